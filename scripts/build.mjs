@@ -1,0 +1,53 @@
+import {existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync} from 'node:fs';
+import {basename, join} from 'node:path';
+import {fileURLToPath} from 'node:url';
+import {build} from 'esbuild';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+const dist = join(root, 'dist');
+
+export const bundleOptions = {
+	absWorkingDir: root,
+	bundle: true,
+	platform: 'node',
+	target: 'node20.19',
+	format: 'esm',
+	mainFields: ['module', 'main'],
+	define: {'process.env.NODE_ENV': '"production"', 'process.env.DEV': '"false"'},
+	external: ['react-devtools-core'],
+	// Bundled CommonJS packages call require() for Node's own modules.
+	banner: {js: "import {createRequire as bundleRequire} from 'node:module'; const require = bundleRequire(import.meta.url);"},
+	logLevel: 'warning',
+};
+
+const {outputFiles, metafile} = await build({
+	...bundleOptions,
+	entryPoints: {cli: 'src/cli/main.ts'},
+	outdir: dist,
+	splitting: true,
+	metafile: true,
+	write: false,
+});
+
+// A workbench that is open loads chunks on demand, so files are swapped in whole and old chunks linger for an hour.
+mkdirSync(dist, {recursive: true});
+const written = new Set(outputFiles.map((file) => basename(file.path)));
+for (const file of outputFiles.toSorted((a, b) => a.path.endsWith('cli.js') - b.path.endsWith('cli.js'))) {
+	const draft = `${file.path}.${process.pid}`;
+	writeFileSync(draft, file.contents, {mode: file.path.endsWith('cli.js') ? 0o755 : 0o644});
+	renameSync(draft, file.path);
+}
+const keepMs = process.env.npm_command === 'pack' || process.env.npm_command === 'publish' ? 0 : 3_600_000;
+for (const name of readdirSync(dist).filter((name) => name.endsWith('.js') && !written.has(name))) {
+	if (Date.now() - statSync(join(dist, name)).mtimeMs >= keepMs) rmSync(join(dist, name), {force: true});
+}
+
+const packages = Object.keys(metafile.inputs).map((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path)?.[0]);
+const notices = [...new Set(packages)]
+	.filter((folder) => folder && existsSync(join(root, folder, 'package.json')))
+	.map((folder) => {
+		const {name, version, license} = JSON.parse(readFileSync(join(root, folder, 'package.json'), 'utf8'));
+		const file = readdirSync(join(root, folder)).find((entry) => /^licen[cs]e/i.test(entry));
+		return `${name} ${version} (${license})\n\n${file ? readFileSync(join(root, folder, file), 'utf8') : ''}`;
+	});
+writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), notices.join(`\n${'-'.repeat(78)}\n\n`));

@@ -1,0 +1,47 @@
+import {hashBytes} from './hash.ts';
+
+/** Names are the listed ones. A case with neither `expect` nor `any` is a negative. */
+export type Expectation = {
+	readonly expect: readonly string[];
+	readonly any: readonly string[];
+	readonly forbid: readonly string[];
+};
+
+export type Case = Expectation & {
+	readonly id: string;
+	readonly prompt: string;
+	readonly tags: readonly string[];
+	readonly file: string;
+	readonly line?: number;
+	/** Why the case is listed but not run. */
+	readonly skip?: string;
+};
+
+export function wantedSkills({expect, any}: Expectation): string[] {
+	return [...expect, ...any];
+}
+
+export function isPositive({expect, any}: Expectation): boolean {
+	return expect.length + any.length > 0;
+}
+
+export function isHoldout({tags}: Case): boolean {
+	return tags.includes('holdout');
+}
+
+/** Stable while the prompt is, wherever the case moves. */
+export function deriveId(prompt: string): string {
+	const words = prompt.slice(0, 200).toLowerCase().replaceAll("'", '').match(/[a-z\d]+/g) ?? [];
+	return [...words.slice(0, 4).map((word) => word.slice(0, 12)), hashBytes(prompt).slice(0, 6)].join('-');
+}
+
+/** Claude Code expands a leading `/name` itself, so the model never gets to choose. `/etc/hosts` is plain text. */
+export function explicitReason(prompt: string): string | undefined {
+	const command = /^\/[\w:.-]+(?=\s|$)/.exec(prompt)?.[0];
+	return command && `explicit: Claude Code runs ${command} as a command, with no Skill call to measure`;
+}
+
+/** An @-mention can put a file into the request and wake a `paths:` skill. */
+export function mentionsFile(prompt: string): boolean {
+	return /(?:^|[^\w])@\S/.test(prompt);
+}

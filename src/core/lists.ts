@@ -1,0 +1,30 @@
+export function unique<T>(items: Iterable<T>): T[] {
+	return [...new Set(items)];
+}
+
+export function sum(values: readonly number[]): number {
+	return values.reduce((total, value) => total + value, 0);
+}
+
+export function mean(values: readonly number[]): number | null {
+	return values.length === 0 ? null : sum(values) / values.length;
+}
+
+/** Groups in order of first appearance. An item may belong to several groups, or to none. */
+export function groupBy<T>(items: Iterable<T>, keysOf: (item: T) => readonly string[]): Map<string, T[]> {
+	const groups = new Map<string, T[]>();
+	for (const item of items) {
+		for (const key of keysOf(item)) {
+			const group = groups.get(key);
+			if (group) group.push(item);
+			else groups.set(key, [item]);
+		}
+	}
+	return groups;
+}
+
+/** Each distinct value with its count, most frequent first. */
+export function tally(values: readonly string[]): [string, number][] {
+	const counts = [...groupBy(values, (value) => [value])].map(([key, all]): [string, number] => [key, all.length]);
+	return counts.sort((a, b) => b[1] - a[1]);
+}

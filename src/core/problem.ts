@@ -1,0 +1,47 @@
+import {closest, distance} from 'fastest-levenshtein';
+
+/** Something wrong with a user's file or set-up. The message holds the cure. */
+export type Problem = {
+	readonly severity: 'error' | 'warning' | 'note';
+	readonly file: string;
+	readonly line?: number;
+	readonly message: string;
+};
+
+/** Bad usage, input or set-up: shown without a stack, and exit code 2. */
+export class UserError extends Error {}
+
+export function describeProblem({file, line, message}: Problem): string {
+	return `${file}${line === undefined ? '' : `:${line}`}: ${message}`;
+}
+
+export function refuse(problems: readonly Problem[]): UserError {
+	const more = problems.length > 20 ? [`and ${problems.length - 20} more; "skillwatch check" lists them all`] : [];
+	return new UserError([...problems.slice(0, 20).map(describeProblem), ...more].join('\n'));
+}
+
+export function isError(problem: Problem): boolean {
+	return problem.severity === 'error';
+}
+
+export function nearest(word: string, known: readonly string[]): string | undefined {
+	if (known.length === 0) return undefined;
+	const lower = known.map((name) => name.toLowerCase());
+	const best = closest(word.toLowerCase(), lower);
+	return distance(word.toLowerCase(), best) <= Math.max(2, word.length / 3) ? known[lower.indexOf(best)] : undefined;
+}
+
+/** A sentence to append: the likely word, or else a few of the valid ones. */
+export function didYouMean(word: string, known: readonly string[]): string {
+	const best = nearest(word, known);
+	if (best !== undefined) return ` Did you mean "${best}"?`;
+	return known.length === 0 ? '' : ` Known: ${known.slice(0, 12).join(', ')}${known.length > 12 ? ', …' : '.'}`;
+}
+
+export function messageOf(error: unknown): string {
+	return error instanceof Error ? error.message : String(error);
+}
+
+export function codeOf(error: unknown): string | undefined {
+	return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+}

@@ -1,0 +1,47 @@
+import {z} from 'zod';
+
+const names = z.union([z.string().transform((name) => [name]), z.array(z.string())], 'must be a name or a list of names');
+
+function whole(least: number, most: number): z.ZodType<number> {
+	const rule = `must be a whole number from ${least} to ${most}`;
+	return z.number(rule).int(rule).min(least, rule).max(most, rule);
+}
+
+const secondsRule = 'must be a number of seconds, above 0 and at most 86400';
+const seconds = z.number(secondsRule).positive(secondsRule).max(86_400, secondsRule);
+const shareRule = 'must be a number from 0 to 1';
+const flag = z.boolean('must be true or false');
+
+/** The shared flags, which skillwatch.yaml may also hold. */
+export const settingsSchema = z.object({
+	user: flag.default(false),
+	context: z.enum(['clean', 'project', 'personal'], 'must be clean, project or personal').default('clean'),
+	cases: names.default([]),
+	skill: names.default([]),
+	tag: names.default([]),
+	case: names.default([]),
+	model: z.string('must be a model name').regex(/^[^\s-]\S*$/, 'must be a model name').default('haiku'),
+	hook: z.string('must be a hook name or a path').min(1, 'must be a hook name or a path').default('project'),
+	shots: whole(1, 1000).default(3),
+	turns: whole(1, 50).default(1),
+	timeout: seconds.default(60),
+	decideAfter: seconds.default(20),
+	fresh: flag.default(false),
+	sandbox: z.enum(['local'], 'must be local').default('local'),
+	concurrency: whole(1, 256).default(8),
+	claude: z.string('must be a path').optional(),
+	reuse: flag.default(true),
+	maxCost: z.number('must be an amount in dollars').nonnegative('must not be negative').default(2),
+	maxShots: whole(0, 10_000_000).optional(),
+	yes: flag.default(false),
+	threshold: z.number(shareRule).min(0, shareRule).max(1, shareRule).default(0.5),
+	json: flag.default(false),
+	hookFiles: names.default([]),
+	passEnv: names.default([]),
+});
+
+export type Settings = z.infer<typeof settingsSchema>;
+export type Context = Settings['context'];
+
+/** A plan with more paid shots than this waits for the user's word. */
+export const largePlan = 100;

@@ -1,0 +1,55 @@
+import {z} from 'zod';
+
+const stepSchema = z.discriminatedUnion('kind', [
+	z.object({kind: z.literal('text'), atMs: z.number(), text: z.string()}),
+	z.object({kind: z.literal('tool'), atMs: z.number(), name: z.string(), input: z.string()}),
+	z.object({
+		kind: z.literal('skill'),
+		atMs: z.number(),
+		name: z.string(),
+		/** Claude Code's answer when it turned the name down: no such skill, or not one that a model may call. */
+		rejected: z.enum(['unknown', 'barred']).optional(),
+	}),
+]);
+
+const hookRunSchema = z.object({
+	event: z.string(),
+	delivery: z.enum(['delivered', 'silent', 'cut', 'ignored', 'gate', 'failed', 'blocked']),
+	/** The text that the hook offered to the model. */
+	text: z.string(),
+	stderr: z.string(),
+	detail: z.string().optional(),
+	/** Set when the hook reported what it spent itself. */
+	costUsd: z.number().optional(),
+});
+
+/** What happened in one shot, apart from what any case expects, so that editing a case needs no new shots. */
+export const traceSchema = z.object({
+	/** `broken` is a reply that failed after a Skill call; `failed` measured nothing. */
+	end: z.enum(['answered', 'stopped', 'cut', 'broken', 'failed']),
+	reason: z.string().optional(),
+	steps: z.array(stepSchema),
+	hooks: z.array(hookRunSchema),
+	/** The id that the API answered with. */
+	model: z.string().optional(),
+	latencyMs: z.number(),
+	costUsd: z.number(),
+});
+
+export const shotSchema = traceSchema.extend({
+	id: z.string(),
+	/** Numbers a prompt's shots in the order planned, which unlike the order of arrival says nothing of the outcome. */
+	draw: z.number(),
+	at: z.number(),
+});
+
+export type Step = z.infer<typeof stepSchema>;
+export type HookRun = z.infer<typeof hookRunSchema>;
+export type Trace = z.infer<typeof traceSchema>;
+export type Shot = z.infer<typeof shotSchema>;
+
+export type Outcome = 'error' | 'false-fire' | 'invented' | 'pass' | 'wrong-skill' | 'explored' | 'missed';
+
+export function failedTrace(reason: string): Trace {
+	return {end: 'failed', reason, steps: [], hooks: [], latencyMs: 0, costUsd: 0};
+}

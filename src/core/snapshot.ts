@@ -1,0 +1,70 @@
+import {z} from 'zod';
+import {hashOf} from './hash.ts';
+import {wiringSchema} from './wiring.ts';
+
+export const skillSchema = z.object({
+	/** The name in the listing, with any `plugin:` prefix. */
+	name: z.string(),
+	aliases: z.array(z.string()),
+	kind: z.enum(['skill', 'command']),
+	/** The Markdown file, relative to the project, and its place in the sandbox. */
+	file: z.string(),
+	staged: z.string(),
+	/** The text that the author wrote, which is not always the text that the model gets. */
+	description: z.string(),
+	whenToUse: z.string().optional(),
+	/** A hash of all in the file that should reach the listing: a free guess at whether a save matters. */
+	surface: z.string(),
+	/** Why the skill's own file or the settings keep it out of the listing. */
+	hidden: z.string().optional(),
+});
+
+export const fileEntrySchema = z.object({
+	/** The place in the sandbox. */
+	path: z.string(),
+	/** The user's file, relative to the project. */
+	origin: z.string(),
+	role: z.enum(['skill', 'support', 'hook', 'plugin', 'agent']),
+	hash: z.string(),
+	executable: z.boolean(),
+	/** Set for what is too large or too private to copy: the sandbox holds a link to this path. */
+	link: z.string().optional(),
+});
+
+const namedHookSchema = z.object({name: z.string(), wiring: wiringSchema, paths: z.array(z.string())});
+
+export const manifestSchema = z.object({
+	skills: z.array(skillSchema),
+	files: z.array(fileEntrySchema),
+	/** The settings that shape the listing, and the file that each came from. */
+	settings: z.array(z.object({file: z.string(), values: z.record(z.string(), z.unknown())})),
+	/** The project's own prompt-side hooks, and the staged files that they use. */
+	wirings: z.array(wiringSchema),
+	hookPaths: z.array(z.string()),
+	plugins: z.array(z.object({name: z.string(), folder: z.string(), wirings: z.array(wiringSchema)})),
+	/** Hooks that `--hook` can name: the project's hook folders, and a script given by path. */
+	hooks: z.array(namedHookSchema),
+});
+
+export type Skill = z.infer<typeof skillSchema>;
+export type FileEntry = z.infer<typeof fileEntrySchema>;
+export type NamedHook = z.infer<typeof namedHookSchema>;
+export type Manifest = z.infer<typeof manifestSchema>;
+export type SnapshotFile = FileEntry & {readonly content: Buffer};
+
+/** The content of a variant: all that is ever staged from the project's skills and hooks. */
+export type Snapshot = Omit<Manifest, 'files'> & {readonly id: string; readonly files: readonly SnapshotFile[]};
+
+export function toManifest({skills, files, settings, wirings, hookPaths, plugins, hooks}: Omit<Snapshot, 'id'>): Manifest {
+	const entries = files.map(({content: _content, ...entry}) => entry);
+	return {skills, files: entries, settings, wirings, hookPaths, plugins, hooks};
+}
+
+export function sealSnapshot(parts: Omit<Snapshot, 'id'>): Snapshot {
+	const {files, settings, wirings, plugins, hooks} = parts;
+	const contents = files.map(({path, hash, executable}) => [path, hash, executable]);
+	return {...parts, id: hashOf(contents, settings, wirings, plugins, hooks)};
+}
+
+/** Inside a sandbox, the working directory of `claude`. Plugins and our own files lie beside it. */
+export const workFolder = 'project';

@@ -1,0 +1,28 @@
+import type {Skill} from './snapshot.ts';
+import type {WiredHook} from './wiring.ts';
+
+export type StagedFile = {
+	readonly path: string;
+	readonly hash: string;
+	readonly executable: boolean;
+	readonly link?: string;
+	readonly read: () => Buffer;
+};
+
+/** A variant, a hook and a context, laid out as the files that `claude` will see. */
+export type Staging = {
+	readonly id: string;
+	readonly files: readonly StagedFile[];
+	readonly skills: readonly Skill[];
+	/** The folders to pass as `--plugin-dir`. */
+	readonly plugins: readonly string[];
+	readonly hooks: readonly WiredHook[];
+	readonly miswired: readonly string[];
+	/** Covers the hooks' wiring and every file that they may read. */
+	readonly hookKey: string;
+	/** Covers all that a live process reads only once, at its start. */
+	readonly startKey: string;
+	/** Whether every hook is known to forget a conversation as soon as it has answered. */
+	readonly stateless: boolean;
+	readonly withMemory: boolean;
+};

@@ -1,0 +1,38 @@
+import {z} from 'zod';
+
+/** The only events that can shape the model's first reply. No other hook is ever staged. */
+export const promptEvents = ['SessionStart', 'UserPromptSubmit'] as const;
+
+export const hookHandlerSchema = z.looseObject({
+	type: z.string(),
+	command: z.string().optional(),
+	args: z.array(z.string()).optional(),
+	async: z.boolean().optional(),
+	asyncRewake: z.boolean().optional(),
+});
+
+export const wiredHookSchema = z.object({
+	event: z.enum(promptEvents),
+	matcher: z.string().optional(),
+	handler: hookHandlerSchema,
+});
+
+export const wiringSchema = z.object({
+	/** Where it is written, relative to the project. */
+	file: z.string(),
+	hooks: z.array(wiredHookSchema),
+	/** Entries that were meant as prompt-side hooks, and that Claude Code would pass over in silence. */
+	miswired: z.array(z.string()),
+});
+
+export type HookHandler = z.infer<typeof hookHandlerSchema>;
+export type WiredHook = z.infer<typeof wiredHookSchema>;
+export type Wiring = z.infer<typeof wiringSchema>;
+export type HookGroups = Record<string, {matcher?: string; hooks: HookHandler[]}[]>;
+
+/** The value of `hooks` in Claude Code's own format. */
+export function toHookGroups(hooks: readonly WiredHook[]): HookGroups {
+	const groups: HookGroups = {};
+	for (const {event, matcher, handler} of hooks) (groups[event] ??= []).push({matcher, hooks: [handler]});
+	return groups;
+}

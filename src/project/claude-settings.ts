@@ -1,0 +1,66 @@
+import {join} from 'node:path';
+import {z} from 'zod';
+import type {Disk} from './disk.ts';
+import {asObject, parseClaudeJson, type JsonObject} from './json-file.ts';
+import {claudeFolder} from './places.ts';
+
+export type SettingsFile = {readonly path: string; readonly values: JsonObject};
+
+/** What the user's settings say about reaching a model. It is held in memory only, and never enters a snapshot. */
+export type Access = {
+	/** Every `env` entry, the later file winning. */
+	readonly env: Readonly<Record<string, string>>;
+	/** The names that the project's own files set, which its hooks may rely on. */
+	readonly projectNames: readonly string[];
+	readonly helpers: JsonObject;
+	/** The model that the user's own sessions use, if they chose one. */
+	readonly model?: string;
+};
+
+export const listingKeys = [
+	'skillListingMaxDescChars',
+	'skillListingBudgetFraction',
+	'skillOverrides',
+	'disableBundledSkills',
+	'effortLevel',
+] as const;
+const helperKeys = ['apiKeyHelper', 'awsAuthRefresh', 'awsCredentialExport', 'gcpAuthRefresh', 'modelOverrides'];
+const envSchema = z.record(z.string(), z.coerce.string()).catch({});
+
+export function pickKeys(values: JsonObject, keys: readonly string[]): JsonObject {
+	return Object.fromEntries(keys.filter((key) => values[key] !== undefined).map((key) => [key, values[key]]));
+}
+
+function readAll(disk: Disk, paths: readonly string[]): SettingsFile[] {
+	return paths.flatMap((path) => {
+		const file = disk.parse(path, parseClaudeJson);
+		return file ? [{path, values: file.value}] : [];
+	});
+}
+
+export function readUserSettings(disk: Disk): SettingsFile[] {
+	return readAll(disk, [join(claudeFolder(), 'settings.json')]);
+}
+
+export function readProjectSettings(disk: Disk): SettingsFile[] {
+	const folder = join(disk.root, '.claude');
+	return folder === claudeFolder() ? [] : readAll(disk, [join(folder, 'settings.json'), join(folder, 'settings.local.json')]);
+}
+
+export function mergeSettings(layers: readonly JsonObject[]): JsonObject {
+	const merged: JsonObject = {};
+	for (const [key, value] of layers.flatMap((layer) => Object.entries(layer))) {
+		merged[key] = asObject(value) ? {...asObject(merged[key]), ...asObject(value)} : value;
+	}
+	return merged;
+}
+
+export function accessOf(user: readonly SettingsFile[], project: readonly SettingsFile[]): Access {
+	const merged = mergeSettings([...user, ...project].map((file) => file.values));
+	return {
+		env: envSchema.parse(merged.env),
+		projectNames: project.flatMap((file) => Object.keys(envSchema.parse(file.values.env))),
+		helpers: pickKeys(merged, helperKeys),
+		model: z.string().safeParse(merged.model).data,
+	};
+}

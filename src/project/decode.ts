@@ -1,0 +1,13 @@
+/** Text as editors and spreadsheets save it: UTF-8 or UTF-16 with or without a mark, or else Windows-1252. */
+export function decodeText(bytes: Buffer): string {
+	const [first, second] = bytes;
+	if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return new TextDecoder('utf-16le').decode(bytes);
+	if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) return new TextDecoder('utf-16be').decode(bytes);
+	try {
+		return new TextDecoder('utf-8', {fatal: true}).decode(bytes);
+	} catch {
+		// Some versions of Node decode "windows-1252" as Latin-1, which loses the curly quotes and dashes.
+		const upper = '€\u0081‚ƒ„…†‡ˆ‰Š‹Œ\u008DŽ\u008F\u0090‘’“”•–—˜™š›œ\u009DžŸ';
+		return bytes.toString('latin1').replaceAll(/[\u0080-\u009F]/g, (byte) => upper.charAt(byte.charCodeAt(0) - 0x80));
+	}
+}

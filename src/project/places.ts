@@ -1,0 +1,42 @@
+import {existsSync, realpathSync} from 'node:fs';
+import {homedir} from 'node:os';
+import {dirname, isAbsolute, join, relative, sep} from 'node:path';
+import {fileURLToPath} from 'node:url';
+
+/** Claude Code's own folder, which we read and never write. */
+export function claudeFolder(): string {
+	return process.env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude');
+}
+
+export function dataFolder(): string {
+	return join(process.env.XDG_DATA_HOME || join(homedir(), '.local', 'share'), 'skillwatch');
+}
+
+export function cacheFolder(): string {
+	return join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'skillwatch');
+}
+
+/** Where skillwatch itself is installed, whether this runs from the bundle or from the source. */
+export function packageFolder(): string {
+	let folder = dirname(fileURLToPath(import.meta.url));
+	while (!existsSync(join(folder, 'package.json')) && dirname(folder) !== folder) folder = dirname(folder);
+	return folder;
+}
+
+export function isInside(path: string, folder: string): boolean {
+	const way = relative(folder, path);
+	return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
+
+export function realPath(path: string): string {
+	try {
+		return realpathSync.native(path);
+	} catch {
+		return path;
+	}
+}
+
+/** With forward slashes: relative inside the folder, and absolute outside it. */
+export function pathFrom(folder: string, path: string): string {
+	return (isInside(path, folder) ? relative(folder, path) : path).split(sep).join('/');
+}

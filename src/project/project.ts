@@ -1,0 +1,84 @@
+import {mkdirSync} from 'node:fs';
+import {homedir} from 'node:os';
+import {join, resolve} from 'node:path';
+import type {Case} from '../core/case.ts';
+import {UserError, type Problem} from '../core/problem.ts';
+import type {Snapshot} from '../core/snapshot.ts';
+import {accessOf, readProjectSettings, readUserSettings, type Access} from './claude-settings.ts';
+import {Disk, isFile, isFolder, type DiskMemory} from './disk.ts';
+import {claudeFolder, dataFolder, isInside, realPath} from './places.ts';
+import {readSnapshot, type SnapshotOptions} from './read-snapshot.ts';
+import {resolveCases, type CaseFile} from './resolve-cases.ts';
+import {walk} from './walk.ts';
+import {parseYamlCases} from './yaml-cases.ts';
+
+export type ProjectOptions = SnapshotOptions & {readonly root: string; readonly cases: readonly string[]};
+
+export type Project = {
+	readonly options: ProjectOptions;
+	readonly snapshot: Snapshot;
+	readonly cases: readonly Case[];
+	readonly access: Access;
+	readonly problems: readonly Problem[];
+	/** Those of the problems that make the set of cases unsure. */
+	readonly caseProblems: readonly Problem[];
+	readonly leftOut: readonly {path: string; why: string}[];
+	readonly held: readonly string[];
+	readonly touched: ReadonlySet<string>;
+	readonly memory: DiskMemory;
+};
+
+/** With `--user`, cases and results must not land in Claude Code's own folder. */
+export function findRoot(folder: string, user: boolean): string {
+	if (!isFolder(folder)) throw new UserError(`${folder} is not a folder. Give -C the folder of a project.`);
+	const root = realPath(resolve(folder));
+	if (!user || !(isInside(root, realPath(claudeFolder())) || root === realPath(homedir()))) return root;
+	mkdirSync(join(dataFolder(), 'personal'), {recursive: true});
+	return realPath(join(dataFolder(), 'personal'));
+}
+
+function readCaseFiles(disk: Disk, named: readonly string[]): CaseFile[] {
+	const paths = (named.length > 0 ? named : [join(disk.root, 'cases')]).flatMap((path) => {
+		if (isFile(path)) return [path];
+		if (named.length > 0 && !isFolder(path)) disk.report('error', path, 'does not exist. Check the path given to --cases.');
+		return walk(disk, path).flatMap((found) => (/\.ya?ml$/i.test(found.path) ? [found.path] : []));
+	});
+	return paths.map((path) => ({file: disk.name(path), cases: disk.parse(path, parseYamlCases)?.value ?? []}));
+}
+
+/**
+ * Reads the whole project. With `before`, a file that has become broken since is held at its last good text.
+ * `overrides` stand in for files' contents, by absolute path.
+ */
+export function readProject(options: ProjectOptions, before?: DiskMemory, overrides?: ReadonlyMap<string, Buffer>): Project {
+	const disk = new Disk(options.root, before, overrides);
+	const written = readCaseFiles(disk, options.cases);
+	const unread = [...disk.problems];
+	const personal = readUserSettings(disk);
+	const own = options.user ? [] : readProjectSettings(disk);
+	const caseFiles = new Set(written.map(({file}) => resolve(options.root, file)));
+	const snapshot = readSnapshot(disk, options, {sources: options.user ? personal : own, caseFiles});
+	const {cases, problems} = resolveCases(written, snapshot.skills);
+	const distinct = new Map([...disk.problems, ...problems].map((problem) => [JSON.stringify(problem), problem]));
+	return {
+		options,
+		snapshot,
+		cases,
+		access: options.user ? accessOf([], personal) : accessOf(personal, own),
+		problems: [...distinct.values()],
+		caseProblems: [...unread, ...problems],
+		leftOut: disk.leftOut,
+		held: disk.held,
+		touched: disk.touched,
+		memory: disk.memory,
+	};
+}
+
+export function noSkillsMessage({root, user}: ProjectOptions): string {
+	return user
+		? `No skills in ${join(claudeFolder(), 'skills')}. Add <name>/SKILL.md there, or drop --user.`
+		: `No skills in ${root}. Add .claude/skills/<name>/SKILL.md, point -C at a project or plugin, or use --user for your personal skills.`;
+}
+
+export const noCasesMessage =
+	'No cases yet. Write cases/<name>.yaml with "- prompt: …" and "expect: <skill>", or keep one with: skillwatch try "<prompt>" --expect <skill> --save';

@@ -1,0 +1,97 @@
+import {join, posix} from 'node:path';
+import {globSync} from 'tinyglobby';
+import {unique} from '../core/lists.ts';
+import {sealSnapshot, workFolder, type Manifest, type Skill, type Snapshot} from '../core/snapshot.ts';
+import {listingKeys, mergeSettings, pickKeys, type SettingsFile} from './claude-settings.ts';
+import {Collection} from './collection.ts';
+import type {Disk} from './disk.ts';
+import {findLooseSkills, skillsIn} from './find-skills.ts';
+import {stageWiring} from './hook-scripts.ts';
+import {asObject} from './json-file.ts';
+import {hookParts, readHookAt, readHookFolders} from './named-hooks.ts';
+import {claudeFolder, isInside} from './places.ts';
+import {manifestPath, readPlugin} from './plugin.ts';
+import {SkillSet} from './skill-set.ts';
+import {readWiring} from './wiring-file.ts';
+
+export type SnapshotOptions = {
+	readonly user: boolean;
+	readonly hookFiles: readonly string[];
+	/** The `--hook` values in use, of which those that are paths join the snapshot. */
+	readonly hooks: readonly string[];
+};
+
+export const ruleFiles = ['hooks/skill-rules.json', 'skills/skill-rules.json', 'skill-rules.json'];
+
+function readSkills(files: Collection, user: boolean): Pick<Manifest, 'skills' | 'plugins'> {
+	const {disk} = files;
+	const set = new SkillSet(files);
+	const home = user ? claudeFolder() : join(disk.root, '.claude');
+	const plugins = !user && disk.has(join(disk.root, manifestPath)) ? [readPlugin(files, set, disk.root)] : [];
+	const folders = user ? skillsIn(disk, join(home, 'skills')) : findLooseSkills(disk);
+	// A skill at the root does not take the rest of the project along as its own files.
+	const others = new Set([join(disk.root, '.claude'), ...folders]);
+	for (const folder of folders) set.addSkill(folder, {lone: folder === disk.root, skip: (path) => others.has(path)});
+	set.addCommands(join(home, 'commands'));
+	files.addTree(join(home, 'agents'), `${workFolder}/.claude/agents`, 'agent');
+	return {skills: set.skills, plugins};
+}
+
+function addHookFiles(files: Collection, patterns: readonly string[]): string[] {
+	const {disk} = files;
+	return patterns.flatMap((pattern) => {
+		const direct = join(disk.root, pattern);
+		const whole = isInside(direct, disk.root) ? files.addTree(direct, posix.join(workFolder, disk.name(direct)), 'hook') : [];
+		const matches = whole.length > 0 ? [] : globSync(pattern, {cwd: disk.root, dot: true, ignore: ['**/.git', '.skillwatch']});
+		const inside = matches.filter((path) => isInside(join(disk.root, path), disk.root)).sort();
+		if (whole.length + inside.length === 0) {
+			disk.report('warning', join(disk.root, 'skillwatch.yaml'), `hookFiles: "${pattern}" matches nothing in the project.`);
+		}
+		return [...whole, ...inside.flatMap((path) => files.add(join(disk.root, path), posix.join(workFolder, path), 'hook'))];
+	});
+}
+
+function withOverrides(skills: readonly Skill[], settings: Manifest['settings']): Skill[] {
+	const overrides = asObject(mergeSettings(settings.map(({values}) => values)).skillOverrides) ?? {};
+	return skills.map((skill) => {
+		const mode = overrides[skill.name];
+		return mode === 'off' || mode === 'user-invocable-only' ? {...skill, hidden: `skillOverrides sets it to "${mode}"`} : skill;
+	});
+}
+
+/** Reads all that a variant consists of. `sources` are the settings files whose hooks count as the project's. */
+export function readSnapshot(
+	disk: Disk,
+	options: SnapshotOptions,
+	{sources, caseFiles}: {sources: readonly SettingsFile[]; caseFiles: ReadonlySet<string>},
+): Snapshot {
+	const files = new Collection(disk, caseFiles);
+	const {skills, plugins} = readSkills(files, options.user);
+	const home = options.user ? claudeFolder() : join(disk.root, '.claude');
+
+	const hookPaths = addHookFiles(files, options.hookFiles);
+	for (const path of ['hooks', ...ruleFiles]) {
+		hookPaths.push(...files.addTree(join(home, path), `${workFolder}/.claude/${path}`, 'hook'));
+	}
+	const disabled = mergeSettings(sources.map(({values}) => values)).disableAllHooks === true;
+	const wirings = (disabled ? [] : sources)
+		.map(({path, values}) => stageWiring(files, readWiring(disk, path, values.hooks), hookPaths))
+		.filter(({hooks, miswired}) => hooks.length + miswired.length > 0);
+
+	const hooks = readHookFolders(files, join(disk.root, 'hooks'));
+	const paths = unique(options.hooks.flatMap(hookParts)).filter((name) => /[./\\]/.test(name));
+	hooks.push(...paths.flatMap((name) => readHookAt(files, name) ?? []));
+
+	const settings = sources
+		.map(({path, values}) => ({file: disk.name(path), values: pickKeys(values, listingKeys)}))
+		.filter(({values}) => Object.keys(values).length > 0);
+	return sealSnapshot({
+		skills: withOverrides(skills, settings),
+		files: files.all(),
+		settings,
+		wirings,
+		hookPaths: unique(hookPaths),
+		plugins: disabled ? plugins.map((plugin) => ({...plugin, wirings: []})) : plugins,
+		hooks,
+	});
+}

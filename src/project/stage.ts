@@ -1,0 +1,103 @@
+import {join} from 'node:path';
+import {hashBytes, hashOf} from '../core/hash.ts';
+import {unique} from '../core/lists.ts';
+import {didYouMean, UserError} from '../core/problem.ts';
+import {workFolder, type NamedHook, type Snapshot, type SnapshotFile} from '../core/snapshot.ts';
+import type {StagedFile, Staging} from '../core/staging.ts';
+import {toHookGroups, type WiredHook, type Wiring} from '../core/wiring.ts';
+import {mergeSettings} from './claude-settings.ts';
+import {Collection} from './collection.ts';
+import {toStaged, type Surroundings} from './context.ts';
+import {Disk} from './disk.ts';
+import {hookParts, readHookFolders} from './named-hooks.ts';
+import {packageFolder} from './places.ts';
+
+type Hooks = {readonly hooks: readonly NamedHook[]; readonly files: readonly SnapshotFile[]};
+
+let presets: Hooks | undefined;
+
+/** The hooks that ship with skillwatch. A project's folder of the same name comes first. */
+export function presetHooks(): Hooks {
+	if (!presets) {
+		const files = new Collection(new Disk(packageFolder()));
+		presets = {hooks: readHookFolders(files, join(packageFolder(), 'hooks')), files: files.all()};
+	}
+	return presets;
+}
+
+export function hookNames(snapshot: Snapshot): string[] {
+	return unique(['project', 'none', ...[...presetHooks().hooks, ...snapshot.hooks].map(({name}) => name)]);
+}
+
+type Chosen = {readonly wiring: Wiring; readonly files: readonly SnapshotFile[]};
+
+export function findHook(snapshot: Snapshot, name: string): Chosen {
+	for (const {hooks, files} of [snapshot, presetHooks()]) {
+		const hook = hooks.find((candidate) => candidate.name === name);
+		if (hook) return {wiring: hook.wiring, files: files.filter(({path}) => hook.paths.includes(path))};
+	}
+	const hint = /[./\\]/.test(name) ? ' There is no script or hook folder at that path.' : didYouMean(name, hookNames(snapshot));
+	throw new UserError(`There is no hook "${name}".${hint}`);
+}
+
+// Only our own presets, unedited, and a bare echo are known to keep nothing from one prompt to the next.
+function isStateless(chosen: readonly Chosen[], own: readonly WiredHook[]): boolean {
+	const shipped = new Set(presetHooks().files.map(({path, hash}) => path + hash));
+	const others = chosen.filter(({files}) => !files.every(({path, hash}) => shipped.has(path + hash)));
+	return [...own, ...others.flatMap(({wiring}) => wiring.hooks)].every(
+		({event, handler}) =>
+			event === 'UserPromptSubmit' && !handler.async && /^echo(?: +(?:'[^']*'|"[^"$`\\]*"|[\w.,:-]+))*$/.test(handler.command ?? ''),
+	);
+}
+
+function generated(path: string, value: unknown): StagedFile {
+	const content = Buffer.from(JSON.stringify(value, null, 2));
+	return {path, hash: hashBytes(content), executable: false, read: () => content};
+}
+
+function keyOf(files: readonly Pick<StagedFile, 'path' | 'hash' | 'executable'>[]): string {
+	return hashOf(files.map(({path, hash, executable}) => [path, hash, executable]));
+}
+
+/** Lays out one arm. A chosen hook replaces the project's and its plugins' prompt-side hooks, unless it is `project+…`. */
+export function stageArm(snapshot: Snapshot, hook: string, around: Surroundings): Staging {
+	const parts = hookParts(hook);
+	const withOwn = parts.includes('project');
+	const chosen = parts.filter((name) => name !== 'project' && name !== 'none').map((name) => findHook(snapshot, name));
+	const own = withOwn ? snapshot.wirings : [];
+	const pluginWirings = snapshot.plugins.map(({folder, wirings}) => ({folder, wirings: withOwn ? wirings : []}));
+	const inSettings = [...own, ...chosen.map(({wiring}) => wiring)];
+	const wirings = [...inSettings, ...pluginWirings.flatMap((plugin) => plugin.wirings)];
+	const hooks = wirings.flatMap((wiring) => wiring.hooks);
+
+	const hookFiles = hooks.length === 0 ? [] : [...chosen.flatMap(({files}) => files), ...snapshot.files.filter(({path}) => snapshot.hookPaths.includes(path))];
+	const hookedPlugins = pluginWirings.filter((plugin) => plugin.wirings.some((wiring) => wiring.hooks.length > 0));
+	const pluginFiles = snapshot.files.filter(({path, role}) => role === 'plugin' && hookedPlugins.some(({folder}) => path.startsWith(`${folder}/`)));
+	const settings = mergeSettings([around.settings, ...snapshot.settings.map(({values}) => values)]);
+	const made = [
+		generated(`${workFolder}/.claude/settings.json`, {...settings, hooks: toHookGroups(inSettings.flatMap((wiring) => wiring.hooks))}),
+		...hookedPlugins.map((plugin) => generated(`${plugin.folder}/hooks/hooks.json`, {hooks: toHookGroups(plugin.wirings.flatMap((wiring) => wiring.hooks))})),
+	];
+
+	const base = snapshot.files.filter(({role}) => role !== 'hook');
+	const byPath = new Map([...around.files, ...[...base, ...hookFiles].map(toStaged), ...made].map((file) => [file.path, file]));
+	const files = [...byPath.values()];
+	const plugins = [...snapshot.plugins.map(({folder}) => folder), ...around.plugins];
+	const stateless = isStateless(chosen, [...own, ...pluginWirings.flatMap((plugin) => plugin.wirings)].flatMap((wiring) => wiring.hooks));
+	const descriptions = snapshot.skills.map(({name, surface}) => [name, surface]);
+	const miswired = wirings.flatMap(({file, miswired: messages}) => messages.map((message) => `${file}: ${message}`));
+	const readOnce = base.filter(({role, path}) => role === 'agent' || (role === 'skill' && !path.endsWith('/SKILL.md')));
+	return {
+		id: hashOf(keyOf(files), around.withMemory, miswired),
+		files,
+		skills: snapshot.skills,
+		plugins,
+		hooks,
+		miswired,
+		// A hook may read descriptions that the listing cuts or drops.
+		hookKey: hooks.length + miswired.length === 0 ? '' : hashOf(hooks, miswired, keyOf([...hookFiles, ...pluginFiles]), descriptions),
+		startKey: hashOf(keyOf([...made, ...readOnce, ...around.files]), plugins, around.withMemory),
+		stateless,
+		withMemory: around.withMemory,
+	};
+}
