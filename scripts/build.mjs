@@ -16,7 +16,9 @@ export const bundleOptions = {
 	define: {'process.env.NODE_ENV': '"production"', 'process.env.DEV': '"false"'},
 	external: ['react-devtools-core'],
 	// Bundled CommonJS packages call require() for Node's own modules.
-	banner: {js: "import {createRequire as bundleRequire} from 'node:module'; const require = bundleRequire(import.meta.url);"},
+	banner: {
+		js: "import {createRequire as bundleRequire} from 'node:module'; const require = bundleRequire(import.meta.url);",
+	},
 	logLevel: 'warning',
 };
 

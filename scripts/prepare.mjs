@@ -11,7 +11,11 @@ if (installed) {
 } else {
 	// `npm ci` ends by running the "prepare" script, which builds.
 	const flags = ['--include=dev', '--no-audit', '--no-fund', '--loglevel=error'];
-	const {status} = spawnSync('npm', ['ci', ...flags], {cwd: root, stdio: 'inherit', shell: process.platform === 'win32'});
+	const {status} = spawnSync('npm', ['ci', ...flags], {
+		cwd: root,
+		stdio: 'inherit',
+		shell: process.platform === 'win32',
+	});
 	if (status !== 0) process.exit(status ?? 1);
 	await import('./build.mjs');
 }

@@ -31,7 +31,12 @@ export function isHoldout({tags}: Case): boolean {
 
 /** Stable while the prompt is, wherever the case moves. */
 export function deriveId(prompt: string): string {
-	const words = prompt.slice(0, 200).toLowerCase().replaceAll("'", '').match(/[a-z\d]+/g) ?? [];
+	const words =
+		prompt
+			.slice(0, 200)
+			.toLowerCase()
+			.replaceAll("'", '')
+			.match(/[a-z\d]+/g) ?? [];
 	return [...words.slice(0, 4).map((word) => word.slice(0, 12)), hashBytes(prompt).slice(0, 6)].join('-');
 }
 

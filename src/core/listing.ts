@@ -13,7 +13,11 @@ export const listingHeading = 'The following skills are available for use with t
 export function parseListing(text: string): Listing {
 	const start = text.indexOf(listingHeading);
 	if (start === -1) return [];
-	const section = text.slice(start + listingHeading.length).trimStart().split(/\n\n|\n<\/system-reminder>/)[0] ?? '';
+	const section =
+		text
+			.slice(start + listingHeading.length)
+			.trimStart()
+			.split(/\n\n|\n<\/system-reminder>/)[0] ?? '';
 	return `\n${section}`
 		.split('\n- ')
 		.slice(1)

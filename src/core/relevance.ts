@@ -23,17 +23,24 @@ export function stem(word: string): string {
 	return stemmer(word.toLowerCase());
 }
 
+// MiniSearch's default adds a floor to each word's score, by which one stray word in a very long text would win.
+const plainBm25 = {k: 1.2, b: 0.9, d: 0};
+
 export type Match = {readonly index: number; readonly score: number; readonly terms: readonly string[]};
 
 /** BM25 over stemmed words. The search returns the texts that share a word with the query, best first. */
 export function indexTexts(texts: readonly string[]): (query: string) => Match[] {
-	const search = new MiniSearch<{id: number; text: string}>({fields: ['text'], tokenize: contentWords, processTerm: stem});
+	const search = new MiniSearch<{id: number; text: string}>({
+		fields: ['text'],
+		tokenize: contentWords,
+		processTerm: stem,
+	});
 	search.addAll(texts.map((text, id) => ({id, text})));
 	return (query) => {
 		const distinct = new Map(contentWords(query).map((word) => [stem(word), word]));
 		return (
 			search
-				.search([...distinct.values()].join(' '))
+				.search([...distinct.values()].join(' '), {bm25: plainBm25})
 				// MiniSearch multiplies BM25 by the number of terms that matched.
 				.map(({id, score, queryTerms}) => ({index: Number(id), score: score / queryTerms.length, terms: queryTerms}))
 				.sort((a, b) => b.score - a.score || a.index - b.index)

@@ -1,6 +1,9 @@
 import {z} from 'zod';
 
-const names = z.union([z.string().transform((name) => [name]), z.array(z.string())], 'must be a name or a list of names');
+const names = z.union(
+	[z.string().transform((name) => [name]), z.array(z.string())],
+	'must be a name or a list of names',
+);
 
 function whole(least: number, most: number): z.ZodType<number> {
 	const rule = `must be a whole number from ${least} to ${most}`;
@@ -20,7 +23,10 @@ export const settingsSchema = z.object({
 	skill: names.default([]),
 	tag: names.default([]),
 	case: names.default([]),
-	model: z.string('must be a model name').regex(/^[^\s-]\S*$/, 'must be a model name').default('haiku'),
+	model: z
+		.string('must be a model name')
+		.regex(/^[^\s-]\S*$/, 'must be a model name')
+		.default('haiku'),
 	hook: z.string('must be a hook name or a path').min(1, 'must be a hook name or a path').default('project'),
 	shots: whole(1, 1000).default(3),
 	turns: whole(1, 50).default(1),

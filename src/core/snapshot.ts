@@ -55,7 +55,15 @@ export type SnapshotFile = FileEntry & {readonly content: Buffer};
 /** The content of a variant: all that is ever staged from the project's skills and hooks. */
 export type Snapshot = Omit<Manifest, 'files'> & {readonly id: string; readonly files: readonly SnapshotFile[]};
 
-export function toManifest({skills, files, settings, wirings, hookPaths, plugins, hooks}: Omit<Snapshot, 'id'>): Manifest {
+export function toManifest({
+	skills,
+	files,
+	settings,
+	wirings,
+	hookPaths,
+	plugins,
+	hooks,
+}: Omit<Snapshot, 'id'>): Manifest {
 	const entries = files.map(({content: _content, ...entry}) => entry);
 	return {skills, files: entries, settings, wirings, hookPaths, plugins, hooks};
 }

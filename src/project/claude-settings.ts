@@ -44,7 +44,9 @@ export function readUserSettings(disk: Disk): SettingsFile[] {
 
 export function readProjectSettings(disk: Disk): SettingsFile[] {
 	const folder = join(disk.root, '.claude');
-	return folder === claudeFolder() ? [] : readAll(disk, [join(folder, 'settings.json'), join(folder, 'settings.local.json')]);
+	return folder === claudeFolder()
+		? []
+		: readAll(disk, [join(folder, 'settings.json'), join(folder, 'settings.local.json')]);
 }
 
 export function mergeSettings(layers: readonly JsonObject[]): JsonObject {

@@ -22,7 +22,8 @@ export class Collection {
 	add(source: string, path: string, role: Role, loaded: Loaded | undefined = this.disk.load(source)): string[] {
 		if (!loaded) return [];
 		const {content, hash, executable} = loaded;
-		if (!this.files.has(path)) this.files.set(path, {path, origin: this.disk.name(source), role, content, hash, executable});
+		if (!this.files.has(path))
+			this.files.set(path, {path, origin: this.disk.name(source), role, content, hash, executable});
 		return [path];
 	}
 

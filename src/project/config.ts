@@ -14,7 +14,12 @@ function readConfig(root: string): Partial<Settings> {
 	if (file === undefined) return {};
 	const lineCounter = new LineCounter();
 	const document = parseDocument(decodeText(readFileSync(join(root, file))), {lineCounter, prettyErrors: false});
-	const problem = (offset: number, message: string): Problem => ({severity: 'error', file, line: lineCounter.linePos(offset).line, message});
+	const problem = (offset: number, message: string): Problem => ({
+		severity: 'error',
+		file,
+		line: lineCounter.linePos(offset).line,
+		message,
+	});
 	const [error] = document.errors;
 	if (error) throw refuse([problem(error.pos[0], `is not valid YAML (${error.message}). Mend this line.`)]);
 	if (document.contents === null) return {};
@@ -27,8 +32,10 @@ function readConfig(root: string): Partial<Settings> {
 		const key = keys.find((name) => name.toLowerCase() === written.toLowerCase().replaceAll(/[-_]/g, ''));
 		const raw: unknown = isNode(pair.value) ? pair.value.toJS(document) : undefined;
 		const parsed = settingsSchema.safeParse({[key ?? written]: raw ?? undefined});
-		if (key === undefined) problems.push(problem(pair.key.range[0], `there is no setting "${written}".${didYouMean(written, keys)}`));
-		else if (parsed.error) problems.push(problem(pair.key.range[0], `"${written}" ${parsed.error.issues[0]?.message}.`));
+		if (key === undefined)
+			problems.push(problem(pair.key.range[0], `there is no setting "${written}".${didYouMean(written, keys)}`));
+		else if (parsed.error)
+			problems.push(problem(pair.key.range[0], `"${written}" ${parsed.error.issues[0]?.message}.`));
 		else values[key] = raw ?? undefined;
 	}
 	if (problems.length > 0) throw refuse(problems);

@@ -26,7 +26,8 @@ export type Surroundings = {
 };
 
 const memoryFile = /(?:^|\/)(?:CLAUDE|AGENTS)(?:\.local)?\.md$|^\.claude\/rules\//;
-const neverContext = /^(?:cases\/|skillwatch\.ya?ml$)|(?:^|\/)(?:evals\/|\.mcp\.json$|\.env(?:\.|$)|\.claude\/(?!rules\/|CLAUDE\.md$))/;
+const neverContext =
+	/^(?:cases\/|skillwatch\.ya?ml$)|(?:^|\/)(?:evals\/|\.mcp\.json$|\.env(?:\.|$)|\.claude\/(?!rules\/|CLAUDE\.md$))/;
 const largestFile = 1_000_000;
 
 export function toStaged({path, hash, executable, link, content}: SnapshotFile): StagedFile {
@@ -42,25 +43,39 @@ function trackedNames(disk: Disk): string[] {
 function trackedFiles(project: Project, withMemory: boolean): StagedFile[] {
 	const disk = new Disk(project.options.root);
 	// A skill's file is staged from its variant alone, and a case file would give the answers away.
-	const own = new Set([...project.snapshot.files.filter(({role}) => role !== 'plugin').map(({origin}) => origin), ...project.cases.map(({file}) => file)]);
+	const own = new Set([
+		...project.snapshot.files.filter(({role}) => role !== 'plugin').map(({origin}) => origin),
+		...project.cases.map(({file}) => file),
+	]);
 	const names = new Set([...trackedNames(disk), 'CLAUDE.md', '.claude/CLAUDE.md', 'AGENTS.md']);
 	return [...names].flatMap((name) => {
 		const source = resolve(disk.root, name);
 		const wanted = memoryFile.test(name) ? withMemory : !own.has(name) && !neverContext.test(name);
 		const fits = wanted && isFile(source) && (statOf(source)?.size ?? 0) <= largestFile;
 		const file = fits ? disk.load(source) : undefined;
-		return file ? [{path: `${workFolder}/${name}`, hash: file.hash, executable: file.executable, read: () => file.content}] : [];
+		return file
+			? [{path: `${workFolder}/${name}`, hash: file.hash, executable: file.executable, read: () => file.content}]
+			: [];
 	});
 }
 
-const installedSchema = z.record(z.string(), z.union([z.array(z.object({installPath: z.string()})), z.object({installPath: z.string()})]));
+const installedSchema = z.record(
+	z.string(),
+	z.union([z.array(z.object({installPath: z.string()})), z.object({installPath: z.string()})]),
+);
 
 function enabledPlugins(disk: Disk, settings: JsonObject): string[] {
 	const registry = disk.parse(join(claudeFolder(), 'plugins', 'installed_plugins.json'), parseClaudeJson);
 	const enabled = asObject(settings.enabledPlugins) ?? {};
 	return Object.entries(installedSchema.safeParse(registry?.value.plugins).data ?? {})
 		.filter(([id]) => enabled[id] === true)
-		.flatMap(([, installs]) => [installs].flat().map(({installPath}) => installPath).find(isFolder) ?? []);
+		.flatMap(
+			([, installs]) =>
+				[installs]
+					.flat()
+					.map(({installPath}) => installPath)
+					.find(isFolder) ?? [],
+		);
 }
 
 /** The user's own skills, commands and plugins, without their hooks or permissions. */
@@ -79,8 +94,15 @@ export function readPersonal(project: Project): Omit<Surroundings, 'withMemory'>
 		.filter((folder) => !taken.has(folder));
 	// The copy under test wins over an installed one of the same name.
 	const ownFolders = [...taken, ...project.snapshot.skills.map(({staged}) => staged.replace(/\/SKILL\.md$/, ''))];
-	const staged = files.all().filter(({path}) => !ownFolders.some((folder) => path === folder || path.startsWith(`${folder}/`)));
-	return {files: staged.map(toStaged), plugins, settings: pickKeys(mergeSettings(user), listingKeys), rivals: set.skills};
+	const staged = files
+		.all()
+		.filter(({path}) => !ownFolders.some((folder) => path === folder || path.startsWith(`${folder}/`)));
+	return {
+		files: staged.map(toStaged),
+		plugins,
+		settings: pickKeys(mergeSettings(user), listingKeys),
+		rivals: set.skills,
+	};
 }
 
 /** With more than one turn the model may read, so the project's files are there even in a clean context. */

@@ -25,7 +25,9 @@ function parseBlock(block: string): Pick<Frontmatter, 'fields' | 'error'> {
 
 function quoteSuspects(block: string): string {
 	return block.replaceAll(/^([\w-]+):[ \t]+(\S.*?)[ \t]*$/gm, (line, key: string, value: string) =>
-		/^(["']).*\1$|^[|>][+-]?$/.test(value) || !/[{}[\]*&#!|>%@`]|: /.test(value) ? line : `${key}: ${JSON.stringify(value)}`,
+		/^(["']).*\1$|^[|>][+-]?$/.test(value) || !/[{}[\]*&#!|>%@`]|: /.test(value)
+			? line
+			: `${key}: ${JSON.stringify(value)}`,
 	);
 }
 
@@ -46,7 +48,9 @@ export function readFrontmatter(source: string): Frontmatter {
 /** A scalar or a list of them, as text. */
 export function fieldText(value: unknown): string | undefined {
 	if (Array.isArray(value)) return value.map(fieldText).join(',');
-	return typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean' ? String(value) : undefined;
+	return typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean'
+		? String(value)
+		: undefined;
 }
 
 export function isTrue(value: unknown): boolean {

@@ -27,8 +27,12 @@ export function stageScript(files: Collection, source: string, paths: string[]):
 	const {root} = files.disk;
 	const folder = dirname(source);
 	const inProject = isInside(source, root);
-	const place = inProject ? pathFrom(root, folder) : `.claude/outside/${hashOf(pathFrom(homedir(), folder)).slice(0, 8)}`;
-	const shared = [root, join(root, '.claude'), claudeFolder(), homedir(), tmpdir(), '/tmp'].includes(folder) || isInside(root, folder);
+	const place = inProject
+		? pathFrom(root, folder)
+		: `.claude/outside/${hashOf(pathFrom(homedir(), folder)).slice(0, 8)}`;
+	const shared =
+		[root, join(root, '.claude'), claudeFolder(), homedir(), tmpdir(), '/tmp'].includes(folder) ||
+		isInside(root, folder);
 	const withFolder = !shared && (inProject || files.disk.list(folder).length <= 100);
 	if (withFolder) paths.push(...files.addTree(folder, posix.join(workFolder, place), 'hook'));
 	paths.push(...files.add(source, posix.join(workFolder, place, basename(source)), 'hook'));
@@ -47,7 +51,8 @@ function restageWord(files: Collection, word: string, paths: string[]): string |
 	}
 	if (inProject) files.disk.touched.add(source);
 	if (!isFile(source) || (statOf(source)?.size ?? 0) > 4_000_000) return undefined;
-	if (!inProject && (systemFolder.test(source) || !(scriptName.test(source) || isInside(source, claudeFolder())))) return undefined;
+	if (!inProject && (systemFolder.test(source) || !(scriptName.test(source) || isInside(source, claudeFolder()))))
+		return undefined;
 
 	const place = stageScript(files, source, paths);
 	const followsCopy = inProject && (word.includes('CLAUDE_PROJECT_DIR') || !text.startsWith('/'));

@@ -12,7 +12,9 @@ export function asObject(value: unknown): JsonObject | undefined {
 }
 
 export function describeJsonError({error}: ParseError): string {
-	return printParseErrorCode(error).replaceAll(/(?<=[a-z])(?=[A-Z])/g, ' ').toLowerCase();
+	return printParseErrorCode(error)
+		.replaceAll(/(?<=[a-z])(?=[A-Z])/g, ' ')
+		.toLowerCase();
 }
 
 /** A file that Claude Code reads as strict JSON, and passes over in silence when it is not. */

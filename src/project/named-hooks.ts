@@ -38,19 +38,31 @@ export function readHookFolders(files: Collection, parent: string): NamedHook[] 
 	return subfolders(files.disk, parent).flatMap((folder) => readHookFolder(files, folder) ?? []);
 }
 
-const interpreters: Readonly<Record<string, string>> = {'.js': 'node', '.mjs': 'node', '.cjs': 'node', '.py': 'python3'};
+const interpreters: Readonly<Record<string, string>> = {
+	'.js': 'node',
+	'.mjs': 'node',
+	'.cjs': 'node',
+	'.py': 'python3',
+};
 
 /** A script or a hook folder given by its path. A script with a shebang runs as it would when wired by hand. */
 export function readHookAt(files: Collection, name: string): NamedHook | undefined {
-	const path = [resolve(files.disk.root, name), resolve(name)].find((place) => isFile(place) || isFile(join(place, 'hooks.json')));
+	const path = [resolve(files.disk.root, name), resolve(name)].find(
+		(place) => isFile(place) || isFile(join(place, 'hooks.json')),
+	);
 	if (path === undefined) return undefined;
 	if (!isFile(path)) return readHookFolder(files, path, name);
 
 	const paths: string[] = [];
 	const script = quoteStaged(`${projectVariable}/${stageScript(files, path, paths)}`);
-	const interpreter = files.disk.load(path)?.content.toString('utf8', 0, 2) === '#!' ? undefined : interpreters[extname(path)];
+	const interpreter =
+		files.disk.load(path)?.content.toString('utf8', 0, 2) === '#!' ? undefined : interpreters[extname(path)];
 	const handler = {type: 'command', command: interpreter ? `${interpreter} ${script}` : script};
-	return {name, paths, wiring: {file: files.disk.name(path), hooks: [{event: 'UserPromptSubmit', handler}], miswired: []}};
+	return {
+		name,
+		paths,
+		wiring: {file: files.disk.name(path), hooks: [{event: 'UserPromptSubmit', handler}], miswired: []},
+	};
 }
 
 /** The parts of a `--hook` value: `project+simple` is the project's own wiring and one more. */

@@ -27,12 +27,20 @@ function readWirings(disk: Disk, source: string, manifest: JsonObject): Wiring[]
 		const file = disk.parse(path, parseClaudeJson);
 		return file ? [readWiring(disk, path, file.value.hooks)] : [];
 	});
-	const inline = [manifest.hooks].flat().map(asObject).filter((value) => value !== undefined);
+	const inline = [manifest.hooks]
+		.flat()
+		.map(asObject)
+		.filter((value) => value !== undefined);
 	return [...inFiles, ...inline.map((value) => readWiring(disk, join(source, manifestPath), value.hooks ?? value))];
 }
 
 /** Gathers a plugin as it lies in the working tree, so that `--plugin-dir` loads it under its real names. */
-export function readPlugin(files: Collection, skills: SkillSet, source: string, entry: JsonObject = {}): Manifest['plugins'][number] {
+export function readPlugin(
+	files: Collection,
+	skills: SkillSet,
+	source: string,
+	entry: JsonObject = {},
+): Manifest['plugins'][number] {
 	const {disk} = files;
 	const manifest = {...entry, ...disk.parse(join(source, manifestPath), parseClaudeJson)?.value};
 	const name = typeof manifest.name === 'string' ? manifest.name : basename(source);
@@ -44,7 +52,10 @@ export function readPlugin(files: Collection, skills: SkillSet, source: string, 
 	files.add(join(source, manifestPath), posix.join(owner.folder, manifestPath), 'agent', generated);
 
 	const before = skills.skills.length;
-	const homes = new Set([join(source, 'skills'), ...listedPaths(source, manifest.skills).map((path) => path.replace(/[\\/]SKILL\.md$/, ''))]);
+	const homes = new Set([
+		join(source, 'skills'),
+		...listedPaths(source, manifest.skills).map((path) => path.replace(/[\\/]SKILL\.md$/, '')),
+	]);
 	const added = new Set<string>();
 	for (const home of homes) {
 		const direct = isSkillFolder(disk, home);
@@ -53,11 +64,16 @@ export function readPlugin(files: Collection, skills: SkillSet, source: string, 
 			skills.addSkill(folder, {owner, lone: direct && dirname(home) !== join(source, 'skills')});
 		}
 	}
-	if (skills.skills.length === before && !added.has(source) && isSkillFolder(disk, source)) skills.addSkill(source, {owner, lone: true});
+	if (skills.skills.length === before && !added.has(source) && isSkillFolder(disk, source))
+		skills.addSkill(source, {owner, lone: true});
 	if (manifest.commands === undefined) skills.addCommands(join(source, 'commands'), owner);
 
 	const wirings = readWirings(disk, source, manifest);
-	const withheld = new Set([...activeFiles.map((path) => join(source, path)), ...listedPaths(source, manifest.hooks), ...added]);
+	const withheld = new Set([
+		...activeFiles.map((path) => join(source, path)),
+		...listedPaths(source, manifest.hooks),
+		...added,
+	]);
 	files.addTree(join(source, 'agents'), `${owner.folder}/agents`, 'agent');
 	files.addTree(source, owner.folder, 'plugin', (path) => withheld.has(path));
 	if (disk.has(join(source, '.mcp.json'))) disk.leaveOut(join(source, '.mcp.json'), 'MCP servers are never started');

@@ -40,7 +40,8 @@ export function findRoot(folder: string, user: boolean): string {
 function readCaseFiles(disk: Disk, named: readonly string[]): CaseFile[] {
 	const paths = (named.length > 0 ? named : [join(disk.root, 'cases')]).flatMap((path) => {
 		if (isFile(path)) return [path];
-		if (named.length > 0 && !isFolder(path)) disk.report('error', path, 'does not exist. Check the path given to --cases.');
+		if (named.length > 0 && !isFolder(path))
+			disk.report('error', path, 'does not exist. Check the path given to --cases.');
 		return walk(disk, path).flatMap((found) => (/\.ya?ml$/i.test(found.path) ? [found.path] : []));
 	});
 	return paths.map((path) => ({file: disk.name(path), cases: disk.parse(path, parseYamlCases)?.value ?? []}));
@@ -50,7 +51,11 @@ function readCaseFiles(disk: Disk, named: readonly string[]): CaseFile[] {
  * Reads the whole project. With `before`, a file that has become broken since is held at its last good text.
  * `overrides` stand in for files' contents, by absolute path.
  */
-export function readProject(options: ProjectOptions, before?: DiskMemory, overrides?: ReadonlyMap<string, Buffer>): Project {
+export function readProject(
+	options: ProjectOptions,
+	before?: DiskMemory,
+	overrides?: ReadonlyMap<string, Buffer>,
+): Project {
 	const disk = new Disk(options.root, before, overrides);
 	const written = readCaseFiles(disk, options.cases);
 	const unread = [...disk.problems];

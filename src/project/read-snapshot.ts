@@ -41,13 +41,23 @@ function addHookFiles(files: Collection, patterns: readonly string[]): string[] 
 	const {disk} = files;
 	return patterns.flatMap((pattern) => {
 		const direct = join(disk.root, pattern);
-		const whole = isInside(direct, disk.root) ? files.addTree(direct, posix.join(workFolder, disk.name(direct)), 'hook') : [];
-		const matches = whole.length > 0 ? [] : globSync(pattern, {cwd: disk.root, dot: true, ignore: ['**/.git', '.skillwatch']});
+		const whole = isInside(direct, disk.root)
+			? files.addTree(direct, posix.join(workFolder, disk.name(direct)), 'hook')
+			: [];
+		const matches =
+			whole.length > 0 ? [] : globSync(pattern, {cwd: disk.root, dot: true, ignore: ['**/.git', '.skillwatch']});
 		const inside = matches.filter((path) => isInside(join(disk.root, path), disk.root)).sort();
 		if (whole.length + inside.length === 0) {
-			disk.report('warning', join(disk.root, 'skillwatch.yaml'), `hookFiles: "${pattern}" matches nothing in the project.`);
+			disk.report(
+				'warning',
+				join(disk.root, 'skillwatch.yaml'),
+				`hookFiles: "${pattern}" matches nothing in the project.`,
+			);
 		}
-		return [...whole, ...inside.flatMap((path) => files.add(join(disk.root, path), posix.join(workFolder, path), 'hook'))];
+		return [
+			...whole,
+			...inside.flatMap((path) => files.add(join(disk.root, path), posix.join(workFolder, path), 'hook')),
+		];
 	});
 }
 
@@ -55,7 +65,9 @@ function withOverrides(skills: readonly Skill[], settings: Manifest['settings'])
 	const overrides = asObject(mergeSettings(settings.map(({values}) => values)).skillOverrides) ?? {};
 	return skills.map((skill) => {
 		const mode = overrides[skill.name];
-		return mode === 'off' || mode === 'user-invocable-only' ? {...skill, hidden: `skillOverrides sets it to "${mode}"`} : skill;
+		return mode === 'off' || mode === 'user-invocable-only'
+			? {...skill, hidden: `skillOverrides sets it to "${mode}"`}
+			: skill;
 	});
 }
 

@@ -16,12 +16,18 @@ export function nameResolver(skills: readonly Skill[]): (name: string) => {name:
 		if (first === undefined) return {name, fault: `"${name}", but there is no such skill.${didYouMean(name, names)}`};
 		return others.length === 0
 			? {name: first}
-			: {name, fault: `"${name}", which is ambiguous. Write ${[first, ...others].map((full) => `"${full}"`).join(' or ')}.`};
+			: {
+					name,
+					fault: `"${name}", which is ambiguous. Write ${[first, ...others].map((full) => `"${full}"`).join(' or ')}.`,
+				};
 	};
 }
 
 /** Gives each case its listed skill names and an id of its own. One that cannot be run is kept, with the reason. */
-export function resolveCases(files: readonly CaseFile[], skills: readonly Skill[]): {cases: Case[]; problems: Problem[]} {
+export function resolveCases(
+	files: readonly CaseFile[],
+	skills: readonly Skill[],
+): {cases: Case[]; problems: Problem[]} {
 	const resolve = nameResolver(skills);
 	const everySkill = skills.filter(({kind}) => kind === 'skill').map(({name}) => name);
 	const problems: Problem[] = [];
@@ -37,7 +43,11 @@ export function resolveCases(files: readonly CaseFile[], skills: readonly Skill[
 						return name;
 					}),
 				);
-			const [expect, any, forbidden] = [names('expects', item.expect), names('expects', item.any), names('forbids', item.forbid)];
+			const [expect, any, forbidden] = [
+				names('expects', item.expect),
+				names('expects', item.any),
+				names('forbids', item.forbid),
+			];
 			const torn = forbidden.find((name) => expect.includes(name) || any.includes(name));
 			if (torn) faults.push(`both expects and forbids "${torn}". Remove one of the two.`);
 			problems.push(...faults.map((message): Problem => ({severity: 'error', file, line, message})));
@@ -50,7 +60,11 @@ export function resolveCases(files: readonly CaseFile[], skills: readonly Skill[
 				problems.push({severity: 'warning', file, line, message});
 			}
 			taken.set(id, `${file}:${line}`);
-			const forbid = item.none ? (forbidden.length > 0 ? unique([...everySkill, ...forbidden]) : everySkill) : forbidden;
+			const forbid = item.none
+				? forbidden.length > 0
+					? unique([...everySkill, ...forbidden])
+					: everySkill
+				: forbidden;
 			return {id, prompt, expect, any, forbid, tags, file, line, skip: faults[0] ?? explicitReason(prompt)};
 		}),
 	);

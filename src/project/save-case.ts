@@ -15,13 +15,20 @@ export function saveCase(project: Project, prompt: string, expect: readonly stri
 	const path = join(project.options.root, triedFile);
 	const seen = readIfThere(path);
 	const before = seen?.toString() ?? '';
-	const entry = stringify([{prompt, expect: expect.length > 1 ? expect : (expect[0] ?? 'none')}], {lineWidth: 0, blockQuote: false});
-	const addition = `${before === '' || before.endsWith('\n') ? '' : '\n'}${entry}`.replaceAll('\n', before.includes('\r\n') ? '\r\n' : '\n');
+	const entry = stringify([{prompt, expect: expect.length > 1 ? expect : (expect[0] ?? 'none')}], {
+		lineWidth: 0,
+		blockQuote: false,
+	});
+	const addition = `${before === '' || before.endsWith('\n') ? '' : '\n'}${entry}`.replaceAll(
+		'\n',
+		before.includes('\r\n') ? '\r\n' : '\n',
+	);
 	const content = Buffer.concat([seen ?? Buffer.alloc(0), Buffer.from(addition)]);
 
 	const {value, problems} = parseYamlCases(content, triedFile);
 	if (problems.some(isError)) throw refuse(problems.filter(isError));
-	if (value.at(-1)?.prompt !== prompt) throw new UserError(`${triedFile} is not a plain UTF-8 list, so add the case by hand.`);
+	if (value.at(-1)?.prompt !== prompt)
+		throw new UserError(`${triedFile} is not a plain UTF-8 list, so add the case by hand.`);
 	replaceFile(path, seen, content);
 	return triedFile;
 }

@@ -31,7 +31,8 @@ export function checkFilters(cases: readonly Case[], skills: readonly Skill[], f
 	const known = {tag: unique(cases.flatMap(({tags}) => tags)), case: cases.map(({id}) => id)};
 	for (const flag of ['tag', 'case'] as const) {
 		const missing = filters[flag].find((value) => !known[flag].includes(value));
-		if (missing !== undefined) throw new UserError(`--${flag} "${missing}" matches no case.${didYouMean(missing, known[flag])}`);
+		if (missing !== undefined)
+			throw new UserError(`--${flag} "${missing}" matches no case.${didYouMean(missing, known[flag])}`);
 	}
 	if (cases.length > 0 && selectCases(cases, skills, filters).length === 0) {
 		throw new UserError('No case matches --skill, --tag and --case together. Drop one of them.');

@@ -27,25 +27,41 @@ function encodingFinding(content: Buffer): Finding | undefined {
 		return {severity: 'error', line: 1, message: 'is UTF-16, which reaches the model as garbage. Save it as UTF-8.'};
 	}
 	if (text.includes('\r') && !text.includes('\n')) {
-		return {severity: 'error', line: 1, message: 'has CR-only line ends, so its frontmatter is not read. Save it with LF.'};
+		return {
+			severity: 'error',
+			line: 1,
+			message: 'has CR-only line ends, so its frontmatter is not read. Save it with LF.',
+		};
 	}
 	const entry = findEntry(text, 'description');
 	return entry?.raw.includes('\uFFFD')
-		? {severity: 'warning', line: entry.line, message: 'is not UTF-8, so the description has "�" in it. Save it as UTF-8.'}
+		? {
+				severity: 'warning',
+				line: entry.line,
+				message: 'is not UTF-8, so the description has "�" in it. Save it as UTF-8.',
+			}
 		: undefined;
 }
 
 function fenceFinding(text: string): Finding {
 	const block = findBlock(text);
 	const [cause, cure] = !block
-		? [text.trim() === '' ? 'is empty' : 'has no frontmatter', 'Start it with a --- line, "description: …" and another ---.']
+		? [
+				text.trim() === '' ? 'is empty' : 'has no frontmatter',
+				'Start it with a --- line, "description: …" and another ---.',
+			]
 		: block.closed
 			? ['has something before its opening ---', 'Make --- the very first characters of the file.']
 			: ['has no closing --- after its frontmatter', 'Add one.'];
 	return {severity: 'error', line: 1, message: `${cause}; ${fallback}. ${cure}`};
 }
 
-function descriptionFinding(text: string, front: Frontmatter, entry: Entry | undefined, read: string): Finding | undefined {
+function descriptionFinding(
+	text: string,
+	front: Frontmatter,
+	entry: Entry | undefined,
+	read: string,
+): Finding | undefined {
 	const error = (message: string, line = entry?.line ?? 1): Finding => ({severity: 'error', line, message});
 	if (!front.found || !findBlock(text)?.closed) return read === '' ? fenceFinding(text) : undefined;
 	if (entry?.raw.includes('---')) {
@@ -59,12 +75,21 @@ function descriptionFinding(text: string, front: Frontmatter, entry: Entry | und
 	}
 	if (read === '') {
 		if (!entry?.meant) return error(`has no description; ${fallback}. Add "description: …" to the frontmatter.`);
-		if (front.fields.description !== undefined) return error(`the description is a list or a map; ${fallback}. ${quoteIt}`);
-		return error(`the key is not read; ${fallback}. Write "description: " in lower case, with a space after the colon.`);
+		if (front.fields.description !== undefined)
+			return error(`the description is a list or a map; ${fallback}. ${quoteIt}`);
+		return error(
+			`the key is not read; ${fallback}. Write "description: " in lower case, with a space after the colon.`,
+		);
 	}
 	if (entry && read !== entry.meant) {
-		const cause = /\s#/.test(entry.raw) ? 'is cut at " #", where YAML starts a comment' : 'loses its first word to YAML';
-		return {severity: 'warning', line: entry.line, message: `the description ${cause}: the model gets "${read}". ${quoteIt}`};
+		const cause = /\s#/.test(entry.raw)
+			? 'is cut at " #", where YAML starts a comment'
+			: 'loses its first word to YAML';
+		return {
+			severity: 'warning',
+			line: entry.line,
+			message: `the description ${cause}: the model gets "${read}". ${quoteIt}`,
+		};
 	}
 	return undefined;
 }
@@ -80,7 +105,11 @@ function fieldFindings(text: string, {fields}: Frontmatter): Finding[] {
 		add('warning', 'description', 'has two descriptions, and the model gets only this last one. Remove one.');
 	}
 	if (inside.includes('---') && block?.closed && !findEntry(text, 'description')?.raw.includes('---')) {
-		findings.push({severity: 'warning', line: 2, message: 'the frontmatter ends at a "---" inside it. Use another dash.'});
+		findings.push({
+			severity: 'warning',
+			line: 2,
+			message: 'the frontmatter ends at a "---" inside it. Use another dash.',
+		});
 	}
 	for (const right of ['when_to_use', 'disable-model-invocation', 'user-invocable', 'allowed-tools']) {
 		const wrong = right.includes('_') ? right.replaceAll('_', '-') : right.replaceAll('-', '_');
@@ -88,12 +117,24 @@ function fieldFindings(text: string, {fields}: Frontmatter): Finding[] {
 	}
 	const whenToUse = findEntry(text, 'when_to_use');
 	if (Array.isArray(fields.when_to_use)) {
-		add('warning', 'when_to_use', 'when_to_use is a list, which reaches the model joined by bare commas. Write a sentence.');
+		add(
+			'warning',
+			'when_to_use',
+			'when_to_use is a list, which reaches the model joined by bare commas. Write a sentence.',
+		);
 	} else if (whenToUse && typeof fields.when_to_use === 'string' && oneLine(fields.when_to_use) !== whenToUse.meant) {
-		add('warning', 'when_to_use', `when_to_use is cut: the model gets "${fields.when_to_use}". Put it in double quotes.`);
+		add(
+			'warning',
+			'when_to_use',
+			`when_to_use is cut: the model gets "${fields.when_to_use}". Put it in double quotes.`,
+		);
 	}
 	for (const key of ['allowed-tools', 'hooks'].filter((name) => fields[name])) {
-		add('note', key, `"${key}" makes the skill need consent: "claude -p" loads it only with --allowedTools Skill. The call still counts here.`);
+		add(
+			'note',
+			key,
+			`"${key}" makes the skill need consent: "claude -p" loads it only with --allowedTools Skill. The call still counts here.`,
+		);
 	}
 	return findings;
 }
@@ -110,7 +151,10 @@ export function parseSkillFile(content: Buffer, file: string): Parsed<SkillFile>
 	const entry = findEntry(decodeText(content), 'description');
 	const exact = Array.isArray(fields.description) ? '' : (fieldText(fields.description) ?? '');
 	const read = oneLine(exact);
-	const findings = [encodingFinding(content) ?? descriptionFinding(text, front, entry, read), ...fieldFindings(text, front)];
+	const findings = [
+		encodingFinding(content) ?? descriptionFinding(text, front, entry, read),
+		...fieldFindings(text, front),
+	];
 
 	const name = fieldText(fields.name);
 	const whenToUse = fieldText(fields.when_to_use);

@@ -19,7 +19,10 @@ export class SkillSet {
 	constructor(private readonly files: Collection) {}
 
 	/** `lone` is a skill named by its own path, which goes by its declared name rather than by its folder's. */
-	addSkill(source: string, {owner, lone = false, skip}: {owner?: Owner; lone?: boolean; skip?: (path: string) => boolean} = {}): void {
+	addSkill(
+		source: string,
+		{owner, lone = false, skip}: {owner?: Owner; lone?: boolean; skip?: (path: string) => boolean} = {},
+	): void {
 		const {disk} = this.files;
 		const path = join(source, skillFileName);
 		if (!owner && this.seen.has(realPath(path))) return;
@@ -34,7 +37,9 @@ export class SkillSet {
 			disk.report('warning', path, `is not measured: ${twin.file} has the same name. Rename or remove one of the two.`);
 			return;
 		}
-		const place = owner ? posix.join(owner.folder, pathFrom(owner.source, source)) : `${workFolder}/.claude/skills/${own}`;
+		const place = owner
+			? posix.join(owner.folder, pathFrom(owner.source, source))
+			: `${workFolder}/.claude/skills/${own}`;
 		const staged = posix.join(place, skillFileName);
 		this.files.add(path, staged, 'skill', file);
 		if (source !== owner?.source) this.files.addTree(source, place, 'support', skip);
@@ -67,7 +72,8 @@ export class SkillSet {
 			description,
 			whenToUse,
 			surface,
-			hidden: hidden ?? (owner && !described ? 'in a plugin it needs a description that Claude Code can read' : undefined),
+			hidden:
+				hidden ?? (owner && !described ? 'in a plugin it needs a description that Claude Code can read' : undefined),
 		};
 		this.skills.push(skill);
 		if (kind === 'skill') this.byName.set(bareName(skill.name), skill);

@@ -36,7 +36,9 @@ export function findHook(snapshot: Snapshot, name: string): Chosen {
 		const hook = hooks.find((candidate) => candidate.name === name);
 		if (hook) return {wiring: hook.wiring, files: files.filter(({path}) => hook.paths.includes(path))};
 	}
-	const hint = /[./\\]/.test(name) ? ' There is no script or hook folder at that path.' : didYouMean(name, hookNames(snapshot));
+	const hint = /[./\\]/.test(name)
+		? ' There is no script or hook folder at that path.'
+		: didYouMean(name, hookNames(snapshot));
 	throw new UserError(`There is no hook "${name}".${hint}`);
 }
 
@@ -46,7 +48,9 @@ function isStateless(chosen: readonly Chosen[], own: readonly WiredHook[]): bool
 	const others = chosen.filter(({files}) => !files.every(({path, hash}) => shipped.has(path + hash)));
 	return [...own, ...others.flatMap(({wiring}) => wiring.hooks)].every(
 		({event, handler}) =>
-			event === 'UserPromptSubmit' && !handler.async && /^echo(?: +(?:'[^']*'|"[^"$`\\]*"|[\w.,:-]+))*$/.test(handler.command ?? ''),
+			event === 'UserPromptSubmit' &&
+			!handler.async &&
+			/^echo(?: +(?:'[^']*'|"[^"$`\\]*"|[\w.,:-]+))*$/.test(handler.command ?? ''),
 	);
 }
 
@@ -70,20 +74,40 @@ export function stageArm(snapshot: Snapshot, hook: string, around: Surroundings)
 	const wirings = [...inSettings, ...pluginWirings.flatMap((plugin) => plugin.wirings)];
 	const hooks = wirings.flatMap((wiring) => wiring.hooks);
 
-	const hookFiles = hooks.length === 0 ? [] : [...chosen.flatMap(({files}) => files), ...snapshot.files.filter(({path}) => snapshot.hookPaths.includes(path))];
+	const hookFiles =
+		hooks.length === 0
+			? []
+			: [
+					...chosen.flatMap(({files}) => files),
+					...snapshot.files.filter(({path}) => snapshot.hookPaths.includes(path)),
+				];
 	const hookedPlugins = pluginWirings.filter((plugin) => plugin.wirings.some((wiring) => wiring.hooks.length > 0));
-	const pluginFiles = snapshot.files.filter(({path, role}) => role === 'plugin' && hookedPlugins.some(({folder}) => path.startsWith(`${folder}/`)));
+	const pluginFiles = snapshot.files.filter(
+		({path, role}) => role === 'plugin' && hookedPlugins.some(({folder}) => path.startsWith(`${folder}/`)),
+	);
 	const settings = mergeSettings([around.settings, ...snapshot.settings.map(({values}) => values)]);
 	const made = [
-		generated(`${workFolder}/.claude/settings.json`, {...settings, hooks: toHookGroups(inSettings.flatMap((wiring) => wiring.hooks))}),
-		...hookedPlugins.map((plugin) => generated(`${plugin.folder}/hooks/hooks.json`, {hooks: toHookGroups(plugin.wirings.flatMap((wiring) => wiring.hooks))})),
+		generated(`${workFolder}/.claude/settings.json`, {
+			...settings,
+			hooks: toHookGroups(inSettings.flatMap((wiring) => wiring.hooks)),
+		}),
+		...hookedPlugins.map((plugin) =>
+			generated(`${plugin.folder}/hooks/hooks.json`, {
+				hooks: toHookGroups(plugin.wirings.flatMap((wiring) => wiring.hooks)),
+			}),
+		),
 	];
 
 	const base = snapshot.files.filter(({role}) => role !== 'hook');
-	const byPath = new Map([...around.files, ...[...base, ...hookFiles].map(toStaged), ...made].map((file) => [file.path, file]));
+	const byPath = new Map(
+		[...around.files, ...[...base, ...hookFiles].map(toStaged), ...made].map((file) => [file.path, file]),
+	);
 	const files = [...byPath.values()];
 	const plugins = [...snapshot.plugins.map(({folder}) => folder), ...around.plugins];
-	const stateless = isStateless(chosen, [...own, ...pluginWirings.flatMap((plugin) => plugin.wirings)].flatMap((wiring) => wiring.hooks));
+	const stateless = isStateless(
+		chosen,
+		[...own, ...pluginWirings.flatMap((plugin) => plugin.wirings)].flatMap((wiring) => wiring.hooks),
+	);
 	const descriptions = snapshot.skills.map(({name, surface}) => [name, surface]);
 	const miswired = wirings.flatMap(({file, miswired: messages}) => messages.map((message) => `${file}: ${message}`));
 	const readOnce = base.filter(({role, path}) => role === 'agent' || (role === 'skill' && !path.endsWith('/SKILL.md')));
@@ -95,7 +119,10 @@ export function stageArm(snapshot: Snapshot, hook: string, around: Surroundings)
 		hooks,
 		miswired,
 		// A hook may read descriptions that the listing cuts or drops.
-		hookKey: hooks.length + miswired.length === 0 ? '' : hashOf(hooks, miswired, keyOf([...hookFiles, ...pluginFiles]), descriptions),
+		hookKey:
+			hooks.length + miswired.length === 0
+				? ''
+				: hashOf(hooks, miswired, keyOf([...hookFiles, ...pluginFiles]), descriptions),
 		startKey: hashOf(keyOf([...made, ...readOnce, ...around.files]), plugins, around.withMemory),
 		stateless,
 		withMemory: around.withMemory,

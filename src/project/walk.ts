@@ -5,7 +5,8 @@ import {isInside, realPath} from './places.ts';
 
 export type Found = {readonly path: string; readonly linked: boolean};
 
-const neverStaged = /^(?:\.git|\.hg|\.jj|\.skillwatch|\.DS_Store|__pycache__|4913)$|^\.#|^#.*#$|~$|\.(?:sw[a-px]|tmp|bak)$|\.tmp\.|___jb_\w+___$|^sed\w{6}$/;
+const neverStaged =
+	/^(?:\.git|\.hg|\.jj|\.skillwatch|\.DS_Store|__pycache__|4913)$|^\.#|^#.*#$|~$|\.(?:sw[a-px]|tmp|bak)$|\.tmp\.|___jb_\w+___$|^sed\w{6}$/;
 const neverCopied = /^(?:node_modules|\.venv|venv|\.env(?:\..*)?|\.npmrc|.*\.pem)$/;
 const largestFile = 4_000_000;
 const largestIgnoredFolder = {files: 200, bytes: 2_000_000};
@@ -38,7 +39,9 @@ function isLarge(disk: Disk, folder: string, room = {...largestIgnoredFolder}): 
 		const stats = statOf(join(folder, name));
 		room.files--;
 		room.bytes -= stats?.isFile() ? stats.size : 0;
-		return room.files < 0 || room.bytes < 0 || (stats?.isDirectory() === true && isLarge(disk, join(folder, name), room));
+		return (
+			room.files < 0 || room.bytes < 0 || (stats?.isDirectory() === true && isLarge(disk, join(folder, name), room))
+		);
 	});
 }
 
@@ -60,7 +63,8 @@ export function walk(disk: Disk, top: string, skip: (path: string) => boolean = 
 				const isLog = /\.(?:log|jsonl|pid|lock)$/.test(name) && isIgnored(path, '', rules);
 				if (!isLog) found.push({path, linked: neverCopied.test(name) || stats.size > largestFile});
 			} else if (stats?.isDirectory()) {
-				if (neverCopied.test(name) || (isIgnored(path, '/', rules) && isLarge(disk, path))) found.push({path, linked: true});
+				if (neverCopied.test(name) || (isIgnored(path, '/', rules) && isLarge(disk, path)))
+					found.push({path, linked: true});
 				else visit(path, rules, [...above, real]);
 			}
 		}

@@ -51,7 +51,12 @@ export class ProjectWatcher {
 	}
 
 	private open(folder: string): void {
-		const watcher = watch(folder, {depth: 0, ignoreInitial: true, atomic: false, ignored: (path, stats) => path !== folder && (isNoise(path) || stats?.isSocket() === true)});
+		const watcher = watch(folder, {
+			depth: 0,
+			ignoreInitial: true,
+			atomic: false,
+			ignored: (path, stats) => path !== folder && (isNoise(path) || stats?.isSocket() === true),
+		});
 		watcher.on('all', (_event, path) => this.notice(path));
 		// Chokidar drops a change that comes within 50 ms of the last; its raw events miss none.
 		watcher.on('raw', (_event, name) => !isNoise(name ?? '') && this.notice());

@@ -13,7 +13,8 @@ function readEvent(event: WiredHook['event'], groups: unknown, wiring: Wiring): 
 		if (!group) wiring.miswired.push(`${event} has an entry with no inner "hooks" list. Write ${shape}.`);
 		for (const candidate of group?.hooks ?? []) {
 			const handler = hookHandlerSchema.safeParse(candidate).data;
-			if (handler && (handler.type !== 'command' || handler.command)) wiring.hooks.push({event, matcher: group?.matcher, handler});
+			if (handler && (handler.type !== 'command' || handler.command))
+				wiring.hooks.push({event, matcher: group?.matcher, handler});
 			else wiring.miswired.push(`${event} has a hook without its "type" or "command". Write ${shape}.`);
 		}
 	}
@@ -23,7 +24,8 @@ function readEvent(event: WiredHook['event'], groups: unknown, wiring: Wiring): 
 export function readWiring(disk: Disk, path: string, hooks: unknown): Wiring {
 	const wiring: Wiring = {file: disk.name(path), hooks: [], miswired: []};
 	const events = asObject(hooks);
-	if (hooks !== undefined && !events) wiring.miswired.push(`"hooks" must map events to lists: {"UserPromptSubmit": ${shape}}.`);
+	if (hooks !== undefined && !events)
+		wiring.miswired.push(`"hooks" must map events to lists: {"UserPromptSubmit": ${shape}}.`);
 	for (const [key, groups] of Object.entries(events ?? {})) {
 		const event = promptEvents.find((name) => name === key);
 		const meant = key === 'SessionEnd' || key.startsWith('Subagent') ? undefined : nearest(key, promptEvents);

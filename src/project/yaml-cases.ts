@@ -18,7 +18,9 @@ export type WrittenCase = {
 };
 
 const word = z.string().trim().min(1);
-const words = z.union([word.transform((name) => [name]), z.array(word)], 'must be a name or a list of names').default([]);
+const words = z
+	.union([word.transform((name) => [name]), z.array(word)], 'must be a name or a list of names')
+	.default([]);
 const caseSchema = z.object({
 	id: word.optional(),
 	prompt: z.string('is missing, or is not text').refine((text) => text.trim() !== '', 'is empty'),
@@ -29,7 +31,12 @@ const caseSchema = z.object({
 });
 const keys = Object.keys(caseSchema.shape);
 
-function readCase(node: YAMLMap, value: unknown, line: number, fail: (message: string) => void): WrittenCase | undefined {
+function readCase(
+	node: YAMLMap,
+	value: unknown,
+	line: number,
+	fail: (message: string) => void,
+): WrittenCase | undefined {
 	const strange = node.items.map(({key}) => String(key)).filter((key) => !keys.includes(key));
 	for (const key of strange) fail(`a case has no key "${key}".${didYouMean(key, keys)}`);
 	const {data, error} = caseSchema.safeParse(value);
@@ -38,7 +45,8 @@ function readCase(node: YAMLMap, value: unknown, line: number, fail: (message: s
 	if (!data) return undefined;
 	const none = data.expect.includes('none');
 	if (none && data.expect.length + data.any.length > 1) fail('"expect: none" cannot stand beside an expected skill.');
-	else if (data.expect.length + data.any.length + data.forbid.length === 0) fail('the case expects nothing. Add "expect: <skill>", or "expect: none".');
+	else if (data.expect.length + data.any.length + data.forbid.length === 0)
+		fail('the case expects nothing. Add "expect: <skill>", or "expect: none".');
 	else return {...data, expect: none ? [] : data.expect, none, line};
 	return undefined;
 }
@@ -56,14 +64,18 @@ export function parseYamlCases(content: Buffer, file: string): Parsed<readonly W
 	const {contents} = document;
 	if (problems.length > 0 || contents === null) return {value: [], problems};
 	if (!isSeq(contents)) {
-		return {value: [], problems: [{severity: 'error', file, line: 1, message: 'must be a list of cases, each starting "- prompt: …".'}]};
+		return {
+			value: [],
+			problems: [{severity: 'error', file, line: 1, message: 'must be a list of cases, each starting "- prompt: …".'}],
+		};
 	}
 	const value = contents.items.flatMap((node) => {
 		const line = lineOf(node.range[0]);
 		const fail = (message: string): void => void problems.push({severity: 'error', file, line, message});
 		const prompt = isMap(node) ? node.get('prompt', true) : undefined;
 		if (!isMap(node)) fail('a case needs "prompt: …" and "expect: …".');
-		else if (isScalar(prompt) && prompt.type === 'PLAIN' && prompt.comment) fail('YAML cuts this prompt at " #". Put it in double quotes.');
+		else if (isScalar(prompt) && prompt.type === 'PLAIN' && prompt.comment)
+			fail('YAML cuts this prompt at " #". Put it in double quotes.');
 		else return readCase(node, node.toJS(document), line, fail) ?? [];
 		return [];
 	});

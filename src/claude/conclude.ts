@@ -1,0 +1,119 @@
+import type {Attempt, Fault} from '../core/runner.ts';
+import type {Step, Trace} from '../core/shot.ts';
+import type {Staging} from '../core/staging.ts';
+import {sum} from '../core/lists.ts';
+import {clip, oneLine} from '../core/text.ts';
+import {inferDeliveries} from './delivery.ts';
+import type {Result, StreamRecord} from './records.ts';
+
+/** All that was seen of one prompt. */
+export type Exchange = {
+	readonly records: readonly StreamRecord[];
+	readonly steps: readonly Step[];
+	readonly model: string | undefined;
+	readonly result: Result | undefined;
+	/** Why we ended it ourselves, or how the process did. */
+	readonly ended:
+		| {readonly by: 'cut'}
+		| {readonly by: 'failure'; readonly reason: string; readonly fault?: Fault}
+		| undefined;
+	readonly latencyMs: number;
+	readonly costUsd: number;
+};
+
+type Failure = {readonly reason: string; readonly fault?: Fault};
+
+export function faultOf(error: string, status: number | null | undefined): Fault | undefined {
+	if (error === 'billing_error' || status === 402) return 'billing';
+	if (/^(?:authentication_failed|oauth_org_not_allowed|cloud_credential_error)$/.test(error) || status === 401)
+		return 'login';
+	if (error === 'model_not_found') return 'model';
+	return error === 'rate_limit' || error === 'overloaded' || status === 429 || status === 529 ? 'busy' : undefined;
+}
+
+function apiFailure(records: readonly StreamRecord[]): Failure | undefined {
+	const failed = records.findLast((record) => record.type === 'assistant' && record.error !== undefined);
+	if (failed?.type !== 'assistant') return undefined;
+	const reason =
+		clip(oneLine(failed.message.content.map(({text}) => text ?? '').join(' ')), 400) || (failed.error ?? '');
+	const fault =
+		faultOf(failed.error ?? '', failed.api_error_status) ?? (/overloaded|\b529\b/i.test(reason) ? 'busy' : undefined);
+	// Claude Code does not retry a 429 whose wait is long, which is how a usage limit looks.
+	const retried = records.some((record) => record.type === 'system' && record.subtype === 'api_retry');
+	const limited =
+		failed.error === 'rate_limit' && (!retried || /usage limit|hit your|limit reached|resets/i.test(reason));
+	return {reason, fault: limited ? 'limit' : fault};
+}
+
+function setUpFailure(records: readonly StreamRecord[]): Failure | undefined {
+	const init = records.find((record) => record.type === 'system' && record.subtype === 'init');
+	if (init?.type !== 'system' || init.subtype !== 'init') return undefined;
+	if (init.tools?.includes('Skill') === false) return {reason: 'this claude offers the model no Skill tool'};
+	const [error] = init.plugin_errors;
+	return error && {reason: `a plugin did not load: ${error.message || error.type}`};
+}
+
+function resultFailure({records, result, steps}: Exchange): Failure | undefined {
+	if (!result) return {reason: 'claude gave no result'};
+	if (result.num_turns === 0) {
+		const notice = records.find(
+			(record) => record.type === 'system' && record.subtype === 'informational' && record.prevent_continuation,
+		);
+		const said = notice && 'content' in notice ? notice.content : result.result;
+		return {
+			reason: `${notice ? 'hook blocked the prompt' : 'the prompt never reached the model'}: ${clip(oneLine(said), 300)}`,
+		};
+	}
+	const normal = result.subtype === 'error_max_turns' || (result.subtype === 'success' && !result.is_error);
+	if (!normal || /^(?:api_error|aborted)/.test(result.terminal_reason ?? '')) {
+		return {
+			reason: clip(
+				oneLine(
+					result.errors.join('; ') || result.result || `claude ended with ${result.terminal_reason ?? result.subtype}`,
+				),
+				400,
+			),
+		};
+	}
+	return steps.length === 0 ? {reason: "the model's reply was empty"} : undefined;
+}
+
+/** An activation under a one-turn limit exits 1 and a failed login reports "success", so only the records decide. */
+export function conclude(exchange: Exchange, staging: Pick<Staging, 'hooks' | 'miswired'>): Attempt {
+	const {records, steps, model, result, ended, latencyMs} = exchange;
+	const {runs, broken} = inferDeliveries(records, staging);
+	const api = apiFailure(records);
+	const stopped = ended?.by === 'failure' ? ended : undefined;
+	const blocking =
+		(stopped?.fault ? stopped : undefined) ??
+		(api?.fault ? api : undefined) ??
+		(broken ? {reason: broken} : undefined) ??
+		stopped ??
+		setUpFailure(records);
+	const failure: Failure | undefined = blocking ?? api ?? (ended ? undefined : resultFailure(exchange));
+
+	const calledSkill = steps.some(({kind}) => kind === 'skill');
+	const answered = result?.terminal_reason === 'completed' || steps.every(({kind}) => kind === 'text');
+	const end: Trace['end'] = failure
+		? !blocking && api && calledSkill
+			? 'broken'
+			: 'failed'
+		: ended
+			? 'cut'
+			: answered
+				? 'answered'
+				: 'stopped';
+	const costUsd = exchange.costUsd + sum(runs.map((run) => run.costUsd ?? 0));
+	const refused = (api !== undefined || failure?.fault !== undefined) && model === undefined;
+	return {
+		trace: {end, reason: failure?.reason, steps: [...steps], hooks: runs, model, latencyMs, costUsd},
+		billable: !refused && result?.num_turns !== 0,
+		fault: failure?.fault,
+		throttled: records.some(
+			(record) =>
+				record.type === 'system' &&
+				record.subtype === 'api_retry' &&
+				faultOf(record.error, record.error_status) === 'busy',
+		),
+	};
+}

@@ -1,0 +1,160 @@
+import type {StagedFile} from '../core/staging.ts';
+import type {Stage} from '../sandbox/sandbox.ts';
+import type {Session} from './session.ts';
+
+/** What a lane is asked to hold. */
+export type Layout = {
+	readonly id: string;
+	/** Processes started under another key cannot be brought up to date, and are ended. */
+	readonly startKey: string;
+	readonly files: readonly StagedFile[];
+	readonly launch: (stage: Stage) => Session;
+};
+
+export type Worker = {
+	readonly session: Session;
+	/** Settles when the process can take a prompt. */
+	ready: Promise<unknown>;
+	/** The staging of the lane that the process last loaded its skills from. */
+	generation: number;
+	idleSince: number;
+};
+
+/** One staged folder and its `claude` processes. Its files change only while no shot is in flight. */
+export class Lane {
+	private readonly idle: Worker[] = [];
+	private readonly all = new Set<Session>();
+	private stage: Stage | undefined;
+	private layout: Layout | undefined;
+	private generation = 0;
+	private busy = 0;
+	private turn: Promise<unknown> = Promise.resolve();
+	private onDrained: (() => void) | undefined;
+	private closed = false;
+
+	constructor(
+		private readonly openStage: () => Promise<Stage>,
+		private readonly timeoutMs: number,
+	) {}
+
+	get root(): string {
+		return this.stage?.root ?? '';
+	}
+
+	get size(): number {
+		return this.idle.length + this.busy;
+	}
+
+	get idleCount(): number {
+		return this.idle.length;
+	}
+
+	get oldestIdle(): number {
+		return Math.min(...this.idle.map(({idleSince}) => idleSince));
+	}
+
+	// Callers go in order, so that shots of an older layout cannot starve a newer one.
+	private withLayout<T>(layout: Layout, wanted: () => boolean, action: (stage: Stage) => T): Promise<T | undefined> {
+		const mine = this.turn.then(async () => {
+			if (this.closed || !wanted()) return undefined;
+			this.stage ??= await this.openStage();
+			if (this.layout?.id !== layout.id) {
+				if (this.busy > 0) await new Promise<void>((resolve) => (this.onDrained = resolve));
+				if (this.layout?.startKey !== layout.startKey) this.shrink(0);
+				this.layout = undefined;
+				await this.stage.put(layout.files);
+				this.layout = layout;
+				this.generation++;
+			}
+			return this.closed || !wanted() ? undefined : action(this.stage);
+		});
+		this.turn = mine.catch(() => {});
+		return mine;
+	}
+
+	private start(layout: Layout, stage: Stage): Worker {
+		const session = layout.launch(stage);
+		this.all.add(session);
+		void session.gone.then(() => this.all.delete(session));
+		const ready = session.control('initialize', this.timeoutMs);
+		ready.catch(() => session.kill());
+		return {session, ready, generation: this.generation, idleSince: Date.now()};
+	}
+
+	private takeIdle(): Worker | undefined {
+		for (let worker = this.idle.shift(); worker; worker = this.idle.shift()) if (worker.session.alive) return worker;
+		return undefined;
+	}
+
+	/** A process that has loaded exactly this layout, or undefined if the shot was cancelled first. */
+	async acquire(layout: Layout, signal: AbortSignal): Promise<Worker | undefined> {
+		const taken = await this.withLayout(
+			layout,
+			() => !signal.aborted,
+			(stage) => {
+				const waiting = this.takeIdle();
+				const worker = waiting ?? this.start(layout, stage);
+				this.busy++;
+				return {worker, waited: waiting !== undefined};
+			},
+		);
+		if (!taken) return undefined;
+		const {worker, waited} = taken;
+		if (worker.generation !== this.generation) {
+			worker.generation = this.generation;
+			worker.ready = worker.ready.then(() => worker.session.control('reload_skills', this.timeoutMs));
+		}
+		try {
+			await untilAborted(worker.ready, signal);
+		} catch (error) {
+			this.release(worker, false);
+			// A process that went bad while it waited says nothing about a new one.
+			if (waited && !signal.aborted) return this.acquire(layout, signal);
+			throw error;
+		}
+		if (!signal.aborted) return worker;
+		this.release(worker, true);
+		return undefined;
+	}
+
+	release(worker: Worker, keep: boolean): void {
+		worker.idleSince = Date.now();
+		worker.ready.catch(() => worker.session.kill());
+		if (keep && !this.closed) this.idle.unshift(worker);
+		else worker.session.kill();
+		if (--this.busy === 0) this.onDrained?.();
+	}
+
+	/** Starts processes ahead of need, while `wanted` says that more are missing. It never takes the lane from a shot. */
+	async warm(layout: Layout, wanted: () => boolean): Promise<void> {
+		const free = (): boolean => this.busy === 0 || this.layout?.id === layout.id;
+		await this.withLayout(layout, free, (stage) => {
+			while (wanted()) this.idle.push(this.start(layout, stage));
+		});
+	}
+
+	/** Ends idle processes, longest idle first, until only `keep` are left. */
+	shrink(keep: number): void {
+		this.idle.sort((a, b) => b.idleSince - a.idleSince);
+		for (const {session} of this.idle.splice(keep)) session.kill();
+	}
+
+	async close(): Promise<void> {
+		this.closed = true;
+		for (const session of this.all) session.kill();
+		await Promise.all([this.turn, ...[...this.all].map(({gone}) => gone)]);
+		await this.stage?.dispose();
+	}
+}
+
+async function untilAborted(work: Promise<unknown>, signal: AbortSignal): Promise<void> {
+	let onAbort = (): void => {};
+	const aborted = new Promise<void>((resolve) => (onAbort = resolve));
+	signal.addEventListener('abort', onAbort);
+	if (signal.aborted) onAbort();
+	try {
+		await Promise.race([work, aborted]);
+	} finally {
+		signal.removeEventListener('abort', onAbort);
+	}
+}

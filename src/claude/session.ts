@@ -1,0 +1,102 @@
+import {randomUUID} from 'node:crypto';
+import {z} from 'zod';
+import {clip, oneLine} from '../core/text.ts';
+import type {Route} from '../models/loopback.ts';
+import type {Child, Command, Stage} from '../sandbox/sandbox.ts';
+import {parseRecord, type StreamRecord} from './records.ts';
+
+const rewoundSchema = z.object({rewound: z.literal(true)});
+
+/** One `claude` process that takes prompts and control requests as JSON lines. */
+export class Session {
+	/** Resolves, with a sentence on how, once the process has gone. */
+	readonly gone: Promise<string>;
+	alive = true;
+	/** `total_cost_usd` runs on over the life of a process. */
+	costSoFar = 0;
+	private readonly child: Child;
+	private readonly waiting = new Map<string, (answer: {value: unknown} | Error) => void>();
+	private readonly backlog: StreamRecord[] = [];
+	private listener: ((record: StreamRecord) => void) | undefined;
+	private onGone: ((how: string) => void) | undefined;
+	private lastPrompt = '';
+	private garbage = '';
+
+	constructor(
+		stage: Stage,
+		command: Omit<Command, 'onLine'>,
+		readonly route?: Route,
+	) {
+		this.child = stage.start({...command, onLine: (line) => this.take(line)});
+		this.gone = this.child.exited.then(({how, stderr}) => {
+			this.alive = false;
+			route?.close();
+			const said = clip(oneLine(stderr || this.lastWords()), 400);
+			const message = `claude ${how}${said && `: ${said}`}`;
+			for (const settle of this.waiting.values()) settle(new Error(message));
+			this.onGone?.(message);
+			return message;
+		});
+	}
+
+	private lastWords(): string {
+		const result = this.backlog.findLast((record) => record.type === 'result');
+		return result?.result || this.garbage;
+	}
+
+	private take(line: string): void {
+		const record = parseRecord(line);
+		if (record?.type === 'control_response') {
+			const {request_id: id, subtype, response, error} = record.response;
+			this.waiting.get(id)?.(
+				subtype === 'success' ? {value: response} : new Error(`claude refused a request: ${error}`),
+			);
+		} else if (record && this.listener) this.listener(record);
+		else if (record) this.backlog.push(record);
+		else if (line.trim() !== '' && !line.startsWith('{')) this.garbage = line;
+	}
+
+	async control(subtype: string, timeoutMs: number, fields: Record<string, unknown> = {}): Promise<unknown> {
+		if (!this.alive) throw new Error(await this.gone);
+		const id = randomUUID();
+		return new Promise((resolve, reject) => {
+			const settle = (answer: {value: unknown} | Error): void => {
+				clearTimeout(timer);
+				this.waiting.delete(id);
+				if (answer instanceof Error) reject(answer);
+				else resolve(answer.value);
+			};
+			const timer = setTimeout(() => {
+				const said = this.garbage && `; it printed "${clip(this.garbage, 120)}"`;
+				settle(new Error(`timed out: claude did not answer "${subtype}" within ${timeoutMs / 1000} s${said}`));
+			}, timeoutMs);
+			this.waiting.set(id, settle);
+			this.child.write(JSON.stringify({type: 'control_request', request_id: id, request: {subtype, ...fields}}));
+		});
+	}
+
+	/** Holds one callback at a time, since a process that is reused would otherwise keep every past shot alive. */
+	whenGone(callback: (how: string) => void): void {
+		this.onGone = callback;
+		if (!this.alive) void this.gone.then(callback);
+	}
+
+	/** Sends a prompt. The listener first gets what came before it, such as a SessionStart hook's events. */
+	send(prompt: string, listener: (record: StreamRecord) => void): void {
+		this.listener = listener;
+		for (const record of this.backlog.splice(0)) listener(record);
+		this.lastPrompt = randomUUID();
+		this.child.write(JSON.stringify({type: 'user', uuid: this.lastPrompt, message: {role: 'user', content: prompt}}));
+	}
+
+	/** Takes the conversation back to before the last prompt. The request is undocumented; see reuse-proof.ts. */
+	async rewind(timeoutMs: number): Promise<void> {
+		rewoundSchema.parse(await this.control('rewind_conversation', timeoutMs, {target_message_uuid: this.lastPrompt}));
+		this.listener = undefined;
+	}
+
+	kill(): void {
+		this.alive = false;
+		this.child.kill();
+	}
+}

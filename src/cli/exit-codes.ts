@@ -1,0 +1,3 @@
+export const exitCodes = {passed: 0, failed: 1, usage: 2, incomplete: 3, interrupted: 130} as const;
+
+export type ExitCode = (typeof exitCodes)[keyof typeof exitCodes];

@@ -1,0 +1,32 @@
+#!/usr/bin/env node
+import {CommanderError} from 'commander';
+import {codeOf, messageOf, UserError} from '../core/problem.ts';
+import {say} from '../report/print.ts';
+import {exitCodes} from './exit-codes.ts';
+import {makeProgram} from './program.ts';
+
+// A reader that has seen enough, such as `head`, is no fault of ours.
+for (const stream of [process.stdout, process.stderr]) {
+	stream.on('error', (error) => {
+		if (codeOf(error) !== 'EPIPE' && codeOf(error) !== 'EIO') process.exit(exitCodes.usage);
+	});
+}
+
+function fail(error: unknown): number {
+	if (error instanceof CommanderError) return error.exitCode === 0 ? exitCodes.passed : exitCodes.usage;
+	const expected = error instanceof UserError || /^E[A-Z]+$/.test(codeOf(error) ?? '');
+	say(
+		expected ? messageOf(error) : `skillwatch has a bug: ${error instanceof Error ? error.stack : String(error)}`,
+		'bad',
+	);
+	return expected ? exitCodes.usage : exitCodes.incomplete;
+}
+
+// Exit code 1 means that a case failed, so a crash must not end with it. The screen, if open, is left first.
+process.on('uncaughtException', (error) => process.exit(fail(error)));
+
+try {
+	await makeProgram((code) => (process.exitCode = code)).parseAsync();
+} catch (error) {
+	process.exitCode = fail(error);
+}

@@ -1,0 +1,85 @@
+import type {Case} from '../core/case.ts';
+import {unique} from '../core/lists.ts';
+import {UserError} from '../core/problem.ts';
+import {largePlan} from '../core/settings.ts';
+import type {Arm} from '../measure/arm.ts';
+import {planShots, type Job} from '../measure/plan.ts';
+import {Rig} from '../measure/rig.ts';
+import {describePlan} from '../report/plan.ts';
+import {resultsOf, type Measurement} from '../report/measurement.ts';
+import {say} from '../report/print.ts';
+import {ask, canAsk} from './ask.ts';
+import {exitCodes, type ExitCode} from './exit-codes.ts';
+import {onInterrupt} from './interrupt.ts';
+import type {Opened} from './open-project.ts';
+import {showProgress} from './progress.ts';
+
+/** Runs a command on a rig, and leaves no process behind however it ends. */
+export async function withRig({project, settings}: Opened, work: (rig: Rig) => Promise<ExitCode>): Promise<ExitCode> {
+	let rig: Rig | undefined;
+	let interrupted = false;
+	const stopListening = onInterrupt(() => {
+		interrupted = true;
+		if (rig) void rig.close();
+		else process.exit(exitCodes.interrupted);
+	});
+	try {
+		rig = await Rig.open(project, settings, {patient: false, warn: (message) => say(message, 'warn')});
+		const code = await work(rig);
+		return interrupted ? exitCodes.interrupted : code;
+	} catch (error) {
+		if (interrupted) return exitCodes.interrupted;
+		throw error;
+	} finally {
+		await rig?.close();
+		stopListening();
+	}
+}
+
+async function approve(rig: Rig, jobs: readonly Job[]): Promise<void> {
+	say(describePlan(jobs, rig), 'dim');
+	const paid = jobs.filter(({arm}) => !arm.offline).length;
+	if (paid > largePlan && !rig.settings.yes && canAsk() && !(await ask('Go on?')))
+		throw new UserError('Nothing was sent.');
+}
+
+/** Tops each case up to `--shots` in each arm. */
+export async function measure(
+	rig: Rig,
+	arms: readonly Arm[],
+	cases: readonly Case[],
+	goalOf = (_arm: Arm, _item: Case): number => rig.settings.shots,
+): Promise<Measurement> {
+	const {engine, connection} = rig;
+	if (connection.unconfined) say(`Running unconfined: ${connection.unconfined}.`, 'dim');
+	// Stored shots are found by the probe. Where none can count, the first shots need not wait for it.
+	if (!arms.every((arm) => arm.spec.view === 'fresh')) await Promise.all(arms.map(({ready}) => ready));
+
+	// A second round makes up for stored shots that the first showed to be another model's.
+	for (
+		let round = 0, models = '';
+		round < 2 && !engine.halt && !rig.closed && models !== arms.map(({model}) => model).join();
+		round++
+	) {
+		models = arms.map(({model}) => model).join();
+		const jobs = planShots(arms, cases, goalOf).filter(({arm, item}) =>
+			arm.result(item).shots.every(({outcome}) => outcome !== 'error'),
+		);
+		if (jobs.length === 0) break;
+		await approve(rig, jobs);
+		await showProgress(rig, engine.run(jobs));
+	}
+	await Promise.all(arms.map(({ready}) => ready));
+
+	const all = arms.map((arm) => resultsOf(arm, cases));
+	const anyMeasured = all.some(({results}) => results.some(({measured}) => measured > 0));
+	for (const failure of unique(arms.flatMap(({probeFailure}) => probeFailure ?? []))) {
+		if (anyMeasured && !rig.closed)
+			say(`The listing could not be read (${failure}), so these shots are not stored.`, 'warn');
+	}
+	if (engine.halt) say(engine.halt.message, 'bad');
+	const complete = all.every(({arm, results}) =>
+		results.every(({item, measured}) => item.skip !== undefined || measured >= goalOf(arm, item)),
+	);
+	return {rig, arms: all, complete};
+}

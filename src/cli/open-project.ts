@@ -1,0 +1,65 @@
+import type {Case} from '../core/case.ts';
+import {describeProblem, isError, refuse, UserError} from '../core/problem.ts';
+import type {Settings} from '../core/settings.ts';
+import {readSettings} from '../project/config.ts';
+import {
+	findRoot,
+	noCasesMessage,
+	noSkillsMessage,
+	readProject,
+	type Project,
+	type ProjectOptions,
+} from '../project/project.ts';
+import {checkFilters, selectCases} from '../project/select-cases.ts';
+import {say} from '../report/print.ts';
+import type {Flags} from './flags.ts';
+
+export type Opened = {readonly project: Project; readonly settings: Settings};
+
+/** `hooks` are further `--hook` values that the command will use. */
+export function readOptions(
+	flags: Flags,
+	hooks: readonly string[] = [],
+): {options: ProjectOptions; settings: Settings} {
+	const root = findRoot(typeof flags.C === 'string' ? flags.C : '.', flags.user === true);
+	const settings = readSettings(root, flags);
+	const {user, hookFiles, cases} = settings;
+	return {settings, options: {root, user, hookFiles, cases, hooks: [settings.hook, ...hooks]}};
+}
+
+export function openProject(flags: Flags, hooks?: readonly string[]): Opened {
+	const {options, settings} = readOptions(flags, hooks);
+	return {settings, project: readProject(options)};
+}
+
+/** A skill whose file is broken is measured as Claude Code reads it, so that is a warning here and no reason to stop. */
+export function requireSkills({project}: Opened): void {
+	const faults = project.problems.filter(
+		(problem) => problem.severity !== 'note' && !project.caseProblems.includes(problem),
+	);
+	for (const problem of faults.slice(0, 10)) say(describeProblem(problem), 'warn');
+	if (faults.length > 10) say(`and ${faults.length - 10} more; "skillwatch check" lists them all`, 'warn');
+	if (project.snapshot.skills.length === 0) throw new UserError(noSkillsMessage(project.options));
+}
+
+/** The selected cases. A run over cases that may have been misread would give a believable wrong number. */
+export function requireCases({project, settings}: Opened): Case[] {
+	const errors = project.caseProblems.filter(isError);
+	if (errors.length > 0) throw refuse(errors);
+	for (const problem of project.caseProblems.filter(({severity}) => severity === 'warning').slice(0, 10))
+		say(describeProblem(problem), 'warn');
+	if (project.cases.length === 0) throw new UserError(noCasesMessage);
+	checkFilters(project.cases, project.snapshot.skills, settings);
+	const cases = selectCases(project.cases, project.snapshot.skills, settings);
+	if (cases.every(({skip}) => skip)) {
+		throw refuse(
+			cases.map(({file, line, skip}) => ({
+				severity: 'error',
+				file,
+				line,
+				message: `no selected case can be run: ${skip}`,
+			})),
+		);
+	}
+	return cases;
+}

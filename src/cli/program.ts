@@ -1,0 +1,64 @@
+import {Command} from 'commander';
+import manifest from '../../package.json' with {type: 'json'};
+import type {ExitCode} from './exit-codes.ts';
+import {repeated, withSharedFlags, type Flags} from './flags.ts';
+
+type Action = (flags: Flags, ...operands: string[]) => Promise<ExitCode>;
+
+/** Each command's code is loaded only when it runs. */
+export function makeProgram(onExit: (code: ExitCode) => void): Command {
+	const define = (command: Command, summary: string, example: string, load: () => Promise<Action>): Command =>
+		withSharedFlags(command)
+			.description(summary)
+			.addHelpText('after', `\nExample:\n  skillwatch ${example}`)
+			.action(async () => {
+				const chain = [command.parent?.parent, command.parent, command].map((level) => level?.opts<Flags>() ?? {});
+				const flags = chain.reduce((all, level) => ({...all, ...level}));
+				onExit(await (await load())(flags, ...command.args));
+			});
+
+	const program = new Command('skillwatch')
+		.version(manifest.version)
+		.exitOverride()
+		.enablePositionalOptions()
+		.helpCommand(true);
+	program.showHelpAfterError('Add --help to see the usage.');
+	define(
+		program,
+		'Watch skills and hooks, and rerun prompts through Claude Code on each save.',
+		'-C my-app --tag smoke',
+		async () => {
+			const [word] = program.args;
+			if (word !== undefined) {
+				const {didYouMean} = await import('../core/problem.ts');
+				program.error(
+					`There is no command "${word}".${didYouMean(
+						word,
+						program.commands.map((command) => command.name()),
+					)}`,
+				);
+			}
+			return (await import('./watch.ts')).watch;
+		},
+	);
+
+	define(
+		program
+			.command('try')
+			.argument('<prompt>', 'what a user would type; put -- before one that starts with a dash')
+			.option('--expect <skill>', 'the skill that should fire, or "none"; repeats', repeated)
+			.option('--save', 'keep the prompt and its --expect as a case'),
+		'Take new shots of one prompt, and show what fired how often.',
+		'try "My counter is stuck" --expect svelte-runes',
+		async () => (await import('./try.ts')).tryPrompt,
+	);
+	define(
+		program.command('run'),
+		'Measure every selected case once through, for scripts and CI.',
+		'run --tag smoke --json',
+		async () => (await import('./run.ts')).run,
+	);
+
+	// Only now, since commands inherit what is set before they are made.
+	return program.allowExcessArguments();
+}

@@ -1,0 +1,26 @@
+import {isFailing} from '../measure/results.ts';
+import {measurementJson} from '../report/json.ts';
+import {print, printJson, widthFor} from '../report/print.ts';
+import {runText} from '../report/run-text.ts';
+import {exitCodes, type ExitCode} from './exit-codes.ts';
+import type {Flags} from './flags.ts';
+import {measure, withRig} from './measure.ts';
+import {openProject, requireCases, requireSkills} from './open-project.ts';
+
+export async function run(flags: Flags): Promise<ExitCode> {
+	const opened = openProject(flags);
+	const {project, settings} = opened;
+	requireSkills(opened);
+	const cases = requireCases(opened);
+	return withRig(opened, async (rig) => {
+		rig.requireAccount(settings.model);
+		const measurement = await measure(rig, [rig.arm({lane: 'live', ...rig.keep(project.snapshot)})], cases);
+		if (settings.json) printJson(measurementJson(measurement));
+		else print(process.stdout, runText(measurement, widthFor(process.stdout)));
+		if (!measurement.complete) return exitCodes.incomplete;
+		const failed = measurement.arms.some(({results}) =>
+			results.some((result) => isFailing(result, settings.threshold)),
+		);
+		return failed ? exitCodes.failed : exitCodes.passed;
+	});
+}

@@ -1,0 +1,45 @@
+import {z} from 'zod';
+import {UserError} from '../core/problem.ts';
+import {isFailing} from '../measure/results.ts';
+import {saveCase} from '../project/save-case.ts';
+import {typedCase} from '../project/typed-case.ts';
+import {armHeading} from '../report/heading.ts';
+import {measurementJson} from '../report/json.ts';
+import {sections, wrap} from '../report/line.ts';
+import {print, printJson, say, widthFor} from '../report/print.ts';
+import {closingLine, triedLines} from '../report/run-text.ts';
+import {exitCodes, type ExitCode} from './exit-codes.ts';
+import type {Flags} from './flags.ts';
+import {measure, withRig} from './measure.ts';
+import {openProject, requireSkills} from './open-project.ts';
+
+const ownFlags = z.object({expect: z.array(z.string()).default([]), save: z.boolean().default(false)});
+
+export async function tryPrompt(flags: Flags, prompt = ''): Promise<ExitCode> {
+	const {expect, save} = ownFlags.parse(flags);
+	const judged = expect.length > 0;
+	if (save && !judged) throw new UserError('--save needs --expect <skill>, or --expect none.');
+	const opened = openProject(flags);
+	const {project, settings} = opened;
+	requireSkills(opened);
+	const item = typedCase(prompt, expect, project.snapshot.skills);
+
+	return withRig(opened, async (rig) => {
+		rig.requireAccount(settings.model);
+		const arm = rig.arm({lane: 'live', ...rig.keep(project.snapshot), view: 'added'});
+		if (save) say(`Saved as a case in ${saveCase(project, prompt, item.expect)}.`);
+		const measurement = await measure(rig, [arm], [item]);
+		const result = arm.result(item);
+		const width = widthFor(process.stdout);
+		if (settings.json) printJson(measurementJson(measurement, judged));
+		else
+			print(
+				process.stdout,
+				sections(wrap(armHeading(arm, rig), width), triedLines(result, judged, width), [
+					closingLine(measurement, 'Took'),
+				]),
+			);
+		if (!measurement.complete) return exitCodes.incomplete;
+		return judged && isFailing(result, settings.threshold) ? exitCodes.failed : exitCodes.passed;
+	});
+}

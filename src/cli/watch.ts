@@ -1,0 +1,3 @@
+export async function watch(): Promise<0> {
+	return 0;
+}

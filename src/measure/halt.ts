@@ -1,0 +1,32 @@
+import type {Fault} from '../core/runner.ts';
+import type {Budget} from './budget.ts';
+
+/** Why no more shots are being sent. After `cap` and `limit` the queue can go on; the others need a fix first. */
+export type Halt = {readonly kind: 'cap' | Exclude<Fault, 'busy'>; readonly message: string};
+
+const cures: Readonly<Record<Exclude<Fault, 'busy'>, string>> = {
+	login: 'Check the key, or run "claude" and log in again.',
+	billing: "Check the account's credit, or use --model offline.",
+	model: 'Name a model that this account can use with --model.',
+	limit: 'Finished shots are kept; go on when the limit has lifted.',
+};
+
+export function faultHalt(fault: Fault, reason: string): Halt {
+	const kind = fault === 'busy' ? 'limit' : fault;
+	return {
+		kind,
+		message: `${kind === 'limit' ? 'Usage limit' : 'Stopped'}: ${reason.replace(/\.$/, '')}. ${cures[kind]}`,
+	};
+}
+
+export function capHalt(budget: Budget, model: string): Halt {
+	const dollars = (amount: number): string => `$${amount.toFixed(amount < 0.1 && amount > 0 ? 3 : 2)}`;
+	const message = budget.outOfShots
+		? `Reached --max-shots (${budget.capShots}).`
+		: `Reached --max-cost: ${dollars(budget.spentUsd)} of ${dollars(budget.capUsd)} is spent, and a shot may cost ${dollars(budget.estimate(model))}.`;
+	return {kind: 'cap', message};
+}
+
+export function canGoOn({kind}: Halt): boolean {
+	return kind === 'cap' || kind === 'limit';
+}

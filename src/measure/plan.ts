@@ -1,0 +1,26 @@
+import type {Case} from '../core/case.ts';
+import type {Arm} from './arm.ts';
+
+/** One shot to take, unless the case has reached `goal` shots in the arm by the time that its turn comes. */
+export type Job = {readonly arm: Arm; readonly item: Case; readonly goal: number};
+
+/** Case by case, with the arms taking turns, so that drift and an early stop hit all arms alike. */
+export function planShots(
+	arms: readonly Arm[],
+	cases: readonly Case[],
+	goalOf: (arm: Arm, item: Case) => number,
+): Job[] {
+	for (const arm of arms) arm.refresh();
+	return cases
+		.filter(({skip}) => !skip)
+		.flatMap((item) => {
+			const needs = arms.map((arm) => {
+				const goal = goalOf(arm, item);
+				return {job: {arm, item, goal}, missing: goal - arm.result(item).measured};
+			});
+			const rounds = Math.max(0, ...needs.map(({missing}) => missing));
+			return Array.from({length: rounds}, (_, round) =>
+				needs.filter(({missing}) => round < missing).map(({job}) => ({...job})),
+			).flat();
+		});
+}

@@ -1,0 +1,126 @@
+import {connect, loginAdvice, type Connection} from '../claude/connect.ts';
+import {ClaudeRunner} from '../claude/runner.ts';
+import {hashOf} from '../core/hash.ts';
+import {UserError} from '../core/problem.ts';
+import {offlineModel} from '../core/runner.ts';
+import type {Settings} from '../core/settings.ts';
+import type {Snapshot} from '../core/snapshot.ts';
+import {Loopback} from '../models/loopback.ts';
+import {describeChange} from '../project/changes.ts';
+import {readSurroundings, type Surroundings} from '../project/context.ts';
+import type {Project} from '../project/project.ts';
+import {stageArm} from '../project/stage.ts';
+import {Store} from '../store/store.ts';
+import {Arm, type ArmSpec} from './arm.ts';
+import {Budget} from './budget.ts';
+import {Engine} from './engine.ts';
+
+export type ArmChoice = Pick<ArmSpec, 'lane' | 'snapshot' | 'variant'> & Partial<ArmSpec>;
+export type RigOptions = {readonly patient: boolean; readonly warn: (message: string) => void};
+
+const rememberedProbes = 64;
+
+/** The engine with all that it needs, put together once for the workbench and for every command. */
+export class Rig {
+	readonly budget: Budget;
+	readonly engine: Engine;
+	readonly runner: ClaudeRunner;
+	closed = false;
+	private readonly taken = new Set<string>();
+	private readonly probes = new Map<string, ReturnType<ClaudeRunner['probe']>>();
+	private readonly surroundings = new Map<boolean, Surroundings>();
+
+	private constructor(
+		private project: Project,
+		readonly settings: Settings,
+		readonly connection: Connection,
+		readonly store: Store,
+		private readonly loopback: Loopback,
+		patient: boolean,
+	) {
+		this.runner = new ClaudeRunner({
+			root: project.options.root,
+			settings,
+			connection,
+			loopback,
+			access: project.access,
+		});
+		this.budget = new Budget(settings.maxCost, settings.maxShots);
+		this.engine = new Engine({runner: this.runner, budget: this.budget, concurrency: settings.concurrency, patient});
+	}
+
+	static async open(project: Project, settings: Settings, {patient, warn}: RigOptions): Promise<Rig> {
+		const store = new Store(project.options, warn);
+		const [connection, loopback] = await Promise.all([
+			connect(project.options.root, settings, project.access),
+			Loopback.start(),
+		]);
+		return new Rig(project, settings, connection, store, loopback, patient);
+	}
+
+	/** Takes up a new reading of the project. Arms made from now on use it. */
+	follow(project: Project): void {
+		if (hashOf(project.access) !== hashOf(this.project.access)) this.runner.useAccess(project.access);
+		this.project = project;
+		this.surroundings.clear();
+	}
+
+	canUse(model: string): boolean {
+		return model === offlineModel || this.connection.billing.kind !== 'none';
+	}
+
+	requireAccount(model: string): void {
+		if (!this.canUse(model))
+			throw new UserError(`Claude Code is not logged in, and no credential is set. ${loginAdvice}`);
+	}
+
+	/** Records a snapshot as a variant, noting what changed since `before`, which is by default the latest one. */
+	keep(snapshot: Snapshot, before?: Snapshot): Pick<ArmSpec, 'snapshot' | 'variant'> {
+		const note = this.store.variant(snapshot.id) ? '' : describeChange(before ?? this.store.latest(), snapshot);
+		return {snapshot, variant: this.store.record(snapshot, note).label};
+	}
+
+	private make(choice: ArmChoice): Arm {
+		const {hook, model, turns, fresh, context} = this.settings;
+		const spec: ArmSpec = {hook, model, turns, view: fresh ? 'fresh' : 'pooled', ...choice};
+		const around = this.surroundings.get(spec.turns > 1) ?? readSurroundings(this.project, context, spec.turns);
+		this.surroundings.set(spec.turns > 1, around);
+		const setup = {
+			lane: spec.lane,
+			staging: stageArm(spec.snapshot, spec.hook, around),
+			model: spec.model,
+			turns: spec.turns,
+		};
+		return new Arm(spec, setup, {store: this.store, identity: this.runner.identity(setup), taken: this.taken});
+	}
+
+	/** An arm that can take shots at once. Its probe starts when `after` settles, and `ready` waits for it. */
+	arm(choice: ArmChoice, after: Promise<unknown> = Promise.resolve()): Arm {
+		const arm = this.make(choice);
+		const {probeKey} = arm;
+		const probe = this.probes.get(probeKey) ?? after.then(() => this.runner.probe(arm.setup));
+		this.probes.delete(probeKey);
+		this.probes.set(probeKey, probe);
+		for (const key of [...this.probes.keys()].slice(0, -rememberedProbes)) this.probes.delete(key);
+		probe.catch(() => this.probes.delete(probeKey));
+		arm.expect(probe);
+		return arm;
+	}
+
+	/** An arm for display only, from the probe that was last stored for it. It starts no process. */
+	storedArm(choice: ArmChoice): Arm {
+		const arm = this.make(choice);
+		const probe = this.store.lastProbe(arm.probeKey);
+		if (probe) arm.adopt(probe);
+		return arm;
+	}
+
+	async close(): Promise<void> {
+		this.closed = true;
+		const open = this.engine.batches.map(({done}) => done);
+		this.engine.cancel();
+		await this.runner.close();
+		await Promise.all(open);
+		this.loopback.close();
+	}
+}

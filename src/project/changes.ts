@@ -1,0 +1,34 @@
+import type {Snapshot, SnapshotFile} from '../core/snapshot.ts';
+
+export type FileChange = {readonly before?: SnapshotFile; readonly after?: SnapshotFile; readonly origin: string};
+
+export function changedFiles(before: Snapshot, after: Snapshot): FileChange[] {
+	const [old, now] = [before, after].map(({files}) => new Map(files.map((file) => [file.path, file])));
+	const changes = new Map<string, FileChange>();
+	for (const {path, origin} of [...before.files, ...after.files]) {
+		const change = {before: old?.get(path), after: now?.get(path), origin};
+		if (change.before?.hash !== change.after?.hash || change.before?.executable !== change.after?.executable)
+			changes.set(origin, change);
+	}
+	return [...changes.values()];
+}
+
+/** The skills that were added or removed, or whose entry in the listing should differ. */
+export function changedSkills(before: Snapshot, after: Snapshot): string[] {
+	const [old, now] = [before, after].map(
+		({skills}) => new Map(skills.map(({name, surface, hidden}) => [name, `${surface} ${hidden}`])),
+	);
+	return [...new Set([...after.skills, ...before.skills].map(({name}) => name))].filter(
+		(name) => old?.get(name) !== now?.get(name),
+	);
+}
+
+/** A few words for the timeline. */
+export function describeChange(before: Snapshot | undefined, after: Snapshot): string {
+	if (!before) return 'as found';
+	const skills = changedSkills(before, after);
+	const names = skills.length > 0 ? skills : changedFiles(before, after).map(({origin}) => origin);
+	return names.length === 0
+		? 'settings'
+		: `${names.slice(0, 2).join(', ')}${names.length > 2 ? ` and ${names.length - 2} more` : ''}`;
+}

@@ -1,0 +1,69 @@
+import type {Outcome, Step} from '../core/shot.ts';
+import {oneLine} from '../core/text.ts';
+import type {CaseResult, Summary} from '../measure/results.ts';
+import type {Interval} from '../measure/statistics.ts';
+import {joined, toned, type Line, type Span, type Tone} from './line.ts';
+
+/** Rounding never turns a failure into 100%, or a success into 0%. */
+export function percent(rate: number | null): string {
+	if (rate === null) return '–';
+	return `${rate <= 0 ? 0 : rate >= 1 ? 100 : Math.min(99, Math.max(1, Math.round(rate * 100)))}%`;
+}
+
+export function range([low, high]: Interval): string {
+	return `${Math.round(low * 100)}–${Math.round(high * 100)}%`;
+}
+
+export function dollars(amount: number): string {
+	return `$${amount.toFixed(amount > 0 && amount < 0.01 ? 4 : 2)}`;
+}
+
+export function seconds(ms: number | null): string {
+	return ms === null ? '–' : `${(ms / 1000).toFixed(1)}s`;
+}
+
+export function rateTone(rate: number | null): Tone {
+	return rate === null ? 'dim' : rate >= 0.8 ? 'good' : rate >= 0.5 ? 'warn' : 'bad';
+}
+
+export function bar(rate: number | null, width: number): Line {
+	const filled = Math.round((rate ?? 0) * width);
+	return [toned(rateTone(rate), '█'.repeat(filled)), toned('dim', '░'.repeat(width - filled))];
+}
+
+/** The shots that more turns might change, and those that measured nothing. */
+export function caveats({explored, cut, errors}: Summary): string {
+	const parts = [
+		explored && `${explored} explored`,
+		cut && `${cut} cut`,
+		errors && `${errors} ${errors === 1 ? 'error' : 'errors'}`,
+	];
+	return parts.filter(Boolean).join(', ');
+}
+
+export function markOf(outcome: Outcome): Span {
+	if (outcome === 'pass') return toned('good', '✓');
+	return outcome === 'error' ? toned('warn', '!') : outcome === 'explored' ? toned('warn', '?') : toned('bad', '✗');
+}
+
+export const markLegend = '✓ passed  ✗ failed  ? explored first  ! error  ◌ waiting';
+
+/** A mark a shot, or a count when they would not fit. */
+export function marks({shots, passed, measured, rate}: CaseResult, room: number, pending = 0): Line {
+	if (shots.length + pending <= room)
+		return [...shots.map(({outcome}) => markOf(outcome)), toned('dim', '◌'.repeat(pending))];
+	return [
+		toned(rateTone(rate), `${passed}/${measured}`),
+		toned('warn', shots.length > measured ? '!' : ''),
+		toned('dim', pending > 0 ? '◌' : ''),
+	];
+}
+
+/** What a shot did, in order: its calls, or else its words. */
+export function path(steps: readonly Step[]): Line {
+	const calls = steps.flatMap((step): Line[] =>
+		step.kind === 'text' ? [] : [[step.kind === 'skill' ? toned('accent', `Skill(${step.name})`) : step.name]],
+	);
+	const said = steps.findLast((step) => step.kind === 'text');
+	return calls.length > 0 ? joined(calls, ' → ') : said ? [`"${oneLine(said.text.slice(0, 400))}"`] : [];
+}

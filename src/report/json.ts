@@ -1,0 +1,56 @@
+import {offlineLabel} from '../core/runner.ts';
+import {summarize, type CaseResult} from '../measure/results.ts';
+import type {Measurement} from './measurement.ts';
+
+export const schemaVersion = 1;
+
+// `try` without an expectation has nothing to pass or fail.
+const unjudged = {passed: null, rate: null};
+
+function caseJson({item, passed, measured, rate, shots}: CaseResult, judged: boolean): object {
+	return {
+		id: item.id,
+		prompt: item.prompt,
+		passed,
+		measured,
+		rate,
+		...(!judged && unjudged),
+		tags: item.tags,
+		skipped: item.skip,
+		shots: shots.map(({outcome, skills, reason, cached, shot}) => ({
+			outcome: judged || outcome === 'error' ? outcome : null,
+			skills,
+			reason,
+			latencyMs: shot.latencyMs,
+			costUsd: shot.costUsd,
+			cached,
+			cut: shot.end === 'cut',
+			calls: shot.steps.flatMap((step) =>
+				step.kind === 'text' ? [] : [step.kind === 'skill' ? `Skill(${step.name})` : step.name],
+			),
+			hooks: shot.hooks,
+		})),
+	};
+}
+
+/** The public JSON of `run`, `try` and `compare`. Fields may be added, and never renamed or removed. */
+export function measurementJson({rig, arms, complete}: Measurement, judged = true): object {
+	return {
+		schemaVersion,
+		claudeVersion: rig.connection.binary.version,
+		complete,
+		costUsd: rig.budget.spentUsd,
+		billing: arms.every(({arm}) => arm.offline) ? 'offline' : rig.connection.billing.kind,
+		sandbox: rig.connection.sandbox.label,
+		stopped: rig.engine.halt?.message,
+		arms: arms.map(({arm, results}) => ({
+			variant: arm.spec.variant,
+			hook: arm.spec.hook,
+			model: arm.model,
+			offline: arm.offline,
+			note: arm.offline ? offlineLabel : undefined,
+			summary: {...summarize(results), ...(!judged && {...unjudged, interval: [0, 1], trueNegatives: null})},
+			cases: results.map((result) => caseJson(result, judged)),
+		})),
+	};
+}

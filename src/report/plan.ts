@@ -1,0 +1,20 @@
+import {sum} from '../core/lists.ts';
+import {offlineLabel} from '../core/runner.ts';
+import {count} from '../core/text.ts';
+import type {Job} from '../measure/plan.ts';
+import type {Rig} from '../measure/rig.ts';
+import {dollars} from './figures.ts';
+
+export function describePlan(jobs: readonly Job[], {budget, connection}: Rig): string {
+	const cases = count(new Set(jobs.map(({item}) => item.id)).size, 'case');
+	const arms = new Set(jobs.map(({arm}) => arm)).size;
+	const paid = jobs.filter(({arm}) => !arm.offline);
+	const estimate = dollars(sum(paid.map(({arm}) => budget.estimate(arm.spec.model))));
+	const cap = `${dollars(budget.capUsd)}${Number.isFinite(budget.capShots) ? ` or ${count(budget.capShots, 'shot')}` : ''}`;
+	const price = connection.billing.kind === 'login' ? ' at list prices' : '';
+	const cost =
+		paid.length === 0
+			? offlineLabel
+			: `up to about ${estimate}${price} on your ${connection.billing.label}; the cap is ${cap}`;
+	return `Plan: ${count(jobs.length, 'shot')} of ${cases}${arms > 1 ? ` in ${arms} arms` : ''}, ${cost}.`;
+}

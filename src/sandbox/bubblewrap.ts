@@ -1,0 +1,71 @@
+import {existsSync} from 'node:fs';
+import {homedir} from 'node:os';
+import {delimiter, dirname, isAbsolute, join} from 'node:path';
+import {unique} from '../core/lists.ts';
+import {claudeFolder, isInside, realPath} from '../project/places.ts';
+import type {Command} from './sandbox.ts';
+
+/** Every confined stage is mounted here, so that all arms send the same working directory. */
+export const confinedRoot = '/tmp/skillwatch';
+
+const masked = ['/tmp', '/run', '/var/tmp'];
+const protectedConfig = [
+	'settings.json',
+	'settings.local.json',
+	'CLAUDE.md',
+	'skills',
+	'commands',
+	'agents',
+	'hooks',
+	'rules',
+];
+
+function mount(flag: string, paths: readonly string[]): string[] {
+	return unique(paths).flatMap((path) => [flag, path, path]);
+}
+
+// Programs, certificates and the project may lie under a masked folder, and DNS often does.
+function stillNeeded({program, env}: Command, project: string): string[] {
+	const named = Object.entries(env).flatMap(([name, value]) =>
+		/^(?:TMPDIR|XDG_RUNTIME_DIR)$/.test(name) ? [] : value.split(delimiter),
+	);
+	const programs = [program, realPath(program), process.execPath].flatMap((path) => [dirname(path), path]);
+	const paths = [homedir(), project, realPath('/etc/resolv.conf'), ...programs, ...named];
+	const hidden = paths.filter((path) => isAbsolute(path) && masked.some((folder) => path.startsWith(`${folder}/`)));
+	return hidden.filter(
+		(path) => !isInside(path, confinedRoot) && !hidden.some((other) => path.startsWith(`${other}/`)),
+	);
+}
+
+// A login is refreshed in Claude Code's folder, and a cloud provider's in its own.
+function writablePlaces({env}: Command): string[] {
+	if (env.CLAUDE_CONFIG_DIR?.startsWith(confinedRoot)) return [];
+	const cloud = Object.keys(env).some((name) => name.startsWith('CLAUDE_CODE_USE_'))
+		? ['.aws', '.config/gcloud', '.azure']
+		: [];
+	return [claudeFolder(), ...['.claude.json', '.config/anthropic', ...cloud].map((name) => join(homedir(), name))].map(
+		realPath,
+	);
+}
+
+/** The machine read-only, the stage writable, temporary folders private, and no process outliving ours. */
+export function confine(command: Command, stage: string, project: string): Command {
+	const keys = ['.ssh', '.gnupg'].map((name) => realPath(join(homedir(), name))).filter((path) => existsSync(path));
+	const writable = writablePlaces(command);
+	const args = [
+		...'--ro-bind / / --dev /dev --proc /proc'.split(' '),
+		...masked.filter((path) => existsSync(path) && realPath(path) === path).flatMap((path) => ['--tmpfs', path]),
+		...mount('--ro-bind-try', stillNeeded(command, project)),
+		...mount('--bind-try', writable),
+		...mount(
+			'--ro-bind-try',
+			writable.length > 0 ? protectedConfig.map((name) => realPath(join(claudeFolder(), name))) : [],
+		),
+		...keys.flatMap((path) => ['--tmpfs', path]),
+		...['--bind', stage, confinedRoot, '--chdir', join(confinedRoot, command.folder)],
+		...'--unshare-user --unshare-pid --cap-drop ALL --die-with-parent --new-session --'.split(' '),
+		command.program,
+		...command.args,
+	];
+	return {...command, program: 'bwrap', args, folder: '/', env: {...command.env, TMPDIR: '/tmp'}};
+}

@@ -1,0 +1,36 @@
+import type {StagedFile} from '../core/staging.ts';
+
+export type Command = {
+	readonly program: string;
+	readonly args: readonly string[];
+	readonly env: Readonly<Record<string, string>>;
+	/** Relative to the stage's root. */
+	readonly folder: string;
+	readonly onLine: (line: string) => void;
+};
+
+export type Exit = {readonly how: string; readonly ok: boolean; readonly stderr: string};
+
+export type Child = {
+	write(line: string): void;
+	/** Ends the process and all that it started. */
+	kill(): void;
+	/** Settles after the last line of output, and never rejects. */
+	readonly exited: Promise<Exit>;
+};
+
+/** A staged folder that one lane holds alone. */
+export type Stage = {
+	/** The path that processes see. */
+	readonly root: string;
+	/** Makes the folder hold these files, writing only what changed. */
+	put(files: readonly StagedFile[]): Promise<void>;
+	start(command: Command): Child;
+	dispose(): Promise<void>;
+};
+
+export type Sandbox = {
+	/** For the header, such as "local, confined". */
+	readonly label: string;
+	open(): Promise<Stage>;
+};

@@ -1,0 +1,56 @@
+import {appendFileSync, closeSync, fstatSync, mkdirSync, openSync, readSync} from 'node:fs';
+import {dirname} from 'node:path';
+import type {z} from 'zod';
+import {parseJson} from '../core/text.ts';
+
+/**
+ * An append-only file of JSON lines that several processes share without a lock. Each entry is one write that starts
+ * with a line break, so a line torn by a crash spoils only itself. Entries of unknown shape are passed over.
+ */
+export class Journal<Entry> {
+	private offset = 0;
+
+	constructor(
+		private readonly path: string,
+		private readonly schema: z.ZodType<Entry>,
+		private readonly apply: (entry: Entry) => void,
+		private readonly onTrouble: (error: unknown) => void,
+	) {}
+
+	/** Takes in what anyone has appended since the last time. */
+	refresh(): void {
+		let descriptor: number;
+		try {
+			descriptor = openSync(this.path, 'r');
+		} catch {
+			this.offset = 0;
+			return;
+		}
+		try {
+			const {size} = fstatSync(descriptor);
+			if (size < this.offset) this.offset = 0;
+			const bytes = Buffer.alloc(size - this.offset);
+			const whole = bytes.subarray(0, readSync(descriptor, bytes, 0, bytes.length, this.offset)).lastIndexOf('\n') + 1;
+			this.offset += whole;
+			for (const line of bytes.toString('utf8', 0, whole).split('\n').filter(Boolean)) {
+				const parsed = this.schema.safeParse(parseJson(line));
+				if (parsed.success) this.apply(parsed.data);
+			}
+		} finally {
+			closeSync(descriptor);
+		}
+	}
+
+	/** When the disk refuses an entry, it still holds for as long as this process lives. */
+	append(entry: Entry): void {
+		try {
+			this.refresh();
+			mkdirSync(dirname(this.path), {recursive: true});
+			appendFileSync(this.path, `\n${JSON.stringify(entry)}\n`);
+			this.refresh();
+		} catch (error) {
+			this.apply(entry);
+			this.onTrouble(error);
+		}
+	}
+}

@@ -1,0 +1,51 @@
+import {accessSync, constants, existsSync, mkdirSync, readFileSync} from 'node:fs';
+import {join} from 'node:path';
+import {z} from 'zod';
+import {hashOf} from '../core/hash.ts';
+import {UserError} from '../core/problem.ts';
+import {parseJson} from '../core/text.ts';
+import {dataFolder} from '../project/places.ts';
+import {Blobs} from './blobs.ts';
+
+export const formatVersion = 1;
+
+function canWrite(path: string): boolean {
+	try {
+		accessSync(path, constants.W_OK);
+		return true;
+	} catch {
+		return false;
+	}
+}
+
+/** `.skillwatch/` in the project, or a folder among the user's data when the project is read-only. */
+export function storeFolder(root: string): string {
+	const own = join(root, '.skillwatch');
+	return canWrite(existsSync(own) ? own : root) ? own : join(dataFolder(), 'stores', hashOf(root));
+}
+
+export function checkFormat(folder: string): void {
+	const path = join(folder, 'format.json');
+	if (!existsSync(path)) return;
+	const version = z.object({version: z.number()}).safeParse(parseJson(readFileSync(path, 'utf8'))).data?.version;
+	if (version === undefined)
+		throw new UserError(`${path}:1: is damaged. Restore it to {"version": ${formatVersion}}, or move the folder away.`);
+	if (version > formatVersion) {
+		throw new UserError(
+			`${path}:1: this store has format ${version}, from a newer skillwatch. Upgrade skillwatch, or move the folder away.`,
+		);
+	}
+}
+
+/** Makes the folder if need be, without bringing back a project that was deleted. */
+export function prepareFolder(folder: string, onTrouble: (error: unknown) => void): void {
+	try {
+		if (!existsSync(folder)) mkdirSync(folder, {recursive: !folder.endsWith('.skillwatch')});
+	} catch (error) {
+		onTrouble(error);
+		return;
+	}
+	const files = new Blobs(folder, onTrouble);
+	files.put('.gitignore', Buffer.from('*\n'));
+	files.put('format.json', Buffer.from(`${JSON.stringify({version: formatVersion})}\n`));
+}

@@ -1,0 +1,176 @@
+import {join} from 'node:path';
+import {z} from 'zod';
+import {hashBytes} from '../core/hash.ts';
+import {messageOf, UserError} from '../core/problem.ts';
+import {probeSchema, type Probe} from '../core/runner.ts';
+import {manifestSchema, toManifest, type Snapshot} from '../core/snapshot.ts';
+import {parseJson} from '../core/text.ts';
+import {Blobs} from './blobs.ts';
+import {Journal} from './journal.ts';
+import {Pool} from './pool.ts';
+import {checkFormat, prepareFolder, storeFolder} from './store-folder.ts';
+
+const hash = z.string().regex(/^[\da-f]+$/);
+const entrySchema = z.discriminatedUnion('type', [
+	z.object({type: z.literal('variant'), id: hash, at: z.number(), note: z.string()}),
+	z.object({type: z.literal('name'), id: hash, name: z.string()}),
+	z.object({type: z.literal('pin'), id: hash.nullable()}),
+	z.object({type: z.literal('probe'), key: z.string(), blob: hash}),
+	z.object({type: z.literal('served'), key: z.string(), model: z.string()}),
+]);
+
+type Entry = z.infer<typeof entrySchema>;
+
+export type Variant = {
+	readonly id: string;
+	/** v1, v2, … in order of first appearance. Going back to earlier content goes back to its number. */
+	readonly label: string;
+	readonly name?: string;
+	readonly at: number;
+	readonly note: string;
+};
+
+const openPools = 24;
+
+/** Variants and shots on disk. docs/store.md gives the format. */
+export class Store {
+	readonly folder: string;
+	/** The id of the variant that the user pinned as the baseline. */
+	pinned: string | undefined;
+	private readonly journal: Journal<Entry>;
+	private readonly blobs: Blobs;
+	private readonly byId = new Map<string, Variant>();
+	private readonly probes = new Map<string, string>();
+	private readonly served = new Map<string, string>();
+	private readonly pools = new Map<string, Pool>();
+	private troubled = false;
+
+	/** The personal skills have a timeline of their own beside the project's. */
+	constructor(
+		{root, user}: {root: string; user: boolean},
+		private readonly warn: (message: string) => void,
+	) {
+		this.folder = storeFolder(root);
+		checkFormat(this.folder);
+		this.blobs = new Blobs(join(this.folder, 'blobs'), this.onTrouble);
+		this.journal = new Journal(
+			join(this.folder, user ? 'personal.jsonl' : 'variants.jsonl'),
+			entrySchema,
+			(entry) => this.apply(entry),
+			this.onTrouble,
+		);
+		this.journal.refresh();
+	}
+
+	private readonly onTrouble = (error: unknown): void => {
+		if (!this.troubled)
+			this.warn(
+				`Results cannot be saved in ${this.folder} (${messageOf(error)}). They last until you quit; free some space or mend the permissions.`,
+			);
+		this.troubled = true;
+	};
+
+	private apply(entry: Entry): void {
+		if (entry.type === 'pin') this.pinned = entry.id ?? undefined;
+		else if (entry.type === 'probe') this.probes.set(entry.key, entry.blob);
+		else if (entry.type === 'served') this.served.set(entry.key, entry.model);
+		else {
+			const known = this.byId.get(entry.id);
+			if (entry.type === 'name' && known) this.byId.set(entry.id, {...known, name: entry.name || undefined});
+			if (entry.type === 'variant' && !known)
+				this.byId.set(entry.id, {id: entry.id, at: entry.at, note: entry.note, label: `v${this.byId.size + 1}`});
+		}
+	}
+
+	variants(): Variant[] {
+		return [...this.byId.values()];
+	}
+
+	variant(id: string): Variant | undefined {
+		return this.byId.get(id);
+	}
+
+	/** Keeps a snapshot, unless the same content is already a variant. */
+	record(snapshot: Snapshot, note: string): Variant {
+		prepareFolder(this.folder, this.onTrouble);
+		this.journal.refresh();
+		if (!this.blobs.has(`${snapshot.id}.json`)) {
+			for (const file of snapshot.files) if (!file.link) this.blobs.put(file.hash, file.content);
+			this.blobs.put(`${snapshot.id}.json`, Buffer.from(JSON.stringify(toManifest(snapshot))));
+		}
+		if (!this.byId.has(snapshot.id)) this.journal.append({type: 'variant', id: snapshot.id, at: Date.now(), note});
+		const variant = this.byId.get(snapshot.id);
+		if (!variant) throw new UserError(`${this.folder} was changed by something else. Start skillwatch again.`);
+		return variant;
+	}
+
+	load({id, label}: Variant): Snapshot {
+		const lost = (): never => {
+			throw new UserError(`The files of ${label} are missing from ${this.folder}. Choose another variant.`);
+		};
+		const manifest = manifestSchema.safeParse(parseJson(this.blobs.get(`${id}.json`)?.toString() ?? '')).data ?? lost();
+		const files = manifest.files.map((file) => {
+			const content = file.link ? Buffer.alloc(0) : (this.blobs.get(file.hash) ?? lost());
+			return file.link || hashBytes(content) === file.hash ? {...file, content} : lost();
+		});
+		return {...manifest, id, files};
+	}
+
+	/** The newest variant's content, if it can still be read. */
+	latest(): Snapshot | undefined {
+		const variant = this.variants().at(-1);
+		try {
+			return variant && this.load(variant);
+		} catch {
+			return undefined;
+		}
+	}
+
+	name(id: string, name: string): void {
+		if (/^v\d+$/.test(name) || this.variants().some((other) => other.name === name && other.id !== id)) {
+			throw new UserError(`"${name}" already stands for another variant. Choose another name.`);
+		}
+		this.journal.append({type: 'name', id, name});
+	}
+
+	pin(id: string | undefined): void {
+		this.journal.append({type: 'pin', id: id ?? null});
+	}
+
+	pool(fingerprint: string): Pool {
+		const pool =
+			this.pools.get(fingerprint) ?? new Pool(join(this.folder, 'shots', `${fingerprint}.jsonl`), this.onTrouble);
+		this.pools.delete(fingerprint);
+		this.pools.set(fingerprint, pool);
+		for (const key of [...this.pools.keys()].slice(0, -openPools)) this.pools.delete(key);
+		pool.refresh();
+		return pool;
+	}
+
+	knowsProbe(key: string): boolean {
+		return this.probes.has(key);
+	}
+
+	lastProbe(key: string): Probe | undefined {
+		const blob = this.probes.get(key);
+		return blob === undefined
+			? undefined
+			: probeSchema.safeParse(parseJson(this.blobs.get(blob)?.toString() ?? '')).data;
+	}
+
+	keepProbe(key: string, probe: Probe): void {
+		const content = Buffer.from(JSON.stringify(probe));
+		const blob = hashBytes(content);
+		this.blobs.put(blob, content);
+		if (this.probes.get(key) !== blob) this.journal.append({type: 'probe', key, blob});
+	}
+
+	/** The id that an endpoint last answered with when asked for a model. */
+	lastServed(key: string): string | undefined {
+		return this.served.get(key);
+	}
+
+	keepServed(key: string, model: string): void {
+		if (this.served.get(key) !== model) this.journal.append({type: 'served', key, model});
+	}
+}
