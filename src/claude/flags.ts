@@ -47,7 +47,12 @@ export function claudeArguments({staging, model, turns}: Setup, root: string, se
 		...'-p --input-format stream-json --output-format stream-json --verbose'.split(' '),
 		...'--include-hook-events --include-partial-messages --no-session-persistence --strict-mcp-config'.split(' '),
 		...'--permission-mode dontAsk --setting-sources project'.split(' '),
-		...['--max-turns', String(turns), '--model', model === offlineModel ? offlineAlias : model, '--settings', settings],
+		'--max-turns',
+		String(turns),
+		'--model',
+		model === offlineModel ? offlineAlias : model,
+		'--settings',
+		settings,
 		...staging.plugins.flatMap((folder) => ['--plugin-dir', posix.join(root, folder)]),
 	];
 }
