@@ -1,6 +1,6 @@
 import {z} from 'zod';
 import type {Settings} from '../core/settings.ts';
-import {oneLine, parseJson} from '../core/text.ts';
+import {clip, oneLine, parseJson} from '../core/text.ts';
 import type {Access} from '../project/claude-settings.ts';
 import {localSandbox} from '../sandbox/local.ts';
 import {runOnce} from '../sandbox/run-once.ts';
@@ -49,24 +49,32 @@ function statedBilling(env: Variables, access: Access): Billing | undefined {
 	return env.CLAUDE_CODE_OAUTH_TOKEN ? {kind: 'login', label: `login token${gatewayOf(env)}`} : undefined;
 }
 
+// The trial starts `claude` itself: a wrapper or a version manager's shim may need a path that bubblewrap hides.
+async function whyUnconfined(
+	confined: Sandbox,
+	binary: Binary,
+	env: Variables,
+	timeoutMs: number,
+): Promise<string | undefined> {
+	if (process.platform !== 'linux') return 'bubblewrap needs Linux';
+	const trial = await runOnce(confined, {program: binary.path, args: ['--version'], env}, timeoutMs);
+	if (trial.ok) return undefined;
+	const bare = await runOnce(confined, {program: '/bin/sh', args: ['-c', ':'], env}, timeoutMs);
+	if (bare.ok) return `claude does not start inside bubblewrap (${clip(oneLine(trial.stderr) || trial.how, 200)})`;
+	return /ENOENT/.test(bare.how)
+		? 'bubblewrap is not installed'
+		: `bubblewrap does not work here (${oneLine(bare.stderr)})`;
+}
+
 /** Finds `claude`, tries bubblewrap, and asks how shots would be billed. It never reads a login. */
 export async function connect(root: string, settings: Settings, access: Access): Promise<Connection> {
 	const {base, provider} = readEnvironment(access, settings.passEnv);
 	const env = {...base, ...provider};
 	const timeoutMs = Math.min(Math.max(settings.timeout, 5), 20) * 1000;
 	const confined = localSandbox(root);
-	const [binary, trial] = await Promise.all([
-		locateClaude(settings.claude, base, timeoutMs),
-		process.platform === 'linux'
-			? runOnce(confined, {program: '/bin/sh', args: ['-c', ':'], env: base}, timeoutMs)
-			: undefined,
-	]);
-	const failure = !trial
-		? 'bubblewrap needs Linux'
-		: /ENOENT/.test(trial.how)
-			? 'bubblewrap is not installed'
-			: `bubblewrap does not work here (${oneLine(trial.stderr)})`;
-	const connection = (billing: Billing, unconfined = trial?.ok ? undefined : failure): Connection => ({
+	const binary = await locateClaude(settings.claude, base, timeoutMs);
+	const failure = await whyUnconfined(confined, binary, base, timeoutMs);
+	const connection = (billing: Billing, unconfined = failure): Connection => ({
 		binary,
 		billing,
 		unconfined,
@@ -77,7 +85,7 @@ export async function connect(root: string, settings: Settings, access: Access):
 	if (stated) {
 		const {apiKeyHelper} = helperSettings(access, root);
 		const tryHelper =
-			trial?.ok &&
+			!failure &&
 			stated.label.startsWith('apiKeyHelper') &&
 			typeof apiKeyHelper === 'string' &&
 			settings.model !== 'offline';
@@ -102,11 +110,8 @@ export async function connect(root: string, settings: Settings, access: Access):
 	};
 	// Asking may contact the account's server, and the offline model promises that nothing leaves the machine.
 	if (settings.model === 'offline') return connection({kind: 'none', label: 'not asked'});
-	const [inside, outside] = await Promise.all([
-		trial?.ok ? ask(confined) : undefined,
-		ask(localSandbox(root, 'asking')),
-	]);
+	const [inside, outside] = await Promise.all([failure ? undefined : ask(confined), ask(localSandbox(root, 'asking'))]);
 	if (inside) return connection(inside);
-	if (outside) return connection(outside, trial?.ok ? 'the login works only outside bubblewrap' : failure);
+	if (outside) return connection(outside, failure ?? 'the login works only outside bubblewrap');
 	return connection({kind: 'none', label: 'no credential'});
 }
