@@ -10,7 +10,7 @@ export const packagedClaude =
 		.map((libc) => fileURLToPath(new URL(`${platformPackage}${libc}/claude`, import.meta.url)))
 		.find((path) => existsSync(path)) ?? 'the packaged claude is not installed';
 
-/** Shell text that hands over to the real program. */
+/** Shell text that hands over to the real program. Under /tmp, bubblewrap hides it unless a passed variable names it. */
 export const realClaude = `exec '${packagedClaude}' "$@"`;
 
 /** Writes a stand-in for `claude` and returns its path. `session` and `authStatus` are shell text. */

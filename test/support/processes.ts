@@ -1,15 +1,41 @@
 import {execFileSync} from 'node:child_process';
+import {readdirSync, readFileSync} from 'node:fs';
 
 export type Process = {readonly pid: number; readonly parent: number; readonly command: string};
 
+// Small Linux images have no `ps`.
+function tableFromProc(): string {
+	const rows = readdirSync('/proc').flatMap((pid) => {
+		try {
+			const [, state, parent] = /^\d+ .*\) (\S) (\d+)/s.exec(readFileSync(`/proc/${pid}/stat`, 'utf8')) ?? [];
+			return /^\d+$/.test(pid) ? `${pid} ${parent} ${state}` : [];
+		} catch {
+			return [];
+		}
+	});
+	return rows.join('\n');
+}
+
 // A zombie has ended; it only waits for a parent to notice.
-function listLiving(): Process[] {
-	const table = execFileSync('ps', ['-Aww', '-o', 'pid=,ppid=,stat=,args='], {encoding: 'utf8', maxBuffer: 2 ** 26});
-	return [...table.matchAll(/^ *(\d+) +(\d+) +[^Z\s]\S* +(.*)$/gm)].map(([, pid, parent, command = '']) => ({
+function listLiving(): Omit<Process, 'command'>[] {
+	const table =
+		process.platform === 'linux'
+			? tableFromProc()
+			: execFileSync('ps', ['-A', '-o', 'pid=,ppid=,stat='], {encoding: 'utf8'});
+	return [...table.matchAll(/^ *(\d+) +(\d+) +[^Z\s]/gm)].map(([, pid, parent]) => ({
 		pid: Number(pid),
 		parent: Number(parent),
-		command,
 	}));
+}
+
+function commandOf(pid: number): string {
+	try {
+		return process.platform === 'linux'
+			? readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ').trim()
+			: execFileSync('ps', ['-ww', '-o', 'args=', '-p', String(pid)], {encoding: 'utf8'}).trim();
+	} catch {
+		return '';
+	}
 }
 
 /** All that a process of ours has started, however deep. */
@@ -17,10 +43,11 @@ export function descendantsOf(pid: number): Process[] {
 	const all = listLiving();
 	const family = all.filter(({parent}) => parent === pid);
 	for (const member of family) family.push(...all.filter(({parent}) => parent === member.pid));
-	return family;
+	return family.map((member) => ({...member, command: commandOf(member.pid)}));
 }
 
 /** Those of the processes that still run. */
 export function survivors(processes: readonly Process[]): Process[] {
-	return listLiving().filter(({pid}) => processes.some((known) => known.pid === pid));
+	const living = new Set(listLiving().map(({pid}) => pid));
+	return processes.filter(({pid}) => living.has(pid));
 }
