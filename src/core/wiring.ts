@@ -23,6 +23,8 @@ export const wiringSchema = z.object({
 	hooks: z.array(wiredHookSchema),
 	/** Entries that were meant as prompt-side hooks, and that Claude Code would pass over in silence. */
 	miswired: z.array(z.string()),
+	/** Each prompt-side event's value as the user wrote it, for restoring. */
+	written: z.record(z.string(), z.unknown()),
 });
 
 export type HookHandler = z.infer<typeof hookHandlerSchema>;

@@ -77,6 +77,22 @@ export class Arm {
 		return hashOf(this.context.identity, this.setup.staging.id, this.spec.model, this.spec.turns);
 	}
 
+	/** A free guess at the fingerprint, from the files alone. It only decides whether shots may go ahead of the probe. */
+	get guessKey(): string {
+		const {snapshot, model, turns} = this.spec;
+		const {hookKey, id} = this.setup.staging;
+		const entries = snapshot.skills.map(({name, surface, hidden}) => (hidden ? '' : [name, surface]));
+		return hashOf(
+			'guess',
+			this.context.identity,
+			entries.filter(Boolean),
+			snapshot.settings,
+			hookKey,
+			model,
+			turns > 1 ? id : '',
+		);
+	}
+
 	/** Fixes the fingerprint, and with it the pool. */
 	adopt(probe: Probe): void {
 		const {staging, turns} = this.setup;
@@ -101,7 +117,7 @@ export class Arm {
 	expect(probe: Promise<Probe>): void {
 		this.ready = probe.then(
 			(found) => {
-				this.context.store.keepProbe(this.probeKey, found);
+				for (const key of [this.probeKey, this.guessKey]) this.context.store.keepProbe(key, found);
 				this.adopt(found);
 			},
 			(error: unknown) => void (this.probeFailure = messageOf(error)),

@@ -52,8 +52,8 @@ export class Engine extends EventEmitter<{change: []; shot: [Flight]}> {
 		this.pump();
 	}
 
-	pause(): void {
-		this.paused = true;
+	pause(paused = true): void {
+		this.paused = paused;
 		this.pump();
 	}
 
@@ -118,7 +118,9 @@ export class Engine extends EventEmitter<{change: []; shot: [Flight]}> {
 			signal: batch.signal,
 			onSteps,
 		});
-		const {trace, billable} = attempt;
+		const {trace} = attempt;
+		// What was sent beside a shot that the API turned away, and got no further, was turned away too.
+		const billable = attempt.billable && !(this.halt && !canGoOn(this.halt) && trace.model === undefined);
 		const costUsd = settle({
 			costUsd: trace.costUsd,
 			billable,
@@ -137,7 +139,9 @@ export class Engine extends EventEmitter<{change: []; shot: [Flight]}> {
 		if (again && !batch.signal.aborted) batch.putBack(job);
 		else {
 			const stopped =
-				cancelled && this.halt && !canGoOn(this.halt) ? failedTrace(`not run: ${this.halt.message}`) : undefined;
+				cancelled && this.halt && !canGoOn(this.halt)
+					? failedTrace(`not run: the batch stopped at a ${this.halt.kind} failure`)
+					: undefined;
 			if (stopped ?? !(cancelled || again)) flight.judged = arm.file(item, {...(stopped ?? trace), costUsd}, draw);
 			batch.finish(job);
 			if (flight.judged) this.emit('shot', flight);
@@ -161,7 +165,9 @@ export class Engine extends EventEmitter<{change: []; shot: [Flight]}> {
 		}
 		if (!this.halt || canGoOn(this.halt)) this.halt = halt;
 		for (const batch of this.batches) {
-			batch.drop(({arm, item}) => arm.file(item, failedTrace(`not run: ${halt.message}`), 0));
+			batch.drop(({arm, item}) =>
+				arm.file(item, failedTrace(`not run: the batch stopped at a ${halt.kind} failure`), 0),
+			);
 			batch.abort();
 		}
 		return false;

@@ -1,3 +1,4 @@
+import {dollars} from '../core/money.ts';
 import type {Fault} from '../core/runner.ts';
 import type {Budget} from './budget.ts';
 
@@ -20,7 +21,6 @@ export function faultHalt(fault: Fault, reason: string): Halt {
 }
 
 export function capHalt(budget: Budget, model: string): Halt {
-	const dollars = (amount: number): string => `$${amount.toFixed(amount < 0.1 && amount > 0 ? 3 : 2)}`;
 	const message = budget.outOfShots
 		? `Reached --max-shots (${budget.capShots}).`
 		: `Reached --max-cost: ${dollars(budget.spentUsd)} of ${dollars(budget.capUsd)} is spent, and a shot may cost ${dollars(budget.estimate(model))}.`;

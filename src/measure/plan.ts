@@ -1,5 +1,6 @@
 import type {Case} from '../core/case.ts';
 import type {Arm} from './arm.ts';
+import {admissible} from './compare.ts';
 
 /** One shot to take, unless the case has reached `goal` shots in the arm by the time that its turn comes. */
 export type Job = {readonly arm: Arm; readonly item: Case; readonly goal: number};
@@ -23,4 +24,10 @@ export function planShots(
 				needs.filter(({missing}) => round < missing).map(({job}) => ({...job})),
 			).flat();
 		});
+}
+
+/** How many shots an arm needs in all for `wanted` of them to be fit for a verdict. */
+export function goalFor(arm: Arm, item: Case, wanted: number): number {
+	const result = arm.result(item);
+	return result.measured + Math.max(0, wanted - admissible(result).length);
 }

@@ -1,7 +1,7 @@
 import {connect, loginAdvice, type Connection} from '../claude/connect.ts';
 import {ClaudeRunner} from '../claude/runner.ts';
 import {hashOf} from '../core/hash.ts';
-import {UserError} from '../core/problem.ts';
+import {messageOf, UserError} from '../core/problem.ts';
 import {offlineModel} from '../core/runner.ts';
 import type {Settings} from '../core/settings.ts';
 import type {Snapshot} from '../core/snapshot.ts';
@@ -94,16 +94,28 @@ export class Rig {
 		return new Arm(spec, setup, {store: this.store, identity: this.runner.identity(setup), taken: this.taken});
 	}
 
-	/** An arm that can take shots at once. Its probe starts when `after` settles, and `ready` waits for it. */
-	arm(choice: ArmChoice, after: Promise<unknown> = Promise.resolve()): Arm {
+	/** An arm that can take shots at once. Its `ready` waits for the probe. */
+	arm(choice: ArmChoice): Arm {
 		const arm = this.make(choice);
+		this.store.prepare();
 		const {probeKey} = arm;
-		const probe = this.probes.get(probeKey) ?? after.then(() => this.runner.probe(arm.setup));
+		const probe = this.probes.get(probeKey) ?? this.runner.probe(arm.setup);
 		this.probes.delete(probeKey);
 		this.probes.set(probeKey, probe);
 		for (const key of [...this.probes.keys()].slice(0, -rememberedProbes)) this.probes.delete(key);
 		probe.catch(() => this.probes.delete(probeKey));
 		arm.expect(probe);
+		return arm;
+	}
+
+	/** An arm with a new probe, which leaves nothing in the store. */
+	async lookAt(choice: ArmChoice): Promise<Arm> {
+		const arm = this.make(choice);
+		try {
+			arm.adopt(await this.runner.probe(arm.setup));
+		} catch (error) {
+			arm.probeFailure = messageOf(error);
+		}
 		return arm;
 	}
 

@@ -61,7 +61,7 @@ export function readHookAt(files: Collection, name: string): NamedHook | undefin
 	return {
 		name,
 		paths,
-		wiring: {file: files.disk.name(path), hooks: [{event: 'UserPromptSubmit', handler}], miswired: []},
+		wiring: {file: files.disk.name(path), hooks: [{event: 'UserPromptSubmit', handler}], miswired: [], written: {}},
 	};
 }
 

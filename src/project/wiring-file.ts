@@ -8,6 +8,7 @@ const groupSchema = z.object({matcher: z.string().optional(), hooks: z.array(z.u
 const shape = '[{"hooks": [{"type": "command", "command": "…"}]}]';
 
 function readEvent(event: WiredHook['event'], groups: unknown, wiring: Wiring): void {
+	wiring.written[event] = groups;
 	for (const entry of Array.isArray(groups) ? groups : [undefined]) {
 		const group = groupSchema.safeParse(entry).data;
 		if (!group) wiring.miswired.push(`${event} has an entry with no inner "hooks" list. Write ${shape}.`);
@@ -22,7 +23,7 @@ function readEvent(event: WiredHook['event'], groups: unknown, wiring: Wiring): 
 
 /** The prompt-side part of a `hooks` value. Every other event is left out, so that no Stop hook ever fires. */
 export function readWiring(disk: Disk, path: string, hooks: unknown): Wiring {
-	const wiring: Wiring = {file: disk.name(path), hooks: [], miswired: []};
+	const wiring: Wiring = {file: disk.name(path), hooks: [], miswired: [], written: {}};
 	const events = asObject(hooks);
 	if (hooks !== undefined && !events)
 		wiring.miswired.push(`"hooks" must map events to lists: {"UserPromptSubmit": ${shape}}.`);

@@ -82,6 +82,11 @@ export class Store {
 		}
 	}
 
+	/** Makes the folder, with its .gitignore, before anything is put in it. */
+	prepare(): void {
+		prepareFolder(this.folder, this.onTrouble);
+	}
+
 	variants(): Variant[] {
 		return [...this.byId.values()];
 	}
@@ -92,7 +97,7 @@ export class Store {
 
 	/** Keeps a snapshot, unless the same content is already a variant. */
 	record(snapshot: Snapshot, note: string): Variant {
-		prepareFolder(this.folder, this.onTrouble);
+		this.prepare();
 		this.journal.refresh();
 		if (!this.blobs.has(`${snapshot.id}.json`)) {
 			for (const file of snapshot.files) if (!file.link) this.blobs.put(file.hash, file.content);

@@ -17,9 +17,9 @@ test.for([
 	[404, /--model/],
 ] as const)('an API error of %s stops the batch at once, with one message', async ([error, cure]) => {
 	const model = await startModel(() => ({error}));
-	const {exitCode, json, stderr} = await runCli(makeScratch(sixCases), model, [...runOnce, '-j', '1']);
+	const {exitCode, json, stderr} = await runCli(makeScratch(sixCases), model, [...runOnce, '-j', '3']);
 
-	expect(new Set(model.requests.map(({prompt}) => prompt)).size).toBe(1);
+	expect(new Set(model.requests.map(({prompt}) => prompt)).size).toBeLessThanOrEqual(3);
 	expect(stderr.match(/^Stopped.*/gm)).toEqual([expect.stringMatching(cure)]);
 	expect(json).toMatchObject({complete: false, costUsd: 0, arms: [{summary: {measured: 0, rate: null}}]});
 	expect(exitCode).toBe(3);

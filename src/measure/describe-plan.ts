@@ -1,9 +1,9 @@
 import {sum} from '../core/lists.ts';
 import {offlineLabel} from '../core/runner.ts';
+import {dollars} from '../core/money.ts';
 import {count} from '../core/text.ts';
-import type {Job} from '../measure/plan.ts';
-import type {Rig} from '../measure/rig.ts';
-import {dollars} from './figures.ts';
+import type {Job} from './plan.ts';
+import type {Rig} from './rig.ts';
 
 export function describePlan(jobs: readonly Job[], {budget, connection}: Rig): string {
 	const cases = count(new Set(jobs.map(({item}) => item.id)).size, 'case');

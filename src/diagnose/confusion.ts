@@ -1,0 +1,29 @@
+import {isPositive, wantedSkills} from '../core/case.ts';
+import {tally, unique} from '../core/lists.ts';
+import {bySkill, isMeasured, noSkill, type CaseResult} from '../measure/results.ts';
+
+export type Confusion = {
+	readonly fired: readonly string[];
+	readonly rows: readonly {readonly expected: string; readonly counts: readonly number[]}[];
+};
+
+/** Shots by the skill expected and the skill called. A call that the case also wants is no confusion, and is left out. */
+export function confusionOf(results: readonly CaseResult[]): Confusion {
+	const rows = bySkill(results).map(([expected, own]) => {
+		const calls = own.flatMap(({item, shots}) =>
+			shots.filter(isMeasured).flatMap(({skills}) => {
+				const relevant = skills.filter(
+					(name) => name === expected || !isPositive(item) || !wantedSkills(item).includes(name),
+				);
+				return skills.length === 0 ? [noSkill] : relevant;
+			}),
+		);
+		return {expected, counts: new Map(tally(calls))};
+	});
+	const names = unique([...rows.map(({expected}) => expected), ...rows.flatMap(({counts}) => [...counts.keys()])]);
+	const fired = [...names.filter((name) => name !== noSkill), noSkill];
+	return {
+		fired,
+		rows: rows.map(({expected, counts}) => ({expected, counts: fired.map((name) => counts.get(name) ?? 0)})),
+	};
+}

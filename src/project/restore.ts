@@ -1,0 +1,128 @@
+import {readdirSync, rmdirSync, rmSync} from 'node:fs';
+import {dirname, resolve} from 'node:path';
+import {applyEdits, modify, type JSONPath} from 'jsonc-parser';
+import {unique} from '../core/lists.ts';
+import {UserError} from '../core/problem.ts';
+import type {Snapshot, SnapshotFile} from '../core/snapshot.ts';
+import {promptEvents} from '../core/wiring.ts';
+import {changedFiles} from './changes.ts';
+import {listingKeys} from './claude-settings.ts';
+import {isInside} from './places.ts';
+import {manifestPath} from './plugin.ts';
+import type {Project} from './project.ts';
+import {readIfThere, replaceFile} from './write-file.ts';
+
+export type Restore = {
+	readonly written: readonly string[];
+	readonly removed: readonly string[];
+	/** Files that differ and are not ours to put back, such as the rest of a plugin's repository. */
+	readonly kept: readonly string[];
+	readonly apply: () => void;
+};
+
+type Write = {readonly origin: string; readonly seen?: Buffer; readonly content?: Buffer; readonly mode?: number};
+
+function isRestorable({role, origin, link}: SnapshotFile): boolean {
+	return !link && !origin.endsWith(manifestPath) && (role !== 'plugin' || /(?:^|\/)hooks\//.test(origin));
+}
+
+/** Sets one value in JSON text, or removes it, and keeps the rest of the text as it is. */
+export function editJson(text: string, path: JSONPath, value: unknown): string {
+	const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  ';
+	const formattingOptions = {
+		insertSpaces: !indent.includes('\t'),
+		tabSize: indent.length,
+		eol: text.includes('\r\n') ? '\r\n' : '\n',
+	};
+	const mark = text.startsWith('\uFEFF') ? '\uFEFF' : '';
+	const body = text.slice(mark.length);
+	return mark + applyEdits(body, modify(body, path, value, {formattingOptions}));
+}
+
+// Of a settings file, a variant holds only the prompt-side hooks and the keys that shape the listing.
+function settingsOf({wirings, plugins, settings}: Snapshot, file: string): [JSONPath, unknown][] {
+	const wiring = [...wirings, ...plugins.flatMap((plugin) => plugin.wirings)].find(
+		(candidate) => candidate.file === file,
+	);
+	const values = settings.find((candidate) => candidate.file === file)?.values;
+	return [
+		...promptEvents.map((event): [JSONPath, unknown] => [['hooks', event], wiring?.written[event]]),
+		...listingKeys.map((key): [JSONPath, unknown] => [[key], values?.[key]]),
+	];
+}
+
+function settingsWrites({options, snapshot}: Project, target: Snapshot): Write[] {
+	const files = [snapshot, target].flatMap(({wirings, plugins, settings}) => [
+		...wirings,
+		...plugins.flatMap((plugin) => plugin.wirings),
+		...settings,
+	]);
+	return unique(files.map(({file}) => file).filter((file) => !file.endsWith(manifestPath))).flatMap((origin) => {
+		const now = settingsOf(snapshot, origin);
+		const changes = settingsOf(target, origin).filter(
+			([, value], index) => JSON.stringify(value) !== JSON.stringify(now[index]?.[1]),
+		);
+		const seen = readIfThere(resolve(options.root, origin));
+		const text = changes.reduce((edited, [path, value]) => editJson(edited, path, value), seen?.toString() ?? '{}\n');
+		return changes.length === 0 ? [] : [{origin, seen, content: Buffer.from(text)}];
+	});
+}
+
+function remove(root: string, path: string): void {
+	rmSync(path);
+	for (
+		let folder = dirname(path);
+		folder !== root && isInside(folder, root) && readdirSync(folder).length === 0;
+		folder = dirname(folder)
+	) {
+		try {
+			rmdirSync(folder);
+		} catch {
+			return;
+		}
+	}
+}
+
+/** What it takes for the project's files to hold a variant again. Nothing is written unless every file is as last read. */
+export function planRestore(project: Project, target: Snapshot): Restore {
+	const {root} = project.options;
+	const changes = changedFiles(project.snapshot, target);
+	const ours = changes.filter(
+		({before, after}) =>
+			[before, after].every((file) => !file || isRestorable(file)) && (after ?? !isLoneScript(before)),
+	);
+	const fileWrites = ours.map(({origin, before, after}): Write => ({
+		origin,
+		seen: before?.content,
+		content: after?.content,
+		mode: after && after.executable !== (before?.executable ?? false) ? (after.executable ? 0o755 : 0o644) : undefined,
+	}));
+	// A script that is only no longer wired is still on disk, as the variant has it.
+	const isThere = ({origin, content}: Write): boolean =>
+		content !== undefined && readIfThere(resolve(root, origin))?.equals(content) === true;
+	const writes = [
+		...fileWrites.filter((write) => (write.mode !== undefined && write.seen !== undefined) || !isThere(write)),
+		...settingsWrites(project, target),
+	];
+	return {
+		written: writes.filter(({content}) => content).map(({origin}) => origin),
+		removed: writes.filter(({content}) => !content).map(({origin}) => origin),
+		kept: changes.filter((change) => !ours.includes(change)).map(({origin}) => origin),
+		apply() {
+			for (const {origin, seen} of writes) {
+				const now = readIfThere(resolve(root, origin));
+				if (seen ? !now?.equals(seen) : now)
+					throw new UserError(`${origin} has changed meanwhile, so nothing was restored. Look at it, and try again.`);
+			}
+			for (const {origin, seen, content, mode} of writes) {
+				if (content) replaceFile(resolve(root, origin), seen, content, mode);
+				else remove(root, resolve(root, origin));
+			}
+		},
+	};
+}
+
+// It is in the variant only because a hook names it, so its absence from another says nothing about the disk then.
+function isLoneScript(file: SnapshotFile | undefined): boolean {
+	return file?.role === 'hook' && !/^(?:\.claude\/)?hooks\//.test(file.origin);
+}
