@@ -5,11 +5,14 @@ import {largePlan} from '../core/settings.ts';
 import type {Arm} from '../measure/arm.ts';
 import {planShots, type Job} from '../measure/plan.ts';
 import {Rig} from '../measure/rig.ts';
-import {describePlan} from '../report/plan.ts';
+import {describePlan} from '../measure/describe-plan.ts';
 import {resultsOf, type Measurement} from '../report/measurement.ts';
 import {say} from '../report/print.ts';
+import type {Project} from '../project/project.ts';
+import {findVariant} from '../store/find-variant.ts';
 import {ask, canAsk} from './ask.ts';
 import {exitCodes, type ExitCode} from './exit-codes.ts';
+import type {Flags} from './flags.ts';
 import {onInterrupt} from './interrupt.ts';
 import type {Opened} from './open-project.ts';
 import {showProgress} from './progress.ts';
@@ -34,6 +37,11 @@ export async function withRig({project, settings}: Opened, work: (rig: Rig) => P
 		await rig?.close();
 		stopListening();
 	}
+}
+
+/** The files as they are, unless `--variant` names something else. */
+export function chosenVariant(rig: Rig, project: Project, {variant}: Flags): ReturnType<Rig['keep']> {
+	return typeof variant === 'string' ? findVariant(variant, rig.store, project.options) : rig.keep(project.snapshot);
 }
 
 async function approve(rig: Rig, jobs: readonly Job[]): Promise<void> {

@@ -59,6 +59,26 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 		async () => (await import('./run.ts')).run,
 	);
 
+	define(
+		program
+			.command('compare')
+			.option('--against <what>', 'the baseline: a variant, a git ref or a folder')
+			.option('--hooks <a,b>', 'one arm for each hook', repeated)
+			.option('--models <a,b>', 'one arm for each model', repeated),
+		'Measure several arms side by side, and give a verdict on each against the first.',
+		'compare --against main',
+		async () => (await import('./compare.ts')).compare,
+	);
+	define(
+		program.command('check').option('--hooks', 'also run the hooks and show their text; they may spend'),
+		'Show what was found, what the model will see, and what is wrong. It is free.',
+		'check --model sonnet',
+		async () => (await import('./check.ts')).check,
+	);
+	for (const command of program.commands.filter((one) => one.name() !== 'check')) {
+		command.option('--variant <what>', 'measure a variant, a git ref or a folder in place of the files');
+	}
+
 	// Only now, since commands inherit what is set before they are made.
 	return program.allowExcessArguments();
 }

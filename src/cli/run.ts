@@ -4,7 +4,7 @@ import {print, printJson, widthFor} from '../report/print.ts';
 import {runText} from '../report/run-text.ts';
 import {exitCodes, type ExitCode} from './exit-codes.ts';
 import type {Flags} from './flags.ts';
-import {measure, withRig} from './measure.ts';
+import {chosenVariant, measure, withRig} from './measure.ts';
 import {openProject, requireCases, requireSkills} from './open-project.ts';
 
 export async function run(flags: Flags): Promise<ExitCode> {
@@ -14,7 +14,7 @@ export async function run(flags: Flags): Promise<ExitCode> {
 	const cases = requireCases(opened);
 	return withRig(opened, async (rig) => {
 		rig.requireAccount(settings.model);
-		const measurement = await measure(rig, [rig.arm({lane: 'live', ...rig.keep(project.snapshot)})], cases);
+		const measurement = await measure(rig, [rig.arm({lane: 'live', ...chosenVariant(rig, project, flags)})], cases);
 		if (settings.json) printJson(measurementJson(measurement));
 		else print(process.stdout, runText(measurement, widthFor(process.stdout)));
 		if (!measurement.complete) return exitCodes.incomplete;

@@ -10,7 +10,7 @@ import {print, printJson, say, widthFor} from '../report/print.ts';
 import {closingLine, triedLines} from '../report/run-text.ts';
 import {exitCodes, type ExitCode} from './exit-codes.ts';
 import type {Flags} from './flags.ts';
-import {measure, withRig} from './measure.ts';
+import {chosenVariant, measure, withRig} from './measure.ts';
 import {openProject, requireSkills} from './open-project.ts';
 
 const ownFlags = z.object({expect: z.array(z.string()).default([]), save: z.boolean().default(false)});
@@ -26,7 +26,7 @@ export async function tryPrompt(flags: Flags, prompt = ''): Promise<ExitCode> {
 
 	return withRig(opened, async (rig) => {
 		rig.requireAccount(settings.model);
-		const arm = rig.arm({lane: 'live', ...rig.keep(project.snapshot), view: 'added'});
+		const arm = rig.arm({lane: 'live', ...chosenVariant(rig, project, flags), view: 'added'});
 		if (save) say(`Saved as a case in ${saveCase(project, prompt, item.expect)}.`);
 		const measurement = await measure(rig, [arm], [item]);
 		const result = arm.result(item);

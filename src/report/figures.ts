@@ -14,10 +14,6 @@ export function range([low, high]: Interval): string {
 	return `${Math.round(low * 100)}–${Math.round(high * 100)}%`;
 }
 
-export function dollars(amount: number): string {
-	return `$${amount.toFixed(amount > 0 && amount < 0.01 ? 4 : 2)}`;
-}
-
 export function seconds(ms: number | null): string {
 	return ms === null ? '–' : `${(ms / 1000).toFixed(1)}s`;
 }

@@ -1,7 +1,7 @@
+import {dollars} from '../core/money.ts';
 import {offlineLabel} from '../core/runner.ts';
 import type {Arm} from '../measure/arm.ts';
 import type {Rig} from '../measure/rig.ts';
-import {dollars} from './figures.ts';
 import {joined, toned, type Line} from './line.ts';
 
 export function modelLabel(arm: Arm): Line {

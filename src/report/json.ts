@@ -1,5 +1,7 @@
 import {offlineLabel} from '../core/runner.ts';
+import {compareBySkill} from '../measure/compare.ts';
 import {summarize, type CaseResult} from '../measure/results.ts';
+import {diffsAgainstFirst} from './grid-text.ts';
 import type {Measurement} from './measurement.ts';
 
 export const schemaVersion = 1;
@@ -33,8 +35,26 @@ function caseJson({item, passed, measured, rate, shots}: CaseResult, judged: boo
 	};
 }
 
+function comparisonsJson(measurement: Measurement): object[] {
+	return diffsAgainstFirst(measurement).flatMap((diffs, index) =>
+		compareBySkill(diffs).map(({skill, verdict, won, lost, before, after, score}) => ({
+			baseline: 0,
+			arm: index + 1,
+			skill,
+			verdict,
+			won: won.map(({item}) => item.id),
+			lost: lost.map(({item}) => item.id),
+			takenBy: Object.fromEntries(lost.flatMap(({item, takenBy}) => (takenBy ? [[item.id, takenBy]] : []))),
+			baselineRate: before,
+			rate: after,
+			pairs: score,
+		})),
+	);
+}
+
 /** The public JSON of `run`, `try` and `compare`. Fields may be added, and never renamed or removed. */
-export function measurementJson({rig, arms, complete}: Measurement, judged = true): object {
+export function measurementJson(measurement: Measurement, judged = true): object {
+	const {rig, arms, complete} = measurement;
 	return {
 		schemaVersion,
 		claudeVersion: rig.connection.binary.version,
@@ -52,5 +72,6 @@ export function measurementJson({rig, arms, complete}: Measurement, judged = tru
 			summary: {...summarize(results), ...(!judged && {...unjudged, interval: [0, 1], trueNegatives: null})},
 			cases: results.map((result) => caseJson(result, judged)),
 		})),
+		comparisons: arms.length > 1 ? comparisonsJson(measurement) : undefined,
 	};
 }

@@ -1,13 +1,13 @@
-import {styleText} from 'node:util';
-import {textOf, toneOf, type Line, type Tone} from './line.ts';
+import {textOf, toneOf, type Line, type Span, type Tone} from './line.ts';
 
-const styles: Readonly<Record<Tone, Parameters<typeof styleText>[0]>> = {
-	good: 'green',
-	bad: 'red',
-	warn: 'yellow',
-	dim: 'dim',
-	strong: 'bold',
-	accent: 'cyan',
+// The terminal's own palette, which suits its background. Node's styleText would judge by stdout even for stderr.
+const styles: Readonly<Record<Tone, readonly [number, number]>> = {
+	good: [32, 39],
+	bad: [31, 39],
+	warn: [33, 39],
+	accent: [36, 39],
+	dim: [2, 22],
+	strong: [1, 22],
 };
 
 export function widthFor(stream: NodeJS.WriteStream): number {
@@ -18,17 +18,19 @@ export function plainText(line: Line): string {
 	return line.map(textOf).join('').trimEnd();
 }
 
+/** A line with its colours, unless the user has asked for none. Bold and dim are not colours, and stay. */
+export function paint(line: Line): string {
+	const paintSpan = (span: Span): string => {
+		const [tone, text] = [toneOf(span), textOf(span)];
+		const wanted = tone === 'dim' || tone === 'strong' || !process.env.NO_COLOR;
+		return tone && wanted && text !== '' ? `\u001B[${styles[tone][0]}m${text}\u001B[${styles[tone][1]}m` : text;
+	};
+	return line.map(paintSpan).join('');
+}
+
 export function print(stream: NodeJS.WriteStream, lines: readonly Line[]): void {
-	const paint = (line: Line): string =>
-		line
-			.map((span) => {
-				const tone = toneOf(span);
-				return tone && textOf(span) !== '' ? styleText(styles[tone], textOf(span)) : textOf(span);
-			})
-			.join('')
-			.trimEnd();
 	const draw = stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb' ? paint : plainText;
-	stream.write(lines.map((line) => `${draw(line)}\n`).join(''));
+	stream.write(lines.map((line) => `${draw(line).trimEnd()}\n`).join(''));
 }
 
 /** A message for the user, on stderr. */

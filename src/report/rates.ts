@@ -1,7 +1,8 @@
 import {tally} from '../core/lists.ts';
+import {dollars} from '../core/money.ts';
 import {count} from '../core/text.ts';
 import {isFailing, summarize, type CaseResult, type Summary} from '../measure/results.ts';
-import {caveats, dollars, marks, percent, range, rateTone, seconds} from './figures.ts';
+import {caveats, marks, percent, range, rateTone, seconds} from './figures.ts';
 import {cut, fit, toned, wrap, type Line} from './line.ts';
 import {table, type Column} from './table.ts';
 

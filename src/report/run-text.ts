@@ -3,6 +3,7 @@ import {count} from '../core/text.ts';
 import {bySkill, byTag, isFailing, isMeasured, summarize, type CaseResult} from '../measure/results.ts';
 import {caveats, markOf, path, percent, range, seconds} from './figures.ts';
 import {armHeading, spending} from './heading.ts';
+import {hookNotes} from './hook-text.ts';
 import {cut, sections, toned, wrap, type Line} from './line.ts';
 import type {Measurement} from './measurement.ts';
 import {errorLines, failingLines, ratesTable, skippedLines} from './rates.ts';
@@ -31,6 +32,7 @@ export function runText(measurement: Measurement, width: number): Line[] {
 			wrap([toned('strong', `${arm.spec.variant}  `), ...armHeading(arm, rig)], width),
 			ratesTable('Skill', [...bySkill(results), ['all', results]], width),
 			tags.length > 0 ? ratesTable('Tag', tags, width) : [],
+			hookNotes({arm, results}).flatMap((note) => wrap([toned('dim', `Hook ${arm.spec.hook}: ${note}`)], width, '  ')),
 			failingLines(results, threshold, width),
 			errorLines(results, width),
 			skippedLines(results, width),

@@ -1,0 +1,46 @@
+import {isError} from '../core/problem.ts';
+import {checkUp} from '../diagnose/check.ts';
+import {selectCases} from '../project/select-cases.ts';
+import {checkJson, checkText} from '../report/check-text.ts';
+import {hookRunLines} from '../report/hook-text.ts';
+import {sections, toned} from '../report/line.ts';
+import {print, printJson, say, widthFor} from '../report/print.ts';
+import {exitCodes, type ExitCode} from './exit-codes.ts';
+import type {Flags} from './flags.ts';
+import {withRig} from './measure.ts';
+import {openProject} from './open-project.ts';
+
+export async function check(flags: Flags): Promise<ExitCode> {
+	const opened = openProject(flags);
+	const {project, settings} = opened;
+	return withRig(opened, async (rig) => {
+		const arm = await rig.lookAt({lane: 'check', snapshot: project.snapshot, variant: ''});
+		const found = checkUp(project, arm);
+
+		const prompt =
+			selectCases(project.cases, project.snapshot.skills, settings).find(({skip}) => !skip)?.prompt ?? 'Hello';
+		if (flags.hooks === true)
+			say('Running the hooks. One that calls a model by its own means may spend money.', 'warn');
+		const trace = flags.hooks === true ? (await rig.runner.record(arm.setup, prompt, true)).attempt.trace : undefined;
+		const failed =
+			trace?.end === 'failed'
+				? [{severity: 'error' as const, file: '.', message: trace.reason ?? 'the hooks failed'}]
+				: [];
+		const checkup = {...found, problems: [...failed, ...found.problems]};
+
+		const width = widthFor(process.stdout);
+		const hookLines = trace && [
+			[
+				toned(
+					'strong',
+					trace.hooks.length > 0 ? `What the hooks say to "${prompt.slice(0, 60)}"` : 'No prompt-side hook is wired.',
+				),
+			],
+			...trace.hooks.flatMap((run) => hookRunLines(run, width, '  ')),
+		];
+		if (settings.json) printJson({...checkJson(checkup, rig), hooks: trace?.hooks});
+		else print(process.stdout, sections(hookLines ?? [], checkText(checkup, rig, width)));
+		if (arm.probeFailure) return exitCodes.usage;
+		return checkup.problems.some(isError) ? exitCodes.failed : exitCodes.passed;
+	});
+}

@@ -1,0 +1,61 @@
+import {z} from 'zod';
+import {unique} from '../core/lists.ts';
+import {UserError} from '../core/problem.ts';
+import {compareBySkill} from '../measure/compare.ts';
+import {goalFor} from '../measure/plan.ts';
+import {diffsAgainstFirst} from '../report/grid-text.ts';
+import {compareText} from '../report/compare-text.ts';
+import {measurementJson} from '../report/json.ts';
+import {print, printJson, widthFor} from '../report/print.ts';
+import {findVariant} from '../store/find-variant.ts';
+import {exitCodes, type ExitCode} from './exit-codes.ts';
+import type {Flags} from './flags.ts';
+import {chosenVariant, measure, withRig} from './measure.ts';
+import {openProject, requireCases, requireSkills} from './open-project.ts';
+
+const list = z
+	.array(z.string())
+	.default([])
+	.transform((values) =>
+		unique(
+			values
+				.flatMap((value) => value.split(','))
+				.map((name) => name.trim())
+				.filter(Boolean),
+		),
+	);
+const ownFlags = z.object({hooks: list, models: list, against: z.string().optional()});
+
+export async function compare(flags: Flags): Promise<ExitCode> {
+	const {against, ...named} = ownFlags.parse(flags);
+	const opened = openProject(flags, named.hooks);
+	const {project, settings} = opened;
+	const hooks = named.hooks.length > 0 ? named.hooks : [settings.hook];
+	const models = named.models.length > 0 ? named.models : [settings.model];
+	if (against === undefined && hooks.length * models.length < 2) {
+		throw new UserError(
+			'A comparison needs two arms. Give --against <variant, git ref or folder>, --hooks a,b or --models a,b.',
+		);
+	}
+	requireSkills(opened);
+	const cases = requireCases(opened);
+
+	return withRig(opened, async (rig) => {
+		for (const model of models) rig.requireAccount(model);
+		const current = chosenVariant(rig, project, flags);
+		const variants = against === undefined ? [current] : [findVariant(against, rig.store, project.options), current];
+		const choices = variants.flatMap((variant) =>
+			models.flatMap((model) => hooks.map((hook) => ({...variant, model, hook}))),
+		);
+		const arms = choices.map((choice, index) => rig.arm({lane: `arm ${index}`, ...choice}));
+		const measurement = await measure(rig, arms, cases, (arm, item) => goalFor(arm, item, settings.shots));
+
+		if (settings.json) printJson(measurementJson(measurement));
+		else print(process.stdout, compareText(measurement, widthFor(process.stdout)));
+		if (!measurement.complete) return exitCodes.incomplete;
+		const worse = diffsAgainstFirst(measurement)
+			.flatMap(compareBySkill)
+			.some(({verdict}) => verdict === 'worse');
+		return worse ? exitCodes.failed : exitCodes.passed;
+	});
+}

@@ -1,0 +1,138 @@
+import {groupBy} from '../core/lists.ts';
+import {describeProblem, type Problem} from '../core/problem.ts';
+import {workFolder} from '../core/snapshot.ts';
+import {count} from '../core/text.ts';
+import type {Checkup} from '../diagnose/check.ts';
+import {writtenText, type Sight} from '../diagnose/sight.ts';
+import type {Rig} from '../measure/rig.ts';
+import {schemaVersion} from './json.ts';
+import {sections, toned, wrap, type Line} from './line.ts';
+
+const tones = {error: 'bad', warning: 'warn', note: 'dim'} as const;
+const listed = 12;
+
+function sightLines({skill, status, shown}: Sight, width: number): Line[] {
+	const fine = status === 'full';
+	const text = (label: string, value: string): Line[] => wrap(['    ', toned('dim', label), value], width, '    ');
+	return [
+		...wrap(
+			[
+				toned(fine ? 'good' : 'warn', fine ? '  ✓ ' : '  ! '),
+				toned('accent', skill.name),
+				toned('warn', fine ? '' : ` ${status}`),
+				toned('dim', `  ${skill.file}`),
+			],
+			width,
+			'    ',
+		),
+		...(fine
+			? text('', shown ?? '')
+			: [...text('written: ', writtenText(skill) || '(nothing)'), ...text('shown:   ', shown ?? '(nothing)')]),
+	];
+}
+
+export function problemLines(problems: readonly Problem[], width: number): Line[] {
+	return problems.flatMap((problem) =>
+		wrap([toned(tones[problem.severity], `${problem.severity} `), describeProblem(problem)], width, '  '),
+	);
+}
+
+function some(items: readonly string[]): string {
+	return `${items.slice(0, listed).join(', ')}${items.length > listed ? `, and ${items.length - listed} more` : ''}`;
+}
+
+function setUpFacts({arm, project, budget}: Checkup, {connection, settings}: Rig): [string, string][] {
+	const {binary, billing, sandbox, unconfined} = connection;
+	const {files, hooks} = arm.setup.staging;
+	const places = groupBy(files, ({path}) => [path.replace(`${workFolder}/`, '').split('/').slice(0, 2).join('/')]);
+	const share = budget?.limit ? ` of about ${budget.limit} (${Math.round((budget.used / budget.limit) * 100)}%)` : '';
+	return [
+		['claude', `${binary.version}, ${binary.path} (${binary.source})`],
+		[
+			'model',
+			`${arm.probe?.model ?? arm.spec.model}${project.access.model ? `; your own sessions use ${project.access.model}` : ''}`,
+		],
+		['login', billing.label],
+		['sandbox', `${sandbox.label}${unconfined ? `: ${unconfined}` : ''}`],
+		[
+			'hook',
+			`${arm.spec.hook}: ${hooks.length === 0 ? 'nothing is wired' : some(hooks.map(({event, handler}) => `${event} ${handler.command ?? handler.type}`))}`,
+		],
+		['listing', budget ? `${budget.used} characters${share}, of which ${budget.own} are this project's` : 'not read'],
+		[
+			'cases',
+			`${count(project.cases.length, 'case')}${project.cases.length > 0 ? ` in ${some([...new Set(project.cases.map(({file}) => file))])}` : ''}`,
+		],
+		[
+			'staged',
+			some([...places].map(([place, inside]) => (inside.length > 1 ? `${place} (${inside.length} files)` : place))),
+		],
+		[
+			'left out',
+			some([
+				'MCP servers and permissions',
+				...(settings.context === 'clean' ? ['CLAUDE.md and other project files (see --context)'] : []),
+				settings.context === 'personal' || settings.user
+					? "your personal plugins' hooks"
+					: 'your personal skills, hooks and plugins',
+				...project.leftOut.map(({path, why}) => `${path} (${why})`),
+			]),
+		],
+	];
+}
+
+export function checkText(checkup: Checkup, rig: Rig, width: number): Line[] {
+	const {sights, problems} = checkup;
+	const howMany = (severity: Problem['severity']): string =>
+		count(problems.filter((problem) => problem.severity === severity).length, severity);
+	return sections(
+		setUpFacts(checkup, rig).flatMap(([name, value]) =>
+			wrap([toned('dim', name.padEnd(10)), value], width, ' '.repeat(10)),
+		),
+		sights.length > 0
+			? [[toned('strong', 'What the model sees')], ...sights.flatMap((sight) => sightLines(sight, width))]
+			: [],
+		problemLines(problems, width),
+		[
+			[
+				problems.length === 0
+					? toned('good', 'No problems.')
+					: `${howMany('error')}, ${howMany('warning')}, ${howMany('note')}.`,
+			],
+		],
+	);
+}
+
+export function checkJson({project, arm, sights, budget, problems}: Checkup, {connection}: Rig): object {
+	return {
+		schemaVersion,
+		claudeVersion: connection.binary.version,
+		claudePath: connection.binary.path,
+		model: arm.probe?.model ?? arm.spec.model,
+		billing: connection.billing.kind,
+		sandbox: connection.sandbox.label,
+		budget,
+		skills: project.snapshot.skills.map(({name, file, description, kind}, index) => ({
+			name,
+			path: file,
+			description,
+			shown: sights[index]?.shown ?? null,
+			status: sights[index]?.status,
+			kind,
+		})),
+		cases: project.cases.map(({id, prompt, expect, any, forbid, file, line, tags, skip}) => ({
+			id,
+			prompt,
+			expect,
+			any,
+			forbid,
+			file,
+			line,
+			tags,
+			skipped: skip,
+		})),
+		staged: arm.setup.staging.files.map(({path}) => path),
+		leftOut: project.leftOut,
+		problems,
+	};
+}

@@ -1,0 +1,89 @@
+import {explainSight, sightOf, writtenText} from '../diagnose/sight.ts';
+import type {Comparison} from '../measure/compare.ts';
+import {verdictSpan} from '../report/diff-text.ts';
+import {percent} from '../report/figures.ts';
+import {toned, widthOf, wrap, type Line} from '../report/line.ts';
+import {changeLines, changesBetween} from '../report/variant-diff.ts';
+import type {Bench} from '../workbench/bench.ts';
+import {boardOf} from '../workbench/board.ts';
+import type {Focus} from './focus.ts';
+import {Pane, type Size} from './pane.tsx';
+
+type Content = {readonly title: Line; readonly lines: readonly Line[]};
+
+function verdictLines(
+	label: string,
+	{before, after, won, lost, verdict, shared}: Comparison,
+	busy: boolean,
+	width: number,
+): Line[] {
+	if (shared === 0) return [[toned('dim', busy ? 'measuring…' : 'Not measured in both: press r')]];
+	if (busy) return [[toned('dim', label), `won ${won.length}, lost ${lost.length}`, toned('dim', '  measuring…')]];
+	const figures = [
+		toned('dim', label),
+		`${percent(before)} → ${percent(after)}  won ${won.length}, lost ${lost.length}`,
+	];
+	const word = [verdictSpan(verdict), toned('dim', verdict === "can't tell yet" ? ' (+)' : '')];
+	return widthOf([...figures, '  ', ...word]) <= width ? [[...figures, '  ', ...word]] : [figures, word];
+}
+
+function clipTo(lines: readonly Line[], room: number): Line[] {
+	return lines.length <= room
+		? [...lines]
+		: [...lines.slice(0, Math.max(0, room - 1)), [toned('dim', '… d shows all')]];
+}
+
+function difference(bench: Bench, focus: Focus, width: number, room: number): Content {
+	const {baseline, shown} = bench;
+	const board = boardOf(bench);
+	const changes = changesBetween(baseline.snapshot, shown.snapshot);
+	const change = changes.find(({title}) => title === focus.skillRow?.name) ?? changes[0];
+	const own = board.skills.find(({name}) => name === change?.title)?.comparison;
+	const busy = bench.running !== undefined;
+	const overall = board.comparison
+		? verdictLines('all ', board.comparison, busy, width)
+		: [[toned('dim', 'The model sees no difference.')]];
+	const verdicts = own?.shared && room > 7 ? [...verdictLines('own ', own, busy, width), ...overall] : overall;
+	const whole = change ? changeLines(change, width) : [];
+	const fitted = change && whole.length > room - verdicts.length ? changeLines(change, width, 16) : whole;
+	const others = changes.length > 1 ? ` +${changes.length - 1}` : '';
+	return {
+		title: [`${baseline.variant} → ${shown.variant} `, toned('strong', change?.title ?? ''), toned('dim', others)],
+		lines: [
+			...clipTo(fitted, room - verdicts.length),
+			...(fitted.length + verdicts.length < room ? [[]] : []),
+			...verdicts,
+		],
+	};
+}
+
+function description({shown}: Bench, focus: Focus, width: number): Content {
+	const skill = shown.snapshot.skills.find(({name}) => name === focus.skillRow?.name);
+	if (!skill)
+		return {
+			title: [toned('strong', shown.variant)],
+			lines: wrap([toned('dim', 'Save a description, and what it won and lost shows here.')], width),
+		};
+	const trouble = shown.arm.probe && explainSight(sightOf(skill, shown.arm.probe.listing));
+	return {
+		title: [`${shown.variant} `, toned('strong', skill.name)],
+		lines: [
+			...(trouble ? wrap([toned('warn', trouble)], width) : []),
+			...wrap([writtenText(skill).slice(0, 4000)], width),
+		],
+	};
+}
+
+/** What the shown variant changed against the baseline; with no change, the description in hand. */
+export function ChangePane({
+	bench,
+	focus,
+	width,
+	height,
+}: Size & {readonly bench: Bench; readonly focus: Focus}): React.JSX.Element {
+	const changed = bench.baseline.snapshot.id !== bench.shown.snapshot.id;
+	const {title, lines} = changed
+		? difference(bench, focus, width - 4, height - 2)
+		: description(bench, focus, width - 4);
+	return <Pane {...{width, height, title}} lines={lines.map((line) => [' ', ...line])} />;
+}

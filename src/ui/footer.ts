@@ -1,0 +1,85 @@
+import {describeProblem, isError} from '../core/problem.ts';
+import {canGoOn} from '../measure/halt.ts';
+import {cut, toned, widthOf, wrap, type Line} from '../report/line.ts';
+import type {Bench} from '../workbench/bench.ts';
+import type {Focus, Input} from './focus.ts';
+import {bindings} from './keys.ts';
+
+const tones = {info: undefined, warning: 'warn', error: 'bad'} as const;
+const cursor = '▏';
+
+function hints(pairs: readonly (readonly [key: string, word: string])[]): Line {
+	return pairs.flatMap(([key, word]) => [' ', toned('strong', key), toned('dim', ` ${word} `)]);
+}
+
+function inputLines({label, typing}: Input, width: number, room: number): Line[] {
+	const start = [' ', toned('accent', `${label}: `), typing.before, toned('accent', cursor)];
+	const rows = wrap([...start, typing.after], width - 1, ' ');
+	const first = Math.max(0, wrap(start, width - 1, ' ').length - room);
+	return [
+		...rows.slice(first, first + room),
+		hints([
+			['↵', 'done'],
+			['Esc', 'cancel'],
+			['Ctrl-U', 'clear'],
+		]),
+	];
+}
+
+function messageLines(bench: Bench, width: number): Line[] {
+	const {question, notice, project, rig} = bench;
+	const {halt} = rig.engine;
+	const say = (text: string, tone: 'warn' | 'bad' | undefined, rows: number): Line[] => {
+		const all = wrap([' ', toned(tone, text)], width - 1, ' ');
+		return all.length <= rows ? all : [...all.slice(0, rows - 1), cut([...(all[rows - 1] ?? []), ' …'], width)];
+	};
+	if (question) return say(question.text, 'warn', 4);
+	if (halt)
+		return say(
+			`${halt.message} Press ${canGoOn(halt) ? `p to go on${halt.kind === 'cap' ? ' with as much again' : ''}` : 'r to try again'}.`,
+			canGoOn(halt) ? 'warn' : 'bad',
+			3,
+		);
+	// A broken file stays in view until it is mended, whatever else is said.
+	const errors = project.problems.filter(isError);
+	const standing = errors.find(({file}) => project.held.includes(file)) ?? errors[0];
+	const repeated = standing && notice?.text.startsWith(describeProblem(standing));
+	const reminder =
+		standing && !repeated
+			? say(
+					`${errors.length > 1 ? `${errors.length} errors, l lists them. ` : ''}${describeProblem(standing)}`,
+					'bad',
+					notice ? 1 : 2,
+				)
+			: [];
+	const lines = [
+		...reminder,
+		...(notice ? say(notice.text, tones[notice.level], notice.level === 'info' ? 2 : 3) : []),
+	];
+	return lines.length > 0 ? lines : [[]];
+}
+
+function keyLine({view}: Focus, width: number): Line {
+	const pairs = bindings.flatMap(({label, footer}) =>
+		footer?.slice(1).includes(view) ? [[label, footer[0]] as const] : [],
+	);
+	const help = hints([['?', 'help']]);
+	while (pairs.length > 0 && widthOf([...hints(pairs), ...help]) > width) pairs.pop();
+	return [...hints(pairs), ...help];
+}
+
+/** What is being typed or said, and the keys that matter here. */
+export function footerLines(bench: Bench, focus: Focus, width: number, height: number): Line[] {
+	const lines = focus.input
+		? inputLines(focus.input, width, Math.max(1, Math.floor(height / 3)))
+		: [
+				...messageLines(bench, width),
+				bench.question
+					? hints([
+							['y', 'yes'],
+							['n', 'no'],
+						])
+					: keyLine(focus, width),
+			];
+	return lines.map((line) => cut(line, width));
+}

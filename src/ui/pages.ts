@@ -1,0 +1,123 @@
+import {count} from '../core/text.ts';
+import {checkUp} from '../diagnose/check.ts';
+import {breakdownText} from '../report/breakdown-text.ts';
+import {checkText} from '../report/check-text.ts';
+import {diffText} from '../report/diff-text.ts';
+import {markLegend} from '../report/figures.ts';
+import {armsTable, gridText} from '../report/grid-text.ts';
+import {paragraph, sections, toned, wrap, type Line} from '../report/line.ts';
+import {resultsOf, type Measurement} from '../report/measurement.ts';
+import {errorLines} from '../report/rates.ts';
+import {triedLines} from '../report/run-text.ts';
+import {triageText} from '../report/triage-text.ts';
+import type {Aside, Bench} from '../workbench/bench.ts';
+import {boardOf, diffsOf} from '../workbench/board.ts';
+import type {Focus, View} from './focus.ts';
+import {bindings, groups} from './keys.ts';
+import {timelineLines} from './timeline.ts';
+
+type Page = {readonly title: string; readonly lines: readonly Line[]};
+type Draw = (bench: Bench, width: number, focus: Focus, room: number) => Page;
+
+function measurementOf(bench: Bench, {arms, cases, batch}: Aside): Measurement {
+	const all = arms.map((arm) => resultsOf(arm, cases));
+	const full = all.every(({results}) =>
+		results.every(({item, measured}) => item.skip !== undefined || measured >= bench.settings.shots),
+	);
+	return {rig: bench.rig, arms: all, complete: full && batch?.finished === batch?.total};
+}
+
+function progress({batch}: Aside): string {
+	return !batch ? ' · waiting' : batch.finished < batch.total ? ` · ${batch.finished}/${batch.total} shots` : '';
+}
+
+function helpLines(width: number): Line[] {
+	const blocks = groups.map((group) => [
+		[toned('strong', group)],
+		...bindings
+			.filter((binding) => binding.group === group)
+			.flatMap(({label, help}) => wrap([toned('accent', `  ${label.padEnd(10)}`), help], width, ' '.repeat(12))),
+	]);
+	return sections(
+		...blocks,
+		wrap([markLegend], width),
+		wrap(['▲ ▼ against the baseline  * stale, explored, cut or failed shots; see the border'], width),
+	);
+}
+
+export const pages: Readonly<Record<Exclude<View, 'main'>, Draw>> = {
+	help: (_bench, width) => ({title: 'Keys', lines: helpLines(width)}),
+	timeline: (bench, width, _focus, room) => ({title: 'Variants', lines: timelineLines(bench, width, room)}),
+	triage: (bench, width, {caseRow}) => ({
+		title: 'Why',
+		lines: caseRow ? triageText(bench, caseRow.item, width) : [['The case is gone. Press Esc.']],
+	}),
+	breakdown: (bench, width) => ({
+		title: `Confusion and tags, ${bench.shown.variant}`,
+		lines: breakdownText(
+			boardOf(bench).all.map(({result}) => result),
+			width,
+		),
+	}),
+	listing: (bench, width) => ({
+		title: `Listing and problems, ${bench.live.variant}`,
+		lines: checkText(checkUp(bench.project, bench.live.arm), bench.rig, width),
+	}),
+	diff({baseline, shown}, width, focus) {
+		const lines =
+			baseline.snapshot.id === shown.snapshot.id
+				? wrap(
+						[
+							`${shown.variant} is the baseline itself. Save an edit, step to another variant with [ and ], or pin one with b.`,
+						],
+						width,
+					)
+				: diffText(baseline, shown, diffsOf(boardOf(focus.bench).all), width);
+		return {title: `${baseline.variant} → ${shown.variant}`, lines};
+	},
+	tried({asides: {tried}}, width) {
+		const [arm, item] = [tried?.arms[0], tried?.cases[0]];
+		if (!tried || !arm || !item) return {title: 'Try', lines: [['Press t to type a prompt.']]};
+		return {
+			title: `Try, ${arm.spec.variant}${progress(tried)}`,
+			lines: sections(
+				paragraph(item.prompt.slice(0, 2000), width, '', 'strong'),
+				triedLines(arm.result(item), false, width),
+			),
+		};
+	},
+	grid(bench, width) {
+		const {grid} = bench.asides;
+		if (!grid) return {title: 'Comparison', lines: [['Press c to compare hooks, or m to compare models.']]};
+		const measurement = measurementOf(bench, grid);
+		const lines = sections(
+			gridText(measurement, width),
+			errorLines(
+				measurement.arms.flatMap(({results}) => results),
+				width,
+			),
+		);
+		return {
+			title: `Comparison of ${count(grid.cases.length, 'case')}, ${grid.arms[0]?.spec.variant}${progress(grid)}`,
+			lines,
+		};
+	},
+	holdout(bench, width) {
+		const {holdout} = bench.asides;
+		if (!holdout) return {title: 'Holdout', lines: [['Press o to score the holdout cases.']]};
+		const measurement = measurementOf(bench, holdout);
+		const note = wrap(
+			[toned('dim', 'These cases are shown only in aggregate, so that no edit is fitted to them.')],
+			width,
+		);
+		const lines = sections(
+			armsTable(measurement, width),
+			errorLines(
+				measurement.arms.flatMap(({results}) => results),
+				width,
+			),
+			note,
+		);
+		return {title: `Holdout, ${count(holdout.cases.length, 'case')}${progress(holdout)}`, lines};
+	},
+};

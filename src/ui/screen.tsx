@@ -1,0 +1,38 @@
+import type {ComponentType} from 'react';
+import {render, Text, useInput} from 'ink';
+import type {Bench} from '../workbench/bench.ts';
+
+/** `interrupted` is true for Ctrl-C. */
+export type OnQuit = (interrupted: boolean) => void;
+export type WorkbenchProps = {readonly bench: Bench; readonly onQuit: OnQuit};
+export type Screen = {show(Workbench: ComponentType<WorkbenchProps>, bench: Bench): void; close(): void};
+
+function Opening({onQuit}: {readonly onQuit: OnQuit}): React.JSX.Element {
+	useInput((input, key) => {
+		if (input === 'q' || (key.ctrl && input === 'c')) onQuit(key.ctrl);
+	});
+	return (
+		<Text>
+			<Text bold> skillwatch</Text> <Text dimColor> reading the project and starting claude…</Text>
+		</Text>
+	);
+}
+
+/** Takes over the terminal, and gives it back on `close` or a crash. */
+export async function openScreen(onQuit: OnQuit): Promise<Screen> {
+	// Ink would draw nothing live where CI is set, even on a terminal.
+	const app = render(<Opening onQuit={onQuit} />, {
+		alternateScreen: true,
+		incrementalRendering: true,
+		interactive: true,
+		exitOnCtrlC: false,
+		patchConsole: false,
+		maxFps: 60,
+	});
+	const close = (): void => app.unmount();
+	// First in line, so that the crash is reported on the normal screen, where it stays.
+	process.prependListener('uncaughtException', close);
+	void app.waitUntilExit();
+	await app.waitUntilRenderFlush();
+	return {close, show: (Workbench, bench) => app.rerender(<Workbench bench={bench} onQuit={onQuit} />)};
+}

@@ -1,0 +1,40 @@
+import type {Key} from 'ink';
+
+/** A line being typed, split at the cursor. */
+export type Typing = {readonly before: string; readonly after: string};
+
+const segmenter = new Intl.Segmenter();
+
+export function firstCharacter(text: string): string {
+	return segmenter.segment(text).containing(0)?.segment ?? '';
+}
+
+function lastCharacter(text: string): string {
+	return segmenter.segment(text).containing(text.length - 1)?.segment ?? '';
+}
+
+export function insert({before, after}: Typing, text: string): Typing {
+	return {before: before + text.replaceAll(/\r\n?/g, '\n').replaceAll(/[^\P{Cc}\n\t]/gu, ''), after};
+}
+
+/** The editing keys of a shell's command line. */
+export function edit(typing: Typing, input: string, key: Partial<Key>): Typing {
+	const {before, after} = typing;
+	const control = key.ctrl ? input : '';
+	const byWord = key.ctrl === true || key.meta === true;
+	const [wordBehind, wordAhead] = [/\S*\s*$/.exec(before)?.[0] ?? '', /^\s*\S*/.exec(after)?.[0] ?? ''];
+	const without = (behind: string): string => before.slice(0, before.length - behind.length);
+	const left = (over: string): Typing => ({before: without(over), after: over + after});
+	const right = (over: string): Typing => ({before: before + over, after: after.slice(over.length)});
+
+	if (key.leftArrow || (key.meta && input === 'b')) return left(byWord ? wordBehind : lastCharacter(before));
+	if (key.rightArrow || (key.meta && input === 'f')) return right(byWord ? wordAhead : firstCharacter(after));
+	if (key.home || control === 'a') return left(before);
+	if (key.end || control === 'e') return right(after);
+	if (control === 'u') return {before: '', after};
+	if (control === 'k') return {before, after: ''};
+	if (control === 'w' || (key.backspace && key.meta)) return {before: without(wordBehind), after};
+	if (key.backspace) return {before: without(lastCharacter(before)), after};
+	if (key.delete || control === 'd') return {before, after: after.slice(firstCharacter(after).length)};
+	return byWord ? typing : insert(typing, input);
+}

@@ -1,0 +1,186 @@
+import {EventEmitter} from 'node:events';
+import {isHoldout, type Case} from '../core/case.ts';
+import {messageOf, UserError} from '../core/problem.ts';
+import type {Settings} from '../core/settings.ts';
+import type {Snapshot} from '../core/snapshot.ts';
+import type {Arm, ArmSpec} from '../measure/arm.ts';
+import type {Batch} from '../measure/batch.ts';
+import type {Flight} from '../measure/engine.ts';
+import type {CaseResult} from '../measure/results.ts';
+import type {Rig} from '../measure/rig.ts';
+import type {Project} from '../project/project.ts';
+import {selectCases} from '../project/select-cases.ts';
+
+/** A variant and the arm that measures it. Variants that the model cannot tell apart share an arm. */
+export type Version = {readonly snapshot: Snapshot; readonly variant: string; readonly arm: Arm};
+
+export type Notice = {readonly text: string; readonly level: 'info' | 'warning' | 'error'};
+export type Question = {readonly text: string; readonly onYes: () => void};
+
+/** Arms that were run beside the main one, on these cases. */
+export type Aside = {readonly arms: readonly Arm[]; readonly cases: readonly Case[]; readonly batch?: Batch};
+
+export type Scratch = {readonly id: string; readonly file: string; readonly seen: Buffer; readonly content: Buffer};
+
+const feedLength = 200;
+
+/** The state of the watch loop. Actions change it and call `changed`; the screen and the plain log only read it. */
+export class Bench extends EventEmitter<{change: []; notice: [Notice]; settled: [readonly Case[]]}> {
+	cases: readonly Case[] = [];
+	holdouts: readonly Case[] = [];
+	/** The files on disk, the variant on screen, and the one that it is held against. */
+	live: Version;
+	shown: Version;
+	baseline: Version;
+	/** The variant at launch, which is the baseline unless another is pinned. */
+	readonly launched: Snapshot;
+	/** The hook and model in use, which keys can change. */
+	choice: Pick<ArmSpec, 'hook' | 'model'>;
+
+	readonly selection = new Set<string>();
+	/** The cases that were failing when "failing only" was switched on. */
+	failing: ReadonlySet<string> | undefined;
+	filter = '';
+	/** The arms that were on screen when the selection last changed, until a run acts on it. */
+	lookedAt: Arm[] = [];
+
+	/** The latest results of earlier variants, by case id, for cases that have not been rerun. */
+	readonly stale = new Map<string, {readonly result: CaseResult; readonly variant: string}>();
+	/** The batch that the last save or key started, and the arm for which its order depended on earlier results. */
+	running: {readonly batch: Batch; readonly orderedFor?: Arm} | undefined;
+	scratch: Scratch | undefined;
+	readonly asides: Partial<Record<'tried' | 'deeper' | 'grid' | 'holdout', Aside>> = {};
+	feed: readonly Flight[] = [];
+	notice: Notice | undefined;
+	question: Question | undefined;
+	/** Counts changes, so that what is derived from the state can be cached. */
+	revision = 0;
+	private readonly pastArms = new Map<string, Arm | undefined>();
+
+	constructor(
+		readonly rig: Rig,
+		public project: Project,
+		model: string,
+	) {
+		super();
+		this.choice = {hook: rig.settings.hook, model};
+		this.launched = project.snapshot;
+		this.live = this.shown = this.version('live', project.snapshot);
+		this.baseline = this.version('baseline', this.pinnedSnapshot() ?? project.snapshot);
+		this.takeCases();
+		rig.engine.on('change', () => this.changed());
+		rig.engine.on('shot', (flight) => (this.feed = [flight, ...this.feed.slice(0, feedLength)]));
+	}
+
+	get settings(): Settings {
+		return this.rig.settings;
+	}
+
+	changed(): void {
+		this.revision++;
+		this.emit('change');
+	}
+
+	tell(text: string, level: Notice['level'] = 'info'): void {
+		this.notice = {text, level};
+		this.emit('notice', this.notice);
+		this.changed();
+	}
+
+	/** Runs an action. What the user can mend becomes a notice; anything else is a bug, and is thrown on. */
+	attempt(action: () => unknown): void {
+		const report = (error: unknown): void => {
+			if (!(error instanceof UserError) && !(error instanceof Error && 'syscall' in error)) throw error;
+			this.tell(messageOf(error), 'error');
+		};
+		try {
+			const result = action();
+			if (result instanceof Promise) result.catch(report);
+		} catch (error) {
+			report(error);
+		}
+		this.changed();
+	}
+
+	takeCases(): void {
+		const all = selectCases(this.project.cases, this.project.snapshot.skills, this.settings);
+		this.cases = all.filter((item) => !isHoldout(item));
+		this.holdouts = all.filter(isHoldout);
+		const ids = new Set(this.cases.map(({id}) => id));
+		for (const id of this.selection) if (!ids.has(id)) this.selection.delete(id);
+	}
+
+	version(lane: string, snapshot: Snapshot, before?: Snapshot): Version {
+		const kept = this.rig.keep(snapshot, before);
+		const arm = this.rig.arm({lane, ...kept, ...this.choice});
+		void arm.ready.then(() => this.changed());
+		return {...kept, arm};
+	}
+
+	private pinnedSnapshot(): Snapshot | undefined {
+		const {store} = this.rig;
+		const variant = store.variant(store.pinned ?? '');
+		try {
+			const snapshot = variant && store.load(variant);
+			if (snapshot) this.rig.storedArm({lane: 'baseline', snapshot, variant: '', ...this.choice});
+			return snapshot;
+		} catch (error) {
+			this.notice = {text: `The pinned baseline is set aside. ${messageOf(error)}`, level: 'warning'};
+			return undefined;
+		}
+	}
+
+	/** A past variant's stored results under the current hook and model, or undefined if it cannot be laid out so. */
+	pastArm(id: string): Arm | undefined {
+		const open = [this.shown, this.live, this.baseline].find(({snapshot}) => snapshot.id === id);
+		if (open) return open.arm;
+		const key = JSON.stringify([id, this.choice]);
+		if (!this.pastArms.has(key)) {
+			const variant = this.rig.store.variant(id);
+			try {
+				this.pastArms.set(
+					key,
+					variant &&
+						this.rig.storedArm({
+							lane: 'past',
+							snapshot: this.rig.store.load(variant),
+							variant: variant.label,
+							...this.choice,
+						}),
+				);
+			} catch {
+				this.pastArms.set(key, undefined);
+			}
+		}
+		return this.pastArms.get(key);
+	}
+
+	forgetPast(): void {
+		this.pastArms.clear();
+	}
+
+	/** The most recent other variants, newest first. */
+	history(length: number): Arm[] {
+		const others = this.rig.store.variants().filter(({id}) => id !== this.shown.snapshot.id);
+		return others
+			.slice(-length)
+			.reverse()
+			.flatMap(({id}) => this.pastArm(id) ?? []);
+	}
+
+	/** Keeps an arm's results, to be shown as stale wherever a later variant has none. */
+	remember(arm: Arm): void {
+		for (const item of this.cases) {
+			const result = arm.result(item);
+			if (result.measured > 0) this.stale.set(item.id, {result, variant: arm.spec.variant});
+		}
+	}
+
+	/** Whether there is anything to hold the shown variant against. */
+	get comparing(): boolean {
+		const [a, b] = [this.baseline, this.shown];
+		return (
+			a.snapshot.id !== b.snapshot.id && (a.arm.fingerprint === undefined || a.arm.fingerprint !== b.arm.fingerprint)
+		);
+	}
+}

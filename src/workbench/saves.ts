@@ -1,0 +1,156 @@
+import type {Case} from '../core/case.ts';
+import {hashOf} from '../core/hash.ts';
+import {describeProblem, isError} from '../core/problem.ts';
+import {count} from '../core/text.ts';
+import {listingProblems, sightOf} from '../diagnose/sight.ts';
+import {changedSkills, describeChange} from '../project/changes.ts';
+import {isFolder} from '../project/disk.ts';
+import {readProject, type Project} from '../project/project.ts';
+import type {Bench, Version} from './bench.ts';
+import {cancelRun, rerun, warmUp} from './runs.ts';
+import {scopeOf} from './scope.ts';
+
+const latest = new WeakMap<Bench, Version>();
+
+/** Whether shots may go ahead of the probe: the text is new, and the model saw all of the text that it replaces. */
+function isSurelyNew(bench: Bench, before: Version, next: Version): boolean {
+	const {probe} = before.arm;
+	if (!probe || !bench.baseline.arm.probe || bench.rig.store.knowsProbe(next.arm.guessKey)) return false;
+	const edited = changedSkills(before.snapshot, next.snapshot);
+	const sights = before.snapshot.skills
+		.filter(({name}) => edited.includes(name))
+		.map((skill) => sightOf(skill, probe.listing));
+	return sights.every(({status}) => status === 'full' || status === 'escaped');
+}
+
+function warnOfListing(bench: Bench, before: Version, {snapshot, arm}: Version): void {
+	if (arm.probeFailure)
+		bench.tell(`The listing could not be read (${arm.probeFailure}), so these shots are not stored.`, 'warning');
+	if (!arm.probe) return;
+	const edited = changedSkills(before.snapshot, snapshot);
+	const files = snapshot.skills.filter(({name}) => edited.includes(name)).map(({file}) => file);
+	const old = before.arm.probe
+		? listingProblems(before.snapshot, before.arm.probe.listing, []).map(({file}) => file)
+		: [];
+	const all = [
+		...bench.project.problems.filter(({file}) => files.includes(file)),
+		...listingProblems(snapshot, arm.probe.listing, bench.project.problems),
+	];
+	const [first, ...others] = all.filter(
+		({file, severity}) => severity !== 'note' && (files.includes(file) || !old.includes(file)),
+	);
+	if (first)
+		bench.tell(
+			`${describeProblem(first)}${others.length > 0 ? ` (and ${others.length} more: press l)` : ''}`,
+			'warning',
+		);
+}
+
+/** Puts a new variant on screen and measures what it may have moved. `onDisk` is false for a scratch variant, which may name `only` its cases. */
+export async function takeUp(bench: Bench, next: Version, onDisk: boolean, only?: readonly Case[]): Promise<void> {
+	const before = bench.live;
+	// Writing the shown variant to the files is no news: its shots, and those still queued, stand.
+	if (onDisk && next.arm.probeKey === bench.shown.arm.probeKey && bench.shown.arm.spec.lane === 'live') {
+		latest.delete(bench);
+		bench.live = bench.shown = {...next, arm: bench.shown.arm};
+		const applied = next.snapshot.id === bench.scratch?.id;
+		bench.tell(
+			applied
+				? `The files now hold ${next.variant}.`
+				: `${next.variant} changes nothing that the model sees, so nothing was run.`,
+		);
+		return;
+	}
+	const name = `${next.variant} (${describeChange(before.snapshot, next.snapshot)})`;
+	const show = (version: Version): void => {
+		bench.remember(bench.shown.arm);
+		bench.forgetPast();
+		bench.shown = version;
+		if (onDisk) bench.live = version;
+	};
+	const measure = (): void => {
+		show(next);
+		const shots = rerun(
+			bench,
+			only ?? (hookChanged(before, next) ? bench.cases : scopeOf(bench.cases, before.snapshot, next.snapshot)),
+		);
+		if (shots > 0) bench.tell(`${name}: ${count(shots, 'shot')} to take.`);
+		else
+			bench.tell(
+				bench.cases.length > 0
+					? `${name}: its shots are stored, so nothing was sent.`
+					: `${name} is kept. There are no cases to run; press t to try a prompt.`,
+			);
+	};
+
+	latest.set(bench, next);
+	const eager = isSurelyNew(bench, before, next);
+	if (eager) measure();
+	else if (next.arm.guessKey !== bench.shown.arm.guessKey) cancelRun(bench);
+	await Promise.all([next.arm.ready, before.arm.ready, bench.baseline.arm.ready]);
+	if (latest.get(bench) !== next || bench.rig.closed) return;
+
+	if (next.arm.fingerprint !== undefined && next.arm.fingerprint === before.arm.fingerprint) {
+		if (eager) cancelRun(bench);
+		show({...next, arm: before.arm});
+		warmUp(bench);
+		bench.tell(`${name} changes nothing that the model sees, so nothing was run.`);
+	} else if (!eager) measure();
+	warnOfListing(bench, before, next);
+}
+
+function hookChanged(before: Version, next: Version): boolean {
+	const [old, now] = [before, next].map(({snapshot, arm}) => {
+		const staged = new Set(arm.setup.staging.files.map(({path}) => path));
+		return hashOf(
+			arm.setup.staging.hooks,
+			snapshot.files.filter(({role, path}) => role === 'hook' && staged.has(path)).map(({hash}) => hash),
+		);
+	});
+	return old !== now;
+}
+
+function casesKey({cases}: Project): string {
+	return hashOf(cases);
+}
+
+/** Reads the project again. `paths` are the files known to have been saved. Returns whether anything had changed. */
+export function reread(bench: Bench, paths: readonly string[]): boolean {
+	const before = bench.project;
+	const {root} = before.options;
+	if (!isFolder(root)) {
+		cancelRun(bench);
+		bench.tell(`${root} is gone. The results stay on screen, and watching goes on if it comes back.`, 'error');
+		return false;
+	}
+	const project = readProject(before.options, before.memory);
+	const newVariant = project.snapshot.id !== before.snapshot.id || hashOf(project.access) !== hashOf(before.access);
+	const newCases = casesKey(project) !== casesKey(before);
+	const known = new Set(before.problems.map(describeProblem));
+	const fresh = project.problems.filter((problem) => isError(problem) && !known.has(describeProblem(problem)));
+	const mended = before.held.length > 0 && project.held.length === 0;
+
+	bench.project = newCases ? project : {...project, cases: before.cases};
+	bench.rig.follow(project);
+	if (newCases) bench.takeCases();
+	if (newVariant) bench.attempt(() => takeUp(bench, bench.version('live', project.snapshot, before.snapshot), true));
+	else if (newCases) rerunEdited(bench, before);
+	else if (mended || (paths.length > 0 && fresh.length === 0 && project.held.length === 0))
+		bench.tell('Saved with no change, so nothing was run.');
+	if (fresh[0])
+		bench.tell(
+			`${describeProblem(fresh[0])}${project.held.includes(fresh[0].file) ? ' The last good text stands in.' : ''}`,
+			'error',
+		);
+	bench.changed();
+	return newVariant || newCases || fresh.length > 0 || mended;
+}
+
+// Stored shots are judged anew against an edited expectation, so only new prompts need any.
+function rerunEdited(bench: Bench, before: Project): void {
+	const known = new Set(before.cases.filter(({skip}) => !skip).map(({prompt}) => prompt));
+	const added = bench.cases.filter(({prompt}) => !known.has(prompt));
+	const queued = bench.cases.filter(({prompt}) => bench.shown.arm.pending.has(prompt));
+	const shots = added.length > 0 ? rerun(bench, [...new Set([...added, ...queued])]) : 0;
+	bench.tell(`Cases read again: ${count(bench.cases.length, 'case')}, ${count(shots, 'shot')} to take.`);
+}
