@@ -3,7 +3,7 @@ import {join, resolve} from 'node:path';
 import {isMap, isNode, LineCounter, parseDocument} from 'yaml';
 import {didYouMean, refuse, UserError, type Problem} from '../core/problem.ts';
 import {settingsSchema, type Settings} from '../core/settings.ts';
-import {decodeText} from './decode.ts';
+import {decodeText} from '../core/decode.ts';
 import {isFile} from './disk.ts';
 import type {JsonObject} from './json-file.ts';
 

@@ -1,7 +1,7 @@
 import {hashOf} from '../core/hash.ts';
 import type {Problem} from '../core/problem.ts';
 import {oneLine} from '../core/text.ts';
-import {decodeText} from './decode.ts';
+import {decodeText} from '../core/decode.ts';
 import {findBlock, findEntry, type Entry} from './description-entry.ts';
 import type {Parsed} from './disk.ts';
 import {fieldText, isTrue, readFrontmatter, type Frontmatter} from './frontmatter.ts';

@@ -1,7 +1,7 @@
 import {isMap, isScalar, isSeq, LineCounter, parseDocument, type YAMLMap} from 'yaml';
 import {z} from 'zod';
 import {didYouMean, type Problem} from '../core/problem.ts';
-import {decodeText} from './decode.ts';
+import {decodeText} from '../core/decode.ts';
 import type {Parsed} from './disk.ts';
 
 /** A case as written: its skill names are not yet resolved. */
