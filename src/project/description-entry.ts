@@ -1,5 +1,5 @@
 import {parse} from 'yaml';
-import {lineAt, oneLine} from '../core/text.ts';
+import {escapeRegExp, lineAt, oneLine} from '../core/text.ts';
 
 /** A frontmatter entry as a person reads it, found line by line so that it works where YAML does not. */
 export type Entry = {
@@ -40,8 +40,12 @@ export function findEntry(text: string, key: string): Entry | undefined {
 	if (!block) return undefined;
 	const inside = text.slice(block.start, block.end);
 	// The value runs on over indented and blank lines, and in a closed block over stray lines that start no new key.
-	const more = block.closed ? String.raw`(?![\w"'-]+["']?[ \t]*:|#)` : String.raw`(?=[ \t])`;
-	const pattern = new RegExp(String.raw`^(["']?${key}["']?[ \t]*:)(.*(?:[\r\n]+${more}[^\r\n].*)*)`, 'gim');
+	const nextKey = String.raw`[\w"'-]+[ \t]*:|[^\s-].*:(?:\s|$)`;
+	const more = block.closed ? `(?!${nextKey}|#)` : String.raw`(?=[ \t])`;
+	const pattern = new RegExp(
+		String.raw`^(["']?${escapeRegExp(key)}["']?[ \t]*:)(.*(?:[\r\n]+${more}[^\r\n].*)*)`,
+		'gim',
+	);
 	const matches = [...inside.replaceAll(/[\u2028\u2029]/g, ' ').matchAll(pattern)];
 	const match = matches.findLast((found) => found[1]?.includes(key)) ?? matches.at(-1);
 	if (!match) return undefined;
@@ -55,6 +59,7 @@ export function findEntry(text: string, key: string): Entry | undefined {
 function withoutComment(raw: string): string {
 	const quoted = /^\s*(?:"(?:[^"\\]|\\[^])*"|'(?:[^']|'')*')(?=\s+#|\s*$)/.exec(raw);
 	if (quoted) return quoted[0];
-	if (/^\s*[|>]/.test(raw) || raw.includes(': ')) return raw;
-	return raw.replace(/(?:\s+#(?:[ \t].*)?)+[ \t\r\n]*$/, '');
+	// Not \s, which in text read byte by byte also matches the second half of "à".
+	const value = raw.replace(/(?:[ \t\r\n]+#(?:[ \t].*)?)+[ \t\r\n]*$/, '');
+	return /^\s*[|>]/.test(raw) || value.includes(': ') ? raw : value;
 }

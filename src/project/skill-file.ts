@@ -45,11 +45,10 @@ function encodingFinding(content: Buffer): Finding | undefined {
 
 function fenceFinding(text: string): Finding {
 	const block = findBlock(text);
+	const start = 'Start it with a --- line, "description: …" and another ---.';
+	if (text.trim() === '') return {severity: 'error', line: 1, message: `is empty. ${start}`};
 	const [cause, cure] = !block
-		? [
-				text.trim() === '' ? 'is empty' : 'has no frontmatter',
-				'Start it with a --- line, "description: …" and another ---.',
-			]
+		? ['has no frontmatter', start]
 		: block.closed
 			? ['has something before its opening ---', 'Make --- the very first characters of the file.']
 			: ['has no closing --- after its frontmatter', 'Add one.'];
@@ -69,9 +68,11 @@ function descriptionFinding(
 	}
 	if (front.error) {
 		const cause = `the frontmatter is not valid YAML (${front.error.message}), so every field is dropped and ${fallback}.`;
-		const last = entry ? entry.line + (entry.raw.match(/\n/g)?.length ?? 0) + 1 : 0;
-		const inEntry = entry && front.error.line >= entry.line && front.error.line <= last;
-		return error(`${cause} ${inEntry ? `Mend this line. ${quoteIt}` : 'Mend this line.'}`, front.error.line);
+		// YAML may notice a fault lines later, so the description is tried alone to see whether the fault is its own.
+		if (!entry || !readFrontmatter(`---\ndescription:${entry.raw}\n---`).error)
+			return error(`${cause} Mend this line.`, front.error.line);
+		const last = entry.line + (entry.raw.match(/\n/g)?.length ?? 0);
+		return error(`${cause} ${quoteIt}`, Math.max(entry.line, Math.min(front.error.line, last)));
 	}
 	if (read === '') {
 		if (!entry?.meant) return error(`has no description; ${fallback}. Add "description: …" to the frontmatter.`);
@@ -114,6 +115,9 @@ function fieldFindings(text: string, {fields}: Frontmatter): Finding[] {
 	for (const right of ['when_to_use', 'disable-model-invocation', 'user-invocable', 'allowed-tools']) {
 		const wrong = right.includes('_') ? right.replaceAll('_', '-') : right.replaceAll('-', '_');
 		if (wrong in fields) add('warning', wrong, `Claude Code ignores "${wrong}". Write "${right}".`);
+	}
+	for (const key of Object.keys(fields).filter((name) => name.includes(' '))) {
+		add('warning', key, `"${key}" is read as a field of its own, which the model never sees. ${quoteIt}`);
 	}
 	const whenToUse = findEntry(text, 'when_to_use');
 	if (Array.isArray(fields.when_to_use)) {
