@@ -138,6 +138,11 @@ export class Arm {
 		return key;
 	}
 
+	/** Whether a shot of the prompt in either arm counts in both. */
+	sharesShots(other: Arm, prompt: string): boolean {
+		return this.pool === other.pool && this.spec.view === other.spec.view && this.keyOf(prompt) === other.keyOf(prompt);
+	}
+
 	/** A skill that should be listed and is not would score a clean 0%, or a clean 100% on negatives. */
 	notLoaded(item: Case): string | undefined {
 		if (this.unloaded.size === 0) return undefined;

@@ -15,7 +15,10 @@ export function planShots(
 	return cases
 		.filter(({skip}) => !skip)
 		.flatMap((item) => {
-			const needs = arms.map((arm) => {
+			const distinct = arms.filter(
+				(arm, index) => !arms.slice(0, index).some((other) => other.sharesShots(arm, item.prompt)),
+			);
+			const needs = distinct.map((arm) => {
 				const goal = goalOf(arm, item);
 				return {job: {arm, item, goal}, missing: goal - arm.result(item).measured};
 			});
