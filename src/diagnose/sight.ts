@@ -29,16 +29,16 @@ export function sightOf(skill: Skill, listing: Listing): Sight {
 /** What is wrong, and the cure. Undefined when the model gets the text as written. */
 export function explainSight({skill, status, shown}: Sight): string | undefined {
 	const lost = writtenText(skill).slice(unescapeShown(shown ?? '').length - 1);
+	const clash = skill.aliases.map((alias) => `If a built-in skill is called "${alias}", change its "name". `).join('');
 	return {
 		full: undefined,
 		escaped: 'angle brackets reach the model as &lt; and &gt;. Reword the description without them.',
-		altered: `the model gets other text than is written: "${clip(shown ?? '', 200)}". Put the description on one line, in double quotes.`,
+		altered: `the model gets other text than is written: "${clip(shown ?? '', 200)}". If that is a built-in skill of the same name, rename yours; otherwise put the description on one line, in double quotes.`,
 		cut: `the description is cut after ${shown?.length} characters, and the model never sees "${clip(lost, 120)}". Shorten it, or put what matters first.`,
 		'name-only':
 			'only the name is listed: the listing is over its budget, or skillOverrides says so. Shorten descriptions, remove skills, or raise skillListingBudgetFraction.',
 		hidden: `it is not listed to the model, because ${skill.hidden}.`,
-		missing:
-			'Claude Code does not list it to the model. Check the names of its folder and file, and the plugin manifest.',
+		missing: `Claude Code does not list it to the model. ${clash}Check the names of its folder and file, and the plugin manifest.`,
 	}[status];
 }
 
