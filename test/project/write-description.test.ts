@@ -19,7 +19,7 @@ test('a description with a colon and a hash is quoted, and the mark, line ends a
 	expect(rewrite(file('Old'), 'Use when: fixing #12')).toBe(file('"Use when: fixing #12"'));
 });
 
-const pieces = [...' #:-"\'\\>|&*![]{}%@`,àé日🙂\n', '---', ': ', ' #', 'word', 'null', 'yes', '1e3', '$&'];
+const pieces = [...Array.from(' #:-"\'\\>|&*![]{}%@`,àé日🙂\n'), '---', ': ', ' #', 'word', 'null', 'yes', '1e3', '$&'];
 const descriptions = fc
 	.oneof(fc.string({unit: fc.constantFrom(...pieces)}), fc.string({unit: 'binary'}))
 	.filter((text) => oneLine(text) !== '');

@@ -17,8 +17,9 @@ test('a store of format 1 opens whole: variants, names, pin, snapshots and shots
 		{label: 'v2', note: 'pdf'},
 	]);
 	expect(store.pinned).toBe(variants[0]?.id);
-	for (const [index, description] of ['Handle papers', 'Fill in PDF forms'].entries()) {
-		const {skills, files, wirings} = store.load(variants[index] ?? expect.fail('no such variant'));
+	for (const variant of variants) {
+		const description = variant.label === 'v1' ? 'Handle papers' : 'Fill in PDF forms';
+		const {skills, files, wirings} = store.load(variant);
 		expect(skills).toMatchObject([{name: 'pdf', description}]);
 		expect(wirings).toMatchObject([{hooks: [{event: 'UserPromptSubmit'}]}]);
 		expect(files.map(({content, executable}) => [content.toString(), executable])).toEqual([
