@@ -21,16 +21,21 @@ function foldersFor(touched: ReadonlySet<string>): Set<string> {
 	return folders;
 }
 
+// Changes with every write, even one of the same bytes.
+function stampOf(path: string): string {
+	const stats = statOf(path);
+	return stats?.isFile() ? `${stats.ino} ${stats.mtimeMs}` : '';
+}
+
 /**
  * Watches the folders that the last reading looked at, each one level deep, and calls back once they are quiet.
  * The callback says whether it found a change; it must bear being called when there is none.
  */
 export class ProjectWatcher {
 	private readonly watchers = new Map<string, {readonly inode: number | undefined; readonly watcher: FSWatcher}>();
-	private touched: ReadonlySet<string> = new Set();
+	private stamps = new Map<string, string>();
 	private timer: NodeJS.Timeout | undefined;
 	private lastSave = 0;
-	private readonly saved = new Set<string>();
 	private closed = false;
 
 	constructor(
@@ -40,7 +45,7 @@ export class ProjectWatcher {
 
 	follow(touched: ReadonlySet<string>): void {
 		if (this.closed) return;
-		this.touched = touched;
+		this.stamps = new Map([...touched].map((path) => [path, stampOf(path)]));
 		const folders = foldersFor(touched);
 		for (const [folder, {inode, watcher}] of this.watchers) {
 			if (folders.has(folder) && statOf(folder)?.ino === inode) continue;
@@ -57,7 +62,7 @@ export class ProjectWatcher {
 			atomic: false,
 			ignored: (path, stats) => path !== folder && (isNoise(path) || stats?.isSocket() === true),
 		});
-		watcher.on('all', (_event, path) => this.notice(path));
+		watcher.on('all', () => this.notice());
 		// Chokidar drops a change that comes within 50 ms of the last; its raw events miss none.
 		watcher.on('raw', (_event, name) => !isNoise(name ?? '') && this.notice());
 		// What was written while the watcher was starting would otherwise go unseen.
@@ -66,14 +71,13 @@ export class ProjectWatcher {
 		this.watchers.set(folder, {inode: statOf(folder)?.ino, watcher});
 	}
 
-	private notice(path?: string): void {
+	private notice(): void {
 		if (this.closed) return;
-		if (path !== undefined && this.touched.has(path)) this.saved.add(path);
 		clearTimeout(this.timer);
 		const wait = Date.now() - this.lastSave < burstWindowMs ? burstMs : settleMs;
 		this.timer = setTimeout(() => {
-			const paths = [...this.saved];
-			this.saved.clear();
+			// An event may come late, for a save that has been read already, so the files say what was saved.
+			const paths = [...this.stamps].flatMap(([path, stamp]) => (stampOf(path) === stamp ? [] : [path]));
 			if (this.onSettled(paths)) this.lastSave = Date.now();
 		}, wait);
 	}
