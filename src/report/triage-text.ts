@@ -103,23 +103,17 @@ export function reproduceCommand(bench: Bench, item: Case): string {
 
 /** Why a case passes or fails, from its own shots. */
 export function triageText(bench: Bench, item: Case, width: number): Line[] {
-	const {arm, variant} = bench.shown;
+	// A case that has not been rerun is explained from the variant that last ran it.
+	const stale = bench.shown.arm.pending.has(item.prompt) ? undefined : bench.staleFor(item);
+	const {arm, variant} = stale ?? bench.shown;
 	const result = arm.result(item);
 	const {rate, passed, measured, interval} = summarize([result]);
 	const findings = triage(arm, item, bench.history(historyLength));
 	const pending = arm.pending.get(item.prompt) ?? 0;
-	const stale = bench.stale.get(item.id);
 	const status: Line =
 		measured > 0
 			? [`  ${percent(rate)}, ${passed}/${measured} `, toned('dim', `(95% CI ${range(interval)})`)]
-			: [
-					toned(
-						'dim',
-						pending > 0 || item.skip || result.shots.length > 0
-							? ''
-							: `not run${stale ? ` since ${stale.variant}` : ''}; press r`,
-					),
-				];
+			: [toned('dim', pending > 0 || item.skip || result.shots.length > 0 ? '' : 'not run; press r')];
 	const words = wantedSkills(item).flatMap((name) => {
 		const {lacking} = compareWords(arm, item.prompt, name);
 		return lacking.length > 0
@@ -135,6 +129,7 @@ export function triageText(bench: Bench, item: Case, width: number): Line[] {
 			...paragraph(item.prompt.slice(0, 2000), width, '', 'strong'),
 			...wrap([toned('dim', `expects ${expectationText(item)} · ${item.file}:${item.line ?? 1}`)], width),
 			[`${variant}  `, ...marks(result, 24, pending), ...status],
+			...(stale ? wrap([toned('warn', `Stale: not run in ${bench.shown.variant}. Press r to run it.`)], width) : []),
 		],
 		...findings.map((finding) => findingLines(arm, finding, width)),
 		findings.length === 0 && measured > 0 ? [[toned('good', 'Every shot passed.')]] : [],

@@ -1,6 +1,6 @@
 import {explainSight, sightOf, writtenText} from '../diagnose/sight.ts';
 import type {Comparison} from '../measure/compare.ts';
-import {verdictSpan} from '../report/diff-text.ts';
+import {changeLabel, verdictSpan} from '../report/diff-text.ts';
 import {percent} from '../report/figures.ts';
 import {toned, widthOf, wrap, type Line} from '../report/line.ts';
 import {changeLines, changesBetween} from '../report/variant-diff.ts';
@@ -33,6 +33,14 @@ function clipTo(lines: readonly Line[], room: number): Line[] {
 		: [...lines.slice(0, Math.max(0, room - 1)), [toned('dim', '… d shows all')]];
 }
 
+// In a long list of cases, those that moved may be out of sight.
+function movedLines({lost, won}: Comparison, width: number): Line[] {
+	return [...lost, ...won].map((diff) => [
+		...changeLabel(width < 60 ? {...diff, takenBy: undefined} : diff),
+		`: ${diff.item.prompt}`,
+	]);
+}
+
 function difference(bench: Bench, focus: Focus, width: number, room: number): Content {
 	const {baseline, shown} = bench;
 	const board = boardOf(bench);
@@ -46,14 +54,12 @@ function difference(bench: Bench, focus: Focus, width: number, room: number): Co
 	const verdicts = own?.shared && room > 7 ? [...verdictLines('own ', own, busy, width), ...overall] : overall;
 	const whole = change ? changeLines(change, width) : [];
 	const fitted = change && whole.length > room - verdicts.length ? changeLines(change, width, 16) : whole;
+	const spare = Math.max(0, room - fitted.length - verdicts.length);
+	const moved = board.comparison ? movedLines(board.comparison, width).slice(0, spare) : [];
 	const others = changes.length > 1 ? ` +${changes.length - 1}` : '';
 	return {
 		title: [`${baseline.variant} → ${shown.variant} `, toned('strong', change?.title ?? ''), toned('dim', others)],
-		lines: [
-			...clipTo(fitted, room - verdicts.length),
-			...(fitted.length + verdicts.length < room ? [[]] : []),
-			...verdicts,
-		],
+		lines: [...clipTo(fitted, room - verdicts.length), ...(moved.length < spare ? [[]] : []), ...verdicts, ...moved],
 	};
 }
 

@@ -54,7 +54,9 @@ function messageLines(bench: Bench, width: number): Line[] {
 			: [];
 	const lines = [
 		...reminder,
-		...(notice ? say(notice.text, tones[notice.level], notice.level === 'info' ? 2 : 3) : []),
+		...(notice
+			? say([notice.text, notice.keys].filter(Boolean).join(' '), tones[notice.level], notice.level === 'info' ? 2 : 3)
+			: []),
 	];
 	return lines.length > 0 ? lines : [[]];
 }

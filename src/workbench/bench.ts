@@ -14,11 +14,15 @@ import {selectCases} from '../project/select-cases.ts';
 /** A variant and the arm that measures it. Variants that the model cannot tell apart share an arm. */
 export type Version = {readonly snapshot: Snapshot; readonly variant: string; readonly arm: Arm};
 
-export type Notice = {readonly text: string; readonly level: 'info' | 'warning' | 'error'};
+/** `keys` says what to press, and so is left out where there is no terminal. */
+export type Notice = {readonly text: string; readonly level: 'info' | 'warning' | 'error'; readonly keys?: string};
 export type Question = {readonly text: string; readonly onYes: () => void};
 
 /** Arms that were run beside the main one, on these cases. */
 export type Aside = {readonly arms: readonly Arm[]; readonly cases: readonly Case[]; readonly batch?: Batch};
+
+/** A case's latest result, from a variant before the one on screen. */
+export type Stale = {readonly result: CaseResult; readonly variant: string; readonly arm: Arm};
 
 export type Scratch = {readonly id: string; readonly file: string; readonly seen: Buffer; readonly content: Buffer};
 
@@ -45,7 +49,9 @@ export class Bench extends EventEmitter<{change: []; notice: [Notice]; settled: 
 	lookedAt: Arm[] = [];
 
 	/** The latest results of earlier variants, by case id, for cases that have not been rerun. */
-	readonly stale = new Map<string, {readonly result: CaseResult; readonly variant: string}>();
+	readonly stale = new Map<string, Stale>();
+	/** Prompts that a save added and that no run has taken up yet. */
+	readonly newPrompts = new Set<string>();
 	/** The batch that the last save or key started, and the arm for which its order depended on earlier results. */
 	running: {readonly batch: Batch; readonly orderedFor?: Arm} | undefined;
 	scratch: Scratch | undefined;
@@ -81,8 +87,8 @@ export class Bench extends EventEmitter<{change: []; notice: [Notice]; settled: 
 		this.emit('change');
 	}
 
-	tell(text: string, level: Notice['level'] = 'info'): void {
-		this.notice = {text, level};
+	tell(text: string, level: Notice['level'] = 'info', keys?: string): void {
+		this.notice = {text, level, keys};
 		this.emit('notice', this.notice);
 		this.changed();
 	}
@@ -172,8 +178,15 @@ export class Bench extends EventEmitter<{change: []; notice: [Notice]; settled: 
 	remember(arm: Arm): void {
 		for (const item of this.cases) {
 			const result = arm.result(item);
-			if (result.measured > 0) this.stale.set(item.id, {result, variant: arm.spec.variant});
+			if (result.measured > 0) this.stale.set(item.id, {result, variant: arm.spec.variant, arm});
 		}
+	}
+
+	/** What stands in for a case with no shots. A past variant has no stand-ins, since they may come from a later one. */
+	staleFor(item: Case): Stale | undefined {
+		const {arm} = this.shown;
+		const lacking = arm.spec.lane === 'live' && !item.skip && arm.result(item).shots.length === 0;
+		return lacking ? this.stale.get(item.id) : undefined;
 	}
 
 	/** Whether there is anything to hold the shown variant against. */

@@ -1,7 +1,7 @@
 import {isPositive, wantedSkills, type Case} from '../core/case.ts';
 import {compareDiffs, diffCase, type CaseDiff, type Comparison} from '../measure/compare.ts';
 import {bySkill, noSkill, summarize, type CaseResult, type Summary} from '../measure/results.ts';
-import type {Bench} from './bench.ts';
+import type {Bench, Stale} from './bench.ts';
 import {visibleCases} from './selection.ts';
 
 export type CaseRow = {
@@ -9,7 +9,7 @@ export type CaseRow = {
 	readonly result: CaseResult;
 	readonly pending: number;
 	/** Set when the case has no shots in this variant, and had some in an earlier one. */
-	readonly stale?: {readonly result: CaseResult; readonly variant: string};
+	readonly stale?: Stale;
 	readonly diff?: CaseDiff;
 };
 
@@ -52,7 +52,7 @@ function caseRows(bench: Bench): CaseRow[] {
 	return bench.cases.map((item) => {
 		const result = shown.arm.result(item);
 		const pending = shown.arm.pending.get(item.prompt) ?? 0;
-		const stale = result.shots.length === 0 && !item.skip ? bench.stale.get(item.id) : undefined;
+		const stale = bench.staleFor(item);
 		// A case is neither won nor lost on the strength of its first shot.
 		const settled = pending === 0 && !baseline.arm.pending.has(item.prompt);
 		const diff = comparing ? diffCase(baseline.arm.result(item), result, options) : undefined;

@@ -20,7 +20,7 @@ function greeting(bench: Bench, fellBack: boolean): string | undefined {
 		return 'No credential found, so this is the offline model: word matching, not Claude. Log in to "claude", or set ANTHROPIC_API_KEY.';
 	if (rig.connection.unconfined?.includes('login')) return `Running unconfined: ${rig.connection.unconfined}.`;
 	if (cases.length === 0) return noCasesMessage;
-	return live.arm.offline ? undefined : 'Nothing is spent until you save a skill or hook, or start a run.';
+	return live.arm.offline ? undefined : 'Nothing is spent until you save a skill, a hook or a case.';
 }
 
 /** Starts the watch loop. `attach` is called before the first event. */
@@ -43,7 +43,8 @@ export async function openBench(
 	attach(bench);
 	warn = (message) => bench.tell(message, 'error');
 	const hello = bench.notice?.text ?? greeting(bench, fellBack);
-	if (hello) bench.tell(hello, fellBack ? 'warning' : 'info');
+	const waits = bench.cases.length > 0 && !bench.live.arm.offline;
+	if (hello) bench.tell(hello, fellBack ? 'warning' : 'info', waits ? 'Press r to run now.' : undefined);
 	early.forEach(warn);
 
 	const watcher = new ProjectWatcher(

@@ -1,5 +1,6 @@
 import type {Case} from '../core/case.ts';
 import {hashOf} from '../core/hash.ts';
+import {unique} from '../core/lists.ts';
 import {describeProblem, isError} from '../core/problem.ts';
 import {count} from '../core/text.ts';
 import {listingProblems, sightOf} from '../diagnose/sight.ts';
@@ -41,8 +42,9 @@ function warnOfListing(bench: Bench, before: Version, {snapshot, arm}: Version):
 	);
 	if (first)
 		bench.tell(
-			`${describeProblem(first)}${others.length > 0 ? ` (and ${others.length} more: press l)` : ''}`,
+			`${describeProblem(first)}${others.length > 0 ? ` (and ${others.length} more)` : ''}`,
 			'warning',
+			others.length > 0 ? 'Press l for all.' : undefined,
 		);
 }
 
@@ -59,6 +61,7 @@ export async function takeUp(bench: Bench, next: Version, onDisk: boolean, only?
 				? `The files now hold ${next.variant}.`
 				: `${next.variant} changes nothing that the model sees, so nothing was run.`,
 		);
+		if (bench.newPrompts.size > 0) runNewCases(bench);
 		return;
 	}
 	const name = `${next.variant} (${describeChange(before.snapshot, next.snapshot)})`;
@@ -70,17 +73,11 @@ export async function takeUp(bench: Bench, next: Version, onDisk: boolean, only?
 	};
 	const measure = (): void => {
 		show(next);
-		const shots = rerun(
-			bench,
-			only ?? (hookChanged(before, next) ? bench.cases : scopeOf(bench.cases, before.snapshot, next.snapshot)),
-		);
+		const scope = hookChanged(before, next) ? bench.cases : scopeOf(bench.cases, before.snapshot, next.snapshot);
+		const shots = rerun(bench, only ?? unique([...scope, ...takeNewCases(bench)]));
 		if (shots > 0) bench.tell(`${name}: ${count(shots, 'shot')} to take.`);
-		else
-			bench.tell(
-				bench.cases.length > 0
-					? `${name}: its shots are stored, so nothing was sent.`
-					: `${name} is kept. There are no cases to run; press t to try a prompt.`,
-			);
+		else if (bench.cases.length > 0) bench.tell(`${name}: its shots are stored, so nothing was sent.`);
+		else bench.tell(`${name} is kept. There are no cases to run.`, 'info', 'Press t to try a prompt.');
 	};
 
 	latest.set(bench, next);
@@ -95,6 +92,7 @@ export async function takeUp(bench: Bench, next: Version, onDisk: boolean, only?
 		show({...next, arm: before.arm});
 		warmUp(bench);
 		bench.tell(`${name} changes nothing that the model sees, so nothing was run.`);
+		if (bench.newPrompts.size > 0) runNewCases(bench);
 	} else if (!eager) measure();
 	warnOfListing(bench, before, next);
 }
@@ -132,9 +130,12 @@ export function reread(bench: Bench, paths: readonly string[]): boolean {
 
 	bench.project = newCases ? project : {...project, cases: before.cases};
 	bench.rig.follow(project);
-	if (newCases) bench.takeCases();
+	if (newCases) {
+		bench.takeCases();
+		noteNewPrompts(bench, before);
+	}
 	if (newVariant) bench.attempt(() => takeUp(bench, bench.version('live', project.snapshot, before.snapshot), true));
-	else if (newCases) rerunEdited(bench, before);
+	else if (newCases) runNewCases(bench);
 	else if (mended || (paths.length > 0 && fresh.length === 0 && project.held.length === 0))
 		bench.tell('Saved with no change, so nothing was run.');
 	if (fresh[0])
@@ -147,10 +148,20 @@ export function reread(bench: Bench, paths: readonly string[]): boolean {
 }
 
 // Stored shots are judged anew against an edited expectation, so only new prompts need any.
-function rerunEdited(bench: Bench, before: Project): void {
+function noteNewPrompts(bench: Bench, before: Project): void {
 	const known = new Set(before.cases.filter(({skip}) => !skip).map(({prompt}) => prompt));
-	const added = bench.cases.filter(({prompt}) => !known.has(prompt));
+	for (const {prompt} of bench.cases) if (!known.has(prompt)) bench.newPrompts.add(prompt);
+}
+
+function takeNewCases({cases, newPrompts}: Bench): Case[] {
+	const added = cases.filter(({prompt}) => newPrompts.has(prompt));
+	newPrompts.clear();
+	return added;
+}
+
+function runNewCases(bench: Bench): void {
+	const added = takeNewCases(bench);
 	const queued = bench.cases.filter(({prompt}) => bench.shown.arm.pending.has(prompt));
-	const shots = added.length > 0 ? rerun(bench, [...new Set([...added, ...queued])]) : 0;
+	const shots = added.length > 0 ? rerun(bench, unique([...added, ...queued])) : 0;
 	bench.tell(`Cases read again: ${count(bench.cases.length, 'case')}, ${count(shots, 'shot')} to take.`);
 }

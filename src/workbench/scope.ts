@@ -25,10 +25,11 @@ export function scopeOf(cases: readonly Case[], before: Snapshot, after: Snapsho
 	const changed = [...old.filter((word) => !now.includes(word)), ...now.filter((word) => !old.includes(word))];
 	const search = indexTexts(others.map(({prompt}) => prompt));
 	const scores = others.map(() => 0);
-	for (const [words, weight] of [
+	const queries: [words: string[], weight: number][] = [
 		[[...old, ...now], 1],
 		[changed, editWeight],
-	] as const) {
+	];
+	for (const [words, weight] of queries) {
 		for (const {index, score} of search(words.toSorted().join(' ')))
 			scores[index] = (scores[index] ?? 0) + weight * score;
 	}

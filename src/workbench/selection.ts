@@ -35,8 +35,7 @@ export function toggleFailing(bench: Bench): void {
 		return;
 	}
 	const ids = bench.cases.flatMap((item) => {
-		const now = bench.shown.arm.result(item);
-		const result = now.shots.length > 0 ? now : (bench.stale.get(item.id)?.result ?? now);
+		const result = bench.staleFor(item)?.result ?? bench.shown.arm.result(item);
 		return isFailing(result, bench.settings.threshold) || result.shots.length > result.measured ? [item.id] : [];
 	});
 	if (ids.length === 0) {
