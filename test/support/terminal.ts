@@ -1,0 +1,75 @@
+import {spawn} from '@lydell/node-pty';
+import xterm from '@xterm/headless';
+import {onTestFinished} from 'vitest';
+import {cliPath} from './cli.ts';
+import {environmentFor, type EnvironmentOptions} from './environment.ts';
+import type {Scratch} from './scratch.ts';
+import type {ScriptedModel} from './scripted-model.ts';
+import {until} from './until.ts';
+
+export type Terminal = {
+	readonly pid: number;
+	readonly rows: () => string[];
+	/** Waits until the screen shows it, and fails with the screen if it never does. */
+	readonly shows: (pattern: RegExp) => Promise<void>;
+	readonly type: (keys: string) => void;
+	readonly resize: (columns: number, rows: number) => void;
+	/** Waits for the program to end, and says how it left the terminal. */
+	readonly ended: () => Promise<{exitCode: number; screen: string; cursorShown: boolean}>;
+};
+
+/** The built program in a pseudo-terminal of 80 by 24, with CI set, which Ink takes as a reason not to draw. */
+export function startInTerminal(
+	scratch: Scratch,
+	model: ScriptedModel,
+	args: readonly string[],
+	{env}: EnvironmentOptions = {},
+): Terminal {
+	const size = {cols: 80, rows: 24};
+	const screen = new xterm.Terminal({...size, allowProposedApi: true});
+	const child = spawn(process.execPath, [cliPath, ...args], {
+		...size,
+		name: 'xterm-256color',
+		cwd: scratch.project,
+		env: environmentFor(scratch, model, {env: {CI: 'true', ...env}}),
+	});
+	let output = '';
+	let exitCode: number | undefined;
+	child.onData((data) => {
+		output += data;
+		screen.write(data);
+	});
+	const exited = new Promise<number>((resolve) => child.onExit((exit) => resolve((exitCode = exit.exitCode))));
+	onTestFinished(async () => {
+		if (exitCode === undefined) child.kill('SIGTERM');
+		await exited;
+	});
+
+	const rows = (): string[] => {
+		const {active} = screen.buffer;
+		return Array.from(
+			{length: screen.rows},
+			(_, row) => active.getLine(active.baseY + row)?.translateToString(true) ?? '',
+		);
+	};
+	return {
+		pid: child.pid,
+		rows,
+		async shows(pattern) {
+			await until(() => pattern.test(rows().join('\n'))).catch((cause: unknown) => {
+				throw new Error(`The screen never showed ${pattern}:\n${rows().join('\n')}`, {cause});
+			});
+		},
+		type: (keys) => child.write(keys),
+		resize(columns, height) {
+			screen.resize(columns, height);
+			child.resize(columns, height);
+		},
+		async ended() {
+			const code = await exited;
+			await new Promise<void>((resolve) => screen.write('', resolve));
+			const cursorShown = output.lastIndexOf('\u001B[?25h') > output.lastIndexOf('\u001B[?25l');
+			return {exitCode: code, screen: screen.buffer.active.type, cursorShown};
+		},
+	};
+}
