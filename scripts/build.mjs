@@ -44,12 +44,33 @@ for (const name of readdirSync(dist).filter((name) => name.endsWith('.js') && !w
 	if (Date.now() - statSync(join(dist, name)).mtimeMs >= keepMs) rmSync(join(dist, name), {force: true});
 }
 
-const packages = Object.keys(metafile.inputs).map((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path)?.[0]);
-const notices = [...new Set(packages)]
-	.filter((folder) => folder && existsSync(join(root, folder, 'package.json')))
-	.map((folder) => {
-		const {name, version, license} = JSON.parse(readFileSync(join(root, folder, 'package.json'), 'utf8'));
-		const file = readdirSync(join(root, folder)).find((entry) => /^licen[cs]e/i.test(entry));
-		return `${name} ${version} (${license})\n\n${file ? readFileSync(join(root, folder, file), 'utf8') : ''}`;
+// Hooks are single CommonJS files, which start soonest and need nothing installed.
+for (const name of ['rules', 'llm-eval']) {
+	const hook = await build({
+		...bundleOptions,
+		entryPoints: [`src/presets/${name}-hook.ts`],
+		format: 'cjs',
+		banner: {},
+		metafile: true,
+		write: false,
 	});
-writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), notices.join(`\n${'-'.repeat(78)}\n\n`));
+	const used = Object.values(hook.metafile.outputs)[0].inputs;
+	const licences = noticesFor(used).replaceAll('*/', '* /');
+	const text = `// Built by skillwatch from src/presets/${name}-hook.ts.\n${hook.outputFiles[0].text}/*\n${licences}*/\n`;
+	const path = join(root, 'hooks', name, `${name}.cjs`);
+	if (!existsSync(path) || readFileSync(path, 'utf8') !== text) writeFileSync(path, text);
+}
+
+writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), noticesFor(metafile.inputs));
+
+function noticesFor(inputs) {
+	const packages = Object.keys(inputs).map((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path)?.[0]);
+	const notices = [...new Set(packages)]
+		.filter((folder) => folder && existsSync(join(root, folder, 'package.json')))
+		.map((folder) => {
+			const {name, version, license} = JSON.parse(readFileSync(join(root, folder, 'package.json'), 'utf8'));
+			const file = readdirSync(join(root, folder)).find((entry) => /^licen[cs]e/i.test(entry));
+			return `${name} ${version} (${license})\n\n${file ? readFileSync(join(root, folder, file), 'utf8') : ''}`;
+		});
+	return notices.join(`\n${'-'.repeat(78)}\n\n`);
+}

@@ -1,4 +1,5 @@
 import {z} from 'zod';
+import {costPrefix} from '../core/classifier.ts';
 import type {HookRun} from '../core/shot.ts';
 import type {Staging} from '../core/staging.ts';
 import {clip, oneLine, parseJson} from '../core/text.ts';
@@ -7,7 +8,7 @@ import type {HookResponse, StreamRecord} from './records.ts';
 
 // Past this, the model gets a file's path and a short preview.
 const longestText = 10_000;
-const costLine = /^skillwatch-cost-usd: (\d+(?:\.\d+)?(?:e-\d+)?)$/m;
+const costLine = new RegExp(String.raw`^${costPrefix}(\d+(?:\.\d+)?(?:e-\d+)?)$`, 'm');
 
 const outputSchema = z.looseObject({
 	decision: z.unknown().optional(),

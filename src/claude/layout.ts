@@ -38,15 +38,18 @@ export function layOut(setup: Setup, {program, environment, helpers, loopback, e
 		launch(stage) {
 			const route = loopback?.route();
 			const access = route ? loopbackVariables(route.url) : environment.provider;
+			const settings = route ? JSON.stringify({...guard, env: access}) : posix.join(stage.root, settingsFile);
 			const env = {
 				...environment.base,
 				...access,
 				// An empty configuration has no login, so nothing is refreshed or reported.
 				...(model === offlineModel && {CLAUDE_CONFIG_DIR: posix.join(stage.root, 'config')}),
 				...(!staging.withMemory && {CLAUDE_CODE_DISABLE_CLAUDE_MDS: '1'}),
+				// For hooks that list the skills or call `claude` themselves.
 				SKILLWATCH_CLAUDE: program,
+				SKILLWATCH_SETTINGS: settings,
+				SKILLWATCH_PLUGINS: JSON.stringify(staging.plugins.map((folder) => posix.join(stage.root, folder))),
 			};
-			const settings = route ? JSON.stringify({...guard, env: access}) : posix.join(stage.root, settingsFile);
 			return new Session(
 				stage,
 				{program, args: claudeArguments(setup, stage.root, settings), env, folder: workFolder},

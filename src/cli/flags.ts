@@ -31,7 +31,7 @@ const groups = {
 	],
 	arm: () => [
 		option('--model <name>', 'a Claude model, or "offline" (default: haiku)'),
-		option('--hook <name>', 'project, none, a hook folder or a script (default: project)'),
+		option('--hook <name>', 'a name from "hook list", a script, or project+<name> (default: project)'),
 	],
 	shots: () => [
 		option('--shots <n>', 'shots for each case (default: 3)', toNumber),

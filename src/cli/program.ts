@@ -79,6 +79,39 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 		command.option('--variant <what>', 'measure a variant, a git ref or a folder in place of the files');
 	}
 
+	const hook = program.command('hook').description('List, install and remove activation hooks, and explain the rules.');
+	hook.addHelpText('after', '\nExample:\n  skillwatch hook install forced-eval');
+	define(
+		hook.command('list'),
+		'List the hooks that --hook can name.',
+		'hook list',
+		async () => (await import('./hook.ts')).listHooks,
+	);
+	define(
+		hook
+			.command('install')
+			.argument('<name>', 'a preset, a hook folder or a script')
+			.option('--replace', 'take out the other UserPromptSubmit hooks'),
+		"Copy a hook into the project's .claude, or with --user your own, and wire it.",
+		'hook install forced-eval --user',
+		async () => (await import('./hook.ts')).installHook,
+	);
+	define(
+		hook.command('remove').argument('<name>'),
+		'Unwire an installed hook, and delete its copy.',
+		'hook remove forced-eval',
+		async () => (await import('./hook.ts')).removeHook,
+	);
+	define(
+		hook
+			.command('explain')
+			.argument('<prompt>')
+			.option('--file <path>', 'take this file as lately edited; repeats', repeated),
+		'Score a prompt against skill-rules.json, part by part.',
+		'hook explain "Add a login form" --file src/routes/+page.server.ts',
+		async () => (await import('./hook.ts')).explainRules,
+	);
+
 	// Only now, since commands inherit what is set before they are made.
 	return program.allowExcessArguments();
 }

@@ -5,6 +5,7 @@ import type {Probe} from '../core/runner.ts';
 import type {Arm} from '../measure/arm.ts';
 import {mergeSettings} from '../project/claude-settings.ts';
 import {noSkillsMessage, type Project} from '../project/project.ts';
+import {rulesOf} from '../project/rules-file.ts';
 import {coverageProblems, shadowProblems} from './coverage.ts';
 import {listingProblems, sightOf, type Sight} from './sight.ts';
 
@@ -43,6 +44,7 @@ export function checkUp(project: Project, arm: Arm): Checkup {
 			: []),
 		...project.problems,
 		...(probe ? listingProblems(snapshot, probe.listing, project.problems) : []),
+		...(rulesOf(snapshot, project.options.root)?.problems ?? []),
 		...shadowProblems(project),
 		...coverageProblems(project),
 		...project.cases.flatMap(({file, line, skip}): Problem[] =>

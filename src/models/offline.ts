@@ -1,16 +1,24 @@
+import {z} from 'zod';
+import type {ClassifierQuestion} from '../core/classifier.ts';
 import {hashOf} from '../core/hash.ts';
 import {unescapeShown, type Listing} from '../core/listing.ts';
 import {bareName} from '../core/names.ts';
 import {indexTexts, type Match} from '../core/relevance.ts';
-import {escapeRegExp} from '../core/text.ts';
+import {escapeRegExp, parseJson} from '../core/text.ts';
 import type {Block} from './loopback.ts';
 import {readRequest, type ModelRequest} from './request.ts';
 
 // In a listing of ordinary size, one word that no other description has scores about 3: a toss-up. Two make it near sure.
 const firingScore = 3.2;
+const ordinarySize = 17;
 const spread = 0.5;
 // A second skill needs words of its own, and more of them.
 const secondScore = 5;
+
+const classifierSchema: z.ZodType<ClassifierQuestion> = z.object({
+	skills: z.array(z.object({name: z.string(), description: z.string()})),
+	request: z.string(),
+});
 
 let cached: {readonly key: string; readonly search: (query: string) => Match[]} | undefined;
 
@@ -27,12 +35,18 @@ function noise(...seed: readonly unknown[]): number {
 	return spread * Math.log(uniform / (1 - uniform));
 }
 
+function rarity(skills: number): number {
+	return Math.log(1 + (skills - 0.5) / 1.5);
+}
+
 /** Picks by BM25 between the prompt and each listed skill, built-in ones included. */
 export function pickSkills(listing: Listing, prompt: string, draw: number): string[] {
+	// BM25 weighs a word by its rarity among the skills, so scores are scaled to what a listing of ordinary size gives.
+	const scale = rarity(ordinarySize) / rarity(listing.length);
 	const ranked = searchOf(listing)(prompt)
 		.map((match) => {
 			const name = listing[match.index]?.name ?? '';
-			return {...match, name, drawn: match.score + noise(prompt, name, draw)};
+			return {...match, name, drawn: scale * match.score + noise(prompt, name, draw)};
 		})
 		.sort((a, b) => b.drawn - a.drawn);
 	const [best, ...others] = ranked;
@@ -64,6 +78,13 @@ export function suggestedSkills(listing: Listing, hookTexts: readonly string[]):
 /** The offline model. It sees the request and nothing else: no case, and no expected answer. */
 export function answerOffline(request: ModelRequest, draw: number): Block[] {
 	const {prompt, listing, hookTexts} = readRequest(request);
+	const asked = classifierSchema.safeParse(parseJson(prompt)).data;
+	if (asked && listing.length === 0) {
+		const described = asked.skills.map((skill) => ({...skill, aliases: []}));
+		return [{type: 'text', text: JSON.stringify(pickSkills(described, asked.request, draw))}];
+	}
+	// A "prompt" hook's gate asks with no tools, and is let through.
+	if (!Array.isArray(request.tools) || request.tools.length === 0) return [{type: 'text', text: '{"ok":true}'}];
 	const suggested = suggestedSkills(listing, hookTexts);
 	const skills = suggested.length > 0 ? suggested : pickSkills(listing, prompt, draw);
 	if (skills.length === 0) return [{type: 'text', text: 'No description shares enough words with this prompt.'}];

@@ -11,6 +11,7 @@ import {asObject} from './json-file.ts';
 import {hookParts, readHookAt, readHookFolders} from './named-hooks.ts';
 import {claudeFolder, isInside} from './places.ts';
 import {manifestPath, readPlugin} from './plugin.ts';
+import {addRuleFiles} from './rules-file.ts';
 import {SkillSet} from './skill-set.ts';
 import {readWiring} from './wiring-file.ts';
 
@@ -20,8 +21,6 @@ export type SnapshotOptions = {
 	/** The `--hook` values in use, of which those that are paths join the snapshot. */
 	readonly hooks: readonly string[];
 };
-
-export const ruleFiles = ['hooks/skill-rules.json', 'skills/skill-rules.json', 'skill-rules.json'];
 
 function readSkills(files: Collection, user: boolean): Pick<Manifest, 'skills' | 'plugins'> {
 	const {disk} = files;
@@ -81,10 +80,11 @@ export function readSnapshot(
 	const {skills, plugins} = readSkills(files, options.user);
 	const home = options.user ? claudeFolder() : join(disk.root, '.claude');
 
-	const hookPaths = addHookFiles(files, options.hookFiles);
-	for (const path of ['hooks', ...ruleFiles]) {
-		hookPaths.push(...files.addTree(join(home, path), `${workFolder}/.claude/${path}`, 'hook'));
-	}
+	const hookPaths = [
+		...addRuleFiles(files, home),
+		...addHookFiles(files, options.hookFiles),
+		...files.addTree(join(home, 'hooks'), `${workFolder}/.claude/hooks`, 'hook'),
+	];
 	const disabled = mergeSettings(sources.map(({values}) => values)).disableAllHooks === true;
 	const wirings = (disabled ? [] : sources)
 		.map(({path, values}) => stageWiring(files, readWiring(disk, path, values.hooks), hookPaths))

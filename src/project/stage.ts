@@ -32,10 +32,19 @@ export function hookNames(snapshot: Snapshot): string[] {
 type Chosen = {readonly wiring: Wiring; readonly files: readonly SnapshotFile[]};
 
 export function findHook(snapshot: Snapshot, name: string): Chosen {
-	for (const {hooks, files} of [snapshot, presetHooks()]) {
+	const [own, preset] = [snapshot, presetHooks()].map(({hooks, files}): Chosen | undefined => {
 		const hook = hooks.find((candidate) => candidate.name === name);
-		if (hook) return {wiring: hook.wiring, files: files.filter(({path}) => hook.paths.includes(path))};
-	}
+		return hook && {wiring: hook.wiring, files: files.filter(({path}) => hook.paths.includes(path))};
+	});
+	// A preset's script is built rather than committed, so a copy of its folder from git gets ours.
+	const built = preset?.files.filter(
+		({path}) => path.endsWith('.cjs') && !own?.files.some((file) => file.path === path),
+	);
+	if (own)
+		return hashOf(own.wiring.hooks) === hashOf(preset?.wiring.hooks)
+			? {...own, files: [...own.files, ...(built ?? [])]}
+			: own;
+	if (preset) return preset;
 	const hint = /[./\\]/.test(name)
 		? ' There is no script or hook folder at that path.'
 		: didYouMean(name, hookNames(snapshot));

@@ -1,0 +1,91 @@
+// Bundled into hooks/llm-eval/llm-eval.cjs. It asks through `claude`, so that a login is enough.
+import {spawnSync} from 'node:child_process';
+import {existsSync, realpathSync, writeSync} from 'node:fs';
+import {basename} from 'node:path';
+import {classifierInstruction, costPrefix, type ClassifierQuestion} from '../core/classifier.ts';
+import {indexNames} from '../core/names.ts';
+import {clip, oneLine, parseJson} from '../core/text.ts';
+import {findEntry} from '../project/description-entry.ts';
+import {field, giveUp, readHookInput, textField} from './hook-input.ts';
+import {candidateSkills, readText} from './loaded-skills.ts';
+
+// Shorter than the hook's own time-out, so that the reason can still be given.
+const timeoutMs = 25_000;
+const longestRequest = 20_000;
+
+function describeSkills(root: string): ClassifierQuestion['skills'] {
+	return candidateSkills(root).flatMap(({name, path}) => {
+		const text = readText(path);
+		const meant = (key: string): string => findEntry(text, key)?.meant ?? '';
+		// Claude could not call these, and would be sent after a skill that it cannot have.
+		if (
+			meant('description') === '' ||
+			/^(?:true|yes)$/i.test(meant('disable-model-invocation')) ||
+			meant('paths') !== ''
+		)
+			return [];
+		return [{name, description: oneLine(`${meant('description')} ${meant('when_to_use')}`)}];
+	});
+}
+
+// The program that runs this hook, which need not be on PATH.
+function findClaude(): string {
+	const parent = `/proc/${process.env.CLAUDE_PID}/exe`;
+	const running =
+		existsSync(parent) && !/^(?:node|bun)/.test(basename(realpathSync(parent))) ? realpathSync(parent) : undefined;
+	return process.env.SKILLWATCH_CLAUDE ?? running ?? 'claude';
+}
+
+function classify(question: ClassifierQuestion): string[] {
+	// A sandbox hands on its own settings; elsewhere the user's hold their credentials.
+	const staged = process.env.SKILLWATCH_SETTINGS;
+	const settings =
+		staged === undefined ? ['--settings', '{"disableAllHooks":true}'] : ['--setting-sources', '', '--settings', staged];
+	const flags =
+		'-p --model haiku --output-format json --max-turns 1 --no-session-persistence --strict-mcp-config --disable-slash-commands'.split(
+			' ',
+		);
+	const {stdout, stderr, error} = spawnSync(
+		findClaude(),
+		[...flags, '--tools', '', '--system-prompt', classifierInstruction, ...settings],
+		{
+			input: JSON.stringify(question),
+			encoding: 'utf8',
+			timeout: timeoutMs,
+			env: {
+				...process.env,
+				SKILLWATCH_CLASSIFYING: '1',
+				CLAUDE_CODE_DISABLE_CLAUDE_MDS: '1',
+				CLAUDE_CODE_MAX_RETRIES: '1',
+				MAX_THINKING_TOKENS: '0',
+			},
+		},
+	);
+	if (error) giveUp('llm-eval', `the classifier did not run or finish: ${error.message}`);
+
+	const result = [parseJson(stdout)].flat().at(-1);
+	const cost = field(result, 'total_cost_usd');
+	if (typeof cost === 'number') writeSync(2, `${costPrefix}${cost}\n`);
+	const reply = textField(result, 'result') ?? stderr;
+	if (field(result, 'is_error') !== false) giveUp('llm-eval', `the classifier failed: ${clip(oneLine(reply), 300)}`);
+	const names = parseJson(/\[[^[\]]*\]/.exec(reply)?.[0] ?? '');
+	if (!Array.isArray(names))
+		giveUp('llm-eval', `the classifier's reply is no list of names: ${clip(oneLine(reply), 300)}`);
+	return names.map(String);
+}
+
+const {prompt, root} = readHookInput();
+const skills = process.env.SKILLWATCH_CLASSIFYING || /^\/[\w:.-]+(?:\s|$)/.test(prompt) ? [] : describeSkills(root);
+if (skills.length > 0) {
+	const lookUp = indexNames(skills.map(({name}) => ({name, aliases: []})));
+	const named = classify({skills, request: clip(prompt, longestRequest)});
+	const unknown = named.filter((name) => lookUp(name).length !== 1);
+	if (unknown.length > 0)
+		writeSync(2, `llm-eval: dropped names that are no skills: ${clip(unknown.join(', '), 300)}\n`);
+	const chosen = [...new Set(named.filter((name) => !unknown.includes(name)).flatMap(lookUp))];
+	if (chosen.length > 0)
+		writeSync(
+			1,
+			`A first reading of this prompt found skills that apply. Before you answer, call the Skill tool for each:\n${chosen.map((name) => `- ${name}\n`).join('')}`,
+		);
+}

@@ -1,0 +1,61 @@
+// Bundled into hooks/rules/rules.cjs. It runs before every prompt, so it loads as little as it can.
+import {closeSync, existsSync, fstatSync, openSync, readFileSync, readSync, writeSync} from 'node:fs';
+import {join} from 'node:path';
+import {indexNames, type NameIndex} from '../core/names.ts';
+import {matchesGlob} from '../rules/globs.ts';
+import {editedIn} from '../rules/paths.ts';
+import {readRules} from '../rules/read-rules.ts';
+import {ruleFiles} from '../rules/rule-set.ts';
+import {evaluate, evaluationBlock} from '../rules/score.ts';
+import {claudeFolders, giveUp, readHookInput} from './hook-input.ts';
+import {candidateSkills, declaredName} from './loaded-skills.ts';
+
+const transcriptTail = 256_000;
+
+function tailOf(path: string | undefined): string {
+	if (!path || !existsSync(path)) return '';
+	const descriptor = openSync(path, 'r');
+	const {size} = fstatSync(descriptor);
+	const bytes = Buffer.alloc(Math.min(size, transcriptTail));
+	readSync(descriptor, bytes, 0, bytes.length, size - bytes.length);
+	closeSync(descriptor);
+	return bytes.toString();
+}
+
+// Skills are looked for only once a rule has scored, and their files are read only for a name that is no folder's.
+function callableIn(root: string): (name: string) => string | undefined {
+	let skills: ReturnType<typeof candidateSkills> | undefined;
+	let lookUp: NameIndex | undefined;
+	return (name) => {
+		skills ??= candidateSkills(root);
+		if (skills.some((skill) => skill.name === name && existsSync(skill.path))) return name;
+		const real = skills.filter(({path}) => existsSync(path));
+		lookUp ??= indexNames(
+			real.map((skill) => ({
+				name: skill.name,
+				aliases: [skill.name.replace(/[^:]*$/, declaredName(skill.path) ?? '$&')],
+			})),
+		);
+		return real.length === 0 ? name : lookUp(name)[0];
+	};
+}
+
+const {prompt, root, transcript} = readHookInput();
+const path = claudeFolders(root)
+	.flatMap((folder) => ruleFiles.map((name) => join(folder, name)))
+	.find((candidate) => existsSync(candidate));
+if (path === undefined)
+	giveUp('rules', 'there is no skill-rules.json. Write one in .claude/hooks/, .claude/skills/ or .claude/.');
+const set = readRules(readFileSync(path));
+if ('message' in set) giveUp('rules', `${path.replace(`${root}/`, '')}:${set.line}: ${set.message}`);
+
+const evaluation = evaluate(set, {
+	prompt,
+	root,
+	edited: editedIn(tailOf(transcript), root),
+	callable: callableIn(root),
+	matchesGlob,
+});
+for (const note of evaluation.skipped) writeSync(2, `rules: ${note}\n`);
+const block = evaluationBlock(evaluation, set.showReasons);
+if (block !== '') writeSync(1, `${block}\n`);

@@ -1,0 +1,191 @@
+import {rmSync} from 'node:fs';
+import {basename, join, posix} from 'node:path';
+import {isDeepStrictEqual} from 'node:util';
+import {refuse, UserError} from '../core/problem.ts';
+import {workFolder, type Snapshot} from '../core/snapshot.ts';
+import {escapeRegExp} from '../core/text.ts';
+import {promptEvents, type WiredHook} from '../core/wiring.ts';
+import {Disk, isFolder} from './disk.ts';
+import {editJson} from './edit-json.ts';
+import {asObject, parseClaudeJson} from './json-file.ts';
+import {claudeFolder} from './places.ts';
+import {findHook} from './stage.ts';
+import {readWiring} from './wiring-file.ts';
+import {readIfThere, replaceFile} from './write-file.ts';
+
+/** What installing or removing a hook would do. Nothing happens until `apply`. */
+export type HookChange = {
+	readonly settings: {readonly path: string; readonly before: string; readonly after: string};
+	readonly copies: readonly {readonly path: string; readonly overwrites: boolean}[];
+	readonly removes?: string;
+	/** The other prompt-side hooks that are wired now, and whether each stays. */
+	readonly others: readonly {readonly file: string; readonly hook: WiredHook; readonly stays: boolean}[];
+	readonly apply: () => void;
+};
+
+export type Target = {readonly root: string; readonly user: boolean};
+type IsOurs = (event: string, handler: unknown) => boolean;
+
+function placesOf({root, user}: Target, name: string): {home: string; folder: string; variable: string} {
+	const home = user ? claudeFolder() : join(root, '.claude');
+	const folder = `hooks/skillwatch-${basename(name).replaceAll(/[^\w.-]/g, '-')}`;
+	return {
+		home,
+		folder,
+		variable: `${user ? '${CLAUDE_CONFIG_DIR:-$HOME/.claude}' : '${CLAUDE_PROJECT_DIR}/.claude'}/${folder}`,
+	};
+}
+
+function readSettings(path: string, root: string): {seen?: Buffer; text: string} {
+	const seen = readIfThere(path);
+	if (!seen || seen.toString().trim() === '') return {seen, text: '{}\n'};
+	const {value, problems} = parseClaudeJson(seen, new Disk(root).name(path));
+	if (problems.length > 0)
+		throw refuse(problems.map((problem) => ({...problem, message: `${problem.message} The file was left alone.`})));
+	const events = asObject(value.hooks ?? {});
+	if (
+		!events ||
+		!Buffer.from(seen.toString()).equals(seen) ||
+		promptEvents.some((event) => !Array.isArray(events[event] ?? []))
+	) {
+		throw new UserError(
+			`${path}:1: must be UTF-8, with "hooks" mapping each event to a list. Mend that first; the file was left alone.`,
+		);
+	}
+	return {seen, text: seen.toString()};
+}
+
+function hooksIn(text: string): Record<string, unknown> {
+	return asObject(parseClaudeJson(Buffer.from(text), '').value.hooks) ?? {};
+}
+
+// From the back, so that the indexes in front stay true. A group or an event goes when we have emptied it.
+function withoutHooks(given: string, goes: IsOurs): string {
+	let text = given;
+	for (const event of promptEvents) {
+		const groups = [hooksIn(text)[event] ?? []].flat().map((group): unknown[] => [asObject(group)?.hooks ?? []].flat());
+		const emptied = groups.map((handlers) => handlers.length > 0 && handlers.every((handler) => goes(event, handler)));
+		if (groups.length > 0 && emptied.every(Boolean)) {
+			text = editJson(text, ['hooks', event], undefined);
+			continue;
+		}
+		for (const [place, handlers] of [...groups.entries()].reverse()) {
+			const paths = emptied[place]
+				? [[place]]
+				: [...handlers.keys()].filter((index) => goes(event, handlers[index])).map((index) => [place, 'hooks', index]);
+			for (const path of paths.reverse()) text = editJson(text, ['hooks', event, ...path], undefined);
+		}
+	}
+	return text !== given && Object.keys(hooksIn(text)).length === 0 ? editJson(text, ['hooks'], undefined) : text;
+}
+
+function installed(
+	snapshot: Snapshot,
+	name: string,
+	variable: string,
+): {hooks: WiredHook[]; files: {name: string; content: Buffer; executable: boolean}[]} {
+	const {wiring, files} = findHook(snapshot, name);
+	if (wiring.miswired[0]) throw new UserError(`${wiring.file}: ${wiring.miswired[0]}`);
+	const main = files.find(({origin}) => origin === wiring.file);
+	const own = posix.relative(workFolder, posix.dirname(main?.path ?? workFolder));
+	// The project's variable, or a relative path, followed by the hook's own folder.
+	const place = new RegExp(
+		String.raw`\$\{?CLAUDE_PROJECT_DIR\}?("?)${own && `/${escapeRegExp(own)}`}(?=/)${own && String.raw`|(?<=^|\s)(?:\./)?${escapeRegExp(own)}(?=/)`}`,
+		'g',
+	);
+	const move = (text: string): string =>
+		text.replaceAll(place, (_all, quote: string | undefined) =>
+			quote === undefined ? `"${variable}"` : variable + quote,
+		);
+	const hooks = wiring.hooks.map((hook) => ({
+		...hook,
+		handler: JSON.parse(
+			JSON.stringify({
+				...hook.handler,
+				command: hook.handler.command && move(hook.handler.command),
+				args: hook.handler.args?.map(move),
+			}),
+		) as WiredHook['handler'],
+	}));
+	const inside = files.map((file) => ({...file, name: posix.relative(posix.join(workFolder, own), file.path)}));
+	return {
+		hooks,
+		files: inside.filter((file) => !file.link && !file.name.startsWith('..') && file.name !== 'hooks.json'),
+	};
+}
+
+function otherHooks(target: Target, home: string, isOurs: IsOurs, replaced: IsOurs): HookChange['others'] {
+	const disk = new Disk(target.root);
+	return ['settings.json', 'settings.local.json'].flatMap((name) => {
+		const {file, hooks} = readWiring(
+			disk,
+			join(home, name),
+			disk.parse(join(home, name), parseClaudeJson)?.value.hooks,
+		);
+		return hooks
+			.filter(({event, handler}) => !isOurs(event, handler))
+			.map((hook) => ({file, hook, stays: name !== 'settings.json' || !replaced(hook.event, hook.handler)}));
+	});
+}
+
+function recognise(hooks: readonly WiredHook[], folder: string): IsOurs {
+	const mention = new RegExp(`/${escapeRegExp(folder)}[/"\\\\]`);
+	return (event, handler) =>
+		mention.test(JSON.stringify(handler) ?? '') ||
+		hooks.some((hook) => hook.event === event && isDeepStrictEqual(hook.handler, handler));
+}
+
+/** Copies a hook's files into Claude Code's folder and wires them. `replace` takes out the other UserPromptSubmit hooks. */
+export function planInstall(snapshot: Snapshot, name: string, target: Target, replace: boolean): HookChange {
+	const {home, folder, variable} = placesOf(target, name);
+	const {hooks, files} = installed(snapshot, name, variable);
+	const path = join(home, 'settings.json');
+	const {seen, text} = readSettings(path, target.root);
+	const isOurs = recognise(hooks, folder);
+	const isCurrent: IsOurs = (event, handler) =>
+		hooks.some((hook) => hook.event === event && isDeepStrictEqual(hook.handler, handler));
+	const replaced: IsOurs = (event) => replace && event === 'UserPromptSubmit';
+
+	let after = withoutHooks(
+		text,
+		(event, handler) => !isCurrent(event, handler) && (isOurs(event, handler) || replaced(event, handler)),
+	);
+	for (const {event, matcher, handler} of hooks) {
+		const wired = [hooksIn(after)[event] ?? []].flat().flatMap((group): unknown[] => [asObject(group)?.hooks].flat());
+		if (!wired.some((other) => isDeepStrictEqual(other, handler)))
+			after = editJson(after, ['hooks', event, -1], {matcher, hooks: [handler]});
+	}
+	const copies = files
+		.map((file) => ({...file, path: join(home, folder, file.name), there: readIfThere(join(home, folder, file.name))}))
+		.filter(({there, content}) => !there?.equals(content));
+	return {
+		settings: {path, before: text, after},
+		copies: copies.map((copy) => ({path: copy.path, overwrites: copy.there !== undefined})),
+		others: otherHooks(target, home, isOurs, replaced),
+		apply() {
+			// Files first, so that the wiring never names a script that is not there.
+			for (const copy of copies) replaceFile(copy.path, copy.there, copy.content, copy.executable ? 0o755 : 0o644);
+			if (after !== text) replaceFile(path, seen, after);
+		},
+	};
+}
+
+export function planRemoval(snapshot: Snapshot, name: string, target: Target): HookChange {
+	const {home, folder, variable} = placesOf(target, name);
+	const removes = isFolder(join(home, folder)) ? join(home, folder) : undefined;
+	// A hook with a folder is known by it, even when its source is gone.
+	const isOurs = recognise(removes ? [] : installed(snapshot, name, variable).hooks, folder);
+	const path = join(home, 'settings.json');
+	const {seen, text} = readSettings(path, target.root);
+	const after = withoutHooks(text, isOurs);
+	return {
+		settings: {path, before: text, after},
+		copies: [],
+		removes,
+		others: otherHooks(target, home, isOurs, () => false),
+		apply() {
+			if (after !== text) replaceFile(path, seen, after);
+			if (removes) rmSync(removes, {recursive: true});
+		},
+	};
+}

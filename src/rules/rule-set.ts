@@ -1,0 +1,48 @@
+export const defaultWeights = {
+	keyword: 2,
+	keywordPattern: 3,
+	intentPattern: 4,
+	contextPattern: 2,
+	contentPattern: 3,
+	pathPattern: 4,
+	directoryMatch: 5,
+};
+
+export type Weights = Readonly<Record<keyof typeof defaultWeights, number>>;
+
+export const listNames = [
+	'keywords',
+	'keywordPatterns',
+	'intentPatterns',
+	'contextPatterns',
+	'contentPatterns',
+	'excludePatterns',
+	'pathPatterns',
+	'pathExclusions',
+	'relatedSkills',
+] as const;
+
+export type ListName = (typeof listNames)[number];
+export type Rule = Readonly<Record<ListName, readonly string[]>> & {readonly skill: string; readonly priority: number};
+
+/** A skill-rules.json of any dialect. */
+export type RuleSet = {
+	readonly rules: readonly Rule[];
+	readonly directories: readonly {readonly folder: string; readonly skill: string}[];
+	readonly weights: Weights;
+	readonly threshold: number;
+	readonly cap: number;
+	readonly showReasons: boolean;
+	/** What was passed over, each with a word from the file by which to find its line. */
+	readonly flaws: readonly {readonly near: string; readonly message: string}[];
+};
+
+/** Under Claude Code's folder, in order of precedence. */
+export const ruleFiles = ['hooks/skill-rules.json', 'skills/skill-rules.json', 'skill-rules.json'];
+
+export const regexLists = ['keywordPatterns', 'intentPatterns', 'contentPatterns', 'excludePatterns'] as const;
+
+/** Every pattern ignores case, so the Python-style flag that says so is dropped rather than refused. */
+export function compile(pattern: string): RegExp {
+	return new RegExp(pattern.replace(/^\(\?i\)/, ''), 'i');
+}
