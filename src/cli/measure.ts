@@ -89,5 +89,6 @@ export async function measure(
 	const complete = all.every(({arm, results}) =>
 		results.every(({item, measured}) => item.skip !== undefined || measured >= goalOf(arm, item)),
 	);
-	return {rig, arms: all, complete};
+	if (cases.every(({skip}) => skip)) say('None of the selected cases can be run, so nothing was measured.', 'warn');
+	return {rig, arms: all, complete: complete && anyMeasured};
 }

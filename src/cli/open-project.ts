@@ -23,8 +23,8 @@ export function readOptions(
 ): {options: ProjectOptions; settings: Settings} {
 	const root = findRoot(typeof flags.C === 'string' ? flags.C : '.', flags.user === true);
 	const settings = readSettings(root, flags);
-	const {user, hookFiles, cases} = settings;
-	return {settings, options: {root, user, hookFiles, cases, hooks: [settings.hook, ...hooks]}};
+	const {user, hookFiles, cases, skill} = settings;
+	return {settings, options: {root, user, hookFiles, cases, skill, hooks: [settings.hook, ...hooks]}};
 }
 
 export function openProject(flags: Flags, hooks?: readonly string[]): Opened {
@@ -50,16 +50,5 @@ export function requireCases({project, settings}: Opened): Case[] {
 		say(describeProblem(problem), 'warn');
 	if (project.cases.length === 0) throw new UserError(noCasesMessage);
 	checkFilters(project.cases, project.snapshot.skills, settings);
-	const cases = selectCases(project.cases, project.snapshot.skills, settings);
-	if (cases.every(({skip}) => skip)) {
-		throw refuse(
-			cases.map(({file, line, skip}) => ({
-				severity: 'error',
-				file,
-				line,
-				message: `no selected case can be run: ${skip}`,
-			})),
-		);
-	}
-	return cases;
+	return selectCases(project.cases, project.snapshot.skills, settings);
 }

@@ -7,6 +7,16 @@ export type Expectation = {
 	readonly forbid: readonly string[];
 };
 
+/** What an answer test checks, kept as it was written. Activation does not use it. */
+export type Grading = {
+	readonly graders: readonly unknown[];
+	readonly expectations: readonly unknown[];
+	readonly reference?: string;
+	readonly files: readonly string[];
+	/** A suite's own model, turn limit, tools and so on. */
+	readonly settings: Readonly<Record<string, unknown>>;
+};
+
 export type Case = Expectation & {
 	readonly id: string;
 	readonly prompt: string;
@@ -15,6 +25,7 @@ export type Case = Expectation & {
 	readonly line?: number;
 	/** Why the case is listed but not run. */
 	readonly skip?: string;
+	readonly grading?: Grading;
 };
 
 export function wantedSkills({expect, any}: Expectation): string[] {

@@ -3,6 +3,9 @@ import {hashBytes} from '../core/hash.ts';
 import {codeOf, isError, messageOf, type Problem} from '../core/problem.ts';
 import {pathFrom} from './places.ts';
 
+/** What lies outside the usual places. */
+export type Survey = Readonly<Record<'skills' | 'plugins' | 'evalFolders' | 'caseFiles', readonly string[]>>;
+
 export type Loaded = {readonly content: Buffer; readonly hash: string; readonly executable: boolean};
 export type Parsed<T> = {readonly value: T; readonly problems: readonly Problem[]};
 type Good = {readonly file: Loaded; readonly parsed: Parsed<unknown>};
@@ -11,6 +14,7 @@ type Good = {readonly file: Loaded; readonly parsed: Parsed<unknown>};
 export type DiskMemory = {
 	readonly files: Map<string, {readonly stamp: string; readonly file: Loaded}>;
 	readonly accepted: Map<string, Good>;
+	survey?: Survey;
 };
 
 export function statOf(path: string): Stats | undefined {
@@ -43,6 +47,11 @@ export class Disk {
 		private readonly before?: DiskMemory,
 		private readonly overrides: ReadonlyMap<string, Buffer> = new Map(),
 	) {}
+
+	/** The first reading's survey serves the later ones. */
+	survey(make: () => Survey): Survey {
+		return (this.memory.survey ??= this.before?.survey ?? make());
+	}
 
 	name(path: string): string {
 		return pathFrom(this.root, path);

@@ -30,13 +30,3 @@ export function loneSkillName(folder: string, declared: string | undefined): str
 	const installed = basename(dirname(folder)) === 'skills';
 	return !installed && declared && /^[\w.-]+$/.test(declared) && !/^\.+$/.test(declared) ? declared : basename(folder);
 }
-
-/** The skill folders of a project that no plugin owns, in order of precedence. */
-export function findLooseSkills(disk: Disk): string[] {
-	const {root} = disk;
-	return [
-		...skillsIn(disk, join(root, '.claude', 'skills')),
-		...skillsIn(disk, join(root, 'skills')),
-		...(isSkillFolder(disk, root) ? [root] : []),
-	];
-}

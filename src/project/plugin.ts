@@ -40,6 +40,7 @@ export function readPlugin(
 	skills: SkillSet,
 	source: string,
 	entry: JsonObject = {},
+	skip: (path: string) => boolean = () => false,
 ): Manifest['plugins'][number] {
 	const {disk} = files;
 	const manifest = {...entry, ...disk.parse(join(source, manifestPath), parseClaudeJson)?.value};
@@ -52,8 +53,10 @@ export function readPlugin(
 	files.add(join(source, manifestPath), posix.join(owner.folder, manifestPath), 'agent', generated);
 
 	const before = skills.skills.length;
+	// A marketplace entry that lists its skills picks them out of a folder that it shares with other entries.
+	const isPick = entry.skills !== undefined && !disk.has(join(source, manifestPath));
 	const homes = new Set([
-		join(source, 'skills'),
+		...(isPick ? [] : [join(source, 'skills')]),
 		...listedPaths(source, manifest.skills).map((path) => path.replace(/[\\/]SKILL\.md$/, '')),
 	]);
 	const added = new Set<string>();
@@ -73,9 +76,10 @@ export function readPlugin(
 		...activeFiles.map((path) => join(source, path)),
 		...listedPaths(source, manifest.hooks),
 		...added,
+		...(isPick ? [join(source, 'skills')] : []),
 	]);
 	files.addTree(join(source, 'agents'), `${owner.folder}/agents`, 'agent');
-	files.addTree(source, owner.folder, 'plugin', (path) => withheld.has(path));
+	files.addTree(source, owner.folder, 'plugin', (path) => withheld.has(path) || skip(path));
 	if (disk.has(join(source, '.mcp.json'))) disk.leaveOut(join(source, '.mcp.json'), 'MCP servers are never started');
 	return {name, folder: owner.folder, wirings};
 }

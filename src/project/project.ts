@@ -4,15 +4,20 @@ import {join, resolve} from 'node:path';
 import type {Case} from '../core/case.ts';
 import {UserError, type Problem} from '../core/problem.ts';
 import type {Snapshot} from '../core/snapshot.ts';
+import {findCaseFiles, readCaseFiles} from './cases/find-cases.ts';
 import {accessOf, readProjectSettings, readUserSettings, type Access} from './claude-settings.ts';
-import {Disk, isFile, isFolder, type DiskMemory} from './disk.ts';
+import {Disk, isFolder, type DiskMemory} from './disk.ts';
+import {findLayout} from './layout.ts';
 import {claudeFolder, dataFolder, isInside, realPath} from './places.ts';
 import {readSnapshot, type SnapshotOptions} from './read-snapshot.ts';
-import {resolveCases, type CaseFile} from './resolve-cases.ts';
-import {walk} from './walk.ts';
-import {parseYamlCases} from './yaml-cases.ts';
+import {resolveCases} from './resolve-cases.ts';
 
-export type ProjectOptions = SnapshotOptions & {readonly root: string; readonly cases: readonly string[]};
+export type ProjectOptions = SnapshotOptions & {
+	readonly root: string;
+	readonly cases: readonly string[];
+	/** The `--skill` values, of which a single one also says whose the `--cases` files are. */
+	readonly skill?: readonly string[];
+};
 
 export type Project = {
 	readonly options: ProjectOptions;
@@ -37,16 +42,6 @@ export function findRoot(folder: string, user: boolean): string {
 	return realPath(join(dataFolder(), 'personal'));
 }
 
-function readCaseFiles(disk: Disk, named: readonly string[]): CaseFile[] {
-	const paths = (named.length > 0 ? named : [join(disk.root, 'cases')]).flatMap((path) => {
-		if (isFile(path)) return [path];
-		if (named.length > 0 && !isFolder(path))
-			disk.report('error', path, 'does not exist. Check the path given to --cases.');
-		return walk(disk, path).flatMap((found) => (/\.ya?ml$/i.test(found.path) ? [found.path] : []));
-	});
-	return paths.map((path) => ({file: disk.name(path), cases: disk.parse(path, parseYamlCases)?.value ?? []}));
-}
-
 /**
  * Reads the whole project. With `before`, a file that has become broken since is held at its last good text.
  * `overrides` stand in for files' contents, by absolute path.
@@ -57,13 +52,16 @@ export function readProject(
 	overrides?: ReadonlyMap<string, Buffer>,
 ): Project {
 	const disk = new Disk(options.root, before, overrides);
-	const written = readCaseFiles(disk, options.cases);
-	const unread = [...disk.problems];
+	const layout = findLayout(disk, options.user);
+	const ofSkills = disk.problems.length;
+	const found = findCaseFiles(disk, layout);
+	const written = readCaseFiles(disk, found, options.cases);
+	const unread = disk.problems.slice(ofSkills);
 	const personal = readUserSettings(disk);
 	const own = options.user ? [] : readProjectSettings(disk);
-	const caseFiles = new Set(written.map(({file}) => resolve(options.root, file)));
-	const snapshot = readSnapshot(disk, options, {sources: options.user ? personal : own, caseFiles});
-	const {cases, problems} = resolveCases(written, snapshot.skills);
+	const caseFiles = new Set([...found, ...options.cases]);
+	const snapshot = readSnapshot(disk, options, {layout, sources: options.user ? personal : own, caseFiles});
+	const {cases, problems} = resolveCases(written, snapshot.skills, options.skill);
 	const distinct = new Map([...disk.problems, ...problems].map((problem) => [JSON.stringify(problem), problem]));
 	return {
 		options,

@@ -5,12 +5,12 @@ import {sealSnapshot, workFolder, type Manifest, type Skill, type Snapshot} from
 import {listingKeys, mergeSettings, pickKeys, type SettingsFile} from './claude-settings.ts';
 import {Collection} from './collection.ts';
 import type {Disk} from './disk.ts';
-import {findLooseSkills, skillsIn} from './find-skills.ts';
 import {stageWiring} from './hook-scripts.ts';
 import {asObject} from './json-file.ts';
+import type {Layout} from './layout.ts';
 import {hookParts, readHookAt, readHookFolders} from './named-hooks.ts';
 import {claudeFolder, isInside} from './places.ts';
-import {manifestPath, readPlugin} from './plugin.ts';
+import {readPlugin} from './plugin.ts';
 import {addRuleFiles} from './rules-file.ts';
 import {SkillSet} from './skill-set.ts';
 import {readWiring} from './wiring-file.ts';
@@ -22,15 +22,17 @@ export type SnapshotOptions = {
 	readonly hooks: readonly string[];
 };
 
-function readSkills(files: Collection, user: boolean): Pick<Manifest, 'skills' | 'plugins'> {
-	const {disk} = files;
+function readSkills(
+	files: Collection,
+	{plugins: sources, loose}: Layout,
+	home: string,
+): Pick<Manifest, 'skills' | 'plugins'> {
 	const set = new SkillSet(files);
-	const home = user ? claudeFolder() : join(disk.root, '.claude');
-	const plugins = !user && disk.has(join(disk.root, manifestPath)) ? [readPlugin(files, set, disk.root)] : [];
-	const folders = user ? skillsIn(disk, join(home, 'skills')) : findLooseSkills(disk);
-	// A skill at the root does not take the rest of the project along as its own files.
-	const others = new Set([join(disk.root, '.claude'), ...folders]);
-	for (const folder of folders) set.addSkill(folder, {lone: folder === disk.root, skip: (path) => others.has(path)});
+	// A skill or a plugin at the root does not take the other skills along as its own files.
+	const others = new Set([home, ...loose.map(({folder}) => folder), ...sources.map(({source}) => source)]);
+	const skip = (path: string): boolean => others.has(path);
+	const plugins = sources.map(({source, entry}) => readPlugin(files, set, source, entry, skip));
+	for (const {folder, lone} of loose) set.addSkill(folder, {lone, skip});
 	set.addCommands(join(home, 'commands'));
 	files.addTree(join(home, 'agents'), `${workFolder}/.claude/agents`, 'agent');
 	return {skills: set.skills, plugins};
@@ -74,11 +76,11 @@ function withOverrides(skills: readonly Skill[], settings: Manifest['settings'])
 export function readSnapshot(
 	disk: Disk,
 	options: SnapshotOptions,
-	{sources, caseFiles}: {sources: readonly SettingsFile[]; caseFiles: ReadonlySet<string>},
+	{layout, sources, caseFiles}: {layout: Layout; sources: readonly SettingsFile[]; caseFiles: ReadonlySet<string>},
 ): Snapshot {
 	const files = new Collection(disk, caseFiles);
-	const {skills, plugins} = readSkills(files, options.user);
 	const home = options.user ? claudeFolder() : join(disk.root, '.claude');
+	const {skills, plugins} = readSkills(files, layout, home);
 
 	const hookPaths = [
 		...addRuleFiles(files, home),

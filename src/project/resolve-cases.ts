@@ -1,18 +1,24 @@
-import {deriveId, explicitReason, type Case} from '../core/case.ts';
+import {deriveId, explicitReason, type Case, type Expectation} from '../core/case.ts';
 import {unique} from '../core/lists.ts';
-import {indexNames} from '../core/names.ts';
+import {bareName, indexNames} from '../core/names.ts';
 import {didYouMean, type Problem} from '../core/problem.ts';
 import type {Skill} from '../core/snapshot.ts';
-import type {WrittenCase} from './yaml-cases.ts';
+import {runGuarded} from '../rules/guard.ts';
+import {withDistinctIds} from './cases/case-ids.ts';
+import {limits, tooManyCases} from './cases/limits.ts';
+import {ownerOf} from './cases/owner.ts';
+import type {CaseFile, SkillPattern, WrittenCase} from './cases/written-case.ts';
 
-export type CaseFile = {readonly file: string; readonly cases: readonly WrittenCase[]};
+type Resolve = (name: string) => {name: string; fault?: string};
 
 /** Turns a name as a user wrote it into the listed one, or says why it cannot. */
-export function nameResolver(skills: readonly Skill[]): (name: string) => {name: string; fault?: string} {
+export function nameResolver(skills: readonly Skill[]): Resolve {
 	const lookUp = indexNames(skills);
 	const names = skills.map((skill) => skill.name);
-	return (name) => {
-		const [first, ...others] = lookUp(name);
+	const resolve: Resolve = (name) => {
+		// A file written for a plugin still names its skill when that is loaded on its own.
+		const [first, ...others] =
+			lookUp(name).length > 0 ? lookUp(name) : lookUp(bareName(name)).filter((found) => !found.includes(':'));
 		if (first === undefined) return {name, fault: `"${name}", but there is no such skill.${didYouMean(name, names)}`};
 		return others.length === 0
 			? {name: first}
@@ -21,52 +27,106 @@ export function nameResolver(skills: readonly Skill[]): (name: string) => {name:
 					fault: `"${name}", which is ambiguous. Write ${[first, ...others].map((full) => `"${full}"`).join(' or ')}.`,
 				};
 	};
+	const known = new Map<string, ReturnType<Resolve>>();
+	return (name) => known.get(name) ?? known.set(name, resolve(name)).get(name) ?? {name};
 }
 
-/** Gives each case its listed skill names and an id of its own. One that cannot be run is kept, with the reason. */
+// A suite names its skill only by a pattern over the Skill tool's input.
+function matchingSkills({pattern = ''}: SkillPattern, skills: readonly Skill[]): string[] {
+	const inputs = (skill: Skill): string[] =>
+		[skill.name, ...skill.aliases]
+			.flatMap((name) => [name, bareName(name)])
+			.map((name) => JSON.stringify({skill: name}));
+	const matching = (flat: (input: string) => boolean): string[] => {
+		const trials = runGuarded(skills.map((skill) => () => inputs(skill).some(flat)));
+		return skills.filter((_skill, index) => trials[index] === true).map(({name}) => name);
+	};
+	// A bare "pdf" would also match "pdf-forms", and means the one.
+	const exact = matching((input) => input === JSON.stringify({skill: pattern}));
+	return exact.length > 0 ? exact : matching((input) => new RegExp(pattern).test(input));
+}
+
+type Known = {readonly skills: readonly Skill[]; readonly everySkill: readonly string[]; readonly resolve: Resolve};
+
+function expectationOf(
+	item: WrittenCase,
+	fileOwner: () => string | undefined,
+	{skills, everySkill, resolve}: Known,
+	faults: string[],
+): Expectation {
+	const names = (verb: string, list: readonly string[]): string[] =>
+		list.map(resolve).map(({name, fault}) => {
+			if (fault) faults.push(`${verb} ${fault}`);
+			return name;
+		});
+	const [expect, any, forbid] = [
+		names('expects', item.expect),
+		names('expects', item.any),
+		names('forbids', item.forbid),
+	];
+	for (const pattern of item.patterns ?? []) {
+		const matches = matchingSkills(pattern, skills);
+		if (matches.length === 0)
+			faults.push(`has a Skill grader whose input_match (${pattern.pattern}) fits no skill. Check the name in it.`);
+		(pattern.wanted ? (matches.length > 1 ? any : expect) : forbid).push(...matches);
+	}
+	const owner = item.own && (item.skill === undefined ? fileOwner() : names('is for', [item.skill])[0]);
+	if (owner) (item.own === 'yes' ? expect : forbid).push(owner);
+	else if (item.own === 'yes' || item.own === 'no')
+		faults.push(
+			'does not say which skill it is for. Add "skill" to the file, or run it with --cases <file> --skill <name>.',
+		);
+
+	const torn = forbid.find((name) => expect.includes(name) || any.includes(name));
+	if (torn) faults.push(`both expects and forbids "${torn}". Remove one of the two.`);
+	const none = item.none || (item.own === 'quiet' && !owner);
+	return {
+		expect: unique(expect),
+		any: unique(any),
+		forbid: none && forbid.length === 0 ? everySkill : unique([...(none ? everySkill : []), ...forbid]),
+	};
+}
+
+/**
+ * Gives each case its listed skill names and an id of its own. One that cannot be run is kept, with the reason.
+ * `chosen` are the `--skill` values.
+ */
 export function resolveCases(
 	files: readonly CaseFile[],
 	skills: readonly Skill[],
+	chosen: readonly string[] = [],
 ): {cases: Case[]; problems: Problem[]} {
-	const resolve = nameResolver(skills);
-	const everySkill = skills.filter(({kind}) => kind === 'skill').map(({name}) => name);
+	const known = {
+		skills,
+		resolve: nameResolver(skills),
+		everySkill: skills.filter(({kind}) => kind === 'skill').map(({name}) => name),
+	};
+	const lookUp = indexNames(skills);
 	const problems: Problem[] = [];
-	const taken = new Map<string, string>();
-
-	const cases = files.flatMap(({file, cases: written}) =>
-		written.map(({prompt, tags, line, ...item}): Case => {
+	if (files.reduce((total, {cases}) => total + cases.length, 0) > limits.cases) {
+		return {cases: [], problems: [{severity: 'error', file: '.', message: `the project ${tooManyCases}`}]};
+	}
+	const cases = files.flatMap((source) => {
+		const {file, strict = true} = source;
+		let owner: {name?: string} | undefined;
+		const said = new Set<string>();
+		return source.cases.map((item): Case => {
+			const {id, prompt, tags, line, needs, grading} = item;
 			const faults: string[] = [];
-			const names = (verb: string, list: readonly string[]): string[] =>
-				unique(
-					list.map(resolve).map(({name, fault}) => {
-						if (fault) faults.push(`${verb} ${fault}`);
-						return name;
-					}),
-				);
-			const [expect, any, forbidden] = [
-				names('expects', item.expect),
-				names('expects', item.any),
-				names('forbids', item.forbid),
-			];
-			const torn = forbidden.find((name) => expect.includes(name) || any.includes(name));
-			if (torn) faults.push(`both expects and forbids "${torn}". Remove one of the two.`);
-			problems.push(...faults.map((message): Problem => ({severity: 'error', file, line, message})));
-
-			const wanted = item.id ?? deriveId(prompt);
-			let id = wanted;
-			for (let number = 2; taken.has(id); number++) id = `${wanted}-${number}`;
-			if (id !== wanted) {
-				const message = `has the same ${item.id ? 'id' : 'prompt'} as ${taken.get(wanted)}, so its id is "${id}". Change or remove one.`;
-				problems.push({severity: 'warning', file, line, message});
-			}
-			taken.set(id, `${file}:${line}`);
-			const forbid = item.none
-				? forbidden.length > 0
-					? unique([...everySkill, ...forbidden])
-					: everySkill
-				: forbidden;
-			return {id, prompt, expect, any, forbid, tags, file, line, skip: faults[0] ?? explicitReason(prompt)};
-		}),
-	);
-	return {cases, problems};
+			const expectation = expectationOf(
+				item,
+				() => (owner ??= {name: ownerOf(source, skills, lookUp, chosen)}).name,
+				known,
+				faults,
+			);
+			// What the whole file gets wrong is said once. In a file that was merely found, it stops no other file's run.
+			for (const message of faults.filter((fault) => !said.has(fault)))
+				problems.push({severity: strict ? 'error' : 'warning', file, line, message});
+			if (item.own) for (const fault of faults) said.add(fault);
+			const skip =
+				faults[0] ?? explicitReason(prompt) ?? (needs && `it needs ${needs}, which an activation shot does not have`);
+			return {id: id ?? deriveId(prompt), prompt, ...expectation, tags, file, line, skip, grading};
+		});
+	});
+	return {cases: withDistinctIds(cases, problems), problems};
 }

@@ -120,7 +120,7 @@ export function checkJson({project, arm, sights, budget, problems}: Checkup, {co
 			status: sights[index]?.status,
 			kind,
 		})),
-		cases: project.cases.map(({id, prompt, expect, any, forbid, file, line, tags, skip}) => ({
+		cases: project.cases.map(({id, prompt, expect, any, forbid, file, line, tags, skip, grading}) => ({
 			id,
 			prompt,
 			expect,
@@ -130,6 +130,7 @@ export function checkJson({project, arm, sights, budget, problems}: Checkup, {co
 			line,
 			tags,
 			skipped: skip,
+			grading,
 		})),
 		staged: arm.setup.staging.files.map(({path}) => path),
 		leftOut: project.leftOut,

@@ -1,0 +1,143 @@
+import {decodeText} from '../../core/decode.ts';
+import type {Problem} from '../../core/problem.ts';
+import type {Parsed} from '../disk.ts';
+import {limits, tooManyCases} from './limits.ts';
+import {parseJsonCases} from './parse-json.ts';
+import {findHeader, parseTableCases} from './parse-table.ts';
+import {parseYamlCases} from './parse-yaml.ts';
+import {gradingKeys, labelKeys, readCase, type Around} from './read-case.ts';
+import {fieldsOf, spellingsOf, type Key} from './spellings.ts';
+import {itemsOf, textOf, Unreadable, type Tree} from './tree.ts';
+import type {WrittenCase} from './written-case.ts';
+
+type List = Omit<Around, 'report'> & {readonly items: readonly Tree[]};
+
+/** `found` may turn out to be a file of some other kind; `placed` lies in cases/; `named` was given with --cases. */
+type Origin = 'found' | 'placed' | 'named';
+
+const promptKey = new RegExp(String.raw`^[\s{-]*"?(?:${spellingsOf('prompt').slice(0, 3).join('|')})"? *:`, 'gim');
+const looksLikeCases = /should[-_ ]?(?:not[-_ ]?)?trigger|expected[-_ ]?skill|skill_name|^\W*expect\W*:/im;
+
+export function readText(content: Buffer): string {
+	if (content.subarray(0, 4).toString('latin1') === 'PK\u0003\u0004')
+		throw new Unreadable(1, 'is a workbook or an archive. Save the sheet as CSV.');
+	return decodeText(content)
+		.replace(/^\uFEFF+/, '')
+		.replaceAll(/\r+\n?/g, '\n')
+		.replace(/\u001A$/u, '');
+}
+
+// By content: a name says little, and a spreadsheet's ".csv" may hold tabs.
+function parseTree(text: string, file: string): Tree {
+	const start = text.replace(/^(?:\s|\/\/.*|\/\*[^]*?\*\/|#.*)*/, '');
+	const header =
+		/^[{[]|^(?:---|- )/.test(start) || /^[\w -]+:\s*\n\s*(?:-|\w+:)/m.test(start) ? undefined : findHeader(text);
+	if (header) return parseTableCases(text, header);
+	if (/\.[ct]sv$/i.test(file) && start !== '' && !/^[{[]|^- /.test(start)) {
+		throw new Unreadable(
+			1,
+			`has no header row with a prompt column. Name one of its columns ${spellingsOf('prompt').slice(0, 3).join(', ')}, and another should_trigger or expect.`,
+		);
+	}
+	if (!/^[{[]/.test(start)) return parseYamlCases(text);
+	try {
+		return parseJsonCases(text);
+	} catch (error) {
+		if (/\.ya?ml$/i.test(file)) return parseYamlCases(text);
+		throw error;
+	}
+}
+
+function listsIn(tree: Tree, file: string): List[] {
+	const graded = /(?:^|\/)evals[^/]*\.json$/.test(file);
+	if (tree.kind !== 'map') return tree.kind === 'list' ? [{items: tree.items, graded}] : [];
+	const fields = fieldsOf(tree);
+	if (fields.get('prompt')?.kind === 'text') return [{items: [tree], graded}];
+	const skill = textOf(fields.get('skill'));
+	const under = (key: Key, more: Partial<List>): List[] =>
+		fields
+			.all(key)
+			.filter(({kind}) => kind === 'list')
+			.map((list) => ({items: itemsOf(list), skill, ...more}));
+	return [
+		...under('cases', {graded: graded || tree.entries.some(([key]) => key.toLowerCase() === 'evals')}),
+		...under('shouldTrigger', {own: 'yes'}),
+		...under('shouldNotTrigger', {own: 'no'}),
+		...under('nearMisses', {own: 'no', tags: ['near-miss']}),
+	];
+}
+
+function holdsCases({items, own, graded, skill}: List): boolean {
+	const isCase = (item: Tree): boolean => {
+		const {get} = fieldsOf(item);
+		const isLabelled = labelKeys.some((key) => get(key));
+		return get('prompt')
+			? isLabelled || graded === true || skill !== undefined || gradingKeys.some((key) => get(key))
+			: isLabelled && get('shouldTrigger') !== undefined;
+	};
+	return own !== undefined || items.some(isCase);
+}
+
+function readLists(content: Buffer, file: string, origin: Origin, report: Around['report']): WrittenCase[] {
+	const text = readText(content);
+	if ((text.match(promptKey)?.length ?? 0) > limits.cases) throw new Unreadable(1, tooManyCases);
+	const tree = parseTree(text, file);
+	const lists = listsIn(tree, file);
+	const agent = tree.kind === 'map' && !fieldsOf(tree).get('skill') ? textOf(fieldsOf(tree).get('agent')) : undefined;
+	const isEmpty = tree.kind === 'null' || (lists.length > 0 && lists.every(({items}) => items.length === 0));
+	const mustBeCases =
+		origin === 'named' ||
+		(origin === 'placed' &&
+			(/\.ya?ml$/i.test(file) || lists.some(({items}) => items.some((item) => fieldsOf(item).get('prompt')))));
+	if (isEmpty) return [];
+	if (agent !== undefined || lists.length === 0 || !(mustBeCases || lists.some(holdsCases))) {
+		const why =
+			agent === undefined
+				? 'holds no list of prompts with a trigger label or checks'
+				: `tests the agent "${agent}", not a skill`;
+		report(
+			mustBeCases ? 'error' : 'note',
+			1,
+			mustBeCases ? `${why}. Write a list of "- prompt: …" with "expect: <skill>".` : `skipped: it ${why}.`,
+		);
+		return [];
+	}
+	if (lists.reduce((total, {items}) => total + items.length, 0) > limits.cases) throw new Unreadable(1, tooManyCases);
+
+	// A bare list of prompts that the user names is taken as its skill's own.
+	const isBare = origin === 'named' && !lists.some(holdsCases);
+	return lists.flatMap(({items, ...around}) =>
+		items.flatMap((item) => {
+			try {
+				const isBlank =
+					item.kind === 'null' ||
+					(item.kind === 'map' && item.entries.every(([key]) => /^(?:_|\/\/|\$comment)/.test(key)));
+				return isBlank ? [] : [readCase(item, {...around, graded: around.graded === true || isBare, report})];
+			} catch (error) {
+				if (!(error instanceof Unreadable)) throw error;
+				report('error', error.line, error.message);
+				return [];
+			}
+		}),
+	);
+}
+
+function parseCases(content: Buffer, file: string, origin: Origin): Parsed<readonly WrittenCase[]> {
+	const problems: Problem[] = [];
+	const report: Around['report'] = (severity, line, message) => void problems.push({severity, file, line, message});
+	try {
+		return {value: readLists(content, file, origin, report), problems};
+	} catch (error) {
+		if (!(error instanceof Unreadable)) throw error;
+		const isOurs = origin !== 'found' || looksLikeCases.test(decodeText(content));
+		report(isOurs ? 'error' : 'note', error.line, isOurs ? error.message : `skipped: it ${error.message}`);
+		return {value: [], problems};
+	}
+}
+
+export const caseParsers: Readonly<Record<Origin, (content: Buffer, file: string) => Parsed<readonly WrittenCase[]>>> =
+	{
+		found: (content, file) => parseCases(content, file, 'found'),
+		placed: (content, file) => parseCases(content, file, 'placed'),
+		named: (content, file) => parseCases(content, file, 'named'),
+	};

@@ -1,0 +1,84 @@
+import {basename, dirname, join} from 'node:path';
+import {unique} from '../../core/lists.ts';
+import {isFile, isFolder, statOf, type Disk} from '../disk.ts';
+import type {Layout} from '../layout.ts';
+import {isInside, realPath} from '../places.ts';
+import {dataFile, isLikelyCaseFile} from '../survey.ts';
+import {walk} from '../walk.ts';
+import {caseParsers} from './case-file.ts';
+import {limits} from './limits.ts';
+import {isSuiteFile, readSuiteCase} from './plugin-eval.ts';
+import type {CaseFile} from './written-case.ts';
+
+// What an eval folder holds beside its cases.
+const notCases = /^(?:results|mocks|graders|files|assets|resources|fixtures|outputs|iteration-\d+)$/;
+
+function filesUnder(disk: Disk, folder: string): string[] {
+	const found = walk(disk, folder, (path) => notCases.test(basename(path)) && isFolder(path)).map(({path}) => path);
+	const suites = found
+		.filter(isSuiteFile)
+		.map(dirname)
+		.filter((suite) => suite !== join(disk.root, 'cases'));
+	const inSuite = (path: string): boolean =>
+		suites.some((suite) => isInside(path, suite) && (suite !== folder || suites.length === 1));
+	return found.filter(
+		(path) => (isSuiteFile(path) && suites.includes(dirname(path))) || (dataFile.test(path) && !inSuite(path)),
+	);
+}
+
+/** The files that may hold cases, where people keep them. Their content decides whether they do. */
+export function findCaseFiles(disk: Disk, {homes, evalFolders, strays}: Layout): string[] {
+	const beside = homes.flatMap((home) =>
+		disk
+			.list(home)
+			.filter(isLikelyCaseFile)
+			.map((name) => join(home, name)),
+	);
+	const folders = [
+		join(disk.root, 'cases'),
+		...evalFolders,
+		...unique([disk.root, ...homes]).map((home) => join(home, 'evals')),
+	];
+	const inFolders = unique(folders).flatMap((folder) =>
+		isFolder(folder) ? filesUnder(disk, folder) : disk.list(folder),
+	);
+	const loose = [...beside, ...strays].filter((path) => !folders.some((folder) => isInside(path, folder)));
+	const all = [...inFolders, ...loose].filter(isFile);
+	return [...new Map(all.toReversed().map((path) => [realPath(path), path])).values()].sort(
+		(a, b) => all.indexOf(a) - all.indexOf(b),
+	);
+}
+
+/** Reads the files given with --cases, or else those that were found. */
+export function readCaseFiles(disk: Disk, found: readonly string[], named: readonly string[]): CaseFile[] {
+	const given = named.flatMap((path) => {
+		if (!disk.has(path) && !isFolder(path))
+			disk.report('error', path, 'does not exist. Check the path given to --cases.');
+		return isFolder(path) ? filesUnder(disk, path) : isFile(path) ? [path] : [];
+	});
+	const suites = new Set<string>();
+	return unique(named.length > 0 ? given : found).flatMap((path): CaseFile[] => {
+		const origin = named.includes(path) ? 'named' : isInside(path, join(disk.root, 'cases')) ? 'placed' : 'found';
+		const marks = {strict: origin !== 'found', named: named.length > 0};
+		if ((statOf(path)?.size ?? 0) > limits.fileBytes) {
+			disk.touched.add(path);
+			disk.report(
+				marks.strict ? 'error' : 'warning',
+				path,
+				`is over ${limits.fileBytes / 1e6} MB, and is not read. Split it, or keep a smaller set.`,
+				1,
+			);
+			return [];
+		}
+		// A list in a file that happens to be called case.yaml is a list like any other.
+		if (
+			isSuiteFile(path) &&
+			!/^- /m.test(path.endsWith('.md') ? '' : (disk.load(path)?.content.toString().split(/^\w+:/m)[0] ?? ''))
+		) {
+			if (suites.has(dirname(path))) return [];
+			suites.add(dirname(path));
+			return [{...readSuiteCase(disk, dirname(path)), ...marks}];
+		}
+		return [{file: disk.name(path), cases: disk.parse(path, caseParsers[origin])?.value ?? [], ...marks}];
+	});
+}

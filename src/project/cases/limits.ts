@@ -1,0 +1,13 @@
+/** Past these a file is refused, before it can take minutes or all memory. docs/cases.md states them. */
+export const limits = {
+	fileBytes: 10_000_000,
+	cases: 20_000,
+	skills: 1000,
+	promptCharacters: 100_000,
+	depth: 32,
+	/** Values in a YAML file once its aliases are expanded. */
+	values: 2_000_000,
+} as const;
+
+export const tooManyCases = `has more than ${limits.cases} cases. Keep a smaller set, or name one with --cases.`;
+export const tooDeep = `is nested more than ${limits.depth} levels deep. Flatten it into a list of cases.`;

@@ -1,0 +1,90 @@
+import {basename, join, resolve} from 'node:path';
+import {unique} from '../../core/lists.ts';
+import {isSkillFolder} from '../find-skills.ts';
+import type {Disk, Parsed} from '../disk.ts';
+import {asObject, type JsonObject} from '../json-file.ts';
+import {readText} from './case-file.ts';
+import {parseYamlCases} from './parse-yaml.ts';
+import {checkPrompt, inferLabel, skillPatterns} from './read-case.ts';
+import {toPlain, Unreadable} from './tree.ts';
+import type {CaseFile} from './written-case.ts';
+
+type Page = {readonly fields: JsonObject; readonly body: string};
+
+function parsePage(content: Buffer, file: string): Parsed<Page | undefined> {
+	try {
+		const text = readText(content);
+		// The opening fence is kept, so that line numbers stay true.
+		const [, front = '', body = text] = file.endsWith('.md')
+			? (/^(---[ \t]*\n(?:[^]*?\n)??)---[ \t]*(?:\n|$)([^]*)/.exec(text) ?? [])
+			: ['', text, ''];
+		return {value: {fields: asObject(toPlain(parseYamlCases(front))) ?? {}, body: body.trim()}, problems: []};
+	} catch (error) {
+		if (!(error instanceof Unreadable)) throw error;
+		return {value: undefined, problems: [{severity: 'error', file, line: error.line, message: error.message}]};
+	}
+}
+
+function texts(value: unknown): string[] {
+	return [value].flat().filter((item) => typeof item === 'string');
+}
+
+export function isSuiteFile(path: string): boolean {
+	return /^(?:case\.ya?ml|prompt\.md)$/.test(basename(path));
+}
+
+/** One case of a `claude plugin eval` suite. With both files, prompt.md wins and the graders are combined. */
+export function readSuiteCase(disk: Disk, folder: string): CaseFile {
+	const read = (...path: string[]): Page | undefined => disk.parse(join(folder, ...path), parsePage)?.value;
+	const [yaml, page] = [read('case.yaml') ?? read('case.yml'), read('prompt.md')];
+	const path = join(folder, page?.body || !yaml ? 'prompt.md' : 'case.yaml');
+	const {graders: listed, execution, context, ...top} = yaml?.fields ?? {};
+	const {prompt: stated, ...settings}: JsonObject = {
+		...top,
+		...asObject(context),
+		...asObject(execution),
+		...page?.fields,
+	};
+	const inFiles = disk
+		.list(join(folder, 'graders'))
+		.filter((name) => name.endsWith('.md'))
+		.flatMap((name) => {
+			const grader = read('graders', name);
+			return grader
+				? [{name: name.slice(0, -'.md'.length), ...(grader.body && {criteria: grader.body}), ...grader.fields}]
+				: [];
+		});
+	const graders = [...[listed ?? []].flat().filter(asObject), ...inFiles];
+	const patterns = skillPatterns(graders);
+	const tags = unique(texts(settings.tags));
+	const [home] = texts(settings.plugins)
+		.map((place) => resolve(folder, place))
+		.filter((place) => isSkillFolder(disk, place));
+	const needs = {
+		scaffold_script: 'a scaffold script',
+		add_dirs: 'input files',
+		history_file: 'an earlier conversation',
+	};
+	try {
+		if (!yaml && !page) return {file: disk.name(path), cases: []};
+		const item = {
+			id: texts(settings.name)[0] ?? basename(folder),
+			prompt: checkPrompt(page?.body || texts(stated)[0]?.trim() || undefined, 1),
+			line: 1,
+			expect: [],
+			any: [],
+			forbid: [],
+			none: false,
+			...(patterns.length > 0 ? {tags} : inferLabel(tags)),
+			skill: home && basename(home),
+			patterns,
+			needs: Object.entries(needs).find(([key]) => texts(settings[key]).length > 0)?.[1],
+			grading: {graders, expectations: [], reference: texts(settings.expected_outcome)[0], files: [], settings},
+		};
+		return {file: disk.name(path), cases: [item]};
+	} catch (error) {
+		if (!(error instanceof Unreadable)) throw error;
+		disk.report('error', path, error.message, error.line);
+		return {file: disk.name(path), cases: []};
+	}
+}

@@ -1,0 +1,176 @@
+import {distance} from 'fastest-levenshtein';
+import {unique} from '../../core/lists.ts';
+import {nearest, type Problem} from '../../core/problem.ts';
+import {limits} from './limits.ts';
+import {fieldsOf, spellingsOf, squash, truthOf, type Fields, type Key} from './spellings.ts';
+import {itemsOf, textOf, toPlain, Unreadable, type Tree} from './tree.ts';
+import type {SkillPattern, WrittenCase} from './written-case.ts';
+
+/** What the file says of all the cases in one list. */
+export type Around = {
+	readonly skill?: string;
+	readonly own?: 'yes' | 'no';
+	readonly tags?: readonly string[];
+	/** An answer test, which expects its own skill when it has no label. */
+	readonly graded?: boolean;
+	readonly report: (severity: Problem['severity'], line: number, message: string) => void;
+};
+
+type Label = Pick<WrittenCase, 'expect' | 'any' | 'forbid' | 'none' | 'own'>;
+
+export const labelKeys: readonly Key[] = ['expect', 'any', 'forbid', 'shouldTrigger', 'shouldNotTrigger'];
+export const gradingKeys: readonly Key[] = ['graders', 'expectations', 'reference'];
+const ownKeys = ['prompt', 'expect', 'any', 'forbid', 'tags', 'id', 'graders'];
+const negativeTag = /^(?:no|not|should-not)[-_]trigger$|^negative$/i;
+
+function namesOf(fields: Fields, key: Key): string[] {
+	return fields
+		.all(key)
+		.flatMap(itemsOf)
+		.flatMap((tree) => {
+			if (tree.kind === 'map' || tree.kind === 'list')
+				throw new Unreadable(tree.line, `"${spellingsOf(key)[0]}" must be a name or a list of names.`);
+			return (textOf(tree) ?? '')
+				.split(tree.kind === 'text' && tree.isCell ? /[,;|\n]/ : ',')
+				.map((name) => name.trim())
+				.filter(Boolean);
+		});
+}
+
+export function checkPrompt(prompt: string | undefined, line: number): string {
+	if (prompt === undefined)
+		throw new Unreadable(
+			line,
+			'the case has no prompt. Give it "prompt: …" as text, in double quotes if it holds ": " or starts with a sign.',
+		);
+	if (prompt.length > limits.promptCharacters)
+		throw new Unreadable(line, `the prompt has over ${limits.promptCharacters} characters. Shorten it.`);
+	return prompt;
+}
+
+// YAML ends a plain value at " #". "#12" can only be text; "# words" may be a comment.
+function promptOf(tree: Tree | undefined, line: number, {report}: Around): string {
+	const comment = tree?.kind === 'text' ? tree.comment : undefined;
+	if (comment === undefined) return checkPrompt(textOf(tree), line);
+	if (/^\s#\S/.test(comment)) return checkPrompt(`${textOf(tree)}${comment}`, line);
+	report(
+		'warning',
+		tree?.line ?? line,
+		`YAML takes "${comment.trim()}" for a comment, so it is no part of the prompt. Put the prompt in double quotes, with or without it.`,
+	);
+	return checkPrompt(textOf(tree), line);
+}
+
+function labelOf(fields: Fields, line: number, around: Around): Label {
+	const [stated, rivals] = [fields.get('shouldTrigger'), namesOf(fields, 'shouldNotTrigger')];
+	const word = textOf(stated);
+	if (stated && (word === undefined ? stated.kind === 'list' || stated.kind === 'map' : truthOf(word) === undefined)) {
+		throw new Unreadable(stated.line, `should_trigger is "${word ?? 'a list'}". Write true or false.`);
+	}
+	const refused = rivals.length === 1 ? truthOf(rivals[0] ?? '') : undefined;
+	const fires =
+		word !== undefined ? truthOf(word) : refused !== undefined ? !refused : around.own && around.own === 'yes';
+	const names = namesOf(fields, 'expect');
+	const none = names.some((name) => name.toLowerCase() === 'none');
+	const [expect, any] = [none ? [] : names, namesOf(fields, 'any')];
+	const forbid = [...namesOf(fields, 'forbid'), ...(refused === undefined ? rivals : [])];
+	if (none && (names.length + any.length > 1 || fires === true))
+		throw new Unreadable(line, '"none" cannot stand beside an expected skill. Remove one of the two.');
+
+	const label = {expect, any, forbid, none};
+	if (fires === true) return {...label, own: expect.length + any.length > 0 ? undefined : 'yes'};
+	if (fires === undefined)
+		return {...label, own: fields.get('expect')?.kind === 'null' && !fields.isOurs ? 'quiet' : undefined};
+	// "Should not trigger" is about one skill: the file's own, or else the one that the row names.
+	const isOther = around.skill !== undefined && !expect.includes(around.skill);
+	return expect.length === 0 || isOther
+		? {...label, own: none ? undefined : 'no'}
+		: {...label, expect: [], forbid: [...forbid, ...expect]};
+}
+
+export function skillPatterns(graders: readonly unknown[]): SkillPattern[] {
+	return graders.flatMap((grader) => {
+		const {type, tool, input_match: pattern, min = '1', max} = grader as Record<string, unknown>;
+		const wanted = max !== '0';
+		if (type !== 'tool_used' || tool !== 'Skill' || (wanted && min === '0')) return [];
+		return [{pattern: typeof pattern === 'string' ? pattern : undefined, wanted}];
+	});
+}
+
+/** With no label, an answer test expects its own skill, unless a tag says that it should stay quiet. */
+export function inferLabel(tags: readonly string[]): Pick<WrittenCase, 'own' | 'tags'> {
+	return {own: tags.some((tag) => negativeTag.test(tag)) ? 'no' : 'yes', tags: unique([...tags, 'inferred'])};
+}
+
+function checkKeys(fields: Fields, isLabelled: boolean, {report}: Around): void {
+	if (fields.repeated)
+		throw new Unreadable(
+			fields.repeated[1].line,
+			`"${fields.repeated[0]}" stands twice in one case. Start the next case with "- ", or remove one.`,
+		);
+	// Other tools' files are full of keys of their own, so there only a near miss of a key that is lacking is a fault.
+	const known = fields.isOurs
+		? ownKeys
+		: spellingsOf(...(fields.get('prompt') ? [] : ['prompt' as const]), ...(isLabelled ? [] : labelKeys));
+	for (const [key, {line}] of fields.unknown.filter(([name]) => !/^_|^$/.test(name))) {
+		const meant = nearest(key, known);
+		if (meant && isTypoOf(key, meant))
+			throw new Unreadable(line, `a case has no key "${key}". Did you mean "${meant}"?`);
+		if (fields.isOurs)
+			report('warning', line, `"${key}" is no key of a case, and is passed over. Known: ${ownKeys.join(', ')}.`);
+	}
+}
+
+function isTypoOf(key: string, meant: string): boolean {
+	return distance(squash(key), squash(meant)) <= (meant.length > 3 ? 2 : 1);
+}
+
+/** One entry of a list of cases, in any spelling. */
+export function readCase(tree: Tree, around: Around): WrittenCase {
+	const {line} = tree;
+	const fields = fieldsOf(tree);
+	const {own: labelled, ...label} = labelOf(fields, line, around);
+	const graders = fields
+		.all('graders')
+		.flatMap(itemsOf)
+		.filter(({kind}) => kind === 'map')
+		.map(toPlain);
+	const patterns = skillPatterns(graders);
+	const isLabelled =
+		labelled !== undefined ||
+		label.none ||
+		label.expect.length + label.any.length + label.forbid.length + patterns.length > 0;
+	checkKeys(fields, isLabelled, around);
+
+	const prompt = promptOf(
+		tree.kind === 'text' ? tree : (fields.all('prompt').find(textOf) ?? fields.get('prompt')),
+		line,
+		around,
+	);
+	const isGraded = gradingKeys.some((key) => fields.get(key));
+	const hasBlankLabel = labelKeys.some((key) => fields.get(key));
+	if (!isLabelled && (hasBlankLabel || !(isGraded || around.graded))) {
+		throw new Unreadable(
+			line,
+			'the case does not say what should fire. Add "expect: <skill>" or "expect: none", or set should_trigger to true or false.',
+		);
+	}
+	const tags = unique([...namesOf(fields, 'tags'), ...(around.tags ?? [])]);
+	const files = itemsOf(fields.get('files')).flatMap(
+		(file) => textOf(file) ?? (file.kind === 'map' ? ['(inline)'] : []),
+	);
+	const expectations = fields.all('expectations').flatMap(itemsOf).map(toPlain);
+	return {
+		id: fields.all('id').map(textOf).find(Boolean),
+		prompt,
+		line,
+		...label,
+		...(isLabelled ? {own: labelled, tags} : inferLabel(tags)),
+		skill: textOf(fields.get('skill')) ?? around.skill,
+		patterns,
+		needs: files.length > 0 ? `input files (${files.slice(0, 3).join(', ')})` : undefined,
+		grading: isGraded
+			? {graders, expectations, reference: textOf(fields.get('reference')), files, settings: {}}
+			: undefined,
+	};
+}

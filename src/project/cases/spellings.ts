@@ -1,0 +1,80 @@
+import type {Tree} from './tree.ts';
+
+/** Every spelling of every key, for all formats. Case, spaces, dashes and underscores do not count. */
+const spellings = {
+	// In a case.
+	prompt: ['prompt', 'query', 'question', 'task', 'text', 'user_prompt', 'input'],
+	id: ['id', 'case_id', 'eval_id', 'test_id', 'name', 'eval_name'],
+	expect: ['expect', 'expected_skill', 'expected_skills', 'expects'],
+	any: ['any', 'any_of'],
+	forbid: ['forbid', 'forbidden', 'forbidden_skills'],
+	shouldTrigger: ['should_trigger', 'should_trigger_prompts', 'should_activate', 'should_fire', 'trigger'],
+	shouldNotTrigger: ['should_not_trigger', 'should_not_trigger_prompts', 'should_not_activate'],
+	tags: ['tags', 'tag', 'category', 'family', 'set', 'split'],
+	files: ['files', 'input_files'],
+	graders: ['graders'],
+	expectations: ['expectations', 'assertions', 'expected_behavior', 'expected_behaviour'],
+	reference: ['expected_output', 'ground_truth', 'expected_outcome'],
+	remark: ['description', 'note', 'notes', 'comment', 'reason', 'reasoning', 'confidence'],
+	// In a case or around them.
+	skill: ['skill', 'skill_name'],
+	// Around the cases.
+	cases: ['evals', 'cases', 'tests', 'test_cases', 'queries', 'prompts', 'eval_set'],
+	nearMisses: ['near_neighbor', 'near_neighbors', 'near_neighbour', 'near_misses'],
+	agent: ['agent'],
+} as const;
+
+export type Key = keyof typeof spellings;
+
+export function squash(key: string): string {
+	return key.toLowerCase().replaceAll(/[\s_?:-]/g, '');
+}
+
+const meanings = new Map(
+	Object.entries(spellings).flatMap(([key, all]) =>
+		all.map((spelling, rank) => [squash(spelling), {key: key as Key, rank}] as const),
+	),
+);
+
+export function meaningOf(written: string): Key | undefined {
+	return meanings.get(squash(written))?.key;
+}
+
+export function spellingsOf(...keys: readonly Key[]): string[] {
+	return keys.flatMap((key) => spellings[key]);
+}
+
+export type Fields = {
+	/** Every value under a meaning, the preferred spelling first. */
+	readonly all: (key: Key) => readonly Tree[];
+	readonly get: (key: Key) => Tree | undefined;
+	readonly unknown: readonly (readonly [string, Tree])[];
+	/** Whether it is in skillwatch's own spelling, where a key that we do not know is a mistake. */
+	readonly isOurs: boolean;
+	/** A key that stands twice, as when the dash before a case is missing. */
+	readonly repeated?: readonly [string, Tree];
+};
+
+export function fieldsOf(tree: Tree): Fields {
+	const entries = tree.kind === 'map' ? tree.entries : [];
+	const found = entries.map((entry) => ({entry, written: squash(entry[0]), ...meanings.get(squash(entry[0]))}));
+	const known = found.filter(({key}) => key !== undefined).sort((a, b) => (a.rank ?? 0) - (b.rank ?? 0));
+	const all = (wanted: Key): Tree[] => known.filter(({key}) => key === wanted).map(({entry}) => entry[1]);
+	return {
+		all,
+		get: (key) => all(key)[0],
+		unknown: found.filter(({key}) => key === undefined).map(({entry}) => entry),
+		isOurs:
+			known.some(({written}) => ['expect', 'any', 'forbid'].includes(written)) &&
+			!entries.some(([, value]) => value.kind === 'text' && value.isCell),
+		repeated: known.find(
+			({written, key}, index) => key !== 'remark' && known.findIndex((other) => other.written === written) < index,
+		)?.entry,
+	};
+}
+
+/** As people type it, and as spreadsheets in several languages save it. */
+export function truthOf(text: string): boolean | undefined {
+	if (/^(?:true|t|yes|y|1(?:[.,]0+)?|on|✓|✔|wahr|vrai|verdadero|vero|waar)$/i.test(text)) return true;
+	return /^(?:false|f|no|n|0(?:[.,]0+)?|off|✗|falsch|faux|falso|onwaar)$/i.test(text) ? false : undefined;
+}

@@ -1,0 +1,48 @@
+/** JSON, YAML and tables in one shape, with line numbers. Every scalar is text, as it was typed. */
+export type Tree = {readonly line: number} & (
+	| {readonly kind: 'text'; readonly text: string; readonly comment?: string; readonly isCell?: boolean}
+	| {readonly kind: 'null'}
+	| {readonly kind: 'list'; readonly items: readonly Tree[]}
+	| {readonly kind: 'map'; readonly entries: readonly (readonly [key: string, value: Tree])[]}
+);
+
+/** A file that cannot be read with certainty. The message holds the cure. */
+export class Unreadable extends Error {
+	constructor(
+		readonly line: number,
+		message: string,
+	) {
+		super(message);
+	}
+}
+
+export function itemsOf(tree: Tree | undefined): readonly Tree[] {
+	return tree?.kind === 'list' ? tree.items : tree === undefined || tree.kind === 'null' ? [] : [tree];
+}
+
+export function textOf(tree: Tree | undefined): string | undefined {
+	const text =
+		tree?.kind === 'text'
+			? tree.text.replaceAll(/\r\n?/g, '\n').replaceAll(/^[\s\u200B]+|(?<![\s\u200B])[\s\u200B]+$/g, '')
+			: '';
+	return text === '' ? undefined : text;
+}
+
+export function toPlain(tree: Tree): unknown {
+	if (tree.kind === 'map') return Object.fromEntries(tree.entries.map(([key, value]) => [key, toPlain(value)]));
+	return tree.kind === 'list' ? tree.items.map(toPlain) : tree.kind === 'text' ? tree.text : null;
+}
+
+/** Finds the line of an offset without reading the text again each time. */
+export function lineFinder(text: string): (offset: number) => number {
+	const starts = [0, ...Array.from(text.matchAll(/\n/g), ({index}) => index + 1)];
+	return (offset) => {
+		let [low, high] = [0, starts.length];
+		while (high - low > 1) {
+			const middle = (low + high) >> 1;
+			if ((starts[middle] ?? 0) <= offset) low = middle;
+			else high = middle;
+		}
+		return low + 1;
+	};
+}

@@ -1,0 +1,55 @@
+import {readdirSync, readFileSync, type Dirent} from 'node:fs';
+import {join} from 'node:path';
+import ignore from 'ignore';
+import {isFile, type Survey} from './disk.ts';
+import {pathFrom} from './places.ts';
+
+export const dataFile = /\.(?:jsonl?|jsonc|ndjson|ya?ml|[ct]sv)$/i;
+
+const deepest = 7;
+const mostFolders = 3000;
+const passedOver = /^(?:\.|node_modules$|vendor$|dist$|target$|venv$|__pycache__$|iteration-\d+$)/;
+// Under these, any data file is worth a look, whatever its name.
+const testTree = /^(?:testing|skill-tests|trigger-tests)\//;
+
+export function isLikelyCaseFile(name: string): boolean {
+	return dataFile.test(name) && /trigger|^evals?\b|prompts\.|skill[-_]tests|test[-_]cases|activation/i.test(name);
+}
+
+function entriesOf(folder: string): Dirent[] {
+	try {
+		return readdirSync(folder, {withFileTypes: true}).sort((a, b) => (a.name < b.name ? -1 : 1));
+	} catch {
+		return [];
+	}
+}
+
+/** It is made once, and not on each save. Breadth first, so that in a very large repository it is the deepest folders that go unseen. */
+export function surveyProject(root: string): Survey {
+	const survey = {
+		skills: [] as string[],
+		plugins: [] as string[],
+		evalFolders: [] as string[],
+		caseFiles: [] as string[],
+	};
+	const ignored = ignore().add(isFile(join(root, '.gitignore')) ? readFileSync(join(root, '.gitignore'), 'utf8') : '');
+	const queue = [{folder: root, depth: 0}];
+	for (const {folder, depth} of queue) {
+		for (const entry of entriesOf(folder)) {
+			const path = join(folder, entry.name);
+			const name = pathFrom(root, path);
+			if (entry.name === 'SKILL.md') survey.skills.push(folder);
+			else if (entry.name === '.claude-plugin' && isFile(join(path, 'plugin.json'))) survey.plugins.push(folder);
+			else if (!entry.isDirectory()) {
+				if (
+					isLikelyCaseFile(entry.name) ||
+					(testTree.test(name) && dataFile.test(name) && !/package|tsconfig/.test(entry.name))
+				)
+					survey.caseFiles.push(path);
+			} else if (passedOver.test(entry.name) || ignored.ignores(`${name}/`)) continue;
+			else if (entry.name === 'evals') survey.evalFolders.push(path);
+			else if (depth < deepest && queue.length < mostFolders) queue.push({folder: path, depth: depth + 1});
+		}
+	}
+	return survey;
+}
