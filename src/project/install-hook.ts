@@ -6,9 +6,9 @@ import {workFolder, type Snapshot} from '../core/snapshot.ts';
 import {escapeRegExp} from '../core/text.ts';
 import {promptEvents, type WiredHook} from '../core/wiring.ts';
 import {Disk, isFolder} from './disk.ts';
-import {editJson} from './edit-json.ts';
 import {asObject, parseClaudeJson} from './json-file.ts';
 import {claudeFolder} from './places.ts';
+import {appendToList, removeAt} from './splice-json.ts';
 import {findHook} from './stage.ts';
 import {readWiring} from './wiring-file.ts';
 import {readIfThere, replaceFile} from './write-file.ts';
@@ -66,17 +66,17 @@ function withoutHooks(given: string, goes: IsOurs): string {
 		const groups = [hooksIn(text)[event] ?? []].flat().map((group): unknown[] => [asObject(group)?.hooks ?? []].flat());
 		const emptied = groups.map((handlers) => handlers.length > 0 && handlers.every((handler) => goes(event, handler)));
 		if (groups.length > 0 && emptied.every(Boolean)) {
-			text = editJson(text, ['hooks', event], undefined);
+			text = removeAt(text, ['hooks', event]);
 			continue;
 		}
 		for (const [place, handlers] of [...groups.entries()].reverse()) {
 			const paths = emptied[place]
 				? [[place]]
 				: [...handlers.keys()].filter((index) => goes(event, handlers[index])).map((index) => [place, 'hooks', index]);
-			for (const path of paths.reverse()) text = editJson(text, ['hooks', event, ...path], undefined);
+			for (const path of paths.reverse()) text = removeAt(text, ['hooks', event, ...path]);
 		}
 	}
-	return text !== given && Object.keys(hooksIn(text)).length === 0 ? editJson(text, ['hooks'], undefined) : text;
+	return text !== given && Object.keys(hooksIn(text)).length === 0 ? removeAt(text, ['hooks']) : text;
 }
 
 function installed(
@@ -153,7 +153,7 @@ export function planInstall(snapshot: Snapshot, name: string, target: Target, re
 	for (const {event, matcher, handler} of hooks) {
 		const wired = [hooksIn(after)[event] ?? []].flat().flatMap((group): unknown[] => [asObject(group)?.hooks].flat());
 		if (!wired.some((other) => isDeepStrictEqual(other, handler)))
-			after = editJson(after, ['hooks', event, -1], {matcher, hooks: [handler]});
+			after = appendToList(after, ['hooks', event], {matcher, hooks: [handler]});
 	}
 	const copies = files
 		.map((file) => ({...file, path: join(home, folder, file.name), there: readIfThere(join(home, folder, file.name))}))

@@ -1,0 +1,51 @@
+// jsonc-parser's own edits reformat the lines beside a change, and break a list whose last item touches its bracket.
+import {findNodeAtLocation, parseTree, type JSONPath, type Node} from 'jsonc-parser';
+
+function nodeAt(text: string, path: JSONPath): Node | undefined {
+	const tree = parseTree(text.replace(/^\uFEFF/, ' '));
+	return tree && findNodeAtLocation(tree, path);
+}
+
+function endOf({offset, length}: Node): number {
+	return offset + length;
+}
+
+function marginAt(text: string, offset: number): string {
+	return /^[ \t]*/.exec(text.slice(text.lastIndexOf('\n', offset) + 1))?.[0] ?? '';
+}
+
+function addLast(text: string, parent: Node, key: string | undefined, value: unknown): string {
+	const step = /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  ';
+	const lineEnd = text.includes('\r\n') ? '\r\n' : '\n';
+	const outer = lineEnd + marginAt(text, parent.offset);
+	const entry = `${key === undefined ? '' : `${JSON.stringify(key)}: `}${JSON.stringify(value, null, step)}`;
+	const added = `\n${entry}`.replaceAll('\n', outer + step);
+	const last = parent.children?.at(-1);
+	return last
+		? `${text.slice(0, endOf(last))},${added}${text.slice(endOf(last))}`
+		: text.slice(0, parent.offset + 1) + added + outer + text.slice(endOf(parent) - 1);
+}
+
+/** Adds an item to the list at `path`, which is made if it is missing. Every other byte is kept. */
+export function appendToList(text: string, path: readonly string[], item: unknown): string {
+	let value = item;
+	for (let depth = path.length; depth >= 0; depth--) {
+		const [parent, key] = [nodeAt(text, path.slice(0, depth)), path[depth]];
+		if (parent && parent.type !== 'null') return addLast(text, parent, key, value);
+		if (parent) return appendToList(removeAt(text, path.slice(0, depth)), path, item);
+		value = key === undefined ? [value] : {[key]: value};
+	}
+	return text;
+}
+
+/** Takes out a list's item or an object's entry, with its comma. Every other byte is kept. */
+export function removeAt(text: string, path: JSONPath): string {
+	const found = nodeAt(text, path);
+	const node = found?.parent?.type === 'property' ? found.parent : found;
+	if (!node?.parent) return text;
+	const siblings = node.parent.children ?? [];
+	const [before, after] = [siblings[siblings.indexOf(node) - 1], siblings[siblings.indexOf(node) + 1]];
+	if (before) return text.slice(0, endOf(before)) + text.slice(endOf(node));
+	if (after) return text.slice(0, node.offset) + text.slice(after.offset);
+	return text.slice(0, node.parent.offset + 1) + text.slice(endOf(node.parent) - 1);
+}
