@@ -44,6 +44,16 @@ for (const name of readdirSync(dist).filter((name) => name.endsWith('.js') && !w
 	if (Date.now() - statSync(join(dist, name)).mtimeMs >= keepMs) rmSync(join(dist, name), {force: true});
 }
 
+// The formatter's tables are built on import, though no hook formats anything.
+const dropUnusedTables = {
+	name: 'drop-unused-tables',
+	setup(bundler) {
+		bundler.onLoad({filter: /jsonc-parser.*string-intern\.js$/}, () => ({
+			contents: 'export let cachedSpaces, cachedBreakLinesWithSpaces, supportedEols;',
+		}));
+	},
+};
+
 // Hooks are single CommonJS files, which start soonest and need nothing installed.
 for (const name of ['rules', 'llm-eval']) {
 	const hook = await build({
@@ -51,6 +61,8 @@ for (const name of ['rules', 'llm-eval']) {
 		entryPoints: [`src/presets/${name}-hook.ts`],
 		format: 'cjs',
 		banner: {},
+		plugins: [dropUnusedTables],
+		minifySyntax: true,
 		metafile: true,
 		write: false,
 	});

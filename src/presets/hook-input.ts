@@ -1,5 +1,4 @@
 import {readFileSync, writeSync} from 'node:fs';
-import {homedir} from 'node:os';
 import {join} from 'node:path';
 import {parseJson} from '../core/text.ts';
 
@@ -27,7 +26,8 @@ export function readHookInput(): HookInput {
 
 /** The project's `.claude`, then the user's. In a skillwatch sandbox the user's is not loaded, and so does not count. */
 export function claudeFolders(root: string): string[] {
-	const personal = process.env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude');
+	const {CLAUDE_CONFIG_DIR, HOME, USERPROFILE} = process.env;
+	const personal = CLAUDE_CONFIG_DIR || join(USERPROFILE ?? HOME ?? root, '.claude');
 	return [join(root, '.claude'), ...(process.env.SKILLWATCH_PLUGINS === undefined ? [personal] : [])];
 }
 

@@ -27,6 +27,7 @@ function callableIn(root: string): (name: string) => string | undefined {
 	let skills: ReturnType<typeof candidateSkills> | undefined;
 	let lookUp: NameIndex | undefined;
 	return (name) => {
+		if (claudeFolders(root).some((folder) => existsSync(join(folder, 'skills', name, 'SKILL.md')))) return name;
 		skills ??= candidateSkills(root);
 		if (skills.some((skill) => skill.name === name && existsSync(skill.path))) return name;
 		const real = skills.filter(({path}) => existsSync(path));

@@ -1,12 +1,26 @@
 import picomatch from 'picomatch/posix.js';
 
-const matchers = new Map<string, (path: string) => boolean>();
+type Matcher = (path: string) => boolean;
+
+const matchers = new Map<string, Matcher>();
+const plainSegment = /^(?:\*\*$|(?:[\w.-]|\*(?!\*)|\{\w+(?:,\w+)+\})+$)/;
+
+// Warming up picomatch takes a sixth of the hook's time, so the usual globs are translated here.
+function plainMatcher(glob: string): Matcher | undefined {
+	const segments = glob.split('/');
+	if (!segments.every((segment) => plainSegment.test(segment))) return undefined;
+	const sources = segments.map((segment) => {
+		if (segment === '**') return '(?:/[^/]*)*';
+		const stars = segment.replaceAll('.', String.raw`\.`).replaceAll('*', '[^/]*');
+		return `/${stars.replaceAll('{', '(?:').replaceAll(',', '|').replaceAll('}', ')')}`;
+	});
+	const pattern = new RegExp(`^${sources.join('')}$`, 'i');
+	return (path) => pattern.test(`/${path}`);
+}
 
 export function matchesGlob(path: string, glob: string): boolean {
-	// Most globs end in a literal extension, which rules out most paths before any is compiled.
-	const ending = /\.[a-z\d]+$/i.exec(glob)?.[0].toLowerCase();
-	if (ending && !glob.startsWith('!') && !path.toLowerCase().endsWith(ending)) return false;
-	const matcher = matchers.get(glob) ?? picomatch(glob.replace(/^\.?\//, ''), {dot: true, nocase: true});
+	const relative = glob.replace(/^\.?\//, '');
+	const matcher = matchers.get(glob) ?? plainMatcher(relative) ?? picomatch(relative, {dot: true, nocase: true});
 	matchers.set(glob, matcher);
 	return matcher(path);
 }

@@ -1,13 +1,16 @@
-const wordCharacter = /[\p{L}\p{M}\p{N}_]/u;
+// Built on first use, since merely parsing it loads Unicode's tables.
+let wordCharacter: RegExp | undefined;
 // These scripts put no space between words, or attach particles to them.
 const unspaced = /[\u0E00-\u0EFF\u1000-\u109F\u1780-\u17FF\u2E80-\u9FFF\uAC00-\uD7AF]/;
 
 function isWordPart(character: string): boolean {
 	if (character < '\u0080') return /\w/.test(character);
+	wordCharacter ??= new RegExp(String.raw`[\p{L}\p{M}\p{N}]`, 'u');
 	return !unspaced.test(character) && wordCharacter.test(character);
 }
 
 export function fold(text: string): string {
+	if (/^[!-~]+(?: [!-~]+)*$/.test(text)) return text.toLowerCase();
 	return text.normalize('NFKC').toLowerCase().replaceAll('’', "'").replaceAll(/\s+/g, ' ').trim();
 }
 

@@ -19,15 +19,17 @@ function trimWord(word: string): string {
 function isPath(word: string): boolean {
 	// "Node.js" is a name, and "e.g" no file.
 	if (word.includes('://') || /^(?:[A-Z][a-z]+\.js|e\.g|i\.e)$/.test(word)) return false;
-	return /[\w)\]][/\\]|\.[A-Za-z]\w{0,11}$/.test(word);
+	return /^\.\/\w|[\w)\]][/\\]|\.[A-Za-z]\w{0,11}$/.test(word);
 }
 
 /** The words of a prompt that look like files or folders. */
 export function pathsIn(prompt: string, root: string): string[] {
-	const quoted = [...prompt.matchAll(/["`]([^"`\n]{3,300})["`]/g)]
+	// The project's own path may hold a space, so it goes before the prompt is cut into words.
+	const text = root.length > 1 ? prompt.replaceAll(`${root}/`, './') : prompt;
+	const quoted = [...text.matchAll(/["`]([^"`\n]{3,300})["`]/g)]
 		.map((match) => match[1] ?? '')
-		.filter((text) => /^\S+\/.* .*\.\w+$/.test(text));
-	const words = prompt.split(/[\s"'`,、。，「」（）]+/).filter((word) => word.length <= longestPath);
+		.filter((inner) => /^\S+\/.* .*\.\w+$/.test(inner));
+	const words = text.split(/[\s"'`,、。，「」（）]+/).filter((word) => word.length <= longestPath);
 	// In Japanese or Chinese a path may touch the words around it.
 	const parts = words.flatMap((word) => (/[\u3040-\u9FFF]/.test(word) ? word.split(/[\u3040-\u9FFF]+/) : [word]));
 	return [...new Set([...quoted, ...parts.map(trimWord).filter(isPath)].map((path) => tidyPath(path, root)))].slice(

@@ -14,16 +14,27 @@ const priorities: Readonly<Record<string, number>> = {critical: 10, high: 8, med
 const defaultPriority = 5;
 const defaultCap = 5;
 const sections = ['triggers', 'prompttriggers', 'filetriggers'];
-const listKeys = listNames.map((name) => [name, name.toLowerCase()] as const);
-const triggerKeys = new Set([...sections, ...listKeys.map(([, key]) => key), 'directorymappings']);
+const listsByKey = new Map(listNames.map((name) => [name.toLowerCase(), name]));
+const keyOf = new Map<string, string>();
+
+function isMap(value: unknown): value is Record<string, unknown> {
+	return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
 
 function entriesOf(value: unknown): [string, unknown][] {
-	return typeof value === 'object' && value !== null && !Array.isArray(value) ? Object.entries(value) : [];
+	return isMap(value) ? Object.entries(value) : [];
 }
 
 // "intent_patterns" and "IntentPatterns" are one key.
 function fieldsOf(value: unknown): Fields {
-	return new Map(entriesOf(value).map(([key, field]) => [key.toLowerCase().replaceAll(/[-_ ]/g, ''), field]));
+	const fields = new Map<string, unknown>();
+	if (!isMap(value)) return fields;
+	Object.keys(value).forEach((written) => {
+		let key = keyOf.get(written);
+		if (key === undefined) keyOf.set(written, (key = written.toLowerCase().replaceAll(/[-_ ]/g, '')));
+		fields.set(key, value[written]);
+	});
+	return fields;
 }
 
 function numberOf(value: unknown, name: string, fallback: number, flaws: Flaws): number {
@@ -37,57 +48,79 @@ function numberOf(value: unknown, name: string, fallback: number, flaws: Flaws):
 	return fallback;
 }
 
+function isText(value: unknown): value is string {
+	return typeof value === 'string' && value.trim() !== '';
+}
+
 function textsOf(value: unknown, near: string, name: string, flaws: Flaws): string[] {
-	const items: unknown[] = Array.isArray(value) ? value : value === undefined || value === null ? [] : [value];
+	const items: unknown[] = Array.isArray(value) ? value : value === null ? [] : [value];
+	if (items.every(isText)) return items;
 	const texts = items.filter((item) => typeof item === 'string' || typeof item === 'number').map(String);
 	if (texts.length < items.length)
 		flaws.push({near, message: `${near}: "${name}" holds something that is not text, which is passed over.`});
-	return texts.filter((text) => text.trim() !== '');
+	return texts.filter(isText);
 }
 
 function readDirectories(value: unknown, owner?: string): RuleSet['directories'] {
 	const pairs = Array.isArray(value)
 		? value.map((folder): [string, unknown] => [String(folder), owner])
 		: entriesOf(value);
-	return pairs.flatMap(([folder, skills]) =>
-		[skills].flat().flatMap((skill) =>
-			typeof skill === 'string'
-				? [
-						{
-							folder: folder
-								.trim()
-								.replaceAll('\\', '/')
-								.replace(/^\.?\/|\/+$/g, ''),
-							skill: skill.trim(),
-						},
-					]
-				: [],
-		),
-	);
+	const directories: RuleSet['directories'][number][] = [];
+	for (const pair of pairs) {
+		const folder = pair[0]
+			.trim()
+			.replaceAll('\\', '/')
+			.replace(/^\.?\/|\/+\**$/g, '');
+		const skills: unknown[] = Array.isArray(pair[1]) ? pair[1] : [pair[1]];
+		for (const skill of skills) if (isText(skill)) directories.push({folder, skill: skill.trim()});
+	}
+	return directories;
 }
 
+// Copying an object whole is much faster than building one key by key.
+const blankRule = {
+	...(Object.fromEntries(listNames.map((name) => [name, [] as string[]])) as Record<ListName, string[]>),
+	skill: '',
+	priority: defaultPriority,
+};
+
 function readRule(skill: string, own: Fields, flaws: Flaws): {rule: Rule; directories: RuleSet['directories']} {
-	const parts = [own, ...sections.flatMap((section) => (own.has(section) ? [fieldsOf(own.get(section))] : []))];
-	for (const key of parts.slice(1).flatMap((part) => [...part.keys()])) {
-		if (!triggerKeys.has(key) && !/comment|description|createonly|note/.test(key)) {
-			flaws.push({
-				near: skill,
-				message: `${skill}: "${key}" is no kind of trigger, and is passed over. Known: ${listNames.join(', ')}.`,
-			});
-		}
+	const rule = {...blankRule};
+	rule.skill = skill;
+	rule.priority = numberOf(own.get('priority'), 'priority', defaultPriority, flaws);
+	const directories: RuleSet['directories'][number][] = [];
+	const passOver = (key: string, why: string): void =>
+		void flaws.push({near: skill, message: `${skill}: "${key}" is passed over. ${why}`});
+	const read = (fields: Fields): void =>
+		fields.forEach((value, key) => {
+			const list = listsByKey.get(key);
+			if (list) {
+				const texts = textsOf(value, skill, list, flaws);
+				rule[list] = rule[list].length === 0 ? texts : rule[list].concat(texts);
+			} else if (key === 'directorymappings') directories.push(...readDirectories(value, skill));
+			else if (sections.includes(key)) {
+				if (isMap(value)) read(fieldsOf(value));
+				else if (value !== null) passOver(key, 'Write it as {"keywords": […]}.');
+			} else if (fields === own ? /trig|keyword/.test(key) : !/comment|description|createonly|note/.test(key))
+				passOver(key, `It is no kind of trigger. Known: ${listNames.join(', ')}.`);
+		});
+	read(own);
+	// In a list of globs, "!" takes paths away. By itself it would match nearly every path.
+	if (rule.pathPatterns.some(isNegated)) {
+		rule.pathExclusions = rule.pathExclusions.concat(rule.pathPatterns.filter(isNegated).map((glob) => glob.slice(1)));
+		rule.pathPatterns = rule.pathPatterns.filter((glob) => !isNegated(glob));
 	}
-	const lists = listKeys.map(([name, key]) => [
-		name,
-		parts.flatMap((part) => textsOf(part.get(key), skill, name, flaws)),
-	]);
-	return {
-		rule: {
-			...(Object.fromEntries(lists) as Record<ListName, string[]>),
-			skill,
-			priority: numberOf(own.get('priority'), 'priority', defaultPriority, flaws),
-		},
-		directories: parts.flatMap((part) => readDirectories(part.get('directorymappings'), skill)),
-	};
+	return {rule, directories};
+}
+
+function isNegated(glob: string): boolean {
+	return glob.startsWith('!') && !glob.startsWith('!(');
+}
+
+function hasTriggers(fields: Fields): boolean {
+	return [...fields].some(([key, value]) =>
+		sections.includes(key) ? isMap(value) : listsByKey.has(key) || key === 'directorymappings',
+	);
 }
 
 // Rules lie in a map or a list under "skills", or at the top level.
@@ -102,18 +135,21 @@ function namedRules(document: unknown, flaws: Flaws): [string, Fields][] {
 			return typeof name === 'string' ? [[name.trim(), fields]] : [];
 		});
 	}
-	const all = entriesOf(holder).filter(([name, value]) => !name.startsWith('_') && typeof value === 'object');
-	const named = all.map(([name, value]): [string, Fields] => [name.trim(), fieldsOf(value)]);
-	return under === undefined
-		? named.filter(
-				([name, fields]) =>
-					!/^(?:config|scoring|directoryMappings)$/i.test(name) &&
-					[...fields.keys()].some((key) => triggerKeys.has(key)),
-			)
-		: named;
+	const named = entriesOf(holder)
+		.filter((entry) => !entry[0].startsWith('_'))
+		.map((entry): [string, Fields] => [entry[0].trim(), fieldsOf(entry[1])]);
+	if (under === undefined)
+		return named.filter(
+			([name, fields]) => !/^(?:config|scoring|directoryMappings)$/i.test(name) && hasTriggers(fields),
+		);
+	const isEmpty = (entry: [string, Fields]): boolean => entry[1].size === 0;
+	for (const near of isMap(under) ? named.filter(isEmpty).map(([name]) => name) : ['skills'])
+		flaws.push({near, message: `"${near}" holds no rule. A rule is "<name>": {"triggers": {"keywords": […]}}.`});
+	return named.filter((entry) => !isEmpty(entry));
 }
 
 function parseLeniently(text: string): {document: unknown} | Refusal {
+	if (text.trim() === '') return {line: 1, message: 'is empty. Write {"skills": {}} to begin with.'};
 	const strict = parseJson(text);
 	if (strict !== undefined) return {document: strict};
 	const errors: ParseError[] = [];
@@ -130,12 +166,14 @@ function parseLeniently(text: string): {document: unknown} | Refusal {
 }
 
 export function readRules(content: Buffer): RuleSet | Refusal {
-	const parsed = parseLeniently(decodeText(content));
+	const text = content.toString();
+	const isUtf8 = text.startsWith('{') && !text.includes('\0') && !text.includes('\uFFFD');
+	const parsed = parseLeniently(isUtf8 ? text : decodeText(content));
 	if (!('document' in parsed)) return parsed;
 	const flaws: Flaws = [];
 	const top = fieldsOf(parsed.document);
-	const read = namedRules(parsed.document, flaws).map(([name, fields]) => readRule(name, fields, flaws));
-	const directories = [...readDirectories(top.get('directorymappings')), ...read.flatMap((one) => one.directories)];
+	const read = namedRules(parsed.document, flaws).map((named) => readRule(named[0], named[1], flaws));
+	const directories = readDirectories(top.get('directorymappings')).concat(...read.map((one) => one.directories));
 	if (read.length + directories.length === 0 && !top.has('skills')) {
 		const keys =
 			entriesOf(parsed.document)
@@ -149,8 +187,9 @@ export function readRules(content: Buffer): RuleSet | Refusal {
 		};
 	}
 	const rules = read.map(({rule}) => rule);
-	for (const {skill} of directories)
-		if (!rules.some((rule) => rule.skill === skill)) rules.push(readRule(skill, new Map(), flaws).rule);
+	const ruled = new Set(rules.map(({skill}) => skill));
+	for (const skill of new Set(directories.map((mapping) => mapping.skill)))
+		if (!ruled.has(skill)) rules.push(readRule(skill, new Map(), flaws).rule);
 
 	const [config, scoring] = [fieldsOf(top.get('config')), fieldsOf(top.get('scoring'))];
 	const weights = Object.entries(defaultWeights).map(([name, weight]) => [

@@ -42,7 +42,12 @@ export const ruleFiles = ['hooks/skill-rules.json', 'skills/skill-rules.json', '
 
 export const regexLists = ['keywordPatterns', 'intentPatterns', 'contentPatterns', 'excludePatterns'] as const;
 
+/** Text pasted from a page or typed on a Mac may hold no-break spaces and split accents, which nobody can see. */
+export function plain(text: string): string {
+	return /[^ -~]/.test(text) ? text.normalize('NFC').replaceAll(/[\u00A0\u202F]/g, ' ') : text;
+}
+
 /** Every pattern ignores case, so the Python-style flag that says so is dropped rather than refused. */
 export function compile(pattern: string): RegExp {
-	return new RegExp(pattern.replace(/^\(\?i\)/, ''), 'i');
+	return new RegExp(plain(pattern).replace(/^\(\?i\)/, ''), 'i');
 }

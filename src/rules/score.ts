@@ -1,7 +1,8 @@
 import {runGuarded} from './guard.ts';
 import {fold, hasKeyword} from './keywords.ts';
+import {likelyGlobs, likelyRegexes} from './literals.ts';
 import {pathsIn} from './paths.ts';
-import {compile, regexLists, type Rule, type RuleSet, type Weights} from './rule-set.ts';
+import {compile, plain, regexLists, type ListName, type Rule, type RuleSet, type Weights} from './rule-set.ts';
 
 export type Part = {readonly reason: string; readonly points: number};
 
@@ -20,7 +21,7 @@ export type Evaluation = {
 	readonly dropped: readonly Scored[];
 	readonly related: readonly string[];
 	readonly paths: readonly string[];
-	/** Patterns that did not compile or took too long, and so matched nothing. */
+	/** Patterns that were tried, but did not compile or took too long. */
 	readonly skipped: readonly string[];
 };
 
@@ -33,79 +34,73 @@ export type Question = {
 	readonly matchesGlob: (path: string, glob: string) => boolean;
 };
 
-type Hits = {readonly regex: (pattern: string) => boolean; readonly glob: (path: string, glob: string) => boolean};
+type File = {readonly path: string; readonly label: string; readonly owners: RuleSet['directories']};
 
-function tryPatterns(
-	{rules}: RuleSet,
-	{prompt, matchesGlob}: Question,
-	paths: readonly string[],
-): Hits & {skipped: string[]} {
-	const patterns = [...new Set(rules.flatMap((rule) => regexLists.flatMap((list) => rule[list])))];
-	const globs =
-		paths.length === 0 ? [] : [...new Set(rules.flatMap((rule) => [...rule.pathPatterns, ...rule.pathExclusions]))];
-	const matched = new Map<string, readonly string[]>();
-	const trials = runGuarded([
-		...patterns.map((pattern) => () => compile(pattern).test(prompt)),
-		...globs.map(
-			(glob) => () =>
-				matched
-					.set(
-						glob,
-						paths.filter((path) => matchesGlob(path, glob)),
-					)
-					.has(glob),
-		),
-	]);
-	const hits = new Set(patterns.filter((_pattern, index) => trials[index] === true));
-	return {
-		regex: (pattern) => hits.has(pattern),
-		glob: (path, glob) => matched.get(glob)?.includes(path) ?? false,
-		skipped: [...patterns, ...globs].flatMap((pattern, index) =>
-			typeof trials[index] === 'string'
-				? [
-						`the pattern "${pattern}" ${trials[index] === 'slow' ? 'took too long' : 'does not compile'}, and was passed over`,
-					]
-				: [],
-		),
+type Hits = {
+	readonly isWord: (keyword: string) => boolean;
+	readonly regex: (pattern: string) => boolean;
+	/** The paths that each glob matches, for those that match any. */
+	readonly globs: ReadonlyMap<string, readonly string[]>;
+	readonly skipped: readonly string[];
+};
+
+// The hook ends before V8 has optimised anything, and there concat is several times as fast as flatMap.
+function distinctIn(rules: readonly Rule[], lists: readonly ListName[]): string[] {
+	const none: string[] = [];
+	return [...new Set(none.concat(...lists.map((list) => none.concat(...rules.map((rule) => rule[list])))))];
+}
+
+function tryPatterns({rules}: RuleSet, {prompt, matchesGlob}: Question, paths: readonly string[]): Hits {
+	const [text, folded] = [plain(prompt), fold(prompt)];
+	const likely = likelyRegexes(distinctIn(rules, regexLists), text);
+	const globsToTry =
+		paths.length === 0 ? [] : likelyGlobs(distinctIn(rules, ['pathPatterns', 'pathExclusions']), paths);
+	const globs = new Map<string, readonly string[]>();
+	const tryGlob = (glob: string): boolean => {
+		const matched = paths.filter((path) => matchesGlob(path, glob));
+		if (matched.length > 0) globs.set(glob, matched);
+		return matched.length > 0;
 	};
+	const trials = runGuarded([
+		...likely.map((pattern) => () => compile(pattern).test(text)),
+		...globsToTry.map((glob) => () => tryGlob(glob)),
+	]);
+	const hits = new Set(likely.filter((_pattern, index) => trials[index] === true));
+	const skipped = [...likely, ...globsToTry].flatMap((pattern, index) => {
+		const cause = trials[index] === 'slow' ? 'took too long' : 'does not compile';
+		return typeof trials[index] === 'string' ? [`the pattern "${pattern}" ${cause}, and was passed over`] : [];
+	});
+	return {isWord: (keyword) => hasKeyword(folded, keyword), regex: (pattern) => hits.has(pattern), globs, skipped};
 }
 
 // The deepest mapped folder owns a path.
 function ownersOf({directories}: RuleSet, path: string): RuleSet['directories'] {
-	const around = directories.filter(({folder}) => `${path}/`.startsWith(`${folder}/`));
+	const inside = `${path.toLowerCase()}/`;
+	const around = directories.filter(({folder}) => inside.startsWith(`${folder.toLowerCase()}/`));
 	return around.filter(({folder}) => around.every((other) => other.folder.length <= folder.length));
 }
 
-function partsOf(
-	rule: Rule,
-	set: RuleSet,
-	hits: Hits,
-	folded: string,
-	files: readonly {path: string; label: string}[],
-): Part[] {
-	const parts = (weight: keyof Weights, reasons: readonly string[]): Part[] =>
-		reasons.map((reason) => ({reason, points: set.weights[weight]}));
-	const found = (list: readonly string[], test: (text: string) => boolean, label: string): string[] =>
-		[...new Set(list.filter(test))].map((text) => `${label} "${text}"`);
-	const isWord = (keyword: string): boolean => hasKeyword(folded, keyword);
-	const open = files.filter(({path}) => !rule.pathExclusions.some((glob) => hits.glob(path, glob)));
-	const byGlob = open.flatMap(({path, label}) =>
-		found(rule.pathPatterns, (glob) => hits.glob(path, glob), `${label} ${path} matches`).slice(0, 1),
-	);
-	const byFolder = open.flatMap(({path, label}) =>
-		ownersOf(set, path)
-			.filter(({skill}) => skill === rule.skill)
-			.map(({folder}) => `${label} ${path} is in ${folder}/`),
-	);
-	return [
-		...parts('keyword', found(rule.keywords, isWord, 'keyword')),
-		...parts('keywordPattern', found(rule.keywordPatterns, hits.regex, 'pattern')),
-		...parts('intentPattern', found(rule.intentPatterns, hits.regex, 'intent').slice(0, 1)),
-		...parts('contextPattern', found(rule.contextPatterns, isWord, 'context')),
-		...parts('pathPattern', byGlob),
-		...parts('directoryMatch', byFolder.slice(0, 1)),
-		...parts('contentPattern', found(rule.contentPatterns, hits.regex, 'content').slice(0, 1)),
-	];
+function partsOf(rule: Rule, weights: Weights, {isWord, regex, globs}: Hits, files: readonly File[]): Part[] {
+	const parts: Part[] = [];
+	const add = (points: number, label: string, found: readonly string[] | string | undefined): void => {
+		if (found === undefined || found.length === 0) return;
+		for (const text of new Set([found].flat())) parts.push({reason: `${label} "${text}"`, points});
+	};
+	add(weights.keyword, 'keyword', rule.keywords.filter(isWord));
+	add(weights.keywordPattern, 'pattern', rule.keywordPatterns.filter(regex));
+	add(weights.intentPattern, 'intent', rule.intentPatterns.find(regex));
+	add(weights.contextPattern, 'context', rule.contextPatterns.filter(isWord));
+	let byFolder: Part | undefined;
+	for (const {path, label, owners} of files) {
+		const fits = (glob: string): boolean => globs.get(glob)?.includes(path) ?? false;
+		if (rule.pathExclusions.some(fits)) continue;
+		add(weights.pathPattern, `${label} ${path} matches`, rule.pathPatterns.find(fits));
+		const owner = owners.find(({skill}) => skill === rule.skill);
+		if (owner) byFolder ??= {reason: `${label} ${path} is in ${owner.folder}/`, points: weights.directoryMatch};
+	}
+	if (byFolder) parts.push(byFolder);
+	add(weights.contentPattern, 'content', rule.contentPatterns.find(regex));
+	return parts;
 }
 
 /** Scores a prompt against every rule. Ties go to the higher priority, and then to the earlier rule. */
@@ -114,15 +109,14 @@ export function evaluate(set: RuleSet, question: Question): Evaluation {
 	const files = [
 		...named.map((path) => ({path, label: 'path'})),
 		...question.edited.filter((path) => !named.includes(path)).map((path) => ({path, label: 'edited file'})),
-	];
+	].map(({path, label}): File => ({path, label, owners: ownersOf(set, path)}));
 	const paths = files.map(({path}) => path);
-	const {skipped, ...hits} = tryPatterns(set, question, paths);
-	const folded = fold(question.prompt);
+	const hits = tryPatterns(set, question, paths);
 	const exclusionOf = (rule: Rule): string | undefined => rule.excludePatterns.find(hits.regex);
 
 	const ranked = set.rules
 		.map((rule) => {
-			const parts = partsOf(rule, set, hits, folded, files);
+			const parts = partsOf(rule, set.weights, hits, files);
 			return {rule, parts, score: parts.reduce((total, {points}) => total + points, 0)};
 		})
 		.filter(({score}) => score > 0)
@@ -148,7 +142,7 @@ export function evaluate(set: RuleSet, question: Question): Evaluation {
 	const related = [...new Set(welcome.flatMap((name) => question.callable(name) ?? []))].filter(
 		(name) => !matches.some(({skill}) => skill === name),
 	);
-	return {matches, dropped, related, paths, skipped};
+	return {matches, dropped, related, paths, skipped: hits.skipped};
 }
 
 const shownReasons = 3;
