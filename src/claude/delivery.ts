@@ -96,8 +96,10 @@ export function inferDeliveries(
 		const started = system.flatMap((record) =>
 			record.subtype === 'hook_started' && record.hook_event === event ? [record.hook_id] : [],
 		);
+		// A plugin's hook runs even when the settings hold the same command.
+		const handlers = started.length === commands.length ? commands.map(({handler}) => handler) : distinct;
 		const ran = started.flatMap((id, index) => {
-			const async = Boolean(distinct[index]?.async ?? distinct[index]?.asyncRewake);
+			const async = handlers[index]?.async === true || handlers[index]?.asyncRewake === true;
 			const response = system.find(
 				(record): record is HookResponse => record.subtype === 'hook_response' && record.hook_id === id,
 			);

@@ -67,7 +67,11 @@ function classify(question: ClassifierQuestion): string[] {
 	const cost = field(result, 'total_cost_usd');
 	if (typeof cost === 'number') writeSync(2, `${costPrefix}${cost}\n`);
 	const reply = textField(result, 'result') ?? stderr;
-	if (field(result, 'is_error') !== false) giveUp('llm-eval', `the classifier failed: ${clip(oneLine(reply), 300)}`);
+	const hint = /not logged in/i.test(reply)
+		? '. Hooks are not given CLAUDE_CODE_OAUTH_TOKEN: log in, or set a key.'
+		: '';
+	if (field(result, 'is_error') !== false)
+		giveUp('llm-eval', `the classifier failed: ${clip(oneLine(reply), 300)}${hint}`);
 	const names = parseJson(/\[[^[\]]*\]/.exec(reply)?.[0] ?? '');
 	if (!Array.isArray(names))
 		giveUp('llm-eval', `the classifier's reply is no list of names: ${clip(oneLine(reply), 300)}`);
