@@ -1,3 +1,4 @@
+import {availableParallelism} from 'node:os';
 import type {StagedFile} from '../core/staging.ts';
 import type {Stage} from '../sandbox/sandbox.ts';
 import type {Session} from './session.ts';
@@ -20,14 +21,24 @@ export type Worker = {
 	idleSince: number;
 };
 
+// A start keeps a core busy for about a third of a second. One that takes much longer is waiting for something else.
+const startMs = 1000;
+// When processes come back this quickly, one more would cost more than the wait for it saves.
+const quickMs = 90;
+
 /** One staged folder and its `claude` processes. Its files change only while no shot is in flight. */
 export class Lane {
 	private readonly idle: Worker[] = [];
 	private readonly all = new Set<Session>();
+	private readonly starting = new Set<Worker>();
+	private readonly waiting = new Set<() => void>();
+	private readonly takenAt = new Map<Worker, number>();
 	private stage: Stage | undefined;
 	private layout: Layout | undefined;
 	private generation = 0;
+	/** Shots that hold the layout, with a process or still waiting for one. */
 	private busy = 0;
+	private quickUntil = 0;
 	private turn: Promise<unknown> = Promise.resolve();
 	private onDrained: (() => void) | undefined;
 	private closed = false;
@@ -42,7 +53,7 @@ export class Lane {
 	}
 
 	get size(): number {
-		return this.idle.length + this.busy;
+		return this.idle.length + this.takenAt.size;
 	}
 
 	get idleCount(): number {
@@ -77,8 +88,19 @@ export class Lane {
 		this.all.add(session);
 		void session.gone.then(() => this.all.delete(session));
 		const ready = session.control('initialize', this.timeoutMs);
-		ready.catch(() => session.kill());
-		return {session, ready, generation: this.generation, idleSince: Date.now()};
+		const worker = {session, ready, generation: this.generation, idleSince: Date.now()};
+		this.starting.add(worker);
+		void ready
+			.catch(() => session.kill())
+			.then(() => {
+				this.starting.delete(worker);
+				this.wake();
+			});
+		return worker;
+	}
+
+	private wake(): void {
+		for (const resume of this.waiting) resume();
 	}
 
 	private takeIdle(): Worker | undefined {
@@ -86,20 +108,58 @@ export class Lane {
 		return undefined;
 	}
 
-	/** A process that has loaded exactly this layout, or undefined if the shot was cancelled first. */
-	async acquire(layout: Layout, signal: AbortSignal): Promise<Worker | undefined> {
-		const taken = await this.withLayout(
+	private mayGrow(): boolean {
+		const now = Date.now();
+		const cores = availableParallelism();
+		if (this.takenAt.size > cores && now < this.quickUntil) return false;
+		return [...this.starting].filter(({idleSince}) => now - idleSince < startMs).length < cores;
+	}
+
+	// Where processes come back, the pool grows a few at a time, and only while shots really wait on the model.
+	private async findWorker(
+		layout: Layout,
+		stage: Stage,
+		signal: AbortSignal,
+		sparing: boolean,
+	): Promise<{worker: Worker; isNew: boolean} | undefined> {
+		while (!signal.aborted && !this.closed) {
+			const idle = this.takeIdle();
+			const worker = idle ?? (!sparing || this.mayGrow() ? this.start(layout, stage) : undefined);
+			if (worker) {
+				this.takenAt.set(worker, Date.now());
+				return {worker, isNew: idle === undefined};
+			}
+			await new Promise<void>((resolve) => {
+				const resume = (): void => {
+					clearTimeout(timer);
+					this.waiting.delete(resume);
+					resolve();
+				};
+				const timer = setTimeout(resume, quickMs / 3);
+				this.waiting.add(resume);
+			});
+		}
+		return undefined;
+	}
+
+	/**
+	 * A process that has loaded exactly this layout, or undefined if the shot was cancelled first. `sparing` says that
+	 * processes are being reused, so that waiting for one may beat starting another.
+	 */
+	async acquire(layout: Layout, signal: AbortSignal, sparing: boolean): Promise<Worker | undefined> {
+		const stage = await this.withLayout(
 			layout,
 			() => !signal.aborted,
-			(stage) => {
-				const waiting = this.takeIdle();
-				const worker = waiting ?? this.start(layout, stage);
-				this.busy++;
-				return {worker, waited: waiting !== undefined};
-			},
+			(held) => (this.busy++, held),
 		);
-		if (!taken) return undefined;
-		const {worker, waited} = taken;
+		if (!stage) return undefined;
+		const found = await this.findWorker(layout, stage, signal, sparing).catch((error: unknown) => {
+			this.leave();
+			throw error;
+		});
+		if (!found) return this.leave();
+
+		const {worker, isNew} = found;
 		if (worker.generation !== this.generation) {
 			worker.generation = this.generation;
 			worker.ready = worker.ready.then(() => worker.session.control('reload_skills', this.timeoutMs));
@@ -109,20 +169,29 @@ export class Lane {
 		} catch (error) {
 			this.release(worker, false);
 			// A process that went bad while it waited says nothing about a new one.
-			if (waited && !signal.aborted) return this.acquire(layout, signal);
+			if (!isNew && !signal.aborted) return this.acquire(layout, signal, sparing);
 			throw error;
 		}
 		if (!signal.aborted) return worker;
+		this.takenAt.delete(worker);
 		this.release(worker, true);
 		return undefined;
 	}
 
+	private leave(): undefined {
+		if (--this.busy === 0) this.onDrained?.();
+	}
+
 	release(worker: Worker, keep: boolean): void {
-		worker.idleSince = Date.now();
+		const now = Date.now();
+		if (keep && now - (this.takenAt.get(worker) ?? 0) < quickMs) this.quickUntil = now + 4 * quickMs;
+		this.takenAt.delete(worker);
+		worker.idleSince = now;
 		worker.ready.catch(() => worker.session.kill());
 		if (keep && !this.closed) this.idle.unshift(worker);
 		else worker.session.kill();
-		if (--this.busy === 0) this.onDrained?.();
+		this.leave();
+		this.wake();
 	}
 
 	/** Starts processes ahead of need, while `wanted` says that more are missing. It never takes the lane from a shot. */
@@ -143,7 +212,9 @@ export class Lane {
 		this.closed = true;
 		for (const session of this.all) session.kill();
 		await Promise.all([this.turn, ...[...this.all].map(({gone}) => gone)]);
-		await this.stage?.dispose();
+		const {stage} = this;
+		this.stage = undefined;
+		await stage?.dispose();
 	}
 }
 

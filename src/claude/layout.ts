@@ -7,6 +7,7 @@ import type {JsonObject} from '../project/json-file.ts';
 import {loopbackVariables, type Environment} from './environment.ts';
 import {claudeArguments, guardSettings} from './flags.ts';
 import type {Layout} from './lane.ts';
+import {hasSessionStart} from './reuse.ts';
 import {Session} from './session.ts';
 
 export type Launcher = {
@@ -29,7 +30,7 @@ export function layOut(setup: Setup, {program, environment, helpers, loopback, e
 		? staging.files
 		: [...staging.files, {path: settingsFile, hash: hashBytes(content), executable: false, read: () => content}];
 	// A SessionStart hook has spoken before any prompt, and may have read any file.
-	const atStart = staging.hooks.some(({event}) => event === 'SessionStart') ? staging.id : staging.startKey;
+	const atStart = hasSessionStart(staging) && !extraSettings?.disableAllHooks ? staging.id : staging.startKey;
 	const startKey = hashOf(atStart, model, turns, environment, helpers, extraSettings, loopback === undefined);
 	return {
 		id: hashOf(staging.id, startKey),

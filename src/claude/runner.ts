@@ -5,6 +5,7 @@ import {messageOf} from '../core/problem.ts';
 import {offlineModel, type Attempt, type Probe, type Runner, type Setup, type ShotRequest} from '../core/runner.ts';
 import type {Settings} from '../core/settings.ts';
 import {failedTrace, type Step, type Trace} from '../core/shot.ts';
+import type {Staging} from '../core/staging.ts';
 import type {Loopback, Responder} from '../models/loopback.ts';
 import {answerOffline} from '../models/offline.ts';
 import {readRequest, type ModelRequest} from '../models/request.ts';
@@ -17,6 +18,8 @@ import {helperSettings} from './flags.ts';
 import {Lane, type Layout} from './lane.ts';
 import {layOut, type Launcher} from './layout.ts';
 import {requestKey} from './request-key.ts';
+import {knownProof, proveReuse, type Proof} from './reuse-proof.ts';
+import {barToReuse, hasSessionStart, leftNoTrace} from './reuse.ts';
 
 export type RunnerOptions = {
 	readonly root: string;
@@ -38,12 +41,16 @@ export class ClaudeRunner implements Runner {
 	private readonly sweeper = setInterval(() => this.letIdleGo(), idleMs / 10).unref();
 	private launcher: Launcher;
 	private layouts = new WeakMap<Setup, Layout>();
+	private proof: Proof | undefined;
+	private proving: Promise<Proof> | undefined;
 	private closed = false;
 
 	constructor(private readonly options: RunnerOptions) {
 		const {timeout, decideAfter} = options.settings;
 		this.limits = {timeoutMs: timeout * 1000, decideAfterMs: decideAfter * 1000};
 		this.launcher = this.launcherFor(options.access);
+		this.proof = options.settings.reuse ? knownProof(options.connection.binary) : undefined;
+		this.proving = this.proof && Promise.resolve(this.proof);
 	}
 
 	private launcherFor(access: Access): Launcher {
@@ -88,30 +95,78 @@ export class ClaudeRunner implements Runner {
 		return layout;
 	}
 
+	/** Starts the proof of reuse, unless it is known or under way. */
+	prove(): Promise<Proof> {
+		const {connection, loopback, settings} = this.options;
+		if (!settings.reuse) return Promise.resolve({holds: false, reason: '--no-reuse is set'});
+		this.proving ??= proveReuse(connection.binary, {...this.launcher, loopback}, (name) => this.lane(name)).then(
+			(proof) => (this.proof = proof),
+		);
+		return this.proving;
+	}
+
+	/** How an arm gets its processes, in a few words. */
+	describeMode({staging}: Setup): string {
+		const reason =
+			(this.options.settings.reuse ? undefined : '--no-reuse is set') ??
+			barToReuse(staging) ??
+			(this.proof?.holds === false ? this.proof.reason : undefined);
+		return reason === undefined
+			? this.proof
+				? 'reused'
+				: 'reused, once the reset is proved'
+			: `single-use, because ${reason}`;
+	}
+
+	// A proof that is under way counts: a process that has been used waits for it.
+	private reuses(staging: Staging | undefined): boolean {
+		return (
+			this.proving !== undefined &&
+			this.proof?.holds !== false &&
+			(staging === undefined || barToReuse(staging) === undefined)
+		);
+	}
+
+	// `hooked` is the staging whose hooks run; a probe has none.
 	private async send(
 		lane: Lane,
 		layout: Layout,
 		request: ShotRequest,
 		respond: Responder,
+		hooked: Staging | undefined,
 	): Promise<Exchange | undefined> {
-		const worker = await lane.acquire(layout, request.signal);
+		const {signal, waiting, prompt} = request;
+		// The proof costs two starts, which only a queue longer than the pool earns back.
+		if (hooked && waiting >= this.options.settings.concurrency && !barToReuse(hooked)) void this.prove();
+		this.makeRoom(lane);
+		const worker = await lane.acquire(layout, signal, this.reuses(hooked));
 		if (!worker) return undefined;
 		const {session} = worker;
 		if (session.route) session.route.respond = respond;
-		this.startAhead(lane, layout, request.setup, request.waiting);
+		if (!this.reuses(hooked))
+			this.startAhead(
+				lane,
+				layout,
+				hooked,
+				() => lane.idleCount < Math.min(waiting, this.options.settings.concurrency),
+			);
 		const seen = await exchange(session, request, this.limits);
-		lane.release(worker, false);
+
+		const keep = this.reuses(hooked) && leftNoTrace(seen, prompt);
+		if (keep) {
+			worker.ready = this.prove().then(async ({holds}) => {
+				if (!holds) throw new Error('the reset is not proved');
+				await session.rewind(this.limits.timeoutMs);
+			});
+		}
+		lane.release(worker, keep);
 		return seen;
 	}
 
-	private startAhead(lane: Lane, layout: Layout, {staging}: Setup, wanted: number): void {
+	private startAhead(lane: Lane, layout: Layout, hooked: Staging | undefined, wanted: () => boolean): void {
 		// A SessionStart hook would run, and perhaps spend, for a shot that may never be asked for.
-		if (staging.hooks.some(({event}) => event === 'SessionStart')) return;
-		const {concurrency} = this.options.settings;
-		this.makeRoom(lane);
-		lane
-			.warm(layout, () => lane.idleCount < Math.min(wanted, concurrency) && this.processCount() <= 2 * concurrency)
-			.catch(() => {});
+		if (hooked && hasSessionStart(hooked)) return;
+		lane.warm(layout, () => wanted() && this.processCount() <= 2 * this.options.settings.concurrency).catch(() => {});
 	}
 
 	private processCount(): number {
@@ -134,7 +189,10 @@ export class ClaudeRunner implements Runner {
 	}
 
 	warm(setup: Setup, processes: number): void {
-		this.startAhead(this.lane(setup.lane), this.layout(setup), setup, processes);
+		const lane = this.lane(setup.lane);
+		void this.prove();
+		this.makeRoom(lane);
+		this.startAhead(lane, this.layout(setup), setup.staging, () => lane.size < processes);
 	}
 
 	async shoot(request: ShotRequest): Promise<Attempt> {
@@ -150,8 +208,12 @@ export class ClaudeRunner implements Runner {
 			);
 		try {
 			const watched = {...request, onSteps: (steps: readonly Step[]) => request.onSteps(hideSteps(steps))};
-			const seen = await this.send(this.lane(setup.lane), this.layout(setup), watched, (asked) =>
-				answerOffline(asked, draw),
+			const seen = await this.send(
+				this.lane(setup.lane),
+				this.layout(setup),
+				watched,
+				(asked) => answerOffline(asked, draw),
+				setup.staging,
 			);
 			if (!seen) return {trace: failedTrace('cancelled'), billable: false};
 			const {trace, ...rest} = conclude(seen, setup.staging);
@@ -179,7 +241,11 @@ export class ClaudeRunner implements Runner {
 	private async resolveAlias(setup: Setup): Promise<string> {
 		if (setup.model === offlineModel || !cloudOf(this.environment.provider)) return setup.model;
 		const lane = this.lane(`alias ${setup.model}`);
-		const worker = await lane.acquire(layOut(setup, {...this.launcher, extraSettings: {disableAllHooks: true}}), never);
+		const worker = await lane.acquire(
+			layOut(setup, {...this.launcher, extraSettings: {disableAllHooks: true}}),
+			never,
+			false,
+		);
 		if (!worker) return setup.model;
 		try {
 			return appliedSchema.parse(await worker.session.control('get_settings', this.limits.timeoutMs)).applied.model;
@@ -211,6 +277,7 @@ export class ClaudeRunner implements Runner {
 				if (Array.isArray(asked.tools) && asked.tools.length > 0) request = asked;
 				return answerOffline(asked, 0);
 			},
+			withHooks ? setup.staging : undefined,
 		);
 		if (!seen) throw new Error('cancelled');
 		return {

@@ -91,7 +91,8 @@ export class Session {
 
 	/** Takes the conversation back to before the last prompt. The request is undocumented; see reuse-proof.ts. */
 	async rewind(timeoutMs: number): Promise<void> {
-		rewoundSchema.parse(await this.control('rewind_conversation', timeoutMs, {target_message_uuid: this.lastPrompt}));
+		const answer = await this.control('rewind_conversation', timeoutMs, {target_message_uuid: this.lastPrompt});
+		if (!rewoundSchema.safeParse(answer).success) throw new Error('claude refused a request: it did not rewind');
 		this.listener = undefined;
 	}
 

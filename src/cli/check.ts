@@ -14,7 +14,10 @@ export async function check(flags: Flags): Promise<ExitCode> {
 	const opened = openProject(flags);
 	const {project, settings} = opened;
 	return withRig(opened, async (rig) => {
-		const arm = await rig.lookAt({lane: 'check', snapshot: project.snapshot, variant: ''});
+		const [arm] = await Promise.all([
+			rig.lookAt({lane: 'check', snapshot: project.snapshot, variant: ''}),
+			rig.runner.prove(),
+		]);
 		const found = checkUp(project, arm);
 
 		const prompt =

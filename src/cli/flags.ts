@@ -43,6 +43,7 @@ const groups = {
 	where: () => [
 		option('--sandbox <kind>', 'where shots run (default: local)'),
 		option('-j, --concurrency <n>', 'shots at once (default: 8)', toNumber),
+		option('--no-reuse', 'use each claude process for one shot only'),
 		option('--claude <path>', 'the claude to run (default: on PATH, else the packaged one)'),
 	],
 	spending: () => [

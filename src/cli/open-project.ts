@@ -22,7 +22,8 @@ export function readOptions(
 	hooks: readonly string[] = [],
 ): {options: ProjectOptions; settings: Settings} {
 	const root = findRoot(typeof flags.C === 'string' ? flags.C : '.', flags.user === true);
-	const settings = readSettings(root, flags);
+	// Commander fills in a true for --no-reuse, which must not outvote skillwatch.yaml.
+	const settings = readSettings(root, {...flags, reuse: flags.reuse === false ? false : undefined});
 	const {user, hookFiles, cases, skill} = settings;
 	return {settings, options: {root, user, hookFiles, cases, skill, hooks: [settings.hook, ...hooks]}};
 }

@@ -1,12 +1,13 @@
 import {readdirSync, rmdirSync, rmSync} from 'node:fs';
 import {dirname, resolve} from 'node:path';
-import {applyEdits, modify, type JSONPath} from 'jsonc-parser';
+import type {JSONPath} from 'jsonc-parser';
 import {unique} from '../core/lists.ts';
 import {UserError} from '../core/problem.ts';
 import type {Snapshot, SnapshotFile} from '../core/snapshot.ts';
 import {promptEvents} from '../core/wiring.ts';
 import {changedFiles} from './changes.ts';
 import {listingKeys} from './claude-settings.ts';
+import {editJson} from './edit-json.ts';
 import {isInside} from './places.ts';
 import {manifestPath} from './plugin.ts';
 import type {Project} from './project.ts';
@@ -24,19 +25,6 @@ type Write = {readonly origin: string; readonly seen?: Buffer; readonly content?
 
 function isRestorable({role, origin, link}: SnapshotFile): boolean {
 	return !link && !origin.endsWith(manifestPath) && (role !== 'plugin' || /(?:^|\/)hooks\//.test(origin));
-}
-
-/** Sets one value in JSON text, or removes it, and keeps the rest of the text as it is. */
-export function editJson(text: string, path: JSONPath, value: unknown): string {
-	const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  ';
-	const formattingOptions = {
-		insertSpaces: !indent.includes('\t'),
-		tabSize: indent.length,
-		eol: text.includes('\r\n') ? '\r\n' : '\n',
-	};
-	const mark = text.startsWith('\uFEFF') ? '\uFEFF' : '';
-	const body = text.slice(mark.length);
-	return mark + applyEdits(body, modify(body, path, value, {formattingOptions}));
 }
 
 // Of a settings file, a variant holds only the prompt-side hooks and the keys that shape the listing.

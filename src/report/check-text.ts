@@ -41,7 +41,7 @@ function some(items: readonly string[]): string {
 	return `${items.slice(0, listed).join(', ')}${items.length > listed ? `, and ${items.length - listed} more` : ''}`;
 }
 
-function setUpFacts({arm, project, budget}: Checkup, {connection, settings}: Rig): [string, string][] {
+function setUpFacts({arm, project, budget}: Checkup, {connection, settings, runner}: Rig): [string, string][] {
 	const {binary, billing, sandbox, unconfined} = connection;
 	const {files, hooks} = arm.setup.staging;
 	const places = groupBy(files, ({path}) => [path.replace(`${workFolder}/`, '').split('/').slice(0, 2).join('/')]);
@@ -52,6 +52,7 @@ function setUpFacts({arm, project, budget}: Checkup, {connection, settings}: Rig
 			'model',
 			`${arm.probe?.model ?? arm.spec.model}${project.access.model ? `; your own sessions use ${project.access.model}` : ''}`,
 		],
+		['processes', runner.describeMode(arm.setup)],
 		['login', billing.label],
 		['sandbox', `${sandbox.label}${unconfined ? `: ${unconfined}` : ''}`],
 		[
@@ -103,7 +104,7 @@ export function checkText(checkup: Checkup, rig: Rig, width: number): Line[] {
 	);
 }
 
-export function checkJson({project, arm, sights, budget, problems}: Checkup, {connection}: Rig): object {
+export function checkJson({project, arm, sights, budget, problems}: Checkup, {connection, runner}: Rig): object {
 	return {
 		schemaVersion,
 		claudeVersion: connection.binary.version,
@@ -111,6 +112,7 @@ export function checkJson({project, arm, sights, budget, problems}: Checkup, {co
 		model: arm.probe?.model ?? arm.spec.model,
 		billing: connection.billing.kind,
 		sandbox: connection.sandbox.label,
+		processes: runner.describeMode(arm.setup),
 		budget,
 		skills: project.snapshot.skills.map(({name, file, description, kind}, index) => ({
 			name,

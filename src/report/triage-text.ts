@@ -1,13 +1,16 @@
 import {isPositive, wantedSkills, type Case} from '../core/case.ts';
 import {dollars} from '../core/money.ts';
 import {quoteForShell} from '../core/text.ts';
+import {usesRules} from '../diagnose/rule-scores.ts';
 import {compareWords, shownText, triage, type Finding} from '../diagnose/triage.ts';
 import type {Arm} from '../measure/arm.ts';
 import {summarize, type Judged} from '../measure/results.ts';
+import {rulesOf} from '../project/rules-file.ts';
 import type {Bench} from '../workbench/bench.ts';
 import {markOf, marks, percent, range, seconds} from './figures.ts';
 import {hookRunLines} from './hook-text.ts';
 import {fit, paragraph, sections, toned, wrap, type Line} from './line.ts';
+import {explainLines} from './rules-text.ts';
 
 const shownShots = 12;
 const shownRows = 8;
@@ -120,6 +123,8 @@ export function triageText(bench: Bench, item: Case, width: number): Line[] {
 			? wrap([`Words that ${name} lacks: `, toned('warn', lacking.slice(0, 30).join(', '))], width, '  ')
 			: [];
 	});
+	const ruled =
+		usesRules(arm.setup.staging) && rulesOf(arm.spec.snapshot, bench.project.options.root)?.score(item.prompt);
 	const deeper = bench.asides.deeper?.cases[0]?.id === item.id ? bench.asides.deeper.arms[0] : undefined;
 	const deep = deeper?.result(item);
 	const listShots = (shots: readonly Judged[]): Line[] =>
@@ -143,6 +148,7 @@ export function triageText(bench: Bench, item: Case, width: number): Line[] {
 				]
 			: [],
 		words,
+		ruled ? [[toned('strong', 'The rules')], ...explainLines(ruled, width)] : [],
 		listShots(result.shots),
 		[[toned('dim', 'To reproduce:')], ...wrap([reproduceCommand(bench, item)], width)],
 	);

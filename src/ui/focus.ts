@@ -12,6 +12,7 @@ export type View =
 	| 'tried'
 	| 'grid'
 	| 'holdout'
+	| 'rules'
 	| 'help';
 export const panes = ['cases', 'skills', 'stream'] as const;
 

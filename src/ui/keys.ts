@@ -22,7 +22,18 @@ const toggleView =
 	(view: View): Binding['run'] =>
 	({focus}) =>
 		focus.open(focus.view === view ? 'main' : view);
-const pages: View[] = ['triage', 'diff', 'timeline', 'breakdown', 'listing', 'tried', 'grid', 'holdout', 'help'];
+const pages: View[] = [
+	'triage',
+	'diff',
+	'timeline',
+	'breakdown',
+	'listing',
+	'tried',
+	'grid',
+	'holdout',
+	'rules',
+	'help',
+];
 
 /** The one table behind dispatch, the footer, the help page and docs/workbench.md. The footer keeps this order. */
 export const bindings: readonly Binding[] = [
@@ -266,6 +277,13 @@ export const bindings: readonly Binding[] = [
 		run: toggleView('listing'),
 	},
 	{keys: ['C'], label: 'C', group: 'Views', help: 'The last comparison of hooks or models', run: toggleView('grid')},
+	{
+		keys: ['R'],
+		label: 'R',
+		group: 'Views',
+		help: 'What skill-rules.json suggests for each case; takes no shot',
+		run: toggleView('rules'),
+	},
 	{keys: ['?'], label: '?', group: 'Views', help: 'These keys', run: toggleView('help')},
 	{
 		keys: ['q'],

@@ -8,10 +8,12 @@ import {armsTable, gridText} from '../report/grid-text.ts';
 import {paragraph, sections, toned, wrap, type Line} from '../report/line.ts';
 import {resultsOf, type Measurement} from '../report/measurement.ts';
 import {errorLines} from '../report/rates.ts';
+import {ruleScoresText} from '../report/rules-text.ts';
 import {triedLines} from '../report/run-text.ts';
 import {triageText} from '../report/triage-text.ts';
 import type {Aside, Bench} from '../workbench/bench.ts';
 import {boardOf, diffsOf} from '../workbench/board.ts';
+import {ruleScores} from '../workbench/rules.ts';
 import type {Focus, View} from './focus.ts';
 import {bindings, groups} from './keys.ts';
 import {timelineLines} from './timeline.ts';
@@ -74,6 +76,15 @@ export const pages: Readonly<Record<Exclude<View, 'main'>, Draw>> = {
 					)
 				: diffText(baseline, shown, diffsOf(boardOf(focus.bench).all), width);
 		return {title: `${baseline.variant} → ${shown.variant}`, lines};
+	},
+	rules(bench, width) {
+		const scores = ruleScores(bench, bench.shown.snapshot);
+		const before = new Map(ruleScores(bench, bench.baseline.snapshot)?.map(({item, right}) => [item.id, right]));
+		const none = wrap(
+			['There is no readable skill-rules.json. Write one in .claude/hooks/, then press h and choose "rules".'],
+			width,
+		);
+		return {title: `Rules, ${bench.shown.variant}`, lines: scores ? ruleScoresText(scores, before, width) : none};
 	},
 	tried({asides: {tried}}, width) {
 		const [arm, item] = [tried?.arms[0], tried?.cases[0]];

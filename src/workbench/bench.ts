@@ -53,7 +53,7 @@ export class Bench extends EventEmitter<{change: []; notice: [Notice]; settled: 
 	/** Prompts that a save added and that no run has taken up yet. */
 	readonly newPrompts = new Set<string>();
 	/** The batch that the last save or key started, and the arm for which its order depended on earlier results. */
-	running: {readonly batch: Batch; readonly orderedFor?: Arm} | undefined;
+	running: {readonly batch: Batch; readonly orderedFor?: Arm; readonly afterSave?: boolean} | undefined;
 	scratch: Scratch | undefined;
 	readonly asides: Partial<Record<'tried' | 'deeper' | 'grid' | 'holdout', Aside>> = {};
 	feed: readonly Flight[] = [];

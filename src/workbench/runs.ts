@@ -53,9 +53,14 @@ function plan(bench: Bench, cases: readonly Case[], goalOf: (arm: Arm, item: Cas
 	return [...planShots([arm], cases, goalOf), ...baseline];
 }
 
-function launch(bench: Bench, cases: readonly Case[], jobs: readonly Job[], orderedFor?: Arm): void {
+function launch(
+	bench: Bench,
+	cases: readonly Case[],
+	jobs: readonly Job[],
+	origin: {orderedFor?: Arm; afterSave?: boolean} = {},
+): void {
 	approve(bench, jobs, () => {
-		const running = {batch: bench.rig.engine.run(jobs), orderedFor};
+		const running = {batch: bench.rig.engine.run(jobs), ...origin};
 		bench.running = running;
 		void running.batch.done.then(() => {
 			if (bench.running !== running) return;
@@ -76,7 +81,10 @@ export function rerun(bench: Bench, scope: readonly Case[]): number {
 	const fails = (item: Case): number => Number(lastRate(item) < bench.settings.threshold);
 	const cases = (chosenCases(bench) ?? scope).toSorted((a, b) => fails(b) - fails(a));
 	const jobs = plan(bench, cases, () => bench.settings.shots);
-	launch(bench, cases, jobs, new Set(cases.map(fails)).size > 1 ? bench.shown.arm : undefined);
+	launch(bench, cases, jobs, {
+		afterSave: true,
+		orderedFor: new Set(cases.map(fails)).size > 1 ? bench.shown.arm : undefined,
+	});
 	return jobs.length;
 }
 

@@ -8,6 +8,7 @@ import {changedSkills, describeChange} from '../project/changes.ts';
 import {isFolder} from '../project/disk.ts';
 import {readProject, type Project} from '../project/project.ts';
 import type {Bench, Version} from './bench.ts';
+import {describeRescoring} from './rules.ts';
 import {cancelRun, rerun, warmUp} from './runs.ts';
 import {scopeOf} from './scope.ts';
 
@@ -65,6 +66,8 @@ export async function takeUp(bench: Bench, next: Version, onDisk: boolean, only?
 		return;
 	}
 	const name = `${next.variant} (${describeChange(before.snapshot, next.snapshot)})`;
+	// What an earlier save still had queued is as much in doubt under this one.
+	const unfinished = bench.cases.filter(({prompt}) => bench.shown.arm.pending.has(prompt) && bench.running?.afterSave);
 	const show = (version: Version): void => {
 		bench.remember(bench.shown.arm);
 		bench.forgetPast();
@@ -74,9 +77,15 @@ export async function takeUp(bench: Bench, next: Version, onDisk: boolean, only?
 	const measure = (): void => {
 		show(next);
 		const scope = hookChanged(before, next) ? bench.cases : scopeOf(bench.cases, before.snapshot, next.snapshot);
-		const shots = rerun(bench, only ?? unique([...scope, ...takeNewCases(bench)]));
-		if (shots > 0) bench.tell(`${name}: ${count(shots, 'shot')} to take.`);
-		else if (bench.cases.length > 0) bench.tell(`${name}: its shots are stored, so nothing was sent.`);
+		const rescored = describeRescoring(bench, before, next);
+		const shots = rerun(bench, only ?? unique([...scope, ...unfinished, ...takeNewCases(bench)]));
+		if (shots > 0)
+			bench.tell(
+				`${name}: ${count(shots, 'shot')} to take.${rescored}`,
+				'info',
+				rescored ? 'Press R for each.' : undefined,
+			);
+		else if (bench.cases.length > 0) bench.tell(`${name}: its shots are stored, so nothing was sent.${rescored}`);
 		else bench.tell(`${name} is kept. There are no cases to run.`, 'info', 'Press t to try a prompt.');
 	};
 

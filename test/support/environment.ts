@@ -13,6 +13,7 @@ export type EnvironmentOptions = {
 	readonly unconfined?: boolean;
 };
 
+const sharedCache = process.env.SKILLWATCH_TEST_CACHE;
 const trial = '--ro-bind / / --dev /dev --proc /proc --unshare-user --unshare-pid true'.split(' ');
 export const bubblewrapWorks = process.platform === 'linux' && spawnSync('bwrap', trial).status === 0;
 
@@ -43,6 +44,7 @@ export function environmentFor(
 		PATH: [...(unconfined ? [join(top, 'shadow')] : []), join(top, 'bin')].join(delimiter),
 		HOME: home,
 		TMPDIR: tmp,
+		XDG_CACHE_HOME: sharedCache,
 		LANG: 'C.UTF-8',
 		ANTHROPIC_API_KEY: dummyKey,
 		ANTHROPIC_BASE_URL: url,
@@ -51,5 +53,5 @@ export function environmentFor(
 		CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
 		...env,
 	};
-	return Object.fromEntries(Object.entries(all).filter(([, value]) => value !== undefined));
+	return Object.fromEntries(Object.entries(all).filter((entry): entry is [string, string] => entry[1] !== undefined));
 }
