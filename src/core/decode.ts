@@ -13,3 +13,19 @@ export function decodeText(bytes: Buffer): string {
 		return bytes.toString('latin1').replaceAll(/[\u0080-\u009F]/g, (byte) => upper.charAt(byte.charCodeAt(0) - 0x80));
 	}
 }
+
+/** A data file without what saving or pasting adds: marks, other line endings and a Markdown fence. Lines keep their numbers. */
+export function decodeData(bytes: Buffer): string {
+	const text = decodeText(bytes)
+		.replace(/^\uFEFF+/, '')
+		.replaceAll(/\r\r?\n|\r/g, '\n');
+	const whole = text.endsWith('\u001A') ? text.slice(0, -1) : text;
+	return /^```\w*(\n[^]*\n)```$/.exec(whole.trimEnd())?.[1] ?? whole;
+}
+
+/** Text copied from a web page has no-break spaces where YAML needs plain ones: in the indent, and after a key. */
+export function withPlainSpaces(yaml: string): string {
+	return yaml.replaceAll(/^[ \u00A0]*(?:-[ \u00A0]+)?(?:\w[\w-]*:\u00A0+)?/gm, (lead) =>
+		lead.replaceAll('\u00A0', ' '),
+	);
+}

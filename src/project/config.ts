@@ -3,17 +3,27 @@ import {join, resolve} from 'node:path';
 import {isMap, isNode, LineCounter, parseDocument} from 'yaml';
 import {didYouMean, refuse, UserError, type Problem} from '../core/problem.ts';
 import {settingsSchema, type Settings} from '../core/settings.ts';
-import {decodeText} from '../core/decode.ts';
+import {decodeData, withPlainSpaces} from '../core/decode.ts';
+import {truthOf} from './cases/spellings.ts';
 import {isFile} from './disk.ts';
 import type {JsonObject} from './json-file.ts';
 
 const keys = Object.keys(settingsSchema.shape);
 
+// A number may be in quotes, and "yes" or "off" is text to YAML.
+function readingsOf(typed: unknown): unknown[] {
+	if (typeof typed !== 'string') return [typed];
+	return [typed, /^\d+(?:\.\d+)?$/.test(typed) ? Number(typed) : typed, truthOf(typed) ?? typed];
+}
+
 function readConfig(root: string): Partial<Settings> {
 	const file = ['skillwatch.yaml', 'skillwatch.yml'].find((name) => isFile(join(root, name)));
 	if (file === undefined) return {};
 	const lineCounter = new LineCounter();
-	const document = parseDocument(decodeText(readFileSync(join(root, file))), {lineCounter, prettyErrors: false});
+	const document = parseDocument(withPlainSpaces(decodeData(readFileSync(join(root, file)))), {
+		lineCounter,
+		prettyErrors: false,
+	});
 	const problem = (offset: number, message: string): Problem => ({
 		severity: 'error',
 		file,
@@ -30,7 +40,8 @@ function readConfig(root: string): Partial<Settings> {
 	for (const pair of document.contents.items) {
 		const written = String(pair.key);
 		const key = keys.find((name) => name.toLowerCase() === written.toLowerCase().replaceAll(/[-_]/g, ''));
-		const raw: unknown = isNode(pair.value) ? pair.value.toJS(document) : undefined;
+		const typed: unknown = isNode(pair.value) ? pair.value.toJS(document) : undefined;
+		const raw = readingsOf(typed).find((value) => settingsSchema.safeParse({[key ?? written]: value}).success) ?? typed;
 		const parsed = settingsSchema.safeParse({[key ?? written]: raw ?? undefined});
 		if (key === undefined)
 			problems.push(problem(pair.key.range[0], `there is no setting "${written}".${didYouMean(written, keys)}`));

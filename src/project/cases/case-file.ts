@@ -1,4 +1,4 @@
-import {decodeText} from '../../core/decode.ts';
+import {decodeData, decodeText} from '../../core/decode.ts';
 import type {Problem} from '../../core/problem.ts';
 import type {Parsed} from '../disk.ts';
 import {limits, tooManyCases} from './limits.ts';
@@ -15,23 +15,30 @@ type List = Omit<Around, 'report'> & {readonly items: readonly Tree[]};
 /** `found` may turn out to be a file of some other kind; `placed` lies in cases/; `named` was given with --cases. */
 type Origin = 'found' | 'placed' | 'named';
 
-const promptKey = new RegExp(String.raw`^[\s{-]*"?(?:${spellingsOf('prompt').slice(0, 3).join('|')})"? *:`, 'gim');
-const looksLikeCases = /should[-_ ]?(?:not[-_ ]?)?trigger|expected[-_ ]?skill|skill_name|^\W*expect\W*:/im;
+const promptKey = new RegExp(String.raw`^[ \t{-]*"?(?:${spellingsOf('prompt').slice(0, 3).join('|')})"? *:`, 'gim');
+const looksLikeCases = /should[-_ ]?(?:not[-_ ]?)?trigger|expected[-_ ]?skill|skill_name|^[ \t{"-]*expect"? *:/im;
 
 export function readText(content: Buffer): string {
 	if (content.subarray(0, 4).toString('latin1') === 'PK\u0003\u0004')
 		throw new Unreadable(1, 'is a workbook or an archive. Save the sheet as CSV.');
-	return decodeText(content)
-		.replace(/^\uFEFF+/, '')
-		.replaceAll(/\r+\n?/g, '\n')
-		.replace(/\u001A$/u, '');
+	return decodeData(content);
+}
+
+function afterComments(text: string): string {
+	const filler = /\s+|\/\/.*|\/\*[^]*?\*\/|#.*/y;
+	let end = 0;
+	while (filler.test(text)) end = filler.lastIndex;
+	return text.slice(end);
 }
 
 // By content: a name says little, and a spreadsheet's ".csv" may hold tabs.
 function parseTree(text: string, file: string): Tree {
-	const start = text.replace(/^(?:\s|\/\/.*|\/\*[^]*?\*\/|#.*)*/, '');
-	const header =
-		/^[{[]|^(?:---|- )/.test(start) || /^[\w -]+:\s*\n\s*(?:-|\w+:)/m.test(start) ? undefined : findHeader(text);
+	const start = afterComments(text);
+	const row = findHeader(text);
+	// Only what stands above the row counts, since a cell may hold anything, and so may a sheet's title.
+	const above = afterComments(text.split('\n', row?.line ?? 0).join('\n'));
+	const isDocument = /^[{[]|^(?:---|- )/.test(above) || /^[\w -]+: *(?:[|>][+-]?)?\n/m.test(above);
+	const header = isDocument && !(/\.[ct]sv$/i.test(file) && !/^(?:\[\s*)?\{|^- /.test(start)) ? undefined : row;
 	if (header) return parseTableCases(text, header);
 	if (/\.[ct]sv$/i.test(file) && start !== '' && !/^[{[]|^- /.test(start)) {
 		throw new Unreadable(
@@ -89,7 +96,10 @@ function readLists(content: Buffer, file: string, origin: Origin, report: Around
 		origin === 'named' ||
 		(origin === 'placed' &&
 			(/\.ya?ml$/i.test(file) || lists.some(({items}) => items.some((item) => fieldsOf(item).get('prompt')))));
-	if (isEmpty) return [];
+	if (isEmpty) {
+		if (origin === 'named') report('warning', 1, 'holds no cases. Check that it was saved whole.');
+		return [];
+	}
 	if (agent !== undefined || lists.length === 0 || !(mustBeCases || lists.some(holdsCases))) {
 		const why =
 			agent === undefined
@@ -124,7 +134,10 @@ function readLists(content: Buffer, file: string, origin: Origin, report: Around
 
 function parseCases(content: Buffer, file: string, origin: Origin): Parsed<readonly WrittenCase[]> {
 	const problems: Problem[] = [];
-	const report: Around['report'] = (severity, line, message) => void problems.push({severity, file, line, message});
+	const report: Around['report'] = (severity, line, message) => {
+		// A case has one error at most, but may have any number of unknown keys.
+		if (severity === 'error' || problems.length < limits.cases) problems.push({severity, file, line, message});
+	};
 	try {
 		return {value: readLists(content, file, origin, report), problems};
 	} catch (error) {

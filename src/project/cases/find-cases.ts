@@ -1,5 +1,6 @@
 import {basename, dirname, join} from 'node:path';
-import {unique} from '../../core/lists.ts';
+import {decodeText} from '../../core/decode.ts';
+import {groupBy, unique} from '../../core/lists.ts';
 import {isFile, isFolder, statOf, type Disk} from '../disk.ts';
 import type {Layout} from '../layout.ts';
 import {isInside, realPath} from '../places.ts';
@@ -13,16 +14,25 @@ import type {CaseFile} from './written-case.ts';
 // What an eval folder holds beside its cases.
 const notCases = /^(?:results|mocks|graders|files|assets|resources|fixtures|outputs|iteration-\d+)$/;
 
+// A list in a file that happens to be called case.yaml is a list like any other.
+function isSuite(disk: Disk, path: string): boolean {
+	if (!isSuiteFile(path)) return false;
+	if (path.endsWith('.md') || (statOf(path)?.size ?? 0) > limits.fileBytes) return true;
+	const text = decodeText(disk.load(path)?.content ?? Buffer.alloc(0));
+	return !/^ *- /m.test(text.split(/^\w+:/m, 1)[0] ?? '');
+}
+
 function filesUnder(disk: Disk, folder: string): string[] {
-	const found = walk(disk, folder, (path) => notCases.test(basename(path)) && isFolder(path)).map(({path}) => path);
-	const suites = found
-		.filter(isSuiteFile)
-		.map(dirname)
-		.filter((suite) => suite !== join(disk.root, 'cases'));
+	const own = join(disk.root, 'cases');
+	const isAside = (path: string): boolean => !isInside(path, own) && notCases.test(basename(path)) && isFolder(path);
+	const found = walk(disk, folder, isAside).map(({path}) => path);
+	const suites = new Set(found.filter((path) => dirname(path) !== own && isSuite(disk, path)).map(dirname));
 	const inSuite = (path: string): boolean =>
-		suites.some((suite) => isInside(path, suite) && (suite !== folder || suites.length === 1));
+		dirname(path) === folder
+			? suites.has(folder) && suites.size === 1 && basename(folder) !== 'evals'
+			: suites.has(dirname(path)) || inSuite(dirname(path));
 	return found.filter(
-		(path) => (isSuiteFile(path) && suites.includes(dirname(path))) || (dataFile.test(path) && !inSuite(path)),
+		(path) => (isSuiteFile(path) && suites.has(dirname(path))) || (dataFile.test(path) && !inSuite(path)),
 	);
 }
 
@@ -44,9 +54,7 @@ export function findCaseFiles(disk: Disk, {homes, evalFolders, strays}: Layout):
 	);
 	const loose = [...beside, ...strays].filter((path) => !folders.some((folder) => isInside(path, folder)));
 	const all = [...inFolders, ...loose].filter(isFile);
-	return [...new Map(all.toReversed().map((path) => [realPath(path), path])).values()].sort(
-		(a, b) => all.indexOf(a) - all.indexOf(b),
-	);
+	return [...groupBy(all, (path) => [realPath(path)]).values()].flatMap((same) => same.slice(0, 1));
 }
 
 /** Reads the files given with --cases, or else those that were found. */
@@ -70,11 +78,7 @@ export function readCaseFiles(disk: Disk, found: readonly string[], named: reado
 			);
 			return [];
 		}
-		// A list in a file that happens to be called case.yaml is a list like any other.
-		if (
-			isSuiteFile(path) &&
-			!/^- /m.test(path.endsWith('.md') ? '' : (disk.load(path)?.content.toString().split(/^\w+:/m)[0] ?? ''))
-		) {
+		if (isSuite(disk, path)) {
 			if (suites.has(dirname(path))) return [];
 			suites.add(dirname(path));
 			return [{...readSuiteCase(disk, dirname(path)), ...marks}];

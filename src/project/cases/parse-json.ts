@@ -1,5 +1,5 @@
 import {printParseErrorCode, visit} from 'jsonc-parser';
-import {limits, tooDeep} from './limits.ts';
+import {limits, tooDeep, tooManyCases} from './limits.ts';
 import {Unreadable, type Tree} from './tree.ts';
 
 type Open = {readonly add: (tree: Tree) => void; key: string};
@@ -54,7 +54,8 @@ function parseValue(text: string, firstLine: number): Tree {
 export function parseJsonCases(text: string): Tree {
 	const rows = text.split('\n').flatMap((row, index) => (/^\s*(?:$|\/\/|#)/.test(row) ? [] : [{row, line: index + 1}]));
 	const isLines =
-		rows.length > 1 && /^\s*\{.*\},?\s*(?:\/\/.*)?$/.test(rows[0]?.row ?? '') && /^\s*\{/.test(rows[1]?.row ?? '');
+		rows.length > 1 && /^\s*\{.*\},?\s*(?:\/\/.*)?$/s.test(rows[0]?.row ?? '') && /^\s*\{/.test(rows[1]?.row ?? '');
 	if (!isLines) return parseValue(text, 1);
+	if (rows.length > limits.cases) throw new Unreadable(1, tooManyCases);
 	return {kind: 'list', line: 1, items: rows.map(({row, line}) => parseValue(row.replace(/,\s*$/, ''), line))};
 }

@@ -1,11 +1,13 @@
 import {CsvError, parse} from 'csv-parse/sync';
 import {z} from 'zod';
+import {limits, tooManyCases} from './limits.ts';
 import {meaningOf, squash} from './spellings.ts';
-import {Unreadable, type Tree} from './tree.ts';
+import {lineFinder, Unreadable, type Tree} from './tree.ts';
 
 export type Header = {readonly line: number; readonly delimiter: string};
 
 const headerSearch = 40;
+const openQuote = 'has a double quote that is never closed. Close it, and write a quote inside a cell twice ("").';
 const recordsSchema = z.array(z.object({record: z.array(z.string()), info: z.object({lines: z.number()})}));
 
 /** The first row that names a prompt column, under any title rows. Of the delimiters, the one that names most wins. */
@@ -25,7 +27,22 @@ export function findHeader(text: string): Header | undefined {
 	return undefined;
 }
 
-function readRecords(text: string, {line, delimiter}: Header): {cells: string[]; line: number}[] {
+// The parser is lenient about quotes, so it would keep them before a space, and run an open one into the next rows.
+function tidyQuotes(body: string, {line, delimiter}: Header): string {
+	const quoted = new RegExp(
+		String.raw`((?<![^\n${delimiter}]) *"[^"]*(?:""[^"]*)*")([ \u00A0]*(?![^\n${delimiter}]))?`,
+		'g',
+	);
+	return body.replaceAll(quoted, (whole: string, cell: string, _spaces: unknown, offset: number) => {
+		const next = body[offset + whole.length] ?? '\n';
+		if (next !== '\n' && next !== delimiter && cell.includes('\n'))
+			throw new Unreadable(line - 1 + lineFinder(body)(offset), openQuote);
+		return cell;
+	});
+}
+
+function readRecords(text: string, header: Header): {cells: string[]; line: number}[] {
+	const {line, delimiter} = header;
 	const body = text
 		.split('\n')
 		.slice(line - 1)
@@ -38,22 +55,16 @@ function readRecords(text: string, {line, delimiter}: Header): {cells: string[];
 			relax_quotes: true,
 			ltrim: delimiter !== '\t',
 			info: true,
+			skip_records_with_empty_values: true,
+			to: limits.cases * 2,
 		};
-		// Spaces after a closing quote would make the quotes part of the cell.
-		const tidy = body.replaceAll(
-			new RegExp(String.raw`((?:^|[${delimiter}]) *"(?:[^"]|"")*")[ \u00A0]+(?=[${delimiter}]|$)`, 'gm'),
-			'$1',
-		);
 		return recordsSchema
-			.parse(parse(tidy, options))
+			.parse(parse(tidyQuotes(body, header), options))
 			.map(({record, info}) => ({cells: record, line: line + info.lines - record.join('').split('\n').length}));
 	} catch (error) {
 		if (!(error instanceof CsvError)) throw error;
 		const unclosed = body.split('\n').findIndex((row) => (row.split('"').length - 1) % 2 === 1);
-		throw new Unreadable(
-			line + Math.max(0, unclosed),
-			`has a double quote that is never closed. Close it, and write a quote inside a cell twice ("").`,
-		);
+		throw new Unreadable(line + Math.max(0, unclosed), openQuote);
 	}
 }
 
@@ -61,9 +72,13 @@ function readRecords(text: string, {line, delimiter}: Header): {cells: string[];
 export function parseTableCases(text: string, header: Header): Tree {
 	const [first, ...rows] = readRecords(text, header);
 	const names = first?.cells.map((name) => name.trim()) ?? [];
+	if (rows.length + 1 >= limits.cases * 2) throw new Unreadable(1, tooManyCases);
+	const columns = [...names.entries()].filter(([, name]) => name !== '');
+	if (columns.length * rows.length > limits.values)
+		throw new Unreadable(header.line, `has over ${limits.values} cells. Remove the columns that are not needed.`);
 	const isFiller = (cells: readonly string[]): boolean => {
 		const filled = cells.filter((cell) => cell.trim() !== '');
-		const isRemark = filled.length === 1 && names.length > 1 && /^\s*#/.test(cells[0] ?? '');
+		const isRemark = filled.length === 1 && names.length > 1 && /^\s*#(?!\d)/.test(cells[0] ?? '');
 		return filled.length === 0 || isRemark || names.every((name, index) => squash(name) === squash(cells[index] ?? ''));
 	};
 	const items = rows
@@ -75,8 +90,8 @@ export function parseTableCases(text: string, header: Header): Tree {
 					`has more cells than the header's ${names.length}. Put a prompt that holds "${header.delimiter}" in double quotes.`,
 				);
 			}
-			const entries = names.map(
-				(name, index) => [name, {kind: 'text', text: cells[index] ?? '', line, isCell: true}] as const,
+			const entries = columns.map(
+				([index, name]) => [name, {kind: 'text', text: cells[index] ?? '', line, isCell: true}] as const,
 			);
 			return {kind: 'map', line, entries};
 		});

@@ -1,4 +1,5 @@
 import {basename, join, resolve} from 'node:path';
+import {decodeText} from '../../core/decode.ts';
 import {unique} from '../../core/lists.ts';
 import {isSkillFolder} from '../find-skills.ts';
 import type {Disk, Parsed} from '../disk.ts';
@@ -13,7 +14,7 @@ type Page = {readonly fields: JsonObject; readonly body: string};
 
 function parsePage(content: Buffer, file: string): Parsed<Page | undefined> {
 	try {
-		const text = readText(content);
+		const text = file.endsWith('.md') ? decodeText(content).replaceAll(/\r\n?/g, '\n') : readText(content);
 		// The opening fence is kept, so that line numbers stay true.
 		const [, front = '', body = text] = file.endsWith('.md')
 			? (/^(---[ \t]*\n(?:[^]*?\n)??)---[ \t]*(?:\n|$)([^]*)/.exec(text) ?? [])
