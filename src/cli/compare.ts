@@ -12,6 +12,7 @@ import {exitCodes, type ExitCode} from './exit-codes.ts';
 import type {Flags} from './flags.ts';
 import {chosenVariant, measure, withRig} from './measure.ts';
 import {openProject, requireCases, requireSkills} from './open-project.ts';
+import {prepareReports} from './report-files.ts';
 
 const list = z
 	.array(z.string())
@@ -39,6 +40,7 @@ export async function compare(flags: Flags): Promise<ExitCode> {
 	}
 	requireSkills(opened);
 	const cases = requireCases(opened);
+	const writeReports = prepareReports(flags, opened);
 
 	return withRig(opened, async (rig) => {
 		for (const model of models) rig.requireAccount(model);
@@ -52,6 +54,7 @@ export async function compare(flags: Flags): Promise<ExitCode> {
 
 		if (settings.json) printJson(measurementJson(measurement));
 		else print(process.stdout, compareText(measurement, widthFor(process.stdout)));
+		writeReports(measurement);
 		if (!measurement.complete) return exitCodes.incomplete;
 		const worse = diffsAgainstFirst(measurement)
 			.flatMap(compareBySkill)

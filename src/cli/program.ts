@@ -78,6 +78,13 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 	for (const command of program.commands.filter((one) => one.name() !== 'check')) {
 		command.option('--variant <what>', 'measure a variant, a git ref or a folder in place of the files');
 	}
+	for (const command of program.commands.filter((one) => ['run', 'compare'].includes(one.name()))) {
+		command
+			.optionsGroup('Reports:')
+			.option('--junit <file>', 'write JUnit XML')
+			.option('--markdown <file>', 'write Markdown, fit for a pull request')
+			.option('--html <file>', 'write one self-contained page, with charts and every shot');
+	}
 
 	const hook = program.command('hook').description('List, install and remove activation hooks, and explain the rules.');
 	hook.addHelpText('after', '\nExample:\n  skillwatch hook install forced-eval');

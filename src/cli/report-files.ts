@@ -1,0 +1,58 @@
+import {accessSync, constants, mkdirSync, mkdtempSync, rmdirSync, statSync} from 'node:fs';
+import {dirname, join, resolve} from 'node:path';
+import {readEnvironment, redact} from '../claude/environment.ts';
+import {messageOf, UserError} from '../core/problem.ts';
+import {realPath} from '../project/places.ts';
+import {readIfThere, replaceFile} from '../project/write-file.ts';
+import {digestOf} from '../report/digest.ts';
+import {htmlReport} from '../report/html.ts';
+import {junitReport} from '../report/junit.ts';
+import {markdownReport} from '../report/markdown.ts';
+import type {Measurement} from '../report/measurement.ts';
+import {say} from '../report/print.ts';
+import type {Flags} from './flags.ts';
+import type {Opened} from './open-project.ts';
+
+const formats = {junit: junitReport, markdown: markdownReport, html: htmlReport};
+
+/** The real path, once it is known that a file can be renamed into its place. */
+function writablePath(flag: string, given: string): string {
+	if (given.trim() === '' || given.startsWith('-')) throw new UserError(`--${flag} needs the name of a file.`);
+	try {
+		const existing = statSync(given, {throwIfNoEntry: false});
+		if (/[/\\]$/.test(given) || (existing && !existing.isFile())) throw new Error('it is not a regular file');
+		if (existing) accessSync(given, constants.W_OK);
+		mkdirSync(dirname(resolve(given)), {recursive: true});
+		const path = realPath(resolve(given));
+		// Permissions alone do not tell of a full disk or a file system that takes no new files.
+		rmdirSync(mkdtempSync(join(dirname(path), '.report-')));
+		return path;
+	} catch (error) {
+		throw new UserError(`--${flag} ${given} cannot be written: ${messageOf(error)}. Name another file.`, {
+			cause: error,
+		});
+	}
+}
+
+/** Refuses a bad path while nothing has been spent, and returns the function that writes the reports. */
+export function prepareReports(flags: Flags, {project, settings}: Opened): (measurement: Measurement) => void {
+	const files = Object.entries(formats).flatMap(([flag, render]) => {
+		const given = flags[flag];
+		return typeof given === 'string' ? [{flag, given, render, path: writablePath(flag, given)}] : [];
+	});
+	for (const file of files) {
+		const other = files.find(({path}) => path === file.path);
+		if (other && other !== file)
+			throw new UserError(`--${other.flag} and --${file.flag} both name ${file.given}. Give each its own file.`);
+	}
+	return (measurement) => {
+		if (files.length === 0) return;
+		const digest = digestOf(measurement);
+		// Shots are redacted as they arrive, but a prompt or a changed hook script may hold a key too.
+		const {secrets} = readEnvironment(project.access, settings.passEnv);
+		for (const {given, render, path} of files) {
+			replaceFile(path, readIfThere(path), redact(render(digest), secrets));
+			say(`Wrote ${given}.`, 'dim');
+		}
+	};
+}

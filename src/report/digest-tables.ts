@@ -1,0 +1,116 @@
+import {tally} from '../core/lists.ts';
+import {dollars} from '../core/money.ts';
+import {isFailing, summarize, type CaseResult} from '../measure/results.ts';
+import {changeLabel, points, verdictSpan} from './diff-text.ts';
+import {rateText, type ArmDigest, type Digest} from './digest.ts';
+import {marks, percent, seconds} from './figures.ts';
+import {toned, type Line} from './line.ts';
+import {mainFault} from './rates.ts';
+import type {Column} from './table.ts';
+
+/** A table that is not yet laid out, for the media that lay out their own. */
+export type Sheet = {
+	readonly title: string;
+	readonly columns: readonly Column[];
+	readonly rows: readonly (readonly Line[])[];
+};
+
+export type Grouping = (results: readonly CaseResult[]) => [string, CaseResult[]][];
+
+const left = (title: string): Column => ({title});
+const right = (title: string): Column => ({title, align: 'right'});
+
+/** The rows of several arms in one table, which names the arm only when there is a choice. */
+function across(
+	arms: readonly ArmDigest[],
+	title: string,
+	columns: readonly Column[],
+	rowsOf: (arm: ArmDigest) => Line[][],
+): Sheet {
+	const named = arms.length > 1;
+	return {
+		title,
+		columns: named ? [left('Arm'), ...columns] : columns,
+		rows: arms.flatMap((arm) => rowsOf(arm).map((row) => (named ? [[arm.label], ...row] : row))),
+	};
+}
+
+export function armsSheet({arms}: Digest): Sheet {
+	const figures = ['Activation', 'True negatives', 'False fires', 'Invented', 'Latency', 'Cost'].map(right);
+	return across(arms, 'Overall', [left('Correct'), ...figures], ({summary}) => [
+		[
+			[rateText(summary)],
+			[percent(summary.activation)],
+			[percent(summary.trueNegatives)],
+			[String(summary.falseFires)],
+			[String(summary.invented)],
+			[seconds(summary.meanLatencyMs)],
+			[dollars(summary.costUsd)],
+		],
+	]);
+}
+
+export function ratesSheet({arms}: Digest, noun: 'Skill' | 'Tag', group: Grouping): Sheet {
+	const columns = [left(noun), left('Correct'), right('Activation'), right('False fires')];
+	return across(arms, `Rates by ${noun.toLowerCase()}`, columns, ({results}) =>
+		group(results).map(([name, own]) => {
+			const summary = summarize(own);
+			return [[name], [rateText(summary)], [percent(summary.activation)], [String(summary.falseFires)]];
+		}),
+	);
+}
+
+export function verdictsSheet({arms, incomplete}: Digest): Sheet {
+	const columns = [left('Skill'), left('Verdict'), ...['Rate', 'Change', 'Won', 'Lost', 'Pairs won–lost'].map(right)];
+	return across(arms.slice(1), 'Verdicts', columns, ({comparisons}) =>
+		comparisons.map((one) => [
+			[one.group],
+			[one.shared === 0 || incomplete ? toned('dim', 'no verdict') : verdictSpan(one.verdict)],
+			[`${percent(one.before)} → ${percent(one.after)}`],
+			[points(one)],
+			[String(one.won.length)],
+			[String(one.lost.length)],
+			[`${one.score.wins}–${one.score.losses}`],
+		]),
+	);
+}
+
+export function movedSheet({arms}: Digest): Sheet {
+	const columns = ['Case', 'Baseline', 'Now', 'Change'].map(left);
+	return across(arms.slice(1), 'Won and lost', columns, ({comparisons: [all]}) =>
+		[...(all?.lost ?? []), ...(all?.won ?? [])].map((diff) => [
+			[diff.item.prompt],
+			marks(diff.before, 6),
+			marks(diff.after, 6),
+			changeLabel(diff),
+		]),
+	);
+}
+
+export function failingSheet({arms, threshold}: Digest): Sheet {
+	return across(arms, 'Failing cases', ['Case', 'Shots', 'Mostly', 'Id'].map(left), ({results}) =>
+		results
+			.filter((result) => isFailing(result, threshold))
+			.map((result) => [[result.item.prompt], marks(result, 6), [mainFault(result)], [result.item.id]]),
+	);
+}
+
+export function errorReasons(results: readonly CaseResult[]): [string, number][] {
+	const errors = results.flatMap(({shots}) => shots.filter(({outcome}) => outcome === 'error'));
+	return tally(errors.map(({reason}) => reason ?? 'unknown'));
+}
+
+export function errorsSheet({arms}: Digest): Sheet {
+	return across(arms, 'Errors, which are in no rate', [left('Reason'), right('Shots')], ({results}) =>
+		errorReasons(results).map(([reason, times]) => [[reason], [String(times)]]),
+	);
+}
+
+export function skippedSheet({arms}: Digest): Sheet {
+	return across(arms.slice(0, 1), 'Not run', ['Case', 'Why'].map(left), ({results}) =>
+		results.flatMap(({item}) => (item.skip === undefined ? [] : [[[item.id], [item.skip]]])),
+	);
+}
+
+export const legend =
+	'✓ passed · ✗ failed · ? explored first · ! error. More turns might change a shot that explored or was cut. A rate is the mean over its cases, and errors are in none.';

@@ -1,0 +1,126 @@
+import {offlineLabel} from '../core/runner.ts';
+import {count} from '../core/text.ts';
+import {compareBySkill, type CaseDiff, type Comparison} from '../measure/compare.ts';
+import {isFailing, noSkill, summarize, type CaseResult, type Summary} from '../measure/results.ts';
+import {measurementTitle} from './compare-text.ts';
+import {caveats, percent, range} from './figures.ts';
+import {armNames, diffsAgainstFirst, gridNotes, verdictsOf} from './grid-text.ts';
+import {armHeading} from './heading.ts';
+import {joined, toned, type Line} from './line.ts';
+import type {ArmResults, Measurement} from './measurement.ts';
+import {plainText} from './print.ts';
+import {closingLine} from './run-text.ts';
+import {changesBetween, type Change} from './variant-diff.ts';
+
+export type ArmDigest = ArmResults & {
+	readonly name: string;
+	/** Its name where a figure stands beside it, so that an estimate is never taken for Claude's. */
+	readonly label: string;
+	readonly summary: Summary;
+	readonly verdict: Line;
+	/** Against the first arm, which has none. `diffs` are in the order of `results`. */
+	readonly diffs: readonly CaseDiff[];
+	readonly comparisons: readonly (Comparison & {readonly group: string})[];
+};
+
+/** What the JUnit, Markdown and HTML reports all say, before any markup. */
+export type Digest = {
+	readonly command: 'run' | 'compare';
+	readonly headline: Line;
+	readonly setUp: string;
+	readonly offline: boolean;
+	/** Why the measurement is incomplete, if it is. */
+	readonly incomplete: string | undefined;
+	readonly notes: readonly string[];
+	readonly arms: readonly ArmDigest[];
+	readonly changes: readonly Change[];
+	readonly threshold: number;
+	readonly closing: string;
+};
+
+export type Standing = 'failed' | 'error' | 'not measured' | 'passed' | 'not run';
+
+/** Errors are in no rate, so only measured shots can fail a case. */
+export function standingOf(result: CaseResult, threshold: number): Standing {
+	if (result.item.skip !== undefined) return 'not run';
+	if (result.rate === null) return result.shots.length > 0 ? 'error' : 'not measured';
+	return isFailing(result, threshold) ? 'failed' : 'passed';
+}
+
+/** A rate with all that it should be read with. */
+export function rateText(summary: Summary): string {
+	const {rate, passed, measured, interval} = summary;
+	const figures =
+		rate === null ? 'not measured' : `${percent(rate)}, ${passed}/${measured} (95% CI ${range(interval)})`;
+	return [figures, caveats(summary)].filter(Boolean).join('; ');
+}
+
+function runHeadline(results: readonly CaseResult[], threshold: number): Line {
+	const standings = results.map((result) => standingOf(result, threshold));
+	const howMany = (...wanted: Standing[]): number => standings.filter((one) => wanted.includes(one)).length;
+	const [passed, measured, open] = [howMany('passed'), howMany('passed', 'failed'), howMany('error', 'not measured')];
+	if (measured === 0) return ['No case was measured'];
+	return [
+		toned(passed < measured ? 'bad' : open > 0 ? undefined : 'good', `${passed} of ${count(measured, 'case')} passed`),
+		open > 0 ? `; ${open} not measured` : '',
+	];
+}
+
+function compareHeadline([baseline, ...later]: readonly ArmDigest[]): Line {
+	const verdicts = later.map(({name, verdict}): Line => [`${name}: `, ...verdict]);
+	const [only] = later;
+	return only && later.length === 1
+		? [`${only.name} against ${baseline?.name}: `, ...only.verdict]
+		: [`Against ${baseline?.name} · `, ...joined(verdicts, ' · ')];
+}
+
+function digestArms(measurement: Measurement): ArmDigest[] {
+	const names = armNames(measurement.arms);
+	const verdicts = verdictsOf(measurement);
+	const later = diffsAgainstFirst(measurement);
+	const mixed = measurement.arms.some(({arm}) => !arm.offline);
+	return measurement.arms.map(({arm, results}, index) => {
+		const [name = '', diffs] = [names[index], later[index - 1]];
+		return {
+			arm,
+			results,
+			name,
+			label: arm.offline && mixed ? `${name} (${offlineLabel})` : name,
+			summary: summarize(results),
+			verdict: diffs && !measurement.complete ? [toned('dim', 'no verdict')] : (verdicts[index] ?? []),
+			diffs: diffs ?? [],
+			comparisons: (diffs ? compareBySkill(diffs) : []).map((one) => ({
+				...one,
+				group: one.skill === 'none' ? noSkill : (one.skill ?? 'all'),
+			})),
+		};
+	});
+}
+
+export function digestOf(measurement: Measurement): Digest {
+	const {rig, complete} = measurement;
+	const {threshold} = rig.settings;
+	const arms = digestArms(measurement);
+	const [first, last] = [arms[0], arms.at(-1)];
+	if (!first || !last) throw new Error('A measurement needs an arm.');
+	const comparing = arms.length > 1;
+	const cause = rig.engine.halt?.message ?? 'Some shots were not measured.';
+	const consequence = comparing
+		? 'No verdict is given, since what is missing may be no fair sample.'
+		: 'Rates count only the shots that were measured.';
+	return {
+		command: comparing ? 'compare' : 'run',
+		headline: [
+			toned('warn', complete ? '' : 'Incomplete. '),
+			...(comparing ? compareHeadline(arms) : runHeadline(first.results, threshold)),
+		],
+		setUp: comparing ? measurementTitle(measurement) : `${first.name} · ${plainText(armHeading(first.arm, rig))}`,
+		offline: arms.some(({arm}) => arm.offline),
+		incomplete: complete ? undefined : `Incomplete. ${cause} ${consequence}`,
+		notes: gridNotes(measurement),
+		arms,
+		changes: comparing ? changesBetween(first.arm.spec.snapshot, last.arm.spec.snapshot) : [],
+		threshold,
+		closing: plainText(closingLine(measurement, `Claude Code ${rig.connection.binary.version}.`)),
+	};
+}

@@ -1,0 +1,122 @@
+import {sum} from '../core/lists.ts';
+import {offlineLabel} from '../core/runner.ts';
+import {oneLine, clip} from '../core/text.ts';
+import type {CaseDiff} from '../measure/compare.ts';
+import {summarize, type CaseResult} from '../measure/results.ts';
+import {changeLabel, verdictLine} from './diff-text.ts';
+import {errorReasons} from './digest-tables.ts';
+import {rateText, standingOf, type ArmDigest, type Digest} from './digest.ts';
+import {markOf, path} from './figures.ts';
+import {markup, type Markup} from './markup.ts';
+import {plainText} from './print.ts';
+import {mainFault} from './rates.ts';
+import {expectationText} from './triage-text.ts';
+
+type Fault = {readonly kind: 'failure' | 'error' | 'skipped'; readonly message: string};
+type Test = {
+	readonly name: string;
+	readonly file?: string;
+	readonly ms: number;
+	readonly fault: Fault | undefined;
+	readonly detail: readonly string[];
+};
+
+function caseFault(result: CaseResult, {command, threshold, incomplete}: Digest): Fault | undefined {
+	const standing = standingOf(result, threshold);
+	const [[reason] = []] = errorReasons([result]);
+	if (standing === 'not run') return {kind: 'skipped', message: result.item.skip ?? ''};
+	if (standing === 'not measured') return {kind: 'skipped', message: 'not measured: the run stopped first'};
+	// As in the exit code, what is incomplete wins over what failed, and in a comparison only a verdict fails.
+	if (reason !== undefined && incomplete) return {kind: 'error', message: reason};
+	if (standing !== 'failed' || command === 'compare') return undefined;
+	return {kind: 'failure', message: `${mainFault(result)}; ${rateText(summarize([result]))}`};
+}
+
+function caseTest(result: CaseResult, diff: CaseDiff | undefined, digest: Digest): Test {
+	const {item, shots} = result;
+	return {
+		name: `${clip(oneLine(item.prompt), 120)} [${item.id}]`,
+		file: item.file,
+		ms: sum(shots.map(({shot}) => shot.latencyMs)),
+		fault: caseFault(result, digest),
+		detail: [
+			item.prompt,
+			`Expects ${expectationText(item)}`,
+			`Correct: ${rateText(summarize([result]))}`,
+			...(diff ? [`Against the baseline: ${plainText(changeLabel(diff))}`] : []),
+			...shots.map(({outcome, reason, shot}) =>
+				plainText([markOf(outcome), ` ${outcome}  `, ...(reason ? [reason] : path(shot.steps))]),
+			),
+		],
+	};
+}
+
+function verdictTest(comparison: ArmDigest['comparisons'][number], {incomplete}: Digest): Test {
+	const {group, verdict, lost, won} = comparison;
+	const name = `verdict: ${group}`;
+	if (incomplete) return {name, ms: 0, fault: {kind: 'skipped', message: incomplete}, detail: []};
+	const message = plainText(verdictLine(comparison));
+	return {
+		name,
+		ms: 0,
+		fault: verdict === 'worse' ? {kind: 'failure', message} : undefined,
+		detail: [message, ...[...lost, ...won].map((diff) => plainText([...changeLabel(diff), `: ${diff.item.prompt}`]))],
+	};
+}
+
+// Without this, a run that a cap stopped would show only passes and skips.
+function completenessTests({incomplete}: Digest): Test[] {
+	return incomplete
+		? [{name: 'the run is complete', ms: 0, fault: {kind: 'error', message: incomplete}, detail: []}]
+		: [];
+}
+
+function totals(tests: readonly Test[]): Markup {
+	const howMany = (kind: Fault['kind']): number => tests.filter(({fault}) => fault?.kind === kind).length;
+	const time = sum(tests.map(({ms}) => ms)) / 1000;
+	return markup`tests="${tests.length}" failures="${howMany('failure')}" errors="${howMany('error')}" skipped="${howMany('skipped')}" time="${time.toFixed(3)}"`;
+}
+
+function testXml({name, file, ms, fault, detail}: Test, suite: string): Markup {
+	const text = detail.join('\n');
+	const body = fault
+		? markup`<${fault.kind} message="${fault.message}">${text}</${fault.kind}>`
+		: markup`<system-out>${text}</system-out>`;
+	return markup`    <testcase name="${name}" classname="${suite}"${file !== undefined && markup` file="${file}"`} time="${(ms / 1000).toFixed(3)}">
+      ${body}
+    </testcase>
+`;
+}
+
+function suiteXml({name, arm, summary}: ArmDigest, tests: readonly Test[], digest: Digest): Markup {
+	const suite = arm.offline ? `${name} (${offlineLabel})` : name;
+	const properties = Object.entries({
+		variant: arm.spec.variant,
+		hook: arm.spec.hook,
+		model: arm.model,
+		complete: String(!digest.incomplete),
+		correct: rateText(summary),
+	}).map(([key, value]) => markup`      <property name="${key}" value="${value}"/>\n`);
+	return markup`  <testsuite name="${suite}" ${totals(tests)}>
+    <properties>
+${properties}    </properties>
+${tests.map((test) => testXml(test, suite))}    <system-out>${[digest.setUp, ...digest.notes, digest.closing].join('\n')}</system-out>
+  </testsuite>
+`;
+}
+
+/** A suite an arm and a testcase a case; a comparison adds one for each verdict. */
+export function junitReport(digest: Digest): string {
+	const suites = digest.arms.map((arm) => ({
+		arm,
+		tests: [
+			...completenessTests(digest),
+			...arm.comparisons.map((comparison) => verdictTest(comparison, digest)),
+			...arm.results.map((result, index) => caseTest(result, arm.diffs[index], digest)),
+		],
+	}));
+	return markup`<?xml version="1.0" encoding="UTF-8"?>
+<testsuites name="skillwatch ${digest.command}" ${totals(suites.flatMap(({tests}) => tests))}>
+${suites.map(({arm, tests}) => suiteXml(arm, tests, digest))}</testsuites>
+`.toString();
+}
