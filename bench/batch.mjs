@@ -1,0 +1,66 @@
+import {rmSync} from 'node:fs';
+import {join} from 'node:path';
+import {atMost, freshClaude, ms, race, row, run, timed} from './timing.mjs';
+import {claude, cli, env, makeProject, model, promptOf, top, write} from './world.mjs';
+
+const [cases, shots, atOnce] = [22, 3, 8];
+const total = cases * shots;
+
+function ours(project) {
+	rmSync(join(project, '.skillwatch'), {recursive: true, force: true});
+	return timed(total, () => run(process.execPath, [cli, 'run', '--fresh', '--claude', claude], project));
+}
+
+function freshEach(project) {
+	const queue = Array.from({length: total}, (_, index) => index % cases).values();
+	const worker = async () => {
+		for (const index of queue) await freshClaude(project, index);
+	};
+	return timed(total, () => Promise.all(Array.from({length: atOnce}, worker)));
+}
+
+function makePlugin() {
+	const plugin = makeProject({place: 'skills'});
+	write(plugin, '.claude-plugin/plugin.json', '{"name": "bench"}');
+	for (let index = 0; index < cases; index++) {
+		write(plugin, `evals/case-${index}/prompt.md`, `---\nmax_turns: 1\n---\n${promptOf(index)}\n`);
+		write(plugin, `evals/case-${index}/graders/fired.md`, '---\ntype: tool_used\ntool: Skill\n---\n');
+	}
+	return plugin;
+}
+
+function pluginEval(plugin) {
+	const flags = `plugin eval . -j ${atOnce} --ablation none --runs ${shots} --model haiku --trust-plugin --no-publish`;
+	// It keeps the temporary folder of each run that hits its turn limit.
+	return timed(total, () => run(claude, flags.split(' '), plugin, {env: {...env, TMPDIR: top}}));
+}
+
+export async function instant(rounds) {
+	const [project, plugin] = [makeProject(), makePlugin()];
+	const first = await ours(project);
+	const [own, ...others] = await race(rounds, [
+		() => ours(project),
+		() => freshEach(project),
+		() => pluginEval(plugin),
+	]);
+	for (const [index, name] of ['a fresh `claude -p` a shot', '`claude plugin eval`'].entries()) {
+		row(
+			`\`run --fresh\`, instant model, against ${name}`,
+			`${ms(own)}, ${ms(others[index])}`,
+			`${(others[index] / own).toFixed(2)}× faster`,
+			others[index] / own >= 5,
+			'≥ 5×',
+		);
+	}
+	console.log(`| The same, the first time, with the proof of reuse (one run) | ${ms(first)} | | | |`);
+}
+
+export async function slow(rounds) {
+	const project = makeProject();
+	await ours(project);
+	model.delayMs = 2000;
+	const floor = Math.ceil(total / atOnce) * model.delayMs;
+	const [own] = await race(rounds, [() => ours(project)]);
+	model.delayMs = 0;
+	atMost('`run --fresh`, the model taking 2 s, against the floor', `${ms(own)}, ${ms(floor)}`, own / floor, 1.15);
+}

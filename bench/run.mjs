@@ -1,0 +1,16 @@
+// npm run bench [-- <part>…]. Each row sets two things side by side in one run; trust the ratios, not the times.
+import {cpus} from 'node:os';
+import {instant, slow} from './batch.mjs';
+import {scale} from './scale.mjs';
+import {firstFrame, keys} from './screen.mjs';
+import {endurance, save} from './watch.mjs';
+
+const rounds = 3;
+const parts = {instant, slow, save, firstFrame, keys, scale, endurance};
+const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
+if (wanted.some((name) => !(name in parts))) throw new Error(`The parts are: ${Object.keys(parts).join(', ')}`);
+
+console.log(`${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}. The model is scripted.\n`);
+console.log('| Work | Measured | Ratio | Target | Holds |\n|---|---|---|---|---|');
+for (const name of wanted) await parts[name](rounds);
+process.exit(0);
