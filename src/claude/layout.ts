@@ -46,6 +46,8 @@ export function layOut(setup: Setup, {program, environment, helpers, loopback, e
 				// An empty configuration has no login, so nothing is refreshed or reported.
 				...(model === offlineModel && {CLAUDE_CONFIG_DIR: posix.join(stage.root, 'config')}),
 				...(!staging.withMemory && {CLAUDE_CODE_DISABLE_CLAUDE_MDS: '1'}),
+				// A plugin's hooks need a folder for its data, which is none of the user's business.
+				CLAUDE_CODE_PLUGIN_CACHE_DIR: posix.join(stage.root, 'plugin-data'),
 				// For hooks that list the skills or call `claude` themselves.
 				SKILLWATCH_CLAUDE: program,
 				SKILLWATCH_SETTINGS: settings,

@@ -198,14 +198,11 @@ export class ClaudeRunner implements Runner {
 	async shoot(request: ShotRequest): Promise<Attempt> {
 		const {setup, draw} = request;
 		const hide = (text: string): string => redact(text, this.environment.secrets);
-		const hideSteps = (steps: readonly Step[]): Step[] =>
-			steps.map((step) =>
-				step.kind === 'text'
-					? {...step, text: hide(step.text)}
-					: step.kind === 'tool'
-						? {...step, input: hide(step.input)}
-						: step,
-			);
+		const hideStep = (step: Step): Step =>
+			step.kind === 'text'
+				? {...step, text: hide(step.text)}
+				: {...step, name: hide(step.name), ...(step.kind === 'tool' && {input: hide(step.input)})};
+		const hideSteps = (steps: readonly Step[]): Step[] => steps.map(hideStep);
 		try {
 			const watched = {...request, onSteps: (steps: readonly Step[]) => request.onSteps(hideSteps(steps))};
 			const seen = await this.send(

@@ -1,16 +1,15 @@
 import {readdirSync, rmdirSync, rmSync} from 'node:fs';
 import {dirname, resolve} from 'node:path';
-import type {JSONPath} from 'jsonc-parser';
 import {unique} from '../core/lists.ts';
 import {UserError} from '../core/problem.ts';
 import type {Snapshot, SnapshotFile} from '../core/snapshot.ts';
 import {promptEvents} from '../core/wiring.ts';
 import {changedFiles} from './changes.ts';
 import {listingKeys} from './claude-settings.ts';
-import {editJson} from './edit-json.ts';
 import {isInside} from './places.ts';
 import {manifestPath} from './plugin.ts';
 import type {Project} from './project.ts';
+import {setAt} from './splice-json.ts';
 import {readIfThere, replaceFile} from './write-file.ts';
 
 export type Restore = {
@@ -28,14 +27,14 @@ function isRestorable({role, origin, link}: SnapshotFile): boolean {
 }
 
 // Of a settings file, a variant holds only the prompt-side hooks and the keys that shape the listing.
-function settingsOf({wirings, plugins, settings}: Snapshot, file: string): [JSONPath, unknown][] {
+function settingsOf({wirings, plugins, settings}: Snapshot, file: string): [string[], unknown][] {
 	const wiring = [...wirings, ...plugins.flatMap((plugin) => plugin.wirings)].find(
 		(candidate) => candidate.file === file,
 	);
 	const values = settings.find((candidate) => candidate.file === file)?.values;
 	return [
-		...promptEvents.map((event): [JSONPath, unknown] => [['hooks', event], wiring?.written[event]]),
-		...listingKeys.map((key): [JSONPath, unknown] => [[key], values?.[key]]),
+		...promptEvents.map((event): [string[], unknown] => [['hooks', event], wiring?.written[event]]),
+		...listingKeys.map((key): [string[], unknown] => [[key], values?.[key]]),
 	];
 }
 
@@ -51,7 +50,7 @@ function settingsWrites({options, snapshot}: Project, target: Snapshot): Write[]
 			([, value], index) => JSON.stringify(value) !== JSON.stringify(now[index]?.[1]),
 		);
 		const seen = readIfThere(resolve(options.root, origin));
-		const text = changes.reduce((edited, [path, value]) => editJson(edited, path, value), seen?.toString() ?? '{}\n');
+		const text = changes.reduce((edited, [path, value]) => setAt(edited, path, value), seen?.toString() ?? '{}\n');
 		return changes.length === 0 ? [] : [{origin, seen, content: Buffer.from(text)}];
 	});
 }

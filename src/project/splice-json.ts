@@ -14,10 +14,17 @@ function marginAt(text: string, offset: number): string {
 	return /^[ \t]*/.exec(text.slice(text.lastIndexOf('\n', offset) + 1))?.[0] ?? '';
 }
 
+function stepOf(text: string): string {
+	return /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  ';
+}
+
+function lineEndOf(text: string): string {
+	return text.includes('\r\n') ? '\r\n' : '\n';
+}
+
 function addLast(text: string, parent: Node, key: string | undefined, value: unknown): string {
-	const step = /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  ';
-	const lineEnd = text.includes('\r\n') ? '\r\n' : '\n';
-	const outer = lineEnd + marginAt(text, parent.offset);
+	const step = stepOf(text);
+	const outer = lineEndOf(text) + marginAt(text, parent.offset);
 	const entry = `${key === undefined ? '' : `${JSON.stringify(key)}: `}${JSON.stringify(value, null, step)}`;
 	const added = `\n${entry}`.replaceAll('\n', outer + step);
 	const last = parent.children?.at(-1);
@@ -48,4 +55,19 @@ export function removeAt(text: string, path: JSONPath): string {
 	if (before) return text.slice(0, endOf(before)) + text.slice(endOf(node));
 	if (after) return text.slice(0, node.offset) + text.slice(after.offset);
 	return text.slice(0, node.parent.offset + 1) + text.slice(endOf(node.parent) - 1);
+}
+
+/** Sets the value at `path`, or with undefined takes it out. Every other byte is kept. */
+export function setAt(text: string, path: readonly string[], value: unknown): string {
+	const [node, parent, key] = [nodeAt(text, path), nodeAt(text, path.slice(0, -1)), path.at(-1)];
+	if (value === undefined || key === undefined) return removeAt(text, path);
+	if (!node)
+		return parent?.type === 'object'
+			? addLast(text, parent, key, value)
+			: setAt(text, path.slice(0, -1), {[key]: value});
+	const written = JSON.stringify(value, null, stepOf(text)).replaceAll(
+		'\n',
+		lineEndOf(text) + marginAt(text, node.offset),
+	);
+	return text.slice(0, node.offset) + written + text.slice(endOf(node));
 }

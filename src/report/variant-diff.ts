@@ -1,5 +1,6 @@
 import {diffWords, structuredPatch} from 'diff';
 import type {Snapshot} from '../core/snapshot.ts';
+import {clip} from '../core/text.ts';
 import {toHookGroups} from '../core/wiring.ts';
 import {writtenText} from '../diagnose/sight.ts';
 import {changedFiles, changedSkills} from '../project/changes.ts';
@@ -75,10 +76,16 @@ export function changesBetween(before: Snapshot, after: Snapshot): Change[] {
 
 /** `context` keeps only that many unchanged characters on each side of an edit, for a small pane. */
 export function changeLines(change: Change, width: number, context = Number.POSITIVE_INFINITY): Line[] {
-	if (change.kind === 'lines')
-		return change.rows.map((row) =>
-			cut([toned(row.startsWith('+') ? 'good' : row.startsWith('-') ? 'bad' : 'dim', row)], width),
-		);
+	if (change.kind === 'lines') {
+		// An edit may lie at the far end of its line.
+		const draw = (row: string): Line[] =>
+			/^[+-]/.test(row)
+				? wrap([toned(row.startsWith('+') ? 'good' : 'bad', clip(row, 600))], width, '  ')
+				: [cut([toned('dim', row)], width)];
+		return change.rows
+			.filter((row) => !Number.isFinite(context) || /^[+-]/.test(row) || change.rows.length === 1)
+			.flatMap(draw);
+	}
 	const spans = change.parts.flatMap(({text, mark}, index): Line => {
 		const [, lead = '', words = '', trail = ''] = /^(\s*)([^]*?)(\s*)$/.exec(text) ?? [];
 		if (mark !== '')

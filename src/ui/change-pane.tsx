@@ -45,7 +45,10 @@ function difference(bench: Bench, focus: Focus, width: number, room: number): Co
 	const {baseline, shown} = bench;
 	const board = boardOf(bench);
 	const changes = changesBetween(baseline.snapshot, shown.snapshot);
-	const change = changes.find(({title}) => title === focus.skillRow?.name) ?? changes[0];
+	const change =
+		changes.find(({title}) => title === focus.skillRow?.name) ??
+		changes.find(({title}) => bench.rig.store.variant(shown.snapshot.id)?.note.includes(title)) ??
+		changes[0];
 	const own = board.skills.find(({name}) => name === change?.title)?.comparison;
 	const busy = bench.running !== undefined;
 	const overall = board.comparison

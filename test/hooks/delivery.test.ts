@@ -3,7 +3,7 @@ import {join} from 'node:path';
 import {expect, test} from 'vitest';
 import {runCli} from '../support/cli.ts';
 import {negative, pdfProject, runOnce} from '../support/pdf-project.ts';
-import {homeWithConfig, isMain} from '../support/preset-project.ts';
+import {isMain} from '../support/preset-project.ts';
 import {firstShots, type ReportedShot} from '../support/report.ts';
 import {makeScratch, skill, type Files} from '../support/scratch.ts';
 import {startModel, type Script} from '../support/scripted-model.ts';
@@ -14,10 +14,12 @@ const onPrompt = (...hooks: object[]): object => ({hooks: {UserPromptSubmit: [{h
 const late = (mark: string): object => command(`echo ${mark}`, {async: true});
 
 async function shoot(files: Files, script?: Script): Promise<{shot?: ReportedShot; sent: string[]}> {
-	const scratch = makeScratch(
-		{...pdfProject, 'cases/all.yaml': [negative], '.claude/hooks/shut.sh': '#!/bin/sh\necho MARK-shut\n', ...files},
-		homeWithConfig,
-	);
+	const scratch = makeScratch({
+		...pdfProject,
+		'cases/all.yaml': [negative],
+		'.claude/hooks/shut.sh': '#!/bin/sh\necho MARK-shut\n',
+		...files,
+	});
 	chmodSync(join(scratch.project, '.claude/hooks/shut.sh'), 0o644);
 	const model = await startModel(script);
 	const {json} = await runCli(scratch, model, runOnce);

@@ -1,7 +1,7 @@
 import {expect, test} from 'vitest';
 import {runCli} from '../support/cli.ts';
 import {pdfProject} from '../support/pdf-project.ts';
-import {followHooks, homeWithConfig, isMain, presetProject, presetsIn, presetTexts} from '../support/preset-project.ts';
+import {followHooks, isMain, presetProject, presetsIn, presetTexts} from '../support/preset-project.ts';
 import {makeScratch, skill, wiring} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
 
@@ -38,19 +38,16 @@ test('each preset delivers its own text in the sandbox, and the grid says that a
 });
 
 test("a chosen folder or script replaces the project's and the plugin's hooks, and project+ adds to them", async () => {
-	const scratch = makeScratch(
-		{
-			'cases/all.yaml': pdfProject['cases/all.yaml'] ?? '',
-			'.claude-plugin/plugin.json': {name: 'kit'},
-			'skills/pdf/SKILL.md': skill('Fill in PDF forms'),
-			'hooks/hooks.json': {hooks: wiring({UserPromptSubmit: 'echo FROM-PLUGIN'})},
-			'.claude/settings.json': {hooks: wiring({SessionStart: 'echo FROM-PROJECT'})},
-			'hooks/mine/hooks.json': {hooks: wiring({UserPromptSubmit: '"${CLAUDE_PLUGIN_ROOT}/say.sh"'})},
-			'hooks/mine/say.sh': '#!/bin/sh\necho FROM-FOLDER\n',
-			'my tools/say.js': 'console.log("FROM-SCRIPT")',
-		},
-		homeWithConfig,
-	);
+	const scratch = makeScratch({
+		'cases/all.yaml': pdfProject['cases/all.yaml'] ?? '',
+		'.claude-plugin/plugin.json': {name: 'kit'},
+		'skills/pdf/SKILL.md': skill('Fill in PDF forms'),
+		'hooks/hooks.json': {hooks: wiring({UserPromptSubmit: 'echo FROM-PLUGIN'})},
+		'.claude/settings.json': {hooks: wiring({SessionStart: 'echo FROM-PROJECT'})},
+		'hooks/mine/hooks.json': {hooks: wiring({UserPromptSubmit: '"${CLAUDE_PLUGIN_ROOT}/say.sh"'})},
+		'hooks/mine/say.sh': '#!/bin/sh\necho FROM-FOLDER\n',
+		'my tools/say.js': 'console.log("FROM-SCRIPT")',
+	});
 	const model = await startModel();
 	await runCli(scratch, model, compare(['none', 'mine', 'my tools/say.js', 'project+mine']));
 

@@ -11,9 +11,6 @@ export const presetProject: Files = {
 	'.claude/hooks/skill-rules.json': {skills: {pdf: {keywords: ['form']}}},
 };
 
-/** Claude Code makes a plugin's data folder in here before it runs the plugin's hooks. */
-export const homeWithConfig: Files = {'.claude/settings.json': {}};
-
 /** Words by which to know each preset's text in a request. */
 export const presetTexts = {
 	simple: 'If this prompt matches one of the available skills',
