@@ -15,7 +15,7 @@ export async function timeToText(terminal, text) {
 export async function firstFrame(rounds) {
 	const outfile = join(top, 'hello.mjs');
 	const contents =
-		"import {createElement} from 'react'; import {render, Text} from 'ink'; render(createElement(Text, null, 'Hello'));";
+		"import {createElement} from 'react'; import {render, Text} from 'ink'; render(createElement(Text, null, 'Hello')); setInterval(() => {}, 1000);";
 	await build({...bundleOptions, stdin: {contents, resolveDir: repository}, outfile});
 	const project = makeProject();
 	const [own, panes, hello] = await race(rounds * 3, [

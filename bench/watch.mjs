@@ -55,7 +55,7 @@ function footprint(pid) {
 		}
 	};
 	const table = readdirSync('/proc').map((name) => /^(\d+) \((.*)\) \S (\d+)/.exec(read(`${name}/stat`)) ?? []);
-	const family = [[, String(pid)]];
+	const family = [['', String(pid)]];
 	for (const [, member] of family) family.push(...table.filter(([, , , parent]) => parent === member));
 	return {
 		megabytes: Number(/VmRSS:\s+(\d+)/.exec(read(`${pid}/status`))?.[1]) / 1024,

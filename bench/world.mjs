@@ -20,7 +20,7 @@ process.on('exit', () => rmSync(top, {recursive: true, force: true}));
 /** `delayMs` holds each reply back; `dripMs` streams text at that pace instead of calling a skill. */
 export const model = {delayMs: 0, dripMs: 0, requests: 0, onRequest: () => {}};
 
-const server = createServer(async (request, response) => {
+async function answer(request, response) {
 	const body = await text(request).catch(() => '');
 	if (!/^\/v1\/messages(?:\?|$)/.test(request.url) || body === '') return response.writeHead(404).end();
 	model.requests++;
@@ -48,8 +48,10 @@ const server = createServer(async (request, response) => {
 	send('message_delta', {delta: {stop_reason: dripping ? 'end_turn' : 'tool_use'}, usage});
 	send('message_stop', {});
 	return response.end();
-});
-await once(server.listen(0, '127.0.0.1').unref(), 'listening');
+}
+
+const server = createServer((request, response) => void answer(request, response));
+await once(server.listen(0, '127.0.0.1'), 'listening');
 
 export const env = {
 	PATH: `${dirname(process.execPath)}:/usr/bin:/bin`,

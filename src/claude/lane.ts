@@ -1,4 +1,5 @@
 import {availableParallelism} from 'node:os';
+import {setTimeout as sleep} from 'node:timers/promises';
 import type {StagedFile} from '../core/staging.ts';
 import type {Stage} from '../sandbox/sandbox.ts';
 import type {Session} from './session.ts';
@@ -25,6 +26,7 @@ export type Worker = {
 const startMs = 1000;
 // When processes come back this quickly, one more would cost more than the wait for it saves.
 const quickMs = 90;
+const headStartMs = 25;
 
 /** One staged folder and its `claude` processes. Its files change only while no shot is in flight. */
 export class Lane {
@@ -39,6 +41,7 @@ export class Lane {
 	/** Shots that hold the layout, with a process or still waiting for one. */
 	private busy = 0;
 	private quickUntil = 0;
+	private headStart: Promise<unknown> | undefined;
 	private turn: Promise<unknown> = Promise.resolve();
 	private onDrained: (() => void) | undefined;
 	private closed = false;
@@ -76,6 +79,7 @@ export class Lane {
 				await this.stage.put(layout.files);
 				this.layout = layout;
 				this.generation++;
+				this.headStart = undefined;
 			}
 			return this.closed || !wanted() ? undefined : action(this.stage);
 		});
@@ -162,7 +166,7 @@ export class Lane {
 		const {worker, isNew} = found;
 		if (worker.generation !== this.generation) {
 			worker.generation = this.generation;
-			worker.ready = worker.ready.then(() => worker.session.control('reload_skills', this.timeoutMs));
+			worker.ready = this.reload(worker);
 		}
 		try {
 			await untilAborted(worker.ready, signal);
@@ -176,6 +180,19 @@ export class Lane {
 		this.takenAt.delete(worker);
 		this.release(worker, true);
 		return undefined;
+	}
+
+	// After a save the first process goes alone, or its request would wait for a core behind all the others.
+	private reload({session, ready}: Worker): Promise<unknown> {
+		const reloaded = Promise.all([ready, this.headStart]).then(() => session.control('reload_skills', this.timeoutMs));
+		this.headStart ??= Promise.race([
+			reloaded.then(
+				() => sleep(headStartMs),
+				() => {},
+			),
+			sleep(4 * headStartMs),
+		]);
+		return reloaded;
 	}
 
 	private leave(): undefined {

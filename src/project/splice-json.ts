@@ -58,7 +58,7 @@ export function removeAt(text: string, path: JSONPath): string {
 }
 
 /** Sets the value at `path`, or with undefined takes it out. Every other byte is kept. */
-export function setAt(text: string, path: readonly string[], value: unknown): string {
+export function setAt(text: string, path: string[], value: unknown): string {
 	const [node, parent, key] = [nodeAt(text, path), nodeAt(text, path.slice(0, -1)), path.at(-1)];
 	if (value === undefined || key === undefined) return removeAt(text, path);
 	if (!node)
