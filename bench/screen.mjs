@@ -13,10 +13,16 @@ export async function timeToText(terminal, text) {
 }
 
 export async function firstFrame(rounds) {
-	const outfile = join(top, 'hello.mjs');
+	const outfile = join(top, 'hello', 'stdin.mjs');
 	const contents =
 		"import {createElement} from 'react'; import {render, Text} from 'ink'; render(createElement(Text, null, 'Hello')); setInterval(() => {}, 1000);";
-	await build({...bundleOptions, stdin: {contents, resolveDir: repository}, outfile});
+	await build({
+		...bundleOptions,
+		stdin: {contents, resolveDir: repository},
+		splitting: true,
+		outdir: join(top, 'hello'),
+		outExtension: {'.js': '.mjs'},
+	});
 	const project = makeProject();
 	const [own, panes, hello] = await race(rounds * 3, [
 		() => timeToText(openWorkbench(project), 'skillwatch'),

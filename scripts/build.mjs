@@ -14,7 +14,7 @@ export const bundleOptions = {
 	format: 'esm',
 	mainFields: ['module', 'main'],
 	define: {'process.env.NODE_ENV': '"production"', 'process.env.DEV': '"false"'},
-	external: ['react-devtools-core'],
+	external: ['react-devtools-core', '@daytonaio/sdk'],
 	// Bundled CommonJS packages call require() for Node's own modules.
 	banner: {
 		js: "import {createRequire as bundleRequire} from 'node:module'; const require = bundleRequire(import.meta.url);",
@@ -72,6 +72,16 @@ for (const name of ['rules', 'llm-eval']) {
 	const path = join(root, 'hooks', name, `${name}.cjs`);
 	if (!existsSync(path) || readFileSync(path, 'utf8') !== text) writeFileSync(path, text);
 }
+
+// The program that is uploaded to each Daytona sandbox.
+await build({
+	...bundleOptions,
+	entryPoints: ['src/sandbox/daytona/agent.ts'],
+	format: 'cjs',
+	banner: {},
+	outfile: join(dist, 'agent.cjs'),
+	logOverride: {'empty-import-meta': 'silent'},
+});
 
 writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), noticesFor(metafile.inputs));
 

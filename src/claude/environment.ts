@@ -91,8 +91,9 @@ export function loopbackVariables(url: string): Variables {
 	};
 }
 
-export function redact(text: string, secrets: readonly string[]): string {
-	return secrets
-		.reduce((rest, secret) => rest.replaceAll(secret, '[redacted]'), text)
-		.replaceAll(/sk-ant-[\w-]{8,}/g, '[redacted]');
+/** For another machine, which has paths, proxies and a home of its own. */
+export function withoutThisMachine(environment: Environment): Environment {
+	const portable = (variables: Variables): Variables =>
+		Object.fromEntries(Object.entries(variables).filter(([name]) => !system.test(name) && !/_PROXY$/i.test(name)));
+	return {...environment, base: portable(environment.base), provider: portable(environment.provider)};
 }

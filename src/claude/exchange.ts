@@ -1,7 +1,7 @@
 import type {ShotRequest} from '../core/runner.ts';
 import {faultOf, type Exchange} from './conclude.ts';
 import type {Result, StreamRecord} from './records.ts';
-import type {Session} from './session.ts';
+import {SessionLost, type Session} from './session.ts';
 import {StepReader} from './steps.ts';
 
 export type Limits = {readonly timeoutMs: number; readonly decideAfterMs: number};
@@ -71,8 +71,8 @@ export function exchange(
 		};
 
 		signal.addEventListener('abort', cancel);
-		session.whenGone((reason) => {
-			ended ??= {by: 'failure', reason};
+		session.whenGone((error) => {
+			ended ??= {by: 'failure', reason: error.message, fault: error instanceof SessionLost ? 'lost' : undefined};
 			finish();
 		});
 		session.send(prompt, (record) => {

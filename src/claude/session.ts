@@ -7,10 +7,13 @@ import {parseRecord, type StreamRecord} from './records.ts';
 
 const rewoundSchema = z.object({rewound: z.literal(true)});
 
+/** The sandbox failed under a process. */
+export class SessionLost extends Error {}
+
 /** One `claude` process that takes prompts and control requests as JSON lines. */
 export class Session {
-	/** Resolves, with a sentence on how, once the process has gone. */
-	readonly gone: Promise<string>;
+	/** Resolves, with an error that says how, once the process has gone. */
+	readonly gone: Promise<Error>;
 	alive = true;
 	/** `total_cost_usd` runs on over the life of a process. */
 	costSoFar = 0;
@@ -18,7 +21,7 @@ export class Session {
 	private readonly waiting = new Map<string, (answer: {value: unknown} | Error) => void>();
 	private readonly backlog: StreamRecord[] = [];
 	private listener: ((record: StreamRecord) => void) | undefined;
-	private onGone: ((how: string) => void) | undefined;
+	private onGone: ((how: Error) => void) | undefined;
 	private lastPrompt = '';
 	private garbage = '';
 
@@ -28,14 +31,14 @@ export class Session {
 		readonly route?: Route,
 	) {
 		this.child = stage.start({...command, onLine: (line) => this.take(line)});
-		this.gone = this.child.exited.then(({how, stderr}) => {
+		this.gone = this.child.exited.then(({how, stderr, lost}) => {
 			this.alive = false;
 			route?.close();
 			const said = clip(oneLine(stderr || this.lastWords()), 400);
-			const message = `claude ${how}${said && `: ${said}`}`;
-			for (const settle of this.waiting.values()) settle(new Error(message));
-			this.onGone?.(message);
-			return message;
+			const error = new (lost ? SessionLost : Error)(`claude ${how}${said && `: ${said}`}`);
+			for (const settle of this.waiting.values()) settle(error);
+			this.onGone?.(error);
+			return error;
 		});
 	}
 
@@ -57,7 +60,7 @@ export class Session {
 	}
 
 	async control(subtype: string, timeoutMs: number, fields: Record<string, unknown> = {}): Promise<unknown> {
-		if (!this.alive) throw new Error(await this.gone);
+		if (!this.alive) throw await this.gone;
 		const id = randomUUID();
 		return new Promise((resolve, reject) => {
 			const settle = (answer: {value: unknown} | Error): void => {
@@ -76,7 +79,7 @@ export class Session {
 	}
 
 	/** Holds one callback at a time, since a process that is reused would otherwise keep every past shot alive. */
-	whenGone(callback: (how: string) => void): void {
+	whenGone(callback: (how: Error) => void): void {
 		this.onGone = callback;
 		if (!this.alive) void this.gone.then(callback);
 	}

@@ -1,4 +1,4 @@
-import {isError} from '../core/problem.ts';
+import {isError, UserError} from '../core/problem.ts';
 import {checkUp} from '../diagnose/check.ts';
 import {selectCases} from '../project/select-cases.ts';
 import {checkJson, checkText} from '../report/check-text.ts';
@@ -13,10 +13,14 @@ import {openProject} from './open-project.ts';
 export async function check(flags: Flags): Promise<ExitCode> {
 	const opened = openProject(flags);
 	const {project, settings} = opened;
+	if (flags.hooks === true && settings.sandbox === 'daytona')
+		throw new UserError(
+			'check --hooks runs the hooks on this machine. Add --sandbox local to allow that, or see their text in Daytona with "skillwatch try --json".',
+		);
 	return withRig(opened, async (rig) => {
 		const [arm] = await Promise.all([
 			rig.lookAt({lane: 'check', snapshot: project.snapshot, variant: ''}),
-			rig.runner.prove(),
+			rig.runner.pool.prove(),
 		]);
 		const found = checkUp(project, arm);
 

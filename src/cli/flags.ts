@@ -41,7 +41,9 @@ const groups = {
 		option('--fresh', 'ignore stored shots'),
 	],
 	where: () => [
-		option('--sandbox <kind>', 'where shots run (default: local)'),
+		option('--sandbox <kind>', 'local or daytona (default: local)'),
+		option('--sandboxes <n>', 'Daytona sandboxes to spread the shots over (default: 1)', toNumber),
+		option('--keep-warm', "leave a command's Daytona sandboxes up for the next launch"),
 		option('-j, --concurrency <n>', 'shots at once (default: 8)', toNumber),
 		option('--no-reuse', 'use each claude process for one shot only'),
 		option('--claude <path>', 'the claude to run (default: on PATH, else the packaged one)'),

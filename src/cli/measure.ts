@@ -27,7 +27,11 @@ export async function withRig({project, settings}: Opened, work: (rig: Rig) => P
 		else process.exit(exitCodes.interrupted);
 	});
 	try {
-		rig = await Rig.open(project, settings, {patient: false, warn: (message) => say(message, 'warn')});
+		rig = await Rig.open(project, settings, {
+			patient: false,
+			warn: (message) => say(message, 'warn'),
+			tell: (message) => say(message, 'dim'),
+		});
 		const code = await work(rig);
 		return interrupted ? exitCodes.interrupted : code;
 	} catch (error) {
@@ -75,6 +79,7 @@ export async function measure(
 		);
 		if (jobs.length === 0) break;
 		await approve(rig, jobs);
+		await connection.fleet?.prepare();
 		await showProgress(rig, engine.run(jobs));
 	}
 	await Promise.all(arms.map(({ready}) => ready));

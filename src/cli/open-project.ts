@@ -24,6 +24,8 @@ export function readOptions(
 	const root = findRoot(typeof flags.C === 'string' ? flags.C : '.', flags.user === true);
 	// Commander fills in a true for --no-reuse, which must not outvote skillwatch.yaml.
 	const settings = readSettings(root, {...flags, reuse: flags.reuse === false ? false : undefined});
+	if (settings.sandbox === 'local' && (flags.sandboxes !== undefined || flags.keepWarm === true))
+		throw new UserError('--sandboxes and --keep-warm go with --sandbox daytona.');
 	const {user, hookFiles, cases, skill} = settings;
 	return {settings, options: {root, user, hookFiles, cases, skill, hooks: [settings.hook, ...hooks]}};
 }

@@ -119,6 +119,15 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 		async () => (await import('./hook.ts')).explainRules,
 	);
 
+	define(
+		program
+			.command('clean')
+			.option('--results [days]', 'also remove stored shots of arms not run for this many days (default: 30)'),
+		'Remove leftover sandboxes: staged folders, and with DAYTONA_API_KEY your Daytona ones.',
+		'clean --results 90',
+		async () => (await import('./clean.ts')).clean,
+	);
+
 	// Only now, since commands inherit what is set before they are made.
 	return program.allowExcessArguments();
 }

@@ -1,6 +1,7 @@
 import {accessSync, constants, mkdirSync, mkdtempSync, rmdirSync, statSync} from 'node:fs';
 import {dirname, join, resolve} from 'node:path';
-import {readEnvironment, redact} from '../claude/environment.ts';
+import {readEnvironment} from '../claude/environment.ts';
+import {redact} from '../claude/redact.ts';
 import {messageOf, UserError} from '../core/problem.ts';
 import {realPath} from '../project/places.ts';
 import {readIfThere, replaceFile} from '../project/write-file.ts';

@@ -27,8 +27,8 @@ export type ShotRequest = {
 	readonly onSteps: (steps: readonly Step[]) => void;
 };
 
-/** A failure that is not this shot's own: the next one would meet it too. */
-export type Fault = 'login' | 'billing' | 'model' | 'limit' | 'busy';
+/** A failure that is not this shot's own: the next one would meet it too, or, for `lost`, its sandbox went away. */
+export type Fault = 'login' | 'billing' | 'model' | 'limit' | 'busy' | 'sandbox' | 'lost';
 
 export type Attempt = {
 	readonly trace: Trace;

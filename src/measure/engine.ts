@@ -20,7 +20,7 @@ export type EngineOptions = {
 	readonly patient: boolean;
 };
 
-const busyTries = 4;
+const mostTries = 5;
 const busyWaitMs = 500;
 
 /** The one queue that every shot goes through. */
@@ -156,8 +156,9 @@ export class Engine extends EventEmitter<{change: []; shot: [Flight]}> {
 		if (!fault || trace.end !== 'failed') return false;
 
 		const tries = (this.tries.get(job) ?? 0) + 1;
-		this.tries.set(job, tries % busyTries);
-		if (fault === 'busy' && tries < busyTries) return sleep(busyWaitMs * tries, true);
+		this.tries.set(job, tries % mostTries);
+		if (fault === 'busy' && tries < mostTries) return sleep(busyWaitMs * tries, true);
+		if (fault === 'lost' && tries < mostTries) return true;
 		const halt = faultHalt(fault, trace.reason ?? fault);
 		if (canGoOn(halt)) {
 			this.halt ??= halt;

@@ -3,17 +3,18 @@ import type {Fault} from '../core/runner.ts';
 import type {Budget} from './budget.ts';
 
 /** Why no more shots are being sent. After `cap` and `limit` the queue can go on; the others need a fix first. */
-export type Halt = {readonly kind: 'cap' | Exclude<Fault, 'busy'>; readonly message: string};
+export type Halt = {readonly kind: 'cap' | Exclude<Fault, 'busy' | 'lost'>; readonly message: string};
 
-const cures: Readonly<Record<Exclude<Fault, 'busy'>, string>> = {
+const cures: Readonly<Record<Exclude<Fault, 'busy' | 'lost'>, string>> = {
 	login: 'Check the key, or run "claude" and log in again.',
 	billing: "Check the account's credit, or use --model offline.",
 	model: 'Name a model that this account can use with --model.',
+	sandbox: 'Finished shots are kept.',
 	limit: 'Finished shots are kept; go on when the limit has lifted.',
 };
 
 export function faultHalt(fault: Fault, reason: string): Halt {
-	const kind = fault === 'busy' ? 'limit' : fault;
+	const kind = fault === 'busy' ? 'limit' : fault === 'lost' ? 'sandbox' : fault;
 	return {
 		kind,
 		message: `${kind === 'limit' ? 'Usage limit' : 'Stopped'}: ${reason.replace(/\.$/, '')}. ${cures[kind]}`,

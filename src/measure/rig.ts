@@ -1,5 +1,6 @@
 import {connect, loginAdvice, type Connection} from '../claude/connect.ts';
 import {ClaudeRunner} from '../claude/runner.ts';
+import {refuseOffline} from '../claude/travel.ts';
 import {hashOf} from '../core/hash.ts';
 import {messageOf, UserError} from '../core/problem.ts';
 import {offlineModel} from '../core/runner.ts';
@@ -16,7 +17,12 @@ import {Budget} from './budget.ts';
 import {Engine} from './engine.ts';
 
 export type ArmChoice = Pick<ArmSpec, 'lane' | 'snapshot' | 'variant'> & Partial<ArmSpec>;
-export type RigOptions = {readonly patient: boolean; readonly warn: (message: string) => void};
+export type RigOptions = {
+	readonly patient: boolean;
+	readonly warn: (message: string) => void;
+	/** For the progress of a slow start. */
+	readonly tell?: (message: string) => void;
+};
 
 const rememberedProbes = 64;
 
@@ -49,10 +55,10 @@ export class Rig {
 		this.engine = new Engine({runner: this.runner, budget: this.budget, concurrency: settings.concurrency, patient});
 	}
 
-	static async open(project: Project, settings: Settings, {patient, warn}: RigOptions): Promise<Rig> {
+	static async open(project: Project, settings: Settings, {patient, warn, tell = warn}: RigOptions): Promise<Rig> {
 		const store = new Store(project.options, warn);
 		const [connection, loopback] = await Promise.all([
-			connect(project.options.root, settings, project.access),
+			connect(project.options.root, settings, project.access, {keepWarm: patient || settings.keepWarm, tell}),
 			Loopback.start(),
 		]);
 		return new Rig(project, settings, connection, store, loopback, patient);
@@ -70,6 +76,7 @@ export class Rig {
 	}
 
 	requireAccount(model: string): void {
+		if (this.connection.fleet) refuseOffline(model);
 		if (!this.canUse(model))
 			throw new UserError(`Claude Code is not logged in, and no credential is set. ${loginAdvice}`);
 	}
@@ -131,7 +138,8 @@ export class Rig {
 		this.closed = true;
 		const open = this.engine.batches.map(({done}) => done);
 		this.engine.cancel();
-		await this.runner.close();
+		// Processes are killed at once, and a lane that is still waiting for its sandbox is freed by the fleet's close.
+		await Promise.all([this.runner.pool.close(), this.connection.fleet?.close()]);
 		await Promise.all(open);
 		this.loopback.close();
 	}

@@ -52,7 +52,7 @@ function setUpFacts({arm, project, budget}: Checkup, {connection, settings, runn
 			'model',
 			`${arm.probe?.model ?? arm.spec.model}${project.access.model ? `; your own sessions use ${project.access.model}` : ''}`,
 		],
-		['processes', runner.describeMode(arm.setup)],
+		['processes', runner.pool.describeMode(arm.setup.staging)],
 		['login', billing.label],
 		['sandbox', `${sandbox.label}${unconfined ? `: ${unconfined}` : ''}`],
 		[
@@ -112,7 +112,7 @@ export function checkJson({project, arm, sights, budget, problems}: Checkup, {co
 		model: arm.probe?.model ?? arm.spec.model,
 		billing: connection.billing.kind,
 		sandbox: connection.sandbox.label,
-		processes: runner.describeMode(arm.setup),
+		processes: runner.pool.describeMode(arm.setup.staging),
 		budget,
 		skills: project.snapshot.skills.map(({name, file, description, kind}, index) => ({
 			name,

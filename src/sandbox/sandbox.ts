@@ -9,7 +9,13 @@ export type Command = {
 	readonly onLine: (line: string) => void;
 };
 
-export type Exit = {readonly how: string; readonly ok: boolean; readonly stderr: string};
+export type Exit = {
+	readonly how: string;
+	readonly ok: boolean;
+	readonly stderr: string;
+	/** The sandbox failed under it, which says nothing about the process or its shot. */
+	readonly lost?: boolean;
+};
 
 export type Child = {
 	write(line: string): void;

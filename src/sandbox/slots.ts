@@ -2,6 +2,7 @@ import {lstatSync, mkdirSync, readdirSync, rmSync, writeFileSync} from 'node:fs'
 import {homedir, tmpdir} from 'node:os';
 import {join} from 'node:path';
 import {onExit} from 'signal-exit';
+import {hashOf} from '../core/hash.ts';
 import {codeOf, UserError} from '../core/problem.ts';
 import {isInside, realPath} from '../project/places.ts';
 
@@ -51,7 +52,8 @@ function claim(folder: string, name: string): boolean {
 }
 
 /** An empty folder of our own. The lowest free number is taken, so that the path, and with it the prompt cache, recurs. */
-export function takeSlot(folder: string, prefix: string): string {
+export function takeSlot(project: string): string {
+	const [folder, prefix] = [slotsFolder(project), hashOf(project).slice(0, 8)];
 	let number = 0;
 	while (!claim(folder, `${prefix}-${number}`)) number++;
 	const path = join(folder, `${prefix}-${number}`);

@@ -29,9 +29,13 @@ export async function openBench(
 	settings: Settings,
 	attach: (bench: Bench) => void = () => {},
 ): Promise<OpenBench> {
-	const early: string[] = [];
-	let warn = (message: string): void => void early.push(message);
-	const rig = await Rig.open(project, settings, {patient: true, warn: (message) => warn(message)});
+	const early: Parameters<Bench['tell']>[] = [];
+	let tell: Bench['tell'] = (...notice) => void early.push(notice);
+	const rig = await Rig.open(project, settings, {
+		patient: true,
+		warn: (message) => tell(message, 'error'),
+		tell: (message) => tell(message),
+	});
 	const fellBack = !rig.canUse(settings.model);
 	let bench: Bench;
 	try {
@@ -41,11 +45,12 @@ export async function openBench(
 		throw error;
 	}
 	attach(bench);
-	warn = (message) => bench.tell(message, 'error');
+	tell = (...notice) => bench.tell(...notice);
 	const hello = bench.notice?.text ?? greeting(bench, fellBack);
 	const waits = bench.cases.length > 0 && !bench.live.arm.offline;
 	if (hello) bench.tell(hello, fellBack ? 'warning' : 'info', waits ? 'Press r to run now.' : undefined);
-	early.forEach(warn);
+	for (const notice of early) tell(...notice);
+	bench.attempt(() => rig.connection.fleet?.prepare());
 
 	const watcher = new ProjectWatcher(
 		(paths) => {

@@ -1,0 +1,124 @@
+// Runs inside a Daytona sandbox, bundled as dist/agent.cjs: agent <install | reach | sync | launch> [operand].
+import {spawnSync} from 'node:child_process';
+import {existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync} from 'node:fs';
+import {homedir} from 'node:os';
+import {delimiter, dirname, join} from 'node:path';
+import {messageOf} from '../../core/problem.ts';
+import {workFolder} from '../../core/snapshot.ts';
+import {applyChanges} from '../folder.ts';
+import {splitLines, startProcess} from '../process-tree.ts';
+import type {Child} from '../sandbox.ts';
+import {
+	exitMark,
+	homeMark,
+	numberLines,
+	outputMark,
+	programFor,
+	takeInOrder,
+	type Launch,
+	type SyncPlan,
+} from './protocol.ts';
+
+// A session's input never ends, so a process whose skillwatch was killed would wait for ever.
+const abandonedMs = 3_600_000;
+
+function atHome(text: string): string {
+	return text.replaceAll(homeMark, homedir);
+}
+
+function install(version: string): void {
+	const link = atHome(programFor(version));
+	const folder = dirname(link);
+	const isRight = (path: string): boolean =>
+		existsSync(path) && spawnSync(path, ['--version'], {encoding: 'utf8'}).stdout?.startsWith(`${version} `);
+	if (isRight(link)) return;
+	// The platform's package has the binary even where npm runs no install script.
+	const installed = [`@anthropic-ai/claude-code-linux-${process.arch}/claude`, '.bin/claude'].map((name) =>
+		join(folder, 'node_modules', name),
+	);
+	mkdirSync(folder, {recursive: true});
+	let found = (process.env.PATH ?? '')
+		.split(delimiter)
+		.map((place) => join(place, 'claude'))
+		.find(isRight);
+	if (!found) {
+		const {stderr, error} = spawnSync(
+			'npm',
+			['install', '--prefix', folder, '--no-audit', '--no-fund', `@anthropic-ai/claude-code@${version}`],
+			{encoding: 'utf8'},
+		);
+		found = installed.find(isRight);
+		if (!found) throw new Error(error?.message ?? (stderr.slice(-600) || 'the installed program does not run'));
+	}
+	rmSync(link, {force: true});
+	symlinkSync(found, link);
+}
+
+// Any answer at all shows that the network lets us through.
+async function reach(origin: string): Promise<void> {
+	try {
+		await fetch(origin, {method: 'HEAD', redirect: 'manual', signal: AbortSignal.timeout(10_000)});
+	} catch (error) {
+		throw new Error(messageOf(error instanceof Error ? (error.cause ?? error) : error), {cause: error});
+	}
+}
+
+// Uploads carry no run bits and are not atomic, so they land beside the plan and are put in place from here.
+function sync(path: string): void {
+	const {root, wipe, remove, write} = JSON.parse(readFileSync(path, 'utf8')) as SyncPlan;
+	const incoming = dirname(path);
+	if (wipe) rmSync(atHome(root), {recursive: true, force: true});
+	mkdirSync(join(atHome(root), workFolder), {recursive: true});
+	applyChanges(atHome(root), {
+		remove,
+		write: write.map((file) => ({...file, read: () => readFileSync(join(incoming, file.hash))})),
+	});
+	// This plan's own files stay, in case its answer is lost and it is run again.
+	const needed = new Set([path, ...write.map(({hash}) => join(incoming, hash))]);
+	for (const name of readdirSync(incoming))
+		if (!needed.has(join(incoming, name))) rmSync(join(incoming, name), {force: true});
+}
+
+// A session's stdout and stderr share one log, where they can tear each other's lines, so only stdout is written to.
+function launch(): void {
+	const numbered = numberLines();
+	const abandon = setTimeout(() => process.exit(1), abandonedMs);
+	// The log's reader may hold back the last line break that it has, so each line gets two.
+	const emit = (line: string, then?: () => void): void => void process.stdout.write(`${numbered(line)}\n\n`, then);
+	let child: Child | undefined;
+	const start = ({program, args, env, folder}: Launch): Child => {
+		const own = {
+			PATH: [process.env.PATH, dirname(process.execPath)].join(delimiter),
+			HOME: homedir(),
+			LANG: 'C.UTF-8',
+			SHELL: process.env.SHELL ?? '/bin/sh',
+		};
+		const given = Object.fromEntries(Object.entries(env).map(([name, value]) => [name, atHome(value)]));
+		const started = startProcess({
+			program: atHome(program),
+			args: args.map(atHome),
+			env: {...own, ...given},
+			folder: atHome(folder),
+			onLine: (line) => emit(outputMark + line),
+		});
+		void started.exited.then((exit) => emit(exitMark + JSON.stringify(exit), () => process.exit(0)));
+		return started;
+	};
+	const input = splitLines(
+		takeInOrder((line) => {
+			abandon.refresh();
+			if (child) child.write(line);
+			else child = start(JSON.parse(line) as Launch);
+		}),
+	);
+	process.stdin.on('data', (chunk: Buffer) => input.push(chunk));
+}
+
+const [, , verb = '', operand = ''] = process.argv;
+const verbs: Readonly<Record<string, (operand: string) => unknown>> = {install, reach, sync, launch};
+Promise.resolve()
+	.then(() => verbs[verb]?.(operand))
+	.catch((error: unknown) => {
+		process.stdout.write(messageOf(error));
+		process.exitCode = 1;
+	});

@@ -1,0 +1,110 @@
+import {readFileSync} from 'node:fs';
+import {join} from 'node:path';
+import {setTimeout as sleep} from 'node:timers/promises';
+import {hashBytes} from '../../core/hash.ts';
+import {clip, oneLine, quoteForShell} from '../../core/text.ts';
+import {packageFolder} from '../../project/places.ts';
+import {persist} from './persist.ts';
+import {lookUp, type Handle, type Service} from './service.ts';
+
+const startSeconds = 120;
+const settleMs = 500;
+const atRest = new Set(['stopped', 'archived', 'paused']);
+const broken = new Set(['error', 'build_failed']);
+
+/** Starts a sandbox that has stopped. Undefined when it is gone for good. */
+export async function wake(service: Service, id: string, onStart: () => void): Promise<Handle | undefined> {
+	for (const deadline = Date.now() + startSeconds * 1000; Date.now() < deadline; await sleep(settleMs)) {
+		const handle = await lookUp(service, id);
+		if (!handle || broken.has(handle.state ?? '')) return undefined;
+		if (handle.state === 'started') return handle;
+		if (atRest.has(handle.state ?? '')) {
+			onStart();
+			await persist(() => handle.start(startSeconds), {also: [409]});
+			return handle;
+		}
+	}
+	return undefined;
+}
+
+/** One Daytona sandbox with our agent on it. */
+export class Box {
+	dead = false;
+	/** Set while it is being checked, or started again. */
+	recovering: Promise<void> | undefined;
+	/** For each process on it, how to give that process up. */
+	readonly processes = new Set<(why: string) => void>();
+	private readonly endings = new Set<Promise<unknown>>();
+
+	private constructor(
+		readonly handle: Handle,
+		readonly home: string,
+		/** The shell text that starts the agent. */
+		readonly agent: string,
+		private readonly service: Service,
+		private readonly tell: (message: string) => void,
+	) {}
+
+	static async equip(service: Service, handle: Handle, tell: (message: string) => void): Promise<Box> {
+		const [home = '', node] = await Promise.all([
+			persist(() => handle.getUserHomeDir()),
+			persist(() => handle.process.executeCommand('command -v node')),
+		]);
+		if (node.exitCode !== 0) throw new Error('the sandbox has no Node');
+		const source = readFileSync(join(packageFolder(), 'dist', 'agent.cjs'));
+		const destination = `${home}/skillwatch/agent-${hashBytes(source)}.cjs`;
+		await persist(() => handle.fs.uploadFiles([{source, destination}]));
+		return new Box(
+			handle,
+			home,
+			[node.result.trim().split('\n').at(-1) ?? 'node', destination].map(quoteForShell).join(' '),
+			service,
+			tell,
+		);
+	}
+
+	/** Runs one of the agent's short jobs, each of which bears repeating. Returns what went wrong, if anything. */
+	async ask(verb: 'install' | 'reach' | 'sync', operand: string, seconds: number): Promise<string | undefined> {
+		const {exitCode, result} = await persist(() =>
+			this.handle.process.executeCommand(
+				`${this.agent} ${verb} ${quoteForShell(operand)}`,
+				undefined,
+				undefined,
+				seconds,
+			),
+		);
+		return exitCode === 0 ? undefined : clip(oneLine(result), 400) || `exit code ${exitCode}`;
+	}
+
+	/** Deleting a session can take five seconds, which nothing waits for but `settle`. */
+	endSession(id: string): void {
+		const ending = persist(() => this.handle.process.deleteSession(id)).catch(() => {});
+		this.endings.add(ending);
+		void ending.then(() => this.endings.delete(ending));
+	}
+
+	async settle(): Promise<void> {
+		await Promise.all(this.endings);
+	}
+
+	/** After a request has failed: finds out whether the sandbox has stopped or died, and starts it if it can. */
+	suspect(): void {
+		if (this.dead) return;
+		const loseAll = (why: string): void => {
+			for (const lose of this.processes) lose(why);
+		};
+		const onStart = (): void => {
+			loseAll('its sandbox had stopped');
+			this.tell(`Daytona: ${this.handle.name} had stopped; starting it…`);
+		};
+		this.recovering ??= wake(this.service, this.handle.id, onStart)
+			.catch(() => undefined)
+			.then((handle) => {
+				this.recovering = undefined;
+				if (handle) return;
+				this.dead = true;
+				loseAll('its sandbox died');
+				this.tell(`Daytona: ${this.handle.name} is gone; its shots go elsewhere.`);
+			});
+	}
+}

@@ -1,0 +1,194 @@
+import {randomUUID} from 'node:crypto';
+import {hashOf} from '../../core/hash.ts';
+import {messageOf, UserError} from '../../core/problem.ts';
+import type {Sandbox, Stage} from '../sandbox.ts';
+import {Box, wake} from './box.ts';
+import {explain, persist, statusOf} from './persist.ts';
+import {programFor} from './protocol.ts';
+import {RemoteStage} from './remote-stage.ts';
+import {findByLabels, lookUp, openService, ownLabels, remove, type Handle, type Service} from './service.ts';
+
+export type FleetOptions = {
+	readonly project: string;
+	readonly size: number;
+	readonly version: string;
+	/** The model's API, to be tried from inside, where it is known. */
+	readonly origin?: string;
+	/** Leave the sandboxes up for the next launch. */
+	readonly keepWarm: boolean;
+	readonly createSeconds: number;
+	readonly tell: (message: string) => void;
+};
+
+// In minutes. Whatever becomes of skillwatch, Daytona stops an idle sandbox, deletes it, and ends even a busy one.
+const lifetimes = {
+	warm: {autoStopInterval: 15, autoDeleteInterval: 120, ttlMinutes: 12 * 60},
+	batch: {autoStopInterval: 5, autoDeleteInterval: 5, ttlMinutes: 6 * 60},
+};
+const installSeconds = 600;
+const mostReplacements = 3;
+
+/** The Daytona sandboxes of one launch, which share one queue of shots. */
+export class Fleet implements Sandbox {
+	readonly label: string;
+	/** The `claude` to run there. */
+	readonly program: string;
+	private boxes: Box[] = [];
+	/** By name, from before the request: a create that times out leaves its sandbox behind. */
+	private readonly created = new Set<string>();
+	private readonly creating = new Set<Promise<unknown>>();
+	private readonly ready = new Set<string>();
+	private service: Service | undefined;
+	private preparing: Promise<void> | undefined;
+	private closing: Promise<void> | undefined;
+	private replacements = 0;
+	private interrupt: () => void = () => {};
+	private readonly interrupted = new Promise<void>((resolve) => (this.interrupt = resolve));
+
+	constructor(private readonly options: FleetOptions) {
+		this.label = options.size > 1 ? `daytona ×${options.size}` : 'daytona';
+		this.program = programFor(options.version);
+	}
+
+	private get labels(): Record<string, string> {
+		return {...ownLabels(), 'skillwatch-project': hashOf(this.options.project)};
+	}
+
+	private checkOpen(): void {
+		if (this.closing) throw new UserError('Daytona was closed.');
+	}
+
+	private async create(service: Service): Promise<Handle> {
+		const {keepWarm, createSeconds} = this.options;
+		const name = `skillwatch-${randomUUID().slice(0, 13)}`;
+		// The SDK adds to the labels that it is given. No variable goes here, where the whole organisation could read it.
+		const request = async (): Promise<Handle> => {
+			this.checkOpen();
+			const labels = {...this.labels, 'skillwatch-warm': String(keepWarm)};
+			return service.create(
+				{name, labels, snapshot: 'daytona-medium', ...lifetimes[keepWarm ? 'warm' : 'batch']},
+				{timeout: createSeconds},
+			);
+		};
+		this.created.add(name);
+		const creation = persist(request).catch(async (error: unknown) => {
+			// An earlier try got through, and only its answer was lost.
+			const earlier = statusOf(error) === 409 ? await wake(service, name, () => {}) : undefined;
+			if (!earlier) throw error;
+			return earlier;
+		});
+		this.creating.add(creation);
+		return creation.finally(() => this.creating.delete(creation));
+	}
+
+	private async provide(service: Service, index: number, warm: Handle | undefined): Promise<Box> {
+		const {size, version, origin, tell} = this.options;
+		const step = (message: string): void => {
+			this.checkOpen();
+			tell(`Daytona${size > 1 ? ` ${index + 1}/${size}` : ''}: ${message}`);
+		};
+		step(warm ? `reattaching to ${warm.name}…` : 'creating a sandbox…');
+		const handle =
+			(warm && (await wake(service, warm.id, () => step('it had stopped; starting it…')))) ??
+			(await this.create(service));
+		step(`making sure of Claude Code ${version}…`);
+		const box = await Box.equip(service, handle, tell);
+		const broken = await box.ask('install', version, installSeconds);
+		if (broken !== undefined)
+			throw new UserError(
+				`Claude Code ${version} could not be installed in the Daytona sandbox: ${broken}. Try again, or use --sandbox local.`,
+			);
+		if (origin) step(`checking that ${origin} can be reached…`);
+		const blocked = origin && (await box.ask('reach', origin, 30));
+		if (blocked)
+			throw new UserError(
+				`The Daytona sandbox cannot reach ${origin} (${blocked}). A private gateway is out of its reach, and its lower tiers allow only some hosts. Use --sandbox local.`,
+			);
+		step('ready.');
+		return box;
+	}
+
+	private async provideAll(): Promise<void> {
+		const service = (this.service ??= await openService());
+		const warm = await findByLabels(service, {...this.labels, 'skillwatch-warm': 'true'});
+		const results = await Promise.allSettled(
+			Array.from({length: this.options.size}, (_, index) => this.provide(service, index, warm[index])),
+		);
+		const failure = results.find((result) => result.status === 'rejected');
+		if (failure) {
+			await this.removeCreated((name) => !this.ready.has(name));
+			throw failure.reason;
+		}
+		this.boxes = results.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []));
+		for (const {handle} of this.boxes) this.ready.add(handle.name);
+	}
+
+	/** Creates or reattaches to the sandboxes, once. After a failure nothing is left behind, and it may be called again. */
+	async prepare(): Promise<void> {
+		this.preparing ??= this.provideAll().catch((error: unknown) => {
+			this.preparing = undefined;
+			throw explain(error);
+		});
+		await Promise.race([this.preparing, this.interrupted]);
+		this.checkOpen();
+	}
+
+	// The least busy one that is up. When all have died, they are made anew.
+	private async choose(onChosen: (box: Box) => void): Promise<Box> {
+		for (;;) {
+			await this.prepare();
+			const living = this.boxes.filter(({dead}) => !dead);
+			const [box] = living.filter(({recovering}) => !recovering).sort((a, b) => a.processes.size - b.processes.size);
+			if (box) {
+				onChosen(box);
+				return box;
+			}
+			if (living.length > 0) await Promise.race(living.map(async ({recovering}) => recovering));
+			else if (this.boxes.length > 0) {
+				if (this.replacements === mostReplacements) throw new UserError('the Daytona sandboxes keep dying');
+				this.replacements++;
+				[this.boxes, this.preparing] = [[], undefined];
+			}
+		}
+	}
+
+	async open(): Promise<Stage> {
+		await this.prepare();
+		return new RemoteStage(this.options.project, (onChosen) => this.choose(onChosen));
+	}
+
+	private async removeCreated(which: (name: string) => boolean): Promise<void> {
+		const {service, options} = this;
+		const removeOne = async (name: string): Promise<void> => {
+			const handle = service && (await lookUp(service, name));
+			if (!handle) return;
+			await remove(handle);
+			this.created.delete(name);
+		};
+		const tellOf = (name: string, error: unknown): void =>
+			options.tell(
+				`Daytona: ${name} could not be deleted (${messageOf(error)}). It expires by itself; "skillwatch clean" removes it now.`,
+			);
+		await Promise.all(
+			[...this.created].filter(which).map((name) => removeOne(name).catch((error: unknown) => tellOf(name, error))),
+		);
+	}
+
+	private async shutDown(): Promise<void> {
+		this.interrupt();
+		const goes = (name: string): boolean => !this.options.keepWarm || !this.ready.has(name);
+		await Promise.all(
+			this.boxes.filter(({handle}) => !(this.created.has(handle.name) && goes(handle.name))).map((box) => box.settle()),
+		);
+		// Deleting one that is being made also ends the wait for it. One whose request is still on its way shows up later.
+		await this.removeCreated(goes);
+		if (this.creating.size === 0) return;
+		await Promise.allSettled(this.creating);
+		await this.removeCreated(goes);
+	}
+
+	/** Deletes the sandboxes that this launch made, unless they are to be kept warm. One that it reattached to stays. */
+	close(): Promise<void> {
+		return (this.closing ??= this.shutDown());
+	}
+}

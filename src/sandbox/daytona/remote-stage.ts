@@ -1,0 +1,114 @@
+import {basename, posix} from 'node:path';
+import {messageOf} from '../../core/problem.ts';
+import type {StagedFile} from '../../core/staging.ts';
+import {diffFiles, inDoubt, type Contents} from '../folder.ts';
+import type {Child, Command, Stage} from '../sandbox.ts';
+import {releaseSlot, takeSlot} from '../slots.ts';
+import type {Box} from './box.ts';
+import {persist} from './persist.ts';
+import {homeMark, type SyncPlan} from './protocol.ts';
+import {RemoteProcess} from './remote-process.ts';
+
+type Copy = {
+	contents: Contents | undefined;
+	files?: readonly StagedFile[];
+	turn: Promise<unknown>;
+	readonly processes: Set<RemoteProcess>;
+};
+
+const syncSeconds = 120;
+
+/** One staged folder, kept alike on every sandbox that runs a process for it. */
+export class RemoteStage implements Stage {
+	readonly root: string;
+	// The local slot is the lock on the remote folder of the same name, since only this machine's launches share a sandbox.
+	private readonly slot: string;
+	private readonly name: string;
+	private readonly copies = new Map<Box, Copy>();
+	private files: readonly StagedFile[] = [];
+
+	constructor(
+		project: string,
+		private readonly choose: (onChosen: (box: Box) => void) => Promise<Box>,
+	) {
+		this.slot = takeSlot(project);
+		this.name = basename(this.slot);
+		this.root = `${homeMark}/skillwatch/stages/${this.name}`;
+	}
+
+	private copyOn(box: Box): Copy {
+		const copy = this.copies.get(box) ?? {contents: undefined, turn: Promise.resolve(), processes: new Set()};
+		this.copies.set(box, copy);
+		return copy;
+	}
+
+	// Sessions under this slot's name are those of a launch that was killed.
+	private async endLeftovers(box: Box): Promise<void> {
+		const sessions = await persist(() => box.handle.process.listSessions()).catch(() => []);
+		for (const {sessionId} of sessions) if (sessionId.startsWith(`${this.name}-`)) box.endSession(sessionId);
+	}
+
+	private sync(box: Box): Promise<void> {
+		const copy = this.copyOn(box);
+		const mine = copy.turn.then(async () => {
+			const {files} = this;
+			if (copy.files === files) return;
+			const {contents} = copy;
+			if (!contents) await this.endLeftovers(box);
+			// A link leads to a path on the user's machine.
+			const changes = diffFiles(
+				contents ?? new Map(),
+				files.filter(({link}) => !link),
+			);
+			const write = changes.write.map(({path, hash, executable}) => ({path, hash, executable}));
+			const plan: SyncPlan = {root: this.root, wipe: !contents, remove: changes.remove, write};
+			const incoming = `${box.home}/skillwatch/incoming/${this.name}`;
+			const uploads = [
+				...[...new Map(changes.write.map((file) => [file.hash, file])).values()].map((file) => ({
+					source: file.read(),
+					destination: `${incoming}/${file.hash}`,
+				})),
+				{source: Buffer.from(JSON.stringify(plan)), destination: `${incoming}/plan.json`},
+			];
+			copy.files = undefined;
+			copy.contents = contents && inDoubt(contents, changes);
+			await persist(() => box.handle.fs.uploadFiles(uploads));
+			const failure = await box.ask('sync', `${incoming}/plan.json`, syncSeconds);
+			if (failure !== undefined) throw new Error(`the files could not be staged: ${failure}`);
+			Object.assign(copy, {contents: changes.contents, files});
+		});
+		copy.turn = mine.catch(() => {});
+		return mine;
+	}
+
+	async put(files: readonly StagedFile[]): Promise<void> {
+		this.files = files;
+		const inUse = [...this.copies].filter(([, {processes}]) => processes.size > 0);
+		await Promise.all(
+			inUse.map(([box, {processes}]) =>
+				this.sync(box).catch((error: unknown) => {
+					// Processes that were started ahead there would measure the old text.
+					for (const process of processes) process.lose(`its files could not be updated (${messageOf(error)})`);
+					box.suspect();
+				}),
+			),
+		);
+	}
+
+	start(command: Command): Child {
+		const place = async (onChosen: (box: Box) => void): Promise<Box> => {
+			const box = await this.choose(onChosen);
+			const {processes} = this.copyOn(box);
+			processes.add(process);
+			void process.exited.then(() => processes.delete(process));
+			await this.sync(box);
+			return box;
+		};
+		const process = new RemoteProcess(place, this.name, {...command, folder: posix.join(this.root, command.folder)});
+		return process;
+	}
+
+	async dispose(): Promise<void> {
+		releaseSlot(this.slot);
+	}
+}

@@ -1,0 +1,63 @@
+// The only file that imports the Daytona SDK, which takes a third of a second to load and cannot be bundled.
+import {hostname, userInfo} from 'node:os';
+import type {Daytona, Sandbox} from '@daytonaio/sdk';
+import {hashOf} from '../../core/hash.ts';
+import {UserError} from '../../core/problem.ts';
+import {isMissing, persist} from './persist.ts';
+
+export type Service = Daytona;
+export type Handle = Sandbox;
+
+const publicUrl = 'https://app.daytona.io/api';
+const requestTimeoutMs = 60_000;
+
+/** Others in the same organisation may use skillwatch too, and their sandboxes are not ours. */
+export function ownLabels(): Record<string, string> {
+	return {'created-by': 'skillwatch', 'skillwatch-owner': hashOf(hostname(), userInfo().username)};
+}
+
+export function requireKey(): string {
+	const key = process.env.DAYTONA_API_KEY;
+	if (!key) throw new UserError('Daytona needs a key. Set DAYTONA_API_KEY, or use --sandbox local.');
+	return key;
+}
+
+/** All is passed explicitly, or the SDK would look into .env files. Polling opens no socket that could keep us alive. */
+export async function openService(): Promise<Service> {
+	const apiKey = requireKey();
+	const {Daytona} = await import('@daytonaio/sdk');
+	const {DAYTONA_API_URL: url, DAYTONA_TARGET: target} = process.env;
+	return new Daytona({apiKey, apiUrl: url || publicUrl, target, requestTimeoutMs, useDeprecatedPolling: true});
+}
+
+/** Undefined when it does not exist, or is on its way out. */
+export async function lookUp(service: Service, idOrName: string): Promise<Handle | undefined> {
+	try {
+		const handle = await persist(() => service.get(idOrName));
+		return handle.state === 'destroyed' || handle.state === 'destroying' ? undefined : handle;
+	} catch (error) {
+		if (isMissing(error)) return undefined;
+		throw error;
+	}
+}
+
+/** The list lags behind, so each entry is looked up again, and its labels checked here too. */
+export async function findByLabels(service: Service, labels: Readonly<Record<string, string>>): Promise<Handle[]> {
+	const ids = await persist(async () => {
+		const listed: string[] = [];
+		for await (const {id} of service.list({labels})) listed.push(id);
+		return listed;
+	});
+	const handles = await Promise.all(ids.map((id) => lookUp(service, id)));
+	return handles.filter(
+		(handle): handle is Handle =>
+			handle !== undefined && Object.entries(labels).every(([name, value]) => handle.labels[name] === value),
+	);
+}
+
+export async function remove(handle: Handle): Promise<void> {
+	// A sandbox that is changing state answers 409 until it has.
+	await persist(() => handle.delete(), {also: [409]}).catch((error: unknown) => {
+		if (!isMissing(error)) throw error;
+	});
+}
