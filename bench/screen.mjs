@@ -41,10 +41,12 @@ async function keyToFrame(cases) {
 	await until(() => model.requests >= before + 8);
 	await sleep(500);
 	const times = [];
-	for (let place = 2; place < 42; place++) {
-		const drawn = workbench.next(` ${place} of ${cases} `);
+	for (let press = 1; press <= 40; press++) {
+		// Down ten rows and up again. Only the row under the cursor is drawn in bold.
+		const place = 10 - Math.abs(10 - (press % 20));
+		const drawn = workbench.next(`\u001B[1mQuestion number ${place} `);
 		const start = performance.now();
-		workbench.type('j');
+		workbench.type((press - 1) % 20 < 10 ? 'j' : 'k');
 		times.push((await drawn) - start);
 		await sleep(37);
 	}

@@ -20,7 +20,7 @@ export function openTerminal(args, cwd) {
 		next: (text) =>
 			Promise.race([
 				new Promise((resolve) => waiting.add({text, seen: '', resolve})),
-				new Promise((_resolve, reject) => setTimeout(reject, 120_000, new Error(`"${text}" was never drawn`)).unref()),
+				new Promise((_resolve, reject) => setTimeout(reject, 30_000, new Error(`"${text}" was never drawn`)).unref()),
 			]),
 		async close() {
 			terminal.kill('SIGTERM');

@@ -1,4 +1,4 @@
-import {z} from 'zod';
+import * as z from 'zod';
 import {parseJson} from '../core/text.ts';
 import type {Access} from '../project/claude-settings.ts';
 import {cloudOf, type Variables} from './environment.ts';

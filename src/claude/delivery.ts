@@ -1,4 +1,4 @@
-import {z} from 'zod';
+import * as z from 'zod';
 import {costPrefix} from '../core/classifier.ts';
 import type {HookRun} from '../core/shot.ts';
 import type {Staging} from '../core/staging.ts';

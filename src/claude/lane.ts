@@ -24,8 +24,9 @@ export type Worker = {
 
 // A start keeps a core busy for about a third of a second. One that takes much longer is waiting for something else.
 const startMs = 1000;
-// When processes come back this quickly, one more would cost more than the wait for it saves.
-const quickMs = 90;
+// A shot that is back within this was work for the CPU, which more processes would only share. A first one takes longer.
+const quickMs = {first: 400, later: 130};
+const pollMs = 30;
 const headStartMs = 25;
 
 /** One staged folder and its `claude` processes. Its files change only while no shot is in flight. */
@@ -34,13 +35,14 @@ export class Lane {
 	private readonly all = new Set<Session>();
 	private readonly starting = new Set<Worker>();
 	private readonly waiting = new Set<() => void>();
-	private readonly takenAt = new Map<Worker, number>();
+	/** For each process in use, the moment from which its shot counts as waiting on the model. */
+	private readonly taken = new Map<Worker, number>();
+	private readonly used = new WeakSet<Worker>();
 	private stage: Stage | undefined;
 	private layout: Layout | undefined;
 	private generation = 0;
 	/** Shots that hold the layout, with a process or still waiting for one. */
 	private busy = 0;
-	private quickUntil = 0;
 	private headStart: Promise<unknown> | undefined;
 	private turn: Promise<unknown> = Promise.resolve();
 	private onDrained: (() => void) | undefined;
@@ -56,7 +58,7 @@ export class Lane {
 	}
 
 	get size(): number {
-		return this.idle.length + this.takenAt.size;
+		return this.idle.length + this.taken.size;
 	}
 
 	get idleCount(): number {
@@ -115,7 +117,7 @@ export class Lane {
 	private mayGrow(): boolean {
 		const now = Date.now();
 		const cores = availableParallelism();
-		if (this.takenAt.size > cores && now < this.quickUntil) return false;
+		if (this.taken.size >= cores && ![...this.taken.values()].some((slowAt) => now > slowAt)) return false;
 		return [...this.starting].filter(({idleSince}) => now - idleSince < startMs).length < cores;
 	}
 
@@ -130,7 +132,7 @@ export class Lane {
 			const idle = this.takeIdle();
 			const worker = idle ?? (!sparing || this.mayGrow() ? this.start(layout, stage) : undefined);
 			if (worker) {
-				this.takenAt.set(worker, Date.now());
+				this.taken.set(worker, Date.now() + startMs);
 				return {worker, isNew: idle === undefined};
 			}
 			await new Promise<void>((resolve) => {
@@ -139,7 +141,7 @@ export class Lane {
 					this.waiting.delete(resume);
 					resolve();
 				};
-				const timer = setTimeout(resume, quickMs / 3);
+				const timer = setTimeout(resume, pollMs);
 				this.waiting.add(resume);
 			});
 		}
@@ -176,10 +178,13 @@ export class Lane {
 			if (!isNew && !signal.aborted) return this.acquire(layout, signal, sparing);
 			throw error;
 		}
-		if (!signal.aborted) return worker;
-		this.takenAt.delete(worker);
-		this.release(worker, true);
-		return undefined;
+		if (signal.aborted) {
+			this.release(worker, true);
+			return undefined;
+		}
+		this.taken.set(worker, Date.now() + quickMs[this.used.has(worker) ? 'later' : 'first']);
+		this.used.add(worker);
+		return worker;
 	}
 
 	// After a save the first process goes alone, or its request would wait for a core behind all the others.
@@ -200,10 +205,8 @@ export class Lane {
 	}
 
 	release(worker: Worker, keep: boolean): void {
-		const now = Date.now();
-		if (keep && now - (this.takenAt.get(worker) ?? 0) < quickMs) this.quickUntil = now + 4 * quickMs;
-		this.takenAt.delete(worker);
-		worker.idleSince = now;
+		this.taken.delete(worker);
+		worker.idleSince = Date.now();
 		worker.ready.catch(() => worker.session.kill());
 		if (keep && !this.closed) this.idle.unshift(worker);
 		else worker.session.kill();

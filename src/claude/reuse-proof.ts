@@ -1,7 +1,7 @@
 import {mkdirSync} from 'node:fs';
 import {join} from 'node:path';
 import {writeFileSync} from 'atomically';
-import {z} from 'zod';
+import * as z from 'zod';
 import {hashBytes, hashOf} from '../core/hash.ts';
 import {messageOf} from '../core/problem.ts';
 import {offlineModel} from '../core/runner.ts';

@@ -1,4 +1,4 @@
-import {z} from 'zod';
+import * as z from 'zod';
 import {hashOf} from '../core/hash.ts';
 import {messageOf, UserError} from '../core/problem.ts';
 import {

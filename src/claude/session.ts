@@ -1,5 +1,5 @@
 import {randomUUID} from 'node:crypto';
-import {z} from 'zod';
+import * as z from 'zod';
 import {clip, oneLine} from '../core/text.ts';
 import type {Route} from '../models/loopback.ts';
 import type {Child, Command, Stage} from '../sandbox/sandbox.ts';

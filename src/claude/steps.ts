@@ -1,4 +1,4 @@
-import {z} from 'zod';
+import * as z from 'zod';
 import type {Step} from '../core/shot.ts';
 import {clip} from '../core/text.ts';
 import type {StreamRecord} from './records.ts';

@@ -1,6 +1,6 @@
 import {readdirSync, rmSync} from 'node:fs';
 import {join} from 'node:path';
-import {z} from 'zod';
+import * as z from 'zod';
 import {UserError} from '../core/problem.ts';
 import {count} from '../core/text.ts';
 import {isFolder, statOf} from '../project/disk.ts';

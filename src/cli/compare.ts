@@ -1,4 +1,4 @@
-import {z} from 'zod';
+import * as z from 'zod';
 import {unique} from '../core/lists.ts';
 import {UserError} from '../core/problem.ts';
 import {compareBySkill} from '../measure/compare.ts';

@@ -1,5 +1,5 @@
 import {resolve} from 'node:path';
-import {z} from 'zod';
+import * as z from 'zod';
 import {describeProblem, refuse, UserError} from '../core/problem.ts';
 import {parseJson} from '../core/text.ts';
 import {planInstall, planRemoval, type HookChange} from '../project/install-hook.ts';

@@ -1,4 +1,4 @@
-import {z} from 'zod';
+import * as z from 'zod';
 import {UserError} from '../core/problem.ts';
 import {isFailing} from '../measure/results.ts';
 import {saveCase} from '../project/save-case.ts';

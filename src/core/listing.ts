@@ -1,4 +1,4 @@
-import {z} from 'zod';
+import * as z from 'zod';
 
 export const listingSchema = z.array(
 	z.object({name: z.string(), aliases: z.array(z.string()), description: z.string().nullable()}),

@@ -1,4 +1,4 @@
-import {z} from 'zod';
+import * as z from 'zod';
 import {listingSchema} from './listing.ts';
 import type {Step, Trace} from './shot.ts';
 import type {Staging} from './staging.ts';

@@ -1,4 +1,4 @@
-import {z} from 'zod';
+import * as z from 'zod';
 
 const stepSchema = z.discriminatedUnion('kind', [
 	z.object({kind: z.literal('text'), atMs: z.number(), text: z.string()}),

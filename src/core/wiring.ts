@@ -1,4 +1,4 @@
-import {z} from 'zod';
+import * as z from 'zod';
 
 /** The only events that can shape the model's first reply. No other hook is ever staged. */
 export const promptEvents = ['SessionStart', 'UserPromptSubmit'] as const;

@@ -1,4 +1,4 @@
-import {z} from 'zod';
+import * as z from 'zod';
 import {listingLength} from '../core/listing.ts';
 import type {Problem} from '../core/problem.ts';
 import type {Probe} from '../core/runner.ts';

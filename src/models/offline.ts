@@ -1,4 +1,4 @@
-import {z} from 'zod';
+import * as z from 'zod';
 import type {ClassifierQuestion} from '../core/classifier.ts';
 import {hashOf} from '../core/hash.ts';
 import {unescapeShown, type Listing} from '../core/listing.ts';

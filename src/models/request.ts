@@ -1,4 +1,4 @@
-import {z} from 'zod';
+import * as z from 'zod';
 import {listingHeading, parseListing, type Listing} from '../core/listing.ts';
 
 const contentSchema = z.union([z.string(), z.array(z.looseObject({text: z.string().optional()}))]);

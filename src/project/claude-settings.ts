@@ -1,5 +1,5 @@
 import {join} from 'node:path';
-import {z} from 'zod';
+import * as z from 'zod';
 import type {Disk} from './disk.ts';
 import {asObject, parseClaudeJson, type JsonObject} from './json-file.ts';
 import {claudeFolder} from './places.ts';

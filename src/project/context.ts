@@ -1,6 +1,6 @@
 import {join, resolve} from 'node:path';
 import {execaSync} from 'execa';
-import {z} from 'zod';
+import * as z from 'zod';
 import type {Context} from '../core/settings.ts';
 import {workFolder, type Skill, type SnapshotFile} from '../core/snapshot.ts';
 import type {StagedFile} from '../core/staging.ts';

@@ -1,5 +1,5 @@
 import {parse, printParseErrorCode, type ParseError} from 'jsonc-parser';
-import {z} from 'zod';
+import * as z from 'zod';
 import {lineAt, parseJson} from '../core/text.ts';
 import type {Parsed} from './disk.ts';
 

@@ -1,5 +1,5 @@
 import {basename, dirname, join, resolve} from 'node:path';
-import {z} from 'zod';
+import * as z from 'zod';
 import {unique} from '../core/lists.ts';
 import {UserError} from '../core/problem.ts';
 import {limits} from './cases/limits.ts';

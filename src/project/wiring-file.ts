@@ -1,4 +1,4 @@
-import {z} from 'zod';
+import * as z from 'zod';
 import {nearest} from '../core/problem.ts';
 import {hookHandlerSchema, promptEvents, type WiredHook, type Wiring} from '../core/wiring.ts';
 import type {Disk} from './disk.ts';

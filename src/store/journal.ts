@@ -1,6 +1,6 @@
 import {appendFileSync, closeSync, fstatSync, mkdirSync, openSync, readSync} from 'node:fs';
 import {dirname} from 'node:path';
-import type {z} from 'zod';
+import type * as z from 'zod';
 import {parseJson} from '../core/text.ts';
 
 /**

@@ -1,4 +1,4 @@
-import {z} from 'zod';
+import * as z from 'zod';
 import {shotSchema, type Shot} from '../core/shot.ts';
 import {Journal} from './journal.ts';
 

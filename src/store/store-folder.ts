@@ -1,6 +1,6 @@
 import {accessSync, constants, existsSync, mkdirSync, readFileSync} from 'node:fs';
 import {join} from 'node:path';
-import {z} from 'zod';
+import * as z from 'zod';
 import {hashOf} from '../core/hash.ts';
 import {UserError} from '../core/problem.ts';
 import {parseJson} from '../core/text.ts';

@@ -1,5 +1,5 @@
 import {join} from 'node:path';
-import {z} from 'zod';
+import * as z from 'zod';
 import {hashBytes} from '../core/hash.ts';
 import {messageOf, UserError} from '../core/problem.ts';
 import {probeSchema, type Probe} from '../core/runner.ts';

@@ -1,5 +1,5 @@
 import {CsvError, parse} from 'csv-parse/sync';
-import {z} from 'zod';
+import * as z from 'zod';
 import {limits, tooManyCases} from './limits.ts';
 import {meaningOf, squash} from './spellings.ts';
 import {lineFinder, Unreadable, type Tree} from './tree.ts';

@@ -1,5 +1,5 @@
 import {setTimeout as sleep} from 'node:timers/promises';
-import {z} from 'zod';
+import * as z from 'zod';
 import {messageOf, UserError} from '../../core/problem.ts';
 import {clip, oneLine} from '../../core/text.ts';
 

@@ -1,6 +1,6 @@
 import {randomUUID} from 'node:crypto';
 import {setTimeout as sleep} from 'node:timers/promises';
-import {z} from 'zod';
+import * as z from 'zod';
 import {messageOf, UserError} from '../../core/problem.ts';
 import {parseJson} from '../../core/text.ts';
 import {splitLines} from '../process-tree.ts';

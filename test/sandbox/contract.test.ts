@@ -1,0 +1,90 @@
+import {describe, expect, onTestFinished, test} from 'vitest';
+import {hashBytes} from '../../src/core/hash.ts';
+import type {StagedFile} from '../../src/core/staging.ts';
+import {Fleet} from '../../src/sandbox/daytona/fleet.ts';
+import {localSandbox} from '../../src/sandbox/local.ts';
+import type {Sandbox, Stage} from '../../src/sandbox/sandbox.ts';
+import manifest from '../../package.json' with {type: 'json'};
+import {daytonaProject} from '../support/daytona/project.ts';
+import {bubblewrapWorks} from '../support/environment.ts';
+import {descendantsOf, survivors} from '../support/processes.ts';
+import {enterEnvironment} from '../support/rig.ts';
+import {startModel} from '../support/scripted-model.ts';
+import {until} from '../support/until.ts';
+
+const version = manifest.optionalDependencies['@anthropic-ai/claude-code'];
+
+async function openSandbox(kind: string): Promise<Sandbox> {
+	const {scratch, options} = await daytonaProject({});
+	enterEnvironment(scratch, await startModel(), options);
+	if (kind !== 'daytona') return localSandbox(scratch.project, kind === 'confined' ? undefined : 'a test');
+	const fleet = new Fleet({
+		project: scratch.project,
+		size: 1,
+		version,
+		keepWarm: false,
+		createSeconds: 60,
+		tell: () => {},
+	});
+	onTestFinished(() => fleet.close());
+	return fleet;
+}
+
+function file(path: string, text: string): StagedFile {
+	return {path, hash: hashBytes(text), executable: text.startsWith('#!'), read: () => Buffer.from(text)};
+}
+
+function startShell(stage: Stage, script: string, env: Record<string, string> = {}) {
+	const lines: string[] = [];
+	const command = {program: '/bin/sh', args: ['-c', script], env: {PATH: '/usr/bin:/bin', ...env}, folder: 'project'};
+	return {lines, child: stage.start({...command, onLine: (line) => lines.push(line)})};
+}
+
+async function outputOf(stage: Stage, script: string): Promise<string[]> {
+	const {lines, child} = startShell(stage, script);
+	await child.exited;
+	return lines;
+}
+
+describe.for(['unconfined', ...(bubblewrapWorks ? ['confined'] : []), 'daytona'])('a sandbox that is %s', (kind) => {
+	test('holds exactly the files last put, with their run bits, apart from any other stage', async () => {
+		const sandbox = await openSandbox(kind);
+		const [stage, other] = [await sandbox.open(), await sandbox.open()];
+		const list = 'find . -type f | sort; ./run.sh 2>/dev/null || echo "no run bit"';
+		await other.put([file('project/other.txt', '')]);
+		await stage.put([file('project/run.sh', '#!/bin/sh\necho one'), file('project/a b/$(x).txt', 'gone soon')]);
+		expect(await outputOf(stage, list)).toEqual(['./a b/$(x).txt', './run.sh', 'one']);
+
+		await stage.put([file('project/run.sh', 'echo two'), file('project/a b', 'now a file')]);
+		expect(await outputOf(stage, list)).toEqual(['./a b', './run.sh', 'no run bit']);
+		expect(await outputOf(other, 'ls')).toEqual(['other.txt']);
+		await Promise.all([stage.dispose(), other.dispose()]);
+	});
+
+	test('carries lines both ways unchanged, reports the exit, and ends a process with its children', async () => {
+		const stage = await (await openSandbox(kind)).open();
+		await stage.put([]);
+		const odd = `-x "$HOME" \`id\` %s 日本語 ${'long '.repeat(8000)}`;
+		const flood = 'i=0; while [ $i -lt 300 ]; do echo "noise $i" >&2; i=$((i+1)); done';
+		const echo = startShell(
+			stage,
+			`IFS= read -r line; ${flood}; printf '%s\\n%s\\nno line break' "$line" "$WORD"; exit 3`,
+			{WORD: "it's"},
+		);
+		echo.child.write(odd);
+		expect(await echo.child.exited).toMatchObject({
+			how: 'exited with code 3',
+			ok: false,
+			stderr: expect.stringMatching(/noise 299$/),
+		});
+		expect(echo.lines).toEqual([odd, "it's", 'no line break']);
+
+		const sleeper = startShell(stage, 'sleep 4321 & echo started; wait');
+		await until(() => sleeper.lines.length > 0);
+		const sleeping = await until(() => descendantsOf(process.pid).find(({command}) => command === 'sleep 4321'));
+		sleeper.child.kill();
+		expect((await sleeper.child.exited).ok).toBe(false);
+		await until(() => survivors([sleeping]).length === 0);
+		await stage.dispose();
+	});
+});
