@@ -1,14 +1,17 @@
 import {exitCodes} from './exit-codes.ts';
 
 const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+// One Ctrl-C arrives twice: npm passes it on, and the exit hook of "atomically" raises it again.
+const echoMs = 1000;
 
 /** Calls back on the first signal, so that work can wind down; a second one exits at once. Returns how to stop listening. */
 export function onInterrupt(callback: () => void): () => void {
-	let interrupted = false;
+	let firstAt: number | undefined;
 	const listener = (): void => {
-		if (interrupted) process.exit(exitCodes.interrupted);
-		interrupted = true;
-		callback();
+		if (firstAt === undefined) {
+			callback();
+			firstAt = Date.now();
+		} else if (Date.now() - firstAt > echoMs) process.exit(exitCodes.interrupted);
 	};
 	for (const signal of signals) process.on(signal, listener);
 	return () => {

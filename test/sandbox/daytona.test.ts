@@ -98,7 +98,8 @@ test('Ctrl-C deletes the sandbox, in the middle of a shot and while it is being 
 		const running = startCli(scratch, model, run, options);
 		await until(reached);
 		running.signal('SIGINT');
-		expect((await running.finished).exitCode).toBe(130);
+		const {exitCode, stderr} = await running.finished;
+		expect([exitCode, stderr]).toEqual([130, expect.not.stringContaining('could not')]);
 		expect(daytona.liveBoxes).toEqual([]);
 		daytona.holdCreates();
 	}
