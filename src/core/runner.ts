@@ -2,9 +2,16 @@ import * as z from 'zod';
 import {listingSchema} from './listing.ts';
 import type {Step, Trace} from './shot.ts';
 import type {Staging} from './staging.ts';
+import type {Task} from './task.ts';
 
 /** All that is the same for each shot of an arm. Arms in one lane take turns in one staged folder. */
-export type Setup = {readonly lane: string; readonly staging: Staging; readonly model: string; readonly turns: number};
+export type Setup = {
+	readonly lane: string;
+	readonly staging: Staging;
+	readonly model: string;
+	readonly turns: number;
+	readonly task?: Task;
+};
 
 export const probeSchema = z.object({
 	/** A hash of the first request, without the prompt, the date and our own paths. */

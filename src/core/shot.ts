@@ -23,6 +23,19 @@ const hookRunSchema = z.object({
 	costUsd: z.number().optional(),
 });
 
+/** All that a grader may look at. It is kept only for a shot with a task. */
+const transcriptSchema = z.object({
+	/** The text of the model's last message. */
+	lastMessage: z.string(),
+	/** Every tool call in order, with its whole input as JSON. */
+	calls: z.array(z.object({name: z.string(), input: z.string()})),
+	/** The messages of the model and the results of its tools, as JSON lines. */
+	trace: z.string(),
+	/** The working folder's text files at the end, by relative path, and those of them that the run made. */
+	files: z.record(z.string(), z.string()),
+	created: z.array(z.string()),
+});
+
 /** What happened in one shot, apart from what any case expects, so that editing a case needs no new shots. */
 export const traceSchema = z.object({
 	/** `broken` is a reply that failed after a Skill call; `failed` measured nothing. */
@@ -32,6 +45,7 @@ export const traceSchema = z.object({
 	hooks: z.array(hookRunSchema),
 	/** The id that the API answered with. */
 	model: z.string().optional(),
+	transcript: transcriptSchema.optional(),
 	latencyMs: z.number(),
 	costUsd: z.number(),
 });
@@ -45,6 +59,7 @@ export const shotSchema = traceSchema.extend({
 
 export type Step = z.infer<typeof stepSchema>;
 export type HookRun = z.infer<typeof hookRunSchema>;
+export type Transcript = z.infer<typeof transcriptSchema>;
 export type Trace = z.infer<typeof traceSchema>;
 export type Shot = z.infer<typeof shotSchema>;
 

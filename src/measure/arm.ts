@@ -6,6 +6,8 @@ import {messageOf} from '../core/problem.ts';
 import {offlineModel, type Probe, type Setup} from '../core/runner.ts';
 import {failedTrace, type Shot, type Trace} from '../core/shot.ts';
 import type {Snapshot} from '../core/snapshot.ts';
+import type {StagedFile} from '../core/staging.ts';
+import type {Task} from '../core/task.ts';
 import {Pool} from '../store/pool.ts';
 import type {Store} from '../store/store.ts';
 import {classify} from './classify.ts';
@@ -19,6 +21,9 @@ export type ArmSpec = {
 	readonly hook: string;
 	readonly model: string;
 	readonly turns: number;
+	readonly task?: Task;
+	/** Staged beside the variant: a task's input files and scaffold. */
+	readonly inputs?: readonly StagedFile[];
 	/** `fresh` ignores stored shots. `added` also does, and draws on from where they end. */
 	readonly view: 'pooled' | 'fresh' | 'added';
 };
@@ -72,9 +77,14 @@ export class Arm {
 		return this.context.store.lastServed(this.servedKey);
 	}
 
+	// A task can load a skill's body and read its files, whatever its turn limit.
+	private get taskKey(): unknown[] {
+		return this.spec.task ? [this.spec.task, this.setup.staging.id] : [];
+	}
+
 	/** Names all that a probe depends on, so that a past variant's results can be found without a new one. */
 	get probeKey(): string {
-		return hashOf(this.context.identity, this.setup.staging.id, this.spec.model, this.spec.turns);
+		return hashOf(this.context.identity, this.setup.staging.id, this.spec.model, this.spec.turns, ...this.taskKey);
 	}
 
 	/** A free guess at the fingerprint, from the files alone. It only decides whether shots may go ahead of the probe. */
@@ -105,6 +115,7 @@ export class Arm {
 			staging.hookKey,
 			turns,
 			turns > 1 ? staging.id : '',
+			...this.taskKey,
 		);
 		this.pool = this.context.store.pool(this.fingerprint);
 		this.lookUp = indexNames([...skills, ...probe.listing]);
@@ -117,7 +128,8 @@ export class Arm {
 	expect(probe: Promise<Probe>): void {
 		this.ready = probe.then(
 			(found) => {
-				for (const key of [this.probeKey, this.guessKey]) this.context.store.keepProbe(key, found);
+				for (const key of this.spec.task ? [this.probeKey] : [this.probeKey, this.guessKey])
+					this.context.store.keepProbe(key, found);
 				this.adopt(found);
 			},
 			(error: unknown) => void (this.probeFailure = messageOf(error)),

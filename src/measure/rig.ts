@@ -87,17 +87,21 @@ export class Rig {
 		return {snapshot, variant: this.store.record(snapshot, note).label};
 	}
 
+	// A task gets only what its case gives it, unless a context is asked for. The project's other files may hold the answers.
+	private surround({task, turns, inputs = []}: ArmSpec): Surroundings {
+		if (task?.kind === 'reply') return readSurroundings(this.project, 'clean', 1);
+		const reads = turns > 1 && !task;
+		const around =
+			this.surroundings.get(reads) ?? readSurroundings(this.project, this.settings.context, reads ? turns : 1);
+		this.surroundings.set(reads, around);
+		return {...around, files: [...around.files, ...inputs]};
+	}
+
 	private make(choice: ArmChoice): Arm {
-		const {hook, model, turns, fresh, context} = this.settings;
+		const {hook, model, turns, fresh} = this.settings;
 		const spec: ArmSpec = {hook, model, turns, view: fresh ? 'fresh' : 'pooled', ...choice};
-		const around = this.surroundings.get(spec.turns > 1) ?? readSurroundings(this.project, context, spec.turns);
-		this.surroundings.set(spec.turns > 1, around);
-		const setup = {
-			lane: spec.lane,
-			staging: stageArm(spec.snapshot, spec.hook, around),
-			model: spec.model,
-			turns: spec.turns,
-		};
+		const staging = stageArm(spec.snapshot, spec.hook, this.surround(spec));
+		const setup = {lane: spec.lane, staging, model: spec.model, turns: spec.turns, task: spec.task};
 		return new Arm(spec, setup, {store: this.store, identity: this.runner.identity(setup), taken: this.taken});
 	}
 
