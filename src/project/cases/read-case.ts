@@ -21,6 +21,7 @@ type Label = Pick<WrittenCase, 'expect' | 'any' | 'forbid' | 'none' | 'own'>;
 export const labelKeys: readonly Key[] = ['expect', 'any', 'forbid', 'shouldTrigger', 'shouldNotTrigger'];
 export const gradingKeys: readonly Key[] = ['graders', 'expectations', 'reference'];
 const ownKeys = ['prompt', 'expect', 'any', 'forbid', 'tags', 'id', 'graders'];
+const settingKeys: readonly Key[] = ['model', 'maxTurns', 'timeout', 'tools'];
 const negativeTag = /^(?:no|not|should-not)[-_]trigger$|^negative$/i;
 
 function namesOf(fields: Fields, key: Key): string[] {
@@ -125,6 +126,17 @@ function isTypoOf(key: string, meant: string): boolean {
 	return distance(squash(key), squash(meant)) <= (meant.length > 3 ? 2 : 1);
 }
 
+/** How an answer test is run, under the names that a `claude plugin eval` suite uses. */
+function settingsOf(fields: Fields): Record<string, unknown> {
+	const entries = settingKeys.flatMap((key): [string, unknown][] => {
+		const [[name], tree] = [spellingsOf(key), fields.get(key)];
+		return name && tree && tree.kind !== 'null' && (tree.kind !== 'text' || textOf(tree))
+			? [[name, toPlain(tree)]]
+			: [];
+	});
+	return Object.fromEntries(entries);
+}
+
 /** One entry of a list of cases, in any spelling. */
 export function readCase(tree: Tree, around: Around): WrittenCase {
 	const {line} = tree;
@@ -170,7 +182,7 @@ export function readCase(tree: Tree, around: Around): WrittenCase {
 		patterns,
 		needs: files.length > 0 ? `input files (${files.slice(0, 3).join(', ')})` : undefined,
 		grading: isGraded
-			? {graders, expectations, reference: textOf(fields.get('reference')), files, settings: {}}
+			? {graders, expectations, reference: textOf(fields.get('reference')), files, settings: settingsOf(fields)}
 			: undefined,
 	};
 }

@@ -15,6 +15,10 @@ const spellings = {
 	graders: ['graders'],
 	expectations: ['expectations', 'assertions', 'expected_behavior', 'expected_behaviour'],
 	reference: ['expected_output', 'ground_truth', 'expected_outcome'],
+	model: ['model'],
+	maxTurns: ['max_turns'],
+	timeout: ['timeout_seconds'],
+	tools: ['allowed_tools'],
 	remark: ['description', 'note', 'notes', 'comment', 'reason', 'reasoning', 'confidence'],
 	// In a case or around them.
 	skill: ['skill', 'skill_name'],

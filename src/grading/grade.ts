@@ -1,0 +1,98 @@
+import {sum} from '../core/lists.ts';
+import type {Transcript} from '../core/shot.ts';
+import {clip, count, oneLine} from '../core/text.ts';
+import {gradeMechanically, type Finding} from './grade-mechanical.ts';
+import type {JudgedGrader} from './grader-schema.ts';
+import {isJudged, type Grader} from './graders.ts';
+import {joiner, materialFor, questionFor, readVote} from './judge.ts';
+
+export type RunToGrade = {
+	readonly graders: readonly Grader[];
+	readonly prompt: string;
+	readonly transcript: Transcript;
+	readonly arm: 'with' | 'without';
+	readonly twoArms: boolean;
+	/** The judge's replies to a question, or undefined when there is no judge. */
+	readonly repliesTo: (question: string) => readonly string[] | undefined;
+};
+
+export type GraderResult = Pick<Grader, 'name' | 'type' | 'weight'> & {
+	readonly passed: boolean | null;
+	readonly scored: boolean;
+	readonly evidence: string;
+};
+
+export type RunGrade = {
+	/** Null after an error, and when no grader could be scored. */
+	readonly score: number | null;
+	readonly error?: string;
+	readonly graders: GraderResult[];
+};
+
+type Decision = Finding | {readonly passed: null; readonly evidence: string; readonly isError: boolean};
+
+function undecided(evidence: string): Decision {
+	return {passed: null, evidence, isError: true};
+}
+
+// A trace holds its text as JSON, and a judge seldom copies escapes or Markdown's signs.
+function plain(text: string): string {
+	return oneLine(text.replaceAll(/\\[nrt]/g, ' ').replaceAll(/[\\*`\u2060]/g, '')).toLowerCase();
+}
+
+function describeQuotation(quotation: string, shown: string): string {
+	if (quotation.trim() === '') return 'the judge quoted nothing';
+	const isThere = plain(shown).includes(plain(quotation));
+	const quoted = `"${clip(oneLine(quotation.replaceAll(joiner, '')), 300)}"`;
+	return isThere ? quoted : `${quoted} (the judge's quotation is not in the answer)`;
+}
+
+function judge(grader: JudgedGrader, {prompt, transcript, repliesTo}: RunToGrade): Decision {
+	const [question, material] = [questionFor(grader, prompt, transcript), materialFor(grader, transcript)];
+	if (!question || !material) return {passed: false, evidence: 'the file to judge is not there'};
+	const replies = repliesTo(question.text);
+	if (!replies) return {passed: null, evidence: 'there is no judge', isError: false};
+	if (replies.length < question.votes)
+		return undecided(`the judge gave ${replies.length} of ${count(question.votes, 'reply', 'replies')}`);
+	const votes = replies.slice(0, question.votes).flatMap((reply) => readVote(reply) ?? []);
+	if (votes.length < question.votes) return undecided("the judge's reply could not be read");
+
+	const inFavour = votes.filter((vote) => vote.passed).length;
+	const passed = inFavour > votes.length / 2;
+	const quotation = votes.find((vote) => vote.passed === passed && vote.quotation !== '')?.quotation ?? '';
+	const tally = votes.length > 1 ? `${inFavour} of ${votes.length} votes to pass: ` : '';
+	return {passed, evidence: tally + describeQuotation(quotation, `${material.answer}\n${material.actions ?? ''}`)};
+}
+
+function decide(grader: Grader, run: RunToGrade): Decision {
+	if (isJudged(grader)) return judge(grader, run);
+	return (
+		gradeMechanically(grader, run.transcript) ??
+		undecided('its pattern did not finish on this answer. Remove its nested repeats, such as (a+)+')
+	);
+}
+
+/** Without the skill such a grader cannot pass, so scoring it would credit the skill for merely being loaded. */
+function isWithOnly(grader: Grader): boolean {
+	return grader.arm ? grader.arm === 'with-only' : grader.type === 'tool_used' && grader.tool === 'Skill';
+}
+
+/** The weighted share of the scored graders that pass, as `claude plugin eval` counts it. */
+export function gradeRun(run: RunToGrade): RunGrade {
+	const setsAside = run.twoArms && !run.graders.every(isWithOnly);
+	const counts = (grader: Grader): boolean => !(setsAside && isWithOnly(grader));
+	const decided = run.graders
+		.filter((grader) => run.arm === 'with' || counts(grader))
+		.map((grader) => ({grader, decision: decide(grader, run)}));
+	const graders = decided.map(({grader, decision: {passed, evidence}}): GraderResult => {
+		const {name, type, weight} = grader;
+		return {name, type, weight, passed, scored: passed !== null && counts(grader), evidence};
+	});
+	const broken = decided.find(({grader, decision}) => counts(grader) && decision.passed === null && decision.isError);
+	if (broken) return {score: null, error: `grader "${broken.grader.name}": ${broken.decision.evidence}`, graders};
+
+	const weightOf = (results: readonly GraderResult[]): number => sum(results.map(({weight}) => weight));
+	const scored = graders.filter((result) => result.scored);
+	const score = scored.length > 0 ? weightOf(scored.filter(({passed}) => passed)) / weightOf(scored) : null;
+	return {score, graders};
+}
