@@ -2,6 +2,7 @@ import type {Attempt, Fault} from '../core/runner.ts';
 import type {Step, Trace} from '../core/shot.ts';
 import type {Staging} from '../core/staging.ts';
 import {sum} from '../core/lists.ts';
+import type {Task} from '../core/task.ts';
 import {clip, oneLine} from '../core/text.ts';
 import {inferDeliveries} from './delivery.ts';
 import type {Result, StreamRecord} from './records.ts';
@@ -45,10 +46,11 @@ function apiFailure(records: readonly StreamRecord[]): Failure | undefined {
 	return {reason, fault: limited ? 'limit' : fault};
 }
 
-function setUpFailure(records: readonly StreamRecord[]): Failure | undefined {
+function setUpFailure(records: readonly StreamRecord[], needsSkills: boolean): Failure | undefined {
 	const init = records.find((record) => record.type === 'system' && record.subtype === 'init');
 	if (init?.type !== 'system' || init.subtype !== 'init') return undefined;
-	if (init.tools?.includes('Skill') === false) return {reason: 'this claude offers the model no Skill tool'};
+	if (needsSkills && init.tools?.includes('Skill') === false)
+		return {reason: 'this claude offers the model no Skill tool'};
 	const [error] = init.plugin_errors;
 	return error && {reason: `a plugin did not load: ${error.message || error.type}`};
 }
@@ -79,7 +81,7 @@ function resultFailure({records, result, steps}: Exchange): Failure | undefined 
 }
 
 /** An activation under a one-turn limit exits 1 and a failed login reports "success", so only the records decide. */
-export function conclude(exchange: Exchange, staging: Pick<Staging, 'hooks' | 'miswired'>): Attempt {
+export function conclude(exchange: Exchange, staging: Pick<Staging, 'hooks' | 'miswired'>, task?: Task): Attempt {
 	const {records, steps, model, result, ended, latencyMs} = exchange;
 	const {runs, broken} = inferDeliveries(records, staging);
 	const api = apiFailure(records);
@@ -89,10 +91,11 @@ export function conclude(exchange: Exchange, staging: Pick<Staging, 'hooks' | 'm
 		(api?.fault ? api : undefined) ??
 		(broken ? {reason: broken} : undefined) ??
 		stopped ??
-		setUpFailure(records);
+		setUpFailure(records, task?.kind !== 'reply');
 	const failure: Failure | undefined = blocking ?? api ?? (ended ? undefined : resultFailure(exchange));
 
-	const calledSkill = steps.some(({kind}) => kind === 'skill');
+	// Half an answer cannot be graded, whatever it called.
+	const calledSkill = !task && steps.some(({kind}) => kind === 'skill');
 	const answered = result?.terminal_reason === 'completed' || steps.every(({kind}) => kind === 'text');
 	const end: Trace['end'] = failure
 		? !blocking && api && calledSkill

@@ -4,7 +4,8 @@ import type {Result, StreamRecord} from './records.ts';
 import {SessionLost, type Session} from './session.ts';
 import {StepReader} from './steps.ts';
 
-export type Limits = {readonly timeoutMs: number; readonly decideAfterMs: number};
+/** Without `decideAfterMs` no answer is cut. `longestMs` bounds the whole shot. */
+export type Limits = {readonly timeoutMs: number; readonly decideAfterMs?: number; readonly longestMs?: number};
 
 // An interrupted process reports its cost within milliseconds, or not at all.
 const interruptMs = 1000;
@@ -58,8 +59,8 @@ export function exchange(
 			() => fail(`timed out: nothing from the model for ${limits.timeoutMs / 1000} s`),
 			limits.timeoutMs,
 		);
-		const longest = patience * limits.timeoutMs + limits.decideAfterMs;
-		const timers = [silence, setTimeout(() => fail(`timed out: no decision within ${longest / 1000} s`), longest)];
+		const longest = limits.longestMs ?? patience * limits.timeoutMs + (limits.decideAfterMs ?? 0);
+		const timers = [silence, setTimeout(() => fail(`timed out: no end within ${longest / 1000} s`), longest)];
 
 		const follow = ({event}: Extract<StreamRecord, {type: 'stream_event'}>): void => {
 			if (event.type !== 'ping') silence.refresh();
@@ -67,7 +68,7 @@ export function exchange(
 			if (!event.delta?.text || reader.steps.some(({kind}) => kind === 'skill')) return;
 			// Decided on the arrival of text rather than by a timer, so that a reply that stalls is silence.
 			answeringSince ??= elapsed();
-			if (elapsed() - answeringSince >= limits.decideAfterMs) stop({by: 'cut'});
+			if (elapsed() - answeringSince >= (limits.decideAfterMs ?? Number.POSITIVE_INFINITY)) stop({by: 'cut'});
 		};
 
 		signal.addEventListener('abort', cancel);

@@ -3,6 +3,7 @@ import {offlineModel, type Setup} from '../core/runner.ts';
 import {quoteForShell} from '../core/text.ts';
 import type {Access} from '../project/claude-settings.ts';
 import type {JsonObject} from '../project/json-file.ts';
+import {taskArguments} from './task-flags.ts';
 
 /** The offline model stands behind this alias, which sets the listing budget and the shape of the request. */
 const offlineAlias = 'haiku';
@@ -42,7 +43,7 @@ export function helperSettings({helpers}: Access, root: string): JsonObject {
 }
 
 /** `settings` is JSON, or the path of a file when it may hold a secret. */
-export function claudeArguments({staging, model, turns}: Setup, root: string, settings: string): string[] {
+export function claudeArguments({staging, model, turns, task}: Setup, root: string, settings: string): string[] {
 	return [
 		...'-p --input-format stream-json --output-format stream-json --verbose'.split(' '),
 		...'--include-hook-events --include-partial-messages --no-session-persistence --strict-mcp-config'.split(' '),
@@ -54,5 +55,6 @@ export function claudeArguments({staging, model, turns}: Setup, root: string, se
 		'--settings',
 		settings,
 		...staging.plugins.flatMap((folder) => ['--plugin-dir', posix.join(root, folder)]),
+		...(task ? taskArguments(task, root) : []),
 	];
 }

@@ -89,6 +89,15 @@ export class Lane {
 		return mine;
 	}
 
+	/** Stages the layout, and hands over the stage for other commands. */
+	open(layout: Layout): Promise<Stage | undefined> {
+		return this.withLayout(
+			layout,
+			() => true,
+			(stage) => stage,
+		);
+	}
+
 	private start(layout: Layout, stage: Stage): Worker {
 		const session = layout.launch(stage);
 		this.all.add(session);

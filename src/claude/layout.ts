@@ -4,11 +4,12 @@ import {offlineModel, type Setup} from '../core/runner.ts';
 import {workFolder} from '../core/snapshot.ts';
 import type {Loopback} from '../models/loopback.ts';
 import type {JsonObject} from '../project/json-file.ts';
-import {loopbackVariables, type Environment} from './environment.ts';
+import {loopbackVariables, type Environment, type Variables} from './environment.ts';
 import {claudeArguments, guardSettings} from './flags.ts';
 import type {Layout} from './lane.ts';
 import {hasSessionStart} from './reuse.ts';
 import {Session} from './session.ts';
+import {grantsMoreThanReading, taskSettings} from './task-flags.ts';
 
 export type Launcher = {
 	readonly program: string;
@@ -21,17 +22,30 @@ export type Launcher = {
 
 const settingsFile = 'guard.json';
 
+function hasOwnCredential(provider: Variables, helpers: JsonObject): boolean {
+	return Boolean(
+		provider.ANTHROPIC_API_KEY ||
+		provider.ANTHROPIC_AUTH_TOKEN ||
+		provider.CLAUDE_CODE_OAUTH_TOKEN ||
+		helpers.apiKeyHelper,
+	);
+}
+
 /** The files and the command line of a setup. Nothing secret goes on the command line. */
 export function layOut(setup: Setup, {program, environment, helpers, loopback, extraSettings}: Launcher): Layout {
-	const {staging, model, turns} = setup;
-	const guard = {...guardSettings(turns), ...extraSettings};
+	const {staging, model, turns, task} = setup;
+	const guard = {...(task ? taskSettings(task) : guardSettings(turns)), ...extraSettings};
+	// A skill that really loads is counted in Claude Code's state, so an answer uses the user's only if their login is in it.
+	const ownState =
+		model === offlineModel || (task?.kind === 'answer' && hasOwnCredential(environment.provider, helpers));
+	const seal = grantsMoreThanReading(task) ? 'project' : task && 'state';
 	const content = Buffer.from(JSON.stringify({...guard, ...helpers}));
 	const files = loopback
 		? staging.files
 		: [...staging.files, {path: settingsFile, hash: hashBytes(content), executable: false, read: () => content}];
 	// A SessionStart hook has spoken before any prompt, and may have read any file.
 	const atStart = hasSessionStart(staging) && !extraSettings?.disableAllHooks ? staging.id : staging.startKey;
-	const startKey = hashOf(atStart, model, turns, environment, helpers, extraSettings, loopback === undefined);
+	const startKey = hashOf(atStart, model, turns, task, environment, helpers, extraSettings, loopback === undefined);
 	return {
 		id: hashOf(staging.id, startKey),
 		startKey,
@@ -43,8 +57,9 @@ export function layOut(setup: Setup, {program, environment, helpers, loopback, e
 			const env = {
 				...environment.base,
 				...access,
+				...(task?.kind === 'answer' && task.env),
 				// An empty configuration has no login, so nothing is refreshed or reported.
-				...(model === offlineModel && {CLAUDE_CONFIG_DIR: posix.join(stage.root, 'config')}),
+				...(ownState && {CLAUDE_CONFIG_DIR: posix.join(stage.root, 'config')}),
 				...(!staging.withMemory && {CLAUDE_CODE_DISABLE_CLAUDE_MDS: '1'}),
 				// A plugin's hooks need a folder for its data, which is none of the user's business.
 				CLAUDE_CODE_PLUGIN_CACHE_DIR: posix.join(stage.root, 'plugin-data'),
@@ -55,7 +70,7 @@ export function layOut(setup: Setup, {program, environment, helpers, loopback, e
 			};
 			return new Session(
 				stage,
-				{program, args: claudeArguments(setup, stage.root, settings), env, folder: workFolder},
+				{program, args: claudeArguments(setup, stage.root, settings), env, folder: workFolder, seal},
 				route,
 			);
 		},

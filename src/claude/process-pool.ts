@@ -27,6 +27,7 @@ export class ProcessPool {
 	private readonly sweeper = setInterval(() => this.letIdleGo(), idleMs / 10).unref();
 	private proof: Proof | undefined;
 	private proving: Promise<Proof> | undefined;
+	private ownLanes = 0;
 	private closed = false;
 
 	constructor(
@@ -89,7 +90,11 @@ export class ProcessPool {
 		const {session} = worker;
 		if (session.route) session.route.respond = respond;
 		if (!this.reuses(target)) this.startAhead(target, () => lane.idleCount < Math.min(waiting, concurrency));
-		const seen = await exchange(session, request, this.limits);
+		const seen = await exchange(
+			session,
+			request,
+			request.setup.task ? {timeoutMs: this.limits.timeoutMs} : this.limits,
+		);
 
 		const keep = this.reuses(target) && leftNoTrace(seen, prompt);
 		if (keep) {
@@ -100,6 +105,19 @@ export class ProcessPool {
 		}
 		lane.release(worker, keep);
 		return seen;
+	}
+
+	/** Work that changes its folder gets a lane of its own, which is thrown away after it. */
+	async withOwnLane<T>(work: (lane: Lane) => Promise<T>): Promise<T> {
+		const name = `own ${this.ownLanes++}`;
+		const lane = this.lane(name, false);
+		try {
+			return await work(lane);
+		} finally {
+			await lane.close();
+			this.lanes.delete(name);
+			this.remote.delete(lane);
+		}
 	}
 
 	warm(target: Target, processes: number): void {

@@ -1,4 +1,4 @@
-import type {Step, Trace} from '../core/shot.ts';
+import type {Step, Trace, Transcript} from '../core/shot.ts';
 
 export function redact(text: string, secrets: readonly string[]): string {
 	return secrets
@@ -24,5 +24,12 @@ export function redactTrace(trace: Trace, secrets: readonly string[]): Trace {
 		stderr: hide(run.stderr),
 		detail: run.detail && hide(run.detail),
 	}));
-	return {...trace, hooks, steps: redactSteps(trace.steps, secrets), reason: trace.reason && hide(trace.reason)};
+	const transcript = trace.transcript && (JSON.parse(hide(JSON.stringify(trace.transcript))) as Transcript);
+	return {
+		...trace,
+		hooks,
+		transcript,
+		steps: redactSteps(trace.steps, secrets),
+		reason: trace.reason && hide(trace.reason),
+	};
 }

@@ -16,6 +16,7 @@ import type {Loopback} from '../models/loopback.ts';
 import {answerOffline} from '../models/offline.ts';
 import {readRequest, type ModelRequest} from '../models/request.ts';
 import type {Access} from '../project/claude-settings.ts';
+import {concludeReply, takeAnswer} from './answer.ts';
 import {conclude, type Exchange} from './conclude.ts';
 import type {Connection} from './connect.ts';
 import {cloudOf, readEnvironment, withoutThisMachine, type Environment} from './environment.ts';
@@ -106,16 +107,26 @@ export class ClaudeRunner implements Runner {
 		this.pool.warm(this.target(setup), processes);
 	}
 
-	async shoot(request: ShotRequest): Promise<Attempt> {
+	private async attempt(request: ShotRequest): Promise<Attempt | undefined> {
 		const {setup, draw} = request;
+		const {task} = setup;
+		const target = this.target(setup);
+		if (task?.kind === 'answer') {
+			const {base} = this.options.connection.fleet ? withoutThisMachine(this.environment) : this.environment;
+			const tools = {node: this.options.connection.fleet ? 'node' : process.execPath, env: base};
+			return this.pool.withOwnLane((lane) => takeAnswer(lane, target.layout, request, task, tools));
+		}
+		const seen = await this.pool.send(target, request, (asked) => answerOffline(asked, draw));
+		return seen && (task ? concludeReply(seen, setup, task) : conclude(seen, setup.staging));
+	}
+
+	async shoot(request: ShotRequest): Promise<Attempt> {
+		const {setup} = request;
 		const {secrets} = this.environment;
 		try {
 			const onSteps = (steps: readonly Step[]): void => request.onSteps(redactSteps(steps, secrets));
-			const seen = await this.pool.send(this.target(setup), {...request, onSteps}, (asked) =>
-				answerOffline(asked, draw),
-			);
-			if (!seen) return {trace: failedTrace('cancelled'), billable: false};
-			const attempt = conclude(seen, setup.staging);
+			const attempt = await this.attempt({...request, onSteps});
+			if (!attempt) return {trace: failedTrace('cancelled'), billable: false};
 			const trace = redactTrace(attempt.trace, secrets);
 			return setup.model === offlineModel
 				? {...attempt, billable: false, trace: {...trace, model: offlineModel, costUsd: 0}}
@@ -157,8 +168,9 @@ export class ClaudeRunner implements Runner {
 			target,
 			{setup, prompt, draw: 0, waiting: 0, signal: never, onSteps: () => {}},
 			(asked) => {
-				if (Array.isArray(asked.tools) && asked.tools.length > 0) request = asked;
-				return answerOffline(asked, 0);
+				// A hook's own request has no tools, and neither has a judge's.
+				if (setup.task?.kind === 'reply' || (Array.isArray(asked.tools) && asked.tools.length > 0)) request = asked;
+				return setup.task ? [{type: 'text', text: 'OK'}] : answerOffline(asked, 0);
 			},
 		);
 		if (!seen) throw new Error('cancelled');

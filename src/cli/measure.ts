@@ -48,11 +48,15 @@ export function chosenVariant(rig: Rig, project: Project, {variant}: Flags): Ret
 	return typeof variant === 'string' ? findVariant(variant, rig.store, project.options) : rig.keep(project.snapshot);
 }
 
-async function approve(rig: Rig, jobs: readonly Job[]): Promise<void> {
+/** Shows the plan, asks if it is large, and takes the shots. After a halt or an interrupt it takes none. */
+export async function takeShots(rig: Rig, jobs: readonly Job[]): Promise<void> {
+	if (jobs.length === 0 || rig.engine.halt || rig.closed) return;
 	say(describePlan(jobs, rig), 'dim');
 	const paid = jobs.filter(({arm}) => !arm.offline).length;
 	if (paid > largePlan && !rig.settings.yes && canAsk() && !(await ask('Go on?')))
-		throw new UserError('Nothing was sent.');
+		throw new UserError('Nothing more was sent.');
+	await rig.connection.fleet?.prepare();
+	await showProgress(rig, rig.engine.run(jobs));
 }
 
 /** Tops each case up to `--shots` in each arm. */
@@ -68,19 +72,12 @@ export async function measure(
 	if (!arms.every((arm) => arm.spec.view === 'fresh')) await Promise.all(arms.map(({ready}) => ready));
 
 	// A second round makes up for stored shots that the first showed to be another model's.
-	for (
-		let round = 0, models = '';
-		round < 2 && !engine.halt && !rig.closed && models !== arms.map(({model}) => model).join();
-		round++
-	) {
+	for (let round = 0, models = ''; round < 2 && models !== arms.map(({model}) => model).join(); round++) {
 		models = arms.map(({model}) => model).join();
 		const jobs = planShots(arms, cases, goalOf).filter(({arm, item}) =>
 			arm.result(item).shots.every(({outcome}) => outcome !== 'error'),
 		);
-		if (jobs.length === 0) break;
-		await approve(rig, jobs);
-		await connection.fleet?.prepare();
-		await showProgress(rig, engine.run(jobs));
+		await takeShots(rig, jobs);
 	}
 	await Promise.all(arms.map(({ready}) => ready));
 

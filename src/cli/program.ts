@@ -70,6 +70,20 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 		async () => (await import('./compare.ts')).compare,
 	);
 	define(
+		program
+			.command('eval')
+			.option('--ablation <mode>', 'with-without, or none to leave out the arm without skills (default: with-without)')
+			.option('--against <what>', 'hold the skills against a variant, a git ref or a folder instead')
+			.option('--judge-model <name>', 'the Claude model that judges (default: sonnet)')
+			.option('--runs <n>', 'the same as --shots', Number)
+			.option('--allow-tools <a,b>', 'let cases use these tools that write or run commands, confined', repeated)
+			.option('--scaffold', "run the cases' scaffold scripts, confined")
+			.option('--show-holdout', 'show the holdout cases and their answers'),
+		'Grade final answers, with the skills and without. Here --threshold is 1 by default.',
+		'eval --tag smoke --shots 1',
+		async () => (await import('./eval.ts')).evaluate,
+	);
+	define(
 		program.command('check').option('--hooks', 'also run the hooks and show their text; they may spend'),
 		'Show what was found, what the model will see, and what is wrong. It is free.',
 		'check --model sonnet',
@@ -78,7 +92,7 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 	for (const command of program.commands.filter((one) => one.name() !== 'check')) {
 		command.option('--variant <what>', 'measure a variant, a git ref or a folder in place of the files');
 	}
-	for (const command of program.commands.filter((one) => ['run', 'compare'].includes(one.name()))) {
+	for (const command of program.commands.filter((one) => ['run', 'compare', 'eval'].includes(one.name()))) {
 		command
 			.optionsGroup('Reports:')
 			.option('--junit <file>', 'write JUnit XML')

@@ -36,8 +36,12 @@ function writablePath(flag: string, given: string): string {
 }
 
 /** Refuses a bad path while nothing has been spent, and returns the function that writes the reports. */
-export function prepareReports(flags: Flags, {project, settings}: Opened): (measurement: Measurement) => void {
-	const files = Object.entries(formats).flatMap(([flag, render]) => {
+export function prepareFiles<Digest>(
+	flags: Flags,
+	{project, settings}: Opened,
+	renderers: Readonly<Record<keyof typeof formats, (digest: Digest) => string>>,
+): (make: () => Digest) => void {
+	const files = Object.entries(renderers).flatMap(([flag, render]) => {
 		const given = flags[flag];
 		return typeof given === 'string' ? [{flag, given, render, path: writablePath(flag, given)}] : [];
 	});
@@ -46,9 +50,9 @@ export function prepareReports(flags: Flags, {project, settings}: Opened): (meas
 		if (other && other !== file)
 			throw new UserError(`--${other.flag} and --${file.flag} both name ${file.given}. Give each its own file.`);
 	}
-	return (measurement) => {
+	return (make) => {
 		if (files.length === 0) return;
-		const digest = digestOf(measurement);
+		const digest = make();
 		// Shots are redacted as they arrive, but a prompt or a changed hook script may hold a key too.
 		const {secrets} = readEnvironment(project.access, settings.passEnv);
 		for (const {given, render, path} of files) {
@@ -56,4 +60,9 @@ export function prepareReports(flags: Flags, {project, settings}: Opened): (meas
 			say(`Wrote ${given}.`, 'dim');
 		}
 	};
+}
+
+export function prepareReports(flags: Flags, opened: Opened): (measurement: Measurement) => void {
+	const write = prepareFiles(flags, opened, formats);
+	return (measurement) => write(() => digestOf(measurement));
 }

@@ -25,6 +25,8 @@ export type Case = Expectation & {
 	readonly line?: number;
 	/** Why the case is listed but not run. */
 	readonly skip?: string;
+	/** Set when only the lack of input files or a scaffold keeps it from running, which a graded eval can make good. */
+	readonly needsMore?: boolean;
 	readonly grading?: Grading;
 };
 

@@ -7,6 +7,7 @@ import {mergeSettings} from '../project/claude-settings.ts';
 import {noSkillsMessage, type Project} from '../project/project.ts';
 import {rulesOf} from '../project/rules-file.ts';
 import {coverageProblems, shadowProblems} from './coverage.ts';
+import {gradedCaseProblems} from './graded-cases.ts';
 import {listingProblems, sightOf, type Sight} from './sight.ts';
 
 export type Checkup = {
@@ -45,6 +46,7 @@ export function checkUp(project: Project, arm: Arm): Checkup {
 		...project.problems,
 		...(probe ? listingProblems(snapshot, probe.listing, project.problems) : []),
 		...(rulesOf(snapshot, project.options.root)?.problems ?? []),
+		...gradedCaseProblems(project),
 		...shadowProblems(project),
 		...coverageProblems(project),
 		...project.cases.flatMap(({file, line, skip}): Problem[] =>

@@ -125,7 +125,17 @@ export function resolveCases(
 			if (item.own) for (const fault of faults) said.add(fault);
 			const skip =
 				faults[0] ?? explicitReason(prompt) ?? (needs && `it needs ${needs}, which an activation shot does not have`);
-			return {id: id ?? deriveId(prompt), prompt, ...expectation, tags, file, line, skip, grading};
+			return {
+				id: id ?? deriveId(prompt),
+				prompt,
+				...expectation,
+				tags,
+				file,
+				line,
+				skip,
+				needsMore: needs && faults.length === 0 && !explicitReason(prompt) ? true : undefined,
+				grading,
+			};
 		});
 	});
 	return {cases: withDistinctIds(cases, problems), problems};

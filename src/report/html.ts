@@ -5,13 +5,13 @@ import {casesHtml} from './html-cases.ts';
 import {confusionHtml, ratesChart} from './html-charts.ts';
 import {changeHtml, lineHtml, section, sheetHtml} from './html-parts.ts';
 import {stylesheet} from './html-style.ts';
-import {markup} from './markup.ts';
+import type {Line} from './line.ts';
+import {markup, type Markup} from './markup.ts';
 import {plainText} from './print.ts';
 
 /** One page that runs no script and asks for nothing. */
 export function htmlReport(digest: Digest): string {
 	const {command, headline, setUp, incomplete, notes, arms, changes, closing} = digest;
-	const notices = [...(incomplete ? [incomplete] : []), ...notes].map((note) => markup`<p>${note}</p>`);
 	const body = [
 		sheetHtml(armsSheet(digest)),
 		sheetHtml(errorsSheet(digest)),
@@ -26,6 +26,28 @@ export function htmlReport(digest: Digest): string {
 		section('Shots by the skill expected and the skill called', arms.map(confusionHtml)),
 		section('Cases', [casesHtml(digest)]),
 	];
+	return pageHtml({
+		command,
+		headline,
+		setUp,
+		notes: [...(incomplete ? [incomplete] : []), ...notes],
+		body,
+		footer: [legend, closing],
+	});
+}
+
+type Page = {
+	readonly command: string;
+	readonly headline: Line;
+	readonly setUp: string;
+	readonly notes: readonly string[];
+	readonly body: readonly Markup[];
+	readonly footer: readonly string[];
+};
+
+export function pageHtml({command, headline, setUp, notes, body, footer}: Page): string {
+	const paragraphs = (texts: readonly string[]): Markup[] => texts.map((text) => markup`<p>${text}</p>`);
+	const notices = paragraphs(notes);
 	return markup`<!doctype html>
 <html lang="en">
 <head>
@@ -44,7 +66,7 @@ ${notices.length > 0 && markup`<div class="notice">${notices}</div>`}
 </header>
 <main>
 ${body}</main>
-<footer class="dim"><p>${legend}</p><p>${closing}</p></footer>
+<footer class="dim">${paragraphs(footer)}</footer>
 </body>
 </html>
 `.toString();

@@ -13,7 +13,7 @@ import {mainFault} from './rates.ts';
 import {expectationText} from './triage-text.ts';
 
 type Fault = {readonly kind: 'failure' | 'error' | 'skipped'; readonly message: string};
-type Test = {
+export type Test = {
 	readonly name: string;
 	readonly file?: string;
 	readonly ms: number;
@@ -88,35 +88,46 @@ function testXml({name, file, ms, fault, detail}: Test, suite: string): Markup {
 `;
 }
 
-function suiteXml({name, arm, summary}: ArmDigest, tests: readonly Test[], digest: Digest): Markup {
-	const suite = arm.offline ? `${name} (${offlineLabel})` : name;
-	const properties = Object.entries({
-		variant: arm.spec.variant,
-		hook: arm.spec.hook,
-		model: arm.model,
-		complete: String(!digest.incomplete),
-		correct: rateText(summary),
-	}).map(([key, value]) => markup`      <property name="${key}" value="${value}"/>\n`);
-	return markup`  <testsuite name="${suite}" ${totals(tests)}>
+type Suite = {
+	readonly name: string;
+	readonly tests: readonly Test[];
+	readonly properties: Readonly<Record<string, string>>;
+	readonly notes: readonly string[];
+};
+
+function suiteXml({name, tests, properties, notes}: Suite): Markup {
+	return markup`  <testsuite name="${name}" ${totals(tests)}>
     <properties>
-${properties}    </properties>
-${tests.map((test) => testXml(test, suite))}    <system-out>${[digest.setUp, ...digest.notes, digest.closing].join('\n')}</system-out>
+${Object.entries(properties).map(([key, value]) => markup`      <property name="${key}" value="${value}"/>\n`)}    </properties>
+${tests.map((test) => testXml(test, name))}    <system-out>${notes.join('\n')}</system-out>
   </testsuite>
 `;
 }
 
+export function suitesXml(command: string, suites: readonly Suite[]): string {
+	return markup`<?xml version="1.0" encoding="UTF-8"?>
+<testsuites name="skillwatch ${command}" ${totals(suites.flatMap(({tests}) => tests))}>
+${suites.map(suiteXml)}</testsuites>
+`.toString();
+}
+
 /** A suite an arm and a testcase a case; a comparison adds one for each verdict. */
 export function junitReport(digest: Digest): string {
-	const suites = digest.arms.map((arm) => ({
-		arm,
+	const suites = digest.arms.map(({name, arm, summary, comparisons, results, diffs}) => ({
+		name: arm.offline ? `${name} (${offlineLabel})` : name,
+		properties: {
+			variant: arm.spec.variant,
+			hook: arm.spec.hook,
+			model: arm.model,
+			complete: String(!digest.incomplete),
+			correct: rateText(summary),
+		},
+		notes: [digest.setUp, ...digest.notes, digest.closing],
 		tests: [
 			...completenessTests(digest),
-			...arm.comparisons.map((comparison) => verdictTest(comparison, digest)),
-			...arm.results.map((result, index) => caseTest(result, arm.diffs[index], digest)),
+			...comparisons.map((comparison) => verdictTest(comparison, digest)),
+			...results.map((result, index) => caseTest(result, diffs[index], digest)),
 		],
 	}));
-	return markup`<?xml version="1.0" encoding="UTF-8"?>
-<testsuites name="skillwatch ${digest.command}" ${totals(suites.flatMap(({tests}) => tests))}>
-${suites.map(({arm, tests}) => suiteXml(arm, tests, digest))}</testsuites>
-`.toString();
+	return suitesXml(digest.command, suites);
 }

@@ -48,6 +48,19 @@ function writablePlaces({env}: Command): string[] {
 	);
 }
 
+// The project holds the graders, and Claude Code counts each skill that it loads towards the user's own listing.
+function sealed({seal, program}: Command, project: string): string[] {
+	const state = seal ? [join(homedir(), '.claude.json'), join(claudeFolder(), '.claude.json')].map(realPath) : [];
+	const hides = seal === 'project' && !isInside(realPath(homedir()), project);
+	const programs = [program, realPath(program), process.execPath].filter(
+		(path) => isAbsolute(path) && isInside(path, project),
+	);
+	return [
+		...mount('--ro-bind-try', state),
+		...(hides ? ['--tmpfs', project, ...mount('--ro-bind-try', programs)] : []),
+	];
+}
+
 /** The machine read-only, the stage writable, temporary folders private, and no process outliving ours. */
 export function confine(command: Command, stage: string, project: string): Command {
 	const keys = ['.ssh', '.gnupg'].map((name) => realPath(join(homedir(), name))).filter((path) => existsSync(path));
@@ -62,6 +75,7 @@ export function confine(command: Command, stage: string, project: string): Comma
 			writable.length > 0 ? protectedConfig.map((name) => realPath(join(claudeFolder(), name))) : [],
 		),
 		...keys.flatMap((path) => ['--tmpfs', path]),
+		...sealed(command, project),
 		'--bind',
 		stage,
 		confinedRoot,

@@ -1,18 +1,24 @@
 import {workFolder} from '../core/snapshot.ts';
-import type {Command, Exit, Sandbox} from './sandbox.ts';
+import type {Command, Exit, Sandbox, Stage} from './sandbox.ts';
 
-/** Runs a short command in an empty stage. */
-export async function runOnce(
-	sandbox: Sandbox,
-	command: Pick<Command, 'program' | 'args' | 'env'>,
-	timeoutMs: number,
-): Promise<Exit & {stdout: string}> {
-	const stage = await sandbox.open();
+type Short = Omit<Command, 'folder' | 'onLine'>;
+
+/** Runs a short command in a stage's working folder. */
+export async function runIn(stage: Stage, command: Short, timeoutMs: number): Promise<Exit & {stdout: string}> {
 	const lines: string[] = [];
 	const child = stage.start({...command, folder: workFolder, onLine: (line) => lines.push(line)});
 	const timer = setTimeout(() => child.kill(), timeoutMs);
 	const exit = await child.exited;
 	clearTimeout(timer);
-	await stage.dispose();
 	return {...exit, stdout: lines.join('\n')};
+}
+
+/** The same, in an empty stage. */
+export async function runOnce(sandbox: Sandbox, command: Short, timeoutMs: number): Promise<Exit & {stdout: string}> {
+	const stage = await sandbox.open();
+	try {
+		return await runIn(stage, command, timeoutMs);
+	} finally {
+		await stage.dispose();
+	}
 }

@@ -6,6 +6,8 @@ export type Command = {
 	readonly env: Readonly<Record<string, string>>;
 	/** Relative to the stage's root. */
 	readonly folder: string;
+	/** Where confined: `state` keeps Claude Code's record of skill use read-only, and `project` also hides the project. */
+	readonly seal?: 'state' | 'project';
 	readonly onLine: (line: string) => void;
 };
 

@@ -2,6 +2,7 @@ import {wantedSkills} from '../core/case.ts';
 import {tally} from '../core/lists.ts';
 import {UserError} from '../core/problem.ts';
 import {hookNames} from '../project/stage.ts';
+import {gradeAnswers} from '../workbench/answers.ts';
 import {goDeeper, keepTried, runGrid, scoreHoldouts, tryPrompt} from '../workbench/asides.ts';
 import type {Bench} from '../workbench/bench.ts';
 import {boardOf} from '../workbench/board.ts';
@@ -172,4 +173,11 @@ export function askHooks(context: Context): void {
 export function showHoldouts({bench, focus}: Context): Promise<void> {
 	if (bench.holdouts.length > 0) focus.open('holdout');
 	return scoreHoldouts(bench);
+}
+
+export function showAnswers({bench, focus}: Context): Promise<void> {
+	const before = bench.answers;
+	const running = gradeAnswers(bench);
+	if (bench.answers !== before) focus.open('answers');
+	return running;
 }

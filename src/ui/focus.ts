@@ -13,6 +13,7 @@ export type View =
 	| 'grid'
 	| 'holdout'
 	| 'rules'
+	| 'answers'
 	| 'help';
 export const panes = ['cases', 'skills', 'stream'] as const;
 
@@ -52,6 +53,7 @@ export class Focus {
 	open(view: View): void {
 		this.view = view;
 		this.scroll = 0;
+		this.bench.watchingAnswers = view === 'answers';
 	}
 
 	ask(label: string, text: string, submit: Input['submit'], preview?: Input['preview']): void {

@@ -32,6 +32,7 @@ const pages: View[] = [
 	'grid',
 	'holdout',
 	'rules',
+	'answers',
 	'help',
 ];
 
@@ -203,6 +204,14 @@ export const bindings: readonly Binding[] = [
 		run: act.askModel,
 	},
 	{keys: ['o'], label: 'o', group: 'Run', help: 'Score the holdout cases, in aggregate', run: act.showHoldouts},
+	{
+		keys: ['A'],
+		label: 'A',
+		group: 'Run',
+		help: "Grade the selection's answers, with the skills and without; there, any save reruns them",
+		footer: ['grade again', 'answers'],
+		run: act.showAnswers,
+	},
 	{keys: ['h'], label: 'h', group: 'Run', help: 'Choose the hook', footer: ['use a hook', 'grid'], run: act.askHook},
 	{
 		keys: ['c'],

@@ -1,8 +1,11 @@
 import {count} from '../core/text.ts';
 import {checkUp} from '../diagnose/check.ts';
+import {scoreEvaluation} from '../grading/scores.ts';
 import {breakdownText} from '../report/breakdown-text.ts';
 import {checkText} from '../report/check-text.ts';
 import {diffText} from '../report/diff-text.ts';
+import {digestEval} from '../report/eval-digest.ts';
+import {answersText, evalSummary} from '../report/eval-text.ts';
 import {markLegend} from '../report/figures.ts';
 import {armsTable, gridText} from '../report/grid-text.ts';
 import {paragraph, sections, toned, wrap, type Line} from '../report/line.ts';
@@ -21,6 +24,8 @@ import {timelineLines} from './timeline.ts';
 type Page = {readonly title: string; readonly lines: readonly Line[]};
 type Draw = (bench: Bench, width: number, focus: Focus, room: number) => Page;
 
+const answerRows = 60;
+
 function measurementOf(bench: Bench, {arms, cases, batch}: Aside): Measurement {
 	const all = arms.map((arm) => resultsOf(arm, cases));
 	const full = all.every(({results}) =>
@@ -29,7 +34,7 @@ function measurementOf(bench: Bench, {arms, cases, batch}: Aside): Measurement {
 	return {rig: bench.rig, arms: all, complete: full && batch?.finished === batch?.total};
 }
 
-function progress({batch}: Aside): string {
+function progress({batch}: Pick<Aside, 'batch'>): string {
 	return !batch ? ' · waiting' : batch.finished < batch.total ? ` · ${batch.finished}/${batch.total} shots` : '';
 }
 
@@ -76,6 +81,12 @@ export const pages: Readonly<Record<Exclude<View, 'main'>, Draw>> = {
 					)
 				: diffText(baseline, shown, diffsOf(boardOf(focus.bench).all), width);
 		return {title: `${baseline.variant} → ${shown.variant}`, lines};
+	},
+	answers({answers, rig}, width) {
+		if (!answers) return {title: 'Answers', lines: [['Press A to grade the answers.']]};
+		const digest = digestEval(scoreEvaluation(answers.evaluation), rig, {threshold: 1, showHoldout: false});
+		const sideBySide = digest.open.map((one) => answersText(digest.scores, one, width, answerRows));
+		return {title: `Answers${progress(answers)}`, lines: sections(evalSummary(digest, width), ...sideBySide)};
 	},
 	rules(bench, width) {
 		const scores = ruleScores(bench, bench.shown.snapshot);

@@ -3,6 +3,7 @@ import {isHoldout, type Case} from '../core/case.ts';
 import {messageOf, UserError} from '../core/problem.ts';
 import type {Settings} from '../core/settings.ts';
 import type {Snapshot} from '../core/snapshot.ts';
+import type {Evaluation} from '../grading/evaluation.ts';
 import type {Arm, ArmSpec} from '../measure/arm.ts';
 import type {Batch} from '../measure/batch.ts';
 import type {Flight} from '../measure/engine.ts';
@@ -23,6 +24,9 @@ export type Aside = {readonly arms: readonly Arm[]; readonly cases: readonly Cas
 
 /** A case's latest result, from a variant before the one on screen. */
 export type Stale = {readonly result: CaseResult; readonly variant: string; readonly arm: Arm};
+
+/** A graded eval, and its latest batch: the answers, and then the judge's replies. */
+export type Answers = {readonly evaluation: Evaluation; batch?: Batch};
 
 export type Scratch = {readonly id: string; readonly file: string; readonly seen: Buffer; readonly content: Buffer};
 
@@ -55,6 +59,9 @@ export class Bench extends EventEmitter<{change: []; notice: [Notice]; settled: 
 	/** The batch that the last save or key started, and the arm for which its order depended on earlier results. */
 	running: {readonly batch: Batch; readonly orderedFor?: Arm; readonly afterSave?: boolean} | undefined;
 	scratch: Scratch | undefined;
+	answers: Answers | undefined;
+	/** While the answers are on screen, any save reruns them: a skill's body matters there. */
+	watchingAnswers = false;
 	readonly asides: Partial<Record<'tried' | 'deeper' | 'grid' | 'holdout', Aside>> = {};
 	feed: readonly Flight[] = [];
 	notice: Notice | undefined;

@@ -7,6 +7,7 @@ import {listingProblems, sightOf} from '../diagnose/sight.ts';
 import {changedSkills, describeChange} from '../project/changes.ts';
 import {isFolder} from '../project/disk.ts';
 import {readProject, type Project} from '../project/project.ts';
+import {gradeAnswers} from './answers.ts';
 import type {Bench, Version} from './bench.ts';
 import {describeRescoring} from './rules.ts';
 import {cancelRun, rerun, warmUp} from './runs.ts';
@@ -117,6 +118,11 @@ function hookChanged(before: Version, next: Version): boolean {
 	return old !== now;
 }
 
+function regrade(bench: Bench): Promise<void> {
+	bench.tell(`${bench.shown.variant}: grading the answers again.`);
+	return gradeAnswers(bench);
+}
+
 function casesKey({cases}: Project): string {
 	return hashOf(cases);
 }
@@ -143,9 +149,15 @@ export function reread(bench: Bench, paths: readonly string[]): boolean {
 		bench.takeCases();
 		noteNewPrompts(bench, before);
 	}
-	if (newVariant) bench.attempt(() => takeUp(bench, bench.version('live', project.snapshot, before.snapshot), true));
-	else if (newCases) runNewCases(bench);
-	else if (mended || (paths.length > 0 && fresh.length === 0 && project.held.length === 0))
+	if (newVariant) {
+		bench.attempt(async () => {
+			await takeUp(bench, bench.version('live', project.snapshot, before.snapshot), true);
+			if (bench.watchingAnswers && bench.shown.snapshot.id === project.snapshot.id) await regrade(bench);
+		});
+	} else if (newCases) {
+		runNewCases(bench);
+		if (bench.watchingAnswers) bench.attempt(() => regrade(bench));
+	} else if (mended || (paths.length > 0 && fresh.length === 0 && project.held.length === 0))
 		bench.tell('Saved with no change, so nothing was run.');
 	if (fresh[0])
 		bench.tell(

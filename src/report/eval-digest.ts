@@ -1,0 +1,136 @@
+import {isHoldout} from '../core/case.ts';
+import {tally, unique} from '../core/lists.ts';
+import {count} from '../core/text.ts';
+import {isBelow, type CaseScore, type GroupScore, type Run, type Scores} from '../grading/scores.ts';
+import type {Rig} from '../measure/rig.ts';
+import {plainText} from './print.ts';
+import {modelLabel} from './heading.ts';
+
+export type Grid = {
+	readonly title: string;
+	readonly head: readonly string[];
+	readonly rows: readonly (readonly string[])[];
+};
+
+/** An evaluation in words and tables, for any medium to draw. */
+export type EvalDigest = {
+	readonly scores: Scores;
+	readonly threshold: number;
+	readonly heading: string;
+	readonly outcome: string;
+	readonly notes: readonly string[];
+	readonly grids: readonly Grid[];
+	/** The cases whose answers may be shown. */
+	readonly open: readonly CaseScore[];
+};
+
+export type EvalView = {readonly threshold: number; readonly showHoldout: boolean};
+
+export function scoreText(score: number | null): string {
+	return score === null ? '–' : score.toFixed(2);
+}
+
+function deltaText(delta: number | null): string {
+	return delta === null ? '–' : `${delta > 0 ? '+' : ''}${delta.toFixed(2)}`;
+}
+
+export function armTitle({evaluation: {options}}: Scores, name: string): string {
+	if (typeof options.baseline !== 'object') return name;
+	return name === 'with' ? options.current.variant : options.baseline.variant;
+}
+
+export function markText({passed, scored}: Run['graders'][number]): string {
+	return `${passed === null ? '·' : passed ? '✓' : '✗'}${scored ? '' : ' (not scored)'}`;
+}
+
+function groupOutcome(scores: Scores, {arms, delta, verdict, pairs}: GroupScore): string {
+	const means = arms.map(({name, score}) => `${armTitle(scores, name)} ${scoreText(score)}`).join(', ');
+	return verdict === undefined || delta === null
+		? means
+		: `${means}: ${deltaText(delta)}, ${verdict} (${count(pairs.wins, 'pair')} won, ${pairs.losses} lost)`;
+}
+
+function gridsOf(scores: Scores, open: readonly CaseScore[], threshold: number): Grid[] {
+	const {main, holdout} = scores;
+	const titles = (main.arms.length > 0 ? main : holdout).arms.map(({name}) => armTitle(scores, name));
+	const isCompared = titles.length > 1;
+	const flags = (one: CaseScore): string =>
+		[
+			isBelow(one, threshold) && 'below the threshold',
+			(one.delta ?? 0) < -1e-9 && `lower than ${titles[1]}`,
+			!one.complete && 'incomplete',
+		]
+			.filter(Boolean)
+			.join(', ');
+	const armRows = ({arms}: GroupScore, suffix: string): string[][] =>
+		arms.map(({name, score, runs, errors, loaded}) => [
+			armTitle(scores, name) + suffix,
+			scoreText(score),
+			String(runs),
+			`${loaded}/${runs}`,
+			String(errors),
+		]);
+	return [
+		{
+			title: 'Arms',
+			head: ['Arm', 'Score', 'Runs', 'Loaded a skill', 'Errors'],
+			rows: [...armRows(main, ''), ...armRows(holdout, ', holdout')],
+		},
+		{
+			title: 'Cases',
+			head: ['Case', ...titles, ...(isCompared ? ['Change'] : []), ''],
+			rows: open.map((one) => [
+				one.item.id,
+				...one.arms.map(({score}) => scoreText(score)),
+				...(isCompared ? [deltaText(one.delta)] : []),
+				flags(one),
+			]),
+		},
+		{
+			title: 'Graders',
+			head: ['Grader', ...titles, ''],
+			rows: main.graders.map(({name, arms, scored}) => [
+				name,
+				...arms.map(({passed, of}) => (of === 0 ? '–' : `${passed}/${of}`)),
+				scored ? '' : 'not scored',
+			]),
+		},
+	].filter(({rows}) => rows.length > 0);
+}
+
+export function digestEval(scores: Scores, rig: Rig, {threshold, showHoldout}: EvalView): EvalDigest {
+	const {evaluation, main, holdout, complete, mismatch} = scores;
+	const {cases, judge, skipped, options} = evaluation;
+	const all = [...main.cases, ...holdout.cases];
+	const open = all.filter(({item}) => showHoldout || !isHoldout(item));
+	const models = unique(cases.flatMap(({arms}) => arms.map(({arm}) => plainText(modelLabel(arm)))));
+	const errors = tally(all.flatMap(({arms}) => arms.flatMap(({runs}) => runs.flatMap(({error}) => error ?? []))));
+	const heading = [
+		options.current.variant,
+		models.length > 0 && `answers by ${models.join(', ')}`,
+		judge && `judged by ${judge.model}`,
+		rig.connection.sandbox.label,
+	];
+	const outcomes = [
+		main.cases.length > 0 && groupOutcome(scores, main),
+		holdout.cases.length > 0 && `Holdout: ${groupOutcome(scores, holdout)}`,
+	];
+	const notes = [
+		mismatch,
+		!complete && cases.length > 0 && 'Incomplete, so no verdict is given.',
+		main.saturated &&
+			'The suite is saturated: the baseline already scores 0.90 or more, so it cannot show a gain. Add harder cases.',
+		options.judgeModel === undefined && cases.length > 0 && 'There is no judge, so only mechanical graders score.',
+		...errors.map(([reason, times]) => `${times} × error, in no score: ${reason}`),
+		...skipped.map(({item, reason}) => `Skipped ${item.id}: ${reason.replace(/\.$/, '')}.`),
+	];
+	return {
+		scores,
+		threshold,
+		open,
+		heading: heading.filter(Boolean).join(' · '),
+		outcome: outcomes.filter(Boolean).join('. ') || 'No case could be run',
+		notes: notes.filter((note) => typeof note === 'string'),
+		grids: gridsOf(scores, open, threshold),
+	};
+}
