@@ -165,6 +165,7 @@ test.skipIf(!bubblewrapWorks)(
 		const last = model.requests.at(-1) as Asked;
 		expect(last.body.tools?.map(({name}) => name).sort((a, b) => a.localeCompare(b))).toEqual([
 			'Bash',
+			'DeferredToolPlaceholder',
 			'Read',
 			'Skill',
 			'Write',
