@@ -139,9 +139,7 @@ export class Engine extends EventEmitter<{change: []; shot: [Flight]}> {
 		if (again && !batch.signal.aborted) batch.putBack(job);
 		else {
 			const stopped =
-				cancelled && this.halt && !canGoOn(this.halt)
-					? failedTrace(`not run: the batch stopped at a ${this.halt.kind} failure`)
-					: undefined;
+				cancelled && this.halt && !canGoOn(this.halt) ? failedTrace(`not run, after: ${this.halt.reason}`) : undefined;
 			if (stopped ?? !(cancelled || again)) flight.judged = arm.file(item, {...(stopped ?? trace), costUsd}, draw);
 			batch.finish(job);
 			if (flight.judged) this.emit('shot', flight);
@@ -166,9 +164,7 @@ export class Engine extends EventEmitter<{change: []; shot: [Flight]}> {
 		}
 		if (!this.halt || canGoOn(this.halt)) this.halt = halt;
 		for (const batch of this.batches) {
-			batch.drop(({arm, item}) =>
-				arm.file(item, failedTrace(`not run: the batch stopped at a ${halt.kind} failure`), 0),
-			);
+			batch.drop(({arm, item}) => arm.file(item, failedTrace(`not run, after: ${halt.reason}`), 0));
 			batch.abort();
 		}
 		return false;

@@ -3,7 +3,11 @@ import type {Fault} from '../core/runner.ts';
 import type {Budget} from './budget.ts';
 
 /** Why no more shots are being sent. After `cap` and `limit` the queue can go on; the others need a fix first. */
-export type Halt = {readonly kind: 'cap' | Exclude<Fault, 'busy' | 'lost'>; readonly message: string};
+export type Halt = {
+	readonly kind: 'cap' | Exclude<Fault, 'busy' | 'lost'>;
+	readonly message: string;
+	readonly reason?: string;
+};
 
 const cures: Readonly<Record<Exclude<Fault, 'busy' | 'lost'>, string>> = {
 	login: 'Check the key, or run "claude" and log in again.',
@@ -17,6 +21,7 @@ export function faultHalt(fault: Fault, reason: string): Halt {
 	const kind = fault === 'busy' ? 'limit' : fault === 'lost' ? 'sandbox' : fault;
 	return {
 		kind,
+		reason,
 		message: `${kind === 'limit' ? 'Usage limit' : 'Stopped'}: ${reason.replace(/\.$/, '')}. ${cures[kind]}`,
 	};
 }

@@ -6,7 +6,7 @@ import {planShots} from '../../src/measure/plan.ts';
 import {packagedClaude} from '../support/claude.ts';
 import {environmentFor} from '../support/environment.ts';
 import {callPdf, pdfProject, positive} from '../support/pdf-project.ts';
-import {descendantsOf, survivors} from '../support/processes.ts';
+import {descendantsOf} from '../support/processes.ts';
 import {openRig} from '../support/rig.ts';
 import {makeScratch, skill, writeFiles} from '../support/scratch.ts';
 import {makeGate, startModel, type Body} from '../support/scripted-model.ts';
@@ -64,8 +64,8 @@ test('after a save, a process that was started before it sends the request of a 
 	const {snapshot, cases} = read();
 	const after = rig.arm({lane: 'live', ...rig.keep(snapshot)});
 	await rig.engine.run(planShots([after], cases, () => 1)).done;
-	// A process that was started ahead is used once, so its end shows that it took the shot.
-	await until(() => warm && survivors([warm]).length === 0);
+	// No other process was started, so the warm one took the shot.
+	expect(started().map(({pid}) => pid)).toEqual([warm?.pid]);
 
 	const stage = /--settings (.*)\/guard\.json/.exec(warm?.command ?? '')?.[1] ?? '';
 	const flags = '-p --max-turns 1 --model haiku --setting-sources project --no-session-persistence'.split(' ');
