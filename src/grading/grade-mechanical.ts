@@ -1,6 +1,5 @@
-import picomatch from 'picomatch/posix.js';
 import type {Transcript} from '../core/shot.ts';
-import {clip, count, oneLine} from '../core/text.ts';
+import {clip, count, escapeRegExp, oneLine} from '../core/text.ts';
 import {runGuarded} from '../rules/guard.ts';
 import type {CallPattern, MechanicalGrader, Written} from './grader-schema.ts';
 import {describeSubject, readSubject} from './grader-subject.ts';
@@ -54,9 +53,16 @@ function checkOrder({before, after}: Written<'tool_order'>, transcript: Transcri
 	};
 }
 
+const wildcards: Readonly<Record<string, string>> = {'**/': '(?:.*/)?', '**': '.*', '*': '[^/]*', '?': '[^/]'};
+
+// A glob library would also expand braces and drop a leading "./", which `claude plugin eval` takes literally.
+function compileGlob(glob: string): RegExp {
+	return new RegExp(`^${glob.replaceAll(/\*\*\/?|[^]/g, (part) => wildcards[part] ?? escapeRegExp(part))}$`);
+}
+
 function checkFile({path, exists}: Written<'file_exists'>, {created}: Transcript): Finding {
-	const matches = picomatch(path, {dot: true});
-	const found = created.find((name) => matches(name));
+	const matcher = compileGlob(path);
+	const found = created.find((name) => matcher.test(name));
 	return {
 		passed: (found !== undefined) === exists,
 		evidence: found === undefined ? `no created file matches ${path}` : `${found} was created`,
