@@ -71,7 +71,7 @@ function planCase(rig: Rig, item: Case, options: EvalOptions): EvalCase | string
 	const run = taskOf(item, options.root, options);
 	if (item.skip && !item.needsMore) return item.skip;
 	if ('skip' in run) return run.skip;
-	if (unsupported[0] ?? faults[0]) return [...unsupported, ...faults].join('; ');
+	if (unsupported[0] ?? faults[0]) return [...unsupported.map((need) => `it needs ${need}`), ...faults].join('; ');
 	if (graders.length === 0) return 'it has no graders or expectations';
 	if (options.judgeModel === undefined && graders.every(isJudged))
 		return 'all its graders need a judge; name one with --judge-model';
