@@ -1,5 +1,6 @@
-import {existsSync, mkdirSync, readFileSync, renameSync, writeFileSync} from 'node:fs';
+import {existsSync, readFileSync, renameSync, writeFileSync} from 'node:fs';
 import {join} from 'node:path';
+import type {Disk} from './disk.ts';
 
 /** Files that are written once, under a name made from their content, and that appear whole or not at all. */
 export class Blobs {
@@ -7,7 +8,7 @@ export class Blobs {
 
 	constructor(
 		private readonly folder: string,
-		private readonly onTrouble: (error: unknown) => void,
+		private readonly disk: Disk,
 	) {}
 
 	has(name: string): boolean {
@@ -17,13 +18,13 @@ export class Blobs {
 	put(name: string, content: Buffer): void {
 		if (this.has(name)) return;
 		try {
-			mkdirSync(this.folder, {recursive: true});
+			this.disk.makeFolder(this.folder);
 			const draft = join(this.folder, `${name}.${process.pid}.tmp`);
 			writeFileSync(draft, content);
 			renameSync(draft, join(this.folder, name));
 		} catch (error) {
 			this.unwritten.set(name, content);
-			this.onTrouble(error);
+			this.disk.onTrouble(error);
 		}
 	}
 

@@ -1,7 +1,8 @@
-import {appendFileSync, closeSync, fstatSync, mkdirSync, openSync, readSync} from 'node:fs';
+import {appendFileSync, closeSync, fstatSync, openSync, readSync} from 'node:fs';
 import {dirname} from 'node:path';
 import type * as z from 'zod';
 import {parseJson} from '../core/text.ts';
+import type {Disk} from './disk.ts';
 
 /**
  * An append-only file of JSON lines that several processes share without a lock. Each entry is one write that starts
@@ -14,7 +15,7 @@ export class Journal<Entry> {
 		private readonly path: string,
 		private readonly schema: z.ZodType<Entry>,
 		private readonly apply: (entry: Entry) => void,
-		private readonly onTrouble: (error: unknown) => void,
+		private readonly disk: Disk,
 	) {}
 
 	/** Takes in what anyone has appended since the last time. */
@@ -45,12 +46,12 @@ export class Journal<Entry> {
 	append(entry: Entry): void {
 		try {
 			this.refresh();
-			mkdirSync(dirname(this.path), {recursive: true});
+			this.disk.makeFolder(dirname(this.path));
 			appendFileSync(this.path, `\n${JSON.stringify(entry)}\n`);
 			this.refresh();
 		} catch (error) {
 			this.apply(entry);
-			this.onTrouble(error);
+			this.disk.onTrouble(error);
 		}
 	}
 }

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import {shotSchema, type Shot} from '../core/shot.ts';
+import type {Disk} from './disk.ts';
 import {Journal} from './journal.ts';
 
 const entrySchema = z.discriminatedUnion('type', [
@@ -10,16 +11,15 @@ const entrySchema = z.discriminatedUnion('type', [
 type Entry = z.infer<typeof entrySchema>;
 const none: readonly Shot[] = [];
 
-/** The measured shots of one arm's fingerprint, by prompt. Without a path it lives in memory only. */
+/** The measured shots of one arm's fingerprint, by prompt. Without a file it lives in memory only. */
 export class Pool {
 	private readonly byPrompt = new Map<string, readonly Shot[]>();
 	private seen = new Set<string>();
 	private unseen = 0;
 	private readonly journal: Journal<Entry> | undefined;
 
-	constructor(path?: string, onTrouble: (error: unknown) => void = () => {}) {
-		this.journal =
-			path === undefined ? undefined : new Journal(path, entrySchema, (entry) => this.apply(entry), onTrouble);
+	constructor(file?: {readonly path: string; readonly disk: Disk}) {
+		this.journal = file && new Journal(file.path, entrySchema, (entry) => this.apply(entry), file.disk);
 	}
 
 	private apply(entry: Entry): void {

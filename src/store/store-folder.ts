@@ -1,5 +1,5 @@
 import {accessSync, constants, existsSync, mkdirSync, readFileSync} from 'node:fs';
-import {join} from 'node:path';
+import {dirname, join} from 'node:path';
 import * as z from 'zod';
 import {hashOf} from '../core/hash.ts';
 import {UserError} from '../core/problem.ts';
@@ -37,15 +37,11 @@ export function checkFormat(folder: string): void {
 	}
 }
 
-/** Makes the folder if need be, without bringing back a project that was deleted. */
+/** Makes the folder and its .gitignore if need be. It throws rather than bring back a project that was deleted. */
 export function prepareFolder(folder: string, onTrouble: (error: unknown) => void): void {
-	try {
-		if (!existsSync(folder)) mkdirSync(folder, {recursive: !folder.endsWith('.skillwatch')});
-	} catch (error) {
-		onTrouble(error);
-		return;
-	}
-	const files = new Blobs(folder, onTrouble);
+	if (folder.endsWith('.skillwatch') && !existsSync(dirname(folder))) throw new Error(`${dirname(folder)} is gone`);
+	const files = new Blobs(folder, {makeFolder: () => {}, onTrouble});
+	mkdirSync(folder, {recursive: true});
 	files.put('.gitignore', Buffer.from('*\n'));
 	files.put('format.json', Buffer.from(`${JSON.stringify({version: formatVersion})}\n`));
 }

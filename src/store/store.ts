@@ -1,3 +1,4 @@
+import {existsSync, mkdirSync} from 'node:fs';
 import {join} from 'node:path';
 import * as z from 'zod';
 import {hashBytes} from '../core/hash.ts';
@@ -6,6 +7,7 @@ import {probeSchema, type Probe} from '../core/runner.ts';
 import {manifestSchema, toManifest, type Snapshot} from '../core/snapshot.ts';
 import {parseJson} from '../core/text.ts';
 import {Blobs} from './blobs.ts';
+import type {Disk} from './disk.ts';
 import {Journal} from './journal.ts';
 import {Pool} from './pool.ts';
 import {checkFormat, prepareFolder, storeFolder} from './store-folder.ts';
@@ -52,12 +54,12 @@ export class Store {
 	) {
 		this.folder = storeFolder(root);
 		checkFormat(this.folder);
-		this.blobs = new Blobs(join(this.folder, 'blobs'), this.onTrouble);
+		this.blobs = new Blobs(join(this.folder, 'blobs'), this.disk);
 		this.journal = new Journal(
 			join(this.folder, user ? 'personal.jsonl' : 'variants.jsonl'),
 			entrySchema,
 			(entry) => this.apply(entry),
-			this.onTrouble,
+			this.disk,
 		);
 		this.journal.refresh();
 	}
@@ -65,10 +67,29 @@ export class Store {
 	private readonly onTrouble = (error: unknown): void => {
 		if (!this.troubled)
 			this.warn(
-				`Results cannot be saved in ${this.folder} (${messageOf(error)}). They last until you quit; free some space or mend the permissions.`,
+				`Results cannot be saved in ${this.folder} (${messageOf(error)}). They last until you quit; check the folder, its permissions and the free space.`,
 			);
 		this.troubled = true;
 	};
+
+	private readonly disk: Disk = {
+		makeFolder: (path) => {
+			this.makeOwnFolder();
+			mkdirSync(path, {recursive: true});
+		},
+		onTrouble: this.onTrouble,
+	};
+
+	// The folder may be deleted under us, as by "git clean". The numbers on screen must go on naming the same variants.
+	private makeOwnFolder(): void {
+		const wasThere = existsSync(this.folder);
+		prepareFolder(this.folder, this.onTrouble);
+		if (wasThere) return;
+		for (const {id, at, note, name} of this.variants()) {
+			this.journal.append({type: 'variant', id, at, note});
+			if (name) this.journal.append({type: 'name', id, name});
+		}
+	}
 
 	private apply(entry: Entry): void {
 		if (entry.type === 'pin') this.pinned = entry.id ?? undefined;
@@ -84,7 +105,11 @@ export class Store {
 
 	/** Makes the folder, with its .gitignore, before anything is put in it. */
 	prepare(): void {
-		prepareFolder(this.folder, this.onTrouble);
+		try {
+			this.makeOwnFolder();
+		} catch (error) {
+			this.onTrouble(error);
+		}
 	}
 
 	variants(): Variant[] {
@@ -144,7 +169,8 @@ export class Store {
 
 	pool(fingerprint: string): Pool {
 		const pool =
-			this.pools.get(fingerprint) ?? new Pool(join(this.folder, 'shots', `${fingerprint}.jsonl`), this.onTrouble);
+			this.pools.get(fingerprint) ??
+			new Pool({path: join(this.folder, 'shots', `${fingerprint}.jsonl`), disk: this.disk});
 		this.pools.delete(fingerprint);
 		this.pools.set(fingerprint, pool);
 		for (const key of [...this.pools.keys()].slice(0, -openPools)) this.pools.delete(key);

@@ -1,4 +1,4 @@
-import {appendFileSync} from 'node:fs';
+import {appendFileSync, existsSync, rmSync} from 'node:fs';
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
 import {runCli, startCli} from '../support/cli.ts';
@@ -64,4 +64,34 @@ test('a store of a newer format is refused and left as it is', async () => {
 	expect(stderr).toMatch(/format\.json:1: this store has format 2.*Upgrade/s);
 	expect(exitCode).toBe(2);
 	expect(readFiles(scratch.project)).toEqual(files);
+});
+
+async function deleteDuringShot(
+	scratch: Scratch,
+	path: string,
+): Promise<{exitCode: number | undefined; stderr: string}> {
+	const {hold, release} = makeGate();
+	const model = await startModel(() => ({calls: ['pdf'], hold}));
+	const running = runCli(scratch, model, runOnce);
+	await until(() => model.open === 1);
+	rmSync(path, {recursive: true});
+	release();
+	return running;
+}
+
+test('a shot that lands after the project was deleted does not bring its folder back', async () => {
+	const scratch = makeScratch(pdfProject);
+	const {exitCode, stderr} = await deleteDuringShot(scratch, scratch.project);
+
+	expect([exitCode, existsSync(scratch.project)]).toEqual([0, false]);
+	expect(stderr).toContain('Results cannot be saved');
+});
+
+test('a store that is deleted in use comes back ignored by git, and its variants keep their numbers', async () => {
+	const scratch = makeScratch(pdfProject);
+	const store = join(scratch.project, '.skillwatch');
+	await deleteDuringShot(scratch, store);
+
+	expect(readFiles(store)).toMatchObject({'.gitignore': '*\n', 'variants.jsonl': expect.stringContaining('"variant"')});
+	expect(storedShots(scratch)).toHaveLength(1);
 });
