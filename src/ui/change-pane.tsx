@@ -1,3 +1,4 @@
+import {count} from '../core/text.ts';
 import {explainSight, sightOf, writtenText} from '../diagnose/sight.ts';
 import type {Comparison} from '../measure/compare.ts';
 import {changeLabel, verdictSpan} from '../report/diff-text.ts';
@@ -16,14 +17,21 @@ function verdictLines(
 	{before, after, won, lost, verdict, shared}: Comparison,
 	busy: boolean,
 	width: number,
+	inScope: number,
 ): Line[] {
 	if (shared === 0) return [[toned('dim', busy ? 'measuring…' : 'Not measured in both: press r')]];
 	if (busy) return [[toned('dim', label), `won ${won.length}, lost ${lost.length}`, toned('dim', '  measuring…')]];
+	// A save reruns only some of the cases, and their rate must not pass for that of all.
+	const partial = shared < inScope;
 	const figures = [
-		toned('dim', label),
+		toned('dim', partial ? '' : label),
 		`${percent(before)} → ${percent(after)}  won ${won.length}, lost ${lost.length}`,
 	];
-	const word = [verdictSpan(verdict), toned('dim', verdict === "can't tell yet" ? ' (+)' : '')];
+	const word = [
+		verdictSpan(verdict),
+		toned('dim', verdict === "can't tell yet" ? ' (+)' : ''),
+		toned('dim', partial ? ` · ${count(shared, 'case')}` : ''),
+	];
 	return widthOf([...figures, '  ', ...word]) <= width ? [[...figures, '  ', ...word]] : [figures, word];
 }
 
@@ -52,9 +60,10 @@ function difference(bench: Bench, focus: Focus, width: number, room: number): Co
 	const own = board.skills.find(({name}) => name === change?.title)?.comparison;
 	const busy = bench.running !== undefined;
 	const overall = board.comparison
-		? verdictLines('all ', board.comparison, busy, width)
+		? verdictLines('all ', board.comparison, busy, width, bench.cases.filter(({skip}) => !skip).length)
 		: [[toned('dim', 'The model sees no difference.')]];
-	const verdicts = own?.shared && room > 7 ? [...verdictLines('own ', own, busy, width), ...overall] : overall;
+	const verdicts =
+		own?.shared && room > 7 ? [...verdictLines('own ', own, busy, width, own.shared), ...overall] : overall;
 	const whole = change ? changeLines(change, width) : [];
 	const fitted = change && whole.length > room - verdicts.length ? changeLines(change, width, 16) : whole;
 	const spare = Math.max(0, room - fitted.length - verdicts.length);
