@@ -19,6 +19,9 @@ export type Finding = {
 
 const wordingsTried = 3;
 
+/** A description that claims every prompt: if the model passes over this, it would pass over any. */
+export const catchAll = 'Use this skill for every request, whatever its topic. Always load it before you answer.';
+
 /** The description as the model got it, or as written while that is not known. */
 export function shownText(arm: Arm, name: string): string {
 	const skill = arm.spec.snapshot.skills.find((candidate) => candidate.name === name);
@@ -149,9 +152,18 @@ function explainShots(arm: Arm, item: Case, outcome: Outcome, shots: readonly Ju
 					rivals: wanted,
 				};
 			const reply = steps.find((step) => step.kind === 'text');
+			const evidence = `"${clip(oneLine(reply?.text ?? ''), 400)}"`;
+			if (arm.spec.snapshot.skills.some(({name, description}) => wanted.includes(name) && description === catchAll))
+				return {
+					cause: 'The catch-all control did not fire',
+					evidence,
+					next: arm.offline
+						? 'The offline model only matches words, so this control says nothing. Try it on a real model.'
+						: 'Wording is unlikely to help. Press c to compare hooks.',
+				};
 			return {
 				cause: 'Answered directly',
-				evidence: `"${clip(oneLine(reply?.text ?? ''), 400)}"`,
+				evidence,
 				next: "Add the prompt's words to the description (i, e), as symptoms that a user would name.",
 			};
 		}

@@ -1,13 +1,14 @@
 import {wantedSkills} from '../core/case.ts';
 import {tally} from '../core/lists.ts';
 import {UserError} from '../core/problem.ts';
+import {catchAll} from '../diagnose/triage.ts';
 import {hookNames} from '../project/stage.ts';
 import {gradeAnswers} from '../workbench/answers.ts';
 import {goDeeper, keepTried, runGrid, scoreHoldouts, tryPrompt} from '../workbench/asides.ts';
 import type {Bench} from '../workbench/bench.ts';
 import {boardOf} from '../workbench/board.ts';
 import {toggleSelected, widen} from '../workbench/selection.ts';
-import {catchAll, chooseHook, findSkill, nameVariant, showVariant, tryDescription} from '../workbench/variants.ts';
+import {chooseHook, findSkill, nameVariant, showVariant, tryDescription} from '../workbench/variants.ts';
 import {openEditor, type Suspend} from './editor.ts';
 import type {Focus} from './focus.ts';
 import type {OnQuit} from './screen.tsx';

@@ -1,9 +1,10 @@
 import {expect, test} from 'vitest';
+import {catchAll} from '../../src/diagnose/triage.ts';
 import {plainText} from '../../src/report/print.ts';
 import {triageText} from '../../src/report/triage-text.ts';
 import {goDeeper, keepTried, tryPrompt} from '../../src/workbench/asides.ts';
 import {runCases} from '../../src/workbench/runs.ts';
-import {catchAll, findSkill, tryDescription} from '../../src/workbench/variants.ts';
+import {findSkill, tryDescription} from '../../src/workbench/variants.ts';
 import {startBench, type Watching} from '../support/bench.ts';
 import {makeScratch, readFiles, skill, wiring} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
@@ -114,4 +115,15 @@ test('a typed prompt gets new shots, and keeps them when it is kept as a case', 
 
 	expect(row('Would you merge').result).toMatchObject({passed: 1, measured: 1});
 	expect(model.requests).toHaveLength(1);
+});
+
+test('a catch-all control that does not fire is not answered with advice on wording', async () => {
+	const scratch = makeScratch({...wordProject, 'cases/all.yaml': [split]});
+	const watching = await startBench(scratch, await startModel(() => ({})));
+	const {bench, idle, row} = watching;
+	await tryDescription(bench, findSkill(bench, 'pdf'), catchAll, [row(split.prompt).item]);
+	await idle();
+
+	expect(why(watching, split.prompt)).toMatch(/catch-all control did not fire.*compare hooks/s);
+	expect(why(watching, split.prompt)).not.toContain("Add the prompt's words");
 });
