@@ -17,10 +17,12 @@ export async function check(flags: Flags): Promise<ExitCode> {
 		throw new UserError(
 			'check --hooks runs the hooks on this machine. Add --sandbox local to allow that, or see their text in Daytona with "skillwatch try --json".',
 		);
+	if (flags.hooks === true && settings.endpoint !== undefined)
+		throw new UserError('Hooks run inside Claude Code, so check --hooks cannot go with --endpoint.');
 	return withRig(opened, async (rig) => {
 		const [arm] = await Promise.all([
 			rig.lookAt({lane: 'check', snapshot: project.snapshot, variant: ''}),
-			rig.runner.pool.prove(),
+			settings.endpoint === undefined ? rig.claude.pool.prove() : undefined,
 		]);
 		const found = checkUp(project, arm);
 
@@ -28,7 +30,7 @@ export async function check(flags: Flags): Promise<ExitCode> {
 			selectCases(project.cases, project.snapshot.skills, settings).find(({skip}) => !skip)?.prompt ?? 'Hello';
 		if (flags.hooks === true)
 			say('Running the hooks. One that calls a model by its own means may spend money.', 'warn');
-		const trace = flags.hooks === true ? (await rig.runner.record(arm.setup, prompt, true)).attempt.trace : undefined;
+		const trace = flags.hooks === true ? (await rig.claude.record(arm.setup, prompt, true)).attempt.trace : undefined;
 		const failed =
 			trace?.end === 'failed'
 				? [{severity: 'error' as const, file: '.', message: trace.reason ?? 'the hooks failed'}]

@@ -30,7 +30,9 @@ const groups = {
 		option('--case <id>', 'only this case; repeats', repeated),
 	],
 	arm: () => [
-		option('--model <name>', 'a Claude model, or "offline" (default: haiku)'),
+		option('--model <name>', 'a Claude model, "offline", or a model of the endpoint (default: haiku)'),
+		option('--endpoint <url>', 'an OpenAI-compatible server to use in place of Claude Code'),
+		option('--ctx-limit <tokens>', "the endpoint's context size; a shot that would overflow it is an error", toNumber),
 		option('--hook <name>', 'a name from "hook list", a script, or project+<name> (default: project)'),
 	],
 	shots: () => [

@@ -67,7 +67,8 @@ export async function measure(
 	goalOf = (_arm: Arm, _item: Case): number => rig.settings.shots,
 ): Promise<Measurement> {
 	const {engine, connection} = rig;
-	if (connection.unconfined) say(`Running unconfined: ${connection.unconfined}.`, 'dim');
+	if (connection.unconfined && !arms.every(({local}) => local))
+		say(`Running unconfined: ${connection.unconfined}.`, 'dim');
 	// Stored shots are found by the probe. Where none can count, the first shots need not wait for it.
 	if (!arms.every((arm) => arm.spec.view === 'fresh')) await Promise.all(arms.map(({ready}) => ready));
 

@@ -1,6 +1,6 @@
 import type {Case} from '../core/case.ts';
 import {describeProblem, isError, refuse, UserError} from '../core/problem.ts';
-import type {Settings} from '../core/settings.ts';
+import {defaultModel, type Settings} from '../core/settings.ts';
 import {readSettings} from '../project/config.ts';
 import {
 	findRoot,
@@ -16,6 +16,21 @@ import type {Flags} from './flags.ts';
 
 export type Opened = {readonly project: Project; readonly settings: Settings};
 
+function checkEndpoint({endpoint, model, sandbox}: Settings, flags: Flags): void {
+	if (endpoint === undefined) {
+		if (flags.ctxLimit !== undefined) throw new UserError('--ctx-limit goes with --endpoint.');
+		return;
+	}
+	// A model in skillwatch.yaml was chosen for the endpoint there, or else for Claude.
+	const configured = flags.endpoint === undefined && model !== defaultModel;
+	if (flags.model === undefined && flags.models === undefined && !configured)
+		throw new UserError("--endpoint needs --model <name>, with one of that server's models.");
+	if (sandbox === 'daytona')
+		throw new UserError('Daytona runs Claude Code, so it cannot go with --endpoint. Use --sandbox local.');
+	if (flags.context !== undefined && flags.context !== 'clean')
+		throw new UserError("A local model is shown only the project's skills, so --context cannot go with --endpoint.");
+}
+
 /** `hooks` are further `--hook` values that the command will use. */
 export function readOptions(
 	flags: Flags,
@@ -26,6 +41,7 @@ export function readOptions(
 	const settings = readSettings(root, {...flags, reuse: flags.reuse === false ? false : undefined});
 	if (settings.sandbox === 'local' && (flags.sandboxes !== undefined || flags.keepWarm === true))
 		throw new UserError('--sandboxes and --keep-warm go with --sandbox daytona.');
+	checkEndpoint(settings, flags);
 	const {user, hookFiles, cases, skill} = settings;
 	return {settings, options: {root, user, hookFiles, cases, skill, hooks: [settings.hook, ...hooks]}};
 }

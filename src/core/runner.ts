@@ -11,6 +11,8 @@ export type Setup = {
 	readonly model: string;
 	readonly turns: number;
 	readonly task?: Task;
+	/** An OpenAI-compatible server that takes the shots in place of `claude`. */
+	readonly endpoint?: string;
 };
 
 export const probeSchema = z.object({
@@ -35,7 +37,7 @@ export type ShotRequest = {
 };
 
 /** A failure that is not this shot's own: the next one would meet it too, or, for `lost`, its sandbox went away. */
-export type Fault = 'login' | 'billing' | 'model' | 'limit' | 'busy' | 'sandbox' | 'lost';
+export type Fault = 'login' | 'billing' | 'model' | 'limit' | 'busy' | 'sandbox' | 'server' | 'lost';
 
 export type Attempt = {
 	readonly trace: Trace;
@@ -56,3 +58,4 @@ export type Runner = {
 
 export const offlineModel = 'offline';
 export const offlineLabel = 'offline estimate, not Claude';
+export const localLabel = 'local model, not Claude';

@@ -14,6 +14,13 @@ const secondsRule = 'must be a number of seconds, above 0 and at most 86400';
 const seconds = z.number(secondsRule).positive(secondsRule).max(86_400, secondsRule);
 const shareRule = 'must be a number from 0 to 1';
 const flag = z.boolean('must be true or false');
+const endpointRule = 'must be a URL such as http://localhost:8080/v1, with no password or query';
+
+function isEndpoint(text: string): boolean {
+	return /^https?:\/\/[^@?#]+$/.test(text) && URL.canParse(text);
+}
+
+export const defaultModel = 'haiku';
 
 /** The shared flags, which skillwatch.yaml may also hold. */
 export const settingsSchema = z.object({
@@ -26,7 +33,9 @@ export const settingsSchema = z.object({
 	model: z
 		.string('must be a model name')
 		.regex(/^[^\s-]\S*$/, 'must be a model name')
-		.default('haiku'),
+		.default(defaultModel),
+	endpoint: z.string(endpointRule).refine(isEndpoint, endpointRule).optional(),
+	ctxLimit: whole(1, 100_000_000).optional(),
 	hook: z.string('must be a hook name or a path').min(1, 'must be a hook name or a path').default('project'),
 	shots: whole(1, 1000).default(3),
 	turns: whole(1, 50).default(1),

@@ -3,7 +3,7 @@ import {mentionsFile, wantedSkills, type Case} from '../core/case.ts';
 import {hashOf} from '../core/hash.ts';
 import {indexNames, type NameIndex} from '../core/names.ts';
 import {messageOf} from '../core/problem.ts';
-import {offlineModel, type Probe, type Setup} from '../core/runner.ts';
+import {localLabel, offlineLabel, offlineModel, type Probe, type Setup} from '../core/runner.ts';
 import {failedTrace, type Shot, type Trace} from '../core/shot.ts';
 import type {Snapshot} from '../core/snapshot.ts';
 import type {StagedFile} from '../core/staging.ts';
@@ -22,6 +22,8 @@ export type ArmSpec = {
 	readonly model: string;
 	readonly turns: number;
 	readonly task?: Task;
+	/** The server of a local model. It defaults to the setting; an explicit undefined means `claude`. */
+	readonly endpoint?: string;
 	/** Staged beside the variant: a task's input files and scaffold. */
 	readonly inputs?: readonly StagedFile[];
 	/** `fresh` ignores stored shots. `added` also does, and draws on from where they end. */
@@ -66,6 +68,21 @@ export class Arm {
 
 	get offline(): boolean {
 		return this.spec.model === offlineModel;
+	}
+
+	get local(): boolean {
+		return this.spec.endpoint !== undefined;
+	}
+
+	/** Whether its shots cost nothing against the cap. */
+	get free(): boolean {
+		return this.offline || this.local;
+	}
+
+	/** What must stand beside its figures, when they are not Claude's. */
+	get caveat(): string | undefined {
+		if (this.local) return localLabel;
+		return this.offline ? offlineLabel : undefined;
 	}
 
 	/** The id that last answered, or else the one that the request names. */

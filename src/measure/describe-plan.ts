@@ -1,6 +1,6 @@
-import {sum} from '../core/lists.ts';
-import {offlineLabel} from '../core/runner.ts';
+import {sum, unique} from '../core/lists.ts';
 import {dollars} from '../core/money.ts';
+import {localLabel} from '../core/runner.ts';
 import {count} from '../core/text.ts';
 import type {Job} from './plan.ts';
 import type {Rig} from './rig.ts';
@@ -8,13 +8,16 @@ import type {Rig} from './rig.ts';
 export function describePlan(jobs: readonly Job[], {budget, connection}: Rig): string {
 	const cases = count(new Set(jobs.map(({item}) => item.id)).size, 'case');
 	const arms = new Set(jobs.map(({arm}) => arm)).size;
-	const paid = jobs.filter(({arm}) => !arm.offline);
+	const paid = jobs.filter(({arm}) => !arm.free);
 	const estimate = dollars(sum(paid.map(({arm}) => budget.estimate(arm.spec.model))));
 	const cap = `${dollars(budget.capUsd)}${Number.isFinite(budget.capShots) ? ` or ${count(budget.capShots, 'shot')}` : ''}`;
 	const price = connection.billing.kind === 'login' ? ' at list prices' : '';
+	const caveats = unique(jobs.flatMap(({arm}) => arm.caveat ?? [])).join('; ');
+	const local = jobs.filter(({arm}) => arm.local).length;
+	const free = local > 0 ? `${local} free (${localLabel}), the rest ` : '';
 	const cost =
 		paid.length === 0
-			? offlineLabel
-			: `up to about ${estimate}${price} on your ${connection.billing.label}; the cap is ${cap}`;
+			? caveats
+			: `${free}up to about ${estimate}${price} on your ${connection.billing.label}; the cap is ${cap}`;
 	return `Plan: ${count(jobs.length, 'shot')} of ${cases}${arms > 1 ? ` in ${arms} arms` : ''}, ${cost}.`;
 }

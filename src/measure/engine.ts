@@ -90,7 +90,7 @@ export class Engine extends EventEmitter<{change: []; shot: [Flight]}> {
 			batch.finish(job);
 			return true;
 		}
-		const settle = this.options.budget.reserve(arm.spec.model, arm.offline);
+		const settle = this.options.budget.reserve(arm.spec.model, arm.free);
 		if (!settle) {
 			if (this.sending === 0) this.halt = capHalt(this.options.budget, arm.spec.model);
 			return false;

@@ -13,6 +13,7 @@ const cures: Readonly<Record<Exclude<Fault, 'busy' | 'lost'>, string>> = {
 	login: 'Check the key, or run "claude" and log in again.',
 	billing: "Check the account's credit, or use --model offline.",
 	model: 'Name a model that this account can use with --model.',
+	server: 'Check the server, --endpoint and --model.',
 	sandbox: 'Finished shots are kept.',
 	limit: 'Finished shots are kept; go on when the limit has lifted.',
 };

@@ -3,7 +3,7 @@ import {ClaudeRunner} from '../claude/runner.ts';
 import {refuseOffline} from '../claude/travel.ts';
 import {hashOf} from '../core/hash.ts';
 import {messageOf, UserError} from '../core/problem.ts';
-import {offlineModel} from '../core/runner.ts';
+import {offlineModel, type Probe, type Runner} from '../core/runner.ts';
 import type {Settings} from '../core/settings.ts';
 import type {Snapshot} from '../core/snapshot.ts';
 import {Loopback} from '../models/loopback.ts';
@@ -15,6 +15,7 @@ import {Store} from '../store/store.ts';
 import {Arm, type ArmSpec} from './arm.ts';
 import {Budget} from './budget.ts';
 import {Engine} from './engine.ts';
+import {fitToEndpoint, routeByEndpoint} from './route.ts';
 
 export type ArmChoice = Pick<ArmSpec, 'lane' | 'snapshot' | 'variant'> & Partial<ArmSpec>;
 export type RigOptions = {
@@ -30,10 +31,11 @@ const rememberedProbes = 64;
 export class Rig {
 	readonly budget: Budget;
 	readonly engine: Engine;
-	readonly runner: ClaudeRunner;
+	readonly claude: ClaudeRunner;
+	readonly runner: Runner;
 	closed = false;
 	private readonly taken = new Set<string>();
-	private readonly probes = new Map<string, ReturnType<ClaudeRunner['probe']>>();
+	private readonly probes = new Map<string, Promise<Probe>>();
 	private readonly surroundings = new Map<boolean, Surroundings>();
 
 	private constructor(
@@ -44,13 +46,14 @@ export class Rig {
 		private readonly loopback: Loopback,
 		patient: boolean,
 	) {
-		this.runner = new ClaudeRunner({
+		this.claude = new ClaudeRunner({
 			root: project.options.root,
 			settings,
 			connection,
 			loopback,
 			access: project.access,
 		});
+		this.runner = routeByEndpoint(this.claude, settings);
 		this.budget = new Budget(settings.maxCost, settings.maxShots);
 		this.engine = new Engine({runner: this.runner, budget: this.budget, concurrency: settings.concurrency, patient});
 	}
@@ -66,18 +69,19 @@ export class Rig {
 
 	/** Takes up a new reading of the project. Arms made from now on use it. */
 	follow(project: Project): void {
-		if (hashOf(project.access) !== hashOf(this.project.access)) this.runner.useAccess(project.access);
+		if (hashOf(project.access) !== hashOf(this.project.access)) this.claude.useAccess(project.access);
 		this.project = project;
 		this.surroundings.clear();
 	}
 
-	canUse(model: string): boolean {
-		return model === offlineModel || this.connection.billing.kind !== 'none';
+	/** Pass `{endpoint: undefined}` to ask about Claude while an endpoint is set. */
+	canUse(model: string, {endpoint}: Pick<ArmSpec, 'endpoint'> = this.settings): boolean {
+		return endpoint !== undefined || model === offlineModel || this.connection.billing.kind !== 'none';
 	}
 
-	requireAccount(model: string): void {
+	requireAccount(model: string, where: Pick<ArmSpec, 'endpoint'> = this.settings): void {
 		if (this.connection.fleet) refuseOffline(model);
-		if (!this.canUse(model))
+		if (!this.canUse(model, where))
 			throw new UserError(`Claude Code is not logged in, and no credential is set. ${loginAdvice}`);
 	}
 
@@ -88,8 +92,8 @@ export class Rig {
 	}
 
 	// A task gets only what its case gives it, unless a context is asked for. The project's other files may hold the answers.
-	private surround({task, turns, inputs = []}: ArmSpec): Surroundings {
-		if (task?.kind === 'reply') return readSurroundings(this.project, 'clean', 1);
+	private surround({task, turns, endpoint, inputs = []}: ArmSpec): Surroundings {
+		if (task?.kind === 'reply' || endpoint !== undefined) return readSurroundings(this.project, 'clean', 1);
 		const reads = turns > 1 && !task;
 		const around =
 			this.surroundings.get(reads) ?? readSurroundings(this.project, this.settings.context, reads ? turns : 1);
@@ -98,10 +102,17 @@ export class Rig {
 	}
 
 	private make(choice: ArmChoice): Arm {
-		const {hook, model, turns, fresh} = this.settings;
-		const spec: ArmSpec = {hook, model, turns, view: fresh ? 'fresh' : 'pooled', ...choice};
+		const {hook, model, turns, fresh, endpoint} = this.settings;
+		const spec = fitToEndpoint({hook, model, turns, endpoint, view: fresh ? 'fresh' : 'pooled', ...choice});
 		const staging = stageArm(spec.snapshot, spec.hook, this.surround(spec));
-		const setup = {lane: spec.lane, staging, model: spec.model, turns: spec.turns, task: spec.task};
+		const setup = {
+			lane: spec.lane,
+			staging,
+			model: spec.model,
+			turns: spec.turns,
+			task: spec.task,
+			endpoint: spec.endpoint,
+		};
 		return new Arm(spec, setup, {store: this.store, identity: this.runner.identity(setup), taken: this.taken});
 	}
 
@@ -143,7 +154,7 @@ export class Rig {
 		const open = this.engine.batches.map(({done}) => done);
 		this.engine.cancel();
 		// Processes are killed at once, and a lane that is still waiting for its sandbox is freed by the fleet's close.
-		await Promise.all([this.runner.pool.close(), this.connection.fleet?.close()]);
+		await Promise.all([this.claude.pool.close(), this.connection.fleet?.close()]);
 		await Promise.all(open);
 		this.loopback.close();
 	}

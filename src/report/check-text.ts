@@ -41,29 +41,35 @@ function some(items: readonly string[]): string {
 	return `${items.slice(0, listed).join(', ')}${items.length > listed ? `, and ${items.length - listed} more` : ''}`;
 }
 
-function setUpFacts({arm, project, budget}: Checkup, {connection, settings, runner}: Rig): [string, string][] {
+function setUpFacts({arm, project, budget}: Checkup, {connection, settings, claude}: Rig): [string, string][] {
 	const {binary, billing, sandbox, unconfined} = connection;
 	const {files, hooks} = arm.setup.staging;
 	const places = groupBy(files, ({path}) => [path.replace(`${workFolder}/`, '').split('/').slice(0, 2).join('/')]);
 	const share = budget?.limit ? ` of about ${budget.limit} (${Math.round((budget.used / budget.limit) * 100)}%)` : '';
+	const listing: [string, string] = [
+		'listing',
+		budget ? `${budget.used} characters${share}, of which ${budget.own} are this project's` : 'not read',
+	];
+	const cases: [string, string] = [
+		'cases',
+		`${count(project.cases.length, 'case')}${project.cases.length > 0 ? ` in ${some([...new Set(project.cases.map(({file}) => file))])}` : ''}`,
+	];
+	if (arm.local) return [['model', `${arm.spec.model} at ${arm.spec.endpoint} (${arm.caveat})`], listing, cases];
 	return [
 		['claude', `${binary.version}, ${binary.path} (${binary.source})`],
 		[
 			'model',
 			`${arm.probe?.model ?? arm.spec.model}${project.access.model ? `; your own sessions use ${project.access.model}` : ''}`,
 		],
-		['processes', runner.pool.describeMode(arm.setup.staging)],
+		['processes', claude.pool.describeMode(arm.setup.staging)],
 		['login', billing.label],
 		['sandbox', `${sandbox.label}${unconfined ? `: ${unconfined}` : ''}`],
 		[
 			'hook',
 			`${arm.spec.hook}: ${hooks.length === 0 ? 'nothing is wired' : some(hooks.map(({event, handler}) => `${event} ${handler.command ?? handler.type}`))}`,
 		],
-		['listing', budget ? `${budget.used} characters${share}, of which ${budget.own} are this project's` : 'not read'],
-		[
-			'cases',
-			`${count(project.cases.length, 'case')}${project.cases.length > 0 ? ` in ${some([...new Set(project.cases.map(({file}) => file))])}` : ''}`,
-		],
+		listing,
+		cases,
 		[
 			'staged',
 			some([...places].map(([place, inside]) => (inside.length > 1 ? `${place} (${inside.length} files)` : place))),
@@ -104,15 +110,16 @@ export function checkText(checkup: Checkup, rig: Rig, width: number): Line[] {
 	);
 }
 
-export function checkJson({project, arm, sights, budget, problems}: Checkup, {connection, runner}: Rig): object {
+export function checkJson({project, arm, sights, budget, problems}: Checkup, {connection, claude}: Rig): object {
 	return {
 		schemaVersion,
 		claudeVersion: connection.binary.version,
 		claudePath: connection.binary.path,
 		model: arm.probe?.model ?? arm.spec.model,
-		billing: connection.billing.kind,
+		endpoint: arm.spec.endpoint,
+		billing: arm.local ? 'local' : connection.billing.kind,
 		sandbox: connection.sandbox.label,
-		processes: runner.pool.describeMode(arm.setup.staging),
+		processes: claude.pool.describeMode(arm.setup.staging),
 		budget,
 		skills: project.snapshot.skills.map(({name, file, description, kind}, index) => ({
 			name,

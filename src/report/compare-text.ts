@@ -1,9 +1,10 @@
-import {offlineLabel} from '../core/runner.ts';
 import {unique} from '../core/lists.ts';
 import {diffText} from './diff-text.ts';
 import {armsTable, diffsAgainstFirst, gridNotes, gridText} from './grid-text.ts';
+import {modelLabel, placeOf} from './heading.ts';
 import {sections, toned, wrap, type Line} from './line.ts';
 import type {Measurement} from './measurement.ts';
+import {plainText} from './print.ts';
 import {errorLines, skippedLines} from './rates.ts';
 import {closingLine} from './run-text.ts';
 import {changeLines, changesBetween} from './variant-diff.ts';
@@ -12,12 +13,12 @@ import {changeLines, changesBetween} from './variant-diff.ts';
 export function measurementTitle({arms, rig}: Measurement): string {
 	const each = (pick: (arm: Measurement['arms'][number]['arm']) => string, separator = ', '): string =>
 		unique(arms.map(({arm}) => pick(arm))).join(separator);
-	const paid = arms.some(({arm}) => !arm.offline);
+	const paid = arms.some(({arm}) => !arm.free);
 	const parts = [
 		each(({spec}) => spec.variant, ' → '),
-		each((arm) => (arm.offline ? offlineLabel : arm.model)),
+		each((arm) => plainText(modelLabel(arm))),
 		`hook ${each(({spec}) => spec.hook)}`,
-		rig.connection.sandbox.label,
+		each((arm) => placeOf(arm, rig)),
 		paid && rig.connection.billing.label,
 	];
 	return parts.filter(Boolean).join(' · ');

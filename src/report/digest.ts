@@ -28,7 +28,8 @@ export type Digest = {
 	readonly command: 'run' | 'compare';
 	readonly headline: Line;
 	readonly setUp: string;
-	readonly offline: boolean;
+	/** Set when some of the figures are not Claude's. */
+	readonly caveat: string | undefined;
 	/** Why the measurement is incomplete, if it is. */
 	readonly incomplete: string | undefined;
 	readonly notes: readonly string[];
@@ -115,12 +116,17 @@ export function digestOf(measurement: Measurement): Digest {
 			...(comparing ? compareHeadline(arms) : runHeadline(first.results, threshold)),
 		],
 		setUp: comparing ? measurementTitle(measurement) : `${first.name} · ${plainText(armHeading(first.arm, rig))}`,
-		offline: arms.some(({arm}) => arm.offline),
+		caveat: arms.find(({arm}) => arm.caveat)?.arm.caveat,
 		incomplete: complete ? undefined : `Incomplete. ${cause} ${consequence}`,
 		notes: gridNotes(measurement),
 		arms,
 		changes: comparing ? changesBetween(first.arm.spec.snapshot, last.arm.spec.snapshot) : [],
 		threshold,
-		closing: plainText(closingLine(measurement, `Claude Code ${rig.connection.binary.version}.`)),
+		closing: plainText(
+			closingLine(
+				measurement,
+				first.arm.local ? 'Run without Claude Code.' : `Claude Code ${rig.connection.binary.version}.`,
+			),
+		),
 	};
 }

@@ -1,5 +1,5 @@
 import {dollars} from '../core/money.ts';
-import {offlineLabel} from '../core/runner.ts';
+import {localLabel, offlineLabel} from '../core/runner.ts';
 import {compareBySkill, diffCases, type CaseDiff} from '../measure/compare.ts';
 import {byTag, isFailing, summarize} from '../measure/results.ts';
 import {verdictSpan} from './diff-text.ts';
@@ -89,6 +89,7 @@ export function gridNotes({arms}: Measurement): string[] {
 					`This is an ${offlineLabel}${hooksVary ? ": it shows whether a hook's text is delivered, not how Claude responds to instructions" : ''}.`,
 				]
 			: []),
+		...(arms.some(({arm}) => arm.local) ? [`This is a ${localLabel}.`] : []),
 		...new Set(models),
 		...arms.flatMap((one, index) => hookNotes(one).map((note) => `${names[index]}: ${note}`)),
 	];

@@ -1,21 +1,29 @@
 import {dollars} from '../core/money.ts';
-import {offlineLabel} from '../core/runner.ts';
+import {localLabel, offlineLabel} from '../core/runner.ts';
 import type {Arm} from '../measure/arm.ts';
 import type {Rig} from '../measure/rig.ts';
 import {joined, toned, type Line} from './line.ts';
 
 export function modelLabel(arm: Arm): Line {
+	// The label leads, since a server's id may be a long path and a narrow screen cuts the end.
+	if (arm.local) return [toned('warn', localLabel), `: ${arm.model}`];
 	return arm.offline ? [toned('warn', offlineLabel)] : [arm.model];
 }
 
+/** Where its shots are taken. */
+export function placeOf({spec: {endpoint}}: Arm, {connection}: Rig): string {
+	return endpoint === undefined ? connection.sandbox.label : new URL(endpoint).host;
+}
+
 /** What is measured, where, and on whose account. */
-export function armHeading(arm: Arm, {connection, settings}: Rig): Line {
+export function armHeading(arm: Arm, rig: Rig): Line {
+	const {connection, settings} = rig;
 	const parts = [
 		`hook ${arm.spec.hook}`,
-		connection.sandbox.label,
-		!arm.offline && connection.billing.label,
+		placeOf(arm, rig),
+		!arm.free && connection.billing.label,
 		arm.spec.turns > 1 && `${arm.spec.turns} turns`,
-		settings.context !== 'clean' && `${settings.context} context`,
+		!arm.local && settings.context !== 'clean' && `${settings.context} context`,
 	];
 	return joined(
 		[modelLabel(arm), ...parts.filter((part) => part !== false).map((part) => [part])],

@@ -1,4 +1,3 @@
-import {offlineLabel} from '../core/runner.ts';
 import {compareBySkill} from '../measure/compare.ts';
 import {summarize, type CaseResult} from '../measure/results.ts';
 import {diffsAgainstFirst} from './grid-text.ts';
@@ -55,20 +54,24 @@ function comparisonsJson(measurement: Measurement): object[] {
 /** The public JSON of `run`, `try` and `compare`. Fields may be added, and never renamed or removed. */
 export function measurementJson(measurement: Measurement, judged = true): object {
 	const {rig, arms, complete} = measurement;
+	const local = arms.every(({arm}) => arm.local) ? arms[0]?.arm : undefined;
+	const billing = arms.every(({arm}) => arm.offline) ? 'offline' : rig.connection.billing.kind;
 	return {
 		schemaVersion,
 		claudeVersion: rig.connection.binary.version,
 		complete,
 		costUsd: rig.budget.spentUsd,
-		billing: arms.every(({arm}) => arm.offline) ? 'offline' : rig.connection.billing.kind,
-		sandbox: rig.connection.sandbox.label,
+		billing: local ? 'local' : billing,
+		sandbox: local ? 'none' : rig.connection.sandbox.label,
 		stopped: rig.engine.halt?.message,
 		arms: arms.map(({arm, results}) => ({
 			variant: arm.spec.variant,
 			hook: arm.spec.hook,
 			model: arm.model,
 			offline: arm.offline,
-			note: arm.offline ? offlineLabel : undefined,
+			local: arm.local,
+			endpoint: arm.spec.endpoint,
+			note: arm.caveat,
 			summary: {...summarize(results), ...(!judged && {...unjudged, interval: [0, 1], trueNegatives: null})},
 			cases: results.map((result) => caseJson(result, judged)),
 		})),

@@ -1,5 +1,4 @@
 import {sum} from '../core/lists.ts';
-import {offlineLabel} from '../core/runner.ts';
 import {oneLine, clip} from '../core/text.ts';
 import type {CaseDiff} from '../measure/compare.ts';
 import {summarize, type CaseResult} from '../measure/results.ts';
@@ -114,7 +113,7 @@ ${suites.map(suiteXml)}</testsuites>
 /** A suite an arm and a testcase a case; a comparison adds one for each verdict. */
 export function junitReport(digest: Digest): string {
 	const suites = digest.arms.map(({name, arm, summary, comparisons, results, diffs}) => ({
-		name: arm.offline ? `${name} (${offlineLabel})` : name,
+		name: arm.caveat ? `${name} (${arm.caveat})` : name,
 		properties: {
 			variant: arm.spec.variant,
 			hook: arm.spec.hook,

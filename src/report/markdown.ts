@@ -1,4 +1,3 @@
-import {offlineLabel} from '../core/runner.ts';
 import {count} from '../core/text.ts';
 import {bySkill, byTag} from '../measure/results.ts';
 import {
@@ -95,7 +94,7 @@ function rowsThatFit(sections: readonly Section[], bytes: number): string[][] {
 
 /** A pull request comment or a job summary: the verdict first, and the detail folded. */
 export function markdownReport(digest: Digest): string {
-	const headline = `${plainText(digest.headline)}${digest.offline ? ` (${offlineLabel})` : ''}`;
+	const headline = `${plainText(digest.headline)}${digest.caveat ? ` (${digest.caveat})` : ''}`;
 	const sections = sectionsOf(digest);
 	const page = (kept: readonly string[][]): string =>
 		[

@@ -11,7 +11,7 @@ import {errorLines, failingLines, ratesTable, skippedLines} from './rates.ts';
 export function closingLine({rig, arms, complete}: Measurement, lead: string): Line {
 	const shots = arms.flatMap(({results}) => results.flatMap((result) => result.shots.filter(isMeasured)));
 	const stored = shots.filter(({cached}) => cached).length;
-	const spent = arms.every(({arm}) => arm.offline) ? '' : `, ${spending(rig)} spent`;
+	const spent = arms.every(({arm}) => arm.free) ? '' : `, ${spending(rig)} spent`;
 	return [
 		toned('warn', complete ? '' : 'Incomplete. '),
 		lead,

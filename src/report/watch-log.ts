@@ -26,7 +26,7 @@ function settledLines(bench: Bench, width: number): Line[] {
 	]);
 	const stale = all.filter((row) => row.stale).length;
 	return sections(
-		[[`${shown.variant}  `, ...armHeading(shown.arm, rig), shown.arm.offline ? '' : ` · ${spending(rig)}`]],
+		[[`${shown.variant}  `, ...armHeading(shown.arm, rig), shown.arm.free ? '' : ` · ${spending(rig)}`]],
 		ratesTable('Skill', [...bySkill(results), ['all', results]], width),
 		bench.comparing ? [[`${baseline.variant} → ${shown.variant}: `, ...verdictLine(comparison)], ...moved] : [],
 		errorLines(

@@ -20,9 +20,7 @@ function status({rig: {engine}, question, shown}: Bench): Line {
 // An alias such as "sonnet" stands somewhere in the id that it resolves to.
 function ownModelNote({project, shown: {arm}}: Bench): string {
 	const own = project.access.model?.replace(/\[.*\]$/, '');
-	return own && !arm.offline && !arm.model.includes(own) && own !== arm.spec.model
-		? `  you use ${own}: m confirms`
-		: '';
+	return own && !arm.free && !arm.model.includes(own) && own !== arm.spec.model ? `  you use ${own}: m confirms` : '';
 }
 
 /** One row where there is room, and else two. */
@@ -37,7 +35,7 @@ export function headerLines(bench: Bench, width: number): Line[] {
 		...cut([' ', project.options.user ? 'personal skills' : basename(project.options.root)], 24),
 		toned('warn', shown.snapshot.id === live.snapshot.id ? ownModelNote(bench) : elsewhere),
 	];
-	const free = shown.arm.offline && rig.budget.spentUsd === 0;
+	const free = shown.arm.free && rig.budget.spentUsd === 0;
 	const right = [free ? '' : ` ${spending(rig)} `, ' ', ...status(bench), ' '];
 	const arm = armHeading(shown.arm, rig);
 	const whole = [...name, '   ', ...arm];

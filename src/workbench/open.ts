@@ -1,5 +1,5 @@
 import {messageOf} from '../core/problem.ts';
-import {offlineModel} from '../core/runner.ts';
+import {localLabel, offlineModel} from '../core/runner.ts';
 import type {Settings} from '../core/settings.ts';
 import {Rig} from '../measure/rig.ts';
 import {noCasesMessage, noSkillsMessage, type Project} from '../project/project.ts';
@@ -18,6 +18,7 @@ function greeting(bench: Bench, fellBack: boolean): string | undefined {
 	if (project.snapshot.skills.length === 0) return noSkillsMessage(project.options);
 	if (fellBack)
 		return 'No credential found, so this is the offline model: word matching, not Claude. Log in to "claude", or set ANTHROPIC_API_KEY.';
+	if (live.arm.local && cases.length > 0) return `This is a ${localLabel}. Hooks are not run.`;
 	if (rig.connection.unconfined?.includes('login')) return `Running unconfined: ${rig.connection.unconfined}.`;
 	if (cases.length === 0) return noCasesMessage;
 	return live.arm.offline ? undefined : 'Nothing is spent until you save a skill, a hook or a case.';

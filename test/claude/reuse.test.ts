@@ -57,7 +57,7 @@ test('through random saves, hook edits and cancellations, each request equals a 
 	const {rig, read} = await openRig(scratch, model);
 	const single = await Rig.open(read(), {...rig.settings, reuse: false}, {patient: false, warn: () => {}});
 	onTestFinished(() => single.close());
-	expect(await rig.runner.pool.prove()).toEqual({holds: true});
+	expect(await rig.claude.pool.prove()).toEqual({holds: true});
 
 	// Every move once in a seeded order, each followed by a plain edit so that a used process meets changed skills.
 	const [order = []] = fc.sample(fc.shuffledSubarray(Object.keys(moves), {minLength: Object.keys(moves).length}), {

@@ -1,0 +1,34 @@
+import {codeOf, messageOf} from '../../core/problem.ts';
+import type {Fault} from '../../core/runner.ts';
+import {clip, oneLine} from '../../core/text.ts';
+
+export const keyVariable = 'SKILLWATCH_ENDPOINT_KEY';
+export const contextCure = 'Give the server a larger context, or shorten the skills';
+
+export type Failure = {readonly reason: string; readonly fault?: Fault};
+
+const overflow = /context[ _](?:size|length|window)|n_ctx|too many tokens|prompt is too long/i;
+const unusableModel = /model.*(?:not found|not exist|not loaded)|(?:unknown|invalid|no such) model|not support tools/i;
+
+function rootOf(error: unknown): unknown {
+	return error instanceof Error && error.cause !== undefined ? rootOf(error.cause) : error;
+}
+
+/** Tells a shot's own failure from one that every shot would meet. */
+export function failureOf(error: unknown, endpoint: string, hide: (text: string) => string): Failure {
+	const root = rootOf(error);
+	const said = clip(oneLine(hide(messageOf(root) || (codeOf(root) ?? 'no reason'))), 300);
+	const status = error instanceof Error && 'status' in error ? error.status : undefined;
+	if (status === 401 || status === 403)
+		return {reason: `${endpoint} refused the request (${said}); a key goes in ${keyVariable}`, fault: 'server'};
+	if (status === 429 || status === 503) return {reason: `${endpoint} is busy (${said})`, fault: 'busy'};
+	if (overflow.test(said)) return {reason: `context overflow: ${said}. ${contextCure}`};
+	if (status === 404 || unusableModel.test(said))
+		return {reason: `${endpoint} does not serve this model (${said})`, fault: 'server'};
+	const unreached =
+		/^(?:Connection error|Request timed out)/.test(messageOf(error)) &&
+		!/^(?:ECONNRESET|EPIPE|UND_ERR_SOCKET)$/.test(codeOf(root) ?? '');
+	return unreached
+		? {reason: `${endpoint} cannot be reached (${said})`, fault: 'server'}
+		: {reason: `the server failed: ${said}`};
+}
