@@ -47,7 +47,7 @@ export function concludeReply(seen: Exchange, {staging}: Setup, task: Extract<Ta
 	const attempt = conclude(seen, staging, task);
 	if (attempt.trace.end === 'failed') return attempt;
 	const transcript = {...transcriptOf(seen), trace: ''};
-	return new RegExp(task.readable).test(transcript.lastMessage)
+	return task.isReadable(transcript.lastMessage)
 		? {...attempt, trace: {...attempt.trace, transcript}}
 		: failed(attempt, `its reply cannot be read: "${clip(oneLine(transcript.lastMessage), 120)}"`);
 }

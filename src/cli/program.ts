@@ -100,6 +100,18 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 			.option('--html <file>', 'write one self-contained page, with charts and every shot');
 	}
 
+	define(
+		program
+			.command('quiz')
+			.argument('<skill>', 'a name or a path')
+			.option('--source <file or URL>', 'what the skill was made from; repeats', repeated)
+			.option('--fix', 'propose mends for the failures, and on a yes make them')
+			.option('--judge-model <name>', 'the Claude model that drafts, judges and mends (default: sonnet)'),
+		'Check a knowledge skill against its source. Here --threshold is 1 by default.',
+		'quiz brewing --source talk.vtt --fix',
+		async () => (await import('./quiz.ts')).quiz,
+	);
+
 	const hook = program.command('hook').description('List, install and remove activation hooks, and explain the rules.');
 	hook.addHelpText('after', '\nExample:\n  skillwatch hook install forced-eval');
 	define(

@@ -14,8 +14,8 @@ export type Task =
 			/** One reply with no tools and no skills, under an instruction of ours. */
 			readonly kind: 'reply';
 			readonly instruction: string;
-			/** A regular expression. A reply that does not match it is an error, and so is never stored. */
-			readonly readable: string;
+			/** A reply that fails this is an error, and so is never stored. */
+			readonly isReadable: (reply: string) => boolean;
 	  };
 
 export function toolName(rule: string): string {

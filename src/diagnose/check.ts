@@ -9,6 +9,7 @@ import {rulesOf} from '../project/rules-file.ts';
 import {coverageProblems, shadowProblems} from './coverage.ts';
 import {gradedCaseProblems} from './graded-cases.ts';
 import {listingProblems, sightOf, type Sight} from './sight.ts';
+import {validateSkill} from './validate-skill.ts';
 
 export type Checkup = {
 	readonly project: Project;
@@ -46,6 +47,7 @@ export function checkUp(project: Project, arm: Arm): Checkup {
 		...project.problems,
 		...(probe ? listingProblems(snapshot, probe.listing, project.problems) : []),
 		...(rulesOf(snapshot, project.options.root)?.problems ?? []),
+		...snapshot.skills.filter(({kind}) => kind === 'skill').flatMap((skill) => validateSkill(skill, snapshot.files, project.options.root)),
 		...gradedCaseProblems(project),
 		...shadowProblems(project),
 		...coverageProblems(project),

@@ -10,7 +10,7 @@ import type {Rig} from '../measure/rig.ts';
 import {isInside} from '../project/places.ts';
 import {readIfThere} from '../project/write-file.ts';
 import {isJudged, readGraders, type Grader} from './graders.ts';
-import {judgeInstruction, questionFor, readableReply} from './judge.ts';
+import {judgeInstruction, questionFor, readVote} from './judge.ts';
 import {taskOf, type Grants} from './task-of.ts';
 
 type Version = {readonly snapshot: Snapshot; readonly variant: string};
@@ -24,6 +24,7 @@ export type EvalOptions = Grants & {
 	readonly model?: string;
 	readonly shots?: number;
 	readonly turns?: number;
+	readonly hook?: string;
 	/** Undefined leaves the judged graders unscored. */
 	readonly judgeModel: string | undefined;
 };
@@ -47,8 +48,10 @@ export type Evaluation = {
 
 const nothing = sealSnapshot({skills: [], files: [], settings: [], wirings: [], hookPaths: [], plugins: [], hooks: []});
 
+export const claudeJudge = 'sonnet';
+
 export function defaultJudge(_rig: Rig): string | undefined {
-	return 'sonnet';
+	return claudeJudge;
 }
 
 export function gradersOf(item: Case, root: string): ReturnType<typeof readGraders> {
@@ -58,12 +61,17 @@ export function gradersOf(item: Case, root: string): ReturnType<typeof readGrade
 	);
 }
 
-function requireAnswerer(rig: Rig, model: string): void {
+export function requireAnswerer(rig: Rig, model: string): void {
 	if (model === offlineModel)
 		throw new UserError(
 			'The offline model neither answers nor judges. Use a Claude model, or a local one with --endpoint.',
 		);
 	rig.requireAccount(model);
+}
+
+/** A Claude model with no tools and no skills, under an instruction of ours. */
+export function replyArm(rig: Rig, model: string, lane: string, instruction: string, isReadable: (reply: string) => boolean): Arm {
+	return rig.arm({lane, snapshot: nothing, variant: lane, hook: 'none', model, turns: 1, task: {kind: 'reply', instruction, isReadable}});
 }
 
 function planCase(rig: Rig, item: Case, options: EvalOptions): EvalCase | string {
@@ -85,7 +93,7 @@ function planCase(rig: Rig, item: Case, options: EvalOptions): EvalCase | string
 	};
 	requireAnswerer(rig, shared.model);
 	const {current, baseline} = options;
-	const arms: EvalCase['arms'][number][] = [{name: 'with', arm: rig.arm({lane: 'with', ...current, ...shared})}];
+	const arms: EvalCase['arms'][number][] = [{name: 'with', arm: rig.arm({lane: 'with', hook: options.hook ?? rig.settings.hook, ...current, ...shared})}];
 	if (baseline === 'without')
 		arms.push({
 			name: 'without',
@@ -108,13 +116,7 @@ export function planEvaluation(rig: Rig, items: readonly Case[], options: EvalOp
 	const {judgeModel: model} = options;
 	if (model === undefined || !cases.some(({graders}) => graders.some(isJudged))) return {options, cases, skipped};
 	requireAnswerer(rig, model);
-	const task = {kind: 'reply', instruction: judgeInstruction, readable: readableReply} as const;
-	return {
-		options,
-		cases,
-		skipped,
-		judge: rig.arm({lane: 'judge', snapshot: nothing, variant: 'judge', hook: 'none', model, turns: 1, task}),
-	};
+	return {options, cases, skipped, judge: replyArm(rig, model, 'judge', judgeInstruction, (reply) => readVote(reply) !== undefined)};
 }
 
 /** `again` is for a second round, which leaves alone what failed in the first. */

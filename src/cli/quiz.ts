@@ -1,0 +1,103 @@
+import {join} from 'node:path';
+import * as z from 'zod';
+import {describeProblem, isError, UserError, type Problem} from '../core/problem.ts';
+import {count} from '../core/text.ts';
+import {validateSkill} from '../diagnose/validate-skill.ts';
+import {claudeJudge, requireAnswerer} from '../grading/evaluation.ts';
+import {consult, Unfinished, type Means} from '../grading/quiz/consult.ts';
+import {proposeMends, writeMends, type Mend} from '../grading/quiz/mend.ts';
+import {draftInquiry, questionsJson, questionsPath, readQuestions, type Question} from '../grading/quiz/questions.ts';
+import {isFailed, runRecord, sit, type Sitting} from '../grading/quiz/sitting.ts';
+import {findSources, readSource, type Source} from '../grading/quiz/source.ts';
+import {findSkillFolder, readSubject, type Subject} from '../grading/quiz/subject.ts';
+import {parseSkillFile} from '../project/skill-file.ts';
+import {readIfThere, replaceFile} from '../project/write-file.ts';
+import {print, printJson, say, widthFor} from '../report/print.ts';
+import {mendText, quizJson, quizText} from '../report/quiz-text.ts';
+import {ask, canAsk} from './ask.ts';
+import {exitCodes, type ExitCode} from './exit-codes.ts';
+import type {Flags} from './flags.ts';
+import {takeShots, withRig} from './measure.ts';
+import {openProject} from './open-project.ts';
+
+const ownFlags = z.object({source: z.array(z.string()).default([]), fix: z.boolean().default(false), judgeModel: z.string().default(claudeJudge)});
+const charactersPerToken = 4;
+
+async function isAgreed({rig}: Means, question: string): Promise<boolean> {
+	return !rig.closed && (rig.settings.yes || (canAsk() && (await ask(question))));
+}
+
+async function draft(means: Means, sources: readonly Source[]): Promise<Question[]> {
+	const inquiry = draftInquiry((await Promise.all(sources.map(readSource))).flat());
+	const size = `about ${Math.round(inquiry.text.length / charactersPerToken)} tokens${inquiry.sampled ? ', sampled across its length' : ''}`;
+	say(`Drafting 8 questions sends the source to ${means.judgeModel}: ${size}. Each is then answered and judged.`);
+	if (!(await isAgreed(means, 'Go on?'))) throw new UserError(`Nothing was sent.${canAsk() ? '' : ' Add --yes to go on without a terminal.'}`);
+	const [reply] = await consult(means, [inquiry]);
+	return reply?.questions ?? [];
+}
+
+function saveRun({folder}: Subject, sitting: Sitting): void {
+	const path = join(folder, 'evals', 'last-run.json');
+	replaceFile(path, readIfThere(path), `${JSON.stringify(runRecord(sitting), null, 2)}\n`);
+}
+
+function validate({skill, snapshot, folder, texts}: Subject): Problem[] {
+	const problems = [...parseSkillFile(Buffer.from(texts.get('SKILL.md') ?? ''), skill.file).problems, ...validateSkill(skill, snapshot.files, folder)];
+	for (const problem of problems) say(describeProblem(problem), 'warn');
+	return problems;
+}
+
+async function mend(means: Means, subject: Subject, sitting: Sitting): Promise<Mend[]> {
+	const mends = await proposeMends(means, subject, sitting.results.filter(isFailed));
+	const out = means.rig.settings.json ? process.stderr : process.stdout;
+	print(out, [[], ...mendText(mends, widthFor(out)), []]);
+	if (mends.length === 0 || !(await isAgreed(means, `Change ${count(mends.length, 'file')}?`))) {
+		say(mends.length === 0 ? 'No change was proposed.' : `Nothing was changed.${canAsk() ? '' : ' Add --yes to make this change without a terminal.'}`);
+		return [];
+	}
+	writeMends(subject, mends);
+	return mends;
+}
+
+export async function quiz(flags: Flags, wanted = ''): Promise<ExitCode> {
+	const {source, fix, judgeModel} = ownFlags.parse(flags);
+	const opened = openProject(flags);
+	const {json, model} = opened.settings;
+	const folder = findSkillFolder(wanted, opened.project.options.root);
+	const [sources, written] = [findSources(folder, source), readQuestions(folder)];
+	if (!written && sources.length === 0) throw new UserError(`${folder} has no evals/evals.json and no source.json, so its source is needed. Name it with --source <file or URL>.`);
+	if (written && source.length > 0) say('The skill has questions already. Remove evals/evals.json to draft new ones from --source.', 'warn');
+	const subject = readSubject(folder, sources);
+	const {name} = subject.skill;
+	const show = (sitting: Sitting): void => void (json || print(process.stdout, quizText(name, sitting, widthFor(process.stdout))));
+
+	return withRig(opened, async (rig) => {
+		for (const each of [model, judgeModel]) requireAnswerer(rig, each);
+		const means: Means = {rig, judgeModel, take: (jobs) => takeShots(rig, jobs)};
+		try {
+			const questions = written ?? (await draft(means, sources));
+			const first = await sit(means, subject, questions);
+			// Only now, so that a run that breaks off leaves the folder as it was. Its replies are in the store.
+			if (!written) replaceFile(questionsPath(folder), undefined, questionsJson(name, questions));
+			saveRun(subject, first);
+			show(first);
+
+			const mended = fix && first.results.some(isFailed) ? await mend(means, subject, first) : [];
+			let last = first;
+			if (mended.length > 0) {
+				const changed = readSubject(folder, sources);
+				if (validate(changed).some(isError)) throw new Unfinished('The mended skill is not valid, so it was not quizzed again');
+				const again = await sit(means, changed, first.results.filter(isFailed).map(({question}) => question));
+				last = {models: again.models, results: first.results.map((old) => again.results.find(({question}) => question === old.question) ?? old)};
+				saveRun(changed, last);
+				show(last);
+			}
+			if (json) printJson(quizJson(name, first, last, mended, rig.budget.spentUsd));
+			return runRecord(last).score < (flags.threshold === undefined ? 1 : rig.settings.threshold) ? exitCodes.failed : exitCodes.passed;
+		} catch (error) {
+			if (!(error instanceof Unfinished)) throw error;
+			if (!rig.closed) say(rig.engine.halt?.message ?? `${error.message.replace(/\.$/, '')}.`, 'bad');
+			return exitCodes.incomplete;
+		}
+	});
+}
