@@ -20,7 +20,11 @@ import type {Flags} from './flags.ts';
 import {takeShots, withRig} from './measure.ts';
 import {openProject} from './open-project.ts';
 
-const ownFlags = z.object({source: z.array(z.string()).default([]), fix: z.boolean().default(false), judgeModel: z.string().default(claudeJudge)});
+const ownFlags = z.object({
+	source: z.array(z.string()).default([]),
+	fix: z.boolean().default(false),
+	judgeModel: z.string().default(claudeJudge),
+});
 const charactersPerToken = 4;
 
 async function isAgreed({rig}: Means, question: string): Promise<boolean> {
@@ -31,7 +35,8 @@ async function draft(means: Means, sources: readonly Source[]): Promise<Question
 	const inquiry = draftInquiry((await Promise.all(sources.map(readSource))).flat());
 	const size = `about ${Math.round(inquiry.text.length / charactersPerToken)} tokens${inquiry.sampled ? ', sampled across its length' : ''}`;
 	say(`Drafting 8 questions sends the source to ${means.judgeModel}: ${size}. Each is then answered and judged.`);
-	if (!(await isAgreed(means, 'Go on?'))) throw new UserError(`Nothing was sent.${canAsk() ? '' : ' Add --yes to go on without a terminal.'}`);
+	if (!(await isAgreed(means, 'Go on?')))
+		throw new UserError(`Nothing was sent.${canAsk() ? '' : ' Add --yes to go on without a terminal.'}`);
 	const [reply] = await consult(means, [inquiry]);
 	return reply?.questions ?? [];
 }
@@ -42,7 +47,10 @@ function saveRun({folder}: Subject, sitting: Sitting): void {
 }
 
 function validate({skill, snapshot, folder, texts}: Subject): Problem[] {
-	const problems = [...parseSkillFile(Buffer.from(texts.get('SKILL.md') ?? ''), skill.file).problems, ...validateSkill(skill, snapshot.files, folder)];
+	const problems = [
+		...parseSkillFile(Buffer.from(texts.get('SKILL.md') ?? ''), skill.file).problems,
+		...validateSkill(skill, snapshot.files, folder),
+	];
 	for (const problem of problems) say(describeProblem(problem), 'warn');
 	return problems;
 }
@@ -52,7 +60,11 @@ async function mend(means: Means, subject: Subject, sitting: Sitting): Promise<M
 	const out = means.rig.settings.json ? process.stderr : process.stdout;
 	print(out, [[], ...mendText(mends, widthFor(out)), []]);
 	if (mends.length === 0 || !(await isAgreed(means, `Change ${count(mends.length, 'file')}?`))) {
-		say(mends.length === 0 ? 'No change was proposed.' : `Nothing was changed.${canAsk() ? '' : ' Add --yes to make this change without a terminal.'}`);
+		say(
+			mends.length === 0
+				? 'No change was proposed.'
+				: `Nothing was changed.${canAsk() ? '' : ' Add --yes to make this change without a terminal.'}`,
+		);
 		return [];
 	}
 	writeMends(subject, mends);
@@ -65,11 +77,16 @@ export async function quiz(flags: Flags, wanted = ''): Promise<ExitCode> {
 	const {json, model} = opened.settings;
 	const folder = findSkillFolder(wanted, opened.project.options.root);
 	const [sources, written] = [findSources(folder, source), readQuestions(folder)];
-	if (!written && sources.length === 0) throw new UserError(`${folder} has no evals/evals.json and no source.json, so its source is needed. Name it with --source <file or URL>.`);
-	if (written && source.length > 0) say('The skill has questions already. Remove evals/evals.json to draft new ones from --source.', 'warn');
+	if (!written && sources.length === 0)
+		throw new UserError(
+			`${folder} has no evals/evals.json and no source.json, so its source is needed. Name it with --source <file or URL>.`,
+		);
+	if (written && source.length > 0)
+		say('The skill has questions already. Remove evals/evals.json to draft new ones from --source.', 'warn');
 	const subject = readSubject(folder, sources);
 	const {name} = subject.skill;
-	const show = (sitting: Sitting): void => void (json || print(process.stdout, quizText(name, sitting, widthFor(process.stdout))));
+	const show = (sitting: Sitting): void =>
+		void (json || print(process.stdout, quizText(name, sitting, widthFor(process.stdout))));
 
 	return withRig(opened, async (rig) => {
 		for (const each of [model, judgeModel]) requireAnswerer(rig, each);
@@ -86,14 +103,24 @@ export async function quiz(flags: Flags, wanted = ''): Promise<ExitCode> {
 			let last = first;
 			if (mended.length > 0) {
 				const changed = readSubject(folder, sources);
-				if (validate(changed).some(isError)) throw new Unfinished('The mended skill is not valid, so it was not quizzed again');
-				const again = await sit(means, changed, first.results.filter(isFailed).map(({question}) => question));
-				last = {models: again.models, results: first.results.map((old) => again.results.find(({question}) => question === old.question) ?? old)};
+				if (validate(changed).some(isError))
+					throw new Unfinished('The mended skill is not valid, so it was not quizzed again');
+				const again = await sit(
+					means,
+					changed,
+					first.results.filter(isFailed).map(({question}) => question),
+				);
+				last = {
+					models: again.models,
+					results: first.results.map((old) => again.results.find(({question}) => question === old.question) ?? old),
+				};
 				saveRun(changed, last);
 				show(last);
 			}
 			if (json) printJson(quizJson(name, first, last, mended, rig.budget.spentUsd));
-			return runRecord(last).score < (flags.threshold === undefined ? 1 : rig.settings.threshold) ? exitCodes.failed : exitCodes.passed;
+			return runRecord(last).score < (flags.threshold === undefined ? 1 : rig.settings.threshold)
+				? exitCodes.failed
+				: exitCodes.passed;
 		} catch (error) {
 			if (!(error instanceof Unfinished)) throw error;
 			if (!rig.closed) say(rig.engine.halt?.message ?? `${error.message.replace(/\.$/, '')}.`, 'bad');

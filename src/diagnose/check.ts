@@ -47,7 +47,9 @@ export function checkUp(project: Project, arm: Arm): Checkup {
 		...project.problems,
 		...(probe ? listingProblems(snapshot, probe.listing, project.problems) : []),
 		...(rulesOf(snapshot, project.options.root)?.problems ?? []),
-		...snapshot.skills.filter(({kind}) => kind === 'skill').flatMap((skill) => validateSkill(skill, snapshot.files, project.options.root)),
+		...snapshot.skills
+			.filter(({kind}) => kind === 'skill')
+			.flatMap((skill) => validateSkill(skill, snapshot.files, project.options.root)),
 		...gradedCaseProblems(project),
 		...shadowProblems(project),
 		...coverageProblems(project),

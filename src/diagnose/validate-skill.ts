@@ -13,21 +13,39 @@ const checkKeys = ['expectations', 'assertions', 'expected_behavior', 'graders',
 
 function brokenLinks({origin, content}: SnapshotFile, root: string): Problem[] {
 	// Code is blanked rather than cut out, so that line numbers stay true.
-	const text = content.toString().replaceAll(/^ *(```|~~~)[^]*?^ *\1|`[^`\n]*`/gm, (code) => code.replaceAll(/./g, ' '));
-	return [...text.matchAll(/\]\(<?([^()\s<>#]+\.md)(?:#[^()\s]*)?>?(?: "[^"]*")?\)/g)].flatMap(({1: target = '', index}): Problem[] => {
-		const isOurs = !/^(?:\w+:|\/|~)|[${}]/.test(target);
-		const exists = [target, target.replaceAll('%20', ' ')].some((path) => statOf(resolve(root, dirname(origin), path)));
-		return isOurs && !exists ? [{severity: 'warning', file: origin, line: lineAt(text, index), message: `links to ${target}, which does not exist. Mend the link, or add the file.`}] : [];
-	});
+	const text = content
+		.toString()
+		.replaceAll(/^ *(```|~~~)[^]*?^ *\1|`[^`\n]*`/gm, (code) => code.replaceAll(/./g, ' '));
+	return [...text.matchAll(/\]\(<?([^()\s<>#]+\.md)(?:#[^()\s]*)?>?(?: "[^"]*")?\)/g)].flatMap(
+		({1: target = '', index}): Problem[] => {
+			const isOurs = !/^(?:\w+:|\/|~)|[${}]/.test(target);
+			const exists = [target, target.replaceAll('%20', ' ')].some((path) =>
+				statOf(resolve(root, dirname(origin), path)),
+			);
+			return isOurs && !exists
+				? [
+						{
+							severity: 'warning',
+							file: origin,
+							line: lineAt(text, index),
+							message: `links to ${target}, which does not exist. Mend the link, or add the file.`,
+						},
+					]
+				: [];
+		},
+	);
 }
 
 // Its syntax, and the other shapes that it comes in, are the case reader's to judge.
 function evalsProblems(skill: Skill, root: string, names: readonly string[]): Problem[] {
 	const file = posix.join(posix.dirname(skill.file), 'evals', 'evals.json');
 	const document = evalsSchema.safeParse(parseJson(readIfThere(resolve(root, file))?.toString() ?? '')).data;
-	const bare = document?.evals.findIndex((entry) => !checkKeys.some((key) => [entry[key] ?? []].flat().length > 0)) ?? -1;
+	const bare =
+		document?.evals.findIndex((entry) => !checkKeys.some((key) => [entry[key] ?? []].flat().length > 0)) ?? -1;
 	const messages = [
-		document?.skill_name !== undefined && !names.includes(document.skill_name) && `its skill_name is "${document.skill_name}", but it lies in ${names[0]}. Make the two agree.`,
+		document?.skill_name !== undefined &&
+			!names.includes(document.skill_name) &&
+			`its skill_name is "${document.skill_name}", but it lies in ${names[0]}. Make the two agree.`,
 		bare >= 0 && `entry ${bare + 1} has no expectations, so its answer cannot be checked. Add some.`,
 	];
 	return messages.flatMap((message): Problem[] => (message ? [{severity: 'warning', file, line: 1, message}] : []));
@@ -35,14 +53,41 @@ function evalsProblems(skill: Skill, root: string, names: readonly string[]): Pr
 
 /** What the skill format asks for, beyond the frontmatter that Claude Code must be able to read. */
 export function validateSkill(skill: Skill, staged: readonly SnapshotFile[], root: string): Problem[] {
-	const pages = staged.filter(({path, link}) => !link && path.startsWith(`${posix.dirname(skill.staged)}/`) && path.endsWith('.md'));
+	const pages = staged.filter(
+		({path, link}) => !link && path.startsWith(`${posix.dirname(skill.staged)}/`) && path.endsWith('.md'),
+	);
 	const main = pages.find(({path}) => path === skill.staged)?.content.toString() ?? '';
 	const [name, folder] = [findEntry(main, 'name'), basename(dirname(resolve(root, skill.file)))];
-	const own = (severity: Problem['severity'], line: number | undefined, message: string): Problem => ({severity, file: skill.file, line, message});
+	const own = (severity: Problem['severity'], line: number | undefined, message: string): Problem => ({
+		severity,
+		file: skill.file,
+		line,
+		message,
+	});
 	return [
-		...(name && name.meant !== folder && posix.dirname(skill.file) !== '.' ? [own('note', name.line, `its name is "${name.meant}" and its folder "${folder}". Other tools need the two to agree.`)] : []),
-		...(skill.description.length > longestDescription ? [own('note', findEntry(main, 'description')?.line, `its description has ${skill.description.length} characters, and the skill format allows ${longestDescription}. Shorten it.`)] : []),
-		...pages.flatMap((page): Problem[] => (page.path !== skill.staged && page.content.toString().trim() === '' ? [{severity: 'warning', file: page.origin, line: 1, message: 'is empty. Fill it, or remove it.'}] : brokenLinks(page, root))),
+		...(name && name.meant !== folder && posix.dirname(skill.file) !== '.'
+			? [
+					own(
+						'note',
+						name.line,
+						`its name is "${name.meant}" and its folder "${folder}". Other tools need the two to agree.`,
+					),
+				]
+			: []),
+		...(skill.description.length > longestDescription
+			? [
+					own(
+						'note',
+						findEntry(main, 'description')?.line,
+						`its description has ${skill.description.length} characters, and the skill format allows ${longestDescription}. Shorten it.`,
+					),
+				]
+			: []),
+		...pages.flatMap((page): Problem[] =>
+			page.path !== skill.staged && page.content.toString().trim() === ''
+				? [{severity: 'warning', file: page.origin, line: 1, message: 'is empty. Fill it, or remove it.'}]
+				: brokenLinks(page, root),
+		),
 		...evalsProblems(skill, root, [folder, name?.meant ?? folder, skill.name]),
 	];
 }

@@ -70,8 +70,22 @@ export function requireAnswerer(rig: Rig, model: string): void {
 }
 
 /** A Claude model with no tools and no skills, under an instruction of ours. */
-export function replyArm(rig: Rig, model: string, lane: string, instruction: string, isReadable: (reply: string) => boolean): Arm {
-	return rig.arm({lane, snapshot: nothing, variant: lane, hook: 'none', model, turns: 1, task: {kind: 'reply', instruction, isReadable}});
+export function replyArm(
+	rig: Rig,
+	model: string,
+	lane: string,
+	instruction: string,
+	isReadable: (reply: string) => boolean,
+): Arm {
+	return rig.arm({
+		lane,
+		snapshot: nothing,
+		variant: lane,
+		hook: 'none',
+		model,
+		turns: 1,
+		task: {kind: 'reply', instruction, isReadable},
+	});
 }
 
 function planCase(rig: Rig, item: Case, options: EvalOptions): EvalCase | string {
@@ -93,7 +107,9 @@ function planCase(rig: Rig, item: Case, options: EvalOptions): EvalCase | string
 	};
 	requireAnswerer(rig, shared.model);
 	const {current, baseline} = options;
-	const arms: EvalCase['arms'][number][] = [{name: 'with', arm: rig.arm({lane: 'with', hook: options.hook ?? rig.settings.hook, ...current, ...shared})}];
+	const arms: EvalCase['arms'][number][] = [
+		{name: 'with', arm: rig.arm({lane: 'with', hook: options.hook ?? rig.settings.hook, ...current, ...shared})},
+	];
 	if (baseline === 'without')
 		arms.push({
 			name: 'without',
@@ -116,7 +132,12 @@ export function planEvaluation(rig: Rig, items: readonly Case[], options: EvalOp
 	const {judgeModel: model} = options;
 	if (model === undefined || !cases.some(({graders}) => graders.some(isJudged))) return {options, cases, skipped};
 	requireAnswerer(rig, model);
-	return {options, cases, skipped, judge: replyArm(rig, model, 'judge', judgeInstruction, (reply) => readVote(reply) !== undefined)};
+	return {
+		options,
+		cases,
+		skipped,
+		judge: replyArm(rig, model, 'judge', judgeInstruction, (reply) => readVote(reply) !== undefined),
+	};
 }
 
 /** `again` is for a second round, which leaves alone what failed in the first. */

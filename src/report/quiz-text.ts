@@ -5,26 +5,75 @@ import {schemaVersion} from './json.ts';
 import {sections, toned, wrap, type Line} from './line.ts';
 import {changeLines, lineChange} from './variant-diff.ts';
 
-type Failure = {readonly id: number | string; readonly expectation: string; readonly file?: string; readonly cause: keyof typeof causeTexts; readonly evidence: string};
+type Failure = {
+	readonly id: number | string;
+	readonly expectation: string;
+	readonly file?: string;
+	readonly cause: keyof typeof causeTexts;
+	readonly evidence: string;
+};
 
 function failuresOf({results}: Sitting): Failure[] {
-	return results.flatMap(({question: {id}, marks}) => marks.flatMap(({expectation, file, cause, evidence}) => (cause ? [{id, expectation, file, cause, evidence}] : [])));
+	return results.flatMap(({question: {id}, marks}) =>
+		marks.flatMap(({expectation, file, cause, evidence}) => (cause ? [{id, expectation, file, cause, evidence}] : [])),
+	);
 }
 
 export function quizText(name: string, sitting: Sitting, width: number): Line[] {
 	const {score, passed, total} = runRecord(sitting);
 	const failures = failuresOf(sitting).flatMap(({id, expectation, file, cause, evidence}) =>
-		wrap([toned('bad', `✗ ${id}. `), expectation, ' → ', toned('accent', file ?? ''), `: ${causeTexts[cause]}`, toned('dim', ` (${evidence})`)], width, '  '),
+		wrap(
+			[
+				toned('bad', `✗ ${id}. `),
+				expectation,
+				' → ',
+				toned('accent', file ?? ''),
+				`: ${causeTexts[cause]}`,
+				toned('dim', ` (${evidence})`),
+			],
+			width,
+			'  ',
+		),
 	);
 	const models = `answered once each by ${sitting.models.answer}, judged by ${sitting.models.judge}`;
-	return sections(wrap([toned('strong', `${name}: `), toned(rateTone(score), percent(score)), `, ${passed} of ${total} expectations`, toned('dim', `  ${models}`)], width), failures);
+	return sections(
+		wrap(
+			[
+				toned('strong', `${name}: `),
+				toned(rateTone(score), percent(score)),
+				`, ${passed} of ${total} expectations`,
+				toned('dim', `  ${models}`),
+			],
+			width,
+		),
+		failures,
+	);
 }
 
 export function mendText(mends: readonly Mend[], width: number): Line[] {
-	return sections(...mends.map(({file, before, after}) => [[toned('strong', before === undefined ? `${file} (new)` : file)], ...changeLines(lineChange(file, before ?? '', after), width)]));
+	return sections(
+		...mends.map(({file, before, after}) => [
+			[toned('strong', before === undefined ? `${file} (new)` : file)],
+			...changeLines(lineChange(file, before ?? '', after), width),
+		]),
+	);
 }
 
-export function quizJson(name: string, first: Sitting, last: Sitting, mended: readonly Mend[], costUsd: number): object {
+export function quizJson(
+	name: string,
+	first: Sitting,
+	last: Sitting,
+	mended: readonly Mend[],
+	costUsd: number,
+): object {
 	const before = mended.length > 0 ? {score: runRecord(first).score, failures: failuresOf(first)} : undefined;
-	return {schemaVersion, skill: name, costUsd, ...runRecord(last), failures: failuresOf(last), mended: mended.map(({file}) => file), before};
+	return {
+		schemaVersion,
+		skill: name,
+		costUsd,
+		...runRecord(last),
+		failures: failuresOf(last),
+		mended: mended.map(({file}) => file),
+		before,
+	};
 }

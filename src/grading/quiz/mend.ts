@@ -25,7 +25,9 @@ const instruction = [
 	'Reply with JSON alone: {"edits": [{"file": "…", "find": "…", "replace": "…"}]}. "find" is text that stands exactly once in the file; leave it empty to add to the end.',
 ].join('\n');
 
-const editsSchema = z.object({edits: z.array(z.object({file: z.string(), find: z.string().default(''), replace: z.string()}))});
+const editsSchema = z.object({
+	edits: z.array(z.object({file: z.string(), find: z.string().default(''), replace: z.string()})),
+});
 
 // Only the skill's own prose, and never through a link that leads out of its folder.
 function mayEdit({folder, texts}: Subject, file: string): boolean {
@@ -33,7 +35,13 @@ function mayEdit({folder, texts}: Subject, file: string): boolean {
 	let existing = path;
 	while (!statOf(existing)) existing = dirname(existing);
 	const isOwn = texts.has(file) || (existing !== path && !file.startsWith('evals/'));
-	return file === posix.normalize(file) && /^[^/.].*\.(?:md|txt)$/.test(file) && isOwn && !texts.get(file)?.includes('\uFFFD') && isInside(realPath(existing), folder);
+	return (
+		file === posix.normalize(file) &&
+		/^[^/.].*\.(?:md|txt)$/.test(file) &&
+		isOwn &&
+		!texts.get(file)?.includes('\uFFFD') &&
+		isInside(realPath(existing), folder)
+	);
 }
 
 /** Undefined if any edit does not fit, since half a mend may leave the skill at odds with itself. */
@@ -41,19 +49,35 @@ function applyEdits(subject: Subject, {edits}: z.infer<typeof editsSchema>): Men
 	const changed = new Map<string, string>();
 	for (const edit of edits) {
 		const text = changed.get(edit.file) ?? subject.texts.get(edit.file) ?? '';
-		const [find = '', replace = ''] = [edit.find, edit.replace].map((part) => part.replaceAll(/\r?\n/g, text.includes('\r\n') ? '\r\n' : '\n'));
+		const [find = '', replace = ''] = [edit.find, edit.replace].map((part) =>
+			part.replaceAll(/\r?\n/g, text.includes('\r\n') ? '\r\n' : '\n'),
+		);
 		if (!mayEdit(subject, edit.file) || (find !== '' && text.split(find).length !== 2)) return undefined;
-		const lineEnd = (part: string): string => (part === '' || part.endsWith('\n') ? part : `${part}${text.includes('\r\n') ? '\r\n' : '\n'}`);
+		const lineEnd = (part: string): string =>
+			part === '' || part.endsWith('\n') ? part : `${part}${text.includes('\r\n') ? '\r\n' : '\n'}`;
 		changed.set(edit.file, find === '' ? lineEnd(text) + lineEnd(replace) : text.replace(find, () => replace));
 	}
-	return [...changed].map(([file, after]) => ({file, before: subject.texts.get(file), after})).filter(({before, after}) => before !== after);
+	return [...changed]
+		.map(([file, after]) => ({file, before: subject.texts.get(file), after}))
+		.filter(({before, after}) => before !== after);
 }
 
 export async function proposeMends(means: Means, subject: Subject, failed: readonly Graded[]): Promise<Mend[]> {
-	const marks = failed.flatMap(({question, marks: own}) => own.flatMap(({cause, file = 'SKILL.md', expectation}) => (cause ? [{question, cause, file, expectation}] : [])));
-	const failures = marks.map(({question, cause, file, expectation}) => `- Asked: ${question.prompt}\n  The source says: ${expectation}\n  File: ${file}\n  Cause: ${causeTexts[cause]}`).join('\n');
+	const marks = failed.flatMap(({question, marks: own}) =>
+		own.flatMap(({cause, file = 'SKILL.md', expectation}) => (cause ? [{question, cause, file, expectation}] : [])),
+	);
+	const failures = marks
+		.map(
+			({question, cause, file, expectation}) =>
+				`- Asked: ${question.prompt}\n  The source says: ${expectation}\n  File: ${file}\n  Cause: ${causeTexts[cause]}`,
+		)
+		.join('\n');
 	const schema = editsSchema.transform((reply) => applyEdits(subject, reply)).refine((mends) => mends !== undefined);
-	const text = `${filesText(subject, marks.map(({file}) => file), failures)}\n\n=== FAILURES ===\n${failures}`;
+	const text = `${filesText(
+		subject,
+		marks.map(({file}) => file),
+		failures,
+	)}\n\n=== FAILURES ===\n${failures}`;
 	const [mends] = await consult(means, [{role: 'mender', instruction, schema, text}]);
 	return mends ?? [];
 }
@@ -61,6 +85,10 @@ export async function proposeMends(means: Means, subject: Subject, failed: reado
 /** Writes all, or nothing if a file has changed since it was read. */
 export function writeMends({folder}: Subject, mends: readonly Mend[]): void {
 	const moved = mends.find(({file, before}) => readIfThere(join(folder, file))?.toString() !== before);
-	if (moved) throw new UserError(`${join(folder, moved.file)} has changed meanwhile, so nothing was mended. Run the quiz again.`);
-	for (const {file, before, after} of mends) replaceFile(join(folder, file), before === undefined ? undefined : Buffer.from(before), after);
+	if (moved)
+		throw new UserError(
+			`${join(folder, moved.file)} has changed meanwhile, so nothing was mended. Run the quiz again.`,
+		);
+	for (const {file, before, after} of mends)
+		replaceFile(join(folder, file), before === undefined ? undefined : Buffer.from(before), after);
 }

@@ -6,11 +6,20 @@ import {readIfThere} from '../../project/write-file.ts';
 import type {Inquiry} from './consult.ts';
 import {sample, type Segment} from './segments.ts';
 
-export type Question = {readonly id: number | string; readonly prompt: string; readonly expected_output: string; readonly expectations: readonly string[]};
+export type Question = {
+	readonly id: number | string;
+	readonly prompt: string;
+	readonly expected_output: string;
+	readonly expectations: readonly string[];
+};
 
 // About 100,000 tokens, which leaves room in the smallest context that Claude has.
 const sourceRoom = 400_000;
-const expectationSchema = z.union([z.string(), z.object({text: z.string()}).transform(({text}) => text), z.object({description: z.string()}).transform(({description}) => description)]);
+const expectationSchema = z.union([
+	z.string(),
+	z.object({text: z.string()}).transform(({text}) => text),
+	z.object({description: z.string()}).transform(({description}) => description),
+]);
 
 export function questionsPath(folder: string): string {
 	return join(folder, 'evals', 'evals.json');
@@ -23,36 +32,65 @@ export function readQuestions(folder: string): Question[] | undefined {
 	if (!content) return undefined;
 	const {value, problems} = caseParsers.named(content, path);
 	if (problems.some(isError)) throw refuse(problems.filter(isError));
-	if (value.length === 0) throw new UserError(`${path}:1: holds no questions. Add some, or remove the file to have them drafted.`);
+	if (value.length === 0)
+		throw new UserError(`${path}:1: holds no questions. Add some, or remove the file to have them drafted.`);
 	return value.map(({id, prompt, grading, line}, index) => {
 		const expectations = z.array(expectationSchema).min(1).safeParse(grading?.expectations).data;
-		if (!expectations) throw new UserError(`${path}:${line}: this question has no expectations. Give it one to three sentences under "expectations".`);
-		return {id: id === undefined ? index + 1 : /^\d{1,9}$/.test(id) ? Number(id) : id, prompt, expected_output: grading?.reference ?? '', expectations};
+		if (!expectations)
+			throw new UserError(
+				`${path}:${line}: this question has no expectations. Give it one to three sentences under "expectations".`,
+			);
+		return {
+			id: id === undefined ? index + 1 : /^\d{1,9}$/.test(id) ? Number(id) : id,
+			prompt,
+			expected_output: grading?.reference ?? '',
+			expectations,
+		};
 	});
 }
 
 export function questionsJson(name: string, questions: readonly Question[]): string {
-	const evals = questions.map(({id, prompt, expected_output: output, expectations}) => ({id, prompt, expected_output: output, files: [], expectations}));
+	const evals = questions.map(({id, prompt, expected_output: output, expectations}) => ({
+		id,
+		prompt,
+		expected_output: output,
+		files: [],
+		expectations,
+	}));
 	return `${JSON.stringify({skill_name: name, evals}, null, 2)}\n`;
 }
 
 const filled = z.string().trim().min(1);
 const draftSchema = z.object({
 	questions: z
-		.array(z.object({prompt: filled.refine((text) => !text.startsWith('/')), answer: filled, expectations: z.array(z.object({fact: filled, segment: filled, second: z.number().nullish()})).min(1).max(3)}))
+		.array(
+			z.object({
+				prompt: filled.refine((text) => !text.startsWith('/')),
+				answer: filled,
+				expectations: z
+					.array(z.object({fact: filled, segment: filled, second: z.number().nullish()}))
+					.min(1)
+					.max(3),
+			}),
+		)
 		.length(8)
 		.transform((questions): Question[] =>
 			questions.map(({prompt, answer, expectations}, index) => ({
 				id: index + 1,
 				prompt,
 				expected_output: answer,
-				expectations: expectations.map(({fact, segment, second}) => `${fact} (${segment}${typeof second === 'number' ? ` ~${Math.round(second)}s` : ''})`),
+				expectations: expectations.map(
+					({fact, segment, second}) =>
+						`${fact} (${segment}${typeof second === 'number' ? ` ~${Math.round(second)}s` : ''})`,
+				),
 			})),
 		),
 });
 
 /** The drafter gets the source and never the skill, or it would ask only what the skill can answer. */
-export function draftInquiry(segments: readonly Segment[]): Inquiry<z.infer<typeof draftSchema>> & {readonly sampled: boolean} {
+export function draftInquiry(
+	segments: readonly Segment[],
+): Inquiry<z.infer<typeof draftSchema>> & {readonly sampled: boolean} {
 	const shown = sample(segments, sourceRoom);
 	const isTimed = shown.some(({text}) => /\[t=\d+s\]/.test(text));
 	const instruction = [
@@ -65,5 +103,11 @@ export function draftInquiry(segments: readonly Segment[]): Inquiry<z.infer<type
 		'Reply with JSON alone: {"questions": [{"prompt": "…", "answer": "…", "expectations": [{"fact": "…", "segment": "…", "second": 0}]}]}',
 	].join('\n');
 	const text = shown.map((segment) => `=== ${segment.title} ===\n${segment.text}`).join('\n\n');
-	return {role: 'drafter', instruction, schema: draftSchema, text: `The source:\n\n${text}`, sampled: shown.length !== segments.length || shown.some((piece, index) => piece.text !== segments[index]?.text)};
+	return {
+		role: 'drafter',
+		instruction,
+		schema: draftSchema,
+		text: `The source:\n\n${text}`,
+		sampled: shown.length !== segments.length || shown.some((piece, index) => piece.text !== segments[index]?.text),
+	};
 }

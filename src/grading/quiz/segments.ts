@@ -12,7 +12,9 @@ export const transcriptAdvice = 'Give its transcript with --source, as SRT, VTT 
 
 function splitAt(text: string, heading: RegExp, toSegment: (title: string, body: string) => Segment): Segment[] {
 	const [lead = '', ...rest] = text.split(heading);
-	const titled = rest.flatMap((title, index) => (index % 2 === 0 ? [toSegment(title.trim(), rest[index + 1] ?? '')] : []));
+	const titled = rest.flatMap((title, index) =>
+		index % 2 === 0 ? [toSegment(title.trim(), rest[index + 1] ?? '')] : [],
+	);
 	return [{title: 'Opening', text: lead}, ...titled];
 }
 
@@ -34,7 +36,10 @@ async function fromSubtitles(text: string): Promise<Segment[]> {
 		const part = Math.floor(second / untitledSeconds);
 		const needsMarker = second - marked >= markerSeconds / 2 || !segments.has(part);
 		if (needsMarker) marked = second;
-		segments.set(part, `${segments.get(part) ?? ''}${needsMarker ? `\n[t=${second}s]` : ''} ${cue.text.replaceAll(/<[^<>]*>/g, '').replaceAll('\n', ' ')}`);
+		segments.set(
+			part,
+			`${segments.get(part) ?? ''}${needsMarker ? `\n[t=${second}s]` : ''} ${cue.text.replaceAll(/<[^<>]*>/g, '').replaceAll('\n', ' ')}`,
+		);
 	}
 	return [...segments].map(([part, body]) => ({title: `Part ${part + 1}`, text: body}));
 }
@@ -45,7 +50,12 @@ async function fromHtml(html: string): Promise<Segment[]> {
 	const skipped = ['img', 'nav', 'footer'].map((selector) => ({selector, format: 'skip'}));
 	const text = convert(html, {
 		wordwrap: false,
-		selectors: [...headings, ...skipped, {selector: 'a', options: {ignoreHref: true}}, {selector: 'table', format: 'dataTable'}],
+		selectors: [
+			...headings,
+			...skipped,
+			{selector: 'a', options: {ignoreHref: true}},
+			{selector: 'table', format: 'dataTable'},
+		],
 		formatters: {
 			blockTitle(element, walk, builder) {
 				builder.openBlock({leadingLineBreaks: 2});
@@ -67,17 +77,24 @@ async function fromPdf(bytes: Buffer): Promise<Segment[]> {
 async function readAny(bytes: Buffer, name: string): Promise<Segment[]> {
 	if (bytes.subarray(0, 5).toString('latin1') === '%PDF-') return fromPdf(bytes);
 	const text = decodeText(bytes).replaceAll(/\r\n?/g, '\n');
-	if (text.slice(0, 4000).includes('\0') || /^\.(?:mp[34]|m4a|wav|mkv|mov|webm|ogg|flac|epub|docx)$/i.test(extname(name))) {
+	if (
+		text.slice(0, 4000).includes('\0') ||
+		/^\.(?:mp[34]|m4a|wav|mkv|mov|webm|ogg|flac|epub|docx)$/i.test(extname(name))
+	) {
 		throw new UserError(`${name} is not text, Markdown, HTML, PDF or subtitles. ${transcriptAdvice}`);
 	}
 	if (/^WEBVTT|^\s*\d+ *\n[\d:,.]+ --> /.test(text)) return fromSubtitles(text);
-	return /^\s*<(?:!doctype|html|\?xml)/i.test(text) || /^\.x?html?$/i.test(extname(name)) ? fromHtml(text) : fromText(text);
+	return /^\s*<(?:!doctype|html|\?xml)/i.test(text) || /^\.x?html?$/i.test(extname(name))
+		? fromHtml(text)
+		: fromText(text);
 }
 
 /** The content decides the format. */
 export async function segmentsOf(bytes: Buffer, name: string): Promise<Segment[]> {
 	const all = await readAny(bytes, name).catch((error: unknown) => {
-		throw error instanceof UserError ? error : new UserError(`${name} could not be read: ${messageOf(error)}. Save it as text.`, {cause: error});
+		throw error instanceof UserError
+			? error
+			: new UserError(`${name} could not be read: ${messageOf(error)}. Save it as text.`, {cause: error});
 	});
 	const segments = all.map(({title, text}) => ({title, text: text.trim()})).filter(({text}) => text !== '');
 	if (segments.length === 0) throw new UserError(`${name} has no text. If it is a scan, run OCR on it first.`);
@@ -89,9 +106,16 @@ const pieceLength = 4000;
 /** At most about `room` characters, taken evenly from the start to the end. */
 export function sample(segments: readonly Segment[], room: number): Segment[] {
 	if (segments.reduce((total, {text}) => total + text.length, 0) <= room) return [...segments];
-	const pieces = segments.flatMap(({title, text}) => Array.from({length: Math.ceil(text.length / pieceLength)}, (_, index) => ({title, text: text.slice(index * pieceLength, (index + 1) * pieceLength)})));
+	const pieces = segments.flatMap(({title, text}) =>
+		Array.from({length: Math.ceil(text.length / pieceLength)}, (_, index) => ({
+			title,
+			text: text.slice(index * pieceLength, (index + 1) * pieceLength),
+		})),
+	);
 	const meanLength = pieces.reduce((total, {text}) => total + text.length, 0) / pieces.length;
 	const kept = Math.max(2, Math.floor(room / meanLength));
-	const places = new Set(Array.from({length: kept}, (_, index) => Math.round((index * (pieces.length - 1)) / (kept - 1))));
+	const places = new Set(
+		Array.from({length: kept}, (_, index) => Math.round((index * (pieces.length - 1)) / (kept - 1))),
+	);
 	return pieces.filter((_piece, index) => places.has(index));
 }

@@ -16,7 +16,12 @@ const isUrl = (place: string): boolean => /^https?:\/\//i.test(place);
 
 function sourceAt(given: string, base: string, type = ''): Source {
 	const place = isUrl(given) ? given : resolve(base, given.replace(/^~(?=\/)/, homedir));
-	return {place, isMedia: /^(?:youtube|playlist|audio)$/.test(type) || /^https?:\/\/(?:[\w-]+\.)*(?:youtube\.com|youtu\.be|vimeo\.com)\//i.test(place)};
+	return {
+		place,
+		isMedia:
+			/^(?:youtube|playlist|audio)$/.test(type) ||
+			/^https?:\/\/(?:[\w-]+\.)*(?:youtube\.com|youtu\.be|vimeo\.com)\//i.test(place),
+	};
 }
 
 export function sourceRecords(folder: string): string[] {
@@ -37,17 +42,22 @@ async function download(url: string): Promise<Buffer> {
 	try {
 		const response = await fetch(url, {signal: AbortSignal.timeout(60_000)});
 		if (!response.ok) throw new Error(`HTTP ${response.status}`);
-		if (/^(?:audio|video)\//.test(response.headers.get('content-type') ?? '')) throw new Error(`it is audio or video. ${transcriptAdvice}`);
+		if (/^(?:audio|video)\//.test(response.headers.get('content-type') ?? ''))
+			throw new Error(`it is audio or video. ${transcriptAdvice}`);
 		if (Number(response.headers.get('content-length')) > largestBytes) throw new Error('it is over 100 MB');
 		return Buffer.from(await response.arrayBuffer());
 	} catch (error) {
-		throw new UserError(`${url} could not be fetched (${messageOf(error)}). Save it, and name the file with --source.`, {cause: error});
+		throw new UserError(
+			`${url} could not be fetched (${messageOf(error)}). Save it, and name the file with --source.`,
+			{cause: error},
+		);
 	}
 }
 
 export async function readSource({place, isMedia}: Source): Promise<Segment[]> {
 	if (isMedia) throw new UserError(`${place} is audio or video. ${transcriptAdvice}`);
 	if (isUrl(place)) return segmentsOf(await download(place), place);
-	if (!isFile(place) || (statOf(place)?.size ?? 0) > largestBytes) throw new UserError(`${place} is not a file of at most 100 MB. Name the source with --source.`);
+	if (!isFile(place) || (statOf(place)?.size ?? 0) > largestBytes)
+		throw new UserError(`${place} is not a file of at most 100 MB. Name the source with --source.`);
 	return segmentsOf(readFileSync(place), place);
 }

@@ -20,9 +20,17 @@ export type Subject = {
 
 /** By path, or by name in the project's folders for skills and then the user's. */
 export function findSkillFolder(wanted: string, root: string): string {
-	const homes = [...['.claude', '.agents', '.github', '.'].map((name) => join(root, name)), claudeFolder(), ...['.agents', '.copilot'].map((name) => join(homedir(), name))].map((home) => join(home, 'skills'));
-	const paths = [resolve(wanted), resolve(root, wanted)].map((path) => (basename(path) === 'SKILL.md' ? dirname(path) : path));
-	const found = [...paths, ...homes.map((home) => join(home, wanted))].find((folder) => isFile(join(folder, 'SKILL.md')));
+	const homes = [
+		...['.claude', '.agents', '.github', '.'].map((name) => join(root, name)),
+		claudeFolder(),
+		...['.agents', '.copilot'].map((name) => join(homedir(), name)),
+	].map((home) => join(home, 'skills'));
+	const paths = [resolve(wanted), resolve(root, wanted)].map((path) =>
+		basename(path) === 'SKILL.md' ? dirname(path) : path,
+	);
+	const found = [...paths, ...homes.map((home) => join(home, wanted))].find((folder) =>
+		isFile(join(folder, 'SKILL.md')),
+	);
 	if (found) return realPath(found);
 	const known = homes.flatMap((home) => skillsIn(new Disk(root), home)).map((folder) => basename(folder));
 	throw new UserError(`There is no skill "${wanted}" here or among your own.${didYouMean(wanted, known)}`);
@@ -33,10 +41,28 @@ export function readSubject(folder: string, sources: readonly Source[]): Subject
 	const withheld = new Set([...sourceRecords(folder), ...sources.map(({place}) => realPath(place))]);
 	const files = new Collection(new Disk(folder));
 	const set = new SkillSet(files);
-	set.addSkill(folder, {lone: true, skip: (path) => withheld.has(realPath(path)) || basename(path) === 'full_text.txt' || basename(path) === '.claude'});
+	set.addSkill(folder, {
+		lone: true,
+		skip: (path) => withheld.has(realPath(path)) || basename(path) === 'full_text.txt' || basename(path) === '.claude',
+	});
 	const [skill] = set.skills;
 	if (!skill) throw new UserError(`${join(folder, 'SKILL.md')} cannot be read. Check its permissions.`);
 	const staged = files.all().filter(({link}) => !link);
-	const texts = staged.filter(({content}) => !content.includes(0)).map(({path, content}) => [posix.relative(posix.dirname(skill.staged), path), content.toString()] as const);
-	return {folder, skill, texts: new Map(texts), snapshot: sealSnapshot({skills: [skill], files: staged, settings: [], wirings: [], hookPaths: [], plugins: [], hooks: []})};
+	const texts = staged
+		.filter(({content}) => !content.includes(0))
+		.map(({path, content}) => [posix.relative(posix.dirname(skill.staged), path), content.toString()] as const);
+	return {
+		folder,
+		skill,
+		texts: new Map(texts),
+		snapshot: sealSnapshot({
+			skills: [skill],
+			files: staged,
+			settings: [],
+			wirings: [],
+			hookPaths: [],
+			plugins: [],
+			hooks: [],
+		}),
+	};
 }

@@ -24,7 +24,11 @@ function isSuite(disk: Disk, path: string): boolean {
 
 function filesUnder(disk: Disk, folder: string): string[] {
 	const own = join(disk.root, 'cases');
-	const isAside = (path: string): boolean => !isInside(path, own) && notCases.test(basename(path)) && isFolder(path);
+	const isAside = (path: string): boolean =>
+		!isInside(path, own) &&
+		notCases.test(basename(path)) &&
+		isFolder(path) &&
+		!disk.list(path).some((name) => /^(?:case\.ya?ml|graders)$/.test(name));
 	const found = walk(disk, folder, isAside).map(({path}) => path);
 	const suites = new Set(found.filter((path) => dirname(path) !== own && isSuite(disk, path)).map(dirname));
 	const inSuite = (path: string): boolean =>
