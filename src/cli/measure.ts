@@ -3,6 +3,7 @@ import {unique} from '../core/lists.ts';
 import {UserError} from '../core/problem.ts';
 import {largePlan} from '../core/settings.ts';
 import type {Arm} from '../measure/arm.ts';
+import {Unfinished} from '../measure/consult.ts';
 import {planShots, type Job} from '../measure/plan.ts';
 import {Rig} from '../measure/rig.ts';
 import {describePlan} from '../measure/describe-plan.ts';
@@ -36,7 +37,9 @@ export async function withRig({project, settings}: Opened, work: (rig: Rig) => P
 		return interrupted ? exitCodes.interrupted : code;
 	} catch (error) {
 		if (interrupted) return exitCodes.interrupted;
-		throw error;
+		if (!(error instanceof Unfinished)) throw error;
+		say(rig?.engine.halt?.message ?? `${error.message.replace(/\.$/, '')}.`, 'bad');
+		return exitCodes.incomplete;
 	} finally {
 		await rig?.close();
 		stopListening();

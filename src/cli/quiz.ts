@@ -3,8 +3,7 @@ import * as z from 'zod';
 import {describeProblem, isError, UserError, type Problem} from '../core/problem.ts';
 import {count} from '../core/text.ts';
 import {validateSkill} from '../diagnose/validate-skill.ts';
-import {claudeJudge, requireAnswerer} from '../grading/evaluation.ts';
-import {consult, Unfinished, type Means} from '../grading/quiz/consult.ts';
+import {consult, defaultWriter, requireAnswerer, Unfinished, type Means} from '../measure/consult.ts';
 import {proposeMends, writeMends, type Mend} from '../grading/quiz/mend.ts';
 import {draftInquiry, questionsJson, questionsPath, readQuestions, type Question} from '../grading/quiz/questions.ts';
 import {isFailed, runRecord, sit, type Sitting} from '../grading/quiz/sitting.ts';
@@ -14,7 +13,7 @@ import {parseSkillFile} from '../project/skill-file.ts';
 import {readIfThere, replaceFile} from '../project/write-file.ts';
 import {print, printJson, say, widthFor} from '../report/print.ts';
 import {mendText, quizJson, quizText} from '../report/quiz-text.ts';
-import {ask, canAsk} from './ask.ts';
+import {ask, canAsk, isAgreed} from './ask.ts';
 import {exitCodes, type ExitCode} from './exit-codes.ts';
 import type {Flags} from './flags.ts';
 import {takeShots, withRig} from './measure.ts';
@@ -23,19 +22,15 @@ import {openProject} from './open-project.ts';
 const ownFlags = z.object({
 	source: z.array(z.string()).default([]),
 	fix: z.boolean().default(false),
-	judgeModel: z.string().default(claudeJudge),
+	judgeModel: z.string().default(defaultWriter),
 });
 const charactersPerToken = 4;
-
-async function isAgreed({rig}: Means, question: string): Promise<boolean> {
-	return !rig.closed && (rig.settings.yes || (canAsk() && (await ask(question))));
-}
 
 async function draft(means: Means, sources: readonly Source[]): Promise<Question[]> {
 	const inquiry = draftInquiry((await Promise.all(sources.map(readSource))).flat());
 	const size = `about ${Math.round(inquiry.text.length / charactersPerToken)} tokens${inquiry.sampled ? ', sampled across its length' : ''}`;
-	say(`Drafting 8 questions sends the source to ${means.judgeModel}: ${size}. Each is then answered and judged.`);
-	if (!(await isAgreed(means, 'Go on?')))
+	say(`Drafting 8 questions sends the source to ${means.writer}: ${size}. Each is then answered and judged.`);
+	if (!(means.rig.settings.yes || (canAsk() && (await ask('Go on?')))))
 		throw new UserError(`Nothing was sent.${canAsk() ? '' : ' Add --yes to go on without a terminal.'}`);
 	const [reply] = await consult(means, [inquiry]);
 	return reply?.questions ?? [];
@@ -59,14 +54,8 @@ async function mend(means: Means, subject: Subject, sitting: Sitting): Promise<M
 	const mends = await proposeMends(means, subject, sitting.results.filter(isFailed));
 	const out = means.rig.settings.json ? process.stderr : process.stdout;
 	print(out, [[], ...mendText(mends, widthFor(out)), []]);
-	if (mends.length === 0 || !(await isAgreed(means, `Change ${count(mends.length, 'file')}?`))) {
-		say(
-			mends.length === 0
-				? 'No change was proposed.'
-				: `Nothing was changed.${canAsk() ? '' : ' Add --yes to make this change without a terminal.'}`,
-		);
-		return [];
-	}
+	if (mends.length === 0) say('No change was proposed.');
+	if (mends.length === 0 || !(await isAgreed(means.rig, `Change ${count(mends.length, 'file')}?`))) return [];
 	writeMends(subject, mends);
 	return mends;
 }
@@ -90,8 +79,7 @@ export async function quiz(flags: Flags, wanted = ''): Promise<ExitCode> {
 
 	return withRig(opened, async (rig) => {
 		for (const each of [model, judgeModel]) requireAnswerer(rig, each);
-		const means: Means = {rig, judgeModel, take: (jobs) => takeShots(rig, jobs)};
-		try {
+		const means: Means = {rig, writer: judgeModel, take: (jobs) => takeShots(rig, jobs)};
 			const questions = written ?? (await draft(means, sources));
 			const first = await sit(means, subject, questions);
 			// Only now, so that a run that breaks off leaves the folder as it was. Its replies are in the store.
@@ -121,10 +109,5 @@ export async function quiz(flags: Flags, wanted = ''): Promise<ExitCode> {
 			return runRecord(last).score < (flags.threshold === undefined ? 1 : rig.settings.threshold)
 				? exitCodes.failed
 				: exitCodes.passed;
-		} catch (error) {
-			if (!(error instanceof Unfinished)) throw error;
-			if (!rig.closed) say(rig.engine.halt?.message ?? `${error.message.replace(/\.$/, '')}.`, 'bad');
-			return exitCodes.incomplete;
-		}
 	});
 }

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import {hashOf} from './hash.ts';
+import {oneLine} from './text.ts';
 import {wiringSchema} from './wiring.ts';
 
 export const skillSchema = z.object({
@@ -76,3 +77,12 @@ export function sealSnapshot(parts: Omit<Snapshot, 'id'>): Snapshot {
 
 /** Inside a sandbox, the working directory of `claude`. Plugins and our own files lie beside it. */
 export const workFolder = 'project';
+
+export const emptySnapshot = sealSnapshot({skills: [], files: [], settings: [], wirings: [], hookPaths: [], plugins: [], hooks: []});
+
+/** The most that the skill format allows. Claude Code itself lists somewhat more. */
+export const longestDescription = 1024;
+
+export function writtenText({description, whenToUse}: Skill): string {
+	return oneLine(whenToUse ? `${description} - ${whenToUse}` : description);
+}

@@ -29,3 +29,6 @@ export function parseJson(text: string): unknown {
 		return undefined;
 	}
 }
+
+/** Stands, unseen, before a sign that would otherwise be acted on. */
+export const joiner = '\u2060';

@@ -1,7 +1,7 @@
 import {findEntry} from '../project/description-entry.ts';
 import {unescapeShown, type Listing} from '../core/listing.ts';
 import type {Problem} from '../core/problem.ts';
-import type {Skill, Snapshot} from '../core/snapshot.ts';
+import {writtenText, type Skill, type Snapshot} from '../core/snapshot.ts';
 import {clip, oneLine} from '../core/text.ts';
 
 /** How a skill stands in the listing that the model really gets. */
@@ -10,10 +10,6 @@ export type Sight = {
 	readonly status: 'full' | 'escaped' | 'altered' | 'cut' | 'name-only' | 'hidden' | 'missing';
 	readonly shown: string | null;
 };
-
-export function writtenText({description, whenToUse}: Skill): string {
-	return oneLine(whenToUse ? `${description} - ${whenToUse}` : description);
-}
 
 export function sightOf(skill: Skill, listing: Listing): Sight {
 	const entry = listing.find(({name}) => name === skill.name);

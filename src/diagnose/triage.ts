@@ -3,10 +3,11 @@ import {unescapeShown} from '../core/listing.ts';
 import {groupBy, tally, unique} from '../core/lists.ts';
 import {contentWords, stem} from '../core/relevance.ts';
 import type {Outcome} from '../core/shot.ts';
+import {writtenText} from '../core/snapshot.ts';
 import {clip, oneLine} from '../core/text.ts';
 import type {Arm} from '../measure/arm.ts';
 import {isMeasured, type Judged} from '../measure/results.ts';
-import {explainSight, sightOf, writtenText} from './sight.ts';
+import {explainSight, sightOf} from './sight.ts';
 
 /** One reason why a case fails, from evidence, with the next step to take. */
 export type Finding = {

@@ -1,13 +1,12 @@
 import {basename, dirname, posix, resolve} from 'node:path';
 import * as z from 'zod';
 import type {Problem} from '../core/problem.ts';
-import type {Skill, SnapshotFile} from '../core/snapshot.ts';
+import {longestDescription, type Skill, type SnapshotFile} from '../core/snapshot.ts';
 import {lineAt, parseJson} from '../core/text.ts';
 import {findEntry} from '../project/description-entry.ts';
 import {statOf} from '../project/disk.ts';
 import {readIfThere} from '../project/write-file.ts';
 
-const longestDescription = 1024;
 const evalsSchema = z.object({skill_name: z.string().optional(), evals: z.array(z.record(z.string(), z.unknown()))});
 const checkKeys = ['expectations', 'assertions', 'expected_behavior', 'graders', 'should_trigger'];
 

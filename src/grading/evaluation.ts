@@ -1,9 +1,8 @@
 import {dirname, resolve} from 'node:path';
 import type {Case} from '../core/case.ts';
-import {UserError} from '../core/problem.ts';
-import {offlineModel} from '../core/runner.ts';
-import {sealSnapshot, type Snapshot} from '../core/snapshot.ts';
+import {emptySnapshot, type Snapshot} from '../core/snapshot.ts';
 import type {Arm} from '../measure/arm.ts';
+import {defaultWriter, replyArm, requireAnswerer} from '../measure/consult.ts';
 import {planShots, type Job} from '../measure/plan.ts';
 import {isMeasured} from '../measure/results.ts';
 import type {Rig} from '../measure/rig.ts';
@@ -46,12 +45,8 @@ export type Evaluation = {
 	readonly judge?: Arm;
 };
 
-const nothing = sealSnapshot({skills: [], files: [], settings: [], wirings: [], hookPaths: [], plugins: [], hooks: []});
-
-export const claudeJudge = 'sonnet';
-
 export function defaultJudge(_rig: Rig): string | undefined {
-	return claudeJudge;
+	return defaultWriter;
 }
 
 export function gradersOf(item: Case, root: string): ReturnType<typeof readGraders> {
@@ -59,33 +54,6 @@ export function gradersOf(item: Case, root: string): ReturnType<typeof readGrade
 	return readGraders(item, (name) =>
 		isInside(resolve(folder, name), root) ? readIfThere(resolve(folder, name))?.toString() : undefined,
 	);
-}
-
-export function requireAnswerer(rig: Rig, model: string): void {
-	if (model === offlineModel)
-		throw new UserError(
-			'The offline model neither answers nor judges. Use a Claude model, or a local one with --endpoint.',
-		);
-	rig.requireAccount(model);
-}
-
-/** A Claude model with no tools and no skills, under an instruction of ours. */
-export function replyArm(
-	rig: Rig,
-	model: string,
-	lane: string,
-	instruction: string,
-	isReadable: (reply: string) => boolean,
-): Arm {
-	return rig.arm({
-		lane,
-		snapshot: nothing,
-		variant: lane,
-		hook: 'none',
-		model,
-		turns: 1,
-		task: {kind: 'reply', instruction, isReadable},
-	});
 }
 
 function planCase(rig: Rig, item: Case, options: EvalOptions): EvalCase | string {
@@ -113,7 +81,7 @@ function planCase(rig: Rig, item: Case, options: EvalOptions): EvalCase | string
 	if (baseline === 'without')
 		arms.push({
 			name: 'without',
-			arm: rig.arm({lane: 'without', snapshot: nothing, variant: 'without', hook: 'none', ...shared}),
+			arm: rig.arm({lane: 'without', snapshot: emptySnapshot, variant: 'without', hook: 'none', ...shared}),
 		});
 	else if (baseline) arms.push({name: 'against', arm: rig.arm({lane: 'against', ...baseline, ...shared})});
 	return {

@@ -1,5 +1,5 @@
 import type {Transcript} from '../core/shot.ts';
-import {parseJson} from '../core/text.ts';
+import {joiner, parseJson} from '../core/text.ts';
 import type {JudgedGrader} from './grader-schema.ts';
 import {describeSubject, readSubject} from './grader-subject.ts';
 import {isJudged, type Grader} from './graders.ts';
@@ -33,9 +33,6 @@ export function readVote(reply: string): Vote | undefined {
 // Characters. Together they stay far below any judge's context.
 const room = {task: 8000, baseline: 24_000, actions: 24_000, answer: 40_000, criterion: 8000};
 const ownTag = new RegExp(`<(?=/?(?:${Object.keys(room).join('|')})>)`, 'gi');
-
-/** Stands, unseen, before a sign that would otherwise be acted on. */
-export const joiner = '\u2060';
 
 function keepEnds(text: string, length: number): string {
 	if (text.length <= length) return text;

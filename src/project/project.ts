@@ -84,4 +84,4 @@ export function noSkillsMessage({root, user}: ProjectOptions): string {
 }
 
 export const noCasesMessage =
-	'No cases yet. Write cases/<name>.yaml with "- prompt: …" and "expect: <skill>", or keep one with: skillwatch try "<prompt>" --expect <skill> --save';
+	'No cases yet. Write cases/<name>.yaml with "- prompt: …" and "expect: <skill>", or have some drafted with: skillwatch draft <skill>';

@@ -1,9 +1,9 @@
 import {groupBy} from '../core/lists.ts';
 import {describeProblem, type Problem} from '../core/problem.ts';
-import {workFolder} from '../core/snapshot.ts';
+import {writtenText, workFolder} from '../core/snapshot.ts';
 import {count} from '../core/text.ts';
 import type {Checkup} from '../diagnose/check.ts';
-import {writtenText, type Sight} from '../diagnose/sight.ts';
+import {type Sight} from '../diagnose/sight.ts';
 import type {Rig} from '../measure/rig.ts';
 import {schemaVersion} from './json.ts';
 import {sections, toned, wrap, type Line} from './line.ts';

@@ -1,8 +1,7 @@
 import {diffWords, structuredPatch} from 'diff';
-import type {Snapshot} from '../core/snapshot.ts';
+import {writtenText, type Snapshot} from '../core/snapshot.ts';
 import {clip} from '../core/text.ts';
 import {toHookGroups} from '../core/wiring.ts';
-import {writtenText} from '../diagnose/sight.ts';
 import {changedFiles, changedSkills} from '../project/changes.ts';
 import {cut, toned, wrap, type Line} from './line.ts';
 

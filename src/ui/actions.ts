@@ -5,6 +5,7 @@ import {catchAll} from '../diagnose/triage.ts';
 import {hookNames} from '../project/stage.ts';
 import {gradeAnswers} from '../workbench/answers.ts';
 import {goDeeper, keepTried, runGrid, scoreHoldouts, tryPrompt} from '../workbench/asides.ts';
+import {proposalsOf} from '../workbench/authoring.ts';
 import type {Bench} from '../workbench/bench.ts';
 import {boardOf} from '../workbench/board.ts';
 import {toggleSelected, widen} from '../workbench/selection.ts';
@@ -33,6 +34,12 @@ function commaList(text: string): string[] {
 }
 
 export function move({bench, focus}: Context, by: number): void {
+	const proposals = focus.view === 'authoring' ? proposalsOf(bench).length : 0;
+	if (proposals > 0) {
+		focus.cursors.proposals = Math.max(0, Math.min(focus.cursors.proposals + by, proposals - 1));
+		bench.changed();
+		return;
+	}
 	if (focus.view !== 'timeline') {
 		focus.move(by);
 		return;

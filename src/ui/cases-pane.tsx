@@ -1,5 +1,4 @@
 import {oneLine} from '../core/text.ts';
-import {noCasesMessage} from '../project/project.ts';
 import {marks} from '../report/figures.ts';
 import {fit, textOf, toned, wrap, type Line} from '../report/line.ts';
 import type {Bench} from '../workbench/bench.ts';
@@ -72,7 +71,7 @@ export function CasesPane({
 	const empty =
 		bench.cases.length > 0
 			? 'No case matches. Press Esc to clear the filter.'
-			: `${noCasesMessage.replace(/, or keep one.*/, '')}, or press t to try a prompt and keep it.`;
+			: 'No cases yet. Press D to have some drafted, or t to try a prompt and keep it. Or write cases/<name>.yaml, with "- prompt: …" and "expect: <skill>".';
 	return (
 		<Pane
 			{...{width, height, active}}

@@ -1,5 +1,6 @@
+import {writtenText} from '../core/snapshot.ts';
 import {count} from '../core/text.ts';
-import {explainSight, sightOf, writtenText} from '../diagnose/sight.ts';
+import {explainSight, sightOf} from '../diagnose/sight.ts';
 import type {Comparison} from '../measure/compare.ts';
 import {changeLabel, verdictSpan} from '../report/diff-text.ts';
 import {percent} from '../report/figures.ts';

@@ -13,7 +13,7 @@ export type View =
 	| 'grid'
 	| 'holdout'
 	| 'rules'
-	| 'answers'
+	| 'answers' | 'authoring'
 	| 'help';
 export const panes = ['cases', 'skills', 'stream'] as const;
 
@@ -29,7 +29,7 @@ export type Input = {
 export class Focus {
 	view: View = 'main';
 	pane: (typeof panes)[number] = 'cases';
-	readonly cursors = {cases: 0, skills: 0, stream: 0};
+	readonly cursors = {cases: 0, skills: 0, stream: 0, proposals: 0};
 	/** The first row shown of a page. */
 	scroll = 0;
 	/** What the last frame had room for and had in all, which moving needs to know. */

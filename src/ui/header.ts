@@ -27,7 +27,7 @@ function ownModelNote({project, shown: {arm}}: Bench): string {
 export function headerLines(bench: Bench, width: number): Line[] {
 	const {shown, live, rig, project, scratch} = bench;
 	const elsewhere =
-		scratch?.id === shown.snapshot.id
+		scratch?.snapshot.id === shown.snapshot.id
 			? `  ${shown.variant} is a scratch: w applies`
 			: `  showing ${shown.variant}, files at ${live.variant}`;
 	const name = [

@@ -2,6 +2,7 @@ import {moreShots, runCases, togglePause} from '../workbench/runs.ts';
 import {toggleFailing} from '../workbench/selection.ts';
 import {stepVariant, togglePin, writeVariant} from '../workbench/variants.ts';
 import * as act from './actions.ts';
+import * as author from './authoring-actions.ts';
 import {panes, type View} from './focus.ts';
 
 export type Binding = {
@@ -32,8 +33,7 @@ const pages: View[] = [
 	'grid',
 	'holdout',
 	'rules',
-	'answers',
-	'help',
+	'answers', 'authoring', 'help',
 ];
 
 /** The one table behind dispatch, the footer, the help page and docs/workbench.md. The footer keeps this order. */
@@ -94,6 +94,13 @@ export const bindings: readonly Binding[] = [
 		footer: ['select', 'main'],
 		run: act.select,
 	},
+	{keys: [' '], label: 'Space', group: 'Edit', help: 'In a draft: keep or drop the case', views: ['authoring'], run: author.toggle},
+	{keys: ['i'], label: 'i', group: 'Edit', help: 'In a draft: edit the prompt', views: ['authoring'], run: author.editPrompt},
+	{keys: ['w'], label: 'w', group: 'Edit', help: 'Write the drafted cases, or the recommended description', views: ['authoring'], footer: ['write', 'authoring'], run: author.write},
+	{keys: ['D'], label: 'D', group: 'Edit', help: 'Draft cases for the skill', run: (context) => author.start(context, 'draft')},
+	{keys: ['B'], label: 'B', group: 'Edit', help: 'Ablate: find the clauses that carry the description', run: (context) => author.start(context, 'ablate')},
+	{keys: ['S'], label: 'S', group: 'Edit', help: 'Suggest a better description, and test it on the holdout', run: (context) => author.start(context, 'suggest')},
+	{keys: ['V'], label: 'V', group: 'Views', help: 'The last draft, ablation or suggestion', run: toggleView('authoring')},
 	{
 		keys: ['s'],
 		label: 's',

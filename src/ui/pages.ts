@@ -17,6 +17,7 @@ import {triageText} from '../report/triage-text.ts';
 import type {Aside, Bench} from '../workbench/bench.ts';
 import {boardOf, diffsOf} from '../workbench/board.ts';
 import {ruleScores} from '../workbench/rules.ts';
+import {authoringLines} from './authoring-page.ts';
 import type {Focus, View} from './focus.ts';
 import {bindings, groups} from './keys.ts';
 import {timelineLines} from './timeline.ts';
@@ -81,6 +82,11 @@ export const pages: Readonly<Record<Exclude<View, 'main'>, Draw>> = {
 					)
 				: diffText(baseline, shown, diffsOf(boardOf(focus.bench).all), width);
 		return {title: `${baseline.variant} → ${shown.variant}`, lines};
+	},
+	authoring({authoring}, width, {cursors}, room) {
+		if (!authoring) return {title: 'Authoring', lines: [['Press D to draft cases, B to ablate, or S for a suggestion.']]};
+		const {job, skill, batch} = authoring;
+		return {title: `${job} ${skill.name}${batch ? progress(authoring) : ''}`, lines: authoringLines(authoring, cursors.proposals, width, room)};
 	},
 	answers({answers, rig}, width) {
 		if (!answers) return {title: 'Answers', lines: [['Press A to grade the answers.']]};

@@ -1,8 +1,11 @@
 import {EventEmitter} from 'node:events';
+import type {Ablation} from '../authoring/ablate.ts';
+import type {Proposal} from '../authoring/draft.ts';
+import type {Suggestion} from '../authoring/suggest.ts';
 import {isHoldout, type Case} from '../core/case.ts';
 import {messageOf, UserError} from '../core/problem.ts';
 import type {Settings} from '../core/settings.ts';
-import type {Snapshot} from '../core/snapshot.ts';
+import type {Skill, Snapshot} from '../core/snapshot.ts';
 import type {Evaluation} from '../grading/evaluation.ts';
 import type {Arm, ArmSpec} from '../measure/arm.ts';
 import type {Batch} from '../measure/batch.ts';
@@ -10,6 +13,7 @@ import type {Flight} from '../measure/engine.ts';
 import type {CaseResult} from '../measure/results.ts';
 import type {Rig} from '../measure/rig.ts';
 import type {Project} from '../project/project.ts';
+import type {Scratch} from '../project/scratch.ts';
 import {selectCases} from '../project/select-cases.ts';
 
 /** A variant and the arm that measures it. Variants that the model cannot tell apart share an arm. */
@@ -17,7 +21,7 @@ export type Version = {readonly snapshot: Snapshot; readonly variant: string; re
 
 /** `keys` says what to press, and so is left out where there is no terminal. */
 export type Notice = {readonly text: string; readonly level: 'info' | 'warning' | 'error'; readonly keys?: string};
-export type Question = {readonly text: string; readonly onYes: () => void};
+export type Question = {readonly text: string; readonly onYes: () => unknown};
 
 /** Arms that were run beside the main one, on these cases. */
 export type Aside = {readonly arms: readonly Arm[]; readonly cases: readonly Case[]; readonly batch?: Batch};
@@ -28,7 +32,14 @@ export type Stale = {readonly result: CaseResult; readonly variant: string; read
 /** A graded eval, and its latest batch: the answers, and then the judge's replies. */
 export type Answers = {readonly evaluation: Evaluation; batch?: Batch};
 
-export type Scratch = {readonly id: string; readonly file: string; readonly seen: Buffer; readonly content: Buffer};
+/** A draft, ablation or suggestion. It has neither a result nor a failure while it runs. */
+export type Authoring = {
+	readonly job: string;
+	readonly skill: Skill;
+	batch?: Batch;
+	failure?: string;
+	result?: {readonly proposals: Proposal[]} | {readonly ablation: Ablation} | {readonly suggestion: Suggestion};
+};
 
 const feedLength = 200;
 
@@ -59,6 +70,7 @@ export class Bench extends EventEmitter<{change: []; notice: [Notice]; settled: 
 	/** The batch that the last save or key started, and the arm for which its order depended on earlier results. */
 	running: {readonly batch: Batch; readonly orderedFor?: Arm; readonly afterSave?: boolean} | undefined;
 	scratch: Scratch | undefined;
+	authoring: Authoring | undefined;
 	answers: Answers | undefined;
 	/** While the answers are on screen, any save reruns them: a skill's body matters there. */
 	watchingAnswers = false;

@@ -4,6 +4,7 @@ import {unique} from '../core/lists.ts';
 import {describeProblem, isError} from '../core/problem.ts';
 import {count} from '../core/text.ts';
 import {listingProblems, sightOf} from '../diagnose/sight.ts';
+import {scopeOf} from '../measure/scope.ts';
 import {changedSkills, describeChange} from '../project/changes.ts';
 import {isFolder} from '../project/disk.ts';
 import {readProject, type Project} from '../project/project.ts';
@@ -11,7 +12,6 @@ import {gradeAnswers} from './answers.ts';
 import type {Bench, Version} from './bench.ts';
 import {describeRescoring} from './rules.ts';
 import {cancelRun, rerun, warmUp} from './runs.ts';
-import {scopeOf} from './scope.ts';
 
 const latest = new WeakMap<Bench, Version>();
 
@@ -57,7 +57,7 @@ export async function takeUp(bench: Bench, next: Version, onDisk: boolean, only?
 	if (onDisk && next.arm.probeKey === bench.shown.arm.probeKey && bench.shown.arm.spec.lane === 'live') {
 		latest.delete(bench);
 		bench.live = bench.shown = {...next, arm: bench.shown.arm};
-		const applied = next.snapshot.id === bench.scratch?.id;
+		const applied = next.snapshot.id === bench.scratch?.snapshot.id;
 		bench.tell(
 			applied
 				? `The files now hold ${next.variant}.`

@@ -1,12 +1,9 @@
-import {resolve} from 'node:path';
 import type {Case} from '../core/case.ts';
 import {UserError} from '../core/problem.ts';
 import type {Skill} from '../core/snapshot.ts';
 import {count} from '../core/text.ts';
-import {readProject} from '../project/project.ts';
 import {planRestore} from '../project/restore.ts';
-import {withDescription} from '../project/write-description.ts';
-import {replaceFile} from '../project/write-file.ts';
+import {scratchOf} from '../project/scratch.ts';
 import type {Bench} from './bench.ts';
 import {cancelRun, rerun, warmUp} from './runs.ts';
 import {takeUp} from './saves.ts';
@@ -63,18 +60,15 @@ export async function tryDescription(
 	only?: readonly Case[],
 ): Promise<void> {
 	const {project, live} = bench;
-	const path = resolve(project.options.root, skill.file);
-	const seen = live.snapshot.files.find((file) => file.path === skill.staged)?.content;
-	if (!seen) throw new UserError(`${skill.file} is gone.`);
-	const content = withDescription(seen, description, skill.file);
-	const {snapshot} = readProject(project.options, project.memory, new Map([[path, content]]));
+	const scratch = scratchOf(project, skill, description);
+	const {snapshot} = scratch;
 	if (snapshot.id === live.snapshot.id) {
 		bench.shown = live;
 		bench.tell('That is the description in the file.');
 		return;
 	}
 	bench.rig.store.record(snapshot, `scratch: ${skill.name}`);
-	bench.scratch = {id: snapshot.id, file: skill.file, seen, content};
+	bench.scratch = scratch;
 	await takeUp(bench, bench.version('live', snapshot), false, only);
 }
 
@@ -85,9 +79,8 @@ export function writeVariant(bench: Bench): void {
 		bench.tell('The files hold this variant already. Step to another with [ and ].');
 		return;
 	}
-	if (scratch?.id === shown.snapshot.id) {
-		const apply = (): void => replaceFile(resolve(project.options.root, scratch.file), scratch.seen, scratch.content);
-		bench.question = {text: `Write this description to ${scratch.file}?`, onYes: apply};
+	if (scratch?.snapshot.id === shown.snapshot.id) {
+		bench.question = {text: `Write this description to ${scratch.file}?`, onYes: scratch.apply};
 		return;
 	}
 	const {written, removed, kept, apply} = planRestore(project, shown.snapshot);

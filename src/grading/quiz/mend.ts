@@ -4,7 +4,7 @@ import {UserError} from '../../core/problem.ts';
 import {statOf} from '../../project/disk.ts';
 import {isInside, realPath} from '../../project/places.ts';
 import {readIfThere, replaceFile} from '../../project/write-file.ts';
-import {consult, type Means} from './consult.ts';
+import {consult, type Means} from '../../measure/consult.ts';
 import {filesText} from './locate.ts';
 import type {Cause, Graded} from './sitting.ts';
 import type {Subject} from './subject.ts';

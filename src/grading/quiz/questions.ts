@@ -3,7 +3,7 @@ import * as z from 'zod';
 import {isError, refuse, UserError} from '../../core/problem.ts';
 import {caseParsers} from '../../project/cases/case-file.ts';
 import {readIfThere} from '../../project/write-file.ts';
-import type {Inquiry} from './consult.ts';
+import type {Inquiry} from '../../measure/consult.ts';
 import {sample, type Segment} from './segments.ts';
 
 export type Question = {

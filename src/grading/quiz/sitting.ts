@@ -8,7 +8,7 @@ import {parseJson} from '../../core/text.ts';
 import {answerJobs, asCase, judgeJobs, planEvaluation, type EvalCase, type Evaluation} from '../evaluation.ts';
 import {questionFor, readVote} from '../judge.ts';
 import {citedFiles, inSkill, standsIn, strayTime} from './citations.ts';
-import {Unfinished, type Means} from './consult.ts';
+import {Unfinished, type Means} from '../../measure/consult.ts';
 import {locateFacts, type Location} from './locate.ts';
 import type {Question} from './questions.ts';
 import type {Subject} from './subject.ts';
@@ -132,7 +132,7 @@ function markOf(
 
 /** Has the questions answered blind, once each, and grades every expectation. */
 export async function sit(means: Means, subject: Subject, questions: readonly Question[]): Promise<Sitting> {
-	const {rig, judgeModel, take} = means;
+	const {rig, writer: judgeModel, take} = means;
 	const options = {
 		root: subject.folder,
 		current: {snapshot: subject.snapshot, variant: subject.skill.name},

@@ -1,7 +1,7 @@
 import {homedir} from 'node:os';
 import {basename, dirname, join, posix, resolve} from 'node:path';
 import {didYouMean, UserError} from '../../core/problem.ts';
-import {sealSnapshot, type Skill, type Snapshot} from '../../core/snapshot.ts';
+import {emptySnapshot, sealSnapshot, type Skill, type Snapshot} from '../../core/snapshot.ts';
 import {Collection} from '../../project/collection.ts';
 import {Disk, isFile} from '../../project/disk.ts';
 import {skillsIn} from '../../project/find-skills.ts';
@@ -55,14 +55,6 @@ export function readSubject(folder: string, sources: readonly Source[]): Subject
 		folder,
 		skill,
 		texts: new Map(texts),
-		snapshot: sealSnapshot({
-			skills: [skill],
-			files: staged,
-			settings: [],
-			wirings: [],
-			hookPaths: [],
-			plugins: [],
-			hooks: [],
-		}),
+		snapshot: sealSnapshot({...emptySnapshot, skills: [skill], files: staged}),
 	};
 }

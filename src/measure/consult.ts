@@ -1,10 +1,12 @@
 import type * as z from 'zod';
-import type {Case} from '../../core/case.ts';
-import {parseJson} from '../../core/text.ts';
-import {planShots, type Job} from '../../measure/plan.ts';
-import type {Rig} from '../../measure/rig.ts';
-import {replyArm} from '../evaluation.ts';
-import {joiner} from '../judge.ts';
+import type {Case} from '../core/case.ts';
+import {UserError} from '../core/problem.ts';
+import {offlineModel} from '../core/runner.ts';
+import {emptySnapshot} from '../core/snapshot.ts';
+import {joiner, parseJson} from '../core/text.ts';
+import type {Arm} from './arm.ts';
+import {planShots, type Job} from './plan.ts';
+import type {Rig} from './rig.ts';
 
 /** One question to a model, whose reply must be JSON of a known shape. */
 export type Inquiry<Reply> = {
@@ -14,15 +16,45 @@ export type Inquiry<Reply> = {
 	readonly text: string;
 };
 
-/** What a quiz runs on. `take` shows the plan and takes the shots. */
+/** What a job that consults a model runs on. `take` shows the plan and takes the shots. */
 export type Means = {
 	readonly rig: Rig;
-	readonly judgeModel: string;
+	readonly writer: string;
 	readonly take: (jobs: readonly Job[]) => Promise<void>;
 };
 
-/** Something was not measured, so there is no score, and nothing is written. */
-export class Unfinished extends Error {}
+/** Something was not measured, so there is no result, and nothing is written. */
+export class Unfinished extends UserError {}
+
+/** The model that drafts, rewrites and judges, unless another is named. */
+export const defaultWriter = 'sonnet';
+
+export function requireAnswerer(rig: Rig, model: string): void {
+	if (model === offlineModel)
+		throw new UserError(
+			'The offline model neither answers nor judges. Use a Claude model, or a local one with --endpoint.',
+		);
+	rig.requireAccount(model);
+}
+
+/** A Claude model with no tools and no skills, under an instruction of ours. */
+export function replyArm(
+	rig: Rig,
+	model: string,
+	lane: string,
+	instruction: string,
+	isReadable: (reply: string) => boolean,
+): Arm {
+	return rig.arm({
+		lane,
+		snapshot: emptySnapshot,
+		variant: lane,
+		hook: 'none',
+		model,
+		turns: 1,
+		task: {kind: 'reply', instruction, isReadable},
+	});
+}
 
 // Claude Code would put the file that an @-mention names into the request.
 function defuse(text: string): string {
@@ -31,7 +63,7 @@ function defuse(text: string): string {
 
 /** Asks inquiries of one role side by side. A reply of another shape is an error, and is not stored. */
 export async function consult<Reply>(
-	{rig, judgeModel, take}: Means,
+	{rig, writer, take}: Means,
 	inquiries: readonly Inquiry<Reply>[],
 ): Promise<Reply[]> {
 	const [first] = inquiries;
@@ -40,7 +72,8 @@ export async function consult<Reply>(
 	const read = (reply: string): Reply | undefined =>
 		schema.safeParse(parseJson(reply.slice(reply.indexOf('{'), reply.lastIndexOf('}') + 1).replaceAll(joiner, '')))
 			.data;
-	const arm = replyArm(rig, judgeModel, role, instruction, (reply) => read(reply) !== undefined);
+	requireAnswerer(rig, writer);
+	const arm = replyArm(rig, writer, role, instruction, (reply) => read(reply) !== undefined);
 	const cases = inquiries.map(({text}, index): Case => ({
 		id: `${role} ${index}`,
 		prompt: defuse(text),

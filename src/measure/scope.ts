@@ -1,7 +1,6 @@
 import {isPositive, wantedSkills, type Case} from '../core/case.ts';
 import {contentWords, indexTexts} from '../core/relevance.ts';
-import type {Snapshot} from '../core/snapshot.ts';
-import {writtenText} from '../diagnose/sight.ts';
+import {writtenText, type Snapshot} from '../core/snapshot.ts';
 import {changedSkills} from '../project/changes.ts';
 
 const neighbours = 10;

@@ -1,0 +1,68 @@
+import {isHoldout, isPositive, type Case} from '../core/case.ts';
+import {UserError} from '../core/problem.ts';
+import {oneLine} from '../core/text.ts';
+import type {Arm} from '../measure/arm.ts';
+import {compareDiffs, type Comparison} from '../measure/compare.ts';
+import {scratchOf} from '../project/scratch.ts';
+import {casesAround, diffArms, isOwn, measureAll, type Work} from './trial.ts';
+
+/** What the description gains by having a clause: each comparison runs from without it to with it. */
+export type ClauseEffect = {
+	readonly text: string;
+	readonly own: Comparison;
+	/** On the negatives and the neighbours' cases, where a clause can only do harm or keep the skill away. */
+	readonly others: Comparison;
+	readonly effect: 'wins' | 'misfires' | 'both' | 'idle';
+};
+
+export type Ablation = {readonly arm: Arm; readonly cases: number; readonly clauses: readonly ClauseEffect[]};
+
+const mostClauses = 12;
+const sentenceEnd = /(?<=[.!?;] |[。！？；])(?<!\b(?:e\.g|i\.e|etc|vs)\. )/;
+const clauseEnd = /(?<=, |: |[、，])|(?= (?:or|and) (?:when|whenever|if|for|to)\b)/;
+
+/** Pieces that join up to the whole text. A piece is at least two words long, and there are twelve at most. */
+export function splitClauses(description: string): string[] {
+	const clauses = description.split(sentenceEnd).flatMap((sentence) =>
+		sentence.split(clauseEnd).reduce<string[]>((pieces, piece) => {
+			const isShort = (text: string): boolean => !/\S\s+\S/.test(text) && !/[^\u0020-\u2FFF]{3}/.test(text);
+			return pieces.length > 0 && (isShort(piece) || isShort(pieces.at(-1) ?? '')) ? pieces.with(-1, `${pieces.at(-1)}${piece}`) : [...pieces, piece];
+		}, []),
+	);
+	while (clauses.length > mostClauses) {
+		const lengths = clauses.slice(1).map((clause, index) => clause.length + (clauses[index]?.length ?? 0));
+		const shortest = lengths.indexOf(Math.min(...lengths));
+		clauses.splice(shortest, 2, clauses.slice(shortest, shortest + 2).join(''));
+	}
+	return clauses;
+}
+
+export function planAblation(work: Work): {clauses: string[]; cases: Case[]} {
+	const {skill} = work;
+	const clauses = splitClauses(skill.description);
+	if (clauses.length < 2) throw new UserError(`The description of ${skill.name} is a single clause, so there is nothing to drop.`);
+	const cases = casesAround(work, work.cases.filter((item) => !isHoldout(item)));
+	if (!cases.some((item) => isPositive(item) && isOwn(item, skill))) throw new UserError(`${skill.name} has no cases outside the holdout. Write some, or have them drafted with "skillwatch draft".`);
+	return {clauses, cases};
+}
+
+/** Measures the description without each of its clauses in turn. */
+export async function ablate(work: Work): Promise<Ablation> {
+	const {rig, project, skill, choice} = work;
+	const {clauses, cases} = planAblation(work);
+	const whole = rig.arm({lane: 'trial 0', ...rig.keep(project.snapshot), ...choice});
+	const arms = clauses.map((_clause, index) => {
+		const {snapshot} = scratchOf(project, skill, oneLine(clauses.toSpliced(index, 1).join('')).replace(/[,;:]$/, '.'));
+		return rig.arm({lane: `trial ${index + 1}`, snapshot, variant: `without ${index + 1}`, ...choice});
+	});
+	// Shots that a selection has used up count for no verdict, so the whole text may need more.
+	await measureAll(work, [whole, ...arms], cases, rig.settings.shots, true);
+
+	const effects = arms.map((arm, index): ClauseEffect => {
+		const diffs = diffArms(work, arm, whole, cases);
+		const [own, others] = [compareDiffs(diffs.filter(({item}) => isOwn(item, skill))), compareDiffs(diffs.filter(({item}) => !isOwn(item, skill)))];
+		const [helps, harms] = [own.won.length + others.won.length > 0, own.lost.length + others.lost.length > 0];
+		return {text: clauses[index] ?? '', own, others, effect: helps ? (harms ? 'both' : 'wins') : harms ? 'misfires' : 'idle'};
+	});
+	return {arm: whole, cases: cases.length, clauses: effects};
+}
