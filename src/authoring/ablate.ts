@@ -26,7 +26,9 @@ export function splitClauses(description: string): string[] {
 	const clauses = description.split(sentenceEnd).flatMap((sentence) =>
 		sentence.split(clauseEnd).reduce<string[]>((pieces, piece) => {
 			const isShort = (text: string): boolean => !/\S\s+\S/.test(text) && !/[^\u0020-\u2FFF]{3}/.test(text);
-			return pieces.length > 0 && (isShort(piece) || isShort(pieces.at(-1) ?? '')) ? pieces.with(-1, `${pieces.at(-1)}${piece}`) : [...pieces, piece];
+			return pieces.length > 0 && (isShort(piece) || isShort(pieces.at(-1) ?? ''))
+				? pieces.with(-1, `${pieces.at(-1)}${piece}`)
+				: [...pieces, piece];
 		}, []),
 	);
 	while (clauses.length > mostClauses) {
@@ -40,9 +42,16 @@ export function splitClauses(description: string): string[] {
 export function planAblation(work: Work): {clauses: string[]; cases: Case[]} {
 	const {skill} = work;
 	const clauses = splitClauses(skill.description);
-	if (clauses.length < 2) throw new UserError(`The description of ${skill.name} is a single clause, so there is nothing to drop.`);
-	const cases = casesAround(work, work.cases.filter((item) => !isHoldout(item)));
-	if (!cases.some((item) => isPositive(item) && isOwn(item, skill))) throw new UserError(`${skill.name} has no cases outside the holdout. Write some, or have them drafted with "skillwatch draft".`);
+	if (clauses.length < 2)
+		throw new UserError(`The description of ${skill.name} is a single clause, so there is nothing to drop.`);
+	const cases = casesAround(
+		work,
+		work.cases.filter((item) => !isHoldout(item)),
+	);
+	if (!cases.some((item) => isPositive(item) && isOwn(item, skill)))
+		throw new UserError(
+			`${skill.name} has no cases outside the holdout. Write some, or have them drafted with "skillwatch draft".`,
+		);
 	return {clauses, cases};
 }
 
@@ -60,9 +69,17 @@ export async function ablate(work: Work): Promise<Ablation> {
 
 	const effects = arms.map((arm, index): ClauseEffect => {
 		const diffs = diffArms(work, arm, whole, cases);
-		const [own, others] = [compareDiffs(diffs.filter(({item}) => isOwn(item, skill))), compareDiffs(diffs.filter(({item}) => !isOwn(item, skill)))];
+		const [own, others] = [
+			compareDiffs(diffs.filter(({item}) => isOwn(item, skill))),
+			compareDiffs(diffs.filter(({item}) => !isOwn(item, skill))),
+		];
 		const [helps, harms] = [own.won.length + others.won.length > 0, own.lost.length + others.lost.length > 0];
-		return {text: clauses[index] ?? '', own, others, effect: helps ? (harms ? 'both' : 'wins') : harms ? 'misfires' : 'idle'};
+		return {
+			text: clauses[index] ?? '',
+			own,
+			others,
+			effect: helps ? (harms ? 'both' : 'wins') : harms ? 'misfires' : 'idle',
+		};
 	});
 	return {arm: whole, cases: cases.length, clauses: effects};
 }

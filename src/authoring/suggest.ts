@@ -27,7 +27,11 @@ const hopeless = 4;
 // By prompt, since a holdout's twin without the tag would give it away.
 function trainingCases(work: Work, wordings?: readonly string[]): Case[] {
 	const secret = new Set(work.project.cases.filter(isHoldout).map(({prompt}) => prompt));
-	return casesAround(work, work.cases.filter(({prompt}) => !secret.has(prompt)), wordings);
+	return casesAround(
+		work,
+		work.cases.filter(({prompt}) => !secret.has(prompt)),
+		wordings,
+	);
 }
 
 export function planSuggestion(work: Work): {training: Case[]; holdout: Case[]} {
@@ -35,16 +39,27 @@ export function planSuggestion(work: Work): {training: Case[]; holdout: Case[]} 
 	const training = trainingCases(work);
 	const holdout = casesAround(work, cases.filter(isHoldout));
 	const own = training.filter((item) => isOwn(item, skill)).length;
-	if (own < fewest.own || training.length - own < fewest.others || holdout.length < fewest.holdout || !holdout.some((item) => isOwn(item, skill))) {
+	if (
+		own < fewest.own ||
+		training.length - own < fewest.others ||
+		holdout.length < fewest.holdout ||
+		!holdout.some((item) => isOwn(item, skill))
+	) {
 		const has = `${count(own, 'case')} of its own, ${training.length - own} on which it must not fire, and ${holdout.length} tagged holdout`;
-		throw new UserError(`Too few cases: ${skill.name} has ${has}. It needs ${fewest.own}, ${fewest.others} and ${fewest.holdout}, with one of its own among the last. "skillwatch draft" writes some.`);
+		throw new UserError(
+			`Too few cases: ${skill.name} has ${has}. It needs ${fewest.own}, ${fewest.others} and ${fewest.holdout}, with one of its own among the last. "skillwatch draft" writes some.`,
+		);
 	}
 	return {training, holdout};
 }
 
 function whyDropped(work: Work, current: Arm, {arm}: Runner, cases: readonly Case[]): string | undefined {
 	const [all, ...groups] = compareBySkill(diffArms(work, current, arm, cases));
-	const robbed = groups.find(({skill, verdict, lost}) => skill !== work.skill.name && (verdict === 'worse' || lost.filter(({takenBy}) => takenBy === work.skill.name).length > 1));
+	const robbed = groups.find(
+		({skill, verdict, lost}) =>
+			skill !== work.skill.name &&
+			(verdict === 'worse' || lost.filter(({takenBy}) => takenBy === work.skill.name).length > 1),
+	);
 	if (robbed) return robbed.skill === 'none' ? 'it fires on negatives' : `it takes cases from ${robbed.skill}`;
 	return all && all.score.losses - all.score.wins >= hopeless ? 'it fell behind' : undefined;
 }
@@ -53,7 +68,12 @@ function whyDropped(work: Work, current: Arm, {arm}: Runner, cases: readonly Cas
 async function race(work: Work, current: Arm, field: readonly Runner[], cases: readonly Case[]): Promise<void> {
 	for (let shots = 1; shots <= work.rig.settings.shots; shots++) {
 		const left = field.filter(({dropped}) => !dropped);
-		await measureAll(work, left.map(({arm}) => arm), cases, shots);
+		await measureAll(
+			work,
+			left.map(({arm}) => arm),
+			cases,
+			shots,
+		);
 		for (const runner of left) runner.dropped = whyDropped(work, current, runner, cases);
 	}
 }
@@ -68,20 +88,33 @@ export async function suggest(work: Work, rounds: number): Promise<Suggestion> {
 	await measureAll(work, [current], training, shots, true);
 	const names = new Set(project.snapshot.skills.map(({name}) => name));
 	if (!training.some((item) => current.result(item).shots.some(({fired}) => fired.some((name) => names.has(name))))) {
-		throw new UserError('No skill of the project fired on any case, so no rewrite could be told from another. Run "skillwatch check", or compare hooks.');
+		throw new UserError(
+			'No skill of the project fired on any case, so no rewrite could be told from another. Run "skillwatch check", or compare hooks.',
+		);
 	}
 
 	const field: Runner[] = [];
 	let cases = training;
 	const standing = ({arm}: Runner): Comparison => compareDiffs(diffArms(work, current, arm, cases));
 	const gain = (runner: Runner): number => (standing(runner).after ?? 0) - (standing(runner).before ?? 0);
-	const leader = (): Runner | undefined => field.filter((runner) => !runner.dropped && gain(runner) > 1e-9).sort((a, b) => gain(b) - gain(a))[0];
+	const leader = (): Runner | undefined =>
+		field.filter((runner) => !runner.dropped && gain(runner) > 1e-9).sort((a, b) => gain(b) - gain(a))[0];
 	for (let round = 0; round < rounds; round++) {
 		const from = leader()?.arm ?? current;
 		if (training.every((item) => from.result(item).rate === 1)) break;
-		const wordings = (await rewrite(work, from, training)).filter((text) => !field.some(({scratch}) => scratch.description === text));
+		const wordings = (await rewrite(work, from, training)).filter(
+			(text) => !field.some(({scratch}) => scratch.description === text),
+		);
 		for (const scratch of wordings.map((text) => scratchOf(project, skill, text))) {
-			field.push({scratch, arm: rig.arm({lane: `trial ${field.length + 1}`, snapshot: scratch.snapshot, variant: `rewrite ${field.length + 1}`, ...choice})});
+			field.push({
+				scratch,
+				arm: rig.arm({
+					lane: `trial ${field.length + 1}`,
+					snapshot: scratch.snapshot,
+					variant: `rewrite ${field.length + 1}`,
+					...choice,
+				}),
+			});
 		}
 		// A rewrite's new words may reach neighbours that the old text never did.
 		cases = [...new Set([...cases, ...trainingCases(work, wordings)])];
@@ -89,12 +122,18 @@ export async function suggest(work: Work, rounds: number): Promise<Suggestion> {
 		await race(work, current, field, cases);
 	}
 
-	const entrants = field.map((runner) => ({scratch: runner.scratch, dropped: runner.dropped, training: standing(runner)}));
+	const entrants = field.map((runner) => ({
+		scratch: runner.scratch,
+		dropped: runner.dropped,
+		training: standing(runner),
+	}));
 	const winner = leader();
 	if (!winner) return {arm: current, entrants, recommended: false};
 	// These shots picked the winner, so they may not speak for it in any later verdict.
 	winner.arm.markSeen();
-	const [before, after] = [version, winner.arm.spec].map(({snapshot, variant}, index) => rig.arm({lane: `trial ${index}`, snapshot, variant, ...choice, view: 'added'})) as [Arm, Arm];
+	const [before, after] = [version, winner.arm.spec].map(({snapshot, variant}, index) =>
+		rig.arm({lane: `trial ${index}`, snapshot, variant, ...choice, view: 'added'}),
+	) as [Arm, Arm];
 	await measureAll(work, [before, after], holdout, shots);
 	const tested = compareDiffs(diffArms(work, before, after, holdout));
 	const best = entrants[field.indexOf(winner)];

@@ -30,11 +30,20 @@ export function casesAround({project, skill}: Work, among: readonly Case[], word
 }
 
 /** Tops the cases up in each arm. A conclusion from a part of them might be the harness's, so any gap ends the work. */
-export async function measureAll({take}: Means, arms: readonly Arm[], cases: readonly Case[], shots: number, forVerdict = false): Promise<void> {
+export async function measureAll(
+	{take}: Means,
+	arms: readonly Arm[],
+	cases: readonly Case[],
+	shots: number,
+	forVerdict = false,
+): Promise<void> {
 	await Promise.all(arms.map(({ready}) => ready));
 	await take(planShots(arms, cases, (arm, item) => (forVerdict ? goalFor(arm, item, shots) : shots)));
 	const short = arms.flatMap((arm) => cases.map((item) => arm.result(item))).find(({measured}) => measured < shots);
-	if (short) throw new Unfinished(`Not every shot was measured: ${short.shots.find(({reason}) => reason)?.reason ?? 'the run stopped first'}`);
+	if (short)
+		throw new Unfinished(
+			`Not every shot was measured: ${short.shots.find(({reason}) => reason)?.reason ?? 'the run stopped first'}`,
+		);
 }
 
 export function diffArms({rig}: Means, before: Arm, after: Arm, cases: readonly Case[]): CaseDiff[] {

@@ -12,7 +12,12 @@ export async function askText(question: string, text = ''): Promise<string | und
 	try {
 		const answer = terminal.question(`${question} `);
 		terminal.write(text);
-		return (await Promise.race([answer, new Promise<undefined>((resolve) => terminal.once('close', () => resolve(undefined)))]))?.trim();
+		return (
+			await Promise.race([
+				answer,
+				new Promise<undefined>((resolve) => terminal.once('close', () => resolve(undefined))),
+			])
+		)?.trim();
 	} catch {
 		return undefined;
 	} finally {

@@ -18,9 +18,17 @@ import type {Flags} from './flags.ts';
 import {takeShots, withRig} from './measure.ts';
 import {openProject, requireCases, requireSkills} from './open-project.ts';
 
-const ownFlags = z.object({writerModel: z.string().default(defaultWriter), rounds: z.number().int().min(1).max(5).default(1)});
+const ownFlags = z.object({
+	writerModel: z.string().default(defaultWriter),
+	rounds: z.number().int().min(1).max(5).default(1),
+});
 
-async function withWork(flags: Flags, name: string, needsCases: boolean, job: (work: Work, rounds: number) => Promise<ExitCode>): Promise<ExitCode> {
+async function withWork(
+	flags: Flags,
+	name: string,
+	needsCases: boolean,
+	job: (work: Work, rounds: number) => Promise<ExitCode>,
+): Promise<ExitCode> {
 	const own = ownFlags.safeParse(flags).data;
 	if (!own) throw new UserError('--rounds must be a whole number from 1 to 5.');
 	const opened = openProject(flags);
@@ -33,7 +41,10 @@ async function withWork(flags: Flags, name: string, needsCases: boolean, job: (w
 	return withRig(opened, async (rig) => {
 		if (needsCases) rig.requireAccount(settings.model);
 		const choice = {hook: settings.hook, model: settings.model};
-		return job({rig, project, skill, cases, choice, writer: own.writerModel, take: (jobs) => takeShots(rig, jobs)}, own.rounds);
+		return job(
+			{rig, project, skill, cases, choice, writer: own.writerModel, take: (jobs) => takeShots(rig, jobs)},
+			own.rounds,
+		);
 	});
 }
 
@@ -57,8 +68,13 @@ export function draftCommand(flags: Flags, name = ''): Promise<ExitCode> {
 		const drafted = await draftCases(work);
 		const proposals = !yes && canAsk() ? await review(drafted) : drafted;
 		const kept = proposals.filter(({keep}) => keep);
-		if (!json) print(process.stdout, kept.flatMap((proposal) => wrap(proposalLine(proposal), widthFor(process.stdout), ' '.repeat(14))));
-		const agreed = kept.length > 0 && (await isAgreed(rig, `Add ${count(kept.length, 'case')} to ${draftFile(skill)}?`));
+		if (!json)
+			print(
+				process.stdout,
+				kept.flatMap((proposal) => wrap(proposalLine(proposal), widthFor(process.stdout), ' '.repeat(14))),
+			);
+		const agreed =
+			kept.length > 0 && (await isAgreed(rig, `Add ${count(kept.length, 'case')} to ${draftFile(skill)}?`));
 		const written = agreed ? saveProposals(project, skill, proposals) : 0;
 		if (agreed) say(`Added ${count(written, 'case')} to ${draftFile(skill)}.`);
 		if (kept.length === 0) say('There is no new case to add. --fresh asks for others.');

@@ -114,10 +114,27 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 
 	const authoring = (): Promise<typeof import('./authoring.ts')> => import('./authoring.ts');
 	const writer = ['--writer-model <name>', 'the Claude model that writes (default: sonnet)'] as const;
-	define(program.command('draft').argument('<skill>').option(...writer), 'Have about 20 cases drafted for a skill, to keep, edit or drop.', 'draft svelte-runes', async () => (await authoring()).draftCommand);
-	define(program.command('ablate').argument('<skill>'), 'Drop one clause of the description at a time, to see what each does.', 'ablate svelte-runes --model offline', async () => (await authoring()).ablateCommand);
 	define(
-		program.command('suggest').argument('<skill>').option(...writer).option('--rounds <n>', 'rounds of rewriting (default: 1)', Number),
+		program
+			.command('draft')
+			.argument('<skill>')
+			.option(...writer),
+		'Have about 20 cases drafted for a skill, to keep, edit or drop.',
+		'draft svelte-runes',
+		async () => (await authoring()).draftCommand,
+	);
+	define(
+		program.command('ablate').argument('<skill>'),
+		'Drop one clause of the description at a time, to see what each does.',
+		'ablate svelte-runes --model offline',
+		async () => (await authoring()).ablateCommand,
+	);
+	define(
+		program
+			.command('suggest')
+			.argument('<skill>')
+			.option(...writer)
+			.option('--rounds <n>', 'rounds of rewriting (default: 1)', Number),
 		'Race rewrites of the description, and test the best on the holdout cases.',
 		'suggest svelte-runes',
 		async () => (await authoring()).suggestCommand,

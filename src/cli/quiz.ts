@@ -3,7 +3,7 @@ import * as z from 'zod';
 import {describeProblem, isError, UserError, type Problem} from '../core/problem.ts';
 import {count} from '../core/text.ts';
 import {validateSkill} from '../diagnose/validate-skill.ts';
-import {consult, defaultWriter, requireAnswerer, Unfinished, type Means} from '../measure/consult.ts';
+import {consult, defaultWriter, requireAnswerer, requireWriter, Unfinished, type Means} from '../measure/consult.ts';
 import {proposeMends, writeMends, type Mend} from '../grading/quiz/mend.ts';
 import {draftInquiry, questionsJson, questionsPath, readQuestions, type Question} from '../grading/quiz/questions.ts';
 import {isFailed, runRecord, sit, type Sitting} from '../grading/quiz/sitting.ts';
@@ -74,40 +74,42 @@ export async function quiz(flags: Flags, wanted = ''): Promise<ExitCode> {
 		say('The skill has questions already. Remove evals/evals.json to draft new ones from --source.', 'warn');
 	const subject = readSubject(folder, sources);
 	const {name} = subject.skill;
-	const show = (sitting: Sitting): void =>
-		void (json || print(process.stdout, quizText(name, sitting, widthFor(process.stdout))));
+	const show = (sitting: Sitting): void => {
+		if (!json) print(process.stdout, quizText(name, sitting, widthFor(process.stdout)));
+	};
 
 	return withRig(opened, async (rig) => {
-		for (const each of [model, judgeModel]) requireAnswerer(rig, each);
+		requireAnswerer(rig, model);
+		requireWriter(rig, judgeModel);
 		const means: Means = {rig, writer: judgeModel, take: (jobs) => takeShots(rig, jobs)};
-			const questions = written ?? (await draft(means, sources));
-			const first = await sit(means, subject, questions);
-			// Only now, so that a run that breaks off leaves the folder as it was. Its replies are in the store.
-			if (!written) replaceFile(questionsPath(folder), undefined, questionsJson(name, questions));
-			saveRun(subject, first);
-			show(first);
+		const questions = written ?? (await draft(means, sources));
+		const first = await sit(means, subject, questions);
+		// Only now, so that a run that breaks off leaves the folder as it was. Its replies are in the store.
+		if (!written) replaceFile(questionsPath(folder), undefined, questionsJson(name, questions));
+		saveRun(subject, first);
+		show(first);
 
-			const mended = fix && first.results.some(isFailed) ? await mend(means, subject, first) : [];
-			let last = first;
-			if (mended.length > 0) {
-				const changed = readSubject(folder, sources);
-				if (validate(changed).some(isError))
-					throw new Unfinished('The mended skill is not valid, so it was not quizzed again');
-				const again = await sit(
-					means,
-					changed,
-					first.results.filter(isFailed).map(({question}) => question),
-				);
-				last = {
-					models: again.models,
-					results: first.results.map((old) => again.results.find(({question}) => question === old.question) ?? old),
-				};
-				saveRun(changed, last);
-				show(last);
-			}
-			if (json) printJson(quizJson(name, first, last, mended, rig.budget.spentUsd));
-			return runRecord(last).score < (flags.threshold === undefined ? 1 : rig.settings.threshold)
-				? exitCodes.failed
-				: exitCodes.passed;
+		const mended = fix && first.results.some(isFailed) ? await mend(means, subject, first) : [];
+		let last = first;
+		if (mended.length > 0) {
+			const changed = readSubject(folder, sources);
+			if (validate(changed).some(isError))
+				throw new Unfinished('The mended skill is not valid, so it was not quizzed again');
+			const again = await sit(
+				means,
+				changed,
+				first.results.filter(isFailed).map(({question}) => question),
+			);
+			last = {
+				models: again.models,
+				results: first.results.map((old) => again.results.find(({question}) => question === old.question) ?? old),
+			};
+			saveRun(changed, last);
+			show(last);
+		}
+		if (json) printJson(quizJson(name, first, last, mended, rig.budget.spentUsd));
+		return runRecord(last).score < (flags.threshold === undefined ? 1 : rig.settings.threshold)
+			? exitCodes.failed
+			: exitCodes.passed;
 	});
 }

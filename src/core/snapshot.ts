@@ -78,7 +78,15 @@ export function sealSnapshot(parts: Omit<Snapshot, 'id'>): Snapshot {
 /** Inside a sandbox, the working directory of `claude`. Plugins and our own files lie beside it. */
 export const workFolder = 'project';
 
-export const emptySnapshot = sealSnapshot({skills: [], files: [], settings: [], wirings: [], hookPaths: [], plugins: [], hooks: []});
+export const emptySnapshot = sealSnapshot({
+	skills: [],
+	files: [],
+	settings: [],
+	wirings: [],
+	hookPaths: [],
+	plugins: [],
+	hooks: [],
+});
 
 /** The most that the skill format allows. Claude Code itself lists somewhat more. */
 export const longestDescription = 1024;

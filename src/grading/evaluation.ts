@@ -2,7 +2,7 @@ import {dirname, resolve} from 'node:path';
 import type {Case} from '../core/case.ts';
 import {emptySnapshot, type Snapshot} from '../core/snapshot.ts';
 import type {Arm} from '../measure/arm.ts';
-import {defaultWriter, replyArm, requireAnswerer} from '../measure/consult.ts';
+import {defaultWriter, replyArm, requireAnswerer, requireWriter} from '../measure/consult.ts';
 import {planShots, type Job} from '../measure/plan.ts';
 import {isMeasured} from '../measure/results.ts';
 import type {Rig} from '../measure/rig.ts';
@@ -10,6 +10,7 @@ import {isInside} from '../project/places.ts';
 import {readIfThere} from '../project/write-file.ts';
 import {isJudged, readGraders, type Grader} from './graders.ts';
 import {judgeInstruction, questionFor, readVote} from './judge.ts';
+import {lackOfLocalModel} from './local-limits.ts';
 import {taskOf, type Grants} from './task-of.ts';
 
 type Version = {readonly snapshot: Snapshot; readonly variant: string};
@@ -45,8 +46,9 @@ export type Evaluation = {
 	readonly judge?: Arm;
 };
 
-export function defaultJudge(_rig: Rig): string | undefined {
-	return defaultWriter;
+/** A local model is chosen to keep off Claude, so its answers go to a judge only when one is named. */
+export function defaultJudge({settings}: Rig): string | undefined {
+	return settings.endpoint === undefined ? defaultWriter : undefined;
 }
 
 export function gradersOf(item: Case, root: string): ReturnType<typeof readGraders> {
@@ -60,6 +62,9 @@ function planCase(rig: Rig, item: Case, options: EvalOptions): EvalCase | string
 	const {graders, unsupported, faults} = gradersOf(item, options.root);
 	const run = taskOf(item, options.root, options);
 	if (item.skip && !item.needsMore) return item.skip;
+	const isLocal = rig.settings.endpoint !== undefined;
+	const lack = isLocal ? lackOfLocalModel(item, graders) : undefined;
+	if (lack !== undefined) return lack;
 	if ('skip' in run) return run.skip;
 	if (unsupported[0] ?? faults[0]) return [...unsupported.map((need) => `it needs ${need}`), ...faults].join('; ');
 	if (graders.length === 0) return 'it has no graders or expectations';
@@ -70,7 +75,8 @@ function planCase(rig: Rig, item: Case, options: EvalOptions): EvalCase | string
 	const shared = {
 		task,
 		inputs,
-		model: options.model ?? run.model ?? rig.settings.model,
+		// A case's pin names a Claude model.
+		model: options.model ?? (isLocal ? undefined : run.model) ?? rig.settings.model,
 		turns: options.turns ?? run.turns,
 	};
 	requireAnswerer(rig, shared.model);
@@ -99,7 +105,7 @@ export function planEvaluation(rig: Rig, items: readonly Case[], options: EvalOp
 	const skipped = planned.flatMap(({item, plan}) => (typeof plan === 'string' ? [{item, reason: plan}] : []));
 	const {judgeModel: model} = options;
 	if (model === undefined || !cases.some(({graders}) => graders.some(isJudged))) return {options, cases, skipped};
-	requireAnswerer(rig, model);
+	requireWriter(rig, model);
 	return {
 		options,
 		cases,

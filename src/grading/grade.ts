@@ -1,10 +1,10 @@
 import {sum} from '../core/lists.ts';
 import type {Transcript} from '../core/shot.ts';
-import {clip, count, oneLine} from '../core/text.ts';
+import {clip, count, joiner, oneLine} from '../core/text.ts';
 import {gradeMechanically, type Finding} from './grade-mechanical.ts';
 import type {JudgedGrader} from './grader-schema.ts';
 import {isJudged, type Grader} from './graders.ts';
-import {joiner, materialFor, questionFor, readVote} from './judge.ts';
+import {materialFor, questionFor, readVote} from './judge.ts';
 
 export type RunToGrade = {
 	readonly graders: readonly Grader[];

@@ -4,7 +4,7 @@ import {UserError} from '../core/problem.ts';
 import {offlineModel} from '../core/runner.ts';
 import {emptySnapshot} from '../core/snapshot.ts';
 import {joiner, parseJson} from '../core/text.ts';
-import type {Arm} from './arm.ts';
+import type {Arm, ArmSpec} from './arm.ts';
 import {planShots, type Job} from './plan.ts';
 import type {Rig} from './rig.ts';
 
@@ -29,12 +29,17 @@ export class Unfinished extends UserError {}
 /** The model that drafts, rewrites and judges, unless another is named. */
 export const defaultWriter = 'sonnet';
 
-export function requireAnswerer(rig: Rig, model: string): void {
+export function requireAnswerer(rig: Rig, model: string, where: Pick<ArmSpec, 'endpoint'> = rig.settings): void {
 	if (model === offlineModel)
 		throw new UserError(
 			'The offline model neither answers nor judges. Use a Claude model, or a local one with --endpoint.',
 		);
-	rig.requireAccount(model);
+	rig.requireAccount(model, where);
+}
+
+/** Judges and writers go through `claude`, even where a local model takes the shots. */
+export function requireWriter(rig: Rig, model: string): void {
+	requireAnswerer(rig, model, {endpoint: undefined});
 }
 
 /** A Claude model with no tools and no skills, under an instruction of ours. */
@@ -52,6 +57,7 @@ export function replyArm(
 		hook: 'none',
 		model,
 		turns: 1,
+		endpoint: undefined,
 		task: {kind: 'reply', instruction, isReadable},
 	});
 }
@@ -72,7 +78,7 @@ export async function consult<Reply>(
 	const read = (reply: string): Reply | undefined =>
 		schema.safeParse(parseJson(reply.slice(reply.indexOf('{'), reply.lastIndexOf('}') + 1).replaceAll(joiner, '')))
 			.data;
-	requireAnswerer(rig, writer);
+	requireWriter(rig, writer);
 	const arm = replyArm(rig, writer, role, instruction, (reply) => read(reply) !== undefined);
 	const cases = inquiries.map(({text}, index): Case => ({
 		id: `${role} ${index}`,

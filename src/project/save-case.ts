@@ -18,18 +18,27 @@ export function saveCase(project: Project, typed: string, expect: readonly strin
 }
 
 /** Adds to the end of a case file, or makes it. */
-export function appendCases(project: Project, file: string, entries: readonly ({prompt: string} & Record<string, unknown>)[], comment?: string): void {
+export function appendCases(
+	project: Project,
+	file: string,
+	entries: readonly ({prompt: string} & Record<string, unknown>)[],
+	comment?: string,
+): void {
 	const path = join(project.options.root, file);
 	const seen = readIfThere(path);
 	const before = seen?.toString() ?? '';
 	const document = new Document(entries, {aliasDuplicateObjects: false});
 	visit(document, {Seq: (key, node) => void (node.flow = key === 'value')});
 	const text = `${comment ? `# ${comment}\n` : ''}${document.toString({lineWidth: 0, blockQuote: false, flowCollectionPadding: false})}`;
-	const addition = `${before === '' || before.endsWith('\n') ? '' : '\n'}${text}`.replaceAll('\n', before.includes('\r\n') ? '\r\n' : '\n');
+	const addition = `${before === '' || before.endsWith('\n') ? '' : '\n'}${text}`.replaceAll(
+		'\n',
+		before.includes('\r\n') ? '\r\n' : '\n',
+	);
 	const content = Buffer.concat([seen ?? Buffer.alloc(0), Buffer.from(addition)]);
 
 	const {value, problems} = caseParsers.placed(content, file);
 	if (problems.some(isError)) throw refuse(problems.filter(isError));
-	if (value.at(-1)?.prompt !== entries.at(-1)?.prompt) throw new UserError(`${file} is not a plain UTF-8 list, so add to it by hand.`);
+	if (value.at(-1)?.prompt !== entries.at(-1)?.prompt)
+		throw new UserError(`${file} is not a plain UTF-8 list, so add to it by hand.`);
 	replaceFile(path, seen, content);
 }

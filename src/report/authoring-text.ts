@@ -9,11 +9,20 @@ import {schemaVersion} from './json.ts';
 import {cut, sections, toned, wrap, type Line, type Tone} from './line.ts';
 import {changeLines, changesBetween} from './variant-diff.ts';
 
-const looks: Readonly<Record<ClauseEffect['effect'], readonly [mark: string, tone: Tone]>> = {wins: ['+', 'good'], misfires: ['−', 'bad'], both: ['±', 'warn'], idle: ['0', 'dim']};
+const looks: Readonly<Record<ClauseEffect['effect'], readonly [mark: string, tone: Tone]>> = {
+	wins: ['+', 'good'],
+	misfires: ['−', 'bad'],
+	both: ['±', 'warn'],
+	idle: ['0', 'dim'],
+};
 
 export function proposalLine({prompt, kind, expect, keep}: Proposal): Line {
 	const label = kind === 'sibling' ? `for ${expect}` : kind;
-	return [toned(keep ? 'good' : 'dim', keep ? '[x] ' : '[ ] '), toned('dim', `${label.padEnd(9)} `), toned(keep ? undefined : 'dim', prompt)];
+	return [
+		toned(keep ? 'good' : 'dim', keep ? '[x] ' : '[ ] '),
+		toned('dim', `${label.padEnd(9)} `),
+		toned(keep ? undefined : 'dim', prompt),
+	];
 }
 
 function caseLines(label: (diff: CaseDiff) => Line, diffs: readonly CaseDiff[], width: number): Line[] {
@@ -30,7 +39,18 @@ function clauseLines({text, own, others, effect}: ClauseEffect, index: number, w
 	];
 	return [
 		...wrap([toned(tone, `${index + 1}${mark} `), toned('strong', text.trim())], width, '   '),
-		...(effect === 'idle' ? wrap([toned('dim', `  Moves no case, and takes ${text.length} characters of the listing. Another clause may cover for it.`)], width, '  ') : []),
+		...(effect === 'idle'
+			? wrap(
+					[
+						toned(
+							'dim',
+							`  Moves no case, and takes ${text.length} characters of the listing. Another clause may cover for it.`,
+						),
+					],
+					width,
+					'  ',
+				)
+			: []),
 		...(moved(own) || effect === 'idle' ? part('its own cases', own, 'wins', 'costs') : []),
 		...(moved(others) ? part('other cases', others, 'keeps it off', 'fires on') : []),
 	];
@@ -38,9 +58,20 @@ function clauseLines({text, own, others, effect}: ClauseEffect, index: number, w
 
 /** The description painted by effect, and then the evidence for each clause. */
 export function ablationText({arm, cases, clauses}: Ablation, width: number): Line[] {
-	const painted = clauses.map(({text, effect}, index) => toned(looks[effect][1], `[${index + 1}${looks[effect][0]} ${text.trim()}] `));
+	const painted = clauses.map(({text, effect}, index) =>
+		toned(looks[effect][1], `[${index + 1}${looks[effect][0]} ${text.trim()}] `),
+	);
 	return sections(
-		wrap([...modelLabel(arm), toned('dim', ` · ${count(cases, 'case')} · + wins prompts, − does harm, ± both, 0 moves none · rates run from without the clause to with it`)], width),
+		wrap(
+			[
+				...modelLabel(arm),
+				toned(
+					'dim',
+					` · ${count(cases, 'case')} · + wins prompts, − does harm, ± both, 0 moves none · rates run from without the clause to with it`,
+				),
+			],
+			width,
+		),
 		wrap(painted, width),
 		...clauses.map((clause, index) => clauseLines(clause, index, width)),
 	);
@@ -48,28 +79,72 @@ export function ablationText({arm, cases, clauses}: Ablation, width: number): Li
 
 function conclusion({best, entrants, recommended}: Suggestion): string {
 	if (recommended) return 'This rewrite is better on the holdout.';
-	if (best) return `Nothing beat the current text: the best rewrite led on the training cases, but on the holdout ${best.holdout.verdict === 'worse' ? 'it is worse' : 'that is not shown'}.`;
-	return entrants.length > 0 ? 'Nothing beat the current text.' : 'Nothing beat the current text: no training case fails, or no new wording came back.';
+	if (best)
+		return `Nothing beat the current text: the best rewrite led on the training cases, but on the holdout ${best.holdout.verdict === 'worse' ? 'it is worse' : 'that is not shown'}.`;
+	return entrants.length > 0
+		? 'Nothing beat the current text.'
+		: 'Nothing beat the current text: no training case fails, or no new wording came back.';
 }
 
 export function suggestionText(suggestion: Suggestion, width: number): Line[] {
 	const {arm, entrants, best, recommended} = suggestion;
-	const field = entrants.flatMap(({training: {won, lost}, dropped}, index) => wrap([`  rewrite ${index + 1}: won ${won.length}, lost ${lost.length}`, toned('warn', dropped ? `; dropped, as ${dropped}` : '')], width, '    '));
+	const field = entrants.flatMap(({training: {won, lost}, dropped}, index) =>
+		wrap(
+			[
+				`  rewrite ${index + 1}: won ${won.length}, lost ${lost.length}`,
+				toned('warn', dropped ? `; dropped, as ${dropped}` : ''),
+			],
+			width,
+			'    ',
+		),
+	);
 	return sections(
-		[[toned(recommended ? 'good' : 'warn', conclusion(suggestion))], modelLabel(arm)].flatMap((line) => wrap(line, width)),
-		best ? wrap([toned('strong', `Holdout, ${count(best.holdout.shared, 'case')} on fresh shots: `), ...verdictLine(best.holdout)], width) : [],
-		best ? changesBetween(arm.spec.snapshot, best.scratch.snapshot).flatMap((change) => changeLines(change, width)) : [],
-		best ? [[toned('dim', 'On the training cases, which chose it and so flatter it:')], ...caseLines(changeLabel, [...best.training.lost, ...best.training.won], width)] : [],
+		[[toned(recommended ? 'good' : 'warn', conclusion(suggestion))], modelLabel(arm)].flatMap((line) =>
+			wrap(line, width),
+		),
+		best
+			? wrap(
+					[
+						toned('strong', `Holdout, ${count(best.holdout.shared, 'case')} on fresh shots: `),
+						...verdictLine(best.holdout),
+					],
+					width,
+				)
+			: [],
+		best
+			? changesBetween(arm.spec.snapshot, best.scratch.snapshot).flatMap((change) => changeLines(change, width))
+			: [],
+		best
+			? [
+					[toned('dim', 'On the training cases, which chose it and so flatter it:')],
+					...caseLines(changeLabel, [...best.training.lost, ...best.training.won], width),
+				]
+			: [],
 		field.length > 0 ? [[toned('dim', 'The race:')], ...field] : [],
 	);
 }
 
 function comparisonJson({verdict, before, after, won, lost}: Comparison): object {
-	return {verdict, baselineRate: before, rate: after, won: won.map(({item}) => item.id), lost: lost.map(({item}) => item.id)};
+	return {
+		verdict,
+		baselineRate: before,
+		rate: after,
+		won: won.map(({item}) => item.id),
+		lost: lost.map(({item}) => item.id),
+	};
 }
 
 export function ablationJson({arm, clauses}: Ablation): object {
-	return {schemaVersion, model: arm.model, offline: arm.offline, clauses: clauses.map(({own, others, ...rest}) => ({...rest, own: comparisonJson(own), others: comparisonJson(others)}))};
+	return {
+		schemaVersion,
+		model: arm.model,
+		offline: arm.offline,
+		clauses: clauses.map(({own, others, ...rest}) => ({
+			...rest,
+			own: comparisonJson(own),
+			others: comparisonJson(others),
+		})),
+	};
 }
 
 export function suggestionJson({arm, entrants, best, recommended}: Suggestion, applied: boolean): object {
@@ -80,6 +155,10 @@ export function suggestionJson({arm, entrants, best, recommended}: Suggestion, a
 		recommended: recommended ? best?.scratch.description : null,
 		applied,
 		holdout: best ? {...comparisonJson(best.holdout), won: undefined, lost: undefined} : null,
-		rewrites: entrants.map(({scratch, training, dropped}) => ({description: scratch.description, dropped, training: comparisonJson(training)})),
+		rewrites: entrants.map(({scratch, training, dropped}) => ({
+			description: scratch.description,
+			dropped,
+			training: comparisonJson(training),
+		})),
 	};
 }

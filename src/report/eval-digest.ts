@@ -4,7 +4,7 @@ import {count} from '../core/text.ts';
 import {isBelow, type CaseScore, type GroupScore, type Run, type Scores} from '../grading/scores.ts';
 import type {Rig} from '../measure/rig.ts';
 import {plainText} from './print.ts';
-import {modelLabel} from './heading.ts';
+import {modelLabel, placeOf} from './heading.ts';
 
 export type Grid = {
 	readonly title: string;
@@ -109,7 +109,7 @@ export function digestEval(scores: Scores, rig: Rig, {threshold, showHoldout}: E
 		options.current.variant,
 		models.length > 0 && `answers by ${models.join(', ')}`,
 		judge && `judged by ${judge.model}`,
-		rig.connection.sandbox.label,
+		...unique(cases.flatMap(({arms}) => arms.map(({arm}) => placeOf(arm, rig)))),
 	];
 	const outcomes = [
 		main.cases.length > 0 && groupOutcome(scores, main),

@@ -9,7 +9,9 @@ import type {Measurement} from './measurement.ts';
 import {errorLines, failingLines, ratesTable, skippedLines} from './rates.ts';
 
 export function closingLine({rig, arms, complete}: Measurement, lead: string): Line {
-	const shots = arms.flatMap(({results}) => results.flatMap((result) => result.shots.filter(isMeasured)));
+	// Arms that the model cannot tell apart share their shots, as do cases with one prompt.
+	const all = arms.flatMap(({results}) => results.flatMap((result) => result.shots.filter(isMeasured)));
+	const shots = [...new Map(all.map((judged) => [judged.shot.id, judged])).values()];
 	const stored = shots.filter(({cached}) => cached).length;
 	const spent = arms.every(({arm}) => arm.free) ? '' : `, ${spending(rig)} spent`;
 	return [

@@ -16,7 +16,8 @@ export function toggle({bench, focus}: Context): void {
 export function editPrompt({bench, focus}: Context): void {
 	const index = focus.cursors.proposals;
 	const proposal = proposalsOf(bench)[index];
-	if (proposal) focus.ask('Prompt', proposal.prompt, (prompt) => changeProposal(bench, index, () => ({prompt, keep: true})));
+	if (proposal)
+		focus.ask('Prompt', proposal.prompt, (prompt) => changeProposal(bench, index, () => ({prompt, keep: true})));
 }
 
 export function write({bench, focus}: Context): void {

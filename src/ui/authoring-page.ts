@@ -12,6 +12,14 @@ export function authoringLines({result, failure}: Authoring, cursor: number, wid
 	const chosen = proposals[cursor];
 	if (!chosen) return [['Every case that came back is one that you have already. Press Esc.']];
 	const whole = wrap([chosen.prompt], width).slice(0, 3);
-	const rows = windowAround(proposals, cursor, room - 6).map(([index, proposal]) => cut([index === cursor ? toned('accent', '▸') : ' ', ...proposalLine(proposal)], width));
-	return [[toned('dim', 'Space keeps or drops, i edits, w writes. A third of those kept become holdouts.')], [], ...rows, [], ...whole];
+	const rows = windowAround(proposals, cursor, room - 6).map(([index, proposal]) =>
+		cut([index === cursor ? toned('accent', '▸') : ' ', ...proposalLine(proposal)], width),
+	);
+	return [
+		[toned('dim', 'Space keeps or drops, i edits, w writes. A third of those kept become holdouts.')],
+		[],
+		...rows,
+		[],
+		...whole,
+	];
 }

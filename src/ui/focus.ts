@@ -13,7 +13,8 @@ export type View =
 	| 'grid'
 	| 'holdout'
 	| 'rules'
-	| 'answers' | 'authoring'
+	| 'answers'
+	| 'authoring'
 	| 'help';
 export const panes = ['cases', 'skills', 'stream'] as const;
 

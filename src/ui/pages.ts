@@ -84,9 +84,13 @@ export const pages: Readonly<Record<Exclude<View, 'main'>, Draw>> = {
 		return {title: `${baseline.variant} → ${shown.variant}`, lines};
 	},
 	authoring({authoring}, width, {cursors}, room) {
-		if (!authoring) return {title: 'Authoring', lines: [['Press D to draft cases, B to ablate, or S for a suggestion.']]};
+		if (!authoring)
+			return {title: 'Authoring', lines: [['Press D to draft cases, B to ablate, or S for a suggestion.']]};
 		const {job, skill, batch} = authoring;
-		return {title: `${job} ${skill.name}${batch ? progress(authoring) : ''}`, lines: authoringLines(authoring, cursors.proposals, width, room)};
+		return {
+			title: `${job} ${skill.name}${batch ? progress(authoring) : ''}`,
+			lines: authoringLines(authoring, cursors.proposals, width, room),
+		};
 	},
 	answers({answers, rig}, width) {
 		if (!answers) return {title: 'Answers', lines: [['Press A to grade the answers.']]};

@@ -7,7 +7,7 @@ import {dollars} from '../core/money.ts';
 import {UserError} from '../core/problem.ts';
 import type {Skill} from '../core/snapshot.ts';
 import {count} from '../core/text.ts';
-import {defaultWriter, requireAnswerer} from '../measure/consult.ts';
+import {defaultWriter, requireWriter} from '../measure/consult.ts';
 import type {Authoring, Bench} from './bench.ts';
 
 export type Job = keyof typeof outlines;
@@ -25,7 +25,7 @@ export function startAuthoring(bench: Bench, job: Job, skill: Skill, onStart: ()
 		onStart();
 		throw new UserError(`The ${bench.authoring.job} of ${bench.authoring.skill.name} is still running.`);
 	}
-	if (job !== 'ablate') requireAnswerer(rig, defaultWriter);
+	if (job !== 'ablate') requireWriter(rig, defaultWriter);
 	const state: Authoring = {job, skill};
 	const take: Work['take'] = async (planned) => {
 		if (!rig.closed) await (state.batch = rig.engine.run(planned, true)).done;
@@ -42,7 +42,10 @@ export function startAuthoring(bench: Bench, job: Job, skill: Skill, onStart: ()
 		}
 		bench.changed();
 	};
-	bench.question = {text: `${outlines[job](work)} ${dollars(Math.max(0, rig.budget.capUsd - rig.budget.spentUsd))} is left under the cap. Go on?`, onYes};
+	bench.question = {
+		text: `${outlines[job](work)} ${dollars(Math.max(0, rig.budget.capUsd - rig.budget.spentUsd))} is left under the cap. Go on?`,
+		onYes,
+	};
 }
 
 export function proposalsOf({authoring}: Bench): Proposal[] {
@@ -58,10 +61,13 @@ export function changeProposal(bench: Bench, index: number, change: (proposal: P
 export function writeAuthored(bench: Bench, onWritten: () => void): void {
 	const {result, skill} = bench.authoring ?? {};
 	const kept = proposalsOf(bench).filter(({keep}) => keep);
-	const scratch = result && 'suggestion' in result && result.suggestion.recommended ? result.suggestion.best?.scratch : undefined;
+	const scratch =
+		result && 'suggestion' in result && result.suggestion.recommended ? result.suggestion.best?.scratch : undefined;
 	if (!skill || (!scratch && kept.length === 0)) throw new UserError('There is nothing here to write.');
 	bench.question = {
-		text: scratch ? `Write this description to ${scratch.file}?` : `Add ${count(kept.length, 'case')} to ${draftFile(skill)}?`,
+		text: scratch
+			? `Write this description to ${scratch.file}?`
+			: `Add ${count(kept.length, 'case')} to ${draftFile(skill)}?`,
 		onYes() {
 			if (scratch) scratch.apply();
 			else saveProposals(bench.project, skill, kept);

@@ -66,7 +66,7 @@ export async function openBench(
 
 	const first = bench.live;
 	bench.attempt(async () => {
-		await first.arm.ready;
+		await Promise.all([first.arm.ready, bench.baseline.arm.ready]);
 		if (rig.closed || bench.live !== first) return;
 		if (first.arm.probeFailure) bench.tell(`The listing could not be read: ${first.arm.probeFailure}`, 'error');
 		const lacking = bench.cases.some((item) => !item.skip && first.arm.result(item).measured === 0);

@@ -31,13 +31,19 @@ const quick = ['--json', '--yes', '-j', '2', '--max-cost', '100'];
 
 test('a skill goes from no cases to an applied description that is better on a holdout that the rewriter never saw', async () => {
 	const scratch = makeScratch({...project, 'cases/tea.yaml': '# Mine\n'});
-	const model = await startModel(script(['Brew tea or espresso, bitter or not', 'Brew tea; mend a bitter cup', 'Brew things', 'x'.repeat(1025)]));
+	const model = await startModel(
+		script(['Brew tea or espresso, bitter or not', 'Brew tea; mend a bitter cup', 'Brew things', 'x'.repeat(1025)]),
+	);
 	await runCli(scratch, model, ['draft', 'tea']);
 	expect(readFiles(scratch.project)['cases/tea.yaml']).toBe('# Mine\n');
 	expect(JSON.parse((await runCli(scratch, model, ['draft', 'tea', ...quick])).stdout).written).toBe(21);
 	const written = readFiles(scratch.project)['cases/tea.yaml'] ?? '';
-	expect(written).toMatch(/^# Mine\n# Model-written[^]*expect: coffee\n {2}forbid: tea\n {2}tags: \[sibling, model-written/);
-	const holdouts = [...written.matchAll(/prompt: (.*)\n(?: {2}.*\n)*? {2}tags: .*?(holdout)?\]/g)].flatMap(([, prompt, held]) => (held ? [prompt ?? ''] : []));
+	expect(written).toMatch(
+		/^# Mine\n# Model-written[^]*expect: coffee\n {2}forbid: tea\n {2}tags: \[sibling, model-written/,
+	);
+	const holdouts = [...written.matchAll(/prompt: (.*)\n(?: {2}.*\n)*? {2}tags: .*?(holdout)?\]/g)].flatMap(
+		([, prompt, held]) => (held ? [prompt ?? ''] : []),
+	);
 	expect(holdouts).toHaveLength(7);
 
 	const result = JSON.parse((await runCli(scratch, model, ['suggest', 'tea', '--shots', '2', ...quick])).stdout);
@@ -49,12 +55,17 @@ test('a skill goes from no cases to an applied description that is better on a h
 	});
 	expect(readFiles(scratch.project)[file]).toBe(skill('Brew tea; mend a bitter cup'));
 
-	const toRewriter = model.requests.filter(isRewriter).map(({text}) => text).join();
+	const toRewriter = model.requests
+		.filter(isRewriter)
+		.map(({text}) => text)
+		.join();
 	expect(toRewriter).toContain('bitter cup 0.');
 	expect(holdouts.filter((prompt) => toRewriter.includes(prompt))).toEqual([]);
 	// They come last, and for the current text and the winner alone.
 	const first = model.requests.findIndex(({prompt}) => holdouts.includes(prompt));
-	expect(model.requests.slice(first).map(({prompt}) => holdouts.includes(prompt))).toEqual(Array.from({length: 28}, () => true));
+	expect(model.requests.slice(first).map(({prompt}) => holdouts.includes(prompt))).toEqual(
+		Array.from({length: 28}, () => true),
+	);
 });
 
 const casesOf = (word: string) => [
@@ -65,25 +76,48 @@ const casesOf = (word: string) => [
 ];
 
 test('rewrites that are no better, or better only on the training cases, are not recommended', async () => {
-	for (const [rewrites, holdout] of [[['Brew tea well'], null], [['Brew tea, bitter'], {verdict: "can't tell yet"}]] as const) {
+	for (const [rewrites, holdout] of [
+		[['Brew tea well'], null],
+		[['Brew tea, bitter'], {verdict: "can't tell yet"}],
+	] as const) {
 		const scratch = makeScratch({...project, 'cases/all.yaml': casesOf('tea')});
-		const {stdout, stderr} = await runCli(scratch, await startModel(script([...rewrites])), ['suggest', 'tea', '--shots', '1', ...quick]);
+		const {stdout, stderr} = await runCli(scratch, await startModel(script([...rewrites])), [
+			'suggest',
+			'tea',
+			'--shots',
+			'1',
+			...quick,
+		]);
 		expect(JSON.parse(stdout)).toMatchObject({recommended: null, applied: false, holdout});
-		expect([stderr, readFiles(scratch.project)[file]]).toEqual([expect.stringContaining('Nothing beat the current text'), project[file]]);
+		expect([stderr, readFiles(scratch.project)[file]]).toEqual([
+			expect.stringContaining('Nothing beat the current text'),
+			project[file],
+		]);
 	}
 });
 
 test('too few cases, and a set in which nothing fires, are refused', async () => {
 	const model = await startModel(script(['Anything']));
-	const suggestOn = (cases: object[]) => runCli(makeScratch({...project, 'cases/all.yaml': cases}), model, ['suggest', 'tea', '--shots', '1', ...quick]);
-	expect(await suggestOn(casesOf('tea').slice(3, 5))).toMatchObject({exitCode: 2, stderr: expect.stringContaining('Too few cases')});
+	const suggestOn = (cases: object[]) =>
+		runCli(makeScratch({...project, 'cases/all.yaml': cases}), model, ['suggest', 'tea', '--shots', '1', ...quick]);
+	expect(await suggestOn(casesOf('tea').slice(3, 5))).toMatchObject({
+		exitCode: 2,
+		stderr: expect.stringContaining('Too few cases'),
+	});
 	expect(model.requests).toEqual([]);
-	expect(await suggestOn(casesOf('cocoa'))).toMatchObject({exitCode: 2, stderr: expect.stringContaining('fired on any case')});
+	expect(await suggestOn(casesOf('cocoa'))).toMatchObject({
+		exitCode: 2,
+		stderr: expect.stringContaining('fired on any case'),
+	});
 	expect(model.requests.filter(isRewriter)).toEqual([]);
 });
 
 test('ablation finds the clause that wins and the one that misfires, without a holdout', async () => {
-	const scratch = makeScratch({...project, [file]: skill('A kitchen guide. Use for a bitter cup, or for boston harbour.'), 'cases/all.yaml': casesOf('bitter')});
+	const scratch = makeScratch({
+		...project,
+		[file]: skill('A kitchen guide. Use for a bitter cup, or for boston harbour.'),
+		'cases/all.yaml': casesOf('bitter'),
+	});
 	const model = await startModel(script([]));
 	const {clauses} = JSON.parse((await runCli(scratch, model, ['ablate', 'tea', '--shots', '2', ...quick])).stdout);
 
@@ -96,7 +130,16 @@ test('ablation finds the clause that wins and the one that misfires, without a h
 });
 
 test('clauses join up to the whole description, and there are twelve at most', () => {
-	expect(splitClauses('Runes: $state, $derived, e.g. in a counter. Use when stuck or when slow。お茶をいれる、苦いとき')).toEqual(['Runes: $state, $derived, ', 'e.g. in a counter. ', 'Use when stuck', ' or when slow。', 'お茶をいれる、', '苦いとき']);
+	expect(
+		splitClauses('Runes: $state, $derived, e.g. in a counter. Use when stuck or when slow。お茶をいれる、苦いとき'),
+	).toEqual([
+		'Runes: $state, $derived, ',
+		'e.g. in a counter. ',
+		'Use when stuck',
+		' or when slow。',
+		'お茶をいれる、',
+		'苦いとき',
+	]);
 	const long = 'One more clause here. '.repeat(30);
 	expect([splitClauses(long).length, splitClauses(long).join('')]).toEqual([12, long]);
 });

@@ -166,3 +166,43 @@ test('without an account the workbench stays on the local model, and reruns on a
 	expect(row(positive.prompt).result.rate).toBe(1);
 	expect(server.requests.some(({body}) => body.messages[0]?.content.includes('and sign'))).toBe(true);
 });
+
+test('an eval ignores pins, skips what needs more than skills, and goes to Claude only for a named judge', async () => {
+	const graders = [{type: 'regex', pattern: 'pdftk'}];
+	const scratch = makeScratch({
+		...pdfProject,
+		'cases/form.txt': 'A form',
+		'cases/all.yaml': [
+			{id: 'plain', ...positive, model: 'opus', graders, expectations: ['It is polite']},
+			{id: 'input', prompt: 'Read it', expect: 'pdf', files: ['form.txt'], graders},
+			{id: 'tool', prompt: 'Run it', expect: 'pdf', allowed_tools: ['Bash'], graders},
+			{id: 'file', prompt: 'Save it', expect: 'pdf', graders: [{type: 'file_exists', path: 'a.pdf', exists: false}]},
+		],
+	});
+	const server = await startChatServer(({body, turn}) =>
+		body.tools ? (turn === 1 ? {calls: [load('pdf')]} : {text: 'Use pdftk'}) : {text: 'No idea'},
+	);
+	const claude = await startModel(() => ({text: '{"pass": false, "evidence": ""}'}));
+	const evaluate = ['eval', '--shots', '1', '--json', ...on(server)];
+
+	expect((await runCli(scratch, claude, evaluate, noAccount)).json).toMatchObject({
+		local: true,
+		judgeModel: null,
+		heading: expect.stringMatching(/local model, not Claude: small · 127\.0\.0\.1:\d+$/),
+		summary: {arms: {with: {score: 1, loaded: 1}, without: {score: 0}}},
+		skipped: [
+			{id: 'input', reason: expect.stringContaining('input files')},
+			{id: 'tool', reason: expect.stringContaining('the tool Bash')},
+			{id: 'file', reason: expect.stringContaining('a working folder')},
+		],
+	});
+	expect(claude.requests).toEqual([]);
+
+	const judged = [...evaluate, '--judge-model', 'haiku'];
+	expect((await runCli(scratch, claude, judged, noAccount)).stderr).toContain('not logged in');
+	expect((await runCli(scratch, claude, judged)).json).toMatchObject({summary: {arms: {with: {score: 0.5}}}});
+	expect([claude.requests.length, server.requests.map(({body}) => body.model)]).toEqual([
+		2,
+		['small', 'small', 'small'],
+	]);
+});

@@ -1,4 +1,5 @@
 import {extname} from 'node:path';
+import * as z from 'zod';
 import {decodeText} from '../../core/decode.ts';
 import {messageOf, UserError} from '../../core/problem.ts';
 
@@ -7,6 +8,7 @@ export type Segment = {readonly title: string; readonly text: string};
 
 const untitledSeconds = 600;
 const markerSeconds = 60;
+const cuesSchema = z.object({entries: z.array(z.object({from: z.number(), text: z.string()}))});
 
 export const transcriptAdvice = 'Give its transcript with --source, as SRT, VTT or text.';
 
@@ -31,7 +33,7 @@ async function fromSubtitles(text: string): Promise<Segment[]> {
 	const {parse} = await import('@plussub/srt-vtt-parser');
 	const segments = new Map<number, string>();
 	let marked = Number.NEGATIVE_INFINITY;
-	for (const cue of parse(text).entries) {
+	for (const cue of cuesSchema.parse(parse(text)).entries) {
 		const second = Math.floor(cue.from / 1000);
 		const part = Math.floor(second / untitledSeconds);
 		const needsMarker = second - marked >= markerSeconds / 2 || !segments.has(part);
