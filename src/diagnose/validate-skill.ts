@@ -64,6 +64,9 @@ export function validateSkill(skill: Skill, staged: readonly SnapshotFile[], roo
 		message,
 	});
 	return [
+		...(name
+			? []
+			: [own('note', 1, `it has no name. Claude Code needs none, but other tools do: add "name: ${folder}".`)]),
 		...(name && name.meant !== folder && posix.dirname(skill.file) !== '.'
 			? [
 					own(

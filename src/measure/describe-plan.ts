@@ -7,7 +7,8 @@ import type {Rig} from './rig.ts';
 
 export function describePlan(jobs: readonly Job[], {budget, connection}: Rig): string {
 	const cases = count(new Set(jobs.map(({item}) => item.id)).size, 'case');
-	const arms = new Set(jobs.map(({arm}) => arm)).size;
+	// A graded eval makes an arm for each case, and those of one column share a lane.
+	const arms = new Set(jobs.map(({arm}) => arm.spec.lane)).size;
 	const paid = jobs.filter(({arm}) => !arm.free);
 	const estimate = dollars(sum(paid.map(({arm}) => budget.estimate(arm.spec.model))));
 	const cap = `${dollars(budget.capUsd)}${Number.isFinite(budget.capShots) ? ` or ${count(budget.capShots, 'shot')}` : ''}`;

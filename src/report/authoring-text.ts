@@ -13,7 +13,7 @@ const looks: Readonly<Record<ClauseEffect['effect'], readonly [mark: string, ton
 	wins: ['+', 'good'],
 	misfires: ['−', 'bad'],
 	both: ['±', 'warn'],
-	idle: ['0', 'dim'],
+	idle: ['○', 'dim'],
 };
 
 export function proposalLine({prompt, kind, expect, keep}: Proposal): Line {
@@ -67,7 +67,7 @@ export function ablationText({arm, cases, clauses}: Ablation, width: number): Li
 				...modelLabel(arm),
 				toned(
 					'dim',
-					` · ${count(cases, 'case')} · + wins prompts, − does harm, ± both, 0 moves none · rates run from without the clause to with it`,
+					` · ${count(cases, 'case')} · + wins prompts, − does harm, ± both, ○ moves none · rates run from without the clause to with it`,
 				),
 			],
 			width,

@@ -16,7 +16,7 @@ export function authoringLines({result, failure}: Authoring, cursor: number, wid
 		cut([index === cursor ? toned('accent', '▸') : ' ', ...proposalLine(proposal)], width),
 	);
 	return [
-		[toned('dim', 'Space keeps or drops, i edits, w writes. A third of those kept become holdouts.')],
+		[toned('dim', 'Space keeps or drops, i edits, w writes. A third become holdouts.')],
 		[],
 		...rows,
 		[],

@@ -29,7 +29,7 @@ export type Input = {
 /** Where the user is on the screen. It is changed in place, since several keys may arrive between two frames. */
 export class Focus {
 	view: View = 'main';
-	pane: (typeof panes)[number] = 'cases';
+	pane: (typeof panes)[number];
 	readonly cursors = {cases: 0, skills: 0, stream: 0, proposals: 0};
 	/** The first row shown of a page. */
 	scroll = 0;
@@ -37,7 +37,10 @@ export class Focus {
 	extent = {room: 1, rows: 0};
 	input: Input | undefined;
 
-	constructor(readonly bench: Bench) {}
+	constructor(readonly bench: Bench) {
+		// With no cases, the first thing to choose is the skill to draft some for.
+		this.pane = bench.cases.length > 0 ? 'cases' : 'skills';
+	}
 
 	get caseRow(): CaseRow | undefined {
 		const {rows} = boardOf(this.bench);

@@ -61,9 +61,9 @@ function messageLines(bench: Bench, width: number): Line[] {
 	return lines.length > 0 ? lines : [[]];
 }
 
-function keyLine({view}: Focus, width: number): Line {
-	const pairs = bindings.flatMap(({label, footer}) =>
-		footer?.slice(1).includes(view) ? [[label, footer[0]] as const] : [],
+function keyLine({view, bench}: Focus, width: number): Line {
+	const pairs = bindings.flatMap(({label, footer, isOffered}) =>
+		footer?.slice(1).includes(view) && (isOffered?.(bench) ?? true) ? [[label, footer[0]] as const] : [],
 	);
 	const help = hints([['?', 'help']]);
 	while (pairs.length > 0 && widthOf([...hints(pairs), ...help]) > width) pairs.pop();

@@ -1,3 +1,5 @@
+import {hasAuthored} from '../workbench/authoring.ts';
+import type {Bench} from '../workbench/bench.ts';
 import {moreShots, runCases, togglePause} from '../workbench/runs.ts';
 import {toggleFailing} from '../workbench/selection.ts';
 import {stepVariant, togglePin, writeVariant} from '../workbench/variants.ts';
@@ -15,6 +17,8 @@ export type Binding = {
 	readonly views?: readonly View[];
 	/** Its word in the footer, and the views that show it there. */
 	readonly footer?: readonly [word: string, ...views: View[]];
+	/** Whether it has anything to do now. Otherwise the footer leaves it out. */
+	readonly isOffered?: (bench: Bench) => boolean;
 	readonly run: (context: act.Context, index: number) => unknown;
 };
 
@@ -119,6 +123,7 @@ export const bindings: readonly Binding[] = [
 		help: 'Write the drafted cases, or the recommended description',
 		views: ['authoring'],
 		footer: ['write', 'authoring'],
+		isOffered: hasAuthored,
 		run: author.write,
 	},
 	{
@@ -126,6 +131,8 @@ export const bindings: readonly Binding[] = [
 		label: 'D',
 		group: 'Edit',
 		help: 'Draft cases for the skill',
+		footer: ['draft cases', 'main'],
+		isOffered: ({cases}) => cases.length === 0,
 		run: (context) => author.start(context, 'draft'),
 	},
 	{

@@ -8,6 +8,7 @@ import {UserError} from '../core/problem.ts';
 import type {Skill} from '../core/snapshot.ts';
 import {count} from '../core/text.ts';
 import {defaultWriter, requireWriter} from '../measure/consult.ts';
+import type {Scratch} from '../project/scratch.ts';
 import type {Authoring, Bench} from './bench.ts';
 
 export type Job = keyof typeof outlines;
@@ -57,13 +58,23 @@ export function changeProposal(bench: Bench, index: number, change: (proposal: P
 	if (proposals[index]) proposals[index] = {...proposals[index], ...change(proposals[index])};
 }
 
+function recommendedBy({authoring}: Bench): Scratch | undefined {
+	const result = authoring?.result;
+	return result && 'suggestion' in result && result.suggestion.recommended
+		? result.suggestion.best?.scratch
+		: undefined;
+}
+
+export function hasAuthored(bench: Bench): boolean {
+	return recommendedBy(bench) !== undefined || proposalsOf(bench).some(({keep}) => keep);
+}
+
 /** Writes the kept cases or the recommended description, after a question. */
 export function writeAuthored(bench: Bench, onWritten: () => void): void {
-	const {result, skill} = bench.authoring ?? {};
+	const skill = bench.authoring?.skill;
 	const kept = proposalsOf(bench).filter(({keep}) => keep);
-	const scratch =
-		result && 'suggestion' in result && result.suggestion.recommended ? result.suggestion.best?.scratch : undefined;
-	if (!skill || (!scratch && kept.length === 0)) throw new UserError('There is nothing here to write.');
+	const scratch = recommendedBy(bench);
+	if (!skill || !hasAuthored(bench)) throw new UserError('There is nothing here to write.');
 	bench.question = {
 		text: scratch
 			? `Write this description to ${scratch.file}?`

@@ -43,7 +43,7 @@ test('a description reaches the model whole however it is wrapped or written bac
 		unclosed: 'Body',
 		neighbour: 'Body',
 	});
-	expect(problemsOf(report).filter((problem) => problem.includes('SKILL.md'))).toEqual([
+	expect(problemsOf(report).filter((problem) => /^(?:error|warning) .*SKILL.md/.test(problem))).toEqual([
 		expect.stringMatching(/^error .*neighbour\/SKILL.md:3: .*not valid YAML.*Mend this line\.$/),
 		expect.stringMatching(/^error .*unclosed\/SKILL.md:2: .*not valid YAML.*double quotes/),
 		expect.stringMatching(/^warning .*hash\/SKILL.md:2: .*cut at " #".*double quotes/),
@@ -85,6 +85,7 @@ test('a shadowing personal skill, an unknown skill, missing cases and a need for
 		expect.stringMatching(/^warning .*deploy\/SKILL.md: has no positive case/),
 		expect.stringMatching(/^warning .*pdf\/SKILL.md: has no negative case/),
 		expect.stringMatching(/^note .*deploy\/SKILL.md:3: .*consent/),
+		expect.stringMatching(/^note .*deploy\/SKILL.md:1: it has no name.*"name: deploy"/),
 	]);
 	expect(report.skills).toContainEqual(expect.objectContaining({name: 'pdf', shown: 'Fill in PDF forms'}));
 	expect(finished.exitCode).toBe(1);

@@ -5,7 +5,7 @@ import {expect, onTestFinished, test} from 'vitest';
 import {validateSkill} from '../../src/diagnose/validate-skill.ts';
 import {citedFiles, expectedSpan, inSkill, standsIn, strayTime} from '../../src/grading/quiz/citations.ts';
 import {sample, segmentsOf} from '../../src/grading/quiz/segments.ts';
-import {readSource} from '../../src/grading/quiz/source.ts';
+import {findSources, readSource} from '../../src/grading/quiz/source.ts';
 import {readSubject} from '../../src/grading/quiz/subject.ts';
 import {makeScratch} from '../support/scratch.ts';
 
@@ -114,4 +114,13 @@ test('validation names a dead link, an empty file, a long description and questi
 		expect.stringMatching(/^evals\/evals.json:1 its skill_name is "coffee"/),
 		expect.stringMatching(/^evals\/evals.json:1 entry 1 has no expectations/),
 	]);
+});
+
+test('a record of the source is read as people save it, and a broken one is refused by its line', () => {
+	const sourcesOf = (text: string) => findSources(makeScratch({'source.json': text}).project, []);
+	expect(sourcesOf('\uFEFF// Mine\n{"source": "https://example.com/a", "source_type": null,}')).toEqual([
+		{place: 'https://example.com/a', isMedia: false},
+	]);
+	expect(() => sourcesOf('{\n"source" "a.txt"}')).toThrow(/source\.json:2: is not valid JSON/);
+	expect(() => sourcesOf('{"title": "A"}')).toThrow('has no "source"');
 });

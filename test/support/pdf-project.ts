@@ -6,7 +6,7 @@ export const negative = {prompt: 'What is two and two?', expect: 'none'};
 
 /** The smallest project: one skill and one case. */
 export const pdfProject: Files = {
-	'.claude/skills/pdf/SKILL.md': skill('Fill in PDF forms'),
+	'.claude/skills/pdf/SKILL.md': skill('Fill in PDF forms', {name: 'pdf'}),
 	'cases/all.yaml': [positive],
 };
 

@@ -1,17 +1,20 @@
 import {readFileSync} from 'node:fs';
 import {homedir} from 'node:os';
 import {join, resolve} from 'node:path';
+import {parse, type ParseError} from 'jsonc-parser';
 import * as z from 'zod';
+import {decodeData} from '../../core/decode.ts';
 import {messageOf, UserError} from '../../core/problem.ts';
-import {parseJson} from '../../core/text.ts';
+import {lineAt} from '../../core/text.ts';
 import {Disk, isFile, statOf} from '../../project/disk.ts';
+import {describeJsonError} from '../../project/json-file.ts';
 import {segmentsOf, transcriptAdvice, type Segment} from './segments.ts';
 
 /** `place` is an absolute path or a URL. */
 export type Source = {readonly place: string; readonly isMedia: boolean};
 
 const largestBytes = 100_000_000;
-const recordSchema = z.object({source: z.string(), source_type: z.string().optional()});
+const recordSchema = z.object({source: z.string(), source_type: z.string().nullish()});
 const isUrl = (place: string): boolean => /^https?:\/\//i.test(place);
 
 function sourceAt(given: string, base: string, type = ''): Source {
@@ -29,13 +32,23 @@ export function sourceRecords(folder: string): string[] {
 	return [join(folder, 'source.json'), ...topics.map((name) => join(folder, 'sources', name))].filter(isFile);
 }
 
+// A record that is passed over could leave its source among the files that the answerer gets.
+function readRecord(path: string, folder: string): Source {
+	const text = decodeData(readFileSync(path));
+	const errors: ParseError[] = [];
+	const record = recordSchema.safeParse(parse(text, errors, {allowTrailingComma: true})).data;
+	const [error] = errors;
+	if (record && !error) return sourceAt(record.source, folder, record.source_type ?? '');
+	const cause = error ? `is not valid JSON (${describeJsonError(error)})` : 'has no "source"';
+	throw new UserError(
+		`${path}:${lineAt(text, error?.offset ?? 0)}: ${cause}. Mend it, or name the source with --source.`,
+	);
+}
+
 /** Those given with --source, or else those that the skill's generator recorded. */
 export function findSources(folder: string, given: readonly string[]): Source[] {
 	if (given.length > 0) return given.map((place) => sourceAt(place, process.cwd()));
-	return sourceRecords(folder).flatMap((path) => {
-		const record = recordSchema.safeParse(parseJson(readFileSync(path, 'utf8').replace(/^\uFEFF/, ''))).data;
-		return record ? [sourceAt(record.source, folder, record.source_type)] : [];
-	});
+	return sourceRecords(folder).map((path) => readRecord(path, folder));
 }
 
 async function download(url: string): Promise<Buffer> {
