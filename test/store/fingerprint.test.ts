@@ -26,7 +26,7 @@ test('the fingerprint follows the description, hook files, turns and model, and 
 	};
 
 	const first = await after({});
-	expect(await after({[file]: `${skill('Fill in PDF forms')}More body.\n`}, {lane: 'two'})).toBe(first);
+	expect(await after({[file]: `${skill('Fill in PDF forms', {name: 'pdf'})}More body.\n`}, {lane: 'two'})).toBe(first);
 	const others = [
 		await after({}, {turns: 3}),
 		await after({}, {model: 'sonnet'}),
