@@ -1,5 +1,6 @@
 import {messageOf} from '../core/problem.ts';
 import type {Attempt, Setup, ShotRequest} from '../core/runner.ts';
+import {failedTrace} from '../core/shot.ts';
 import type {Task} from '../core/task.ts';
 import {clip, oneLine} from '../core/text.ts';
 import {conclude, type Exchange} from './conclude.ts';
@@ -24,7 +25,8 @@ export async function takeAnswer(
 ): Promise<Attempt | undefined> {
 	const stage = await lane.open(layout);
 	if (!stage) return undefined;
-	await runScaffold(stage, task, env);
+	const unprepared = await runScaffold(stage, task, env);
+	if (unprepared !== undefined) return {trace: failedTrace(unprepared), billable: false};
 	const writes = grantsMoreThanReading(task);
 	const before = await readWorkspace(stage, node, env);
 	const worker = await lane.acquire(layout, request.signal, false);

@@ -112,6 +112,7 @@ export function conclude(exchange: Exchange, staging: Pick<Staging, 'hooks' | 'm
 		trace: {end, reason: failure?.reason, steps: [...steps], hooks: runs, model, latencyMs, costUsd},
 		billable: !refused && result?.num_turns !== 0,
 		fault: failure?.fault,
+		mute: stopped !== undefined && stopped.reason !== 'cancelled' && model === undefined,
 		throttled: records.some(
 			(record) =>
 				record.type === 'system' &&

@@ -132,7 +132,8 @@ export class ClaudeRunner implements Runner {
 				? {...attempt, billable: false, trace: {...trace, model: offlineModel, costUsd: 0}}
 				: {...attempt, trace};
 		} catch (error) {
-			return {trace: redactTrace(failedTrace(messageOf(error)), secrets), billable: false, fault: faultOfStart(error)};
+			const trace = redactTrace(failedTrace(messageOf(error)), secrets);
+			return {trace, billable: false, fault: faultOfStart(error), mute: !request.signal.aborted};
 		}
 	}
 

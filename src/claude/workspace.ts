@@ -36,17 +36,17 @@ export async function readWorkspace(stage: Stage, node: string, env: Variables):
 	);
 }
 
-/** The script gets no credential. */
+/** Returns why it failed, if it did. The script gets no credential. */
 export async function runScaffold(
 	stage: Stage,
 	{scaffold, timeoutMs, env: own}: AnswerTask,
 	env: Variables,
-): Promise<void> {
-	if (scaffold === undefined) return;
+): Promise<string | undefined> {
+	if (scaffold === undefined) return undefined;
 	const {ok, how, stderr} = await runIn(
 		stage,
 		{program: 'bash', args: [posix.join(stage.root, scaffold)], env: {...env, ...own}, seal: 'project'},
 		timeoutMs,
 	);
-	if (!ok) throw new Error(`the scaffold script ${how}: ${clip(oneLine(stderr), 300)}`);
+	return ok ? undefined : `the scaffold script ${how}: ${clip(oneLine(stderr), 300)}`;
 }

@@ -8,7 +8,10 @@ import {makeProgram} from './program.ts';
 // A reader that has seen enough, such as `head`, is no fault of ours.
 for (const stream of [process.stdout, process.stderr]) {
 	stream.on('error', (error) => {
-		if (codeOf(error) !== 'EPIPE' && codeOf(error) !== 'EIO') process.exit(exitCodes.usage);
+		if (codeOf(error) === 'EPIPE' || codeOf(error) === 'EIO') return;
+		if (stream === process.stdout)
+			say(`The output could not be written (${messageOf(error)}). Send it elsewhere.`, 'bad');
+		process.exit(exitCodes.usage);
 	});
 }
 

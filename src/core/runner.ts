@@ -37,13 +37,15 @@ export type ShotRequest = {
 };
 
 /** A failure that is not this shot's own: the next one would meet it too, or, for `lost`, its sandbox went away. */
-export type Fault = 'login' | 'billing' | 'model' | 'limit' | 'busy' | 'sandbox' | 'server' | 'lost';
+export type Fault = 'login' | 'billing' | 'model' | 'limit' | 'busy' | 'sandbox' | 'server' | 'mute' | 'lost';
 
 export type Attempt = {
 	readonly trace: Trace;
 	/** Whether the model may have been paid for it, whatever cost was reported. */
 	readonly billable: boolean;
 	readonly fault?: Fault;
+	/** `claude` did not start, crashed or timed out, with no word from the model. A run of these is a fault. */
+	readonly mute?: boolean;
 	/** The API asked us to slow down, though the shot may have got through. */
 	readonly throttled?: boolean;
 };

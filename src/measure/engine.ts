@@ -1,6 +1,6 @@
 import {EventEmitter} from 'node:events';
 import {setTimeout as sleep} from 'node:timers/promises';
-import type {Attempt, Runner} from '../core/runner.ts';
+import type {Attempt, Fault, Runner} from '../core/runner.ts';
 import {failedTrace, type Step} from '../core/shot.ts';
 import {Batch} from './batch.ts';
 import type {Budget} from './budget.ts';
@@ -21,6 +21,7 @@ export type EngineOptions = {
 };
 
 const mostTries = 5;
+const mostMute = 5;
 const busyWaitMs = 500;
 
 /** The one queue that every shot goes through. */
@@ -32,6 +33,7 @@ export class Engine extends EventEmitter<{change: []; shot: [Flight]}> {
 	batches: readonly Batch[] = [];
 	private readonly tries = new WeakMap<Job, number>();
 	private sending = 0;
+	private muteInARow = 0;
 
 	constructor(private readonly options: EngineOptions) {
 		super();
@@ -147,8 +149,18 @@ export class Engine extends EventEmitter<{change: []; shot: [Flight]}> {
 		this.pump();
 	}
 
+	// One shot with no reply is its own bad luck. After several, the rest of the queue would only wait out its time-outs.
+	private faultOf({fault, mute, trace}: Attempt): Fault | undefined {
+		if (trace.model !== undefined) this.muteInARow = 0;
+		if (fault || !mute || ++this.muteInARow < mostMute) return fault;
+		this.muteInARow = 0;
+		return 'mute';
+	}
+
 	// Returns whether the shot should be taken again.
-	private async react({fault, throttled, trace}: Attempt, job: Job): Promise<boolean> {
+	private async react(attempt: Attempt, job: Job): Promise<boolean> {
+		const {throttled, trace} = attempt;
+		const fault = this.faultOf(attempt);
 		if (throttled || fault === 'busy') this.throttle.lower(Date.now());
 		else if (trace.end !== 'failed') this.throttle.raise();
 		if (!fault || trace.end !== 'failed') return false;

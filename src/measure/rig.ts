@@ -156,6 +156,7 @@ export class Rig {
 		// Processes are killed at once, and a lane that is still waiting for its sandbox is freed by the fleet's close.
 		await Promise.all([this.claude.pool.close(), this.connection.fleet?.close()]);
 		await Promise.all(open);
+		this.store.close();
 		this.loopback.close();
 	}
 }

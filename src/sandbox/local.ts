@@ -1,11 +1,34 @@
+import {randomUUID} from 'node:crypto';
 import {mkdirSync} from 'node:fs';
 import {join} from 'node:path';
+import {codeOf, messageOf, UserError} from '../core/problem.ts';
 import {workFolder} from '../core/snapshot.ts';
 import {confine, confinedRoot} from './bubblewrap.ts';
 import {applyChanges, diffFiles, inDoubt, type Contents} from './folder.ts';
 import {startProcess} from './process-tree.ts';
-import type {Sandbox, Stage} from './sandbox.ts';
+import type {Child, Command, Sandbox, Stage} from './sandbox.ts';
 import {releaseSlot, takeSlot} from './slots.ts';
+import {endStrays, markVariable} from './strays.ts';
+
+function staging<T>(work: () => T): T {
+	try {
+		return work();
+	} catch (error) {
+		if (codeOf(error) === undefined) throw error;
+		throw new UserError(
+			`The temporary folder cannot hold the sandbox (${messageOf(error)}). Free some space there, or set TMPDIR to another folder.`,
+			{cause: error},
+		);
+	}
+}
+
+function startUnconfined(command: Command, folder: string): Child {
+	const mark = randomUUID();
+	const env = {...command.env, [markVariable]: mark};
+	const child = startProcess({...command, env, folder: join(folder, command.folder)});
+	void child.exited.then(() => endStrays(folder, mark));
+	return child;
+}
 
 function openStage(project: string, confined: boolean): Stage {
 	const folder = takeSlot(project);
@@ -16,11 +39,10 @@ function openStage(project: string, confined: boolean): Stage {
 		async put(files) {
 			const changes = diffFiles(present, files);
 			present = inDoubt(present, changes);
-			applyChanges(folder, changes);
+			staging(() => applyChanges(folder, changes));
 			present = changes.contents;
 		},
-		start: (command) =>
-			startProcess(confined ? confine(command, folder, project) : {...command, folder: join(folder, command.folder)}),
+		start: (command) => (confined ? startProcess(confine(command, folder, project)) : startUnconfined(command, folder)),
 		dispose: async () => releaseSlot(folder),
 	};
 }
@@ -29,6 +51,6 @@ function openStage(project: string, confined: boolean): Stage {
 export function localSandbox(project: string, unconfined?: string): Sandbox {
 	return {
 		label: unconfined ? 'local, unconfined' : 'local, confined',
-		open: async () => openStage(project, !unconfined),
+		open: async () => staging(() => openStage(project, !unconfined)),
 	};
 }

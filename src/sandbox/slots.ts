@@ -5,11 +5,15 @@ import {onExit} from 'signal-exit';
 import {hashOf} from '../core/hash.ts';
 import {codeOf, UserError} from '../core/problem.ts';
 import {isInside, realPath} from '../project/places.ts';
+import {endStrays} from './strays.ts';
 
 const held = new Set<string>();
 
 onExit(() => {
-	for (const folder of held) releaseSlot(folder);
+	for (const folder of held) {
+		endStrays(folder);
+		releaseSlot(folder);
+	}
 });
 
 /** Outside the project and the home folder, whose CLAUDE.md and skills Claude Code would find above it. */
@@ -46,6 +50,7 @@ function claim(folder: string, name: string): boolean {
 		return false;
 	}
 	held.add(path);
+	if (rivals.length > 0) endStrays(path);
 	for (const leftover of [name, ...rivals])
 		rmSync(join(folder, leftover), {recursive: true, force: true, maxRetries: 3});
 	return true;

@@ -1,31 +1,40 @@
-import {existsSync, readFileSync, renameSync, writeFileSync} from 'node:fs';
+import {existsSync, readFileSync, renameSync, rmSync, writeFileSync} from 'node:fs';
 import {join} from 'node:path';
-import type {Disk} from './disk.ts';
+import type {Writer} from './writer.ts';
 
-/** Files that are written once, under a name made from their content, and that appear whole or not at all. */
+/** The file appears whole or not at all, and one that is there is left alone. */
+export function writeOnce(path: string, content: Buffer | string): void {
+	if (existsSync(path)) return;
+	const draft = `${path}.${process.pid}.tmp`;
+	try {
+		writeFileSync(draft, content);
+		renameSync(draft, path);
+	} catch (error) {
+		rmSync(draft, {force: true});
+		throw error;
+	}
+}
+
+/** Files that are written once, under a name made from their content. */
 export class Blobs {
 	private readonly unwritten = new Map<string, Buffer>();
 
 	constructor(
 		private readonly folder: string,
-		private readonly disk: Disk,
+		private readonly writer: Writer,
 	) {}
 
 	has(name: string): boolean {
-		return existsSync(join(this.folder, name));
+		return this.unwritten.has(name) || existsSync(join(this.folder, name));
 	}
 
 	put(name: string, content: Buffer): void {
 		if (this.has(name)) return;
-		try {
-			this.disk.makeFolder(this.folder);
-			const draft = join(this.folder, `${name}.${process.pid}.tmp`);
-			writeFileSync(draft, content);
-			renameSync(draft, join(this.folder, name));
-		} catch (error) {
-			this.unwritten.set(name, content);
-			this.disk.onTrouble(error);
-		}
+		this.unwritten.set(name, content);
+		this.writer.write(this.folder, () => {
+			writeOnce(join(this.folder, name), content);
+			this.unwritten.delete(name);
+		});
 	}
 
 	get(name: string): Buffer | undefined {

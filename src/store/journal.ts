@@ -2,7 +2,7 @@ import {appendFileSync, closeSync, fstatSync, openSync, readSync} from 'node:fs'
 import {dirname} from 'node:path';
 import type * as z from 'zod';
 import {parseJson} from '../core/text.ts';
-import type {Disk} from './disk.ts';
+import type {Writer} from './writer.ts';
 
 /**
  * An append-only file of JSON lines that several processes share without a lock. Each entry is one write that starts
@@ -15,7 +15,7 @@ export class Journal<Entry> {
 		private readonly path: string,
 		private readonly schema: z.ZodType<Entry>,
 		private readonly apply: (entry: Entry) => void,
-		private readonly disk: Disk,
+		private readonly writer: Writer,
 	) {}
 
 	/** Takes in what anyone has appended since the last time. */
@@ -42,16 +42,15 @@ export class Journal<Entry> {
 		}
 	}
 
-	/** When the disk refuses an entry, it still holds for as long as this process lives. */
+	/** Writes ahead of whatever is waiting for the disk, or throws. */
+	writeNow(entry: Entry): void {
+		appendFileSync(this.path, `\n${JSON.stringify(entry)}\n`);
+	}
+
+	/** An entry that the disk refuses holds in this process all the same. */
 	append(entry: Entry): void {
-		try {
-			this.refresh();
-			this.disk.makeFolder(dirname(this.path));
-			appendFileSync(this.path, `\n${JSON.stringify(entry)}\n`);
-			this.refresh();
-		} catch (error) {
-			this.apply(entry);
-			this.disk.onTrouble(error);
-		}
+		this.refresh();
+		if (this.writer.write(dirname(this.path), () => this.writeNow(entry))) this.refresh();
+		else this.apply(entry);
 	}
 }

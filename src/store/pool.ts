@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import {shotSchema, type Shot} from '../core/shot.ts';
-import type {Disk} from './disk.ts';
 import {Journal} from './journal.ts';
+import type {Writer} from './writer.ts';
 
 const entrySchema = z.discriminatedUnion('type', [
 	z.object({type: z.literal('shot'), prompt: z.string(), shot: shotSchema}),
@@ -18,8 +18,8 @@ export class Pool {
 	private unseen = 0;
 	private readonly journal: Journal<Entry> | undefined;
 
-	constructor(file?: {readonly path: string; readonly disk: Disk}) {
-		this.journal = file && new Journal(file.path, entrySchema, (entry) => this.apply(entry), file.disk);
+	constructor(file?: {readonly path: string; readonly writer: Writer}) {
+		this.journal = file && new Journal(file.path, entrySchema, (entry) => this.apply(entry), file.writer);
 	}
 
 	private apply(entry: Entry): void {

@@ -5,7 +5,7 @@ import {hashOf} from '../core/hash.ts';
 import {UserError} from '../core/problem.ts';
 import {parseJson} from '../core/text.ts';
 import {dataFolder} from '../project/places.ts';
-import {Blobs} from './blobs.ts';
+import {writeOnce} from './blobs.ts';
 
 export const formatVersion = 1;
 
@@ -38,10 +38,9 @@ export function checkFormat(folder: string): void {
 }
 
 /** Makes the folder and its .gitignore if need be. It throws rather than bring back a project that was deleted. */
-export function prepareFolder(folder: string, onTrouble: (error: unknown) => void): void {
+export function prepareFolder(folder: string): void {
 	if (folder.endsWith('.skillwatch') && !existsSync(dirname(folder))) throw new Error(`${dirname(folder)} is gone`);
-	const files = new Blobs(folder, {makeFolder: () => {}, onTrouble});
 	mkdirSync(folder, {recursive: true});
-	files.put('.gitignore', Buffer.from('*\n'));
-	files.put('format.json', Buffer.from(`${JSON.stringify({version: formatVersion})}\n`));
+	writeOnce(join(folder, '.gitignore'), '*\n');
+	writeOnce(join(folder, 'format.json'), `${JSON.stringify({version: formatVersion})}\n`);
 }

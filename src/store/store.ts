@@ -1,4 +1,4 @@
-import {existsSync, mkdirSync} from 'node:fs';
+import {existsSync} from 'node:fs';
 import {join} from 'node:path';
 import * as z from 'zod';
 import {hashBytes} from '../core/hash.ts';
@@ -7,10 +7,10 @@ import {probeSchema, type Probe} from '../core/runner.ts';
 import {manifestSchema, toManifest, type Snapshot} from '../core/snapshot.ts';
 import {parseJson} from '../core/text.ts';
 import {Blobs} from './blobs.ts';
-import type {Disk} from './disk.ts';
 import {Journal} from './journal.ts';
 import {Pool} from './pool.ts';
 import {checkFormat, prepareFolder, storeFolder} from './store-folder.ts';
+import {Writer} from './writer.ts';
 
 const hash = z.string().regex(/^[\da-f]+$/);
 const entrySchema = z.discriminatedUnion('type', [
@@ -45,49 +45,37 @@ export class Store {
 	private readonly probes = new Map<string, string>();
 	private readonly served = new Map<string, string>();
 	private readonly pools = new Map<string, Pool>();
-	private troubled = false;
+	private readonly writer: Writer;
 
 	/** The personal skills have a timeline of their own beside the project's. */
-	constructor(
-		{root, user}: {root: string; user: boolean},
-		private readonly warn: (message: string) => void,
-	) {
+	constructor({root, user}: {root: string; user: boolean}, warn: (message: string) => void) {
 		this.folder = storeFolder(root);
 		checkFormat(this.folder);
-		this.blobs = new Blobs(join(this.folder, 'blobs'), this.disk);
+		this.writer = new Writer(
+			() => this.makeOwnFolder(),
+			(error) =>
+				warn(
+					`Results cannot be saved in ${this.folder} (${messageOf(error)}). Check the folder, its permissions and the free space; they are saved if that is mended before skillwatch ends.`,
+				),
+		);
+		this.blobs = new Blobs(join(this.folder, 'blobs'), this.writer);
 		this.journal = new Journal(
 			join(this.folder, user ? 'personal.jsonl' : 'variants.jsonl'),
 			entrySchema,
 			(entry) => this.apply(entry),
-			this.disk,
+			this.writer,
 		);
 		this.journal.refresh();
 	}
 
-	private readonly onTrouble = (error: unknown): void => {
-		if (!this.troubled)
-			this.warn(
-				`Results cannot be saved in ${this.folder} (${messageOf(error)}). They last until you quit; check the folder, its permissions and the free space.`,
-			);
-		this.troubled = true;
-	};
-
-	private readonly disk: Disk = {
-		makeFolder: (path) => {
-			this.makeOwnFolder();
-			mkdirSync(path, {recursive: true});
-		},
-		onTrouble: this.onTrouble,
-	};
-
 	// The folder may be deleted under us, as by "git clean". The numbers on screen must go on naming the same variants.
 	private makeOwnFolder(): void {
 		const wasThere = existsSync(this.folder);
-		prepareFolder(this.folder, this.onTrouble);
+		prepareFolder(this.folder);
 		if (wasThere) return;
 		for (const {id, at, note, name} of this.variants()) {
-			this.journal.append({type: 'variant', id, at, note});
-			if (name) this.journal.append({type: 'name', id, name});
+			this.journal.writeNow({type: 'variant', id, at, note});
+			if (name) this.journal.writeNow({type: 'name', id, name});
 		}
 	}
 
@@ -105,11 +93,12 @@ export class Store {
 
 	/** Makes the folder, with its .gitignore, before anything is put in it. */
 	prepare(): void {
-		try {
-			this.makeOwnFolder();
-		} catch (error) {
-			this.onTrouble(error);
-		}
+		this.writer.flush();
+	}
+
+	/** A last try at what the disk has refused. */
+	close(): void {
+		if (this.writer.isBehind) this.writer.flush();
 	}
 
 	variants(): Variant[] {
@@ -170,7 +159,7 @@ export class Store {
 	pool(fingerprint: string): Pool {
 		const pool =
 			this.pools.get(fingerprint) ??
-			new Pool({path: join(this.folder, 'shots', `${fingerprint}.jsonl`), disk: this.disk});
+			new Pool({path: join(this.folder, 'shots', `${fingerprint}.jsonl`), writer: this.writer});
 		this.pools.delete(fingerprint);
 		this.pools.set(fingerprint, pool);
 		for (const key of [...this.pools.keys()].slice(0, -openPools)) this.pools.delete(key);

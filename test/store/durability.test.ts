@@ -5,12 +5,8 @@ import {runCli, startCli} from '../support/cli.ts';
 import {callPdf, pdfProject, runOnce} from '../support/pdf-project.ts';
 import {makeScratch, readFiles, type Scratch} from '../support/scratch.ts';
 import {makeGate, startModel} from '../support/scripted-model.ts';
+import {storedShots} from '../support/stored-shots.ts';
 import {until} from '../support/until.ts';
-
-function storedShots({project}: Scratch): string[] {
-	const lines = Object.values(readFiles(join(project, '.skillwatch', 'shots'))).flatMap((text) => text.split('\n'));
-	return lines.filter((line) => line.endsWith('}}'));
-}
 
 test('an error is never stored', async () => {
 	const scratch = makeScratch(pdfProject);

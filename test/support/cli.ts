@@ -24,14 +24,21 @@ export type Running = {
 	signal(name: NodeJS.Signals): void;
 };
 
+export type CliOptions = EnvironmentOptions & {
+	readonly cwd?: string;
+	/** A program and its arguments, to which the command line is added. */
+	readonly under?: readonly string[];
+};
+
 /** Starts the built program in the scratch project. It is ended with the test, if it still runs. */
 export function startCli(
 	scratch: Scratch,
 	model: ScriptedModel,
 	args: readonly string[],
-	options: EnvironmentOptions & {readonly cwd?: string} = {},
+	options: CliOptions = {},
 ): Running {
-	const child = execa(process.execPath, [cliPath, ...args], {
+	const [program = '', ...rest] = [...(options.under ?? []), process.execPath, cliPath, ...args];
+	const child = execa(program, rest, {
 		cwd: options.cwd ?? scratch.project,
 		env: environmentFor(scratch, model, options),
 		extendEnv: false,

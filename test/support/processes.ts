@@ -51,3 +51,10 @@ export function survivors(processes: readonly Process[]): Process[] {
 	const living = new Set(listLiving().map(({pid}) => pid));
 	return processes.filter(({pid}) => living.has(pid));
 }
+
+/** The living processes whose command line has this text. */
+export function processesWith(text: string): Process[] {
+	return listLiving()
+		.map((one) => ({...one, command: commandOf(one.pid)}))
+		.filter(({command}) => command.includes(text));
+}
