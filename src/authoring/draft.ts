@@ -5,10 +5,9 @@ import {bareName} from '../core/names.ts';
 import {writtenText, type Skill} from '../core/snapshot.ts';
 import {clip, oneLine} from '../core/text.ts';
 import {consult} from '../measure/consult.ts';
-import {readFrontmatter} from '../project/frontmatter.ts';
 import type {Project} from '../project/project.ts';
 import {appendCases} from '../project/save-case.ts';
-import type {Work} from './trial.ts';
+import {bodyOf, type Work} from './trial.ts';
 
 const kinds = ['keyword', 'generic', 'indirect', 'near-miss', 'sibling'] as const;
 
@@ -48,9 +47,7 @@ function withoutDuplicates({cases}: Project, proposals: readonly Proposal[]): Pr
 /** The writer sees the body and not the description, whose words would make every prompt an easy one. */
 export async function draftCases(work: Work): Promise<Proposal[]> {
 	const {project, skill} = work;
-	const {body} = readFrontmatter(
-		project.snapshot.files.find(({path}) => path === skill.staged)?.content.toString() ?? '',
-	);
+	const body = bodyOf(work);
 	const neighbours = project.snapshot.skills
 		.filter((other) => other.name !== skill.name && other.kind === 'skill' && !other.hidden)
 		.slice(0, mostNeighbours);

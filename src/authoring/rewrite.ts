@@ -5,8 +5,7 @@ import {longestDescription, writtenText} from '../core/snapshot.ts';
 import {clip, oneLine} from '../core/text.ts';
 import type {Arm} from '../measure/arm.ts';
 import {consult} from '../measure/consult.ts';
-import {readFrontmatter} from '../project/frontmatter.ts';
-import {isOwn, type Work} from './trial.ts';
+import {bodyOf, isOwn, type Work} from './trial.ts';
 
 export const mostRewrites = 4;
 
@@ -48,7 +47,7 @@ export async function rewrite(work: Work, arm: Arm, training: readonly Case[]): 
 	const current = arm.spec.snapshot.skills.find(({name}) => name === skill.name)?.description ?? '';
 	const text = [
 		`The description of ${skill.name}:\n${current}`,
-		`The start of its body:\n${clip(readFrontmatter(project.snapshot.files.find(({path}) => path === skill.staged)?.content.toString() ?? '').body, 6000)}`,
+		`The start of its body:\n${clip(bodyOf(work), 6000)}`,
 		list('Missed prompts', prompts(own.filter(({rate}) => rate !== 1))),
 		list(
 			'False fires',

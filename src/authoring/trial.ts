@@ -5,6 +5,7 @@ import {diffCases, type CaseDiff} from '../measure/compare.ts';
 import {Unfinished, type Means} from '../measure/consult.ts';
 import {goalFor, planShots} from '../measure/plan.ts';
 import {scopeOf} from '../measure/scope.ts';
+import {readFrontmatter} from '../project/frontmatter.ts';
 import type {Project} from '../project/project.ts';
 import {scratchOf} from '../project/scratch.ts';
 import {concerns} from '../project/select-cases.ts';
@@ -16,6 +17,10 @@ export type Work = Means & {
 	readonly cases: readonly Case[];
 	readonly choice: Pick<ArmSpec, 'hook' | 'model'>;
 };
+
+export function bodyOf({project, skill}: Work): string {
+	return readFrontmatter(project.snapshot.files.find(({path}) => path === skill.staged)?.content.toString() ?? '').body;
+}
 
 export function isOwn(item: Case, {name}: Skill): boolean {
 	return wantedSkills(item).includes(name);

@@ -35,14 +35,15 @@ function offered(text: string): Finding {
 		: {delivery: 'delivered', text};
 }
 
-function infer(response: HookResponse, async: boolean): Finding {
-	const stdout = response.stdout.trim();
+function infer(response: HookResponse | undefined, async: boolean): Finding {
+	const stdout = response?.stdout.trim() ?? '';
 	if (async)
 		return {
 			delivery: 'ignored',
 			text: stdout,
 			detail: 'an async hook does not hold up the prompt, so its text comes too late',
 		};
+	if (!response) return {delivery: 'failed', text: '', detail: 'it did not finish', broken: true};
 	const output = stdout.startsWith('{') ? outputSchema.safeParse(parseJson(stdout)).data : undefined;
 	const onPrompt = response.hook_event === 'UserPromptSubmit';
 	if (onPrompt && (response.exit_code === 2 || output?.decision === 'block' || output?.continue === false)) {
@@ -105,18 +106,9 @@ export function inferDeliveries(
 			);
 			const stderr = response?.stderr ?? '';
 			const cost = costLine.exec(stderr)?.[1];
-			const finding: Finding = response
-				? infer(response, async)
-				: async
-					? {
-							delivery: 'ignored',
-							text: '',
-							detail: 'an async hook does not hold up the prompt, so its text comes too late',
-						}
-					: {delivery: 'failed', text: '', detail: 'it did not finish', broken: true};
 			return [
 				{
-					...finding,
+					...infer(response, async),
 					event,
 					stderr: stderr.replace(costLine, '').trim(),
 					costUsd: cost === undefined ? undefined : Number(cost),

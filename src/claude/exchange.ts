@@ -1,4 +1,5 @@
 import type {ShotRequest} from '../core/runner.ts';
+import {patience} from '../core/shot.ts';
 import {faultOf, type Exchange} from './conclude.ts';
 import type {Result, StreamRecord} from './records.ts';
 import {SessionLost, type Session} from './session.ts';
@@ -9,8 +10,6 @@ export type Limits = {readonly timeoutMs: number; readonly decideAfterMs?: numbe
 
 // An interrupted process reports its cost within milliseconds, or not at all.
 const interruptMs = 1000;
-// Thinking is not silence, but it may not go on for ever either.
-const patience = 10;
 
 /** Sends one prompt and follows the stream to its result, or ends the shot on silence, a long answer or a cancel. */
 export function exchange(

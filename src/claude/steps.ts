@@ -1,9 +1,8 @@
 import * as z from 'zod';
-import type {Step} from '../core/shot.ts';
+import {longestText, type Step} from '../core/shot.ts';
 import {clip} from '../core/text.ts';
 import type {StreamRecord} from './records.ts';
 
-const longestText = 8000;
 const skillInput = z.object({skill: z.string()});
 
 /** Folds the stream into what the main model did, in order. A subagent's records are not its own. */

@@ -1,4 +1,5 @@
 import {createInterface} from 'node:readline/promises';
+import {UserError} from '../core/problem.ts';
 import type {Rig} from '../measure/rig.ts';
 import {say} from '../report/print.ts';
 
@@ -26,13 +27,26 @@ export async function askText(question: string, text = ''): Promise<string | und
 }
 
 /** Anything but a yes is a no. */
-export async function ask(question: string): Promise<boolean> {
+async function ask(question: string): Promise<boolean> {
 	return /^y(?:es)?$/i.test((await askText(`${question} [y/N]`)) ?? '');
 }
 
-/** The user's word for a change to their files: `--yes`, or an answer on the terminal. A no is acknowledged. */
+async function hasWord(yes: boolean, question: string): Promise<boolean> {
+	return yes || (canAsk() && (await ask(question)));
+}
+
+function declined(outcome: string): string {
+	return `${outcome}${canAsk() ? '' : ' There is no terminal to ask on, so add --yes.'}`;
+}
+
+/** For a step without which the command has no point: anything but `--yes` or a yes on the terminal ends it. */
+export async function requireYes(yes: boolean, question: string, outcome: string): Promise<void> {
+	if (!(await hasWord(yes, question))) throw new UserError(declined(outcome));
+}
+
+/** For a change that a command offers after its result. A no is acknowledged, and is no failure. */
 export async function isAgreed({closed, settings}: Rig, question: string): Promise<boolean> {
-	const agreed = !closed && (settings.yes || (canAsk() && (await ask(question))));
-	if (!agreed) say(`Nothing was changed.${canAsk() ? '' : ' Add --yes to make this change without a terminal.'}`);
+	const agreed = !closed && (await hasWord(settings.yes, question));
+	if (!agreed) say(declined('Nothing was changed.'));
 	return agreed;
 }

@@ -10,7 +10,7 @@ import {explain} from '../sandbox/daytona/persist.ts';
 import {findByLabels, openService, ownLabels, remove} from '../sandbox/daytona/service.ts';
 import {slotsFolder, sweepSlots} from '../sandbox/slots.ts';
 import {checkFormat, storeFolder} from '../store/store-folder.ts';
-import {ask, canAsk} from './ask.ts';
+import {requireYes} from './ask.ts';
 import {exitCodes, type ExitCode} from './exit-codes.ts';
 import type {Flags} from './flags.ts';
 import {readOptions} from './open-project.ts';
@@ -38,9 +38,9 @@ async function cleanResults(root: string, days: number, yes: boolean): Promise<s
 	const old = (isFolder(folder) ? readdirSync(folder) : [])
 		.map((name) => join(folder, name))
 		.filter((path) => (statOf(path)?.mtimeMs ?? 0) <= Date.now() - days * dayMs);
-	const question = `Remove the stored shots of ${count(old.length, 'arm')} with none newer than ${count(days, 'day')}?`;
-	if (old.length > 0 && !yes && !(canAsk() && (await ask(question))))
-		throw new UserError(`Nothing was removed.${canAsk() ? '' : ` ${question} Add --yes.`}`);
+	if (old.length === 0) return [];
+	say(`${count(old.length, 'arm has', 'arms have')} no shot newer than ${count(days, 'day')}.`);
+	await requireYes(yes, 'Remove their stored shots?', 'Nothing was removed.');
 	for (const path of old) rmSync(path, {force: true});
 	return old;
 }

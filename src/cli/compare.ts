@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import {unique} from '../core/lists.ts';
+import {commaList} from '../core/lists.ts';
 import {UserError} from '../core/problem.ts';
 import {compareBySkill} from '../measure/compare.ts';
 import {goalFor} from '../measure/plan.ts';
@@ -17,14 +17,7 @@ import {prepareReports} from './report-files.ts';
 const list = z
 	.array(z.string())
 	.default([])
-	.transform((values) =>
-		unique(
-			values
-				.flatMap((value) => value.split(','))
-				.map((name) => name.trim())
-				.filter(Boolean),
-		),
-	);
+	.transform((values) => commaList(...values));
 const ownFlags = z.object({hooks: list, models: list, against: z.string().optional()});
 
 export async function compare(flags: Flags): Promise<ExitCode> {

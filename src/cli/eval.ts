@@ -1,7 +1,15 @@
 import * as z from 'zod';
+import {commaList} from '../core/lists.ts';
 import {UserError} from '../core/problem.ts';
 import {count} from '../core/text.ts';
-import {answerJobs, defaultJudge, judgeJobs, planEvaluation, type Evaluation} from '../grading/evaluation.ts';
+import {
+	answerJobs,
+	defaultJudge,
+	judgeJobs,
+	noGradersMessage,
+	planEvaluation,
+	type Evaluation,
+} from '../grading/evaluation.ts';
 import {isBelow, scoreEvaluation} from '../grading/scores.ts';
 import {digestEval} from '../report/eval-digest.ts';
 import {evalJson} from '../report/eval-json.ts';
@@ -39,8 +47,7 @@ export async function evaluate(given: Flags): Promise<ExitCode> {
 	const {project, settings} = opened;
 	requireSkills(opened);
 	const items = requireCases(opened).filter(({grading}) => grading);
-	if (items.length === 0)
-		throw new UserError('No selected case has graders or expectations. docs/evals.md shows how to add some.');
+	if (items.length === 0) throw new UserError(noGradersMessage);
 	const writeReports = prepareFiles(flags, opened, evalFormats);
 	// A case's own pin gives way to the command line, but not to skillwatch.yaml, whose values are for activation.
 	const stated = <Key extends 'model' | 'shots' | 'turns' | 'threshold'>(
@@ -62,7 +69,7 @@ export async function evaluate(given: Flags): Promise<ExitCode> {
 			shots: stated('shots'),
 			turns: stated('turns'),
 			judgeModel: own.judgeModel ?? defaultJudge(rig),
-			tools: own.allowTools.flatMap((value) => value.split(',')).map((name) => name.trim()),
+			tools: commaList(...own.allowTools),
 			scaffold: own.scaffold,
 			confined: rig.connection.unconfined === undefined,
 		});

@@ -56,14 +56,38 @@ const groups = {
 		option('--yes', 'do not ask first'),
 	],
 	results: () => [
-		option('--threshold <rate>', 'the rate at which a case passes (default: 0.5)', toNumber),
+		option('--threshold <rate>', 'the rate or score that passes (default: 0.5; for eval and quiz, 1)', toNumber),
 		option('--json', 'print JSON'),
 	],
 };
 
+const choosing = '--cases --skill --tag --case';
+const installing = '-C --user --yes --json';
+
+// Every command takes every shared flag, so that a script can pass one set to all. Its help lists those that it acts on.
+const only: Readonly<Record<string, string>> = {
+	check: `-C --user --context ${choosing} --model --endpoint --hook --turns --sandbox --no-reuse --claude --json`,
+	clean: '-C --user --sandbox --yes --json',
+	list: '-C --user --json',
+	explain: '-C --user --json',
+	install: installing,
+	remove: installing,
+};
+const allBut: Readonly<Record<string, string>> = {
+	try: choosing,
+	eval: '--decide-after',
+	quiz: `--user ${choosing} --hook --shots --turns --decide-after`,
+	draft: `--context ${choosing} --model --endpoint --ctx-limit --hook --shots --turns --decide-after --threshold`,
+};
+
 export function withSharedFlags(command: Command): Command {
+	const [listed, unlisted] = [only, allBut].map((table) => table[command.name()]?.split(' '));
 	for (const [name, options] of Object.entries(groups)) {
-		for (const made of options()) command.addOption(made.helpGroup(`${name.charAt(0).toUpperCase()}${name.slice(1)}:`));
+		for (const made of options()) {
+			const flag = made.long ?? made.short ?? '';
+			const isIdle = listed ? !listed.includes(flag) : (unlisted?.includes(flag) ?? false);
+			command.addOption(made.helpGroup(`${name.charAt(0).toUpperCase()}${name.slice(1)}:`).hideHelp(isIdle));
+		}
 	}
 	return command;
 }

@@ -11,7 +11,7 @@ import {toned, wrap} from '../report/line.ts';
 import {print, printJson, say, widthFor} from '../report/print.ts';
 import {explainJson, explainLines} from '../report/rules-text.ts';
 import {tidyPath} from '../rules/paths.ts';
-import {ask, canAsk} from './ask.ts';
+import {requireYes} from './ask.ts';
 import {exitCodes, type ExitCode} from './exit-codes.ts';
 import type {Flags} from './flags.ts';
 import {openProject, type Opened} from './open-project.ts';
@@ -67,11 +67,10 @@ async function carryOut(
 		change.settings.before !== change.settings.after || change.copies.length > 0 || change.removes !== undefined;
 	const out = settings.json ? process.stderr : process.stdout;
 	print(out, hookChangeText(change, project.options.root, widthFor(out)));
-	if (changed && !settings.yes) {
-		if (!canAsk()) throw new UserError('Nothing was changed. Add --yes to make this change without a terminal.');
-		if (!(await ask('Make this change?'))) throw new UserError('Nothing was changed.');
+	if (changed) {
+		await requireYes(settings.yes, 'Make this change?', 'Nothing was changed.');
+		change.apply();
 	}
-	if (changed) change.apply();
 	say(changed ? words.done : words.needless);
 	if (settings.json) printJson({schemaVersion, changed, settings: change.settings.path});
 	return exitCodes.passed;

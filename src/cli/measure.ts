@@ -1,17 +1,15 @@
 import type {Case} from '../core/case.ts';
 import {unique} from '../core/lists.ts';
-import {UserError} from '../core/problem.ts';
-import {largePlan} from '../core/settings.ts';
 import type {Arm} from '../measure/arm.ts';
 import {Unfinished} from '../measure/consult.ts';
-import {planShots, type Job} from '../measure/plan.ts';
+import {isLarge, planShots, type Job} from '../measure/plan.ts';
 import {Rig} from '../measure/rig.ts';
 import {describePlan} from '../measure/describe-plan.ts';
 import {resultsOf, type Measurement} from '../report/measurement.ts';
 import {say} from '../report/print.ts';
 import type {Project} from '../project/project.ts';
 import {findVariant} from '../store/find-variant.ts';
-import {ask, canAsk} from './ask.ts';
+import {canAsk, requireYes} from './ask.ts';
 import {exitCodes, type ExitCode} from './exit-codes.ts';
 import type {Flags} from './flags.ts';
 import {onInterrupt} from './interrupt.ts';
@@ -55,9 +53,7 @@ export function chosenVariant(rig: Rig, project: Project, {variant}: Flags): Ret
 export async function takeShots(rig: Rig, jobs: readonly Job[]): Promise<void> {
 	if (jobs.length === 0 || rig.engine.halt || rig.closed) return;
 	say(describePlan(jobs, rig), 'dim');
-	const paid = jobs.filter(({arm}) => !arm.offline).length;
-	if (paid > largePlan && !rig.settings.yes && canAsk() && !(await ask('Go on?')))
-		throw new UserError('Nothing more was sent.');
+	if (isLarge(jobs) && canAsk()) await requireYes(rig.settings.yes, 'Go on?', 'Nothing more was sent.');
 	await rig.connection.fleet?.prepare();
 	await showProgress(rig, rig.engine.run(jobs));
 }

@@ -1,9 +1,19 @@
-import {Command} from 'commander';
+import {Command, Help} from 'commander';
 import manifest from '../../package.json' with {type: 'json'};
 import type {ExitCode} from './exit-codes.ts';
 import {repeated, withSharedFlags, type Flags} from './flags.ts';
 
 type Action = (flags: Flags, ...operands: string[]) => Promise<ExitCode>;
+
+// Commander would put the commands last, under two screens of flags.
+function commandsFirst(this: Help, command: Command, help: Help): string {
+	const [usage = '', summary = '', ...rest] = Help.prototype.formatHelp
+		.call(this, command, help)
+		.trimEnd()
+		.split('\n\n');
+	const isCommands = (block: string): number => Number(block.startsWith('Commands:'));
+	return `${[usage, summary, ...rest.sort((a, b) => isCommands(b) - isCommands(a))].join('\n\n')}\n`;
+}
 
 /** Each command's code is loaded only when it runs. */
 export function makeProgram(onExit: (code: ExitCode) => void): Command {
@@ -21,7 +31,8 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 		.version(manifest.version)
 		.exitOverride()
 		.enablePositionalOptions()
-		.helpCommand(true);
+		.helpCommand(true)
+		.configureHelp({formatHelp: commandsFirst});
 	program.showHelpAfterError('Add --help to see the usage.');
 	define(
 		program,
@@ -79,7 +90,7 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 			.option('--allow-tools <a,b>', 'let cases use these tools that write or run commands, confined', repeated)
 			.option('--scaffold', "run the cases' scaffold scripts, confined")
 			.option('--show-holdout', 'show the holdout cases and their answers'),
-		'Grade final answers, with the skills and without. Here --threshold is 1 by default.',
+		'Grade final answers, with the skills and without.',
 		'eval --tag smoke --shots 1',
 		async () => (await import('./eval.ts')).evaluate,
 	);
@@ -107,12 +118,11 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 			.option('--source <file or URL>', 'what the skill was made from; repeats', repeated)
 			.option('--fix', 'propose mends for the failures, and on a yes make them')
 			.option('--judge-model <name>', 'the Claude model that drafts, judges and mends (default: sonnet)'),
-		'Check a knowledge skill against its source. Here --threshold is 1 by default.',
+		'Check a knowledge skill against its source.',
 		'quiz brewing --source talk.vtt --fix',
 		async () => (await import('./quiz.ts')).quiz,
 	);
 
-	const authoring = (): Promise<typeof import('./authoring.ts')> => import('./authoring.ts');
 	const writer = ['--writer-model <name>', 'the Claude model that writes (default: sonnet)'] as const;
 	define(
 		program
@@ -121,13 +131,13 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 			.option(...writer),
 		'Have about 20 cases drafted for a skill, to keep, edit or drop.',
 		'draft svelte-runes',
-		async () => (await authoring()).draftCommand,
+		async () => (await import('./draft.ts')).draftCommand,
 	);
 	define(
 		program.command('ablate').argument('<skill>'),
 		'Drop one clause of the description at a time, to see what each does.',
 		'ablate svelte-runes --model offline',
-		async () => (await authoring()).ablateCommand,
+		async () => (await import('./ablate.ts')).ablateCommand,
 	);
 	define(
 		program
@@ -137,7 +147,7 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 			.option('--rounds <n>', 'rounds of rewriting (default: 1)', Number),
 		'Race rewrites of the description, and test the best on the holdout cases.',
 		'suggest svelte-runes',
-		async () => (await authoring()).suggestCommand,
+		async () => (await import('./suggest.ts')).suggestCommand,
 	);
 
 	const hook = program.command('hook').description('List, install and remove activation hooks, and explain the rules.');

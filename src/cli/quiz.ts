@@ -13,7 +13,7 @@ import {parseSkillFile} from '../project/skill-file.ts';
 import {readIfThere, replaceFile} from '../project/write-file.ts';
 import {print, printJson, say, widthFor} from '../report/print.ts';
 import {mendText, quizJson, quizText} from '../report/quiz-text.ts';
-import {ask, canAsk, isAgreed} from './ask.ts';
+import {isAgreed, requireYes} from './ask.ts';
 import {exitCodes, type ExitCode} from './exit-codes.ts';
 import type {Flags} from './flags.ts';
 import {takeShots, withRig} from './measure.ts';
@@ -30,8 +30,7 @@ async function draft(means: Means, sources: readonly Source[]): Promise<Question
 	const inquiry = draftInquiry((await Promise.all(sources.map(readSource))).flat());
 	const size = `about ${Math.round(inquiry.text.length / charactersPerToken)} tokens${inquiry.sampled ? ', sampled across its length' : ''}`;
 	say(`Drafting 8 questions sends the source to ${means.writer}: ${size}. Each is then answered and judged.`);
-	if (!(means.rig.settings.yes || (canAsk() && (await ask('Go on?')))))
-		throw new UserError(`Nothing was sent.${canAsk() ? '' : ' Add --yes to go on without a terminal.'}`);
+	await requireYes(means.rig.settings.yes, 'Go on?', 'Nothing was sent.');
 	const [reply] = await consult(means, [inquiry]);
 	return reply?.questions ?? [];
 }

@@ -1,4 +1,5 @@
 import {hashBytes} from './hash.ts';
+import {joiner} from './text.ts';
 
 /** Names are the listed ones. A case with neither `expect` nor `any` is a negative. */
 export type Expectation = {
@@ -29,6 +30,11 @@ export type Case = Expectation & {
 	readonly needsMore?: boolean;
 	readonly grading?: Grading;
 };
+
+/** A prompt of our own, of which no skill is expected. */
+export function bareCase(id: string, prompt: string): Case {
+	return {id, prompt, expect: [], any: [], forbid: [], tags: [], file: ''};
+}
 
 export function wantedSkills({expect, any}: Expectation): string[] {
 	return [...expect, ...any];
@@ -62,4 +68,9 @@ export function explicitReason(prompt: string): string | undefined {
 /** An @-mention can put a file into the request and wake a `paths:` skill. */
 export function mentionsFile(prompt: string): boolean {
 	return /(?:^|[^\w])@\S/.test(prompt);
+}
+
+/** Keeps Claude Code from putting the file that an @-mention names into the request. */
+export function defuseMentions(text: string): string {
+	return text.replaceAll(/(?<![\w\u2060])@/g, `${joiner}@`);
 }

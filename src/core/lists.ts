@@ -2,6 +2,11 @@ export function unique<T>(items: Iterable<T>): T[] {
 	return [...new Set(items)];
 }
 
+/** The distinct names in texts such as "a, b". */
+export function commaList(...texts: readonly string[]): string[] {
+	return unique(texts.flatMap((text) => text.split(',')).map((name) => name.trim())).filter(Boolean);
+}
+
 export function sum(values: readonly number[]): number {
 	return values.reduce((total, value) => total + value, 0);
 }

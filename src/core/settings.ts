@@ -59,6 +59,3 @@ export const settingsSchema = z.object({
 
 export type Settings = z.infer<typeof settingsSchema>;
 export type Context = Settings['context'];
-
-/** A plan with more paid shots than this waits for the user's word. */
-export const largePlan = 100;

@@ -68,3 +68,9 @@ export type Outcome = 'error' | 'false-fire' | 'invented' | 'pass' | 'wrong-skil
 export function failedTrace(reason: string): Trace {
 	return {end: 'failed', reason, steps: [], hooks: [], latencyMs: 0, costUsd: 0};
 }
+
+/** How much of a reply's text a step keeps. */
+export const longestText = 8000;
+
+/** Thinking is not silence, but it may not go on for ever either: a shot gets this many time-outs in all. */
+export const patience = 10;

@@ -1,5 +1,5 @@
 import {dirname, resolve} from 'node:path';
-import type {Case} from '../core/case.ts';
+import {bareCase, type Case} from '../core/case.ts';
 import {emptySnapshot, type Snapshot} from '../core/snapshot.ts';
 import type {Arm} from '../measure/arm.ts';
 import {defaultWriter, replyArm, requireAnswerer, requireWriter} from '../measure/consult.ts';
@@ -45,6 +45,9 @@ export type Evaluation = {
 	readonly skipped: readonly {readonly item: Case; readonly reason: string}[];
 	readonly judge?: Arm;
 };
+
+export const noGradersMessage =
+	'No selected case has graders or expectations. Add "expectations: [a sentence that a good answer meets]" to one.';
 
 /** A local model is chosen to keep off Claude, so its answers go to a judge only when one is named. */
 export function defaultJudge({settings}: Rig): string | undefined {
@@ -129,15 +132,7 @@ export async function answerJobs({cases}: Evaluation, again = false): Promise<Jo
 
 /** A question to the judge is a prompt like any other, so its replies are stored, and asked for again only when it changes. */
 export function asCase(question: string, about: Case): Case {
-	return {
-		id: `judge of ${about.id}`,
-		prompt: question,
-		expect: [],
-		any: [],
-		forbid: [],
-		tags: about.tags,
-		file: about.file,
-	};
+	return {...bareCase(`judge of ${about.id}`, question), tags: about.tags};
 }
 
 export async function judgeJobs({cases, judge}: Evaluation): Promise<Job[]> {

@@ -5,6 +5,7 @@ import {gradeMechanically, type Finding} from './grade-mechanical.ts';
 import type {JudgedGrader} from './grader-schema.ts';
 import {isJudged, type Grader} from './graders.ts';
 import {materialFor, questionFor, readVote} from './judge.ts';
+import {standsIn} from './quotation.ts';
 
 export type RunToGrade = {
 	readonly graders: readonly Grader[];
@@ -35,16 +36,10 @@ function undecided(evidence: string): Decision {
 	return {passed: null, evidence, isError: true};
 }
 
-// A trace holds its text as JSON, and a judge seldom copies escapes or Markdown's signs.
-function plain(text: string): string {
-	return oneLine(text.replaceAll(/\\[nrt]/g, ' ').replaceAll(/[\\*`\u2060]/g, '')).toLowerCase();
-}
-
 function describeQuotation(quotation: string, shown: string): string {
 	if (quotation.trim() === '') return 'the judge quoted nothing';
-	const isThere = plain(shown).includes(plain(quotation));
 	const quoted = `"${clip(oneLine(quotation.replaceAll(joiner, '')), 300)}"`;
-	return isThere ? quoted : `${quoted} (the judge's quotation is not in the answer)`;
+	return standsIn(quotation, shown) ? quoted : `${quoted} (the judge's quotation is not in the answer)`;
 }
 
 function judge(grader: JudgedGrader, {prompt, transcript, repliesTo}: RunToGrade): Decision {

@@ -1,3 +1,5 @@
+import {defuseMentions} from '../core/case.ts';
+import {unique} from '../core/lists.ts';
 import type {Transcript} from '../core/shot.ts';
 import {joiner, parseJson} from '../core/text.ts';
 import type {JudgedGrader} from './grader-schema.ts';
@@ -17,17 +19,12 @@ export const judgeInstruction = [
 	'Leave it empty when what decided it is something that the answer lacks.',
 ].join('\n');
 
-const verdict = (value: string): string => String.raw`[\s\S]*"pass"\s*:\s*${value}\s*[,}]`;
-const [yes, no] = [verdict('true'), verdict('false')];
-
-/** One verdict and not the other. Prose or a code fence around the object does no harm. */
-export const readableReply = `^(?:(?=${yes})(?!${no})|(?=${no})(?!${yes}))`;
-
-/** Accepts just what `readableReply` does, or a stored reply could stay an error for good. */
+/** Undefined unless it holds one verdict and not the other. Prose or a code fence around the object does no harm. */
 export function readVote(reply: string): Vote | undefined {
-	if (!new RegExp(readableReply).test(reply)) return undefined;
+	const [verdict, other] = unique([...reply.matchAll(/"pass"\s*:\s*(true|false)\s*[,}]/g)].map(([, word]) => word));
+	if (verdict === undefined || other !== undefined) return undefined;
 	const quotation = parseJson(/"evidence"\s*:\s*("(?:[^"\\]|\\.)*")/.exec(reply)?.[1] ?? '');
-	return {passed: new RegExp(`^${yes}`).test(reply), quotation: typeof quotation === 'string' ? quotation : ''};
+	return {passed: verdict === 'true', quotation: typeof quotation === 'string' ? quotation : ''};
 }
 
 // Characters. Together they stay far below any judge's context.
@@ -41,11 +38,9 @@ function keepEnds(text: string, length: number): string {
 	return `${head}\n[${text.length - head.length - tail.length} characters left out]\n${tail}`;
 }
 
-// Claude Code would swap "@path" for the file, and a tag of ours in an answer would end its section early.
+// A tag of ours in an answer would end its section early.
 function section(tag: keyof typeof room, text: string): string {
-	const inert = keepEnds(text, room[tag])
-		.replaceAll(/(?<!\w)@/g, `${joiner}@`)
-		.replaceAll(ownTag, `<${joiner}`);
+	const inert = keepEnds(text, room[tag]).replaceAll(ownTag, `<${joiner}`);
 	return `<${tag}>\n${inert}\n</${tag}>`;
 }
 
@@ -80,10 +75,10 @@ export function questionFor(grader: Grader, prompt: string, transcript: Transcri
 		...(material.actions === undefined ? [] : [section('actions', material.actions)]),
 		section('answer', material.answer),
 		section('criterion', grader.criteria),
-		`The answer shown is ${material.what.replaceAll('@', `${joiner}@`)}.`,
+		`The answer shown is ${material.what}.`,
 		grader.type === 'baseline'
 			? 'Does it meet the criterion at least as well as the baseline does?'
 			: 'Does it meet the criterion?',
 	];
-	return {text: parts.join('\n\n'), votes: grader.type === 'expectation' ? 1 : 3};
+	return {text: defuseMentions(parts.join('\n\n')), votes: grader.type === 'expectation' ? 1 : 3};
 }

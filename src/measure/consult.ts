@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import type {Case} from '../core/case.ts';
+import {bareCase, defuseMentions} from '../core/case.ts';
 import {UserError} from '../core/problem.ts';
 import {offlineModel} from '../core/runner.ts';
 import {emptySnapshot} from '../core/snapshot.ts';
@@ -62,11 +62,6 @@ export function replyArm(
 	});
 }
 
-// Claude Code would put the file that an @-mention names into the request.
-function defuse(text: string): string {
-	return text.replaceAll(/(?<![\w\u2060])@/g, `${joiner}@`);
-}
-
 /** Asks inquiries of one role side by side. A reply of another shape is an error, and is not stored. */
 export async function consult<Reply>(
 	{rig, writer, take}: Means,
@@ -80,15 +75,7 @@ export async function consult<Reply>(
 			.data;
 	requireWriter(rig, writer);
 	const arm = replyArm(rig, writer, role, instruction, (reply) => read(reply) !== undefined);
-	const cases = inquiries.map(({text}, index): Case => ({
-		id: `${role} ${index}`,
-		prompt: defuse(text),
-		expect: [],
-		any: [],
-		forbid: [],
-		tags: [],
-		file: '',
-	}));
+	const cases = inquiries.map(({text}, index) => bareCase(`${role} ${index}`, defuseMentions(text)));
 	await arm.ready;
 	await take(planShots([arm], cases, () => 1));
 	return cases.map((item) => {

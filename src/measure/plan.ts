@@ -34,3 +34,8 @@ export function goalFor(arm: Arm, item: Case, wanted: number): number {
 	const result = arm.result(item);
 	return result.measured + Math.max(0, wanted - admissible(result).length);
 }
+
+/** Such a plan waits for the user's word. A local model's shots count, since they take time. */
+export function isLarge(jobs: readonly Job[]): boolean {
+	return jobs.filter(({arm}) => !arm.offline).length > 100;
+}

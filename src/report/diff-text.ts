@@ -40,6 +40,8 @@ export function diffText(before: Side, after: Side, diffs: readonly CaseDiff[], 
 		...changeLines(change, width),
 	]);
 	const comparisons = compareBySkill(diffs);
+	const shared = comparisons[0]?.shared ?? 0;
+	const overall = shared < diffs.filter(({item}) => !item.skip).length ? `${count(shared, 'case')} in both` : 'all';
 	const bySkill = table(
 		[
 			{title: 'Skill'},
@@ -51,7 +53,7 @@ export function diffText(before: Side, after: Side, diffs: readonly CaseDiff[], 
 			{title: 'Verdict'},
 		],
 		comparisons.map((one) => [
-			[one.skill === 'none' ? 'no skill' : (one.skill ?? 'all')],
+			[one.skill === 'none' ? 'no skill' : (one.skill ?? overall)],
 			[percent(one.before)],
 			[percent(one.after)],
 			[points(one)],

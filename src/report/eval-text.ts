@@ -9,7 +9,7 @@ function answerColumn(scores: Scores, {name, runs, score}: ArmScore, width: numb
 	const title: Line = [
 		toned('accent', armTitle(scores, name)),
 		` ${scoreText(score)}`,
-		toned('dim', runs.length > 1 ? `  the lowest of ${runs.length} runs` : ''),
+		toned('dim', runs.length > 1 ? ` over ${runs.length} runs; the lowest:` : ''),
 	];
 	if (!run) return [title, [toned('dim', 'no answer yet')]];
 	const marks = run.graders.flatMap((grader) =>

@@ -1,5 +1,5 @@
 import {wantedSkills} from '../core/case.ts';
-import {tally} from '../core/lists.ts';
+import {commaList, tally} from '../core/lists.ts';
 import {UserError} from '../core/problem.ts';
 import {catchAll} from '../diagnose/triage.ts';
 import {hookNames} from '../project/stage.ts';
@@ -21,17 +21,6 @@ export type Context = {
 	readonly onQuit: OnQuit;
 	readonly suspend: Suspend;
 };
-
-function commaList(text: string): string[] {
-	return [
-		...new Set(
-			text
-				.split(/\s*,\s*/)
-				.map((name) => name.trim())
-				.filter(Boolean),
-		),
-	];
-}
 
 export function move({bench, focus}: Context, by: number): void {
 	const proposals = focus.view === 'authoring' ? proposalsOf(bench).length : 0;
@@ -71,9 +60,7 @@ export function openDetail({bench, focus}: Context): void {
 
 export function goBack({bench, focus}: Context): void {
 	if (focus.view !== 'main') focus.open('main');
-	else if (widen(bench)) return;
-	else if (bench.shown === bench.live) bench.notice = undefined;
-	else showVariant(bench, bench.live.snapshot.id);
+	else if (!widen(bench)) showVariant(bench, bench.live.snapshot.id);
 }
 
 export function select({bench, focus}: Context): void {
@@ -163,7 +150,7 @@ export function askModel(context: Context): void {
 	focus.ask('Confirm the selection on model', suggested, (text) =>
 		showGrid(
 			context,
-			commaList(`${model},${text}`).map((name) => ({model: name})),
+			commaList(model, text).map((name) => ({model: name})),
 		),
 	);
 }

@@ -52,7 +52,11 @@ function press(context: Context, input: string, key: Partial<Key>): void {
 		const run = (): unknown => binding?.run(context, binding.keys.indexOf(name));
 		// Moving over rows changes no result, so nothing is worked out again.
 		if (binding?.group === 'Move' && name !== 'escape' && focus.view !== 'timeline') run();
-		else if (binding) bench.attempt(run);
+		else if (binding) {
+			// It has been read, and would pass for the answer to this key. A broken file and a halt stay in view.
+			bench.notice = undefined;
+			bench.attempt(run);
+		}
 	}
 }
 

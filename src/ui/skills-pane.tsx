@@ -66,8 +66,11 @@ export function SkillsPane({
 		...trend(row),
 		toned('warn', hasRoom ? ` ${remarks(row)}` : ''),
 	]);
-	// Where a row has no room for its remarks, the border carries those of the skill in hand.
-	const inHand = focus.skillRow && remarks(focus.skillRow);
+	// Where a row has no room for its remarks, the border carries those of the skill in hand, or says what the mark means.
+	const inHand =
+		(focus.skillRow && remarks(focus.skillRow)) ||
+		(rows.some(([, row]) => remarks(row)) &&
+			(rows.some(([, row]) => row.staleCases > 0) ? 'partly stale' : 'has a caveat'));
 	const foot = [!hasRoom && inHand && `* ${inHand}`, skills.length > rows.length && `${cursor + 1} of ${skills.length}`]
 		.filter(Boolean)
 		.join(' · ');

@@ -1,6 +1,6 @@
 import {isHoldout} from '../core/case.ts';
 import {UserError} from '../core/problem.ts';
-import {answerJobs, defaultJudge, judgeJobs, planEvaluation} from '../grading/evaluation.ts';
+import {answerJobs, defaultJudge, judgeJobs, noGradersMessage, planEvaluation} from '../grading/evaluation.ts';
 import type {Job} from '../measure/plan.ts';
 import type {Answers, Bench} from './bench.ts';
 import {approve} from './runs.ts';
@@ -18,8 +18,7 @@ function take(bench: Bench, answers: Answers, jobs: readonly Job[], then: () => 
 export async function gradeAnswers(bench: Bench): Promise<void> {
 	const {rig, shown, project} = bench;
 	const items = (chosenCases(bench) ?? bench.cases).filter((item) => item.grading && !isHoldout(item));
-	if (items.length === 0)
-		throw new UserError('None of these cases has graders or expectations. docs/evals.md shows how to add some.');
+	if (items.length === 0) throw new UserError(noGradersMessage);
 	const evaluation = planEvaluation(rig, items, {
 		root: project.options.root,
 		current: {snapshot: shown.snapshot, variant: shown.variant},

@@ -1,11 +1,12 @@
 import type {Case} from '../core/case.ts';
+import {commaList} from '../core/lists.ts';
 import {UserError} from '../core/problem.ts';
 import type {Arm, ArmSpec} from '../measure/arm.ts';
 import {goalFor, planShots} from '../measure/plan.ts';
 import {saveCase} from '../project/save-case.ts';
 import {typedCase} from '../project/typed-case.ts';
 import type {Bench, Version} from './bench.ts';
-import {approve} from './runs.ts';
+import {actOnChoice, approve} from './runs.ts';
 import {chosenCases} from './selection.ts';
 
 type Kind = keyof Bench['asides'];
@@ -39,10 +40,7 @@ export async function tryPrompt(bench: Bench, prompt: string): Promise<void> {
 
 export function keepTried(bench: Bench, names: string): void {
 	const prompt = bench.asides.tried?.cases[0]?.prompt;
-	const expect = names
-		.split(',')
-		.map((name) => name.trim())
-		.filter(Boolean);
+	const expect = commaList(names);
 	if (prompt === undefined || expect.length === 0) throw new UserError('Name the skill that should fire, or "none".');
 	const item = typedCase(prompt, expect, bench.live.snapshot.skills);
 	bench.tell(`Saved as a case in ${saveCase(bench.project, prompt, item.expect)}.`);
@@ -64,7 +62,7 @@ export async function runGrid(bench: Bench, changes: readonly Partial<ArmSpec>[]
 	if (cases.length === 0) throw new UserError('There are no cases to run. Press t to try a prompt and keep it.');
 	if (changes.length < 2) throw new UserError('A comparison needs two arms or more, with commas between them.');
 	const arms = changes.map((change, index) => armLike(bench, bench.shown, `grid ${index}`, change));
-	if (bench.selection.size > 0 || bench.failing) for (const arm of bench.lookedAt.splice(0)) arm.markSeen();
+	actOnChoice(bench);
 	await runAside(bench, 'grid', arms, cases);
 }
 

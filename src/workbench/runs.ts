@@ -1,9 +1,8 @@
 import type {Case} from '../core/case.ts';
-import {largePlan} from '../core/settings.ts';
 import type {Arm} from '../measure/arm.ts';
 import {admissible, diffCase, uncertainFirst} from '../measure/compare.ts';
 import {describePlan} from '../measure/describe-plan.ts';
-import {goalFor, planShots, type Job} from '../measure/plan.ts';
+import {goalFor, isLarge, planShots, type Job} from '../measure/plan.ts';
 import {noCasesMessage} from '../project/project.ts';
 import type {Bench} from './bench.ts';
 import {chosenCases} from './selection.ts';
@@ -15,10 +14,10 @@ export function warmUp(bench: Bench): void {
 		rig.runner.warm(live.arm.setup, Math.min(rig.settings.concurrency, Math.max(cases.length, 1) * rig.settings.shots));
 }
 
-/** A large paid plan is shown first, and waits for a key. */
+/** A large plan is shown first, and waits for a key. */
 export function approve(bench: Bench, jobs: readonly Job[], start: () => void): void {
 	bench.question = undefined;
-	if (bench.settings.yes || jobs.filter(({arm}) => !arm.offline).length <= largePlan) start();
+	if (bench.settings.yes || !isLarge(jobs)) start();
 	else bench.question = {text: describePlan(jobs, bench.rig), onYes: start};
 	bench.changed();
 }
@@ -34,8 +33,8 @@ export function cancelRun(bench: Bench): void {
 	bench.rig.engine.cancel([running.batch]);
 }
 
-// Bars the shots that the user looked at in choosing cases, the first time that the choice is acted on.
-function actOnChoice(bench: Bench): void {
+/** Bars the shots that the user looked at in choosing cases, the first time that the choice is acted on. */
+export function actOnChoice(bench: Bench): void {
 	if (bench.selection.size > 0 || bench.failing) for (const arm of bench.lookedAt) arm.markSeen();
 	bench.lookedAt = [];
 }

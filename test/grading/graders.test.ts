@@ -3,7 +3,7 @@ import {expect, test} from 'vitest';
 import type {Transcript} from '../../src/core/shot.ts';
 import {gradeRun, type RunGrade, type RunToGrade} from '../../src/grading/grade.ts';
 import {readGraders, type GraderReading} from '../../src/grading/graders.ts';
-import {questionFor, readableReply, readVote, type Question} from '../../src/grading/judge.ts';
+import {questionFor, readVote, type Question} from '../../src/grading/judge.ts';
 import {complaints, readFrom, twoSkills} from '../support/cases.ts';
 import {skill} from '../support/scratch.ts';
 
@@ -128,9 +128,8 @@ test.each([
 	['{"pass": true, "evidence": "a "broken" string"}', true],
 	['{"pass": true} or rather {"pass": false}', undefined],
 	['{"pass": "maybe"}', undefined],
-])('the reply %j is stored just when it gives a vote', (reply, passed) => {
+])('the reply %j gives the vote %j', (reply, passed) => {
 	expect(readVote(reply)?.passed).toBe(passed);
-	expect(new RegExp(readableReply).test(reply)).toBe(passed !== undefined);
 });
 
 test('a question cannot run a command, name a file or be closed early by the answer', () => {

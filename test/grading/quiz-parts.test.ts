@@ -3,10 +3,11 @@ import {createServer} from 'node:http';
 import type {AddressInfo} from 'node:net';
 import {expect, onTestFinished, test} from 'vitest';
 import {validateSkill} from '../../src/diagnose/validate-skill.ts';
-import {citedFiles, expectedSpan, inSkill, standsIn, strayTime} from '../../src/grading/quiz/citations.ts';
+import {citedFiles, expectedSpan, inSkill, strayTime} from '../../src/grading/quiz/citations.ts';
 import {sample, segmentsOf} from '../../src/grading/quiz/segments.ts';
 import {findSources, readSource} from '../../src/grading/quiz/source.ts';
 import {readSubject} from '../../src/grading/quiz/subject.ts';
+import {standsIn} from '../../src/grading/quotation.ts';
 import {makeScratch} from '../support/scratch.ts';
 
 const pdf = `%PDF-1.4

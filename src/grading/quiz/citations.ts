@@ -3,16 +3,6 @@ import {unique} from '../../core/lists.ts';
 
 const slackSeconds = 60;
 
-/** Whether a quotation stands in a text, whatever became of its spacing, emphasis and quote marks. */
-export function standsIn(quotation: string, text: string): boolean {
-	const plain = (words: string): string => words.toLowerCase().replaceAll(/[\s*_`"'“”‘’\u2060]+/g, '');
-	const parts = quotation
-		.split(/…|\.{3}/)
-		.map(plain)
-		.filter(Boolean);
-	return parts.length > 0 && parts.every((part) => plain(text).includes(part));
-}
-
 /** A path as the answerer wrote it, as a path inside the skill. A bare name stands for the only file that has it. */
 export function inSkill(written: string, files: readonly string[]): string | undefined {
 	const path = posix.normalize(written);

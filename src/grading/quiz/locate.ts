@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import {unique} from '../../core/lists.ts';
 import {indexTexts} from '../../core/relevance.ts';
-import {standsIn} from './citations.ts';
 import {consult, type Means} from '../../measure/consult.ts';
+import {standsIn} from '../quotation.ts';
 import type {Subject} from './subject.ts';
 
 /** The skill's files that hold a fact, and the one that should. */

@@ -1,12 +1,11 @@
 import type {ChatCompletionMessageParam} from 'openai/resources/chat/completions';
-import type {Step, Transcript} from '../../core/shot.ts';
+import {longestText, type Step, type Transcript} from '../../core/shot.ts';
 import {clip, oneLine, parseJson} from '../../core/text.ts';
 import type {Call} from './chat.ts';
 import {skillTool, type Served} from './shelf.ts';
 
 export type Answered = {readonly call: Call; readonly served: Served};
 
-const longestText = 8000;
 // What is left of a call that the server could not read out of the model's text.
 const strayCall = new RegExp(String.raw`<tool_call>|\[TOOL_CALLS\]|"name"\s*:\s*"${skillTool}"|${skillTool}\(`);
 

@@ -2,9 +2,9 @@ import {posix} from 'node:path';
 import * as z from 'zod';
 import type {Listing} from '../../core/listing.ts';
 import {indexNames} from '../../core/names.ts';
-import type {Skill} from '../../core/snapshot.ts';
+import {writtenText, type Skill} from '../../core/snapshot.ts';
 import type {StagedFile, Staging} from '../../core/staging.ts';
-import {oneLine, parseJson} from '../../core/text.ts';
+import {parseJson} from '../../core/text.ts';
 
 export const skillTool = 'load_skill';
 
@@ -22,11 +22,7 @@ function offered({skills}: Staging): Skill[] {
 }
 
 export function listingOf(staging: Staging): Listing {
-	return offered(staging).map(({name, description, whenToUse}) => ({
-		name,
-		aliases: [],
-		description: oneLine(whenToUse ? `${description} - ${whenToUse}` : description),
-	}));
+	return offered(staging).map((skill) => ({name: skill.name, aliases: [], description: writtenText(skill)}));
 }
 
 // A path is only ever a key of this map, so none can lead to the disk. A link stands for a large or private file.

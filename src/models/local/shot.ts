@@ -1,6 +1,6 @@
 import type {Attempt, ShotRequest} from '../../core/runner.ts';
 import type {Settings} from '../../core/settings.ts';
-import type {Trace} from '../../core/shot.ts';
+import {patience, type Trace} from '../../core/shot.ts';
 import {chat, type Question, type Reply, type Server} from './chat.ts';
 import {Conversation} from './conversation.ts';
 import {contextCure, failureOf, type Failure} from './failure.ts';
@@ -11,8 +11,6 @@ export type Limits = Pick<Settings, 'timeout' | 'decideAfter' | 'ctxLimit'>;
 
 type Ending = Partial<Failure> & Pick<Trace, 'end'>;
 
-// Thinking is not silence, but it may not go on for ever either.
-const patience = 10;
 // The tokenizer is unknown, so the estimate errs high: English has about four bytes to a token.
 const bytesPerToken = 3;
 const templateTokens = 100;
