@@ -2,11 +2,12 @@ import type {Snapshot, SnapshotFile} from '../core/snapshot.ts';
 
 export type FileChange = {readonly before?: SnapshotFile; readonly after?: SnapshotFile; readonly origin: string};
 
-export function changedFiles(before: Snapshot, after: Snapshot): FileChange[] {
-	const [old, now] = [before, after].map(({files}) => new Map(files.map((file) => [file.path, file])));
+/** Files are paired by their place in the sandbox, which two projects can share, or by the user's file that they are. */
+export function changedFiles(before: Snapshot, after: Snapshot, by: 'path' | 'origin' = 'path'): FileChange[] {
+	const [old, now] = [before, after].map(({files}) => new Map(files.map((file) => [file[by], file])));
 	const changes = new Map<string, FileChange>();
-	for (const {path, origin} of [...before.files, ...after.files]) {
-		const change = {before: old?.get(path), after: now?.get(path), origin};
+	for (const {[by]: key, origin} of [...before.files, ...after.files]) {
+		const change = {before: old?.get(key), after: now?.get(key), origin};
 		if (change.before?.hash !== change.after?.hash || change.before?.executable !== change.after?.executable)
 			changes.set(origin, change);
 	}

@@ -2,6 +2,7 @@ import {join, posix} from 'node:path';
 import {globSync} from 'tinyglobby';
 import {unique} from '../core/lists.ts';
 import {sealSnapshot, workFolder, type Manifest, type Skill, type Snapshot} from '../core/snapshot.ts';
+import type {Wiring} from '../core/wiring.ts';
 import {listingKeys, mergeSettings, pickKeys, type SettingsFile} from './claude-settings.ts';
 import {Collection} from './collection.ts';
 import type {Disk} from './disk.ts';
@@ -88,9 +89,12 @@ export function readSnapshot(
 		...files.addTree(join(home, 'hooks'), `${workFolder}/.claude/hooks`, 'hook'),
 	];
 	const disabled = mergeSettings(sources.map(({values}) => values)).disableAllHooks === true;
-	const wirings = (disabled ? [] : sources)
-		.map(({path, values}) => stageWiring(files, readWiring(disk, path, values.hooks), hookPaths))
-		.filter(({hooks, miswired}) => hooks.length + miswired.length > 0);
+	// What is switched off does not run, but stays as written, or restoring this variant would delete it.
+	const inEffect = (wiring: Wiring): Wiring => (disabled ? {...wiring, hooks: [], miswired: []} : wiring);
+	const wirings = sources
+		.map(({path, values}) => readWiring(disk, path, values.hooks))
+		.filter(({hooks, miswired}) => hooks.length + miswired.length > 0)
+		.map((wiring) => stageWiring(files, inEffect(wiring), hookPaths));
 
 	const hooks = readHookFolders(files, join(disk.root, 'hooks'));
 	const paths = unique(options.hooks.flatMap(hookParts)).filter((name) => /[./\\]/.test(name));
@@ -105,7 +109,7 @@ export function readSnapshot(
 		settings,
 		wirings,
 		hookPaths: unique(hookPaths),
-		plugins: disabled ? plugins.map((plugin) => ({...plugin, wirings: []})) : plugins,
+		plugins: plugins.map((plugin) => ({...plugin, wirings: plugin.wirings.map(inEffect)})),
 		hooks,
 	});
 }

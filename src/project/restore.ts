@@ -1,11 +1,12 @@
 import {readdirSync, rmdirSync, rmSync} from 'node:fs';
-import {dirname, resolve} from 'node:path';
+import {dirname, posix, resolve} from 'node:path';
 import {unique} from '../core/lists.ts';
 import {UserError} from '../core/problem.ts';
 import type {Snapshot, SnapshotFile} from '../core/snapshot.ts';
 import {promptEvents} from '../core/wiring.ts';
 import {changedFiles} from './changes.ts';
 import {listingKeys} from './claude-settings.ts';
+import {skillFileName} from './find-skills.ts';
 import {isInside} from './places.ts';
 import {manifestPath} from './plugin.ts';
 import type {Project} from './project.ts';
@@ -24,6 +25,19 @@ type Write = {readonly origin: string; readonly seen?: Buffer; readonly content?
 
 function isRestorable({role, origin, link}: SnapshotFile): boolean {
 	return !link && !origin.endsWith(manifestPath) && (role !== 'plugin' || /(?:^|\/)hooks\//.test(origin));
+}
+
+/**
+ * Whether a file that the target lacks was added since. One that only came along, with a script that a hook names or
+ * with a SKILL.md at the top of the project, may have been on disk all the time.
+ */
+function wasAdded({role, origin, path}: SnapshotFile, now: Snapshot, target: Snapshot): boolean {
+	if (role === 'hook') {
+		const folders = now.hooks.flatMap(({wiring}) => /^hooks\/[^/]+\/(?=hooks\.json$)/.exec(wiring.file)?.[0] ?? []);
+		return ['.claude/hooks/', ...folders].some((folder) => origin.startsWith(folder));
+	}
+	const [top, earlier] = [now, target].map(({skills}) => skills.find(({file}) => file === skillFileName));
+	return role !== 'support' || !top || earlier !== undefined || !path.startsWith(`${posix.dirname(top.staged)}/`);
 }
 
 // Of a settings file, a variant holds only the prompt-side hooks and the keys that shape the listing.
@@ -73,10 +87,11 @@ function remove(root: string, path: string): void {
 /** What it takes for the project's files to hold a variant again. Nothing is written unless every file is as last read. */
 export function planRestore(project: Project, target: Snapshot): Restore {
 	const {root} = project.options;
-	const changes = changedFiles(project.snapshot, target);
+	const changes = changedFiles(project.snapshot, target, 'origin');
 	const ours = changes.filter(
 		({before, after}) =>
-			[before, after].every((file) => !file || isRestorable(file)) && (after ?? !isLoneScript(before)),
+			[before, after].every((file) => !file || isRestorable(file)) &&
+			(after ?? (before && wasAdded(before, project.snapshot, target))),
 	);
 	const fileWrites = ours.map(({origin, before, after}): Write => ({
 		origin,
@@ -107,9 +122,4 @@ export function planRestore(project: Project, target: Snapshot): Restore {
 			}
 		},
 	};
-}
-
-// It is in the variant only because a hook names it, so its absence from another says nothing about the disk then.
-function isLoneScript(file: SnapshotFile | undefined): boolean {
-	return file?.role === 'hook' && !/^(?:\.claude\/)?hooks\//.test(file.origin);
 }
