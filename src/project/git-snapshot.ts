@@ -1,4 +1,4 @@
-import {mkdtempSync, readFileSync, rmSync, writeFileSync} from 'node:fs';
+import {mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync} from 'node:fs';
 import {tmpdir} from 'node:os';
 import {basename, dirname, join} from 'node:path';
 import {execaSync} from 'execa';
@@ -33,6 +33,7 @@ export function checkOut(root: string, ref: string): string | undefined {
 		throw new UserError(`The project's folder could not be read from ${ref}. Choose a commit that has it.`);
 
 	// Local settings are not in git, and must not count as a difference. Absolute paths must lead to the old scripts.
+	if (realPath(folder) === folder && !readdirSync(folder).includes('.claude')) mkdirSync(join(folder, '.claude'));
 	for (const [from, name] of [
 		[root, 'settings.local.json'],
 		[folder, 'settings.json'],
