@@ -8,6 +8,8 @@ import {isFile, isFolder, statOf} from './disk.ts';
 import {claudeFolder, isInside, pathFrom} from './places.ts';
 
 export const projectVariable = '${CLAUDE_PROJECT_DIR}';
+/** Where the work folder holds the scripts that lie outside the project. */
+export const outsideFolder = '.claude/outside';
 
 // A shell word, with the redirection before it if there is one.
 const shellWord = /(>+\s*)?((?:"[^"]*"|'[^']*'|\\.|[^\s"';|&<>()\\])+)/g;
@@ -29,7 +31,7 @@ export function stageScript(files: Collection, source: string, paths: string[]):
 	const inProject = isInside(source, root);
 	const place = inProject
 		? pathFrom(root, folder)
-		: `.claude/outside/${hashOf(pathFrom(homedir(), folder)).slice(0, 8)}`;
+		: `${outsideFolder}/${hashOf(pathFrom(homedir(), folder)).slice(0, 8)}`;
 	const shared =
 		[root, join(root, '.claude'), claudeFolder(), homedir(), tmpdir(), '/tmp'].includes(folder) ||
 		isInside(root, folder);

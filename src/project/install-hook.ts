@@ -4,12 +4,14 @@ import {isDeepStrictEqual} from 'node:util';
 import {refuse, UserError} from '../core/problem.ts';
 import {workFolder, type Snapshot} from '../core/snapshot.ts';
 import {escapeRegExp} from '../core/text.ts';
-import {promptEvents, type WiredHook} from '../core/wiring.ts';
+import {hookHandlerSchema, promptEvents, type WiredHook} from '../core/wiring.ts';
 import {Disk, isFolder} from './disk.ts';
+import {outsideFolder, projectVariable} from './hook-scripts.ts';
 import {asObject, parseClaudeJson} from './json-file.ts';
+import {relocate} from './named-hooks.ts';
 import {claudeFolder} from './places.ts';
 import {appendToList, removeAt} from './splice-json.ts';
-import {findHook} from './stage.ts';
+import {findHook, hookNames} from './stage.ts';
 import {readWiring} from './wiring-file.ts';
 import {readIfThere, replaceFile} from './write-file.ts';
 
@@ -85,7 +87,6 @@ function installed(
 	variable: string,
 ): {hooks: WiredHook[]; files: {name: string; content: Buffer; executable: boolean}[]} {
 	const {wiring, files} = findHook(snapshot, name);
-	if (wiring.miswired[0]) throw new UserError(`${wiring.file}: ${wiring.miswired[0]}`);
 	const main = files.find(({origin}) => origin === wiring.file);
 	const own = posix.relative(workFolder, posix.dirname(main?.path ?? workFolder));
 	// The project's variable, or a relative path, followed by the hook's own folder.
@@ -97,21 +98,20 @@ function installed(
 		text.replaceAll(place, (_all, quote: string | undefined) =>
 			quote === undefined ? `"${variable}"` : variable + quote,
 		);
-	const hooks = wiring.hooks.map((hook) => ({
-		...hook,
-		handler: JSON.parse(
-			JSON.stringify({
-				...hook.handler,
-				command: hook.handler.command && move(hook.handler.command),
-				args: hook.handler.args?.map(move),
-			}),
-		) as WiredHook['handler'],
-	}));
+	// A script from outside the project is not copied, so it keeps the path that it was written with.
+	const written = readWiring(new Disk('.'), wiring.file, wiring.written).hooks;
+	const hooks = wiring.hooks.map((hook, index) => {
+		const original = JSON.stringify(hook.handler).includes(`/${outsideFolder}/`) ? written[index] : undefined;
+		const {handler} = original ?? hook;
+		const install = (text: string): string => move(relocate(text, `${projectVariable}/${own}`));
+		const moved = {...handler, command: handler.command && install(handler.command), args: handler.args?.map(install)};
+		// As the settings will hold it, with no undefined keys, so that it is known again there.
+		return {...hook, handler: hookHandlerSchema.parse(JSON.parse(JSON.stringify(moved)))};
+	});
 	const inside = files.map((file) => ({...file, name: posix.relative(posix.join(workFolder, own), file.path)}));
-	return {
-		hooks,
-		files: inside.filter((file) => !file.link && !file.name.startsWith('..') && file.name !== 'hooks.json'),
-	};
+	// Beside a script in .claude/hooks lie the hooks that were installed before, this one among them.
+	const notOwn = /^(?:\.\.\/|hooks\.json$|skillwatch-[^/]*\/)/;
+	return {hooks, files: inside.filter((file) => !file.link && !notOwn.test(file.name))};
 }
 
 function otherHooks(target: Target, home: string, isOurs: IsOurs, replaced: IsOurs): HookChange['others'] {
@@ -128,30 +128,34 @@ function otherHooks(target: Target, home: string, isOurs: IsOurs, replaced: IsOu
 	});
 }
 
+function isAmong(hooks: readonly WiredHook[]): IsOurs {
+	return (event, handler) => hooks.some((hook) => hook.event === event && isDeepStrictEqual(hook.handler, handler));
+}
+
 function recognise(hooks: readonly WiredHook[], folder: string): IsOurs {
 	const mention = new RegExp(`/${escapeRegExp(folder)}[/"\\\\]`);
-	return (event, handler) =>
-		mention.test(JSON.stringify(handler) ?? '') ||
-		hooks.some((hook) => hook.event === event && isDeepStrictEqual(hook.handler, handler));
+	return (event, handler) => mention.test(JSON.stringify(handler) ?? '') || isAmong(hooks)(event, handler);
 }
 
 /** Copies a hook's files into Claude Code's folder and wires them. `replace` takes out the other UserPromptSubmit hooks. */
 export function planInstall(snapshot: Snapshot, name: string, target: Target, replace: boolean): HookChange {
+	const {wiring} = findHook(snapshot, name);
+	if (wiring.miswired[0]) throw new UserError(`${wiring.file}: ${wiring.miswired[0]}`);
 	const {home, folder, variable} = placesOf(target, name);
 	const {hooks, files} = installed(snapshot, name, variable);
 	const path = join(home, 'settings.json');
 	const {seen, text} = readSettings(path, target.root);
 	const isOurs = recognise(hooks, folder);
-	const isCurrent: IsOurs = (event, handler) =>
-		hooks.some((hook) => hook.event === event && isDeepStrictEqual(hook.handler, handler));
+	const isCurrent = isAmong(hooks);
 	const replaced: IsOurs = (event) => replace && event === 'UserPromptSubmit';
 
 	let after = withoutHooks(
 		text,
 		(event, handler) => !isCurrent(event, handler) && (isOurs(event, handler) || replaced(event, handler)),
 	);
+	const staying = hooksIn(after);
 	for (const {event, matcher, handler} of hooks) {
-		const wired = [hooksIn(after)[event] ?? []].flat().flatMap((group): unknown[] => [asObject(group)?.hooks].flat());
+		const wired = [staying[event] ?? []].flat().flatMap((group): unknown[] => [asObject(group)?.hooks].flat());
 		if (!wired.some((other) => isDeepStrictEqual(other, handler)))
 			after = appendToList(after, ['hooks', event], {matcher, hooks: [handler]});
 	}
@@ -174,7 +178,8 @@ export function planRemoval(snapshot: Snapshot, name: string, target: Target): H
 	const {home, folder, variable} = placesOf(target, name);
 	const removes = isFolder(join(home, folder)) ? join(home, folder) : undefined;
 	// A hook with a folder is known by it, even when its source is gone.
-	const isOurs = recognise(removes ? [] : installed(snapshot, name, variable).hooks, folder);
+	const isGone = removes !== undefined && !hookNames(snapshot).includes(name);
+	const isOurs = recognise(isGone ? [] : installed(snapshot, name, variable).hooks, folder);
 	const path = join(home, 'settings.json');
 	const {seen, text} = readSettings(path, target.root);
 	const after = withoutHooks(text, isOurs);

@@ -1,4 +1,5 @@
-import {basename, extname, join, resolve} from 'node:path';
+import {basename, dirname, extname, join, resolve} from 'node:path';
+import {hashOf} from '../core/hash.ts';
 import {workFolder, type NamedHook} from '../core/snapshot.ts';
 import type {Collection} from './collection.ts';
 import {isFile} from './disk.ts';
@@ -13,11 +14,13 @@ export function relocate(command: string, folder: string): string {
 }
 
 /** A folder with a hooks.json and its scripts. */
-export function readHookFolder(files: Collection, folder: string, name = basename(folder)): NamedHook | undefined {
+function readHookFolder(files: Collection, folder: string, name = basename(folder)): NamedHook | undefined {
 	const path = join(folder, 'hooks.json');
 	const file = files.disk.parse(path, parseClaudeJson);
 	if (!file) return undefined;
-	const place = `hooks/${basename(folder)}`;
+	// A folder from elsewhere may have the name of another, whose files it would then be measured with.
+	const isUsual = dirname(folder) === join(files.disk.root, 'hooks');
+	const place = `hooks/${basename(folder)}${isUsual ? '' : `-${hashOf(files.disk.name(folder)).slice(0, 8)}`}`;
 	const paths = files.add(path, `${workFolder}/${place}/hooks.json`, 'hook', file);
 	paths.push(...files.addTree(folder, `${workFolder}/${place}`, 'hook'));
 

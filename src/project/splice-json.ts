@@ -1,9 +1,19 @@
 // jsonc-parser's own edits reformat the lines beside a change, and break a list whose last item touches its bracket.
 import {findNodeAtLocation, parseTree, type JSONPath, type Node} from 'jsonc-parser';
+import {UserError} from '../core/problem.ts';
 
 function nodeAt(text: string, path: JSONPath): Node | undefined {
-	const tree = parseTree(text.replace(/^\uFEFF/, ' '));
-	return tree && findNodeAtLocation(tree, path);
+	let node = parseTree(text.replace(/^\uFEFF/, ' '));
+	for (const key of path) {
+		// The first of two would be edited, while Claude Code reads the last.
+		if (
+			node?.type === 'object' &&
+			(node.children ?? []).filter(({children}) => children?.[0]?.value === key).length > 1
+		)
+			throw new UserError(`"${key}" stands twice in the settings. Merge the two first; the file was left alone.`);
+		node &&= findNodeAtLocation(node, [key]);
+	}
+	return node;
 }
 
 function endOf({offset, length}: Node): number {
