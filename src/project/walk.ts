@@ -6,7 +6,7 @@ import {isInside, realPath} from './places.ts';
 export type Found = {readonly path: string; readonly linked: boolean};
 
 const neverStaged =
-	/^(?:\.git|\.hg|\.jj|\.skillwatch|\.DS_Store|__pycache__|4913)$|^\.#|^#.*#$|~$|\.(?:sw[a-px]|tmp|bak)$|\.tmp\.|___jb_\w+___$|^sed\w{6}$/;
+	/^(?:\.git|\.hg|\.jj|\.skillwatch|\.DS_Store|__pycache__|4913)$|^\.#|^#.*#$|~$|\.(?:sw[a-px]|tmp|bak)$|\.tmp\.|___jb_\w+___$|^sed(?![a-z]+$)[A-Za-z\d]{6}$/;
 const neverCopied = /^(?:node_modules|\.venv|venv|\.env(?:\..*)?|\.npmrc|.*\.pem)$/;
 const largestFile = 4_000_000;
 const largestIgnoredFolder = {files: 200, bytes: 2_000_000};

@@ -34,13 +34,18 @@ function afterComments(text: string): string {
 // By content: a name says little, and a spreadsheet's ".csv" may hold tabs.
 function parseTree(text: string, file: string): Tree {
 	const start = afterComments(text);
+	const [isYamlName, isTableName] = [/\.ya?ml$/i.test(file), /\.[ct]sv$/i.test(file)];
 	const row = findHeader(text);
 	// Only what stands above the row counts, since a cell may hold anything, and so may a sheet's title.
-	const above = afterComments(text.split('\n', row?.line ?? 0).join('\n'));
-	const isDocument = /^[{[]|^(?:---|- )/.test(above) || /^[\w -]+: *(?:[|>][+-]?)?\n/m.test(above);
-	const header = isDocument && !(/\.[ct]sv$/i.test(file) && !/^(?:\[\s*)?\{|^- /.test(start)) ? undefined : row;
+	// A row that is itself a comment says nothing, and then what follows it counts.
+	const above = afterComments(text.split('\n', row?.line ?? 0).join('\n')) || start;
+	const isDocument =
+		/^[{[]|^(?:---|- )/.test(above) ||
+		/^[\w -]+: *(?:[|>][+-]?)?\n/m.test(above) ||
+		(isYamlName && /^[\w-]+: /.test(above));
+	const header = isDocument && !(isTableName && !/^(?:\[\s*)?\{|^- /.test(start)) ? undefined : row;
 	if (header) return parseTableCases(text, header);
-	if (/\.[ct]sv$/i.test(file) && start !== '' && !/^[{[]|^- /.test(start)) {
+	if (isTableName && start !== '' && !/^[{[]|^- /.test(start)) {
 		throw new Unreadable(
 			1,
 			`has no header row with a prompt column. Name one of its columns ${spellingsOf('prompt').slice(0, 3).join(', ')}, and another should_trigger or expect.`,
@@ -50,7 +55,7 @@ function parseTree(text: string, file: string): Tree {
 	try {
 		return parseJsonCases(text);
 	} catch (error) {
-		if (/\.ya?ml$/i.test(file)) return parseYamlCases(text);
+		if (isYamlName) return parseYamlCases(text);
 		throw error;
 	}
 }

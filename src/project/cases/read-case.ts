@@ -62,7 +62,7 @@ function promptOf(tree: Tree | undefined, line: number, {report}: Around): strin
 	return checkPrompt(textOf(tree), line);
 }
 
-function labelOf(fields: Fields, line: number, around: Around): Label {
+function labelOf(fields: Fields, line: number, around: Pick<Around, 'own' | 'skill'>): Label {
 	const [stated, rivals] = [fields.get('shouldTrigger'), namesOf(fields, 'shouldNotTrigger')];
 	const word = textOf(stated);
 	if (stated && (word === undefined ? stated.kind === 'list' || stated.kind === 'map' : truthOf(word) === undefined)) {
@@ -82,7 +82,7 @@ function labelOf(fields: Fields, line: number, around: Around): Label {
 	if (fires === true) return {...label, own: expect.length + any.length > 0 ? undefined : 'yes'};
 	if (fires === undefined)
 		return {...label, own: fields.get('expect')?.kind === 'null' && !fields.isOurs ? 'quiet' : undefined};
-	// "Should not trigger" is about one skill: the file's own, or else the one that the row names.
+	// "Should not trigger" is about one skill: the one that the case is for, or else the one that it would expect.
 	const isOther = around.skill !== undefined && !expect.includes(around.skill);
 	return expect.length === 0 || isOther
 		? {...label, own: none ? undefined : 'no'}
@@ -141,7 +141,8 @@ function settingsOf(fields: Fields): Record<string, unknown> {
 export function readCase(tree: Tree, around: Around): WrittenCase {
 	const {line} = tree;
 	const fields = fieldsOf(tree);
-	const {own: labelled, ...label} = labelOf(fields, line, around);
+	const skill = textOf(fields.get('skill')) ?? around.skill;
+	const {own: labelled, ...label} = labelOf(fields, line, {own: around.own, skill});
 	const graders = fields
 		.all('graders')
 		.flatMap(itemsOf)
@@ -178,7 +179,7 @@ export function readCase(tree: Tree, around: Around): WrittenCase {
 		line,
 		...label,
 		...(isLabelled ? {own: labelled, tags} : inferLabel(tags)),
-		skill: textOf(fields.get('skill')) ?? around.skill,
+		skill,
 		patterns,
 		needs: files.length > 0 ? `input files (${files.slice(0, 3).join(', ')})` : undefined,
 		grading: isGraded

@@ -59,3 +59,14 @@ test("skills in category folders and a marketplace's plugins bring their cases",
 	});
 	expect(outline(project).sort()).toEqual(['Merge +docx', 'Merge +kit:pdf']);
 });
+
+test("a skill is not taken for sed's scratch file by its name", () => {
+	const {snapshot} = readFrom({
+		...twoSkills,
+		'skills/sediments/SKILL.md': skill('Date rocks'),
+		'skills/sediments/sedX4kq9Z': '',
+	});
+	expect(snapshot.files.map(({origin}) => origin)).toEqual(
+		['docx', 'pdf', 'sediments'].map((name) => `skills/${name}/SKILL.md`),
+	);
+});

@@ -123,3 +123,15 @@ test('a plugin suite gives its skill by a grader, and prompt.md wins over case.y
 	expect(project.cases[2]?.skip).toContain('scaffold');
 	expect(project.cases[2]?.tags).toEqual(['inferred']);
 });
+
+test.each([
+	['a comment', '# Each case has an id, prompt, and label\n- prompt: Merge\n  expect: pdf'],
+	['a description', 'description: Forms, text, and tables\ncases:\n  - prompt: Merge\n    expect: pdf'],
+])('commas in %s do not make YAML a table', (_name, text) => {
+	expect(outline(readFrom({...twoSkills, 'cases/a.yaml': text}))).toEqual(['Merge +pdf']);
+});
+
+test("a row's own skill is the one that should not trigger, and not the one expected instead", () => {
+	const rows = [{query: 'Write', skill: 'pdf', should_trigger: false, expected_skill: 'docx'}];
+	expect(outline(readFrom({...twoSkills, 'evals/a.json': rows}))).toEqual(['Write +docx -pdf']);
+});
