@@ -1,4 +1,4 @@
-import {isPositive, type Case} from '../core/case.ts';
+import type {Case} from '../core/case.ts';
 import type {Staging} from '../core/staging.ts';
 import type {Rules} from '../project/rules-file.ts';
 import type {Evaluation} from '../rules/score.ts';
@@ -16,7 +16,7 @@ export function scoreCases(rules: Rules, cases: readonly Case[]): RuleScore[] {
 		.map((item) => {
 			const evaluation = rules.score(item.prompt);
 			const has = (name: string): boolean => evaluation.matches.some(({skill}) => skill === name);
-			const wanted = !isPositive(item) || (item.expect.every(has) && (item.any.length === 0 || item.any.some(has)));
+			const wanted = item.expect.every(has) && (item.any.length === 0 || item.any.some(has));
 			return {item, evaluation, right: wanted && !item.forbid.some(has)};
 		});
 }

@@ -3,12 +3,13 @@ import * as z from 'zod';
 import type {Problem} from '../core/problem.ts';
 import {longestDescription, type Skill, type SnapshotFile} from '../core/snapshot.ts';
 import {lineAt, parseJson} from '../core/text.ts';
+import {spellingsOf} from '../project/cases/spellings.ts';
 import {findEntry} from '../project/description-entry.ts';
 import {statOf} from '../project/disk.ts';
 import {readIfThere} from '../project/write-file.ts';
 
 const evalsSchema = z.object({skill_name: z.string().optional(), evals: z.array(z.record(z.string(), z.unknown()))});
-const checkKeys = ['expectations', 'assertions', 'expected_behavior', 'graders', 'should_trigger'];
+const checkKeys = spellingsOf('expectations', 'graders', 'shouldTrigger');
 
 function brokenLinks({origin, content}: SnapshotFile, root: string): Problem[] {
 	// Code is blanked rather than cut out, so that line numbers stay true.

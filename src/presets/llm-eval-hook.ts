@@ -2,6 +2,7 @@
 import {spawnSync} from 'node:child_process';
 import {existsSync, realpathSync, writeSync} from 'node:fs';
 import {basename} from 'node:path';
+import {explicitReason} from '../core/case.ts';
 import {classifierInstruction, costPrefix, type ClassifierQuestion} from '../core/classifier.ts';
 import {indexNames} from '../core/names.ts';
 import {clip, oneLine, parseJson} from '../core/text.ts';
@@ -20,7 +21,7 @@ function describeSkills(root: string): ClassifierQuestion['skills'] {
 		// Claude could not call these, and would be sent after a skill that it cannot have.
 		if (
 			meant('description') === '' ||
-			/^(?:true|yes)$/i.test(meant('disable-model-invocation')) ||
+			/^(?:true|yes|on|1)$/i.test(meant('disable-model-invocation')) ||
 			meant('paths') !== ''
 		)
 			return [];
@@ -79,7 +80,7 @@ function classify(question: ClassifierQuestion): string[] {
 }
 
 const {prompt, root} = readHookInput();
-const skills = process.env.SKILLWATCH_CLASSIFYING || /^\/[\w:.-]+(?:\s|$)/.test(prompt) ? [] : describeSkills(root);
+const skills = process.env.SKILLWATCH_CLASSIFYING || explicitReason(prompt) ? [] : describeSkills(root);
 if (skills.length > 0) {
 	const lookUp = indexNames(skills.map(({name}) => ({name, aliases: []})));
 	const named = classify({skills, request: clip(prompt, longestRequest)});

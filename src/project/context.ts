@@ -79,7 +79,7 @@ function enabledPlugins(disk: Disk, settings: JsonObject): string[] {
 }
 
 /** The user's own skills, commands and plugins, without their hooks or permissions. */
-export function readPersonal(project: Project): Omit<Surroundings, 'withMemory'> {
+function readPersonal(project: Project): Omit<Surroundings, 'withMemory'> {
 	const disk = new Disk(project.options.root);
 	const files = new Collection(disk);
 	const set = new SkillSet(files);

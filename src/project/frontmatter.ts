@@ -1,4 +1,5 @@
 import {parseDocument} from 'yaml';
+import {messageOf} from '../core/problem.ts';
 import {asObject, type JsonObject} from './json-file.ts';
 
 export type Frontmatter = {
@@ -19,7 +20,7 @@ function parseBlock(block: string): Pick<Frontmatter, 'fields' | 'error'> {
 	try {
 		return {fields: asObject(document.toJS()) ?? {}};
 	} catch (cause) {
-		return {fields: {}, error: {line: 2, message: cause instanceof Error ? cause.message : 'bad alias'}};
+		return {fields: {}, error: {line: 2, message: messageOf(cause)}};
 	}
 }
 

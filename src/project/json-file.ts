@@ -1,7 +1,10 @@
-import {parse, printParseErrorCode, type ParseError} from 'jsonc-parser';
+import {parse, type ParseError} from 'jsonc-parser';
 import * as z from 'zod';
 import {lineAt, parseJson} from '../core/text.ts';
+import {describeJsonError} from '../rules/json-error.ts';
 import type {Parsed} from './disk.ts';
+
+export {describeJsonError};
 
 export type JsonObject = Record<string, unknown>;
 
@@ -9,12 +12,6 @@ const objectSchema = z.record(z.string(), z.unknown());
 
 export function asObject(value: unknown): JsonObject | undefined {
 	return objectSchema.safeParse(value).data;
-}
-
-export function describeJsonError({error}: ParseError): string {
-	return printParseErrorCode(error)
-		.replaceAll(/(?<=[a-z])(?=[A-Z])/g, ' ')
-		.toLowerCase();
 }
 
 /** A file that Claude Code reads as strict JSON, and passes over in silence when it is not. */

@@ -3,7 +3,7 @@ import {homedir} from 'node:os';
 import {dirname, isAbsolute, join, relative, sep} from 'node:path';
 import {fileURLToPath} from 'node:url';
 
-/** Claude Code's own folder, which we read and never write. */
+/** Claude Code's own folder. Only `--user` writes there, and only on the user's word. */
 export function claudeFolder(): string {
 	return process.env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude');
 }

@@ -23,7 +23,7 @@ function warningNear(text: string, file: string, near: string, message: string):
 	return {severity: 'warning', file, line: lineAt(text, Math.max(0, text.indexOf(JSON.stringify(near)))), message};
 }
 
-export function parseRulesFile(content: Buffer, file: string): Parsed<RuleSet | undefined> {
+function parseRulesFile(content: Buffer, file: string): Parsed<RuleSet | undefined> {
 	const set = readRules(content);
 	if ('message' in set)
 		return {

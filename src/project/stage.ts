@@ -17,7 +17,7 @@ type Hooks = {readonly hooks: readonly NamedHook[]; readonly files: readonly Sna
 let presets: Hooks | undefined;
 
 /** The hooks that ship with skillwatch. A project's folder of the same name comes first. */
-export function presetHooks(): Hooks {
+function presetHooks(): Hooks {
 	if (!presets) {
 		const files = new Collection(new Disk(packageFolder()));
 		presets = {hooks: readHookFolders(files, join(packageFolder(), 'hooks')), files: files.all()};
@@ -80,7 +80,8 @@ export function stageArm(snapshot: Snapshot, hook: string, around: Surroundings)
 	const own = withOwn ? snapshot.wirings : [];
 	const pluginWirings = snapshot.plugins.map(({folder, wirings}) => ({folder, wirings: withOwn ? wirings : []}));
 	const inSettings = [...own, ...chosen.map(({wiring}) => wiring)];
-	const wirings = [...inSettings, ...pluginWirings.flatMap((plugin) => plugin.wirings)];
+	const inPlugins = pluginWirings.flatMap((plugin) => plugin.wirings);
+	const wirings = [...inSettings, ...inPlugins];
 	const hooks = wirings.flatMap((wiring) => wiring.hooks);
 
 	const hookFiles =
@@ -115,7 +116,7 @@ export function stageArm(snapshot: Snapshot, hook: string, around: Surroundings)
 	const plugins = [...snapshot.plugins.map(({folder}) => folder), ...around.plugins];
 	const stateless = isStateless(
 		chosen,
-		[...own, ...pluginWirings.flatMap((plugin) => plugin.wirings)].flatMap((wiring) => wiring.hooks),
+		[...own, ...inPlugins].flatMap((wiring) => wiring.hooks),
 	);
 	const descriptions = snapshot.skills.map(({name, surface}) => [name, surface]);
 	const miswired = wirings.flatMap(({file, miswired: messages}) => messages.map((message) => `${file}: ${message}`));

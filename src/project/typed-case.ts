@@ -1,4 +1,4 @@
-import {deriveId, explicitReason, type Case} from '../core/case.ts';
+import {explicitReason, type Case} from '../core/case.ts';
 import {UserError} from '../core/problem.ts';
 import type {Skill} from '../core/snapshot.ts';
 import {resolveCases} from './resolve-cases.ts';
@@ -12,7 +12,6 @@ export function typedCase(prompt: string, expect: readonly string[], skills: rea
 	if (none && expect.length > 1) throw new UserError('--expect none cannot stand beside an expected skill.');
 
 	const written = {
-		id: deriveId(prompt),
 		prompt,
 		expect: none ? [] : expect,
 		any: [],

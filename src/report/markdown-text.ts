@@ -1,7 +1,5 @@
-import {clip} from '../core/text.ts';
+import {clip, joiner} from '../core/text.ts';
 import {printable} from './line.ts';
-
-const joiner = '\u2060';
 
 // GitHub finds mentions, references and links after it has read backslashes and entities, so only code is inert.
 // A word stays outside code only if it is plainly a word or a figure.

@@ -1,7 +1,8 @@
 // Checked by hand rather than with zod, whose start-up alone would use up the hook's time.
-import {parse, printParseErrorCode, type ParseError} from 'jsonc-parser';
+import {parse, type ParseError} from 'jsonc-parser';
 import {decodeText} from '../core/decode.ts';
 import {lineAt, parseJson} from '../core/text.ts';
+import {describeJsonError} from './json-error.ts';
 import {defaultWeights, listNames, type ListName, type Rule, type RuleSet, type Weights} from './rule-set.ts';
 
 /** `foreign` is set when the file is sound, but of some other kind. */
@@ -156,12 +157,9 @@ function parseLeniently(text: string): {document: unknown} | Refusal {
 	const document: unknown = parse(text, errors, {allowTrailingComma: true});
 	const [first] = errors;
 	if (!first) return {document};
-	const cause = printParseErrorCode(first.error)
-		.replaceAll(/(?<=[a-z])(?=[A-Z])/g, ' ')
-		.toLowerCase();
 	return {
 		line: lineAt(text, first.offset),
-		message: `is not valid JSON (${cause}). Mend this line; in a pattern, write each backslash twice.`,
+		message: `is not valid JSON (${describeJsonError(first)}). Mend this line; in a pattern, write each backslash twice.`,
 	};
 }
 

@@ -1,4 +1,5 @@
-import {printParseErrorCode, visit} from 'jsonc-parser';
+import {visit} from 'jsonc-parser';
+import {describeJsonError} from '../../rules/json-error.ts';
 import {limits, tooDeep, tooManyCases} from './limits.ts';
 import {Unreadable, type Tree} from './tree.ts';
 
@@ -36,12 +37,9 @@ function parseValue(text: string, firstLine: number): Tree {
 					);
 			},
 			onError(error, _offset, _length, line) {
-				const cause = printParseErrorCode(error)
-					.replaceAll(/(?<=[a-z])(?=[A-Z])/g, ' ')
-					.toLowerCase();
 				throw new Unreadable(
 					line + firstLine,
-					`is not valid JSON (${cause}). Mend this line: keys and text need straight double quotes, and commas between them.`,
+					`is not valid JSON (${describeJsonError({error})}). Mend this line: keys and text need straight double quotes, and commas between them.`,
 				);
 			},
 		},
