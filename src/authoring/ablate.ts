@@ -18,7 +18,7 @@ export type ClauseEffect = {
 export type Ablation = {readonly arm: Arm; readonly cases: number; readonly clauses: readonly ClauseEffect[]};
 
 const mostClauses = 12;
-const sentenceEnd = /(?<=[.!?;] |[。！？；])(?<!\b(?:e\.g|i\.e|etc|vs)\. )/;
+const sentenceEnd = /(?<=[.!?;] |[。！？；])(?<!\b(?:e\.g|i\.e|etc|vs)\. )|(?<= )(?=[-•*] )/;
 const clauseEnd = /(?<=, |: |[、，])|(?= (?:or|and) (?:when|whenever|if|for|to)\b)/;
 
 /** Pieces that join up to the whole text. A piece is at least two words long, and there are twelve at most. */

@@ -47,7 +47,7 @@ export function planSuggestion(work: Work): {training: Case[]; holdout: Case[]} 
 	) {
 		const has = `${count(own, 'case')} of its own, ${training.length - own} on which it must not fire, and ${holdout.length} tagged holdout`;
 		throw new UserError(
-			`Too few cases: ${skill.name} has ${has}. It needs ${fewest.own}, ${fewest.others} and ${fewest.holdout}, with one of its own among the last. "skillwatch draft" writes some.`,
+			`Too few cases: ${skill.name} has ${has}. It needs ${fewest.own} of its own, ${fewest.others} on which it must not fire, and ${fewest.holdout} holdouts that include one of its own. "skillwatch draft" writes some.`,
 		);
 	}
 	return {training, holdout};

@@ -1,3 +1,4 @@
+import {setMaxListeners} from 'node:events';
 import * as z from 'zod';
 import {hashOf} from '../core/hash.ts';
 import {messageOf, UserError} from '../core/problem.ts';
@@ -37,6 +38,7 @@ export type RunnerOptions = {
 
 const appliedSchema = z.object({applied: z.object({model: z.string()})});
 const never = new AbortController().signal;
+setMaxListeners(0, never);
 const hooksOff = {disableAllHooks: true};
 
 function faultOfStart(error: unknown): Fault | undefined {

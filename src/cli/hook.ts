@@ -2,7 +2,8 @@ import {resolve} from 'node:path';
 import * as z from 'zod';
 import {describeProblem, refuse, UserError} from '../core/problem.ts';
 import {parseJson} from '../core/text.ts';
-import {planInstall, planRemoval, type HookChange} from '../project/install-hook.ts';
+import {noRulesMessage} from '../diagnose/rule-scores.ts';
+import {installFolder, planInstall, planRemoval, type HookChange} from '../project/install-hook.ts';
 import {rulesOf} from '../project/rules-file.ts';
 import {findHook, hookNames} from '../project/stage.ts';
 import {hookChangeText} from '../report/install-text.ts';
@@ -34,7 +35,7 @@ export async function listHooks(flags: Flags): Promise<ExitCode> {
 		const {wiring, files} = findHook(snapshot, name);
 		const text = files.find(({path}) => path.endsWith('/hooks.json'))?.content.toString() ?? '';
 		const isWired = ({handler}: (typeof wired)[number]): boolean =>
-			handler.command?.includes(`/skillwatch-${name}/`) ??
+			handler.command?.includes(`/${installFolder(name)}/`) ??
 			wiring.hooks.some((hook) => JSON.stringify(hook.handler) === JSON.stringify(handler));
 		return {
 			name,
@@ -107,10 +108,7 @@ export async function explainRules(flags: Flags, prompt = ''): Promise<ExitCode>
 	const {root} = project.options;
 	const rules = rulesOf(project.snapshot, root);
 	const problems = project.problems.filter(({file}) => file.endsWith('skill-rules.json'));
-	if (!rules)
-		throw problems.length > 0
-			? refuse(problems)
-			: new UserError('There is no skill-rules.json. Write one in .claude/hooks/, .claude/skills/ or .claude/.');
+	if (!rules) throw problems.length > 0 ? refuse(problems) : new UserError(noRulesMessage);
 	for (const problem of problems) say(describeProblem(problem), 'warn');
 
 	const evaluation = rules.score(

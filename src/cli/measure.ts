@@ -1,5 +1,6 @@
 import type {Case} from '../core/case.ts';
 import {unique} from '../core/lists.ts';
+import {requireRules} from '../diagnose/rule-scores.ts';
 import type {Arm} from '../measure/arm.ts';
 import {Unfinished} from '../measure/consult.ts';
 import {isLarge, planShots, type Job} from '../measure/plan.ts';
@@ -66,6 +67,7 @@ export async function measure(
 	goalOf = (_arm: Arm, _item: Case): number => rig.settings.shots,
 ): Promise<Measurement> {
 	const {engine, connection} = rig;
+	requireRules(arms, rig.root);
 	if (connection.unconfined && !arms.every(({local}) => local))
 		say(`Running unconfined: ${connection.unconfined}.`, 'dim');
 	// Stored shots are found by the probe. Where none can count, the first shots need not wait for it.

@@ -1,27 +1,26 @@
 import {isPositive, wantedSkills} from '../core/case.ts';
 import {tally, unique} from '../core/lists.ts';
-import {bySkill, isMeasured, noSkill, type CaseResult} from '../measure/results.ts';
+import {bySkill, isMeasured, negatives, type CaseResult} from '../measure/results.ts';
 
 export type Confusion = {
 	readonly fired: readonly string[];
 	readonly rows: readonly {readonly expected: string; readonly counts: readonly number[]}[];
 };
 
-/** Shots by the skill expected and the skill called. A call that the case also wants is no confusion, and is left out. */
+/** Shots by the skill expected and the skill called. A call that the case also wants, or that a negative allows, is no confusion, and is left out. */
 export function confusionOf(results: readonly CaseResult[]): Confusion {
 	const rows = bySkill(results).map(([expected, own]) => {
 		const calls = own.flatMap(({item, shots}) =>
-			shots.filter(isMeasured).flatMap(({skills}) => {
-				const relevant = skills.filter(
-					(name) => name === expected || !isPositive(item) || !wantedSkills(item).includes(name),
-				);
-				return skills.length === 0 ? [noSkill] : relevant;
+			shots.filter(isMeasured).flatMap(({skills, outcome}) => {
+				if (!isPositive(item)) return outcome === 'pass' ? [negatives] : skills;
+				const relevant = skills.filter((name) => name === expected || !wantedSkills(item).includes(name));
+				return skills.length === 0 ? [negatives] : relevant;
 			}),
 		);
 		return {expected, counts: new Map(tally(calls))};
 	});
 	const names = unique([...rows.map(({expected}) => expected), ...rows.flatMap(({counts}) => [...counts.keys()])]);
-	const fired = [...names.filter((name) => name !== noSkill), noSkill];
+	const fired = [...names.filter((name) => name !== negatives), negatives];
 	return {
 		fired,
 		rows: rows.map(({expected, counts}) => ({expected, counts: fired.map((name) => counts.get(name) ?? 0)})),

@@ -9,8 +9,9 @@ import {noCasesMessage, type Project} from '../project/project.ts';
 /** A skill with no positive case is never measured, and one with no negative could fire on everything unnoticed. */
 export function coverageProblems({snapshot, cases}: Project): Problem[] {
 	if (cases.length === 0) return [{severity: 'warning', file: 'cases', message: noCasesMessage}];
-	const wanted = new Set(cases.flatMap(wantedSkills));
-	const forbidden = new Set([...new Set(cases.map(({forbid}) => forbid))].flat());
+	const run = cases.filter(({skip}) => !skip);
+	const wanted = new Set(run.flatMap(wantedSkills));
+	const forbidden = new Set([...new Set(run.map(({forbid}) => forbid))].flat());
 	return snapshot.skills
 		.filter(({kind, hidden}) => kind === 'skill' && !hidden)
 		.flatMap(({name, file}): Problem[] => [

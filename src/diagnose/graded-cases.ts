@@ -29,7 +29,7 @@ export function gradedCaseProblems({cases, snapshot, options}: Project): Problem
 		severity: 'warning',
 		file,
 		line: own[0]?.line,
-		message: `${count(own.length, 'graded case has', 'graded cases have')} no model pin, so scores may move with the default model. Add "model".`,
+		message: `${count(own.length, 'graded case has', 'graded cases have')} no model pin, so the scores of "eval" may move with the default model. Add "model".`,
 	}));
 	return [...ofEach, ...ofFiles];
 }

@@ -35,7 +35,7 @@ export function compareWords(arm: Arm, prompt: string, name: string): {shared: s
 	const known = new Set(contentWords(`${name} ${shownText(arm, name)}`).map(stem));
 	const words = [...new Map(contentWords(prompt).map((word) => [stem(word), word]))];
 	const where = (has: boolean): string[] => words.filter(([root]) => known.has(root) === has).map(([, word]) => word);
-	return {shared: where(true), lacking: where(false)};
+	return {shared: where(true), lacking: where(false).filter((word) => !/^(?:[a-z]|\d+)$/i.test(word))};
 }
 
 function listingFindings(arm: Arm, item: Case): Finding[] {
@@ -198,7 +198,11 @@ export function triage(arm: Arm, item: Case, history: readonly Arm[]): Finding[]
 	if (item.skip)
 		return [{cause: 'Not run', evidence: item.skip, next: `Edit the case at ${item.file}:${item.line ?? 1}.`}];
 	const {shots} = arm.result(item);
-	const groups = [...groupBy(shots, ({outcome}) => [outcome]).values()].sort((a, b) => b.length - a.length);
+	// Each group is explained by one name or reason, so its count must be of that one.
+	const kindOf = ({outcome, skills, reason}: Judged): string[] => [
+		outcome === 'error' ? `${outcome} ${reason}` : `${outcome} ${skills.toSorted().join()}`,
+	];
+	const groups = [...groupBy(shots, kindOf).values()].sort((a, b) => b.length - a.length);
 	const fromShots = groups.flatMap((group) => {
 		const finding = group[0] && explainShots(arm, item, group[0].outcome, group);
 		return finding ? [{...finding, cause: `${finding.cause}, in ${group.length} of ${shots.length} shots`}] : [];

@@ -1,5 +1,6 @@
 import {basename, dirname, posix, resolve} from 'node:path';
 import * as z from 'zod';
+import {unique} from '../core/lists.ts';
 import type {Problem} from '../core/problem.ts';
 import {longestDescription, type Skill, type SnapshotFile} from '../core/snapshot.ts';
 import {lineAt, parseJson} from '../core/text.ts';
@@ -16,24 +17,26 @@ function brokenLinks({origin, content}: SnapshotFile, root: string): Problem[] {
 	const text = content
 		.toString()
 		.replaceAll(/^ *(```|~~~)[^]*?^ *\1|`[^`\n]*`/gm, (code) => code.replaceAll(/./g, ' '));
-	return [...text.matchAll(/\]\(<?([^()\s<>#]+\.md)(?:#[^()\s]*)?>?(?: "[^"]*")?\)/g)].flatMap(
-		({1: target = '', index}): Problem[] => {
-			const isOurs = !/^(?:\w+:|\/|~)|[${}]/.test(target);
-			const exists = [target, target.replaceAll('%20', ' ')].some((path) =>
-				statOf(resolve(root, dirname(origin), path)),
-			);
-			return isOurs && !exists
-				? [
-						{
-							severity: 'warning',
-							file: origin,
-							line: lineAt(text, index),
-							message: `links to ${target}, which does not exist. Mend the link, or add the file.`,
-						},
-					]
-				: [];
-		},
+	const dead = [...text.matchAll(/\]\(<?([^()\s<>#]+\.md)(?:#[^()\s]*)?>?(?: "[^"]*")?\)/g)].filter(
+		({1: target = ''}) =>
+			!/^(?:\w+:|\/|~)|[${}]/.test(target) &&
+			![target, target.replaceAll('%20', ' ')].some((path) => statOf(resolve(root, dirname(origin), path))),
 	);
+	const targets = unique(dead.map(([, target]) => target));
+	const cure =
+		targets.length > 1
+			? 'which do not exist. Mend the links, or add the files.'
+			: 'which does not exist. Mend the link, or add the file.';
+	return dead[0]
+		? [
+				{
+					severity: 'warning',
+					file: origin,
+					line: lineAt(text, dead[0].index),
+					message: `links to ${targets.join(', ')}, ${cure}`,
+				},
+			]
+		: [];
 }
 
 // Its syntax, and the other shapes that it comes in, are the case reader's to judge.

@@ -1,6 +1,6 @@
 import {wantedSkills, type Case} from '../core/case.ts';
 import {tally} from '../core/lists.ts';
-import {bySkill, isFailing, isMeasured, noSkill, type CaseResult} from './results.ts';
+import {bySkill, isFailing, isMeasured, negatives, type CaseResult} from './results.ts';
 import {meanRate} from './statistics.ts';
 import {addScores, scorePairs, verdictOf, type Score, type Verdict} from './verdict.ts';
 
@@ -89,7 +89,7 @@ export function compareDiffs(diffs: readonly CaseDiff[]): Comparison {
 export function compareBySkill(diffs: readonly CaseDiff[]): (Comparison & {readonly skill: string | null})[] {
 	return [
 		{skill: null, ...compareDiffs(diffs)},
-		...bySkill(diffs).map(([skill, own]) => ({skill: skill === noSkill ? 'none' : skill, ...compareDiffs(own)})),
+		...bySkill(diffs).map(([skill, own]) => ({skill: skill === negatives ? 'none' : skill, ...compareDiffs(own)})),
 	];
 }
 

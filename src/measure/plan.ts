@@ -12,6 +12,8 @@ export function planShots(
 	goalOf: (arm: Arm, item: Case) => number,
 ): Job[] {
 	for (const arm of arms) arm.refresh();
+	// Cases with one prompt share its shots.
+	const planned = new Map(arms.map((arm) => [arm, new Map<string, number>()]));
 	return cases
 		.filter(({skip}) => !skip)
 		.flatMap((item) => {
@@ -20,7 +22,10 @@ export function planShots(
 			);
 			const needs = distinct.map((arm) => {
 				const goal = goalOf(arm, item);
-				return {job: {arm, item, goal}, missing: goal - arm.result(item).measured};
+				const goals = arm.notLoaded(item) ? undefined : planned.get(arm);
+				const has = Math.max(arm.result(item).measured, goals?.get(item.prompt) ?? 0);
+				goals?.set(item.prompt, Math.max(has, goal));
+				return {job: {arm, item, goal}, missing: goal - has};
 			});
 			const rounds = Math.max(0, ...needs.map(({missing}) => missing));
 			return Array.from({length: rounds}, (_, round) =>

@@ -38,7 +38,8 @@ export type Summary = {
 	readonly costUsd: number;
 };
 
-export const noSkill = 'no skill';
+/** The group of cases that want no skill in particular. The space keeps it apart from any skill's name. */
+export const negatives = 'must not fire';
 
 export function isMeasured({outcome}: Judged): boolean {
 	return outcome !== 'error';
@@ -83,8 +84,8 @@ export function summarize(results: readonly CaseResult[]): Summary {
 
 /** A case counts for each skill that it wants; the negatives form one more group, which comes last. */
 export function bySkill<T extends {readonly item: Case}>(rows: readonly T[]): [string, T[]][] {
-	const groups = [...groupBy(rows, ({item}) => (isPositive(item) ? wantedSkills(item) : [noSkill]))];
-	return groups.sort(([a], [b]) => Number(a === noSkill) - Number(b === noSkill) || a.localeCompare(b));
+	const groups = [...groupBy(rows, ({item}) => (isPositive(item) ? wantedSkills(item) : [negatives]))];
+	return groups.sort(([a], [b]) => Number(a === negatives) - Number(b === negatives) || a.localeCompare(b));
 }
 
 export function byTag<T extends {readonly item: Case}>(rows: readonly T[]): [string, T[]][] {

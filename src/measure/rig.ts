@@ -67,6 +67,10 @@ export class Rig {
 		return new Rig(project, settings, connection, store, loopback, patient);
 	}
 
+	get root(): string {
+		return this.project.options.root;
+	}
+
 	/** Takes up a new reading of the project. Arms made from now on use it. */
 	follow(project: Project): void {
 		if (hashOf(project.access) !== hashOf(this.project.access)) this.claude.useAccess(project.access);

@@ -4,32 +4,40 @@ import {basename, dirname, join} from 'node:path';
 import {execaSync} from 'execa';
 import {onExit} from 'signal-exit';
 import {UserError} from '../core/problem.ts';
-import {isFile, isFolder} from './disk.ts';
+import {isFile, isFolder, statOf} from './disk.ts';
 import {realPath} from './places.ts';
+
+function git(cwd: string, args: readonly string[], env?: Record<string, string>): string | undefined {
+	const {failed, stdout} = execaSync('git', args, {cwd, env, reject: false});
+	return failed ? undefined : stdout;
+}
+
+// With its submodules, or their skills would seem to be new. One that is not checked out is missing on both sides.
+function writeCommit(top: string, commit: string, copy: string, index: string): void {
+	const env = {GIT_INDEX_FILE: index};
+	const written =
+		git(top, ['-c', 'core.sparseCheckout=false', '-c', 'submodule.recurse=false', 'read-tree', commit], env) !==
+			undefined && git(top, ['checkout-index', '--all', `--prefix=${copy}/`], env) !== undefined;
+	if (!written) throw new UserError(`The commit ${commit} of ${top} could not be read. Run "git fetch" there.`);
+	const entries = git(top, ['ls-files', '--stage', '-z'], env) ?? '';
+	for (const [, pinned = '', path = ''] of entries.matchAll(/(?<=^|\0)160000 (\w+) \d\t([^\0]+)/g)) {
+		if (statOf(join(top, path, '.git'))) writeCommit(join(top, path), pinned, join(copy, path), index);
+	}
+}
 
 /** Writes out a commit's files, without touching the user's index, and returns the project's folder among them. */
 export function checkOut(root: string, ref: string): string | undefined {
-	const git = (
-		args: readonly string[],
-		options: {cwd?: string; env?: Record<string, string>} = {},
-	): string | undefined => {
-		const {failed, stdout} = execaSync('git', args, {cwd: root, reject: false, ...options});
-		return failed ? undefined : stdout;
-	};
-	const commit = git(['rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`]);
-	const top = git(['rev-parse', '--show-toplevel']);
+	const commit = git(root, ['rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`]);
+	const top = git(root, ['rev-parse', '--show-toplevel']);
 	if (commit === undefined || top === undefined) return undefined;
 
 	const scratch = realPath(mkdtempSync(join(tmpdir(), 'skillwatch-ref-')));
 	onExit(() => rmSync(scratch, {recursive: true, force: true}));
 	// A lone skill may be named after its folder and that folder's parent.
 	const copy = join(scratch, basename(dirname(top)), basename(top));
-	const options = {cwd: top, env: {GIT_INDEX_FILE: join(scratch, '.index')}};
-	const written =
-		git(['-c', 'core.sparseCheckout=false', 'read-tree', commit], options) !== undefined &&
-		git(['checkout-index', '--all', `--prefix=${copy}/`], options) !== undefined;
-	const folder = join(copy, git(['rev-parse', '--show-prefix']) ?? '').replace(/[\\/]$/, '');
-	if (!written || !isFolder(folder))
+	writeCommit(top, commit, copy, join(scratch, '.index'));
+	const folder = join(copy, git(root, ['rev-parse', '--show-prefix']) ?? '').replace(/[\\/]$/, '');
+	if (!isFolder(folder))
 		throw new UserError(`The project's folder could not be read from ${ref}. Choose a commit that has it.`);
 
 	// Local settings are not in git, and must not count as a difference. Absolute paths must lead to the old scripts.

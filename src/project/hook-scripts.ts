@@ -2,6 +2,7 @@ import {homedir, tmpdir} from 'node:os';
 import {basename, dirname, join, posix, resolve} from 'node:path';
 import {hashOf} from '../core/hash.ts';
 import {workFolder} from '../core/snapshot.ts';
+import {lineAt} from '../core/text.ts';
 import type {Wiring} from '../core/wiring.ts';
 import type {Collection} from './collection.ts';
 import {isFile, isFolder, statOf} from './disk.ts';
@@ -65,6 +66,18 @@ export function quoteStaged(path: string): string {
 	return `"${path.replaceAll(/["`\\]|\$(?!\{CLAUDE_PROJECT_DIR\})/g, String.raw`\$&`)}"`;
 }
 
+// Only a plain call is judged, since a longer command may test for its script or make it.
+function reportMissingScript({disk}: Collection, file: string, command: string): void {
+	const [, word] =
+		/^(?:(?:bash|sh|node|python3?) +)?("?\$\{?CLAUDE_PROJECT_DIR\}?"?\/[\w./-]+"?)(?: [^;|&]*)?$/.exec(command) ?? [];
+	const script = word && expand(word, disk.root);
+	if (!script || statOf(script)) return;
+	const [path, name] = [resolve(disk.root, file), disk.name(script)];
+	const text = disk.load(path)?.content.toString() ?? '';
+	const message = `its hook runs ${name}, which does not exist. Add the script, or mend the path.`;
+	disk.report('error', path, message, lineAt(text, Math.max(0, text.indexOf(name))));
+}
+
 /**
  * Stages the files that a wiring's commands name. A command that names one by an absolute path is pointed at the staged
  * copy; otherwise an older variant would run today's script.
@@ -73,6 +86,7 @@ export function stageWiring(files: Collection, wiring: Wiring, paths: string[]):
 	const hooks = wiring.hooks.map((hook) => {
 		const {command, args} = hook.handler;
 		if (command === undefined) return hook;
+		reportMissingScript(files, wiring.file, command);
 		const plain = (word: string): string => restageWord(files, word, paths) ?? word;
 		if (args) return {...hook, handler: {...hook.handler, command: plain(command), args: args.map(plain)}};
 		const restaged = command.replaceAll(shellWord, (whole, redirection: string | undefined, word: string) => {

@@ -1,5 +1,5 @@
-import {rmSync} from 'node:fs';
-import {basename, join, posix} from 'node:path';
+import {lstatSync, readdirSync, rmdirSync, rmSync} from 'node:fs';
+import {basename, dirname, join, posix} from 'node:path';
 import {isDeepStrictEqual} from 'node:util';
 import {refuse, UserError} from '../core/problem.ts';
 import {workFolder, type Snapshot} from '../core/snapshot.ts';
@@ -28,9 +28,13 @@ export type HookChange = {
 export type Target = {readonly root: string; readonly user: boolean};
 type IsOurs = (event: string, handler: unknown) => boolean;
 
+export function installFolder(name: string): string {
+	return `hooks/skillwatch-${basename(name).replaceAll(/[^\w.-]/g, '-')}`;
+}
+
 function placesOf({root, user}: Target, name: string): {home: string; folder: string; variable: string} {
 	const home = user ? claudeFolder() : join(root, '.claude');
-	const folder = `hooks/skillwatch-${basename(name).replaceAll(/[^\w.-]/g, '-')}`;
+	const folder = installFolder(name);
 	return {
 		home,
 		folder,
@@ -190,7 +194,10 @@ export function planRemoval(snapshot: Snapshot, name: string, target: Target): H
 		others: otherHooks(target, home, isOurs, () => false),
 		apply() {
 			if (after !== text) replaceFile(path, seen, after);
-			if (removes) rmSync(removes, {recursive: true});
+			if (!removes) return;
+			rmSync(removes, {recursive: true});
+			if (readdirSync(dirname(removes)).length === 0 && !lstatSync(dirname(removes)).isSymbolicLink())
+				rmdirSync(dirname(removes));
 		},
 	};
 }

@@ -4,8 +4,6 @@ import {lineAt, parseJson} from '../core/text.ts';
 import {describeJsonError} from '../rules/json-error.ts';
 import type {Parsed} from './disk.ts';
 
-export {describeJsonError};
-
 export type JsonObject = Record<string, unknown>;
 
 const objectSchema = z.record(z.string(), z.unknown());

@@ -6,6 +6,7 @@ import type {Snapshot, SnapshotFile} from '../core/snapshot.ts';
 import {promptEvents} from '../core/wiring.ts';
 import {changedFiles} from './changes.ts';
 import {listingKeys} from './claude-settings.ts';
+import {statOf} from './disk.ts';
 import {skillFileName} from './find-skills.ts';
 import {isInside} from './places.ts';
 import {manifestPath} from './plugin.ts';
@@ -84,14 +85,22 @@ function remove(root: string, path: string): void {
 	}
 }
 
-/** What it takes for the project's files to hold a variant again. Nothing is written unless every file is as last read. */
-export function planRestore(project: Project, target: Snapshot): Restore {
+/**
+ * What it takes for the project's files to hold a variant again, which was made at `madeAt`. Nothing is written unless
+ * every file is as last read.
+ */
+export function planRestore(project: Project, target: Snapshot, madeAt: number): Restore {
 	const {root} = project.options;
+	// A new SKILL.md or hooks.json takes along what already lay in its folder.
+	const isNew = ({role, origin, hash}: SnapshotFile): boolean =>
+		role === 'skill' ||
+		target.files.some((file) => file.hash === hash) ||
+		(statOf(resolve(root, origin))?.birthtimeMs ?? 0) >= madeAt;
 	const changes = changedFiles(project.snapshot, target, 'origin');
 	const ours = changes.filter(
 		({before, after}) =>
 			[before, after].every((file) => !file || isRestorable(file)) &&
-			(after ?? (before && wasAdded(before, project.snapshot, target))),
+			(after ?? (before && isNew(before) && wasAdded(before, project.snapshot, target))),
 	);
 	const fileWrites = ours.map(({origin, before, after}): Write => ({
 		origin,

@@ -1,3 +1,4 @@
+import {diffArrays} from 'diff';
 import {stringify} from 'yaml';
 import {UserError} from '../core/problem.ts';
 import {oneLine} from '../core/text.ts';
@@ -15,6 +16,28 @@ function scalarFor(text: string, wasQuoted: boolean): string {
 	return isPlain && !wasQuoted ? text : quoted;
 }
 
+const widestLine = 100;
+
+// The words that stay keep their line breaks, so that an edit of a long block is a small diff. Claude Code joins the lines.
+function blockFor(text: string, raw: string, newline: string): string | undefined {
+	const [, header, body = '', indent] = /^\s*([|>]-?)[ \t]*((?:\r?\n)+( +)\S[^]*)$/.exec(raw) ?? [];
+	if (header === undefined || /---|[\p{Cc}\p{Cs}\uFEFF\uFFFE\uFFFF]/u.test(text)) return undefined;
+	const gaps = body.match(/\s+/g) ?? [];
+	let [written, carried] = ['', ''];
+	for (const {value: words, added, removed} of diffArrays(oneLine(body).split(' '), text.split(' '))) {
+		for (const word of words) {
+			const own = added ? ' ' : (gaps.shift() ?? ' ');
+			if (own.includes('\n') && !carried) carried = own;
+			if (removed) continue;
+			const isFull = added && written.length - written.lastIndexOf('\n') + word.length > widestLine;
+			const next = `${newline}${indent}`;
+			written += `${written === '' ? next : carried || (isFull ? next : own)}${word}`;
+			carried = '';
+		}
+	}
+	return header + written;
+}
+
 /** The file with another description, and every other byte as it was. */
 export function withDescription(content: Buffer, description: string, file: string): Buffer {
 	const wanted = oneLine(description);
@@ -26,15 +49,19 @@ export function withDescription(content: Buffer, description: string, file: stri
 		throw new UserError(`${file}:1: has no frontmatter to put a description in. Open it with "e" and add one.`);
 
 	const entry = findEntry(bytes, 'description');
-	const value = Buffer.from(scalarFor(wanted, /^\s*["']/.test(entry?.raw ?? ''))).toString('latin1');
-	const gap = /^[ \t]+(?=\S)/.exec(entry?.raw ?? '')?.[0] ?? ' ';
 	const newline = bytes.includes('\r\n') ? '\r\n' : '\n';
+	const raw = Buffer.from(entry?.raw ?? '', 'latin1').toString();
+	const value = Buffer.from(blockFor(wanted, raw, newline) ?? scalarFor(wanted, /^\s*["']/.test(raw))).toString(
+		'latin1',
+	);
+	const gap = /^[ \t]+(?=\S)/.exec(entry?.raw ?? '')?.[0] ?? ' ';
 	const written = entry
 		? bytes.slice(0, entry.start) + gap + value + bytes.slice(entry.end)
 		: `${bytes.slice(0, block.end)}description: ${value}${newline}${bytes.slice(block.end)}`;
 
 	const result = Buffer.from(written, 'latin1');
-	if (readFrontmatter(result.toString()).fields.description !== wanted) {
+	const {description: read} = readFrontmatter(result.toString()).fields;
+	if (typeof read !== 'string' || oneLine(read) !== wanted) {
 		throw new UserError(
 			`${file}:${entry?.line ?? 1}: Claude Code would not read a description here, because of the rest of the frontmatter. Mend that first; "skillwatch check" says how.`,
 		);

@@ -16,6 +16,12 @@ const looks: Readonly<Record<ClauseEffect['effect'], readonly [mark: string, ton
 	idle: ['○', 'dim'],
 };
 
+// A case can be won or lost by chance, so a mark that no verdict backs carries a doubt.
+function labelOf({effect, own, others}: ClauseEffect, index: number): string {
+	const isUnsure = effect !== 'idle' && [own, others].every(({verdict}) => verdict === "can't tell yet");
+	return `${index + 1}${looks[effect][0]}${isUnsure ? '?' : ''}`;
+}
+
 export function proposalLine({prompt, kind, expect, keep}: Proposal): Line {
 	const label = kind === 'sibling' ? `for ${expect}` : kind;
 	return [
@@ -29,8 +35,9 @@ function caseLines(label: (diff: CaseDiff) => Line, diffs: readonly CaseDiff[], 
 	return diffs.map((diff) => cut(['    ', ...label(diff), `: ${oneLine(diff.item.prompt)}`], width));
 }
 
-function clauseLines({text, own, others, effect}: ClauseEffect, index: number, width: number): Line[] {
-	const [mark, tone] = looks[effect];
+function clauseLines(clause: ClauseEffect, index: number, width: number): Line[] {
+	const {text, own, others, effect} = clause;
+	const [, tone] = looks[effect];
 	const moved = ({won, lost}: Comparison): boolean => won.length + lost.length > 0;
 	const part = (title: string, comparison: Comparison, won: string, lost: string): Line[] => [
 		...wrap([`  ${title}: `, ...verdictLine(comparison)], width, '    '),
@@ -38,7 +45,7 @@ function clauseLines({text, own, others, effect}: ClauseEffect, index: number, w
 		...caseLines(() => [toned('bad', lost)], comparison.lost, width),
 	];
 	return [
-		...wrap([toned(tone, `${index + 1}${mark} `), toned('strong', text.trim())], width, '   '),
+		...wrap([toned(tone, `${labelOf(clause, index)} `), toned('strong', text.trim())], width, '   '),
 		...(effect === 'idle'
 			? wrap(
 					[
@@ -58,8 +65,8 @@ function clauseLines({text, own, others, effect}: ClauseEffect, index: number, w
 
 /** The description painted by effect, and then the evidence for each clause. */
 export function ablationText({arm, cases, clauses}: Ablation, width: number): Line[] {
-	const painted = clauses.map(({text, effect}, index) =>
-		toned(looks[effect][1], `[${index + 1}${looks[effect][0]} ${text.trim()}] `),
+	const painted = clauses.map((clause, index) =>
+		toned(looks[clause.effect][1], `[${labelOf(clause, index)} ${clause.text.trim()}] `),
 	);
 	return sections(
 		wrap(
@@ -67,7 +74,7 @@ export function ablationText({arm, cases, clauses}: Ablation, width: number): Li
 				...modelLabel(arm),
 				toned(
 					'dim',
-					` · ${count(cases, 'case')} · + wins prompts, − does harm, ± both, ○ moves none · rates run from without the clause to with it`,
+					` · ${count(cases, 'case')} · + wins prompts, − does harm, ± both, ○ moves none, ? may be chance: add --shots · rates run from without the clause to with it`,
 				),
 			],
 			width,

@@ -1,16 +1,18 @@
 import {confusionOf} from '../diagnose/confusion.ts';
-import {bySkill, byTag, noSkill, type CaseResult} from '../measure/results.ts';
+import {bySkill, byTag, negatives, type CaseResult} from '../measure/results.ts';
 import {sections, toned, wrap, type Line} from './line.ts';
 import {ratesTable} from './rates.ts';
 import {table} from './table.ts';
 
 function confusionLines(results: readonly CaseResult[], width: number): Line[] {
 	const {fired, rows} = confusionOf(results);
-	const label = (name: string): string => (name === noSkill ? 'none' : String(fired.indexOf(name) + 1));
+	const label = (name: string): string => (name === negatives ? 'none' : String(fired.indexOf(name) + 1));
 	const title: Line = [toned('strong', 'Shots by the skill expected and the skill called')];
 	if (fired.length * 5 + 24 > width) {
 		const listed = rows.flatMap(({expected, counts}) => {
-			const calls = fired.flatMap((name, index) => (counts[index] ? [`${name} ${counts[index]}`] : []));
+			const calls = fired.flatMap((name, index) =>
+				counts[index] ? [`${name === negatives ? 'none' : name} ${counts[index]}`] : [],
+			);
 			return wrap([toned('accent', expected), `: ${calls.join(', ') || 'not measured'}`], width, '  ');
 		});
 		return [title, ...listed];
@@ -18,7 +20,7 @@ function confusionLines(results: readonly CaseResult[], width: number): Line[] {
 	const matrix = table(
 		[{title: 'Expected'}, ...fired.map((name) => ({title: label(name), align: 'right' as const}))],
 		rows.map(({expected, counts}) => [
-			[expected === noSkill ? noSkill : `${label(expected)} ${expected}`],
+			[expected === negatives ? negatives : `${label(expected)} ${expected}`],
 			...counts.map((times, index): Line => [
 				times === 0
 					? toned('dim', '·')
@@ -29,12 +31,21 @@ function confusionLines(results: readonly CaseResult[], width: number): Line[] {
 		]),
 		width,
 	);
-	const others = fired.filter((name) => name !== noSkill && !rows.some(({expected}) => expected === name));
+	const others = fired.filter((name) => name !== negatives && !rows.some(({expected}) => expected === name));
 	return [
 		title,
 		...matrix,
 		...wrap(
-			[toned('dim', ['[n] is as expected', ...others.map((name) => `${label(name)} ${name}`)].join(' · '))],
+			[
+				toned(
+					'dim',
+					[
+						'[n] is as expected',
+						'none: no skill, or one that a negative allows',
+						...others.map((name) => `${label(name)} ${name}`),
+					].join(' · '),
+				),
+			],
 			width,
 		),
 	];

@@ -88,18 +88,20 @@ function setUpFacts({arm, project, budget}: Checkup, {connection, settings, clau
 	];
 }
 
-export function checkText(checkup: Checkup, rig: Rig, width: number): Line[] {
+/** A terminal's eye rests on the end of the output, and a page's on its top. */
+export function checkText(checkup: Checkup, rig: Rig, width: number, problemsFirst = false): Line[] {
 	const {sights, problems} = checkup;
 	const howMany = (severity: Problem['severity']): string =>
 		count(problems.filter((problem) => problem.severity === severity).length, severity);
 	return sections(
+		problemsFirst ? problemLines(problems, width) : [],
 		setUpFacts(checkup, rig).flatMap(([name, value]) =>
 			wrap([toned('dim', name.padEnd(10)), value], width, ' '.repeat(10)),
 		),
 		sights.length > 0
 			? [[toned('strong', 'What the model sees')], ...sights.flatMap((sight) => sightLines(sight, width))]
 			: [],
-		problemLines(problems, width),
+		problemsFirst ? [] : problemLines(problems, width),
 		[
 			[
 				problems.length === 0

@@ -1,6 +1,7 @@
 import type {Snapshot} from '../core/snapshot.ts';
 import {count} from '../core/text.ts';
 import {compareBySkill, type CaseDiff, type Comparison} from '../measure/compare.ts';
+import {negatives} from '../measure/results.ts';
 import type {Verdict} from '../measure/verdict.ts';
 import {marks, percent} from './figures.ts';
 import {sections, toned, wrap, type Line, type Span} from './line.ts';
@@ -13,7 +14,7 @@ export function verdictSpan(verdict: Verdict): Span {
 
 export function points({before, after}: Comparison): string {
 	if (before === null || after === null) return '';
-	const change = Math.round((after - before) * 100);
+	const change = Number.parseInt(percent(after), 10) - Number.parseInt(percent(before), 10);
 	return `${change > 0 ? '+' : change === 0 ? '±' : ''}${change} points`;
 }
 
@@ -32,6 +33,8 @@ export function changeLabel({change, takenBy}: CaseDiff): Line {
 type Side = {readonly snapshot: Snapshot; readonly variant: string};
 
 const order = ['lost', 'won', 'unchanged', 'open'];
+// More would scroll the result out of sight.
+const mostUnchanged = 8;
 
 /** What changed between two variants, and what that won and lost. The workbench and `compare --against` both show it. */
 export function diffText(before: Side, after: Side, diffs: readonly CaseDiff[], width: number): Line[] {
@@ -53,7 +56,7 @@ export function diffText(before: Side, after: Side, diffs: readonly CaseDiff[], 
 			{title: 'Verdict'},
 		],
 		comparisons.map((one) => [
-			[one.skill === 'none' ? 'no skill' : (one.skill ?? overall)],
+			[one.skill === 'none' ? negatives : (one.skill ?? overall)],
 			[percent(one.before)],
 			[percent(one.after)],
 			[points(one)],
@@ -66,9 +69,11 @@ export function diffText(before: Side, after: Side, diffs: readonly CaseDiff[], 
 	const measured = diffs
 		.filter(({change}) => change !== 'open')
 		.sort((a, b) => order.indexOf(a.change) - order.indexOf(b.change));
+	const unchanged = measured.filter(({change}) => change === 'unchanged').length;
+	const listed = unchanged > mostUnchanged ? measured.slice(0, -unchanged) : measured;
 	const byCase = table(
 		[{title: 'Case'}, {title: before.variant}, {title: after.variant}, {title: ''}],
-		measured.map((diff) => [[diff.item.prompt], marks(diff.before, 6), marks(diff.after, 6), changeLabel(diff)]),
+		listed.map((diff) => [[diff.item.prompt], marks(diff.before, 6), marks(diff.after, 6), changeLabel(diff)]),
 		width,
 	);
 	const {wins, losses} = comparisons[0]?.score ?? {wins: 0, losses: 0};
@@ -77,7 +82,8 @@ export function diffText(before: Side, after: Side, diffs: readonly CaseDiff[], 
 	return sections(
 		...(changes.length > 0 ? changes : [[['The two variants have the same files.']]]),
 		bySkill,
-		measured.length > 0 ? byCase : [],
+		listed.length > 0 ? byCase : [],
+		listed === measured ? [] : [[toned('dim', `${unchanged} cases are unchanged.`)]],
 		wrap([toned('dim', note)], width),
 	);
 }

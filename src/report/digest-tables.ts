@@ -1,11 +1,10 @@
-import {tally} from '../core/lists.ts';
 import {dollars} from '../core/money.ts';
 import {isFailing, summarize, type CaseResult} from '../measure/results.ts';
 import {changeLabel, points, verdictSpan} from './diff-text.ts';
 import {rateText, type ArmDigest, type Digest} from './digest.ts';
 import {marks, percent, seconds} from './figures.ts';
 import {toned, type Line} from './line.ts';
-import {mainFault} from './rates.ts';
+import {errorReasons, mainFault} from './rates.ts';
 import type {Column} from './table.ts';
 
 /** A table that is not yet laid out, for the media that lay out their own. */
@@ -93,11 +92,6 @@ export function failingSheet({arms, threshold}: Digest): Sheet {
 			.filter((result) => isFailing(result, threshold))
 			.map((result) => [[result.item.prompt], marks(result, 6), [mainFault(result)], [result.item.id]]),
 	);
-}
-
-export function errorReasons(results: readonly CaseResult[]): [string, number][] {
-	const errors = results.flatMap(({shots}) => shots.filter(({outcome}) => outcome === 'error'));
-	return tally(errors.map(({reason}) => reason ?? 'unknown'));
 }
 
 export function errorsSheet({arms}: Digest): Sheet {

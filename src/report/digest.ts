@@ -1,7 +1,7 @@
 import {offlineLabel} from '../core/runner.ts';
 import {count} from '../core/text.ts';
 import {compareBySkill, type CaseDiff, type Comparison} from '../measure/compare.ts';
-import {isFailing, noSkill, summarize, type CaseResult, type Summary} from '../measure/results.ts';
+import {isFailing, negatives, summarize, type CaseResult, type Summary} from '../measure/results.ts';
 import {measurementTitle} from './compare-text.ts';
 import {caveats, percent, range} from './figures.ts';
 import {armNames, diffsAgainstFirst, gridNotes, verdictsOf} from './grid-text.ts';
@@ -92,7 +92,7 @@ function digestArms(measurement: Measurement): ArmDigest[] {
 			diffs: diffs ?? [],
 			comparisons: (diffs ? compareBySkill(diffs) : []).map((one) => ({
 				...one,
-				group: one.skill === 'none' ? noSkill : (one.skill ?? 'all'),
+				group: one.skill === 'none' ? negatives : (one.skill ?? 'all'),
 			})),
 		};
 	});

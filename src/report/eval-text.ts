@@ -1,6 +1,6 @@
 import {isBelow, type ArmScore, type CaseScore, type Scores} from '../grading/scores.ts';
 import {armTitle, markText, scoreText, type EvalDigest} from './eval-digest.ts';
-import {fit, paragraph, sections, toned, wrap, type Line} from './line.ts';
+import {paragraph, sections, sideBySide, toned, wrap, type Line} from './line.ts';
 import {table} from './table.ts';
 
 function answerColumn(scores: Scores, {name, runs, score}: ArmScore, width: number, longest: number): Line[] {
@@ -38,10 +38,7 @@ function answerColumn(scores: Scores, {name, runs, score}: ArmScore, width: numb
 export function answersText(scores: Scores, {item, arms}: CaseScore, width: number, longest: number): Line[] {
 	const each = Math.floor(width / arms.length) - 3;
 	const columns = arms.map((arm) => answerColumn(scores, arm, each, longest));
-	const rows = Array.from({length: Math.max(...columns.map(({length}) => length))}, (_, row) =>
-		columns.flatMap((column): Line => [toned('dim', '│ '), ...fit(column[row] ?? [], each), ' ']),
-	);
-	return [...wrap([toned('strong', `${item.id}: `), item.prompt.slice(0, 400)], width), ...rows];
+	return [...wrap([toned('strong', `${item.id}: `), item.prompt.slice(0, 400)], width), ...sideBySide(columns, each)];
 }
 
 export function evalSummary({heading, outcome, notes, grids}: EvalDigest, width: number): Line[] {

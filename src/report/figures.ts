@@ -27,12 +27,13 @@ export function bar(rate: number | null, width: number): Line {
 	return [toned(rateTone(rate), '█'.repeat(filled)), toned('dim', '░'.repeat(width - filled))];
 }
 
-/** The shots that more turns might change, and those that measured nothing. */
-export function caveats({explored, cut, errors}: Summary): string {
+/** The shots that more turns might change, those that measured nothing, and why a rate may not be its own fraction. */
+export function caveats({explored, cut, errors, rate, passed, measured}: Summary): string {
 	const parts = [
 		explored && `${explored} explored`,
 		cut && `${cut} cut`,
 		errors && `${errors} ${errors === 1 ? 'error' : 'errors'}`,
+		rate !== null && Math.abs(rate - passed / measured) >= 0.01 && 'uneven shots: each case counts once',
 	];
 	return parts.filter(Boolean).join(', ');
 }

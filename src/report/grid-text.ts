@@ -74,7 +74,7 @@ export function armsTable(measurement: Measurement, width: number): Line[] {
 }
 
 /** What a reader must know before trusting the grid. */
-export function gridNotes({arms}: Measurement): string[] {
+export function gridNotes({arms, complete}: Measurement): string[] {
 	const names = armNames(arms);
 	const hooksVary = new Set(arms.map(({arm}) => arm.spec.hook)).size > 1;
 	const offline = arms.some(({arm}) => arm.offline);
@@ -82,6 +82,12 @@ export function gridNotes({arms}: Measurement): string[] {
 		arm.offline || arm.model === arm.spec.model || !names[index]?.includes(arm.spec.model)
 			? []
 			: [`${arm.spec.model} is ${arm.model}.`],
+	);
+	const isUneven = arms.some(({results}) =>
+		results.some(({measured}, index) => {
+			const first = arms[0]?.results[index]?.measured ?? 0;
+			return measured > 0 && first > 0 && measured !== first;
+		}),
 	);
 	return [
 		...(offline
@@ -91,6 +97,11 @@ export function gridNotes({arms}: Measurement): string[] {
 			: []),
 		...(arms.some(({arm}) => arm.local) ? [`This is a ${localLabel}.`] : []),
 		...new Set(models),
+		...(isUneven && complete
+			? [
+					'The arms have different numbers of stored shots, which can move rates by chance. The verdict uses pairs alone; --fresh evens them.',
+				]
+			: []),
 		...arms.flatMap((one, index) => hookNotes(one).map((note) => `${names[index]}: ${note}`)),
 	];
 }

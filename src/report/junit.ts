@@ -3,12 +3,11 @@ import {oneLine, clip} from '../core/text.ts';
 import type {CaseDiff} from '../measure/compare.ts';
 import {summarize, type CaseResult} from '../measure/results.ts';
 import {changeLabel, verdictLine} from './diff-text.ts';
-import {errorReasons} from './digest-tables.ts';
 import {rateText, standingOf, type ArmDigest, type Digest} from './digest.ts';
 import {markOf, path} from './figures.ts';
 import {markup, type Markup} from './markup.ts';
 import {plainText} from './print.ts';
-import {mainFault} from './rates.ts';
+import {errorReasons, mainFault} from './rates.ts';
 import {expectationText} from './triage-text.ts';
 
 type Fault = {readonly kind: 'failure' | 'error' | 'skipped'; readonly message: string};

@@ -9,6 +9,9 @@ export type Line = readonly Span[];
 
 const segmenter = new Intl.Segmenter();
 const narrow = /^[ -~·…→─-╿█░▸▲▼✓✗◌●•↵±–]*$/;
+// Chinese and Japanese have no spaces, and may break after any character that is not followed by a closing sign.
+const unspaced = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}、。，！？」』）ー`;
+const words = new RegExp(String.raw` +|(?:[${unspaced}]\p{M}*|[^ ${unspaced}]+)[、。，！？」』）ー]*`, 'gu');
 
 export function toned(tone: Tone | undefined, text: string): Span {
 	return {text, tone};
@@ -98,7 +101,7 @@ export function wrap(line: Line, width: number, indent = ''): Line[] {
 		used = indent.length;
 	};
 	for (const span of line) {
-		for (let word of textOf(span).match(/ +|[^ ]+/g) ?? []) {
+		for (let word of textOf(span).match(words) ?? []) {
 			if (used + measure(word) > full && word.startsWith(' ')) {
 				used = full;
 				continue;
@@ -124,6 +127,13 @@ export function paragraph(text: string, width: number, indent = '', tone?: Tone)
 
 export function joined(lines: readonly Line[], separator: Span): Line {
 	return lines.flatMap((line, index) => (index === 0 ? line : [separator, ...line]));
+}
+
+/** Each column takes its `width` and three more. */
+export function sideBySide(columns: readonly (readonly Line[])[], width: number): Line[] {
+	return Array.from({length: Math.max(...columns.map(({length}) => length))}, (_, row) =>
+		columns.flatMap((column): Line => [toned('dim', '│ '), ...fit(column[row] ?? [], width), ' ']),
+	);
 }
 
 /** Blocks with an empty row between them; empty blocks are left out. */

@@ -83,12 +83,13 @@ export function failingLines(results: readonly CaseResult[], threshold: number, 
 	return [[toned('strong', `${count(failing.length, 'failing case')}`)], ...rows];
 }
 
+export function errorReasons(results: readonly CaseResult[]): [string, number][] {
+	const errors = results.flatMap(({shots}) => shots.filter(({outcome}) => outcome === 'error'));
+	return tally(errors.map(({reason}) => reason ?? 'unknown'));
+}
+
 export function errorLines(results: readonly CaseResult[], width: number): Line[] {
-	const reasons = tally(
-		results.flatMap(({shots}) =>
-			shots.flatMap(({outcome, reason}) => (outcome === 'error' ? [reason ?? 'unknown'] : [])),
-		),
-	);
+	const reasons = errorReasons(results);
 	if (reasons.length === 0) return [];
 	const rows = reasons
 		.slice(0, 10)

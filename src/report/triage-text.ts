@@ -1,6 +1,6 @@
 import {isPositive, wantedSkills, type Case} from '../core/case.ts';
 import {dollars} from '../core/money.ts';
-import {quoteForShell} from '../core/text.ts';
+import {clip, quoteForShell} from '../core/text.ts';
 import {usesRules} from '../diagnose/rule-scores.ts';
 import {compareWords, shownText, triage, type Finding} from '../diagnose/triage.ts';
 import type {Arm} from '../measure/arm.ts';
@@ -9,7 +9,7 @@ import {rulesOf} from '../project/rules-file.ts';
 import type {Bench} from '../workbench/bench.ts';
 import {markOf, marks, percent, range, seconds} from './figures.ts';
 import {hookRunLines} from './hook-text.ts';
-import {fit, paragraph, sections, toned, wrap, type Line} from './line.ts';
+import {paragraph, sections, sideBySide, toned, wrap, type Line} from './line.ts';
 import {explainLines} from './rules-text.ts';
 
 const shownShots = 12;
@@ -28,25 +28,22 @@ export function expectationText(item: Case): string {
 	return [...parts, never].filter(Boolean).join('; ');
 }
 
-function sideBySide(arm: Arm, names: readonly string[], width: number): Line[] {
+function rivalLines(arm: Arm, names: readonly string[], width: number): Line[] {
 	const pair = names.length > 2 ? [names[0] ?? '', names.at(-1) ?? ''] : names;
 	const each = Math.floor((width - 2) / pair.length) - 3;
 	const columns = pair.map((name) => [
 		[toned('accent', name)],
-		...wrap([shownText(arm, name).slice(0, 600) || '(no description is listed)'], each),
+		...wrap([clip(shownText(arm, name), 600) || '(no description is listed)'], each),
 	]);
-	return Array.from({length: Math.max(...columns.map(({length}) => length))}, (_, row) => [
-		'  ',
-		...columns.flatMap((column) => [toned('dim', '│ '), ...fit(column[row] ?? [], each), ' ']),
-	]);
+	return sideBySide(columns, each).map((row) => ['  ', ...row]);
 }
 
 function findingLines(arm: Arm, {cause, evidence, next, rivals}: Finding, width: number): Line[] {
 	return [
 		...wrap([toned('bad', cause)], width),
 		...wrap(['  ', evidence], width, '  '),
-		...(rivals ? sideBySide(arm, rivals, width) : []),
 		...wrap(['  ', toned('strong', 'Next: '), next], width, '  '),
+		...(rivals ? rivalLines(arm, rivals, width) : []),
 	];
 }
 
@@ -92,6 +89,8 @@ export function reproduceCommand(bench: Bench, item: Case): string {
 		[`--case${item.id.startsWith('-') ? '=' : ''}`, item.id],
 		shown.snapshot.id !== live.snapshot.id && ['--variant', shown.variant],
 		['--model', choice.model],
+		settings.endpoint !== undefined && ['--endpoint', settings.endpoint],
+		settings.ctxLimit !== undefined && ['--ctx-limit', String(settings.ctxLimit)],
 		choice.hook !== 'project' && ['--hook', choice.hook],
 		settings.turns > 1 && ['--turns', String(settings.turns)],
 		settings.context !== 'clean' && ['--context', settings.context],
@@ -147,7 +146,7 @@ export function triageText(bench: Bench, item: Case, width: number): Line[] {
 					...listShots(deep.shots),
 				]
 			: [],
-		words,
+		passed < measured || result.shots.length === 0 ? words : [],
 		ruled ? [[toned('strong', 'The rules')], ...explainLines(ruled, width)] : [],
 		listShots(result.shots),
 		[[toned('dim', 'To reproduce:')], ...wrap([reproduceCommand(bench, item)], width)],

@@ -8,8 +8,9 @@ import {goDeeper, keepTried, runGrid, scoreHoldouts, tryPrompt} from '../workben
 import {proposalsOf} from '../workbench/authoring.ts';
 import type {Bench} from '../workbench/bench.ts';
 import {boardOf} from '../workbench/board.ts';
+import {ruleScores} from '../workbench/rules.ts';
 import {toggleSelected, widen} from '../workbench/selection.ts';
-import {chooseHook, findSkill, nameVariant, showVariant, tryDescription} from '../workbench/variants.ts';
+import {chooseHook, findSkill, nameVariant, showsControl, showVariant, tryDescription} from '../workbench/variants.ts';
 import {openEditor, type Suspend} from './editor.ts';
 import type {Focus} from './focus.ts';
 import type {OnQuit} from './screen.tsx';
@@ -59,7 +60,8 @@ export function openDetail({bench, focus}: Context): void {
 }
 
 export function goBack({bench, focus}: Context): void {
-	if (focus.view !== 'main') focus.open('main');
+	if (showsControl(bench) && bench.shown !== bench.live) showVariant(bench, bench.live.snapshot.id);
+	else if (focus.view !== 'main') focus.open('main');
 	else if (!widen(bench)) showVariant(bench, bench.live.snapshot.id);
 }
 
@@ -156,7 +158,9 @@ export function askModel(context: Context): void {
 }
 
 export function askHooks(context: Context): void {
-	const names = hookNames(context.bench.live.snapshot).filter((name) => name !== 'project');
+	const names = hookNames(context.bench.live.snapshot).filter(
+		(name) => name !== 'project' && (name !== 'rules' || ruleScores(context.bench, context.bench.live.snapshot)),
+	);
 	context.focus.ask('Compare hooks, the baseline first', names.join(','), (text) =>
 		showGrid(
 			context,

@@ -63,8 +63,19 @@ function difference(bench: Bench, focus: Focus, width: number, room: number): Co
 	const overall = board.comparison
 		? verdictLines('all ', board.comparison, busy, width, bench.cases.filter(({skip}) => !skip).length)
 		: [[toned('dim', 'The model sees no difference.')]];
-	const verdicts =
-		own?.shared && room > 7 ? [...verdictLines('own ', own, busy, width, own.shared), ...overall] : overall;
+	// More shots cannot mend a baseline that only errs.
+	const isBroken =
+		!busy &&
+		board.comparison?.shared === 0 &&
+		board.all.some(({diff, result}) => result.measured > 0 && diff?.before.shots.length);
+	const verdicts = isBroken
+		? wrap(
+				[toned('warn', `${baseline.variant} only gives errors. Press b to compare later saves with ${shown.variant}.`)],
+				width,
+			)
+		: own?.shared && room > 7
+			? [...verdictLines('own ', own, busy, width, own.shared), ...overall]
+			: overall;
 	const whole = change ? changeLines(change, width) : [];
 	const fitted = change && whole.length > room - verdicts.length ? changeLines(change, width, 16) : whole;
 	const spare = Math.max(0, room - fitted.length - verdicts.length);

@@ -18,11 +18,14 @@ function inputLines({label, typing}: Input, width: number, room: number): Line[]
 	const first = Math.max(0, wrap(start, width - 1, ' ').length - room);
 	return [
 		...rows.slice(first, first + room),
-		hints([
-			['↵', 'done'],
-			['Esc', 'cancel'],
-			['Ctrl-U', 'clear'],
-		]),
+		[
+			...hints([
+				['↵', 'done'],
+				['Esc', 'cancel'],
+				['Ctrl-U', 'clear'],
+			]),
+			toned('accent', first > 0 ? ` ${label}` : ''),
+		],
 	];
 }
 

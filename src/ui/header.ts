@@ -4,6 +4,7 @@ import {canGoOn} from '../measure/halt.ts';
 import {armHeading, spending} from '../report/heading.ts';
 import {cut, spread, toned, widthOf, type Line} from '../report/line.ts';
 import type {Bench} from '../workbench/bench.ts';
+import {showsControl} from '../workbench/variants.ts';
 
 function status({rig: {engine}, question, shown}: Bench): Line {
 	const {halt, paused} = engine;
@@ -26,8 +27,9 @@ function ownModelNote({project, shown: {arm}}: Bench): string {
 /** One row where there is room, and else two. */
 export function headerLines(bench: Bench, width: number): Line[] {
 	const {shown, live, rig, project, scratch} = bench;
-	const elsewhere =
-		scratch?.snapshot.id === shown.snapshot.id
+	const elsewhere = showsControl(bench)
+		? `  ${shown.variant} is a control: Esc leaves it`
+		: scratch?.snapshot.id === shown.snapshot.id
 			? `  ${shown.variant} is a scratch: w applies`
 			: `  showing ${shown.variant}, files at ${live.variant}`;
 	const name = [

@@ -1,12 +1,12 @@
 import {count} from '../core/text.ts';
 import {checkUp} from '../diagnose/check.ts';
+import {noRulesMessage} from '../diagnose/rule-scores.ts';
 import {scoreEvaluation} from '../grading/scores.ts';
 import {breakdownText} from '../report/breakdown-text.ts';
 import {checkText} from '../report/check-text.ts';
 import {diffText} from '../report/diff-text.ts';
 import {digestEval} from '../report/eval-digest.ts';
 import {answersText, evalSummary} from '../report/eval-text.ts';
-import {markLegend} from '../report/figures.ts';
 import {armsTable, gridText} from '../report/grid-text.ts';
 import {paragraph, sections, toned, wrap, type Line} from '../report/line.ts';
 import {resultsOf, type Measurement} from '../report/measurement.ts';
@@ -19,7 +19,7 @@ import {boardOf, diffsOf} from '../workbench/board.ts';
 import {ruleScores} from '../workbench/rules.ts';
 import {authoringLines} from './authoring-page.ts';
 import type {Focus, View} from './focus.ts';
-import {bindings, groups} from './keys.ts';
+import {helpLines} from './help-page.ts';
 import {timelineLines} from './timeline.ts';
 
 type Page = {readonly title: string; readonly lines: readonly Line[]};
@@ -39,20 +39,6 @@ function progress({batch}: Pick<Aside, 'batch'>): string {
 	return !batch ? ' · waiting' : batch.finished < batch.total ? ` · ${batch.finished}/${batch.total} shots` : '';
 }
 
-function helpLines(width: number): Line[] {
-	const blocks = groups.map((group) => [
-		[toned('strong', group)],
-		...bindings
-			.filter((binding) => binding.group === group)
-			.flatMap(({label, help}) => wrap([toned('accent', `  ${label.padEnd(10)}`), help], width, ' '.repeat(12))),
-	]);
-	return sections(
-		...blocks,
-		wrap([markLegend], width),
-		wrap(['▲ ▼ against the baseline  * stale, explored, cut or failed shots; see the border'], width),
-	);
-}
-
 export const pages: Readonly<Record<Exclude<View, 'main'>, Draw>> = {
 	help: (_bench, width) => ({title: 'Keys', lines: helpLines(width)}),
 	timeline: (bench, width, _focus, room) => ({title: 'Variants', lines: timelineLines(bench, width, room)}),
@@ -69,7 +55,7 @@ export const pages: Readonly<Record<Exclude<View, 'main'>, Draw>> = {
 	}),
 	listing: (bench, width) => ({
 		title: `Listing and problems, ${bench.live.variant}`,
-		lines: checkText(checkUp(bench.project, bench.live.arm), bench.rig, width),
+		lines: checkText(checkUp(bench.project, bench.live.arm), bench.rig, width, true),
 	}),
 	diff({baseline, shown}, width, focus) {
 		const lines =
@@ -95,16 +81,13 @@ export const pages: Readonly<Record<Exclude<View, 'main'>, Draw>> = {
 	answers({answers, rig}, width) {
 		if (!answers) return {title: 'Answers', lines: [['Press A to grade the answers.']]};
 		const digest = digestEval(scoreEvaluation(answers.evaluation), rig, {threshold: 1, showHoldout: false});
-		const sideBySide = digest.open.map((one) => answersText(digest.scores, one, width, answerRows));
-		return {title: `Answers${progress(answers)}`, lines: sections(evalSummary(digest, width), ...sideBySide)};
+		const pairs = digest.open.map((one) => answersText(digest.scores, one, width, answerRows));
+		return {title: `Answers${progress(answers)}`, lines: sections(evalSummary(digest, width), ...pairs)};
 	},
 	rules(bench, width) {
 		const scores = ruleScores(bench, bench.shown.snapshot);
 		const before = new Map(ruleScores(bench, bench.baseline.snapshot)?.map(({item, right}) => [item.id, right]));
-		const none = wrap(
-			['There is no readable skill-rules.json. Write one in .claude/hooks/, then press h and choose "rules".'],
-			width,
-		);
+		const none = wrap([`${noRulesMessage} Then press h, and choose "rules".`], width);
 		return {title: `Rules, ${bench.shown.variant}`, lines: scores ? ruleScoresText(scores, before, width) : none};
 	},
 	tried({asides: {tried}}, width) {

@@ -1,3 +1,4 @@
+import {bareName} from '../core/names.ts';
 import {count} from '../core/text.ts';
 import {bar, caveats, percent, range, rateTone} from '../report/figures.ts';
 import {fit, toned, widthOf, wrap, type Line} from '../report/line.ts';
@@ -7,10 +8,14 @@ import {boardOf, type SkillRow} from '../workbench/board.ts';
 import {windowAround, type Focus} from './focus.ts';
 import {Pane, type Size} from './pane.tsx';
 
-function trend({comparison, broken}: SkillRow): Line {
+function trend({trend: change, broken}: SkillRow): Line {
 	if (broken) return [toned('bad', '!')];
-	const change = (comparison?.after ?? 0) - (comparison?.before ?? 0);
 	return [Math.abs(change) < 0.005 ? ' ' : change > 0 ? toned('good', '▲') : toned('bad', '▼')];
+}
+
+// A plugin's skills all start alike.
+function shortName(name: string, width: number): string {
+	return widthOf([name]) > width && name.includes(':') ? `…:${bareName(name)}` : name;
 }
 
 function remarks({summary, staleCases, allStale}: SkillRow): string {
@@ -25,7 +30,9 @@ function figures(row: SkillRow, barWidth: number, countWidth: number): Line {
 			toned(
 				errors > 0 ? 'warn' : 'dim',
 				cases.length === 0
-					? 'no cases'
+					? row.hasOthers
+						? 'none selected'
+						: 'no cases'
 					: errors > 0
 						? count(errors, 'error')
 						: `${count(cases.length, 'case')}, not run`,
@@ -59,7 +66,7 @@ export function SkillsPane({
 
 	const lines = rows.map(([index, row]): Line => [
 		active && index === cursor ? toned('accent', '▸') : ' ',
-		...fit([toned(index === cursor ? 'strong' : undefined, row.name)], nameWidth),
+		...fit([toned(index === cursor ? 'strong' : undefined, shortName(row.name, nameWidth))], nameWidth),
 		' ',
 		...fit(figures(row, barWidth, countWidth), countWidth + 13 + (barWidth && barWidth + 1)),
 		toned('warn', remarks(row) && !hasRoom ? '*' : ' '),

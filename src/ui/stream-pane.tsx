@@ -10,7 +10,8 @@ import {Pane, type Size} from './pane.tsx';
 function flightLine({job: {arm, item}, judged, steps, sentAt}: Flight, bench: Bench, width: number): Line {
 	const time = toned('dim', seconds(judged?.shot.latencyMs ?? Date.now() - sentAt).padStart(4));
 	if (isHoldout(item)) return [time, toned('dim', '   a holdout case')];
-	const expectsNothing = item.expect.length + item.any.length + item.forbid.length === 0;
+	// An answer is judged by its graders, and not by what it called.
+	const expectsNothing = arm.spec.task !== undefined || item.expect.length + item.any.length + item.forbid.length === 0;
 	const mark = !judged
 		? toned('dim', '◌')
 		: expectsNothing && judged.outcome !== 'error'

@@ -50,6 +50,6 @@ export function timelineLines(bench: Bench, width: number, room: number): Line[]
 	return [
 		...table(columns, rows, width),
 		[],
-		[toned('dim', ' Each rate is over its own cases; d compares like with like.')],
+		[toned('dim', ' Each rate is a mean over its own cases, so only d compares like with like.')],
 	];
 }

@@ -1,6 +1,7 @@
 import type {Case} from '../core/case.ts';
 import {commaList} from '../core/lists.ts';
 import {UserError} from '../core/problem.ts';
+import {requireRules} from '../diagnose/rule-scores.ts';
 import type {Arm, ArmSpec} from '../measure/arm.ts';
 import {goalFor, planShots} from '../measure/plan.ts';
 import {saveCase} from '../project/save-case.ts';
@@ -62,6 +63,7 @@ export async function runGrid(bench: Bench, changes: readonly Partial<ArmSpec>[]
 	if (cases.length === 0) throw new UserError('There are no cases to run. Press t to try a prompt and keep it.');
 	if (changes.length < 2) throw new UserError('A comparison needs two arms or more, with commas between them.');
 	const arms = changes.map((change, index) => armLike(bench, bench.shown, `grid ${index}`, change));
+	requireRules(arms, bench.rig.root);
 	actOnChoice(bench);
 	await runAside(bench, 'grid', arms, cases);
 }

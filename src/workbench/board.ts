@@ -1,6 +1,7 @@
 import {isPositive, wantedSkills, type Case} from '../core/case.ts';
+import {sum} from '../core/lists.ts';
 import {compareDiffs, diffCase, type CaseDiff, type Comparison} from '../measure/compare.ts';
-import {bySkill, noSkill, summarize, type CaseResult, type Summary} from '../measure/results.ts';
+import {bySkill, negatives, summarize, type CaseResult, type Summary} from '../measure/results.ts';
 import type {Bench, Stale} from './bench.ts';
 import {visibleCases} from './selection.ts';
 
@@ -21,6 +22,10 @@ export type SkillRow = {
 	/** Set when no case has shots in this variant: the summary is then of earlier ones. */
 	readonly allStale: boolean;
 	readonly comparison?: Comparison;
+	/** How the rate shown stands to the baseline's, over the cases that both have. */
+	readonly trend: number;
+	/** Whether it has cases that the flags or the holdout keep off the screen. */
+	readonly hasOthers: boolean;
 	readonly broken: boolean;
 };
 
@@ -71,6 +76,7 @@ function skillRows(bench: Bench, all: readonly CaseRow[]): SkillRow[] {
 	const {skills} = bench.shown.snapshot;
 	const broken = new Set(bench.project.problems.filter(({severity}) => severity === 'error').map(({file}) => file));
 	const files = new Map(skills.map(({name, file}) => [name, file]));
+	const wanted = new Set(bench.project.cases.flatMap(wantedSkills));
 	const withoutCases = skills.filter(({name, kind}) => kind === 'skill' && !groups.has(name)).map(({name}) => name);
 	return [...groups.keys(), ...withoutCases].map((name) => {
 		const own = groups.get(name) ?? [];
@@ -83,6 +89,13 @@ function skillRows(bench: Bench, all: readonly CaseRow[]): SkillRow[] {
 			staleCases: stale.length,
 			allStale,
 			comparison: bench.comparing ? compareDiffs(diffsOf(own)) : undefined,
+			trend: sum(
+				own.map((row) => {
+					const [before = null, after] = [row.diff?.before.rate, latestResult(row).rate];
+					return before === null || after === null || row.pending > 0 ? 0 : after - before;
+				}),
+			),
+			hasOthers: wanted.has(name),
 			broken: broken.has(files.get(name) ?? ''),
 		};
 	});
@@ -105,8 +118,8 @@ export function boardOf(bench: Bench): Board {
 
 /** The skill that a case is most about: one that it wants, or else one that fired on it. */
 export function skillOf({item, result}: CaseRow): string {
-	if (isPositive(item)) return wantedSkills(item)[0] ?? noSkill;
+	if (isPositive(item)) return wantedSkills(item)[0] ?? negatives;
 	return (
-		result.shots.flatMap(({fired}) => fired).find((name) => item.forbid.includes(name)) ?? item.forbid[0] ?? noSkill
+		result.shots.flatMap(({fired}) => fired).find((name) => item.forbid.includes(name)) ?? item.forbid[0] ?? negatives
 	);
 }

@@ -72,13 +72,13 @@ function launch(
 	});
 }
 
-/** After a change: tops up the chosen cases, or else `scope`, failing ones first. Returns how many shots that takes. */
-export function rerun(bench: Bench, scope: readonly Case[]): number {
+/** After a change: tops up `only`, else the chosen cases, else `scope`, failing ones first. Returns how many shots that takes. */
+export function rerun(bench: Bench, scope: readonly Case[], only?: readonly Case[]): number {
 	cancelRun(bench);
 	actOnChoice(bench);
 	const lastRate = ({id}: Case): number => bench.stale.get(id)?.result.rate ?? bench.settings.threshold;
 	const fails = (item: Case): number => Number(lastRate(item) < bench.settings.threshold);
-	const cases = (chosenCases(bench) ?? scope).toSorted((a, b) => fails(b) - fails(a));
+	const cases = (only ?? chosenCases(bench) ?? scope).toSorted((a, b) => fails(b) - fails(a));
 	const jobs = plan(bench, cases, () => bench.settings.shots);
 	launch(bench, cases, jobs, {
 		afterSave: true,

@@ -79,7 +79,7 @@ export async function takeUp(bench: Bench, next: Version, onDisk: boolean, only?
 		show(next);
 		const scope = hookChanged(before, next) ? bench.cases : scopeOf(bench.cases, before.snapshot, next.snapshot);
 		const rescored = describeRescoring(bench, before, next);
-		const shots = rerun(bench, only ?? unique([...scope, ...unfinished, ...takeNewCases(bench)]));
+		const shots = rerun(bench, only ?? unique([...scope, ...unfinished, ...takeNewCases(bench)]), only);
 		if (shots > 0)
 			bench.tell(
 				`${name}: ${count(shots, 'shot')} to take.${rescored}`,

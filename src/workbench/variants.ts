@@ -1,7 +1,8 @@
 import type {Case} from '../core/case.ts';
 import {UserError} from '../core/problem.ts';
-import type {Skill} from '../core/snapshot.ts';
-import {count} from '../core/text.ts';
+import {longestDescription, type Skill} from '../core/snapshot.ts';
+import {count, oneLine} from '../core/text.ts';
+import {catchAll} from '../diagnose/triage.ts';
 import {planRestore} from '../project/restore.ts';
 import {scratchOf} from '../project/scratch.ts';
 import type {Bench} from './bench.ts';
@@ -67,9 +68,13 @@ export async function tryDescription(
 		bench.tell('That is the description in the file.');
 		return;
 	}
-	bench.rig.store.record(snapshot, `scratch: ${skill.name}`);
+	bench.rig.store.record(snapshot, `${description === catchAll ? 'control' : 'typed'}: ${skill.name}`);
 	bench.scratch = scratch;
 	await takeUp(bench, bench.version('live', snapshot), false, only);
+}
+
+export function showsControl({shown}: Bench): boolean {
+	return shown.snapshot.skills.some(({description}) => description === catchAll);
 }
 
 /** Makes the files hold the shown variant, after a question that names what will change. */
@@ -79,11 +84,21 @@ export function writeVariant(bench: Bench): void {
 		bench.tell('The files hold this variant already. Step to another with [ and ].');
 		return;
 	}
+	if (showsControl(bench)) throw new UserError('The catch-all is only a control. Press Esc to go back to your files.');
 	if (scratch?.snapshot.id === shown.snapshot.id) {
-		bench.question = {text: `Write this description to ${scratch.file}?`, onYes: scratch.apply};
+		const {length} = oneLine(scratch.description);
+		const excess =
+			length > longestDescription
+				? ` It has ${length} characters, and the skill format allows ${longestDescription}.`
+				: '';
+		bench.question = {text: `Write this description to ${scratch.file}?${excess}`, onYes: scratch.apply};
 		return;
 	}
-	const {written, removed, kept, apply} = planRestore(project, shown.snapshot);
+	const {written, removed, kept, apply} = planRestore(
+		project,
+		shown.snapshot,
+		bench.rig.store.variant(shown.snapshot.id)?.at ?? Date.now(),
+	);
 	const list = (verb: string, files: readonly string[]): string =>
 		files.length === 0
 			? ''
@@ -91,7 +106,7 @@ export function writeVariant(bench: Bench): void {
 	if (written.length + removed.length === 0)
 		throw new UserError(`There is nothing to restore.${list('never touches', kept)}`);
 	bench.question = {
-		text: `Restore ${shown.variant}?${list('writes', written)}${list('removes', removed)}${list('leaves', kept)} ${live.variant} stays in the timeline.`,
+		text: `Restore ${shown.variant}?${list('removes', removed)}${list('writes', written)}${list('leaves', kept)} ${live.variant} stays in the timeline.`,
 		onYes: apply,
 	};
 }

@@ -122,3 +122,21 @@ test('check says what is staged and left out, runs hooks only when asked, and sp
 	expect(readFiles(scratch.project)).toEqual(files);
 	expect(existsSync(join(scratch.project, '.skillwatch'))).toBe(false);
 });
+
+test('a hook whose script does not exist is an error with its line, and the rules hook is refused without rules', async () => {
+	const commands = {
+		SessionStart: '"$CLAUDE_PROJECT_DIR"/maybe.sh || true',
+		UserPromptSubmit: 'bash "$CLAUDE_PROJECT_DIR"/.claude/hooks/gone.sh',
+	};
+	const scratch = makeScratch({...pdfProject, '.claude/settings.json': {hooks: wiring(commands)}});
+	const model = await startModel();
+
+	expect(
+		problemsOf(checkReport(await runCli(scratch, model, check))).filter((text) => text.startsWith('error')),
+	).toEqual([expect.stringMatching(/^error .claude\/settings.json:18: its hook runs .claude\/hooks\/gone.sh/)]);
+	expect(await runCli(scratch, model, ['compare', '--hooks', 'none,rules'])).toMatchObject({
+		exitCode: 2,
+		stderr: expect.stringContaining('no readable skill-rules.json'),
+	});
+	expect(model.requests).toEqual([]);
+});

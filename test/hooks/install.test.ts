@@ -80,7 +80,7 @@ test('--user installs into the home and removes from it, and leaves the project 
 
 test.for([
 	['settings that do not parse', '{\n"env": {},\n}', ['--yes'], /settings.json:3: is not valid JSON/],
-	['a missing --yes without a terminal', '{}', [], /Add --yes/],
+	['a missing --yes without a terminal', '{}', [], /add --yes/],
 ] as const)('nothing is written for %s', async ([, text, flags, message]) => {
 	const scratch = makeScratch({[settings]: text});
 

@@ -15,7 +15,7 @@ function undo(files: Files, edit: Files, removed: readonly string[] = []): Recor
 	const first = readFiles(options.root);
 	for (const name of removed) rmSync(join(options.root, name), {recursive: true});
 	writeFiles(options.root, edit);
-	planRestore(readProject(options), snapshot).apply();
+	planRestore(readProject(options), snapshot, 0).apply();
 	return {first, restored: readFiles(options.root)};
 }
 
@@ -41,4 +41,12 @@ test.each<[string, Files, Files, string[]?]>([
 test('restoring a variant in which hooks were switched off does not delete their wiring', () => {
 	const {restored} = undo({...unwired, [settings]: {...nudge, disableAllHooks: true}}, {[settings]: nudge});
 	expect(restored[settings]).toContain('nudge.sh');
+});
+
+test('restoring from before a SKILL.md was put in a folder leaves the files that were there', () => {
+	const {options, snapshot} = readFrom({...twoSkills, 'skills/notes/old.md': 'Mine'});
+	const [first, madeAt] = [readFiles(options.root), Date.now() + 1];
+	writeFiles(options.root, {'skills/notes/SKILL.md': skill('New')});
+	planRestore(readProject(options), snapshot, madeAt).apply();
+	expect(readFiles(options.root)).toEqual(first);
 });

@@ -49,7 +49,7 @@ test('any description written into any layout reads back, and no other byte chan
 		const scalar = written.slice(head.length, -tail.length);
 
 		expect(written).toBe(head + scalar + tail);
-		expect(parse(`key: ${scalar}`)).toEqual({key: oneLine(description)});
+		expect(oneLine(parse(`key: ${scalar}`).key)).toBe(oneLine(description));
 		expect(parseSkillFile(Buffer.from(written), 'SKILL.md').value.description).toBe(oneLine(description));
 	});
 	fc.assert(property, {seed: 1, numRuns: 500});
@@ -60,4 +60,12 @@ test('a file that has changed since it was read is left alone', () => {
 
 	expect(() => replaceFile(path, Buffer.from('Older'), 'Ours')).toThrow(/changed meanwhile/);
 	expect(readFileSync(path, 'utf8')).toBe('Newer');
+});
+
+test('an edit of a block keeps the lines of the words that stay', () => {
+	const file = (lines: string): string => `---\ndescription: >\n  Tea.\n\n${lines}\nname: tea\n---\n`;
+
+	expect(rewrite(file('  - green tea\n  - black tea'), 'Tea. - green or white tea - tea, also café')).toBe(
+		file('  - green or white tea\n  - tea, also café'),
+	);
 });

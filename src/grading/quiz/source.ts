@@ -7,7 +7,7 @@ import {decodeData} from '../../core/decode.ts';
 import {messageOf, UserError} from '../../core/problem.ts';
 import {lineAt} from '../../core/text.ts';
 import {Disk, isFile, statOf} from '../../project/disk.ts';
-import {describeJsonError} from '../../project/json-file.ts';
+import {describeJsonError} from '../../rules/json-error.ts';
 import {segmentsOf, transcriptAdvice, type Segment} from './segments.ts';
 
 /** `place` is an absolute path or a URL. */
