@@ -2,9 +2,13 @@ import {isPositive, wantedSkills} from '../core/case.ts';
 import {tally, unique} from '../core/lists.ts';
 import {bySkill, isMeasured, negatives, type CaseResult} from '../measure/results.ts';
 
+/** The last column: no call, or one that a negative allows. */
+export const noCall = 'no skill';
+
 export type Confusion = {
 	readonly fired: readonly string[];
-	readonly rows: readonly {readonly expected: string; readonly counts: readonly number[]}[];
+	/** `hit` is the column that is as expected. */
+	readonly rows: readonly {readonly expected: string; readonly counts: readonly number[]; readonly hit: number}[];
 };
 
 /** Shots by the skill expected and the skill called. A call that the case also wants, or that a negative allows, is no confusion, and is left out. */
@@ -12,17 +16,21 @@ export function confusionOf(results: readonly CaseResult[]): Confusion {
 	const rows = bySkill(results).map(([expected, own]) => {
 		const calls = own.flatMap(({item, shots}) =>
 			shots.filter(isMeasured).flatMap(({skills, outcome}) => {
-				if (!isPositive(item)) return outcome === 'pass' ? [negatives] : skills;
+				if (!isPositive(item)) return outcome === 'pass' ? [noCall] : skills;
 				const relevant = skills.filter((name) => name === expected || !wantedSkills(item).includes(name));
-				return skills.length === 0 ? [negatives] : relevant;
+				return skills.length === 0 ? [noCall] : relevant;
 			}),
 		);
 		return {expected, counts: new Map(tally(calls))};
 	});
 	const names = unique([...rows.map(({expected}) => expected), ...rows.flatMap(({counts}) => [...counts.keys()])]);
-	const fired = [...names.filter((name) => name !== negatives), negatives];
+	const fired = [...names.filter((name) => name !== negatives && name !== noCall), noCall];
 	return {
 		fired,
-		rows: rows.map(({expected, counts}) => ({expected, counts: fired.map((name) => counts.get(name) ?? 0)})),
+		rows: rows.map(({expected, counts}) => ({
+			expected,
+			counts: fired.map((name) => counts.get(name) ?? 0),
+			hit: fired.indexOf(expected === negatives ? noCall : expected),
+		})),
 	};
 }

@@ -1,4 +1,4 @@
-import {confusionOf} from '../diagnose/confusion.ts';
+import {confusionOf, noCall} from '../diagnose/confusion.ts';
 import {bySkill, byTag, negatives, type CaseResult} from '../measure/results.ts';
 import {sections, toned, wrap, type Line} from './line.ts';
 import {ratesTable} from './rates.ts';
@@ -6,12 +6,12 @@ import {table} from './table.ts';
 
 function confusionLines(results: readonly CaseResult[], width: number): Line[] {
 	const {fired, rows} = confusionOf(results);
-	const label = (name: string): string => (name === negatives ? 'none' : String(fired.indexOf(name) + 1));
+	const label = (name: string): string => (name === noCall ? 'none' : String(fired.indexOf(name) + 1));
 	const title: Line = [toned('strong', 'Shots by the skill expected and the skill called')];
 	if (fired.length * 5 + 24 > width) {
 		const listed = rows.flatMap(({expected, counts}) => {
 			const calls = fired.flatMap((name, index) =>
-				counts[index] ? [`${name === negatives ? 'none' : name} ${counts[index]}`] : [],
+				counts[index] ? [`${name === noCall ? 'none' : name} ${counts[index]}`] : [],
 			);
 			return wrap([toned('accent', expected), `: ${calls.join(', ') || 'not measured'}`], width, '  ');
 		});
@@ -19,19 +19,15 @@ function confusionLines(results: readonly CaseResult[], width: number): Line[] {
 	}
 	const matrix = table(
 		[{title: 'Expected'}, ...fired.map((name) => ({title: label(name), align: 'right' as const}))],
-		rows.map(({expected, counts}) => [
+		rows.map(({expected, counts, hit}) => [
 			[expected === negatives ? negatives : `${label(expected)} ${expected}`],
 			...counts.map((times, index): Line => [
-				times === 0
-					? toned('dim', '·')
-					: fired[index] === expected
-						? toned('good', `[${times}]`)
-						: toned('bad', String(times)),
+				times === 0 ? toned('dim', '·') : index === hit ? toned('good', `[${times}]`) : toned('bad', String(times)),
 			]),
 		]),
 		width,
 	);
-	const others = fired.filter((name) => name !== negatives && !rows.some(({expected}) => expected === name));
+	const others = fired.filter((name) => name !== noCall && !rows.some(({expected}) => expected === name));
 	return [
 		title,
 		...matrix,

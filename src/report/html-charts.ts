@@ -42,12 +42,10 @@ export function ratesChart(arms: readonly ArmDigest[], group: Grouping): Markup[
 
 export function confusionHtml({label, results}: ArmDigest): Markup {
 	const {fired, rows} = confusionOf(results);
-	const body = rows.map(({expected, counts}) => {
+	const body = rows.map(({expected, counts, hit}) => {
 		const cells = counts.map((times, index) => {
 			if (times === 0) return markup`<td class="dim">·</td>`;
-			return fired[index] === expected
-				? markup`<td class="hit">✓ ${times}</td>`
-				: markup`<td class="miss">${times}</td>`;
+			return index === hit ? markup`<td class="hit">✓ ${times}</td>` : markup`<td class="miss">${times}</td>`;
 		});
 		return markup`<tr><th scope="row">${expected}</th>${cells}</tr>\n`;
 	});

@@ -49,8 +49,11 @@ export class Journal<Entry> {
 
 	/** An entry that the disk refuses holds in this process all the same. */
 	append(entry: Entry): void {
-		this.refresh();
-		if (this.writer.write(dirname(this.path), () => this.writeNow(entry))) this.refresh();
-		else this.apply(entry);
+		const put = (): void => {
+			this.refresh();
+			this.writeNow(entry);
+			this.refresh();
+		};
+		if (!this.writer.write(dirname(this.path), put)) this.apply(entry);
 	}
 }

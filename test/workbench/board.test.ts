@@ -34,6 +34,7 @@ test('each count is of what it names: a rival, an allowed call, and a prompt tha
 		'Taken by init, in 1 of 3 shots',
 	]);
 	const {fired, rows} = confusionOf(bench.cases.map((item) => arm.result(item)));
+	expect(rows.map(({hit}) => fired[hit])).toEqual(['pdf', 'no skill']);
 	expect([fired.slice(0, -1), ...rows.map(({counts}) => counts)]).toEqual([
 		['pdf', 'docx', 'init'],
 		[0, 2, 1, 0],
