@@ -1,4 +1,4 @@
-import {isHoldout, isPositive, type Case} from '../core/case.ts';
+import {isHoldout, type Case} from '../core/case.ts';
 import {UserError} from '../core/problem.ts';
 import {oneLine} from '../core/text.ts';
 import type {Arm} from '../measure/arm.ts';
@@ -48,7 +48,7 @@ export function planAblation(work: Work): {clauses: string[]; cases: Case[]} {
 		work,
 		work.cases.filter((item) => !isHoldout(item)),
 	);
-	if (!cases.some((item) => isPositive(item) && isOwn(item, skill)))
+	if (!cases.some((item) => isOwn(item, skill)))
 		throw new UserError(
 			`${skill.name} has no cases outside the holdout. Write some, or have them drafted with "skillwatch draft".`,
 		);

@@ -15,7 +15,7 @@ export type Suggestion = {
 	/** The best on the training cases, if any beat the current text there, and how it then did on fresh holdout shots. */
 	readonly best?: Entrant & {readonly holdout: Comparison};
 	/** Only a verdict on the holdout earns this: the best of several is ahead by chance alone. */
-	readonly recommended: boolean;
+	readonly recommended?: Scratch;
 };
 
 type Runner = {readonly scratch: Scratch; readonly arm: Arm; dropped?: string};
@@ -96,7 +96,10 @@ export async function suggest(work: Work, rounds: number): Promise<Suggestion> {
 	const field: Runner[] = [];
 	let cases = training;
 	const standing = ({arm}: Runner): Comparison => compareDiffs(diffArms(work, current, arm, cases));
-	const gain = (runner: Runner): number => (standing(runner).after ?? 0) - (standing(runner).before ?? 0);
+	const gain = (runner: Runner): number => {
+		const {before, after} = standing(runner);
+		return (after ?? 0) - (before ?? 0);
+	};
 	const leader = (): Runner | undefined =>
 		field.filter((runner) => !runner.dropped && gain(runner) > 1e-9).sort((a, b) => gain(b) - gain(a))[0];
 	for (let round = 0; round < rounds; round++) {
@@ -128,7 +131,7 @@ export async function suggest(work: Work, rounds: number): Promise<Suggestion> {
 		training: standing(runner),
 	}));
 	const winner = leader();
-	if (!winner) return {arm: current, entrants, recommended: false};
+	if (!winner) return {arm: current, entrants};
 	// These shots picked the winner, so they may not speak for it in any later verdict.
 	winner.arm.markSeen();
 	const [before, after] = [version, winner.arm.spec].map(({snapshot, variant}, index) =>
@@ -137,5 +140,10 @@ export async function suggest(work: Work, rounds: number): Promise<Suggestion> {
 	await measureAll(work, [before, after], holdout, shots);
 	const tested = compareDiffs(diffArms(work, before, after, holdout));
 	const best = entrants[field.indexOf(winner)];
-	return {arm: current, entrants, best: best && {...best, holdout: tested}, recommended: tested.verdict === 'better'};
+	return {
+		arm: current,
+		entrants,
+		best: best && {...best, holdout: tested},
+		recommended: tested.verdict === 'better' ? winner.scratch : undefined,
+	};
 }

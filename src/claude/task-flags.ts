@@ -1,15 +1,12 @@
 import {unique} from '../core/lists.ts';
 import {workFolder} from '../core/snapshot.ts';
-import {readingTools, toolName, type Task} from '../core/task.ts';
+import {onlyReads, toolName, type Task} from '../core/task.ts';
 import type {JsonObject} from '../project/json-file.ts';
 
 const writingTools = new Set(['Write', 'Edit', 'NotebookEdit']);
 
 export function grantsMoreThanReading(task: Task | undefined): boolean {
-	return (
-		task?.kind === 'answer' &&
-		(task.scaffold !== undefined || task.tools.some((rule) => !readingTools.includes(toolName(rule))))
-	);
+	return task?.kind === 'answer' && (task.scaffold !== undefined || task.tools.some((rule) => !onlyReads(rule)));
 }
 
 /** A skill's inline commands are commands like any other, and run only where Bash is granted. */
@@ -24,7 +21,7 @@ export function taskSettings(task: Task): JsonObject {
 export function taskArguments(task: Task, root: string): string[] {
 	if (task.kind === 'reply') return ['--tools', '', '--disable-slash-commands', '--system-prompt', task.instruction];
 	const rules = task.tools.flatMap((rule) => {
-		if (readingTools.includes(toolName(rule))) return [`Read(/${root}/plugins/**)`];
+		if (onlyReads(rule)) return [`Read(/${root}/plugins/**)`];
 		return writingTools.has(toolName(rule)) ? [`Edit(/${root}/${workFolder}/**)`] : [rule];
 	});
 	return [

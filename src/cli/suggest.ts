@@ -20,7 +20,7 @@ export function suggestCommand(flags: Flags, name = ''): Promise<ExitCode> {
 		const suggestion = await suggest(work, rounds);
 		const out = rig.settings.json ? process.stderr : process.stdout;
 		print(out, suggestionText(suggestion, widthFor(out)));
-		const scratch = suggestion.recommended ? suggestion.best?.scratch : undefined;
+		const scratch = suggestion.recommended;
 		const applied = scratch !== undefined && (await isAgreed(rig, `Write it to ${scratch.file}?`));
 		if (applied) {
 			scratch.apply();

@@ -24,3 +24,7 @@ export function toolName(rule: string): string {
 
 /** Tools that only look at the staged files. Any other needs the user's flag and a confined sandbox. */
 export const readingTools = ['Read', 'Glob', 'Grep'];
+
+export function onlyReads(rule: string): boolean {
+	return readingTools.includes(toolName(rule));
+}

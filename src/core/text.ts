@@ -14,6 +14,10 @@ export function lineAt(text: string, offset: number): number {
 	return text.slice(0, offset).split(/\r\n|\r|\n/).length;
 }
 
+export function lineEndOf(text: string): string {
+	return text.includes('\r\n') ? '\r\n' : '\n';
+}
+
 export function escapeRegExp(text: string): string {
 	return text.replaceAll(/[$()*+.?[\\\]^{|}]/g, String.raw`\$&`);
 }

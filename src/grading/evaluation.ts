@@ -2,7 +2,7 @@ import {dirname, resolve} from 'node:path';
 import {bareCase, type Case} from '../core/case.ts';
 import {emptySnapshot, type Snapshot} from '../core/snapshot.ts';
 import type {Arm} from '../measure/arm.ts';
-import {defaultWriter, replyArm, requireAnswerer, requireWriter} from '../measure/consult.ts';
+import {defaultWriter, replyArm, requireAnswerer} from '../measure/consult.ts';
 import {planShots, type Job} from '../measure/plan.ts';
 import {isMeasured} from '../measure/results.ts';
 import type {Rig} from '../measure/rig.ts';
@@ -108,7 +108,6 @@ export function planEvaluation(rig: Rig, items: readonly Case[], options: EvalOp
 	const skipped = planned.flatMap(({item, plan}) => (typeof plan === 'string' ? [{item, reason: plan}] : []));
 	const {judgeModel: model} = options;
 	if (model === undefined || !cases.some(({graders}) => graders.some(isJudged))) return {options, cases, skipped};
-	requireWriter(rig, model);
 	return {
 		options,
 		cases,

@@ -1,5 +1,5 @@
 import type {Case} from '../core/case.ts';
-import {readingTools, toolName} from '../core/task.ts';
+import {onlyReads, toolName} from '../core/task.ts';
 import type {Grader} from './graders.ts';
 import {toolsOf} from './task-of.ts';
 
@@ -10,7 +10,7 @@ function looksAtFiles(grader: Grader): boolean {
 
 function needOf(item: Case, graders: readonly Grader[]): string | undefined {
 	const {files = [], settings = {}} = item.grading ?? {};
-	const tool = toolsOf(item).find((rule) => !readingTools.includes(toolName(rule)));
+	const tool = toolsOf(item).find((rule) => !onlyReads(rule));
 	if (tool !== undefined) return `the tool ${toolName(tool)}`;
 	if (files.length > 0 || (settings.add_dirs ?? settings.scaffold_script) !== undefined) return 'input files';
 	return graders.some(looksAtFiles) ? 'a working folder' : undefined;

@@ -2,7 +2,7 @@ import {basename, dirname, join, posix, resolve} from 'node:path';
 import type {Case} from '../core/case.ts';
 import {workFolder} from '../core/snapshot.ts';
 import type {StagedFile} from '../core/staging.ts';
-import {readingTools, toolName, type Task} from '../core/task.ts';
+import {onlyReads, readingTools, toolName, type Task} from '../core/task.ts';
 import {isSuiteFile} from '../project/cases/plugin-eval.ts';
 import {Collection} from '../project/collection.ts';
 import {toStaged} from '../project/context.ts';
@@ -57,7 +57,7 @@ function hasMocks(root: string, folder: string): boolean {
 function refusal(item: Case, root: string, grants: Grants): string | undefined {
 	const {settings = {}} = item.grading ?? {};
 	const tools = toolsOf(item);
-	const powerful = tools.filter((rule) => !readingTools.includes(toolName(rule)));
+	const powerful = tools.filter((rule) => !onlyReads(rule));
 	const ungranted = powerful.filter((rule) => !grants.tools.includes(rule) && !grants.tools.includes(toolName(rule)));
 	const scaffold = textOf(settings.scaffold_script);
 	const flags = [

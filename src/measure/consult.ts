@@ -50,6 +50,7 @@ export function replyArm(
 	instruction: string,
 	isReadable: (reply: string) => boolean,
 ): Arm {
+	requireWriter(rig, model);
 	return rig.arm({
 		lane,
 		snapshot: emptySnapshot,
@@ -73,7 +74,6 @@ export async function consult<Reply>(
 	const read = (reply: string): Reply | undefined =>
 		schema.safeParse(parseJson(reply.slice(reply.indexOf('{'), reply.lastIndexOf('}') + 1).replaceAll(joiner, '')))
 			.data;
-	requireWriter(rig, writer);
 	const arm = replyArm(rig, writer, role, instruction, (reply) => read(reply) !== undefined);
 	const cases = inquiries.map(({text}, index) => bareCase(`${role} ${index}`, defuseMentions(text)));
 	await arm.ready;

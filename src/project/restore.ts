@@ -30,9 +30,16 @@ function isRestorable({role, origin, link}: SnapshotFile): boolean {
 
 /**
  * Whether a file that the target lacks was added since. One that only came along, with a script that a hook names or
- * with a SKILL.md at the top of the project, may have been on disk all the time.
+ * with a new SKILL.md or hooks.json beside it, may have been on disk all the time.
  */
-function wasAdded({role, origin, path}: SnapshotFile, now: Snapshot, target: Snapshot): boolean {
+function wasAdded(
+	{role, origin, path, hash}: SnapshotFile,
+	{options, snapshot: now}: Project,
+	target: Snapshot,
+	madeAt: number,
+): boolean {
+	const isOlder = (statOf(resolve(options.root, origin))?.birthtimeMs ?? 0) < madeAt;
+	if (role !== 'skill' && isOlder && !target.files.some((file) => file.hash === hash)) return false;
 	if (role === 'hook') {
 		const folders = now.hooks.flatMap(({wiring}) => /^hooks\/[^/]+\/(?=hooks\.json$)/.exec(wiring.file)?.[0] ?? []);
 		return ['.claude/hooks/', ...folders].some((folder) => origin.startsWith(folder));
@@ -91,16 +98,11 @@ function remove(root: string, path: string): void {
  */
 export function planRestore(project: Project, target: Snapshot, madeAt: number): Restore {
 	const {root} = project.options;
-	// A new SKILL.md or hooks.json takes along what already lay in its folder.
-	const isNew = ({role, origin, hash}: SnapshotFile): boolean =>
-		role === 'skill' ||
-		target.files.some((file) => file.hash === hash) ||
-		(statOf(resolve(root, origin))?.birthtimeMs ?? 0) >= madeAt;
 	const changes = changedFiles(project.snapshot, target, 'origin');
 	const ours = changes.filter(
 		({before, after}) =>
 			[before, after].every((file) => !file || isRestorable(file)) &&
-			(after ?? (before && isNew(before) && wasAdded(before, project.snapshot, target))),
+			(after ?? (before && wasAdded(before, project, target, madeAt))),
 	);
 	const fileWrites = ours.map(({origin, before, after}): Write => ({
 		origin,

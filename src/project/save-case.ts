@@ -1,6 +1,7 @@
 import {join} from 'node:path';
 import {Document, visit} from 'yaml';
 import {isError, refuse, UserError} from '../core/problem.ts';
+import {lineEndOf} from '../core/text.ts';
 import {caseParsers} from './cases/case-file.ts';
 import type {Project} from './project.ts';
 import {readIfThere, replaceFile} from './write-file.ts';
@@ -30,10 +31,7 @@ export function appendCases(
 	const document = new Document(entries, {aliasDuplicateObjects: false});
 	visit(document, {Seq: (key, node) => void (node.flow = key === 'value')});
 	const text = `${comment ? `# ${comment}\n` : ''}${document.toString({lineWidth: 0, blockQuote: false, flowCollectionPadding: false})}`;
-	const addition = `${before === '' || before.endsWith('\n') ? '' : '\n'}${text}`.replaceAll(
-		'\n',
-		before.includes('\r\n') ? '\r\n' : '\n',
-	);
+	const addition = `${before === '' || before.endsWith('\n') ? '' : '\n'}${text}`.replaceAll('\n', lineEndOf(before));
 	const content = Buffer.concat([seen ?? Buffer.alloc(0), Buffer.from(addition)]);
 
 	const {value, problems} = caseParsers.placed(content, file);

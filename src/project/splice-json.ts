@@ -1,6 +1,7 @@
 // jsonc-parser's own edits reformat the lines beside a change, and break a list whose last item touches its bracket.
 import {findNodeAtLocation, parseTree, type JSONPath, type Node} from 'jsonc-parser';
 import {UserError} from '../core/problem.ts';
+import {lineEndOf} from '../core/text.ts';
 
 function nodeAt(text: string, path: JSONPath): Node | undefined {
 	let node = parseTree(text.replace(/^\uFEFF/, ' '));
@@ -26,10 +27,6 @@ function marginAt(text: string, offset: number): string {
 
 function stepOf(text: string): string {
 	return /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  ';
-}
-
-function lineEndOf(text: string): string {
-	return text.includes('\r\n') ? '\r\n' : '\n';
 }
 
 function addLast(text: string, parent: Node, key: string | undefined, value: unknown): string {

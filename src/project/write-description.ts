@@ -1,7 +1,7 @@
 import {diffArrays} from 'diff';
 import {stringify} from 'yaml';
 import {UserError} from '../core/problem.ts';
-import {oneLine} from '../core/text.ts';
+import {lineEndOf, oneLine} from '../core/text.ts';
 import {findBlock, findEntry} from './description-entry.ts';
 import {readFrontmatter} from './frontmatter.ts';
 
@@ -49,7 +49,7 @@ export function withDescription(content: Buffer, description: string, file: stri
 		throw new UserError(`${file}:1: has no frontmatter to put a description in. Open it with "e" and add one.`);
 
 	const entry = findEntry(bytes, 'description');
-	const newline = bytes.includes('\r\n') ? '\r\n' : '\n';
+	const newline = lineEndOf(bytes);
 	const raw = Buffer.from(entry?.raw ?? '', 'latin1').toString();
 	const value = Buffer.from(blockFor(wanted, raw, newline) ?? scalarFor(wanted, /^\s*["']/.test(raw))).toString(
 		'latin1',

@@ -159,7 +159,7 @@ export function suggestionJson({arm, entrants, best, recommended}: Suggestion, a
 		schemaVersion,
 		model: arm.model,
 		offline: arm.offline,
-		recommended: recommended ? best?.scratch.description : null,
+		recommended: recommended?.description ?? null,
 		applied,
 		holdout: best ? {...comparisonJson(best.holdout), won: undefined, lost: undefined} : null,
 		rewrites: entrants.map(({scratch, training, dropped}) => ({

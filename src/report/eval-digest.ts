@@ -3,6 +3,7 @@ import {tally, unique} from '../core/lists.ts';
 import {count} from '../core/text.ts';
 import {isBelow, type CaseScore, type GroupScore, type Run, type Scores} from '../grading/scores.ts';
 import type {Rig} from '../measure/rig.ts';
+import type {Sheet} from './digest-tables.ts';
 import {plainText} from './print.ts';
 import {modelLabel, placeOf} from './heading.ts';
 
@@ -25,6 +26,14 @@ export type EvalDigest = {
 };
 
 export type EvalView = {readonly threshold: number; readonly showHoldout: boolean};
+
+export function sheetOf({title, head, rows}: Grid): Sheet {
+	return {
+		title,
+		columns: head.map((name, index) => ({title: name, align: index === 0 || name === '' ? 'left' : 'right'})),
+		rows: rows.map((row) => row.map((cell) => [cell])),
+	};
+}
 
 export function scoreText(score: number | null): string {
 	return score === null ? '–' : score.toFixed(2);

@@ -1,6 +1,6 @@
 import {sum} from '../core/lists.ts';
 import {isBelow, type CaseScore, type Run} from '../grading/scores.ts';
-import {armTitle, markText, scoreText, type EvalDigest} from './eval-digest.ts';
+import {armTitle, markText, scoreText, sheetOf, type EvalDigest} from './eval-digest.ts';
 import {section, sheetHtml} from './html-parts.ts';
 import {pageHtml} from './html.ts';
 import {suitesXml, type Test} from './junit.ts';
@@ -87,13 +87,7 @@ function answersHtml({item, arms}: CaseScore, {scores}: EvalDigest): Markup {
 
 function html(digest: EvalDigest): string {
 	const {heading, outcome, notes, grids, open} = digest;
-	const sheets = grids.map(({title, head, rows}) =>
-		sheetHtml({
-			title,
-			columns: head.map((name, index) => ({title: name, align: index === 0 || name === '' ? 'left' : 'right'})),
-			rows: rows.map((row) => row.map((cell) => [cell])),
-		}),
-	);
+	const sheets = grids.map(sheetOf).map(sheetHtml);
 	const body = [
 		...sheets,
 		section(

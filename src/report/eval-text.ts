@@ -1,5 +1,5 @@
 import {isBelow, type ArmScore, type CaseScore, type Scores} from '../grading/scores.ts';
-import {armTitle, markText, scoreText, type EvalDigest} from './eval-digest.ts';
+import {armTitle, markText, scoreText, sheetOf, type EvalDigest} from './eval-digest.ts';
 import {paragraph, sections, sideBySide, toned, wrap, type Line} from './line.ts';
 import {table} from './table.ts';
 
@@ -42,13 +42,7 @@ export function answersText(scores: Scores, {item, arms}: CaseScore, width: numb
 }
 
 export function evalSummary({heading, outcome, notes, grids}: EvalDigest, width: number): Line[] {
-	const tables = grids.map(({head, rows}) =>
-		table(
-			head.map((title, index) => ({title, align: index === 0 || title === '' ? 'left' : 'right'})),
-			rows.map((row) => row.map((cell) => [cell])),
-			width,
-		),
-	);
+	const tables = grids.map(sheetOf).map(({columns, rows}) => table(columns, rows, width));
 	return sections(
 		[...wrap([toned('dim', heading)], width), ...wrap([toned('strong', outcome)], width)],
 		...tables,

@@ -1,6 +1,7 @@
+import {dollars} from '../core/money.ts';
 import type {Outcome, Step} from '../core/shot.ts';
 import {oneLine} from '../core/text.ts';
-import type {CaseResult, Summary} from '../measure/results.ts';
+import type {CaseResult, Judged, Summary} from '../measure/results.ts';
 import type {Interval} from '../measure/statistics.ts';
 import {joined, toned, type Line, type Span, type Tone} from './line.ts';
 
@@ -54,6 +55,17 @@ export function marks({shots, passed, measured, rate}: CaseResult, room: number,
 		toned('warn', shots.length > measured ? '!' : ''),
 		toned('dim', pending > 0 ? '◌' : ''),
 	];
+}
+
+export function shotFacts({shot, cached}: Judged): string {
+	return [
+		seconds(shot.latencyMs),
+		shot.costUsd > 0 && dollars(shot.costUsd),
+		shot.end === 'cut' && 'cut',
+		cached && 'stored',
+	]
+		.filter(Boolean)
+		.join(' · ');
 }
 
 /** What a shot did, in order: its calls, or else its words. */

@@ -1,10 +1,9 @@
-import {dollars} from '../core/money.ts';
 import type {HookRun, Step} from '../core/shot.ts';
 import {clip, oneLine} from '../core/text.ts';
 import {summarize, type CaseResult, type Judged} from '../measure/results.ts';
 import {changeLabel} from './diff-text.ts';
 import {rateText, standingOf, type Digest, type Standing} from './digest.ts';
-import {markOf, marks, seconds} from './figures.ts';
+import {markOf, marks, seconds, shotFacts} from './figures.ts';
 import {hookRunLines} from './hook-text.ts';
 import {lineHtml} from './html-parts.ts';
 import {joined, toned, type Line, type Tone} from './line.ts';
@@ -30,14 +29,9 @@ function hookHtml(run: HookRun): Markup {
 	return markup`<div class="step"><span class="dim">hook</span><pre>${heading}${text}${stderr}</pre></div>`;
 }
 
-function shotHtml({outcome, reason, cached, shot}: Judged): Markup {
-	const facts = [
-		seconds(shot.latencyMs),
-		shot.costUsd > 0 && dollars(shot.costUsd),
-		shot.end === 'cut' && 'cut',
-		cached && 'stored',
-	].filter(Boolean);
-	return markup`<li>${lineHtml([markOf(outcome)])} <b>${outcome}</b> <small class="dim">${facts.join(' · ')}</small>${shot.hooks.map(hookHtml)}${shot.steps.map(stepHtml)}${reason && markup`<p class="warn">${reason}</p>`}</li>`;
+function shotHtml(judged: Judged): Markup {
+	const {outcome, reason, shot} = judged;
+	return markup`<li>${lineHtml([markOf(outcome)])} <b>${outcome}</b> <small class="dim">${shotFacts(judged)}</small>${shot.hooks.map(hookHtml)}${shot.steps.map(stepHtml)}${reason && markup`<p class="warn">${reason}</p>`}</li>`;
 }
 
 function armHtml(label: string, result: CaseResult): Markup {

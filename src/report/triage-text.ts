@@ -1,5 +1,4 @@
 import {isPositive, wantedSkills, type Case} from '../core/case.ts';
-import {dollars} from '../core/money.ts';
 import {clip, quoteForShell} from '../core/text.ts';
 import {usesRules} from '../diagnose/rule-scores.ts';
 import {compareWords, shownText, triage, type Finding} from '../diagnose/triage.ts';
@@ -7,7 +6,7 @@ import type {Arm} from '../measure/arm.ts';
 import {summarize, type Judged} from '../measure/results.ts';
 import {rulesOf} from '../project/rules-file.ts';
 import type {Bench} from '../workbench/bench.ts';
-import {markOf, marks, percent, range, seconds} from './figures.ts';
+import {markOf, marks, percent, range, seconds, shotFacts} from './figures.ts';
 import {hookRunLines} from './hook-text.ts';
 import {paragraph, sections, sideBySide, toned, wrap, type Line} from './line.ts';
 import {explainLines} from './rules-text.ts';
@@ -47,15 +46,8 @@ function findingLines(arm: Arm, {cause, evidence, next, rivals}: Finding, width:
 	];
 }
 
-function shotLines({outcome, reason, shot, cached}: Judged, index: number, width: number): Line[] {
-	const facts = [
-		seconds(shot.latencyMs),
-		shot.costUsd > 0 && dollars(shot.costUsd),
-		shot.end === 'cut' && 'cut',
-		cached && 'stored',
-	]
-		.filter(Boolean)
-		.join(' · ');
+function shotLines(judged: Judged, index: number, width: number): Line[] {
+	const {outcome, reason, shot} = judged;
 	const calls = shot.steps.filter(({kind}) => kind !== 'text');
 	const steps = shot.steps.flatMap((step): Line[] => {
 		const start = toned('dim', `  ${seconds(step.atMs).padStart(5)} `);
@@ -72,7 +64,7 @@ function shotLines({outcome, reason, shot, cached}: Judged, index: number, width
 		return rows.length > shownRows ? [...rows.slice(0, shownRows), [toned('dim', '        …')]] : rows;
 	});
 	return [
-		[markOf(outcome), ` Shot ${index + 1}: ${outcome}  `, toned('dim', facts)],
+		[markOf(outcome), ` Shot ${index + 1}: ${outcome}  `, toned('dim', shotFacts(judged))],
 		...shot.hooks.flatMap((run) => hookRunLines(run, width, '  ', shownRows)),
 		...steps,
 		...(reason ? wrap(['  ', toned('warn', reason)], width, '  ') : []),

@@ -2,13 +2,13 @@ import {wantedSkills} from '../core/case.ts';
 import {commaList, tally} from '../core/lists.ts';
 import {UserError} from '../core/problem.ts';
 import {catchAll} from '../diagnose/triage.ts';
+import {rulesOf} from '../project/rules-file.ts';
 import {hookNames} from '../project/stage.ts';
 import {gradeAnswers} from '../workbench/answers.ts';
 import {goDeeper, keepTried, runGrid, scoreHoldouts, tryPrompt} from '../workbench/asides.ts';
 import {proposalsOf} from '../workbench/authoring.ts';
 import type {Bench} from '../workbench/bench.ts';
 import {boardOf} from '../workbench/board.ts';
-import {ruleScores} from '../workbench/rules.ts';
 import {toggleSelected, widen} from '../workbench/selection.ts';
 import {chooseHook, findSkill, nameVariant, showsControl, showVariant, tryDescription} from '../workbench/variants.ts';
 import {openEditor, type Suspend} from './editor.ts';
@@ -158,9 +158,9 @@ export function askModel(context: Context): void {
 }
 
 export function askHooks(context: Context): void {
-	const names = hookNames(context.bench.live.snapshot).filter(
-		(name) => name !== 'project' && (name !== 'rules' || ruleScores(context.bench, context.bench.live.snapshot)),
-	);
+	const {live, rig} = context.bench;
+	const hasRules = rulesOf(live.snapshot, rig.root) !== undefined;
+	const names = hookNames(live.snapshot).filter((name) => name !== 'project' && (name !== 'rules' || hasRules));
 	context.focus.ask('Compare hooks, the baseline first', names.join(','), (text) =>
 		showGrid(
 			context,

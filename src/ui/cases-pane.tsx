@@ -3,8 +3,8 @@ import {marks} from '../report/figures.ts';
 import {fit, textOf, toned, wrap, type Line} from '../report/line.ts';
 import type {Bench} from '../workbench/bench.ts';
 import {boardOf, type CaseRow} from '../workbench/board.ts';
-import {windowAround, type Focus} from './focus.ts';
-import {Pane, type Size} from './pane.tsx';
+import {windowAround} from './focus.ts';
+import {Pane, type PaneProps} from './pane.tsx';
 
 function status({item, stale, pending, diff}: CaseRow, wide: boolean): Line {
 	if (item.skip) return [toned('dim', 'skip')];
@@ -29,12 +29,7 @@ function heading({selection, failing, filter}: Bench): Line {
 	return [toned('strong', 'Cases'), toned('accent', parts.length > 0 ? ` ${parts.join(' · ')}` : '')];
 }
 
-export function CasesPane({
-	bench,
-	focus,
-	width,
-	height,
-}: Size & {readonly bench: Bench; readonly focus: Focus}): React.JSX.Element {
+export function CasesPane({bench, focus, width, height}: PaneProps): React.JSX.Element {
 	const {rows} = boardOf(bench);
 	const {comparing, baseline, shown} = bench;
 	const cursor = Math.min(focus.cursors.cases, rows.length - 1);

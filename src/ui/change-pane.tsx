@@ -9,7 +9,7 @@ import {changeLines, changesBetween} from '../report/variant-diff.ts';
 import type {Bench} from '../workbench/bench.ts';
 import {boardOf} from '../workbench/board.ts';
 import type {Focus} from './focus.ts';
-import {Pane, type Size} from './pane.tsx';
+import {Pane, type PaneProps} from './pane.tsx';
 
 type Content = {readonly title: Line; readonly lines: readonly Line[]};
 
@@ -105,12 +105,7 @@ function description({shown}: Bench, focus: Focus, width: number): Content {
 }
 
 /** What the shown variant changed against the baseline; with no change, the description in hand. */
-export function ChangePane({
-	bench,
-	focus,
-	width,
-	height,
-}: Size & {readonly bench: Bench; readonly focus: Focus}): React.JSX.Element {
+export function ChangePane({bench, focus, width, height}: PaneProps): React.JSX.Element {
 	const changed = bench.baseline.snapshot.id !== bench.shown.snapshot.id;
 	const {title, lines} = changed
 		? difference(bench, focus, width - 4, height - 2)

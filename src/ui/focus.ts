@@ -2,20 +2,21 @@ import type {Bench} from '../workbench/bench.ts';
 import {boardOf, skillOf, type CaseRow, type SkillRow} from '../workbench/board.ts';
 import {insert, type Typing} from './text-input.ts';
 
-export type View =
-	| 'main'
-	| 'triage'
-	| 'diff'
-	| 'timeline'
-	| 'breakdown'
-	| 'listing'
-	| 'tried'
-	| 'grid'
-	| 'holdout'
-	| 'rules'
-	| 'answers'
-	| 'authoring'
-	| 'help';
+export const pageViews = [
+	'triage',
+	'diff',
+	'timeline',
+	'breakdown',
+	'listing',
+	'tried',
+	'grid',
+	'holdout',
+	'rules',
+	'answers',
+	'authoring',
+	'help',
+] as const;
+export type View = 'main' | (typeof pageViews)[number];
 export const panes = ['cases', 'skills', 'stream'] as const;
 
 export type Input = {

@@ -5,7 +5,7 @@ import {toggleFailing} from '../workbench/selection.ts';
 import {stepVariant, togglePin, writeVariant} from '../workbench/variants.ts';
 import * as act from './actions.ts';
 import * as author from './authoring-actions.ts';
-import {panes, type View} from './focus.ts';
+import {pageViews, panes, type View} from './focus.ts';
 
 export type Binding = {
 	/** As `keyName` spells them. The action is told which of them was pressed. */
@@ -27,20 +27,6 @@ const toggleView =
 	(view: View): Binding['run'] =>
 	({focus}) =>
 		focus.open(focus.view === view ? 'main' : view);
-const pages: View[] = [
-	'triage',
-	'diff',
-	'timeline',
-	'breakdown',
-	'listing',
-	'tried',
-	'grid',
-	'holdout',
-	'rules',
-	'answers',
-	'authoring',
-	'help',
-];
 
 /** The one table behind dispatch, the footer, the help page and docs/workbench.md. The footer keeps this order. */
 export const bindings: readonly Binding[] = [
@@ -49,7 +35,7 @@ export const bindings: readonly Binding[] = [
 		label: 'Esc',
 		group: 'Move',
 		help: 'Go back; then clear the filter, the selection, and the older variant',
-		footer: ['back', ...pages],
+		footer: ['back', ...pageViews],
 		run: act.goBack,
 	},
 	{
@@ -66,7 +52,7 @@ export const bindings: readonly Binding[] = [
 		label: 'j k',
 		group: 'Move',
 		help: 'Down and up; so do the arrows',
-		footer: ['move', ...pages],
+		footer: ['move', ...pageViews],
 		run: (context, index) => act.move(context, index < 2 ? 1 : -1),
 	},
 	{

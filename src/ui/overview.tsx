@@ -1,20 +1,13 @@
 import {Box} from 'ink';
-import type {Bench} from '../workbench/bench.ts';
 import {boardOf} from '../workbench/board.ts';
 import {CasesPane} from './cases-pane.tsx';
 import {ChangePane} from './change-pane.tsx';
-import type {Focus} from './focus.ts';
-import type {Size} from './pane.tsx';
+import type {PaneProps} from './pane.tsx';
 import {SkillsPane} from './skills-pane.tsx';
 import {StreamPane} from './stream-pane.tsx';
 
 /** The four panes of the main screen. */
-export function Overview({
-	bench,
-	focus,
-	width,
-	height,
-}: Size & {readonly bench: Bench; readonly focus: Focus}): React.JSX.Element {
+export function Overview({bench, focus, width, height}: PaneProps): React.JSX.Element {
 	const left = Math.round(width * 0.58);
 	const wanted = Math.max(boardOf(bench).skills.length + 2, height < 30 ? 8 : 11);
 	const top = Math.max(3, Math.min(wanted, Math.floor(height * 0.45)));

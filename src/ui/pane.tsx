@@ -1,8 +1,13 @@
 import {Box} from 'ink';
 import {cut, fit, toned, widthOf, type Line} from '../report/line.ts';
+import type {Bench} from '../workbench/bench.ts';
+import type {Focus} from './focus.ts';
 import {Rows} from './rows.tsx';
 
 export type Size = {readonly width: number; readonly height: number};
+
+/** What each pane of the workbench is given. */
+export type PaneProps = Size & {readonly bench: Bench; readonly focus: Focus};
 
 type Props = Size & {
 	readonly title: Line;

@@ -3,10 +3,9 @@ import {count} from '../core/text.ts';
 import {bar, caveats, percent, range, rateTone} from '../report/figures.ts';
 import {fit, toned, widthOf, wrap, type Line} from '../report/line.ts';
 import {noSkillsMessage} from '../project/project.ts';
-import type {Bench} from '../workbench/bench.ts';
 import {boardOf, type SkillRow} from '../workbench/board.ts';
-import {windowAround, type Focus} from './focus.ts';
-import {Pane, type Size} from './pane.tsx';
+import {windowAround} from './focus.ts';
+import {Pane, type PaneProps} from './pane.tsx';
 
 function trend({trend: change, broken}: SkillRow): Line {
 	if (broken) return [toned('bad', '!')];
@@ -48,12 +47,7 @@ function figures(row: SkillRow, barWidth: number, countWidth: number): Line {
 	return allStale ? line.map((span) => toned('dim', typeof span === 'string' ? span : span.text)) : line;
 }
 
-export function SkillsPane({
-	bench,
-	focus,
-	width,
-	height,
-}: Size & {readonly bench: Bench; readonly focus: Focus}): React.JSX.Element {
+export function SkillsPane({bench, focus, width, height}: PaneProps): React.JSX.Element {
 	const {skills} = boardOf(bench);
 	const cursor = skills.findIndex((row) => row === focus.skillRow);
 	const active = focus.pane === 'skills';

@@ -4,8 +4,8 @@ import type {Flight} from '../measure/engine.ts';
 import {markOf, path, seconds} from '../report/figures.ts';
 import {fit, toned, wrap, type Line} from '../report/line.ts';
 import type {Bench} from '../workbench/bench.ts';
-import {windowAround, type Focus} from './focus.ts';
-import {Pane, type Size} from './pane.tsx';
+import {windowAround} from './focus.ts';
+import {Pane, type PaneProps} from './pane.tsx';
 
 function flightLine({job: {arm, item}, judged, steps, sentAt}: Flight, bench: Bench, width: number): Line {
 	const time = toned('dim', seconds(judged?.shot.latencyMs ?? Date.now() - sentAt).padStart(4));
@@ -40,12 +40,7 @@ function flightLine({job: {arm, item}, judged, steps, sentAt}: Flight, bench: Be
 		: [...fit([...start, ...did], Math.min(48, Math.floor(width * 0.62))), ' ', prompt];
 }
 
-export function StreamPane({
-	bench,
-	focus,
-	width,
-	height,
-}: Size & {readonly bench: Bench; readonly focus: Focus}): React.JSX.Element {
+export function StreamPane({bench, focus, width, height}: PaneProps): React.JSX.Element {
 	const active = focus.pane === 'stream';
 	const room = height - 2;
 	const flying = [...bench.rig.engine.flights]

@@ -60,9 +60,7 @@ export function changeProposal(bench: Bench, index: number, change: (proposal: P
 
 function recommendedBy({authoring}: Bench): Scratch | undefined {
 	const result = authoring?.result;
-	return result && 'suggestion' in result && result.suggestion.recommended
-		? result.suggestion.best?.scratch
-		: undefined;
+	return result && 'suggestion' in result ? result.suggestion.recommended : undefined;
 }
 
 export function hasAuthored(bench: Bench): boolean {

@@ -12,7 +12,6 @@ export type OpenBench = {readonly bench: Bench; close(): Promise<void>};
 
 // How far back to look for results to show as stale.
 const recentVariants = 10;
-const unspent = 'Nothing is spent until you save a skill, a hook or a case.';
 
 function greeting(bench: Bench, fellBack: boolean): string | undefined {
 	const {project, rig, cases, live} = bench;
@@ -22,7 +21,7 @@ function greeting(bench: Bench, fellBack: boolean): string | undefined {
 	if (live.arm.local && cases.length > 0) return `This is a ${localLabel}. Hooks are not run.`;
 	if (rig.connection.unconfined?.includes('login')) return `Running unconfined: ${rig.connection.unconfined}.`;
 	if (cases.length === 0) return noCasesMessage;
-	return live.arm.offline ? undefined : unspent;
+	return live.arm.offline ? undefined : 'Nothing is spent until you save a skill, a hook or a case.';
 }
 
 /** Starts the watch loop. `attach` is called before the first event. */
@@ -51,7 +50,6 @@ export async function openBench(
 	const hello = bench.notice?.text ?? greeting(bench, fellBack);
 	const waits = bench.cases.length > 0 && !bench.live.arm.offline;
 	if (hello) bench.tell(hello, fellBack ? 'warning' : 'info', waits ? 'Press r to run now.' : undefined);
-	rig.engine.once('shot', () => bench.notice?.text === unspent && (bench.notice = undefined));
 	for (const notice of early) tell(...notice);
 	bench.attempt(() => rig.connection.fleet?.prepare());
 

@@ -1,6 +1,7 @@
 import {dirname, join, posix} from 'node:path';
 import * as z from 'zod';
 import {UserError} from '../../core/problem.ts';
+import {lineEndOf} from '../../core/text.ts';
 import {statOf} from '../../project/disk.ts';
 import {isInside, realPath} from '../../project/places.ts';
 import {readIfThere, replaceFile} from '../../project/write-file.ts';
@@ -50,11 +51,10 @@ function applyEdits(subject: Subject, {edits}: z.infer<typeof editsSchema>): Men
 	for (const edit of edits) {
 		const text = changed.get(edit.file) ?? subject.texts.get(edit.file) ?? '';
 		const [find = '', replace = ''] = [edit.find, edit.replace].map((part) =>
-			part.replaceAll(/\r?\n/g, text.includes('\r\n') ? '\r\n' : '\n'),
+			part.replaceAll(/\r?\n/g, lineEndOf(text)),
 		);
 		if (!mayEdit(subject, edit.file) || (find !== '' && text.split(find).length !== 2)) return undefined;
-		const lineEnd = (part: string): string =>
-			part === '' || part.endsWith('\n') ? part : `${part}${text.includes('\r\n') ? '\r\n' : '\n'}`;
+		const lineEnd = (part: string): string => (part === '' || part.endsWith('\n') ? part : `${part}${lineEndOf(text)}`);
 		changed.set(edit.file, find === '' ? lineEnd(text) + lineEnd(replace) : text.replace(find, () => replace));
 	}
 	return [...changed]

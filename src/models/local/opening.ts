@@ -24,7 +24,6 @@ const tool: ChatCompletionTool = {
 };
 
 export function openingOf({staging, task}: Setup): Opening {
-	if (task?.kind === 'reply') return {system: task.instruction, listing: []};
 	const listing = listingOf(staging);
 	const offer =
 		listing.length > 0 &&
@@ -32,6 +31,8 @@ export function openingOf({staging, task}: Setup): Opening {
 			`When one of these skills fits the request, call ${skillTool} with its name before you answer, and follow its instructions. When none fits, answer directly.`,
 			...listing.map(({name, description}) => `- ${name}: ${description}`),
 		].join('\n');
-	const system = ['You are a helpful assistant.', offer, task?.appendSystemPrompt].filter(Boolean).join('\n\n');
+	const system = ['You are a helpful assistant.', offer, task?.kind === 'answer' && task.appendSystemPrompt]
+		.filter(Boolean)
+		.join('\n\n');
 	return {system, listing, tools: offer ? [tool] : undefined};
 }

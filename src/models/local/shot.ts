@@ -103,7 +103,6 @@ export class LocalShot {
 			if (calls.length === 0 && !text.trim()) return failed("the model's reply was empty");
 			this.conversation.settle(text, answers, this.elapsed);
 			this.request.onSteps(this.conversation.steps);
-			if (task?.kind === 'reply' && !task.isReadable(text)) return failed('the reply is unreadable');
 			if (calls.length === 0) return {end: 'answered'};
 		}
 		return {end: 'stopped'};
