@@ -1,7 +1,7 @@
-import {availableParallelism} from 'node:os';
 import {setTimeout as sleep} from 'node:timers/promises';
 import type {StagedFile} from '../core/staging.ts';
 import type {Stage} from '../sandbox/sandbox.ts';
+import {Growth} from './growth.ts';
 import type {Session} from './session.ts';
 
 /** What a lane is asked to hold. */
@@ -22,10 +22,6 @@ export type Worker = {
 	idleSince: number;
 };
 
-// A start keeps a core busy for about a third of a second. One that takes much longer is waiting for something else.
-const startMs = 1000;
-// A shot that is back within this was work for the CPU, which more processes would only share. A first one takes longer.
-const quickMs = {first: 400, later: 130};
 const pollMs = 30;
 const headStartMs = 25;
 
@@ -33,11 +29,8 @@ const headStartMs = 25;
 export class Lane {
 	private readonly idle: Worker[] = [];
 	private readonly all = new Set<Session>();
-	private readonly starting = new Set<Worker>();
+	private readonly growth = new Growth();
 	private readonly waiting = new Set<() => void>();
-	/** For each process in use, the moment from which its shot counts as waiting on the model. */
-	private readonly taken = new Map<Worker, number>();
-	private readonly used = new WeakSet<Worker>();
 	private stage: Stage | undefined;
 	private layout: Layout | undefined;
 	private generation = 0;
@@ -58,7 +51,7 @@ export class Lane {
 	}
 
 	get size(): number {
-		return this.idle.length + this.taken.size;
+		return this.idle.length + this.growth.inUse;
 	}
 
 	get idleCount(): number {
@@ -104,11 +97,11 @@ export class Lane {
 		void session.gone.then(() => this.all.delete(session));
 		const ready = session.control('initialize', this.timeoutMs);
 		const worker = {session, ready, generation: this.generation, idleSince: Date.now()};
-		this.starting.add(worker);
+		this.growth.starting.add(worker);
 		void ready
 			.catch(() => session.kill())
 			.then(() => {
-				this.starting.delete(worker);
+				this.growth.starting.delete(worker);
 				this.wake();
 			});
 		return worker;
@@ -123,14 +116,6 @@ export class Lane {
 		return undefined;
 	}
 
-	private mayGrow(): boolean {
-		const now = Date.now();
-		const cores = availableParallelism();
-		if (this.taken.size >= cores && ![...this.taken.values()].some((slowAt) => now > slowAt)) return false;
-		return [...this.starting].filter(({idleSince}) => now - idleSince < startMs).length < cores;
-	}
-
-	// Where processes come back, the pool grows a few at a time, and only while shots really wait on the model.
 	private async findWorker(
 		layout: Layout,
 		stage: Stage,
@@ -139,9 +124,9 @@ export class Lane {
 	): Promise<{worker: Worker; isNew: boolean} | undefined> {
 		while (!signal.aborted && !this.closed) {
 			const idle = this.takeIdle();
-			const worker = idle ?? (!sparing || this.mayGrow() ? this.start(layout, stage) : undefined);
+			const worker = idle ?? (!sparing || this.growth.wouldHelp ? this.start(layout, stage) : undefined);
 			if (worker) {
-				this.taken.set(worker, Date.now() + startMs);
+				this.growth.noteTaken(worker);
 				return {worker, isNew: idle === undefined};
 			}
 			await new Promise<void>((resolve) => {
@@ -191,8 +176,7 @@ export class Lane {
 			this.release(worker, true);
 			return undefined;
 		}
-		this.taken.set(worker, Date.now() + quickMs[this.used.has(worker) ? 'later' : 'first']);
-		this.used.add(worker);
+		this.growth.noteSent(worker);
 		return worker;
 	}
 
@@ -214,7 +198,7 @@ export class Lane {
 	}
 
 	release(worker: Worker, keep: boolean): void {
-		this.taken.delete(worker);
+		this.growth.noteReleased(worker);
 		worker.idleSince = Date.now();
 		worker.ready.catch(() => worker.session.kill());
 		if (keep && !this.closed) this.idle.unshift(worker);

@@ -11,6 +11,7 @@ import type {Task} from '../core/task.ts';
 import {Pool} from '../store/pool.ts';
 import type {Store} from '../store/store.ts';
 import {classify} from './classify.ts';
+import {fingerprintOf, guessKeyOf, probeKeyOf} from './fingerprint.ts';
 import {toResult, type CaseResult, type Judged} from './results.ts';
 
 export type ArmSpec = {
@@ -94,46 +95,20 @@ export class Arm {
 		return this.context.store.lastServed(this.servedKey);
 	}
 
-	// A task can load a skill's body and read its files, whatever its turn limit.
-	private get taskKey(): unknown[] {
-		return this.spec.task ? [this.spec.task, this.setup.staging.id] : [];
-	}
-
-	/** Names all that a probe depends on, so that a past variant's results can be found without a new one. */
 	get probeKey(): string {
-		return hashOf(this.context.identity, this.setup.staging.id, this.spec.model, this.spec.turns, ...this.taskKey);
+		return probeKeyOf(this.context.identity, this.setup);
 	}
 
-	/** A free guess at the fingerprint, from the files alone. It only decides whether shots may go ahead of the probe. */
 	get guessKey(): string {
-		const {snapshot, model, turns} = this.spec;
-		const {hookKey, id} = this.setup.staging;
-		const entries = snapshot.skills.map(({name, surface, hidden}) => (hidden ? '' : [name, surface]));
-		return hashOf(
-			'guess',
-			this.context.identity,
-			entries.filter(Boolean),
-			snapshot.settings,
-			hookKey,
-			model,
-			turns > 1 ? id : '',
-		);
+		return guessKeyOf(this.context.identity, this.setup, this.spec.snapshot);
 	}
 
 	/** Fixes the fingerprint, and with it the pool. */
 	adopt(probe: Probe): void {
-		const {staging, turns} = this.setup;
 		const {skills} = this.spec.snapshot;
 		this.probe = probe;
 		this.servedKey = hashOf(this.context.identity, probe.model);
-		this.fingerprint = hashOf(
-			probe.requestKey,
-			this.context.identity,
-			staging.hookKey,
-			turns,
-			turns > 1 ? staging.id : '',
-			...this.taskKey,
-		);
+		this.fingerprint = fingerprintOf(this.context.identity, this.setup, probe);
 		this.pool = this.context.store.pool(this.fingerprint);
 		this.lookUp = indexNames([...skills, ...probe.listing]);
 		const listed = new Set(probe.listing.map(({name}) => name));
