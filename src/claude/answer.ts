@@ -5,11 +5,18 @@ import type {Task} from '../core/task.ts';
 import {clip, oneLine} from '../core/text.ts';
 import {conclude, type Exchange} from './conclude.ts';
 import type {Variables} from './environment.ts';
-import {exchange} from './exchange.ts';
+import type {Limits} from './exchange.ts';
 import type {Lane, Layout} from './lane.ts';
+import type {Session} from './session.ts';
 import {grantsMoreThanReading} from './task-flags.ts';
 import {transcriptOf} from './transcript.ts';
 import {readWorkspace, runScaffold} from './workspace.ts';
+
+type Tools = {
+	readonly node: string;
+	readonly env: Variables;
+	readonly talk: (session: Session, limits: Limits) => Promise<Exchange | undefined>;
+};
 
 function failed(attempt: Attempt, reason: string): Attempt {
 	return {...attempt, trace: {...attempt.trace, end: 'failed', reason}};
@@ -21,7 +28,7 @@ export async function takeAnswer(
 	layout: Layout,
 	request: ShotRequest,
 	task: Extract<Task, {kind: 'answer'}>,
-	{node, env}: {node: string; env: Variables},
+	{node, env, talk}: Tools,
 ): Promise<Attempt | undefined> {
 	const stage = await lane.open(layout);
 	if (!stage) return undefined;
@@ -29,14 +36,22 @@ export async function takeAnswer(
 	if (unprepared !== undefined) return {trace: failedTrace(unprepared), billable: false};
 	const writes = grantsMoreThanReading(task);
 	const before = await readWorkspace(stage, node, env);
-	const worker = await lane.acquire(layout, request.signal, false);
+	const worker = await lane.acquire(layout, request.signal);
 	if (!worker) return undefined;
 	// A tool may work in silence for as long as the case allows.
-	const seen = await exchange(worker.session, request, {timeoutMs: task.timeoutMs, longestMs: task.timeoutMs});
-	lane.release(worker, false);
+	const seen = await talk(worker.session, {timeoutMs: task.timeoutMs, longestMs: task.timeoutMs}).finally(() =>
+		lane.release(worker, false),
+	);
+	if (!seen) return undefined;
 
 	const attempt = conclude(seen, request.setup.staging, task);
 	if (attempt.trace.end === 'failed') return attempt;
+	const [denied] = seen.result?.permission_denials ?? [];
+	if (denied && worker.session.policy.allowManagedPermissionRulesOnly)
+		return failed(
+			attempt,
+			`a ${denied.tool_name} call was denied: your managed settings set allowManagedPermissionRulesOnly, so the tools that the case grants are not allowed`,
+		);
 	try {
 		const after = writes ? await readWorkspace(stage, node, env) : before;
 		return {...attempt, trace: {...attempt.trace, transcript: transcriptOf(seen, before, after)}};

@@ -14,16 +14,25 @@ const statusSchema = z.object({
 	authMethod: z.string().optional(),
 });
 
+/** The host that stands in for the provider's own, if one is set. */
+export function gatewayHost(env: Variables): string | undefined {
+	const url =
+		env[
+			cloudOf(env)?.flag.replace(/^CLAUDE_CODE_USE_(?:ANTHROPIC_)?(\w+)$/, 'ANTHROPIC_$1_BASE_URL') ??
+				'ANTHROPIC_BASE_URL'
+		];
+	return url && URL.canParse(url) ? new URL(url).host : undefined;
+}
+
 function gatewayOf(env: Variables): string {
-	return env.ANTHROPIC_BASE_URL && URL.canParse(env.ANTHROPIC_BASE_URL)
-		? ` via ${new URL(env.ANTHROPIC_BASE_URL).host}`
-		: '';
+	const host = gatewayHost(env);
+	return host === undefined ? '' : ` via ${host}`;
 }
 
 // In Claude Code's own order of precedence.
 export function statedBilling(env: Variables, access: Access): Billing | undefined {
 	const cloud = cloudOf(env);
-	if (cloud) return {kind: 'cloud', label: cloud.name};
+	if (cloud) return {kind: 'cloud', label: `${cloud.name}${gatewayOf(env)}`};
 	if (env.ANTHROPIC_AUTH_TOKEN) return {kind: 'key', label: `API token${gatewayOf(env)}`};
 	if (env.ANTHROPIC_API_KEY) return {kind: 'key', label: `API key${gatewayOf(env)}`};
 	if (access.helpers.apiKeyHelper) return {kind: 'key', label: `apiKeyHelper${gatewayOf(env)}`};

@@ -12,19 +12,26 @@ export type Exchange = {
 	readonly records: readonly StreamRecord[];
 	readonly steps: readonly Step[];
 	readonly model: string | undefined;
+	/** The id of the first reply, if that was whole. */
+	readonly replyId?: string;
 	readonly result: Result | undefined;
 	/** Why we ended it ourselves, or how the process did. */
 	readonly ended:
-		| {readonly by: 'cut'}
+		| {readonly by: 'cut'; readonly afterMs: number}
+		| {readonly by: 'cancel'}
+		| {readonly by: 'break'; readonly reason: string}
 		| {readonly by: 'failure'; readonly reason: string; readonly fault?: Fault}
 		| undefined;
+	/** It ended while Claude Code waited to retry, with no request open. */
+	readonly waiting?: boolean;
+	readonly request?: Attempt['request'];
 	readonly latencyMs: number;
 	readonly costUsd: number;
 };
 
 type Failure = {readonly reason: string; readonly fault?: Fault};
 
-export function faultOf(error: string, status: number | null | undefined): Fault | undefined {
+function faultOf(error: string, status: number | null | undefined): Fault | undefined {
 	if (error === 'billing_error' || status === 402) return 'billing';
 	if (/^(?:authentication_failed|oauth_org_not_allowed|cloud_credential_error)$/.test(error) || status === 401)
 		return 'login';
@@ -80,39 +87,52 @@ function resultFailure({records, result, steps}: Exchange): Failure | undefined 
 	return steps.length === 0 ? {reason: "the model's reply was empty"} : undefined;
 }
 
+function stopFailure({ended}: Exchange): Failure | undefined {
+	if (ended?.by === 'cancel') return {reason: 'cancelled'};
+	return ended?.by === 'failure' ? ended : undefined;
+}
+
+function endOf({ended, result, steps}: Exchange): Trace['end'] {
+	if (ended) return 'cut';
+	return result?.terminal_reason === 'completed' || steps.every(({kind}) => kind === 'text') ? 'answered' : 'stopped';
+}
+
 /** An activation under a one-turn limit exits 1 and a failed login reports "success", so only the records decide. */
 export function conclude(exchange: Exchange, staging: Pick<Staging, 'hooks' | 'miswired'>, task?: Task): Attempt {
-	const {records, steps, model, result, ended, latencyMs} = exchange;
-	const {runs, broken} = inferDeliveries(records, staging);
+	const {records, steps, model, result, ended, latencyMs, request} = exchange;
+	const {runs, broken: hookFailure, missing} = inferDeliveries(records, staging);
 	const api = apiFailure(records);
-	const stopped = ended?.by === 'failure' ? ended : undefined;
+	const stopped = stopFailure(exchange);
 	const blocking =
 		(stopped?.fault ? stopped : undefined) ??
 		(api?.fault ? api : undefined) ??
-		(broken ? {reason: broken} : undefined) ??
+		(hookFailure ? {reason: hookFailure} : undefined) ??
 		stopped ??
-		setUpFailure(records, task?.kind !== 'reply');
-	const failure: Failure | undefined = blocking ?? api ?? (ended ? undefined : resultFailure(exchange));
+		setUpFailure(records, task?.kind !== 'reply') ??
+		(missing && model !== undefined ? {reason: missing} : undefined);
+	const breakage = ended?.by === 'break' ? ended : undefined;
+	const failure: Failure | undefined = blocking ?? api ?? breakage ?? (ended ? undefined : resultFailure(exchange));
 
-	// Half an answer cannot be graded, whatever it called.
-	const calledSkill = !task && steps.some(({kind}) => kind === 'skill');
-	const answered = result?.terminal_reason === 'completed' || steps.every(({kind}) => kind === 'text');
-	const end: Trace['end'] = failure
-		? !blocking && api && calledSkill
-			? 'broken'
-			: 'failed'
-		: ended
-			? 'cut'
-			: answered
-				? 'answered'
-				: 'stopped';
 	const costUsd = exchange.costUsd + sum(runs.map((run) => run.costUsd ?? 0));
-	const refused = (api !== undefined || failure?.fault !== undefined) && model === undefined;
+	const refused =
+		(api !== undefined || failure?.fault !== undefined || exchange.waiting === true) && model === undefined;
 	return {
-		trace: {end, reason: failure?.reason, steps: [...steps], hooks: runs, model, latencyMs, costUsd},
+		trace: {
+			end: failure ? 'failed' : endOf(exchange),
+			reason: failure?.reason,
+			cutAfterMs: ended?.by === 'cut' ? ended.afterMs : undefined,
+			steps: [...steps],
+			hooks: runs,
+			model,
+			latencyMs,
+			costUsd,
+		},
 		billable: !refused && result?.num_turns !== 0,
 		fault: failure?.fault,
-		mute: stopped !== undefined && stopped.reason !== 'cancelled' && model === undefined,
+		mute: ended?.by === 'failure' && model === undefined,
+		rejected: api !== undefined && model === undefined,
+		broken: !blocking && (api ?? breakage) !== undefined && model !== undefined,
+		request,
 		throttled: records.some(
 			(record) =>
 				record.type === 'system' &&

@@ -7,16 +7,23 @@ import {requireKey} from '../sandbox/daytona/service.ts';
 import {localSandbox} from '../sandbox/local.ts';
 import {runOnce} from '../sandbox/run-once.ts';
 import type {Sandbox} from '../sandbox/sandbox.ts';
-import {reportedBilling, statedBilling, type Billing} from './billing.ts';
+import {gatewayHost, reportedBilling, statedBilling, type Billing} from './billing.ts';
 import {readEnvironment, type Variables} from './environment.ts';
 import {helperSettings} from './flags.ts';
 import {locateClaude, type Binary} from './locate.ts';
+import type {Policy} from './policy.ts';
+import {readPolicy, withPolicy} from './read-policy.ts';
 import {apiOrigin, refuseOffline, requirePortable} from './travel.ts';
+import {requireSupported} from './versions.ts';
 
 /** Which `claude` runs, where, and on whose account. */
 export type Connection = {
 	readonly binary: Binary;
 	readonly billing: Billing;
+	/** The host that paid requests go to, when it is not the provider's own. */
+	readonly gateway?: string;
+	/** This machine's managed settings at launch. */
+	readonly policy: Policy;
 	/** Where shots run: the fleet if there is one. Probes always run in `local`. */
 	readonly sandbox: Sandbox;
 	readonly local: Sandbox;
@@ -46,16 +53,22 @@ async function whyUnconfined(
 }
 
 // Finds `claude`, tries bubblewrap, and asks how shots would be billed. It never reads a login.
-async function connectHere(root: string, settings: Settings, access: Access): Promise<Connection> {
-	const {base, provider} = readEnvironment(access, settings.passEnv);
-	const env = {...base, ...provider};
+async function connectHere(root: string, settings: Settings, own: Access): Promise<Connection> {
+	const {base} = readEnvironment(own, settings.passEnv);
 	const timeoutMs = Math.min(Math.max(settings.timeout, 5), 20) * 1000;
 	const confined = localSandbox(root);
 	const binary = await locateClaude(settings.claude, base, timeoutMs);
+	if (settings.endpoint === undefined) requireSupported(binary);
 	const failure = await whyUnconfined(confined, binary, base, timeoutMs);
+	const policy = await readPolicy(localSandbox(root, failure), binary.path, base, 2 * timeoutMs);
+	const access = withPolicy(own, policy);
+	const {provider} = readEnvironment(access, settings.passEnv);
+	const env = {...base, ...provider};
 	const connection = (billing: Billing, unconfined = failure): Connection => ({
 		binary,
 		billing,
+		policy,
+		gateway: gatewayHost(provider),
 		unconfined,
 		sandbox: localSandbox(root, unconfined),
 		local: localSandbox(root, unconfined),
@@ -103,7 +116,7 @@ export async function connect(
 	refuseOffline(settings.model);
 	requireKey();
 	const here = await connectHere(root, settings, access);
-	const {provider} = readEnvironment(access, settings.passEnv);
+	const {provider} = readEnvironment(withPolicy(access, here.policy), settings.passEnv);
 	requirePortable(here.billing, provider);
 	const {version} = here.binary;
 	if (version === 'unknown')

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import {costPrefix} from '../core/classifier.ts';
 import type {HookRun} from '../core/shot.ts';
 import type {Staging} from '../core/staging.ts';
-import {clip, oneLine, parseJson} from '../core/text.ts';
+import {clip, count, oneLine, parseJson} from '../core/text.ts';
 import {promptEvents} from '../core/wiring.ts';
 import type {HookResponse, StreamRecord} from './records.ts';
 
@@ -72,7 +72,12 @@ function infer(response: HookResponse | undefined, async: boolean): Finding {
 		: {delivery: 'silent', text: ''};
 }
 
-export type Deliveries = {readonly runs: HookRun[]; readonly broken?: string};
+export type Deliveries = {
+	readonly runs: HookRun[];
+	readonly broken?: string;
+	/** Set when a wired command has not started. That is a fault once the prompt has reached the model. */
+	readonly missing?: string;
+};
 
 /**
  * What became of each hook's text. Events do not name their hook, but hooks start in the order in which they are
@@ -83,6 +88,7 @@ export function inferDeliveries(
 	{hooks, miswired}: Pick<Staging, 'hooks' | 'miswired'>,
 ): Deliveries {
 	const system = records.filter((record) => record.type === 'system');
+	let missing: string | undefined;
 	const found = promptEvents.flatMap((event): (Finding & Pick<HookRun, 'event' | 'stderr' | 'costUsd'>)[] => {
 		const wired = hooks.filter((hook) => hook.event === event);
 		const gates = wired.filter(({handler}) => handler.type === 'prompt' || handler.type === 'agent');
@@ -97,6 +103,8 @@ export function inferDeliveries(
 		const started = system.flatMap((record) =>
 			record.subtype === 'hook_started' && record.hook_event === event ? [record.hook_id] : [],
 		);
+		if (started.length < distinct.filter((handler) => handler.type === 'command' && handler.if === undefined).length)
+			missing ??= `hook did not run: Claude Code started ${started.length} of ${count(distinct.length, `${event} hook`)}. Check the wiring with "claude doctor", and whether managed settings allow hooks`;
 		// A plugin's hook runs even when the settings hold the same command.
 		const handlers = started.length === commands.length ? commands.map(({handler}) => handler) : distinct;
 		const ran = started.flatMap((id, index) => {
@@ -137,6 +145,7 @@ export function inferDeliveries(
 	];
 	const bad = all.find((run) => run.broken);
 	return {
+		missing,
 		runs: all.map(({broken: _broken, ...run}) => ({
 			...run,
 			text: clip(run.text, longestText),

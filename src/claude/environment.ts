@@ -5,10 +5,10 @@ import type {Access} from '../project/claude-settings.ts';
 export type Variables = Readonly<Record<string, string>>;
 
 const system =
-	/^(?:PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_\w+|TZ|TMPDIR|XDG_\w+|DBUS_SESSION_BUS_ADDRESS|CLAUDE_CONFIG_DIR|SSL_CERT_\w+|NODE_EXTRA_CA_CERTS|SYSTEMROOT|COMSPEC|PATHEXT|USERPROFILE|(?:LOCAL)?APPDATA|TEMP|TMP|CLAUDE_CODE_GIT_BASH_PATH)$/i;
+	/^(?:PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_\w+|TZ|TMPDIR|XDG_\w+|DBUS_SESSION_BUS_ADDRESS|CLAUDE_CONFIG_DIR|SSL_CERT_\w+|NODE_EXTRA_CA_CERTS|SYSTEMROOT|COMSPEC|PATHEXT|USERPROFILE|(?:LOCAL)?APPDATA|TEMP|TMP|CLAUDE_CODE_(?:GIT_BASH_PATH|CERT_STORE|PROXY_RESOLVES_HOSTS|ENABLE_PROXY_AUTH_HELPER|PROXY_AUTH_HELPER_TTL_MS)|CLAUDE_SECURESTORAGE_CONFIG_DIR|NODE_USE_SYSTEM_CA)$/i;
 const privacy = /^(?:CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC|DISABLE_TELEMETRY|DISABLE_ERROR_REPORTING|DO_NOT_TRACK)$/;
 const shaping =
-	/^(?:SLASH_COMMAND_TOOL_CHAR_BUDGET|ENABLE_TOOL_SEARCH|MAX_THINKING_TOKENS|DISABLE_PROMPT_CACHING|ANTHROPIC_DEFAULT_\w+|ANTHROPIC_BETAS|CLAUDE_CODE_(?:EFFORT_LEVEL|MAX_OUTPUT_TOKENS|DISABLE_(?:EXPERIMENTAL_BETAS|1M_CONTEXT|ADAPTIVE_THINKING|BUNDLED_SKILLS)))$/;
+	/^(?:SLASH_COMMAND_TOOL_CHAR_BUDGET|ENABLE_TOOL_SEARCH|MAX_THINKING_TOKENS|DISABLE_PROMPT_CACHING|ANTHROPIC_DEFAULT_\w+|ANTHROPIC_BETAS|CLAUDE_CODE_(?:EFFORT_LEVEL|EXTRA_BODY|MAX_(?:OUTPUT|CONTEXT)_TOKENS|DISABLE_(?:EXPERIMENTAL_BETAS|1M_CONTEXT|ADAPTIVE_THINKING|BUNDLED_SKILLS)))$/;
 const provider =
 	/^(?:ANTHROPIC_\w+|CLAUDE_CODE_(?:USE_\w+|SKIP_\w+_AUTH|OAUTH_TOKEN|CLIENT_\w+|API_KEY_HELPER_TTL_MS)|(?:HTTPS?|ALL|NO)_PROXY)$/i;
 // These would retry for ever, take the Skill tool away, or tie the shot to a session that happens to be around us.
@@ -41,12 +41,17 @@ export type Environment = {
 	readonly secrets: readonly string[];
 };
 
+// Windows spells it "Path", and a child that is given both spellings keeps only one.
+function withOnePath(env: Readonly<Record<string, string | undefined>>): Variables {
+	const entries = Object.entries(env).flatMap(([name, value]): [string, string][] =>
+		value === undefined ? [] : [[name.toUpperCase() === 'PATH' ? 'PATH' : name, value]],
+	);
+	return {...Object.fromEntries(entries), ...(env.PATH !== undefined && {PATH: env.PATH})};
+}
+
 /** The allow-listed environment. As in Claude Code, the settings files' `env` wins over the process's. */
 export function readEnvironment(access: Access, passEnv: readonly string[]): Environment {
-	const inherited = Object.entries(process.env).flatMap(([name, value]): [string, string][] =>
-		value === undefined ? [] : [[name, value]],
-	);
-	const all: Variables = {...Object.fromEntries(inherited), ...access.env};
+	const all: Variables = {...withOnePath(process.env), ...withOnePath(access.env)};
 	const pick = (test: (name: string) => boolean): Variables =>
 		Object.fromEntries(
 			Object.entries(all)
@@ -78,10 +83,14 @@ function secretsIn(name: string, value: string): string[] {
 	return /\/\/[^/@]*:([^/@]+)@/.exec(value)?.slice(1) ?? [];
 }
 
-/** Sends a process to our loopback API with a key that opens nothing, whatever any settings file says. */
-export function loopbackVariables(url: string): Variables {
+/**
+ * Sends a process to our loopback API with a key that opens nothing. Managed settings outrank `--settings`, so
+ * `overManaged` has Claude Code take the endpoint and the key from us alone. It then withholds the key from hooks.
+ */
+export function loopbackVariables(url: string, overManaged: boolean): Variables {
 	return {
 		...Object.fromEntries(clouds.map(({flag}) => [flag, ''])),
+		...(overManaged && {CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST: '1'}),
 		ANTHROPIC_BASE_URL: url,
 		ANTHROPIC_API_KEY: 'loopback',
 		ANTHROPIC_AUTH_TOKEN: '',

@@ -8,33 +8,6 @@ import {taskArguments} from './task-flags.ts';
 /** The offline model stands behind this alias, which sets the listing budget and the shape of the request. */
 const offlineAlias = 'haiku';
 
-const stopAtSkill = {
-	continue: false,
-	hookSpecificOutput: {
-		hookEventName: 'PreToolUse',
-		permissionDecision: 'deny',
-		permissionDecisionReason: 'The call was counted.',
-	},
-};
-
-function before(matcher: string, command: string): JsonObject {
-	return {matcher, hooks: [{type: 'command', command}]};
-}
-
-/**
- * The model sees its normal tools either way. With one turn none of them runs. With more, Claude Code's own rules let
- * through only reads inside the working folder, and the first Skill call ends the shot without loading the skill.
- */
-export function guardSettings(turns: number): JsonObject {
-	if (turns === 1) return {permissions: {ask: ['*']}, disableSkillShellExecution: true};
-	const PreToolUse = [
-		before('Skill', `echo ${quoteForShell(JSON.stringify(stopAtSkill))}`),
-		before('^(?!(?:Read|Bash|Glob|Grep|ToolSearch|Skill)$)', 'echo "Only reads are allowed here." >&2; exit 2'),
-	];
-	const ask = ['Agent', 'Edit', 'Monitor', 'NotebookEdit', 'Skill', 'WebFetch', 'WebSearch', 'Workflow', 'Write'];
-	return {permissions: {ask}, hooks: {PreToolUse}, disableAllHooks: false, disableSkillShellExecution: true};
-}
-
 /** Credential helpers are written for the project's folder, not for the staged copy. */
 export function helperSettings({helpers}: Access, root: string): JsonObject {
 	const moved = (value: unknown): unknown =>

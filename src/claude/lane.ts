@@ -11,6 +11,8 @@ export type Layout = {
 	readonly startKey: string;
 	readonly files: readonly StagedFile[];
 	readonly launch: (stage: Stage) => Session;
+	/** Settles when a process that was launched can take a prompt. */
+	readonly prepare: (session: Session, timeoutMs: number) => Promise<void>;
 };
 
 export type Worker = {
@@ -22,12 +24,19 @@ export type Worker = {
 	idleSince: number;
 };
 
+export type Preference = {
+	/** Processes are being reused, so waiting for one may beat starting another. */
+	readonly sparing?: boolean;
+	/** `unused` is any process that has taken no shot, and `new` one that is started now. */
+	readonly only?: 'unused' | 'new';
+};
+
 const pollMs = 30;
 const headStartMs = 25;
 
 /** One staged folder and its `claude` processes. Its files change only while no shot is in flight. */
 export class Lane {
-	private readonly idle: Worker[] = [];
+	private idle: Worker[] = [];
 	private readonly all = new Set<Session>();
 	private readonly growth = new Growth();
 	private readonly waiting = new Set<() => void>();
@@ -95,7 +104,7 @@ export class Lane {
 		const session = layout.launch(stage);
 		this.all.add(session);
 		void session.gone.then(() => this.all.delete(session));
-		const ready = session.control('initialize', this.timeoutMs);
+		const ready = layout.prepare(session, this.timeoutMs);
 		const worker = {session, ready, generation: this.generation, idleSince: Date.now()};
 		this.growth.starting.add(worker);
 		void ready
@@ -111,20 +120,25 @@ export class Lane {
 		for (const resume of this.waiting) resume();
 	}
 
-	private takeIdle(): Worker | undefined {
-		for (let worker = this.idle.shift(); worker; worker = this.idle.shift()) if (worker.session.alive) return worker;
-		return undefined;
+	private takeIdle({only}: Preference): Worker | undefined {
+		this.idle = this.idle.filter(({session}) => session.alive);
+		const place = this.idle.findIndex(({session}) => !only || (only === 'unused' && session.promptsSent === 0));
+		// A new process takes the place of the one that is longest idle.
+		if (place === -1) this.idle.pop()?.session.kill();
+		return place === -1 ? undefined : this.idle.splice(place, 1)[0];
 	}
 
 	private async findWorker(
 		layout: Layout,
 		stage: Stage,
 		signal: AbortSignal,
-		sparing: boolean,
+		preference: Preference,
 	): Promise<{worker: Worker; isNew: boolean} | undefined> {
 		while (!signal.aborted && !this.closed) {
-			const idle = this.takeIdle();
-			const worker = idle ?? (!sparing || this.growth.wouldHelp ? this.start(layout, stage) : undefined);
+			const idle = this.takeIdle(preference);
+			const worker =
+				idle ??
+				(!preference.sparing || preference.only || this.growth.wouldHelp ? this.start(layout, stage) : undefined);
 			if (worker) {
 				this.growth.noteTaken(worker);
 				return {worker, isNew: idle === undefined};
@@ -142,18 +156,15 @@ export class Lane {
 		return undefined;
 	}
 
-	/**
-	 * A process that has loaded exactly this layout, or undefined if the shot was cancelled first. `sparing` says that
-	 * processes are being reused, so that waiting for one may beat starting another.
-	 */
-	async acquire(layout: Layout, signal: AbortSignal, sparing: boolean): Promise<Worker | undefined> {
+	/** A process that has loaded exactly this layout, or undefined if the shot was cancelled first. */
+	async acquire(layout: Layout, signal: AbortSignal, preference: Preference = {}): Promise<Worker | undefined> {
 		const stage = await this.withLayout(
 			layout,
 			() => !signal.aborted,
 			(held) => (this.busy++, held),
 		);
 		if (!stage) return undefined;
-		const found = await this.findWorker(layout, stage, signal, sparing).catch((error: unknown) => {
+		const found = await this.findWorker(layout, stage, signal, preference).catch((error: unknown) => {
 			this.leave();
 			throw error;
 		});
@@ -169,7 +180,7 @@ export class Lane {
 		} catch (error) {
 			this.release(worker, false);
 			// A process that went bad while it waited says nothing about a new one.
-			if (!isNew && !signal.aborted) return this.acquire(layout, signal, sparing);
+			if (!isNew && !signal.aborted) return this.acquire(layout, signal, preference);
 			throw error;
 		}
 		if (signal.aborted) {

@@ -5,14 +5,20 @@ import {workFolder} from '../core/snapshot.ts';
 import type {Loopback} from '../models/loopback.ts';
 import type {JsonObject} from '../project/json-file.ts';
 import {loopbackVariables, type Environment, type Variables} from './environment.ts';
-import {claudeArguments, guardSettings} from './flags.ts';
+import {claudeArguments} from './flags.ts';
+import {guardSettings, toolGate} from './guard.ts';
 import type {Layout} from './lane.ts';
+import {requireLoopback} from './loopback-check.ts';
+import type {Policy} from './policy.ts';
 import {hasSessionStart} from './reuse.ts';
 import {Session} from './session.ts';
 import {grantsMoreThanReading, taskSettings} from './task-flags.ts';
 
 export type Launcher = {
 	readonly program: string;
+	readonly version: string;
+	/** The managed settings as they were at launch. */
+	readonly policy: Policy;
 	readonly environment: Environment;
 	readonly helpers: JsonObject;
 	/** Set to keep the process on this machine; left out, it goes to the user's provider. */
@@ -32,12 +38,14 @@ function hasOwnCredential(provider: Variables, helpers: JsonObject): boolean {
 }
 
 /** The files and the command line of a setup. Nothing secret goes on the command line. */
-export function layOut(setup: Setup, {program, environment, helpers, loopback, extraSettings}: Launcher): Layout {
+export function layOut(setup: Setup, launcher: Launcher): Layout {
+	const {program, version, policy, environment, helpers, loopback, extraSettings} = launcher;
 	const {staging, model, turns, task} = setup;
 	const guard = {...(task ? taskSettings(task) : guardSettings(turns)), ...extraSettings};
 	// A skill that really loads is counted in Claude Code's state, so an answer uses the user's only if their login is in it.
 	const ownState =
 		model === offlineModel || (task?.kind === 'answer' && hasOwnCredential(environment.provider, helpers));
+	const overManaged = policy.env !== undefined || 'apiKeyHelper' in policy;
 	const seal = grantsMoreThanReading(task) ? 'project' : task && 'state';
 	const content = Buffer.from(JSON.stringify({...guard, ...helpers}));
 	const files = loopback
@@ -50,9 +58,13 @@ export function layOut(setup: Setup, {program, environment, helpers, loopback, e
 		id: hashOf(staging.id, startKey),
 		startKey,
 		files,
+		async prepare(session, timeoutMs) {
+			await session.initialize(timeoutMs);
+			await requireLoopback(session, overManaged, version, timeoutMs);
+		},
 		launch(stage) {
 			const route = loopback?.route();
-			const access = route ? loopbackVariables(route.url) : environment.provider;
+			const access = route ? loopbackVariables(route.url, overManaged) : environment.provider;
 			const settings = route ? JSON.stringify({...guard, env: access}) : posix.join(stage.root, settingsFile);
 			const env = {
 				...environment.base,
@@ -71,7 +83,7 @@ export function layOut(setup: Setup, {program, environment, helpers, loopback, e
 			return new Session(
 				stage,
 				{program, args: claudeArguments(setup, stage.root, settings), env, folder: workFolder, seal},
-				route,
+				{route, policy, gate: task ? undefined : toolGate(turns, policy)},
 			);
 		},
 	};

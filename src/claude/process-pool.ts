@@ -1,15 +1,17 @@
+import {mentionsFile} from '../core/case.ts';
 import {sum} from '../core/lists.ts';
 import type {ShotRequest} from '../core/runner.ts';
 import type {Settings} from '../core/settings.ts';
 import type {Staging} from '../core/staging.ts';
-import type {Responder} from '../models/loopback.ts';
 import type {Exchange} from './conclude.ts';
 import type {Connection} from './connect.ts';
-import {exchange, type Limits} from './exchange.ts';
+import type {Limits} from './exchange.ts';
 import {Lane, type Layout} from './lane.ts';
 import type {Launcher} from './layout.ts';
-import {knownProof, proveReuse, type Proof} from './reuse-proof.ts';
+import type {Proof} from './proof-cache.ts';
+import {knownReuseProof, proveReuse, saveReuseProof} from './reuse-proof.ts';
 import {barToReuse, hasSessionStart, leftNoTrace} from './reuse.ts';
+import type {Session} from './session.ts';
 
 /** Where a prompt is sent. `hooked` is the staging whose hooks run there; a probe has none. */
 export type Target = {readonly lane: Lane; readonly layout: Layout; readonly hooked: Staging | undefined};
@@ -36,7 +38,7 @@ export class ProcessPool {
 		private readonly recorder: () => Launcher,
 	) {
 		this.limits = {timeoutMs: settings.timeout * 1000, decideAfterMs: settings.decideAfter * 1000};
-		this.proof = settings.reuse ? knownProof(connection.binary) : {holds: false, reason: '--no-reuse is set'};
+		this.proof = settings.reuse ? knownReuseProof(connection.binary) : {holds: false, reason: '--no-reuse is set'};
 		this.proving = this.proof && Promise.resolve(this.proof);
 	}
 
@@ -56,9 +58,18 @@ export class ProcessPool {
 	/** Starts the proof of reuse, unless it is known or under way. */
 	prove(): Promise<Proof> {
 		this.proving ??= proveReuse(this.connection.binary, this.recorder(), (name) => this.lane(name, true)).then(
-			(proof) => (this.proof = proof),
+			(proof) => (this.proof ??= proof),
 		);
 		return this.proving;
+	}
+
+	/** From now on each process takes one shot. Returns whether that is a change. `remember` keeps it so for this binary. */
+	stopReuse(reason: string, remember: boolean): boolean {
+		if (this.proof?.holds === false) return false;
+		this.proof = {holds: false, reason};
+		this.proving = Promise.resolve(this.proof);
+		if (remember) saveReuseProof(this.connection.binary, this.proof);
+		return true;
 	}
 
 	/** How an arm gets its processes, in a few words. */
@@ -77,26 +88,33 @@ export class ProcessPool {
 		);
 	}
 
-	/** Undefined when the shot was cancelled before it was sent. */
-	async send(target: Target, request: ShotRequest, respond: Responder): Promise<Exchange | undefined> {
+	/** Lends a process to `talk`. Undefined when the shot was cancelled before it was sent. */
+	async send(
+		target: Target,
+		request: Pick<ShotRequest, 'signal' | 'waiting' | 'prompt' | 'newProcess'>,
+		talk: (session: Session) => Promise<Exchange | undefined>,
+	): Promise<Exchange | undefined> {
 		const {lane, layout, hooked} = target;
 		const {signal, waiting, prompt} = request;
 		const {concurrency} = this.settings;
 		// The proof costs two starts, which only a queue longer than the pool earns back.
 		if (hooked && waiting >= concurrency && !barToReuse(hooked)) void this.prove();
 		this.makeRoom(lane);
-		const worker = await lane.acquire(layout, signal, this.reuses(target) && !this.remote.has(lane));
+		// A mentioned file changes the request, which could not be told from something left by an earlier shot.
+		const unused = !this.reuses(target) || mentionsFile(prompt);
+		const worker = await lane.acquire(layout, signal, {
+			sparing: !this.remote.has(lane) && this.reuses(target),
+			only: request.newProcess ? 'new' : unused ? 'unused' : undefined,
+		});
 		if (!worker) return undefined;
 		const {session} = worker;
-		if (session.route) session.route.respond = respond;
 		if (!this.reuses(target)) this.startAhead(target, () => lane.idleCount < Math.min(waiting, concurrency));
-		const seen = await exchange(
-			session,
-			request,
-			request.setup.task ? {timeoutMs: this.limits.timeoutMs} : this.limits,
-		);
+		const seen = await talk(session).catch((error: unknown) => {
+			lane.release(worker, false);
+			throw error;
+		});
 
-		const keep = this.reuses(target) && leftNoTrace(seen, prompt);
+		const keep = seen !== undefined && this.reuses(target) && leftNoTrace(seen, prompt);
 		if (keep) {
 			worker.ready = this.prove().then(async ({holds}) => {
 				if (!holds) throw new Error('the reset is not proved');
@@ -108,9 +126,9 @@ export class ProcessPool {
 	}
 
 	/** Work that changes its folder gets a lane of its own, which is thrown away after it. */
-	async withOwnLane<T>(work: (lane: Lane) => Promise<T>): Promise<T> {
+	async withOwnLane<T>(work: (lane: Lane) => Promise<T>, here = false): Promise<T> {
 		const name = `own ${this.ownLanes++}`;
-		const lane = this.lane(name, false);
+		const lane = this.lane(name, here);
 		try {
 			return await work(lane);
 		} finally {

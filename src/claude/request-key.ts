@@ -3,16 +3,26 @@ import {hashBytes} from '../core/hash.ts';
 import {textsOf, type ModelRequest} from '../models/request.ts';
 import {claudeFolder} from '../project/places.ts';
 
-/** A hash of a request, without what differs between two fresh processes: ids, the billing line, the date, our paths. */
-export function requestKey({metadata: _metadata, system, ...rest}: ModelRequest, stageRoot: string): string {
-	const instructions = textsOf(system).filter((text) => !text.startsWith('x-anthropic-billing-header'));
+/** A value as JSON, without the date, the kernel's version and our own paths. */
+export function portableJson(value: unknown, stageRoot: string): string {
 	// Longest first, since one path may begin with another.
 	const places = [stageRoot, stageRoot.replaceAll(/[^a-zA-Z\d]/g, '-'), claudeFolder(), homedir()]
 		.filter((path) => path.length > 1)
 		.sort((a, b) => b.length - a.length);
 	const text = places.reduce(
 		(all, path) => all.replaceAll(JSON.stringify(path).slice(1, -1), '~'),
-		JSON.stringify([instructions, rest]),
+		JSON.stringify(value),
 	);
-	return hashBytes(text.replaceAll(/(?<=Today's date is )[\d/-]+|(?<= - OS Version: )[^\\]*/g, ''));
+	return text.replaceAll(/(Today's date is )[\d/-]+|( - OS Version: )[^\\]*/g, '$1$2');
+}
+
+/** The system prompt, without the billing line. */
+export function instructionsOf({system}: ModelRequest): string[] {
+	return textsOf(system).filter((text) => !text.startsWith('x-anthropic-billing-header'));
+}
+
+/** A hash of a request, without what differs between two new processes. It is stored, so it must not change. */
+export function requestKey(request: ModelRequest, stageRoot: string): string {
+	const {metadata: _metadata, system: _system, ...rest} = request;
+	return hashBytes(portableJson([instructionsOf(request), rest], stageRoot));
 }

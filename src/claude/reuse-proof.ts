@@ -1,76 +1,39 @@
-import {mkdirSync} from 'node:fs';
-import {join} from 'node:path';
-import {writeFileSync} from 'atomically';
-import * as z from 'zod';
-import {hashBytes, hashOf} from '../core/hash.ts';
 import {messageOf} from '../core/problem.ts';
-import {offlineModel} from '../core/runner.ts';
-import {workFolder} from '../core/snapshot.ts';
-import {parseJson} from '../core/text.ts';
 import type {Responder} from '../models/loopback.ts';
-import {statOf} from '../project/disk.ts';
-import {cacheFolder, realPath} from '../project/places.ts';
-import {readIfThere} from '../project/write-file.ts';
 import {exchange} from './exchange.ts';
 import type {Lane, Layout} from './lane.ts';
-import {layOut, type Launcher} from './layout.ts';
+import type {Launcher} from './layout.ts';
 import type {Binary} from './locate.ts';
+import {loadProof, saveProof, type Proof, type ProofName} from './proof-cache.ts';
+import {proofLayout} from './proof-layout.ts';
 import {requestKey} from './request-key.ts';
-
-const proofSchema = z.object({holds: z.boolean(), reason: z.string().optional()});
-
-/** Whether a process that has been reset sends what a new one would. */
-export type Proof = z.infer<typeof proofSchema>;
+import {RequestRefused} from './session.ts';
 
 const limits = {timeoutMs: 30_000, decideAfterMs: 30_000};
+// Raise this when the test changes, so that earlier results are not trusted.
+const testVersion = 2;
 
-// A wrapper script may report the same version and behave otherwise, so the file itself is part of the name.
-function proofPath({path, version}: Binary): string {
-	const stats = statOf(path);
-	return join(
-		cacheFolder(),
-		`reuse-${version.replaceAll(/[^\w.]/g, '')}-${hashOf(realPath(path), stats?.size, stats?.mtimeMs)}.json`,
-	);
+function nameOf(binary: Binary): ProofName {
+	return {kind: 'reuse', binary, inputs: testVersion};
 }
 
-export function knownProof(binary: Binary): Proof | undefined {
-	return proofSchema.safeParse(parseJson(readIfThere(proofPath(binary))?.toString() ?? '')).data;
+/** Whether a process that has been reset sends what a new one would, if that is known. */
+export function knownReuseProof(binary: Binary): Proof | undefined {
+	return loadProof(nameOf(binary));
 }
 
-function layoutOf(launcher: Launcher, descriptions: Readonly<Record<string, string>>): Layout {
-	const files = Object.entries(descriptions).map(([name, description]) => {
-		const content = Buffer.from(`---\ndescription: ${description}\n---\n`);
-		return {
-			path: `${workFolder}/.claude/skills/${name}/SKILL.md`,
-			hash: hashBytes(content),
-			executable: false,
-			read: () => content,
-		};
-	});
-	const staging = {
-		id: hashOf(descriptions),
-		files,
-		skills: [],
-		plugins: [],
-		hooks: [],
-		miswired: [],
-		hookKey: '',
-		startKey: '',
-		stateless: true,
-		withMemory: false,
-	};
-	return layOut({lane: 'proof', staging, model: offlineModel, turns: 1}, launcher);
+export function saveReuseProof(binary: Binary, proof: Proof): void {
+	saveProof(nameOf(binary), proof);
 }
 
 // Takes one shot and resets the process. `respond` may cancel the shot in place of answering.
 async function shoot(
 	lane: Lane,
 	layout: Layout,
-	prompt: string,
 	respond: (cancel: () => void) => ReturnType<Responder>,
-): Promise<{key?: string; process: object}> {
+): Promise<{key: string; process: object}> {
 	const controller = new AbortController();
-	const worker = await lane.acquire(layout, controller.signal, false);
+	const worker = await lane.acquire(layout, controller.signal);
 	if (!worker?.session.route) throw new Error('timed out: cancelled');
 	let key: string | undefined;
 	worker.session.route.respond = (request) => {
@@ -78,8 +41,9 @@ async function shoot(
 		return respond(() => controller.abort());
 	};
 	try {
-		await exchange(worker.session, {prompt, signal: controller.signal, onSteps: () => {}}, limits);
+		await exchange(worker.session, {prompt: 'A prompt', signal: controller.signal, onSteps: () => {}}, limits);
 		await worker.session.rewind(limits.timeoutMs);
+		if (key === undefined) throw new Error('claude sent no request');
 		return {key, process: worker.session};
 	} finally {
 		lane.release(worker, true);
@@ -87,42 +51,39 @@ async function shoot(
 }
 
 async function compare(used: Lane, fresh: Lane, launcher: Launcher): Promise<Proof> {
-	const before = layoutOf(launcher, {changed: 'The old text', removed: 'Soon gone'});
-	const after = layoutOf(launcher, {changed: 'The new text', added: 'Just made'});
-	const call: ReturnType<Responder> = [{type: 'tool_use', name: 'Skill', input: {skill: 'changed'}}];
-	const replay = async (): Promise<string | undefined> => {
-		const first = await shoot(used, before, 'A first prompt', () => call);
-		await shoot(used, before, 'An interrupted prompt', (cancel) => new Promise(() => cancel()));
-		const last = await shoot(used, after, 'The same prompt', () => call);
-		return first.process === last.process ? last.key : undefined;
-	};
-	const [reused, {key}] = await Promise.all([replay(), shoot(fresh, after, 'The same prompt', () => call)]);
-	return key !== undefined && reused === key
+	const before = proofLayout(launcher, {changed: 'The old text', removed: 'Soon gone'});
+	const after = proofLayout(launcher, {changed: 'The new text', added: 'Just made'});
+	const call: Parameters<typeof shoot>[2] = () => [{type: 'tool_use', name: 'Skill', input: {skill: 'changed'}}];
+	const replay = async (): Promise<Awaited<ReturnType<typeof shoot>>[]> => [
+		await shoot(used, before, call),
+		await shoot(used, before, (cancel) => new Promise(() => cancel())),
+		await shoot(used, before, () => [{type: 'text', text: 'An answer'}]),
+		await shoot(used, after, call),
+		await shoot(used, after, call),
+	];
+	const [shots, reference] = await Promise.all([replay(), shoot(fresh, after, call)]);
+	if (new Set(shots.map(({process}) => process)).size > 1) throw new Error('claude ended during the test of its reset');
+	return shots.every(({key}, index) => key === (index < 3 ? shots[0] : reference)?.key)
 		? {holds: true}
 		: {holds: false, reason: "after a reset its request differs from a new process's"};
 }
 
 /**
- * The reset is undocumented, so each `claude` is tried once, for free, against the recorder: after a Skill call, an
- * interrupt and a change of skills, its request must equal a new process's.
+ * The reset is undocumented, so each `claude` is tried once, for free, against the recorder. After a Skill call, an
+ * interrupt, an answer and a change of skills, each request must equal a new process's.
  */
 export async function proveReuse(binary: Binary, launcher: Launcher, laneFor: (name: string) => Lane): Promise<Proof> {
 	const [used, fresh] = [laneFor('proof used'), laneFor('proof fresh')];
-	let proof: Proof;
 	try {
-		proof = await compare(used, fresh, launcher);
+		const proof = await compare(used, fresh, launcher);
+		saveReuseProof(binary, proof);
+		return proof;
 	} catch (error) {
-		proof = {holds: false, reason: messageOf(error)};
+		const proof = {holds: false, reason: messageOf(error)};
+		// A timeout or a kill may be caused by the machine, and is worth another try next time.
+		if (error instanceof RequestRefused) saveReuseProof(binary, proof);
+		return proof;
+	} finally {
+		await Promise.all([used.close(), fresh.close()]);
 	}
-	await Promise.all([used.close(), fresh.close()]);
-	// A time-out or a kill may be the machine's doing, and is worth another try next time.
-	if (proof.holds || /^after a reset|^claude refused/.test(proof.reason ?? '')) {
-		try {
-			mkdirSync(cacheFolder(), {recursive: true});
-			writeFileSync(proofPath(binary), JSON.stringify(proof), {fsync: false, timeout: 100});
-		} catch {
-			// Without a cache folder it is proved again next time.
-		}
-	}
-	return proof;
 }

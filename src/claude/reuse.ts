@@ -16,7 +16,8 @@ export function barToReuse(staging: Staging): string | undefined {
  * Whether a reset undoes all that this shot did. A file that was mentioned or read can leave a `paths:` skill listed,
  * and after an API error the process may have fallen back to another way of asking.
  */
-export function leftNoTrace({result, steps, records}: Exchange, prompt: string): boolean {
+export function leftNoTrace({result, steps, records, ended, request}: Exchange, prompt: string): boolean {
+	const unsound = request && ('unlogged' in request || request.fellBack || request.problem !== undefined);
 	const troubled = records.some(
 		(record) =>
 			(record.type === 'assistant' && record.error !== undefined) ||
@@ -26,6 +27,8 @@ export function leftNoTrace({result, steps, records}: Exchange, prompt: string):
 		result !== undefined &&
 		result.num_turns > 0 &&
 		!troubled &&
+		!unsound &&
+		ended?.by !== 'break' &&
 		!mentionsFile(prompt) &&
 		!steps.some(({kind}) => kind === 'tool')
 	);

@@ -1,5 +1,6 @@
 import {setMaxListeners} from 'node:events';
 import * as z from 'zod';
+import {leadingSign} from '../core/case.ts';
 import {hashOf} from '../core/hash.ts';
 import {messageOf, UserError} from '../core/problem.ts';
 import {
@@ -11,6 +12,7 @@ import {
 	type Setup,
 	type ShotRequest,
 } from '../core/runner.ts';
+import {describeMismatch, noListing} from '../core/sent-request.ts';
 import type {Settings} from '../core/settings.ts';
 import {failedTrace, type Step} from '../core/shot.ts';
 import type {Loopback} from '../models/loopback.ts';
@@ -21,12 +23,18 @@ import {concludeReply, takeAnswer} from './answer.ts';
 import {conclude, type Exchange} from './conclude.ts';
 import type {Connection} from './connect.ts';
 import {cloudOf, readEnvironment, withoutThisMachine, type Environment} from './environment.ts';
+import {exchange, type Limits} from './exchange.ts';
 import {helperSettings} from './flags.ts';
 import {layOut, type Launcher} from './layout.ts';
+import {Refusal} from './policy.ts';
 import {ProcessPool, type Target} from './process-pool.ts';
+import {withPolicy} from './read-policy.ts';
 import {redactSteps, redactTrace} from './redact.ts';
 import {requestKey} from './request-key.ts';
-import {SessionLost} from './session.ts';
+import {promptHash, summarizeRequest} from './request-summary.ts';
+import {SessionLost, type Session} from './session.ts';
+import {NotSent, ShotTaker, usualEndpoint} from './shot-taker.ts';
+import {oldShotsProblem} from './versions.ts';
 
 export type RunnerOptions = {
 	readonly root: string;
@@ -40,9 +48,12 @@ const appliedSchema = z.object({applied: z.object({model: z.string()})});
 const never = new AbortController().signal;
 setMaxListeners(0, never);
 const hooksOff = {disableAllHooks: true};
+const probePrompt = 'Hello';
+const pricedTokens = 1000;
 
 function faultOfStart(error: unknown): Fault | undefined {
 	if (error instanceof SessionLost) return 'lost';
+	if (error instanceof Refusal) return 'policy';
 	if (error instanceof UserError) return 'sandbox';
 	return /not logged in|\/login/i.test(messageOf(error)) ? 'login' : undefined;
 }
@@ -50,18 +61,23 @@ function faultOfStart(error: unknown): Fault | undefined {
 /** Takes shots and probes through the real `claude`. */
 export class ClaudeRunner implements Runner {
 	readonly pool: ProcessPool;
+	readonly taker: ShotTaker;
 	private launcher: Launcher;
 	private targets = new WeakMap<Setup, Target>();
 
 	constructor(private readonly options: RunnerOptions) {
 		this.launcher = this.launcherFor(options.access);
 		this.pool = new ProcessPool(options.settings, options.connection, () => this.recorder);
+		this.taker = new ShotTaker(options.connection, this.pool, () => this.recorder);
 	}
 
-	private launcherFor(access: Access): Launcher {
+	private launcherFor(own: Access): Launcher {
 		const {root, settings, connection} = this.options;
+		const access = withPolicy(own, connection.policy);
 		return {
 			program: connection.binary.path,
+			version: connection.binary.version,
+			policy: connection.policy,
 			environment: readEnvironment(access, settings.passEnv),
 			helpers: helperSettings(access, root),
 		};
@@ -95,7 +111,12 @@ export class ClaudeRunner implements Runner {
 		if (known) return known;
 		const {fleet} = this.options.connection;
 		const offline = setup.model === offlineModel;
-		const remote = fleet && {program: fleet.program, environment: withoutThisMachine(this.environment), helpers: {}};
+		const remote = fleet && {
+			...this.launcher,
+			program: fleet.program,
+			environment: withoutThisMachine(this.environment),
+			helpers: {},
+		};
 		const target = {
 			lane: this.pool.lane(setup.lane, offline),
 			layout: layOut(setup, offline ? this.recorder : (remote ?? this.launcher)),
@@ -106,19 +127,37 @@ export class ClaudeRunner implements Runner {
 	}
 
 	warm(setup: Setup, processes: number): void {
+		this.taker.prepare(setup);
 		this.pool.warm(this.target(setup), processes);
+	}
+
+	stopReuse(reason: string): boolean {
+		return this.pool.stopReuse(reason, true);
+	}
+
+	oldShotsProblem(): string | undefined {
+		return oldShotsProblem(this.options.connection.binary.version);
+	}
+
+	private limitsOf({task}: Setup): Limits {
+		return task ? {timeoutMs: this.pool.limits.timeoutMs} : this.pool.limits;
 	}
 
 	private async attempt(request: ShotRequest): Promise<Attempt | undefined> {
 		const {setup, draw} = request;
 		const {task} = setup;
 		const target = this.target(setup);
+		const talk = (session: Session, limits = this.limitsOf(setup)): Promise<Exchange | undefined> => {
+			if (session.route) session.route.respond = (asked) => answerOffline(asked, draw);
+			return this.taker.take(session, request, limits);
+		};
+		this.taker.prepare(setup);
 		if (task?.kind === 'answer') {
 			const {base} = this.options.connection.fleet ? withoutThisMachine(this.environment) : this.environment;
-			const tools = {node: this.options.connection.fleet ? 'node' : process.execPath, env: base};
+			const tools = {node: this.options.connection.fleet ? 'node' : process.execPath, env: base, talk};
 			return this.pool.withOwnLane((lane) => takeAnswer(lane, target.layout, request, task, tools));
 		}
-		const seen = await this.pool.send(target, request, (asked) => answerOffline(asked, draw));
+		const seen = await this.pool.send(target, request, talk);
 		return seen && (task ? concludeReply(seen, setup, task) : conclude(seen, setup.staging));
 	}
 
@@ -129,21 +168,39 @@ export class ClaudeRunner implements Runner {
 			const onSteps = (steps: readonly Step[]): void => request.onSteps(redactSteps(steps, secrets));
 			const attempt = await this.attempt({...request, onSteps});
 			if (!attempt) return {trace: failedTrace('cancelled'), billable: false};
-			const trace = redactTrace(attempt.trace, secrets);
+			const trace = redactTrace(await this.checkUnlogged(request, attempt), secrets);
 			return setup.model === offlineModel
 				? {...attempt, billable: false, trace: {...trace, model: offlineModel, costUsd: 0}}
 				: {...attempt, trace};
 		} catch (error) {
 			const trace = redactTrace(failedTrace(messageOf(error)), secrets);
-			return {trace, billable: false, fault: faultOfStart(error), mute: !request.signal.aborted};
+			return {
+				trace,
+				billable: false,
+				fault: faultOfStart(error),
+				mute: !request.signal.aborted && !(error instanceof NotSent),
+			};
 		}
+	}
+
+	// Without a log, the recorder is the next best way to learn that a prompt goes out with no listing.
+	private async checkUnlogged({setup, prompt}: ShotRequest, {trace, request}: Attempt): Promise<Attempt['trace']> {
+		const doubtful = request && 'unlogged' in request && trace.end !== 'failed' && leadingSign(prompt) !== undefined;
+		const dropped = doubtful && (await this.dropsListing(setup, prompt).catch(() => false));
+		return dropped ? {...trace, end: 'failed', reason: describeMismatch(noListing(prompt))} : trace;
+	}
+
+	/** Whether `claude` sends this prompt without the skill listing. Finding out is free. */
+	async dropsListing(setup: Setup, prompt: string): Promise<boolean> {
+		const {request} = await this.record(setup, prompt, false);
+		return setup.task?.kind !== 'reply' && request !== undefined && readRequest(request).listing.length === 0;
 	}
 
 	// A cloud provider has its own models behind the aliases, and the model sets the listing budget.
 	private async resolveAlias(setup: Setup): Promise<string> {
 		if (setup.model === offlineModel || !cloudOf(this.environment.provider)) return setup.model;
 		const lane = this.pool.lane(`alias ${setup.model}`, true);
-		const worker = await lane.acquire(layOut(setup, {...this.launcher, extraSettings: hooksOff}), never, false);
+		const worker = await lane.acquire(layOut(setup, {...this.launcher, extraSettings: hooksOff}), never);
 		if (!worker) return setup.model;
 		try {
 			return appliedSchema.parse(await worker.session.control('get_settings', this.pool.limits.timeoutMs)).applied
@@ -167,15 +224,18 @@ export class ClaudeRunner implements Runner {
 			hooked: withHooks ? setup.staging : undefined,
 		};
 		let request: ModelRequest | undefined;
-		const seen = await this.pool.send(
-			target,
-			{setup, prompt, draw: 0, waiting: 0, signal: never, onSteps: () => {}},
-			(asked) => {
-				// A hook's own request has no tools, and neither has a judge's.
-				if (setup.task?.kind === 'reply' || (Array.isArray(asked.tools) && asked.tools.length > 0)) request = asked;
-				return setup.task ? [{type: 'text', text: 'OK'}] : answerOffline(asked, 0);
-			},
-		);
+		const seen = await this.pool.send(target, {prompt, waiting: 0, signal: never}, (session) => {
+			const {route} = session;
+			if (route) {
+				route.outputTokens = withHooks ? 0 : pricedTokens;
+				route.respond = (asked) => {
+					// A hook's own request has no tools, and neither has a judge's.
+					if (setup.task?.kind === 'reply' || (Array.isArray(asked.tools) && asked.tools.length > 0)) request = asked;
+					return setup.task ? [{type: 'text', text: 'OK'}] : answerOffline(asked, 0);
+				};
+			}
+			return exchange(session, {prompt, signal: never, onSteps: () => {}}, this.limitsOf(setup));
+		});
 		if (!seen) throw new Error('cancelled');
 		const attempt = conclude(seen, withHooks ? setup.staging : {hooks: [], miswired: []});
 		return {
@@ -187,13 +247,17 @@ export class ClaudeRunner implements Runner {
 	}
 
 	async probe(setup: Setup): Promise<Probe> {
-		const {request, attempt, seen, root} = await this.record(setup, 'Hello', false);
+		const {request, attempt, seen, root} = await this.record(setup, probePrompt, false);
 		if (!request) throw new Error(attempt.trace.reason ?? 'claude sent no request');
+		if (setup.model !== offlineModel) this.taker.prices.set(setup.model, seen.costUsd / pricedTokens);
+		const {traits, listing, context, prompt} = summarizeRequest(request, root);
 		return {
 			requestKey: requestKey(request, root),
 			model: setup.model === offlineModel ? offlineModel : request.model,
-			listing: readRequest(request).listing,
+			listing,
 			contextWindow: Object.values(seen.result?.modelUsage ?? {})[0]?.contextWindow,
+			// A request in which even this prompt cannot be found has a form that we do not know, and cannot verify.
+			...(prompt === promptHash(probePrompt) && {traits: {...traits, endpoint: usualEndpoint}, context}),
 		};
 	}
 }

@@ -3,21 +3,45 @@ import * as z from 'zod';
 import {clip, oneLine} from '../core/text.ts';
 import type {Route} from '../models/loopback.ts';
 import type {Child, Command, Stage} from '../sandbox/sandbox.ts';
+import type {ToolGate} from './guard.ts';
+import {policyIn, type Policy} from './policy.ts';
 import {parseRecord, type StreamRecord} from './records.ts';
+import {RequestLog} from './request-log.ts';
 
 const rewoundSchema = z.object({rewound: z.literal(true)});
 
 /** The sandbox failed under a process. */
 export class SessionLost extends Error {}
 
+/** `claude` answered a control request with an error. */
+export class RequestRefused extends Error {
+	constructor(why: string) {
+		super(`claude refused a request: ${why}`);
+	}
+}
+
+export type SessionOptions = {
+	/** Set when the process talks to our loopback API. */
+	readonly route?: Route;
+	readonly gate?: ToolGate;
+	/** The managed settings to assume if the process does not report its own. */
+	readonly policy?: Policy;
+};
+
 /** One `claude` process that takes prompts and control requests as JSON lines. */
 export class Session {
 	/** Resolves, with an error that says how, once the process has gone. */
 	readonly gone: Promise<Error>;
+	readonly route: Route | undefined;
+	readonly log = new RequestLog();
+	/** The managed settings that it runs under, once it is initialized. */
+	policy: Policy;
 	alive = true;
+	promptsSent = 0;
 	/** `total_cost_usd` runs on over the life of a process. */
 	costSoFar = 0;
 	private readonly child: Child;
+	private readonly gate: ToolGate | undefined;
 	private readonly waiting = new Map<string, (answer: {value: unknown} | Error) => void>();
 	private readonly backlog: StreamRecord[] = [];
 	private listener: ((record: StreamRecord) => void) | undefined;
@@ -25,12 +49,10 @@ export class Session {
 	private lastPrompt = '';
 	private garbage = '';
 
-	constructor(
-		stage: Stage,
-		command: Omit<Command, 'onLine'>,
-		readonly route?: Route,
-	) {
-		this.child = stage.start({...command, onLine: (line) => this.take(line)});
+	constructor(stage: Stage, command: Omit<Command, 'onLine'>, {route, gate, policy = {}}: SessionOptions = {}) {
+		[this.route, this.gate, this.policy] = [route, gate, policy];
+		const logged = this.log.attach(command, stage.root);
+		this.child = stage.start({...logged, onLine: (line) => this.take(line)});
 		this.gone = this.child.exited.then(({how, stderr, lost}) => {
 			this.alive = false;
 			route?.close();
@@ -50,13 +72,19 @@ export class Session {
 	private take(line: string): void {
 		const record = parseRecord(line);
 		if (record?.type === 'control_response') {
-			const {request_id: id, subtype, response, error} = record.response;
-			this.waiting.get(id)?.(
-				subtype === 'success' ? {value: response} : new Error(`claude refused a request: ${error}`),
-			);
-		} else if (record && this.listener) this.listener(record);
+			const {request_id: id, subtype, response, error = ''} = record.response;
+			this.waiting.get(id)?.(subtype === 'success' ? {value: response} : new RequestRefused(error));
+		} else if (record?.type === 'control_request') {
+			const response = this.gate?.(record.request.input.tool_name) ?? {};
+			this.write({type: 'control_response', response: {subtype: 'success', request_id: record.request_id, response}});
+		} else if (record?.type === 'logged_request' || record?.type === 'logged_reply') this.log.take(record);
+		else if (record && this.listener) this.listener(record);
 		else if (record) this.backlog.push(record);
 		else if (line.trim() !== '' && !line.startsWith('{')) this.garbage = line;
+	}
+
+	private write(message: object): void {
+		this.child.write(JSON.stringify(message));
 	}
 
 	async control(subtype: string, timeoutMs: number, fields: Record<string, unknown> = {}): Promise<unknown> {
@@ -74,8 +102,25 @@ export class Session {
 				settle(new Error(`timed out: claude did not answer "${subtype}" within ${timeoutMs / 1000} s${said}`));
 			}, timeoutMs);
 			this.waiting.set(id, settle);
-			this.child.write(JSON.stringify({type: 'control_request', request_id: id, request: {subtype, ...fields}}));
+			this.write({type: 'control_request', request_id: id, request: {subtype, ...fields}});
 		});
+	}
+
+	/** Undefined when this version of `claude` does not know the request. */
+	async ask(subtype: string, timeoutMs: number): Promise<unknown> {
+		return this.control(subtype, timeoutMs).catch((error: unknown) => {
+			if (!(error instanceof RequestRefused)) throw error;
+		});
+	}
+
+	/** Settles when the process can take a prompt. */
+	async initialize(timeoutMs: number): Promise<void> {
+		const hooks = this.gate && {hooks: {PreToolUse: [{hookCallbackIds: ['guard']}]}};
+		const [, settings] = await Promise.all([
+			this.control('initialize', timeoutMs, hooks),
+			this.ask('get_settings', timeoutMs),
+		]);
+		this.policy = policyIn(settings) ?? this.policy;
 	}
 
 	/** Holds one callback at a time, since a process that is reused would otherwise keep every past shot alive. */
@@ -88,14 +133,16 @@ export class Session {
 	send(prompt: string, listener: (record: StreamRecord) => void): void {
 		this.listener = listener;
 		for (const record of this.backlog.splice(0)) listener(record);
+		this.log.clear();
+		this.promptsSent++;
 		this.lastPrompt = randomUUID();
-		this.child.write(JSON.stringify({type: 'user', uuid: this.lastPrompt, message: {role: 'user', content: prompt}}));
+		this.write({type: 'user', uuid: this.lastPrompt, message: {role: 'user', content: prompt}});
 	}
 
 	/** Takes the conversation back to before the last prompt. The request is undocumented; see reuse-proof.ts. */
 	async rewind(timeoutMs: number): Promise<void> {
 		const answer = await this.control('rewind_conversation', timeoutMs, {target_message_uuid: this.lastPrompt});
-		if (!rewoundSchema.safeParse(answer).success) throw new Error('claude refused a request: it did not rewind');
+		if (!rewoundSchema.safeParse(answer).success) throw new RequestRefused('it did not rewind');
 		this.listener = undefined;
 	}
 

@@ -8,7 +8,7 @@ const skillInput = z.object({skill: z.string()});
 /** Folds the stream into what the main model did, in order. A subagent's records are not its own. */
 export class StepReader {
 	steps: readonly Step[] = [];
-	/** The id that the API answered with. */
+	/** The id that the API first answered with. A skill that loads may switch to another model. */
 	model: string | undefined;
 	private readonly places = new Map<string, number>();
 	private streaming = false;
@@ -19,11 +19,11 @@ export class StepReader {
 		if ('parent_tool_use_id' in record && record.parent_tool_use_id) return false;
 		if (record.type === 'stream_event') {
 			const {type, message, delta} = record.event;
-			this.model = message?.model ?? this.model;
+			this.model ??= message?.model;
 			if (type === 'message_start') this.dropUnfinished();
 			if (delta?.text) this.addText(delta.text, atMs, false);
 		} else if (record.type === 'assistant' && record.message.model !== '<synthetic>') {
-			this.model = record.message.model ?? this.model;
+			this.model ??= record.message.model;
 			for (const block of record.message.content) {
 				if (block.type === 'text' && block.text) this.addText(block.text, atMs, true);
 				if (block.type === 'tool_use') this.addCall(block.id ?? '', block.name ?? '', block.input, atMs);

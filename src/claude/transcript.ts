@@ -18,7 +18,12 @@ export function transcriptOf({records, result}: Exchange, before: Files = {}, af
 		calls: blocks
 			.filter(({type}) => type === 'tool_use')
 			.map(({name = '', input}) => ({name, input: JSON.stringify(input ?? {})})),
-		trace: clip(messages.map(({type, message}) => JSON.stringify({type, message})).join('\n'), longestTrace),
+		trace: clip(
+			messages
+				.map(({type, message}) => JSON.stringify({type, message: {model: message.model, content: message.content}}))
+				.join('\n'),
+			longestTrace,
+		),
 		files: {...after},
 		created: Object.keys(after).filter((path) => !Object.hasOwn(before, path)),
 	};

@@ -1,5 +1,6 @@
 import {isError, UserError} from '../core/problem.ts';
 import {checkUp} from '../diagnose/check.ts';
+import {freeTestProblems} from '../diagnose/free-tests.ts';
 import {selectCases} from '../project/select-cases.ts';
 import {checkJson, checkText} from '../report/check-text.ts';
 import {hookRunLines} from '../report/hook-text.ts';
@@ -24,13 +25,14 @@ export async function check(flags: Flags): Promise<ExitCode> {
 			rig.lookAt({lane: 'check', snapshot: project.snapshot, variant: ''}),
 			settings.endpoint === undefined ? rig.claude.pool.prove() : undefined,
 		]);
-		const found = checkUp(project, arm);
+		const found = checkUp(project, arm, await freeTestProblems(rig, arm, project.cases));
 
 		const prompt =
 			selectCases(project.cases, project.snapshot.skills, settings).find(({skip}) => !skip)?.prompt ?? 'Hello';
 		if (flags.hooks === true)
 			say('Running the hooks. One that calls a model by its own means may spend money.', 'warn');
-		const trace = flags.hooks === true ? (await rig.claude.record(arm.setup, prompt, true)).attempt.trace : undefined;
+		const trace =
+			flags.hooks === true && arm.probe ? (await rig.claude.record(arm.setup, prompt, true)).attempt.trace : undefined;
 		const failed =
 			trace?.end === 'failed'
 				? [{severity: 'error' as const, file: '.', message: trace.reason ?? 'the hooks failed'}]

@@ -17,6 +17,8 @@ import {onInterrupt} from './interrupt.ts';
 import type {Opened} from './open-project.ts';
 import {showProgress} from './progress.ts';
 
+const mostRounds = 3;
+
 /** Runs a command on a rig, and leaves no process behind however it ends. */
 export async function withRig({project, settings}: Opened, work: (rig: Rig) => Promise<ExitCode>): Promise<ExitCode> {
 	let rig: Rig | undefined;
@@ -73,9 +75,8 @@ export async function measure(
 	// Stored shots are found by the probe. Where none can count, the first shots need not wait for it.
 	if (!arms.every((arm) => arm.spec.view === 'fresh')) await Promise.all(arms.map(({ready}) => ready));
 
-	// A second round makes up for stored shots that the first showed to be another model's.
-	for (let round = 0, models = ''; round < 2 && models !== arms.map(({model}) => model).join(); round++) {
-		models = arms.map(({model}) => model).join();
+	// A round can show that earlier shots had another model or request, and the next one makes up for those.
+	for (let round = 0; round < mostRounds; round++) {
 		const jobs = planShots(arms, cases, goalOf).filter(({arm, item}) =>
 			arm.result(item).shots.every(({outcome}) => outcome !== 'error'),
 		);

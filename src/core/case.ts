@@ -59,7 +59,12 @@ export function deriveId(prompt: string): string {
 	return [...words.slice(0, 4).map((word) => word.slice(0, 12)), hashBytes(prompt).slice(0, 6)].join('-');
 }
 
-/** Claude Code expands a leading `/name` itself, so the model never gets to choose. `/etc/hosts` is plain text. */
+/** The ASCII punctuation that a prompt starts with, if any. An agent may take it for a command. */
+export function leadingSign(prompt: string): string | undefined {
+	return /^[!-/:-@[-`{-~]/.exec(prompt)?.[0];
+}
+
+/** Claude Code expands a leading `/name` itself, so the model never gets to choose. `/etc/hosts` is no command. */
 export function explicitReason(prompt: string): string | undefined {
 	const command = /^\/[\w:.-]+(?=\s|$)/.exec(prompt)?.[0];
 	return command && `explicit: Claude Code runs ${command} as a command, with no Skill call to measure`;

@@ -9,16 +9,16 @@ export type Listing = z.infer<typeof listingSchema>;
 
 export const listingHeading = 'The following skills are available for use with the Skill tool:';
 
+/** The text of the entries under the heading. */
+export function listingSection(text: string): string {
+	const start = text.indexOf(listingHeading);
+	const rest = start === -1 ? '' : text.slice(start + listingHeading.length).trimStart();
+	return rest.split(/\n\n|\n<\/system-reminder>/, 1)[0] ?? '';
+}
+
 /** Reads the entries under the heading. Built-in descriptions may run over several lines. */
 export function parseListing(text: string): Listing {
-	const start = text.indexOf(listingHeading);
-	if (start === -1) return [];
-	const section =
-		text
-			.slice(start + listingHeading.length)
-			.trimStart()
-			.split(/\n\n|\n<\/system-reminder>/)[0] ?? '';
-	return `\n${section}`
+	return `\n${listingSection(text)}`
 		.split('\n- ')
 		.slice(1)
 		.map((entry) => {

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import {listingSchema} from './listing.ts';
+import type {SentRequest, Unlogged} from './sent-request.ts';
 import type {Step, Trace} from './shot.ts';
 import type {Staging} from './staging.ts';
 import type {Task} from './task.ts';
@@ -21,9 +22,15 @@ export const probeSchema = z.object({
 	model: z.string(),
 	listing: listingSchema,
 	contextWindow: z.number().optional(),
+	/** The prediction that each shot's real request is compared with. See `SentRequest`. */
+	traits: z.record(z.string(), z.string()).optional(),
+	context: z.string().optional(),
 });
 
 export type Probe = z.infer<typeof probeSchema>;
+
+/** The API has asked a shot to wait before it tries again. */
+export type Wait = {readonly until: number; readonly reason: string};
 
 export type ShotRequest = {
 	readonly setup: Setup;
@@ -32,12 +39,28 @@ export type ShotRequest = {
 	/** How many more shots of this arm are queued, so that processes can be started ahead for them. */
 	readonly waiting: number;
 	readonly signal: AbortSignal;
+	/** Use a process that is started for this shot. */
+	readonly newProcess?: boolean;
 	/** Called with all steps so far, each time that they grow. */
 	readonly onSteps: (steps: readonly Step[]) => void;
+	/** Called with an estimate of the dollars spent so far, while the reply arrives. */
+	readonly onCost?: (usd: number) => void;
+	readonly onWait?: (wait: Wait) => void;
 };
 
 /** A failure that is not this shot's own: the next one would meet it too, or, for `lost`, its sandbox went away. */
-export type Fault = 'login' | 'billing' | 'model' | 'limit' | 'busy' | 'sandbox' | 'server' | 'mute' | 'lost';
+export type Fault =
+	| 'login'
+	| 'billing'
+	| 'model'
+	| 'limit'
+	| 'busy'
+	| 'sandbox'
+	| 'server'
+	| 'policy'
+	| 'rejected'
+	| 'mute'
+	| 'lost';
 
 export type Attempt = {
 	readonly trace: Trace;
@@ -48,6 +71,14 @@ export type Attempt = {
 	readonly mute?: boolean;
 	/** The API asked us to slow down, though the shot may have got through. */
 	readonly throttled?: boolean;
+	/** How long a busy API asked us to wait. */
+	readonly retryAfterMs?: number;
+	/** The API rejected the request, for a reason that may or may not be this prompt's own. */
+	readonly rejected?: boolean;
+	/** The reply began and was not whole, so another try may succeed. */
+	readonly broken?: boolean;
+	/** The request that was really sent. A runner that writes its own requests has nothing to report. */
+	readonly request?: SentRequest | Unlogged;
 };
 
 export type Runner = {
@@ -56,6 +87,10 @@ export type Runner = {
 	probe(setup: Setup): Promise<Probe>;
 	shoot(request: ShotRequest): Promise<Attempt>;
 	warm(setup: Setup, processes: number): void;
+	/** A reused process sent another request than a new one. Returns whether processes were still being reused. */
+	stopReuse(reason: string): boolean;
+	/** Why shots that were stored before verification existed must not count, if they must not. */
+	oldShotsProblem(setup: Setup): string | undefined;
 };
 
 export const offlineModel = 'offline';

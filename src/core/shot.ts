@@ -38,9 +38,11 @@ const transcriptSchema = z.object({
 
 /** What happened in one shot, apart from what any case expects, so that editing a case needs no new shots. */
 export const traceSchema = z.object({
-	/** `broken` is a reply that failed after a Skill call; `failed` measured nothing. */
+	/** `failed` measured nothing. `broken`, a reply that failed after a Skill call, is found only in old stores. */
 	end: z.enum(['answered', 'stopped', 'cut', 'broken', 'failed']),
 	reason: z.string().optional(),
+	/** The limit at which a `cut` answer was ended. */
+	cutAfterMs: z.number().optional(),
 	steps: z.array(stepSchema),
 	hooks: z.array(hookRunSchema),
 	/** The id that the API answered with. */
@@ -55,6 +57,12 @@ export const shotSchema = traceSchema.extend({
 	/** Numbers a prompt's shots in the order planned, which unlike the order of arrival says nothing of the outcome. */
 	draw: z.number(),
 	at: z.number(),
+	/** Whether its real request was checked. Shots from before verification existed have no value. */
+	verified: z.boolean().optional(),
+	/** A hash of the real request's traits. Only shots with the same hash are pooled. */
+	request: z.string().optional(),
+	/** A hash that names the real listing, where that differs from the probe's. */
+	listing: z.string().optional(),
 });
 
 export type Step = z.infer<typeof stepSchema>;

@@ -17,6 +17,8 @@ export type Staging = {
 	/** The folders to pass as `--plugin-dir`. */
 	readonly plugins: readonly string[];
 	readonly hooks: readonly WiredHook[];
+	/** How many of `hooks` are a plugin's. */
+	readonly pluginHookCount?: number;
 	readonly miswired: readonly string[];
 	/** Covers the hooks' wiring and every file that they may read. */
 	readonly hookKey: string;

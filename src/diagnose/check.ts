@@ -34,7 +34,7 @@ function budgetLimit({snapshot, access}: Project, {contextWindow}: Probe): numbe
 }
 
 /** All that can be found out for free, once the arm's probe has settled. */
-export function checkUp(project: Project, arm: Arm): Checkup {
+export function checkUp(project: Project, arm: Arm, tested: readonly Problem[] = []): Checkup {
 	const {probe, probeFailure} = arm;
 	const {snapshot} = project;
 	const names = new Set(snapshot.skills.map(({name}) => name));
@@ -44,6 +44,7 @@ export function checkUp(project: Project, arm: Arm): Checkup {
 		...(probeFailure
 			? [whole(`The listing could not be read: ${probeFailure}. Check that "claude -p hello" works.`)]
 			: []),
+		...tested,
 		...project.problems,
 		...(probe ? listingProblems(snapshot, probe.listing, project.problems) : []),
 		...(rulesOf(snapshot, project.options.root)?.problems ?? []),

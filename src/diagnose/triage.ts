@@ -1,5 +1,5 @@
 import {wantedSkills, type Case} from '../core/case.ts';
-import {unescapeShown} from '../core/listing.ts';
+import {unescapeShown, type Listing} from '../core/listing.ts';
 import {groupBy, tally, unique} from '../core/lists.ts';
 import {contentWords, stem} from '../core/relevance.ts';
 import type {Outcome} from '../core/shot.ts';
@@ -38,7 +38,14 @@ export function compareWords(arm: Arm, prompt: string, name: string): {shared: s
 	return {shared: where(true), lacking: where(false).filter((word) => !/^(?:[a-z]|\d+)$/i.test(word))};
 }
 
+/** The listing that the case's shots really had. A mentioned file can make it differ from the arm's. */
+function listingFor(arm: Arm, item: Case): Listing | undefined {
+	const last = arm.result(item).shots.findLast((judged) => isMeasured(judged) && judged.shot.request !== undefined);
+	return last ? arm.listingOf(last.shot) : arm.probe?.listing;
+}
+
 function listingFindings(arm: Arm, item: Case): Finding[] {
+	const listing = listingFor(arm, item);
 	return wantedSkills(item).flatMap((name) => {
 		const skill = arm.spec.snapshot.skills.find((candidate) => candidate.name === name);
 		if (!skill)
@@ -49,7 +56,7 @@ function listingFindings(arm: Arm, item: Case): Finding[] {
 					next: 'Step to a variant that has it.',
 				},
 			];
-		const sight = arm.probe && sightOf(skill, arm.probe.listing);
+		const sight = listing && sightOf(skill, listing);
 		const causes = {
 			hidden: 'Not listed',
 			missing: 'Not listed',

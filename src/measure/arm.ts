@@ -1,6 +1,7 @@
 import {randomUUID} from 'node:crypto';
 import {mentionsFile, wantedSkills, type Case} from '../core/case.ts';
 import {hashOf} from '../core/hash.ts';
+import type {Listing} from '../core/listing.ts';
 import {indexNames, type NameIndex} from '../core/names.ts';
 import {messageOf} from '../core/problem.ts';
 import {localLabel, offlineLabel, offlineModel, type Probe, type Setup} from '../core/runner.ts';
@@ -11,8 +12,11 @@ import type {Task} from '../core/task.ts';
 import {Pool} from '../store/pool.ts';
 import type {Store} from '../store/store.ts';
 import {classify} from './classify.ts';
+import {ExpectedRequest} from './expected-request.ts';
 import {fingerprintOf, guessKeyOf, probeKeyOf} from './fingerprint.ts';
 import {toResult, type CaseResult, type Judged} from './results.ts';
+import {isCurrent} from './shot-validity.ts';
+import type {Stamp} from './verifier.ts';
 
 export type ArmSpec = {
 	readonly lane: string;
@@ -36,14 +40,20 @@ export type ArmContext = {
 	readonly identity: string;
 	/** The ids of the shots that this process took. */
 	readonly taken: Set<string>;
+	readonly decideAfterMs: number;
+	/** See `Runner.oldShotsProblem`. */
+	readonly oldShotsProblem: string | undefined;
+	readonly notify: (message: string) => void;
 };
 
 type Memo = {readonly inputs: readonly unknown[]; readonly result: CaseResult};
 
 /** A variant, a hook and a model, with the shots that share its fingerprint. */
 export class Arm {
-	/** What the model is shown. It is there once `ready` settles, unless the probe failed. */
-	probe: Probe | undefined;
+	/** It is there once `ready` settles, unless the probe failed. */
+	expected: ExpectedRequest | undefined;
+	/** Names the id that answers for this model in the store. */
+	servedKey = '';
 	probeFailure: string | undefined;
 	fingerprint: string | undefined;
 	ready: Promise<void> = Promise.resolve();
@@ -51,7 +61,6 @@ export class Arm {
 	readonly pending = new Map<string, number>();
 	queued = 0;
 	private pool = new Pool();
-	private servedKey = '';
 	private lookUp: NameIndex;
 	private unloaded = new Set<string>();
 	private readonly errors = new Map<string, readonly Shot[]>();
@@ -65,6 +74,17 @@ export class Arm {
 		private readonly context: ArmContext,
 	) {
 		this.lookUp = indexNames(spec.snapshot.skills);
+	}
+
+	/** What the model is shown: the probe's result, with the real listing once shots have shown another. */
+	get probe(): Probe | undefined {
+		const {expected} = this;
+		return expected && {...expected.probe, listing: expected.listing};
+	}
+
+	/** The listing that one shot really had. */
+	listingOf(shot: Shot): Listing | undefined {
+		return this.expected?.listingNamed(shot.listing);
 	}
 
 	get offline(): boolean {
@@ -106,10 +126,13 @@ export class Arm {
 	/** Fixes the fingerprint, and with it the pool. */
 	adopt(probe: Probe): void {
 		const {skills} = this.spec.snapshot;
-		this.probe = probe;
-		this.servedKey = hashOf(this.context.identity, probe.model);
-		this.fingerprint = fingerprintOf(this.context.identity, this.setup, probe);
-		this.pool = this.context.store.pool(this.fingerprint);
+		const {store, identity, oldShotsProblem, notify} = this.context;
+		this.expected = new ExpectedRequest(store, identity, probe);
+		this.servedKey = hashOf(identity, probe.model);
+		this.fingerprint = fingerprintOf(identity, this.setup, probe);
+		this.pool = store.pool(this.fingerprint);
+		if (oldShotsProblem && this.pool.some((shots) => shots.every(({verified}) => verified === undefined)))
+			notify(oldShotsProblem);
 		this.lookUp = indexNames([...skills, ...probe.listing]);
 		const listed = new Set(probe.listing.map(({name}) => name));
 		this.unloaded = new Set(skills.filter(({name, hidden}) => !hidden && !listed.has(name)).map(({name}) => name));
@@ -160,6 +183,7 @@ export class Arm {
 			shot,
 			cached: !this.context.taken.has(shot.id),
 			seen: this.pool.seenIds.has(shot.id),
+			verified: shot.verified ?? this.local,
 		};
 	}
 
@@ -168,14 +192,18 @@ export class Arm {
 		const stored = this.pool.shots(this.keyOf(item.prompt));
 		const errors = this.errors.get(item.prompt);
 		const {served} = this;
-		const inputs = [stored, errors, served, this.pool.seenIds];
+		const request = this.expected?.key;
+		const inputs = [stored, errors, served, request, this.pool.seenIds];
 		const memo = this.memos.get(item);
 		if (memo?.inputs.every((input, index) => input === inputs[index])) return memo.result;
 
+		const {decideAfterMs, oldShotsProblem} = this.context;
+		// Before shots were verified, a prompt that went out with no listing was stored as a miss.
+		const trustsUnchecked = oldShotsProblem === undefined && (this.local || !item.prompt.startsWith('/'));
 		const usable =
 			item.skip || this.notLoaded(item)
 				? []
-				: stored.filter(({model}) => served === undefined || model === undefined || model === served);
+				: stored.filter((shot) => isCurrent(shot, {served, request, decideAfterMs, trustsUnchecked}));
 		const measured = usable
 			.map((shot) => this.judge(shot, item))
 			.filter(({outcome, cached}) => outcome !== 'error' && (this.spec.view === 'pooled' || !cached));
@@ -211,7 +239,7 @@ export class Arm {
 	}
 
 	/** Stores a measured shot. An error is held in memory, for display, and goes no further. */
-	file(item: Case, given: Trace, draw: number): Judged {
+	file(item: Case, given: Trace & Stamp, draw: number): Judged {
 		const blocked = this.notLoaded(item);
 		const trace = blocked ? {...failedTrace(blocked), costUsd: given.costUsd} : given;
 		// The offline model gives the same answer to the same draw, so a repeat replaces the first and adds no evidence.
@@ -222,7 +250,6 @@ export class Arm {
 			this.errors.set(item.prompt, [...(this.errors.get(item.prompt) ?? []), shot]);
 		} else {
 			this.context.taken.add(id);
-			if (shot.model && this.probe) this.context.store.keepServed(this.servedKey, shot.model);
 			this.pool.add(this.keyOf(item.prompt), shot);
 		}
 		return judged;

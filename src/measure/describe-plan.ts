@@ -10,7 +10,7 @@ export function describePlan(jobs: readonly Job[], {budget, connection}: Rig): s
 	// A graded eval makes an arm for each case, and those of one column share a lane.
 	const arms = new Set(jobs.map(({arm}) => arm.spec.lane)).size;
 	const paid = jobs.filter(({arm}) => !arm.free);
-	const estimate = dollars(sum(paid.map(({arm}) => budget.estimate(arm.spec.model))));
+	const estimate = dollars(sum(paid.map(({arm}) => budget.estimate(arm.setup))));
 	const cap = `${dollars(budget.capUsd)}${Number.isFinite(budget.capShots) ? ` or ${count(budget.capShots, 'shot')}` : ''}`;
 	const price = connection.billing.kind === 'login' ? ' at list prices' : '';
 	const caveats = unique(jobs.flatMap(({arm}) => arm.caveat ?? [])).join('; ');

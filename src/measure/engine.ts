@@ -1,27 +1,30 @@
 import {EventEmitter} from 'node:events';
 import {setTimeout as sleep} from 'node:timers/promises';
-import type {Attempt, Fault, Runner} from '../core/runner.ts';
-import {failedTrace, type Step} from '../core/shot.ts';
+import type {Attempt, Runner, Wait} from '../core/runner.ts';
+import {failedTrace, type Step, type Trace} from '../core/shot.ts';
 import {Batch} from './batch.ts';
-import type {Budget} from './budget.ts';
+import type {Budget, Reservation} from './budget.ts';
+import {FaultCounter} from './fault-counter.ts';
 import {canGoOn, capHalt, faultHalt, type Halt} from './halt.ts';
 import type {Job} from './plan.ts';
 import type {Judged} from './results.ts';
 import {Throttle} from './throttle.ts';
+import type {Mismatch, Stamp, Verifier} from './verifier.ts';
 
 /** A shot from the moment that it is sent. */
-export type Flight = {readonly job: Job; readonly sentAt: number; steps: readonly Step[]; judged?: Judged};
+export type Flight = {readonly job: Job; readonly sentAt: number; steps: readonly Step[]; wait?: Wait; judged?: Judged};
 
 export type EngineOptions = {
 	readonly runner: Runner;
 	readonly budget: Budget;
+	readonly verifier: Verifier;
 	readonly concurrency: number;
 	/** At the cap or a usage limit, keep the queue until `resume`, rather than give it up. */
 	readonly patient: boolean;
 };
 
 const mostTries = 5;
-const mostMute = 5;
+const mostRetakes = {request: 1, reply: 2};
 const busyWaitMs = 500;
 
 /** The one queue that every shot goes through. */
@@ -32,12 +35,21 @@ export class Engine extends EventEmitter<{change: []; shot: [Flight]}> {
 	readonly throttle: Throttle;
 	batches: readonly Batch[] = [];
 	private readonly tries = new WeakMap<Job, number>();
+	private readonly mismatches = new WeakMap<Job, readonly Mismatch[]>();
+	private readonly faults = new FaultCounter();
+	/** One for each paid shot that is being sent. */
+	private readonly capStops = new Set<AbortController>();
 	private sending = 0;
-	private muteInARow = 0;
 
 	constructor(private readonly options: EngineOptions) {
 		super();
 		this.throttle = new Throttle(options.concurrency);
+	}
+
+	/** The soonest end of a wait that the API has asked for, if any shot is waiting. */
+	get wait(): Wait | undefined {
+		const waits = [...this.flights].flatMap(({wait}) => (wait && wait.until > Date.now() ? [wait] : []));
+		return waits.sort((a, b) => a.until - b.until)[0];
 	}
 
 	/** `urgent` shots go ahead of those already queued. */
@@ -60,8 +72,7 @@ export class Engine extends EventEmitter<{change: []; shot: [Flight]}> {
 	}
 
 	resume(): void {
-		const model = this.batches.find(({next}) => next)?.next?.arm.spec.model ?? '';
-		if (this.halt?.kind === 'cap') this.options.budget.extend(model);
+		if (this.halt?.kind === 'cap') this.options.budget.extend(this.batches.find(({next}) => next)?.next?.arm.setup);
 		this.halt = undefined;
 		this.paused = false;
 		this.pump();
@@ -92,82 +103,127 @@ export class Engine extends EventEmitter<{change: []; shot: [Flight]}> {
 			batch.finish(job);
 			return true;
 		}
-		const settle = this.options.budget.reserve(arm.spec.model, arm.free);
-		if (!settle) {
-			if (this.sending === 0) this.halt = capHalt(this.options.budget, arm.spec.model);
+		const reservation = this.options.budget.reserve(arm.setup, arm.free);
+		if (!reservation) {
+			if (this.sending === 0) this.halt = capHalt(this.options.budget, arm.setup);
 			return false;
 		}
 		batch.take();
-		void this.fly(batch, job, settle);
+		void this.fly(batch, job, reservation);
 		return true;
 	}
 
-	private async fly(batch: Batch, job: Job, settle: NonNullable<ReturnType<Budget['reserve']>>): Promise<void> {
+	// A shot that is stopped goes back in the queue, where the cap then halts it.
+	private enforceCap(): void {
+		if (this.options.budget.isExceeded) for (const stop of this.capStops) stop.abort();
+	}
+
+	private async send(
+		batch: Batch,
+		flight: Flight,
+		draw: number,
+		reservation: Reservation,
+	): Promise<{attempt: Attempt; trace: Trace; stoppedAtCap: boolean}> {
+		const {job} = flight;
 		const {arm, item} = job;
-		const draw = arm.takeDraw(item.prompt);
-		const flight: Flight = {job, sentAt: Date.now(), steps: []};
-		const onSteps = (steps: readonly Step[]): void => {
-			flight.steps = steps;
+		const capStop = new AbortController();
+		const show = (change: Partial<Flight>): void => {
+			Object.assign(flight, change);
 			this.emit('change');
 		};
-		this.flights.add(flight);
-		this.sending++;
+		if (!arm.free) this.capStops.add(capStop);
 		const attempt = await this.options.runner.shoot({
 			setup: arm.setup,
 			prompt: item.prompt,
 			draw,
 			waiting: arm.queued,
-			signal: batch.signal,
-			onSteps,
+			signal: AbortSignal.any([batch.signal, capStop.signal]),
+			newProcess: this.mismatches.get(job)?.some(({wrong}) => wrong === 'request'),
+			onSteps: (steps) => show({steps}),
+			onWait: (wait) => show({wait}),
+			onCost: (usd) => {
+				reservation.update(usd);
+				this.enforceCap();
+			},
 		});
+		this.capStops.delete(capStop);
 		const {trace} = attempt;
-		// What was sent beside a shot that the API turned away, and got no further, was turned away too.
+		// Concurrent requests were rejected too, so they are not billed.
 		const billable = attempt.billable && !(this.halt && !canGoOn(this.halt) && trace.model === undefined);
-		const costUsd = settle({
+		const costUsd = reservation.settle({
 			costUsd: trace.costUsd,
 			billable,
 			whole: trace.end === 'answered' || trace.end === 'stopped',
+			answered: trace.end === 'answered' || trace.end === 'cut',
 			sent: billable || trace.end !== 'failed' || trace.reason !== 'cancelled',
 		});
-		const again = await this.react(attempt, job);
+		this.enforceCap();
+		return {attempt, trace: {...trace, costUsd}, stoppedAtCap: capStop.signal.aborted && trace.end === 'failed'};
+	}
+
+	private async fly(batch: Batch, job: Job, reservation: Reservation): Promise<void> {
+		const {arm, item} = job;
+		const draw = arm.takeDraw(item.prompt);
+		const flight: Flight = {job, sentAt: Date.now(), steps: []};
+		this.flights.add(flight);
+		this.sending++;
+		const {attempt, trace, stoppedAtCap} = await this.send(batch, flight, draw, reservation);
+		const retry = stoppedAtCap || (await this.react(attempt, flight, batch.signal));
 		this.sending--;
-		if (!again) this.pump();
+		// The next shot need not wait for a probe, but it should wait for this one's check.
+		if (!retry && !arm.expected) this.pump();
 
 		await arm.ready;
 		arm.returnDraw(item.prompt, draw);
 		this.flights.delete(flight);
+		const outcome = retry ? undefined : this.verify(job, attempt, trace);
 		// A result that beat the cancel is kept, under the variant that it measured.
-		const cancelled = batch.signal.aborted && trace.end === 'failed' && attempt.fault === undefined;
-		if (again && !batch.signal.aborted) batch.putBack(job);
+		const cancelled = batch.signal.aborted && (!outcome || (trace.end === 'failed' && attempt.fault === undefined));
+		if (!outcome && !cancelled) batch.putBack(job);
 		else {
-			const stopped =
-				cancelled && this.halt && !canGoOn(this.halt) ? failedTrace(`not run, after: ${this.halt.reason}`) : undefined;
-			if (stopped ?? !(cancelled || again)) flight.judged = arm.file(item, {...(stopped ?? trace), costUsd}, draw);
+			const halted = this.halt && !canGoOn(this.halt) ? this.halt : undefined;
+			const kept = cancelled
+				? halted && {...failedTrace(`not run, after: ${halted.reason}`), costUsd: trace.costUsd}
+				: outcome;
+			if (kept) flight.judged = arm.file(item, kept, draw);
 			batch.finish(job);
 			if (flight.judged) this.emit('shot', flight);
 		}
 		this.pump();
 	}
 
-	// One shot with no reply is its own bad luck. After several, the rest of the queue would only wait out its time-outs.
-	private faultOf({fault, mute, trace}: Attempt): Fault | undefined {
-		if (trace.model !== undefined) this.muteInARow = 0;
-		if (fault || !mute || ++this.muteInARow < mostMute) return fault;
-		this.muteInARow = 0;
-		return 'mute';
+	/** The trace to keep, or undefined when the shot must be retaken. */
+	private verify(job: Job, attempt: Attempt, trace: Trace): (Trace & Stamp) | undefined {
+		if (trace.end === 'failed' && !attempt.broken) return trace;
+		const earlier = this.mismatches.get(job) ?? [];
+		const found: Stamp | Mismatch = attempt.broken
+			? {wrong: 'reply', reason: trace.reason ?? ''}
+			: this.options.verifier.check(job.arm, job.item.prompt, attempt, earlier.at(-1));
+		if (!('wrong' in found)) return {...trace, ...found};
+		const retakes = earlier.filter(({wrong}) => wrong === found.wrong).length;
+		if (retakes >= mostRetakes[found.wrong])
+			return {...trace, end: 'failed', reason: found.reason, transcript: undefined};
+		this.mismatches.set(job, [...earlier, found]);
+		return undefined;
 	}
 
 	// Returns whether the shot should be taken again.
-	private async react(attempt: Attempt, job: Job): Promise<boolean> {
-		const {throttled, trace} = attempt;
-		const fault = this.faultOf(attempt);
+	private async react(attempt: Attempt, flight: Flight, signal: AbortSignal): Promise<boolean> {
+		const {job} = flight;
+		const {throttled, trace, retryAfterMs = 0} = attempt;
+		const fault = this.faults.faultOf(attempt, job.item.prompt);
 		if (throttled || fault === 'busy') this.throttle.lower(Date.now());
 		else if (trace.end !== 'failed') this.throttle.raise();
 		if (!fault || trace.end !== 'failed') return false;
 
 		const tries = (this.tries.get(job) ?? 0) + 1;
 		this.tries.set(job, tries % mostTries);
-		if (fault === 'busy' && tries < mostTries) return sleep(busyWaitMs * tries, true);
+		if (fault === 'busy' && tries < mostTries) {
+			const waitMs = Math.max(retryAfterMs, busyWaitMs * tries);
+			flight.wait = {until: Date.now() + waitMs, reason: 'the server is busy'};
+			this.emit('change');
+			return sleep(waitMs, true, {signal}).catch(() => true);
+		}
 		if (fault === 'lost' && tries < mostTries) return true;
 		const halt = faultHalt(fault, trace.reason ?? fault);
 		if (canGoOn(halt)) {

@@ -1,6 +1,6 @@
 import {dollars} from '../core/money.ts';
 import type {Fault} from '../core/runner.ts';
-import type {Budget} from './budget.ts';
+import type {Budget, ShotKind} from './budget.ts';
 
 /** Why no more shots are being sent. After `cap` and `limit` the queue can go on; the others need a fix first. */
 export type Halt = {
@@ -15,6 +15,8 @@ const cures: Readonly<Record<Exclude<Fault, 'busy' | 'lost'>, string>> = {
 	model: 'Name a model that this account can use with --model.',
 	server: 'Check the server, --endpoint and --model.',
 	mute: 'Several shots in a row got no reply. Check the hooks, the network, and that "claude -p hello" works.',
+	rejected: 'The server rejected several prompts in a row. Check its log, and --model.',
+	policy: '',
 	sandbox: 'Finished shots are kept.',
 	limit: 'Finished shots are kept; go on when the limit has lifted.',
 };
@@ -24,14 +26,14 @@ export function faultHalt(fault: Fault, reason: string): Halt {
 	return {
 		kind,
 		reason,
-		message: `${kind === 'limit' ? 'Usage limit' : 'Stopped'}: ${reason.replace(/\.$/, '')}. ${cures[kind]}`,
+		message: `${kind === 'limit' ? 'Usage limit' : 'Stopped'}: ${reason.replace(/\.$/, '')}. ${cures[kind]}`.trim(),
 	};
 }
 
-export function capHalt(budget: Budget, model: string): Halt {
+export function capHalt(budget: Budget, kind: ShotKind): Halt {
 	const message = budget.outOfShots
 		? `Reached --max-shots (${budget.capShots}).`
-		: `Reached --max-cost: ${dollars(budget.spentUsd)} of ${dollars(budget.capUsd)} is spent, and a shot may cost ${dollars(budget.estimate(model))}.`;
+		: `Reached --max-cost: ${dollars(budget.spentUsd)} of ${dollars(budget.capUsd)} is spent, and a shot may cost ${dollars(budget.estimate(kind))}.`;
 	return {kind: 'cap', message};
 }
 

@@ -10,6 +10,8 @@ export type Judged = Judgement & {
 	readonly cached: boolean;
 	/** Looked at in choosing cases, and so barred from verdicts. */
 	readonly seen: boolean;
+	/** Its real request is known to be the arm's. */
+	readonly verified: boolean;
 };
 
 export type CaseResult = {
@@ -35,6 +37,7 @@ export type Summary = {
 	readonly invented: number;
 	readonly explored: number;
 	readonly cut: number;
+	readonly unverified: number;
 	readonly costUsd: number;
 };
 
@@ -78,6 +81,7 @@ export function summarize(results: readonly CaseResult[]): Summary {
 		invented: howMany(({outcome}) => outcome === 'invented'),
 		explored: howMany(({explored}) => explored),
 		cut: howMany(({shot}) => shot.end === 'cut'),
+		unverified: howMany(({verified}) => !verified),
 		costUsd: sum(all.map(({shot}) => shot.costUsd)),
 	};
 }

@@ -16,11 +16,14 @@ import {Arm, type ArmSpec} from './arm.ts';
 import {Budget} from './budget.ts';
 import {Engine} from './engine.ts';
 import {fitToEndpoint, routeByEndpoint} from './route.ts';
+import {Verifier} from './verifier.ts';
 
 export type ArmChoice = Pick<ArmSpec, 'lane' | 'snapshot' | 'variant'> & Partial<ArmSpec>;
 export type RigOptions = {
 	readonly patient: boolean;
 	readonly warn: (message: string) => void;
+	/** For something about the results that the user should know. It defaults to `warn`. */
+	readonly note?: (message: string) => void;
 	/** For the progress of a slow start. */
 	readonly tell?: (message: string) => void;
 };
@@ -34,6 +37,8 @@ export class Rig {
 	readonly claude: ClaudeRunner;
 	readonly runner: Runner;
 	closed = false;
+	/** What the user should know about the results, each said once. */
+	readonly notes = new Set<string>();
 	private readonly taken = new Set<string>();
 	private readonly probes = new Map<string, Promise<Probe>>();
 	private readonly surroundings = new Map<boolean, Surroundings>();
@@ -44,7 +49,7 @@ export class Rig {
 		readonly connection: Connection,
 		readonly store: Store,
 		private readonly loopback: Loopback,
-		patient: boolean,
+		private readonly options: RigOptions,
 	) {
 		this.claude = new ClaudeRunner({
 			root: project.options.root,
@@ -55,16 +60,28 @@ export class Rig {
 		});
 		this.runner = routeByEndpoint(this.claude, settings);
 		this.budget = new Budget(settings.maxCost, settings.maxShots);
-		this.engine = new Engine({runner: this.runner, budget: this.budget, concurrency: settings.concurrency, patient});
+		this.engine = new Engine({
+			runner: this.runner,
+			budget: this.budget,
+			verifier: new Verifier(store, this.runner, this.notify),
+			concurrency: settings.concurrency,
+			patient: options.patient,
+		});
 	}
 
-	static async open(project: Project, settings: Settings, {patient, warn, tell = warn}: RigOptions): Promise<Rig> {
+	private readonly notify = (message: string): void => {
+		if (!this.notes.has(message)) (this.options.note ?? this.options.warn)(message);
+		this.notes.add(message);
+	};
+
+	static async open(project: Project, settings: Settings, options: RigOptions): Promise<Rig> {
+		const {patient, warn, tell = warn} = options;
 		const store = new Store(project.options, warn);
 		const [connection, loopback] = await Promise.all([
 			connect(project.options.root, settings, project.access, {keepWarm: patient || settings.keepWarm, tell}),
 			Loopback.start(),
 		]);
-		return new Rig(project, settings, connection, store, loopback, patient);
+		return new Rig(project, settings, connection, store, loopback, options);
 	}
 
 	get root(): string {
@@ -117,7 +134,14 @@ export class Rig {
 			task: spec.task,
 			endpoint: spec.endpoint,
 		};
-		return new Arm(spec, setup, {store: this.store, identity: this.runner.identity(setup), taken: this.taken});
+		return new Arm(spec, setup, {
+			store: this.store,
+			identity: this.runner.identity(setup),
+			taken: this.taken,
+			decideAfterMs: this.settings.decideAfter * 1000,
+			oldShotsProblem: this.runner.oldShotsProblem(setup),
+			notify: this.notify,
+		});
 	}
 
 	/** An arm that can take shots at once. Its `ready` waits for the probe. */

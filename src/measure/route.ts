@@ -12,6 +12,8 @@ export function routeByEndpoint(claude: Runner, settings: Settings): Runner {
 		probe: (setup) => pick(setup).probe(setup),
 		shoot: (request) => pick(request.setup).shoot(request),
 		warm: (setup, processes) => pick(setup).warm(setup, processes),
+		stopReuse: (reason) => claude.stopReuse(reason),
+		oldShotsProblem: (setup) => pick(setup).oldShotsProblem(setup),
 	};
 }
 

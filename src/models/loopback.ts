@@ -9,13 +9,24 @@ export type Block =
 	| {readonly type: 'text'; readonly text: string}
 	| {readonly type: 'tool_use'; readonly name: string; readonly input: unknown};
 export type Responder = (request: ModelRequest) => readonly Block[] | Promise<readonly Block[]>;
-export type Route = {readonly url: string; respond: Responder; close(): void};
+export type Route = {
+	readonly url: string;
+	respond: Responder;
+	/** The usage to report with each reply. Claude Code prices it, which tells a model's price for free. */
+	outputTokens: number;
+	close(): void;
+};
 
-function reply(response: ServerResponse, {model, stream}: ModelRequest, blocks: readonly Block[]): void {
+function reply(
+	response: ServerResponse,
+	{model, stream}: ModelRequest,
+	blocks: readonly Block[],
+	tokens: number,
+): void {
 	const content = blocks.map((block) =>
 		block.type === 'text' ? block : {...block, id: `toolu_${randomUUID().replaceAll('-', '')}`},
 	);
-	const usage = {input_tokens: 0, output_tokens: 0};
+	const usage = {input_tokens: 0, output_tokens: tokens};
 	const stop = {
 		stop_reason: blocks.some(({type}) => type === 'tool_use') ? 'tool_use' : 'end_turn',
 		stop_sequence: null,
@@ -71,6 +82,7 @@ export class Loopback {
 		const route: Route = {
 			url: `http://127.0.0.1:${this.port}/${token}`,
 			respond: () => [{type: 'text', text: 'OK'}],
+			outputTokens: 0,
 			close: () => this.routes.delete(token),
 		};
 		this.routes.set(token, route);
@@ -80,7 +92,7 @@ export class Loopback {
 	private async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
 		const route = this.routes.get(/^\/([\w-]+)\/v1\/messages(?:\?|$)/.exec(request.url ?? '')?.[1] ?? '');
 		const body = requestSchema.safeParse(parseJson(await text(request))).data;
-		if (route && body) reply(response, body, await route.respond(body));
+		if (route && body) reply(response, body, await route.respond(body), route.outputTokens);
 		else
 			response
 				.writeHead(404)

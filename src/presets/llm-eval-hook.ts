@@ -42,6 +42,7 @@ function classify(question: ClassifierQuestion): string[] {
 	const staged = process.env.SKILLWATCH_SETTINGS;
 	const settings =
 		staged === undefined ? ['--settings', '{"disableAllHooks":true}'] : ['--setting-sources', '', '--settings', staged];
+	const dummyKey = textField(field(parseJson(staged ?? ''), 'env'), 'ANTHROPIC_API_KEY');
 	const flags =
 		'-p --model haiku --output-format json --max-turns 1 --no-session-persistence --strict-mcp-config --disable-slash-commands'.split(
 			' ',
@@ -55,6 +56,8 @@ function classify(question: ClassifierQuestion): string[] {
 			timeout: timeoutMs,
 			env: {
 				...process.env,
+				// In a free run under managed settings, Claude Code withholds the recorder's dummy key from hooks.
+				...(dummyKey !== undefined && {ANTHROPIC_API_KEY: dummyKey}),
 				SKILLWATCH_CLASSIFYING: '1',
 				CLAUDE_CODE_DISABLE_CLAUDE_MDS: '1',
 				CLAUDE_CODE_MAX_RETRIES: '1',

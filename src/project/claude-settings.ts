@@ -24,7 +24,14 @@ export const listingKeys = [
 	'disableBundledSkills',
 	'effortLevel',
 ] as const;
-const helperKeys = ['apiKeyHelper', 'awsAuthRefresh', 'awsCredentialExport', 'gcpAuthRefresh', 'modelOverrides'];
+const helperKeys = [
+	'apiKeyHelper',
+	'awsAuthRefresh',
+	'awsCredentialExport',
+	'gcpAuthRefresh',
+	'proxyAuthHelper',
+	'modelOverrides',
+];
 const envSchema = z.record(z.string(), z.coerce.string()).catch({});
 
 export function pickKeys(values: JsonObject, keys: readonly string[]): JsonObject {

@@ -127,6 +127,7 @@ export function stageArm(snapshot: Snapshot, hook: string, around: Surroundings)
 		skills: snapshot.skills,
 		plugins,
 		hooks,
+		pluginHookCount: inPlugins.flatMap((wiring) => wiring.hooks).length,
 		miswired,
 		// A hook may read descriptions that the listing cuts or drops.
 		hookKey:

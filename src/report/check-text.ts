@@ -45,6 +45,7 @@ function setUpFacts({arm, project, budget}: Checkup, {connection, settings, clau
 	const {binary, billing, sandbox, unconfined} = connection;
 	const {files, hooks} = arm.setup.staging;
 	const places = groupBy(files, ({path}) => [path.replace(`${workFolder}/`, '').split('/').slice(0, 2).join('/')]);
+	const managed = Object.keys(connection.policy).filter((key) => key !== '$schema');
 	const share = budget?.limit ? ` of about ${budget.limit} (${Math.round((budget.used / budget.limit) * 100)}%)` : '';
 	const listing: [string, string] = [
 		'listing',
@@ -63,6 +64,7 @@ function setUpFacts({arm, project, budget}: Checkup, {connection, settings, clau
 		],
 		['processes', claude.pool.describeMode(arm.setup.staging)],
 		['login', billing.label],
+		...(managed.length > 0 ? [['managed', some(managed)] satisfies [string, string]] : []),
 		['sandbox', `${sandbox.label}${unconfined ? `: ${unconfined}` : ''}`],
 		[
 			'hook',
@@ -120,6 +122,7 @@ export function checkJson({project, arm, sights, budget, problems}: Checkup, {co
 		model: arm.probe?.model ?? arm.spec.model,
 		endpoint: arm.spec.endpoint,
 		billing: arm.local ? 'local' : connection.billing.kind,
+		gateway: arm.local ? undefined : connection.gateway,
 		sandbox: connection.sandbox.label,
 		processes: claude.pool.describeMode(arm.setup.staging),
 		budget,

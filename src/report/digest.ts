@@ -118,7 +118,7 @@ export function digestOf(measurement: Measurement): Digest {
 		setUp: comparing ? measurementTitle(measurement) : `${first.name} · ${plainText(armHeading(first.arm, rig))}`,
 		caveat: arms.find(({arm}) => arm.caveat)?.arm.caveat,
 		incomplete: complete ? undefined : `Incomplete. ${cause} ${consequence}`,
-		notes: gridNotes(measurement),
+		notes: [...rig.notes, ...gridNotes(measurement)],
 		arms,
 		changes: comparing ? changesBetween(first.arm.spec.snapshot, last.arm.spec.snapshot) : [],
 		threshold,

@@ -125,6 +125,7 @@ export function digestEval(scores: Scores, rig: Rig, {threshold, showHoldout}: E
 		holdout.cases.length > 0 && `Holdout: ${groupOutcome(scores, holdout)}`,
 	];
 	const notes = [
+		...rig.notes,
 		mismatch,
 		!complete && cases.length > 0 && 'Incomplete, so no verdict is given.',
 		main.saturated &&

@@ -1,4 +1,5 @@
 import {dollars} from '../core/money.ts';
+import type {Wait} from '../core/runner.ts';
 import type {Outcome, Step} from '../core/shot.ts';
 import {oneLine} from '../core/text.ts';
 import type {CaseResult, Judged, Summary} from '../measure/results.ts';
@@ -19,6 +20,11 @@ export function seconds(ms: number | null): string {
 	return ms === null ? '–' : `${(ms / 1000).toFixed(1)}s`;
 }
 
+/** The time left of a wait that the API has asked for, such as "rate limit, retry in 42 s". */
+export function countdown({until, reason}: Wait): string {
+	return `${reason}, retry in ${Math.max(0, Math.ceil((until - Date.now()) / 1000))} s`;
+}
+
 export function rateTone(rate: number | null): Tone {
 	return rate === null ? 'dim' : rate >= 0.8 ? 'good' : rate >= 0.5 ? 'warn' : 'bad';
 }
@@ -29,10 +35,11 @@ export function bar(rate: number | null, width: number): Line {
 }
 
 /** The shots that more turns might change, those that measured nothing, and why a rate may not be its own fraction. */
-export function caveats({explored, cut, errors, rate, passed, measured}: Summary): string {
+export function caveats({explored, cut, unverified, errors, rate, passed, measured}: Summary): string {
 	const parts = [
 		explored && `${explored} explored`,
 		cut && `${cut} cut`,
+		unverified && `${unverified} unverified`,
 		errors && `${errors} ${errors === 1 ? 'error' : 'errors'}`,
 		rate !== null && Math.abs(rate - passed / measured) >= 0.01 && 'uneven shots: each case counts once',
 	];
@@ -57,12 +64,13 @@ export function marks({shots, passed, measured, rate}: CaseResult, room: number,
 	];
 }
 
-export function shotFacts({shot, cached}: Judged): string {
+export function shotFacts({shot, cached, verified, outcome}: Judged): string {
 	return [
 		seconds(shot.latencyMs),
 		shot.costUsd > 0 && dollars(shot.costUsd),
 		shot.end === 'cut' && 'cut',
 		cached && 'stored',
+		!verified && outcome !== 'error' && 'unverified',
 	]
 		.filter(Boolean)
 		.join(' · ');

@@ -18,13 +18,14 @@ function caseJson({item, passed, measured, rate, shots}: CaseResult, judged: boo
 		...(!judged && unjudged),
 		tags: item.tags,
 		skipped: item.skip,
-		shots: shots.map(({outcome, skills, reason, cached, shot}) => ({
+		shots: shots.map(({outcome, skills, reason, cached, verified, shot}) => ({
 			outcome: judged || outcome === 'error' ? outcome : null,
 			skills,
 			reason,
 			latencyMs: shot.latencyMs,
 			costUsd: shot.costUsd,
 			cached,
+			verified,
 			cut: shot.end === 'cut',
 			calls: shot.steps.flatMap((step) =>
 				step.kind === 'text' ? [] : [step.kind === 'skill' ? `Skill(${step.name})` : step.name],
@@ -63,6 +64,8 @@ export function measurementJson(measurement: Measurement, judged = true): object
 		costUsd: rig.budget.spentUsd,
 		billing: local ? 'local' : billing,
 		sandbox: local ? 'none' : rig.connection.sandbox.label,
+		gateway: local || billing === 'offline' ? undefined : rig.connection.gateway,
+		notes: [...rig.notes],
 		stopped: rig.engine.halt?.message,
 		arms: arms.map(({arm, results}) => ({
 			variant: arm.spec.variant,

@@ -6,6 +6,7 @@ import {bySkill} from '../measure/results.ts';
 import type {Bench} from '../workbench/bench.ts';
 import {boardOf, diffsOf, latestResult} from '../workbench/board.ts';
 import {changeLabel, verdictLine} from './diff-text.ts';
+import {countdown} from './figures.ts';
 import {armHeading, spending} from './heading.ts';
 import {measurementJson} from './json.ts';
 import {sections, type Line} from './line.ts';
@@ -59,7 +60,13 @@ export function logBench(bench: Bench): void {
 	});
 
 	let [question, halt] = [bench.question, rig.engine.halt];
+	let announcedUntil = 0;
 	bench.on('change', () => {
+		const {wait} = rig.engine;
+		if (wait && announcedUntil < Date.now()) {
+			say(`Waiting: ${countdown(wait)}.`);
+			announcedUntil = wait.until;
+		}
 		if (bench.question && bench.question !== question)
 			say(`${bench.question.text} Not sent: start with --yes to allow plans this large.`);
 		if (rig.engine.halt && rig.engine.halt !== halt)

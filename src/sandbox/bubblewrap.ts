@@ -43,9 +43,9 @@ function writablePlaces({env}: Command): string[] {
 	const cloud = Object.keys(env).some((name) => name.startsWith('CLAUDE_CODE_USE_'))
 		? ['.aws', '.config/gcloud', '.azure']
 		: [];
-	return [claudeFolder(), ...['.claude.json', '.config/anthropic', ...cloud].map((name) => join(homedir(), name))].map(
-		realPath,
-	);
+	const inHome = ['.claude.json', '.config/anthropic', ...cloud].map((name) => join(homedir(), name));
+	const secureStorage = env.CLAUDE_SECURESTORAGE_CONFIG_DIR;
+	return [claudeFolder(), ...inHome, ...(secureStorage ? [secureStorage] : [])].map(realPath);
 }
 
 // The project holds the graders, and Claude Code counts each skill that it loads towards the user's own listing.

@@ -5,6 +5,7 @@ import {codeOf, messageOf, UserError} from '../core/problem.ts';
 import {workFolder} from '../core/snapshot.ts';
 import {confine, confinedRoot} from './bubblewrap.ts';
 import {applyChanges, diffFiles, inDoubt, type Contents} from './folder.ts';
+import {withLog} from './log-folder.ts';
 import {startProcess} from './process-tree.ts';
 import type {Child, Command, Sandbox, Stage} from './sandbox.ts';
 import {releaseSlot, takeSlot} from './slots.ts';
@@ -34,15 +35,18 @@ function openStage(project: string, confined: boolean): Stage {
 	const folder = takeSlot(project);
 	mkdirSync(join(folder, workFolder));
 	let present: Contents = new Map();
+	const root = confined ? confinedRoot : folder;
+	const start = (command: Command): Child =>
+		confined ? startProcess(confine(command, folder, project)) : startUnconfined(command, folder);
 	return {
-		root: confined ? confinedRoot : folder,
+		root,
 		async put(files) {
 			const changes = diffFiles(present, files);
 			present = inDoubt(present, changes);
 			staging(() => applyChanges(folder, changes));
 			present = changes.contents;
 		},
-		start: (command) => (confined ? startProcess(confine(command, folder, project)) : startUnconfined(command, folder)),
+		start: (command) => staging(() => withLog(command, {folder, root}, start)),
 		dispose: async () => releaseSlot(folder),
 	};
 }

@@ -1,5 +1,15 @@
 import type {StagedFile} from '../core/staging.ts';
 
+/** Turns a finished file into one line of output. It returns undefined for a file that is still being written. */
+export type Summarize = (file: {readonly name: string; readonly text: string}, stageRoot: string) => string | undefined;
+
+/** A private folder in which a process writes JSON files. Each is summarized where it lies, and then deleted. */
+export type Log = {
+	/** Relative to the stage's root. */
+	readonly folder: string;
+	readonly summarize: Summarize;
+};
+
 export type Command = {
 	readonly program: string;
 	readonly args: readonly string[];
@@ -8,6 +18,7 @@ export type Command = {
 	readonly folder: string;
 	/** Where confined: `state` keeps Claude Code's record of skill use read-only, and `project` also hides the project. */
 	readonly seal?: 'state' | 'project';
+	readonly log?: Log;
 	readonly onLine: (line: string) => void;
 };
 

@@ -50,6 +50,11 @@ export class Pool {
 		return this.byPrompt.get(prompt) ?? none;
 	}
 
+	/** Whether the shots of any one prompt pass the test. */
+	some(test: (shots: readonly Shot[]) => boolean): boolean {
+		return [...this.byPrompt.values()].some(test);
+	}
+
 	add(prompt: string, shot: Shot): void {
 		this.write({type: 'shot', prompt, shot});
 	}

@@ -1,19 +1,21 @@
 import {basename} from 'node:path';
 import {sum} from '../core/lists.ts';
 import {canGoOn} from '../measure/halt.ts';
+import {countdown} from '../report/figures.ts';
 import {armHeading, spending} from '../report/heading.ts';
 import {cut, spread, toned, widthOf, type Line} from '../report/line.ts';
 import type {Bench} from '../workbench/bench.ts';
 import {showsControl} from '../workbench/variants.ts';
 
 function status({rig: {engine}, question, shown}: Bench): Line {
-	const {halt, paused} = engine;
+	const {halt, paused, wait} = engine;
 	const batches = engine.batches.filter(({signal}) => !signal.aborted);
 	const [finished, total] = [sum(batches.map((batch) => batch.finished)), sum(batches.map((batch) => batch.total))];
 	const queued = total > finished ? `, ${total - finished} queued` : '';
 	if (halt) return [toned(canGoOn(halt) ? 'warn' : 'bad', canGoOn(halt) ? `‖ paused${queued}` : '✗ stopped')];
 	if (paused) return [toned('warn', `‖ paused${queued}`)];
 	if (question) return [toned('warn', '? waiting')];
+	if (wait) return [toned('warn', `◌ ${finished}/${total}, ${countdown(wait)}`)];
 	if (total > 0) return [toned('accent', `◌ ${finished}/${total} shots`)];
 	return shown.arm.probe || shown.arm.probeFailure ? [toned('good', '● watching')] : [toned('dim', '◌ starting')];
 }

@@ -1,13 +1,13 @@
 import {isHoldout} from '../core/case.ts';
 import {oneLine} from '../core/text.ts';
 import type {Flight} from '../measure/engine.ts';
-import {markOf, path, seconds} from '../report/figures.ts';
+import {countdown, markOf, path, seconds} from '../report/figures.ts';
 import {fit, toned, wrap, type Line} from '../report/line.ts';
 import type {Bench} from '../workbench/bench.ts';
 import {windowAround} from './focus.ts';
 import {Pane, type PaneProps} from './pane.tsx';
 
-function flightLine({job: {arm, item}, judged, steps, sentAt}: Flight, bench: Bench, width: number): Line {
+function flightLine({job: {arm, item}, judged, steps, sentAt, wait}: Flight, bench: Bench, width: number): Line {
 	const time = toned('dim', seconds(judged?.shot.latencyMs ?? Date.now() - sentAt).padStart(4));
 	if (isHoldout(item)) return [time, toned('dim', '   a holdout case')];
 	// An answer is judged by its graders, and not by what it called.
@@ -31,7 +31,8 @@ function flightLine({job: {arm, item}, judged, steps, sentAt}: Flight, bench: Be
 	const streaming = !judged &&
 		steps.length === 1 &&
 		last?.kind === 'text' && [`"${oneLine(last.text).slice(-Math.floor(width / 2))}`];
-	const did = judged?.reason ? [toned('warn', judged.reason)] : streaming || path(steps);
+	const trouble = judged ? judged.reason : wait && wait.until > Date.now() && countdown(wait);
+	const did = trouble ? [toned('warn', trouble)] : streaming || path(steps);
 	const prompt = toned('dim', oneLine(item.prompt.slice(0, 400)));
 	const start = [time, ' ', mark, ' ', toned('dim', apart && `${apart} `)];
 	if (did.length === 0) return [...start, prompt];

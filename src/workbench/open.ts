@@ -35,6 +35,7 @@ export async function openBench(
 	const rig = await Rig.open(project, settings, {
 		patient: true,
 		warn: (message) => tell(message, 'error'),
+		note: (message) => tell(message, 'warning'),
 		tell: (message) => tell(message),
 	});
 	const fellBack = !rig.canUse(settings.model);

@@ -13,7 +13,7 @@ printf '{"type":"control_response","response":{"subtype":"success","request_id":
 
 test.for([
 	['exits with an error', 'echo "out of memory" >&2; exit 1', /exited with code 1: out of memory/],
-	['hangs', `${answerControl}; sleep 600`, /timed out/],
+	['hangs', `${answerControl}; ${answerControl}; sleep 600`, /timed out/],
 	['is not logged in', 'echo "Not logged in · Please run /login"; exit 1', /Not logged in/],
 ] as const)('when claude %s, a positive and a negative are both errors', async ([, session, reason]) => {
 	const scratch = makeScratch({...pdfProject, 'cases/all.yaml': [positive, negative]});

@@ -5,15 +5,13 @@ import {expect, onTestFinished, test} from 'vitest';
 import {planShots} from '../../src/measure/plan.ts';
 import {Rig} from '../../src/measure/rig.ts';
 import {typedCase} from '../../src/project/typed-case.ts';
-import {packagedClaude, stubClaude} from '../support/claude.ts';
+import {filteredClaude} from '../support/claude.ts';
 import {runCli} from '../support/cli.ts';
-import {callPdf, pdfProject, runOnce} from '../support/pdf-project.ts';
+import {callPdf, pdfCases, pdfProject, runOnce} from '../support/pdf-project.ts';
 import {openRig} from '../support/rig.ts';
 import {makeScratch, skill, wiring, writeFiles, type Scratch} from '../support/scratch.ts';
-import {startModel, type Asked} from '../support/scripted-model.ts';
+import {sessionOf, startModel, type Asked} from '../support/scripted-model.ts';
 import {until} from '../support/until.ts';
-
-const sessionOf = ({headers}: Asked) => headers['x-claude-code-session-id'];
 
 // All but what differs between any two new processes: ids, the billing line and, unconfined, the slot's number.
 function comparable({body: {metadata: _metadata, system, ...rest}}: Asked): string {
@@ -96,10 +94,7 @@ test('through random saves, hook edits and cancellations, each request equals a 
 	expect(new Set(sessions).size).toBeLessThan(sessions.length - 1);
 });
 
-const manyCases = {
-	...pdfProject,
-	'cases/all.yaml': Array.from({length: 5}, (_, index) => ({prompt: `PDF ${index}`, expect: 'pdf'})),
-};
+const manyCases = pdfCases(5);
 
 test('a reused process reports each shot’s own cost, and --no-reuse takes a process a shot', async () => {
 	const model = await startModel(() => ({calls: ['pdf'], usage: {input: 10_000, output: 100}}));
@@ -116,8 +111,7 @@ test('a reused process reports each shot’s own cost, and --no-reuse takes a pr
 
 // The real program behind a filter that renames the reset, as a version without it would see it.
 function withoutReset(scratch: Scratch): string {
-	const filter = `process.stdin.on('data', (data) => process.stdout.write(String(data).replaceAll('rewind_conversation', 'no_such_request')))`;
-	return stubClaude(scratch, {session: `node -e "${filter}" | '${packagedClaude}' "$@"`});
+	return filteredClaude(scratch, `return line.replace('rewind_conversation', 'no_such_request')`);
 }
 
 test('a claude that refuses the reset gets a process a shot, and check says so', async () => {

@@ -27,7 +27,11 @@ test("with only a login, the classifier is asked once about whole descriptions, 
 	const model = await startModel((asked) =>
 		isClassifier(asked) ? {text: '```json\n["nope", "wrapped"]\n```', usage: {input: 100_000, output: 10}} : {},
 	);
-	const {json} = await runCli(makeScratch(files, personal), model, run, loginOnly);
+	const scratch = makeScratch(files, personal);
+	// The first run learns how a login's request differs from the probe's, which takes one more shot.
+	await runCli(scratch, model, run, loginOnly);
+	model.requests.length = 0;
+	const {json} = await runCli(scratch, model, [...run, '--fresh'], loginOnly);
 
 	expect(firstShots(json)[positive.prompt]).toMatchObject({
 		outcome: 'missed',

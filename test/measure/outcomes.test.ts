@@ -74,11 +74,11 @@ test('a long answer is cut and counted, while silence and a broken reply are err
 test('a prompt that starts with a command is listed with the reason, and never sent', async () => {
 	const {json, exitCode, model} = await measure([
 		['/pdf a.pdf', {expect: 'pdf'}, {}, ''],
-		['/etc/hosts as a PDF', {expect: 'pdf'}, {calls: ['pdf']}, 'pass'],
+		['Print /etc/hosts as a PDF', {expect: 'pdf'}, {calls: ['pdf']}, 'pass'],
 	]);
 
 	expect(json.arms[0].cases[0]).toMatchObject({rate: null, shots: [], skipped: expect.stringMatching(/explicit/)});
-	expect(model.requests.map(({prompt}) => prompt)).toEqual(['/etc/hosts as a PDF']);
+	expect(model.requests.map(({prompt}) => prompt)).toEqual(['Print /etc/hosts as a PDF']);
 	expect(json.arms[0].summary.rate).toBe(1);
 	expect(exitCode).toBe(0);
 });

@@ -206,3 +206,36 @@ test('an eval ignores pins, skips what needs more than skills, and goes to Claud
 		['small', 'small', 'small'],
 	]);
 });
+
+test('thinking in the text runs no clock and is no call, and a reply that broke off is retaken', async () => {
+	const thoughts = ['<think>', ...Array.from({length: 40}, () => 'maybe load_skill( '), '</think>'];
+	const seen = new Set<string>();
+	const server = await startChatServer(({prompt}): ChatReply => {
+		if (prompt === 'thinks') return {drip: thoughts, calls: [load('pdf')]};
+		if (prompt === 'declines') return {drip: [...thoughts, 'No.']};
+		if (seen.size === seen.add(prompt).size) return {calls: [load('pdf')]};
+		if (prompt === 'busy') return {error: [429, 'Slow down'], retryAfter: 2};
+		return {text: 'Let me', finish: prompt === 'filtered' ? 'content_filter' : 'dropped'};
+	});
+	const cases = ['thinks', 'declines', 'dropped', 'filtered', 'busy'].map((prompt) => ({prompt, expect: 'pdf'}));
+	const scratch = makeScratch({...pdfProject, 'cases/all.yaml': cases});
+	const {json, stderr} = await runCli(scratch, await startModel(), [
+		...runOnce,
+		...on(server),
+		'--decide-after',
+		'0.3',
+	]);
+
+	expect(outcomes(json)).toEqual({thinks: 'pass', declines: 'missed', dropped: 'pass', filtered: 'pass', busy: 'pass'});
+	expect(json.arms[0].summary).toMatchObject({cut: 0, unverified: 0});
+	expect(stderr).toContain('busy, retry in 2 s');
+});
+
+test('a server that is not set up for tool calls stops the batch with one message', async () => {
+	const message = '"auto" tool choice requires --enable-auto-tool-choice and --tool-call-parser to be set';
+	const server = await startChatServer(() => ({error: [400, message]}));
+	const {stderr} = await runCli(makeScratch(pdfProject), await startModel(), ['run', '-j', '1', ...on(server)]);
+
+	expect(stderr.match(/^Stopped.*/gm)).toEqual([expect.stringContaining('--enable-auto-tool-choice')]);
+	expect(server.requests).toHaveLength(1);
+});

@@ -21,11 +21,28 @@ export function stubClaude(
 	const script = [
 		'#!/bin/sh',
 		'case "$1" in',
-		'--version) echo "2.1.0 (Claude Code)" ;;',
+		'--version) echo "2.1.358 (Claude Code)" ;;',
 		`auth) ${authStatus}\n;;`,
 		`*) ${session}\n;;`,
 		'esac\n',
 	];
 	writeFiles(top, {'stub/claude': script.join('\n')});
 	return join(top, 'stub', 'claude');
+}
+
+/**
+ * The real program behind a filter on its input. `edit` is JavaScript that is given `line` and returns the line to pass
+ * on, if any. It may answer a control request itself with `reply(id, response)`.
+ */
+export function filteredClaude(scratch: Scratch, edit: string): string {
+	const script = String.raw`
+const reply = (request_id, response) =>
+	require('node:fs').writeSync(3, JSON.stringify({type: 'control_response', response: {subtype: 'success', request_id, response}}) + '\n');
+require('node:readline').createInterface({input: process.stdin}).on('line', (line) => {
+	const passed = (() => {${edit}})();
+	if (passed) console.log(passed);
+});`;
+	writeFiles(scratch.top, {'stub/filter.cjs': script});
+	const filter = join(scratch.top, 'stub', 'filter.cjs');
+	return stubClaude(scratch, {session: `exec 3>&1; node '${filter}' | '${packagedClaude}' "$@"`});
 }

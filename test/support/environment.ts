@@ -17,7 +17,7 @@ const sharedCache = process.env.SKILLWATCH_TEST_CACHE;
 const trial = '--ro-bind / / --dev /dev --proc /proc --unshare-user --unshare-pid true'.split(' ');
 export const bubblewrapWorks = process.platform === 'linux' && spawnSync('bwrap', trial).status === 0;
 
-const tools = 'bash bwrap cat dirname env find git grep ls pgrep rm sh sleep touch uname'.split(' ');
+const tools = 'bash bwrap cat dirname env find git grep ls mkdir pgrep rm sh sleep touch uname'.split(' ');
 
 // Links to single programs, since any whole folder of the machine's might also hold a `claude`.
 function linkTools(folder: string): void {

@@ -13,3 +13,11 @@ export const pdfProject: Files = {
 export const callPdf: Script = ({prompt}) => (prompt.includes('PDF') ? {calls: ['pdf']} : {});
 
 export const runOnce = ['run', '--json', '--shots', '1'];
+
+/** The smallest project with more positive cases, whose prompts are "PDF 0", "PDF 1" and so on. */
+export function pdfCases(length: number): Files {
+	return {
+		...pdfProject,
+		'cases/all.yaml': Array.from({length}, (_, index) => ({prompt: `PDF ${index}`, expect: 'pdf'})),
+	};
+}

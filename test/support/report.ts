@@ -7,6 +7,7 @@ export type ReportedShot = {
 	costUsd: number;
 	cached: boolean;
 	cut: boolean;
+	verified: boolean;
 	calls: string[];
 	hooks: {event: string; delivery: string; text: string}[];
 };
@@ -37,6 +38,8 @@ export type Report = {
 	costUsd: number;
 	billing: string;
 	sandbox: string;
+	gateway?: string;
+	notes: string[];
 	stopped?: string;
 	arms: [ReportedArm, ...ReportedArm[]];
 };

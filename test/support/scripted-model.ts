@@ -12,6 +12,7 @@ export type Body = {
 	model: string;
 	stream?: boolean;
 	metadata?: object;
+	output_config?: {effort?: string};
 	system?: Content;
 	tools?: {name: string}[];
 	messages: {role: string; content: Content}[];
@@ -96,4 +97,9 @@ export function makeGate(): {hold: Promise<void>; release: () => void} {
 	let release = (): void => {};
 	const hold = new Promise<void>((resolve) => (release = resolve));
 	return {hold, release};
+}
+
+/** The process that sent a request. */
+export function sessionOf({headers}: Asked): unknown {
+	return headers['x-claude-code-session-id'];
 }

@@ -2,11 +2,15 @@ import {randomUUID} from 'node:crypto';
 import type {ServerResponse} from 'node:http';
 import {setTimeout as sleep} from 'node:timers/promises';
 
-export type Call = {readonly name: string; readonly input: object};
+/** An input that is text is sent as it stands, whether or not it is JSON. */
+export type Call = {readonly name: string; readonly input: object | string};
 
 export type Reply = {
 	/** Comes before any call. A reply with neither says "OK". */
 	readonly text?: string;
+	/** Comes after `text`: thinking or a stall for this long, and then more text. */
+	readonly pause?: {readonly ms: number; readonly thinking?: boolean; readonly text: string};
+	readonly stopReason?: string | null;
 	/** In order. A bare name is a Skill call. */
 	readonly calls?: readonly (string | Call)[];
 	/** Claude Code prices these, so a shot costs money. */
@@ -21,6 +25,9 @@ export type Reply = {
 	/** Goes silent for good, or drops the connection: after the headers, inside the first block or after the last. */
 	readonly stall?: Place;
 	readonly cut?: Place;
+	/** Sends an `overloaded` event, or ends the stream in good order but early. */
+	readonly overload?: Place;
+	readonly end?: Place;
 	/** Sends each character of several bytes in two chunks. */
 	readonly splitCharacters?: boolean;
 	readonly error?: keyof typeof errors;
@@ -28,32 +35,54 @@ export type Reply = {
 	readonly retryAfter?: number;
 };
 
-type Place = 'after-headers' | 'mid-reply' | 'after-blocks';
-type Block = {type: 'text'; text: string} | ({type: 'tool_use'; id: string} & Call);
+export const places = ['after-headers', 'mid-reply', 'after-first-block', 'after-blocks'] as const;
+
+type Place = (typeof places)[number];
+type Block =
+	| {type: 'text'; text: string; delayMs?: number}
+	| {type: 'thinking'; thinking: string; signature: string; ms: number}
+	| ({type: 'tool_use'; id: string} & Call);
 
 const errors = {
 	401: [401, 'authentication_error', 'invalid x-api-key'],
 	'low-credit': [400, 'invalid_request_error', 'Your credit balance is too low to access the Anthropic API.'],
+	effort: [400, 'invalid_request_error', 'This model does not support the effort parameter.'],
+	400: [400, 'invalid_request_error', 'The gateway does not like this.'],
 	404: [404, 'not_found_error', 'model: not found'],
 	429: [429, 'rate_limit_error', 'Too many requests'],
 	500: [500, 'api_error', 'Internal server error'],
 	529: [529, 'overloaded_error', 'Overloaded'],
 } as const;
 
+const thinkingMs = 50;
+
 export function skillCall(skill: string, args?: string): Call {
 	return {name: 'Skill', input: {skill, args}};
 }
 
-function blocksOf({calls = [], text = calls.length > 0 ? '' : 'OK'}: Reply): Block[] {
+function blocksOf({calls = [], text = calls.length > 0 ? '' : 'OK', pause}: Reply): Block[] {
 	const uses = calls.map((call): Block => {
 		const id = `toolu_${randomUUID().replaceAll('-', '')}`;
 		return {type: 'tool_use', id, ...(typeof call === 'string' ? skillCall(call) : call)};
 	});
-	return text === '' ? uses : [{type: 'text', text}, ...uses];
+	const later: Block[] = pause?.thinking
+		? [
+				{type: 'thinking', thinking: 'Hm. ', signature: 'signed', ms: pause.ms},
+				{type: 'text', text: pause.text},
+			]
+		: pause
+			? [{type: 'text', text: pause.text, delayMs: pause.ms}]
+			: [];
+	return text === '' ? uses : [{type: 'text', text}, ...later, ...uses];
 }
 
 function deltasOf(block: Block, drip: boolean): object[] {
-	if (block.type === 'tool_use') return [{type: 'input_json_delta', partial_json: JSON.stringify(block.input)}];
+	if (block.type === 'thinking')
+		return Array.from({length: block.ms / thinkingMs}, () => ({type: 'thinking_delta', thinking: block.thinking}));
+	if (block.type === 'tool_use') {
+		const {input} = block;
+		return [{type: 'input_json_delta', partial_json: typeof input === 'string' ? input : JSON.stringify(input)}];
+	}
 	return (drip ? block.text.split(/(?<= )/) : [block.text]).map((text) => ({type: 'text_delta', text}));
 }
 
@@ -83,15 +112,20 @@ export async function sendReply(
 
 	const content = blocksOf(reply);
 	const usage = {input_tokens: reply.usage?.input ?? 100, output_tokens: reply.usage?.output ?? 10};
-	const stop = {stop_reason: reply.calls?.length ? 'tool_use' : 'end_turn', stop_sequence: null};
+	const {stopReason = reply.calls?.length ? 'tool_use' : 'end_turn'} = reply;
+	const stop = {stop_reason: stopReason, stop_sequence: null};
 	const model = reply.model ?? asked.model;
 	const message = {id: `msg_${randomUUID()}`, type: 'message', role: 'assistant', model, usage};
 	const endsAt = (place: Place): boolean => {
 		if (reply.cut === place) response.destroy();
-		return reply.cut === place || reply.stall === place;
+		const [, type, text] = errors[529];
+		if (reply.overload === place)
+			response.end(`event: error\ndata: ${JSON.stringify({type: 'error', error: {type, message: text}})}\n\n`);
+		if (reply.end === place) response.end();
+		return [reply.cut, reply.stall, reply.overload, reply.end].includes(place);
 	};
 	if (!asked.stream) {
-		if (endsAt('after-headers') || endsAt('mid-reply') || endsAt('after-blocks')) return;
+		if (places.some(endsAt)) return;
 		response.writeHead(200, json).end(JSON.stringify({...message, ...stop, content}));
 		return;
 	}
@@ -102,15 +136,18 @@ export async function sendReply(
 	if (endsAt('after-headers')) return;
 	await send('message_start', {message: {...message, content: []}});
 	for (const [index, block] of content.entries()) {
-		const empty = block.type === 'text' ? {text: ''} : {input: {}};
+		const empty = {text: {text: ''}, thinking: {thinking: ''}, tool_use: {input: {}}}[block.type];
+		if (block.type === 'text' && block.delayMs) await sleep(block.delayMs);
 		await send('content_block_start', {index, content_block: {...block, ...empty}});
 		for (const delta of deltasOf(block, reply.dripMs !== undefined)) {
 			if (response.destroyed) return;
 			await send('content_block_delta', {index, delta});
-			if (reply.dripMs) await sleep(reply.dripMs);
+			const pace = block.type === 'thinking' ? thinkingMs : reply.dripMs;
+			if (pace) await sleep(pace);
 		}
 		if (endsAt('mid-reply')) return;
 		await send('content_block_stop', {index});
+		if (endsAt('after-first-block')) return;
 	}
 	if (endsAt('after-blocks')) return;
 	await send('message_delta', {delta: stop, usage});

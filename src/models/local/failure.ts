@@ -1,14 +1,25 @@
 import {codeOf, messageOf} from '../../core/problem.ts';
-import type {Fault} from '../../core/runner.ts';
+import type {Attempt} from '../../core/runner.ts';
 import {clip, oneLine} from '../../core/text.ts';
 
 export const keyVariable = 'SKILLWATCH_ENDPOINT_KEY';
 export const contextCure = 'Give the server a larger context, or shorten the skills';
 
-export type Failure = {readonly reason: string; readonly fault?: Fault};
+export type Failure = {readonly reason: string} & Pick<Attempt, 'fault' | 'retryAfterMs' | 'rejected' | 'broken'>;
 
 const overflow = /context[ _](?:size|length|window)|n_ctx|too many tokens|prompt is too long/i;
-const unusableModel = /model.*(?:not found|not exist|not loaded)|(?:unknown|invalid|no such) model|not support tools/i;
+const unusableModel = /model.*(?:not found|not exist|not loaded)|(?:unknown|invalid|no such) model/i;
+const noTools =
+	/tool[ _-]choice|tool-call-parser|--jinja|not support (?:tool|function)|(?:tools?|calling|tool use) (?:is |are )?not (?:supported|enabled)/i;
+// Claude Code draws the same line: a longer wait is a usage limit.
+const longestWaitMs = 60_000;
+
+function askedWaitMs(error: unknown): number {
+	const headers =
+		error instanceof Error && 'headers' in error && error.headers instanceof Headers ? error.headers : undefined;
+	const asked = headers?.get('retry-after') ?? '0';
+	return (/^[\d.]+$/.test(asked) ? 1000 * Number(asked) : Date.parse(asked) - Date.now()) || 0;
+}
 
 function rootOf(error: unknown): unknown {
 	return error instanceof Error && error.cause !== undefined ? rootOf(error.cause) : error;
@@ -21,7 +32,15 @@ export function failureOf(error: unknown, endpoint: string, hide: (text: string)
 	const status = error instanceof Error && 'status' in error ? error.status : undefined;
 	if (status === 401 || status === 403)
 		return {reason: `${endpoint} refused the request (${said}); a key goes in ${keyVariable}`, fault: 'server'};
-	if (status === 429 || status === 503) return {reason: `${endpoint} is busy (${said})`, fault: 'busy'};
+	if (status === 429 || status === 503) {
+		const retryAfterMs = askedWaitMs(error);
+		return {
+			reason: `${endpoint} is busy (${said})`,
+			fault: retryAfterMs > longestWaitMs ? 'limit' : 'busy',
+			retryAfterMs,
+		};
+	}
+	if (noTools.test(said)) return {reason: `${endpoint} is not set up for tool calls (${said})`, fault: 'server'};
 	if (overflow.test(said)) return {reason: `context overflow: ${said}. ${contextCure}`};
 	if (status === 404 || unusableModel.test(said))
 		return {reason: `${endpoint} does not serve this model (${said})`, fault: 'server'};
@@ -30,5 +49,5 @@ export function failureOf(error: unknown, endpoint: string, hide: (text: string)
 		!/^(?:ECONNRESET|EPIPE|UND_ERR_SOCKET)$/.test(codeOf(root) ?? '');
 	return unreached
 		? {reason: `${endpoint} cannot be reached (${said})`, fault: 'server'}
-		: {reason: `the server failed: ${said}`};
+		: {reason: `the server failed: ${said}`, rejected: status !== undefined, broken: status === undefined};
 }

@@ -31,4 +31,10 @@ export class LocalRunner implements Runner {
 	}
 
 	warm(): void {}
+
+	stopReuse(): boolean {
+		return false;
+	}
+
+	oldShotsProblem(): undefined {}
 }

@@ -1,6 +1,8 @@
+import {AnswerClock} from '../../core/answer-clock.ts';
 import type {Attempt, ShotRequest} from '../../core/runner.ts';
 import type {Settings} from '../../core/settings.ts';
 import {patience, type Trace} from '../../core/shot.ts';
+import {withoutThinking} from '../../core/thinking.ts';
 import {chat, type Question, type Reply, type Server} from './chat.ts';
 import {Conversation} from './conversation.ts';
 import {contextCure, failureOf, type Failure} from './failure.ts';
@@ -9,7 +11,7 @@ import {serve} from './shelf.ts';
 
 export type Limits = Pick<Settings, 'timeout' | 'decideAfter' | 'ctxLimit'>;
 
-type Ending = Partial<Failure> & Pick<Trace, 'end'>;
+type Ending = Partial<Failure> & Pick<Trace, 'end' | 'cutAfterMs'>;
 
 // The tokenizer is unknown, so the estimate errs high: English has about four bytes to a token.
 const bytesPerToken = 3;
@@ -17,6 +19,10 @@ const templateTokens = 100;
 
 function failed(reason: string): Ending {
 	return {end: 'failed', reason};
+}
+
+function brokeOff(reason: string): Ending {
+	return {...failed(reason), broken: true};
 }
 
 /** One prompt, followed through its turns. */
@@ -46,7 +52,7 @@ export class LocalShot {
 		const cancel = (): void => this.stop(failed('cancelled'));
 		signal.addEventListener('abort', cancel);
 		if (signal.aborted) cancel();
-		const {end, reason, fault} = await this.converse().catch(
+		const {end, reason, cutAfterMs, broken, ...failure} = await this.converse().catch(
 			(error: unknown): Ending => this.stopped ?? {end: 'failed', ...failureOf(error, this.server.endpoint, this.hide)},
 		);
 		clearTimeout(deadline);
@@ -55,6 +61,7 @@ export class LocalShot {
 		const trace: Trace = {
 			end,
 			reason,
+			cutAfterMs,
 			steps: [...this.conversation.steps],
 			hooks: [],
 			model: this.model,
@@ -62,7 +69,7 @@ export class LocalShot {
 			latencyMs: this.elapsed,
 			costUsd: 0,
 		};
-		return {trace, billable: false, fault};
+		return {trace, billable: false, broken: broken && this.model !== undefined, ...failure};
 	}
 
 	// A key such as "x", which some servers are given for form's sake, is no secret and would garble every answer.
@@ -95,11 +102,14 @@ export class LocalShot {
 				return failed(`context limit: the request is about ${tokens} tokens, and --ctx-limit is ${ctxLimit}`);
 			const {text, calls, finish} = await this.listen({...this.question, max_tokens: ctxLimit && ctxLimit - tokens});
 			if (this.stopped) return this.stopped;
-			if (!finish) return failed("the server's reply broke off");
+			if (!finish) return brokeOff("the server's reply broke off");
 
 			const answers = calls.map((call) => ({call, served: serve(staging, call.name, call.input)}));
-			if (finish === 'length' && answers.every(({served}) => served.kind === 'refused'))
+			if (finish === 'length')
 				return failed(`context overflow: the reply was cut off at the token limit. ${contextCure}`);
+			if (/^(?:content_filter|abort|error)$/.test(finish)) return brokeOff(`the reply stopped early (${finish})`);
+			if (calls.length === 0 && finish === 'tool_calls')
+				return brokeOff('the reply announced a tool call and held none');
 			if (calls.length === 0 && !text.trim()) return failed("the model's reply was empty");
 			this.conversation.settle(text, answers, this.elapsed);
 			this.request.onSteps(this.conversation.steps);
@@ -113,21 +123,21 @@ export class LocalShot {
 		const silence = this.failAfter(timeout, `nothing from the model for ${timeout} s`);
 		const mayCut = !this.request.setup.task && !this.conversation.steps.some(({kind}) => kind === 'skill');
 		let reply: Reply = {text: '', calls: []};
-		let answeringSince: number | undefined;
+		const clock = new AnswerClock(decideAfter * 1000);
 		try {
-			for await (const next of chat(this.server, question, this.stopper.signal)) {
+			for await (const raw of chat(this.server, question, this.stopper.signal)) {
+				const next = {...raw, text: withoutThinking(raw.text)};
 				const grew = next.text !== reply.text && next.text.trim() !== '';
 				reply = next;
 				silence.refresh();
-				this.model = next.model ? this.hide(next.model) : this.model;
+				this.model ??= next.model && this.hide(next.model);
 				if (!grew) continue;
 				this.conversation.draft(next.text, this.elapsed);
 				this.request.onSteps(this.conversation.steps);
 				// Decided on the arrival of text rather than by a timer, so that a reply that stalls is silence.
-				answeringSince ??= this.elapsed;
-				if (mayCut && next.calls.length === 0 && !next.finish && this.elapsed - answeringSince >= decideAfter * 1000) {
+				if (mayCut && next.calls.length === 0 && !next.finish && clock.tick(this.elapsed)) {
 					this.conversation.settle(next.text, [], this.elapsed);
-					this.stop({end: 'cut'});
+					this.stop({end: 'cut', cutAfterMs: decideAfter * 1000});
 					break;
 				}
 			}

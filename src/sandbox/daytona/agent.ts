@@ -1,4 +1,3 @@
-// Runs inside a Daytona sandbox, bundled as dist/agent.cjs: agent <install | reach | sync | launch> [operand].
 import {spawnSync} from 'node:child_process';
 import {existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync} from 'node:fs';
 import {homedir} from 'node:os';
@@ -6,8 +5,9 @@ import {delimiter, dirname, join} from 'node:path';
 import {messageOf} from '../../core/problem.ts';
 import {workFolder} from '../../core/snapshot.ts';
 import {applyChanges} from '../folder.ts';
+import {withLog} from '../log-folder.ts';
 import {splitLines, startProcess} from '../process-tree.ts';
-import type {Child} from '../sandbox.ts';
+import type {Child, Summarize} from '../sandbox.ts';
 import {
 	exitMark,
 	homeMark,
@@ -80,13 +80,13 @@ function sync(path: string): void {
 }
 
 // A session's stdout and stderr share one log, where they can tear each other's lines, so only stdout is written to.
-function launch(): void {
+function launch(summarize: Summarize): void {
 	const numbered = numberLines();
 	const abandon = setTimeout(() => process.exit(1), abandonedMs);
 	// The log's reader may hold back the last line break that it has, so each line gets two.
 	const emit = (line: string, then?: () => void): void => void process.stdout.write(`${numbered(line)}\n\n`, then);
 	let child: Child | undefined;
-	const start = ({program, args, env, folder}: Launch): Child => {
+	const start = ({program, args, env, folder, root, log}: Launch): Child => {
 		const own = {
 			PATH: [process.env.PATH, dirname(process.execPath)].join(delimiter),
 			HOME: homedir(),
@@ -94,13 +94,15 @@ function launch(): void {
 			SHELL: process.env.SHELL ?? '/bin/sh',
 		};
 		const given = Object.fromEntries(Object.entries(env).map(([name, value]) => [name, atHome(value)]));
-		const started = startProcess({
+		const command = {
 			program: atHome(program),
 			args: args.map(atHome),
 			env: {...own, ...given},
 			folder: atHome(folder),
-			onLine: (line) => emit(outputMark + line),
-		});
+			log: log && {...log, summarize},
+			onLine: (line: string) => emit(outputMark + line),
+		};
+		const started = withLog(command, {folder: atHome(root), root: atHome(root)}, startProcess);
 		void started.exited.then((exit) => emit(exitMark + JSON.stringify(exit), () => process.exit(0)));
 		return started;
 	};
@@ -114,11 +116,19 @@ function launch(): void {
 	process.stdin.on('data', (chunk: Buffer) => input.push(chunk));
 }
 
-const [, , verb = '', operand = ''] = process.argv;
-const verbs: Readonly<Record<string, (operand: string) => unknown>> = {install, reach, sync, launch};
-Promise.resolve()
-	.then(() => verbs[verb]?.(operand))
-	.catch((error: unknown) => {
-		process.stdout.write(messageOf(error));
-		process.exitCode = 1;
-	});
+/** Runs inside a Daytona sandbox: agent <install | reach | sync | launch> [operand]. */
+export function runAgent(summarize: Summarize): void {
+	const [, , verb = '', operand = ''] = process.argv;
+	const verbs: Readonly<Record<string, (operand: string) => unknown>> = {
+		install,
+		reach,
+		sync,
+		launch: () => launch(summarize),
+	};
+	Promise.resolve()
+		.then(() => verbs[verb]?.(operand))
+		.catch((error: unknown) => {
+			process.stdout.write(messageOf(error));
+			process.exitCode = 1;
+		});
+}

@@ -1,10 +1,14 @@
-import type {Command} from '../sandbox.ts';
+import type {Command, Log} from '../sandbox.ts';
 
 /** Stands for a sandbox's home folder in paths, arguments and variables. The agent there fills it in. */
 export const homeMark = '/@skillwatch-home';
 
 /** The first line of a process's input. It holds the credential, which so touches no disk and no command line. */
-export type Launch = Omit<Command, 'onLine'>;
+export type Launch = Omit<Command, 'onLine' | 'log'> & {
+	readonly root: string;
+	/** A function cannot be sent, so the agent is built with its own `summarize`. */
+	readonly log?: Pick<Log, 'folder'>;
+};
 
 export type SyncPlan = {
 	readonly root: string;

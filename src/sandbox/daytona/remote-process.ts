@@ -7,7 +7,7 @@ import {splitLines} from '../process-tree.ts';
 import type {Child, Command, Exit} from '../sandbox.ts';
 import type {Box} from './box.ts';
 import {persist, statusOf} from './persist.ts';
-import {exitMark, numberLines, takeInOrder} from './protocol.ts';
+import {exitMark, numberLines, takeInOrder, type Launch} from './protocol.ts';
 
 type Running = {readonly box: Box; readonly session: string; readonly command: string};
 
@@ -28,7 +28,7 @@ export class RemoteProcess implements Child {
 	private box: Box | undefined;
 	private session: string | undefined;
 
-	constructor(place: Place, prefix: string, {onLine, ...launch}: Command) {
+	constructor(place: Place, prefix: string, {onLine, ...launch}: Launch & Pick<Command, 'onLine'>) {
 		this.exited = new Promise((resolve) => (this.settle = resolve));
 		this.take = takeInOrder((line) => {
 			if (line.startsWith(exitMark)) this.finish(exitSchema.parse(parseJson(line.slice(1))));

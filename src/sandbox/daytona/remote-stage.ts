@@ -104,7 +104,8 @@ export class RemoteStage implements Stage {
 			await this.sync(box);
 			return box;
 		};
-		const process = new RemoteProcess(place, this.name, {...command, folder: posix.join(this.root, command.folder)});
+		const {root} = this;
+		const process = new RemoteProcess(place, this.name, {...command, root, folder: posix.join(root, command.folder)});
 		return process;
 	}
 
