@@ -30,7 +30,14 @@ export const fileEntrySchema = z.object({
 	executable: z.boolean(),
 	/** Set for what is too large or too private to copy: the sandbox holds a link to this path. */
 	link: z.string().optional(),
+	/** Why the file is staged but never stored or restored: git ignores it, or it holds a credential. */
+	private: z.enum(['ignored', 'credential']).optional(),
+	/** The part of a private file that the listing depends on, with its credentials masked. */
+	excerpt: z.string().optional(),
 });
+
+/** A symlink among the user's files: its real place, relative to the project, and its text. */
+const symlinkSchema = z.object({path: z.string(), target: z.string()});
 
 const namedHookSchema = z.object({name: z.string(), wiring: wiringSchema, paths: z.array(z.string())});
 
@@ -45,16 +52,24 @@ export const manifestSchema = z.object({
 	plugins: z.array(z.object({name: z.string(), folder: z.string(), wirings: z.array(wiringSchema)})),
 	/** Hooks that `--hook` can name: the project's hook folders, and a script given by path. */
 	hooks: z.array(namedHookSchema),
+	/** The symlinks through which the project was read. They are not part of the id, and a manifest may lack them. */
+	symlinks: z.array(symlinkSchema).optional(),
 });
 
 export type Skill = z.infer<typeof skillSchema>;
 export type FileEntry = z.infer<typeof fileEntrySchema>;
 export type NamedHook = z.infer<typeof namedHookSchema>;
+export type Symlink = z.infer<typeof symlinkSchema>;
 export type Manifest = z.infer<typeof manifestSchema>;
 export type SnapshotFile = FileEntry & {readonly content: Buffer};
 
 /** The content of a variant: all that is ever staged from the project's skills and hooks. */
-export type Snapshot = Omit<Manifest, 'files'> & {readonly id: string; readonly files: readonly SnapshotFile[]};
+export type Snapshot = Omit<Manifest, 'files'> & {
+	readonly id: string;
+	readonly files: readonly SnapshotFile[];
+	/** For a stored variant: the origins of the private files that have changed or gone since it was made. */
+	readonly drifted?: readonly string[];
+};
 
 export function toManifest({
 	skills,
@@ -64,9 +79,10 @@ export function toManifest({
 	hookPaths,
 	plugins,
 	hooks,
+	symlinks,
 }: Omit<Snapshot, 'id'>): Manifest {
 	const entries = files.map(({content: _content, ...entry}) => entry);
-	return {skills, files: entries, settings, wirings, hookPaths, plugins, hooks};
+	return {skills, files: entries, settings, wirings, hookPaths, plugins, hooks, symlinks};
 }
 
 export function sealSnapshot(parts: Omit<Snapshot, 'id'>): Snapshot {

@@ -1,4 +1,4 @@
-import {join, posix} from 'node:path';
+import {join, posix, resolve} from 'node:path';
 import {globSync} from 'tinyglobby';
 import {unique} from '../core/lists.ts';
 import {sealSnapshot, workFolder, type Manifest, type Skill, type Snapshot} from '../core/snapshot.ts';
@@ -9,9 +9,11 @@ import type {Disk} from './disk.ts';
 import {stageWiring} from './hook-scripts.ts';
 import {asObject} from './json-file.ts';
 import type {Layout} from './layout.ts';
+import {findSymlinks} from './links.ts';
 import {hookParts, readHookAt, readHookFolders} from './named-hooks.ts';
 import {claudeFolder, isInside} from './places.ts';
 import {readPlugin} from './plugin.ts';
+import {findPrivateFiles} from './private-files.ts';
 import {addRuleFiles} from './rules-file.ts';
 import {SkillSet} from './skill-set.ts';
 import {readWiring} from './wiring-file.ts';
@@ -97,13 +99,13 @@ export function readSnapshot(
 		.map((wiring) => stageWiring(files, inEffect(wiring), hookPaths));
 
 	const hooks = readHookFolders(files, join(disk.root, 'hooks'));
-	const paths = unique(options.hooks.flatMap(hookParts)).filter((name) => /[./\\]/.test(name));
-	hooks.push(...paths.flatMap((name) => readHookAt(files, name) ?? []));
+	const byPath = unique(options.hooks.flatMap(hookParts)).filter((name) => /[./\\]/.test(name));
+	hooks.push(...byPath.flatMap((name) => readHookAt(files, name) ?? []));
 
 	const settings = sources
 		.map(({path, values}) => ({file: disk.name(path), values: pickKeys(values, listingKeys)}))
 		.filter(({values}) => Object.keys(values).length > 0);
-	return sealSnapshot({
+	const snapshot = sealSnapshot({
 		skills: withOverrides(skills, settings),
 		files: files.all(),
 		settings,
@@ -112,4 +114,11 @@ export function readSnapshot(
 		plugins: plugins.map((plugin) => ({...plugin, wirings: plugin.wirings.map(inEffect)})),
 		hooks,
 	});
+	const origins = findPrivateFiles(disk.root, snapshot);
+	const paths = [...disk.touched, ...snapshot.files.map(({origin}) => resolve(disk.root, origin))];
+	return {
+		...snapshot,
+		files: snapshot.files.map((file) => (origins.has(file.origin) ? {...file, private: 'ignored'} : file)),
+		symlinks: findSymlinks({root: disk.root, user: options.user}, paths),
+	};
 }

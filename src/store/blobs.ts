@@ -1,18 +1,22 @@
 import {existsSync, readFileSync, renameSync, rmSync, writeFileSync} from 'node:fs';
 import {join} from 'node:path';
+import {fileMode} from './permissions.ts';
 import type {Writer} from './writer.ts';
 
-/** The file appears whole or not at all, and one that is there is left alone. */
-export function writeOnce(path: string, content: Buffer | string): void {
-	if (existsSync(path)) return;
+/** The file appears whole or not at all. */
+export function writeAtomically(path: string, content: Buffer | string): void {
 	const draft = `${path}.${process.pid}.tmp`;
 	try {
-		writeFileSync(draft, content);
+		writeFileSync(draft, content, {mode: fileMode});
 		renameSync(draft, path);
 	} catch (error) {
 		rmSync(draft, {force: true});
 		throw error;
 	}
+}
+
+export function writeOnce(path: string, content: Buffer | string): void {
+	if (!existsSync(path)) writeAtomically(path, content);
 }
 
 /** Files that are written once, under a name made from their content. */
@@ -29,10 +33,13 @@ export class Blobs {
 	}
 
 	put(name: string, content: Buffer): void {
-		if (this.has(name)) return;
+		if (!this.has(name)) this.replace(name, content);
+	}
+
+	replace(name: string, content: Buffer): void {
 		this.unwritten.set(name, content);
 		this.writer.write(this.folder, () => {
-			writeOnce(join(this.folder, name), content);
+			writeAtomically(join(this.folder, name), content);
 			this.unwritten.delete(name);
 		});
 	}

@@ -6,6 +6,7 @@ import {checkOut} from '../project/git-snapshot.ts';
 import {realPath} from '../project/places.ts';
 import {readProject, type ProjectOptions} from '../project/project.ts';
 import type {Store} from './store.ts';
+import {describeDrift} from './stored-variant.ts';
 
 /** A variant by its label or name, else a folder, else a git ref. The last two do not join the timeline. */
 export function findVariant(
@@ -14,7 +15,12 @@ export function findVariant(
 	options: ProjectOptions,
 ): {snapshot: Snapshot; variant: string} {
 	const stored = store.variants().find(({label, name}) => label === wanted || name === wanted);
-	if (stored) return {snapshot: store.load(stored), variant: stored.label};
+	if (stored) {
+		const snapshot = store.load(stored);
+		const drift = describeDrift(stored.label, snapshot);
+		if (drift) store.warn(drift);
+		return {snapshot, variant: stored.label};
+	}
 
 	const folder = [resolve(wanted), resolve(options.root, wanted)].find(isFolder);
 	const read = (root: string | undefined): Snapshot | undefined =>

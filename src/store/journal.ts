@@ -2,6 +2,7 @@ import {appendFileSync, closeSync, fstatSync, openSync, readSync} from 'node:fs'
 import {dirname} from 'node:path';
 import type * as z from 'zod';
 import {parseJson} from '../core/text.ts';
+import {fileMode} from './permissions.ts';
 import type {Writer} from './writer.ts';
 
 /**
@@ -44,7 +45,7 @@ export class Journal<Entry> {
 
 	/** Writes ahead of whatever is waiting for the disk, or throws. */
 	writeNow(entry: Entry): void {
-		appendFileSync(this.path, `\n${JSON.stringify(entry)}\n`);
+		appendFileSync(this.path, `\n${JSON.stringify(entry)}\n`, {mode: fileMode});
 	}
 
 	/** An entry that the disk refuses holds in this process all the same. */

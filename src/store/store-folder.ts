@@ -4,8 +4,10 @@ import * as z from 'zod';
 import {hashOf} from '../core/hash.ts';
 import {UserError} from '../core/problem.ts';
 import {parseJson} from '../core/text.ts';
+import {isFolder} from '../project/disk.ts';
 import {dataFolder} from '../project/places.ts';
 import {writeOnce} from './blobs.ts';
+import {folderMode} from './permissions.ts';
 
 export const formatVersion = 1;
 
@@ -18,10 +20,19 @@ function canWrite(path: string): boolean {
 	}
 }
 
+function candidates(root: string): [own: string, fallback: string] {
+	return [join(root, '.skillwatch'), join(dataFolder(), 'stores', hashOf(root))];
+}
+
+/** A project that was once read-only may have a store in both places. */
+export function writableStores(root: string): string[] {
+	return candidates(root).filter((folder) => isFolder(folder) && canWrite(folder));
+}
+
 /** `.skillwatch/` in the project, or a folder among the user's data when the project is read-only. */
 export function storeFolder(root: string): string {
-	const own = join(root, '.skillwatch');
-	return canWrite(existsSync(own) ? own : root) ? own : join(dataFolder(), 'stores', hashOf(root));
+	const [own, fallback] = candidates(root);
+	return canWrite(existsSync(own) ? own : root) ? own : fallback;
 }
 
 export function checkFormat(folder: string): void {
@@ -40,7 +51,7 @@ export function checkFormat(folder: string): void {
 /** Makes the folder and its .gitignore if need be. It throws rather than bring back a project that was deleted. */
 export function prepareFolder(folder: string): void {
 	if (folder.endsWith('.skillwatch') && !existsSync(dirname(folder))) throw new Error(`${dirname(folder)} is gone`);
-	mkdirSync(folder, {recursive: true});
+	mkdirSync(folder, {recursive: true, mode: folderMode});
 	writeOnce(join(folder, '.gitignore'), '*\n');
 	writeOnce(join(folder, 'format.json'), `${JSON.stringify({version: formatVersion})}\n`);
 }

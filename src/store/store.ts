@@ -1,15 +1,19 @@
 import {existsSync} from 'node:fs';
 import {join} from 'node:path';
 import * as z from 'zod';
-import {hashBytes} from '../core/hash.ts';
+import {maskCredentials, unmaskCredentials} from '../core/credentials.ts';
+import {hashBytes, hashOf} from '../core/hash.ts';
+import {unique} from '../core/lists.ts';
 import {messageOf, UserError} from '../core/problem.ts';
 import {probeSchema, type Probe} from '../core/runner.ts';
-import {manifestSchema, toManifest, type Snapshot} from '../core/snapshot.ts';
+import {toManifest, type Manifest, type Snapshot, type SnapshotFile} from '../core/snapshot.ts';
 import {parseJson} from '../core/text.ts';
 import {Blobs} from './blobs.ts';
 import {Journal} from './journal.ts';
 import {Pool} from './pool.ts';
+import {protectStores} from './protect.ts';
 import {checkFormat, prepareFolder, storeFolder} from './store-folder.ts';
+import {parseManifest, readPrivateFile, withoutCredentials} from './stored-variant.ts';
 import {Writer} from './writer.ts';
 
 const hash = z.string().regex(/^[\da-f]+$/);
@@ -39,6 +43,13 @@ export class Store {
 	readonly folder: string;
 	/** The id of the variant that the user pinned as the baseline. */
 	pinned: string | undefined;
+	/** The credentials in use, none of which is ever stored. */
+	secrets: readonly string[] = [];
+	private readonly root: string;
+	/** The private files that this process has seen, by hash. They stay in memory. */
+	private readonly privateContents = new Map<string, Buffer>();
+	/** Contents known to hold no credential, so that a save searches only the files that changed. */
+	private readonly cleanHashes = new Set<string>();
 	private readonly journal: Journal<Entry>;
 	private readonly blobs: Blobs;
 	private readonly byId = new Map<string, Variant>();
@@ -48,9 +59,15 @@ export class Store {
 	private readonly writer: Writer;
 
 	/** The personal skills have a timeline of their own beside the project's. */
-	constructor({root, user}: {root: string; user: boolean}, warn: (message: string) => void) {
+	constructor(
+		{root, user}: {root: string; user: boolean},
+		readonly warn: (message: string) => void,
+		secrets: readonly string[] = [],
+	) {
+		this.root = root;
 		this.folder = storeFolder(root);
 		checkFormat(this.folder);
+		this.protect(secrets);
 		this.writer = new Writer(
 			() => this.makeOwnFolder(),
 			(error) =>
@@ -66,6 +83,13 @@ export class Store {
 			this.writer,
 		);
 		this.journal.refresh();
+	}
+
+	/** Adds to the credentials in use, and removes them and any private file from what is stored already. */
+	protect(secrets: readonly string[]): void {
+		this.secrets = unique([...this.secrets, ...secrets]);
+		this.cleanHashes.clear();
+		protectStores(this.root, this.secrets, this.warn);
 	}
 
 	// The folder may be deleted under us, as by "git clean". The numbers on screen must go on naming the same variants.
@@ -113,26 +137,50 @@ export class Store {
 	record(snapshot: Snapshot, note: string): Variant {
 		this.prepare();
 		this.journal.refresh();
-		if (!this.blobs.has(`${snapshot.id}.json`)) {
-			for (const file of snapshot.files) if (!file.link) this.blobs.put(file.hash, file.content);
-			this.blobs.put(`${snapshot.id}.json`, Buffer.from(JSON.stringify(toManifest(snapshot))));
-		}
+		this.keepFiles(snapshot);
 		if (!this.byId.has(snapshot.id)) this.journal.append({type: 'variant', id: snapshot.id, at: Date.now(), note});
 		const variant = this.byId.get(snapshot.id);
 		if (!variant) throw new UserError(`${this.folder} was changed by something else. Start skillwatch again.`);
 		return variant;
 	}
 
+	private keepFiles(snapshot: Snapshot): void {
+		const name = `${snapshot.id}.json`;
+		const unchecked = snapshot.files.filter((file) => !this.cleanHashes.has(file.hash));
+		const contents = new Map(unchecked.map((file) => [file.hash, file.content]));
+		const current = withoutCredentials(toManifest(snapshot), (file) => contents.get(file.hash), this.secrets);
+		for (const file of current.files) if (!file.private) this.cleanHashes.add(file.hash);
+		const stored = parseManifest(this.blobs.get(name));
+		const placesOf = ({files}: Manifest): string => hashOf(files.map(({origin}) => origin));
+		const learnsLinks = stored && !stored.symlinks && current.symlinks && placesOf(stored) === placesOf(current);
+		const manifest = learnsLinks ? {...stored, symlinks: current.symlinks} : (stored ?? current);
+		// Before the blobs, which a purge in another process would otherwise take for leftovers.
+		if (manifest !== stored) this.blobs.replace(name, Buffer.from(JSON.stringify(manifest)));
+
+		const storable = [manifest, current].map(
+			({files}) => new Set(files.filter((file) => !file.private).map((file) => file.hash)),
+		);
+		for (const file of snapshot.files.filter(({link}) => !link)) {
+			if (storable.every((hashes) => hashes.has(file.hash))) this.blobs.put(file.hash, file.content);
+			else this.privateContents.set(file.hash, file.content);
+		}
+	}
+
 	load({id, label}: Variant): Snapshot {
 		const lost = (): never => {
 			throw new UserError(`The files of ${label} are missing from ${this.folder}. Choose another variant.`);
 		};
-		const manifest = manifestSchema.safeParse(parseJson(this.blobs.get(`${id}.json`)?.toString() ?? '')).data ?? lost();
-		const files = manifest.files.map((file) => {
-			const content = file.link ? Buffer.alloc(0) : (this.blobs.get(file.hash) ?? lost());
-			return file.link || hashBytes(content) === file.hash ? {...file, content} : lost();
+		const manifest = unmaskCredentials(parseManifest(this.blobs.get(`${id}.json`)) ?? lost(), this.secrets);
+		const drifted: string[] = [];
+		const files = manifest.files.flatMap((file): SnapshotFile[] => {
+			if (file.link) return [{...file, content: Buffer.alloc(0)}];
+			const content = this.privateContents.get(file.hash) ?? this.blobs.get(file.hash);
+			if (content && hashBytes(content) === file.hash) return [{...file, content}];
+			const today = file.private ? readPrivateFile(file, this.root) : lost();
+			if (today?.hash !== file.hash) drifted.push(file.origin);
+			return today ? [today] : [];
 		});
-		return {...manifest, id, files};
+		return {...manifest, id, files, drifted};
 	}
 
 	/** The newest variant's content, if it can still be read. */
@@ -173,13 +221,12 @@ export class Store {
 
 	lastProbe(key: string): Probe | undefined {
 		const blob = this.probes.get(key);
-		return blob === undefined
-			? undefined
-			: probeSchema.safeParse(parseJson(this.blobs.get(blob)?.toString() ?? '')).data;
+		const probe = probeSchema.safeParse(blob && parseJson(this.blobs.get(blob)?.toString() ?? '')).data;
+		return probe && unmaskCredentials(probe, this.secrets);
 	}
 
 	keepProbe(key: string, probe: Probe): void {
-		const content = Buffer.from(JSON.stringify(probe));
+		const content = Buffer.from(JSON.stringify(maskCredentials(probe, this.secrets)));
 		const blob = hashBytes(content);
 		this.blobs.put(blob, content);
 		if (this.probes.get(key) !== blob) this.journal.append({type: 'probe', key, blob});

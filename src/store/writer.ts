@@ -1,4 +1,5 @@
 import {mkdirSync} from 'node:fs';
+import {folderMode} from './permissions.ts';
 
 /** How the files of a store reach the disk. What the disk refuses waits, in order, and is tried again with each later write. */
 export class Writer {
@@ -14,7 +15,7 @@ export class Writer {
 	/** Returns whether it is on the disk. */
 	write(folder: string, put: () => void): boolean {
 		this.backlog.push(() => {
-			mkdirSync(folder, {recursive: true});
+			mkdirSync(folder, {recursive: true, mode: folderMode});
 			put();
 		});
 		return this.flush();

@@ -1,0 +1,185 @@
+import {closeSync, openSync, readdirSync, readFileSync, rmSync, writeSync} from 'node:fs';
+import {join} from 'node:path';
+import * as z from 'zod';
+import {encodingsOf, holdsCredential, maskCredentials} from '../core/credentials.ts';
+import {hashOf} from '../core/hash.ts';
+import {unique} from '../core/lists.ts';
+import {codeOf} from '../core/problem.ts';
+import {probeSchema} from '../core/runner.ts';
+import type {FileEntry, Manifest} from '../core/snapshot.ts';
+import {parseJson} from '../core/text.ts';
+import {findIgnored} from '../project/git-ignore.ts';
+import {lstatOf} from '../project/links.ts';
+import {findPrivateFiles, pathsToCheck} from '../project/private-files.ts';
+import {readIfThere} from '../project/write-file.ts';
+import {writeAtomically} from './blobs.ts';
+import {parseManifest, withoutCredentials} from './stored-variant.ts';
+
+const stateSchema = z.object({
+	/** A short hash of the credentials, and of which of `paths` git ignored, at the last check. */
+	key: z.string(),
+	paths: z.array(z.string()),
+	/** The blobs that were checked. */
+	checked: z.array(z.string()),
+	/** What is being removed, kept until the user has been told. */
+	unreported: z.array(z.string()),
+});
+
+type State = z.infer<typeof stateSchema>;
+type Scope = {readonly root: string; readonly folder: string; readonly secrets: readonly string[]};
+
+type Findings = {
+	/** Manifests and probes with their new content. */
+	readonly rewrites: ReadonlyMap<string, string>;
+	readonly removals: readonly string[];
+	/** The same in the user's terms. */
+	readonly names: readonly string[];
+};
+
+const blobName = /^[\da-f]{24}(?:\.json)?$/;
+const draftName = /^[\da-f]{24}(?:\.json)?\.(\d+)\.tmp$/;
+const noState: State = {key: '', paths: [], checked: [], unreported: []};
+
+function listFiles(folder: string): string[] {
+	if (!lstatOf(folder)?.isDirectory()) return [];
+	return readdirSync(folder, {withFileTypes: true}).flatMap((entry) => (entry.isFile() ? [entry.name] : []));
+}
+
+function isAbandonedDraft(name: string): boolean {
+	const pid = draftName.exec(name)?.[1];
+	try {
+		return pid !== undefined && !process.kill(Number(pid), 0);
+	} catch (error) {
+		return codeOf(error) === 'ESRCH';
+	}
+}
+
+function readManifests(folder: string, names: readonly string[]): Map<string, Manifest | undefined> {
+	const manifests = names.filter((name) => name.endsWith('.json'));
+	return new Map(manifests.map((name) => [name, parseManifest(readIfThere(join(folder, 'blobs', name)))]));
+}
+
+function filesOf(manifests: ReadonlyMap<string, Manifest | undefined>): FileEntry[] {
+	return [...manifests.values()].flatMap((manifest) => manifest?.files ?? []).filter(({link}) => !link);
+}
+
+function inspect(
+	{root, folder, secrets}: Scope,
+	blobs: readonly string[],
+	manifests: ReadonlyMap<string, Manifest | undefined>,
+	ignored: ReadonlySet<string>,
+): Findings {
+	const read = (name: string): Buffer => readIfThere(join(folder, 'blobs', name)) ?? Buffer.alloc(0);
+	const leaking = new Set(blobs.filter((name) => secrets.length > 0 && holdsCredential(read(name), secrets)));
+	const rewrites = new Map<string, string>();
+	const cleaned = new Map<string, Manifest>();
+	const names: string[] = [];
+	for (const [name, manifest] of manifests) {
+		if (!manifest) continue;
+		const origins = findPrivateFiles(root, manifest, ignored);
+		const files = manifest.files.map((file): FileEntry =>
+			origins.has(file.origin) && !file.link ? {...file, private: file.private ?? 'ignored'} : file,
+		);
+		const clean = withoutCredentials(
+			{...manifest, files},
+			({hash}) => (leaking.has(hash) ? read(hash) : undefined),
+			secrets,
+		);
+		cleaned.set(name, clean);
+		if (JSON.stringify(clean) !== JSON.stringify(manifest)) rewrites.set(name, JSON.stringify(clean));
+		if (leaking.has(name)) names.push('hook commands, settings or descriptions');
+	}
+
+	const files = filesOf(cleaned);
+	const needed = new Set(files.filter((file) => !file.private).map(({hash}) => hash));
+	const origins = new Map(files.map(({hash, origin}) => [hash, origin]));
+	const removals: string[] = [];
+	for (const name of blobs.filter((blob) => !cleaned.has(blob) && !needed.has(blob))) {
+		const origin = origins.get(name);
+		const probe = origin === undefined ? probeSchema.safeParse(parseJson(read(name).toString())).data : undefined;
+		if (probe) {
+			if (leaking.has(name)) rewrites.set(name, JSON.stringify(maskCredentials(probe, secrets)));
+		} else if (origin !== undefined || leaking.has(name)) {
+			removals.push(name);
+			names.push(origin ?? 'a file of no variant');
+		} else if (cleaned.size === manifests.size) {
+			// Left by a killed process, and nothing says which file it was. A damaged manifest might still name it.
+			removals.push(name);
+		}
+	}
+	return {rewrites, removals, names: unique(names).sort()};
+}
+
+// In place and at the same length, because other processes may be appending to the file.
+function blankCredentials(path: string, secrets: readonly string[]): void {
+	const content = readFileSync(path);
+	const descriptor = openSync(path, 'r+');
+	try {
+		for (const encoding of encodingsOf(secrets)) {
+			for (let at = content.indexOf(encoding); at !== -1; at = content.indexOf(encoding, at + 1))
+				writeSync(descriptor, '*'.repeat(encoding.length), at);
+		}
+	} finally {
+		closeSync(descriptor);
+	}
+}
+
+function journalsWithCredentials({folder, secrets}: Scope): string[] {
+	return (secrets.length === 0 ? [] : [folder, join(folder, 'shots')])
+		.flatMap((parent) => listFiles(parent).map((name) => join(parent, name)))
+		.filter((path) => path.endsWith('.jsonl') && holdsCredential(readIfThere(path) ?? '', secrets));
+}
+
+/**
+ * Removes what a store must not hold, and reports its names once. Each step can be repeated, so the next call finishes
+ * one that was killed. While the credentials and the ignore rules stay the same, only new blobs are read.
+ */
+export function purgeStore(scope: Scope, report: (names: readonly string[]) => void): void {
+	const {root, folder, secrets} = scope;
+	const [statePath, blobFolder] = [join(folder, 'privacy.json'), join(folder, 'blobs')];
+	const state = stateSchema.safeParse(parseJson(readIfThere(statePath)?.toString() ?? '')).data ?? noState;
+	const save = (next: State): void => writeAtomically(statePath, JSON.stringify(next));
+	const listed = listFiles(blobFolder);
+	for (const name of listed.filter(isAbandonedDraft)) rmSync(join(blobFolder, name), {force: true});
+	const blobs = listed.filter((name) => blobName.test(name));
+	if (blobs.length === 0) return;
+
+	const checked = new Set(state.checked);
+	const fresh = blobs.filter((name) => !checked.has(name));
+	const freshManifests = readManifests(folder, fresh);
+	const paths = unique([...state.paths, ...pathsToCheck(root, filesOf(freshManifests))]);
+	const ignored = findIgnored(root, paths);
+	const keyOf = (among: readonly string[]): string =>
+		hashOf(
+			root,
+			secrets.toSorted(),
+			among.filter((path) => ignored.has(path)),
+		).slice(0, 8);
+	const isClean = (): boolean => {
+		const {rewrites, removals} = inspect(scope, fresh, freshManifests, ignored);
+		return rewrites.size + removals.length === 0;
+	};
+	if (state.key === keyOf(state.paths) && isClean()) {
+		if (fresh.length > 0) save({key: keyOf(paths), paths, checked: blobs, unreported: []});
+		return;
+	}
+
+	// A manifest is written before its blobs, so a second listing has the manifest of every blob in the first.
+	const manifests = readManifests(
+		folder,
+		listFiles(blobFolder).filter((name) => blobName.test(name)),
+	);
+	const allPaths = pathsToCheck(root, filesOf(manifests));
+	for (const path of findIgnored(root, allPaths)) ignored.add(path);
+	const {rewrites, removals, names} = inspect(scope, blobs, manifests, ignored);
+	const journals = journalsWithCredentials(scope);
+	const unreported = unique([...state.unreported, ...names, ...(journals.length > 0 ? ['stored shots'] : [])]);
+	if (unreported.length > 0) save({...noState, unreported});
+	// Manifests first, so that no variant ever needs a blob that is gone.
+	for (const [name, content] of rewrites) writeAtomically(join(blobFolder, name), content);
+	for (const name of removals) rmSync(join(blobFolder, name), {force: true});
+	for (const path of journals) blankCredentials(path, secrets);
+	if (unreported.length > 0) report(unreported);
+	const removed = new Set(removals);
+	save({key: keyOf(allPaths), paths: allPaths, checked: blobs.filter((name) => !removed.has(name)), unreported: []});
+}
