@@ -3,7 +3,7 @@ import {dirname} from 'node:path';
 import {writeFileSync} from 'atomically';
 import {messageOf, UserError} from '../core/problem.ts';
 import {isFile} from './disk.ts';
-import {realPath} from './places.ts';
+import {resolveLinks} from './links.ts';
 
 export function readIfThere(path: string): Buffer | undefined {
 	return isFile(path) ? readFileSync(path) : undefined;
@@ -16,8 +16,9 @@ export function replaceFile(path: string, seen: Buffer | undefined, content: Buf
 		throw new UserError(`${path} has changed meanwhile, so it was left alone. Look at it, and try again.`);
 	}
 	try {
-		mkdirSync(dirname(path), {recursive: true});
-		writeFileSync(realPath(path), Buffer.from(content), {mode, timeout: 200});
+		const real = resolveLinks(path);
+		mkdirSync(dirname(real), {recursive: true});
+		writeFileSync(real, Buffer.from(content), {mode, timeout: 200});
 	} catch (error) {
 		throw new UserError(`${path} could not be written, and is unchanged: ${messageOf(error)}`, {cause: error});
 	}

@@ -2,10 +2,13 @@ import {wantedSkills} from '../core/case.ts';
 import {commaList, tally} from '../core/lists.ts';
 import {UserError} from '../core/problem.ts';
 import {catchAll} from '../diagnose/triage.ts';
+import {findDestination} from '../project/destination.ts';
 import {rulesOf} from '../project/rules-file.ts';
+import {triedFile} from '../project/save-case.ts';
 import {hookNames} from '../project/stage.ts';
 import {gradeAnswers} from '../workbench/answers.ts';
 import {goDeeper, keepTried, runGrid, scoreHoldouts, tryPrompt} from '../workbench/asides.ts';
+import {askToWrite} from '../workbench/ask-to-write.ts';
 import {proposalsOf} from '../workbench/authoring.ts';
 import type {Bench} from '../workbench/bench.ts';
 import {boardOf} from '../workbench/board.ts';
@@ -122,8 +125,13 @@ export function askToKeep({bench, focus}: Context): void {
 	const fired = arm && item ? arm.result(item).shots.flatMap((judged) => judged.fired) : [];
 	const own = tally(fired).find(([name]) => bench.live.snapshot.skills.some((skill) => skill.name === name));
 	focus.ask('Keep as a case that expects (a skill, or none)', own?.[0] ?? 'none', (text) => {
-		keepTried(bench, text);
-		focus.open('main');
+		const keep = (): void => {
+			keepTried(bench, text);
+			focus.open('main');
+		};
+		if (findDestination(bench.rig.root, triedFile).isOutside)
+			askToWrite(bench, triedFile, (label) => `Add this case to ${label}?`, keep);
+		else keep();
 	});
 }
 

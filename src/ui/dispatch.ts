@@ -1,6 +1,7 @@
 import type {Key} from 'ink';
 import type {Context} from './actions.ts';
 import {bindings} from './keys.ts';
+import {hasList} from './question.ts';
 import {edit} from './text-input.ts';
 
 const named = {
@@ -47,6 +48,9 @@ function press(context: Context, input: string, key: Partial<Key>): void {
 	else if (question && ['y', 'n', 'escape'].includes(name)) {
 		bench.question = undefined;
 		bench.attempt(name === 'y' ? question.onYes : () => bench.tell('Nothing was done.'));
+	} else if (hasList(question) && name !== 'q') {
+		// The list hides the panes, so their keys would act unseen.
+		focus.questionScroll.press(name);
 	} else {
 		const binding = bindings.find(({keys, views}) => keys.includes(name) && (views?.includes(focus.view) ?? true));
 		const run = (): unknown => binding?.run(context, binding.keys.indexOf(name));

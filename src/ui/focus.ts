@@ -1,5 +1,6 @@
 import type {Bench} from '../workbench/bench.ts';
 import {boardOf, skillOf, type CaseRow, type SkillRow} from '../workbench/board.ts';
+import {QuestionScroll} from './question.ts';
 import {insert, type Typing} from './text-input.ts';
 
 export const pageViews = [
@@ -36,6 +37,7 @@ export class Focus {
 	scroll = 0;
 	/** What the last frame had room for and had in all, which moving needs to know. */
 	extent = {room: 1, rows: 0};
+	readonly questionScroll = new QuestionScroll();
 	input: Input | undefined;
 
 	constructor(readonly bench: Bench) {

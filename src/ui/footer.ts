@@ -4,6 +4,7 @@ import {cut, toned, widthOf, wrap, type Line} from '../report/line.ts';
 import type {Bench} from '../workbench/bench.ts';
 import type {Focus, Input} from './focus.ts';
 import {bindings} from './keys.ts';
+import {hasList, splitQuestion} from './question.ts';
 
 const tones = {info: undefined, warning: 'warn', error: 'bad'} as const;
 const cursor = '▏';
@@ -36,7 +37,7 @@ function messageLines(bench: Bench, width: number): Line[] {
 		const all = wrap([' ', toned(tone, text)], width - 1, ' ');
 		return all.length <= rows ? all : [...all.slice(0, rows - 1), cut([...(all[rows - 1] ?? []), ' …'], width)];
 	};
-	if (question) return say(question.text, 'warn', 4);
+	if (question) return say(splitQuestion(question).asked, 'warn', 8);
 	if (halt)
 		return say(
 			`${halt.message} Press ${canGoOn(halt) ? `p to go on${halt.kind === 'cap' ? ' with as much again' : ''}` : 'r to try again'}.`,
@@ -80,10 +81,7 @@ export function footerLines(bench: Bench, focus: Focus, width: number, height: n
 		: [
 				...messageLines(bench, width),
 				bench.question
-					? hints([
-							['y', 'yes'],
-							['n', 'no'],
-						])
+					? hints([['y', 'yes'], ['n', 'no'], ...(hasList(bench.question) ? [['j k', 'scroll'] as const] : [])])
 					: keyLine(focus, width),
 			];
 	return lines.map((line) => cut(line, width));

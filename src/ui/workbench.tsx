@@ -6,6 +6,8 @@ import {footerLines} from './footer.ts';
 import {headerLines} from './header.ts';
 import {Overview} from './overview.tsx';
 import {PagePane} from './page-pane.tsx';
+import {QuestionPane} from './question-pane.tsx';
+import {hasList} from './question.ts';
 import {Rows} from './rows.tsx';
 import type {WorkbenchProps} from './screen.tsx';
 import {useFrames} from './use-frames.ts';
@@ -36,7 +38,9 @@ export function Workbench({bench, onQuit}: WorkbenchProps): React.JSX.Element {
 	return (
 		<Box flexDirection="column" width={width} height={rows}>
 			<Rows lines={header} />
-			{focus.view === 'main' ? (
+			{bench.question && hasList(bench.question) ? (
+				<QuestionPane {...body} question={bench.question} />
+			) : focus.view === 'main' ? (
 				<Overview {...body} />
 			) : (
 				<PagePane {...body} view={focus.view} revision={bench.revision} />

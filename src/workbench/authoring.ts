@@ -9,6 +9,7 @@ import type {Skill} from '../core/snapshot.ts';
 import {count} from '../core/text.ts';
 import {defaultWriter, requireWriter} from '../measure/consult.ts';
 import type {Scratch} from '../project/scratch.ts';
+import {askToWrite} from './ask-to-write.ts';
 import type {Authoring, Bench} from './bench.ts';
 
 export type Job = keyof typeof outlines;
@@ -73,15 +74,15 @@ export function writeAuthored(bench: Bench, onWritten: () => void): void {
 	const kept = proposalsOf(bench).filter(({keep}) => keep);
 	const scratch = recommendedBy(bench);
 	if (!skill || !hasAuthored(bench)) throw new UserError('There is nothing here to write.');
-	bench.question = {
-		text: scratch
-			? `Write this description to ${scratch.file}?`
-			: `Add ${count(kept.length, 'case')} to ${draftFile(skill)}?`,
-		onYes() {
+	askToWrite(
+		bench,
+		scratch?.file ?? draftFile(skill),
+		(label) => (scratch ? `Write this description to ${label}?` : `Add ${count(kept.length, 'case')} to ${label}?`),
+		() => {
 			if (scratch) scratch.apply();
 			else saveProposals(bench.project, skill, kept);
 			bench.authoring = undefined;
 			onWritten();
 		},
-	};
+	);
 }

@@ -1,11 +1,14 @@
 import type {Case} from '../core/case.ts';
 import {UserError} from '../core/problem.ts';
 import {longestDescription, type Skill} from '../core/snapshot.ts';
-import {count, oneLine} from '../core/text.ts';
+import {oneLine} from '../core/text.ts';
 import {catchAll} from '../diagnose/triage.ts';
 import {planRestore} from '../project/restore.ts';
 import {scratchOf} from '../project/scratch.ts';
+import {describeDrift} from '../store/stored-variant.ts';
+import {askToWrite} from './ask-to-write.ts';
 import type {Bench} from './bench.ts';
+import {listRestore, summarizeRestore} from './restore-text.ts';
 import {cancelRun, rerun, warmUp} from './runs.ts';
 import {takeUp} from './saves.ts';
 
@@ -15,7 +18,8 @@ export function showVariant(bench: Bench, id: string): void {
 	const variant = store.variant(id);
 	if (!variant || id === bench.shown.snapshot.id) return;
 	bench.shown = id === bench.live.snapshot.id ? bench.live : bench.version('shown', store.load(variant));
-	bench.notice = undefined;
+	const drift = describeDrift(variant.label, bench.shown.snapshot);
+	bench.notice = drift === undefined ? undefined : {text: drift, level: 'warning'};
 }
 
 export function stepVariant(bench: Bench, step: -1 | 1): void {
@@ -91,24 +95,21 @@ export function writeVariant(bench: Bench): void {
 			length > longestDescription
 				? ` It has ${length} characters, and the skill format allows ${longestDescription}.`
 				: '';
-		bench.question = {text: `Write this description to ${scratch.file}?${excess}`, onYes: scratch.apply};
+		askToWrite(bench, scratch.file, (label) => `Write this description to ${label}?${excess}`, scratch.apply);
 		return;
 	}
-	const {written, removed, kept, apply} = planRestore(
+	const {store, root} = bench.rig;
+	const restore = planRestore(
 		project,
 		shown.snapshot,
-		bench.rig.store.variant(shown.snapshot.id)?.at ?? Date.now(),
+		store.variant(shown.snapshot.id)?.at ?? Date.now(),
+		store.secrets,
 	);
-	const list = (verb: string, files: readonly string[]): string =>
-		files.length === 0
-			? ''
-			: ` It ${verb} ${files.slice(0, 3).join(', ')}${files.length > 3 ? ` and ${count(files.length - 3, 'other file')}` : ''}.`;
-	if (written.length + removed.length === 0)
-		throw new UserError(`There is nothing to restore.${list('never touches', kept)}`);
-	bench.question = {
-		text: `Restore ${shown.variant}?${list('removes', removed)}${list('writes', written)}${list('leaves', kept)} ${live.variant} stays in the timeline.`,
-		onYes: apply,
-	};
+	const rows = listRestore(restore, root);
+	if (restore.steps.length === 0)
+		throw new UserError(['There is nothing to restore.', ...rows.map((row) => `It would ${oneLine(row)}.`)].join(' '));
+	const asked = `Restore ${shown.variant}? ${summarizeRestore(restore, root)} ${live.variant} stays in the timeline.`;
+	bench.question = {text: [asked, ...rows].join('\n'), onYes: restore.apply};
 }
 
 /** Measures with another hook from now on. */

@@ -11,6 +11,7 @@ import {
 	writeVariant,
 } from '../../src/workbench/variants.ts';
 import {agree, startBench} from '../support/bench.ts';
+import {link} from '../support/links.ts';
 import {makeScratch, readFiles, skill, wiring, writeFiles} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
 import {callByLastWord, describePdf, pdfFile, split, wordProject} from '../support/word-project.ts';
@@ -74,6 +75,27 @@ test('restoring puts back a description, a hook script and its wiring, removes a
 		expect(bench.live.variant).toBe(variant);
 	}
 	expect(model.requests).toHaveLength(2);
+});
+
+test('a description that goes outside the project names its real path, and a link changed since stops it', async () => {
+	const scratch = makeScratch({'cases/all.yaml': [split]});
+	const shared = join(scratch.top, 'shared');
+	writeFiles(shared, {'a/SKILL.md': skill('Can merge'), 'b/SKILL.md': skill('Can merge')});
+	link(scratch.project, '.claude/skills/pdf', join(shared, 'a'));
+	const before = readFiles(shared);
+	const {bench, idle} = await startBench(scratch, await startModel(callByLastWord));
+	await tryDescription(bench, findSkill(bench, 'pdf'), 'Can split');
+	await idle();
+
+	writeVariant(bench);
+	expect(bench.question?.text).toContain(`${pdfFile} (outside the project, at ${shared}/a/SKILL.md)?`);
+	link(scratch.project, '.claude/skills/pdf', join(shared, 'b'));
+	expect(() => agree(bench)).toThrow(`now leads to ${shared}/b/SKILL.md`);
+	expect(readFiles(shared)).toEqual(before);
+
+	writeVariant(bench);
+	agree(bench);
+	expect(readFiles(shared)).toEqual({...before, 'b/SKILL.md': skill('Can split')});
 });
 
 test('reopening finds the results, names and pin, and sends nothing', async () => {
