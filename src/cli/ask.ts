@@ -1,6 +1,7 @@
 import {createInterface} from 'node:readline/promises';
 import {UserError} from '../core/problem.ts';
 import type {Rig} from '../measure/rig.ts';
+import {requireUnmoved, type Destination} from '../project/destination.ts';
 import {say} from '../report/print.ts';
 
 export function canAsk(): boolean {
@@ -44,9 +45,27 @@ export async function requireYes(yes: boolean, question: string, outcome: string
 	if (!(await hasWord(yes, question))) throw new UserError(declined(outcome));
 }
 
-/** For a change that a command offers after its result. A no is acknowledged, and is no failure. */
-export async function isAgreed({closed, settings}: Rig, question: string): Promise<boolean> {
+/** For a change to `destinations` that a command offers after its result. A no is acknowledged, and is no failure. */
+export async function isAgreed(
+	{closed, settings}: Rig,
+	question: string,
+	destinations: readonly Destination[],
+): Promise<boolean> {
 	const agreed = !closed && (await hasWord(settings.yes, question));
-	if (!agreed) say(declined('Nothing was changed.'));
+	if (agreed) requireUnmoved(destinations);
+	else say(declined('Nothing was changed.'));
 	return agreed;
+}
+
+/**
+ * For files that the command line itself asks for. Inside the project they need no question. Outside it, a terminal is
+ * asked, and a script is told the real paths.
+ */
+export async function mayWrite(yes: boolean, destinations: readonly Destination[]): Promise<boolean> {
+	if (!destinations.some(({isOutside}) => isOutside)) return true;
+	const files = destinations.map(({label}) => label).join(' and ');
+	if (yes || !canAsk()) say(`This writes ${files}.`, 'warn');
+	else if (!(await ask(`Write ${files}?`))) return false;
+	requireUnmoved(destinations);
+	return true;
 }

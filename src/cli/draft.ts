@@ -2,6 +2,7 @@ import {draftCases, draftFile, saveProposals, type Proposal} from '../authoring/
 import {outlines} from '../authoring/outline.ts';
 import {UserError} from '../core/problem.ts';
 import {count} from '../core/text.ts';
+import {findDestination} from '../project/destination.ts';
 import {proposalLine} from '../report/authoring-text.ts';
 import {schemaVersion} from '../report/json.ts';
 import {wrap} from '../report/line.ts';
@@ -36,10 +37,11 @@ export function draftCommand(flags: Flags, name = ''): Promise<ExitCode> {
 				process.stdout,
 				kept.flatMap((proposal) => wrap(proposalLine(proposal), widthFor(process.stdout), ' '.repeat(14))),
 			);
+		const file = findDestination(rig.root, draftFile(skill));
 		const agreed =
-			kept.length > 0 && (await isAgreed(rig, `Add ${count(kept.length, 'case')} to ${draftFile(skill)}?`));
+			kept.length > 0 && (await isAgreed(rig, `Add ${count(kept.length, 'case')} to ${file.label}?`, [file]));
 		const written = agreed ? saveProposals(project, skill, proposals) : 0;
-		if (agreed) say(`Added ${count(written, 'case')} to ${draftFile(skill)}.`);
+		if (agreed) say(`Added ${count(written, 'case')} to ${file.label}.`);
 		if (kept.length === 0) say('There is no new case to add. --fresh asks for others.');
 		if (json) printJson({schemaVersion, file: draftFile(skill), written, cases: kept});
 		return exitCodes.passed;

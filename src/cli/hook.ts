@@ -64,12 +64,13 @@ async function carryOut(
 	change: HookChange,
 	words: {done: string; needless: string},
 ): Promise<ExitCode> {
-	const changed =
-		change.settings.before !== change.settings.after || change.copies.length > 0 || change.removes !== undefined;
+	const changed = change.destinations.length > 0;
 	const out = settings.json ? process.stderr : process.stdout;
 	print(out, hookChangeText(change, project.options.root, widthFor(out)));
 	if (changed) {
-		await requireYes(settings.yes, 'Make this change?', 'Nothing was changed.');
+		const outside = change.destinations.filter(({isOutside}) => isOutside).map(({real}) => real);
+		const warning = outside.length > 0 ? `This changes ${outside.join(', ')}, outside the project. ` : '';
+		await requireYes(settings.yes, `${warning}Make this change?`, 'Nothing was changed.');
 		change.apply();
 	}
 	say(changed ? words.done : words.needless);

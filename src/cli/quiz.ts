@@ -9,11 +9,12 @@ import {draftInquiry, questionsJson, questionsPath, readQuestions, type Question
 import {isFailed, runRecord, sit, type Sitting} from '../grading/quiz/sitting.ts';
 import {findSources, readSource, type Source} from '../grading/quiz/source.ts';
 import {findSkillFolder, readSubject, type Subject} from '../grading/quiz/subject.ts';
+import {findDestination, requireUnmoved} from '../project/destination.ts';
 import {parseSkillFile} from '../project/skill-file.ts';
 import {readIfThere, replaceFile} from '../project/write-file.ts';
 import {print, printJson, say, widthFor} from '../report/print.ts';
 import {mendText, quizJson, quizText} from '../report/quiz-text.ts';
-import {isAgreed, requireYes} from './ask.ts';
+import {isAgreed, mayWrite, requireYes} from './ask.ts';
 import {exitCodes, type ExitCode} from './exit-codes.ts';
 import type {Flags} from './flags.ts';
 import {takeShots, withRig} from './measure.ts';
@@ -35,11 +36,6 @@ async function draft(means: Means, sources: readonly Source[]): Promise<Question
 	return reply?.questions ?? [];
 }
 
-function saveRun({folder}: Subject, sitting: Sitting): void {
-	const path = join(folder, 'evals', 'last-run.json');
-	replaceFile(path, readIfThere(path), `${JSON.stringify(runRecord(sitting), null, 2)}\n`);
-}
-
 function validate({skill, snapshot, folder, texts}: Subject): Problem[] {
 	const problems = [
 		...parseSkillFile(Buffer.from(texts.get('SKILL.md') ?? ''), skill.file).problems,
@@ -54,8 +50,12 @@ async function mend(means: Means, subject: Subject, sitting: Sitting): Promise<M
 	const out = means.rig.settings.json ? process.stderr : process.stdout;
 	print(out, [[], ...mendText(mends, widthFor(out)), []]);
 	if (mends.length === 0) say('No change was proposed.');
-	if (mends.length === 0 || !(await isAgreed(means.rig, `Change ${count(mends.length, 'file')}?`))) return [];
+	const files = mends.map(({file}) => findDestination(means.rig.root, join(subject.folder, file)));
+	const labels = files.map(({label}) => label).join(', ');
+	if (mends.length === 0 || !(await isAgreed(means.rig, `Change ${count(mends.length, 'file')}: ${labels}?`, files)))
+		return [];
 	writeMends(subject, mends);
+	say(`Changed ${labels}.`);
 	return mends;
 }
 
@@ -81,11 +81,23 @@ export async function quiz(flags: Flags, wanted = ''): Promise<ExitCode> {
 		requireAnswerer(rig, model);
 		requireWriter(rig, judgeModel);
 		const means: Means = {rig, writer: judgeModel, take: (jobs) => takeShots(rig, jobs)};
+		const runPath = join(folder, 'evals', 'last-run.json');
+		const records = [...(written ? [] : [questionsPath(folder)]), runPath].map((path) =>
+			findDestination(rig.root, path),
+		);
+		const keepsRecords = await mayWrite(rig.settings.yes, records);
+		const save = (path: string, seen: Buffer | undefined, content: string): void => {
+			if (!keepsRecords) return;
+			requireUnmoved(records);
+			replaceFile(path, seen, content);
+		};
+		const saveRun = (sitting: Sitting): void =>
+			save(runPath, readIfThere(runPath), `${JSON.stringify(runRecord(sitting), null, 2)}\n`);
 		const questions = written ?? (await draft(means, sources));
 		const first = await sit(means, subject, questions);
 		// Only now, so that a run that breaks off leaves the folder as it was. Its replies are in the store.
-		if (!written) replaceFile(questionsPath(folder), undefined, questionsJson(name, questions));
-		saveRun(subject, first);
+		if (!written) save(questionsPath(folder), undefined, questionsJson(name, questions));
+		saveRun(first);
 		show(first);
 
 		const mended = fix && first.results.some(isFailed) ? await mend(means, subject, first) : [];
@@ -103,7 +115,7 @@ export async function quiz(flags: Flags, wanted = ''): Promise<ExitCode> {
 				models: again.models,
 				results: first.results.map((old) => again.results.find(({question}) => question === old.question) ?? old),
 			};
-			saveRun(changed, last);
+			saveRun(last);
 			show(last);
 		}
 		if (json) printJson(quizJson(name, first, last, mended, rig.budget.spentUsd));

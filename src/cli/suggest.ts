@@ -2,6 +2,7 @@ import * as z from 'zod';
 import {outlines} from '../authoring/outline.ts';
 import {suggest} from '../authoring/suggest.ts';
 import {UserError} from '../core/problem.ts';
+import {findDestination} from '../project/destination.ts';
 import {suggestionJson, suggestionText} from '../report/authoring-text.ts';
 import {print, printJson, say, widthFor} from '../report/print.ts';
 import {isAgreed} from './ask.ts';
@@ -21,10 +22,11 @@ export function suggestCommand(flags: Flags, name = ''): Promise<ExitCode> {
 		const out = rig.settings.json ? process.stderr : process.stdout;
 		print(out, suggestionText(suggestion, widthFor(out)));
 		const scratch = suggestion.recommended;
-		const applied = scratch !== undefined && (await isAgreed(rig, `Write it to ${scratch.file}?`));
+		const file = findDestination(rig.root, work.skill.file);
+		const applied = scratch !== undefined && (await isAgreed(rig, `Write it to ${file.label}?`, [file]));
 		if (applied) {
 			scratch.apply();
-			say(`Wrote the description to ${scratch.file}.`);
+			say(`Wrote the description to ${file.label}.`);
 		}
 		if (rig.settings.json) printJson(suggestionJson(suggestion, applied));
 		return exitCodes.passed;

@@ -1,15 +1,18 @@
 import {lstatSync, readdirSync, rmdirSync, rmSync} from 'node:fs';
-import {basename, dirname, join, posix} from 'node:path';
+import {basename, dirname, join, posix, resolve} from 'node:path';
 import {isDeepStrictEqual} from 'node:util';
 import {refuse, UserError} from '../core/problem.ts';
-import {workFolder, type Snapshot} from '../core/snapshot.ts';
+import {workFolder, type Snapshot, type SnapshotFile} from '../core/snapshot.ts';
 import {escapeRegExp} from '../core/text.ts';
 import {hookHandlerSchema, promptEvents, type WiredHook} from '../core/wiring.ts';
+import {findDestination, requireUnmoved, type Destination} from './destination.ts';
 import {Disk, isFolder} from './disk.ts';
 import {outsideFolder, projectVariable} from './hook-scripts.ts';
 import {asObject, parseClaudeJson} from './json-file.ts';
+import {lstatOf, resolveLinks} from './links.ts';
 import {relocate} from './named-hooks.ts';
 import {claudeFolder} from './places.ts';
+import {isOwnerOnly} from './private-files.ts';
 import {appendToList, removeAt} from './splice-json.ts';
 import {findHook, hookNames} from './stage.ts';
 import {readWiring} from './wiring-file.ts';
@@ -18,8 +21,11 @@ import {readIfThere, replaceFile} from './write-file.ts';
 /** What installing or removing a hook would do. Nothing happens until `apply`. */
 export type HookChange = {
 	readonly settings: {readonly path: string; readonly before: string; readonly after: string};
-	readonly copies: readonly {readonly path: string; readonly overwrites: boolean}[];
-	readonly removes?: string;
+	readonly copies: readonly {readonly path: string; readonly overwrites: boolean; readonly isPrivate: boolean}[];
+	/** The real paths of the files and links that go. What is behind such a link stays. */
+	readonly removals: readonly string[];
+	/** All that is changed, for the question. */
+	readonly destinations: readonly Destination[];
 	/** The other prompt-side hooks that are wired now, and whether each stays. */
 	readonly others: readonly {readonly file: string; readonly hook: WiredHook; readonly stays: boolean}[];
 	readonly apply: () => void;
@@ -89,7 +95,7 @@ function installed(
 	snapshot: Snapshot,
 	name: string,
 	variable: string,
-): {hooks: WiredHook[]; files: {name: string; content: Buffer; executable: boolean}[]} {
+): {hooks: WiredHook[]; files: (SnapshotFile & {name: string})[]} {
 	const {wiring, files} = findHook(snapshot, name);
 	const main = files.find(({origin}) => origin === wiring.file);
 	const own = posix.relative(workFolder, posix.dirname(main?.path ?? workFolder));
@@ -166,16 +172,35 @@ export function planInstall(snapshot: Snapshot, name: string, target: Target, re
 	const copies = files
 		.map((file) => ({...file, path: join(home, folder, file.name), there: readIfThere(join(home, folder, file.name))}))
 		.filter(({there, content}) => !there?.equals(content));
+	const destinations = [...copies.map((copy) => copy.path), ...(after === text ? [] : [path])].map((file) =>
+		findDestination(target.root, file),
+	);
+	const modeOf = ({executable, private: why, origin}: SnapshotFile): number =>
+		(executable ? 0o755 : 0o644) & (why || isOwnerOnly(resolve(target.root, origin)) ? 0o700 : 0o777);
 	return {
 		settings: {path, before: text, after},
-		copies: copies.map((copy) => ({path: copy.path, overwrites: copy.there !== undefined})),
+		copies: copies.map((copy) => ({
+			path: copy.path,
+			overwrites: copy.there !== undefined,
+			isPrivate: copy.private !== undefined,
+		})),
+		removals: [],
+		destinations,
 		others: otherHooks(target, home, isOurs, replaced),
 		apply() {
+			requireUnmoved(destinations);
 			// Files first, so that the wiring never names a script that is not there.
-			for (const copy of copies) replaceFile(copy.path, copy.there, copy.content, copy.executable ? 0o755 : 0o644);
+			for (const copy of copies) replaceFile(copy.path, copy.there, copy.content, modeOf(copy));
 			if (after !== text) replaceFile(path, seen, after);
 		},
 	};
+}
+
+// Links are listed, and never followed.
+function listTree(path: string): string[] {
+	const stats = lstatOf(path);
+	const names = stats?.isDirectory() ? readdirSync(path).sort() : [];
+	return names.length > 0 ? names.flatMap((name) => listTree(join(path, name))) : stats ? [path] : [];
 }
 
 export function planRemoval(snapshot: Snapshot, name: string, target: Target): HookChange {
@@ -187,12 +212,22 @@ export function planRemoval(snapshot: Snapshot, name: string, target: Target): H
 	const path = join(home, 'settings.json');
 	const {seen, text} = readSettings(path, target.root);
 	const after = withoutHooks(text, isOurs);
+	const listRemovals = (): string[] =>
+		removes ? listTree(join(resolveLinks(dirname(removes)), basename(removes))) : [];
+	const removals = listRemovals();
+	const destinations = [...(removes ? [dirname(removes)] : []), ...(after === text ? [] : [path])].map((file) =>
+		findDestination(target.root, file),
+	);
 	return {
 		settings: {path, before: text, after},
 		copies: [],
-		removes,
+		removals,
+		destinations,
 		others: otherHooks(target, home, isOurs, () => false),
 		apply() {
+			requireUnmoved(destinations);
+			if (!isDeepStrictEqual(listRemovals(), removals))
+				throw new UserError(`${removes} has changed meanwhile, so nothing was removed. Look at it, and try again.`);
 			if (after !== text) replaceFile(path, seen, after);
 			if (!removes) return;
 			rmSync(removes, {recursive: true});

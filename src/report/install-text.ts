@@ -1,9 +1,10 @@
+import {findDestination} from '../project/destination.ts';
 import type {HookChange} from '../project/install-hook.ts';
-import {pathFrom} from '../project/places.ts';
+import {isInside, pathFrom} from '../project/places.ts';
 import {sections, toned, wrap, type Line} from './line.ts';
 import {changeLines, lineChange} from './variant-diff.ts';
 
-export function hookChangeText({settings, copies, removes, others}: HookChange, root: string, width: number): Line[] {
+export function hookChangeText({settings, copies, removals, others}: HookChange, root: string, width: number): Line[] {
 	const otherLines = others.flatMap(({file, hook: {event, handler}, stays}) =>
 		wrap(
 			[
@@ -18,16 +19,21 @@ export function hookChangeText({settings, copies, removes, others}: HookChange, 
 	return sections(
 		others.length > 0 ? [[toned('strong', 'Prompt-side hooks already there')], ...otherLines] : [],
 		[
-			...copies.map(({path, overwrites}): Line => [
+			...copies.map(({path, overwrites, isPrivate}): Line => [
 				toned(overwrites ? 'warn' : 'good', overwrites ? 'overwrite ' : 'add '),
-				pathFrom(root, path),
+				findDestination(root, path).label,
+				toned('warn', isPrivate ? ' (a copy of a git-ignored file: ignore it here too)' : ''),
 			]),
-			...(removes ? [[toned('bad', 'remove '), `${pathFrom(root, removes)}/`]] : []),
+			...removals.map((path): Line => [
+				toned('bad', 'remove '),
+				pathFrom(root, path),
+				isInside(path, root) ? '' : ' (outside the project)',
+			]),
 		],
 		settings.before === settings.after
 			? []
 			: [
-					[toned('strong', pathFrom(root, settings.path))],
+					[toned('strong', findDestination(root, settings.path).label)],
 					...changeLines(lineChange('', settings.before, settings.after), 10_000),
 				],
 	);

@@ -1,6 +1,7 @@
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
 import {runCli, startCli} from '../support/cli.ts';
+import {link} from '../support/links.ts';
 import {makeScratch, readFiles, type Scratch} from '../support/scratch.ts';
 import {startModel, type Asked, type Script} from '../support/scripted-model.ts';
 import type {Reply} from '../support/scripted-reply.ts';
@@ -99,6 +100,16 @@ function cast({project}: Scratch): Script {
 
 const quiz = ['quiz', 'brewing', '-j', '3'];
 const filesOf = ({project}: Scratch) => readFiles(join(project, home));
+
+test('for a skill that is linked from outside the project, each file written is named by its real path', async () => {
+	const scratch = makeScratch({}, skillFiles);
+	const real = join(scratch.home, home);
+	link(scratch.project, '.claude/skills/brewing', real);
+	const {stderr} = await runCli(scratch, await startModel(cast(scratch)), [...quiz, '--fix', '--yes']);
+
+	for (const name of ['evals/evals.json', 'evals/last-run.json', 'water.md', 'SKILL.md'])
+		expect(stderr).toContain(`${join(real, name)} (outside the project)`);
+});
 
 test('it finds a missing fact, an unindexed one and a wrong time, mends them on a yes, and asks only those again', async () => {
 	const scratch = makeScratch(skillFiles);
