@@ -1,13 +1,15 @@
 import * as z from 'zod';
 import {UserError} from '../core/problem.ts';
 import {isFailing} from '../measure/results.ts';
-import {saveCase} from '../project/save-case.ts';
+import {findDestination} from '../project/destination.ts';
+import {saveCase, triedFile} from '../project/save-case.ts';
 import {typedCase} from '../project/typed-case.ts';
 import {armHeading} from '../report/heading.ts';
 import {measurementJson} from '../report/json.ts';
 import {sections, wrap} from '../report/line.ts';
 import {print, printJson, say, widthFor} from '../report/print.ts';
 import {closingLine, triedLines} from '../report/run-text.ts';
+import {mayWrite} from './ask.ts';
 import {exitCodes, type ExitCode} from './exit-codes.ts';
 import type {Flags} from './flags.ts';
 import {chosenVariant, measure, withRig} from './measure.ts';
@@ -27,7 +29,8 @@ export async function tryPrompt(flags: Flags, prompt = ''): Promise<ExitCode> {
 	return withRig(opened, async (rig) => {
 		rig.requireAccount(settings.model);
 		const arm = rig.arm({lane: 'live', ...chosenVariant(rig, project, flags), view: 'added'});
-		if (save) say(`Saved as a case in ${saveCase(project, prompt, item.expect)}.`);
+		if (save && (await mayWrite(settings.yes, [findDestination(rig.root, triedFile)])))
+			say(`Saved as a case in ${saveCase(project, prompt, item.expect)}.`);
 		const measurement = await measure(rig, [arm], [item]);
 		const result = arm.result(item);
 		const width = widthFor(process.stdout);

@@ -1,4 +1,5 @@
 import {connect, loginAdvice, type Connection} from '../claude/connect.ts';
+import {readCredentials} from '../claude/credentials.ts';
 import {ClaudeRunner} from '../claude/runner.ts';
 import {refuseOffline} from '../claude/travel.ts';
 import {hashOf} from '../core/hash.ts';
@@ -59,7 +60,7 @@ export class Rig {
 	}
 
 	static async open(project: Project, settings: Settings, {patient, warn, tell = warn}: RigOptions): Promise<Rig> {
-		const store = new Store(project.options, warn);
+		const store = new Store(project.options, warn, readCredentials(project.access, settings.passEnv));
 		const [connection, loopback] = await Promise.all([
 			connect(project.options.root, settings, project.access, {keepWarm: patient || settings.keepWarm, tell}),
 			Loopback.start(),
@@ -73,7 +74,10 @@ export class Rig {
 
 	/** Takes up a new reading of the project. Arms made from now on use it. */
 	follow(project: Project): void {
-		if (hashOf(project.access) !== hashOf(this.project.access)) this.claude.useAccess(project.access);
+		if (hashOf(project.access) !== hashOf(this.project.access)) {
+			this.claude.useAccess(project.access);
+			this.store.protect(readCredentials(project.access, this.settings.passEnv));
+		}
 		this.project = project;
 		this.surroundings.clear();
 	}

@@ -60,8 +60,10 @@ export function changesBetween(before: Snapshot, after: Snapshot): Change[] {
 	});
 	const files = changedFiles(before, after)
 		.filter((file) => !described.some(({staged}) => staged === (file.after ?? file.before)?.path))
-		.map((file) =>
-			lineChange(file.origin, file.before?.content.toString() ?? '', file.after?.content.toString() ?? ''),
+		.map((file): Change =>
+			file.before?.private || file.after?.private
+				? {kind: 'lines', title: file.origin, rows: [' (a private file: its content is not shown)']}
+				: lineChange(file.origin, file.before?.content.toString() ?? '', file.after?.content.toString() ?? ''),
 		);
 	const [oldSettings, newSettings] = [settingsText(before), settingsText(after)];
 	const changes = [
