@@ -1,14 +1,18 @@
 import {readdirSync, rmSync} from 'node:fs';
 import {join} from 'node:path';
 import * as z from 'zod';
+import {readCredentials} from '../claude/credentials.ts';
 import {UserError} from '../core/problem.ts';
 import {count} from '../core/text.ts';
-import {isFolder, statOf} from '../project/disk.ts';
+import {accessOf, readProjectSettings, readUserSettings} from '../project/claude-settings.ts';
+import {findDestination, requireUnmoved} from '../project/destination.ts';
+import {Disk, isFolder, statOf} from '../project/disk.ts';
 import {schemaVersion} from '../report/json.ts';
 import {print, printJson, say} from '../report/print.ts';
 import {explain} from '../sandbox/daytona/persist.ts';
 import {findByLabels, openService, ownLabels, remove} from '../sandbox/daytona/service.ts';
 import {slotsFolder, sweepSlots} from '../sandbox/slots.ts';
+import {protectStores} from '../store/protect.ts';
 import {checkFormat, storeFolder} from '../store/store-folder.ts';
 import {requireYes} from './ask.ts';
 import {exitCodes, type ExitCode} from './exit-codes.ts';
@@ -40,7 +44,9 @@ async function cleanResults(root: string, days: number, yes: boolean): Promise<s
 		.filter((path) => (statOf(path)?.mtimeMs ?? 0) <= Date.now() - days * dayMs);
 	if (old.length === 0) return [];
 	say(`${count(old.length, 'arm has', 'arms have')} no shot newer than ${count(days, 'day')}.`);
-	await requireYes(yes, 'Remove their stored shots?', 'Nothing was removed.');
+	const destination = findDestination(root, folder);
+	await requireYes(yes, `Remove their stored shots from ${destination.label}?`, 'Nothing was removed.');
+	requireUnmoved([destination]);
 	for (const path of old) rmSync(path, {force: true});
 	return old;
 }
@@ -50,6 +56,9 @@ export async function clean(flags: Flags): Promise<ExitCode> {
 	if (!days.success) throw new UserError('--results takes a whole number of days.');
 	const {options, settings} = readOptions(flags);
 	const results = days.data === undefined ? [] : await cleanResults(options.root, days.data, settings.yes);
+	const disk = new Disk(options.root);
+	const access = accessOf(readUserSettings(disk), readProjectSettings(disk));
+	protectStores(options.root, readCredentials(access, settings.passEnv), (message) => say(message, 'warn'));
 	const folders = sweepSlots(slotsFolder(options.root));
 	const sandboxes = settings.sandbox === 'daytona' || process.env.DAYTONA_API_KEY ? await cleanDaytona() : [];
 
