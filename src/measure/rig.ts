@@ -1,4 +1,6 @@
 import {connect, loginAdvice, type Connection} from '../claude/connect.ts';
+import {readCredentials} from '../claude/credentials.ts';
+import {withPolicy} from '../claude/read-policy.ts';
 import {ClaudeRunner} from '../claude/runner.ts';
 import {refuseOffline} from '../claude/travel.ts';
 import {hashOf} from '../core/hash.ts';
@@ -76,11 +78,13 @@ export class Rig {
 
 	static async open(project: Project, settings: Settings, options: RigOptions): Promise<Rig> {
 		const {patient, warn, tell = warn} = options;
-		const store = new Store(project.options, warn);
+		const store = new Store(project.options, warn, readCredentials(project.access, settings.passEnv));
 		const [connection, loopback] = await Promise.all([
 			connect(project.options.root, settings, project.access, {keepWarm: patient || settings.keepWarm, tell}),
 			Loopback.start(),
 		]);
+		if (connection.policy.env)
+			store.protect(readCredentials(withPolicy(project.access, connection.policy), settings.passEnv));
 		return new Rig(project, settings, connection, store, loopback, options);
 	}
 
@@ -90,7 +94,10 @@ export class Rig {
 
 	/** Takes up a new reading of the project. Arms made from now on use it. */
 	follow(project: Project): void {
-		if (hashOf(project.access) !== hashOf(this.project.access)) this.claude.useAccess(project.access);
+		if (hashOf(project.access) !== hashOf(this.project.access)) {
+			this.claude.useAccess(project.access);
+			this.store.protect(readCredentials(withPolicy(project.access, this.connection.policy), this.settings.passEnv));
+		}
 		this.project = project;
 		this.surroundings.clear();
 	}
