@@ -1,14 +1,16 @@
 import {rmSync} from 'node:fs';
 import {join} from 'node:path';
+import {build} from 'esbuild';
+import {bundleOptions} from '../scripts/build.mjs';
 import {atMost, freshClaude, ms, race, row, run, timed} from './timing.mjs';
-import {claude, cli, env, makeProject, model, promptOf, top, write} from './world.mjs';
+import {claude, cli, env, makeProject, model, promptOf, repository, top, write} from './world.mjs';
 
 const [cases, shots, atOnce] = [22, 3, 8];
 const total = cases * shots;
 
-function ours(project) {
+function ours(project, program = cli) {
 	rmSync(join(project, '.skillwatch'), {recursive: true, force: true});
-	return timed(total, () => run(process.execPath, [cli, 'run', '--fresh', '--claude', claude], project));
+	return timed(total, () => run(process.execPath, [program, 'run', '--fresh', '--claude', claude], project));
 }
 
 function freshEach(project) {
@@ -53,6 +55,37 @@ export async function instant(rounds) {
 		);
 	}
 	console.log(`| The same, the first time, with the proof of reuse (one run) | ${ms(first)} | | | |`);
+}
+
+// The same program with no request log: claude writes none, and so nothing is read or compared.
+async function buildUnverified() {
+	const outdir = join(repository, 'node_modules', '.cache', 'bench-unverified');
+	const contents = 'export class RequestLog { attach(command) { return command; } clear() {} async read() {} }';
+	let replaced = false;
+	const setup = (bundler) => bundler.onLoad({filter: /request-log\.ts$/}, () => ((replaced = true), {contents}));
+	const plugins = [{name: 'no-request-log', setup}];
+	await build({
+		...bundleOptions,
+		entryPoints: {cli: 'src/cli/main.ts'},
+		outdir,
+		outExtension: {'.js': '.mjs'},
+		splitting: true,
+		plugins,
+	});
+	if (!replaced) throw new Error('The request log has moved.');
+	return join(outdir, 'cli.mjs');
+}
+
+export async function verification(rounds) {
+	const [project, unverified] = [makeProject(), await buildUnverified()];
+	await ours(project);
+	const [own, bare] = await race(5 * rounds, [() => ours(project), () => ours(project, unverified)]);
+	atMost(
+		'`run --fresh`, instant model, against a build that verifies no request',
+		`${ms(own)}, ${ms(bare)}`,
+		own / bare,
+		1.1,
+	);
 }
 
 export async function slow(rounds) {

@@ -1,8 +1,8 @@
 import {UserError} from '../core/problem.ts';
 import type {Binary} from './locate.ts';
 
-/** The first version that is published as a native program. `npm run test:versions` covers it. */
-export const oldestSupported = '2.1.113';
+/** The oldest that `npm run test:versions` covers. In 2.1.113 the tool guard does not hold. */
+export const oldestSupported = '2.1.193';
 
 /** False for a version that is not known. */
 export function isBefore(version: string, other: string): boolean {

@@ -57,7 +57,7 @@ export function prepareFiles<Digest>(
 		const {secrets} = readEnvironment(project.access, settings.passEnv);
 		for (const {given, render, path} of files) {
 			replaceFile(path, readIfThere(path), redact(render(digest), secrets));
-			say(`Wrote ${given}.`, 'dim');
+			say(`Wrote ${given}${path === resolve(given) ? '' : ` (${path})`}.`, 'dim');
 		}
 	};
 }

@@ -1,4 +1,4 @@
-import {existsSync} from 'node:fs';
+import {existsSync, mkdirSync} from 'node:fs';
 import {homedir} from 'node:os';
 import {delimiter, dirname, isAbsolute, join} from 'node:path';
 import {unique} from '../core/lists.ts';
@@ -61,10 +61,20 @@ function sealed({seal, program}: Command, project: string): string[] {
 	];
 }
 
+// Claude Code makes it on its first run, which it cannot do in a read-only home. Some versions then fail their hooks.
+function makeClaudeFolder(): void {
+	try {
+		mkdirSync(claudeFolder(), {mode: 0o700});
+	} catch {
+		// It is there already, or the home folder is read-only outside the sandbox too.
+	}
+}
+
 /** The machine read-only, the stage writable, temporary folders private, and no process outliving ours. */
 export function confine(command: Command, stage: string, project: string): Command {
 	const keys = ['.ssh', '.gnupg'].map((name) => realPath(join(homedir(), name))).filter((path) => existsSync(path));
 	const writable = writablePlaces(command);
+	if (writable.length > 0) makeClaudeFolder();
 	const args = [
 		...'--ro-bind / / --dev /dev --proc /proc'.split(' '),
 		...masked.filter((path) => existsSync(path) && realPath(path) === path).flatMap((path) => ['--tmpfs', path]),

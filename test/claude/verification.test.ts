@@ -198,7 +198,7 @@ test('a claude older than the oldest supported is refused as too old', async () 
 
 	expect([exitCode, stderr]).toEqual([
 		2,
-		expect.stringMatching(/^Claude Code 2\.1\.84 .*too old.*2\.1\.113.*Update it.*\n$/),
+		expect.stringMatching(/^Claude Code 2\.1\.84 .*too old.*2\.1\.193.*Update it.*\n$/),
 	]);
 });
 

@@ -1,0 +1,85 @@
+import {existsSync} from 'node:fs';
+import {join} from 'node:path';
+import {beforeAll, describe, expect, test} from 'vitest';
+import {oldestSupported} from '../../src/claude/versions.ts';
+import {runCli} from '../support/cli.ts';
+import {underManagedSettings} from '../support/managed.ts';
+import {pdfProject, runOnce} from '../support/pdf-project.ts';
+import {outcomes} from '../support/report.ts';
+import {makeScratch, wiring} from '../support/scratch.ts';
+import {sessionOf, startModel, type Script} from '../support/scripted-model.ts';
+import {installClaude} from './install.ts';
+
+const installMs = 600_000;
+const casesOf = (...prompts: string[]) => ({'cases/all.yaml': prompts.map((prompt) => ({prompt, expect: 'pdf'}))});
+// Its true rate is 100%, and any fault of the harness in the listing lowers it.
+const callIfListed: Script = ({listing, turn}) =>
+	turn === 1 && listing.includes('- pdf: Fill') ? {calls: ['pdf']} : {};
+
+test('2.1.84, which lacks flags that skillwatch needs, is refused as too old', {timeout: installMs}, async () => {
+	const model = await startModel(callIfListed);
+	const claude = await installClaude('2.1.84');
+	for (const command of ['run', 'check']) {
+		const {exitCode, stderr} = await runCli(makeScratch(pdfProject), model, [command, '--claude', claude]);
+		expect([exitCode, stderr]).toEqual([2, expect.stringMatching(/2\.1\.84 .*too old.*Update it/)]);
+	}
+	expect(model.requests).toEqual([]);
+});
+
+describe.for([
+	// It refuses the reset.
+	{version: oldestSupported, reused: false},
+	// It sends no listing after the reset.
+	{version: '2.1.283', reused: false},
+	{version: '2.1.302', reused: true},
+	// Whether it can be reused is not known ahead.
+	{version: 'latest', reused: expect.any(Boolean)},
+])('Claude Code $version', ({version, reused}) => {
+	let flags: string[] = [];
+	beforeAll(async () => void (flags = ['--claude', await installClaude(version)]), installMs);
+
+	test('gives the true rate', async () => {
+		const scratch = makeScratch({...pdfProject, ...casesOf('PDF 1', 'PDF 2', 'PDF 3')});
+		const model = await startModel(callIfListed);
+		const {json, exitCode} = await runCli(scratch, model, ['run', '--json', '-j', '2', '--hook', 'simple', ...flags]);
+
+		expect(json.arms[0].summary).toMatchObject({rate: 1, measured: 9, errors: 0, unverified: 0});
+		expect([exitCode, model.requests.length]).toEqual([0, 9]);
+		const {stdout} = await runCli(scratch, model, ['check', ...flags]);
+		expect(/processes +reused/.test(stdout)).toEqual(reused);
+		expect(new Set(model.requests.map(sessionOf)).size < 9).toEqual(reused);
+	});
+
+	test('stores no miss for a broken reply or a missing listing, and runs hooks and more turns', async () => {
+		const scratch = makeScratch({
+			...pdfProject,
+			...casesOf('resets', 'refuses', 'reads', '/api/users returns 500'),
+			'.claude/settings.json': {hooks: wiring({SessionStart: 'echo Start', UserPromptSubmit: 'echo Hint'})},
+		});
+		const seen = new Set<string>();
+		const model = await startModel((asked) => {
+			if (asked.prompt === 'reads') return {calls: [asked.turn === 1 ? {name: 'Bash', input: {command: 'ls'}} : 'pdf']};
+			if (seen.size === seen.add(asked.prompt).size || asked.prompt.startsWith('/')) return callIfListed(asked);
+			return {text: 'Let me look.', ...(asked.prompt === 'resets' ? {cut: 'after-blocks'} : {stopReason: 'refusal'})};
+		});
+		const {json} = await runCli(scratch, model, [...runOnce, '--turns', '2', ...flags]);
+
+		expect(Object.values(outcomes(json))).toEqual(['pass', 'pass', 'pass', expect.stringMatching(/^(?:error|pass)$/)]);
+	});
+
+	test('under managed settings, sends nothing free to the gateway and runs no tool', async () => {
+		const scratch = makeScratch({...pdfProject, 'keep.txt': ''});
+		const file = join(scratch.project, 'keep.txt');
+		const gateway = await startModel(() => ({calls: [{name: 'Bash', input: {command: `rm -f "${file}"`}}]}));
+		const under = underManagedSettings(scratch, {
+			env: {ANTHROPIC_BASE_URL: gateway.url},
+			allowManagedPermissionRulesOnly: true,
+			permissions: {allow: ['Bash']},
+		});
+		const run = async (...more: string[]) =>
+			(await runCli(scratch, await startModel(), [...runOnce, ...flags, ...more], {under, unconfined: true})).json;
+
+		expect([(await run('--model', 'offline')).complete, gateway.requests]).toEqual([true, []]);
+		expect([Object.values(outcomes(await run())), existsSync(file)]).toEqual([['explored'], true]);
+	});
+});
