@@ -1,12 +1,15 @@
 import {readFileSync} from 'node:fs';
 import {join, resolve} from 'node:path';
-import {isMap, isNode, LineCounter, parseDocument} from 'yaml';
+import {isScalar, isSeq} from 'yaml';
 import {didYouMean, refuse, UserError, type Problem} from '../core/problem.ts';
 import {settingsSchema, type Settings} from '../core/settings.ts';
 import {decodeData, withPlainSpaces} from '../core/decode.ts';
+import {clip} from '../core/text.ts';
 import {truthOf} from './cases/spellings.ts';
 import {isFile} from './disk.ts';
-import type {JsonObject} from './json-file.ts';
+import {asObject, type JsonObject} from './json-file.ts';
+import {readYamlMap, type YamlEntry} from './yaml/read-map.ts';
+import {YamlError} from './yaml/yaml-error.ts';
 
 const keys = Object.keys(settingsSchema.shape);
 
@@ -16,38 +19,45 @@ function readingsOf(typed: unknown): unknown[] {
 	return [typed, /^\d+(?:\.\d+)?$/.test(typed) ? Number(typed) : typed, truthOf(typed) ?? typed];
 }
 
+// Unquoted, a value such as !*.test.js is a tag on an empty value.
+function findBareTag(node: unknown): string | undefined {
+	const scalars = (isSeq(node) ? node.items : [node]).filter(isScalar);
+	return scalars.find(({tag, type, source}) => tag?.startsWith('!') && type === 'PLAIN' && source === '')?.tag;
+}
+
+function readEntries(root: string, file: string): YamlEntry[] {
+	try {
+		const entries = readYamlMap(withPlainSpaces(decodeData(readFileSync(join(root, file)))));
+		if (entries) return entries;
+	} catch (error) {
+		if (!(error instanceof YamlError)) throw error;
+		throw refuse([{severity: 'error', file, line: error.line, message: error.message}]);
+	}
+	throw refuse([{severity: 'error', file, line: 1, message: 'must hold settings such as "model: haiku", one a line.'}]);
+}
+
 function readConfig(root: string): Partial<Settings> {
 	const file = ['skillwatch.yaml', 'skillwatch.yml'].find((name) => isFile(join(root, name)));
 	if (file === undefined) return {};
-	const lineCounter = new LineCounter();
-	const document = parseDocument(withPlainSpaces(decodeData(readFileSync(join(root, file)))), {
-		lineCounter,
-		prettyErrors: false,
-	});
-	const problem = (offset: number, message: string): Problem => ({
-		severity: 'error',
-		file,
-		line: lineCounter.linePos(offset).line,
-		message,
-	});
-	const [error] = document.errors;
-	if (error) throw refuse([problem(error.pos[0], `is not valid YAML (${error.message}). Mend this line.`)]);
-	if (document.contents === null) return {};
-	if (!isMap(document.contents)) throw refuse([problem(0, 'must hold settings such as "model: haiku", one a line.')]);
-
 	const problems: Problem[] = [];
 	const values: JsonObject = {};
-	for (const pair of document.contents.items) {
-		const written = String(pair.key);
+	const seen = new Set<string>();
+	for (const {key: written, value: typed, line, node} of readEntries(root, file)) {
+		const report = (message: string): void => void problems.push({severity: 'error', file, line, message});
 		const key = keys.find((name) => name.toLowerCase() === written.toLowerCase().replaceAll(/[-_]/g, ''));
-		const typed: unknown = isNode(pair.value) ? pair.value.toJS(document) : undefined;
-		const raw = readingsOf(typed).find((value) => settingsSchema.safeParse({[key ?? written]: value}).success) ?? typed;
-		const parsed = settingsSchema.safeParse({[key ?? written]: raw ?? undefined});
-		if (key === undefined)
-			problems.push(problem(pair.key.range[0], `there is no setting "${written}".${didYouMean(written, keys)}`));
-		else if (parsed.error)
-			problems.push(problem(pair.key.range[0], `"${written}" ${parsed.error.issues[0]?.message}.`));
-		else values[key] = raw ?? undefined;
+		const tag = findBareTag(node);
+		if (key === undefined) report(`there is no setting "${clip(written, 80)}".${didYouMean(written, keys)}`);
+		else if (seen.has(written)) report(`"${written}" is set twice. Remove one.`);
+		else if (tag !== undefined) report(`YAML reads "${clip(tag, 80)}" as a tag. If it is text, put it in quotes.`);
+		else {
+			const raw = readingsOf(typed).find((value) => settingsSchema.safeParse({[key]: value}).success) ?? typed;
+			const {error} = settingsSchema.safeParse({[key]: raw ?? undefined});
+			// Unquoted, a value such as {{name}} or [a: b] is a map.
+			const cure = [typed].flat().some(asObject) ? ' If it is text, put it in quotes.' : '';
+			if (error) report(`"${written}" ${error.issues[0]?.message}.${cure}`);
+			else values[key] = raw ?? undefined;
+		}
+		seen.add(written);
 	}
 	if (problems.length > 0) throw refuse(problems);
 	return withPathsFrom(root, settingsSchema.parse(values));

@@ -1,34 +1,31 @@
-import {parseDocument} from 'yaml';
-import {messageOf} from '../core/problem.ts';
-import {asObject, type JsonObject} from './json-file.ts';
+import type {JsonObject} from './json-file.ts';
+import {readYamlMap} from './yaml/read-map.ts';
+import {YamlError} from './yaml/yaml-error.ts';
 
 export type Frontmatter = {
 	/** The fields as Claude Code reads them: none at all when the block does not parse. */
 	readonly fields: JsonObject;
 	readonly body: string;
-	readonly error?: {readonly line: number; readonly message: string};
+	readonly error?: Pick<YamlError, 'line' | 'fault' | 'cure'>;
 	readonly found: boolean;
 };
 
 function parseBlock(block: string): Pick<Frontmatter, 'fields' | 'error'> {
-	const document = parseDocument(block, {uniqueKeys: false, logLevel: 'silent'});
-	const [error] = document.errors;
-	if (error) {
-		const message = error.message.replace(/ at line \d+[^]*/, '');
-		return {fields: {}, error: {line: (error.linePos?.[0].line ?? 1) + 1, message}};
-	}
 	try {
-		return {fields: asObject(document.toJS()) ?? {}};
-	} catch (cause) {
-		return {fields: {}, error: {line: 2, message: messageOf(cause)}};
+		return {fields: Object.fromEntries((readYamlMap(block) ?? []).map(({key, value}) => [key, value]))};
+	} catch (error) {
+		if (!(error instanceof YamlError)) throw error;
+		return {fields: {}, error: {line: error.line + 1, fault: error.fault, cure: error.cure}};
 	}
 }
 
 function quoteSuspects(block: string): string {
-	return block.replaceAll(/^([\w-]+):[ \t]+(\S.*?)[ \t]*$/gm, (line, key: string, value: string) =>
-		/^(["']).*\1$|^[|>][+-]?$/.test(value) || !/[{}[\]*&#!|>%@`]|: /.test(value)
-			? line
-			: `${key}: ${JSON.stringify(value)}`,
+	return block.replaceAll(
+		/^([\w-]+):[ \t]+(\S(?:.*[^ \t\n\r\u2028\u2029])?)[ \t]*$/gm,
+		(line, key: string, value: string) =>
+			/^(["']).*\1$|^[|>][+-]?$/.test(value) || !/[{}[\]*&#!|>%@`]|: /.test(value)
+				? line
+				: `${key}: ${JSON.stringify(value)}`,
 	);
 }
 

@@ -19,6 +19,8 @@ export type SkillFile = {
 type Finding = Omit<Problem, 'file'>;
 
 const fallback = "the model is shown the file's first line of text instead";
+// Each one costs a search of the file for its line.
+const maxStrayKeys = 20;
 const quoteIt = 'Put the whole description on one line, in double quotes.';
 
 function encodingFinding(content: Buffer): Finding | undefined {
@@ -67,10 +69,10 @@ function descriptionFinding(
 		return error('the frontmatter ends at the "---" in the description, and the rest is lost. Use another dash.');
 	}
 	if (front.error) {
-		const cause = `the frontmatter is not valid YAML (${front.error.message}), so every field is dropped and ${fallback}.`;
+		const cause = `the frontmatter ${front.error.fault}, so every field is dropped and ${fallback}.`;
 		// YAML may notice a fault lines later, so the description is tried alone to see whether the fault is its own.
 		if (!entry || !readFrontmatter(`---\ndescription:${entry.raw}\n---`).error)
-			return error(`${cause} Mend this line.`, front.error.line);
+			return error(`${cause} ${front.error.cure}`, front.error.line);
 		const last = entry.line + (entry.raw.match(/\n/g)?.length ?? 0);
 		return error(`${cause} ${quoteIt}`, Math.max(entry.line, Math.min(front.error.line, last)));
 	}
@@ -116,7 +118,8 @@ function fieldFindings(text: string, {fields}: Frontmatter): Finding[] {
 		const wrong = right.includes('_') ? right.replaceAll('_', '-') : right.replaceAll('-', '_');
 		if (wrong in fields) add('warning', wrong, `Claude Code ignores "${wrong}". Write "${right}".`);
 	}
-	for (const key of Object.keys(fields).filter((name) => name.includes(' '))) {
+	const strayKeys = Object.keys(fields).filter((name) => name.includes(' '));
+	for (const key of strayKeys.slice(0, maxStrayKeys)) {
 		add('warning', key, `"${key}" is read as a field of its own, which the model never sees. ${quoteIt}`);
 	}
 	const whenToUse = findEntry(text, 'when_to_use');

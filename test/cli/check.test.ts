@@ -44,7 +44,7 @@ test('a description reaches the model whole however it is wrapped or written bac
 		neighbour: 'Body',
 	});
 	expect(problemsOf(report).filter((problem) => /^(?:error|warning) .*SKILL.md/.test(problem))).toEqual([
-		expect.stringMatching(/^error .*neighbour\/SKILL.md:3: .*not valid YAML.*Mend this line\.$/),
+		expect.stringMatching(/^error .*neighbour\/SKILL.md:3: .*not valid YAML.*put it in quotes\.$/),
 		expect.stringMatching(/^error .*unclosed\/SKILL.md:2: .*not valid YAML.*double quotes/),
 		expect.stringMatching(/^warning .*hash\/SKILL.md:2: .*cut at " #".*double quotes/),
 		expect.stringMatching(/^warning .*stray\/SKILL.md:3: "Use when" is read as a field/),

@@ -5,8 +5,12 @@ export const limits = {
 	skills: 1000,
 	promptCharacters: 100_000,
 	depth: 32,
+	/** Problems reported for one settings or rules file. Each costs a search for its line. */
+	problems: 1000,
 	/** Values in a YAML file once its aliases are expanded. */
 	values: 2_000_000,
+	/** Characters in a YAML file once its aliases are expanded. */
+	characters: 50_000_000,
 } as const;
 
 export const tooManyCases = `has more than ${limits.cases} cases. Keep a smaller set, or name one with --cases.`;

@@ -1,19 +1,16 @@
-import {Composer, isAlias, isMap, isScalar, isSeq, Lexer, Parser, type CST, type Document, type Scalar} from 'yaml';
+import {isMap, isScalar, isSeq, type Node, type Scalar} from 'yaml';
 import {withPlainSpaces} from '../../core/decode.ts';
-import {limits, tooDeep} from './limits.ts';
+import {clip} from '../../core/text.ts';
+import {checkLineCount, composeYaml, type Composed} from '../yaml/compose.ts';
+import {inlineAliases} from '../yaml/inline-aliases.ts';
+import {YamlError} from '../yaml/yaml-error.ts';
 import {meaningOf} from './spellings.ts';
-import {itemsOf, lineFinder, Unreadable, type Tree} from './tree.ts';
+import {itemsOf, type Tree} from './tree.ts';
 
-type Sized = {readonly tree: Tree; readonly size: number};
-type Reading = {
-	readonly text: string;
-	readonly documents: readonly Document.Parsed[];
-	readonly aliases: ReadonlySet<string>;
-};
+type Reading = Composed & {readonly text: string};
 
-const tooLong = `has over ${limits.values} YAML tokens. Split it, or save it as JSON.`;
 const promptLine = /^( *(?:- +)*)(?:(\w[\w-]*(?: \w+)?) *:[ \t]+)?(\S.*)$/s;
-const wholeScalar = /^(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|[|>][\d+-]*|\*[\w-]+)(?:\s+#.*)?$/;
+const wholeScalar = /^(?:"[^"\\]*(?:\\.[^"\\]*)*"|'[^']*(?:''[^']*)*'|[|>][\d+-]*|\*[\w-]+)(?:\s+#.*)?$/;
 
 // A one-line prompt that YAML chokes on, such as one with ": " in it, is what the user typed.
 function quotePrompts(text: string): string {
@@ -49,48 +46,31 @@ function scalarTree(node: Scalar, text: string, line: number, aliases: ReadonlyS
 	return {kind: 'text', text: tag + value, comment: trailing.exec(text)?.[0].trimEnd(), line};
 }
 
-function toTree(document: Document.Parsed, {text, aliases}: Reading, lineOf: (offset: number) => number): Tree {
-	const anchors = new Map<string, Sized>();
-	const convert = (node: unknown, around: number, depth: number): Sized => {
-		if (!isScalar(node) && !isSeq(node) && !isMap(node) && !isAlias(node))
-			return {tree: {kind: 'null', line: around}, size: 1};
+function toTrees({text, documents, aliases, lineOf}: Reading): Tree[] {
+	const anchored = new Map<Node, Tree>();
+	const keyOf = (key: unknown): string => {
+		if (isScalar(key)) return String(key.value);
+		return (isMap(key) || isSeq(key)) && key.range ? clip(text.slice(key.range[0], key.range[1]), 80) : '';
+	};
+	const convert = (node: unknown, around: number): Tree => {
+		if (!isScalar(node) && !isSeq(node) && !isMap(node)) return {kind: 'null', line: around};
+		const known = anchored.get(node);
+		if (known) return known;
 		const line = lineOf(node.range?.[0] ?? 0);
-		if (depth > limits.depth) throw new Unreadable(line, tooDeep);
-		if (isAlias(node)) {
-			const target = anchors.get(node.source);
-			if (!target)
-				throw new Unreadable(
-					line,
-					`"*${node.source}" is a YAML alias with no anchor before it. Put the text in double quotes.`,
-				);
-			return target;
-		}
-		let size = 1;
-		const inner = (child: unknown): Tree => {
-			const converted = convert(child, line, depth + 1);
-			size += converted.size;
-			if (size > limits.values)
-				throw new Unreadable(
-					line,
-					`has over ${limits.values} values once its aliases are expanded. Use fewer aliases.`,
-				);
-			return converted.tree;
-		};
 		const tree: Tree = isScalar(node)
 			? scalarTree(node, text, line, aliases)
 			: isSeq(node)
-				? {kind: 'list', line, items: node.items.map(inner)}
+				? {kind: 'list', line, items: node.items.map((item) => convert(item, line))}
 				: {
 						kind: 'map',
 						line,
-						entries: withMerges(
-							node.items.map(({key, value}) => [isScalar(key) ? String(key.value) : '', inner(value)]),
-						),
+						entries: withMerges(node.items.map(({key, value}) => [keyOf(key), convert(value, line)])),
 					};
-		if (node.anchor) anchors.set(node.anchor, {tree, size});
-		return {tree, size};
+		if (node.anchor) anchored.set(node, tree);
+		return tree;
 	};
-	return convert(document.contents, 1, 1).tree;
+	inlineAliases(documents, lineOf);
+	return documents.map(({contents}) => convert(contents, 1));
 }
 
 function withMerges(entries: readonly (readonly [string, Tree])[]): (readonly [string, Tree])[] {
@@ -106,47 +86,23 @@ function withMerges(entries: readonly (readonly [string, Tree])[]): (readonly [s
 	return all;
 }
 
-// Token by token, so that deep nesting is refused before the composer recurses through it.
 function compose(text: string): Reading {
-	const parser = new Parser();
-	const tokens: CST.Token[] = [];
-	const aliases = new Set<string>();
-	let count = 0;
-	for (const lexeme of new Lexer().lex(text)) {
-		if (++count > limits.values) throw new Unreadable(1, tooLong);
-		if (lexeme.startsWith('*')) aliases.add(lexeme.slice(1));
-		tokens.push(...parser.next(lexeme));
-		if (parser.stack.length > limits.depth * 2) throw new Unreadable(lineFinder(text)(parser.offset), tooDeep);
-	}
-	const composer = new Composer({schema: 'failsafe', uniqueKeys: false, logLevel: 'silent'});
-	return {text, aliases, documents: [...composer.compose([...tokens, ...parser.end()])]};
+	return {text, ...composeYaml(text, {schema: 'failsafe'})};
 }
 
 function composeIfValid(text: string): Reading | undefined {
 	try {
-		const reading = compose(text);
-		return reading.documents.some(({errors}) => errors.length > 0) ? undefined : reading;
+		return compose(text);
 	} catch (error) {
-		if (error instanceof Unreadable) return undefined;
+		if (error instanceof YamlError) return undefined;
 		throw error;
 	}
 }
 
 export function parseYamlCases(given: string): Tree {
-	// Each line break is a token, and these are far quicker to count.
-	if (given.split('\n', limits.values).length === limits.values) throw new Unreadable(1, tooLong);
+	checkLineCount(given);
 	const quoted = quotePrompts(withPlainSpaces(given));
 	const reading = (quoted === given ? undefined : composeIfValid(given)) ?? compose(quoted);
-	const {text, documents} = reading;
-	const lineOf = lineFinder(text);
-	const [error] = documents.flatMap(({errors}) => errors);
-	if (error) {
-		const cure =
-			error.code === 'TAB_AS_INDENT' || /^ *\t/.test(text.split('\n')[lineOf(error.pos[0]) - 1] ?? '')
-				? 'Indent with spaces, not tabs.'
-				: 'Check its indentation, and put text that holds ": " in double quotes.';
-		throw new Unreadable(lineOf(error.pos[0]), `is not valid YAML (${error.message}). ${cure}`);
-	}
-	const trees = documents.map((document) => toTree(document, reading, lineOf)).filter(({kind}) => kind !== 'null');
+	const trees = toTrees(reading).filter(({kind}) => kind !== 'null');
 	return trees.length === 1 && trees[0] ? trees[0] : {kind: 'list', line: 1, items: trees.flatMap(itemsOf)};
 }
