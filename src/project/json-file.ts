@@ -1,7 +1,6 @@
-import {parse, type ParseError} from 'jsonc-parser';
 import * as z from 'zod';
-import {lineAt, parseJson} from '../core/text.ts';
-import {describeJsonError} from '../rules/json-error.ts';
+import {parseJson} from '../core/text.ts';
+import {findJsonError, nestingCure} from '../rules/json-error.ts';
 import type {Parsed} from './disk.ts';
 
 export type JsonObject = Record<string, unknown>;
@@ -15,13 +14,13 @@ export function asObject(value: unknown): JsonObject | undefined {
 /** A file that Claude Code reads as strict JSON, and passes over in silence when it is not. */
 export function parseClaudeJson(content: Buffer, file: string): Parsed<JsonObject> {
 	const text = content.toString().replace(/^\uFEFF/, '');
-	const value = asObject(parseJson(text));
+	const error = findJsonError(text, {disallowComments: true});
+	const value = error ? undefined : asObject(parseJson(text));
 	if (value) return {value, problems: []};
 
-	const errors: ParseError[] = [];
-	parse(text, errors, {disallowComments: true});
-	const [first] = errors;
-	const cause = first ? `is not valid JSON (${describeJsonError(first)})` : 'does not hold a JSON object';
-	const message = `${cause}, so Claude Code ignores all of it. Mend the syntax; comments and trailing commas are not allowed.`;
-	return {value: {}, problems: [{severity: 'error', file, line: lineAt(text, first?.offset ?? 0), message}]};
+	const message =
+		error && !error.isSyntax
+			? `${error.fault}, so skillwatch ignores all of it. ${nestingCure}`
+			: `${error?.fault ?? 'does not hold a JSON object'}, so Claude Code ignores all of it. Fix the syntax; comments and trailing commas are not allowed.`;
+	return {value: {}, problems: [{severity: 'error', file, line: error?.line ?? 1, message}]};
 }

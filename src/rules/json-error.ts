@@ -1,8 +1,57 @@
-import {printParseErrorCode, type ParseError} from 'jsonc-parser';
+// It lies here because the rules hook cannot afford to load zod.
+import {printParseErrorCode, visit, type ParseOptions} from 'jsonc-parser';
+import {lineAt} from '../core/text.ts';
 
-/** In plain words, such as "comma expected". It lies here because the rules hook cannot afford to load zod. */
-export function describeJsonError({error}: Pick<ParseError, 'error'>): string {
-	return printParseErrorCode(error)
+/** `fault` follows the name of the file, such as "is not valid JSON (comma expected)". */
+export class JsonError extends Error {
+	constructor(
+		readonly line: number,
+		readonly fault: string,
+		readonly isSyntax: boolean,
+	) {
+		super(fault);
+	}
+}
+
+/** Far beyond any real file, and far below what overflows the stack of a recursive reader or of `JSON.stringify`. */
+export const maxJsonDepth = 100;
+
+export const nestingCure = 'Use fewer levels.';
+
+/** In plain words, such as "comma expected". */
+export function describeJsonError(code: Parameters<typeof printParseErrorCode>[0]): string {
+	return printParseErrorCode(code)
 		.replaceAll(/(?<=[a-z])(?=[A-Z])/g, ' ')
 		.toLowerCase();
+}
+
+/** The first syntax error, or the place where the nesting gets too deep. Text without either is safe to parse. */
+export function findJsonError(text: string, options: ParseOptions): JsonError | undefined {
+	let depth = 0;
+	const enter = (offset: number): void => {
+		if (++depth > maxJsonDepth)
+			throw new JsonError(lineAt(text, offset), `is nested more than ${maxJsonDepth} levels deep`, false);
+	};
+	const leave = (): void => {
+		depth--;
+	};
+	try {
+		visit(
+			text,
+			{
+				onObjectBegin: enter,
+				onArrayBegin: enter,
+				onObjectEnd: leave,
+				onArrayEnd: leave,
+				onError(code, offset) {
+					throw new JsonError(lineAt(text, offset), `is not valid JSON (${describeJsonError(code)})`, true);
+				},
+			},
+			options,
+		);
+		return undefined;
+	} catch (error) {
+		if (error instanceof JsonError) return error;
+		throw error;
+	}
 }

@@ -1,8 +1,8 @@
 // Checked by hand rather than with zod, whose start-up alone would use up the hook's time.
-import {parse, type ParseError} from 'jsonc-parser';
+import {parse} from 'jsonc-parser';
 import {decodeText} from '../core/decode.ts';
-import {lineAt, parseJson} from '../core/text.ts';
-import {describeJsonError} from './json-error.ts';
+import {parseJson} from '../core/text.ts';
+import {findJsonError, maxJsonDepth, nestingCure} from './json-error.ts';
 import {defaultWeights, listNames, type ListName, type Rule, type RuleSet, type Weights} from './rule-set.ts';
 
 /** `foreign` is set when the file is sound, but of some other kind. */
@@ -64,14 +64,18 @@ function textsOf(value: unknown, near: string, name: string, flaws: Flaws): stri
 
 function readDirectories(value: unknown, owner?: string): RuleSet['directories'] {
 	const pairs = Array.isArray(value)
-		? value.map((folder): [string, unknown] => [String(folder), owner])
+		? value.map((folder): [string, unknown] => [
+				isMap(folder) || Array.isArray(folder) ? JSON.stringify(folder) : String(folder),
+				owner,
+			])
 		: entriesOf(value);
 	const directories: RuleSet['directories'][number][] = [];
 	for (const pair of pairs) {
 		const folder = pair[0]
 			.trim()
 			.replaceAll('\\', '/')
-			.replace(/^\.?\/|\/+\**$/g, '');
+			.replace(/^\.?\//, '')
+			.replace(/(?<!\/)\/+\**$/, '');
 		const skills: unknown[] = Array.isArray(pair[1]) ? pair[1] : [pair[1]];
 		for (const skill of skills) if (isText(skill)) directories.push({folder, skill: skill.trim()});
 	}
@@ -89,7 +93,7 @@ function readRule(skill: string, own: Fields, flaws: Flaws): {rule: Rule; direct
 	const rule = {...blankRule};
 	rule.skill = skill;
 	rule.priority = numberOf(own.get('priority'), 'priority', defaultPriority, flaws);
-	const directories: RuleSet['directories'][number][] = [];
+	let directories: RuleSet['directories'] = [];
 	const passOver = (key: string, why: string): void =>
 		void flaws.push({near: skill, message: `${skill}: "${key}" is passed over. ${why}`});
 	const read = (fields: Fields): void =>
@@ -98,7 +102,7 @@ function readRule(skill: string, own: Fields, flaws: Flaws): {rule: Rule; direct
 			if (list) {
 				const texts = textsOf(value, skill, list, flaws);
 				rule[list] = rule[list].length === 0 ? texts : rule[list].concat(texts);
-			} else if (key === 'directorymappings') directories.push(...readDirectories(value, skill));
+			} else if (key === 'directorymappings') directories = directories.concat(readDirectories(value, skill));
 			else if (sections.includes(key)) {
 				if (isMap(value)) read(fieldsOf(value));
 				else if (value !== null) passOver(key, 'Write it as {"keywords": […]}.');
@@ -149,18 +153,20 @@ function namedRules(document: unknown, flaws: Flaws): [string, Fields][] {
 	return named.filter((entry) => !isEmpty(entry));
 }
 
+function fitsDepth(value: unknown, levels: number): boolean {
+	if (typeof value !== 'object' || value === null) return true;
+	return levels > 0 && Object.values(value).every((inner) => fitsDepth(inner, levels - 1));
+}
+
 function parseLeniently(text: string): {document: unknown} | Refusal {
 	if (text.trim() === '') return {line: 1, message: 'is empty. Write {"skills": {}} to begin with.'};
 	const strict = parseJson(text);
-	if (strict !== undefined) return {document: strict};
-	const errors: ParseError[] = [];
-	const document: unknown = parse(text, errors, {allowTrailingComma: true});
-	const [first] = errors;
-	if (!first) return {document};
-	return {
-		line: lineAt(text, first.offset),
-		message: `is not valid JSON (${describeJsonError(first)}). Mend this line; in a pattern, write each backslash twice.`,
-	};
+	// Walking the value takes the hook much less time than scanning the text again.
+	if (strict !== undefined && fitsDepth(strict, maxJsonDepth)) return {document: strict};
+	const error = findJsonError(text, {allowTrailingComma: true});
+	if (!error) return {document: parse(text) as unknown};
+	const cure = error.isSyntax ? 'Fix this line; in a pattern, write each backslash twice.' : nestingCure;
+	return {line: error.line, message: `${error.fault}. ${cure}`};
 }
 
 export function readRules(content: Buffer): RuleSet | Refusal {
@@ -171,7 +177,7 @@ export function readRules(content: Buffer): RuleSet | Refusal {
 	const flaws: Flaws = [];
 	const top = fieldsOf(parsed.document);
 	const read = namedRules(parsed.document, flaws).map((named) => readRule(named[0], named[1], flaws));
-	const directories = readDirectories(top.get('directorymappings')).concat(...read.map((one) => one.directories));
+	const directories = readDirectories(top.get('directorymappings')).concat(read.flatMap((one) => one.directories));
 	if (read.length + directories.length === 0 && !top.has('skills')) {
 		const keys =
 			entriesOf(parsed.document)

@@ -1,13 +1,12 @@
 import {readFileSync} from 'node:fs';
 import {homedir} from 'node:os';
 import {join, resolve} from 'node:path';
-import {parse, type ParseError} from 'jsonc-parser';
+import {parse} from 'jsonc-parser';
 import * as z from 'zod';
 import {decodeData} from '../../core/decode.ts';
 import {messageOf, UserError} from '../../core/problem.ts';
-import {lineAt} from '../../core/text.ts';
 import {Disk, isFile, statOf} from '../../project/disk.ts';
-import {describeJsonError} from '../../rules/json-error.ts';
+import {findJsonError} from '../../rules/json-error.ts';
 import {segmentsOf, transcriptAdvice, type Segment} from './segments.ts';
 
 /** `place` is an absolute path or a URL. */
@@ -35,13 +34,11 @@ export function sourceRecords(folder: string): string[] {
 // A record that is passed over could leave its source among the files that the answerer gets.
 function readRecord(path: string, folder: string): Source {
 	const text = decodeData(readFileSync(path));
-	const errors: ParseError[] = [];
-	const record = recordSchema.safeParse(parse(text, errors, {allowTrailingComma: true})).data;
-	const [error] = errors;
-	if (record && !error) return sourceAt(record.source, folder, record.source_type ?? '');
-	const cause = error ? `is not valid JSON (${describeJsonError(error)})` : 'has no "source"';
+	const error = findJsonError(text, {allowTrailingComma: true});
+	const record = error ? undefined : recordSchema.safeParse(parse(text)).data;
+	if (record) return sourceAt(record.source, folder, record.source_type ?? '');
 	throw new UserError(
-		`${path}:${lineAt(text, error?.offset ?? 0)}: ${cause}. Mend it, or name the source with --source.`,
+		`${path}:${error?.line ?? 1}: ${error?.fault ?? 'has no "source"'}. Fix it, or name the source with --source.`,
 	);
 }
 
