@@ -1,5 +1,6 @@
 import {Command, Help} from 'commander';
 import manifest from '../../package.json' with {type: 'json'};
+import {say, writeText} from '../report/print.ts';
 import type {ExitCode} from './exit-codes.ts';
 import {repeated, withSharedFlags, type Flags} from './flags.ts';
 
@@ -32,6 +33,11 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 		.exitOverride()
 		.enablePositionalOptions()
 		.helpCommand(true)
+		.configureOutput({
+			writeOut: (text) => writeText(process.stdout, text),
+			// These messages repeat the user's arguments.
+			writeErr: (text) => say(text.replace(/\n$/, '')),
+		})
 		.configureHelp({formatHelp: commandsFirst});
 	program.showHelpAfterError('Add --help to see the usage.');
 	define(

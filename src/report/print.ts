@@ -1,4 +1,5 @@
 import {textOf, toneOf, type Line, type Span, type Tone} from './line.ts';
+import {escapeLogCommands, escapeLogCommandsInJson} from './log-commands.ts';
 
 // The terminal's own palette, which suits its background. Node's styleText would judge by stdout even for stderr.
 const styles: Readonly<Record<Tone, readonly [number, number]>> = {
@@ -28,9 +29,14 @@ export function paint(line: Line): string {
 	return line.map(paintSpan).join('');
 }
 
+/** All text for stdout and stderr goes through here, so that none of it becomes a command to a CI runner. */
+export function writeText(stream: NodeJS.WriteStream, text: string): void {
+	stream.write(escapeLogCommands(text));
+}
+
 export function print(stream: NodeJS.WriteStream, lines: readonly Line[]): void {
 	const draw = stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb' ? paint : plainText;
-	stream.write(lines.map((line) => `${draw(line).trimEnd()}\n`).join(''));
+	writeText(stream, lines.map((line) => `${draw(line).trimEnd()}\n`).join(''));
 }
 
 /** A message for the user, on stderr. */
@@ -41,11 +47,14 @@ export function say(message: string, tone?: Tone): void {
 	);
 }
 
-/** JSON escapes the low control characters by itself; the high ones can also drive a terminal. */
-export function printJson(value: object): void {
-	const text = JSON.stringify(value, null, 2).replaceAll(
-		/[\u007F-\u009F]/g,
-		(control) => String.raw`\u00` + control.charCodeAt(0).toString(16),
+/**
+ * JSON escapes the low control characters by itself; the high ones can also drive a terminal or end a line.
+ * An `indent` of 0 gives one line.
+ */
+export function printJson(value: object, indent = 2): void {
+	const text = JSON.stringify(value, null, indent).replaceAll(
+		/[\u007F-\u009F\u2028\u2029]/g,
+		(control) => String.raw`\u` + control.charCodeAt(0).toString(16).padStart(4, '0'),
 	);
-	process.stdout.write(`${text}\n`);
+	process.stdout.write(`${escapeLogCommandsInJson(text)}\n`);
 }
