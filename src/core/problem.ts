@@ -24,7 +24,12 @@ export function isError(problem: Problem): boolean {
 	return problem.severity === 'error';
 }
 
-export function nearest(word: string, known: readonly string[]): string | undefined {
+// Edit distance is quadratic, and nobody mistypes a name this long.
+const longestName = 200;
+
+export function nearest(word: string, candidates: readonly string[]): string | undefined {
+	if (word.length > longestName) return undefined;
+	const known = candidates.filter((name) => name.length <= 2 * longestName);
 	if (known.length === 0) return undefined;
 	const lower = known.map((name) => name.toLowerCase());
 	const best = closest(word.toLowerCase(), lower);

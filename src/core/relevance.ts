@@ -19,8 +19,11 @@ export function contentWords(text: string): string[] {
 	return words.filter((word) => !stopWords.has(word.toLowerCase()));
 }
 
+// The stemmer's regular expressions backtrack, and no real word is this long.
+const longestWord = 100;
+
 export function stem(word: string): string {
-	return stemmer(word.toLowerCase());
+	return word.length > longestWord ? word.toLowerCase() : stemmer(word.toLowerCase());
 }
 
 // MiniSearch's default adds a floor to each word's score, by which one stray word in a very long text would win.

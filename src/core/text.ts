@@ -10,6 +10,14 @@ export function clip(text: string, length: number): string {
 	return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\uD800-\uDBFF]$/, '')}…`;
 }
 
+/** Unicode normalization is quadratic in a run of combining marks, so in long text a run keeps only its first 30. */
+export function normalize(text: string, form: 'NFC' | 'NFKC'): string {
+	if (text.length < 1000) return text.normalize(form);
+	// Not a literal, which would load Unicode's tables each time that a hook starts.
+	const mark = String.raw`[\p{M}\uFF9E\uFF9F]`;
+	return text.replaceAll(new RegExp(`(${mark}{30})${mark}+`, 'gu'), '$1').normalize(form);
+}
+
 export function lineAt(text: string, offset: number): number {
 	return text.slice(0, offset).split(/\r\n|\r|\n/).length;
 }

@@ -1,5 +1,6 @@
 import type {Transcript} from '../core/shot.ts';
 import {clip, count, escapeRegExp, oneLine} from '../core/text.ts';
+import {checkComplexity} from '../rules/complexity.ts';
 import {runGuarded} from '../rules/guard.ts';
 import type {CallPattern, MechanicalGrader, Written} from './grader-schema.ts';
 import {describeSubject, readSubject} from './grader-subject.ts';
@@ -57,7 +58,9 @@ const wildcards: Readonly<Record<string, string>> = {'**/': '(?:.*/)?', '**': '.
 
 // A glob library would also expand braces and drop a leading "./", which `claude plugin eval` takes literally.
 function compileGlob(glob: string): RegExp {
-	return new RegExp(`^${glob.replaceAll(/\*\*\/?|[^]/g, (part) => wildcards[part] ?? escapeRegExp(part))}$`);
+	return new RegExp(
+		`^${checkComplexity(glob).replaceAll(/\*\*\/?|[^]/g, (part) => wildcards[part] ?? escapeRegExp(part))}$`,
+	);
 }
 
 function checkFile({path, exists}: Written<'file_exists'>, {created}: Transcript): Finding {

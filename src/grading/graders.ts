@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type {Case} from '../core/case.ts';
 import {didYouMean, messageOf} from '../core/problem.ts';
 import {clip, escapeRegExp, oneLine} from '../core/text.ts';
+import {checkComplexity, PatternTooComplex} from '../rules/complexity.ts';
 import {graderSchemas, type JudgedGrader, type Kind, type MechanicalGrader, type Written} from './grader-schema.ts';
 
 export type Grader = MechanicalGrader | JudgedGrader;
@@ -39,9 +40,10 @@ function isKind(type: unknown): type is Kind {
 
 function patternFaults(pattern: string | undefined, flags = ''): string[] {
 	try {
-		new RegExp(pattern ?? '', flags);
+		new RegExp(checkComplexity(pattern ?? ''), flags);
 		return [];
 	} catch (error) {
+		if (error instanceof PatternTooComplex) return [`its pattern has ${error.message}. ${error.cure}`];
 		const cure = /^\(\?[a-z]+\)/.test(pattern ?? '')
 			? 'Move the leading flags to "flags".'
 			: 'Write it as JavaScript does, with a backslash before a sign that stands for itself.';
@@ -119,11 +121,12 @@ function readExpectation(value: unknown, index: number, readFile: ReadFile): Ent
 
 /** Results are gathered by a grader's name, so a repeated one gets a number. */
 function withDistinctNames(graders: readonly Grader[]): Grader[] {
-	const taken = new Set<string>();
+	const lastNumbers = new Map<string, number>();
 	return graders.map((grader) => {
 		let {name} = grader;
-		for (let number = 2; taken.has(name); number++) name = `${grader.name} (${number})`;
-		taken.add(name);
+		let number = lastNumbers.get(name) ?? 1;
+		while (lastNumbers.has(name)) name = `${grader.name} (${++number})`;
+		lastNumbers.set(name, 1).set(grader.name, number);
 		return {...grader, name};
 	});
 }

@@ -23,7 +23,7 @@ export const judgeInstruction = [
 export function readVote(reply: string): Vote | undefined {
 	const [verdict, other] = unique([...reply.matchAll(/"pass"\s*:\s*(true|false)\s*[,}]/g)].map(([, word]) => word));
 	if (verdict === undefined || other !== undefined) return undefined;
-	const quotation = parseJson(/"evidence"\s*:\s*("(?:[^"\\]|\\.)*")/.exec(reply)?.[1] ?? '');
+	const quotation = parseJson(/"evidence"\s*:\s*("[^"\\]*(?:\\.[^"\\]*)*")/.exec(reply)?.[1] ?? '');
 	return {passed: verdict === 'true', quotation: typeof quotation === 'string' ? quotation : ''};
 }
 

@@ -1,3 +1,5 @@
+import {unique} from '../core/lists.ts';
+
 // A trace holds its text as JSON, and a model seldom copies escapes or Markdown's signs.
 function plain(text: string): string {
 	return text.toLowerCase().replaceAll(/\\[nrt]|[\s\\*_`"'“”‘’\u2060]/g, '');
@@ -10,5 +12,5 @@ export function standsIn(quotation: string, text: string): boolean {
 		.map(plain)
 		.filter(Boolean);
 	const whole = plain(text);
-	return parts.length > 0 && parts.every((part) => whole.includes(part));
+	return parts.length > 0 && unique(parts).every((part) => whole.includes(part));
 }

@@ -27,10 +27,23 @@ const defaults = {turns: 10, timeoutSeconds: 300};
 const bookkeeping = /^(?:Skill|Agent|Task|ToolSearch|TodoWrite|Task(?:Create|Get|List|Update|Stop|Output))$/;
 const aboutGrading = /^(?:case\.ya?ml|prompt\.md|graders)$|\.jsonl$/;
 
+// After the last ")", each "(" would start a search to the end of the text.
+function toolRulesIn(text: string): string[] {
+	const unclosed = text.indexOf('(', text.lastIndexOf(')') + 1);
+	const end = unclosed === -1 ? text.length : unclosed;
+	return [
+		...(text.slice(0, end).match(/[^\s,(]+(?:\([^)]*\))?/g) ?? []),
+		...(text.slice(end).match(/[^\s,(]+/g) ?? []),
+	];
+}
+
 function listOf(value: unknown): string[] {
-	return [value]
-		.flat()
-		.flatMap((entry) => (typeof entry === 'string' ? (entry.match(/[^\s,(]+(?:\([^)]*\))?/g) ?? []) : []));
+	return [value].flat().flatMap((entry) => (typeof entry === 'string' ? toolRulesIn(entry) : []));
+}
+
+// String() throws on a map that has a key named "toString".
+function asText(value: unknown): string {
+	return typeof value === 'string' ? value : JSON.stringify(value);
 }
 
 function wholeOf(value: unknown): number | undefined {
@@ -45,7 +58,8 @@ function textOf(value: unknown): string | undefined {
 export function toolsOf({file, grading}: Case): string[] {
 	const {allowed_tools: allowed, disallowed_tools: barred} = grading?.settings ?? {};
 	const asked = allowed === undefined && !isSuiteFile(file) ? readingTools : listOf(allowed);
-	return asked.filter((rule) => !bookkeeping.test(toolName(rule)) && !listOf(barred).includes(toolName(rule)));
+	const disallowed = new Set(listOf(barred));
+	return asked.filter((rule) => !bookkeeping.test(toolName(rule)) && !disallowed.has(toolName(rule)));
 }
 
 function hasMocks(root: string, folder: string): boolean {
@@ -84,7 +98,7 @@ export function taskOf(item: Case, root: string, grants: Grants): CaseTask | {re
 		statOf(path) !== undefined && [root, dirname(folder)].some((top) => isInside(realPath(path), realPath(top)));
 
 	const places: string[] = [];
-	for (const name of [...files, ...[settings.add_dirs ?? []].flat().map(String)]) {
+	for (const name of [...files, ...[settings.add_dirs ?? []].flat().map(asText)]) {
 		// Some give paths from the skill's folder, and some from the evals folder.
 		const source = [resolve(folder, name), resolve(folder, '..', name)].find(isOurs);
 		if (source === undefined) return {skip: `its input ${name} is not in the project`};
@@ -109,7 +123,7 @@ export function taskOf(item: Case, root: string, grants: Grants): CaseTask | {re
 		);
 	}
 	const env = Object.entries(asObject(settings.env) ?? {}).flatMap(([name, value]) =>
-		name.startsWith('EVAL_') ? [[name, String(value)] as const] : [],
+		name.startsWith('EVAL_') ? [[name, Array.isArray(value) ? value.map(asText).join() : asText(value)] as const] : [],
 	);
 	return {
 		task: {

@@ -34,7 +34,7 @@ function callableIn(root: string): (name: string) => string | undefined {
 		lookUp ??= indexNames(
 			real.map((skill) => ({
 				name: skill.name,
-				aliases: [skill.name.replace(/[^:]*$/, declaredName(skill.path) ?? '$&')],
+				aliases: [skill.name.replace(/(?<![^:])[^:]*$/, declaredName(skill.path) ?? '$&')],
 			})),
 		);
 		return real.length === 0 ? name : lookUp(name)[0];

@@ -13,11 +13,17 @@ export type Entry = {
 
 export type Block = {readonly start: number; readonly end: number; readonly closed: boolean};
 
+// YAML's limit for a key on one line.
+const longestKey = 1024;
+const quotedScalar = /^\s*(?:"[^"\\]*(?:\\[^][^"\\]*)*"|'[^']*(?:''[^']*)*')(?=\s+#|\s*$)/;
+
 /** Between fences that stand on lines of their own, after any blank lines or HTML comments. */
 export function findBlock(text: string): Block | undefined {
-	const opening = /^(?:\uFEFF|ï»¿)?(?:\s|<!--[^]*?-->)*?---[ \t]*(?:\r\n|\r|\n)/.exec(text);
-	if (!opening) return undefined;
-	const start = opening[0].length;
+	const preamble = /^ï»¿|\s+|<!--[^]*?-->/y;
+	const opening = /---[ \t]*(?:\r\n|\r|\n)/y;
+	while (preamble.test(text)) opening.lastIndex = preamble.lastIndex;
+	if (!opening.test(text)) return undefined;
+	const start = opening.lastIndex;
 	const closing = /^---[ \t]*$/m.exec(text.slice(start));
 	return {start, end: closing ? start + closing.index : text.length, closed: closing !== null};
 }
@@ -25,9 +31,9 @@ export function findBlock(text: string): Block | undefined {
 function meaningOf(raw: string): string {
 	const value = raw.trim();
 	if (/^[|>][+\d-]*[ \t]*(?:#.*)?[\r\n]/.test(value)) return oneLine(value.replace(/^.*/, ''));
-	if (/^(["'])[^]*\1$/.test(value)) {
+	if (quotedScalar.exec(value)?.[0] === value) {
 		try {
-			return oneLine(String(parse(oneLine(value), {logLevel: 'error'})));
+			return oneLine(String(parse(oneLine(value), {logLevel: 'error', prettyErrors: false})));
 		} catch {
 			return oneLine(value);
 		}
@@ -37,7 +43,7 @@ function meaningOf(raw: string): string {
 
 export function findEntry(text: string, key: string): Entry | undefined {
 	const block = findBlock(text);
-	if (!block) return undefined;
+	if (!block || key.length > longestKey) return undefined;
 	const inside = text.slice(block.start, block.end);
 	// The value runs on over indented and blank lines, and in a closed block over stray lines that start no new key.
 	const nextKey = String.raw`[\w"'-]+[ \t]*:|[^\s-].*:(?:\s|$)`;
@@ -51,15 +57,29 @@ export function findEntry(text: string, key: string): Entry | undefined {
 	if (!match) return undefined;
 
 	const start = block.start + match.index + (match[1]?.length ?? 0);
-	const raw = withoutComment(text.slice(start, start + (match[2]?.length ?? 0))).replace(/[ \t\r\n]+$/, '');
+	const raw = trimEnd(withoutComment(text.slice(start, start + (match[2]?.length ?? 0))));
 	return {line: lineAt(text, start), start, end: start + raw.length, raw, meant: meaningOf(raw)};
+}
+
+// Not \s, which in text read byte by byte also matches the second half of "à".
+function trimEnd(text: string): string {
+	return text.replace(/(?<![ \t\r\n])[ \t\r\n]+$/, '');
+}
+
+function withoutTrailingComments(raw: string): string {
+	let [valueEnd, commentEnd] = [0, 0];
+	const textFollows = (end: number): boolean => /[^ \t\r\n]/.test(raw.slice(commentEnd, end));
+	for (const {0: comment, index} of raw.matchAll(/(?<=[ \t\r\n])#(?![^ \t\r\n])(?:[ \t].*)?/g)) {
+		if (textFollows(index)) valueEnd = index;
+		commentEnd = index + comment.length;
+	}
+	return commentEnd === 0 || textFollows(raw.length) ? raw : trimEnd(raw.slice(0, valueEnd));
 }
 
 // "# note" after a value is a comment, while "#12" is text that the author meant and YAML will drop.
 function withoutComment(raw: string): string {
-	const quoted = /^\s*(?:"(?:[^"\\]|\\[^])*"|'(?:[^']|'')*')(?=\s+#|\s*$)/.exec(raw);
+	const quoted = quotedScalar.exec(raw);
 	if (quoted) return quoted[0];
-	// Not \s, which in text read byte by byte also matches the second half of "à".
-	const value = raw.replace(/(?:[ \t\r\n]+#(?:[ \t].*)?)+[ \t\r\n]*$/, '');
+	const value = withoutTrailingComments(raw);
 	return /^\s*[|>]/.test(raw) || value.includes(': ') ? raw : value;
 }

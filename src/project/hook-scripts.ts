@@ -1,9 +1,11 @@
 import {homedir, tmpdir} from 'node:os';
 import {basename, dirname, join, posix, resolve} from 'node:path';
 import {hashOf} from '../core/hash.ts';
+import {unique} from '../core/lists.ts';
 import {workFolder} from '../core/snapshot.ts';
-import {lineAt} from '../core/text.ts';
-import type {Wiring} from '../core/wiring.ts';
+import type {WiredHook, Wiring} from '../core/wiring.ts';
+import {limits} from './cases/limits.ts';
+import {lineFinder} from './cases/tree.ts';
 import type {Collection} from './collection.ts';
 import {isFile, isFolder, statOf} from './disk.ts';
 import {claudeFolder, isInside, pathFrom} from './places.ts';
@@ -13,7 +15,7 @@ export const projectVariable = '${CLAUDE_PROJECT_DIR}';
 export const outsideFolder = '.claude/outside';
 
 // A shell word, with the redirection before it if there is one.
-const shellWord = /(>+\s*)?((?:"[^"]*"|'[^']*'|\\.|[^\s"';|&<>()\\])+)/g;
+const shellWord = /(>\s*)?((?:"[^"]*"|'[^']*'|\\.|[^\s"';|&<>()\\]+)+)/g;
 const scriptName = /\.(?:sh|bash|zsh|[cm]?[jt]s|py|rb|pl|php|lua|md|txt|json)$/;
 const systemFolder = /^\/(?:usr|bin|sbin|etc|dev|proc|sys|nix|System|Library|opt\/homebrew)\//;
 
@@ -67,15 +69,23 @@ export function quoteStaged(path: string): string {
 }
 
 // Only a plain call is judged, since a longer command may test for its script or make it.
-function reportMissingScript({disk}: Collection, file: string, command: string): void {
+function findMissingScript(root: string, {handler: {command = ''}}: WiredHook): string[] {
 	const [, word] =
 		/^(?:(?:bash|sh|node|python3?) +)?("?\$\{?CLAUDE_PROJECT_DIR\}?"?\/[\w./-]+"?)(?: [^;|&]*)?$/.exec(command) ?? [];
-	const script = word && expand(word, disk.root);
-	if (!script || statOf(script)) return;
-	const [path, name] = [resolve(disk.root, file), disk.name(script)];
+	const script = word && expand(word, root);
+	return script && !statOf(script) ? [script] : [];
+}
+
+function reportMissingScripts({disk}: Collection, {file, hooks}: Wiring): void {
+	const missing = unique(hooks.flatMap((hook) => findMissingScript(disk.root, hook)));
+	if (missing.length === 0) return;
+	const path = resolve(disk.root, file);
 	const text = disk.load(path)?.content.toString() ?? '';
-	const message = `its hook runs ${name}, which does not exist. Add the script, or mend the path.`;
-	disk.report('error', path, message, lineAt(text, Math.max(0, text.indexOf(name))));
+	const lineOf = lineFinder(text);
+	for (const name of missing.slice(0, limits.problems).map((script) => disk.name(script))) {
+		const message = `its hook runs ${name}, which does not exist. Add the script, or fix the path.`;
+		disk.report('error', path, message, lineOf(Math.max(0, text.indexOf(name))));
+	}
 }
 
 /**
@@ -83,14 +93,20 @@ function reportMissingScript({disk}: Collection, file: string, command: string):
  * copy; otherwise an older variant would run today's script.
  */
 export function stageWiring(files: Collection, wiring: Wiring, paths: string[]): Wiring {
+	reportMissingScripts(files, wiring);
+	// Staging a script reads its whole folder, so each word is staged once.
+	const places = new Map<string, string | undefined>();
+	const placeOf = (word: string): string | undefined => {
+		if (!places.has(word)) places.set(word, restageWord(files, word, paths));
+		return places.get(word);
+	};
 	const hooks = wiring.hooks.map((hook) => {
 		const {command, args} = hook.handler;
 		if (command === undefined) return hook;
-		reportMissingScript(files, wiring.file, command);
-		const plain = (word: string): string => restageWord(files, word, paths) ?? word;
+		const plain = (word: string): string => placeOf(word) ?? word;
 		if (args) return {...hook, handler: {...hook.handler, command: plain(command), args: args.map(plain)}};
 		const restaged = command.replaceAll(shellWord, (whole, redirection: string | undefined, word: string) => {
-			const place = redirection ? undefined : restageWord(files, word, paths);
+			const place = redirection ? undefined : placeOf(word);
 			return place === undefined ? whole : quoteStaged(place);
 		});
 		return {...hook, handler: {...hook.handler, command: restaged}};

@@ -3,11 +3,13 @@ import {unique} from '../core/lists.ts';
 import {bareName, indexNames} from '../core/names.ts';
 import {didYouMean, type Problem} from '../core/problem.ts';
 import type {Skill} from '../core/snapshot.ts';
+import {clip} from '../core/text.ts';
+import {checkComplexity} from '../rules/complexity.ts';
 import {runGuarded} from '../rules/guard.ts';
 import {withDistinctIds} from './cases/case-ids.ts';
 import {limits, tooManyCases} from './cases/limits.ts';
 import {ownerOf} from './cases/owner.ts';
-import type {CaseFile, SkillPattern, WrittenCase} from './cases/written-case.ts';
+import type {CaseFile, WrittenCase} from './cases/written-case.ts';
 
 type Resolve = (name: string) => {name: string; fault?: string};
 
@@ -19,7 +21,8 @@ export function nameResolver(skills: readonly Skill[]): Resolve {
 		// A file written for a plugin still names its skill when that is loaded on its own.
 		const [first, ...others] =
 			lookUp(name).length > 0 ? lookUp(name) : lookUp(bareName(name)).filter((found) => !found.includes(':'));
-		if (first === undefined) return {name, fault: `"${name}", but there is no such skill.${didYouMean(name, names)}`};
+		if (first === undefined)
+			return {name, fault: `"${clip(name, 200)}", but there is no such skill.${didYouMean(name, names)}`};
 		return others.length === 0
 			? {name: first}
 			: {
@@ -31,27 +34,42 @@ export function nameResolver(skills: readonly Skill[]): Resolve {
 	return (name) => known.get(name) ?? known.set(name, resolve(name)).get(name) ?? {name};
 }
 
+type Match = (pattern: string) => string[] | 'slow';
+
 // A suite names its skill only by a pattern over the Skill tool's input.
-function matchingSkills({pattern = ''}: SkillPattern, skills: readonly Skill[]): string[] {
-	const inputs = (skill: Skill): string[] =>
-		[skill.name, ...skill.aliases]
-			.flatMap((name) => [name, bareName(name)])
-			.map((name) => JSON.stringify({skill: name}));
-	const matching = (flat: (input: string) => boolean): string[] => {
-		const trials = runGuarded(skills.map((skill) => () => inputs(skill).some(flat)));
-		return skills.filter((_skill, index) => trials[index] === true).map(({name}) => name);
+function patternMatcher(skills: readonly Skill[]): Match {
+	const calls = skills.map(({name, aliases}) => ({
+		name,
+		inputs: [name, ...aliases].flatMap((one) => [one, bareName(one)]).map((skill) => JSON.stringify({skill})),
+	}));
+	const matching = (fits: (input: string) => boolean): string[] =>
+		calls.filter(({inputs}) => inputs.some(fits)).map(({name}) => name);
+	const match: Match = (pattern) => {
+		// A bare "pdf" would also match "pdf-forms", and means the one.
+		const bare = JSON.stringify({skill: pattern});
+		let names = matching((input) => input === bare);
+		if (names.length > 0) return names;
+		const [trial] = runGuarded([
+			() => {
+				const regex = new RegExp(checkComplexity(pattern));
+				names = matching((input) => regex.test(input));
+				return names.length > 0;
+			},
+		]);
+		return trial === 'slow' ? trial : names;
 	};
-	// A bare "pdf" would also match "pdf-forms", and means the one.
-	const exact = matching((input) => input === JSON.stringify({skill: pattern}));
-	return exact.length > 0 ? exact : matching((input) => new RegExp(pattern).test(input));
+	const known = new Map<string, ReturnType<Match>>();
+	return (pattern) => known.get(pattern) ?? known.set(pattern, match(pattern)).get(pattern) ?? [];
 }
 
-type Known = {readonly skills: readonly Skill[]; readonly everySkill: readonly string[]; readonly resolve: Resolve};
+type Known = {readonly match: Match; readonly everySkill: readonly string[]; readonly resolve: Resolve};
+
+const maxFaultsPerCase = 20;
 
 function expectationOf(
 	item: WrittenCase,
 	fileOwner: () => string | undefined,
-	{skills, everySkill, resolve}: Known,
+	{match, everySkill, resolve}: Known,
 	faults: string[],
 ): Expectation {
 	const names = (verb: string, list: readonly string[]): string[] =>
@@ -65,7 +83,13 @@ function expectationOf(
 		names('forbids', item.forbid),
 	];
 	for (const pattern of item.patterns ?? []) {
-		const matches = matchingSkills(pattern, skills);
+		const matches = match(pattern.pattern ?? '');
+		if (matches === 'slow') {
+			faults.push(
+				`has a Skill grader whose input_match (${pattern.pattern}) takes too long. Remove its nested repeats, such as (a+)+.`,
+			);
+			continue;
+		}
 		if (matches.length === 0)
 			faults.push(`has a Skill grader whose input_match (${pattern.pattern}) fits no skill. Check the name in it.`);
 		(pattern.wanted ? (matches.length > 1 ? any : expect) : forbid).push(...matches);
@@ -77,7 +101,8 @@ function expectationOf(
 			'does not say which skill it is for. Add "skill" to the file, or run it with --cases <file> --skill <name>.',
 		);
 
-	const torn = forbid.find((name) => expect.includes(name) || any.includes(name));
+	const wanted = new Set([...expect, ...any]);
+	const torn = forbid.find((name) => wanted.has(name));
 	if (torn) faults.push(`both expects and forbids "${torn}". Remove one of the two.`);
 	const none = item.none || (item.own === 'quiet' && !owner);
 	return {
@@ -97,7 +122,7 @@ export function resolveCases(
 	chosen: readonly string[] = [],
 ): {cases: Case[]; problems: Problem[]} {
 	const known = {
-		skills,
+		match: patternMatcher(skills),
 		resolve: nameResolver(skills),
 		everySkill: skills.filter(({kind}) => kind === 'skill').map(({name}) => name),
 	};
@@ -120,7 +145,7 @@ export function resolveCases(
 				faults,
 			);
 			// What the whole file gets wrong is said once. In a file that was merely found, it stops no other file's run.
-			for (const message of faults.filter((fault) => !said.has(fault)))
+			for (const message of faults.filter((fault) => !said.has(fault)).slice(0, maxFaultsPerCase))
 				problems.push({severity: strict ? 'error' : 'warning', file, line, message});
 			if (item.own) for (const fault of faults) said.add(fault);
 			const skip =

@@ -3,11 +3,14 @@ import {decodeText} from '../core/decode.ts';
 import {indexNames} from '../core/names.ts';
 import {didYouMean, messageOf, type Problem} from '../core/problem.ts';
 import {workFolder, type Snapshot} from '../core/snapshot.ts';
-import {lineAt} from '../core/text.ts';
+import {clip} from '../core/text.ts';
+import {PatternTooComplex} from '../rules/complexity.ts';
 import {matchesGlob} from '../rules/globs.ts';
 import {readRules} from '../rules/read-rules.ts';
 import {compile, regexLists, ruleFiles, type RuleSet} from '../rules/rule-set.ts';
 import {evaluate, type Evaluation} from '../rules/score.ts';
+import {limits} from './cases/limits.ts';
+import {lineFinder} from './cases/tree.ts';
 import type {Collection} from './collection.ts';
 import type {Parsed} from './disk.ts';
 
@@ -19,8 +22,16 @@ export type Rules = {
 	readonly score: (prompt: string, edited?: readonly string[]) => Evaluation;
 };
 
-function warningNear(text: string, file: string, near: string, message: string): Problem {
-	return {severity: 'warning', file, line: lineAt(text, Math.max(0, text.indexOf(JSON.stringify(near)))), message};
+function locateFlaws(content: Buffer, file: string, flaws: RuleSet['flaws']): Problem[] {
+	if (flaws.length === 0) return [];
+	const text = decodeText(content).replaceAll(/\r\n?/g, '\n');
+	const lineOf = lineFinder(text);
+	return flaws.slice(0, limits.problems).map(({near, message}) => ({
+		severity: 'warning',
+		file,
+		line: lineOf(Math.max(0, text.indexOf(JSON.stringify(near)))),
+		message,
+	}));
 }
 
 function parseRulesFile(content: Buffer, file: string): Parsed<RuleSet | undefined> {
@@ -30,7 +41,6 @@ function parseRulesFile(content: Buffer, file: string): Parsed<RuleSet | undefin
 			value: undefined,
 			problems: [{severity: set.foreign ? 'warning' : 'error', file, line: set.line, message: set.message}],
 		};
-	const text = decodeText(content);
 	const broken = set.rules.flatMap((rule) =>
 		regexLists
 			.flatMap((list) => rule[list])
@@ -40,10 +50,11 @@ function parseRulesFile(content: Buffer, file: string): Parsed<RuleSet | undefin
 					return [];
 				} catch (error) {
 					const cause = messageOf(error).replace(/^.*: /s, '');
+					const cure = error instanceof PatternTooComplex ? error.cure : 'Escape or close the bracket.';
 					return [
 						{
 							near: pattern,
-							message: `${rule.skill}: the pattern "${pattern}" does not compile (${cause}), and never matches. Escape or close the bracket.`,
+							message: `${rule.skill}: the pattern "${clip(pattern, 200)}" does not compile (${cause}), and never matches. ${cure}`,
 						},
 					];
 				}
@@ -51,7 +62,7 @@ function parseRulesFile(content: Buffer, file: string): Parsed<RuleSet | undefin
 	);
 	return {
 		value: set,
-		problems: [...set.flaws, ...broken].map(({near, message}) => warningNear(text, file, near, message)),
+		problems: locateFlaws(content, file, [...set.flaws, ...broken]),
 	};
 }
 
@@ -75,24 +86,18 @@ export function rulesOf({files, skills}: Snapshot, root: string): Rules | undefi
 	// Rules that lie apart from any skill can still be tried.
 	const callable = (name: string): string | undefined => (skills.length === 0 ? name : lookUp(name)[0]);
 	const named = new Set(set.rules.flatMap(({skill, relatedSkills}) => [skill, ...relatedSkills]));
-	const problems = [...named]
+	const names = skills.map((skill) => skill.name);
+	const unknown = [...named]
 		.filter((name) => lookUp(name).length === 0)
-		.map((name) => {
-			const hint = didYouMean(
-				name,
-				skills.map((skill) => skill.name),
-			);
-			return warningNear(
-				decodeText(found.content),
-				found.origin,
-				name,
-				`a rule names "${name}", which is no skill of this project, so it is not suggested.${hint}`,
-			);
-		});
+		.slice(0, limits.problems)
+		.map((name) => ({
+			near: name,
+			message: `a rule names "${name}", which is no skill of this project, so it is not suggested.${didYouMean(name, names)}`,
+		}));
 	return {
 		file: found.origin,
 		set,
-		problems,
+		problems: locateFlaws(found.content, found.origin, unknown),
 		score: (prompt, edited = []) => evaluate(set, {prompt, root, edited, callable, matchesGlob}),
 	};
 }

@@ -1,7 +1,7 @@
 import {readdirSync, readFileSync, type Dirent} from 'node:fs';
 import {join} from 'node:path';
-import ignore from 'ignore';
 import {isFile, type Survey} from './disk.ts';
+import {parseGitignore} from './gitignore.ts';
 import {pathFrom} from './places.ts';
 
 export const dataFile = /\.(?:jsonl?|jsonc|ndjson|ya?ml|[ct]sv)$/i;
@@ -32,7 +32,9 @@ export function surveyProject(root: string): Survey {
 		evalFolders: [] as string[],
 		caseFiles: [] as string[],
 	};
-	const ignored = ignore().add(isFile(join(root, '.gitignore')) ? readFileSync(join(root, '.gitignore'), 'utf8') : '');
+	const ignored = parseGitignore(
+		isFile(join(root, '.gitignore')) ? readFileSync(join(root, '.gitignore'), 'utf8') : '',
+	);
 	const queue = [{folder: root, depth: 0}];
 	for (const {folder, depth} of queue) {
 		for (const entry of entriesOf(folder)) {

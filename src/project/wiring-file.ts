@@ -1,6 +1,9 @@
 import * as z from 'zod';
+import {unique} from '../core/lists.ts';
 import {nearest} from '../core/problem.ts';
 import {hookHandlerSchema, promptEvents, type WiredHook, type Wiring} from '../core/wiring.ts';
+import {limits} from './cases/limits.ts';
+import {lineFinder} from './cases/tree.ts';
 import type {Disk} from './disk.ts';
 import {asObject} from './json-file.ts';
 
@@ -35,10 +38,16 @@ export function readWiring(disk: Disk, path: string, hooks: unknown): Wiring {
 		else disk.leaveOut(path, `its ${key} hooks: only prompt-side hooks run`);
 	}
 	const text = wiring.miswired.length > 0 ? (disk.load(path)?.content.toString() ?? '') : '';
-	for (const message of wiring.miswired) {
+	const lineOf = lineFinder(text);
+	for (const message of unique(wiring.miswired).slice(0, limits.problems)) {
 		const word = /^"?(\w+)/.exec(message)?.[1] ?? 'hooks';
-		const line = text.split('\n').findIndex((row) => row.includes(`"${word}"`)) + 1;
-		disk.report('error', path, `Claude Code never runs this hook: ${message}`, line || undefined);
+		const offset = text.indexOf(`"${word}"`);
+		disk.report(
+			'error',
+			path,
+			`Claude Code never runs this hook: ${message}`,
+			offset === -1 ? undefined : lineOf(offset),
+		);
 	}
 	return wiring;
 }

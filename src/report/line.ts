@@ -8,6 +8,7 @@ export type Span = string | {readonly text: string; readonly tone?: Tone};
 export type Line = readonly Span[];
 
 const segmenter = new Intl.Segmenter();
+const chunkLength = 256;
 const narrow = /^[ -~·…→─-╿█░▸▲▼✓✗◌●•↵±–]*$/;
 // Chinese and Japanese have no spaces, and may break after any character that is not followed by a closing sign.
 const unspaced = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}、。，！？」』）ー`;
@@ -39,8 +40,21 @@ export function toneOf(span: Span): Tone | undefined {
 	return typeof span === 'string' ? undefined : span.tone;
 }
 
+// Intl.Segmenter copies its whole input for each segment, so long text is cut into chunks, between graphemes.
+function* chunksOf(text: string): Generator<string> {
+	for (let start = 0; start < text.length;) {
+		const window = text.slice(start, start + chunkLength + 2);
+		const length =
+			window.length > chunkLength
+				? segmenter.segment(window).containing(chunkLength)?.index || chunkLength
+				: window.length;
+		yield window.slice(0, length);
+		start += length;
+	}
+}
+
 function measure(text: string): number {
-	return narrow.test(text) ? text.length : stringWidth(text);
+	return narrow.test(text) ? text.length : sum(Array.from(chunksOf(text), (chunk) => stringWidth(chunk)));
 }
 
 export function widthOf(line: Line): number {
@@ -51,12 +65,20 @@ function head(text: string, width: number): string {
 	if (narrow.test(text)) return text.slice(0, Math.max(0, width));
 	let taken = '';
 	let room = width;
-	for (const {segment} of segmenter.segment(text)) {
-		room -= measure(segment);
-		if (room < 0) break;
-		taken += segment;
+	for (const chunk of chunksOf(text)) {
+		for (const {segment} of segmenter.segment(chunk)) {
+			room -= measure(segment);
+			if (room < 0) return taken;
+			taken += segment;
+		}
 	}
 	return taken;
+}
+
+function leadingCodePoints(text: string, amount: number): string {
+	return Array.from(text.slice(0, amount * 2))
+		.slice(0, amount)
+		.join('');
 }
 
 /** At most `width` columns, ending in an ellipsis if it was cut. */
@@ -102,19 +124,24 @@ export function wrap(line: Line, width: number, indent = ''): Line[] {
 	};
 	for (const span of line) {
 		for (let word of textOf(span).match(words) ?? []) {
-			if (used + measure(word) > full && word.startsWith(' ')) {
+			let size = measure(word);
+			if (used + size > full && word.startsWith(' ')) {
 				used = full;
 				continue;
 			}
-			if (used + measure(word) > full && measure(word) <= full - indent.length) breakRow();
-			while (used + measure(word.slice(0, full * 8)) > full) {
-				const part = head(word.slice(0, full * 8), full - used);
+			if (used + size > full && size <= full - indent.length) breakRow();
+			while (used + size > full && word !== '') {
+				// One grapheme can be wider than the whole row, and then it is split.
+				const part =
+					head(word.slice(0, full * 8), full - used) ||
+					(used > indent.length ? '' : leadingCodePoints(word, (full - used) / 2));
 				row.push(toned(toneOf(span), part));
 				word = word.slice(part.length);
+				size = word.length > full ? size - measure(part) : measure(word);
 				breakRow();
 			}
 			row.push(toned(toneOf(span), word));
-			used += measure(word);
+			used += size;
 		}
 	}
 	return [...rows, row];

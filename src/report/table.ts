@@ -1,5 +1,5 @@
 import {sum} from '../core/lists.ts';
-import {fit, joined, toned, widthOf, type Line} from './line.ts';
+import {cut, fit, joined, toned, widthOf, type Line} from './line.ts';
 
 export type Column = {
 	readonly title: string;
@@ -10,6 +10,8 @@ export type Column = {
 
 const gap = 2;
 const leastFirst = 14;
+// Every row is padded to the widest cell, so one huge cell would multiply the output.
+const widestColumn = 1000;
 
 /** The first column gives way when there is too little room. Without any title there is no header row. */
 export function table(columns: readonly Column[], rows: readonly (readonly Line[])[], width: number): Line[] {
@@ -18,7 +20,7 @@ export function table(columns: readonly Column[], rows: readonly (readonly Line[
 	let shown = columns.map((column, index) => ({
 		...column,
 		index,
-		width: all.reduce((most, row) => Math.max(most, widthOf(row[index] ?? [])), 0),
+		width: all.reduce((most, row) => Math.max(most, widthOf(cut(row[index] ?? [], widestColumn))), 0),
 	}));
 	const roomForFirst = (): number => width - sum(shown.slice(1).map((column) => column.width + gap));
 	for (const {index} of shown.filter(({spare}) => spare).sort((a, b) => (b.spare ?? 0) - (a.spare ?? 0))) {

@@ -86,13 +86,14 @@ export function changeLines(change: Change, width: number, context = Number.POSI
 			.flatMap(draw);
 	}
 	const spans = change.parts.flatMap(({text, mark}, index): Line => {
-		const [, lead = '', words = '', trail = ''] = /^(\s*)([^]*?)(\s*)$/.exec(text) ?? [];
+		const words = text.trim();
+		const [lead, trail] = [text.slice(0, text.length - text.trimStart().length), text.slice(text.trimEnd().length)];
 		if (mark !== '')
 			return words === ''
 				? [text]
 				: [lead, mark === '+' ? toned('good', `{+${words}+}`) : toned('bad', `[-${words}-]`), trail];
 		if (text.length <= 2 * context) return [text];
-		const start = index === 0 ? '' : text.slice(0, context).replace(/\S*$/, '');
+		const start = index === 0 ? '' : text.slice(0, context).replace(/(?<!\S)\S*$/, '');
 		const end = index === change.parts.length - 1 ? '' : text.slice(-context).replace(/^\S*/, '');
 		return [`${start}…${end}`];
 	});

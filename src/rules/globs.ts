@@ -1,4 +1,5 @@
 import picomatch from 'picomatch/posix.js';
+import {checkComplexity} from './complexity.ts';
 
 type Matcher = (path: string) => boolean;
 
@@ -19,7 +20,7 @@ function plainMatcher(glob: string): Matcher | undefined {
 }
 
 export function matchesGlob(path: string, glob: string): boolean {
-	const relative = glob.replace(/^\.?\//, '');
+	const relative = checkComplexity(glob).replace(/^\.?\//, '');
 	const matcher = matchers.get(glob) ?? plainMatcher(relative) ?? picomatch(relative, {dot: true, nocase: true});
 	matchers.set(glob, matcher);
 	return matcher(path);

@@ -7,6 +7,12 @@ const script = new Script("globalThis[Symbol.for('skillwatch.guard')]()");
 
 export type Trial = boolean | 'slow' | 'broken';
 
+/** Runs synchronous work that may never end, and throws if it is still running after `timeoutMs`. */
+export function runWithTimeout<T>(work: () => T, timeoutMs: number): T {
+	Object.assign(globalThis, {[hook]: work});
+	return script.runInThisContext({timeout: timeoutMs}) as T;
+}
+
 /**
  * Runs tests that may never end, as a regular expression with nested repeats can. Only a script's time-out can stop
  * one. A test is given up when it has had a whole slice to itself, so a busy machine does not lose innocent ones.
@@ -22,11 +28,10 @@ export function runGuarded(tests: readonly (() => boolean)[]): Trial[] {
 			}
 		}
 	};
-	Object.assign(globalThis, {[hook]: work});
 	for (let slow = 0; trials.length < tests.length;) {
 		const start = trials.length;
 		try {
-			if (slow < mostSlow) script.runInThisContext({timeout: sliceMs});
+			if (slow < mostSlow) runWithTimeout(work, sliceMs);
 		} catch {
 			// The time ran out.
 		}

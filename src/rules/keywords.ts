@@ -1,3 +1,5 @@
+import {normalize} from '../core/text.ts';
+
 // Built on first use, since merely parsing it loads Unicode's tables.
 let wordCharacter: RegExp | undefined;
 // These scripts put no space between words, or attach particles to them.
@@ -11,7 +13,7 @@ function isWordPart(character: string): boolean {
 
 export function fold(text: string): string {
 	if (/^[!-~]+(?: [!-~]+)*$/.test(text)) return text.toLowerCase();
-	return text.normalize('NFKC').toLowerCase().replaceAll('’', "'").replaceAll(/\s+/g, ' ').trim();
+	return normalize(text, 'NFKC').toLowerCase().replaceAll('’', "'").replaceAll(/\s+/g, ' ').trim();
 }
 
 // Plurals and verb forms, and nothing that makes another word: "hack" gives "hacked" but not "hacker".

@@ -2,6 +2,10 @@
 // first boiled down to "!" if it needs a plain word that the text lacks; in doubt it stays, and is tried. All are
 // rewritten as the lines of one string, since a hook ends before V8 has made a loop over them fast.
 
+// The rewriting is quadratic in a pattern's length and nesting. Beyond these limits, the pattern is simply tried.
+const longestPattern = 500;
+const deepestGroup = 10;
+
 /** Turns each word of the lines into "." if the text has it, and into "!" if not. */
 function markWords(lines: string, text: string): string {
 	const present = [...new Set(lines.match(/[a-z\d]+/g))].filter((word) => text.includes(word));
@@ -15,14 +19,16 @@ const groupThatMayMatch = /\((?:[^()|\n]*\|)*[^()|!\n]*(?:\|[^()\n]*)?\)|\([^()\
 /** The regular expressions that could match a text, ignoring case. */
 export function likelyRegexes(patterns: readonly string[], text: string): string[] {
 	const plain = patterns
-		.map((pattern) => (/\\[\dckpux]|\\$|\(\?[^:]|[^ -~]/i.test(pattern) ? '' : `(${pattern})`))
+		.map((pattern) =>
+			pattern.length > longestPattern || /\\[\dckpux]|\\$|\(\?[^:]|[^ -~]/i.test(pattern) ? '' : `(${pattern})`,
+		)
 		.join('\n')
 		.toLowerCase()
 		.replace(/\\.|\[(?:\\.|[^\\\]\n])*\]|!/g, '.')
 		.replace(/\{[\d,]+\}/g, '?')
 		.replace(/[a-z\d][?*]/g, '.');
 	let lines = markWords(plain, text.toLowerCase());
-	for (let before = ''; lines !== before;) {
+	for (let before = '', depth = 0; lines !== before && depth < deepestGroup; depth++) {
 		before = lines;
 		lines = lines.replace(groupThatFails, '!').replace(groupThatMayMatch, '.');
 	}
@@ -33,7 +39,7 @@ export function likelyRegexes(patterns: readonly string[], text: string): string
 /** The globs that could match one of the paths, ignoring case. */
 export function likelyGlobs(globs: readonly string[], paths: readonly string[]): string[] {
 	const plain = globs
-		.map((glob) => (/[!"(|\\]|[^ -~]/.test(glob) ? '' : glob))
+		.map((glob) => (glob.length > longestPattern || /[!"(|\\]|[^ -~]/.test(glob) ? '' : glob))
 		.join('\n')
 		.toLowerCase()
 		.replace(/[[{](?:.*[\]}])?/g, '*');

@@ -13,7 +13,7 @@ export function tidyPath(path: string, root: string): string {
 
 function trimWord(word: string): string {
 	const bare = word.replace(/^[(<[{]*@?/, (lead) => (/^[([][^)\]]+[)\]]+\//.test(word) ? lead : ''));
-	return bare.replace(/[.,;:!?)\]}>]+$/, '').replace(/(?::\d+)+$|#L\d.*$/, '');
+	return bare.replace(/(?<![.,;:!?)\]}>])[.,;:!?)\]}>]+$/, '').replace(/(?::\d+)+$|#L\d.*$/, '');
 }
 
 function isPath(word: string): boolean {
@@ -28,7 +28,7 @@ export function pathsIn(prompt: string, root: string): string[] {
 	const text = root.length > 1 ? prompt.replaceAll(`${root}/`, './') : prompt;
 	const quoted = [...text.matchAll(/["`]([^"`\n]{3,300})["`]/g)]
 		.map((match) => match[1] ?? '')
-		.filter((inner) => /^\S+\/.* .*\.\w+$/.test(inner));
+		.filter((inner) => /^\S[^\s/]*\/[^ ]* .*\.\w+$/.test(inner));
 	const words = text.split(/[\s"'`,、。，「」（）]+/).filter((word) => word.length <= longestPath);
 	// In Japanese or Chinese a path may touch the words around it.
 	const parts = words.flatMap((word) => (/[\u3040-\u9FFF]/.test(word) ? word.split(/[\u3040-\u9FFF]+/) : [word]));

@@ -1,3 +1,6 @@
+import {normalize} from '../core/text.ts';
+import {checkComplexity} from './complexity.ts';
+
 export const defaultWeights = {
 	keyword: 2,
 	keywordPattern: 3,
@@ -44,10 +47,10 @@ export const regexLists = ['keywordPatterns', 'intentPatterns', 'contentPatterns
 
 /** Text pasted from a page or typed on a Mac may hold no-break spaces and split accents, which nobody can see. */
 export function plain(text: string): string {
-	return /[^ -~]/.test(text) ? text.normalize('NFC').replaceAll(/[\u00A0\u202F]/g, ' ') : text;
+	return /[^ -~]/.test(text) ? normalize(text, 'NFC').replaceAll(/[\u00A0\u202F]/g, ' ') : text;
 }
 
 /** Every pattern ignores case, so the Python-style flag that says so is dropped rather than refused. */
 export function compile(pattern: string): RegExp {
-	return new RegExp(plain(pattern).replace(/^\(\?i\)/, ''), 'i');
+	return new RegExp(plain(checkComplexity(pattern)).replace(/^\(\?i\)/, ''), 'i');
 }

@@ -34,7 +34,7 @@ export type Question = {
 	readonly matchesGlob: (path: string, glob: string) => boolean;
 };
 
-type File = {readonly path: string; readonly label: string; readonly owners: RuleSet['directories']};
+type File = {readonly path: string; readonly label: string; readonly owners: ReadonlyMap<string, string>};
 
 type Hits = {
 	readonly isWord: (keyword: string) => boolean;
@@ -44,10 +44,12 @@ type Hits = {
 	readonly skipped: readonly string[];
 };
 
-// The hook ends before V8 has optimised anything, and there concat is several times as fast as flatMap.
+// The hook ends before V8 has optimised anything, and there forEach is several times as fast as flatMap.
 function distinctIn(rules: readonly Rule[], lists: readonly ListName[]): string[] {
-	const none: string[] = [];
-	return [...new Set(none.concat(...lists.map((list) => none.concat(...rules.map((rule) => rule[list])))))];
+	const distinct = new Set<string>();
+	const add = (text: string): unknown => distinct.add(text);
+	lists.forEach((list) => rules.forEach((rule) => rule[list].forEach(add)));
+	return [...distinct];
 }
 
 function tryPatterns({rules}: RuleSet, {prompt, matchesGlob}: Question, paths: readonly string[]): Hits {
@@ -73,11 +75,13 @@ function tryPatterns({rules}: RuleSet, {prompt, matchesGlob}: Question, paths: r
 	return {isWord: (keyword) => hasKeyword(folded, keyword), regex: (pattern) => hits.has(pattern), globs, skipped};
 }
 
-// The deepest mapped folder owns a path.
-function ownersOf({directories}: RuleSet, path: string): RuleSet['directories'] {
+// The deepest mapped folder owns a path. Returns that folder by skill.
+function ownersOf({directories}: RuleSet, path: string): File['owners'] {
 	const inside = `${path.toLowerCase()}/`;
 	const around = directories.filter(({folder}) => inside.startsWith(`${folder.toLowerCase()}/`));
-	return around.filter(({folder}) => around.every((other) => other.folder.length <= folder.length));
+	const deepest = around.reduce((most, {folder}) => Math.max(most, folder.length), 0);
+	const owners = around.filter(({folder}) => folder.length === deepest);
+	return new Map(owners.reverse().map(({skill, folder}) => [skill, folder]));
 }
 
 function partsOf(rule: Rule, weights: Weights, {isWord, regex, globs}: Hits, files: readonly File[]): Part[] {
@@ -95,8 +99,9 @@ function partsOf(rule: Rule, weights: Weights, {isWord, regex, globs}: Hits, fil
 		const fits = (glob: string): boolean => globs.get(glob)?.includes(path) ?? false;
 		if (rule.pathExclusions.some(fits)) continue;
 		add(weights.pathPattern, `${label} ${path} matches`, rule.pathPatterns.find(fits));
-		const owner = owners.find(({skill}) => skill === rule.skill);
-		if (owner) byFolder ??= {reason: `${label} ${path} is in ${owner.folder}/`, points: weights.directoryMatch};
+		const folder = owners.get(rule.skill);
+		if (folder !== undefined)
+			byFolder ??= {reason: `${label} ${path} is in ${folder}/`, points: weights.directoryMatch};
 	}
 	if (byFolder) parts.push(byFolder);
 	add(weights.contentPattern, 'content', rule.contentPatterns.find(regex));
@@ -124,7 +129,7 @@ export function evaluate(set: RuleSet, question: Question): Evaluation {
 
 	const matches: Scored[] = [];
 	const dropped: Scored[] = [];
-	const relatives: string[] = [];
+	const relatives = new Set<string>();
 	for (const {rule, parts, score} of ranked) {
 		const [skill, exclusion] = [question.callable(rule.skill), exclusionOf(rule)];
 		const why = [
@@ -134,13 +139,13 @@ export function evaluate(set: RuleSet, question: Question): Evaluation {
 			matches.length >= set.cap && `past the cap of ${set.cap}`,
 		].find((reason) => reason !== false);
 		(why ? dropped : matches).push({skill: skill ?? rule.skill, score, priority: rule.priority, parts, dropped: why});
-		if (!why) relatives.push(...rule.relatedSkills);
+		if (!why) for (const name of rule.relatedSkills) relatives.add(name);
 	}
-	const welcome = relatives.filter(
-		(name) => !set.rules.some((rule) => rule.skill === name && exclusionOf(rule) !== undefined),
-	);
+	const excluded = new Set(set.rules.filter((rule) => exclusionOf(rule) !== undefined).map(({skill}) => skill));
+	const welcome = [...relatives].filter((name) => !excluded.has(name));
+	const matched = new Set(matches.map(({skill}) => skill));
 	const related = [...new Set(welcome.flatMap((name) => question.callable(name) ?? []))].filter(
-		(name) => !matches.some(({skill}) => skill === name),
+		(name) => !matched.has(name),
 	);
 	return {matches, dropped, related, paths, skipped: hits.skipped};
 }

@@ -20,7 +20,7 @@ export function inSkill(written: string, files: readonly string[]): string | und
 export function citedFiles(answer: string): string[] {
 	return unique(
 		answer
-			.replaceAll(/\w+:\/\/\S+/g, ' ')
+			.replaceAll(/\b\w+:\/\/\S+/g, ' ')
 			.match(/(?<![\p{L}\p{N}_./-])[\p{L}\p{N}_./-]*[\p{L}\p{N}_]\.(?:md|txt)\b/gu) ?? [],
 	);
 }
@@ -42,7 +42,7 @@ export function citedTimes(answer: string): number[] {
 /** From the brackets that end an expectation: "(Title ~113s)", or a range. */
 export function expectedSpan(expectation: string): readonly [from: number, to: number] | undefined {
 	const [, from, to] =
-		/(\d+)s?(?: ?[-–] ?~?(\d+))?s[)\]]\.?$/.exec(
+		/(?<!\d)(\d+)s?(?: ?[-–] ?~?(\d+))?s[)\]]\.?$/.exec(
 			/[([][^([]*$/.exec(expectation)?.[0].match(/[~\s(=[]\d.*/)?.[0] ?? '',
 		) ?? [];
 	return from === undefined || !/~|t=|[-–] ?\d+s/.test(expectation.slice(-30))

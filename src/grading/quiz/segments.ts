@@ -1,7 +1,9 @@
 import {extname} from 'node:path';
+import type {HtmlToTextOptions} from 'html-to-text';
 import * as z from 'zod';
 import {decodeText} from '../../core/decode.ts';
 import {messageOf, UserError} from '../../core/problem.ts';
+import {runWithTimeout} from '../../rules/guard.ts';
 
 /** A chapter, page or stretch of a source. A timed one has `[t=Ns]` markers in its text. */
 export type Segment = {readonly title: string; readonly text: string};
@@ -21,10 +23,11 @@ function splitAt(text: string, heading: RegExp, toSegment: (title: string, body:
 }
 
 function fromText(text: string): Segment[] {
-	const extracted = /^={3,} *(.*?[^=\s]) *={3,} *$/m;
+	const extracted = /^={3,}(?!=) *(?! )(.*[^=\s]) *={3,} *$/m;
 	if (!extracted.test(text)) return splitAt(text, /^#{1,3} +(.+)$/m, (title, body) => ({title, text: body}));
 	return splitAt(text, extracted, (heading, body) => {
-		const [, title = heading, start] = /^(.*?)[\s[(@]+(?:(?:t|start(?:_s)?)[=: ]+)?(\d+)s[\])]?$/.exec(heading) ?? [];
+		const [, title = heading, start] =
+			/^(.*?)(?<![\s[(@])[\s[(@]+(?:(?:t|start(?:_s)?)[=: ]+)?(\d+)s[\])]?$/.exec(heading) ?? [];
 		return {title, text: start === undefined ? body : `[t=${start}s]${body}`};
 	});
 }
@@ -50,7 +53,7 @@ async function fromHtml(html: string): Promise<Segment[]> {
 	const {convert} = await import('html-to-text');
 	const headings = ['h1', 'h2', 'h3'].map((selector) => ({selector, format: 'blockTitle'}));
 	const skipped = ['img', 'nav', 'footer'].map((selector) => ({selector, format: 'skip'}));
-	const text = convert(html, {
+	const options: HtmlToTextOptions = {
 		wordwrap: false,
 		selectors: [
 			...headings,
@@ -66,8 +69,10 @@ async function fromHtml(html: string): Promise<Segment[]> {
 				builder.closeBlock({trailingLineBreaks: 2});
 			},
 		},
-	});
-	return fromText(text);
+	};
+	// The converter fills a grid of columns by rows for each cell, and its parser is quadratic in unclosed tags.
+	const bounded = html.replaceAll(/\b((?:col|row)span\s*=\s*["']?)[1-9]\d{2,}/gi, (_all, name: string) => `${name}100`);
+	return fromText(runWithTimeout(() => convert(bounded, options), 5000 + Math.ceil(html.length / 200)));
 }
 
 async function fromPdf(bytes: Buffer): Promise<Segment[]> {

@@ -145,7 +145,10 @@ function parseCases(content: Buffer, file: string, origin: Origin): Parsed<reado
 	};
 	try {
 		return {value: readLists(content, file, origin, report), problems};
-	} catch (error) {
+	} catch (cause) {
+		// A regular expression overflows its stack on a value with millions of escapes.
+		const error =
+			cause instanceof RangeError ? new Unreadable(1, 'has a value that is too long to read. Shorten it.') : cause;
 		if (!(error instanceof Unreadable)) throw error;
 		const isOurs = origin !== 'found' || looksLikeCases.test(decodeText(content));
 		report(isOurs ? 'error' : 'note', error.line, isOurs ? error.message : `skipped: it ${error.message}`);

@@ -1,5 +1,6 @@
 import {CsvError, parse} from 'csv-parse/sync';
 import * as z from 'zod';
+import {clip} from '../../core/text.ts';
 import {limits, tooManyCases} from './limits.ts';
 import {meaningOf, squash} from './spellings.ts';
 import {lineFinder, Unreadable, type Tree} from './tree.ts';
@@ -7,6 +8,8 @@ import {lineFinder, Unreadable, type Tree} from './tree.ts';
 export type Header = {readonly line: number; readonly delimiter: string};
 
 const headerSearch = 40;
+// A column's name is read again for each row.
+const longestName = 200;
 const openQuote = 'has a double quote that is never closed. Close it, and write a quote inside a cell twice ("").';
 const recordsSchema = z.array(z.object({record: z.array(z.string()), info: z.object({lines: z.number()})}));
 
@@ -55,6 +58,7 @@ function readRecords(text: string, header: Header): {cells: string[]; line: numb
 			relax_quotes: true,
 			ltrim: delimiter !== '\t',
 			info: true,
+			skip_empty_lines: true,
 			skip_records_with_empty_values: true,
 			to: limits.cases * 2,
 		};
@@ -71,7 +75,7 @@ function readRecords(text: string, header: Header): {cells: string[]; line: numb
 /** CSV or TSV as a list of maps, one a row. */
 export function parseTableCases(text: string, header: Header): Tree {
 	const [first, ...rows] = readRecords(text, header);
-	const names = first?.cells.map((name) => name.trim()) ?? [];
+	const names = first?.cells.map((name) => clip(name.trim(), longestName)) ?? [];
 	if (rows.length + 1 >= limits.cases * 2) throw new Unreadable(1, tooManyCases);
 	const columns = [...names.entries()].filter(([, name]) => name !== '');
 	if (columns.length * rows.length > limits.values)

@@ -1,6 +1,7 @@
 import {distance} from 'fastest-levenshtein';
 import {unique} from '../../core/lists.ts';
 import {nearest, type Problem} from '../../core/problem.ts';
+import {clip} from '../../core/text.ts';
 import {limits} from './limits.ts';
 import {fieldsOf, spellingsOf, squash, truthOf, type Fields, type Key} from './spellings.ts';
 import {itemsOf, textOf, toPlain, Unreadable, type Tree} from './tree.ts';
@@ -57,7 +58,7 @@ function promptOf(tree: Tree | undefined, line: number, {report}: Around): strin
 	report(
 		'warning',
 		tree?.line ?? line,
-		`YAML takes "${comment.trim()}" for a comment, so it is no part of the prompt. Put the prompt in double quotes, with or without it.`,
+		`YAML takes "${clip(comment.trim(), 200)}" for a comment, so it is no part of the prompt. Put the prompt in double quotes, with or without it.`,
 	);
 	return checkPrompt(textOf(tree), line);
 }

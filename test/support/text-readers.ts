@@ -1,0 +1,104 @@
+import {splitClauses} from '../../src/authoring/ablate.ts';
+import {bareCase} from '../../src/core/case.ts';
+import {didYouMean} from '../../src/core/problem.ts';
+import {indexTexts} from '../../src/core/relevance.ts';
+import {emptySnapshot, type Skill} from '../../src/core/snapshot.ts';
+import {validateSkill} from '../../src/diagnose/validate-skill.ts';
+import {readVote} from '../../src/grading/judge.ts';
+import {citedFiles, citedTimes, expectedSpan} from '../../src/grading/quiz/citations.ts';
+import {standsIn} from '../../src/grading/quotation.ts';
+import {toolsOf} from '../../src/grading/task-of.ts';
+import {caseParsers} from '../../src/project/cases/case-file.ts';
+import {Collection} from '../../src/project/collection.ts';
+import {Disk} from '../../src/project/disk.ts';
+import {stageWiring} from '../../src/project/hook-scripts.ts';
+import {parseClaudeJson} from '../../src/project/json-file.ts';
+import {resolveCases} from '../../src/project/resolve-cases.ts';
+import {rulesOf} from '../../src/project/rules-file.ts';
+import {parseSkillFile} from '../../src/project/skill-file.ts';
+import {paragraph} from '../../src/report/line.ts';
+import {escapeLogCommands} from '../../src/report/log-commands.ts';
+import {inline} from '../../src/report/markdown-text.ts';
+import {table} from '../../src/report/table.ts';
+import {changeLines} from '../../src/report/variant-diff.ts';
+
+const root = '/no/such/project';
+const pdf: Skill = {
+	name: 'pdf',
+	aliases: [],
+	kind: 'skill',
+	file: 'pdf/SKILL.md',
+	staged: 'pdf/SKILL.md',
+	description: '',
+	surface: '',
+};
+
+function snapshotFile(path: string, text: string) {
+	return {path, origin: path, hash: '', role: 'hook', executable: false, content: Buffer.from(text)} as const;
+}
+
+function readSkill(text: string) {
+	return parseSkillFile(Buffer.from(text), 'SKILL.md');
+}
+
+function readCases(text: string, file: string) {
+	return resolveCases([{file, cases: caseParsers.placed(Buffer.from(text), file).value}], [pdf]);
+}
+
+function scoreRules(text: string, prompt: string) {
+	const files = [snapshotFile('project/.claude/skill-rules.json', text)];
+	return rulesOf({...emptySnapshot, id: '', files, skills: [pdf]}, root)?.score(prompt);
+}
+
+function rulesWith(text: string): string {
+	const triggers = {keywords: [text], intentPatterns: [text], pathPatterns: [text], directoryMappings: [text]};
+	return JSON.stringify({skills: {pdf: {triggers}}});
+}
+
+function stageCommand(command: string) {
+	const hooks = [{event: 'UserPromptSubmit', handler: {type: 'command', command}} as const];
+	return stageWiring(new Collection(new Disk(root)), {file: 'settings.json', hooks, miswired: [], written: {}}, []);
+}
+
+/** Each place where text from a user or a model comes in, as a function of that text. */
+export const textReaders = {
+	'a skill file': readSkill,
+	frontmatter: (text) => readSkill(`---\n${text}\n---\n`),
+	'a description': (text) => readSkill(`---\ndescription: ${text}\n---\n`),
+	'a skill body': (text) => validateSkill(pdf, [snapshotFile(pdf.staged, text)], root),
+	'a case file': (text) => readCases(text, 'a.yaml'),
+	'a YAML prompt': (text) => readCases(`- expect: pdf\n  prompt: ${text}\n`, 'a.yaml'),
+	'a JSON case file': (text) => readCases(`[{"expect": "pdf", "prompt": ${text}}]`, 'a.json'),
+	'a CSV case file': (text) => readCases(`prompt,expect\n${text},pdf\n`, 'a.csv'),
+	'a list of tools': (text) =>
+		toolsOf({
+			...bareCase('a', 'A'),
+			grading: {graders: [], expectations: [], files: [], settings: {allowed_tools: text, disallowed_tools: text}},
+		}),
+	settings: (text) => parseClaudeJson(Buffer.from(text), 'settings.json'),
+	'a hook command': stageCommand,
+	'a rules file': (text) => scoreRules(text, 'Fix a.ts'),
+	'a rule': (text) => scoreRules(rulesWith(text), 'Fix a.ts'),
+	'a prompt for the rules': (text) => scoreRules(rulesWith('a'), text),
+	'a name': (text) => didYouMean(text, [`${text}x`, 'pdf']),
+	'a search': (text) => indexTexts([text])(text),
+	'a description to ablate': splitClauses,
+	'a reply': (text) => [readVote(`"pass": true, ${text}`), citedFiles(text), citedTimes(text), standsIn(text, text)],
+	'an expectation': (text) => expectedSpan(`(~${text}`),
+	'terminal output': (text) => [paragraph(text, 80, '  '), table([{title: 'A'}, {title: 'B'}], [[[text], [text]]], 80)],
+	'a word diff': (text) =>
+		changeLines(
+			{
+				kind: 'words',
+				title: '',
+				parts: [
+					{text, mark: '+'},
+					{text, mark: ''},
+				],
+			},
+			80,
+			30,
+		),
+	Markdown: inline,
+	'a log line': escapeLogCommands,
+} satisfies Record<string, (text: string) => unknown>;
