@@ -1,11 +1,11 @@
 import {join, posix} from 'node:path';
-import {globSync} from 'tinyglobby';
 import {unique} from '../core/lists.ts';
 import {sealSnapshot, workFolder, type Manifest, type Skill, type Snapshot} from '../core/snapshot.ts';
 import type {Wiring} from '../core/wiring.ts';
 import {listingKeys, mergeSettings, pickKeys, type SettingsFile} from './claude-settings.ts';
 import {Collection} from './collection.ts';
 import type {Disk} from './disk.ts';
+import {globHookFiles} from './hook-file-glob.ts';
 import {stageWiring} from './hook-scripts.ts';
 import {asObject} from './json-file.ts';
 import type {Layout} from './layout.ts';
@@ -46,8 +46,7 @@ function addHookFiles(files: Collection, patterns: readonly string[]): string[] 
 		const whole = isInside(direct, disk.root)
 			? files.addTree(direct, posix.join(workFolder, disk.name(direct)), 'hook')
 			: [];
-		const matches =
-			whole.length > 0 ? [] : globSync(pattern, {cwd: disk.root, dot: true, ignore: ['**/.git', '.skillwatch']});
+		const matches = whole.length > 0 ? [] : globHookFiles(disk.root, pattern);
 		const inside = matches.filter((path) => isInside(join(disk.root, path), disk.root)).sort();
 		if (whole.length + inside.length === 0) {
 			disk.report(

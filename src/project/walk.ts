@@ -1,6 +1,7 @@
 import {basename, dirname, join, relative, sep} from 'node:path';
-import ignore, {type Ignore} from 'ignore';
+import type {Ignore} from 'ignore';
 import {statOf, type Disk} from './disk.ts';
+import {parseGitignore} from './gitignore.ts';
 import {isInside, realPath} from './places.ts';
 
 export type Found = {readonly path: string; readonly linked: boolean};
@@ -20,7 +21,7 @@ type Rules = readonly {readonly folder: string; readonly rules: Ignore}[];
 
 function addRules(disk: Disk, folder: string, outer: Rules): Rules {
 	const text = statOf(join(folder, '.gitignore')) && disk.load(join(folder, '.gitignore'))?.content.toString();
-	return text ? [...outer, {folder, rules: ignore().add(text)}] : outer;
+	return text ? [...outer, {folder, rules: parseGitignore(text)}] : outer;
 }
 
 function inheritedRules(disk: Disk, folder: string): Rules {

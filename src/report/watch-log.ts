@@ -10,7 +10,7 @@ import {armHeading, spending} from './heading.ts';
 import {measurementJson} from './json.ts';
 import {sections, type Line} from './line.ts';
 import {resultsOf} from './measurement.ts';
-import {plainText, print, say, widthFor} from './print.ts';
+import {plainText, print, printJson, say, widthFor} from './print.ts';
 import {errorLines, ratesTable} from './rates.ts';
 
 function settledLines(bench: Bench, width: number): Line[] {
@@ -51,7 +51,7 @@ export function logBench(bench: Bench): void {
 			const complete = arms.every(({results}) =>
 				results.every(({item, measured}) => item.skip !== undefined || measured > 0),
 			);
-			process.stdout.write(`${JSON.stringify(measurementJson({rig, arms, complete}))}\n`);
+			printJson(measurementJson({rig, arms, complete}), 0);
 			return;
 		}
 		const lines = settledLines(bench, widthFor(process.stdout));

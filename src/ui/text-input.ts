@@ -22,7 +22,7 @@ export function edit(typing: Typing, input: string, key: Partial<Key>): Typing {
 	const {before, after} = typing;
 	const control = key.ctrl ? input : '';
 	const byWord = key.ctrl === true || key.meta === true;
-	const [wordBehind, wordAhead] = [/\S*\s*$/.exec(before)?.[0] ?? '', /^\s*\S*/.exec(after)?.[0] ?? ''];
+	const [wordBehind, wordAhead] = [/(?:^|(?<!\S)\S+)\s*$/.exec(before)?.[0] ?? '', /^\s*\S*/.exec(after)?.[0] ?? ''];
 	const without = (behind: string): string => before.slice(0, before.length - behind.length);
 	const left = (over: string): Typing => ({before: without(over), after: over + after});
 	const right = (over: string): Typing => ({before: before + over, after: after.slice(over.length)});
