@@ -80,7 +80,7 @@ export function readEnvironment(access: Access, passEnv: readonly string[]): Env
 function secretsIn(name: string, value: string): string[] {
 	if (name.endsWith('_HEADERS')) return value.split('\n').flatMap((header) => header.split(/[:\s]+/).slice(1));
 	if (/KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH/i.test(name)) return [value];
-	return /\/\/[^/@]*:([^/@]+)@/.exec(value)?.slice(1) ?? [];
+	return /\/\/[^/@:]*:([^/@]+)@/.exec(value)?.slice(1) ?? [];
 }
 
 /**

@@ -53,9 +53,8 @@ export function openProject(flags: Flags, hooks?: readonly string[]): Opened {
 
 /** A skill whose file is broken is measured as Claude Code reads it, so that is a warning here and no reason to stop. */
 export function requireSkills({project}: Opened): void {
-	const faults = project.problems.filter(
-		(problem) => problem.severity !== 'note' && !project.caseProblems.includes(problem),
-	);
+	const ofCases = new Set(project.caseProblems);
+	const faults = project.problems.filter((problem) => problem.severity !== 'note' && !ofCases.has(problem));
 	for (const problem of faults.slice(0, 10)) say(describeProblem(problem), 'warn');
 	if (faults.length > 10) say(`and ${faults.length - 10} more; "skillwatch check" lists them all`, 'warn');
 	if (project.snapshot.skills.length === 0) throw new UserError(noSkillsMessage(project.options));

@@ -25,6 +25,7 @@ export function sightOf(skill: Skill, listing: Listing): Sight {
 /** What is wrong, and the cure. Undefined when the model gets the text as written. */
 export function explainSight({skill, status, shown}: Sight): string | undefined {
 	const lost = writtenText(skill).slice(unescapeShown(shown ?? '').length - 1);
+	const size = skill.description.length > 100_000 ? 'Its description is very long: shorten it. ' : '';
 	const clash = skill.aliases.map((alias) => `If a built-in skill is called "${alias}", change its "name". `).join('');
 	return {
 		full: undefined,
@@ -34,7 +35,7 @@ export function explainSight({skill, status, shown}: Sight): string | undefined 
 		'name-only':
 			'only the name is listed: the listing is over its budget, or skillOverrides says so. Shorten descriptions, remove skills, or raise skillListingBudgetFraction.',
 		hidden: `it is not listed to the model, because ${skill.hidden}.`,
-		missing: `Claude Code does not list it to the model. ${clash}Check the names of its folder and file, and the plugin manifest.`,
+		missing: `Claude Code does not list it to the model. ${size}${clash}Check the names of its folder and file, and the plugin manifest.`,
 	}[status];
 }
 

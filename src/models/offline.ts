@@ -63,7 +63,7 @@ function namesSkill(text: string, name: string): boolean {
 	// A name such as "run" or "init" is also an everyday word, so it counts only where it is set off as a name.
 	const pattern = /[-:_]/.test(name)
 		? String.raw`(?<![\w:-])${word}(?![\w-]|:\w)`
-		: String.raw`["'\x60(]${word}["'\x60)]|^\W*(?:\d+\.\s*)?${word}(?:$|\s*[:(])|\b[Ss]kills?: (?:[\w:-]+, )*${word}(?![\w-])|(?<![\w-])${word} skill\b`;
+		: String.raw`["'\x60(]${word}["'\x60)]|^[^\w\n]{0,40}(?:\d+\.\s*)?${word}(?:$|\s*[:(])|\b[Ss]kills?: (?:[\w:-]+, )*${word}(?![\w-])|(?<![\w-])${word} skill\b`;
 	return new RegExp(pattern, 'm').test(text);
 }
 
@@ -71,7 +71,7 @@ function namesSkill(text: string, name: string): boolean {
 export function suggestedSkills(listing: Listing, hookTexts: readonly string[]): string[] {
 	const text = hookTexts
 		.join('\n\n')
-		.replaceAll(/^\W*(?:available|installed|related|all) skills\b.*(?:\n\s*(?:[-*•]|\d+\.).*)*/gim, '');
+		.replaceAll(/^[^\w\n]{0,40}(?:available|installed|related|all) skills\b.*(?:\n\s{0,200}(?:[-*•]|\d+\.).*)*/gim, '');
 	return listing.map(({name}) => name).filter((name) => namesSkill(text, name));
 }
 

@@ -1,4 +1,4 @@
-import {join} from 'node:path';
+import {basename, join} from 'node:path';
 import {hashBytes, hashOf} from '../core/hash.ts';
 import {unique} from '../core/lists.ts';
 import {didYouMean, UserError} from '../core/problem.ts';
@@ -68,8 +68,20 @@ function generated(path: string, value: unknown): StagedFile {
 	return {path, hash: hashBytes(content), executable: false, read: () => content};
 }
 
+// A preset's script is rebuilt with every release. Change its value here only when the text that it prints changes.
+const scriptVersions: Readonly<Record<string, string>> = {
+	'rules.cjs': 'f28ec832f59a87e9e840e13d',
+	'llm-eval.cjs': '04289c432e7d66597ac93f9d',
+};
+
+/** What stands for a shipped script in fingerprints, so that an upgrade keeps its stored shots. */
+function scriptVersion(hash: string): string | undefined {
+	const shipped = presetHooks().files.find((file) => file.hash === hash);
+	return shipped && scriptVersions[basename(shipped.path)];
+}
+
 function keyOf(files: readonly Pick<StagedFile, 'path' | 'hash' | 'executable'>[]): string {
-	return hashOf(files.map(({path, hash, executable}) => [path, hash, executable]));
+	return hashOf(files.map(({path, hash, executable}) => [path, scriptVersion(hash) ?? hash, executable]));
 }
 
 /** Lays out one arm. A chosen hook replaces the project's and its plugins' prompt-side hooks, unless it is `project+…`. */

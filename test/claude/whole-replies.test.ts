@@ -194,3 +194,11 @@ test('a server that rejects every prompt stops the batch with one message', asyn
 	expect(stderr.match(/^Stopped.*/gm)).toEqual([expect.stringContaining('does not like this')]);
 	expect(new Set(model.requests.map(({prompt}) => prompt)).size).toBe(5);
 });
+
+test('an API error cannot start a line with a command to the CI runner', async () => {
+	const model = await startModel(() => ({error: 'commands'}));
+	const {stdout, stderr} = await runCli(makeScratch(pdfProject), model, ['run', '--shots', '1']);
+
+	expect(stdout).toContain('::error::');
+	expect(stdout + stderr).not.toMatch(/^\s*::/m);
+});

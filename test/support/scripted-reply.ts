@@ -48,6 +48,7 @@ const errors = {
 	'low-credit': [400, 'invalid_request_error', 'Your credit balance is too low to access the Anthropic API.'],
 	effort: [400, 'invalid_request_error', 'This model does not support the effort parameter.'],
 	400: [400, 'invalid_request_error', 'The gateway does not like this.'],
+	commands: [400, 'invalid_request_error', '::error::boom '.repeat(25)],
 	404: [404, 'not_found_error', 'model: not found'],
 	429: [429, 'rate_limit_error', 'Too many requests'],
 	500: [500, 'api_error', 'Internal server error'],

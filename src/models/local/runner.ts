@@ -13,7 +13,7 @@ export class LocalRunner implements Runner {
 		private readonly limits: Limits,
 	) {
 		const {origin, pathname} = new URL(endpoint);
-		this.endpoint = origin + (pathname.replace(/\/+$/, '') || '/v1');
+		this.endpoint = origin + (pathname.replace(/(?<!\/)\/+$/, '') || '/v1');
 	}
 
 	identity(): string {
