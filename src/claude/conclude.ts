@@ -12,6 +12,7 @@ export type Exchange = {
 	readonly records: readonly StreamRecord[];
 	readonly steps: readonly Step[];
 	readonly model: string | undefined;
+	readonly laterModel?: string;
 	/** The id of the first reply, if that was whole. */
 	readonly replyId?: string;
 	readonly result: Result | undefined;
@@ -124,6 +125,7 @@ export function conclude(exchange: Exchange, staging: Pick<Staging, 'hooks' | 'm
 			steps: [...steps],
 			hooks: runs,
 			model,
+			laterModel: exchange.laterModel,
 			latencyMs,
 			costUsd,
 		},

@@ -151,6 +151,7 @@ class Exchanger {
 			records: this.records,
 			steps: reader.steps,
 			model: reader.model,
+			laterModel: reader.laterModel,
 			replyId: check.firstId,
 			result,
 			ended,

@@ -10,6 +10,8 @@ export class StepReader {
 	steps: readonly Step[] = [];
 	/** The id that the API first answered with. A skill that loads may switch to another model. */
 	model: string | undefined;
+	/** The last id, where that is another. */
+	laterModel: string | undefined;
 	private readonly places = new Map<string, number>();
 	private streaming = false;
 
@@ -24,6 +26,7 @@ export class StepReader {
 			if (delta?.text) this.addText(delta.text, atMs, false);
 		} else if (record.type === 'assistant' && record.message.model !== '<synthetic>') {
 			this.model ??= record.message.model;
+			this.laterModel = record.message.model === this.model ? undefined : record.message.model;
 			for (const block of record.message.content) {
 				if (block.type === 'text' && block.text) this.addText(block.text, atMs, true);
 				if (block.type === 'tool_use') this.addCall(block.id ?? '', block.name ?? '', block.input, atMs);

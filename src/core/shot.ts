@@ -47,6 +47,8 @@ export const traceSchema = z.object({
 	hooks: z.array(hookRunSchema),
 	/** The id that the API answered with. */
 	model: z.string().optional(),
+	/** The id of the last reply, where that is another. */
+	laterModel: z.string().optional(),
 	transcript: transcriptSchema.optional(),
 	latencyMs: z.number(),
 	costUsd: z.number(),

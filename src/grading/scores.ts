@@ -158,7 +158,9 @@ export function scoreEvaluation(evaluation: Evaluation): Scores {
 		.map(({item, arms}) => ({
 			item,
 			models: unique(
-				arms.flatMap(({runs}) => runs.flatMap(({shot, score}) => (score === null ? [] : (shot.model ?? [])))),
+				arms.flatMap(({runs}) =>
+					runs.flatMap(({shot, score}) => (score === null ? [] : (shot.laterModel ?? shot.model ?? []))),
+				),
 			),
 		}))
 		.find(({models}) => models.length > 1);

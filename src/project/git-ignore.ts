@@ -1,9 +1,10 @@
 import {homedir} from 'node:os';
 import {dirname, join} from 'node:path';
 import {execaSync} from 'execa';
-import ignore, {type Ignore} from 'ignore';
+import type {Ignore} from 'ignore';
 import {groupBy, unique} from '../core/lists.ts';
 import {isFolder} from './disk.ts';
+import {parseGitignore} from './gitignore.ts';
 import {lstatOf, makeResolver} from './links.ts';
 import {pathFrom} from './places.ts';
 import {readIfThere} from './write-file.ts';
@@ -49,7 +50,7 @@ function matchIgnoreFiles(top: string, paths: readonly string[]): string[] {
 	];
 	const rulesOf = memoize((folder): {folder: string; rules: Ignore}[] => {
 		const text = [...(folder === top ? excludes : []), join(folder, '.gitignore')].map(readRules).join('\n');
-		const own = text.trim() === '' ? [] : [{folder, rules: ignore({allowRelativePaths: true}).add(text)}];
+		const own = text.trim() === '' ? [] : [{folder, rules: parseGitignore(text)}];
 		return [...own, ...(folder === top ? [] : rulesOf(dirname(folder)))];
 	});
 	const isIgnored = (path: string, slash: string): boolean =>

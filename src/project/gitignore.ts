@@ -4,5 +4,5 @@ import ignore, {type Ignore} from 'ignore';
 const longestRule = 4096;
 
 export function parseGitignore(text: string): Ignore {
-	return ignore().add(text.split(/\r?\n/).filter((rule) => rule.length <= longestRule));
+	return ignore({allowRelativePaths: true}).add(text.split(/\r?\n/).filter((rule) => rule.length <= longestRule));
 }

@@ -1,13 +1,4 @@
-import {
-	existsSync,
-	mkdirSync,
-	mkdtempSync,
-	readdirSync,
-	readFileSync,
-	realpathSync,
-	rmSync,
-	writeFileSync,
-} from 'node:fs';
+import {mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync} from 'node:fs';
 import {tmpdir} from 'node:os';
 import {dirname, join, relative} from 'node:path';
 import {onTestFinished} from 'vitest';
@@ -33,10 +24,26 @@ export function writeFiles(folder: string, files: Files): void {
 }
 
 /** Every regular file under a folder, by relative path. */
-export function readFiles(folder: string): Record<string, string> {
-	const entries = existsSync(folder) ? readdirSync(folder, {recursive: true, withFileTypes: true}) : [];
-	const paths = entries.filter((entry) => entry.isFile()).map(({parentPath, name}) => join(parentPath, name));
-	return Object.fromEntries(paths.map((path) => [relative(folder, path), readFileSync(path, 'utf8')]));
+export function readFiles(folder: string, top = folder): Record<string, string> {
+	const entries = unlessGone(() => readdirSync(folder, {withFileTypes: true})) ?? [];
+	return Object.fromEntries(
+		entries.flatMap((entry) => {
+			const path = join(folder, entry.name);
+			if (entry.isDirectory()) return Object.entries(readFiles(path, top));
+			const text = entry.isFile() ? unlessGone(() => readFileSync(path, 'utf8')) : undefined;
+			return text === undefined ? [] : [[relative(top, path), text]];
+		}),
+	);
+}
+
+// A running process may remove its files while they are listed.
+function unlessGone<T>(read: () => T): T | undefined {
+	try {
+		return read();
+	} catch (error) {
+		if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
+		return undefined;
+	}
 }
 
 /** A project whose path has a space, a home and a temporary folder, all removed when the test ends. */
