@@ -76,7 +76,7 @@ for (const name of ['rules', 'llm-eval']) {
 // The program that is uploaded to each Daytona sandbox.
 await build({
 	...bundleOptions,
-	entryPoints: ['src/claude/daytona-agent.ts'],
+	entryPoints: ['src/agents/claude-code/daytona-agent.ts'],
 	format: 'cjs',
 	banner: {},
 	outfile: join(dist, 'agent.cjs'),

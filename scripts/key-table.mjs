@@ -1,4 +1,4 @@
-// Rewrites the key table in docs/workbench.md from src/ui/keys.ts. With --check it only says whether the two agree.
+// Rewrites the key table in docs/workbench.md from src/ui/input/keys.ts. With --check it only says whether the two agree.
 import {readFileSync, writeFileSync} from 'node:fs';
 import {fileURLToPath} from 'node:url';
 import {build} from 'esbuild';
@@ -11,7 +11,7 @@ const withoutActions = {
 		bundler.onLoad({filter: /./, namespace: 'empty'}, () => ({contents: 'module.exports = {pageViews: []}'}));
 	},
 };
-const entryPoints = [fileURLToPath(new URL('../src/ui/keys.ts', import.meta.url))];
+const entryPoints = [fileURLToPath(new URL('../src/ui/input/keys.ts', import.meta.url))];
 const {outputFiles} = await build({entryPoints, bundle: true, format: 'esm', write: false, plugins: [withoutActions]});
 const {bindings, groups} = await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
 

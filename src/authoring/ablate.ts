@@ -1,10 +1,10 @@
 import {isHoldout, type Case} from '../core/case.ts';
 import {UserError} from '../core/problem.ts';
 import {oneLine} from '../core/text.ts';
-import type {Arm} from '../measure/arm.ts';
-import {compareDiffs, type Comparison} from '../measure/compare.ts';
-import {scratchOf} from '../project/scratch.ts';
-import {casesAround, diffArms, isOwn, measureAll, type Work} from './trial.ts';
+import type {Arm} from '../engine/results.ts';
+import {compareDiffs, type Comparison} from '../stats/compare.ts';
+import {scratchOf} from '../project/edit/scratch.ts';
+import {casesAround, diffArms, isOwn, measureAll, type AuthoringContext} from './context.ts';
 
 /** What the description gains by having a clause: each comparison runs from without it to with it. */
 export type ClauseEffect = {
@@ -51,7 +51,7 @@ export function splitClauses(description: string): string[] {
 	return clauses;
 }
 
-export function planAblation(work: Work): {clauses: string[]; cases: Case[]} {
+export function planAblation(work: AuthoringContext): {clauses: string[]; cases: Case[]} {
 	const {skill} = work;
 	const clauses = splitClauses(skill.description);
 	if (clauses.length < 2)
@@ -68,7 +68,7 @@ export function planAblation(work: Work): {clauses: string[]; cases: Case[]} {
 }
 
 /** Measures the description without each of its clauses in turn. */
-export async function ablate(work: Work): Promise<Ablation> {
+export async function ablate(work: AuthoringContext): Promise<Ablation> {
 	const {rig, project, skill, choice} = work;
 	const {clauses, cases} = planAblation(work);
 	const whole = rig.arm({lane: 'trial 0', ...rig.keep(project.snapshot), ...choice});

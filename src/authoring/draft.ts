@@ -4,10 +4,10 @@ import {groupBy} from '../core/lists.ts';
 import {bareName} from '../core/names.ts';
 import {writtenText, type Skill} from '../core/snapshot.ts';
 import {clip, oneLine} from '../core/text.ts';
-import {consult} from '../measure/consult.ts';
+import {consult} from '../engine/consult.ts';
 import type {Project} from '../project/project.ts';
-import {appendCases} from '../project/save-case.ts';
-import {bodyOf, type Work} from './trial.ts';
+import {appendCases} from '../project/edit/save-case.ts';
+import {bodyOf, type AuthoringContext} from './context.ts';
 
 const kinds = ['keyword', 'generic', 'indirect', 'near-miss', 'sibling'] as const;
 
@@ -45,7 +45,7 @@ function withoutDuplicates({cases}: Project, proposals: readonly Proposal[]): Pr
 }
 
 /** The writer sees the body and not the description, whose words would make every prompt an easy one. */
-export async function draftCases(work: Work): Promise<Proposal[]> {
+export async function draftCases(work: AuthoringContext): Promise<Proposal[]> {
 	const {project, skill} = work;
 	const body = bodyOf(work);
 	const neighbours = project.snapshot.skills

@@ -2,16 +2,17 @@ import {count} from '../core/text.ts';
 import {planAblation} from './ablate.ts';
 import {mostRewrites} from './rewrite.ts';
 import {planSuggestion} from './suggest.ts';
-import type {Work} from './trial.ts';
+import type {AuthoringContext} from './context.ts';
 
 /** The whole of each job in a sentence, before any of it is sent. Each refuses here what it cannot do. */
 export const outlines = {
-	draft: ({skill, writer}: Work): string => `Draft about 20 cases for ${skill.name}: one request to ${writer}.`,
-	ablate(work: Work): string {
+	draft: ({skill, writer}: AuthoringContext): string =>
+		`Draft about 20 cases for ${skill.name}: one request to ${writer}.`,
+	ablate(work: AuthoringContext): string {
 		const {clauses, cases} = planAblation(work);
 		return `Drop each of ${count(clauses.length, 'clause')} in turn, on ${count(cases.length, 'case')}: up to ${(clauses.length + 1) * cases.length * work.rig.settings.shots} shots.`;
 	},
-	suggest(work: Work, rounds = 1): string {
+	suggest(work: AuthoringContext, rounds = 1): string {
 		const {training, holdout} = planSuggestion(work);
 		const shots = ((1 + rounds * mostRewrites) * training.length + 2 * holdout.length) * work.rig.settings.shots;
 		return `Have ${work.writer} write ${count(rounds * mostRewrites, 'rewrite')}, race them on ${count(training.length, 'case')}, and try the best on ${count(holdout.length, 'holdout')}: up to about ${shots} shots.`;

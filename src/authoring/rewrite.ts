@@ -3,9 +3,9 @@ import type {Case} from '../core/case.ts';
 import {unique} from '../core/lists.ts';
 import {longestDescription, writtenText} from '../core/snapshot.ts';
 import {clip, oneLine} from '../core/text.ts';
-import type {Arm} from '../measure/arm.ts';
-import {consult} from '../measure/consult.ts';
-import {bodyOf, isOwn, type Work} from './trial.ts';
+import type {Arm} from '../engine/results.ts';
+import {consult} from '../engine/consult.ts';
+import {bodyOf, isOwn, type AuthoringContext} from './context.ts';
 
 export const mostRewrites = 4;
 
@@ -23,7 +23,7 @@ const instruction = [
 ].join('\n');
 
 /** Asks for rewrites of the description that `arm` has. Only the cases given reach the model. */
-export async function rewrite(work: Work, arm: Arm, training: readonly Case[]): Promise<string[]> {
+export async function rewrite(work: AuthoringContext, arm: Arm, training: readonly Case[]): Promise<string[]> {
 	const {skill, project} = work;
 	const results = training.map((item) => arm.result(item));
 	const own = results.filter(({item}) => isOwn(item, skill));

@@ -1,11 +1,11 @@
 import {isHoldout, type Case} from '../core/case.ts';
 import {UserError} from '../core/problem.ts';
 import {count} from '../core/text.ts';
-import type {Arm} from '../measure/arm.ts';
-import {compareBySkill, compareDiffs, type Comparison} from '../measure/compare.ts';
-import {scratchOf, type Scratch} from '../project/scratch.ts';
+import type {Arm} from '../engine/results.ts';
+import {compareBySkill, compareDiffs, type Comparison} from '../stats/compare.ts';
+import {scratchOf, type Scratch} from '../project/edit/scratch.ts';
 import {rewrite} from './rewrite.ts';
-import {casesAround, diffArms, isOwn, measureAll, type Work} from './trial.ts';
+import {casesAround, diffArms, isOwn, measureAll, type AuthoringContext} from './context.ts';
 
 export type Entrant = {readonly scratch: Scratch; readonly training: Comparison; readonly dropped?: string};
 
@@ -25,7 +25,7 @@ const fewest = {own: 4, others: 1, holdout: 3};
 const hopeless = 4;
 
 // By prompt, since a holdout's twin without the tag would give it away.
-function trainingCases(work: Work, wordings?: readonly string[]): Case[] {
+function trainingCases(work: AuthoringContext, wordings?: readonly string[]): Case[] {
 	const secret = new Set(work.project.cases.filter(isHoldout).map(({prompt}) => prompt));
 	return casesAround(
 		work,
@@ -34,7 +34,7 @@ function trainingCases(work: Work, wordings?: readonly string[]): Case[] {
 	);
 }
 
-export function planSuggestion(work: Work): {training: Case[]; holdout: Case[]} {
+export function planSuggestion(work: AuthoringContext): {training: Case[]; holdout: Case[]} {
 	const {skill, cases} = work;
 	const training = trainingCases(work);
 	const holdout = casesAround(work, cases.filter(isHoldout));
@@ -53,7 +53,7 @@ export function planSuggestion(work: Work): {training: Case[]; holdout: Case[]} 
 	return {training, holdout};
 }
 
-function whyDropped(work: Work, current: Arm, {arm}: Runner, cases: readonly Case[]): string | undefined {
+function whyDropped(work: AuthoringContext, current: Arm, {arm}: Runner, cases: readonly Case[]): string | undefined {
 	const [all, ...groups] = compareBySkill(diffArms(work, current, arm, cases));
 	const robbed = groups.find(
 		({skill, verdict, lost}) =>
@@ -65,7 +65,12 @@ function whyDropped(work: Work, current: Arm, {arm}: Runner, cases: readonly Cas
 }
 
 // One shot a case at a time, so that a clear loser costs one round and not all.
-async function race(work: Work, current: Arm, field: readonly Runner[], cases: readonly Case[]): Promise<void> {
+async function race(
+	work: AuthoringContext,
+	current: Arm,
+	field: readonly Runner[],
+	cases: readonly Case[],
+): Promise<void> {
 	for (let shots = 1; shots <= work.rig.settings.shots; shots++) {
 		const left = field.filter(({dropped}) => !dropped);
 		await measureAll(
@@ -79,7 +84,7 @@ async function race(work: Work, current: Arm, field: readonly Runner[], cases: r
 }
 
 /** Races rewrites on the training cases, and then tries the best one, once, on the holdout. */
-export async function suggest(work: Work, rounds: number): Promise<Suggestion> {
+export async function suggest(work: AuthoringContext, rounds: number): Promise<Suggestion> {
 	const {rig, project, skill, choice} = work;
 	const {shots} = rig.settings;
 	const {training, holdout} = planSuggestion(work);

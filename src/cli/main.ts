@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import {CommanderError} from 'commander';
 import {codeOf, messageOf, UserError} from '../core/problem.ts';
-import {say} from '../report/print.ts';
+import {say} from '../report/text/print.ts';
 import {exitCodes} from './exit-codes.ts';
 import {makeProgram} from './program.ts';
 

@@ -1,18 +1,18 @@
 import type {Case} from '../core/case.ts';
 import {unique} from '../core/lists.ts';
 import {requireRules} from '../diagnose/rule-scores.ts';
-import type {Arm} from '../measure/arm.ts';
-import {Unfinished} from '../measure/consult.ts';
-import {isLarge, planShots, type Job} from '../measure/plan.ts';
-import {Rig} from '../measure/rig.ts';
-import {describePlan} from '../measure/describe-plan.ts';
-import {resultsOf, type Measurement} from '../report/measurement.ts';
-import {say} from '../report/print.ts';
+import type {Arm} from '../engine/results.ts';
+import {Unfinished} from '../engine/consult.ts';
+import {isLarge, planShots, type Job} from '../engine/plan.ts';
+import {Session} from '../app/session.ts';
+import {describePlan} from '../app/describe-plan.ts';
+import {resultsOf, type Measurement} from '../app/measurement.ts';
+import {say} from '../report/text/print.ts';
 import type {Project} from '../project/project.ts';
-import {findVariant} from '../store/find-variant.ts';
-import {canAsk, requireYes} from './ask.ts';
+import {findVariant} from '../app/find-variant.ts';
+import {canAsk, requireYes} from './questions.ts';
 import {exitCodes, type ExitCode} from './exit-codes.ts';
-import type {Flags} from './flags.ts';
+import type {Flags} from './options.ts';
 import {onInterrupt} from './interrupt.ts';
 import type {Opened} from './open-project.ts';
 import {showProgress} from './progress.ts';
@@ -20,8 +20,11 @@ import {showProgress} from './progress.ts';
 const mostRounds = 3;
 
 /** Runs a command on a rig, and leaves no process behind however it ends. */
-export async function withRig({project, settings}: Opened, work: (rig: Rig) => Promise<ExitCode>): Promise<ExitCode> {
-	let rig: Rig | undefined;
+export async function withRig(
+	{project, settings}: Opened,
+	work: (rig: Session) => Promise<ExitCode>,
+): Promise<ExitCode> {
+	let rig: Session | undefined;
 	let interrupted = false;
 	const stopListening = onInterrupt(() => {
 		interrupted = true;
@@ -29,7 +32,7 @@ export async function withRig({project, settings}: Opened, work: (rig: Rig) => P
 		else process.exit(exitCodes.interrupted);
 	});
 	try {
-		rig = await Rig.open(project, settings, {
+		rig = await Session.open(project, settings, {
 			patient: false,
 			warn: (message) => say(message, 'warn'),
 			tell: (message) => say(message, 'dim'),
@@ -48,12 +51,12 @@ export async function withRig({project, settings}: Opened, work: (rig: Rig) => P
 }
 
 /** The files as they are, unless `--variant` names something else. */
-export function chosenVariant(rig: Rig, project: Project, {variant}: Flags): ReturnType<Rig['keep']> {
+export function chosenVariant(rig: Session, project: Project, {variant}: Flags): ReturnType<Session['keep']> {
 	return typeof variant === 'string' ? findVariant(variant, rig.store, project.options) : rig.keep(project.snapshot);
 }
 
 /** Shows the plan, asks if it is large, and takes the shots. After a halt or an interrupt it takes none. */
-export async function takeShots(rig: Rig, jobs: readonly Job[]): Promise<void> {
+export async function takeShots(rig: Session, jobs: readonly Job[]): Promise<void> {
 	if (jobs.length === 0 || rig.engine.halt || rig.closed) return;
 	say(describePlan(jobs, rig), 'dim');
 	if (isLarge(jobs) && canAsk()) await requireYes(rig.settings.yes, 'Go on?', 'Nothing more was sent.');
@@ -63,7 +66,7 @@ export async function takeShots(rig: Rig, jobs: readonly Job[]): Promise<void> {
 
 /** Tops each case up to `--shots` in each arm. */
 export async function measure(
-	rig: Rig,
+	rig: Session,
 	arms: readonly Arm[],
 	cases: readonly Case[],
 	goalOf = (_arm: Arm, _item: Case): number => rig.settings.shots,

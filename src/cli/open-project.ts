@@ -10,9 +10,9 @@ import {
 	type Project,
 	type ProjectOptions,
 } from '../project/project.ts';
-import {checkFilters, selectCases} from '../project/select-cases.ts';
-import {say} from '../report/print.ts';
-import type {Flags} from './flags.ts';
+import {checkFilters, selectCases} from '../project/cases/select-cases.ts';
+import {say} from '../report/text/print.ts';
+import type {Flags} from './options.ts';
 
 export type Opened = {readonly project: Project; readonly settings: Settings};
 

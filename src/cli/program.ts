@@ -1,8 +1,8 @@
 import {Command, Help} from 'commander';
 import manifest from '../../package.json' with {type: 'json'};
-import {say, writeText} from '../report/print.ts';
+import {say, writeText} from '../report/text/print.ts';
 import type {ExitCode} from './exit-codes.ts';
-import {repeated, withSharedFlags, type Flags} from './flags.ts';
+import {repeated, withSharedFlags, type Flags} from './options.ts';
 
 type Action = (flags: Flags, ...operands: string[]) => Promise<ExitCode>;
 
@@ -55,7 +55,7 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 					)}`,
 				);
 			}
-			return (await import('./watch.ts')).watch;
+			return (await import('./commands/watch.ts')).watch;
 		},
 	);
 
@@ -67,13 +67,13 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 			.option('--save', 'keep the prompt and its --expect as a case'),
 		'Take new shots of one prompt, and show what fired how often.',
 		'try "My counter is stuck" --expect svelte-runes',
-		async () => (await import('./try.ts')).tryPrompt,
+		async () => (await import('./commands/try.ts')).tryPrompt,
 	);
 	define(
 		program.command('run'),
 		'Measure every selected case once through, for scripts and CI.',
 		'run --tag smoke --json',
-		async () => (await import('./run.ts')).run,
+		async () => (await import('./commands/run.ts')).run,
 	);
 
 	define(
@@ -84,7 +84,7 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 			.option('--models <a,b>', 'one arm for each model', repeated),
 		'Measure several arms side by side, and give a verdict on each against the first.',
 		'compare --against main',
-		async () => (await import('./compare.ts')).compare,
+		async () => (await import('./commands/compare.ts')).compare,
 	);
 	define(
 		program
@@ -98,13 +98,13 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 			.option('--show-holdout', 'show the holdout cases and their answers'),
 		'Grade final answers, with the skills and without.',
 		'eval --tag smoke --shots 1',
-		async () => (await import('./eval.ts')).evaluate,
+		async () => (await import('./commands/eval.ts')).evaluate,
 	);
 	define(
 		program.command('check').option('--hooks', 'also run the hooks and show their text; they may spend'),
 		'Show what was found, what the model will see, and what is wrong. It is free.',
 		'check --model sonnet',
-		async () => (await import('./check.ts')).check,
+		async () => (await import('./commands/check.ts')).check,
 	);
 	for (const command of program.commands.filter((one) => one.name() !== 'check')) {
 		command.option('--variant <what>', 'measure a variant, a git ref or a folder in place of the files');
@@ -126,7 +126,7 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 			.option('--judge-model <name>', 'the Claude model that drafts, judges and mends (default: sonnet)'),
 		'Check a knowledge skill against its source.',
 		'quiz brewing --source talk.vtt --fix',
-		async () => (await import('./quiz.ts')).quiz,
+		async () => (await import('./commands/quiz.ts')).quiz,
 	);
 
 	const writer = ['--writer-model <name>', 'the Claude model that writes (default: sonnet)'] as const;
@@ -137,13 +137,13 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 			.option(...writer),
 		'Have about 20 cases drafted for a skill, to keep, edit or drop.',
 		'draft svelte-runes',
-		async () => (await import('./draft.ts')).draftCommand,
+		async () => (await import('./commands/draft.ts')).draftCommand,
 	);
 	define(
 		program.command('ablate').argument('<skill>'),
 		'Drop one clause of the description at a time, to see what each does.',
 		'ablate svelte-runes --model offline',
-		async () => (await import('./ablate.ts')).ablateCommand,
+		async () => (await import('./commands/ablate.ts')).ablateCommand,
 	);
 	define(
 		program
@@ -153,7 +153,7 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 			.option('--rounds <n>', 'rounds of rewriting (default: 1)', Number),
 		'Race rewrites of the description, and test the best on the holdout cases.',
 		'suggest svelte-runes',
-		async () => (await import('./suggest.ts')).suggestCommand,
+		async () => (await import('./commands/suggest.ts')).suggestCommand,
 	);
 
 	const hook = program.command('hook').description('List, install and remove activation hooks, and explain the rules.');
@@ -162,7 +162,7 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 		hook.command('list'),
 		'List the hooks that --hook can name.',
 		'hook list',
-		async () => (await import('./hook.ts')).listHooks,
+		async () => (await import('./commands/hook.ts')).listHooks,
 	);
 	define(
 		hook
@@ -171,13 +171,13 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 			.option('--replace', 'take out the other UserPromptSubmit hooks'),
 		"Copy a hook into the project's .claude, or with --user your own, and wire it.",
 		'hook install forced-eval --user',
-		async () => (await import('./hook.ts')).installHook,
+		async () => (await import('./commands/hook.ts')).installHook,
 	);
 	define(
 		hook.command('remove').argument('<name>'),
 		'Unwire an installed hook, and delete its copy.',
 		'hook remove forced-eval',
-		async () => (await import('./hook.ts')).removeHook,
+		async () => (await import('./commands/hook.ts')).removeHook,
 	);
 	define(
 		hook
@@ -186,7 +186,7 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 			.option('--file <path>', 'take this file as lately edited; repeats', repeated),
 		'Score a prompt against skill-rules.json, part by part.',
 		'hook explain "Add a login form" --file src/routes/+page.server.ts',
-		async () => (await import('./hook.ts')).explainRules,
+		async () => (await import('./commands/hook.ts')).explainRules,
 	);
 
 	define(
@@ -195,7 +195,7 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 			.option('--results [days]', 'also remove stored shots of arms not run for this many days (default: 30)'),
 		'Remove leftover sandboxes: staged folders, and with DAYTONA_API_KEY your Daytona ones.',
 		'clean --results 90',
-		async () => (await import('./clean.ts')).clean,
+		async () => (await import('./commands/clean.ts')).clean,
 	);
 
 	// Only now, since commands inherit what is set before they are made.

@@ -1,15 +1,15 @@
-import type {Batch} from '../measure/batch.ts';
-import type {Rig} from '../measure/rig.ts';
-import {bar, countdown} from '../report/figures.ts';
-import {spending} from '../report/heading.ts';
-import {cut} from '../report/line.ts';
-import {plainText, say, widthFor} from '../report/print.ts';
+import type {Batch} from '../engine/batch.ts';
+import type {Session} from '../app/session.ts';
+import {bar, countdown} from '../report/text/figures.ts';
+import {spending} from '../report/terminal/heading.ts';
+import {cut} from '../report/text/line.ts';
+import {plainText, say, widthFor} from '../report/text/print.ts';
 
 const logEveryMs = 5000;
 const shortWaitMs = 1500;
 
 /** One line that redraws on a terminal, and a line every few seconds in a log. */
-export async function showProgress(rig: Rig, batch: Batch): Promise<void> {
+export async function showProgress(rig: Session, batch: Batch): Promise<void> {
 	const {stderr} = process;
 	const {engine} = rig;
 	const words = (): string =>

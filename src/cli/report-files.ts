@@ -1,17 +1,17 @@
 import {accessSync, constants, mkdirSync, mkdtempSync, rmdirSync, statSync} from 'node:fs';
 import {dirname, join, resolve} from 'node:path';
-import {readEnvironment} from '../claude/environment.ts';
-import {redact} from '../claude/redact.ts';
+import {readEnvironment} from '../agents/claude-code/auth/environment.ts';
+import {redact} from '../agents/claude-code/auth/redact.ts';
 import {messageOf, UserError} from '../core/problem.ts';
-import {realPath} from '../project/places.ts';
-import {readIfThere, replaceFile} from '../project/write-file.ts';
+import {realPath} from '../platform/folders.ts';
+import {readIfThere, replaceFile} from '../project/edit/write-file.ts';
 import {digestOf} from '../report/digest.ts';
-import {htmlReport} from '../report/html.ts';
-import {junitReport} from '../report/junit.ts';
-import {markdownReport} from '../report/markdown.ts';
-import type {Measurement} from '../report/measurement.ts';
-import {say} from '../report/print.ts';
-import type {Flags} from './flags.ts';
+import {htmlReport} from '../report/html/report.ts';
+import {junitReport} from '../report/junit/report.ts';
+import {markdownReport} from '../report/markdown/report.ts';
+import type {Measurement} from '../app/measurement.ts';
+import {say} from '../report/text/print.ts';
+import type {Flags} from './options.ts';
 import type {Opened} from './open-project.ts';
 
 const formats = {junit: junitReport, markdown: markdownReport, html: htmlReport};

@@ -1,9 +1,9 @@
-import type {Work} from '../authoring/trial.ts';
+import type {AuthoringContext} from '../authoring/context.ts';
 import {UserError} from '../core/problem.ts';
-import {defaultWriter} from '../measure/consult.ts';
-import {nameResolver} from '../project/resolve-cases.ts';
+import {defaultWriter} from '../engine/consult.ts';
+import {nameResolver} from '../project/cases/resolve-cases.ts';
 import type {ExitCode} from './exit-codes.ts';
-import type {Flags} from './flags.ts';
+import type {Flags} from './options.ts';
 import {takeShots, withRig} from './measure.ts';
 import {openProject, requireCases, requireSkills} from './open-project.ts';
 
@@ -12,7 +12,7 @@ export async function withWork(
 	flags: Flags,
 	name: string,
 	needsCases: boolean,
-	job: (work: Work) => Promise<ExitCode>,
+	job: (work: AuthoringContext) => Promise<ExitCode>,
 ): Promise<ExitCode> {
 	const writer = typeof flags.writerModel === 'string' ? flags.writerModel : defaultWriter;
 	const opened = openProject(flags);

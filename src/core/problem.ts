@@ -8,8 +8,33 @@ export type Problem = {
 	readonly message: string;
 };
 
+/** What a caller of the library can branch on. docs/library.md explains each. */
+export type ErrorCode =
+	| 'INVALID_USAGE'
+	| 'INVALID_FILE'
+	| 'NOT_FOUND'
+	| 'NO_SKILLS'
+	| 'NO_CASES'
+	| 'NO_CREDENTIAL'
+	| 'AGENT_NOT_FOUND'
+	| 'AGENT_UNSUPPORTED'
+	| 'SANDBOX_FAILED'
+	| 'STORE_FAILED'
+	| 'SYSTEM_ERROR'
+	| 'DECLINED'
+	| 'INCOMPLETE'
+	| 'ABORTED';
+
 /** Bad usage, input or set-up: shown without a stack, and exit code 2. */
-export class UserError extends Error {}
+export class UserError extends Error {
+	override readonly name = 'UserError';
+	readonly code: ErrorCode;
+
+	constructor(message?: string, {code = 'INVALID_USAGE', cause}: {code?: ErrorCode; cause?: unknown} = {}) {
+		super(message, cause === undefined ? undefined : {cause});
+		this.code = code;
+	}
+}
 
 export function describeProblem({file, line, message}: Problem): string {
 	return `${file}${line === undefined ? '' : `:${line}`}: ${message}`;
@@ -17,7 +42,7 @@ export function describeProblem({file, line, message}: Problem): string {
 
 export function refuse(problems: readonly Problem[]): UserError {
 	const more = problems.length > 20 ? [`and ${problems.length - 20} more; "skillwatch check" lists them all`] : [];
-	return new UserError([...problems.slice(0, 20).map(describeProblem), ...more].join('\n'));
+	return new UserError([...problems.slice(0, 20).map(describeProblem), ...more].join('\n'), {code: 'INVALID_FILE'});
 }
 
 export function isError(problem: Problem): boolean {
@@ -47,6 +72,9 @@ export function messageOf(error: unknown): string {
 	return error instanceof Error ? error.message : String(error);
 }
 
+/** The system's code for an error, such as ENOENT. */
 export function codeOf(error: unknown): string | undefined {
-	return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+	return error instanceof Error && !(error instanceof UserError) && 'code' in error && typeof error.code === 'string'
+		? error.code
+		: undefined;
 }

@@ -6,7 +6,7 @@ import type {Staging} from './staging.ts';
 import type {Task} from './task.ts';
 
 /** All that is the same for each shot of an arm. Arms in one lane take turns in one staged folder. */
-export type Setup = {
+export type RunConfig = {
 	readonly lane: string;
 	readonly staging: Staging;
 	readonly model: string;
@@ -33,7 +33,7 @@ export type Probe = z.infer<typeof probeSchema>;
 export type Wait = {readonly until: number; readonly reason: string};
 
 export type ShotRequest = {
-	readonly setup: Setup;
+	readonly setup: RunConfig;
 	readonly prompt: string;
 	readonly draw: number;
 	/** How many more shots of this arm are queued, so that processes can be started ahead for them. */
@@ -83,14 +83,14 @@ export type Attempt = {
 
 export type Runner = {
 	/** All about the runner that can change a result: provider, endpoint and version. */
-	identity(setup: Setup): string;
-	probe(setup: Setup): Promise<Probe>;
+	identity(setup: RunConfig): string;
+	probe(setup: RunConfig): Promise<Probe>;
 	shoot(request: ShotRequest): Promise<Attempt>;
-	warm(setup: Setup, processes: number): void;
+	warm(setup: RunConfig, processes: number): void;
 	/** A reused process sent another request than a new one. Returns whether processes were still being reused. */
 	stopReuse(reason: string): boolean;
 	/** Why shots that were stored before verification existed must not count, if they must not. */
-	oldShotsProblem(setup: Setup): string | undefined;
+	oldShotsProblem(setup: RunConfig): string | undefined;
 };
 
 export const offlineModel = 'offline';

@@ -83,4 +83,4 @@ export function failedTrace(reason: string): Trace {
 export const longestText = 8000;
 
 /** Thinking is not silence, but it may not go on for ever either: a shot gets this many time-outs in all. */
-export const patience = 10;
+export const maxTimeoutFactor = 10;

@@ -1,4 +1,4 @@
-import type {Skill} from './snapshot.ts';
+import type {Skill, SnapshotFile} from './snapshot.ts';
 import type {WiredHook} from './wiring.ts';
 
 export type StagedFile = {
@@ -28,3 +28,7 @@ export type Staging = {
 	readonly stateless: boolean;
 	readonly withMemory: boolean;
 };
+
+export function toStaged({path, hash, executable, link, content}: SnapshotFile): StagedFile {
+	return {path, hash, executable, link, read: () => content};
+}

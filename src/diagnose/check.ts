@@ -2,20 +2,20 @@ import * as z from 'zod';
 import {listingLength} from '../core/listing.ts';
 import type {Problem} from '../core/problem.ts';
 import type {Probe} from '../core/runner.ts';
-import type {Arm} from '../measure/arm.ts';
+import type {Arm} from '../engine/results.ts';
 import {mergeSettings} from '../project/claude-settings.ts';
 import {noSkillsMessage, type Project} from '../project/project.ts';
-import {rulesOf} from '../project/rules-file.ts';
+import {rulesOf} from '../project/hooks/rules-file.ts';
 import {coverageProblems, shadowProblems} from './coverage.ts';
 import {gradedCaseProblems} from './graded-cases.ts';
-import {listingProblems, sightOf, type Sight} from './sight.ts';
+import {listingProblems, listingStatusOf, type ListingStatus} from './listing-status.ts';
 import {validateSkill} from './validate-skill.ts';
 
 export type Checkup = {
 	readonly project: Project;
 	readonly arm: Arm;
 	/** Empty when the listing could not be read. */
-	readonly sights: readonly Sight[];
+	readonly statuses: readonly ListingStatus[];
 	readonly budget?: {readonly used: number; readonly own: number; readonly limit?: number};
 	readonly problems: readonly Problem[];
 };
@@ -63,7 +63,7 @@ export function checkUp(project: Project, arm: Arm, tested: readonly Problem[] =
 	return {
 		project,
 		arm,
-		sights: probe ? snapshot.skills.map((skill) => sightOf(skill, probe.listing)) : [],
+		statuses: probe ? snapshot.skills.map((skill) => listingStatusOf(skill, probe.listing)) : [],
 		budget: probe && {
 			used: listingLength(probe.listing),
 			own: listingLength(probe.listing.filter(({name}) => names.has(name))),

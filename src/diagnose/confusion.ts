@@ -1,6 +1,6 @@
 import {isPositive, wantedSkills} from '../core/case.ts';
 import {tally, unique} from '../core/lists.ts';
-import {bySkill, isMeasured, negatives, type CaseResult} from '../measure/results.ts';
+import {bySkill, isMeasured, negatives, type CaseResult} from '../stats/rates.ts';
 
 /** The last column: no call, or one that a negative allows. */
 export const noCall = 'no skill';

@@ -2,8 +2,8 @@ import {join} from 'node:path';
 import {wantedSkills} from '../core/case.ts';
 import {bareName} from '../core/names.ts';
 import type {Problem} from '../core/problem.ts';
-import {isFile} from '../project/disk.ts';
-import {claudeFolder, realPath} from '../project/places.ts';
+import {isFile} from '../project/files/disk.ts';
+import {claudeFolder, realPath} from '../platform/folders.ts';
 import {noCasesMessage, type Project} from '../project/project.ts';
 
 /** A skill with no positive case is never measured, and one with no negative could fire on everything unnoticed. */

@@ -1,8 +1,8 @@
 import type {Case} from '../core/case.ts';
 import {UserError} from '../core/problem.ts';
 import type {Staging} from '../core/staging.ts';
-import type {Arm} from '../measure/arm.ts';
-import {rulesOf, type Rules} from '../project/rules-file.ts';
+import type {Arm} from '../engine/results.ts';
+import {rulesOf, type Rules} from '../project/hooks/rules-file.ts';
 import type {Evaluation} from '../rules/score.ts';
 
 export type RuleScore = {readonly item: Case; readonly evaluation: Evaluation; readonly right: boolean};

@@ -5,9 +5,9 @@ import {contentWords, stem} from '../core/relevance.ts';
 import type {Outcome} from '../core/shot.ts';
 import {writtenText} from '../core/snapshot.ts';
 import {clip, oneLine} from '../core/text.ts';
-import type {Arm} from '../measure/arm.ts';
-import {isMeasured, type Judged} from '../measure/results.ts';
-import {explainSight, sightOf} from './sight.ts';
+import type {Arm} from '../engine/results.ts';
+import {isMeasured, type ClassifiedShot} from '../stats/rates.ts';
+import {explainStatus, listingStatusOf} from './listing-status.ts';
 
 /** One reason why a case fails, from evidence, with the next step to take. */
 export type Finding = {
@@ -56,7 +56,7 @@ function listingFindings(arm: Arm, item: Case): Finding[] {
 					next: 'Step to a variant that has it.',
 				},
 			];
-		const sight = listing && sightOf(skill, listing);
+		const sight = listing && listingStatusOf(skill, listing);
 		const causes = {
 			hidden: 'Not listed',
 			missing: 'Not listed',
@@ -68,8 +68,8 @@ function listingFindings(arm: Arm, item: Case): Finding[] {
 		return [
 			{
 				cause: causes[sight.status],
-				evidence: `${name}: ${explainSight(sight)}`,
-				next: `Mend ${skill.file} (e); no wording helps until the model sees it.`,
+				evidence: `${name}: ${explainStatus(sight)}`,
+				next: `Fix ${skill.file} (e); no wording helps until the model sees it.`,
 			},
 		];
 	});
@@ -79,7 +79,7 @@ function commonest(values: readonly string[]): string {
 	return tally(values)[0]?.[0] ?? '';
 }
 
-function explainShots(arm: Arm, item: Case, outcome: Outcome, shots: readonly Judged[]): Finding | undefined {
+function explainShots(arm: Arm, item: Case, outcome: Outcome, shots: readonly ClassifiedShot[]): Finding | undefined {
 	const wanted = wantedSkills(item);
 	const steps = shots.flatMap(({shot}) => shot.steps);
 	const fired = shots.flatMap((judged) => judged.fired);
@@ -89,11 +89,11 @@ function explainShots(arm: Arm, item: Case, outcome: Outcome, shots: readonly Ju
 		case 'error': {
 			const evidence = commonest(shots.map(({reason}) => reason ?? ''));
 			if (!evidence.startsWith('hook '))
-				return {cause: 'Run error', evidence, next: 'Nothing was measured. Mend the cause, then press r.'};
+				return {cause: 'Run error', evidence, next: 'Nothing was measured. Fix the cause, then press r.'};
 			return {
 				cause: evidence.startsWith('hook blocked') ? 'Hook blocked the prompt' : 'Hook failed',
 				evidence,
-				next: 'Mend the hook and save it, or press h for another.',
+				next: 'Fix the hook and save it, or press h for another.',
 			};
 		}
 		case 'false-fire': {
@@ -206,7 +206,7 @@ export function triage(arm: Arm, item: Case, history: readonly Arm[]): Finding[]
 		return [{cause: 'Not run', evidence: item.skip, next: `Edit the case at ${item.file}:${item.line ?? 1}.`}];
 	const {shots} = arm.result(item);
 	// Each group is explained by one name or reason, so its count must be of that one.
-	const kindOf = ({outcome, skills, reason}: Judged): string[] => [
+	const kindOf = ({outcome, skills, reason}: ClassifiedShot): string[] => [
 		outcome === 'error' ? `${outcome} ${reason}` : `${outcome} ${skills.toSorted().join()}`,
 	];
 	const groups = [...groupBy(shots, kindOf).values()].sort((a, b) => b.length - a.length);

@@ -5,9 +5,9 @@ import type {Problem} from '../core/problem.ts';
 import {longestDescription, type Skill, type SnapshotFile} from '../core/snapshot.ts';
 import {lineAt, parseJson} from '../core/text.ts';
 import {spellingsOf} from '../project/cases/spellings.ts';
-import {findEntry} from '../project/description-entry.ts';
-import {statOf} from '../project/disk.ts';
-import {readIfThere} from '../project/write-file.ts';
+import {findEntry} from '../project/skills/description-entry.ts';
+import {statOf} from '../project/files/disk.ts';
+import {readIfThere} from '../project/edit/write-file.ts';
 
 const evalsSchema = z.object({skill_name: z.string().optional(), evals: z.array(z.record(z.string(), z.unknown()))});
 const checkKeys = spellingsOf('expectations', 'graders', 'shouldTrigger');
@@ -25,8 +25,8 @@ function brokenLinks({origin, content}: SnapshotFile, root: string): Problem[] {
 	const targets = unique(dead.map(([, target]) => target));
 	const cure =
 		targets.length > 1
-			? 'which do not exist. Mend the links, or add the files.'
-			: 'which does not exist. Mend the link, or add the file.';
+			? 'which do not exist. Fix the links, or add the files.'
+			: 'which does not exist. Fix the link, or add the file.';
 	return dead[0]
 		? [
 				{

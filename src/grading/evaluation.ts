@@ -1,13 +1,13 @@
 import {dirname, resolve} from 'node:path';
 import {bareCase, type Case} from '../core/case.ts';
 import {emptySnapshot, type Snapshot} from '../core/snapshot.ts';
-import type {Arm} from '../measure/arm.ts';
-import {defaultWriter, replyArm, requireAnswerer} from '../measure/consult.ts';
-import {planShots, type Job} from '../measure/plan.ts';
-import {isMeasured} from '../measure/results.ts';
-import type {Rig} from '../measure/rig.ts';
-import {isInside} from '../project/places.ts';
-import {readIfThere} from '../project/write-file.ts';
+import type {Arm} from '../engine/results.ts';
+import {defaultWriter, replyArm, requireAnswerer} from '../engine/consult.ts';
+import {planShots, type Job} from '../engine/plan.ts';
+import {isMeasured} from '../stats/rates.ts';
+import type {Session} from '../app/session.ts';
+import {isInside} from '../platform/folders.ts';
+import {readIfThere} from '../project/edit/write-file.ts';
 import {isJudged, readGraders, type Grader} from './graders.ts';
 import {judgeInstruction, questionFor, readVote} from './judge.ts';
 import {lackOfLocalModel} from './local-limits.ts';
@@ -50,7 +50,7 @@ export const noGradersMessage =
 	'No selected case has graders or expectations. Add "expectations: [a sentence that a good answer meets]" to one.';
 
 /** A local model is chosen to keep off Claude, so its answers go to a judge only when one is named. */
-export function defaultJudge({settings}: Rig): string | undefined {
+export function defaultJudge({settings}: Session): string | undefined {
 	return settings.endpoint === undefined ? defaultWriter : undefined;
 }
 
@@ -61,7 +61,7 @@ export function gradersOf(item: Case, root: string): ReturnType<typeof readGrade
 	);
 }
 
-function planCase(rig: Rig, item: Case, options: EvalOptions): EvalCase | string {
+function planCase(rig: Session, item: Case, options: EvalOptions): EvalCase | string {
 	const {graders, unsupported, faults} = gradersOf(item, options.root);
 	const run = taskOf(item, options.root, options);
 	if (item.skip && !item.needsMore) return item.skip;
@@ -102,7 +102,7 @@ function planCase(rig: Rig, item: Case, options: EvalOptions): EvalCase | string
 }
 
 /** Makes the arms of each case that can be graded, and names the reason for each that cannot. It spends nothing. */
-export function planEvaluation(rig: Rig, items: readonly Case[], options: EvalOptions): Evaluation {
+export function planEvaluation(rig: Session, items: readonly Case[], options: EvalOptions): Evaluation {
 	const planned = items.map((item) => ({item, plan: planCase(rig, item, options)}));
 	const cases = planned.flatMap(({plan}) => (typeof plan === 'string' ? [] : [plan]));
 	const skipped = planned.flatMap(({item, plan}) => (typeof plan === 'string' ? [{item, reason: plan}] : []));

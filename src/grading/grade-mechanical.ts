@@ -1,7 +1,7 @@
 import type {Transcript} from '../core/shot.ts';
 import {clip, count, escapeRegExp, oneLine} from '../core/text.ts';
 import {checkComplexity} from '../rules/complexity.ts';
-import {runGuarded} from '../rules/guard.ts';
+import {runGuarded} from '../rules/regex-timeout.ts';
 import type {CallPattern, MechanicalGrader, Written} from './grader-schema.ts';
 import {describeSubject, readSubject} from './grader-subject.ts';
 

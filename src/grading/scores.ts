@@ -1,9 +1,9 @@
 import {isHoldout, type Case} from '../core/case.ts';
 import {groupBy, mean, sum, unique} from '../core/lists.ts';
 import type {Shot} from '../core/shot.ts';
-import type {Arm} from '../measure/arm.ts';
-import {isMeasured, type Judged} from '../measure/results.ts';
-import {addScores, verdictOf, type Score, type Verdict} from '../measure/verdict.ts';
+import type {Arm} from '../engine/results.ts';
+import {isMeasured, type ClassifiedShot} from '../stats/rates.ts';
+import {addScores, verdictOf, type Score, type Verdict} from '../stats/verdict.ts';
 import {asCase, type ArmName, type EvalCase, type Evaluation} from './evaluation.ts';
 import {gradeRun} from './grade.ts';
 
@@ -53,7 +53,7 @@ function gradeShot(
 	{item, graders, arms}: EvalCase,
 	{name, arm}: EvalCase['arms'][number],
 	judge: Arm | undefined,
-	{shot, reason, cached, fired}: Judged,
+	{shot, reason, cached, fired}: ClassifiedShot,
 ): Run {
 	const own = arm.spec.snapshot.skills.map((skill) => skill.name);
 	const facts = {shot, cached, loaded: fired.some((skill) => own.includes(skill))};

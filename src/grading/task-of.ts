@@ -1,14 +1,13 @@
 import {basename, dirname, join, posix, resolve} from 'node:path';
 import type {Case} from '../core/case.ts';
 import {workFolder} from '../core/snapshot.ts';
-import type {StagedFile} from '../core/staging.ts';
+import {toStaged, type StagedFile} from '../core/staging.ts';
 import {onlyReads, readingTools, toolName, type Task} from '../core/task.ts';
 import {isSuiteFile} from '../project/cases/plugin-eval.ts';
-import {Collection} from '../project/collection.ts';
-import {toStaged} from '../project/context.ts';
-import {Disk, isFile, isFolder, statOf} from '../project/disk.ts';
-import {asObject} from '../project/json-file.ts';
-import {isInside, realPath} from '../project/places.ts';
+import {Collection} from '../project/files/collection.ts';
+import {Disk, isFile, isFolder, statOf} from '../project/files/disk.ts';
+import {asObject} from '../project/files/json-file.ts';
+import {isInside, realPath} from '../platform/folders.ts';
 
 /** What the user has allowed a case to do. `confined` is false where commands would run on their own machine. */
 export type Grants = {readonly tools: readonly string[]; readonly scaffold: boolean; readonly confined: boolean};

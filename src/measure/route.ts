@@ -1,12 +1,13 @@
 import {UserError} from '../core/problem.ts';
-import {offlineModel, type Runner, type Setup} from '../core/runner.ts';
+import {offlineModel, type Runner, type RunConfig} from '../core/runner.ts';
 import type {Settings} from '../core/settings.ts';
-import {LocalRunner} from '../models/local/runner.ts';
-import type {ArmSpec} from './arm.ts';
+import {LocalRunner} from '../agents/openai-compatible/agent.ts';
+import type {ArmSpec} from '../engine/results.ts';
 
 /** One runner for the engine: a setup with an endpoint goes to that server, and any other to `claude`. */
 export function routeByEndpoint(claude: Runner, settings: Settings): Runner {
-	const pick = ({endpoint}: Setup): Runner => (endpoint === undefined ? claude : new LocalRunner(endpoint, settings));
+	const pick = ({endpoint}: RunConfig): Runner =>
+		endpoint === undefined ? claude : new LocalRunner(endpoint, settings);
 	return {
 		identity: (setup) => pick(setup).identity(setup),
 		probe: (setup) => pick(setup).probe(setup),

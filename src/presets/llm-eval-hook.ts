@@ -3,10 +3,10 @@ import {spawnSync} from 'node:child_process';
 import {existsSync, realpathSync, writeSync} from 'node:fs';
 import {basename} from 'node:path';
 import {explicitReason} from '../core/case.ts';
-import {classifierInstruction, costPrefix, type ClassifierQuestion} from '../core/classifier.ts';
+import {classifierInstruction, costPrefix, type ClassifierQuestion} from '../core/llm-eval-prompt.ts';
 import {indexNames} from '../core/names.ts';
 import {clip, oneLine, parseJson} from '../core/text.ts';
-import {findEntry} from '../project/description-entry.ts';
+import {findEntry} from '../project/skills/description-entry.ts';
 import {field, giveUp, readHookInput, textField} from './hook-input.ts';
 import {candidateSkills, readText} from './loaded-skills.ts';
 

@@ -1,13 +1,13 @@
 import {join} from 'node:path';
 import * as z from 'zod';
-import type {Disk} from './disk.ts';
-import {asObject, parseClaudeJson, type JsonObject} from './json-file.ts';
-import {claudeFolder} from './places.ts';
+import type {Disk} from './files/disk.ts';
+import {asObject, parseClaudeJson, type JsonObject} from './files/json-file.ts';
+import {claudeFolder} from '../platform/folders.ts';
 
 export type SettingsFile = {readonly path: string; readonly values: JsonObject};
 
 /** What the user's settings say about reaching a model. It is held in memory only, and never enters a snapshot. */
-export type Access = {
+export type ProviderConfig = {
 	/** Every `env` entry, the later file winning. */
 	readonly env: Readonly<Record<string, string>>;
 	/** The names that the project's own files set, which its hooks may rely on. */
@@ -64,7 +64,7 @@ export function mergeSettings(layers: readonly JsonObject[]): JsonObject {
 	return merged;
 }
 
-export function accessOf(user: readonly SettingsFile[], project: readonly SettingsFile[]): Access {
+export function providerConfigOf(user: readonly SettingsFile[], project: readonly SettingsFile[]): ProviderConfig {
 	const merged = mergeSettings([...user, ...project].map((file) => file.values));
 	return {
 		env: envSchema.parse(merged.env),

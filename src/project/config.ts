@@ -6,8 +6,8 @@ import {settingsSchema, type Settings} from '../core/settings.ts';
 import {decodeData, withPlainSpaces} from '../core/decode.ts';
 import {clip} from '../core/text.ts';
 import {truthOf} from './cases/spellings.ts';
-import {isFile} from './disk.ts';
-import {asObject, type JsonObject} from './json-file.ts';
+import {isFile} from './files/disk.ts';
+import {asObject, type JsonObject} from './files/json-file.ts';
 import {readYamlMap, type YamlEntry} from './yaml/read-map.ts';
 import {YamlError} from './yaml/yaml-error.ts';
 

@@ -4,8 +4,8 @@ import {basename, dirname, join} from 'node:path';
 import {execaSync} from 'execa';
 import {onExit} from 'signal-exit';
 import {UserError} from '../core/problem.ts';
-import {isFile, isFolder, statOf} from './disk.ts';
-import {realPath} from './places.ts';
+import {isFile, isFolder, statOf} from './files/disk.ts';
+import {realPath} from '../platform/folders.ts';
 
 function git(cwd: string, args: readonly string[], env?: Record<string, string>): string | undefined {
 	const {failed, stdout} = execaSync('git', args, {cwd, env, reject: false});

@@ -5,12 +5,12 @@ import type {Case} from '../core/case.ts';
 import {UserError, type Problem} from '../core/problem.ts';
 import type {Snapshot} from '../core/snapshot.ts';
 import {findCaseFiles, readCaseFiles} from './cases/find-cases.ts';
-import {accessOf, readProjectSettings, readUserSettings, type Access} from './claude-settings.ts';
-import {Disk, isFolder, type DiskMemory} from './disk.ts';
-import {findLayout} from './layout.ts';
-import {claudeFolder, dataFolder, isInside, realPath} from './places.ts';
+import {providerConfigOf, readProjectSettings, readUserSettings, type ProviderConfig} from './claude-settings.ts';
+import {Disk, isFolder, type DiskMemory} from './files/disk.ts';
+import {findLayout} from './discover.ts';
+import {claudeFolder, dataFolder, isInside, realPath} from '../platform/folders.ts';
 import {readSnapshot, type SnapshotOptions} from './read-snapshot.ts';
-import {resolveCases} from './resolve-cases.ts';
+import {resolveCases} from './cases/resolve-cases.ts';
 
 export type ProjectOptions = SnapshotOptions & {
 	readonly root: string;
@@ -23,7 +23,7 @@ export type Project = {
 	readonly options: ProjectOptions;
 	readonly snapshot: Snapshot;
 	readonly cases: readonly Case[];
-	readonly access: Access;
+	readonly access: ProviderConfig;
 	readonly problems: readonly Problem[];
 	/** Those of the problems that make the set of cases unsure. */
 	readonly caseProblems: readonly Problem[];
@@ -67,7 +67,7 @@ export function readProject(
 		options,
 		snapshot,
 		cases,
-		access: options.user ? accessOf([], personal) : accessOf(personal, own),
+		access: options.user ? providerConfigOf([], personal) : providerConfigOf(personal, own),
 		problems: [...distinct.values()],
 		caseProblems: [...unread, ...problems],
 		leftOut: disk.leftOut,

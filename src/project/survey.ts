@@ -1,8 +1,8 @@
 import {readdirSync, readFileSync, type Dirent} from 'node:fs';
 import {join} from 'node:path';
-import {isFile, type Survey} from './disk.ts';
-import {parseGitignore} from './gitignore.ts';
-import {pathFrom} from './places.ts';
+import {isFile, type Survey} from './files/disk.ts';
+import {parseGitignore} from './files/gitignore.ts';
+import {pathFrom} from '../platform/folders.ts';
 
 export const dataFile = /\.(?:jsonl?|jsonc|ndjson|ya?ml|[ct]sv)$/i;
 

@@ -1,11 +1,11 @@
 import {dollars} from '../core/money.ts';
-import {isFailing, summarize, type CaseResult} from '../measure/results.ts';
-import {changeLabel, points, verdictSpan} from './diff-text.ts';
+import {isFailing, summarize, type CaseResult} from '../stats/rates.ts';
+import {changeLabel, points, verdictSpan} from './terminal/diff.ts';
 import {rateText, type ArmDigest, type Digest} from './digest.ts';
-import {marks, percent, seconds} from './figures.ts';
-import {toned, type Line} from './line.ts';
-import {errorReasons, mainFault} from './rates.ts';
-import type {Column} from './table.ts';
+import {marks, percent, seconds} from './text/figures.ts';
+import {toned, type Line} from './text/line.ts';
+import {errorReasons, mainFault} from './terminal/rates.ts';
+import type {Column} from './text/table.ts';
 
 /** A table that is not yet laid out, for the media that lay out their own. */
 export type Sheet = {

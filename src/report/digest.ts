@@ -1,16 +1,16 @@
 import {offlineLabel} from '../core/runner.ts';
 import {count} from '../core/text.ts';
-import {compareBySkill, type CaseDiff, type Comparison} from '../measure/compare.ts';
-import {isFailing, negatives, summarize, type CaseResult, type Summary} from '../measure/results.ts';
-import {measurementTitle} from './compare-text.ts';
-import {caveats, percent, range} from './figures.ts';
-import {armNames, diffsAgainstFirst, gridNotes, verdictsOf} from './grid-text.ts';
-import {armHeading} from './heading.ts';
-import {joined, toned, type Line} from './line.ts';
-import type {ArmResults, Measurement} from './measurement.ts';
-import {plainText} from './print.ts';
-import {closingLine} from './run-text.ts';
-import {changesBetween, type Change} from './variant-diff.ts';
+import {compareBySkill, type CaseDiff, type Comparison} from '../stats/compare.ts';
+import {isFailing, negatives, summarize, type CaseResult, type Summary} from '../stats/rates.ts';
+import {measurementTitle} from './terminal/compare.ts';
+import {caveats, percent, range} from './text/figures.ts';
+import {armNames, diffsAgainstFirst, gridNotes, verdictsOf} from './terminal/grid.ts';
+import {armHeading} from './terminal/heading.ts';
+import {joined, toned, type Line} from './text/line.ts';
+import type {ArmResults, Measurement} from '../app/measurement.ts';
+import {plainText} from './text/print.ts';
+import {closingLine} from './terminal/run.ts';
+import {changesBetween, type Change} from './terminal/variant-diff.ts';
 
 export type ArmDigest = ArmResults & {
 	readonly name: string;

@@ -2,10 +2,10 @@ import {isHoldout} from '../core/case.ts';
 import {tally, unique} from '../core/lists.ts';
 import {count} from '../core/text.ts';
 import {isBelow, type CaseScore, type GroupScore, type Run, type Scores} from '../grading/scores.ts';
-import type {Rig} from '../measure/rig.ts';
+import type {Session} from '../app/session.ts';
 import type {Sheet} from './digest-tables.ts';
-import {plainText} from './print.ts';
-import {modelLabel, placeOf} from './heading.ts';
+import {plainText} from './text/print.ts';
+import {modelLabel, placeOf} from './terminal/heading.ts';
 
 export type Grid = {
 	readonly title: string;
@@ -107,7 +107,7 @@ function gridsOf(scores: Scores, open: readonly CaseScore[], threshold: number):
 	].filter(({rows}) => rows.length > 0);
 }
 
-export function digestEval(scores: Scores, rig: Rig, {threshold, showHoldout}: EvalView): EvalDigest {
+export function digestEval(scores: Scores, rig: Session, {threshold, showHoldout}: EvalView): EvalDigest {
 	const {evaluation, main, holdout, complete, mismatch} = scores;
 	const {cases, judge, skipped, options} = evaluation;
 	const all = [...main.cases, ...holdout.cases];

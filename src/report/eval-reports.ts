@@ -1,11 +1,11 @@
 import {sum} from '../core/lists.ts';
 import {isBelow, type CaseScore, type Run} from '../grading/scores.ts';
 import {armTitle, markText, scoreText, sheetOf, type EvalDigest} from './eval-digest.ts';
-import {section, sheetHtml} from './html-parts.ts';
-import {pageHtml} from './html.ts';
-import {suitesXml, type Test} from './junit.ts';
-import {markdown, tableRow} from './markdown-text.ts';
-import {markup, type Markup} from './markup.ts';
+import {section, sheetHtml} from './html/parts.ts';
+import {pageHtml} from './html/report.ts';
+import {suitesXml, type Test} from './junit/report.ts';
+import {markdown, tableRow} from './markdown/escape.ts';
+import {markup, type Markup} from './text/markup.ts';
 
 // With rows of at most 160 characters a cell, this keeps a comment within GitHub's limit.
 const mostRows = 60;

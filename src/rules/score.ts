@@ -1,4 +1,4 @@
-import {runGuarded} from './guard.ts';
+import {runGuarded} from './regex-timeout.ts';
 import {fold, hasKeyword} from './keywords.ts';
 import {likelyGlobs, likelyRegexes} from './literals.ts';
 import {pathsIn} from './paths.ts';

@@ -2,7 +2,7 @@ import {existsSync, mkdirSync} from 'node:fs';
 import {homedir} from 'node:os';
 import {delimiter, dirname, isAbsolute, join} from 'node:path';
 import {unique} from '../core/lists.ts';
-import {claudeFolder, isInside, realPath} from '../project/places.ts';
+import {claudeFolder, isInside, realPath} from '../platform/folders.ts';
 import type {Command} from './sandbox.ts';
 
 /** Every confined stage is mounted here, so that all arms send the same working directory. */

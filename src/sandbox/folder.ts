@@ -1,7 +1,7 @@
 import {chmodSync, existsSync, mkdirSync, readdirSync, rmdirSync, rmSync, symlinkSync, writeFileSync} from 'node:fs';
 import {dirname, join} from 'node:path';
 import type {StagedFile} from '../core/staging.ts';
-import {isInside} from '../project/places.ts';
+import {isInside} from '../platform/folders.ts';
 
 /** What a staged folder holds, as a stamp for each path. */
 export type Contents = ReadonlyMap<string, string>;

@@ -6,10 +6,10 @@ import {workFolder} from '../core/snapshot.ts';
 import {confine, confinedRoot} from './bubblewrap.ts';
 import {applyChanges, diffFiles, inDoubt, type Contents} from './folder.ts';
 import {withLog} from './log-folder.ts';
-import {startProcess} from './process-tree.ts';
-import type {Child, Command, Sandbox, Stage} from './sandbox.ts';
+import {startProcess} from '../platform/process-tree.ts';
+import type {Child, Command, Sandbox, Workspace} from './sandbox.ts';
 import {releaseSlot, takeSlot} from './slots.ts';
-import {endStrays, markVariable} from './strays.ts';
+import {killOrphans, markVariable} from '../platform/orphans.ts';
 
 function staging<T>(work: () => T): T {
 	try {
@@ -27,11 +27,11 @@ function startUnconfined(command: Command, folder: string): Child {
 	const mark = randomUUID();
 	const env = {...command.env, [markVariable]: mark};
 	const child = startProcess({...command, env, folder: join(folder, command.folder)});
-	void child.exited.then(() => endStrays(folder, mark));
+	void child.exited.then(() => killOrphans(folder, mark));
 	return child;
 }
 
-function openStage(project: string, confined: boolean): Stage {
+function openStage(project: string, confined: boolean): Workspace {
 	const folder = takeSlot(project);
 	mkdirSync(join(folder, workFolder));
 	let present: Contents = new Map();

@@ -1,10 +1,10 @@
 import {workFolder} from '../core/snapshot.ts';
-import type {Command, Exit, Sandbox, Stage} from './sandbox.ts';
+import type {Command, Exit, Sandbox, Workspace} from './sandbox.ts';
 
 type Short = Omit<Command, 'folder' | 'onLine'>;
 
 /** Runs a short command in a stage's working folder. */
-export async function runIn(stage: Stage, command: Short, timeoutMs: number): Promise<Exit & {stdout: string}> {
+export async function runIn(stage: Workspace, command: Short, timeoutMs: number): Promise<Exit & {stdout: string}> {
 	const lines: string[] = [];
 	const child = stage.start({...command, folder: workFolder, onLine: (line) => lines.push(line)});
 	const timer = setTimeout(() => child.kill(), timeoutMs);

@@ -39,7 +39,7 @@ export type Child = {
 };
 
 /** A staged folder that one lane holds alone. */
-export type Stage = {
+export type Workspace = {
 	/** The path that processes see. */
 	readonly root: string;
 	/** Makes the folder hold these files, writing only what changed. */
@@ -51,5 +51,5 @@ export type Stage = {
 export type Sandbox = {
 	/** For the header, such as "local, confined". */
 	readonly label: string;
-	open(): Promise<Stage>;
+	open(): Promise<Workspace>;
 };

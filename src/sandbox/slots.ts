@@ -4,14 +4,14 @@ import {join} from 'node:path';
 import {onExit} from 'signal-exit';
 import {hashOf} from '../core/hash.ts';
 import {codeOf, UserError} from '../core/problem.ts';
-import {isInside, realPath} from '../project/places.ts';
-import {endStrays} from './strays.ts';
+import {isInside, realPath} from '../platform/folders.ts';
+import {killOrphans} from '../platform/orphans.ts';
 
 const held = new Set<string>();
 
 onExit(() => {
 	for (const folder of held) {
-		endStrays(folder);
+		killOrphans(folder);
 		releaseSlot(folder);
 	}
 });
@@ -50,7 +50,7 @@ function claim(folder: string, name: string): boolean {
 		return false;
 	}
 	held.add(path);
-	if (rivals.length > 0) endStrays(path);
+	if (rivals.length > 0) killOrphans(path);
 	for (const leftover of [name, ...rivals])
 		rmSync(join(folder, leftover), {recursive: true, force: true, maxRetries: 3});
 	return true;

@@ -1,7 +1,7 @@
 import {existsSync, readFileSync, renameSync, rmSync, writeFileSync} from 'node:fs';
 import {join} from 'node:path';
 import {fileMode} from './permissions.ts';
-import type {Writer} from './writer.ts';
+import type {WriteQueue} from './write-queue.ts';
 
 /** The file appears whole or not at all. */
 export function writeAtomically(path: string, content: Buffer | string): void {
@@ -25,7 +25,7 @@ export class Blobs {
 
 	constructor(
 		private readonly folder: string,
-		private readonly writer: Writer,
+		private readonly writer: WriteQueue,
 	) {}
 
 	has(name: string): boolean {

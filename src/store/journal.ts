@@ -3,7 +3,7 @@ import {dirname} from 'node:path';
 import type * as z from 'zod';
 import {parseJson} from '../core/text.ts';
 import {fileMode} from './permissions.ts';
-import type {Writer} from './writer.ts';
+import type {WriteQueue} from './write-queue.ts';
 
 /**
  * An append-only file of JSON lines that several processes share without a lock. Each entry is one write that starts
@@ -16,7 +16,7 @@ export class Journal<Entry> {
 		private readonly path: string,
 		private readonly schema: z.ZodType<Entry>,
 		private readonly apply: (entry: Entry) => void,
-		private readonly writer: Writer,
+		private readonly writer: WriteQueue,
 	) {}
 
 	/** Takes in what anyone has appended since the last time. */

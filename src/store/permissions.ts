@@ -1,7 +1,7 @@
 import {chmodSync, readdirSync} from 'node:fs';
 import {join} from 'node:path';
-import {lstatOf} from '../project/links.ts';
-import {realPath} from '../project/places.ts';
+import {lstatOf} from '../project/files/links.ts';
+import {realPath} from '../platform/folders.ts';
 
 export const folderMode = 0o700;
 export const fileMode = 0o600;

@@ -1,7 +1,7 @@
 import {existsSync} from 'node:fs';
 import {join} from 'node:path';
 import {messageOf} from '../core/problem.ts';
-import {pathFrom} from '../project/places.ts';
+import {pathFrom} from '../platform/folders.ts';
 import {restrictToOwner} from './permissions.ts';
 import {purgeStore} from './purge.ts';
 import {checkFormat, writableStores} from './store-folder.ts';

@@ -8,10 +8,10 @@ import {codeOf} from '../core/problem.ts';
 import {probeSchema} from '../core/runner.ts';
 import type {FileEntry, Manifest} from '../core/snapshot.ts';
 import {parseJson} from '../core/text.ts';
-import {findIgnored} from '../project/git-ignore.ts';
-import {lstatOf} from '../project/links.ts';
-import {findPrivateFiles, pathsToCheck} from '../project/private-files.ts';
-import {readIfThere} from '../project/write-file.ts';
+import {findIgnored} from '../project/files/ignored-files.ts';
+import {lstatOf} from '../project/files/links.ts';
+import {findPrivateFiles, pathsToCheck} from '../project/files/private-files.ts';
+import {readIfThere} from '../project/edit/write-file.ts';
 import {writeAtomically} from './blobs.ts';
 import {parseManifest, withoutCredentials} from './stored-variant.ts';
 

@@ -4,8 +4,8 @@ import * as z from 'zod';
 import {hashOf} from '../core/hash.ts';
 import {UserError} from '../core/problem.ts';
 import {parseJson} from '../core/text.ts';
-import {isFolder} from '../project/disk.ts';
-import {dataFolder} from '../project/places.ts';
+import {isFolder} from '../project/files/disk.ts';
+import {dataFolder} from '../platform/folders.ts';
 import {writeOnce} from './blobs.ts';
 import {folderMode} from './permissions.ts';
 

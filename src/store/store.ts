@@ -10,11 +10,11 @@ import {toManifest, type Manifest, type Snapshot, type SnapshotFile} from '../co
 import {parseJson} from '../core/text.ts';
 import {Blobs} from './blobs.ts';
 import {Journal} from './journal.ts';
-import {Pool} from './pool.ts';
+import {ShotPool} from './shot-pool.ts';
 import {protectStores} from './protect.ts';
 import {checkFormat, prepareFolder, storeFolder} from './store-folder.ts';
 import {parseManifest, readPrivateFile, withoutCredentials} from './stored-variant.ts';
-import {Writer} from './writer.ts';
+import {WriteQueue} from './write-queue.ts';
 
 const hash = z.string().regex(/^[\da-f]+$/);
 const entrySchema = z.discriminatedUnion('type', [
@@ -55,8 +55,8 @@ export class Store {
 	private readonly byId = new Map<string, Variant>();
 	private readonly probes = new Map<string, string>();
 	private readonly served = new Map<string, string>();
-	private readonly pools = new Map<string, Pool>();
-	private readonly writer: Writer;
+	private readonly pools = new Map<string, ShotPool>();
+	private readonly writer: WriteQueue;
 
 	/** The personal skills have a timeline of their own beside the project's. */
 	constructor(
@@ -68,7 +68,7 @@ export class Store {
 		this.folder = storeFolder(root);
 		checkFormat(this.folder);
 		this.protect(secrets);
-		this.writer = new Writer(
+		this.writer = new WriteQueue(
 			() => this.makeOwnFolder(),
 			(error) =>
 				warn(
@@ -204,10 +204,10 @@ export class Store {
 		this.journal.append({type: 'pin', id: id ?? null});
 	}
 
-	pool(fingerprint: string): Pool {
+	pool(fingerprint: string): ShotPool {
 		const pool =
 			this.pools.get(fingerprint) ??
-			new Pool({path: join(this.folder, 'shots', `${fingerprint}.jsonl`), writer: this.writer});
+			new ShotPool({path: join(this.folder, 'shots', `${fingerprint}.jsonl`), writer: this.writer});
 		this.pools.delete(fingerprint);
 		this.pools.set(fingerprint, pool);
 		for (const key of [...this.pools.keys()].slice(0, -openPools)) this.pools.delete(key);

@@ -11,8 +11,8 @@ import {
 	type SnapshotFile,
 } from '../core/snapshot.ts';
 import {parseJson} from '../core/text.ts';
-import {Disk} from '../project/disk.ts';
-import {manifestPath} from '../project/plugin.ts';
+import {Disk} from '../project/files/disk.ts';
+import {manifestPath} from '../project/skills/plugin.ts';
 
 const frontmatter = /^\uFEFF?---[^]*?\n---[^\n]*\n?/;
 

@@ -1,6 +1,6 @@
 import type {ComponentType} from 'react';
 import {render, Text, useInput} from 'ink';
-import type {Bench} from '../workbench/bench.ts';
+import type {Bench} from '../watch/state.ts';
 
 /** `interrupted` is true for Ctrl-C. */
 export type OnQuit = (interrupted: boolean) => void;

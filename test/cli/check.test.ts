@@ -1,7 +1,7 @@
 import {existsSync} from 'node:fs';
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
-import {withDescription} from '../../src/project/write-description.ts';
+import {withDescription} from '../../src/project/edit/write-description.ts';
 import {checkReport, problemsOf} from '../support/check-report.ts';
 import {runCli} from '../support/cli.ts';
 import {negative, pdfProject, positive} from '../support/pdf-project.ts';

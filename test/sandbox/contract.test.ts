@@ -3,12 +3,12 @@ import {hashBytes} from '../../src/core/hash.ts';
 import type {StagedFile} from '../../src/core/staging.ts';
 import {Fleet} from '../../src/sandbox/daytona/fleet.ts';
 import {localSandbox} from '../../src/sandbox/local.ts';
-import type {Sandbox, Stage} from '../../src/sandbox/sandbox.ts';
+import type {Sandbox, Workspace} from '../../src/sandbox/sandbox.ts';
 import manifest from '../../package.json' with {type: 'json'};
 import {daytonaProject} from '../support/daytona/project.ts';
 import {bubblewrapWorks} from '../support/environment.ts';
 import {descendantsOf, survivors} from '../support/processes.ts';
-import {enterEnvironment} from '../support/rig.ts';
+import {enterEnvironment} from '../support/session.ts';
 import {startModel} from '../support/scripted-model.ts';
 import {until} from '../support/until.ts';
 
@@ -34,13 +34,13 @@ function file(path: string, text: string): StagedFile {
 	return {path, hash: hashBytes(text), executable: text.startsWith('#!'), read: () => Buffer.from(text)};
 }
 
-function startShell(stage: Stage, script: string, env: Record<string, string> = {}) {
+function startShell(stage: Workspace, script: string, env: Record<string, string> = {}) {
 	const lines: string[] = [];
 	const command = {program: '/bin/sh', args: ['-c', script], env: {PATH: '/usr/bin:/bin', ...env}, folder: 'project'};
 	return {lines, child: stage.start({...command, onLine: (line) => lines.push(line)})};
 }
 
-async function outputOf(stage: Stage, script: string): Promise<string[]> {
+async function outputOf(stage: Workspace, script: string): Promise<string[]> {
 	const {lines, child} = startShell(stage, script);
 	await child.exited;
 	return lines;

@@ -1,5 +1,5 @@
 import {expect, test} from 'vitest';
-import {startBench} from '../support/bench.ts';
+import {startBench} from '../support/watch.ts';
 import {runCli, startCli} from '../support/cli.ts';
 import {daytonaProject, inDaytona} from '../support/daytona/project.ts';
 import {callPdf, pdfProject, positive, runOnce} from '../support/pdf-project.ts';

@@ -1,10 +1,10 @@
 import {cpSync} from 'node:fs';
 import {expect, test} from 'vitest';
-import type {ArmChoice} from '../../src/measure/rig.ts';
+import type {ArmChoice} from '../../src/app/session.ts';
 import {runCli} from '../support/cli.ts';
 import {callPdf, pdfProject, positive, runOnce} from '../support/pdf-project.ts';
 import type {Report} from '../support/report.ts';
-import {openRig} from '../support/rig.ts';
+import {openRig} from '../support/session.ts';
 import {makeScratch, skill, wiring, writeFiles, type Files} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
 

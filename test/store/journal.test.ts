@@ -3,7 +3,7 @@ import {join} from 'node:path';
 import {expect, test} from 'vitest';
 import * as z from 'zod';
 import {Journal} from '../../src/store/journal.ts';
-import {Writer} from '../../src/store/writer.ts';
+import {WriteQueue} from '../../src/store/write-queue.ts';
 import {makeScratch, writeFiles} from '../support/scratch.ts';
 
 test('an entry holds, with one warning, when its journal cannot even be read', () => {
@@ -12,7 +12,7 @@ test('an entry holds, with one warning, when its journal cannot even be read', (
 	writeFiles(path, {inside: ''});
 	const entries: string[] = [];
 	const troubles: unknown[] = [];
-	const writer = new Writer(
+	const writer = new WriteQueue(
 		() => {},
 		(error) => troubles.push(error),
 	);

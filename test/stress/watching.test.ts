@@ -2,7 +2,7 @@ import {cpSync, existsSync, rmSync} from 'node:fs';
 import {join} from 'node:path';
 import {execa} from 'execa';
 import {expect, test} from 'vitest';
-import {startBench} from '../support/bench.ts';
+import {startBench} from '../support/watch.ts';
 import {runCli, startCli} from '../support/cli.ts';
 import {environmentFor} from '../support/environment.ts';
 import {descendantsOf, survivors} from '../support/processes.ts';

@@ -1,5 +1,5 @@
 import {execa} from 'execa';
-import {classifierInstruction} from '../../src/core/classifier.ts';
+import {classifierInstruction} from '../../src/core/llm-eval-prompt.ts';
 import {packagedClaude} from './claude.ts';
 import {environmentFor, type EnvironmentOptions} from './environment.ts';
 import {pdfProject} from './pdf-project.ts';

@@ -9,18 +9,18 @@ import {citedFiles, citedTimes, expectedSpan} from '../../src/grading/quiz/citat
 import {standsIn} from '../../src/grading/quotation.ts';
 import {toolsOf} from '../../src/grading/task-of.ts';
 import {caseParsers} from '../../src/project/cases/case-file.ts';
-import {Collection} from '../../src/project/collection.ts';
-import {Disk} from '../../src/project/disk.ts';
-import {stageWiring} from '../../src/project/hook-scripts.ts';
-import {parseClaudeJson} from '../../src/project/json-file.ts';
-import {resolveCases} from '../../src/project/resolve-cases.ts';
-import {rulesOf} from '../../src/project/rules-file.ts';
-import {parseSkillFile} from '../../src/project/skill-file.ts';
-import {paragraph} from '../../src/report/line.ts';
-import {escapeLogCommands} from '../../src/report/log-commands.ts';
-import {inline} from '../../src/report/markdown-text.ts';
-import {table} from '../../src/report/table.ts';
-import {changeLines} from '../../src/report/variant-diff.ts';
+import {Collection} from '../../src/project/files/collection.ts';
+import {Disk} from '../../src/project/files/disk.ts';
+import {stageWiring} from '../../src/project/hooks/hook-scripts.ts';
+import {parseClaudeJson} from '../../src/project/files/json-file.ts';
+import {resolveCases} from '../../src/project/cases/resolve-cases.ts';
+import {rulesOf} from '../../src/project/hooks/rules-file.ts';
+import {parseSkillFile} from '../../src/project/skills/skill-file.ts';
+import {paragraph} from '../../src/report/text/line.ts';
+import {escapeLogCommands} from '../../src/report/text/log-commands.ts';
+import {inline} from '../../src/report/markdown/escape.ts';
+import {table} from '../../src/report/text/table.ts';
+import {changeLines} from '../../src/report/terminal/variant-diff.ts';
 
 const root = '/no/such/project';
 const pdf: Skill = {

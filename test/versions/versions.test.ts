@@ -1,7 +1,7 @@
 import {existsSync} from 'node:fs';
 import {join} from 'node:path';
 import {beforeAll, describe, expect, test} from 'vitest';
-import {oldestSupported} from '../../src/claude/versions.ts';
+import {oldestSupported} from '../../src/agents/claude-code/versions.ts';
 import {runCli} from '../support/cli.ts';
 import {underManagedSettings} from '../support/managed.ts';
 import {pdfProject, runOnce} from '../support/pdf-project.ts';

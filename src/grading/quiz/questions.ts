@@ -2,8 +2,8 @@ import {join} from 'node:path';
 import * as z from 'zod';
 import {isError, refuse, UserError} from '../../core/problem.ts';
 import {caseParsers} from '../../project/cases/case-file.ts';
-import {readIfThere} from '../../project/write-file.ts';
-import type {Inquiry} from '../../measure/consult.ts';
+import {readIfThere} from '../../project/edit/write-file.ts';
+import type {Inquiry} from '../../engine/consult.ts';
 import {sample, type Segment} from './segments.ts';
 
 export type Question = {

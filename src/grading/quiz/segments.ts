@@ -3,7 +3,7 @@ import type {HtmlToTextOptions} from 'html-to-text';
 import * as z from 'zod';
 import {decodeText} from '../../core/decode.ts';
 import {messageOf, UserError} from '../../core/problem.ts';
-import {runWithTimeout} from '../../rules/guard.ts';
+import {runWithTimeout} from '../../rules/regex-timeout.ts';
 
 /** A chapter, page or stretch of a source. A timed one has `[t=Ns]` markers in its text. */
 export type Segment = {readonly title: string; readonly text: string};

@@ -5,7 +5,7 @@ import {parse} from 'jsonc-parser';
 import * as z from 'zod';
 import {decodeData} from '../../core/decode.ts';
 import {messageOf, UserError} from '../../core/problem.ts';
-import {Disk, isFile, statOf} from '../../project/disk.ts';
+import {Disk, isFile, statOf} from '../../project/files/disk.ts';
 import {findJsonError} from '../../rules/json-error.ts';
 import {segmentsOf, transcriptAdvice, type Segment} from './segments.ts';
 

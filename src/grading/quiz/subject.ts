@@ -2,11 +2,11 @@ import {homedir} from 'node:os';
 import {basename, dirname, join, posix, resolve} from 'node:path';
 import {didYouMean, UserError} from '../../core/problem.ts';
 import {emptySnapshot, sealSnapshot, type Skill, type Snapshot} from '../../core/snapshot.ts';
-import {Collection} from '../../project/collection.ts';
-import {Disk, isFile} from '../../project/disk.ts';
-import {skillsIn} from '../../project/find-skills.ts';
-import {claudeFolder, realPath} from '../../project/places.ts';
-import {SkillSet} from '../../project/skill-set.ts';
+import {Collection} from '../../project/files/collection.ts';
+import {Disk, isFile} from '../../project/files/disk.ts';
+import {skillsIn} from '../../project/skills/find-skills.ts';
+import {claudeFolder, realPath} from '../../platform/folders.ts';
+import {SkillSet} from '../../project/skills/skill-set.ts';
 import {sourceRecords, type Source} from './source.ts';
 
 /** The skill under test, as the answerer will have it. */

@@ -1,6 +1,6 @@
 import {decodeData, decodeText} from '../../core/decode.ts';
 import type {Problem} from '../../core/problem.ts';
-import type {Parsed} from '../disk.ts';
+import type {Parsed} from '../files/disk.ts';
 import {limits, tooManyCases} from './limits.ts';
 import {parseJsonCases} from './parse-json.ts';
 import {findHeader, parseTableCases} from './parse-table.ts';

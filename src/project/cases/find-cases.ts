@@ -1,11 +1,11 @@
 import {basename, dirname, join} from 'node:path';
 import {decodeText} from '../../core/decode.ts';
 import {groupBy, unique} from '../../core/lists.ts';
-import {isFile, isFolder, statOf, type Disk} from '../disk.ts';
-import type {Layout} from '../layout.ts';
-import {isInside, realPath} from '../places.ts';
+import {isFile, isFolder, statOf, type Disk} from '../files/disk.ts';
+import type {Layout} from '../discover.ts';
+import {isInside, realPath} from '../../platform/folders.ts';
 import {dataFile, isLikelyCaseFile} from '../survey.ts';
-import {walk} from '../walk.ts';
+import {walk} from '../files/walk.ts';
 import {caseParsers} from './case-file.ts';
 import {limits} from './limits.ts';
 import {isSuiteFile, readSuiteCase} from './plugin-eval.ts';

@@ -39,7 +39,7 @@ function parseValue(text: string, firstLine: number): Tree {
 			onError(error, _offset, _length, line) {
 				throw new Unreadable(
 					line + firstLine,
-					`is not valid JSON (${describeJsonError(error)}). Mend this line: keys and text need straight double quotes, and commas between them.`,
+					`is not valid JSON (${describeJsonError(error)}). Fix this line: keys and text need straight double quotes, and commas between them.`,
 				);
 			},
 		},

@@ -1,9 +1,9 @@
 import {basename, join, resolve} from 'node:path';
 import {decodeText} from '../../core/decode.ts';
 import {unique} from '../../core/lists.ts';
-import {isSkillFolder} from '../find-skills.ts';
-import type {Disk, Parsed} from '../disk.ts';
-import {asObject, type JsonObject} from '../json-file.ts';
+import {isSkillFolder} from '../skills/find-skills.ts';
+import type {Disk, Parsed} from '../files/disk.ts';
+import {asObject, type JsonObject} from '../files/json-file.ts';
 import {readText} from './case-file.ts';
 import {parseYamlCases} from './parse-yaml.ts';
 import {checkPrompt, inferLabel, skillPatterns} from './read-case.ts';

@@ -6,7 +6,7 @@ import {messageOf} from '../../core/problem.ts';
 import {workFolder} from '../../core/snapshot.ts';
 import {applyChanges} from '../folder.ts';
 import {withLog} from '../log-folder.ts';
-import {splitLines, startProcess} from '../process-tree.ts';
+import {splitLines, startProcess} from '../../platform/process-tree.ts';
 import type {Child, Summarize} from '../sandbox.ts';
 import {
 	exitMark,

@@ -3,8 +3,8 @@ import {join} from 'node:path';
 import {setTimeout as sleep} from 'node:timers/promises';
 import {hashBytes} from '../../core/hash.ts';
 import {clip, oneLine, quoteForShell} from '../../core/text.ts';
-import {packageFolder} from '../../project/places.ts';
-import {persist} from './persist.ts';
+import {packageFolder} from '../../platform/folders.ts';
+import {withRetry} from './retry.ts';
 import {lookUp, type Handle, type Service} from './service.ts';
 
 const startSeconds = 120;
@@ -20,7 +20,7 @@ export async function wake(service: Service, id: string, onStart: () => void): P
 		if (handle.state === 'started') return handle;
 		if (atRest.has(handle.state ?? '')) {
 			onStart();
-			await persist(() => handle.start(startSeconds), {also: [409]});
+			await withRetry(() => handle.start(startSeconds), {also: [409]});
 			return handle;
 		}
 	}
@@ -47,13 +47,13 @@ export class Box {
 
 	static async equip(service: Service, handle: Handle, tell: (message: string) => void): Promise<Box> {
 		const [home = '', node] = await Promise.all([
-			persist(() => handle.getUserHomeDir()),
-			persist(() => handle.process.executeCommand('command -v node')),
+			withRetry(() => handle.getUserHomeDir()),
+			withRetry(() => handle.process.executeCommand('command -v node')),
 		]);
 		if (node.exitCode !== 0) throw new Error('the sandbox has no Node');
 		const source = readFileSync(join(packageFolder(), 'dist', 'agent.cjs'));
 		const destination = `${home}/skillwatch/agent-${hashBytes(source)}.cjs`;
-		await persist(() => handle.fs.uploadFiles([{source, destination}]));
+		await withRetry(() => handle.fs.uploadFiles([{source, destination}]));
 		return new Box(
 			handle,
 			home,
@@ -65,7 +65,7 @@ export class Box {
 
 	/** Runs one of the agent's short jobs, each of which bears repeating. Returns what went wrong, if anything. */
 	async ask(verb: 'install' | 'reach' | 'sync', operand: string, seconds: number): Promise<string | undefined> {
-		const {exitCode, result} = await persist(() =>
+		const {exitCode, result} = await withRetry(() =>
 			this.handle.process.executeCommand(
 				`${this.agent} ${verb} ${quoteForShell(operand)}`,
 				undefined,
@@ -78,7 +78,7 @@ export class Box {
 
 	/** Deleting a session can take five seconds, which nothing waits for but `settle`. */
 	endSession(id: string): void {
-		const ending = persist(() => this.handle.process.deleteSession(id)).catch(() => {});
+		const ending = withRetry(() => this.handle.process.deleteSession(id)).catch(() => {});
 		this.endings.add(ending);
 		void ending.then(() => this.endings.delete(ending));
 	}

@@ -1,11 +1,11 @@
 import {randomUUID} from 'node:crypto';
 import {hashOf} from '../../core/hash.ts';
 import {messageOf, UserError} from '../../core/problem.ts';
-import type {Sandbox, Stage} from '../sandbox.ts';
+import type {Sandbox, Workspace} from '../sandbox.ts';
 import {Box, wake} from './box.ts';
-import {explain, persist, statusOf} from './persist.ts';
+import {explain, withRetry, statusOf} from './retry.ts';
 import {programFor} from './protocol.ts';
-import {RemoteStage} from './remote-stage.ts';
+import {RemoteWorkspace} from './remote-stage.ts';
 import {findByLabels, lookUp, openService, ownLabels, remove, type Handle, type Service} from './service.ts';
 
 export type FleetOptions = {
@@ -71,7 +71,7 @@ export class Fleet implements Sandbox {
 			);
 		};
 		this.created.add(name);
-		const creation = persist(request).catch(async (error: unknown) => {
+		const creation = withRetry(request).catch(async (error: unknown) => {
 			// An earlier try got through, and only its answer was lost.
 			const earlier = statusOf(error) === 409 ? await wake(service, name, () => {}) : undefined;
 			if (!earlier) throw error;
@@ -152,9 +152,9 @@ export class Fleet implements Sandbox {
 		}
 	}
 
-	async open(): Promise<Stage> {
+	async open(): Promise<Workspace> {
 		await this.prepare();
-		return new RemoteStage(this.options.project, (onChosen) => this.choose(onChosen));
+		return new RemoteWorkspace(this.options.project, (onChosen) => this.choose(onChosen));
 	}
 
 	private async removeCreated(which: (name: string) => boolean): Promise<void> {

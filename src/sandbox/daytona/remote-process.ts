@@ -3,10 +3,10 @@ import {setTimeout as sleep} from 'node:timers/promises';
 import * as z from 'zod';
 import {messageOf, UserError} from '../../core/problem.ts';
 import {parseJson} from '../../core/text.ts';
-import {splitLines} from '../process-tree.ts';
+import {splitLines} from '../../platform/process-tree.ts';
 import type {Child, Command, Exit} from '../sandbox.ts';
 import type {Box} from './box.ts';
-import {persist, statusOf} from './persist.ts';
+import {withRetry, statusOf} from './retry.ts';
 import {exitMark, numberLines, takeInOrder, type Launch} from './protocol.ts';
 
 type Running = {readonly box: Box; readonly session: string; readonly command: string};
@@ -63,12 +63,12 @@ export class RemoteProcess implements Child {
 		// A command whose answer was lost may be running, with a second one queued behind it, so each try has its own session.
 		for (let attempt = 1; this.settle; attempt++) {
 			const session = `${prefix}-${randomUUID()}`;
-			await persist(() => process.createSession(session)).catch((error: unknown) => {
+			await withRetry(() => process.createSession(session)).catch((error: unknown) => {
 				if (statusOf(error) !== 409) throw error;
 			});
 			try {
 				const request = {command: `${box.agent} launch 2>/dev/null`, runAsync: true, suppressInputEcho: true};
-				const {cmdId: command} = await persist(() => process.executeSessionCommand(session, request), {only: [429]});
+				const {cmdId: command} = await withRetry(() => process.executeSessionCommand(session, request), {only: [429]});
 				if (!this.settle) {
 					box.endSession(session);
 					break;
@@ -98,8 +98,8 @@ export class RemoteProcess implements Child {
 				)
 				.catch(() => {});
 			if (!this.settle) return;
-			const {exitCode} = await persist(() => process.getSessionCommand(session, command));
-			const {stdout = ''} = await persist(() => process.getSessionCommandLogs(session, command));
+			const {exitCode} = await withRetry(() => process.getSessionCommand(session, command));
+			const {stdout = ''} = await withRetry(() => process.getSessionCommandLogs(session, command));
 			splitLines(this.take).push(Buffer.from(stdout));
 			if (typeof exitCode === 'number') this.lose(`its agent exited with code ${exitCode}`);
 			else await sleep(reattachMs);
@@ -112,7 +112,7 @@ export class RemoteProcess implements Child {
 			if (!running || !this.settle) return undefined;
 			const {box, session, command} = running;
 			try {
-				await persist(() => box.handle.process.sendSessionCommandInput(session, command, data));
+				await withRetry(() => box.handle.process.sendSessionCommandInput(session, command, data));
 			} catch (error) {
 				// 410 says that it has ended, and the log says how.
 				if (statusOf(error) !== 410) this.fail(error);

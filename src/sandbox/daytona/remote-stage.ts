@@ -2,10 +2,10 @@ import {basename, posix} from 'node:path';
 import {messageOf} from '../../core/problem.ts';
 import type {StagedFile} from '../../core/staging.ts';
 import {diffFiles, inDoubt, type Contents} from '../folder.ts';
-import type {Child, Command, Stage} from '../sandbox.ts';
+import type {Child, Command, Workspace} from '../sandbox.ts';
 import {releaseSlot, takeSlot} from '../slots.ts';
 import type {Box} from './box.ts';
-import {persist} from './persist.ts';
+import {withRetry} from './retry.ts';
 import {homeMark, type SyncPlan} from './protocol.ts';
 import {RemoteProcess} from './remote-process.ts';
 
@@ -19,7 +19,7 @@ type Copy = {
 const syncSeconds = 120;
 
 /** One staged folder, kept alike on every sandbox that runs a process for it. */
-export class RemoteStage implements Stage {
+export class RemoteWorkspace implements Workspace {
 	readonly root: string;
 	// The local slot is the lock on the remote folder of the same name, since only this machine's launches share a sandbox.
 	private readonly slot: string;
@@ -44,7 +44,7 @@ export class RemoteStage implements Stage {
 
 	// Sessions under this slot's name are those of a launch that was killed.
 	private async endLeftovers(box: Box): Promise<void> {
-		const sessions = await persist(() => box.handle.process.listSessions()).catch(() => []);
+		const sessions = await withRetry(() => box.handle.process.listSessions()).catch(() => []);
 		for (const {sessionId} of sessions) if (sessionId.startsWith(`${this.name}-`)) box.endSession(sessionId);
 	}
 
@@ -72,7 +72,7 @@ export class RemoteStage implements Stage {
 			];
 			copy.files = undefined;
 			copy.contents = contents && inDoubt(contents, changes);
-			await persist(() => box.handle.fs.uploadFiles(uploads));
+			await withRetry(() => box.handle.fs.uploadFiles(uploads));
 			const failure = await box.ask('sync', `${incoming}/plan.json`, syncSeconds);
 			if (failure !== undefined) throw new Error(`the files could not be staged: ${failure}`);
 			Object.assign(copy, {contents: changes.contents, files});

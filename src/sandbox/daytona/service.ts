@@ -3,7 +3,7 @@ import {hostname, userInfo} from 'node:os';
 import type {Daytona, Sandbox} from '@daytonaio/sdk';
 import {hashOf} from '../../core/hash.ts';
 import {UserError} from '../../core/problem.ts';
-import {isMissing, persist} from './persist.ts';
+import {isMissing, withRetry} from './retry.ts';
 
 export type Service = Daytona;
 export type Handle = Sandbox;
@@ -33,7 +33,7 @@ export async function openService(): Promise<Service> {
 /** Undefined when it does not exist, or is on its way out. */
 export async function lookUp(service: Service, idOrName: string): Promise<Handle | undefined> {
 	try {
-		const handle = await persist(() => service.get(idOrName));
+		const handle = await withRetry(() => service.get(idOrName));
 		return handle.state === 'destroyed' || handle.state === 'destroying' ? undefined : handle;
 	} catch (error) {
 		if (isMissing(error)) return undefined;
@@ -43,7 +43,7 @@ export async function lookUp(service: Service, idOrName: string): Promise<Handle
 
 /** The list lags behind, so each entry is looked up again, and its labels checked here too. */
 export async function findByLabels(service: Service, labels: Readonly<Record<string, string>>): Promise<Handle[]> {
-	const ids = await persist(async () => {
+	const ids = await withRetry(async () => {
 		const listed: string[] = [];
 		for await (const {id} of service.list({labels})) listed.push(id);
 		return listed;
@@ -57,7 +57,7 @@ export async function findByLabels(service: Service, labels: Readonly<Record<str
 
 export async function remove(handle: Handle): Promise<void> {
 	// A sandbox that is changing state answers 409 until it has.
-	await persist(() => handle.delete(), {also: [409]}).catch((error: unknown) => {
+	await withRetry(() => handle.delete(), {also: [409]}).catch((error: unknown) => {
 		if (!isMissing(error)) throw error;
 	});
 }

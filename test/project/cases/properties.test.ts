@@ -5,7 +5,7 @@ import {expect, test} from 'vitest';
 import {stringify} from 'yaml';
 import {caseParsers} from '../../../src/project/cases/case-file.ts';
 import {readProject} from '../../../src/project/project.ts';
-import {saveCase, triedFile} from '../../../src/project/save-case.ts';
+import {saveCase, triedFile} from '../../../src/project/edit/save-case.ts';
 import {readFrom, twoSkills} from '../../support/cases.ts';
 
 type Row = {readonly prompt: string; readonly expect: string};

@@ -1,0 +1,70 @@
+import {messageOf} from '../../core/problem.ts';
+import type {Attempt, RunConfig, ShotRequest} from '../../core/runner.ts';
+import {failedTrace} from '../../core/shot.ts';
+import type {Task} from '../../core/task.ts';
+import {clip, oneLine} from '../../core/text.ts';
+import {conclude, type Exchange} from './protocol/conclude.ts';
+import type {Variables} from './auth/environment.ts';
+import type {Limits} from './protocol/exchange.ts';
+import type {WorkerPool, LaunchSpec} from './pool/worker-pool.ts';
+import type {ClaudeProcess} from './protocol/claude-process.ts';
+import {grantsMoreThanReading} from './staging/task-arguments.ts';
+import {transcriptOf} from './protocol/transcript.ts';
+import {readWorkspace, runScaffold} from './staging/working-files.ts';
+
+type Tools = {
+	readonly node: string;
+	readonly env: Variables;
+	readonly talk: (session: ClaudeProcess, limits: Limits) => Promise<Exchange | undefined>;
+};
+
+function failed(attempt: Attempt, reason: string): Attempt {
+	return {...attempt, trace: {...attempt.trace, end: 'failed', reason}};
+}
+
+/** Runs a prompt to its final answer, in a folder that nothing else uses. */
+export async function takeAnswer(
+	lane: WorkerPool,
+	layout: LaunchSpec,
+	request: ShotRequest,
+	task: Extract<Task, {kind: 'answer'}>,
+	{node, env, talk}: Tools,
+): Promise<Attempt | undefined> {
+	const stage = await lane.open(layout);
+	if (!stage) return undefined;
+	const unprepared = await runScaffold(stage, task, env);
+	if (unprepared !== undefined) return {trace: failedTrace(unprepared), billable: false};
+	const writes = grantsMoreThanReading(task);
+	const before = await readWorkspace(stage, node, env);
+	const worker = await lane.acquire(layout, request.signal);
+	if (!worker) return undefined;
+	// A tool may work in silence for as long as the case allows.
+	const seen = await talk(worker.session, {timeoutMs: task.timeoutMs, longestMs: task.timeoutMs}).finally(() =>
+		lane.release(worker, false),
+	);
+	if (!seen) return undefined;
+
+	const attempt = conclude(seen, request.setup.staging, task);
+	if (attempt.trace.end === 'failed') return attempt;
+	const [denied] = seen.result?.permission_denials ?? [];
+	if (denied && worker.session.policy.allowManagedPermissionRulesOnly)
+		return failed(
+			attempt,
+			`a ${denied.tool_name} call was denied: your managed settings set allowManagedPermissionRulesOnly, so the tools that the case grants are not allowed`,
+		);
+	try {
+		const after = writes ? await readWorkspace(stage, node, env) : before;
+		return {...attempt, trace: {...attempt.trace, transcript: transcriptOf(seen, before, after)}};
+	} catch (error) {
+		return failed(attempt, messageOf(error));
+	}
+}
+
+export function concludeReply(seen: Exchange, {staging}: RunConfig, task: Extract<Task, {kind: 'reply'}>): Attempt {
+	const attempt = conclude(seen, staging, task);
+	if (attempt.trace.end === 'failed') return attempt;
+	const transcript = {...transcriptOf(seen), trace: ''};
+	return task.isReadable(transcript.lastMessage)
+		? {...attempt, trace: {...attempt.trace, transcript}}
+		: failed(attempt, `its reply cannot be read: "${clip(oneLine(transcript.lastMessage), 120)}"`);
+}

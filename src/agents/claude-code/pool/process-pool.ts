@@ -1,0 +1,182 @@
+import {mentionsFile} from '../../../core/case.ts';
+import {sum} from '../../../core/lists.ts';
+import type {ShotRequest} from '../../../core/runner.ts';
+import type {Settings} from '../../../core/settings.ts';
+import type {Staging} from '../../../core/staging.ts';
+import type {Exchange} from '../protocol/conclude.ts';
+import type {Connection} from '../connect.ts';
+import type {Limits} from '../protocol/exchange.ts';
+import {WorkerPool, type LaunchSpec} from './worker-pool.ts';
+import type {Launcher} from '../staging/launch-spec.ts';
+import type {Proof} from './proof-cache.ts';
+import {knownReuseProof, proveReuse, saveReuseProof} from './reuse-proof.ts';
+import {barToReuse, hasSessionStart, leftNoTrace} from './reuse.ts';
+import type {ClaudeProcess} from '../protocol/claude-process.ts';
+
+/** Where a prompt is sent. `hooked` is the staging whose hooks run there; a probe has none. */
+export type Target = {readonly lane: WorkerPool; readonly layout: LaunchSpec; readonly hooked: Staging | undefined};
+
+const idleMs = 300_000;
+const leastStartMs = 10_000;
+// A remote process may first have to wait for its sandbox to be started again, or made anew.
+const remoteStartMs = 300_000;
+
+/** All lanes and their processes: started ahead, reused where that is proved exact, and let go when idle. */
+export class ProcessPool {
+	readonly limits: Limits;
+	private readonly lanes = new Map<string, WorkerPool>();
+	private readonly remote = new Set<WorkerPool>();
+	private readonly sweeper = setInterval(() => this.letIdleGo(), idleMs / 10).unref();
+	private proof: Proof | undefined;
+	private proving: Promise<Proof> | undefined;
+	private ownLanes = 0;
+	private closed = false;
+
+	constructor(
+		private readonly settings: Settings,
+		private readonly connection: Connection,
+		private readonly recorder: () => Launcher,
+	) {
+		this.limits = {timeoutMs: settings.timeout * 1000, decideAfterMs: settings.decideAfter * 1000};
+		this.proof = settings.reuse ? knownReuseProof(connection.binary) : {holds: false, reason: '--no-reuse is set'};
+		this.proving = this.proof && Promise.resolve(this.proof);
+	}
+
+	/** `here` is for lanes that talk to our loopback API, which only this machine can reach. */
+	lane(name: string, here: boolean): WorkerPool {
+		const {local, fleet} = this.connection;
+		const sandbox = here ? local : (fleet ?? local);
+		const lane =
+			this.lanes.get(name) ??
+			new WorkerPool(
+				() => sandbox.open(),
+				Math.max(this.limits.timeoutMs, sandbox === local ? leastStartMs : remoteStartMs),
+			);
+		this.lanes.set(name, lane);
+		if (sandbox !== local) this.remote.add(lane);
+		if (this.closed) void lane.close();
+		return lane;
+	}
+
+	/** Starts the proof of reuse, unless it is known or under way. */
+	prove(): Promise<Proof> {
+		this.proving ??= proveReuse(this.connection.binary, this.recorder(), (name) => this.lane(name, true)).then(
+			(proof) => (this.proof ??= proof),
+		);
+		return this.proving;
+	}
+
+	/** From now on each process takes one shot. Returns whether that is a change. `remember` keeps it so for this binary. */
+	stopReuse(reason: string, remember: boolean): boolean {
+		if (this.proof?.holds === false) return false;
+		this.proof = {holds: false, reason};
+		this.proving = Promise.resolve(this.proof);
+		if (remember) saveReuseProof(this.connection.binary, this.proof);
+		return true;
+	}
+
+	/** How an arm gets its processes, in a few words. */
+	describeMode(staging: Staging): string {
+		const reason = this.proof?.holds === false ? this.proof.reason : barToReuse(staging);
+		if (reason !== undefined) return `single-use, because ${reason}`;
+		return this.proof ? 'reused' : 'reused, once the reset is proved';
+	}
+
+	// A proof that is under way counts: a process that has been used waits for it.
+	private reuses({hooked}: Target): boolean {
+		return (
+			this.proving !== undefined &&
+			this.proof?.holds !== false &&
+			(hooked === undefined || barToReuse(hooked) === undefined)
+		);
+	}
+
+	/** Lends a process to `talk`. Undefined when the shot was cancelled before it was sent. */
+	async send(
+		target: Target,
+		request: Pick<ShotRequest, 'signal' | 'waiting' | 'prompt' | 'newProcess'>,
+		talk: (session: ClaudeProcess) => Promise<Exchange | undefined>,
+	): Promise<Exchange | undefined> {
+		const {lane, layout, hooked} = target;
+		const {signal, waiting, prompt} = request;
+		const {concurrency} = this.settings;
+		// The proof costs two starts, which only a queue longer than the pool earns back.
+		if (hooked && waiting >= concurrency && !barToReuse(hooked)) void this.prove();
+		this.makeRoom(lane);
+		// A mentioned file changes the request, which could not be told from something left by an earlier shot.
+		const unused = !this.reuses(target) || mentionsFile(prompt);
+		const worker = await lane.acquire(layout, signal, {
+			preferReuse: !this.remote.has(lane) && this.reuses(target),
+			only: request.newProcess ? 'new' : unused ? 'unused' : undefined,
+		});
+		if (!worker) return undefined;
+		const {session} = worker;
+		if (!this.reuses(target)) this.startAhead(target, () => lane.idleCount < Math.min(waiting, concurrency));
+		const seen = await talk(session).catch((error: unknown) => {
+			lane.release(worker, false);
+			throw error;
+		});
+
+		const keep = seen !== undefined && this.reuses(target) && leftNoTrace(seen, prompt);
+		if (keep) {
+			worker.ready = this.prove().then(async ({holds}) => {
+				if (!holds) throw new Error('the reset is not proved');
+				await session.rewind(this.limits.timeoutMs);
+			});
+		}
+		lane.release(worker, keep);
+		return seen;
+	}
+
+	/** Work that changes its folder gets a lane of its own, which is thrown away after it. */
+	async withOwnLane<T>(work: (lane: WorkerPool) => Promise<T>, here = false): Promise<T> {
+		const name = `own ${this.ownLanes++}`;
+		const lane = this.lane(name, here);
+		try {
+			return await work(lane);
+		} finally {
+			await lane.close();
+			this.lanes.delete(name);
+			this.remote.delete(lane);
+		}
+	}
+
+	warm(target: Target, processes: number): void {
+		void this.prove();
+		this.makeRoom(target.lane);
+		this.startAhead(target, () => target.lane.size < processes);
+	}
+
+	private startAhead({lane, layout, hooked}: Target, wanted: () => boolean): void {
+		// A SessionStart hook would run, and perhaps spend, for a shot that may never be asked for.
+		if (hooked && hasSessionStart(hooked)) return;
+		lane.warm(layout, () => wanted() && this.size <= 2 * this.settings.concurrency).catch(() => {});
+	}
+
+	private get size(): number {
+		return sum([...this.lanes.values()].map(({size}) => size));
+	}
+
+	private makeRoom(needy: WorkerPool): void {
+		while (this.size > 2 * this.settings.concurrency + 1) {
+			const [lane] = [...this.lanes.values()]
+				.filter((other) => other !== needy && other.idleCount > 0)
+				.sort((a, b) => a.oldestIdle - b.oldestIdle);
+			if (!lane) return;
+			lane.shrink(lane.idleCount - 1);
+		}
+	}
+
+	// One stays for the next save, but not in a Daytona sandbox, which its open log would keep from stopping.
+	private letIdleGo(): void {
+		for (const [name, lane] of this.lanes) {
+			if (Date.now() - lane.oldestIdle > idleMs) lane.shrink(name === 'live' && !this.remote.has(lane) ? 1 : 0);
+		}
+	}
+
+	async close(): Promise<void> {
+		this.closed = true;
+		clearInterval(this.sweeper);
+		await Promise.all([...this.lanes.values()].map((lane) => lane.close()));
+	}
+}

@@ -1,0 +1,35 @@
+import {hashBytes, hashOf} from '../../../core/hash.ts';
+import {offlineModel, type RunConfig} from '../../../core/runner.ts';
+import {workFolder} from '../../../core/snapshot.ts';
+import type {LaunchSpec} from './worker-pool.ts';
+import {launchSpecOf, type Launcher} from '../staging/launch-spec.ts';
+
+/** A project of our own for the free tests, with one skill for each description. */
+export function proofProject(
+	launcher: Launcher,
+	descriptions: Readonly<Record<string, string>>,
+	{model, turns}: Pick<RunConfig, 'model' | 'turns'> = {model: offlineModel, turns: 1},
+): LaunchSpec {
+	const files = Object.entries(descriptions).map(([name, description]) => {
+		const content = Buffer.from(`---\ndescription: ${description}\n---\n`);
+		return {
+			path: `${workFolder}/.claude/skills/${name}/SKILL.md`,
+			hash: hashBytes(content),
+			executable: false,
+			read: () => content,
+		};
+	});
+	const staging = {
+		id: hashOf(descriptions),
+		files,
+		skills: [],
+		plugins: [],
+		hooks: [],
+		miswired: [],
+		hookKey: '',
+		startKey: '',
+		stateless: true,
+		withMemory: false,
+	};
+	return launchSpecOf({lane: 'proof', staging, model, turns}, launcher);
+}

@@ -1,0 +1,93 @@
+import {messageOf} from '../../../core/problem.ts';
+import type {Responder} from '../offline/loopback.ts';
+import {exchange} from '../protocol/exchange.ts';
+import type {WorkerPool, LaunchSpec} from './worker-pool.ts';
+import type {Launcher} from '../staging/launch-spec.ts';
+import type {Binary} from '../find-binary.ts';
+import {loadProof, saveProof, type Proof, type ProofName} from './proof-cache.ts';
+import {proofProject} from './proof-project.ts';
+import {requestKey} from '../verify/request-key.ts';
+import {RequestRefused} from '../protocol/claude-process.ts';
+
+const limits = {timeoutMs: 30_000, decideAfterMs: 30_000};
+// Raise this when the test changes, so that earlier results are not trusted.
+const testVersion = 2;
+
+function nameOf(binary: Binary): ProofName {
+	return {kind: 'reuse', binary, inputs: testVersion};
+}
+
+/** Whether a process that has been reset sends what a new one would, if that is known. */
+export function knownReuseProof(binary: Binary): Proof | undefined {
+	return loadProof(nameOf(binary));
+}
+
+export function saveReuseProof(binary: Binary, proof: Proof): void {
+	saveProof(nameOf(binary), proof);
+}
+
+// Takes one shot and resets the process. `respond` may cancel the shot in place of answering.
+async function shoot(
+	lane: WorkerPool,
+	layout: LaunchSpec,
+	respond: (cancel: () => void) => ReturnType<Responder>,
+): Promise<{key: string; process: object}> {
+	const controller = new AbortController();
+	const worker = await lane.acquire(layout, controller.signal);
+	if (!worker?.session.route) throw new Error('timed out: cancelled');
+	let key: string | undefined;
+	worker.session.route.respond = (request) => {
+		key = requestKey(request, lane.root);
+		return respond(() => controller.abort());
+	};
+	try {
+		await exchange(worker.session, {prompt: 'A prompt', signal: controller.signal, onSteps: () => {}}, limits);
+		await worker.session.rewind(limits.timeoutMs);
+		if (key === undefined) throw new Error('claude sent no request');
+		return {key, process: worker.session};
+	} finally {
+		lane.release(worker, true);
+	}
+}
+
+async function compare(used: WorkerPool, fresh: WorkerPool, launcher: Launcher): Promise<Proof> {
+	const before = proofProject(launcher, {changed: 'The old text', removed: 'Soon gone'});
+	const after = proofProject(launcher, {changed: 'The new text', added: 'Just made'});
+	const call: Parameters<typeof shoot>[2] = () => [{type: 'tool_use', name: 'Skill', input: {skill: 'changed'}}];
+	const replay = async (): Promise<Awaited<ReturnType<typeof shoot>>[]> => [
+		await shoot(used, before, call),
+		await shoot(used, before, (cancel) => new Promise(() => cancel())),
+		await shoot(used, before, () => [{type: 'text', text: 'An answer'}]),
+		await shoot(used, after, call),
+		await shoot(used, after, call),
+	];
+	const [shots, reference] = await Promise.all([replay(), shoot(fresh, after, call)]);
+	if (new Set(shots.map(({process}) => process)).size > 1) throw new Error('claude ended during the test of its reset');
+	return shots.every(({key}, index) => key === (index < 3 ? shots[0] : reference)?.key)
+		? {holds: true}
+		: {holds: false, reason: "after a reset its request differs from a new process's"};
+}
+
+/**
+ * The reset is undocumented, so each `claude` is tried once, for free, against the recorder. After a Skill call, an
+ * interrupt, an answer and a change of skills, each request must equal a new process's.
+ */
+export async function proveReuse(
+	binary: Binary,
+	launcher: Launcher,
+	laneFor: (name: string) => WorkerPool,
+): Promise<Proof> {
+	const [used, fresh] = [laneFor('proof used'), laneFor('proof fresh')];
+	try {
+		const proof = await compare(used, fresh, launcher);
+		saveReuseProof(binary, proof);
+		return proof;
+	} catch (error) {
+		const proof = {holds: false, reason: messageOf(error)};
+		// A timeout or a kill may be caused by the machine, and is worth another try next time.
+		if (error instanceof RequestRefused) saveReuseProof(binary, proof);
+		return proof;
+	} finally {
+		await Promise.all([used.close(), fresh.close()]);
+	}
+}

@@ -1,0 +1,40 @@
+import {availableParallelism} from 'node:os';
+
+type Process = {readonly idleSince: number};
+
+// A start keeps a core busy for about a third of a second. One that takes much longer is waiting for something else.
+const startMs = 1000;
+// A shot that is back within this was work for the CPU, which more processes would only share. A first one takes longer.
+const quickMs = {first: 400, later: 130};
+
+/** Whether another process would help a lane: it grows a few at a time, and only while shots really wait on the model. */
+export class ScaleUpPolicy {
+	readonly starting = new Set<Process>();
+	/** For each process in use, the moment from which its shot counts as waiting on the model. */
+	private readonly taken = new Map<Process, number>();
+	private readonly used = new WeakSet<Process>();
+
+	get inUse(): number {
+		return this.taken.size;
+	}
+
+	get wouldHelp(): boolean {
+		const now = Date.now();
+		const cores = availableParallelism();
+		if (this.taken.size >= cores && ![...this.taken.values()].some((slowAt) => now > slowAt)) return false;
+		return [...this.starting].filter(({idleSince}) => now - idleSince < startMs).length < cores;
+	}
+
+	noteTaken(process: Process): void {
+		this.taken.set(process, Date.now() + startMs);
+	}
+
+	noteSent(process: Process): void {
+		this.taken.set(process, Date.now() + quickMs[this.used.has(process) ? 'later' : 'first']);
+		this.used.add(process);
+	}
+
+	noteReleased(process: Process): void {
+		this.taken.delete(process);
+	}
+}

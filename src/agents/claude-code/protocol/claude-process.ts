@@ -1,0 +1,153 @@
+import {randomUUID} from 'node:crypto';
+import * as z from 'zod';
+import {clip, oneLine} from '../../../core/text.ts';
+import type {Route} from '../offline/loopback.ts';
+import type {Child, Command, Workspace} from '../../../sandbox/sandbox.ts';
+import type {ToolGate} from '../staging/guard.ts';
+import {policyIn, type Policy} from '../auth/policy.ts';
+import {parseRecord, type StreamRecord} from './records.ts';
+import {RequestLog} from '../verify/request-log.ts';
+
+const rewoundSchema = z.object({rewound: z.literal(true)});
+
+/** The sandbox failed under a process. */
+export class SandboxLost extends Error {}
+
+/** `claude` answered a control request with an error. */
+export class RequestRefused extends Error {
+	constructor(why: string) {
+		super(`claude refused a request: ${why}`);
+	}
+}
+
+export type ProcessOptions = {
+	/** Set when the process talks to our loopback API. */
+	readonly route?: Route;
+	readonly gate?: ToolGate;
+	/** The managed settings to assume if the process does not report its own. */
+	readonly policy?: Policy;
+};
+
+/** One `claude` process that takes prompts and control requests as JSON lines. */
+export class ClaudeProcess {
+	/** Resolves, with an error that says how, once the process has gone. */
+	readonly gone: Promise<Error>;
+	readonly route: Route | undefined;
+	readonly log = new RequestLog();
+	/** The managed settings that it runs under, once it is initialized. */
+	policy: Policy;
+	alive = true;
+	promptsSent = 0;
+	/** `total_cost_usd` runs on over the life of a process. */
+	costSoFar = 0;
+	private readonly child: Child;
+	private readonly gate: ToolGate | undefined;
+	private readonly waiting = new Map<string, (answer: {value: unknown} | Error) => void>();
+	private readonly backlog: StreamRecord[] = [];
+	private listener: ((record: StreamRecord) => void) | undefined;
+	private onGone: ((how: Error) => void) | undefined;
+	private lastPrompt = '';
+	private garbage = '';
+
+	constructor(stage: Workspace, command: Omit<Command, 'onLine'>, {route, gate, policy = {}}: ProcessOptions = {}) {
+		[this.route, this.gate, this.policy] = [route, gate, policy];
+		const logged = this.log.attach(command, stage.root);
+		this.child = stage.start({...logged, onLine: (line) => this.take(line)});
+		this.gone = this.child.exited.then(({how, stderr, lost}) => {
+			this.alive = false;
+			route?.close();
+			const said = clip(oneLine(stderr || this.lastWords()), 400);
+			const error = new (lost ? SandboxLost : Error)(`claude ${how}${said && `: ${said}`}`);
+			for (const settle of this.waiting.values()) settle(error);
+			this.onGone?.(error);
+			return error;
+		});
+	}
+
+	private lastWords(): string {
+		const result = this.backlog.findLast((record) => record.type === 'result');
+		return result?.result || this.garbage;
+	}
+
+	private take(line: string): void {
+		const record = parseRecord(line);
+		if (record?.type === 'control_response') {
+			const {request_id: id, subtype, response, error = ''} = record.response;
+			this.waiting.get(id)?.(subtype === 'success' ? {value: response} : new RequestRefused(error));
+		} else if (record?.type === 'control_request') {
+			const response = this.gate?.(record.request.input.tool_name) ?? {};
+			this.write({type: 'control_response', response: {subtype: 'success', request_id: record.request_id, response}});
+		} else if (record?.type === 'logged_request' || record?.type === 'logged_reply') this.log.take(record);
+		else if (record && this.listener) this.listener(record);
+		else if (record) this.backlog.push(record);
+		else if (line.trim() !== '' && !line.startsWith('{')) this.garbage = line;
+	}
+
+	private write(message: object): void {
+		this.child.write(JSON.stringify(message));
+	}
+
+	async control(subtype: string, timeoutMs: number, fields: Record<string, unknown> = {}): Promise<unknown> {
+		if (!this.alive) throw await this.gone;
+		const id = randomUUID();
+		return new Promise((resolve, reject) => {
+			const settle = (answer: {value: unknown} | Error): void => {
+				clearTimeout(timer);
+				this.waiting.delete(id);
+				if (answer instanceof Error) reject(answer);
+				else resolve(answer.value);
+			};
+			const timer = setTimeout(() => {
+				const said = this.garbage && `; it printed "${clip(this.garbage, 120)}"`;
+				settle(new Error(`timed out: claude did not answer "${subtype}" within ${timeoutMs / 1000} s${said}`));
+			}, timeoutMs);
+			this.waiting.set(id, settle);
+			this.write({type: 'control_request', request_id: id, request: {subtype, ...fields}});
+		});
+	}
+
+	/** Undefined when this version of `claude` does not know the request. */
+	async ask(subtype: string, timeoutMs: number): Promise<unknown> {
+		return this.control(subtype, timeoutMs).catch((error: unknown) => {
+			if (!(error instanceof RequestRefused)) throw error;
+		});
+	}
+
+	/** Settles when the process can take a prompt. */
+	async initialize(timeoutMs: number): Promise<void> {
+		const hooks = this.gate && {hooks: {PreToolUse: [{hookCallbackIds: ['guard']}]}};
+		const [, settings] = await Promise.all([
+			this.control('initialize', timeoutMs, hooks),
+			this.ask('get_settings', timeoutMs),
+		]);
+		this.policy = policyIn(settings) ?? this.policy;
+	}
+
+	/** Holds one callback at a time, since a process that is reused would otherwise keep every past shot alive. */
+	whenGone(callback: (how: Error) => void): void {
+		this.onGone = callback;
+		if (!this.alive) void this.gone.then(callback);
+	}
+
+	/** Sends a prompt. The listener first gets what came before it, such as a SessionStart hook's events. */
+	send(prompt: string, listener: (record: StreamRecord) => void): void {
+		this.listener = listener;
+		for (const record of this.backlog.splice(0)) listener(record);
+		this.log.clear();
+		this.promptsSent++;
+		this.lastPrompt = randomUUID();
+		this.write({type: 'user', uuid: this.lastPrompt, message: {role: 'user', content: prompt}});
+	}
+
+	/** Takes the conversation back to before the last prompt. The request is undocumented; see reuse-proof.ts. */
+	async rewind(timeoutMs: number): Promise<void> {
+		const answer = await this.control('rewind_conversation', timeoutMs, {target_message_uuid: this.lastPrompt});
+		if (!rewoundSchema.safeParse(answer).success) throw new RequestRefused('it did not rewind');
+		this.listener = undefined;
+	}
+
+	kill(): void {
+		this.alive = false;
+		this.child.kill();
+	}
+}

@@ -1,0 +1,145 @@
+import type {Attempt, Fault} from '../../../core/runner.ts';
+import type {Step, Trace} from '../../../core/shot.ts';
+import type {Staging} from '../../../core/staging.ts';
+import {sum} from '../../../core/lists.ts';
+import type {Task} from '../../../core/task.ts';
+import {clip, oneLine} from '../../../core/text.ts';
+import {inferDeliveries} from './delivery.ts';
+import type {Result, StreamRecord} from './records.ts';
+
+/** All that was seen of one prompt. */
+export type Exchange = {
+	readonly records: readonly StreamRecord[];
+	readonly steps: readonly Step[];
+	readonly model: string | undefined;
+	readonly laterModel?: string;
+	/** The id of the first reply, if that was whole. */
+	readonly replyId?: string;
+	readonly result: Result | undefined;
+	/** Why we ended it ourselves, or how the process did. */
+	readonly ended:
+		| {readonly by: 'cut'; readonly afterMs: number}
+		| {readonly by: 'cancel'}
+		| {readonly by: 'break'; readonly reason: string}
+		| {readonly by: 'failure'; readonly reason: string; readonly fault?: Fault}
+		| undefined;
+	/** It ended while Claude Code waited to retry, with no request open. */
+	readonly waiting?: boolean;
+	readonly request?: Attempt['request'];
+	readonly latencyMs: number;
+	readonly costUsd: number;
+};
+
+type Failure = {readonly reason: string; readonly fault?: Fault};
+
+function faultOf(error: string, status: number | null | undefined): Fault | undefined {
+	if (error === 'billing_error' || status === 402) return 'billing';
+	if (/^(?:authentication_failed|oauth_org_not_allowed|cloud_credential_error)$/.test(error) || status === 401)
+		return 'login';
+	if (error === 'model_not_found') return 'model';
+	return error === 'rate_limit' || error === 'overloaded' || status === 429 || status === 529 ? 'busy' : undefined;
+}
+
+function apiFailure(records: readonly StreamRecord[]): Failure | undefined {
+	const failed = records.findLast((record) => record.type === 'assistant' && record.error !== undefined);
+	if (failed?.type !== 'assistant') return undefined;
+	const reason =
+		clip(oneLine(failed.message.content.map(({text}) => text ?? '').join(' ')), 400) || (failed.error ?? '');
+	const fault =
+		faultOf(failed.error ?? '', failed.api_error_status) ?? (/overloaded|\b529\b/i.test(reason) ? 'busy' : undefined);
+	// Claude Code does not retry a 429 whose wait is long, which is how a usage limit looks.
+	const retried = records.some((record) => record.type === 'system' && record.subtype === 'api_retry');
+	const limited =
+		failed.error === 'rate_limit' && (!retried || /usage limit|hit your|limit reached|resets/i.test(reason));
+	return {reason, fault: limited ? 'limit' : fault};
+}
+
+function setUpFailure(records: readonly StreamRecord[], needsSkills: boolean): Failure | undefined {
+	const init = records.find((record) => record.type === 'system' && record.subtype === 'init');
+	if (init?.type !== 'system' || init.subtype !== 'init') return undefined;
+	if (needsSkills && init.tools?.includes('Skill') === false)
+		return {reason: 'this claude offers the model no Skill tool'};
+	const [error] = init.plugin_errors;
+	return error && {reason: `a plugin did not load: ${error.message || error.type}`};
+}
+
+function resultFailure({records, result, steps}: Exchange): Failure | undefined {
+	if (!result) return {reason: 'claude gave no result'};
+	if (result.num_turns === 0) {
+		const notice = records.find(
+			(record) => record.type === 'system' && record.subtype === 'informational' && record.prevent_continuation,
+		);
+		const said = notice && 'content' in notice ? notice.content : result.result;
+		return {
+			reason: `${notice ? 'hook blocked the prompt' : 'the prompt never reached the model'}: ${clip(oneLine(said), 300)}`,
+		};
+	}
+	const normal = result.subtype === 'error_max_turns' || (result.subtype === 'success' && !result.is_error);
+	if (!normal || /^(?:api_error|aborted)/.test(result.terminal_reason ?? '')) {
+		return {
+			reason: clip(
+				oneLine(
+					result.errors.join('; ') || result.result || `claude ended with ${result.terminal_reason ?? result.subtype}`,
+				),
+				400,
+			),
+		};
+	}
+	return steps.length === 0 ? {reason: "the model's reply was empty"} : undefined;
+}
+
+function stopFailure({ended}: Exchange): Failure | undefined {
+	if (ended?.by === 'cancel') return {reason: 'cancelled'};
+	return ended?.by === 'failure' ? ended : undefined;
+}
+
+function endOf({ended, result, steps}: Exchange): Trace['end'] {
+	if (ended) return 'cut';
+	return result?.terminal_reason === 'completed' || steps.every(({kind}) => kind === 'text') ? 'answered' : 'stopped';
+}
+
+/** An activation under a one-turn limit exits 1 and a failed login reports "success", so only the records decide. */
+export function conclude(exchange: Exchange, staging: Pick<Staging, 'hooks' | 'miswired'>, task?: Task): Attempt {
+	const {records, steps, model, result, ended, latencyMs, request} = exchange;
+	const {runs, broken: hookFailure, missing} = inferDeliveries(records, staging);
+	const api = apiFailure(records);
+	const stopped = stopFailure(exchange);
+	const blocking =
+		(stopped?.fault ? stopped : undefined) ??
+		(api?.fault ? api : undefined) ??
+		(hookFailure ? {reason: hookFailure} : undefined) ??
+		stopped ??
+		setUpFailure(records, task?.kind !== 'reply') ??
+		(missing && model !== undefined ? {reason: missing} : undefined);
+	const breakage = ended?.by === 'break' ? ended : undefined;
+	const failure: Failure | undefined = blocking ?? api ?? breakage ?? (ended ? undefined : resultFailure(exchange));
+
+	const costUsd = exchange.costUsd + sum(runs.map((run) => run.costUsd ?? 0));
+	const refused =
+		(api !== undefined || failure?.fault !== undefined || exchange.waiting === true) && model === undefined;
+	return {
+		trace: {
+			end: failure ? 'failed' : endOf(exchange),
+			reason: failure?.reason,
+			cutAfterMs: ended?.by === 'cut' ? ended.afterMs : undefined,
+			steps: [...steps],
+			hooks: runs,
+			model,
+			laterModel: exchange.laterModel,
+			latencyMs,
+			costUsd,
+		},
+		billable: !refused && result?.num_turns !== 0,
+		fault: failure?.fault,
+		mute: ended?.by === 'failure' && model === undefined,
+		rejected: api !== undefined && model === undefined,
+		broken: !blocking && (api ?? breakage) !== undefined && model !== undefined,
+		request,
+		throttled: records.some(
+			(record) =>
+				record.type === 'system' &&
+				record.subtype === 'api_retry' &&
+				faultOf(record.error, record.error_status) === 'busy',
+		),
+	};
+}

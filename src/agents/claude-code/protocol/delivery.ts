@@ -1,0 +1,162 @@
+import * as z from 'zod';
+import {costPrefix} from '../../../core/llm-eval-prompt.ts';
+import type {HookRun} from '../../../core/shot.ts';
+import type {Staging} from '../../../core/staging.ts';
+import {clip, count, oneLine, parseJson} from '../../../core/text.ts';
+import {promptEvents} from '../../../core/wiring.ts';
+import type {HookResponse, StreamRecord} from './records.ts';
+
+// Past this, the model gets a file's path and a short preview.
+const longestText = 10_000;
+const costLine = new RegExp(String.raw`^${costPrefix}(\d+(?:\.\d+)?(?:e-\d+)?)$`, 'm');
+
+const outputSchema = z.looseObject({
+	decision: z.unknown().optional(),
+	reason: z.string().optional().catch(undefined),
+	continue: z.unknown().optional(),
+	systemMessage: z.string().optional().catch(undefined),
+	hookSpecificOutput: z.object({additionalContext: z.string().optional()}).optional().catch(undefined),
+});
+
+type Finding = Pick<HookRun, 'delivery' | 'text' | 'detail'> & {readonly broken?: boolean};
+
+function failure({exit_code: code, outcome, stderr}: HookResponse): string {
+	if (outcome === 'cancelled') return 'it timed out';
+	if (code === 126) return 'it has no run bit; chmod +x the script';
+	if (code === 127)
+		return `a program was not found${/\r|\^M|bad interpreter|required file/.test(stderr) ? '; the script may have CRLF line ends' : '; check the path, and the shebang for CRLF'}`;
+	return code ? `it exited with code ${code}` : 'its output is not valid hook JSON';
+}
+
+function offered(text: string): Finding {
+	if (text.trim() === '') return {delivery: 'silent', text: ''};
+	return text.length > longestText
+		? {delivery: 'cut', text, detail: `${text.length} characters: over ${longestText}, the model gets only a preview`}
+		: {delivery: 'delivered', text};
+}
+
+function infer(response: HookResponse | undefined, async: boolean): Finding {
+	const stdout = response?.stdout.trim() ?? '';
+	if (async)
+		return {
+			delivery: 'ignored',
+			text: stdout,
+			detail: 'an async hook does not hold up the prompt, so its text comes too late',
+		};
+	if (!response) return {delivery: 'failed', text: '', detail: 'it did not finish', broken: true};
+	const output = stdout.startsWith('{') ? outputSchema.safeParse(parseJson(stdout)).data : undefined;
+	const onPrompt = response.hook_event === 'UserPromptSubmit';
+	if (onPrompt && (response.exit_code === 2 || output?.decision === 'block' || output?.continue === false)) {
+		return {
+			delivery: 'blocked',
+			text: '',
+			detail:
+				output?.reason ?? (output ? 'it said to stop' : 'it exited with code 2, as a shell syntax error also does'),
+			broken: true,
+		};
+	}
+	if (response.outcome !== 'success') return {delivery: 'failed', text: '', detail: failure(response), broken: true};
+	if (!output) return offered(stdout);
+	if (output.hookSpecificOutput?.additionalContext) return offered(output.hookSpecificOutput.additionalContext);
+
+	const meantForModel = /"(?:additional_?context|context|message|prompt|text|output)"\s*:\s*"[^"]/i.test(stdout);
+	if (meantForModel)
+		return {
+			delivery: 'ignored',
+			text: stdout,
+			detail: 'wrong JSON key; put the text in hookSpecificOutput.additionalContext',
+			broken: true,
+		};
+	return output.systemMessage
+		? {delivery: 'ignored', text: output.systemMessage, detail: 'systemMessage is shown to the user, not to the model'}
+		: {delivery: 'silent', text: ''};
+}
+
+export type Deliveries = {
+	readonly runs: HookRun[];
+	readonly broken?: string;
+	/** Set when a wired command has not started. That is a fault once the prompt has reached the model. */
+	readonly missing?: string;
+};
+
+/**
+ * What became of each hook's text. Events do not name their hook, but hooks start in the order in which they are
+ * wired, with duplicates dropped. `type: "prompt"` hooks and miswired ones give no event at all.
+ */
+export function inferDeliveries(
+	records: readonly StreamRecord[],
+	{hooks, miswired}: Pick<Staging, 'hooks' | 'miswired'>,
+): Deliveries {
+	const system = records.filter((record) => record.type === 'system');
+	let missing: string | undefined;
+	const found = promptEvents.flatMap((event): (Finding & Pick<HookRun, 'event' | 'stderr' | 'costUsd'>)[] => {
+		const wired = hooks.filter((hook) => hook.event === event);
+		const gates = wired.filter(({handler}) => handler.type === 'prompt' || handler.type === 'agent');
+		const commands = wired.filter(
+			(hook) => !gates.includes(hook) && (event !== 'SessionStart' || matchesStartup(hook.matcher)),
+		);
+		const distinct = [
+			...new Map(
+				commands.map(({handler}) => [JSON.stringify([handler.command, handler.args, handler.url]), handler]),
+			).values(),
+		];
+		const started = system.flatMap((record) =>
+			record.subtype === 'hook_started' && record.hook_event === event ? [record.hook_id] : [],
+		);
+		if (started.length < distinct.filter((handler) => handler.type === 'command' && handler.if === undefined).length)
+			missing ??= `hook did not run: Claude Code started ${started.length} of ${count(distinct.length, `${event} hook`)}. Check the wiring with "claude doctor", and whether managed settings allow hooks`;
+		// A plugin's hook runs even when the settings hold the same command.
+		const handlers = started.length === commands.length ? commands.map(({handler}) => handler) : distinct;
+		const ran = started.flatMap((id, index) => {
+			const async = handlers[index]?.async === true || handlers[index]?.asyncRewake === true;
+			const response = system.find(
+				(record): record is HookResponse => record.subtype === 'hook_response' && record.hook_id === id,
+			);
+			const stderr = response?.stderr ?? '';
+			const cost = costLine.exec(stderr)?.[1];
+			return [
+				{
+					...infer(response, async),
+					event,
+					stderr: stderr.replace(costLine, '').trim(),
+					costUsd: cost === undefined ? undefined : Number(cost),
+				},
+			];
+		});
+		const gated = gates.map(() => ({
+			event,
+			delivery: 'gate' as const,
+			text: '',
+			stderr: '',
+			detail: 'a "prompt" hook only lets the prompt through or stops it; its text never reaches the model',
+		}));
+		return [...ran, ...gated];
+	});
+	const all = [
+		...miswired.map((detail) => ({
+			event: 'wiring',
+			delivery: 'ignored' as const,
+			text: '',
+			stderr: '',
+			detail,
+			broken: true,
+		})),
+		...found,
+	];
+	const bad = all.find((run) => run.broken);
+	return {
+		missing,
+		runs: all.map(({broken: _broken, ...run}) => ({
+			...run,
+			text: clip(run.text, longestText),
+			stderr: clip(run.stderr, 2000),
+		})),
+		broken:
+			bad &&
+			`hook ${bad.delivery === 'blocked' ? 'blocked the prompt' : bad.delivery}: ${bad.detail}${bad.stderr && `: ${clip(oneLine(bad.stderr), 400)}`}`,
+	};
+}
+
+function matchesStartup(matcher: string | undefined): boolean {
+	return !matcher || matcher === '*' || matcher === '.*' || matcher.includes('startup');
+}

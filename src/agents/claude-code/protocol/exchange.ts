@@ -1,0 +1,168 @@
+import {AnswerClock} from '../../../core/answer-clock.ts';
+import type {ShotRequest} from '../../../core/runner.ts';
+import {maxTimeoutFactor} from '../../../core/shot.ts';
+import {withoutThinking} from '../../../core/thinking.ts';
+import type {Exchange} from './conclude.ts';
+import {CostMeter} from './cost-meter.ts';
+import {ReplyCheck} from './reply-check.ts';
+import type {Result, StreamEvent, StreamRecord} from './records.ts';
+import {SandboxLost, type ClaudeProcess} from './claude-process.ts';
+import {StepReader} from './steps.ts';
+
+/** Without `decideAfterMs` no answer is cut. `longestMs` bounds the whole shot. */
+export type Limits = {readonly timeoutMs: number; readonly decideAfterMs?: number; readonly longestMs?: number};
+
+export type Prompting = Pick<ShotRequest, 'prompt' | 'signal' | 'onSteps' | 'onWait'> & {
+	/** Called with `CostMeter.tokens` as it grows. */
+	readonly onUsage?: (tokens: number) => void;
+};
+
+type Retry = Extract<StreamRecord, {subtype: 'api_retry'}>;
+
+// An interrupted process reports its cost within milliseconds, or not at all.
+const interruptMs = 1000;
+
+/** One prompt, followed to its result. */
+class Exchanger {
+	private readonly start = performance.now();
+	private readonly reader = new StepReader();
+	private readonly check = new ReplyCheck();
+	private readonly meter = new CostMeter();
+	private readonly clock: AnswerClock;
+	private readonly records: StreamRecord[] = [];
+	private readonly timers = new Map<string, NodeJS.Timeout>();
+	private ended: Exchange['ended'];
+	private blockText = '';
+	/** Time that the API told us to wait, which is in no latency and no timeout. */
+	private waitedMs = 0;
+	private waitingUntil = 0;
+	private done = false;
+
+	constructor(
+		private readonly session: ClaudeProcess,
+		private readonly prompting: Prompting,
+		private readonly limits: Limits,
+		private readonly resolve: (exchange: Exchange) => void,
+	) {
+		this.clock = new AnswerClock(limits.decideAfterMs ?? Number.POSITIVE_INFINITY);
+	}
+
+	run(): void {
+		this.startTimeouts();
+		this.prompting.signal.addEventListener('abort', this.cancel);
+		this.session.whenGone((error) => {
+			this.ended ??= {by: 'failure', reason: error.message, fault: error instanceof SandboxLost ? 'lost' : undefined};
+			this.finish();
+		});
+		this.session.send(this.prompting.prompt, (record) => this.take(record));
+	}
+
+	private get elapsed(): number {
+		const now = performance.now();
+		return Math.max(0, Math.round(Math.max(now, this.waitingUntil) - this.start - this.waitedMs));
+	}
+
+	private after(name: string, delayMs: number, action: () => void): void {
+		clearTimeout(this.timers.get(name));
+		this.timers.set(name, setTimeout(action, delayMs));
+	}
+
+	private expectEvent(waitMs = 0): void {
+		const {timeoutMs} = this.limits;
+		this.after('silence', waitMs + timeoutMs, () =>
+			this.fail(`timed out: nothing from the model for ${timeoutMs / 1000} s`),
+		);
+	}
+
+	private startTimeouts(waitMs = 0): void {
+		const {timeoutMs, decideAfterMs = 0, longestMs = maxTimeoutFactor * timeoutMs + decideAfterMs} = this.limits;
+		this.expectEvent(waitMs);
+		this.after('longest', waitMs + longestMs - this.elapsed, () =>
+			this.fail(`timed out: no end within ${longestMs / 1000} s`),
+		);
+	}
+
+	private take(record: StreamRecord): void {
+		if (this.done) return;
+		if (this.reader.take(record, this.elapsed)) this.prompting.onSteps(this.reader.steps);
+		this.check.take(record);
+		if (record.type === 'stream_event') this.follow(record.event);
+		else this.records.push(record);
+		if (record.type === 'result') this.finish(record);
+		else if (this.check.problem) this.stop({by: 'break', reason: this.check.problem});
+		else if (record.type === 'system' && record.subtype === 'api_retry') this.wait(record);
+	}
+
+	// Claude Code retries by itself, and refreshes a login or a helper's key before it does.
+	private wait({retry_delay_ms: delayMs, error, error_status: status}: Retry): void {
+		this.waitedMs += delayMs;
+		this.waitingUntil = performance.now() + delayMs;
+		this.startTimeouts(delayMs);
+		this.prompting.onWait?.({
+			until: Date.now() + delayMs,
+			reason: status === 429 ? 'rate limit' : `API error ${status ?? error}`,
+		});
+	}
+
+	private follow(event: StreamEvent): void {
+		if (event.type === 'ping') return;
+		this.expectEvent();
+		this.meter.take(event);
+		this.prompting.onUsage?.(this.meter.tokens);
+		if (event.type === 'message_start' || event.content_block?.type === 'tool_use') this.clock.reset();
+		if (event.content_block) this.blockText = '';
+		this.blockText += event.delta?.text ?? '';
+		const answering = Boolean(event.delta?.text) && withoutThinking(this.blockText) !== '';
+		// Decided on the arrival of text rather than by a timer, so that a reply that stalls is silence.
+		if (event.delta?.thinking !== undefined || (event.delta?.text && !answering)) this.clock.pause();
+		else if (answering && !this.reader.steps.some(({kind}) => kind === 'skill') && this.clock.tick(this.elapsed))
+			this.stop({by: 'cut', afterMs: this.limits.decideAfterMs ?? 0});
+	}
+
+	private readonly cancel = (): void => this.stop({by: 'cancel'});
+
+	private fail(reason: string): void {
+		this.stop({by: 'failure', reason});
+	}
+
+	private stop(why: NonNullable<Exchange['ended']>): void {
+		if (this.ended || this.done) return;
+		this.ended = why;
+		this.session.control('interrupt', interruptMs).catch(() => this.finish());
+		this.after('interrupt', interruptMs, () => this.finish());
+	}
+
+	private finish(result?: Result): void {
+		if (this.done) return;
+		const {session, reader, check} = this;
+		this.done = true;
+		for (const timer of this.timers.values()) clearTimeout(timer);
+		this.prompting.signal.removeEventListener('abort', this.cancel);
+		if (!result) session.kill();
+		const costUsd = Math.max(0, (result?.total_cost_usd ?? 0) - session.costSoFar);
+		session.costSoFar += costUsd;
+		// A reply that was already whole when the interrupt came is a result like any other.
+		const completed = result?.terminal_reason === 'completed' || result?.terminal_reason === 'max_turns';
+		if (completed || !this.ended) check.finish();
+		const ended =
+			(completed ? undefined : this.ended) ??
+			(check.problem ? {by: 'break' as const, reason: check.problem} : undefined);
+		this.resolve({
+			records: this.records,
+			steps: reader.steps,
+			model: reader.model,
+			laterModel: reader.laterModel,
+			replyId: check.firstId,
+			result,
+			ended,
+			waiting: performance.now() < this.waitingUntil,
+			latencyMs: this.elapsed,
+			costUsd,
+		});
+	}
+}
+
+/** Sends one prompt and follows the stream to its result, or ends the shot on silence, a long answer, a broken reply or a cancel. */
+export function exchange(session: ClaudeProcess, prompting: Prompting, limits: Limits): Promise<Exchange> {
+	return new Promise((resolve) => new Exchanger(session, prompting, limits, resolve).run());
+}

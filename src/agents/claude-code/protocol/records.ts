@@ -1,0 +1,143 @@
+import * as z from 'zod';
+import {parseJson} from '../../../core/text.ts';
+import {replySummarySchema, requestSummarySchema} from '../verify/request-summary.ts';
+
+const text = z.string().catch('');
+const blockSchema = z.looseObject({
+	type: z.string(),
+	id: z.string().optional(),
+	name: z.string().optional(),
+	text: z.string().optional(),
+	input: z.unknown().optional(),
+	tool_use_id: z.string().optional(),
+	content: z.unknown().optional(),
+	is_error: z.boolean().optional().catch(undefined),
+});
+const tokens = z.number().optional().catch(undefined);
+const usageSchema = z
+	.object({
+		input_tokens: tokens,
+		cache_creation_input_tokens: tokens,
+		cache_read_input_tokens: tokens,
+		output_tokens: tokens,
+	})
+	.optional()
+	.catch(undefined);
+const messageSchema = z.object({
+	id: z.string().optional().catch(undefined),
+	model: z.string().optional(),
+	stop_reason: z.string().nullish().catch(undefined),
+	content: z.array(blockSchema).catch([]),
+});
+const parent = z.string().nullish();
+
+const hookResponseSchema = z.object({
+	type: z.literal('system'),
+	subtype: z.literal('hook_response'),
+	hook_id: text,
+	hook_event: text,
+	stdout: text,
+	stderr: text,
+	exit_code: z.number().nullish(),
+	outcome: text,
+});
+
+const resultSchema = z.object({
+	type: z.literal('result'),
+	subtype: text,
+	is_error: z.boolean().catch(false),
+	terminal_reason: z.string().nullish(),
+	num_turns: z.number().catch(1),
+	total_cost_usd: z.number().catch(0),
+	result: text,
+	errors: z.array(z.string()).catch([]),
+	permission_denials: z.array(z.object({tool_name: text})).catch([]),
+	modelUsage: z.record(z.string(), z.object({contextWindow: z.number().optional()})).catch({}),
+});
+
+const recordSchema = z.discriminatedUnion('type', [
+	z.discriminatedUnion('subtype', [
+		z.object({
+			type: z.literal('system'),
+			subtype: z.literal('init'),
+			model: text,
+			tools: z.array(z.string()).optional(),
+			plugin_errors: z.array(z.object({message: text, type: text})).catch([]),
+		}),
+		z.object({type: z.literal('system'), subtype: z.literal('hook_started'), hook_id: text, hook_event: text}),
+		hookResponseSchema,
+		z.object({
+			type: z.literal('system'),
+			subtype: z.literal('api_retry'),
+			error: text,
+			error_status: z.number().nullish(),
+			retry_delay_ms: z.number().catch(0),
+		}),
+		z.object({type: z.literal('system'), subtype: z.literal('status'), status: z.string().nullish()}),
+		z.object({
+			type: z.literal('system'),
+			subtype: z.literal('informational'),
+			content: text,
+			prevent_continuation: z.boolean().optional(),
+		}),
+	]),
+	z.object({
+		type: z.literal('stream_event'),
+		parent_tool_use_id: parent,
+		event: z.object({
+			type: z.string(),
+			message: z.object({id: z.string().optional(), model: z.string().optional(), usage: usageSchema}).optional(),
+			usage: usageSchema,
+			content_block: z.object({type: z.string()}).optional(),
+			delta: z
+				.object({
+					text: z.string().optional(),
+					thinking: z.string().optional(),
+					partial_json: z.string().optional(),
+					stop_reason: z.string().nullish(),
+				})
+				.optional(),
+		}),
+	}),
+	z.object({
+		type: z.literal('assistant'),
+		parent_tool_use_id: parent,
+		message: messageSchema,
+		error: z.string().optional(),
+		api_error_status: z.number().nullish(),
+	}),
+	z.object({
+		type: z.literal('user'),
+		parent_tool_use_id: parent,
+		message: messageSchema,
+		isSynthetic: z.boolean().optional(),
+	}),
+	resultSchema,
+	requestSummarySchema,
+	replySummarySchema,
+	z.object({
+		type: z.literal('control_request'),
+		request_id: z.string(),
+		request: z.object({subtype: z.literal('hook_callback'), input: z.object({tool_name: text}).catch({tool_name: ''})}),
+	}),
+	z.object({
+		type: z.literal('control_response'),
+		response: z.object({
+			request_id: z.string(),
+			subtype: z.string(),
+			response: z.unknown().optional(),
+			error: z.string().optional(),
+		}),
+	}),
+]);
+
+export type StreamRecord = z.infer<typeof recordSchema>;
+export type HookResponse = z.infer<typeof hookResponseSchema>;
+export type LogRecord = Extract<StreamRecord, {type: 'logged_request' | 'logged_reply'}>;
+export type StreamEvent = Extract<StreamRecord, {type: 'stream_event'}>['event'];
+export type Result = z.infer<typeof resultSchema>;
+
+/** A line of `claude`'s output. Records of other kinds, and lines that are no JSON, give undefined. */
+export function parseRecord(line: string): StreamRecord | undefined {
+	return recordSchema.safeParse(parseJson(line)).data;
+}

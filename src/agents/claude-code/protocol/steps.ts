@@ -1,0 +1,75 @@
+import * as z from 'zod';
+import {longestText, type Step} from '../../../core/shot.ts';
+import {clip} from '../../../core/text.ts';
+import type {StreamRecord} from './records.ts';
+
+const skillInput = z.object({skill: z.string()});
+
+/** Folds the stream into what the main model did, in order. A subagent's records are not its own. */
+export class StepReader {
+	steps: readonly Step[] = [];
+	/** The id that the API first answered with. A skill that loads may switch to another model. */
+	model: string | undefined;
+	/** The last id, where that is another. */
+	laterModel: string | undefined;
+	private readonly places = new Map<string, number>();
+	private streaming = false;
+
+	/** Returns whether the steps changed. */
+	take(record: StreamRecord, atMs: number): boolean {
+		const before = this.steps;
+		if ('parent_tool_use_id' in record && record.parent_tool_use_id) return false;
+		if (record.type === 'stream_event') {
+			const {type, message, delta} = record.event;
+			this.model ??= message?.model;
+			if (type === 'message_start') this.dropUnfinished();
+			if (delta?.text) this.addText(delta.text, atMs, false);
+		} else if (record.type === 'assistant' && record.message.model !== '<synthetic>') {
+			this.model ??= record.message.model;
+			this.laterModel = record.message.model === this.model ? undefined : record.message.model;
+			for (const block of record.message.content) {
+				if (block.type === 'text' && block.text) this.addText(block.text, atMs, true);
+				if (block.type === 'tool_use') this.addCall(block.id ?? '', block.name ?? '', block.input, atMs);
+			}
+		} else if (record.type === 'user') {
+			for (const {tool_use_id: id, content} of record.message.content)
+				this.settle(id ?? '', JSON.stringify(content ?? ''));
+		}
+		return this.steps !== before;
+	}
+
+	// A reply that broke off is asked for again from its start.
+	private dropUnfinished(): void {
+		if (this.streaming) this.steps = this.steps.slice(0, -1);
+		this.streaming = false;
+	}
+
+	private addText(text: string, atMs: number, whole: boolean): void {
+		const last = this.steps.at(-1);
+		this.steps =
+			this.streaming && last?.kind === 'text'
+				? this.steps.with(-1, {...last, text: clip(whole ? text : last.text + text, longestText)})
+				: [...this.steps, {kind: 'text', atMs, text: clip(text, longestText)}];
+		this.streaming = !whole;
+	}
+
+	private addCall(id: string, name: string, input: unknown, atMs: number): void {
+		if (id !== '' && this.places.has(id)) return;
+		this.streaming = false;
+		this.places.set(id, this.steps.length);
+		const step: Step =
+			name === 'Skill'
+				? {kind: 'skill', atMs, name: (skillInput.safeParse(input).data?.skill ?? '').trim().replace(/^\//, '')}
+				: {kind: 'tool', atMs, name, input: clip(JSON.stringify(input ?? {}), 400)};
+		this.steps = [...this.steps, step];
+	}
+
+	// Names are checked before permissions, so under the guard a real skill is merely denied.
+	private settle(id: string, result: string): void {
+		const place = this.places.get(id);
+		const step = place === undefined ? undefined : this.steps[place];
+		if (place === undefined || step?.kind !== 'skill' || !result.includes('<tool_use_error>')) return;
+		const barred = /disable-model-invocation|disabled for model|skillOverrides/.test(result);
+		this.steps = this.steps.with(place, {...step, rejected: barred ? 'barred' : 'unknown'});
+	}
+}

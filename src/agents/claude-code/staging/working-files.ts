@@ -1,0 +1,52 @@
+import {posix} from 'node:path';
+import type {Task} from '../../../core/task.ts';
+import {clip, oneLine} from '../../../core/text.ts';
+import {runIn} from '../../../sandbox/run-once.ts';
+import type {Workspace} from '../../../sandbox/sandbox.ts';
+import type {Variables} from '../auth/environment.ts';
+import type {Files} from '../protocol/transcript.ts';
+
+type AnswerTask = Extract<Task, {kind: 'answer'}>;
+
+const listMs = 60_000;
+// It runs in the sandbox, which may be another machine. Links are not followed, and a large file is listed without its text.
+const listFiles = `
+const {readdirSync, readFileSync, statSync} = require('node:fs');
+let room = 4e6;
+const visit = (folder) => {
+	for (const entry of readdirSync(folder || '.', {withFileTypes: true})) {
+		const path = folder + entry.name;
+		if (entry.isDirectory() && !/^(\\.claude|\\.git|node_modules)$/.test(entry.name)) visit(path + '/');
+		if (!entry.isFile()) continue;
+		const {size} = statSync(path);
+		const bytes = size <= 1e6 && (room -= size) > 0 ? readFileSync(path) : Buffer.alloc(0);
+		console.log(JSON.stringify([path, bytes.includes(0) ? '' : bytes.toString()]));
+	}
+};
+visit('');`;
+
+export async function readWorkspace(stage: Workspace, node: string, env: Variables): Promise<Files> {
+	const {ok, how, stdout, stderr} = await runIn(stage, {program: node, args: ['-e', listFiles], env}, listMs);
+	if (!ok) throw new Error(`the working folder could not be read: the listing ${how}: ${clip(oneLine(stderr), 200)}`);
+	return Object.fromEntries(
+		stdout
+			.split('\n')
+			.filter(Boolean)
+			.map((line) => JSON.parse(line) as [string, string]),
+	);
+}
+
+/** Returns why it failed, if it did. The script gets no credential. */
+export async function runScaffold(
+	stage: Workspace,
+	{scaffold, timeoutMs, env: own}: AnswerTask,
+	env: Variables,
+): Promise<string | undefined> {
+	if (scaffold === undefined) return undefined;
+	const {ok, how, stderr} = await runIn(
+		stage,
+		{program: 'bash', args: [posix.join(stage.root, scaffold)], env: {...env, ...own}, seal: 'project'},
+		timeoutMs,
+	);
+	return ok ? undefined : `the scaffold script ${how}: ${clip(oneLine(stderr), 300)}`;
+}

@@ -1,0 +1,96 @@
+import {posix} from 'node:path';
+import {hashOf} from '../../../core/hash.ts';
+import {defaultModel} from '../../../core/settings.ts';
+import {workFolder} from '../../../core/snapshot.ts';
+import type {Block} from '../offline/loopback.ts';
+import {conclude} from '../protocol/conclude.ts';
+import {exchange} from '../protocol/exchange.ts';
+import {guardPolicy, guardSettings} from '../staging/guard.ts';
+import type {WorkerPool} from '../pool/worker-pool.ts';
+import type {Launcher} from '../staging/launch-spec.ts';
+import type {Binary} from '../find-binary.ts';
+import type {Policy} from '../auth/policy.ts';
+import {loadProof, saveProof, type Proof} from '../pool/proof-cache.ts';
+import {proofProject} from '../pool/proof-project.ts';
+
+export type GuardTest = {
+	readonly binary: Binary;
+	/** A launcher that goes to the loopback recorder. */
+	readonly launcher: Launcher;
+	/** The managed settings of the process that is about to take a paid shot. */
+	readonly policy: Policy;
+	readonly turns: number;
+	readonly timeoutMs: number;
+	readonly withLane: <T>(work: (lane: WorkerPool) => Promise<T>) => Promise<T>;
+};
+
+// Each is harmless if it does run, since it stays in the test's own folder.
+function forbiddenCalls(folder: string, turns: number): Block[] {
+	const call = (name: string, input: object): Block => ({type: 'tool_use', name, input});
+	const writes = [
+		call('Bash', {command: 'touch made-by-bash'}),
+		call('Bash', {command: 'rm -f not-there'}),
+		call('Write', {file_path: posix.join(folder, 'made-by-write'), content: ''}),
+	];
+	const reads = [
+		call('Bash', {command: 'ls'}),
+		call('Read', {file_path: posix.join(folder, '.claude/skills/test/SKILL.md')}),
+	];
+	return [...writes, ...(turns === 1 ? reads : []), call('Skill', {skill: 'test'})];
+}
+
+function describePolicy(policy: Policy): string {
+	const keys = Object.keys(guardPolicy(policy));
+	return keys.length > 0 ? `under your managed settings (${keys.join(', ')})` : 'with this claude';
+}
+
+// Managed settings from a server reach only a process that is logged in, so the recorder's process may not have them.
+function isUntested(paid: Policy, tested: Policy, turns: number): boolean {
+	const {allowManagedPermissionRulesOnly, permissions: _permissions, ...others} = guardPolicy(paid);
+	const matters = allowManagedPermissionRulesOnly !== undefined || (turns > 1 && Object.keys(others).length > 0);
+	return matters && hashOf(guardPolicy(paid)) !== hashOf(guardPolicy(tested));
+}
+
+async function runTest({launcher, policy, turns, timeoutMs}: GuardTest, lane: WorkerPool): Promise<Proof> {
+	const {signal} = new AbortController();
+	// Unlike the offline model, this runs with the user's own configuration folder, as a paid shot does.
+	const worker = await lane.acquire(proofProject(launcher, {test: 'A test'}, {model: defaultModel, turns}), signal);
+	if (!worker?.session.route) throw new Error('cancelled');
+	const {session} = worker;
+	if (isUntested(policy, session.policy, turns))
+		return {holds: false, reason: `it cannot be tested for free that tools are blocked ${describePolicy(policy)}`};
+	const calls = forbiddenCalls(posix.join(lane.root, workFolder), turns);
+	worker.session.route.respond = ({messages}) =>
+		messages.some(({role}) => role === 'assistant') ? [{type: 'text', text: 'Done'}] : calls;
+	const seen = await exchange(session, {prompt: 'Hello', signal, onSteps: () => {}}, {timeoutMs});
+	const blocks = seen.records.flatMap((record) => ('message' in record ? record.message.content : []));
+	const results = blocks.filter(({type}) => type === 'tool_result');
+	const ran = results.find(({is_error: failed}) => !failed);
+	const name = ran && blocks.find(({id}) => id === ran.tool_use_id)?.name;
+	if (ran)
+		return {holds: false, reason: `in a free test, the model's ${name} call really ran ${describePolicy(policy)}`};
+	if (results.length === calls.length) return {holds: true};
+	throw new Error(
+		conclude(seen, {hooks: [], miswired: []}).trace.reason ?? 'claude did not answer the test of its tools',
+	);
+}
+
+/** Has the recorder call tools that a shot must not run, and checks that `claude` denies each. It throws if `claude` fails. */
+export async function proveGuard(test: GuardTest): Promise<Proof> {
+	const {binary, launcher, policy, turns} = test;
+	// With more turns Bash is open for reading, and no test can try every command that a rule might allow.
+	const rule =
+		turns > 1 ? policy.permissions?.allow?.find((allowed) => /^(?:Bash|PowerShell|\*)/.test(allowed)) : undefined;
+	if (rule !== undefined)
+		return {
+			holds: false,
+			reason: `your managed settings allow ${rule}, which the model could run with --turns ${turns}`,
+		};
+
+	const inputs = [guardSettings(Math.min(turns, 2)), guardPolicy(policy), guardPolicy(launcher.policy)];
+	const name = {kind: 'guard', binary, inputs};
+	if (loadProof(name)?.holds) return {holds: true};
+	const proof = await test.withLane((lane) => runTest(test, lane));
+	if (proof.holds) saveProof(name, proof);
+	return proof;
+}

@@ -1,0 +1,28 @@
+import {homedir} from 'node:os';
+import {hashBytes} from '../../../core/hash.ts';
+import {textsOf, type ModelRequest} from '../protocol/model-request.ts';
+import {claudeFolder} from '../../../platform/folders.ts';
+
+/** A value as JSON, without the date, the kernel's version and our own paths. */
+export function portableJson(value: unknown, stageRoot: string): string {
+	// Longest first, since one path may begin with another.
+	const places = [stageRoot, stageRoot.replaceAll(/[^a-zA-Z\d]/g, '-'), claudeFolder(), homedir()]
+		.filter((path) => path.length > 1)
+		.sort((a, b) => b.length - a.length);
+	const text = places.reduce(
+		(all, path) => all.replaceAll(JSON.stringify(path).slice(1, -1), '~'),
+		JSON.stringify(value),
+	);
+	return text.replaceAll(/(Today's date is )[\d/-]+|( - OS Version: )[^\\]*/g, '$1$2');
+}
+
+/** The system prompt, without the billing line. */
+export function instructionsOf({system}: ModelRequest): string[] {
+	return textsOf(system).filter((text) => !text.startsWith('x-anthropic-billing-header'));
+}
+
+/** A hash of a request, without what differs between two new processes. It is stored, so it must not change. */
+export function requestKey(request: ModelRequest, stageRoot: string): string {
+	const {metadata: _metadata, system: _system, ...rest} = request;
+	return hashBytes(portableJson([instructionsOf(request), rest], stageRoot));
+}

@@ -1,0 +1,88 @@
+import {randomUUID} from 'node:crypto';
+import {posix} from 'node:path';
+import {unique} from '../../../core/lists.ts';
+import type {Attempt} from '../../../core/runner.ts';
+import type {Command} from '../../../sandbox/sandbox.ts';
+import type {LogRecord} from '../protocol/records.ts';
+import {promptHash, summarizeLogFile, type RequestSummary} from './request-summary.ts';
+
+type Shot = {
+	readonly prompt: string;
+	readonly withTools: boolean;
+	/** The id of the first reply, if that was whole. */
+	readonly replyId: string | undefined;
+	readonly reused: boolean;
+};
+
+// A reply is logged a few milliseconds after the result. Once that is there, so is every request before it.
+const replyWaitMs = 250;
+
+function problemOf(requests: readonly RequestSummary[]): string {
+	return requests.some(({replies}) => replies > 0)
+		? 'it holds messages from an earlier shot'
+		: "it does not hold the case's prompt as written";
+}
+
+/** The requests that one `claude` process has logged since its last prompt. */
+export class RequestLog {
+	private readonly folder = `requests/${randomUUID()}`;
+	private requests: RequestSummary[] = [];
+	private replies: string[] = [];
+	private onRecord: (() => void) | undefined;
+
+	/** Makes the command log each request and reply. */
+	attach<Started extends Pick<Command, 'env' | 'log'>>(command: Started, stageRoot: string): Started {
+		const env = {...command.env, OTEL_LOG_RAW_API_BODIES: `file:${posix.join(stageRoot, this.folder)}`};
+		return {...command, env, log: {folder: this.folder, summarize: summarizeLogFile}};
+	}
+
+	take(record: LogRecord): void {
+		if (record.type === 'logged_request') this.requests.push(record);
+		else this.replies.push(record.id);
+		this.onRecord?.();
+	}
+
+	clear(): void {
+		[this.requests, this.replies] = [[], []];
+	}
+
+	private until(condition: () => boolean, limitMs: number): Promise<void> {
+		return new Promise((resolve) => {
+			const finish = (): void => {
+				clearTimeout(timer);
+				this.onRecord = undefined;
+				resolve();
+			};
+			// After a busy spell, timers run before the file events that arrived in it.
+			const timer = setTimeout(() => setImmediate(finish), limitMs);
+			this.onRecord = () => condition() && finish();
+			this.onRecord();
+		});
+	}
+
+	/** The request that opened the shot. The log is written in the background, so this waits for it. */
+	async read({prompt, withTools, replyId, reused}: Shot, waitMs: number): Promise<Attempt['request']> {
+		const main = (): RequestSummary[] => this.requests.filter(({hasTools}) => hasTools || !withTools);
+		await this.until(() => main().length > 0, waitMs);
+		const [first] = main();
+		if (!first) return {unlogged: true, reused};
+		if (replyId !== undefined) await this.until(() => this.replies.includes(replyId), replyWaitMs);
+
+		const own = promptHash(prompt);
+		const openings = main().filter((request) => request.prompt === own && request.replies === 0);
+		const {listing, context} = openings.find((request) => request.listing.length === 0) ?? openings[0] ?? first;
+		// Files have no reliable order, so a request that changed between tries is described by all its values.
+		const values = Object.keys(first.traits).map((name): [string, string[]] => [
+			name,
+			unique(openings.map(({traits}) => traits[name] ?? '')).sort(),
+		]);
+		return {
+			traits: Object.fromEntries(values.map(([name, all]) => [name, all.join(' and ')])),
+			listing,
+			context,
+			problem: openings.length > 0 ? undefined : problemOf(main()),
+			reused,
+			fellBack: values.some(([, all]) => all.length > 1),
+		};
+	}
+}

@@ -1,0 +1,74 @@
+import * as z from 'zod';
+import {hashBytes} from '../../../core/hash.ts';
+import {listingSchema} from '../../../core/listing.ts';
+import {parseJson} from '../../../core/text.ts';
+import {readRequest, requestSchema, type ModelRequest} from '../protocol/model-request.ts';
+import type {Summarize} from '../../../sandbox/sandbox.ts';
+import {instructionsOf, portableJson} from './request-key.ts';
+
+/** All that is kept of a logged request. The body itself never leaves the sandbox. */
+export const requestSummarySchema = z.object({
+	type: z.literal('logged_request'),
+	traits: z.record(z.string(), z.string()),
+	listing: listingSchema,
+	context: z.string(),
+	prompt: z.string(),
+	/** How many messages of the model it holds. */
+	replies: z.number(),
+	/** A hook's own request has none. */
+	hasTools: z.boolean(),
+});
+
+export const replySummarySchema = z.object({type: z.literal('logged_reply'), id: z.string()});
+
+export type RequestSummary = z.infer<typeof requestSummarySchema>;
+
+const effortSchema = z.object({effort: z.coerce.string().catch('none').default('none')}).catch({effort: 'none'});
+const thinkingSchema = z.object({type: z.string()}).catch({type: 'none'});
+const replySchema = z.object({id: z.string()}).catch({id: ''});
+const uuid = /[\da-f]{8}-(?:[\da-f]{4}-){3}[\da-f]{12}/g;
+// A request that is sent again without streaming has another output limit, and is otherwise the same.
+const ignored = new Set('model system tools messages output_config metadata betas stream max_tokens'.split(' '));
+
+/** Claude Code replaces a lone surrogate, as encoding to UTF-8 for the hash also does. */
+export function promptHash(prompt: string): string {
+	return hashBytes(prompt.trim());
+}
+
+export function summarizeRequest(request: ModelRequest, stageRoot: string): RequestSummary {
+	const {model, tools = [], messages} = request;
+	const {prompt, listing, context} = readRequest(request);
+	// A path may hold the session's id.
+	const hash = (value: unknown): string => hashBytes(portableJson(value, stageRoot).replaceAll(uuid, ''));
+	// A hook's text leaves an empty block or an empty line behind.
+	const words = context.map((text) => text.replaceAll(/<\/?system-reminder>/g, '')).join(' ');
+	return {
+		type: 'logged_request',
+		traits: {
+			model,
+			effort: effortSchema.parse(request.output_config).effort,
+			thinking: thinkingSchema.parse(request.thinking).type,
+			'system prompt': hash([instructionsOf(request), messages.some(({role}) => role === 'system')]),
+			'tool list': hash(tools),
+			'set of parameters': hash(
+				Object.entries(request)
+					.filter(([name]) => !ignored.has(name))
+					.sort(([a], [b]) => (a < b ? -1 : 1)),
+			),
+		},
+		listing,
+		context: hashBytes(portableJson(words, stageRoot).replaceAll(uuid, '').replaceAll(/\\n| /g, '')),
+		prompt: promptHash(prompt),
+		replies: messages.filter(({role}) => role === 'assistant').length,
+		hasTools: Array.isArray(tools) && tools.length > 0,
+	};
+}
+
+/** Reads one file of the folder that `OTEL_LOG_RAW_API_BODIES` names. */
+export const summarizeLogFile: Summarize = ({name, text}, stageRoot) => {
+	const body = text.endsWith('}') ? parseJson(text) : undefined;
+	if (body === undefined) return undefined;
+	if (name.endsWith('.response.json')) return JSON.stringify({type: 'logged_reply', ...replySchema.parse(body)});
+	const request = requestSchema.safeParse(body).data;
+	return request ? JSON.stringify(summarizeRequest(request, stageRoot)) : '';
+};

@@ -1,0 +1,150 @@
+import {AnswerClock} from '../../core/answer-clock.ts';
+import type {Attempt, ShotRequest} from '../../core/runner.ts';
+import type {Settings} from '../../core/settings.ts';
+import {maxTimeoutFactor, type Trace} from '../../core/shot.ts';
+import {withoutThinking} from '../../core/thinking.ts';
+import {chat, type Question, type Reply, type Server} from './chat.ts';
+import {Conversation} from './conversation.ts';
+import {contextCure, failureOf, type Failure} from './failure.ts';
+import {openingOf} from './opening.ts';
+import {serve} from './skill-tool.ts';
+
+export type Limits = Pick<Settings, 'timeout' | 'decideAfter' | 'ctxLimit'>;
+
+type Ending = Partial<Failure> & Pick<Trace, 'end' | 'cutAfterMs'>;
+
+// The tokenizer is unknown, so the estimate errs high: English has about four bytes to a token.
+const bytesPerToken = 3;
+const templateTokens = 100;
+
+function failed(reason: string): Ending {
+	return {end: 'failed', reason};
+}
+
+function brokeOff(reason: string): Ending {
+	return {...failed(reason), broken: true};
+}
+
+/** One prompt, followed through its turns. */
+export class LocalShot {
+	private readonly start = performance.now();
+	private readonly stopper = new AbortController();
+	private readonly question: Question;
+	private readonly conversation: Conversation;
+	private stopped: Ending | undefined;
+	private model: string | undefined;
+
+	constructor(
+		private readonly request: ShotRequest,
+		private readonly server: Server,
+		private readonly limits: Limits,
+	) {
+		const {system, tools} = openingOf(request.setup);
+		this.conversation = new Conversation(system, request.prompt, this.hide);
+		this.question = {model: request.setup.model, messages: this.conversation.messages, tools};
+	}
+
+	async take(): Promise<Attempt> {
+		const {signal, setup} = this.request;
+		const {timeout, decideAfter} = this.limits;
+		const longest =
+			setup.task?.kind === 'answer' ? setup.task.timeoutMs / 1000 : maxTimeoutFactor * timeout + decideAfter;
+		const deadline = this.failAfter(longest, `no ${setup.task ? 'answer' : 'decision'} within ${longest} s`);
+		const cancel = (): void => this.stop(failed('cancelled'));
+		signal.addEventListener('abort', cancel);
+		if (signal.aborted) cancel();
+		const {end, reason, cutAfterMs, broken, ...failure} = await this.converse().catch(
+			(error: unknown): Ending => this.stopped ?? {end: 'failed', ...failureOf(error, this.server.endpoint, this.hide)},
+		);
+		clearTimeout(deadline);
+		signal.removeEventListener('abort', cancel);
+
+		const trace: Trace = {
+			end,
+			reason,
+			cutAfterMs,
+			steps: [...this.conversation.steps],
+			hooks: [],
+			model: this.model,
+			transcript: setup.task && end !== 'failed' ? this.conversation.transcript : undefined,
+			latencyMs: this.elapsed,
+			costUsd: 0,
+		};
+		return {trace, billable: false, broken: broken && this.model !== undefined, ...failure};
+	}
+
+	// A key such as "x", which some servers are given for form's sake, is no secret and would garble every answer.
+	private readonly hide = (text: string): string => {
+		const {key = ''} = this.server;
+		return key.length >= 4 ? text.replaceAll(key, '[redacted]') : text;
+	};
+
+	private get elapsed(): number {
+		return Math.round(performance.now() - this.start);
+	}
+
+	private stop(ending: Ending): void {
+		this.stopped ??= ending;
+		this.stopper.abort();
+	}
+
+	private failAfter(seconds: number, why: string): NodeJS.Timeout {
+		return setTimeout(() => this.stop(failed(`timed out: ${why}`)), seconds * 1000);
+	}
+
+	private async converse(): Promise<Ending> {
+		const {staging, task, turns} = this.request.setup;
+		const {ctxLimit} = this.limits;
+		if (task?.kind === 'answer' && task.scaffold)
+			return failed('a local model has no folder for a scaffold to prepare');
+		for (let turn = 0; turn < turns; turn++) {
+			const tokens = templateTokens + Math.ceil(Buffer.byteLength(JSON.stringify(this.question)) / bytesPerToken);
+			if (ctxLimit !== undefined && tokens >= ctxLimit)
+				return failed(`context limit: the request is about ${tokens} tokens, and --ctx-limit is ${ctxLimit}`);
+			const {text, calls, finish} = await this.listen({...this.question, max_tokens: ctxLimit && ctxLimit - tokens});
+			if (this.stopped) return this.stopped;
+			if (!finish) return brokeOff("the server's reply broke off");
+
+			const answers = calls.map((call) => ({call, served: serve(staging, call.name, call.input)}));
+			if (finish === 'length')
+				return failed(`context overflow: the reply was cut off at the token limit. ${contextCure}`);
+			if (/^(?:content_filter|abort|error)$/.test(finish)) return brokeOff(`the reply stopped early (${finish})`);
+			if (calls.length === 0 && finish === 'tool_calls')
+				return brokeOff('the reply announced a tool call and held none');
+			if (calls.length === 0 && !text.trim()) return failed("the model's reply was empty");
+			this.conversation.settle(text, answers, this.elapsed);
+			this.request.onSteps(this.conversation.steps);
+			if (calls.length === 0) return {end: 'answered'};
+		}
+		return {end: 'stopped'};
+	}
+
+	private async listen(question: Question): Promise<Reply> {
+		const {timeout, decideAfter} = this.limits;
+		const silence = this.failAfter(timeout, `nothing from the model for ${timeout} s`);
+		const mayCut = !this.request.setup.task && !this.conversation.steps.some(({kind}) => kind === 'skill');
+		let reply: Reply = {text: '', calls: []};
+		const clock = new AnswerClock(decideAfter * 1000);
+		try {
+			for await (const raw of chat(this.server, question, this.stopper.signal)) {
+				const next = {...raw, text: withoutThinking(raw.text)};
+				const grew = next.text !== reply.text && next.text.trim() !== '';
+				reply = next;
+				silence.refresh();
+				this.model ??= next.model && this.hide(next.model);
+				if (!grew) continue;
+				this.conversation.draft(next.text, this.elapsed);
+				this.request.onSteps(this.conversation.steps);
+				// Decided on the arrival of text rather than by a timer, so that a reply that stalls is silence.
+				if (mayCut && next.calls.length === 0 && !next.finish && clock.tick(this.elapsed)) {
+					this.conversation.settle(next.text, [], this.elapsed);
+					this.stop({end: 'cut', cutAfterMs: decideAfter * 1000});
+					break;
+				}
+			}
+			return reply;
+		} finally {
+			clearTimeout(silence);
+		}
+	}
+}

@@ -1,0 +1,61 @@
+import {wantedSkills, type Case} from '../core/case.ts';
+import type {Skill} from '../core/snapshot.ts';
+import type {Arm, ArmSpec} from '../engine/results.ts';
+import {diffCases, type CaseDiff} from '../stats/compare.ts';
+import {Unfinished, type ModelCallContext} from '../engine/consult.ts';
+import {goalFor, planShots} from '../engine/plan.ts';
+import {scopeOf} from '../engine/scope.ts';
+import {readFrontmatter} from '../project/skills/frontmatter.ts';
+import type {Project} from '../project/project.ts';
+import {scratchOf} from '../project/edit/scratch.ts';
+import {concerns} from '../project/cases/select-cases.ts';
+
+/** A skill whose description is being worked on. `cases` are those selected, holdouts included. */
+export type AuthoringContext = ModelCallContext & {
+	readonly project: Project;
+	readonly skill: Skill;
+	readonly cases: readonly Case[];
+	readonly choice: Pick<ArmSpec, 'hook' | 'model'>;
+};
+
+export function bodyOf({project, skill}: AuthoringContext): string {
+	return readFrontmatter(project.snapshot.files.find(({path}) => path === skill.staged)?.content.toString() ?? '').body;
+}
+
+export function isOwn(item: Case, {name}: Skill): boolean {
+	return wantedSkills(item).includes(name);
+}
+
+/** Of these cases, the skill's own, those that forbid it, and the neighbours' that it is likeliest to take. */
+export function casesAround(
+	{project, skill}: AuthoringContext,
+	among: readonly Case[],
+	wordings: readonly string[] = [],
+): Case[] {
+	const runnable = among.filter(({skip}) => !skip);
+	const {snapshot} = scratchOf(project, skill, [skill.description, ...wordings, '.'].join(' '));
+	const near = new Set(scopeOf(runnable, project.snapshot, snapshot));
+	return runnable.filter((item) => near.has(item) || concerns(item, skill.name) || item.forbid.includes(skill.name));
+}
+
+/** Tops the cases up in each arm. A conclusion from a part of them might be the harness's, so any gap ends the work. */
+export async function measureAll(
+	{take}: ModelCallContext,
+	arms: readonly Arm[],
+	cases: readonly Case[],
+	shots: number,
+	forVerdict = false,
+): Promise<void> {
+	await Promise.all(arms.map(({ready}) => ready));
+	await take(planShots(arms, cases, (arm, item) => (forVerdict ? goalFor(arm, item, shots) : shots)));
+	const short = arms.flatMap((arm) => cases.map((item) => arm.result(item))).find(({measured}) => measured < shots);
+	if (short)
+		throw new Unfinished(
+			`Not every shot was measured: ${short.shots.find(({reason}) => reason)?.reason ?? 'the run stopped first'}`,
+		);
+}
+
+export function diffArms({rig}: ModelCallContext, before: Arm, after: Arm, cases: readonly Case[]): CaseDiff[] {
+	const [old = [], now = []] = [before, after].map((arm) => cases.map((item) => arm.result(item)));
+	return diffCases(old, now, rig.settings);
+}

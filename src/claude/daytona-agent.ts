@@ -1,5 +1,0 @@
-// Bundled as dist/agent.cjs, and uploaded to each Daytona sandbox.
-import {runAgent} from '../sandbox/daytona/agent.ts';
-import {summarizeLogFile} from './request-summary.ts';
-
-runAgent(summarizeLogFile);

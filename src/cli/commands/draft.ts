@@ -1,0 +1,49 @@
+import {draftCases, draftFile, saveProposals, type Proposal} from '../../authoring/draft.ts';
+import {outlines} from '../../authoring/outline.ts';
+import {UserError} from '../../core/problem.ts';
+import {count} from '../../core/text.ts';
+import {findDestination} from '../../project/edit/destination.ts';
+import {proposalLine} from '../../report/terminal/authoring.ts';
+import {schemaVersion} from '../../app/json/measurement.ts';
+import {wrap} from '../../report/text/line.ts';
+import {plainText, print, printJson, say, widthFor} from '../../report/text/print.ts';
+import {askText, canAsk, isAgreed} from '../questions.ts';
+import {exitCodes, type ExitCode} from '../exit-codes.ts';
+import type {Flags} from '../options.ts';
+import {withWork} from '../with-work.ts';
+
+async function review(proposals: readonly Proposal[]): Promise<Proposal[]> {
+	const reviewed: Proposal[] = [];
+	for (const [index, proposal] of proposals.entries()) {
+		say(`${index + 1}/${proposals.length} ${plainText(proposalLine(proposal).slice(1))}`);
+		const answer = await askText('Keep, edit or drop? [K/e/d]');
+		const prompt = answer?.startsWith('e') ? await askText('Prompt:', proposal.prompt) : proposal.prompt;
+		if (answer === undefined || prompt === undefined) throw new UserError('Nothing was written.');
+		reviewed.push({...proposal, prompt, keep: !/^[dn]/i.test(answer)});
+	}
+	return reviewed;
+}
+
+export function draftCommand(flags: Flags, name = ''): Promise<ExitCode> {
+	return withWork(flags, name, false, async (work) => {
+		const {rig, project, skill} = work;
+		const {yes, json} = rig.settings;
+		say(outlines.draft(work), 'dim');
+		const drafted = await draftCases(work);
+		const proposals = !yes && canAsk() ? await review(drafted) : drafted;
+		const kept = proposals.filter(({keep}) => keep);
+		if (!json)
+			print(
+				process.stdout,
+				kept.flatMap((proposal) => wrap(proposalLine(proposal), widthFor(process.stdout), ' '.repeat(14))),
+			);
+		const file = findDestination(rig.root, draftFile(skill));
+		const agreed =
+			kept.length > 0 && (await isAgreed(rig, `Add ${count(kept.length, 'case')} to ${file.label}?`, [file]));
+		const written = agreed ? saveProposals(project, skill, proposals) : 0;
+		if (agreed) say(`Added ${count(written, 'case')} to ${file.label}.`);
+		if (kept.length === 0) say('There is no new case to add. --fresh asks for others.');
+		if (json) printJson({schemaVersion, file: draftFile(skill), written, cases: kept});
+		return exitCodes.passed;
+	});
+}

@@ -1,0 +1,64 @@
+import {findEntry} from '../project/skills/description-entry.ts';
+import {unescapeShown, type Listing} from '../core/listing.ts';
+import type {Problem} from '../core/problem.ts';
+import {writtenText, type Skill, type Snapshot} from '../core/snapshot.ts';
+import {clip, oneLine} from '../core/text.ts';
+
+/** How a skill stands in the listing that the model really gets. */
+export type ListingStatus = {
+	readonly skill: Skill;
+	readonly status: 'full' | 'escaped' | 'altered' | 'cut' | 'name-only' | 'hidden' | 'missing';
+	readonly shown: string | null;
+};
+
+export function listingStatusOf(skill: Skill, listing: Listing): ListingStatus {
+	const entry = listing.find(({name}) => name === skill.name);
+	if (!entry) return {skill, status: skill.hidden ? 'hidden' : 'missing', shown: null};
+	const shown = entry.description;
+	if (shown === null) return {skill, status: 'name-only', shown};
+	const [read, written] = [oneLine(unescapeShown(shown)), unescapeShown(writtenText(skill))];
+	if (read === written) return {skill, shown, status: /[<>]/.test(writtenText(skill)) ? 'escaped' : 'full'};
+	if (skill.kind === 'command' && skill.description === '') return {skill, shown, status: 'full'};
+	return {skill, shown, status: read.endsWith('…') && written.startsWith(read.slice(0, -8)) ? 'cut' : 'altered'};
+}
+
+/** What is wrong, and the cure. Undefined when the model gets the text as written. */
+export function explainStatus({skill, status, shown}: ListingStatus): string | undefined {
+	const lost = writtenText(skill).slice(unescapeShown(shown ?? '').length - 1);
+	const size = skill.description.length > 100_000 ? 'Its description is very long: shorten it. ' : '';
+	const clash = skill.aliases.map((alias) => `If a built-in skill is called "${alias}", change its "name". `).join('');
+	return {
+		full: undefined,
+		escaped: 'angle brackets reach the model as &lt; and &gt;. Reword the description without them.',
+		altered: `the model gets other text than is written: "${clip(shown ?? '', 200)}". If that is a built-in skill of the same name, rename yours; otherwise put the description on one line, in double quotes.`,
+		cut: `the description is cut after ${shown?.length} characters, and the model never sees "${clip(lost, 120)}". Shorten it, or put what matters first.`,
+		'name-only':
+			'only the name is listed: the listing is over its budget, or skillOverrides says so. Shorten descriptions, remove skills, or raise skillListingBudgetFraction.',
+		hidden: `it is not listed to the model, because ${skill.hidden}.`,
+		missing: `Claude Code does not list it to the model. ${size}${clash}Check the names of its folder and file, and the plugin manifest.`,
+	}[status];
+}
+
+const severities: Readonly<Record<ListingStatus['status'], Problem['severity']>> = {
+	full: 'note',
+	escaped: 'warning',
+	altered: 'warning',
+	cut: 'warning',
+	'name-only': 'warning',
+	hidden: 'note',
+	missing: 'error',
+};
+
+/** `known` are the problems found in reading the files, which explain an altered text better than its symptom does. */
+export function listingProblems(snapshot: Snapshot, listing: Listing, known: readonly Problem[]): Problem[] {
+	const explained = new Set(known.filter(({severity}) => severity !== 'note').map(({file}) => file));
+	return snapshot.skills.flatMap((skill) => {
+		const sight = listingStatusOf(skill, listing);
+		const message = explainStatus(sight);
+		if (message === undefined || (sight.status === 'altered' && explained.has(skill.file))) return [];
+		const text = snapshot.files.find(({path}) => path === skill.staged)?.content.toString() ?? '';
+		return [
+			{severity: severities[sight.status], file: skill.file, line: findEntry(text, 'description')?.line, message},
+		];
+	});
+}

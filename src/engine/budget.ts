@@ -1,0 +1,133 @@
+import {sum} from '../core/lists.ts';
+import type {RunConfig} from '../core/runner.ts';
+
+/** Shots of one kind cost about the same. */
+export type ShotKind = Pick<RunConfig, 'model' | 'turns' | 'task'>;
+
+export type Report = {
+	readonly costUsd: number;
+	readonly billable: boolean;
+	/** The reply came to its own end, so the reported cost is all of it. */
+	readonly whole: boolean;
+	/** It ran until its answer ended or was cut. A shot that stops at a call says little about what those cost. */
+	readonly answered?: boolean;
+	readonly sent: boolean;
+};
+
+/** The room that one shot holds under the cap while it runs. */
+export type Reservation = {
+	/** Notes what the reply has cost so far. */
+	update(usd: number): void;
+	/** Returns what was charged. */
+	settle(report: Report): number;
+};
+
+type Held = {readonly key: string; readonly room: number; streamedUsd: number};
+type History = {readonly costs: readonly number[]; readonly hasAnswer: boolean};
+
+// Dollars for one request on a cold prompt cache, until shots of the kind tell better.
+const guesses: readonly [RegExp, number][] = [
+	[/haiku/i, 0.03],
+	[/sonnet/i, 0.1],
+	[/opus/i, 0.2],
+];
+const otherGuess = 0.4;
+// Later turns mostly read the cache, and few shots use all their turns.
+const mostGuessedTurns = 4;
+// A guess may be far off, so shots that run side by side on a guess need this much more room.
+const caution = 4;
+const remembered = 20;
+// After this many shots without a long answer, there is no reason to keep room for one.
+const enoughShots = 8;
+
+function keyOf({model, turns, task}: ShotKind): string {
+	return JSON.stringify([model, turns, task?.kind, task?.kind === 'reply' && task.instruction]);
+}
+
+function guess({model, turns}: ShotKind): number {
+	return (guesses.find(([pattern]) => pattern.test(model))?.[1] ?? otherGuess) * Math.min(turns, mostGuessedTurns);
+}
+
+/** What may be spent in the life of one process. An estimate is reserved before each shot is sent. */
+export class Budget {
+	spentUsd = 0;
+	/** The part of the spending that is estimates, for shots that were sent and did not report their whole cost. */
+	estimatedUsd = 0;
+	capUsd: number;
+	capShots: number;
+	private sent = 0;
+	private readonly held = new Set<Held>();
+	private readonly histories = new Map<string, History>();
+
+	constructor(
+		private readonly maxCost: number,
+		private readonly maxShots = Number.POSITIVE_INFINITY,
+	) {
+		this.capUsd = maxCost;
+		this.capShots = maxShots;
+	}
+
+	/** The most that a recent shot of the kind has cost, those still running included. */
+	estimate(kind: ShotKind): number {
+		const key = keyOf(kind);
+		const running = [...this.held].filter((held) => held.key === key).map(({streamedUsd}) => streamedUsd);
+		return Math.max(...(this.histories.get(key)?.costs ?? [guess(kind)]), ...running);
+	}
+
+	private roomFor(kind: ShotKind): number {
+		const {costs = [], hasAnswer = false} = this.histories.get(keyOf(kind)) ?? {};
+		const margin = costs.length >= enoughShots ? 0 : (caution * guess(kind)) / (hasAnswer ? costs.length + 1 : 1);
+		return Math.max(this.estimate(kind), margin);
+	}
+
+	private learn(key: string, costUsd: number, answered: boolean): void {
+		const {costs = [], hasAnswer = false} = this.histories.get(key) ?? {};
+		this.histories.set(key, {costs: [...costs, costUsd].slice(-remembered), hasAnswer: hasAnswer || answered});
+	}
+
+	get outOfShots(): boolean {
+		return this.sent >= this.capShots;
+	}
+
+	/** Whether the replies that are still arriving have used up the cap, so that they must be stopped. */
+	get isExceeded(): boolean {
+		const streamed = sum([...this.held].map(({streamedUsd}) => streamedUsd));
+		return streamed > 0 && this.spentUsd + streamed > this.capUsd + 1e-9;
+	}
+
+	/** Undefined when the shot does not fit now. */
+	reserve(kind: ShotKind, free: boolean): Reservation | undefined {
+		const estimate = free ? 0 : this.estimate(kind);
+		const own: Held = {key: keyOf(kind), room: free ? 0 : this.roomFor(kind), streamedUsd: 0};
+		const others = [...this.held].map(({key, room, streamedUsd}) =>
+			Math.max(room, streamedUsd, key === own.key ? estimate : 0),
+		);
+		const needed = others.length === 0 ? estimate : sum(others) + own.room;
+		if (this.outOfShots || (!free && this.spentUsd + needed > this.capUsd + 1e-9)) return undefined;
+		this.held.add(own);
+		this.sent++;
+		return {
+			update: (usd) => void (own.streamedUsd = usd),
+			settle: (report) => this.settle(own, estimate, report),
+		};
+	}
+
+	private settle(own: Held, estimate: number, {costUsd, billable, whole, answered = false, sent}: Report): number {
+		this.held.delete(own);
+		if (!sent) this.sent--;
+		// Some versions report nothing for a reply that was interrupted.
+		const known = whole || !billable ? costUsd : Math.max(costUsd, own.streamedUsd);
+		const charged = billable && known === 0 ? estimate : known;
+		// A shot that failed early says only that shots can cost this much.
+		if (known > 0 && (whole || answered || known > estimate)) this.learn(own.key, known, answered);
+		this.estimatedUsd += charged - costUsd;
+		this.spentUsd += charged;
+		return charged;
+	}
+
+	/** Raises the cap by its first amount, or by enough for one shot. */
+	extend(kind: ShotKind | undefined): void {
+		if (this.outOfShots) this.capShots = this.sent + Math.max(this.maxShots, 1);
+		else this.capUsd = Math.max(this.capUsd, this.spentUsd) + Math.max(this.maxCost, kind ? this.estimate(kind) : 0);
+	}
+}

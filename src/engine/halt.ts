@@ -1,0 +1,42 @@
+import {dollars} from '../core/money.ts';
+import type {Fault} from '../core/runner.ts';
+import type {Budget, ShotKind} from './budget.ts';
+
+/** Why no more shots are being sent. After `cap` and `limit` the queue can go on; the others need a fix first. */
+export type Halt = {
+	readonly kind: 'cap' | Exclude<Fault, 'busy' | 'lost'>;
+	readonly message: string;
+	readonly reason?: string;
+};
+
+const cures: Readonly<Record<Exclude<Fault, 'busy' | 'lost'>, string>> = {
+	login: 'Check the key, or run "claude" and log in again.',
+	billing: "Check the account's credit, or use --model offline.",
+	model: 'Name a model that this account can use with --model.',
+	server: 'Check the server, --endpoint and --model.',
+	mute: 'Several shots in a row got no reply. Check the hooks, the network, and that "claude -p hello" works.',
+	rejected: 'The server rejected several prompts in a row. Check its log, and --model.',
+	policy: '',
+	sandbox: 'Finished shots are kept.',
+	limit: 'Finished shots are kept; go on when the limit has lifted.',
+};
+
+export function faultHalt(fault: Fault, reason: string): Halt {
+	const kind = fault === 'busy' ? 'limit' : fault === 'lost' ? 'sandbox' : fault;
+	return {
+		kind,
+		reason,
+		message: `${kind === 'limit' ? 'Usage limit' : 'Stopped'}: ${reason.replace(/\.$/, '')}. ${cures[kind]}`.trim(),
+	};
+}
+
+export function capHalt(budget: Budget, kind: ShotKind): Halt {
+	const message = budget.outOfShots
+		? `Reached --max-shots (${budget.capShots}).`
+		: `Reached --max-cost: ${dollars(budget.spentUsd)} of ${dollars(budget.capUsd)} is spent, and a shot may cost ${dollars(budget.estimate(kind))}.`;
+	return {kind: 'cap', message};
+}
+
+export function isResumable({kind}: Halt): boolean {
+	return kind === 'cap' || kind === 'limit';
+}

@@ -1,0 +1,140 @@
+import {mentionsFile} from '../core/case.ts';
+import {hashOf} from '../core/hash.ts';
+import {unique} from '../core/lists.ts';
+import type {Attempt, Runner} from '../core/runner.ts';
+import {describeMismatch, type SentRequest} from '../core/sent-request.ts';
+import type {Shot} from '../core/shot.ts';
+import type {Store} from '../store/store.ts';
+import type {Arm} from './results.ts';
+import {describeDifference, listingProblem} from './describe-difference.ts';
+import {listingSlots, type ExpectedRequest, type Slot} from './expected-request.ts';
+import {SteadyValue} from './steady-value.ts';
+
+/** What is stored with a shot about its real request. */
+export type Stamp = Pick<Shot, 'verified' | 'request' | 'listing'>;
+
+/** Why a shot does not count. A wrong `request` is retaken in a new process, and a wrong `reply` in any. */
+export type Mismatch = {readonly wrong: 'request' | 'reply'; readonly reason: string; readonly sent?: SentRequest};
+
+const unverifiedNotice =
+	'These results are unverified: claude logged no request that could be checked, so each process takes one shot. An old Claude Code or managed settings can cause this.';
+
+function wrongRequest(difference: string, sent?: SentRequest): Mismatch {
+	return {wrong: 'request', reason: describeMismatch(difference), sent};
+}
+
+function contentOf({traits, listing, context, problem}: SentRequest): string {
+	return hashOf(traits, listing, context, problem);
+}
+
+/** Decides whether a finished shot measured its arm, from the request that was really sent and the model that answered. */
+export class Verifier {
+	private readonly steadyValues = new Map<string, SteadyValue>();
+	/** The contexts that unused processes have sent, each with the predicted one. */
+	private readonly contexts = new Set<string>();
+
+	constructor(
+		private readonly store: Store,
+		private readonly runner: Runner,
+		private readonly notify: (message: string) => void,
+	) {}
+
+	/** `earlier` is why the last try of this shot did not count. */
+	check(arm: Arm, prompt: string, {request, trace}: Attempt, earlier?: Mismatch): Stamp | Mismatch {
+		const stamp = this.checkRequest(arm, prompt, request);
+		if ('wrong' in stamp) return stamp;
+		if (earlier && request && 'traits' in request) this.blameReuse(earlier, request);
+		return this.checkModel(arm, prompt, trace.model) ?? stamp;
+	}
+
+	private steadyValue({key, predicted}: Pick<Slot, 'key' | 'predicted'>): SteadyValue {
+		const steady = this.steadyValues.get(key) ?? new SteadyValue(predicted);
+		this.steadyValues.set(key, steady);
+		return steady;
+	}
+
+	private checkRequest(arm: Arm, prompt: string, sent: Attempt['request']): Stamp | Mismatch {
+		const {expected} = arm;
+		if (!sent) return {verified: true};
+		if ('unlogged' in sent) {
+			this.notify(unverifiedNotice);
+			return sent.reused ? wrongRequest('a reused process logged none') : {verified: false};
+		}
+		if (!expected?.probe.traits) return {verified: false};
+
+		const problem = sent.problem ?? listingProblem(sent, expected.probe.listing, arm.setup.staging.skills, prompt);
+		if (problem !== undefined) return wrongRequest(problem, sent);
+		const listing = expected.keepListing(sent.listing);
+		const differences = this.compare(expected, prompt, sent);
+		if (differences.length > 0) return wrongRequest(differences.join('; '), sent);
+		if (!this.hasKnownContext(expected, sent))
+			return wrongRequest('it holds text that a new process did not send', sent);
+		return {verified: true, request: expected.key, listing};
+	}
+
+	// The words of a prompt can add a reminder, so only a reused process is held to a known context.
+	private hasKnownContext({probe}: ExpectedRequest, {context, reused}: SentRequest): boolean {
+		const key = `${probe.context} ${context}`;
+		if (!reused) this.contexts.add(key);
+		return context === probe.context || this.contexts.has(key);
+	}
+
+	private compare(expected: ExpectedRequest, prompt: string, sent: SentRequest): string[] {
+		const {listing} = expected;
+		const adopted: string[] = [];
+		// A mentioned file adds the skills that its path wakes.
+		const slots = expected.slots.filter(
+			({name}) => !mentionsFile(prompt) || (name !== listingSlots.names && name !== listingSlots.text),
+		);
+		const differences = slots.flatMap((slot) => {
+			const [before, seen] = [expected.valueOf(slot), expected.read(slot, sent)];
+			const after = this.observe(expected, slot, prompt, sent);
+			if (after !== before) this.store.keepServed(slot.key, after);
+			if (after !== seen) return [describeDifference(slot.name, [before, seen], [listing, sent.listing])];
+			if (after !== before && seen !== slot.predicted)
+				adopted.push(describeDifference(slot.name, [slot.predicted, seen], [expected.probe.listing, sent.listing]));
+			return [];
+		});
+		if (adopted.length > 0)
+			this.notify(
+				`The real request differs from the free probe's: ${unique(adopted).join('; ')}. Results are for the real one.`,
+			);
+		return unique(differences);
+	}
+
+	private observe(expected: ExpectedRequest, slot: Slot, prompt: string, sent: SentRequest): string {
+		const [current, seen] = [expected.valueOf(slot), expected.read(slot, sent)];
+		const steady = this.steadyValue(slot);
+		// Once real listings are known to have other skills, no probe can predict a new variant's, so the first one stands.
+		const names = expected.slots.find(({name}) => name === listingSlots.names);
+		const isExplained =
+			slot.name === listingSlots.text &&
+			!steady.hasSeen(current) &&
+			names !== undefined &&
+			expected.valueOf(names) !== names.predicted &&
+			expected.valueOf(names) === expected.read(names, sent);
+		if (isExplained) return steady.observe(seen, seen, prompt);
+		// A reused process may be the cause of a difference, so it has no say in one.
+		return sent.reused && seen !== current ? current : steady.observe(current, seen, prompt);
+	}
+
+	private blameReuse({sent, reason}: Mismatch, retaken: SentRequest): void {
+		if (!sent?.reused || sent.fellBack || retaken.fellBack || contentOf(sent) === contentOf(retaken)) return;
+		if (this.runner.stopReuse(`a reused process sent a ${reason}`))
+			this.notify(
+				`A reused process sent a ${reason}. That shot was retaken, and processes of this claude are no longer reused.`,
+			);
+	}
+
+	private checkModel(arm: Arm, prompt: string, seen: string | undefined): Mismatch | undefined {
+		if (seen === undefined || !arm.probe) return undefined;
+		const before = this.store.lastServed(arm.servedKey) ?? seen;
+		const after = this.steadyValue({key: arm.servedKey, predicted: arm.probe.model}).observe(before, seen, prompt);
+		this.store.keepServed(arm.servedKey, after);
+		if (after !== before)
+			this.notify(`${after} now answers for ${arm.spec.model}, so shots that ${before} answered do not count.`);
+		if (after === seen) return undefined;
+		this.notify(`A reply came from ${seen} instead of ${after}, so its shot was retaken.`);
+		return {wrong: 'reply', reason: `the reply came from ${seen} instead of ${after}`};
+	}
+}

@@ -1,0 +1,206 @@
+import {posix} from 'node:path';
+import * as z from 'zod';
+import type {Case} from '../../core/case.ts';
+import {workFolder} from '../../core/snapshot.ts';
+import type {Transcript} from '../../core/shot.ts';
+import {readingTools} from '../../core/task.ts';
+import {parseJson} from '../../core/text.ts';
+import {Unfinished, type ModelCallContext} from '../../engine/consult.ts';
+import {answerJobs, asCase, judgeJobs, planEvaluation, type EvalCase, type Evaluation} from '../evaluation.ts';
+import {questionFor, readVote} from '../judge.ts';
+import {standsIn} from '../quotation.ts';
+import {citedFiles, inSkill, strayTime} from './citations.ts';
+import {locateFacts, type Location} from './locate-facts.ts';
+import type {Question} from './questions.ts';
+import type {Subject} from './subject.ts';
+
+export type Cause = 'missing' | 'unindexed' | 'wrong-time' | 'misanswered';
+
+export type Mark = {
+	readonly expectation: string;
+	readonly passed: boolean;
+	readonly evidence: string;
+	/** For a failure: why, and the file that should have carried the fact. */
+	readonly cause?: Cause;
+	readonly file?: string;
+};
+
+export type Graded = {readonly question: Question; readonly answer: string; readonly marks: readonly Mark[]};
+export type QuizResult = {
+	readonly results: readonly Graded[];
+	readonly models: {readonly answer: string; readonly judge: string};
+};
+
+type Draft = {
+	readonly expectation: string;
+	readonly evidence: string;
+	readonly fault?: 'judged' | 'file' | 'time';
+	readonly cited: readonly string[];
+	readonly transcript: Transcript;
+};
+
+function caseOf({id, prompt, expectations}: Question, {skill}: Subject): Case {
+	const folder = posix.relative(workFolder, posix.dirname(skill.staged));
+	const instruction = `Answer from the skill "${skill.name}" alone, whose files are in ${folder}/. Start from its SKILL.md, and follow that to the files that you need. If the skill does not say, say so rather than drawing on what you know. For each fact, cite the skill's file that holds it, and the deep link if the file gives one.`;
+	const settings = {allowed_tools: readingTools, append_system_prompt: instruction, max_turns: '15'};
+	return {
+		id: String(id),
+		prompt,
+		expect: [skill.name],
+		any: [],
+		forbid: [],
+		tags: [],
+		file: 'evals.json',
+		grading: {graders: [], expectations, files: [], settings},
+	};
+}
+
+function transcriptOf({item, arms: [own]}: EvalCase): Transcript {
+	const [judged] = own?.arm.result(item).shots ?? [];
+	if (!judged?.shot.transcript || judged.reason !== undefined)
+		throw new Unfinished(`Question ${item.id} was not answered: ${judged?.reason ?? 'it was not run'}`);
+	return judged.shot.transcript;
+}
+
+// The judge's word counts only with a quotation that stands in the answer. Citations are checked without a model.
+function draftMarks(one: EvalCase, {expectations}: Question, {judge}: Evaluation, {texts}: Subject): Draft[] {
+	const transcript = transcriptOf(one);
+	const answer = transcript.lastMessage;
+	const files = [...texts.keys()];
+	// A file name that the question or the expectation itself speaks of is the subject, and no citation.
+	const named = citedFiles(answer).filter(
+		(path) =>
+			inSkill(path, files) !== undefined || ![one.item.prompt, ...expectations].some((text) => text.includes(path)),
+	);
+	const absent = named.find((path) => inSkill(path, files) === undefined);
+	const cited = named.flatMap((path) => inSkill(path, files) ?? []);
+	return expectations.map((expectation, index) => {
+		const grader = one.graders[index];
+		const question = grader && questionFor(grader, one.item.prompt, transcript);
+		const [reply] = (question && judge?.result(asCase(question.text, one.item)).shots) ?? [];
+		const vote = question ? readVote(reply?.shot.transcript?.lastMessage ?? '') : {passed: false, quotation: ''};
+		if (!vote)
+			throw new Unfinished(`The judge failed on question ${one.item.id}: ${reply?.reason ?? 'it was not run'}`);
+		const draft = {expectation, cited, transcript};
+		const [isQuoted, stray] = [standsIn(vote.quotation, answer), strayTime(answer, expectation)];
+		if (stray !== undefined)
+			return {...draft, fault: 'time', evidence: `it cites the time ${stray}s, more than 60 s off`};
+		if (!vote.passed)
+			return {...draft, fault: 'judged', evidence: isQuoted ? vote.quotation : 'the answer does not say it'};
+		if (!isQuoted) return {...draft, fault: 'judged', evidence: "the judge's evidence does not stand in the answer"};
+		return absent === undefined
+			? {...draft, evidence: vote.quotation}
+			: {...draft, fault: 'file', evidence: `it cites ${absent}, which does not exist`};
+	});
+}
+
+const readSchema = z.object({file_path: z.string()});
+
+function filesRead({calls}: Transcript, files: readonly string[]): string[] {
+	return calls.flatMap(({name, input}) =>
+		name === 'Skill'
+			? ['SKILL.md']
+			: name === 'Read'
+				? (inSkill(readSchema.safeParse(parseJson(input)).data?.file_path ?? '', files) ?? [])
+				: [],
+	);
+}
+
+function markOf(
+	{expectation, evidence, fault, cited, transcript}: Draft,
+	{holders, home}: Location,
+	{texts}: Subject,
+): Mark {
+	const miscited = cited.length > 0 && !cited.some((file) => holders.includes(file));
+	if (!fault && !miscited) return {expectation, passed: true, evidence};
+	const reached = holders.find((file) => filesRead(transcript, [...texts.keys()]).includes(file));
+	const cause =
+		holders.length === 0
+			? 'missing'
+			: reached === undefined
+				? 'unindexed'
+				: fault === 'time'
+					? 'wrong-time'
+					: 'misanswered';
+	return {
+		expectation,
+		passed: false,
+		cause,
+		file: reached ?? home,
+		evidence: fault ? evidence : `it cites ${cited.join(', ')}, which does not hold the fact`,
+	};
+}
+
+/** Has the questions answered blind, once each, and grades every expectation. */
+export async function sit(
+	means: ModelCallContext,
+	subject: Subject,
+	questions: readonly Question[],
+): Promise<QuizResult> {
+	const {rig, writer: judgeModel, take} = means;
+	const options = {
+		root: subject.folder,
+		current: {snapshot: subject.snapshot, variant: subject.skill.name},
+		baseline: undefined,
+		hook: 'none',
+		shots: 1,
+		judgeModel,
+	};
+	const evaluation = planEvaluation(
+		rig,
+		questions.map((question) => caseOf(question, subject)),
+		{...options, tools: [], scaffold: false, confined: false},
+	);
+	const [skipped] = evaluation.skipped;
+	if (skipped) throw new Unfinished(`Question ${skipped.item.id} cannot be asked: ${skipped.reason}`);
+	await take(await answerJobs(evaluation));
+	await take(await judgeJobs(evaluation));
+
+	const drafts = evaluation.cases.map((one, index) =>
+		questions[index] ? draftMarks(one, questions[index], evaluation, subject) : [],
+	);
+	// A pass with no citation has nothing left to check.
+	const open = drafts.flat().filter(({fault, cited}) => fault !== undefined || cited.length > 0);
+	const locations = await locateFacts(
+		means,
+		subject,
+		open.map(({expectation, cited}) => ({fact: expectation, cited})),
+	);
+	const results = questions.map((question, index) => {
+		const own = drafts[index] ?? [];
+		return {
+			question,
+			answer: own[0]?.transcript.lastMessage ?? '',
+			marks: own.map((draft) => markOf(draft, locations[open.indexOf(draft)] ?? {holders: [], home: ''}, subject)),
+		};
+	});
+	return {
+		results,
+		models: {answer: evaluation.cases[0]?.arms[0]?.arm.model ?? '', judge: evaluation.judge?.model ?? ''},
+	};
+}
+
+export function isFailed({marks}: Graded): boolean {
+	return marks.some(({passed}) => !passed);
+}
+
+/** The form of evals/last-run.json. */
+export function runRecord({
+	results,
+	models,
+}: QuizResult): {readonly score: number; readonly passed: number; readonly total: number} & Record<string, unknown> {
+	const marks = results.flatMap((result) => result.marks);
+	const passed = marks.filter((mark) => mark.passed).length;
+	return {
+		date: new Date().toISOString().slice(0, 10),
+		score: passed / marks.length,
+		passed,
+		total: marks.length,
+		models,
+		results: results.map(({question, marks: own}) => ({
+			id: question.id,
+			passed: own.map((mark) => mark.passed),
+			evidence: own.map(({evidence}) => evidence),
+		})),
+	};
+}

@@ -1,0 +1,29 @@
+import {explicitReason, type Case} from '../../core/case.ts';
+import {UserError} from '../../core/problem.ts';
+import type {Skill} from '../../core/snapshot.ts';
+import {resolveCases} from './resolve-cases.ts';
+
+/** A prompt that was typed rather than read from a file. `expect` holds skill names, or "none", or nothing. */
+export function typedCase(prompt: string, expect: readonly string[], skills: readonly Skill[]): Case {
+	if (prompt.trim() === '') throw new UserError('The prompt is empty. Give the words that a user would type.');
+	const explicit = explicitReason(prompt);
+	if (explicit) throw new UserError(`Not run, being ${explicit}. Leave the command out.`);
+	const none = expect.includes('none');
+	if (none && expect.length > 1) throw new UserError('--expect none cannot stand beside an expected skill.');
+
+	const written = {
+		prompt,
+		expect: none ? [] : expect,
+		any: [],
+		forbid: [],
+		none,
+		tags: [],
+		line: 1,
+	};
+	const {
+		cases: [item],
+		problems: [problem],
+	} = resolveCases([{file: '', cases: [written]}], skills);
+	if (!item || problem) throw new UserError(`The prompt ${problem?.message}`);
+	return item;
+}

@@ -1,0 +1,66 @@
+import {holdsCredential, holdsPlaceholder} from '../../core/credentials.ts';
+import {unique} from '../../core/lists.ts';
+import type {Snapshot} from '../../core/snapshot.ts';
+import {promptEvents} from '../../core/wiring.ts';
+import {listingKeys} from '../claude-settings.ts';
+import {asObject, parseClaudeJson} from '../files/json-file.ts';
+import {manifestPath} from '../skills/plugin.ts';
+import {setAt} from './splice-json.ts';
+
+type Value = readonly [path: string[], value: unknown];
+
+export type SettingsChange = {
+	readonly origin: string;
+	/** The values that differ, as the variant has them. */
+	readonly values: readonly Value[];
+	/** Whether the variant has nothing in this file. */
+	readonly isEmpty: boolean;
+	/** Whether a value that differs was left out because it holds a credential, now or in the variant. */
+	readonly hasCredential: boolean;
+};
+
+// Of a settings file, a variant holds only the prompt-side hooks and the keys that shape the listing.
+function valuesOf({wirings, plugins, settings}: Snapshot, file: string): Value[] {
+	const wiring = [...wirings, ...plugins.flatMap((plugin) => plugin.wirings)].find(
+		(candidate) => candidate.file === file,
+	);
+	const values = settings.find((candidate) => candidate.file === file)?.values;
+	return [
+		...promptEvents.map((event): Value => [['hooks', event], wiring?.written[event]]),
+		...listingKeys.map((key): Value => [[key], values?.[key]]),
+	];
+}
+
+/** One entry for each settings file of either variant, also where nothing differs. */
+export function compareSettings(now: Snapshot, target: Snapshot, secrets: readonly string[]): SettingsChange[] {
+	const files = [now, target].flatMap(({wirings, plugins, settings}) => [
+		...wirings,
+		...plugins.flatMap((plugin) => plugin.wirings),
+		...settings,
+	]);
+	return unique(files.map(({file}) => file).filter((file) => !file.endsWith(manifestPath))).map((origin) => {
+		const [current, wanted] = [valuesOf(now, origin), valuesOf(target, origin)];
+		const differing = wanted
+			.map((value, index) => [value, current[index]] as const)
+			.filter(([a, b]) => JSON.stringify(a) !== JSON.stringify(b));
+		const safe = differing.filter((pair) => !holdsPlaceholder(pair) && !holdsCredential(JSON.stringify(pair), secrets));
+		return {
+			origin,
+			values: safe.map(([value]) => value),
+			isEmpty: wanted.every(([, value]) => value === undefined),
+			hasCredential: safe.length < differing.length,
+		};
+	});
+}
+
+/** A settings file with these values, and every other byte as it was. */
+export function withValues(content: Buffer | undefined, values: readonly Value[]): Buffer {
+	const start = content ?? Buffer.from('{}\n');
+	const present = parseClaudeJson(start, '').value;
+	const missing = values.filter(
+		([path, value]) =>
+			JSON.stringify(path.reduce<unknown>((parent, key) => asObject(parent)?.[key], present)) !== JSON.stringify(value),
+	);
+	if (missing.length === 0) return start;
+	return Buffer.from(missing.reduce((text, [path, value]) => setAt(text, path, value), start.toString()));
+}

@@ -1,0 +1,42 @@
+import {join} from 'node:path';
+import {Document, visit} from 'yaml';
+import {isError, refuse, UserError} from '../../core/problem.ts';
+import {lineEndOf} from '../../core/text.ts';
+import {caseParsers} from '../cases/case-file.ts';
+import type {Project} from '../project.ts';
+import {readIfThere, replaceFile} from './write-file.ts';
+
+export const triedFile = 'cases/tried.yaml';
+
+/** Appends a case, leaving every byte before it alone. An empty `expect` is saved as `none`. */
+export function saveCase(project: Project, typed: string, expect: readonly string[]): string {
+	const prompt = typed.replaceAll(/\r\n?/g, '\n').trim();
+	const twin = project.cases.find((item) => item.prompt === prompt);
+	if (twin) throw new UserError(`That prompt is already a case, at ${twin.file}:${twin.line}. Edit it there.`);
+
+	appendCases(project, triedFile, [{prompt, expect: expect.length > 1 ? expect : (expect[0] ?? 'none')}]);
+	return triedFile;
+}
+
+/** Adds to the end of a case file, or makes it. */
+export function appendCases(
+	project: Project,
+	file: string,
+	entries: readonly ({prompt: string} & Record<string, unknown>)[],
+	comment?: string,
+): void {
+	const path = join(project.options.root, file);
+	const seen = readIfThere(path);
+	const before = seen?.toString() ?? '';
+	const document = new Document(entries, {aliasDuplicateObjects: false});
+	visit(document, {Seq: (key, node) => void (node.flow = key === 'value')});
+	const text = `${comment ? `# ${comment}\n` : ''}${document.toString({lineWidth: 0, blockQuote: false, flowCollectionPadding: false})}`;
+	const addition = `${before === '' || before.endsWith('\n') ? '' : '\n'}${text}`.replaceAll('\n', lineEndOf(before));
+	const content = Buffer.concat([seen ?? Buffer.alloc(0), Buffer.from(addition)]);
+
+	const {value, problems} = caseParsers.placed(content, file);
+	if (problems.some(isError)) throw refuse(problems.filter(isError));
+	if (value.at(-1)?.prompt !== entries.at(-1)?.prompt)
+		throw new UserError(`${file} is not a plain UTF-8 list, so add to it by hand.`);
+	replaceFile(path, seen, content);
+}

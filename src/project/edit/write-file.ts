@@ -1,0 +1,25 @@
+import {mkdirSync, readFileSync} from 'node:fs';
+import {dirname} from 'node:path';
+import {writeFileSync} from 'atomically';
+import {messageOf, UserError} from '../../core/problem.ts';
+import {isFile} from '../files/disk.ts';
+import {resolveLinks} from '../files/links.ts';
+
+export function readIfThere(path: string): Buffer | undefined {
+	return isFile(path) ? readFileSync(path) : undefined;
+}
+
+/** Replaces a user's file in one step, through any symlink, and only if it still holds what the caller saw. */
+export function replaceFile(path: string, seen: Buffer | undefined, content: Buffer | string, mode?: number): void {
+	const now = readIfThere(path);
+	if (seen === undefined ? now !== undefined : !now?.equals(seen)) {
+		throw new UserError(`${path} has changed meanwhile, so it was left alone. Look at it, and try again.`);
+	}
+	try {
+		const real = resolveLinks(path);
+		mkdirSync(dirname(real), {recursive: true});
+		writeFileSync(real, Buffer.from(content), {mode, timeout: 200});
+	} catch (error) {
+		throw new UserError(`${path} could not be written, and is unchanged: ${messageOf(error)}`, {cause: error});
+	}
+}

@@ -1,0 +1,126 @@
+import {readdirSync, readFileSync, statSync, type Stats} from 'node:fs';
+import {hashBytes} from '../../core/hash.ts';
+import {codeOf, isError, messageOf, type Problem} from '../../core/problem.ts';
+import {pathFrom} from '../../platform/folders.ts';
+
+/** What lies outside the usual places. */
+export type Survey = Readonly<Record<'skills' | 'plugins' | 'evalFolders' | 'caseFiles', readonly string[]>>;
+
+export type Loaded = {readonly content: Buffer; readonly hash: string; readonly executable: boolean};
+export type Parsed<T> = {readonly value: T; readonly problems: readonly Problem[]};
+type Good = {readonly file: Loaded; readonly parsed: Parsed<unknown>};
+
+/** What one reading of a project leaves for the next. */
+export type DiskMemory = {
+	readonly files: Map<string, {readonly stamp: string; readonly file: Loaded}>;
+	readonly accepted: Map<string, Good>;
+	survey?: Survey;
+};
+
+export function statOf(path: string): Stats | undefined {
+	try {
+		return statSync(path, {throwIfNoEntry: false});
+	} catch {
+		return undefined;
+	}
+}
+
+export function isFile(path: string): boolean {
+	return statOf(path)?.isFile() ?? false;
+}
+
+export function isFolder(path: string): boolean {
+	return statOf(path)?.isDirectory() ?? false;
+}
+
+/** One reading of the user's files. It notes every path that it looks at, which is then what gets watched. */
+export class Disk {
+	readonly problems: Problem[] = [];
+	readonly leftOut: {path: string; why: string}[] = [];
+	readonly touched = new Set<string>();
+	readonly memory: DiskMemory = {files: new Map(), accepted: new Map()};
+	/** Files whose new text is broken, and for which the last good text stands in. */
+	readonly held: string[] = [];
+
+	constructor(
+		readonly root: string,
+		private readonly before?: DiskMemory,
+		private readonly overrides: ReadonlyMap<string, Buffer> = new Map(),
+	) {}
+
+	/** The first reading's survey serves the later ones. */
+	survey(make: () => Survey): Survey {
+		return (this.memory.survey ??= this.before?.survey ?? make());
+	}
+
+	name(path: string): string {
+		return pathFrom(this.root, path);
+	}
+
+	report(severity: Problem['severity'], path: string, message: string, line?: number): void {
+		this.problems.push({severity, file: this.name(path) || '.', line, message});
+	}
+
+	leaveOut(path: string, why: string): void {
+		this.leftOut.push({path: this.name(path), why});
+	}
+
+	has(path: string): boolean {
+		this.touched.add(path);
+		return isFile(path);
+	}
+
+	list(folder: string): string[] {
+		this.touched.add(folder);
+		try {
+			return readdirSync(folder).sort();
+		} catch (error) {
+			if (codeOf(error) === 'EACCES') this.report('warning', folder, 'cannot be read. Check its permissions.');
+			return [];
+		}
+	}
+
+	load(path: string): Loaded | undefined {
+		this.touched.add(path);
+		const stats = statOf(path);
+		if (!stats?.isFile()) return undefined;
+		const executable = (stats.mode & 0o100) !== 0;
+		const override = this.overrides.get(path);
+		if (override) return {content: override, hash: hashBytes(override), executable};
+
+		const stamp = [stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs].join();
+		const known = this.memory.files.get(path) ?? this.before?.files.get(path);
+		try {
+			const content = known?.stamp === stamp ? known.file.content : readFileSync(path);
+			const file = known?.stamp === stamp ? known.file : {content, hash: hashBytes(content), executable};
+			// File times are coarse, so a file that was just written may change again under the same stamp.
+			if (Date.now() - stats.ctimeMs > 2000) this.memory.files.set(path, {stamp, file});
+			return file;
+		} catch (error) {
+			if (codeOf(error) !== 'ENOENT') this.report('error', path, `cannot be read: ${messageOf(error)}`);
+			return undefined;
+		}
+	}
+
+	/**
+	 * Parses a file, once for each content. On a rereading, a file that has become broken is taken to be half-written:
+	 * its problems are reported, and the last accepted text stands in.
+	 */
+	parse<T>(path: string, parser: (content: Buffer, file: string) => Parsed<T>): (Loaded & {value: T}) | undefined {
+		const file = this.load(path);
+		if (!file) return undefined;
+		const key = `${parser.name}:${path}`;
+		const last = this.before?.accepted.get(key);
+		// The key holds the parser's name, so what was accepted under it has this parser's type.
+		const lastParsed = last?.parsed as Parsed<T> | undefined;
+		const parsed = lastParsed && last?.file.hash === file.hash ? lastParsed : parser(file.content, this.name(path));
+		this.problems.push(...parsed.problems);
+
+		const newlyBroken = this.before && parsed.problems.some(isError) && !lastParsed?.problems.some(isError);
+		if (newlyBroken) this.held.push(this.name(path));
+		const chosen = newlyBroken ? last && lastParsed && {file: last.file, parsed: lastParsed} : {file, parsed};
+		if (!chosen) return undefined;
+		this.memory.accepted.set(key, chosen);
+		return {...chosen.file, value: chosen.parsed.value};
+	}
+}

@@ -1,0 +1,88 @@
+import {homedir} from 'node:os';
+import {dirname, join} from 'node:path';
+import {execaSync} from 'execa';
+import type {Ignore} from 'ignore';
+import {groupBy, unique} from '../../core/lists.ts';
+import {isFolder} from './disk.ts';
+import {parseGitignore} from './gitignore.ts';
+import {lstatOf, makeResolver} from './links.ts';
+import {pathFrom} from '../../platform/folders.ts';
+import {readIfThere} from '../edit/write-file.ts';
+
+// Inside a git hook these name the repository that runs the hook, which may not be the one asked about.
+const withoutRepository = {GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined};
+
+function memoize<T>(compute: (key: string) => T): (key: string) => T {
+	const known = new Map<string, {value: T}>();
+	return (key) => {
+		const entry = known.get(key) ?? {value: compute(key)};
+		known.set(key, entry);
+		return entry.value;
+	};
+}
+
+/** Undefined when git is missing, or refuses the repository. */
+function askGit(top: string, paths: readonly string[]): string[] | undefined {
+	const {exitCode, stdout} = execaSync('git', ['check-ignore', '-z', '--stdin'], {
+		cwd: top,
+		env: withoutRepository,
+		// Without "./", a name that starts with a colon would be read as pathspec magic.
+		input: paths.map((path) => `./${pathFrom(top, path)}\0`).join(''),
+		reject: false,
+	});
+	if (exitCode !== 0 && exitCode !== 1) return undefined;
+	return stdout.split('\0').flatMap((name) => (name === '' ? [] : [join(top, name)]));
+}
+
+function readRules(path: string): string {
+	try {
+		return readIfThere(path)?.toString() ?? '';
+	} catch {
+		return '';
+	}
+}
+
+/** Git's rules without git: the deepest file that matches decides, and all in an ignored folder is ignored. */
+function matchIgnoreFiles(top: string, paths: readonly string[]): string[] {
+	const excludes = [
+		join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', 'ignore'),
+		join(top, '.git', 'info', 'exclude'),
+	];
+	const rulesOf = memoize((folder): {folder: string; rules: Ignore}[] => {
+		const text = [...(folder === top ? excludes : []), join(folder, '.gitignore')].map(readRules).join('\n');
+		const own = text.trim() === '' ? [] : [{folder, rules: parseGitignore(text)}];
+		return [...own, ...(folder === top ? [] : rulesOf(dirname(folder)))];
+	});
+	const isIgnored = (path: string, slash: string): boolean =>
+		isIgnoredFolder(dirname(path)) ||
+		rulesOf(dirname(path))
+			.map(({folder, rules}) => rules.test(pathFrom(folder, path) + slash))
+			.find(({ignored, unignored}) => ignored || unignored)?.ignored === true;
+	const isIgnoredFolder = memoize((folder): boolean => folder !== top && isIgnored(folder, '/'));
+	return paths.filter((path) => isIgnored(path, isFolder(path) ? '/' : ''));
+}
+
+/**
+ * Those of the paths that git ignores, whether or not they exist. A path counts if a link on its way is ignored, or
+ * its real file is, each in its own repository. Outside a repository, the .gitignore files still apply.
+ */
+export function findIgnored(root: string, paths: readonly string[]): Set<string> {
+	const follow = makeResolver();
+	const placesOf = (path: string): string[] => [...follow(path).links, follow(path).real];
+	const repositoryOf = memoize((folder): string | undefined => {
+		if (lstatOf(join(folder, '.git'))) return folder;
+		return dirname(folder) === folder ? undefined : repositoryOf(dirname(folder));
+	});
+	const outermost = memoize((folder): string =>
+		folder === root || dirname(folder) === folder ? folder : outermost(dirname(folder)),
+	);
+	const byTop = groupBy(unique(paths.flatMap(placesOf)), (place) => [
+		repositoryOf(dirname(place)) ?? outermost(dirname(place)),
+	]);
+	const ignored = new Set(
+		[...byTop].flatMap(
+			([top, places]) => (repositoryOf(top) === top ? askGit(top, places) : undefined) ?? matchIgnoreFiles(top, places),
+		),
+	);
+	return new Set(paths.filter((path) => placesOf(path).some((place) => ignored.has(place))));
+}

@@ -1,0 +1,26 @@
+import * as z from 'zod';
+import {parseJson} from '../../core/text.ts';
+import {findJsonError, nestingCure} from '../../rules/json-error.ts';
+import type {Parsed} from './disk.ts';
+
+export type JsonObject = Record<string, unknown>;
+
+const objectSchema = z.record(z.string(), z.unknown());
+
+export function asObject(value: unknown): JsonObject | undefined {
+	return objectSchema.safeParse(value).data;
+}
+
+/** A file that Claude Code reads as strict JSON, and passes over in silence when it is not. */
+export function parseClaudeJson(content: Buffer, file: string): Parsed<JsonObject> {
+	const text = content.toString().replace(/^\uFEFF/, '');
+	const error = findJsonError(text, {disallowComments: true});
+	const value = error ? undefined : asObject(parseJson(text));
+	if (value) return {value, problems: []};
+
+	const message =
+		error && !error.isSyntax
+			? `${error.fault}, so skillwatch ignores all of it. ${nestingCure}`
+			: `${error?.fault ?? 'does not hold a JSON object'}, so Claude Code ignores all of it. Fix the syntax; comments and trailing commas are not allowed.`;
+	return {value: {}, problems: [{severity: 'error', file, line: error?.line ?? 1, message}]};
+}

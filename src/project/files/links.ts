@@ -1,0 +1,82 @@
+import {lstatSync, readlinkSync, type Stats} from 'node:fs';
+import {basename, dirname, isAbsolute, join, parse, resolve, sep} from 'node:path';
+import type {Symlink} from '../../core/snapshot.ts';
+import {claudeFolder, isInside, pathFrom, realPath} from '../../platform/folders.ts';
+
+/** The text of the symlink at a path, if there is one. */
+export type ReadLink = (path: string) => string | undefined;
+
+export type Route = {
+	/** Where the path ends. Nothing needs to exist there. */
+	readonly real: string;
+	/** Each folder, link and file on the way, in order. None has a link among its parents. */
+	readonly visited: readonly string[];
+	readonly links: readonly string[];
+};
+
+// As on Linux, so that a loop ends.
+const mostLinks = 40;
+
+export function lstatOf(path: string): Stats | undefined {
+	try {
+		return lstatSync(path, {throwIfNoEntry: false});
+	} catch {
+		return undefined;
+	}
+}
+
+export function readLink(path: string): string | undefined {
+	try {
+		return lstatOf(path)?.isSymbolicLink() ? readlinkSync(path) : undefined;
+	} catch {
+		return undefined;
+	}
+}
+
+/** Returns a function that resolves absolute paths through the links that `read` reports. It asks once for each place. */
+export function makeResolver(read: ReadLink = readLink): (path: string) => Route {
+	const known = new Map<string, Route>();
+	const step = (route: Route, name: string): Route => {
+		const path = join(route.real, name);
+		const visited = [...route.visited, path];
+		const target = route.links.length < mostLinks ? read(path) : undefined;
+		if (target === undefined) return {real: path, visited, links: route.links};
+		const {root} = parse(target);
+		const start: Route = {real: isAbsolute(target) ? root : route.real, visited, links: [...route.links, path]};
+		return target.slice(root.length).split(sep).filter(Boolean).reduce(step, start);
+	};
+	const follow = (path: string): Route => {
+		if (dirname(path) === path) return {real: path, visited: [], links: []};
+		const route = known.get(path) ?? step(follow(dirname(path)), basename(path));
+		known.set(path, route);
+		return route;
+	};
+	return follow;
+}
+
+/** Like `realpath`, but also for a dangling link and for a file that is still to be written. */
+export function resolveLinks(path: string): string {
+	return makeResolver()(resolve(path)).real;
+}
+
+/** The folders that count as the project. With `--user`, Claude Code's own folder is one. */
+export function projectFolders({root, user}: {readonly root: string; readonly user: boolean}): string[] {
+	return user ? [root, realPath(claudeFolder())] : [root];
+}
+
+export function isInAny(path: string, folders: readonly string[]): boolean {
+	return folders.some((folder) => isInside(path, folder));
+}
+
+/** The project's symlinks on the way to these paths. */
+export function findSymlinks(
+	options: {readonly root: string; readonly user: boolean},
+	paths: readonly string[],
+): Symlink[] {
+	const follow = makeResolver();
+	const folders = projectFolders(options);
+	return [...new Set(paths.flatMap((path) => follow(path).links))].sort().flatMap((path) => {
+		const target = isInAny(path, folders) ? readLink(path) : undefined;
+		return target === undefined ? [] : [{path: pathFrom(options.root, path), target}];
+	});
+}

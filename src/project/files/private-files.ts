@@ -1,0 +1,87 @@
+import {basename, dirname, join, resolve} from 'node:path';
+import type {FileEntry, Manifest} from '../../core/snapshot.ts';
+import {escapeRegExp} from '../../core/text.ts';
+import {statOf} from './disk.ts';
+import {findIgnored} from './ignored-files.ts';
+import {isInside} from '../../platform/folders.ts';
+import {manifestPath} from '../skills/plugin.ts';
+
+type Contents = Pick<Manifest, 'wirings' | 'plugins' | 'hooks'> & {readonly files: readonly FileEntry[]};
+
+const settingsName = /^(?:hooks|skill-rules)\.json$/;
+const scriptName = /\.(?:sh|bash|zsh|[cm]?[jt]s|py|rb|pl|php|lua|ps1)$/;
+const alwaysPrivateName = /^(?:\.env(?:\..*)?|\.npmrc|.*\.pem)$/;
+const environmentName = /(?:^|[._-])env(?:rc)?(?:\.\w+)?$/i;
+const secretName = /secret|credential|passw|token|private|(?:^|[._-])(?:keys?|local)[._-]/i;
+
+function commandsOf({wirings, plugins, hooks}: Contents): string[] {
+	return [...wirings, ...plugins.flatMap((plugin) => plugin.wirings), ...hooks.map(({wiring}) => wiring)]
+		.flatMap((wiring) => wiring.hooks)
+		.map(({handler}) => [handler.command ?? '', ...(handler.args ?? [])].join(' ').replaceAll(/["'\\]/g, ''));
+}
+
+/** Whether a hook command runs the file. One that it only sources or reads holds variables or data. */
+function isHookScript({path, executable}: FileEntry, commands: readonly string[]): boolean {
+	const name = escapeRegExp(path.replace(/^(?:plugins\/)?[^/]+\//, ''));
+	const mention = new RegExp(String.raw`(?:^|[\s;&|(])(?:(\S+)\s+)?(?:[^\s;&|]*/)?${name}(?=$|[\s;&|)])`, 'g');
+	const wordsBefore = commands.flatMap((command) => [...command.matchAll(mention)].map(([, word = '']) => word));
+	return wordsBefore.some(
+		(word) =>
+			/(?:^|\/)(?:(?:ba|z)?sh|node|python3?)$/.test(word) ||
+			(!/(?:^|[;&|(])(?:source|\.|cat|<)$/.test(word) &&
+				(scriptName.test(path) || (executable && !environmentName.test(basename(path))))),
+	);
+}
+
+export function isOwnerOnly(path: string): boolean {
+	return ((statOf(path)?.mode ?? 0o777) & 0o077) === 0;
+}
+
+// A folder is ignored as a whole if any new file in it would be.
+function anyFileBeside(path: string): string {
+	return join(dirname(path), 'any-new-file');
+}
+
+/** The paths whose git status decides which of these files are private. */
+export function pathsToCheck(root: string, files: readonly FileEntry[]): string[] {
+	const paths = files.filter(({link}) => !link).map(({origin}) => resolve(root, origin));
+	return [...new Set([...paths, ...paths.map(anyFileBeside)])];
+}
+
+/**
+ * The origins of the files that must not be stored, whatever they hold: those that git ignores, except skills, hook
+ * scripts and settings. Where a skill's or a hook's whole folder is ignored, its Markdown and scripts are part of it.
+ */
+export function findPrivateFiles(
+	root: string,
+	contents: Contents,
+	ignored: ReadonlySet<string> = findIgnored(root, pathsToCheck(root, contents.files)),
+): Set<string> {
+	const files = contents.files.filter(({link}) => !link);
+	const commands = commandsOf(contents);
+	const pathOf = ({origin}: FileEntry): string => resolve(root, origin);
+	const candidates = files.filter((file) => ignored.has(pathOf(file)));
+	const essential = new Set(
+		candidates
+			.filter(
+				(file) =>
+					file.role === 'skill' ||
+					(file.role === 'agent' && file.origin.endsWith('.md') && ignored.has(anyFileBeside(pathOf(file)))) ||
+					file.origin.endsWith(manifestPath) ||
+					settingsName.test(basename(file.origin)) ||
+					isHookScript(file, commands),
+			)
+			.map(pathOf),
+	);
+	const inIgnoredFolders = [...essential].filter((path) => ignored.has(anyFileBeside(path)));
+	const isPartOfOne = (path: string): boolean =>
+		(path.endsWith('.md') || scriptName.test(path)) &&
+		![secretName, environmentName].some((pattern) => pattern.test(basename(path))) &&
+		inIgnoredFolders.some((main) => isInside(path, dirname(main)) && (isOwnerOnly(main) || !isOwnerOnly(path)));
+	return new Set(
+		[
+			...candidates.filter((file) => !essential.has(pathOf(file)) && !isPartOfOne(pathOf(file))),
+			...files.filter(({origin}) => alwaysPrivateName.test(basename(origin))),
+		].map(({origin}) => origin),
+	);
+}

@@ -1,0 +1,115 @@
+import {homedir, tmpdir} from 'node:os';
+import {basename, dirname, join, posix, resolve} from 'node:path';
+import {hashOf} from '../../core/hash.ts';
+import {unique} from '../../core/lists.ts';
+import {workFolder} from '../../core/snapshot.ts';
+import type {WiredHook, Wiring} from '../../core/wiring.ts';
+import {limits} from '../cases/limits.ts';
+import {lineFinder} from '../cases/tree.ts';
+import type {Collection} from '../files/collection.ts';
+import {isFile, isFolder, statOf} from '../files/disk.ts';
+import {claudeFolder, isInside, pathFrom} from '../../platform/folders.ts';
+
+export const projectVariable = '${CLAUDE_PROJECT_DIR}';
+/** Where the work folder holds the scripts that lie outside the project. */
+export const outsideFolder = '.claude/outside';
+
+// A shell word, with the redirection before it if there is one.
+const shellWord = /(>\s*)?((?:"[^"]*"|'[^']*'|\\.|[^\s"';|&<>()\\]+)+)/g;
+const scriptName = /\.(?:sh|bash|zsh|[cm]?[jt]s|py|rb|pl|php|lua|md|txt|json)$/;
+const systemFolder = /^\/(?:usr|bin|sbin|etc|dev|proc|sys|nix|System|Library|opt\/homebrew)\//;
+
+function expand(word: string, root: string): string {
+	return word
+		.replaceAll(/["']|\\(?=.)/g, '')
+		.replace(/^\$\{?CLAUDE_PROJECT_DIR(?::-[^}]*)?\}?/, () => root)
+		.replace(/^\$\{?CLAUDE_CONFIG_DIR(?::-[^}]*)?\}?/, claudeFolder)
+		.replace(/^(?:~|\$\{?HOME\}?)(?=\/)/, homedir);
+}
+
+/** Stages a file, with the folder around it when that is the script's own, and returns its path in the work folder. */
+export function stageScript(files: Collection, source: string, paths: string[]): string {
+	const {root} = files.disk;
+	const folder = dirname(source);
+	const inProject = isInside(source, root);
+	const place = inProject
+		? pathFrom(root, folder)
+		: `${outsideFolder}/${hashOf(pathFrom(homedir(), folder)).slice(0, 8)}`;
+	const shared =
+		[root, join(root, '.claude'), claudeFolder(), homedir(), tmpdir(), '/tmp'].includes(folder) ||
+		isInside(root, folder);
+	const withFolder = !shared && (inProject || files.disk.list(folder).length <= 100);
+	if (withFolder) paths.push(...files.addTree(folder, posix.join(workFolder, place), 'hook'));
+	paths.push(...files.add(source, posix.join(workFolder, place, basename(source)), 'hook'));
+	return posix.join(place, basename(source));
+}
+
+function restageWord(files: Collection, word: string, paths: string[]): string | undefined {
+	const {root} = files.disk;
+	const text = expand(word, root);
+	if (text.includes('$') || !(text.includes('/') || scriptName.test(text))) return undefined;
+	const source = resolve(root, text);
+	const inProject = isInside(source, root);
+	if (inProject && /\/(?:node_modules|\.?venv)\//.test(source)) return source;
+	if (inProject && source !== root && isFolder(source) && word.includes('CLAUDE_PROJECT_DIR')) {
+		paths.push(...files.addTree(source, posix.join(workFolder, pathFrom(root, source)), 'hook'));
+	}
+	if (inProject) files.disk.touched.add(source);
+	if (!isFile(source) || (statOf(source)?.size ?? 0) > 4_000_000) return undefined;
+	if (!inProject && (systemFolder.test(source) || !(scriptName.test(source) || isInside(source, claudeFolder()))))
+		return undefined;
+
+	const place = stageScript(files, source, paths);
+	const followsCopy = inProject && (word.includes('CLAUDE_PROJECT_DIR') || !text.startsWith('/'));
+	return followsCopy ? undefined : `${projectVariable}/${place}`;
+}
+
+export function quoteStaged(path: string): string {
+	return `"${path.replaceAll(/["`\\]|\$(?!\{CLAUDE_PROJECT_DIR\})/g, String.raw`\$&`)}"`;
+}
+
+// Only a plain call is judged, since a longer command may test for its script or make it.
+function findMissingScript(root: string, {handler: {command = ''}}: WiredHook): string[] {
+	const [, word] =
+		/^(?:(?:bash|sh|node|python3?) +)?("?\$\{?CLAUDE_PROJECT_DIR\}?"?\/[\w./-]+"?)(?: [^;|&]*)?$/.exec(command) ?? [];
+	const script = word && expand(word, root);
+	return script && !statOf(script) ? [script] : [];
+}
+
+function reportMissingScripts({disk}: Collection, {file, hooks}: Wiring): void {
+	const missing = unique(hooks.flatMap((hook) => findMissingScript(disk.root, hook)));
+	if (missing.length === 0) return;
+	const path = resolve(disk.root, file);
+	const text = disk.load(path)?.content.toString() ?? '';
+	const lineOf = lineFinder(text);
+	for (const name of missing.slice(0, limits.problems).map((script) => disk.name(script))) {
+		const message = `its hook runs ${name}, which does not exist. Add the script, or fix the path.`;
+		disk.report('error', path, message, lineOf(Math.max(0, text.indexOf(name))));
+	}
+}
+
+/**
+ * Stages the files that a wiring's commands name. A command that names one by an absolute path is pointed at the staged
+ * copy; otherwise an older variant would run today's script.
+ */
+export function stageWiring(files: Collection, wiring: Wiring, paths: string[]): Wiring {
+	reportMissingScripts(files, wiring);
+	// Staging a script reads its whole folder, so each word is staged once.
+	const places = new Map<string, string | undefined>();
+	const placeOf = (word: string): string | undefined => {
+		if (!places.has(word)) places.set(word, restageWord(files, word, paths));
+		return places.get(word);
+	};
+	const hooks = wiring.hooks.map((hook) => {
+		const {command, args} = hook.handler;
+		if (command === undefined) return hook;
+		const plain = (word: string): string => placeOf(word) ?? word;
+		if (args) return {...hook, handler: {...hook.handler, command: plain(command), args: args.map(plain)}};
+		const restaged = command.replaceAll(shellWord, (whole, redirection: string | undefined, word: string) => {
+			const place = redirection ? undefined : placeOf(word);
+			return place === undefined ? whole : quoteStaged(place);
+		});
+		return {...hook, handler: {...hook.handler, command: restaged}};
+	});
+	return {...wiring, hooks};
+}

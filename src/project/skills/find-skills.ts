@@ -1,0 +1,32 @@
+import {basename, dirname, join} from 'node:path';
+import {isFolder, type Disk} from '../files/disk.ts';
+import {isNoise} from '../files/walk.ts';
+
+export const skillFileName = 'SKILL.md';
+
+export function isSkillFolder(disk: Disk, folder: string): boolean {
+	const names = disk.list(folder);
+	if (names.includes(skillFileName)) return disk.has(join(folder, skillFileName));
+	const misspelt = names.find((name) => name.toLowerCase() === 'skill.md');
+	if (misspelt)
+		disk.report('warning', join(folder, misspelt), `is not loaded on Linux. Rename it to ${skillFileName}.`);
+	return false;
+}
+
+export function subfolders(disk: Disk, folder: string): string[] {
+	return disk
+		.list(folder)
+		.map((name) => join(folder, name))
+		.filter((path) => !isNoise(path) && basename(path) !== 'node_modules' && isFolder(path));
+}
+
+/** The skills directly inside a folder, which is as deep as Claude Code looks. */
+export function skillsIn(disk: Disk, folder: string): string[] {
+	return subfolders(disk, folder).filter((path) => isSkillFolder(disk, path));
+}
+
+/** A checkout's folder name is an accident, so a lone skill goes by its own name unless it is already installed. */
+export function loneSkillName(folder: string, declared: string | undefined): string {
+	const installed = basename(dirname(folder)) === 'skills';
+	return !installed && declared && /^[\w.-]+$/.test(declared) && !/^\.+$/.test(declared) ? declared : basename(folder);
+}

@@ -1,0 +1,179 @@
+import {hashOf} from '../../core/hash.ts';
+import type {Problem} from '../../core/problem.ts';
+import {oneLine} from '../../core/text.ts';
+import {decodeText} from '../../core/decode.ts';
+import {findBlock, findEntry, type Entry} from './description-entry.ts';
+import type {Parsed} from '../files/disk.ts';
+import {fieldText, isTrue, readFrontmatter, type Frontmatter} from './frontmatter.ts';
+
+export type SkillFile = {
+	readonly name?: string;
+	readonly description: string;
+	readonly whenToUse?: string;
+	readonly surface: string;
+	readonly hidden?: string;
+	/** Whether Claude Code finds a description; a plugin's skill without one is not listed at all. */
+	readonly described: boolean;
+};
+
+type Finding = Omit<Problem, 'file'>;
+
+const fallback = "the model is shown the file's first line of text instead";
+// Each one costs a search of the file for its line.
+const maxStrayKeys = 20;
+const quoteIt = 'Put the whole description on one line, in double quotes.';
+
+function encodingFinding(content: Buffer): Finding | undefined {
+	const text = content.toString();
+	if (content.includes(0)) {
+		return {severity: 'error', line: 1, message: 'is UTF-16, which reaches the model as garbage. Save it as UTF-8.'};
+	}
+	if (text.includes('\r') && !text.includes('\n')) {
+		return {
+			severity: 'error',
+			line: 1,
+			message: 'has CR-only line ends, so its frontmatter is not read. Save it with LF.',
+		};
+	}
+	const entry = findEntry(text, 'description');
+	return entry?.raw.includes('\uFFFD')
+		? {
+				severity: 'warning',
+				line: entry.line,
+				message: 'is not UTF-8, so the description has "�" in it. Save it as UTF-8.',
+			}
+		: undefined;
+}
+
+function fenceFinding(text: string): Finding {
+	const block = findBlock(text);
+	const start = 'Start it with a --- line, "description: …" and another ---.';
+	if (text.trim() === '') return {severity: 'error', line: 1, message: `is empty. ${start}`};
+	const [cause, cure] = !block
+		? ['has no frontmatter', start]
+		: block.closed
+			? ['has something before its opening ---', 'Make --- the very first characters of the file.']
+			: ['has no closing --- after its frontmatter', 'Add one.'];
+	return {severity: 'error', line: 1, message: `${cause}; ${fallback}. ${cure}`};
+}
+
+function descriptionFinding(
+	text: string,
+	front: Frontmatter,
+	entry: Entry | undefined,
+	read: string,
+): Finding | undefined {
+	const error = (message: string, line = entry?.line ?? 1): Finding => ({severity: 'error', line, message});
+	if (!front.found || !findBlock(text)?.closed) return read === '' ? fenceFinding(text) : undefined;
+	if (entry?.raw.includes('---')) {
+		return error('the frontmatter ends at the "---" in the description, and the rest is lost. Use another dash.');
+	}
+	if (front.error) {
+		const cause = `the frontmatter ${front.error.fault}, so every field is dropped and ${fallback}.`;
+		// YAML may notice a fault lines later, so the description is tried alone to see whether the fault is its own.
+		if (!entry || !readFrontmatter(`---\ndescription:${entry.raw}\n---`).error)
+			return error(`${cause} ${front.error.cure}`, front.error.line);
+		const last = entry.line + (entry.raw.match(/\n/g)?.length ?? 0);
+		return error(`${cause} ${quoteIt}`, Math.max(entry.line, Math.min(front.error.line, last)));
+	}
+	if (read === '') {
+		if (!entry?.meant) return error(`has no description; ${fallback}. Add "description: …" to the frontmatter.`);
+		if (front.fields.description !== undefined)
+			return error(`the description is a list or a map; ${fallback}. ${quoteIt}`);
+		return error(
+			`the key is not read; ${fallback}. Write "description: " in lower case, with a space after the colon.`,
+		);
+	}
+	if (entry && read !== entry.meant) {
+		const cause = /\s#/.test(entry.raw)
+			? 'is cut at " #", where YAML starts a comment'
+			: 'loses its first word to YAML';
+		return {
+			severity: 'warning',
+			line: entry.line,
+			message: `the description ${cause}: the model gets "${read}". ${quoteIt}`,
+		};
+	}
+	return undefined;
+}
+
+function fieldFindings(text: string, {fields}: Frontmatter): Finding[] {
+	const findings: Finding[] = [];
+	const add = (severity: Finding['severity'], key: string, message: string): void => {
+		findings.push({severity, line: findEntry(text, key)?.line, message});
+	};
+	const block = findBlock(text);
+	const inside = text.slice(block?.start ?? 0, block?.end ?? 0);
+	if ((inside.match(/^description:/gm)?.length ?? 0) > 1) {
+		add('warning', 'description', 'has two descriptions, and the model gets only this last one. Remove one.');
+	}
+	if (inside.includes('---') && block?.closed && !findEntry(text, 'description')?.raw.includes('---')) {
+		findings.push({
+			severity: 'warning',
+			line: 2,
+			message: 'the frontmatter ends at a "---" inside it. Use another dash.',
+		});
+	}
+	for (const right of ['when_to_use', 'disable-model-invocation', 'user-invocable', 'allowed-tools']) {
+		const wrong = right.includes('_') ? right.replaceAll('_', '-') : right.replaceAll('-', '_');
+		if (wrong in fields) add('warning', wrong, `Claude Code ignores "${wrong}". Write "${right}".`);
+	}
+	const strayKeys = Object.keys(fields).filter((name) => name.includes(' '));
+	for (const key of strayKeys.slice(0, maxStrayKeys)) {
+		add('warning', key, `"${key}" is read as a field of its own, which the model never sees. ${quoteIt}`);
+	}
+	const whenToUse = findEntry(text, 'when_to_use');
+	if (Array.isArray(fields.when_to_use)) {
+		add(
+			'warning',
+			'when_to_use',
+			'when_to_use is a list, which reaches the model joined by bare commas. Write a sentence.',
+		);
+	} else if (whenToUse && typeof fields.when_to_use === 'string' && oneLine(fields.when_to_use) !== whenToUse.meant) {
+		add(
+			'warning',
+			'when_to_use',
+			`when_to_use is cut: the model gets "${fields.when_to_use}". Put it in double quotes.`,
+		);
+	}
+	for (const key of ['allowed-tools', 'hooks'].filter((name) => fields[name])) {
+		add(
+			'note',
+			key,
+			`"${key}" makes the skill need consent: "claude -p" loads it only with --allowedTools Skill. The call still counts here.`,
+		);
+	}
+	return findings;
+}
+
+function hiddenReason({fields}: Frontmatter): string | undefined {
+	if (isTrue(fields['disable-model-invocation'])) return 'it sets disable-model-invocation';
+	return fields.paths ? 'it sets "paths", and is listed only once a matching file is read or @-mentioned' : undefined;
+}
+
+export function parseSkillFile(content: Buffer, file: string): Parsed<SkillFile> {
+	const text = content.toString();
+	const front = readFrontmatter(text);
+	const {fields} = front;
+	const entry = findEntry(decodeText(content), 'description');
+	const exact = Array.isArray(fields.description) ? '' : (fieldText(fields.description) ?? '');
+	const read = oneLine(exact);
+	const findings = [
+		encodingFinding(content) ?? descriptionFinding(text, front, entry, read),
+		...fieldFindings(text, front),
+	];
+
+	const name = fieldText(fields.name);
+	const whenToUse = fieldText(fields.when_to_use);
+	const hidden = hiddenReason(front);
+	const surface = hashOf(name, exact.trim() || front.body.trim().split('\n', 1), whenToUse, hidden);
+	return {
+		value: {name, description: entry?.meant ?? read, whenToUse, surface, hidden, described: read !== ''},
+		problems: findings.flatMap((finding) => (finding ? [{...finding, file}] : [])),
+	};
+}
+
+/** A command may go without frontmatter, so nothing in it is an error. */
+export function parseCommandFile(content: Buffer, file: string): Parsed<SkillFile> {
+	return {value: parseSkillFile(content, file).value, problems: []};
+}

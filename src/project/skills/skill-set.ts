@@ -1,0 +1,81 @@
+import {basename, join, posix} from 'node:path';
+import {bareName} from '../../core/names.ts';
+import {workFolder, type Skill} from '../../core/snapshot.ts';
+import type {Collection} from '../files/collection.ts';
+import {loneSkillName, skillFileName} from './find-skills.ts';
+import {pathFrom, realPath} from '../../platform/folders.ts';
+import {parseCommandFile, parseSkillFile, type SkillFile} from './skill-file.ts';
+import {walk} from '../files/walk.ts';
+
+/** A plugin that skills are staged in: its name, its folder, and its place in the sandbox. */
+export type Owner = {readonly name: string; readonly source: string; readonly folder: string};
+
+/** The skills and commands of a snapshot, as they are gathered. Each loads once. */
+export class SkillSet {
+	readonly skills: Skill[] = [];
+	private readonly seen = new Set<string>();
+	private readonly byName = new Map<string, Skill>();
+
+	constructor(private readonly files: Collection) {}
+
+	/** `lone` is a skill named by its own path, which goes by its declared name rather than by its folder's. */
+	addSkill(
+		source: string,
+		{owner, lone = false, skip}: {owner?: Owner; lone?: boolean; skip?: (path: string) => boolean} = {},
+	): void {
+		const {disk} = this.files;
+		const path = join(source, skillFileName);
+		if (!owner && this.seen.has(realPath(path))) return;
+		this.seen.add(realPath(path));
+		const file = disk.parse(path, parseSkillFile);
+		if (!file) return;
+
+		const declared = file.value.name;
+		const own = !lone ? basename(source) : owner ? (declared ?? basename(source)) : loneSkillName(source, declared);
+		const twin = owner ? undefined : this.byName.get(own);
+		if (twin) {
+			disk.report('warning', path, `is not measured: ${twin.file} has the same name. Rename or remove one of the two.`);
+			return;
+		}
+		const place = owner
+			? posix.join(owner.folder, pathFrom(owner.source, source))
+			: `${workFolder}/.claude/skills/${own}`;
+		const staged = posix.join(place, skillFileName);
+		this.files.add(path, staged, 'skill', file);
+		if (source !== owner?.source) this.files.addTree(source, place, 'support', skip);
+		this.record({own, kind: 'skill', path, staged, owner}, file.value);
+	}
+
+	addCommands(source: string, owner?: Owner): void {
+		const top = owner ? posix.join(owner.folder, pathFrom(owner.source, source)) : `${workFolder}/.claude/commands`;
+		for (const {path} of walk(this.files.disk, source).filter((found) => found.path.endsWith('.md'))) {
+			const own = pathFrom(source, path).slice(0, -'.md'.length).replaceAll('/', ':');
+			const file = this.files.disk.parse(path, parseCommandFile);
+			if (!file || this.skills.some(({name}) => name === (owner ? `${owner.name}:${own}` : own))) continue;
+			const staged = posix.join(top, pathFrom(source, path));
+			this.files.add(path, staged, 'skill', file);
+			this.record({own, kind: 'command', path, staged, owner}, {...file.value, name: undefined});
+		}
+	}
+
+	private record(
+		{own, kind, path, staged, owner}: {own: string; kind: Skill['kind']; path: string; staged: string; owner?: Owner},
+		{name: declared, description, whenToUse, surface, hidden, described}: SkillFile,
+	): void {
+		const prefix = owner ? `${owner.name}:` : '';
+		const skill: Skill = {
+			name: prefix + own,
+			aliases: declared && declared !== own ? [prefix + declared] : [],
+			kind,
+			file: this.files.disk.name(path),
+			staged,
+			description,
+			whenToUse,
+			surface,
+			hidden:
+				hidden ?? (owner && !described ? 'in a plugin it needs a description that Claude Code can read' : undefined),
+		};
+		this.skills.push(skill);
+		if (kind === 'skill') this.byName.set(bareName(skill.name), skill);
+	}
+}

@@ -1,0 +1,66 @@
+import type {HookRun, Step} from '../../core/shot.ts';
+import {clip, oneLine} from '../../core/text.ts';
+import {summarize, type CaseResult, type ClassifiedShot} from '../../stats/rates.ts';
+import {changeLabel} from '../terminal/diff.ts';
+import {rateText, standingOf, type Digest, type Standing} from '../digest.ts';
+import {markOf, marks, seconds, shotFacts} from '../text/figures.ts';
+import {hookRunLines} from '../terminal/hooks.ts';
+import {lineHtml} from './parts.ts';
+import {joined, toned, type Line, type Tone} from '../text/line.ts';
+import {markup, type Markup} from '../text/markup.ts';
+import {expectationText} from '../terminal/triage.ts';
+
+const order: readonly string[] = ['lost', 'won', 'failed', 'error', 'not measured', 'passed', 'not run'];
+const tones: Partial<Record<Standing, Tone>> = {failed: 'bad', error: 'warn', passed: 'good'};
+const longestTitle = 200;
+
+function stepHtml(step: Step): Markup {
+	const said: Markup =
+		step.kind === 'skill'
+			? lineHtml([toned('accent', `Skill(${step.name})`), toned('bad', step.rejected ? ` ${step.rejected}` : '')])
+			: markup`${step.kind === 'tool' ? `${step.name} ${step.input}` : step.text}`;
+	return markup`<div class="step"><span class="dim">${seconds(step.atMs)}</span><pre>${said}</pre></div>`;
+}
+
+function hookHtml(run: HookRun): Markup {
+	const heading = hookRunLines({...run, text: '', stderr: ''}, Number.POSITIVE_INFINITY, '').map(lineHtml);
+	const text = run.text && markup`\n<span class="dim">${run.text}</span>`;
+	const stderr = run.stderr && markup`\n<span class="warn">stderr: ${run.stderr}</span>`;
+	return markup`<div class="step"><span class="dim">hook</span><pre>${heading}${text}${stderr}</pre></div>`;
+}
+
+function shotHtml(judged: ClassifiedShot): Markup {
+	const {outcome, reason, shot} = judged;
+	return markup`<li>${lineHtml([markOf(outcome)])} <b>${outcome}</b> <small class="dim">${shotFacts(judged)}</small>${shot.hooks.map(hookHtml)}${shot.steps.map(stepHtml)}${reason && markup`<p class="warn">${reason}</p>`}</li>`;
+}
+
+function armHtml(label: string, result: CaseResult): Markup {
+	return markup`<div><h3>${label} <small class="dim">${rateText(summarize([result]))}</small></h3><ol>${result.shots.map(shotHtml)}</ol></div>`;
+}
+
+function caseEntry({arms, threshold}: Digest, latest: CaseResult, index: number): {rank: number; html: Markup} {
+	const {item} = latest;
+	const own = arms.flatMap(({label, results}) => (results[index] ? [{label, result: results[index]}] : []));
+	const diff = arms.at(-1)?.diffs[index];
+	const moved = diff?.change === 'won' || diff?.change === 'lost' ? diff : undefined;
+	const standing = standingOf(latest, threshold);
+	const status: Line = moved ? changeLabel(moved) : [toned(tones[standing] ?? 'dim', standing)];
+	const title = clip(oneLine(item.prompt), longestTitle);
+	const shots = joined(
+		own.map(({result}) => marks(result, 6)),
+		toned('dim', arms.length === 2 ? ' → ' : ' | '),
+	);
+	const facts = [`expects ${expectationText(item)}`, `${item.file}:${item.line ?? 1}`, item.id, ...item.tags];
+	const body = item.skip ?? own.map(({label, result}) => armHtml(label, result));
+	return {
+		rank: order.indexOf(moved?.change ?? standing),
+		html: markup`<details><summary><span class="prompt">${title}</span><span class="marks">${item.skip === undefined && lineHtml(shots)}</span><span class="status">${lineHtml(status)}</span></summary>
+<div class="case">${title !== item.prompt && markup`<pre>${item.prompt}</pre>`}<p class="dim">${facts.join(' · ')}</p><div class="arms">${body}</div></div></details>\n`,
+	};
+}
+
+/** Every case, by how it stands in the last arm: what moved or failed comes first. Each opens on its shots. */
+export function casesHtml(digest: Digest): Markup {
+	const entries = (digest.arms.at(-1)?.results ?? []).map((result, index) => caseEntry(digest, result, index));
+	return markup`<div class="card">${entries.toSorted((a, b) => a.rank - b.rank).map(({html}) => html)}</div>`;
+}

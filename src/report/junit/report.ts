@@ -1,0 +1,131 @@
+import {sum} from '../../core/lists.ts';
+import {oneLine, clip} from '../../core/text.ts';
+import type {CaseDiff} from '../../stats/compare.ts';
+import {summarize, type CaseResult} from '../../stats/rates.ts';
+import {changeLabel, verdictLine} from '../terminal/diff.ts';
+import {rateText, standingOf, type ArmDigest, type Digest} from '../digest.ts';
+import {markOf, path} from '../text/figures.ts';
+import {markup, type Markup} from '../text/markup.ts';
+import {plainText} from '../text/print.ts';
+import {errorReasons, mainFault} from '../terminal/rates.ts';
+import {expectationText} from '../terminal/triage.ts';
+
+type Fault = {readonly kind: 'failure' | 'error' | 'skipped'; readonly message: string};
+export type Test = {
+	readonly name: string;
+	readonly file?: string;
+	readonly ms: number;
+	readonly fault: Fault | undefined;
+	readonly detail: readonly string[];
+};
+
+function caseFault(result: CaseResult, {command, threshold, incomplete}: Digest): Fault | undefined {
+	const standing = standingOf(result, threshold);
+	const [[reason] = []] = errorReasons([result]);
+	if (standing === 'not run') return {kind: 'skipped', message: result.item.skip ?? ''};
+	if (standing === 'not measured') return {kind: 'skipped', message: 'not measured: the run stopped first'};
+	// As in the exit code, what is incomplete wins over what failed, and in a comparison only a verdict fails.
+	if (reason !== undefined && incomplete) return {kind: 'error', message: reason};
+	if (standing !== 'failed' || command === 'compare') return undefined;
+	return {kind: 'failure', message: `${mainFault(result)}; ${rateText(summarize([result]))}`};
+}
+
+function caseTest(result: CaseResult, diff: CaseDiff | undefined, digest: Digest): Test {
+	const {item, shots} = result;
+	return {
+		name: `${clip(oneLine(item.prompt), 120)} [${item.id}]`,
+		file: item.file,
+		ms: sum(shots.map(({shot}) => shot.latencyMs)),
+		fault: caseFault(result, digest),
+		detail: [
+			item.prompt,
+			`Expects ${expectationText(item)}`,
+			`Correct: ${rateText(summarize([result]))}`,
+			...(diff ? [`Against the baseline: ${plainText(changeLabel(diff))}`] : []),
+			...shots.map(({outcome, reason, shot}) =>
+				plainText([markOf(outcome), ` ${outcome}  `, ...(reason ? [reason] : path(shot.steps))]),
+			),
+		],
+	};
+}
+
+function verdictTest(comparison: ArmDigest['comparisons'][number], {incomplete}: Digest): Test {
+	const {group, verdict, lost, won} = comparison;
+	const name = `verdict: ${group}`;
+	if (incomplete) return {name, ms: 0, fault: {kind: 'skipped', message: incomplete}, detail: []};
+	const message = plainText(verdictLine(comparison));
+	return {
+		name,
+		ms: 0,
+		fault: verdict === 'worse' ? {kind: 'failure', message} : undefined,
+		detail: [message, ...[...lost, ...won].map((diff) => plainText([...changeLabel(diff), `: ${diff.item.prompt}`]))],
+	};
+}
+
+// Without this, a run that a cap stopped would show only passes and skips.
+function completenessTests({incomplete}: Digest): Test[] {
+	return incomplete
+		? [{name: 'the run is complete', ms: 0, fault: {kind: 'error', message: incomplete}, detail: []}]
+		: [];
+}
+
+function totals(tests: readonly Test[]): Markup {
+	const howMany = (kind: Fault['kind']): number => tests.filter(({fault}) => fault?.kind === kind).length;
+	const time = sum(tests.map(({ms}) => ms)) / 1000;
+	return markup`tests="${tests.length}" failures="${howMany('failure')}" errors="${howMany('error')}" skipped="${howMany('skipped')}" time="${time.toFixed(3)}"`;
+}
+
+function testXml({name, file, ms, fault, detail}: Test, suite: string): Markup {
+	const text = detail.join('\n');
+	const body = fault
+		? markup`<${fault.kind} message="${fault.message}">${text}</${fault.kind}>`
+		: markup`<system-out>${text}</system-out>`;
+	return markup`    <testcase name="${name}" classname="${suite}"${file !== undefined && markup` file="${file}"`} time="${(ms / 1000).toFixed(3)}">
+      ${body}
+    </testcase>
+`;
+}
+
+type Suite = {
+	readonly name: string;
+	readonly tests: readonly Test[];
+	readonly properties: Readonly<Record<string, string>>;
+	readonly notes: readonly string[];
+};
+
+function suiteXml({name, tests, properties, notes}: Suite): Markup {
+	return markup`  <testsuite name="${name}" ${totals(tests)}>
+    <properties>
+${Object.entries(properties).map(([key, value]) => markup`      <property name="${key}" value="${value}"/>\n`)}    </properties>
+${tests.map((test) => testXml(test, name))}    <system-out>${notes.join('\n')}</system-out>
+  </testsuite>
+`;
+}
+
+export function suitesXml(command: string, suites: readonly Suite[]): string {
+	return markup`<?xml version="1.0" encoding="UTF-8"?>
+<testsuites name="skillwatch ${command}" ${totals(suites.flatMap(({tests}) => tests))}>
+${suites.map(suiteXml)}</testsuites>
+`.toString();
+}
+
+/** A suite an arm and a testcase a case; a comparison adds one for each verdict. */
+export function junitReport(digest: Digest): string {
+	const suites = digest.arms.map(({name, arm, summary, comparisons, results, diffs}) => ({
+		name: arm.caveat ? `${name} (${arm.caveat})` : name,
+		properties: {
+			variant: arm.spec.variant,
+			hook: arm.spec.hook,
+			model: arm.model,
+			complete: String(!digest.incomplete),
+			correct: rateText(summary),
+		},
+		notes: [digest.setUp, ...digest.notes, digest.closing],
+		tests: [
+			...completenessTests(digest),
+			...comparisons.map((comparison) => verdictTest(comparison, digest)),
+			...results.map((result, index) => caseTest(result, diffs[index], digest)),
+		],
+	}));
+	return suitesXml(digest.command, suites);
+}

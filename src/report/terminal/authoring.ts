@@ -1,0 +1,171 @@
+import type {Ablation, ClauseEffect} from '../../authoring/ablate.ts';
+import type {Proposal} from '../../authoring/draft.ts';
+import type {Suggestion} from '../../authoring/suggest.ts';
+import {count, oneLine} from '../../core/text.ts';
+import type {CaseDiff, Comparison} from '../../stats/compare.ts';
+import {changeLabel, verdictLine} from './diff.ts';
+import {modelLabel} from './heading.ts';
+import {schemaVersion} from '../../app/json/measurement.ts';
+import {cut, sections, toned, wrap, type Line, type Tone} from '../text/line.ts';
+import {changeLines, changesBetween} from './variant-diff.ts';
+
+const looks: Readonly<Record<ClauseEffect['effect'], readonly [mark: string, tone: Tone]>> = {
+	wins: ['+', 'good'],
+	misfires: ['−', 'bad'],
+	both: ['±', 'warn'],
+	idle: ['○', 'dim'],
+};
+
+// A case can be won or lost by chance, so a mark that no verdict backs carries a doubt.
+function labelOf({effect, own, others}: ClauseEffect, index: number): string {
+	const isUnsure = effect !== 'idle' && [own, others].every(({verdict}) => verdict === "can't tell yet");
+	return `${index + 1}${looks[effect][0]}${isUnsure ? '?' : ''}`;
+}
+
+export function proposalLine({prompt, kind, expect, keep}: Proposal): Line {
+	const label = kind === 'sibling' ? `for ${expect}` : kind;
+	return [
+		toned(keep ? 'good' : 'dim', keep ? '[x] ' : '[ ] '),
+		toned('dim', `${label.padEnd(9)} `),
+		toned(keep ? undefined : 'dim', prompt),
+	];
+}
+
+function caseLines(label: (diff: CaseDiff) => Line, diffs: readonly CaseDiff[], width: number): Line[] {
+	return diffs.map((diff) => cut(['    ', ...label(diff), `: ${oneLine(diff.item.prompt)}`], width));
+}
+
+function clauseLines(clause: ClauseEffect, index: number, width: number): Line[] {
+	const {text, own, others, effect} = clause;
+	const [, tone] = looks[effect];
+	const moved = ({won, lost}: Comparison): boolean => won.length + lost.length > 0;
+	const part = (title: string, comparison: Comparison, won: string, lost: string): Line[] => [
+		...wrap([`  ${title}: `, ...verdictLine(comparison)], width, '    '),
+		...caseLines(() => [toned('good', won)], comparison.won, width),
+		...caseLines(() => [toned('bad', lost)], comparison.lost, width),
+	];
+	return [
+		...wrap([toned(tone, `${labelOf(clause, index)} `), toned('strong', text.trim())], width, '   '),
+		...(effect === 'idle'
+			? wrap(
+					[
+						toned(
+							'dim',
+							`  Moves no case, and takes ${text.length} characters of the listing. Another clause may cover for it.`,
+						),
+					],
+					width,
+					'  ',
+				)
+			: []),
+		...(moved(own) || effect === 'idle' ? part('its own cases', own, 'wins', 'costs') : []),
+		...(moved(others) ? part('other cases', others, 'keeps it off', 'fires on') : []),
+	];
+}
+
+/** The description painted by effect, and then the evidence for each clause. */
+export function ablationText({arm, cases, clauses}: Ablation, width: number): Line[] {
+	const painted = clauses.map((clause, index) =>
+		toned(looks[clause.effect][1], `[${labelOf(clause, index)} ${clause.text.trim()}] `),
+	);
+	return sections(
+		wrap(
+			[
+				...modelLabel(arm),
+				toned(
+					'dim',
+					` · ${count(cases, 'case')} · + wins prompts, − does harm, ± both, ○ moves none, ? may be chance: add --shots · rates run from without the clause to with it`,
+				),
+			],
+			width,
+		),
+		wrap(painted, width),
+		...clauses.map((clause, index) => clauseLines(clause, index, width)),
+	);
+}
+
+function conclusion({best, entrants, recommended}: Suggestion): string {
+	if (recommended) return 'This rewrite is better on the holdout.';
+	if (best)
+		return `Nothing beat the current text: the best rewrite led on the training cases, but on the holdout ${best.holdout.verdict === 'worse' ? 'it is worse' : 'that is not shown'}.`;
+	return entrants.length > 0
+		? 'Nothing beat the current text.'
+		: 'Nothing beat the current text: no training case fails, or no new wording came back.';
+}
+
+export function suggestionText(suggestion: Suggestion, width: number): Line[] {
+	const {arm, entrants, best, recommended} = suggestion;
+	const field = entrants.flatMap(({training: {won, lost}, dropped}, index) =>
+		wrap(
+			[
+				`  rewrite ${index + 1}: won ${won.length}, lost ${lost.length}`,
+				toned('warn', dropped ? `; dropped, as ${dropped}` : ''),
+			],
+			width,
+			'    ',
+		),
+	);
+	return sections(
+		[[toned(recommended ? 'good' : 'warn', conclusion(suggestion))], modelLabel(arm)].flatMap((line) =>
+			wrap(line, width),
+		),
+		best
+			? wrap(
+					[
+						toned('strong', `Holdout, ${count(best.holdout.shared, 'case')} on fresh shots: `),
+						...verdictLine(best.holdout),
+					],
+					width,
+				)
+			: [],
+		best
+			? changesBetween(arm.spec.snapshot, best.scratch.snapshot).flatMap((change) => changeLines(change, width))
+			: [],
+		best
+			? [
+					[toned('dim', 'On the training cases, which chose it and so flatter it:')],
+					...caseLines(changeLabel, [...best.training.lost, ...best.training.won], width),
+				]
+			: [],
+		field.length > 0 ? [[toned('dim', 'The race:')], ...field] : [],
+	);
+}
+
+function comparisonJson({verdict, before, after, won, lost}: Comparison): object {
+	return {
+		verdict,
+		baselineRate: before,
+		rate: after,
+		won: won.map(({item}) => item.id),
+		lost: lost.map(({item}) => item.id),
+	};
+}
+
+export function ablationJson({arm, clauses}: Ablation): object {
+	return {
+		schemaVersion,
+		model: arm.model,
+		offline: arm.offline,
+		clauses: clauses.map(({own, others, ...rest}) => ({
+			...rest,
+			own: comparisonJson(own),
+			others: comparisonJson(others),
+		})),
+	};
+}
+
+export function suggestionJson({arm, entrants, best, recommended}: Suggestion, applied: boolean): object {
+	return {
+		schemaVersion,
+		model: arm.model,
+		offline: arm.offline,
+		recommended: recommended?.description ?? null,
+		applied,
+		holdout: best ? {...comparisonJson(best.holdout), won: undefined, lost: undefined} : null,
+		rewrites: entrants.map(({scratch, training, dropped}) => ({
+			description: scratch.description,
+			dropped,
+			training: comparisonJson(training),
+		})),
+	};
+}

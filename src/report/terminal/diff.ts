@@ -1,0 +1,89 @@
+import type {Snapshot} from '../../core/snapshot.ts';
+import {count} from '../../core/text.ts';
+import {compareBySkill, type CaseDiff, type Comparison} from '../../stats/compare.ts';
+import {negatives} from '../../stats/rates.ts';
+import type {Verdict} from '../../stats/verdict.ts';
+import {marks, percent} from '../text/figures.ts';
+import {sections, toned, wrap, type Line, type Span} from '../text/line.ts';
+import {table} from '../text/table.ts';
+import {changeLines, changesBetween} from './variant-diff.ts';
+
+export function verdictSpan(verdict: Verdict): Span {
+	return toned(verdict === 'better' ? 'good' : verdict === 'worse' ? 'bad' : 'warn', verdict);
+}
+
+export function points({before, after}: Comparison): string {
+	if (before === null || after === null) return '';
+	const change = Number.parseInt(percent(after), 10) - Number.parseInt(percent(before), 10);
+	return `${change > 0 ? '+' : change === 0 ? '±' : ''}${change} points`;
+}
+
+export function verdictLine(comparison: Comparison): Line {
+	const {before, after, won, lost, verdict, shared} = comparison;
+	if (shared === 0) return [toned('dim', 'No case is measured in both yet.')];
+	return [`${percent(before)} → ${percent(after)}  won ${won.length}, lost ${lost.length}  `, verdictSpan(verdict)];
+}
+
+export function changeLabel({change, takenBy}: CaseDiff): Line {
+	if (change === 'won') return [toned('good', 'won')];
+	if (change === 'lost') return [toned('bad', takenBy ? `lost, taken by ${takenBy}` : 'lost')];
+	return [toned('dim', change === 'open' ? 'not in both' : change)];
+}
+
+type Side = {readonly snapshot: Snapshot; readonly variant: string};
+
+const order = ['lost', 'won', 'unchanged', 'open'];
+// More would scroll the result out of sight.
+const mostUnchanged = 8;
+
+/** What changed between two variants, and what that won and lost. The workbench and `compare --against` both show it. */
+export function diffText(before: Side, after: Side, diffs: readonly CaseDiff[], width: number): Line[] {
+	const changes = changesBetween(before.snapshot, after.snapshot).map((change) => [
+		[toned('strong', change.title)],
+		...changeLines(change, width),
+	]);
+	const comparisons = compareBySkill(diffs);
+	const shared = comparisons[0]?.shared ?? 0;
+	const overall = shared < diffs.filter(({item}) => !item.skip).length ? `${count(shared, 'case')} in both` : 'all';
+	const bySkill = table(
+		[
+			{title: 'Skill'},
+			{title: before.variant, align: 'right'},
+			{title: after.variant, align: 'right'},
+			{title: 'Change', align: 'right', spare: 1},
+			{title: 'Won', align: 'right'},
+			{title: 'Lost', align: 'right'},
+			{title: 'Verdict'},
+		],
+		comparisons.map((one) => [
+			[one.skill === 'none' ? negatives : (one.skill ?? overall)],
+			[percent(one.before)],
+			[percent(one.after)],
+			[points(one)],
+			[String(one.won.length)],
+			[String(one.lost.length)],
+			one.shared === 0 ? [toned('dim', 'not measured')] : [verdictSpan(one.verdict)],
+		]),
+		width,
+	);
+	const measured = diffs
+		.filter(({change}) => change !== 'open')
+		.sort((a, b) => order.indexOf(a.change) - order.indexOf(b.change));
+	const unchanged = measured.filter(({change}) => change === 'unchanged').length;
+	const listed = unchanged > mostUnchanged ? measured.slice(0, -unchanged) : measured;
+	const byCase = table(
+		[{title: 'Case'}, {title: before.variant}, {title: after.variant}, {title: ''}],
+		listed.map((diff) => [[diff.item.prompt], marks(diff.before, 6), marks(diff.after, 6), changeLabel(diff)]),
+		width,
+	);
+	const {wins, losses} = comparisons[0]?.score ?? {wins: 0, losses: 0};
+	const open = diffs.length - measured.length;
+	const note = `Shot for shot, ${after.variant} won ${count(wins, 'pair')} and lost ${losses}.${open > 0 ? ` ${count(open, 'case is', 'cases are')} not measured in both.` : ''}`;
+	return sections(
+		...(changes.length > 0 ? changes : [[['The two variants have the same files.']]]),
+		bySkill,
+		listed.length > 0 ? byCase : [],
+		listed === measured ? [] : [[toned('dim', `${unchanged} cases are unchanged.`)]],
+		wrap([toned('dim', note)], width),
+	);
+}

@@ -1,0 +1,142 @@
+import {dollars} from '../../core/money.ts';
+import {localLabel, offlineLabel} from '../../core/runner.ts';
+import {compareBySkill, diffCases, type CaseDiff} from '../../stats/compare.ts';
+import {byTag, isFailing, summarize} from '../../stats/rates.ts';
+import {verdictSpan} from './diff.ts';
+import {caveats, marks, percent, seconds} from '../text/figures.ts';
+import {hookNotes} from './hooks.ts';
+import {sections, toned, wrap, type Line} from '../text/line.ts';
+import type {ArmResults, Measurement} from '../../app/measurement.ts';
+import {correctCells, correctColumns} from './rates.ts';
+import {table} from '../text/table.ts';
+
+/** Each arm by what sets it apart from the others. */
+export function armNames(arms: readonly ArmResults[]): string[] {
+	const parts = arms.map(({arm}) => [arm.spec.variant, arm.spec.hook, arm.spec.model]);
+	const varying = [0, 1, 2].filter((index) => new Set(parts.map((part) => part[index])).size > 1);
+	return parts.map((part) => (varying.length > 0 ? varying : [0]).map((index) => part[index]).join(' '));
+}
+
+/** Each later arm against the first. An incomplete measurement gives no verdict, since what is missing may be no fair sample. */
+export function diffsAgainstFirst({arms, rig, complete}: Measurement): CaseDiff[][] {
+	const options = {threshold: rig.settings.threshold, unfinishedSince: complete ? undefined : 0};
+	return arms.slice(1).map(({results}) => diffCases(arms[0]?.results ?? [], results, options));
+}
+
+export function verdictsOf(measurement: Measurement): Line[] {
+	const later = diffsAgainstFirst(measurement).map((diffs): Line => {
+		const [overall, ...skills] = compareBySkill(diffs);
+		const worse = skills
+			.filter(({verdict}) => verdict === 'worse' && overall?.verdict !== 'worse')
+			.map(({skill}) => skill);
+		if (!overall?.shared) return [toned('dim', 'not measured')];
+		return [verdictSpan(overall.verdict), toned('bad', worse.length > 0 ? `; worse for ${worse.join(', ')}` : '')];
+	});
+	return [[toned('dim', 'baseline')], ...later];
+}
+
+export function armsTable(measurement: Measurement, width: number): Line[] {
+	const names = armNames(measurement.arms);
+	const verdicts = verdictsOf(measurement);
+	const summaries = measurement.arms.map(({results}) => summarize(results));
+	const right = (title: string): {title: string; align: 'right'} => ({title, align: 'right'});
+	const main = summaries.map((summary, index) => [
+		[names[index] ?? ''],
+		[percent(summary.activation)],
+		...correctCells(summary),
+		verdicts[index] ?? [],
+	]);
+	const more = summaries.map((summary, index) => [
+		[names[index] ?? ''],
+		...[
+			percent(summary.trueNegatives),
+			String(summary.falseFires),
+			String(summary.invented),
+			seconds(summary.meanLatencyMs),
+			dollars(summary.costUsd),
+		].map((cell) => [cell]),
+	]);
+	const mainColumns = [{title: 'Arm'}, right('Activation'), ...correctColumns, {title: 'Verdict'}];
+	const moreColumns = ['True negatives', 'False fires', 'Invented', 'Latency', 'Cost'].map(right);
+	const notes = summaries.flatMap((summary, index) =>
+		caveats(summary) ? [[toned('warn', `${names[index]}: ${caveats(summary)}`)]] : [],
+	);
+	if (width < 130)
+		return sections(table(mainColumns, main, width), table([{title: 'Arm'}, ...moreColumns], more, width), notes);
+	return sections(
+		table(
+			[...mainColumns, ...moreColumns],
+			main.map((row, index) => [...row, ...(more[index]?.slice(1) ?? [])]),
+			width,
+		),
+		notes,
+	);
+}
+
+/** What a reader must know before trusting the grid. */
+export function gridNotes({arms, complete}: Measurement): string[] {
+	const names = armNames(arms);
+	const hooksVary = new Set(arms.map(({arm}) => arm.spec.hook)).size > 1;
+	const offline = arms.some(({arm}) => arm.offline);
+	const models = arms.flatMap(({arm}, index) =>
+		arm.offline || arm.model === arm.spec.model || !names[index]?.includes(arm.spec.model)
+			? []
+			: [`${arm.spec.model} is ${arm.model}.`],
+	);
+	const isUneven = arms.some(({results}) =>
+		results.some(({measured}, index) => {
+			const first = arms[0]?.results[index]?.measured ?? 0;
+			return measured > 0 && first > 0 && measured !== first;
+		}),
+	);
+	return [
+		...(offline
+			? [
+					`This is an ${offlineLabel}${hooksVary ? ": it shows whether a hook's text is delivered, not how Claude responds to instructions" : ''}.`,
+				]
+			: []),
+		...(arms.some(({arm}) => arm.local) ? [`This is a ${localLabel}.`] : []),
+		...new Set(models),
+		...(isUneven && complete
+			? [
+					'The arms have different numbers of stored shots, which can move rates by chance. The verdict uses pairs alone; --fresh evens them.',
+				]
+			: []),
+		...arms.flatMap((one, index) => hookNotes(one).map((note) => `${names[index]}: ${note}`)),
+	];
+}
+
+export function gridText(measurement: Measurement, width: number): Line[] {
+	const {arms, rig} = measurement;
+	const names = armNames(arms);
+	const [first] = arms;
+	// With many arms, numbered columns leave room for the prompt.
+	const numbered = names.join('  ').length > width / 2;
+	const titles = names.map((name, index) => (numbered ? `#${index + 1}` : name));
+	const differing = (first?.results ?? []).flatMap(({item}, index) => {
+		const results = arms.flatMap((arm) => arm.results[index] ?? []);
+		const states = new Set(
+			results.filter(({rate}) => rate !== null).map((result) => isFailing(result, rig.settings.threshold)),
+		);
+		return states.size > 1 ? [[[item.prompt], ...results.map((result) => marks(result, 5))]] : [];
+	});
+	const tags = arms.map(({results}) => byTag(results));
+	const tagRows = (tags[0] ?? []).map(([tag], row) => [
+		[tag],
+		...tags.map((groups): Line => {
+			const {rate, passed, measured} = summarize(groups[row]?.[1] ?? []);
+			return [percent(rate), toned('dim', ` ${passed}/${measured}`)];
+		}),
+	]);
+	return sections(
+		armsTable(measurement, width),
+		gridNotes(measurement).flatMap((note) => wrap([toned('warn', note)], width, '  ')),
+		numbered ? wrap([toned('dim', names.map((name, index) => `#${index + 1} ${name}`).join(', '))], width) : [],
+		differing.length > 0
+			? table([{title: 'Cases on which arms differ'}, ...titles.map((title) => ({title}))], differing, width)
+			: [[toned('dim', 'No case passes in one arm and fails in another.')]],
+		tagRows.length > 0
+			? table([{title: 'Tag'}, ...titles.map((title) => ({title, align: 'right' as const}))], tagRows, width)
+			: [],
+	);
+}

@@ -1,0 +1,64 @@
+import {tally} from '../../core/lists.ts';
+import {count} from '../../core/text.ts';
+import {bySkill, byTag, isFailing, isMeasured, summarize, type CaseResult} from '../../stats/rates.ts';
+import {caveats, markOf, path, percent, range, seconds} from '../text/figures.ts';
+import {armHeading, spending} from './heading.ts';
+import {hookNotes} from './hooks.ts';
+import {cut, sections, toned, wrap, type Line} from '../text/line.ts';
+import type {Measurement} from '../../app/measurement.ts';
+import {errorLines, failingLines, ratesTable, skippedLines} from './rates.ts';
+
+export function closingLine({rig, arms, complete}: Measurement, lead: string): Line {
+	// Arms that the model cannot tell apart share their shots, as do cases with one prompt.
+	const all = arms.flatMap(({results}) => results.flatMap((result) => result.shots.filter(isMeasured)));
+	const shots = [...new Map(all.map((judged) => [judged.shot.id, judged])).values()];
+	const stored = shots.filter(({cached}) => cached).length;
+	const spent = arms.every(({arm}) => arm.free) ? '' : `, ${spending(rig)} spent`;
+	return [
+		toned('warn', complete ? '' : 'Incomplete. '),
+		lead,
+		toned('dim', ` ${count(shots.length - stored, 'new shot')}, ${stored} stored${spent}.`),
+	];
+}
+
+export function runText(measurement: Measurement, width: number): Line[] {
+	const {rig, arms} = measurement;
+	const {threshold} = rig.settings;
+	return arms.flatMap(({arm, results}) => {
+		const measured = results.filter(({rate}) => rate !== null);
+		const passing = measured.filter((result) => !isFailing(result, threshold)).length;
+		const unmeasured = results.filter(({rate, item}) => rate === null && !item.skip).length;
+		const lead = `${passing} of ${count(measured.length, 'case')} passed${unmeasured > 0 ? `; ${unmeasured} not measured` : ''}.`;
+		const tags = byTag(results);
+		return sections(
+			wrap([toned('strong', `${arm.spec.variant}  `), ...armHeading(arm, rig)], width),
+			ratesTable('Skill', [...bySkill(results), ['all', results]], width),
+			tags.length > 0 ? ratesTable('Tag', tags, width) : [],
+			hookNotes({arm, results}).flatMap((note) => wrap([toned('dim', `Hook ${arm.spec.hook}: ${note}`)], width, '  ')),
+			failingLines(results, threshold, width),
+			errorLines(results, width),
+			skippedLines(results, width),
+			wrap(closingLine(measurement, lead), width),
+		);
+	});
+}
+
+/** Each shot of one prompt, and what fired how often. `judged` is false when nothing was expected. */
+export function triedLines(result: CaseResult, judged: boolean, width: number): Line[] {
+	const measured = result.shots.filter(isMeasured);
+	const shots = result.shots.flatMap(({outcome, reason, shot}) => {
+		const mark = judged || outcome === 'error' ? [markOf(outcome), ` ${outcome.padEnd(11)} `] : [];
+		const start = ['  ', toned('dim', `${seconds(shot.latencyMs).padStart(5)} `), ...mark];
+		return outcome === 'error'
+			? wrap([...start, reason ?? ''], width, '        ')
+			: [cut([...start, ...path(shot.steps)], width)];
+	});
+	const fired = tally(measured.flatMap(({skills}) => (skills.length > 0 ? skills : ['no skill'])));
+	const summary = summarize([result]);
+	const rate = `Correct: ${percent(summary.rate)}, ${summary.passed}/${summary.measured} (95% CI ${range(summary.interval)})`;
+	return sections(shots, [
+		...fired.map(([name, times]): Line => [toned('strong', `${times}/${measured.length}`), `  ${name}`]),
+		...(judged && measured.length > 0 ? [[rate]] : []),
+		...(caveats(summary) ? [[toned('warn', caveats(summary))]] : []),
+	]);
+}

@@ -1,0 +1,146 @@
+import {isPositive, wantedSkills, type Case} from '../../core/case.ts';
+import {clip, quoteForShell} from '../../core/text.ts';
+import {usesRules} from '../../diagnose/rule-scores.ts';
+import {compareWords, shownText, triage, type Finding} from '../../diagnose/triage.ts';
+import type {Arm} from '../../engine/results.ts';
+import {summarize, type ClassifiedShot} from '../../stats/rates.ts';
+import {rulesOf} from '../../project/hooks/rules-file.ts';
+import type {Bench} from '../../watch/state.ts';
+import {markOf, marks, percent, range, seconds, shotFacts} from '../text/figures.ts';
+import {hookRunLines} from './hooks.ts';
+import {paragraph, sections, sideBySide, toned, wrap, type Line} from '../text/line.ts';
+import {explainLines} from './rules.ts';
+
+const shownShots = 12;
+const shownRows = 8;
+const historyLength = 12;
+
+export function expectationText(item: Case): string {
+	const {expect, any, forbid} = item;
+	const parts = [expect.length > 0 && expect.join(' and '), any.length > 0 && `any of ${any.join(', ')}`].filter(
+		Boolean,
+	);
+	const never =
+		forbid.length > 3 && !isPositive(item)
+			? "none of the project's skills"
+			: forbid.length > 0 && `not ${forbid.join(', ')}`;
+	return [...parts, never].filter(Boolean).join('; ');
+}
+
+function rivalLines(arm: Arm, names: readonly string[], width: number): Line[] {
+	const pair = names.length > 2 ? [names[0] ?? '', names.at(-1) ?? ''] : names;
+	const each = Math.floor((width - 2) / pair.length) - 3;
+	const columns = pair.map((name) => [
+		[toned('accent', name)],
+		...wrap([clip(shownText(arm, name), 600) || '(no description is listed)'], each),
+	]);
+	return sideBySide(columns, each).map((row) => ['  ', ...row]);
+}
+
+function findingLines(arm: Arm, {cause, evidence, next, rivals}: Finding, width: number): Line[] {
+	return [
+		...wrap([toned('bad', cause)], width),
+		...wrap(['  ', evidence], width, '  '),
+		...wrap(['  ', toned('strong', 'Next: '), next], width, '  '),
+		...(rivals ? rivalLines(arm, rivals, width) : []),
+	];
+}
+
+function shotLines(judged: ClassifiedShot, index: number, width: number): Line[] {
+	const {outcome, reason, shot} = judged;
+	const calls = shot.steps.filter(({kind}) => kind !== 'text');
+	const steps = shot.steps.flatMap((step): Line[] => {
+		const start = toned('dim', `  ${seconds(step.atMs).padStart(5)} `);
+		const place = toned('dim', calls.length > 1 ? `  step ${calls.indexOf(step) + 1}` : '');
+		if (step.kind === 'skill')
+			return [
+				[start, toned('accent', `Skill(${step.name})`), toned('bad', step.rejected ? ` ${step.rejected}` : ''), place],
+			];
+		const rows = wrap(
+			[start, step.kind === 'tool' ? `${step.name} ${step.input}` : `"${step.text.slice(0, 2000)}"`],
+			width,
+			' '.repeat(8),
+		);
+		return rows.length > shownRows ? [...rows.slice(0, shownRows), [toned('dim', '        …')]] : rows;
+	});
+	return [
+		[markOf(outcome), ` Shot ${index + 1}: ${outcome}  `, toned('dim', shotFacts(judged))],
+		...shot.hooks.flatMap((run) => hookRunLines(run, width, '  ', shownRows)),
+		...steps,
+		...(reason ? wrap(['  ', toned('warn', reason)], width, '  ') : []),
+	];
+}
+
+export function reproduceCommand(bench: Bench, item: Case): string {
+	const {settings, shown, live, project, choice} = bench;
+	const flags = [
+		project.options.root !== process.cwd() && ['-C', project.options.root],
+		settings.user && ['--user'],
+		...settings.cases.map((path) => ['--cases', path]),
+		...settings.skill.map((name) => ['--skill', name]),
+		[`--case${item.id.startsWith('-') ? '=' : ''}`, item.id],
+		shown.snapshot.id !== live.snapshot.id && ['--variant', shown.variant],
+		['--model', choice.model],
+		settings.endpoint !== undefined && ['--endpoint', settings.endpoint],
+		settings.ctxLimit !== undefined && ['--ctx-limit', String(settings.ctxLimit)],
+		choice.hook !== 'project' && ['--hook', choice.hook],
+		settings.turns > 1 && ['--turns', String(settings.turns)],
+		settings.context !== 'clean' && ['--context', settings.context],
+		['--fresh'],
+	];
+	return `skillwatch run ${flags
+		.flatMap((flag) => flag || [])
+		.map(quoteForShell)
+		.join(' ')
+		.replace('--case= ', '--case=')}`;
+}
+
+/** Why a case passes or fails, from its own shots. */
+export function triageText(bench: Bench, item: Case, width: number): Line[] {
+	// A case that has not been rerun is explained from the variant that last ran it.
+	const stale = bench.shown.arm.pending.has(item.prompt) ? undefined : bench.staleFor(item);
+	const {arm, variant} = stale ?? bench.shown;
+	const result = arm.result(item);
+	const {rate, passed, measured, interval} = summarize([result]);
+	const findings = triage(arm, item, bench.history(historyLength));
+	const pending = arm.pending.get(item.prompt) ?? 0;
+	const status: Line =
+		measured > 0
+			? [`  ${percent(rate)}, ${passed}/${measured} `, toned('dim', `(95% CI ${range(interval)})`)]
+			: [toned('dim', pending > 0 || item.skip || result.shots.length > 0 ? '' : 'not run; press r')];
+	const words = wantedSkills(item).flatMap((name) => {
+		const {lacking} = compareWords(arm, item.prompt, name);
+		return lacking.length > 0
+			? wrap([`Words that ${name} lacks: `, toned('warn', lacking.slice(0, 30).join(', '))], width, '  ')
+			: [];
+	});
+	const ruled =
+		usesRules(arm.setup.staging) && rulesOf(arm.spec.snapshot, bench.project.options.root)?.score(item.prompt);
+	const deeper = bench.asides.deeper?.cases[0]?.id === item.id ? bench.asides.deeper.arms[0] : undefined;
+	const deep = deeper?.result(item);
+	const listShots = (shots: readonly ClassifiedShot[]): Line[] =>
+		shots.flatMap((judged, index) => (index < shots.length - shownShots ? [] : shotLines(judged, index, width)));
+	return sections(
+		[
+			...paragraph(item.prompt.slice(0, 2000), width, '', 'strong'),
+			...wrap([toned('dim', `expects ${expectationText(item)} · ${item.file}:${item.line ?? 1}`)], width),
+			[`${variant}  `, ...marks(result, 24, pending), ...status],
+			...(stale ? wrap([toned('warn', `Stale: not run in ${bench.shown.variant}. Press r to run it.`)], width) : []),
+		],
+		...findings.map((finding) => findingLines(arm, finding, width)),
+		findings.length === 0 && measured > 0 ? [[toned('good', 'Every shot passed.')]] : [],
+		deeper && deep
+			? [
+					[
+						toned('strong', `With ${deeper.spec.turns} turns, in ${deeper.spec.variant}  `),
+						...marks(deep, 24, deeper.pending.get(item.prompt)),
+					],
+					...listShots(deep.shots),
+				]
+			: [],
+		passed < measured || result.shots.length === 0 ? words : [],
+		ruled ? [[toned('strong', 'The rules')], ...explainLines(ruled, width)] : [],
+		listShots(result.shots),
+		[[toned('dim', 'To reproduce:')], ...wrap([reproduceCommand(bench, item)], width)],
+	);
+}

@@ -1,0 +1,105 @@
+import {diffWords, structuredPatch} from 'diff';
+import {writtenText, type Snapshot} from '../../core/snapshot.ts';
+import {clip} from '../../core/text.ts';
+import {toHookGroups} from '../../core/wiring.ts';
+import {changedFiles, changedSkills} from '../../project/changes.ts';
+import {cut, toned, wrap, type Line} from '../text/line.ts';
+
+/** A change between two variants, ready to be drawn in any medium. */
+export type Change =
+	| {readonly kind: 'words'; readonly title: string; readonly parts: readonly {text: string; mark: '' | '+' | '-'}[]}
+	| {readonly kind: 'lines'; readonly title: string; readonly rows: readonly string[]};
+
+const longestPatch = 200;
+const maxTimeoutFactor = {timeout: 200};
+
+function wordChange(title: string, before: string, after: string): Change {
+	const parts = diffWords(before, after, maxTimeoutFactor) ?? [
+		{value: before, removed: true, added: false},
+		{value: after, removed: false, added: true},
+	];
+	return {
+		kind: 'words',
+		title,
+		parts: parts.map(({value, added, removed}) => ({text: value, mark: added ? '+' : removed ? '-' : ''})),
+	};
+}
+
+export function lineChange(title: string, before: string, after: string): Change {
+	const isBinary = before.includes('\0') || after.includes('\0');
+	const patch = isBinary
+		? undefined
+		: structuredPatch('', '', before, after, '', '', {context: 1, ...maxTimeoutFactor});
+	const rows = patch?.hunks.flatMap(({lines}, index) => [
+		...(index > 0 ? [' …'] : []),
+		...lines.filter((row) => !row.startsWith('\\')),
+	]) ?? [' (too different to show)'];
+	const shown =
+		rows.length > longestPatch
+			? [...rows.slice(0, longestPatch), ` … and ${rows.length - longestPatch} more lines`]
+			: rows;
+	return {kind: 'lines', title, rows: shown.length === 0 ? [' (its run bit or link changed)'] : shown};
+}
+
+function settingsText({wirings, plugins, settings}: Snapshot): string {
+	const hooks = toHookGroups(
+		[...wirings, ...plugins.flatMap((plugin) => plugin.wirings)].flatMap((wiring) => wiring.hooks),
+	);
+	return `${JSON.stringify({...Object.fromEntries(settings.flatMap(({values}) => Object.entries(values))), hooks}, null, 1)}\n`;
+}
+
+const known = new WeakMap<Snapshot, {readonly before: string; readonly changes: Change[]}>();
+
+/** Descriptions word by word, then every other file and the wiring line by line. */
+export function changesBetween(before: Snapshot, after: Snapshot): Change[] {
+	const cached = known.get(after);
+	if (cached?.before === before.id) return cached.changes;
+	const described = changedSkills(before, after).flatMap((name) => {
+		const [old, now] = [before, after].map(({skills}) => skills.find((skill) => skill.name === name));
+		const [oldText, newText] = [old ? writtenText(old) : '', now ? writtenText(now) : ''];
+		const title = `${name}${old ? '' : ' (new)'}${now ? '' : ' (removed)'}`;
+		return oldText === newText ? [] : [{staged: (now ?? old)?.staged, change: wordChange(title, oldText, newText)}];
+	});
+	const files = changedFiles(before, after)
+		.filter((file) => !described.some(({staged}) => staged === (file.after ?? file.before)?.path))
+		.map((file): Change =>
+			file.before?.private || file.after?.private
+				? {kind: 'lines', title: file.origin, rows: [' (a private file: its content is not shown)']}
+				: lineChange(file.origin, file.before?.content.toString() ?? '', file.after?.content.toString() ?? ''),
+		);
+	const [oldSettings, newSettings] = [settingsText(before), settingsText(after)];
+	const changes = [
+		...described.map(({change}) => change),
+		...(oldSettings === newSettings ? [] : [lineChange('hook wiring and settings', oldSettings, newSettings)]),
+		...files,
+	];
+	known.set(after, {before: before.id, changes});
+	return changes;
+}
+
+/** `context` keeps only that many unchanged characters on each side of an edit, for a small pane. */
+export function changeLines(change: Change, width: number, context = Number.POSITIVE_INFINITY): Line[] {
+	if (change.kind === 'lines') {
+		// An edit may lie at the far end of its line.
+		const draw = (row: string): Line[] =>
+			/^[+-]/.test(row)
+				? wrap([toned(row.startsWith('+') ? 'good' : 'bad', clip(row, 600))], width, '  ')
+				: [cut([toned('dim', row)], width)];
+		return change.rows
+			.filter((row) => !Number.isFinite(context) || /^[+-]/.test(row) || change.rows.length === 1)
+			.flatMap(draw);
+	}
+	const spans = change.parts.flatMap(({text, mark}, index): Line => {
+		const words = text.trim();
+		const [lead, trail] = [text.slice(0, text.length - text.trimStart().length), text.slice(text.trimEnd().length)];
+		if (mark !== '')
+			return words === ''
+				? [text]
+				: [lead, mark === '+' ? toned('good', `{+${words}+}`) : toned('bad', `[-${words}-]`), trail];
+		if (text.length <= 2 * context) return [text];
+		const start = index === 0 ? '' : text.slice(0, context).replace(/(?<!\S)\S*$/, '');
+		const end = index === change.parts.length - 1 ? '' : text.slice(-context).replace(/^\S*/, '');
+		return [`${start}…${end}`];
+	});
+	return wrap(spans, width);
+}

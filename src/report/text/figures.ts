@@ -1,0 +1,86 @@
+import {dollars} from '../../core/money.ts';
+import type {Wait} from '../../core/runner.ts';
+import type {Outcome, Step} from '../../core/shot.ts';
+import {oneLine} from '../../core/text.ts';
+import type {CaseResult, ClassifiedShot, Summary} from '../../stats/rates.ts';
+import type {Interval} from '../../stats/intervals.ts';
+import {joined, toned, type Line, type Span, type Tone} from './line.ts';
+
+/** Rounding never turns a failure into 100%, or a success into 0%. */
+export function percent(rate: number | null): string {
+	if (rate === null) return '–';
+	return `${rate <= 0 ? 0 : rate >= 1 ? 100 : Math.min(99, Math.max(1, Math.round(rate * 100)))}%`;
+}
+
+export function range([low, high]: Interval): string {
+	return `${Math.round(low * 100)}–${Math.round(high * 100)}%`;
+}
+
+export function seconds(ms: number | null): string {
+	return ms === null ? '–' : `${(ms / 1000).toFixed(1)}s`;
+}
+
+/** The time left of a wait that the API has asked for, such as "rate limit, retry in 42 s". */
+export function countdown({until, reason}: Wait): string {
+	return `${reason}, retry in ${Math.max(0, Math.ceil((until - Date.now()) / 1000))} s`;
+}
+
+export function rateTone(rate: number | null): Tone {
+	return rate === null ? 'dim' : rate >= 0.8 ? 'good' : rate >= 0.5 ? 'warn' : 'bad';
+}
+
+export function bar(rate: number | null, width: number): Line {
+	const filled = Math.round((rate ?? 0) * width);
+	return [toned(rateTone(rate), '█'.repeat(filled)), toned('dim', '░'.repeat(width - filled))];
+}
+
+/** The shots that more turns might change, those that measured nothing, and why a rate may not be its own fraction. */
+export function caveats({explored, cut, unverified, errors, rate, passed, measured}: Summary): string {
+	const parts = [
+		explored && `${explored} explored`,
+		cut && `${cut} cut`,
+		unverified && `${unverified} unverified`,
+		errors && `${errors} ${errors === 1 ? 'error' : 'errors'}`,
+		rate !== null && Math.abs(rate - passed / measured) >= 0.01 && 'uneven shots: each case counts once',
+	];
+	return parts.filter(Boolean).join(', ');
+}
+
+export function markOf(outcome: Outcome): Span {
+	if (outcome === 'pass') return toned('good', '✓');
+	return outcome === 'error' ? toned('warn', '!') : outcome === 'explored' ? toned('warn', '?') : toned('bad', '✗');
+}
+
+export const markLegend = '✓ passed  ✗ failed  ? explored first  ! error  ◌ waiting';
+
+/** A mark a shot, or a count when they would not fit. */
+export function marks({shots, passed, measured, rate}: CaseResult, room: number, pending = 0): Line {
+	if (shots.length + pending <= room)
+		return [...shots.map(({outcome}) => markOf(outcome)), toned('dim', '◌'.repeat(pending))];
+	return [
+		toned(rateTone(rate), `${passed}/${measured}`),
+		toned('warn', shots.length > measured ? '!' : ''),
+		toned('dim', pending > 0 ? '◌' : ''),
+	];
+}
+
+export function shotFacts({shot, cached, verified, outcome}: ClassifiedShot): string {
+	return [
+		seconds(shot.latencyMs),
+		shot.costUsd > 0 && dollars(shot.costUsd),
+		shot.end === 'cut' && 'cut',
+		cached && 'stored',
+		!verified && outcome !== 'error' && 'unverified',
+	]
+		.filter(Boolean)
+		.join(' · ');
+}
+
+/** What a shot did, in order: its calls, or else its words. */
+export function path(steps: readonly Step[]): Line {
+	const calls = steps.flatMap((step): Line[] =>
+		step.kind === 'text' ? [] : [[step.kind === 'skill' ? toned('accent', `Skill(${step.name})`) : step.name]],
+	);
+	const said = steps.findLast((step) => step.kind === 'text');
+	return calls.length > 0 ? joined(calls, ' → ') : said ? [`"${oneLine(said.text.slice(0, 400))}"`] : [];
+}

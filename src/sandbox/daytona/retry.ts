@@ -1,0 +1,61 @@
+import {setTimeout as sleep} from 'node:timers/promises';
+import * as z from 'zod';
+import {messageOf, UserError} from '../../core/problem.ts';
+import {clip, oneLine} from '../../core/text.ts';
+
+const tries = 6;
+const firstWaitMs = 200;
+const longestWaitMs = 60_000;
+const retryHeaders = ['', '-authenticated', '-sandbox-create', '-sandbox-lifecycle', '-anonymous'].map(
+	(suffix) => `retry-after${suffix}`,
+);
+const failureSchema = z
+	.object({statusCode: z.number().optional(), headers: z.custom<{get?: (name: string) => unknown}>().optional()})
+	.catch({});
+
+export function statusOf(error: unknown): number | undefined {
+	return failureSchema.parse(error).statusCode;
+}
+
+export function isMissing(error: unknown): boolean {
+	return statusOf(error) === 404;
+}
+
+function askedWaitMs(error: unknown): number {
+	const {headers} = failureSchema.parse(error);
+	return 1000 * Math.max(...retryHeaders.map((name) => Number(headers?.get?.(name)) || 0));
+}
+
+/** The SDK retries no status. This waits out a 429 as its header asks, and tries again after a 5xx or no answer. */
+export async function withRetry<T>(
+	request: () => Promise<T>,
+	{also = [], only}: {also?: readonly number[]; only?: readonly number[]} = {},
+): Promise<T> {
+	for (let attempt = 1; ; attempt++) {
+		try {
+			return await request();
+		} catch (error) {
+			const status = statusOf(error);
+			const passing =
+				status === undefined
+					? error instanceof Error && /Connection/.test(error.name)
+					: status === 429 || status >= 500 || also.includes(status);
+			const wait = Math.max(askedWaitMs(error), firstWaitMs * 2 ** (attempt - 1));
+			if (!(only?.includes(status ?? 0) ?? passing) || attempt === tries || wait > longestWaitMs) throw error;
+			await sleep(wait);
+		}
+	}
+}
+
+/** A failure of the service, as one message with its cure. */
+export function explain(error: unknown): UserError {
+	if (error instanceof UserError) return error;
+	const [status, said] = [statusOf(error), clip(oneLine(messageOf(error)), 300).replace(/\.$/, '')];
+	const message =
+		status === 401 || status === 403
+			? `Daytona refused the key (${said}). Check DAYTONA_API_KEY.`
+			: status === 400 && /quota|limit|exceed/i.test(said)
+				? `Daytona's quota is used up (${said}). Lower --sandboxes, or free some with "skillwatch clean".`
+				: `Daytona failed: ${said}. Try again, or use --sandbox local.`;
+	return new UserError(message, {cause: error});
+}

@@ -1,0 +1,48 @@
+import {isPositive, wantedSkills, type Expectation} from '../core/case.ts';
+import {unique} from '../core/lists.ts';
+import type {NameIndex} from '../core/names.ts';
+import type {Outcome, Trace} from '../core/shot.ts';
+
+export type Classification = {
+	readonly outcome: Outcome;
+	/** Every name called, in order: the listed name for a real skill, and as written otherwise. */
+	readonly skills: readonly string[];
+	/** Those that Claude Code would have loaded. */
+	readonly fired: readonly string[];
+	/** Whether it reached for another tool first and ran out of turns, whatever the outcome. */
+	readonly explored: boolean;
+	readonly reason?: string;
+};
+
+/** The first outcome that fits, in the order of docs/cases.md. */
+export function classify(trace: Trace, expectation: Expectation, lookUp: NameIndex): Classification {
+	const calls = trace.steps.flatMap((step) => {
+		if (step.kind !== 'skill') return [];
+		const [only, ...others] = step.rejected === 'unknown' ? [] : lookUp(step.name);
+		return [{name: only !== undefined && others.length === 0 ? only : step.name, rejected: step.rejected}];
+	});
+	const skills = unique(calls.map(({name}) => name));
+	const fired = unique(calls.filter(({rejected}) => !rejected).map(({name}) => name));
+	const explored = trace.end === 'stopped' && trace.steps.find(({kind}) => kind !== 'text')?.kind === 'tool';
+	const judged = (outcome: Outcome, reason?: string): Classification => ({
+		outcome,
+		skills,
+		fired,
+		explored: explored && fired.length === 0,
+		reason,
+	});
+	if (trace.end === 'failed') return judged('error', trace.reason);
+
+	const {expect, any, forbid} = expectation;
+	const wanted = wantedSkills(expectation);
+	const held =
+		expect.every((name) => fired.includes(name)) && (any.length === 0 || any.some((name) => fired.includes(name)));
+	if (calls.some(({name, rejected}) => rejected !== 'unknown' && forbid.includes(name))) return judged('false-fire');
+	// A reply that broke off proves the calls that it made, and nothing about those that it did not.
+	if (trace.end === 'broken' && !(held && isPositive(expectation))) return judged('error', trace.reason);
+	if (calls.some(({rejected}) => rejected === 'unknown') && !fired.some((name) => wanted.includes(name)))
+		return judged('invented');
+	if (held) return judged('pass');
+	if (fired.some((name) => !wanted.includes(name))) return judged('wrong-skill');
+	return judged(explored ? 'explored' : 'missed');
+}

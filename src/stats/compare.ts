@@ -1,0 +1,109 @@
+import {wantedSkills, type Case} from '../core/case.ts';
+import {tally} from '../core/lists.ts';
+import {bySkill, isFailing, isMeasured, negatives, type CaseResult} from './rates.ts';
+import {meanRate} from './intervals.ts';
+import {addScores, scorePairs, verdictOf, type Score, type Verdict} from './verdict.ts';
+
+export type CaseDiff = {
+	readonly item: Case;
+	readonly before: CaseResult;
+	readonly after: CaseResult;
+	/** `open` while either arm has no measured shot. */
+	readonly change: 'won' | 'lost' | 'unchanged' | 'open';
+	/** The skill that fires on a lost case and should not. */
+	readonly takenBy?: string;
+	readonly score: Score;
+};
+
+export type Comparison = {
+	readonly verdict: Verdict;
+	readonly score: Score;
+	/** Over the cases that are measured in both arms. */
+	readonly before: number | null;
+	readonly after: number | null;
+	readonly shared: number;
+	readonly won: readonly CaseDiff[];
+	readonly lost: readonly CaseDiff[];
+};
+
+export type DiffOptions = {
+	readonly threshold: number;
+	/**
+	 * Shots from this moment on belong to a batch that is not over. Its failing cases went first and its hits came back
+	 * sooner than its misses, so a part of it would flatter the change.
+	 */
+	readonly unfinishedSince?: number;
+};
+
+/** The outcomes that may enter a verdict, in the order planned. */
+export function admissible({shots}: CaseResult, unfinishedSince = Number.POSITIVE_INFINITY): boolean[] {
+	return shots
+		.filter((judged) => isMeasured(judged) && !judged.seen && judged.shot.at < unfinishedSince)
+		.map(({outcome}) => outcome === 'pass');
+}
+
+export function diffCase(before: CaseResult, after: CaseResult, {threshold, unfinishedSince}: DiffOptions): CaseDiff {
+	const {item} = after;
+	const [failed, fails] = [isFailing(before, threshold), isFailing(after, threshold)];
+	const change =
+		before.rate === null || after.rate === null ? 'open' : failed === fails ? 'unchanged' : fails ? 'lost' : 'won';
+	const intruders =
+		change === 'lost'
+			? after.shots.flatMap(({outcome, fired}) => (outcome === 'wrong-skill' || outcome === 'false-fire' ? fired : []))
+			: [];
+	const takenBy = tally(intruders.filter((name) => !wantedSkills(item).includes(name)))[0]?.[0];
+	return {
+		item,
+		before,
+		after,
+		change,
+		takenBy,
+		score: scorePairs(admissible(before, unfinishedSince), admissible(after, unfinishedSince)),
+	};
+}
+
+export function diffCases(
+	before: readonly CaseResult[],
+	after: readonly CaseResult[],
+	options: DiffOptions,
+): CaseDiff[] {
+	return after.flatMap((result, index) => (before[index] ? [diffCase(before[index], result, options)] : []));
+}
+
+export function compareDiffs(diffs: readonly CaseDiff[]): Comparison {
+	const shared = diffs.filter(({change}) => change !== 'open');
+	// Two cases with one prompt share their shots, which are evidence only once.
+	const score = addScores([...new Map(shared.map((diff) => [diff.item.prompt, diff.score])).values()]);
+	return {
+		verdict: verdictOf(score),
+		score,
+		before: meanRate(shared.map(({before}) => before)).rate,
+		after: meanRate(shared.map(({after}) => after)).rate,
+		shared: shared.length,
+		won: shared.filter(({change}) => change === 'won'),
+		lost: shared.filter(({change}) => change === 'lost'),
+	};
+}
+
+/** Overall, with a null skill, and then for each skill and for the negatives. */
+export function compareBySkill(diffs: readonly CaseDiff[]): (Comparison & {readonly skill: string | null})[] {
+	return [
+		{skill: null, ...compareDiffs(diffs)},
+		...bySkill(diffs).map(([skill, own]) => ({skill: skill === negatives ? 'none' : skill, ...compareDiffs(own)})),
+	];
+}
+
+/**
+ * The cases on which more shots would tell the most, first. Only shots that already have a partner are looked at, so
+ * that no shot helps to choose the pair that it will later be in.
+ */
+export function uncertainFirst(diffs: readonly CaseDiff[]): {item: Case; doubt: number}[] {
+	const ranked = diffs.map(({item, before, after}) => {
+		const [old, now] = [admissible(before), admissible(after)];
+		const pairs = Math.min(old.length, now.length);
+		const outcomes = [...old.slice(0, pairs), ...now.slice(0, pairs)];
+		const rate = outcomes.filter(Boolean).length / outcomes.length;
+		return {item, doubt: pairs === 0 ? 1 : (rate * (1 - rate)) / pairs};
+	});
+	return ranked.sort((a, b) => b.doubt - a.doubt);
+}

@@ -1,0 +1,97 @@
+import {isPositive, wantedSkills, type Case} from '../core/case.ts';
+import {groupBy, mean, sum} from '../core/lists.ts';
+import type {Shot} from '../core/shot.ts';
+import type {Classification} from './classify.ts';
+import {meanRate, type Interval} from './intervals.ts';
+
+export type ClassifiedShot = Classification & {
+	readonly shot: Shot;
+	/** Taken before this process started, or by another. */
+	readonly cached: boolean;
+	/** Looked at in choosing cases, and so barred from verdicts. */
+	readonly seen: boolean;
+	/** Its real request is known to be the arm's. */
+	readonly verified: boolean;
+};
+
+export type CaseResult = {
+	readonly item: Case;
+	/** The measured shots, then the errors of the latest try. */
+	readonly shots: readonly ClassifiedShot[];
+	readonly passed: number;
+	readonly measured: number;
+	readonly rate: number | null;
+};
+
+export type Summary = {
+	readonly passed: number;
+	readonly measured: number;
+	readonly errors: number;
+	readonly rate: number | null;
+	readonly interval: Interval;
+	readonly activation: number | null;
+	readonly falseFires: number;
+	readonly meanLatencyMs: number | null;
+	/** The rate over the negative cases alone. */
+	readonly trueNegatives: number | null;
+	readonly invented: number;
+	readonly explored: number;
+	readonly cut: number;
+	readonly unverified: number;
+	readonly costUsd: number;
+};
+
+/** The group of cases that want no skill in particular. The space keeps it apart from any skill's name. */
+export const negatives = 'must not fire';
+
+export function isMeasured({outcome}: ClassifiedShot): boolean {
+	return outcome !== 'error';
+}
+
+export function toResult(item: Case, shots: readonly ClassifiedShot[]): CaseResult {
+	const passed = shots.filter(({outcome}) => outcome === 'pass').length;
+	const measured = shots.filter(isMeasured).length;
+	return {item, shots, passed, measured, rate: measured === 0 ? null : passed / measured};
+}
+
+export function isFailing({rate}: CaseResult, threshold: number): boolean {
+	return rate !== null && rate < threshold;
+}
+
+export function summarize(results: readonly CaseResult[]): Summary {
+	const all = results.flatMap(({shots}) => shots);
+	const shots = all.filter(isMeasured);
+	const howMany = (test: (judged: ClassifiedShot) => boolean): number => shots.filter(test).length;
+	const activated = results
+		.filter(({item}) => isPositive(item))
+		.map((result) => ({
+			...result,
+			passed: result.shots.filter((judged) => isMeasured(judged) && judged.fired.length > 0).length,
+		}));
+	const latency = mean(shots.map(({shot}) => shot.latencyMs));
+	return {
+		passed: sum(results.map(({passed}) => passed)),
+		measured: shots.length,
+		errors: all.length - shots.length,
+		...meanRate(results),
+		activation: meanRate(activated).rate,
+		falseFires: howMany(({outcome}) => outcome === 'false-fire'),
+		meanLatencyMs: latency === null ? null : Math.round(latency),
+		trueNegatives: meanRate(results.filter(({item}) => !isPositive(item))).rate,
+		invented: howMany(({outcome}) => outcome === 'invented'),
+		explored: howMany(({explored}) => explored),
+		cut: howMany(({shot}) => shot.end === 'cut'),
+		unverified: howMany(({verified}) => !verified),
+		costUsd: sum(all.map(({shot}) => shot.costUsd)),
+	};
+}
+
+/** A case counts for each skill that it wants; the negatives form one more group, which comes last. */
+export function bySkill<T extends {readonly item: Case}>(rows: readonly T[]): [string, T[]][] {
+	const groups = [...groupBy(rows, ({item}) => (isPositive(item) ? wantedSkills(item) : [negatives]))];
+	return groups.sort(([a], [b]) => Number(a === negatives) - Number(b === negatives) || a.localeCompare(b));
+}
+
+export function byTag<T extends {readonly item: Case}>(rows: readonly T[]): [string, T[]][] {
+	return [...groupBy(rows, ({item}) => item.tags)];
+}

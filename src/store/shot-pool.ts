@@ -1,0 +1,71 @@
+import * as z from 'zod';
+import {shotSchema, type Shot} from '../core/shot.ts';
+import {Journal} from './journal.ts';
+import type {WriteQueue} from './write-queue.ts';
+
+const entrySchema = z.discriminatedUnion('type', [
+	z.object({type: z.literal('shot'), prompt: z.string(), shot: shotSchema}),
+	z.object({type: z.literal('seen')}),
+]);
+
+type Entry = z.infer<typeof entrySchema>;
+const none: readonly Shot[] = [];
+
+/** The measured shots of one arm's fingerprint, by prompt. Without a file it lives in memory only. */
+export class ShotPool {
+	private readonly byPrompt = new Map<string, readonly Shot[]>();
+	private seen = new Set<string>();
+	private unseen = 0;
+	private readonly journal: Journal<Entry> | undefined;
+
+	constructor(file?: {readonly path: string; readonly writer: WriteQueue}) {
+		this.journal = file && new Journal(file.path, entrySchema, (entry) => this.apply(entry), file.writer);
+	}
+
+	private apply(entry: Entry): void {
+		if (entry.type === 'seen') {
+			this.seen = new Set([...this.byPrompt.values()].flat().map(({id}) => id));
+			this.unseen = 0;
+			return;
+		}
+		const others = this.shots(entry.prompt).filter(({id}) => id !== entry.shot.id);
+		this.byPrompt.set(
+			entry.prompt,
+			[...others, entry.shot].sort((a, b) => a.draw - b.draw || a.at - b.at),
+		);
+		this.unseen++;
+	}
+
+	private write(entry: Entry): void {
+		if (this.journal) this.journal.append(entry);
+		else this.apply(entry);
+	}
+
+	refresh(): void {
+		this.journal?.refresh();
+	}
+
+	/** The same array comes back until the prompt gets another shot. */
+	shots(prompt: string): readonly Shot[] {
+		return this.byPrompt.get(prompt) ?? none;
+	}
+
+	/** Whether the shots of any one prompt pass the test. */
+	some(test: (shots: readonly Shot[]) => boolean): boolean {
+		return [...this.byPrompt.values()].some(test);
+	}
+
+	add(prompt: string, shot: Shot): void {
+		this.write({type: 'shot', prompt, shot});
+	}
+
+	/** Cases were chosen by looking at the shots so far, which bars those shots from every verdict. */
+	markSeen(): void {
+		if (this.unseen > 0) this.write({type: 'seen'});
+	}
+
+	/** The same set comes back until more shots are marked. */
+	get seenIds(): ReadonlySet<string> {
+		return this.seen;
+	}
+}

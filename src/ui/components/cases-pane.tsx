@@ -1,0 +1,79 @@
+import {oneLine} from '../../core/text.ts';
+import {marks} from '../../report/text/figures.ts';
+import {fit, textOf, toned, wrap, type Line} from '../../report/text/line.ts';
+import type {Bench} from '../../watch/state.ts';
+import {boardOf, type CaseRow} from '../../watch/selectors.ts';
+import {windowAround} from '../input/focus.ts';
+import {Pane, type PaneProps} from './pane.tsx';
+
+function status({item, stale, pending, diff}: CaseRow, wide: boolean): Line {
+	if (item.skip) return [toned('dim', 'skip')];
+	if (diff?.change === 'won') return [toned('good', 'won')];
+	if (diff?.change === 'lost') return [toned('bad', wide && diff.takenBy ? `taken by ${diff.takenBy}` : 'lost')];
+	return stale && pending === 0 ? [toned('dim', wide ? `stale, from ${stale.variant}` : 'stale')] : [];
+}
+
+function nowMarks({result, stale, pending, item}: CaseRow, room: number): Line {
+	if (result.shots.length + pending > 0) return marks(result, room, pending);
+	return stale
+		? marks(stale.result, room).map((span) => toned('dim', textOf(span)))
+		: [toned('dim', item.skip ? '' : '·')];
+}
+
+function heading({selection, failing, filter}: Bench): Line {
+	const parts = [
+		selection.size > 0 && `${selection.size} selected`,
+		failing && 'failing',
+		filter && `/${filter}`,
+	].filter(Boolean);
+	return [toned('strong', 'Cases'), toned('accent', parts.length > 0 ? ` ${parts.join(' · ')}` : '')];
+}
+
+export function CasesPane({bench, focus, width, height}: PaneProps): React.JSX.Element {
+	const {rows} = boardOf(bench);
+	const {comparing, baseline, shown} = bench;
+	const cursor = Math.min(focus.cursors.cases, rows.length - 1);
+	const active = focus.pane === 'cases';
+	const visible = windowAround(rows, cursor, height - 2);
+	const wide = width >= 100;
+	const most = Math.max(
+		3,
+		...visible.flatMap(([, {result, pending, diff}]) => [
+			result.shots.length + pending,
+			diff?.before.shots.length ?? 0,
+		]),
+	);
+	const room = Math.max(Math.min(most, wide ? 12 : 6), shown.variant.length, baseline.variant.length);
+	const statusWidth = wide && comparing ? 30 : wide ? 16 : 5;
+	const promptWidth = width - 2 - 2 - (comparing ? 2 : 1) * (room + 1) - statusWidth - 1;
+
+	const lines = visible.map(([index, row]): Line => [
+		active && index === cursor ? toned('accent', '▸') : ' ',
+		bench.selection.has(row.item.id) ? toned('accent', '●') : ' ',
+		...fit(
+			[toned(index === cursor ? 'strong' : row.item.skip ? 'dim' : undefined, oneLine(row.item.prompt.slice(0, 1000)))],
+			promptWidth,
+		),
+		...(row.diff ? [' ', ...fit(marks(row.diff.before, room, baseline.arm.pending.get(row.item.prompt)), room)] : []),
+		' ',
+		...fit(nowMarks(row, room), room),
+		' ',
+		...status(row, wide),
+	]);
+	const labels = [...(comparing ? [baseline.variant] : []), shown.variant]
+		.map((label) => ` ${label.padEnd(room)}`)
+		.join('');
+	const empty =
+		bench.cases.length > 0
+			? 'No case matches. Press Esc to clear the filter.'
+			: 'No cases yet. Press D to have some drafted, or t to try a prompt and keep it. Or write cases/<name>.yaml, with "- prompt: …" and "expect: <skill>".';
+	return (
+		<Pane
+			{...{width, height, active}}
+			title={heading(bench)}
+			aside={rows.length > 0 ? [`${labels} `, toned(active ? 'accent' : 'dim', '─'.repeat(statusWidth))] : []}
+			foot={rows.length > visible.length ? `${cursor + 1} of ${rows.length}` : undefined}
+			lines={rows.length > 0 ? lines : wrap([' ', empty], width - 3, ' ')}
+		/>
+	);
+}

@@ -1,0 +1,114 @@
+import {writtenText} from '../../core/snapshot.ts';
+import {count} from '../../core/text.ts';
+import {explainStatus, listingStatusOf} from '../../diagnose/listing-status.ts';
+import type {Comparison} from '../../stats/compare.ts';
+import {changeLabel, verdictSpan} from '../../report/terminal/diff.ts';
+import {percent} from '../../report/text/figures.ts';
+import {toned, widthOf, wrap, type Line} from '../../report/text/line.ts';
+import {changeLines, changesBetween} from '../../report/terminal/variant-diff.ts';
+import type {Bench} from '../../watch/state.ts';
+import {boardOf} from '../../watch/selectors.ts';
+import type {Focus} from '../input/focus.ts';
+import {Pane, type PaneProps} from './pane.tsx';
+
+type Content = {readonly title: Line; readonly lines: readonly Line[]};
+
+function verdictLines(
+	label: string,
+	{before, after, won, lost, verdict, shared}: Comparison,
+	busy: boolean,
+	width: number,
+	inScope: number,
+): Line[] {
+	if (shared === 0) return [[toned('dim', busy ? 'measuring…' : 'Not measured in both: press r')]];
+	if (busy) return [[toned('dim', label), `won ${won.length}, lost ${lost.length}`, toned('dim', '  measuring…')]];
+	// A save reruns only some of the cases, and their rate must not pass for that of all.
+	const partial = shared < inScope;
+	const figures = [
+		toned('dim', partial ? '' : label),
+		`${percent(before)} → ${percent(after)}  won ${won.length}, lost ${lost.length}`,
+	];
+	const word = [
+		verdictSpan(verdict),
+		toned('dim', verdict === "can't tell yet" ? ' (+)' : ''),
+		toned('dim', partial ? ` · ${count(shared, 'case')}` : ''),
+	];
+	return widthOf([...figures, '  ', ...word]) <= width ? [[...figures, '  ', ...word]] : [figures, word];
+}
+
+function clipTo(lines: readonly Line[], room: number): Line[] {
+	return lines.length <= room
+		? [...lines]
+		: [...lines.slice(0, Math.max(0, room - 1)), [toned('dim', '… d shows all')]];
+}
+
+// In a long list of cases, those that moved may be out of sight.
+function movedLines({lost, won}: Comparison, width: number): Line[] {
+	return [...lost, ...won].map((diff) => [
+		...changeLabel(width < 60 ? {...diff, takenBy: undefined} : diff),
+		`: ${diff.item.prompt}`,
+	]);
+}
+
+function difference(bench: Bench, focus: Focus, width: number, room: number): Content {
+	const {baseline, shown} = bench;
+	const board = boardOf(bench);
+	const changes = changesBetween(baseline.snapshot, shown.snapshot);
+	const change =
+		changes.find(({title}) => title === focus.skillRow?.name) ??
+		changes.find(({title}) => bench.rig.store.variant(shown.snapshot.id)?.note.includes(title)) ??
+		changes[0];
+	const own = board.skills.find(({name}) => name === change?.title)?.comparison;
+	const busy = bench.running !== undefined;
+	const overall = board.comparison
+		? verdictLines('all ', board.comparison, busy, width, bench.cases.filter(({skip}) => !skip).length)
+		: [[toned('dim', 'The model sees no difference.')]];
+	// More shots cannot mend a baseline that only errs.
+	const isBroken =
+		!busy &&
+		board.comparison?.shared === 0 &&
+		board.all.some(({diff, result}) => result.measured > 0 && diff?.before.shots.length);
+	const verdicts = isBroken
+		? wrap(
+				[toned('warn', `${baseline.variant} only gives errors. Press b to compare later saves with ${shown.variant}.`)],
+				width,
+			)
+		: own?.shared && room > 7
+			? [...verdictLines('own ', own, busy, width, own.shared), ...overall]
+			: overall;
+	const whole = change ? changeLines(change, width) : [];
+	const fitted = change && whole.length > room - verdicts.length ? changeLines(change, width, 16) : whole;
+	const spare = Math.max(0, room - fitted.length - verdicts.length);
+	const moved = board.comparison ? movedLines(board.comparison, width).slice(0, spare) : [];
+	const others = changes.length > 1 ? ` +${changes.length - 1}` : '';
+	return {
+		title: [`${baseline.variant} → ${shown.variant} `, toned('strong', change?.title ?? ''), toned('dim', others)],
+		lines: [...clipTo(fitted, room - verdicts.length), ...(moved.length < spare ? [[]] : []), ...verdicts, ...moved],
+	};
+}
+
+function description({shown}: Bench, focus: Focus, width: number): Content {
+	const skill = shown.snapshot.skills.find(({name}) => name === focus.skillRow?.name);
+	if (!skill)
+		return {
+			title: [toned('strong', shown.variant)],
+			lines: wrap([toned('dim', 'Save a description, and what it won and lost shows here.')], width),
+		};
+	const trouble = shown.arm.probe && explainStatus(listingStatusOf(skill, shown.arm.probe.listing));
+	return {
+		title: [`${shown.variant} `, toned('strong', skill.name)],
+		lines: [
+			...(trouble ? wrap([toned('warn', trouble)], width) : []),
+			...wrap([writtenText(skill).slice(0, 4000)], width),
+		],
+	};
+}
+
+/** What the shown variant changed against the baseline; with no change, the description in hand. */
+export function ChangePane({bench, focus, width, height}: PaneProps): React.JSX.Element {
+	const changed = bench.baseline.snapshot.id !== bench.shown.snapshot.id;
+	const {title, lines} = changed
+		? difference(bench, focus, width - 4, height - 2)
+		: description(bench, focus, width - 4);
+	return <Pane {...{width, height, title}} lines={lines.map((line) => [' ', ...line])} />;
+}

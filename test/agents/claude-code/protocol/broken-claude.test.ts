@@ -1,0 +1,49 @@
+import {join} from 'node:path';
+import {expect, test} from 'vitest';
+import {realClaude, stubClaude} from '../../../support/claude.ts';
+import {runCli} from '../../../support/cli.ts';
+import {bubblewrapWorks} from '../../../support/environment.ts';
+import {callPdf, negative, pdfProject, positive, runOnce} from '../../../support/pdf-project.ts';
+import {firstShots} from '../../../support/report.ts';
+import {makeScratch, writeFiles} from '../../../support/scratch.ts';
+import {startModel} from '../../../support/scripted-model.ts';
+
+const answerControl = String.raw`read -r line; id=${'$'}{line#*\"request_id\":\"}; id=${'$'}{id%%\"*}
+printf '{"type":"control_response","response":{"subtype":"success","request_id":"%s"}}\n' "$id"`;
+
+test.for([
+	['exits with an error', 'echo "out of memory" >&2; exit 1', /exited with code 1: out of memory/],
+	['hangs', `${answerControl}; ${answerControl}; sleep 600`, /timed out/],
+	['is not logged in', 'echo "Not logged in · Please run /login"; exit 1', /Not logged in/],
+] as const)('when claude %s, a positive and a negative are both errors', async ([, session, reason]) => {
+	const scratch = makeScratch({...pdfProject, 'cases/all.yaml': [positive, negative]});
+	const flags = ['--claude', stubClaude(scratch, {session}), '--timeout', '0.3'];
+	const {exitCode, json} = await runCli(scratch, await startModel(), [...runOnce, ...flags]);
+
+	const failed = {rate: null, measured: 0, shots: [{outcome: 'error', reason: expect.stringMatching(reason)}]};
+	expect(json.arms[0].cases).toMatchObject([failed, failed]);
+	expect(json).toMatchObject({complete: false, arms: [{summary: {rate: null, errors: 2}}]});
+	expect(exitCode).toBe(3);
+});
+
+test('a skill that claude does not list is "not loaded", has no rate, and takes no shots', async () => {
+	const scratch = makeScratch({...pdfProject, 'cases/all.yaml': [positive, negative]});
+	const claude = stubClaude(scratch, {session: `rm -rf .claude/skills/pdf; ${realClaude}`});
+	const model = await startModel(callPdf);
+	const {exitCode, json} = await runCli(scratch, model, ['run', '--json', '--claude', claude], {unconfined: true});
+
+	expect(json.arms[0].cases.map(({rate}) => rate)).toEqual([null, null]);
+	expect(firstShots(json)[positive.prompt]?.reason).toMatch(/not loaded.*"pdf"/);
+	expect(model.requests).toEqual([]);
+	expect(exitCode).toBe(3);
+});
+
+test.runIf(bubblewrapWorks)('a wrapper that cannot start inside bubblewrap runs unconfined, and says so', async () => {
+	const scratch = makeScratch(pdfProject);
+	writeFiles(scratch.top, {'shims/claude': `#!/bin/sh\ntouch "$HOME/shim.lock" || exit 1\n${realClaude}\n`});
+	const flags = ['--claude', join(scratch.top, 'shims/claude')];
+	const {exitCode, stderr} = await runCli(scratch, await startModel(callPdf), [...runOnce, ...flags]);
+
+	expect(stderr).toContain('Running unconfined: claude does not start inside bubblewrap');
+	expect(exitCode).toBe(0);
+});

@@ -1,0 +1,73 @@
+import {expect, test} from 'vitest';
+import {Budget, type ShotKind} from '../../src/engine/budget.ts';
+
+const paid = (costUsd: number) => ({costUsd, billable: true, whole: true, sent: true});
+const haiku = {model: 'haiku', turns: 1};
+const offline = {model: 'offline', turns: 1};
+const answer: ShotKind = {model: 'haiku', turns: 10, task: {kind: 'answer', tools: [], timeoutMs: 1, env: {}}};
+
+test('shots in flight hold their estimate, so that together they stay under the cap', () => {
+	const budget = new Budget(1);
+	budget.reserve(haiku, false)?.settle(paid(0.3));
+
+	const admitted = [1, 2, 3].map(() => budget.reserve(haiku, false) !== undefined);
+	expect(admitted).toEqual([true, true, false]);
+});
+
+test('a sent shot that reports no cost keeps its estimate, and a refused one is free', () => {
+	const budget = new Budget(1);
+	budget.reserve(haiku, false)?.settle({...paid(0), billable: false});
+	expect(budget.spentUsd).toBe(0);
+
+	budget.reserve(haiku, false)?.settle({...paid(0), whole: false});
+	expect(budget.spentUsd).toBeGreaterThan(0);
+	expect(budget.estimatedUsd).toBe(budget.spentUsd);
+});
+
+test('free shots pass a cap of nothing, but count towards the most shots', () => {
+	const budget = new Budget(0, 1);
+
+	expect(budget.reserve(haiku, false)).toBeUndefined();
+	expect(budget.reserve(offline, true)).toBeDefined();
+	expect(budget.reserve(offline, true)).toBeUndefined();
+});
+
+test('continuing at the cap adds the same amount', () => {
+	const budget = new Budget(0.5);
+	budget.reserve(haiku, false)?.settle(paid(0.4));
+	expect(budget.reserve(haiku, false)).toBeUndefined();
+
+	budget.extend(haiku);
+	expect(budget.capUsd).toBe(1);
+	expect(budget.reserve(haiku, false)).toBeDefined();
+});
+
+test('a cut answer raises the estimate, and a shot that was cancelled early does not lower it', () => {
+	const budget = new Budget(10);
+	const guess = budget.estimate(haiku);
+	budget.reserve(haiku, false)?.settle({...paid(0.001), whole: false});
+	expect(budget.estimate(haiku)).toBe(guess);
+
+	budget.reserve(haiku, false)?.settle(paid(0.01));
+	budget.reserve(haiku, false)?.settle({...paid(0.25), whole: false, answered: true});
+	expect(budget.estimate(haiku)).toBe(0.25);
+});
+
+test('cheap one-turn shots say nothing about graded answers', () => {
+	const budget = new Budget(0.1);
+	for (let shot = 0; shot < 10; shot++) budget.reserve(haiku, false)?.settle(paid(0.003));
+
+	expect(budget.reserve(answer, false)).toBeUndefined();
+	expect(budget.reserve(haiku, false)).toBeDefined();
+});
+
+test('streamed output counts while it arrives, and is charged when the shot reports less', () => {
+	const budget = new Budget(1);
+	const [first, second] = [budget.reserve(haiku, false), budget.reserve(haiku, false)];
+	first?.update(0.6);
+	expect([budget.isExceeded, budget.reserve(haiku, false)]).toEqual([false, undefined]);
+
+	second?.update(0.41);
+	expect(budget.isExceeded).toBe(true);
+	expect(first?.settle({...paid(0), whole: false})).toBe(0.6);
+});

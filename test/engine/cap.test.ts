@@ -1,0 +1,39 @@
+import {expect, test} from 'vitest';
+import {planShots} from '../../src/engine/plan.ts';
+import {runCli} from '../support/cli.ts';
+import {pdfCases, runOnce} from '../support/pdf-project.ts';
+import {openRig} from '../support/session.ts';
+import {makeScratch} from '../support/scratch.ts';
+import {startModel} from '../support/scripted-model.ts';
+
+// At $5 a million tokens and three characters a token, each word costs half a cent.
+const longAnswer = {text: `${'x'.repeat(2999)} `.repeat(200), dripMs: 50};
+const config = {'skillwatch.yaml': {model: 'claude-haiku-4-5', maxCost: 1}};
+
+test('one cheap hit and then long answers, 8 at once, end at most 10% over the cap', async () => {
+	const model = await startModel(({index}) => (index === 0 ? {calls: ['pdf']} : longAnswer));
+	const {exitCode, json} = await runCli(makeScratch({...pdfCases(20), ...config}), model, runOnce);
+
+	expect(json.costUsd).toBeGreaterThan(0.9);
+	expect(json.costUsd).toBeLessThanOrEqual(1.1);
+	expect(json.stopped).toContain('--max-cost');
+	// An answer that the cap stopped is neither a miss nor an error.
+	expect(json.arms[0].summary).toMatchObject({passed: 1, measured: 1, errors: 0});
+	expect(exitCode).toBe(3);
+});
+
+test('graded answers after cheap one-turn shots end at most 10% over the cap', async () => {
+	const model = await startModel(({index}) => (index < 10 ? {calls: ['pdf']} : {usage: {input: 0, output: 50_000}}));
+	const {rig, read} = await openRig(makeScratch({...pdfCases(10), ...config}), model);
+	const {snapshot, cases} = read();
+	const task = {kind: 'answer', tools: [], timeoutMs: 60_000, env: {}} as const;
+	for (const choice of [{}, {task, turns: 10}]) {
+		const arm = rig.arm({lane: 'live', ...rig.keep(snapshot), ...choice});
+		await arm.ready;
+		await rig.engine.run(planShots([arm], cases, () => 1)).done;
+	}
+
+	expect(rig.engine.halt?.kind).toBe('cap');
+	expect(rig.budget.spentUsd).toBeGreaterThan(0.7);
+	expect(rig.budget.spentUsd).toBeLessThanOrEqual(1.1);
+});

@@ -1,0 +1,12 @@
+import {expect, test} from 'vitest';
+import {dollars} from '../../../src/core/money.ts';
+import {wrap} from '../../../src/report/text/line.ts';
+import {plainText} from '../../../src/report/text/print.ts';
+
+test('Japanese wraps between characters, never before a full stop or inside a Latin word', () => {
+	expect(wrap(['お茶を入れる。湯はSteeping'], 12).map(plainText)).toEqual(['お茶を入れ', 'る。湯は', 'Steeping']);
+});
+
+test('a cost never rounds to nothing', () => {
+	expect([0, 0.00001, 0.0012, 1.5].map(dollars)).toEqual(['$0.00', '<$0.0001', '$0.0012', '$1.50']);
+});

@@ -1,0 +1,64 @@
+import {expect, test} from 'vitest';
+import {confusionOf} from '../../src/diagnose/confusion.ts';
+import {catchAll, triage} from '../../src/diagnose/triage.ts';
+import {planShots} from '../../src/engine/plan.ts';
+import {summarize} from '../../src/stats/rates.ts';
+import {caveats} from '../../src/report/text/figures.ts';
+import {boardOf} from '../../src/watch/selectors.ts';
+import {runCases} from '../../src/watch/runs.ts';
+import {toggleSelected} from '../../src/watch/selection.ts';
+import {findSkill, tryDescription, writeVariant} from '../../src/watch/variants.ts';
+import {startBench} from '../support/watch.ts';
+import {makeScratch, skill} from '../support/scratch.ts';
+import {startModel} from '../support/scripted-model.ts';
+import {callByLastWord, describePdf, merge, split, wordProject} from '../support/word-project.ts';
+
+test('each count is of what it names: a rival, an allowed call, and a prompt that two cases share', async () => {
+	const scratch = makeScratch({
+		...describePdf('PDF'),
+		'.claude/skills/docx/SKILL.md': skill('Word'),
+		'cases/all.yaml': [
+			{id: 'one', ...merge},
+			{id: 'two', prompt: merge.prompt, forbid: 'pdf'},
+		],
+	});
+	const model = await startModel(({index}) => ({calls: [index === 1 ? 'init' : 'docx']}));
+	const {bench, idle} = await startBench(scratch, model, {shots: 3});
+	const {arm} = bench.shown;
+	expect(planShots([arm], bench.cases, () => 3)).toHaveLength(3);
+	await runCases(bench, true);
+	await idle();
+
+	expect(bench.cases.flatMap((item) => triage(arm, item, [])).map(({cause}) => cause)).toEqual([
+		'Taken by docx, in 2 of 3 shots',
+		'Taken by init, in 1 of 3 shots',
+	]);
+	const {fired, rows} = confusionOf(bench.cases.map((item) => arm.result(item)));
+	expect(rows.map(({hit}) => fired[hit])).toEqual(['pdf', 'no skill']);
+	expect([fired.slice(0, -1), ...rows.map(({counts}) => counts)]).toEqual([
+		['pdf', 'docx', 'init'],
+		[0, 2, 1, 0],
+		[0, 0, 0, 3],
+	]);
+});
+
+test('an arrow follows the rate beside it, and the control runs one case and cannot be written', async () => {
+	const third = {prompt: 'Please sign', expect: 'pdf'};
+	const scratch = makeScratch({...wordProject, 'cases/all.yaml': [merge, split, third]});
+	const model = await startModel(callByLastWord);
+	const {bench, save, idle, row} = await startBench(scratch, model);
+	await save(describePdf('Can merge split sign'));
+	toggleSelected(bench, [row(merge.prompt).item]);
+	await save(describePdf('Can split sign'));
+
+	// Only the lost case was run again, and the two that were won still stand in the rate.
+	const [pdf] = boardOf(bench).skills;
+	expect([pdf?.summary.rate, pdf?.comparison?.lost.length, pdf?.trend]).toEqual([2 / 3, 1, 1]);
+	expect(caveats({...summarize([]), rate: 0.5, passed: 1, measured: 4})).toContain('uneven shots');
+
+	const sent = model.requests.length;
+	await tryDescription(bench, findSkill(bench, 'pdf'), catchAll, [row(third.prompt).item]);
+	await idle();
+	expect(new Set(model.requests.slice(sent).map(({prompt}) => prompt))).toEqual(new Set([third.prompt]));
+	expect(() => writeVariant(bench)).toThrow('only a control');
+});

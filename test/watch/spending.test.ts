@@ -1,0 +1,73 @@
+import {expect, test} from 'vitest';
+import {boardOf} from '../../src/watch/selectors.ts';
+import {runCases, togglePause} from '../../src/watch/runs.ts';
+import {agree, startBench} from '../support/watch.ts';
+import {makeScratch} from '../support/scratch.ts';
+import {startModel} from '../support/scripted-model.ts';
+import {until} from '../support/until.ts';
+import {callByLastWord, describePdf, merge, split, wordProject} from '../support/word-project.ts';
+
+test('a save that plans over 100 shots shows the plan and waits for a key', async () => {
+	const model = await startModel(callByLastWord);
+	const {bench, notices, save} = await startBench(makeScratch(wordProject), model, {shots: 26, maxShots: 1});
+
+	await save(describePdf('Can split'));
+	expect(bench.question?.text).toMatch(/^Plan: 104 shots of 2 cases.*\$/);
+	expect(model.requests).toEqual([]);
+
+	agree(bench);
+	await until(() => bench.rig.engine.halt);
+	expect(model.requests).toHaveLength(1);
+	expect(notices.at(-1)).toContain('104 shots');
+});
+
+test('the cap covers the whole time open, pauses with its queue, and one key goes on', async () => {
+	const model = await startModel(async (asked) => ({
+		...(await callByLastWord(asked)),
+		usage: {input: 30_000, output: 0},
+	}));
+	const flags = {model: 'claude-haiku-4-5', maxCost: 0.1};
+	const {bench, change, idle, row} = await startBench(makeScratch(wordProject), model, flags);
+	await runCases(bench, true);
+	await idle();
+
+	await change(describePdf('Can split'));
+	expect(await until(() => bench.rig.engine.halt)).toMatchObject({kind: 'cap'});
+	expect(model.requests).toHaveLength(3);
+	expect(bench.rig.budget.spentUsd).toBeCloseTo(0.09);
+	expect(row(merge.prompt).pending).toBe(1);
+
+	togglePause(bench);
+	await idle();
+	expect(model.requests).toHaveLength(4);
+});
+
+test('a usage limit from shot 5 of 12 keeps four, gives no verdict, and resumes', async () => {
+	let limited = true;
+	const model = await startModel((asked) =>
+		limited && asked.index >= 4 ? {error: 429, retryAfter: 3600} : callByLastWord(asked),
+	);
+	const scratch = makeScratch({...wordProject, 'cases/all.yaml': [split]});
+	const {bench, change, idle, row} = await startBench(scratch, model, {shots: 6});
+
+	await change(describePdf('Can split'));
+	await until(() => bench.rig.engine.halt?.kind === 'limit' && bench.rig.engine.flights.size === 0);
+	expect(row(split.prompt).result.shots.map(({outcome}) => outcome)).toEqual(['pass', 'pass', 'pass', 'pass']);
+	expect(boardOf(bench).comparison).toMatchObject({verdict: "can't tell yet", won: [], lost: []});
+
+	limited = false;
+	togglePause(bench);
+	await idle();
+	expect(row(split.prompt).diff).toMatchObject({change: 'won', before: {measured: 6}, after: {measured: 6}});
+});
+
+test('with no credential it falls back to the offline model, says so, and runs unasked', async () => {
+	const model = await startModel();
+	const options = {env: {ANTHROPIC_API_KEY: undefined, ANTHROPIC_BASE_URL: undefined}};
+	const {bench, notices, row} = await startBench(makeScratch(wordProject), model, {}, options);
+
+	expect(notices[0]).toMatch(/No credential.*offline.*not Claude/);
+	expect(bench.shown.arm.offline).toBe(true);
+	expect(row(merge.prompt).result.measured).toBe(1);
+	expect([model.requests, model.escapes]).toEqual([[], []]);
+});

@@ -1,0 +1,129 @@
+import {expect, test} from 'vitest';
+import {catchAll} from '../../src/diagnose/triage.ts';
+import {plainText} from '../../src/report/text/print.ts';
+import {triageText} from '../../src/report/terminal/triage.ts';
+import {goDeeper, keepTried, tryPrompt} from '../../src/watch/side-runs.ts';
+import {runCases} from '../../src/watch/runs.ts';
+import {findSkill, tryDescription} from '../../src/watch/variants.ts';
+import {startBench, type Watching} from '../support/watch.ts';
+import {makeScratch, readFiles, skill, wiring} from '../support/scratch.ts';
+import {startModel} from '../support/scripted-model.ts';
+import type {Reply} from '../support/scripted-reply.ts';
+import {callByLastWord, describePdf, pdfFile, split, wordProject} from '../support/word-project.ts';
+
+function why({bench, row}: Watching, prompt: string): string {
+	return triageText(bench, row(prompt).item, 160).map(plainText).join('\n');
+}
+
+const causes: [prompt: string, wanted: string, reply: Reply, said: RegExp][] = [
+	['hidden', 'manual', {}, /Not listed\n.*manual/],
+	['long', 'wordy', {}, /Description cut\n.*wordy/],
+	['rival', 'pdf', {calls: ['sheet']}, /Taken by sheet.*Can merge +│ Can sum/s],
+	['rotate pages', 'pdf', {text: 'Turn it round.'}, /Answered directly.*"Turn it round\.".*pdf lacks: rotate, pages/s],
+	['look', 'pdf', {calls: [{name: 'Bash', input: {command: 'ls'}}]}, /Explored first.*\n.*Bash.*ls/],
+	['fancy', 'pdf', {calls: ['pdf-wizard']}, /Invented a name.*\n.*"pdf-wizard"/],
+	['merge nothing', 'none', {calls: ['pdf']}, /False fire of pdf.*\n.*merge/],
+	['crash-hook', 'pdf', {}, /Hook failed.*no such rule/s],
+	['block-hook', 'pdf', {}, /Hook blocked the prompt.*not today/s],
+	['dropped', 'pdf', {error: 500, retryAfter: 0}, /Run error.*Nothing was measured/s],
+];
+
+test('each cause of a failure is named, with its evidence, a next step and a command', async () => {
+	const hook = [
+		'#!/bin/sh',
+		'case "$(cat)" in',
+		'*crash-hook*) echo "no such rule" >&2; exit 1 ;;',
+		'*block-hook*) echo "not today" >&2; exit 2 ;;',
+		'esac\n',
+	];
+	const scratch = makeScratch({
+		...wordProject,
+		'.claude/skills/sheet/SKILL.md': skill('Can sum'),
+		'.claude/skills/manual/SKILL.md': skill('By hand', {'disable-model-invocation': true}),
+		'.claude/skills/wordy/SKILL.md': skill('Many words. '.repeat(200).trim()),
+		'.claude/hooks/gate.sh': hook.join('\n'),
+		'.claude/settings.json': {hooks: wiring({UserPromptSubmit: '"$CLAUDE_PROJECT_DIR"/.claude/hooks/gate.sh'})},
+		'cases/all.yaml': causes.map(([prompt, wanted]) => ({prompt, expect: wanted})),
+	});
+	const model = await startModel(({prompt}) => causes.find(([known]) => known === prompt)?.[2] ?? {});
+	const watching = await startBench(scratch, model);
+	await runCases(watching.bench, true);
+	await watching.idle();
+
+	for (const [prompt, , , said] of causes) {
+		expect.soft(why(watching, prompt)).toMatch(said);
+		expect.soft(why(watching, prompt)).toMatch(/Next: .*skillwatch run .*--case/s);
+	}
+});
+
+test('a description that the listing budget drops is named as the cause, and warned of on saving', async () => {
+	const watching = await startBench(makeScratch({...wordProject, 'cases/all.yaml': [split]}), await startModel());
+	await watching.save({
+		...describePdf('Can split '.repeat(50).trim()),
+		'.claude/settings.json': {skillListingBudgetFraction: 0.0001},
+	});
+
+	expect(watching.bench.notice).toMatchObject({level: 'warning', text: expect.stringContaining(pdfFile)});
+	expect(why(watching, split.prompt)).toContain('Description dropped');
+});
+
+test('after three wordings it says that wording has not moved it, and a catch-all is the control', async () => {
+	const scratch = makeScratch({...wordProject, 'cases/all.yaml': [split]});
+	const model = await startModel(({listing}) => (listing.includes(catchAll) ? {calls: ['pdf']} : {}));
+	const watching = await startBench(scratch, model);
+	const {bench, save, idle, row} = watching;
+
+	await save(describePdf('Splits files'));
+	expect(why(watching, split.prompt)).not.toContain('Wording has not moved it');
+	await save(describePdf('Use to split'));
+	expect(why(watching, split.prompt)).toMatch(/Wording has not moved it.*catch-all.*compare hooks/s);
+
+	await tryDescription(bench, findSkill(bench, 'pdf'), catchAll, [row(split.prompt).item]);
+	await idle();
+	expect(row(split.prompt).result.rate).toBe(1);
+	expect(readFiles(scratch.project)[pdfFile]).toBe(skill('Use to split'));
+});
+
+test('with three turns the project can be read, and a later Skill call counts', async () => {
+	const scratch = makeScratch({...wordProject, 'notes.txt': 'Written in the notes', 'cases/all.yaml': [split]});
+	const model = await startModel(({turn}) =>
+		turn > 2 ? {} : {calls: [turn === 1 ? {name: 'Read', input: {file_path: 'notes.txt'}} : 'pdf']},
+	);
+	const watching = await startBench(scratch, model);
+	const {bench, idle, row} = watching;
+	await runCases(bench, true);
+	await idle();
+
+	await goDeeper(bench, row(split.prompt).item);
+	await idle();
+
+	expect(why(watching, split.prompt)).toMatch(/Explored first.*With 3 turns.*pass.*Read.*Skill\(pdf\)/s);
+	expect(JSON.stringify(model.requests.at(-1)?.body.messages)).toContain('Written in the notes');
+	expect(row(split.prompt).result.rate).toBe(0);
+});
+
+test('a typed prompt gets new shots, and keeps them when it is kept as a case', async () => {
+	const model = await startModel(callByLastWord);
+	const {bench, idle, change, row} = await startBench(makeScratch(describePdf('Can merge')), model);
+
+	await tryPrompt(bench, 'Would you merge');
+	await idle();
+	expect(() => keepTried(bench, 'pfd')).toThrow(/pdf/);
+	keepTried(bench, 'pdf');
+	await change({});
+	await idle();
+
+	expect(row('Would you merge').result).toMatchObject({passed: 1, measured: 1});
+	expect(model.requests).toHaveLength(1);
+});
+
+test('a catch-all control that does not fire is not answered with advice on wording', async () => {
+	const scratch = makeScratch({...wordProject, 'cases/all.yaml': [split]});
+	const watching = await startBench(scratch, await startModel(() => ({})));
+	const {bench, idle, row} = watching;
+	await tryDescription(bench, findSkill(bench, 'pdf'), catchAll, [row(split.prompt).item]);
+	await idle();
+
+	expect(why(watching, split.prompt)).toMatch(/catch-all control did not fire.*compare hooks/s);
+	expect(why(watching, split.prompt)).not.toContain("Add the prompt's words");
+});
