@@ -91,6 +91,11 @@ export function sealSnapshot(parts: Omit<Snapshot, 'id'>): Snapshot {
 	return {...parts, id: hashOf(contents, settings, wirings, plugins, hooks)};
 }
 
+/** Changes when one of the user's files moves. The id does not, because it covers only the content. */
+export function originsKey({files}: {readonly files: readonly FileEntry[]}): string {
+	return hashOf(files.map(({origin}) => origin));
+}
+
 /** Inside a sandbox, the working directory of `claude`. Plugins and our own files lie beside it. */
 export const workFolder = 'project';
 

@@ -8,12 +8,14 @@ export type Survey = Readonly<Record<'skills' | 'plugins' | 'evalFolders' | 'cas
 
 export type Loaded = {readonly content: Buffer; readonly hash: string; readonly executable: boolean};
 export type Parsed<T> = {readonly value: T; readonly problems: readonly Problem[]};
+type Parser<T> = (content: Buffer, file: string) => Parsed<T>;
 type Good = {readonly file: Loaded; readonly parsed: Parsed<unknown>};
 
 /** What one reading of a project leaves for the next. */
 export type DiskMemory = {
 	readonly files: Map<string, {readonly stamp: string; readonly file: Loaded}>;
-	readonly accepted: Map<string, Good>;
+	/** The last accepted content, by parser and then by path. */
+	readonly accepted: Map<Parser<unknown>, Map<string, Good>>;
 	survey?: Survey;
 };
 
@@ -106,12 +108,11 @@ export class Disk {
 	 * Parses a file, once for each content. On a rereading, a file that has become broken is taken to be half-written:
 	 * its problems are reported, and the last accepted text stands in.
 	 */
-	parse<T>(path: string, parser: (content: Buffer, file: string) => Parsed<T>): (Loaded & {value: T}) | undefined {
+	parse<T>(path: string, parser: Parser<T>): (Loaded & {value: T}) | undefined {
 		const file = this.load(path);
 		if (!file) return undefined;
-		const key = `${parser.name}:${path}`;
-		const last = this.before?.accepted.get(key);
-		// The key holds the parser's name, so what was accepted under it has this parser's type.
+		const last = this.before?.accepted.get(parser)?.get(path);
+		// It was stored under this parser, so it has this parser's type.
 		const lastParsed = last?.parsed as Parsed<T> | undefined;
 		const parsed = lastParsed && last?.file.hash === file.hash ? lastParsed : parser(file.content, this.name(path));
 		this.problems.push(...parsed.problems);
@@ -120,7 +121,8 @@ export class Disk {
 		if (newlyBroken) this.held.push(this.name(path));
 		const chosen = newlyBroken ? last && lastParsed && {file: last.file, parsed: lastParsed} : {file, parsed};
 		if (!chosen) return undefined;
-		this.memory.accepted.set(key, chosen);
+		const byPath = this.memory.accepted.get(parser) ?? new Map<string, Good>();
+		this.memory.accepted.set(parser, byPath.set(path, chosen));
 		return {...chosen.file, value: chosen.parsed.value};
 	}
 }

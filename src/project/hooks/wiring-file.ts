@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import {unique} from '../../core/lists.ts';
 import {nearest} from '../../core/problem.ts';
 import {hookHandlerSchema, promptEvents, type WiredHook, type Wiring} from '../../core/wiring.ts';
 import {limits} from '../cases/limits.ts';
@@ -10,16 +9,20 @@ import {asObject} from '../files/json-file.ts';
 const groupSchema = z.object({matcher: z.string().optional(), hooks: z.array(z.unknown())});
 const shape = '[{"hooks": [{"type": "command", "command": "…"}]}]';
 
-function readEvent(event: WiredHook['event'], groups: unknown, wiring: Wiring): void {
+/** `key` is the JSON key whose line is reported. The message is hashed into the variant's id, so it must not be reworded. */
+type Mistake = {readonly key: string; readonly message: string};
+
+function readEvent(event: WiredHook['event'], groups: unknown, wiring: Wiring, mistakes: Mistake[]): void {
 	wiring.written[event] = groups;
 	for (const entry of Array.isArray(groups) ? groups : [undefined]) {
 		const group = groupSchema.safeParse(entry).data;
-		if (!group) wiring.miswired.push(`${event} has an entry with no inner "hooks" list. Write ${shape}.`);
+		if (!group)
+			mistakes.push({key: event, message: `${event} has an entry with no inner "hooks" list. Write ${shape}.`});
 		for (const candidate of group?.hooks ?? []) {
 			const handler = hookHandlerSchema.safeParse(candidate).data;
 			if (handler && (handler.type !== 'command' || handler.command))
 				wiring.hooks.push({event, matcher: group?.matcher, handler});
-			else wiring.miswired.push(`${event} has a hook without its "type" or "command". Write ${shape}.`);
+			else mistakes.push({key: event, message: `${event} has a hook without its "type" or "command". Write ${shape}.`});
 		}
 	}
 }
@@ -27,21 +30,23 @@ function readEvent(event: WiredHook['event'], groups: unknown, wiring: Wiring): 
 /** The prompt-side part of a `hooks` value. Every other event is left out, so that no Stop hook ever fires. */
 export function readWiring(disk: Disk, path: string, hooks: unknown): Wiring {
 	const wiring: Wiring = {file: disk.name(path), hooks: [], miswired: [], written: {}};
+	const mistakes: Mistake[] = [];
 	const events = asObject(hooks);
 	if (hooks !== undefined && !events)
-		wiring.miswired.push(`"hooks" must map events to lists: {"UserPromptSubmit": ${shape}}.`);
+		mistakes.push({key: 'hooks', message: `"hooks" must map events to lists: {"UserPromptSubmit": ${shape}}.`});
 	for (const [key, groups] of Object.entries(events ?? {})) {
 		const event = promptEvents.find((name) => name === key);
 		const meant = key === 'SessionEnd' || key.startsWith('Subagent') ? undefined : nearest(key, promptEvents);
-		if (event) readEvent(event, groups, wiring);
-		else if (meant) wiring.miswired.push(`"${key}" is no hook event. Did you mean "${meant}"?`);
+		if (event) readEvent(event, groups, wiring, mistakes);
+		else if (meant) mistakes.push({key, message: `"${key}" is no hook event. Did you mean "${meant}"?`});
 		else disk.leaveOut(path, `its ${key} hooks: only prompt-side hooks run`);
 	}
+	wiring.miswired = mistakes.map(({message}) => message);
 	const text = wiring.miswired.length > 0 ? (disk.load(path)?.content.toString() ?? '') : '';
 	const lineOf = lineFinder(text);
-	for (const message of unique(wiring.miswired).slice(0, limits.problems)) {
-		const word = /^"?(\w+)/.exec(message)?.[1] ?? 'hooks';
-		const offset = text.indexOf(`"${word}"`);
+	const keys = new Map(mistakes.map(({message, key}) => [message, key]));
+	for (const [message, key] of [...keys].slice(0, limits.problems)) {
+		const offset = text.indexOf(`"${key}"`);
 		disk.report(
 			'error',
 			path,
