@@ -31,5 +31,5 @@ export function homeFolder(): string {
 export function temporaryFolder(): string {
 	const {TMPDIR, TMP, TEMP} = currentEnv();
 	const named = process.platform === 'win32' ? TEMP || TMP : TMPDIR || TMP || TEMP;
-	return named ? resolve(named) : tmpdir();
+	return named ? fromWorkingFolder(named) : tmpdir();
 }

@@ -1,19 +1,24 @@
 import {existsSync, realpathSync} from 'node:fs';
-import {homedir} from 'node:os';
 import {dirname, isAbsolute, join, relative, sep} from 'node:path';
 import {fileURLToPath} from 'node:url';
+import {currentEnv, fromWorkingFolder, homeFolder} from './environment.ts';
 
-/** Claude Code's own folder. Only `--user` writes there, and only on the user's word. */
+function folderFromEnv(variable: string, ...defaultInHome: readonly string[]): string {
+	const folder = currentEnv()[variable] || join(homeFolder(), ...defaultInHome);
+	return isAbsolute(folder) ? folder : fromWorkingFolder(folder);
+}
+
+/** Claude Code's own folder. Only `--user` writes there, and only after the user confirms. */
 export function claudeFolder(): string {
-	return process.env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude');
+	return folderFromEnv('CLAUDE_CONFIG_DIR', '.claude');
 }
 
 export function dataFolder(): string {
-	return join(process.env.XDG_DATA_HOME || join(homedir(), '.local', 'share'), 'skillwatch');
+	return join(folderFromEnv('XDG_DATA_HOME', '.local', 'share'), 'skillwatch');
 }
 
 export function cacheFolder(): string {
-	return join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'skillwatch');
+	return join(folderFromEnv('XDG_CACHE_HOME', '.cache'), 'skillwatch');
 }
 
 /** Where skillwatch itself is installed, whether this runs from the bundle or from the source. */

@@ -1,60 +1,11 @@
-import {readdirSync, readFileSync} from 'node:fs';
 import {StringDecoder} from 'node:string_decoder';
-import {execa, execaSync} from 'execa';
-import {onExit} from 'signal-exit';
+import {execa} from 'execa';
 import type {Child, Command, Exit} from '../sandbox/sandbox.ts';
+import {cleanUpOnExit} from './exit-cleanup.ts';
+import {killProcess, killTree} from './kill-tree.ts';
 
 const longestLine = 32_000_000;
 const keptStderr = 4000;
-const live = new Set<number>();
-
-onExit(() => {
-	for (const pid of live) killTree(pid);
-});
-
-function childrenOf(pid: number): number[] {
-	try {
-		const listed =
-			process.platform === 'linux'
-				? readdirSync(`/proc/${pid}/task`)
-						.map((task) => readChildren(`/proc/${pid}/task/${task}/children`))
-						.join(' ')
-				: execaSync('pgrep', ['-P', String(pid)], {reject: false}).stdout;
-		return listed.split(/\s+/).filter(Boolean).map(Number);
-	} catch {
-		return [];
-	}
-}
-
-function readChildren(path: string): string {
-	try {
-		return readFileSync(path, 'utf8');
-	} catch {
-		return '';
-	}
-}
-
-function signal(pid: number): void {
-	try {
-		process.kill(pid, 'SIGKILL');
-	} catch {
-		// It has already gone.
-	}
-}
-
-// Hooks run in process groups of their own, so the group of `claude` alone would miss them.
-function killTree(pid: number): void {
-	if (process.platform === 'win32') {
-		execaSync('taskkill', ['/pid', String(pid), '/T', '/F'], {reject: false});
-		return;
-	}
-	const family = [pid];
-	for (const member of family) family.push(...childrenOf(member));
-	for (const member of family) {
-		signal(-member);
-		signal(member);
-	}
-}
 
 /** Splits chunks into lines, whole even when a character is cut between two chunks. */
 export function splitLines(onLine: (line: string) => void): {push(chunk: Buffer): void; end(): void} {
@@ -86,19 +37,27 @@ export function startProcess({program, args, env, folder, onLine}: Command): Chi
 		cleanup: false,
 	});
 	const {pid} = child;
-	if (pid !== undefined) live.add(pid);
+	let isRunning = true;
+	let pipeTimer: NodeJS.Timeout | undefined;
+	const kill = (): void => {
+		if (pid !== undefined && isRunning) killTree(pid);
+	};
+	const cancelCleanup = cleanUpOnExit(kill);
 	const lines = splitLines(onLine);
 	let stderr = '';
 	child.stdout?.on('data', (chunk: Buffer) => lines.push(chunk));
 	child.stderr?.on('data', (chunk: Buffer) => (stderr = (stderr + chunk.toString()).slice(-keptStderr)));
 	child.stdin?.on('error', () => {});
 	child.on('exit', () => {
-		if (pid !== undefined && live.delete(pid)) signal(-pid);
-		// A stray grandchild may hold the pipes open.
-		setTimeout(() => [child.stdout, child.stderr].forEach((stream) => stream?.destroy()), 500).unref();
+		isRunning = false;
+		if (pid !== undefined) killProcess(-pid);
+		// An orphaned grandchild may hold the pipes open.
+		pipeTimer = setTimeout(() => [child.stdout, child.stderr].forEach((stream) => stream?.destroy()), 500).unref();
 	});
 
 	const exited = child.then(({exitCode, signal: killedBy, originalMessage}): Exit => {
+		clearTimeout(pipeTimer);
+		cancelCleanup();
 		lines.end();
 		const how = killedBy
 			? `was ended by ${killedBy}`
@@ -110,8 +69,6 @@ export function startProcess({program, args, env, folder, onLine}: Command): Chi
 	return {
 		exited,
 		write: (line) => void child.stdin?.write(`${line}\n`),
-		kill() {
-			if (pid !== undefined && live.has(pid)) killTree(pid);
-		},
+		kill,
 	};
 }

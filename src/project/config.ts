@@ -10,6 +10,7 @@ import {isFile} from './files/disk.ts';
 import {asObject, type JsonObject} from './files/json-file.ts';
 import {readYamlMap, type YamlEntry} from './yaml/read-map.ts';
 import {YamlError} from './yaml/yaml-error.ts';
+import {fromWorkingFolder} from '../platform/environment.ts';
 
 const keys = Object.keys(settingsSchema.shape);
 
@@ -74,8 +75,8 @@ export function readSettings(root: string, flags: JsonObject): Settings {
 	const {data, error} = settingsSchema.safeParse({...readConfig(root), ...Object.fromEntries(given)});
 	if (data) {
 		// A path on the command line is tried from here first, and then from the project.
-		const cases = data.cases.map((path) => (isFile(path) ? resolve(path) : resolve(root, path)));
-		return withPathsFrom(process.cwd(), {...data, cases});
+		const cases = data.cases.map((path) => [fromWorkingFolder(path)].find(isFile) ?? resolve(root, path));
+		return withPathsFrom(fromWorkingFolder(), {...data, cases});
 	}
 	const [issue] = error.issues;
 	const flag = String(issue?.path[0]).replaceAll(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);

@@ -1,15 +1,24 @@
 import {mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync} from 'node:fs';
-import {tmpdir} from 'node:os';
 import {basename, dirname, join} from 'node:path';
-import {execaSync} from 'execa';
-import {onExit} from 'signal-exit';
 import {UserError} from '../core/problem.ts';
 import {isFile, isFolder, statOf} from './files/disk.ts';
 import {realPath} from '../platform/folders.ts';
+import {temporaryFolder} from '../platform/environment.ts';
+import {runSync} from '../platform/run-sync.ts';
+import {cleanUpOnExit} from '../platform/exit-cleanup.ts';
+
+export type Checkout = {
+	/** The project's folder in the commit. */
+	readonly folder: string;
+	/** Deletes the files. A snapshot links to the large ones, so call it only when its last shot has ended. */
+	readonly remove: () => void;
+};
+
+type Source = {readonly root: string; readonly top: string; readonly ref: string; readonly commit: string};
 
 function git(cwd: string, args: readonly string[], env?: Record<string, string>): string | undefined {
-	const {failed, stdout} = execaSync('git', args, {cwd, env, reject: false});
-	return failed ? undefined : stdout;
+	const {exitCode, stdout} = runSync('git', args, {cwd, env});
+	return exitCode === 0 ? stdout : undefined;
 }
 
 // With its submodules, or their skills would seem to be new. One that is not checked out is missing on both sides.
@@ -18,27 +27,25 @@ function writeCommit(top: string, commit: string, copy: string, index: string): 
 	const written =
 		git(top, ['-c', 'core.sparseCheckout=false', '-c', 'submodule.recurse=false', 'read-tree', commit], env) !==
 			undefined && git(top, ['checkout-index', '--all', `--prefix=${copy}/`], env) !== undefined;
-	if (!written) throw new UserError(`The commit ${commit} of ${top} could not be read. Run "git fetch" there.`);
+	if (!written)
+		throw new UserError(`The commit ${commit} of ${top} could not be read. Run "git fetch" there.`, {
+			code: 'NOT_FOUND',
+		});
 	const entries = git(top, ['ls-files', '--stage', '-z'], env) ?? '';
 	for (const [, pinned = '', path = ''] of entries.matchAll(/(?<=^|\0)160000 (\w+) \d\t([^\0]+)/g)) {
 		if (statOf(join(top, path, '.git'))) writeCommit(join(top, path), pinned, join(copy, path), index);
 	}
 }
 
-/** Writes out a commit's files, without touching the user's index, and returns the project's folder among them. */
-export function checkOut(root: string, ref: string): string | undefined {
-	const commit = git(root, ['rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`]);
-	const top = git(root, ['rev-parse', '--show-toplevel']);
-	if (commit === undefined || top === undefined) return undefined;
-
-	const scratch = realPath(mkdtempSync(join(tmpdir(), 'skillwatch-ref-')));
-	onExit(() => rmSync(scratch, {recursive: true, force: true}));
+function writeProject({root, top, ref, commit}: Source, scratch: string): string {
 	// A lone skill may be named after its folder and that folder's parent.
 	const copy = join(scratch, basename(dirname(top)), basename(top));
 	writeCommit(top, commit, copy, join(scratch, '.index'));
 	const folder = join(copy, git(root, ['rev-parse', '--show-prefix']) ?? '').replace(/[\\/]$/, '');
 	if (!isFolder(folder))
-		throw new UserError(`The project's folder could not be read from ${ref}. Choose a commit that has it.`);
+		throw new UserError(`The project's folder could not be read from ${ref}. Choose a commit that has it.`, {
+			code: 'NOT_FOUND',
+		});
 
 	// Local settings are not in git, and must not count as a difference. Absolute paths must lead to the old scripts.
 	if (realPath(folder) === folder && !readdirSync(folder).includes('.claude')) mkdirSync(join(folder, '.claude'));
@@ -53,4 +60,23 @@ export function checkOut(root: string, ref: string): string | undefined {
 		writeFileSync(target, text);
 	}
 	return folder;
+}
+
+/** Writes a commit's files to a temporary folder, without touching the user's index. Undefined if there is no such ref. */
+export function checkOut(root: string, ref: string): Checkout | undefined {
+	const commit = git(root, ['rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`]);
+	const top = git(root, ['rev-parse', '--show-toplevel']);
+	if (commit === undefined || top === undefined) return undefined;
+	const scratch = realPath(mkdtempSync(join(temporaryFolder(), 'skillwatch-ref-')));
+	const remove = (): void => {
+		rmSync(scratch, {recursive: true, force: true});
+		cancelCleanup();
+	};
+	const cancelCleanup = cleanUpOnExit(remove);
+	try {
+		return {folder: writeProject({root, top, ref, commit}, scratch), remove};
+	} catch (error) {
+		remove();
+		throw error;
+	}
 }

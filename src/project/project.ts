@@ -1,6 +1,5 @@
 import {mkdirSync} from 'node:fs';
-import {homedir} from 'node:os';
-import {join, resolve} from 'node:path';
+import {join} from 'node:path';
 import type {Case} from '../core/case.ts';
 import {UserError, type Problem} from '../core/problem.ts';
 import type {Snapshot} from '../core/snapshot.ts';
@@ -11,6 +10,7 @@ import {findLayout} from './discover.ts';
 import {claudeFolder, dataFolder, isInside, realPath} from '../platform/folders.ts';
 import {readSnapshot, type SnapshotOptions} from './read-snapshot.ts';
 import {resolveCases} from './cases/resolve-cases.ts';
+import {fromWorkingFolder, homeFolder} from '../platform/environment.ts';
 
 export type ProjectOptions = SnapshotOptions & {
 	readonly root: string;
@@ -35,9 +35,11 @@ export type Project = {
 
 /** With `--user`, cases and results must not land in Claude Code's own folder. */
 export function findRoot(folder: string, user: boolean): string {
-	if (!isFolder(folder)) throw new UserError(`${folder} is not a folder. Give -C the folder of a project.`);
-	const root = realPath(resolve(folder));
-	if (!user || !(isInside(root, realPath(claudeFolder())) || root === realPath(homedir()))) return root;
+	const path = fromWorkingFolder(folder);
+	if (folder === '' || !isFolder(path))
+		throw new UserError(`${folder} is not a folder. Give -C the folder of a project.`, {code: 'NOT_FOUND'});
+	const root = realPath(path);
+	if (!user || !(isInside(root, realPath(claudeFolder())) || root === realPath(homeFolder()))) return root;
 	mkdirSync(join(dataFolder(), 'personal'), {recursive: true});
 	return realPath(join(dataFolder(), 'personal'));
 }

@@ -10,7 +10,11 @@ export type Trial = boolean | 'slow' | 'broken';
 /** Runs synchronous work that may never end, and throws if it is still running after `timeoutMs`. */
 export function runWithTimeout<T>(work: () => T, timeoutMs: number): T {
 	Object.assign(globalThis, {[hook]: work});
-	return script.runInThisContext({timeout: timeoutMs}) as T;
+	try {
+		return script.runInThisContext({timeout: timeoutMs}) as T;
+	} finally {
+		Reflect.deleteProperty(globalThis, hook);
+	}
 }
 
 /**

@@ -1,9 +1,9 @@
 import {existsSync, mkdirSync} from 'node:fs';
-import {homedir} from 'node:os';
 import {delimiter, dirname, isAbsolute, join} from 'node:path';
 import {unique} from '../core/lists.ts';
 import {claudeFolder, isInside, realPath} from '../platform/folders.ts';
 import type {Command} from './sandbox.ts';
+import {homeFolder} from '../platform/environment.ts';
 
 /** Every confined stage is mounted here, so that all arms send the same working directory. */
 export const confinedRoot = '/tmp/skillwatch';
@@ -30,7 +30,7 @@ function stillNeeded({program, env}: Command, project: string): string[] {
 		/^(?:TMPDIR|XDG_RUNTIME_DIR)$/.test(name) ? [] : value.split(delimiter),
 	);
 	const programs = [program, realPath(program), process.execPath].flatMap((path) => [dirname(path), path]);
-	const paths = [homedir(), project, realPath('/etc/resolv.conf'), ...programs, ...named];
+	const paths = [homeFolder(), project, realPath('/etc/resolv.conf'), ...programs, ...named];
 	const hidden = paths.filter((path) => isAbsolute(path) && masked.some((folder) => path.startsWith(`${folder}/`)));
 	return hidden.filter(
 		(path) => !isInside(path, confinedRoot) && !hidden.some((other) => path.startsWith(`${other}/`)),
@@ -43,15 +43,15 @@ function writablePlaces({env}: Command): string[] {
 	const cloud = Object.keys(env).some((name) => name.startsWith('CLAUDE_CODE_USE_'))
 		? ['.aws', '.config/gcloud', '.azure']
 		: [];
-	const inHome = ['.claude.json', '.config/anthropic', ...cloud].map((name) => join(homedir(), name));
+	const inHome = ['.claude.json', '.config/anthropic', ...cloud].map((name) => join(homeFolder(), name));
 	const secureStorage = env.CLAUDE_SECURESTORAGE_CONFIG_DIR;
 	return [claudeFolder(), ...inHome, ...(secureStorage ? [secureStorage] : [])].map(realPath);
 }
 
 // The project holds the graders, and Claude Code counts each skill that it loads towards the user's own listing.
 function sealed({seal, program}: Command, project: string): string[] {
-	const state = seal ? [join(homedir(), '.claude.json'), join(claudeFolder(), '.claude.json')].map(realPath) : [];
-	const hides = seal === 'project' && !isInside(realPath(homedir()), project);
+	const state = seal ? [join(homeFolder(), '.claude.json'), join(claudeFolder(), '.claude.json')].map(realPath) : [];
+	const hides = seal === 'project' && !isInside(realPath(homeFolder()), project);
 	const programs = [program, realPath(program), process.execPath].filter(
 		(path) => isAbsolute(path) && isInside(path, project),
 	);
@@ -72,7 +72,7 @@ function makeClaudeFolder(): void {
 
 /** The machine read-only, the stage writable, temporary folders private, and no process outliving ours. */
 export function confine(command: Command, stage: string, project: string): Command {
-	const keys = ['.ssh', '.gnupg'].map((name) => realPath(join(homedir(), name))).filter((path) => existsSync(path));
+	const keys = ['.ssh', '.gnupg'].map((name) => realPath(join(homeFolder(), name))).filter((path) => existsSync(path));
 	const writable = writablePlaces(command);
 	if (writable.length > 0) makeClaudeFolder();
 	const args = [

@@ -1,32 +1,40 @@
-import {lstatSync, mkdirSync, readdirSync, rmSync, writeFileSync} from 'node:fs';
-import {homedir, tmpdir} from 'node:os';
-import {join} from 'node:path';
-import {onExit} from 'signal-exit';
+import {lstatSync, mkdirSync, readdirSync, rmdirSync, rmSync, writeFileSync} from 'node:fs';
+import {dirname, join} from 'node:path';
 import {hashOf} from '../core/hash.ts';
 import {codeOf, UserError} from '../core/problem.ts';
+import {homeFolder, temporaryFolder} from '../platform/environment.ts';
+import {cleanUpOnExit} from '../platform/exit-cleanup.ts';
 import {isInside, realPath} from '../platform/folders.ts';
 import {killOrphans} from '../platform/orphans.ts';
 
-const held = new Set<string>();
+/** The slots that this process holds, each with the function that cancels its cleanup on exit. */
+const held = new Map<string, () => void>();
+const maxClaimAttempts = 100;
 
-onExit(() => {
-	for (const folder of held) {
-		killOrphans(folder);
-		releaseSlot(folder);
-	}
-});
-
-/** Outside the project and the home folder, whose CLAUDE.md and skills Claude Code would find above it. */
+/**
+ * The parent of all slots, which exists only while one is in use. It is outside the project and the home folder,
+ * because Claude Code would load the CLAUDE.md and skills above it.
+ */
 export function slotsFolder(root: string): string {
-	const candidates = [tmpdir(), '/tmp', '/var/tmp'].map(realPath);
-	const base = candidates.find((path) => !isInside(path, root) && !isInside(path, realPath(homedir())));
-	const folder = join(base ?? realPath(tmpdir()), `skillwatch-${process.getuid?.() ?? 'user'}`);
-	mkdirSync(folder, {recursive: true, mode: 0o700});
+	const candidates = [temporaryFolder(), '/tmp', '/var/tmp'].map(realPath);
+	const base = candidates.find((path) => !isInside(path, root) && !isInside(path, realPath(homeFolder())));
+	return join(base ?? realPath(temporaryFolder()), `skillwatch-${process.getuid?.() ?? 'user'}`);
+}
+
+function requireOwnFolder(folder: string): void {
 	const stats = lstatSync(folder);
-	if (!stats.isDirectory() || (process.getuid && stats.uid !== process.getuid())) {
-		throw new UserError(`${folder} belongs to someone else. Remove it, or set TMPDIR to another folder.`);
+	if (!stats.isDirectory() || (process.getuid && stats.uid !== process.getuid()))
+		throw new UserError(`${folder} belongs to someone else. Remove it, or set TMPDIR to another folder.`, {
+			code: 'SANDBOX_FAILED',
+		});
+}
+
+function removeIfEmpty(folder: string): void {
+	try {
+		rmdirSync(folder);
+	} catch {
+		// Another slot is in use, or the folder is already gone.
 	}
-	return folder;
 }
 
 function isAlive(pid: number): boolean {
@@ -37,26 +45,47 @@ function isAlive(pid: number): boolean {
 	}
 }
 
-// Everyone writes a claim first and looks for rivals second, so two processes can both lose a slot but never both win.
+// Another process may remove the empty folder at any time before the claim is in it, and anyone could then create it
+// again. So a missing folder is retried, and the owner is checked once more when the claim keeps the folder in place.
+function writeClaim(file: string): void {
+	const folder = dirname(file);
+	for (let attempt = 1; ; attempt++) {
+		try {
+			mkdirSync(folder, {recursive: true, mode: 0o700});
+			requireOwnFolder(folder);
+			rmSync(file, {force: true});
+			writeFileSync(file, '', {flag: 'wx'});
+			return requireOwnFolder(folder);
+		} catch (error) {
+			if (codeOf(error) !== 'ENOENT' || attempt === maxClaimAttempts) throw error;
+		}
+	}
+}
+
+// Each process writes its claim before it looks for others, so two can both lose a slot but never both win it.
 function claim(folder: string, name: string): boolean {
 	const path = join(folder, name);
 	if (held.has(path)) return false;
-	writeFileSync(`${path}.${process.pid}`, '');
-	const rivals = readdirSync(folder).filter(
+	writeClaim(`${path}.${process.pid}`);
+	const others = readdirSync(folder).filter(
 		(entry) => entry.startsWith(`${name}.`) && entry !== `${name}.${process.pid}`,
 	);
-	if (rivals.some((entry) => isAlive(Number(entry.slice(name.length + 1))))) {
+	if (others.some((entry) => isAlive(Number(entry.slice(name.length + 1))))) {
 		rmSync(`${path}.${process.pid}`, {force: true});
 		return false;
 	}
-	held.add(path);
-	if (rivals.length > 0) killOrphans(path);
-	for (const leftover of [name, ...rivals])
+	const cancelCleanup = cleanUpOnExit(() => {
+		killOrphans(path);
+		releaseSlot(path);
+	});
+	held.set(path, cancelCleanup);
+	if (others.length > 0) killOrphans(path);
+	for (const leftover of [name, ...others])
 		rmSync(join(folder, leftover), {recursive: true, force: true, maxRetries: 3});
 	return true;
 }
 
-/** An empty folder of our own. The lowest free number is taken, so that the path, and with it the prompt cache, recurs. */
+/** An empty folder for this process alone. The lowest free number is used, so that paths repeat and the prompt cache hits. */
 export function takeSlot(project: string): string {
 	const [folder, prefix] = [slotsFolder(project), hashOf(project).slice(0, 8)];
 	let number = 0;
@@ -67,19 +96,33 @@ export function takeSlot(project: string): string {
 }
 
 export function releaseSlot(path: string): void {
+	const cancelCleanup = held.get(path);
+	if (!cancelCleanup) return;
 	held.delete(path);
 	try {
 		rmSync(path, {recursive: true, force: true, maxRetries: 3});
 		rmSync(`${path}.${process.pid}`, {force: true});
 	} catch {
-		// The next to claim the slot removes what is left.
+		// The next process to claim the slot removes what is left.
+	}
+	removeIfEmpty(dirname(path));
+	cancelCleanup();
+}
+
+function listSlots(folder: string): Set<string> {
+	try {
+		requireOwnFolder(folder);
+		return new Set(readdirSync(folder).flatMap((entry) => /^[\da-f]+-\d+/.exec(entry) ?? []));
+	} catch (error) {
+		if (codeOf(error) !== 'ENOENT') throw error;
+		return new Set();
 	}
 }
 
 /** Removes the slots whose owners have died, and returns them. */
 export function sweepSlots(folder: string): string[] {
-	const names = new Set(readdirSync(folder).flatMap((entry) => /^[\da-f]+-\d+/.exec(entry) ?? []));
-	const swept = [...names].filter((name) => claim(folder, name)).map((name) => join(folder, name));
+	const swept = [...listSlots(folder)].filter((name) => claim(folder, name)).map((name) => join(folder, name));
 	for (const path of swept) releaseSlot(path);
+	removeIfEmpty(folder);
 	return swept;
 }

@@ -40,10 +40,14 @@ export function checkFormat(folder: string): void {
 	if (!existsSync(path)) return;
 	const version = z.object({version: z.number()}).safeParse(parseJson(readFileSync(path, 'utf8'))).data?.version;
 	if (version === undefined)
-		throw new UserError(`${path}:1: is damaged. Restore it to {"version": ${formatVersion}}, or move the folder away.`);
+		throw new UserError(
+			`${path}:1: is damaged. Restore it to {"version": ${formatVersion}}, or move the folder away.`,
+			{code: 'STORE_FAILED'},
+		);
 	if (version > formatVersion) {
 		throw new UserError(
 			`${path}:1: this store has format ${version}, from a newer skillwatch. Upgrade skillwatch, or move the folder away.`,
+			{code: 'STORE_FAILED'},
 		);
 	}
 }

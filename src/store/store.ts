@@ -1,12 +1,13 @@
 import {existsSync} from 'node:fs';
 import {join} from 'node:path';
+import QuickLRU from 'quick-lru';
 import * as z from 'zod';
 import {maskCredentials, unmaskCredentials} from '../core/credentials.ts';
-import {hashBytes, hashOf} from '../core/hash.ts';
+import {hashBytes} from '../core/hash.ts';
 import {unique} from '../core/lists.ts';
 import {messageOf, UserError} from '../core/problem.ts';
 import {probeSchema, type Probe} from '../core/runner.ts';
-import {toManifest, type Manifest, type Snapshot, type SnapshotFile} from '../core/snapshot.ts';
+import {originsKey, toManifest, type Snapshot, type SnapshotFile} from '../core/snapshot.ts';
 import {parseJson} from '../core/text.ts';
 import {Blobs} from './blobs.ts';
 import {Journal} from './journal.ts';
@@ -55,7 +56,7 @@ export class Store {
 	private readonly byId = new Map<string, Variant>();
 	private readonly probes = new Map<string, string>();
 	private readonly served = new Map<string, string>();
-	private readonly pools = new Map<string, ShotPool>();
+	private readonly pools = new QuickLRU<string, ShotPool>({maxSize: openPools});
 	private readonly writer: WriteQueue;
 
 	/** The personal skills have a timeline of their own beside the project's. */
@@ -140,7 +141,10 @@ export class Store {
 		this.keepFiles(snapshot);
 		if (!this.byId.has(snapshot.id)) this.journal.append({type: 'variant', id: snapshot.id, at: Date.now(), note});
 		const variant = this.byId.get(snapshot.id);
-		if (!variant) throw new UserError(`${this.folder} was changed by something else. Start skillwatch again.`);
+		if (!variant)
+			throw new UserError(`${this.folder} was changed by something else. Start skillwatch again.`, {
+				code: 'STORE_FAILED',
+			});
 		return variant;
 	}
 
@@ -151,8 +155,8 @@ export class Store {
 		const current = withoutCredentials(toManifest(snapshot), (file) => contents.get(file.hash), this.secrets);
 		for (const file of current.files) if (!file.private) this.cleanHashes.add(file.hash);
 		const stored = parseManifest(this.blobs.get(name));
-		const placesOf = ({files}: Manifest): string => hashOf(files.map(({origin}) => origin));
-		const learnsLinks = stored && !stored.symlinks && current.symlinks && placesOf(stored) === placesOf(current);
+
+		const learnsLinks = stored && !stored.symlinks && current.symlinks && originsKey(stored) === originsKey(current);
 		const manifest = learnsLinks ? {...stored, symlinks: current.symlinks} : (stored ?? current);
 		// Before the blobs, which a purge in another process would otherwise take for leftovers.
 		if (manifest !== stored) this.blobs.replace(name, Buffer.from(JSON.stringify(manifest)));
@@ -168,7 +172,9 @@ export class Store {
 
 	load({id, label}: Variant): Snapshot {
 		const lost = (): never => {
-			throw new UserError(`The files of ${label} are missing from ${this.folder}. Choose another variant.`);
+			throw new UserError(`The files of ${label} are missing from ${this.folder}. Choose another variant.`, {
+				code: 'STORE_FAILED',
+			});
 		};
 		const manifest = unmaskCredentials(parseManifest(this.blobs.get(`${id}.json`)) ?? lost(), this.secrets);
 		const drifted: string[] = [];
@@ -208,9 +214,7 @@ export class Store {
 		const pool =
 			this.pools.get(fingerprint) ??
 			new ShotPool({path: join(this.folder, 'shots', `${fingerprint}.jsonl`), writer: this.writer});
-		this.pools.delete(fingerprint);
 		this.pools.set(fingerprint, pool);
-		for (const key of [...this.pools.keys()].slice(0, -openPools)) this.pools.delete(key);
 		pool.refresh();
 		return pool;
 	}

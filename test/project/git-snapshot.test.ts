@@ -1,10 +1,16 @@
 import {join} from 'node:path';
 import {execaSync} from 'execa';
-import {expect, test} from 'vitest';
+import {expect, onTestFinished, test} from 'vitest';
 import {checkOut} from '../../src/project/git-snapshot.ts';
 import {readProject} from '../../src/project/project.ts';
 import {readFrom, twoSkills} from '../support/cases.ts';
 import {skill, wiring, writeFiles} from '../support/scratch.ts';
+
+function checkOutHead(root: string): string {
+	const checkout = checkOut(root, 'HEAD') ?? expect.fail('HEAD was not found');
+	onTestFinished(checkout.remove);
+	return checkout.folder;
+}
 
 test('local settings are no difference from a commit, even one with no .claude folder', () => {
 	const {options, snapshot} = readFrom({
@@ -15,7 +21,7 @@ test('local settings are no difference from a commit, even one with no .claude f
 	for (const command of ['init', 'add skills', '-c user.name=A -c user.email=a@example.com commit -m First'])
 		execaSync('git', command.split(' '), {cwd: options.root, env, extendEnv: false});
 
-	const committed = readProject({...options, root: checkOut(options.root, 'HEAD') ?? ''});
+	const committed = readProject({...options, root: checkOutHead(options.root)});
 
 	expect(committed.snapshot.wirings).toEqual(snapshot.wirings);
 	expect(committed.snapshot.id).toBe(snapshot.id);
@@ -34,5 +40,5 @@ test('the skills of a submodule are read at the commit that is pinned', () => {
 	writeFiles(options.root, {'skills/pdf/SKILL.md': skill('Newer')});
 	git(join(options.root, 'skills'), 'commit -am Second');
 
-	expect(readProject({...options, root: checkOut(options.root, 'HEAD') ?? ''}).snapshot.id).toBe(snapshot.id);
+	expect(readProject({...options, root: checkOutHead(options.root)}).snapshot.id).toBe(snapshot.id);
 });

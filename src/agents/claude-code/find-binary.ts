@@ -1,9 +1,9 @@
-import {accessSync, constants} from 'node:fs';
 import {createRequire} from 'node:module';
-import {delimiter, dirname, join, resolve} from 'node:path';
+import {dirname, join} from 'node:path';
 import {execa} from 'execa';
 import {UserError} from '../../core/problem.ts';
-import {isFile} from '../../project/files/disk.ts';
+import {fromWorkingFolder} from '../../platform/environment.ts';
+import {executableAt, findOnPath} from '../../platform/find-executable.ts';
 
 export type Binary = {
 	readonly path: string;
@@ -11,24 +11,11 @@ export type Binary = {
 	readonly source: '--claude' | 'PATH' | 'packaged';
 };
 
-const suffix = process.platform === 'win32' ? '.exe' : '';
 const packageName = '@anthropic-ai/claude-code';
-
-function canRun(path: string): boolean {
-	try {
-		accessSync(path, constants.X_OK);
-		return isFile(path);
-	} catch {
-		return false;
-	}
-}
 
 // npm puts its own bin folders first on PATH, and the copy there must not hide the one that the user runs.
 function onPath(name: string): string[] {
-	const folders = (process.env.PATH ?? '')
-		.split(delimiter)
-		.filter((folder) => folder && !/node_modules[\\/]\.bin$/.test(folder));
-	return folders.map((folder) => resolve(folder, name + suffix)).filter(canRun);
+	return findOnPath(name).filter((path) => !/node_modules[\\/]\.bin$/.test(dirname(path)));
 }
 
 // The platform's package holds the binary whether or not the wrapper's install script ran.
@@ -39,7 +26,7 @@ function packaged(): string[] {
 			const manifest = createRequire(wrapper).resolve(
 				`${packageName}-${process.platform}-${process.arch}${libc}/package.json`,
 			);
-			return [join(dirname(manifest), `claude${suffix}`)].filter(canRun);
+			return executableAt(join(dirname(manifest), 'claude')) ?? [];
 		} catch {
 			return [];
 		}
@@ -52,6 +39,7 @@ async function versionOf(
 	timeout: number,
 ): Promise<string | undefined> {
 	const {stdout} = await execa(path, ['--version'], {
+		cwd: fromWorkingFolder(),
 		env,
 		extendEnv: false,
 		stdin: 'ignore',
@@ -69,9 +57,11 @@ export async function locateClaude(
 	timeoutMs: number,
 ): Promise<Binary> {
 	if (given !== undefined) {
-		const path = /[/\\]/.test(given) || canRun(given) ? resolve(given) : onPath(given)[0];
-		if (path === undefined || !canRun(path))
-			throw new UserError(`--claude: ${given} is not a program that can be run. Check its path and run bit.`);
+		const path = executableAt(given) ?? (/[/\\]/.test(given) ? undefined : onPath(given)[0]);
+		if (path === undefined)
+			throw new UserError(`--claude: ${given} is not a program that can be run. Check its path and run bit.`, {
+				code: 'AGENT_NOT_FOUND',
+			});
 		return {path, version: (await versionOf(path, env, timeoutMs)) ?? 'unknown', source: '--claude'};
 	}
 	for (const [source, paths] of [
@@ -85,5 +75,6 @@ export async function locateClaude(
 	}
 	throw new UserError(
 		`Claude Code was not found. Install it with "npm install -g ${packageName}", or name it with --claude <path>.`,
+		{code: 'AGENT_NOT_FOUND'},
 	);
 }

@@ -27,14 +27,16 @@ export function selectCases(cases: readonly Case[], skills: readonly Skill[], fi
 /** A filter that matches nothing must not pass for a run in which nothing failed. */
 export function checkFilters(cases: readonly Case[], skills: readonly Skill[], filters: Filters): void {
 	const fault = filters.skill.map(nameResolver(skills)).find((found) => found.fault)?.fault;
-	if (fault) throw new UserError(`--skill names ${fault}`);
+	if (fault) throw new UserError(`--skill names ${fault}`, {code: 'NOT_FOUND'});
 	const known = {tag: unique(cases.flatMap(({tags}) => tags)), case: cases.map(({id}) => id)};
 	for (const flag of ['tag', 'case'] as const) {
 		const missing = filters[flag].find((value) => !known[flag].includes(value));
 		if (missing !== undefined)
-			throw new UserError(`--${flag} "${missing}" matches no case.${didYouMean(missing, known[flag])}`);
+			throw new UserError(`--${flag} "${missing}" matches no case.${didYouMean(missing, known[flag])}`, {
+				code: 'NO_CASES',
+			});
 	}
 	if (cases.length > 0 && selectCases(cases, skills, filters).length === 0) {
-		throw new UserError('No case matches --skill, --tag and --case together. Drop one of them.');
+		throw new UserError('No case matches --skill, --tag and --case together. Drop one of them.', {code: 'NO_CASES'});
 	}
 }

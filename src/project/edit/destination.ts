@@ -27,5 +27,6 @@ export function requireUnmoved(destinations: readonly Destination[]): void {
 	if (moved)
 		throw new UserError(
 			`${moved.path} has changed meanwhile and now leads to ${resolveLinks(moved.path)}, so nothing was written. Check the link, and try again.`,
+			{code: 'INVALID_FILE'},
 		);
 }

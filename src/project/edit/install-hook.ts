@@ -62,6 +62,7 @@ function readSettings(path: string, root: string): {seen?: Buffer; text: string}
 	) {
 		throw new UserError(
 			`${path}:1: must be UTF-8, with "hooks" mapping each event to a list. Fix that first; the file was left alone.`,
+			{code: 'INVALID_FILE'},
 		);
 	}
 	return {seen, text: seen.toString()};
@@ -150,7 +151,7 @@ function recognise(hooks: readonly WiredHook[], folder: string): IsOurs {
 /** Copies a hook's files into Claude Code's folder and wires them. `replace` takes out the other UserPromptSubmit hooks. */
 export function planInstall(snapshot: Snapshot, name: string, target: Target, replace: boolean): HookChange {
 	const {wiring} = findHook(snapshot, name);
-	if (wiring.miswired[0]) throw new UserError(`${wiring.file}: ${wiring.miswired[0]}`);
+	if (wiring.miswired[0]) throw new UserError(`${wiring.file}: ${wiring.miswired[0]}`, {code: 'INVALID_FILE'});
 	const {home, folder, variable} = placesOf(target, name);
 	const {hooks, files} = installed(snapshot, name, variable);
 	const path = join(home, 'settings.json');
@@ -227,7 +228,9 @@ export function planRemoval(snapshot: Snapshot, name: string, target: Target): H
 		apply() {
 			requireUnmoved(destinations);
 			if (!isDeepStrictEqual(listRemovals(), removals))
-				throw new UserError(`${removes} has changed meanwhile, so nothing was removed. Look at it, and try again.`);
+				throw new UserError(`${removes} has changed meanwhile, so nothing was removed. Look at it, and try again.`, {
+					code: 'INVALID_FILE',
+				});
 			if (after !== text) replaceFile(path, seen, after);
 			if (!removes) return;
 			rmSync(removes, {recursive: true});

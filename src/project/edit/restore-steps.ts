@@ -47,7 +47,10 @@ export function takeSteps(steps: readonly Step[], mayRemove: (folder: string) =>
 		} catch (error) {
 			const cause =
 				error instanceof UserError ? error.message : `${step.path} could not be changed: ${messageOf(error)}`;
-			throw new UserError(`The restore stopped partway. ${cause}. Fix that, and restore again.`, {cause: error});
+			throw new UserError(`The restore stopped partway. ${cause}. Fix that, and restore again.`, {
+				code: 'SYSTEM_ERROR',
+				cause: error,
+			});
 		}
 	}
 	for (const {path, kind} of steps) if (kind !== 'write') pruneFolders(dirname(path), mayRemove);

@@ -226,6 +226,7 @@ export function planRestore(
 			if (changed)
 				throw new UserError(
 					`${pathFrom(root, changed.path)} has changed meanwhile, so nothing was restored. Look at it, and try again.`,
+					{code: 'INVALID_FILE'},
 				);
 			// A folder that a link leads to stays, even when it is empty.
 			const linked = [...(project.snapshot.symlinks ?? []), ...(target.symlinks ?? [])].map(({path}) =>

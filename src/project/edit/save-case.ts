@@ -37,6 +37,6 @@ export function appendCases(
 	const {value, problems} = caseParsers.placed(content, file);
 	if (problems.some(isError)) throw refuse(problems.filter(isError));
 	if (value.at(-1)?.prompt !== entries.at(-1)?.prompt)
-		throw new UserError(`${file} is not a plain UTF-8 list, so add to it by hand.`);
+		throw new UserError(`${file} is not a plain UTF-8 list, so add to it by hand.`, {code: 'INVALID_FILE'});
 	replaceFile(path, seen, content);
 }

@@ -17,7 +17,7 @@ export type Scratch = {
 export function scratchOf(project: Project, skill: Skill, description: string): Scratch {
 	const path = resolve(project.options.root, skill.file);
 	const seen = project.snapshot.files.find((file) => file.path === skill.staged)?.content;
-	if (!seen) throw new UserError(`${skill.file} is gone.`);
+	if (!seen) throw new UserError(`${skill.file} is gone.`, {code: 'NOT_FOUND'});
 	const content = withDescription(seen, description, skill.file);
 	const {snapshot} = readProject(project.options, project.memory, new Map([[path, content]]));
 	return {snapshot, file: skill.file, description, apply: () => replaceFile(path, seen, content)};

@@ -11,7 +11,9 @@ function nodeAt(text: string, path: JSONPath): Node | undefined {
 			node?.type === 'object' &&
 			(node.children ?? []).filter(({children}) => children?.[0]?.value === key).length > 1
 		)
-			throw new UserError(`"${key}" stands twice in the settings. Merge the two first; the file was left alone.`);
+			throw new UserError(`"${key}" stands twice in the settings. Merge the two first; the file was left alone.`, {
+				code: 'INVALID_FILE',
+			});
 		node &&= findNodeAtLocation(node, [key]);
 	}
 	return node;

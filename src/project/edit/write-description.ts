@@ -46,7 +46,9 @@ export function withDescription(content: Buffer, description: string, file: stri
 	const bytes = content.toString('latin1');
 	const block = findBlock(bytes);
 	if (!block?.closed)
-		throw new UserError(`${file}:1: has no frontmatter to put a description in. Open it with "e" and add one.`);
+		throw new UserError(`${file}:1: has no frontmatter to put a description in. Open it with "e" and add one.`, {
+			code: 'INVALID_FILE',
+		});
 
 	const entry = findEntry(bytes, 'description');
 	const newline = lineEndOf(bytes);
@@ -64,6 +66,7 @@ export function withDescription(content: Buffer, description: string, file: stri
 	if (typeof read !== 'string' || oneLine(read) !== wanted) {
 		throw new UserError(
 			`${file}:${entry?.line ?? 1}: Claude Code would not read a description here, because of the rest of the frontmatter. Fix that first; "skillwatch check" says how.`,
+			{code: 'INVALID_FILE'},
 		);
 	}
 	return result;

@@ -1,9 +1,9 @@
 import {mkdirSync, readFileSync} from 'node:fs';
 import {dirname} from 'node:path';
-import {writeFileSync} from 'atomically';
 import {messageOf, UserError} from '../../core/problem.ts';
 import {isFile} from '../files/disk.ts';
 import {resolveLinks} from '../files/links.ts';
+import {replaceAtomically} from '../../platform/replace-atomically.ts';
 
 export function readIfThere(path: string): Buffer | undefined {
 	return isFile(path) ? readFileSync(path) : undefined;
@@ -13,13 +13,18 @@ export function readIfThere(path: string): Buffer | undefined {
 export function replaceFile(path: string, seen: Buffer | undefined, content: Buffer | string, mode?: number): void {
 	const now = readIfThere(path);
 	if (seen === undefined ? now !== undefined : !now?.equals(seen)) {
-		throw new UserError(`${path} has changed meanwhile, so it was left alone. Look at it, and try again.`);
+		throw new UserError(`${path} has changed meanwhile, so it was left alone. Look at it, and try again.`, {
+			code: 'INVALID_FILE',
+		});
 	}
 	try {
 		const real = resolveLinks(path);
 		mkdirSync(dirname(real), {recursive: true});
-		writeFileSync(real, Buffer.from(content), {mode, timeout: 200});
+		replaceAtomically(real, content, mode);
 	} catch (error) {
-		throw new UserError(`${path} could not be written, and is unchanged: ${messageOf(error)}`, {cause: error});
+		throw new UserError(`${path} could not be written, and is unchanged: ${messageOf(error)}`, {
+			code: 'SYSTEM_ERROR',
+			cause: error,
+		});
 	}
 }

@@ -1,6 +1,4 @@
-import {homedir} from 'node:os';
 import {dirname, join} from 'node:path';
-import {execaSync} from 'execa';
 import type {Ignore} from 'ignore';
 import {groupBy, unique} from '../../core/lists.ts';
 import {isFolder} from './disk.ts';
@@ -8,6 +6,8 @@ import {parseGitignore} from './gitignore.ts';
 import {lstatOf, makeResolver} from './links.ts';
 import {pathFrom} from '../../platform/folders.ts';
 import {readIfThere} from '../edit/write-file.ts';
+import {currentEnv, fromWorkingFolder, homeFolder} from '../../platform/environment.ts';
+import {runSync} from '../../platform/run-sync.ts';
 
 // Inside a git hook these name the repository that runs the hook, which may not be the one asked about.
 const withoutRepository = {GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined};
@@ -23,12 +23,11 @@ function memoize<T>(compute: (key: string) => T): (key: string) => T {
 
 /** Undefined when git is missing, or refuses the repository. */
 function askGit(top: string, paths: readonly string[]): string[] | undefined {
-	const {exitCode, stdout} = execaSync('git', ['check-ignore', '-z', '--stdin'], {
+	const {exitCode, stdout} = runSync('git', ['check-ignore', '-z', '--stdin'], {
 		cwd: top,
 		env: withoutRepository,
 		// Without "./", a name that starts with a colon would be read as pathspec magic.
 		input: paths.map((path) => `./${pathFrom(top, path)}\0`).join(''),
-		reject: false,
 	});
 	if (exitCode !== 0 && exitCode !== 1) return undefined;
 	return stdout.split('\0').flatMap((name) => (name === '' ? [] : [join(top, name)]));
@@ -45,7 +44,7 @@ function readRules(path: string): string {
 /** Git's rules without git: the deepest file that matches decides, and all in an ignored folder is ignored. */
 function matchIgnoreFiles(top: string, paths: readonly string[]): string[] {
 	const excludes = [
-		join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', 'ignore'),
+		fromWorkingFolder(currentEnv().XDG_CONFIG_HOME || join(homeFolder(), '.config'), 'git', 'ignore'),
 		join(top, '.git', 'info', 'exclude'),
 	];
 	const rulesOf = memoize((folder): {folder: string; rules: Ignore}[] => {

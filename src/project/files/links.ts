@@ -1,7 +1,8 @@
 import {lstatSync, readlinkSync, type Stats} from 'node:fs';
-import {basename, dirname, isAbsolute, join, parse, resolve, sep} from 'node:path';
+import {basename, dirname, isAbsolute, join, parse, sep} from 'node:path';
 import type {Symlink} from '../../core/snapshot.ts';
 import {claudeFolder, isInside, pathFrom, realPath} from '../../platform/folders.ts';
+import {fromWorkingFolder} from '../../platform/environment.ts';
 
 /** The text of the symlink at a path, if there is one. */
 export type ReadLink = (path: string) => string | undefined;
@@ -56,7 +57,7 @@ export function makeResolver(read: ReadLink = readLink): (path: string) => Route
 
 /** Like `realpath`, but also for a dangling link and for a file that is still to be written. */
 export function resolveLinks(path: string): string {
-	return makeResolver()(resolve(path)).real;
+	return makeResolver()(fromWorkingFolder(path)).real;
 }
 
 /** The folders that count as the project. With `--user`, Claude Code's own folder is one. */

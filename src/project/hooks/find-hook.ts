@@ -45,5 +45,5 @@ export function findHook(snapshot: Snapshot, name: string): Chosen {
 	const hint = /[./\\]/.test(name)
 		? ' There is no script or hook folder at that path.'
 		: didYouMean(name, hookNames(snapshot));
-	throw new UserError(`There is no hook "${name}".${hint}`);
+	throw new UserError(`There is no hook "${name}".${hint}`, {code: 'NOT_FOUND'});
 }

@@ -14,7 +14,7 @@ export function globHookFiles(root: string, pattern: string, timeoutMs = 10_000)
 	} catch (error) {
 		throw new UserError(
 			`skillwatch.yaml: hookFiles: "${clip(pattern, 80)}" could not be matched (${clip(messageOf(error), 200)}). Use fewer wildcards, or name a folder.`,
-			{cause: error},
+			{code: 'INVALID_FILE', cause: error},
 		);
 	}
 }

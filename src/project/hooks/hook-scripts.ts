@@ -1,4 +1,3 @@
-import {homedir, tmpdir} from 'node:os';
 import {basename, dirname, join, posix, resolve} from 'node:path';
 import {hashOf} from '../../core/hash.ts';
 import {unique} from '../../core/lists.ts';
@@ -9,6 +8,7 @@ import {lineFinder} from '../cases/tree.ts';
 import type {Collection} from '../files/collection.ts';
 import {isFile, isFolder, statOf} from '../files/disk.ts';
 import {claudeFolder, isInside, pathFrom} from '../../platform/folders.ts';
+import {homeFolder, temporaryFolder} from '../../platform/environment.ts';
 
 export const projectVariable = '${CLAUDE_PROJECT_DIR}';
 /** Where the work folder holds the scripts that lie outside the project. */
@@ -24,7 +24,7 @@ function expand(word: string, root: string): string {
 		.replaceAll(/["']|\\(?=.)/g, '')
 		.replace(/^\$\{?CLAUDE_PROJECT_DIR(?::-[^}]*)?\}?/, () => root)
 		.replace(/^\$\{?CLAUDE_CONFIG_DIR(?::-[^}]*)?\}?/, claudeFolder)
-		.replace(/^(?:~|\$\{?HOME\}?)(?=\/)/, homedir);
+		.replace(/^(?:~|\$\{?HOME\}?)(?=\/)/, homeFolder);
 }
 
 /** Stages a file, with the folder around it when that is the script's own, and returns its path in the work folder. */
@@ -34,9 +34,9 @@ export function stageScript(files: Collection, source: string, paths: string[]):
 	const inProject = isInside(source, root);
 	const place = inProject
 		? pathFrom(root, folder)
-		: `${outsideFolder}/${hashOf(pathFrom(homedir(), folder)).slice(0, 8)}`;
+		: `${outsideFolder}/${hashOf(pathFrom(homeFolder(), folder)).slice(0, 8)}`;
 	const shared =
-		[root, join(root, '.claude'), claudeFolder(), homedir(), tmpdir(), '/tmp'].includes(folder) ||
+		[root, join(root, '.claude'), claudeFolder(), homeFolder(), temporaryFolder(), '/tmp'].includes(folder) ||
 		isInside(root, folder);
 	const withFolder = !shared && (inProject || files.disk.list(folder).length <= 100);
 	if (withFolder) paths.push(...files.addTree(folder, posix.join(workFolder, place), 'hook'));

@@ -7,6 +7,7 @@ import {subfolders} from '../skills/find-skills.ts';
 import {projectVariable, quoteStaged, stageScript, stageWiring} from './hook-scripts.ts';
 import {parseClaudeJson} from '../files/json-file.ts';
 import {readWiring} from './wiring-file.ts';
+import {fromWorkingFolder} from '../../platform/environment.ts';
 
 /** Points `${CLAUDE_PLUGIN_ROOT}`, by which a hook folder's commands name their own folder, at another place. */
 export function relocate(command: string, folder: string): string {
@@ -26,6 +27,7 @@ function readHookFolder(files: Collection, folder: string, name = basename(folde
 
 	const wiring = stageWiring(files, readWiring(files.disk, path, file.value.hooks), paths);
 	if (file.value.hooks === undefined) {
+		// This text is hashed into the variant's id, so it must not be reworded.
 		const message = 'hooks.json is not JSON with a top-level "hooks" key. Write {"hooks": {"UserPromptSubmit": […]}}.';
 		wiring.miswired.push(message);
 	}
@@ -50,7 +52,7 @@ const interpreters: Readonly<Record<string, string>> = {
 
 /** A script or a hook folder given by its path. A script with a shebang runs as it would when wired by hand. */
 export function readHookAt(files: Collection, name: string): NamedHook | undefined {
-	const path = [resolve(files.disk.root, name), resolve(name)].find(
+	const path = [resolve(files.disk.root, name), fromWorkingFolder(name)].find(
 		(place) => isFile(place) || isFile(join(place, 'hooks.json')),
 	);
 	if (path === undefined) return undefined;

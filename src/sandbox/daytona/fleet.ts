@@ -55,7 +55,7 @@ export class Fleet implements Sandbox {
 	}
 
 	private checkOpen(): void {
-		if (this.closing) throw new UserError('Daytona was closed.');
+		if (this.closing) throw new UserError('Daytona was closed.', {code: 'ABORTED'});
 	}
 
 	private async create(service: Service): Promise<Handle> {
@@ -97,12 +97,14 @@ export class Fleet implements Sandbox {
 		if (broken !== undefined)
 			throw new UserError(
 				`Claude Code ${version} could not be installed in the Daytona sandbox: ${broken}. Try again, or use --sandbox local.`,
+				{code: 'SANDBOX_FAILED'},
 			);
 		if (origin) step(`checking that ${origin} can be reached…`);
 		const blocked = origin && (await box.ask('reach', origin, 30));
 		if (blocked)
 			throw new UserError(
 				`The Daytona sandbox cannot reach ${origin} (${blocked}). A private gateway is out of its reach, and its lower tiers allow only some hosts. Use --sandbox local.`,
+				{code: 'SANDBOX_FAILED'},
 			);
 		step('ready.');
 		return box;
@@ -145,7 +147,8 @@ export class Fleet implements Sandbox {
 			}
 			if (living.length > 0) await Promise.race(living.map(async ({recovering}) => recovering));
 			else if (this.boxes.length > 0) {
-				if (this.replacements === mostReplacements) throw new UserError('the Daytona sandboxes keep dying');
+				if (this.replacements === mostReplacements)
+					throw new UserError('the Daytona sandboxes keep dying', {code: 'SANDBOX_FAILED'});
 				this.replacements++;
 				[this.boxes, this.preparing] = [[], undefined];
 			}

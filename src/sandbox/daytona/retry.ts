@@ -51,11 +51,14 @@ export async function withRetry<T>(
 export function explain(error: unknown): UserError {
 	if (error instanceof UserError) return error;
 	const [status, said] = [statusOf(error), clip(oneLine(messageOf(error)), 300).replace(/\.$/, '')];
+	if (status === 401 || status === 403)
+		return new UserError(`Daytona refused the key (${said}). Check DAYTONA_API_KEY.`, {
+			code: 'NO_CREDENTIAL',
+			cause: error,
+		});
 	const message =
-		status === 401 || status === 403
-			? `Daytona refused the key (${said}). Check DAYTONA_API_KEY.`
-			: status === 400 && /quota|limit|exceed/i.test(said)
-				? `Daytona's quota is used up (${said}). Lower --sandboxes, or free some with "skillwatch clean".`
-				: `Daytona failed: ${said}. Try again, or use --sandbox local.`;
-	return new UserError(message, {cause: error});
+		status === 400
+			? `Daytona rejected the request (${said}). If its quota is used up, lower --sandboxes, or free some with "skillwatch clean". Otherwise use --sandbox local.`
+			: `Daytona failed: ${said}. Try again, or use --sandbox local.`;
+	return new UserError(message, {code: 'SANDBOX_FAILED', cause: error});
 }

@@ -4,6 +4,7 @@ import type {Daytona, Sandbox} from '@daytonaio/sdk';
 import {hashOf} from '../../core/hash.ts';
 import {UserError} from '../../core/problem.ts';
 import {isMissing, withRetry} from './retry.ts';
+import {currentEnv} from '../../platform/environment.ts';
 
 export type Service = Daytona;
 export type Handle = Sandbox;
@@ -17,8 +18,9 @@ export function ownLabels(): Record<string, string> {
 }
 
 export function requireKey(): string {
-	const key = process.env.DAYTONA_API_KEY;
-	if (!key) throw new UserError('Daytona needs a key. Set DAYTONA_API_KEY, or use --sandbox local.');
+	const key = currentEnv().DAYTONA_API_KEY;
+	if (!key)
+		throw new UserError('Daytona needs a key. Set DAYTONA_API_KEY, or use --sandbox local.', {code: 'NO_CREDENTIAL'});
 	return key;
 }
 
@@ -26,7 +28,7 @@ export function requireKey(): string {
 export async function openService(): Promise<Service> {
 	const apiKey = requireKey();
 	const {Daytona} = await import('@daytonaio/sdk');
-	const {DAYTONA_API_URL: url, DAYTONA_TARGET: target} = process.env;
+	const {DAYTONA_API_URL: url, DAYTONA_TARGET: target} = currentEnv();
 	return new Daytona({apiKey, apiUrl: url || publicUrl, target, requestTimeoutMs, useDeprecatedPolling: true});
 }
 

@@ -1,5 +1,4 @@
 import {join, resolve} from 'node:path';
-import {execaSync} from 'execa';
 import * as z from 'zod';
 import type {Context} from '../../../core/settings.ts';
 import {workFolder, type Skill} from '../../../core/snapshot.ts';
@@ -20,6 +19,7 @@ import {readPlugin} from '../../../project/skills/plugin.ts';
 import type {Project} from '../../../project/project.ts';
 import {SkillSet} from '../../../project/skills/skill-set.ts';
 import {walk} from '../../../project/files/walk.ts';
+import {runSync} from '../../../platform/run-sync.ts';
 
 /** What surrounds a variant in the sandbox without being part of it. */
 export type ContextFiles = {
@@ -37,8 +37,8 @@ const neverContext =
 const largestFile = 1_000_000;
 
 function trackedNames(disk: Disk): string[] {
-	const {stdout, failed} = execaSync('git', ['ls-files', '-z'], {cwd: disk.root, reject: false});
-	if (!failed && stdout !== '') return stdout.split('\0').filter(Boolean);
+	const {stdout, exitCode} = runSync('git', ['ls-files', '-z'], {cwd: disk.root});
+	if (exitCode === 0 && stdout !== '') return stdout.split('\0').filter(Boolean);
 	return walk(disk, disk.root).flatMap(({path, linked}) => (linked ? [] : [disk.name(path)]));
 }
 
