@@ -2,14 +2,17 @@ import * as z from 'zod';
 import {hashOf} from './hash.ts';
 import {oneLine} from './text.ts';
 import {wiringSchema} from './wiring.ts';
+import {toFormat1Path} from './format-1.ts';
+import {mapPaths} from './variant-paths.ts';
 
 export const skillSchema = z.object({
 	/** The name in the listing, with any `plugin:` prefix. */
 	name: z.string(),
 	aliases: z.array(z.string()),
 	kind: z.enum(['skill', 'command']),
-	/** The Markdown file, relative to the project, and its place in the sandbox. */
+	/** The Markdown file, relative to the project. */
 	file: z.string(),
+	/** The `path` of that file among the snapshot's or the staging's files. */
 	staged: z.string(),
 	/** The text that the author wrote, which is not always the text that the model gets. */
 	description: z.string(),
@@ -21,7 +24,10 @@ export const skillSchema = z.object({
 });
 
 export const fileEntrySchema = z.object({
-	/** The place in the sandbox. */
+	/**
+	 * The logical path, which each agent maps to its own layout. It starts with `skills/`, `commands/`, `agents/`,
+	 * `plugins/<name>/`, `config/` (the rest of the agent's folder, such as hook scripts) or `project/` (any other file).
+	 */
 	path: z.string(),
 	/** The user's file, relative to the project. */
 	origin: z.string(),
@@ -46,7 +52,7 @@ export const manifestSchema = z.object({
 	files: z.array(fileEntrySchema),
 	/** The settings that shape the listing, and the file that each came from. */
 	settings: z.array(z.object({file: z.string(), values: z.record(z.string(), z.unknown())})),
-	/** The project's own prompt-side hooks, and the staged files that they use. */
+	/** The project's own prompt-side hooks, and the logical paths of the files that they use. */
 	wirings: z.array(wiringSchema),
 	hookPaths: z.array(z.string()),
 	plugins: z.array(z.object({name: z.string(), folder: z.string(), wirings: z.array(wiringSchema)})),
@@ -86,7 +92,7 @@ export function toManifest({
 }
 
 export function sealSnapshot(parts: Omit<Snapshot, 'id'>): Snapshot {
-	const {files, settings, wirings, plugins, hooks} = parts;
+	const {files, settings, wirings, plugins, hooks} = mapPaths(parts, toFormat1Path);
 	const contents = files.map(({path, hash, executable}) => [path, hash, executable]);
 	return {...parts, id: hashOf(contents, settings, wirings, plugins, hooks)};
 }
@@ -96,7 +102,7 @@ export function originsKey({files}: {readonly files: readonly FileEntry[]}): str
 	return hashOf(files.map(({origin}) => origin));
 }
 
-/** Inside a sandbox, the working directory of `claude`. Plugins and our own files lie beside it. */
+/** Inside a sandbox, the agent's working directory. Plugins and our own files are next to it. */
 export const workFolder = 'project';
 
 export const emptySnapshot = sealSnapshot({

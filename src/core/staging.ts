@@ -9,7 +9,7 @@ export type StagedFile = {
 	readonly read: () => Buffer;
 };
 
-/** A variant, a hook and a context, laid out as the files that `claude` will see. */
+/** A variant, a hook and a context, laid out as the files that the agent will see. */
 export type Staging = {
 	readonly id: string;
 	readonly files: readonly StagedFile[];

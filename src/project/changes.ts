@@ -2,7 +2,7 @@ import type {Snapshot, SnapshotFile} from '../core/snapshot.ts';
 
 export type FileChange = {readonly before?: SnapshotFile; readonly after?: SnapshotFile; readonly origin: string};
 
-/** Files are paired by their place in the sandbox, which two projects can share, or by the user's file that they are. */
+/** Files are paired by their logical path, which two projects can share, or by the user's file that they are. */
 export function changedFiles(before: Snapshot, after: Snapshot, by: 'path' | 'origin' = 'path'): FileChange[] {
 	const [old, now] = [before, after].map(({files}) => new Map(files.map((file) => [file[by], file])));
 	const changes = new Map<string, FileChange>();

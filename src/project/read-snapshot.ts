@@ -1,6 +1,6 @@
 import {join, posix, resolve} from 'node:path';
 import {unique} from '../core/lists.ts';
-import {sealSnapshot, workFolder, type Manifest, type Skill, type Snapshot} from '../core/snapshot.ts';
+import {sealSnapshot, type Manifest, type Skill, type Snapshot} from '../core/snapshot.ts';
 import type {Wiring} from '../core/wiring.ts';
 import {listingKeys, mergeSettings, pickKeys, type SettingsFile} from './claude-settings.ts';
 import {Collection} from './files/collection.ts';
@@ -17,6 +17,7 @@ import {findPrivateFiles} from './files/private-files.ts';
 import {addRuleFiles} from './hooks/rules-file.ts';
 import {SkillSet} from './skills/skill-set.ts';
 import {readWiring} from './hooks/wiring-file.ts';
+import {toLogicalPath} from './claude-folder.ts';
 
 export type SnapshotOptions = {
 	readonly user: boolean;
@@ -37,7 +38,7 @@ function readSkills(
 	const plugins = sources.map(({source, entry}) => readPlugin(files, set, source, entry, skip));
 	for (const {folder, lone} of loose) set.addSkill(folder, {lone, skip});
 	set.addCommands(join(home, 'commands'));
-	files.addTree(join(home, 'agents'), `${workFolder}/.claude/agents`, 'agent');
+	files.addTree(join(home, 'agents'), 'agents', 'agent');
 	return {skills: set.skills, plugins};
 }
 
@@ -45,9 +46,7 @@ function addHookFiles(files: Collection, patterns: readonly string[]): string[] 
 	const {disk} = files;
 	return patterns.flatMap((pattern) => {
 		const direct = join(disk.root, pattern);
-		const whole = isInside(direct, disk.root)
-			? files.addTree(direct, posix.join(workFolder, disk.name(direct)), 'hook')
-			: [];
+		const whole = isInside(direct, disk.root) ? files.addForHook(direct, disk.name(direct)) : [];
 		const matches = whole.length > 0 ? [] : globHookFiles(disk.root, pattern);
 		const inside = matches.filter((path) => isInside(join(disk.root, path), disk.root)).sort();
 		if (whole.length + inside.length === 0) {
@@ -59,7 +58,7 @@ function addHookFiles(files: Collection, patterns: readonly string[]): string[] 
 		}
 		return [
 			...whole,
-			...inside.flatMap((path) => files.add(join(disk.root, path), posix.join(workFolder, path), 'hook')),
+			...inside.flatMap((path) => files.add(join(disk.root, path), toLogicalPath(posix.normalize(path)), 'hook')),
 		];
 	});
 }
@@ -87,7 +86,7 @@ export function readSnapshot(
 	const hookPaths = [
 		...addRuleFiles(files, home),
 		...addHookFiles(files, options.hookFiles),
-		...files.addTree(join(home, 'hooks'), `${workFolder}/.claude/hooks`, 'hook'),
+		...files.addTree(join(home, 'hooks'), 'config/hooks', 'hook'),
 	];
 	const disabled = mergeSettings(sources.map(({values}) => values)).disableAllHooks === true;
 	// What is switched off does not run, but stays as written, or restoring this variant would delete it.

@@ -13,7 +13,7 @@ import {lstatOf} from '../project/files/links.ts';
 import {findPrivateFiles, pathsToCheck} from '../project/files/private-files.ts';
 import {readIfThere} from '../project/edit/write-file.ts';
 import {writeAtomically} from './blobs.ts';
-import {parseManifest, withoutCredentials} from './stored-variant.ts';
+import {serializeManifest, parseManifest, withoutCredentials} from './stored-variant.ts';
 
 const stateSchema = z.object({
 	/** A short hash of the credentials, and of which of `paths` git ignored, at the last check. */
@@ -86,7 +86,7 @@ function inspect(
 			secrets,
 		);
 		cleaned.set(name, clean);
-		if (JSON.stringify(clean) !== JSON.stringify(manifest)) rewrites.set(name, JSON.stringify(clean));
+		if (JSON.stringify(clean) !== JSON.stringify(manifest)) rewrites.set(name, serializeManifest(clean));
 		if (leaking.has(name)) names.push('hook commands, settings or descriptions');
 	}
 

@@ -14,7 +14,7 @@ import {Journal} from './journal.ts';
 import {ShotPool} from './shot-pool.ts';
 import {protectStores} from './protect.ts';
 import {checkFormat, prepareFolder, storeFolder} from './store-folder.ts';
-import {parseManifest, readPrivateFile, withoutCredentials} from './stored-variant.ts';
+import {serializeManifest, parseManifest, readPrivateFile, withoutCredentials} from './stored-variant.ts';
 import {WriteQueue} from './write-queue.ts';
 
 const hash = z.string().regex(/^[\da-f]+$/);
@@ -159,7 +159,7 @@ export class Store {
 		const learnsLinks = stored && !stored.symlinks && current.symlinks && originsKey(stored) === originsKey(current);
 		const manifest = learnsLinks ? {...stored, symlinks: current.symlinks} : (stored ?? current);
 		// Before the blobs, which a purge in another process would otherwise take for leftovers.
-		if (manifest !== stored) this.blobs.replace(name, Buffer.from(JSON.stringify(manifest)));
+		if (manifest !== stored) this.blobs.replace(name, Buffer.from(serializeManifest(manifest)));
 
 		const storable = [manifest, current].map(
 			({files}) => new Set(files.filter((file) => !file.private).map((file) => file.hash)),

@@ -13,11 +13,18 @@ import {
 import {parseJson} from '../core/text.ts';
 import {Disk} from '../project/files/disk.ts';
 import {manifestPath} from '../project/skills/plugin.ts';
+import {fromFormat1Path, toFormat1Path} from '../core/format-1.ts';
+import {mapPaths} from '../core/variant-paths.ts';
 
 const frontmatter = /^\uFEFF?---[^]*?\n---[^\n]*\n?/;
 
 export function parseManifest(content: Buffer | undefined): Manifest | undefined {
-	return manifestSchema.safeParse(parseJson(content?.toString() ?? '')).data;
+	const stored = manifestSchema.safeParse(parseJson(content?.toString() ?? '')).data;
+	return stored && mapPaths(stored, fromFormat1Path);
+}
+
+export function serializeManifest(manifest: Manifest): string {
+	return JSON.stringify(mapPaths(manifest, toFormat1Path));
 }
 
 // The listing is made from a skill's frontmatter. A plugin's manifest is generated, so no file on disk can replace it.

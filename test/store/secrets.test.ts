@@ -5,7 +5,7 @@ import {hashOf} from '../../src/core/hash.ts';
 import {toManifest, type Snapshot} from '../../src/core/snapshot.ts';
 import {readProject} from '../../src/project/project.ts';
 import {Store} from '../../src/store/store.ts';
-import {describeDrift} from '../../src/store/stored-variant.ts';
+import {serializeManifest, describeDrift} from '../../src/store/stored-variant.ts';
 import {readFrom} from '../support/cases.ts';
 import {runCli} from '../support/cli.ts';
 import {dummyKey} from '../support/environment.ts';
@@ -66,7 +66,7 @@ function storeEverything(folder: string, snapshot: Snapshot): void {
 	const entry = JSON.stringify({type: 'variant', id: snapshot.id, at: 1, note: 'third'});
 	writeFiles(folder, {
 		...Object.fromEntries(files.map(({hash, content}) => [`blobs/${hash}`, content.toString()])),
-		[`blobs/${snapshot.id}.json`]: JSON.stringify(toManifest({...snapshot, files, symlinks: undefined})),
+		[`blobs/${snapshot.id}.json`]: serializeManifest(toManifest({...snapshot, files, symlinks: undefined})),
 		'variants.jsonl': `${readFileSync(join(folder, 'variants.jsonl'), 'utf8')}\n${entry}\n`,
 	});
 }

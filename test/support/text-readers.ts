@@ -46,7 +46,7 @@ function readCases(text: string, file: string) {
 }
 
 function scoreRules(text: string, prompt: string) {
-	const files = [snapshotFile('project/.claude/skill-rules.json', text)];
+	const files = [snapshotFile('config/skill-rules.json', text)];
 	return rulesOf({...emptySnapshot, id: '', files, skills: [pdf]}, root)?.score(prompt);
 }
 

@@ -2,7 +2,7 @@ import {lstatSync, readdirSync, rmdirSync, rmSync} from 'node:fs';
 import {basename, dirname, join, posix, resolve} from 'node:path';
 import {isDeepStrictEqual} from 'node:util';
 import {refuse, UserError} from '../../core/problem.ts';
-import {workFolder, type Snapshot, type SnapshotFile} from '../../core/snapshot.ts';
+import {type Snapshot, type SnapshotFile} from '../../core/snapshot.ts';
 import {escapeRegExp} from '../../core/text.ts';
 import {hookHandlerSchema, promptEvents, type WiredHook} from '../../core/wiring.ts';
 import {findDestination, requireUnmoved, type Destination} from './destination.ts';
@@ -17,6 +17,7 @@ import {appendToList, removeAt} from './splice-json.ts';
 import {findHook, hookNames} from '../hooks/find-hook.ts';
 import {readWiring} from '../hooks/wiring-file.ts';
 import {readIfThere, replaceFile} from './write-file.ts';
+import {toProjectPath} from '../claude-folder.ts';
 
 /** What installing or removing a hook would do. Nothing happens until `apply`. */
 export type HookChange = {
@@ -92,6 +93,11 @@ function withoutHooks(given: string, goes: IsOurs): string {
 	return text !== given && Object.keys(hooksIn(text)).length === 0 ? removeAt(text, ['hooks']) : text;
 }
 
+// It starts with a slash, so that `posix.relative` does not use the working folder.
+function inProject({path}: SnapshotFile): string {
+	return `/${toProjectPath(path) ?? path}`;
+}
+
 function installed(
 	snapshot: Snapshot,
 	name: string,
@@ -99,7 +105,7 @@ function installed(
 ): {hooks: WiredHook[]; files: (SnapshotFile & {name: string})[]} {
 	const {wiring, files} = findHook(snapshot, name);
 	const main = files.find(({origin}) => origin === wiring.file);
-	const own = posix.relative(workFolder, posix.dirname(main?.path ?? workFolder));
+	const own = main ? posix.dirname(inProject(main)).slice(1) : '';
 	// The project's variable, or a relative path, followed by the hook's own folder.
 	const place = new RegExp(
 		String.raw`\$\{?CLAUDE_PROJECT_DIR\}?("?)${own && `/${escapeRegExp(own)}`}(?=/)${own && String.raw`|(?<=^|\s)(?:\./)?${escapeRegExp(own)}(?=/)`}`,
@@ -119,7 +125,7 @@ function installed(
 		// As the settings will hold it, with no undefined keys, so that it is known again there.
 		return {...hook, handler: hookHandlerSchema.parse(JSON.parse(JSON.stringify(moved)))};
 	});
-	const inside = files.map((file) => ({...file, name: posix.relative(posix.join(workFolder, own), file.path)}));
+	const inside = files.map((file) => ({...file, name: posix.relative(`/${own}`, inProject(file))}));
 	// Beside a script in .claude/hooks lie the hooks that were installed before, this one among them.
 	const notOwn = /^(?:\.\.\/|hooks\.json$|skillwatch-[^/]*\/)/;
 	return {hooks, files: inside.filter((file) => !file.link && !notOwn.test(file.name))};

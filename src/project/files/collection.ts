@@ -4,13 +4,15 @@ import type {FileEntry, SnapshotFile} from '../../core/snapshot.ts';
 import {isFolder, statOf, type Disk, type Loaded} from './disk.ts';
 import {pathFrom} from '../../platform/folders.ts';
 import {walk} from './walk.ts';
+import {inFormat1Order} from '../../core/format-1.ts';
+import {toLogicalPath} from '../claude-folder.ts';
 
 type Role = FileEntry['role'];
 
 // What a folder holds about its tests stays out, or a model that reads files could find the answers.
 const testFiles = /^(?:cases|evals|skillwatch\.ya?ml)$/;
 
-/** The files of a snapshot, as they are gathered. The first to claim a place in the sandbox keeps it. */
+/** The files of a snapshot, as they are gathered. The first file added at a path keeps it. */
 export class Collection {
 	private readonly files = new Map<string, SnapshotFile>();
 
@@ -27,14 +29,33 @@ export class Collection {
 		return [path];
 	}
 
-	/** Adds a folder, or a single file, and returns the places that were filled. */
+	/** Adds a folder, or a single file, and returns the paths that were added. */
 	addTree(source: string, path: string, role: Role, skip: (path: string) => boolean = () => false): string[] {
-		if (!isFolder(source)) return this.add(source, path, role);
-		const passOver = (found: string): boolean =>
+		return this.addEach(source, (name) => posix.join(path, name), role, skip);
+	}
+
+	/** Adds a folder or a file that a hook must find at this path relative to the project. */
+	addForHook(source: string, projectPath: string): string[] {
+		return this.addEach(
+			source,
+			(name) => toLogicalPath(posix.join(projectPath, name)),
+			'hook',
+			() => false,
+		);
+	}
+
+	private addEach(
+		source: string,
+		pathOf: (name: string) => string,
+		role: Role,
+		skip: (path: string) => boolean,
+	): string[] {
+		if (!isFolder(source)) return this.add(source, pathOf(''), role);
+		const isExcluded = (found: string): boolean =>
 			skip(found) || this.caseFiles.has(found) || testFiles.test(pathFrom(source, found));
-		return walk(this.disk, source, passOver).flatMap((found) => {
-			const place = posix.join(path, pathFrom(source, found.path));
-			return found.linked ? this.link(found.path, place, role) : this.add(found.path, place, role);
+		return walk(this.disk, source, isExcluded).flatMap((found) => {
+			const path = pathOf(pathFrom(source, found.path));
+			return found.linked ? this.link(found.path, path, role) : this.add(found.path, path, role);
 		});
 	}
 
@@ -50,6 +71,6 @@ export class Collection {
 	}
 
 	all(): SnapshotFile[] {
-		return [...this.files.values()].sort((a, b) => (a.path < b.path ? -1 : 1));
+		return inFormat1Order([...this.files.values()]);
 	}
 }

@@ -5,6 +5,7 @@ import {statOf} from './disk.ts';
 import {findIgnored} from './ignored-files.ts';
 import {isInside} from '../../platform/folders.ts';
 import {manifestPath} from '../skills/plugin.ts';
+import {toProjectPath} from '../claude-folder.ts';
 
 type Contents = Pick<Manifest, 'wirings' | 'plugins' | 'hooks'> & {readonly files: readonly FileEntry[]};
 
@@ -22,7 +23,7 @@ function commandsOf({wirings, plugins, hooks}: Contents): string[] {
 
 /** Whether a hook command runs the file. One that it only sources or reads holds variables or data. */
 function isHookScript({path, executable}: FileEntry, commands: readonly string[]): boolean {
-	const name = escapeRegExp(path.replace(/^(?:plugins\/)?[^/]+\//, ''));
+	const name = escapeRegExp(toProjectPath(path) ?? path.replace(/^plugins\/[^/]+\//, ''));
 	const mention = new RegExp(String.raw`(?:^|[\s;&|(])(?:(\S+)\s+)?(?:[^\s;&|]*/)?${name}(?=$|[\s;&|)])`, 'g');
 	const wordsBefore = commands.flatMap((command) => [...command.matchAll(mention)].map(([, word = '']) => word));
 	return wordsBefore.some(

@@ -1,7 +1,6 @@
 import {basename, dirname, join, posix, resolve} from 'node:path';
 import {hashOf} from '../../core/hash.ts';
 import {unique} from '../../core/lists.ts';
-import {workFolder} from '../../core/snapshot.ts';
 import type {WiredHook, Wiring} from '../../core/wiring.ts';
 import {limits} from '../cases/limits.ts';
 import {lineFinder} from '../cases/tree.ts';
@@ -39,8 +38,8 @@ export function stageScript(files: Collection, source: string, paths: string[]):
 		[root, join(root, '.claude'), claudeFolder(), homeFolder(), temporaryFolder(), '/tmp'].includes(folder) ||
 		isInside(root, folder);
 	const withFolder = !shared && (inProject || files.disk.list(folder).length <= 100);
-	if (withFolder) paths.push(...files.addTree(folder, posix.join(workFolder, place), 'hook'));
-	paths.push(...files.add(source, posix.join(workFolder, place, basename(source)), 'hook'));
+	if (withFolder) paths.push(...files.addForHook(folder, place));
+	paths.push(...files.addForHook(source, posix.join(place, basename(source))));
 	return posix.join(place, basename(source));
 }
 
@@ -52,7 +51,7 @@ function restageWord(files: Collection, word: string, paths: string[]): string |
 	const inProject = isInside(source, root);
 	if (inProject && /\/(?:node_modules|\.?venv)\//.test(source)) return source;
 	if (inProject && source !== root && isFolder(source) && word.includes('CLAUDE_PROJECT_DIR')) {
-		paths.push(...files.addTree(source, posix.join(workFolder, pathFrom(root, source)), 'hook'));
+		paths.push(...files.addForHook(source, pathFrom(root, source)));
 	}
 	if (inProject) files.disk.touched.add(source);
 	if (!isFile(source) || (statOf(source)?.size ?? 0) > 4_000_000) return undefined;

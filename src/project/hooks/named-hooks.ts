@@ -1,6 +1,6 @@
 import {basename, dirname, extname, join, resolve} from 'node:path';
 import {hashOf} from '../../core/hash.ts';
-import {workFolder, type NamedHook} from '../../core/snapshot.ts';
+import {type NamedHook} from '../../core/snapshot.ts';
 import type {Collection} from '../files/collection.ts';
 import {isFile} from '../files/disk.ts';
 import {subfolders} from '../skills/find-skills.ts';
@@ -8,6 +8,7 @@ import {projectVariable, quoteStaged, stageScript, stageWiring} from './hook-scr
 import {parseClaudeJson} from '../files/json-file.ts';
 import {readWiring} from './wiring-file.ts';
 import {fromWorkingFolder} from '../../platform/environment.ts';
+import {toLogicalPath} from '../claude-folder.ts';
 
 /** Points `${CLAUDE_PLUGIN_ROOT}`, by which a hook folder's commands name their own folder, at another place. */
 export function relocate(command: string, folder: string): string {
@@ -22,8 +23,8 @@ function readHookFolder(files: Collection, folder: string, name = basename(folde
 	// A folder from elsewhere may have the name of another, whose files it would then be measured with.
 	const isUsual = dirname(folder) === join(files.disk.root, 'hooks');
 	const place = `hooks/${basename(folder)}${isUsual ? '' : `-${hashOf(files.disk.name(folder)).slice(0, 8)}`}`;
-	const paths = files.add(path, `${workFolder}/${place}/hooks.json`, 'hook', file);
-	paths.push(...files.addTree(folder, `${workFolder}/${place}`, 'hook'));
+	const paths = files.add(path, toLogicalPath(`${place}/hooks.json`), 'hook', file);
+	paths.push(...files.addForHook(folder, place));
 
 	const wiring = stageWiring(files, readWiring(files.disk, path, file.value.hooks), paths);
 	if (file.value.hooks === undefined) {

@@ -2,7 +2,7 @@ import {join} from 'node:path';
 import {decodeText} from '../../core/decode.ts';
 import {indexNames} from '../../core/names.ts';
 import {didYouMean, messageOf, type Problem} from '../../core/problem.ts';
-import {workFolder, type Snapshot} from '../../core/snapshot.ts';
+import {type Snapshot} from '../../core/snapshot.ts';
 import {clip} from '../../core/text.ts';
 import {PatternTooComplex} from '../../rules/complexity.ts';
 import {matchesGlob} from '../../rules/globs.ts';
@@ -13,6 +13,7 @@ import {limits} from '../cases/limits.ts';
 import {lineFinder} from '../cases/tree.ts';
 import type {Collection} from '../files/collection.ts';
 import type {Parsed} from '../files/disk.ts';
+import {toLogicalPath} from '../claude-folder.ts';
 
 /** A variant's rules, with what it takes to score a prompt as the hook would. */
 export type Rules = {
@@ -73,12 +74,14 @@ export function addRuleFiles(files: Collection, home: string): string[] {
 		files.disk.report('note', join(home, name), `the rules hook reads ${present[0]} instead of this file.`);
 	return present.flatMap((name) => {
 		const file = files.disk.parse(join(home, name), parseRulesFile);
-		return file ? files.add(join(home, name), `${workFolder}/.claude/${name}`, 'hook', file) : [];
+		return file ? files.add(join(home, name), toLogicalPath(`.claude/${name}`), 'hook', file) : [];
 	});
 }
 
 export function rulesOf({files, skills}: Snapshot, root: string): Rules | undefined {
-	const found = ruleFiles.map((name) => files.find(({path}) => path === `${workFolder}/.claude/${name}`)).find(Boolean);
+	const found = ruleFiles
+		.map((name) => files.find(({path}) => path === toLogicalPath(`.claude/${name}`)))
+		.find(Boolean);
 	const set = found && readRules(found.content);
 	if (!found || !set || 'message' in set) return undefined;
 

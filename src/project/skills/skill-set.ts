@@ -1,13 +1,13 @@
 import {basename, join, posix} from 'node:path';
 import {bareName} from '../../core/names.ts';
-import {workFolder, type Skill} from '../../core/snapshot.ts';
+import {type Skill} from '../../core/snapshot.ts';
 import type {Collection} from '../files/collection.ts';
 import {loneSkillName, skillFileName} from './find-skills.ts';
 import {pathFrom, realPath} from '../../platform/folders.ts';
 import {parseCommandFile, parseSkillFile, type SkillFile} from './skill-file.ts';
 import {walk} from '../files/walk.ts';
 
-/** A plugin that skills are staged in: its name, its folder, and its place in the sandbox. */
+/** A plugin that skills are staged in: its name, its folder, and its logical path. */
 export type Owner = {readonly name: string; readonly source: string; readonly folder: string};
 
 /** The skills and commands of a snapshot, as they are gathered. Each loads once. */
@@ -37,9 +37,7 @@ export class SkillSet {
 			disk.report('warning', path, `is not measured: ${twin.file} has the same name. Rename or remove one of the two.`);
 			return;
 		}
-		const place = owner
-			? posix.join(owner.folder, pathFrom(owner.source, source))
-			: `${workFolder}/.claude/skills/${own}`;
+		const place = owner ? posix.join(owner.folder, pathFrom(owner.source, source)) : `skills/${own}`;
 		const staged = posix.join(place, skillFileName);
 		this.files.add(path, staged, 'skill', file);
 		if (source !== owner?.source) this.files.addTree(source, place, 'support', skip);
@@ -47,7 +45,7 @@ export class SkillSet {
 	}
 
 	addCommands(source: string, owner?: Owner): void {
-		const top = owner ? posix.join(owner.folder, pathFrom(owner.source, source)) : `${workFolder}/.claude/commands`;
+		const top = owner ? posix.join(owner.folder, pathFrom(owner.source, source)) : 'commands';
 		for (const {path} of walk(this.files.disk, source).filter((found) => found.path.endsWith('.md'))) {
 			const own = pathFrom(source, path).slice(0, -'.md'.length).replaceAll('/', ':');
 			const file = this.files.disk.parse(path, parseCommandFile);

@@ -20,6 +20,7 @@ import type {Project} from '../../../project/project.ts';
 import {SkillSet} from '../../../project/skills/skill-set.ts';
 import {walk} from '../../../project/files/walk.ts';
 import {runSync} from '../../../platform/run-sync.ts';
+import {stagedPath} from './staged-path.ts';
 
 /** What surrounds a variant in the sandbox without being part of it. */
 export type ContextFiles = {
@@ -100,10 +101,10 @@ function readPersonal(project: Project): Omit<ContextFiles, 'withMemory'> {
 		.all()
 		.filter(({path}) => !ownFolders.some((folder) => path === folder || path.startsWith(`${folder}/`)));
 	return {
-		files: staged.map(toStaged),
+		files: staged.map((file) => toStaged({...file, path: stagedPath(file.path)})),
 		plugins,
 		settings: pickKeys(mergeSettings(user), listingKeys),
-		rivals: set.skills,
+		rivals: set.skills.map((skill) => ({...skill, staged: stagedPath(skill.staged)})),
 	};
 }
 

@@ -1,12 +1,14 @@
-import {basename} from 'node:path';
-import {hashBytes, hashOf} from '../../../core/hash.ts';
+import {hashOf} from '../../../core/hash.ts';
 import {workFolder, type Snapshot} from '../../../core/snapshot.ts';
-import {toStaged, type StagedFile, type Staging} from '../../../core/staging.ts';
+import {toStaged, type Staging} from '../../../core/staging.ts';
 import {toHookGroups, type WiredHook} from '../../../core/wiring.ts';
 import {mergeSettings} from '../../../project/claude-settings.ts';
 import {findHook, presetHooks, type Chosen} from '../../../project/hooks/find-hook.ts';
 import {hookParts} from '../../../project/hooks/named-hooks.ts';
 import type {ContextFiles} from './context.ts';
+import {mapPaths} from '../../../core/variant-paths.ts';
+import {filesKey, generatedJson} from '../../staged-files.ts';
+import {stagedPath} from './staged-path.ts';
 
 // Only our own presets, unedited, and a bare echo are known to keep nothing from one prompt to the next.
 function isStateless(chosen: readonly Chosen[], own: readonly WiredHook[]): boolean {
@@ -20,32 +22,12 @@ function isStateless(chosen: readonly Chosen[], own: readonly WiredHook[]): bool
 	);
 }
 
-function generated(path: string, value: unknown): StagedFile {
-	const content = Buffer.from(JSON.stringify(value, null, 2));
-	return {path, hash: hashBytes(content), executable: false, read: () => content};
-}
-
-// A preset's script is rebuilt with every release. Change its value here only when the text that it prints changes.
-const scriptVersions: Readonly<Record<string, string>> = {
-	'rules.cjs': 'f28ec832f59a87e9e840e13d',
-	'llm-eval.cjs': '04289c432e7d66597ac93f9d',
-};
-
-/** What stands for a shipped script in fingerprints, so that an upgrade keeps its stored shots. */
-function scriptVersion(hash: string): string | undefined {
-	const shipped = presetHooks().files.find((file) => file.hash === hash);
-	return shipped && scriptVersions[basename(shipped.path)];
-}
-
-function keyOf(files: readonly Pick<StagedFile, 'path' | 'hash' | 'executable'>[]): string {
-	return hashOf(files.map(({path, hash, executable}) => [path, scriptVersion(hash) ?? hash, executable]));
-}
-
 /** Lays out one arm. A chosen hook replaces the project's and its plugins' prompt-side hooks, unless it is `project+…`. */
-export function stageArm(snapshot: Snapshot, hook: string, around: ContextFiles): Staging {
+export function stageArm(variant: Snapshot, hook: string, around: ContextFiles): Staging {
+	const snapshot = mapPaths(variant, stagedPath);
 	const parts = hookParts(hook);
 	const withOwn = parts.includes('project');
-	const chosen = parts.filter((name) => name !== 'project' && name !== 'none').map((name) => findHook(snapshot, name));
+	const chosen = parts.filter((name) => name !== 'project' && name !== 'none').map((name) => findHook(variant, name));
 	const own = withOwn ? snapshot.wirings : [];
 	const pluginWirings = snapshot.plugins.map(({folder, wirings}) => ({folder, wirings: withOwn ? wirings : []}));
 	const inSettings = [...own, ...chosen.map(({wiring}) => wiring)];
@@ -57,7 +39,7 @@ export function stageArm(snapshot: Snapshot, hook: string, around: ContextFiles)
 		hooks.length === 0
 			? []
 			: [
-					...chosen.flatMap(({files}) => files),
+					...chosen.flatMap(({files}) => files).map((file) => ({...file, path: stagedPath(file.path)})),
 					...snapshot.files.filter(({path}) => snapshot.hookPaths.includes(path)),
 				];
 	const hookedPlugins = pluginWirings.filter((plugin) => plugin.wirings.some((wiring) => wiring.hooks.length > 0));
@@ -66,12 +48,12 @@ export function stageArm(snapshot: Snapshot, hook: string, around: ContextFiles)
 	);
 	const settings = mergeSettings([around.settings, ...snapshot.settings.map(({values}) => values)]);
 	const made = [
-		generated(`${workFolder}/.claude/settings.json`, {
+		generatedJson(`${workFolder}/.claude/settings.json`, {
 			...settings,
 			hooks: toHookGroups(inSettings.flatMap((wiring) => wiring.hooks)),
 		}),
 		...hookedPlugins.map((plugin) =>
-			generated(`${plugin.folder}/hooks/hooks.json`, {
+			generatedJson(`${plugin.folder}/hooks/hooks.json`, {
 				hooks: toHookGroups(plugin.wirings.flatMap((wiring) => wiring.hooks)),
 			}),
 		),
@@ -91,7 +73,7 @@ export function stageArm(snapshot: Snapshot, hook: string, around: ContextFiles)
 	const miswired = wirings.flatMap(({file, miswired: messages}) => messages.map((message) => `${file}: ${message}`));
 	const readOnce = base.filter(({role, path}) => role === 'agent' || (role === 'skill' && !path.endsWith('/SKILL.md')));
 	return {
-		id: hashOf(keyOf(files), around.withMemory, miswired),
+		id: hashOf(filesKey(files), around.withMemory, miswired),
 		files,
 		skills: snapshot.skills,
 		plugins,
@@ -102,8 +84,8 @@ export function stageArm(snapshot: Snapshot, hook: string, around: ContextFiles)
 		hookKey:
 			hooks.length + miswired.length === 0
 				? ''
-				: hashOf(hooks, miswired, keyOf([...hookFiles, ...pluginFiles]), descriptions),
-		startKey: hashOf(keyOf([...made, ...readOnce, ...around.files]), plugins, around.withMemory),
+				: hashOf(hooks, miswired, filesKey([...hookFiles, ...pluginFiles]), descriptions),
+		startKey: hashOf(filesKey([...made, ...readOnce, ...around.files]), plugins, around.withMemory),
 		stateless,
 		withMemory: around.withMemory,
 	};
