@@ -26,7 +26,7 @@ export function findVariant(
 	const read = (root: string | undefined): Snapshot | undefined =>
 		root === undefined ? undefined : readProject({...options, root: realPath(root), user: false, cases: []}).snapshot;
 	const inFolder = read(folder);
-	const snapshot = inFolder?.skills.length ? inFolder : (read(checkOut(options.root, wanted)) ?? inFolder);
+	const snapshot = inFolder?.skills.length ? inFolder : (read(checkOut(options.root, wanted)?.folder) ?? inFolder);
 	if (!snapshot) {
 		const known = store.variants().flatMap(({label, name}) => (name ? [name, label] : [label]));
 		throw new UserError(`"${wanted}" is no variant, folder or git ref.${didYouMean(wanted, known)}`);

@@ -1,7 +1,7 @@
 import {exitCodes} from './exit-codes.ts';
 
 const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
-// One Ctrl-C arrives twice: npm passes it on, and the exit hook of "atomically" raises it again.
+// One Ctrl-C can arrive twice, because npm passes it on.
 const echoMs = 1000;
 
 /** Calls back on the first signal, so that work can wind down; a second one exits at once. Returns how to stop listening. */

@@ -12,6 +12,7 @@ import {gradeAnswers} from './answers.ts';
 import type {Bench, Version} from './state.ts';
 import {describeRescoring} from './rules.ts';
 import {cancelRun, rerun, warmUp} from './runs.ts';
+import {stagedPath} from '../agents/claude-code/staging/staged-path.ts';
 
 const latest = new WeakMap<Bench, Version>();
 
@@ -112,7 +113,7 @@ function hookChanged(before: Version, next: Version): boolean {
 		const staged = new Set(arm.setup.staging.files.map(({path}) => path));
 		return hashOf(
 			arm.setup.staging.hooks,
-			snapshot.files.filter(({role, path}) => role === 'hook' && staged.has(path)).map(({hash}) => hash),
+			snapshot.files.filter(({role, path}) => role === 'hook' && staged.has(stagedPath(path))).map(({hash}) => hash),
 		);
 	});
 	return old !== now;

@@ -13,6 +13,7 @@ import {citedFiles, inSkill, strayTime} from './citations.ts';
 import {locateFacts, type Location} from './locate-facts.ts';
 import type {Question} from './questions.ts';
 import type {Subject} from './subject.ts';
+import {stagedPath} from '../../agents/claude-code/staging/staged-path.ts';
 
 export type Cause = 'missing' | 'unindexed' | 'wrong-time' | 'misanswered';
 
@@ -40,7 +41,7 @@ type Draft = {
 };
 
 function caseOf({id, prompt, expectations}: Question, {skill}: Subject): Case {
-	const folder = posix.relative(workFolder, posix.dirname(skill.staged));
+	const folder = posix.relative(workFolder, posix.dirname(stagedPath(skill.staged)));
 	const instruction = `Answer from the skill "${skill.name}" alone, whose files are in ${folder}/. Start from its SKILL.md, and follow that to the files that you need. If the skill does not say, say so rather than drawing on what you know. For each fact, cite the skill's file that holds it, and the deep link if the file gives one.`;
 	const settings = {allowed_tools: readingTools, append_system_prompt: instruction, max_turns: '15'};
 	return {

@@ -1,6 +1,5 @@
 import {mkdirSync} from 'node:fs';
 import {join} from 'node:path';
-import {writeFileSync} from 'atomically';
 import * as z from 'zod';
 import {hashOf} from '../../../core/hash.ts';
 import {parseJson} from '../../../core/text.ts';
@@ -8,6 +7,7 @@ import {statOf} from '../../../project/files/disk.ts';
 import {cacheFolder, realPath} from '../../../platform/folders.ts';
 import {readIfThere} from '../../../project/edit/write-file.ts';
 import type {Binary} from '../find-binary.ts';
+import {replaceAtomically} from '../../../platform/replace-atomically.ts';
 
 const proofSchema = z.object({holds: z.boolean(), reason: z.string().optional()});
 
@@ -31,7 +31,7 @@ export function loadProof(name: ProofName): Proof | undefined {
 export function saveProof(name: ProofName, proof: Proof): void {
 	try {
 		mkdirSync(cacheFolder(), {recursive: true});
-		writeFileSync(proofPath(name), JSON.stringify(proof), {fsync: false, timeout: 100});
+		replaceAtomically(proofPath(name), JSON.stringify(proof));
 	} catch {
 		// Without a cache folder the test runs again next time.
 	}
