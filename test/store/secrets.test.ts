@@ -199,7 +199,7 @@ test("a plugin's hook still reads its ignored file, an edit to it takes new shot
 	chmodSync(join(scratch.project, 'prod.env'), 0o600);
 	const model = await startModel(() => ({calls: ['kit:pdf']}));
 	const run = (...args: string[]) => runCli(scratch, model, args, {env: {MY_TOKEN: 'SECRET-passed'}});
-	const stages = (): unknown[] => model.requests.map(({text}) => /Workspace is (\w+)/.exec(text)?.[1]);
+	const stages = (): unknown[] => model.requests.map(({text}) => /Stage is (\w+)/.exec(text)?.[1]);
 
 	await run(...runOnce);
 	await run(...runOnce, '--variant', 'v1');
