@@ -1,4 +1,4 @@
-/** Text as editors and spreadsheets save it: UTF-8 or UTF-16 with or without a mark, or else Windows-1252. */
+/** Decodes UTF-8 or UTF-16, with or without a byte order mark, and falls back to Windows-1252. */
 export function decodeText(bytes: Buffer): string {
 	const [first, second] = bytes;
 	if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0))
@@ -14,7 +14,7 @@ export function decodeText(bytes: Buffer): string {
 	}
 }
 
-/** A data file without what saving or pasting adds: marks, other line endings and a Markdown fence. Lines keep their numbers. */
+/** Decodes a data file, removes byte order marks and a Markdown fence, and normalizes line endings. Line numbers stay. */
 export function decodeData(bytes: Buffer): string {
 	const text = decodeText(bytes)
 		.replace(/^\uFEFF+/, '')

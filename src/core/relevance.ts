@@ -26,7 +26,7 @@ export function stem(word: string): string {
 	return word.length > longestWord ? word.toLowerCase() : stemmer(word.toLowerCase());
 }
 
-// MiniSearch's default adds a floor to each word's score, by which one stray word in a very long text would win.
+// MiniSearch's default gives each word a minimum score, so one unrelated word in a very long text would win.
 const plainBm25 = {k: 1.2, b: 0.9, d: 0};
 
 export type Match = {readonly index: number; readonly score: number; readonly terms: readonly string[]};

@@ -17,7 +17,7 @@ export const skillSchema = z.object({
 	/** The text that the author wrote, which is not always the text that the model gets. */
 	description: z.string(),
 	whenToUse: z.string().optional(),
-	/** A hash of all in the file that should reach the listing: a free guess at whether a save matters. */
+	/** A hash of the fields that should reach the listing. It predicts, without a probe, whether a save matters. */
 	surface: z.string(),
 	/** Why the skill's own file or the settings keep it out of the listing. */
 	hidden: z.string().optional(),
@@ -34,7 +34,7 @@ export const fileEntrySchema = z.object({
 	role: z.enum(['skill', 'support', 'hook', 'plugin', 'agent']),
 	hash: z.string(),
 	executable: z.boolean(),
-	/** Set for what is too large or too private to copy: the sandbox holds a link to this path. */
+	/** Set for a file that is too large or too private to copy. The sandbox gets a link to this path. */
 	link: z.string().optional(),
 	/** Why the file is staged but never stored or restored: git ignores it, or it holds a credential. */
 	private: z.enum(['ignored', 'credential']).optional(),
@@ -69,7 +69,7 @@ export type Symlink = z.infer<typeof symlinkSchema>;
 export type Manifest = z.infer<typeof manifestSchema>;
 export type SnapshotFile = FileEntry & {readonly content: Buffer};
 
-/** The content of a variant: all that is ever staged from the project's skills and hooks. */
+/** The content of a variant: everything that is staged from the project's skills and hooks. */
 export type Snapshot = Omit<Manifest, 'files'> & {
 	readonly id: string;
 	readonly files: readonly SnapshotFile[];
@@ -115,7 +115,7 @@ export const emptySnapshot = sealSnapshot({
 	hooks: [],
 });
 
-/** The most that the skill format allows. Claude Code itself lists somewhat more. */
+/** The limit of the skill format. Claude Code itself lists somewhat more. */
 export const longestDescription = 1024;
 
 export function writtenText({description, whenToUse}: Skill): string {

@@ -22,9 +22,9 @@ export type Staging = {
 	readonly miswired: readonly string[];
 	/** Covers the hooks' wiring and every file that they may read. */
 	readonly hookKey: string;
-	/** Covers all that a live process reads only once, at its start. */
+	/** Covers everything that a process reads only once, at startup. */
 	readonly startKey: string;
-	/** Whether every hook is known to forget a conversation as soon as it has answered. */
+	/** Whether every hook is known to keep no state between prompts. */
 	readonly stateless: boolean;
 	readonly withMemory: boolean;
 };

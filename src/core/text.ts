@@ -42,5 +42,5 @@ export function parseJson(text: string): unknown {
 	}
 }
 
-/** Stands, unseen, before a sign that would otherwise be acted on. */
+/** Zero-width word joiner, used to escape characters such as `@` and `<`. */
 export const joiner = '\u2060';

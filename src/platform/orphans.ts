@@ -1,11 +1,11 @@
 import {readdirSync, readFileSync, readlinkSync} from 'node:fs';
 import {isInside} from './folders.ts';
 
-/** Set for each unconfined process, and so inherited by all that it starts. */
+/** Set for each unconfined process, and inherited by its descendants. */
 export const markVariable = 'SKILLWATCH_PROCESS';
 
 /**
- * Ends what a hook left running in a staged folder: without bubblewrap, an orphan is in no tree or group of ours. It must
+ * Kills what a hook left in a staged folder: without bubblewrap, an orphan is outside our process tree and groups. It must
  * carry our mark, or that one `mark`. A credential helper's daemon has moved out of the folder, and is spared.
  */
 export function killOrphans(folder: string, mark = ''): void {
@@ -18,7 +18,7 @@ export function killOrphans(folder: string, mark = ''): void {
 			)
 				process.kill(Number(pid), 'SIGKILL');
 		} catch {
-			// It has gone, or is another user's.
+			// It has exited, or belongs to another user.
 		}
 	}
 }

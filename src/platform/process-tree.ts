@@ -7,7 +7,7 @@ import {killProcess, killTree} from './kill-tree.ts';
 const longestLine = 32_000_000;
 const keptStderr = 4000;
 
-/** Splits chunks into lines, whole even when a character is cut between two chunks. */
+/** Splits chunks into lines, also when a character is split between two chunks. */
 export function splitLines(onLine: (line: string) => void): {push(chunk: Buffer): void; end(): void} {
 	const decoder = new StringDecoder();
 	let rest = '';
@@ -25,7 +25,7 @@ export function splitLines(onLine: (line: string) => void): {push(chunk: Buffer)
 	};
 }
 
-/** Starts a process in a group of its own. Whatever way skillwatch ends, short of SIGKILL, the group ends too. */
+/** Starts a process in its own group. The group is killed when skillwatch exits, except by SIGKILL. */
 export function startProcess({program, args, env, folder, onLine}: Command): Child {
 	const child = execa(program, args, {
 		cwd: folder,

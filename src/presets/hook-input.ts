@@ -31,8 +31,8 @@ export function claudeFolders(root: string): string[] {
 	return [join(root, '.claude'), ...(process.env.SKILLWATCH_PLUGINS === undefined ? [personal] : [])];
 }
 
-/** Exit code 1 lets the user's prompt go on. Only 2 would block it. */
-export function giveUp(name: string, message: string): never {
+/** Exit code 1 lets the user's prompt continue. Only 2 would block it. */
+export function fail(name: string, message: string): never {
 	writeSync(2, `${name}: ${message}\n`);
 	process.exit(1);
 }

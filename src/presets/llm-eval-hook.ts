@@ -7,10 +7,10 @@ import {classifierInstruction, costPrefix, type ClassifierQuestion} from '../cor
 import {indexNames} from '../core/names.ts';
 import {clip, oneLine, parseJson} from '../core/text.ts';
 import {findEntry} from '../project/skills/description-entry.ts';
-import {field, giveUp, readHookInput, textField} from './hook-input.ts';
+import {field, fail, readHookInput, textField} from './hook-input.ts';
 import {candidateSkills, readText} from './loaded-skills.ts';
 
-// Shorter than the hook's own time-out, so that the reason can still be given.
+// Shorter than the hook's own timeout, so that the reason can still be printed.
 const timeoutMs = 25_000;
 const longestRequest = 20_000;
 
@@ -18,7 +18,7 @@ function describeSkills(root: string): ClassifierQuestion['skills'] {
 	return candidateSkills(root).flatMap(({name, path}) => {
 		const text = readText(path);
 		const meant = (key: string): string => findEntry(text, key)?.meant ?? '';
-		// Claude could not call these, and would be sent after a skill that it cannot have.
+		// Claude cannot call these skills, so they must not be suggested.
 		if (
 			meant('description') === '' ||
 			/^(?:true|yes|on|1)$/i.test(meant('disable-model-invocation')) ||
@@ -38,7 +38,7 @@ function findClaude(): string {
 }
 
 function classify(question: ClassifierQuestion): string[] {
-	// A sandbox hands on its own settings; elsewhere the user's hold their credentials.
+	// A sandbox passes its own settings. Elsewhere the user's settings have the credentials.
 	const staged = process.env.SKILLWATCH_SETTINGS;
 	const settings =
 		staged === undefined ? ['--settings', '{"disableAllHooks":true}'] : ['--setting-sources', '', '--settings', staged];
@@ -65,7 +65,7 @@ function classify(question: ClassifierQuestion): string[] {
 			},
 		},
 	);
-	if (error) giveUp('llm-eval', `the classifier did not run or finish: ${error.message}`);
+	if (error) fail('llm-eval', `the classifier did not run or finish: ${error.message}`);
 
 	const result = [parseJson(stdout)].flat().at(-1);
 	const cost = field(result, 'total_cost_usd');
@@ -75,10 +75,10 @@ function classify(question: ClassifierQuestion): string[] {
 		? '. Hooks are not given CLAUDE_CODE_OAUTH_TOKEN: log in, or set a key.'
 		: '';
 	if (field(result, 'is_error') !== false)
-		giveUp('llm-eval', `the classifier failed: ${clip(oneLine(reply), 300)}${hint}`);
+		fail('llm-eval', `the classifier failed: ${clip(oneLine(reply), 300)}${hint}`);
 	const names = parseJson(/\[[^[\]]*\]/.exec(reply)?.[0] ?? '');
 	if (!Array.isArray(names))
-		giveUp('llm-eval', `the classifier's reply is no list of names: ${clip(oneLine(reply), 300)}`);
+		fail('llm-eval', `the classifier's reply is no list of names: ${clip(oneLine(reply), 300)}`);
 	return names.map(String);
 }
 

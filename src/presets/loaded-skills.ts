@@ -67,7 +67,7 @@ function pluginSkills(folder: string): LoadedSkill[] {
 	});
 }
 
-/** Where the skills and commands of this session may lie. A personal one beats the project's of the same name. */
+/** The possible files of this session's skills and commands. A personal one overrides the project's of the same name. */
 export function candidateSkills(root: string): LoadedSkill[] {
 	const own = claudeFolders(root).flatMap((folder) => [
 		...namesIn(join(folder, 'commands')).flatMap((name) =>

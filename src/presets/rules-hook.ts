@@ -7,7 +7,7 @@ import {editedIn} from '../rules/paths.ts';
 import {readRules} from '../rules/read-rules.ts';
 import {ruleFiles} from '../rules/rule-set.ts';
 import {evaluate, evaluationBlock} from '../rules/score.ts';
-import {claudeFolders, giveUp, readHookInput} from './hook-input.ts';
+import {claudeFolders, fail, readHookInput} from './hook-input.ts';
 import {candidateSkills, declaredName} from './loaded-skills.ts';
 
 const transcriptTail = 256_000;
@@ -22,7 +22,7 @@ function tailOf(path: string | undefined): string {
 	return bytes.toString();
 }
 
-// Skills are looked for only once a rule has scored, and their files are read only for a name that is no folder's.
+// Skills are searched only after a rule has scored, and their files are read only if no folder has the name.
 function callableIn(root: string): (name: string) => string | undefined {
 	let skills: ReturnType<typeof candidateSkills> | undefined;
 	let lookUp: NameIndex | undefined;
@@ -46,9 +46,9 @@ const path = claudeFolders(root)
 	.flatMap((folder) => ruleFiles.map((name) => join(folder, name)))
 	.find((candidate) => existsSync(candidate));
 if (path === undefined)
-	giveUp('rules', 'there is no skill-rules.json. Write one in .claude/hooks/, .claude/skills/ or .claude/.');
+	fail('rules', 'there is no skill-rules.json. Write one in .claude/hooks/, .claude/skills/ or .claude/.');
 const set = readRules(readFileSync(path));
-if ('message' in set) giveUp('rules', `${path.replace(`${root}/`, '')}:${set.line}: ${set.message}`);
+if ('message' in set) fail('rules', `${path.replace(`${root}/`, '')}:${set.line}: ${set.message}`);
 
 const evaluation = evaluate(set, {
 	prompt,

@@ -24,7 +24,7 @@ export function changedSkills(before: Snapshot, after: Snapshot): string[] {
 	);
 }
 
-/** A few words for the timeline. */
+/** A short summary for the timeline. */
 export function describeChange(before: Snapshot | undefined, after: Snapshot): string {
 	if (!before) return 'as found';
 	const skills = changedSkills(before, after);

@@ -6,7 +6,7 @@ import {claudeFolder} from '../platform/folders.ts';
 
 export type SettingsFile = {readonly path: string; readonly values: JsonObject};
 
-/** What the user's settings say about reaching a model. It is held in memory only, and never enters a snapshot. */
+/** The model provider's settings. They are kept in memory only, and never enter a snapshot. */
 export type ProviderConfig = {
 	/** Every `env` entry, the later file winning. */
 	readonly env: Readonly<Record<string, string>>;

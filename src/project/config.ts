@@ -34,7 +34,9 @@ function readEntries(root: string, file: string): YamlEntry[] {
 		if (!(error instanceof YamlError)) throw error;
 		throw refuse([{severity: 'error', file, line: error.line, message: error.message}]);
 	}
-	throw refuse([{severity: 'error', file, line: 1, message: 'must hold settings such as "model: haiku", one a line.'}]);
+	throw refuse([
+		{severity: 'error', file, line: 1, message: 'must contain settings such as "model: haiku", one per line.'},
+	]);
 }
 
 function readConfig(root: string): Partial<Settings> {
@@ -47,15 +49,15 @@ function readConfig(root: string): Partial<Settings> {
 		const report = (message: string): void => void problems.push({severity: 'error', file, line, message});
 		const key = keys.find((name) => name.toLowerCase() === written.toLowerCase().replaceAll(/[-_]/g, ''));
 		const tag = findBareTag(node);
-		if (key === undefined) report(`there is no setting "${clip(written, 80)}".${didYouMean(written, keys)}`);
+		if (key === undefined) report(`unknown setting "${clip(written, 80)}".${didYouMean(written, keys)}`);
 		else if (seen.has(written)) report(`"${written}" is set twice. Remove one.`);
 		else if (tag !== undefined) report(`YAML reads "${clip(tag, 80)}" as a tag. If it is text, put it in quotes.`);
 		else {
 			const raw = readingsOf(typed).find((value) => settingsSchema.safeParse({[key]: value}).success) ?? typed;
 			const {error} = settingsSchema.safeParse({[key]: raw ?? undefined});
 			// Unquoted, a value such as {{name}} or [a: b] is a map.
-			const cure = [typed].flat().some(asObject) ? ' If it is text, put it in quotes.' : '';
-			if (error) report(`"${written}" ${error.issues[0]?.message}.${cure}`);
+			const advice = [typed].flat().some(asObject) ? ' If it is text, put it in quotes.' : '';
+			if (error) report(`"${written}" ${error.issues[0]?.message}.${advice}`);
 			else values[key] = raw ?? undefined;
 		}
 		seen.add(written);

@@ -11,14 +11,14 @@ import {manifestPath} from './skills/plugin.ts';
 import {surveyProject} from './survey.ts';
 
 /** Where a project keeps its skills and cases. */
-export type Layout = {
+export type Discovery = {
 	readonly plugins: readonly {readonly source: string; readonly entry: JsonObject}[];
-	/** The skills that no plugin owns, in order of precedence. A `lone` one goes by its declared name. */
-	readonly loose: readonly {readonly folder: string; readonly lone: boolean}[];
-	/** The folders of all skills and plugins, beside which cases may lie. */
-	readonly homes: readonly string[];
+	/** The skills that are in no plugin, in order of precedence. A `lone` one uses its declared name. */
+	readonly standalone: readonly {readonly folder: string; readonly lone: boolean}[];
+	/** The folders of all skills and plugins, which may contain cases. */
+	readonly ownerFolders: readonly string[];
 	readonly evalFolders: readonly string[];
-	readonly strays: readonly string[];
+	readonly extraCaseFiles: readonly string[];
 };
 
 const marketplaceSchema = z.object({
@@ -29,7 +29,7 @@ const entryKeys = new Set(['name', 'skills', 'commands', 'agents', 'hooks']);
 const categoryDepth = 3;
 const sampleData = /(?:^|\/)(?:fixtures?|testdata|templates?|__\w+__)\//;
 
-function findPlugins(disk: Disk): Layout['plugins'] {
+function findPlugins(disk: Disk): Discovery['plugins'] {
 	const {root} = disk;
 	const market = marketplaceSchema.safeParse(
 		disk.parse(join(root, '.claude-plugin', 'marketplace.json'), parseClaudeJson)?.value,
@@ -67,31 +67,31 @@ function inCategories(disk: Disk, folder: string, depth = 0): string[] {
 		: groups.flatMap((group) => [...skillsIn(disk, group), ...inCategories(disk, group, depth + 1)]);
 }
 
-function findLoose(disk: Disk, plugins: Layout['plugins']): string[] {
+function findStandalone(disk: Disk, plugins: Discovery['plugins']): string[] {
 	const {root} = disk;
 	const own = join(root, '.claude', 'skills');
-	const buried = inCategories(disk, own);
-	for (const folder of buried) {
+	const nested = inCategories(disk, own);
+	for (const folder of nested) {
 		disk.report(
 			'warning',
 			join(folder, 'SKILL.md'),
-			`Claude Code does not look in category folders, so this is measured as if it lay in ${disk.name(own)}/. Move or link it there.`,
+			`Claude Code does not look in category folders, so this is measured as if it were in ${disk.name(own)}/. Move or link it there.`,
 		);
 	}
 	// A marketplace entry with a list of skills leaves the others out on purpose.
 	const published = plugins.some(({source}) => source === root)
 		? []
 		: [...skillsIn(disk, join(root, 'skills')), ...(isSkillFolder(disk, root) ? [root] : [])];
-	return [...skillsIn(disk, own), ...published, ...buried, ...inCategories(disk, join(root, 'skills'))];
+	return [...skillsIn(disk, own), ...published, ...nested, ...inCategories(disk, join(root, 'skills'))];
 }
 
-export function findLayout(disk: Disk, user: boolean): Layout {
+export function discoverProject(disk: Disk, user: boolean): Discovery {
 	const {root} = disk;
 	const survey = disk.survey(() =>
 		user ? {skills: [], plugins: [], evalFolders: [], caseFiles: []} : surveyProject(root),
 	);
 	const usual = user ? [] : findPlugins(disk);
-	const placed = user ? skillsIn(disk, join(claudeFolder(), 'skills')) : findLoose(disk, usual);
+	const placed = user ? skillsIn(disk, join(claudeFolder(), 'skills')) : findStandalone(disk, usual);
 	const nothingFound = usual.length + placed.length === 0;
 	const plugins = nothingFound ? survey.plugins.map((source) => ({source, entry: {}})) : usual;
 
@@ -104,27 +104,27 @@ export function findLayout(disk: Disk, user: boolean): Layout {
 	const elsewhere = survey.skills.filter(
 		(folder) => !isOwned(folder) && (nothingFound || hasCases(folder)) && isSkillFolder(disk, folder),
 	);
-	const loose = [
+	const standalone = [
 		...placed.map((folder) => ({folder, lone: folder === root})),
 		...elsewhere.map((folder) => ({folder, lone: true})),
 	];
 
 	const skills = unique([
-		...loose.map(({folder}) => folder),
+		...standalone.map(({folder}) => folder),
 		...plugins.flatMap(({source}) => skillsIn(disk, join(source, 'skills'))),
 	]);
 	if (skills.length > limits.skills)
 		throw new UserError(
 			`${root} has ${skills.length} skills, and the limit is ${limits.skills}. Point -C at one plugin or category.`,
 		);
-	const homes = unique([...skills, ...plugins.map(({source}) => source)]);
+	const ownerFolders = unique([...skills, ...plugins.map(({source}) => source)]);
 	const unloaded = [...survey.skills, ...survey.plugins].filter(
-		(folder) => !homes.includes(folder) && folder !== root && !isOwned(folder),
+		(folder) => !ownerFolders.includes(folder) && folder !== root && !isOwned(folder),
 	);
 	for (const folder of unloaded.filter((one) => survey.skills.includes(one)))
 		disk.leaveOut(folder, 'a skill outside the usual places; point -C at it');
 	const isOurs = (path: string): boolean =>
-		homes.some((home) => home !== root && isInside(path, home)) ||
+		ownerFolders.some((home) => home !== root && isInside(path, home)) ||
 		!(sampleData.test(pathFrom(root, path)) || unloaded.some((folder) => isInside(dirname(path), folder)));
 	const moved = plugins.flatMap(({source}) => {
 		const folder = asObject(disk.parse(join(source, manifestPath), parseClaudeJson)?.value.experimental)?.evals;
@@ -132,9 +132,9 @@ export function findLayout(disk: Disk, user: boolean): Layout {
 	});
 	return {
 		plugins,
-		loose,
-		homes,
+		standalone,
+		ownerFolders,
 		evalFolders: [...moved, ...survey.evalFolders.filter(isOurs)],
-		strays: survey.caseFiles.filter(isOurs),
+		extraCaseFiles: survey.caseFiles.filter(isOurs),
 	};
 }

@@ -21,7 +21,7 @@ function git(cwd: string, args: readonly string[], env?: Record<string, string>)
 	return exitCode === 0 ? stdout : undefined;
 }
 
-// With its submodules, or their skills would seem to be new. One that is not checked out is missing on both sides.
+// Includes submodules, or their skills would look new. One that is not checked out is missing on both sides.
 function writeCommit(top: string, commit: string, copy: string, index: string): void {
 	const env = {GIT_INDEX_FILE: index};
 	const written =

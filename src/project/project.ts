@@ -6,7 +6,7 @@ import type {Snapshot} from '../core/snapshot.ts';
 import {findCaseFiles, readCaseFiles} from './cases/find-cases.ts';
 import {providerConfigOf, readProjectSettings, readUserSettings, type ProviderConfig} from './claude-settings.ts';
 import {Disk, isFolder, type DiskMemory} from './files/disk.ts';
-import {findLayout} from './discover.ts';
+import {discoverProject} from './discover.ts';
 import {claudeFolder, dataFolder, isInside, realPath} from '../platform/folders.ts';
 import {readSnapshot, type SnapshotOptions} from './read-snapshot.ts';
 import {resolveCases} from './cases/resolve-cases.ts';
@@ -25,7 +25,7 @@ export type Project = {
 	readonly cases: readonly Case[];
 	readonly access: ProviderConfig;
 	readonly problems: readonly Problem[];
-	/** Those of the problems that make the set of cases unsure. */
+	/** The problems that may have left the set of cases incomplete. */
 	readonly caseProblems: readonly Problem[];
 	readonly leftOut: readonly {path: string; why: string}[];
 	readonly held: readonly string[];
@@ -33,7 +33,7 @@ export type Project = {
 	readonly memory: DiskMemory;
 };
 
-/** With `--user`, cases and results must not land in Claude Code's own folder. */
+/** With `--user`, cases and results must not be written to Claude Code's own folder. */
 export function findRoot(folder: string, user: boolean): string {
 	const path = fromWorkingFolder(folder);
 	if (folder === '' || !isFolder(path))
@@ -45,8 +45,8 @@ export function findRoot(folder: string, user: boolean): string {
 }
 
 /**
- * Reads the whole project. With `before`, a file that has become broken since is held at its last good text.
- * `overrides` stand in for files' contents, by absolute path.
+ * Reads the whole project. With `before`, a file that has become broken since keeps its last valid text.
+ * `overrides` replace files' contents, by absolute path.
  */
 export function readProject(
 	options: ProjectOptions,
@@ -54,15 +54,15 @@ export function readProject(
 	overrides?: ReadonlyMap<string, Buffer>,
 ): Project {
 	const disk = new Disk(options.root, before, overrides);
-	const layout = findLayout(disk, options.user);
+	const discovery = discoverProject(disk, options.user);
 	const ofSkills = disk.problems.length;
-	const found = findCaseFiles(disk, layout);
+	const found = findCaseFiles(disk, discovery);
 	const written = readCaseFiles(disk, found, options.cases);
 	const unread = disk.problems.slice(ofSkills);
 	const personal = readUserSettings(disk);
 	const own = options.user ? [] : readProjectSettings(disk);
 	const caseFiles = new Set([...found, ...options.cases]);
-	const snapshot = readSnapshot(disk, options, {layout, sources: options.user ? personal : own, caseFiles});
+	const snapshot = readSnapshot(disk, options, {discovery, sources: options.user ? personal : own, caseFiles});
 	const {cases, problems} = resolveCases(written, snapshot.skills, options.skill);
 	const distinct = new Map([...disk.problems, ...problems].map((problem) => [JSON.stringify(problem), problem]));
 	return {

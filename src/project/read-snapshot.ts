@@ -8,7 +8,7 @@ import type {Disk} from './files/disk.ts';
 import {globHookFiles} from './hooks/hook-file-glob.ts';
 import {stageWiring} from './hooks/hook-scripts.ts';
 import {asObject} from './files/json-file.ts';
-import type {Layout} from './discover.ts';
+import type {Discovery} from './discover.ts';
 import {findSymlinks} from './files/links.ts';
 import {hookParts, readHookAt, readHookFolders} from './hooks/named-hooks.ts';
 import {claudeFolder, isInside} from '../platform/folders.ts';
@@ -28,15 +28,15 @@ export type SnapshotOptions = {
 
 function readSkills(
 	files: Collection,
-	{plugins: sources, loose}: Layout,
+	{plugins: sources, standalone}: Discovery,
 	home: string,
 ): Pick<Manifest, 'skills' | 'plugins'> {
 	const set = new SkillSet(files);
-	// A skill or a plugin at the root does not take the other skills along as its own files.
-	const others = new Set([home, ...loose.map(({folder}) => folder), ...sources.map(({source}) => source)]);
+	// A skill or a plugin at the root does not include the other skills as its own files.
+	const others = new Set([home, ...standalone.map(({folder}) => folder), ...sources.map(({source}) => source)]);
 	const skip = (path: string): boolean => others.has(path);
 	const plugins = sources.map(({source, entry}) => readPlugin(files, set, source, entry, skip));
-	for (const {folder, lone} of loose) set.addSkill(folder, {lone, skip});
+	for (const {folder, lone} of standalone) set.addSkill(folder, {lone, skip});
 	set.addCommands(join(home, 'commands'));
 	files.addTree(join(home, 'agents'), 'agents', 'agent');
 	return {skills: set.skills, plugins};
@@ -73,15 +73,19 @@ function withOverrides(skills: readonly Skill[], settings: Manifest['settings'])
 	});
 }
 
-/** Reads all that a variant consists of. `sources` are the settings files whose hooks count as the project's. */
+/** Reads a whole variant. `sources` are the settings files whose hooks count as the project's. */
 export function readSnapshot(
 	disk: Disk,
 	options: SnapshotOptions,
-	{layout, sources, caseFiles}: {layout: Layout; sources: readonly SettingsFile[]; caseFiles: ReadonlySet<string>},
+	{
+		discovery,
+		sources,
+		caseFiles,
+	}: {discovery: Discovery; sources: readonly SettingsFile[]; caseFiles: ReadonlySet<string>},
 ): Snapshot {
 	const files = new Collection(disk, caseFiles);
 	const home = options.user ? claudeFolder() : join(disk.root, '.claude');
-	const {skills, plugins} = readSkills(files, layout, home);
+	const {skills, plugins} = readSkills(files, discovery, home);
 
 	const hookPaths = [
 		...addRuleFiles(files, home),
@@ -89,7 +93,7 @@ export function readSnapshot(
 		...files.addTree(join(home, 'hooks'), 'config/hooks', 'hook'),
 	];
 	const disabled = mergeSettings(sources.map(({values}) => values)).disableAllHooks === true;
-	// What is switched off does not run, but stays as written, or restoring this variant would delete it.
+	// A disabled hook does not run, but its source is kept, or restoring this variant would delete it.
 	const inEffect = (wiring: Wiring): Wiring => (disabled ? {...wiring, hooks: [], miswired: []} : wiring);
 	const wirings = sources
 		.map(({path, values}) => readWiring(disk, path, values.hooks))

@@ -6,10 +6,10 @@ import {pathFrom} from '../platform/folders.ts';
 
 export const dataFile = /\.(?:jsonl?|jsonc|ndjson|ya?ml|[ct]sv)$/i;
 
-const deepest = 7;
-const mostFolders = 3000;
-const passedOver = /^(?:\.|node_modules$|vendor$|dist$|target$|venv$|__pycache__$|iteration-\d+$)/;
-// Under these, any data file is worth a look, whatever its name.
+const maxDepth = 7;
+const maxFolders = 3000;
+const ignoredFolder = /^(?:\.|node_modules$|vendor$|dist$|target$|venv$|__pycache__$|iteration-\d+$)/;
+// In these folders any data file may contain cases, whatever its name.
 const testTree = /^(?:testing|skill-tests|trigger-tests)\//;
 
 export function isLikelyCaseFile(name: string): boolean {
@@ -24,7 +24,7 @@ function entriesOf(folder: string): Dirent[] {
 	}
 }
 
-/** It is made once, and not on each save. Breadth first, so that in a very large repository it is the deepest folders that go unseen. */
+/** Runs once, not on each save. It is breadth first, so a very large repository loses only its deepest folders. */
 export function surveyProject(root: string): Survey {
 	const survey = {
 		skills: [] as string[],
@@ -48,9 +48,9 @@ export function surveyProject(root: string): Survey {
 					(testTree.test(name) && dataFile.test(name) && !/package|tsconfig/.test(entry.name))
 				)
 					survey.caseFiles.push(path);
-			} else if (passedOver.test(entry.name) || ignored.ignores(`${name}/`)) continue;
+			} else if (ignoredFolder.test(entry.name) || ignored.ignores(`${name}/`)) continue;
 			else if (entry.name === 'evals') survey.evalFolders.push(path);
-			else if (depth < deepest && queue.length < mostFolders) queue.push({folder: path, depth: depth + 1});
+			else if (depth < maxDepth && queue.length < maxFolders) queue.push({folder: path, depth: depth + 1});
 		}
 	}
 	return survey;

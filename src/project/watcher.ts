@@ -28,8 +28,8 @@ function stampOf(path: string): string {
 }
 
 /**
- * Watches the folders that the last reading looked at, each one level deep, and calls back once they are quiet.
- * The callback says whether it found a change; it must bear being called when there is none.
+ * Watches the folders that the last read looked at, each one level deep, and calls back once they are quiet.
+ * The callback says whether it found a change; it is also called when there is none.
  */
 export class ProjectWatcher {
 	private readonly watchers = new Map<string, {readonly inode: number | undefined; readonly watcher: FSWatcher}>();

@@ -2,7 +2,7 @@
 const maxOperators = 500;
 
 export class PatternTooComplex extends Error {
-	readonly cure = 'Split it into shorter patterns.';
+	readonly advice = 'Split it into shorter patterns.';
 
 	constructor() {
 		super(`more than ${maxOperators} groups, repeats and wildcards`);

@@ -1,4 +1,4 @@
-// It lies here because the rules hook cannot afford to load zod.
+// This is in rules/ because the rules hook has no time to load zod.
 import {printParseErrorCode, visit, type ParseOptions} from 'jsonc-parser';
 import {lineAt} from '../core/text.ts';
 
@@ -16,7 +16,7 @@ export class JsonError extends Error {
 /** Far beyond any real file, and far below what overflows the stack of a recursive reader or of `JSON.stringify`. */
 export const maxJsonDepth = 100;
 
-export const nestingCure = 'Use fewer levels.';
+export const nestingAdvice = 'Use fewer levels.';
 
 /** In plain words, such as "comma expected". */
 export function describeJsonError(code: Parameters<typeof printParseErrorCode>[0]): string {

@@ -1,5 +1,5 @@
 // Compiling hundreds of patterns would take most of the hook's time, and few can match any one prompt. So each is
-// first boiled down to "!" if it needs a plain word that the text lacks; in doubt it stays, and is tried. All are
+// first reduced to "!" if it needs a plain word that the text lacks; in doubt it stays, and is tried. All are
 // rewritten as the lines of one string, since a hook ends before V8 has made a loop over them fast.
 
 // The rewriting is quadratic in a pattern's length and nesting. Beyond these limits, the pattern is simply tried.

@@ -1,11 +1,11 @@
 import {parseJson} from '../core/text.ts';
 
-const mostPaths = 50;
-const mostEdited = 10;
+const maxPaths = 50;
+const maxEdited = 10;
 const longestPath = 300;
 const editors = new Set(['Edit', 'MultiEdit', 'Write', 'NotebookEdit']);
 
-/** With forward slashes, and relative to the project when it lies inside. */
+/** With forward slashes, and relative to the project if it is inside it. */
 export function tidyPath(path: string, root: string): string {
 	const [forward, top] = [path.replaceAll('\\', '/'), `${root.replaceAll('\\', '/').replace(/\/$/, '')}/`];
 	return forward.startsWith(top) ? forward.slice(top.length) : forward.replace(/^(?:\.\/)+/, '');
@@ -24,7 +24,7 @@ function isPath(word: string): boolean {
 
 /** The words of a prompt that look like files or folders. */
 export function pathsIn(prompt: string, root: string): string[] {
-	// The project's own path may hold a space, so it goes before the prompt is cut into words.
+	// The project's path may contain a space, so it is removed before the prompt is split into words.
 	const text = root.length > 1 ? prompt.replaceAll(`${root}/`, './') : prompt;
 	const quoted = [...text.matchAll(/["`]([^"`\n]{3,300})["`]/g)]
 		.map((match) => match[1] ?? '')
@@ -34,7 +34,7 @@ export function pathsIn(prompt: string, root: string): string[] {
 	const parts = words.flatMap((word) => (/[\u3040-\u9FFF]/.test(word) ? word.split(/[\u3040-\u9FFF]+/) : [word]));
 	return [...new Set([...quoted, ...parts.map(trimWord).filter(isPath)].map((path) => tidyPath(path, root)))].slice(
 		0,
-		mostPaths,
+		maxPaths,
 	);
 }
 
@@ -46,12 +46,12 @@ type TranscriptLine = {
 export function editedIn(transcript: string, root: string): string[] {
 	const paths = new Set<string>();
 	for (const line of transcript.split('\n').reverse()) {
-		if (paths.size >= mostEdited || !line.includes('"tool_use"') || !/"(?:file|notebook)_path"/.test(line)) continue;
+		if (paths.size >= maxEdited || !line.includes('"tool_use"') || !/"(?:file|notebook)_path"/.test(line)) continue;
 		const content = (parseJson(line) as TranscriptLine | undefined)?.message?.content;
 		for (const {name, input} of Array.isArray(content) ? content.toReversed() : []) {
 			const path = input?.file_path ?? input?.notebook_path;
 			if (editors.has(name ?? '') && typeof path === 'string') paths.add(tidyPath(path, root));
 		}
 	}
-	return [...paths].slice(0, mostEdited);
+	return [...paths].slice(0, maxEdited);
 }

@@ -1,15 +1,15 @@
-// Checked by hand rather than with zod, whose start-up alone would use up the hook's time.
+// Validated without zod, whose startup alone would exceed the hook's time budget.
 import {parse} from 'jsonc-parser';
 import {decodeText} from '../core/decode.ts';
 import {parseJson} from '../core/text.ts';
-import {findJsonError, maxJsonDepth, nestingCure} from './json-error.ts';
+import {findJsonError, maxJsonDepth, nestingAdvice} from './json-error.ts';
 import {defaultWeights, listNames, type ListName, type Rule, type RuleSet, type Weights} from './rule-set.ts';
 
-/** `foreign` is set when the file is sound, but of some other kind. */
-export type Refusal = {readonly line: number; readonly message: string; readonly foreign?: boolean};
+/** `foreign` is set for valid JSON that is not a rules file. The hook prints `message`, so do not reword it. */
+export type RulesError = {readonly line: number; readonly message: string; readonly foreign?: boolean};
 
 type Fields = ReadonlyMap<string, unknown>;
-type Flaws = RuleSet['flaws'][number][];
+type Warnings = RuleSet['warnings'][number][];
 
 const priorities: Readonly<Record<string, number>> = {critical: 10, high: 8, medium: 5, low: 2};
 const defaultPriority = 5;
@@ -38,14 +38,17 @@ function fieldsOf(value: unknown): Fields {
 	return fields;
 }
 
-function numberOf(value: unknown, name: string, fallback: number, flaws: Flaws): number {
+function numberOf(value: unknown, name: string, fallback: number, warnings: Warnings): number {
 	const number =
 		typeof value === 'string' && value.trim() !== ''
 			? (priorities[value.trim().toLowerCase()] ?? Number(value))
 			: value;
 	if (typeof number === 'number' && Number.isFinite(number)) return number;
 	if (value !== undefined && value !== null)
-		flaws.push({near: name, message: `"${name}" is ${JSON.stringify(value)}, so ${fallback} is used. Write a number.`});
+		warnings.push({
+			near: name,
+			message: `"${name}" is ${JSON.stringify(value)}, so ${fallback} is used. Write a number.`,
+		});
 	return fallback;
 }
 
@@ -53,12 +56,12 @@ function isText(value: unknown): value is string {
 	return typeof value === 'string' && value.trim() !== '';
 }
 
-function textsOf(value: unknown, near: string, name: string, flaws: Flaws): string[] {
+function textsOf(value: unknown, near: string, name: string, warnings: Warnings): string[] {
 	const items: unknown[] = Array.isArray(value) ? value : value === null ? [] : [value];
 	if (items.every(isText)) return items;
 	const texts = items.filter((item) => typeof item === 'string' || typeof item === 'number').map(String);
 	if (texts.length < items.length)
-		flaws.push({near, message: `${near}: "${name}" holds something that is not text, which is passed over.`});
+		warnings.push({near, message: `${near}: "${name}" has a value that is not text, which is ignored.`});
 	return texts.filter(isText);
 }
 
@@ -89,28 +92,28 @@ const blankRule = {
 	priority: defaultPriority,
 };
 
-function readRule(skill: string, own: Fields, flaws: Flaws): {rule: Rule; directories: RuleSet['directories']} {
+function readRule(skill: string, own: Fields, warnings: Warnings): {rule: Rule; directories: RuleSet['directories']} {
 	const rule = {...blankRule};
 	rule.skill = skill;
-	rule.priority = numberOf(own.get('priority'), 'priority', defaultPriority, flaws);
+	rule.priority = numberOf(own.get('priority'), 'priority', defaultPriority, warnings);
 	let directories: RuleSet['directories'] = [];
-	const passOver = (key: string, why: string): void =>
-		void flaws.push({near: skill, message: `${skill}: "${key}" is passed over. ${why}`});
+	const ignoreKey = (key: string, why: string): void =>
+		void warnings.push({near: skill, message: `${skill}: "${key}" is ignored. ${why}`});
 	const read = (fields: Fields): void =>
 		fields.forEach((value, key) => {
 			const list = listsByKey.get(key);
 			if (list) {
-				const texts = textsOf(value, skill, list, flaws);
+				const texts = textsOf(value, skill, list, warnings);
 				rule[list] = rule[list].length === 0 ? texts : rule[list].concat(texts);
 			} else if (key === 'directorymappings') directories = directories.concat(readDirectories(value, skill));
 			else if (sections.includes(key)) {
 				if (isMap(value)) read(fieldsOf(value));
-				else if (value !== null) passOver(key, 'Write it as {"keywords": […]}.');
+				else if (value !== null) ignoreKey(key, 'Write it as {"keywords": […]}.');
 			} else if (fields === own ? /trig|keyword/.test(key) : !/comment|description|createonly|note/.test(key))
-				passOver(key, `It is no kind of trigger. Known: ${listNames.join(', ')}.`);
+				ignoreKey(key, `Unknown trigger type. Known: ${listNames.join(', ')}.`);
 		});
 	read(own);
-	// In a list of globs, "!" takes paths away. By itself it would match nearly every path.
+	// In a list of globs, "!" excludes paths. As a pattern of its own it would match nearly every path.
 	if (rule.pathPatterns.some(isNegated)) {
 		rule.pathExclusions = rule.pathExclusions.concat(rule.pathPatterns.filter(isNegated).map((glob) => glob.slice(1)));
 		rule.pathPatterns = rule.pathPatterns.filter((glob) => !isNegated(glob));
@@ -128,15 +131,15 @@ function hasTriggers(fields: Fields): boolean {
 	);
 }
 
-// Rules lie in a map or a list under "skills", or at the top level.
-function namedRules(document: unknown, flaws: Flaws): [string, Fields][] {
+// Rules are in a map or a list under "skills", or at the top level.
+function namedRules(document: unknown, warnings: Warnings): [string, Fields][] {
 	const under = fieldsOf(document).get('skills');
 	const holder = under ?? document;
 	if (Array.isArray(holder)) {
 		return holder.map(fieldsOf).flatMap((fields, index): [string, Fields][] => {
 			const name = fields.get('name') ?? fields.get('skill');
 			if (typeof name !== 'string')
-				flaws.push({near: 'skills', message: `rule ${index + 1} has no "name", and is passed over.`});
+				warnings.push({near: 'skills', message: `rule ${index + 1} has no "name", and is ignored.`});
 			return typeof name === 'string' ? [[name.trim(), fields]] : [];
 		});
 	}
@@ -149,7 +152,7 @@ function namedRules(document: unknown, flaws: Flaws): [string, Fields][] {
 		);
 	const isEmpty = (entry: [string, Fields]): boolean => entry[1].size === 0;
 	for (const near of isMap(under) ? named.filter(isEmpty).map(([name]) => name) : ['skills'])
-		flaws.push({near, message: `"${near}" holds no rule. A rule is "<name>": {"triggers": {"keywords": […]}}.`});
+		warnings.push({near, message: `"${near}" has no rule. A rule is "<name>": {"triggers": {"keywords": […]}}.`});
 	return named.filter((entry) => !isEmpty(entry));
 }
 
@@ -158,25 +161,25 @@ function fitsDepth(value: unknown, levels: number): boolean {
 	return levels > 0 && Object.values(value).every((inner) => fitsDepth(inner, levels - 1));
 }
 
-function parseLeniently(text: string): {document: unknown} | Refusal {
+function parseLeniently(text: string): {document: unknown} | RulesError {
 	if (text.trim() === '') return {line: 1, message: 'is empty. Write {"skills": {}} to begin with.'};
 	const strict = parseJson(text);
 	// Walking the value takes the hook much less time than scanning the text again.
 	if (strict !== undefined && fitsDepth(strict, maxJsonDepth)) return {document: strict};
 	const error = findJsonError(text, {allowTrailingComma: true});
 	if (!error) return {document: parse(text) as unknown};
-	const cure = error.isSyntax ? 'Fix this line; in a pattern, write each backslash twice.' : nestingCure;
-	return {line: error.line, message: `${error.fault}. ${cure}`};
+	const advice = error.isSyntax ? 'Fix this line; in a pattern, write each backslash twice.' : nestingAdvice;
+	return {line: error.line, message: `${error.fault}. ${advice}`};
 }
 
-export function readRules(content: Buffer): RuleSet | Refusal {
+export function readRules(content: Buffer): RuleSet | RulesError {
 	const text = content.toString();
 	const isUtf8 = text.startsWith('{') && !text.includes('\0') && !text.includes('\uFFFD');
 	const parsed = parseLeniently(isUtf8 ? text : decodeText(content));
 	if (!('document' in parsed)) return parsed;
-	const flaws: Flaws = [];
+	const warnings: Warnings = [];
 	const top = fieldsOf(parsed.document);
-	const read = namedRules(parsed.document, flaws).map((named) => readRule(named[0], named[1], flaws));
+	const read = namedRules(parsed.document, warnings).map((named) => readRule(named[0], named[1], warnings));
 	const directories = readDirectories(top.get('directorymappings')).concat(read.flatMap((one) => one.directories));
 	if (read.length + directories.length === 0 && !top.has('skills')) {
 		const keys =
@@ -193,20 +196,20 @@ export function readRules(content: Buffer): RuleSet | Refusal {
 	const rules = read.map(({rule}) => rule);
 	const ruled = new Set(rules.map(({skill}) => skill));
 	for (const skill of new Set(directories.map((mapping) => mapping.skill)))
-		if (!ruled.has(skill)) rules.push(readRule(skill, new Map(), flaws).rule);
+		if (!ruled.has(skill)) rules.push(readRule(skill, new Map(), warnings).rule);
 
 	const [config, scoring] = [fieldsOf(top.get('config')), fieldsOf(top.get('scoring'))];
 	const weights = Object.entries(defaultWeights).map(([name, weight]) => [
 		name,
-		numberOf(scoring.get(name.toLowerCase()), name, weight, flaws),
+		numberOf(scoring.get(name.toLowerCase()), name, weight, warnings),
 	]);
 	return {
 		rules,
 		directories,
 		weights: Object.fromEntries(weights) as Weights,
-		threshold: numberOf(config.get('minconfidencescore'), 'minConfidenceScore', 0, flaws),
-		cap: numberOf(config.get('maxskillstoshow'), 'maxSkillsToShow', defaultCap, flaws),
+		threshold: numberOf(config.get('minconfidencescore'), 'minConfidenceScore', 0, warnings),
+		cap: numberOf(config.get('maxskillstoshow'), 'maxSkillsToShow', defaultCap, warnings),
 		showReasons: !/^(?:false|no|0)$/i.test(JSON.stringify(config.get('showmatchreasons') ?? true).replaceAll('"', '')),
-		flaws,
+		warnings,
 	};
 }

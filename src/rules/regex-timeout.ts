@@ -1,11 +1,11 @@
 import {Script} from 'node:vm';
 
 const sliceMs = 100;
-const mostSlow = 10;
+const maxSlow = 10;
 const hook = Symbol.for('skillwatch.guard');
 const script = new Script("globalThis[Symbol.for('skillwatch.guard')]()");
 
-export type Trial = boolean | 'slow' | 'broken';
+export type GuardedResult = boolean | 'slow' | 'broken';
 
 /** Runs synchronous work that may never end, and throws if it is still running after `timeoutMs`. */
 export function runWithTimeout<T>(work: () => T, timeoutMs: number): T {
@@ -18,30 +18,30 @@ export function runWithTimeout<T>(work: () => T, timeoutMs: number): T {
 }
 
 /**
- * Runs tests that may never end, as a regular expression with nested repeats can. Only a script's time-out can stop
- * one. A test is given up when it has had a whole slice to itself, so a busy machine does not lose innocent ones.
+ * Runs tests that may never end, as a regular expression with nested repeats can. Only a script's timeout can stop
+ * one. A test is abandoned only after it has used a whole time slice, so a busy machine does not drop fast ones.
  */
-export function runGuarded(tests: readonly (() => boolean)[]): Trial[] {
-	const trials: Trial[] = [];
+export function runGuarded(tests: readonly (() => boolean)[]): GuardedResult[] {
+	const results: GuardedResult[] = [];
 	const work = (): void => {
-		for (const test of tests.slice(trials.length)) {
+		for (const test of tests.slice(results.length)) {
 			try {
-				trials.push(test());
+				results.push(test());
 			} catch {
-				trials.push('broken');
+				results.push('broken');
 			}
 		}
 	};
-	for (let slow = 0; trials.length < tests.length;) {
-		const start = trials.length;
+	for (let slow = 0; results.length < tests.length;) {
+		const start = results.length;
 		try {
-			if (slow < mostSlow) runWithTimeout(work, sliceMs);
+			if (slow < maxSlow) runWithTimeout(work, sliceMs);
 		} catch {
-			// The time ran out.
+			// It timed out.
 		}
-		if (trials.length > start) continue;
-		trials.push('slow');
+		if (results.length > start) continue;
+		results.push('slow');
 		slow++;
 	}
-	return trials;
+	return results;
 }

@@ -36,8 +36,8 @@ export type RuleSet = {
 	readonly threshold: number;
 	readonly cap: number;
 	readonly showReasons: boolean;
-	/** What was passed over, each with a word from the file by which to find its line. */
-	readonly flaws: readonly {readonly near: string; readonly message: string}[];
+	/** What was ignored. `near` is a word from the file, used to find the line. */
+	readonly warnings: readonly {readonly near: string; readonly message: string}[];
 };
 
 /** Under Claude Code's folder, in order of precedence. */
@@ -50,7 +50,7 @@ export function plain(text: string): string {
 	return /[^ -~]/.test(text) ? normalize(text, 'NFC').replaceAll(/[\u00A0\u202F]/g, ' ') : text;
 }
 
-/** Every pattern ignores case, so the Python-style flag that says so is dropped rather than refused. */
+/** Every pattern ignores case, so the Python-style `(?i)` flag is removed rather than rejected. */
 export function compile(pattern: string): RegExp {
 	return new RegExp(plain(checkComplexity(pattern)).replace(/^\(\?i\)/, ''), 'i');
 }

@@ -25,7 +25,7 @@ export type Evaluation = {
 	readonly skipped: readonly string[];
 };
 
-export type Question = {
+export type ScoreInput = {
 	readonly prompt: string;
 	readonly root: string;
 	readonly edited: readonly string[];
@@ -52,7 +52,7 @@ function distinctIn(rules: readonly Rule[], lists: readonly ListName[]): string[
 	return [...distinct];
 }
 
-function tryPatterns({rules}: RuleSet, {prompt, matchesGlob}: Question, paths: readonly string[]): Hits {
+function tryPatterns({rules}: RuleSet, {prompt, matchesGlob}: ScoreInput, paths: readonly string[]): Hits {
 	const [text, folded] = [plain(prompt), fold(prompt)];
 	const likely = likelyRegexes(distinctIn(rules, regexLists), text);
 	const globsToTry =
@@ -63,14 +63,15 @@ function tryPatterns({rules}: RuleSet, {prompt, matchesGlob}: Question, paths: r
 		if (matched.length > 0) globs.set(glob, matched);
 		return matched.length > 0;
 	};
-	const trials = runGuarded([
+	const results = runGuarded([
 		...likely.map((pattern) => () => compile(pattern).test(text)),
 		...globsToTry.map((glob) => () => tryGlob(glob)),
 	]);
-	const hits = new Set(likely.filter((_pattern, index) => trials[index] === true));
+	const hits = new Set(likely.filter((_pattern, index) => results[index] === true));
 	const skipped = [...likely, ...globsToTry].flatMap((pattern, index) => {
-		const cause = trials[index] === 'slow' ? 'took too long' : 'does not compile';
-		return typeof trials[index] === 'string' ? [`the pattern "${pattern}" ${cause}, and was passed over`] : [];
+		const cause = results[index] === 'slow' ? 'took too long' : 'does not compile';
+		// The hook prints this text, so it must not be reworded.
+		return typeof results[index] === 'string' ? [`the pattern "${pattern}" ${cause}, and was passed over`] : [];
 	});
 	return {isWord: (keyword) => hasKeyword(folded, keyword), regex: (pattern) => hits.has(pattern), globs, skipped};
 }
@@ -109,14 +110,14 @@ function partsOf(rule: Rule, weights: Weights, {isWord, regex, globs}: Hits, fil
 }
 
 /** Scores a prompt against every rule. Ties go to the higher priority, and then to the earlier rule. */
-export function evaluate(set: RuleSet, question: Question): Evaluation {
-	const named = pathsIn(question.prompt, question.root);
+export function evaluate(set: RuleSet, input: ScoreInput): Evaluation {
+	const named = pathsIn(input.prompt, input.root);
 	const files = [
 		...named.map((path) => ({path, label: 'path'})),
-		...question.edited.filter((path) => !named.includes(path)).map((path) => ({path, label: 'edited file'})),
+		...input.edited.filter((path) => !named.includes(path)).map((path) => ({path, label: 'edited file'})),
 	].map(({path, label}): File => ({path, label, owners: ownersOf(set, path)}));
 	const paths = files.map(({path}) => path);
-	const hits = tryPatterns(set, question, paths);
+	const hits = tryPatterns(set, input, paths);
 	const exclusionOf = (rule: Rule): string | undefined => rule.excludePatterns.find(hits.regex);
 
 	const ranked = set.rules
@@ -129,9 +130,9 @@ export function evaluate(set: RuleSet, question: Question): Evaluation {
 
 	const matches: Scored[] = [];
 	const dropped: Scored[] = [];
-	const relatives = new Set<string>();
+	const relatedNames = new Set<string>();
 	for (const {rule, parts, score} of ranked) {
-		const [skill, exclusion] = [question.callable(rule.skill), exclusionOf(rule)];
+		const [skill, exclusion] = [input.callable(rule.skill), exclusionOf(rule)];
 		const why = [
 			exclusion !== undefined && `excluded by "${exclusion}"`,
 			skill === undefined && 'there is no such skill',
@@ -139,12 +140,12 @@ export function evaluate(set: RuleSet, question: Question): Evaluation {
 			matches.length >= set.cap && `past the cap of ${set.cap}`,
 		].find((reason) => reason !== false);
 		(why ? dropped : matches).push({skill: skill ?? rule.skill, score, priority: rule.priority, parts, dropped: why});
-		if (!why) for (const name of rule.relatedSkills) relatives.add(name);
+		if (!why) for (const name of rule.relatedSkills) relatedNames.add(name);
 	}
 	const excluded = new Set(set.rules.filter((rule) => exclusionOf(rule) !== undefined).map(({skill}) => skill));
-	const welcome = [...relatives].filter((name) => !excluded.has(name));
+	const allowed = [...relatedNames].filter((name) => !excluded.has(name));
 	const matched = new Set(matches.map(({skill}) => skill));
-	const related = [...new Set(welcome.flatMap((name) => question.callable(name) ?? []))].filter(
+	const related = [...new Set(allowed.flatMap((name) => input.callable(name) ?? []))].filter(
 		(name) => !matched.has(name),
 	);
 	return {matches, dropped, related, paths, skipped: hits.skipped};

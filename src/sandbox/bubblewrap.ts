@@ -24,8 +24,8 @@ function mount(flag: string, paths: readonly string[]): string[] {
 	return unique(paths).flatMap((path) => [flag, path, path]);
 }
 
-// Programs, certificates and the project may lie under a masked folder, and DNS often does.
-function stillNeeded({program, env}: Command, project: string): string[] {
+// Programs, certificates, the project and often the DNS configuration may be under a masked folder.
+function pathsToUnmask({program, env}: Command, project: string): string[] {
 	const named = Object.entries(env).flatMap(([name, value]) =>
 		/^(?:TMPDIR|XDG_RUNTIME_DIR)$/.test(name) ? [] : value.split(delimiter),
 	);
@@ -38,7 +38,7 @@ function stillNeeded({program, env}: Command, project: string): string[] {
 }
 
 // A login is refreshed in Claude Code's folder, and a cloud provider's in its own.
-function writablePlaces({env}: Command): string[] {
+function writablePaths({env}: Command): string[] {
 	if (env.CLAUDE_CONFIG_DIR?.startsWith(confinedRoot)) return [];
 	const cloud = Object.keys(env).some((name) => name.startsWith('CLAUDE_CODE_USE_'))
 		? ['.aws', '.config/gcloud', '.azure']
@@ -48,7 +48,7 @@ function writablePlaces({env}: Command): string[] {
 	return [claudeFolder(), ...inHome, ...(secureStorage ? [secureStorage] : [])].map(realPath);
 }
 
-// The project holds the graders, and Claude Code counts each skill that it loads towards the user's own listing.
+// The project contains the graders, and Claude Code's count of loaded skills affects the user's own listing.
 function sealed({seal, program}: Command, project: string): string[] {
 	const state = seal ? [join(homeFolder(), '.claude.json'), join(claudeFolder(), '.claude.json')].map(realPath) : [];
 	const hides = seal === 'project' && !isInside(realPath(homeFolder()), project);
@@ -61,7 +61,7 @@ function sealed({seal, program}: Command, project: string): string[] {
 	];
 }
 
-// Claude Code makes it on its first run, which it cannot do in a read-only home. Some versions then fail their hooks.
+// Claude Code creates it on its first run, which fails in a read-only home. Some versions then fail their hooks.
 function makeClaudeFolder(): void {
 	try {
 		mkdirSync(claudeFolder(), {mode: 0o700});
@@ -70,15 +70,15 @@ function makeClaudeFolder(): void {
 	}
 }
 
-/** The machine read-only, the stage writable, temporary folders private, and no process outliving ours. */
-export function confine(command: Command, stage: string, project: string): Command {
+/** Wraps a command in bubblewrap: only the workspace is writable, temporary folders are private, and it dies with us. */
+export function confine(command: Command, workspace: string, project: string): Command {
 	const keys = ['.ssh', '.gnupg'].map((name) => realPath(join(homeFolder(), name))).filter((path) => existsSync(path));
-	const writable = writablePlaces(command);
+	const writable = writablePaths(command);
 	if (writable.length > 0) makeClaudeFolder();
 	const args = [
 		...'--ro-bind / / --dev /dev --proc /proc'.split(' '),
 		...masked.filter((path) => existsSync(path) && realPath(path) === path).flatMap((path) => ['--tmpfs', path]),
-		...mount('--ro-bind-try', stillNeeded(command, project)),
+		...mount('--ro-bind-try', pathsToUnmask(command, project)),
 		...mount('--bind-try', writable),
 		...mount(
 			'--ro-bind-try',
@@ -87,7 +87,7 @@ export function confine(command: Command, stage: string, project: string): Comma
 		...keys.flatMap((path) => ['--tmpfs', path]),
 		...sealed(command, project),
 		'--bind',
-		stage,
+		workspace,
 		confinedRoot,
 		'--chdir',
 		join(confinedRoot, command.folder),

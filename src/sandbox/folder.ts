@@ -15,11 +15,11 @@ import type {StagedFile} from '../core/staging.ts';
 import {isInside} from '../platform/folders.ts';
 import {codeOf} from '../core/problem.ts';
 
-/** What a staged folder holds, as a stamp for each path. */
+/** The contents of a staged folder, as a stamp for each path. */
 export type Contents = ReadonlyMap<string, string>;
 export type Changes = {readonly remove: readonly string[]; readonly write: readonly StagedFile[]};
 
-/** What it takes for a folder to hold these files. */
+/** The changes that make a folder contain exactly these files. */
 export function diffFiles(present: Contents, files: readonly StagedFile[]): Changes & {readonly contents: Contents} {
 	const links = files.filter(({link}) => link).map(({path}) => `${path}/`);
 	const wanted = files.filter(({path}) => !links.some((link) => path.startsWith(link)));
@@ -31,12 +31,12 @@ export function diffFiles(present: Contents, files: readonly StagedFile[]): Chan
 	};
 }
 
-/** After a change that failed halfway, the paths that it touched may hold anything. */
-export function inDoubt(present: Contents, {remove, write}: Changes): Contents {
+/** Marks the paths that a change touches as unknown, in case it fails halfway. */
+export function markUnknown(present: Contents, {remove, write}: Changes): Contents {
 	return new Map([...present, ...[...remove, ...write.map(({path}) => path)].map((path) => [path, ''] as const)]);
 }
 
-function placeOf(top: string, path: string): string {
+function resolveInside(top: string, path: string): string {
 	if (!isInside(join(top, path), top)) throw new Error(`${path} would be staged outside the sandbox`);
 	return join(top, path);
 }
@@ -53,7 +53,7 @@ function createLink(target: string, path: string): void {
 
 export function applyChanges(top: string, {remove, write}: Changes): void {
 	const isEmpty = (folder: string): boolean => existsSync(folder) && readdirSync(folder).length === 0;
-	for (const path of remove.map((name) => placeOf(top, name))) {
+	for (const path of remove.map((name) => resolveInside(top, name))) {
 		rmSync(path, {force: true, recursive: true});
 		for (
 			let folder = dirname(path);
@@ -63,7 +63,7 @@ export function applyChanges(top: string, {remove, write}: Changes): void {
 			rmdirSync(folder);
 	}
 	for (const file of write) {
-		const path = placeOf(top, file.path);
+		const path = resolveInside(top, file.path);
 		mkdirSync(dirname(path), {recursive: true});
 		// Never write through a link: it leads to the user's own file.
 		rmSync(path, {force: true, recursive: true});

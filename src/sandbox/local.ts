@@ -4,7 +4,7 @@ import {join} from 'node:path';
 import {codeOf, messageOf, UserError} from '../core/problem.ts';
 import {workFolder} from '../core/snapshot.ts';
 import {confine, confinedRoot} from './bubblewrap.ts';
-import {applyChanges, diffFiles, inDoubt, type Contents} from './folder.ts';
+import {applyChanges, diffFiles, markUnknown, type Contents} from './folder.ts';
 import {withLog} from './log-folder.ts';
 import {startProcess} from '../platform/process-tree.ts';
 import type {Child, Command, Sandbox, Workspace} from './sandbox.ts';
@@ -17,7 +17,7 @@ function explainDiskErrors<T>(work: () => T): T {
 	} catch (error) {
 		if (codeOf(error) === undefined) throw error;
 		throw new UserError(
-			`The temporary folder cannot hold the sandbox (${messageOf(error)}). Free some space there, or set TMPDIR to another folder.`,
+			`The temporary folder cannot store the sandbox (${messageOf(error)}). Free some space there, or set TMPDIR to another folder.`,
 			{code: 'SANDBOX_FAILED', cause: error},
 		);
 	}
@@ -47,7 +47,7 @@ function openWorkspace(project: string, confined: boolean): Workspace {
 		root,
 		async put(files) {
 			const changes = diffFiles(present, files);
-			present = inDoubt(present, changes);
+			present = markUnknown(present, changes);
 			explainDiskErrors(() => applyChanges(folder, changes));
 			present = changes.contents;
 		},
@@ -66,7 +66,7 @@ function openWorkspace(project: string, confined: boolean): Workspace {
 	};
 }
 
-/** Staged copies in the temporary folder. `unconfined` is the reason to go without bubblewrap, if there is one. */
+/** Stages copies in the temporary folder. `unconfined` is the reason for not using bubblewrap, if there is one. */
 export function localSandbox(project: string, unconfined?: string): Sandbox {
 	return {
 		label: unconfined ? 'local, unconfined' : 'local, confined',

@@ -24,7 +24,7 @@ function onChange(path: string, callback: () => void): () => void {
 }
 
 /**
- * Starts a command, and adds the summaries of its log to its output. `folder` is the stage on this machine, and `root`
+ * Starts a command, and adds the summaries of its log to its output. `folder` is the workspace on this machine, and `root`
  * the path at which the process sees it.
  */
 export function withLog(
@@ -40,7 +40,7 @@ export function withLog(
 		try {
 			for (const line of collect(path, log, root)) onLine(line);
 		} catch {
-			// The stage is being removed. A shot whose log is missing is reported as unverified.
+			// The workspace is being removed. A shot whose log is missing is reported as unverified.
 		}
 	};
 	const stop = onChange(path, read);
@@ -51,7 +51,7 @@ export function withLog(
 		try {
 			rmSync(path, {force: true, recursive: true});
 		} catch {
-			// It goes with the stage.
+			// It is removed with the workspace.
 		}
 		return exit;
 	});

@@ -1,24 +1,32 @@
 import {workFolder} from '../core/snapshot.ts';
 import type {Command, Exit, Sandbox, Workspace} from './sandbox.ts';
 
-type Short = Omit<Command, 'folder' | 'onLine'>;
+type ShortCommand = Omit<Command, 'folder' | 'onLine'>;
 
-/** Runs a short command in a stage's working folder. */
-export async function runIn(stage: Workspace, command: Short, timeoutMs: number): Promise<Exit & {stdout: string}> {
+/** Runs a short command in a workspace's working folder. */
+export async function runIn(
+	workspace: Workspace,
+	command: ShortCommand,
+	timeoutMs: number,
+): Promise<Exit & {stdout: string}> {
 	const lines: string[] = [];
-	const child = stage.start({...command, folder: workFolder, onLine: (line) => lines.push(line)});
+	const child = workspace.start({...command, folder: workFolder, onLine: (line) => lines.push(line)});
 	const timer = setTimeout(() => child.kill(), timeoutMs);
 	const exit = await child.exited;
 	clearTimeout(timer);
 	return {...exit, stdout: lines.join('\n')};
 }
 
-/** The same, in an empty stage. */
-export async function runOnce(sandbox: Sandbox, command: Short, timeoutMs: number): Promise<Exit & {stdout: string}> {
-	const stage = await sandbox.open();
+/** Runs a short command in a new, empty workspace. */
+export async function runOnce(
+	sandbox: Sandbox,
+	command: ShortCommand,
+	timeoutMs: number,
+): Promise<Exit & {stdout: string}> {
+	const workspace = await sandbox.open();
 	try {
-		return await runIn(stage, command, timeoutMs);
+		return await runIn(workspace, command, timeoutMs);
 	} finally {
-		await stage.dispose();
+		await workspace.dispose();
 	}
 }

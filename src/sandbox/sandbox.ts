@@ -1,11 +1,14 @@
 import type {StagedFile} from '../core/staging.ts';
 
 /** Turns a finished file into one line of output. It returns undefined for a file that is still being written. */
-export type Summarize = (file: {readonly name: string; readonly text: string}, stageRoot: string) => string | undefined;
+export type Summarize = (
+	file: {readonly name: string; readonly text: string},
+	workspaceRoot: string,
+) => string | undefined;
 
-/** A private folder in which a process writes JSON files. Each is summarized where it lies, and then deleted. */
+/** A private folder in which a process writes JSON files. Each is summarized in the sandbox, and then deleted. */
 export type Log = {
-	/** Relative to the stage's root. */
+	/** Relative to the workspace's root. */
 	readonly folder: string;
 	readonly summarize: Summarize;
 };
@@ -14,7 +17,7 @@ export type Command = {
 	readonly program: string;
 	readonly args: readonly string[];
 	readonly env: Readonly<Record<string, string>>;
-	/** Relative to the stage's root. */
+	/** Relative to the workspace's root. */
 	readonly folder: string;
 	/** Where confined: `state` keeps Claude Code's record of skill use read-only, and `project` also hides the project. */
 	readonly seal?: 'state' | 'project';
@@ -26,23 +29,23 @@ export type Exit = {
 	readonly how: string;
 	readonly ok: boolean;
 	readonly stderr: string;
-	/** The sandbox failed under it, which says nothing about the process or its shot. */
+	/** The sandbox failed, which says nothing about the process or its shot. */
 	readonly lost?: boolean;
 };
 
 export type Child = {
 	write(line: string): void;
-	/** Ends the process and all that it started. */
+	/** Kills the process and its descendants. */
 	kill(): void;
 	/** Settles after the last line of output, and never rejects. */
 	readonly exited: Promise<Exit>;
 };
 
-/** A staged folder that one lane holds alone. */
+/** A staged folder that belongs to one worker pool. */
 export type Workspace = {
 	/** The path that processes see. */
 	readonly root: string;
-	/** Makes the folder hold these files, writing only what changed. */
+	/** Makes the folder contain exactly these files, writing only what changed. */
 	put(files: readonly StagedFile[]): Promise<void>;
 	start(command: Command): Child;
 	dispose(): Promise<void>;

@@ -3,14 +3,14 @@ import {join} from 'node:path';
 import {fileMode} from './permissions.ts';
 import type {WriteQueue} from './write-queue.ts';
 
-/** The file appears whole or not at all. */
+/** The file is written completely or not at all. */
 export function writeAtomically(path: string, content: Buffer | string): void {
-	const draft = `${path}.${process.pid}.tmp`;
+	const temporary = `${path}.${process.pid}.tmp`;
 	try {
-		writeFileSync(draft, content, {mode: fileMode});
-		renameSync(draft, path);
+		writeFileSync(temporary, content, {mode: fileMode});
+		renameSync(temporary, path);
 	} catch (error) {
-		rmSync(draft, {force: true});
+		rmSync(temporary, {force: true});
 		throw error;
 	}
 }

@@ -7,7 +7,7 @@ import type {WriteQueue} from './write-queue.ts';
 
 /**
  * An append-only file of JSON lines that several processes share without a lock. Each entry is one write that starts
- * with a line break, so a line torn by a crash spoils only itself. Entries of unknown shape are passed over.
+ * with a line break, so a partial line from a crash affects no other. Unknown entries are ignored.
  */
 export class Journal<Entry> {
 	private offset = 0;
@@ -19,7 +19,7 @@ export class Journal<Entry> {
 		private readonly writer: WriteQueue,
 	) {}
 
-	/** Takes in what anyone has appended since the last time. */
+	/** Loads the entries that any process has appended since the last call. */
 	refresh(): void {
 		let descriptor: number;
 		try {
@@ -43,12 +43,12 @@ export class Journal<Entry> {
 		}
 	}
 
-	/** Writes ahead of whatever is waiting for the disk, or throws. */
+	/** Writes at once, bypassing the queue, or throws. */
 	writeNow(entry: Entry): void {
 		appendFileSync(this.path, `\n${JSON.stringify(entry)}\n`, {mode: fileMode});
 	}
 
-	/** An entry that the disk refuses holds in this process all the same. */
+	/** If the write fails, the entry still applies in this process. */
 	append(entry: Entry): void {
 		const put = (): void => {
 			this.refresh();

@@ -12,13 +12,13 @@ function restrict(path: string, depth: number): void {
 	try {
 		if ((stats.mode & 0o077) !== 0) chmodSync(path, stats.mode & 0o700);
 	} catch (error) {
-		// Another process may have renamed its draft meanwhile.
+		// Another process may have just renamed its temporary file.
 		if (lstatOf(path)) throw error;
 	}
 	if (stats.isDirectory() && depth > 0) for (const name of readdirSync(path)) restrict(join(path, name), depth - 1);
 }
 
-/** Takes all access to a store away from the group and from others. */
+/** Removes the group's and other users' access to a store. */
 export function restrictToOwner(folder: string, {withContents}: {withContents: boolean}): void {
 	if (process.platform !== 'win32') restrict(realPath(folder), withContents ? 2 : 0);
 }

@@ -28,16 +28,16 @@ const stateSchema = z.object({
 type State = z.infer<typeof stateSchema>;
 type Scope = {readonly root: string; readonly folder: string; readonly secrets: readonly string[]};
 
-type Findings = {
+type PurgePlan = {
 	/** Manifests and probes with their new content. */
 	readonly rewrites: ReadonlyMap<string, string>;
 	readonly removals: readonly string[];
-	/** The same in the user's terms. */
+	/** What was removed, named for the user. */
 	readonly names: readonly string[];
 };
 
 const blobName = /^[\da-f]{24}(?:\.json)?$/;
-const draftName = /^[\da-f]{24}(?:\.json)?\.(\d+)\.tmp$/;
+const temporaryName = /^[\da-f]{24}(?:\.json)?\.(\d+)\.tmp$/;
 const noState: State = {key: '', paths: [], checked: [], unreported: []};
 
 function listFiles(folder: string): string[] {
@@ -45,8 +45,8 @@ function listFiles(folder: string): string[] {
 	return readdirSync(folder, {withFileTypes: true}).flatMap((entry) => (entry.isFile() ? [entry.name] : []));
 }
 
-function isAbandonedDraft(name: string): boolean {
-	const pid = draftName.exec(name)?.[1];
+function isAbandonedTemporary(name: string): boolean {
+	const pid = temporaryName.exec(name)?.[1];
 	try {
 		return pid !== undefined && !process.kill(Number(pid), 0);
 	} catch (error) {
@@ -68,7 +68,7 @@ function inspect(
 	blobs: readonly string[],
 	manifests: ReadonlyMap<string, Manifest | undefined>,
 	ignored: ReadonlySet<string>,
-): Findings {
+): PurgePlan {
 	const read = (name: string): Buffer => readIfThere(join(folder, 'blobs', name)) ?? Buffer.alloc(0);
 	const leaking = new Set(blobs.filter((name) => secrets.length > 0 && holdsCredential(read(name), secrets)));
 	const rewrites = new Map<string, string>();
@@ -101,9 +101,9 @@ function inspect(
 			if (leaking.has(name)) rewrites.set(name, JSON.stringify(maskCredentials(probe, secrets)));
 		} else if (origin !== undefined || leaking.has(name)) {
 			removals.push(name);
-			names.push(origin ?? 'a file of no variant');
+			names.push(origin ?? 'a file that belongs to no variant');
 		} else if (cleaned.size === manifests.size) {
-			// Left by a killed process, and nothing says which file it was. A damaged manifest might still name it.
+			// A killed process left this blob. It is kept only while a damaged manifest might refer to it.
 			removals.push(name);
 		}
 	}
@@ -111,7 +111,7 @@ function inspect(
 }
 
 // In place and at the same length, because other processes may be appending to the file.
-function blankCredentials(path: string, secrets: readonly string[]): void {
+function overwriteCredentials(path: string, secrets: readonly string[]): void {
 	const content = readFileSync(path);
 	const descriptor = openSync(path, 'r+');
 	try {
@@ -140,7 +140,7 @@ export function purgeStore(scope: Scope, report: (names: readonly string[]) => v
 	const state = stateSchema.safeParse(parseJson(readIfThere(statePath)?.toString() ?? '')).data ?? noState;
 	const save = (next: State): void => writeAtomically(statePath, JSON.stringify(next));
 	const listed = listFiles(blobFolder);
-	for (const name of listed.filter(isAbandonedDraft)) rmSync(join(blobFolder, name), {force: true});
+	for (const name of listed.filter(isAbandonedTemporary)) rmSync(join(blobFolder, name), {force: true});
 	const blobs = listed.filter((name) => blobName.test(name));
 	if (blobs.length === 0) return;
 
@@ -178,7 +178,7 @@ export function purgeStore(scope: Scope, report: (names: readonly string[]) => v
 	// Manifests first, so that no variant ever needs a blob that is gone.
 	for (const [name, content] of rewrites) writeAtomically(join(blobFolder, name), content);
 	for (const name of removals) rmSync(join(blobFolder, name), {force: true});
-	for (const path of journals) blankCredentials(path, secrets);
+	for (const path of journals) overwriteCredentials(path, secrets);
 	if (unreported.length > 0) report(unreported);
 	const removed = new Set(removals);
 	save({key: keyOf(allPaths), paths: allPaths, checked: blobs.filter((name) => !removed.has(name)), unreported: []});

@@ -8,7 +8,7 @@ const entrySchema = z.discriminatedUnion('type', [
 	z.object({type: z.literal('seen')}),
 ]);
 
-type Entry = z.infer<typeof entrySchema>;
+type PoolEntry = z.infer<typeof entrySchema>;
 const none: readonly Shot[] = [];
 
 /** The measured shots of one arm's fingerprint, by prompt. Without a file it lives in memory only. */
@@ -16,13 +16,13 @@ export class ShotPool {
 	private readonly byPrompt = new Map<string, readonly Shot[]>();
 	private seen = new Set<string>();
 	private unseen = 0;
-	private readonly journal: Journal<Entry> | undefined;
+	private readonly journal: Journal<PoolEntry> | undefined;
 
 	constructor(file?: {readonly path: string; readonly writer: WriteQueue}) {
 		this.journal = file && new Journal(file.path, entrySchema, (entry) => this.apply(entry), file.writer);
 	}
 
-	private apply(entry: Entry): void {
+	private apply(entry: PoolEntry): void {
 		if (entry.type === 'seen') {
 			this.seen = new Set([...this.byPrompt.values()].flat().map(({id}) => id));
 			this.unseen = 0;
@@ -36,7 +36,7 @@ export class ShotPool {
 		this.unseen++;
 	}
 
-	private write(entry: Entry): void {
+	private write(entry: PoolEntry): void {
 		if (this.journal) this.journal.append(entry);
 		else this.apply(entry);
 	}
@@ -45,7 +45,7 @@ export class ShotPool {
 		this.journal?.refresh();
 	}
 
-	/** The same array comes back until the prompt gets another shot. */
+	/** Returns the same array until the prompt gets another shot. */
 	shots(prompt: string): readonly Shot[] {
 		return this.byPrompt.get(prompt) ?? none;
 	}
@@ -59,12 +59,12 @@ export class ShotPool {
 		this.write({type: 'shot', prompt, shot});
 	}
 
-	/** Cases were chosen by looking at the shots so far, which bars those shots from every verdict. */
+	/** Excludes the existing shots from verdicts, because cases were selected by looking at them. */
 	markSeen(): void {
 		if (this.unseen > 0) this.write({type: 'seen'});
 	}
 
-	/** The same set comes back until more shots are marked. */
+	/** Returns the same set until more shots are marked. */
 	get seenIds(): ReadonlySet<string> {
 		return this.seen;
 	}

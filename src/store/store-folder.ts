@@ -24,7 +24,7 @@ function candidates(root: string): [own: string, fallback: string] {
 	return [join(root, '.skillwatch'), join(dataFolder(), 'stores', hashOf(root))];
 }
 
-/** A project that was once read-only may have a store in both places. */
+/** A project that used to be read-only may have a store in both places. */
 export function writableStores(root: string): string[] {
 	return candidates(root).filter((folder) => isFolder(folder) && canWrite(folder));
 }
@@ -52,7 +52,7 @@ export function checkFormat(folder: string): void {
 	}
 }
 
-/** Makes the folder and its .gitignore if need be. It throws rather than bring back a project that was deleted. */
+/** Creates the folder and its .gitignore if needed. It throws rather than recreate a deleted project. */
 export function prepareFolder(folder: string): void {
 	if (folder.endsWith('.skillwatch') && !existsSync(dirname(folder))) throw new Error(`${dirname(folder)} is gone`);
 	mkdirSync(folder, {recursive: true, mode: folderMode});

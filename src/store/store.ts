@@ -26,7 +26,7 @@ const entrySchema = z.discriminatedUnion('type', [
 	z.object({type: z.literal('served'), key: z.string(), model: z.string()}),
 ]);
 
-type Entry = z.infer<typeof entrySchema>;
+type StoreEntry = z.infer<typeof entrySchema>;
 
 export type Variant = {
 	readonly id: string;
@@ -51,7 +51,7 @@ export class Store {
 	private readonly privateContents = new Map<string, Buffer>();
 	/** Contents known to hold no credential, so that a save searches only the files that changed. */
 	private readonly cleanHashes = new Set<string>();
-	private readonly journal: Journal<Entry>;
+	private readonly journal: Journal<StoreEntry>;
 	private readonly blobs: Blobs;
 	private readonly byId = new Map<string, Variant>();
 	private readonly probes = new Map<string, string>();
@@ -59,7 +59,7 @@ export class Store {
 	private readonly pools = new QuickLRU<string, ShotPool>({maxSize: openPools});
 	private readonly writer: WriteQueue;
 
-	/** The personal skills have a timeline of their own beside the project's. */
+	/** Personal skills have their own timeline, separate from the project's. */
 	constructor(
 		{root, user}: {root: string; user: boolean},
 		readonly warn: (message: string) => void,
@@ -70,10 +70,10 @@ export class Store {
 		checkFormat(this.folder);
 		this.protect(secrets);
 		this.writer = new WriteQueue(
-			() => this.makeOwnFolder(),
+			() => this.ensureFolder(),
 			(error) =>
 				warn(
-					`Results cannot be saved in ${this.folder} (${messageOf(error)}). Check the folder, its permissions and the free space; they are saved if that is mended before skillwatch ends.`,
+					`Results cannot be saved in ${this.folder} (${messageOf(error)}). Check the folder, its permissions and the free space; they are saved if you fix that before skillwatch exits.`,
 				),
 		);
 		this.blobs = new Blobs(join(this.folder, 'blobs'), this.writer);
@@ -93,8 +93,8 @@ export class Store {
 		protectStores(this.root, this.secrets, this.warn);
 	}
 
-	// The folder may be deleted under us, as by "git clean". The numbers on screen must go on naming the same variants.
-	private makeOwnFolder(): void {
+	// The folder may be deleted while in use, as by "git clean". Variants must then keep their numbers.
+	private ensureFolder(): void {
 		const wasThere = existsSync(this.folder);
 		prepareFolder(this.folder);
 		if (wasThere) return;
@@ -104,7 +104,7 @@ export class Store {
 		}
 	}
 
-	private apply(entry: Entry): void {
+	private apply(entry: StoreEntry): void {
 		if (entry.type === 'pin') this.pinned = entry.id ?? undefined;
 		else if (entry.type === 'probe') this.probes.set(entry.key, entry.blob);
 		else if (entry.type === 'served') this.served.set(entry.key, entry.model);
@@ -116,12 +116,12 @@ export class Store {
 		}
 	}
 
-	/** Makes the folder, with its .gitignore, before anything is put in it. */
+	/** Creates the folder and its .gitignore before anything is written to it. */
 	prepare(): void {
 		this.writer.flush();
 	}
 
-	/** A last try at what the disk has refused. */
+	/** Retries failed writes one last time. */
 	close(): void {
 		if (this.writer.isBehind) this.writer.flush();
 	}
@@ -134,11 +134,11 @@ export class Store {
 		return this.byId.get(id);
 	}
 
-	/** Keeps a snapshot, unless the same content is already a variant. */
+	/** Stores a snapshot, unless the same content is already a variant. */
 	record(snapshot: Snapshot, note: string): Variant {
 		this.prepare();
 		this.journal.refresh();
-		this.keepFiles(snapshot);
+		this.storeFiles(snapshot);
 		if (!this.byId.has(snapshot.id)) this.journal.append({type: 'variant', id: snapshot.id, at: Date.now(), note});
 		const variant = this.byId.get(snapshot.id);
 		if (!variant)
@@ -148,7 +148,7 @@ export class Store {
 		return variant;
 	}
 
-	private keepFiles(snapshot: Snapshot): void {
+	private storeFiles(snapshot: Snapshot): void {
 		const name = `${snapshot.id}.json`;
 		const unchecked = snapshot.files.filter((file) => !this.cleanHashes.has(file.hash));
 		const contents = new Map(unchecked.map((file) => [file.hash, file.content]));
@@ -156,9 +156,9 @@ export class Store {
 		for (const file of current.files) if (!file.private) this.cleanHashes.add(file.hash);
 		const stored = parseManifest(this.blobs.get(name));
 
-		const learnsLinks = stored && !stored.symlinks && current.symlinks && originsKey(stored) === originsKey(current);
-		const manifest = learnsLinks ? {...stored, symlinks: current.symlinks} : (stored ?? current);
-		// Before the blobs, which a purge in another process would otherwise take for leftovers.
+		const addsLinks = stored && !stored.symlinks && current.symlinks && originsKey(stored) === originsKey(current);
+		const manifest = addsLinks ? {...stored, symlinks: current.symlinks} : (stored ?? current);
+		// The manifest goes first, or a purge in another process would remove the blobs as unused.
 		if (manifest !== stored) this.blobs.replace(name, Buffer.from(serializeManifest(manifest)));
 
 		const storable = [manifest, current].map(
@@ -201,7 +201,7 @@ export class Store {
 
 	name(id: string, name: string): void {
 		if (/^v\d+$/.test(name) || this.variants().some((other) => other.name === name && other.id !== id)) {
-			throw new UserError(`"${name}" already stands for another variant. Choose another name.`);
+			throw new UserError(`"${name}" already names another variant. Choose another name.`);
 		}
 		this.journal.append({type: 'name', id, name});
 	}

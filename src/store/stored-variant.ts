@@ -48,7 +48,7 @@ export function withoutCredentials(
 	return maskCredentials({...manifest, files}, secrets);
 }
 
-/** A private file as it is on disk today. Its hash is today's too, so that shots of other content are never reused. */
+/** A private file with its current content and hash, so that shots of other content are never reused. */
 export function readPrivateFile(file: FileEntry, root: string): SnapshotFile | undefined {
 	const {excerpt} = file;
 	const isGenerated = file.path.endsWith(manifestPath);

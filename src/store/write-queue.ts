@@ -1,18 +1,18 @@
 import {mkdirSync} from 'node:fs';
 import {folderMode} from './permissions.ts';
 
-/** How the files of a store reach the disk. What the disk refuses waits, in order, and is tried again with each later write. */
+/** Writes a store's files in order. A failed write stays queued, and is retried with each later write. */
 export class WriteQueue {
 	private readonly backlog: (() => void)[] = [];
-	private troubled = false;
+	private failing = false;
 
-	/** `prepare` makes the store's own folder, or throws. `onTrouble` is called once for each spell of failures. */
+	/** `prepare` creates the store's folder, or throws. `onFailure` is called once for each series of failures. */
 	constructor(
 		private readonly prepare: () => void,
-		private readonly onTrouble: (error: unknown) => void,
+		private readonly onFailure: (error: unknown) => void,
 	) {}
 
-	/** Returns whether it is on the disk. */
+	/** Returns whether the write succeeded. */
 	write(folder: string, put: () => void): boolean {
 		this.backlog.push(() => {
 			mkdirSync(folder, {recursive: true, mode: folderMode});
@@ -29,11 +29,11 @@ export class WriteQueue {
 		try {
 			this.prepare();
 			for (; this.backlog[0]; this.backlog.shift()) this.backlog[0]();
-			this.troubled = false;
+			this.failing = false;
 		} catch (error) {
-			if (!this.troubled) this.onTrouble(error);
-			this.troubled = true;
+			if (!this.failing) this.onFailure(error);
+			this.failing = true;
 		}
-		return !this.troubled;
+		return !this.failing;
 	}
 }

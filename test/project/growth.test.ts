@@ -92,7 +92,7 @@ test.for<[string, string, string]>([
 	expect(read('a description', written).value.description).toBe(meant);
 });
 
-test('thousands of stray keys give a few warnings, and a huge one does not crash', () => {
+test('thousands of unknown keys give a few warnings, and a huge one does not crash', () => {
 	const keys = Array.from({length: 5000}, (_, index) => `stray ${index}: x`);
 	const {problems} = read('frontmatter', `? ${'a '.repeat(30_000)}\ndescription: A\n${keys.join('\n')}`);
 	expect(problems).toHaveLength(20);

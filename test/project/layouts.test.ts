@@ -9,7 +9,7 @@ import {makeGate, startModel} from '../support/scripted-model.ts';
 import {skillCall, type Reply} from '../support/scripted-reply.ts';
 import {until} from '../support/until.ts';
 
-test("a project's skills load once each, and no personal skill, memory or MCP server comes along", async () => {
+test("a project's skills load once each, and no personal skill, memory or MCP server is included", async () => {
 	const scratch = makeScratch(
 		{
 			...pdfProject,
@@ -93,7 +93,7 @@ test('a plugin is measured under its real names, with only its prompt hooks and 
 	expect(copies.filter(([, text]) => text.includes('BULK')).map(([path]) => path)).toEqual([]);
 });
 
-test('a folder that is one skill goes by its declared name', async () => {
+test('a folder that is one skill uses its declared name', async () => {
 	const scratch = makeScratch({'SKILL.md': skill('Fill in PDF forms', {name: 'pdf'}), 'cases/all.yaml': [positive]});
 	const model = await startModel(callPdf);
 	const {exitCode} = await runCli(scratch, model, [...runOnce, '-C', scratch.project], {cwd: scratch.top});

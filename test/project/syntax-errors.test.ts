@@ -37,7 +37,7 @@ const badValues: [string, string, string][] = [
 	['deep nesting through aliases', `[&a0 x, ${chain}]`, 'nested more than 32.*fewer levels'],
 ];
 
-test.for(badValues)('%s gives the file, the line and the cure, in every YAML file', ([, value, message]) => {
+test.for(badValues)('%s gives the file, the line and the fix, in every YAML file', ([, value, message]) => {
 	const at = (place: string) => new RegExp(`^${place}: .*${message}`);
 	const entry = `tag:\n  - ${value}`;
 	const read = () => settingsOf(`shots: 2\n${entry}`);
@@ -65,12 +65,12 @@ test.for<[string, RegExp]>([
 	['model: {{name}}', /:1: "model" must be a model name.*put it in quotes/],
 	['shots: 2\nshots: 3', /:2: "shots" is set twice/],
 	['shots: 2\n---\nturns: 3', /:2: .*second document.*Remove/],
-	['shots: 2\n[a, b]: 3', /:2: there is no setting "\[ a, b \]"/],
+	['shots: 2\n[a, b]: 3', /:2: unknown setting "\[ a, b \]"/],
 	['shots: 2\n*a : 3', /:2: .*"\*a" is an alias/],
-	['shots: 2\n<<: {turns: 3}', /:2: there is no setting "<<"/],
+	['shots: 2\n<<: {turns: 3}', /:2: unknown setting "<<"/],
 	['%YAML 1.1\n---\ntag: {<<: 3}', /:3: .*Merge sources.*plain "key: value"/],
 	['tag: !!binary aGk=', /:1: "tag" must be a name/],
-	['- a', /:1: must hold settings/],
+	['- a', /:1: must contain settings/],
 ])('the settings %j are rejected with their line', ([text, message]) => {
 	expect(() => settingsOf(text)).toThrow(UserError);
 	expect(() => settingsOf(text)).toThrow(message);
@@ -106,7 +106,7 @@ test('an unquoted glob in skillwatch.yaml exits 2 without a stack trace', async 
 test.for([
 	['closed', `{"a":\n${'['.repeat(50_000)}${']'.repeat(50_000)}}`],
 	['unclosed', `{"a":\n${'['.repeat(50_000)}`],
-])('%s deep JSON gives the file, the line and the cure', ([, text = '']) => {
+])('%s deep JSON gives the file, the line and the fix', ([, text = '']) => {
 	const message = ':2: is nested more than 100 levels deep';
 	for (const file of ['.claude/settings.json', '.claude/skill-rules.json', '.claude-plugin/marketplace.json'])
 		expect(problemsOf({[file]: text})).toEqual([expect.stringMatching(`^${file}${message}.*fewer levels`)]);

@@ -65,13 +65,13 @@ describe('shapes', () => {
 		[{a: {triggers: {keyword: ['pdf']}}}],
 		[{a: ['pdf']}],
 		['a'],
-	])('skills written as %j are not passed over in silence', ([skills]) => {
-		expect(readRules(Buffer.from(JSON.stringify({skills})))).toMatchObject({flaws: [{}]});
+	])('skills written as %j are not silently ignored', ([skills]) => {
+		expect(readRules(Buffer.from(JSON.stringify({skills})))).toMatchObject({warnings: [{}]});
 	});
 
 	test('UTF-16, comments and trailing commas are read', () => {
 		const content = Buffer.from('\uFEFF// Mine\r\n{"skills": {"a": {"keywords": ["café"],}}}', 'utf16le');
-		expect(readRules(content)).toMatchObject({rules: [{skill: 'a', keywords: ['café']}], flaws: []});
+		expect(readRules(content)).toMatchObject({rules: [{skill: 'a', keywords: ['café']}], warnings: []});
 	});
 });
 
@@ -116,7 +116,7 @@ test.for([
 	expect(scoreOf({pathPatterns: [glob]}, `Look at ${path}.`) > 0).toBe(hit);
 });
 
-test('a negated glob takes paths away, and matches none itself', () => {
+test('a negated glob excludes paths, and matches none itself', () => {
 	expect(scoreOf({pathPatterns: ['src/**', '!**/*.md']}, 'src/a.ts src/a.md lib/b.ts')).toBe(4);
 });
 
@@ -165,7 +165,7 @@ test('score, then priority, then file order rank the skills, and each dropped on
 	expect(evaluationBlock(run({skills}, 'green'), true)).toBe('');
 });
 
-test('a pattern that is broken or never ends is named, and the others go on working', () => {
+test('a pattern that is broken or never ends is named, and the others still work', () => {
 	const rules = {skills: {a: {keywordPatterns: ['(open', '^(a+)+$', 'a!']}}};
 	expect(run(rules, `${'a'.repeat(60)}!`)).toMatchObject({
 		matches: [{score: 3}],

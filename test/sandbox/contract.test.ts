@@ -47,7 +47,7 @@ async function outputOf(stage: Workspace, script: string): Promise<string[]> {
 }
 
 describe.for(['unconfined', ...(bubblewrapWorks ? ['confined'] : []), 'daytona'])('a sandbox that is %s', (kind) => {
-	test('holds exactly the files last put, with their run bits, apart from any other stage', async () => {
+	test('holds exactly the files last put, with their executable bits, apart from any other workspace', async () => {
 		const sandbox = await openSandbox(kind);
 		const [stage, other] = [await sandbox.open(), await sandbox.open()];
 		const list = 'find . -type f | sort; ./run.sh 2>/dev/null || echo "no run bit"';

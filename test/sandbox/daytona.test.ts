@@ -52,7 +52,7 @@ test('the same cases give the same outcomes here and in Daytona, and no secret o
 	for (const secret of [dummyKey, 'touch x']) expect(kept).not.toContain(secret);
 });
 
-test('what rules Daytona out gets one message, with nothing made or spent', async () => {
+test('a setup that cannot use Daytona gets one message, with nothing created or spent', async () => {
 	const {scratch, daytona} = await daytonaProject(pdfProject);
 	const model = await startModel(callPdf);
 	const loggedIn = stubClaude(scratch, {

@@ -16,7 +16,7 @@ test('an error is never stored', async () => {
 	expect(storedShots(scratch)).toEqual([]);
 });
 
-test('finished shots outlive kill -9 and a torn line, and so do those written after it', async () => {
+test('finished shots outlive kill -9 and a partial line, and so do those written after it', async () => {
 	const scratch = makeScratch(pdfProject);
 	const {hold, release} = makeGate();
 	const model = await startModel(({index}) => ({calls: ['pdf'], hold: index === 1 ? hold : undefined}));
@@ -52,7 +52,7 @@ test('two processes that start on one store at once keep one variant and all the
 	expect(json.arms[0].cases[0]?.shots).toMatchObject([{cached: true}, {cached: true}]);
 });
 
-test('a store of a newer format is refused and left as it is', async () => {
+test('a store of a newer format is rejected and not changed', async () => {
 	const scratch = makeScratch({...pdfProject, '.skillwatch/format.json': {version: 2}});
 	const files = readFiles(scratch.project);
 	const {exitCode, stderr} = await runCli(scratch, await startModel(callPdf), runOnce);

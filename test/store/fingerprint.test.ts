@@ -37,7 +37,7 @@ test('the fingerprint follows the description, hook files, turns and model, and 
 	expect(new Set([first, ...others]).size).toBe(6);
 });
 
-test('run tops up the stored shots, also in another place and home, and try adds to them', async () => {
+test('run adds to the stored shots, also in another place and home, and try adds to them', async () => {
 	const [scratch, moved] = [makeScratch(pdfProject), makeScratch()];
 	const model = await startModel(callPdf);
 	await runCli(scratch, model, runOnce);

@@ -5,7 +5,7 @@ import {hashOf} from '../../src/core/hash.ts';
 import {Store} from '../../src/store/store.ts';
 import {makeScratch} from '../support/scratch.ts';
 
-// The fixture stands for the stores that users already have. Never rewrite it; a new format gets a new one.
+// The fixture represents the stores that users already have. Never rewrite it; a new format gets a new one.
 test('a store of format 1 opens whole: variants, names, pin, snapshots and shots', () => {
 	const root = makeScratch().project;
 	cpSync(new URL('../fixtures/store-v1', import.meta.url), join(root, '.skillwatch'), {recursive: true});

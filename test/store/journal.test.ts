@@ -6,7 +6,7 @@ import {Journal} from '../../src/store/journal.ts';
 import {WriteQueue} from '../../src/store/write-queue.ts';
 import {makeScratch, writeFiles} from '../support/scratch.ts';
 
-test('an entry holds, with one warning, when its journal cannot even be read', () => {
+test('an entry still applies, with one warning, when its journal cannot even be read', () => {
 	const path = join(makeScratch().project, 'journal');
 	mkdirSync(path);
 	writeFiles(path, {inside: ''});

@@ -59,7 +59,7 @@ export async function locateClaude(
 	if (given !== undefined) {
 		const path = executableAt(given) ?? (/[/\\]/.test(given) ? undefined : onPath(given)[0]);
 		if (path === undefined)
-			throw new UserError(`--claude: ${given} is not a program that can be run. Check its path and run bit.`, {
+			throw new UserError(`--claude: ${given} is not a program that can be run. Check its path and executable bit.`, {
 				code: 'AGENT_NOT_FOUND',
 			});
 		return {path, version: (await versionOf(path, env, timeoutMs)) ?? 'unknown', source: '--claude'};

@@ -5,14 +5,14 @@ import {limits, tooManyCases} from './limits.ts';
 import {parseJsonCases} from './parse-json.ts';
 import {findHeader, parseTableCases} from './parse-table.ts';
 import {parseYamlCases} from './parse-yaml.ts';
-import {gradingKeys, labelKeys, readCase, type Around} from './read-case.ts';
+import {gradingKeys, labelKeys, readCase, type ListContext} from './read-case.ts';
 import {fieldsOf, spellingsOf, type Key} from './spellings.ts';
-import {itemsOf, textOf, Unreadable, type Tree} from './tree.ts';
+import {itemsOf, textOf, ParseError, type Tree} from './tree.ts';
 import type {WrittenCase} from './written-case.ts';
 
-type List = Omit<Around, 'report'> & {readonly items: readonly Tree[]};
+type List = Omit<ListContext, 'report'> & {readonly items: readonly Tree[]};
 
-/** `found` may turn out to be a file of some other kind; `placed` lies in cases/; `named` was given with --cases. */
+/** `found` may be a file of another kind; `placed` is in cases/; `named` was given with --cases. */
 type Origin = 'found' | 'placed' | 'named';
 
 const promptKey = new RegExp(String.raw`^[ \t{-]*"?(?:${spellingsOf('prompt').slice(0, 3).join('|')})"? *:`, 'gim');
@@ -20,7 +20,7 @@ const looksLikeCases = /should[-_ ]?(?:not[-_ ]?)?trigger|expected[-_ ]?skill|sk
 
 export function readText(content: Buffer): string {
 	if (content.subarray(0, 4).toString('latin1') === 'PK\u0003\u0004')
-		throw new Unreadable(1, 'is a workbook or an archive. Save the sheet as CSV.');
+		throw new ParseError(1, 'is a workbook or an archive. Save the sheet as CSV.');
 	return decodeData(content);
 }
 
@@ -31,12 +31,12 @@ function afterComments(text: string): string {
 	return text.slice(end);
 }
 
-// By content: a name says little, and a spreadsheet's ".csv" may hold tabs.
+// The format is detected from the content, since even a spreadsheet's ".csv" may contain tabs.
 function parseTree(text: string, file: string): Tree {
 	const start = afterComments(text);
 	const [isYamlName, isTableName] = [/\.ya?ml$/i.test(file), /\.[ct]sv$/i.test(file)];
 	const row = findHeader(text);
-	// Only what stands above the row counts, since a cell may hold anything, and so may a sheet's title.
+	// Only the text above the row counts, since a cell or a sheet's title may contain anything.
 	// A row that is itself a comment says nothing, and then what follows it counts.
 	const above = afterComments(text.split('\n', row?.line ?? 0).join('\n')) || start;
 	const isDocument =
@@ -46,7 +46,7 @@ function parseTree(text: string, file: string): Tree {
 	const header = isDocument && !(isTableName && !/^(?:\[\s*)?\{|^- /.test(start)) ? undefined : row;
 	if (header) return parseTableCases(text, header);
 	if (isTableName && start !== '' && !/^[{[]|^- /.test(start)) {
-		throw new Unreadable(
+		throw new ParseError(
 			1,
 			`has no header row with a prompt column. Name one of its columns ${spellingsOf('prompt').slice(0, 3).join(', ')}, and another should_trigger or expect.`,
 		);
@@ -90,9 +90,9 @@ function holdsCases({items, own, graded, skill}: List): boolean {
 	return own !== undefined || items.some(isCase);
 }
 
-function readLists(content: Buffer, file: string, origin: Origin, report: Around['report']): WrittenCase[] {
+function readLists(content: Buffer, file: string, origin: Origin, report: ListContext['report']): WrittenCase[] {
 	const text = readText(content);
-	if ((text.match(promptKey)?.length ?? 0) > limits.cases) throw new Unreadable(1, tooManyCases);
+	if ((text.match(promptKey)?.length ?? 0) > limits.cases) throw new ParseError(1, tooManyCases);
 	const tree = parseTree(text, file);
 	const lists = listsIn(tree, file);
 	const agent = tree.kind === 'map' && !fieldsOf(tree).get('skill') ? textOf(fieldsOf(tree).get('agent')) : undefined;
@@ -102,13 +102,13 @@ function readLists(content: Buffer, file: string, origin: Origin, report: Around
 		(origin === 'placed' &&
 			(/\.ya?ml$/i.test(file) || lists.some(({items}) => items.some((item) => fieldsOf(item).get('prompt')))));
 	if (isEmpty) {
-		if (origin === 'named') report('warning', 1, 'holds no cases. Check that it was saved whole.');
+		if (origin === 'named') report('warning', 1, 'has no cases. Check that it was saved whole.');
 		return [];
 	}
 	if (agent !== undefined || lists.length === 0 || !(mustBeCases || lists.some(holdsCases))) {
 		const why =
 			agent === undefined
-				? 'holds no list of prompts with a trigger label or checks'
+				? 'has no list of prompts with a trigger label or checks'
 				: `tests the agent "${agent}", not a skill`;
 		report(
 			mustBeCases ? 'error' : 'note',
@@ -117,7 +117,7 @@ function readLists(content: Buffer, file: string, origin: Origin, report: Around
 		);
 		return [];
 	}
-	if (lists.reduce((total, {items}) => total + items.length, 0) > limits.cases) throw new Unreadable(1, tooManyCases);
+	if (lists.reduce((total, {items}) => total + items.length, 0) > limits.cases) throw new ParseError(1, tooManyCases);
 
 	// A bare list of prompts that the user names is taken as its skill's own.
 	const isBare = origin === 'named' && !lists.some(holdsCases);
@@ -129,7 +129,7 @@ function readLists(content: Buffer, file: string, origin: Origin, report: Around
 					(item.kind === 'map' && item.entries.every(([key]) => /^(?:_|\/\/|\$comment)/.test(key)));
 				return isBlank ? [] : [readCase(item, {...around, graded: around.graded === true || isBare, report})];
 			} catch (error) {
-				if (!(error instanceof Unreadable)) throw error;
+				if (!(error instanceof ParseError)) throw error;
 				report('error', error.line, error.message);
 				return [];
 			}
@@ -139,7 +139,7 @@ function readLists(content: Buffer, file: string, origin: Origin, report: Around
 
 function parseCases(content: Buffer, file: string, origin: Origin): Parsed<readonly WrittenCase[]> {
 	const problems: Problem[] = [];
-	const report: Around['report'] = (severity, line, message) => {
+	const report: ListContext['report'] = (severity, line, message) => {
 		// A case has one error at most, but may have any number of unknown keys.
 		if (severity === 'error' || problems.length < limits.cases) problems.push({severity, file, line, message});
 	};
@@ -148,8 +148,8 @@ function parseCases(content: Buffer, file: string, origin: Origin): Parsed<reado
 	} catch (cause) {
 		// A regular expression overflows its stack on a value with millions of escapes.
 		const error =
-			cause instanceof RangeError ? new Unreadable(1, 'has a value that is too long to read. Shorten it.') : cause;
-		if (!(error instanceof Unreadable)) throw error;
+			cause instanceof RangeError ? new ParseError(1, 'has a value that is too long to read. Shorten it.') : cause;
+		if (!(error instanceof ParseError)) throw error;
 		const isOurs = origin !== 'found' || looksLikeCases.test(decodeText(content));
 		report(isOurs ? 'error' : 'note', error.line, isOurs ? error.message : `skipped: it ${error.message}`);
 		return {value: [], problems};

@@ -1,7 +1,7 @@
 import {groupBy} from '../../core/lists.ts';
 import type {Problem} from '../../core/problem.ts';
 
-type Wanting = {readonly id: string; readonly file: string; readonly line?: number};
+type CaseId = {readonly id: string; readonly file: string; readonly line?: number};
 
 const plainFolders = /^(?:\.claude|skills|plugins|evals|cases|testing|tests?|case|prompt|)$/;
 
@@ -18,11 +18,11 @@ function labelOf(file: string): string {
 }
 
 /** An id that several files use gets each file's name in front. One that a file uses twice gets a number after it. */
-export function withDistinctIds<T extends Wanting>(cases: readonly T[], problems: Problem[]): T[] {
+export function withDistinctIds<T extends CaseId>(cases: readonly T[], problems: Problem[]): T[] {
 	const filesById = new Map(
 		[...groupBy(cases, ({id}) => [id])].map(([id, same]) => [id, new Set(same.map(({file}) => file))]),
 	);
-	const taken = new Map<string, {first: Wanting; count: number}>();
+	const taken = new Map<string, {first: CaseId; count: number}>();
 	return cases.map((item) => {
 		const wanted = (filesById.get(item.id)?.size ?? 0) > 1 ? `${labelOf(item.file)}/${item.id}` : item.id;
 		const clash = taken.get(wanted);

@@ -2,7 +2,7 @@ import {basename, dirname, join} from 'node:path';
 import {decodeText} from '../../core/decode.ts';
 import {groupBy, unique} from '../../core/lists.ts';
 import {isFile, isFolder, statOf, type Disk} from '../files/disk.ts';
-import type {Layout} from '../discover.ts';
+import type {Discovery} from '../discover.ts';
 import {isInside, realPath} from '../../platform/folders.ts';
 import {dataFile, isLikelyCaseFile} from '../survey.ts';
 import {walk} from '../files/walk.ts';
@@ -11,10 +11,10 @@ import {limits} from './limits.ts';
 import {isSuiteFile, readSuiteCase} from './plugin-eval.ts';
 import type {CaseFile} from './written-case.ts';
 
-// What an eval folder holds beside its cases.
+// Subfolders of an eval folder that contain no cases.
 const notCases = /^(?:results|mocks|graders|files|assets|resources|fixtures|outputs|iteration-\d+)$/;
 
-// A list in a file that happens to be called case.yaml is a list like any other.
+// A list in a file that happens to be called case.yaml is read as a normal list.
 function isSuite(disk: Disk, path: string): boolean {
 	if (!isSuiteFile(path)) return false;
 	if (path.endsWith('.md') || (statOf(path)?.size ?? 0) > limits.fileBytes) return true;
@@ -24,12 +24,12 @@ function isSuite(disk: Disk, path: string): boolean {
 
 function filesUnder(disk: Disk, folder: string): string[] {
 	const own = join(disk.root, 'cases');
-	const isAside = (path: string): boolean =>
+	const isExcluded = (path: string): boolean =>
 		!isInside(path, own) &&
 		notCases.test(basename(path)) &&
 		isFolder(path) &&
 		!disk.list(path).some((name) => /^(?:case\.ya?ml|graders)$/.test(name));
-	const found = walk(disk, folder, isAside).map(({path}) => path);
+	const found = walk(disk, folder, isExcluded).map(({path}) => path);
 	const suites = new Set(found.filter((path) => dirname(path) !== own && isSuite(disk, path)).map(dirname));
 	const inSuite = (path: string): boolean =>
 		dirname(path) === folder
@@ -41,8 +41,8 @@ function filesUnder(disk: Disk, folder: string): string[] {
 }
 
 /** The files that may hold cases, where people keep them. Their content decides whether they do. */
-export function findCaseFiles(disk: Disk, {homes, evalFolders, strays}: Layout): string[] {
-	const beside = homes.flatMap((home) =>
+export function findCaseFiles(disk: Disk, {ownerFolders, evalFolders, extraCaseFiles}: Discovery): string[] {
+	const beside = ownerFolders.flatMap((home) =>
 		disk
 			.list(home)
 			.filter(isLikelyCaseFile)
@@ -51,12 +51,12 @@ export function findCaseFiles(disk: Disk, {homes, evalFolders, strays}: Layout):
 	const folders = [
 		join(disk.root, 'cases'),
 		...evalFolders,
-		...unique([disk.root, ...homes]).map((home) => join(home, 'evals')),
+		...unique([disk.root, ...ownerFolders]).map((home) => join(home, 'evals')),
 	];
 	const inFolders = unique(folders).flatMap((folder) =>
 		isFolder(folder) ? filesUnder(disk, folder) : disk.list(folder),
 	);
-	const loose = [...beside, ...strays].filter((path) => !folders.some((folder) => isInside(path, folder)));
+	const loose = [...beside, ...extraCaseFiles].filter((path) => !folders.some((folder) => isInside(path, folder)));
 	const all = [...inFolders, ...loose].filter(isFile);
 	return [...groupBy(all, (path) => [realPath(path)]).values()].flatMap((same) => same.slice(0, 1));
 }

@@ -1,4 +1,4 @@
-/** Past these a file is refused, before it can take minutes or all memory. docs/cases.md states them. */
+/** A file over these limits is rejected before it can take minutes or all memory. docs/cases.md lists them. */
 export const limits = {
 	fileBytes: 10_000_000,
 	cases: 20_000,

@@ -4,7 +4,7 @@ import type {Skill} from '../../core/snapshot.ts';
 import type {CaseFile} from './written-case.ts';
 
 /**
- * Whose cases a file holds when it does not say: the one `--skill` for a named file, the skill whose folder it lies
+ * The skill that a case file is for, if it does not say: the one `--skill` for a named file, the skill whose folder it is
  * in, a skill named in its path, or else the only skill near it.
  */
 export function ownerOf(

@@ -1,7 +1,7 @@
 import {visit} from 'jsonc-parser';
 import {describeJsonError} from '../../rules/json-error.ts';
 import {limits, tooDeep, tooManyCases} from './limits.ts';
-import {Unreadable, type Tree} from './tree.ts';
+import {ParseError, type Tree} from './tree.ts';
 
 type Open = {readonly add: (tree: Tree) => void; key: string};
 
@@ -10,7 +10,7 @@ function parseValue(text: string, firstLine: number): Tree {
 	const open: Open[] = [{add: (tree) => (root = tree), key: ''}];
 	const begin = (tree: Tree, add: Open['add']): void => {
 		open.at(-1)?.add(tree);
-		if (open.push({add, key: ''}) > limits.depth) throw new Unreadable(tree.line, tooDeep);
+		if (open.push({add, key: ''}) > limits.depth) throw new ParseError(tree.line, tooDeep);
 	};
 	visit(
 		text,
@@ -37,7 +37,7 @@ function parseValue(text: string, firstLine: number): Tree {
 					);
 			},
 			onError(error, _offset, _length, line) {
-				throw new Unreadable(
+				throw new ParseError(
 					line + firstLine,
 					`is not valid JSON (${describeJsonError(error)}). Fix this line: keys and text need straight double quotes, and commas between them.`,
 				);
@@ -54,6 +54,6 @@ export function parseJsonCases(text: string): Tree {
 	const isLines =
 		rows.length > 1 && /^\s*\{.*\},?\s*(?:\/\/.*)?$/s.test(rows[0]?.row ?? '') && /^\s*\{/.test(rows[1]?.row ?? '');
 	if (!isLines) return parseValue(text, 1);
-	if (rows.length > limits.cases) throw new Unreadable(1, tooManyCases);
+	if (rows.length > limits.cases) throw new ParseError(1, tooManyCases);
 	return {kind: 'list', line: 1, items: rows.map(({row, line}) => parseValue(row.replace(/,\s*$/, ''), line))};
 }

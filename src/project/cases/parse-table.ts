@@ -3,7 +3,7 @@ import * as z from 'zod';
 import {clip} from '../../core/text.ts';
 import {limits, tooManyCases} from './limits.ts';
 import {meaningOf, squash} from './spellings.ts';
-import {lineFinder, Unreadable, type Tree} from './tree.ts';
+import {lineFinder, ParseError, type Tree} from './tree.ts';
 
 export type Header = {readonly line: number; readonly delimiter: string};
 
@@ -39,7 +39,7 @@ function tidyQuotes(body: string, {line, delimiter}: Header): string {
 	return body.replaceAll(quoted, (whole: string, cell: string, _spaces: unknown, offset: number) => {
 		const next = body[offset + whole.length] ?? '\n';
 		if (next !== '\n' && next !== delimiter && cell.includes('\n'))
-			throw new Unreadable(line - 1 + lineFinder(body)(offset), openQuote);
+			throw new ParseError(line - 1 + lineFinder(body)(offset), openQuote);
 		return cell;
 	});
 }
@@ -68,7 +68,7 @@ function readRecords(text: string, header: Header): {cells: string[]; line: numb
 	} catch (error) {
 		if (!(error instanceof CsvError)) throw error;
 		const unclosed = body.split('\n').findIndex((row) => (row.split('"').length - 1) % 2 === 1);
-		throw new Unreadable(line + Math.max(0, unclosed), openQuote);
+		throw new ParseError(line + Math.max(0, unclosed), openQuote);
 	}
 }
 
@@ -76,10 +76,10 @@ function readRecords(text: string, header: Header): {cells: string[]; line: numb
 export function parseTableCases(text: string, header: Header): Tree {
 	const [first, ...rows] = readRecords(text, header);
 	const names = first?.cells.map((name) => clip(name.trim(), longestName)) ?? [];
-	if (rows.length + 1 >= limits.cases * 2) throw new Unreadable(1, tooManyCases);
+	if (rows.length + 1 >= limits.cases * 2) throw new ParseError(1, tooManyCases);
 	const columns = [...names.entries()].filter(([, name]) => name !== '');
 	if (columns.length * rows.length > limits.values)
-		throw new Unreadable(header.line, `has over ${limits.values} cells. Remove the columns that are not needed.`);
+		throw new ParseError(header.line, `has over ${limits.values} cells. Remove the columns that are not needed.`);
 	const isFiller = (cells: readonly string[]): boolean => {
 		const filled = cells.filter((cell) => cell.trim() !== '');
 		const isRemark = filled.length === 1 && names.length > 1 && /^\s*#(?!\d)/.test(cells[0] ?? '');
@@ -89,9 +89,9 @@ export function parseTableCases(text: string, header: Header): Tree {
 		.filter(({cells}) => !isFiller(cells))
 		.map(({cells, line}): Tree => {
 			if (cells.slice(names.length).some((cell) => cell.trim() !== '')) {
-				throw new Unreadable(
+				throw new ParseError(
 					line,
-					`has more cells than the header's ${names.length}. Put a prompt that holds "${header.delimiter}" in double quotes.`,
+					`has more cells than the header's ${names.length}. Put a prompt that contains "${header.delimiter}" in double quotes.`,
 				);
 			}
 			const entries = columns.map(

@@ -12,7 +12,7 @@ type Reading = Composed & {readonly text: string};
 const promptLine = /^( *(?:- +)*)(?:(\w[\w-]*(?: \w+)?) *:[ \t]+)?(\S.*)$/s;
 const wholeScalar = /^(?:"[^"\\]*(?:\\.[^"\\]*)*"|'[^']*(?:''[^']*)*'|[|>][\d+-]*|\*[\w-]+)(?:\s+#.*)?$/;
 
-// A one-line prompt that YAML chokes on, such as one with ": " in it, is what the user typed.
+// Quotes a one-line prompt that YAML cannot parse, such as one with ": " in it.
 function quotePrompts(text: string): string {
 	const rows = text.split('\n');
 	const indentOf = (row = ''): number => row.search(/\S/);
@@ -28,8 +28,8 @@ function quotePrompts(text: string): string {
 		let next = index + 1;
 		while (/^\s*(?:#|$)/.test(rows[next] ?? 'end')) next++;
 		const isAlone = indentOf(rows[next]) <= lead.length;
-		const chokes = /: |:$|^[^\p{L}\p{N}]/u.test(value) && !wholeScalar.test(value);
-		return meaningOf(key) === 'prompt' && isAlone && chokes ? `${lead}${key}: ${JSON.stringify(value)}` : row;
+		const needsQuotes = /: |:$|^[^\p{L}\p{N}]/u.test(value) && !wholeScalar.test(value);
+		return meaningOf(key) === 'prompt' && isAlone && needsQuotes ? `${lead}${key}: ${JSON.stringify(value)}` : row;
 	});
 	return quoted.join('\n');
 }

@@ -7,21 +7,21 @@ import {asObject, type JsonObject} from '../files/json-file.ts';
 import {readText} from './case-file.ts';
 import {parseYamlCases} from './parse-yaml.ts';
 import {checkPrompt, inferLabel, skillPatterns} from './read-case.ts';
-import {toPlain, Unreadable} from './tree.ts';
+import {toPlain, ParseError} from './tree.ts';
 import type {CaseFile} from './written-case.ts';
 
-type Page = {readonly fields: JsonObject; readonly body: string};
+type SuiteFile = {readonly fields: JsonObject; readonly body: string};
 
-function parsePage(content: Buffer, file: string): Parsed<Page | undefined> {
+function parseSuiteFile(content: Buffer, file: string): Parsed<SuiteFile | undefined> {
 	try {
 		const text = file.endsWith('.md') ? decodeText(content).replaceAll(/\r\n?/g, '\n') : readText(content);
-		// The opening fence is kept, so that line numbers stay true.
+		// The opening fence is kept, so that line numbers stay correct.
 		const [, front = '', body = text] = file.endsWith('.md')
 			? (/^(---[ \t]*\n(?:[^]*?\n)??)---[ \t]*(?:\n|$)([^]*)/.exec(text) ?? [])
 			: ['', text, ''];
 		return {value: {fields: asObject(toPlain(parseYamlCases(front))) ?? {}, body: body.trim()}, problems: []};
 	} catch (error) {
-		if (!(error instanceof Unreadable)) throw error;
+		if (!(error instanceof ParseError)) throw error;
 		return {value: undefined, problems: [{severity: 'error', file, line: error.line, message: error.message}]};
 	}
 }
@@ -36,7 +36,7 @@ export function isSuiteFile(path: string): boolean {
 
 /** One case of a `claude plugin eval` suite. With both files, prompt.md wins and the graders are combined. */
 export function readSuiteCase(disk: Disk, folder: string): CaseFile {
-	const read = (...path: string[]): Page | undefined => disk.parse(join(folder, ...path), parsePage)?.value;
+	const read = (...path: string[]): SuiteFile | undefined => disk.parse(join(folder, ...path), parseSuiteFile)?.value;
 	const [yaml, page] = [read('case.yaml') ?? read('case.yml'), read('prompt.md')];
 	const path = join(folder, page?.body || !yaml ? 'prompt.md' : 'case.yaml');
 	const {graders: listed, execution, context, ...top} = yaml?.fields ?? {};
@@ -84,7 +84,7 @@ export function readSuiteCase(disk: Disk, folder: string): CaseFile {
 		};
 		return {file: disk.name(path), cases: [item]};
 	} catch (error) {
-		if (!(error instanceof Unreadable)) throw error;
+		if (!(error instanceof ParseError)) throw error;
 		disk.report('error', path, error.message, error.line);
 		return {file: disk.name(path), cases: []};
 	}

@@ -4,11 +4,11 @@ import {nearest, type Problem} from '../../core/problem.ts';
 import {clip} from '../../core/text.ts';
 import {limits} from './limits.ts';
 import {fieldsOf, spellingsOf, squash, truthOf, type Fields, type Key} from './spellings.ts';
-import {itemsOf, textOf, toPlain, Unreadable, type Tree} from './tree.ts';
+import {itemsOf, textOf, toPlain, ParseError, type Tree} from './tree.ts';
 import type {SkillPattern, WrittenCase} from './written-case.ts';
 
-/** What the file says of all the cases in one list. */
-export type Around = {
+/** What the file declares for all the cases in one list. */
+export type ListContext = {
 	readonly skill?: string;
 	readonly own?: 'yes' | 'no';
 	readonly tags?: readonly string[];
@@ -31,7 +31,7 @@ function namesOf(fields: Fields, key: Key): string[] {
 		.flatMap(itemsOf)
 		.flatMap((tree) => {
 			if (tree.kind === 'map' || tree.kind === 'list')
-				throw new Unreadable(tree.line, `"${spellingsOf(key)[0]}" must be a name or a list of names.`);
+				throw new ParseError(tree.line, `"${spellingsOf(key)[0]}" must be a name or a list of names.`);
 			return (textOf(tree) ?? '')
 				.split(tree.kind === 'text' && tree.isCell ? /[,;|\n]/ : ',')
 				.map((name) => name.trim())
@@ -41,43 +41,43 @@ function namesOf(fields: Fields, key: Key): string[] {
 
 export function checkPrompt(prompt: string | undefined, line: number): string {
 	if (prompt === undefined)
-		throw new Unreadable(
+		throw new ParseError(
 			line,
-			'the case has no prompt. Give it "prompt: …" as text, in double quotes if it holds ": " or starts with a sign.',
+			'the case has no prompt. Give it "prompt: …" as text, in double quotes if it contains ": " or starts with a symbol.',
 		);
 	if (prompt.length > limits.promptCharacters)
-		throw new Unreadable(line, `the prompt has over ${limits.promptCharacters} characters. Shorten it.`);
+		throw new ParseError(line, `the prompt has over ${limits.promptCharacters} characters. Shorten it.`);
 	return prompt;
 }
 
 // YAML ends a plain value at " #". "#12" can only be text; "# words" may be a comment.
-function promptOf(tree: Tree | undefined, line: number, {report}: Around): string {
+function promptOf(tree: Tree | undefined, line: number, {report}: ListContext): string {
 	const comment = tree?.kind === 'text' ? tree.comment : undefined;
 	if (comment === undefined) return checkPrompt(textOf(tree), line);
 	if (/^\s#\S/.test(comment)) return checkPrompt(`${textOf(tree)}${comment}`, line);
 	report(
 		'warning',
 		tree?.line ?? line,
-		`YAML takes "${clip(comment.trim(), 200)}" for a comment, so it is no part of the prompt. Put the prompt in double quotes, with or without it.`,
+		`YAML reads "${clip(comment.trim(), 200)}" as a comment, so it is not part of the prompt. Put the prompt in double quotes, with or without it.`,
 	);
 	return checkPrompt(textOf(tree), line);
 }
 
-function labelOf(fields: Fields, line: number, around: Pick<Around, 'own' | 'skill'>): Label {
-	const [stated, rivals] = [fields.get('shouldTrigger'), namesOf(fields, 'shouldNotTrigger')];
+function labelOf(fields: Fields, line: number, around: Pick<ListContext, 'own' | 'skill'>): Label {
+	const [stated, excluded] = [fields.get('shouldTrigger'), namesOf(fields, 'shouldNotTrigger')];
 	const word = textOf(stated);
 	if (stated && (word === undefined ? stated.kind === 'list' || stated.kind === 'map' : truthOf(word) === undefined)) {
-		throw new Unreadable(stated.line, `should_trigger is "${word ?? 'a list'}". Write true or false.`);
+		throw new ParseError(stated.line, `should_trigger is "${word ?? 'a list'}". Write true or false.`);
 	}
-	const refused = rivals.length === 1 ? truthOf(rivals[0] ?? '') : undefined;
+	const isNegative = excluded.length === 1 ? truthOf(excluded[0] ?? '') : undefined;
 	const fires =
-		word !== undefined ? truthOf(word) : refused !== undefined ? !refused : around.own && around.own === 'yes';
+		word !== undefined ? truthOf(word) : isNegative !== undefined ? !isNegative : around.own && around.own === 'yes';
 	const names = namesOf(fields, 'expect');
 	const none = names.some((name) => name.toLowerCase() === 'none');
 	const [expect, any] = [none ? [] : names, namesOf(fields, 'any')];
-	const forbid = [...namesOf(fields, 'forbid'), ...(refused === undefined ? rivals : [])];
+	const forbid = [...namesOf(fields, 'forbid'), ...(isNegative === undefined ? excluded : [])];
 	if (none && (names.length + any.length > 1 || fires === true))
-		throw new Unreadable(line, '"none" cannot stand beside an expected skill. Remove one of the two.');
+		throw new ParseError(line, '"none" cannot be combined with an expected skill. Remove one of the two.');
 
 	const label = {expect, any, forbid, none};
 	if (fires === true) return {...label, own: expect.length + any.length > 0 ? undefined : 'yes'};
@@ -104,22 +104,20 @@ export function inferLabel(tags: readonly string[]): Pick<WrittenCase, 'own' | '
 	return {own: tags.some((tag) => negativeTag.test(tag)) ? 'no' : 'yes', tags: unique([...tags, 'inferred'])};
 }
 
-function checkKeys(fields: Fields, isLabelled: boolean, {report}: Around): void {
+function checkKeys(fields: Fields, isLabelled: boolean, {report}: ListContext): void {
 	if (fields.repeated)
-		throw new Unreadable(
+		throw new ParseError(
 			fields.repeated[1].line,
-			`"${fields.repeated[0]}" stands twice in one case. Start the next case with "- ", or remove one.`,
+			`Duplicate key "${fields.repeated[0]}" in one case. Start the next case with "- ", or remove one.`,
 		);
-	// Other tools' files are full of keys of their own, so there only a near miss of a key that is lacking is a fault.
+	// Other tools' files have their own keys, so there only a likely typo of a missing key is an error.
 	const known = fields.isOurs
 		? ownKeys
 		: spellingsOf(...(fields.get('prompt') ? [] : ['prompt' as const]), ...(isLabelled ? [] : labelKeys));
 	for (const [key, {line}] of fields.unknown.filter(([name]) => !/^_|^$/.test(name))) {
 		const meant = nearest(key, known);
-		if (meant && isTypoOf(key, meant))
-			throw new Unreadable(line, `a case has no key "${key}". Did you mean "${meant}"?`);
-		if (fields.isOurs)
-			report('warning', line, `"${key}" is no key of a case, and is passed over. Known: ${ownKeys.join(', ')}.`);
+		if (meant && isTypoOf(key, meant)) throw new ParseError(line, `Unknown key "${key}". Did you mean "${meant}"?`);
+		if (fields.isOurs) report('warning', line, `Unknown key "${key}" ignored. Known: ${ownKeys.join(', ')}.`);
 	}
 }
 
@@ -139,7 +137,7 @@ function settingsOf(fields: Fields): Record<string, unknown> {
 }
 
 /** One entry of a list of cases, in any spelling. */
-export function readCase(tree: Tree, around: Around): WrittenCase {
+export function readCase(tree: Tree, around: ListContext): WrittenCase {
 	const {line} = tree;
 	const fields = fieldsOf(tree);
 	const skill = textOf(fields.get('skill')) ?? around.skill;
@@ -164,7 +162,7 @@ export function readCase(tree: Tree, around: Around): WrittenCase {
 	const isGraded = gradingKeys.some((key) => fields.get(key));
 	const hasBlankLabel = labelKeys.some((key) => fields.get(key));
 	if (!isLabelled && (hasBlankLabel || !(isGraded || around.graded))) {
-		throw new Unreadable(
+		throw new ParseError(
 			line,
 			'the case does not say what should fire. Add "expect: <skill>" or "expect: none", or set should_trigger to true or false.',
 		);

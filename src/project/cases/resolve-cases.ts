@@ -49,14 +49,14 @@ function patternMatcher(skills: readonly Skill[]): Match {
 		const bare = JSON.stringify({skill: pattern});
 		let names = matching((input) => input === bare);
 		if (names.length > 0) return names;
-		const [trial] = runGuarded([
+		const [result] = runGuarded([
 			() => {
 				const regex = new RegExp(checkComplexity(pattern));
 				names = matching((input) => regex.test(input));
 				return names.length > 0;
 			},
 		]);
-		return trial === 'slow' ? trial : names;
+		return result === 'slow' ? result : names;
 	};
 	const known = new Map<string, ReturnType<Match>>();
 	return (pattern) => known.get(pattern) ?? known.set(pattern, match(pattern)).get(pattern) ?? [];
@@ -91,7 +91,7 @@ function expectationOf(
 			continue;
 		}
 		if (matches.length === 0)
-			faults.push(`has a Skill grader whose input_match (${pattern.pattern}) fits no skill. Check the name in it.`);
+			faults.push(`has a Skill grader whose input_match (${pattern.pattern}) matches no skill. Check the name in it.`);
 		(pattern.wanted ? (matches.length > 1 ? any : expect) : forbid).push(...matches);
 	}
 	const owner = item.own && (item.skill === undefined ? fileOwner() : names('is for', [item.skill])[0]);
@@ -102,8 +102,8 @@ function expectationOf(
 		);
 
 	const wanted = new Set([...expect, ...any]);
-	const torn = forbid.find((name) => wanted.has(name));
-	if (torn) faults.push(`both expects and forbids "${torn}". Remove one of the two.`);
+	const conflict = forbid.find((name) => wanted.has(name));
+	if (conflict) faults.push(`both expects and forbids "${conflict}". Remove one of the two.`);
 	const none = item.none || (item.own === 'quiet' && !owner);
 	return {
 		expect: unique(expect),
@@ -134,7 +134,7 @@ export function resolveCases(
 	const cases = files.flatMap((source) => {
 		const {file, strict = true} = source;
 		let owner: {name?: string} | undefined;
-		const said = new Set<string>();
+		const reported = new Set<string>();
 		return source.cases.map((item): Case => {
 			const {id, prompt, tags, line, needs, grading} = item;
 			const faults: string[] = [];
@@ -144,10 +144,10 @@ export function resolveCases(
 				known,
 				faults,
 			);
-			// What the whole file gets wrong is said once. In a file that was merely found, it stops no other file's run.
-			for (const message of faults.filter((fault) => !said.has(fault)).slice(0, maxFaultsPerCase))
+			// An error of the whole file is reported once. In a discovered file it is a warning, so that other files still run.
+			for (const message of faults.filter((fault) => !reported.has(fault)).slice(0, maxFaultsPerCase))
 				problems.push({severity: strict ? 'error' : 'warning', file, line, message});
-			if (item.own) for (const fault of faults) said.add(fault);
+			if (item.own) for (const fault of faults) reported.add(fault);
 			const skip =
 				faults[0] ?? explicitReason(prompt) ?? (needs && `it needs ${needs}, which an activation shot does not have`);
 			return {

@@ -24,7 +24,7 @@ export function selectCases(cases: readonly Case[], skills: readonly Skill[], fi
 	);
 }
 
-/** A filter that matches nothing must not pass for a run in which nothing failed. */
+/** A filter that matches nothing must not look like a successful run. */
 export function checkFilters(cases: readonly Case[], skills: readonly Skill[], filters: Filters): void {
 	const fault = filters.skill.map(nameResolver(skills)).find((found) => found.fault)?.fault;
 	if (fault) throw new UserError(`--skill names ${fault}`, {code: 'NOT_FOUND'});

@@ -55,7 +55,7 @@ export type Fields = {
 	readonly unknown: readonly (readonly [string, Tree])[];
 	/** Whether it is in skillwatch's own spelling, where a key that we do not know is a mistake. */
 	readonly isOurs: boolean;
-	/** A key that stands twice, as when the dash before a case is missing. */
+	/** A duplicate key, as when the dash before a case is missing. */
 	readonly repeated?: readonly [string, Tree];
 };
 

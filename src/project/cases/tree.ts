@@ -6,8 +6,8 @@ export type Tree = {readonly line: number} & (
 	| {readonly kind: 'map'; readonly entries: readonly (readonly [key: string, value: Tree])[]}
 );
 
-/** A file that cannot be read with certainty. The message holds the cure. */
-export class Unreadable extends Error {
+/** A file that cannot be parsed reliably. The message says how to fix it. */
+export class ParseError extends Error {
 	constructor(
 		readonly line: number,
 		message: string,

@@ -7,9 +7,9 @@ import {resolveCases} from './resolve-cases.ts';
 export function typedCase(prompt: string, expect: readonly string[], skills: readonly Skill[]): Case {
 	if (prompt.trim() === '') throw new UserError('The prompt is empty. Give the words that a user would type.');
 	const explicit = explicitReason(prompt);
-	if (explicit) throw new UserError(`Not run, being ${explicit}. Leave the command out.`);
+	if (explicit) throw new UserError(`The prompt was not run (${explicit}). Leave the command out.`);
 	const none = expect.includes('none');
-	if (none && expect.length > 1) throw new UserError('--expect none cannot stand beside an expected skill.');
+	if (none && expect.length > 1) throw new UserError('--expect none cannot be combined with an expected skill.');
 
 	const written = {
 		prompt,

@@ -3,7 +3,7 @@ import type {Grading} from '../../core/case.ts';
 /** A `tool_used` grader on Skill, from which the expected skill is recovered. */
 export type SkillPattern = {readonly pattern?: string; readonly wanted: boolean};
 
-/** A case as written: its skill names are not yet resolved, and it may not say whose it is. */
+/** A case as written: its skill names are not yet resolved, and it may not say which skill it is for. */
 export type WrittenCase = {
 	readonly id?: string;
 	readonly prompt: string;
@@ -24,7 +24,7 @@ export type WrittenCase = {
 	readonly grading?: Grading;
 };
 
-/** `strict` is a file that the user named or put in cases/, in which nothing may be passed over. */
+/** `strict` marks a file that the user named or put in cases/, in which no error is ignored. */
 export type CaseFile = {
 	readonly file: string;
 	readonly cases: readonly WrittenCase[];

@@ -3,7 +3,7 @@ import {UserError} from '../../core/problem.ts';
 import {resolveLinks} from '../files/links.ts';
 import {isInside, pathFrom} from '../../platform/folders.ts';
 
-/** Where a write will land. It is found before the user is asked, and checked again after the yes. */
+/** Where a write will go. It is resolved before the user is asked, and checked again after they confirm. */
 export type Destination = {
 	readonly path: string;
 	readonly real: string;
@@ -21,12 +21,12 @@ export function findDestination(root: string, file: string): Destination {
 	return {path, real, isOutside, label: isOutside ? `${name} (${note})` : name};
 }
 
-/** Refuses to go on if a link was added, removed or re-pointed since the destinations were found. */
+/** Throws if a link was added, removed or changed since the destinations were resolved. */
 export function requireUnmoved(destinations: readonly Destination[]): void {
 	const moved = destinations.find(({path, real}) => resolveLinks(path) !== real);
 	if (moved)
 		throw new UserError(
-			`${moved.path} has changed meanwhile and now leads to ${resolveLinks(moved.path)}, so nothing was written. Check the link, and try again.`,
+			`${moved.path} has changed and now points to ${resolveLinks(moved.path)}, so nothing was written. Check the link, and try again.`,
 			{code: 'INVALID_FILE'},
 		);
 }

@@ -23,23 +23,23 @@ import {toProjectPath} from '../claude-folder.ts';
 export type HookChange = {
 	readonly settings: {readonly path: string; readonly before: string; readonly after: string};
 	readonly copies: readonly {readonly path: string; readonly overwrites: boolean; readonly isPrivate: boolean}[];
-	/** The real paths of the files and links that go. What is behind such a link stays. */
+	/** The real paths of the files and links to remove. A link's target stays. */
 	readonly removals: readonly string[];
-	/** All that is changed, for the question. */
+	/** Everything that changes, for the confirmation prompt. */
 	readonly destinations: readonly Destination[];
 	/** The other prompt-side hooks that are wired now, and whether each stays. */
 	readonly others: readonly {readonly file: string; readonly hook: WiredHook; readonly stays: boolean}[];
 	readonly apply: () => void;
 };
 
-export type Target = {readonly root: string; readonly user: boolean};
+export type InstallTarget = {readonly root: string; readonly user: boolean};
 type IsOurs = (event: string, handler: unknown) => boolean;
 
 export function installFolder(name: string): string {
 	return `hooks/skillwatch-${basename(name).replaceAll(/[^\w.-]/g, '-')}`;
 }
 
-function placesOf({root, user}: Target, name: string): {home: string; folder: string; variable: string} {
+function placesOf({root, user}: InstallTarget, name: string): {home: string; folder: string; variable: string} {
 	const home = user ? claudeFolder() : join(root, '.claude');
 	const folder = installFolder(name);
 	return {
@@ -54,7 +54,7 @@ function readSettings(path: string, root: string): {seen?: Buffer; text: string}
 	if (!seen || seen.toString().trim() === '') return {seen, text: '{}\n'};
 	const {value, problems} = parseClaudeJson(seen, new Disk(root).name(path));
 	if (problems.length > 0)
-		throw refuse(problems.map((problem) => ({...problem, message: `${problem.message} The file was left alone.`})));
+		throw refuse(problems.map((problem) => ({...problem, message: `${problem.message} The file was not changed.`})));
 	const events = asObject(value.hooks ?? {});
 	if (
 		!events ||
@@ -62,7 +62,7 @@ function readSettings(path: string, root: string): {seen?: Buffer; text: string}
 		promptEvents.some((event) => !Array.isArray(events[event] ?? []))
 	) {
 		throw new UserError(
-			`${path}:1: must be UTF-8, with "hooks" mapping each event to a list. Fix that first; the file was left alone.`,
+			`${path}:1: must be UTF-8, with "hooks" mapping each event to a list. Fix that first; the file was not changed.`,
 			{code: 'INVALID_FILE'},
 		);
 	}
@@ -73,12 +73,14 @@ function hooksIn(text: string): Record<string, unknown> {
 	return asObject(parseClaudeJson(Buffer.from(text), '').value.hooks) ?? {};
 }
 
-// From the back, so that the indexes in front stay true. A group or an event goes when we have emptied it.
-function withoutHooks(given: string, goes: IsOurs): string {
+// In reverse, so that earlier indexes stay valid. A group or an event that becomes empty is removed.
+function withoutHooks(given: string, shouldRemove: IsOurs): string {
 	let text = given;
 	for (const event of promptEvents) {
 		const groups = [hooksIn(text)[event] ?? []].flat().map((group): unknown[] => [asObject(group)?.hooks ?? []].flat());
-		const emptied = groups.map((handlers) => handlers.length > 0 && handlers.every((handler) => goes(event, handler)));
+		const emptied = groups.map(
+			(handlers) => handlers.length > 0 && handlers.every((handler) => shouldRemove(event, handler)),
+		);
 		if (groups.length > 0 && emptied.every(Boolean)) {
 			text = removeAt(text, ['hooks', event]);
 			continue;
@@ -86,7 +88,9 @@ function withoutHooks(given: string, goes: IsOurs): string {
 		for (const [place, handlers] of [...groups.entries()].reverse()) {
 			const paths = emptied[place]
 				? [[place]]
-				: [...handlers.keys()].filter((index) => goes(event, handlers[index])).map((index) => [place, 'hooks', index]);
+				: [...handlers.keys()]
+						.filter((index) => shouldRemove(event, handlers[index]))
+						.map((index) => [place, 'hooks', index]);
 			for (const path of paths.reverse()) text = removeAt(text, ['hooks', event, ...path]);
 		}
 	}
@@ -122,16 +126,16 @@ function installed(
 		const {handler} = original ?? hook;
 		const install = (text: string): string => move(relocate(text, `${projectVariable}/${own}`));
 		const moved = {...handler, command: handler.command && install(handler.command), args: handler.args?.map(install)};
-		// As the settings will hold it, with no undefined keys, so that it is known again there.
+		// Without undefined keys, as in the settings file, so that it is recognized there later.
 		return {...hook, handler: hookHandlerSchema.parse(JSON.parse(JSON.stringify(moved)))};
 	});
 	const inside = files.map((file) => ({...file, name: posix.relative(`/${own}`, inProject(file))}));
-	// Beside a script in .claude/hooks lie the hooks that were installed before, this one among them.
+	// A script in .claude/hooks is next to previously installed hooks, including this one.
 	const notOwn = /^(?:\.\.\/|hooks\.json$|skillwatch-[^/]*\/)/;
 	return {hooks, files: inside.filter((file) => !file.link && !notOwn.test(file.name))};
 }
 
-function otherHooks(target: Target, home: string, isOurs: IsOurs, replaced: IsOurs): HookChange['others'] {
+function otherHooks(target: InstallTarget, home: string, isOurs: IsOurs, replaced: IsOurs): HookChange['others'] {
 	const disk = new Disk(target.root);
 	return ['settings.json', 'settings.local.json'].flatMap((name) => {
 		const {file, hooks} = readWiring(
@@ -149,20 +153,20 @@ function isAmong(hooks: readonly WiredHook[]): IsOurs {
 	return (event, handler) => hooks.some((hook) => hook.event === event && isDeepStrictEqual(hook.handler, handler));
 }
 
-function recognise(hooks: readonly WiredHook[], folder: string): IsOurs {
+function makeMatcher(hooks: readonly WiredHook[], folder: string): IsOurs {
 	const mention = new RegExp(`/${escapeRegExp(folder)}[/"\\\\]`);
 	return (event, handler) => mention.test(JSON.stringify(handler) ?? '') || isAmong(hooks)(event, handler);
 }
 
-/** Copies a hook's files into Claude Code's folder and wires them. `replace` takes out the other UserPromptSubmit hooks. */
-export function planInstall(snapshot: Snapshot, name: string, target: Target, replace: boolean): HookChange {
+/** Copies a hook's files into Claude Code's folder and wires them. `replace` removes the other UserPromptSubmit hooks. */
+export function planInstall(snapshot: Snapshot, name: string, target: InstallTarget, replace: boolean): HookChange {
 	const {wiring} = findHook(snapshot, name);
 	if (wiring.miswired[0]) throw new UserError(`${wiring.file}: ${wiring.miswired[0]}`, {code: 'INVALID_FILE'});
 	const {home, folder, variable} = placesOf(target, name);
 	const {hooks, files} = installed(snapshot, name, variable);
 	const path = join(home, 'settings.json');
 	const {seen, text} = readSettings(path, target.root);
-	const isOurs = recognise(hooks, folder);
+	const isOurs = makeMatcher(hooks, folder);
 	const isCurrent = isAmong(hooks);
 	const replaced: IsOurs = (event) => replace && event === 'UserPromptSubmit';
 
@@ -210,12 +214,12 @@ function listTree(path: string): string[] {
 	return names.length > 0 ? names.flatMap((name) => listTree(join(path, name))) : stats ? [path] : [];
 }
 
-export function planRemoval(snapshot: Snapshot, name: string, target: Target): HookChange {
+export function planRemoval(snapshot: Snapshot, name: string, target: InstallTarget): HookChange {
 	const {home, folder, variable} = placesOf(target, name);
 	const removes = isFolder(join(home, folder)) ? join(home, folder) : undefined;
-	// A hook with a folder is known by it, even when its source is gone.
+	// A hook is recognized by its folder, even when its source is gone.
 	const isGone = removes !== undefined && !hookNames(snapshot).includes(name);
-	const isOurs = recognise(isGone ? [] : installed(snapshot, name, variable).hooks, folder);
+	const isOurs = makeMatcher(isGone ? [] : installed(snapshot, name, variable).hooks, folder);
 	const path = join(home, 'settings.json');
 	const {seen, text} = readSettings(path, target.root);
 	const after = withoutHooks(text, isOurs);
@@ -234,9 +238,12 @@ export function planRemoval(snapshot: Snapshot, name: string, target: Target): H
 		apply() {
 			requireUnmoved(destinations);
 			if (!isDeepStrictEqual(listRemovals(), removals))
-				throw new UserError(`${removes} has changed meanwhile, so nothing was removed. Look at it, and try again.`, {
-					code: 'INVALID_FILE',
-				});
+				throw new UserError(
+					`${removes} has changed since it was read, so nothing was removed. Check it, and try again.`,
+					{
+						code: 'INVALID_FILE',
+					},
+				);
 			if (after !== text) replaceFile(path, seen, after);
 			if (!removes) return;
 			rmSync(removes, {recursive: true});

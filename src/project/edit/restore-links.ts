@@ -5,14 +5,14 @@ import {isInAny, lstatOf, makeResolver, projectFolders, readLink, resolveLinks, 
 import {isInside} from '../../platform/folders.ts';
 import type {Project} from '../project.ts';
 
-/** Links by their absolute place. Undefined stands for a link that goes. */
+/** Link targets by the link's absolute path. Undefined means that the link is removed. */
 export type LinkEdits = ReadonlyMap<string, string | undefined>;
 
 export type LinkNeeds = {
 	/** The paths that must lead to the variant's files again, and those that must lead to nothing. */
 	readonly wanted: readonly string[];
 	readonly unwanted: readonly string[];
-	/** Whether a real file or folder can go without loss, to make room for a link. */
+	/** Whether a real file or folder can be replaced by a link without losing data. */
 	readonly canReplace: (path: string) => boolean;
 };
 
@@ -43,7 +43,7 @@ export function planLinks(project: Project, target: Snapshot, madeAt: number, ne
 	const recorded =
 		target.symlinks?.map(({path, target: text}): [string, string] => [resolve(project.options.root, path), text]) ??
 		guessLinks(project, target, madeAt);
-	// Where a link cannot come back, the variant's files are written in its place.
+	// If a link cannot be restored, the variant's files are written in its place.
 	const canReturn = ([path, text]: [string, string]): boolean => {
 		const end = resolveLinks(resolve(dirname(path), text));
 		const stats = resolveLinks(dirname(path)) === dirname(path) ? lstatOf(path) : undefined;
@@ -68,7 +68,7 @@ export function planLinks(project: Project, target: Snapshot, madeAt: number, ne
 	return edits;
 }
 
-/** Whether the edits take away whatever is at a path now, by changing it or one of its parents. */
+/** Whether the edits remove what is at a path now, by changing it or one of its parents. */
 export function isCleared(edits: LinkEdits, path: string): boolean {
 	return [...edits.keys()].some((link) => isInside(path, link));
 }

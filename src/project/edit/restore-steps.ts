@@ -35,12 +35,12 @@ function pruneFolders(start: string, mayRemove: (folder: string) => boolean): vo
 	try {
 		for (let folder = start; mayRemove(folder); folder = dirname(folder)) rmdirSync(folder);
 	} catch {
-		// It is not empty, or it is gone already.
+		// It is not empty, or it is already gone.
 	}
 }
 
-/** Takes the steps in order, and then removes the folders that they emptied. */
-export function takeSteps(steps: readonly Step[], mayRemove: (folder: string) => boolean): void {
+/** Applies the steps in order, and then removes the folders that became empty. */
+export function applySteps(steps: readonly Step[], mayRemove: (folder: string) => boolean): void {
 	for (const step of steps) {
 		try {
 			take(step);

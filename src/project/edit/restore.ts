@@ -13,7 +13,7 @@ import {manifestPath} from '../skills/plugin.ts';
 import type {Project} from '../project.ts';
 import {isCleared, linkedAt, planLinks, routeAfter, type LinkEdits} from './restore-links.ts';
 import {compareSettings, withValues, type SettingsChange} from './restore-settings.ts';
-import {takeSteps, type Step} from './restore-steps.ts';
+import {applySteps, type Step} from './restore-steps.ts';
 import {readIfThere} from './write-file.ts';
 
 /** A file that will still differ from the variant. `path` is its real path. */
@@ -50,8 +50,8 @@ class Planner {
 		const settings = compareSettings(now, target, secrets);
 		const extra = changes.flatMap(({before, after}) => (before && !after ? [before] : []));
 		const changedSettings = settings.filter(({values}) => values.length > 0);
-		const wanted = changes.flatMap(({after}) => (after && !this.refusal(after) ? [after] : []));
-		const unwanted = extra.filter((file) => !this.refusal(file) && this.wasAdded(file));
+		const wanted = changes.flatMap(({after}) => (after && !this.skipReason(after) ? [after] : []));
+		const unwanted = extra.filter((file) => !this.skipReason(file) && this.wasAdded(file));
 		this.edits = planLinks(project, target, madeAt, {
 			wanted: [...wanted, ...changedSettings.filter(({isEmpty}) => !isEmpty)].map((file) => this.pathOf(file)),
 			unwanted: [...unwanted, ...changedSettings.filter(({isEmpty}) => isEmpty)].map((file) => this.pathOf(file)),
@@ -82,7 +82,7 @@ class Planner {
 		this.removals.set(path, {kind: 'remove', path, seen: content});
 	}
 
-	// What seems to lie under a link that goes is really behind it.
+	// A path under a link that will be removed really belongs to the link's target.
 	private linkAt(path: string): string | undefined {
 		return this.before(dirname(path)).real === dirname(path) ? readLink(path) : undefined;
 	}
@@ -100,7 +100,7 @@ class Planner {
 	}
 
 	/** Why a restore never touches a file, if so. */
-	private refusal(file: SnapshotFile): Kept['reason'] | undefined {
+	private skipReason(file: SnapshotFile): Kept['reason'] | undefined {
 		if (file.private || holdsCredential(file.content, this.secrets)) return 'private';
 		const isPluginFile = file.role === 'plugin' && !/(?:^|\/)hooks\//.test(file.origin);
 		return file.link || isPluginFile || file.origin.endsWith(manifestPath) ? 'foreign' : undefined;
@@ -110,7 +110,7 @@ class Planner {
 	private isStored(path: string): boolean {
 		if (lstatOf(path)?.isDirectory()) return readdirSync(path).every((name) => this.isStored(join(path, name)));
 		const file = this.live.get(path);
-		return file !== undefined && !this.refusal(file);
+		return file !== undefined && !this.skipReason(file);
 	}
 
 	/**
@@ -140,7 +140,7 @@ class Planner {
 	private planRemoval(file: SnapshotFile, isAdded: boolean, places: ReadonlySet<string>): void {
 		const route = this.before(this.pathOf(file));
 		if (this.isRerouted(file) || places.has(route.real)) return;
-		if (!isAdded) this.keep(route.real, this.refusal(file) ?? 'foreign');
+		if (!isAdded) this.keep(route.real, this.skipReason(file) ?? 'foreign');
 		else if (isInAny(route.real, this.folders)) this.remove(route.real, file);
 		else this.keep(route.real, 'linked');
 	}
@@ -171,12 +171,12 @@ class Planner {
 		const live = isCleared(this.edits, path) ? undefined : this.live.get(path);
 		const wasExecutable = live?.executable ?? (there !== undefined && ((statOf(path)?.mode ?? 0) & 0o100) !== 0);
 		const mode = file.executable === wasExecutable ? undefined : file.executable ? 0o755 : 0o644;
-		// A script that is only no longer wired is still on disk, as the variant has it.
+		// A script that was only unwired is still on disk, with the variant's content.
 		if (there?.equals(file.content) && (mode === undefined || !live)) return;
 		if (this.steps.some((step) => step.kind === 'write' && step.path === path)) return;
 
-		const refusal = this.refusal(file) ?? (live && this.refusal(live));
-		if (refusal) this.keep(path, refusal);
+		const skipReason = this.skipReason(file) ?? (live && this.skipReason(live));
+		if (skipReason) this.keep(path, skipReason);
 		else if (this.isBehindLink(route)) this.keep(path, 'linked');
 		else if ((there && !live) || this.isBlocked(route)) this.keep(path, 'unsaved');
 		else this.steps.push({kind: 'write', path, seen: live?.content, content: file.content, mode});
@@ -201,7 +201,7 @@ class Planner {
 }
 
 /**
- * What it takes for the project's files to hold a variant again, which was made at `madeAt`. A link that differs is
+ * Plans how to restore the project's files to a variant that was created at `madeAt`. A link that differs is
  * changed itself, and no file outside the project is changed through one. `apply` changes nothing unless every file
  * and link is still as planned.
  */
@@ -225,14 +225,14 @@ export function planRestore(
 				steps.find((step, index) => isStale(step) || !isDeepStrictEqual(step, again[index])) ?? again[steps.length];
 			if (changed)
 				throw new UserError(
-					`${pathFrom(root, changed.path)} has changed meanwhile, so nothing was restored. Look at it, and try again.`,
+					`${pathFrom(root, changed.path)} has changed since it was read, so nothing was restored. Check it, and try again.`,
 					{code: 'INVALID_FILE'},
 				);
 			// A folder that a link leads to stays, even when it is empty.
 			const linked = [...(project.snapshot.symlinks ?? []), ...(target.symlinks ?? [])].map(({path}) =>
 				resolve(root, path),
 			);
-			takeSteps(
+			applySteps(
 				steps,
 				(folder) =>
 					isInAny(folder, folders) &&

@@ -8,17 +8,18 @@ import {readIfThere, replaceFile} from './write-file.ts';
 
 export const triedFile = 'cases/tried.yaml';
 
-/** Appends a case, leaving every byte before it alone. An empty `expect` is saved as `none`. */
+/** Appends a case, and changes no existing byte. An empty `expect` is saved as `none`. */
 export function saveCase(project: Project, typed: string, expect: readonly string[]): string {
 	const prompt = typed.replaceAll(/\r\n?/g, '\n').trim();
-	const twin = project.cases.find((item) => item.prompt === prompt);
-	if (twin) throw new UserError(`That prompt is already a case, at ${twin.file}:${twin.line}. Edit it there.`);
+	const duplicate = project.cases.find((item) => item.prompt === prompt);
+	if (duplicate)
+		throw new UserError(`That prompt is already a case, at ${duplicate.file}:${duplicate.line}. Edit it there.`);
 
 	appendCases(project, triedFile, [{prompt, expect: expect.length > 1 ? expect : (expect[0] ?? 'none')}]);
 	return triedFile;
 }
 
-/** Adds to the end of a case file, or makes it. */
+/** Appends to a case file, or creates it. */
 export function appendCases(
 	project: Project,
 	file: string,

@@ -5,7 +5,7 @@ import {readProject, type Project} from '../project.ts';
 import {withDescription} from './write-description.ts';
 import {replaceFile} from './write-file.ts';
 
-/** The project with one description changed, while the file is left alone. */
+/** The project with one description changed in memory only. */
 export type Scratch = {
 	readonly snapshot: Snapshot;
 	readonly file: string;

@@ -11,7 +11,7 @@ function nodeAt(text: string, path: JSONPath): Node | undefined {
 			node?.type === 'object' &&
 			(node.children ?? []).filter(({children}) => children?.[0]?.value === key).length > 1
 		)
-			throw new UserError(`"${key}" stands twice in the settings. Merge the two first; the file was left alone.`, {
+			throw new UserError(`Duplicate key "${key}" in the settings. Merge the two first; the file was not changed.`, {
 				code: 'INVALID_FILE',
 			});
 		node &&= findNodeAtLocation(node, [key]);
@@ -54,7 +54,7 @@ export function appendToList(text: string, path: readonly string[], item: unknow
 	return text;
 }
 
-/** Takes out a list's item or an object's entry, with its comma. Every other byte is kept. */
+/** Removes a list item or an object entry, with its comma. Every other byte is kept. */
 export function removeAt(text: string, path: JSONPath): string {
 	const found = nodeAt(text, path);
 	const node = found?.parent?.type === 'property' ? found.parent : found;
@@ -66,7 +66,7 @@ export function removeAt(text: string, path: JSONPath): string {
 	return text.slice(0, node.parent.offset + 1) + text.slice(endOf(node.parent) - 1);
 }
 
-/** Sets the value at `path`, or with undefined takes it out. Every other byte is kept. */
+/** Sets the value at `path`, or removes it if `value` is undefined. Every other byte is kept. */
 export function setAt(text: string, path: string[], value: unknown): string {
 	const [node, parent, key] = [nodeAt(text, path), nodeAt(text, path.slice(0, -1)), path.at(-1)];
 	if (value === undefined || key === undefined) return removeAt(text, path);

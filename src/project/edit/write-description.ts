@@ -46,7 +46,7 @@ export function withDescription(content: Buffer, description: string, file: stri
 	const bytes = content.toString('latin1');
 	const block = findBlock(bytes);
 	if (!block?.closed)
-		throw new UserError(`${file}:1: has no frontmatter to put a description in. Open it with "e" and add one.`, {
+		throw new UserError(`${file}:1: has no frontmatter to put a description in. Open the file and add one.`, {
 			code: 'INVALID_FILE',
 		});
 

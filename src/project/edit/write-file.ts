@@ -9,11 +9,11 @@ export function readIfThere(path: string): Buffer | undefined {
 	return isFile(path) ? readFileSync(path) : undefined;
 }
 
-/** Replaces a user's file in one step, through any symlink, and only if it still holds what the caller saw. */
+/** Replaces a user's file atomically, through any symlink, and only if its content is still `seen`. */
 export function replaceFile(path: string, seen: Buffer | undefined, content: Buffer | string, mode?: number): void {
 	const now = readIfThere(path);
 	if (seen === undefined ? now !== undefined : !now?.equals(seen)) {
-		throw new UserError(`${path} has changed meanwhile, so it was left alone. Look at it, and try again.`, {
+		throw new UserError(`${path} has changed since it was read, so it was not written. Check it, and try again.`, {
 			code: 'INVALID_FILE',
 		});
 	}

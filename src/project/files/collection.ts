@@ -9,10 +9,10 @@ import {toLogicalPath} from '../claude-folder.ts';
 
 type Role = FileEntry['role'];
 
-// What a folder holds about its tests stays out, or a model that reads files could find the answers.
+// Test files are excluded, or a model that reads files could find the answers.
 const testFiles = /^(?:cases|evals|skillwatch\.ya?ml)$/;
 
-/** The files of a snapshot, as they are gathered. The first file added at a path keeps it. */
+/** Collects the files of a snapshot. The first file added at a path keeps it. */
 export class Collection {
 	private readonly files = new Map<string, SnapshotFile>();
 

@@ -3,19 +3,19 @@ import {hashBytes} from '../../core/hash.ts';
 import {codeOf, isError, messageOf, type Problem} from '../../core/problem.ts';
 import {pathFrom} from '../../platform/folders.ts';
 
-/** What lies outside the usual places. */
+/** What a search of the whole project finds, including outside the usual places. */
 export type Survey = Readonly<Record<'skills' | 'plugins' | 'evalFolders' | 'caseFiles', readonly string[]>>;
 
 export type Loaded = {readonly content: Buffer; readonly hash: string; readonly executable: boolean};
 export type Parsed<T> = {readonly value: T; readonly problems: readonly Problem[]};
 type Parser<T> = (content: Buffer, file: string) => Parsed<T>;
-type Good = {readonly file: Loaded; readonly parsed: Parsed<unknown>};
+type Accepted = {readonly file: Loaded; readonly parsed: Parsed<unknown>};
 
-/** What one reading of a project leaves for the next. */
+/** The cache that one read of a project passes to the next. */
 export type DiskMemory = {
 	readonly files: Map<string, {readonly stamp: string; readonly file: Loaded}>;
 	/** The last accepted content, by parser and then by path. */
-	readonly accepted: Map<Parser<unknown>, Map<string, Good>>;
+	readonly accepted: Map<Parser<unknown>, Map<string, Accepted>>;
 	survey?: Survey;
 };
 
@@ -35,13 +35,13 @@ export function isFolder(path: string): boolean {
 	return statOf(path)?.isDirectory() ?? false;
 }
 
-/** One reading of the user's files. It notes every path that it looks at, which is then what gets watched. */
+/** One read of the user's files. It records every path that it looks at, and those paths are then watched. */
 export class Disk {
 	readonly problems: Problem[] = [];
 	readonly leftOut: {path: string; why: string}[] = [];
 	readonly touched = new Set<string>();
 	readonly memory: DiskMemory = {files: new Map(), accepted: new Map()};
-	/** Files whose new text is broken, and for which the last good text stands in. */
+	/** Files whose new text is invalid, and whose last valid text is used instead. */
 	readonly held: string[] = [];
 
 	constructor(
@@ -50,7 +50,7 @@ export class Disk {
 		private readonly overrides: ReadonlyMap<string, Buffer> = new Map(),
 	) {}
 
-	/** The first reading's survey serves the later ones. */
+	/** Later reads reuse the first survey. */
 	survey(make: () => Survey): Survey {
 		return (this.memory.survey ??= this.before?.survey ?? make());
 	}
@@ -105,8 +105,8 @@ export class Disk {
 	}
 
 	/**
-	 * Parses a file, once for each content. On a rereading, a file that has become broken is taken to be half-written:
-	 * its problems are reported, and the last accepted text stands in.
+	 * Parses a file, once for each content. On a reload, a file that has become invalid is assumed to be half-written:
+	 * its problems are reported, and the last valid text is used.
 	 */
 	parse<T>(path: string, parser: Parser<T>): (Loaded & {value: T}) | undefined {
 		const file = this.load(path);
@@ -121,7 +121,7 @@ export class Disk {
 		if (newlyBroken) this.held.push(this.name(path));
 		const chosen = newlyBroken ? last && lastParsed && {file: last.file, parsed: lastParsed} : {file, parsed};
 		if (!chosen) return undefined;
-		const byPath = this.memory.accepted.get(parser) ?? new Map<string, Good>();
+		const byPath = this.memory.accepted.get(parser) ?? new Map<string, Accepted>();
 		this.memory.accepted.set(parser, byPath.set(path, chosen));
 		return {...chosen.file, value: chosen.parsed.value};
 	}

@@ -41,7 +41,7 @@ function readRules(path: string): string {
 	}
 }
 
-/** Git's rules without git: the deepest file that matches decides, and all in an ignored folder is ignored. */
+/** Applies ignore files without git: the deepest match decides, and everything in an ignored folder is ignored. */
 function matchIgnoreFiles(top: string, paths: readonly string[]): string[] {
 	const excludes = [
 		fromWorkingFolder(currentEnv().XDG_CONFIG_HOME || join(homeFolder(), '.config'), 'git', 'ignore'),

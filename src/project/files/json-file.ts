@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import {parseJson} from '../../core/text.ts';
-import {findJsonError, nestingCure} from '../../rules/json-error.ts';
+import {findJsonError, nestingAdvice} from '../../rules/json-error.ts';
 import type {Parsed} from './disk.ts';
 
 export type JsonObject = Record<string, unknown>;
@@ -11,7 +11,7 @@ export function asObject(value: unknown): JsonObject | undefined {
 	return objectSchema.safeParse(value).data;
 }
 
-/** A file that Claude Code reads as strict JSON, and passes over in silence when it is not. */
+/** Parses a file that Claude Code reads as strict JSON, and silently ignores if it is invalid. */
 export function parseClaudeJson(content: Buffer, file: string): Parsed<JsonObject> {
 	const text = content.toString().replace(/^\uFEFF/, '');
 	const error = findJsonError(text, {disallowComments: true});
@@ -20,7 +20,7 @@ export function parseClaudeJson(content: Buffer, file: string): Parsed<JsonObjec
 
 	const message =
 		error && !error.isSyntax
-			? `${error.fault}, so skillwatch ignores all of it. ${nestingCure}`
-			: `${error?.fault ?? 'does not hold a JSON object'}, so Claude Code ignores all of it. Fix the syntax; comments and trailing commas are not allowed.`;
+			? `${error.fault}, so skillwatch ignores all of it. ${nestingAdvice}`
+			: `${error?.fault ?? 'is not a JSON object'}, so Claude Code ignores all of it. Fix the syntax; comments and trailing commas are not allowed.`;
 	return {value: {}, problems: [{severity: 'error', file, line: error?.line ?? 1, message}]};
 }

@@ -16,7 +16,7 @@ export type Route = {
 };
 
 // As on Linux, so that a loop ends.
-const mostLinks = 40;
+const maxLinks = 40;
 
 export function lstatOf(path: string): Stats | undefined {
 	try {
@@ -40,7 +40,7 @@ export function makeResolver(read: ReadLink = readLink): (path: string) => Route
 	const step = (route: Route, name: string): Route => {
 		const path = join(route.real, name);
 		const visited = [...route.visited, path];
-		const target = route.links.length < mostLinks ? read(path) : undefined;
+		const target = route.links.length < maxLinks ? read(path) : undefined;
 		if (target === undefined) return {real: path, visited, links: route.links};
 		const {root} = parse(target);
 		const start: Route = {real: isAbsolute(target) ? root : route.real, visited, links: [...route.links, path]};

@@ -12,7 +12,7 @@ const neverCopied = /^(?:node_modules|\.venv|venv|\.env(?:\..*)?|\.npmrc|.*\.pem
 const largestFile = 4_000_000;
 const largestIgnoredFolder = {files: 200, bytes: 2_000_000};
 
-/** Editors' scratch files and version control, which are neither staged nor worth a rereading. */
+/** Editors' temporary files and version control, which are not staged and trigger no reload. */
 export function isNoise(path: string): boolean {
 	return neverStaged.test(basename(path));
 }
@@ -47,7 +47,7 @@ function isLarge(disk: Disk, folder: string, room = {...largestIgnoredFolder}): 
 }
 
 /**
- * The files under a folder, through symlinks. Large files, large git-ignored folders, packages and the usual homes of
+ * The files under a folder, through symlinks. Large files, large git-ignored folders, packages and files that usually contain
  * secrets come back as `linked`: a hook can still reach them, but they are neither copied nor stored.
  */
 export function walk(disk: Disk, top: string, skip: (path: string) => boolean = () => false): Found[] {

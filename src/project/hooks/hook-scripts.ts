@@ -10,7 +10,7 @@ import {claudeFolder, isInside, pathFrom} from '../../platform/folders.ts';
 import {homeFolder, temporaryFolder} from '../../platform/environment.ts';
 
 export const projectVariable = '${CLAUDE_PROJECT_DIR}';
-/** Where the work folder holds the scripts that lie outside the project. */
+/** Where scripts from outside the project are staged, relative to the working folder. */
 export const outsideFolder = '.claude/outside';
 
 // A shell word, with the redirection before it if there is one.
@@ -67,7 +67,7 @@ export function quoteStaged(path: string): string {
 	return `"${path.replaceAll(/["`\\]|\$(?!\{CLAUDE_PROJECT_DIR\})/g, String.raw`\$&`)}"`;
 }
 
-// Only a plain call is judged, since a longer command may test for its script or make it.
+// Only a plain call is checked, since a longer command may test for its script or create it.
 function findMissingScript(root: string, {handler: {command = ''}}: WiredHook): string[] {
 	const [, word] =
 		/^(?:(?:bash|sh|node|python3?) +)?("?\$\{?CLAUDE_PROJECT_DIR\}?"?\/[\w./-]+"?)(?: [^;|&]*)?$/.exec(command) ?? [];

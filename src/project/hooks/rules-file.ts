@@ -15,7 +15,7 @@ import type {Collection} from '../files/collection.ts';
 import type {Parsed} from '../files/disk.ts';
 import {toLogicalPath} from '../claude-folder.ts';
 
-/** A variant's rules, with what it takes to score a prompt as the hook would. */
+/** A variant's rules, and a function that scores a prompt as the hook would. */
 export type Rules = {
 	readonly file: string;
 	readonly set: RuleSet;
@@ -23,11 +23,11 @@ export type Rules = {
 	readonly score: (prompt: string, edited?: readonly string[]) => Evaluation;
 };
 
-function locateFlaws(content: Buffer, file: string, flaws: RuleSet['flaws']): Problem[] {
-	if (flaws.length === 0) return [];
+function locateWarnings(content: Buffer, file: string, warnings: RuleSet['warnings']): Problem[] {
+	if (warnings.length === 0) return [];
 	const text = decodeText(content).replaceAll(/\r\n?/g, '\n');
 	const lineOf = lineFinder(text);
-	return flaws.slice(0, limits.problems).map(({near, message}) => ({
+	return warnings.slice(0, limits.problems).map(({near, message}) => ({
 		severity: 'warning',
 		file,
 		line: lineOf(Math.max(0, text.indexOf(JSON.stringify(near)))),
@@ -51,11 +51,11 @@ function parseRulesFile(content: Buffer, file: string): Parsed<RuleSet | undefin
 					return [];
 				} catch (error) {
 					const cause = messageOf(error).replace(/^.*: /s, '');
-					const cure = error instanceof PatternTooComplex ? error.cure : 'Escape or close the bracket.';
+					const advice = error instanceof PatternTooComplex ? error.advice : 'Escape or close the bracket.';
 					return [
 						{
 							near: pattern,
-							message: `${rule.skill}: the pattern "${clip(pattern, 200)}" does not compile (${cause}), and never matches. ${cure}`,
+							message: `${rule.skill}: the pattern "${clip(pattern, 200)}" does not compile (${cause}), and never matches. ${advice}`,
 						},
 					];
 				}
@@ -63,11 +63,11 @@ function parseRulesFile(content: Buffer, file: string): Parsed<RuleSet | undefin
 	);
 	return {
 		value: set,
-		problems: locateFlaws(content, file, [...set.flaws, ...broken]),
+		problems: locateWarnings(content, file, [...set.warnings, ...broken]),
 	};
 }
 
-/** Stages the rule files under a `.claude` folder, and returns their places. */
+/** Adds the rule files of a `.claude` folder, and returns their logical paths. */
 export function addRuleFiles(files: Collection, home: string): string[] {
 	const present = ruleFiles.filter((name) => files.disk.has(join(home, name)));
 	for (const name of present.slice(1))
@@ -86,7 +86,7 @@ export function rulesOf({files, skills}: Snapshot, root: string): Rules | undefi
 	if (!found || !set || 'message' in set) return undefined;
 
 	const lookUp = indexNames(skills);
-	// Rules that lie apart from any skill can still be tried.
+	// Rules can be tested even in a project with no skills.
 	const callable = (name: string): string | undefined => (skills.length === 0 ? name : lookUp(name)[0]);
 	const named = new Set(set.rules.flatMap(({skill, relatedSkills}) => [skill, ...relatedSkills]));
 	const names = skills.map((skill) => skill.name);
@@ -95,12 +95,12 @@ export function rulesOf({files, skills}: Snapshot, root: string): Rules | undefi
 		.slice(0, limits.problems)
 		.map((name) => ({
 			near: name,
-			message: `a rule names "${name}", which is no skill of this project, so it is not suggested.${didYouMean(name, names)}`,
+			message: `a rule names "${name}", which is not a skill of this project, so it is not suggested.${didYouMean(name, names)}`,
 		}));
 	return {
 		file: found.origin,
 		set,
-		problems: locateFlaws(found.content, found.origin, unknown),
+		problems: locateWarnings(found.content, found.origin, unknown),
 		score: (prompt, edited = []) => evaluate(set, {prompt, root, edited, callable, matchesGlob}),
 	};
 }

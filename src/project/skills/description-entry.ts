@@ -2,9 +2,9 @@ import {parse} from 'yaml';
 import {escapeRegExp, lineAt, oneLine} from '../../core/text.ts';
 
 /** A frontmatter entry as a person reads it, found line by line so that it works where YAML does not. */
-export type Entry = {
+export type FrontmatterEntry = {
 	readonly line: number;
-	/** From just after the colon to the end of the value; a comment after it lies outside. */
+	/** From just after the colon to the end of the value; a comment after it is excluded. */
 	readonly start: number;
 	readonly end: number;
 	readonly raw: string;
@@ -17,7 +17,7 @@ export type Block = {readonly start: number; readonly end: number; readonly clos
 const longestKey = 1024;
 const quotedScalar = /^\s*(?:"[^"\\]*(?:\\[^][^"\\]*)*"|'[^']*(?:''[^']*)*')(?=\s+#|\s*$)/;
 
-/** Between fences that stand on lines of their own, after any blank lines or HTML comments. */
+/** The text between two fence lines, after any blank lines or HTML comments. */
 export function findBlock(text: string): Block | undefined {
 	const preamble = /^ï»¿|\s+|<!--[^]*?-->/y;
 	const opening = /---[ \t]*(?:\r\n|\r|\n)/y;
@@ -41,11 +41,11 @@ function meaningOf(raw: string): string {
 	return oneLine(value);
 }
 
-export function findEntry(text: string, key: string): Entry | undefined {
+export function findEntry(text: string, key: string): FrontmatterEntry | undefined {
 	const block = findBlock(text);
 	if (!block || key.length > longestKey) return undefined;
 	const inside = text.slice(block.start, block.end);
-	// The value runs on over indented and blank lines, and in a closed block over stray lines that start no new key.
+	// The value continues over indented and blank lines, and in a closed block over any line that starts no new key.
 	const nextKey = String.raw`[\w"'-]+[ \t]*:|[^\s-].*:(?:\s|$)`;
 	const more = block.closed ? `(?!${nextKey}|#)` : String.raw`(?=[ \t])`;
 	const pattern = new RegExp(

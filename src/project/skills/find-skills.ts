@@ -25,7 +25,7 @@ export function skillsIn(disk: Disk, folder: string): string[] {
 	return subfolders(disk, folder).filter((path) => isSkillFolder(disk, path));
 }
 
-/** A checkout's folder name is an accident, so a lone skill goes by its own name unless it is already installed. */
+/** A checkout's folder name is arbitrary, so a lone skill uses its declared name unless it is already installed. */
 export function loneSkillName(folder: string, declared: string | undefined): string {
 	const installed = basename(dirname(folder)) === 'skills';
 	return !installed && declared && /^[\w.-]+$/.test(declared) && !/^\.+$/.test(declared) ? declared : basename(folder);

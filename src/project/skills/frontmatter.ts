@@ -6,7 +6,7 @@ export type Frontmatter = {
 	/** The fields as Claude Code reads them: none at all when the block does not parse. */
 	readonly fields: JsonObject;
 	readonly body: string;
-	readonly error?: Pick<YamlError, 'line' | 'fault' | 'cure'>;
+	readonly error?: Pick<YamlError, 'line' | 'fault' | 'advice'>;
 	readonly found: boolean;
 };
 
@@ -15,7 +15,7 @@ function parseBlock(block: string): Pick<Frontmatter, 'fields' | 'error'> {
 		return {fields: Object.fromEntries((readYamlMap(block) ?? []).map(({key, value}) => [key, value]))};
 	} catch (error) {
 		if (!(error instanceof YamlError)) throw error;
-		return {fields: {}, error: {line: error.line + 1, fault: error.fault, cure: error.cure}};
+		return {fields: {}, error: {line: error.line + 1, fault: error.fault, advice: error.advice}};
 	}
 }
 
@@ -30,8 +30,8 @@ function quoteSuspects(block: string): string {
 }
 
 /**
- * Follows Claude Code's observed reading: the block ends at the first `---`, wherever that stands, and a block that is
- * not YAML gets a second try with its suspicious one-line values quoted. It serves to explain; the probe is the truth.
+ * Follows Claude Code's observed reading: the block ends at the first `---`, wherever that is, and a block that is
+ * not YAML gets a second try with its suspicious one-line values quoted. This only explains; the probe decides.
  */
 export function readFrontmatter(source: string): Frontmatter {
 	const text = source.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');

@@ -12,7 +12,7 @@ import {readWiring} from '../hooks/wiring-file.ts';
 
 export const manifestPath = '.claude-plugin/plugin.json';
 
-// What would start a server or run a hook. Prompt-side hooks are wired again when an arm is staged.
+// Keys and files that would start a server or run a hook. Prompt-side hooks are wired again when an arm is staged.
 const activeKeys = ['hooks', 'mcpServers', 'lspServers', 'monitors'];
 const activeFiles = ['hooks/hooks.json', '.mcp.json', '.lsp.json', 'monitors/monitors.json', '.claude', manifestPath];
 
@@ -34,7 +34,7 @@ function readWirings(disk: Disk, source: string, manifest: JsonObject): Wiring[]
 	return [...inFiles, ...inline.map((value) => readWiring(disk, join(source, manifestPath), value.hooks ?? value))];
 }
 
-/** Gathers a plugin as it lies in the working tree, so that `--plugin-dir` loads it under its real names. */
+/** Collects a plugin with its layout unchanged, so that `--plugin-dir` loads it under its real names. */
 export function readPlugin(
 	files: Collection,
 	skills: SkillSet,

@@ -2,7 +2,7 @@ import {hashOf} from '../../core/hash.ts';
 import type {Problem} from '../../core/problem.ts';
 import {oneLine} from '../../core/text.ts';
 import {decodeText} from '../../core/decode.ts';
-import {findBlock, findEntry, type Entry} from './description-entry.ts';
+import {findBlock, findEntry, type FrontmatterEntry} from './description-entry.ts';
 import type {Parsed} from '../files/disk.ts';
 import {fieldText, isTrue, readFrontmatter, type Frontmatter} from './frontmatter.ts';
 
@@ -16,14 +16,14 @@ export type SkillFile = {
 	readonly described: boolean;
 };
 
-type Finding = Omit<Problem, 'file'>;
+type SkillProblem = Omit<Problem, 'file'>;
 
 const fallback = "the model is shown the file's first line of text instead";
 // Each one costs a search of the file for its line.
-const maxStrayKeys = 20;
+const maxUnknownKeys = 20;
 const quoteIt = 'Put the whole description on one line, in double quotes.';
 
-function encodingFinding(content: Buffer): Finding | undefined {
+function encodingProblem(content: Buffer): SkillProblem | undefined {
 	const text = content.toString();
 	if (content.includes(0)) {
 		return {severity: 'error', line: 1, message: 'is UTF-16, which reaches the model as garbage. Save it as UTF-8.'};
@@ -45,34 +45,34 @@ function encodingFinding(content: Buffer): Finding | undefined {
 		: undefined;
 }
 
-function fenceFinding(text: string): Finding {
+function fenceProblem(text: string): SkillProblem {
 	const block = findBlock(text);
 	const start = 'Start it with a --- line, "description: …" and another ---.';
 	if (text.trim() === '') return {severity: 'error', line: 1, message: `is empty. ${start}`};
-	const [cause, cure] = !block
+	const [cause, advice] = !block
 		? ['has no frontmatter', start]
 		: block.closed
 			? ['has something before its opening ---', 'Make --- the very first characters of the file.']
 			: ['has no closing --- after its frontmatter', 'Add one.'];
-	return {severity: 'error', line: 1, message: `${cause}; ${fallback}. ${cure}`};
+	return {severity: 'error', line: 1, message: `${cause}; ${fallback}. ${advice}`};
 }
 
-function descriptionFinding(
+function descriptionProblem(
 	text: string,
 	front: Frontmatter,
-	entry: Entry | undefined,
+	entry: FrontmatterEntry | undefined,
 	read: string,
-): Finding | undefined {
-	const error = (message: string, line = entry?.line ?? 1): Finding => ({severity: 'error', line, message});
-	if (!front.found || !findBlock(text)?.closed) return read === '' ? fenceFinding(text) : undefined;
+): SkillProblem | undefined {
+	const error = (message: string, line = entry?.line ?? 1): SkillProblem => ({severity: 'error', line, message});
+	if (!front.found || !findBlock(text)?.closed) return read === '' ? fenceProblem(text) : undefined;
 	if (entry?.raw.includes('---')) {
 		return error('the frontmatter ends at the "---" in the description, and the rest is lost. Use another dash.');
 	}
 	if (front.error) {
 		const cause = `the frontmatter ${front.error.fault}, so every field is dropped and ${fallback}.`;
-		// YAML may notice a fault lines later, so the description is tried alone to see whether the fault is its own.
+		// YAML may report an error some lines late, so the description is parsed alone to see whether it is the cause.
 		if (!entry || !readFrontmatter(`---\ndescription:${entry.raw}\n---`).error)
-			return error(`${cause} ${front.error.cure}`, front.error.line);
+			return error(`${cause} ${front.error.advice}`, front.error.line);
 		const last = entry.line + (entry.raw.match(/\n/g)?.length ?? 0);
 		return error(`${cause} ${quoteIt}`, Math.max(entry.line, Math.min(front.error.line, last)));
 	}
@@ -97,10 +97,10 @@ function descriptionFinding(
 	return undefined;
 }
 
-function fieldFindings(text: string, {fields}: Frontmatter): Finding[] {
-	const findings: Finding[] = [];
-	const add = (severity: Finding['severity'], key: string, message: string): void => {
-		findings.push({severity, line: findEntry(text, key)?.line, message});
+function fieldProblems(text: string, {fields}: Frontmatter): SkillProblem[] {
+	const problems: SkillProblem[] = [];
+	const add = (severity: SkillProblem['severity'], key: string, message: string): void => {
+		problems.push({severity, line: findEntry(text, key)?.line, message});
 	};
 	const block = findBlock(text);
 	const inside = text.slice(block?.start ?? 0, block?.end ?? 0);
@@ -108,7 +108,7 @@ function fieldFindings(text: string, {fields}: Frontmatter): Finding[] {
 		add('warning', 'description', 'has two descriptions, and the model gets only this last one. Remove one.');
 	}
 	if (inside.includes('---') && block?.closed && !findEntry(text, 'description')?.raw.includes('---')) {
-		findings.push({
+		problems.push({
 			severity: 'warning',
 			line: 2,
 			message: 'the frontmatter ends at a "---" inside it. Use another dash.',
@@ -118,8 +118,8 @@ function fieldFindings(text: string, {fields}: Frontmatter): Finding[] {
 		const wrong = right.includes('_') ? right.replaceAll('_', '-') : right.replaceAll('-', '_');
 		if (wrong in fields) add('warning', wrong, `Claude Code ignores "${wrong}". Write "${right}".`);
 	}
-	const strayKeys = Object.keys(fields).filter((name) => name.includes(' '));
-	for (const key of strayKeys.slice(0, maxStrayKeys)) {
+	const unknownKeys = Object.keys(fields).filter((name) => name.includes(' '));
+	for (const key of unknownKeys.slice(0, maxUnknownKeys)) {
 		add('warning', key, `"${key}" is read as a field of its own, which the model never sees. ${quoteIt}`);
 	}
 	const whenToUse = findEntry(text, 'when_to_use');
@@ -143,7 +143,7 @@ function fieldFindings(text: string, {fields}: Frontmatter): Finding[] {
 			`"${key}" makes the skill need consent: "claude -p" loads it only with --allowedTools Skill. The call still counts here.`,
 		);
 	}
-	return findings;
+	return problems;
 }
 
 function hiddenReason({fields}: Frontmatter): string | undefined {
@@ -158,9 +158,9 @@ export function parseSkillFile(content: Buffer, file: string): Parsed<SkillFile>
 	const entry = findEntry(decodeText(content), 'description');
 	const exact = Array.isArray(fields.description) ? '' : (fieldText(fields.description) ?? '');
 	const read = oneLine(exact);
-	const findings = [
-		encodingFinding(content) ?? descriptionFinding(text, front, entry, read),
-		...fieldFindings(text, front),
+	const problems = [
+		encodingProblem(content) ?? descriptionProblem(text, front, entry, read),
+		...fieldProblems(text, front),
 	];
 
 	const name = fieldText(fields.name);
@@ -169,11 +169,11 @@ export function parseSkillFile(content: Buffer, file: string): Parsed<SkillFile>
 	const surface = hashOf(name, exact.trim() || front.body.trim().split('\n', 1), whenToUse, hidden);
 	return {
 		value: {name, description: entry?.meant ?? read, whenToUse, surface, hidden, described: read !== ''},
-		problems: findings.flatMap((finding) => (finding ? [{...finding, file}] : [])),
+		problems: problems.flatMap((problem) => (problem ? [{...problem, file}] : [])),
 	};
 }
 
-/** A command may go without frontmatter, so nothing in it is an error. */
+/** A command needs no frontmatter, so nothing in it is an error. */
 export function parseCommandFile(content: Buffer, file: string): Parsed<SkillFile> {
 	return {value: parseSkillFile(content, file).value, problems: []};
 }

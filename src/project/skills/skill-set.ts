@@ -10,7 +10,7 @@ import {walk} from '../files/walk.ts';
 /** A plugin that skills are staged in: its name, its folder, and its logical path. */
 export type Owner = {readonly name: string; readonly source: string; readonly folder: string};
 
-/** The skills and commands of a snapshot, as they are gathered. Each loads once. */
+/** Collects the skills and commands of a snapshot. Each is loaded once. */
 export class SkillSet {
 	readonly skills: Skill[] = [];
 	private readonly seen = new Set<string>();
@@ -18,7 +18,7 @@ export class SkillSet {
 
 	constructor(private readonly files: Collection) {}
 
-	/** `lone` is a skill named by its own path, which goes by its declared name rather than by its folder's. */
+	/** A `lone` skill is outside a skills folder, and uses its declared name rather than its folder's. */
 	addSkill(
 		source: string,
 		{owner, lone = false, skip}: {owner?: Owner; lone?: boolean; skip?: (path: string) => boolean} = {},
@@ -32,9 +32,13 @@ export class SkillSet {
 
 		const declared = file.value.name;
 		const own = !lone ? basename(source) : owner ? (declared ?? basename(source)) : loneSkillName(source, declared);
-		const twin = owner ? undefined : this.byName.get(own);
-		if (twin) {
-			disk.report('warning', path, `is not measured: ${twin.file} has the same name. Rename or remove one of the two.`);
+		const duplicate = owner ? undefined : this.byName.get(own);
+		if (duplicate) {
+			disk.report(
+				'warning',
+				path,
+				`is not measured: ${duplicate.file} has the same name. Rename or remove one of the two.`,
+			);
 			return;
 		}
 		const place = owner ? posix.join(owner.folder, pathFrom(owner.source, source)) : `skills/${own}`;

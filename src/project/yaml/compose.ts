@@ -34,11 +34,11 @@ export function checkLineCount(text: string): void {
 }
 
 function syntaxError({code, message}: YAMLError, line: number, text: string): YamlError {
-	const cure =
+	const advice =
 		code === 'TAB_AS_INDENT' || /^ *\t/.test(text.split('\n', line).at(-1) ?? '')
 			? 'Indent with spaces, not tabs.'
 			: 'Check the indentation. If a value contains ": " or starts with a symbol, put it in quotes.';
-	return invalidYaml(line, clip(message, 200), cure);
+	return invalidYaml(line, clip(message, 200), advice);
 }
 
 /**

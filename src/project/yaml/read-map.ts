@@ -36,7 +36,7 @@ export function readYamlMap(text: string): YamlEntry[] | undefined {
 	const contents = document?.contents;
 	if (!document || !contents || (isScalar(contents) && contents.source === '')) return [];
 	const pairs: Pair[] = isMap(contents) ? contents.items : [];
-	// Before aliases are replaced, since an anchor lies on another line.
+	// Before aliases are replaced, since an anchor is on another line.
 	const lines = pairs.map(({key, value}) => lineOf([key, value].find(isNode)?.range?.[0] ?? 0));
 	// With anchors left in place, `toJS` would copy all of them for each key that is a collection.
 	for (const node of inlineAliases(documents, lineOf)) node.anchor = undefined;

@@ -19,7 +19,7 @@ import {
 	type SyncPlan,
 } from './protocol.ts';
 
-// A session's input never ends, so a process whose skillwatch was killed would wait for ever.
+// A session's input never closes, so a process would wait forever if skillwatch were killed.
 const abandonedMs = 3_600_000;
 
 function atHome(text: string): string {
@@ -54,7 +54,7 @@ function install(version: string): void {
 	symlinkSync(found, link);
 }
 
-// Any answer at all shows that the network lets us through.
+// Any HTTP response shows that the host is reachable.
 async function reach(origin: string): Promise<void> {
 	try {
 		await fetch(origin, {method: 'HEAD', redirect: 'manual', signal: AbortSignal.timeout(10_000)});
@@ -63,7 +63,7 @@ async function reach(origin: string): Promise<void> {
 	}
 }
 
-// Uploads carry no run bits and are not atomic, so they land beside the plan and are put in place from here.
+// Uploads have no executable bit and are not atomic, so they go next to the plan and are moved into place here.
 function sync(path: string): void {
 	const {root, wipe, remove, write} = JSON.parse(readFileSync(path, 'utf8')) as SyncPlan;
 	const incoming = dirname(path);
@@ -73,13 +73,13 @@ function sync(path: string): void {
 		remove,
 		write: write.map((file) => ({...file, read: () => readFileSync(join(incoming, file.hash))})),
 	});
-	// This plan's own files stay, in case its answer is lost and it is run again.
+	// This plan's files stay, in case its response is lost and it is retried.
 	const needed = new Set([path, ...write.map(({hash}) => join(incoming, hash))]);
 	for (const name of readdirSync(incoming))
 		if (!needed.has(join(incoming, name))) rmSync(join(incoming, name), {force: true});
 }
 
-// A session's stdout and stderr share one log, where they can tear each other's lines, so only stdout is written to.
+// A session's stdout and stderr share one log and can interleave within a line, so only stdout is used.
 function launch(summarize: Summarize): void {
 	const numbered = numberLines();
 	const abandon = setTimeout(() => process.exit(1), abandonedMs);

@@ -9,16 +9,16 @@ import {lookUp, type Handle, type Service} from './service.ts';
 
 const startSeconds = 120;
 const settleMs = 500;
-const atRest = new Set(['stopped', 'archived', 'paused']);
+const stoppedStates = new Set(['stopped', 'archived', 'paused']);
 const broken = new Set(['error', 'build_failed']);
 
-/** Starts a sandbox that has stopped. Undefined when it is gone for good. */
+/** Starts a sandbox that has stopped. Undefined if it no longer exists or is broken. */
 export async function wake(service: Service, id: string, onStart: () => void): Promise<Handle | undefined> {
 	for (const deadline = Date.now() + startSeconds * 1000; Date.now() < deadline; await sleep(settleMs)) {
 		const handle = await lookUp(service, id);
 		if (!handle || broken.has(handle.state ?? '')) return undefined;
 		if (handle.state === 'started') return handle;
-		if (atRest.has(handle.state ?? '')) {
+		if (stoppedStates.has(handle.state ?? '')) {
 			onStart();
 			await withRetry(() => handle.start(startSeconds), {also: [409]});
 			return handle;
@@ -32,7 +32,7 @@ export class Box {
 	dead = false;
 	/** Set while it is being checked, or started again. */
 	recovering: Promise<void> | undefined;
-	/** For each process on it, how to give that process up. */
+	/** For each running process, a callback that marks it as lost. */
 	readonly processes = new Set<(why: string) => void>();
 	private readonly endings = new Set<Promise<unknown>>();
 
@@ -45,7 +45,7 @@ export class Box {
 		private readonly tell: (message: string) => void,
 	) {}
 
-	static async equip(service: Service, handle: Handle, tell: (message: string) => void): Promise<Box> {
+	static async setUp(service: Service, handle: Handle, tell: (message: string) => void): Promise<Box> {
 		const [home = '', node] = await Promise.all([
 			withRetry(() => handle.getUserHomeDir()),
 			withRetry(() => handle.process.executeCommand('command -v node')),
@@ -63,8 +63,8 @@ export class Box {
 		);
 	}
 
-	/** Runs one of the agent's short jobs, each of which bears repeating. Returns what went wrong, if anything. */
-	async ask(verb: 'install' | 'reach' | 'sync', operand: string, seconds: number): Promise<string | undefined> {
+	/** Runs one of the agent's short, idempotent commands. Returns the error text, if any. */
+	async runAgent(verb: 'install' | 'reach' | 'sync', operand: string, seconds: number): Promise<string | undefined> {
 		const {exitCode, result} = await withRetry(() =>
 			this.handle.process.executeCommand(
 				`${this.agent} ${verb} ${quoteForShell(operand)}`,
@@ -76,7 +76,7 @@ export class Box {
 		return exitCode === 0 ? undefined : clip(oneLine(result), 400) || `exit code ${exitCode}`;
 	}
 
-	/** Deleting a session can take five seconds, which nothing waits for but `settle`. */
+	/** Deleting a session can take five seconds, so only `settle` waits for it. */
 	endSession(id: string): void {
 		const ending = withRetry(() => this.handle.process.deleteSession(id)).catch(() => {});
 		this.endings.add(ending);
@@ -88,7 +88,7 @@ export class Box {
 	}
 
 	/** After a request has failed: finds out whether the sandbox has stopped or died, and starts it if it can. */
-	suspect(): void {
+	checkHealth(): void {
 		if (this.dead) return;
 		const loseAll = (why: string): void => {
 			for (const lose of this.processes) lose(why);
@@ -104,7 +104,7 @@ export class Box {
 				if (handle) return;
 				this.dead = true;
 				loseAll('its sandbox died');
-				this.tell(`Daytona: ${this.handle.name} is gone; its shots go elsewhere.`);
+				this.tell(`Daytona: ${this.handle.name} is gone; its shots move to another sandbox.`);
 			});
 	}
 }

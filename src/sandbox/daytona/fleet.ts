@@ -5,14 +5,14 @@ import type {Sandbox, Workspace} from '../sandbox.ts';
 import {Box, wake} from './box.ts';
 import {explain, withRetry, statusOf} from './retry.ts';
 import {programFor} from './protocol.ts';
-import {RemoteWorkspace} from './remote-stage.ts';
+import {RemoteWorkspace} from './remote-workspace.ts';
 import {findByLabels, lookUp, openService, ownLabels, remove, type Handle, type Service} from './service.ts';
 
 export type FleetOptions = {
 	readonly project: string;
 	readonly size: number;
 	readonly version: string;
-	/** The model's API, to be tried from inside, where it is known. */
+	/** The model API's origin, if known. The sandbox checks that it can reach it. */
 	readonly origin?: string;
 	/** Leave the sandboxes up for the next launch. */
 	readonly keepWarm: boolean;
@@ -20,13 +20,13 @@ export type FleetOptions = {
 	readonly tell: (message: string) => void;
 };
 
-// In minutes. Whatever becomes of skillwatch, Daytona stops an idle sandbox, deletes it, and ends even a busy one.
+// In minutes. Even if skillwatch dies, Daytona stops an idle sandbox, deletes it, and eventually ends a busy one.
 const lifetimes = {
 	warm: {autoStopInterval: 15, autoDeleteInterval: 120, ttlMinutes: 12 * 60},
 	batch: {autoStopInterval: 5, autoDeleteInterval: 5, ttlMinutes: 6 * 60},
 };
 const installSeconds = 600;
-const mostReplacements = 3;
+const maxReplacements = 3;
 
 /** The Daytona sandboxes of one launch, which share one queue of shots. */
 export class Fleet implements Sandbox {
@@ -34,7 +34,7 @@ export class Fleet implements Sandbox {
 	/** The `claude` to run there. */
 	readonly program: string;
 	private boxes: Box[] = [];
-	/** By name, from before the request: a create that times out leaves its sandbox behind. */
+	/** Names are added before the request, because a create request that times out leaves its sandbox behind. */
 	private readonly created = new Set<string>();
 	private readonly creating = new Set<Promise<unknown>>();
 	private readonly ready = new Set<string>();
@@ -61,7 +61,7 @@ export class Fleet implements Sandbox {
 	private async create(service: Service): Promise<Handle> {
 		const {keepWarm, createSeconds} = this.options;
 		const name = `skillwatch-${randomUUID().slice(0, 13)}`;
-		// The SDK adds to the labels that it is given. No variable goes here, where the whole organisation could read it.
+		// The SDK mutates the labels. No environment variable is set here, because the whole organisation could read it.
 		const request = async (): Promise<Handle> => {
 			this.checkOpen();
 			const labels = {...this.labels, 'skillwatch-warm': String(keepWarm)};
@@ -72,7 +72,7 @@ export class Fleet implements Sandbox {
 		};
 		this.created.add(name);
 		const creation = withRetry(request).catch(async (error: unknown) => {
-			// An earlier try got through, and only its answer was lost.
+			// An earlier attempt succeeded, and only its response was lost.
 			const earlier = statusOf(error) === 409 ? await wake(service, name, () => {}) : undefined;
 			if (!earlier) throw error;
 			return earlier;
@@ -81,7 +81,7 @@ export class Fleet implements Sandbox {
 		return creation.finally(() => this.creating.delete(creation));
 	}
 
-	private async provide(service: Service, index: number, warm: Handle | undefined): Promise<Box> {
+	private async provision(service: Service, index: number, warm: Handle | undefined): Promise<Box> {
 		const {size, version, origin, tell} = this.options;
 		const step = (message: string): void => {
 			this.checkOpen();
@@ -91,30 +91,30 @@ export class Fleet implements Sandbox {
 		const handle =
 			(warm && (await wake(service, warm.id, () => step('it had stopped; starting it…')))) ??
 			(await this.create(service));
-		step(`making sure of Claude Code ${version}…`);
-		const box = await Box.equip(service, handle, tell);
-		const broken = await box.ask('install', version, installSeconds);
+		step(`checking for Claude Code ${version}…`);
+		const box = await Box.setUp(service, handle, tell);
+		const broken = await box.runAgent('install', version, installSeconds);
 		if (broken !== undefined)
 			throw new UserError(
 				`Claude Code ${version} could not be installed in the Daytona sandbox: ${broken}. Try again, or use --sandbox local.`,
 				{code: 'SANDBOX_FAILED'},
 			);
 		if (origin) step(`checking that ${origin} can be reached…`);
-		const blocked = origin && (await box.ask('reach', origin, 30));
+		const blocked = origin && (await box.runAgent('reach', origin, 30));
 		if (blocked)
 			throw new UserError(
-				`The Daytona sandbox cannot reach ${origin} (${blocked}). A private gateway is out of its reach, and its lower tiers allow only some hosts. Use --sandbox local.`,
+				`The Daytona sandbox cannot reach ${origin} (${blocked}). It cannot reach a private gateway, and Daytona's lower tiers allow only some hosts. Use --sandbox local.`,
 				{code: 'SANDBOX_FAILED'},
 			);
 		step('ready.');
 		return box;
 	}
 
-	private async provideAll(): Promise<void> {
+	private async provisionAll(): Promise<void> {
 		const service = (this.service ??= await openService());
 		const warm = await findByLabels(service, {...this.labels, 'skillwatch-warm': 'true'});
 		const results = await Promise.allSettled(
-			Array.from({length: this.options.size}, (_, index) => this.provide(service, index, warm[index])),
+			Array.from({length: this.options.size}, (_, index) => this.provision(service, index, warm[index])),
 		);
 		const failure = results.find((result) => result.status === 'rejected');
 		if (failure) {
@@ -127,7 +127,7 @@ export class Fleet implements Sandbox {
 
 	/** Creates or reattaches to the sandboxes, once. After a failure nothing is left behind, and it may be called again. */
 	async prepare(): Promise<void> {
-		this.preparing ??= this.provideAll().catch((error: unknown) => {
+		this.preparing ??= this.provisionAll().catch((error: unknown) => {
 			this.preparing = undefined;
 			throw explain(error);
 		});
@@ -135,7 +135,7 @@ export class Fleet implements Sandbox {
 		this.checkOpen();
 	}
 
-	// The least busy one that is up. When all have died, they are made anew.
+	// Picks the least busy running sandbox. If all have died, new ones are created.
 	private async choose(onChosen: (box: Box) => void): Promise<Box> {
 		for (;;) {
 			await this.prepare();
@@ -147,7 +147,7 @@ export class Fleet implements Sandbox {
 			}
 			if (living.length > 0) await Promise.race(living.map(async ({recovering}) => recovering));
 			else if (this.boxes.length > 0) {
-				if (this.replacements === mostReplacements)
+				if (this.replacements === maxReplacements)
 					throw new UserError('the Daytona sandboxes keep dying', {code: 'SANDBOX_FAILED'});
 				this.replacements++;
 				[this.boxes, this.preparing] = [[], undefined];
@@ -168,29 +168,33 @@ export class Fleet implements Sandbox {
 			await remove(handle);
 			this.created.delete(name);
 		};
-		const tellOf = (name: string, error: unknown): void =>
+		const reportFailure = (name: string, error: unknown): void =>
 			options.tell(
 				`Daytona: ${name} could not be deleted (${messageOf(error)}). It expires by itself; "skillwatch clean" removes it now.`,
 			);
 		await Promise.all(
-			[...this.created].filter(which).map((name) => removeOne(name).catch((error: unknown) => tellOf(name, error))),
+			[...this.created]
+				.filter(which)
+				.map((name) => removeOne(name).catch((error: unknown) => reportFailure(name, error))),
 		);
 	}
 
 	private async shutDown(): Promise<void> {
 		this.interrupt();
-		const goes = (name: string): boolean => !this.options.keepWarm || !this.ready.has(name);
+		const shouldDelete = (name: string): boolean => !this.options.keepWarm || !this.ready.has(name);
 		await Promise.all(
-			this.boxes.filter(({handle}) => !(this.created.has(handle.name) && goes(handle.name))).map((box) => box.settle()),
+			this.boxes
+				.filter(({handle}) => !(this.created.has(handle.name) && shouldDelete(handle.name)))
+				.map((box) => box.settle()),
 		);
-		// Deleting one that is being made also ends the wait for it. One whose request is still on its way shows up later.
-		await this.removeCreated(goes);
+		// Deleting a sandbox also ends the wait for its creation. One whose request is still in flight appears later.
+		await this.removeCreated(shouldDelete);
 		if (this.creating.size === 0) return;
 		await Promise.allSettled(this.creating);
-		await this.removeCreated(goes);
+		await this.removeCreated(shouldDelete);
 	}
 
-	/** Deletes the sandboxes that this launch made, unless they are to be kept warm. One that it reattached to stays. */
+	/** Deletes the sandboxes that this launch created, unless they are kept warm. Reattached sandboxes stay. */
 	close(): Promise<void> {
 		return (this.closing ??= this.shutDown());
 	}

@@ -1,9 +1,9 @@
 import type {Command, Log} from '../sandbox.ts';
 
-/** Stands for a sandbox's home folder in paths, arguments and variables. The agent there fills it in. */
+/** A placeholder for a sandbox's home folder in paths, arguments and variables. The agent there replaces it. */
 export const homeMark = '/@skillwatch-home';
 
-/** The first line of a process's input. It holds the credential, which so touches no disk and no command line. */
+/** The first line of a process's input. It carries the credential, which keeps that off the disk and the command line. */
 export type Launch = Omit<Command, 'onLine' | 'log'> & {
 	readonly root: string;
 	/** A function cannot be sent, so the agent is built with its own `summarize`. */
@@ -15,7 +15,7 @@ export type SyncPlan = {
 	/** Empty the folder first: an earlier launch may have left anything in it. */
 	readonly wipe: boolean;
 	readonly remove: readonly string[];
-	/** Each file's content lies beside the plan, under its hash. */
+	/** Each file's content is uploaded next to the plan, named by its hash. */
 	readonly write: readonly {readonly path: string; readonly hash: string; readonly executable: boolean}[];
 };
 
@@ -29,7 +29,7 @@ export function numberLines(): (line: string) => string {
 	return (line) => `#${next++} ${line}`;
 }
 
-/** Passes on each numbered line once, in order. One that comes early is dropped, and a replay brings it again. */
+/** Forwards each numbered line once, in order. An early line is dropped, and arrives again in a replay. */
 export function takeInOrder(onLine: (line: string) => void): (numbered: string) => void {
 	let next = 0;
 	return (numbered) => {
@@ -40,5 +40,5 @@ export function takeInOrder(onLine: (line: string) => void): (numbered: string) 
 	};
 }
 
-/** What stands before a line of the process's output, and before the report of its end. */
+/** The prefixes of an output line and of the exit report. */
 export const [outputMark, exitMark] = ['>', '.'];

@@ -11,7 +11,7 @@ import {exitMark, numberLines, takeInOrder, type Launch} from './protocol.ts';
 
 type Running = {readonly box: Box; readonly session: string; readonly command: string};
 
-/** Chooses a sandbox, tells `onChosen` at once so that the load spreads, and brings its files up to date. */
+/** Chooses a sandbox, calls `onChosen` at once so that the load is balanced, and syncs its files. */
 export type Place = (onChosen: (box: Box) => void) => Promise<Box>;
 
 const reattachMs = 150;
@@ -50,7 +50,7 @@ export class RemoteProcess implements Child {
 
 	private fail(error: unknown): undefined {
 		if (!this.settle) return;
-		this.box?.suspect();
+		this.box?.checkHealth();
 		this.lose(error instanceof UserError ? error.message : `its sandbox did not answer (${messageOf(error)})`);
 	}
 
@@ -60,7 +60,7 @@ export class RemoteProcess implements Child {
 			if (this.settle) chosen.processes.add(this.lose);
 		});
 		const {process} = box.handle;
-		// A command whose answer was lost may be running, with a second one queued behind it, so each try has its own session.
+		// A command whose response was lost may be running and would block a retry, so each attempt has its own session.
 		for (let attempt = 1; this.settle; attempt++) {
 			const session = `${prefix}-${randomUUID()}`;
 			await withRetry(() => process.createSession(session)).catch((error: unknown) => {
@@ -84,7 +84,7 @@ export class RemoteProcess implements Child {
 		return undefined;
 	}
 
-	// The socket closes alike on an exit and on a dropped connection, and a replay may be partial, so each close is checked.
+	// An exit and a dropped connection both close the socket, and a replay may be partial, so each close is checked.
 	private async follow({box: {handle}, session, command}: Running): Promise<void> {
 		const {process} = handle;
 		while (this.settle) {
@@ -114,7 +114,7 @@ export class RemoteProcess implements Child {
 			try {
 				await withRetry(() => box.handle.process.sendSessionCommandInput(session, command, data));
 			} catch (error) {
-				// 410 says that it has ended, and the log says how.
+				// 410 means that the process has exited. The log has the details.
 				if (statusOf(error) !== 410) this.fail(error);
 			}
 			return running;

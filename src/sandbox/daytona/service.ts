@@ -24,7 +24,7 @@ export function requireKey(): string {
 	return key;
 }
 
-/** All is passed explicitly, or the SDK would look into .env files. Polling opens no socket that could keep us alive. */
+/** Every option is explicit, or the SDK would read .env files. Polling opens no socket that could keep the process alive. */
 export async function openService(): Promise<Service> {
 	const apiKey = requireKey();
 	const {Daytona} = await import('@daytonaio/sdk');
@@ -32,7 +32,7 @@ export async function openService(): Promise<Service> {
 	return new Daytona({apiKey, apiUrl: url || publicUrl, target, requestTimeoutMs, useDeprecatedPolling: true});
 }
 
-/** Undefined when it does not exist, or is on its way out. */
+/** Undefined if it does not exist or is being deleted. */
 export async function lookUp(service: Service, idOrName: string): Promise<Handle | undefined> {
 	try {
 		const handle = await withRetry(() => service.get(idOrName));
@@ -43,7 +43,7 @@ export async function lookUp(service: Service, idOrName: string): Promise<Handle
 	}
 }
 
-/** The list lags behind, so each entry is looked up again, and its labels checked here too. */
+/** The list can be out of date, so each entry is fetched again and its labels are checked. */
 export async function findByLabels(service: Service, labels: Readonly<Record<string, string>>): Promise<Handle[]> {
 	const ids = await withRetry(async () => {
 		const listed: string[] = [];

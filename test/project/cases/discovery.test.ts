@@ -16,7 +16,7 @@ test.each([
 	expect(outline(readFrom({...twoSkills, [path]: set}))).toEqual(['Merge +pdf']);
 });
 
-test('a file that does not say whose it is waits for --skill', () => {
+test('a file that does not name its skill needs --skill', () => {
 	const files = {...twoSkills, 'evals/set.json': set, 'cases/other.yaml': '- prompt: Write\n  expect: docx'};
 	expect(complaints(readFrom(files))).toMatch(/^warning evals\/set.json:2: .*--skill/);
 	expect(outline(readFrom(files, ['evals/set.json'], ['docx']))).toEqual(['Merge +docx']);
@@ -60,7 +60,7 @@ test("skills in category folders and a marketplace's plugins bring their cases",
 	expect(outline(project).sort()).toEqual(['Merge +docx', 'Merge +kit:pdf']);
 });
 
-test("a skill is not taken for sed's scratch file by its name", () => {
+test("a skill is not mistaken for sed's temporary file by its name", () => {
 	const {snapshot} = readFrom({
 		...twoSkills,
 		'skills/sediments/SKILL.md': skill('Date rocks'),

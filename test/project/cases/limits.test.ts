@@ -14,13 +14,13 @@ test.each<[string, string, string, string]>([
 	['deep JSON', 'json', '['.repeat(100_000), 'nested more than 32'],
 	['deep YAML', 'yaml', `a: ${'[a, '.repeat(20_000)}`, 'nested more than 32'],
 	['a long prompt', 'yaml', `- prompt: ${'a'.repeat(100_001)}\n  expect: pdf`, 'over 100000 characters'],
-])('%s is refused, and the limit is named', (_excess, type, content, message) => {
+])('%s is rejected, and the limit is named', (_excess, type, content, message) => {
 	const project = readFrom({...twoSkills, [`cases/a.${type}`]: content});
 	expect(project.cases).toEqual([]);
 	expect(complaints(project)).toContain(message);
 });
 
-test('a project of 1,001 skills is refused', () => {
+test('a project of 1,001 skills is rejected', () => {
 	const files = Object.fromEntries(Array.from({length: 1001}, (_, index) => [`skills/s${index}/SKILL.md`, 'Text']));
 	expect(() => readFrom(files)).toThrow('the limit is 1000');
 });

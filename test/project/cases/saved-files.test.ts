@@ -51,7 +51,12 @@ test.each(['Steps:\n- one\n- two', 'Use "a","" ,b'])('a quoted cell keeps the te
 test.each<[string, string, string, RegExp]>([
 	['a misspelt key', 'yaml', '- prompt: A\n  expcet: pdf', /^error .*:2: .*Did you mean "expect"/],
 	['a misspelt skill', 'yaml', '- prompt: A\n  expect: pdff', /^error .*:1: .*Did you mean "pdf"/],
-	['a missing dash', 'yaml', '- prompt: A\n  expect: pdf\n  prompt: B\n  expect: docx', /^error .*:3: .*twice/],
+	[
+		'a missing dash',
+		'yaml',
+		'- prompt: A\n  expect: pdf\n  prompt: B\n  expect: docx',
+		/^error .*:3: Duplicate key "prompt" in one case/,
+	],
 	['a prompt cut by a comment', 'yaml', '- prompt: Count the # of pages\n  expect: pdf', /^warning .*:1: .*# of pages/],
 	['an indent of tabs', 'yaml', '- prompt: A\n\texpect: pdf', /^error .*:[12]: .*tabs/],
 	['an unclear label', 'csv', 'prompt,should_trigger\n\nA,maybe', /^error .*:3: .*"maybe"/],

@@ -62,7 +62,7 @@ test.for([
 	},
 );
 
-test('--replace shows and takes out the other prompt hooks, and no others', async () => {
+test('--replace shows and removes the other prompt hooks, and no others', async () => {
 	const scratch = makeScratch({[settings]: {hooks: wiring({UserPromptSubmit: 'echo old', Stop: 'echo done'})}});
 	const {stdout} = await hook(scratch, 'install', 'simple', '--replace', '--yes');
 

@@ -140,7 +140,7 @@ test('where the target of a link is gone, the files are written in its place', (
 	expect(readTree(outside)).not.toHaveProperty(['a/SKILL.md']);
 });
 
-test('a folder that holds files of no variant is not replaced by a link', () => {
+test('a folder that has files that belong to no variant is not replaced by a link', () => {
 	const {root, lay, plan} = setUp({[pdf]: '→ @/a'});
 	lay({[pdf]: null, [`${pdf}/SKILL.md`]: skill('Own'), [`${pdf}/evals/mine.txt`]: 'Mine'});
 	plan().apply();
@@ -188,7 +188,7 @@ test.each<[string, Layout, Layout, Layout]>([
 	lay(meanwhile);
 	const before = readTree(dirname(root));
 
-	expect(restore.apply).toThrow(/changed meanwhile, so nothing was restored/);
+	expect(restore.apply).toThrow(/changed since it was read, so nothing was restored/);
 	expect(readTree(dirname(root))).toEqual(before);
 });
 

@@ -27,7 +27,7 @@ const unwired = {
 };
 
 test.each<[string, Files, Files, string[]?]>([
-	['wiring a script that lay in hooks/ all along', unwired, {[settings]: nudge}],
+	['wiring a script that was already in hooks/', unwired, {[settings]: nudge}],
 	["wiring a plugin's script", {...unwired, '.claude-plugin/plugin.json': {name: 'kit'}}, {[settings]: nudge}],
 	['adding a hook folder', twoSkills, {'hooks/mine/hooks.json': {hooks: {}}, 'hooks/mine/say.sh': '#!/bin/sh\n'}],
 	['adding a skill at the top', {...twoSkills, 'src/app.ts': 'export {};'}, {'SKILL.md': skill('New')}],

@@ -55,10 +55,10 @@ test('any description written into any layout reads back, and no other byte chan
 	fc.assert(property, {seed: 1, numRuns: 500});
 });
 
-test('a file that has changed since it was read is left alone', () => {
+test('a file that has changed since it was read is not written', () => {
 	const path = join(makeScratch({'SKILL.md': 'Newer'}).project, 'SKILL.md');
 
-	expect(() => replaceFile(path, Buffer.from('Older'), 'Ours')).toThrow(/changed meanwhile/);
+	expect(() => replaceFile(path, Buffer.from('Older'), 'Ours')).toThrow(/changed since it was read/);
 	expect(readFileSync(path, 'utf8')).toBe('Newer');
 });
 

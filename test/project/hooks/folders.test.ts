@@ -42,7 +42,7 @@ test('one command under two matchers is installed under both', () => {
 	expect(JSON.parse(readFiles(root)[settings] ?? '')).toEqual({hooks});
 });
 
-test('removing a hook also takes out the wiring that does not name its folder', () => {
+test('removing a hook also removes the wiring that does not name its folder', () => {
 	const hooks = wiring({SessionStart: 'echo hello', UserPromptSubmit: 'cat "${CLAUDE_PLUGIN_ROOT}/say.txt"'});
 	const {root, install, remove} = open({'hooks/mine/hooks.json': {hooks}, 'hooks/mine/say.txt': 'Hi'}, 'mine');
 	install();
@@ -66,9 +66,9 @@ test('a script outside the project is installed under the path that the hook giv
 	expect(JSON.parse(readFiles(root)[settings] ?? '')).toEqual({hooks});
 });
 
-test('settings with "hooks" twice are left alone, since Claude Code reads only the last', () => {
+test('settings with a duplicate "hooks" key are not changed, since Claude Code reads only the last', () => {
 	const text = '{"hooks": {}, "hooks": {"Stop": []}}';
 	const {root, install} = open({[settings]: text}, 'simple');
-	expect(install).toThrow(/"hooks" stands twice/);
+	expect(install).toThrow(/Duplicate key "hooks"/);
 	expect(readFiles(root)).toEqual({[settings]: text});
 });

@@ -22,13 +22,13 @@ import {walk} from '../../../project/files/walk.ts';
 import {runSync} from '../../../platform/run-sync.ts';
 import {stagedPath} from './staged-path.ts';
 
-/** What surrounds a variant in the sandbox without being part of it. */
+/** The files and settings that are staged with a variant but are not part of it. */
 export type ContextFiles = {
 	readonly files: readonly StagedFile[];
 	readonly plugins: readonly string[];
 	readonly settings: JsonObject;
 	readonly rivals: readonly Skill[];
-	/** Whether CLAUDE.md and its kin are read. */
+	/** Whether memory files such as CLAUDE.md are read. */
 	readonly withMemory: boolean;
 };
 

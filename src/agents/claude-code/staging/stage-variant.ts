@@ -10,7 +10,7 @@ import {mapPaths} from '../../../core/variant-paths.ts';
 import {filesKey, generatedJson} from '../../staged-files.ts';
 import {stagedPath} from './staged-path.ts';
 
-// Only our own presets, unedited, and a bare echo are known to keep nothing from one prompt to the next.
+// Only unedited presets and a plain echo are known to keep no state between prompts.
 function isStateless(chosen: readonly Chosen[], own: readonly WiredHook[]): boolean {
 	const shipped = new Set(presetHooks().files.map(({path, hash}) => path + hash));
 	const others = chosen.filter(({files}) => !files.every(({path, hash}) => shipped.has(path + hash)));

@@ -1,7 +1,7 @@
 import {basename, posix} from 'node:path';
 import {messageOf} from '../../core/problem.ts';
 import type {StagedFile} from '../../core/staging.ts';
-import {diffFiles, inDoubt, type Contents} from '../folder.ts';
+import {diffFiles, markUnknown, type Contents} from '../folder.ts';
 import type {Child, Command, Workspace} from '../sandbox.ts';
 import {releaseSlot, takeSlot} from '../slots.ts';
 import type {Box} from './box.ts';
@@ -18,7 +18,7 @@ type Copy = {
 
 const syncSeconds = 120;
 
-/** One staged folder, kept alike on every sandbox that runs a process for it. */
+/** One staged folder, kept in sync on every sandbox that runs a process for it. */
 export class RemoteWorkspace implements Workspace {
 	readonly root: string;
 	// The local slot is the lock on the remote folder of the same name, since only this machine's launches share a sandbox.
@@ -42,7 +42,7 @@ export class RemoteWorkspace implements Workspace {
 		return copy;
 	}
 
-	// Sessions under this slot's name are those of a launch that was killed.
+	// Sessions with this slot's name were left by a launch that was killed.
 	private async endLeftovers(box: Box): Promise<void> {
 		const sessions = await withRetry(() => box.handle.process.listSessions()).catch(() => []);
 		for (const {sessionId} of sessions) if (sessionId.startsWith(`${this.name}-`)) box.endSession(sessionId);
@@ -71,9 +71,9 @@ export class RemoteWorkspace implements Workspace {
 				{source: Buffer.from(JSON.stringify(plan)), destination: `${incoming}/plan.json`},
 			];
 			copy.files = undefined;
-			copy.contents = contents && inDoubt(contents, changes);
+			copy.contents = contents && markUnknown(contents, changes);
 			await withRetry(() => box.handle.fs.uploadFiles(uploads));
-			const failure = await box.ask('sync', `${incoming}/plan.json`, syncSeconds);
+			const failure = await box.runAgent('sync', `${incoming}/plan.json`, syncSeconds);
 			if (failure !== undefined) throw new Error(`the files could not be staged: ${failure}`);
 			Object.assign(copy, {contents: changes.contents, files});
 		});
@@ -87,9 +87,9 @@ export class RemoteWorkspace implements Workspace {
 		await Promise.all(
 			inUse.map(([box, {processes}]) =>
 				this.sync(box).catch((error: unknown) => {
-					// Processes that were started ahead there would measure the old text.
+					// Prestarted processes would measure the old text.
 					for (const process of processes) process.lose(`its files could not be updated (${messageOf(error)})`);
-					box.suspect();
+					box.checkHealth();
 				}),
 			),
 		);
