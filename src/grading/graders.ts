@@ -43,7 +43,7 @@ function patternFaults(pattern: string | undefined, flags = ''): string[] {
 		new RegExp(checkComplexity(pattern ?? ''), flags);
 		return [];
 	} catch (error) {
-		if (error instanceof PatternTooComplex) return [`its pattern has ${error.message}. ${error.cure}`];
+		if (error instanceof PatternTooComplex) return [`its pattern has ${error.message}. ${error.advice}`];
 		const cure = /^\(\?[a-z]+\)/.test(pattern ?? '')
 			? 'Move the leading flags to "flags".'
 			: 'Write it as JavaScript does, with a backslash before a sign that stands for itself.';
