@@ -6,7 +6,8 @@ type Matcher = (path: string) => boolean;
 const matchers = new Map<string, Matcher>();
 const plainSegment = /^(?:\*\*$|(?:[\w.-]|\*(?!\*)|\{\w+(?:,\w+)+\})+$)/;
 
-// Warming up picomatch takes a sixth of the hook's time, so the usual globs are translated here.
+// The usual globs are translated here. That saves the hook a few milliseconds, and unlike picomatch it lets `**` match
+// `..`, as in a prompt that names `../lib/a.ts`. Stored shots of the hook depend on these matches.
 function plainMatcher(glob: string): Matcher | undefined {
 	const segments = glob.split('/');
 	if (!segments.every((segment) => plainSegment.test(segment))) return undefined;

@@ -1,4 +1,4 @@
-import {existsSync, readdirSync} from 'node:fs';
+import {readdirSync} from 'node:fs';
 import {join} from 'node:path';
 import {execaSync} from 'execa';
 import {expect, onTestFinished, test, vi} from 'vitest';
@@ -79,9 +79,10 @@ test('a checkout leaves no file or signal listener after it is removed, or after
 	const listeners = process.listenerCount('SIGTERM');
 
 	withEnvironment({cwd: project, env}, () => {
-		const {folder, remove} = checkOut(join(project, 'old'), 'HEAD') ?? expect.fail('HEAD was not found');
-		expect([folder.startsWith(tmp), existsSync(join(folder, 'file'))]).toEqual([true, true]);
-		remove();
+		const checkout = checkOut(join(project, 'old'), 'HEAD');
+		expect(checkout?.folder).toContain(tmp);
+		expect(readdirSync(checkout?.folder ?? '')).toEqual(['.claude', 'file']);
+		checkout?.remove();
 		expect(() => checkOut(join(project, 'new'), 'HEAD')).toThrow(expect.objectContaining({code: 'NOT_FOUND'}));
 	});
 

@@ -7,7 +7,8 @@ import {readFrom, twoSkills} from '../support/cases.ts';
 import {skill, wiring, writeFiles} from '../support/scratch.ts';
 
 function checkOutHead(root: string): string {
-	const checkout = checkOut(root, 'HEAD') ?? expect.fail('HEAD was not found');
+	const checkout = checkOut(root, 'HEAD');
+	if (!checkout) throw new Error('HEAD was not found');
 	onTestFinished(checkout.remove);
 	return checkout.folder;
 }

@@ -30,3 +30,7 @@ test.for(globs)('the usual glob %s matches what picomatch would', (glob) => {
 	const standard = picomatch(glob, {dot: true, nocase: true});
 	expect(paths.filter((path) => matchesGlob(path, glob))).toEqual(paths.filter((path) => standard(path)));
 });
+
+test('** also matches a path outside the project', () => {
+	expect(matchesGlob('../lib/a.ts', '**/*.ts')).toBe(true);
+});

@@ -26,7 +26,7 @@ export function requireUnmoved(destinations: readonly Destination[]): void {
 	const moved = destinations.find(({path, real}) => resolveLinks(path) !== real);
 	if (moved)
 		throw new UserError(
-			`${moved.path} has changed and now points to ${resolveLinks(moved.path)}, so nothing was written. Check the link, and try again.`,
+			`${moved.path} has changed and now leads to ${resolveLinks(moved.path)}, so nothing was written. Check the link, and try again.`,
 			{code: 'INVALID_FILE'},
 		);
 }
