@@ -8,7 +8,7 @@ const withoutActions = {
 	name: 'without-actions',
 	setup(bundler) {
 		bundler.onResolve({filter: /^\.\.?\//}, ({path}) => ({path, namespace: 'empty'}));
-		bundler.onLoad({filter: /./, namespace: 'empty'}, () => ({contents: 'module.exports = {pageViews: []}'}));
+		bundler.onLoad({filter: /./, namespace: 'empty'}, () => ({contents: 'module.exports = {pageNames: []}'}));
 	},
 };
 const entryPoints = [fileURLToPath(new URL('../src/ui/input/keys.ts', import.meta.url))];

@@ -1,197 +1,161 @@
-import {connect, loginAdvice, type Connection} from '../agents/claude-code/connect.ts';
+import type {Agent, AgentFacts} from '../agents/agent.ts';
 import {readCredentials} from '../agents/claude-code/auth/credentials.ts';
-import {withPolicy} from '../agents/claude-code/auth/read-policy.ts';
-import {ClaudeRunner} from '../agents/claude-code/agent.ts';
-import {refuseOffline} from '../agents/claude-code/auth/remote-credentials.ts';
-import {hashOf} from '../core/hash.ts';
-import {messageOf, UserError} from '../core/problem.ts';
-import {offlineModel, type Probe, type Runner} from '../core/runner.ts';
+import type {Arm, ArmChoice, ArmSpec, Variant} from '../core/arm.ts';
 import type {Settings} from '../core/settings.ts';
 import type {Snapshot} from '../core/snapshot.ts';
-import {Loopback} from '../agents/claude-code/offline/loopback.ts';
-import {describeChange} from '../project/changes.ts';
-import {readContextFiles, type ContextFiles} from '../agents/claude-code/staging/context.ts';
-import type {Project} from '../project/project.ts';
-import {stageArm} from '../agents/claude-code/staging/stage-variant.ts';
-import {Store} from '../store/store.ts';
-import {Arm, type ArmSpec} from '../engine/results.ts';
 import {Budget} from '../engine/budget.ts';
-import {Engine} from '../engine/scheduler.ts';
-import {fitToEndpoint, routeByEndpoint} from '../measure/route.ts';
+import {Probes} from '../engine/probes.ts';
+import {Results} from '../engine/results.ts';
+import {RetryPolicy} from '../engine/retry-policy.ts';
+import {Scheduler} from '../engine/scheduler.ts';
+import {ShotLog} from '../engine/shot-log.ts';
 import {Verifier} from '../engine/verifier.ts';
+import {describeChange} from '../project/changes.ts';
+import type {Project} from '../project/project.ts';
+import {Store} from '../store/store.ts';
+import {Agents} from './agents.ts';
+import type {Message, Spending} from './events.ts';
 
-export type ArmChoice = Pick<ArmSpec, 'lane' | 'snapshot' | 'variant'> & Partial<ArmSpec>;
-export type RigOptions = {
-	readonly patient: boolean;
-	readonly warn: (message: string) => void;
-	/** For something about the results that the user should know. It defaults to `warn`. */
-	readonly note?: (message: string) => void;
-	/** For the progress of a slow start. */
-	readonly tell?: (message: string) => void;
+export type SessionOptions = {
+	/** A watch session waits at the cap or a usage limit, and leaves remote sandboxes up. */
+	readonly watching: boolean;
+	readonly onMessage: (text: string, level: Message['level']) => void;
+	/** Takes the place of Claude Code. */
+	readonly agent?: Agent;
 };
 
-const rememberedProbes = 64;
+/** What reports say about a session, as plain data. */
+export type SessionStatus = {
+	readonly agent: AgentFacts;
+	readonly spending: Spending;
+	/** Why no more shots were sent. */
+	readonly stopped: string | undefined;
+	/** What the user should know about the results. */
+	readonly notes: readonly string[];
+};
 
-/** The engine with all that it needs, put together once for the workbench and for every command. */
+/** The composition root: it puts the engine, the store and the agents together, and builds arms. */
 export class Session {
 	readonly budget: Budget;
-	readonly engine: Engine;
-	readonly claude: ClaudeRunner;
-	readonly runner: Runner;
-	closed = false;
-	/** What the user should know about the results, each said once. */
-	readonly notes = new Set<string>();
-	private readonly taken = new Set<string>();
-	private readonly probes = new Map<string, Promise<Probe>>();
-	private readonly surroundings = new Map<boolean, ContextFiles>();
+	readonly probes: Probes;
+	readonly log: ShotLog;
+	readonly results: Results;
+	readonly scheduler: Scheduler;
+	private readonly notes = new Set<string>();
+	private readonly cleanups: (() => void)[] = [];
+	private closing: Promise<void> | undefined;
 
 	private constructor(
 		private project: Project,
 		readonly settings: Settings,
-		readonly connection: Connection,
 		readonly store: Store,
-		private readonly loopback: Loopback,
-		private readonly options: RigOptions,
+		readonly agents: Agents,
+		{watching, onMessage}: SessionOptions,
 	) {
-		this.claude = new ClaudeRunner({
-			root: project.options.root,
-			settings,
-			connection,
-			loopback,
-			access: project.access,
-		});
-		this.runner = routeByEndpoint(this.claude, settings);
+		const note = (text: string): void => {
+			if (!this.notes.has(text)) onMessage(text, 'warning');
+			this.notes.add(text);
+		};
 		this.budget = new Budget(settings.maxCost, settings.maxShots);
-		this.engine = new Engine({
-			runner: this.runner,
+		this.probes = new Probes(store, agents, note);
+		this.log = new ShotLog(this.probes);
+		this.results = new Results(store, this.probes, this.log);
+		this.scheduler = new Scheduler({
+			runner: agents,
 			budget: this.budget,
-			verifier: new Verifier(store, this.runner, this.notify),
+			probes: this.probes,
+			results: this.results,
+			log: this.log,
+			retries: new RetryPolicy(new Verifier(store, agents, this.probes, note)),
 			concurrency: settings.concurrency,
-			patient: options.patient,
+			pauseOnHalt: watching,
 		});
+		this.follow(project);
 	}
 
-	private readonly notify = (message: string): void => {
-		if (!this.notes.has(message)) (this.options.note ?? this.options.warn)(message);
-		this.notes.add(message);
-	};
-
-	static async open(project: Project, settings: Settings, options: RigOptions): Promise<Session> {
-		const {patient, warn, tell = warn} = options;
-		const store = new Store(project.options, warn, readCredentials(project.access, settings.passEnv));
-		const [connection, loopback] = await Promise.all([
-			connect(project.options.root, settings, project.access, {keepWarm: patient || settings.keepWarm, tell}),
-			Loopback.start(),
-		]);
-		if (connection.policy.env)
-			store.protect(readCredentials(withPolicy(project.access, connection.policy), settings.passEnv));
-		return new Session(project, settings, connection, store, loopback, options);
+	static async open(project: Project, settings: Settings, options: SessionOptions): Promise<Session> {
+		const {watching, onMessage, agent} = options;
+		const secrets = readCredentials(project.access, settings.passEnv);
+		const store = new Store(project.options, (text) => onMessage(text, 'error'), secrets);
+		const remote = {keepWarm: watching || settings.keepWarm, tell: (text: string) => onMessage(text, 'status')};
+		return new Session(project, settings, store, await Agents.open(project, settings, remote, agent), options);
 	}
 
 	get root(): string {
 		return this.project.options.root;
 	}
 
-	/** Takes up a new reading of the project. Arms made from now on use it. */
+	get closed(): boolean {
+		return this.closing !== undefined;
+	}
+
+	get status(): SessionStatus {
+		const {facts} = this.agents;
+		const {spentUsd, estimatedUsd, capUsd} = this.budget;
+		return {
+			agent: facts,
+			spending: {spentUsd, estimatedUsd, capUsd, listPrice: facts.billing === 'login'},
+			stopped: this.scheduler.halt?.message,
+			notes: [...this.notes],
+		};
+	}
+
+	/** Arms that are built from now on use this reading of the project. Those built before keep theirs. */
 	follow(project: Project): void {
-		if (hashOf(project.access) !== hashOf(this.project.access)) {
-			this.claude.useAccess(project.access);
-			this.store.protect(readCredentials(withPolicy(project.access, this.connection.policy), this.settings.passEnv));
-		}
 		this.project = project;
-		this.surroundings.clear();
+		const secrets = this.agents.all.flatMap((agent) => agent.secretsOf(project.access));
+		if (secrets.some((secret) => !this.store.secrets.includes(secret))) this.store.protect(secrets);
 	}
 
-	/** Pass `{endpoint: undefined}` to ask about Claude while an endpoint is set. */
-	canUse(model: string, {endpoint}: Pick<ArmSpec, 'endpoint'> = this.settings): boolean {
-		return endpoint !== undefined || model === offlineModel || this.connection.billing.kind !== 'none';
-	}
-
-	requireAccount(model: string, where: Pick<ArmSpec, 'endpoint'> = this.settings): void {
-		if (this.connection.fleet) refuseOffline(model);
-		if (!this.canUse(model, where))
-			throw new UserError(`Claude Code is not logged in, and no credential is set. ${loginAdvice}`);
+	/** Throws if no shot of this model could be taken. Pass `{endpoint: undefined}` to ask about Claude Code. */
+	requireUsable(model: string, where: Pick<ArmSpec, 'endpoint'> = this.settings): void {
+		const problem = this.agents.choose(where).whyUnusable(model);
+		if (problem) throw problem;
 	}
 
 	/** Records a snapshot as a variant, noting what changed since `before`, which is by default the latest one. */
-	keep(snapshot: Snapshot, before?: Snapshot): Pick<ArmSpec, 'snapshot' | 'variant'> {
+	saveVariant(snapshot: Snapshot, before?: Snapshot): Variant {
 		const note = this.store.variant(snapshot.id) ? '' : describeChange(before ?? this.store.latest(), snapshot);
 		return {snapshot, variant: this.store.record(snapshot, note).label};
 	}
 
-	// A task gets only what its case gives it, unless a context is asked for. The project's other files may hold the answers.
-	private surround({task, turns, endpoint, inputs = []}: ArmSpec): ContextFiles {
-		if (task?.kind === 'reply' || endpoint !== undefined) return readContextFiles(this.project, 'clean', 1);
-		const reads = turns > 1 && !task;
-		const around =
-			this.surroundings.get(reads) ?? readContextFiles(this.project, this.settings.context, reads ? turns : 1);
-		this.surroundings.set(reads, around);
-		return {...around, files: [...around.files, ...inputs]};
-	}
-
-	private make(choice: ArmChoice): Arm {
-		const {hook, model, turns, fresh, endpoint} = this.settings;
-		const spec = fitToEndpoint({hook, model, turns, endpoint, view: fresh ? 'fresh' : 'pooled', ...choice});
-		const staging = stageArm(spec.snapshot, spec.hook, this.surround(spec));
-		const setup = {
-			lane: spec.lane,
-			staging,
-			model: spec.model,
-			turns: spec.turns,
-			task: spec.task,
-			endpoint: spec.endpoint,
-		};
-		return new Arm(spec, setup, {
-			store: this.store,
-			identity: this.runner.identity(setup),
-			taken: this.taken,
-			decideAfterMs: this.settings.decideAfter * 1000,
-			oldShotsProblem: this.runner.oldShotsProblem(setup),
-			notify: this.notify,
+	/** Builds an arm, and starts and stores nothing. */
+	buildArm(choice: ArmChoice): Arm {
+		const {hook, model, turns, fresh, endpoint, decideAfter} = this.settings;
+		const spec: ArmSpec = {hook, model, turns, endpoint, view: fresh ? 'fresh' : 'pooled', ...choice};
+		const agent = this.agents.choose(spec);
+		return Object.freeze({
+			...spec,
+			...agent.stage(spec, this.project),
+			agent: agent.id,
+			decideAfterMs: decideAfter * 1000,
 		});
 	}
 
-	/** An arm that can take shots at once. Its `ready` waits for the probe. */
+	/** Builds an arm and starts its probe. */
 	arm(choice: ArmChoice): Arm {
-		const arm = this.make(choice);
+		const arm = this.buildArm(choice);
 		this.store.prepare();
-		const {probeKey} = arm;
-		const probe = this.probes.get(probeKey) ?? this.runner.probe(arm.setup);
-		this.probes.delete(probeKey);
-		this.probes.set(probeKey, probe);
-		for (const key of [...this.probes.keys()].slice(0, -rememberedProbes)) this.probes.delete(key);
-		probe.catch(() => this.probes.delete(probeKey));
-		arm.expect(probe);
+		void this.probes.run(arm);
 		return arm;
 	}
 
-	/** An arm with a new probe, which leaves nothing in the store. */
-	async lookAt(choice: ArmChoice): Promise<Arm> {
-		const arm = this.make(choice);
-		try {
-			arm.adopt(await this.runner.probe(arm.setup));
-		} catch (error) {
-			arm.probeFailure = messageOf(error);
-		}
-		return arm;
+	/** The arms of a comparison, which are alike in all but `differences`. */
+	arms(shared: ArmChoice, differences: readonly Partial<ArmSpec>[]): Arm[] {
+		return differences.map((difference) => this.arm({...shared, ...difference}));
 	}
 
-	/** An arm for display only, from the probe that was last stored for it. It starts no process. */
-	storedArm(choice: ArmChoice): Arm {
-		const arm = this.make(choice);
-		const probe = this.store.lastProbe(arm.probeKey);
-		if (probe) arm.adopt(probe);
-		return arm;
+	onClose(cleanup: () => void): void {
+		this.cleanups.push(cleanup);
 	}
 
-	async close(): Promise<void> {
-		this.closed = true;
-		const open = this.engine.batches.map(({done}) => done);
-		this.engine.cancel();
-		// Processes are killed at once, and a lane that is still waiting for its sandbox is freed by the fleet's close.
-		await Promise.all([this.claude.pool.close(), this.connection.fleet?.close()]);
-		await Promise.all(open);
-		this.store.close();
-		this.loopback.close();
+	close(): Promise<void> {
+		this.closing ??= Promise.all([this.scheduler.cancelAll(), ...this.agents.all.map((agent) => agent.close())]).then(
+			() => {
+				this.store.close();
+				for (const cleanup of this.cleanups) cleanup();
+			},
+		);
+		return this.closing;
 	}
 }

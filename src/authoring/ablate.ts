@@ -1,7 +1,7 @@
 import {isHoldout, type Case} from '../core/case.ts';
 import {UserError} from '../core/problem.ts';
 import {oneLine} from '../core/text.ts';
-import type {Arm} from '../engine/results.ts';
+import type {Observed} from '../engine/results.ts';
 import {compareDiffs, type Comparison} from '../stats/compare.ts';
 import {scratchOf} from '../project/edit/scratch.ts';
 import {casesAround, diffArms, isOwn, measureAll, type AuthoringContext} from './context.ts';
@@ -15,7 +15,7 @@ export type ClauseEffect = {
 	readonly effect: 'wins' | 'misfires' | 'both' | 'idle';
 };
 
-export type Ablation = {readonly arm: Arm; readonly cases: number; readonly clauses: readonly ClauseEffect[]};
+export type Ablation = Observed & {readonly cases: number; readonly clauses: readonly ClauseEffect[]};
 
 const mostClauses = 12;
 const mostToMerge = 500;
@@ -51,14 +51,14 @@ export function splitClauses(description: string): string[] {
 	return clauses;
 }
 
-export function planAblation(work: AuthoringContext): {clauses: string[]; cases: Case[]} {
-	const {skill} = work;
+export function planAblation(context: AuthoringContext): {clauses: string[]; cases: Case[]} {
+	const {skill} = context;
 	const clauses = splitClauses(skill.description);
 	if (clauses.length < 2)
 		throw new UserError(`The description of ${skill.name} is a single clause, so there is nothing to drop.`);
 	const cases = casesAround(
-		work,
-		work.cases.filter((item) => !isHoldout(item)),
+		context,
+		context.cases.filter((item) => !isHoldout(item)),
 	);
 	if (!cases.some((item) => isOwn(item, skill)))
 		throw new UserError(
@@ -68,19 +68,27 @@ export function planAblation(work: AuthoringContext): {clauses: string[]; cases:
 }
 
 /** Measures the description without each of its clauses in turn. */
-export async function ablate(work: AuthoringContext): Promise<Ablation> {
-	const {rig, project, skill, choice} = work;
-	const {clauses, cases} = planAblation(work);
-	const whole = rig.arm({lane: 'trial 0', ...rig.keep(project.snapshot), ...choice});
-	const arms = clauses.map((_clause, index) => {
-		const {snapshot} = scratchOf(project, skill, oneLine(clauses.toSpliced(index, 1).join('')).replace(/[,;:]$/, '.'));
-		return rig.arm({lane: `trial ${index + 1}`, snapshot, variant: `without ${index + 1}`, ...choice});
-	});
+export async function ablate(context: AuthoringContext): Promise<Ablation> {
+	const {measurer, project, skill, choice} = context;
+	const {clauses, cases} = planAblation(context);
+	const shared = {poolKey: 'trial 0', ...measurer.saveVariant(project.snapshot), ...choice};
+	const whole = measurer.arm(shared);
+	const arms = measurer.arms(
+		shared,
+		clauses.map((_clause, index) => {
+			const {snapshot} = scratchOf(
+				project,
+				skill,
+				oneLine(clauses.toSpliced(index, 1).join('')).replace(/[,;:]$/, '.'),
+			);
+			return {poolKey: `trial ${index + 1}`, snapshot, variant: `without ${index + 1}`};
+		}),
+	);
 	// Shots that a selection has used up count for no verdict, so the whole text may need more.
-	await measureAll(work, [whole, ...arms], cases, rig.settings.shots, true);
+	await measureAll(context, [whole, ...arms], cases, measurer.settings.shots, true);
 
 	const effects = arms.map((arm, index): ClauseEffect => {
-		const diffs = diffArms(work, arm, whole, cases);
+		const diffs = diffArms(context, arm, whole, cases);
 		const [own, others] = [
 			compareDiffs(diffs.filter(({item}) => isOwn(item, skill))),
 			compareDiffs(diffs.filter(({item}) => !isOwn(item, skill))),
@@ -93,5 +101,5 @@ export async function ablate(work: AuthoringContext): Promise<Ablation> {
 			effect: helps ? (harms ? 'both' : 'wins') : harms ? 'misfires' : 'idle',
 		};
 	});
-	return {arm: whole, cases: cases.length, clauses: effects};
+	return {...measurer.results.observe(whole), cases: cases.length, clauses: effects};
 }

@@ -1,9 +1,9 @@
 import {wantedSkills, type Case} from '../core/case.ts';
 import type {Skill} from '../core/snapshot.ts';
-import type {Arm, ArmSpec} from '../engine/results.ts';
+import type {Arm, ArmSpec} from '../core/arm.ts';
 import {diffCases, type CaseDiff} from '../stats/compare.ts';
 import {Unfinished, type ModelCallContext} from '../engine/consult.ts';
-import {goalFor, planShots} from '../engine/plan.ts';
+import {targetsOf} from '../engine/plan.ts';
 import {scopeOf} from '../engine/scope.ts';
 import {readFrontmatter} from '../project/skills/frontmatter.ts';
 import type {Project} from '../project/project.ts';
@@ -38,24 +38,23 @@ export function casesAround(
 	return runnable.filter((item) => near.has(item) || concerns(item, skill.name) || item.forbid.includes(skill.name));
 }
 
-/** Tops the cases up in each arm. A conclusion from a part of them might be the harness's, so any gap ends the work. */
+/** Brings the cases up to `shots` in each arm. A conclusion from a part of them might be wrong, so any gap is an error. */
 export async function measureAll(
-	{take}: ModelCallContext,
+	{measurer}: ModelCallContext,
 	arms: readonly Arm[],
 	cases: readonly Case[],
 	shots: number,
 	forVerdict = false,
 ): Promise<void> {
-	await Promise.all(arms.map(({ready}) => ready));
-	await take(planShots(arms, cases, (arm, item) => (forVerdict ? goalFor(arm, item, shots) : shots)));
-	const short = arms.flatMap((arm) => cases.map((item) => arm.result(item))).find(({measured}) => measured < shots);
-	if (short)
-		throw new Unfinished(
-			`Not every shot was measured: ${short.shots.find(({reason}) => reason)?.reason ?? 'the run stopped first'}`,
-		);
+	const {complete} = await measurer.measure(targetsOf(arms, cases, shots, forVerdict));
+	if (complete) return;
+	const all = arms.flatMap((arm) => measurer.results.ofArm(arm, cases).results).flatMap((result) => result.shots);
+	throw new Unfinished(
+		`Not every shot was measured: ${all.find(({reason}) => reason)?.reason ?? 'the run stopped first'}`,
+	);
 }
 
-export function diffArms({rig}: ModelCallContext, before: Arm, after: Arm, cases: readonly Case[]): CaseDiff[] {
-	const [old = [], now = []] = [before, after].map((arm) => cases.map((item) => arm.result(item)));
-	return diffCases(old, now, rig.settings);
+export function diffArms({measurer}: ModelCallContext, before: Arm, after: Arm, cases: readonly Case[]): CaseDiff[] {
+	const {results, settings} = measurer;
+	return diffCases(results.ofArm(before, cases).results, results.ofArm(after, cases).results, settings);
 }

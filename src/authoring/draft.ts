@@ -45,15 +45,15 @@ function withoutDuplicates({cases}: Project, proposals: readonly Proposal[]): Pr
 }
 
 /** The writer sees the body and not the description, whose words would make every prompt an easy one. */
-export async function draftCases(work: AuthoringContext): Promise<Proposal[]> {
-	const {project, skill} = work;
-	const body = bodyOf(work);
+export async function draftCases(context: AuthoringContext): Promise<Proposal[]> {
+	const {project, skill} = context;
+	const body = bodyOf(context);
 	const neighbours = project.snapshot.skills
 		.filter((other) => other.name !== skill.name && other.kind === 'skill' && !other.hidden)
 		.slice(0, mostNeighbours);
 	const about = body.trim().length < 200 ? `${writtenText(skill)}\n\n${body}` : clip(body, longestBody);
 	const text = `The skill ${skill.name}:\n\n${about}\n\nIts neighbours:\n${neighbours.map((other) => `- ${other.name}: ${writtenText(other)}`).join('\n') || 'none'}`;
-	const [reply] = await consult(work, [{role: 'case writer', instruction, schema: replySchema, text}]);
+	const [reply] = await consult(context, [{role: 'case writer', instruction, schema: replySchema, text}]);
 
 	const proposals = (reply?.cases ?? []).flatMap(({prompt, kind, skill: named}): Proposal[] => {
 		const expect =

@@ -8,13 +8,14 @@ import type {AuthoringContext} from './context.ts';
 export const outlines = {
 	draft: ({skill, writer}: AuthoringContext): string =>
 		`Draft about 20 cases for ${skill.name}: one request to ${writer}.`,
-	ablate(work: AuthoringContext): string {
-		const {clauses, cases} = planAblation(work);
-		return `Drop each of ${count(clauses.length, 'clause')} in turn, on ${count(cases.length, 'case')}: up to ${(clauses.length + 1) * cases.length * work.rig.settings.shots} shots.`;
+	ablate(context: AuthoringContext): string {
+		const {clauses, cases} = planAblation(context);
+		return `Drop each of ${count(clauses.length, 'clause')} in turn, on ${count(cases.length, 'case')}: up to ${(clauses.length + 1) * cases.length * context.measurer.settings.shots} shots.`;
 	},
-	suggest(work: AuthoringContext, rounds = 1): string {
-		const {training, holdout} = planSuggestion(work);
-		const shots = ((1 + rounds * mostRewrites) * training.length + 2 * holdout.length) * work.rig.settings.shots;
-		return `Have ${work.writer} write ${count(rounds * mostRewrites, 'rewrite')}, race them on ${count(training.length, 'case')}, and try the best on ${count(holdout.length, 'holdout')}: up to about ${shots} shots.`;
+	suggest(context: AuthoringContext, rounds = 1): string {
+		const {training, holdout} = planSuggestion(context);
+		const shots =
+			((1 + rounds * mostRewrites) * training.length + 2 * holdout.length) * context.measurer.settings.shots;
+		return `Have ${context.writer} write ${count(rounds * mostRewrites, 'rewrite')}, race them on ${count(training.length, 'case')}, and try the best on ${count(holdout.length, 'holdout')}: up to about ${shots} shots.`;
 	},
 };

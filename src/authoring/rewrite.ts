@@ -3,7 +3,7 @@ import type {Case} from '../core/case.ts';
 import {unique} from '../core/lists.ts';
 import {longestDescription, writtenText} from '../core/snapshot.ts';
 import {clip, oneLine} from '../core/text.ts';
-import type {Arm} from '../engine/results.ts';
+import type {Arm} from '../core/arm.ts';
 import {consult} from '../engine/consult.ts';
 import {bodyOf, isOwn, type AuthoringContext} from './context.ts';
 
@@ -23,9 +23,9 @@ const instruction = [
 ].join('\n');
 
 /** Asks for rewrites of the description that `arm` has. Only the cases given reach the model. */
-export async function rewrite(work: AuthoringContext, arm: Arm, training: readonly Case[]): Promise<string[]> {
-	const {skill, project} = work;
-	const results = training.map((item) => arm.result(item));
+export async function rewrite(context: AuthoringContext, arm: Arm, training: readonly Case[]): Promise<string[]> {
+	const {skill, project, measurer} = context;
+	const {results, probe} = measurer.results.ofArm(arm, training);
 	const own = results.filter(({item}) => isOwn(item, skill));
 	const list = (title: string, lines: readonly string[]): string =>
 		`${title}:\n${
@@ -37,17 +37,17 @@ export async function rewrite(work: AuthoringContext, arm: Arm, training: readon
 	const prompts = (some: typeof results): string[] => some.map(({item}) => item.prompt);
 	const winners = unique(own.flatMap(({shots}) => shots.flatMap(({fired}) => fired)));
 	const rivals = [
-		...(arm.probe?.listing ?? [])
+		...(probe?.listing ?? [])
 			.filter(({name}) => name !== skill.name && winners.includes(name))
 			.map(({name, description}) => `${name}: ${description}`),
 		...project.snapshot.skills
 			.filter(({name}) => name !== skill.name && !winners.includes(name))
 			.map((other) => `${other.name}: ${writtenText(other)}`),
 	];
-	const current = arm.spec.snapshot.skills.find(({name}) => name === skill.name)?.description ?? '';
+	const current = arm.snapshot.skills.find(({name}) => name === skill.name)?.description ?? '';
 	const text = [
 		`The description of ${skill.name}:\n${current}`,
-		`The start of its body:\n${clip(bodyOf(work), 6000)}`,
+		`The start of its body:\n${clip(bodyOf(context), 6000)}`,
 		list('Missed prompts', prompts(own.filter(({rate}) => rate !== 1))),
 		list(
 			'False fires',
@@ -58,7 +58,7 @@ export async function rewrite(work: AuthoringContext, arm: Arm, training: readon
 		list('Prompts that pass', prompts(own.filter(({rate}) => rate === 1))),
 		list('Rivals', rivals),
 	].join('\n\n');
-	const [reply] = await consult(work, [{role: 'rewriter', instruction, schema: replySchema, text}]);
+	const [reply] = await consult(context, [{role: 'rewriter', instruction, schema: replySchema, text}]);
 	return unique(reply?.descriptions ?? [])
 		.filter((description) => isUsable(description) && description !== current)
 		.slice(0, mostRewrites);

@@ -17,6 +17,10 @@ for (const stream of [process.stdout, process.stderr]) {
 
 function fail(error: unknown): number {
 	if (error instanceof CommanderError) return error.exitCode === 0 ? exitCodes.passed : exitCodes.usage;
+	if (error instanceof UserError && error.code === 'INCOMPLETE') {
+		say(error.message, 'bad');
+		return exitCodes.incomplete;
+	}
 	const expected = error instanceof UserError || /^E[A-Z]+$/.test(codeOf(error) ?? '');
 	say(
 		expected ? messageOf(error) : `skillwatch has a bug: ${error instanceof Error ? error.stack : String(error)}`,

@@ -1,8 +1,5 @@
 import {Option, type Command} from 'commander';
 
-/** Flags as commander gives them. Each command parses its own with zod. */
-export type Flags = Record<string, unknown>;
-
 const toNumber = (text: string): number => (text.trim() === '' ? Number.NaN : Number(text));
 
 export function repeated(value: string, earlier: string[] = []): string[] {

@@ -1,8 +1,9 @@
 import {Command, Help} from 'commander';
 import manifest from '../../package.json' with {type: 'json'};
+import type {Flags} from '../app/host.ts';
 import {say, writeText} from '../report/text/print.ts';
 import type {ExitCode} from './exit-codes.ts';
-import {repeated, withSharedFlags, type Flags} from './options.ts';
+import {repeated, withSharedFlags} from './options.ts';
 
 type Action = (flags: Flags, ...operands: string[]) => Promise<ExitCode>;
 
@@ -67,13 +68,13 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 			.option('--save', 'keep the prompt and its --expect as a case'),
 		'Take new shots of one prompt, and show what fired how often.',
 		'try "My counter is stuck" --expect svelte-runes',
-		async () => (await import('./commands/try.ts')).tryPrompt,
+		async () => (await import('./commands/try.ts')).tryCommand,
 	);
 	define(
 		program.command('run'),
 		'Measure every selected case once through, for scripts and CI.',
 		'run --tag smoke --json',
-		async () => (await import('./commands/run.ts')).run,
+		async () => (await import('./commands/run.ts')).runCommand,
 	);
 
 	define(
@@ -84,7 +85,7 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 			.option('--models <a,b>', 'one arm for each model', repeated),
 		'Measure several arms side by side, and give a verdict on each against the first.',
 		'compare --against main',
-		async () => (await import('./commands/compare.ts')).compare,
+		async () => (await import('./commands/compare.ts')).compareCommand,
 	);
 	define(
 		program
@@ -98,13 +99,13 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 			.option('--show-holdout', 'show the holdout cases and their answers'),
 		'Grade final answers, with the skills and without.',
 		'eval --tag smoke --shots 1',
-		async () => (await import('./commands/eval.ts')).evaluate,
+		async () => (await import('./commands/eval.ts')).evalCommand,
 	);
 	define(
 		program.command('check').option('--hooks', 'also run the hooks and show their text; they may spend'),
 		'Show what was found, what the model will see, and what is wrong. It is free.',
 		'check --model sonnet',
-		async () => (await import('./commands/check.ts')).check,
+		async () => (await import('./commands/check.ts')).checkCommand,
 	);
 	for (const command of program.commands.filter((one) => one.name() !== 'check')) {
 		command.option('--variant <what>', 'measure a variant, a git ref or a folder in place of the files');

@@ -1,33 +1,52 @@
-import type {Batch} from '../engine/batch.ts';
-import type {Session} from '../app/session.ts';
+import type {ProgressEvent} from '../app/events.ts';
+import {spendingText} from '../report/terminal/heading.ts';
 import {bar, countdown} from '../report/text/figures.ts';
-import {spending} from '../report/terminal/heading.ts';
 import {cut} from '../report/text/line.ts';
 import {plainText, say, widthFor} from '../report/text/print.ts';
 
+const redrawMs = 100;
 const logEveryMs = 5000;
 const shortWaitMs = 1500;
 
+function describe({finished, total, spending, wait}: ProgressEvent): string {
+	const spent = spending.spentUsd > 0 ? `, ${spendingText(spending)}` : '';
+	return `${finished}/${total} shots${spent}${wait && wait.until > Date.now() ? `; ${countdown(wait)}` : ''}`;
+}
+
+function isWaiting(progress: ProgressEvent | undefined): boolean {
+	return (progress?.wait?.until ?? 0) > Date.now() + shortWaitMs;
+}
+
 /** One line that redraws on a terminal, and a line every few seconds in a log. */
-export async function showProgress(rig: Session, batch: Batch): Promise<void> {
-	const {stderr} = process;
-	const {engine} = rig;
-	const words = (): string =>
-		`${batch.finished}/${batch.total} shots${rig.budget.spentUsd > 0 ? `, ${spending(rig)}` : ''}${engine.wait ? `; ${countdown(engine.wait)}` : ''}`;
-	let wasWaiting = false;
-	const announceWait = (): void => {
-		const isWaiting = (engine.wait?.until ?? 0) > Date.now() + shortWaitMs;
-		if (isWaiting && !wasWaiting) say(words());
-		wasWaiting = isWaiting;
-	};
-	if (!stderr.isTTY) engine.on('change', announceWait);
-	const redraw = (): void => {
-		const line = cut([...bar(batch.finished / batch.total, 20), ` ${words()}`], widthFor(stderr) - 1);
+export class ProgressLine {
+	private latest: ProgressEvent | undefined;
+	private timer: NodeJS.Timeout | undefined;
+
+	update(progress: ProgressEvent): void {
+		if (progress.finished >= progress.total) return this.stop();
+		const {isTTY} = process.stderr;
+		if (!isTTY && isWaiting(progress) && !isWaiting(this.latest)) say(describe(progress));
+		this.latest = progress;
+		this.timer ??= setInterval(() => this.draw(), isTTY ? redrawMs : logEveryMs);
+	}
+
+	/** Makes room for a message. The next redraw brings the line back. */
+	clear(): void {
+		if (this.timer && process.stderr.isTTY) process.stderr.write('\r\u001B[K');
+	}
+
+	stop(): void {
+		this.clear();
+		clearInterval(this.timer);
+		this.timer = this.latest = undefined;
+	}
+
+	private draw(): void {
+		const {stderr} = process;
+		const {latest} = this;
+		if (!latest) return;
+		if (!stderr.isTTY) return say(describe(latest));
+		const line = cut([...bar(latest.finished / latest.total, 20), ` ${describe(latest)}`], widthFor(stderr) - 1);
 		stderr.write(`\r\u001B[K${plainText(line)}`);
-	};
-	const timer = stderr.isTTY ? setInterval(redraw, 100) : setInterval(() => say(words()), logEveryMs);
-	await batch.done;
-	clearInterval(timer);
-	engine.off('change', announceWait);
-	if (stderr.isTTY) stderr.write('\r\u001B[K');
+	}
 }

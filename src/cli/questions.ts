@@ -1,6 +1,6 @@
 import {createInterface} from 'node:readline/promises';
 import {UserError} from '../core/problem.ts';
-import type {Session} from '../app/session.ts';
+import type {Host} from '../app/host.ts';
 import {requireUnmoved, type Destination} from '../project/edit/destination.ts';
 import {say} from '../report/text/print.ts';
 
@@ -28,11 +28,11 @@ export async function askText(question: string, text = ''): Promise<string | und
 }
 
 /** Anything but a yes is a no. */
-async function ask(question: string): Promise<boolean> {
+export async function ask(question: string): Promise<boolean> {
 	return /^y(?:es)?$/i.test((await askText(`${question} [y/N]`)) ?? '');
 }
 
-async function hasWord(yes: boolean, question: string): Promise<boolean> {
+async function isConfirmed(yes: boolean, question: string): Promise<boolean> {
 	return yes || (canAsk() && (await ask(question)));
 }
 
@@ -42,30 +42,18 @@ function declined(outcome: string): string {
 
 /** For a step without which the command has no point: anything but `--yes` or a yes on the terminal ends it. */
 export async function requireYes(yes: boolean, question: string, outcome: string): Promise<void> {
-	if (!(await hasWord(yes, question))) throw new UserError(declined(outcome));
+	if (!(await isConfirmed(yes, question))) throw new UserError(declined(outcome), {code: 'DECLINED'});
 }
 
 /** For a change to `destinations` that a command offers after its result. A no is acknowledged, and is no failure. */
 export async function isAgreed(
-	{closed, settings}: Session,
+	{signal}: Host,
+	yes: boolean,
 	question: string,
 	destinations: readonly Destination[],
 ): Promise<boolean> {
-	const agreed = !closed && (await hasWord(settings.yes, question));
+	const agreed = !signal?.aborted && (await isConfirmed(yes, question));
 	if (agreed) requireUnmoved(destinations);
 	else say(declined('Nothing was changed.'));
 	return agreed;
-}
-
-/**
- * For files that the command line itself asks for. Inside the project they need no question. Outside it, a terminal is
- * asked, and a script is told the real paths.
- */
-export async function mayWrite(yes: boolean, destinations: readonly Destination[]): Promise<boolean> {
-	if (!destinations.some(({isOutside}) => isOutside)) return true;
-	const files = destinations.map(({label}) => label).join(' and ');
-	if (yes || !canAsk()) say(`This writes ${files}.`, 'warn');
-	else if (!(await ask(`Write ${files}?`))) return false;
-	requireUnmoved(destinations);
-	return true;
 }

@@ -18,22 +18,34 @@ export type Grading = {
 	readonly settings: Readonly<Record<string, unknown>>;
 };
 
-export type Case = Expectation & {
-	readonly id: string;
+/** All that a case sends. Cases with the same input share their shots. */
+export type CaseInput = {
 	readonly prompt: string;
-	readonly tags: readonly string[];
-	readonly file: string;
-	readonly line?: number;
-	/** Why the case is listed but not run. */
-	readonly skip?: string;
-	/** Set when only the lack of input files or a scaffold keeps it from running, which a graded eval can make good. */
-	readonly needsMore?: boolean;
-	readonly grading?: Grading;
+	/** Earlier messages. No case file can give any yet. */
+	readonly history?: readonly {readonly role: 'user' | 'assistant'; readonly text: string}[];
 };
+
+export type Case = Expectation &
+	CaseInput & {
+		readonly id: string;
+		readonly tags: readonly string[];
+		readonly file: string;
+		readonly line?: number;
+		/** Why the case is listed but not run. */
+		readonly skip?: string;
+		/** Set when only the lack of input files or a scaffold keeps it from running, which a graded eval can make good. */
+		readonly needsMore?: boolean;
+		readonly grading?: Grading;
+	};
 
 /** A prompt of our own, of which no skill is expected. */
 export function bareCase(id: string, prompt: string): Case {
 	return {id, prompt, expect: [], any: [], forbid: [], tags: [], file: ''};
+}
+
+/** Use this, rather than the prompt, to key anything by what a case sends. */
+export function inputKey({prompt, history = []}: CaseInput): string {
+	return history.length === 0 ? prompt : `\0${JSON.stringify([history, prompt])}`;
 }
 
 export function wantedSkills({expect, any}: Expectation): string[] {

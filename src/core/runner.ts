@@ -5,14 +5,28 @@ import type {Step, Trace} from './shot.ts';
 import type {Staging} from './staging.ts';
 import type {Task} from './task.ts';
 
-/** All that is the same for each shot of an arm. Arms in one lane take turns in one staged folder. */
+export type AgentId = 'claude-code' | 'openai-compatible';
+
+/** What the user's settings files say about reaching a model. It is held in memory only. */
+export type ProviderSettings = {
+	readonly env: Readonly<Record<string, string>>;
+	readonly projectNames: readonly string[];
+	readonly helpers: Record<string, unknown>;
+};
+
+/** All that a runner needs for the shots of an arm. */
 export type RunConfig = {
-	readonly lane: string;
+	readonly agent: AgentId;
+	/** Arms with one key take turns in one staged folder, and share its processes. */
+	readonly poolKey: string;
+	/** Keep one process for the next save, however long the pool is idle. */
+	readonly keepsWarm?: boolean;
 	readonly staging: Staging;
+	readonly providerConfig: ProviderSettings;
 	readonly model: string;
 	readonly turns: number;
 	readonly task?: Task;
-	/** An OpenAI-compatible server that takes the shots in place of `claude`. */
+	/** The URL of an OpenAI-compatible server. */
 	readonly endpoint?: string;
 };
 
@@ -33,9 +47,10 @@ export type Probe = z.infer<typeof probeSchema>;
 export type Wait = {readonly until: number; readonly reason: string};
 
 export type ShotRequest = {
-	readonly setup: RunConfig;
+	readonly config: RunConfig;
 	readonly prompt: string;
-	readonly draw: number;
+	/** Numbers the shots of a prompt. The offline model uses it as its seed. */
+	readonly sampleIndex: number;
 	/** How many more shots of this arm are queued, so that processes can be started ahead for them. */
 	readonly waiting: number;
 	readonly signal: AbortSignal;
@@ -59,7 +74,7 @@ export type Fault =
 	| 'server'
 	| 'policy'
 	| 'rejected'
-	| 'mute'
+	| 'noResponse'
 	| 'lost';
 
 export type Attempt = {
@@ -67,8 +82,9 @@ export type Attempt = {
 	/** Whether the model may have been paid for it, whatever cost was reported. */
 	readonly billable: boolean;
 	readonly fault?: Fault;
-	/** `claude` did not start, crashed or timed out, with no word from the model. A run of these is a fault. */
-	readonly mute?: boolean;
+	readonly cancelled?: boolean;
+	/** The agent did not start, crashed or timed out, with no word from the model. A run of these is a fault. */
+	readonly noResponse?: boolean;
 	/** The API asked us to slow down, though the shot may have got through. */
 	readonly throttled?: boolean;
 	/** How long a busy API asked us to wait. */
@@ -81,18 +97,12 @@ export type Attempt = {
 	readonly request?: SentRequest | Unlogged;
 };
 
+/** Takes shots. The engine knows nothing else about an agent. */
 export type Runner = {
-	/** All about the runner that can change a result: provider, endpoint and version. */
-	identity(setup: RunConfig): string;
-	probe(setup: RunConfig): Promise<Probe>;
+	probe(config: RunConfig): Promise<Probe>;
+	/** It never rejects: a failure is an attempt like any other. */
 	shoot(request: ShotRequest): Promise<Attempt>;
-	warm(setup: RunConfig, processes: number): void;
+	warm(config: RunConfig, processes: number): void;
 	/** A reused process sent another request than a new one. Returns whether processes were still being reused. */
-	stopReuse(reason: string): boolean;
-	/** Why shots that were stored before verification existed must not count, if they must not. */
-	oldShotsProblem(setup: RunConfig): string | undefined;
+	stopReuse(config: RunConfig, reason: string): boolean;
 };
-
-export const offlineModel = 'offline';
-export const offlineLabel = 'offline estimate, not Claude';
-export const localLabel = 'local model, not Claude';

@@ -12,7 +12,7 @@ const stepSchema = z.discriminatedUnion('kind', [
 	}),
 ]);
 
-const hookRunSchema = z.object({
+export const hookRunSchema = z.object({
 	event: z.string(),
 	delivery: z.enum(['delivered', 'silent', 'cut', 'ignored', 'gate', 'failed', 'blocked']),
 	/** The text that the hook offered to the model. */
@@ -41,6 +41,8 @@ export const traceSchema = z.object({
 	/** `failed` measured nothing. `broken`, a reply that failed after a Skill call, is found only in old stores. */
 	end: z.enum(['answered', 'stopped', 'cut', 'broken', 'failed']),
 	reason: z.string().optional(),
+	/** Set when a hook caused the failure. */
+	hookFault: z.enum(['failed', 'blocked']).optional(),
 	/** The limit at which a `cut` answer was ended. */
 	cutAfterMs: z.number().optional(),
 	steps: z.array(stepSchema),
@@ -73,7 +75,9 @@ export type Transcript = z.infer<typeof transcriptSchema>;
 export type Trace = z.infer<typeof traceSchema>;
 export type Shot = z.infer<typeof shotSchema>;
 
-export type Outcome = 'error' | 'false-fire' | 'invented' | 'pass' | 'wrong-skill' | 'explored' | 'missed';
+export const outcomes = ['error', 'false-fire', 'invented', 'pass', 'wrong-skill', 'explored', 'missed'] as const;
+
+export type Outcome = (typeof outcomes)[number];
 
 export function failedTrace(reason: string): Trace {
 	return {end: 'failed', reason, steps: [], hooks: [], latencyMs: 0, costUsd: 0};

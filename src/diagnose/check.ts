@@ -2,7 +2,8 @@ import * as z from 'zod';
 import {listingLength} from '../core/listing.ts';
 import type {Problem} from '../core/problem.ts';
 import type {Probe} from '../core/runner.ts';
-import type {Arm} from '../engine/results.ts';
+import type {Observed} from '../engine/results.ts';
+import {currentEnv} from '../platform/environment.ts';
 import {mergeSettings} from '../project/claude-settings.ts';
 import {noSkillsMessage, type Project} from '../project/project.ts';
 import {rulesOf} from '../project/hooks/rules-file.ts';
@@ -11,9 +12,8 @@ import {gradedCaseProblems} from './graded-cases.ts';
 import {listingProblems, listingStatusOf, type ListingStatus} from './listing-status.ts';
 import {validateSkill} from './validate-skill.ts';
 
-export type Checkup = {
+export type Checkup = Observed & {
 	readonly project: Project;
-	readonly arm: Arm;
 	/** Empty when the listing could not be read. */
 	readonly statuses: readonly ListingStatus[];
 	readonly budget?: {readonly used: number; readonly own: number; readonly limit?: number};
@@ -26,7 +26,7 @@ const positive = z.coerce.number().positive().optional().catch(undefined);
 // Claude Code does not state its budget. As observed, it is a share of the context window, at 3 or 4 characters a token.
 function budgetLimit({snapshot, access}: Project, {contextWindow}: Probe): number | undefined {
 	const stated = positive.parse(
-		access.env.SLASH_COMMAND_TOOL_CHAR_BUDGET ?? process.env.SLASH_COMMAND_TOOL_CHAR_BUDGET,
+		access.env.SLASH_COMMAND_TOOL_CHAR_BUDGET ?? currentEnv().SLASH_COMMAND_TOOL_CHAR_BUDGET,
 	);
 	const share =
 		positive.parse(mergeSettings(snapshot.settings.map(({values}) => values)).skillListingBudgetFraction) ?? 0.01;
@@ -34,8 +34,8 @@ function budgetLimit({snapshot, access}: Project, {contextWindow}: Probe): numbe
 }
 
 /** All that can be found out for free, once the arm's probe has settled. */
-export function checkUp(project: Project, arm: Arm, tested: readonly Problem[] = []): Checkup {
-	const {probe, probeFailure} = arm;
+export function checkUp(project: Project, observed: Observed, tested: readonly Problem[] = []): Checkup {
+	const {probe, probeFailure} = observed;
 	const {snapshot} = project;
 	const names = new Set(snapshot.skills.map(({name}) => name));
 	const whole = (message: string): Problem => ({severity: 'error', file: '.', message});
@@ -61,8 +61,8 @@ export function checkUp(project: Project, arm: Arm, tested: readonly Problem[] =
 		),
 	];
 	return {
+		...observed,
 		project,
-		arm,
 		statuses: probe ? snapshot.skills.map((skill) => listingStatusOf(skill, probe.listing)) : [],
 		budget: probe && {
 			used: listingLength(probe.listing),

@@ -1,7 +1,7 @@
 import type {Case} from '../core/case.ts';
 import {UserError} from '../core/problem.ts';
 import type {Staging} from '../core/staging.ts';
-import type {Arm} from '../engine/results.ts';
+import type {Arm} from '../core/arm.ts';
 import {rulesOf, type Rules} from '../project/hooks/rules-file.ts';
 import type {Evaluation} from '../rules/score.ts';
 
@@ -16,9 +16,8 @@ export function usesRules({hooks}: Staging): boolean {
 
 /** Every shot of an arm with the rules hook and no rules would be paid for, and be an error. */
 export function requireRules(arms: readonly Arm[], root: string): void {
-	const lacking = arms.find(({spec, setup}) => usesRules(setup.staging) && !rulesOf(spec.snapshot, root));
-	if (lacking)
-		throw new UserError(`The hook "${lacking.spec.hook}" cannot run in ${lacking.spec.variant}. ${noRulesMessage}`);
+	const lacking = arms.find(({snapshot, staging}) => usesRules(staging) && !rulesOf(snapshot, root));
+	if (lacking) throw new UserError(`The hook "${lacking.hook}" cannot run in ${lacking.variant}. ${noRulesMessage}`);
 }
 
 /** Whether the rules alone suggest what each case wants and nothing that it forbids. It takes no shot. */

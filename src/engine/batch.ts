@@ -1,29 +1,25 @@
 import {setMaxListeners} from 'node:events';
 import type {Job} from './plan.ts';
 
-/** Shots that were asked for together, and are cancelled together. */
+export type Progress = {readonly finished: number; readonly total: number};
+
+/** Shots that were asked for together, and are cancelled together. Only the scheduler uses it. */
 export class Batch {
 	readonly total: number;
 	finished = 0;
-	readonly startedAt = Date.now();
-	/** Settles when nothing of it is queued or in flight. */
+	/** Settles when none of its jobs is queued or taken. */
 	readonly done: Promise<void>;
-	flying = 0;
-	private readonly queue: Job[];
+	/** Kept in reverse, so that taking the next job does not move the rest. */
+	readonly queue: Job[];
+	readonly taken = new Set<Job>();
 	private readonly controller = new AbortController();
 	private settle: () => void = () => {};
 
 	constructor(jobs: readonly Job[]) {
 		this.total = jobs.length;
-		// Kept in reverse, so that taking the next job does not move the rest.
 		this.queue = jobs.toReversed();
 		this.done = new Promise((resolve) => (this.settle = resolve));
 		setMaxListeners(0, this.signal);
-		for (const {arm, item} of jobs) {
-			arm.forgetErrors(item.prompt);
-			arm.pending.set(item.prompt, (arm.pending.get(item.prompt) ?? 0) + 1);
-			arm.queued++;
-		}
 	}
 
 	get signal(): AbortSignal {
@@ -36,32 +32,23 @@ export class Batch {
 
 	take(): void {
 		const job = this.queue.pop();
-		if (!job) return;
-		job.arm.queued--;
-		this.flying++;
+		if (job) this.taken.add(job);
 	}
 
 	putBack(job: Job): void {
+		this.taken.delete(job);
 		this.queue.push(job);
-		job.arm.queued++;
-		this.flying--;
 	}
 
-	finish({arm, item}: Job): void {
-		const left = (arm.pending.get(item.prompt) ?? 1) - 1;
-		if (left === 0) arm.pending.delete(item.prompt);
-		else arm.pending.set(item.prompt, left);
-		this.flying--;
+	finish(job: Job): void {
+		this.taken.delete(job);
 		this.finished++;
 	}
 
-	/** Gives up what is queued, and lets what is in flight finish. */
-	drop(each: (job: Job) => void = () => {}): void {
-		for (let job = this.next; job; job = this.next) {
-			this.take();
-			each(job);
-			this.finish(job);
-		}
+	/** Removes and returns what is queued, and lets what is running finish. */
+	drop(): Job[] {
+		this.finished += this.queue.length;
+		return this.queue.splice(0).reverse();
 	}
 
 	abort(): void {
@@ -71,7 +58,7 @@ export class Batch {
 
 	/** Returns whether the batch is over. */
 	close(): boolean {
-		if (this.next || this.flying > 0) return false;
+		if (this.next || this.taken.size > 0) return false;
 		this.settle();
 		return true;
 	}

@@ -1,12 +1,11 @@
 import type * as z from 'zod';
+import {offlineModel, type Arm, type ArmSpec} from '../core/arm.ts';
 import {bareCase, defuseMentions} from '../core/case.ts';
 import {UserError} from '../core/problem.ts';
-import {offlineModel} from '../core/runner.ts';
 import {emptySnapshot} from '../core/snapshot.ts';
 import {joiner, parseJson} from '../core/text.ts';
-import type {Arm, ArmSpec} from './results.ts';
-import {planShots, type Job} from './plan.ts';
-import type {Session} from '../app/session.ts';
+import type {Measurer} from './measurer.ts';
+import {targetsOf} from './plan.ts';
 
 /** One question to a model, whose reply must be JSON of a known shape. */
 export type Inquiry<Reply> = {
@@ -16,45 +15,44 @@ export type Inquiry<Reply> = {
 	readonly text: string;
 };
 
-/** What a job that consults a model runs on. `take` shows the plan and takes the shots. */
-export type ModelCallContext = {
-	readonly rig: Session;
-	readonly writer: string;
-	readonly take: (jobs: readonly Job[]) => Promise<void>;
-};
+export type ModelCallContext = {readonly measurer: Measurer; readonly writer: string};
 
 /** Something was not measured, so there is no result, and nothing is written. */
-export class Unfinished extends UserError {}
+export class Unfinished extends UserError {
+	constructor(message: string) {
+		super(message, {code: 'INCOMPLETE'});
+	}
+}
 
 /** The model that drafts, rewrites and judges, unless another is named. */
 export const defaultWriter = 'sonnet';
 
-export function requireAnswerer(rig: Session, model: string, where: Pick<ArmSpec, 'endpoint'> = rig.settings): void {
+export function requireAnswerer(measurer: Measurer, model: string, where?: Pick<ArmSpec, 'endpoint'>): void {
 	if (model === offlineModel)
 		throw new UserError(
 			'The offline model neither answers nor judges. Use a Claude model, or a local one with --endpoint.',
 		);
-	rig.requireAccount(model, where);
+	measurer.requireUsable(model, where);
 }
 
-/** Judges and writers go through `claude`, even where a local model takes the shots. */
-export function requireWriter(rig: Session, model: string): void {
-	requireAnswerer(rig, model, {endpoint: undefined});
+/** Judges and writers never go to the endpoint, even where a local model takes the shots. */
+export function requireWriter(measurer: Measurer, model: string): void {
+	requireAnswerer(measurer, model, {endpoint: undefined});
 }
 
-/** A Claude model with no tools and no skills, under an instruction of ours. */
+/** A model with no tools and no skills, under an instruction of ours. */
 export function replyArm(
-	rig: Session,
+	measurer: Measurer,
 	model: string,
-	lane: string,
+	role: string,
 	instruction: string,
 	isReadable: (reply: string) => boolean,
 ): Arm {
-	requireWriter(rig, model);
-	return rig.arm({
-		lane,
+	requireWriter(measurer, model);
+	return measurer.arm({
+		poolKey: role,
 		snapshot: emptySnapshot,
-		variant: lane,
+		variant: role,
 		hook: 'none',
 		model,
 		turns: 1,
@@ -65,7 +63,7 @@ export function replyArm(
 
 /** Asks inquiries of one role side by side. A reply of another shape is an error, and is not stored. */
 export async function consult<Reply>(
-	{rig, writer, take}: ModelCallContext,
+	{measurer, writer}: ModelCallContext,
 	inquiries: readonly Inquiry<Reply>[],
 ): Promise<Reply[]> {
 	const [first] = inquiries;
@@ -74,14 +72,13 @@ export async function consult<Reply>(
 	const read = (reply: string): Reply | undefined =>
 		schema.safeParse(parseJson(reply.slice(reply.indexOf('{'), reply.lastIndexOf('}') + 1).replaceAll(joiner, '')))
 			.data;
-	const arm = replyArm(rig, writer, role, instruction, (reply) => read(reply) !== undefined);
+	const arm = replyArm(measurer, writer, role, instruction, (reply) => read(reply) !== undefined);
 	const cases = inquiries.map(({text}, index) => bareCase(`${role} ${index}`, defuseMentions(text)));
-	await arm.ready;
-	await take(planShots([arm], cases, () => 1));
+	await measurer.measure(targetsOf([arm], cases, 1));
 	return cases.map((item) => {
-		const [judged] = arm.result(item).shots;
-		const reply = judged?.reason === undefined ? read(judged?.shot.transcript?.lastMessage ?? '') : undefined;
-		if (reply === undefined) throw new Unfinished(`The ${role} failed: ${judged?.reason ?? 'it was not run'}`);
+		const [answer] = measurer.results.of(arm, item).shots;
+		const reply = answer?.reason === undefined ? read(answer?.shot.transcript?.lastMessage ?? '') : undefined;
+		if (reply === undefined) throw new Unfinished(`The ${role} failed: ${answer?.reason ?? 'it was not run'}`);
 		return reply;
 	});
 }

@@ -8,14 +8,14 @@ export class FaultCounter {
 	/** A server may reject one prompt every time, so these are counted by prompt. */
 	private readonly rejected = new Set<string>();
 
-	faultOf({fault, mute, rejected, trace}: Attempt, prompt: string): Fault | undefined {
+	faultOf({fault, noResponse, rejected, trace}: Attempt, prompt: string): Fault | undefined {
 		if (trace.model !== undefined) this.reset();
 		if (fault) return fault;
-		if (mute) this.silent++;
+		if (noResponse) this.silent++;
 		if (rejected) this.rejected.add(prompt);
 		if (this.silent + this.rejected.size < mostInARow) return undefined;
 		this.reset();
-		return mute ? 'mute' : 'rejected';
+		return noResponse ? 'noResponse' : 'rejected';
 	}
 
 	private reset(): void {

@@ -14,7 +14,7 @@ const cures: Readonly<Record<Exclude<Fault, 'busy' | 'lost'>, string>> = {
 	billing: "Check the account's credit, or use --model offline.",
 	model: 'Name a model that this account can use with --model.',
 	server: 'Check the server, --endpoint and --model.',
-	mute: 'Several shots in a row got no reply. Check the hooks, the network, and that "claude -p hello" works.',
+	noResponse: 'Several shots in a row got no reply. Check the hooks, the network, and that "claude -p hello" works.',
 	rejected: 'The server rejected several prompts in a row. Check its log, and --model.',
 	policy: '',
 	sandbox: 'Finished shots are kept.',

@@ -1,75 +1,116 @@
 import {EventEmitter} from 'node:events';
 import {setTimeout as sleep} from 'node:timers/promises';
+import {isFree, type Arm} from '../core/arm.ts';
+import {inputKey} from '../core/case.ts';
+import {sum} from '../core/lists.ts';
 import type {Attempt, Runner, Wait} from '../core/runner.ts';
-import {failedTrace, type Step, type Trace} from '../core/shot.ts';
-import {Batch} from './batch.ts';
-import type {Budget, Reservation} from './budget.ts';
-import {FaultCounter} from './fault-counter.ts';
-import {isResumable, capHalt, faultHalt, type Halt} from './halt.ts';
+import {failedTrace} from '../core/shot.ts';
+import {ActiveShot, type ShotStatus} from './active-shot.ts';
+import {Batch, type Progress} from './batch.ts';
+import type {Budget} from './budget.ts';
+import {capHalt, isResumable, type Halt} from './halt.ts';
 import type {Job} from './plan.ts';
-import type {ClassifiedShot} from '../stats/rates.ts';
+import type {Probes} from './probes.ts';
+import type {Results} from './results.ts';
+import type {RetryPolicy} from './retry-policy.ts';
+import type {ShotLog} from './shot-log.ts';
 import {Throttle} from './throttle.ts';
-import type {Mismatch, Stamp, Verifier} from './verifier.ts';
 
-/** A shot from the moment that it is sent. */
-export type ActiveShot = {
-	readonly job: Job;
-	readonly sentAt: number;
-	steps: readonly Step[];
-	wait?: Wait;
-	judged?: ClassifiedShot;
-};
-
-export type EngineOptions = {
+export type SchedulerOptions = {
 	readonly runner: Runner;
 	readonly budget: Budget;
-	readonly verifier: Verifier;
+	readonly probes: Probes;
+	readonly results: Results;
+	readonly log: ShotLog;
+	readonly retries: RetryPolicy;
 	readonly concurrency: number;
-	/** At the cap or a usage limit, keep the queue until `resume`, rather than give it up. */
-	readonly patient: boolean;
+	/** At the cap or a usage limit, keep the queue until `resume`, rather than drop it. */
+	readonly pauseOnHalt: boolean;
 };
 
-const mostTries = 5;
-const mostRetakes = {request: 1, reply: 2};
-const busyWaitMs = 500;
+export type RunOptions = {
+	/** Go ahead of the shots that are already queued. */
+	readonly urgent?: boolean;
+	readonly signal?: AbortSignal;
+	readonly onProgress?: (progress: Progress) => void;
+};
 
-/** The one queue that every shot goes through. */
-export class Engine extends EventEmitter<{change: []; shot: [ActiveShot]}> {
+export type SchedulerStatus = Progress & {
+	readonly halt: Halt | undefined;
+	readonly paused: boolean;
+	/** The wait that ends soonest, if the API has asked any shot to wait. */
+	readonly wait: Wait | undefined;
+	readonly active: readonly ShotStatus[];
+};
+
+/** The one queue that every shot goes through. It alone knows what is queued and what is running. */
+export class Scheduler extends EventEmitter<{change: []; shot: [ShotStatus]}> {
 	halt: Halt | undefined;
-	paused = false;
-	readonly flights = new Set<ActiveShot>();
 	readonly throttle: Throttle;
-	batches: readonly Batch[] = [];
-	private readonly tries = new WeakMap<Job, number>();
-	private readonly mismatches = new WeakMap<Job, readonly Mismatch[]>();
-	private readonly faults = new FaultCounter();
-	/** One for each paid shot that is being sent. */
-	private readonly capStops = new Set<AbortController>();
-	private sending = 0;
+	private paused = false;
+	private batches: readonly Batch[] = [];
+	private readonly active = new Set<ActiveShot>();
 
-	constructor(private readonly options: EngineOptions) {
+	constructor(private readonly options: SchedulerOptions) {
 		super();
+		this.setMaxListeners(0);
 		this.throttle = new Throttle(options.concurrency);
 	}
 
-	/** The soonest end of a wait that the API has asked for, if any shot is waiting. */
-	get wait(): Wait | undefined {
-		const waits = [...this.flights].flatMap(({wait}) => (wait && wait.until > Date.now() ? [wait] : []));
-		return waits.sort((a, b) => a.until - b.until)[0];
+	get status(): SchedulerStatus {
+		const active = [...this.active].map(({status}) => status);
+		const waits = active.flatMap(({wait}) => (wait && wait.until > Date.now() ? [wait] : []));
+		const open = this.batches.filter(({signal}) => !signal.aborted);
+		return {
+			halt: this.halt,
+			paused: this.paused,
+			wait: waits.sort((a, b) => a.until - b.until)[0],
+			active,
+			finished: sum(open.map(({finished}) => finished)),
+			total: sum(open.map(({total}) => total)),
+		};
 	}
 
-	/** `urgent` shots go ahead of those already queued. */
-	run(jobs: readonly Job[], urgent = false): Batch {
-		if (this.halt && this.options.patient && !isResumable(this.halt)) this.halt = undefined;
+	/** A halt is final unless the scheduler pauses on one. */
+	get refusesJobs(): boolean {
+		return this.halt !== undefined && !this.options.pauseOnHalt;
+	}
+
+	get isIdle(): boolean {
+		return this.batches.length === 0;
+	}
+
+	/** How many shots are queued or running for the arm's results, by `inputKey`. */
+	pending(arm: Arm): ReadonlyMap<string, number> {
+		const counts = new Map<string, number>();
+		const jobs = this.batches.flatMap(({signal, queue, taken}) => (signal.aborted ? [] : [...queue, ...taken]));
+		for (const {item} of jobs.filter((job) => this.options.results.sharePool(job.arm, arm)))
+			counts.set(inputKey(item), (counts.get(inputKey(item)) ?? 0) + 1);
+		return counts;
+	}
+
+	/** Settles when none of the jobs is queued or running. Each arm's probe must have been started. */
+	async run(jobs: readonly Job[], {urgent = false, signal, onProgress}: RunOptions = {}): Promise<void> {
+		if (signal?.aborted) return;
+		if (this.halt && this.options.pauseOnHalt && !isResumable(this.halt)) this.halt = undefined;
+		for (const {arm, item} of jobs) this.options.log.clearErrors(arm, item);
 		const batch = new Batch(jobs);
+		const cancel = (): void => this.cancel([batch]);
+		const report = (): void => onProgress?.({finished: batch.finished, total: batch.total});
+		signal?.addEventListener('abort', cancel);
+		this.on('change', report);
 		this.batches = urgent ? [batch, ...this.batches] : [...this.batches, batch];
 		this.pump();
-		return batch;
+		await batch.done;
+		this.off('change', report);
+		signal?.removeEventListener('abort', cancel);
 	}
 
-	cancel(batches: readonly Batch[] = this.batches): void {
-		for (const batch of batches) batch.abort();
-		this.pump();
+	/** Cancels everything, and settles when no shot is running. */
+	async cancelAll(): Promise<void> {
+		const open = this.batches;
+		this.cancel(open);
+		await Promise.all(open.map(({done}) => done));
 	}
 
 	pause(paused = true): void {
@@ -78,169 +119,131 @@ export class Engine extends EventEmitter<{change: []; shot: [ActiveShot]}> {
 	}
 
 	resume(): void {
-		if (this.halt?.kind === 'cap') this.options.budget.extend(this.batches.find(({next}) => next)?.next?.arm.setup);
+		if (this.halt?.kind === 'cap') this.options.budget.extend(this.batches.find(({next}) => next)?.next?.arm);
 		this.halt = undefined;
-		this.paused = false;
+		this.pause(false);
+	}
+
+	private cancel(batches: readonly Batch[]): void {
+		for (const batch of batches) batch.abort();
 		this.pump();
 	}
 
+	private get sending(): number {
+		return [...this.active].filter(({isSending}) => isSending).length;
+	}
+
 	private pump(): void {
-		for (const batch of this.batches) {
-			while (
-				batch.next &&
-				!this.halt &&
-				!this.paused &&
-				this.sending < this.throttle.limit &&
-				this.admit(batch, batch.next)
-			);
-		}
-		if (this.halt && !this.options.patient) for (const batch of this.batches) batch.drop();
+		const hasRoom = (): boolean => !this.halt && !this.paused && this.sending < this.throttle.limit;
+		for (const batch of this.batches) while (batch.next && hasRoom() && this.admit(batch, batch.next));
+		if (this.halt && !this.options.pauseOnHalt) for (const batch of this.batches) batch.drop();
 		this.batches = this.batches.filter((batch) => !batch.close());
 		this.emit('change');
 	}
 
 	// Returns whether the queue moved.
 	private admit(batch: Batch, job: Job): boolean {
+		const {results, log, budget} = this.options;
 		const {arm, item, goal} = job;
-		const blocked = arm.notLoaded(item);
-		if (blocked || arm.result(item).measured + arm.flying(item.prompt) >= goal) {
+		const blocked = results.notLoaded(arm, item);
+		const same = [...this.active].filter(
+			(shot) => inputKey(shot.job.item) === inputKey(item) && results.sharePool(shot.job.arm, arm),
+		);
+		// A cancelled shot is still running, but will most likely give no result.
+		const expected = same.filter((shot) => !shot.batch.signal.aborted).length;
+		if (blocked || results.of(arm, item).measured + expected >= goal) {
 			batch.take();
-			if (blocked) arm.file(item, failedTrace(blocked), 0);
+			if (blocked) log.record(arm, item, failedTrace(blocked), 0);
 			batch.finish(job);
 			return true;
 		}
-		const reservation = this.options.budget.reserve(arm.setup, arm.free);
+		const reservation = budget.reserve(arm, isFree(arm));
 		if (!reservation) {
-			if (this.sending === 0) this.halt = capHalt(this.options.budget, arm.setup);
+			if (this.sending === 0) this.halt = capHalt(budget, arm);
 			return false;
 		}
 		batch.take();
-		void this.fly(batch, job, reservation);
+		const index = log.nextIndex(
+			arm,
+			item,
+			same.map(({sampleIndex}) => sampleIndex),
+		);
+		const callbacks = {onChange: () => void this.emit('change'), onCost: () => this.enforceCap()};
+		void this.execute(new ActiveShot(batch, job, index, reservation, callbacks));
 		return true;
 	}
 
 	// A shot that is stopped goes back in the queue, where the cap then halts it.
 	private enforceCap(): void {
-		if (this.options.budget.isExceeded) for (const stop of this.capStops) stop.abort();
+		if (this.options.budget.isExceeded) for (const shot of this.active) shot.stopAtCap();
 	}
 
-	private async send(
-		batch: Batch,
-		flight: ActiveShot,
-		draw: number,
-		reservation: Reservation,
-	): Promise<{attempt: Attempt; trace: Trace; stoppedAtCap: boolean}> {
-		const {job} = flight;
-		const {arm, item} = job;
-		const capStop = new AbortController();
-		const show = (change: Partial<ActiveShot>): void => {
-			Object.assign(flight, change);
-			this.emit('change');
-		};
-		if (!arm.free) this.capStops.add(capStop);
-		const attempt = await this.options.runner.shoot({
-			setup: arm.setup,
-			prompt: item.prompt,
-			draw,
-			waiting: arm.queued,
-			signal: AbortSignal.any([batch.signal, capStop.signal]),
-			newProcess: this.mismatches.get(job)?.some(({wrong}) => wrong === 'request'),
-			onSteps: (steps) => show({steps}),
-			onWait: (wait) => show({wait}),
-			onCost: (usd) => {
-				reservation.update(usd);
-				this.enforceCap();
-			},
-		});
-		this.capStops.delete(capStop);
-		const {trace} = attempt;
+	private get fatalHalt(): Halt | undefined {
+		return this.halt && !isResumable(this.halt) ? this.halt : undefined;
+	}
+
+	private async execute(shot: ActiveShot): Promise<void> {
+		const {runner, retries, probes} = this.options;
+		const {batch, job} = shot;
+		this.active.add(shot);
+		// Only the next few matter, since no more processes than that are started ahead.
+		const waiting = batch.queue.slice(-4 * this.options.concurrency).filter(({arm}) => arm === job.arm).length;
+		const sent = await shot.send(runner, {waiting, newProcess: retries.needsNewProcess(job)});
 		// Concurrent requests were rejected too, so they are not billed.
-		const billable = attempt.billable && !(this.halt && !isResumable(this.halt) && trace.model === undefined);
-		const costUsd = reservation.settle({
-			costUsd: trace.costUsd,
-			billable,
-			whole: trace.end === 'answered' || trace.end === 'stopped',
-			answered: trace.end === 'answered' || trace.end === 'cut',
-			sent: billable || trace.end !== 'failed' || trace.reason !== 'cancelled',
-		});
+		const attempt = shot.charge(sent, sent.billable && !(this.fatalHalt && sent.trace.model === undefined));
+		const stopped = shot.wasStoppedAtCap && attempt.trace.end === 'failed';
 		this.enforceCap();
-		return {attempt, trace: {...trace, costUsd}, stoppedAtCap: capStop.signal.aborted && trace.end === 'failed'};
-	}
-
-	private async fly(batch: Batch, job: Job, reservation: Reservation): Promise<void> {
-		const {arm, item} = job;
-		const draw = arm.takeDraw(item.prompt);
-		const flight: ActiveShot = {job, sentAt: Date.now(), steps: []};
-		this.flights.add(flight);
-		this.sending++;
-		const {attempt, trace, stoppedAtCap} = await this.send(batch, flight, draw, reservation);
-		const retry = stoppedAtCap || (await this.react(attempt, flight, batch.signal));
-		this.sending--;
+		const retry = stopped || (await this.react(shot, attempt));
+		shot.isSending = false;
 		// The next shot need not wait for a probe, but it should wait for this one's check.
-		if (!retry && !arm.expected) this.pump();
+		if (!retry && !probes.of(job.arm).expected) this.pump();
 
-		await arm.ready;
-		arm.returnDraw(item.prompt, draw);
-		this.flights.delete(flight);
-		const outcome = retry ? undefined : this.verify(job, attempt, trace);
-		// A result that beat the cancel is kept, under the variant that it measured.
-		const cancelled = batch.signal.aborted && (!outcome || (trace.end === 'failed' && attempt.fault === undefined));
-		if (!outcome && !cancelled) batch.putBack(job);
-		else {
-			const halted = this.halt && !isResumable(this.halt) ? this.halt : undefined;
-			const kept = cancelled
-				? halted && {...failedTrace(`not run, after: ${halted.reason}`), costUsd: trace.costUsd}
-				: outcome;
-			if (kept) flight.judged = arm.file(item, kept, draw);
-			batch.finish(job);
-			if (flight.judged) this.emit('shot', flight);
-		}
+		await probes.run(job.arm);
+		this.active.delete(shot);
+		this.conclude(shot, attempt, retry);
 		this.pump();
 	}
 
-	/** The trace to keep, or undefined when the shot must be retaken. */
-	private verify(job: Job, attempt: Attempt, trace: Trace): (Trace & Stamp) | undefined {
-		if (trace.end === 'failed' && !attempt.broken) return trace;
-		const earlier = this.mismatches.get(job) ?? [];
-		const found: Stamp | Mismatch = attempt.broken
-			? {wrong: 'reply', reason: trace.reason ?? ''}
-			: this.options.verifier.check(job.arm, job.item.prompt, attempt, earlier.at(-1));
-		if (!('wrong' in found)) return {...trace, ...found};
-		const retakes = earlier.filter(({wrong}) => wrong === found.wrong).length;
-		if (retakes >= mostRetakes[found.wrong])
-			return {...trace, end: 'failed', reason: found.reason, transcript: undefined};
-		this.mismatches.set(job, [...earlier, found]);
-		return undefined;
+	private conclude({batch, job, sampleIndex, status}: ActiveShot, attempt: Attempt, retry: boolean): void {
+		const {results, log, retries} = this.options;
+		const {arm, item} = job;
+		const {costUsd, end} = attempt.trace;
+		const verified = retry ? undefined : retries.verify(job, attempt);
+		// A result that arrived before the cancel is kept, under the variant that it measured.
+		const cancelled = batch.signal.aborted && (!verified || (end === 'failed' && attempt.fault === undefined));
+		if (!verified && !cancelled) return batch.putBack(job);
+
+		const failure = cancelled ? this.fatalHalt && notRun(this.fatalHalt) : results.notLoaded(arm, item);
+		const trace = failure ? {...failedTrace(failure), costUsd} : cancelled ? undefined : verified;
+		const shot = trace && log.record(arm, item, trace, sampleIndex);
+		batch.finish(job);
+		if (shot) this.emit('shot', {...status, classified: {...results.classify(arm, item, shot), cached: false}});
 	}
 
-	// Returns whether the shot should be taken again.
-	private async react(attempt: Attempt, flight: ActiveShot, signal: AbortSignal): Promise<boolean> {
-		const {job} = flight;
-		const {throttled, trace, retryAfterMs = 0} = attempt;
-		const fault = this.faults.faultOf(attempt, job.item.prompt);
-		if (throttled || fault === 'busy') this.throttle.lower(Date.now());
-		else if (trace.end !== 'failed') this.throttle.raise();
-		if (!fault || trace.end !== 'failed') return false;
-
-		const tries = (this.tries.get(job) ?? 0) + 1;
-		this.tries.set(job, tries % mostTries);
-		if (fault === 'busy' && tries < mostTries) {
-			const waitMs = Math.max(retryAfterMs, busyWaitMs * tries);
-			flight.wait = {until: Date.now() + waitMs, reason: 'the server is busy'};
-			this.emit('change');
-			return sleep(waitMs, true, {signal}).catch(() => true);
+	// Returns whether the shot should be tried again.
+	private async react(shot: ActiveShot, attempt: Attempt): Promise<boolean> {
+		if (attempt.throttled || attempt.fault === 'busy') this.throttle.lower(Date.now());
+		else if (attempt.trace.end !== 'failed') this.throttle.raise();
+		const reaction = this.options.retries.react(shot.job, attempt);
+		if (!reaction) return false;
+		if ('retryAfterMs' in reaction) {
+			shot.update({wait: {until: Date.now() + reaction.retryAfterMs, reason: 'the server is busy'}});
+			return sleep(reaction.retryAfterMs, true, {signal: shot.batch.signal}).catch(() => true);
 		}
-		if (fault === 'lost' && tries < mostTries) return true;
-		const halt = faultHalt(fault, trace.reason ?? fault);
+		const {halt} = reaction;
 		if (isResumable(halt)) {
 			this.halt ??= halt;
-			return this.options.patient;
+			return this.options.pauseOnHalt;
 		}
-		if (!this.halt || isResumable(this.halt)) this.halt = halt;
+		this.halt = this.fatalHalt ?? halt;
 		for (const batch of this.batches) {
-			batch.drop(({arm, item}) => arm.file(item, failedTrace(`not run, after: ${halt.reason}`), 0));
+			for (const {arm, item} of batch.drop()) this.options.log.record(arm, item, failedTrace(notRun(halt)), 0);
 			batch.abort();
 		}
 		return false;
 	}
+}
+
+function notRun({reason}: Halt): string {
+	return `not run, after: ${reason}`;
 }

@@ -5,7 +5,8 @@ import type {Attempt, Runner} from '../core/runner.ts';
 import {describeMismatch, type SentRequest} from '../core/sent-request.ts';
 import type {Shot} from '../core/shot.ts';
 import type {Store} from '../store/store.ts';
-import type {Arm} from './results.ts';
+import type {Arm} from '../core/arm.ts';
+import type {Probes} from './probes.ts';
 import {describeDifference, listingProblem} from './describe-difference.ts';
 import {listingSlots, type ExpectedRequest, type Slot} from './expected-request.ts';
 import {SteadyValue} from './steady-value.ts';
@@ -36,6 +37,7 @@ export class Verifier {
 	constructor(
 		private readonly store: Store,
 		private readonly runner: Runner,
+		private readonly probes: Probes,
 		private readonly notify: (message: string) => void,
 	) {}
 
@@ -43,7 +45,7 @@ export class Verifier {
 	check(arm: Arm, prompt: string, {request, trace}: Attempt, earlier?: Mismatch): Stamp | Mismatch {
 		const stamp = this.checkRequest(arm, prompt, request);
 		if ('wrong' in stamp) return stamp;
-		if (earlier && request && 'traits' in request) this.blameReuse(earlier, request);
+		if (earlier && request && 'traits' in request) this.blameReuse(arm, earlier, request);
 		return this.checkModel(arm, prompt, trace.model) ?? stamp;
 	}
 
@@ -54,7 +56,7 @@ export class Verifier {
 	}
 
 	private checkRequest(arm: Arm, prompt: string, sent: Attempt['request']): Stamp | Mismatch {
-		const {expected} = arm;
+		const {expected} = this.probes.of(arm);
 		if (!sent) return {verified: true};
 		if ('unlogged' in sent) {
 			this.notify(unverifiedNotice);
@@ -62,7 +64,7 @@ export class Verifier {
 		}
 		if (!expected?.probe.traits) return {verified: false};
 
-		const problem = sent.problem ?? listingProblem(sent, expected.probe.listing, arm.setup.staging.skills, prompt);
+		const problem = sent.problem ?? listingProblem(sent, expected.probe.listing, arm.staging.skills, prompt);
 		if (problem !== undefined) return wrongRequest(problem, sent);
 		const listing = expected.keepListing(sent.listing);
 		const differences = this.compare(expected, prompt, sent);
@@ -118,21 +120,22 @@ export class Verifier {
 		return sent.reused && seen !== current ? current : steady.observe(current, seen, prompt);
 	}
 
-	private blameReuse({sent, reason}: Mismatch, retaken: SentRequest): void {
+	private blameReuse(arm: Arm, {sent, reason}: Mismatch, retaken: SentRequest): void {
 		if (!sent?.reused || sent.fellBack || retaken.fellBack || contentOf(sent) === contentOf(retaken)) return;
-		if (this.runner.stopReuse(`a reused process sent a ${reason}`))
+		if (this.runner.stopReuse(arm, `a reused process sent a ${reason}`))
 			this.notify(
 				`A reused process sent a ${reason}. That shot was retaken, and processes of this claude are no longer reused.`,
 			);
 	}
 
 	private checkModel(arm: Arm, prompt: string, seen: string | undefined): Mismatch | undefined {
-		if (seen === undefined || !arm.probe) return undefined;
-		const before = this.store.lastServed(arm.servedKey) ?? seen;
-		const after = this.steadyValue({key: arm.servedKey, predicted: arm.probe.model}).observe(before, seen, prompt);
-		this.store.keepServed(arm.servedKey, after);
+		const {expected, servedKey} = this.probes.of(arm);
+		if (seen === undefined || !expected || servedKey === undefined) return undefined;
+		const before = this.store.lastServed(servedKey) ?? seen;
+		const after = this.steadyValue({key: servedKey, predicted: expected.probe.model}).observe(before, seen, prompt);
+		this.store.keepServed(servedKey, after);
 		if (after !== before)
-			this.notify(`${after} now answers for ${arm.spec.model}, so shots that ${before} answered do not count.`);
+			this.notify(`${after} now answers for ${arm.model}, so shots that ${before} answered do not count.`);
 		if (after === seen) return undefined;
 		this.notify(`A reply came from ${seen} instead of ${after}, so its shot was retaken.`);
 		return {wrong: 'reply', reason: `the reply came from ${seen} instead of ${after}`};

@@ -1,11 +1,13 @@
 import {dirname, resolve} from 'node:path';
 import {bareCase, type Case} from '../core/case.ts';
-import {emptySnapshot, type Snapshot} from '../core/snapshot.ts';
-import type {Arm} from '../engine/results.ts';
+import type {Settings} from '../core/settings.ts';
+import {emptySnapshot} from '../core/snapshot.ts';
+import type {Arm, ArmSpec, Variant} from '../core/arm.ts';
 import {defaultWriter, replyArm, requireAnswerer} from '../engine/consult.ts';
-import {planShots, type Job} from '../engine/plan.ts';
+import type {Measurer} from '../engine/measurer.ts';
+import type {TargetGroup} from '../engine/plan.ts';
+import type {Results} from '../engine/results.ts';
 import {isMeasured} from '../stats/rates.ts';
-import type {Session} from '../app/session.ts';
 import {isInside} from '../platform/folders.ts';
 import {readIfThere} from '../project/edit/write-file.ts';
 import {isJudged, readGraders, type Grader} from './graders.ts';
@@ -13,13 +15,11 @@ import {judgeInstruction, questionFor, readVote} from './judge.ts';
 import {lackOfLocalModel} from './local-limits.ts';
 import {taskOf, type Grants} from './task-of.ts';
 
-type Version = {readonly snapshot: Snapshot; readonly variant: string};
-
 export type EvalOptions = Grants & {
 	readonly root: string;
-	readonly current: Version;
+	readonly current: Variant;
 	/** What the skill is held against: its absence, an older version, or nothing. */
-	readonly baseline: 'without' | Version | undefined;
+	readonly baseline: 'without' | Variant | undefined;
 	/** Each of these overrides what a case says. */
 	readonly model?: string;
 	readonly shots?: number;
@@ -50,8 +50,8 @@ export const noGradersMessage =
 	'No selected case has graders or expectations. Add "expectations: [a sentence that a good answer meets]" to one.';
 
 /** A local model is chosen to keep off Claude, so its answers go to a judge only when one is named. */
-export function defaultJudge({settings}: Session): string | undefined {
-	return settings.endpoint === undefined ? defaultWriter : undefined;
+export function defaultJudge({endpoint}: Settings): string | undefined {
+	return endpoint === undefined ? defaultWriter : undefined;
 }
 
 export function gradersOf(item: Case, root: string): ReturnType<typeof readGraders> {
@@ -61,11 +61,11 @@ export function gradersOf(item: Case, root: string): ReturnType<typeof readGrade
 	);
 }
 
-function planCase(rig: Session, item: Case, options: EvalOptions): EvalCase | string {
+function planCase(measurer: Measurer, item: Case, options: EvalOptions): EvalCase | string {
 	const {graders, unsupported, faults} = gradersOf(item, options.root);
 	const run = taskOf(item, options.root, options);
 	if (item.skip && !item.needsMore) return item.skip;
-	const isLocal = rig.settings.endpoint !== undefined;
+	const isLocal = measurer.settings.endpoint !== undefined;
 	const lack = isLocal ? lackOfLocalModel(item, graders) : undefined;
 	if (lack !== undefined) return lack;
 	if ('skip' in run) return run.skip;
@@ -79,31 +79,32 @@ function planCase(rig: Session, item: Case, options: EvalOptions): EvalCase | st
 		task,
 		inputs,
 		// A case's pin names a Claude model.
-		model: options.model ?? (isLocal ? undefined : run.model) ?? rig.settings.model,
+		model: options.model ?? (isLocal ? undefined : run.model) ?? measurer.settings.model,
 		turns: options.turns ?? run.turns,
 	};
-	requireAnswerer(rig, shared.model);
-	const {current, baseline} = options;
-	const arms: EvalCase['arms'][number][] = [
-		{name: 'with', arm: rig.arm({lane: 'with', hook: options.hook ?? rig.settings.hook, ...current, ...shared})},
-	];
+	requireAnswerer(measurer, shared.model);
+	const {current, baseline, hook = measurer.settings.hook} = options;
+	const differences: [ArmName, Partial<ArmSpec>][] = [['with', {}]];
 	if (baseline === 'without')
-		arms.push({
-			name: 'without',
-			arm: rig.arm({lane: 'without', snapshot: emptySnapshot, variant: 'without', hook: 'none', ...shared}),
-		});
-	else if (baseline) arms.push({name: 'against', arm: rig.arm({lane: 'against', ...baseline, ...shared})});
+		differences.push(['without', {snapshot: emptySnapshot, variant: 'without', hook: 'none'}]);
+	else if (baseline) differences.push(['against', baseline]);
+	const arms = measurer
+		.arms(
+			{poolKey: 'with', hook, ...current, ...shared},
+			differences.map(([name, difference]) => ({...difference, poolKey: name})),
+		)
+		.map((arm, index) => ({arm, name: differences[index]?.[0] ?? 'with'}));
 	return {
 		item: {...item, prompt, skip: undefined},
 		graders,
 		arms,
-		shots: options.shots ?? run.shots ?? rig.settings.shots,
+		shots: options.shots ?? run.shots ?? measurer.settings.shots,
 	};
 }
 
 /** Makes the arms of each case that can be graded, and names the reason for each that cannot. It spends nothing. */
-export function planEvaluation(rig: Session, items: readonly Case[], options: EvalOptions): Evaluation {
-	const planned = items.map((item) => ({item, plan: planCase(rig, item, options)}));
+export function planEvaluation(measurer: Measurer, items: readonly Case[], options: EvalOptions): Evaluation {
+	const planned = items.map((item) => ({item, plan: planCase(measurer, item, options)}));
 	const cases = planned.flatMap(({plan}) => (typeof plan === 'string' ? [] : [plan]));
 	const skipped = planned.flatMap(({item, plan}) => (typeof plan === 'string' ? [{item, reason: plan}] : []));
 	const {judgeModel: model} = options;
@@ -112,21 +113,8 @@ export function planEvaluation(rig: Session, items: readonly Case[], options: Ev
 		options,
 		cases,
 		skipped,
-		judge: replyArm(rig, model, 'judge', judgeInstruction, (reply) => readVote(reply) !== undefined),
+		judge: replyArm(measurer, model, 'judge', judgeInstruction, (reply) => readVote(reply) !== undefined),
 	};
-}
-
-/** `again` is for a second round, which leaves alone what failed in the first. */
-export async function answerJobs({cases}: Evaluation, again = false): Promise<Job[]> {
-	await Promise.all(cases.flatMap(({arms}) => arms.map(({arm}) => arm.ready)));
-	const jobs = cases.flatMap(({item, arms, shots}) =>
-		planShots(
-			arms.map(({arm}) => arm),
-			[item],
-			() => shots,
-		),
-	);
-	return jobs.filter(({arm, item}) => !again || arm.result(item).shots.every(isMeasured));
 }
 
 /** A question to the judge is a prompt like any other, so its replies are stored, and asked for again only when it changes. */
@@ -134,13 +122,12 @@ export function asCase(question: string, about: Case): Case {
 	return {...bareCase(`judge of ${about.id}`, question), tags: about.tags};
 }
 
-export async function judgeJobs({cases, judge}: Evaluation): Promise<Job[]> {
+function judgeTargets(results: Results, {cases, judge}: Evaluation): TargetGroup[] {
 	if (!judge) return [];
-	await judge.ready;
 	const questions = new Map<string, {item: Case; votes: number}>();
 	for (const {item, arms, graders} of cases) {
 		const transcripts = arms
-			.flatMap(({arm}) => arm.result(item).shots.filter(isMeasured))
+			.flatMap(({arm}) => results.of(arm, item).shots.filter(isMeasured))
 			.flatMap(({shot}) => shot.transcript ?? []);
 		for (const question of transcripts.flatMap((transcript) =>
 			graders.flatMap((grader) => questionFor(grader, item.prompt, transcript) ?? []),
@@ -148,9 +135,14 @@ export async function judgeJobs({cases, judge}: Evaluation): Promise<Job[]> {
 			questions.set(question.text, {item: asCase(question.text, item), votes: question.votes});
 		}
 	}
-	return planShots(
-		[judge],
-		[...questions.values()].map(({item}) => item),
-		(_arm, {prompt}) => questions.get(prompt)?.votes ?? 0,
-	);
+	return [...questions.values()].map(({item, votes}) => [{arm: judge, item, shots: votes}]);
+}
+
+/** Takes the answers that are missing, and then the judge's replies to them. */
+export async function runEvaluation(measurer: Measurer, evaluation: Evaluation): Promise<void> {
+	const answers = evaluation.cases.map(({item, arms, shots}) => arms.map(({arm}) => ({arm, item, shots})));
+	const {stopped} = await measurer.measure(answers);
+	// Stored replies are found by the judge's probe, which an empty target waits for.
+	const replies = judgeTargets(measurer.results, evaluation);
+	await measurer.measure(stopped ? replies.map((group) => group.map((target) => ({...target, shots: 0}))) : replies);
 }

@@ -1,7 +1,8 @@
 import {isHoldout, type Case} from '../core/case.ts';
 import {groupBy, mean, sum, unique} from '../core/lists.ts';
 import type {Shot} from '../core/shot.ts';
-import type {Arm} from '../engine/results.ts';
+import type {Arm} from '../core/arm.ts';
+import type {Observed, Results} from '../engine/results.ts';
 import {isMeasured, type ClassifiedShot} from '../stats/rates.ts';
 import {addScores, verdictOf, type Score, type Verdict} from '../stats/verdict.ts';
 import {asCase, type ArmName, type EvalCase, type Evaluation} from './evaluation.ts';
@@ -39,6 +40,8 @@ export type GroupScore = {
 
 export type Scores = {
 	readonly evaluation: Evaluation;
+	readonly answerers: readonly Observed[];
+	readonly judgeModel: string | undefined;
 	readonly main: GroupScore;
 	readonly holdout: GroupScore;
 	readonly complete: boolean;
@@ -50,18 +53,19 @@ export type Scores = {
 const saturation = 0.9;
 
 function gradeShot(
+	results: Results,
 	{item, graders, arms}: EvalCase,
 	{name, arm}: EvalCase['arms'][number],
 	judge: Arm | undefined,
 	{shot, reason, cached, fired}: ClassifiedShot,
 ): Run {
-	const own = arm.spec.snapshot.skills.map((skill) => skill.name);
+	const own = arm.snapshot.skills.map((skill) => skill.name);
 	const facts = {shot, cached, loaded: fired.some((skill) => own.includes(skill))};
 	if (!shot.transcript || reason !== undefined)
 		return {...facts, score: null, error: reason ?? 'the run left no transcript', graders: []};
 	const failures: string[] = [];
 	const repliesTo = (question: string): string[] | undefined => {
-		const replies = judge?.result(asCase(question, item)).shots;
+		const replies = judge && results.of(judge, asCase(question, item)).shots;
 		failures.push(...(replies ?? []).flatMap((reply) => reply.reason ?? []));
 		return replies?.filter(isMeasured).map((reply) => reply.shot.transcript?.lastMessage ?? '');
 	};
@@ -81,12 +85,12 @@ function scoresIn({runs}: Pick<ArmScore, 'runs'>): number[] {
 	return runs.flatMap(({score}) => score ?? []);
 }
 
-function scoreCase(one: EvalCase, judge: Arm | undefined): CaseScore {
+function scoreCase(results: Results, one: EvalCase, judge: Arm | undefined): CaseScore {
 	const arms = one.arms.map((named): ArmScore => {
-		const runs = named.arm.result(one.item).shots.map((judged) => gradeShot(one, named, judge, judged));
+		const runs = results.of(named.arm, one.item).shots.map((shot) => gradeShot(results, one, named, judge, shot));
 		return {
 			name: named.name,
-			model: runs.findLast(({shot}) => shot.model)?.shot.model ?? named.arm.model,
+			model: runs.findLast(({shot}) => shot.model)?.shot.model ?? results.observe(named.arm).model,
 			runs,
 			score: mean(scoresIn({runs})),
 		};
@@ -152,8 +156,8 @@ function scoreGroup(cases: readonly CaseScore[], trusted: boolean): GroupScore {
 }
 
 /** Grades the stored answers. It takes no shot, so a changed grader is applied to them for free. */
-export function scoreEvaluation(evaluation: Evaluation): Scores {
-	const all = evaluation.cases.map((one) => scoreCase(one, evaluation.judge));
+export function scoreEvaluation(results: Results, evaluation: Evaluation): Scores {
+	const all = evaluation.cases.map((one) => scoreCase(results, one, evaluation.judge));
 	const mixed = all
 		.map(({item, arms}) => ({
 			item,
@@ -171,6 +175,8 @@ export function scoreEvaluation(evaluation: Evaluation): Scores {
 	const cases = mismatch === undefined ? all : all.map((one) => ({...one, delta: null}));
 	return {
 		evaluation,
+		answerers: evaluation.cases.flatMap(({arms}) => arms.map(({arm}) => results.observe(arm))),
+		judgeModel: evaluation.judge && results.observe(evaluation.judge).model,
 		main: scoreGroup(
 			cases.filter(({item}) => !isHoldout(item)),
 			complete,

@@ -1,13 +1,14 @@
-import {offlineLabel} from '../core/runner.ts';
+import {caveatOf, isLocal, isOffline, offlineLabel} from '../core/arm.ts';
 import {count} from '../core/text.ts';
 import {compareBySkill, type CaseDiff, type Comparison} from '../stats/compare.ts';
 import {isFailing, negatives, summarize, type CaseResult, type Summary} from '../stats/rates.ts';
 import {measurementTitle} from './terminal/compare.ts';
 import {caveats, percent, range} from './text/figures.ts';
-import {armNames, diffsAgainstFirst, gridNotes, verdictsOf} from './terminal/grid.ts';
+import {armNames, gridNotes, verdictsOf} from './terminal/grid.ts';
 import {armHeading} from './terminal/heading.ts';
 import {joined, toned, type Line} from './text/line.ts';
-import type {ArmResults, Measurement} from '../app/measurement.ts';
+import type {ArmResults} from '../engine/results.ts';
+import {diffsAgainstFirst, type Measurement} from '../app/measurement.ts';
 import {plainText} from './text/print.ts';
 import {closingLine} from './terminal/run.ts';
 import {changesBetween, type Change} from './terminal/variant-diff.ts';
@@ -79,33 +80,32 @@ function digestArms(measurement: Measurement): ArmDigest[] {
 	const names = armNames(measurement.arms);
 	const verdicts = verdictsOf(measurement);
 	const later = diffsAgainstFirst(measurement);
-	const mixed = measurement.arms.some(({arm}) => !arm.offline);
-	return measurement.arms.map(({arm, results}, index) => {
+	const mixed = measurement.arms.some(({arm}) => !isOffline(arm));
+	return measurement.arms.map((one, index) => {
+		const {arm, results} = one;
 		const [name = '', diffs] = [names[index], later[index - 1]];
 		return {
-			arm,
-			results,
+			...one,
 			name,
-			label: arm.offline && mixed ? `${name} (${offlineLabel})` : name,
+			label: isOffline(arm) && mixed ? `${name} (${offlineLabel})` : name,
 			summary: summarize(results),
 			verdict: diffs && !measurement.complete ? [toned('dim', 'no verdict')] : (verdicts[index] ?? []),
 			diffs: diffs ?? [],
-			comparisons: (diffs ? compareBySkill(diffs) : []).map((one) => ({
-				...one,
-				group: one.skill === 'none' ? negatives : (one.skill ?? 'all'),
+			comparisons: (diffs ? compareBySkill(diffs) : []).map((comparison) => ({
+				...comparison,
+				group: comparison.skill === 'none' ? negatives : (comparison.skill ?? 'all'),
 			})),
 		};
 	});
 }
 
 export function digestOf(measurement: Measurement): Digest {
-	const {rig, complete} = measurement;
-	const {threshold} = rig.settings;
+	const {agent, stopped, notes, threshold, complete} = measurement;
 	const arms = digestArms(measurement);
 	const [first, last] = [arms[0], arms.at(-1)];
 	if (!first || !last) throw new Error('A measurement needs an arm.');
 	const comparing = arms.length > 1;
-	const cause = rig.engine.halt?.message ?? 'Some shots were not measured.';
+	const cause = stopped ?? 'Some shots were not measured.';
 	const consequence = comparing
 		? 'No verdict is given, since what is missing may be no fair sample.'
 		: 'Rates count only the shots that were measured.';
@@ -115,18 +115,15 @@ export function digestOf(measurement: Measurement): Digest {
 			toned('warn', complete ? '' : 'Incomplete. '),
 			...(comparing ? compareHeadline(arms) : runHeadline(first.results, threshold)),
 		],
-		setUp: comparing ? measurementTitle(measurement) : `${first.name} · ${plainText(armHeading(first.arm, rig))}`,
-		caveat: arms.find(({arm}) => arm.caveat)?.arm.caveat,
+		setUp: comparing ? measurementTitle(measurement) : `${first.name} · ${plainText(armHeading(first))}`,
+		caveat: arms.map(({arm}) => caveatOf(arm)).find(Boolean),
 		incomplete: complete ? undefined : `Incomplete. ${cause} ${consequence}`,
-		notes: [...rig.notes, ...gridNotes(measurement)],
+		notes: [...notes, ...gridNotes(measurement)],
 		arms,
-		changes: comparing ? changesBetween(first.arm.spec.snapshot, last.arm.spec.snapshot) : [],
+		changes: comparing ? changesBetween(first.arm.snapshot, last.arm.snapshot) : [],
 		threshold,
 		closing: plainText(
-			closingLine(
-				measurement,
-				first.arm.local ? 'Run without Claude Code.' : `Claude Code ${rig.connection.binary.version}.`,
-			),
+			closingLine(measurement, isLocal(first.arm) ? 'Run without Claude Code.' : `Claude Code ${agent.version}.`),
 		),
 	};
 }

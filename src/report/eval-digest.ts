@@ -1,11 +1,7 @@
-import {isHoldout} from '../core/case.ts';
-import {tally, unique} from '../core/lists.ts';
 import {count} from '../core/text.ts';
 import {isBelow, type CaseScore, type GroupScore, type Run, type Scores} from '../grading/scores.ts';
-import type {Session} from '../app/session.ts';
+import type {EvalResult} from '../app/eval-result.ts';
 import type {Sheet} from './digest-tables.ts';
-import {plainText} from './text/print.ts';
-import {modelLabel, placeOf} from './terminal/heading.ts';
 
 export type Grid = {
 	readonly title: string;
@@ -14,18 +10,7 @@ export type Grid = {
 };
 
 /** An evaluation in words and tables, for any medium to draw. */
-export type EvalDigest = {
-	readonly scores: Scores;
-	readonly threshold: number;
-	readonly heading: string;
-	readonly outcome: string;
-	readonly notes: readonly string[];
-	readonly grids: readonly Grid[];
-	/** The cases whose answers may be shown. */
-	readonly open: readonly CaseScore[];
-};
-
-export type EvalView = {readonly threshold: number; readonly showHoldout: boolean};
+export type EvalDigest = EvalResult & {readonly outcome: string; readonly grids: readonly Grid[]};
 
 export function sheetOf({title, head, rows}: Grid): Sheet {
 	return {
@@ -107,40 +92,16 @@ function gridsOf(scores: Scores, open: readonly CaseScore[], threshold: number):
 	].filter(({rows}) => rows.length > 0);
 }
 
-export function digestEval(scores: Scores, rig: Session, {threshold, showHoldout}: EvalView): EvalDigest {
-	const {evaluation, main, holdout, complete, mismatch} = scores;
-	const {cases, judge, skipped, options} = evaluation;
-	const all = [...main.cases, ...holdout.cases];
-	const open = all.filter(({item}) => showHoldout || !isHoldout(item));
-	const models = unique(cases.flatMap(({arms}) => arms.map(({arm}) => plainText(modelLabel(arm)))));
-	const errors = tally(all.flatMap(({arms}) => arms.flatMap(({runs}) => runs.flatMap(({error}) => error ?? []))));
-	const heading = [
-		options.current.variant,
-		models.length > 0 && `answers by ${models.join(', ')}`,
-		judge && `judged by ${judge.model}`,
-		...unique(cases.flatMap(({arms}) => arms.map(({arm}) => placeOf(arm, rig)))),
-	];
+export function digestEval(result: EvalResult): EvalDigest {
+	const {scores, open, threshold} = result;
+	const {main, holdout} = scores;
 	const outcomes = [
 		main.cases.length > 0 && groupOutcome(scores, main),
 		holdout.cases.length > 0 && `Holdout: ${groupOutcome(scores, holdout)}`,
 	];
-	const notes = [
-		...rig.notes,
-		mismatch,
-		!complete && cases.length > 0 && 'Incomplete, so no verdict is given.',
-		main.saturated &&
-			'The suite is saturated: the baseline already scores 0.90 or more, so it cannot show a gain. Add harder cases.',
-		options.judgeModel === undefined && cases.length > 0 && 'There is no judge, so only mechanical graders score.',
-		...errors.map(([reason, times]) => `${times} × error, in no score: ${reason}`),
-		...skipped.map(({item, reason}) => `Skipped ${item.id}: ${reason.replace(/\.$/, '')}.`),
-	];
 	return {
-		scores,
-		threshold,
-		open,
-		heading: heading.filter(Boolean).join(' · '),
+		...result,
 		outcome: outcomes.filter(Boolean).join('. ') || 'No case could be run',
-		notes: notes.filter((note) => typeof note === 'string'),
 		grids: gridsOf(scores, open, threshold),
 	};
 }

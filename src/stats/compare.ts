@@ -1,4 +1,4 @@
-import {wantedSkills, type Case} from '../core/case.ts';
+import {inputKey, wantedSkills, type Case} from '../core/case.ts';
 import {tally} from '../core/lists.ts';
 import {bySkill, isFailing, isMeasured, negatives, type CaseResult} from './rates.ts';
 import {meanRate} from './intervals.ts';
@@ -72,8 +72,8 @@ export function diffCases(
 
 export function compareDiffs(diffs: readonly CaseDiff[]): Comparison {
 	const shared = diffs.filter(({change}) => change !== 'open');
-	// Two cases with one prompt share their shots, which are evidence only once.
-	const score = addScores([...new Map(shared.map((diff) => [diff.item.prompt, diff.score])).values()]);
+	// Two cases with one input share their shots, which are evidence only once.
+	const score = addScores([...new Map(shared.map((diff) => [inputKey(diff.item), diff.score])).values()]);
 	return {
 		verdict: verdictOf(score),
 		score,

@@ -1,4 +1,4 @@
-import {mean, sum} from '../core/lists.ts';
+import {groupBy, mean, sum} from '../core/lists.ts';
 
 export type Interval = readonly [low: number, high: number];
 
@@ -15,14 +15,18 @@ export function wilson(rate: number, trials: number): Interval {
 
 /**
  * The mean of the cases' rates, so that extra shots add no weight. Its interval is Wilson's for the number of shots
- * that a plain proportion would need to have the same variance.
+ * that a plain proportion would need to have the same variance. Cases with one `sampleOf` have the same shots.
  */
-export function meanRate(cases: readonly {passed: number; measured: number}[]): {
-	rate: number | null;
-	interval: Interval;
-} {
+export function meanRate<Counts extends {passed: number; measured: number}>(
+	cases: readonly Counts[],
+	sampleOf?: (item: Counts) => string,
+): {rate: number | null; interval: Interval} {
 	const measured = cases.filter((item) => item.measured > 0);
 	const rate = mean(measured.map((item) => item.passed / item.measured));
 	if (rate === null) return {rate, interval: [0, 1]};
-	return {rate, interval: wilson(rate, measured.length ** 2 / sum(measured.map((item) => 1 / item.measured)))};
+	const samples = sampleOf
+		? [...groupBy(measured, (item) => [sampleOf(item)]).values()]
+		: measured.map((item) => [item]);
+	const spread = sum(samples.map((same) => same.length ** 2 / Math.min(...same.map((item) => item.measured))));
+	return {rate, interval: wilson(rate, measured.length ** 2 / spread)};
 }

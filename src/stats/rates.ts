@@ -1,4 +1,5 @@
-import {isPositive, wantedSkills, type Case} from '../core/case.ts';
+import {inputKey, isPositive, wantedSkills, type Case} from '../core/case.ts';
+import type {Listing} from '../core/listing.ts';
 import {groupBy, mean, sum} from '../core/lists.ts';
 import type {Shot} from '../core/shot.ts';
 import type {Classification} from './classify.ts';
@@ -21,6 +22,8 @@ export type CaseResult = {
 	readonly passed: number;
 	readonly measured: number;
 	readonly rate: number | null;
+	/** The listing that its latest verified shot really had. */
+	readonly listing?: Listing;
 };
 
 export type Summary = {
@@ -58,8 +61,19 @@ export function isFailing({rate}: CaseResult, threshold: number): boolean {
 	return rate !== null && rate < threshold;
 }
 
+function distinctShots(
+	results: readonly CaseResult[],
+	kindOf: (classified: ClassifiedShot) => string = () => '',
+): ClassifiedShot[] {
+	return [...groupBy(results, ({item}) => [inputKey(item)]).values()].flatMap((group) => {
+		const shots = group.flatMap((result) => result.shots);
+		return group.length === 1 ? shots : [...new Map(shots.map((one) => [one.shot.id + kindOf(one), one])).values()];
+	});
+}
+
 export function summarize(results: readonly CaseResult[]): Summary {
-	const all = results.flatMap(({shots}) => shots);
+	// Cases with one input share their shots. Each counts once, or once for each outcome that the cases give it.
+	const all = distinctShots(results, ({outcome}) => outcome);
 	const shots = all.filter(isMeasured);
 	const howMany = (test: (judged: ClassifiedShot) => boolean): number => shots.filter(test).length;
 	const activated = results
@@ -70,10 +84,10 @@ export function summarize(results: readonly CaseResult[]): Summary {
 		}));
 	const latency = mean(shots.map(({shot}) => shot.latencyMs));
 	return {
-		passed: sum(results.map(({passed}) => passed)),
+		passed: howMany(({outcome}) => outcome === 'pass'),
 		measured: shots.length,
 		errors: all.length - shots.length,
-		...meanRate(results),
+		...meanRate(results, ({item}) => inputKey(item)),
 		activation: meanRate(activated).rate,
 		falseFires: howMany(({outcome}) => outcome === 'false-fire'),
 		meanLatencyMs: latency === null ? null : Math.round(latency),
@@ -82,7 +96,7 @@ export function summarize(results: readonly CaseResult[]): Summary {
 		explored: howMany(({explored}) => explored),
 		cut: howMany(({shot}) => shot.end === 'cut'),
 		unverified: howMany(({verified}) => !verified),
-		costUsd: sum(all.map(({shot}) => shot.costUsd)),
+		costUsd: sum(distinctShots(results).map(({shot}) => shot.costUsd)),
 	};
 }
 

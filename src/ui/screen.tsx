@@ -1,11 +1,8 @@
-import type {ComponentType} from 'react';
 import {render, Text, useInput} from 'ink';
-import type {Bench} from '../watch/state.ts';
 
 /** `interrupted` is true for Ctrl-C. */
 export type OnQuit = (interrupted: boolean) => void;
-export type WorkbenchProps = {readonly bench: Bench; readonly onQuit: OnQuit};
-export type Screen = {show(Workbench: ComponentType<WorkbenchProps>, bench: Bench): void; close(): void};
+export type Screen = {show(draw: (onQuit: OnQuit) => React.JSX.Element): void; close(): void};
 
 function Opening({onQuit}: {readonly onQuit: OnQuit}): React.JSX.Element {
 	useInput((input, key) => {
@@ -34,5 +31,5 @@ export async function openScreen(onQuit: OnQuit): Promise<Screen> {
 	process.prependListener('uncaughtException', close);
 	void app.waitUntilExit();
 	await app.waitUntilRenderFlush();
-	return {close, show: (Workbench, bench) => app.rerender(<Workbench bench={bench} onQuit={onQuit} />)};
+	return {close, show: (draw) => app.rerender(draw(onQuit))};
 }

@@ -1,3 +1,4 @@
+import {measurerOf} from '../app/measure.ts';
 import {ablate} from '../authoring/ablate.ts';
 import {draftCases, draftFile, saveProposals, type Proposal} from '../authoring/draft.ts';
 import {outlines} from '../authoring/outline.ts';
@@ -10,78 +11,71 @@ import {count} from '../core/text.ts';
 import {defaultWriter, requireWriter} from '../engine/consult.ts';
 import type {Scratch} from '../project/edit/scratch.ts';
 import {askToWrite} from './ask-to-write.ts';
-import type {Authoring, Bench} from './state.ts';
+import type {WatchLoop} from './loop.ts';
+import type {Authoring, WatchState} from './state.ts';
 
-export type Job = keyof typeof outlines;
+export type AuthoringJob = keyof typeof outlines;
 
-const jobs: Readonly<Record<Job, (work: AuthoringContext) => Promise<Authoring['result']>>> = {
-	draft: async (work) => ({proposals: await draftCases(work)}),
-	ablate: async (work) => ({ablation: await ablate(work)}),
-	suggest: async (work) => ({suggestion: await suggest(work, 1)}),
+const jobs: Readonly<Record<AuthoringJob, (context: AuthoringContext) => Promise<Authoring['result']>>> = {
+	draft: async (context) => ({proposals: await draftCases(context)}),
+	ablate: async (context) => ({ablation: await ablate(context)}),
+	suggest: async (context) => ({suggestion: await suggest(context, 1)}),
 };
 
 /** Shows the plan, and on a yes does the job. `onStart` is called when there is something to show. */
-export function startAuthoring(bench: Bench, job: Job, skill: Skill, onStart: () => void): void {
-	const {rig, project, choice} = bench;
-	if (bench.authoring && !bench.authoring.result && !bench.authoring.failure) {
+export function startAuthoring(loop: WatchLoop, job: AuthoringJob, skill: Skill, onStart: () => void): void {
+	const {session} = loop;
+	const {project, choice, cases, holdouts, authoring} = loop.state;
+	if (authoring && !authoring.result && !authoring.failure) {
 		onStart();
-		throw new UserError(`The ${bench.authoring.job} of ${bench.authoring.skill.name} is still running.`);
+		throw new UserError(`The ${authoring.job} of ${authoring.skill.name} is still running.`);
 	}
-	if (job !== 'ablate') requireWriter(rig, defaultWriter);
-	const state: Authoring = {job, skill};
-	const take: AuthoringContext['take'] = async (planned) => {
-		if (!rig.closed) await (state.batch = rig.engine.run(planned, true)).done;
-	};
-	const work = {rig, project, skill, choice, cases: [...bench.cases, ...bench.holdouts], writer: defaultWriter, take};
-	const onYes = async (): Promise<void> => {
-		bench.authoring = state;
+	// The one question below covers all its plans.
+	const measurer = measurerOf(session, {...loop.startTask('authoring'), approve: undefined});
+	if (job !== 'ablate') requireWriter(measurer, defaultWriter);
+	const context = {measurer, project, skill, choice, cases: [...cases, ...holdouts], writer: defaultWriter};
+	const update = (outcome: Pick<Authoring, 'result' | 'failure'>): void =>
+		loop.dispatch({type: 'authoringChanged', authoring: {job, skill, ...outcome}});
+	const left = dollars(Math.max(0, session.budget.capUsd - session.budget.spentUsd));
+	loop.ask({text: `${outlines[job](context)} ${left} is left under the cap. Go on?`}, async () => {
+		update({});
 		onStart();
 		try {
-			state.result = await jobs[job](work);
+			update({result: await jobs[job](context)});
 		} catch (error) {
 			if (!(error instanceof UserError)) throw error;
-			state.failure = error.message;
+			update({failure: error.message});
 		}
-		bench.changed();
-	};
-	bench.question = {
-		text: `${outlines[job](work)} ${dollars(Math.max(0, rig.budget.capUsd - rig.budget.spentUsd))} is left under the cap. Go on?`,
-		onYes,
-	};
+	});
 }
 
-export function proposalsOf({authoring}: Bench): Proposal[] {
+export function proposalsOf({authoring}: WatchState): readonly Proposal[] {
 	return authoring?.result && 'proposals' in authoring.result ? authoring.result.proposals : [];
 }
 
-export function changeProposal(bench: Bench, index: number, change: (proposal: Proposal) => Partial<Proposal>): void {
-	const proposals = proposalsOf(bench);
-	if (proposals[index]) proposals[index] = {...proposals[index], ...change(proposals[index])};
-}
-
-function recommendedBy({authoring}: Bench): Scratch | undefined {
+function recommendedBy({authoring}: WatchState): Scratch | undefined {
 	const result = authoring?.result;
 	return result && 'suggestion' in result ? result.suggestion.recommended : undefined;
 }
 
-export function hasAuthored(bench: Bench): boolean {
-	return recommendedBy(bench) !== undefined || proposalsOf(bench).some(({keep}) => keep);
+export function hasAuthored(state: WatchState): boolean {
+	return recommendedBy(state) !== undefined || proposalsOf(state).some(({keep}) => keep);
 }
 
 /** Writes the kept cases or the recommended description, after a question. */
-export function writeAuthored(bench: Bench, onWritten: () => void): void {
-	const skill = bench.authoring?.skill;
-	const kept = proposalsOf(bench).filter(({keep}) => keep);
-	const scratch = recommendedBy(bench);
-	if (!skill || !hasAuthored(bench)) throw new UserError('There is nothing here to write.');
+export function writeAuthored(loop: WatchLoop, onWritten: () => void): void {
+	const skill = loop.state.authoring?.skill;
+	const kept = proposalsOf(loop.state).filter(({keep}) => keep);
+	const scratch = recommendedBy(loop.state);
+	if (!skill || !hasAuthored(loop.state)) throw new UserError('There is nothing here to write.');
 	askToWrite(
-		bench,
+		loop,
 		scratch?.file ?? draftFile(skill),
 		(label) => (scratch ? `Write this description to ${label}?` : `Add ${count(kept.length, 'case')} to ${label}?`),
 		() => {
 			if (scratch) scratch.apply();
-			else saveProposals(bench.project, skill, kept);
-			bench.authoring = undefined;
+			else saveProposals(loop.state.project, skill, kept);
+			loop.dispatch({type: 'authoringChanged', authoring: undefined});
 			onWritten();
 		},
 	);

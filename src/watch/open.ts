@@ -1,88 +1,119 @@
-import {messageOf} from '../core/problem.ts';
-import {localLabel, offlineModel} from '../core/runner.ts';
-import type {Settings} from '../core/settings.ts';
+import type {Agent} from '../agents/agent.ts';
+import type {Message} from '../app/events.ts';
 import {Session} from '../app/session.ts';
+import {isLocal, isOffline, localLabel, offlineModel, type Arm} from '../core/arm.ts';
+import {messageOf} from '../core/problem.ts';
+import type {Settings} from '../core/settings.ts';
+import {selectCases} from '../project/cases/select-cases.ts';
 import {noCasesMessage, noSkillsMessage, type Project} from '../project/project.ts';
 import {ProjectWatcher} from '../project/watcher.ts';
-import {Bench} from './state.ts';
-import {runCases, warmUp} from './runs.ts';
+import {choiceFor, recentArms, remember} from './arms.ts';
+import {WatchLoop} from './loop.ts';
+import {initialState} from './reducer.ts';
+import {runCases, settle} from './runs.ts';
 import {reread} from './saves.ts';
+import type {Notice, WatchState} from './state.ts';
 
-export type OpenBench = {readonly bench: Bench; close(): Promise<void>};
+export type OpenWatch = {readonly loop: WatchLoop; close(): Promise<void>};
+
+export type WatchOptions = {
+	/** Called before the first event. */
+	readonly attach?: (loop: WatchLoop) => void;
+	/** Takes the place of Claude Code. */
+	readonly agent?: Agent;
+};
 
 // How far back to look for results to show as stale.
 const recentVariants = 10;
 
-function greeting(bench: Bench, fellBack: boolean): string | undefined {
-	const {project, rig, cases, live} = bench;
+function firstState(session: Session, project: Project, model: string): WatchState {
+	const {store, settings} = session;
+	const choice = {hook: settings.hook, model};
+	const current = session.saveVariant(project.snapshot);
+	const live = session.arm({...choiceFor('live', {choice}), ...current});
+	const pinned = store.variant(store.pinned ?? '');
+	let baseline: Arm | undefined;
+	let notice: Notice | undefined;
+	try {
+		baseline =
+			pinned && session.arm({...choiceFor('baseline', {choice}), snapshot: store.load(pinned), variant: pinned.label});
+	} catch (error) {
+		notice = {text: `The pinned baseline is not used. ${messageOf(error)}`, level: 'warning'};
+	}
+	baseline ??= session.arm({...choiceFor('baseline', {choice}), ...current});
+	const selected = selectCases(project.cases, project.snapshot.skills, settings);
+	return initialState({project, choice, live, baseline, notice}, selected);
+}
+
+function greeting({session, state: {project, cases, live}}: WatchLoop, fellBack: boolean): string | undefined {
+	const {unconfined} = session.agents.facts;
 	if (project.snapshot.skills.length === 0) return noSkillsMessage(project.options);
 	if (fellBack)
 		return 'No credential found, so this is the offline model: word matching, not Claude. Log in to "claude", or set ANTHROPIC_API_KEY.';
-	if (live.arm.local && cases.length > 0) return `This is a ${localLabel}. Hooks are not run.`;
-	if (rig.connection.unconfined?.includes('login')) return `Running unconfined: ${rig.connection.unconfined}.`;
+	if (isLocal(live) && cases.length > 0) return `This is a ${localLabel}. Hooks are not run.`;
+	if (unconfined?.forLogin) return `Running unconfined: ${unconfined.reason}.`;
 	if (cases.length === 0) return noCasesMessage;
-	return live.arm.offline ? undefined : 'Nothing is spent until you save a skill, a hook or a case.';
+	return isOffline(live) ? undefined : 'Nothing is spent until you save a skill, a hook or a case.';
 }
 
-/** Starts the watch loop. `attach` is called before the first event. */
-export async function openBench(
-	project: Project,
-	settings: Settings,
-	attach: (bench: Bench) => void = () => {},
-): Promise<OpenBench> {
-	const early: Parameters<Bench['tell']>[] = [];
-	let tell: Bench['tell'] = (...notice) => void early.push(notice);
-	const rig = await Session.open(project, settings, {
-		patient: true,
-		warn: (message) => tell(message, 'error'),
-		note: (message) => tell(message, 'warning'),
-		tell: (message) => tell(message),
-	});
-	const fellBack = !rig.canUse(settings.model);
-	let bench: Bench;
-	try {
-		bench = new Bench(rig, project, fellBack ? offlineModel : settings.model);
-	} catch (error) {
-		await rig.close();
-		throw error;
-	}
-	attach(bench);
-	tell = (...notice) => bench.tell(...notice);
-	const hello = bench.notice?.text ?? greeting(bench, fellBack);
-	const waits = bench.cases.length > 0 && !bench.live.arm.offline;
-	if (hello) bench.tell(hello, fellBack ? 'warning' : 'info', waits ? 'Press r to run now.' : undefined);
-	for (const notice of early) tell(...notice);
-	bench.attempt(() => rig.connection.fleet?.prepare());
+async function showFirstResults(loop: WatchLoop): Promise<void> {
+	const {session} = loop;
+	const {live, baseline} = loop.state;
+	await session.probes.runAll([live, baseline]);
+	loop.dispatch({type: 'refreshed'});
+	if (session.closed || loop.state.live !== live) return;
+	const {probeFailure, results} = session.results.ofArm(live, loop.state.cases);
+	if (probeFailure) loop.tell(`The listing could not be read: ${probeFailure}`, 'error');
+	const lacking = results.some(({item, measured}) => !item.skip && measured === 0);
+	if (lacking) for (const arm of recentArms(loop, recentVariants).reverse()) remember(loop, arm);
+	// The offline model is free, so a project without results gets them unasked.
+	if (isOffline(live) && lacking && loop.state.lastMeasuredBy.size === 0) await runCases(loop, true, false);
+	else settle(loop, loop.state.cases);
+}
 
+function watchFiles(loop: WatchLoop): ProjectWatcher {
 	const watcher = new ProjectWatcher(
 		(paths) => {
 			let changed = false;
-			bench.attempt(() => (changed = reread(bench, paths)));
-			watcher.follow(bench.project.touched);
+			loop.attempt(() => (changed = reread(loop, paths)));
+			watcher.follow(loop.state.project.touched);
 			return changed;
 		},
-		(error) => bench.tell(`Some saves may go unseen: ${messageOf(error)}`, 'warning'),
+		(error) => loop.tell(`Some saves may be missed: ${messageOf(error)}`, 'warning'),
 	);
-	watcher.follow(project.touched);
+	watcher.follow(loop.state.project.touched);
+	return watcher;
+}
 
-	const first = bench.live;
-	bench.attempt(async () => {
-		await Promise.all([first.arm.ready, bench.baseline.arm.ready]);
-		if (rig.closed || bench.live !== first) return;
-		if (first.arm.probeFailure) bench.tell(`The listing could not be read: ${first.arm.probeFailure}`, 'error');
-		const lacking = bench.cases.some((item) => !item.skip && first.arm.result(item).measured === 0);
-		if (lacking) for (const arm of bench.history(recentVariants).reverse()) bench.remember(arm);
-		// The offline model is free, so a project without results gets them unasked.
-		if (first.arm.offline && lacking && bench.stale.size === 0) await runCases(bench, true, false);
-		else {
-			warmUp(bench);
-			bench.emit('settled', bench.cases);
-		}
+/** Starts the watch loop. */
+export async function openWatch(
+	project: Project,
+	settings: Settings,
+	{attach, agent}: WatchOptions = {},
+): Promise<OpenWatch> {
+	const early: [string, Message['level']][] = [];
+	let tell = (...message: (typeof early)[number]): void => void early.push(message);
+	const session = await Session.open(project, settings, {
+		watching: true,
+		agent,
+		onMessage: (...message) => tell(...message),
 	});
-	return {
-		bench,
-		async close() {
-			await Promise.all([watcher.close(), rig.close()]);
-		},
-	};
+	try {
+		const fellBack = session.agents.choose(settings).whyUnusable(settings.model) !== undefined;
+		const loop = new WatchLoop(session, firstState(session, project, fellBack ? offlineModel : settings.model));
+		const {notice, cases, live} = loop.state;
+		attach?.(loop);
+		tell = (text, level) => loop.tell(text, level === 'status' ? 'info' : level);
+		const hello = notice?.text ?? greeting(loop, fellBack);
+		const keys = cases.length > 0 && !isOffline(live) ? 'Press r to run now.' : undefined;
+		if (hello) loop.tell(hello, fellBack ? 'warning' : 'info', {keys});
+		for (const message of early) tell(...message);
+		loop.attempt(() => session.agents.get(live.agent).prepare());
+		const watcher = watchFiles(loop);
+		loop.attempt(() => showFirstResults(loop));
+		return {loop, close: async () => void (await Promise.all([watcher.close(), session.close()]))};
+	} catch (error) {
+		await session.close();
+		throw error;
+	}
 }

@@ -1,137 +1,167 @@
+import {measure} from '../app/measure.ts';
+import {measurementOf} from '../app/measurement.ts';
+import type {Arm} from '../core/arm.ts';
 import type {Case} from '../core/case.ts';
-import type {Arm} from '../engine/results.ts';
-import {admissible, diffCase, uncertainFirst} from '../stats/compare.ts';
-import {describePlan} from '../app/describe-plan.ts';
-import {goalFor, isLarge, planShots, type Job} from '../engine/plan.ts';
+import {isReached, planShots, targetsOf, type Target, type TargetGroup} from '../engine/plan.ts';
 import {noCasesMessage} from '../project/project.ts';
-import type {Bench} from './state.ts';
+import {admissible, diffCase, uncertainFirst} from '../stats/compare.ts';
+import type {WatchLoop} from './loop.ts';
 import {chosenCases} from './selection.ts';
+import {isComparing} from './selectors.ts';
+
+type RunPlan = {
+	readonly cases: readonly Case[];
+	readonly targets: readonly TargetGroup[];
+	readonly afterSave?: boolean;
+	readonly eager?: boolean;
+	/** The arm whose earlier results decided the order of the cases. */
+	readonly orderedFor?: Arm;
+	readonly onPlan?: (shots: number) => void;
+};
 
 /** Keeps processes ready for the next save. */
-export function warmUp(bench: Bench): void {
-	const {rig, live, cases} = bench;
-	if (!rig.closed)
-		rig.runner.warm(live.arm.setup, Math.min(rig.settings.concurrency, Math.max(cases.length, 1) * rig.settings.shots));
+export function warmUp({session, state: {live, cases}}: WatchLoop): void {
+	const {concurrency, shots} = session.settings;
+	if (!session.closed) session.agents.warm(live, Math.min(concurrency, Math.max(cases.length, 1) * shots));
 }
 
-/** A large plan is shown first, and waits for a key. */
-export function approve(bench: Bench, jobs: readonly Job[], start: () => void): void {
-	bench.question = undefined;
-	if (bench.settings.yes || !isLarge(jobs)) start();
-	else bench.question = {text: describePlan(jobs, bench.rig), onYes: start};
-	bench.changed();
+/** Tells listeners that nothing is left to run, with the results of these cases. */
+export function settle(loop: WatchLoop, cases: readonly Case[]): void {
+	const {session, state} = loop;
+	const arms = isComparing(loop) ? [state.baseline, state.shown] : [state.shown];
+	warmUp(loop);
+	loop.emit('settled', () => {
+		const targets = targetsOf(arms, cases, session.settings.shots).flat();
+		const complete = targets.every((target) => isReached(session.results, target));
+		return measurementOf(session, arms, cases, complete);
+	});
 }
 
-export function cancelRun(bench: Bench): void {
-	const {running} = bench;
-	bench.running = undefined;
-	bench.question = undefined;
-	if (!running) return;
-	// The part that ran is the part that had been failing, which is as good as a selection.
-	if (running.orderedFor && running.batch.finished < running.batch.total)
-		void running.batch.done.then(() => running.orderedFor?.markSeen());
-	bench.rig.engine.cancel([running.batch]);
+export function cancelRun(loop: WatchLoop): void {
+	loop.cancel('main');
+	loop.answer(false);
+	if (loop.state.running) loop.dispatch({type: 'runEnded'});
 }
 
-/** Bars the shots that the user looked at in choosing cases, the first time that the choice is acted on. */
-export function actOnChoice(bench: Bench): void {
-	if (bench.selection.size > 0 || bench.failing) for (const arm of bench.lookedAt) arm.markSeen();
-	bench.lookedAt = [];
+/** Excludes from verdicts the shots that the user looked at in choosing cases, the first time that the choice is used. */
+export function useSelection(loop: WatchLoop): void {
+	const {selection, failing, lookedAt} = loop.state;
+	if (selection.size > 0 || failing) for (const arm of lookedAt) loop.session.log.markSeen(arm);
+	loop.dispatch({type: 'selectionUsed'});
 }
 
 // The baseline gets a partner for each shot of the shown variant that may enter the verdict.
-function plan(bench: Bench, cases: readonly Case[], goalOf: (arm: Arm, item: Case) => number): Job[] {
-	const {arm} = bench.shown;
-	const partners = (item: Case): number => {
-		const result = arm.result(item);
-		return admissible(result).length + Math.max(0, goalOf(arm, item) - result.measured);
-	};
-	const baseline = bench.comparing
-		? planShots([bench.baseline.arm], cases, (old, item) => goalFor(old, item, partners(item)))
-		: [];
-	return [...planShots([arm], cases, goalOf), ...baseline];
+function targetsFor(loop: WatchLoop, cases: readonly Case[], oneMoreRound = false): TargetGroup[] {
+	const {results, settings, log} = loop.session;
+	const {shown, baseline} = loop.state;
+	log.refresh(shown);
+	const own = cases.map((item): Target => {
+		const shots = settings.shots + (oneMoreRound ? results.of(shown, item).measured : 0);
+		return {arm: shown, item, shots};
+	});
+	const partners = (isComparing(loop) ? own : []).map(({item, shots}): Target => {
+		const result = results.of(shown, item);
+		const admitted = admissible(result).length + Math.max(0, shots - result.measured);
+		return {arm: baseline, item, shots: admitted, forVerdict: true};
+	});
+	return [...own, ...partners].map((target) => [target]);
 }
 
-function launch(
-	bench: Bench,
-	cases: readonly Case[],
-	jobs: readonly Job[],
-	origin: {orderedFor?: Arm; afterSave?: boolean} = {},
-): void {
-	approve(bench, jobs, () => {
-		const running = {batch: bench.rig.engine.run(jobs), ...origin};
-		bench.running = running;
-		void running.batch.done.then(() => {
-			if (bench.running !== running) return;
-			bench.running = undefined;
-			if (jobs.length > 0 && bench.notice?.text.endsWith(' to take.')) bench.notice = undefined;
-			warmUp(bench);
-			bench.emit('settled', cases);
-			bench.changed();
+async function launch(
+	loop: WatchLoop,
+	{cases, targets, afterSave = false, eager, orderedFor, onPlan}: RunPlan,
+): Promise<void> {
+	const task = loop.startTask('main');
+	const {signal} = task;
+	let [sent, declined] = [false, false];
+	const start = (): void => loop.dispatch({type: 'runStarted', run: {startedAt: Date.now(), afterSave}});
+	start();
+	try {
+		await measure(loop.session, targets, {
+			...task,
+			eager,
+			onPlan: (jobs) => onPlan?.(jobs.length),
+			async approve(jobs) {
+				const answer = task.approve?.(jobs) ?? true;
+				// Nothing runs while the question is open.
+				if (answer !== true && !sent) loop.dispatch({type: 'runEnded'});
+				declined = !(await answer);
+				if (!declined && !signal.aborted && !loop.state.running) start();
+				sent ||= !declined;
+				return !declined;
+			},
 		});
-	});
+	} finally {
+		if (!signal.aborted) loop.dispatch({type: 'runEnded'});
+	}
+	if (!signal.aborted && !declined) settle(loop, cases);
+	// A partial failing-first run is biased, so it is excluded from verdicts.
+	const isPartial = (): boolean => targets.flat().some((target) => !isReached(loop.session.results, target));
+	if (signal.aborted && sent && orderedFor && isPartial()) loop.session.log.markSeen(orderedFor);
 }
 
-/** After a change: tops up `only`, else the chosen cases, else `scope`, failing ones first. Returns how many shots that takes. */
-export function rerun(bench: Bench, scope: readonly Case[], only?: readonly Case[]): number {
-	cancelRun(bench);
-	actOnChoice(bench);
-	const lastRate = ({id}: Case): number => bench.stale.get(id)?.result.rate ?? bench.settings.threshold;
-	const fails = (item: Case): number => Number(lastRate(item) < bench.settings.threshold);
-	const cases = (only ?? chosenCases(bench) ?? scope).toSorted((a, b) => fails(b) - fails(a));
-	const jobs = plan(bench, cases, () => bench.settings.shots);
-	launch(bench, cases, jobs, {
-		afterSave: true,
-		orderedFor: new Set(cases.map(fails)).size > 1 ? bench.shown.arm : undefined,
-	});
-	return jobs.length;
+/** After a change: measures `only`, else the chosen cases, else `scope`, failing ones first. */
+export function rerun(
+	loop: WatchLoop,
+	scope: readonly Case[],
+	{only, ...options}: Pick<RunPlan, 'eager' | 'onPlan'> & {only?: readonly Case[]} = {},
+): void {
+	cancelRun(loop);
+	useSelection(loop);
+	const {session, state} = loop;
+	const fails = (item: Case): number => {
+		const arm = state.lastMeasuredBy.get(item.id);
+		return Number(((arm && session.results.of(arm, item).rate) ?? 1) < session.settings.threshold);
+	};
+	const cases = (only ?? chosenCases(state) ?? scope).toSorted((a, b) => fails(b) - fails(a));
+	const orderedFor = new Set(cases.map(fails)).size > 1 ? state.shown : undefined;
+	loop.attempt(() => launch(loop, {...options, cases, targets: targetsFor(loop, cases), afterSave: true, orderedFor}));
 }
 
-async function prepare(bench: Bench, all: boolean): Promise<readonly Case[]> {
-	const stopping = bench.running?.batch.done;
-	cancelRun(bench);
-	await Promise.all([stopping, bench.shown.arm.ready, bench.baseline.arm.ready]);
-	cancelRun(bench);
-	if (!all) actOnChoice(bench);
-	const cases = ((all ? undefined : chosenCases(bench)) ?? bench.cases).filter(({skip}) => !skip);
+async function prepare(loop: WatchLoop, all: boolean): Promise<readonly Case[]> {
+	cancelRun(loop);
+	await loop.session.probes.runAll([loop.state.shown, loop.state.baseline]);
+	cancelRun(loop);
+	if (!all) useSelection(loop);
+	const {state} = loop;
+	const cases = ((all ? undefined : chosenCases(state)) ?? state.cases).filter(({skip}) => !skip);
 	if (cases.length === 0)
-		bench.tell(
-			bench.cases.length === 0 ? noCasesMessage : 'None of these cases can be run. Press Esc to widen the choice.',
+		loop.tell(
+			state.cases.length === 0 ? noCasesMessage : 'None of these cases can be run. Press Esc to widen the choice.',
 			'warning',
 		);
 	return cases;
 }
 
-/** Tops the cases up. When they are all full already, each gets another round. */
-export async function runCases(bench: Bench, all: boolean, again = true): Promise<void> {
-	const cases = await prepare(bench, all);
-	const {shots} = bench.settings;
-	const missing = plan(bench, cases, () => shots);
-	launch(
-		bench,
-		cases,
-		missing.length > 0 || !again ? missing : plan(bench, cases, (arm, item) => arm.result(item).measured + shots),
-	);
+/** Starts the shots that the cases lack. When they lack none, each gets another round. */
+export async function runCases(loop: WatchLoop, all: boolean, again = true): Promise<void> {
+	const cases = await prepare(loop, all);
+	const missing = targetsFor(loop, cases);
+	const isFull = again && planShots(loop.session.results, missing).length === 0;
+	loop.attempt(() => launch(loop, {cases, targets: isFull ? targetsFor(loop, cases, true) : missing}));
 }
 
 /** Another round in both arms, on the cases whose shots disagree; on all when none do. */
-export async function moreShots(bench: Bench): Promise<void> {
-	const cases = await prepare(bench, false);
-	const {shown, baseline, comparing, settings} = bench;
-	const measured = cases.filter((item) => shown.arm.result(item).measured > 0);
-	const diffs = (measured.length > 0 ? measured : cases).map((item) =>
-		diffCase((comparing ? baseline : shown).arm.result(item), shown.arm.result(item), settings),
+export async function moreShots(loop: WatchLoop): Promise<void> {
+	const chosen = await prepare(loop, false);
+	const {results, settings} = loop.session;
+	const {shown, baseline} = loop.state;
+	const before = isComparing(loop) ? baseline : shown;
+	const measured = chosen.filter((item) => results.of(shown, item).measured > 0);
+	const ranked = uncertainFirst(
+		(measured.length > 0 ? measured : chosen).map((item) =>
+			diffCase(results.of(before, item), results.of(shown, item), settings),
+		),
 	);
-	const ranked = uncertainFirst(diffs);
 	const uncertain = ranked.filter(({doubt}) => doubt > 0);
-	const next = (uncertain.length > 0 ? uncertain : ranked).map(({item}) => item);
+	const cases = (uncertain.length > 0 ? uncertain : ranked).map(({item}) => item);
 	// Both arms of a case go together, so that what the cap cuts off is the least uncertain cases.
-	const jobs = next.flatMap((item) => plan(bench, [item], (arm) => arm.result(item).measured + settings.shots));
-	launch(bench, next, jobs);
+	loop.attempt(() => launch(loop, {cases, targets: cases.flatMap((item) => targetsFor(loop, [item], true))}));
 }
 
-/** Pauses, or goes on: after a pause, past the cap, or after a usage limit. */
-export function togglePause({rig: {engine}}: Bench): void {
-	if (engine.paused || engine.halt) engine.resume();
-	else engine.pause();
+/** Pauses, or continues: after a pause, past the cap, or after a usage limit. */
+export function togglePause({session: {scheduler}}: WatchLoop): void {
+	const {paused, halt} = scheduler.status;
+	if (paused || halt) scheduler.resume();
+	else scheduler.pause();
 }

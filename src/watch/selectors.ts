@@ -1,14 +1,25 @@
-import {isPositive, wantedSkills, type Case} from '../core/case.ts';
+import type {SessionStatus} from '../app/session.ts';
+import type {Arm} from '../core/arm.ts';
+import {inputKey, isPositive, wantedSkills, type Case} from '../core/case.ts';
 import {sum} from '../core/lists.ts';
+import type {Settings} from '../core/settings.ts';
+import type {Observed} from '../engine/results.ts';
+import type {SchedulerStatus} from '../engine/scheduler.ts';
 import {compareDiffs, diffCase, type CaseDiff, type Comparison} from '../stats/compare.ts';
 import {bySkill, negatives, summarize, type CaseResult, type Summary} from '../stats/rates.ts';
-import type {Bench, Stale} from './state.ts';
+import {haveSameConditions} from './arms.ts';
+import type {WatchLoop} from './loop.ts';
+import type {WatchState} from './state.ts';
 import {visibleCases} from './selection.ts';
+
+/** A case's result in a variant before the one on screen. */
+export type Stale = {readonly arm: Arm; readonly result: CaseResult};
 
 export type CaseRow = {
 	readonly item: Case;
 	readonly result: CaseResult;
 	readonly pending: number;
+	readonly pendingInBaseline: number;
 	/** Set when the case has no shots in this variant, and had some in an earlier one. */
 	readonly stale?: Stale;
 	readonly diff?: CaseDiff;
@@ -29,15 +40,23 @@ export type SkillRow = {
 	readonly broken: boolean;
 };
 
-/** All that the main screen shows, worked out once for each change of state rather than for each key. */
-export type Board = {
+/** The state with its results, as plain data. It is computed once for each state. */
+export type WatchView = WatchState & {
+	readonly settings: Settings;
+	readonly status: SessionStatus;
+	readonly queue: SchedulerStatus;
+	/** What is known about the shown arm. */
+	readonly observed: Observed;
+	/** What the shown variant changed when it was made. */
+	readonly shownNote: string;
+	readonly comparing: boolean;
 	readonly all: readonly CaseRow[];
 	readonly rows: readonly CaseRow[];
 	readonly skills: readonly SkillRow[];
 	readonly comparison?: Comparison;
 };
 
-const boards = new WeakMap<Bench, {readonly revision: number; readonly board: Board}>();
+const views = new WeakMap<WatchState, WatchView>();
 
 /**
  * A save reruns only some cases, and the failing ones first. A rate over those alone would jump for no fault of the
@@ -51,32 +70,43 @@ export function diffsOf(rows: readonly CaseRow[]): CaseDiff[] {
 	return rows.flatMap(({diff}) => diff ?? []);
 }
 
-function caseRows(bench: Bench): CaseRow[] {
-	const {shown, baseline, comparing} = bench;
-	const options = {threshold: bench.settings.threshold, unfinishedSince: bench.running?.batch.startedAt};
-	return bench.cases.map((item) => {
-		const result = shown.arm.result(item);
-		const pending = shown.arm.pending.get(item.prompt) ?? 0;
-		const stale = bench.staleFor(item);
-		// A case is neither won nor lost on the strength of its first shot.
-		const settled = pending === 0 && !baseline.arm.pending.has(item.prompt);
-		const diff = comparing ? diffCase(baseline.arm.result(item), result, options) : undefined;
+/** Whether there is anything to compare the shown variant with. */
+export function isComparing({session: {results}, state: {baseline, shown}}: WatchLoop): boolean {
+	if (baseline.snapshot.id === shown.snapshot.id || !haveSameConditions(baseline, shown)) return false;
+	const {fingerprint} = results.observe(baseline);
+	return fingerprint === undefined || fingerprint !== results.observe(shown).fingerprint;
+}
+
+function caseRows({session: {results, scheduler, settings}, state}: WatchLoop, comparing: boolean): CaseRow[] {
+	const {shown, baseline, showsPast, running} = state;
+	const options = {threshold: settings.threshold, unfinishedSince: running?.startedAt};
+	const [inShown, inBaseline] = [scheduler.pending(shown), scheduler.pending(baseline)];
+	return state.cases.map((item) => {
+		const result = results.of(shown, item);
+		const [pending = 0, pendingInBaseline = 0] = [inShown.get(inputKey(item)), inBaseline.get(inputKey(item))];
+		// A past variant shows no stale results, since they may come from a later one.
+		const earlier = showsPast || item.skip || result.shots.length > 0 ? undefined : state.lastMeasuredBy.get(item.id);
+		const stale = earlier && {arm: earlier, result: results.of(earlier, item)};
+		// A case is neither won nor lost on its first shot alone.
+		const settled = pending + pendingInBaseline === 0;
+		const diff = comparing ? diffCase(results.of(baseline, item), result, options) : undefined;
 		return {
 			item,
 			result,
 			pending,
-			stale,
+			pendingInBaseline,
+			stale: stale?.result.measured ? stale : undefined,
 			diff: diff && !settled ? {...diff, change: 'open', takenBy: undefined} : diff,
 		};
 	});
 }
 
-function skillRows(bench: Bench, all: readonly CaseRow[]): SkillRow[] {
+function skillRows(state: WatchState, all: readonly CaseRow[], comparing: boolean): SkillRow[] {
 	const groups = new Map(bySkill(all));
-	const {skills} = bench.shown.snapshot;
-	const broken = new Set(bench.project.problems.filter(({severity}) => severity === 'error').map(({file}) => file));
+	const {skills} = state.shown.snapshot;
+	const broken = new Set(state.project.problems.filter(({severity}) => severity === 'error').map(({file}) => file));
 	const files = new Map(skills.map(({name, file}) => [name, file]));
-	const wanted = new Set(bench.project.cases.flatMap(wantedSkills));
+	const wanted = new Set(state.project.cases.flatMap(wantedSkills));
 	const withoutCases = skills.filter(({name, kind}) => kind === 'skill' && !groups.has(name)).map(({name}) => name);
 	return [...groups.keys(), ...withoutCases].map((name) => {
 		const own = groups.get(name) ?? [];
@@ -88,7 +118,7 @@ function skillRows(bench: Bench, all: readonly CaseRow[]): SkillRow[] {
 			summary: summarize(own.map(latestResult)),
 			staleCases: stale.length,
 			allStale,
-			comparison: bench.comparing ? compareDiffs(diffsOf(own)) : undefined,
+			comparison: comparing ? compareDiffs(diffsOf(own)) : undefined,
 			trend: sum(
 				own.map((row) => {
 					const [before = null, after] = [row.diff?.before.rate, latestResult(row).rate];
@@ -101,19 +131,28 @@ function skillRows(bench: Bench, all: readonly CaseRow[]): SkillRow[] {
 	});
 }
 
-export function boardOf(bench: Bench): Board {
-	const known = boards.get(bench);
-	if (known?.revision === bench.revision) return known.board;
-	const all = caseRows(bench);
-	const visible = new Set(visibleCases(bench));
-	const board = {
+export function viewOf(loop: WatchLoop): WatchView {
+	const {session, state} = loop;
+	const known = views.get(state);
+	if (known) return known;
+	const comparing = isComparing(loop);
+	const all = caseRows(loop, comparing);
+	const visible = new Set(visibleCases(state));
+	const view = {
+		...state,
+		settings: session.settings,
+		status: session.status,
+		queue: session.scheduler.status,
+		observed: session.results.observe(state.shown),
+		shownNote: session.store.variant(state.shown.snapshot.id)?.note ?? '',
+		comparing,
 		all,
 		rows: all.filter(({item}) => visible.has(item)),
-		skills: skillRows(bench, all),
-		comparison: bench.comparing ? compareDiffs(diffsOf(all)) : undefined,
+		skills: skillRows(state, all, comparing),
+		comparison: comparing ? compareDiffs(diffsOf(all)) : undefined,
 	};
-	boards.set(bench, {revision: bench.revision, board});
-	return board;
+	views.set(state, view);
+	return view;
 }
 
 /** The skill that a case is most about: one that it wants, or else one that fired on it. */

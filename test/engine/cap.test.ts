@@ -1,8 +1,9 @@
 import {expect, test} from 'vitest';
-import {planShots} from '../../src/engine/plan.ts';
+import {measure} from '../../src/app/measure.ts';
+import {targetsOf} from '../../src/engine/plan.ts';
 import {runCli} from '../support/cli.ts';
 import {pdfCases, runOnce} from '../support/pdf-project.ts';
-import {openRig} from '../support/session.ts';
+import {openSession} from '../support/session.ts';
 import {makeScratch} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
 
@@ -24,16 +25,16 @@ test('one cheap hit and then long answers, 8 at once, end at most 10% over the c
 
 test('graded answers after cheap one-turn shots end at most 10% over the cap', async () => {
 	const model = await startModel(({index}) => (index < 10 ? {calls: ['pdf']} : {usage: {input: 0, output: 50_000}}));
-	const {rig, read} = await openRig(makeScratch({...pdfCases(10), ...config}), model);
+	const {session, read} = await openSession(makeScratch({...pdfCases(10), ...config}), model);
 	const {snapshot, cases} = read();
 	const task = {kind: 'answer', tools: [], timeoutMs: 60_000, env: {}} as const;
 	for (const choice of [{}, {task, turns: 10}]) {
-		const arm = rig.arm({lane: 'live', ...rig.keep(snapshot), ...choice});
-		await arm.ready;
-		await rig.engine.run(planShots([arm], cases, () => 1)).done;
+		const arm = session.arm({poolKey: 'live', ...session.saveVariant(snapshot), ...choice});
+		await session.probes.run(arm);
+		await measure(session, targetsOf([arm], cases, 1));
 	}
 
-	expect(rig.engine.halt?.kind).toBe('cap');
-	expect(rig.budget.spentUsd).toBeGreaterThan(0.7);
-	expect(rig.budget.spentUsd).toBeLessThanOrEqual(1.1);
+	expect(session.scheduler.halt?.kind).toBe('cap');
+	expect(session.budget.spentUsd).toBeGreaterThan(0.7);
+	expect(session.budget.spentUsd).toBeLessThanOrEqual(1.1);
 });

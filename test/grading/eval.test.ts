@@ -3,7 +3,7 @@ import {join} from 'node:path';
 import {expect, test} from 'vitest';
 import {scoreEvaluation} from '../../src/grading/scores.ts';
 import {gradeAnswers} from '../../src/watch/answers.ts';
-import {startBench} from '../support/watch.ts';
+import {startWatch} from '../support/watch.ts';
 import {runCli} from '../support/cli.ts';
 import {bubblewrapWorks} from '../support/environment.ts';
 import {makeScratch, readFiles, writeFiles} from '../support/scratch.ts';
@@ -185,13 +185,13 @@ test.skipIf(!bubblewrapWorks)(
 
 test('with the answers on screen, saving a skill’s body grades them again', async () => {
 	const model = await startModel(brewer);
-	const {bench, change} = await startBench(makeScratch(project), model, {concurrency: 2});
+	const {loop, change} = await startWatch(makeScratch(project), model, {concurrency: 2});
 	const scored = () => {
-		const scores = bench.answers && scoreEvaluation(bench.answers.evaluation);
+		const scores = loop.state.answers && scoreEvaluation(loop.session.results, loop.state.answers);
 		return scores?.complete ? scores.main.arms[0]?.score : undefined;
 	};
-	bench.watchingAnswers = true;
-	await gradeAnswers(bench);
+	loop.dispatch({type: 'regradingSet', on: true});
+	await gradeAnswers(loop);
 	await until(() => scored() === 1);
 
 	await change({'.claude/skills/tea/SKILL.md': skillWith('Use 95 degrees.')});

@@ -1,5 +1,5 @@
 import {expect, test} from 'vitest';
-import {startBench} from '../support/watch.ts';
+import {startWatch} from '../support/watch.ts';
 import {runCli, startCli} from '../support/cli.ts';
 import {daytonaProject, inDaytona} from '../support/daytona/project.ts';
 import {callPdf, pdfProject, positive, runOnce} from '../support/pdf-project.ts';
@@ -87,12 +87,12 @@ test('a save uploads only what changed and makes no sandbox, also after the sand
 		'.claude/skills/other/SKILL.md': skill('Untouched'),
 	});
 	const model = await startModel(({listing}) => (listing.includes('wins') ? {calls: ['pdf']} : {}));
-	const {bench, change, idle, row, close} = await startBench(scratch, model, {sandbox: 'daytona'}, options);
-	await bench.rig.connection.fleet?.prepare();
+	const {loop, change, idle, row, close} = await startWatch(scratch, model, {sandbox: 'daytona'}, options);
+	await loop.session.agents.get('claude-code').prepare();
 	const outcomeAfter = async (description: string) => {
-		const {variant} = bench.live;
+		const {variant} = loop.state.live;
 		await change({'.claude/skills/pdf/SKILL.md': skill(description)});
-		await until(() => bench.live.variant !== variant);
+		await until(() => loop.state.live.variant !== variant);
 		await idle();
 		return row(positive.prompt).result.shots.map(({outcome}) => outcome);
 	};

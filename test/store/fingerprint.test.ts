@@ -1,10 +1,10 @@
 import {cpSync} from 'node:fs';
 import {expect, test} from 'vitest';
-import type {ArmChoice} from '../../src/app/session.ts';
+import type {ArmChoice} from '../../src/core/arm.ts';
 import {runCli} from '../support/cli.ts';
 import {callPdf, pdfProject, positive, runOnce} from '../support/pdf-project.ts';
 import type {Report} from '../support/report.ts';
-import {openRig} from '../support/session.ts';
+import {openSession} from '../support/session.ts';
 import {makeScratch, skill, wiring, writeFiles, type Files} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
 
@@ -17,16 +17,20 @@ test('the fingerprint follows the description, hook files, turns and model, and 
 		'.claude/settings.json': {hooks: wiring({UserPromptSubmit: '"$CLAUDE_PROJECT_DIR"/.claude/hooks/say.sh'})},
 		'.claude/hooks/say.sh': '#!/bin/sh\necho one\n',
 	});
-	const {rig, read} = await openRig(scratch, await startModel());
+	const {session, read} = await openSession(scratch, await startModel());
 	const after = async (files: Files, choice: Partial<ArmChoice> = {}): Promise<string | undefined> => {
 		writeFiles(scratch.project, files);
-		const arm = await rig.lookAt({lane: 'one', snapshot: read().snapshot, variant: '', ...choice});
-		expect(arm.probeFailure).toBeUndefined();
-		return arm.fingerprint;
+		const arm = session.buildArm({poolKey: 'one', snapshot: read().snapshot, variant: '', ...choice});
+		await session.probes.run(arm, {store: false});
+		const {probeFailure, fingerprint} = session.results.observe(arm);
+		expect(probeFailure).toBeUndefined();
+		return fingerprint;
 	};
 
 	const first = await after({});
-	expect(await after({[file]: `${skill('Fill in PDF forms', {name: 'pdf'})}More body.\n`}, {lane: 'two'})).toBe(first);
+	expect(await after({[file]: `${skill('Fill in PDF forms', {name: 'pdf'})}More body.\n`}, {poolKey: 'two'})).toBe(
+		first,
+	);
 	const others = [
 		await after({}, {turns: 3}),
 		await after({}, {model: 'sonnet'}),

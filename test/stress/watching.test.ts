@@ -2,7 +2,7 @@ import {cpSync, existsSync, rmSync} from 'node:fs';
 import {join} from 'node:path';
 import {execa} from 'execa';
 import {expect, test} from 'vitest';
-import {startBench} from '../support/watch.ts';
+import {startWatch} from '../support/watch.ts';
 import {runCli, startCli} from '../support/cli.ts';
 import {environmentFor} from '../support/environment.ts';
 import {descendantsOf, survivors} from '../support/processes.ts';
@@ -36,10 +36,12 @@ test('a git checkout that changes 50 skills ends on the right rates, and going b
 	writeFiles(scratch.project, skills('new'));
 	await git('commit', '-am', 'New');
 	await git('checkout', 'old');
-	const {bench, idle, row} = await startBench(scratch, model);
+	const {loop, idle, row} = await startWatch(scratch, model);
 	const ratesOn = async (branch: string) => {
 		await git('checkout', branch);
-		await until(() => bench.live.snapshot.skills.filter(({description}) => description.includes(branch)).length === 50);
+		await until(
+			() => loop.state.live.snapshot.skills.filter(({description}) => description.includes(branch)).length === 50,
+		);
 		await idle();
 		return cases.map(({prompt}) => row(prompt).result.rate);
 	};
@@ -53,7 +55,7 @@ test('a git checkout that changes 50 skills ends on the right rates, and going b
 
 test('a project that is deleted while watched keeps its results on screen, and is watched again when it is back', async () => {
 	const scratch = makeScratch(wordProject);
-	const {bench, notices, save, idle, row} = await startBench(scratch, await startModel(callByLastWord));
+	const {loop, notices, save, idle, row} = await startWatch(scratch, await startModel(callByLastWord));
 	await save(describePdf('Can merge it'));
 	const copy = join(scratch.top, 'copy');
 	cpSync(scratch.project, copy, {recursive: true});
@@ -65,7 +67,7 @@ test('a project that is deleted while watched keeps its results on screen, and i
 
 	writeFiles(copy, describePdf('Can split'));
 	cpSync(copy, scratch.project, {recursive: true});
-	await until(() => bench.live.snapshot.skills[0]?.description === 'Can split');
+	await until(() => loop.state.live.snapshot.skills[0]?.description === 'Can split');
 	await idle();
 	expect([merge, split].map(({prompt}) => row(prompt).result.rate)).toEqual([0, 1]);
 });

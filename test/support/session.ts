@@ -1,4 +1,5 @@
 import {onTestFinished, vi} from 'vitest';
+import type {Agent} from '../../src/agents/agent.ts';
 import {Session} from '../../src/app/session.ts';
 import {readSettings} from '../../src/project/config.ts';
 import {readProject, type Project} from '../../src/project/project.ts';
@@ -13,17 +14,17 @@ export function enterEnvironment(scratch: Scratch, model: ScriptedModel, options
 	onTestFinished(() => void vi.unstubAllEnvs());
 }
 
-/** The engine in this process, for what no single command can show. `read` takes up the project's files anew. */
-export async function openRig(
+/** The engine in this process, for what no single command can show. `read` reads the project's files again. */
+export async function openSession(
 	scratch: Scratch,
 	model: ScriptedModel,
-	options?: EnvironmentOptions,
-): Promise<{rig: Session; read: () => Project}> {
+	options?: EnvironmentOptions & {agent?: Agent},
+): Promise<{session: Session; read: () => Project}> {
 	enterEnvironment(scratch, model, options);
 	const settings = readSettings(scratch.project, {});
 	const read = (): Project =>
 		readProject({root: scratch.project, user: false, hookFiles: [], cases: [], hooks: [settings.hook]});
-	const rig = await Session.open(read(), settings, {patient: false, warn: () => {}});
-	onTestFinished(() => rig.close());
-	return {rig, read};
+	const session = await Session.open(read(), settings, {watching: false, onMessage() {}, agent: options?.agent});
+	onTestFinished(() => session.close());
+	return {session, read};
 }

@@ -1,18 +1,23 @@
 import {onTestFinished} from 'vitest';
+import type {Agent} from '../../src/agents/agent.ts';
 import type {Settings} from '../../src/core/settings.ts';
+import {plainText} from '../../src/report/text/print.ts';
+import {frameOf} from '../../src/ui/frame.ts';
+import {initialFocus, type PageName} from '../../src/ui/input/focus.ts';
 import {readSettings} from '../../src/project/config.ts';
 import {readProject} from '../../src/project/project.ts';
-import type {Bench} from '../../src/watch/state.ts';
-import {boardOf, type CaseRow} from '../../src/watch/selectors.ts';
-import {openBench} from '../../src/watch/open.ts';
+import type {WatchLoop} from '../../src/watch/loop.ts';
+import {viewOf, type CaseRow} from '../../src/watch/selectors.ts';
+import {openWatch} from '../../src/watch/open.ts';
 import type {EnvironmentOptions} from './environment.ts';
+import {askingModel, fakeAgent} from './fake-agent.ts';
 import {enterEnvironment} from './session.ts';
 import {writeFiles, type Files, type Scratch} from './scratch.ts';
 import type {ScriptedModel} from './scripted-model.ts';
 import {until} from './until.ts';
 
 export type Watching = {
-	readonly bench: Bench;
+	readonly loop: WatchLoop;
 	/** All that it has said, oldest first. */
 	readonly notices: string[];
 	/** Waits until the files as last read are on screen and nothing is left to run. */
@@ -22,37 +27,45 @@ export type Watching = {
 	/** `change`, and then `idle`. */
 	readonly save: (files: Files | (() => void)) => Promise<void>;
 	readonly row: (prompt: string) => CaseRow;
+	/** The text of a page, with the cursor on the case that has this prompt. */
+	readonly page: (name: PageName, prompt?: string) => string;
 	readonly close: () => Promise<void>;
 };
 
-function isIdle({project, live, shown, running, rig}: Bench): boolean {
-	const probed = (shown.arm.probe ?? shown.arm.probeFailure) !== undefined;
-	return probed && live.snapshot.id === project.snapshot.id && !running && rig.engine.batches.length === 0;
+function isIdle(loop: WatchLoop): boolean {
+	const {project, live, running, observed, sideRuns} = viewOf(loop);
+	const {scheduler, results} = loop.session;
+	const others = Object.values(sideRuns).flatMap(({arms}) => arms.map((arm) => results.observe(arm)));
+	const probed = [observed, ...others].every(({probe, probeFailure}) => probe ?? probeFailure);
+	return probed && live.snapshot.id === project.snapshot.id && !running && scheduler.isIdle;
 }
 
 /** The watch loop in this process, at one shot a case and one at a time unless `flags` say otherwise. */
-export async function startBench(
+export async function startWatch(
 	scratch: Scratch,
 	model: ScriptedModel,
 	flags: Partial<Settings> = {},
-	options?: EnvironmentOptions,
+	options?: EnvironmentOptions & {agent?: Agent},
 ): Promise<Watching> {
 	enterEnvironment(scratch, model, options);
 	const settings = {...readSettings(scratch.project, {}), shots: 1, concurrency: 1, ...flags};
 	const project = readProject({root: scratch.project, user: false, hookFiles: [], cases: [], hooks: [settings.hook]});
 	const notices: string[] = [];
 	let settled = false;
-	const opened = await openBench(project, settings, (bench) => {
-		bench.on('notice', ({text}) => notices.push(text));
-		bench.on('settled', () => (settled = true));
+	const opened = await openWatch(project, settings, {
+		agent: options?.agent,
+		attach(loop) {
+			loop.on('notice', ({text}) => notices.push(text));
+			loop.on('settled', () => (settled = true));
+		},
 	});
-	const {bench} = opened;
+	const {loop} = opened;
 	let closing: Promise<void> | undefined;
 	const close = (): Promise<void> => (closing ??= opened.close());
 	onTestFinished(close);
 	await until(() => settled);
 
-	const idle = (): Promise<unknown> => until(() => isIdle(bench));
+	const idle = (): Promise<unknown> => until(() => isIdle(loop));
 	const change: Watching['change'] = async (files) => {
 		const said = notices.length;
 		if (typeof files === 'function') files();
@@ -60,7 +73,7 @@ export async function startBench(
 		await until(() => notices.length > said);
 	};
 	return {
-		bench,
+		loop,
 		notices,
 		idle,
 		change,
@@ -69,18 +82,38 @@ export async function startBench(
 			await change(files);
 			await idle();
 		},
+		page(name, prompt) {
+			const focus = initialFocus(true);
+			const cursors = {
+				...focus.cursors,
+				cases: Math.max(
+					0,
+					viewOf(loop).rows.findIndex(({item}) => item.prompt === prompt),
+				),
+			};
+			return (frameOf(loop, {...focus, page: name, cursors}, {width: 164, height: 30}).page?.lines ?? [])
+				.map(plainText)
+				.join('\n');
+		},
 		row(prompt) {
-			const row = boardOf(bench).all.find(({item}) => item.prompt === prompt);
+			const row = viewOf(loop).all.find(({item}) => item.prompt === prompt);
 			if (!row) throw new Error(`No case has the prompt "${prompt}".`);
 			return row;
 		},
 	};
 }
 
+/** The same on a fake agent, for tests of the loop itself. */
+export function startFakeWatch(
+	scratch: Scratch,
+	model: ScriptedModel,
+	flags: Partial<Settings> = {},
+): Promise<Watching> {
+	return startWatch(scratch, model, flags, {agent: fakeAgent(askingModel(model), flags.context)});
+}
+
 /** Says yes to the open question. */
-export function agree(bench: Bench): void {
-	const {question} = bench;
-	if (!question) throw new Error('Nothing was asked.');
-	bench.question = undefined;
-	question.onYes();
+export function agree(loop: WatchLoop): void {
+	if (!loop.state.question) throw new Error('Nothing was asked.');
+	loop.answer(true);
 }

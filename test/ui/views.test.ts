@@ -1,10 +1,9 @@
 import {render} from 'ink-testing-library';
-import {createElement} from 'react';
 import stringWidth from 'string-width';
 import {expect, onTestFinished, test} from 'vitest';
-import {Workbench} from '../../src/ui/components/workbench.tsx';
+import {workbench} from '../../src/ui/workbench.tsx';
 import {runGrid, scoreHoldouts} from '../../src/watch/side-runs.ts';
-import {startBench} from '../support/watch.ts';
+import {startFakeWatch} from '../support/watch.ts';
 import {makeScratch, skill} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
 import {until} from '../support/until.ts';
@@ -44,14 +43,14 @@ test('every view fits the screen at every size, and no text of a user or a model
 		],
 	});
 	const model = await startModel(({prompt}) => ({text: awkward, calls: prompt.startsWith('Taken') ? [name] : []}));
-	const {bench, save, idle} = await startBench(scratch, model);
+	const {loop, save, idle} = await startFakeWatch(scratch, model);
 	await save({[file]: skill(`After ${awkward} 追加`)});
-	await runGrid(bench, [{hook: 'project'}, {hook: 'none'}]);
-	await scoreHoldouts(bench);
+	await runGrid(loop, [{hook: 'project'}, {hook: 'none'}]);
+	await scoreHoldouts(loop);
 	await idle();
-	bench.tell(awkward, 'warning');
+	loop.tell(awkward, 'warning');
 
-	const app = render(createElement(Workbench, {bench, onQuit: () => {}}));
+	const app = render(workbench(loop, () => {}));
 	onTestFinished(() => app.unmount());
 	// Our own styles are bold, dim and the eight text colours.
 	const frame = (): string => (app.lastFrame() ?? '').replaceAll(new RegExp(`${escape}\\[(?:[012]|22|3\\d)m`, 'g'), '');

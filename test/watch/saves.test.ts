@@ -3,8 +3,9 @@ import {join} from 'node:path';
 import {expect, test} from 'vitest';
 import {runCases, togglePause} from '../../src/watch/runs.ts';
 import {reread} from '../../src/watch/saves.ts';
+import {viewOf} from '../../src/watch/selectors.ts';
 import {showVariant} from '../../src/watch/variants.ts';
-import {startBench} from '../support/watch.ts';
+import {startFakeWatch, startWatch} from '../support/watch.ts';
 import {makeScratch, skill, wiring, writeFiles} from '../support/scratch.ts';
 import {makeGate, startModel} from '../support/scripted-model.ts';
 import {until} from '../support/until.ts';
@@ -13,7 +14,7 @@ import {callByLastWord, describePdf, merge, pdfFile, split, wordProject} from '.
 test('a paid model gets nothing until a save, and only saves that it could tell apart are run', async () => {
 	const scratch = makeScratch(wordProject);
 	const model = await startModel(callByLastWord);
-	const {bench, notices, save, row} = await startBench(scratch, model);
+	const {loop, notices, save, row} = await startWatch(scratch, model);
 	expect(notices).toEqual([expect.stringContaining('Nothing is spent')]);
 	expect(model.requests).toEqual([]);
 
@@ -22,7 +23,7 @@ test('a paid model gets nothing until a save, and only saves that it could tell 
 	});
 	const edits = model.requests.flatMap(({listing}) => /Can split \d/.exec(listing) ?? []);
 	expect(edits).toEqual(['Can split 5', 'Can split 5']);
-	expect(bench.rig.store.variants()).toHaveLength(2);
+	expect(loop.session.store.variants()).toHaveLength(2);
 	expect([row(merge.prompt).diff?.change, row(split.prompt).diff?.change]).toEqual(['lost', 'won']);
 
 	const text = skill('Can merge split');
@@ -39,8 +40,11 @@ test('a paid model gets nothing until a save, and only saves that it could tell 
 	expect(notices.at(-1)).toMatch(/^v4 .*changes nothing that the model sees/);
 
 	await save({[pdfFile]: '---\ndescription: "Can half\n  - [\n'});
-	expect(bench.notice).toMatchObject({level: 'error', text: expect.stringMatching(/pdf\/SKILL\.md.*last good text/)});
-	expect(bench.shown.variant).toBe('v4');
+	expect(loop.state.notice).toMatchObject({
+		level: 'error',
+		text: expect.stringMatching(/pdf\/SKILL\.md.*last valid text/),
+	});
+	expect(loop.state.shown.variant).toBe('v4');
 	expect(row(merge.prompt).result.rate).toBe(1);
 	expect(model.requests).toHaveLength(sent);
 });
@@ -48,11 +52,11 @@ test('a paid model gets nothing until a save, and only saves that it could tell 
 test('saves that are each seen in a burst still send only the last text', async () => {
 	const scratch = makeScratch(wordProject);
 	const model = await startModel(callByLastWord);
-	const {bench, idle} = await startBench(scratch, model);
+	const {loop, idle} = await startWatch(scratch, model);
 
 	for (const version of [1, 2, 3, 4, 5]) {
 		writeFiles(scratch.project, describePdf(`Can split ${version}`));
-		reread(bench, []);
+		reread(loop, []);
 	}
 	await idle();
 
@@ -62,15 +66,15 @@ test('saves that are each seen in a burst still send only the last text', async 
 	]);
 });
 
-test('a save in mid-run cancels the rest, and what had landed stays with the old variant', async () => {
+test('a save in mid-run cancels the rest, and what had finished stays with the old variant', async () => {
 	const gate = makeGate();
 	const model = await startModel(async (asked) => ({
 		...(await callByLastWord(asked)),
 		hold: asked.index === 1 ? gate.hold : undefined,
 	}));
-	const {bench, change, idle, row} = await startBench(makeScratch(wordProject), model);
-	const first = bench.live;
-	await runCases(bench, true);
+	const {loop, change, idle, row} = await startFakeWatch(makeScratch(wordProject), model);
+	const first = loop.state.live;
+	await runCases(loop, true);
 	await until(() => model.requests.length === 2);
 
 	await change(describePdf('Can split'));
@@ -81,22 +85,22 @@ test('a save in mid-run cancels the rest, and what had landed stays with the old
 		{passed: 1, shots: [{outcome: 'pass'}]},
 	]);
 
-	bench.attempt(() => showVariant(bench, first.snapshot.id));
+	loop.attempt(() => showVariant(loop, first.snapshot.id));
 	await idle();
 	expect([row(merge.prompt).result.rate, row(split.prompt).result.rate]).toEqual([1, 0]);
 });
 
 test('saves send nothing during a pause, and going on runs the last of them', async () => {
 	const model = await startModel(callByLastWord);
-	const {bench, change, idle} = await startBench(makeScratch({...wordProject, 'cases/all.yaml': [split]}), model);
+	const {loop, change, idle} = await startFakeWatch(makeScratch({...wordProject, 'cases/all.yaml': [split]}), model);
 
-	togglePause(bench);
+	togglePause(loop);
 	await change(describePdf('Can split first'));
 	await change(describePdf('Can split second'));
-	await bench.shown.arm.ready;
+	await loop.session.probes.run(loop.state.shown);
 	expect(model.requests).toEqual([]);
 
-	togglePause(bench);
+	togglePause(loop);
 	await idle();
 	expect(model.requests.flatMap(({listing}) => /Can split \w+/.exec(listing) ?? [])).toEqual(['Can split second']);
 });
@@ -104,9 +108,9 @@ test('saves send nothing during a pause, and going on runs the last of them', as
 test('new, linked, renamed and removed skills, hooks and their wiring are all seen', async () => {
 	const scratch = makeScratch({...wordProject, 'cases/all.yaml': [merge]});
 	const model = await startModel(callByLastWord);
-	const {bench, save} = await startBench(scratch, model);
+	const {loop, save} = await startWatch(scratch, model);
 	const skills = join(scratch.project, '.claude/skills');
-	const names = (): string[] => bench.live.snapshot.skills.map(({name}) => name).sort();
+	const names = (): string[] => loop.state.live.snapshot.skills.map(({name}) => name).sort();
 	const sent = (): string => model.requests.map(({text}) => text).join('\n');
 
 	await save({'.claude/skills/sheet/SKILL.md': skill('Can sum')});
@@ -120,7 +124,7 @@ test('new, linked, renamed and removed skills, hooks and their wiring are all se
 	});
 	expect(names()).toEqual(['linked', 'pdf']);
 	await save(() => writeFiles(scratch.top, {'elsewhere/SKILL.md': skill('Can paint')}));
-	expect(bench.live.arm.probe?.listing).toContainEqual(expect.objectContaining({description: 'Can paint'}));
+	expect(viewOf(loop).observed.probe?.listing).toContainEqual(expect.objectContaining({description: 'Can paint'}));
 
 	await save({
 		'tools/nudge.sh': '#!/bin/sh\necho first nudge\n',
@@ -134,7 +138,7 @@ test('new, linked, renamed and removed skills, hooks and their wiring are all se
 test('a project opens without cases, and new ones run, also when they come with an edit that moves nothing', async () => {
 	const scratch = makeScratch(describePdf('Can merge'));
 	const model = await startModel(callByLastWord);
-	const {bench, notices, save, row} = await startBench(scratch, model);
+	const {loop, notices, save, row} = await startFakeWatch(scratch, model);
 	expect(notices).toEqual([expect.stringContaining('No cases yet')]);
 
 	await save(() => {
@@ -149,6 +153,6 @@ test('a project opens without cases, and new ones run, also when they come with 
 	await save({'cases/two.yaml': [{...split, expect: 'none'}]});
 	expect(row(split.prompt).result.rate).toBe(1);
 	await save(() => rmSync(join(scratch.project, 'cases/two.yaml')));
-	expect(bench.cases).toHaveLength(1);
+	expect(loop.state.cases).toHaveLength(1);
 	expect(model.requests).toHaveLength(2);
 });

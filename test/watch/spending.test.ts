@@ -1,7 +1,8 @@
+import {isOffline} from '../../src/core/arm.ts';
 import {expect, test} from 'vitest';
-import {boardOf} from '../../src/watch/selectors.ts';
+import {viewOf} from '../../src/watch/selectors.ts';
 import {runCases, togglePause} from '../../src/watch/runs.ts';
-import {agree, startBench} from '../support/watch.ts';
+import {agree, startFakeWatch, startWatch} from '../support/watch.ts';
 import {makeScratch} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
 import {until} from '../support/until.ts';
@@ -9,14 +10,14 @@ import {callByLastWord, describePdf, merge, split, wordProject} from '../support
 
 test('a save that plans over 100 shots shows the plan and waits for a key', async () => {
 	const model = await startModel(callByLastWord);
-	const {bench, notices, save} = await startBench(makeScratch(wordProject), model, {shots: 26, maxShots: 1});
+	const {loop, notices, save} = await startFakeWatch(makeScratch(wordProject), model, {shots: 26, maxShots: 1});
 
 	await save(describePdf('Can split'));
-	expect(bench.question?.text).toMatch(/^Plan: 104 shots of 2 cases.*\$/);
+	expect(loop.state.question?.text).toMatch(/^Plan: 104 shots of 2 cases.*\$/);
 	expect(model.requests).toEqual([]);
 
-	agree(bench);
-	await until(() => bench.rig.engine.halt);
+	agree(loop);
+	await until(() => loop.session.scheduler.halt);
 	expect(model.requests).toHaveLength(1);
 	expect(notices.at(-1)).toContain('104 shots');
 });
@@ -27,17 +28,17 @@ test('the cap covers the whole time open, pauses with its queue, and one key goe
 		usage: {input: 30_000, output: 0},
 	}));
 	const flags = {model: 'claude-haiku-4-5', maxCost: 0.1};
-	const {bench, change, idle, row} = await startBench(makeScratch(wordProject), model, flags);
-	await runCases(bench, true);
+	const {loop, change, idle, row} = await startWatch(makeScratch(wordProject), model, flags);
+	await runCases(loop, true);
 	await idle();
 
 	await change(describePdf('Can split'));
-	expect(await until(() => bench.rig.engine.halt)).toMatchObject({kind: 'cap'});
+	expect(await until(() => loop.session.scheduler.halt)).toMatchObject({kind: 'cap'});
 	expect(model.requests).toHaveLength(3);
-	expect(bench.rig.budget.spentUsd).toBeCloseTo(0.09);
+	expect(loop.session.budget.spentUsd).toBeCloseTo(0.09);
 	expect(row(merge.prompt).pending).toBe(1);
 
-	togglePause(bench);
+	togglePause(loop);
 	await idle();
 	expect(model.requests).toHaveLength(4);
 });
@@ -48,15 +49,15 @@ test('a usage limit from shot 5 of 12 keeps four, gives no verdict, and resumes'
 		limited && asked.index >= 4 ? {error: 429, retryAfter: 3600} : callByLastWord(asked),
 	);
 	const scratch = makeScratch({...wordProject, 'cases/all.yaml': [split]});
-	const {bench, change, idle, row} = await startBench(scratch, model, {shots: 6});
+	const {loop, change, idle, row} = await startWatch(scratch, model, {shots: 6});
 
 	await change(describePdf('Can split'));
-	await until(() => bench.rig.engine.halt?.kind === 'limit' && bench.rig.engine.flights.size === 0);
+	await until(() => loop.session.scheduler.halt?.kind === 'limit' && loop.session.scheduler.status.active.length === 0);
 	expect(row(split.prompt).result.shots.map(({outcome}) => outcome)).toEqual(['pass', 'pass', 'pass', 'pass']);
-	expect(boardOf(bench).comparison).toMatchObject({verdict: "can't tell yet", won: [], lost: []});
+	expect(viewOf(loop).comparison).toMatchObject({verdict: "can't tell yet", won: [], lost: []});
 
 	limited = false;
-	togglePause(bench);
+	togglePause(loop);
 	await idle();
 	expect(row(split.prompt).diff).toMatchObject({change: 'won', before: {measured: 6}, after: {measured: 6}});
 });
@@ -64,10 +65,10 @@ test('a usage limit from shot 5 of 12 keeps four, gives no verdict, and resumes'
 test('with no credential it falls back to the offline model, says so, and runs unasked', async () => {
 	const model = await startModel();
 	const options = {env: {ANTHROPIC_API_KEY: undefined, ANTHROPIC_BASE_URL: undefined}};
-	const {bench, notices, row} = await startBench(makeScratch(wordProject), model, {}, options);
+	const {loop, notices, row} = await startWatch(makeScratch(wordProject), model, {}, options);
 
 	expect(notices[0]).toMatch(/No credential.*offline.*not Claude/);
-	expect(bench.shown.arm.offline).toBe(true);
+	expect(isOffline(loop.state.shown)).toBe(true);
 	expect(row(merge.prompt).result.measured).toBe(1);
 	expect([model.requests, model.escapes]).toEqual([[], []]);
 });

@@ -1,19 +1,13 @@
 import {expect, test} from 'vitest';
 import {catchAll} from '../../src/diagnose/triage.ts';
-import {plainText} from '../../src/report/text/print.ts';
-import {triageText} from '../../src/report/terminal/triage.ts';
 import {goDeeper, keepTried, tryPrompt} from '../../src/watch/side-runs.ts';
 import {runCases} from '../../src/watch/runs.ts';
 import {findSkill, tryDescription} from '../../src/watch/variants.ts';
-import {startBench, type Watching} from '../support/watch.ts';
+import {startWatch} from '../support/watch.ts';
 import {makeScratch, readFiles, skill, wiring} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
 import type {Reply} from '../support/scripted-reply.ts';
 import {callByLastWord, describePdf, pdfFile, split, wordProject} from '../support/word-project.ts';
-
-function why({bench, row}: Watching, prompt: string): string {
-	return triageText(bench, row(prompt).item, 160).map(plainText).join('\n');
-}
 
 const causes: [prompt: string, wanted: string, reply: Reply, said: RegExp][] = [
 	['hidden', 'manual', {}, /Not listed\n.*manual/],
@@ -46,39 +40,39 @@ test('each cause of a failure is named, with its evidence, a next step and a com
 		'cases/all.yaml': causes.map(([prompt, wanted]) => ({prompt, expect: wanted})),
 	});
 	const model = await startModel(({prompt}) => causes.find(([known]) => known === prompt)?.[2] ?? {});
-	const watching = await startBench(scratch, model);
-	await runCases(watching.bench, true);
+	const watching = await startWatch(scratch, model);
+	await runCases(watching.loop, true);
 	await watching.idle();
 
 	for (const [prompt, , , said] of causes) {
-		expect.soft(why(watching, prompt)).toMatch(said);
-		expect.soft(why(watching, prompt)).toMatch(/Next: .*skillwatch run .*--case/s);
+		expect.soft(watching.page('triage', prompt)).toMatch(said);
+		expect.soft(watching.page('triage', prompt)).toMatch(/Next: .*skillwatch run .*--case/s);
 	}
 });
 
 test('a description that the listing budget drops is named as the cause, and warned of on saving', async () => {
-	const watching = await startBench(makeScratch({...wordProject, 'cases/all.yaml': [split]}), await startModel());
+	const watching = await startWatch(makeScratch({...wordProject, 'cases/all.yaml': [split]}), await startModel());
 	await watching.save({
 		...describePdf('Can split '.repeat(50).trim()),
 		'.claude/settings.json': {skillListingBudgetFraction: 0.0001},
 	});
 
-	expect(watching.bench.notice).toMatchObject({level: 'warning', text: expect.stringContaining(pdfFile)});
-	expect(why(watching, split.prompt)).toContain('Description dropped');
+	expect(watching.loop.state.notice).toMatchObject({level: 'warning', text: expect.stringContaining(pdfFile)});
+	expect(watching.page('triage', split.prompt)).toContain('Description dropped');
 });
 
 test('after three wordings it says that wording has not moved it, and a catch-all is the control', async () => {
 	const scratch = makeScratch({...wordProject, 'cases/all.yaml': [split]});
 	const model = await startModel(({listing}) => (listing.includes(catchAll) ? {calls: ['pdf']} : {}));
-	const watching = await startBench(scratch, model);
-	const {bench, save, idle, row} = watching;
+	const watching = await startWatch(scratch, model);
+	const {loop, save, idle, row} = watching;
 
 	await save(describePdf('Splits files'));
-	expect(why(watching, split.prompt)).not.toContain('Wording has not moved it');
+	expect(watching.page('triage', split.prompt)).not.toContain('Wording has not moved it');
 	await save(describePdf('Use to split'));
-	expect(why(watching, split.prompt)).toMatch(/Wording has not moved it.*catch-all.*compare hooks/s);
+	expect(watching.page('triage', split.prompt)).toMatch(/Wording has not moved it.*catch-all.*compare hooks/s);
 
-	await tryDescription(bench, findSkill(bench, 'pdf'), catchAll, [row(split.prompt).item]);
+	await tryDescription(loop, findSkill(loop, 'pdf'), catchAll, [row(split.prompt).item]);
 	await idle();
 	expect(row(split.prompt).result.rate).toBe(1);
 	expect(readFiles(scratch.project)[pdfFile]).toBe(skill('Use to split'));
@@ -89,27 +83,27 @@ test('with three turns the project can be read, and a later Skill call counts', 
 	const model = await startModel(({turn}) =>
 		turn > 2 ? {} : {calls: [turn === 1 ? {name: 'Read', input: {file_path: 'notes.txt'}} : 'pdf']},
 	);
-	const watching = await startBench(scratch, model);
-	const {bench, idle, row} = watching;
-	await runCases(bench, true);
+	const watching = await startWatch(scratch, model);
+	const {loop, idle, row} = watching;
+	await runCases(loop, true);
 	await idle();
 
-	await goDeeper(bench, row(split.prompt).item);
+	await goDeeper(loop, row(split.prompt).item);
 	await idle();
 
-	expect(why(watching, split.prompt)).toMatch(/Explored first.*With 3 turns.*pass.*Read.*Skill\(pdf\)/s);
+	expect(watching.page('triage', split.prompt)).toMatch(/Explored first.*With 3 turns.*pass.*Read.*Skill\(pdf\)/s);
 	expect(JSON.stringify(model.requests.at(-1)?.body.messages)).toContain('Written in the notes');
 	expect(row(split.prompt).result.rate).toBe(0);
 });
 
 test('a typed prompt gets new shots, and keeps them when it is kept as a case', async () => {
 	const model = await startModel(callByLastWord);
-	const {bench, idle, change, row} = await startBench(makeScratch(describePdf('Can merge')), model);
+	const {loop, idle, change, row} = await startWatch(makeScratch(describePdf('Can merge')), model);
 
-	await tryPrompt(bench, 'Would you merge');
+	await tryPrompt(loop, 'Would you merge');
 	await idle();
-	expect(() => keepTried(bench, 'pfd')).toThrow(/pdf/);
-	keepTried(bench, 'pdf');
+	expect(() => keepTried(loop, 'pfd')).toThrow(/pdf/);
+	keepTried(loop, 'pdf');
 	await change({});
 	await idle();
 
@@ -119,11 +113,11 @@ test('a typed prompt gets new shots, and keeps them when it is kept as a case', 
 
 test('a catch-all control that does not fire is not answered with advice on wording', async () => {
 	const scratch = makeScratch({...wordProject, 'cases/all.yaml': [split]});
-	const watching = await startBench(scratch, await startModel(() => ({})));
-	const {bench, idle, row} = watching;
-	await tryDescription(bench, findSkill(bench, 'pdf'), catchAll, [row(split.prompt).item]);
+	const watching = await startWatch(scratch, await startModel(() => ({})));
+	const {loop, idle, row} = watching;
+	await tryDescription(loop, findSkill(loop, 'pdf'), catchAll, [row(split.prompt).item]);
 	await idle();
 
-	expect(why(watching, split.prompt)).toMatch(/catch-all control did not fire.*compare hooks/s);
-	expect(why(watching, split.prompt)).not.toContain("Add the prompt's words");
+	expect(watching.page('triage', split.prompt)).toMatch(/catch-all control did not fire.*compare hooks/s);
+	expect(watching.page('triage', split.prompt)).not.toContain("Add the prompt's words");
 });

@@ -10,7 +10,7 @@ import {
 	tryDescription,
 	writeVariant,
 } from '../../src/watch/variants.ts';
-import {agree, startBench} from '../support/watch.ts';
+import {agree, startFakeWatch} from '../support/watch.ts';
 import {link} from '../support/links.ts';
 import {makeScratch, readFiles, skill, wiring, writeFiles} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
@@ -21,24 +21,24 @@ const oneCase = {...wordProject, 'cases/all.yaml': [split]};
 test('a scratch edit leaves the file alone until it is applied, and not even then if the file has changed', async () => {
 	const scratch = makeScratch(oneCase);
 	const model = await startModel(callByLastWord);
-	const {bench, notices, idle, save, row} = await startBench(scratch, model);
+	const {loop, notices, idle, save, row} = await startFakeWatch(scratch, model);
 	const onDisk = (): string | undefined => readFiles(scratch.project)[pdfFile];
 
-	await tryDescription(bench, findSkill(bench, 'pdf'), 'Can split');
+	await tryDescription(loop, findSkill(loop, 'pdf'), 'Can split');
 	await idle();
 	expect(row(split.prompt).diff?.change).toBe('won');
 	expect(onDisk()).toBe(skill('Can merge'));
 
-	writeVariant(bench);
-	await save(() => agree(bench));
+	writeVariant(loop);
+	await save(() => agree(loop));
 	expect(onDisk()).toBe(skill('Can split'));
 	expect(notices.at(-1)).toBe('The files now hold v2.');
 	expect(model.requests).toHaveLength(2);
 
-	await tryDescription(bench, findSkill(bench, 'pdf'), 'Can nothing');
-	writeVariant(bench);
+	await tryDescription(loop, findSkill(loop, 'pdf'), 'Can nothing');
+	writeVariant(loop);
 	writeFiles(scratch.project, describePdf('Typed meanwhile'));
-	expect(() => agree(bench)).toThrow(/changed/);
+	expect(() => agree(loop)).toThrow(/changed/);
 	expect(onDisk()).toBe(skill('Typed meanwhile'));
 });
 
@@ -51,7 +51,7 @@ test('restoring puts back a description, a hook script and its wiring, removes a
 		'.claude/settings.json': {permissions, hooks: wiring({UserPromptSubmit: script, Stop: 'true'})},
 	});
 	const model = await startModel(callByLastWord);
-	const {bench, save} = await startBench(scratch, model);
+	const {loop, save} = await startFakeWatch(scratch, model);
 	const onDisk = (): object => readFiles(join(scratch.project, '.claude'));
 	const first = onDisk();
 	await save({
@@ -67,12 +67,12 @@ test('restoring puts back a description, a hook script and its wiring, removes a
 		[-1, 'v1', first],
 		[1, 'v2', second],
 	] as const) {
-		stepVariant(bench, step);
-		writeVariant(bench);
-		expect(bench.question?.text).toContain(`Restore ${variant}?`);
-		await save(() => agree(bench));
+		stepVariant(loop, step);
+		writeVariant(loop);
+		expect(loop.state.question?.text).toContain(`Restore ${variant}?`);
+		await save(() => agree(loop));
 		expect(onDisk()).toEqual(files);
-		expect(bench.live.variant).toBe(variant);
+		expect(loop.state.live.variant).toBe(variant);
 	}
 	expect(model.requests).toHaveLength(2);
 });
@@ -83,37 +83,37 @@ test('a description that goes outside the project names its real path, and a lin
 	writeFiles(shared, {'a/SKILL.md': skill('Can merge'), 'b/SKILL.md': skill('Can merge')});
 	link(scratch.project, '.claude/skills/pdf', join(shared, 'a'));
 	const before = readFiles(shared);
-	const {bench, idle} = await startBench(scratch, await startModel(callByLastWord));
-	await tryDescription(bench, findSkill(bench, 'pdf'), 'Can split');
+	const {loop, idle} = await startFakeWatch(scratch, await startModel(callByLastWord));
+	await tryDescription(loop, findSkill(loop, 'pdf'), 'Can split');
 	await idle();
 
-	writeVariant(bench);
-	expect(bench.question?.text).toContain(`${pdfFile} (outside the project, at ${shared}/a/SKILL.md)?`);
+	writeVariant(loop);
+	expect(loop.state.question?.text).toContain(`${pdfFile} (outside the project, at ${shared}/a/SKILL.md)?`);
 	link(scratch.project, '.claude/skills/pdf', join(shared, 'b'));
-	expect(() => agree(bench)).toThrow(`now leads to ${shared}/b/SKILL.md`);
+	expect(() => agree(loop)).toThrow(`now leads to ${shared}/b/SKILL.md`);
 	expect(readFiles(shared)).toEqual(before);
 
-	writeVariant(bench);
-	agree(bench);
+	writeVariant(loop);
+	agree(loop);
 	expect(readFiles(shared)).toEqual({...before, 'b/SKILL.md': skill('Can split')});
 });
 
 test('reopening finds the results, names and pin, and sends nothing', async () => {
 	const scratch = makeScratch(oneCase);
 	const model = await startModel(callByLastWord);
-	const before = await startBench(scratch, model);
-	await runCases(before.bench, true);
+	const before = await startFakeWatch(scratch, model);
+	await runCases(before.loop, true);
 	await before.idle();
 	await before.save(describePdf('Can split'));
-	showVariant(before.bench, before.bench.launched.id);
-	nameVariant(before.bench, 'plain');
-	togglePin(before.bench);
+	showVariant(before.loop, before.loop.state.launched.id);
+	nameVariant(before.loop, 'plain');
+	togglePin(before.loop);
 	await before.close();
 
-	const {bench, row} = await startBench(scratch, model);
+	const {loop, row} = await startFakeWatch(scratch, model);
 
-	expect(bench.rig.store.variants()).toMatchObject([{label: 'v1', name: 'plain'}, {label: 'v2'}]);
-	expect([bench.baseline.variant, bench.shown.variant]).toEqual(['v1', 'v2']);
+	expect(loop.session.store.variants()).toMatchObject([{label: 'v1', name: 'plain'}, {label: 'v2'}]);
+	expect([loop.state.baseline.variant, loop.state.shown.variant]).toEqual(['v1', 'v2']);
 	expect(row(split.prompt).diff).toMatchObject({change: 'won', after: {shots: [{cached: true}]}});
 	expect(model.requests).toHaveLength(2);
 });

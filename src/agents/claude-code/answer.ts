@@ -15,7 +15,7 @@ import {readWorkspace, runScaffold} from './staging/working-files.ts';
 type Tools = {
 	readonly node: string;
 	readonly env: Variables;
-	readonly talk: (session: ClaudeProcess, limits: Limits) => Promise<Exchange | undefined>;
+	readonly talk: (claude: ClaudeProcess, limits: Limits) => Promise<Exchange | undefined>;
 };
 
 function failed(attempt: Attempt, reason: string): Attempt {
@@ -24,30 +24,30 @@ function failed(attempt: Attempt, reason: string): Attempt {
 
 /** Runs a prompt to its final answer, in a folder that nothing else uses. */
 export async function takeAnswer(
-	lane: WorkerPool,
-	layout: LaunchSpec,
+	workers: WorkerPool,
+	spec: LaunchSpec,
 	request: ShotRequest,
 	task: Extract<Task, {kind: 'answer'}>,
 	{node, env, talk}: Tools,
 ): Promise<Attempt | undefined> {
-	const stage = await lane.open(layout);
+	const stage = await workers.open(spec);
 	if (!stage) return undefined;
 	const unprepared = await runScaffold(stage, task, env);
 	if (unprepared !== undefined) return {trace: failedTrace(unprepared), billable: false};
 	const writes = grantsMoreThanReading(task);
 	const before = await readWorkspace(stage, node, env);
-	const worker = await lane.acquire(layout, request.signal);
+	const worker = await workers.acquire(spec, request.signal);
 	if (!worker) return undefined;
 	// A tool may work in silence for as long as the case allows.
-	const seen = await talk(worker.session, {timeoutMs: task.timeoutMs, longestMs: task.timeoutMs}).finally(() =>
-		lane.release(worker, false),
+	const seen = await talk(worker.claude, {timeoutMs: task.timeoutMs, longestMs: task.timeoutMs}).finally(() =>
+		workers.release(worker, false),
 	);
 	if (!seen) return undefined;
 
-	const attempt = conclude(seen, request.setup.staging, task);
+	const attempt = conclude(seen, request.config.staging, task);
 	if (attempt.trace.end === 'failed') return attempt;
 	const [denied] = seen.result?.permission_denials ?? [];
-	if (denied && worker.session.policy.allowManagedPermissionRulesOnly)
+	if (denied && worker.claude.policy.allowManagedPermissionRulesOnly)
 		return failed(
 			attempt,
 			`a ${denied.tool_name} call was denied: your managed settings set allowManagedPermissionRulesOnly, so the tools that the case grants are not allowed`,

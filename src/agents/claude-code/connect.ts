@@ -1,3 +1,4 @@
+import {offlineModel} from '../../core/arm.ts';
 import {UserError} from '../../core/problem.ts';
 import type {Settings} from '../../core/settings.ts';
 import {clip, oneLine} from '../../core/text.ts';
@@ -7,21 +8,20 @@ import {requireKey} from '../../sandbox/daytona/service.ts';
 import {localSandbox} from '../../sandbox/local.ts';
 import {runOnce} from '../../sandbox/run-once.ts';
 import type {Sandbox} from '../../sandbox/sandbox.ts';
-import {gatewayHost, reportedBilling, statedBilling, type Billing} from './auth/billing.ts';
+import type {AgentFacts} from '../agent.ts';
+import {reportedBilling, statedBilling, type Billing} from './auth/billing.ts';
 import {readEnvironment, type Variables} from './auth/environment.ts';
 import {helperSettings} from './staging/arguments.ts';
 import {locateClaude, type Binary} from './find-binary.ts';
 import type {Policy} from './auth/policy.ts';
 import {readPolicy, withPolicy} from './auth/read-policy.ts';
-import {apiOrigin, refuseOffline, requirePortable} from './auth/remote-credentials.ts';
+import {apiOrigin, offlineRefusal, requirePortable} from './auth/remote-credentials.ts';
 import {requireSupported} from './versions.ts';
 
 /** Which `claude` runs, where, and on whose account. */
 export type Connection = {
 	readonly binary: Binary;
 	readonly billing: Billing;
-	/** The host that paid requests go to, when it is not the provider's own. */
-	readonly gateway?: string;
 	/** This machine's managed settings at launch. */
 	readonly policy: Policy;
 	/** Where shots run: the fleet if there is one. Probes always run in `local`. */
@@ -29,11 +29,8 @@ export type Connection = {
 	readonly local: Sandbox;
 	readonly fleet?: Fleet;
 	/** Why shots are not confined, when they are not. */
-	readonly unconfined?: string;
+	readonly unconfined?: AgentFacts['unconfined'];
 };
-
-export const loginAdvice =
-	'Run "claude" and log in, or set ANTHROPIC_API_KEY. To go without an account, use --model offline.';
 
 // The trial starts `claude` itself: a wrapper or a version manager's shim may need a path that bubblewrap hides.
 async function whyUnconfined(
@@ -58,18 +55,17 @@ async function connectHere(root: string, settings: Settings, own: ProviderConfig
 	const timeoutMs = Math.min(Math.max(settings.timeout, 5), 20) * 1000;
 	const confined = localSandbox(root);
 	const binary = await locateClaude(settings.claude, base, timeoutMs);
-	if (settings.endpoint === undefined) requireSupported(binary);
+	requireSupported(binary);
 	const failure = await whyUnconfined(confined, binary, base, timeoutMs);
 	const policy = await readPolicy(localSandbox(root, failure), binary.path, base, 2 * timeoutMs);
 	const access = withPolicy(own, policy);
 	const {provider} = readEnvironment(access, settings.passEnv);
 	const env = {...base, ...provider};
-	const connection = (billing: Billing, unconfined = failure): Connection => ({
+	const connection = (billing: Billing, unconfined = failure, forLogin = false): Connection => ({
 		binary,
 		billing,
 		policy,
-		gateway: gatewayHost(provider),
-		unconfined,
+		unconfined: unconfined === undefined ? undefined : {reason: unconfined, forLogin},
 		sandbox: localSandbox(root, unconfined),
 		local: localSandbox(root, unconfined),
 	});
@@ -78,10 +74,7 @@ async function connectHere(root: string, settings: Settings, own: ProviderConfig
 	if (stated) {
 		const {apiKeyHelper} = helperSettings(access, root);
 		const tryHelper =
-			!failure &&
-			stated.label.startsWith('apiKeyHelper') &&
-			typeof apiKeyHelper === 'string' &&
-			settings.model !== 'offline';
+			!failure && stated.byHelper === true && typeof apiKeyHelper === 'string' && settings.model !== 'offline';
 		const helped = tryHelper
 			? await runOnce(
 					confined,
@@ -101,7 +94,7 @@ async function connectHere(root: string, settings: Settings, own: ProviderConfig
 	if (settings.model === 'offline') return connection({kind: 'none', label: 'not asked'});
 	const [inside, outside] = await Promise.all([failure ? undefined : ask(confined), ask(localSandbox(root, 'asking'))]);
 	if (inside) return connection(inside);
-	if (outside) return connection(outside, failure ?? 'the login works only outside bubblewrap');
+	if (outside) return connection(outside, failure ?? 'the login works only outside bubblewrap', failure === undefined);
 	return connection({kind: 'none', label: 'no credential'});
 }
 
@@ -113,7 +106,7 @@ export async function connect(
 	remote: Pick<FleetOptions, 'keepWarm' | 'tell'>,
 ): Promise<Connection> {
 	if (settings.sandbox === 'local') return connectHere(root, settings, access);
-	refuseOffline(settings.model);
+	if (settings.model === offlineModel) throw offlineRefusal();
 	requireKey();
 	const here = await connectHere(root, settings, access);
 	const {provider} = readEnvironment(withPolicy(access, here.policy), settings.passEnv);

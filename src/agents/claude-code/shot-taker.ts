@@ -1,5 +1,6 @@
 import {hashOf} from '../../core/hash.ts';
-import {offlineModel, type Attempt, type RunConfig, type ShotRequest} from '../../core/runner.ts';
+import {offlineModel} from '../../core/arm.ts';
+import {type Attempt, type RunConfig, type ShotRequest} from '../../core/runner.ts';
 import type {Exchange} from './protocol/conclude.ts';
 import type {Connection} from './connect.ts';
 import {exchange, type Limits} from './protocol/exchange.ts';
@@ -18,8 +19,8 @@ const leastProofMs = 10_000;
 /** The `endpoint` trait of a request that goes where the settings at launch said. */
 export const usualEndpoint = 'the one configured';
 
-/** The shot's own failure before anything was sent. */
-export class NotSent extends Error {}
+/** Managed settings keep the arm's hooks from running, so nothing was sent. */
+export class HookBanned extends Error {}
 
 /** Takes one shot in a process: checks that it is safe to send, sends it, and reads the request that was logged. */
 export class ShotTaker {
@@ -45,7 +46,7 @@ export class ShotTaker {
 				policy,
 				turns,
 				timeoutMs: Math.max(this.pool.limits.timeoutMs, leastProofMs),
-				withLane: (work) => this.pool.withOwnLane(work, true),
+				withPool: (work) => this.pool.withOwnPool(work, true),
 			});
 		this.guardProofs.set(key, proof);
 		proof.catch(() => this.guardProofs.delete(key));
@@ -53,36 +54,36 @@ export class ShotTaker {
 	}
 
 	/** Starts the test of the guard ahead of the shots that need it. */
-	prepare(setup: RunConfig): void {
-		if (needsGuard(setup)) void this.proveGuard(setup.turns).catch(() => {});
+	prepare(config: RunConfig): void {
+		if (needsGuard(config)) void this.proveGuard(config.turns).catch(() => {});
 	}
 
 	/** Undefined when the shot was cancelled before it was sent. */
-	async take(session: ClaudeProcess, request: ShotRequest, limits: Limits): Promise<Exchange | undefined> {
-		const {setup, signal, onCost} = request;
-		const banned = hookBan(session.policy, setup.staging);
-		if (banned) throw new NotSent(banned);
-		const guard = needsGuard(setup) ? await this.proveGuard(setup.turns, session.policy) : undefined;
-		if (guard?.holds === false) throw new Refusal(describeGuardFailure(guard, setup.turns));
+	async take(claude: ClaudeProcess, request: ShotRequest, limits: Limits): Promise<Exchange | undefined> {
+		const {config, signal, onCost} = request;
+		const banned = hookBan(claude.policy, config.staging);
+		if (banned) throw new HookBanned(banned);
+		const guard = needsGuard(config) ? await this.proveGuard(config.turns, claude.policy) : undefined;
+		if (guard?.holds === false) throw new Refusal(describeGuardFailure(guard, config.turns));
 		if (signal.aborted) return undefined;
 
-		const reused = session.promptsSent > 0;
-		const onUsage = (tokens: number): void => onCost?.(tokens * (this.prices.get(setup.model) ?? 0));
-		const seen = await exchange(session, {...request, onUsage}, limits);
-		return seen.model === undefined ? seen : {...seen, request: await this.readLog(session, request, seen, reused)};
+		const reused = claude.promptsSent > 0;
+		const onUsage = (tokens: number): void => onCost?.(tokens * (this.prices.get(config.model) ?? 0));
+		const seen = await exchange(claude, {...request, onUsage}, limits);
+		return seen.model === undefined ? seen : {...seen, request: await this.readLog(claude, request, seen, reused)};
 	}
 
 	private async readLog(
-		session: ClaudeProcess,
-		{prompt, setup}: ShotRequest,
+		claude: ClaudeProcess,
+		{prompt, config}: ShotRequest,
 		{replyId}: Exchange,
 		reused: boolean,
 	): Promise<Attempt['request']> {
-		const shot = {prompt, withTools: setup.task?.kind !== 'reply', replyId, reused};
-		const sent = await session.log.read(shot, logWaitMs[this.logIsMissing ? 'unexpected' : 'expected']);
+		const shot = {prompt, withTools: config.task?.kind !== 'reply', replyId, reused};
+		const sent = await claude.log.read(shot, logWaitMs[this.logIsMissing ? 'unexpected' : 'expected']);
 		if (sent && 'traits' in sent) {
 			// Managed settings may come from a server, or change after launch.
-			const endpoint = managedEndpoint(session.policy);
+			const endpoint = managedEndpoint(claude.policy);
 			const isKnown = endpoint === '' || endpoint === managedEndpoint(this.connection.policy);
 			return {...sent, traits: {...sent.traits, endpoint: isKnown ? usualEndpoint : endpoint}};
 		}

@@ -14,6 +14,7 @@ export function requireSupported({version, path}: Binary): void {
 	if (isBefore(version, oldestSupported))
 		throw new UserError(
 			`Claude Code ${version} (${path}) is too old: skillwatch needs ${oldestSupported} or later. Update it with "claude update", or name another with --claude <path>.`,
+			{code: 'AGENT_UNSUPPORTED'},
 		);
 }
 

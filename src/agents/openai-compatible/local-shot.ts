@@ -39,17 +39,17 @@ export class LocalShot {
 		private readonly server: Server,
 		private readonly limits: Limits,
 	) {
-		const {system, tools} = openingOf(request.setup);
+		const {system, tools} = openingOf(request.config);
 		this.conversation = new Conversation(system, request.prompt, this.hide);
-		this.question = {model: request.setup.model, messages: this.conversation.messages, tools};
+		this.question = {model: request.config.model, messages: this.conversation.messages, tools};
 	}
 
 	async take(): Promise<Attempt> {
-		const {signal, setup} = this.request;
+		const {signal, config} = this.request;
 		const {timeout, decideAfter} = this.limits;
 		const longest =
-			setup.task?.kind === 'answer' ? setup.task.timeoutMs / 1000 : maxTimeoutFactor * timeout + decideAfter;
-		const deadline = this.failAfter(longest, `no ${setup.task ? 'answer' : 'decision'} within ${longest} s`);
+			config.task?.kind === 'answer' ? config.task.timeoutMs / 1000 : maxTimeoutFactor * timeout + decideAfter;
+		const deadline = this.failAfter(longest, `no ${config.task ? 'answer' : 'decision'} within ${longest} s`);
 		const cancel = (): void => this.stop(failed('cancelled'));
 		signal.addEventListener('abort', cancel);
 		if (signal.aborted) cancel();
@@ -66,11 +66,17 @@ export class LocalShot {
 			steps: [...this.conversation.steps],
 			hooks: [],
 			model: this.model,
-			transcript: setup.task && end !== 'failed' ? this.conversation.transcript : undefined,
+			transcript: config.task && end !== 'failed' ? this.conversation.transcript : undefined,
 			latencyMs: this.elapsed,
 			costUsd: 0,
 		};
-		return {trace, billable: false, broken: broken && this.model !== undefined, ...failure};
+		return {
+			trace,
+			billable: false,
+			cancelled: signal.aborted && end === 'failed',
+			broken: broken && this.model !== undefined,
+			...failure,
+		};
 	}
 
 	// A key such as "x", which some servers are given for form's sake, is no secret and would garble every answer.
@@ -93,7 +99,7 @@ export class LocalShot {
 	}
 
 	private async converse(): Promise<Ending> {
-		const {staging, task, turns} = this.request.setup;
+		const {staging, task, turns} = this.request.config;
 		const {ctxLimit} = this.limits;
 		if (task?.kind === 'answer' && task.scaffold)
 			return failed('a local model has no folder for a scaffold to prepare');
@@ -122,7 +128,7 @@ export class LocalShot {
 	private async listen(question: Question): Promise<Reply> {
 		const {timeout, decideAfter} = this.limits;
 		const silence = this.failAfter(timeout, `nothing from the model for ${timeout} s`);
-		const mayCut = !this.request.setup.task && !this.conversation.steps.some(({kind}) => kind === 'skill');
+		const mayCut = !this.request.config.task && !this.conversation.steps.some(({kind}) => kind === 'skill');
 		let reply: Reply = {text: '', calls: []};
 		const clock = new AnswerClock(decideAfter * 1000);
 		try {

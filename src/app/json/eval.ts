@@ -1,14 +1,15 @@
 import {isBelow, type CaseScore, type GroupScore} from '../../grading/scores.ts';
-import type {Session} from '../session.ts';
-import type {EvalDigest} from '../../report/eval-digest.ts';
-import {schemaVersion} from './measurement.ts';
+import type {EvalResult} from '../eval-result.ts';
+import {schemaVersion, type EvalReport} from './schemas.ts';
 
-function groupJson({cases: _cases, arms, ...rest}: GroupScore): object {
+type CaseReport = EvalReport['cases'][number];
+
+function groupJson({cases: _cases, arms, ...rest}: GroupScore): EvalReport['summary'] {
 	return {...rest, arms: Object.fromEntries(arms.map(({name, ...figures}) => [name, figures]))};
 }
 
-function caseJson(one: CaseScore, threshold: number): object {
-	const arms = one.arms.map(({name, model, score, runs}): [string, object] => [
+function caseJson(one: CaseScore, threshold: number): CaseReport {
+	const arms = one.arms.map(({name, model, score, runs}): [string, CaseReport['arms'][string]] => [
 		name,
 		{
 			model,
@@ -32,16 +33,16 @@ function caseJson(one: CaseScore, threshold: number): object {
 	};
 }
 
-export function evalJson({scores, open, threshold, heading, notes}: EvalDigest, rig: Session): object {
+export function evalJson({scores, open, threshold, heading, notes, agent, spending, local}: EvalResult): EvalReport {
 	const {evaluation, main, holdout, complete} = scores;
 	return {
 		schemaVersion,
-		claudeVersion: rig.connection.binary.version,
+		claudeVersion: agent.version,
 		complete,
-		costUsd: rig.budget.spentUsd,
+		costUsd: spending.spentUsd,
 		heading,
-		local: rig.settings.endpoint !== undefined,
-		judgeModel: evaluation.judge?.model ?? null,
+		local,
+		judgeModel: scores.judgeModel ?? null,
 		threshold,
 		summary: groupJson(main),
 		holdout: holdout.cases.length > 0 ? {...groupJson(holdout), graders: undefined} : undefined,

@@ -1,25 +1,26 @@
+import {caveatOf, isLocal, isOffline} from '../../core/arm.ts';
 import {compareBySkill} from '../../stats/compare.ts';
 import {summarize, type CaseResult} from '../../stats/rates.ts';
-import {diffsAgainstFirst} from '../../report/terminal/grid.ts';
-import type {Measurement} from '../measurement.ts';
+import {diffsAgainstFirst, type Measurement} from '../measurement.ts';
+import {schemaVersion, type RunReport} from './schemas.ts';
 
-export const schemaVersion = 1;
+type CaseReport = RunReport['arms'][number]['cases'][number];
 
 // `try` without an expectation has nothing to pass or fail.
-const unjudged = {passed: null, rate: null};
+const noExpectation = {passed: null, rate: null};
 
-function caseJson({item, passed, measured, rate, shots}: CaseResult, judged: boolean): object {
+function caseJson({item, passed, measured, rate, shots}: CaseResult, hasExpectation: boolean): CaseReport {
 	return {
 		id: item.id,
 		prompt: item.prompt,
 		passed,
 		measured,
 		rate,
-		...(!judged && unjudged),
+		...(!hasExpectation && noExpectation),
 		tags: item.tags,
 		skipped: item.skip,
 		shots: shots.map(({outcome, skills, reason, cached, verified, shot}) => ({
-			outcome: judged || outcome === 'error' ? outcome : null,
+			outcome: hasExpectation || outcome === 'error' ? outcome : null,
 			skills,
 			reason,
 			latencyMs: shot.latencyMs,
@@ -35,7 +36,7 @@ function caseJson({item, passed, measured, rate, shots}: CaseResult, judged: boo
 	};
 }
 
-function comparisonsJson(measurement: Measurement): object[] {
+function comparisonsJson(measurement: Measurement): RunReport['comparisons'] {
 	return diffsAgainstFirst(measurement).flatMap((diffs, index) =>
 		compareBySkill(diffs).map(({skill, verdict, won, lost, before, after, score}) => ({
 			baseline: 0,
@@ -52,31 +53,32 @@ function comparisonsJson(measurement: Measurement): object[] {
 	);
 }
 
-/** The public JSON of `run`, `try` and `compare`. Fields may be added, and never renamed or removed. */
-export function measurementJson(measurement: Measurement, judged = true): object {
-	const {rig, arms, complete} = measurement;
-	const local = arms.every(({arm}) => arm.local) ? arms[0]?.arm : undefined;
-	const billing = arms.every(({arm}) => arm.offline) ? 'offline' : rig.connection.billing.kind;
+export function measurementJson(measurement: Measurement, hasExpectation = true): RunReport {
+	const {agent, spending, notes, stopped, arms, complete} = measurement;
+	const {provider} = (arms.find(({arm}) => !isOffline(arm)) ?? arms[0])?.arm ?? {};
 	return {
 		schemaVersion,
-		claudeVersion: rig.connection.binary.version,
+		claudeVersion: agent.version,
 		complete,
-		costUsd: rig.budget.spentUsd,
-		billing: local ? 'local' : billing,
-		sandbox: local ? 'none' : rig.connection.sandbox.label,
-		gateway: local || billing === 'offline' ? undefined : rig.connection.gateway,
-		notes: [...rig.notes],
-		stopped: rig.engine.halt?.message,
-		arms: arms.map(({arm, results}) => ({
-			variant: arm.spec.variant,
-			hook: arm.spec.hook,
-			model: arm.model,
-			offline: arm.offline,
-			local: arm.local,
-			endpoint: arm.spec.endpoint,
-			note: arm.caveat,
-			summary: {...summarize(results), ...(!judged && {...unjudged, interval: [0, 1], trueNegatives: null})},
-			cases: results.map((result) => caseJson(result, judged)),
+		costUsd: spending.spentUsd,
+		billing: provider?.billing ?? agent.billing,
+		sandbox: provider?.billing === 'local' ? 'none' : agent.sandbox,
+		gateway: provider?.gateway,
+		notes,
+		stopped,
+		arms: arms.map(({arm, model, results}) => ({
+			variant: arm.variant,
+			hook: arm.hook,
+			model,
+			offline: isOffline(arm),
+			local: isLocal(arm),
+			endpoint: arm.endpoint,
+			note: caveatOf(arm),
+			summary: {
+				...summarize(results),
+				...(!hasExpectation && {...noExpectation, interval: [0, 1] as const, trueNegatives: null}),
+			},
+			cases: results.map((result) => caseJson(result, hasExpectation)),
 		})),
 		comparisons: arms.length > 1 ? comparisonsJson(measurement) : undefined,
 	};

@@ -3,15 +3,18 @@ import {outlines} from '../../authoring/outline.ts';
 import {ablationJson, ablationText} from '../../report/terminal/authoring.ts';
 import {print, printJson, say, widthFor} from '../../report/text/print.ts';
 import {exitCodes, type ExitCode} from '../exit-codes.ts';
-import type {Flags} from '../options.ts';
-import {withWork} from '../with-work.ts';
+import type {Flags} from '../../app/host.ts';
+import {withSkill} from '../../app/with-skill.ts';
+import {withTerminal} from '../terminal-host.ts';
 
 export function ablateCommand(flags: Flags, name = ''): Promise<ExitCode> {
-	return withWork(flags, name, true, async (work) => {
-		say(outlines.ablate(work), 'dim');
-		const ablation = await ablate(work);
-		if (work.rig.settings.json) printJson(ablationJson(ablation));
-		else print(process.stdout, ablationText(ablation, widthFor(process.stdout)));
-		return exitCodes.passed;
-	});
+	return withTerminal((host) =>
+		withSkill(flags, host, {name, needsCases: true}, async (context) => {
+			say(outlines.ablate(context), 'dim');
+			const ablation = await ablate(context);
+			if (context.measurer.settings.json) printJson(ablationJson(ablation));
+			else print(process.stdout, ablationText(ablation, widthFor(process.stdout)));
+			return exitCodes.passed;
+		}),
+	);
 }

@@ -4,13 +4,14 @@ import {UserError} from '../../core/problem.ts';
 import {count} from '../../core/text.ts';
 import {findDestination} from '../../project/edit/destination.ts';
 import {proposalLine} from '../../report/terminal/authoring.ts';
-import {schemaVersion} from '../../app/json/measurement.ts';
+import {schemaVersion} from '../../app/json/schemas.ts';
 import {wrap} from '../../report/text/line.ts';
 import {plainText, print, printJson, say, widthFor} from '../../report/text/print.ts';
 import {askText, canAsk, isAgreed} from '../questions.ts';
 import {exitCodes, type ExitCode} from '../exit-codes.ts';
-import type {Flags} from '../options.ts';
-import {withWork} from '../with-work.ts';
+import type {Flags} from '../../app/host.ts';
+import {withSkill} from '../../app/with-skill.ts';
+import {withTerminal} from '../terminal-host.ts';
 
 async function review(proposals: readonly Proposal[]): Promise<Proposal[]> {
 	const reviewed: Proposal[] = [];
@@ -25,25 +26,27 @@ async function review(proposals: readonly Proposal[]): Promise<Proposal[]> {
 }
 
 export function draftCommand(flags: Flags, name = ''): Promise<ExitCode> {
-	return withWork(flags, name, false, async (work) => {
-		const {rig, project, skill} = work;
-		const {yes, json} = rig.settings;
-		say(outlines.draft(work), 'dim');
-		const drafted = await draftCases(work);
-		const proposals = !yes && canAsk() ? await review(drafted) : drafted;
-		const kept = proposals.filter(({keep}) => keep);
-		if (!json)
-			print(
-				process.stdout,
-				kept.flatMap((proposal) => wrap(proposalLine(proposal), widthFor(process.stdout), ' '.repeat(14))),
-			);
-		const file = findDestination(rig.root, draftFile(skill));
-		const agreed =
-			kept.length > 0 && (await isAgreed(rig, `Add ${count(kept.length, 'case')} to ${file.label}?`, [file]));
-		const written = agreed ? saveProposals(project, skill, proposals) : 0;
-		if (agreed) say(`Added ${count(written, 'case')} to ${file.label}.`);
-		if (kept.length === 0) say('There is no new case to add. --fresh asks for others.');
-		if (json) printJson({schemaVersion, file: draftFile(skill), written, cases: kept});
-		return exitCodes.passed;
-	});
+	return withTerminal((host) =>
+		withSkill(flags, host, {name, needsCases: false}, async (context) => {
+			const {measurer, project, skill} = context;
+			const {yes, json} = measurer.settings;
+			say(outlines.draft(context), 'dim');
+			const drafted = await draftCases(context);
+			const proposals = !yes && canAsk() ? await review(drafted) : drafted;
+			const kept = proposals.filter(({keep}) => keep);
+			if (!json)
+				print(
+					process.stdout,
+					kept.flatMap((proposal) => wrap(proposalLine(proposal), widthFor(process.stdout), ' '.repeat(14))),
+				);
+			const file = findDestination(project.options.root, draftFile(skill));
+			const agreed =
+				kept.length > 0 && (await isAgreed(host, yes, `Add ${count(kept.length, 'case')} to ${file.label}?`, [file]));
+			const written = agreed ? saveProposals(project, skill, proposals) : 0;
+			if (agreed) say(`Added ${count(written, 'case')} to ${file.label}.`);
+			if (kept.length === 0) say('There is no new case to add. --fresh asks for others.');
+			if (json) printJson({schemaVersion, file: draftFile(skill), written, cases: kept});
+			return exitCodes.passed;
+		}),
+	);
 }

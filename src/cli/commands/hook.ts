@@ -7,15 +7,15 @@ import {installFolder, planInstall, planRemoval, type HookChange} from '../../pr
 import {rulesOf} from '../../project/hooks/rules-file.ts';
 import {findHook, hookNames} from '../../project/hooks/find-hook.ts';
 import {hookChangeText} from '../../report/terminal/install.ts';
-import {schemaVersion} from '../../app/json/measurement.ts';
+import {schemaVersion} from '../../app/json/schemas.ts';
 import {toned, wrap} from '../../report/text/line.ts';
 import {print, printJson, say, widthFor} from '../../report/text/print.ts';
 import {explainJson, explainLines} from '../../report/terminal/rules.ts';
 import {tidyPath} from '../../rules/paths.ts';
 import {requireYes} from '../questions.ts';
 import {exitCodes, type ExitCode} from '../exit-codes.ts';
-import type {Flags} from '../options.ts';
-import {openProject, type Opened} from '../open-project.ts';
+import type {Flags} from '../../app/host.ts';
+import {openProject, type Opened} from '../../app/open-project.ts';
 
 const ownFlags = z.object({file: z.array(z.string()).default([]), replace: z.boolean().default(false)});
 const describedSchema = z.object({description: z.string()});

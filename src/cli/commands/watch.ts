@@ -1,18 +1,18 @@
-import type {Bench} from '../../watch/state.ts';
-import type {OpenBench} from '../../watch/open.ts';
+import type {WatchLoop} from '../../watch/loop.ts';
+import type {OpenWatch} from '../../watch/open.ts';
 import {exitCodes, type ExitCode} from '../exit-codes.ts';
-import type {Flags} from '../options.ts';
+import type {Flags} from '../../app/host.ts';
 import {onInterrupt} from '../interrupt.ts';
 
-async function open(flags: Flags, attach?: (bench: Bench) => void): Promise<OpenBench> {
-	const [{openProject}, {checkFilters}, {openBench}] = await Promise.all([
-		import('../open-project.ts'),
+async function open(flags: Flags, attach?: (loop: WatchLoop) => void): Promise<OpenWatch> {
+	const [{openProject}, {checkFilters}, {openWatch}] = await Promise.all([
+		import('../../app/open-project.ts'),
 		import('../../project/cases/select-cases.ts'),
 		import('../../watch/open.ts'),
 	]);
 	const {project, settings} = openProject(flags);
 	checkFilters(project.cases, project.snapshot.skills, settings);
-	return openBench(project, settings, attach);
+	return openWatch(project, settings, {attach});
 }
 
 /** The workbench on a terminal, and the same loop in plain lines elsewhere. */
@@ -27,16 +27,16 @@ export async function watch(flags: Flags): Promise<ExitCode> {
 				await import('../../ui/screen.tsx')
 			).openScreen((interrupted) => quit(interrupted ? exitCodes.interrupted : exitCodes.passed))
 		: undefined;
-	let opened: OpenBench | undefined;
+	let opened: OpenWatch | undefined;
 	try {
 		if (screen) {
-			const [{Workbench}, started] = await Promise.all([import('../../ui/components/workbench.tsx'), open(flags)]);
+			const [{workbench}, started] = await Promise.all([import('../../ui/workbench.tsx'), open(flags)]);
 			opened = started;
-			screen.show(Workbench, opened.bench);
+			screen.show((onQuit) => workbench(started.loop, onQuit));
 		} else {
-			const {logBench} = await import('../../report/terminal/watch-log.ts');
+			const {logWatch} = await import('../watch-log.ts');
 			process.stdout.on('error', () => quit(exitCodes.passed));
-			opened = await open(flags, logBench);
+			opened = await open(flags, logWatch);
 		}
 		return await quitting;
 	} finally {

@@ -63,7 +63,7 @@ function applyEdits(subject: Subject, {edits}: z.infer<typeof editsSchema>): Fix
 }
 
 export async function proposeFixes(
-	means: ModelCallContext,
+	context: ModelCallContext,
 	subject: Subject,
 	failed: readonly Graded[],
 ): Promise<Fix[]> {
@@ -82,7 +82,7 @@ export async function proposeFixes(
 		marks.map(({file}) => file),
 		failures,
 	)}\n\n=== FAILURES ===\n${failures}`;
-	const [mends] = await consult(means, [{role: 'mender', instruction, schema, text}]);
+	const [mends] = await consult(context, [{role: 'mender', instruction, schema, text}]);
 	return mends ?? [];
 }
 

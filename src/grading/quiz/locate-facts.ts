@@ -36,7 +36,7 @@ export function filesText({texts}: Subject, first: readonly string[], about: str
 
 /** A model finds the passages, and only those that really stand in their files count. */
 export async function locateFacts(
-	means: ModelCallContext,
+	context: ModelCallContext,
 	subject: Subject,
 	facts: readonly {fact: string; cited: readonly string[]}[],
 ): Promise<Location[]> {
@@ -46,7 +46,7 @@ export async function locateFacts(
 		schema: locationSchema,
 		text: `${filesText(subject, cited, fact)}\n\n=== THE FACT ===\n${fact}`,
 	}));
-	return (await consult(means, inquiries)).map(({found, belongs}) => {
+	return (await consult(context, inquiries)).map(({found, belongs}) => {
 		const holders = unique(
 			found.filter(({file, quote}) => standsIn(quote, subject.texts.get(file) ?? '')).map(({file}) => file),
 		);

@@ -6,7 +6,8 @@ import type {Transcript} from '../../core/shot.ts';
 import {readingTools} from '../../core/task.ts';
 import {parseJson} from '../../core/text.ts';
 import {Unfinished, type ModelCallContext} from '../../engine/consult.ts';
-import {answerJobs, asCase, judgeJobs, planEvaluation, type EvalCase, type Evaluation} from '../evaluation.ts';
+import type {Results} from '../../engine/results.ts';
+import {asCase, planEvaluation, runEvaluation, type EvalCase, type Evaluation} from '../evaluation.ts';
 import {questionFor, readVote} from '../judge.ts';
 import {standsIn} from '../quotation.ts';
 import {citedFiles, inSkill, strayTime} from './citations.ts';
@@ -56,16 +57,22 @@ function caseOf({id, prompt, expectations}: Question, {skill}: Subject): Case {
 	};
 }
 
-function transcriptOf({item, arms: [own]}: EvalCase): Transcript {
-	const [judged] = own?.arm.result(item).shots ?? [];
+function transcriptOf(results: Results, {item, arms: [own]}: EvalCase): Transcript {
+	const [judged] = own ? results.of(own.arm, item).shots : [];
 	if (!judged?.shot.transcript || judged.reason !== undefined)
 		throw new Unfinished(`Question ${item.id} was not answered: ${judged?.reason ?? 'it was not run'}`);
 	return judged.shot.transcript;
 }
 
 // The judge's word counts only with a quotation that stands in the answer. Citations are checked without a model.
-function draftMarks(one: EvalCase, {expectations}: Question, {judge}: Evaluation, {texts}: Subject): Draft[] {
-	const transcript = transcriptOf(one);
+function draftMarks(
+	results: Results,
+	one: EvalCase,
+	{expectations}: Question,
+	{judge}: Evaluation,
+	{texts}: Subject,
+): Draft[] {
+	const transcript = transcriptOf(results, one);
 	const answer = transcript.lastMessage;
 	const files = [...texts.keys()];
 	// A file name that the question or the expectation itself speaks of is the subject, and no citation.
@@ -78,7 +85,7 @@ function draftMarks(one: EvalCase, {expectations}: Question, {judge}: Evaluation
 	return expectations.map((expectation, index) => {
 		const grader = one.graders[index];
 		const question = grader && questionFor(grader, one.item.prompt, transcript);
-		const [reply] = (question && judge?.result(asCase(question.text, one.item)).shots) ?? [];
+		const [reply] = (question && judge && results.of(judge, asCase(question.text, one.item)).shots) ?? [];
 		const vote = question ? readVote(reply?.shot.transcript?.lastMessage ?? '') : {passed: false, quotation: ''};
 		if (!vote)
 			throw new Unfinished(`The judge failed on question ${one.item.id}: ${reply?.reason ?? 'it was not run'}`);
@@ -133,12 +140,12 @@ function markOf(
 }
 
 /** Has the questions answered blind, once each, and grades every expectation. */
-export async function sit(
-	means: ModelCallContext,
+export async function runQuiz(
+	context: ModelCallContext,
 	subject: Subject,
 	questions: readonly Question[],
 ): Promise<QuizResult> {
-	const {rig, writer: judgeModel, take} = means;
+	const {measurer, writer: judgeModel} = context;
 	const options = {
 		root: subject.folder,
 		current: {snapshot: subject.snapshot, variant: subject.skill.name},
@@ -148,22 +155,21 @@ export async function sit(
 		judgeModel,
 	};
 	const evaluation = planEvaluation(
-		rig,
+		measurer,
 		questions.map((question) => caseOf(question, subject)),
 		{...options, tools: [], scaffold: false, confined: false},
 	);
 	const [skipped] = evaluation.skipped;
 	if (skipped) throw new Unfinished(`Question ${skipped.item.id} cannot be asked: ${skipped.reason}`);
-	await take(await answerJobs(evaluation));
-	await take(await judgeJobs(evaluation));
+	await runEvaluation(measurer, evaluation);
 
 	const drafts = evaluation.cases.map((one, index) =>
-		questions[index] ? draftMarks(one, questions[index], evaluation, subject) : [],
+		questions[index] ? draftMarks(measurer.results, one, questions[index], evaluation, subject) : [],
 	);
 	// A pass with no citation has nothing left to check.
 	const open = drafts.flat().filter(({fault, cited}) => fault !== undefined || cited.length > 0);
 	const locations = await locateFacts(
-		means,
+		context,
 		subject,
 		open.map(({expectation, cited}) => ({fact: expectation, cited})),
 	);
@@ -175,10 +181,10 @@ export async function sit(
 			marks: own.map((draft) => markOf(draft, locations[open.indexOf(draft)] ?? {holders: [], home: ''}, subject)),
 		};
 	});
-	return {
-		results,
-		models: {answer: evaluation.cases[0]?.arms[0]?.arm.model ?? '', judge: evaluation.judge?.model ?? ''},
-	};
+	const [answer = '', judge = ''] = [evaluation.cases[0]?.arms[0]?.arm, evaluation.judge].map(
+		(arm) => arm && measurer.results.observe(arm).model,
+	);
+	return {results, models: {answer, judge}};
 }
 
 export function isFailed({marks}: Graded): boolean {

@@ -1,5 +1,5 @@
+import {fromWorkingFolder, homeFolder} from '../../platform/environment.ts';
 import {readFileSync} from 'node:fs';
-import {homedir} from 'node:os';
 import {join, resolve} from 'node:path';
 import {parse} from 'jsonc-parser';
 import * as z from 'zod';
@@ -17,7 +17,7 @@ const recordSchema = z.object({source: z.string(), source_type: z.string().nulli
 const isUrl = (place: string): boolean => /^https?:\/\//i.test(place);
 
 function sourceAt(given: string, base: string, type = ''): Source {
-	const place = isUrl(given) ? given : resolve(base, given.replace(/^~(?=\/)/, homedir));
+	const place = isUrl(given) ? given : resolve(base, given.replace(/^~(?=\/)/, homeFolder));
 	return {
 		place,
 		isMedia:
@@ -44,7 +44,7 @@ function readRecord(path: string, folder: string): Source {
 
 /** Those given with --source, or else those that the skill's generator recorded. */
 export function findSources(folder: string, given: readonly string[]): Source[] {
-	if (given.length > 0) return given.map((place) => sourceAt(place, process.cwd()));
+	if (given.length > 0) return given.map((place) => sourceAt(place, fromWorkingFolder()));
 	return sourceRecords(folder).map((path) => readRecord(path, folder));
 }
 

@@ -1,4 +1,4 @@
-import {homedir} from 'node:os';
+import {fromWorkingFolder, homeFolder} from '../../platform/environment.ts';
 import {basename, dirname, join, posix, resolve} from 'node:path';
 import {didYouMean, UserError} from '../../core/problem.ts';
 import {emptySnapshot, sealSnapshot, type Skill, type Snapshot} from '../../core/snapshot.ts';
@@ -23,9 +23,9 @@ export function findSkillFolder(wanted: string, root: string): string {
 	const homes = [
 		...['.claude', '.agents', '.github', '.'].map((name) => join(root, name)),
 		claudeFolder(),
-		...['.agents', '.copilot'].map((name) => join(homedir(), name)),
+		...['.agents', '.copilot'].map((name) => join(homeFolder(), name)),
 	].map((home) => join(home, 'skills'));
-	const paths = [resolve(wanted), resolve(root, wanted)].map((path) =>
+	const paths = [fromWorkingFolder(wanted), resolve(root, wanted)].map((path) =>
 		basename(path) === 'SKILL.md' ? dirname(path) : path,
 	);
 	const found = [...paths, ...homes.map((home) => join(home, wanted))].find((folder) =>

@@ -1,3 +1,4 @@
+import {caveatOf} from '../../core/arm.ts';
 import {sum} from '../../core/lists.ts';
 import {oneLine, clip} from '../../core/text.ts';
 import type {CaseDiff} from '../../stats/compare.ts';
@@ -111,12 +112,12 @@ ${suites.map(suiteXml)}</testsuites>
 
 /** A suite an arm and a testcase a case; a comparison adds one for each verdict. */
 export function junitReport(digest: Digest): string {
-	const suites = digest.arms.map(({name, arm, summary, comparisons, results, diffs}) => ({
-		name: arm.caveat ? `${name} (${arm.caveat})` : name,
+	const suites = digest.arms.map(({name, arm, model, summary, comparisons, results, diffs}) => ({
+		name: caveatOf(arm) ? `${name} (${caveatOf(arm)})` : name,
 		properties: {
-			variant: arm.spec.variant,
-			hook: arm.spec.hook,
-			model: arm.model,
+			variant: arm.variant,
+			hook: arm.hook,
+			model,
 			complete: String(!digest.incomplete),
 			correct: rateText(summary),
 		},

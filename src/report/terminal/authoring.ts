@@ -1,3 +1,4 @@
+import {isOffline} from '../../core/arm.ts';
 import type {Ablation, ClauseEffect} from '../../authoring/ablate.ts';
 import type {Proposal} from '../../authoring/draft.ts';
 import type {Suggestion} from '../../authoring/suggest.ts';
@@ -5,7 +6,7 @@ import {count, oneLine} from '../../core/text.ts';
 import type {CaseDiff, Comparison} from '../../stats/compare.ts';
 import {changeLabel, verdictLine} from './diff.ts';
 import {modelLabel} from './heading.ts';
-import {schemaVersion} from '../../app/json/measurement.ts';
+import {schemaVersion} from '../../app/json/schemas.ts';
 import {cut, sections, toned, wrap, type Line, type Tone} from '../text/line.ts';
 import {changeLines, changesBetween} from './variant-diff.ts';
 
@@ -64,14 +65,15 @@ function clauseLines(clause: ClauseEffect, index: number, width: number): Line[]
 }
 
 /** The description painted by effect, and then the evidence for each clause. */
-export function ablationText({arm, cases, clauses}: Ablation, width: number): Line[] {
+export function ablationText(ablation: Ablation, width: number): Line[] {
+	const {cases, clauses} = ablation;
 	const painted = clauses.map((clause, index) =>
 		toned(looks[clause.effect][1], `[${labelOf(clause, index)} ${clause.text.trim()}] `),
 	);
 	return sections(
 		wrap(
 			[
-				...modelLabel(arm),
+				...modelLabel(ablation),
 				toned(
 					'dim',
 					` · ${count(cases, 'case')} · + wins prompts, − does harm, ± both, ○ moves none, ? may be chance: add --shots · rates run from without the clause to with it`,
@@ -106,7 +108,7 @@ export function suggestionText(suggestion: Suggestion, width: number): Line[] {
 		),
 	);
 	return sections(
-		[[toned(recommended ? 'good' : 'warn', conclusion(suggestion))], modelLabel(arm)].flatMap((line) =>
+		[[toned(recommended ? 'good' : 'warn', conclusion(suggestion))], modelLabel(suggestion)].flatMap((line) =>
 			wrap(line, width),
 		),
 		best
@@ -118,9 +120,7 @@ export function suggestionText(suggestion: Suggestion, width: number): Line[] {
 					width,
 				)
 			: [],
-		best
-			? changesBetween(arm.spec.snapshot, best.scratch.snapshot).flatMap((change) => changeLines(change, width))
-			: [],
+		best ? changesBetween(arm.snapshot, best.scratch.snapshot).flatMap((change) => changeLines(change, width)) : [],
 		best
 			? [
 					[toned('dim', 'On the training cases, which chose it and so flatter it:')],
@@ -141,11 +141,11 @@ function comparisonJson({verdict, before, after, won, lost}: Comparison): object
 	};
 }
 
-export function ablationJson({arm, clauses}: Ablation): object {
+export function ablationJson({arm, model, clauses}: Ablation): object {
 	return {
 		schemaVersion,
-		model: arm.model,
-		offline: arm.offline,
+		model,
+		offline: isOffline(arm),
 		clauses: clauses.map(({own, others, ...rest}) => ({
 			...rest,
 			own: comparisonJson(own),
@@ -154,11 +154,11 @@ export function ablationJson({arm, clauses}: Ablation): object {
 	};
 }
 
-export function suggestionJson({arm, entrants, best, recommended}: Suggestion, applied: boolean): object {
+export function suggestionJson({arm, model, entrants, best, recommended}: Suggestion, applied: boolean): object {
 	return {
 		schemaVersion,
-		model: arm.model,
-		offline: arm.offline,
+		model,
+		offline: isOffline(arm),
 		recommended: recommended?.description ?? null,
 		applied,
 		holdout: best ? {...comparisonJson(best.holdout), won: undefined, lost: undefined} : null,

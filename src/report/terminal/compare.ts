@@ -1,25 +1,25 @@
+import {isFree} from '../../core/arm.ts';
 import {unique} from '../../core/lists.ts';
 import {diffText} from './diff.ts';
-import {armsTable, diffsAgainstFirst, gridNotes, gridText} from './grid.ts';
-import {modelLabel, placeOf} from './heading.ts';
+import {armsTable, gridNotes, gridText} from './grid.ts';
+import {modelLabel} from './heading.ts';
 import {sections, toned, wrap, type Line} from '../text/line.ts';
-import type {Measurement} from '../../app/measurement.ts';
+import type {ArmResults} from '../../engine/results.ts';
+import {diffsAgainstFirst, type Measurement} from '../../app/measurement.ts';
 import {plainText} from '../text/print.ts';
 import {errorLines, skippedLines} from './rates.ts';
 import {closingLine} from './run.ts';
 import {changeLines, changesBetween} from './variant-diff.ts';
 
 /** All that the arms' labels do not say: variants, models, and where it ran. */
-export function measurementTitle({arms, rig}: Measurement): string {
-	const each = (pick: (arm: Measurement['arms'][number]['arm']) => string, separator = ', '): string =>
-		unique(arms.map(({arm}) => pick(arm))).join(separator);
-	const paid = arms.some(({arm}) => !arm.free);
+export function measurementTitle({arms}: Measurement): string {
+	const each = (pick: (one: ArmResults) => string, separator = ', '): string => unique(arms.map(pick)).join(separator);
 	const parts = [
-		each(({spec}) => spec.variant, ' → '),
-		each((arm) => plainText(modelLabel(arm))),
-		`hook ${each(({spec}) => spec.hook)}`,
-		each((arm) => placeOf(arm, rig)),
-		paid && rig.connection.billing.label,
+		each(({arm}) => arm.variant, ' → '),
+		each((one) => plainText(modelLabel(one))),
+		`hook ${each(({arm}) => arm.hook)}`,
+		each(({arm}) => arm.provider.place),
+		arms.find(({arm}) => !isFree(arm))?.arm.provider.account,
 	];
 	return parts.filter(Boolean).join(' · ');
 }
@@ -27,7 +27,7 @@ export function measurementTitle({arms, rig}: Measurement): string {
 /** Two variants of one set-up read as a diff; anything more is a grid. */
 export function compareText(measurement: Measurement, width: number): Line[] {
 	const {arms, complete} = measurement;
-	const [first, last] = [arms[0]?.arm.spec, arms.at(-1)?.arm.spec];
+	const [first, last] = [arms[0]?.arm, arms.at(-1)?.arm];
 	if (!first || !last) return [];
 	const isDiff = arms.length === 2 && first.hook === last.hook && first.model === last.model;
 	const body = isDiff

@@ -1,26 +1,21 @@
 import {dollars} from '../../core/money.ts';
-import {localLabel, offlineLabel} from '../../core/runner.ts';
-import {compareBySkill, diffCases, type CaseDiff} from '../../stats/compare.ts';
+import {isLocal, isOffline, localLabel, offlineLabel} from '../../core/arm.ts';
+import {compareBySkill} from '../../stats/compare.ts';
 import {byTag, isFailing, summarize} from '../../stats/rates.ts';
 import {verdictSpan} from './diff.ts';
 import {caveats, marks, percent, seconds} from '../text/figures.ts';
 import {hookNotes} from './hooks.ts';
 import {sections, toned, wrap, type Line} from '../text/line.ts';
-import type {ArmResults, Measurement} from '../../app/measurement.ts';
+import type {ArmResults} from '../../engine/results.ts';
+import {diffsAgainstFirst, type Measurement} from '../../app/measurement.ts';
 import {correctCells, correctColumns} from './rates.ts';
 import {table} from '../text/table.ts';
 
 /** Each arm by what sets it apart from the others. */
 export function armNames(arms: readonly ArmResults[]): string[] {
-	const parts = arms.map(({arm}) => [arm.spec.variant, arm.spec.hook, arm.spec.model]);
+	const parts = arms.map(({arm}) => [arm.variant, arm.hook, arm.model]);
 	const varying = [0, 1, 2].filter((index) => new Set(parts.map((part) => part[index])).size > 1);
 	return parts.map((part) => (varying.length > 0 ? varying : [0]).map((index) => part[index]).join(' '));
-}
-
-/** Each later arm against the first. An incomplete measurement gives no verdict, since what is missing may be no fair sample. */
-export function diffsAgainstFirst({arms, rig, complete}: Measurement): CaseDiff[][] {
-	const options = {threshold: rig.settings.threshold, unfinishedSince: complete ? undefined : 0};
-	return arms.slice(1).map(({results}) => diffCases(arms[0]?.results ?? [], results, options));
 }
 
 export function verdictsOf(measurement: Measurement): Line[] {
@@ -76,12 +71,10 @@ export function armsTable(measurement: Measurement, width: number): Line[] {
 /** What a reader must know before trusting the grid. */
 export function gridNotes({arms, complete}: Measurement): string[] {
 	const names = armNames(arms);
-	const hooksVary = new Set(arms.map(({arm}) => arm.spec.hook)).size > 1;
-	const offline = arms.some(({arm}) => arm.offline);
-	const models = arms.flatMap(({arm}, index) =>
-		arm.offline || arm.model === arm.spec.model || !names[index]?.includes(arm.spec.model)
-			? []
-			: [`${arm.spec.model} is ${arm.model}.`],
+	const hooksVary = new Set(arms.map(({arm}) => arm.hook)).size > 1;
+	const offline = arms.some(({arm}) => isOffline(arm));
+	const models = arms.flatMap(({arm, model}, index) =>
+		isOffline(arm) || model === arm.model || !names[index]?.includes(arm.model) ? [] : [`${arm.model} is ${model}.`],
 	);
 	const isUneven = arms.some(({results}) =>
 		results.some(({measured}, index) => {
@@ -95,7 +88,7 @@ export function gridNotes({arms, complete}: Measurement): string[] {
 					`This is an ${offlineLabel}${hooksVary ? ": it shows whether a hook's text is delivered, not how Claude responds to instructions" : ''}.`,
 				]
 			: []),
-		...(arms.some(({arm}) => arm.local) ? [`This is a ${localLabel}.`] : []),
+		...(arms.some(({arm}) => isLocal(arm)) ? [`This is a ${localLabel}.`] : []),
 		...new Set(models),
 		...(isUneven && complete
 			? [
@@ -107,7 +100,7 @@ export function gridNotes({arms, complete}: Measurement): string[] {
 }
 
 export function gridText(measurement: Measurement, width: number): Line[] {
-	const {arms, rig} = measurement;
+	const {arms, threshold} = measurement;
 	const names = armNames(arms);
 	const [first] = arms;
 	// With many arms, numbered columns leave room for the prompt.
@@ -115,9 +108,7 @@ export function gridText(measurement: Measurement, width: number): Line[] {
 	const titles = names.map((name, index) => (numbered ? `#${index + 1}` : name));
 	const differing = (first?.results ?? []).flatMap(({item}, index) => {
 		const results = arms.flatMap((arm) => arm.results[index] ?? []);
-		const states = new Set(
-			results.filter(({rate}) => rate !== null).map((result) => isFailing(result, rig.settings.threshold)),
-		);
+		const states = new Set(results.filter(({rate}) => rate !== null).map((result) => isFailing(result, threshold)));
 		return states.size > 1 ? [[[item.prompt], ...results.map((result) => marks(result, 5))]] : [];
 	});
 	const tags = arms.map(({results}) => byTag(results));

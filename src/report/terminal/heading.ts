@@ -1,39 +1,32 @@
+import {isFree, isLocal, isOffline, localLabel, offlineLabel} from '../../core/arm.ts';
 import {dollars} from '../../core/money.ts';
-import {localLabel, offlineLabel} from '../../core/runner.ts';
-import type {Arm} from '../../engine/results.ts';
-import type {Session} from '../../app/session.ts';
+import type {Spending} from '../../app/events.ts';
+import type {Observed} from '../../engine/results.ts';
 import {joined, toned, type Line} from '../text/line.ts';
 
-export function modelLabel(arm: Arm): Line {
+export function modelLabel({arm, model}: Observed): Line {
 	// The label leads, since a server's id may be a long path and a narrow screen cuts the end.
-	if (arm.local) return [toned('warn', localLabel), `: ${arm.model}`];
-	return arm.offline ? [toned('warn', offlineLabel)] : [arm.model];
-}
-
-/** Where its shots are taken. */
-export function placeOf({spec: {endpoint}}: Arm, {connection}: Session): string {
-	return endpoint === undefined ? connection.sandbox.label : new URL(endpoint).host;
+	if (isLocal(arm)) return [toned('warn', localLabel), `: ${model}`];
+	return isOffline(arm) ? [toned('warn', offlineLabel)] : [model];
 }
 
 /** What is measured, where, and on whose account. */
-export function armHeading(arm: Arm, rig: Session): Line {
-	const {connection, settings} = rig;
+export function armHeading(observed: Observed): Line {
+	const {arm} = observed;
 	const parts = [
-		`hook ${arm.spec.hook}`,
-		placeOf(arm, rig),
-		!arm.free && connection.billing.label,
-		arm.spec.turns > 1 && `${arm.spec.turns} turns`,
-		!arm.local && settings.context !== 'clean' && `${settings.context} context`,
+		`hook ${arm.hook}`,
+		arm.provider.place,
+		!isFree(arm) && arm.provider.account,
+		arm.turns > 1 && `${arm.turns} turns`,
+		arm.context !== 'clean' && `${arm.context} context`,
 	];
 	return joined(
-		[modelLabel(arm), ...parts.filter((part) => part !== false).map((part) => [part])],
+		[modelLabel(observed), ...parts.filter((part) => part !== false).map((part) => [part])],
 		toned('dim', ' · '),
 	);
 }
 
-/** On a login nothing is charged by the token, so dollars are only what the API would have cost. */
-export function spending({budget, connection}: Session): string {
-	const listPrice = connection.billing.kind === 'login';
-	const sign = listPrice || budget.estimatedUsd > 0 ? '~' : '';
-	return `${sign}${dollars(budget.spentUsd)} of ${dollars(budget.capUsd)}${listPrice ? ' (list-price estimate)' : ''}`;
+export function spendingText({spentUsd, estimatedUsd, capUsd, listPrice}: Spending): string {
+	const sign = listPrice || estimatedUsd > 0 ? '~' : '';
+	return `${sign}${dollars(spentUsd)} of ${dollars(capUsd)}${listPrice ? ' (list-price estimate)' : ''}`;
 }

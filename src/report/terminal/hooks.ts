@@ -1,8 +1,9 @@
+import {isOffline} from '../../core/arm.ts';
 import {tally, unique} from '../../core/lists.ts';
 import type {HookRun} from '../../core/shot.ts';
 import {count} from '../../core/text.ts';
 import {paragraph, toned, wrap, type Line, type Tone} from '../text/line.ts';
-import type {ArmResults} from '../../app/measurement.ts';
+import type {ArmResults} from '../../engine/results.ts';
 
 const tones: Readonly<Record<HookRun['delivery'], Tone>> = {
 	delivered: 'good',
@@ -37,7 +38,7 @@ export function hookRunLines(
 export function hookNotes({arm, results}: ArmResults): string[] {
 	const shots = results.flatMap((result) => result.shots.map(({shot}) => shot)).filter(({hooks}) => hooks.length > 0);
 	const runs = shots.flatMap(({hooks}) => hooks);
-	const {hooks, stateless} = arm.setup.staging;
+	const {hooks, stateless} = arm.staging;
 	const counts = tally(shots.flatMap((shot) => unique(shot.hooks.map(({delivery}) => delivery)))).filter(
 		([delivery]) => delivery !== 'gate',
 	);
@@ -46,7 +47,7 @@ export function hookNotes({arm, results}: ArmResults): string[] {
 	);
 	const mayPay =
 		!stateless &&
-		!arm.offline &&
+		!isOffline(arm) &&
 		hooks.some(({handler}) => handler.type !== 'prompt') &&
 		runs.every(({costUsd}) => costUsd === undefined);
 	return [

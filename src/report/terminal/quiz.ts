@@ -1,7 +1,7 @@
 import {causeTexts, type Fix} from '../../grading/quiz/fix.ts';
 import {runRecord, type QuizResult} from '../../grading/quiz/run-quiz.ts';
 import {percent, rateTone} from '../text/figures.ts';
-import {schemaVersion} from '../../app/json/measurement.ts';
+import {schemaVersion} from '../../app/json/schemas.ts';
 import {sections, toned, wrap, type Line} from '../text/line.ts';
 import {changeLines, lineChange} from './variant-diff.ts';
 

@@ -1,7 +1,7 @@
 import {count} from '../../core/text.ts';
 import type {RuleScore} from '../../diagnose/rule-scores.ts';
 import type {Evaluation, Scored} from '../../rules/score.ts';
-import {schemaVersion} from '../../app/json/measurement.ts';
+import {schemaVersion} from '../../app/json/schemas.ts';
 import {sections, toned, wrap, type Line} from '../text/line.ts';
 import {table} from '../text/table.ts';
 

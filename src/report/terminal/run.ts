@@ -1,19 +1,20 @@
+import {isFree} from '../../core/arm.ts';
 import {tally} from '../../core/lists.ts';
 import {count} from '../../core/text.ts';
 import {bySkill, byTag, isFailing, isMeasured, summarize, type CaseResult} from '../../stats/rates.ts';
 import {caveats, markOf, path, percent, range, seconds} from '../text/figures.ts';
-import {armHeading, spending} from './heading.ts';
+import {armHeading, spendingText} from './heading.ts';
 import {hookNotes} from './hooks.ts';
 import {cut, sections, toned, wrap, type Line} from '../text/line.ts';
 import type {Measurement} from '../../app/measurement.ts';
 import {errorLines, failingLines, ratesTable, skippedLines} from './rates.ts';
 
-export function closingLine({rig, arms, complete}: Measurement, lead: string): Line {
+export function closingLine({spending, arms, complete}: Measurement, lead: string): Line {
 	// Arms that the model cannot tell apart share their shots, as do cases with one prompt.
 	const all = arms.flatMap(({results}) => results.flatMap((result) => result.shots.filter(isMeasured)));
 	const shots = [...new Map(all.map((judged) => [judged.shot.id, judged])).values()];
 	const stored = shots.filter(({cached}) => cached).length;
-	const spent = arms.every(({arm}) => arm.free) ? '' : `, ${spending(rig)} spent`;
+	const spent = arms.every(({arm}) => isFree(arm)) ? '' : `, ${spendingText(spending)} spent`;
 	return [
 		toned('warn', complete ? '' : 'Incomplete. '),
 		lead,
@@ -22,19 +23,19 @@ export function closingLine({rig, arms, complete}: Measurement, lead: string): L
 }
 
 export function runText(measurement: Measurement, width: number): Line[] {
-	const {rig, arms} = measurement;
-	const {threshold} = rig.settings;
-	return arms.flatMap(({arm, results}) => {
+	const {threshold, arms} = measurement;
+	return arms.flatMap((one) => {
+		const {arm, results} = one;
 		const measured = results.filter(({rate}) => rate !== null);
 		const passing = measured.filter((result) => !isFailing(result, threshold)).length;
 		const unmeasured = results.filter(({rate, item}) => rate === null && !item.skip).length;
 		const lead = `${passing} of ${count(measured.length, 'case')} passed${unmeasured > 0 ? `; ${unmeasured} not measured` : ''}.`;
 		const tags = byTag(results);
 		return sections(
-			wrap([toned('strong', `${arm.spec.variant}  `), ...armHeading(arm, rig)], width),
+			wrap([toned('strong', `${arm.variant}  `), ...armHeading(one)], width),
 			ratesTable('Skill', [...bySkill(results), ['all', results]], width),
 			tags.length > 0 ? ratesTable('Tag', tags, width) : [],
-			hookNotes({arm, results}).flatMap((note) => wrap([toned('dim', `Hook ${arm.spec.hook}: ${note}`)], width, '  ')),
+			hookNotes(one).flatMap((note) => wrap([toned('dim', `Hook ${arm.hook}: ${note}`)], width, '  ')),
 			failingLines(results, threshold, width),
 			errorLines(results, width),
 			skippedLines(results, width),
@@ -61,4 +62,12 @@ export function triedLines(result: CaseResult, judged: boolean, width: number): 
 		...(judged && measured.length > 0 ? [[rate]] : []),
 		...(caveats(summary) ? [[toned('warn', caveats(summary))]] : []),
 	]);
+}
+
+export function tryText(measurement: Measurement, hasExpectation: boolean, width: number): Line[] {
+	return measurement.arms.flatMap((one) =>
+		sections(wrap(armHeading(one), width), ...one.results.map((result) => triedLines(result, hasExpectation, width)), [
+			closingLine(measurement, 'Took'),
+		]),
+	);
 }

@@ -1,11 +1,12 @@
 import {isPositive, wantedSkills, type Case} from '../../core/case.ts';
 import {clip, quoteForShell} from '../../core/text.ts';
 import {usesRules} from '../../diagnose/rule-scores.ts';
-import {compareWords, shownText, triage, type Finding} from '../../diagnose/triage.ts';
-import type {Arm} from '../../engine/results.ts';
+import {compareWords, shownText, type Finding, type NextAction} from '../../diagnose/triage.ts';
+import type {Observed} from '../../engine/results.ts';
 import {summarize, type ClassifiedShot} from '../../stats/rates.ts';
 import {rulesOf} from '../../project/hooks/rules-file.ts';
-import type {Bench} from '../../watch/state.ts';
+import type {TriageData} from '../../watch/page-data.ts';
+import type {WatchView} from '../../watch/selectors.ts';
 import {markOf, marks, percent, range, seconds, shotFacts} from '../text/figures.ts';
 import {hookRunLines} from './hooks.ts';
 import {paragraph, sections, sideBySide, toned, wrap, type Line} from '../text/line.ts';
@@ -13,7 +14,9 @@ import {explainLines} from './rules.ts';
 
 const shownShots = 12;
 const shownRows = 8;
-const historyLength = 12;
+
+/** The key that does each thing. */
+export type ActionKeys = Readonly<Record<NextAction, string>>;
 
 export function expectationText(item: Case): string {
 	const {expect, any, forbid} = item;
@@ -27,22 +30,24 @@ export function expectationText(item: Case): string {
 	return [...parts, never].filter(Boolean).join('; ');
 }
 
-function rivalLines(arm: Arm, names: readonly string[], width: number): Line[] {
+function rivalLines(observed: Observed, names: readonly string[], width: number): Line[] {
 	const pair = names.length > 2 ? [names[0] ?? '', names.at(-1) ?? ''] : names;
 	const each = Math.floor((width - 2) / pair.length) - 3;
 	const columns = pair.map((name) => [
 		[toned('accent', name)],
-		...wrap([clip(shownText(arm, name), 600) || '(no description is listed)'], each),
+		...wrap([clip(shownText(observed, name), 600) || '(no description is listed)'], each),
 	]);
 	return sideBySide(columns, each).map((row) => ['  ', ...row]);
 }
 
-function findingLines(arm: Arm, {cause, evidence, next, rivals}: Finding, width: number): Line[] {
+function findingLines(observed: Observed, finding: Finding, keys: ActionKeys, width: number): Line[] {
+	const {cause, evidence, next, actions = [], rivals} = finding;
+	const hint = actions.length > 0 ? ` Press ${actions.map((action) => keys[action]).join(' or ')}.` : '';
 	return [
 		...wrap([toned('bad', cause)], width),
 		...wrap(['  ', evidence], width, '  '),
-		...wrap(['  ', toned('strong', 'Next: '), next], width, '  '),
-		...(rivals ? rivalLines(arm, rivals, width) : []),
+		...wrap(['  ', toned('strong', 'Next: '), next + hint], width, '  '),
+		...(rivals ? rivalLines(observed, rivals, width) : []),
 	];
 }
 
@@ -71,8 +76,8 @@ function shotLines(judged: ClassifiedShot, index: number, width: number): Line[]
 	];
 }
 
-export function reproduceCommand(bench: Bench, item: Case): string {
-	const {settings, shown, live, project, choice} = bench;
+export function reproduceCommand(view: WatchView, item: Case): string {
+	const {settings, shown, live, project, choice} = view;
 	const flags = [
 		project.options.root !== process.cwd() && ['-C', project.options.root],
 		settings.user && ['--user'],
@@ -96,51 +101,44 @@ export function reproduceCommand(bench: Bench, item: Case): string {
 }
 
 /** Why a case passes or fails, from its own shots. */
-export function triageText(bench: Bench, item: Case, width: number): Line[] {
-	// A case that has not been rerun is explained from the variant that last ran it.
-	const stale = bench.shown.arm.pending.has(item.prompt) ? undefined : bench.staleFor(item);
-	const {arm, variant} = stale ?? bench.shown;
-	const result = arm.result(item);
+export function triageText(view: WatchView, data: TriageData, keys: ActionKeys, width: number): Line[] {
+	const {arm, result, pending, isStale, findings, deeper} = data;
+	const {item} = result;
 	const {rate, passed, measured, interval} = summarize([result]);
-	const findings = triage(arm, item, bench.history(historyLength));
-	const pending = arm.pending.get(item.prompt) ?? 0;
 	const status: Line =
 		measured > 0
 			? [`  ${percent(rate)}, ${passed}/${measured} `, toned('dim', `(95% CI ${range(interval)})`)]
 			: [toned('dim', pending > 0 || item.skip || result.shots.length > 0 ? '' : 'not run; press r')];
 	const words = wantedSkills(item).flatMap((name) => {
-		const {lacking} = compareWords(arm, item.prompt, name);
+		const {lacking} = compareWords(data, item.prompt, name);
 		return lacking.length > 0
 			? wrap([`Words that ${name} lacks: `, toned('warn', lacking.slice(0, 30).join(', '))], width, '  ')
 			: [];
 	});
-	const ruled =
-		usesRules(arm.setup.staging) && rulesOf(arm.spec.snapshot, bench.project.options.root)?.score(item.prompt);
-	const deeper = bench.asides.deeper?.cases[0]?.id === item.id ? bench.asides.deeper.arms[0] : undefined;
-	const deep = deeper?.result(item);
+	const ruled = usesRules(arm.staging) && rulesOf(arm.snapshot, view.project.options.root)?.score(item.prompt);
 	const listShots = (shots: readonly ClassifiedShot[]): Line[] =>
 		shots.flatMap((judged, index) => (index < shots.length - shownShots ? [] : shotLines(judged, index, width)));
 	return sections(
 		[
 			...paragraph(item.prompt.slice(0, 2000), width, '', 'strong'),
 			...wrap([toned('dim', `expects ${expectationText(item)} · ${item.file}:${item.line ?? 1}`)], width),
-			[`${variant}  `, ...marks(result, 24, pending), ...status],
-			...(stale ? wrap([toned('warn', `Stale: not run in ${bench.shown.variant}. Press r to run it.`)], width) : []),
+			[`${arm.variant}  `, ...marks(result, 24, pending), ...status],
+			...(isStale ? wrap([toned('warn', `Stale: not run in ${view.shown.variant}. Press r to run it.`)], width) : []),
 		],
-		...findings.map((finding) => findingLines(arm, finding, width)),
+		...findings.map((finding) => findingLines(data, finding, keys, width)),
 		findings.length === 0 && measured > 0 ? [[toned('good', 'Every shot passed.')]] : [],
-		deeper && deep
+		deeper
 			? [
 					[
-						toned('strong', `With ${deeper.spec.turns} turns, in ${deeper.spec.variant}  `),
-						...marks(deep, 24, deeper.pending.get(item.prompt)),
+						toned('strong', `With ${deeper.arm.turns} turns, in ${deeper.arm.variant}  `),
+						...marks(deeper.result, 24, deeper.pending),
 					],
-					...listShots(deep.shots),
+					...listShots(deeper.result.shots),
 				]
 			: [],
 		passed < measured || result.shots.length === 0 ? words : [],
 		ruled ? [[toned('strong', 'The rules')], ...explainLines(ruled, width)] : [],
 		listShots(result.shots),
-		[[toned('dim', 'To reproduce:')], ...wrap([reproduceCommand(bench, item)], width)],
+		[[toned('dim', 'To reproduce:')], ...wrap([reproduceCommand(view, item)], width)],
 	);
 }

@@ -1,8 +1,7 @@
 import {oneLine} from '../../core/text.ts';
 import {marks} from '../../report/text/figures.ts';
 import {fit, textOf, toned, wrap, type Line} from '../../report/text/line.ts';
-import type {Bench} from '../../watch/state.ts';
-import {boardOf, type CaseRow} from '../../watch/selectors.ts';
+import type {CaseRow, WatchView} from '../../watch/selectors.ts';
 import {windowAround} from '../input/focus.ts';
 import {Pane, type PaneProps} from './pane.tsx';
 
@@ -10,7 +9,7 @@ function status({item, stale, pending, diff}: CaseRow, wide: boolean): Line {
 	if (item.skip) return [toned('dim', 'skip')];
 	if (diff?.change === 'won') return [toned('good', 'won')];
 	if (diff?.change === 'lost') return [toned('bad', wide && diff.takenBy ? `taken by ${diff.takenBy}` : 'lost')];
-	return stale && pending === 0 ? [toned('dim', wide ? `stale, from ${stale.variant}` : 'stale')] : [];
+	return stale && pending === 0 ? [toned('dim', wide ? `stale, from ${stale.arm.variant}` : 'stale')] : [];
 }
 
 function nowMarks({result, stale, pending, item}: CaseRow, room: number): Line {
@@ -20,7 +19,7 @@ function nowMarks({result, stale, pending, item}: CaseRow, room: number): Line {
 		: [toned('dim', item.skip ? '' : '·')];
 }
 
-function heading({selection, failing, filter}: Bench): Line {
+function heading({selection, failing, filter}: WatchView): Line {
 	const parts = [
 		selection.size > 0 && `${selection.size} selected`,
 		failing && 'failing',
@@ -29,9 +28,8 @@ function heading({selection, failing, filter}: Bench): Line {
 	return [toned('strong', 'Cases'), toned('accent', parts.length > 0 ? ` ${parts.join(' · ')}` : '')];
 }
 
-export function CasesPane({bench, focus, width, height}: PaneProps): React.JSX.Element {
-	const {rows} = boardOf(bench);
-	const {comparing, baseline, shown} = bench;
+export function CasesPane({view, focus, width, height}: PaneProps): React.JSX.Element {
+	const {rows, comparing, baseline, shown} = view;
 	const cursor = Math.min(focus.cursors.cases, rows.length - 1);
 	const active = focus.pane === 'cases';
 	const visible = windowAround(rows, cursor, height - 2);
@@ -49,12 +47,12 @@ export function CasesPane({bench, focus, width, height}: PaneProps): React.JSX.E
 
 	const lines = visible.map(([index, row]): Line => [
 		active && index === cursor ? toned('accent', '▸') : ' ',
-		bench.selection.has(row.item.id) ? toned('accent', '●') : ' ',
+		view.selection.has(row.item.id) ? toned('accent', '●') : ' ',
 		...fit(
 			[toned(index === cursor ? 'strong' : row.item.skip ? 'dim' : undefined, oneLine(row.item.prompt.slice(0, 1000)))],
 			promptWidth,
 		),
-		...(row.diff ? [' ', ...fit(marks(row.diff.before, room, baseline.arm.pending.get(row.item.prompt)), room)] : []),
+		...(row.diff ? [' ', ...fit(marks(row.diff.before, room, row.pendingInBaseline), room)] : []),
 		' ',
 		...fit(nowMarks(row, room), room),
 		' ',
@@ -64,13 +62,13 @@ export function CasesPane({bench, focus, width, height}: PaneProps): React.JSX.E
 		.map((label) => ` ${label.padEnd(room)}`)
 		.join('');
 	const empty =
-		bench.cases.length > 0
+		view.cases.length > 0
 			? 'No case matches. Press Esc to clear the filter.'
 			: 'No cases yet. Press D to have some drafted, or t to try a prompt and keep it. Or write cases/<name>.yaml, with "- prompt: …" and "expect: <skill>".';
 	return (
 		<Pane
 			{...{width, height, active}}
-			title={heading(bench)}
+			title={heading(view)}
 			aside={rows.length > 0 ? [`${labels} `, toned(active ? 'accent' : 'dim', '─'.repeat(statusWidth))] : []}
 			foot={rows.length > visible.length ? `${cursor + 1} of ${rows.length}` : undefined}
 			lines={rows.length > 0 ? lines : wrap([' ', empty], width - 3, ' ')}

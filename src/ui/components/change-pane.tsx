@@ -6,9 +6,8 @@ import {changeLabel, verdictSpan} from '../../report/terminal/diff.ts';
 import {percent} from '../../report/text/figures.ts';
 import {toned, widthOf, wrap, type Line} from '../../report/text/line.ts';
 import {changeLines, changesBetween} from '../../report/terminal/variant-diff.ts';
-import type {Bench} from '../../watch/state.ts';
-import {boardOf} from '../../watch/selectors.ts';
-import type {Focus} from '../input/focus.ts';
+import type {WatchView} from '../../watch/selectors.ts';
+import {focusedSkill, type Focus} from '../input/focus.ts';
 import {Pane, type PaneProps} from './pane.tsx';
 
 type Content = {readonly title: Line; readonly lines: readonly Line[]};
@@ -50,24 +49,23 @@ function movedLines({lost, won}: Comparison, width: number): Line[] {
 	]);
 }
 
-function difference(bench: Bench, focus: Focus, width: number, room: number): Content {
-	const {baseline, shown} = bench;
-	const board = boardOf(bench);
+function difference(view: WatchView, focus: Focus, width: number, room: number): Content {
+	const {baseline, shown} = view;
 	const changes = changesBetween(baseline.snapshot, shown.snapshot);
 	const change =
-		changes.find(({title}) => title === focus.skillRow?.name) ??
-		changes.find(({title}) => bench.rig.store.variant(shown.snapshot.id)?.note.includes(title)) ??
+		changes.find(({title}) => title === focusedSkill(view, focus)?.name) ??
+		changes.find(({title}) => view.shownNote.includes(title)) ??
 		changes[0];
-	const own = board.skills.find(({name}) => name === change?.title)?.comparison;
-	const busy = bench.running !== undefined;
-	const overall = board.comparison
-		? verdictLines('all ', board.comparison, busy, width, bench.cases.filter(({skip}) => !skip).length)
+	const own = view.skills.find(({name}) => name === change?.title)?.comparison;
+	const busy = view.running !== undefined;
+	const overall = view.comparison
+		? verdictLines('all ', view.comparison, busy, width, view.cases.filter(({skip}) => !skip).length)
 		: [[toned('dim', 'The model sees no difference.')]];
-	// More shots cannot mend a baseline that only errs.
+	// More shots cannot fix a baseline that only gives errors.
 	const isBroken =
 		!busy &&
-		board.comparison?.shared === 0 &&
-		board.all.some(({diff, result}) => result.measured > 0 && diff?.before.shots.length);
+		view.comparison?.shared === 0 &&
+		view.all.some(({diff, result}) => result.measured > 0 && diff?.before.shots.length);
 	const verdicts = isBroken
 		? wrap(
 				[toned('warn', `${baseline.variant} only gives errors. Press b to compare later saves with ${shown.variant}.`)],
@@ -79,7 +77,7 @@ function difference(bench: Bench, focus: Focus, width: number, room: number): Co
 	const whole = change ? changeLines(change, width) : [];
 	const fitted = change && whole.length > room - verdicts.length ? changeLines(change, width, 16) : whole;
 	const spare = Math.max(0, room - fitted.length - verdicts.length);
-	const moved = board.comparison ? movedLines(board.comparison, width).slice(0, spare) : [];
+	const moved = view.comparison ? movedLines(view.comparison, width).slice(0, spare) : [];
 	const others = changes.length > 1 ? ` +${changes.length - 1}` : '';
 	return {
 		title: [`${baseline.variant} → ${shown.variant} `, toned('strong', change?.title ?? ''), toned('dim', others)],
@@ -87,14 +85,15 @@ function difference(bench: Bench, focus: Focus, width: number, room: number): Co
 	};
 }
 
-function description({shown}: Bench, focus: Focus, width: number): Content {
-	const skill = shown.snapshot.skills.find(({name}) => name === focus.skillRow?.name);
+function description(view: WatchView, focus: Focus, width: number): Content {
+	const {shown, observed} = view;
+	const skill = shown.snapshot.skills.find(({name}) => name === focusedSkill(view, focus)?.name);
 	if (!skill)
 		return {
 			title: [toned('strong', shown.variant)],
 			lines: wrap([toned('dim', 'Save a description, and what it won and lost shows here.')], width),
 		};
-	const trouble = shown.arm.probe && explainStatus(listingStatusOf(skill, shown.arm.probe.listing));
+	const trouble = observed.probe && explainStatus(listingStatusOf(skill, observed.probe.listing));
 	return {
 		title: [`${shown.variant} `, toned('strong', skill.name)],
 		lines: [
@@ -105,10 +104,8 @@ function description({shown}: Bench, focus: Focus, width: number): Content {
 }
 
 /** What the shown variant changed against the baseline; with no change, the description in hand. */
-export function ChangePane({bench, focus, width, height}: PaneProps): React.JSX.Element {
-	const changed = bench.baseline.snapshot.id !== bench.shown.snapshot.id;
-	const {title, lines} = changed
-		? difference(bench, focus, width - 4, height - 2)
-		: description(bench, focus, width - 4);
+export function ChangePane({view, focus, width, height}: PaneProps): React.JSX.Element {
+	const changed = view.baseline.snapshot.id !== view.shown.snapshot.id;
+	const {title, lines} = changed ? difference(view, focus, width - 4, height - 2) : description(view, focus, width - 4);
 	return <Pane {...{width, height, title}} lines={lines.map((line) => [' ', ...line])} />;
 }

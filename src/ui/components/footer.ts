@@ -1,10 +1,9 @@
 import {describeProblem, isError} from '../../core/problem.ts';
 import {isResumable} from '../../engine/halt.ts';
 import {cut, toned, widthOf, wrap, type Line} from '../../report/text/line.ts';
-import type {Bench} from '../../watch/state.ts';
+import type {WatchView} from '../../watch/selectors.ts';
 import type {Focus, Input} from '../input/focus.ts';
 import {bindings} from '../input/keys.ts';
-import {hasList, splitQuestion} from '../input/question.ts';
 
 const tones = {info: undefined, warning: 'warn', error: 'bad'} as const;
 const cursor = '▏';
@@ -30,24 +29,28 @@ function inputLines({label, typing}: Input, width: number, room: number): Line[]
 	];
 }
 
-function messageLines(bench: Bench, width: number): Line[] {
-	const {question, notice, project, rig} = bench;
-	const {halt} = rig.engine;
+function messageLines(view: WatchView, width: number): Line[] {
+	const {
+		question,
+		notice,
+		project,
+		queue: {halt},
+	} = view;
 	const say = (text: string, tone: 'warn' | 'bad' | undefined, rows: number): Line[] => {
 		const all = wrap([' ', toned(tone, text)], width - 1, ' ');
 		return all.length <= rows ? all : [...all.slice(0, rows - 1), cut([...(all[rows - 1] ?? []), ' …'], width)];
 	};
-	if (question) return say(splitQuestion(question).asked, 'warn', 8);
+	if (question) return say(question.text, 'warn', 8);
 	if (halt)
 		return say(
-			`${halt.message} Press ${isResumable(halt) ? `p to go on${halt.kind === 'cap' ? ' with as much again' : ''}` : 'r to try again'}.`,
+			`${halt.message} Press ${isResumable(halt) ? `p to ${halt.kind === 'cap' ? 'raise it and ' : ''}continue` : 'r to try again'}.`,
 			isResumable(halt) ? 'warn' : 'bad',
 			3,
 		);
-	// A broken file stays in view until it is mended, whatever else is said.
+	// A broken file stays in view until it is fixed, whatever else is said.
 	const errors = project.problems.filter(isError);
 	const standing = errors.find(({file}) => project.held.includes(file)) ?? errors[0];
-	const repeated = standing && notice?.text.startsWith(describeProblem(standing));
+	const repeated = standing && notice?.problem && describeProblem(notice.problem) === describeProblem(standing);
 	const reminder =
 		standing && !repeated
 			? say(
@@ -65,9 +68,9 @@ function messageLines(bench: Bench, width: number): Line[] {
 	return lines.length > 0 ? lines : [[]];
 }
 
-function keyLine({view, bench}: Focus, width: number): Line {
+function keyLine(view: WatchView, {page}: Focus, width: number): Line {
 	const pairs = bindings.flatMap(({label, footer, isOffered}) =>
-		footer?.slice(1).includes(view) && (isOffered?.(bench) ?? true) ? [[label, footer[0]] as const] : [],
+		footer?.slice(1).includes(page) && (isOffered?.(view) ?? true) ? [[label, footer[0]] as const] : [],
 	);
 	const help = hints([['?', 'help']]);
 	while (pairs.length > 0 && widthOf([...hints(pairs), ...help]) > width) pairs.pop();
@@ -75,14 +78,14 @@ function keyLine({view, bench}: Focus, width: number): Line {
 }
 
 /** What is being typed or said, and the keys that matter here. */
-export function footerLines(bench: Bench, focus: Focus, width: number, height: number): Line[] {
+export function footerLines(view: WatchView, focus: Focus, width: number, height: number): Line[] {
 	const lines = focus.input
 		? inputLines(focus.input, width, Math.max(1, Math.floor(height / 3)))
 		: [
-				...messageLines(bench, width),
-				bench.question
-					? hints([['y', 'yes'], ['n', 'no'], ...(hasList(bench.question) ? [['j k', 'scroll'] as const] : [])])
-					: keyLine(focus, width),
+				...messageLines(view, width),
+				view.question
+					? hints([['y', 'yes'], ['n', 'no'], ...(view.question.rows ? [['j k', 'scroll'] as const] : [])])
+					: keyLine(view, focus, width),
 			];
 	return lines.map((line) => cut(line, width));
 }

@@ -1,13 +1,13 @@
 import {Box} from 'ink';
 import {cut, fit, toned, widthOf, type Line} from '../../report/text/line.ts';
-import type {Bench} from '../../watch/state.ts';
+import type {WatchView} from '../../watch/selectors.ts';
 import type {Focus} from '../input/focus.ts';
 import {Rows} from './rows.tsx';
 
 export type Size = {readonly width: number; readonly height: number};
 
 /** What each pane of the workbench is given. */
-export type PaneProps = Size & {readonly bench: Bench; readonly focus: Focus};
+export type PaneProps = Size & {readonly view: WatchView; readonly focus: Focus};
 
 type Props = Size & {
 	readonly title: Line;

@@ -3,8 +3,8 @@ import {count} from '../../core/text.ts';
 import {bar, caveats, percent, range, rateTone} from '../../report/text/figures.ts';
 import {fit, toned, widthOf, wrap, type Line} from '../../report/text/line.ts';
 import {noSkillsMessage} from '../../project/project.ts';
-import {boardOf, type SkillRow} from '../../watch/selectors.ts';
-import {windowAround} from '../input/focus.ts';
+import type {SkillRow} from '../../watch/selectors.ts';
+import {focusedSkill, windowAround} from '../input/focus.ts';
 import {Pane, type PaneProps} from './pane.tsx';
 
 function trend({trend: change, broken}: SkillRow): Line {
@@ -47,9 +47,10 @@ function figures(row: SkillRow, barWidth: number, countWidth: number): Line {
 	return allStale ? line.map((span) => toned('dim', typeof span === 'string' ? span : span.text)) : line;
 }
 
-export function SkillsPane({bench, focus, width, height}: PaneProps): React.JSX.Element {
-	const {skills} = boardOf(bench);
-	const cursor = skills.findIndex((row) => row === focus.skillRow);
+export function SkillsPane({view, focus, width, height}: PaneProps): React.JSX.Element {
+	const {skills} = view;
+	const focused = focusedSkill(view, focus);
+	const cursor = skills.findIndex((row) => row === focused);
 	const active = focus.pane === 'skills';
 	const rows = windowAround(skills, cursor, height - 2);
 	const countWidth = Math.max(5, ...rows.map(([, {summary}]) => `${summary.passed}/${summary.measured}`.length));
@@ -69,13 +70,13 @@ export function SkillsPane({bench, focus, width, height}: PaneProps): React.JSX.
 	]);
 	// Where a row has no room for its remarks, the border carries those of the skill in hand, or says what the mark means.
 	const inHand =
-		(focus.skillRow && remarks(focus.skillRow)) ||
+		(focused && remarks(focused)) ||
 		(rows.some(([, row]) => remarks(row)) &&
 			(rows.some(([, row]) => row.staleCases > 0) ? 'partly stale' : 'has a caveat'));
 	const foot = [!hasRoom && inHand && `* ${inHand}`, skills.length > rows.length && `${cursor + 1} of ${skills.length}`]
 		.filter(Boolean)
 		.join(' · ');
-	const empty = wrap([' ', noSkillsMessage(bench.project.options)], width - 3, ' ');
+	const empty = wrap([' ', noSkillsMessage(view.project.options)], width - 3, ' ');
 	return (
 		<Pane
 			{...{width, height, active, foot}}

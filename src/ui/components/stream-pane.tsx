@@ -1,37 +1,41 @@
 import {isHoldout} from '../../core/case.ts';
 import {oneLine} from '../../core/text.ts';
-import type {ActiveShot} from '../../engine/scheduler.ts';
+import type {ShotStatus} from '../../engine/active-shot.ts';
 import {countdown, markOf, path, seconds} from '../../report/text/figures.ts';
 import {fit, toned, wrap, type Line} from '../../report/text/line.ts';
-import type {Bench} from '../../watch/state.ts';
+import type {WatchView} from '../../watch/selectors.ts';
 import {windowAround} from '../input/focus.ts';
 import {Pane, type PaneProps} from './pane.tsx';
 
-function flightLine({job: {arm, item}, judged, steps, sentAt, wait}: ActiveShot, bench: Bench, width: number): Line {
-	const time = toned('dim', seconds(judged?.shot.latencyMs ?? Date.now() - sentAt).padStart(4));
+function shotLine(
+	{job: {arm, item}, classified, steps, sentAt, wait}: ShotStatus,
+	view: WatchView,
+	width: number,
+): Line {
+	const time = toned('dim', seconds(classified?.shot.latencyMs ?? Date.now() - sentAt).padStart(4));
 	if (isHoldout(item)) return [time, toned('dim', '   a holdout case')];
 	// An answer is judged by its graders, and not by what it called.
-	const expectsNothing = arm.spec.task !== undefined || item.expect.length + item.any.length + item.forbid.length === 0;
-	const mark = !judged
+	const expectsNothing = arm.task !== undefined || item.expect.length + item.any.length + item.forbid.length === 0;
+	const mark = !classified
 		? toned('dim', '◌')
-		: expectsNothing && judged.outcome !== 'error'
+		: expectsNothing && classified.outcome !== 'error'
 			? '·'
-			: markOf(judged.outcome);
-	const {variant, hook, model} = arm.spec;
+			: markOf(classified.outcome);
+	const {variant, hook, model} = arm;
 	const apart =
-		hook !== bench.choice.hook
+		hook !== view.choice.hook
 			? hook
-			: model !== bench.choice.model
+			: model !== view.choice.model
 				? model
-				: arm === bench.shown.arm || variant === bench.shown.variant
+				: variant === view.shown.variant
 					? ''
 					: variant;
 	const last = steps.at(-1);
 	// While a reply streams, its newest words are the ones to see.
-	const streaming = !judged &&
+	const streaming = !classified &&
 		steps.length === 1 &&
 		last?.kind === 'text' && [`"${oneLine(last.text).slice(-Math.floor(width / 2))}`];
-	const trouble = judged ? judged.reason : wait && wait.until > Date.now() && countdown(wait);
+	const trouble = classified ? classified.reason : wait && wait.until > Date.now() && countdown(wait);
 	const did = trouble ? [toned('warn', trouble)] : streaming || path(steps);
 	const prompt = toned('dim', oneLine(item.prompt.slice(0, 400)));
 	const start = [time, ' ', mark, ' ', toned('dim', apart && `${apart} `)];
@@ -41,18 +45,16 @@ function flightLine({job: {arm, item}, judged, steps, sentAt, wait}: ActiveShot,
 		: [...fit([...start, ...did], Math.min(48, Math.floor(width * 0.62))), ' ', prompt];
 }
 
-export function StreamPane({bench, focus, width, height}: PaneProps): React.JSX.Element {
+export function StreamPane({view, focus, width, height}: PaneProps): React.JSX.Element {
 	const active = focus.pane === 'stream';
 	const room = height - 2;
-	const flying = [...bench.rig.engine.flights]
-		.sort((a, b) => b.steps.length - a.steps.length)
-		.slice(0, Math.ceil(room / 2));
+	const running = [...view.queue.active].sort((a, b) => b.steps.length - a.steps.length).slice(0, Math.ceil(room / 2));
 	const cursor = active ? focus.cursors.stream : 0;
 	const lines = [
-		...flying.map((flight): Line => [' ', ...flightLine(flight, bench, width - 3)]),
-		...windowAround(bench.feed, cursor, room - flying.length).map(([index, flight]): Line => [
+		...running.map((shot): Line => [' ', ...shotLine(shot, view, width - 3)]),
+		...windowAround(view.feed, cursor, room - running.length).map(([index, shot]): Line => [
 			active && index === cursor ? toned('accent', '▸') : ' ',
-			...flightLine(flight, bench, width - 3),
+			...shotLine(shot, view, width - 3),
 		]),
 	];
 	const empty = wrap(

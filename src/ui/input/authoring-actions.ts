@@ -1,25 +1,28 @@
-import {changeProposal, proposalsOf, startAuthoring, writeAuthored, type Job} from '../../watch/authoring.ts';
+import {proposalsOf, startAuthoring, writeAuthored, type AuthoringJob} from '../../watch/authoring.ts';
 import {findSkill} from '../../watch/variants.ts';
-import type {Context} from './actions.ts';
+import type {KeyContext} from './actions.ts';
 
-export function start({bench, focus}: Context, job: Job): void {
-	startAuthoring(bench, job, findSkill(bench, focus.skillRow?.name), () => {
-		focus.cursors.proposals = 0;
-		focus.open('authoring');
+export function start({loop, screen}: KeyContext, job: AuthoringJob): void {
+	startAuthoring(loop, job, findSkill(loop, screen.skillRow?.name), () => {
+		screen.dispatch({type: 'cursorSet', list: 'proposals', index: 0});
+		screen.open('authoring');
 	});
 }
 
-export function toggle({bench, focus}: Context): void {
-	changeProposal(bench, focus.cursors.proposals, ({keep}) => ({keep: !keep}));
+export function toggle({loop, screen}: KeyContext): void {
+	const index = screen.focus.cursors.proposals;
+	loop.dispatch({type: 'proposalChanged', index, change: {keep: !proposalsOf(loop.state)[index]?.keep}});
 }
 
-export function editPrompt({bench, focus}: Context): void {
-	const index = focus.cursors.proposals;
-	const proposal = proposalsOf(bench)[index];
+export function editPrompt({loop, screen}: KeyContext): void {
+	const index = screen.focus.cursors.proposals;
+	const proposal = proposalsOf(loop.state)[index];
 	if (proposal)
-		focus.ask('Prompt', proposal.prompt, (prompt) => changeProposal(bench, index, () => ({prompt, keep: true})));
+		screen.askText('Prompt', proposal.prompt, (prompt) =>
+			loop.dispatch({type: 'proposalChanged', index, change: {prompt, keep: true}}),
+		);
 }
 
-export function write({bench, focus}: Context): void {
-	writeAuthored(bench, () => focus.open('main'));
+export function write({loop, screen}: KeyContext): void {
+	writeAuthored(loop, () => screen.open('main'));
 }

@@ -1,9 +1,8 @@
-import type {Bench} from '../../watch/state.ts';
-import {boardOf, skillOf, type CaseRow, type SkillRow} from '../../watch/selectors.ts';
-import {QuestionScroll} from './question.ts';
-import {insert, type Typing} from './text-input.ts';
+import type {Question} from '../../watch/state.ts';
+import {skillOf, type CaseRow, type SkillRow, type WatchView} from '../../watch/selectors.ts';
+import type {Typing} from './text-input.ts';
 
-export const pageViews = [
+export const pageNames = [
 	'triage',
 	'diff',
 	'timeline',
@@ -17,77 +16,76 @@ export const pageViews = [
 	'authoring',
 	'help',
 ] as const;
-export type View = 'main' | (typeof pageViews)[number];
+export type PageName = 'main' | (typeof pageNames)[number];
 export const panes = ['cases', 'skills', 'stream'] as const;
 
 export type Input = {
 	readonly label: string;
-	typing: Typing;
+	readonly typing: Typing;
 	readonly submit: (text: string) => unknown;
 	/** Called on each key, and with an empty text on Esc. */
 	readonly preview?: (text: string) => void;
 };
 
-/** Where the user is on the screen. It is changed in place, since several keys may arrive between two frames. */
-export class Focus {
-	view: View = 'main';
-	pane: (typeof panes)[number];
-	readonly cursors = {cases: 0, skills: 0, stream: 0, proposals: 0};
+export type PaneName = (typeof panes)[number];
+export type ListName = PaneName | 'proposals';
+
+/** Where the user is on the screen. */
+export type Focus = {
+	readonly page: PageName;
+	readonly pane: PaneName;
+	readonly cursors: Readonly<Record<ListName, number>>;
 	/** The first row shown of a page. */
-	scroll = 0;
-	/** What the last frame had room for and had in all, which moving needs to know. */
-	extent = {room: 1, rows: 0};
-	readonly questionScroll = new QuestionScroll();
-	input: Input | undefined;
+	readonly scroll: number;
+	/** The same for the rows of a question. Each new question starts at the top. */
+	readonly questionScroll?: {readonly question: Question; readonly first: number};
+	readonly input?: Input;
+};
 
-	constructor(readonly bench: Bench) {
-		// With no cases, the first thing to choose is the skill to draft some for.
-		this.pane = bench.cases.length > 0 ? 'cases' : 'skills';
-	}
+export type FocusAction =
+	| {type: 'pageOpened'; page: PageName}
+	| {type: 'paneChosen'; pane: PaneName}
+	| {type: 'cursorSet'; list: ListName; index: number}
+	| {type: 'scrolled'; first: number; question?: Question}
+	| {type: 'inputSet'; input: Input | undefined};
 
-	get caseRow(): CaseRow | undefined {
-		const {rows} = boardOf(this.bench);
-		return rows[Math.min(this.cursors.cases, rows.length - 1)];
-	}
+export function initialFocus(hasCases: boolean): Focus {
+	// With no cases, the first thing to choose is the skill to draft some for.
+	const pane = hasCases ? 'cases' : 'skills';
+	return {page: 'main', pane, cursors: {cases: 0, skills: 0, stream: 0, proposals: 0}, scroll: 0};
+}
 
-	get skillRow(): SkillRow | undefined {
-		const {skills} = boardOf(this.bench);
-		if (this.pane === 'skills' || !this.caseRow) return skills[Math.min(this.cursors.skills, skills.length - 1)];
-		const name = skillOf(this.caseRow);
-		return skills.find((row) => row.name === name);
-	}
-
-	open(view: View): void {
-		this.view = view;
-		this.scroll = 0;
-		this.bench.watchingAnswers = view === 'answers';
-	}
-
-	ask(label: string, text: string, submit: Input['submit'], preview?: Input['preview']): void {
-		this.input = {label, typing: {before: text, after: ''}, submit, preview};
-	}
-
-	paste(text: string): void {
-		const {input} = this;
-		if (!input) return;
-		input.typing = insert(input.typing, text);
-		this.bench.attempt(() => input.preview?.(input.typing.before + input.typing.after));
-	}
-
-	measure(room: number, rows: number): void {
-		this.extent = {room, rows};
-	}
-
-	move(by: number): void {
-		const within = (place: number, last: number): number => Math.max(0, Math.min(Math.min(place, last) + by, last));
-		if (this.view !== 'main') {
-			this.scroll = within(this.scroll, Math.max(0, this.extent.rows - this.extent.room));
-			return;
+export function reduceFocus(focus: Focus, action: FocusAction): Focus {
+	switch (action.type) {
+		case 'pageOpened':
+			return {...focus, page: action.page, scroll: 0};
+		case 'paneChosen':
+			return {...focus, pane: action.pane};
+		case 'cursorSet':
+			return {...focus, cursors: {...focus.cursors, [action.list]: action.index}};
+		case 'scrolled': {
+			const {question, first} = action;
+			return question ? {...focus, questionScroll: {question, first}} : {...focus, scroll: first};
 		}
-		const {rows, skills} = boardOf(this.bench);
-		const length = {cases: rows.length, skills: skills.length, stream: this.bench.feed.length}[this.pane];
-		this.cursors[this.pane] = within(this.cursors[this.pane], Math.max(0, length - 1));
+		case 'inputSet':
+			return {...focus, input: action.input};
 	}
+}
+
+export function focusedCase({rows}: WatchView, {cursors}: Focus): CaseRow | undefined {
+	return rows[Math.min(cursors.cases, rows.length - 1)];
+}
+
+export function focusedSkill(view: WatchView, focus: Focus): SkillRow | undefined {
+	const {skills} = view;
+	const row = focusedCase(view, focus);
+	if (focus.pane === 'skills' || !row) return skills[Math.min(focus.cursors.skills, skills.length - 1)];
+	return skills.find(({name}) => name === skillOf(row));
+}
+
+/** A place moved by some rows, and kept between 0 and `last`. */
+export function moved(place: number, by: number, last: number): number {
+	return Math.max(0, Math.min(Math.min(place, last) + by, last));
 }
 
 /** The rows to draw so that the cursor is among them. Drawing only these keeps a frame's cost apart from a list's length. */

@@ -1,11 +1,12 @@
+import type {NextAction} from '../../diagnose/triage.ts';
 import {hasAuthored} from '../../watch/authoring.ts';
-import type {Bench} from '../../watch/state.ts';
+import type {WatchState} from '../../watch/state.ts';
 import {moreShots, runCases, togglePause} from '../../watch/runs.ts';
-import {toggleFailing} from '../../watch/selection.ts';
+import {toggleFailing} from '../../watch/failing.ts';
 import {stepVariant, togglePin, writeVariant} from '../../watch/variants.ts';
 import * as act from './actions.ts';
 import * as author from './authoring-actions.ts';
-import {pageViews, panes, type View} from './focus.ts';
+import {pageNames, type PageName} from './focus.ts';
 
 export type Binding = {
 	/** As `keyName` spells them. The action is told which of them was pressed. */
@@ -14,19 +15,19 @@ export type Binding = {
 	readonly help: string;
 	readonly group: 'Move' | 'Run' | 'Edit' | 'Variants' | 'Views';
 	/** Where it works, if not everywhere. */
-	readonly views?: readonly View[];
-	/** Its word in the footer, and the views that show it there. */
-	readonly footer?: readonly [word: string, ...views: View[]];
+	readonly pages?: readonly PageName[];
+	/** Its word in the footer, and the pages that show it there. */
+	readonly footer?: readonly [word: string, ...pages: PageName[]];
 	/** Whether it has anything to do now. Otherwise the footer leaves it out. */
-	readonly isOffered?: (bench: Bench) => boolean;
-	readonly run: (context: act.Context, index: number) => unknown;
+	readonly isOffered?: (state: WatchState) => boolean;
+	readonly run: (context: act.KeyContext, index: number) => unknown;
 };
 
 const far = 1_000_000;
-const toggleView =
-	(view: View): Binding['run'] =>
-	({focus}) =>
-		focus.open(focus.view === view ? 'main' : view);
+const togglePage =
+	(page: PageName): Binding['run'] =>
+	({screen}) =>
+		screen.open(screen.focus.page === page ? 'main' : page);
 
 /** The one table behind dispatch, the footer, the help page and docs/workbench.md. The footer keeps this order. */
 export const bindings: readonly Binding[] = [
@@ -35,7 +36,7 @@ export const bindings: readonly Binding[] = [
 		label: 'Esc',
 		group: 'Move',
 		help: 'Go back; then clear the filter, the selection, and the older variant',
-		footer: ['back', ...pageViews],
+		footer: ['back', ...pageNames],
 		run: act.goBack,
 	},
 	{
@@ -43,7 +44,7 @@ export const bindings: readonly Binding[] = [
 		label: '↵',
 		group: 'Views',
 		help: 'Why a case fails, and what to do next; never spends',
-		views: ['main', 'timeline'],
+		pages: ['main', 'timeline'],
 		footer: ['why', 'main'],
 		run: act.openDetail,
 	},
@@ -52,7 +53,7 @@ export const bindings: readonly Binding[] = [
 		label: 'j k',
 		group: 'Move',
 		help: 'Down and up; so do the arrows',
-		footer: ['move', ...pageViews],
+		footer: ['move', ...pageNames],
 		run: (context, index) => act.move(context, index < 2 ? 1 : -1),
 	},
 	{
@@ -67,22 +68,22 @@ export const bindings: readonly Binding[] = [
 		label: 'PgDn PgUp',
 		group: 'Move',
 		help: 'A page down and up',
-		run: (context, index) => act.move(context, (index === 0 ? 1 : -1) * Math.max(1, context.focus.extent.room - 1)),
+		run: (context, index) => act.moveByPage(context, index === 0 ? 1 : -1),
 	},
 	{
 		keys: ['tab', 'shiftTab'],
 		label: 'Tab',
 		group: 'Move',
 		help: 'Next pane',
-		views: ['main'],
-		run: ({focus}, index) => (focus.pane = panes[(panes.indexOf(focus.pane) + 1 + index) % panes.length] ?? 'cases'),
+		pages: ['main'],
+		run: (context, index) => act.nextPane(context, 1 + index),
 	},
 	{
 		keys: [' '],
 		label: 'Space',
 		group: 'Run',
 		help: "Select a case, or a skill's cases; saves then rerun only the selection",
-		views: ['main', 'triage'],
+		pages: ['main', 'triage'],
 		footer: ['select', 'main'],
 		run: act.select,
 	},
@@ -91,7 +92,7 @@ export const bindings: readonly Binding[] = [
 		label: 'Space',
 		group: 'Edit',
 		help: 'In a draft: keep or drop the case',
-		views: ['authoring'],
+		pages: ['authoring'],
 		run: author.toggle,
 	},
 	{
@@ -99,7 +100,7 @@ export const bindings: readonly Binding[] = [
 		label: 'i',
 		group: 'Edit',
 		help: 'In a draft: edit the prompt',
-		views: ['authoring'],
+		pages: ['authoring'],
 		run: author.editPrompt,
 	},
 	{
@@ -107,7 +108,7 @@ export const bindings: readonly Binding[] = [
 		label: 'w',
 		group: 'Edit',
 		help: 'Write the drafted cases, or the recommended description',
-		views: ['authoring'],
+		pages: ['authoring'],
 		footer: ['write', 'authoring'],
 		isOffered: hasAuthored,
 		run: author.write,
@@ -140,14 +141,14 @@ export const bindings: readonly Binding[] = [
 		label: 'V',
 		group: 'Views',
 		help: 'The last draft, ablation or suggestion',
-		run: toggleView('authoring'),
+		run: togglePage('authoring'),
 	},
 	{
 		keys: ['s'],
 		label: 's',
 		group: 'Edit',
 		help: 'After t: keep the prompt as a case',
-		views: ['tried'],
+		pages: ['tried'],
 		footer: ['keep as a case', 'tried'],
 		run: act.askToKeep,
 	},
@@ -157,16 +158,16 @@ export const bindings: readonly Binding[] = [
 		group: 'Run',
 		help: 'Run the selection, or else the cases on screen',
 		footer: ['run', 'main', 'triage', 'diff'],
-		run: ({bench}) => runCases(bench, false),
+		run: ({loop}) => runCases(loop, false),
 	},
-	{keys: ['a'], label: 'a', group: 'Run', help: 'Run all cases', run: ({bench}) => runCases(bench, true)},
+	{keys: ['a'], label: 'a', group: 'Run', help: 'Run all cases', run: ({loop}) => runCases(loop, true)},
 	{
 		keys: ['+', '='],
 		label: '+',
 		group: 'Run',
 		help: 'More shots, on the uncertain cases first',
 		footer: ['more', 'main', 'diff'],
-		run: ({bench}) => moreShots(bench),
+		run: ({loop}) => moreShots(loop),
 	},
 	{
 		keys: ['e'],
@@ -189,9 +190,9 @@ export const bindings: readonly Binding[] = [
 		label: 'f',
 		group: 'Run',
 		help: 'Show and run only the cases that are failing now',
-		views: ['main'],
+		pages: ['main'],
 		footer: ['failing', 'main'],
-		run: ({bench}) => toggleFailing(bench),
+		run: ({loop}) => toggleFailing(loop),
 	},
 	{
 		keys: ['d'],
@@ -199,7 +200,7 @@ export const bindings: readonly Binding[] = [
 		group: 'Views',
 		help: 'The whole diff against the baseline',
 		footer: ['diff', 'main', 'timeline'],
-		run: toggleView('diff'),
+		run: togglePage('diff'),
 	},
 	{
 		keys: ['i'],
@@ -214,7 +215,7 @@ export const bindings: readonly Binding[] = [
 		label: 'E',
 		group: 'Edit',
 		help: "Open the case's file in $EDITOR",
-		views: ['main', 'triage'],
+		pages: ['main', 'triage'],
 		run: act.editCase,
 	},
 	{
@@ -222,7 +223,7 @@ export const bindings: readonly Binding[] = [
 		label: '/',
 		group: 'Run',
 		help: 'Filter the cases',
-		views: ['main'],
+		pages: ['main'],
 		footer: ['filter', 'main'],
 		run: act.filter,
 	},
@@ -231,7 +232,7 @@ export const bindings: readonly Binding[] = [
 		label: 'x',
 		group: 'Run',
 		help: "Rerun the case with 3 turns, in which the project's files can be read",
-		views: ['main', 'triage'],
+		pages: ['main', 'triage'],
 		footer: ['3 turns', 'triage'],
 		run: act.deepen,
 	},
@@ -240,7 +241,7 @@ export const bindings: readonly Binding[] = [
 		label: 'z',
 		group: 'Run',
 		help: 'In triage: rerun the case under a catch-all description, as a control',
-		views: ['triage'],
+		pages: ['triage'],
 		run: act.tryCatchAll,
 	},
 	{
@@ -275,7 +276,7 @@ export const bindings: readonly Binding[] = [
 		group: 'Variants',
 		help: 'Show the previous and the next variant',
 		footer: ['variants', 'main', 'diff'],
-		run: ({bench}, index) => stepVariant(bench, index === 0 ? -1 : 1),
+		run: ({loop}, index) => stepVariant(loop, index === 0 ? -1 : 1),
 	},
 	{
 		keys: ['v'],
@@ -283,7 +284,7 @@ export const bindings: readonly Binding[] = [
 		group: 'Variants',
 		help: 'The timeline of variants, with their rates',
 		footer: ['timeline', 'main'],
-		run: toggleView('timeline'),
+		run: togglePage('timeline'),
 	},
 	{
 		keys: ['w'],
@@ -291,7 +292,7 @@ export const bindings: readonly Binding[] = [
 		group: 'Variants',
 		help: 'Write the shown variant to the files: apply a scratch edit, or restore',
 		footer: ['restore', 'timeline', 'diff'],
-		run: ({bench}) => writeVariant(bench),
+		run: ({loop}) => writeVariant(loop),
 	},
 	{
 		keys: ['b'],
@@ -299,7 +300,7 @@ export const bindings: readonly Binding[] = [
 		group: 'Variants',
 		help: 'Pin the shown variant as the baseline, or unpin it',
 		footer: ['pin baseline', 'timeline', 'diff'],
-		run: ({bench}) => togglePin(bench),
+		run: ({loop}) => togglePin(loop),
 	},
 	{
 		keys: ['n'],
@@ -313,9 +314,9 @@ export const bindings: readonly Binding[] = [
 		keys: ['p'],
 		label: 'p',
 		group: 'Run',
-		help: 'Pause; or go on after a pause, the cap or a usage limit',
+		help: 'Pause; or continue after a pause, the cap or a usage limit',
 		footer: ['pause', 'main', 'grid'],
-		run: ({bench}) => togglePause(bench),
+		run: ({loop}) => togglePause(loop),
 	},
 	{
 		keys: ['u'],
@@ -323,7 +324,7 @@ export const bindings: readonly Binding[] = [
 		group: 'Views',
 		help: 'The confusion matrix, and rates by tag',
 		footer: ['confusion', 'main'],
-		run: toggleView('breakdown'),
+		run: togglePage('breakdown'),
 	},
 	{
 		keys: ['l'],
@@ -331,17 +332,17 @@ export const bindings: readonly Binding[] = [
 		group: 'Views',
 		help: 'The listing that the model sees, and all problems',
 		footer: ['listing', 'main'],
-		run: toggleView('listing'),
+		run: togglePage('listing'),
 	},
-	{keys: ['C'], label: 'C', group: 'Views', help: 'The last comparison of hooks or models', run: toggleView('grid')},
+	{keys: ['C'], label: 'C', group: 'Views', help: 'The last comparison of hooks or models', run: togglePage('grid')},
 	{
 		keys: ['R'],
 		label: 'R',
 		group: 'Views',
 		help: 'What skill-rules.json suggests for each case; takes no shot',
-		run: toggleView('rules'),
+		run: togglePage('rules'),
 	},
-	{keys: ['?'], label: '?', group: 'Views', help: 'These keys', run: toggleView('help')},
+	{keys: ['?'], label: '?', group: 'Views', help: 'These keys', run: togglePage('help')},
 	{
 		keys: ['q'],
 		label: 'q',
@@ -353,3 +354,14 @@ export const bindings: readonly Binding[] = [
 ];
 
 export const groups = ['Move', 'Run', 'Edit', 'Variants', 'Views'] as const;
+
+/** The keys that triage names beside its advice. */
+export const actionKeys: Readonly<Record<NextAction, string>> = {
+	edit: 'e',
+	'try-wording': 'i',
+	rerun: 'r',
+	'choose-hook': 'h',
+	'more-turns': 'x',
+	control: 'z',
+	'compare-hooks': 'c',
+};

@@ -3,7 +3,8 @@ import {bar} from '../../report/text/figures.ts';
 import {toned, type Line} from '../../report/text/line.ts';
 import {correctCells, correctColumns} from '../../report/terminal/rates.ts';
 import {table} from '../../report/text/table.ts';
-import type {Bench} from '../../watch/state.ts';
+import {pastArm} from '../../watch/arms.ts';
+import type {WatchLoop} from '../../watch/loop.ts';
 import {windowAround} from '../input/focus.ts';
 
 function when(at: number): string {
@@ -13,17 +14,18 @@ function when(at: number): string {
 }
 
 /** The variants around the shown one, newest first. Only these are read from the store. */
-export function timelineLines(bench: Bench, width: number, room: number): Line[] {
-	const {rig, shown, live, baseline, cases} = bench;
-	const variants = rig.store.variants().reverse();
+export function timelineLines(loop: WatchLoop, width: number, room: number): Line[] {
+	const {session} = loop;
+	const {shown, live, baseline, cases} = loop.state;
+	const variants = session.store.variants().reverse();
 	const cursor = variants.findIndex(({id}) => id === shown.snapshot.id);
 	const rows = windowAround(variants, cursor, room - 3).map(([index, {id, label, name, note, at}]): Line[] => {
-		const arm = bench.pastArm(id);
-		const results = arm ? cases.map((item) => arm.result(item)) : [];
+		const arm = pastArm(loop, id);
+		const results = arm ? session.results.ofArm(arm, cases).results : [];
 		const summary = summarize(results);
 		const roles = [
 			id === live.snapshot.id && 'files',
-			id === baseline.snapshot.id && (id === rig.store.pinned ? 'pinned' : 'baseline'),
+			id === baseline.snapshot.id && (id === session.store.pinned ? 'pinned' : 'baseline'),
 		];
 		return [
 			[

@@ -1,12 +1,13 @@
 import {expect, test} from 'vitest';
 import type {Task} from '../../../src/core/task.ts';
-import type {Arm} from '../../../src/engine/results.ts';
-import {startBench} from '../../support/watch.ts';
+import {isFree, type Arm} from '../../../src/core/arm.ts';
+import {probeKeyOf} from '../../../src/engine/fingerprint.ts';
+import {startWatch} from '../../support/watch.ts';
 import {load, startChatServer, type ChatReply, type ChatServer} from '../../support/chat-server.ts';
 import {runCli} from '../../support/cli.ts';
 import {negative, pdfProject, positive, runOnce} from '../../support/pdf-project.ts';
 import {firstShots, outcomes} from '../../support/report.ts';
-import {openRig} from '../../support/session.ts';
+import {openSession} from '../../support/session.ts';
 import {makeScratch, readFiles, skill, wiring} from '../../support/scratch.ts';
 import {startModel} from '../../support/scripted-model.ts';
 
@@ -132,15 +133,16 @@ test('a task runs to its answer under the names that graders know, and an arm wi
 		'.claude/skills/pdf/references/forms.md': 'Use a pen.',
 		'skillwatch.yaml': {endpoint: server.url, model: 'small'},
 	});
-	const {rig, read} = await openRig(scratch, await startModel());
+	const {session, read} = await openSession(scratch, await startModel());
 	const task: Task = {kind: 'answer', tools: [], timeoutMs: 10_000, env: {}};
-	const choice = {lane: 'answer', ...rig.keep(read().snapshot), task, turns: 5};
-	const answer = async ({setup}: Arm) => {
+	const choice = {poolKey: 'answer', ...session.saveVariant(read().snapshot), task, turns: 5};
+	const answer = async (config: Arm) => {
 		const {signal} = new AbortController();
-		return (await rig.runner.shoot({setup, prompt: 'Go', draw: 0, waiting: 0, signal, onSteps() {}})).trace.transcript;
+		return (await session.agents.shoot({config, prompt: 'Go', sampleIndex: 0, waiting: 0, signal, onSteps() {}})).trace
+			.transcript;
 	};
 
-	const aided = await answer(rig.arm(choice));
+	const aided = await answer(session.arm(choice));
 	expect(aided?.lastMessage).toBe('Done.');
 	expect(aided?.calls.map(({name}) => name)).toEqual(['Refused', 'Skill', 'Read', 'Refused']);
 	expect(aided?.calls[1]?.input).toBe('{"skill":"pdf"}');
@@ -148,18 +150,18 @@ test('a task runs to its answer under the names that graders know, and an arm wi
 	expect(sent).toMatch(/The body of the skill.*Use a pen/);
 	expect(sent).not.toMatch(/oops|hooks/);
 
-	const unaided = await answer(rig.arm({...choice, snapshot: {...choice.snapshot, skills: [], files: []}}));
+	const unaided = await answer(session.arm({...choice, snapshot: {...choice.snapshot, skills: [], files: []}}));
 	expect(unaided).toMatchObject({lastMessage: 'Unaided.', calls: []});
 
-	const judge = rig.storedArm({...choice, endpoint: undefined});
-	expect(judge.free).toBe(false);
-	expect(judge.probeKey).not.toBe(rig.storedArm(choice).probeKey);
+	const judge = session.buildArm({...choice, endpoint: undefined});
+	expect(isFree(judge)).toBe(false);
+	expect(probeKeyOf(judge)).not.toBe(probeKeyOf(session.buildArm(choice)));
 });
 
 test('without an account the workbench stays on the local model, and reruns on a save', async () => {
 	const server = await startChatServer(() => ({calls: [load('pdf')]}));
 	const flags = {endpoint: server.url, model: 'small'};
-	const {notices, save, row} = await startBench(makeScratch(pdfProject), await startModel(), flags, noAccount);
+	const {notices, save, row} = await startWatch(makeScratch(pdfProject), await startModel(), flags, noAccount);
 	await save({'.claude/skills/pdf/SKILL.md': skill('Fill in and sign PDF forms')});
 
 	expect(notices[0]).toContain('local model, not Claude');

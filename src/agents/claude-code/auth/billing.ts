@@ -7,6 +7,7 @@ export type Billing = {
 	readonly kind: 'key' | 'cloud' | 'login' | 'none';
 	/** For the header, such as "API key". */
 	readonly label: string;
+	readonly byHelper?: boolean;
 };
 
 const statusSchema = z.object({
@@ -35,7 +36,7 @@ export function statedBilling(env: Variables, access: ProviderConfig): Billing |
 	if (cloud) return {kind: 'cloud', label: `${cloud.name}${gatewayOf(env)}`};
 	if (env.ANTHROPIC_AUTH_TOKEN) return {kind: 'key', label: `API token${gatewayOf(env)}`};
 	if (env.ANTHROPIC_API_KEY) return {kind: 'key', label: `API key${gatewayOf(env)}`};
-	if (access.helpers.apiKeyHelper) return {kind: 'key', label: `apiKeyHelper${gatewayOf(env)}`};
+	if (access.helpers.apiKeyHelper) return {kind: 'key', label: `apiKeyHelper${gatewayOf(env)}`, byHelper: true};
 	return env.CLAUDE_CODE_OAUTH_TOKEN ? {kind: 'login', label: `login token${gatewayOf(env)}`} : undefined;
 }
 

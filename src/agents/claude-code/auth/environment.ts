@@ -1,5 +1,6 @@
 import {delimiter, dirname} from 'node:path';
 import {hashOf} from '../../../core/hash.ts';
+import {currentEnv} from '../../../platform/environment.ts';
 import type {ProviderConfig} from '../../../project/claude-settings.ts';
 
 export type Variables = Readonly<Record<string, string>>;
@@ -51,7 +52,7 @@ function withOnePath(env: Readonly<Record<string, string | undefined>>): Variabl
 
 /** The allow-listed environment. As in Claude Code, the settings files' `env` wins over the process's. */
 export function readEnvironment(access: ProviderConfig, passEnv: readonly string[]): Environment {
-	const all: Variables = {...withOnePath(process.env), ...withOnePath(access.env)};
+	const all: Variables = {...withOnePath(currentEnv()), ...withOnePath(access.env)};
 	const pick = (test: (name: string) => boolean): Variables =>
 		Object.fromEntries(
 			Object.entries(all)

@@ -32,14 +32,14 @@ export async function readPolicy(
 ): Promise<Policy> {
 	if (!mayHavePolicy()) return {};
 	const [stage, loopback] = await Promise.all([sandbox.open(), Loopback.start()]);
-	const session = new ClaudeProcess(stage, {
+	const claude = new ClaudeProcess(stage, {
 		program,
 		args: [...args, '--no-session-persistence', '--setting-sources', 'project'],
 		env: {...base, ...loopbackVariables(loopback.route().url, true)},
 		folder: workFolder,
 	});
 	try {
-		const policy = policyIn(await session.control('get_settings', timeoutMs));
+		const policy = policyIn(await claude.control('get_settings', timeoutMs));
 		if (!policy) throw new Error('its answer has an unknown form');
 		return policy;
 	} catch (error) {
@@ -47,8 +47,8 @@ export async function readPolicy(
 			`claude did not report its managed settings (${messageOf(error)}), so nothing was sent. Check that "claude -p hello" works.`,
 		);
 	} finally {
-		session.kill();
-		await session.gone;
+		claude.kill();
+		await claude.gone;
 		loopback.close();
 		await stage.dispose();
 	}

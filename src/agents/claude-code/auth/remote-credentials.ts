@@ -1,16 +1,14 @@
 import {UserError} from '../../../core/problem.ts';
-import {offlineModel} from '../../../core/runner.ts';
 import type {Billing} from './billing.ts';
 import {cloudOf, type Variables} from './environment.ts';
 
 const cloudSecrets =
 	/^(?:AWS_(?:SECRET_ACCESS_KEY|BEARER_TOKEN_BEDROCK)|ANTHROPIC_(?:FOUNDRY|AWS)_API_KEY|AZURE_CLIENT_SECRET)$/;
 
-export function refuseOffline(model: string): void {
-	if (model === offlineModel)
-		throw new UserError(
-			'The offline model lives on this machine, where a Daytona sandbox cannot reach it. Use --sandbox local, or a Claude model.',
-		);
+export function offlineRefusal(): UserError {
+	return new UserError(
+		'The offline model runs on this machine, where a Daytona sandbox cannot reach it. Use --sandbox local, or a Claude model.',
+	);
 }
 
 /** Only a credential that is a variable can go to another machine. */
@@ -25,7 +23,7 @@ export function requirePortable({kind, label}: Billing, env: Variables): void {
 			: kind === 'login'
 				? 'A subscription login cannot travel to Daytona'
 				: `Your credential (${label}) rests on this machine's files, and cannot travel to Daytona`;
-	throw new UserError(`${why}. Set ANTHROPIC_API_KEY, or use --sandbox local.`);
+	throw new UserError(`${why}. Set ANTHROPIC_API_KEY, or use --sandbox local.`, {code: 'NO_CREDENTIAL'});
 }
 
 /** The host that a sandbox must be able to reach. A cloud provider's depends on too much to be guessed. */

@@ -40,13 +40,13 @@ function rarity(skills: number): number {
 }
 
 /** Picks by BM25 between the prompt and each listed skill, built-in ones included. */
-export function pickSkills(listing: Listing, prompt: string, draw: number): string[] {
+export function pickSkills(listing: Listing, prompt: string, sampleIndex: number): string[] {
 	// BM25 weighs a word by its rarity among the skills, so scores are scaled to what a listing of ordinary size gives.
 	const scale = rarity(ordinarySize) / rarity(listing.length);
 	const ranked = searchOf(listing)(prompt)
 		.map((match) => {
 			const name = listing[match.index]?.name ?? '';
-			return {...match, name, drawn: scale * match.score + noise(prompt, name, draw)};
+			return {...match, name, drawn: scale * match.score + noise(prompt, name, sampleIndex)};
 		})
 		.sort((a, b) => b.drawn - a.drawn);
 	const [best, ...others] = ranked;
@@ -76,17 +76,17 @@ export function suggestedSkills(listing: Listing, hookTexts: readonly string[]):
 }
 
 /** The offline model. It sees the request and nothing else: no case, and no expected answer. */
-export function answerOffline(request: ModelRequest, draw: number): Block[] {
+export function answerOffline(request: ModelRequest, sampleIndex: number): Block[] {
 	const {prompt, listing, hookTexts} = readRequest(request);
 	const asked = classifierSchema.safeParse(parseJson(prompt)).data;
 	if (asked && listing.length === 0) {
 		const described = asked.skills.map((skill) => ({...skill, aliases: []}));
-		return [{type: 'text', text: JSON.stringify(pickSkills(described, asked.request, draw))}];
+		return [{type: 'text', text: JSON.stringify(pickSkills(described, asked.request, sampleIndex))}];
 	}
 	// A "prompt" hook's gate asks with no tools, and is let through.
 	if (!Array.isArray(request.tools) || request.tools.length === 0) return [{type: 'text', text: '{"ok":true}'}];
 	const suggested = suggestedSkills(listing, hookTexts);
-	const skills = suggested.length > 0 ? suggested : pickSkills(listing, prompt, draw);
+	const skills = suggested.length > 0 ? suggested : pickSkills(listing, prompt, sampleIndex);
 	if (skills.length === 0) return [{type: 'text', text: 'No description shares enough words with this prompt.'}];
 	return skills.map((skill) => ({type: 'tool_use', name: 'Skill', input: {skill}}));
 }

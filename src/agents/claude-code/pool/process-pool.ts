@@ -14,22 +14,23 @@ import {barToReuse, hasSessionStart, leftNoTrace} from './reuse.ts';
 import type {ClaudeProcess} from '../protocol/claude-process.ts';
 
 /** Where a prompt is sent. `hooked` is the staging whose hooks run there; a probe has none. */
-export type Target = {readonly lane: WorkerPool; readonly layout: LaunchSpec; readonly hooked: Staging | undefined};
+export type Target = {readonly workers: WorkerPool; readonly spec: LaunchSpec; readonly hooked: Staging | undefined};
 
 const idleMs = 300_000;
 const leastStartMs = 10_000;
 // A remote process may first have to wait for its sandbox to be started again, or made anew.
 const remoteStartMs = 300_000;
 
-/** All lanes and their processes: started ahead, reused where that is proved exact, and let go when idle. */
+/** All pools and their processes: started ahead, reused where that is proved exact, and let go when idle. */
 export class ProcessPool {
 	readonly limits: Limits;
-	private readonly lanes = new Map<string, WorkerPool>();
+	private readonly pools = new Map<string, WorkerPool>();
 	private readonly remote = new Set<WorkerPool>();
+	private readonly keptWarm = new Set<WorkerPool>();
 	private readonly sweeper = setInterval(() => this.letIdleGo(), idleMs / 10).unref();
 	private proof: Proof | undefined;
 	private proving: Promise<Proof> | undefined;
-	private ownLanes = 0;
+	private ownPools = 0;
 	private closed = false;
 
 	constructor(
@@ -42,25 +43,26 @@ export class ProcessPool {
 		this.proving = this.proof && Promise.resolve(this.proof);
 	}
 
-	/** `here` is for lanes that talk to our loopback API, which only this machine can reach. */
-	lane(name: string, here: boolean): WorkerPool {
+	/** `here` is for pools that talk to our loopback API, which only this machine can reach. */
+	workers(name: string, here: boolean, keepsWarm = false): WorkerPool {
 		const {local, fleet} = this.connection;
 		const sandbox = here ? local : (fleet ?? local);
-		const lane =
-			this.lanes.get(name) ??
+		const workers =
+			this.pools.get(name) ??
 			new WorkerPool(
 				() => sandbox.open(),
 				Math.max(this.limits.timeoutMs, sandbox === local ? leastStartMs : remoteStartMs),
 			);
-		this.lanes.set(name, lane);
-		if (sandbox !== local) this.remote.add(lane);
-		if (this.closed) void lane.close();
-		return lane;
+		this.pools.set(name, workers);
+		if (sandbox !== local) this.remote.add(workers);
+		if (keepsWarm && sandbox === local) this.keptWarm.add(workers);
+		if (this.closed) void workers.close();
+		return workers;
 	}
 
 	/** Starts the proof of reuse, unless it is known or under way. */
 	prove(): Promise<Proof> {
-		this.proving ??= proveReuse(this.connection.binary, this.recorder(), (name) => this.lane(name, true)).then(
+		this.proving ??= proveReuse(this.connection.binary, this.recorder(), (name) => this.workers(name, true)).then(
 			(proof) => (this.proof ??= proof),
 		);
 		return this.proving;
@@ -95,25 +97,25 @@ export class ProcessPool {
 	async send(
 		target: Target,
 		request: Pick<ShotRequest, 'signal' | 'waiting' | 'prompt' | 'newProcess'>,
-		talk: (session: ClaudeProcess) => Promise<Exchange | undefined>,
+		talk: (claude: ClaudeProcess) => Promise<Exchange | undefined>,
 	): Promise<Exchange | undefined> {
-		const {lane, layout, hooked} = target;
+		const {workers, spec, hooked} = target;
 		const {signal, waiting, prompt} = request;
 		const {concurrency} = this.settings;
 		// The proof costs two starts, which only a queue longer than the pool earns back.
 		if (hooked && waiting >= concurrency && !barToReuse(hooked)) void this.prove();
-		this.makeRoom(lane);
+		this.makeRoom(workers);
 		// A mentioned file changes the request, which could not be told from something left by an earlier shot.
 		const unused = !this.reuses(target) || mentionsFile(prompt);
-		const worker = await lane.acquire(layout, signal, {
-			preferReuse: !this.remote.has(lane) && this.reuses(target),
+		const worker = await workers.acquire(spec, signal, {
+			preferReuse: !this.remote.has(workers) && this.reuses(target),
 			only: request.newProcess ? 'new' : unused ? 'unused' : undefined,
 		});
 		if (!worker) return undefined;
-		const {session} = worker;
-		if (!this.reuses(target)) this.startAhead(target, () => lane.idleCount < Math.min(waiting, concurrency));
-		const seen = await talk(session).catch((error: unknown) => {
-			lane.release(worker, false);
+		const {claude} = worker;
+		if (!this.reuses(target)) this.startAhead(target, () => workers.idleCount < Math.min(waiting, concurrency));
+		const seen = await talk(claude).catch((error: unknown) => {
+			workers.release(worker, false);
 			throw error;
 		});
 
@@ -121,62 +123,62 @@ export class ProcessPool {
 		if (keep) {
 			worker.ready = this.prove().then(async ({holds}) => {
 				if (!holds) throw new Error('the reset is not proved');
-				await session.rewind(this.limits.timeoutMs);
+				await claude.rewind(this.limits.timeoutMs);
 			});
 		}
-		lane.release(worker, keep);
+		workers.release(worker, keep);
 		return seen;
 	}
 
-	/** Work that changes its folder gets a lane of its own, which is thrown away after it. */
-	async withOwnLane<T>(work: (lane: WorkerPool) => Promise<T>, here = false): Promise<T> {
-		const name = `own ${this.ownLanes++}`;
-		const lane = this.lane(name, here);
+	/** Work that changes its folder gets a workers of its own, which is thrown away after it. */
+	async withOwnPool<T>(work: (workers: WorkerPool) => Promise<T>, here = false): Promise<T> {
+		const name = `own ${this.ownPools++}`;
+		const workers = this.workers(name, here);
 		try {
-			return await work(lane);
+			return await work(workers);
 		} finally {
-			await lane.close();
-			this.lanes.delete(name);
-			this.remote.delete(lane);
+			await workers.close();
+			this.pools.delete(name);
+			this.remote.delete(workers);
 		}
 	}
 
 	warm(target: Target, processes: number): void {
 		void this.prove();
-		this.makeRoom(target.lane);
-		this.startAhead(target, () => target.lane.size < processes);
+		this.makeRoom(target.workers);
+		this.startAhead(target, () => target.workers.size < processes);
 	}
 
-	private startAhead({lane, layout, hooked}: Target, wanted: () => boolean): void {
+	private startAhead({workers, spec, hooked}: Target, wanted: () => boolean): void {
 		// A SessionStart hook would run, and perhaps spend, for a shot that may never be asked for.
 		if (hooked && hasSessionStart(hooked)) return;
-		lane.warm(layout, () => wanted() && this.size <= 2 * this.settings.concurrency).catch(() => {});
+		workers.warm(spec, () => wanted() && this.size <= 2 * this.settings.concurrency).catch(() => {});
 	}
 
 	private get size(): number {
-		return sum([...this.lanes.values()].map(({size}) => size));
+		return sum([...this.pools.values()].map(({size}) => size));
 	}
 
 	private makeRoom(needy: WorkerPool): void {
 		while (this.size > 2 * this.settings.concurrency + 1) {
-			const [lane] = [...this.lanes.values()]
+			const [workers] = [...this.pools.values()]
 				.filter((other) => other !== needy && other.idleCount > 0)
 				.sort((a, b) => a.oldestIdle - b.oldestIdle);
-			if (!lane) return;
-			lane.shrink(lane.idleCount - 1);
+			if (!workers) return;
+			workers.shrink(workers.idleCount - 1);
 		}
 	}
 
 	// One stays for the next save, but not in a Daytona sandbox, which its open log would keep from stopping.
 	private letIdleGo(): void {
-		for (const [name, lane] of this.lanes) {
-			if (Date.now() - lane.oldestIdle > idleMs) lane.shrink(name === 'live' && !this.remote.has(lane) ? 1 : 0);
+		for (const workers of this.pools.values()) {
+			if (Date.now() - workers.oldestIdle > idleMs) workers.shrink(this.keptWarm.has(workers) ? 1 : 0);
 		}
 	}
 
 	async close(): Promise<void> {
 		this.closed = true;
 		clearInterval(this.sweeper);
-		await Promise.all([...this.lanes.values()].map((lane) => lane.close()));
+		await Promise.all([...this.pools.values()].map((workers) => workers.close()));
 	}
 }

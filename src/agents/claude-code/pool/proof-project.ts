@@ -1,5 +1,6 @@
 import {hashBytes, hashOf} from '../../../core/hash.ts';
-import {offlineModel, type RunConfig} from '../../../core/runner.ts';
+import {offlineModel} from '../../../core/arm.ts';
+import {type RunConfig} from '../../../core/runner.ts';
 import {workFolder} from '../../../core/snapshot.ts';
 import type {LaunchSpec} from './worker-pool.ts';
 import {launchSpecOf, type Launcher} from '../staging/launch-spec.ts';
@@ -31,5 +32,5 @@ export function proofProject(
 		stateless: true,
 		withMemory: false,
 	};
-	return launchSpecOf({lane: 'proof', staging, model, turns}, launcher);
+	return launchSpecOf({staging, model, turns}, launcher);
 }

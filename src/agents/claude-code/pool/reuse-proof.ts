@@ -28,25 +28,25 @@ export function saveReuseProof(binary: Binary, proof: Proof): void {
 
 // Takes one shot and resets the process. `respond` may cancel the shot in place of answering.
 async function shoot(
-	lane: WorkerPool,
-	layout: LaunchSpec,
+	workers: WorkerPool,
+	spec: LaunchSpec,
 	respond: (cancel: () => void) => ReturnType<Responder>,
 ): Promise<{key: string; process: object}> {
 	const controller = new AbortController();
-	const worker = await lane.acquire(layout, controller.signal);
-	if (!worker?.session.route) throw new Error('timed out: cancelled');
+	const worker = await workers.acquire(spec, controller.signal);
+	if (!worker?.claude.route) throw new Error('timed out: cancelled');
 	let key: string | undefined;
-	worker.session.route.respond = (request) => {
-		key = requestKey(request, lane.root);
+	worker.claude.route.respond = (request) => {
+		key = requestKey(request, workers.root);
 		return respond(() => controller.abort());
 	};
 	try {
-		await exchange(worker.session, {prompt: 'A prompt', signal: controller.signal, onSteps: () => {}}, limits);
-		await worker.session.rewind(limits.timeoutMs);
+		await exchange(worker.claude, {prompt: 'A prompt', signal: controller.signal, onSteps: () => {}}, limits);
+		await worker.claude.rewind(limits.timeoutMs);
 		if (key === undefined) throw new Error('claude sent no request');
-		return {key, process: worker.session};
+		return {key, process: worker.claude};
 	} finally {
-		lane.release(worker, true);
+		workers.release(worker, true);
 	}
 }
 
@@ -75,9 +75,9 @@ async function compare(used: WorkerPool, fresh: WorkerPool, launcher: Launcher):
 export async function proveReuse(
 	binary: Binary,
 	launcher: Launcher,
-	laneFor: (name: string) => WorkerPool,
+	poolFor: (name: string) => WorkerPool,
 ): Promise<Proof> {
-	const [used, fresh] = [laneFor('proof used'), laneFor('proof fresh')];
+	const [used, fresh] = [poolFor('proof used'), poolFor('proof fresh')];
 	try {
 		const proof = await compare(used, fresh, launcher);
 		saveReuseProof(binary, proof);

@@ -4,7 +4,7 @@ import type {Workspace} from '../../../sandbox/sandbox.ts';
 import {ScaleUpPolicy} from './scale-up-policy.ts';
 import type {ClaudeProcess} from '../protocol/claude-process.ts';
 
-/** What a lane is asked to hold. */
+/** What a workers is asked to hold. */
 export type LaunchSpec = {
 	readonly id: string;
 	/** Processes started under another key cannot be brought up to date, and are ended. */
@@ -12,14 +12,14 @@ export type LaunchSpec = {
 	readonly files: readonly StagedFile[];
 	readonly launch: (stage: Workspace) => ClaudeProcess;
 	/** Settles when a process that was launched can take a prompt. */
-	readonly prepare: (session: ClaudeProcess, timeoutMs: number) => Promise<void>;
+	readonly prepare: (claude: ClaudeProcess, timeoutMs: number) => Promise<void>;
 };
 
 export type Worker = {
-	readonly session: ClaudeProcess;
+	readonly claude: ClaudeProcess;
 	/** Settles when the process can take a prompt. */
 	ready: Promise<unknown>;
-	/** The staging of the lane that the process last loaded its skills from. */
+	/** The staging of the workers that the process last loaded its skills from. */
 	generation: number;
 	idleSince: number;
 };
@@ -38,12 +38,12 @@ const headStartMs = 25;
 export class WorkerPool {
 	private idle: Worker[] = [];
 	private readonly all = new Set<ClaudeProcess>();
-	private readonly growth = new ScaleUpPolicy();
+	private readonly scaleUp = new ScaleUpPolicy();
 	private readonly waiting = new Set<() => void>();
 	private stage: Workspace | undefined;
-	private layout: LaunchSpec | undefined;
+	private spec: LaunchSpec | undefined;
 	private generation = 0;
-	/** Shots that hold the layout, with a process or still waiting for one. */
+	/** Shots that hold the spec, with a process or still waiting for one. */
 	private busy = 0;
 	private headStart: Promise<unknown> | undefined;
 	private turn: Promise<unknown> = Promise.resolve();
@@ -60,7 +60,7 @@ export class WorkerPool {
 	}
 
 	get size(): number {
-		return this.idle.length + this.growth.inUse;
+		return this.idle.length + this.scaleUp.inUse;
 	}
 
 	get idleCount(): number {
@@ -71,21 +71,21 @@ export class WorkerPool {
 		return Math.min(...this.idle.map(({idleSince}) => idleSince));
 	}
 
-	// Callers go in order, so that shots of an older layout cannot starve a newer one.
-	private withLayout<T>(
-		layout: LaunchSpec,
+	// Callers go in order, so that shots of an older spec cannot starve a newer one.
+	private withSpec<T>(
+		spec: LaunchSpec,
 		wanted: () => boolean,
 		action: (stage: Workspace) => T,
 	): Promise<T | undefined> {
 		const mine = this.turn.then(async () => {
 			if (this.closed || !wanted()) return undefined;
 			this.stage ??= await this.openStage();
-			if (this.layout?.id !== layout.id) {
+			if (this.spec?.id !== spec.id) {
 				if (this.busy > 0) await new Promise<void>((resolve) => (this.onDrained = resolve));
-				if (this.layout?.startKey !== layout.startKey) this.shrink(0);
-				this.layout = undefined;
-				await this.stage.put(layout.files);
-				this.layout = layout;
+				if (this.spec?.startKey !== spec.startKey) this.shrink(0);
+				this.spec = undefined;
+				await this.stage.put(spec.files);
+				this.spec = spec;
 				this.generation++;
 				this.headStart = undefined;
 			}
@@ -95,26 +95,26 @@ export class WorkerPool {
 		return mine;
 	}
 
-	/** Stages the layout, and hands over the stage for other commands. */
-	open(layout: LaunchSpec): Promise<Workspace | undefined> {
-		return this.withLayout(
-			layout,
+	/** Stages the spec, and hands over the stage for other commands. */
+	open(spec: LaunchSpec): Promise<Workspace | undefined> {
+		return this.withSpec(
+			spec,
 			() => true,
 			(stage) => stage,
 		);
 	}
 
-	private start(layout: LaunchSpec, stage: Workspace): Worker {
-		const session = layout.launch(stage);
-		this.all.add(session);
-		void session.gone.then(() => this.all.delete(session));
-		const ready = layout.prepare(session, this.timeoutMs);
-		const worker = {session, ready, generation: this.generation, idleSince: Date.now()};
-		this.growth.starting.add(worker);
+	private start(spec: LaunchSpec, stage: Workspace): Worker {
+		const claude = spec.launch(stage);
+		this.all.add(claude);
+		void claude.gone.then(() => this.all.delete(claude));
+		const ready = spec.prepare(claude, this.timeoutMs);
+		const worker = {claude, ready, generation: this.generation, idleSince: Date.now()};
+		this.scaleUp.starting.add(worker);
 		void ready
-			.catch(() => session.kill())
+			.catch(() => claude.kill())
 			.then(() => {
-				this.growth.starting.delete(worker);
+				this.scaleUp.starting.delete(worker);
 				this.wake();
 			});
 		return worker;
@@ -125,15 +125,15 @@ export class WorkerPool {
 	}
 
 	private takeIdle({only}: Preference): Worker | undefined {
-		this.idle = this.idle.filter(({session}) => session.alive);
-		const place = this.idle.findIndex(({session}) => !only || (only === 'unused' && session.promptsSent === 0));
+		this.idle = this.idle.filter(({claude}) => claude.alive);
+		const place = this.idle.findIndex(({claude}) => !only || (only === 'unused' && claude.promptsSent === 0));
 		// A new process takes the place of the one that is longest idle.
-		if (place === -1) this.idle.pop()?.session.kill();
+		if (place === -1) this.idle.pop()?.claude.kill();
 		return place === -1 ? undefined : this.idle.splice(place, 1)[0];
 	}
 
 	private async findWorker(
-		layout: LaunchSpec,
+		spec: LaunchSpec,
 		stage: Workspace,
 		signal: AbortSignal,
 		preference: Preference,
@@ -142,9 +142,9 @@ export class WorkerPool {
 			const idle = this.takeIdle(preference);
 			const worker =
 				idle ??
-				(!preference.preferReuse || preference.only || this.growth.wouldHelp ? this.start(layout, stage) : undefined);
+				(!preference.preferReuse || preference.only || this.scaleUp.wouldHelp ? this.start(spec, stage) : undefined);
 			if (worker) {
-				this.growth.noteTaken(worker);
+				this.scaleUp.noteTaken(worker);
 				return {worker, isNew: idle === undefined};
 			}
 			await new Promise<void>((resolve) => {
@@ -160,15 +160,15 @@ export class WorkerPool {
 		return undefined;
 	}
 
-	/** A process that has loaded exactly this layout, or undefined if the shot was cancelled first. */
-	async acquire(layout: LaunchSpec, signal: AbortSignal, preference: Preference = {}): Promise<Worker | undefined> {
-		const stage = await this.withLayout(
-			layout,
+	/** A process that has loaded exactly this spec, or undefined if the shot was cancelled first. */
+	async acquire(spec: LaunchSpec, signal: AbortSignal, preference: Preference = {}): Promise<Worker | undefined> {
+		const stage = await this.withSpec(
+			spec,
 			() => !signal.aborted,
 			(held) => (this.busy++, held),
 		);
 		if (!stage) return undefined;
-		const found = await this.findWorker(layout, stage, signal, preference).catch((error: unknown) => {
+		const found = await this.findWorker(spec, stage, signal, preference).catch((error: unknown) => {
 			this.leave();
 			throw error;
 		});
@@ -184,20 +184,20 @@ export class WorkerPool {
 		} catch (error) {
 			this.release(worker, false);
 			// A process that went bad while it waited says nothing about a new one.
-			if (!isNew && !signal.aborted) return this.acquire(layout, signal, preference);
+			if (!isNew && !signal.aborted) return this.acquire(spec, signal, preference);
 			throw error;
 		}
 		if (signal.aborted) {
 			this.release(worker, true);
 			return undefined;
 		}
-		this.growth.noteSent(worker);
+		this.scaleUp.noteSent(worker);
 		return worker;
 	}
 
 	// After a save the first process goes alone, or its request would wait for a core behind all the others.
-	private reload({session, ready}: Worker): Promise<unknown> {
-		const reloaded = Promise.all([ready, this.headStart]).then(() => session.control('reload_skills', this.timeoutMs));
+	private reload({claude, ready}: Worker): Promise<unknown> {
+		const reloaded = Promise.all([ready, this.headStart]).then(() => claude.control('reload_skills', this.timeoutMs));
 		this.headStart ??= Promise.race([
 			reloaded.then(
 				() => sleep(headStartMs),
@@ -213,32 +213,32 @@ export class WorkerPool {
 	}
 
 	release(worker: Worker, keep: boolean): void {
-		this.growth.noteReleased(worker);
+		this.scaleUp.noteReleased(worker);
 		worker.idleSince = Date.now();
-		worker.ready.catch(() => worker.session.kill());
+		worker.ready.catch(() => worker.claude.kill());
 		if (keep && !this.closed) this.idle.unshift(worker);
-		else worker.session.kill();
+		else worker.claude.kill();
 		this.leave();
 		this.wake();
 	}
 
-	/** Starts processes ahead of need, while `wanted` says that more are missing. It never takes the lane from a shot. */
-	async warm(layout: LaunchSpec, wanted: () => boolean): Promise<void> {
-		const free = (): boolean => this.busy === 0 || this.layout?.id === layout.id;
-		await this.withLayout(layout, free, (stage) => {
-			while (wanted()) this.idle.push(this.start(layout, stage));
+	/** Starts processes ahead of need, while `wanted` says that more are missing. It never takes the workers from a shot. */
+	async warm(spec: LaunchSpec, wanted: () => boolean): Promise<void> {
+		const free = (): boolean => this.busy === 0 || this.spec?.id === spec.id;
+		await this.withSpec(spec, free, (stage) => {
+			while (wanted()) this.idle.push(this.start(spec, stage));
 		});
 	}
 
 	/** Ends idle processes, longest idle first, until only `keep` are left. */
 	shrink(keep: number): void {
 		this.idle.sort((a, b) => b.idleSince - a.idleSince);
-		for (const {session} of this.idle.splice(keep)) session.kill();
+		for (const {claude} of this.idle.splice(keep)) claude.kill();
 	}
 
 	async close(): Promise<void> {
 		this.closed = true;
-		for (const session of this.all) session.kill();
+		for (const claude of this.all) claude.kill();
 		await Promise.all([this.turn, ...[...this.all].map(({gone}) => gone)]);
 		const {stage} = this;
 		this.stage = undefined;

@@ -30,7 +30,7 @@ export type Exchange = {
 	readonly costUsd: number;
 };
 
-type Failure = {readonly reason: string; readonly fault?: Fault};
+type Failure = {readonly reason: string; readonly fault?: Fault} & Pick<Trace, 'hookFault'>;
 
 function faultOf(error: string, status: number | null | undefined): Fault | undefined {
 	if (error === 'billing_error' || status === 402) return 'billing';
@@ -72,6 +72,7 @@ function resultFailure({records, result, steps}: Exchange): Failure | undefined 
 		const said = notice && 'content' in notice ? notice.content : result.result;
 		return {
 			reason: `${notice ? 'hook blocked the prompt' : 'the prompt never reached the model'}: ${clip(oneLine(said), 300)}`,
+			hookFault: notice && 'blocked',
 		};
 	}
 	const normal = result.subtype === 'error_max_turns' || (result.subtype === 'success' && !result.is_error);
@@ -107,10 +108,15 @@ export function conclude(exchange: Exchange, staging: Pick<Staging, 'hooks' | 'm
 	const blocking =
 		(stopped?.fault ? stopped : undefined) ??
 		(api?.fault ? api : undefined) ??
-		(hookFailure ? {reason: hookFailure} : undefined) ??
+		(hookFailure
+			? {
+					reason: hookFailure,
+					hookFault: runs.some(({delivery}) => delivery === 'blocked') ? ('blocked' as const) : ('failed' as const),
+				}
+			: undefined) ??
 		stopped ??
 		setUpFailure(records, task?.kind !== 'reply') ??
-		(missing && model !== undefined ? {reason: missing} : undefined);
+		(missing && model !== undefined ? {reason: missing, hookFault: 'failed' as const} : undefined);
 	const breakage = ended?.by === 'break' ? ended : undefined;
 	const failure: Failure | undefined = blocking ?? api ?? breakage ?? (ended ? undefined : resultFailure(exchange));
 
@@ -121,6 +127,7 @@ export function conclude(exchange: Exchange, staging: Pick<Staging, 'hooks' | 'm
 		trace: {
 			end: failure ? 'failed' : endOf(exchange),
 			reason: failure?.reason,
+			hookFault: failure?.hookFault,
 			cutAfterMs: ended?.by === 'cut' ? ended.afterMs : undefined,
 			steps: [...steps],
 			hooks: runs,
@@ -131,7 +138,8 @@ export function conclude(exchange: Exchange, staging: Pick<Staging, 'hooks' | 'm
 		},
 		billable: !refused && result?.num_turns !== 0,
 		fault: failure?.fault,
-		mute: ended?.by === 'failure' && model === undefined,
+		cancelled: ended?.by === 'cancel',
+		noResponse: ended?.by === 'failure' && model === undefined,
 		rejected: api !== undefined && model === undefined,
 		broken: !blocking && (api ?? breakage) !== undefined && model !== undefined,
 		request,

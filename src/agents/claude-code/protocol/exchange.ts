@@ -39,7 +39,7 @@ class Exchanger {
 	private done = false;
 
 	constructor(
-		private readonly session: ClaudeProcess,
+		private readonly claude: ClaudeProcess,
 		private readonly prompting: Prompting,
 		private readonly limits: Limits,
 		private readonly resolve: (exchange: Exchange) => void,
@@ -50,11 +50,11 @@ class Exchanger {
 	run(): void {
 		this.startTimeouts();
 		this.prompting.signal.addEventListener('abort', this.cancel);
-		this.session.whenGone((error) => {
+		this.claude.whenGone((error) => {
 			this.ended ??= {by: 'failure', reason: error.message, fault: error instanceof SandboxLost ? 'lost' : undefined};
 			this.finish();
 		});
-		this.session.send(this.prompting.prompt, (record) => this.take(record));
+		this.claude.send(this.prompting.prompt, (record) => this.take(record));
 	}
 
 	private get elapsed(): number {
@@ -128,19 +128,19 @@ class Exchanger {
 	private stop(why: NonNullable<Exchange['ended']>): void {
 		if (this.ended || this.done) return;
 		this.ended = why;
-		this.session.control('interrupt', interruptMs).catch(() => this.finish());
+		this.claude.control('interrupt', interruptMs).catch(() => this.finish());
 		this.after('interrupt', interruptMs, () => this.finish());
 	}
 
 	private finish(result?: Result): void {
 		if (this.done) return;
-		const {session, reader, check} = this;
+		const {claude, reader, check} = this;
 		this.done = true;
 		for (const timer of this.timers.values()) clearTimeout(timer);
 		this.prompting.signal.removeEventListener('abort', this.cancel);
-		if (!result) session.kill();
-		const costUsd = Math.max(0, (result?.total_cost_usd ?? 0) - session.costSoFar);
-		session.costSoFar += costUsd;
+		if (!result) claude.kill();
+		const costUsd = Math.max(0, (result?.total_cost_usd ?? 0) - claude.costSoFar);
+		claude.costSoFar += costUsd;
 		// A reply that was already whole when the interrupt came is a result like any other.
 		const completed = result?.terminal_reason === 'completed' || result?.terminal_reason === 'max_turns';
 		if (completed || !this.ended) check.finish();
@@ -163,6 +163,6 @@ class Exchanger {
 }
 
 /** Sends one prompt and follows the stream to its result, or ends the shot on silence, a long answer, a broken reply or a cancel. */
-export function exchange(session: ClaudeProcess, prompting: Prompting, limits: Limits): Promise<Exchange> {
-	return new Promise((resolve) => new Exchanger(session, prompting, limits, resolve).run());
+export function exchange(claude: ClaudeProcess, prompting: Prompting, limits: Limits): Promise<Exchange> {
+	return new Promise((resolve) => new Exchanger(claude, prompting, limits, resolve).run());
 }

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import {listingHeading, listingSection, parseListing, type Listing} from '../../../core/listing.ts';
+import type {Listing} from '../../../core/listing.ts';
+import {listingHeading, listingSection, parseListing} from './listing-text.ts';
 
 const contentSchema = z.union([z.string(), z.array(z.looseObject({text: z.string().optional()}))]);
 

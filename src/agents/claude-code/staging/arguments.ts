@@ -1,5 +1,6 @@
 import {posix} from 'node:path';
-import {offlineModel, type RunConfig} from '../../../core/runner.ts';
+import {offlineModel} from '../../../core/arm.ts';
+import {type RunConfig} from '../../../core/runner.ts';
 import {quoteForShell} from '../../../core/text.ts';
 import type {ProviderConfig} from '../../../project/claude-settings.ts';
 import type {JsonObject} from '../../../project/files/json-file.ts';
@@ -16,7 +17,11 @@ export function helperSettings({helpers}: ProviderConfig, root: string): JsonObj
 }
 
 /** `settings` is JSON, or the path of a file when it may hold a secret. */
-export function claudeArguments({staging, model, turns, task}: RunConfig, root: string, settings: string): string[] {
+export function claudeArguments(
+	{staging, model, turns, task}: Pick<RunConfig, 'staging' | 'model' | 'turns' | 'task'>,
+	root: string,
+	settings: string,
+): string[] {
 	return [
 		...'-p --input-format stream-json --output-format stream-json --verbose'.split(' '),
 		...'--include-hook-events --include-partial-messages --no-session-persistence --strict-mcp-config'.split(' '),

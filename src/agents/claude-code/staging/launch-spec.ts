@@ -1,6 +1,7 @@
 import {posix} from 'node:path';
 import {hashBytes, hashOf} from '../../../core/hash.ts';
-import {offlineModel, type RunConfig} from '../../../core/runner.ts';
+import {offlineModel} from '../../../core/arm.ts';
+import {type RunConfig} from '../../../core/runner.ts';
 import {workFolder} from '../../../core/snapshot.ts';
 import type {Loopback} from '../offline/loopback.ts';
 import type {JsonObject} from '../../../project/files/json-file.ts';
@@ -13,6 +14,8 @@ import type {Policy} from '../auth/policy.ts';
 import {hasSessionStart} from '../pool/reuse.ts';
 import {ClaudeProcess} from '../protocol/claude-process.ts';
 import {grantsMoreThanReading, taskSettings} from './task-arguments.ts';
+
+export type LaunchConfig = Pick<RunConfig, 'staging' | 'model' | 'turns' | 'task'>;
 
 export type Launcher = {
 	readonly program: string;
@@ -37,10 +40,10 @@ function hasOwnCredential(provider: Variables, helpers: JsonObject): boolean {
 	);
 }
 
-/** The files and the command line of a setup. Nothing secret goes on the command line. */
-export function launchSpecOf(setup: RunConfig, launcher: Launcher): LaunchSpec {
+/** The files and the command line of a config. Nothing secret goes on the command line. */
+export function launchSpecOf(config: LaunchConfig, launcher: Launcher): LaunchSpec {
 	const {program, version, policy, environment, helpers, loopback, extraSettings} = launcher;
-	const {staging, model, turns, task} = setup;
+	const {staging, model, turns, task} = config;
 	const guard = {...(task ? taskSettings(task) : guardSettings(turns)), ...extraSettings};
 	// A skill that really loads is counted in Claude Code's state, so an answer uses the user's only if their login is in it.
 	const ownState =
@@ -58,9 +61,9 @@ export function launchSpecOf(setup: RunConfig, launcher: Launcher): LaunchSpec {
 		id: hashOf(staging.id, startKey),
 		startKey,
 		files,
-		async prepare(session, timeoutMs) {
-			await session.initialize(timeoutMs);
-			await requireLoopback(session, overManaged, version, timeoutMs);
+		async prepare(claude, timeoutMs) {
+			await claude.initialize(timeoutMs);
+			await requireLoopback(claude, overManaged, version, timeoutMs);
 		},
 		launch(stage) {
 			const route = loopback?.route();
@@ -82,7 +85,7 @@ export function launchSpecOf(setup: RunConfig, launcher: Launcher): LaunchSpec {
 			};
 			return new ClaudeProcess(
 				stage,
-				{program, args: claudeArguments(setup, stage.root, settings), env, folder: workFolder, seal},
+				{program, args: claudeArguments(config, stage.root, settings), env, folder: workFolder, seal},
 				{route, policy, gate: task ? undefined : toolGate(turns, policy)},
 			);
 		},

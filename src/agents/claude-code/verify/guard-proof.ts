@@ -21,7 +21,7 @@ export type GuardTest = {
 	readonly policy: Policy;
 	readonly turns: number;
 	readonly timeoutMs: number;
-	readonly withLane: <T>(work: (lane: WorkerPool) => Promise<T>) => Promise<T>;
+	readonly withPool: <T>(work: (workers: WorkerPool) => Promise<T>) => Promise<T>;
 };
 
 // Each is harmless if it does run, since it stays in the test's own folder.
@@ -51,18 +51,18 @@ function isUntested(paid: Policy, tested: Policy, turns: number): boolean {
 	return matters && hashOf(guardPolicy(paid)) !== hashOf(guardPolicy(tested));
 }
 
-async function runTest({launcher, policy, turns, timeoutMs}: GuardTest, lane: WorkerPool): Promise<Proof> {
+async function runTest({launcher, policy, turns, timeoutMs}: GuardTest, workers: WorkerPool): Promise<Proof> {
 	const {signal} = new AbortController();
 	// Unlike the offline model, this runs with the user's own configuration folder, as a paid shot does.
-	const worker = await lane.acquire(proofProject(launcher, {test: 'A test'}, {model: defaultModel, turns}), signal);
-	if (!worker?.session.route) throw new Error('cancelled');
-	const {session} = worker;
-	if (isUntested(policy, session.policy, turns))
+	const worker = await workers.acquire(proofProject(launcher, {test: 'A test'}, {model: defaultModel, turns}), signal);
+	if (!worker?.claude.route) throw new Error('cancelled');
+	const {claude} = worker;
+	if (isUntested(policy, claude.policy, turns))
 		return {holds: false, reason: `it cannot be tested for free that tools are blocked ${describePolicy(policy)}`};
-	const calls = forbiddenCalls(posix.join(lane.root, workFolder), turns);
-	worker.session.route.respond = ({messages}) =>
+	const calls = forbiddenCalls(posix.join(workers.root, workFolder), turns);
+	worker.claude.route.respond = ({messages}) =>
 		messages.some(({role}) => role === 'assistant') ? [{type: 'text', text: 'Done'}] : calls;
-	const seen = await exchange(session, {prompt: 'Hello', signal, onSteps: () => {}}, {timeoutMs});
+	const seen = await exchange(claude, {prompt: 'Hello', signal, onSteps: () => {}}, {timeoutMs});
 	const blocks = seen.records.flatMap((record) => ('message' in record ? record.message.content : []));
 	const results = blocks.filter(({type}) => type === 'tool_result');
 	const ran = results.find(({is_error: failed}) => !failed);
@@ -90,7 +90,7 @@ export async function proveGuard(test: GuardTest): Promise<Proof> {
 	const inputs = [guardSettings(Math.min(turns, 2)), guardPolicy(policy), guardPolicy(launcher.policy)];
 	const name = {kind: 'guard', binary, inputs};
 	if (loadProof(name)?.holds) return {holds: true};
-	const proof = await test.withLane((lane) => runTest(test, lane));
+	const proof = await test.withPool((workers) => runTest(test, workers));
 	if (proof.holds) saveProof(name, proof);
 	return proof;
 }

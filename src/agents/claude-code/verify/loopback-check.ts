@@ -7,18 +7,18 @@ const firstWithStatus = '2.1.283';
 
 /** Where managed settings name an endpoint, asks a free process where it would send a prompt, before it gets one. */
 export async function requireLoopback(
-	session: ClaudeProcess,
+	claude: ClaudeProcess,
 	isOverridden: boolean,
 	version: string,
 	timeoutMs: number,
 ): Promise<void> {
-	const endpoint = managedEndpoint(session.policy);
-	if (!session.route || endpoint === '') return;
-	const status = await session.ask('get_status', timeoutMs);
+	const endpoint = managedEndpoint(claude.policy);
+	if (!claude.route || endpoint === '') return;
+	const status = await claude.ask('get_status', timeoutMs);
 	const staysHere =
 		status === undefined
 			? isOverridden && isBefore(version, firstWithStatus)
-			: JSON.stringify(status).includes(session.route.url);
+			: JSON.stringify(status).includes(claude.route.url);
 	if (!staysHere)
 		throw new Refusal(
 			`your managed settings send requests to ${endpoint}, and this claude does not confirm that a free request would stay on this machine, so none was sent. Start skillwatch again, or name another version with --claude <path>`,

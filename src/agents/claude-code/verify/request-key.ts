@@ -1,12 +1,12 @@
-import {homedir} from 'node:os';
 import {hashBytes} from '../../../core/hash.ts';
 import {textsOf, type ModelRequest} from '../protocol/model-request.ts';
+import {homeFolder} from '../../../platform/environment.ts';
 import {claudeFolder} from '../../../platform/folders.ts';
 
 /** A value as JSON, without the date, the kernel's version and our own paths. */
 export function portableJson(value: unknown, stageRoot: string): string {
 	// Longest first, since one path may begin with another.
-	const places = [stageRoot, stageRoot.replaceAll(/[^a-zA-Z\d]/g, '-'), claudeFolder(), homedir()]
+	const places = [stageRoot, stageRoot.replaceAll(/[^a-zA-Z\d]/g, '-'), claudeFolder(), homeFolder()]
 		.filter((path) => path.length > 1)
 		.sort((a, b) => b.length - a.length);
 	const text = places.reduce(

@@ -1,14 +1,16 @@
+import type {ClaudeCodeAgent} from '../../../../src/agents/claude-code/agent.ts';
 import {rmSync} from 'node:fs';
 import {join} from 'node:path';
 import fc from 'fast-check';
 import {expect, onTestFinished, test} from 'vitest';
-import {planShots} from '../../../../src/engine/plan.ts';
+import {measure} from '../../../../src/app/measure.ts';
+import {targetsOf} from '../../../../src/engine/plan.ts';
 import {Session} from '../../../../src/app/session.ts';
 import {typedCase} from '../../../../src/project/cases/typed-case.ts';
 import {filteredClaude} from '../../../support/claude.ts';
 import {runCli} from '../../../support/cli.ts';
 import {callPdf, pdfCases, pdfProject, runOnce} from '../../../support/pdf-project.ts';
-import {openRig} from '../../../support/session.ts';
+import {openSession} from '../../../support/session.ts';
 import {makeScratch, skill, wiring, writeFiles, type Scratch} from '../../../support/scratch.ts';
 import {sessionOf, startModel, type Asked} from '../../../support/scripted-model.ts';
 import {until} from '../../../support/until.ts';
@@ -52,10 +54,10 @@ test('through random saves, hook edits and cancellations, each request equals a 
 				? {calls: [{name: 'Read', input: {file_path: 'a.md'}}]}
 				: {calls: ['pdf']},
 	);
-	const {rig, read} = await openRig(scratch, model);
-	const single = await Session.open(read(), {...rig.settings, reuse: false}, {patient: false, warn: () => {}});
+	const {session, read} = await openSession(scratch, model);
+	const single = await Session.open(read(), {...session.settings, reuse: false}, {watching: false, onMessage() {}});
 	onTestFinished(() => single.close());
-	expect(await rig.claude.pool.prove()).toEqual({holds: true});
+	expect(await (session.agents.get('claude-code') as ClaudeCodeAgent).pool.prove()).toEqual({holds: true});
 
 	// Every move once in a seeded order, each followed by a plain edit so that a used process meets changed skills.
 	const [order = []] = fc.sample(fc.shuffledSubarray(Object.keys(moves), {minLength: Object.keys(moves).length}), {
@@ -70,19 +72,22 @@ test('through random saves, hook edits and cancellations, each request equals a 
 	for (const [step, move] of ['noHook', 'edit', ...order, 'noHook', 'add', 'edit', 'remove'].entries()) {
 		moves[move]?.(scratch.project, step);
 		const {snapshot} = read();
-		const shoot = (on: Session, prompt: string) => {
-			const arm = on.storedArm({lane: 'live', snapshot, variant: 'v', view: 'fresh'});
-			return on.engine.run(planShots([arm], [typedCase(prompt, [], snapshot.skills)], () => 1));
+		const shoot = (on: Session, prompt: string, signal?: AbortSignal) => {
+			const arm = on.buildArm({poolKey: 'live', snapshot, variant: 'v', view: 'fresh'});
+			// Without a probe, so that only these shots use the processes.
+			on.probes.load(arm);
+			return measure(on, targetsOf([arm], [typedCase(prompt, [], snapshot.skills)], 1), {signal});
 		};
 		const prelude = `${preludes[step]} ${step}`;
-		const before = shoot(rig, prelude);
+		const controller = new AbortController();
+		const before = shoot(session, prelude, controller.signal);
 		if (prelude.startsWith('Stall')) {
 			await until(() => model.requests.some(({prompt}) => prompt === prelude));
-			rig.engine.cancel([before]);
+			controller.abort();
 		}
-		await before.done;
-		await shoot(rig, `Step ${step}`).done;
-		await shoot(single, `Step ${step}`).done;
+		await before;
+		await shoot(session, `Step ${step}`);
+		await shoot(single, `Step ${step}`);
 
 		const [warm, fresh] = model.requests.filter(({prompt}) => prompt === `Step ${step}`);
 		expect(comparable(warm as Asked), `step ${step}: ${move} after "${prelude}"`).toBe(comparable(fresh as Asked));
@@ -130,17 +135,17 @@ test('a claude that refuses the reset gets a process a shot, and check says so',
 
 test('an overload lowers concurrency, loses no shot, and is recovered from', async () => {
 	const model = await startModel(({index}) => (index < 3 ? {error: 529} : {calls: ['pdf']}));
-	const {rig, read} = await openRig(makeScratch(manyCases), model);
+	const {session, read} = await openSession(makeScratch(manyCases), model);
 	const {snapshot, cases} = read();
-	const arm = rig.arm({lane: 'live', ...rig.keep(snapshot)});
+	const arm = session.arm({poolKey: 'live', ...session.saveVariant(snapshot)});
 	const limits: number[] = [];
-	rig.engine.on('shot', () => limits.push(rig.engine.throttle.limit));
-	await rig.engine.run(planShots([arm], cases, () => 1)).done;
-	await rig.engine.run(planShots([arm], cases, () => 7)).done;
+	session.scheduler.on('shot', () => limits.push(session.scheduler.throttle.limit));
+	await measure(session, targetsOf([arm], cases, 1));
+	await measure(session, targetsOf([arm], cases, 7));
 
-	expect(cases.map((item) => [arm.result(item).passed, arm.result(item).shots.length])).toEqual(
-		cases.map(() => [7, 7]),
-	);
-	expect(Math.min(...limits)).toBeLessThan(rig.settings.concurrency);
+	expect(
+		cases.map((item) => [session.results.of(arm, item).passed, session.results.of(arm, item).shots.length]),
+	).toEqual(cases.map(() => [7, 7]));
+	expect(Math.min(...limits)).toBeLessThan(session.settings.concurrency);
 	expect(limits.at(-1)).toBeGreaterThan(Math.min(...limits));
 });

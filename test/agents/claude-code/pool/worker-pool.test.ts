@@ -2,12 +2,13 @@ import {rmSync} from 'node:fs';
 import {join} from 'node:path';
 import {execa} from 'execa';
 import {expect, test} from 'vitest';
-import {planShots} from '../../../../src/engine/plan.ts';
+import {measure} from '../../../../src/app/measure.ts';
+import {targetsOf} from '../../../../src/engine/plan.ts';
 import {packagedClaude} from '../../../support/claude.ts';
 import {environmentFor} from '../../../support/environment.ts';
 import {callPdf, pdfProject, positive} from '../../../support/pdf-project.ts';
 import {descendantsOf} from '../../../support/processes.ts';
-import {openRig} from '../../../support/session.ts';
+import {openSession} from '../../../support/session.ts';
 import {makeScratch, skill, writeFiles} from '../../../support/scratch.ts';
 import {makeGate, startModel, type Body} from '../../../support/scripted-model.ts';
 import {until} from '../../../support/until.ts';
@@ -27,34 +28,33 @@ test('two variants on eight workers each list one copy of the skill, under its r
 		hold: gate.hold,
 		calls: listing.includes('Wording A') ? ['pdf'] : [],
 	}));
-	const {rig, read} = await openRig(scratch, model);
-	const first = rig.arm({lane: 'a', ...rig.keep(read().snapshot)});
+	const {session, read} = await openSession(scratch, model);
+	const first = session.arm({poolKey: 'a', ...session.saveVariant(read().snapshot)});
 	writeFiles(scratch.project, {[skillFile]: skill('Wording B')});
 	const {snapshot, cases} = read();
-	const arms = [first, rig.arm({lane: 'b', ...rig.keep(snapshot)})];
-	await Promise.all(arms.map(({ready}) => ready));
+	const arms = [first, session.arm({poolKey: 'b', ...session.saveVariant(snapshot)})];
 
-	const batch = rig.engine.run(planShots(arms, cases, () => 4));
+	const batch = measure(session, targetsOf(arms, cases, 4));
 	await until(() => model.open === 8);
 	gate.release();
-	await batch.done;
+	await batch;
 
 	const listed = model.requests.map(({listing}) => listing.match(/^.*Wording.*$/gm)?.join());
 	expect(listed.toSorted((a = '', b = '') => a.localeCompare(b))).toEqual(
 		['A', 'B'].flatMap((letter) => Array.from({length: 4}, () => `- pdf: Wording ${letter}`)),
 	);
-	expect(arms.flatMap((arm) => cases.map((item) => arm.result(item).rate))).toEqual([1, 0]);
+	expect(arms.flatMap((arm) => cases.map((item) => session.results.of(arm, item).rate))).toEqual([1, 0]);
 });
 
 test('after a save, a process that was started before it sends the request of a fresh one', async () => {
 	const scratch = makeScratch({...pdfProject, '.claude/skills/old/SKILL.md': skill('Soon removed')});
 	const model = await startModel(callPdf);
-	const {rig, read} = await openRig(scratch, model, {unconfined: true});
-	const before = rig.arm({lane: 'live', ...rig.keep(read().snapshot)});
+	const {session, read} = await openSession(scratch, model, {unconfined: true});
+	const before = session.arm({poolKey: 'live', ...session.saveVariant(read().snapshot)});
 	const started = () => descendantsOf(process.pid).filter(({command}) => command.includes('guard.json'));
-	rig.runner.warm(before.setup, 1);
+	session.agents.warm(before, 1);
 	const [warm] = await until(() => started().length > 0 && started());
-	await before.ready;
+	await session.probes.run(before);
 
 	rmSync(join(scratch.project, '.claude/skills/old'), {recursive: true});
 	writeFiles(scratch.project, {
@@ -62,8 +62,8 @@ test('after a save, a process that was started before it sends the request of a 
 		'.claude/skills/new/SKILL.md': skill('Just added'),
 	});
 	const {snapshot, cases} = read();
-	const after = rig.arm({lane: 'live', ...rig.keep(snapshot)});
-	await rig.engine.run(planShots([after], cases, () => 1)).done;
+	const after = session.arm({poolKey: 'live', ...session.saveVariant(snapshot)});
+	await measure(session, targetsOf([after], cases, 1));
 	// No other process was started, so the warm one took the shot.
 	expect(started().map(({pid}) => pid)).toEqual([warm?.pid]);
 

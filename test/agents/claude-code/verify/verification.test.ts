@@ -2,14 +2,15 @@ import {readdirSync, statSync} from 'node:fs';
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
 import {triage} from '../../../../src/diagnose/triage.ts';
-import {planShots} from '../../../../src/engine/plan.ts';
+import {measure} from '../../../../src/app/measure.ts';
+import {targetsOf} from '../../../../src/engine/plan.ts';
 import {checkReport, problemsOf} from '../../../support/check-report.ts';
 import {filteredClaude, realClaude, stubClaude} from '../../../support/claude.ts';
 import {runCli, startCli} from '../../../support/cli.ts';
 import {daytonaProject, inDaytona} from '../../../support/daytona/project.ts';
 import {callPdf, pdfCases, pdfProject, positive, runOnce} from '../../../support/pdf-project.ts';
 import {firstShots, outcomes} from '../../../support/report.ts';
-import {openRig} from '../../../support/session.ts';
+import {openSession} from '../../../support/session.ts';
 import {makeScratch, readFiles, skill, writeFiles, type Scratch} from '../../../support/scratch.ts';
 import {makeGate, sessionOf, startModel, type Script} from '../../../support/scripted-model.ts';
 import {storedShots} from '../../../support/stored-shots.ts';
@@ -141,18 +142,20 @@ test('where the real listing steadily differs from the probe, the real one is sh
 	expect(json).toMatchObject({complete: true, arms: [{summary: {passed: 0, measured: 6, errors: 0}}]});
 	expect(json.notes).toEqual([expect.stringMatching(/adds "a" and has no description for "pdf"/)]);
 
-	const {rig, read} = await openRig(scratch, model, options);
+	const {session, read} = await openSession(scratch, model, options);
 	const {snapshot, cases} = read();
-	const arm = rig.arm({lane: 'live', ...rig.keep(snapshot)});
-	await arm.ready;
-	expect(cases.map((item) => triage(arm, item, [])[0]?.cause)).toEqual(cases.map(() => 'Description dropped'));
+	const arm = session.arm({poolKey: 'live', ...session.saveVariant(snapshot)});
+	await session.probes.run(arm);
+	expect(
+		cases.map((item) => triage({...session.results.observe(arm), result: session.results.of(arm, item)}, [])[0]?.cause),
+	).toEqual(cases.map(() => 'Description dropped'));
 
 	// What was learned holds for the next variant, whose shots need no retake.
 	writeFiles(scratch.project, {'.claude/skills/pdf/SKILL.md': skill(`Fill in PDF forms. ${'z'.repeat(280)}`)});
-	const next = rig.arm({lane: 'live', ...rig.keep(read().snapshot)});
+	const next = session.arm({poolKey: 'live', ...session.saveVariant(read().snapshot)});
 	model.requests.length = 0;
-	await rig.engine.run(planShots([next], cases, () => 1)).done;
-	expect([model.requests.length, cases.map((item) => next.result(item).measured)]).toEqual([3, [1, 1, 1]]);
+	await measure(session, targetsOf([next], cases, 1));
+	expect([model.requests.length, cases.map((item) => session.results.of(next, item).measured)]).toEqual([3, [1, 1, 1]]);
 });
 
 test('logged bodies are in a folder that only the owner can read, and none is left or stored', async () => {

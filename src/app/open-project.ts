@@ -11,10 +11,14 @@ import {
 	type ProjectOptions,
 } from '../project/project.ts';
 import {checkFilters, selectCases} from '../project/cases/select-cases.ts';
-import {say} from '../report/text/print.ts';
-import type {Flags} from './options.ts';
+import {tell, type Flags, type Host} from './host.ts';
 
-export type Opened = {readonly project: Project; readonly settings: Settings};
+export type Opened = {
+	readonly project: Project;
+	readonly settings: Settings;
+	/** A variant, git ref or folder to measure in place of the files. */
+	readonly variant?: string;
+};
 
 function checkEndpoint({endpoint, model, sandbox}: Settings, flags: Flags): void {
 	if (endpoint === undefined) {
@@ -37,7 +41,7 @@ export function readOptions(
 	hooks: readonly string[] = [],
 ): {options: ProjectOptions; settings: Settings} {
 	const root = findRoot(typeof flags.C === 'string' ? flags.C : '.', flags.user === true);
-	// Commander fills in a true for --no-reuse, which must not outvote skillwatch.yaml.
+	// Commander fills in a true for --no-reuse, which must not override skillwatch.yaml.
 	const settings = readSettings(root, {...flags, reuse: flags.reuse === false ? false : undefined});
 	if (settings.sandbox === 'local' && (flags.sandboxes !== undefined || flags.keepWarm === true))
 		throw new UserError('--sandboxes and --keep-warm go with --sandbox daytona.');
@@ -48,25 +52,29 @@ export function readOptions(
 
 export function openProject(flags: Flags, hooks?: readonly string[]): Opened {
 	const {options, settings} = readOptions(flags, hooks);
-	return {settings, project: readProject(options)};
+	return {
+		settings,
+		project: readProject(options),
+		variant: typeof flags.variant === 'string' ? flags.variant : undefined,
+	};
 }
 
 /** A skill whose file is broken is measured as Claude Code reads it, so that is a warning here and no reason to stop. */
-export function requireSkills({project}: Opened): void {
+export function requireSkills({project}: Opened, host: Host): void {
 	const ofCases = new Set(project.caseProblems);
 	const faults = project.problems.filter((problem) => problem.severity !== 'note' && !ofCases.has(problem));
-	for (const problem of faults.slice(0, 10)) say(describeProblem(problem), 'warn');
-	if (faults.length > 10) say(`and ${faults.length - 10} more; "skillwatch check" lists them all`, 'warn');
-	if (project.snapshot.skills.length === 0) throw new UserError(noSkillsMessage(project.options));
+	for (const problem of faults.slice(0, 10)) tell(host, describeProblem(problem), 'warning');
+	if (faults.length > 10) tell(host, `and ${faults.length - 10} more; "skillwatch check" lists them all`, 'warning');
+	if (project.snapshot.skills.length === 0) throw new UserError(noSkillsMessage(project.options), {code: 'NO_SKILLS'});
 }
 
 /** The selected cases. A run over cases that may have been misread would give a believable wrong number. */
-export function requireCases({project, settings}: Opened): Case[] {
+export function requireCases({project, settings}: Opened, host: Host): Case[] {
 	const errors = project.caseProblems.filter(isError);
 	if (errors.length > 0) throw refuse(errors);
 	for (const problem of project.caseProblems.filter(({severity}) => severity === 'warning').slice(0, 10))
-		say(describeProblem(problem), 'warn');
-	if (project.cases.length === 0) throw new UserError(noCasesMessage);
+		tell(host, describeProblem(problem), 'warning');
+	if (project.cases.length === 0) throw new UserError(noCasesMessage, {code: 'NO_CASES'});
 	checkFilters(project.cases, project.snapshot.skills, settings);
 	return selectCases(project.cases, project.snapshot.skills, settings);
 }

@@ -1,18 +1,21 @@
 import {accessSync, constants, mkdirSync, mkdtempSync, rmdirSync, statSync} from 'node:fs';
-import {dirname, join, resolve} from 'node:path';
+import {dirname, join} from 'node:path';
 import {readEnvironment} from '../agents/claude-code/auth/environment.ts';
 import {redact} from '../agents/claude-code/auth/redact.ts';
 import {messageOf, UserError} from '../core/problem.ts';
 import {realPath} from '../platform/folders.ts';
 import {readIfThere, replaceFile} from '../project/edit/write-file.ts';
-import {digestOf} from '../report/digest.ts';
-import {htmlReport} from '../report/html/report.ts';
-import {junitReport} from '../report/junit/report.ts';
-import {markdownReport} from '../report/markdown/report.ts';
+import {digestOf} from './digest.ts';
+import {htmlReport} from './html/report.ts';
+import {junitReport} from './junit/report.ts';
+import {markdownReport} from './markdown/report.ts';
 import type {Measurement} from '../app/measurement.ts';
-import {say} from '../report/text/print.ts';
-import type {Flags} from './options.ts';
-import type {Opened} from './open-project.ts';
+import type {EvalResult} from '../app/eval-result.ts';
+import {tell, type Flags, type Host} from '../app/host.ts';
+import type {Opened} from '../app/open-project.ts';
+import {fromWorkingFolder} from '../platform/environment.ts';
+import {digestEval} from './eval-digest.ts';
+import {evalFormats} from './eval-reports.ts';
 
 const formats = {junit: junitReport, markdown: markdownReport, html: htmlReport};
 
@@ -20,11 +23,11 @@ const formats = {junit: junitReport, markdown: markdownReport, html: htmlReport}
 function writablePath(flag: string, given: string): string {
 	if (given.trim() === '' || given.startsWith('-')) throw new UserError(`--${flag} needs the name of a file.`);
 	try {
-		const existing = statSync(given, {throwIfNoEntry: false});
+		const existing = statSync(fromWorkingFolder(given), {throwIfNoEntry: false});
 		if (/[/\\]$/.test(given) || (existing && !existing.isFile())) throw new Error('it is not a regular file');
-		if (existing) accessSync(given, constants.W_OK);
-		mkdirSync(dirname(resolve(given)), {recursive: true});
-		const path = realPath(resolve(given));
+		if (existing) accessSync(fromWorkingFolder(given), constants.W_OK);
+		mkdirSync(dirname(fromWorkingFolder(given)), {recursive: true});
+		const path = realPath(fromWorkingFolder(given));
 		// Permissions alone do not tell of a full disk or a file system that takes no new files.
 		rmdirSync(mkdtempSync(join(dirname(path), '.report-')));
 		return path;
@@ -36,9 +39,10 @@ function writablePath(flag: string, given: string): string {
 }
 
 /** Refuses a bad path while nothing has been spent, and returns the function that writes the reports. */
-export function prepareFiles<Digest>(
+function prepareFiles<Digest>(
 	flags: Flags,
 	{project, settings}: Opened,
+	host: Host,
 	renderers: Readonly<Record<keyof typeof formats, (digest: Digest) => string>>,
 ): (make: () => Digest) => void {
 	const files = Object.entries(renderers).flatMap(([flag, render]) => {
@@ -57,12 +61,17 @@ export function prepareFiles<Digest>(
 		const {secrets} = readEnvironment(project.access, settings.passEnv);
 		for (const {given, render, path} of files) {
 			replaceFile(path, readIfThere(path), redact(render(digest), secrets));
-			say(`Wrote ${given}${path === resolve(given) ? '' : ` (${path})`}.`, 'dim');
+			tell(host, `Wrote ${given}${path === fromWorkingFolder(given) ? '' : ` (${path})`}.`, 'status');
 		}
 	};
 }
 
-export function prepareReports(flags: Flags, opened: Opened): (measurement: Measurement) => void {
-	const write = prepareFiles(flags, opened, formats);
+export function prepareReports(flags: Flags, opened: Opened, host: Host): (measurement: Measurement) => void {
+	const write = prepareFiles(flags, opened, host, formats);
 	return (measurement) => write(() => digestOf(measurement));
+}
+
+export function prepareEvalReports(flags: Flags, opened: Opened, host: Host): (result: EvalResult) => void {
+	const write = prepareFiles(flags, opened, host, evalFormats);
+	return (result) => write(() => digestEval(result));
 }

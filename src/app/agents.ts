@@ -1,0 +1,61 @@
+import type {Agent, AgentFacts} from '../agents/agent.ts';
+import {ClaudeCodeAgent} from '../agents/claude-code/agent.ts';
+import {OpenAiCompatibleAgent} from '../agents/openai-compatible/agent.ts';
+import type {ArmSpec} from '../core/arm.ts';
+import {UserError} from '../core/problem.ts';
+import type {AgentId, Attempt, Probe, RunConfig, Runner, ShotRequest} from '../core/runner.ts';
+import type {Settings} from '../core/settings.ts';
+import type {Project} from '../project/project.ts';
+
+type Remote = Parameters<typeof ClaudeCodeAgent.open>[2];
+
+/** The agents of a session, as one runner that sends each shot to its arm's agent. */
+export class Agents implements Runner {
+	private constructor(
+		readonly all: readonly Agent[],
+		/** Why Claude Code is not among them. */
+		private readonly missing?: UserError,
+	) {}
+
+	static async open(project: Project, settings: Settings, remote: Remote, given?: Agent): Promise<Agents> {
+		const others = settings.endpoint === undefined ? [] : [new OpenAiCompatibleAgent(settings.endpoint, settings)];
+		try {
+			return new Agents([given ?? (await ClaudeCodeAgent.open(project, settings, remote)), ...others]);
+		} catch (error) {
+			// Beside another agent, Claude Code only judges and writes, so its absence matters only then.
+			if (others.length === 0 || !(error instanceof UserError)) throw error;
+			return new Agents(others, error);
+		}
+	}
+
+	/** Those of Claude Code, if it is installed. */
+	get facts(): AgentFacts {
+		return this.get(this.missing ? 'openai-compatible' : 'claude-code').facts;
+	}
+
+	get(id: AgentId): Agent {
+		const agent = this.all.find((candidate) => candidate.id === id);
+		if (!agent) throw this.missing ?? new Error(`The agent ${id} is not open.`);
+		return agent;
+	}
+
+	choose({endpoint}: Pick<ArmSpec, 'endpoint'>): Agent {
+		return this.get(endpoint === undefined ? 'claude-code' : 'openai-compatible');
+	}
+
+	probe(config: RunConfig): Promise<Probe> {
+		return this.get(config.agent).probe(config);
+	}
+
+	shoot(request: ShotRequest): Promise<Attempt> {
+		return this.get(request.config.agent).shoot(request);
+	}
+
+	warm(config: RunConfig, processes: number): void {
+		this.get(config.agent).warm(config, processes);
+	}
+
+	stopReuse(config: RunConfig, reason: string): boolean {
+		return this.get(config.agent).stopReuse(config, reason);
+	}
+}

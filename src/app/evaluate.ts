@@ -1,0 +1,90 @@
+import * as z from 'zod';
+import {commaList} from '../core/lists.ts';
+import {UserError} from '../core/problem.ts';
+import {count} from '../core/text.ts';
+import {
+	defaultJudge,
+	noGradersMessage,
+	planEvaluation,
+	runEvaluation,
+	type EvalOptions,
+	type Evaluation,
+} from '../grading/evaluation.ts';
+import {isBelow, scoreEvaluation} from '../grading/scores.ts';
+import {evalResultOf, type EvalResult} from './eval-result.ts';
+import {chosenVariant, findVariant} from './find-variant.ts';
+import {tell, type Flags, type Host} from './host.ts';
+import {names, parseFlags} from './parse-flags.ts';
+import {readRun, type RunRequest} from './run.ts';
+import {withSession} from './with-session.ts';
+
+const flag = z.boolean('must be true or false').default(false);
+const ownFlags = z.object({
+	ablation: z.enum(['none', 'with-without'], 'must be none or with-without').optional(),
+	against: z.string('must be text').optional(),
+	judgeModel: z.string('must be a model name').optional(),
+	allowTools: names,
+	scaffold: flag,
+	showHoldout: flag,
+});
+
+export type EvalRequest = RunRequest &
+	z.infer<typeof ownFlags> & {
+		readonly overrides: Pick<EvalOptions, 'model' | 'shots' | 'turns'>;
+		readonly threshold: number;
+	};
+
+export function readEval(given: Flags, host: Host): EvalRequest {
+	const flags: Flags = {...given, shots: given.shots ?? given.runs};
+	const own = parseFlags(ownFlags, flags);
+	if (own.against !== undefined && own.ablation === 'with-without')
+		throw new UserError('--against and --ablation with-without each name a baseline. Choose one.');
+	const request = readRun(flags, host);
+	const {settings} = request;
+	const cases = request.cases.filter(({grading}) => grading);
+	if (cases.length === 0) throw new UserError(noGradersMessage, {code: 'NO_CASES'});
+	// A flag overrides a case's own value. skillwatch.yaml does not, since its values are for activation.
+	const stated = <Key extends 'model' | 'shots' | 'turns' | 'threshold'>(
+		key: Key,
+	): (typeof settings)[Key] | undefined => (flags[key] === undefined ? undefined : settings[key]);
+	const overrides = {model: stated('model'), shots: stated('shots'), turns: stated('turns')};
+	return {...request, ...own, cases, overrides, threshold: stated('threshold') ?? 1};
+}
+
+function describeSize({cases, judge}: Evaluation): string {
+	const shots = [...new Set(cases.map((one) => one.shots))].sort((a, b) => a - b).join(' or ');
+	return `${count(cases.length, 'case')} × ${shots} ${shots === '1' ? 'shot' : 'shots'} × ${count(cases[0]?.arms.length ?? 0, 'arm')}${judge ? `, then ${judge.model} judges the answers` : ''}.`;
+}
+
+/** Grades final answers, with the skills and without. */
+export function evaluate(request: EvalRequest, host: Host): Promise<EvalResult> {
+	const {project, settings, against, ablation} = request;
+	return withSession(request, host, async (session, measurer) => {
+		const current = chosenVariant(session, request);
+		const ablated = ablation === 'none' ? undefined : 'without';
+		const evaluation = planEvaluation(measurer, request.cases, {
+			...request.overrides,
+			root: session.root,
+			current,
+			baseline: against === undefined ? ablated : findVariant(against, session, project.options),
+			judgeModel: request.judgeModel ?? defaultJudge(settings),
+			tools: commaList(...request.allowTools),
+			scaffold: request.scaffold,
+			confined: session.agents.facts.unconfined === undefined,
+		});
+		if (evaluation.cases.length > 0) tell(host, describeSize(evaluation), 'status');
+		await runEvaluation(measurer, evaluation);
+		const {stopped} = session.status;
+		if (stopped !== undefined) tell(host, stopped, 'error');
+		return evalResultOf(session, scoreEvaluation(session.results, evaluation), request);
+	});
+}
+
+/** Against an older variant, only a "worse" verdict fails. Otherwise any case below the threshold does. */
+export function hasFailed({scores: {main, holdout, evaluation}, threshold}: EvalResult): boolean {
+	return [main, holdout].some(({cases, verdict}) =>
+		typeof evaluation.options.baseline === 'object'
+			? verdict === 'worse'
+			: cases.some((one) => isBelow(one, threshold)),
+	);
+}

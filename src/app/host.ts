@@ -1,0 +1,33 @@
+import type {Agent} from '../agents/agent.ts';
+import {requireUnmoved, type Destination} from '../project/edit/destination.ts';
+import type {Message, RunEvent} from './events.ts';
+
+/** Options under their camelCase names, not yet checked. Each use case parses its own with zod. */
+export type Flags = Record<string, unknown>;
+
+/** Whoever calls a use case: the command line, the library or a test. A use case neither prints nor asks by itself. */
+export type Host = {
+	readonly onEvent: (event: RunEvent) => void;
+	/** Asks a yes-or-no question. It is absent when there is nobody to ask. */
+	readonly confirm?: (question: string) => Promise<boolean>;
+	readonly signal?: AbortSignal;
+	/** Takes the place of Claude Code. */
+	readonly agent?: Agent;
+};
+
+export function tell({onEvent}: Pick<Host, 'onEvent'>, text: string, level: Message['level'] = 'info'): void {
+	onEvent({type: 'message', level, text});
+}
+
+/**
+ * For files that the options themselves ask for. Inside the project they need no question. Outside it, a person is
+ * asked, and a script is told the real paths.
+ */
+export async function mayWrite(host: Host, yes: boolean, destinations: readonly Destination[]): Promise<boolean> {
+	if (!destinations.some(({isOutside}) => isOutside)) return true;
+	const files = destinations.map(({label}) => label).join(' and ');
+	if (yes || !host.confirm) tell(host, `This writes ${files}.`, 'warning');
+	else if (!(await host.confirm(`Write ${files}?`))) return false;
+	requireUnmoved(destinations);
+	return true;
+}

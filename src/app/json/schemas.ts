@@ -1,0 +1,212 @@
+// The contract of `--json` and of the library. Fields may be added, and never renamed or removed.
+import * as z from 'zod';
+import {hookRunSchema, outcomes} from '../../core/shot.ts';
+
+export const schemaVersion = 1;
+
+const head = {schemaVersion: z.literal(schemaVersion), claudeVersion: z.string()};
+const strings = z.array(z.string()).readonly();
+const figure = z.number().nullable();
+const billing = z.enum(['key', 'cloud', 'login', 'none', 'offline', 'local']);
+const verdict = z.enum(['better', 'worse', "can't tell yet"]);
+const pairs = z.object({wins: z.number(), losses: z.number()});
+const hookRuns = z.array(hookRunSchema).readonly();
+
+const shotSchema = z.object({
+	/** Null for a prompt that was tried with no expectation. */
+	outcome: z.enum(outcomes).nullable(),
+	skills: strings,
+	reason: z.string().optional(),
+	latencyMs: z.number(),
+	costUsd: z.number(),
+	cached: z.boolean(),
+	verified: z.boolean(),
+	cut: z.boolean(),
+	calls: strings,
+	hooks: hookRuns,
+});
+
+const caseSchema = z.object({
+	id: z.string(),
+	prompt: z.string(),
+	passed: figure,
+	measured: z.number(),
+	rate: figure,
+	tags: strings,
+	skipped: z.string().optional(),
+	shots: z.array(shotSchema),
+});
+
+const summarySchema = z.object({
+	passed: figure,
+	measured: z.number(),
+	errors: z.number(),
+	rate: figure,
+	interval: z.tuple([z.number(), z.number()]).readonly(),
+	activation: figure,
+	falseFires: z.number(),
+	meanLatencyMs: figure,
+	trueNegatives: figure,
+	invented: z.number(),
+	explored: z.number(),
+	cut: z.number(),
+	unverified: z.number(),
+	costUsd: z.number(),
+});
+
+const comparisonSchema = z.object({
+	/** Indexes into `arms`. */
+	baseline: z.number(),
+	arm: z.number(),
+	/** Null for all cases together, and "none" for the negatives. */
+	skill: z.string().nullable(),
+	verdict,
+	won: strings,
+	lost: strings,
+	takenBy: z.record(z.string(), z.string()),
+	baselineRate: figure,
+	rate: figure,
+	pairs,
+});
+
+/** Of `run`, `try`, `compare` and the watch loop. */
+export const runReportSchema = z.object({
+	...head,
+	complete: z.boolean(),
+	costUsd: z.number(),
+	billing,
+	sandbox: z.string(),
+	gateway: z.string().optional(),
+	notes: strings,
+	stopped: z.string().optional(),
+	arms: z.array(
+		z.object({
+			variant: z.string(),
+			hook: z.string(),
+			model: z.string(),
+			offline: z.boolean(),
+			local: z.boolean(),
+			endpoint: z.string().optional(),
+			note: z.string().optional(),
+			summary: summarySchema,
+			cases: z.array(caseSchema),
+		}),
+	),
+	comparisons: z.array(comparisonSchema).optional(),
+});
+
+export const checkReportSchema = z.object({
+	...head,
+	claudePath: z.string(),
+	model: z.string(),
+	endpoint: z.string().optional(),
+	billing,
+	gateway: z.string().optional(),
+	sandbox: z.string(),
+	processes: z.string(),
+	budget: z.object({used: z.number(), own: z.number(), limit: z.number().optional()}).optional(),
+	skills: z.array(
+		z.object({
+			name: z.string(),
+			path: z.string(),
+			description: z.string(),
+			shown: z.string().nullable(),
+			status: z.enum(['full', 'escaped', 'altered', 'cut', 'name-only', 'hidden', 'missing']).optional(),
+			kind: z.enum(['skill', 'command']),
+		}),
+	),
+	cases: z.array(
+		z.object({
+			id: z.string(),
+			prompt: z.string(),
+			expect: strings,
+			any: strings,
+			forbid: strings,
+			file: z.string(),
+			line: z.number().optional(),
+			tags: strings,
+			skipped: z.string().optional(),
+			grading: z.record(z.string(), z.unknown()).optional(),
+		}),
+	),
+	staged: strings,
+	leftOut: z.array(z.object({path: z.string(), why: z.string()})).readonly(),
+	problems: z
+		.array(
+			z.object({
+				severity: z.enum(['error', 'warning', 'note']),
+				file: z.string(),
+				line: z.number().optional(),
+				message: z.string(),
+			}),
+		)
+		.readonly(),
+	hooks: hookRuns.optional(),
+});
+
+const groupSchema = z.object({
+	graders: z
+		.array(
+			z.object({
+				name: z.string(),
+				scored: z.boolean(),
+				arms: z.array(z.object({passed: z.number(), of: z.number()})).readonly(),
+			}),
+		)
+		.readonly()
+		.optional(),
+	pairs,
+	delta: figure,
+	verdict: verdict.optional(),
+	saturated: z.boolean(),
+	arms: z.record(z.string(), z.object({score: figure, runs: z.number(), errors: z.number(), loaded: z.number()})),
+});
+
+const answerSchema = z.object({
+	cached: z.boolean(),
+	loaded: z.boolean(),
+	score: figure,
+	error: z.string().optional(),
+	graders: z.array(
+		z.object({
+			name: z.string(),
+			type: z.string(),
+			weight: z.number(),
+			passed: z.boolean().nullable(),
+			scored: z.boolean(),
+			evidence: z.string(),
+		}),
+	),
+	answer: z.string().optional(),
+	latencyMs: z.number(),
+	costUsd: z.number(),
+});
+
+export const evalReportSchema = z.object({
+	...head,
+	complete: z.boolean(),
+	costUsd: z.number(),
+	heading: z.string(),
+	local: z.boolean(),
+	judgeModel: z.string().nullable(),
+	threshold: z.number(),
+	summary: groupSchema,
+	holdout: groupSchema.optional(),
+	cases: z.array(
+		z.object({
+			id: z.string(),
+			prompt: z.string(),
+			tags: strings,
+			passed: z.boolean().nullable(),
+			delta: figure,
+			/** By "with", "without" or "against". */
+			arms: z.record(z.string(), z.object({model: z.string(), score: figure, runs: z.array(answerSchema)})),
+		}),
+	),
+	skipped: z.array(z.object({id: z.string(), reason: z.string()})),
+	notes: strings,
+});
+
+export type RunReport = z.infer<typeof runReportSchema>;
+export type CheckReport = z.infer<typeof checkReportSchema>;
+export type EvalReport = z.infer<typeof evalReportSchema>;

@@ -1,0 +1,42 @@
+import type * as z from 'zod';
+import type {settingsSchema} from '../core/settings.ts';
+import type {RunEvent} from './events.ts';
+
+/** The shared flags in camelCase. `reuse: false` is `--no-reuse`. */
+export type SharedOptions = z.input<typeof settingsSchema> & {
+	/** The project, and the folder that relative paths start from. Default: the process's. */
+	readonly cwd?: string;
+	/** The whole environment of this call. Default: `process.env`. */
+	readonly env?: Readonly<Record<string, string | undefined>>;
+	readonly signal?: AbortSignal;
+	readonly onEvent?: (event: RunEvent) => void;
+};
+
+type Names = string | readonly string[];
+type VariantOption = {
+	/** A variant, a git ref or a folder to measure in place of the files. */
+	readonly variant?: string;
+};
+type ReportFiles = {readonly junit?: string; readonly markdown?: string; readonly html?: string};
+
+export type RunOptions = SharedOptions & VariantOption & ReportFiles;
+
+export type TryOptions = SharedOptions &
+	VariantOption & {readonly prompt: string; readonly expect?: Names; readonly save?: boolean};
+
+export type CompareOptions = RunOptions & {readonly against?: string; readonly hooks?: Names; readonly models?: Names};
+
+export type CheckOptions = SharedOptions & {
+	/** Also run the hooks, which may spend. */
+	readonly hooks?: boolean;
+};
+
+export type EvalOptions = RunOptions & {
+	readonly ablation?: 'none' | 'with-without';
+	readonly against?: string;
+	readonly judgeModel?: string;
+	readonly runs?: number;
+	readonly allowTools?: Names;
+	readonly scaffold?: boolean;
+	readonly showHoldout?: boolean;
+};

@@ -1,0 +1,28 @@
+import type {AuthoringContext} from '../authoring/context.ts';
+import {UserError} from '../core/problem.ts';
+import {defaultWriter} from '../engine/consult.ts';
+import {nameResolver} from '../project/cases/resolve-cases.ts';
+import type {Flags, Host} from './host.ts';
+import {openProject, requireCases, requireSkills} from './open-project.ts';
+import {withSession} from './with-session.ts';
+
+/** Runs a job on one skill's cases or description. */
+export function withSkill<Result>(
+	flags: Flags,
+	host: Host,
+	{name, needsCases}: {name: string; needsCases: boolean},
+	job: (context: AuthoringContext) => Promise<Result>,
+): Promise<Result> {
+	const writer = typeof flags.writerModel === 'string' ? flags.writerModel : defaultWriter;
+	const opened = openProject(flags);
+	const {project, settings} = opened;
+	requireSkills(opened, host);
+	const found = nameResolver(project.snapshot.skills)(name);
+	const skill = project.snapshot.skills.find((candidate) => candidate.name === found.name);
+	if (!skill || found.fault) throw new UserError(`You named ${found.fault}`, {code: 'NOT_FOUND'});
+	const cases = needsCases ? requireCases(opened, host) : [];
+	return withSession(opened, host, (session, measurer) => {
+		if (needsCases) session.requireUsable(settings.model);
+		return job({measurer, project, skill, cases, choice: {hook: settings.hook, model: settings.model}, writer});
+	});
+}

@@ -1,0 +1,74 @@
+import type {RunConfig} from './runner.ts';
+import type {Context} from './settings.ts';
+import type {Snapshot} from './snapshot.ts';
+import type {StagedFile} from './staging.ts';
+
+/** `offline` and `local` are free. On a `login`, dollars are list-price estimates. */
+export type BillingKind = 'key' | 'cloud' | 'login' | 'none' | 'offline' | 'local';
+
+/** Who answers an arm's shots, where, and on whose account. */
+export type Provider = {
+	/** A hash of all about it that can change a result, such as the endpoint and the agent's version. */
+	readonly identity: string;
+	readonly billing: BillingKind;
+	/** For the header, such as "API key". */
+	readonly account: string;
+	/** Where shots are taken: the sandbox, or a local server's host. */
+	readonly place: string;
+	/** The host that paid requests go to, when it is not the provider's own. */
+	readonly gateway?: string;
+	/** Why shots that were stored before verification existed must not count, if they must not. */
+	readonly oldShotsProblem?: string;
+};
+
+export type Variant = {
+	readonly snapshot: Snapshot;
+	/** Its label, such as "v3". */
+	readonly variant: string;
+};
+
+/** What is chosen for an arm. */
+export type ArmSpec = Variant &
+	Pick<RunConfig, 'poolKey' | 'keepsWarm' | 'model' | 'turns' | 'task' | 'endpoint'> & {
+		readonly hook: string;
+		/** Staged beside the variant: a task's input files and scaffold. */
+		readonly inputs?: readonly StagedFile[];
+		/** `fresh` ignores stored shots. `added` also does, and numbers its shots on from where they end. */
+		readonly view: 'pooled' | 'fresh' | 'added';
+	};
+
+/** A spec whose other values come from the settings. An explicit `endpoint: undefined` means Claude Code. */
+export type ArmChoice = Variant & Pick<ArmSpec, 'poolKey'> & Partial<ArmSpec>;
+
+/** An immutable value that holds everything that its results depend on. */
+export type Arm = ArmSpec &
+	RunConfig & {
+		readonly provider: Provider;
+		readonly context: Context;
+		/** A hash of the context files that are staged. */
+		readonly contextKey: string;
+		readonly decideAfterMs: number;
+	};
+
+export const offlineModel = 'offline';
+export const offlineLabel = 'offline estimate, not Claude';
+export const localLabel = 'local model, not Claude';
+
+export function isOffline({provider}: Arm): boolean {
+	return provider.billing === 'offline';
+}
+
+export function isLocal({provider}: Arm): boolean {
+	return provider.billing === 'local';
+}
+
+/** Whether its shots cost nothing against the cap. */
+export function isFree(arm: Arm): boolean {
+	return isOffline(arm) || isLocal(arm);
+}
+
+/** What must be shown beside its figures, when they are not Claude's. */
+export function caveatOf(arm: Arm): string | undefined {
+	if (isLocal(arm)) return localLabel;
+	return isOffline(arm) ? offlineLabel : undefined;
+}

@@ -1,0 +1,27 @@
+import type {Arm, ArmChoice, ArmSpec, Variant} from '../core/arm.ts';
+import type {Settings} from '../core/settings.ts';
+import type {Snapshot} from '../core/snapshot.ts';
+import type {TargetGroup} from './plan.ts';
+import type {Results} from './results.ts';
+
+export type MeasureResult = {
+	/** Every target has its shots. */
+	readonly complete: boolean;
+	/** It was cancelled, declined or halted, so work that depends on it should not start. */
+	readonly stopped: boolean;
+};
+
+/** What grading and authoring need of a session. `app/measure.ts` provides it. */
+export type Measurer = {
+	readonly settings: Settings;
+	readonly results: Results;
+	/** Builds one arm for each difference, from one reading of the context and the provider. */
+	arms(shared: ArmChoice, differences: readonly Partial<ArmSpec>[]): Arm[];
+	arm(choice: ArmChoice): Arm;
+	saveVariant(snapshot: Snapshot): Variant;
+	/** Throws if no shot of this model could be taken. Pass `{endpoint: undefined}` to ask about Claude Code. */
+	requireUsable(model: string, where?: Pick<ArmSpec, 'endpoint'>): void;
+	markSeen(arm: Arm): void;
+	/** Takes the shots that the targets lack. */
+	measure(groups: readonly TargetGroup[]): Promise<MeasureResult>;
+};

@@ -1,0 +1,108 @@
+import QuickLru from 'quick-lru';
+import type {Arm} from '../core/arm.ts';
+import {hashOf} from '../core/hash.ts';
+import {indexNames, type NameIndex} from '../core/names.ts';
+import {messageOf} from '../core/problem.ts';
+import type {Probe, Runner} from '../core/runner.ts';
+import {ShotPool} from '../store/shot-pool.ts';
+import type {Store} from '../store/store.ts';
+import {ExpectedRequest} from './expected-request.ts';
+import {fingerprintOf, guessKeyOf, probeKeyOf} from './fingerprint.ts';
+
+/** What an arm's probe has told. Without a probe there is no fingerprint: shots still run, but stay in memory. */
+export type Probed = {
+	readonly pool: ShotPool;
+	readonly lookUp: NameIndex;
+	/** The variant's skills that should be listed, and are not. */
+	readonly unlisted: ReadonlySet<string>;
+	readonly expected?: ExpectedRequest;
+	readonly fingerprint?: string;
+	/** Names, in the store, the id that answers for this model. */
+	readonly servedKey?: string;
+	readonly failure?: string;
+};
+
+const rememberedProbes = 64;
+
+/** Runs and remembers the free probe of each arm, which tells where its shots are stored. */
+export class Probes {
+	private readonly running = new QuickLru<string, Promise<Probe>>({maxSize: rememberedProbes});
+	private readonly found = new WeakMap<Arm, Probed>();
+	private readonly waits = new WeakMap<Arm, Promise<void>>();
+
+	constructor(
+		private readonly store: Store,
+		private readonly runner: Runner,
+		private readonly notify: (message: string) => void,
+	) {}
+
+	/** The same object comes back until the probe ends. */
+	of(arm: Arm): Probed {
+		const probed = this.found.get(arm) ?? {
+			pool: new ShotPool(),
+			lookUp: indexNames(arm.snapshot.skills),
+			unlisted: new Set(),
+		};
+		this.found.set(arm, probed);
+		return probed;
+	}
+
+	/** Starts the arm's probe unless it has been started, and settles when that ends. `store: false` leaves no record. */
+	run(arm: Arm, {store = true} = {}): Promise<void> {
+		const wait =
+			this.waits.get(arm) ??
+			this.probe(arm).then(
+				(probe) => {
+					const keys = arm.task ? [probeKeyOf(arm)] : [probeKeyOf(arm), guessKeyOf(arm)];
+					if (store) for (const key of keys) this.store.keepProbe(key, probe);
+					this.adopt(arm, probe);
+				},
+				(error: unknown) => void this.found.set(arm, {...this.of(arm), failure: messageOf(error)}),
+			);
+		this.waits.set(arm, wait);
+		return wait;
+	}
+
+	async runAll(arms: Iterable<Arm>): Promise<void> {
+		await Promise.all([...new Set(arms)].map((arm) => this.run(arm)));
+	}
+
+	/** Uses the probe that was last stored for the arm, if there is one. It starts no process. */
+	load(arm: Arm): void {
+		const probe = this.store.lastProbe(probeKeyOf(arm));
+		if (probe) this.adopt(arm, probe);
+		this.waits.set(arm, Promise.resolve());
+	}
+
+	/** Gives an arm the probe of another with the same probe key, at once if that has ended. */
+	inherit(arm: Arm, from: Arm): void {
+		const {expected} = this.of(from);
+		if (expected) this.adopt(arm, expected.probe);
+	}
+
+	private probe(arm: Arm): Promise<Probe> {
+		const key = probeKeyOf(arm);
+		const probe = this.running.get(key) ?? this.runner.probe(arm);
+		this.running.set(key, probe);
+		probe.catch(() => this.running.delete(key));
+		return probe;
+	}
+
+	private adopt(arm: Arm, probe: Probe): void {
+		const {skills} = arm.snapshot;
+		const {identity, oldShotsProblem} = arm.provider;
+		const fingerprint = fingerprintOf(arm, probe);
+		const pool = this.store.pool(fingerprint);
+		const listed = new Set(probe.listing.map(({name}) => name));
+		this.found.set(arm, {
+			pool,
+			fingerprint,
+			expected: new ExpectedRequest(this.store, identity, probe),
+			servedKey: hashOf(identity, probe.model),
+			lookUp: indexNames([...skills, ...probe.listing]),
+			unlisted: new Set(skills.filter(({name, hidden}) => !hidden && !listed.has(name)).map(({name}) => name)),
+		});
+		if (oldShotsProblem && pool.some((shots) => shots.every(({verified}) => verified === undefined)))
+			this.notify(oldShotsProblem);
+	}
+}

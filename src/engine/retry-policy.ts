@@ -1,0 +1,54 @@
+import type {Attempt} from '../core/runner.ts';
+import type {Trace} from '../core/shot.ts';
+import {FaultCounter} from './fault-counter.ts';
+import {faultHalt, type Halt} from './halt.ts';
+import type {Job} from './plan.ts';
+import type {Mismatch, Stamp, Verifier} from './verifier.ts';
+
+const mostTries = 5;
+const mostRetakes = {request: 1, reply: 2};
+const busyWaitMs = 500;
+
+/** What to do about a failure that is not the shot's own. */
+export type Reaction = {readonly retryAfterMs: number} | {readonly halt: Halt};
+
+/** Decides, for each finished try, whether its shot is kept or taken again. */
+export class RetryPolicy {
+	private readonly tries = new WeakMap<Job, number>();
+	private readonly mismatches = new WeakMap<Job, readonly Mismatch[]>();
+	private readonly faults = new FaultCounter();
+
+	constructor(private readonly verifier: Verifier) {}
+
+	needsNewProcess(job: Job): boolean {
+		return this.mismatches.get(job)?.some(({wrong}) => wrong === 'request') ?? false;
+	}
+
+	react(job: Job, attempt: Attempt): Reaction | undefined {
+		const {trace, retryAfterMs = 0} = attempt;
+		const fault = this.faults.faultOf(attempt, job.item.prompt);
+		if (!fault || trace.end !== 'failed') return undefined;
+
+		const tries = (this.tries.get(job) ?? 0) + 1;
+		this.tries.set(job, tries % mostTries);
+		if (fault === 'busy' && tries < mostTries) return {retryAfterMs: Math.max(retryAfterMs, busyWaitMs * tries)};
+		if (fault === 'lost' && tries < mostTries) return {retryAfterMs: 0};
+		return {halt: faultHalt(fault, trace.reason ?? fault)};
+	}
+
+	/** The trace to keep, or undefined when the shot must be retaken. */
+	verify(job: Job, attempt: Attempt): (Trace & Stamp) | undefined {
+		const {trace} = attempt;
+		if (trace.end === 'failed' && !attempt.broken) return trace;
+		const earlier = this.mismatches.get(job) ?? [];
+		const found: Stamp | Mismatch = attempt.broken
+			? {wrong: 'reply', reason: trace.reason ?? ''}
+			: this.verifier.check(job.arm, job.item.prompt, attempt, earlier.at(-1));
+		if (!('wrong' in found)) return {...trace, ...found};
+		const retakes = earlier.filter(({wrong}) => wrong === found.wrong).length;
+		if (retakes >= mostRetakes[found.wrong])
+			return {...trace, end: 'failed', reason: found.reason, transcript: undefined};
+		this.mismatches.set(job, [...earlier, found]);
+		return undefined;
+	}
+}

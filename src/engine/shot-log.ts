@@ -1,0 +1,68 @@
+import {randomUUID} from 'node:crypto';
+import {isOffline, type Arm} from '../core/arm.ts';
+import type {CaseInput} from '../core/case.ts';
+import {hashOf} from '../core/hash.ts';
+import type {Shot, Trace} from '../core/shot.ts';
+import type {ShotPool} from '../store/shot-pool.ts';
+import {shotKeyOf} from './fingerprint.ts';
+import type {Probes} from './probes.ts';
+import type {Stamp} from './verifier.ts';
+
+const none: readonly Shot[] = [];
+
+/** Writes shots. A measured one goes to the store, and an error is held in memory, for display. */
+export class ShotLog {
+	private readonly ownIds = new Set<string>();
+	private readonly failed = new WeakMap<ShotPool, Map<string, readonly Shot[]>>();
+
+	constructor(private readonly probes: Probes) {}
+
+	/** Whether this session took the shot. */
+	isOwn({id}: Shot): boolean {
+		return this.ownIds.has(id);
+	}
+
+	errors(arm: Arm, shotKey: string): readonly Shot[] {
+		return this.failed.get(this.probes.of(arm).pool)?.get(arm.view + shotKey) ?? none;
+	}
+
+	clearErrors(arm: Arm, input: CaseInput): void {
+		this.failed.get(this.probes.of(arm).pool)?.delete(arm.view + shotKeyOf(arm, input));
+	}
+
+	/** Reads the shots that other processes have stored since the last time. */
+	refresh(arm: Arm): void {
+		this.probes.of(arm).pool.refresh();
+	}
+
+	/** Cases were chosen by looking at the arm's shots so far, which excludes those shots from every verdict. */
+	markSeen(arm: Arm): void {
+		this.probes.of(arm).pool.markSeen();
+	}
+
+	/** The lowest number that no stored shot of the input has, and that is not `inUse`. */
+	nextIndex(arm: Arm, input: CaseInput, inUse: readonly number[]): number {
+		const stored = this.probes.of(arm).pool.shots(shotKeyOf(arm, input));
+		const counted = stored.filter((shot) => arm.view !== 'fresh' || this.isOwn(shot));
+		const used = new Set([...counted.map(({draw}) => draw), ...inUse]);
+		let index = 0;
+		while (used.has(index)) index++;
+		return index;
+	}
+
+	record(arm: Arm, input: CaseInput, trace: Trace & Stamp, sampleIndex: number): Shot {
+		const {pool, fingerprint} = this.probes.of(arm);
+		const key = shotKeyOf(arm, input);
+		// The offline model gives the same answer at the same index, so a repeat replaces the first and adds no evidence.
+		const id = isOffline(arm) && trace.end !== 'failed' ? hashOf(fingerprint, key, sampleIndex) : randomUUID();
+		const shot: Shot = {...trace, id, draw: sampleIndex, at: Date.now()};
+		if (trace.end === 'failed') {
+			const all = this.failed.get(pool) ?? new Map<string, readonly Shot[]>();
+			this.failed.set(pool, all.set(arm.view + key, [...this.errors(arm, key), shot]));
+		} else {
+			this.ownIds.add(id);
+			pool.add(key, shot);
+		}
+		return shot;
+	}
+}

@@ -1,0 +1,67 @@
+// The library. docs/library.md is its manual.
+import {check as runCheck, readCheck} from './app/check.ts';
+import {compare as runCompare, readCompare} from './app/compare.ts';
+import {evaluate as runEvaluate, readEval} from './app/evaluate.ts';
+import {checkJson} from './app/json/check.ts';
+import {evalJson} from './app/json/eval.ts';
+import {measurementJson} from './app/json/measurement.ts';
+import type {CheckReport, EvalReport, RunReport} from './app/json/schemas.ts';
+import {callLibrary} from './app/library-call.ts';
+import type {CheckOptions, CompareOptions, EvalOptions, RunOptions, TryOptions} from './app/library-options.ts';
+import {readRun, run as runSuite} from './app/run.ts';
+import {readTry, tryPrompt as runTry} from './app/try-prompt.ts';
+import {prepareEvalReports, prepareReports} from './report/write-files.ts';
+
+export type {RunEvent} from './app/events.ts';
+export type {CheckReport, EvalReport, RunReport} from './app/json/schemas.ts';
+export type {CheckOptions, CompareOptions, EvalOptions, RunOptions, TryOptions} from './app/library-options.ts';
+export {UserError as SkillwatchError, type ErrorCode} from './core/problem.ts';
+
+const reportFiles = ['junit', 'markdown', 'html'];
+
+/** Measures every selected case, as `skillwatch run --json` does. */
+export function run(options: RunOptions = {}): Promise<RunReport> {
+	return callLibrary(options, ['variant', ...reportFiles], async (flags, host) => {
+		const request = readRun(flags, host);
+		const writeReports = prepareReports(flags, request, host);
+		const measurement = await runSuite(request, host);
+		writeReports(measurement);
+		return measurementJson(measurement);
+	});
+}
+
+/** Takes new shots of one prompt, as `skillwatch try --json` does. */
+export function tryPrompt(options: TryOptions): Promise<RunReport> {
+	return callLibrary(options, ['variant', 'prompt', 'expect', 'save'], async (flags, host) => {
+		const request = readTry(flags, host);
+		return measurementJson(await runTry(request, host), request.hasExpectation);
+	});
+}
+
+/** Measures several arms side by side, as `skillwatch compare --json` does. */
+export function compare(options: CompareOptions): Promise<RunReport> {
+	return callLibrary(options, ['variant', 'against', 'hooks', 'models', ...reportFiles], async (flags, host) => {
+		const request = readCompare(flags, host);
+		const writeReports = prepareReports(flags, request, host);
+		const measurement = await runCompare(request, host);
+		writeReports(measurement);
+		return measurementJson(measurement);
+	});
+}
+
+/** Says what the model will see and what is wrong, as `skillwatch check --json` does. It is free. */
+export function check(options: CheckOptions = {}): Promise<CheckReport> {
+	return callLibrary(options, ['hooks'], async (flags, host) => checkJson(await runCheck(readCheck(flags), host)));
+}
+
+/** Grades final answers, as `skillwatch eval --json` does. */
+export function evaluate(options: EvalOptions = {}): Promise<EvalReport> {
+	const own = ['variant', 'ablation', 'against', 'judgeModel', 'runs', 'allowTools', 'scaffold', 'showHoldout'];
+	return callLibrary(options, [...own, ...reportFiles], async (flags, host) => {
+		const request = readEval(flags, host);
+		const writeReports = prepareEvalReports(flags, request, host);
+		const result = await runEvaluate(request, host);
+		writeReports(result);
+		return evalJson(result);
+	});
+}

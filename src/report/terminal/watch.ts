@@ -1,0 +1,35 @@
+import {isFree} from '../../core/arm.ts';
+import {count} from '../../core/text.ts';
+import {compareDiffs} from '../../stats/compare.ts';
+import {bySkill} from '../../stats/rates.ts';
+import {diffsOf, latestResult, type WatchView} from '../../watch/selectors.ts';
+import {sections, type Line} from '../text/line.ts';
+import {changeLabel, verdictLine} from './diff.ts';
+import {armHeading, spendingText} from './heading.ts';
+import {errorLines, ratesTable} from './rates.ts';
+
+/** What the watch loop prints without a terminal, each time that a run ends. */
+export function settledLines(view: WatchView, width: number): Line[] {
+	const {shown, baseline, all, observed, comparing, status} = view;
+	const results = all.map(latestResult);
+	if (results.every(({shots}) => shots.length === 0)) return [];
+	const comparison = compareDiffs(diffsOf(all));
+	const moved = [...comparison.lost, ...comparison.won].map((diff) => [
+		'  ',
+		...changeLabel(diff),
+		`: ${diff.item.prompt.slice(0, 200)}`,
+	]);
+	const stale = all.filter((row) => row.stale).length;
+	return sections(
+		[[`${shown.variant}  `, ...armHeading(observed), isFree(shown) ? '' : ` · ${spendingText(status.spending)}`]],
+		ratesTable('Skill', [...bySkill(results), ['all', results]], width),
+		comparing ? [[`${baseline.variant} → ${shown.variant}: `, ...verdictLine(comparison)], ...moved] : [],
+		errorLines(
+			all.map(({result}) => result),
+			width,
+		),
+		stale > 0
+			? [[`${count(stale, 'case is', 'cases are')} stale, and counted with results from an earlier variant.`]]
+			: [],
+	);
+}

@@ -1,0 +1,38 @@
+import {useSyncExternalStore} from 'react';
+import {Box, Text, useApp, useInput, usePaste, useWindowSize} from 'ink';
+import type {WatchLoop} from '../watch/loop.ts';
+import {Overview} from './components/overview.tsx';
+import {PagePane} from './components/page-pane.tsx';
+import {Rows} from './components/rows.tsx';
+import type {KeyContext} from './input/actions.ts';
+import {handleInput, handlePaste} from './input/handle-input.ts';
+import {ScreenStore} from './screen-store.ts';
+import type {OnQuit} from './screen.tsx';
+
+const smallest = {width: 56, height: 16};
+
+function Workbench({loop, screen, onQuit}: Pick<KeyContext, 'loop' | 'screen' | 'onQuit'>): React.JSX.Element {
+	const {suspendTerminal: suspend} = useApp();
+	const {columns, rows} = useWindowSize();
+	const size = {width: Math.max(columns, smallest.width), height: Math.max(rows, smallest.height)};
+	const {view, focus, header, footer, body, page} = useSyncExternalStore(screen.subscribe, () => screen.frame(size));
+	const context = {loop, screen, size, onQuit, suspend};
+	useInput((input, key) => handleInput(context, input, key));
+	usePaste((text) => handlePaste(context, text));
+
+	if (columns < smallest.width || rows < smallest.height) {
+		return <Text>{`skillwatch needs ${smallest.width}×${smallest.height}. Enlarge the window, or press q.`}</Text>;
+	}
+	return (
+		<Box flexDirection="column" {...size}>
+			<Rows lines={header} />
+			{page ? <PagePane {...body} {...page} /> : <Overview {...body} view={view} focus={focus} />}
+			<Rows lines={footer} />
+		</Box>
+	);
+}
+
+/** The workbench on a watch loop. It is the only component that sees the loop: the others take plain props. */
+export function workbench(loop: WatchLoop, onQuit: OnQuit): React.JSX.Element {
+	return <Workbench loop={loop} screen={new ScreenStore(loop)} onQuit={onQuit} />;
+}

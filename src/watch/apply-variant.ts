@@ -1,0 +1,144 @@
+import type {Arm} from '../core/arm.ts';
+import {inputKey, type Case} from '../core/case.ts';
+import {hashOf} from '../core/hash.ts';
+import {unique} from '../core/lists.ts';
+import {describeProblem} from '../core/problem.ts';
+import {count} from '../core/text.ts';
+import {listingProblems, listingStatusOf} from '../diagnose/listing-status.ts';
+import {guessKeyOf, probeKeyOf} from '../engine/fingerprint.ts';
+import {scopeOf} from '../engine/scope.ts';
+import {changedSkills, describeChange} from '../project/changes.ts';
+import {baselineFor, remember} from './arms.ts';
+import type {WatchLoop} from './loop.ts';
+import {describeRescoring} from './rules.ts';
+import {cancelRun, rerun, warmUp} from './runs.ts';
+
+/** Whether shots may go ahead of the probe: the text is new, and the model saw all of the text that it replaces. */
+function isSurelyNew({session: {results, store}}: WatchLoop, before: Arm, next: Arm, baseline: Arm): boolean {
+	const {probe} = results.observe(before);
+	if (!probe || !results.observe(baseline).probe || store.knowsProbe(guessKeyOf(next))) return false;
+	const edited = changedSkills(before.snapshot, next.snapshot);
+	return before.snapshot.skills
+		.filter(({name}) => edited.includes(name))
+		.every((skill) => ['full', 'escaped'].includes(listingStatusOf(skill, probe.listing).status));
+}
+
+function warnOfListing(loop: WatchLoop, before: Arm, next: Arm): void {
+	const {results} = loop.session;
+	const {problems} = loop.state.project;
+	const {probe, probeFailure} = results.observe(next);
+	if (probeFailure)
+		loop.tell(`The listing could not be read (${probeFailure}), so these shots are not stored.`, 'warning');
+	if (!probe) return;
+	const edited = changedSkills(before.snapshot, next.snapshot);
+	const files = next.snapshot.skills.filter(({name}) => edited.includes(name)).map(({file}) => file);
+	const oldListing = results.observe(before).probe?.listing;
+	const old = oldListing ? listingProblems(before.snapshot, oldListing, []).map(({file}) => file) : [];
+	const [problem, ...others] = [
+		...problems.filter(({file}) => files.includes(file)),
+		...listingProblems(next.snapshot, probe.listing, problems),
+	].filter(({file, severity}) => severity !== 'note' && (files.includes(file) || !old.includes(file)));
+	if (!problem) return;
+	const more = others.length > 0 ? ` (and ${others.length} more)` : '';
+	loop.tell(describeProblem(problem) + more, 'warning', {problem, keys: more ? 'Press l for all.' : undefined});
+}
+
+function hookKeyOf({snapshot, staging}: Arm): string {
+	const staged = new Set(staging.files.map(({hash}) => hash));
+	const scripts = snapshot.files.filter(({role, hash}) => role === 'hook' && staged.has(hash));
+	return hashOf(
+		staging.hooks,
+		scripts.map(({hash}) => hash),
+	);
+}
+
+/** The cases that have shots queued or running in the shown arm or the baseline. */
+function unfinishedCases({session: {scheduler}, state: {cases, shown, baseline}}: WatchLoop): Case[] {
+	const pending = [scheduler.pending(shown), scheduler.pending(baseline)];
+	return cases.filter((item) => pending.some((counts) => counts.has(inputKey(item))));
+}
+
+function takeNewCases(loop: WatchLoop): Case[] {
+	const {cases, newPrompts} = loop.state;
+	loop.dispatch({type: 'newPromptsTaken'});
+	return cases.filter(({prompt}) => newPrompts.has(prompt));
+}
+
+export function runNewCases(loop: WatchLoop): void {
+	const added = takeNewCases(loop);
+	const onPlan = (shots: number): void =>
+		loop.tell(`Cases read again: ${count(loop.state.cases.length, 'case')}, ${count(shots, 'shot')} to take.`, 'info', {
+			untilRunEnds: shots > 0,
+		});
+	if (added.length > 0) rerun(loop, unique([...added, ...unfinishedCases(loop)]), {onPlan});
+	else onPlan(0);
+}
+
+function announce(loop: WatchLoop, name: string, rescored: string, shots: number): void {
+	const keys = rescored ? 'Press R for each.' : undefined;
+	if (shots > 0)
+		loop.tell(`${name}: ${count(shots, 'shot')} to take.${rescored}`, 'info', {keys, untilRunEnds: !rescored});
+	else if (loop.state.cases.length > 0) loop.tell(`${name}: its shots are stored, so nothing was sent.${rescored}`);
+	else loop.tell(`${name} is kept. There are no cases to run.`, 'info', {keys: 'Press t to try a prompt.'});
+}
+
+/** Shows a new variant and measures what it may have moved. `onDisk` is false for a scratch variant, which may name `only` its cases. */
+export async function applyVariant(loop: WatchLoop, next: Arm, onDisk: boolean, only?: readonly Case[]): Promise<void> {
+	const {session} = loop;
+	const {live: before, shown, showsPast, baseline: oldBaseline, scratch, running} = loop.state;
+	const signal = loop.restart('save');
+	const baseline = baselineFor(loop, next);
+	const show = (): void => {
+		// The user may have pinned another baseline in the meantime.
+		const current = loop.state.baseline === oldBaseline ? baseline : baselineFor(loop, next);
+		loop.dispatch({
+			type: 'armsChanged',
+			arms: {shown: next, showsPast: false, baseline: current, ...(onDisk && {live: next})},
+		});
+	};
+	const skipRun = (notice: string): void => {
+		loop.tell(notice);
+		if (loop.state.newPrompts.size > 0) runNewCases(loop);
+	};
+
+	// The shown variant was written to the files: its shots, and those still queued, stay.
+	if (onDisk && !showsPast && probeKeyOf(next) === probeKeyOf(shown)) {
+		session.probes.inherit(next, shown);
+		show();
+		return skipRun(
+			next.snapshot.id === scratch?.snapshot.id
+				? `The files now hold ${next.variant}.`
+				: `${next.variant} changes nothing that the model sees, so nothing was run.`,
+		);
+	}
+
+	const name = `${next.variant} (${describeChange(before.snapshot, next.snapshot)})`;
+	// What an earlier save still had queued is as much in doubt under this one.
+	const unfinished = running?.afterSave ? unfinishedCases(loop) : [];
+	const eager = isSurelyNew(loop, before, next, baseline);
+	const startRun = (): void => {
+		remember(loop);
+		show();
+		const {cases} = loop.state;
+		const scope = hookKeyOf(before) === hookKeyOf(next) ? scopeOf(cases, before.snapshot, next.snapshot) : cases;
+		const rescored = describeRescoring(loop.state, before, next);
+		const onPlan = (shots: number): void => announce(loop, name, rescored, shots);
+		// All probes that matter have ended, or the arm is new.
+		rerun(loop, only ?? unique([...scope, ...unfinished, ...takeNewCases(loop)]), {only, eager: true, onPlan});
+	};
+
+	if (eager) startRun();
+	else if (guessKeyOf(next) !== guessKeyOf(shown)) cancelRun(loop);
+	await session.probes.runAll([next, before, baseline]);
+	if (signal.aborted || session.closed) return;
+
+	const {fingerprint} = session.results.observe(next);
+	if (fingerprint !== undefined && fingerprint === session.results.observe(before).fingerprint) {
+		if (eager) cancelRun(loop);
+		remember(loop);
+		show();
+		if (!loop.state.running) warmUp(loop);
+		skipRun(`${name} changes nothing that the model sees, so nothing was run.`);
+	} else if (!eager) startRun();
+	warnOfListing(loop, before, next);
+}

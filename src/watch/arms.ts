@@ -1,0 +1,74 @@
+import type {Session} from '../app/session.ts';
+import type {Arm, ArmChoice} from '../core/arm.ts';
+import {hashOf} from '../core/hash.ts';
+import type {Snapshot} from '../core/snapshot.ts';
+import type {WatchLoop} from './loop.ts';
+import type {WatchState} from './state.ts';
+
+/** `live` is the files or a scratch edit, and `past` a variant from the timeline. */
+export type Role = 'live' | 'past' | 'baseline';
+
+/** Only the live arm keeps a process for the next save, however long it is idle. */
+export function choiceFor(role: Role, {choice}: Pick<WatchState, 'choice'>): Omit<ArmChoice, 'snapshot' | 'variant'> {
+	return {poolKey: role, keepsWarm: role === 'live', ...choice};
+}
+
+/** Records the snapshot as a variant, and builds its arm from the project as last read. */
+export function armOf(loop: WatchLoop, role: Role, snapshot: Snapshot, change: Partial<ArmChoice> = {}): Arm {
+	const {session, state} = loop;
+	const variant = session.saveVariant(snapshot, state.live.snapshot);
+	const arm = session.arm({...choiceFor(role, state), ...variant, ...change});
+	void session.probes.run(arm).then(() => loop.dispatch({type: 'refreshed'}));
+	return arm;
+}
+
+/** Whether two arms have the same context and provider settings. Only then does a difference belong to the variant. */
+export function haveSameConditions(one: Arm, other: Arm): boolean {
+	return one.contextKey === other.contextKey && hashOf(one.providerConfig) === hashOf(other.providerConfig);
+}
+
+/** The baseline, built again if it does not have this arm's conditions. */
+export function baselineFor(loop: WatchLoop, arm: Arm): Arm {
+	const {baseline} = loop.state;
+	return haveSameConditions(baseline, arm) ? baseline : armOf(loop, 'baseline', baseline.snapshot);
+}
+
+/** Keeps the shown arm, or another, for cases that a later variant has not measured yet. */
+export function remember(loop: WatchLoop, arm = loop.state.shown): void {
+	const measured = loop.state.cases.filter((item) => loop.session.results.of(arm, item).measured > 0);
+	loop.dispatch({type: 'armLeft', arm, measured: measured.map(({id}) => id)});
+}
+
+// The live arm is replaced whenever the hook, the context or the provider changes, so it keys this cache.
+const pastArms = new WeakMap<Arm, Map<string, Arm | undefined>>();
+
+function loadArm(session: Session, state: WatchState, id: string): Arm | undefined {
+	const variant = session.store.variant(id);
+	if (!variant) return undefined;
+	try {
+		const snapshot = session.store.load(variant);
+		const arm = session.buildArm({...choiceFor('past', state), snapshot, variant: variant.label});
+		session.probes.load(arm);
+		return arm;
+	} catch {
+		return undefined;
+	}
+}
+
+/** A variant under the current hook and model, for its stored results. Undefined if it cannot be staged so. */
+export function pastArm({session, state}: WatchLoop, id: string): Arm | undefined {
+	const open = [state.shown, state.live, state.baseline].find(({snapshot}) => snapshot.id === id);
+	if (open) return open;
+	const known = pastArms.get(state.live) ?? new Map<string, Arm | undefined>();
+	if (!known.has(id)) pastArms.set(state.live, known.set(id, loadArm(session, state, id)));
+	return known.get(id);
+}
+
+/** The most recent variants other than the shown one, newest first. */
+export function recentArms(loop: WatchLoop, length: number): Arm[] {
+	const others = loop.session.store.variants().filter(({id}) => id !== loop.state.shown.snapshot.id);
+	return others
+		.slice(-length)
+		.reverse()
+		.flatMap(({id}) => pastArm(loop, id) ?? []);
+}

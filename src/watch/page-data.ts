@@ -1,0 +1,60 @@
+// What the full-width pages show, as plain data. Each is computed only while its page is open.
+import {checkArm, type CheckResult} from '../app/check.ts';
+import {evalResultOf, type EvalResult} from '../app/eval-result.ts';
+import {measurementOf, type Measurement} from '../app/measurement.ts';
+import type {Arm} from '../core/arm.ts';
+import {inputKey, type Case} from '../core/case.ts';
+import {triage, type Evidence, type Finding} from '../diagnose/triage.ts';
+import {isReached} from '../engine/plan.ts';
+import {scoreEvaluation} from '../grading/scores.ts';
+import {recentArms} from './arms.ts';
+import type {WatchLoop} from './loop.ts';
+import type {CaseRow} from './selectors.ts';
+import type {SideRunKind} from './state.ts';
+
+type PendingEvidence = Evidence & {readonly pending: number};
+
+export type TriageData = PendingEvidence & {
+	readonly isStale: boolean;
+	readonly findings: readonly Finding[];
+	/** The same case with more turns, if that was run. */
+	readonly deeper: PendingEvidence | undefined;
+};
+
+const historyLength = 12;
+
+function evidenceOf({session: {results, scheduler}}: WatchLoop, arm: Arm, item: Case): PendingEvidence {
+	const pending = scheduler.pending(arm).get(inputKey(item)) ?? 0;
+	return {...results.observe(arm), result: results.of(arm, item), pending};
+}
+
+/** A case that has not been rerun is explained from the variant that last ran it. */
+export function triageOf(loop: WatchLoop, {item, pending, stale}: CaseRow): TriageData {
+	const {shown, sideRuns} = loop.state;
+	const arm = pending === 0 && stale ? stale.arm : shown;
+	const evidence = evidenceOf(loop, arm, item);
+	const history = recentArms(loop, historyLength).map((other) => evidenceOf(loop, other, item));
+	const deeper = sideRuns.deeper?.cases[0]?.id === item.id ? sideRuns.deeper.arms[0] : undefined;
+	return {
+		...evidence,
+		isStale: arm !== shown,
+		findings: triage(evidence, history),
+		deeper: deeper && evidenceOf(loop, deeper, item),
+	};
+}
+
+export function sideRunOf({session, state}: WatchLoop, kind: SideRunKind): Measurement | undefined {
+	const run = state.sideRuns[kind];
+	const complete = run?.targets.flat().every((target) => isReached(session.results, target)) ?? false;
+	return run && measurementOf(session, run.arms, run.cases, complete);
+}
+
+export function answersOf({session, state: {answers}}: WatchLoop): EvalResult | undefined {
+	return (
+		answers && evalResultOf(session, scoreEvaluation(session.results, answers), {threshold: 1, showHoldout: false})
+	);
+}
+
+export function listingOf({session, state}: WatchLoop): CheckResult {
+	return checkArm(session, state.project, state.live);
+}

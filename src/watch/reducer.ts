@@ -1,0 +1,157 @@
+import type {Proposal} from '../authoring/draft.ts';
+import type {Arm} from '../core/arm.ts';
+import {isHoldout, type Case} from '../core/case.ts';
+import {unique} from '../core/lists.ts';
+import type {ShotStatus} from '../engine/active-shot.ts';
+import type {Progress} from '../engine/batch.ts';
+import type {Evaluation} from '../grading/evaluation.ts';
+import type {Scratch} from '../project/edit/scratch.ts';
+import type {Project} from '../project/project.ts';
+import type {Arms, Authoring, MainRun, Notice, Question, SideRun, SideRunKind, TaskKind, WatchState} from './state.ts';
+
+export type Action =
+	/** `selected` is given when the cases have changed. */
+	| {type: 'projectRead'; project: Project; selected?: readonly Case[]}
+	| {type: 'newPromptsTaken'}
+	| {type: 'armsChanged'; arms: Partial<Arms>}
+	| {type: 'hookChosen'; hook: string; arms: Arms}
+	| {type: 'armLeft'; arm: Arm; measured: readonly string[]}
+	| {type: 'scratchMade'; scratch: Scratch}
+	| {type: 'selectionToggled'; ids: readonly string[]}
+	| {type: 'failingChosen'; ids: readonly string[] | undefined}
+	| {type: 'filtered'; text: string}
+	| {type: 'widened'}
+	| {type: 'selectionUsed'}
+	| {type: 'runStarted'; run: MainRun}
+	| {type: 'runEnded'}
+	| {type: 'progressed'; task: TaskKind; progress: Progress | undefined}
+	| {type: 'sideRunStarted'; kind: SideRunKind; run: SideRun}
+	| {type: 'shotFinished'; shot: ShotStatus}
+	/** Something outside the state has changed, such as the store or the queue. */
+	| {type: 'refreshed'}
+	| {type: 'answersPlanned'; evaluation: Evaluation}
+	| {type: 'regradingSet'; on: boolean}
+	| {type: 'authoringChanged'; authoring: Authoring | undefined}
+	| {type: 'proposalChanged'; index: number; change: Partial<Proposal>}
+	| {type: 'editorOpening'; on: boolean}
+	| {type: 'noticeSet'; notice: Notice | undefined}
+	| {type: 'questionSet'; question: Question | undefined};
+
+const feedLength = 200;
+
+function splitCases(selected: readonly Case[]): Pick<WatchState, 'cases' | 'holdouts'> {
+	return {cases: selected.filter((item) => !isHoldout(item)), holdouts: selected.filter(isHoldout)};
+}
+
+export function initialState(
+	start: Pick<WatchState, 'project' | 'choice' | 'live' | 'baseline' | 'notice'>,
+	selected: readonly Case[],
+): WatchState {
+	return {
+		...start,
+		...splitCases(selected),
+		shown: start.live,
+		showsPast: false,
+		launched: start.project.snapshot,
+		selection: new Set(),
+		filter: '',
+		lookedAt: [],
+		lastMeasuredBy: new Map(),
+		newPrompts: new Set(),
+		progress: {},
+		sideRuns: {},
+		regradesOnSave: false,
+		feed: [],
+	};
+}
+
+// Stored shots are classified again under an edited expectation, so only new prompts need any.
+function withCases(state: WatchState, project: Project, selected: readonly Case[]): WatchState {
+	const {cases, holdouts} = splitCases(selected);
+	const known = new Set(state.project.cases.filter(({skip}) => !skip).map(({prompt}) => prompt));
+	const added = cases.map(({prompt}) => prompt).filter((prompt) => !known.has(prompt));
+	const selection = new Set(cases.map(({id}) => id).filter((id) => state.selection.has(id)));
+	return {...state, project, cases, holdouts, selection, newPrompts: new Set([...state.newPrompts, ...added])};
+}
+
+function withLook(state: WatchState): WatchState {
+	return {...state, lookedAt: unique([...state.lookedAt, state.shown, state.baseline])};
+}
+
+function toggled(selection: ReadonlySet<string>, ids: readonly string[]): Set<string> {
+	const next = new Set(selection);
+	const method = ids.every((id) => selection.has(id)) ? 'delete' : 'add';
+	for (const id of ids) next[method](id);
+	return next;
+}
+
+function widened(state: WatchState): WatchState {
+	if (state.filter !== '') return {...state, filter: ''};
+	return state.failing ? {...state, failing: undefined} : {...state, selection: new Set()};
+}
+
+function withProposal(state: WatchState, index: number, change: Partial<Proposal>): WatchState {
+	const {authoring} = state;
+	if (!authoring?.result || !('proposals' in authoring.result)) return state;
+	const proposals = authoring.result.proposals.map((one, place) => (place === index ? {...one, ...change} : one));
+	return {...state, authoring: {...authoring, result: {proposals}}};
+}
+
+export function reduce(state: WatchState, action: Action): WatchState {
+	switch (action.type) {
+		case 'projectRead':
+			// Results are cached by case, so unchanged cases keep their identity.
+			return action.selected
+				? withCases(state, action.project, action.selected)
+				: {...state, project: {...action.project, cases: state.project.cases}};
+		case 'newPromptsTaken':
+			return {...state, newPrompts: new Set()};
+		case 'armsChanged':
+			return {...state, ...action.arms};
+		case 'hookChosen':
+			return {...state, ...action.arms, choice: {...state.choice, hook: action.hook}, lastMeasuredBy: new Map()};
+		case 'armLeft':
+			return {
+				...state,
+				lastMeasuredBy: new Map([...state.lastMeasuredBy, ...action.measured.map((id) => [id, action.arm] as const)]),
+			};
+		case 'scratchMade':
+			return {...state, scratch: action.scratch};
+		case 'selectionToggled':
+			return withLook({...state, selection: toggled(state.selection, action.ids)});
+		case 'failingChosen':
+			return action.ids ? withLook({...state, failing: new Set(action.ids)}) : {...state, failing: undefined};
+		case 'filtered':
+			return {...state, filter: action.text};
+		case 'widened':
+			return widened(state);
+		case 'selectionUsed':
+			return {...state, lookedAt: []};
+		case 'runStarted':
+			return {...state, running: action.run};
+		case 'runEnded':
+			return {...state, running: undefined, notice: state.notice?.untilRunEnds ? undefined : state.notice};
+		case 'progressed':
+			return {...state, progress: {...state.progress, [action.task]: action.progress}};
+		case 'sideRunStarted':
+			return {...state, sideRuns: {...state.sideRuns, [action.kind]: action.run}};
+		case 'shotFinished':
+			return {...state, feed: [action.shot, ...state.feed.slice(0, feedLength)]};
+		case 'refreshed':
+			return {...state};
+		case 'answersPlanned':
+			return {...state, answers: action.evaluation};
+		case 'regradingSet':
+			return {...state, regradesOnSave: action.on};
+		case 'authoringChanged':
+			return {...state, authoring: action.authoring};
+		case 'proposalChanged':
+			return withProposal(state, action.index, action.change);
+		case 'editorOpening':
+			return {...state, opensEditor: action.on};
+		case 'noticeSet':
+			return {...state, notice: action.notice};
+		case 'questionSet':
+			return {...state, question: action.question};
+	}
+}
