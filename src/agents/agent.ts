@@ -34,7 +34,7 @@ export type Agent = Runner & {
 	secretsOf(settings: ProviderSettings): readonly string[];
 	/** Why no shot of this model can be taken, such as a missing credential. */
 	whyUnusable(model: string): Error | undefined;
-	/** Does the slow set-up that the first shot needs, such as making remote sandboxes. */
+	/** Does the slow setup that the first shot needs, such as making remote sandboxes. */
 	prepare(): Promise<void>;
 	/** How the arm gets its processes, in a few words. */
 	describeProcesses(arm: Arm): string;

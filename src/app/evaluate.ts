@@ -7,7 +7,7 @@ import {
 	noGradersMessage,
 	planEvaluation,
 	runEvaluation,
-	type EvalOptions,
+	type EvaluationSetup,
 	type Evaluation,
 } from '../grading/evaluation.ts';
 import {isBelow, scoreEvaluation} from '../grading/scores.ts';
@@ -30,7 +30,7 @@ const ownFlags = z.object({
 
 export type EvalRequest = RunRequest &
 	z.infer<typeof ownFlags> & {
-		readonly overrides: Pick<EvalOptions, 'model' | 'shots' | 'turns'>;
+		readonly overrides: Pick<EvaluationSetup, 'model' | 'shots' | 'turns'>;
 		readonly threshold: number;
 	};
 

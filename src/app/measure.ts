@@ -1,11 +1,11 @@
 import {unique} from '../core/lists.ts';
 import type {MeasureResult, Measurer} from '../engine/measurer.ts';
 import {isReached, planShots, type Job, type TargetGroup} from '../engine/plan.ts';
-import type {RunOptions} from '../engine/scheduler.ts';
+import type {BatchOptions} from '../engine/scheduler.ts';
 import {isMeasured} from '../stats/rates.ts';
 import type {Session} from './session.ts';
 
-export type MeasureOptions = RunOptions & {
+export type MeasureOptions = BatchOptions & {
 	/** The arms are known to have no stored shots, so the first ones need not wait for the probe. */
 	readonly eager?: boolean;
 	/** Called once with the first plan, which may be empty. */

@@ -14,7 +14,7 @@ function reportingMeasurer(session: Session, {onEvent, confirm}: Host): Measurer
 		async approve(jobs) {
 			reported = '';
 			onEvent({type: 'plan', shots: jobs.length, text: describePlan(jobs, session.budget)});
-			if (!isLarge(jobs) || session.settings.yes || !confirm || (await confirm('Go on?'))) return true;
+			if (!isLarge(jobs) || session.settings.yes || !confirm || (await confirm('Continue?'))) return true;
 			throw new UserError('Nothing more was sent.', {code: 'DECLINED'});
 		},
 		onProgress(progress) {

@@ -91,7 +91,7 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 		program
 			.command('eval')
 			.option('--ablation <mode>', 'with-without, or none to leave out the arm without skills (default: with-without)')
-			.option('--against <what>', 'hold the skills against a variant, a git ref or a folder instead')
+			.option('--against <what>', 'compare the skills with a variant, a git ref or a folder instead')
 			.option('--judge-model <name>', 'the Claude model that judges (default: sonnet)')
 			.option('--runs <n>', 'the same as --shots', Number)
 			.option('--allow-tools <a,b>', 'let cases use these tools that write or run commands, confined', repeated)
@@ -123,8 +123,8 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 			.command('quiz')
 			.argument('<skill>', 'a name or a path')
 			.option('--source <file or URL>', 'what the skill was made from; repeats', repeated)
-			.option('--fix', 'propose mends for the failures, and on a yes make them')
-			.option('--judge-model <name>', 'the Claude model that drafts, judges and mends (default: sonnet)'),
+			.option('--fix', 'propose fixes for the failures, and on a yes make them')
+			.option('--judge-model <name>', 'the Claude model that drafts, judges and fixes (default: sonnet)'),
 		'Check a knowledge skill against its source.',
 		'quiz brewing --source talk.vtt --fix',
 		async () => (await import('./commands/quiz.ts')).quiz,

@@ -1,6 +1,6 @@
 import {closest, distance} from 'fastest-levenshtein';
 
-/** Something wrong with a user's file or set-up. The message holds the cure. */
+/** Something wrong with a user's file or setup. The message holds the advice. */
 export type Problem = {
 	readonly severity: 'error' | 'warning' | 'note';
 	readonly file: string;
@@ -25,7 +25,7 @@ export type ErrorCode =
 	| 'INCOMPLETE'
 	| 'ABORTED';
 
-/** Bad usage, input or set-up: shown without a stack, and exit code 2. */
+/** Bad usage, input or setup: shown without a stack, and exit code 2. */
 export class UserError extends Error {
 	override readonly name = 'UserError';
 	readonly code: ErrorCode;

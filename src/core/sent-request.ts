@@ -23,8 +23,8 @@ export type Unlogged = {readonly unlogged: true; readonly reused: boolean};
 
 export function noListing(prompt: string): string {
 	const sign = leadingSign(prompt);
-	const cure = sign && `. Claude Code may leave it out for a prompt that starts with "${sign}": put a word first`;
-	return `it has no skill listing${cure ?? ''}`;
+	const advice = sign && `. Claude Code may leave it out for a prompt that starts with "${sign}": put a word first`;
+	return `it has no skill listing${advice ?? ''}`;
 }
 
 /** The reason of a shot that does not count. */

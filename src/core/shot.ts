@@ -86,5 +86,5 @@ export function failedTrace(reason: string): Trace {
 /** How much of a reply's text a step keeps. */
 export const longestText = 8000;
 
-/** Thinking is not silence, but it may not go on for ever either: a shot gets this many time-outs in all. */
+/** Thinking is not silence, but it may not go on for ever either: a shot gets this many timeouts in all. */
 export const maxTimeoutFactor = 10;

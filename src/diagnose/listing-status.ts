@@ -4,7 +4,7 @@ import type {Problem} from '../core/problem.ts';
 import {writtenText, type Skill, type Snapshot} from '../core/snapshot.ts';
 import {clip, oneLine} from '../core/text.ts';
 
-/** How a skill stands in the listing that the model really gets. */
+/** How a skill appears in the listing that the model really gets. */
 export type ListingStatus = {
 	readonly skill: Skill;
 	readonly status: 'full' | 'escaped' | 'altered' | 'cut' | 'name-only' | 'hidden' | 'missing';
@@ -22,7 +22,7 @@ export function listingStatusOf(skill: Skill, listing: Listing): ListingStatus {
 	return {skill, shown, status: read.endsWith('…') && written.startsWith(read.slice(0, -8)) ? 'cut' : 'altered'};
 }
 
-/** What is wrong, and the cure. Undefined when the model gets the text as written. */
+/** What is wrong, and the advice. Undefined when the model gets the text as written. */
 export function explainStatus({skill, status, shown}: ListingStatus): string | undefined {
 	const lost = writtenText(skill).slice(unescapeShown(shown ?? '').length - 1);
 	const size = skill.description.length > 100_000 ? 'Its description is very long: shorten it. ' : '';
@@ -53,12 +53,12 @@ const severities: Readonly<Record<ListingStatus['status'], Problem['severity']>>
 export function listingProblems(snapshot: Snapshot, listing: Listing, known: readonly Problem[]): Problem[] {
 	const explained = new Set(known.filter(({severity}) => severity !== 'note').map(({file}) => file));
 	return snapshot.skills.flatMap((skill) => {
-		const sight = listingStatusOf(skill, listing);
-		const message = explainStatus(sight);
-		if (message === undefined || (sight.status === 'altered' && explained.has(skill.file))) return [];
+		const entryStatus = listingStatusOf(skill, listing);
+		const message = explainStatus(entryStatus);
+		if (message === undefined || (entryStatus.status === 'altered' && explained.has(skill.file))) return [];
 		const text = snapshot.files.find(({path}) => path === skill.staged)?.content.toString() ?? '';
 		return [
-			{severity: severities[sight.status], file: skill.file, line: findEntry(text, 'description')?.line, message},
+			{severity: severities[entryStatus.status], file: skill.file, line: findEntry(text, 'description')?.line, message},
 		];
 	});
 }

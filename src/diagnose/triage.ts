@@ -59,7 +59,7 @@ function listingFindings({arm, probe, result}: Evidence): Finding[] {
 					next: 'Step to a variant that has it.',
 				},
 			];
-		const sight = listing && listingStatusOf(skill, listing);
+		const entryStatus = listing && listingStatusOf(skill, listing);
 		const causes = {
 			hidden: 'Not listed',
 			missing: 'Not listed',
@@ -67,11 +67,11 @@ function listingFindings({arm, probe, result}: Evidence): Finding[] {
 			'name-only': 'Description dropped',
 			altered: 'Description misread',
 		};
-		if (!sight || sight.status === 'full' || sight.status === 'escaped') return [];
+		if (!entryStatus || entryStatus.status === 'full' || entryStatus.status === 'escaped') return [];
 		return [
 			{
-				cause: causes[sight.status],
-				evidence: `${name}: ${explainStatus(sight)}`,
+				cause: causes[entryStatus.status],
+				evidence: `${name}: ${explainStatus(entryStatus)}`,
 				next: `Fix ${skill.file}; no wording helps until the model sees it.`,
 				actions: ['edit'],
 			},
@@ -88,7 +88,7 @@ function explainShots(found: Evidence, outcome: Outcome, shots: readonly Classif
 	const {item} = found.result;
 	const wanted = wantedSkills(item);
 	const steps = shots.flatMap(({shot}) => shot.steps);
-	const fired = shots.flatMap((judged) => judged.fired);
+	const fired = shots.flatMap((classified) => classified.fired);
 	switch (outcome) {
 		case 'pass':
 			return undefined;

@@ -23,7 +23,7 @@ function brokenLinks({origin, content}: SnapshotFile, root: string): Problem[] {
 			![target, target.replaceAll('%20', ' ')].some((path) => statOf(resolve(root, dirname(origin), path))),
 	);
 	const targets = unique(dead.map(([, target]) => target));
-	const cure =
+	const advice =
 		targets.length > 1
 			? 'which do not exist. Fix the links, or add the files.'
 			: 'which does not exist. Fix the link, or add the file.';
@@ -33,7 +33,7 @@ function brokenLinks({origin, content}: SnapshotFile, root: string): Problem[] {
 					severity: 'warning',
 					file: origin,
 					line: lineAt(text, dead[0].index),
-					message: `links to ${targets.join(', ')}, ${cure}`,
+					message: `links to ${targets.join(', ')}, ${advice}`,
 				},
 			]
 		: [];

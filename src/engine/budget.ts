@@ -48,7 +48,7 @@ function guess({model, turns}: ShotKind): number {
 	return (guesses.find(([pattern]) => pattern.test(model))?.[1] ?? otherGuess) * Math.min(turns, mostGuessedTurns);
 }
 
-/** What may be spent in the life of one process. An estimate is reserved before each shot is sent. */
+/** What may be spent in one session. An estimate is reserved before each shot is sent. */
 export class Budget {
 	spentUsd = 0;
 	/** The part of the spending that is estimates, for shots that were sent and did not report their whole cost. */
@@ -125,9 +125,17 @@ export class Budget {
 		return charged;
 	}
 
+	get extraShots(): number {
+		return Math.max(this.maxShots, 1);
+	}
+
+	extraUsd(kind: ShotKind | undefined): number {
+		return Math.max(this.maxCost, kind ? this.estimate(kind) : 0);
+	}
+
 	/** Raises the cap by its first amount, or by enough for one shot. */
 	extend(kind: ShotKind | undefined): void {
-		if (this.outOfShots) this.capShots = this.sent + Math.max(this.maxShots, 1);
-		else this.capUsd = Math.max(this.capUsd, this.spentUsd) + Math.max(this.maxCost, kind ? this.estimate(kind) : 0);
+		if (this.outOfShots) this.capShots = this.sent + this.extraShots;
+		else this.capUsd = Math.max(this.capUsd, this.spentUsd) + this.extraUsd(kind);
 	}
 }

@@ -1,15 +1,18 @@
 import {dollars} from '../core/money.ts';
 import type {Fault} from '../core/runner.ts';
+import {count} from '../core/text.ts';
 import type {Budget, ShotKind} from './budget.ts';
 
-/** Why no more shots are being sent. After `cap` and `limit` the queue can go on; the others need a fix first. */
+/** Why no more shots are being sent. After `cap` and `limit` the queue can continue; the others need a fix first. */
 export type Halt = {
 	readonly kind: 'cap' | Exclude<Fault, 'busy' | 'lost'>;
 	readonly message: string;
 	readonly reason?: string;
+	/** For the cap: what continuing adds to it, such as "$2.00". */
+	readonly extension?: string;
 };
 
-const cures: Readonly<Record<Exclude<Fault, 'busy' | 'lost'>, string>> = {
+const advice: Readonly<Record<Exclude<Fault, 'busy' | 'lost'>, string>> = {
 	login: 'Check the key, or run "claude" and log in again.',
 	billing: "Check the account's credit, or use --model offline.",
 	model: 'Name a model that this account can use with --model.',
@@ -18,7 +21,7 @@ const cures: Readonly<Record<Exclude<Fault, 'busy' | 'lost'>, string>> = {
 	rejected: 'The server rejected several prompts in a row. Check its log, and --model.',
 	policy: '',
 	sandbox: 'Finished shots are kept.',
-	limit: 'Finished shots are kept; go on when the limit has lifted.',
+	limit: 'Finished shots are kept; continue when the limit is lifted.',
 };
 
 export function faultHalt(fault: Fault, reason: string): Halt {
@@ -26,7 +29,7 @@ export function faultHalt(fault: Fault, reason: string): Halt {
 	return {
 		kind,
 		reason,
-		message: `${kind === 'limit' ? 'Usage limit' : 'Stopped'}: ${reason.replace(/\.$/, '')}. ${cures[kind]}`.trim(),
+		message: `${kind === 'limit' ? 'Usage limit' : 'Stopped'}: ${reason.replace(/\.$/, '')}. ${advice[kind]}`.trim(),
 	};
 }
 
@@ -34,7 +37,8 @@ export function capHalt(budget: Budget, kind: ShotKind): Halt {
 	const message = budget.outOfShots
 		? `Reached --max-shots (${budget.capShots}).`
 		: `Reached --max-cost: ${dollars(budget.spentUsd)} of ${dollars(budget.capUsd)} is spent, and a shot may cost ${dollars(budget.estimate(kind))}.`;
-	return {kind: 'cap', message};
+	const extension = budget.outOfShots ? count(budget.extraShots, 'shot') : dollars(budget.extraUsd(kind));
+	return {kind: 'cap', message, extension};
 }
 
 export function isResumable({kind}: Halt): boolean {

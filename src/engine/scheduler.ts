@@ -28,7 +28,7 @@ export type SchedulerOptions = {
 	readonly pauseOnHalt: boolean;
 };
 
-export type RunOptions = {
+export type BatchOptions = {
 	/** Go ahead of the shots that are already queued. */
 	readonly urgent?: boolean;
 	readonly signal?: AbortSignal;
@@ -90,7 +90,7 @@ export class Scheduler extends EventEmitter<{change: []; shot: [ShotStatus]}> {
 	}
 
 	/** Settles when none of the jobs is queued or running. Each arm's probe must have been started. */
-	async run(jobs: readonly Job[], {urgent = false, signal, onProgress}: RunOptions = {}): Promise<void> {
+	async run(jobs: readonly Job[], {urgent = false, signal, onProgress}: BatchOptions = {}): Promise<void> {
 		if (signal?.aborted) return;
 		if (this.halt && this.options.pauseOnHalt && !isResumable(this.halt)) this.halt = undefined;
 		for (const {arm, item} of jobs) this.options.log.clearErrors(arm, item);

@@ -107,7 +107,7 @@ export class Verifier {
 	private observe(expected: ExpectedRequest, slot: Slot, prompt: string, sent: SentRequest): string {
 		const [current, seen] = [expected.valueOf(slot), expected.read(slot, sent)];
 		const steady = this.steadyValue(slot);
-		// Once real listings are known to have other skills, no probe can predict a new variant's, so the first one stands.
+		// Once real listings are known to have other skills, no probe can predict a new variant's, so the first one is accepted.
 		const names = expected.slots.find(({name}) => name === listingSlots.names);
 		const isExplained =
 			slot.name === listingSlots.text &&

@@ -15,10 +15,10 @@ import {judgeInstruction, questionFor, readVote} from './judge.ts';
 import {lackOfLocalModel} from './local-limits.ts';
 import {taskOf, type Grants} from './task-of.ts';
 
-export type EvalOptions = Grants & {
+export type EvaluationSetup = Grants & {
 	readonly root: string;
 	readonly current: Variant;
-	/** What the skill is held against: its absence, an older version, or nothing. */
+	/** What the skill is compared with: its absence, an older version, or nothing. */
 	readonly baseline: 'without' | Variant | undefined;
 	/** Each of these overrides what a case says. */
 	readonly model?: string;
@@ -40,7 +40,7 @@ export type EvalCase = {
 };
 
 export type Evaluation = {
-	readonly options: EvalOptions;
+	readonly options: EvaluationSetup;
 	readonly cases: readonly EvalCase[];
 	readonly skipped: readonly {readonly item: Case; readonly reason: string}[];
 	readonly judge?: Arm;
@@ -61,7 +61,7 @@ export function gradersOf(item: Case, root: string): ReturnType<typeof readGrade
 	);
 }
 
-function planCase(measurer: Measurer, item: Case, options: EvalOptions): EvalCase | string {
+function planCase(measurer: Measurer, item: Case, options: EvaluationSetup): EvalCase | string {
 	const {graders, unsupported, faults} = gradersOf(item, options.root);
 	const run = taskOf(item, options.root, options);
 	if (item.skip && !item.needsMore) return item.skip;
@@ -103,7 +103,7 @@ function planCase(measurer: Measurer, item: Case, options: EvalOptions): EvalCas
 }
 
 /** Makes the arms of each case that can be graded, and names the reason for each that cannot. It spends nothing. */
-export function planEvaluation(measurer: Measurer, items: readonly Case[], options: EvalOptions): Evaluation {
+export function planEvaluation(measurer: Measurer, items: readonly Case[], options: EvaluationSetup): Evaluation {
 	const planned = items.map((item) => ({item, plan: planCase(measurer, item, options)}));
 	const cases = planned.flatMap(({plan}) => (typeof plan === 'string' ? [] : [plan]));
 	const skipped = planned.flatMap(({item, plan}) => (typeof plan === 'string' ? [{item, reason: plan}] : []));

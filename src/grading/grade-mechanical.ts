@@ -5,9 +5,9 @@ import {runGuarded} from '../rules/regex-timeout.ts';
 import type {CallPattern, MechanicalGrader, Written} from './grader-schema.ts';
 import {describeSubject, readSubject} from './grader-subject.ts';
 
-export type Finding = {readonly passed: boolean; readonly evidence: string};
+export type GraderFinding = {readonly passed: boolean; readonly evidence: string};
 
-function checkRegex({pattern, flags, match, target}: Written<'regex'>, transcript: Transcript): Finding {
+function checkRegex({pattern, flags, match, target}: Written<'regex'>, transcript: Transcript): GraderFinding {
 	const [text, place] = [readSubject(target, transcript), describeSubject(target)];
 	if (text === undefined) return {passed: false, evidence: `${place} is not there`};
 	if (match.startsWith('count:')) {
@@ -34,7 +34,7 @@ function describeCall({tool, input_match: pattern}: CallPattern): string {
 	return pattern === undefined ? tool : `${tool} with /${pattern}/`;
 }
 
-function checkUse(grader: Written<'tool_used'>, transcript: Transcript): Finding {
+function checkUse(grader: Written<'tool_used'>, transcript: Transcript): GraderFinding {
 	const {min, max = Infinity} = grader;
 	const {length} = positionsOf(grader, transcript);
 	const wanted = max === Infinity ? `at least ${min}` : min === max ? `${min}` : `${min} to ${max}`;
@@ -44,7 +44,7 @@ function checkUse(grader: Written<'tool_used'>, transcript: Transcript): Finding
 	};
 }
 
-function checkOrder({before, after}: Written<'tool_order'>, transcript: Transcript): Finding {
+function checkOrder({before, after}: Written<'tool_order'>, transcript: Transcript): GraderFinding {
 	const [[first], [second]] = [positionsOf(before, transcript), positionsOf(after, transcript)];
 	if (first === undefined || second === undefined)
 		return {passed: false, evidence: `no call of ${describeCall(first === undefined ? before : after)}`};
@@ -63,7 +63,7 @@ function compileGlob(glob: string): RegExp {
 	);
 }
 
-function checkFile({path, exists}: Written<'file_exists'>, {created}: Transcript): Finding {
+function checkFile({path, exists}: Written<'file_exists'>, {created}: Transcript): GraderFinding {
 	const matcher = compileGlob(path);
 	const found = created.find((name) => matcher.test(name));
 	return {
@@ -72,7 +72,7 @@ function checkFile({path, exists}: Written<'file_exists'>, {created}: Transcript
 	};
 }
 
-function check(grader: MechanicalGrader, transcript: Transcript): Finding {
+function check(grader: MechanicalGrader, transcript: Transcript): GraderFinding {
 	switch (grader.type) {
 		case 'regex':
 			return checkRegex(grader, transcript);
@@ -86,8 +86,8 @@ function check(grader: MechanicalGrader, transcript: Transcript): Finding {
 }
 
 /** Undefined when the grader's pattern never finished, which says nothing of the answer. */
-export function gradeMechanically(grader: MechanicalGrader, transcript: Transcript): Finding | undefined {
-	let finding: Finding | undefined;
+export function gradeMechanically(grader: MechanicalGrader, transcript: Transcript): GraderFinding | undefined {
+	let finding: GraderFinding | undefined;
 	runGuarded([() => (finding = check(grader, transcript)).passed]);
 	return finding;
 }

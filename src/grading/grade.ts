@@ -1,11 +1,11 @@
 import {sum} from '../core/lists.ts';
 import type {Transcript} from '../core/shot.ts';
 import {clip, count, joiner, oneLine} from '../core/text.ts';
-import {gradeMechanically, type Finding} from './grade-mechanical.ts';
+import {gradeMechanically, type GraderFinding} from './grade-mechanical.ts';
 import type {JudgedGrader} from './grader-schema.ts';
 import {isJudged, type Grader} from './graders.ts';
 import {materialFor, questionFor, readVote} from './judge.ts';
-import {standsIn} from './quotation.ts';
+import {occursIn} from './quotation.ts';
 
 export type RunToGrade = {
 	readonly graders: readonly Grader[];
@@ -30,7 +30,7 @@ export type RunGrade = {
 	readonly graders: GraderResult[];
 };
 
-type Decision = Finding | {readonly passed: null; readonly evidence: string; readonly isError: boolean};
+type Decision = GraderFinding | {readonly passed: null; readonly evidence: string; readonly isError: boolean};
 
 function undecided(evidence: string): Decision {
 	return {passed: null, evidence, isError: true};
@@ -39,7 +39,7 @@ function undecided(evidence: string): Decision {
 function describeQuotation(quotation: string, shown: string): string {
 	if (quotation.trim() === '') return 'the judge quoted nothing';
 	const quoted = `"${clip(oneLine(quotation.replaceAll(joiner, '')), 300)}"`;
-	return standsIn(quotation, shown) ? quoted : `${quoted} (the judge's quotation is not in the answer)`;
+	return occursIn(quotation, shown) ? quoted : `${quoted} (the judge's quotation is not in the answer)`;
 }
 
 function judge(grader: JudgedGrader, {prompt, transcript, repliesTo}: RunToGrade): Decision {

@@ -11,7 +11,7 @@ export type GraderReading = {
 	readonly graders: Grader[];
 	/** What the case needs and cannot have, each to follow "it needs". Such a case is skipped. */
 	readonly unsupported: string[];
-	/** Mistakes, each with its cure. */
+	/** Mistakes, each with its advice. */
 	readonly faults: string[];
 };
 
@@ -44,10 +44,10 @@ function patternFaults(pattern: string | undefined, flags = ''): string[] {
 		return [];
 	} catch (error) {
 		if (error instanceof PatternTooComplex) return [`its pattern has ${error.message}. ${error.advice}`];
-		const cure = /^\(\?[a-z]+\)/.test(pattern ?? '')
+		const advice = /^\(\?[a-z]+\)/.test(pattern ?? '')
 			? 'Move the leading flags to "flags".'
 			: 'Write it as JavaScript does, with a backslash before a sign that stands for itself.';
-		return [`its pattern does not compile (${messageOf(error)}). ${cure}`];
+		return [`its pattern does not compile (${messageOf(error)}). ${advice}`];
 	}
 }
 

@@ -6,7 +6,7 @@ import type {JudgedGrader} from './grader-schema.ts';
 import {describeSubject, readSubject} from './grader-subject.ts';
 import {isJudged, type Grader} from './graders.ts';
 
-export type Question = {readonly text: string; readonly votes: number};
+export type JudgeRequest = {readonly text: string; readonly votes: number};
 export type Vote = {readonly passed: boolean; readonly quotation: string};
 
 export const judgeInstruction = [
@@ -64,7 +64,7 @@ export function materialFor(grader: JudgedGrader, transcript: Transcript): Mater
 }
 
 /** Undefined when the grader needs no judge: it is mechanical, or there is nothing to show one. */
-export function questionFor(grader: Grader, prompt: string, transcript: Transcript): Question | undefined {
+export function questionFor(grader: Grader, prompt: string, transcript: Transcript): JudgeRequest | undefined {
 	if (!isJudged(grader)) return undefined;
 	const material = materialFor(grader, transcript);
 	if (!material) return undefined;

@@ -5,8 +5,8 @@ function plain(text: string): string {
 	return text.toLowerCase().replaceAll(/\\[nrt]|[\s\\*_`"'“”‘’\u2060]/g, '');
 }
 
-/** Whether a quotation stands in a text, whatever became of its spacing, emphasis and quote marks. */
-export function standsIn(quotation: string, text: string): boolean {
+/** Whether a quotation occurs in a text, whatever became of its spacing, emphasis and quote marks. */
+export function occursIn(quotation: string, text: string): boolean {
 	const parts = quotation
 		.split(/…|\.{3}/)
 		.map(plain)

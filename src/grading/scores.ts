@@ -21,7 +21,7 @@ export type ArmScore = {
 
 export type CaseScore = {
 	readonly item: Case;
-	/** The skill under test, and then what it is held against, if anything. */
+	/** The skill under test, and then what it is compared with, if anything. */
 	readonly arms: readonly ArmScore[];
 	readonly delta: number | null;
 	readonly complete: boolean;

@@ -55,7 +55,7 @@ export function startProcess({program, args, env, folder, onLine}: Command): Chi
 		pipeTimer = setTimeout(() => [child.stdout, child.stderr].forEach((stream) => stream?.destroy()), 500).unref();
 	});
 
-	const exited = child.then(({exitCode, signal: killedBy, originalMessage}): Exit => {
+	const exited = child.then(({exitCode, signal: killedBy, originalMessage, code}): Exit => {
 		clearTimeout(pipeTimer);
 		cancelCleanup();
 		lines.end();
@@ -64,7 +64,7 @@ export function startProcess({program, args, env, folder, onLine}: Command): Chi
 			: exitCode === undefined
 				? `did not start (${originalMessage})`
 				: `exited with code ${exitCode}`;
-		return {how, ok: exitCode === 0, stderr: stderr.trim()};
+		return {how, ok: exitCode === 0, stderr: stderr.trim(), ...(code === 'ENOENT' && {notFound: true})};
 	});
 	return {
 		exited,

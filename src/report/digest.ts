@@ -15,7 +15,7 @@ import {changesBetween, type Change} from './terminal/variant-diff.ts';
 
 export type ArmDigest = ArmResults & {
 	readonly name: string;
-	/** Its name where a figure stands beside it, so that an estimate is never taken for Claude's. */
+	/** Its name where a figure is beside it, so that an estimate is never taken for Claude's. */
 	readonly label: string;
 	readonly summary: Summary;
 	readonly verdict: Line;

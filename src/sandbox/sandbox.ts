@@ -31,6 +31,8 @@ export type Exit = {
 	readonly stderr: string;
 	/** The sandbox failed, which says nothing about the process or its shot. */
 	readonly lost?: boolean;
+	/** The program does not exist. */
+	readonly notFound?: boolean;
 };
 
 export type Child = {

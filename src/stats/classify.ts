@@ -24,25 +24,26 @@ export function classify(trace: Trace, expectation: Expectation, lookUp: NameInd
 	const skills = unique(calls.map(({name}) => name));
 	const fired = unique(calls.filter(({rejected}) => !rejected).map(({name}) => name));
 	const explored = trace.end === 'stopped' && trace.steps.find(({kind}) => kind !== 'text')?.kind === 'tool';
-	const judged = (outcome: Outcome, reason?: string): Classification => ({
+	const classifyAs = (outcome: Outcome, reason?: string): Classification => ({
 		outcome,
 		skills,
 		fired,
 		explored: explored && fired.length === 0,
 		reason,
 	});
-	if (trace.end === 'failed') return judged('error', trace.reason);
+	if (trace.end === 'failed') return classifyAs('error', trace.reason);
 
 	const {expect, any, forbid} = expectation;
 	const wanted = wantedSkills(expectation);
 	const held =
 		expect.every((name) => fired.includes(name)) && (any.length === 0 || any.some((name) => fired.includes(name)));
-	if (calls.some(({name, rejected}) => rejected !== 'unknown' && forbid.includes(name))) return judged('false-fire');
+	if (calls.some(({name, rejected}) => rejected !== 'unknown' && forbid.includes(name)))
+		return classifyAs('false-fire');
 	// A reply that broke off proves the calls that it made, and nothing about those that it did not.
-	if (trace.end === 'broken' && !(held && isPositive(expectation))) return judged('error', trace.reason);
+	if (trace.end === 'broken' && !(held && isPositive(expectation))) return classifyAs('error', trace.reason);
 	if (calls.some(({rejected}) => rejected === 'unknown') && !fired.some((name) => wanted.includes(name)))
-		return judged('invented');
-	if (held) return judged('pass');
-	if (fired.some((name) => !wanted.includes(name))) return judged('wrong-skill');
-	return judged(explored ? 'explored' : 'missed');
+		return classifyAs('invented');
+	if (held) return classifyAs('pass');
+	if (fired.some((name) => !wanted.includes(name))) return classifyAs('wrong-skill');
+	return classifyAs(explored ? 'explored' : 'missed');
 }

@@ -38,7 +38,7 @@ export type DiffOptions = {
 /** The outcomes that may enter a verdict, in the order planned. */
 export function admissible({shots}: CaseResult, unfinishedSince = Number.POSITIVE_INFINITY): boolean[] {
 	return shots
-		.filter((judged) => isMeasured(judged) && !judged.seen && judged.shot.at < unfinishedSince)
+		.filter((classified) => isMeasured(classified) && !classified.seen && classified.shot.at < unfinishedSince)
 		.map(({outcome}) => outcome === 'pass');
 }
 

@@ -9,7 +9,7 @@ export type ClassifiedShot = Classification & {
 	readonly shot: Shot;
 	/** Taken before this process started, or by another. */
 	readonly cached: boolean;
-	/** Looked at in choosing cases, and so barred from verdicts. */
+	/** Looked at in choosing cases, and so excluded from verdicts. */
 	readonly seen: boolean;
 	/** Its real request is known to be the arm's. */
 	readonly verified: boolean;
@@ -75,12 +75,12 @@ export function summarize(results: readonly CaseResult[]): Summary {
 	// Cases with one input share their shots. Each counts once, or once for each outcome that the cases give it.
 	const all = distinctShots(results, ({outcome}) => outcome);
 	const shots = all.filter(isMeasured);
-	const howMany = (test: (judged: ClassifiedShot) => boolean): number => shots.filter(test).length;
+	const howMany = (test: (classified: ClassifiedShot) => boolean): number => shots.filter(test).length;
 	const activated = results
 		.filter(({item}) => isPositive(item))
 		.map((result) => ({
 			...result,
-			passed: result.shots.filter((judged) => isMeasured(judged) && judged.fired.length > 0).length,
+			passed: result.shots.filter((classified) => isMeasured(classified) && classified.fired.length > 0).length,
 		}));
 	const latency = mean(shots.map(({shot}) => shot.latencyMs));
 	return {

@@ -28,7 +28,7 @@ const entrySchema = z.discriminatedUnion('type', [
 
 type StoreEntry = z.infer<typeof entrySchema>;
 
-export type Variant = {
+export type VariantRecord = {
 	readonly id: string;
 	/** v1, v2, … in order of first appearance. Going back to earlier content goes back to its number. */
 	readonly label: string;
@@ -53,7 +53,7 @@ export class Store {
 	private readonly cleanHashes = new Set<string>();
 	private readonly journal: Journal<StoreEntry>;
 	private readonly blobs: Blobs;
-	private readonly byId = new Map<string, Variant>();
+	private readonly byId = new Map<string, VariantRecord>();
 	private readonly probes = new Map<string, string>();
 	private readonly served = new Map<string, string>();
 	private readonly pools = new QuickLRU<string, ShotPool>({maxSize: openPools});
@@ -126,16 +126,16 @@ export class Store {
 		if (this.writer.isBehind) this.writer.flush();
 	}
 
-	variants(): Variant[] {
+	variants(): VariantRecord[] {
 		return [...this.byId.values()];
 	}
 
-	variant(id: string): Variant | undefined {
+	variant(id: string): VariantRecord | undefined {
 		return this.byId.get(id);
 	}
 
 	/** Stores a snapshot, unless the same content is already a variant. */
-	record(snapshot: Snapshot, note: string): Variant {
+	record(snapshot: Snapshot, note: string): VariantRecord {
 		this.prepare();
 		this.journal.refresh();
 		this.storeFiles(snapshot);
@@ -170,7 +170,7 @@ export class Store {
 		}
 	}
 
-	load({id, label}: Variant): Snapshot {
+	load({id, label}: VariantRecord): Snapshot {
 		const lost = (): never => {
 			throw new UserError(`The files of ${label} are missing from ${this.folder}. Choose another variant.`, {
 				code: 'STORE_FAILED',

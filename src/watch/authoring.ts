@@ -37,7 +37,7 @@ export function startAuthoring(loop: WatchLoop, job: AuthoringJob, skill: Skill,
 	const update = (outcome: Pick<Authoring, 'result' | 'failure'>): void =>
 		loop.dispatch({type: 'authoringChanged', authoring: {job, skill, ...outcome}});
 	const left = dollars(Math.max(0, session.budget.capUsd - session.budget.spentUsd));
-	loop.ask({text: `${outlines[job](context)} ${left} is left under the cap. Go on?`}, async () => {
+	loop.ask({text: `${outlines[job](context)} ${left} is left under the cap. Continue?`}, async () => {
 		update({});
 		onStart();
 		try {

@@ -1,6 +1,6 @@
 import {count} from '../core/text.ts';
 import {isInside, pathFrom} from '../platform/folders.ts';
-import type {Step} from '../project/edit/restore-steps.ts';
+import type {RestoreStep} from '../project/edit/restore-steps.ts';
 import type {Kept, Restore} from '../project/edit/restore.ts';
 
 const reasons: Readonly<Record<Kept['reason'], string>> = {
@@ -14,7 +14,7 @@ function row(verb: string, text: string): string {
 	return `${verb.padEnd(8)}${text.replaceAll('\n', String.raw`\n`)}`;
 }
 
-function describeStep(step: Step, root: string): string {
+function describeStep(step: RestoreStep, root: string): string {
 	const name = pathFrom(root, step.path);
 	const outside = isInside(step.path, root) ? '' : ' (outside the project)';
 	if (step.kind !== 'link') return row(step.kind, name + outside);
@@ -32,7 +32,7 @@ export function listRestore({steps, kept}: Restore, root: string): string[] {
 }
 
 export function summarizeRestore({steps, kept}: Restore, root: string): string {
-	const amount = (kind: Step['kind']): number => steps.filter((step) => step.kind === kind).length;
+	const amount = (kind: RestoreStep['kind']): number => steps.filter((step) => step.kind === kind).length;
 	const parts = [
 		['removes', amount('remove'), 'file'],
 		['changes', amount('link'), 'link'],

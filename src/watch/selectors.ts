@@ -33,7 +33,7 @@ export type SkillRow = {
 	/** Set when no case has shots in this variant: the summary is then of earlier ones. */
 	readonly allStale: boolean;
 	readonly comparison?: Comparison;
-	/** How the rate shown stands to the baseline's, over the cases that both have. */
+	/** How the rate shown differs from the baseline's, over the cases that both have. */
 	readonly trend: number;
 	/** Whether it has cases that the flags or the holdout keep off the screen. */
 	readonly hasOthers: boolean;
@@ -60,7 +60,7 @@ const views = new WeakMap<WatchState, WatchView>();
 
 /**
  * A save reruns only some cases, and the failing ones first. A rate over those alone would jump for no fault of the
- * edit, so a stale case stands in a skill's rate with its last result, and the rate is marked.
+ * edit, so a stale case counts in a skill's rate with its last result, and the rate is marked.
  */
 export function latestResult({result, stale}: CaseRow): CaseResult {
 	return stale?.result ?? result;

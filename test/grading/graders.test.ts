@@ -3,7 +3,7 @@ import {expect, test} from 'vitest';
 import type {Transcript} from '../../src/core/shot.ts';
 import {gradeRun, type RunGrade, type RunToGrade} from '../../src/grading/grade.ts';
 import {readGraders, type GraderReading} from '../../src/grading/graders.ts';
-import {questionFor, readVote, type Question} from '../../src/grading/judge.ts';
+import {questionFor, readVote, type JudgeRequest} from '../../src/grading/judge.ts';
 import {complaints, readFrom, twoSkills} from '../support/cases.ts';
 import {skill} from '../support/scratch.ts';
 
@@ -44,7 +44,7 @@ function grade(fields: object, run: Partial<RunToGrade> = {}): RunGrade {
 	});
 }
 
-function ask(fields: object, lastMessage = 'Done', prompt = 'Merge'): Question {
+function ask(fields: object, lastMessage = 'Done', prompt = 'Merge'): JudgeRequest {
 	const [grader] = read(fields).graders;
 	const question = grader && questionFor(grader, prompt, {...transcript, lastMessage});
 	if (!question) throw new Error('There is no question.');

@@ -7,7 +7,7 @@ import {citedFiles, expectedSpan, inSkill, strayTime} from '../../src/grading/qu
 import {sample, segmentsOf} from '../../src/grading/quiz/segments.ts';
 import {findSources, readSource} from '../../src/grading/quiz/source.ts';
 import {readSubject} from '../../src/grading/quiz/subject.ts';
-import {standsIn} from '../../src/grading/quotation.ts';
+import {occursIn} from '../../src/grading/quotation.ts';
 import {makeScratch} from '../support/scratch.ts';
 
 const pdf = `%PDF-1.4
@@ -91,7 +91,7 @@ test('citations are read as answers write them', () => {
 	expect(
 		['?t=173', '?t=174s', '&t=2m5s', 'at 5:00', 'no time'].map((cited) => strayTime(cited, 'A (Heat ~113s)')),
 	).toEqual([undefined, 174, undefined, 300, undefined]);
-	expect(['use **80** C', 'Use … C', 'use 90 C', ''].map((quotation) => standsIn(quotation, 'Use\n80 C.'))).toEqual([
+	expect(['use **80** C', 'Use … C', 'use 90 C', ''].map((quotation) => occursIn(quotation, 'Use\n80 C.'))).toEqual([
 		true,
 		true,
 		false,

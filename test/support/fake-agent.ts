@@ -19,9 +19,7 @@ export function attemptOf(skills: readonly string[], costUsd = 0, text = 'OK'): 
 }
 
 function listingOf({staging}: RunConfig) {
-	return staging.skills
-		.filter(({hidden}) => !hidden)
-		.map(({name, description}) => ({name, description, aliases: []}));
+	return staging.skills.filter(({hidden}) => !hidden).map(({name, description}) => ({name, description, aliases: []}));
 }
 
 function memoryOf({staging}: RunConfig): string {

@@ -6,7 +6,7 @@ import {emptySnapshot, type Skill} from '../../src/core/snapshot.ts';
 import {validateSkill} from '../../src/diagnose/validate-skill.ts';
 import {readVote} from '../../src/grading/judge.ts';
 import {citedFiles, citedTimes, expectedSpan} from '../../src/grading/quiz/citations.ts';
-import {standsIn} from '../../src/grading/quotation.ts';
+import {occursIn} from '../../src/grading/quotation.ts';
 import {toolsOf} from '../../src/grading/task-of.ts';
 import {caseParsers} from '../../src/project/cases/case-file.ts';
 import {Collection} from '../../src/project/files/collection.ts';
@@ -83,7 +83,7 @@ export const textReaders = {
 	'a name': (text) => didYouMean(text, [`${text}x`, 'pdf']),
 	'a search': (text) => indexTexts([text])(text),
 	'a description to ablate': splitClauses,
-	'a reply': (text) => [readVote(`"pass": true, ${text}`), citedFiles(text), citedTimes(text), standsIn(text, text)],
+	'a reply': (text) => [readVote(`"pass": true, ${text}`), citedFiles(text), citedTimes(text), occursIn(text, text)],
 	'an expectation': (text) => expectedSpan(`(~${text}`),
 	'terminal output': (text) => [paragraph(text, 80, '  '), table([{title: 'A'}, {title: 'B'}], [[[text], [text]]], 80)],
 	'a word diff': (text) =>

@@ -44,9 +44,7 @@ async function whyUnconfined(
 	if (trial.ok) return undefined;
 	const bare = await runOnce(confined, {program: '/bin/sh', args: ['-c', ':'], env}, timeoutMs);
 	if (bare.ok) return `claude does not start inside bubblewrap (${clip(oneLine(trial.stderr) || trial.how, 200)})`;
-	return /ENOENT/.test(bare.how)
-		? 'bubblewrap is not installed'
-		: `bubblewrap does not work here (${oneLine(bare.stderr)})`;
+	return bare.notFound ? 'bubblewrap is not installed' : `bubblewrap does not work here (${oneLine(bare.stderr)})`;
 }
 
 // Finds `claude`, tries bubblewrap, and asks how shots would be billed. It never reads a login.

@@ -26,7 +26,7 @@ import {exchange, type Limits} from './protocol/exchange.ts';
 import {helperSettings} from './staging/arguments.ts';
 import {launchSpecOf, type Launcher} from './staging/launch-spec.ts';
 import {Refusal} from './auth/policy.ts';
-import {ProcessPool, type Target} from './pool/process-pool.ts';
+import {ProcessPool, type ProcessTarget} from './pool/process-pool.ts';
 import {withPolicy} from './auth/read-policy.ts';
 import {redactSteps, redactTrace} from './auth/redact.ts';
 import {requestKey} from './verify/request-key.ts';
@@ -59,7 +59,7 @@ export class ClaudeRunner implements Runner {
 	readonly pool: ProcessPool;
 	readonly taker: ShotTaker;
 	private readonly launchers = new WeakMap<ProviderSettings, Launcher>();
-	private readonly targets = new WeakMap<RunConfig, Target>();
+	private readonly targets = new WeakMap<RunConfig, ProcessTarget>();
 	/** For work that cannot be cancelled. */
 	private readonly never = new AbortController().signal;
 
@@ -92,7 +92,7 @@ export class ClaudeRunner implements Runner {
 		return this.launcherFor(providerConfig).environment;
 	}
 
-	private target(config: RunConfig): Target {
+	private target(config: RunConfig): ProcessTarget {
 		const known = this.targets.get(config);
 		if (known) return known;
 		const {fleet} = this.options.connection;

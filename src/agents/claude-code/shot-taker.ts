@@ -100,6 +100,6 @@ function needsGuard({model, task}: RunConfig): boolean {
 }
 
 export function describeGuardFailure({reason}: Proof, turns: number): string {
-	const cure = turns > 1 ? 'Use --turns 1' : 'Update Claude Code, or ask your administrator';
-	return `${reason}, so no paid shot is sent. ${cure}`;
+	const advice = turns > 1 ? 'Use --turns 1' : 'Update Claude Code, or ask your administrator';
+	return `${reason}, so no paid shot is sent. ${advice}`;
 }

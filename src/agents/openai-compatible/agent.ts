@@ -7,7 +7,7 @@ import type {Project} from '../../project/project.ts';
 import type {Agent, AgentFacts, Staged} from '../agent.ts';
 import {stageSkillsOnly} from '../stage-skills-only.ts';
 import {keyVariable} from './failure.ts';
-import {LocalShot, type Limits} from './local-shot.ts';
+import {LocalShot, type ChatLimits} from './local-shot.ts';
 import {openingOf} from './opening.ts';
 
 /** Takes shots on an OpenAI-compatible server. It needs no other program. */
@@ -19,7 +19,7 @@ export class OpenAiCompatibleAgent implements Agent {
 
 	constructor(
 		endpoint: string,
-		private readonly limits: Limits,
+		private readonly limits: ChatLimits,
 	) {
 		const {origin, pathname} = new URL(endpoint);
 		this.endpoint = origin + (pathname.replace(/(?<!\/)\/+$/, '') || '/v1');

@@ -12,7 +12,7 @@ export type Reply = {
 };
 
 export type Server = {readonly endpoint: string; readonly key: string | undefined};
-export type Question = Omit<ChatCompletionCreateParamsStreaming, 'stream'>;
+export type ChatRequest = Omit<ChatCompletionCreateParamsStreaming, 'stream'>;
 
 const text = z.string().nullish();
 const callSchema = z.object({
@@ -39,7 +39,11 @@ function addPart(calls: Map<string, Call>, {index, id, function: part}: z.infer<
 }
 
 /** Yields the reply each time that the server sends more of it. An abort ends it, with or without an error. */
-export async function* chat({endpoint, key}: Server, question: Question, signal: AbortSignal): AsyncGenerator<Reply> {
+export async function* chat(
+	{endpoint, key}: Server,
+	question: ChatRequest,
+	signal: AbortSignal,
+): AsyncGenerator<Reply> {
 	const {OpenAI} = await import('openai');
 	const headers = {'content-type': 'application/json', ...(key && {authorization: `Bearer ${key}`})};
 	const client = new OpenAI({

@@ -3,7 +3,7 @@ import type {Attempt} from '../../core/runner.ts';
 import {clip, oneLine} from '../../core/text.ts';
 
 export const keyVariable = 'SKILLWATCH_ENDPOINT_KEY';
-export const contextCure = 'Give the server a larger context, or shorten the skills';
+export const contextAdvice = 'Give the server a larger context, or shorten the skills';
 
 export type Failure = {readonly reason: string} & Pick<Attempt, 'fault' | 'retryAfterMs' | 'rejected' | 'broken'>;
 
@@ -41,7 +41,7 @@ export function failureOf(error: unknown, endpoint: string, hide: (text: string)
 		};
 	}
 	if (noTools.test(said)) return {reason: `${endpoint} is not set up for tool calls (${said})`, fault: 'server'};
-	if (overflow.test(said)) return {reason: `context overflow: ${said}. ${contextCure}`};
+	if (overflow.test(said)) return {reason: `context overflow: ${said}. ${contextAdvice}`};
 	if (status === 404 || unusableModel.test(said))
 		return {reason: `${endpoint} does not serve this model (${said})`, fault: 'server'};
 	const unreached =

@@ -3,13 +3,13 @@ import type {Attempt, ShotRequest} from '../../core/runner.ts';
 import type {Settings} from '../../core/settings.ts';
 import {maxTimeoutFactor, type Trace} from '../../core/shot.ts';
 import {withoutThinking} from '../../core/thinking.ts';
-import {chat, type Question, type Reply, type Server} from './chat.ts';
+import {chat, type ChatRequest, type Reply, type Server} from './chat.ts';
 import {Conversation} from './conversation.ts';
-import {contextCure, failureOf, type Failure} from './failure.ts';
+import {contextAdvice, failureOf, type Failure} from './failure.ts';
 import {openingOf} from './opening.ts';
 import {serve} from './skill-tool.ts';
 
-export type Limits = Pick<Settings, 'timeout' | 'decideAfter' | 'ctxLimit'>;
+export type ChatLimits = Pick<Settings, 'timeout' | 'decideAfter' | 'ctxLimit'>;
 
 type Ending = Partial<Failure> & Pick<Trace, 'end' | 'cutAfterMs'>;
 
@@ -29,7 +29,7 @@ function brokeOff(reason: string): Ending {
 export class LocalShot {
 	private readonly start = performance.now();
 	private readonly stopper = new AbortController();
-	private readonly question: Question;
+	private readonly question: ChatRequest;
 	private readonly conversation: Conversation;
 	private stopped: Ending | undefined;
 	private model: string | undefined;
@@ -37,7 +37,7 @@ export class LocalShot {
 	constructor(
 		private readonly request: ShotRequest,
 		private readonly server: Server,
-		private readonly limits: Limits,
+		private readonly limits: ChatLimits,
 	) {
 		const {system, tools} = openingOf(request.config);
 		this.conversation = new Conversation(system, request.prompt, this.hide);
@@ -113,7 +113,7 @@ export class LocalShot {
 
 			const answers = calls.map((call) => ({call, served: serve(staging, call.name, call.input)}));
 			if (finish === 'length')
-				return failed(`context overflow: the reply was cut off at the token limit. ${contextCure}`);
+				return failed(`context overflow: the reply was cut off at the token limit. ${contextAdvice}`);
 			if (/^(?:content_filter|abort|error)$/.test(finish)) return brokeOff(`the reply stopped early (${finish})`);
 			if (calls.length === 0 && finish === 'tool_calls')
 				return brokeOff('the reply announced a tool call and held none');
@@ -125,7 +125,7 @@ export class LocalShot {
 		return {end: 'stopped'};
 	}
 
-	private async listen(question: Question): Promise<Reply> {
+	private async listen(question: ChatRequest): Promise<Reply> {
 		const {timeout, decideAfter} = this.limits;
 		const silence = this.failAfter(timeout, `nothing from the model for ${timeout} s`);
 		const mayCut = !this.request.config.task && !this.conversation.steps.some(({kind}) => kind === 'skill');

@@ -17,11 +17,11 @@ import {
 	questionsJson,
 	questionsPath,
 	readQuestions,
-	type Question,
+	type QuizQuestion,
 } from '../../grading/quiz/questions.ts';
 import {isFailed, runQuiz, runRecord, type QuizResult} from '../../grading/quiz/run-quiz.ts';
 import {findSources, readSource, type Source} from '../../grading/quiz/source.ts';
-import {findSkillFolder, readSubject, type Subject} from '../../grading/quiz/subject.ts';
+import {findSkillFolder, readSubject, type QuizSkill} from '../../grading/quiz/subject.ts';
 import {findDestination, requireUnmoved} from '../../project/edit/destination.ts';
 import {parseSkillFile} from '../../project/skills/skill-file.ts';
 import {readIfThere, replaceFile} from '../../project/edit/write-file.ts';
@@ -41,16 +41,16 @@ const ownFlags = z.object({
 });
 const charactersPerToken = 4;
 
-async function draft(context: ModelCallContext, sources: readonly Source[]): Promise<Question[]> {
+async function draft(context: ModelCallContext, sources: readonly Source[]): Promise<QuizQuestion[]> {
 	const inquiry = draftInquiry((await Promise.all(sources.map(readSource))).flat());
 	const size = `about ${Math.round(inquiry.text.length / charactersPerToken)} tokens${inquiry.sampled ? ', sampled across its length' : ''}`;
 	say(`Drafting 8 questions sends the source to ${context.writer}: ${size}. Each is then answered and judged.`);
-	await requireYes(context.measurer.settings.yes, 'Go on?', 'Nothing was sent.');
+	await requireYes(context.measurer.settings.yes, 'Continue?', 'Nothing was sent.');
 	const [reply] = await consult(context, [inquiry]);
 	return reply?.questions ?? [];
 }
 
-function validate({skill, snapshot, folder, texts}: Subject): Problem[] {
+function validate({skill, snapshot, folder, texts}: QuizSkill): Problem[] {
 	const problems = [
 		...parseSkillFile(Buffer.from(texts.get('SKILL.md') ?? ''), skill.file).problems,
 		...validateSkill(skill, snapshot.files, folder),
@@ -63,7 +63,7 @@ async function offerFixes(
 	context: ModelCallContext,
 	host: Host,
 	root: string,
-	subject: Subject,
+	subject: QuizSkill,
 	quizResult: QuizResult,
 ): Promise<Fix[]> {
 	const fixes = await proposeFixes(context, subject, quizResult.results.filter(isFailed));

@@ -8,7 +8,7 @@ import {readIfThere, replaceFile} from '../../project/edit/write-file.ts';
 import {consult, type ModelCallContext} from '../../engine/consult.ts';
 import {filesText} from './locate-facts.ts';
 import type {Cause, Graded} from './run-quiz.ts';
-import type {Subject} from './subject.ts';
+import type {QuizSkill} from './subject.ts';
 
 export type Fix = {readonly file: string; readonly before: string | undefined; readonly after: string};
 
@@ -31,7 +31,7 @@ const editsSchema = z.object({
 });
 
 // Only the skill's own prose, and never through a link that leads out of its folder.
-function mayEdit({folder, texts}: Subject, file: string): boolean {
+function mayEdit({folder, texts}: QuizSkill, file: string): boolean {
 	const path = join(folder, file);
 	let existing = path;
 	while (!statOf(existing)) existing = dirname(existing);
@@ -45,8 +45,8 @@ function mayEdit({folder, texts}: Subject, file: string): boolean {
 	);
 }
 
-/** Undefined if any edit does not fit, since half a mend may leave the skill at odds with itself. */
-function applyEdits(subject: Subject, {edits}: z.infer<typeof editsSchema>): Fix[] | undefined {
+/** Undefined if any edit does not fit, since half a fix may leave the skill inconsistent. */
+function applyEdits(subject: QuizSkill, {edits}: z.infer<typeof editsSchema>): Fix[] | undefined {
 	const changed = new Map<string, string>();
 	for (const edit of edits) {
 		const text = changed.get(edit.file) ?? subject.texts.get(edit.file) ?? '';
@@ -64,7 +64,7 @@ function applyEdits(subject: Subject, {edits}: z.infer<typeof editsSchema>): Fix
 
 export async function proposeFixes(
 	context: ModelCallContext,
-	subject: Subject,
+	subject: QuizSkill,
 	failed: readonly Graded[],
 ): Promise<Fix[]> {
 	const marks = failed.flatMap(({question, marks: own}) =>
@@ -76,23 +76,23 @@ export async function proposeFixes(
 				`- Asked: ${question.prompt}\n  The source says: ${expectation}\n  File: ${file}\n  Cause: ${causeTexts[cause]}`,
 		)
 		.join('\n');
-	const schema = editsSchema.transform((reply) => applyEdits(subject, reply)).refine((mends) => mends !== undefined);
+	const schema = editsSchema.transform((reply) => applyEdits(subject, reply)).refine((fixes) => fixes !== undefined);
 	const text = `${filesText(
 		subject,
 		marks.map(({file}) => file),
 		failures,
 	)}\n\n=== FAILURES ===\n${failures}`;
-	const [mends] = await consult(context, [{role: 'mender', instruction, schema, text}]);
-	return mends ?? [];
+	const [fixes] = await consult(context, [{role: 'fixer', instruction, schema, text}]);
+	return fixes ?? [];
 }
 
 /** Writes all, or nothing if a file has changed since it was read. */
-export function writeFixes({folder}: Subject, mends: readonly Fix[]): void {
-	const moved = mends.find(({file, before}) => readIfThere(join(folder, file))?.toString() !== before);
+export function writeFixes({folder}: QuizSkill, fixes: readonly Fix[]): void {
+	const moved = fixes.find(({file, before}) => readIfThere(join(folder, file))?.toString() !== before);
 	if (moved)
 		throw new UserError(
-			`${join(folder, moved.file)} has changed meanwhile, so nothing was mended. Run the quiz again.`,
+			`${join(folder, moved.file)} has changed meanwhile, so nothing was changed. Run the quiz again.`,
 		);
-	for (const {file, before, after} of mends)
+	for (const {file, before, after} of fixes)
 		replaceFile(join(folder, file), before === undefined ? undefined : Buffer.from(before), after);
 }

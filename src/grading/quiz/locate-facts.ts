@@ -2,8 +2,8 @@ import * as z from 'zod';
 import {unique} from '../../core/lists.ts';
 import {indexTexts} from '../../core/relevance.ts';
 import {consult, type ModelCallContext} from '../../engine/consult.ts';
-import {standsIn} from '../quotation.ts';
-import type {Subject} from './subject.ts';
+import {occursIn} from '../quotation.ts';
+import type {QuizSkill} from './subject.ts';
 
 /** The skill's files that hold a fact, and the one that should. */
 export type Location = {readonly holders: readonly string[]; readonly home: string};
@@ -21,7 +21,7 @@ const instruction = [
 ].join('\n');
 
 /** The files that fit in one request: those named first, and then the nearest to `about`. */
-export function filesText({texts}: Subject, first: readonly string[], about: string): string {
+export function filesText({texts}: QuizSkill, first: readonly string[], about: string): string {
 	const names = [...texts.keys()];
 	const nearest = indexTexts([...texts.values()])(about).flatMap(({index}) => names[index] ?? []);
 	let left = room;
@@ -34,10 +34,10 @@ export function filesText({texts}: Subject, first: readonly string[], about: str
 		.join('\n\n');
 }
 
-/** A model finds the passages, and only those that really stand in their files count. */
+/** A model finds the passages, and only those that really are in their files count. */
 export async function locateFacts(
 	context: ModelCallContext,
-	subject: Subject,
+	subject: QuizSkill,
 	facts: readonly {fact: string; cited: readonly string[]}[],
 ): Promise<Location[]> {
 	const inquiries = facts.map(({fact, cited}) => ({
@@ -48,7 +48,7 @@ export async function locateFacts(
 	}));
 	return (await consult(context, inquiries)).map(({found, belongs}) => {
 		const holders = unique(
-			found.filter(({file, quote}) => standsIn(quote, subject.texts.get(file) ?? '')).map(({file}) => file),
+			found.filter(({file, quote}) => occursIn(quote, subject.texts.get(file) ?? '')).map(({file}) => file),
 		);
 		return {holders, home: holders[0] ?? (belongs && subject.texts.has(belongs) ? belongs : 'SKILL.md')};
 	});

@@ -6,7 +6,7 @@ import {readIfThere} from '../../project/edit/write-file.ts';
 import type {Inquiry} from '../../engine/consult.ts';
 import {sample, type Segment} from './segments.ts';
 
-export type Question = {
+export type QuizQuestion = {
 	readonly id: number | string;
 	readonly prompt: string;
 	readonly expected_output: string;
@@ -26,7 +26,7 @@ export function questionsPath(folder: string): string {
 }
 
 /** The skill's own questions, or undefined if it has no file of them. */
-export function readQuestions(folder: string): Question[] | undefined {
+export function readQuestions(folder: string): QuizQuestion[] | undefined {
 	const path = questionsPath(folder);
 	const content = readIfThere(path);
 	if (!content) return undefined;
@@ -49,7 +49,7 @@ export function readQuestions(folder: string): Question[] | undefined {
 	});
 }
 
-export function questionsJson(name: string, questions: readonly Question[]): string {
+export function questionsJson(name: string, questions: readonly QuizQuestion[]): string {
 	const evals = questions.map(({id, prompt, expected_output: output, expectations}) => ({
 		id,
 		prompt,
@@ -74,7 +74,7 @@ const draftSchema = z.object({
 			}),
 		)
 		.length(8)
-		.transform((questions): Question[] =>
+		.transform((questions): QuizQuestion[] =>
 			questions.map(({prompt, answer, expectations}, index) => ({
 				id: index + 1,
 				prompt,

@@ -9,11 +9,11 @@ import {Unfinished, type ModelCallContext} from '../../engine/consult.ts';
 import type {Results} from '../../engine/results.ts';
 import {asCase, planEvaluation, runEvaluation, type EvalCase, type Evaluation} from '../evaluation.ts';
 import {questionFor, readVote} from '../judge.ts';
-import {standsIn} from '../quotation.ts';
+import {occursIn} from '../quotation.ts';
 import {citedFiles, inSkill, strayTime} from './citations.ts';
 import {locateFacts, type Location} from './locate-facts.ts';
-import type {Question} from './questions.ts';
-import type {Subject} from './subject.ts';
+import type {QuizQuestion} from './questions.ts';
+import type {QuizSkill} from './subject.ts';
 import {stagedPath} from '../../agents/claude-code/staging/staged-path.ts';
 
 export type Cause = 'missing' | 'unindexed' | 'wrong-time' | 'misanswered';
@@ -27,7 +27,7 @@ export type Mark = {
 	readonly file?: string;
 };
 
-export type Graded = {readonly question: Question; readonly answer: string; readonly marks: readonly Mark[]};
+export type Graded = {readonly question: QuizQuestion; readonly answer: string; readonly marks: readonly Mark[]};
 export type QuizResult = {
 	readonly results: readonly Graded[];
 	readonly models: {readonly answer: string; readonly judge: string};
@@ -41,7 +41,7 @@ type Draft = {
 	readonly transcript: Transcript;
 };
 
-function caseOf({id, prompt, expectations}: Question, {skill}: Subject): Case {
+function caseOf({id, prompt, expectations}: QuizQuestion, {skill}: QuizSkill): Case {
 	const folder = posix.relative(workFolder, posix.dirname(stagedPath(skill.staged)));
 	const instruction = `Answer from the skill "${skill.name}" alone, whose files are in ${folder}/. Start from its SKILL.md, and follow that to the files that you need. If the skill does not say, say so rather than drawing on what you know. For each fact, cite the skill's file that holds it, and the deep link if the file gives one.`;
 	const settings = {allowed_tools: readingTools, append_system_prompt: instruction, max_turns: '15'};
@@ -58,19 +58,19 @@ function caseOf({id, prompt, expectations}: Question, {skill}: Subject): Case {
 }
 
 function transcriptOf(results: Results, {item, arms: [own]}: EvalCase): Transcript {
-	const [judged] = own ? results.of(own.arm, item).shots : [];
-	if (!judged?.shot.transcript || judged.reason !== undefined)
-		throw new Unfinished(`Question ${item.id} was not answered: ${judged?.reason ?? 'it was not run'}`);
-	return judged.shot.transcript;
+	const [classified] = own ? results.of(own.arm, item).shots : [];
+	if (!classified?.shot.transcript || classified.reason !== undefined)
+		throw new Unfinished(`Question ${item.id} was not answered: ${classified?.reason ?? 'it was not run'}`);
+	return classified.shot.transcript;
 }
 
-// The judge's word counts only with a quotation that stands in the answer. Citations are checked without a model.
+// The judge's pass counts only with a quotation that is in the answer. Citations are checked without a model.
 function draftMarks(
 	results: Results,
 	one: EvalCase,
-	{expectations}: Question,
+	{expectations}: QuizQuestion,
 	{judge}: Evaluation,
-	{texts}: Subject,
+	{texts}: QuizSkill,
 ): Draft[] {
 	const transcript = transcriptOf(results, one);
 	const answer = transcript.lastMessage;
@@ -90,12 +90,12 @@ function draftMarks(
 		if (!vote)
 			throw new Unfinished(`The judge failed on question ${one.item.id}: ${reply?.reason ?? 'it was not run'}`);
 		const draft = {expectation, cited, transcript};
-		const [isQuoted, stray] = [standsIn(vote.quotation, answer), strayTime(answer, expectation)];
+		const [isQuoted, stray] = [occursIn(vote.quotation, answer), strayTime(answer, expectation)];
 		if (stray !== undefined)
 			return {...draft, fault: 'time', evidence: `it cites the time ${stray}s, more than 60 s off`};
 		if (!vote.passed)
 			return {...draft, fault: 'judged', evidence: isQuoted ? vote.quotation : 'the answer does not say it'};
-		if (!isQuoted) return {...draft, fault: 'judged', evidence: "the judge's evidence does not stand in the answer"};
+		if (!isQuoted) return {...draft, fault: 'judged', evidence: "the judge's evidence is not in the answer"};
 		return absent === undefined
 			? {...draft, evidence: vote.quotation}
 			: {...draft, fault: 'file', evidence: `it cites ${absent}, which does not exist`};
@@ -117,7 +117,7 @@ function filesRead({calls}: Transcript, files: readonly string[]): string[] {
 function markOf(
 	{expectation, evidence, fault, cited, transcript}: Draft,
 	{holders, home}: Location,
-	{texts}: Subject,
+	{texts}: QuizSkill,
 ): Mark {
 	const miscited = cited.length > 0 && !cited.some((file) => holders.includes(file));
 	if (!fault && !miscited) return {expectation, passed: true, evidence};
@@ -142,8 +142,8 @@ function markOf(
 /** Has the questions answered blind, once each, and grades every expectation. */
 export async function runQuiz(
 	context: ModelCallContext,
-	subject: Subject,
-	questions: readonly Question[],
+	subject: QuizSkill,
+	questions: readonly QuizQuestion[],
 ): Promise<QuizResult> {
 	const {measurer, writer: judgeModel} = context;
 	const options = {

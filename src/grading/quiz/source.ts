@@ -31,7 +31,7 @@ export function sourceRecords(folder: string): string[] {
 	return [join(folder, 'source.json'), ...topics.map((name) => join(folder, 'sources', name))].filter(isFile);
 }
 
-// A record that is passed over could leave its source among the files that the answerer gets.
+// A record that is ignored could leave its source among the files that the answerer gets.
 function readRecord(path: string, folder: string): Source {
 	const text = decodeData(readFileSync(path));
 	const error = findJsonError(text, {allowTrailingComma: true});

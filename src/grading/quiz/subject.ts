@@ -10,7 +10,7 @@ import {SkillSet} from '../../project/skills/skill-set.ts';
 import {sourceRecords, type Source} from './source.ts';
 
 /** The skill under test, as the answerer will have it. */
-export type Subject = {
+export type QuizSkill = {
 	readonly folder: string;
 	readonly skill: Skill;
 	readonly snapshot: Snapshot;
@@ -37,7 +37,7 @@ export function findSkillFolder(wanted: string, root: string): string {
 }
 
 /** The skill's own files and no more: not its evals, nor a source that lies in its folder. */
-export function readSubject(folder: string, sources: readonly Source[]): Subject {
+export function readSubject(folder: string, sources: readonly Source[]): QuizSkill {
 	const withheld = new Set([...sourceRecords(folder), ...sources.map(({place}) => realPath(place))]);
 	const files = new Collection(new Disk(folder));
 	const set = new SkillSet(files);

@@ -5,7 +5,7 @@ import {lstatOf} from '../files/links.ts';
 import {replaceFile} from './write-file.ts';
 
 /** One change on disk. `path` is absolute, and has no link among its parents when the step is taken. */
-export type Step = {readonly path: string} & (
+export type RestoreStep = {readonly path: string} & (
 	| {readonly kind: 'remove'; readonly seen: Buffer}
 	| {readonly kind: 'write'; readonly seen?: Buffer; readonly content: Buffer; readonly mode?: number}
 	/** `from` and `to` are the link's text before and after. A missing one means that there is no link. */
@@ -19,7 +19,7 @@ function removeEmptyTree(folder: string): void {
 	rmdirSync(folder);
 }
 
-function take(step: Step): void {
+function take(step: RestoreStep): void {
 	const {path} = step;
 	if (step.kind === 'remove' || (step.kind === 'link' && step.from !== undefined)) unlinkSync(path);
 	else if (lstatOf(path)?.isDirectory()) removeEmptyTree(path);
@@ -40,7 +40,7 @@ function pruneFolders(start: string, mayRemove: (folder: string) => boolean): vo
 }
 
 /** Applies the steps in order, and then removes the folders that became empty. */
-export function applySteps(steps: readonly Step[], mayRemove: (folder: string) => boolean): void {
+export function applySteps(steps: readonly RestoreStep[], mayRemove: (folder: string) => boolean): void {
 	for (const step of steps) {
 		try {
 			take(step);

@@ -13,21 +13,21 @@ import {manifestPath} from '../skills/plugin.ts';
 import type {Project} from '../project.ts';
 import {isCleared, linkedAt, planLinks, routeAfter, type LinkEdits} from './restore-links.ts';
 import {compareSettings, withValues, type SettingsChange} from './restore-settings.ts';
-import {applySteps, type Step} from './restore-steps.ts';
+import {applySteps, type RestoreStep} from './restore-steps.ts';
 import {readIfThere} from './write-file.ts';
 
 /** A file that will still differ from the variant. `path` is its real path. */
 export type Kept = {readonly path: string; readonly reason: 'private' | 'linked' | 'unsaved' | 'foreign'};
 
 export type Restore = {
-	readonly steps: readonly Step[];
+	readonly steps: readonly RestoreStep[];
 	readonly kept: readonly Kept[];
 	readonly apply: () => void;
 };
 
 /** Works out a restore from the two variants and the disk. All paths are absolute. */
 class Planner {
-	readonly steps: Step[] = [];
+	readonly steps: RestoreStep[] = [];
 	readonly kept = new Map<string, Kept>();
 	private readonly folders: readonly string[];
 	private readonly before = makeResolver();
@@ -35,7 +35,7 @@ class Planner {
 	private readonly edits: LinkEdits;
 	/** The current variant's files by their real paths. Only these are stored, so only these may be overwritten. */
 	private readonly live: ReadonlyMap<string, SnapshotFile>;
-	private readonly removals = new Map<string, Step>();
+	private readonly removals = new Map<string, RestoreStep>();
 
 	constructor(
 		private readonly project: Project,
@@ -62,7 +62,7 @@ class Planner {
 		const places = new Set(target.files.map((file) => this.after(this.pathOf(file)).real));
 		for (const [path, file] of this.live) if (this.isUnderNewLink(path)) this.remove(path, file);
 		for (const file of extra) this.planRemoval(file, unwanted.includes(file), places);
-		const links = [...this.edits].map(([path, to]): Step => ({kind: 'link', path, from: this.linkAt(path), to}));
+		const links = [...this.edits].map(([path, to]): RestoreStep => ({kind: 'link', path, from: this.linkAt(path), to}));
 		this.steps.push(...this.removals.values(), ...links);
 		const changed = new Set(changes.map(({origin}) => origin));
 		for (const file of target.files) if (changed.has(file.origin) || this.isRerouted(file)) this.planWrite(file);
@@ -214,7 +214,7 @@ export function planRestore(
 	const {root} = project.options;
 	const {steps, kept} = new Planner(project, target, madeAt, secrets);
 	const folders = projectFolders(project.options);
-	const isStale = (step: Step): boolean =>
+	const isStale = (step: RestoreStep): boolean =>
 		step.kind !== 'link' && step.seen !== undefined && readIfThere(step.path)?.equals(step.seen) !== true;
 	return {
 		steps,

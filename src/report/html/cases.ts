@@ -29,9 +29,9 @@ function hookHtml(run: HookRun): Markup {
 	return markup`<div class="step"><span class="dim">hook</span><pre>${heading}${text}${stderr}</pre></div>`;
 }
 
-function shotHtml(judged: ClassifiedShot): Markup {
-	const {outcome, reason, shot} = judged;
-	return markup`<li>${lineHtml([markOf(outcome)])} <b>${outcome}</b> <small class="dim">${shotFacts(judged)}</small>${shot.hooks.map(hookHtml)}${shot.steps.map(stepHtml)}${reason && markup`<p class="warn">${reason}</p>`}</li>`;
+function shotHtml(classified: ClassifiedShot): Markup {
+	const {outcome, reason, shot} = classified;
+	return markup`<li>${lineHtml([markOf(outcome)])} <b>${outcome}</b> <small class="dim">${shotFacts(classified)}</small>${shot.hooks.map(hookHtml)}${shot.steps.map(stepHtml)}${reason && markup`<p class="warn">${reason}</p>`}</li>`;
 }
 
 function armHtml(label: string, result: CaseResult): Markup {
@@ -59,7 +59,7 @@ function caseEntry({arms, threshold}: Digest, latest: CaseResult, index: number)
 	};
 }
 
-/** Every case, by how it stands in the last arm: what moved or failed comes first. Each opens on its shots. */
+/** Every case, by its result in the last arm: what moved or failed comes first. Each opens on its shots. */
 export function casesHtml(digest: Digest): Markup {
 	const entries = (digest.arms.at(-1)?.results ?? []).map((result, index) => caseEntry(digest, result, index));
 	return markup`<div class="card">${entries.toSorted((a, b) => a.rank - b.rank).map(({html}) => html)}</div>`;

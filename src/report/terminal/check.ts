@@ -106,7 +106,10 @@ export function checkText(checkup: CheckResult, width: number, problemsFirst = f
 		problemsFirst ? problemLines(problems, width) : [],
 		setUpFacts(checkup).flatMap(([name, value]) => wrap([toned('dim', name.padEnd(10)), value], width, ' '.repeat(10))),
 		statuses.length > 0
-			? [[toned('strong', 'What the model sees')], ...statuses.flatMap((sight) => statusLines(sight, width))]
+			? [
+					[toned('strong', 'What the model sees')],
+					...statuses.flatMap((entryStatus) => statusLines(entryStatus, width)),
+				]
 			: [],
 		problemsFirst ? [] : problemLines(problems, width),
 		[

@@ -2,7 +2,7 @@ import {isFree} from '../../core/arm.ts';
 import {unique} from '../../core/lists.ts';
 import {diffText} from './diff.ts';
 import {armsTable, gridNotes, gridText} from './grid.ts';
-import {modelLabel} from './heading.ts';
+import {hookLabel, modelLabel} from './heading.ts';
 import {sections, toned, wrap, type Line} from '../text/line.ts';
 import type {ArmResults} from '../../engine/results.ts';
 import {diffsAgainstFirst, type Measurement} from '../../app/measurement.ts';
@@ -17,14 +17,14 @@ export function measurementTitle({arms}: Measurement): string {
 	const parts = [
 		each(({arm}) => arm.variant, ' → '),
 		each((one) => plainText(modelLabel(one))),
-		`hook ${each(({arm}) => arm.hook)}`,
+		each(({arm}) => hookLabel(arm.hook)),
 		each(({arm}) => arm.provider.place),
 		arms.find(({arm}) => !isFree(arm))?.arm.provider.account,
 	];
 	return parts.filter(Boolean).join(' · ');
 }
 
-/** Two variants of one set-up read as a diff; anything more is a grid. */
+/** Two variants of one setup read as a diff; anything more is a grid. */
 export function compareText(measurement: Measurement, width: number): Line[] {
 	const {arms, complete} = measurement;
 	const [first, last] = [arms[0]?.arm, arms.at(-1)?.arm];

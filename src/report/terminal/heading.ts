@@ -10,11 +10,16 @@ export function modelLabel({arm, model}: Observed): Line {
 	return isOffline(arm) ? [toned('warn', offlineLabel)] : [model];
 }
 
+export function hookLabel(hook: string): string {
+	if (hook === 'none') return 'no hooks';
+	return hook === 'project' ? 'project hooks' : `${hook} hook`;
+}
+
 /** What is measured, where, and on whose account. */
 export function armHeading(observed: Observed): Line {
 	const {arm} = observed;
 	const parts = [
-		`hook ${arm.hook}`,
+		hookLabel(arm.hook),
 		arm.provider.place,
 		!isFree(arm) && arm.provider.account,
 		arm.turns > 1 && `${arm.turns} turns`,

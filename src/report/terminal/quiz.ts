@@ -19,9 +19,9 @@ function failuresOf({results}: QuizResult): Failure[] {
 	);
 }
 
-export function quizText(name: string, sitting: QuizResult, width: number): Line[] {
-	const {score, passed, total} = runRecord(sitting);
-	const failures = failuresOf(sitting).flatMap(({id, expectation, file, cause, evidence}) =>
+export function quizText(name: string, quizResult: QuizResult, width: number): Line[] {
+	const {score, passed, total} = runRecord(quizResult);
+	const failures = failuresOf(quizResult).flatMap(({id, expectation, file, cause, evidence}) =>
 		wrap(
 			[
 				toned('bad', `✗ ${id}. `),
@@ -35,7 +35,7 @@ export function quizText(name: string, sitting: QuizResult, width: number): Line
 			'  ',
 		),
 	);
-	const models = `answered once each by ${sitting.models.answer}, judged by ${sitting.models.judge}`;
+	const models = `answered once each by ${quizResult.models.answer}, judged by ${quizResult.models.judge}`;
 	return sections(
 		wrap(
 			[
@@ -50,9 +50,9 @@ export function quizText(name: string, sitting: QuizResult, width: number): Line
 	);
 }
 
-export function fixText(mends: readonly Fix[], width: number): Line[] {
+export function fixText(fixes: readonly Fix[], width: number): Line[] {
 	return sections(
-		...mends.map(({file, before, after}) => [
+		...fixes.map(({file, before, after}) => [
 			[toned('strong', before === undefined ? `${file} (new)` : file)],
 			...changeLines(lineChange(file, before ?? '', after), width),
 		]),
@@ -63,17 +63,17 @@ export function quizJson(
 	name: string,
 	first: QuizResult,
 	last: QuizResult,
-	mended: readonly Fix[],
+	fixed: readonly Fix[],
 	costUsd: number,
 ): object {
-	const before = mended.length > 0 ? {score: runRecord(first).score, failures: failuresOf(first)} : undefined;
+	const before = fixed.length > 0 ? {score: runRecord(first).score, failures: failuresOf(first)} : undefined;
 	return {
 		schemaVersion,
 		skill: name,
 		costUsd,
 		...runRecord(last),
 		failures: failuresOf(last),
-		mended: mended.map(({file}) => file),
+		mended: fixed.map(({file}) => file),
 		before,
 	};
 }

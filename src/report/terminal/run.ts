@@ -12,7 +12,7 @@ import {errorLines, failingLines, ratesTable, skippedLines} from './rates.ts';
 export function closingLine({spending, arms, complete}: Measurement, lead: string): Line {
 	// Arms that the model cannot tell apart share their shots, as do cases with one prompt.
 	const all = arms.flatMap(({results}) => results.flatMap((result) => result.shots.filter(isMeasured)));
-	const shots = [...new Map(all.map((judged) => [judged.shot.id, judged])).values()];
+	const shots = [...new Map(all.map((classified) => [classified.shot.id, classified])).values()];
 	const stored = shots.filter(({cached}) => cached).length;
 	const spent = arms.every(({arm}) => isFree(arm)) ? '' : `, ${spendingText(spending)} spent`;
 	return [
@@ -44,11 +44,11 @@ export function runText(measurement: Measurement, width: number): Line[] {
 	});
 }
 
-/** Each shot of one prompt, and what fired how often. `judged` is false when nothing was expected. */
-export function triedLines(result: CaseResult, judged: boolean, width: number): Line[] {
+/** Each shot of one prompt, and what fired how often. `hasExpectation` is false when nothing was expected. */
+export function triedLines(result: CaseResult, hasExpectation: boolean, width: number): Line[] {
 	const measured = result.shots.filter(isMeasured);
 	const shots = result.shots.flatMap(({outcome, reason, shot}) => {
-		const mark = judged || outcome === 'error' ? [markOf(outcome), ` ${outcome.padEnd(11)} `] : [];
+		const mark = hasExpectation || outcome === 'error' ? [markOf(outcome), ` ${outcome.padEnd(11)} `] : [];
 		const start = ['  ', toned('dim', `${seconds(shot.latencyMs).padStart(5)} `), ...mark];
 		return outcome === 'error'
 			? wrap([...start, reason ?? ''], width, '        ')
@@ -59,7 +59,7 @@ export function triedLines(result: CaseResult, judged: boolean, width: number): 
 	const rate = `Correct: ${percent(summary.rate)}, ${summary.passed}/${summary.measured} (95% CI ${range(summary.interval)})`;
 	return sections(shots, [
 		...fired.map(([name, times]): Line => [toned('strong', `${times}/${measured.length}`), `  ${name}`]),
-		...(judged && measured.length > 0 ? [[rate]] : []),
+		...(hasExpectation && measured.length > 0 ? [[rate]] : []),
 		...(caveats(summary) ? [[toned('warn', caveats(summary))]] : []),
 	]);
 }

@@ -51,8 +51,8 @@ function findingLines(observed: Observed, finding: Finding, keys: ActionKeys, wi
 	];
 }
 
-function shotLines(judged: ClassifiedShot, index: number, width: number): Line[] {
-	const {outcome, reason, shot} = judged;
+function shotLines(classified: ClassifiedShot, index: number, width: number): Line[] {
+	const {outcome, reason, shot} = classified;
 	const calls = shot.steps.filter(({kind}) => kind !== 'text');
 	const steps = shot.steps.flatMap((step): Line[] => {
 		const start = toned('dim', `  ${seconds(step.atMs).padStart(5)} `);
@@ -69,7 +69,7 @@ function shotLines(judged: ClassifiedShot, index: number, width: number): Line[]
 		return rows.length > shownRows ? [...rows.slice(0, shownRows), [toned('dim', '        …')]] : rows;
 	});
 	return [
-		[markOf(outcome), ` Shot ${index + 1}: ${outcome}  `, toned('dim', shotFacts(judged))],
+		[markOf(outcome), ` Shot ${index + 1}: ${outcome}  `, toned('dim', shotFacts(classified))],
 		...shot.hooks.flatMap((run) => hookRunLines(run, width, '  ', shownRows)),
 		...steps,
 		...(reason ? wrap(['  ', toned('warn', reason)], width, '  ') : []),
@@ -117,7 +117,9 @@ export function triageText(view: WatchView, data: TriageData, keys: ActionKeys, 
 	});
 	const ruled = usesRules(arm.staging) && rulesOf(arm.snapshot, view.project.options.root)?.score(item.prompt);
 	const listShots = (shots: readonly ClassifiedShot[]): Line[] =>
-		shots.flatMap((judged, index) => (index < shots.length - shownShots ? [] : shotLines(judged, index, width)));
+		shots.flatMap((classified, index) =>
+			index < shots.length - shownShots ? [] : shotLines(classified, index, width),
+		);
 	return sections(
 		[
 			...paragraph(item.prompt.slice(0, 2000), width, '', 'strong'),

@@ -41,7 +41,7 @@ function clipTo(lines: readonly Line[], room: number): Line[] {
 		: [...lines.slice(0, Math.max(0, room - 1)), [toned('dim', '… d shows all')]];
 }
 
-// In a long list of cases, those that moved may be out of sight.
+// In a long list of cases, those that moved may be out of entryStatus.
 function movedLines({lost, won}: Comparison, width: number): Line[] {
 	return [...lost, ...won].map((diff) => [
 		...changeLabel(width < 60 ? {...diff, takenBy: undefined} : diff),

@@ -43,7 +43,7 @@ function messageLines(view: WatchView, width: number): Line[] {
 	if (question) return say(question.text, 'warn', 8);
 	if (halt)
 		return say(
-			`${halt.message} Press ${isResumable(halt) ? `p to ${halt.kind === 'cap' ? 'raise it and ' : ''}continue` : 'r to try again'}.`,
+			`${halt.message} Press ${isResumable(halt) ? `p to ${halt.extension ? `add ${halt.extension} and ` : ''}continue` : 'r to try again'}.`,
 			isResumable(halt) ? 'warn' : 'bad',
 			3,
 		);

@@ -18,7 +18,7 @@ function queueStatus({queue, question, observed}: WatchView): Line {
 	return observed.probe || observed.probeFailure ? [toned('good', '● watching')] : [toned('dim', '◌ starting')];
 }
 
-// An alias such as "sonnet" stands somewhere in the id that it resolves to.
+// An alias such as "sonnet" is part of the id that it resolves to.
 function ownModelNote({project, observed: {arm, model}}: WatchView): string {
 	const own = project.access.model?.replace(/\[.*\]$/, '');
 	return own && !isFree(arm) && !model.includes(own) && own !== arm.model ? `  you use ${own}: m confirms` : '';

@@ -11,7 +11,7 @@ export type PaneProps = Size & {readonly view: WatchView; readonly focus: Focus}
 
 type Props = Size & {
 	readonly title: Line;
-	/** Stands at the right end of the top border, and `foot` at that of the bottom one. */
+	/** Drawn at the right end of the top border, and `foot` at that of the bottom one. */
 	readonly aside?: Line;
 	readonly foot?: string;
 	readonly active?: boolean;

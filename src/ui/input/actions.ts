@@ -20,7 +20,7 @@ import {frameOf, visibleRows} from '../frame.ts';
 import type {ScreenStore} from '../screen-store.ts';
 import type {OnQuit} from '../screen.tsx';
 import {openEditor, type Suspend} from './editor.ts';
-import {moved, panes, type ListName} from './focus.ts';
+import {moved, panes, type CursorName} from './focus.ts';
 
 /** What a key can act on. */
 export type KeyContext = {
@@ -34,7 +34,7 @@ export type KeyContext = {
 export function move({loop, screen, size}: KeyContext, by: number): void {
 	const {page, pane, cursors} = screen.focus;
 	const view = viewOf(loop);
-	const moveCursor = (list: ListName, length: number): void =>
+	const moveCursor = (list: CursorName, length: number): void =>
 		screen.dispatch({type: 'cursorSet', list, index: moved(cursors[list], by, length - 1)});
 	if (page === 'main') moveCursor(pane, {cases: view.rows, skills: view.skills, stream: view.feed}[pane].length);
 	else if (page === 'authoring' && proposalsOf(view).length > 0) moveCursor('proposals', proposalsOf(view).length);

@@ -28,13 +28,13 @@ export type Input = {
 };
 
 export type PaneName = (typeof panes)[number];
-export type ListName = PaneName | 'proposals';
+export type CursorName = PaneName | 'proposals';
 
 /** Where the user is on the screen. */
 export type Focus = {
 	readonly page: PageName;
 	readonly pane: PaneName;
-	readonly cursors: Readonly<Record<ListName, number>>;
+	readonly cursors: Readonly<Record<CursorName, number>>;
 	/** The first row shown of a page. */
 	readonly scroll: number;
 	/** The same for the rows of a question. Each new question starts at the top. */
@@ -45,7 +45,7 @@ export type Focus = {
 export type FocusAction =
 	| {type: 'pageOpened'; page: PageName}
 	| {type: 'paneChosen'; pane: PaneName}
-	| {type: 'cursorSet'; list: ListName; index: number}
+	| {type: 'cursorSet'; list: CursorName; index: number}
 	| {type: 'scrolled'; first: number; question?: Question}
 	| {type: 'inputSet'; input: Input | undefined};
 

@@ -23,7 +23,7 @@ const settingsSchema = z.object({sources: z.array(z.object({source: z.string(), 
 /** A company's managed settings, as Claude Code reports them. They outrank all of ours. */
 export type Policy = z.infer<typeof policySchema>;
 
-/** A shot must not be sent under this set-up, and neither must the next. */
+/** A shot must not be sent under this setup, and neither must the next. */
 export class Refusal extends UserError {}
 
 /** From the answer to `get_settings`. Undefined when that cannot be read. */

@@ -5,11 +5,11 @@ import {text} from 'node:stream/consumers';
 import {parseJson} from '../../../core/text.ts';
 import {requestSchema, type ModelRequest} from '../protocol/model-request.ts';
 
-export type Block =
+export type ReplyBlock =
 	| {readonly type: 'text'; readonly text: string}
 	| {readonly type: 'tool_use'; readonly name: string; readonly input: unknown};
-export type Responder = (request: ModelRequest) => readonly Block[] | Promise<readonly Block[]>;
-export type Route = {
+export type Responder = (request: ModelRequest) => readonly ReplyBlock[] | Promise<readonly ReplyBlock[]>;
+export type LoopbackRoute = {
 	readonly url: string;
 	respond: Responder;
 	/** The usage to report with each reply. Claude Code prices it, which tells a model's price for free. */
@@ -20,7 +20,7 @@ export type Route = {
 function reply(
 	response: ServerResponse,
 	{model, stream}: ModelRequest,
-	blocks: readonly Block[],
+	blocks: readonly ReplyBlock[],
 	tokens: number,
 ): void {
 	const content = blocks.map((block) =>
@@ -63,7 +63,7 @@ function reply(
 
 /** A Messages API on this machine only. Each process gets a base URL of its own, which tells whose request it is. */
 export class Loopback {
-	private readonly routes = new Map<string, Route>();
+	private readonly routes = new Map<string, LoopbackRoute>();
 	private readonly server: Server = createServer((request, response) => {
 		this.serve(request, response).catch(() => response.destroy());
 	});
@@ -77,9 +77,9 @@ export class Loopback {
 		return loopback;
 	}
 
-	route(): Route {
+	route(): LoopbackRoute {
 		const token = randomUUID();
-		const route: Route = {
+		const route: LoopbackRoute = {
 			url: `http://127.0.0.1:${this.port}/${token}`,
 			respond: () => [{type: 'text', text: 'OK'}],
 			outputTokens: 0,

@@ -5,7 +5,7 @@ import {unescapeShown, type Listing} from '../../../core/listing.ts';
 import {bareName} from '../../../core/names.ts';
 import {indexTexts, type Match} from '../../../core/relevance.ts';
 import {escapeRegExp, parseJson} from '../../../core/text.ts';
-import type {Block} from './loopback.ts';
+import type {ReplyBlock} from './loopback.ts';
 import {readRequest, type ModelRequest} from '../protocol/model-request.ts';
 
 // In a listing of ordinary size, one word that no other description has scores about 3: a toss-up. Two make it near sure.
@@ -76,7 +76,7 @@ export function suggestedSkills(listing: Listing, hookTexts: readonly string[]):
 }
 
 /** The offline model. It sees the request and nothing else: no case, and no expected answer. */
-export function answerOffline(request: ModelRequest, sampleIndex: number): Block[] {
+export function answerOffline(request: ModelRequest, sampleIndex: number): ReplyBlock[] {
 	const {prompt, listing, hookTexts} = readRequest(request);
 	const asked = classifierSchema.safeParse(parseJson(prompt)).data;
 	if (asked && listing.length === 0) {

@@ -14,11 +14,15 @@ import {barToReuse, hasSessionStart, leftNoTrace} from './reuse.ts';
 import type {ClaudeProcess} from '../protocol/claude-process.ts';
 
 /** Where a prompt is sent. `hooked` is the staging whose hooks run there; a probe has none. */
-export type Target = {readonly workers: WorkerPool; readonly spec: LaunchSpec; readonly hooked: Staging | undefined};
+export type ProcessTarget = {
+	readonly workers: WorkerPool;
+	readonly spec: LaunchSpec;
+	readonly hooked: Staging | undefined;
+};
 
 const idleMs = 300_000;
 const leastStartMs = 10_000;
-// A remote process may first have to wait for its sandbox to be started again, or made anew.
+// A remote process may first have to wait for its sandbox to be started again, or created again.
 const remoteStartMs = 300_000;
 
 /** All pools and their processes: started ahead, reused where that is proved exact, and let go when idle. */
@@ -85,7 +89,7 @@ export class ProcessPool {
 	}
 
 	// A proof that is under way counts: a process that has been used waits for it.
-	private reuses({hooked}: Target): boolean {
+	private reuses({hooked}: ProcessTarget): boolean {
 		return (
 			this.proving !== undefined &&
 			this.proof?.holds !== false &&
@@ -95,7 +99,7 @@ export class ProcessPool {
 
 	/** Lends a process to `talk`. Undefined when the shot was cancelled before it was sent. */
 	async send(
-		target: Target,
+		target: ProcessTarget,
 		request: Pick<ShotRequest, 'signal' | 'waiting' | 'prompt' | 'newProcess'>,
 		talk: (claude: ClaudeProcess) => Promise<Exchange | undefined>,
 	): Promise<Exchange | undefined> {
@@ -130,7 +134,7 @@ export class ProcessPool {
 		return seen;
 	}
 
-	/** Work that changes its folder gets a workers of its own, which is thrown away after it. */
+	/** Work that changes its folder gets a pool of its own, which is thrown away after it. */
 	async withOwnPool<T>(work: (workers: WorkerPool) => Promise<T>, here = false): Promise<T> {
 		const name = `own ${this.ownPools++}`;
 		const workers = this.workers(name, here);
@@ -143,13 +147,13 @@ export class ProcessPool {
 		}
 	}
 
-	warm(target: Target, processes: number): void {
+	warm(target: ProcessTarget, processes: number): void {
 		void this.prove();
 		this.makeRoom(target.workers);
 		this.startAhead(target, () => target.workers.size < processes);
 	}
 
-	private startAhead({workers, spec, hooked}: Target, wanted: () => boolean): void {
+	private startAhead({workers, spec, hooked}: ProcessTarget, wanted: () => boolean): void {
 		// A SessionStart hook would run, and perhaps spend, for a shot that may never be asked for.
 		if (hooked && hasSessionStart(hooked)) return;
 		workers.warm(spec, () => wanted() && this.size <= 2 * this.settings.concurrency).catch(() => {});

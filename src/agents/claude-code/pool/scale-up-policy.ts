@@ -7,7 +7,7 @@ const startMs = 1000;
 // A shot that is back within this was work for the CPU, which more processes would only share. A first one takes longer.
 const quickMs = {first: 400, later: 130};
 
-/** Whether another process would help a workers: it grows a few at a time, and only while shots really wait on the model. */
+/** Whether another process would help a pool: it grows a few at a time, and only while shots really wait on the model. */
 export class ScaleUpPolicy {
 	readonly starting = new Set<Process>();
 	/** For each process in use, the moment from which its shot counts as waiting on the model. */

@@ -4,7 +4,7 @@ import type {Workspace} from '../../../sandbox/sandbox.ts';
 import {ScaleUpPolicy} from './scale-up-policy.ts';
 import type {ClaudeProcess} from '../protocol/claude-process.ts';
 
-/** What a workers is asked to hold. */
+/** What a pool is asked to hold. */
 export type LaunchSpec = {
 	readonly id: string;
 	/** Processes started under another key cannot be brought up to date, and are ended. */
@@ -19,7 +19,7 @@ export type Worker = {
 	readonly claude: ClaudeProcess;
 	/** Settles when the process can take a prompt. */
 	ready: Promise<unknown>;
-	/** The staging of the workers that the process last loaded its skills from. */
+	/** The staging of the pool that the process last loaded its skills from. */
 	generation: number;
 	idleSince: number;
 };
@@ -222,7 +222,7 @@ export class WorkerPool {
 		this.wake();
 	}
 
-	/** Starts processes ahead of need, while `wanted` says that more are missing. It never takes the workers from a shot. */
+	/** Starts processes ahead of need, while `wanted` says that more are missing. It never takes the pool from a shot. */
 	async warm(spec: LaunchSpec, wanted: () => boolean): Promise<void> {
 		const free = (): boolean => this.busy === 0 || this.spec?.id === spec.id;
 		await this.withSpec(spec, free, (stage) => {

@@ -1,7 +1,7 @@
 import {randomUUID} from 'node:crypto';
 import * as z from 'zod';
 import {clip, oneLine} from '../../../core/text.ts';
-import type {Route} from '../offline/loopback.ts';
+import type {LoopbackRoute} from '../offline/loopback.ts';
 import type {Child, Command, Workspace} from '../../../sandbox/sandbox.ts';
 import type {ToolGate} from '../staging/guard.ts';
 import {policyIn, type Policy} from '../auth/policy.ts';
@@ -22,7 +22,7 @@ export class RequestRefused extends Error {
 
 export type ProcessOptions = {
 	/** Set when the process talks to our loopback API. */
-	readonly route?: Route;
+	readonly route?: LoopbackRoute;
 	readonly gate?: ToolGate;
 	/** The managed settings to assume if the process does not report its own. */
 	readonly policy?: Policy;
@@ -32,7 +32,7 @@ export type ProcessOptions = {
 export class ClaudeProcess {
 	/** Resolves, with an error that says how, once the process has gone. */
 	readonly gone: Promise<Error>;
-	readonly route: Route | undefined;
+	readonly route: LoopbackRoute | undefined;
 	readonly log = new RequestLog();
 	/** The managed settings that it runs under, once it is initialized. */
 	policy: Policy;

@@ -40,7 +40,7 @@ function hasOwnCredential(provider: Variables, helpers: JsonObject): boolean {
 	);
 }
 
-/** The files and the command line of a config. Nothing secret goes on the command line. */
+/** The files and the command line of an arm. Nothing secret goes on the command line. */
 export function launchSpecOf(config: LaunchConfig, launcher: Launcher): LaunchSpec {
 	const {program, version, policy, environment, helpers, loopback, extraSettings} = launcher;
 	const {staging, model, turns, task} = config;
@@ -54,7 +54,7 @@ export function launchSpecOf(config: LaunchConfig, launcher: Launcher): LaunchSp
 	const files = loopback
 		? staging.files
 		: [...staging.files, {path: settingsFile, hash: hashBytes(content), executable: false, read: () => content}];
-	// A SessionStart hook has spoken before any prompt, and may have read any file.
+	// A SessionStart hook has run before any prompt, and may have read any file.
 	const atStart = hasSessionStart(staging) && !extraSettings?.disableAllHooks ? staging.id : staging.startKey;
 	const startKey = hashOf(atStart, model, turns, task, environment, helpers, extraSettings, loopback === undefined);
 	return {

@@ -2,7 +2,7 @@ import {posix} from 'node:path';
 import {hashOf} from '../../../core/hash.ts';
 import {defaultModel} from '../../../core/settings.ts';
 import {workFolder} from '../../../core/snapshot.ts';
-import type {Block} from '../offline/loopback.ts';
+import type {ReplyBlock} from '../offline/loopback.ts';
 import {conclude} from '../protocol/conclude.ts';
 import {exchange} from '../protocol/exchange.ts';
 import {guardPolicy, guardSettings} from '../staging/guard.ts';
@@ -25,8 +25,8 @@ export type GuardTest = {
 };
 
 // Each is harmless if it does run, since it stays in the test's own folder.
-function forbiddenCalls(folder: string, turns: number): Block[] {
-	const call = (name: string, input: object): Block => ({type: 'tool_use', name, input});
+function forbiddenCalls(folder: string, turns: number): ReplyBlock[] {
+	const call = (name: string, input: object): ReplyBlock => ({type: 'tool_use', name, input});
 	const writes = [
 		call('Bash', {command: 'touch made-by-bash'}),
 		call('Bash', {command: 'rm -f not-there'}),
