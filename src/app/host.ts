@@ -1,4 +1,5 @@
 import type {Agent} from '../agents/agent.ts';
+import {UserError} from '../core/problem.ts';
 import {requireUnmoved, type Destination} from '../project/edit/destination.ts';
 import type {Message, RunEvent} from './events.ts';
 
@@ -17,6 +18,34 @@ export type Host = {
 
 export function tell({onEvent}: Pick<Host, 'onEvent'>, text: string, level: Message['level'] = 'info'): void {
 	onEvent({type: 'message', level, text});
+}
+
+type Asker = Pick<Host, 'confirm'>;
+
+async function isConfirmed({confirm}: Asker, yes: boolean, question: string): Promise<boolean> {
+	return yes || ((await confirm?.(question)) ?? false);
+}
+
+function declined({confirm}: Asker, outcome: string): string {
+	return `${outcome}${confirm ? '' : ' There is no terminal to ask on, so add --yes.'}`;
+}
+
+/** For a step without which the command has no point: anything but `--yes` or a yes ends it. */
+export async function requireYes(asker: Asker, yes: boolean, question: string, outcome: string): Promise<void> {
+	if (!(await isConfirmed(asker, yes, question))) throw new UserError(declined(asker, outcome), {code: 'DECLINED'});
+}
+
+/** For a change to `destinations` that a command offers after its result. A no is acknowledged, and is no failure. */
+export async function isAgreed(
+	host: Host,
+	yes: boolean,
+	question: string,
+	destinations: readonly Destination[],
+): Promise<boolean> {
+	const agreed = !host.signal?.aborted && (await isConfirmed(host, yes, question));
+	if (agreed) requireUnmoved(destinations);
+	else tell(host, declined(host, 'Nothing was changed.'));
+	return agreed;
 }
 
 /**

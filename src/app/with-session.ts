@@ -1,9 +1,8 @@
-import {UserError} from '../core/problem.ts';
 import {Unfinished} from '../engine/consult.ts';
 import type {Measurer} from '../engine/measurer.ts';
 import {isLarge} from '../engine/plan.ts';
 import {describePlan} from './describe-plan.ts';
-import {tell, type Host} from './host.ts';
+import {requireYes, tell, type Host} from './host.ts';
 import {measurerOf} from './measure.ts';
 import type {Opened} from './open-project.ts';
 import {Session} from './session.ts';
@@ -14,8 +13,10 @@ function reportingMeasurer(session: Session, {onEvent, confirm}: Host): Measurer
 		async approve(jobs) {
 			reported = '';
 			onEvent({type: 'plan', shots: jobs.length, text: describePlan(jobs, session.budget)});
-			if (!isLarge(jobs) || session.settings.yes || !confirm || (await confirm('Continue?'))) return true;
-			throw new UserError('Nothing more was sent.', {code: 'DECLINED'});
+			// A script has nobody to ask, and the cap still holds.
+			if (isLarge(jobs) && confirm)
+				await requireYes({confirm}, session.settings.yes, 'Continue?', 'Nothing more was sent.');
+			return true;
 		},
 		onProgress(progress) {
 			const {wait} = session.scheduler.status;

@@ -127,7 +127,7 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 			.option('--judge-model <name>', 'the Claude model that drafts, judges and fixes (default: sonnet)'),
 		'Check a knowledge skill against its source.',
 		'quiz brewing --source talk.vtt --fix',
-		async () => (await import('./commands/quiz.ts')).quiz,
+		async () => (await import('./commands/quiz.ts')).quizCommand,
 	);
 
 	const writer = ['--writer-model <name>', 'the Claude model that writes (default: sonnet)'] as const;

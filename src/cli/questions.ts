@@ -1,8 +1,5 @@
 import {createInterface} from 'node:readline/promises';
-import {UserError} from '../core/problem.ts';
 import type {Host} from '../app/host.ts';
-import {requireUnmoved, type Destination} from '../project/edit/destination.ts';
-import {say} from '../report/text/print.ts';
 
 export function canAsk(): boolean {
 	return process.stdin.isTTY && process.stderr.isTTY;
@@ -28,32 +25,11 @@ export async function askText(question: string, text = ''): Promise<string | und
 }
 
 /** Anything but a yes is a no. */
-export async function ask(question: string): Promise<boolean> {
+async function ask(question: string): Promise<boolean> {
 	return /^y(?:es)?$/i.test((await askText(`${question} [y/N]`)) ?? '');
 }
 
-async function isConfirmed(yes: boolean, question: string): Promise<boolean> {
-	return yes || (canAsk() && (await ask(question)));
-}
-
-function declined(outcome: string): string {
-	return `${outcome}${canAsk() ? '' : ' There is no terminal to ask on, so add --yes.'}`;
-}
-
-/** For a step without which the command has no point: anything but `--yes` or a yes on the terminal ends it. */
-export async function requireYes(yes: boolean, question: string, outcome: string): Promise<void> {
-	if (!(await isConfirmed(yes, question))) throw new UserError(declined(outcome), {code: 'DECLINED'});
-}
-
-/** For a change to `destinations` that a command offers after its result. A no is acknowledged, and is no failure. */
-export async function isAgreed(
-	{signal}: Host,
-	yes: boolean,
-	question: string,
-	destinations: readonly Destination[],
-): Promise<boolean> {
-	const agreed = !signal?.aborted && (await isConfirmed(yes, question));
-	if (agreed) requireUnmoved(destinations);
-	else say(declined('Nothing was changed.'));
-	return agreed;
+/** The way to ask a yes-or-no question, if there is a terminal to ask on. */
+export function terminalQuestions(): Pick<Host, 'confirm'> {
+	return {confirm: canAsk() ? ask : undefined};
 }

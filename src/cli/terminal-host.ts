@@ -4,7 +4,7 @@ import {say} from '../report/text/print.ts';
 import {exitCodes, type ExitCode} from './exit-codes.ts';
 import {onInterrupt} from './interrupt.ts';
 import {ProgressLine} from './progress.ts';
-import {ask, canAsk} from './questions.ts';
+import {terminalQuestions} from './questions.ts';
 
 const tones = {status: 'dim', info: undefined, warning: 'warn', error: 'bad'} as const;
 
@@ -25,7 +25,7 @@ export async function withTerminal(command: (host: Host) => Promise<ExitCode>): 
 		}
 	};
 	try {
-		const code = await command({onEvent, signal, confirm: canAsk() ? ask : undefined});
+		const code = await command({onEvent, signal, ...terminalQuestions()});
 		return signal.aborted ? exitCodes.interrupted : code;
 	} catch (error) {
 		if (signal.aborted) return exitCodes.interrupted;

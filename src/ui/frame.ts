@@ -18,6 +18,10 @@ export type Frame = {
 	readonly header: readonly Line[];
 	readonly footer: readonly Line[];
 	readonly body: Size;
+	/** The height of the two upper panes. */
+	readonly top: number;
+	/** How many rows the list in focus shows at once. */
+	readonly room: number;
 	/** It takes the place of the four panes. */
 	readonly page?: ScrolledPage;
 };
@@ -55,21 +59,16 @@ function pageOf(loop: WatchLoop, view: WatchView, focus: Focus, {width, height}:
 	);
 }
 
+function topHeight({skills}: WatchView, height: number): number {
+	const wanted = Math.max(skills.length + 2, height < 30 ? 8 : 11);
+	return Math.max(3, Math.min(wanted, Math.floor(height * 0.45)));
+}
+
 export function frameOf(loop: WatchLoop, focus: Focus, {width, height}: Size): Frame {
 	const view = viewOf(loop);
 	const header = headerLines(view, width);
 	const footer = footerLines(view, focus, width, height);
 	const body = {width, height: height - header.length - footer.length};
-	return {view, focus, header, footer, body, page: pageOf(loop, view, focus, body)};
-}
-
-/** The height of the two upper panes. */
-export function topHeight({skills}: WatchView, height: number): number {
-	const wanted = Math.max(skills.length + 2, height < 30 ? 8 : 11);
-	return Math.max(3, Math.min(wanted, Math.floor(height * 0.45)));
-}
-
-/** How many rows the list in focus shows at once. */
-export function visibleRows({view, body: {height}, page}: Frame): number {
-	return height - 2 - (page ? 0 : topHeight(view, height));
+	const [page, top] = [pageOf(loop, view, focus, body), topHeight(view, body.height)];
+	return {view, focus, header, footer, body, page, top, room: body.height - 2 - (page ? 0 : top)};
 }

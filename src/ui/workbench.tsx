@@ -4,6 +4,7 @@ import type {WatchLoop} from '../watch/loop.ts';
 import {Overview} from './components/overview.tsx';
 import {PagePane} from './components/page-pane.tsx';
 import {Rows} from './components/rows.tsx';
+import {frameOf} from './frame.ts';
 import type {KeyContext} from './input/actions.ts';
 import {handleInput, handlePaste} from './input/handle-input.ts';
 import {ScreenStore} from './screen-store.ts';
@@ -15,8 +16,10 @@ function Workbench({loop, screen, onQuit}: Pick<KeyContext, 'loop' | 'screen' | 
 	const {suspendTerminal: suspend} = useApp();
 	const {columns, rows} = useWindowSize();
 	const size = {width: Math.max(columns, smallest.width), height: Math.max(rows, smallest.height)};
-	const {view, focus, header, footer, body, page} = useSyncExternalStore(screen.subscribe, () => screen.frame(size));
-	const context = {loop, screen, size, onQuit, suspend};
+	const {view, focus, header, footer, body, top, page} = useSyncExternalStore(screen.subscribe, () =>
+		screen.frame(size),
+	);
+	const context = {loop, screen, onQuit, suspend, layOut: () => frameOf(loop, screen.focus, size)};
 	useInput((input, key) => handleInput(context, input, key));
 	usePaste((text) => handlePaste(context, text));
 
@@ -26,7 +29,7 @@ function Workbench({loop, screen, onQuit}: Pick<KeyContext, 'loop' | 'screen' | 
 	return (
 		<Box flexDirection="column" {...size}>
 			<Rows lines={header} />
-			{page ? <PagePane {...body} {...page} /> : <Overview {...body} view={view} focus={focus} />}
+			{page ? <PagePane {...body} {...page} /> : <Overview {...body} {...{view, focus, top}} />}
 			<Rows lines={footer} />
 		</Box>
 	);

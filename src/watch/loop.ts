@@ -102,7 +102,6 @@ export class WatchLoop extends EventEmitter<Events> {
 
 	// A large plan is shown first, and waits for a key.
 	private approve(jobs: readonly Job[], signal: AbortSignal): Promise<boolean> | boolean {
-		this.answer(false);
 		if (this.session.settings.yes || !isLarge(jobs)) return true;
 		const question = {text: describePlan(jobs, this.session.budget)};
 		signal.addEventListener('abort', () => this.state.question === question && this.answer(false));

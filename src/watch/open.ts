@@ -111,7 +111,12 @@ export async function openWatch(
 		loop.attempt(() => session.agents.get(live.agent).prepare());
 		const watcher = watchFiles(loop);
 		loop.attempt(() => showFirstResults(loop));
-		return {loop, close: async () => void (await Promise.all([watcher.close(), session.close()]))};
+		return {
+			loop,
+			async close() {
+				await Promise.all([watcher.close(), session.close()]);
+			},
+		};
 	} catch (error) {
 		await session.close();
 		throw error;

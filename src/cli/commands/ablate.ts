@@ -1,6 +1,7 @@
 import {ablate} from '../../authoring/ablate.ts';
 import {outlines} from '../../authoring/outline.ts';
-import {ablationJson, ablationText} from '../../report/terminal/authoring.ts';
+import {ablationJson} from '../../app/json/authoring.ts';
+import {ablationText} from '../../report/terminal/authoring.ts';
 import {print, printJson, say, widthFor} from '../../report/text/print.ts';
 import {exitCodes, type ExitCode} from '../exit-codes.ts';
 import type {Flags} from '../../app/host.ts';

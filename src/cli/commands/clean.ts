@@ -7,6 +7,7 @@ import {count} from '../../core/text.ts';
 import {providerConfigOf, readProjectSettings, readUserSettings} from '../../project/claude-settings.ts';
 import {findDestination, requireUnmoved} from '../../project/edit/destination.ts';
 import {Disk, isFolder, statOf} from '../../project/files/disk.ts';
+import type {ReportOf} from '../../app/json/command-schemas.ts';
 import {schemaVersion} from '../../app/json/schemas.ts';
 import {print, printJson, say} from '../../report/text/print.ts';
 import {explain} from '../../sandbox/daytona/retry.ts';
@@ -14,9 +15,9 @@ import {findByLabels, openService, ownLabels, remove} from '../../sandbox/dayton
 import {slotsFolder, sweepSlots} from '../../sandbox/slots.ts';
 import {protectStores} from '../../store/protect.ts';
 import {checkFormat, storeFolder} from '../../store/store-folder.ts';
-import {requireYes} from '../questions.ts';
+import {terminalQuestions} from '../questions.ts';
 import {exitCodes, type ExitCode} from '../exit-codes.ts';
-import type {Flags} from '../../app/host.ts';
+import {requireYes, type Flags} from '../../app/host.ts';
 import {readOptions} from '../../app/open-project.ts';
 
 const dayMs = 86_400_000;
@@ -45,7 +46,12 @@ async function cleanResults(root: string, days: number, yes: boolean): Promise<s
 	if (old.length === 0) return [];
 	say(`${count(old.length, 'arm has', 'arms have')} no shot newer than ${count(days, 'day')}.`);
 	const destination = findDestination(root, folder);
-	await requireYes(yes, `Remove their stored shots from ${destination.label}?`, 'Nothing was removed.');
+	await requireYes(
+		terminalQuestions(),
+		yes,
+		`Remove their stored shots from ${destination.label}?`,
+		'Nothing was removed.',
+	);
 	requireUnmoved([destination]);
 	for (const path of old) rmSync(path, {force: true});
 	return old;
@@ -63,7 +69,7 @@ export async function clean(flags: Flags): Promise<ExitCode> {
 	const sandboxes = settings.sandbox === 'daytona' || process.env.DAYTONA_API_KEY ? await cleanDaytona() : [];
 
 	const removed = [...sandboxes.map(({name, state}) => `Daytona sandbox ${name} (${state})`), ...folders, ...results];
-	if (settings.json) printJson({schemaVersion, sandboxes, folders, results});
+	if (settings.json) printJson({schemaVersion, sandboxes, folders, results} satisfies ReportOf<'clean'>);
 	else
 		print(
 			process.stdout,

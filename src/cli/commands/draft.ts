@@ -4,12 +4,13 @@ import {UserError} from '../../core/problem.ts';
 import {count} from '../../core/text.ts';
 import {findDestination} from '../../project/edit/destination.ts';
 import {proposalLine} from '../../report/terminal/authoring.ts';
+import type {ReportOf} from '../../app/json/command-schemas.ts';
 import {schemaVersion} from '../../app/json/schemas.ts';
 import {wrap} from '../../report/text/line.ts';
 import {plainText, print, printJson, say, widthFor} from '../../report/text/print.ts';
-import {askText, canAsk, isAgreed} from '../questions.ts';
+import {askText, canAsk} from '../questions.ts';
 import {exitCodes, type ExitCode} from '../exit-codes.ts';
-import type {Flags} from '../../app/host.ts';
+import {isAgreed, type Flags} from '../../app/host.ts';
 import {withSkill} from '../../app/with-skill.ts';
 import {withTerminal} from '../terminal-host.ts';
 
@@ -45,7 +46,7 @@ export function draftCommand(flags: Flags, name = ''): Promise<ExitCode> {
 			const written = agreed ? saveProposals(project, skill, proposals) : 0;
 			if (agreed) say(`Added ${count(written, 'case')} to ${file.label}.`);
 			if (kept.length === 0) say('There is no new case to add. --fresh asks for others.');
-			if (json) printJson({schemaVersion, file: draftFile(skill), written, cases: kept});
+			if (json) printJson({schemaVersion, file: draftFile(skill), written, cases: kept} satisfies ReportOf<'draft'>);
 			return exitCodes.passed;
 		}),
 	);

@@ -7,14 +7,16 @@ import {installFolder, planInstall, planRemoval, type HookChange} from '../../pr
 import {rulesOf} from '../../project/hooks/rules-file.ts';
 import {findHook, hookNames} from '../../project/hooks/find-hook.ts';
 import {hookChangeText} from '../../report/terminal/install.ts';
+import type {ReportOf} from '../../app/json/command-schemas.ts';
 import {schemaVersion} from '../../app/json/schemas.ts';
 import {toned, wrap} from '../../report/text/line.ts';
 import {print, printJson, say, widthFor} from '../../report/text/print.ts';
-import {explainJson, explainLines} from '../../report/terminal/rules.ts';
+import {explainJson} from '../../app/json/rules.ts';
+import {explainLines} from '../../report/terminal/rules.ts';
 import {tidyPath} from '../../rules/paths.ts';
-import {requireYes} from '../questions.ts';
+import {terminalQuestions} from '../questions.ts';
 import {exitCodes, type ExitCode} from '../exit-codes.ts';
-import type {Flags} from '../../app/host.ts';
+import {requireYes, type Flags} from '../../app/host.ts';
 import {openProject, type Opened} from '../../app/open-project.ts';
 
 const ownFlags = z.object({file: z.array(z.string()).default([]), replace: z.boolean().default(false)});
@@ -44,7 +46,7 @@ export async function listHooks(flags: Flags): Promise<ExitCode> {
 		};
 	});
 	const indent = Math.max(...hooks.map(({name}) => name.length)) + 2;
-	if (settings.json) printJson({schemaVersion, hooks});
+	if (settings.json) printJson({schemaVersion, hooks} satisfies ReportOf<'hookList'>);
 	else
 		print(
 			process.stdout,
@@ -59,10 +61,10 @@ export async function listHooks(flags: Flags): Promise<ExitCode> {
 	return exitCodes.passed;
 }
 
-async function carryOut(
+async function applyChange(
 	{project, settings}: Opened,
 	change: HookChange,
-	words: {done: string; needless: string},
+	words: {done: string; unchanged: string},
 ): Promise<ExitCode> {
 	const changed = change.destinations.length > 0;
 	const out = settings.json ? process.stderr : process.stdout;
@@ -70,11 +72,12 @@ async function carryOut(
 	if (changed) {
 		const outside = change.destinations.filter(({isOutside}) => isOutside).map(({real}) => real);
 		const warning = outside.length > 0 ? `This changes ${outside.join(', ')}, outside the project. ` : '';
-		await requireYes(settings.yes, `${warning}Make this change?`, 'Nothing was changed.');
+		await requireYes(terminalQuestions(), settings.yes, `${warning}Make this change?`, 'Nothing was changed.');
 		change.apply();
 	}
-	say(changed ? words.done : words.needless);
-	if (settings.json) printJson({schemaVersion, changed, settings: change.settings.path});
+	say(changed ? words.done : words.unchanged);
+	if (settings.json)
+		printJson({schemaVersion, changed, settings: change.settings.path} satisfies ReportOf<'hookChange'>);
 	return exitCodes.passed;
 }
 
@@ -89,18 +92,18 @@ export async function installHook(flags: Flags, name = ''): Promise<ExitCode> {
 			'warn',
 		);
 	const change = planInstall(snapshot, name, options, ownFlags.parse(flags).replace);
-	return carryOut(opened, change, {
+	return applyChange(opened, change, {
 		done: `Installed ${name}. It takes effect in new sessions.`,
-		needless: `Nothing to change: ${name} is in place.`,
+		unchanged: `Nothing to change: ${name} is in place.`,
 	});
 }
 
 export async function removeHook(flags: Flags, name = ''): Promise<ExitCode> {
 	const opened = openProject(flags, [name]);
 	const change = planRemoval(opened.project.snapshot, name, opened.project.options);
-	return carryOut(opened, change, {
+	return applyChange(opened, change, {
 		done: `Removed ${name}.`,
-		needless: `Nothing to change: ${name} is not installed here.`,
+		unchanged: `Nothing to change: ${name} is not installed here.`,
 	});
 }
 
@@ -116,7 +119,7 @@ export async function explainRules(flags: Flags, prompt = ''): Promise<ExitCode>
 		prompt,
 		ownFlags.parse(flags).file.map((path) => tidyPath(resolve(root, path), root)),
 	);
-	if (settings.json) printJson({...explainJson(evaluation), file: rules.file, threshold: rules.set.threshold});
+	if (settings.json) printJson(explainJson(evaluation, rules));
 	else print(process.stdout, explainLines(evaluation, widthFor(process.stdout)));
 	return exitCodes.passed;
 }

@@ -3,11 +3,11 @@ import {outlines} from '../../authoring/outline.ts';
 import {suggest} from '../../authoring/suggest.ts';
 import {UserError} from '../../core/problem.ts';
 import {findDestination} from '../../project/edit/destination.ts';
-import {suggestionJson, suggestionText} from '../../report/terminal/authoring.ts';
+import {suggestionJson} from '../../app/json/authoring.ts';
+import {suggestionText} from '../../report/terminal/authoring.ts';
 import {print, printJson, say, widthFor} from '../../report/text/print.ts';
-import {isAgreed} from '../questions.ts';
 import {exitCodes, type ExitCode} from '../exit-codes.ts';
-import type {Flags} from '../../app/host.ts';
+import {isAgreed, type Flags} from '../../app/host.ts';
 import {withSkill} from '../../app/with-skill.ts';
 import {withTerminal} from '../terminal-host.ts';
 

@@ -191,11 +191,28 @@ export function isFailed({marks}: Graded): boolean {
 	return marks.some(({passed}) => !passed);
 }
 
+export type QuizFailure = Pick<Mark, 'expectation' | 'file' | 'evidence'> & {
+	readonly id: QuizQuestion['id'];
+	readonly cause: Cause;
+};
+
+export function failuresOf({results}: QuizResult): QuizFailure[] {
+	return results.flatMap(({question: {id}, marks}) =>
+		marks.flatMap(({expectation, file, cause, evidence}) => (cause ? [{id, expectation, file, cause, evidence}] : [])),
+	);
+}
+
 /** The form of evals/last-run.json. */
-export function runRecord({
-	results,
-	models,
-}: QuizResult): {readonly score: number; readonly passed: number; readonly total: number} & Record<string, unknown> {
+export type RunRecord = {
+	readonly date: string;
+	readonly score: number;
+	readonly passed: number;
+	readonly total: number;
+	readonly models: QuizResult['models'];
+	readonly results: {id: QuizQuestion['id']; passed: boolean[]; evidence: string[]}[];
+};
+
+export function runRecord({results, models}: QuizResult): RunRecord {
 	const marks = results.flatMap((result) => result.marks);
 	const passed = marks.filter((mark) => mark.passed).length;
 	return {

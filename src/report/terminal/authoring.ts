@@ -1,4 +1,3 @@
-import {isOffline} from '../../core/arm.ts';
 import type {Ablation, ClauseEffect} from '../../authoring/ablate.ts';
 import type {Proposal} from '../../authoring/draft.ts';
 import type {Suggestion} from '../../authoring/suggest.ts';
@@ -6,7 +5,6 @@ import {count, oneLine} from '../../core/text.ts';
 import type {CaseDiff, Comparison} from '../../stats/compare.ts';
 import {changeLabel, verdictLine} from './diff.ts';
 import {modelLabel} from './heading.ts';
-import {schemaVersion} from '../../app/json/schemas.ts';
 import {cut, sections, toned, wrap, type Line, type Tone} from '../text/line.ts';
 import {changeLines, changesBetween} from './variant-diff.ts';
 
@@ -129,43 +127,4 @@ export function suggestionText(suggestion: Suggestion, width: number): Line[] {
 			: [],
 		field.length > 0 ? [[toned('dim', 'The race:')], ...field] : [],
 	);
-}
-
-function comparisonJson({verdict, before, after, won, lost}: Comparison): object {
-	return {
-		verdict,
-		baselineRate: before,
-		rate: after,
-		won: won.map(({item}) => item.id),
-		lost: lost.map(({item}) => item.id),
-	};
-}
-
-export function ablationJson({arm, model, clauses}: Ablation): object {
-	return {
-		schemaVersion,
-		model,
-		offline: isOffline(arm),
-		clauses: clauses.map(({own, others, ...rest}) => ({
-			...rest,
-			own: comparisonJson(own),
-			others: comparisonJson(others),
-		})),
-	};
-}
-
-export function suggestionJson({arm, model, entrants, best, recommended}: Suggestion, applied: boolean): object {
-	return {
-		schemaVersion,
-		model,
-		offline: isOffline(arm),
-		recommended: recommended?.description ?? null,
-		applied,
-		holdout: best ? {...comparisonJson(best.holdout), won: undefined, lost: undefined} : null,
-		rewrites: entrants.map(({scratch, training, dropped}) => ({
-			description: scratch.description,
-			dropped,
-			training: comparisonJson(training),
-		})),
-	};
 }

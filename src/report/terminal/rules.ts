@@ -1,7 +1,6 @@
 import {count} from '../../core/text.ts';
 import type {RuleScore} from '../../diagnose/rule-scores.ts';
 import type {Evaluation, Scored} from '../../rules/score.ts';
-import {schemaVersion} from '../../app/json/schemas.ts';
 import {sections, toned, wrap, type Line} from '../text/line.ts';
 import {table} from '../text/table.ts';
 
@@ -35,11 +34,6 @@ export function explainLines({matches, dropped, related, paths, skipped}: Evalua
 			...skipped.flatMap((note) => wrap([toned('warn', note)], width)),
 		],
 	);
-}
-
-export function explainJson({matches, dropped, ...rest}: Evaluation): object {
-	const withReasons = (scored: Scored): object => ({...scored, reasons: scored.parts.map(({reason}) => reason)});
-	return {schemaVersion, matches: matches.map(withReasons), dropped: dropped.map(withReasons), ...rest};
 }
 
 /** What the rules suggest for each case, the wrong ones first. */

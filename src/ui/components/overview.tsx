@@ -1,5 +1,4 @@
 import {Box} from 'ink';
-import {topHeight} from '../frame.ts';
 import {CasesPane} from './cases-pane.tsx';
 import {ChangePane} from './change-pane.tsx';
 import type {PaneProps} from './pane.tsx';
@@ -7,9 +6,8 @@ import {SkillsPane} from './skills-pane.tsx';
 import {StreamPane} from './stream-pane.tsx';
 
 /** The four panes of the main screen. */
-export function Overview({view, focus, width, height}: PaneProps): React.JSX.Element {
+export function Overview({view, focus, width, height, top}: PaneProps & {readonly top: number}): React.JSX.Element {
 	const left = Math.round(width * 0.58);
-	const top = topHeight(view, height);
 	return (
 		<>
 			<Box>

@@ -15,8 +15,7 @@ import {sideRunOf} from '../../watch/page-data.ts';
 import {isNarrowed} from '../../watch/selection.ts';
 import {viewOf} from '../../watch/selectors.ts';
 import {chooseHook, findSkill, nameVariant, showsControl, showVariant, tryDescription} from '../../watch/variants.ts';
-import type {Size} from '../components/pane.tsx';
-import {frameOf, visibleRows} from '../frame.ts';
+import type {Frame} from '../frame.ts';
 import type {ScreenStore} from '../screen-store.ts';
 import type {OnQuit} from '../screen.tsx';
 import {openEditor, type Suspend} from './editor.ts';
@@ -26,12 +25,13 @@ import {moved, panes, type CursorName} from './focus.ts';
 export type KeyContext = {
 	readonly loop: WatchLoop;
 	readonly screen: ScreenStore;
-	readonly size: Size;
+	/** The screen as it would be drawn now, for keys that scroll. */
+	readonly layOut: () => Frame;
 	readonly onQuit: OnQuit;
 	readonly suspend: Suspend;
 };
 
-export function move({loop, screen, size}: KeyContext, by: number): void {
+export function move({loop, screen, layOut}: KeyContext, by: number): void {
 	const {page, pane, cursors} = screen.focus;
 	const view = viewOf(loop);
 	const moveCursor = (list: CursorName, length: number): void =>
@@ -44,15 +44,13 @@ export function move({loop, screen, size}: KeyContext, by: number): void {
 		const place = variants.findIndex(({id}) => id === view.shown.snapshot.id);
 		showVariant(loop, variants[moved(place, -by, variants.length - 1)]?.id ?? '');
 	} else {
-		const frame = frameOf(loop, screen.focus, size);
-		const {first = 0, lines = []} = frame.page ?? {};
-		screen.dispatch({type: 'scrolled', first: moved(first, by, lines.length - visibleRows(frame))});
+		const {room, page: {first = 0, lines = []} = {}} = layOut();
+		screen.dispatch({type: 'scrolled', first: moved(first, by, lines.length - room)});
 	}
 }
 
 export function moveByPage(context: KeyContext, direction: -1 | 1): void {
-	const {loop, screen, size} = context;
-	move(context, direction * Math.max(1, visibleRows(frameOf(loop, screen.focus, size)) - 1));
+	move(context, direction * Math.max(1, context.layOut().room - 1));
 }
 
 export function nextPane({screen}: KeyContext, steps: number): void {

@@ -1,5 +1,4 @@
 import type {Key} from 'ink';
-import {frameOf, visibleRows} from '../frame.ts';
 import type {KeyContext} from './actions.ts';
 import {moved} from './focus.ts';
 import {bindings} from './keys.ts';
@@ -41,10 +40,8 @@ function type({loop, screen}: KeyContext, input: string, key: Partial<Key>): voi
 	else if (field.preview) loop.attempt(() => field.preview?.(text));
 }
 
-function scrollQuestion({loop, screen, size}: KeyContext, key: string): void {
-	const frame = frameOf(loop, screen.focus, size);
-	const {first = 0, lines = []} = frame.page ?? {};
-	const room = visibleRows(frame);
+function scrollQuestion({loop, screen, layOut}: KeyContext, key: string): void {
+	const {room, page: {first = 0, lines = []} = {}} = layOut();
 	const moves: readonly (readonly [keys: string[], by: number])[] = [
 		[['j', 'down'], 1],
 		[['k', 'up'], -1],

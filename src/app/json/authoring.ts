@@ -1,0 +1,48 @@
+import type {Ablation} from '../../authoring/ablate.ts';
+import type {Suggestion} from '../../authoring/suggest.ts';
+import {isOffline} from '../../core/arm.ts';
+import type {Comparison} from '../../stats/compare.ts';
+import type {ReportOf} from './command-schemas.ts';
+import {schemaVersion} from './schemas.ts';
+
+function comparisonJson({verdict, before, after, won, lost}: Comparison): ReportOf<'ablate'>['clauses'][number]['own'] {
+	return {
+		verdict,
+		baselineRate: before,
+		rate: after,
+		won: won.map(({item}) => item.id),
+		lost: lost.map(({item}) => item.id),
+	};
+}
+
+export function ablationJson({arm, model, clauses}: Ablation): ReportOf<'ablate'> {
+	return {
+		schemaVersion,
+		model,
+		offline: isOffline(arm),
+		clauses: clauses.map(({own, others, ...rest}) => ({
+			...rest,
+			own: comparisonJson(own),
+			others: comparisonJson(others),
+		})),
+	};
+}
+
+export function suggestionJson(
+	{arm, model, entrants, best, recommended}: Suggestion,
+	applied: boolean,
+): ReportOf<'suggest'> {
+	return {
+		schemaVersion,
+		model,
+		offline: isOffline(arm),
+		recommended: recommended?.description ?? null,
+		applied,
+		holdout: best ? {verdict: best.holdout.verdict, baselineRate: best.holdout.before, rate: best.holdout.after} : null,
+		rewrites: entrants.map(({scratch, training, dropped}) => ({
+			description: scratch.description,
+			dropped,
+			training: comparisonJson(training),
+		})),
+	};
+}

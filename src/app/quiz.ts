@@ -1,0 +1,162 @@
+import {join} from 'node:path';
+import * as z from 'zod';
+import {describeProblem, isError, UserError} from '../core/problem.ts';
+import {count} from '../core/text.ts';
+import {validateSkill} from '../diagnose/validate-skill.ts';
+import {
+	consult,
+	defaultWriter,
+	requireAnswerer,
+	requireWriter,
+	Unfinished,
+	type ModelCallContext,
+} from '../engine/consult.ts';
+import {proposeFixes, writeFixes, type Fix} from '../grading/quiz/fix.ts';
+import {
+	draftInquiry,
+	questionsJson,
+	questionsPath,
+	readQuestions,
+	type QuizQuestion,
+} from '../grading/quiz/questions.ts';
+import {isFailed, runQuiz, runRecord, type QuizResult} from '../grading/quiz/run-quiz.ts';
+import {findSources, readSource, type Source} from '../grading/quiz/source.ts';
+import {findSkillFolder, readSubject, type QuizSkill} from '../grading/quiz/subject.ts';
+import {findDestination, requireUnmoved} from '../project/edit/destination.ts';
+import {parseSkillFile} from '../project/skills/skill-file.ts';
+import {readIfThere, replaceFile} from '../project/edit/write-file.ts';
+import {isAgreed, mayWrite, requireYes, tell, type Flags, type Host} from './host.ts';
+import {openProject, type Opened} from './open-project.ts';
+import {names, parseFlags} from './parse-flags.ts';
+import {withSession} from './with-session.ts';
+
+export type QuizRequest = Opened & {
+	readonly subject: QuizSkill;
+	readonly sources: readonly Source[];
+	/** Undefined when they have to be drafted. */
+	readonly questions: readonly QuizQuestion[] | undefined;
+	readonly fix: boolean;
+	readonly judgeModel: string;
+	readonly threshold: number;
+};
+
+/** The user needs each result and the proposed fixes in order to answer the next question. */
+export type QuizHost = Host & {
+	readonly onResult: (result: QuizResult) => void;
+	readonly onFixes: (fixes: readonly Fix[]) => void;
+};
+
+export type QuizOutcome = {
+	readonly skill: string;
+	readonly first: QuizResult;
+	/** After the fixes, if any were made. */
+	readonly last: QuizResult;
+	readonly fixes: readonly Fix[];
+	readonly costUsd: number;
+};
+
+type QuizContext = ModelCallContext & {readonly request: QuizRequest; readonly host: QuizHost};
+
+const ownFlags = z.object({
+	source: names,
+	fix: z.boolean().default(false),
+	judgeModel: z.string().default(defaultWriter),
+});
+const charactersPerToken = 4;
+
+export function readQuiz(flags: Flags, wanted: string, host: Host): QuizRequest {
+	const {source, ...own} = parseFlags(ownFlags, flags);
+	const opened = openProject(flags);
+	const folder = findSkillFolder(wanted, opened.project.options.root);
+	const [sources, questions] = [findSources(folder, source), readQuestions(folder)];
+	if (!questions && sources.length === 0)
+		throw new UserError(
+			`${folder} has no evals/evals.json and no source.json, so its source is needed. Name it with --source <file or URL>.`,
+		);
+	if (questions && source.length > 0)
+		tell(host, 'The skill has questions already. Remove evals/evals.json to draft new ones from --source.', 'warning');
+	const threshold = flags.threshold === undefined ? 1 : opened.settings.threshold;
+	return {...opened, ...own, subject: readSubject(folder, sources), sources, questions, threshold};
+}
+
+async function draftQuestions(context: QuizContext): Promise<QuizQuestion[]> {
+	const {request, host, writer} = context;
+	const inquiry = draftInquiry((await Promise.all(request.sources.map(readSource))).flat());
+	const size = `about ${Math.round(inquiry.text.length / charactersPerToken)} tokens${inquiry.sampled ? ', sampled across its length' : ''}`;
+	tell(host, `Drafting 8 questions sends the source to ${writer}: ${size}. Each is then answered and judged.`);
+	await requireYes(host, request.settings.yes, 'Continue?', 'Nothing was sent.');
+	const [reply] = await consult(context, [inquiry]);
+	return reply?.questions ?? [];
+}
+
+/** Returns the fixes that were written. */
+async function offerFixes(context: QuizContext, {results}: QuizResult): Promise<Fix[]> {
+	const {host} = context;
+	const {subject, project, settings} = context.request;
+	const fixes = await proposeFixes(context, subject, results.filter(isFailed));
+	host.onFixes(fixes);
+	if (fixes.length === 0) {
+		tell(host, 'No change was proposed.');
+		return [];
+	}
+	const files = fixes.map(({file}) => findDestination(project.options.root, join(subject.folder, file)));
+	const labels = files.map(({label}) => label).join(', ');
+	if (!(await isAgreed(host, settings.yes, `Change ${count(fixes.length, 'file')}: ${labels}?`, files))) return [];
+	writeFixes(subject, fixes);
+	tell(host, `Changed ${labels}.`);
+	return fixes;
+}
+
+async function askFailedAgain(context: QuizContext, {results}: QuizResult): Promise<QuizResult> {
+	const {subject, sources} = context.request;
+	const changed = readSubject(subject.folder, sources);
+	const {skill, snapshot, folder, texts} = changed;
+	const problems = [
+		...parseSkillFile(Buffer.from(texts.get('SKILL.md') ?? ''), skill.file).problems,
+		...validateSkill(skill, snapshot.files, folder),
+	];
+	for (const problem of problems) tell(context.host, describeProblem(problem), 'warning');
+	if (problems.some(isError)) throw new Unfinished('The fixed skill is not valid, so it was not quizzed again');
+	const failed = results.filter(isFailed).map(({question}) => question);
+	const again = await runQuiz(context, changed, failed);
+	return {
+		models: again.models,
+		results: results.map((old) => again.results.find(({question}) => question === old.question) ?? old),
+	};
+}
+
+/** Checks a knowledge skill against its source, and offers fixes if they were asked for. */
+export function quiz(request: QuizRequest, host: QuizHost): Promise<QuizOutcome> {
+	const {subject, settings, judgeModel, questions: written} = request;
+	const {folder, skill} = subject;
+	return withSession(request, host, async (session, measurer) => {
+		requireAnswerer(measurer, settings.model);
+		requireWriter(measurer, judgeModel);
+		const context = {measurer, writer: judgeModel, request, host};
+		const runPath = join(folder, 'evals', 'last-run.json');
+		const records = [...(written ? [] : [questionsPath(folder)]), runPath].map((path) =>
+			findDestination(session.root, path),
+		);
+		const keepsRecords = await mayWrite(host, settings.yes, records);
+		const save = (path: string, seen: Buffer | undefined, content: string): void => {
+			if (!keepsRecords) return;
+			requireUnmoved(records);
+			replaceFile(path, seen, content);
+		};
+		const report = (result: QuizResult): void => {
+			save(runPath, readIfThere(runPath), `${JSON.stringify(runRecord(result), null, 2)}\n`);
+			host.onResult(result);
+		};
+
+		const questions = written ?? (await draftQuestions(context));
+		const first = await runQuiz(context, subject, questions);
+		// Only now, so that a run that is interrupted leaves the folder as it was. Its replies are in the store.
+		if (!written) save(questionsPath(folder), undefined, questionsJson(skill.name, questions));
+		report(first);
+
+		const fixes = request.fix && first.results.some(isFailed) ? await offerFixes(context, first) : [];
+		const last = fixes.length > 0 ? await askFailedAgain(context, first) : first;
+		if (last !== first) report(last);
+		return {skill: skill.name, first, last, fixes, costUsd: session.budget.spentUsd};
+	});
+}
