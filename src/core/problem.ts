@@ -27,7 +27,8 @@ export type ErrorCode =
 
 /** Bad usage, input or setup: shown without a stack, and exit code 2. */
 export class UserError extends Error {
-	override readonly name = 'UserError';
+	// The name that the library exports it under.
+	override readonly name = 'SkillwatchError';
 	readonly code: ErrorCode;
 
 	constructor(message?: string, {code = 'INVALID_USAGE', cause}: {code?: ErrorCode; cause?: unknown} = {}) {
