@@ -25,6 +25,7 @@ export function run(options: RunOptions = {}): Promise<RunReport> {
 		const request = readRun(flags, host);
 		const writeReports = prepareReports(flags, request, host);
 		const measurement = await runSuite(request, host);
+		host.signal?.throwIfAborted();
 		writeReports(measurement);
 		return measurementJson(measurement);
 	});
@@ -44,6 +45,7 @@ export function compare(options: CompareOptions): Promise<RunReport> {
 		const request = readCompare(flags, host);
 		const writeReports = prepareReports(flags, request, host);
 		const measurement = await runCompare(request, host);
+		host.signal?.throwIfAborted();
 		writeReports(measurement);
 		return measurementJson(measurement);
 	});
@@ -61,6 +63,7 @@ export function evaluate(options: EvalOptions = {}): Promise<EvalReport> {
 		const request = readEval(flags, host);
 		const writeReports = prepareEvalReports(flags, request, host);
 		const result = await runEvaluate(request, host);
+		host.signal?.throwIfAborted();
 		writeReports(result);
 		return evalJson(result);
 	});

@@ -1,32 +1,81 @@
 import {resolve} from 'node:path';
+import * as z from 'zod';
 import {codeOf, didYouMean, messageOf, UserError} from '../core/problem.ts';
 import {settingsSchema} from '../core/settings.ts';
 import {withEnvironment} from '../platform/environment.ts';
+import {isFolder} from '../project/files/disk.ts';
 import type {RunEvent} from './events.ts';
 import type {Flags, Host} from './host.ts';
 import type {SharedOptions} from './library-options.ts';
 
+const text = z.string('must be text').optional();
+const envRule = 'must be an object of strings';
+
+// The options that no use case checks: either they are the library's own, or the command line can only give the right type.
+const optionTypes = z.object(
+	{
+		cwd: text,
+		// A plain copy, since zod does not take `process.env` for a record.
+		env: z
+			.looseObject({}, envRule)
+			.pipe(z.record(z.string(), z.string(envRule).optional()))
+			.optional(),
+		signal: z.instanceof(AbortSignal, {error: 'must be an AbortSignal'}).optional(),
+		onEvent: z.custom((value) => typeof value === 'function', 'must be a function').optional(),
+		reuse: z.boolean('must be true or false').optional(),
+		variant: text,
+		junit: text,
+		markdown: text,
+		html: text,
+	},
+	'must be an object',
+);
+
+const sharedNames = [
+	...Object.keys(settingsSchema.shape).filter((name) => name !== 'json'),
+	'cwd',
+	'env',
+	'signal',
+	'onEvent',
+];
+
 // A mistyped option, such as a cap, must not be ignored.
-function requireKnown(flags: Flags, own: readonly string[]): void {
-	const known = [...Object.keys(settingsSchema.shape), 'C', ...own];
-	const unknown = Object.keys(flags).find((name) => flags[name] !== undefined && !known.includes(name));
+function requireValid(options: Flags, ownFlags: readonly string[]): void {
+	const [issue] = optionTypes.safeParse(options).error?.issues ?? [];
+	if (issue) {
+		const [name] = issue.path;
+		throw new UserError(`${name === undefined ? 'The options' : `The option "${String(name)}"`} ${issue.message}.`);
+	}
+	const known = [...sharedNames, ...ownFlags];
+	const unknown = Object.keys(options).find((name) => options[name] !== undefined && !known.includes(name));
 	if (unknown !== undefined) throw new UserError(`There is no option "${unknown}".${didYouMean(unknown, known)}`);
 }
 
 /** Runs a use case with its own environment and working folder, and returns the data that `--json` would print. */
 export async function callLibrary<Report>(
-	{cwd = '.', env = process.env, signal, onEvent, ...flags}: SharedOptions,
+	options: SharedOptions,
 	ownFlags: readonly string[],
 	useCase: (flags: Flags, host: Host) => Promise<Report>,
 ): Promise<Report> {
-	requireKnown(flags, ownFlags);
+	requireValid(options, ownFlags);
+	const {cwd = '.', env = process.env, signal, onEvent, ...flags} = options;
+	if (!isFolder(resolve(cwd)))
+		throw new UserError(`${cwd} is not a folder. Set "cwd" to the folder of a project.`, {code: 'NOT_FOUND'});
 	// A listener that throws would otherwise break the scheduler in the middle of a step.
 	const listenerFailure = new AbortController();
+	let hasEnded = false;
+	const fail = (error: unknown): void => {
+		// With no call left to reject, the error must not be lost.
+		if (hasEnded && !listenerFailure.signal.aborted) throw error;
+		listenerFailure.abort(error);
+	};
 	const emit = (event: RunEvent): void => {
+		if (listenerFailure.signal.aborted) return;
 		try {
-			onEvent?.(event);
+			const result = onEvent?.(event);
+			if (result instanceof Promise) result.catch(fail);
 		} catch (error) {
-			listenerFailure.abort(error);
+			fail(error);
 		}
 	};
 	const host = {onEvent: emit, signal: AbortSignal.any([listenerFailure.signal, ...(signal ? [signal] : [])])};
@@ -34,6 +83,7 @@ export async function callLibrary<Report>(
 		host.signal.throwIfAborted();
 		const report = await withEnvironment({cwd: resolve(cwd), env: {...env}}, () => useCase(flags, host));
 		host.signal.throwIfAborted();
+		// This drops the keys whose value is undefined, as printing does.
 		return JSON.parse(JSON.stringify(report)) as Report;
 	} catch (error) {
 		listenerFailure.signal.throwIfAborted();
@@ -42,5 +92,7 @@ export async function callLibrary<Report>(
 		if (/^E[A-Z]+$/.test(codeOf(error) ?? ''))
 			throw new UserError(messageOf(error), {code: 'SYSTEM_ERROR', cause: error});
 		throw error;
+	} finally {
+		hasEnded = true;
 	}
 }

@@ -1,18 +1,23 @@
-import type * as z from 'zod';
-import type {settingsSchema} from '../core/settings.ts';
+import type {Settings} from '../core/settings.ts';
 import type {RunEvent} from './events.ts';
 
+type Names = string | readonly string[];
+type SharedFlags = {
+	readonly [Name in Exclude<keyof Settings, 'json'>]?: Settings[Name] extends string[] ? Names : Settings[Name];
+};
+
 /** The shared flags in camelCase. `reuse: false` is `--no-reuse`. */
-export type SharedOptions = z.input<typeof settingsSchema> & {
+export type SharedOptions = SharedFlags & {
 	/** The project, and the folder that relative paths start from. Default: the process's. */
 	readonly cwd?: string;
 	/** The whole environment of this call. Default: `process.env`. */
 	readonly env?: Readonly<Record<string, string | undefined>>;
+	/** Stops the call, which then rejects with the code `ABORTED`. */
 	readonly signal?: AbortSignal;
-	readonly onEvent?: (event: RunEvent) => void;
+	/** If it throws, the call stops and rejects with that error. A promise that it returns is not waited for. */
+	readonly onEvent?: (event: RunEvent) => unknown;
 };
 
-type Names = string | readonly string[];
 type VariantOption = {
 	/** A variant, a git ref or a folder to measure in place of the files. */
 	readonly variant?: string;
