@@ -2,9 +2,11 @@ import {existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, st
 import {basename, join} from 'node:path';
 import {fileURLToPath} from 'node:url';
 import {build} from 'esbuild';
+import {areDeclarationsStale, writeDeclarations} from './declarations.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
+const isPacking = process.env.npm_command === 'pack' || process.env.npm_command === 'publish';
 
 export const bundleOptions = {
 	absWorkingDir: root,
@@ -24,7 +26,7 @@ export const bundleOptions = {
 
 const {outputFiles, metafile} = await build({
 	...bundleOptions,
-	entryPoints: {cli: 'src/cli/main.ts'},
+	entryPoints: {cli: 'src/cli/main.ts', index: 'src/index.ts'},
 	outdir: dist,
 	splitting: true,
 	metafile: true,
@@ -34,15 +36,18 @@ const {outputFiles, metafile} = await build({
 // A workbench that is open loads chunks on demand, so files are swapped in whole and old chunks linger for an hour.
 mkdirSync(dist, {recursive: true});
 const written = new Set(outputFiles.map((file) => basename(file.path)));
-for (const file of outputFiles.toSorted((a, b) => a.path.endsWith('cli.js') - b.path.endsWith('cli.js'))) {
+const isEntry = (file) => ['cli.js', 'index.js'].includes(basename(file.path));
+for (const file of outputFiles.toSorted((a, b) => isEntry(a) - isEntry(b))) {
 	const draft = `${file.path}.${process.pid}`;
 	writeFileSync(draft, file.contents, {mode: file.path.endsWith('cli.js') ? 0o755 : 0o644});
 	renameSync(draft, file.path);
 }
-const keepMs = process.env.npm_command === 'pack' || process.env.npm_command === 'publish' ? 0 : 3_600_000;
+const keepMs = isPacking ? 0 : 3_600_000;
 for (const name of readdirSync(dist).filter((name) => name.endsWith('.js') && !written.has(name))) {
 	if (Date.now() - statSync(join(dist, name)).mtimeMs >= keepMs) rmSync(join(dist, name), {force: true});
 }
+
+if (isPacking || areDeclarationsStale()) writeDeclarations();
 
 // The formatter's tables are built on import, though no hook formats anything.
 const dropUnusedTables = {
