@@ -4,7 +4,7 @@ import {join} from 'node:path';
 import {expect, test} from 'vitest';
 import type {RunReport} from '../../src/index.ts';
 import {environmentFor} from '../support/environment.ts';
-import {callPdf, pdfCases, pdfProject} from '../support/pdf-project.ts';
+import {pdfCases, pdfProject} from '../support/pdf-project.ts';
 import {descendantsOf, survivors} from '../support/processes.ts';
 import {makeScratch, type Scratch} from '../support/scratch.ts';
 import {makeGate, startModel} from '../support/scripted-model.ts';
@@ -23,7 +23,7 @@ test('two calls at once each have their own folder, environment and budget', asy
 	// No reply comes until both calls have a shot in flight.
 	const {hold, release} = makeGate();
 	const [first, second, unused] = await Promise.all(
-		[0, 1, 2].map(() => startModel((asked) => ({...callPdf(asked), hold, usage: {input: 1000, output: 10}}))),
+		[0, 1, 2].map(() => startModel(() => ({calls: ['pdf'], hold, usage: {input: 1000, output: 10}}))),
 	);
 	const options = [
 		{cwd: one.project, env: environmentFor(one, first!, {env: {ANTHROPIC_API_KEY: 'dummy-key-one'}}), maxShots: 1},
