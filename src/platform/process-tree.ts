@@ -1,6 +1,6 @@
 import {StringDecoder} from 'node:string_decoder';
 import {execa} from 'execa';
-import type {Child, Command, Exit} from '../sandbox/sandbox.ts';
+import type {Child, Exit, ProcessSpec} from './child.ts';
 import {cleanUpOnExit} from './exit-cleanup.ts';
 import {killProcess, killTree} from './kill-tree.ts';
 
@@ -26,7 +26,7 @@ export function splitLines(onLine: (line: string) => void): {push(chunk: Buffer)
 }
 
 /** Starts a process in its own group. The group is killed when skillwatch exits, except by SIGKILL. */
-export function startProcess({program, args, env, folder, onLine}: Command): Child {
+export function startProcess({program, args, env, folder, onLine}: ProcessSpec): Child {
 	const child = execa(program, args, {
 		cwd: folder,
 		env,

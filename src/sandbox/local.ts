@@ -7,7 +7,8 @@ import {confine, confinedRoot} from './bubblewrap.ts';
 import {applyChanges, diffFiles, markUnknown, type Contents} from './folder.ts';
 import {withLog} from './log-folder.ts';
 import {startProcess} from '../platform/process-tree.ts';
-import type {Child, Command, Sandbox, Workspace} from './sandbox.ts';
+import type {Child} from '../platform/child.ts';
+import type {Command, Sandbox, Workspace} from './sandbox.ts';
 import {releaseSlot, takeSlot} from './slots.ts';
 import {killOrphans, markVariable} from '../platform/orphans.ts';
 

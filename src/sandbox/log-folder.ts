@@ -1,6 +1,7 @@
 import {mkdirSync, readdirSync, readFileSync, rmSync, watch} from 'node:fs';
 import {join} from 'node:path';
-import type {Child, Command, Log} from './sandbox.ts';
+import type {Child} from '../platform/child.ts';
+import type {Command, Log} from './sandbox.ts';
 
 // Only for a machine that has run out of file watchers, or whose file system has none.
 const pollMs = 20;

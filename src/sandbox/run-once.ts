@@ -1,5 +1,6 @@
 import {workFolder} from '../core/snapshot.ts';
-import type {Command, Exit, Sandbox, Workspace} from './sandbox.ts';
+import type {Exit} from '../platform/child.ts';
+import type {Command, Sandbox, Workspace} from './sandbox.ts';
 
 type ShortCommand = Omit<Command, 'folder' | 'onLine'>;
 

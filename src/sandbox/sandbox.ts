@@ -1,3 +1,4 @@
+import type {Child, ProcessSpec} from '../platform/child.ts';
 import type {StagedFile} from '../core/staging.ts';
 
 /** Turns a finished file into one line of output. It returns undefined for a file that is still being written. */
@@ -13,34 +14,12 @@ export type Log = {
 	readonly summarize: Summarize;
 };
 
-export type Command = {
-	readonly program: string;
-	readonly args: readonly string[];
-	readonly env: Readonly<Record<string, string>>;
+export type Command = ProcessSpec & {
 	/** Relative to the workspace's root. */
 	readonly folder: string;
 	/** Where confined: `state` keeps Claude Code's record of skill use read-only, and `project` also hides the project. */
 	readonly seal?: 'state' | 'project';
 	readonly log?: Log;
-	readonly onLine: (line: string) => void;
-};
-
-export type Exit = {
-	readonly how: string;
-	readonly ok: boolean;
-	readonly stderr: string;
-	/** The sandbox failed, which says nothing about the process or its shot. */
-	readonly lost?: boolean;
-	/** The program does not exist. */
-	readonly notFound?: boolean;
-};
-
-export type Child = {
-	write(line: string): void;
-	/** Kills the process and its descendants. */
-	kill(): void;
-	/** Settles after the last line of output, and never rejects. */
-	readonly exited: Promise<Exit>;
 };
 
 /** A staged folder that belongs to one worker pool. */

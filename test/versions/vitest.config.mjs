@@ -1,4 +1,4 @@
 import {defineConfig} from 'vitest/config';
-import main from '../../vitest.config.mjs';
+import {shared} from '../../vitest.config.mjs';
 
-export default defineConfig({test: {...main.test, include: ['test/versions/*.test.ts'], exclude: []}});
+export default defineConfig({test: {...shared, include: ['test/versions/*.test.ts']}});

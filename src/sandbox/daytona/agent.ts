@@ -7,7 +7,8 @@ import {workFolder} from '../../core/snapshot.ts';
 import {applyChanges} from '../folder.ts';
 import {withLog} from '../log-folder.ts';
 import {splitLines, startProcess} from '../../platform/process-tree.ts';
-import type {Child, Summarize} from '../sandbox.ts';
+import type {Child} from '../../platform/child.ts';
+import type {Summarize} from '../sandbox.ts';
 import {
 	exitMark,
 	homeMark,

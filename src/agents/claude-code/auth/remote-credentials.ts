@@ -21,8 +21,8 @@ export function requirePortable({kind, label}: Billing, env: Variables): void {
 		kind === 'none'
 			? 'There is no credential for the model'
 			: kind === 'login'
-				? 'A subscription login cannot travel to Daytona'
-				: `Your credential (${label}) rests on this machine's files, and cannot travel to Daytona`;
+				? 'A subscription login cannot be sent to Daytona'
+				: `Your credential (${label}) depends on this machine's files, and cannot be sent to Daytona`;
 	throw new UserError(`${why}. Set ANTHROPIC_API_KEY, or use --sandbox local.`, {code: 'NO_CREDENTIAL'});
 }
 

@@ -64,8 +64,8 @@ test('a setup that cannot use Daytona gets one message, with nothing created or 
 		[/Set DAYTONA_API_KEY/, [], {DAYTONA_API_KEY: undefined}],
 		[/refused the key.*Check DAYTONA_API_KEY/, [], {DAYTONA_API_KEY: 'wrong'}],
 		[/quota is used up.*skillwatch clean/, [], {}],
-		[/offline model lives on this machine/, ['--model', 'offline'], {}],
-		[/subscription login cannot travel/, ['--claude', loggedIn], {ANTHROPIC_API_KEY: undefined}],
+		[/offline model runs on this machine/, ['--model', 'offline'], {}],
+		[/subscription login cannot be sent/, ['--claude', loggedIn], {ANTHROPIC_API_KEY: undefined}],
 	];
 	for (const [message, flags, env] of refusals) {
 		const {exitCode, stderr, stdout} = await runCli(scratch, model, [...run, ...flags], {
