@@ -1,4 +1,4 @@
-import {mkdirSync, readdirSync, readFileSync, rmSync, watch} from 'node:fs';
+import {mkdirSync, readdirSync, readFileSync, rm, rmSync, watch} from 'node:fs';
 import {join} from 'node:path';
 import type {Child} from '../platform/child.ts';
 import type {Command, Log} from './sandbox.ts';
@@ -6,10 +6,15 @@ import type {Command, Log} from './sandbox.ts';
 // Only for a machine that has run out of file watchers, or whose file system has none.
 const pollMs = 20;
 
-function collect(path: string, {summarize}: Log, root: string): string[] {
-	return readdirSync(path).flatMap((name) => {
+// Files are deleted in the background, since a slow disk would otherwise delay every shot. `deleting` holds their names.
+function collect(path: string, {summarize}: Log, root: string, deleting: Set<string>): string[] {
+	const names = readdirSync(path).filter((name) => !deleting.has(name));
+	return names.flatMap((name) => {
 		const line = name.endsWith('.json') ? summarize({name, text: readFileSync(join(path, name), 'utf8')}, root) : '';
-		if (line !== undefined) rmSync(join(path, name), {force: true, recursive: true});
+		if (line === undefined) return [];
+		deleting.add(name);
+		// A file that could not be deleted is not read again, and goes with its folder.
+		rm(join(path, name), {force: true, recursive: true}, (error) => error ?? deleting.delete(name));
 		return line || [];
 	});
 }
@@ -37,9 +42,10 @@ export function withLog(
 	if (!log) return start(command);
 	const path = join(folder, log.folder);
 	mkdirSync(path, {recursive: true, mode: 0o700});
+	const deleting = new Set<string>();
 	const read = (): void => {
 		try {
-			for (const line of collect(path, log, root)) onLine(line);
+			for (const line of collect(path, log, root, deleting)) onLine(line);
 		} catch {
 			// The workspace is being removed. A shot whose log is missing is reported as unverified.
 		}

@@ -30,6 +30,11 @@ const uuid = /[\da-f]{8}-(?:[\da-f]{4}-){3}[\da-f]{12}/g;
 // A request that is sent again without streaming has another output limit, and is otherwise the same.
 const ignored = new Set('model system tools messages output_config metadata betas stream max_tokens'.split(' '));
 
+// The first test starts at a dash, and so is much quicker on the long texts that have none.
+function withoutUuids(text: string): string {
+	return /-[\da-f]{4}-[\da-f]{4}-/.test(text) ? text.replaceAll(uuid, '') : text;
+}
+
 /** Claude Code replaces a lone surrogate, as encoding to UTF-8 for the hash also does. */
 export function promptHash(prompt: string): string {
 	return hashBytes(prompt.trim());
@@ -39,7 +44,7 @@ export function summarizeRequest(request: ModelRequest, stageRoot: string): Requ
 	const {model, tools = [], messages} = request;
 	const {prompt, listing, context} = readRequest(request);
 	// A path may hold the session's id.
-	const hash = (value: unknown): string => hashBytes(portableJson(value, stageRoot).replaceAll(uuid, ''));
+	const hash = (value: unknown): string => hashBytes(withoutUuids(portableJson(value, stageRoot)));
 	// A hook's text leaves an empty block or an empty line behind.
 	const words = context.map((text) => text.replaceAll(/<\/?system-reminder>/g, '')).join(' ');
 	return {
@@ -57,7 +62,7 @@ export function summarizeRequest(request: ModelRequest, stageRoot: string): Requ
 			),
 		},
 		listing,
-		context: hashBytes(portableJson(words, stageRoot).replaceAll(uuid, '').replaceAll(/\\n| /g, '')),
+		context: hashBytes(withoutUuids(portableJson(words, stageRoot)).replaceAll(/\\n| /g, '')),
 		prompt: promptHash(prompt),
 		replies: messages.filter(({role}) => role === 'assistant').length,
 		hasTools: Array.isArray(tools) && tools.length > 0,
