@@ -35,16 +35,30 @@ function withoutUuids(text: string): string {
 	return /-[\da-f]{4}-[\da-f]{4}-/.test(text) ? text.replaceAll(uuid, '') : text;
 }
 
+// A path may hold the session's id.
+function portableHash(value: unknown, stageRoot: string): string {
+	return hashBytes(withoutUuids(portableJson(value, stageRoot)));
+}
+
 /** Claude Code replaces a lone surrogate, as encoding to UTF-8 for the hash also does. */
 export function promptHash(prompt: string): string {
 	return hashBytes(prompt.trim());
 }
 
+// The tools are most of a request, and the same in nearly all of them.
+let lastTools = {json: '', stageRoot: '', hash: ''};
+
+function hashTools(tools: unknown, stageRoot: string): string {
+	const json = JSON.stringify(tools);
+	if (lastTools.json !== json || lastTools.stageRoot !== stageRoot)
+		lastTools = {json, stageRoot, hash: portableHash(tools, stageRoot)};
+	return lastTools.hash;
+}
+
 export function summarizeRequest(request: ModelRequest, stageRoot: string): RequestSummary {
 	const {model, tools = [], messages} = request;
 	const {prompt, listing, context} = readRequest(request);
-	// A path may hold the session's id.
-	const hash = (value: unknown): string => hashBytes(withoutUuids(portableJson(value, stageRoot)));
+	const hash = (value: unknown): string => portableHash(value, stageRoot);
 	// A hook's text leaves an empty block or an empty line behind.
 	const words = context.map((text) => text.replaceAll(/<\/?system-reminder>/g, '')).join(' ');
 	return {
@@ -54,7 +68,7 @@ export function summarizeRequest(request: ModelRequest, stageRoot: string): Requ
 			effort: effortSchema.parse(request.output_config).effort,
 			thinking: thinkingSchema.parse(request.thinking).type,
 			'system prompt': hash([instructionsOf(request), messages.some(({role}) => role === 'system')]),
-			'tool list': hash(tools),
+			'tool list': hashTools(tools, stageRoot),
 			'set of parameters': hash(
 				Object.entries(request)
 					.filter(([name]) => !ignored.has(name))
