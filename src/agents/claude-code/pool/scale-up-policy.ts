@@ -5,7 +5,7 @@ type Process = {readonly idleSince: number};
 // A start keeps a core busy for about a third of a second. One that takes much longer is waiting for something else.
 const startMs = 1000;
 // A shot that is back within this was work for the CPU, which more processes would only share. A first one takes longer.
-const quickMs = {first: 400, later: 130};
+const quickMs = {first: 700, later: 250};
 
 /** Whether another process would help a pool: it grows a few at a time, and only while shots really wait on the model. */
 export class ScaleUpPolicy {
