@@ -6,7 +6,7 @@ import {chosenVariant, findVariant} from './find-variant.ts';
 import type {Flags, Host} from './host.ts';
 import {diffsAgainstFirst, measureCases, type Measurement} from './measurement.ts';
 import {openProject, requireCases, requireSkills} from './open-project.ts';
-import {names, parseFlags} from './parse-flags.ts';
+import {names, parseFlags} from '../core/parse-flags.ts';
 import type {RunRequest} from './run.ts';
 import {withSession} from './with-session.ts';
 

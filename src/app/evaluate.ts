@@ -14,7 +14,7 @@ import {isBelow, scoreEvaluation} from '../grading/scores.ts';
 import {evalResultOf, type EvalResult} from './eval-result.ts';
 import {chosenVariant, findVariant} from './find-variant.ts';
 import {tell, type Flags, type Host} from './host.ts';
-import {names, parseFlags} from './parse-flags.ts';
+import {names, parseFlags} from '../core/parse-flags.ts';
 import {readRun, type RunRequest} from './run.ts';
 import {withSession} from './with-session.ts';
 

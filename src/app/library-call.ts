@@ -1,6 +1,6 @@
 import {resolve} from 'node:path';
 import * as z from 'zod';
-import {codeOf, didYouMean, messageOf, UserError} from '../core/problem.ts';
+import {didYouMean, isSystemError, messageOf, UserError} from '../core/problem.ts';
 import {settingsSchema} from '../core/settings.ts';
 import {withEnvironment} from '../platform/environment.ts';
 import {isFolder} from '../project/files/disk.ts';
@@ -89,8 +89,7 @@ export async function callLibrary<Report>(
 		listenerFailure.signal.throwIfAborted();
 		if (signal?.aborted)
 			throw new UserError('The call was aborted. Finished shots are stored.', {code: 'ABORTED', cause: signal.reason});
-		if (/^E[A-Z]+$/.test(codeOf(error) ?? ''))
-			throw new UserError(messageOf(error), {code: 'SYSTEM_ERROR', cause: error});
+		if (isSystemError(error)) throw new UserError(messageOf(error), {code: 'SYSTEM_ERROR', cause: error});
 		throw error;
 	} finally {
 		hasEnded = true;

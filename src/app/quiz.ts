@@ -27,7 +27,7 @@ import {parseSkillFile} from '../project/skills/skill-file.ts';
 import {readIfThere, replaceFile} from '../project/edit/write-file.ts';
 import {isAgreed, mayWrite, requireYes, tell, type Flags, type Host} from './host.ts';
 import {openProject, type Opened} from './open-project.ts';
-import {names, parseFlags} from './parse-flags.ts';
+import {names, parseFlags} from '../core/parse-flags.ts';
 import {withSession} from './with-session.ts';
 
 export type QuizRequest = Opened & {

@@ -7,7 +7,7 @@ import {chosenVariant} from './find-variant.ts';
 import {mayWrite, tell, type Flags, type Host} from './host.ts';
 import {measureCases, type Measurement} from './measurement.ts';
 import {openProject, requireSkills, type Opened} from './open-project.ts';
-import {names, parseFlags} from './parse-flags.ts';
+import {names, parseFlags} from '../core/parse-flags.ts';
 import type {RunRequest} from './run.ts';
 import {withSession} from './with-session.ts';
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import {CommanderError} from 'commander';
-import {codeOf, messageOf, UserError} from '../core/problem.ts';
+import {codeOf, isSystemError, messageOf, UserError} from '../core/problem.ts';
 import {say} from '../report/text/print.ts';
 import {exitCodes} from './exit-codes.ts';
 import {makeProgram} from './program.ts';
@@ -21,7 +21,7 @@ function fail(error: unknown): number {
 		say(error.message, 'bad');
 		return exitCodes.incomplete;
 	}
-	const expected = error instanceof UserError || /^E[A-Z]+$/.test(codeOf(error) ?? '');
+	const expected = error instanceof UserError || isSystemError(error);
 	say(
 		expected ? messageOf(error) : `skillwatch has a bug: ${error instanceof Error ? error.stack : String(error)}`,
 		'bad',

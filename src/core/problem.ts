@@ -79,3 +79,8 @@ export function codeOf(error: unknown): string | undefined {
 		? error.code
 		: undefined;
 }
+
+/** Whether the operating system refused something, which the user can fix, unlike a bug. */
+export function isSystemError(error: unknown): boolean {
+	return /^E[A-Z]+$/.test(codeOf(error) ?? '');
+}

@@ -1,9 +1,5 @@
 import * as z from 'zod';
-
-const names = z.union(
-	[z.string().transform((name) => [name]), z.array(z.string())],
-	'must be a name or a list of names',
-);
+import {names} from './parse-flags.ts';
 
 function whole(least: number, most: number): z.ZodType<number> {
 	const rule = `must be a whole number from ${least} to ${most}`;
@@ -26,10 +22,10 @@ export const defaultModel = 'haiku';
 export const settingsSchema = z.object({
 	user: flag.default(false),
 	context: z.enum(['clean', 'project', 'personal'], 'must be clean, project or personal').default('clean'),
-	cases: names.default([]),
-	skill: names.default([]),
-	tag: names.default([]),
-	case: names.default([]),
+	cases: names,
+	skill: names,
+	tag: names,
+	case: names,
 	model: z
 		.string('must be a model name')
 		.regex(/^[^\s-]\S*$/, 'must be a model name')
@@ -53,8 +49,8 @@ export const settingsSchema = z.object({
 	yes: flag.default(false),
 	threshold: z.number(shareRule).min(0, shareRule).max(1, shareRule).default(0.5),
 	json: flag.default(false),
-	hookFiles: names.default([]),
-	passEnv: names.default([]),
+	hookFiles: names,
+	passEnv: names,
 });
 
 export type Settings = z.infer<typeof settingsSchema>;

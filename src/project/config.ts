@@ -1,7 +1,8 @@
 import {readFileSync} from 'node:fs';
 import {join, resolve} from 'node:path';
 import {isScalar, isSeq} from 'yaml';
-import {didYouMean, refuse, UserError, type Problem} from '../core/problem.ts';
+import {parseFlags} from '../core/parse-flags.ts';
+import {didYouMean, refuse, type Problem} from '../core/problem.ts';
 import {settingsSchema, type Settings} from '../core/settings.ts';
 import {decodeData, withPlainSpaces} from '../core/decode.ts';
 import {clip} from '../core/text.ts';
@@ -74,13 +75,8 @@ function withPathsFrom(folder: string, settings: Settings): Settings {
 /** Flags over skillwatch.yaml over the defaults. */
 export function readSettings(root: string, flags: JsonObject): Settings {
 	const given = Object.entries(flags).filter(([key, value]) => keys.includes(key) && value !== undefined);
-	const {data, error} = settingsSchema.safeParse({...readConfig(root), ...Object.fromEntries(given)});
-	if (data) {
-		// A path on the command line is tried from here first, and then from the project.
-		const cases = data.cases.map((path) => [fromWorkingFolder(path)].find(isFile) ?? resolve(root, path));
-		return withPathsFrom(fromWorkingFolder(), {...data, cases});
-	}
-	const [issue] = error.issues;
-	const flag = String(issue?.path[0]).replaceAll(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
-	throw new UserError(`--${flag} ${issue?.message}.`);
+	const settings = parseFlags(settingsSchema, {...readConfig(root), ...Object.fromEntries(given)});
+	// A path on the command line is tried from here first, and then from the project.
+	const cases = settings.cases.map((path) => [fromWorkingFolder(path)].find(isFile) ?? resolve(root, path));
+	return withPathsFrom(fromWorkingFolder(), {...settings, cases});
 }

@@ -1,13 +1,12 @@
 import * as z from 'zod';
-import {UserError} from '../core/problem.ts';
-import type {Flags} from './host.ts';
+import {UserError} from './problem.ts';
 
 export const names = z
 	.union([z.string().transform((name) => [name]), z.array(z.string())], 'must be a name or a list of names')
 	.default([]);
 
 /** Each rule's message continues a sentence that starts with the flag. */
-export function parseFlags<Parsed>(schema: z.ZodType<Parsed>, flags: Flags): Parsed {
+export function parseFlags<Parsed>(schema: z.ZodType<Parsed>, flags: Record<string, unknown>): Parsed {
 	const result = schema.safeParse(flags);
 	if (result.success) return result.data;
 	const [issue] = result.error.issues;
