@@ -34,6 +34,8 @@ export type CompareOptions = RunOptions & {readonly against?: string; readonly h
 export type CheckOptions = SharedOptions & {
 	/** Also run the hooks, which may spend. */
 	readonly hooks?: boolean;
+	/** Warnings also make `passed` false. */
+	readonly strict?: boolean;
 };
 
 export type EvalOptions = RunOptions & {

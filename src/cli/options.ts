@@ -18,16 +18,18 @@ const groups = {
 	project: () => [
 		option('-C <dir>', 'the project (default: here)'),
 		option('--user', 'take your personal skills and prompt hooks as the project'),
+		option('--plugin <name>', 'load only this plugin of a marketplace; repeats', repeated),
 		option('--context <kind>', 'clean, project or personal (default: clean)'),
 	],
 	cases: () => [
 		option('--cases <file>', 'read cases from this file or folder; repeats', repeated),
-		option('--skill <name>', "only this skill's cases; repeats", repeated),
+		option('--skill <name>', "only this skill's cases; takes globs; repeats", repeated),
 		option('--tag <tag>', 'only cases with this tag; repeats', repeated),
+		option('--skip-tag <tag>', 'leave out cases with this tag, such as inferred; repeats', repeated),
 		option('--case <id>', 'only this case; repeats', repeated),
 	],
 	arm: () => [
-		option('--model <name>', 'a Claude model, "offline", or a model of the endpoint (default: haiku)'),
+		option('--model <name>', 'a Claude model, "default", "offline", or a model of the endpoint (default: haiku)'),
 		option('--endpoint <url>', 'an OpenAI-compatible server to use in place of Claude Code'),
 		option('--ctx-limit <tokens>', "the endpoint's context size; a shot that would overflow it is an error", toNumber),
 		option('--hook <name>', 'a name from "hook list", a script, or project+<name> (default: project)'),
@@ -58,12 +60,12 @@ const groups = {
 	],
 };
 
-const choosing = '--cases --skill --tag --case';
+const choosing = '--cases --skill --tag --skip-tag --case';
 const installing = '-C --user --yes --json';
 
 // Every command takes every shared flag, so that a script can pass one set to all. Its help lists those that it acts on.
 const only: Readonly<Record<string, string>> = {
-	check: `-C --user --context ${choosing} --model --endpoint --hook --turns --sandbox --no-reuse --claude --json`,
+	check: `-C --user --plugin --context ${choosing} --model --endpoint --hook --turns --sandbox --no-reuse --claude --json`,
 	clean: '-C --user --sandbox --yes --json',
 	list: '-C --user --json',
 	explain: '-C --user --json',

@@ -102,7 +102,11 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 		async () => (await import('./commands/eval.ts')).evalCommand,
 	);
 	define(
-		program.command('check').option('--hooks', 'also run the hooks and show their text; they may spend'),
+		program
+			.command('check')
+			.option('--hooks', 'also run the hooks and show their text; they may spend')
+			.option('--strict', 'exit 1 on warnings too')
+			.option('--verbose', 'show every problem, and every description as the model sees it'),
 		'Show what was found, what the model will see, and what is wrong. It is free.',
 		'check --model sonnet',
 		async () => (await import('./commands/check.ts')).checkCommand,

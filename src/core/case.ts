@@ -36,6 +36,8 @@ export type Case = Expectation &
 		/** Set when only the lack of input files or a scaffold keeps it from running, which a graded eval can make good. */
 		readonly needsMore?: boolean;
 		readonly grading?: Grading;
+		/** Set when the file does not state the label: what it was guessed from. Such a case has the tag `inferred`. */
+		readonly guessed?: string;
 	};
 
 /** A prompt of our own, of which no skill is expected. */

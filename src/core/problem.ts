@@ -1,7 +1,9 @@
 import {closest, distance} from 'fastest-levenshtein';
+import type {ProblemId} from './problem-kinds.ts';
 
 /** Something wrong with a user's file or setup. The message holds the advice. */
 export type Problem = {
+	readonly id?: ProblemId;
 	readonly severity: 'error' | 'warning' | 'note';
 	readonly file: string;
 	readonly line?: number;

@@ -24,7 +24,9 @@ export const settingsSchema = z.object({
 	context: z.enum(['clean', 'project', 'personal'], 'must be clean, project or personal').default('clean'),
 	cases: names,
 	skill: names,
+	plugin: names,
 	tag: names,
+	skipTag: names,
 	case: names,
 	model: z
 		.string('must be a model name')
@@ -51,6 +53,8 @@ export const settingsSchema = z.object({
 	json: flag.default(false),
 	hookFiles: names,
 	passEnv: names,
+	/** The ids of the kinds of problem that are not shown. */
+	mute: names,
 });
 
 export type Settings = z.infer<typeof settingsSchema>;
