@@ -2,9 +2,11 @@ import type {Agent, AgentFacts} from '../agents/agent.ts';
 import {ClaudeCodeAgent} from '../agents/claude-code/agent.ts';
 import {OpenAiCompatibleAgent} from '../agents/openai-compatible/agent.ts';
 import type {ArmSpec} from '../core/arm.ts';
+import type {InstallProblem} from '../core/install.ts';
 import {UserError} from '../core/problem.ts';
 import type {AgentId, Attempt, Probe, RunConfig, Runner, ShotRequest} from '../core/runner.ts';
 import type {Settings} from '../core/settings.ts';
+import type {Snapshot} from '../core/snapshot.ts';
 import type {Project} from '../project/project.ts';
 
 type Remote = Parameters<typeof ClaudeCodeAgent.open>[2];
@@ -45,6 +47,10 @@ export class Agents implements Runner {
 
 	probe(config: RunConfig): Promise<Probe> {
 		return this.get(config.agent).probe(config);
+	}
+
+	async testInstall(config: RunConfig, snapshot: Snapshot): Promise<readonly InstallProblem[]> {
+		return (await this.get(config.agent).testInstall?.(config, snapshot)) ?? [];
 	}
 
 	shoot(request: ShotRequest): Promise<Attempt> {

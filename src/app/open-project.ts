@@ -46,8 +46,8 @@ export function readOptions(
 	if (settings.sandbox === 'local' && (flags.sandboxes !== undefined || flags.keepWarm === true))
 		throw new UserError('--sandboxes and --keep-warm go with --sandbox daytona.');
 	checkEndpoint(settings, flags);
-	const {user, hookFiles, cases, skill} = settings;
-	return {settings, options: {root, user, hookFiles, cases, skill, hooks: [settings.hook, ...hooks]}};
+	const {user, hookFiles, cases, skill, plugin} = settings;
+	return {settings, options: {root, user, hookFiles, cases, skill, plugin, hooks: [settings.hook, ...hooks]}};
 }
 
 export function openProject(flags: Flags, hooks?: readonly string[]): Opened {

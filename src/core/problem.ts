@@ -8,6 +8,8 @@ export type Problem = {
 	readonly file: string;
 	readonly line?: number;
 	readonly message: string;
+	/** The skills that it is about, where the file does not say. */
+	readonly skills?: readonly string[];
 };
 
 /** What a caller of the library can branch on. docs/library.md explains each. */

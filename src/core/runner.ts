@@ -1,7 +1,9 @@
 import * as z from 'zod';
+import type {InstallProblem} from './install.ts';
 import {listingSchema} from './listing.ts';
 import type {SentRequest, Unlogged} from './sent-request.ts';
 import type {Step, Trace} from './shot.ts';
+import type {Snapshot} from './snapshot.ts';
 import type {Staging} from './staging.ts';
 import type {Task} from './task.ts';
 
@@ -100,6 +102,8 @@ export type Attempt = {
 /** Takes shots. The engine knows nothing else about an agent. */
 export type Runner = {
 	probe(config: RunConfig): Promise<Probe>;
+	/** Finds out for free whether the variant works as its users get it. It never rejects. */
+	testInstall?(config: RunConfig, snapshot: Snapshot): Promise<readonly InstallProblem[]>;
 	/** It never rejects: a failure is an attempt like any other. */
 	shoot(request: ShotRequest): Promise<Attempt>;
 	warm(config: RunConfig, processes: number): void;

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import {hashOf} from './hash.ts';
+import type {Distribution} from './install.ts';
 import {oneLine} from './text.ts';
 import {wiringSchema} from './wiring.ts';
 import {toFormat1Path} from './format-1.ts';
@@ -26,7 +27,7 @@ export const skillSchema = z.object({
 export const fileEntrySchema = z.object({
 	/**
 	 * The logical path, which each agent maps to its own layout. It starts with `skills/`, `commands/`, `agents/`,
-	 * `plugins/<name>/`, `config/` (the rest of the agent's folder, such as hook scripts) or `project/` (any other file).
+	 * `plugins/<name>/`, `parent/` (skills of the folders above the project), `config/` (the rest of the agent's folder, such as hook scripts) or `project/` (any other file).
 	 */
 	path: z.string(),
 	/** The user's file, relative to the project. */
@@ -75,6 +76,8 @@ export type Snapshot = Omit<Manifest, 'files'> & {
 	readonly files: readonly SnapshotFile[];
 	/** For a stored variant: the origins of the private files that have changed or gone since it was made. */
 	readonly drifted?: readonly string[];
+	/** For a variant that was read from a folder. It is not part of the id. */
+	readonly distribution?: Distribution;
 };
 
 export function toManifest({
@@ -100,6 +103,13 @@ export function sealSnapshot(parts: Omit<Snapshot, 'id'>): Snapshot {
 /** Changes when one of the user's files moves. The id does not, because it covers only the content. */
 export function originsKey({files}: {readonly files: readonly FileEntry[]}): string {
 	return hashOf(files.map(({origin}) => origin));
+}
+
+export const parentPrefix = 'parent/';
+
+/** Whether a skill or a file belongs to a folder above the project, such as the root of a monorepo. */
+export function isFromParent(path: string): boolean {
+	return path.startsWith(parentPrefix);
 }
 
 /** Inside a sandbox, the agent's working directory. Plugins and our own files are next to it. */

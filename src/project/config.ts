@@ -33,10 +33,16 @@ function readEntries(root: string, file: string): YamlEntry[] {
 		if (entries) return entries;
 	} catch (error) {
 		if (!(error instanceof YamlError)) throw error;
-		throw refuse([{severity: 'error', file, line: error.line, message: error.message}]);
+		throw refuse([{id: 'config', severity: 'error', file, line: error.line, message: error.message}]);
 	}
 	throw refuse([
-		{severity: 'error', file, line: 1, message: 'must contain settings such as "model: haiku", one per line.'},
+		{
+			id: 'config',
+			severity: 'error',
+			file,
+			line: 1,
+			message: 'must contain settings such as "model: haiku", one per line.',
+		},
 	]);
 }
 
@@ -47,7 +53,8 @@ function readConfig(root: string): Partial<Settings> {
 	const values: JsonObject = {};
 	const seen = new Set<string>();
 	for (const {key: written, value: typed, line, node} of readEntries(root, file)) {
-		const report = (message: string): void => void problems.push({severity: 'error', file, line, message});
+		const report = (message: string): void =>
+			void problems.push({id: 'config', severity: 'error', file, line, message});
 		const key = keys.find((name) => name.toLowerCase() === written.toLowerCase().replaceAll(/[-_]/g, ''));
 		const tag = findBareTag(node);
 		if (key === undefined) report(`unknown setting "${clip(written, 80)}".${didYouMean(written, keys)}`);

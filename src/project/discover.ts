@@ -1,48 +1,48 @@
 import {basename, dirname, join, resolve} from 'node:path';
-import * as z from 'zod';
+import type {Distribution} from '../core/install.ts';
 import {unique} from '../core/lists.ts';
 import {UserError} from '../core/problem.ts';
 import {limits} from './cases/limits.ts';
-import {isFolder, type Disk} from './files/disk.ts';
-import {isSkillFolder, skillsIn, subfolders} from './skills/find-skills.ts';
-import {asObject, parseClaudeJson, type JsonObject} from './files/json-file.ts';
-import {claudeFolder, isInside, pathFrom} from '../platform/folders.ts';
-import {manifestPath} from './skills/plugin.ts';
+import type {Disk, Survey} from './files/disk.ts';
+import {isSkillFolder, skillFileName, skillsIn, subfolders} from './skills/find-skills.ts';
+import {asObject} from './files/json-file.ts';
+import {claudeFolder, isInside, pathFrom, realPath} from '../platform/folders.ts';
+import {readMarketplace, type Marketplace} from './skills/marketplace.ts';
+import {parentFolders, reportPackages} from './skills/other-places.ts';
+import {manifestPath, readManifest, skillFoldersOf, type PluginSource} from './skills/plugin.ts';
+import {selectPlugins} from './skills/select-plugins.ts';
 import {surveyProject} from './survey.ts';
 
-/** Where a project keeps its skills and cases. */
-export type Discovery = {
-	readonly plugins: readonly {readonly source: string; readonly entry: JsonObject}[];
+export type SkillSources = {
+	readonly plugins: readonly PluginSource[];
 	/** The skills that are in no plugin, in order of precedence. A `lone` one uses its declared name. */
 	readonly standalone: readonly {readonly folder: string; readonly lone: boolean}[];
+};
+
+/** Where a project keeps its skills and cases. */
+export type Discovery = SkillSources & {
+	readonly marketplace?: Marketplace;
+	readonly misplaced: Distribution['misplaced'];
+	/** The `.claude` folders above the project, whose skills a session in it also lists. */
+	readonly parents: readonly string[];
+	/** What `--plugin` leaves out. */
+	readonly unselected?: SkillSources;
 	/** The folders of all skills and plugins, which may contain cases. */
 	readonly ownerFolders: readonly string[];
 	readonly evalFolders: readonly string[];
 	readonly extraCaseFiles: readonly string[];
 };
 
-const marketplaceSchema = z.object({
-	metadata: z.object({pluginRoot: z.string().optional()}).optional(),
-	plugins: z.array(z.looseObject({source: z.unknown()})),
-});
 const entryKeys = new Set(['name', 'skills', 'commands', 'agents', 'hooks']);
 const categoryDepth = 3;
 const sampleData = /(?:^|\/)(?:fixtures?|testdata|templates?|__\w+__)\//;
+const noSurvey: Survey = {skills: [], plugins: [], packages: [], evalFolders: [], caseFiles: []};
 
-function findPlugins(disk: Disk): Discovery['plugins'] {
+function findPlugins(disk: Disk, marketplace: Marketplace | undefined): PluginSource[] {
 	const {root} = disk;
-	const market = marketplaceSchema.safeParse(
-		disk.parse(join(root, '.claude-plugin', 'marketplace.json'), parseClaudeJson)?.value,
-	).data;
-	const listed = (market?.plugins ?? []).flatMap(({source: place, ...entry}) => {
-		const tried =
-			typeof place === 'string'
-				? [resolve(root, market?.metadata?.pluginRoot ?? '.', place), resolve(root, place)]
-				: [];
-		const source = tried.find((folder) => isInside(folder, root) && isFolder(folder));
-		return source
-			? [{source, entry: Object.fromEntries(Object.entries(entry).filter(([key]) => entryKeys.has(key)))}]
-			: [];
+	const listed = (marketplace?.entries ?? []).flatMap((listedAs): PluginSource[] => {
+		const entry = Object.fromEntries(Object.entries(listedAs.values).filter(([key]) => entryKeys.has(key)));
+		return listedAs.folder ? [{source: listedAs.folder, entry, listedAs}] : [];
 	});
 	const hasManifest = (folder: string): boolean => disk.has(join(folder, manifestPath));
 	const beside = subfolders(disk, join(root, 'plugins')).filter(
@@ -67,30 +67,49 @@ function inCategories(disk: Disk, folder: string, depth = 0): string[] {
 		: groups.flatMap((group) => [...skillsIn(disk, group), ...inCategories(disk, group, depth + 1)]);
 }
 
-function findStandalone(disk: Disk, plugins: Discovery['plugins']): string[] {
+function findStandalone(disk: Disk, plugins: readonly PluginSource[]): string[] {
 	const {root} = disk;
 	const own = join(root, '.claude', 'skills');
-	const nested = inCategories(disk, own);
-	for (const folder of nested) {
-		disk.report(
-			'warning',
-			join(folder, 'SKILL.md'),
-			`Claude Code does not look in category folders, so this is measured as if it were in ${disk.name(own)}/. Move or link it there.`,
-		);
-	}
 	// A marketplace entry with a list of skills leaves the others out on purpose.
 	const published = plugins.some(({source}) => source === root)
 		? []
 		: [...skillsIn(disk, join(root, 'skills')), ...(isSkillFolder(disk, root) ? [root] : [])];
-	return [...skillsIn(disk, own), ...published, ...nested, ...inCategories(disk, join(root, 'skills'))];
+	return [
+		...skillsIn(disk, own),
+		...published,
+		...inCategories(disk, own),
+		...inCategories(disk, join(root, 'skills')),
+	];
 }
 
-export function discoverProject(disk: Disk, user: boolean): Discovery {
+// A skill that is published to be copied may be anywhere. One in `.claude/skills` or in a plugin must be found in place.
+function findMisplaced(
+	disk: Disk,
+	{plugins, standalone}: SkillSources,
+	loaded: readonly string[],
+): Discovery['misplaced'] {
+	const own = join(disk.root, '.claude', 'skills');
+	const found = new Set([...loaded, ...skillsIn(disk, own)].map(realPath));
+	return standalone.flatMap(({folder}) => {
+		if (found.has(realPath(folder))) return [];
+		const path = join(folder, skillFileName);
+		const misplaced = (fix: string): Discovery['misplaced'] => [{file: disk.name(path), fix}];
+		if (isInside(folder, own))
+			return misplaced('It does not look in category folders. Move or link the skill into .claude/skills/.');
+		const holders = plugins.filter(({source}) => isInside(folder, join(source, 'skills')));
+		if (!holders[0]) return [];
+		const fix = `Add "./${pathFrom(holders[0].source, folder)}" to "skills" in the plugin's manifest.`;
+		if (holders.every((plugin) => readManifest(disk, plugin).skills === undefined))
+			return misplaced(`It does not look in category folders. ${fix}`);
+		const message = `is not among the plugin's skills, so it is measured as if it were copied to .claude/skills/. ${fix}`;
+		disk.reportOn(path, {id: 'not-in-plugin', severity: 'warning', message});
+		return [];
+	});
+}
+
+function findSources(disk: Disk, user: boolean, survey: Survey, marketplace?: Marketplace): SkillSources {
 	const {root} = disk;
-	const survey = disk.survey(() =>
-		user ? {skills: [], plugins: [], evalFolders: [], caseFiles: []} : surveyProject(root),
-	);
-	const usual = user ? [] : findPlugins(disk);
+	const usual = user ? [] : findPlugins(disk, marketplace);
 	const placed = user ? skillsIn(disk, join(claudeFolder(), 'skills')) : findStandalone(disk, usual);
 	const nothingFound = usual.length + placed.length === 0;
 	const plugins = nothingFound ? survey.plugins.map((source) => ({source, entry: {}})) : usual;
@@ -98,43 +117,86 @@ export function discoverProject(disk: Disk, user: boolean): Discovery {
 	// Elsewhere a SKILL.md may be a sample or a translation. It counts when there is nothing else, or it has evals of its own.
 	const hasCases = (folder: string): boolean =>
 		survey.evalFolders.includes(join(folder, 'evals')) && !sampleData.test(`${pathFrom(root, folder)}/`);
-	const isOwned = (folder: string): boolean =>
-		placed.includes(folder) ||
-		plugins.some(({source}) => folder === source || isInside(folder, join(source, 'skills')));
 	const elsewhere = survey.skills.filter(
-		(folder) => !isOwned(folder) && (nothingFound || hasCases(folder)) && isSkillFolder(disk, folder),
+		(folder) =>
+			!placed.includes(folder) &&
+			!isInPlugin(folder, plugins) &&
+			(nothingFound || hasCases(folder)) &&
+			isSkillFolder(disk, folder),
 	);
 	const standalone = [
 		...placed.map((folder) => ({folder, lone: folder === root})),
 		...elsewhere.map((folder) => ({folder, lone: true})),
 	];
+	return {plugins, standalone};
+}
 
-	const skills = unique([
-		...standalone.map(({folder}) => folder),
-		...plugins.flatMap(({source}) => skillsIn(disk, join(source, 'skills'))),
-	]);
-	if (skills.length > limits.skills)
-		throw new UserError(
-			`${root} has ${skills.length} skills, and the limit is ${limits.skills}. Point -C at one plugin or category.`,
-		);
+function isInPlugin(folder: string, plugins: readonly PluginSource[]): boolean {
+	return plugins.some(({source}) => folder === source || isInside(folder, join(source, 'skills')));
+}
+
+function findCasePlaces(
+	disk: Disk,
+	survey: Survey,
+	{plugins, skills, others}: {plugins: readonly PluginSource[]; skills: readonly string[]; others: readonly string[]},
+): Pick<Discovery, 'ownerFolders' | 'evalFolders' | 'extraCaseFiles'> {
+	const {root} = disk;
 	const ownerFolders = unique([...skills, ...plugins.map(({source}) => source)]);
-	const unloaded = [...survey.skills, ...survey.plugins].filter(
-		(folder) => !ownerFolders.includes(folder) && folder !== root && !isOwned(folder),
-	);
-	for (const folder of unloaded.filter((one) => survey.skills.includes(one)))
-		disk.leaveOut(folder, 'a skill outside the usual places; point -C at it');
 	const isOurs = (path: string): boolean =>
 		ownerFolders.some((home) => home !== root && isInside(path, home)) ||
-		!(sampleData.test(pathFrom(root, path)) || unloaded.some((folder) => isInside(dirname(path), folder)));
-	const moved = plugins.flatMap(({source}) => {
-		const folder = asObject(disk.parse(join(source, manifestPath), parseClaudeJson)?.value.experimental)?.evals;
+		!(sampleData.test(pathFrom(root, path)) || others.some((folder) => isInside(dirname(path), folder)));
+	const moved = plugins.flatMap((plugin) => {
+		const {source} = plugin;
+		const folder = asObject(readManifest(disk, plugin).experimental)?.evals;
 		return typeof folder === 'string' && isInside(resolve(source, folder), source) ? [resolve(source, folder)] : [];
 	});
 	return {
-		plugins,
-		standalone,
 		ownerFolders,
 		evalFolders: [...moved, ...survey.evalFolders.filter(isOurs)],
 		extraCaseFiles: survey.caseFiles.filter(isOurs),
+	};
+}
+
+/** With `only`, the project is what someone gets who installs those plugins. */
+export function discoverProject(disk: Disk, user: boolean, only: readonly string[] = []): Discovery {
+	const {root} = disk;
+	const survey = disk.survey(() => (user ? noSurvey : surveyProject(root)));
+	const marketplace = user ? undefined : readMarketplace(disk);
+	const all = findSources(disk, user, survey, marketplace);
+	const isWhole = only.length === 0;
+	const sources = isWhole ? all : {plugins: selectPlugins(disk, all.plugins, only), standalone: []};
+	const {plugins, standalone} = sources;
+
+	const inPlugins = plugins.flatMap((plugin) => skillFoldersOf(disk, plugin).map(({folder}) => folder));
+	// The skills that a marketplace entry does not pick may have cases for those that it does.
+	const beside = isWhole ? plugins.flatMap(({source}) => skillsIn(disk, join(source, 'skills'))) : [];
+	const skills = unique([...standalone.map(({folder}) => folder), ...beside, ...inPlugins]);
+	if (skills.length > limits.skills)
+		throw new UserError(
+			`${root} has ${skills.length} skills, and the limit is ${limits.skills}. Add --plugin, or point -C at one category.`,
+		);
+	const others = unique([...survey.skills, ...survey.plugins]).filter(
+		(folder) => folder !== root && !skills.includes(folder) && !isInPlugin(folder, plugins),
+	);
+	if (isWhole) {
+		for (const folder of others.filter((one) => survey.skills.includes(one)))
+			disk.leaveOut(folder, 'a skill outside the usual places; point -C at it');
+		const packages = survey.packages.filter((folder) => !sampleData.test(`${pathFrom(root, folder)}/`));
+		reportPackages(disk, packages);
+	}
+	// A skill or a plugin that is pointed at directly is not a place where anyone starts a session.
+	const isSessionFolder = isWhole && !user && plugins.length === 0 && !skills.includes(root);
+	return {
+		...sources,
+		marketplace: marketplace && {
+			...marketplace,
+			entries: marketplace.entries.filter(
+				(entry) => isWhole || only.includes(entry.name) || plugins.some(({listedAs}) => listedAs === entry),
+			),
+		},
+		misplaced: findMisplaced(disk, sources, inPlugins),
+		parents: isSessionFolder ? parentFolders(root) : [],
+		unselected: isWhole ? undefined : {...all, plugins: all.plugins.filter((plugin) => !plugins.includes(plugin))},
+		...findCasePlaces(disk, survey, {plugins, skills, others}),
 	};
 }

@@ -41,6 +41,8 @@ function writeProject({root, top, ref, commit}: Source, scratch: string): string
 	// A lone skill may be named after its folder and that folder's parent.
 	const copy = join(scratch, basename(dirname(top)), basename(top));
 	writeCommit(top, commit, copy, join(scratch, '.index'));
+	// It marks the top of the repository, above which no skills are looked for.
+	mkdirSync(join(copy, '.git'), {recursive: true});
 	const folder = join(copy, git(root, ['rev-parse', '--show-prefix']) ?? '').replace(/[\\/]$/, '');
 	if (!isFolder(folder))
 		throw new UserError(`The project's folder could not be read from ${ref}. Choose a commit that has it.`, {

@@ -17,6 +17,8 @@ export type ProjectOptions = SnapshotOptions & {
 	readonly cases: readonly string[];
 	/** The `--skill` values, of which a single one also says whose the `--cases` files are. */
 	readonly skill?: readonly string[];
+	/** The `--plugin` values. */
+	readonly plugin?: readonly string[];
 };
 
 export type Project = {
@@ -54,7 +56,7 @@ export function readProject(
 	overrides?: ReadonlyMap<string, Buffer>,
 ): Project {
 	const disk = new Disk(options.root, before, overrides);
-	const discovery = discoverProject(disk, options.user);
+	const discovery = discoverProject(disk, options.user, options.plugin);
 	const ofSkills = disk.problems.length;
 	const found = findCaseFiles(disk, discovery);
 	const written = readCaseFiles(disk, found, options.cases);
@@ -62,7 +64,9 @@ export function readProject(
 	const personal = readUserSettings(disk);
 	const own = options.user ? [] : readProjectSettings(disk);
 	const caseFiles = new Set([...found, ...options.cases]);
-	const snapshot = readSnapshot(disk, options, {discovery, sources: options.user ? personal : own, caseFiles});
+	// Someone who installs a plugin does not get its repository's settings.
+	const sources = discovery.unselected ? [] : options.user ? personal : own;
+	const snapshot = readSnapshot(disk, options, {discovery, sources, caseFiles});
 	const {cases, problems} = resolveCases(written, snapshot.skills, options.skill);
 	const distinct = new Map([...disk.problems, ...problems].map((problem) => [JSON.stringify(problem), problem]));
 	return {

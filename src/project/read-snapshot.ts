@@ -1,14 +1,18 @@
 import {join, posix, resolve} from 'node:path';
 import {unique} from '../core/lists.ts';
-import {sealSnapshot, type Manifest, type Skill, type Snapshot} from '../core/snapshot.ts';
+import {parentPrefix, sealSnapshot, type Manifest, type Skill, type Snapshot} from '../core/snapshot.ts';
 import type {Wiring} from '../core/wiring.ts';
 import {listingKeys, mergeSettings, pickKeys, type SettingsFile} from './claude-settings.ts';
 import {Collection} from './files/collection.ts';
-import type {Disk} from './files/disk.ts';
+import {Disk} from './files/disk.ts';
 import {globHookFiles} from './hooks/hook-file-glob.ts';
 import {stageWiring} from './hooks/hook-scripts.ts';
 import {asObject} from './files/json-file.ts';
-import type {Discovery} from './discover.ts';
+import {readDistribution} from './distribution.ts';
+import {skillsIn} from './skills/find-skills.ts';
+import {reportAgentsFolder} from './skills/other-places.ts';
+import {reportBrokenScripts} from './hooks/broken-scripts.ts';
+import type {Discovery, SkillSources} from './discover.ts';
 import {findSymlinks} from './files/links.ts';
 import {hookParts, readHookAt, readHookFolders} from './hooks/named-hooks.ts';
 import {claudeFolder, isInside} from '../platform/folders.ts';
@@ -28,18 +32,33 @@ export type SnapshotOptions = {
 
 function readSkills(
 	files: Collection,
-	{plugins: sources, standalone}: Discovery,
+	{plugins: sources, standalone, parents = [], unselected}: SkillSources & Partial<Discovery>,
 	home: string,
 ): Pick<Manifest, 'skills' | 'plugins'> {
 	const set = new SkillSet(files);
 	// A skill or a plugin at the root does not include the other skills as its own files.
-	const others = new Set([home, ...standalone.map(({folder}) => folder), ...sources.map(({source}) => source)]);
+	const others = new Set([
+		home,
+		...[...standalone, ...(unselected?.standalone ?? [])].map(({folder}) => folder),
+		...[...sources, ...(unselected?.plugins ?? [])].map(({source}) => source),
+	]);
 	const skip = (path: string): boolean => others.has(path);
-	const plugins = sources.map(({source, entry}) => readPlugin(files, set, source, entry, skip));
+	const plugins = sources.map((plugin) => readPlugin(files, set, plugin, skip));
 	for (const {folder, lone} of standalone) set.addSkill(folder, {lone, skip});
-	set.addCommands(join(home, 'commands'));
-	files.addTree(join(home, 'agents'), 'agents', 'agent');
+	for (const folder of parents.flatMap((parent) => skillsIn(files.disk, join(parent, 'skills'))))
+		set.addSkill(folder, {prefix: parentPrefix});
+	if (!unselected) {
+		set.addCommands(join(home, 'commands'));
+		files.addTree(join(home, 'agents'), 'agents', 'agent');
+	}
+	for (const parent of parents) set.addCommands(join(parent, 'commands'), {prefix: parentPrefix});
 	return {skills: set.skills, plugins};
+}
+
+/** The skills that `--plugin` leaves out, which cases may still name. Their problems are not the user's concern now. */
+export function readUnselected({root}: Disk, {unselected}: Discovery): Skill[] {
+	if (!unselected) return [];
+	return readSkills(new Collection(new Disk(root), undefined, false), unselected, join(root, '.claude')).skills;
 }
 
 function addHookFiles(files: Collection, patterns: readonly string[]): string[] {
@@ -50,11 +69,8 @@ function addHookFiles(files: Collection, patterns: readonly string[]): string[] 
 		const matches = whole.length > 0 ? [] : globHookFiles(disk.root, pattern);
 		const inside = matches.filter((path) => isInside(join(disk.root, path), disk.root)).sort();
 		if (whole.length + inside.length === 0) {
-			disk.report(
-				'warning',
-				join(disk.root, 'skillwatch.yaml'),
-				`hookFiles: "${pattern}" matches nothing in the project.`,
-			);
+			const message = `hookFiles: "${pattern}" matches nothing in the project.`;
+			disk.reportOn(join(disk.root, 'skillwatch.yaml'), {id: 'config', severity: 'warning', message});
 		}
 		return [
 			...whole,
@@ -86,6 +102,7 @@ export function readSnapshot(
 	const files = new Collection(disk, caseFiles);
 	const home = options.user ? claudeFolder() : join(disk.root, '.claude');
 	const {skills, plugins} = readSkills(files, discovery, home);
+	if (!options.user && !discovery.unselected) reportAgentsFolder(disk, skills);
 
 	const hookPaths = [
 		...addRuleFiles(files, home),
@@ -95,10 +112,12 @@ export function readSnapshot(
 	const disabled = mergeSettings(sources.map(({values}) => values)).disableAllHooks === true;
 	// A disabled hook does not run, but its source is kept, or restoring this variant would delete it.
 	const inEffect = (wiring: Wiring): Wiring => (disabled ? {...wiring, hooks: [], miswired: []} : wiring);
-	const wirings = sources
+	const written = sources
 		.map(({path, values}) => readWiring(disk, path, values.hooks))
 		.filter(({hooks, miswired}) => hooks.length + miswired.length > 0)
-		.map((wiring) => stageWiring(files, inEffect(wiring), hookPaths));
+		.map(inEffect);
+	for (const wiring of written) reportBrokenScripts(disk, wiring);
+	const wirings = written.map((wiring) => stageWiring(files, wiring, hookPaths));
 
 	const hooks = readHookFolders(files, join(disk.root, 'hooks'));
 	const byPath = unique(options.hooks.flatMap(hookParts)).filter((name) => /[./\\]/.test(name));
@@ -116,10 +135,12 @@ export function readSnapshot(
 		plugins: plugins.map((plugin) => ({...plugin, wirings: plugin.wirings.map(inEffect)})),
 		hooks,
 	});
+	const distribution = readDistribution(disk, discovery, sources);
 	const origins = findPrivateFiles(disk.root, snapshot);
 	const paths = [...disk.touched, ...snapshot.files.map(({origin}) => resolve(disk.root, origin))];
 	return {
 		...snapshot,
+		distribution,
 		files: snapshot.files.map((file) => (origins.has(file.origin) ? {...file, private: 'ignored'} : file)),
 		symlinks: findSymlinks({root: disk.root, user: options.user}, paths),
 	};

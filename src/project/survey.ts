@@ -29,6 +29,7 @@ export function surveyProject(root: string): Survey {
 	const survey = {
 		skills: [] as string[],
 		plugins: [] as string[],
+		packages: [] as string[],
 		evalFolders: [] as string[],
 		caseFiles: [] as string[],
 	};
@@ -42,6 +43,7 @@ export function surveyProject(root: string): Survey {
 			const name = pathFrom(root, path);
 			if (entry.name === 'SKILL.md') survey.skills.push(folder);
 			else if (entry.name === '.claude-plugin' && isFile(join(path, 'plugin.json'))) survey.plugins.push(folder);
+			else if (entry.name === '.claude' && depth > 0) survey.packages.push(folder);
 			else if (!entry.isDirectory()) {
 				if (
 					isLikelyCaseFile(entry.name) ||

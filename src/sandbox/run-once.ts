@@ -2,16 +2,16 @@ import {workFolder} from '../core/snapshot.ts';
 import type {Exit} from '../platform/child.ts';
 import type {Command, Sandbox, Workspace} from './sandbox.ts';
 
-type ShortCommand = Omit<Command, 'folder' | 'onLine'>;
+type ShortCommand = Omit<Command, 'folder' | 'onLine'> & {readonly folder?: string};
 
-/** Runs a short command in a workspace's working folder. */
+/** Runs a short command in a workspace, by default in its working folder. */
 export async function runIn(
 	workspace: Workspace,
 	command: ShortCommand,
 	timeoutMs: number,
 ): Promise<Exit & {stdout: string}> {
 	const lines: string[] = [];
-	const child = workspace.start({...command, folder: workFolder, onLine: (line) => lines.push(line)});
+	const child = workspace.start({folder: workFolder, ...command, onLine: (line) => lines.push(line)});
 	const timer = setTimeout(() => child.kill(), timeoutMs);
 	const exit = await child.exited;
 	clearTimeout(timer);

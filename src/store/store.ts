@@ -3,7 +3,7 @@ import {join} from 'node:path';
 import QuickLRU from 'quick-lru';
 import * as z from 'zod';
 import {maskCredentials, unmaskCredentials} from '../core/credentials.ts';
-import {hashBytes} from '../core/hash.ts';
+import {hashBytes, hashOf} from '../core/hash.ts';
 import {unique} from '../core/lists.ts';
 import {messageOf, UserError} from '../core/problem.ts';
 import {probeSchema, type Probe} from '../core/runner.ts';
@@ -59,9 +59,9 @@ export class Store {
 	private readonly pools = new QuickLRU<string, ShotPool>({maxSize: openPools});
 	private readonly writer: WriteQueue;
 
-	/** Personal skills have their own timeline, separate from the project's. */
+	/** Personal skills and each choice of plugins have their own timeline, so that a restore never removes the rest. */
 	constructor(
-		{root, user}: {root: string; user: boolean},
+		{root, user, plugin = []}: {root: string; user: boolean; plugin?: readonly string[]},
 		readonly warn: (message: string) => void,
 		secrets: readonly string[] = [],
 	) {
@@ -77,8 +77,9 @@ export class Store {
 				),
 		);
 		this.blobs = new Blobs(join(this.folder, 'blobs'), this.writer);
+		const timeline = plugin.length > 0 ? `plugins-${hashOf(unique(plugin).sort())}` : 'variants';
 		this.journal = new Journal(
-			join(this.folder, user ? 'personal.jsonl' : 'variants.jsonl'),
+			join(this.folder, `${user ? 'personal' : timeline}.jsonl`),
 			entrySchema,
 			(entry) => this.apply(entry),
 			this.writer,

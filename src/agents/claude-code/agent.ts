@@ -1,19 +1,23 @@
 import {offlineModel, type Arm, type ArmSpec, type Provider} from '../../core/arm.ts';
 import type {Case} from '../../core/case.ts';
 import {hashOf} from '../../core/hash.ts';
+import type {InstallProblem} from '../../core/install.ts';
 import {UserError, type Problem} from '../../core/problem.ts';
-import type {ProviderSettings} from '../../core/runner.ts';
+import type {ProviderSettings, RunConfig} from '../../core/runner.ts';
 import type {Settings} from '../../core/settings.ts';
 import type {Trace} from '../../core/shot.ts';
+import type {Snapshot} from '../../core/snapshot.ts';
 import type {Staging} from '../../core/staging.ts';
 import type {Project} from '../../project/project.ts';
 import type {FleetOptions} from '../../sandbox/daytona/fleet.ts';
 import type {Agent, AgentFacts, Staged} from '../agent.ts';
 import {gatewayHost, statedBilling} from './auth/billing.ts';
+import {readEnvironment} from './auth/environment.ts';
 import {withPolicy} from './auth/read-policy.ts';
 import {offlineRefusal} from './auth/remote-credentials.ts';
 import {connect, type Connection} from './connect.ts';
 import {freeTestProblems} from './free-tests.ts';
+import {InstallTester} from './install/install-tester.ts';
 import {Loopback} from './offline/loopback.ts';
 import {ClaudeRunner, type RunnerOptions} from './runner.ts';
 import {readContextFiles, type ContextFiles} from './staging/context.ts';
@@ -31,11 +35,22 @@ function factsOf({binary, sandbox, unconfined, policy, billing}: Connection): Ag
 export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 	readonly id = 'claude-code';
 	readonly facts: AgentFacts;
+	private readonly installs: InstallTester;
 	private readonly contexts = new WeakMap<Project, Map<boolean, ContextFiles>>();
 
 	private constructor(options: RunnerOptions) {
 		super(options);
-		this.facts = factsOf(options.connection);
+		const {connection, loopback} = options;
+		const {binary, policy} = connection;
+		this.facts = factsOf(connection);
+		this.installs = new InstallTester(connection, {
+			program: binary.path,
+			version: binary.version,
+			policy,
+			env: readEnvironment({env: {}, projectNames: [], helpers: {}}, []).base,
+			loopback,
+			timeoutMs: Math.max(this.pool.limits.timeoutMs, 10_000),
+		});
 	}
 
 	static async open(
@@ -112,6 +127,10 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 		return this.pool.describeMode(staging);
 	}
 
+	testInstall(_config: RunConfig, snapshot: Snapshot): Promise<InstallProblem[]> {
+		return this.installs.test(snapshot);
+	}
+
 	inspect(arm: Arm, cases: readonly Case[]): Promise<Problem[]> {
 		return freeTestProblems(this, this.options.connection.policy, arm, cases);
 	}
@@ -122,7 +141,7 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 
 	async close(): Promise<void> {
 		// Processes are killed at once, and a pool that is still waiting for its sandbox is freed by the fleet's close.
-		await Promise.all([this.pool.close(), this.options.connection.fleet?.close()]);
+		await Promise.all([this.pool.close(), this.installs.close(), this.options.connection.fleet?.close()]);
 		this.options.loopback.close();
 	}
 }

@@ -19,6 +19,8 @@ export class Collection {
 	constructor(
 		readonly disk: Disk,
 		private readonly caseFiles: ReadonlySet<string> = new Set(),
+		/** Without trees only the skills' own files are read, which is enough to know their names. */
+		private readonly withTrees = true,
 	) {}
 
 	add(source: string, path: string, role: Role, loaded: Loaded | undefined = this.disk.load(source)): string[] {
@@ -31,7 +33,7 @@ export class Collection {
 
 	/** Adds a folder, or a single file, and returns the paths that were added. */
 	addTree(source: string, path: string, role: Role, skip: (path: string) => boolean = () => false): string[] {
-		return this.addEach(source, (name) => posix.join(path, name), role, skip);
+		return this.withTrees ? this.addEach(source, (name) => posix.join(path, name), role, skip) : [];
 	}
 
 	/** Adds a folder or a file that a hook must find at this path relative to the project. */

@@ -4,7 +4,9 @@ import {codeOf, isError, messageOf, type Problem} from '../../core/problem.ts';
 import {pathFrom} from '../../platform/folders.ts';
 
 /** What a search of the whole project finds, including outside the usual places. */
-export type Survey = Readonly<Record<'skills' | 'plugins' | 'evalFolders' | 'caseFiles', readonly string[]>>;
+export type Survey = Readonly<
+	Record<'skills' | 'plugins' | 'packages' | 'evalFolders' | 'caseFiles', readonly string[]>
+>;
 
 export type Loaded = {readonly content: Buffer; readonly hash: string; readonly executable: boolean};
 export type Parsed<T> = {readonly value: T; readonly problems: readonly Problem[]};
@@ -63,6 +65,10 @@ export class Disk {
 		this.problems.push({severity, file: this.name(path) || '.', line, message});
 	}
 
+	reportOn(path: string, problem: Omit<Problem, 'file'>): void {
+		this.problems.push({...problem, file: this.name(path) || '.'});
+	}
+
 	leaveOut(path: string, why: string): void {
 		this.leftOut.push({path: this.name(path), why});
 	}
@@ -77,7 +83,12 @@ export class Disk {
 		try {
 			return readdirSync(folder).sort();
 		} catch (error) {
-			if (codeOf(error) === 'EACCES') this.report('warning', folder, 'cannot be read. Check its permissions.');
+			if (codeOf(error) === 'EACCES')
+				this.reportOn(folder, {
+					id: 'unreadable',
+					severity: 'warning',
+					message: 'cannot be read. Check its permissions.',
+				});
 			return [];
 		}
 	}
@@ -99,9 +110,15 @@ export class Disk {
 			if (Date.now() - stats.ctimeMs > 2000) this.memory.files.set(path, {stamp, file});
 			return file;
 		} catch (error) {
-			if (codeOf(error) !== 'ENOENT') this.report('error', path, `cannot be read: ${messageOf(error)}`);
+			if (codeOf(error) !== 'ENOENT')
+				this.reportOn(path, {id: 'unreadable', severity: 'error', message: `cannot be read: ${messageOf(error)}`});
 			return undefined;
 		}
+	}
+
+	/** The text that `parse` has used for a path, which is the last valid one while the file is held. */
+	accepted(path: string): Loaded | undefined {
+		return [...this.memory.accepted.values()].map((byPath) => byPath.get(path)?.file).find(Boolean);
 	}
 
 	/**

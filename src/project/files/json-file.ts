@@ -22,5 +22,5 @@ export function parseClaudeJson(content: Buffer, file: string): Parsed<JsonObjec
 		error && !error.isSyntax
 			? `${error.fault}, so skillwatch ignores all of it. ${nestingAdvice}`
 			: `${error?.fault ?? 'is not a JSON object'}, so Claude Code ignores all of it. Fix the syntax; comments and trailing commas are not allowed.`;
-	return {value: {}, problems: [{severity: 'error', file, line: error?.line ?? 1, message}]};
+	return {value: {}, problems: [{id: 'invalid-json', severity: 'error', file, line: error?.line ?? 1, message}]};
 }

@@ -1,9 +1,6 @@
 import {basename, dirname, join, posix, resolve} from 'node:path';
 import {hashOf} from '../../core/hash.ts';
-import {unique} from '../../core/lists.ts';
-import type {WiredHook, Wiring} from '../../core/wiring.ts';
-import {limits} from '../cases/limits.ts';
-import {lineFinder} from '../cases/tree.ts';
+import type {Wiring} from '../../core/wiring.ts';
 import type {Collection} from '../files/collection.ts';
 import {isFile, isFolder, statOf} from '../files/disk.ts';
 import {claudeFolder, isInside, pathFrom} from '../../platform/folders.ts';
@@ -14,11 +11,11 @@ export const projectVariable = '${CLAUDE_PROJECT_DIR}';
 export const outsideFolder = '.claude/outside';
 
 // A shell word, with the redirection before it if there is one.
-const shellWord = /(>\s*)?((?:"[^"]*"|'[^']*'|\\.|[^\s"';|&<>()\\]+)+)/g;
+export const shellWord = /(>\s*)?((?:"[^"]*"|'[^']*'|\\.|[^\s"';|&<>()\\]+)+)/g;
 const scriptName = /\.(?:sh|bash|zsh|[cm]?[jt]s|py|rb|pl|php|lua|md|txt|json)$/;
 const systemFolder = /^\/(?:usr|bin|sbin|etc|dev|proc|sys|nix|System|Library|opt\/homebrew)\//;
 
-function expand(word: string, root: string): string {
+export function expand(word: string, root: string): string {
 	return word
 		.replaceAll(/["']|\\(?=.)/g, '')
 		.replace(/^\$\{?CLAUDE_PROJECT_DIR(?::-[^}]*)?\}?/, () => root)
@@ -67,32 +64,11 @@ export function quoteStaged(path: string): string {
 	return `"${path.replaceAll(/["`\\]|\$(?!\{CLAUDE_PROJECT_DIR\})/g, String.raw`\$&`)}"`;
 }
 
-// Only a plain call is checked, since a longer command may test for its script or create it.
-function findMissingScript(root: string, {handler: {command = ''}}: WiredHook): string[] {
-	const [, word] =
-		/^(?:(?:bash|sh|node|python3?) +)?("?\$\{?CLAUDE_PROJECT_DIR\}?"?\/[\w./-]+"?)(?: [^;|&]*)?$/.exec(command) ?? [];
-	const script = word && expand(word, root);
-	return script && !statOf(script) ? [script] : [];
-}
-
-function reportMissingScripts({disk}: Collection, {file, hooks}: Wiring): void {
-	const missing = unique(hooks.flatMap((hook) => findMissingScript(disk.root, hook)));
-	if (missing.length === 0) return;
-	const path = resolve(disk.root, file);
-	const text = disk.load(path)?.content.toString() ?? '';
-	const lineOf = lineFinder(text);
-	for (const name of missing.slice(0, limits.problems).map((script) => disk.name(script))) {
-		const message = `its hook runs ${name}, which does not exist. Add the script, or fix the path.`;
-		disk.report('error', path, message, lineOf(Math.max(0, text.indexOf(name))));
-	}
-}
-
 /**
  * Stages the files that a wiring's commands name. A command that names one by an absolute path is pointed at the staged
  * copy; otherwise an older variant would run today's script.
  */
 export function stageWiring(files: Collection, wiring: Wiring, paths: string[]): Wiring {
-	reportMissingScripts(files, wiring);
 	// Staging a script reads its whole folder, so each word is staged once.
 	const places = new Map<string, string | undefined>();
 	const placeOf = (word: string): string | undefined => {

@@ -47,12 +47,13 @@ export function readWiring(disk: Disk, path: string, hooks: unknown): Wiring {
 	const keys = new Map(mistakes.map(({message, key}) => [message, key]));
 	for (const [message, key] of [...keys].slice(0, limits.problems)) {
 		const offset = text.indexOf(`"${key}"`);
-		disk.report(
-			'error',
-			path,
-			`Claude Code never runs this hook: ${message}`,
-			offset === -1 ? undefined : lineOf(offset),
-		);
+		const line = offset === -1 ? undefined : lineOf(offset);
+		disk.reportOn(path, {
+			id: 'hook-wiring',
+			severity: 'error',
+			line,
+			message: `Claude Code never runs this hook: ${message}`,
+		});
 	}
 	return wiring;
 }

@@ -9,7 +9,11 @@ export function isSkillFolder(disk: Disk, folder: string): boolean {
 	if (names.includes(skillFileName)) return disk.has(join(folder, skillFileName));
 	const misspelt = names.find((name) => name.toLowerCase() === 'skill.md');
 	if (misspelt)
-		disk.report('warning', join(folder, misspelt), `is not loaded on Linux. Rename it to ${skillFileName}.`);
+		disk.reportOn(join(folder, misspelt), {
+			id: 'skill-file-name',
+			severity: 'warning',
+			message: `is not loaded on Linux. Rename it to ${skillFileName}.`,
+		});
 	return false;
 }
 

@@ -7,10 +7,15 @@ import type {Disk} from '../files/disk.ts';
 import {isSkillFolder, skillsIn} from './find-skills.ts';
 import {asObject, parseClaudeJson, type JsonObject} from '../files/json-file.ts';
 import {isInside} from '../../platform/folders.ts';
+import type {Entry} from './marketplace.ts';
 import type {Owner, SkillSet} from './skill-set.ts';
+import {reportBrokenScripts} from '../hooks/broken-scripts.ts';
 import {readWiring} from '../hooks/wiring-file.ts';
 
 export const manifestPath = '.claude-plugin/plugin.json';
+
+/** A plugin's folder. `entry` is the part of its marketplace entry that stands in for a manifest. */
+export type PluginSource = {readonly source: string; readonly entry: JsonObject; readonly listedAs?: Entry};
 
 // Keys and files that would start a server or run a hook. Prompt-side hooks are wired again when an arm is staged.
 const activeKeys = ['hooks', 'mcpServers', 'lspServers', 'monitors'];
@@ -34,49 +39,67 @@ function readWirings(disk: Disk, source: string, manifest: JsonObject): Wiring[]
 	return [...inFiles, ...inline.map((value) => readWiring(disk, join(source, manifestPath), value.hooks ?? value))];
 }
 
+export function readManifest(disk: Disk, {source, entry}: PluginSource): JsonObject & {readonly name: string} {
+	const manifest = {...entry, ...disk.parse(join(source, manifestPath), parseClaudeJson)?.value};
+	return {...manifest, name: typeof manifest.name === 'string' ? manifest.name : basename(source)};
+}
+
+// A marketplace entry that lists its skills picks them out of a folder that it shares with other entries.
+function isPick(disk: Disk, {source, entry}: PluginSource): boolean {
+	return entry.skills !== undefined && !disk.has(join(source, manifestPath));
+}
+
+/** A `lone` skill is outside a skills folder, and uses its declared name. */
+export function skillFoldersOf(disk: Disk, plugin: PluginSource): {folder: string; lone: boolean}[] {
+	const {source} = plugin;
+	const homes = new Set([
+		...(isPick(disk, plugin) ? [] : [join(source, 'skills')]),
+		...listedPaths(source, readManifest(disk, plugin).skills).map((path) => path.replace(/[\\/]SKILL\.md$/, '')),
+	]);
+	const found = [...homes].flatMap((home) =>
+		isSkillFolder(disk, home)
+			? [{folder: home, lone: dirname(home) !== join(source, 'skills')}]
+			: skillsIn(disk, home).map((folder) => ({folder, lone: false})),
+	);
+	if (found.length === 0) return isSkillFolder(disk, source) ? [{folder: source, lone: true}] : [];
+	return found.filter(({folder}, index) => found.findIndex((other) => other.folder === folder) === index);
+}
+
+/** The files that staging rewrites or withholds, whether or not they exist. */
+export function configFilesOf(disk: Disk, plugin: PluginSource): string[] {
+	const named = listedPaths(plugin.source, readManifest(disk, plugin).hooks);
+	return [...activeFiles.filter((path) => path.endsWith('.json')).map((path) => join(plugin.source, path)), ...named];
+}
+
 /** Collects a plugin with its layout unchanged, so that `--plugin-dir` loads it under its real names. */
 export function readPlugin(
 	files: Collection,
 	skills: SkillSet,
-	source: string,
-	entry: JsonObject = {},
+	plugin: PluginSource,
 	skip: (path: string) => boolean = () => false,
 ): Manifest['plugins'][number] {
 	const {disk} = files;
-	const manifest = {...entry, ...disk.parse(join(source, manifestPath), parseClaudeJson)?.value};
-	const name = typeof manifest.name === 'string' ? manifest.name : basename(source);
+	const {source} = plugin;
+	const manifest = readManifest(disk, plugin);
+	const {name} = manifest;
 	const owner: Owner = {name, source, folder: `plugins/${name.replaceAll(/[^\w-]/g, '-')}`};
 
-	const passive = Object.entries({...manifest, name}).filter(([key]) => !activeKeys.includes(key));
+	const passive = Object.entries(manifest).filter(([key]) => !activeKeys.includes(key));
 	const content = Buffer.from(JSON.stringify(Object.fromEntries(passive), null, 2));
 	const generated = {content, hash: hashBytes(content), executable: false};
 	files.add(join(source, manifestPath), posix.join(owner.folder, manifestPath), 'agent', generated);
 
-	const before = skills.skills.length;
-	// A marketplace entry that lists its skills picks them out of a folder that it shares with other entries.
-	const isPick = entry.skills !== undefined && !disk.has(join(source, manifestPath));
-	const homes = new Set([
-		...(isPick ? [] : [join(source, 'skills')]),
-		...listedPaths(source, manifest.skills).map((path) => path.replace(/[\\/]SKILL\.md$/, '')),
-	]);
-	const added = new Set<string>();
-	for (const home of homes) {
-		const direct = isSkillFolder(disk, home);
-		for (const folder of (direct ? [home] : skillsIn(disk, home)).filter((path) => !added.has(path))) {
-			added.add(folder);
-			skills.addSkill(folder, {owner, lone: direct && dirname(home) !== join(source, 'skills')});
-		}
-	}
-	if (skills.skills.length === before && !added.has(source) && isSkillFolder(disk, source))
-		skills.addSkill(source, {owner, lone: true});
-	if (manifest.commands === undefined) skills.addCommands(join(source, 'commands'), owner);
+	const folders = skillFoldersOf(disk, plugin);
+	for (const {folder, lone} of folders) skills.addSkill(folder, {owner, lone});
+	if (manifest.commands === undefined) skills.addCommands(join(source, 'commands'), {owner});
 
 	const wirings = readWirings(disk, source, manifest);
+	for (const wiring of wirings) reportBrokenScripts(disk, wiring, source);
 	const withheld = new Set([
 		...activeFiles.map((path) => join(source, path)),
 		...listedPaths(source, manifest.hooks),
-		...added,
-		...(isPick ? [join(source, 'skills')] : []),
+		...folders.map(({folder}) => folder),
+		...(isPick(disk, plugin) ? [join(source, 'skills')] : []),
 	]);
 	files.addTree(join(source, 'agents'), `${owner.folder}/agents`, 'agent');
 	files.addTree(source, owner.folder, 'plugin', (path) => withheld.has(path) || skip(path));

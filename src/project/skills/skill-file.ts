@@ -16,7 +16,7 @@ export type SkillFile = {
 	readonly described: boolean;
 };
 
-type SkillProblem = Omit<Problem, 'file'>;
+type SkillProblem = Omit<Problem, 'file' | 'id'>;
 
 const fallback = "the model is shown the file's first line of text instead";
 // Each one costs a search of the file for its line.
@@ -158,9 +158,13 @@ export function parseSkillFile(content: Buffer, file: string): Parsed<SkillFile>
 	const entry = findEntry(decodeText(content), 'description');
 	const exact = Array.isArray(fields.description) ? '' : (fieldText(fields.description) ?? '');
 	const read = oneLine(exact);
-	const problems = [
-		encodingProblem(content) ?? descriptionProblem(text, front, entry, read),
-		...fieldProblems(text, front),
+	const unread = encodingProblem(content) ?? descriptionProblem(text, front, entry, read);
+	const problems: Omit<Problem, 'file'>[] = [
+		...(unread ? [{...unread, id: 'description-not-read' as const}] : []),
+		...fieldProblems(text, front).map((problem) => ({
+			...problem,
+			id: problem.severity === 'note' ? ('needs-consent' as const) : ('frontmatter-field' as const),
+		})),
 	];
 
 	const name = fieldText(fields.name);
@@ -169,7 +173,7 @@ export function parseSkillFile(content: Buffer, file: string): Parsed<SkillFile>
 	const surface = hashOf(name, exact.trim() || front.body.trim().split('\n', 1), whenToUse, hidden);
 	return {
 		value: {name, description: entry?.meant ?? read, whenToUse, surface, hidden, described: read !== ''},
-		problems: problems.flatMap((problem) => (problem ? [{...problem, file}] : [])),
+		problems: problems.map((problem) => ({...problem, file})),
 	};
 }
 

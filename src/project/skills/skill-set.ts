@@ -10,6 +10,15 @@ import {walk} from '../files/walk.ts';
 /** A plugin that skills are staged in: its name, its folder, and its logical path. */
 export type Owner = {readonly name: string; readonly source: string; readonly folder: string};
 
+type SkillOptions = {
+	readonly owner?: Owner;
+	/** Outside a skills folder, a skill uses its declared name rather than its folder's. */
+	readonly lone?: boolean;
+	readonly skip?: (path: string) => boolean;
+	/** Goes before the logical path of a skill that is in no plugin. */
+	readonly prefix?: string;
+};
+
 /** Collects the skills and commands of a snapshot. Each is loaded once. */
 export class SkillSet {
 	readonly skills: Skill[] = [];
@@ -18,11 +27,7 @@ export class SkillSet {
 
 	constructor(private readonly files: Collection) {}
 
-	/** A `lone` skill is outside a skills folder, and uses its declared name rather than its folder's. */
-	addSkill(
-		source: string,
-		{owner, lone = false, skip}: {owner?: Owner; lone?: boolean; skip?: (path: string) => boolean} = {},
-	): void {
+	addSkill(source: string, {owner, lone = false, skip, prefix = ''}: SkillOptions = {}): void {
 		const {disk} = this.files;
 		const path = join(source, skillFileName);
 		if (!owner && this.seen.has(realPath(path))) return;
@@ -34,22 +39,19 @@ export class SkillSet {
 		const own = !lone ? basename(source) : owner ? (declared ?? basename(source)) : loneSkillName(source, declared);
 		const duplicate = owner ? undefined : this.byName.get(own);
 		if (duplicate) {
-			disk.report(
-				'warning',
-				path,
-				`is not measured: ${duplicate.file} has the same name. Rename or remove one of the two.`,
-			);
+			const message = `is not measured: ${duplicate.file} has the same name. Rename or remove one of the two.`;
+			disk.reportOn(path, {id: 'duplicate-skill', severity: 'warning', message});
 			return;
 		}
-		const place = owner ? posix.join(owner.folder, pathFrom(owner.source, source)) : `skills/${own}`;
+		const place = owner ? posix.join(owner.folder, pathFrom(owner.source, source)) : `${prefix}skills/${own}`;
 		const staged = posix.join(place, skillFileName);
 		this.files.add(path, staged, 'skill', file);
 		if (source !== owner?.source) this.files.addTree(source, place, 'support', skip);
 		this.record({own, kind: 'skill', path, staged, owner}, file.value);
 	}
 
-	addCommands(source: string, owner?: Owner): void {
-		const top = owner ? posix.join(owner.folder, pathFrom(owner.source, source)) : 'commands';
+	addCommands(source: string, {owner, prefix = ''}: SkillOptions = {}): void {
+		const top = owner ? posix.join(owner.folder, pathFrom(owner.source, source)) : `${prefix}commands`;
 		for (const {path} of walk(this.files.disk, source).filter((found) => found.path.endsWith('.md'))) {
 			const own = pathFrom(source, path).slice(0, -'.md'.length).replaceAll('/', ':');
 			const file = this.files.disk.parse(path, parseCommandFile);

@@ -4,7 +4,7 @@ import {exchange} from '../protocol/exchange.ts';
 import type {WorkerPool, LaunchSpec} from './worker-pool.ts';
 import type {Launcher} from '../staging/launch-spec.ts';
 import type {Binary} from '../find-binary.ts';
-import {loadProof, saveProof, type Proof, type ProofName} from './proof-cache.ts';
+import {loadProof, saveResult, type Proof, type TestName} from '../test-cache.ts';
 import {proofProject} from './proof-project.ts';
 import {requestKey} from '../verify/request-key.ts';
 import {RequestRefused} from '../protocol/claude-process.ts';
@@ -13,7 +13,7 @@ const limits = {timeoutMs: 30_000, decideAfterMs: 30_000};
 // Raise this when the test changes, so that earlier results are not trusted.
 const testVersion = 2;
 
-function nameOf(binary: Binary): ProofName {
+function nameOf(binary: Binary): TestName {
 	return {kind: 'reuse', binary, inputs: testVersion};
 }
 
@@ -23,7 +23,7 @@ export function knownReuseProof(binary: Binary): Proof | undefined {
 }
 
 export function saveReuseProof(binary: Binary, proof: Proof): void {
-	saveProof(nameOf(binary), proof);
+	saveResult(nameOf(binary), proof);
 }
 
 // Takes one shot and resets the process. `respond` may cancel the shot in place of answering.

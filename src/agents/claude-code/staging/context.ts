@@ -93,7 +93,7 @@ function readPersonal(project: Project): Omit<ContextFiles, 'withMemory'> {
 	}
 	const taken = new Set(project.snapshot.plugins.map(({folder}) => folder));
 	const plugins = enabledPlugins(disk, mergeSettings([...user, ...readProjectSettings(disk).map(({values}) => values)]))
-		.map((source) => readPlugin(files, set, source).folder)
+		.map((source) => readPlugin(files, set, {source, entry: {}}).folder)
 		.filter((folder) => !taken.has(folder));
 	// The copy under test wins over an installed one of the same name.
 	const ownFolders = [...taken, ...project.snapshot.skills.map(({staged}) => staged.replace(/\/SKILL\.md$/, ''))];

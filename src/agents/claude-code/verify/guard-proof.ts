@@ -10,7 +10,7 @@ import type {WorkerPool} from '../pool/worker-pool.ts';
 import type {Launcher} from '../staging/launch-spec.ts';
 import type {Binary} from '../find-binary.ts';
 import type {Policy} from '../auth/policy.ts';
-import {loadProof, saveProof, type Proof} from '../pool/proof-cache.ts';
+import {loadProof, saveResult, type Proof} from '../test-cache.ts';
 import {proofProject} from '../pool/proof-project.ts';
 
 export type GuardTest = {
@@ -91,6 +91,6 @@ export async function proveGuard(test: GuardTest): Promise<Proof> {
 	const name = {kind: 'guard', binary, inputs};
 	if (loadProof(name)?.holds) return {holds: true};
 	const proof = await test.withPool((workers) => runTest(test, workers));
-	if (proof.holds) saveProof(name, proof);
+	if (proof.holds) saveResult(name, proof);
 	return proof;
 }

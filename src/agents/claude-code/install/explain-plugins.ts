@@ -1,0 +1,149 @@
+import {posix} from 'node:path';
+import type {DistributedPlugin, InstallProblem, MarketplaceEntry} from '../../../core/install.ts';
+import {asObject} from '../../../project/files/json-file.ts';
+import {manifestPath} from '../../../project/skills/plugin.ts';
+import {hasFile, lineOf, quote, valuesOf, type Evidence} from './evidence.ts';
+import {hookNotLoaded} from './explain-settings.ts';
+import type {Complaint} from './observation.ts';
+
+/** A plugin as it was asked for: by an entry of the marketplace, by its folder, or both. */
+type Wanted = {readonly name: string; readonly plugin?: DistributedPlugin; readonly entry?: MarketplaceEntry};
+
+/** The test has no result for these skills, which is no evidence against them. */
+export function untested(file: string, reason: string, skills?: readonly string[]): InstallProblem {
+	const message = `it could not be tested whether a real session loads this project: ${reason.replace(/\.$/, '')}.`;
+	return {id: 'install-untested', severity: 'warning', file, message, skills};
+}
+
+function skillsOf({snapshot}: Evidence, plugins: readonly {readonly name: string}[]): string[] {
+	return snapshot.skills
+		.map(({name}) => name)
+		.filter((skill) => plugins.some(({name}) => skill.startsWith(`${name}:`)));
+}
+
+// A company may forbid marketplaces, and Anthropic's own names are accepted only from its repositories.
+function isNotTheProjectsFault(evidence: Evidence, file: string, error: string): boolean {
+	const isAnthropic = /anthropic/i.test(JSON.stringify(asObject(valuesOf(evidence, file).owner) ?? {}));
+	const hasPolicy = Object.keys(evidence.policy).some((key) => key.endsWith('Marketplaces'));
+	return (hasPolicy && /policy/i.test(error)) || (isAnthropic && /reserved/i.test(error));
+}
+
+function explainMarketplace(evidence: Evidence, file: string, error: string): InstallProblem {
+	const skills = skillsOf(evidence, evidence.distribution.plugins);
+	if (isNotTheProjectsFault(evidence, file, error)) return untested(file, error, skills);
+	const reason = evidence.seen.reasons.find((one) => one.file === file && !/^plugins\W\d/.test(one.path ?? ''));
+	return {
+		id: 'marketplace-rejected',
+		severity: 'error',
+		file,
+		line: lineOf(evidence, file, reason?.path),
+		message: `Claude Code cannot add this marketplace, so nobody can install its plugins. ${quote(reason ?? {message: error})} Fix that, and confirm with "claude plugin validate .".`,
+		skills,
+	};
+}
+
+function isAbout({plugin: named = '', message}: Complaint, {name, plugin}: Wanted): boolean {
+	const names = [name, plugin?.name, posix.basename(plugin?.folder ?? '')];
+	return names.includes(named.replace(/@.*/, '')) || (!!plugin?.folder && message.includes(`${plugin.folder}/`));
+}
+
+function findReason(evidence: Evidence, wanted: Wanted): Required<Pick<Complaint, 'file'>> & Partial<Complaint> {
+	const {seen, distribution} = evidence;
+	const {plugin, entry} = wanted;
+	const manifest = posix.join(plugin?.folder ?? '', manifestPath);
+	const place =
+		entry && distribution.marketplace
+			? {file: distribution.marketplace.file, path: `plugins.${entry.index}`}
+			: {file: manifest};
+	const ofEntry = seen.reasons.filter(
+		({file, path = ''}) => file === place.file && entry && new RegExp(`^plugins\\W${entry.index}\\b`).test(path),
+	);
+	const inManifest = [
+		...seen.reasons.filter(({file}) => plugin && file === manifest),
+		...ofEntry.flatMap(({path = '', message}) =>
+			path.includes('→') ? [{message, path: path.replace(/.*→ /, '')}] : [],
+		),
+	];
+	if (inManifest[0] && hasFile(evidence, manifest)) return {...inManifest[0], file: manifest};
+	if (ofEntry[0]) return {...ofEntry[0], file: place.file};
+	const inSession = [...seen.pluginErrors, ...seen.reasons].find((complaint) => isAbout(complaint, wanted));
+	const inCall = seen.calls.find(({name}) => name.startsWith(`${plugin?.name}:`))?.error;
+	return {...place, message: inSession?.message ?? /\(([^()]+)\)/.exec(inCall ?? '')?.[1]};
+}
+
+function explainFailure(evidence: Evidence, wanted: Wanted): InstallProblem {
+	const {name, plugin} = wanted;
+	const {file, path, message} = findReason(evidence, wanted);
+	const skills = skillsOf(evidence, [plugin ?? wanted]);
+	if (plugin?.needs) return untested(file, `the plugin ${name} needs ${plugin.needs}, which is not downloaded`, skills);
+	const reason = message === undefined ? '' : ` ${quote({path, message})}`;
+	const folder = wanted.entry ? '.' : plugin?.folder || '.';
+	return {
+		id: 'plugin-not-loaded',
+		severity: 'error',
+		file,
+		line: lineOf(evidence, file, path),
+		message: `Claude Code does not load the plugin ${name}.${reason} Fix that, and confirm with "claude plugin validate ${folder}".`,
+		skills,
+	};
+}
+
+function explainLoaded(evidence: Evidence, wanted: Wanted, id: string): InstallProblem[] {
+	const {seen, snapshot} = evidence;
+	const {plugin} = wanted;
+	const errors = seen.pluginErrors.filter((error) => isAbout(error, wanted));
+	const wirings = snapshot.plugins.find(({name}) => name === plugin?.name)?.wirings ?? [];
+	const hooks = wirings.flatMap((wiring) => wiring.hooks);
+	const hookError = errors.find(({message}) => /hook/i.test(message));
+	const loaded = seen.pluginHooks?.filter((owner) => owner === id).length ?? hooks.length;
+	const wiring = wirings.find((one) => one.hooks.length > 0);
+	const distinct = new Set(hooks.map((hook) => JSON.stringify(hook))).size;
+	const lost =
+		wiring && loaded < distinct
+			? [hookNotLoaded(evidence, {...wiring, hooks}, loaded, hookError && quote(hookError))]
+			: [];
+	const others = errors.filter((error) => lost.length === 0 || error !== hookError);
+	const manifest = posix.join(plugin?.folder ?? '', manifestPath);
+	const file = hasFile(evidence, manifest) ? manifest : (evidence.distribution.marketplace?.file ?? manifest);
+	return [
+		...lost,
+		...others.map((error): InstallProblem => ({
+			id: 'plugin-error',
+			severity: 'warning',
+			file,
+			message: `Claude Code reports an error for the plugin ${wanted.name}: ${quote(error)}`,
+		})),
+	];
+}
+
+function findUnlisted({distribution: {marketplace, plugins}}: Evidence): InstallProblem[] {
+	// An entry with a remote source may well be this repository.
+	const isListed = ({name, entry, folder}: DistributedPlugin): boolean =>
+		entry !== undefined || !!marketplace?.entries.some((one) => one.name === name || (folder === '' && !one.isLocal));
+	if (!marketplace) return [];
+	return plugins
+		.filter((plugin) => !isListed(plugin))
+		.map(({name, folder}) => ({
+			id: 'not-in-marketplace',
+			severity: 'warning',
+			file: marketplace.file,
+			message: `does not list the plugin ${name}, so nobody can install it from here. Add {"name": "${name}", "source": "./${folder}"} to "plugins".`,
+		}));
+}
+
+export function explainPlugins(evidence: Evidence): InstallProblem[] {
+	const {seen, distribution} = evidence;
+	const {marketplace, plugins} = distribution;
+	if (marketplace && seen.marketplaceError !== undefined)
+		return [explainMarketplace(evidence, marketplace.file, seen.marketplaceError)];
+	const fromEntries = (marketplace?.entries ?? [])
+		.filter(({isLocal}) => isLocal)
+		.map((entry): Wanted => ({name: entry.name, entry, plugin: plugins.find((one) => one.entry === entry.name)}));
+	const fromFolders = plugins.filter(({entry}) => entry === undefined).map((plugin) => ({name: plugin.name, plugin}));
+	const problems = [...fromEntries, ...fromFolders].flatMap((wanted: Wanted) => {
+		const id = `${wanted.name}@${wanted.entry ? marketplace?.name : 'inline'}`;
+		const isLoaded = seen.plugins.some(({source}) => source === id);
+		return isLoaded ? explainLoaded(evidence, wanted, id) : [explainFailure(evidence, wanted)];
+	});
+	return [...problems, ...findUnlisted(evidence)];
+}

@@ -1,0 +1,162 @@
+import {posix} from 'node:path';
+import type {Distribution} from '../../../core/install.ts';
+import {defaultModel} from '../../../core/settings.ts';
+import {workFolder} from '../../../core/snapshot.ts';
+import {asObject, parseClaudeJson, type JsonObject} from '../../../project/files/json-file.ts';
+import type {Workspace} from '../../../sandbox/sandbox.ts';
+import {loopbackVariables, type Variables} from '../auth/environment.ts';
+import type {Policy} from '../auth/policy.ts';
+import type {Loopback, ReplyBlock} from '../offline/loopback.ts';
+import {ClaudeProcess} from '../protocol/claude-process.ts';
+import {readRequest, type ModelRequest} from '../protocol/model-request.ts';
+import type {StreamRecord} from '../protocol/records.ts';
+import {requireLoopback} from '../verify/loopback-check.ts';
+import type {Call} from './observation.ts';
+import {marksIn} from './project-copy.ts';
+
+export type Tester = {
+	readonly program: string;
+	readonly version: string;
+	readonly policy: Policy;
+	/** The environment without anything that the project sets. */
+	readonly env: Variables;
+	readonly loopback: Loopback;
+	readonly timeoutMs: number;
+};
+
+export type Turn = {
+	readonly init: Extract<StreamRecord, {subtype: 'init'}>;
+	readonly listed: string[];
+	readonly calls: Call[];
+	/** All the text that the calls loaded. */
+	readonly text: string;
+};
+
+const commandSetting = /(?:Helper|AuthRefresh|CredentialExport|Wrapper)$/;
+// These switch parts of Claude Code off. Any other variable could start a program or send a request elsewhere.
+const keptVariable = /^(?:CLAUDE_CODE_(?:SIMPLE|SAFE_MODE|DISABLE_\w+)|DISABLE_\w+)$/;
+
+/** Claude Code hands each shell command to the prefix, so after its permission check the command does not run. */
+export function testVariables({env}: Tester, {root}: Workspace): Variables {
+	return {...env, CLAUDE_CONFIG_DIR: posix.join(root, 'config'), CLAUDE_CODE_SHELL_PREFIX: 'true'};
+}
+
+/** Settings that outrank the project's wherever those would run a command or download a plugin. */
+export function overridesOf({files, settings}: Distribution, env: Variables, plugins: JsonObject): JsonObject {
+	const layers = files
+		.filter(({origin}) => origin === settings.shared || origin === settings.local)
+		.map(({content, origin}) => parseClaudeJson(content, origin).value);
+	const keysOf = (key?: string): string[] =>
+		layers.flatMap((layer) => Object.keys((key === undefined ? layer : asObject(layer[key])) ?? {}));
+	const each = (keys: readonly string[], value: (key: string) => unknown): JsonObject =>
+		Object.fromEntries(keys.map((key) => [key, value(key)]));
+	const helpers = keysOf().filter(
+		(key) => commandSetting.test(key) && layers.some((layer) => typeof layer[key] === 'string'),
+	);
+	const variables = keysOf('env').filter((name) => !keptVariable.test(name));
+	return {
+		...each(helpers, () => ''),
+		env: {...each(variables, () => ''), ...env},
+		enabledPlugins: {...each(keysOf('enabledPlugins'), () => false), ...plugins},
+		disableAllHooks: true,
+	};
+}
+
+function textOf(content: unknown): string {
+	if (typeof content === 'string') return content;
+	return Array.isArray(content) ? content.map((block) => textOf(asObject(block)?.text)).join('\n') : '';
+}
+
+function readCalls(records: readonly StreamRecord[]): Pick<Turn, 'calls' | 'text'> {
+	const calls = new Map<string | undefined, Call>();
+	const texts: string[] = [];
+	let last: Call | undefined;
+	for (const record of records) {
+		if (record.type !== 'assistant' && record.type !== 'user') continue;
+		for (const {type, id, input, tool_use_id: answered, is_error: failed, content, text = ''} of record.message
+			.content) {
+			if (type === 'tool_use') calls.set(id, {name: String(asObject(input)?.skill)});
+			if (type === 'tool_result') last = calls.get(answered);
+			if (last && failed) last.error = textOf(content).replaceAll(/<\/?tool_use_error>/g, '');
+			if (type !== 'text' || record.type !== 'user') continue;
+			texts.push(text);
+			// A skill that runs in a subagent has its text before its result.
+			const call = calls.get(record.parent_tool_use_id ?? undefined) ?? last;
+			if (call) call.loaded ??= marksIn(text).at(-1);
+		}
+	}
+	return {calls: [...calls.values()], text: texts.join('\n')};
+}
+
+/** A `claude` in the copy of the project, whose model is a script that calls skills. */
+export class TestSession {
+	private constructor(
+		readonly claude: ClaudeProcess,
+		private readonly timeoutMs: number,
+	) {}
+
+	/** `settings` gets the variables that keep the process on this machine. The workspace's end is the process's too. */
+	static async start(
+		tester: Tester,
+		workspace: Workspace,
+		settings: (env: Variables) => JsonObject,
+		pluginFolders: readonly string[],
+	): Promise<TestSession> {
+		const {program, version, policy, loopback, timeoutMs} = tester;
+		const route = loopback.route();
+		const overManaged = policy.env !== undefined || 'apiKeyHelper' in policy;
+		// The recorder serves no other host, so a marketplace that the project declares is not downloaded.
+		const proxies = {HTTPS_PROXY: route.url, https_proxy: route.url, GIT_ALLOW_PROTOCOL: 'none'};
+		const env = {...testVariables(tester, workspace), ...proxies, ...loopbackVariables(route.url, overManaged)};
+		const args = [
+			...'-p --input-format stream-json --output-format stream-json --verbose --no-session-persistence'.split(' '),
+			...'--strict-mcp-config --permission-mode default --allowedTools Skill --max-turns 1 --model'.split(' '),
+			defaultModel,
+			'--settings',
+			JSON.stringify(settings(env)),
+			...pluginFolders.flatMap((folder) => ['--plugin-dir', posix.join(workspace.root, workFolder, folder)]),
+		];
+		// A request with every skill's text in it must not make Claude Code summarize the conversation.
+		const command = {program, args, env: {...env, DISABLE_COMPACT: '1'}, folder: workFolder};
+		const claude = new ClaudeProcess(workspace, command, {route, policy});
+		await claude.initialize(timeoutMs);
+		await requireLoopback(claude, overManaged, version, timeoutMs);
+		return new TestSession(claude, timeoutMs);
+	}
+
+	/** Has the model call each of these skills in one reply. */
+	async call(names: readonly string[]): Promise<Turn> {
+		const {claude} = this;
+		const uses = names.map((skill): ReplyBlock => ({type: 'tool_use', name: 'Skill', input: {skill}}));
+		let first: ModelRequest | undefined;
+		if (claude.route)
+			claude.route.respond = (request) => {
+				const isFirst = !first && Array.isArray(request.tools) && request.tools.length > 0;
+				if (isFirst) first = request;
+				return isFirst && uses.length > 0 ? uses : [{type: 'text', text: 'OK'}];
+			};
+		const records = await this.send();
+		const init = records.find((record) => record.type === 'system' && record.subtype === 'init');
+		const result = records.find((record) => record.type === 'result');
+		if (!first || !init) throw new Error(result?.result || 'claude sent no request');
+		const read = readCalls(records);
+		if (read.calls.length < names.length) throw new Error('claude did not make every call');
+		return {init, listed: readRequest(first).listing.map(({name}) => name), ...read};
+	}
+
+	private send(): Promise<StreamRecord[]> {
+		const records: StreamRecord[] = [];
+		return new Promise((resolve, reject) => {
+			const timer = setTimeout(() => reject(new Error('timed out: claude did not finish')), this.timeoutMs);
+			this.claude.whenGone((error) => {
+				clearTimeout(timer);
+				reject(error);
+			});
+			this.claude.send('Hello', (record) => {
+				records.push(record);
+				timer.refresh();
+				if (record.type === 'result') resolve(records);
+			});
+		});
+	}
+}

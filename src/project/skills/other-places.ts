@@ -1,0 +1,47 @@
+// Skills near a project that are not in its own folders: above it, below it, and where other agents look.
+import {basename, dirname, join, relative} from 'node:path';
+import {bareName} from '../../core/names.ts';
+import type {Skill} from '../../core/snapshot.ts';
+import {count, quoteForShell} from '../../core/text.ts';
+import {homeFolder} from '../../platform/environment.ts';
+import {realPath} from '../../platform/folders.ts';
+import {statOf, type Disk} from '../files/disk.ts';
+import {skillFileName, skillsIn} from './find-skills.ts';
+
+/** The `.claude` folders above a project whose skills a session in it lists, nearest first. */
+export function parentFolders(root: string): string[] {
+	const home = realPath(homeFolder());
+	const isTop = statOf(join(root, '.git')) !== undefined || root === home || dirname(root) === root;
+	if (isTop || dirname(root) === home) return [];
+	const own = join(dirname(root), '.claude');
+	return [...(statOf(own) ? [own] : []), ...parentFolders(dirname(root))];
+}
+
+/** `packages` are the folders below the project that have a `.claude/skills` of their own. */
+export function reportPackages(disk: Disk, packages: readonly string[]): void {
+	for (const folder of packages) {
+		const skills = skillsIn(disk, join(folder, '.claude', 'skills')).map((path) => basename(path));
+		if (skills.length === 0) continue;
+		const named = `${skills.slice(0, 5).join(', ')}${skills.length > 5 ? ', …' : ''}`;
+		disk.reportOn(join(folder, '.claude', 'skills'), {
+			id: 'package-skills',
+			severity: 'warning',
+			message: `has ${count(skills.length, 'skill')} (${named}) that a session started here does not list until it opens a file of ${disk.name(folder)}. To measure a session there, add -C ${quoteForShell(disk.name(folder))}.`,
+		});
+	}
+}
+
+export function reportAgentsFolder(disk: Disk, loaded: readonly Skill[]): void {
+	const names = new Set(loaded.map(({name}) => bareName(name)));
+	const files = new Set(loaded.map(({file}) => realPath(join(disk.root, file))));
+	for (const folder of skillsIn(disk, join(disk.root, '.agents', 'skills'))) {
+		const file = join(folder, skillFileName);
+		if (names.has(basename(folder)) || files.has(realPath(file))) continue;
+		const target = relative(join(disk.root, '.claude', 'skills'), folder);
+		disk.reportOn(file, {
+			id: 'agents-folder',
+			severity: 'warning',
+			message: `Claude Code does not read .agents/skills. Link it: mkdir -p .claude/skills && ln -s ${quoteForShell(target)} .claude/skills/`,
+		});
+	}
+}
