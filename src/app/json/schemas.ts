@@ -104,6 +104,9 @@ export const checkReportSchema = z.object({
 	gateway: z.string().optional(),
 	sandbox: z.string(),
 	processes: z.string(),
+	passed: z.boolean().optional(),
+	muted: z.number().optional(),
+	defaultModel: z.string().optional(),
 	budget: z.object({used: z.number(), own: z.number(), limit: z.number().optional()}).optional(),
 	skills: z.array(
 		z.object({
@@ -113,6 +116,7 @@ export const checkReportSchema = z.object({
 			shown: z.string().nullable(),
 			status: z.enum(['full', 'escaped', 'altered', 'cut', 'name-only', 'hidden', 'missing']).optional(),
 			kind: z.enum(['skill', 'command']),
+			usable: z.boolean().optional(),
 		}),
 	),
 	cases: z.array(
@@ -126,6 +130,7 @@ export const checkReportSchema = z.object({
 			line: z.number().optional(),
 			tags: strings,
 			skipped: z.string().optional(),
+			guessed: z.string().optional(),
 			grading: z.record(z.string(), z.unknown()).optional(),
 		}),
 	),
@@ -138,6 +143,8 @@ export const checkReportSchema = z.object({
 				file: z.string(),
 				line: z.number().optional(),
 				message: z.string(),
+				id: z.string().optional(),
+				skills: z.array(z.string()).optional(),
 			}),
 		)
 		.readonly(),
