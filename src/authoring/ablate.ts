@@ -1,7 +1,9 @@
+import type {ArmChoice} from '../core/arm.ts';
 import {isHoldout, type Case} from '../core/case.ts';
 import {UserError} from '../core/problem.ts';
 import {oneLine} from '../core/text.ts';
-import type {Observed} from '../engine/results.ts';
+import {targetsOf} from '../engine/plan.ts';
+import type {ArmResults, Observed} from '../engine/results.ts';
 import {compareDiffs, type Comparison} from '../stats/compare.ts';
 import {scratchOf} from '../project/edit/scratch.ts';
 import {casesAround, diffArms, isOwn, measureAll, type AuthoringContext} from './context.ts';
@@ -15,7 +17,12 @@ export type ClauseEffect = {
 	readonly effect: 'wins' | 'misfires' | 'both' | 'idle';
 };
 
-export type Ablation = Observed & {readonly cases: number; readonly clauses: readonly ClauseEffect[]};
+/** The results are those of the whole description. */
+export type Ablation = ArmResults & {
+	readonly skill: string;
+	readonly cases: number;
+	readonly clauses: readonly ClauseEffect[];
+};
 
 const mostClauses = 12;
 const mostToMerge = 500;
@@ -67,11 +74,23 @@ export function planAblation(context: AuthoringContext): {clauses: string[]; cas
 	return {clauses, cases};
 }
 
+function wholeChoice({measurer, project, choice}: AuthoringContext): ArmChoice {
+	return {poolKey: 'trial 0', ...measurer.saveVariant(project.snapshot), ...choice};
+}
+
+/** What the model is shown with the whole description. It takes no shot. */
+export async function observeWhole(context: AuthoringContext): Promise<Observed> {
+	const {measurer, cases} = context;
+	const arm = measurer.arm(wholeChoice(context));
+	await measurer.measure(targetsOf([arm], cases, 0));
+	return measurer.results.observe(arm);
+}
+
 /** Measures the description without each of its clauses in turn. */
 export async function ablate(context: AuthoringContext): Promise<Ablation> {
-	const {measurer, project, skill, choice} = context;
+	const {measurer, project, skill} = context;
 	const {clauses, cases} = planAblation(context);
-	const shared = {poolKey: 'trial 0', ...measurer.saveVariant(project.snapshot), ...choice};
+	const shared = wholeChoice(context);
 	const whole = measurer.arm(shared);
 	const arms = measurer.arms(
 		shared,
@@ -101,5 +120,5 @@ export async function ablate(context: AuthoringContext): Promise<Ablation> {
 			effect: helps ? (harms ? 'both' : 'wins') : harms ? 'misfires' : 'idle',
 		};
 	});
-	return {...measurer.results.observe(whole), cases: cases.length, clauses: effects};
+	return {...measurer.results.ofArm(whole, cases), skill: skill.name, cases: cases.length, clauses: effects};
 }

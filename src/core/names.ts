@@ -4,6 +4,12 @@ export function bareName(name: string): string {
 	return name.slice(name.indexOf(':') + 1);
 }
 
+/** Such as "a, b and c", or "a, b and 7 more". */
+export function nameList(names: readonly string[], most = 8): string {
+	const shown = names.length > most + 1 ? [...names.slice(0, most), `${names.length - most} more`] : names;
+	return shown.length > 1 ? `${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}` : shown.join('');
+}
+
 export type NameIndex = (name: string) => readonly string[];
 
 /** Whole names only, in tiers: the listed name, then an alias, then either without its plugin prefix. */

@@ -9,6 +9,8 @@ import {clip, oneLine} from '../core/text.ts';
 import type {Observed} from '../engine/results.ts';
 import {isMeasured, type CaseResult, type ClassifiedShot} from '../stats/rates.ts';
 import {explainStatus, listingStatusOf} from './listing-status.ts';
+import {notShownIn} from './not-shown.ts';
+import {skillFilesRead} from '../stats/direct-reads.ts';
 
 /** One case's result in one arm. */
 export type Evidence = Observed & {readonly result: CaseResult};
@@ -68,9 +70,10 @@ function listingFindings({arm, probe, result}: Evidence): Finding[] {
 			altered: 'Description misread',
 		};
 		if (!entryStatus || entryStatus.status === 'full' || entryStatus.status === 'escaped') return [];
+		const found = entryStatus.status === 'name-only' ? notShownIn(arm.snapshot, listing, name) : undefined;
 		return [
 			{
-				cause: causes[entryStatus.status],
+				cause: `${causes[entryStatus.status]}${found ? ` (${found.cause})` : ''}`,
 				evidence: `${name}: ${explainStatus(entryStatus)}`,
 				next: `Fix ${skill.file}; no wording helps until the model sees it.`,
 				actions: ['edit'],
@@ -152,11 +155,12 @@ function explainShots(found: Evidence, outcome: Outcome, shots: readonly Classif
 			const tool = commonest(
 				steps.flatMap((step) => (step.kind === 'tool' ? [`${step.name} ${clip(step.input, 120)}`] : [])),
 			);
+			const [file] = skillFilesRead(steps);
 			return {
-				cause: 'Explored first',
+				cause: file ? `Read ${file} directly, with no Skill call` : 'Explored first',
 				evidence: `It began with ${tool}, and the turn limit ended the shot.`,
-				next: 'Rerun with 3 turns, where a later Skill call counts.',
-				actions: ['more-turns'],
+				next: `Rerun with ${arm.turns < 3 ? 3 : 'more'} turns, where a later Skill call counts.`,
+				actions: arm.turns < 3 ? ['more-turns'] : [],
 			};
 		}
 		case 'missed': {

@@ -2,8 +2,10 @@ import {isLocal, type Arm} from '../core/arm.ts';
 import {wantedSkills, type Case} from '../core/case.ts';
 import type {Probe} from '../core/runner.ts';
 import type {Shot} from '../core/shot.ts';
+import type {Snapshot} from '../core/snapshot.ts';
 import {classify} from '../stats/classify.ts';
 import {toResult, type CaseResult, type ClassifiedShot} from '../stats/rates.ts';
+import {findRenames, withNewNames, withOldNames} from '../stats/renames.ts';
 import type {Store} from '../store/store.ts';
 import {shotKeyOf} from './fingerprint.ts';
 import type {Probes} from './probes.ts';
@@ -45,8 +47,15 @@ export class Results {
 		return {arm, model: this.served(arm) ?? probe?.model ?? arm.model, probe, probeFailure: failure, fingerprint};
 	}
 
-	ofArm(arm: Arm, cases: readonly Case[]): ArmResults {
-		return {...this.observe(arm), results: cases.map((item) => this.of(arm, item))};
+	/** `current` is the snapshot whose names the cases use, if the arm may have older ones. */
+	ofArm(arm: Arm, cases: readonly Case[], current = arm.snapshot): ArmResults {
+		return {...this.observe(arm), results: cases.map((item) => this.ofRenamed(arm, item, current))};
+	}
+
+	/** As `of`, where a skill that has another name in `current` counts under that name. */
+	ofRenamed(arm: Arm, item: Case, current: Snapshot): CaseResult {
+		const renames = findRenames(arm.snapshot, current);
+		return withNewNames(this.of(arm, withOldNames(item, renames)), item, renames);
 	}
 
 	/** Whether the two arms read and write the same shots. */
@@ -107,6 +116,10 @@ export class Results {
 			.filter(({outcome, cached}) => outcome !== 'error' && (arm.view === 'pooled' || !cached));
 		const failed = errors.map((shot) => ({...this.classify(arm, item, shot), cached: false}));
 		const last = measured.findLast(({shot}) => shot.request !== undefined);
-		return {...toResult(item, [...measured, ...failed]), listing: last && expected?.listingNamed(last.shot.listing)};
+		return {
+			...toResult(item, [...measured, ...failed]),
+			listing: last && expected?.listingNamed(last.shot.listing),
+			absent: wantedSkills(item).filter((name) => !arm.snapshot.skills.some((skill) => skill.name === name)),
+		};
 	}
 }

@@ -1,11 +1,13 @@
 import {dollars} from '../core/money.ts';
 import {isFailing, summarize, type CaseResult} from '../stats/rates.ts';
-import {changeLabel, points, verdictSpan} from './terminal/diff.ts';
+import {changeLabel, points, verdictCell} from './terminal/diff.ts';
 import {rateText, type ArmDigest, type Digest} from './digest.ts';
 import {marks, percent, seconds} from './text/figures.ts';
 import {toned, type Line} from './text/line.ts';
-import {errorReasons, mainFault} from './terminal/rates.ts';
+import {errorReasons, skillRemarks} from './terminal/rates.ts';
 import type {Column} from './text/table.ts';
+import {alsoFiredIn} from '../stats/also-fired.ts';
+import {faultText, promptLine} from './text/case-words.ts';
 
 /** A table that is not yet laid out, for the media that lay out their own. */
 export type Sheet = {
@@ -51,11 +53,23 @@ export function armsSheet({arms}: Digest): Sheet {
 
 export function ratesSheet({arms}: Digest, noun: 'Skill' | 'Tag', group: Grouping): Sheet {
 	const columns = [left(noun), left('Correct'), right('Activation'), right('False fires')];
-	return across(arms, `Rates by ${noun.toLowerCase()}`, columns, ({results}) =>
-		group(results).map(([name, own]) => {
+	return across(arms, `Rates by ${noun.toLowerCase()}`, columns, (one) => {
+		const remarks = noun === 'Skill' ? skillRemarks(one) : undefined;
+		return group(one.results).map(([name, own]) => {
 			const summary = summarize(own);
-			return [[name], [rateText(summary)], [percent(summary.activation)], [String(summary.falseFires)]];
-		}),
+			return [
+				[name],
+				[rateText(summary, remarks?.causeOf(name))],
+				[percent(summary.activation)],
+				[String(summary.falseFires)],
+			];
+		});
+	});
+}
+
+export function alsoFiredSheet({arms}: Digest): Sheet {
+	return across(arms, 'Also fired without being wanted', [left('Skill'), right('Shots')], ({results}) =>
+		[...alsoFiredIn(results).bySkill].map(([name, shots]) => [[name], [String(shots)]]),
 	);
 }
 
@@ -64,7 +78,7 @@ export function verdictsSheet({arms, incomplete}: Digest): Sheet {
 	return across(arms.slice(1), 'Verdicts', columns, ({comparisons}) =>
 		comparisons.map((one) => [
 			[one.group],
-			[one.shared === 0 || incomplete ? toned('dim', 'no verdict') : verdictSpan(one.verdict)],
+			[incomplete || one.shared + one.added.length === 0 ? toned('dim', 'no verdict') : verdictCell(one)],
 			[`${percent(one.before)} → ${percent(one.after)}`],
 			[points(one)],
 			[String(one.won.length)],
@@ -78,7 +92,7 @@ export function movedSheet({arms}: Digest): Sheet {
 	const columns = ['Case', 'Baseline', 'Now', 'Change'].map(left);
 	return across(arms.slice(1), 'Won and lost', columns, ({comparisons: [all]}) =>
 		[...(all?.lost ?? []), ...(all?.won ?? [])].map((diff) => [
-			[diff.item.prompt],
+			promptLine(diff.item),
 			marks(diff.before, 6),
 			marks(diff.after, 6),
 			changeLabel(diff),
@@ -87,10 +101,10 @@ export function movedSheet({arms}: Digest): Sheet {
 }
 
 export function failingSheet({arms, threshold}: Digest): Sheet {
-	return across(arms, 'Failing cases', ['Case', 'Shots', 'Mostly', 'Id'].map(left), ({results}) =>
-		results
+	return across(arms, 'Failing cases', ['Case', 'Shots', 'Mostly', 'Id'].map(left), (one) =>
+		one.results
 			.filter((result) => isFailing(result, threshold))
-			.map((result) => [[result.item.prompt], marks(result, 6), [mainFault(result)], [result.item.id]]),
+			.map((result) => [promptLine(result.item), marks(result, 6), [faultText(one, result)], [result.item.id]]),
 	);
 }
 

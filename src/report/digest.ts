@@ -4,7 +4,7 @@ import {compareBySkill, type CaseDiff, type Comparison} from '../stats/compare.t
 import {isFailing, negatives, summarize, type CaseResult, type Summary} from '../stats/rates.ts';
 import {measurementTitle} from './terminal/compare.ts';
 import {caveats, percent, range} from './text/figures.ts';
-import {armNames, gridNotes, verdictsOf} from './terminal/grid.ts';
+import {armChangeNotes, armNames, gridNotes, verdictsOf} from './terminal/grid.ts';
 import {armHeading} from './terminal/heading.ts';
 import {joined, toned, type Line} from './text/line.ts';
 import type {ArmResults} from '../engine/results.ts';
@@ -12,6 +12,7 @@ import {diffsAgainstFirst, type Measurement} from '../app/measurement.ts';
 import {plainText} from './text/print.ts';
 import {closingLine} from './terminal/run.ts';
 import {changesBetween, type Change} from './terminal/variant-diff.ts';
+import {resultNotes} from './notes.ts';
 
 export type ArmDigest = ArmResults & {
 	readonly name: string;
@@ -50,11 +51,11 @@ export function standingOf(result: CaseResult, threshold: number): Standing {
 }
 
 /** A rate with all that it should be read with. */
-export function rateText(summary: Summary): string {
+export function rateText(summary: Summary, cause = ''): string {
 	const {rate, passed, measured, interval} = summary;
 	const figures =
 		rate === null ? 'not measured' : `${percent(rate)}, ${passed}/${measured} (95% CI ${range(interval)})`;
-	return [figures, caveats(summary)].filter(Boolean).join('; ');
+	return [figures, cause, caveats(summary)].filter(Boolean).join('; ');
 }
 
 function runHeadline(results: readonly CaseResult[], threshold: number): Line {
@@ -118,7 +119,15 @@ export function digestOf(measurement: Measurement): Digest {
 		setUp: comparing ? measurementTitle(measurement) : `${first.name} · ${plainText(armHeading(first))}`,
 		caveat: arms.map(({arm}) => caveatOf(arm)).find(Boolean),
 		incomplete: complete ? undefined : `Incomplete. ${cause} ${consequence}`,
-		notes: [...notes, ...gridNotes(measurement)],
+		notes: [
+			...notes,
+			...gridNotes(measurement),
+			...armChangeNotes(measurement),
+			...resultNotes(
+				measurement,
+				arms.map(({name}) => name),
+			),
+		],
 		arms,
 		changes: comparing ? changesBetween(first.arm.snapshot, last.arm.snapshot) : [],
 		threshold,

@@ -8,8 +8,8 @@ export type CaseDiff = {
 	readonly item: Case;
 	readonly before: CaseResult;
 	readonly after: CaseResult;
-	/** `open` while either arm has no measured shot. */
-	readonly change: 'won' | 'lost' | 'unchanged' | 'open';
+	/** `open` while either arm has no measured shot, and `new` when only the later one has a skill that the case wants. */
+	readonly change: 'won' | 'lost' | 'unchanged' | 'open' | 'new';
 	/** The skill that fires on a lost case and should not. */
 	readonly takenBy?: string;
 	readonly score: Score;
@@ -24,6 +24,8 @@ export type Comparison = {
 	readonly shared: number;
 	readonly won: readonly CaseDiff[];
 	readonly lost: readonly CaseDiff[];
+	/** The new cases, which are in none of the above. */
+	readonly added: readonly CaseDiff[];
 };
 
 export type DiffOptions = {
@@ -44,6 +46,8 @@ export function admissible({shots}: CaseResult, unfinishedSince = Number.POSITIV
 
 export function diffCase(before: CaseResult, after: CaseResult, {threshold, unfinishedSince}: DiffOptions): CaseDiff {
 	const {item} = after;
+	if (before.absent?.some((name) => !after.absent?.includes(name)))
+		return {item, before, after, change: 'new', score: {wins: 0, losses: 0}};
 	const [failed, fails] = [isFailing(before, threshold), isFailing(after, threshold)];
 	const change =
 		before.rate === null || after.rate === null ? 'open' : failed === fails ? 'unchanged' : fails ? 'lost' : 'won';
@@ -71,7 +75,7 @@ export function diffCases(
 }
 
 export function compareDiffs(diffs: readonly CaseDiff[]): Comparison {
-	const shared = diffs.filter(({change}) => change !== 'open');
+	const shared = diffs.filter(({change}) => change !== 'open' && change !== 'new');
 	// Two cases with one input share their shots, which are evidence only once.
 	const score = addScores([...new Map(shared.map((diff) => [inputKey(diff.item), diff.score])).values()]);
 	return {
@@ -82,6 +86,7 @@ export function compareDiffs(diffs: readonly CaseDiff[]): Comparison {
 		shared: shared.length,
 		won: shared.filter(({change}) => change === 'won'),
 		lost: shared.filter(({change}) => change === 'lost'),
+		added: diffs.filter(({change}) => change === 'new'),
 	};
 }
 

@@ -4,6 +4,7 @@ import {groupBy, mean, sum} from '../core/lists.ts';
 import type {Shot} from '../core/shot.ts';
 import type {Classification} from './classify.ts';
 import {meanRate, type Interval} from './intervals.ts';
+import {skillFilesRead} from './direct-reads.ts';
 
 export type ClassifiedShot = Classification & {
 	readonly shot: Shot;
@@ -24,6 +25,10 @@ export type CaseResult = {
 	readonly rate: number | null;
 	/** The listing that its latest verified shot really had. */
 	readonly listing?: Listing;
+	/** The wanted skills that its arm does not have. */
+	readonly absent?: readonly string[];
+	/** What its arm calls the skills that have since been renamed, by their new names. */
+	readonly renames?: ReadonlyMap<string, string>;
 };
 
 export type Summary = {
@@ -39,6 +44,12 @@ export type Summary = {
 	readonly trueNegatives: number | null;
 	readonly invented: number;
 	readonly explored: number;
+	/** The lowest and highest rate that more turns for the shots that explored could give. Null without such a shot. */
+	readonly reach: Interval | null;
+	/** Shots that read a SKILL.md without the Skill tool. */
+	readonly readDirectly: number;
+	/** Cases, not shots, whose label is a guess. */
+	readonly guessed: number;
 	readonly cut: number;
 	readonly unverified: number;
 	readonly costUsd: number;
@@ -71,6 +82,20 @@ function distinctShots(
 	});
 }
 
+// After exploring, a positive may still get its skill, and a negative may still call one that it forbids.
+function reachOf(results: readonly CaseResult[]): Interval | null {
+	const rateWith = (change: (item: Case, one: ClassifiedShot) => number): number | null =>
+		meanRate(
+			results.map(({item, shots, passed, measured}) => ({
+				measured,
+				passed: passed + sum(shots.map((one) => change(item, one))),
+			})),
+		).rate;
+	const low = rateWith(({forbid}, {explored, outcome}) => -Number(explored && outcome === 'pass' && forbid.length > 0));
+	const high = rateWith((_item, {outcome}) => Number(outcome === 'explored'));
+	return low === null || high === null || low === high ? null : [low, high];
+}
+
 export function summarize(results: readonly CaseResult[]): Summary {
 	// Cases with one input share their shots. Each counts once, or once for each outcome that the cases give it.
 	const all = distinctShots(results, ({outcome}) => outcome);
@@ -94,6 +119,9 @@ export function summarize(results: readonly CaseResult[]): Summary {
 		trueNegatives: meanRate(results.filter(({item}) => !isPositive(item))).rate,
 		invented: howMany(({outcome}) => outcome === 'invented'),
 		explored: howMany(({explored}) => explored),
+		reach: shots.some(({explored}) => explored) ? reachOf(results) : null,
+		readDirectly: howMany(({shot}) => skillFilesRead(shot.steps).length > 0),
+		guessed: results.filter(({item}) => item.guessed !== undefined).length,
 		cut: howMany(({shot}) => shot.end === 'cut'),
 		unverified: howMany(({verified}) => !verified),
 		costUsd: sum(distinctShots(results).map(({shot}) => shot.costUsd)),

@@ -1,5 +1,6 @@
 // What the full-width pages show, as plain data. Each is computed only while its page is open.
 import {checkArm, type CheckResult} from '../app/check.ts';
+import {withCurrentNames} from '../app/compare.ts';
 import {evalResultOf, type EvalResult} from '../app/eval-result.ts';
 import {measurementOf, type Measurement} from '../app/measurement.ts';
 import type {Arm} from '../core/arm.ts';
@@ -7,6 +8,7 @@ import {inputKey, type Case} from '../core/case.ts';
 import {triage, type Evidence, type Finding} from '../diagnose/triage.ts';
 import {isReached} from '../engine/plan.ts';
 import {scoreEvaluation} from '../grading/scores.ts';
+import {findRenames, withOldNames} from '../stats/renames.ts';
 import {recentArms} from './arms.ts';
 import type {WatchLoop} from './loop.ts';
 import type {CaseRow} from './selectors.ts';
@@ -23,9 +25,10 @@ export type TriageData = PendingEvidence & {
 
 const historyLength = 12;
 
-function evidenceOf({session: {results, scheduler}}: WatchLoop, arm: Arm, item: Case): PendingEvidence {
+function evidenceOf({session: {results, scheduler}, state}: WatchLoop, arm: Arm, item: Case): PendingEvidence {
 	const pending = scheduler.pending(arm).get(inputKey(item)) ?? 0;
-	return {...results.observe(arm), result: results.of(arm, item), pending};
+	const own = withOldNames(item, findRenames(arm.snapshot, state.project.snapshot));
+	return {...results.observe(arm), result: results.of(arm, own), pending};
 }
 
 /** A case that has not been rerun is explained from the variant that last ran it. */
@@ -46,7 +49,10 @@ export function triageOf(loop: WatchLoop, {item, pending, stale}: CaseRow): Tria
 export function sideRunOf({session, state}: WatchLoop, kind: SideRunKind): Measurement | undefined {
 	const run = state.sideRuns[kind];
 	const complete = run?.targets.flat().every((target) => isReached(session.results, target)) ?? false;
-	return run && measurementOf(session, run.arms, run.cases, complete);
+	return (
+		run &&
+		withCurrentNames(measurementOf(session, run.arms, run.cases, complete), session.results, state.project.snapshot)
+	);
 }
 
 export function answersOf({session, state: {answers}}: WatchLoop): EvalResult | undefined {

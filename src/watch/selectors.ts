@@ -3,10 +3,13 @@ import type {Arm} from '../core/arm.ts';
 import {inputKey, isPositive, wantedSkills, type Case} from '../core/case.ts';
 import {sum} from '../core/lists.ts';
 import type {Settings} from '../core/settings.ts';
+import {notShownBySkill, notShownFor, type NotShown} from '../diagnose/not-shown.ts';
 import type {Observed} from '../engine/results.ts';
 import type {SchedulerStatus} from '../engine/scheduler.ts';
+import {alsoFiredIn} from '../stats/also-fired.ts';
 import {compareDiffs, diffCase, type CaseDiff, type Comparison} from '../stats/compare.ts';
 import {bySkill, negatives, summarize, type CaseResult, type Summary} from '../stats/rates.ts';
+import {findRenames} from '../stats/renames.ts';
 import {haveSameConditions} from './arms.ts';
 import type {WatchLoop} from './loop.ts';
 import type {WatchState} from './state.ts';
@@ -23,6 +26,8 @@ export type CaseRow = {
 	/** Set when the case has no shots in this variant, and had some in an earlier one. */
 	readonly stale?: Stale;
 	readonly diff?: CaseDiff;
+	/** The wanted skills whose descriptions the shown variant does not give the model. */
+	readonly notShown: readonly NotShown[];
 };
 
 export type SkillRow = {
@@ -38,6 +43,9 @@ export type SkillRow = {
 	/** Whether it has cases that the flags or the holdout keep off the screen. */
 	readonly hasOthers: boolean;
 	readonly broken: boolean;
+	readonly notShown: NotShown | undefined;
+	/** The shots that called it without wanting it. */
+	readonly alsoFired: number;
 };
 
 /** The state with its results, as plain data. It is computed once for each state. */
@@ -47,6 +55,7 @@ export type WatchView = WatchState & {
 	readonly queue: SchedulerStatus;
 	/** What is known about the shown arm. */
 	readonly observed: Observed;
+	readonly observedBaseline: Observed;
 	/** What the shown variant changed when it was made. */
 	readonly shownNote: string;
 	readonly comparing: boolean;
@@ -81,33 +90,44 @@ function caseRows({session: {results, scheduler, settings}, state}: WatchLoop, c
 	const {shown, baseline, showsPast, running} = state;
 	const options = {threshold: settings.threshold, unfinishedSince: running?.startedAt};
 	const [inShown, inBaseline] = [scheduler.pending(shown), scheduler.pending(baseline)];
+	const observed = results.observe(shown);
 	return state.cases.map((item) => {
-		const result = results.of(shown, item);
+		const resultIn = (arm: Arm): CaseResult => results.ofRenamed(arm, item, state.project.snapshot);
+		const result = resultIn(shown);
 		const [pending = 0, pendingInBaseline = 0] = [inShown.get(inputKey(item)), inBaseline.get(inputKey(item))];
 		// A past variant shows no stale results, since they may come from a later one.
 		const earlier = showsPast || item.skip || result.shots.length > 0 ? undefined : state.lastMeasuredBy.get(item.id);
-		const stale = earlier && {arm: earlier, result: results.of(earlier, item)};
+		const stale = earlier && {arm: earlier, result: resultIn(earlier)};
 		// A case is neither won nor lost on its first shot alone.
 		const settled = pending + pendingInBaseline === 0;
-		const diff = comparing ? diffCase(results.of(baseline, item), result, options) : undefined;
+		const diff = comparing ? diffCase(resultIn(baseline), result, options) : undefined;
 		return {
 			item,
 			result,
 			pending,
 			pendingInBaseline,
 			stale: stale?.result.measured ? stale : undefined,
-			diff: diff && !settled ? {...diff, change: 'open', takenBy: undefined} : diff,
+			diff: diff && !settled && diff.change !== 'new' ? {...diff, change: 'open', takenBy: undefined} : diff,
+			notShown: notShownFor(observed, result),
 		};
 	});
 }
 
-function skillRows(state: WatchState, all: readonly CaseRow[], comparing: boolean): SkillRow[] {
+function skillRows(state: WatchState, observed: Observed, all: readonly CaseRow[], comparing: boolean): SkillRow[] {
 	const groups = new Map(bySkill(all));
 	const {skills} = state.shown.snapshot;
 	const broken = new Set(state.project.problems.filter(({severity}) => severity === 'error').map(({file}) => file));
 	const files = new Map(skills.map(({name, file}) => [name, file]));
 	const wanted = new Set(state.project.cases.flatMap(wantedSkills));
-	const withoutCases = skills.filter(({name, kind}) => kind === 'skill' && !groups.has(name)).map(({name}) => name);
+	const oldNames = new Set(findRenames(state.shown.snapshot, state.project.snapshot).values());
+	const withoutCases = skills
+		.filter(({name, kind}) => kind === 'skill' && !groups.has(name) && !oldNames.has(name))
+		.map(({name}) => name);
+	const notShown = notShownBySkill(
+		observed,
+		all.map(({result}) => result),
+	);
+	const alsoFired = alsoFiredIn(all.map(latestResult)).bySkill;
 	return [...groups.keys(), ...withoutCases].map((name) => {
 		const own = groups.get(name) ?? [];
 		const stale = own.flatMap((row) => row.stale?.result ?? []);
@@ -122,11 +142,15 @@ function skillRows(state: WatchState, all: readonly CaseRow[], comparing: boolea
 			trend: sum(
 				own.map((row) => {
 					const [before = null, after] = [row.diff?.before.rate, latestResult(row).rate];
-					return before === null || after === null || row.pending > 0 ? 0 : after - before;
+					return before === null || after === null || row.pending > 0 || row.diff?.change === 'new'
+						? 0
+						: after - before;
 				}),
 			),
 			hasOthers: wanted.has(name),
 			broken: broken.has(files.get(name) ?? ''),
+			notShown: notShown.get(name),
+			alsoFired: alsoFired.get(name) ?? 0,
 		};
 	});
 }
@@ -138,17 +162,19 @@ export function viewOf(loop: WatchLoop): WatchView {
 	const comparing = isComparing(loop);
 	const all = caseRows(loop, comparing);
 	const visible = new Set(visibleCases(state));
+	const observed = session.results.observe(state.shown);
 	const view = {
 		...state,
 		settings: session.settings,
 		status: session.status,
 		queue: session.scheduler.status,
-		observed: session.results.observe(state.shown),
+		observed,
+		observedBaseline: session.results.observe(state.baseline),
 		shownNote: session.store.variant(state.shown.snapshot.id)?.note ?? '',
 		comparing,
 		all,
 		rows: all.filter(({item}) => visible.has(item)),
-		skills: skillRows(state, all, comparing),
+		skills: skillRows(state, observed, all, comparing),
 		comparison: comparing ? compareDiffs(diffsOf(all)) : undefined,
 	};
 	views.set(state, view);

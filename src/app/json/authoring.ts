@@ -1,6 +1,7 @@
 import type {Ablation} from '../../authoring/ablate.ts';
 import type {Suggestion} from '../../authoring/suggest.ts';
 import {isOffline} from '../../core/arm.ts';
+import {notShownBySkill} from '../../diagnose/not-shown.ts';
 import type {Comparison} from '../../stats/compare.ts';
 import type {ReportOf} from './command-schemas.ts';
 import {schemaVersion} from './schemas.ts';
@@ -15,11 +16,14 @@ function comparisonJson({verdict, before, after, won, lost}: Comparison): Report
 	};
 }
 
-export function ablationJson({arm, model, clauses}: Ablation): ReportOf<'ablate'> {
+export function ablationJson(ablation: Ablation): ReportOf<'ablate'> {
+	const {arm, model, skill, results, clauses} = ablation;
+	const found = notShownBySkill(ablation, results).get(skill);
 	return {
 		schemaVersion,
 		model,
 		offline: isOffline(arm),
+		notShown: found && {skill, status: found.status, cause: found.cause},
 		clauses: clauses.map(({own, others, ...rest}) => ({
 			...rest,
 			own: comparisonJson(own),

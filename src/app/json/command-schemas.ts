@@ -1,6 +1,6 @@
 // The contract of `--json` for the commands that the library lacks. Fields may be added, and never renamed or removed.
 import * as z from 'zod';
-import {schemaVersion} from './schemas.ts';
+import {notShownSchema, schemaVersion} from './schemas.ts';
 
 const head = {schemaVersion: z.literal(schemaVersion)};
 const strings = z.array(z.string()).readonly();
@@ -34,6 +34,7 @@ const ruleMatchSchema = z.object({
 export const commandSchemas = {
 	ablate: z.object({
 		...measuredOn,
+		notShown: notShownSchema.optional(),
 		clauses: z.array(
 			z.object({
 				text: z.string(),

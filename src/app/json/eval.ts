@@ -22,11 +22,12 @@ function caseJson(one: CaseScore, threshold: number): CaseReport {
 			})),
 		},
 	]);
-	const {id, prompt, tags} = one.item;
+	const {id, prompt, tags, guessed} = one.item;
 	return {
 		id,
 		prompt,
 		tags,
+		guessed,
 		passed: one.arms[0]?.score === null ? null : !isBelow(one, threshold),
 		delta: one.delta,
 		arms: Object.fromEntries(arms),

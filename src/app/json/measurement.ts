@@ -1,5 +1,12 @@
 import {caveatOf, isLocal, isOffline} from '../../core/arm.ts';
+import {listingChangesBetween} from '../../diagnose/listing-changes.ts';
+import {notShownFor} from '../../diagnose/not-shown.ts';
+import {isModelUnchosen, type ModelChoice} from '../../diagnose/unchosen-model.ts';
+import type {Observed} from '../../engine/results.ts';
+import {alsoFiredIn} from '../../stats/also-fired.ts';
 import {compareBySkill} from '../../stats/compare.ts';
+import {skillFilesRead} from '../../stats/direct-reads.ts';
+import {findRenames} from '../../stats/renames.ts';
 import {summarize, type CaseResult} from '../../stats/rates.ts';
 import {diffsAgainstFirst, type Measurement} from '../measurement.ts';
 import {schemaVersion, type RunReport} from './schemas.ts';
@@ -9,7 +16,23 @@ type CaseReport = RunReport['arms'][number]['cases'][number];
 // `try` without an expectation has nothing to pass or fail.
 const noExpectation = {passed: null, rate: null};
 
-function caseJson({item, passed, measured, rate, shots}: CaseResult, hasExpectation: boolean): CaseReport {
+function unlessEmpty<T>(items: T[]): T[] | undefined {
+	return items.length > 0 ? items : undefined;
+}
+
+function summaryJson(results: readonly CaseResult[], hasExpectation: boolean): RunReport['arms'][number]['summary'] {
+	const {bySkill, manyAtOnce, mostAtOnce} = alsoFiredIn(results);
+	return {
+		...summarize(results),
+		alsoFired: Object.fromEntries(hasExpectation ? bySkill : []),
+		manyAtOnce,
+		mostAtOnce,
+		...(!hasExpectation && {...noExpectation, interval: [0, 1] as const, trueNegatives: null}),
+	};
+}
+
+function caseJson(observed: Observed, result: CaseResult, hasExpectation: boolean): CaseReport {
+	const {item, passed, measured, rate, shots} = result;
 	return {
 		id: item.id,
 		prompt: item.prompt,
@@ -19,6 +42,8 @@ function caseJson({item, passed, measured, rate, shots}: CaseResult, hasExpectat
 		...(!hasExpectation && noExpectation),
 		tags: item.tags,
 		skipped: item.skip,
+		guessed: item.guessed,
+		notShown: unlessEmpty(notShownFor(observed, result)),
 		shots: shots.map(({outcome, skills, reason, cached, verified, shot}) => ({
 			outcome: hasExpectation || outcome === 'error' ? outcome : null,
 			skills,
@@ -31,6 +56,7 @@ function caseJson({item, passed, measured, rate, shots}: CaseResult, hasExpectat
 			calls: shot.steps.flatMap((step) =>
 				step.kind === 'text' ? [] : [step.kind === 'skill' ? `Skill(${step.name})` : step.name],
 			),
+			readDirectly: unlessEmpty(skillFilesRead(shot.steps)),
 			hooks: shot.hooks,
 		})),
 	};
@@ -38,13 +64,14 @@ function caseJson({item, passed, measured, rate, shots}: CaseResult, hasExpectat
 
 function comparisonsJson(measurement: Measurement): RunReport['comparisons'] {
 	return diffsAgainstFirst(measurement).flatMap((diffs, index) =>
-		compareBySkill(diffs).map(({skill, verdict, won, lost, before, after, score}) => ({
+		compareBySkill(diffs).map(({skill, verdict, won, lost, added, before, after, score}) => ({
 			baseline: 0,
 			arm: index + 1,
 			skill,
 			verdict,
 			won: won.map(({item}) => item.id),
 			lost: lost.map(({item}) => item.id),
+			new: added.map(({item}) => item.id),
 			takenBy: Object.fromEntries(lost.flatMap(({item, takenBy}) => (takenBy ? [[item.id, takenBy]] : []))),
 			baselineRate: before,
 			rate: after,
@@ -53,7 +80,19 @@ function comparisonsJson(measurement: Measurement): RunReport['comparisons'] {
 	);
 }
 
-export function measurementJson(measurement: Measurement, hasExpectation = true): RunReport {
+function changesJson({arms: [first, ...later]}: Measurement): Pick<RunReport, 'listingChanges' | 'renames'> {
+	if (!first || later.length === 0) return {};
+	return {
+		listingChanges: later.flatMap((one, index) =>
+			listingChangesBetween(first, one).map((change) => ({baseline: 0, arm: index + 1, ...change})),
+		),
+		renames: later.flatMap(({arm}, index) =>
+			[...findRenames(first.arm.snapshot, arm.snapshot)].map(([to, from]) => ({baseline: 0, arm: index + 1, from, to})),
+		),
+	};
+}
+
+export function measurementJson(measurement: Measurement & ModelChoice, hasExpectation = true): RunReport {
 	const {agent, spending, notes, stopped, arms, complete} = measurement;
 	const {provider} = (arms.find(({arm}) => !isOffline(arm)) ?? arms[0])?.arm ?? {};
 	return {
@@ -66,20 +105,19 @@ export function measurementJson(measurement: Measurement, hasExpectation = true)
 		gateway: provider?.gateway,
 		notes,
 		stopped,
-		arms: arms.map(({arm, model, results}) => ({
-			variant: arm.variant,
-			hook: arm.hook,
-			model,
-			offline: isOffline(arm),
-			local: isLocal(arm),
-			endpoint: arm.endpoint,
-			note: caveatOf(arm),
-			summary: {
-				...summarize(results),
-				...(!hasExpectation && {...noExpectation, interval: [0, 1] as const, trueNegatives: null}),
-			},
-			cases: results.map((result) => caseJson(result, hasExpectation)),
+		arms: arms.map((one) => ({
+			variant: one.arm.variant,
+			hook: one.arm.hook,
+			model: one.model,
+			modelChosen: !isModelUnchosen(arms, measurement),
+			offline: isOffline(one.arm),
+			local: isLocal(one.arm),
+			endpoint: one.arm.endpoint,
+			note: caveatOf(one.arm),
+			summary: summaryJson(one.results, hasExpectation),
+			cases: one.results.map((result) => caseJson(one, result, hasExpectation)),
 		})),
+		...changesJson(measurement),
 		comparisons: arms.length > 1 ? comparisonsJson(measurement) : undefined,
 	};
 }

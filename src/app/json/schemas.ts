@@ -12,6 +12,13 @@ const verdict = z.enum(['better', 'worse', "can't tell yet"]);
 const pairs = z.object({wins: z.number(), losses: z.number()});
 const hookRuns = z.array(hookRunSchema).readonly();
 
+/** Why the model did not get the whole description of a wanted skill. */
+export const notShownSchema = z.object({
+	skill: z.string(),
+	status: z.enum(['name-only', 'cut', 'hidden', 'absent']),
+	cause: z.string(),
+});
+
 const shotSchema = z.object({
 	/** Null for a prompt that was tried with no expectation. */
 	outcome: z.enum(outcomes).nullable(),
@@ -23,6 +30,8 @@ const shotSchema = z.object({
 	verified: z.boolean(),
 	cut: z.boolean(),
 	calls: strings,
+	/** The SKILL.md files that it read without the Skill tool. */
+	readDirectly: strings.optional(),
 	hooks: hookRuns,
 });
 
@@ -34,6 +43,9 @@ const caseSchema = z.object({
 	rate: figure,
 	tags: strings,
 	skipped: z.string().optional(),
+	/** Set when the label is a guess: what it was guessed from. */
+	guessed: z.string().optional(),
+	notShown: z.array(notShownSchema).optional(),
 	shots: z.array(shotSchema),
 });
 
@@ -49,6 +61,14 @@ const summarySchema = z.object({
 	trueNegatives: figure,
 	invented: z.number(),
 	explored: z.number(),
+	/** The range that the rate could reach if the shots that explored had more turns. */
+	reach: z.tuple([z.number(), z.number()]).readonly().nullable(),
+	readDirectly: z.number(),
+	guessed: z.number(),
+	/** Shots by the skill that they called without it being wanted. */
+	alsoFired: z.record(z.string(), z.number()),
+	manyAtOnce: z.number(),
+	mostAtOnce: z.number(),
 	cut: z.number(),
 	unverified: z.number(),
 	costUsd: z.number(),
@@ -63,10 +83,20 @@ const comparisonSchema = z.object({
 	verdict,
 	won: strings,
 	lost: strings,
+	/** Cases that want a skill which the baseline lacks. They are in no other figure here. */
+	new: strings,
 	takenBy: z.record(z.string(), z.string()),
 	baselineRate: figure,
 	rate: figure,
 	pairs,
+});
+
+const listingChangeSchema = z.object({
+	baseline: z.number(),
+	arm: z.number(),
+	skill: z.string(),
+	change: z.enum(['pushed-out', 'came-back']),
+	causedBy: z.array(z.object({skill: z.string(), edit: z.enum(['longer', 'shorter', 'added', 'removed'])})).readonly(),
 });
 
 /** Of `run`, `try`, `compare` and the watch loop. */
@@ -84,6 +114,8 @@ export const runReportSchema = z.object({
 			variant: z.string(),
 			hook: z.string(),
 			model: z.string(),
+			/** False when the model is skillwatch's default, and the user did not ask for it. */
+			modelChosen: z.boolean(),
 			offline: z.boolean(),
 			local: z.boolean(),
 			endpoint: z.string().optional(),
@@ -93,6 +125,8 @@ export const runReportSchema = z.object({
 		}),
 	),
 	comparisons: z.array(comparisonSchema).optional(),
+	listingChanges: z.array(listingChangeSchema).optional(),
+	renames: z.array(z.object({baseline: z.number(), arm: z.number(), from: z.string(), to: z.string()})).optional(),
 });
 
 export const checkReportSchema = z.object({
@@ -204,6 +238,7 @@ export const evalReportSchema = z.object({
 			id: z.string(),
 			prompt: z.string(),
 			tags: strings,
+			guessed: z.string().optional(),
 			passed: z.boolean().nullable(),
 			delta: figure,
 			/** By "with", "without" or "against". */

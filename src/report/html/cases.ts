@@ -2,15 +2,15 @@ import type {HookRun, Step} from '../../core/shot.ts';
 import {clip, oneLine} from '../../core/text.ts';
 import {summarize, type CaseResult, type ClassifiedShot} from '../../stats/rates.ts';
 import {changeLabel} from '../terminal/diff.ts';
-import {rateText, standingOf, type Digest, type Standing} from '../digest.ts';
+import {rateText, standingOf, type ArmDigest, type Digest, type Standing} from '../digest.ts';
 import {markOf, marks, seconds, shotFacts} from '../text/figures.ts';
 import {hookRunLines} from '../terminal/hooks.ts';
 import {lineHtml} from './parts.ts';
 import {joined, toned, type Line, type Tone} from '../text/line.ts';
 import {markup, type Markup} from '../text/markup.ts';
-import {expectationText} from '../terminal/triage.ts';
+import {causesText, expectationText, guessedMark} from '../text/case-words.ts';
 
-const order: readonly string[] = ['lost', 'won', 'failed', 'error', 'not measured', 'passed', 'not run'];
+const order: readonly string[] = ['lost', 'won', 'new', 'failed', 'error', 'not measured', 'passed', 'not run'];
 const tones: Partial<Record<Standing, Tone>> = {failed: 'bad', error: 'warn', passed: 'good'};
 const longestTitle = 200;
 
@@ -34,15 +34,15 @@ function shotHtml(classified: ClassifiedShot): Markup {
 	return markup`<li>${lineHtml([markOf(outcome)])} <b>${outcome}</b> <small class="dim">${shotFacts(classified)}</small>${shot.hooks.map(hookHtml)}${shot.steps.map(stepHtml)}${reason && markup`<p class="warn">${reason}</p>`}</li>`;
 }
 
-function armHtml(label: string, result: CaseResult): Markup {
-	return markup`<div><h3>${label} <small class="dim">${rateText(summarize([result]))}</small></h3><ol>${result.shots.map(shotHtml)}</ol></div>`;
+function armHtml(arm: ArmDigest, result: CaseResult): Markup {
+	return markup`<div><h3>${arm.label} <small class="dim">${rateText(summarize([result]), causesText(arm, result))}</small></h3><ol>${result.shots.map(shotHtml)}</ol></div>`;
 }
 
 function caseEntry({arms, threshold}: Digest, latest: CaseResult, index: number): {rank: number; html: Markup} {
 	const {item} = latest;
-	const own = arms.flatMap(({label, results}) => (results[index] ? [{label, result: results[index]}] : []));
+	const own = arms.flatMap((arm) => (arm.results[index] ? [{arm, result: arm.results[index]}] : []));
 	const diff = arms.at(-1)?.diffs[index];
-	const moved = diff?.change === 'won' || diff?.change === 'lost' ? diff : undefined;
+	const moved = diff && ['won', 'lost', 'new'].includes(diff.change) ? diff : undefined;
 	const standing = standingOf(latest, threshold);
 	const status: Line = moved ? changeLabel(moved) : [toned(tones[standing] ?? 'dim', standing)];
 	const title = clip(oneLine(item.prompt), longestTitle);
@@ -51,10 +51,10 @@ function caseEntry({arms, threshold}: Digest, latest: CaseResult, index: number)
 		toned('dim', arms.length === 2 ? ' → ' : ' | '),
 	);
 	const facts = [`expects ${expectationText(item)}`, `${item.file}:${item.line ?? 1}`, item.id, ...item.tags];
-	const body = item.skip ?? own.map(({label, result}) => armHtml(label, result));
+	const body = item.skip ?? own.map(({arm, result}) => armHtml(arm, result));
 	return {
 		rank: order.indexOf(moved?.change ?? standing),
-		html: markup`<details><summary><span class="prompt">${title}</span><span class="marks">${item.skip === undefined && lineHtml(shots)}</span><span class="status">${lineHtml(status)}</span></summary>
+		html: markup`<details><summary><span class="prompt">${lineHtml(guessedMark(item))}${title}</span><span class="marks">${item.skip === undefined && lineHtml(shots)}</span><span class="status">${lineHtml(status)}</span></summary>
 <div class="case">${title !== item.prompt && markup`<pre>${item.prompt}</pre>`}<p class="dim">${facts.join(' · ')}</p><div class="arms">${body}</div></div></details>\n`,
 	};
 }

@@ -1,5 +1,5 @@
 import {bySkill, byTag} from '../../stats/rates.ts';
-import {armsSheet, errorsSheet, legend, movedSheet, verdictsSheet} from '../digest-tables.ts';
+import {alsoFiredSheet, armsSheet, errorsSheet, legend, movedSheet, verdictsSheet} from '../digest-tables.ts';
 import type {Digest} from '../digest.ts';
 import {casesHtml} from './cases.ts';
 import {confusionHtml, ratesChart} from './charts.ts';
@@ -8,6 +8,7 @@ import {stylesheet} from './style.ts';
 import type {Line} from '../text/line.ts';
 import {markup, type Markup} from '../text/markup.ts';
 import {plainText} from '../text/print.ts';
+import {skillRemarks} from '../terminal/rates.ts';
 
 /** One page that runs no script and asks for nothing. */
 export function htmlReport(digest: Digest): string {
@@ -20,8 +21,9 @@ export function htmlReport(digest: Digest): string {
 		sheetHtml(movedSheet(digest)),
 		section(
 			'Rates by skill',
-			ratesChart(arms, (results) => [['all', [...results]], ...bySkill(results)]),
+			ratesChart(arms, (results) => [['all', [...results]], ...bySkill(results)], arms.map(skillRemarks)),
 		),
+		sheetHtml(alsoFiredSheet(digest)),
 		section('Rates by tag', ratesChart(arms, byTag)),
 		section('Shots by the skill expected and the skill called', arms.map(confusionHtml)),
 		section('Cases', [casesHtml(digest)]),

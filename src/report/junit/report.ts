@@ -8,8 +8,10 @@ import {rateText, standingOf, type ArmDigest, type Digest} from '../digest.ts';
 import {markOf, path} from '../text/figures.ts';
 import {markup, type Markup} from '../text/markup.ts';
 import {plainText} from '../text/print.ts';
-import {errorReasons, mainFault} from '../terminal/rates.ts';
-import {expectationText} from '../terminal/triage.ts';
+import {errorReasons} from '../terminal/rates.ts';
+import {causesText, expectationText, faultText, guessedMark, promptLine} from '../text/case-words.ts';
+import type {Observed} from '../../engine/results.ts';
+import {alsoFiredNotes} from '../notes.ts';
 
 type Fault = {readonly kind: 'failure' | 'error' | 'skipped'; readonly message: string};
 export type Test = {
@@ -20,7 +22,11 @@ export type Test = {
 	readonly detail: readonly string[];
 };
 
-function caseFault(result: CaseResult, {command, threshold, incomplete}: Digest): Fault | undefined {
+function caseFault(
+	observed: Observed,
+	result: CaseResult,
+	{command, threshold, incomplete}: Digest,
+): Fault | undefined {
 	const standing = standingOf(result, threshold);
 	const [[reason] = []] = errorReasons([result]);
 	if (standing === 'not run') return {kind: 'skipped', message: result.item.skip ?? ''};
@@ -28,20 +34,27 @@ function caseFault(result: CaseResult, {command, threshold, incomplete}: Digest)
 	// As in the exit code, what is incomplete wins over what failed, and in a comparison only a verdict fails.
 	if (reason !== undefined && incomplete) return {kind: 'error', message: reason};
 	if (standing !== 'failed' || command === 'compare') return undefined;
-	return {kind: 'failure', message: `${mainFault(result)}; ${rateText(summarize([result]))}`};
+	return {
+		kind: 'failure',
+		message: plainText([
+			...guessedMark(result.item),
+			`${faultText(observed, result)}; ${rateText(summarize([result]))}`,
+		]),
+	};
 }
 
-function caseTest(result: CaseResult, diff: CaseDiff | undefined, digest: Digest): Test {
+function caseTest(observed: Observed, result: CaseResult, diff: CaseDiff | undefined, digest: Digest): Test {
 	const {item, shots} = result;
 	return {
 		name: `${clip(oneLine(item.prompt), 120)} [${item.id}]`,
 		file: item.file,
 		ms: sum(shots.map(({shot}) => shot.latencyMs)),
-		fault: caseFault(result, digest),
+		fault: caseFault(observed, result, digest),
 		detail: [
 			item.prompt,
 			`Expects ${expectationText(item)}`,
-			`Correct: ${rateText(summarize([result]))}`,
+			`Correct: ${rateText(summarize([result]), causesText(observed, result))}`,
+			...alsoFiredNotes([result]),
 			...(diff ? [`Against the baseline: ${plainText(changeLabel(diff))}`] : []),
 			...shots.map(({outcome, reason, shot}) =>
 				plainText([markOf(outcome), ` ${outcome}  `, ...(reason ? [reason] : path(shot.steps))]),
@@ -59,7 +72,10 @@ function verdictTest(comparison: ArmDigest['comparisons'][number], {incomplete}:
 		name,
 		ms: 0,
 		fault: verdict === 'worse' ? {kind: 'failure', message} : undefined,
-		detail: [message, ...[...lost, ...won].map((diff) => plainText([...changeLabel(diff), `: ${diff.item.prompt}`]))],
+		detail: [
+			message,
+			...[...lost, ...won].map((diff) => plainText([...changeLabel(diff), ': ', ...promptLine(diff.item)])),
+		],
 	};
 }
 
@@ -112,21 +128,24 @@ ${suites.map(suiteXml)}</testsuites>
 
 /** A suite an arm and a testcase a case; a comparison adds one for each verdict. */
 export function junitReport(digest: Digest): string {
-	const suites = digest.arms.map(({name, arm, model, summary, comparisons, results, diffs}) => ({
-		name: caveatOf(arm) ? `${name} (${caveatOf(arm)})` : name,
-		properties: {
-			variant: arm.variant,
-			hook: arm.hook,
-			model,
-			complete: String(!digest.incomplete),
-			correct: rateText(summary),
-		},
-		notes: [digest.setUp, ...digest.notes, digest.closing],
-		tests: [
-			...completenessTests(digest),
-			...comparisons.map((comparison) => verdictTest(comparison, digest)),
-			...results.map((result, index) => caseTest(result, diffs[index], digest)),
-		],
-	}));
+	const suites = digest.arms.map((one) => {
+		const {name, arm, model, summary, comparisons, results, diffs} = one;
+		return {
+			name: caveatOf(arm) ? `${name} (${caveatOf(arm)})` : name,
+			properties: {
+				variant: arm.variant,
+				hook: arm.hook,
+				model,
+				complete: String(!digest.incomplete),
+				correct: rateText(summary),
+			},
+			notes: [digest.setUp, ...digest.notes, digest.closing],
+			tests: [
+				...completenessTests(digest),
+				...comparisons.map((comparison) => verdictTest(comparison, digest)),
+				...results.map((result, index) => caseTest(one, result, diffs[index], digest)),
+			],
+		};
+	});
 	return suitesXml(digest.command, suites);
 }

@@ -1,6 +1,7 @@
 import {count} from '../../core/text.ts';
 import {bySkill, byTag} from '../../stats/rates.ts';
 import {
+	alsoFiredSheet,
 	armsSheet,
 	errorsSheet,
 	failingSheet,
@@ -62,6 +63,7 @@ function sectionsOf(digest: Digest): Section[] {
 		tableSection(errorsSheet(digest)),
 		{title: 'Other changes', rows: changes('lines'), noun: 'file', folded: true},
 		tableSection(ratesSheet(digest, 'Skill', bySkill), comparing),
+		tableSection(alsoFiredSheet(digest), true),
 		tableSection(ratesSheet(digest, 'Tag', byTag), true),
 		tableSection(failingSheet(digest), true),
 		tableSection(skippedSheet(digest), true),

@@ -7,6 +7,10 @@ import {changeLabel, verdictLine} from './diff.ts';
 import {modelLabel} from './heading.ts';
 import {cut, sections, toned, wrap, type Line, type Tone} from '../text/line.ts';
 import {changeLines, changesBetween} from './variant-diff.ts';
+import {ablationWarning, notShownBySkill} from '../../diagnose/not-shown.ts';
+import {modelNotes, type ModelChoice} from '../../diagnose/unchosen-model.ts';
+import {exploredNotes, guessedNotes, noteLines} from '../notes.ts';
+import {guessedMark} from '../text/case-words.ts';
 
 const looks: Readonly<Record<ClauseEffect['effect'], readonly [mark: string, tone: Tone]>> = {
 	wins: ['+', 'good'],
@@ -31,7 +35,9 @@ export function proposalLine({prompt, kind, expect, keep}: Proposal): Line {
 }
 
 function caseLines(label: (diff: CaseDiff) => Line, diffs: readonly CaseDiff[], width: number): Line[] {
-	return diffs.map((diff) => cut(['    ', ...label(diff), `: ${oneLine(diff.item.prompt)}`], width));
+	return diffs.map((diff) =>
+		cut(['    ', ...label(diff), ': ', ...guessedMark(diff.item), oneLine(diff.item.prompt)], width),
+	);
 }
 
 function clauseLines(clause: ClauseEffect, index: number, width: number): Line[] {
@@ -63,8 +69,9 @@ function clauseLines(clause: ClauseEffect, index: number, width: number): Line[]
 }
 
 /** The description painted by effect, and then the evidence for each clause. */
-export function ablationText(ablation: Ablation, width: number): Line[] {
-	const {cases, clauses} = ablation;
+export function ablationText(ablation: Ablation, choice: ModelChoice, width: number): Line[] {
+	const {cases, clauses, skill, results} = ablation;
+	const found = notShownBySkill(ablation, results).get(skill);
 	const painted = clauses.map((clause, index) =>
 		toned(looks[clause.effect][1], `[${labelOf(clause, index)} ${clause.text.trim()}] `),
 	);
@@ -79,8 +86,10 @@ export function ablationText(ablation: Ablation, width: number): Line[] {
 			],
 			width,
 		),
+		noteLines(found ? [ablationWarning(found)] : [], width),
 		wrap(painted, width),
 		...clauses.map((clause, index) => clauseLines(clause, index, width)),
+		noteLines([...exploredNotes(ablation), ...guessedNotes(results), ...modelNotes([ablation], choice)], width),
 	);
 }
 

@@ -1,8 +1,11 @@
 import {confusionOf, noCall} from '../../diagnose/confusion.ts';
-import {bySkill, byTag, negatives, type CaseResult} from '../../stats/rates.ts';
+import {byTag, negatives, type CaseResult} from '../../stats/rates.ts';
 import {sections, toned, wrap, type Line} from '../text/line.ts';
-import {ratesTable} from './rates.ts';
+import {ratesTable, skillsTable} from './rates.ts';
 import {table} from '../text/table.ts';
+import type {ModelChoice} from '../../diagnose/unchosen-model.ts';
+import type {ArmResults} from '../../engine/results.ts';
+import {noteLines, resultNotes} from '../notes.ts';
 
 function confusionLines(results: readonly CaseResult[], width: number): Line[] {
 	const {fired, rows} = confusionOf(results);
@@ -47,13 +50,15 @@ function confusionLines(results: readonly CaseResult[], width: number): Line[] {
 	];
 }
 
-export function breakdownText(results: readonly CaseResult[], width: number): Line[] {
+export function breakdownText(one: ArmResults, choice: ModelChoice, width: number): Line[] {
+	const {results} = one;
 	if (results.every(({shots}) => shots.length === 0))
 		return [['Nothing is measured in this variant yet. Press a to run every case.']];
 	const tags = byTag(results);
 	return sections(
 		confusionLines(results, width),
 		tags.length > 0 ? ratesTable('Tag', tags, width) : [],
-		ratesTable('Skill', [...bySkill(results), ['all', results]], width),
+		skillsTable(one, width),
+		noteLines(resultNotes({...choice, arms: [one]}), width),
 	);
 }

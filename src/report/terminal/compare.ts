@@ -1,7 +1,7 @@
 import {isFree} from '../../core/arm.ts';
 import {unique} from '../../core/lists.ts';
 import {diffText} from './diff.ts';
-import {armsTable, gridNotes, gridText} from './grid.ts';
+import {armNames, armsTable, gridNotes, gridText} from './grid.ts';
 import {hookLabel, modelLabel} from './heading.ts';
 import {sections, toned, wrap, type Line} from '../text/line.ts';
 import type {ArmResults} from '../../engine/results.ts';
@@ -10,6 +10,7 @@ import {plainText} from '../text/print.ts';
 import {errorLines, skippedLines} from './rates.ts';
 import {closingLine} from './run.ts';
 import {changeLines, changesBetween} from './variant-diff.ts';
+import {noteLines, resultNotes} from '../notes.ts';
 
 /** All that the arms' labels do not say: variants, models, and where it ran. */
 export function measurementTitle({arms}: Measurement): string {
@@ -27,14 +28,16 @@ export function measurementTitle({arms}: Measurement): string {
 /** Two variants of one setup read as a diff; anything more is a grid. */
 export function compareText(measurement: Measurement, width: number): Line[] {
 	const {arms, complete} = measurement;
-	const [first, last] = [arms[0]?.arm, arms.at(-1)?.arm];
-	if (!first || !last) return [];
+	const [baseline, latest] = [arms[0], arms.at(-1)];
+	if (!baseline || !latest) return [];
+	const [first, last] = [baseline.arm, latest.arm];
 	const isDiff = arms.length === 2 && first.hook === last.hook && first.model === last.model;
 	const body = isDiff
 		? [
 				armsTable(measurement, width),
-				gridNotes(measurement).flatMap((note) => wrap([toned('warn', note)], width, '  ')),
-				diffText(first, last, diffsAgainstFirst(measurement)[0] ?? [], width),
+				noteLines(gridNotes(measurement), width),
+				diffText(baseline, latest, diffsAgainstFirst(measurement)[0] ?? [], width),
+				noteLines(resultNotes(measurement, armNames(arms)), width),
 			]
 		: [
 				...changesBetween(first.snapshot, last.snapshot).map((change) => [

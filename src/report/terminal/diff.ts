@@ -1,4 +1,3 @@
-import type {Snapshot} from '../../core/snapshot.ts';
 import {count} from '../../core/text.ts';
 import {compareBySkill, type CaseDiff, type Comparison} from '../../stats/compare.ts';
 import {negatives} from '../../stats/rates.ts';
@@ -7,6 +6,10 @@ import {marks, percent} from '../text/figures.ts';
 import {sections, toned, wrap, type Line, type Span} from '../text/line.ts';
 import {table} from '../text/table.ts';
 import {changeLines, changesBetween} from './variant-diff.ts';
+import type {ArmResults, Observed} from '../../engine/results.ts';
+import {changeNotes, newCasesText, noteLines} from '../notes.ts';
+import {promptLine} from '../text/case-words.ts';
+import {skillRemarks} from './rates.ts';
 
 export function verdictSpan(verdict: Verdict): Span {
 	return toned(verdict === 'better' ? 'good' : verdict === 'worse' ? 'bad' : 'warn', verdict);
@@ -18,8 +21,14 @@ export function points({before, after}: Comparison): string {
 	return `${change > 0 ? '+' : change === 0 ? '±' : ''}${change} points`;
 }
 
+/** A verdict, or why there is none. */
+export function verdictCell({shared, added, verdict}: Comparison): Span {
+	return shared > 0 ? verdictSpan(verdict) : toned('dim', added.length > 0 ? 'new' : 'not measured');
+}
+
 export function verdictLine(comparison: Comparison): Line {
-	const {before, after, won, lost, verdict, shared} = comparison;
+	const {before, after, won, lost, added, verdict, shared} = comparison;
+	if (shared === 0 && added.length > 0) return [toned('dim', newCasesText(added.length))];
 	if (shared === 0) return [toned('dim', 'No case is measured in both yet.')];
 	return [`${percent(before)} → ${percent(after)}  won ${won.length}, lost ${lost.length}  `, verdictSpan(verdict)];
 }
@@ -30,14 +39,26 @@ export function changeLabel({change, takenBy}: CaseDiff): Line {
 	return [toned('dim', change === 'open' ? 'not in both' : change)];
 }
 
-type Side = {readonly snapshot: Snapshot; readonly variant: string};
-
-const order = ['lost', 'won', 'unchanged', 'open'];
+const order = ['lost', 'won', 'new', 'unchanged', 'open'];
 // More would scroll the result out of sight.
 const mostUnchanged = 8;
 
+/** Under a skill's row: what the model did not get of its description, and in which variant. */
+function causeLines(sides: readonly ArmResults[], width: number): (skill: string) => Line[] {
+	const remarks = sides.map(skillRemarks);
+	return (skill) => {
+		const causes = remarks.map(({causeOf}) => causeOf(skill));
+		const texts =
+			new Set(causes).size === 1
+				? causes.slice(0, 1)
+				: causes.map((cause, index) => cause && `in ${sides[index]?.arm.variant}, ${cause}`);
+		return texts.filter(Boolean).flatMap((text) => wrap([toned('warn', `  ${text}`)], width, '    '));
+	};
+}
+
 /** What changed between two variants, and what that won and lost. The workbench and `compare --against` both show it. */
-export function diffText(before: Side, after: Side, diffs: readonly CaseDiff[], width: number): Line[] {
+export function diffText(old: Observed, now: Observed, diffs: readonly CaseDiff[], width: number): Line[] {
+	const [before, after] = [old.arm, now.arm];
 	const changes = changesBetween(before.snapshot, after.snapshot).map((change) => [
 		[toned('strong', change.title)],
 		...changeLines(change, width),
@@ -45,7 +66,7 @@ export function diffText(before: Side, after: Side, diffs: readonly CaseDiff[], 
 	const comparisons = compareBySkill(diffs);
 	const shared = comparisons[0]?.shared ?? 0;
 	const overall = shared < diffs.filter(({item}) => !item.skip).length ? `${count(shared, 'case')} in both` : 'all';
-	const bySkill = table(
+	const [header = [], ...rows] = table(
 		[
 			{title: 'Skill'},
 			{title: before.variant, align: 'right'},
@@ -62,18 +83,30 @@ export function diffText(before: Side, after: Side, diffs: readonly CaseDiff[], 
 			[points(one)],
 			[String(one.won.length)],
 			[String(one.lost.length)],
-			one.shared === 0 ? [toned('dim', 'not measured')] : [verdictSpan(one.verdict)],
+			[verdictCell(one)],
 		]),
 		width,
 	);
+	const causesOf = causeLines(
+		[
+			{...old, results: diffs.map((diff) => diff.before)},
+			{...now, results: diffs.map((diff) => diff.after)},
+		],
+		width,
+	);
+	const bySkill = [header, ...rows.flatMap((row, index) => [row, ...causesOf(comparisons[index]?.skill ?? '')])];
 	const measured = diffs
 		.filter(({change}) => change !== 'open')
 		.sort((a, b) => order.indexOf(a.change) - order.indexOf(b.change));
 	const unchanged = measured.filter(({change}) => change === 'unchanged').length;
-	const listed = unchanged > mostUnchanged ? measured.slice(0, -unchanged) : measured;
+	const added = comparisons[0]?.added.length ?? 0;
+	const listed = measured.filter(
+		({change}) =>
+			(change !== 'unchanged' || unchanged <= mostUnchanged) && (change !== 'new' || added <= mostUnchanged),
+	);
 	const byCase = table(
 		[{title: 'Case'}, {title: before.variant}, {title: after.variant}, {title: ''}],
-		listed.map((diff) => [[diff.item.prompt], marks(diff.before, 6), marks(diff.after, 6), changeLabel(diff)]),
+		listed.map((diff) => [promptLine(diff.item), marks(diff.before, 6), marks(diff.after, 6), changeLabel(diff)]),
 		width,
 	);
 	const {wins, losses} = comparisons[0]?.score ?? {wins: 0, losses: 0};
@@ -81,9 +114,10 @@ export function diffText(before: Side, after: Side, diffs: readonly CaseDiff[], 
 	const note = `Shot for shot, ${after.variant} won ${count(wins, 'pair')} and lost ${losses}.${open > 0 ? ` ${count(open, 'case is', 'cases are')} not measured in both.` : ''}`;
 	return sections(
 		...(changes.length > 0 ? changes : [[['The two variants have the same files.']]]),
+		noteLines(changeNotes(old, now, diffs), width),
 		bySkill,
 		listed.length > 0 ? byCase : [],
-		listed === measured ? [] : [[toned('dim', `${unchanged} cases are unchanged.`)]],
+		unchanged <= mostUnchanged ? [] : [[toned('dim', `${unchanged} cases are unchanged.`)]],
 		wrap([toned('dim', note)], width),
 	);
 }

@@ -10,6 +10,9 @@ import type {ArmResults} from '../../engine/results.ts';
 import {diffsAgainstFirst, type Measurement} from '../../app/measurement.ts';
 import {correctCells, correctColumns} from './rates.ts';
 import {table} from '../text/table.ts';
+import {unique} from '../../core/lists.ts';
+import {changeNotes, noteLines, resultNotes} from '../notes.ts';
+import {promptLine} from '../text/case-words.ts';
 
 /** Each arm by what sets it apart from the others. */
 export function armNames(arms: readonly ArmResults[]): string[] {
@@ -24,7 +27,7 @@ export function verdictsOf(measurement: Measurement): Line[] {
 		const worse = skills
 			.filter(({verdict}) => verdict === 'worse' && overall?.verdict !== 'worse')
 			.map(({skill}) => skill);
-		if (!overall?.shared) return [toned('dim', 'not measured')];
+		if (!overall?.shared) return [toned('dim', overall?.added.length ? 'only new cases' : 'not measured')];
 		return [verdictSpan(overall.verdict), toned('bad', worse.length > 0 ? `; worse for ${worse.join(', ')}` : '')];
 	});
 	return [[toned('dim', 'baseline')], ...later];
@@ -99,6 +102,13 @@ export function gridNotes({arms, complete}: Measurement): string[] {
 	];
 }
 
+/** What the change did, for each later arm. Arms that differ only in hook or model would repeat it. */
+export function armChangeNotes(measurement: Measurement): string[] {
+	const [first, ...later] = measurement.arms;
+	const diffs = diffsAgainstFirst(measurement);
+	return first ? unique(later.flatMap((one, index) => changeNotes(first, one, diffs[index] ?? []))) : [];
+}
+
 export function gridText(measurement: Measurement, width: number): Line[] {
 	const {arms, threshold} = measurement;
 	const names = armNames(arms);
@@ -109,7 +119,7 @@ export function gridText(measurement: Measurement, width: number): Line[] {
 	const differing = (first?.results ?? []).flatMap(({item}, index) => {
 		const results = arms.flatMap((arm) => arm.results[index] ?? []);
 		const states = new Set(results.filter(({rate}) => rate !== null).map((result) => isFailing(result, threshold)));
-		return states.size > 1 ? [[[item.prompt], ...results.map((result) => marks(result, 5))]] : [];
+		return states.size > 1 ? [[promptLine(item), ...results.map((result) => marks(result, 5))]] : [];
 	});
 	const tags = arms.map(({results}) => byTag(results));
 	const tagRows = (tags[0] ?? []).map(([tag], row) => [
@@ -121,7 +131,7 @@ export function gridText(measurement: Measurement, width: number): Line[] {
 	]);
 	return sections(
 		armsTable(measurement, width),
-		gridNotes(measurement).flatMap((note) => wrap([toned('warn', note)], width, '  ')),
+		noteLines([...gridNotes(measurement), ...armChangeNotes(measurement)], width),
 		numbered ? wrap([toned('dim', names.map((name, index) => `#${index + 1} ${name}`).join(', '))], width) : [],
 		differing.length > 0
 			? table([{title: 'Cases on which arms differ'}, ...titles.map((title) => ({title}))], differing, width)
@@ -129,5 +139,6 @@ export function gridText(measurement: Measurement, width: number): Line[] {
 		tagRows.length > 0
 			? table([{title: 'Tag'}, ...titles.map((title) => ({title, align: 'right' as const}))], tagRows, width)
 			: [],
+		noteLines(resultNotes(measurement, names), width),
 	);
 }

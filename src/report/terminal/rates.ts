@@ -1,10 +1,15 @@
 import {tally} from '../../core/lists.ts';
 import {dollars} from '../../core/money.ts';
 import {count} from '../../core/text.ts';
-import {isFailing, summarize, type CaseResult, type Summary} from '../../stats/rates.ts';
+import {wantedSkills} from '../../core/case.ts';
+import {notShownBySkill, notShownText} from '../../diagnose/not-shown.ts';
+import type {ArmResults} from '../../engine/results.ts';
+import {alsoFiredIn} from '../../stats/also-fired.ts';
+import {bySkill, isFailing, summarize, type CaseResult, type Summary} from '../../stats/rates.ts';
 import {caveats, marks, percent, range, rateTone, seconds} from '../text/figures.ts';
 import {cut, fit, toned, wrap, type Line} from '../text/line.ts';
 import {table, type Column} from '../text/table.ts';
+import {faultText, promptLine} from '../text/case-words.ts';
 
 export const correctColumns: readonly Column[] = [
 	{title: 'Correct', align: 'right'},
@@ -21,20 +26,44 @@ export function correctCells(summary: Summary): Line[] {
 	];
 }
 
-/** One row a group, and under it the shots that its rate should be read with. */
+/** What to say about a group beside its rate. */
+export type Remarks = {
+	readonly causeOf: (name: string) => string;
+	/** Undefined for a group that is no skill. */
+	readonly alsoFiredOf: (name: string) => number | undefined;
+};
+
+export function skillRemarks(one: ArmResults): Remarks {
+	const causes = notShownBySkill(one, one.results);
+	const counts = alsoFiredIn(one.results).bySkill;
+	const wanted = new Set(one.results.flatMap(({item}) => wantedSkills(item)));
+	return {
+		causeOf(name) {
+			const found = causes.get(name);
+			return found ? notShownText(found) : '';
+		},
+		alsoFiredOf: (name) => (wanted.has(name) ? (counts.get(name) ?? 0) : undefined),
+	};
+}
+
+/** One row a group, and under it what its rate should be read with. */
 export function ratesTable(
 	title: string,
 	groups: readonly (readonly [string, readonly CaseResult[]])[],
 	width: number,
+	remarks?: Remarks,
 ): Line[] {
+	const hasAlso = groups.some(([name]) => remarks?.alsoFiredOf(name));
+	const isTight = width < (hasAlso ? 120 : 78);
 	const summaries = groups.map(([name, results]) => ({name, summary: summarize(results)}));
 	const columns: Column[] = [
 		{title},
 		{title: 'Activated', align: 'right'},
 		...correctColumns,
 		{title: 'False', align: 'right'},
-		{title: 'Time', align: 'right', spare: width < 78 ? 1 : undefined},
-		{title: 'Cost', align: 'right', spare: width < 78 ? 2 : undefined},
+		{title: 'Time', align: 'right', spare: isTight ? 1 : undefined},
+		{title: 'Cost', align: 'right', spare: isTight ? 2 : undefined},
+		...(hasAlso ? [{title: 'Also fired', align: 'right' as const}] : []),
 	];
 	const wide = width >= 100;
 	const [header = [], ...rows] = table(
@@ -51,34 +80,29 @@ export function ratesTable(
 			[String(summary.falseFires)],
 			[seconds(summary.meanLatencyMs)],
 			[dollars(summary.costUsd)],
+			[String(remarks?.alsoFiredOf(name) ?? '')],
 		]),
 		width,
 	);
 	return [
 		header,
-		...summaries.flatMap(({summary}, index): Line[] => [
-			rows[index] ?? [],
-			...(caveats(summary) ? [[toned('warn', `  ${caveats(summary)}`)]] : []),
-		]),
+		...summaries.flatMap(({name, summary}, index): Line[] => {
+			const remark = [remarks?.causeOf(name), caveats(summary)].filter(Boolean).join('; ');
+			return [rows[index] ?? [], ...(remark ? wrap([toned('warn', `  ${remark}`)], width, '    ') : [])];
+		}),
 	];
 }
 
-/** The commonest way in which a case went wrong, in a few words. */
-export function mainFault({shots}: CaseResult): string {
-	const faults = shots
-		.filter(({outcome}) => outcome !== 'pass')
-		.map(({outcome, skills}) =>
-			skills.length > 0 && outcome !== 'error' ? `${outcome}: ${skills.join(', ')}` : outcome,
-		);
-	return tally(faults)[0]?.[0] ?? '';
+export function skillsTable(one: ArmResults, width: number): Line[] {
+	return ratesTable('Skill', [...bySkill(one.results), ['all', one.results]], width, skillRemarks(one));
 }
 
-export function failingLines(results: readonly CaseResult[], threshold: number, width: number): Line[] {
-	const failing = results.filter((result) => isFailing(result, threshold));
+export function failingLines(one: ArmResults, threshold: number, width: number): Line[] {
+	const failing = one.results.filter((result) => isFailing(result, threshold));
 	if (failing.length === 0) return [];
 	const rows = failing.flatMap((result) => [
-		cut(['  ', ...fit(marks(result, 6), 7), result.item.prompt], width),
-		cut([toned('dim', `         ${mainFault(result)} · ${result.item.id}`)], width),
+		cut(['  ', ...fit(marks(result, 6), 7), ...promptLine(result.item)], width),
+		cut([toned('dim', `         ${faultText(one, result)} · ${result.item.id}`)], width),
 	]);
 	return [[toned('strong', `${count(failing.length, 'failing case')}`)], ...rows];
 }

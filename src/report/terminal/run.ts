@@ -1,13 +1,17 @@
 import {isFree} from '../../core/arm.ts';
 import {tally} from '../../core/lists.ts';
 import {count} from '../../core/text.ts';
-import {bySkill, byTag, isFailing, isMeasured, summarize, type CaseResult} from '../../stats/rates.ts';
+import {byTag, isFailing, isMeasured, summarize, type CaseResult} from '../../stats/rates.ts';
 import {caveats, markOf, path, percent, range, seconds} from '../text/figures.ts';
 import {armHeading, spendingText} from './heading.ts';
 import {hookNotes} from './hooks.ts';
 import {cut, sections, toned, wrap, type Line} from '../text/line.ts';
 import type {Measurement} from '../../app/measurement.ts';
-import {errorLines, failingLines, ratesTable, skippedLines} from './rates.ts';
+import {errorLines, failingLines, ratesTable, skillsTable, skippedLines} from './rates.ts';
+import {modelNotes} from '../../diagnose/unchosen-model.ts';
+import type {Observed} from '../../engine/results.ts';
+import {alsoFiredNotes, exploredNotes, manySkillsNotes, noteLines, resultNotes} from '../notes.ts';
+import {causesText} from '../text/case-words.ts';
 
 export function closingLine({spending, arms, complete}: Measurement, lead: string): Line {
 	// Arms that the model cannot tell apart share their shots, as do cases with one prompt.
@@ -33,19 +37,21 @@ export function runText(measurement: Measurement, width: number): Line[] {
 		const tags = byTag(results);
 		return sections(
 			wrap([toned('strong', `${arm.variant}  `), ...armHeading(one)], width),
-			ratesTable('Skill', [...bySkill(results), ['all', results]], width),
+			skillsTable(one, width),
 			tags.length > 0 ? ratesTable('Tag', tags, width) : [],
 			hookNotes(one).flatMap((note) => wrap([toned('dim', `Hook ${arm.hook}: ${note}`)], width, '  ')),
-			failingLines(results, threshold, width),
+			failingLines(one, threshold, width),
 			errorLines(results, width),
 			skippedLines(results, width),
+			noteLines(resultNotes(measurement), width),
 			wrap(closingLine(measurement, lead), width),
 		);
 	});
 }
 
 /** Each shot of one prompt, and what fired how often. `hasExpectation` is false when nothing was expected. */
-export function triedLines(result: CaseResult, hasExpectation: boolean, width: number): Line[] {
+export function triedLines(observed: Observed, result: CaseResult, hasExpectation: boolean, width: number): Line[] {
+	const causes = causesText(observed, result);
 	const measured = result.shots.filter(isMeasured);
 	const shots = result.shots.flatMap(({outcome, reason, shot}) => {
 		const mark = hasExpectation || outcome === 'error' ? [markOf(outcome), ` ${outcome.padEnd(11)} `] : [];
@@ -57,17 +63,32 @@ export function triedLines(result: CaseResult, hasExpectation: boolean, width: n
 	const fired = tally(measured.flatMap(({skills}) => (skills.length > 0 ? skills : ['no skill'])));
 	const summary = summarize([result]);
 	const rate = `Correct: ${percent(summary.rate)}, ${summary.passed}/${summary.measured} (95% CI ${range(summary.interval)})`;
-	return sections(shots, [
-		...fired.map(([name, times]): Line => [toned('strong', `${times}/${measured.length}`), `  ${name}`]),
-		...(hasExpectation && measured.length > 0 ? [[rate]] : []),
-		...(caveats(summary) ? [[toned('warn', caveats(summary))]] : []),
-	]);
+	return sections(
+		shots,
+		[
+			...fired.map(([name, times]): Line => [toned('strong', `${times}/${measured.length}`), `  ${name}`]),
+			...(hasExpectation && measured.length > 0
+				? wrap([rate, toned('warn', causes && `; ${causes}`)], width, '  ')
+				: []),
+			...noteLines(caveats(summary) ? [caveats(summary)] : [], width),
+		],
+		noteLines(
+			[
+				...(hasExpectation ? alsoFiredNotes : manySkillsNotes)([result]),
+				...exploredNotes({...observed, results: [result]}),
+			],
+			width,
+		),
+	);
 }
 
 export function tryText(measurement: Measurement, hasExpectation: boolean, width: number): Line[] {
 	return measurement.arms.flatMap((one) =>
-		sections(wrap(armHeading(one), width), ...one.results.map((result) => triedLines(result, hasExpectation, width)), [
-			closingLine(measurement, 'Took'),
-		]),
+		sections(
+			wrap(armHeading(one), width),
+			...one.results.map((result) => triedLines(one, result, hasExpectation, width)),
+			noteLines(modelNotes([one], measurement), width),
+			[closingLine(measurement, 'Took')],
+		),
 	);
 }

@@ -1,4 +1,4 @@
-import {isPositive, wantedSkills, type Case} from '../../core/case.ts';
+import {wantedSkills, type Case} from '../../core/case.ts';
 import {clip, quoteForShell} from '../../core/text.ts';
 import {usesRules} from '../../diagnose/rule-scores.ts';
 import {compareWords, shownText, type Finding, type NextAction} from '../../diagnose/triage.ts';
@@ -11,24 +11,14 @@ import {markOf, marks, percent, range, seconds, shotFacts} from '../text/figures
 import {hookRunLines} from './hooks.ts';
 import {paragraph, sections, sideBySide, toned, wrap, type Line} from '../text/line.ts';
 import {explainLines} from './rules.ts';
+import {alsoFiredNotes, guessedAdvice, noteLines} from '../notes.ts';
+import {expectationText} from '../text/case-words.ts';
 
 const shownShots = 12;
 const shownRows = 8;
 
 /** The key that does each thing. */
 export type ActionKeys = Readonly<Record<NextAction, string>>;
-
-export function expectationText(item: Case): string {
-	const {expect, any, forbid} = item;
-	const parts = [expect.length > 0 && expect.join(' and '), any.length > 0 && `any of ${any.join(', ')}`].filter(
-		Boolean,
-	);
-	const never =
-		forbid.length > 3 && !isPositive(item)
-			? "none of the project's skills"
-			: forbid.length > 0 && `not ${forbid.join(', ')}`;
-	return [...parts, never].filter(Boolean).join('; ');
-}
 
 function rivalLines(observed: Observed, names: readonly string[], width: number): Line[] {
 	const pair = names.length > 2 ? [names[0] ?? '', names.at(-1) ?? ''] : names;
@@ -124,11 +114,13 @@ export function triageText(view: WatchView, data: TriageData, keys: ActionKeys, 
 		[
 			...paragraph(item.prompt.slice(0, 2000), width, '', 'strong'),
 			...wrap([toned('dim', `expects ${expectationText(item)} · ${item.file}:${item.line ?? 1}`)], width),
+			...noteLines(item.guessed === undefined ? [] : [guessedAdvice], width),
 			[`${arm.variant}  `, ...marks(result, 24, pending), ...status],
 			...(isStale ? wrap([toned('warn', `Stale: not run in ${view.shown.variant}. Press r to run it.`)], width) : []),
 		],
 		...findings.map((finding) => findingLines(data, finding, keys, width)),
 		findings.length === 0 && measured > 0 ? [[toned('good', 'Every shot passed.')]] : [],
+		noteLines(alsoFiredNotes([result]), width),
 		deeper
 			? [
 					[

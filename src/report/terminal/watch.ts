@@ -1,12 +1,13 @@
 import {isFree} from '../../core/arm.ts';
 import {count} from '../../core/text.ts';
 import {compareDiffs} from '../../stats/compare.ts';
-import {bySkill} from '../../stats/rates.ts';
 import {diffsOf, latestResult, type WatchView} from '../../watch/selectors.ts';
 import {sections, type Line} from '../text/line.ts';
 import {changeLabel, verdictLine} from './diff.ts';
 import {armHeading, spendingText} from './heading.ts';
-import {errorLines, ratesTable} from './rates.ts';
+import {errorLines, skillsTable} from './rates.ts';
+import {changeNotes, noteLines, resultNotes} from '../notes.ts';
+import {guessedMark} from '../text/case-words.ts';
 
 /** What the watch loop prints without a terminal, each time that a run ends. */
 export function settledLines(view: WatchView, width: number): Line[] {
@@ -17,13 +18,22 @@ export function settledLines(view: WatchView, width: number): Line[] {
 	const moved = [...comparison.lost, ...comparison.won].map((diff) => [
 		'  ',
 		...changeLabel(diff),
-		`: ${diff.item.prompt.slice(0, 200)}`,
+		': ',
+		...guessedMark(diff.item),
+		diff.item.prompt.slice(0, 200),
 	]);
 	const stale = all.filter((row) => row.stale).length;
 	return sections(
 		[[`${shown.variant}  `, ...armHeading(observed), isFree(shown) ? '' : ` · ${spendingText(status.spending)}`]],
-		ratesTable('Skill', [...bySkill(results), ['all', results]], width),
+		skillsTable({...observed, results}, width),
 		comparing ? [[`${baseline.variant} → ${shown.variant}: `, ...verdictLine(comparison)], ...moved] : [],
+		noteLines(
+			[
+				...(comparing ? changeNotes(view.observedBaseline, observed, diffsOf(all)) : []),
+				...resultNotes({...status, arms: [{...observed, results}]}),
+			],
+			width,
+		),
 		errorLines(
 			all.map(({result}) => result),
 			width,

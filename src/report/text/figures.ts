@@ -5,6 +5,8 @@ import {oneLine} from '../../core/text.ts';
 import type {CaseResult, ClassifiedShot, Summary} from '../../stats/rates.ts';
 import type {Interval} from '../../stats/intervals.ts';
 import {joined, toned, type Line, type Span, type Tone} from './line.ts';
+import {skillFilesIn} from '../../stats/direct-reads.ts';
+import {directReadText} from './case-words.ts';
 
 /** Rounding never turns a failure into 100%, or a success into 0%. */
 export function percent(rate: number | null): string {
@@ -34,10 +36,17 @@ export function bar(rate: number | null, width: number): Line {
 	return [toned(rateTone(rate), '█'.repeat(filled)), toned('dim', '░'.repeat(width - filled))];
 }
 
+/** Empty unless more turns could move the rate. */
+export function reachText({reach}: Summary): string {
+	return reach ? `could reach ${percent(reach[0]).slice(0, -1)}–${percent(reach[1])}` : '';
+}
+
 /** The shots that more turns might change, those that measured nothing, and why a rate may not be its own fraction. */
-export function caveats({explored, cut, unverified, errors, rate, passed, measured}: Summary): string {
+export function caveats(summary: Summary): string {
+	const {explored, reach, readDirectly, cut, unverified, errors, rate, passed, measured} = summary;
 	const parts = [
-		explored && `${explored} explored`,
+		explored && `${explored} explored${reach ? ` (${reachText(summary)})` : ''}`,
+		readDirectly && `${readDirectly} read SKILL.md directly`,
 		cut && `${cut} cut`,
 		unverified && `${unverified} unverified`,
 		errors && `${errors} ${errors === 1 ? 'error' : 'errors'}`,
@@ -64,8 +73,10 @@ export function marks({shots, passed, measured, rate}: CaseResult, room: number,
 	];
 }
 
-export function shotFacts({shot, cached, verified, outcome}: ClassifiedShot): string {
+export function shotFacts(classified: ClassifiedShot): string {
+	const {shot, cached, verified, outcome} = classified;
 	return [
+		directReadText(classified),
 		seconds(shot.latencyMs),
 		shot.costUsd > 0 && dollars(shot.costUsd),
 		shot.end === 'cut' && 'cut',
@@ -78,9 +89,11 @@ export function shotFacts({shot, cached, verified, outcome}: ClassifiedShot): st
 
 /** What a shot did, in order: its calls, or else its words. */
 export function path(steps: readonly Step[]): Line {
-	const calls = steps.flatMap((step): Line[] =>
-		step.kind === 'text' ? [] : [[step.kind === 'skill' ? toned('accent', `Skill(${step.name})`) : step.name]],
-	);
+	const calls = steps.flatMap((step): Line[] => {
+		if (step.kind !== 'tool') return step.kind === 'skill' ? [[toned('accent', `Skill(${step.name})`)]] : [];
+		const files = skillFilesIn(step);
+		return [[files.length > 0 ? `${step.name}(${files.join(', ')})` : step.name]];
+	});
 	const said = steps.findLast((step) => step.kind === 'text');
 	return calls.length > 0 ? joined(calls, ' → ') : said ? [`"${oneLine(said.text.slice(0, 400))}"`] : [];
 }

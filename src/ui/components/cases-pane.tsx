@@ -4,12 +4,16 @@ import {fit, textOf, toned, wrap, type Line} from '../../report/text/line.ts';
 import type {CaseRow, WatchView} from '../../watch/selectors.ts';
 import {windowAround} from '../input/focus.ts';
 import {Pane, type PaneProps} from './pane.tsx';
+import {notShownLabels} from '../../diagnose/not-shown.ts';
+import {guessedMark} from '../../report/text/case-words.ts';
 
-function status({item, stale, pending, diff}: CaseRow, wide: boolean): Line {
+function status({item, stale, pending, diff, notShown}: CaseRow, wide: boolean): Line {
 	if (item.skip) return [toned('dim', 'skip')];
 	if (diff?.change === 'won') return [toned('good', 'won')];
 	if (diff?.change === 'lost') return [toned('bad', wide && diff.takenBy ? `taken by ${diff.takenBy}` : 'lost')];
-	return stale && pending === 0 ? [toned('dim', wide ? `stale, from ${stale.arm.variant}` : 'stale')] : [];
+	if (diff?.change === 'new') return [toned('accent', 'new')];
+	if (stale && pending === 0) return [toned('dim', wide ? `stale, from ${stale.arm.variant}` : 'stale')];
+	return wide && notShown[0] ? [toned('warn', notShownLabels[notShown[0].status])] : [];
 }
 
 function nowMarks({result, stale, pending, item}: CaseRow, room: number): Line {
@@ -19,13 +23,18 @@ function nowMarks({result, stale, pending, item}: CaseRow, room: number): Line {
 		: [toned('dim', item.skip ? '' : '·')];
 }
 
-function heading({selection, failing, filter}: WatchView): Line {
+function heading({selection, failing, filter, rows}: WatchView): Line {
+	const guessed = rows.filter(({item}) => item.guessed !== undefined).length;
 	const parts = [
 		selection.size > 0 && `${selection.size} selected`,
 		failing && 'failing',
 		filter && `/${filter}`,
 	].filter(Boolean);
-	return [toned('strong', 'Cases'), toned('accent', parts.length > 0 ? ` ${parts.join(' · ')}` : '')];
+	return [
+		toned('strong', 'Cases'),
+		toned('accent', parts.length > 0 ? ` ${parts.join(' · ')}` : ''),
+		toned('warn', guessed > 0 ? ` ${guessed} guessed` : ''),
+	];
 }
 
 export function CasesPane({view, focus, width, height}: PaneProps): React.JSX.Element {
@@ -49,7 +58,10 @@ export function CasesPane({view, focus, width, height}: PaneProps): React.JSX.El
 		active && index === cursor ? toned('accent', '▸') : ' ',
 		view.selection.has(row.item.id) ? toned('accent', '●') : ' ',
 		...fit(
-			[toned(index === cursor ? 'strong' : row.item.skip ? 'dim' : undefined, oneLine(row.item.prompt.slice(0, 1000)))],
+			[
+				...guessedMark(row.item),
+				toned(index === cursor ? 'strong' : row.item.skip ? 'dim' : undefined, oneLine(row.item.prompt.slice(0, 1000))),
+			],
 			promptWidth,
 		),
 		...(row.diff ? [' ', ...fit(marks(row.diff.before, room, row.pendingInBaseline), room)] : []),

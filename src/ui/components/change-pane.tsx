@@ -9,16 +9,20 @@ import {changeLines, changesBetween} from '../../report/terminal/variant-diff.ts
 import type {WatchView} from '../../watch/selectors.ts';
 import {focusedSkill, type Focus} from '../input/focus.ts';
 import {Pane, type PaneProps} from './pane.tsx';
+import {describeListingChanges, listingChangesBetween} from '../../diagnose/listing-changes.ts';
+import {newCasesText, noteLines} from '../../report/notes.ts';
+import {promptLine} from '../../report/text/case-words.ts';
 
 type Content = {readonly title: Line; readonly lines: readonly Line[]};
 
 function verdictLines(
 	label: string,
-	{before, after, won, lost, verdict, shared}: Comparison,
+	{before, after, won, lost, added, verdict, shared}: Comparison,
 	busy: boolean,
 	width: number,
 	inScope: number,
 ): Line[] {
+	if (shared === 0 && added.length > 0) return wrap([toned('dim', newCasesText(added.length))], width);
 	if (shared === 0) return [[toned('dim', busy ? 'measuring…' : 'Not measured in both: press r')]];
 	if (busy) return [[toned('dim', label), `won ${won.length}, lost ${lost.length}`, toned('dim', '  measuring…')]];
 	// A save reruns only some of the cases, and their rate must not pass for that of all.
@@ -31,6 +35,7 @@ function verdictLines(
 		verdictSpan(verdict),
 		toned('dim', verdict === "can't tell yet" ? ' (+)' : ''),
 		toned('dim', partial ? ` · ${count(shared, 'case')}` : ''),
+		toned('dim', added.length > 0 ? `, ${added.length} new left out` : ''),
 	];
 	return widthOf([...figures, '  ', ...word]) <= width ? [[...figures, '  ', ...word]] : [figures, word];
 }
@@ -45,7 +50,8 @@ function clipTo(lines: readonly Line[], room: number): Line[] {
 function movedLines({lost, won}: Comparison, width: number): Line[] {
 	return [...lost, ...won].map((diff) => [
 		...changeLabel(width < 60 ? {...diff, takenBy: undefined} : diff),
-		`: ${diff.item.prompt}`,
+		': ',
+		...promptLine(diff.item),
 	]);
 }
 
@@ -65,8 +71,9 @@ function difference(view: WatchView, focus: Focus, width: number, room: number):
 	const isBroken =
 		!busy &&
 		view.comparison?.shared === 0 &&
+		view.comparison.added.length === 0 &&
 		view.all.some(({diff, result}) => result.measured > 0 && diff?.before.shots.length);
-	const verdicts = isBroken
+	const outcome = isBroken
 		? wrap(
 				[toned('warn', `${baseline.variant} only gives errors. Press b to compare later saves with ${shown.variant}.`)],
 				width,
@@ -74,6 +81,9 @@ function difference(view: WatchView, focus: Focus, width: number, room: number):
 		: own?.shared && room > 7
 			? [...verdictLines('own ', own, busy, width, own.shared), ...overall]
 			: overall;
+	const pushed = noteLines(describeListingChanges(listingChangesBetween(view.observedBaseline, view.observed)), width);
+	const spareForNotes = room - outcome.length - 1;
+	const verdicts = [...outcome, ...(spareForNotes > 0 ? clipTo(pushed, spareForNotes) : [])];
 	const whole = change ? changeLines(change, width) : [];
 	const fitted = change && whole.length > room - verdicts.length ? changeLines(change, width, 16) : whole;
 	const spare = Math.max(0, room - fitted.length - verdicts.length);

@@ -6,6 +6,7 @@ import {noSkillsMessage} from '../../project/project.ts';
 import type {SkillRow} from '../../watch/selectors.ts';
 import {focusedSkill, windowAround} from '../input/focus.ts';
 import {Pane, type PaneProps} from './pane.tsx';
+import {notShownLabels} from '../../diagnose/not-shown.ts';
 
 function trend({trend: change, broken}: SkillRow): Line {
 	if (broken) return [toned('bad', '!')];
@@ -17,8 +18,15 @@ function shortName(name: string, width: number): string {
 	return widthOf([name]) > width && name.includes(':') ? `…:${bareName(name)}` : name;
 }
 
-function remarks({summary, staleCases, allStale}: SkillRow): string {
-	return [staleCases > 0 && !allStale && `${staleCases} stale`, caveats(summary)].filter(Boolean).join(', ');
+function remarks({summary, staleCases, allStale, notShown, alsoFired}: SkillRow): string {
+	return [
+		notShown && notShownLabels[notShown.status],
+		staleCases > 0 && !allStale && `${staleCases} stale`,
+		caveats(summary),
+		alsoFired > 0 && `also fired ×${alsoFired}`,
+	]
+		.filter(Boolean)
+		.join(', ');
 }
 
 function figures(row: SkillRow, barWidth: number, countWidth: number): Line {

@@ -1,11 +1,19 @@
-import {isHoldout} from '../../core/case.ts';
+import {isHoldout, type Case} from '../../core/case.ts';
+import type {Outcome} from '../../core/shot.ts';
 import {oneLine} from '../../core/text.ts';
 import type {ShotStatus} from '../../engine/active-shot.ts';
 import {countdown, markOf, path, seconds} from '../../report/text/figures.ts';
 import {fit, toned, wrap, type Line} from '../../report/text/line.ts';
+import type {ClassifiedShot} from '../../stats/rates.ts';
 import type {WatchView} from '../../watch/selectors.ts';
 import {windowAround} from '../input/focus.ts';
 import {Pane, type PaneProps} from './pane.tsx';
+
+// The scheduler judges a shot by today's names, which the baseline may have under older ones.
+function outcomeOf({all}: WatchView, item: Case, {shot, outcome}: ClassifiedShot): Outcome {
+	const before = all.find((row) => row.item === item)?.diff?.before;
+	return (before?.renames && before.shots.find((one) => one.shot.id === shot.id)?.outcome) ?? outcome;
+}
 
 function shotLine(
 	{job: {arm, item}, classified, steps, sentAt, wait}: ShotStatus,
@@ -20,7 +28,7 @@ function shotLine(
 		? toned('dim', '◌')
 		: expectsNothing && classified.outcome !== 'error'
 			? '·'
-			: markOf(classified.outcome);
+			: markOf(outcomeOf(view, item, classified));
 	const {variant, hook, model} = arm;
 	const apart =
 		hook !== view.choice.hook

@@ -1,12 +1,19 @@
+import {ablationWarning, notShownIn} from '../../diagnose/not-shown.ts';
 import {proposalsOf, startAuthoring, writeAuthored, type AuthoringJob} from '../../watch/authoring.ts';
 import {findSkill} from '../../watch/variants.ts';
 import type {KeyContext} from './actions.ts';
 
 export function start({loop, screen}: KeyContext, job: AuthoringJob): void {
-	startAuthoring(loop, job, findSkill(loop, screen.skillRow?.name), () => {
-		screen.dispatch({type: 'cursorSet', list: 'proposals', index: 0});
-		screen.open('authoring');
-	});
+	const skill = findSkill(loop, screen.skillRow?.name);
+	const begin = (): void =>
+		startAuthoring(loop, job, skill, () => {
+			screen.dispatch({type: 'cursorSet', list: 'proposals', index: 0});
+			screen.open('authoring');
+		});
+	const {arm, probe} = loop.session.results.observe(loop.state.live);
+	const found = job === 'ablate' && notShownIn(arm.snapshot, probe?.listing, skill.name);
+	if (found) loop.ask({text: `${ablationWarning(found)} Ablate it anyway?`}, begin);
+	else begin();
 }
 
 export function toggle({loop, screen}: KeyContext): void {

@@ -2,11 +2,18 @@ import {ablationText, proposalLine, suggestionText} from '../../report/terminal/
 import {cut, toned, wrap, type Line} from '../../report/text/line.ts';
 import type {Authoring} from '../../watch/state.ts';
 import {windowAround} from '../input/focus.ts';
+import type {ModelChoice} from '../../diagnose/unchosen-model.ts';
 
-export function authoringLines({result, failure}: Authoring, cursor: number, width: number, room: number): Line[] {
+export function authoringLines(
+	{result, failure}: Authoring,
+	choice: ModelChoice,
+	cursor: number,
+	width: number,
+	room: number,
+): Line[] {
 	if (failure) return wrap([toned('bad', failure)], width);
 	if (!result) return [[toned('dim', 'Working… Esc goes back, and it carries on.')]];
-	if ('ablation' in result) return ablationText(result.ablation, width);
+	if ('ablation' in result) return ablationText(result.ablation, choice, width);
 	if ('suggestion' in result) return suggestionText(result.suggestion, width);
 	const {proposals} = result;
 	const chosen = proposals[cursor];

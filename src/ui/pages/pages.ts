@@ -62,31 +62,28 @@ export const pages: Readonly<Record<Exclude<PageName, 'main'>, (input: PageInput
 	}),
 	breakdown: ({view, width}) => ({
 		title: `Confusion and tags, ${view.shown.variant}`,
-		lines: breakdownText(
-			view.all.map(({result}) => result),
-			width,
-		),
+		lines: breakdownText({...view.observed, results: view.all.map(({result}) => result)}, view.status, width),
 	}),
 	listing: ({loop, view, width}) => ({
 		title: `Listing and problems, ${view.live.variant}`,
 		lines: checkText(listingOf(loop), width, true),
 	}),
-	diff({view: {baseline, shown, all}, width}) {
+	diff({view: {baseline, shown, all, observed, observedBaseline}, width}) {
 		const same = `${shown.variant} is the baseline itself. Save an edit, step to another variant with [ and ], or pin one with b.`;
 		return {
 			title: `${baseline.variant} → ${shown.variant}`,
 			lines:
 				baseline.snapshot.id === shown.snapshot.id
 					? wrap([same], width)
-					: diffText(baseline, shown, diffsOf(all), width),
+					: diffText(observedBaseline, observed, diffsOf(all), width),
 		};
 	},
-	authoring({view: {authoring, progress}, cursors, width, room}) {
+	authoring({view: {authoring, progress, status}, cursors, width, room}) {
 		if (!authoring)
 			return {title: 'Authoring', lines: [['Press D to draft cases, B to ablate, or S for a suggestion.']]};
 		return {
 			title: `${authoring.job} ${authoring.skill.name}${progress.authoring ? progressText(progress.authoring) : ''}`,
-			lines: authoringLines(authoring, cursors.proposals, width, room),
+			lines: authoringLines(authoring, status, cursors.proposals, width, room),
 		};
 	},
 	answers({loop, view, width}) {
@@ -105,13 +102,14 @@ export const pages: Readonly<Record<Exclude<PageName, 'main'>, (input: PageInput
 		return {title: `Rules, ${view.shown.variant}`, lines: scores ? ruleScoresText(scores, before, width) : none};
 	},
 	tried({loop, view, width}) {
-		const {arm, results: [result] = []} = sideRunOf(loop, 'tried')?.arms[0] ?? {};
-		if (!arm || !result) return {title: 'Try', lines: [['Press t to type a prompt.']]};
+		const one = sideRunOf(loop, 'tried')?.arms[0];
+		const result = one?.results[0];
+		if (!one || !result) return {title: 'Try', lines: [['Press t to type a prompt.']]};
 		return {
-			title: `Try, ${arm.variant}${progressText(view.progress.tried)}`,
+			title: `Try, ${one.arm.variant}${progressText(view.progress.tried)}`,
 			lines: sections(
 				paragraph(result.item.prompt.slice(0, 2000), width, '', 'strong'),
-				triedLines(result, false, width),
+				triedLines(one, result, false, width),
 			),
 		};
 	},

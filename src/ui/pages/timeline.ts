@@ -16,12 +16,12 @@ function when(at: number): string {
 /** The variants around the shown one, newest first. Only these are read from the store. */
 export function timelineLines(loop: WatchLoop, width: number, room: number): Line[] {
 	const {session} = loop;
-	const {shown, live, baseline, cases} = loop.state;
+	const {shown, live, baseline, cases, project} = loop.state;
 	const variants = session.store.variants().reverse();
 	const cursor = variants.findIndex(({id}) => id === shown.snapshot.id);
 	const rows = windowAround(variants, cursor, room - 3).map(([index, {id, label, name, note, at}]): Line[] => {
 		const arm = pastArm(loop, id);
-		const results = arm ? session.results.ofArm(arm, cases).results : [];
+		const results = arm ? session.results.ofArm(arm, cases, project.snapshot).results : [];
 		const summary = summarize(results);
 		const roles = [
 			id === live.snapshot.id && 'files',

@@ -1,0 +1,116 @@
+// What a rate should be read with. Each note is worded here once, for every report and page.
+import type {Measurement} from '../app/measurement.ts';
+import {groupBy, unique} from '../core/lists.ts';
+import {bareName, nameList} from '../core/names.ts';
+import {count} from '../core/text.ts';
+import {describeListingChanges, listingChangesBetween} from '../diagnose/listing-changes.ts';
+import {notShownBySkill, notShownText} from '../diagnose/not-shown.ts';
+import {modelNotes, type ModelChoice} from '../diagnose/unchosen-model.ts';
+import type {ArmResults, Observed} from '../engine/results.ts';
+import {alsoFiredIn, manySkills} from '../stats/also-fired.ts';
+import type {CaseDiff} from '../stats/compare.ts';
+import {summarize, type CaseResult} from '../stats/rates.ts';
+import {findRenames, type Renames} from '../stats/renames.ts';
+import {reachText} from './text/figures.ts';
+import {toned, wrap, type Line} from './text/line.ts';
+
+const mostCauses = 6;
+
+export function noteLines(notes: readonly string[], width: number): Line[] {
+	return notes.flatMap((note) => wrap([toned('warn', note)], width, '  '));
+}
+
+/** The wanted skills whose descriptions the model did not get, by cause. */
+export function notShownNotes(one: ArmResults): string[] {
+	const byCause = groupBy(notShownBySkill(one, one.results).values(), (found) =>
+		found.status === 'absent' ? [] : [notShownText(found)],
+	);
+	const notes = [...byCause]
+		.sort(([, a], [, b]) => b.length - a.length)
+		.map(
+			([cause, all]) =>
+				`The model did not get the whole description of ${nameList(
+					all.map(({skill}) => skill),
+					4,
+				)} (${cause}).`,
+		);
+	return notes.length > mostCauses
+		? [...notes.slice(0, mostCauses), '"skillwatch check" lists the other skills that were not shown.']
+		: notes;
+}
+
+export function manySkillsNotes(results: readonly CaseResult[]): string[] {
+	const {manyAtOnce, mostAtOnce} = alsoFiredIn(results);
+	if (manyAtOnce === 0) return [];
+	return [
+		`${count(manyAtOnce, 'shot')} called ${mostAtOnce > manySkills ? `many skills at once, up to ${mostAtOnce}` : `${manySkills} skills at once`}. A shot can pass however many it calls, unless its case forbids them.`,
+	];
+}
+
+export function alsoFiredNotes(results: readonly CaseResult[]): string[] {
+	const {shots, bySkill} = alsoFiredIn(results);
+	if (shots === 0) return [];
+	const counts = [...bySkill].map(([name, times]) => `${name} ×${times}`);
+	return [
+		`Also fired without being wanted, in ${count(shots, 'shot')}: ${nameList(counts, 5)}.`,
+		...manySkillsNotes(results),
+	];
+}
+
+export function exploredNotes({arm, results}: ArmResults): string[] {
+	const summary = summarize(results);
+	if (summary.explored === 0) return [];
+	const reach = reachText(summary);
+	return [
+		`${count(summary.explored, 'shot')} used another tool first and ran out of turns${reach ? `, so the rate ${reach}` : ''}.${arm.turns === 1 ? ' --turns 3 counts a later Skill call.' : ''}`,
+	];
+}
+
+export const guessedAdvice =
+	'Correct a guessed label in cases/labels.yaml, or leave such cases out with --skip-tag inferred.';
+
+export function guessedNotes(results: readonly CaseResult[]): string[] {
+	const {guessed} = summarize(results);
+	if (guessed === 0) return [];
+	return [
+		`${guessed} of ${count(results.length, 'case')} ${guessed === 1 ? 'has a guessed label' : 'have guessed labels'}. ${guessedAdvice}`,
+	];
+}
+
+/** A renamed plugin is one entry, however many skills it has. */
+export function renamePairs(renames: Renames): [old: string, now: string][] {
+	const pairs = [...renames].map(([now, old]): [string, string] => {
+		const isPrefix = renames.size > 1 && bareName(old) === bareName(now) && old.includes(':') && now.includes(':');
+		return isPrefix ? [old.replace(/:.*/s, ':*'), now.replace(/:.*/s, ':*')] : [old, now];
+	});
+	return [...new Map(pairs.map((pair) => [pair.join(' '), pair])).values()];
+}
+
+export function newCasesText(cases: number): string {
+	return `${count(cases, 'case is', 'cases are')} new, and left out of the verdict: the baseline lacks a skill that ${cases === 1 ? 'it wants' : 'they want'}.`;
+}
+
+/** What a change did beyond its own words: to the listing, to names, and to which cases can be compared. */
+export function changeNotes(before: Observed, after: Observed, diffs: readonly CaseDiff[]): string[] {
+	const renamed = renamePairs(findRenames(before.arm.snapshot, after.arm.snapshot)).map((pair) => pair.join(' → '));
+	const added = diffs.filter(({change}) => change === 'new').length;
+	return [
+		...describeListingChanges(listingChangesBetween(before, after)),
+		...(renamed.length > 0 ? [`Renamed: ${nameList(renamed)}. A call to the old name counts for the new one.`] : []),
+		...(added > 0 ? [newCasesText(added)] : []),
+	];
+}
+
+/** About the shots of each arm. A note that does not hold for all of them starts with the names of those that it does. */
+export function resultNotes(
+	measurement: Pick<Measurement, 'arms'> & ModelChoice,
+	names: readonly string[] = [],
+): string[] {
+	const {arms} = measurement;
+	const own = arms.map((one) => [...notShownNotes(one), ...alsoFiredNotes(one.results), ...exploredNotes(one)]);
+	const named = unique(own.flat()).map((note) => {
+		const holders = names.filter((_name, index) => own[index]?.includes(note));
+		return holders.length === names.length ? note : `${holders.join(', ')}: ${note}`;
+	});
+	return [...named, ...guessedNotes(arms[0]?.results ?? []), ...modelNotes(arms, measurement)];
+}

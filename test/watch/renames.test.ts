@@ -1,0 +1,58 @@
+import {renameSync} from 'node:fs';
+import {join} from 'node:path';
+import {render} from 'ink-testing-library';
+import {expect, onTestFinished, test} from 'vitest';
+import {workbench} from '../../src/ui/workbench.tsx';
+import {runCases} from '../../src/watch/runs.ts';
+import {viewOf} from '../../src/watch/selectors.ts';
+import {makeScratch, skill, writeFiles} from '../support/scratch.ts';
+import {startModel} from '../support/scripted-model.ts';
+import {until} from '../support/until.ts';
+import {startFakeWatch} from '../support/watch.ts';
+import {callByLastWord, merge, wordProject} from '../support/word-project.ts';
+
+test('after a save, a renamed skill wins nothing and the cases of an added one are new', async () => {
+	const scratch = makeScratch(wordProject);
+	const {loop, save, idle, row, page} = await startFakeWatch(scratch, await startModel(callByLastWord));
+	await save(() => {
+		renameSync(join(scratch.project, '.claude/skills/pdf'), join(scratch.project, '.claude/skills/papers'));
+		writeFiles(scratch.project, {
+			'.claude/skills/tea/SKILL.md': skill('Can brew'),
+			'cases/all.yaml': [
+				{...merge, expect: 'papers'},
+				{prompt: 'Please brew', expect: 'tea'},
+			],
+		});
+	});
+	await until(() => loop.state.cases.some(({prompt}) => prompt === 'Please brew'));
+	await idle();
+	await runCases(loop, true, false);
+	await idle();
+
+	expect(row(merge.prompt).diff).toMatchObject({change: 'unchanged', before: {rate: 1}, after: {rate: 1}});
+	expect(row('Please brew').diff).toMatchObject({change: 'new', after: {rate: 1}});
+	expect(viewOf(loop).comparison).toMatchObject({won: [], shared: 1, score: {wins: 0}});
+	expect(viewOf(loop).skills.map(({trend}) => trend)).toEqual([0, 0]);
+	expect(page('diff')).toMatch(/Renamed: pdf → papers[^]*1 case is new/);
+});
+
+test('the workbench marks a guessed label and a hidden skill, and warns before an ablation', async () => {
+	const hidden = skill('Can merge files. Can split files.', {'disable-model-invocation': true});
+	const scratch = makeScratch({...wordProject, '.claude/skills/pdf/SKILL.md': hidden});
+	const {loop, idle, page} = await startFakeWatch(scratch, await startModel(callByLastWord));
+	const {project} = loop.state;
+	const cases = project.cases.map((item) => ({...item, guessed: 'its folder'}));
+	loop.dispatch({type: 'projectRead', project: {...project, cases}, selected: cases});
+	await runCases(loop, true, false);
+	await idle();
+
+	expect(page('triage', merge.prompt)).toMatch(/expects pdf \(guessed: its folder\)[^]*labels\.yaml/);
+	expect(page('breakdown')).toMatch(/hidden: it sets disable-model-invocation[^]*2 of 2 cases have guessed labels/);
+	const app = render(workbench(loop, () => {}));
+	onTestFinished(() => app.unmount());
+	await until(() => app.stdout.listenerCount('resize') > 0);
+	expect(app.lastFrame()).toMatch(/hidden[^]*2 guessed[^]*\(guessed\) .*Please merge/);
+	app.stdin.write('B');
+	await until(() => loop.state.question);
+	expect(loop.state.question?.text).toContain('does not reach the model');
+});
