@@ -53,7 +53,10 @@ export function compare(options: CompareOptions): Promise<RunReport> {
 
 /** Says what the model will see and what is wrong, as `skillwatch check --json` does. It is free. */
 export function check(options: CheckOptions = {}): Promise<CheckReport> {
-	return callLibrary(options, ['hooks'], async (flags, host) => checkJson(await runCheck(readCheck(flags), host)));
+	return callLibrary(options, ['hooks', 'strict', 'verbose'], async (flags, host) => {
+		const request = readCheck(flags);
+		return checkJson(await runCheck(request, host), request.strict);
+	});
 }
 
 /** Grades final answers, as `skillwatch eval --json` does. */

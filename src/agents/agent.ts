@@ -1,7 +1,7 @@
 import type {Arm, ArmSpec, BillingKind} from '../core/arm.ts';
 import type {Case} from '../core/case.ts';
 import type {Problem} from '../core/problem.ts';
-import type {AgentId, ProviderSettings, Runner} from '../core/runner.ts';
+import type {AgentId, Probe, ProviderSettings, Runner} from '../core/runner.ts';
 import type {Trace} from '../core/shot.ts';
 import type {Project} from '../project/project.ts';
 
@@ -22,7 +22,11 @@ export type AgentFacts = {
 };
 
 /** The parts of an arm that its agent provides. An agent may also narrow the spec, such as by dropping the hook. */
-export type Staged = Pick<Arm, 'staging' | 'provider' | 'providerConfig' | 'context' | 'contextKey' | 'hook'>;
+export type Staged = Pick<Arm, 'staging' | 'provider' | 'providerConfig' | 'context' | 'contextKey' | 'hook'> &
+	Partial<Pick<Arm, 'model'>>;
+
+/** The model of the user's own sessions, and the skills whose descriptions it gets. */
+export type DefaultListing = {readonly model: string; readonly described: readonly string[]};
 
 /** A program that can take shots. Only its folder in `agents/` knows its paths and its protocol. */
 export type Agent = Runner & {
@@ -40,6 +44,8 @@ export type Agent = Runner & {
 	describeProcesses(arm: Arm): string;
 	/** Free tests for what would keep the arm's shots from counting. */
 	inspect(arm: Arm, cases: readonly Case[]): Promise<Problem[]>;
+	/** For an arm whose model is `default`. `measured` is the probe of the arm that it is compared with. */
+	probeDefault?(arm: Arm, measured: Promise<Probe | undefined>): Promise<DefaultListing>;
 	/** Runs the arm's hooks on a prompt, with no model behind them. */
 	runHooks(arm: Arm, prompt: string): Promise<Trace>;
 	close(): Promise<void>;

@@ -1,43 +1,70 @@
-import type {AgentFacts} from '../agents/agent.ts';
-import type {Arm} from '../core/arm.ts';
+import * as z from 'zod';
+import type {AgentFacts, DefaultListing} from '../agents/agent.ts';
+import {isFree, ownModel, type Arm} from '../core/arm.ts';
+import {parseFlags} from '../core/parse-flags.ts';
 import {UserError, type Problem} from '../core/problem.ts';
 import type {HookRun} from '../core/shot.ts';
 import {checkUp, type Checkup} from '../diagnose/check.ts';
-import {selectCases} from '../project/cases/select-cases.ts';
+import {modelListingProblems} from '../diagnose/model-listing.ts';
+import {whatIsLacking} from '../engine/unusable.ts';
+import {checkFilters, selectCases} from '../project/cases/select-cases.ts';
 import type {Project} from '../project/project.ts';
 import {tell, type Flags, type Host} from './host.ts';
 import {openProject, type Opened} from './open-project.ts';
 import type {Session} from './session.ts';
 import {withSession} from './with-session.ts';
 
-export type CheckRequest = Opened & {readonly runsHooks: boolean};
+export type CheckRequest = Opened & {readonly runsHooks: boolean; readonly strict: boolean};
 
 export type CheckResult = Checkup & {
 	readonly agent: AgentFacts;
 	/** How the arm gets its processes. */
 	readonly processes: string;
+	/** The model of the user's own sessions, if it was asked for. */
+	readonly defaultModel?: string;
 	readonly hooks?: {readonly prompt: string; readonly runs: readonly HookRun[]};
 };
 
+const flag = z.boolean('must be true or false').default(false);
+const ownFlags = z.object({hooks: flag, strict: flag});
+
 export function readCheck(flags: Flags): CheckRequest {
 	const opened = openProject(flags);
-	const runsHooks = flags.hooks === true;
+	const {hooks: runsHooks, strict} = parseFlags(ownFlags, flags);
 	if (runsHooks && opened.settings.sandbox === 'daytona')
 		throw new UserError(
 			'check --hooks runs the hooks on this machine. Add --sandbox local to allow that, or see their text in Daytona with "skillwatch try --json".',
 		);
 	if (runsHooks && opened.settings.endpoint !== undefined)
 		throw new UserError('Hooks run inside Claude Code, so check --hooks cannot go with --endpoint.');
-	return {...opened, runsHooks};
+	const {project, settings} = opened;
+	checkFilters([], project.snapshot.skills, {...settings, tag: [], case: [], skipTag: []});
+	return {...opened, runsHooks, strict};
 }
 
 /** What is known about an arm so far. `tested` are problems that free tests have found. */
 export function checkArm(session: Session, project: Project, arm: Arm, tested: readonly Problem[] = []): CheckResult {
 	return {
-		...checkUp(project, session.results.observe(arm), tested),
+		...checkUp(project, session.results.observe(arm), session.settings, tested),
 		agent: session.agents.facts,
 		processes: session.agents.get(arm.agent).describeProcesses(arm),
 	};
+}
+
+/** Whether `check` exits 0. */
+export function hasPassed({problems}: CheckResult, strict: boolean): boolean {
+	return !problems.some(({severity}) => severity === 'error' || (strict && severity === 'warning'));
+}
+
+async function probeDefault(session: Session, arm: Arm, probed: Promise<void>): Promise<DefaultListing | undefined> {
+	if (isFree(arm) || session.settings.model === ownModel) return undefined;
+	const usual = session.buildArm({...arm, poolKey: 'default model', model: ownModel});
+	const measured = probed.then(() => session.results.observe(arm).probe);
+	// The measured model's own probe reports whatever makes this one fail.
+	return session.agents
+		.get(arm.agent)
+		.probeDefault?.(usual, measured)
+		.catch(() => undefined);
 }
 
 /** It sends nothing to a model, and leaves nothing in the store. */
@@ -46,16 +73,27 @@ export function check(request: CheckRequest, host: Host): Promise<CheckResult> {
 	return withSession(request, host, async (session) => {
 		const arm = session.buildArm({poolKey: 'check', snapshot: project.snapshot, variant: ''});
 		const agent = session.agents.get(arm.agent);
-		const [tested] = await Promise.all([agent.inspect(arm, project.cases), session.probes.run(arm, {store: false})]);
-		const found = checkArm(session, project, arm, tested);
+		const probed = session.probes.run(arm, {store: false});
+		const [tested, usual] = await Promise.all([
+			agent.inspect(arm, project.cases),
+			probeDefault(session, arm, probed),
+			probed,
+		]);
+		const {probe, installProblems} = session.results.observe(arm);
+		const ofModels = probe && usual ? modelListingProblems(project.snapshot, probe, usual) : [];
+		const found = {...checkArm(session, project, arm, [...tested, ...ofModels]), defaultModel: usual?.model};
 		if (!runsHooks) return found;
 
+		if (whatIsLacking(installProblems, arm)) {
+			tell(host, 'The hooks are not run, because a real session would not run them in this way.', 'warning');
+			return found;
+		}
 		tell(host, 'Running the hooks. One that calls a model by its own means may spend money.', 'warning');
 		if (!found.probe) return found;
 		const cases = selectCases(project.cases, project.snapshot.skills, settings);
 		const prompt = cases.find(({skip}) => !skip)?.prompt ?? 'Hello';
 		const {end, reason = 'the hooks failed', hooks} = await agent.runHooks(arm, prompt);
-		const failed: Problem[] = end === 'failed' ? [{severity: 'error', file: '.', message: reason}] : [];
+		const failed: Problem[] = end === 'failed' ? [{id: 'setup', severity: 'error', file: '.', message: reason}] : [];
 		return {...found, problems: [...failed, ...found.problems], hooks: {prompt, runs: hooks}};
 	});
 }

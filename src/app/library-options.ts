@@ -36,6 +36,8 @@ export type CheckOptions = SharedOptions & {
 	readonly hooks?: boolean;
 	/** Warnings also make `passed` false. */
 	readonly strict?: boolean;
+	/** It changes nothing here, since the result always has every problem. */
+	readonly verbose?: boolean;
 };
 
 export type EvalOptions = RunOptions & {

@@ -1,3 +1,4 @@
+import type {Arm} from '../core/arm.ts';
 import {unique} from '../core/lists.ts';
 import type {MeasureResult, Measurer} from '../engine/measurer.ts';
 import {isReached, planShots, type Job, type TargetGroup} from '../engine/plan.ts';
@@ -8,6 +9,8 @@ import type {Session} from './session.ts';
 export type MeasureOptions = BatchOptions & {
 	/** The arms are known to have no stored shots, so the first ones need not wait for the probe. */
 	readonly eager?: boolean;
+	/** Called before the first plan, when the install tests have ended. */
+	readonly onTested?: (arms: readonly Arm[]) => void;
 	/** Called once with the first plan, which may be empty. */
 	readonly onPlan?: (jobs: readonly Job[]) => void;
 	/** Called before each plan is sent. */
@@ -24,7 +27,7 @@ export async function measure(
 	options: MeasureOptions = {},
 ): Promise<MeasureResult> {
 	const {probes, log, results, scheduler, agents} = session;
-	const {eager = false, signal, onPlan, approve} = options;
+	const {eager = false, signal, onTested, onPlan, approve} = options;
 	const targets = groups.flat();
 	const arms = unique(targets.map(({arm}) => arm));
 	const isCancelled = (): boolean => session.closed || signal?.aborted === true;
@@ -33,6 +36,8 @@ export async function measure(
 	const probed = probes.runAll(arms);
 	// Stored shots are found by the probe.
 	if (!eager && arms.some(({view}) => view !== 'fresh')) await probed;
+	else if (!eager) await Promise.all(arms.map((arm) => probes.testInstall(arm)));
+	onTested?.(arms);
 	for (const arm of arms) log.refresh(arm);
 
 	let approved = true;

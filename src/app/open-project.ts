@@ -1,5 +1,5 @@
 import type {Case} from '../core/case.ts';
-import {describeProblem, isError, refuse, UserError} from '../core/problem.ts';
+import {describeProblem, firstProblems, isError, refuse, unmuted, UserError, type Problem} from '../core/problem.ts';
 import {defaultModel, type Settings} from '../core/settings.ts';
 import {readSettings} from '../project/config.ts';
 import {
@@ -59,12 +59,15 @@ export function openProject(flags: Flags, hooks?: readonly string[]): Opened {
 	};
 }
 
+function warnOf(problems: readonly Problem[], {mute}: Settings, host: Host): void {
+	for (const text of firstProblems(unmuted(problems, mute).map(describeProblem))) tell(host, text, 'warning');
+}
+
 /** A skill whose file is broken is measured as Claude Code reads it, so that is a warning here and no reason to stop. */
-export function requireSkills({project}: Opened, host: Host): void {
+export function requireSkills({project, settings}: Opened, host: Host): void {
 	const ofCases = new Set(project.caseProblems);
 	const faults = project.problems.filter((problem) => problem.severity !== 'note' && !ofCases.has(problem));
-	for (const problem of faults.slice(0, 10)) tell(host, describeProblem(problem), 'warning');
-	if (faults.length > 10) tell(host, `and ${faults.length - 10} more; "skillwatch check" lists them all`, 'warning');
+	warnOf(faults, settings, host);
 	if (project.snapshot.skills.length === 0) throw new UserError(noSkillsMessage(project.options), {code: 'NO_SKILLS'});
 }
 
@@ -72,8 +75,11 @@ export function requireSkills({project}: Opened, host: Host): void {
 export function requireCases({project, settings}: Opened, host: Host): Case[] {
 	const errors = project.caseProblems.filter(isError);
 	if (errors.length > 0) throw refuse(errors);
-	for (const problem of project.caseProblems.filter(({severity}) => severity === 'warning').slice(0, 10))
-		tell(host, describeProblem(problem), 'warning');
+	warnOf(
+		project.caseProblems.filter(({severity}) => severity === 'warning'),
+		settings,
+		host,
+	);
 	if (project.cases.length === 0) throw new UserError(noCasesMessage, {code: 'NO_CASES'});
 	checkFilters(project.cases, project.snapshot.skills, settings);
 	return selectCases(project.cases, project.snapshot.skills, settings);

@@ -41,6 +41,8 @@ export class Session {
 	readonly log: ShotLog;
 	readonly results: Results;
 	readonly scheduler: Scheduler;
+	/** Says something about the results once, and keeps it for the reports. */
+	readonly note: (text: string) => void;
 	private readonly notes = new Set<string>();
 	private readonly cleanups: (() => void)[] = [];
 	private closing: Promise<void> | undefined;
@@ -56,6 +58,7 @@ export class Session {
 			if (!this.notes.has(text)) onMessage(text, 'warning');
 			this.notes.add(text);
 		};
+		this.note = note;
 		this.budget = new Budget(settings.maxCost, settings.maxShots);
 		this.probes = new Probes(store, agents, note);
 		this.log = new ShotLog(this.probes);

@@ -1,3 +1,6 @@
+import type {Arm} from '../core/arm.ts';
+import {groupBy, unique} from '../core/lists.ts';
+import {describeProblem, firstProblems, unmuted} from '../core/problem.ts';
 import {Unfinished} from '../engine/consult.ts';
 import type {Measurer} from '../engine/measurer.ts';
 import {isLarge} from '../engine/plan.ts';
@@ -7,9 +10,21 @@ import {measurerOf} from './measure.ts';
 import type {Opened} from './open-project.ts';
 import {Session} from './session.ts';
 
+function noteInstallProblems({probes, settings, note}: Session, arms: readonly Arm[]): void {
+	const found = arms.flatMap((arm) =>
+		unmuted(probes.installProblems(arm), settings.mute).map((problem) => ({arm, text: describeProblem(problem)})),
+	);
+	const texts = [...groupBy(found, ({text}) => [text])].map(([text, same]) => {
+		const variants = unique(same.map(({arm}) => arm.variant));
+		return same.length === arms.length ? text : `In ${variants.join(' and ')}, ${text}`;
+	});
+	for (const text of firstProblems(texts)) note(text);
+}
+
 function reportingMeasurer(session: Session, {onEvent, confirm}: Host): Measurer {
 	let reported = '';
 	return measurerOf(session, {
+		onTested: (arms) => noteInstallProblems(session, arms),
 		async approve(jobs) {
 			reported = '';
 			onEvent({type: 'plan', shots: jobs.length, text: describePlan(jobs, session.budget)});

@@ -33,6 +33,7 @@ export type ArmSpec = Variant &
 		readonly hook: string;
 		/** Staged beside the variant: a task's input files and scaffold. */
 		readonly inputs?: readonly StagedFile[];
+		readonly skipsInstallTest?: boolean;
 		/** `fresh` ignores stored shots. `added` also does, and numbers its shots on from where they end. */
 		readonly view: 'pooled' | 'fresh' | 'added';
 	};
@@ -51,6 +52,8 @@ export type Arm = ArmSpec &
 	};
 
 export const offlineModel = 'offline';
+/** Stands for the model that the user's own sessions use. */
+export const ownModel = 'default';
 export const offlineLabel = 'offline estimate, not Claude';
 export const localLabel = 'local model, not Claude';
 

@@ -29,6 +29,7 @@ export const problemKinds = {
 	'not-in-marketplace': 'Plugins that the marketplace does not list',
 	'not-in-plugin': 'Skills that their plugin leaves out',
 	'duplicate-skill': 'Skills with the same name',
+	'many-plugins': 'Plugins that are loaded together',
 	'name-only': 'Skills that are listed without their description',
 	'description-altered': 'Descriptions that the model does not get',
 	'description-cut': 'Descriptions that are cut',
@@ -48,7 +49,3 @@ export const problemKinds = {
 } as const;
 
 export type ProblemId = keyof typeof problemKinds;
-
-export function isProblemId(text: string): text is ProblemId {
-	return Object.hasOwn(problemKinds, text);
-}

@@ -9,7 +9,7 @@ export type Problem = {
 	readonly line?: number;
 	readonly message: string;
 	/** The skills that it is about, where the file does not say. */
-	readonly skills?: readonly string[];
+	readonly skills?: string[];
 };
 
 /** What a caller of the library can branch on. docs/library.md explains each. */
@@ -45,9 +45,17 @@ export function describeProblem({file, line, message}: Problem): string {
 	return `${file}${line === undefined ? '' : `:${line}`}: ${message}`;
 }
 
+export function firstProblems(texts: readonly string[], most = 10): string[] {
+	const more = `and ${texts.length - most} more; "skillwatch check --verbose" lists them all`;
+	return texts.length > most ? [...texts.slice(0, most), more] : [...texts];
+}
+
+export function unmuted<T extends Problem>(problems: readonly T[], mute: readonly string[]): T[] {
+	return problems.filter(({id}) => !mute.includes(id ?? ''));
+}
+
 export function refuse(problems: readonly Problem[]): UserError {
-	const more = problems.length > 20 ? [`and ${problems.length - 20} more; "skillwatch check" lists them all`] : [];
-	return new UserError([...problems.slice(0, 20).map(describeProblem), ...more].join('\n'), {code: 'INVALID_FILE'});
+	return new UserError(firstProblems(problems.map(describeProblem), 20).join('\n'), {code: 'INVALID_FILE'});
 }
 
 export function isError(problem: Problem): boolean {

@@ -1,5 +1,7 @@
 import * as z from 'zod';
 import {names} from './parse-flags.ts';
+import {didYouMean} from './problem.ts';
+import {problemKinds} from './problem-kinds.ts';
 
 function whole(least: number, most: number): z.ZodType<number> {
 	const rule = `must be a whole number from ${least} to ${most}`;
@@ -54,7 +56,12 @@ export const settingsSchema = z.object({
 	hookFiles: names,
 	passEnv: names,
 	/** The ids of the kinds of problem that are not shown. */
-	mute: names,
+	mute: names.superRefine((ids, context) => {
+		const unknown = ids.find((id) => !Object.hasOwn(problemKinds, id));
+		if (unknown === undefined) return;
+		const advice = didYouMean(unknown, Object.keys(problemKinds)).replace(/\.$/, '');
+		context.addIssue({code: 'custom', message: `has "${unknown}", which is not the id of a kind of problem.${advice}`});
+	}),
 });
 
 export type Settings = z.infer<typeof settingsSchema>;

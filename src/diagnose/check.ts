@@ -1,26 +1,37 @@
 import * as z from 'zod';
 import {listingLength} from '../core/listing.ts';
-import type {Problem} from '../core/problem.ts';
+import {unmuted, type Problem} from '../core/problem.ts';
+import type {ProblemId} from '../core/problem-kinds.ts';
 import type {Probe} from '../core/runner.ts';
+import type {Settings} from '../core/settings.ts';
+import type {Skill} from '../core/snapshot.ts';
+import {count} from '../core/text.ts';
 import type {Observed} from '../engine/results.ts';
+import {installErrorOf} from '../engine/unusable.ts';
 import {currentEnv} from '../platform/environment.ts';
+import {selectSkills} from '../project/cases/select-cases.ts';
 import {mergeSettings} from '../project/claude-settings.ts';
 import {noSkillsMessage, type Project} from '../project/project.ts';
 import {rulesOf} from '../project/hooks/rules-file.ts';
 import {coverageProblems, shadowProblems} from './coverage.ts';
 import {gradedCaseProblems} from './graded-cases.ts';
 import {listingProblems, listingStatusOf, type ListingStatus} from './listing-status.ts';
+import {bySeriousness, problemsOfSkills} from './select-problems.ts';
 import {validateSkill} from './validate-skill.ts';
 
 export type Checkup = Observed & {
 	readonly project: Project;
+	/** Those that `--skill` names, or else all. */
+	readonly skills: readonly Skill[];
 	/** Empty when the listing could not be read. */
 	readonly statuses: readonly ListingStatus[];
 	readonly budget?: {readonly used: number; readonly own: number; readonly limit?: number};
+	/** The most serious first. */
 	readonly problems: readonly Problem[];
+	/** How many more are of a kind that `mute` names. */
+	readonly muted: number;
 };
 
-const order = ['error', 'warning', 'note'];
 const positive = z.coerce.number().positive().optional().catch(undefined);
 
 // Claude Code does not state its budget. As observed, it is a share of the context window, at 3 or 4 characters a token.
@@ -33,42 +44,77 @@ function budgetLimit({snapshot, access}: Project, {contextWindow}: Probe): numbe
 	return stated ?? (contextWindow && Math.round(contextWindow * share * (contextWindow > 200_000 ? 3 : 4)));
 }
 
-/** All that can be found out for free, once the arm's probe has settled. */
-export function checkUp(project: Project, observed: Observed, tested: readonly Problem[] = []): Checkup {
+// Someone who installs one plugin of a marketplace has the listing's budget for that one alone.
+function manyPluginsProblems({snapshot, options}: Project, statuses: readonly ListingStatus[]): Problem[] {
+	const skills = statuses
+		.filter(({status, skill}) => status === 'name-only' && skill.name.includes(':'))
+		.map(({skill}) => skill.name);
+	if (snapshot.plugins.length < 2 || skills.length === 0 || options.plugin?.length) return [];
+	const message = `all ${snapshot.plugins.length} plugins are loaded at once, which leaves ${count(skills.length, 'skill')} with only a name. To measure what the user of one plugin gets, add --plugin <name>, such as --plugin ${skills[0]?.split(':', 1)[0]}.`;
+	return [{id: 'many-plugins', severity: 'warning', file: '.', message, skills}];
+}
+
+// Where both find a skill missing, the install test knows better only if it has found the cause in another file.
+function loadingProblems({snapshot, problems}: Project, {probe, installProblems}: Observed): Problem[] {
+	const ofListing = probe ? listingProblems(snapshot, probe.listing, problems) : [];
+	const isMissing = ({id}: Problem): boolean => id === 'skill-not-listed';
+	const installed = installProblems
+		.filter(
+			(problem) => !isMissing(problem) || !ofListing.some((other) => isMissing(other) && other.file === problem.file),
+		)
+		.map(({lacks: _lacks, ...problem}) => problem);
+	const explained = snapshot.skills.filter(({name}) => installErrorOf(installed, name)).map(({file}) => file);
+	return [...installed, ...ofListing.filter((problem) => !isMissing(problem) || !explained.includes(problem.file))];
+}
+
+/** All that can be found out for free, once the arm's probe has settled. `tested` are problems that free tests have found. */
+export function checkUp(
+	project: Project,
+	observed: Observed,
+	settings: Settings,
+	tested: readonly Problem[] = [],
+): Checkup {
 	const {probe, probeFailure} = observed;
 	const {snapshot} = project;
 	const names = new Set(snapshot.skills.map(({name}) => name));
-	const whole = (message: string): Problem => ({severity: 'error', file: '.', message});
-	const problems = [
-		...(names.size === 0 ? [whole(noSkillsMessage(project.options))] : []),
+	const whole = (id: ProblemId, message: string): Problem => ({id, severity: 'error', file: '.', message});
+	const statuses = probe ? snapshot.skills.map((skill) => listingStatusOf(skill, probe.listing)) : [];
+	const skills = settings.skill.length > 0 ? selectSkills(snapshot.skills, settings.skill) : snapshot.skills;
+	const all: Problem[] = [
+		...(names.size === 0 ? [whole('no-skills', noSkillsMessage(project.options))] : []),
 		...(probeFailure
-			? [whole(`The listing could not be read: ${probeFailure}. Check that "claude -p hello" works.`)]
+			? [whole('setup', `The listing could not be read: ${probeFailure}. Check that "claude -p hello" works.`)]
 			: []),
 		...tested,
 		...project.problems,
-		...(probe ? listingProblems(snapshot, probe.listing, project.problems) : []),
+		...loadingProblems(project, observed),
+		...manyPluginsProblems(project, statuses),
 		...(rulesOf(snapshot, project.options.root)?.problems ?? []),
-		...snapshot.skills
+		...skills
 			.filter(({kind}) => kind === 'skill')
 			.flatMap((skill) => validateSkill(skill, snapshot.files, project.options.root)),
 		...gradedCaseProblems(project),
 		...shadowProblems(project),
-		...coverageProblems(project),
+		...coverageProblems(project, probe?.listing),
 		...project.cases.flatMap(({file, line, skip}): Problem[] =>
 			skip && !project.caseProblems.some((known) => known.message === skip)
-				? [{severity: 'note', file, line, message: `not run: ${skip}`}]
+				? [{id: 'case-not-run', severity: 'note', file, line, message: `not run: ${skip}`}]
 				: [],
 		),
 	];
+	const relevant = skills === snapshot.skills ? all : problemsOfSkills(all, project, skills);
+	const problems = unmuted(relevant, settings.mute).sort(bySeriousness);
 	return {
 		...observed,
 		project,
-		statuses: probe ? snapshot.skills.map((skill) => listingStatusOf(skill, probe.listing)) : [],
+		skills,
+		statuses: statuses.filter(({skill}) => skills.includes(skill)),
 		budget: probe && {
 			used: listingLength(probe.listing),
 			own: listingLength(probe.listing.filter(({name}) => names.has(name))),
 			limit: budgetLimit(project, probe),
 		},
-		problems: problems.sort((a, b) => order.indexOf(a.severity) - order.indexOf(b.severity)),
+		problems,
+		muted: relevant.length - problems.length,
 	};
 }

@@ -39,14 +39,14 @@ export function explainStatus({skill, status, shown}: ListingStatus): string | u
 	}[status];
 }
 
-const severities: Readonly<Record<ListingStatus['status'], Problem['severity']>> = {
-	full: 'note',
-	escaped: 'warning',
-	altered: 'warning',
-	cut: 'warning',
-	'name-only': 'warning',
-	hidden: 'note',
-	missing: 'error',
+const kinds: Readonly<Record<ListingStatus['status'], Pick<Problem, 'id' | 'severity'>>> = {
+	full: {id: 'skill-hidden', severity: 'note'},
+	escaped: {id: 'angle-brackets', severity: 'warning'},
+	altered: {id: 'description-altered', severity: 'warning'},
+	cut: {id: 'description-cut', severity: 'warning'},
+	'name-only': {id: 'name-only', severity: 'warning'},
+	hidden: {id: 'skill-hidden', severity: 'note'},
+	missing: {id: 'skill-not-listed', severity: 'error'},
 };
 
 /** `known` are the problems found in reading the files, which explain an altered text better than its symptom does. */
@@ -57,8 +57,6 @@ export function listingProblems(snapshot: Snapshot, listing: Listing, known: rea
 		const message = explainStatus(entryStatus);
 		if (message === undefined || (entryStatus.status === 'altered' && explained.has(skill.file))) return [];
 		const text = snapshot.files.find(({path}) => path === skill.staged)?.content.toString() ?? '';
-		return [
-			{severity: severities[entryStatus.status], file: skill.file, line: findEntry(text, 'description')?.line, message},
-		];
+		return [{...kinds[entryStatus.status], file: skill.file, line: findEntry(text, 'description')?.line, message}];
 	});
 }

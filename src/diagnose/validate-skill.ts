@@ -13,6 +13,7 @@ const evalsSchema = z.object({skill_name: z.string().optional(), evals: z.array(
 const checkKeys = spellingsOf('expectations', 'graders', 'shouldTrigger');
 
 function brokenLinks({origin, content}: SnapshotFile, root: string): Problem[] {
+	if (!content.includes('.md')) return [];
 	// Code is blanked rather than cut out, so that line numbers stay true.
 	const text = content
 		.toString()
@@ -30,6 +31,7 @@ function brokenLinks({origin, content}: SnapshotFile, root: string): Problem[] {
 	return dead[0]
 		? [
 				{
+					id: 'broken-link',
 					severity: 'warning',
 					file: origin,
 					line: lineAt(text, dead[0].index),
@@ -51,17 +53,19 @@ function evalsProblems(skill: Skill, root: string, names: readonly string[]): Pr
 			`its skill_name is "${document.skill_name}", but it lies in ${names[0]}. Make the two agree.`,
 		bare >= 0 && `entry ${bare + 1} has no expectations, so its answer cannot be checked. Add some.`,
 	];
-	return messages.flatMap((message): Problem[] => (message ? [{severity: 'warning', file, line: 1, message}] : []));
+	return messages.flatMap((message): Problem[] =>
+		message ? [{id: 'evals-file', severity: 'warning', file, line: 1, message}] : [],
+	);
 }
 
 /** What the skill format asks for, beyond the frontmatter that Claude Code must be able to read. */
 export function validateSkill(skill: Skill, staged: readonly SnapshotFile[], root: string): Problem[] {
-	const pages = staged.filter(
-		({path, link}) => !link && path.startsWith(`${posix.dirname(skill.staged)}/`) && path.endsWith('.md'),
-	);
+	const top = `${posix.dirname(skill.staged)}/`;
+	const pages = staged.filter(({path, link}) => !link && path.startsWith(top) && path.endsWith('.md'));
 	const main = pages.find(({path}) => path === skill.staged)?.content.toString() ?? '';
 	const [name, folder] = [findEntry(main, 'name'), basename(dirname(resolve(root, skill.file)))];
 	const own = (severity: Problem['severity'], line: number | undefined, message: string): Problem => ({
+		id: 'skill-format',
 		severity,
 		file: skill.file,
 		line,
@@ -91,7 +95,15 @@ export function validateSkill(skill: Skill, staged: readonly SnapshotFile[], roo
 			: []),
 		...pages.flatMap((page): Problem[] =>
 			page.path !== skill.staged && page.content.toString().trim() === ''
-				? [{severity: 'warning', file: page.origin, line: 1, message: 'is empty. Fill it, or remove it.'}]
+				? [
+						{
+							id: 'empty-file',
+							severity: 'warning',
+							file: page.origin,
+							line: 1,
+							message: 'is empty. Fill it, or remove it.',
+						},
+					]
 				: brokenLinks(page, root),
 		),
 		...evalsProblems(skill, root, [folder, name?.meant ?? folder, skill.name]),

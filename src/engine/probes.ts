@@ -1,6 +1,7 @@
 import QuickLru from 'quick-lru';
 import type {Arm} from '../core/arm.ts';
 import {hashOf} from '../core/hash.ts';
+import type {InstallProblem} from '../core/install.ts';
 import {indexNames, type NameIndex} from '../core/names.ts';
 import {messageOf} from '../core/problem.ts';
 import type {Probe, Runner} from '../core/runner.ts';
@@ -23,11 +24,13 @@ export type Probed = {
 };
 
 const rememberedProbes = 64;
+const noProblems: readonly InstallProblem[] = [];
 
-/** Runs and remembers the free probe of each arm, which tells where its shots are stored. */
+/** Runs and remembers the free probe of each arm, which tells where its shots are stored, and its install test. */
 export class Probes {
 	private readonly running = new QuickLru<string, Promise<Probe>>({maxSize: rememberedProbes});
 	private readonly found = new WeakMap<Arm, Probed>();
+	private readonly installs = new WeakMap<Arm, {wait: Promise<void>; problems?: readonly InstallProblem[]}>();
 	private readonly waits = new WeakMap<Arm, Promise<void>>();
 
 	constructor(
@@ -47,20 +50,38 @@ export class Probes {
 		return probed;
 	}
 
-	/** Starts the arm's probe unless it has been started, and settles when that ends. `store: false` leaves no record. */
+	/** Starts the arm's probe and install test, once, and settles when both end. `store: false` leaves no record. */
 	run(arm: Arm, {store = true} = {}): Promise<void> {
-		const wait =
-			this.waits.get(arm) ??
-			this.probe(arm).then(
-				(probe) => {
-					const keys = arm.task ? [probeKeyOf(arm)] : [probeKeyOf(arm), guessKeyOf(arm)];
-					if (store) for (const key of keys) this.store.keepProbe(key, probe);
-					this.adopt(arm, probe);
-				},
-				(error: unknown) => void this.found.set(arm, {...this.of(arm), failure: messageOf(error)}),
-			);
+		const known = this.waits.get(arm);
+		if (known) return known;
+		const probed = this.probe(arm).then(
+			(probe) => {
+				const keys = arm.task ? [probeKeyOf(arm)] : [probeKeyOf(arm), guessKeyOf(arm)];
+				if (store) for (const key of keys) this.store.keepProbe(key, probe);
+				this.adopt(arm, probe);
+			},
+			(error: unknown) => void this.found.set(arm, {...this.of(arm), failure: messageOf(error)}),
+		);
+		const wait = Promise.all([probed, this.testInstall(arm)]).then(() => {});
 		this.waits.set(arm, wait);
 		return wait;
+	}
+
+	/** Starts the arm's install test unless it has been started, and settles when that ends. */
+	testInstall(arm: Arm): Promise<void> {
+		const known = this.installs.get(arm);
+		if (known) return known.wait;
+		const tested =
+			(!arm.skipsInstallTest && this.runner.testInstall?.(arm, arm.snapshot)) || Promise.resolve(noProblems);
+		const wait: Promise<void> = tested.then((problems) => void this.installs.set(arm, {wait, problems}));
+		this.installs.set(arm, {wait});
+		return wait;
+	}
+
+	/** Empty until the test has ended. */
+	installProblems(arm: Arm): readonly InstallProblem[] {
+		const problems = this.installs.get(arm)?.problems;
+		return problems?.length ? problems : noProblems;
 	}
 
 	async runAll(arms: Iterable<Arm>): Promise<void> {

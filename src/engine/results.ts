@@ -1,5 +1,6 @@
 import {isLocal, type Arm} from '../core/arm.ts';
 import {wantedSkills, type Case} from '../core/case.ts';
+import type {InstallProblem} from '../core/install.ts';
 import type {Probe} from '../core/runner.ts';
 import type {Shot} from '../core/shot.ts';
 import type {Snapshot} from '../core/snapshot.ts';
@@ -11,6 +12,7 @@ import {shotKeyOf} from './fingerprint.ts';
 import type {Probes} from './probes.ts';
 import type {ShotLog} from './shot-log.ts';
 import {isCurrent} from './shot-validity.ts';
+import {whyUnusable} from './unusable.ts';
 
 /** An arm with what is known about it now, as plain data. */
 export type Observed = {
@@ -21,6 +23,8 @@ export type Observed = {
 	readonly probe: Probe | undefined;
 	readonly probeFailure: string | undefined;
 	readonly fingerprint: string | undefined;
+	/** What keeps the variant from working as its users get it. */
+	readonly installProblems: readonly InstallProblem[];
 };
 
 export type ArmResults = Observed & {readonly results: readonly CaseResult[]};
@@ -44,7 +48,14 @@ export class Results {
 	observe(arm: Arm): Observed {
 		const {expected, failure, fingerprint} = this.probes.of(arm);
 		const probe = expected && {...expected.probe, listing: expected.listing};
-		return {arm, model: this.served(arm) ?? probe?.model ?? arm.model, probe, probeFailure: failure, fingerprint};
+		return {
+			arm,
+			model: this.served(arm) ?? probe?.model ?? arm.model,
+			probe,
+			probeFailure: failure,
+			fingerprint,
+			installProblems: this.probes.installProblems(arm),
+		};
 	}
 
 	/** `current` is the snapshot whose names the cases use, if the arm may have older ones. */
@@ -69,7 +80,8 @@ export class Results {
 	/** A skill that should be listed and is not would score a clean 0%, or a clean 100% on negatives. */
 	notLoaded(arm: Arm, item: Case): string | undefined {
 		const {unlisted} = this.probes.of(arm);
-		if (unlisted.size === 0) return undefined;
+		const unusable = whyUnusable(this.probes.installProblems(arm), arm, item);
+		if (unusable !== undefined || unlisted.size === 0) return unusable;
 		const name = [...wantedSkills(item), ...item.forbid].find((skill) => unlisted.has(skill));
 		return name && `not loaded: the agent does not list "${name}" to the model; "skillwatch check" may say why`;
 	}
@@ -92,7 +104,15 @@ export class Results {
 		const memo = memos.get(item);
 		const key = memo?.key ?? shotKeyOf(arm, item);
 		const [stored, errors] = [probed.pool.shots(key), this.log.errors(arm, key)];
-		const inputs = [probed, stored, errors, this.served(arm), probed.expected?.key, probed.pool.seenIds];
+		const inputs = [
+			probed,
+			stored,
+			errors,
+			this.served(arm),
+			probed.expected?.key,
+			probed.pool.seenIds,
+			this.probes.installProblems(arm),
+		];
 		if (memo?.inputs.every((input, index) => input === inputs[index])) return memo.result;
 
 		const result = this.compute(arm, item, stored, errors);

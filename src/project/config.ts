@@ -65,7 +65,7 @@ function readConfig(root: string): Partial<Settings> {
 			const {error} = settingsSchema.safeParse({[key]: raw ?? undefined});
 			// Unquoted, a value such as {{name}} or [a: b] is a map.
 			const advice = [typed].flat().some(asObject) ? ' If it is text, put it in quotes.' : '';
-			if (error) report(`"${written}" ${error.issues[0]?.message}.${advice}`);
+			if (error) report(`"${written}" ${error.issues[0]?.message.replace(/(?<![?…])$/, '.')}${advice}`);
 			else values[key] = raw ?? undefined;
 		}
 		seen.add(written);

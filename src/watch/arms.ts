@@ -10,7 +10,8 @@ export type Role = 'live' | 'past' | 'baseline';
 
 /** Only the live arm keeps a process for the next save, however long it is idle. */
 export function choiceFor(role: Role, {choice}: Pick<WatchState, 'choice'>): Omit<ArmChoice, 'snapshot' | 'variant'> {
-	return {poolKey: role, keepsWarm: role === 'live', ...choice};
+	// A fault in the manifests at launch must not leave the baseline without results once it is fixed.
+	return {poolKey: role, keepsWarm: role === 'live', skipsInstallTest: role !== 'live', ...choice};
 }
 
 /** Records the snapshot as a variant, and builds its arm from the project as last read. */

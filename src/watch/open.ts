@@ -8,6 +8,7 @@ import {selectCases} from '../project/cases/select-cases.ts';
 import {noCasesMessage, noSkillsMessage, type Project} from '../project/project.ts';
 import {ProjectWatcher} from '../project/watcher.ts';
 import {choiceFor, recentArms, remember} from './arms.ts';
+import {tellOfInstall} from './install-notice.ts';
 import {WatchLoop} from './loop.ts';
 import {initialState} from './reducer.ts';
 import {runCases, settle} from './runs.ts';
@@ -64,6 +65,7 @@ async function showFirstResults(loop: WatchLoop): Promise<void> {
 	if (session.closed || loop.state.live !== live) return;
 	const {probeFailure, results} = session.results.ofArm(live, loop.state.cases);
 	if (probeFailure) loop.tell(`The listing could not be read: ${probeFailure}`, 'error');
+	await tellOfInstall(loop, live);
 	const lacking = results.some(({item, measured}) => !item.skip && measured === 0);
 	if (lacking) for (const arm of recentArms(loop, recentVariants).reverse()) remember(loop, arm);
 	// The offline model is free, so a project without results gets them unasked.

@@ -7,11 +7,13 @@ import {readProject, type Project} from '../project/project.ts';
 import {gradeAnswers} from './answers.ts';
 import {applyVariant, runNewCases} from './apply-variant.ts';
 import {armOf, baselineFor, choiceFor, haveSameConditions, remember} from './arms.ts';
+import {tellOfInstall} from './install-notice.ts';
 import type {WatchLoop} from './loop.ts';
 import {cancelRun} from './runs.ts';
 
 function variantKey({snapshot, access}: Project): string {
-	return hashOf(snapshot.id, originsKey(snapshot), access);
+	const written = snapshot.distribution?.files.map(({hash}) => hash);
+	return hashOf(snapshot.id, originsKey(snapshot), access, written);
 }
 
 async function regrade(loop: WatchLoop): Promise<void> {
@@ -59,7 +61,9 @@ export function reread(loop: WatchLoop, paths: readonly string[]): boolean {
 	const newContext = isCurrent && followContext(loop);
 	if (newVariant) {
 		loop.attempt(async () => {
-			await applyVariant(loop, armOf(loop, 'live', project.snapshot), true);
+			const [was, next] = [loop.state.live, armOf(loop, 'live', project.snapshot)];
+			await applyVariant(loop, next, true);
+			await tellOfInstall(loop, next, was);
 			if (loop.state.shown.snapshot.id === project.snapshot.id) await regrade(loop);
 		});
 	} else if (newCases) {

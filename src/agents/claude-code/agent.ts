@@ -1,21 +1,22 @@
-import {offlineModel, type Arm, type ArmSpec, type Provider} from '../../core/arm.ts';
+import {offlineModel, ownModel, type Arm, type ArmSpec, type Provider} from '../../core/arm.ts';
 import type {Case} from '../../core/case.ts';
 import {hashOf} from '../../core/hash.ts';
 import type {InstallProblem} from '../../core/install.ts';
 import {UserError, type Problem} from '../../core/problem.ts';
-import type {ProviderSettings, RunConfig} from '../../core/runner.ts';
+import type {Probe, ProviderSettings, RunConfig} from '../../core/runner.ts';
 import type {Settings} from '../../core/settings.ts';
 import type {Trace} from '../../core/shot.ts';
 import type {Snapshot} from '../../core/snapshot.ts';
 import type {Staging} from '../../core/staging.ts';
 import type {Project} from '../../project/project.ts';
 import type {FleetOptions} from '../../sandbox/daytona/fleet.ts';
-import type {Agent, AgentFacts, Staged} from '../agent.ts';
+import type {Agent, AgentFacts, DefaultListing, Staged} from '../agent.ts';
 import {gatewayHost, statedBilling} from './auth/billing.ts';
 import {readEnvironment} from './auth/environment.ts';
 import {withPolicy} from './auth/read-policy.ts';
 import {offlineRefusal} from './auth/remote-credentials.ts';
 import {connect, type Connection} from './connect.ts';
+import {chosenModel, probeDefaultModel} from './default-model.ts';
 import {freeTestProblems} from './free-tests.ts';
 import {InstallTester} from './install/install-tester.ts';
 import {Loopback} from './offline/loopback.ts';
@@ -68,6 +69,7 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 		const staging = stageArm(spec.snapshot, spec.hook, {...context, files: [...context.files, ...inputs]});
 		return {
 			hook: spec.hook,
+			model: spec.model === ownModel ? chosenModel(project.access, this.options.connection.policy) : spec.model,
 			staging,
 			provider: this.providerOf(spec.model, staging, project.access),
 			providerConfig: project.access,
@@ -133,6 +135,10 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 
 	inspect(arm: Arm, cases: readonly Case[]): Promise<Problem[]> {
 		return freeTestProblems(this, this.options.connection.policy, arm, cases);
+	}
+
+	probeDefault(arm: Arm, measured: Promise<Probe | undefined>): Promise<DefaultListing> {
+		return probeDefaultModel(this.options.connection.binary, arm, (own) => this.probe(own), measured);
 	}
 
 	async runHooks(arm: Arm, prompt: string): Promise<Trace> {

@@ -12,7 +12,15 @@ async function promptProblems(runner: ClaudeRunner, arm: Arm, cases: readonly Ca
 	for (const [sign, group] of groupBy(cases, ({prompt, skip}) => (skip ? [] : [leadingSign(prompt) ?? []].flat()))) {
 		if (!(await runner.dropsListing(arm, group[0]?.prompt ?? ''))) continue;
 		const message = `Claude Code sends a prompt that starts with "${sign}" without the skill listing, so no skill can fire and its shots are errors. Put a word first.`;
-		problems.push(...group.map(({file, line}): Problem => ({severity: 'warning', file, line, message})));
+		problems.push(
+			...group.map(({file, line}): Problem => ({
+				id: 'prompt-without-listing',
+				severity: 'warning',
+				file,
+				line,
+				message,
+			})),
+		);
 	}
 	return problems;
 }
@@ -35,7 +43,7 @@ export async function freeTestProblems(
 	];
 	return [
 		...errors.flatMap((message): Problem[] =>
-			message ? [{severity: 'error', file: '.', message: `${message}.`}] : [],
+			message ? [{id: 'setup', severity: 'error', file: '.', message: `${message}.`}] : [],
 		),
 		...prompts,
 	];

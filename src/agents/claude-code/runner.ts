@@ -1,6 +1,6 @@
 import {setMaxListeners} from 'node:events';
 import * as z from 'zod';
-import {offlineModel} from '../../core/arm.ts';
+import {offlineModel, ownModel} from '../../core/arm.ts';
 import {leadingSign} from '../../core/case.ts';
 import {messageOf, UserError} from '../../core/problem.ts';
 import {
@@ -183,9 +183,10 @@ export class ClaudeRunner implements Runner {
 		return config.task?.kind !== 'reply' && request !== undefined && readRequest(request).listing.length === 0;
 	}
 
-	// A cloud provider has its own models behind the aliases, and the model sets the listing budget.
+	// A cloud provider has its own models behind the aliases, and a login its own default. The model sets the listing budget.
 	private async resolveAlias(config: RunConfig): Promise<string> {
-		if (config.model === offlineModel || !cloudOf(this.environmentOf(config).provider)) return config.model;
+		const byPlan = config.model === ownModel && this.options.connection.billing.kind === 'login';
+		if (config.model === offlineModel || !(byPlan || cloudOf(this.environmentOf(config).provider))) return config.model;
 		const workers = this.pool.workers(`alias ${config.model}`, true);
 		const worker = await workers.acquire(
 			launchSpecOf(config, {...this.launcherFor(config.providerConfig), extraSettings: hooksOff}),

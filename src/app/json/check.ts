@@ -1,28 +1,35 @@
-import type {CheckResult} from '../check.ts';
+import {installErrorOf} from '../../engine/unusable.ts';
+import {concerns} from '../../project/cases/select-cases.ts';
+import {hasPassed, type CheckResult} from '../check.ts';
 import {schemaVersion, type CheckReport} from './schemas.ts';
 
-export function checkJson(result: CheckResult): CheckReport {
-	const {project, arm, probe, agent, processes, statuses, budget, problems, hooks} = result;
+export function checkJson(result: CheckResult, strict: boolean): CheckReport {
+	const {project, arm, probe, agent, processes, statuses, budget, problems, hooks, skills} = result;
+	const isNarrowed = skills.length < project.snapshot.skills.length;
+	const cases = project.cases.filter((item) => !isNarrowed || skills.some(({name}) => concerns(item, name)));
 	return {
 		schemaVersion,
+		passed: hasPassed(result, strict),
 		claudeVersion: agent.version,
 		claudePath: agent.path,
 		model: probe?.model ?? arm.model,
+		defaultModel: result.defaultModel,
 		endpoint: arm.endpoint,
 		billing: arm.provider.billing === 'offline' ? agent.billing : arm.provider.billing,
 		gateway: arm.provider.gateway,
 		sandbox: agent.sandbox,
 		processes,
 		budget,
-		skills: project.snapshot.skills.map(({name, file, description, kind}, index) => ({
+		skills: skills.map(({name, file, description, kind}, index) => ({
 			name,
 			path: file,
 			description,
 			shown: statuses[index]?.shown ?? null,
 			status: statuses[index]?.status,
 			kind,
+			usable: statuses[index]?.status !== 'missing' && !installErrorOf(result.installProblems, name),
 		})),
-		cases: project.cases.map(({id, prompt, expect, any, forbid, file, line, tags, skip, grading}) => ({
+		cases: cases.map(({id, prompt, expect, any, forbid, file, line, tags, skip, guessed, grading}) => ({
 			id,
 			prompt,
 			expect,
@@ -32,11 +39,13 @@ export function checkJson(result: CheckResult): CheckReport {
 			line,
 			tags,
 			skipped: skip,
+			guessed,
 			grading,
 		})),
 		staged: arm.staging.files.map(({path}) => path),
 		leftOut: project.leftOut,
 		problems,
+		muted: result.muted,
 		hooks: hooks?.runs,
 	};
 }

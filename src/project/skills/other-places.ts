@@ -1,5 +1,5 @@
 // Skills near a project that are not in its own folders: above it, below it, and where other agents look.
-import {basename, dirname, join, relative} from 'node:path';
+import {basename, dirname, join, relative, resolve} from 'node:path';
 import {bareName} from '../../core/names.ts';
 import type {Skill} from '../../core/snapshot.ts';
 import {count, quoteForShell} from '../../core/text.ts';
@@ -33,7 +33,7 @@ export function reportPackages(disk: Disk, packages: readonly string[]): void {
 
 export function reportAgentsFolder(disk: Disk, loaded: readonly Skill[]): void {
 	const names = new Set(loaded.map(({name}) => bareName(name)));
-	const files = new Set(loaded.map(({file}) => realPath(join(disk.root, file))));
+	const files = new Set(loaded.map(({file}) => realPath(resolve(disk.root, file))));
 	for (const folder of skillsIn(disk, join(disk.root, '.agents', 'skills'))) {
 		const file = join(folder, skillFileName);
 		if (names.has(basename(folder)) || files.has(realPath(file))) continue;

@@ -1,25 +1,50 @@
 import {caveatOf, isLocal} from '../../core/arm.ts';
-import {groupBy} from '../../core/lists.ts';
-import {describeProblem, type Problem} from '../../core/problem.ts';
+import {groupBy, unique} from '../../core/lists.ts';
+import {bareName} from '../../core/names.ts';
+import type {Problem} from '../../core/problem.ts';
 import {writtenText, workFolder} from '../../core/snapshot.ts';
 import {count} from '../../core/text.ts';
 import {type ListingStatus} from '../../diagnose/listing-status.ts';
+import {installErrorOf} from '../../engine/unusable.ts';
+import type {Project} from '../../project/project.ts';
 import type {CheckResult} from '../../app/check.ts';
-import {sections, toned, wrap, type Line} from '../text/line.ts';
+import {sections, toned, wrap, type Line, type Span} from '../text/line.ts';
 import {hookRunLines} from './hooks.ts';
+import {allExamples, problemGroups, someNames, type Examples} from './problems.ts';
 
-const tones = {error: 'bad', warning: 'warn', note: 'dim'} as const;
 const listed = 12;
+const twoScreens = 56;
+/** From the most detail to the least. The first that fits is used. */
+const exampleLevels: readonly Examples[] = [
+	allExamples,
+	{error: 10, warning: 5, note: 3},
+	{error: 5, warning: 3, note: 1},
+	{error: 5, warning: 2, note: 1},
+	{error: 3, warning: 1, note: 1},
+	{error: 3, warning: 1, note: 0},
+	{error: 2, warning: 0, note: 0},
+	{error: 1, warning: 0, note: 0},
+];
 
-function statusLines({skill, status, shown}: ListingStatus, width: number): Line[] {
+/** A skill that the staged copy lists may still be of no use in a real session. */
+function labelOf({installProblems}: CheckResult, {skill, status}: ListingStatus): string {
+	return installErrorOf(installProblems, skill.name) ? 'unusable' : status;
+}
+
+function markOf(label: string): Span {
+	if (label === 'unusable' || label === 'missing') return toned('bad', '  ✗ ');
+	return label === 'full' ? toned('good', '  ✓ ') : toned('warn', '  ! ');
+}
+
+function statusLines({skill, status, shown}: ListingStatus, label: string, width: number): Line[] {
 	const fine = status === 'full';
-	const text = (label: string, value: string): Line[] => wrap(['    ', toned('dim', label), value], width, '    ');
+	const text = (name: string, value: string): Line[] => wrap(['    ', toned('dim', name), value], width, '    ');
 	return [
 		...wrap(
 			[
-				toned(fine ? 'good' : 'warn', fine ? '  ✓ ' : '  ! '),
+				markOf(label),
 				toned('accent', skill.name),
-				toned('warn', fine ? '' : ` ${status}`),
+				toned('warn', label === 'full' ? '' : ` ${label}`),
 				toned('dim', `  ${skill.file}`),
 			],
 			width,
@@ -31,17 +56,46 @@ function statusLines({skill, status, shown}: ListingStatus, width: number): Line
 	];
 }
 
-export function problemLines(problems: readonly Problem[], width: number): Line[] {
-	return problems.flatMap((problem) =>
-		wrap([toned(tones[problem.severity], `${problem.severity} `), describeProblem(problem)], width, '  '),
-	);
+function listingLines(checkup: CheckResult, width: number, inFull: boolean): Line[] {
+	const {statuses, project} = checkup;
+	if (statuses.length === 0) return [];
+	const nameOf = ({skill}: ListingStatus): string =>
+		project.snapshot.plugins.length > 0 ? bareName(skill.name) : skill.name;
+	const summary = (): Line[] =>
+		[...groupBy(statuses, (status) => [labelOf(checkup, status)])].flatMap(([label, group]) => {
+			const lead = `${group.length} ${label === 'full' ? 'in full' : label}  `;
+			return wrap(
+				[markOf(label), lead, toned('dim', someNames(group.map(nameOf), width - lead.length - 6))],
+				width,
+				'    ',
+			);
+		});
+	return [
+		[toned('strong', 'What the model sees')],
+		...(inFull ? statuses.flatMap((status) => statusLines(status, labelOf(checkup, status), width)) : summary()),
+	];
+}
+
+function describeModel({arm, probe, project, defaultModel = project.access.model}: CheckResult): string {
+	const model = probe?.model ?? arm.model;
+	const isOther = defaultModel !== undefined && defaultModel !== model && defaultModel !== arm.model;
+	return isOther ? `${model}; your own sessions use ${defaultModel} (--model default)` : model;
+}
+
+function describePlugins({snapshot: {plugins}, options}: Project): [string, string][] {
+	if (options.plugin?.length) return [['plugins', `only ${some(plugins.map(({name}) => name))}`]];
+	return plugins.length > 1 ? [['plugins', `all ${plugins.length} at once; --plugin <name> loads one`]] : [];
 }
 
 function some(items: readonly string[]): string {
 	return `${items.slice(0, listed).join(', ')}${items.length > listed ? `, and ${items.length - listed} more` : ''}`;
 }
 
-function setUpFacts({arm, probe, project, budget, agent, processes}: CheckResult): [string, string][] {
+function setUpFacts(checkup: CheckResult, inFull: boolean): [string, string][] {
+	const {arm, project, budget, agent, processes} = checkup;
+	const caseFiles = unique(project.cases.map(({file}) => file));
+	const where = inFull || caseFiles.length === 1 ? some(caseFiles) : count(caseFiles.length, 'file');
+	const guessed = project.cases.filter((item) => item.guessed !== undefined).length;
 	const {sandbox, unconfined, managed} = agent;
 	const {files, hooks} = arm.staging;
 	const places = groupBy(files, ({path}) => [path.replace(`${workFolder}/`, '').split('/').slice(0, 2).join('/')]);
@@ -52,15 +106,12 @@ function setUpFacts({arm, probe, project, budget, agent, processes}: CheckResult
 	];
 	const cases: [string, string] = [
 		'cases',
-		`${count(project.cases.length, 'case')}${project.cases.length > 0 ? ` in ${some([...new Set(project.cases.map(({file}) => file))])}` : ''}`,
+		`${count(project.cases.length, 'case')}${project.cases.length > 0 ? ` in ${where}` : ''}${guessed > 0 ? `; ${count(guessed, 'label is', 'labels are')} guessed` : ''}`,
 	];
 	if (isLocal(arm)) return [['model', `${arm.model} at ${arm.endpoint} (${caveatOf(arm)})`], listing, cases];
-	return [
+	const facts: [string, string][] = [
 		['claude', `${agent.version}, ${agent.path} (${agent.source})`],
-		[
-			'model',
-			`${probe?.model ?? arm.model}${project.access.model ? `; your own sessions use ${project.access.model}` : ''}`,
-		],
+		['model', describeModel(checkup)],
 		['processes', processes],
 		['login', arm.provider.account],
 		...(managed.length > 0 ? [['managed', some(managed)] satisfies [string, string]] : []),
@@ -69,8 +120,13 @@ function setUpFacts({arm, probe, project, budget, agent, processes}: CheckResult
 			'hook',
 			`${arm.hook}: ${hooks.length === 0 ? 'nothing is wired' : some(hooks.map(({event, handler}) => `${event} ${handler.command ?? handler.type}`))}`,
 		],
+		...describePlugins(project),
 		listing,
 		cases,
+	];
+	if (!inFull) return facts;
+	return [
+		...facts,
 		[
 			'staged',
 			some([...places].map(([place, inside]) => (inside.length > 1 ? `${place} (${inside.length} files)` : place))),
@@ -96,28 +152,54 @@ function hookLines({hooks}: CheckResult, width: number): Line[] {
 	return [[toned('strong', title)], ...runs.flatMap((run) => hookRunLines(run, width, '  '))];
 }
 
-/** Problems go last in a terminal, where the end stays in view, and first on a page. */
-export function checkText(checkup: CheckResult, width: number, problemsFirst = false): Line[] {
-	const {statuses, problems} = checkup;
+function summaryLines({problems, muted, skills, project}: CheckResult, isShortened: boolean, width: number): Line[] {
 	const howMany = (severity: Problem['severity']): string =>
 		count(problems.filter((problem) => problem.severity === severity).length, severity);
-	return sections(
-		hookLines(checkup, width),
-		problemsFirst ? problemLines(problems, width) : [],
-		setUpFacts(checkup).flatMap(([name, value]) => wrap([toned('dim', name.padEnd(10)), value], width, ' '.repeat(10))),
-		statuses.length > 0
-			? [
-					[toned('strong', 'What the model sees')],
-					...statuses.flatMap((entryStatus) => statusLines(entryStatus, width)),
-				]
-			: [],
-		problemsFirst ? [] : problemLines(problems, width),
-		[
-			[
-				problems.length === 0
-					? toned('good', 'No problems.')
-					: `${howMany('error')}, ${howMany('warning')}, ${howMany('note')}.`,
-			],
-		],
-	);
+	const total = project.snapshot.skills.length;
+	const asides = [
+		skills.length < total && ` Only ${skills.length} of ${count(total, 'skill')} checked.`,
+		muted > 0 && ` ${muted} muted.`,
+		isShortened && ' --verbose shows everything.',
+		isShortened && problems.length > 0 && ' To hide a kind, add "mute: [id]" to skillwatch.yaml.',
+	];
+	const counts =
+		problems.length === 0
+			? toned('good', 'No problems.')
+			: `${howMany('error')}, ${howMany('warning')}, ${howMany('note')}.`;
+	return wrap([counts, toned('dim', asides.filter(Boolean).join(''))], width);
+}
+
+/** Problems go last in a terminal, where the end stays in view, and first on a page. */
+export function checkText(checkup: CheckResult, width: number, {verbose = false, problemsFirst = false} = {}): Line[] {
+	const draw = (facts: boolean, listing: boolean, examples: Examples): Line[] => {
+		const problems = problemGroups(checkup.problems, examples, width);
+		return sections(
+			problemsFirst ? problems : [],
+			setUpFacts(checkup, facts).flatMap(([name, value]) =>
+				wrap([toned('dim', name.padEnd(10)), value], width, ' '.repeat(10)),
+			),
+			listingLines(checkup, width, listing),
+			problemsFirst ? [] : problems,
+			summaryLines(checkup, !facts, width),
+		);
+	};
+	// Wrapping is slow, so a level that cannot fit is not drawn.
+	const isFew = checkup.statuses.length * 2 + checkup.problems.length <= twoScreens;
+	const levels: Parameters<typeof draw>[] = [
+		...(verbose || isFew
+			? ([
+					[true, true, allExamples],
+					[false, true, allExamples],
+				] satisfies Parameters<typeof draw>[])
+			: []),
+		...exampleLevels
+			.slice(checkup.problems.length > twoScreens ? 1 : 0)
+			.map((examples): Parameters<typeof draw> => [false, false, examples]),
+	];
+	let lines: Line[] = [];
+	for (const level of levels) {
+		lines = draw(...level);
+		if (verbose || lines.length <= twoScreens) break;
+	}
+	return sections(hookLines(checkup, width), lines);
 }

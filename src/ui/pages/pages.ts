@@ -66,7 +66,7 @@ export const pages: Readonly<Record<Exclude<PageName, 'main'>, (input: PageInput
 	}),
 	listing: ({loop, view, width}) => ({
 		title: `Listing and problems, ${view.live.variant}`,
-		lines: checkText(listingOf(loop), width, true),
+		lines: checkText(listingOf(loop), width, {verbose: true, problemsFirst: true}),
 	}),
 	diff({view: {baseline, shown, all, observed, observedBaseline}, width}) {
 		const same = `${shown.variant} is the baseline itself. Save an edit, step to another variant with [ and ], or pin one with b.`;

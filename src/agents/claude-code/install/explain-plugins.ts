@@ -10,7 +10,7 @@ import type {Complaint} from './observation.ts';
 type Wanted = {readonly name: string; readonly plugin?: DistributedPlugin; readonly entry?: MarketplaceEntry};
 
 /** The test has no result for these skills, which is no evidence against them. */
-export function untested(file: string, reason: string, skills?: readonly string[]): InstallProblem {
+export function untested(file: string, reason: string, skills?: string[]): InstallProblem {
 	const message = `it could not be tested whether a real session loads this project: ${reason.replace(/\.$/, '')}.`;
 	return {id: 'install-untested', severity: 'warning', file, message, skills};
 }

@@ -95,7 +95,7 @@ export function explainInstall(evidence: Evidence): InstallProblem[] {
 	const ofPlugins = explainPlugins(evidence);
 	const explained = new Set(ofPlugins.flatMap(({skills = []}) => skills));
 	const ofSkills = evidence.snapshot.skills
-		.filter(({name, hidden}) => !hidden && !explained.has(name))
+		.filter(({name, hidden}) => (!hidden || evidence.seen.listed.includes(name)) && !explained.has(name))
 		.flatMap((skill) => {
 			const problem = explainSkill(evidence, skill);
 			return problem ? [{problem, name: skill.name}] : [];

@@ -139,7 +139,7 @@ class Observer {
 		await this.workspace.put(this.copy.files);
 		const marketplaceError = await this.addMarketplace();
 		const session = await this.start({disableSkillShellExecution: true});
-		const {init, listed, calls, text} = await session.call(this.copy.callable.map(({name}) => name));
+		const {init, listed, calls, text} = await session.call(this.copy.skills.map(({name}) => name));
 		const [settings, hooks] = await Promise.all([
 			session.claude.ask('get_settings', timeoutMs).then((answer) => settingsSchema.safeParse(answer).data),
 			session.claude.ask('get_hooks_listing', timeoutMs).then((answer) => hooksSchema.safeParse(answer).data?.hooks),

@@ -10,9 +10,8 @@ export type ProjectCopy = {
 	/** Changes with all that can change the test's result, and so not with a description or the text of a body. */
 	readonly key: string;
 	readonly files: readonly StagedFile[];
-	/** The skills that the model should be able to call. */
-	readonly callable: readonly Skill[];
-	/** Those of them whose body has an inline command. */
+	readonly skills: readonly Skill[];
+	/** Those whose body has an inline command. */
 	readonly withCommands: readonly Skill[];
 };
 
@@ -103,17 +102,17 @@ export function copyProject(snapshot: Snapshot, distribution: Distribution): Pro
 	]);
 	const files = new Map([...copied.map(copyOf), ...written].map(([file, key]) => [file.path, {file, key}]));
 	const contents = new Map(copied.map(({path, content}) => [path, content]));
-	const callable = snapshot.skills.filter(({hidden}) => !hidden);
+	const {skills} = snapshot;
 	const {marketplace, plugins} = distribution;
 	return {
 		key: hashOf(
 			[...files].map(([path, {key}]) => [path, key]),
-			callable.map(({name, file}) => [name, file]),
+			skills.map(({name, file, hidden}) => [name, file, hidden]),
 			marketplace,
 			plugins,
 		),
 		files: [...files.values()].map(({file}) => file),
-		callable,
-		withCommands: callable.filter(({staged}) => shapeOf(contents.get(staged) ?? Buffer.alloc(0)).hasCommand),
+		skills,
+		withCommands: skills.filter(({staged}) => shapeOf(contents.get(staged) ?? Buffer.alloc(0)).hasCommand),
 	};
 }
