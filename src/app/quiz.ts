@@ -22,6 +22,7 @@ import {
 import {isFailed, runQuiz, runRecord, type QuizResult} from '../grading/quiz/run-quiz.ts';
 import {findSources, readSource, type Source} from '../grading/quiz/source.ts';
 import {findSkillFolder, readSubject, type QuizSkill} from '../grading/quiz/subject.ts';
+import {quizRecord} from '../project/cases/quiz-questions.ts';
 import {findDestination, requireUnmoved} from '../project/edit/destination.ts';
 import {parseSkillFile} from '../project/skills/skill-file.ts';
 import {readIfThere, replaceFile} from '../project/edit/write-file.ts';
@@ -67,7 +68,7 @@ const charactersPerToken = 4;
 export function readQuiz(flags: Flags, wanted: string, host: Host): QuizRequest {
 	const {source, ...own} = parseFlags(ownFlags, flags);
 	const opened = openProject(flags);
-	const folder = findSkillFolder(wanted, opened.project.options.root);
+	const folder = findSkillFolder(wanted, opened.project.options.root, opened.project.snapshot.skills);
 	const [sources, questions] = [findSources(folder, source), readQuestions(folder)];
 	if (!questions && sources.length === 0)
 		throw new UserError(
@@ -133,7 +134,7 @@ export function quiz(request: QuizRequest, host: QuizHost): Promise<QuizOutcome>
 		requireAnswerer(measurer, settings.model);
 		requireWriter(measurer, judgeModel);
 		const context = {measurer, writer: judgeModel, request, host};
-		const runPath = join(folder, 'evals', 'last-run.json');
+		const runPath = join(folder, 'evals', quizRecord);
 		const records = [...(written ? [] : [questionsPath(folder)]), runPath].map((path) =>
 			findDestination(session.root, path),
 		);

@@ -33,12 +33,15 @@ export type Case = Expectation &
 		readonly line?: number;
 		/** Why the case is listed but not run. */
 		readonly skip?: string;
-		/** Set when only the lack of input files or a scaffold keeps it from running, which a graded eval can make good. */
+		/** Set when it lacks only input files, a scaffold or a safe label, none of which stops a graded eval. */
 		readonly needsMore?: boolean;
 		readonly grading?: Grading;
 		/** Set when the file does not state the label: what it was guessed from. Such a case has the tag `inferred`. */
 		readonly guessed?: string;
 	};
+
+/** The tag of a case whose label was guessed. */
+export const inferredTag = 'inferred';
 
 /** A prompt of our own, of which no skill is expected. */
 export function bareCase(id: string, prompt: string): Case {

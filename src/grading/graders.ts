@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import type {Case} from '../core/case.ts';
+import {wantedSkills, type Case} from '../core/case.ts';
+import {bareName} from '../core/names.ts';
 import {didYouMean, messageOf} from '../core/problem.ts';
 import {clip, escapeRegExp, oneLine} from '../core/text.ts';
 import {checkComplexity, PatternTooComplex} from '../rules/complexity.ts';
@@ -131,9 +132,19 @@ function withDistinctNames(graders: readonly Grader[]): Grader[] {
 	});
 }
 
+/** A Skill grader that names no skill is written for a session with one plugin, so other plugins' skills do not count. */
+function withinPlugin(grader: Grader, item: Case): Grader {
+	if (grader.type !== 'tool_used' || grader.tool !== 'Skill' || grader.input_match !== undefined) return grader;
+	const names = grader.max === 0 ? item.forbid : wantedSkills(item);
+	const [plugin, ...others] = new Set(names.map((name) => name.slice(0, name.indexOf(':') + 1)));
+	if (!plugin || others.length > 0) return grader;
+	const choices = [`${escapeRegExp(plugin)}[^"]+`, ...names.map((name) => escapeRegExp(bareName(name)))];
+	return {...grader, input_match: String.raw`"skill":\s*"(?:${choices.join('|')})"`};
+}
+
 /** All that a case checks in an answer. `readFile` takes a path from the case's own folder. */
-export function readGraders({grading}: Case, readFile: ReadFile): GraderReading {
-	const {graders = [], expectations = [], reference} = grading ?? {};
+export function readGraders(item: Case, readFile: ReadFile): GraderReading {
+	const {graders = [], expectations = [], reference} = item.grading ?? {};
 	const entries = [
 		...graders.map((value, index) => readGrader(value, `grader ${index + 1}`, readFile)),
 		...expectations.map((value, index) => readExpectation(value, index, readFile)),
@@ -143,7 +154,7 @@ export function readGraders({grading}: Case, readFile: ReadFile): GraderReading 
 		entries.push(judgedSentence(criteria, 'agrees with the reference'));
 	}
 	return {
-		graders: withDistinctNames(entries.flatMap(({grader}) => grader ?? [])),
+		graders: withDistinctNames(entries.flatMap(({grader}) => (grader ? withinPlugin(grader, item) : []))),
 		unsupported: entries.flatMap(({unsupported}) => unsupported ?? []),
 		faults: entries.flatMap(({faults}) => faults ?? []),
 	};

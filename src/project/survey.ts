@@ -1,10 +1,11 @@
 import {readdirSync, readFileSync, type Dirent} from 'node:fs';
-import {join} from 'node:path';
+import {join, posix} from 'node:path';
 import {isFile, type Survey} from './files/disk.ts';
 import {parseGitignore} from './files/gitignore.ts';
 import {pathFrom} from '../platform/folders.ts';
 
 export const dataFile = /\.(?:jsonl?|jsonc|ndjson|ya?ml|[ct]sv)$/i;
+export const markdownFile = /\.(?:md|markdown)$/i;
 
 const maxDepth = 7;
 const maxFolders = 3000;
@@ -13,7 +14,22 @@ const ignoredFolder = /^(?:\.|node_modules$|vendor$|dist$|target$|venv$|__pycach
 const testTree = /^(?:testing|skill-tests|trigger-tests)\//;
 
 export function isLikelyCaseFile(name: string): boolean {
-	return dataFile.test(name) && /trigger|^evals?\b|prompts\.|skill[-_]tests|test[-_]cases|activation/i.test(name);
+	return (
+		dataFile.test(name) && /trigger|^evals?\b|prompts\.|skill[-_]tests|test[-_]cases|activation|promptfoo/i.test(name)
+	);
+}
+
+// A long name is that of a plan or an article.
+function isLikelyPage(path: string): boolean {
+	const name = posix.basename(path);
+	const isNamed = /trigger|activation|(?<![a-z])(?:evals?|evaluations?|tests?|testing|prompts|cases)(?![a-z])/i.test(
+		name,
+	);
+	return (
+		markdownFile.test(name) &&
+		((isNamed && name.split(/[-_ ]/).length <= 5) ||
+			/(?:^|\/)(?:tests?|testing|eval|(?:skill|trigger)-tests)\//.test(path))
+	);
 }
 
 function entriesOf(folder: string): Dirent[] {
@@ -45,6 +61,7 @@ export function surveyProject(root: string): Survey {
 			else if (!entry.isDirectory()) {
 				if (
 					isLikelyCaseFile(entry.name) ||
+					isLikelyPage(name) ||
 					(testTree.test(name) && dataFile.test(name) && !/package|tsconfig/.test(entry.name))
 				)
 					survey.caseFiles.push(path);

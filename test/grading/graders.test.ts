@@ -208,7 +208,7 @@ test('a case carries its own model, limits and tools', () => {
 		'skills/docx/evals/evals.json': {evals: [{prompt: 'Write', expectations: ['It writes.'], ...settings}]},
 	});
 	expect(project.cases.map(({grading}) => grading?.settings)).toEqual([settings, settings]);
-	expect(complaints(project)).toBe('');
+	expect(complaints(project)).toMatch(/^note .* 1 label was guessed[^\n]*$/);
 });
 
 test("the example's graded suite has no mistake", () => {

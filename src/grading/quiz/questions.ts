@@ -2,6 +2,7 @@ import {join} from 'node:path';
 import * as z from 'zod';
 import {isError, refuse, UserError} from '../../core/problem.ts';
 import {caseParsers} from '../../project/cases/case-file.ts';
+import {quizMark} from '../../project/cases/quiz-questions.ts';
 import {readIfThere} from '../../project/edit/write-file.ts';
 import type {Inquiry} from '../../engine/consult.ts';
 import {sample, type Segment} from './segments.ts';
@@ -57,7 +58,7 @@ export function questionsJson(name: string, questions: readonly QuizQuestion[]):
 		files: [],
 		expectations,
 	}));
-	return `${JSON.stringify({skill_name: name, evals}, null, 2)}\n`;
+	return `${JSON.stringify({skill_name: name, generated_by: quizMark, evals}, null, 2)}\n`;
 }
 
 const filled = z.string().trim().min(1);

@@ -1,7 +1,10 @@
 import {fromWorkingFolder, homeFolder} from '../../platform/environment.ts';
 import {basename, dirname, join, posix, resolve} from 'node:path';
+import {unique} from '../../core/lists.ts';
+import {bareName} from '../../core/names.ts';
 import {didYouMean, UserError} from '../../core/problem.ts';
 import {emptySnapshot, sealSnapshot, type Skill, type Snapshot} from '../../core/snapshot.ts';
+import {looseIndex, nameResolver} from '../../project/cases/skill-names.ts';
 import {Collection} from '../../project/files/collection.ts';
 import {Disk, isFile} from '../../project/files/disk.ts';
 import {skillsIn} from '../../project/skills/find-skills.ts';
@@ -18,21 +21,26 @@ export type QuizSkill = {
 	readonly texts: ReadonlyMap<string, string>;
 };
 
-/** By path, or by name in the project's folders for skills and then the user's. */
-export function findSkillFolder(wanted: string, root: string): string {
-	const homes = [
-		...['.claude', '.agents', '.github', '.'].map((name) => join(root, name)),
-		claudeFolder(),
-		...['.agents', '.copilot'].map((name) => join(homeFolder(), name)),
-	].map((home) => join(home, 'skills'));
+/** By path, or by name: in the project's folders for skills, among its `listed` skills, and then in the user's folders. */
+export function findSkillFolder(wanted: string, root: string, listed: readonly Skill[] = []): string {
+	const own = ['.claude', '.agents', '.github', '.'].map((name) => join(root, name, 'skills'));
+	const personal = [claudeFolder(), ...['.agents', '.copilot'].map((name) => join(homeFolder(), name))].map((home) =>
+		join(home, 'skills'),
+	);
 	const paths = [fromWorkingFolder(wanted), resolve(root, wanted)].map((path) =>
 		basename(path) === 'SKILL.md' ? dirname(path) : path,
 	);
-	const found = [...paths, ...homes.map((home) => join(home, wanted))].find((folder) =>
-		isFile(join(folder, 'SKILL.md')),
-	);
+	const isSkill = (folder: string): boolean => isFile(join(folder, 'SKILL.md'));
+	const placed = [...paths, ...own.map((home) => join(home, wanted))].find(isSkill);
+	if (placed) return realPath(placed);
+	const skills = listed.filter(({kind}) => kind === 'skill');
+	const names = looseIndex(skills)(wanted);
+	if (names.length > 1) throw new UserError(`You named ${nameResolver(skills)(wanted).fault}`);
+	const folders = skills.filter(({name}) => name === names[0]).map(({file}) => dirname(resolve(root, file)));
+	const found = [...folders, ...personal.map((home) => join(home, wanted))].find(isSkill);
 	if (found) return realPath(found);
-	const known = homes.flatMap((home) => skillsIn(new Disk(root), home)).map((folder) => basename(folder));
+	const inHomes = [...own, ...personal].flatMap((home) => skillsIn(new Disk(root), home));
+	const known = unique([...inHomes.map((folder) => basename(folder)), ...skills.map(({name}) => bareName(name))]);
 	throw new UserError(`There is no skill "${wanted}" here or among your own.${didYouMean(wanted, known)}`);
 }
 

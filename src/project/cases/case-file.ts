@@ -1,22 +1,26 @@
 import {decodeData, decodeText} from '../../core/decode.ts';
 import type {Problem} from '../../core/problem.ts';
 import type {Parsed} from '../files/disk.ts';
+import {markdownFile} from '../survey.ts';
+import {holdsCases, listsIn} from './case-lists.ts';
 import {limits, tooManyCases} from './limits.ts';
 import {parseJsonCases} from './parse-json.ts';
+import {parseMarkdownCases} from './parse-markdown.ts';
 import {findHeader, parseTableCases} from './parse-table.ts';
 import {parseYamlCases} from './parse-yaml.ts';
-import {gradingKeys, labelKeys, readCase, type ListContext} from './read-case.ts';
-import {fieldsOf, spellingsOf, type Key} from './spellings.ts';
+import {readPromptfoo} from './promptfoo.ts';
+import {readCase, type ListContext} from './read-case.ts';
+import {fieldsOf, spellingsOf} from './spellings.ts';
 import {itemsOf, textOf, ParseError, type Tree} from './tree.ts';
+import {withValueLabels} from './value-labels.ts';
 import type {WrittenCase} from './written-case.ts';
-
-type List = Omit<ListContext, 'report'> & {readonly items: readonly Tree[]};
 
 /** `found` may be a file of another kind; `placed` is in cases/; `named` was given with --cases. */
 type Origin = 'found' | 'placed' | 'named';
 
 const promptKey = new RegExp(String.raw`^[ \t{-]*"?(?:${spellingsOf('prompt').slice(0, 3).join('|')})"? *:`, 'gim');
-const looksLikeCases = /should[-_ ]?(?:not[-_ ]?)?trigger|expected[-_ ]?skill|skill_name|^[ \t{"-]*expect"? *:/im;
+const looksLikeCases =
+	/should[-_ ]?(?:not[-_ ]?)?trigger|expected[-_ ]?skill|skill_name|skill-used|no[-_ ]trigger|^[ \t{"-]*expect"? *:/im;
 
 export function readText(content: Buffer): string {
 	if (content.subarray(0, 4).toString('latin1') === 'PK\u0003\u0004')
@@ -32,7 +36,11 @@ function afterComments(text: string): string {
 }
 
 // The format is detected from the content, since even a spreadsheet's ".csv" may contain tabs.
-function parseTree(text: string, file: string): Tree {
+export function parseTree(text: string, file: string): Tree {
+	if (markdownFile.test(file) && !/^\s*(?:\{|\[\s*\{)/.test(text)) {
+		const groups = parseMarkdownCases(text);
+		if (itemsOf(groups).length > 0) return groups;
+	}
 	const start = afterComments(text);
 	const [isYamlName, isTableName] = [/\.ya?ml$/i.test(file), /\.[ct]sv$/i.test(file)];
 	const row = findHeader(text);
@@ -60,41 +68,21 @@ function parseTree(text: string, file: string): Tree {
 	}
 }
 
-function listsIn(tree: Tree, file: string): List[] {
-	const graded = /(?:^|\/)evals[^/]*\.json$/.test(file);
-	if (tree.kind !== 'map') return tree.kind === 'list' ? [{items: tree.items, graded}] : [];
-	const fields = fieldsOf(tree);
-	if (fields.get('prompt')?.kind === 'text') return [{items: [tree], graded}];
-	const skill = textOf(fields.get('skill'));
-	const under = (key: Key, more: Partial<List>): List[] =>
-		fields
-			.all(key)
-			.filter(({kind}) => kind === 'list')
-			.map((list) => ({items: itemsOf(list), skill, ...more}));
-	return [
-		...under('cases', {graded: graded || tree.entries.some(([key]) => key.toLowerCase() === 'evals')}),
-		...under('shouldTrigger', {own: 'yes'}),
-		...under('shouldNotTrigger', {own: 'no'}),
-		...under('nearMisses', {own: 'no', tags: ['near-miss']}),
-	];
-}
-
-function holdsCases({items, own, graded, skill}: List): boolean {
-	const isCase = (item: Tree): boolean => {
-		const {get} = fieldsOf(item);
-		const isLabelled = labelKeys.some((key) => get(key));
-		return get('prompt')
-			? isLabelled || graded === true || skill !== undefined || gradingKeys.some((key) => get(key))
-			: isLabelled && get('shouldTrigger') !== undefined;
-	};
-	return own !== undefined || items.some(isCase);
-}
-
-function readLists(content: Buffer, file: string, origin: Origin, report: ListContext['report']): WrittenCase[] {
+function readLists(
+	content: Buffer,
+	file: string,
+	origin: Origin,
+	report: ListContext['report'],
+	config?: Tree,
+): WrittenCase[] {
 	const text = readText(content);
 	if ((text.match(promptKey)?.length ?? 0) > limits.cases) throw new ParseError(1, tooManyCases);
 	const tree = parseTree(text, file);
-	const lists = listsIn(tree, file);
+	const tests = readPromptfoo(tree, report, config);
+	if (tests) return tests;
+	const written = listsIn(tree, file);
+	const lists = withValueLabels(written).filter((list) => !list.isNested || holdsCases(list));
+	const isUsual = written.some((list) => !list.isNested && holdsCases(list));
 	const agent = tree.kind === 'map' && !fieldsOf(tree).get('skill') ? textOf(fieldsOf(tree).get('agent')) : undefined;
 	const isEmpty = tree.kind === 'null' || (lists.length > 0 && lists.every(({items}) => items.length === 0));
 	const mustBeCases =
@@ -102,7 +90,7 @@ function readLists(content: Buffer, file: string, origin: Origin, report: ListCo
 		(origin === 'placed' &&
 			(/\.ya?ml$/i.test(file) || lists.some(({items}) => items.some((item) => fieldsOf(item).get('prompt')))));
 	if (isEmpty) {
-		if (origin === 'named') report('warning', 1, 'has no cases. Check that it was saved whole.');
+		if (origin === 'named') report('empty-case-file', 'warning', 1, 'has no cases. Check that it was saved whole.');
 		return [];
 	}
 	if (agent !== undefined || lists.length === 0 || !(mustBeCases || lists.some(holdsCases))) {
@@ -111,6 +99,7 @@ function readLists(content: Buffer, file: string, origin: Origin, report: ListCo
 				? 'has no list of prompts with a trigger label or checks'
 				: `tests the agent "${agent}", not a skill`;
 		report(
+			mustBeCases ? 'invalid-case-file' : 'skipped-case-file',
 			mustBeCases ? 'error' : 'note',
 			1,
 			mustBeCases ? `${why}. Write a list of "- prompt: …" with "expect: <skill>".` : `skipped: it ${why}.`,
@@ -127,38 +116,56 @@ function readLists(content: Buffer, file: string, origin: Origin, report: ListCo
 				const isBlank =
 					item.kind === 'null' ||
 					(item.kind === 'map' && item.entries.every(([key]) => /^(?:_|\/\/|\$comment)/.test(key)));
-				return isBlank ? [] : [readCase(item, {...around, graded: around.graded === true || isBare, report})];
+				if (isBlank) return [];
+				const read = readCase(item, {...around, graded: around.graded === true || isBare, report});
+				return [{...read, yieldsId: around.isNested === true || !(isUsual || isBare)}];
 			} catch (error) {
 				if (!(error instanceof ParseError)) throw error;
-				report('error', error.line, error.message);
+				report('invalid-case-file', 'error', error.line, error.message);
 				return [];
 			}
 		}),
 	);
 }
 
-function parseCases(content: Buffer, file: string, origin: Origin): Parsed<readonly WrittenCase[]> {
+function parseCases(content: Buffer, file: string, origin: Origin, config?: Tree): Parsed<readonly WrittenCase[]> {
 	const problems: Problem[] = [];
-	const report: ListContext['report'] = (severity, line, message) => {
+	const report: ListContext['report'] = (id, severity, line, message) => {
 		// A case has one error at most, but may have any number of unknown keys.
-		if (severity === 'error' || problems.length < limits.cases) problems.push({severity, file, line, message});
+		if (severity === 'error' || problems.length < limits.cases) problems.push({id, severity, file, line, message});
 	};
 	try {
-		return {value: readLists(content, file, origin, report), problems};
+		return {value: readLists(content, file, origin, report, config), problems};
 	} catch (cause) {
 		// A regular expression overflows its stack on a value with millions of escapes.
 		const error =
 			cause instanceof RangeError ? new ParseError(1, 'has a value that is too long to read. Shorten it.') : cause;
 		if (!(error instanceof ParseError)) throw error;
 		const isOurs = origin !== 'found' || looksLikeCases.test(decodeText(content));
-		report(isOurs ? 'error' : 'note', error.line, isOurs ? error.message : `skipped: it ${error.message}`);
+		if (isOurs) report('invalid-case-file', 'error', error.line, error.message);
+		else report('skipped-case-file', 'note', error.line, `skipped: it ${error.message}`);
 		return {value: [], problems};
 	}
 }
 
-export const caseParsers: Readonly<Record<Origin, (content: Buffer, file: string) => Parsed<readonly WrittenCase[]>>> =
-	{
-		found: (content, file) => parseCases(content, file, 'found'),
-		placed: (content, file) => parseCases(content, file, 'placed'),
-		named: (content, file) => parseCases(content, file, 'named'),
+type Parsers = Readonly<Record<Origin, (content: Buffer, file: string) => Parsed<readonly WrittenCase[]>>>;
+
+function parsersWith(config?: Tree): Parsers {
+	return {
+		found: (content, file) => parseCases(content, file, 'found', config),
+		placed: (content, file) => parseCases(content, file, 'placed', config),
+		named: (content, file) => parseCases(content, file, 'named', config),
 	};
+}
+
+export const caseParsers = parsersWith();
+
+// Results are cached by parser, so one config must always give the same parsers.
+const byConfig = new WeakMap<Tree, Parsers>();
+
+/** The parsers for the files of tests that a promptfoo config names. */
+export function parsersUnder(config: Tree): Parsers {
+	const parsers = byConfig.get(config) ?? parsersWith(config);
+	byConfig.set(config, parsers);
+	return parsers;
+}

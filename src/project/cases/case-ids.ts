@@ -1,7 +1,7 @@
 import {groupBy} from '../../core/lists.ts';
 import type {Problem} from '../../core/problem.ts';
 
-type CaseId = {readonly id: string; readonly file: string; readonly line?: number};
+type CaseId = {readonly id: string; readonly file: string; readonly line?: number; readonly yieldsId?: boolean};
 
 const plainFolders = /^(?:\.claude|skills|plugins|evals|cases|testing|tests?|case|prompt|)$/;
 
@@ -17,26 +17,32 @@ function labelOf(file: string): string {
 	);
 }
 
-/** An id that several files use gets each file's name in front. One that a file uses twice gets a number after it. */
-export function withDistinctIds<T extends CaseId>(cases: readonly T[], problems: Problem[]): T[] {
-	const filesById = new Map(
-		[...groupBy(cases, ({id}) => [id])].map(([id, same]) => [id, new Set(same.map(({file}) => file))]),
+export function qualifiedId(file: string, id: string): string {
+	return `${labelOf(file)}/${id}`;
+}
+
+function countFiles(cases: readonly CaseId[]): Map<string, number> {
+	return new Map(
+		[...groupBy(cases, ({id}) => [id])].map(([id, same]) => [id, new Set(same.map(({file}) => file)).size]),
 	);
+}
+
+/** An id that several files use gets each file's name in front. One that a file uses twice gets a number after it. */
+export function withDistinctIds<T extends CaseId>(cases: readonly T[]): (T & {readonly duplicate?: Problem})[] {
+	const usual = cases.filter(({yieldsId}) => !yieldsId);
+	const [inAll, inUsual] = [countFiles(cases), countFiles(usual)];
 	const taken = new Map<string, {first: CaseId; count: number}>();
-	return cases.map((item) => {
-		const wanted = (filesById.get(item.id)?.size ?? 0) > 1 ? `${labelOf(item.file)}/${item.id}` : item.id;
+	const identify = (item: T): T & {readonly duplicate?: Problem} => {
+		const {file, line} = item;
+		const wanted = ((item.yieldsId ? inAll : inUsual).get(item.id) ?? 0) > 1 ? qualifiedId(file, item.id) : item.id;
 		const clash = taken.get(wanted);
 		let id = wanted;
-		while (clash && (taken.has(id) || filesById.has(id))) id = `${wanted}-${++clash.count}`;
-		if (clash?.first.file === item.file) {
-			problems.push({
-				severity: 'warning',
-				file: item.file,
-				line: item.line,
-				message: `has the same id or prompt as line ${clash.first.line}, so its id is "${id}". Change or remove one.`,
-			});
-		}
+		while (clash && (taken.has(id) || inAll.has(id))) id = `${wanted}-${++clash.count}`;
 		taken.set(id, {first: item, count: 1});
-		return {...item, id};
-	});
+		if (clash?.first.file !== file) return {...item, id};
+		const message = `has the same id or prompt as line ${clash.first.line}, so its id is "${id}". Change or remove one.`;
+		return {...item, id, duplicate: {id: 'duplicate-case', severity: 'warning', file, line, message}};
+	};
+	const first = new Map(usual.map((item) => [item, identify(item)]));
+	return cases.map((item) => first.get(item) ?? identify(item));
 }

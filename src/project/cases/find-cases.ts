@@ -1,14 +1,19 @@
 import {basename, dirname, join} from 'node:path';
 import {decodeText} from '../../core/decode.ts';
 import {groupBy, unique} from '../../core/lists.ts';
+import {isError, type Problem} from '../../core/problem.ts';
 import {isFile, isFolder, statOf, type Disk} from '../files/disk.ts';
 import type {Discovery} from '../discover.ts';
 import {isInside, realPath} from '../../platform/folders.ts';
-import {dataFile, isLikelyCaseFile} from '../survey.ts';
+import {dataFile, isLikelyCaseFile, markdownFile} from '../survey.ts';
 import {walk} from '../files/walk.ts';
-import {caseParsers} from './case-file.ts';
+import {caseParsers, parsersUnder} from './case-file.ts';
+import {correctionFiles, parseCorrections} from './corrections.ts';
 import {limits} from './limits.ts';
+import {holdsTriggerLists, isSkillPage} from './markdown-files.ts';
 import {isSuiteFile, readSuiteCase} from './plugin-eval.ts';
+import {promptfooTestFiles} from './promptfoo-files.ts';
+import {markQuestions, quizRecord} from './quiz-questions.ts';
 import type {CaseFile} from './written-case.ts';
 
 // Subfolders of an eval folder that contain no cases.
@@ -35,8 +40,10 @@ function filesUnder(disk: Disk, folder: string): string[] {
 		dirname(path) === folder
 			? suites.has(folder) && suites.size === 1 && basename(folder) !== 'evals'
 			: suites.has(dirname(path)) || inSuite(dirname(path));
+	const mayHoldCases = (path: string): boolean =>
+		dataFile.test(path) ? basename(path) !== quizRecord || isInside(path, own) : holdsTriggerLists(disk, path);
 	return found.filter(
-		(path) => (isSuiteFile(path) && suites.has(dirname(path))) || (dataFile.test(path) && !inSuite(path)),
+		(path) => (isSuiteFile(path) && suites.has(dirname(path))) || (!inSuite(path) && mayHoldCases(path)),
 	);
 }
 
@@ -45,7 +52,7 @@ export function findCaseFiles(disk: Disk, {ownerFolders, evalFolders, extraCaseF
 	const beside = ownerFolders.flatMap((home) =>
 		disk
 			.list(home)
-			.filter(isLikelyCaseFile)
+			.filter((name) => isLikelyCaseFile(name) || markdownFile.test(name))
 			.map((name) => join(home, name)),
 	);
 	const folders = [
@@ -56,37 +63,71 @@ export function findCaseFiles(disk: Disk, {ownerFolders, evalFolders, extraCaseF
 	const inFolders = unique(folders).flatMap((folder) =>
 		isFolder(folder) ? filesUnder(disk, folder) : disk.list(folder),
 	);
-	const loose = [...beside, ...extraCaseFiles].filter((path) => !folders.some((folder) => isInside(path, folder)));
-	const all = [...inFolders, ...loose].filter(isFile);
+	const loose = unique([...beside, ...extraCaseFiles])
+		.filter((path) => !markdownFile.test(path) || holdsTriggerLists(disk, path))
+		.filter((path) => !folders.some((folder) => isInside(path, folder)) && !isSkillPage(disk, path, ownerFolders));
+	const files = [...inFolders, ...loose].filter(isFile);
+	const all = [...files, ...promptfooTestFiles(disk, files).keys()];
 	return [...groupBy(all, (path) => [realPath(path)]).values()].flatMap((same) => same.slice(0, 1));
 }
 
-/** Reads the files given with --cases, or else those that were found. */
+function report(disk: Disk, path: string, problem: Omit<Problem, 'file'>): void {
+	disk.problems.push({...problem, file: disk.name(path) || '.'});
+}
+
+function isTooLarge(disk: Disk, path: string): boolean {
+	if ((statOf(path)?.size ?? 0) <= limits.fileBytes) return false;
+	disk.touched.add(path);
+	const message = `is over ${limits.fileBytes / 1e6} MB, and is not read. Split it, or keep a smaller set.`;
+	report(disk, path, {id: 'invalid-case-file', severity: 'error', line: 1, message});
+	return true;
+}
+
+// A file that was merely found must not stop a run. One that a save has just broken stays an error, so that the workbench says so.
+function softenProblems(disk: Disk, from: number): void {
+	for (const [index, problem] of disk.problems.slice(from).entries()) {
+		if (isError(problem) && !disk.held.includes(problem.file))
+			disk.problems[from + index] = {...problem, id: 'faulty-found-file', severity: 'warning'};
+	}
+}
+
+function readCorrections(disk: Disk, named: boolean): CaseFile[] {
+	return correctionFiles.flatMap((file) => {
+		const path = join(disk.root, file);
+		if (!disk.has(path) || (statOf(path)?.size ?? 0) > limits.fileBytes) return [];
+		const parsed = disk.parse(path, parseCorrections);
+		return parsed && !parsed.value ? [] : [{file, cases: [], named, corrections: parsed?.value ?? []}];
+	});
+}
+
+/** Reads the files given with --cases, or else those that were found, and the corrections in cases/labels.yaml. */
 export function readCaseFiles(disk: Disk, found: readonly string[], named: readonly string[]): CaseFile[] {
 	const given = named.flatMap((path) => {
-		if (!disk.has(path) && !isFolder(path))
-			disk.report('error', path, 'does not exist. Check the path given to --cases.');
+		const message = 'does not exist. Check the path given to --cases.';
+		if (!disk.has(path) && !isFolder(path)) report(disk, path, {id: 'invalid-case-file', severity: 'error', message});
 		return isFolder(path) ? filesUnder(disk, path) : isFile(path) ? [path] : [];
 	});
+	const corrections = readCorrections(disk, named.length > 0);
+	const configs = promptfooTestFiles(disk, [...found, ...given]);
+	const paths = unique(named.length > 0 ? [...given, ...promptfooTestFiles(disk, given).keys()] : found);
 	const suites = new Set<string>();
-	return unique(named.length > 0 ? given : found).flatMap((path): CaseFile[] => {
-		const origin = named.includes(path) ? 'named' : isInside(path, join(disk.root, 'cases')) ? 'placed' : 'found';
-		const marks = {strict: origin !== 'found', named: named.length > 0};
-		if ((statOf(path)?.size ?? 0) > limits.fileBytes) {
-			disk.touched.add(path);
-			disk.report(
-				marks.strict ? 'error' : 'warning',
-				path,
-				`is over ${limits.fileBytes / 1e6} MB, and is not read. Split it, or keep a smaller set.`,
-				1,
-			);
-			return [];
-		}
+	const read = (path: string, origin: keyof typeof caseParsers): CaseFile[] => {
+		if (corrections.some(({file}) => file === disk.name(path)) || isTooLarge(disk, path)) return [];
 		if (isSuite(disk, path)) {
 			if (suites.has(dirname(path))) return [];
 			suites.add(dirname(path));
-			return [{...readSuiteCase(disk, dirname(path)), ...marks}];
+			return [readSuiteCase(disk, dirname(path))];
 		}
-		return [{file: disk.name(path), cases: disk.parse(path, caseParsers[origin])?.value ?? [], ...marks}];
+		const config = configs.get(path);
+		const cases = disk.parse(path, (config ? parsersUnder(config) : caseParsers)[origin])?.value ?? [];
+		return [{file: disk.name(path), cases: origin === 'named' ? cases : markQuestions(disk, path, cases)}];
+	};
+	const files = paths.flatMap((path) => {
+		const origin = named.includes(path) ? 'named' : isInside(path, join(disk.root, 'cases')) ? 'placed' : 'found';
+		const before = disk.problems.length;
+		const own = read(path, origin);
+		if (origin === 'found' && named.length === 0) softenProblems(disk, before);
+		return own.map((file) => ({...file, strict: origin !== 'found', named: named.length > 0}));
 	});
+	return [...files, ...corrections];
 }

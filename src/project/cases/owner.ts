@@ -3,12 +3,16 @@ import type {NameIndex} from '../../core/names.ts';
 import type {Skill} from '../../core/snapshot.ts';
 import type {CaseFile} from './written-case.ts';
 
+const groupFiller =
+	/(?<![\w-])(?:skill|trigger(?:s|ing)?|activation|tests?|evals?|evaluation|cases|prompts|for|the)(?![\w-])/gi;
+
 /**
  * The skill that a case file is for, if it does not say: the one `--skill` for a named file, the skill whose folder it is
- * in, a skill named in its path, or else the only skill near it.
+ * in, a skill named by the case's group or in its path, or else the only skill near it.
  */
 export function ownerOf(
 	{file, named}: CaseFile,
+	groupNames: readonly string[],
 	skills: readonly Skill[],
 	lookUp: NameIndex,
 	chosen: readonly string[],
@@ -27,10 +31,42 @@ export function ownerOf(
 	const near = above.map(under).find((found) => found.length > 0) ?? real;
 	const atRoot = near === real ? real.find((skill) => skill.file === 'SKILL.md')?.name : undefined;
 	return [
-		named ? only(chosen.flatMap(lookUp)) : undefined,
+		named ? only(chosen) : undefined,
 		...inside,
+		...groupNames.map((name) => only(lookUp(name.replaceAll(groupFiller, '').replaceAll(/^\W+|\W+$/g, '')))).reverse(),
 		...inPath,
 		atRoot,
 		only(near.map(({name}) => name)),
 	].find(Boolean);
+}
+
+function pluginOf({name, staged}: Skill): string | undefined {
+	return staged.startsWith('plugins/') ? name.split(':')[0] : undefined;
+}
+
+// A plugin's files are staged under plugins/<name>/ with the paths that they have inside it.
+function pluginFolderOf({file, staged}: Skill): string | undefined {
+	const inside = /^plugins\/[^/]+\/(.+)$/.exec(staged)?.[1];
+	return inside !== undefined && file.endsWith(inside) ? file.slice(0, -inside.length) : undefined;
+}
+
+function familyAt(path: string, skills: readonly Skill[]): Skill[] {
+	const deepest = (folderOf: (skill: Skill) => string | undefined): Skill[] => {
+		const depths = skills
+			.map(folderOf)
+			.map((folder) => (folder !== undefined && path.startsWith(folder) ? folder.length : -1));
+		const most = Math.max(0, ...depths);
+		return skills.filter((_skill, index) => depths[index] === most);
+	};
+	const inSkill = deepest(({file}) => (file.endsWith('/SKILL.md') ? file.slice(0, -'SKILL.md'.length) : undefined));
+	if (inSkill.length === 0) return deepest(pluginFolderOf);
+	const plugins = new Set(inSkill.flatMap((skill) => pluginOf(skill) ?? []));
+	return skills.filter((skill) => inSkill.includes(skill) || plugins.has(pluginOf(skill) ?? ''));
+}
+
+/** The skills of the plugin that a case file lies in or tests, or else the skill whose folder it lies in. */
+export function familyOf({file, homes = []}: CaseFile, skills: readonly Skill[]): string[] {
+	// cases/ belongs to the whole project, even if that is also a plugin.
+	const places = homes.length > 0 ? homes.map((home) => `${home}/`) : file.startsWith('cases/') ? [] : [file];
+	return places.flatMap((place) => familyAt(place, skills)).map(({name}) => name);
 }

@@ -6,7 +6,7 @@ import type {Disk, Parsed} from '../files/disk.ts';
 import {asObject, type JsonObject} from '../files/json-file.ts';
 import {readText} from './case-file.ts';
 import {parseYamlCases} from './parse-yaml.ts';
-import {checkPrompt, inferLabel, skillPatterns} from './read-case.ts';
+import {checkPrompt, checkTexts, skillPatterns, unlabelled} from './read-case.ts';
 import {toPlain, ParseError} from './tree.ts';
 import type {CaseFile} from './written-case.ts';
 
@@ -22,7 +22,10 @@ function parseSuiteFile(content: Buffer, file: string): Parsed<SuiteFile | undef
 		return {value: {fields: asObject(toPlain(parseYamlCases(front))) ?? {}, body: body.trim()}, problems: []};
 	} catch (error) {
 		if (!(error instanceof ParseError)) throw error;
-		return {value: undefined, problems: [{severity: 'error', file, line: error.line, message: error.message}]};
+		return {
+			value: undefined,
+			problems: [{id: 'invalid-case-file', severity: 'error', file, line: error.line, message: error.message}],
+		};
 	}
 }
 
@@ -58,9 +61,14 @@ export function readSuiteCase(disk: Disk, folder: string): CaseFile {
 	const graders = [...[listed ?? []].flat().filter(asObject), ...inFiles];
 	const patterns = skillPatterns(graders);
 	const tags = unique(texts(settings.tags));
-	const [home] = texts(settings.plugins)
-		.map((place) => resolve(folder, place))
-		.filter((place) => isSkillFolder(disk, place));
+	const homes = texts(settings.plugins).map((place) => resolve(folder, place));
+	const home = homes.find((place) => isSkillFolder(disk, place));
+	const groups = /(?:^|\/)(?:evals|cases)\/(.+)$/.exec(disk.name(folder))?.[1]?.split('/') ?? [basename(folder)];
+	const clues = {
+		names: [...texts(settings.name), ...groups],
+		outcome: texts(settings.expected_outcome)[0],
+		checks: [...texts(settings.description), ...checkTexts(graders)],
+	};
 	const needs = {
 		scaffold_script: 'a scaffold script',
 		add_dirs: 'input files',
@@ -76,16 +84,22 @@ export function readSuiteCase(disk: Disk, folder: string): CaseFile {
 			any: [],
 			forbid: [],
 			none: false,
-			...(patterns.length > 0 ? {tags} : inferLabel(tags)),
+			...(patterns.length > 0 ? {tags} : unlabelled(tags, clues)),
 			skill: home && basename(home),
 			patterns,
 			needs: Object.entries(needs).find(([key]) => texts(settings[key]).length > 0)?.[1],
 			grading: {graders, expectations: [], reference: texts(settings.expected_outcome)[0], files: [], settings},
 		};
-		return {file: disk.name(path), cases: [item]};
+		return {file: disk.name(path), cases: [item], homes: homes.map((place) => disk.name(place))};
 	} catch (error) {
 		if (!(error instanceof ParseError)) throw error;
-		disk.report('error', path, error.message, error.line);
+		disk.problems.push({
+			id: 'invalid-case-file',
+			severity: 'error',
+			file: disk.name(path),
+			line: error.line,
+			message: error.message,
+		});
 		return {file: disk.name(path), cases: []};
 	}
 }

@@ -1,29 +1,30 @@
 import {distance} from 'fastest-levenshtein';
+import {inferredTag} from '../../core/case.ts';
 import {unique} from '../../core/lists.ts';
 import {nearest, type Problem} from '../../core/problem.ts';
+import type {ProblemId} from '../../core/problem-kinds.ts';
 import {clip} from '../../core/text.ts';
+import {asObject} from '../files/json-file.ts';
+import {answerOrTruthIn} from './label-words.ts';
 import {limits} from './limits.ts';
 import {fieldsOf, spellingsOf, squash, truthOf, type Fields, type Key} from './spellings.ts';
 import {itemsOf, textOf, toPlain, ParseError, type Tree} from './tree.ts';
-import type {SkillPattern, WrittenCase} from './written-case.ts';
+import type {Clues, Label, SkillPattern, WrittenCase} from './written-case.ts';
 
 /** What the file declares for all the cases in one list. */
-export type ListContext = {
+export type ListContext = Pick<WrittenCase, 'unclear' | 'groupNames'> & {
 	readonly skill?: string;
 	readonly own?: 'yes' | 'no';
 	readonly tags?: readonly string[];
 	/** An answer test, which expects its own skill when it has no label. */
 	readonly graded?: boolean;
-	readonly report: (severity: Problem['severity'], line: number, message: string) => void;
+	readonly report: (id: ProblemId, severity: Problem['severity'], line: number, message: string) => void;
 };
-
-type Label = Pick<WrittenCase, 'expect' | 'any' | 'forbid' | 'none' | 'own'>;
 
 export const labelKeys: readonly Key[] = ['expect', 'any', 'forbid', 'shouldTrigger', 'shouldNotTrigger'];
 export const gradingKeys: readonly Key[] = ['graders', 'expectations', 'reference'];
 const ownKeys = ['prompt', 'expect', 'any', 'forbid', 'tags', 'id', 'graders'];
 const settingKeys: readonly Key[] = ['model', 'maxTurns', 'timeout', 'tools'];
-const negativeTag = /^(?:no|not|should-not)[-_]trigger$|^negative$/i;
 
 function namesOf(fields: Fields, key: Key): string[] {
 	return fields
@@ -56,6 +57,7 @@ function promptOf(tree: Tree | undefined, line: number, {report}: ListContext): 
 	if (comment === undefined) return checkPrompt(textOf(tree), line);
 	if (/^\s#\S/.test(comment)) return checkPrompt(`${textOf(tree)}${comment}`, line);
 	report(
+		'comment-in-prompt',
 		'warning',
 		tree?.line ?? line,
 		`YAML reads "${clip(comment.trim(), 200)}" as a comment, so it is not part of the prompt. Put the prompt in double quotes, with or without it.`,
@@ -63,15 +65,19 @@ function promptOf(tree: Tree | undefined, line: number, {report}: ListContext): 
 	return checkPrompt(textOf(tree), line);
 }
 
-function labelOf(fields: Fields, line: number, around: Pick<ListContext, 'own' | 'skill'>): Label {
+export function labelOf(fields: Fields, line: number, around: Pick<ListContext, 'own' | 'skill'>): Label {
 	const [stated, excluded] = [fields.get('shouldTrigger'), namesOf(fields, 'shouldNotTrigger')];
 	const word = textOf(stated);
-	if (stated && (word === undefined ? stated.kind === 'list' || stated.kind === 'map' : truthOf(word) === undefined)) {
+	if (stated && (word === undefined ? stated.kind === 'list' || stated.kind === 'map' : !answerOrTruthIn(word))) {
 		throw new ParseError(stated.line, `should_trigger is "${word ?? 'a list'}". Write true or false.`);
 	}
 	const isNegative = excluded.length === 1 ? truthOf(excluded[0] ?? '') : undefined;
 	const fires =
-		word !== undefined ? truthOf(word) : isNegative !== undefined ? !isNegative : around.own && around.own === 'yes';
+		word !== undefined
+			? answerOrTruthIn(word) === 'yes'
+			: isNegative !== undefined
+				? !isNegative
+				: around.own && around.own === 'yes';
 	const names = namesOf(fields, 'expect');
 	const none = names.some((name) => name.toLowerCase() === 'none');
 	const [expect, any] = [none ? [] : names, namesOf(fields, 'any')];
@@ -99,9 +105,19 @@ export function skillPatterns(graders: readonly unknown[]): SkillPattern[] {
 	});
 }
 
-/** With no label, an answer test expects its own skill, unless a tag says that it should stay quiet. */
-export function inferLabel(tags: readonly string[]): Pick<WrittenCase, 'own' | 'tags'> {
-	return {own: tags.some((tag) => negativeTag.test(tag)) ? 'no' : 'yes', tags: unique([...tags, 'inferred'])};
+/** The sentences of assertions and graders, which may be text or objects. */
+export function checkTexts(checks: readonly unknown[]): string[] {
+	return checks
+		.flatMap((check) => {
+			const {text, description, criteria} = asObject(check) ?? {text: check};
+			return [text, description, criteria];
+		})
+		.filter((text) => typeof text === 'string');
+}
+
+/** The fields of an answer test with no label. That is guessed later, when the skills are known. */
+export function unlabelled(tags: readonly string[], clues: Clues): Pick<WrittenCase, 'own' | 'tags' | 'clues'> {
+	return {own: 'yes', tags: unique([...tags, inferredTag]), clues: {...clues, names: [...clues.names, ...tags]}};
 }
 
 function checkKeys(fields: Fields, isLabelled: boolean, {report}: ListContext): void {
@@ -117,7 +133,8 @@ function checkKeys(fields: Fields, isLabelled: boolean, {report}: ListContext): 
 	for (const [key, {line}] of fields.unknown.filter(([name]) => !/^_|^$/.test(name))) {
 		const meant = nearest(key, known);
 		if (meant && isTypoOf(key, meant)) throw new ParseError(line, `Unknown key "${key}". Did you mean "${meant}"?`);
-		if (fields.isOurs) report('warning', line, `Unknown key "${key}" ignored. Known: ${ownKeys.join(', ')}.`);
+		if (fields.isOurs)
+			report('unknown-case-key', 'warning', line, `Unknown key "${key}" ignored. Known: ${ownKeys.join(', ')}.`);
 	}
 }
 
@@ -150,6 +167,7 @@ export function readCase(tree: Tree, around: ListContext): WrittenCase {
 	const patterns = skillPatterns(graders);
 	const isLabelled =
 		labelled !== undefined ||
+		around.unclear !== undefined ||
 		label.none ||
 		label.expect.length + label.any.length + label.forbid.length + patterns.length > 0;
 	checkKeys(fields, isLabelled, around);
@@ -172,17 +190,28 @@ export function readCase(tree: Tree, around: ListContext): WrittenCase {
 		(file) => textOf(file) ?? (file.kind === 'map' ? ['(inline)'] : []),
 	);
 	const expectations = fields.all('expectations').flatMap(itemsOf).map(toPlain);
+	const texts = (key: Key): string[] => fields.all(key).flatMap((value) => textOf(value) ?? []);
+	const [ids, reference] = [texts('id'), textOf(fields.get('reference'))];
+	// Other tools say what kind of case it is under keys of their own.
+	const kinds = fields.unknown.flatMap(([key, value]) =>
+		/^_?(?:type|kind|label)$/i.test(key) ? (textOf(value) ?? []) : [],
+	);
+	const clues = (): Clues => ({
+		names: [...ids, ...kinds],
+		outcome: reference,
+		checks: [...checkTexts([...expectations, ...graders]), ...texts('remark')],
+	});
 	return {
-		id: fields.all('id').map(textOf).find(Boolean),
+		id: ids[0],
 		prompt,
 		line,
 		...label,
-		...(isLabelled ? {own: labelled, tags} : inferLabel(tags)),
+		...(isLabelled ? {own: labelled, tags} : unlabelled(tags, clues())),
 		skill,
+		unclear: around.unclear,
+		groupNames: around.groupNames,
 		patterns,
 		needs: files.length > 0 ? `input files (${files.slice(0, 3).join(', ')})` : undefined,
-		grading: isGraded
-			? {graders, expectations, reference: textOf(fields.get('reference')), files, settings: settingsOf(fields)}
-			: undefined,
+		grading: isGraded ? {graders, expectations, reference, files, settings: settingsOf(fields)} : undefined,
 	};
 }

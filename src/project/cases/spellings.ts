@@ -3,7 +3,21 @@ import type {Tree} from './tree.ts';
 /** Every spelling of every key, for all formats. Case, spaces, dashes and underscores do not count. */
 const spellings = {
 	// In a case.
-	prompt: ['prompt', 'query', 'question', 'task', 'text', 'user_prompt', 'input'],
+	prompt: [
+		'prompt',
+		'query',
+		'question',
+		'task',
+		'text',
+		'user_prompt',
+		'input',
+		'request',
+		'utterance',
+		'user_query',
+		'user_input',
+		'user_message',
+		'user_request',
+	],
 	id: ['id', 'case_id', 'eval_id', 'test_id', 'name', 'eval_name'],
 	expect: ['expect', 'expected_skill', 'expected_skills', 'expects'],
 	any: ['any', 'any_of'],

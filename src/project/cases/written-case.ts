@@ -1,7 +1,22 @@
 import type {Grading} from '../../core/case.ts';
 
 /** A `tool_used` grader on Skill, from which the expected skill is recovered. */
-export type SkillPattern = {readonly pattern?: string; readonly wanted: boolean};
+export type SkillPattern = {
+	readonly pattern?: string;
+	readonly wanted: boolean;
+	/** The glob of a promptfoo assertion, from which the pattern was made. */
+	readonly glob?: string;
+};
+
+/** What the label of a case that states none is guessed from. */
+export type Clues = {
+	/** Its ids, tags and folders. */
+	readonly names: readonly string[];
+	/** Its expected output. */
+	readonly outcome?: string;
+	/** Its assertions and remarks. */
+	readonly checks: readonly string[];
+};
 
 /** A case as written: its skill names are not yet resolved, and it may not say which skill it is for. */
 export type WrittenCase = {
@@ -22,7 +37,22 @@ export type WrittenCase = {
 	/** What it needs that an activation shot does not have. */
 	readonly needs?: string;
 	readonly grading?: Grading;
+	/** Set when it states no label. */
+	readonly clues?: Clues;
+	/** Why its label cannot be read, as a sentence about the case. */
+	readonly unclear?: string;
+	/** The keys or headings above it, outermost first. One may name its skill. */
+	readonly groupNames?: readonly string[];
+	/** A question of a quiz, which is no case. */
+	readonly isQuestion?: boolean;
+	/** Where a case in one of the usual formats has the same id, that one keeps it. */
+	readonly yieldsId?: boolean;
 };
+
+export type Label = Pick<WrittenCase, 'expect' | 'any' | 'forbid' | 'none' | 'own'>;
+
+/** An entry of cases/labels.yaml. `skip` is the reason, which may be empty. */
+export type Correction = {readonly id: string; readonly line: number; readonly label?: Label; readonly skip?: string};
 
 /** `strict` marks a file that the user named or put in cases/, in which no error is ignored. */
 export type CaseFile = {
@@ -30,4 +60,8 @@ export type CaseFile = {
 	readonly cases: readonly WrittenCase[];
 	readonly strict?: boolean;
 	readonly named?: boolean;
+	/** The plugin or skill folders that a suite's case says that it tests, relative to the project. */
+	readonly homes?: readonly string[];
+	/** Set for cases/labels.yaml, which has no cases of its own. */
+	readonly corrections?: readonly Correction[];
 };

@@ -1,0 +1,158 @@
+import {answerIn, mentionsFiring, type Answer} from './label-words.ts';
+import {meaningOf} from './spellings.ts';
+import type {Tree} from './tree.ts';
+
+/** A weak title counts only for its own items, in a file that also has a clear one or is about triggering. */
+type Title = {readonly answer: Answer; readonly subject?: string; readonly skill?: string; readonly isWeak?: boolean};
+type Section = {readonly level: number; readonly text: string; readonly line: number; readonly title?: Title};
+type Group = {readonly tree: Tree; readonly title: Title; readonly isUnderTriggers: boolean};
+type Row = {text: string; readonly line: number; readonly indent: number};
+
+// A bold line, or one that ends in a colon, ranks below every real heading.
+const minorLevel = 7;
+const unlabelled = /ambiguous|borderline|either|unclear|\b(?:notes?|results?|findings|rationale)\b/i;
+const listItem = /^( *)(?:[-*+•]|\d+[.)]) +(?:\[[ xX]\] +)?(.*)$/;
+const quotePairs = [
+	/^"(.+?)"(?=\s*$|[.,;:]?\s+[-–—→←=(#✓✔✅❌✗]|[.,;:]$|:\s)/s,
+	/^“(.+?)”(?=\s*$|[.,;:]?\s+[-–—→←=(#✓✔✅❌✗]|[.,;:]$|:\s)/s,
+	/^[`'‘「«]([^`]+?)[`'’」»](?=\s*$|\s+[-–—→←=(#✓✔✅❌✗])/s,
+];
+
+// "Not triggering" also heads advice, "Positive" the consequences of a decision, and "Triggers" a list of keywords.
+function isClear(words: string): boolean {
+	return /should|must|expected/i.test(words)
+		? mentionsFiring(words) ||
+				(/\b(?:load|use|match)/i.test(words) && /should/i.test(words) && /skill|load|match/i.test(words))
+		: /(?:positive|negative)s? (?:case|test|prompt|quer|trigger)/i.test(words);
+}
+
+function titleOf(heading: string): Title | undefined {
+	const text = heading.replaceAll(/[*]/g, '').trim();
+	if (/should (?:trigger|activate|fire|invoke|load) (?:an)?other\b/i.test(text)) return {answer: 'no'};
+	const parts = text.split(/\s[-–—]\s|:\s|[()]/).map((part) => part.trim());
+	for (const part of parts) {
+		const answer = isClear(part) ? answerIn(part) : undefined;
+		if (answer) return {answer, subject: parts.find((other) => other !== part)};
+		const [, verb = '', quote, name, word] = /^(.+?) (?:the )?(`?)([\w:.-]*\w)`?( skill)?:?$/.exec(part) ?? [];
+		const named = isClear(verb) ? answerIn(verb) : undefined;
+		if (named) return quote || word ? {answer: named, skill: name} : {answer: named, subject: name};
+	}
+	const answer = answerIn(parts[0] ?? '');
+	return answer === 'no' || (answer && /positive/i.test(text)) ? {answer, isWeak: true} : undefined;
+}
+
+function sectionAt(row: string, next: string, line: number): Section | undefined {
+	if (row.length > 200) return undefined;
+	const [, marks, heading] = /^ {0,3}(#{1,6})[ \t]+(.*)$/.exec(row) ?? [];
+	const underline = /^\w/.test(row) && !listItem.test(row) ? /^(?:(=)={2,}|-{3,})\s*$/.exec(next) : null;
+	const level = marks?.length ?? (underline ? (underline[1] ? 1 : 2) : minorLevel);
+	const text = (heading ?? row.replace(/^[-*+] +/, '')).trim();
+	const title = titleOf(text.replaceAll(/^_+|_+$/g, ''));
+	if (level < minorLevel) return {level, text, line, title};
+	const isLabel = /^\W*\*\*[^*]+\*\*[^"“]*$|:[*_]*$/.test(text) && !/^\s/.test(row) && !row.startsWith('|');
+	const isMinor = title ? isLabel : !listItem.test(row) && /^\*\*[^*]+\*\*:?$/.test(text);
+	return isMinor ? {level, text, line, title} : undefined;
+}
+
+// The prompt is often in quotes, with a remark after it.
+function promptIn(item: string): string {
+	const text = item
+		.trim()
+		.replace(/^[✓✔✅❌✗✘]\uFE0F?\s*/, '')
+		.replace(/^[*_]*(?:prompt|query|user|input|[A-Z]{1,3}-?\d+)[*_]*[:.][*_]*\s+/i, '')
+		.replace(/^\*\*[^*]{1,80}\*\*[:\s–—-]+(?=["“])/, '')
+		.replace(/^(\*{1,2}|_)(["“].+["”])\1/s, '$2');
+	const quoted = quotePairs.map((pair) => pair.exec(text)?.[1]).find(Boolean);
+	return quoted ?? text.replace(/\s\(?(?:→|->)\s*(?:use|should|expect|route|pass|correct|not?\b|`).*$/is, '');
+}
+
+function cellsOf(row: string): string[] {
+	return row
+		.trim()
+		.replaceAll(/^\||(?<!\\)\|$/g, '')
+		.split(/(?<!\\)\|/)
+		.map((cell) => cell.trim().replaceAll(String.raw`\|`, '|'));
+}
+
+function promptColumn(header: readonly string[]): number {
+	const named = header.findIndex(
+		(name) => meaningOf(name.replaceAll('*', '')) === 'prompt' || /prompt|query/i.test(name),
+	);
+	return named >= 0 ? named : header.findIndex((name) => !/^(?:#|no\.?|id|)$/i.test(name));
+}
+
+function groupOf(sections: readonly Section[], rows: readonly Row[], fileSkill: string | undefined): Group[] {
+	const at = sections.findLastIndex(({title}) => title);
+	const {title, line = 1} = sections[at] ?? {};
+	const items = rows
+		.map((row): Tree & {text: string} => ({kind: 'text', text: promptIn(row.text), line: row.line}))
+		// A template has placeholders where the prompts will be.
+		.filter(({text}) => !/^(?:\[[^\]]*\]|<[^>]*>|\{[^}]*\}|\.{3}|…|TODO|TBD|)$/.test(text));
+	const below = sections.slice(at + 1);
+	if (!title || items.length === 0 || below.some(({text}) => title.isWeak === true || unlabelled.test(text))) return [];
+	const entry = (key: string, text: string): [string, Tree] => [key, {kind: 'text', text, line}];
+	const skill = title.skill ?? fileSkill;
+	const names = [...sections.slice(0, at).map(({text}) => text), ...(title.subject ? [title.subject] : [])];
+	const list: Tree = {kind: 'list', line, items};
+	const group: Tree = {
+		kind: 'map',
+		line,
+		entries: [
+			...(skill ? [entry('skill', skill)] : []),
+			[title.answer === 'yes' ? 'should_trigger' : 'should_not_trigger', list],
+		],
+	};
+	// The headings above may name the skill.
+	const tree = names.reduceRight<Tree>((inner, name) => ({kind: 'map', line, entries: [[`# ${name}`, inner]]}), group);
+	return [{tree, title, isUnderTriggers: names.some(mentionsFiring)}];
+}
+
+/** The list items and table rows under headings such as "Should trigger" and "Should NOT trigger", as a list of groups. */
+export function parseMarkdownCases(text: string): Tree {
+	const blank = (hidden: string): string => hidden.replaceAll(/[^\n]/g, '');
+	const front = /^---\n(?:\w[^\n]*:[^]*?)\n---(?=\n)/.exec(text)?.[0] ?? '';
+	const fileSkill = /^skill(?:_name)?: *["']?([\w:.-]+)/m.exec(front)?.[1];
+	const lines = (blank(front) + text.slice(front.length))
+		.replaceAll(/<!--[^]*?(?:-->|$)/g, blank)
+		.split('\n')
+		.map((row) => row.replace(/^[\s>]+/, (lead) => lead.replaceAll('\t', '    ').replaceAll(/[^ ]/g, ' ')))
+		.map((row) => row.replace(/^( *(?:[-*+•]|\d+[.)]|#+))[\t\u00A0]/, '$1 '));
+	const groups: Group[] = [];
+	let sections: Section[] = [];
+	let rows: Row[] = [];
+	let open: Row | undefined;
+	let fence: string | undefined;
+	let column: number | undefined;
+	for (const [index, row] of lines.entries()) {
+		const [line, next] = [index + 1, lines[index + 1] ?? ''];
+		const mark = /^ *(`{3,}|~{3,})/.exec(row)?.[1];
+		if (fence || mark) {
+			fence = fence && mark?.startsWith(fence) ? undefined : (fence ?? mark);
+			continue;
+		}
+		const section = sectionAt(row, next, line);
+		const [, indent, item] = listItem.exec(row) ?? [];
+		if (!row.includes('|')) column = undefined;
+		if (section) {
+			groups.push(...groupOf(sections, rows, fileSkill));
+			sections = [...sections.filter(({level}) => level < section.level), section];
+			[rows, open] = [[], undefined];
+		} else if (/^[\s|:=*_-]*$/.test(row)) open = undefined;
+		else if (column !== undefined) rows.push({text: cellsOf(row)[column] ?? '', line, indent: 0});
+		else if (row.includes('|') && next.includes('|') && /^[\s|:-]+$/.test(next)) column = promptColumn(cellsOf(row));
+		else if (indent !== undefined && item !== undefined) {
+			// A deeper item is a remark on the one above it, unless that one only names a topic.
+			if (/:\**\s*$/.test(rows.at(-1)?.text.slice(-10) ?? '') && indent.length > (rows.at(-1)?.indent ?? 0) + 1)
+				rows.pop();
+			const isRemark = rows.length > 0 && indent.length > (rows.at(-1)?.indent ?? 0) + 1;
+			open = isRemark ? undefined : {text: item.trimEnd(), line, indent: indent.length};
+			if (open) rows.push(open);
+		} else if (open && !/^\s*(?:→|->|\**(?:expected|why|reason|note)\b[^:]{0,20}:)/i.test(row))
+			open.text += ` ${row.trim()}`;
+		else open = undefined;
+	}
+	groups.push(...groupOf(sections, rows, fileSkill));
+	const hasBoth = new Set(groups.map(({title}) => title.answer)).size > 1;
+	const isTest = hasBoth && groups.some(({title, isUnderTriggers}) => !title.isWeak || isUnderTriggers);
+	return {kind: 'list', line: 1, items: groups.filter(({title}) => isTest || !title.isWeak).map(({tree}) => tree)};
+}

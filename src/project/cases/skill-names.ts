@@ -1,0 +1,66 @@
+import {bareName, indexNames, type NameIndex} from '../../core/names.ts';
+import {didYouMean} from '../../core/problem.ts';
+import type {Skill} from '../../core/snapshot.ts';
+import {clip} from '../../core/text.ts';
+import {checkComplexity} from '../../rules/complexity.ts';
+import {runGuarded} from '../../rules/regex-timeout.ts';
+
+export type Resolve = (name: string) => {name: string; fault?: string};
+export type Match = (pattern: string) => string[] | 'slow';
+
+/** The listed names that a written one may mean. Letter case counts only where it tells two skills apart. */
+export function looseIndex(skills: readonly Skill[]): NameIndex {
+	const exact = indexNames(skills);
+	const lower = indexNames(
+		skills.map(({name, aliases}) => ({name, aliases: [name, ...aliases].map((one) => one.toLowerCase())})),
+	);
+	const lookUp: NameIndex = (name) => (exact(name).length > 0 ? exact(name) : lower(name.toLowerCase()));
+	// A file written for a plugin still names its skill when that is loaded on its own.
+	return (name) =>
+		lookUp(name).length > 0 ? lookUp(name) : lookUp(bareName(name)).filter((one) => !one.includes(':'));
+}
+
+/** Turns a name as a user wrote it into the listed one, or says why it cannot. */
+export function nameResolver(skills: readonly Skill[]): Resolve {
+	const lookUp = looseIndex(skills);
+	const names = skills.map((skill) => skill.name);
+	const resolve: Resolve = (name) => {
+		const [first, ...others] = lookUp(name);
+		if (first === undefined)
+			return {name, fault: `"${clip(name, 200)}", but there is no such skill.${didYouMean(name, names)}`};
+		return others.length === 0
+			? {name: first}
+			: {
+					name,
+					fault: `"${name}", which is ambiguous. Write ${[first, ...others].map((full) => `"${full}"`).join(' or ')}.`,
+				};
+	};
+	const known = new Map<string, ReturnType<Resolve>>();
+	return (name) => known.get(name) ?? known.set(name, resolve(name)).get(name) ?? {name};
+}
+
+// A suite names its skill only by a pattern over the Skill tool's input.
+export function patternMatcher(skills: readonly Skill[]): Match {
+	const calls = skills.map(({name, aliases}) => ({
+		name,
+		inputs: [name, ...aliases].flatMap((one) => [one, bareName(one)]).map((skill) => JSON.stringify({skill})),
+	}));
+	const matching = (fits: (input: string) => boolean): string[] =>
+		calls.filter(({inputs}) => inputs.some(fits)).map(({name}) => name);
+	const match: Match = (pattern) => {
+		// A bare "pdf" would also match "pdf-forms", and means the one.
+		const bare = JSON.stringify({skill: pattern});
+		let names = matching((input) => input === bare);
+		if (names.length > 0) return names;
+		const [result] = runGuarded([
+			() => {
+				const regex = new RegExp(checkComplexity(pattern));
+				names = matching((input) => regex.test(input));
+				return names.length > 0;
+			},
+		]);
+		return result === 'slow' ? result : names;
+	};
+	const known = new Map<string, ReturnType<Match>>();
+	return (pattern) => known.get(pattern) ?? known.set(pattern, match(pattern)).get(pattern) ?? [];
+}
