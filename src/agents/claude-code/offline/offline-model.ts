@@ -6,7 +6,7 @@ import {bareName} from '../../../core/names.ts';
 import {indexTexts, type Match} from '../../../core/relevance.ts';
 import {escapeRegExp, parseJson} from '../../../core/text.ts';
 import type {ReplyBlock} from './loopback.ts';
-import {readRequest, type ModelRequest} from '../protocol/model-request.ts';
+import {readRequest, type HookText, type ModelRequest} from '../protocol/model-request.ts';
 
 // In a listing of ordinary size, one word that no other description has scores about 3: a toss-up. Two make it near sure.
 const firingScore = 3.2;
@@ -67,11 +67,21 @@ function namesSkill(text: string, name: string): boolean {
 	return new RegExp(pattern, 'm').test(text);
 }
 
-/** The listed skills that a hook puts forward. A catalogue, or a line of related skills, suggests nothing. */
-export function suggestedSkills(listing: Listing, hookTexts: readonly string[]): string[] {
+// A heading, and the list under it.
+const catalogue =
+	/^[^\w\n]{0,40}(?:(?:available|installed|related|all) skills|(?:the following )?skills (?:are )?(?:available|installed))\b.*(?:\n\s{0,200}(?:[-*•→]|\d+\.).*)*/gim;
+// The rules hook quotes the keyword that matched, which may also be the name of another skill.
+const ruleReasons = /^(- \S+): (?:keyword|pattern|intent|context|content|path|edited file) .*/gm;
+
+/**
+ * The listed skills that a hook puts forward for this prompt. A SessionStart hook has not seen the prompt, so it suggests
+ * nothing. Nor does a catalogue, or a line of related skills.
+ */
+export function suggestedSkills(listing: Listing, hookTexts: readonly HookText[]): string[] {
 	const text = hookTexts
-		.join('\n\n')
-		.replaceAll(/^[^\w\n]{0,40}(?:available|installed|related|all) skills\b.*(?:\n\s{0,200}(?:[-*•]|\d+\.).*)*/gim, '');
+		.filter(({event}) => event === 'UserPromptSubmit')
+		.map((hook) => hook.text.replaceAll(catalogue, '').replaceAll(ruleReasons, '$1'))
+		.join('\n\n');
 	return listing.map(({name}) => name).filter((name) => namesSkill(text, name));
 }
 

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type {Listing} from '../../../core/listing.ts';
+import type {WiredHook} from '../../../core/wiring.ts';
 import {listingHeading, listingSection, parseListing} from './listing-text.ts';
 
 const contentSchema = z.union([z.string(), z.array(z.looseObject({text: z.string().optional()}))]);
@@ -17,22 +18,47 @@ export function textsOf(content: ModelRequest['system']): string[] {
 	return typeof content === 'string' ? [content] : (content ?? []).flatMap(({text}) => text ?? []);
 }
 
+export type HookText = {readonly event: WiredHook['event']; readonly text: string};
+
 export type Reading = {
 	readonly prompt: string;
 	readonly listing: Listing;
-	readonly hookTexts: readonly string[];
+	readonly hookTexts: readonly HookText[];
 	/** The other texts that precede the model's first message, without the listing's entries and the hooks' text. */
 	readonly context: readonly string[];
 };
 
 const hookOpening = /^(?:UserPromptSubmit|SessionStart)(?::\w+)? hook (?:success|additional context): /m;
-const hookClosing = /\n<\/system-reminder>|\n\nToday's date is /;
+// Claude Code escapes this tag in a hook's text.
+const blockEnd = '\n</system-reminder>';
 
-function splitHookTexts(text: string): {hookTexts: string[]; rest: string} {
-	const [before = '', ...parts] = text.split(hookOpening);
-	const hookTexts = parts.map((part) => part.split(hookClosing, 1)[0] ?? '');
-	const rest = [before, ...parts.map((part, index) => part.slice(hookTexts[index]?.length))];
-	return {hookTexts, rest: rest.join('')};
+/** Where the hooks' text that opens `text` ends. In a system message, only the section after it marks that. */
+function endOfHooks(text: string, event: HookText['event']): number {
+	const ends = [
+		text.indexOf(blockEnd),
+		...(event === 'SessionStart'
+			? [
+					text.lastIndexOf('\n\n# Environment\nYou have been invoked'),
+					text.lastIndexOf(`\n\n${listingHeading}`),
+					text.indexOf('\n\nUserPromptSubmit hook '),
+				]
+			: []),
+		text.lastIndexOf("\n\nToday's date is "),
+	];
+	return ends.find((end) => end !== -1) ?? text.length;
+}
+
+function splitHookTexts(text: string): {hookTexts: HookText[]; rest: string} {
+	const start = text.search(hookOpening);
+	if (start === -1) return {hookTexts: [], rest: text};
+	const event = text.startsWith('SessionStart', start) ? 'SessionStart' : 'UserPromptSubmit';
+	const end = start + endOfHooks(text.slice(start), event);
+	const own = text.slice(start, end).split(hookOpening).slice(1);
+	const later = splitHookTexts(text.slice(end));
+	return {
+		hookTexts: [...own.map((part): HookText => ({event, text: part.trimEnd()})), ...later.hookTexts],
+		rest: text.slice(0, start) + later.rest,
+	};
 }
 
 /**
@@ -46,15 +72,16 @@ export function readRequest({messages}: ModelRequest): Reading {
 		opening.filter(({role}) => role === wanted).flatMap(({content}) => textsOf(content));
 	const [said, system] = [textsBy('user'), textsBy('system')];
 	const place = said.findLastIndex((text) => !text.startsWith('<system-reminder>'));
-	const around = [...system, ...said.toSpliced(place, 1)];
+	// The hooks' text goes first, since it may quote the listing's heading.
+	const parts = [...system, ...said.toSpliced(place, 1)].map(splitHookTexts);
+	const around = parts.map(({rest}) => rest);
 	const holder =
 		around.find((text) => text.startsWith(`<system-reminder>\n${listingHeading}`)) ??
-		system.find((text) => text.includes(listingHeading));
-	const context = around.map((text) => (text === holder ? text.replace(listingSection(text), '') : text));
+		around.slice(0, system.length).find((text) => text.includes(listingHeading));
 	return {
 		prompt: said.at(place) ?? '',
 		listing: parseListing(holder ?? ''),
-		hookTexts: around.flatMap((text) => splitHookTexts(text).hookTexts),
-		context: context.map((text) => splitHookTexts(text).rest),
+		hookTexts: parts.flatMap(({hookTexts}) => hookTexts),
+		context: around.map((text) => (text === holder ? text.replace(listingSection(text), '') : text)),
 	};
 }
