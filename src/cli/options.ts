@@ -61,14 +61,15 @@ const groups = {
 };
 
 const choosing = '--cases --skill --tag --skip-tag --case';
-const installing = '-C --user --yes --json';
+const installing = '-C --user --plugin --yes --json';
 
 // Every command takes every shared flag, so that a script can pass one set to all. Its help lists those that it acts on.
 const only: Readonly<Record<string, string>> = {
 	check: `-C --user --plugin --context ${choosing} --model --endpoint --hook --turns --sandbox --no-reuse --claude --json`,
 	clean: '-C --user --sandbox --yes --json',
-	list: '-C --user --json',
-	explain: '-C --user --json',
+	list: '-C --user --plugin --json',
+	explain: '-C --user --plugin --json',
+	'init-rules': installing,
 	install: installing,
 	remove: installing,
 };

@@ -161,28 +161,36 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 		async () => (await import('./commands/suggest.ts')).suggestCommand,
 	);
 
-	const hook = program.command('hook').description('List, install and remove activation hooks, and explain the rules.');
+	const hook = program
+		.command('hook')
+		.description('List, install and remove activation hooks, and draft and explain rules.');
 	hook.addHelpText('after', '\nExample:\n  skillwatch hook install forced-eval');
 	define(
 		hook.command('list'),
 		'List the hooks that --hook can name.',
 		'hook list',
-		async () => (await import('./commands/hook.ts')).listHooks,
+		async () => (await import('./commands/hook.ts')).listCommand,
 	);
 	define(
 		hook
 			.command('install')
 			.argument('<name>', 'a preset, a hook folder or a script')
 			.option('--replace', 'take out the other UserPromptSubmit hooks'),
-		"Copy a hook into the project's .claude, or with --user your own, and wire it.",
+		"Copy a hook into the project's .claude, your own (--user) or a plugin (--plugin), and wire it.",
 		'hook install forced-eval --user',
-		async () => (await import('./commands/hook.ts')).installHook,
+		async () => (await import('./commands/hook.ts')).installCommand,
 	);
 	define(
 		hook.command('remove').argument('<name>'),
 		'Unwire an installed hook, and delete its copy.',
 		'hook remove forced-eval',
-		async () => (await import('./commands/hook.ts')).removeHook,
+		async () => (await import('./commands/hook.ts')).removeCommand,
+	);
+	define(
+		hook.command('init-rules'),
+		"Draft a first skill-rules.json from the skills' names and descriptions. It is free.",
+		'hook init-rules --plugin my-plugin',
+		async () => (await import('./commands/hook.ts')).initRulesCommand,
 	);
 	define(
 		hook
@@ -191,7 +199,7 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 			.option('--file <path>', 'take this file as lately edited; repeats', repeated),
 		'Score a prompt against skill-rules.json, part by part.',
 		'hook explain "Add a login form" --file src/routes/+page.server.ts',
-		async () => (await import('./commands/hook.ts')).explainRules,
+		async () => (await import('./commands/hook.ts')).explainCommand,
 	);
 
 	define(

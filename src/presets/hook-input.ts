@@ -13,6 +13,14 @@ export function textField(value: unknown, name: string): string | undefined {
 	return typeof text === 'string' ? text : undefined;
 }
 
+export function readText(path: string): string {
+	try {
+		return readFileSync(path, 'utf8').replace(/^\uFEFF/, '');
+	} catch {
+		return '';
+	}
+}
+
 /** Claude Code's JSON on stdin; plain text is taken as the prompt, for trying a hook by hand. */
 export function readHookInput(): HookInput {
 	const raw = readFileSync(0, 'utf8');

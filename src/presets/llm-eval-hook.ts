@@ -7,8 +7,8 @@ import {classifierInstruction, costPrefix, type ClassifierQuestion} from '../cor
 import {indexNames} from '../core/names.ts';
 import {clip, oneLine, parseJson} from '../core/text.ts';
 import {findEntry} from '../project/skills/description-entry.ts';
-import {field, fail, readHookInput, textField} from './hook-input.ts';
-import {candidateSkills, readText} from './loaded-skills.ts';
+import {field, fail, readHookInput, readText, textField} from './hook-input.ts';
+import {candidateSkills} from './loaded-skills.ts';
 
 // Shorter than the hook's own timeout, so that the reason can still be printed.
 const timeoutMs = 25_000;

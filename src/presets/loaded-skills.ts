@@ -1,17 +1,9 @@
-import {existsSync, readdirSync, readFileSync} from 'node:fs';
+import {existsSync, readdirSync} from 'node:fs';
 import {basename, join, resolve} from 'node:path';
-import {parseJson} from '../core/text.ts';
-import {claudeFolders, field, textField} from './hook-input.ts';
+import {claudeFolders, readText} from './hook-input.ts';
+import {loadedPlugins, type LoadedPlugin} from './loaded-plugins.ts';
 
 export type LoadedSkill = {readonly name: string; readonly path: string};
-
-export function readText(path: string): string {
-	try {
-		return readFileSync(path, 'utf8').replace(/^\uFEFF/, '');
-	} catch {
-		return '';
-	}
-}
 
 function namesIn(folder: string): string[] {
 	try {
@@ -29,29 +21,9 @@ export function declaredName(path: string): string | undefined {
 	return /^name:[ \t]*["']?([\w.-]+)/m.exec(readText(path))?.[1];
 }
 
-function pluginFolders(root: string): string[] {
-	const staged = parseJson(process.env.SKILLWATCH_PLUGINS ?? '');
-	if (Array.isArray(staged)) return staged.map(String);
-	const [project = '', personal = ''] = claudeFolders(root);
-	const installed = field(parseJson(readText(join(personal, 'plugins', 'installed_plugins.json'))), 'plugins');
-	if (!installed) return [];
-	const settings = [
-		join(project, 'settings.local.json'),
-		join(project, 'settings.json'),
-		join(personal, 'settings.json'),
-	].map((path) => field(parseJson(readText(path)), 'enabledPlugins'));
-	const enabled = Object.keys(installed).filter(
-		(id) => settings.map((plugins) => field(plugins, id)).find((value) => value !== undefined) === true,
-	);
-	return enabled.flatMap((id) => textField([field(installed, id)].flat()[0], 'installPath') ?? []);
-}
-
-function pluginSkills(folder: string): LoadedSkill[] {
-	const manifest = parseJson(readText(join(folder, '.claude-plugin', 'plugin.json')));
-	const prefix = `${textField(manifest, 'name') ?? basename(folder)}:`;
-	const homes = ['.', 'skills', ...[field(manifest, 'skills')].flat().filter((path) => typeof path === 'string')].map(
-		(path) => resolve(folder, path),
-	);
+function pluginSkills({name, folder, skills, isPick}: LoadedPlugin): LoadedSkill[] {
+	const prefix = `${name}:`;
+	const homes = [...(isPick ? [] : ['.', 'skills']), ...skills].map((path) => resolve(folder, path));
 	return homes.flatMap((home) => {
 		const path = join(home, 'SKILL.md');
 		if (existsSync(path))
@@ -76,6 +48,6 @@ export function candidateSkills(root: string): LoadedSkill[] {
 		...skillsIn(join(folder, 'skills'), ''),
 	]);
 	return [
-		...new Map([...own, ...pluginFolders(root).flatMap(pluginSkills)].map((skill) => [skill.name, skill])).values(),
+		...new Map([...own, ...loadedPlugins(root).flatMap(pluginSkills)].map((skill) => [skill.name, skill])).values(),
 	];
 }

@@ -5,9 +5,10 @@ import {indexNames, type NameIndex} from '../core/names.ts';
 import {matchesGlob} from '../rules/globs.ts';
 import {editedIn} from '../rules/paths.ts';
 import {readRules} from '../rules/read-rules.ts';
-import {ruleFiles} from '../rules/rule-set.ts';
+import {initRulesCommand, ruleFiles} from '../rules/rule-set.ts';
 import {evaluate, evaluationBlock} from '../rules/score.ts';
 import {claudeFolders, fail, readHookInput} from './hook-input.ts';
+import {loadedPlugins, ownPluginFolder} from './loaded-plugins.ts';
 import {candidateSkills, declaredName} from './loaded-skills.ts';
 
 const transcriptTail = 256_000;
@@ -23,13 +24,20 @@ function tailOf(path: string | undefined): string {
 }
 
 // Skills are searched only after a rule has scored, and their files are read only if no folder has the name.
-function callableIn(root: string): (name: string) => string | undefined {
+function callableIn(root: string, plugins: readonly string[]): (name: string) => string | undefined {
 	let skills: ReturnType<typeof candidateSkills> | undefined;
 	let lookUp: NameIndex | undefined;
 	return (name) => {
-		if (claudeFolders(root).some((folder) => existsSync(join(folder, 'skills', name, 'SKILL.md')))) return name;
+		if (
+			plugins.length === 0 &&
+			claudeFolders(root).some((folder) => existsSync(join(folder, 'skills', name, 'SKILL.md')))
+		)
+			return name;
 		skills ??= candidateSkills(root);
-		if (skills.some((skill) => skill.name === name && existsSync(skill.path))) return name;
+		// A plugin's rules mean its own skills first.
+		const meant = [...plugins.map((plugin) => `${plugin}:${name}`), name];
+		const exact = meant.find((one) => skills?.some((skill) => skill.name === one && existsSync(skill.path)));
+		if (exact !== undefined) return exact;
 		const real = skills.filter(({path}) => existsSync(path));
 		lookUp ??= indexNames(
 			real.map((skill) => ({
@@ -37,16 +45,30 @@ function callableIn(root: string): (name: string) => string | undefined {
 				aliases: [skill.name.replace(/(?<![^:])[^:]*$/, declaredName(skill.path) ?? '$&')],
 			})),
 		);
-		return real.length === 0 ? name : lookUp(name)[0];
+		return real.length === 0 ? name : meant.flatMap(lookUp)[0];
 	};
 }
 
+function rulesIn(folder: string): string | undefined {
+	return ruleFiles.map((name) => join(folder, name)).find((candidate) => existsSync(candidate));
+}
+
+/** The file to read, and the names of the plugins that it is in. Inside a plugin, the hook reads only that plugin's. */
+function findRules(root: string): {path: string; plugins: string[]} {
+	const home = ownPluginFolder();
+	const own = home === undefined ? claudeFolders(root).map(rulesIn).find(Boolean) : undefined;
+	if (own !== undefined) return {path: own, plugins: []};
+	const loaded = loadedPlugins(root);
+	const folder = home ?? loaded.find((plugin) => rulesIn(plugin.folder))?.folder;
+	const plugins = loaded.filter((plugin) => plugin.folder === folder).map(({name}) => name);
+	const path = folder === undefined ? undefined : rulesIn(folder);
+	if (path === undefined)
+		fail('rules', `there is no skill-rules.json. Draft one with "${initRulesCommand(plugins[0])}".`);
+	return {path, plugins};
+}
+
 const {prompt, root, transcript} = readHookInput();
-const path = claudeFolders(root)
-	.flatMap((folder) => ruleFiles.map((name) => join(folder, name)))
-	.find((candidate) => existsSync(candidate));
-if (path === undefined)
-	fail('rules', 'there is no skill-rules.json. Write one in .claude/hooks/, .claude/skills/ or .claude/.');
+const {path, plugins} = findRules(root);
 const set = readRules(readFileSync(path));
 if ('message' in set) fail('rules', `${path.replace(`${root}/`, '')}:${set.line}: ${set.message}`);
 
@@ -54,7 +76,7 @@ const evaluation = evaluate(set, {
 	prompt,
 	root,
 	edited: editedIn(tailOf(transcript), root),
-	callable: callableIn(root),
+	callable: callableIn(root, plugins),
 	matchesGlob,
 });
 for (const note of evaluation.skipped) writeSync(2, `rules: ${note}\n`);

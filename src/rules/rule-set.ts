@@ -40,8 +40,12 @@ export type RuleSet = {
 	readonly warnings: readonly {readonly near: string; readonly message: string}[];
 };
 
-/** Under Claude Code's folder, in order of precedence. */
+/** Under Claude Code's folder or a plugin's, in order of precedence. */
 export const ruleFiles = ['hooks/skill-rules.json', 'skills/skill-rules.json', 'skill-rules.json'];
+
+export function initRulesCommand(plugin?: string): string {
+	return `skillwatch hook init-rules${plugin === undefined ? '' : ` --plugin ${plugin}`}`;
+}
 
 export const regexLists = ['keywordPatterns', 'intentPatterns', 'contentPatterns', 'excludePatterns'] as const;
 

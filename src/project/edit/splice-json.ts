@@ -31,25 +31,61 @@ function stepOf(text: string): string {
 	return /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  ';
 }
 
+/** Whether a list or object starts its entries on its own line. An empty one follows the one around it. */
+function isInline(text: string, node: Node): boolean {
+	const first = node.children?.[0];
+	if (first && node.type !== 'property') return !text.slice(node.offset, first.offset).includes('\n');
+	return node.parent !== undefined && isInline(text, node.parent);
+}
+
+/** The space that the file has after a colon, which text on one line also gets after a comma. */
+function gapOf(text: string): string {
+	return /^[^"]*"(?:[^"\\]|\\.)*"\s*: /.test(text) ? ' ' : '';
+}
+
+function writeInline(text: string, value: unknown): string {
+	const gap = gapOf(text);
+	return JSON.stringify(value).replaceAll(/"(?:[^"\\]|\\.)*"|[:,]/g, (token) =>
+		token.length === 1 ? token + gap : token,
+	);
+}
+
 function addLast(text: string, parent: Node, key: string | undefined, value: unknown): string {
-	const step = stepOf(text);
-	const outer = lineEndOf(text) + marginAt(text, parent.offset);
-	const entry = `${key === undefined ? '' : `${JSON.stringify(key)}: `}${JSON.stringify(value, null, step)}`;
-	const added = `\n${entry}`.replaceAll('\n', outer + step);
 	const last = parent.children?.at(-1);
-	return last
-		? `${text.slice(0, endOf(last))},${added}${text.slice(endOf(last))}`
-		: text.slice(0, parent.offset + 1) + added + outer + text.slice(endOf(parent) - 1);
+	const at = last ? endOf(last) : parent.offset + 1;
+	const entry = (gap: string, written: string): string =>
+		key === undefined ? written : `${JSON.stringify(key)}:${gap}${written}`;
+	if (isInline(text, parent)) {
+		const gap = gapOf(text);
+		return text.slice(0, at) + (last ? `,${gap}` : '') + entry(gap, writeInline(text, value)) + text.slice(at);
+	}
+	// The entries beside the new one give the indentation, since a file may mix tabs and spaces.
+	const outer = marginAt(text, parent.offset);
+	const inner = last ? marginAt(text, last.offset) : outer + stepOf(text);
+	const step = (inner.startsWith(outer) && inner.slice(outer.length)) || stepOf(text);
+	const added = `\n${entry(' ', JSON.stringify(value, null, step))}`.replaceAll('\n', lineEndOf(text) + inner);
+	if (last) return `${text.slice(0, at)},${added}${text.slice(at)}`;
+	const inside = text.slice(at, endOf(parent) - 1);
+	const closing = inside.includes('\n') ? inside : lineEndOf(text) + outer;
+	return text.slice(0, at) + added + closing + text.slice(endOf(parent) - 1);
+}
+
+function replaceNode(text: string, node: Node, value: unknown): string {
+	const written =
+		node.parent && isInline(text, node.parent)
+			? writeInline(text, value)
+			: JSON.stringify(value, null, stepOf(text)).replaceAll('\n', lineEndOf(text) + marginAt(text, node.offset));
+	return text.slice(0, node.offset) + written + text.slice(endOf(node));
 }
 
 /** Adds an item to the list at `path`, which is made if it is missing. Every other byte is kept. */
-export function appendToList(text: string, path: readonly string[], item: unknown): string {
+export function appendToList(text: string, path: JSONPath, item: unknown): string {
 	let value = item;
 	for (let depth = path.length; depth >= 0; depth--) {
 		const [parent, key] = [nodeAt(text, path.slice(0, depth)), path[depth]];
-		if (parent && parent.type !== 'null') return addLast(text, parent, key, value);
-		if (parent) return appendToList(removeAt(text, path.slice(0, depth)), path, item);
+		if (parent && parent.type !== 'null') return addLast(text, parent, key?.toString(), value);
 		value = key === undefined ? [value] : {[key]: value};
+		if (parent) return replaceNode(text, parent, value);
 	}
 	return text;
 }
@@ -74,9 +110,5 @@ export function setAt(text: string, path: string[], value: unknown): string {
 		return parent?.type === 'object'
 			? addLast(text, parent, key, value)
 			: setAt(text, path.slice(0, -1), {[key]: value});
-	const written = JSON.stringify(value, null, stepOf(text)).replaceAll(
-		'\n',
-		lineEndOf(text) + marginAt(text, node.offset),
-	);
-	return text.slice(0, node.offset) + written + text.slice(endOf(node));
+	return replaceNode(text, node, value);
 }

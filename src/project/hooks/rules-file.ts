@@ -1,8 +1,10 @@
-import {join} from 'node:path';
+import {join, resolve} from 'node:path';
 import {decodeText} from '../../core/decode.ts';
+import {unique} from '../../core/lists.ts';
 import {indexNames} from '../../core/names.ts';
 import {didYouMean, messageOf, type Problem} from '../../core/problem.ts';
-import {type Snapshot} from '../../core/snapshot.ts';
+import type {ProblemId} from '../../core/problem-kinds.ts';
+import {type Snapshot, type SnapshotFile} from '../../core/snapshot.ts';
 import {clip} from '../../core/text.ts';
 import {PatternTooComplex} from '../../rules/complexity.ts';
 import {matchesGlob} from '../../rules/globs.ts';
@@ -12,7 +14,7 @@ import {evaluate, type Evaluation} from '../../rules/score.ts';
 import {limits} from '../cases/limits.ts';
 import {lineFinder} from '../cases/tree.ts';
 import type {Collection} from '../files/collection.ts';
-import type {Parsed} from '../files/disk.ts';
+import type {Disk, Parsed} from '../files/disk.ts';
 import {toLogicalPath} from '../claude-folder.ts';
 
 /** A variant's rules, and a function that scores a prompt as the hook would. */
@@ -23,11 +25,12 @@ export type Rules = {
 	readonly score: (prompt: string, edited?: readonly string[]) => Evaluation;
 };
 
-function locateWarnings(content: Buffer, file: string, warnings: RuleSet['warnings']): Problem[] {
+function locateWarnings(id: ProblemId, content: Buffer, file: string, warnings: RuleSet['warnings']): Problem[] {
 	if (warnings.length === 0) return [];
 	const text = decodeText(content).replaceAll(/\r\n?/g, '\n');
 	const lineOf = lineFinder(text);
 	return warnings.slice(0, limits.problems).map(({near, message}) => ({
+		id,
 		severity: 'warning',
 		file,
 		line: lineOf(Math.max(0, text.indexOf(JSON.stringify(near)))),
@@ -40,7 +43,15 @@ function parseRulesFile(content: Buffer, file: string): Parsed<RuleSet | undefin
 	if ('message' in set)
 		return {
 			value: undefined,
-			problems: [{severity: set.foreign ? 'warning' : 'error', file, line: set.line, message: set.message}],
+			problems: [
+				{
+					id: set.foreign ? 'rules-other-format' : 'rules-invalid',
+					severity: set.foreign ? 'warning' : 'error',
+					file,
+					line: set.line,
+					message: set.message,
+				},
+			],
 		};
 	const broken = set.rules.flatMap((rule) =>
 		regexLists
@@ -63,35 +74,77 @@ function parseRulesFile(content: Buffer, file: string): Parsed<RuleSet | undefin
 	);
 	return {
 		value: set,
-		problems: locateWarnings(content, file, [...set.warnings, ...broken]),
+		problems: [
+			...locateWarnings('rule-part-ignored', content, file, set.warnings),
+			...locateWarnings('rule-pattern-invalid', content, file, broken),
+		].slice(0, limits.problems),
 	};
 }
 
-/** Adds the rule files of a `.claude` folder, and returns their logical paths. */
-export function addRuleFiles(files: Collection, home: string): string[] {
-	const present = ruleFiles.filter((name) => files.disk.has(join(home, name)));
-	for (const name of present.slice(1))
-		files.disk.report('note', join(home, name), `the rules hook reads ${present[0]} instead of this file.`);
-	return present.flatMap((name) => {
-		const file = files.disk.parse(join(home, name), parseRulesFile);
-		return file ? files.add(join(home, name), toLogicalPath(`.claude/${name}`), 'hook', file) : [];
+function noteUnread(disk: Disk, [first = '', ...others]: readonly string[]): void {
+	for (const path of others) {
+		const message = `the rules hook reads ${disk.name(first)} instead of this file.`;
+		disk.problems.push({id: 'rules-not-read', severity: 'note', file: disk.name(path), message});
+	}
+}
+
+function ruleFilesOf(files: readonly SnapshotFile[], pathOf: (name: string) => string): SnapshotFile[] {
+	return ruleFiles.flatMap((name) => files.find(({path}) => path === pathOf(name)) ?? []);
+}
+
+// A plugin's rule files are collected with its other files, but a hook outside the plugin can read them too.
+function checkPluginRules(files: Collection): string[] {
+	const {disk} = files;
+	const candidates = files.all().filter(({path}) => path.startsWith('plugins/') && path.endsWith('/skill-rules.json'));
+	return unique(candidates.map(({path}) => path.split('/', 2).join('/'))).flatMap((folder) => {
+		const present = ruleFilesOf(candidates, (name) => `${folder}/${name}`);
+		const sources = present.map(({origin}) => resolve(disk.root, origin));
+		noteUnread(disk, sources);
+		for (const source of sources) disk.parse(source, parseRulesFile);
+		return present.map(({path}) => path);
 	});
 }
 
-export function rulesOf({files, skills}: Snapshot, root: string): Rules | undefined {
-	const found = ruleFiles
-		.map((name) => files.find(({path}) => path === toLogicalPath(`.claude/${name}`)))
-		.find(Boolean);
+/** Adds the rule files of a `.claude` folder, and returns their logical paths and those of the plugins' rule files. */
+export function addRuleFiles(files: Collection, home: string): string[] {
+	const present = ruleFiles.filter((name) => files.disk.has(join(home, name)));
+	noteUnread(
+		files.disk,
+		present.map((name) => join(home, name)),
+	);
+	const own = present.flatMap((name) => {
+		const file = files.disk.parse(join(home, name), parseRulesFile);
+		return file ? files.add(join(home, name), toLogicalPath(`.claude/${name}`), 'hook', file) : [];
+	});
+	return [...own, ...checkPluginRules(files)];
+}
+
+function findRuleFile({files, plugins}: Snapshot, only?: string): {found?: SnapshotFile; plugin?: string} {
+	const [own] = only === undefined ? ruleFilesOf(files, (name) => toLogicalPath(`.claude/${name}`)) : [];
+	if (own) return {found: own};
+	const inPlugins = plugins
+		.filter(({name}) => only === undefined || name === only)
+		.flatMap(({name: plugin, folder}) =>
+			ruleFilesOf(files, (name) => `${folder}/${name}`).map((found) => ({found, plugin})),
+		);
+	return inPlugins[0] ?? {};
+}
+
+/** The rules that the hook reads: in the plugin `only`, that plugin's; elsewhere the project's, or else the first plugin's. */
+export function rulesOf(snapshot: Snapshot, root: string, only?: string): Rules | undefined {
+	const {skills} = snapshot;
+	const {found, plugin} = findRuleFile(snapshot, only);
 	const set = found && readRules(found.content);
 	if (!found || !set || 'message' in set) return undefined;
 
 	const lookUp = indexNames(skills);
 	// Rules can be tested even in a project with no skills.
-	const callable = (name: string): string | undefined => (skills.length === 0 ? name : lookUp(name)[0]);
+	const callable = (name: string): string | undefined =>
+		skills.length === 0 ? name : ((plugin && lookUp(`${plugin}:${name}`)[0]) ?? lookUp(name)[0]);
 	const named = new Set(set.rules.flatMap(({skill, relatedSkills}) => [skill, ...relatedSkills]));
 	const names = skills.map((skill) => skill.name);
 	const unknown = [...named]
-		.filter((name) => lookUp(name).length === 0)
+		.filter((name) => callable(name) === undefined)
 		.slice(0, limits.problems)
 		.map((name) => ({
 			near: name,
@@ -100,7 +153,7 @@ export function rulesOf({files, skills}: Snapshot, root: string): Rules | undefi
 	return {
 		file: found.origin,
 		set,
-		problems: locateWarnings(found.content, found.origin, unknown),
+		problems: locateWarnings('rule-skill-unknown', found.content, found.origin, unknown),
 		score: (prompt, edited = []) => evaluate(set, {prompt, root, edited, callable, matchesGlob}),
 	};
 }

@@ -1,10 +1,12 @@
+import type {ListedHook} from '../../app/json/hook-schemas.ts';
+import type {RulesDraft} from '../../project/edit/init-rules.ts';
 import {findDestination} from '../../project/edit/destination.ts';
-import type {HookChange} from '../../project/edit/install-hook.ts';
+import type {HookChange} from '../../project/edit/hook-change.ts';
 import {isInside, pathFrom} from '../../platform/folders.ts';
 import {sections, toned, wrap, type Line} from '../text/line.ts';
 import {changeLines, lineChange} from './variant-diff.ts';
 
-export function hookChangeText({settings, copies, removals, others}: HookChange, root: string, width: number): Line[] {
+export function hookChangeText({edits, copies, removals, others}: HookChange, root: string, width: number): Line[] {
 	const otherLines = others.flatMap(({file, hook: {event, handler}, stays}) =>
 		wrap(
 			[
@@ -30,11 +32,32 @@ export function hookChangeText({settings, copies, removals, others}: HookChange,
 				isInside(path, root) ? '' : ' (outside the project)',
 			]),
 		],
-		settings.before === settings.after
-			? []
-			: [
-					[toned('strong', findDestination(root, settings.path).label)],
-					...changeLines(lineChange('', settings.before, settings.after), 10_000),
-				],
+		...edits.map(({path, before, after}): Line[] => [
+			[toned('strong', findDestination(root, path).label)],
+			...changeLines(lineChange('', before, after), 10_000),
+		]),
 	);
+}
+
+export function hookListText(hooks: readonly ListedHook[], width: number): Line[] {
+	const indent = Math.max(...hooks.map(({name}) => name.length)) + 2;
+	return hooks.flatMap(({name, description, installed, plugins}) => {
+		const status = plugins.length > 0 ? ` Installed in ${plugins.join(', ')}.` : ' Installed.';
+		return wrap(
+			[toned('accent', name.padEnd(indent)), description, toned('good', installed ? status : '')],
+			width,
+			' '.repeat(indent),
+		);
+	});
+}
+
+/** The whole file, since the user is asked about all of it. */
+export function rulesDraftText({destination, text}: RulesDraft): Line[] {
+	return [
+		[toned('good', 'add '), destination.label],
+		...text
+			.trimEnd()
+			.split('\n')
+			.map((row): Line => [row]),
+	];
 }

@@ -81,7 +81,7 @@ test('--user installs into the home and removes from it, and leaves the project 
 	expect(readFiles(scratch.home)[settings]).toContain('$HOME/.claude}/hooks/skillwatch-simple/');
 	await hook(scratch, 'remove', 'simple', '--user', '--yes');
 
-	expect(readFiles(join(scratch.home, '.claude'))).toEqual({'settings.json': '{}\n'});
+	expect(readFiles(join(scratch.home, '.claude'))).toEqual({});
 	expect(readFiles(scratch.project)).toEqual({});
 });
 

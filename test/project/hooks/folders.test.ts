@@ -1,6 +1,7 @@
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
-import {planInstall, planRemoval} from '../../../src/project/edit/install-hook.ts';
+import {planInstall} from '../../../src/project/edit/install-hook.ts';
+import {planRemoval} from '../../../src/project/edit/remove-hook.ts';
 import {readProject} from '../../../src/project/project.ts';
 import {findHook} from '../../../src/project/hooks/find-hook.ts';
 import {readFrom} from '../../support/cases.ts';
@@ -47,7 +48,7 @@ test('removing a hook also removes the wiring that does not name its folder', ()
 	const {root, install, remove} = open({'hooks/mine/hooks.json': {hooks}, 'hooks/mine/say.txt': 'Hi'}, 'mine');
 	install();
 	remove();
-	expect(readFiles(join(root, '.claude'))).toEqual({'settings.json': '{}\n'});
+	expect(readFiles(join(root, '.claude'))).toEqual({});
 });
 
 test('installing a script from .claude/hooks does not copy the installed hooks into themselves', () => {

@@ -1,0 +1,78 @@
+import {basename, dirname, join, resolve} from 'node:path';
+import type {JSONPath} from 'jsonc-parser';
+import {didYouMean, UserError} from '../../core/problem.ts';
+import type {Snapshot} from '../../core/snapshot.ts';
+import {claudeFolder, isInside} from '../../platform/folders.ts';
+import {Disk} from '../files/disk.ts';
+import {asObject, parseClaudeJson} from '../files/json-file.ts';
+import {manifestPath} from '../skills/plugin.ts';
+
+/** The project, the user's own Claude Code folder, or one of the project's plugins. */
+export type InstallTarget = {readonly root: string; readonly user: boolean; readonly plugin?: string};
+
+/** A JSON file, and the keys in it that lead to the map from events to hooks. */
+export type WiringPlace = {readonly path: string; readonly keys: JSONPath};
+
+export type HookHome = {
+	/** `.claude`, or the plugin's folder. */
+	readonly folder: string;
+	/** How a hook's command names that folder. */
+	readonly variable: string;
+	/** Where hooks are wired. New wiring goes to the first. */
+	readonly places: readonly [WiringPlace, ...WiringPlace[]];
+	/** Wiring that is shown, and never edited. */
+	readonly readOnly: readonly WiringPlace[];
+};
+
+export function installFolder(name: string): string {
+	return `hooks/skillwatch-${basename(name).replaceAll(/[^\w.-]/g, '-')}`;
+}
+
+export function pluginSource({plugins, files}: Snapshot, root: string, name: string): string {
+	const plugin = plugins.find((candidate) => candidate.name === name);
+	const manifest = plugin && files.find(({path}) => path === `${plugin.folder}/${manifestPath}`);
+	if (manifest) return dirname(dirname(resolve(root, manifest.origin)));
+	const names = plugins.map((candidate) => candidate.name);
+	const hint = didYouMean(name, names) || ' This project has no plugins, so leave out --plugin.';
+	throw new UserError(`There is no plugin "${name}".${hint}`, {code: 'NOT_FOUND'});
+}
+
+// A manifest's "hooks" is a path, the hooks themselves, or a list of either.
+function declaredPlaces(source: string, {path, keys}: WiringPlace, declared: unknown): WiringPlace[] {
+	return [declared].flat().flatMap((value, index): WiringPlace[] => {
+		if (typeof value === 'string')
+			return isInside(resolve(source, value), source) ? [{path: resolve(source, value), keys: ['hooks']}] : [];
+		const inline = asObject(value);
+		const inner = [...(Array.isArray(declared) ? [index] : []), ...(inline?.hooks ? ['hooks'] : [])];
+		return inline ? [{path, keys: [...keys, ...inner]}] : [];
+	});
+}
+
+function pluginPlaces(root: string, source: string, name: string): HookHome['places'] {
+	const disk = new Disk(root);
+	const [manifest, marketplace] = [join(source, manifestPath), join(root, '.claude-plugin', 'marketplace.json')];
+	const entries = [disk.parse(marketplace, parseClaudeJson)?.value.plugins].flat().map(asObject);
+	const index = entries.findIndex((entry) => entry?.name === name);
+	const usual = {path: join(source, 'hooks', 'hooks.json'), keys: ['hooks']};
+	const declared = [
+		...declaredPlaces(source, {path: manifest, keys: ['hooks']}, disk.parse(manifest, parseClaudeJson)?.value.hooks),
+		...declaredPlaces(source, {path: marketplace, keys: ['plugins', index, 'hooks']}, entries[index]?.hooks),
+	];
+	const distinct = new Map([...declared, usual].map((place) => [JSON.stringify(place), place]));
+	const [first = usual, ...others] = distinct.values();
+	return [first, ...others];
+}
+
+export function findHookHome(snapshot: Snapshot, {root, user, plugin}: InstallTarget): HookHome {
+	if (plugin !== undefined) {
+		const folder = pluginSource(snapshot, root, plugin);
+		return {folder, variable: '${CLAUDE_PLUGIN_ROOT}', places: pluginPlaces(root, folder, plugin), readOnly: []};
+	}
+	const folder = user ? claudeFolder() : join(root, '.claude');
+	return {
+		folder,
+		variable: user ? '${CLAUDE_CONFIG_DIR:-$HOME/.claude}' : '${CLAUDE_PROJECT_DIR}/.claude',
+		places: [{path: join(folder, 'settings.json'), keys: ['hooks']}],
+		readOnly: [{path: join(folder, 'settings.local.json'), keys: ['hooks']}],
+	};
+}
