@@ -1,4 +1,5 @@
 import {caseProblemKinds} from './case-problem-kinds.ts';
+import {ruleProblemKinds} from './rule-problem-kinds.ts';
 
 /**
  * Each kind of problem: the id that `mute` takes, and the heading that `check` groups it under. Among problems of one
@@ -43,6 +44,7 @@ export const problemKinds = {
 	'broken-link': 'Links to files that do not exist',
 	'empty-file': 'Empty files in a skill',
 	...caseProblemKinds,
+	...ruleProblemKinds,
 	'skill-hidden': 'Skills that are not listed, by their own choice or a setting',
 	'needs-consent': 'Skills that need consent in "claude -p"',
 	'skill-format': 'Skills that other tools may reject',
