@@ -3,7 +3,7 @@ import type {ProblemId} from './problem-kinds.ts';
 
 /** Something wrong with a user's file or setup. The message holds the advice. */
 export type Problem = {
-	readonly id?: ProblemId;
+	readonly id: ProblemId;
 	readonly severity: 'error' | 'warning' | 'note';
 	readonly file: string;
 	readonly line?: number;
@@ -51,7 +51,7 @@ export function firstProblems(texts: readonly string[], most = 10): string[] {
 }
 
 export function unmuted<T extends Problem>(problems: readonly T[], mute: readonly string[]): T[] {
-	return problems.filter(({id}) => !mute.includes(id ?? ''));
+	return problems.filter(({id}) => !mute.includes(id));
 }
 
 export function refuse(problems: readonly Problem[]): UserError {

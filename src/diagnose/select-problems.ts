@@ -9,10 +9,7 @@ const severities = ['error', 'warning', 'note'];
 const kinds: readonly string[] = Object.keys(problemKinds);
 
 export function bySeriousness(a: Problem, b: Problem): number {
-	return (
-		severities.indexOf(a.severity) - severities.indexOf(b.severity) ||
-		kinds.indexOf(a.id ?? '') - kinds.indexOf(b.id ?? '')
-	);
+	return severities.indexOf(a.severity) - severities.indexOf(b.severity) || kinds.indexOf(a.id) - kinds.indexOf(b.id);
 }
 
 function folderOf({file, kind}: Skill): string {

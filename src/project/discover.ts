@@ -102,7 +102,7 @@ function findMisplaced(
 		if (holders.every((plugin) => readManifest(disk, plugin).skills === undefined))
 			return misplaced(`It does not look in category folders. ${fix}`);
 		const message = `is not among the plugin's skills, so it is measured as if it were copied to .claude/skills/. ${fix}`;
-		disk.reportOn(path, {id: 'not-in-plugin', severity: 'warning', message});
+		disk.report(path, {id: 'not-in-plugin', severity: 'warning', message});
 		return [];
 	});
 }

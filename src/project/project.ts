@@ -8,7 +8,7 @@ import {providerConfigOf, readProjectSettings, readUserSettings, type ProviderCo
 import {Disk, isFolder, type DiskMemory} from './files/disk.ts';
 import {discoverProject} from './discover.ts';
 import {claudeFolder, dataFolder, isInside, realPath} from '../platform/folders.ts';
-import {readSnapshot, type SnapshotOptions} from './read-snapshot.ts';
+import {readSnapshot, readUnselected, type SnapshotOptions} from './read-snapshot.ts';
 import {resolveCases} from './cases/resolve-cases.ts';
 import {fromWorkingFolder, homeFolder} from '../platform/environment.ts';
 
@@ -67,7 +67,7 @@ export function readProject(
 	// Someone who installs a plugin does not get its repository's settings.
 	const sources = discovery.unselected ? [] : options.user ? personal : own;
 	const snapshot = readSnapshot(disk, options, {discovery, sources, caseFiles});
-	const {cases, problems} = resolveCases(written, snapshot.skills, options.skill);
+	const {cases, problems} = resolveCases(written, snapshot.skills, options.skill, readUnselected(disk, discovery));
 	const distinct = new Map([...disk.problems, ...problems].map((problem) => [JSON.stringify(problem), problem]));
 	return {
 		options,

@@ -70,7 +70,7 @@ function addHookFiles(files: Collection, patterns: readonly string[]): string[] 
 		const inside = matches.filter((path) => isInside(join(disk.root, path), disk.root)).sort();
 		if (whole.length + inside.length === 0) {
 			const message = `hookFiles: "${pattern}" matches nothing in the project.`;
-			disk.reportOn(join(disk.root, 'skillwatch.yaml'), {id: 'config', severity: 'warning', message});
+			disk.report(join(disk.root, 'skillwatch.yaml'), {id: 'config', severity: 'warning', message});
 		}
 		return [
 			...whole,

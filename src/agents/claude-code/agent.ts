@@ -91,14 +91,16 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 		return files;
 	}
 
-	private providerOf(model: string, {hooks}: Staging, access: ProviderSettings): Provider {
+	private providerOf(model: string, {hooks, stateless}: Staging, access: ProviderSettings): Provider {
 		const {binary, fleet, policy, sandbox, billing: atLaunch} = this.options.connection;
 		const {provider, shapingKey, hookKey} = this.launcherFor(access).environment;
 		const billing = statedBilling(provider, withPolicy(access, policy)) ?? atLaunch;
 		const endpoints = Object.entries(provider).filter(([name]) => /_BASE_URL$|_USE_/.test(name));
 		const offline = model === offlineModel;
+		// The offline model's second version reads the text of a project's own hooks differently.
+		const offlineVersion = stateless ? 'offline 1' : 'offline 2';
 		// A Daytona sandbox is another machine, which the request describes and on which hooks may act otherwise.
-		const where = offline ? 'offline 1' : [endpoints, billing.kind, ...(fleet ? ['daytona'] : [])];
+		const where = offline ? offlineVersion : [endpoints, billing.kind, ...(fleet ? ['daytona'] : [])];
 		return {
 			identity: hashOf(where, binary.version, shapingKey, hooks.length > 0 ? hookKey : ''),
 			billing: offline ? 'offline' : billing.kind,

@@ -3,7 +3,7 @@ import {dirname, join, posix, resolve} from 'node:path';
 import {isDeepStrictEqual} from 'node:util';
 import {holdsCredential} from '../../core/credentials.ts';
 import {UserError} from '../../core/problem.ts';
-import type {Snapshot, SnapshotFile} from '../../core/snapshot.ts';
+import {isFromParent, type Snapshot, type SnapshotFile} from '../../core/snapshot.ts';
 import {changedFiles} from '../changes.ts';
 import {statOf} from '../files/disk.ts';
 import {skillFileName} from '../skills/find-skills.ts';
@@ -103,7 +103,9 @@ class Planner {
 	private skipReason(file: SnapshotFile): Kept['reason'] | undefined {
 		if (file.private || holdsCredential(file.content, this.secrets)) return 'private';
 		const isPluginFile = file.role === 'plugin' && !/(?:^|\/)hooks\//.test(file.origin);
-		return file.link || isPluginFile || file.origin.endsWith(manifestPath) ? 'foreign' : undefined;
+		return file.link || isFromParent(file.path) || isPluginFile || file.origin.endsWith(manifestPath)
+			? 'foreign'
+			: undefined;
 	}
 
 	/** Whether the current variant could bring back everything at a real path. */

@@ -61,11 +61,7 @@ export class Disk {
 		return pathFrom(this.root, path);
 	}
 
-	report(severity: Problem['severity'], path: string, message: string, line?: number): void {
-		this.problems.push({severity, file: this.name(path) || '.', line, message});
-	}
-
-	reportOn(path: string, problem: Omit<Problem, 'file'>): void {
+	report(path: string, problem: Omit<Problem, 'file'>): void {
 		this.problems.push({...problem, file: this.name(path) || '.'});
 	}
 
@@ -84,7 +80,7 @@ export class Disk {
 			return readdirSync(folder).sort();
 		} catch (error) {
 			if (codeOf(error) === 'EACCES')
-				this.reportOn(folder, {
+				this.report(folder, {
 					id: 'unreadable',
 					severity: 'warning',
 					message: 'cannot be read. Check its permissions.',
@@ -111,7 +107,7 @@ export class Disk {
 			return file;
 		} catch (error) {
 			if (codeOf(error) !== 'ENOENT')
-				this.reportOn(path, {id: 'unreadable', severity: 'error', message: `cannot be read: ${messageOf(error)}`});
+				this.report(path, {id: 'unreadable', severity: 'error', message: `cannot be read: ${messageOf(error)}`});
 			return undefined;
 		}
 	}

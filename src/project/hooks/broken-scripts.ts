@@ -56,5 +56,5 @@ export function reportBrokenScripts(disk: Disk, {file, hooks}: Wiring, plugin?: 
 	const text = disk.load(path)?.content.toString() ?? '';
 	const lineOf = lineFinder(text);
 	for (const {fault, word} of faults.slice(0, limits.problems))
-		disk.reportOn(path, {...fault, line: lineOf(Math.max(0, text.indexOf(JSON.stringify(word).slice(1, -1))))});
+		disk.report(path, {...fault, line: lineOf(Math.max(0, text.indexOf(JSON.stringify(word).slice(1, -1))))});
 }

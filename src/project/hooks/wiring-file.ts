@@ -48,7 +48,7 @@ export function readWiring(disk: Disk, path: string, hooks: unknown): Wiring {
 	for (const [message, key] of [...keys].slice(0, limits.problems)) {
 		const offset = text.indexOf(`"${key}"`);
 		const line = offset === -1 ? undefined : lineOf(offset);
-		disk.reportOn(path, {
+		disk.report(path, {
 			id: 'hook-wiring',
 			severity: 'error',
 			line,

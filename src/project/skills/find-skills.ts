@@ -9,7 +9,7 @@ export function isSkillFolder(disk: Disk, folder: string): boolean {
 	if (names.includes(skillFileName)) return disk.has(join(folder, skillFileName));
 	const misspelt = names.find((name) => name.toLowerCase() === 'skill.md');
 	if (misspelt)
-		disk.reportOn(join(folder, misspelt), {
+		disk.report(join(folder, misspelt), {
 			id: 'skill-file-name',
 			severity: 'warning',
 			message: `is not loaded on Linux. Rename it to ${skillFileName}.`,

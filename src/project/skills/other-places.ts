@@ -23,7 +23,7 @@ export function reportPackages(disk: Disk, packages: readonly string[]): void {
 		const skills = skillsIn(disk, join(folder, '.claude', 'skills')).map((path) => basename(path));
 		if (skills.length === 0) continue;
 		const named = `${skills.slice(0, 5).join(', ')}${skills.length > 5 ? ', …' : ''}`;
-		disk.reportOn(join(folder, '.claude', 'skills'), {
+		disk.report(join(folder, '.claude', 'skills'), {
 			id: 'package-skills',
 			severity: 'warning',
 			message: `has ${count(skills.length, 'skill')} (${named}) that a session started here does not list until it opens a file of ${disk.name(folder)}. To measure a session there, add -C ${quoteForShell(disk.name(folder))}.`,
@@ -38,7 +38,7 @@ export function reportAgentsFolder(disk: Disk, loaded: readonly Skill[]): void {
 		const file = join(folder, skillFileName);
 		if (names.has(basename(folder)) || files.has(realPath(file))) continue;
 		const target = relative(join(disk.root, '.claude', 'skills'), folder);
-		disk.reportOn(file, {
+		disk.report(file, {
 			id: 'agents-folder',
 			severity: 'warning',
 			message: `Claude Code does not read .agents/skills. Link it: mkdir -p .claude/skills && ln -s ${quoteForShell(target)} .claude/skills/`,

@@ -40,7 +40,7 @@ export class SkillSet {
 		const duplicate = owner ? undefined : this.byName.get(own);
 		if (duplicate) {
 			const message = `is not measured: ${duplicate.file} has the same name. Rename or remove one of the two.`;
-			disk.reportOn(path, {id: 'duplicate-skill', severity: 'warning', message});
+			disk.report(path, {id: 'duplicate-skill', severity: 'warning', message});
 			return;
 		}
 		const place = owner ? posix.join(owner.folder, pathFrom(owner.source, source)) : `${prefix}skills/${own}`;

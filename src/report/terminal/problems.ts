@@ -11,12 +11,6 @@ export const allExamples: Examples = {error: Infinity, warning: Infinity, note: 
 
 const tones = {error: 'bad', warning: 'warn', note: 'dim'} as const;
 
-export function problemLines(problems: readonly Problem[], width: number): Line[] {
-	return problems.flatMap((problem) =>
-		wrap([toned(tones[problem.severity], `${problem.severity} `), describeProblem(problem)], width, '  '),
-	);
-}
-
 /** As many of the names as fit in the room. */
 export function someNames(names: readonly string[], room: number): string {
 	let used = 0;
@@ -29,7 +23,7 @@ function placeOf({file}: Problem): string {
 }
 
 function groupLines(first: Problem, group: readonly Problem[], examples: number, width: number): Line[] {
-	const {severity, id = 'setup'} = first;
+	const {severity, id} = first;
 	const [shown, rest] = [group.slice(0, examples), group.slice(examples)];
 	const lead = `and ${rest.length} more: `;
 	const more = toned('dim', lead + someNames(unique(rest.map(placeOf)), width - lead.length - 4));
