@@ -1,4 +1,5 @@
 import {expect, test} from 'vitest';
+import {changesBetween} from '../../src/report/terminal/variant-diff.ts';
 import {findRenames} from '../../src/stats/renames.ts';
 import {readFrom} from '../support/cases.ts';
 import {skill, type Files} from '../support/scratch.ts';
@@ -28,4 +29,14 @@ test.for<[string, Files, Files, Record<string, string>]>([
 	],
 ])('%s', ([, before, after, renames]) => {
 	expect(Object.fromEntries(findRenames(readFrom(before).snapshot, readFrom(after).snapshot))).toEqual(renames);
+});
+
+test('the files that moved with a renamed plugin are not shown as changes', () => {
+	const more = {'README.md': 'About', 'skills/bill/notes.md': 'Notes'};
+	const [before, after] = ['old', 'now'].map((name) => readFrom({...plugin(name, invoices), ...more}).snapshot);
+
+	expect(before && after && changesBetween(before, after).map(({title}) => title)).toEqual([
+		'renamed',
+		'.claude-plugin/plugin.json',
+	]);
 });

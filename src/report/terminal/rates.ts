@@ -7,7 +7,7 @@ import type {ArmResults} from '../../engine/results.ts';
 import {alsoFiredIn} from '../../stats/also-fired.ts';
 import {bySkill, isFailing, summarize, type CaseResult, type Summary} from '../../stats/rates.ts';
 import {caveats, marks, percent, range, rateTone, seconds} from '../text/figures.ts';
-import {cut, fit, toned, wrap, type Line} from '../text/line.ts';
+import {cut, fit, toned, widthOf, wrap, type Line} from '../text/line.ts';
 import {table, type Column} from '../text/table.ts';
 import {faultText, promptLine} from '../text/case-words.ts';
 
@@ -25,6 +25,9 @@ export function correctCells(summary: Summary): Line[] {
 		[toned('dim', rate === null ? '' : range(interval))],
 	];
 }
+
+// What the figures take under their long titles, with the column of unwanted calls.
+const longTitlesWidth = 86;
 
 /** What to say about a group beside its rate. */
 export type Remarks = {
@@ -65,7 +68,8 @@ export function ratesTable(
 		{title: 'Cost', align: 'right', spare: isTight ? 2 : undefined},
 		...(hasAlso ? [{title: 'Also fired', align: 'right' as const}] : []),
 	];
-	const wide = width >= 100;
+	const longestName = Math.max(...groups.map(([name]) => widthOf([name])));
+	const wide = width >= 100 && (!hasAlso || longestName + longTitlesWidth <= width);
 	const [header = [], ...rows] = table(
 		wide
 			? columns.map((column) => ({
@@ -100,10 +104,15 @@ export function skillsTable(one: ArmResults, width: number): Line[] {
 export function failingLines(one: ArmResults, threshold: number, width: number): Line[] {
 	const failing = one.results.filter((result) => isFailing(result, threshold));
 	if (failing.length === 0) return [];
-	const rows = failing.flatMap((result) => [
-		cut(['  ', ...fit(marks(result, 6), 7), ...promptLine(result.item)], width),
-		cut([toned('dim', `         ${faultText(one, result)} · ${result.item.id}`)], width),
-	]);
+	const rows = failing.flatMap((result) => {
+		const id = toned('dim', ` · ${result.item.id}`);
+		// The id is what --case takes, so the fault gives way first.
+		const fault = cut(
+			[toned('dim', `         ${faultText(one, result)}`)],
+			Math.max(Math.floor(width / 2), width - widthOf([id])),
+		);
+		return [cut(['  ', ...fit(marks(result, 6), 7), ...promptLine(result.item)], width), cut([...fault, id], width)];
+	});
 	return [[toned('strong', `${count(failing.length, 'failing case')}`)], ...rows];
 }
 

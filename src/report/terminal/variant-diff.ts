@@ -1,10 +1,11 @@
 import {diffWords, structuredPatch} from 'diff';
-import {writtenText, type Skill, type Snapshot} from '../../core/snapshot.ts';
+import {writtenText, type Snapshot} from '../../core/snapshot.ts';
 import {clip} from '../../core/text.ts';
 import {toHookGroups} from '../../core/wiring.ts';
-import {changedFiles, changedSkills, type FileChange} from '../../project/changes.ts';
+import {changedSkills} from '../../project/changes.ts';
 import {cut, toned, wrap, type Line} from '../text/line.ts';
-import {findRenames, type Renames} from '../../stats/renames.ts';
+import {findRenames} from '../../stats/renames.ts';
+import {changedFilesWithMoves} from '../moved-files.ts';
 import {renamePairs} from '../notes.ts';
 
 /** A change between two variants, ready to be drawn in any medium. */
@@ -50,44 +51,27 @@ function settingsText({wirings, plugins, settings}: Snapshot): string {
 	return `${JSON.stringify({...Object.fromEntries(settings.flatMap(({values}) => Object.entries(values))), hooks}, null, 1)}\n`;
 }
 
-/** The new names, the descriptions that changed with them, and where each skill's files went. */
-function renamedChanges(
-	before: Snapshot,
-	after: Snapshot,
-	renames: Renames,
-): {summary: Change[]; described: {staged: string; change: Change}[]; folders: [old: string, now: string][]} {
-	const pairs = after.skills.flatMap((now) => {
-		const old = before.skills.find(({name}) => name === renames.get(now.name));
-		return old ? [{old, now}] : [];
-	});
-	const parts = renamePairs(renames).flatMap(([old, now]) => [
+function renameChanges(before: Snapshot, after: Snapshot): Change[] {
+	const parts = renamePairs(findRenames(before, after)).flatMap(([old, now], index) => [
+		...(index > 0 ? [{text: ', ', mark: '' as const}] : []),
 		{text: old, mark: '-' as const},
 		{text: ' ', mark: '' as const},
 		{text: now, mark: '+' as const},
-		{text: ' ', mark: '' as const},
 	]);
-	const placeOf = ({staged}: Skill): string => staged.replace(/SKILL\.md$/, '');
-	return {
-		summary: parts.length > 0 ? [{kind: 'words', title: 'renamed', parts}] : [],
-		described: pairs
-			.filter(({old, now}) => writtenText(old) !== writtenText(now))
-			.map(({old, now}) => ({staged: now.staged, change: wordChange(now.name, writtenText(old), writtenText(now))})),
-		folders: pairs.map(({old, now}) => [placeOf(old), placeOf(now)]),
-	};
+	return parts.length > 0 ? [{kind: 'words', title: 'renamed', parts}] : [];
 }
 
-/** A file that moved with its skill is one change, or none if its content is the same. */
-function withMoves(changes: readonly FileChange[], folders: readonly [old: string, now: string][]): FileChange[] {
-	const removed = new Map(changes.flatMap(({before, after}) => (before && !after ? [[before.path, before]] : [])));
-	const paired = changes.map((change) => {
-		const path = change.before ? undefined : change.after?.path;
-		const [old, now] = folders.find(([, folder]) => path?.startsWith(folder)) ?? [];
-		return now === undefined ? change : {...change, before: removed.get(`${old}${path?.slice(now.length)}`)};
+function descriptionChanges(before: Snapshot, after: Snapshot): {staged?: string; change: Change}[] {
+	const renames = findRenames(before, after);
+	const oldNames = new Set(renames.values());
+	return changedSkills(before, after).flatMap((name) => {
+		const old = before.skills.find((skill) => skill.name === (renames.get(name) ?? name));
+		const now = after.skills.find((skill) => skill.name === name);
+		const [oldText, newText] = [old ? writtenText(old) : '', now ? writtenText(now) : ''];
+		const title = `${name}${old ? '' : ' (new)'}${now ? '' : ' (removed)'}`;
+		if (oldText === newText || oldNames.has(name)) return [];
+		return [{staged: (now ?? old)?.staged, change: wordChange(title, oldText, newText)}];
 	});
-	const moved = new Set(paired.flatMap(({before, after}) => (after ? [before] : [])));
-	return paired.filter(({before, after}) =>
-		after ? before?.hash !== after.hash || before.executable !== after.executable : !moved.has(before),
-	);
 }
 
 const known = new WeakMap<Snapshot, {readonly before: string; readonly changes: Change[]}>();
@@ -96,21 +80,9 @@ const known = new WeakMap<Snapshot, {readonly before: string; readonly changes: 
 export function changesBetween(before: Snapshot, after: Snapshot): Change[] {
 	const cached = known.get(after);
 	if (cached?.before === before.id) return cached.changes;
-	const renames = findRenames(before, after);
-	const renamed = renamedChanges(before, after, renames);
-	const renamedNames = new Set([...renames].flat());
-	const described = changedSkills(before, after)
-		.filter((name) => !renamedNames.has(name))
-		.flatMap((name) => {
-			const [old, now] = [before, after].map(({skills}) => skills.find((skill) => skill.name === name));
-			const [oldText, newText] = [old ? writtenText(old) : '', now ? writtenText(now) : ''];
-			const title = `${name}${old ? '' : ' (new)'}${now ? '' : ' (removed)'}`;
-			return oldText === newText ? [] : [{staged: (now ?? old)?.staged, change: wordChange(title, oldText, newText)}];
-		});
-	const files = withMoves(changedFiles(before, after), renamed.folders)
-		.filter(
-			(file) => ![...described, ...renamed.described].some(({staged}) => staged === (file.after ?? file.before)?.path),
-		)
+	const described = descriptionChanges(before, after);
+	const files = changedFilesWithMoves(before, after)
+		.filter((file) => !described.some(({staged}) => staged === (file.after ?? file.before)?.path))
 		.map((file): Change =>
 			file.before?.private || file.after?.private
 				? {kind: 'lines', title: file.origin, rows: [' (a private file: its content is not shown)']}
@@ -118,8 +90,8 @@ export function changesBetween(before: Snapshot, after: Snapshot): Change[] {
 		);
 	const [oldSettings, newSettings] = [settingsText(before), settingsText(after)];
 	const changes = [
-		...[...described, ...renamed.described].map(({change}) => change),
-		...renamed.summary,
+		...described.map(({change}) => change),
+		...renameChanges(before, after),
 		...(oldSettings === newSettings ? [] : [lineChange('hook wiring and settings', oldSettings, newSettings)]),
 		...files,
 	];

@@ -1,7 +1,7 @@
 // How a case is named and explained, in every report and page.
 import {isPositive, wantedSkills, type Case} from '../../core/case.ts';
 import {tally} from '../../core/lists.ts';
-import {nameList} from '../../core/names.ts';
+import {bareName, nameList} from '../../core/names.ts';
 import {notShownFor, notShownText} from '../../diagnose/not-shown.ts';
 import type {Observed} from '../../engine/results.ts';
 import {skillFilesRead} from '../../stats/direct-reads.ts';
@@ -56,6 +56,9 @@ export function causesText(observed: Observed, result: CaseResult): string {
 
 /** Such as "missed (name only: listing over budget)". */
 export function faultText(observed: Observed, result: CaseResult): string {
-	const causes = causesText(observed, result);
-	return causes ? `${mainFault(result)} (${causes})` : mainFault(result);
+	const [fault, found] = [mainFault(result), notShownFor(observed, result)];
+	if (found.length === 0) return fault;
+	if (result.shots.every(({skills}) => skills.length === 0)) return `${fault} (${causesText(observed, result)})`;
+	// After the names that were called, a cause would seem to be theirs.
+	return [...found.map((one) => `${bareName(one.skill)} ${notShownText(one)}`), fault].join('; ');
 }
