@@ -40,17 +40,24 @@ test('the workbench marks a guessed label and a hidden skill, and warns before a
 	const hidden = skill('Can merge files. Can split files.', {'disable-model-invocation': true});
 	const scratch = makeScratch({...wordProject, '.claude/skills/pdf/SKILL.md': hidden});
 	const {loop, idle, page} = await startFakeWatch(scratch, await startModel(callByLastWord));
-	const {project} = loop.state;
-	const cases = project.cases.map((item) => ({...item, guessed: 'its folder'}));
-	loop.dispatch({type: 'projectRead', project: {...project, cases}, selected: cases});
 	await runCases(loop, true, false);
 	await idle();
+	// The watcher may read the files again at any moment, which undoes this.
+	const markGuessed = (): void => {
+		const {project} = loop.state;
+		const cases = project.cases.map((item) => ({...item, guessed: 'its folder'}));
+		if (!project.cases[0]?.guessed) loop.dispatch({type: 'projectRead', project: {...project, cases}, selected: cases});
+	};
+	markGuessed();
 
 	expect(page('triage', merge.prompt)).toMatch(/expects pdf \(guessed: its folder\)[^]*labels\.yaml/);
 	expect(page('breakdown')).toMatch(/hidden: it sets disable-model-invocation[^]*2 of 2 cases have guessed labels/);
 	const app = render(workbench(loop, () => {}));
 	onTestFinished(() => app.unmount());
-	await until(() => app.stdout.listenerCount('resize') > 0);
+	await until(() => {
+		markGuessed();
+		return app.stdout.listenerCount('resize') > 0 && app.lastFrame()?.includes('guessed');
+	});
 	expect(app.lastFrame()).toMatch(/hidden[^]*2 guessed[^]*\(guessed\) .*Please merge/);
 	app.stdin.write('B');
 	await until(() => loop.state.question);

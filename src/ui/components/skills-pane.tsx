@@ -18,19 +18,18 @@ function shortName(name: string, width: number): string {
 	return widthOf([name]) > width && name.includes(':') ? `…:${bareName(name)}` : name;
 }
 
-function remarks({summary, staleCases, allStale, notShown, alsoFired}: SkillRow): string {
-	return [
-		notShown && notShownLabels[notShown.status],
-		staleCases > 0 && !allStale && `${staleCases} stale`,
-		caveats(summary),
-		alsoFired > 0 && `also fired ×${alsoFired}`,
-	]
-		.filter(Boolean)
-		.join(', ');
+function rateRemarks({summary, staleCases, allStale, notShown}: SkillRow): string {
+	const stale = staleCases > 0 && !allStale && `${staleCases} stale`;
+	return [notShown && notShownLabels[notShown.status], stale, caveats(summary)].filter(Boolean).join(', ');
 }
 
-function figures(row: SkillRow, barWidth: number, countWidth: number): Line {
-	const {summary, allStale, cases} = row;
+// Unwanted calls are no caveat of the skill's own rate, so they alone give its row no mark.
+function remarks(row: SkillRow): string {
+	return [rateRemarks(row), row.alsoFired > 0 && `also fired ×${row.alsoFired}`].filter(Boolean).join(', ');
+}
+
+function figures(row: SkillRow, barWidth: number, countWidth: number, hasRoom: boolean): Line {
+	const {summary, allStale, cases, notShown} = row;
 	const {rate, passed, measured, errors, interval} = summary;
 	if (rate === null)
 		return [
@@ -49,8 +48,12 @@ function figures(row: SkillRow, barWidth: number, countWidth: number): Line {
 	const line = [
 		...drawn,
 		toned(rateTone(rate), percent(rate).padStart(4)),
-		` ${`${passed}/${measured}`.padStart(countWidth)} `,
-		toned('dim', (allStale ? 'stale' : range(interval)).padStart(7)),
+		...(notShown && !hasRoom && !allStale
+			? [toned('warn', ` ${notShown.status === 'cut' ? 'cut' : notShownLabels[notShown.status]}`)]
+			: [
+					` ${`${passed}/${measured}`.padStart(countWidth)} `,
+					toned('dim', (allStale ? 'stale' : range(interval)).padStart(7)),
+				]),
 	];
 	return allStale ? line.map((span) => toned('dim', typeof span === 'string' ? span : span.text)) : line;
 }
@@ -71,17 +74,20 @@ export function SkillsPane({view, focus, width, height}: PaneProps): React.JSX.E
 		active && index === cursor ? toned('accent', '▸') : ' ',
 		...fit([toned(index === cursor ? 'strong' : undefined, shortName(row.name, nameWidth))], nameWidth),
 		' ',
-		...fit(figures(row, barWidth, countWidth), countWidth + 13 + (barWidth && barWidth + 1)),
-		toned('warn', remarks(row) && !hasRoom ? '*' : ' '),
+		...fit(figures(row, barWidth, countWidth, hasRoom), countWidth + 13 + (barWidth && barWidth + 1)),
+		toned('warn', rateRemarks(row) && !hasRoom ? '*' : ' '),
 		...trend(row),
 		toned('warn', hasRoom ? ` ${remarks(row)}` : ''),
 	]);
 	// Where a row has no room for its remarks, the border carries those of the skill in hand, or says what the mark means.
 	const inHand =
 		(focused && remarks(focused)) ||
-		(rows.some(([, row]) => remarks(row)) &&
+		(rows.some(([, row]) => rateRemarks(row)) &&
 			(rows.some(([, row]) => row.staleCases > 0) ? 'partly stale' : 'has a caveat'));
-	const foot = [!hasRoom && inHand && `* ${inHand}`, skills.length > rows.length && `${cursor + 1} of ${skills.length}`]
+	const foot = [
+		!hasRoom && inHand && `${focused && remarks(focused) && !rateRemarks(focused) ? '' : '* '}${inHand}`,
+		skills.length > rows.length && `${cursor + 1} of ${skills.length}`,
+	]
 		.filter(Boolean)
 		.join(' · ');
 	const empty = wrap([' ', noSkillsMessage(view.project.options)], width - 3, ' ');
