@@ -1,8 +1,6 @@
 import * as z from 'zod';
 import {commaList} from '../core/lists.ts';
 import {UserError} from '../core/problem.ts';
-import type {Snapshot} from '../core/snapshot.ts';
-import type {Results} from '../engine/results.ts';
 import {compareBySkill} from '../stats/compare.ts';
 import {chosenVariant, findVariant} from './find-variant.ts';
 import type {Flags, Host} from './host.ts';
@@ -35,15 +33,9 @@ export function readCompare(flags: Flags, host: Host): CompareRequest {
 	return {...opened, cases: requireCases(opened, host), against, hooks, models};
 }
 
-/** Reads each arm again, so that a skill which has been renamed counts under its name in `current`. */
-export function withCurrentNames(measurement: Measurement, results: Results, current: Snapshot): Measurement {
-	const cases = measurement.arms[0]?.results.map(({item}) => item) ?? [];
-	return {...measurement, arms: measurement.arms.map(({arm}) => results.ofArm(arm, cases, current))};
-}
-
 export function compare(request: CompareRequest, host: Host): Promise<Measurement> {
 	const {against, hooks, models, cases, project} = request;
-	return withSession(request, host, async (session, measurer) => {
+	return withSession(request, host, (session, measurer) => {
 		for (const model of models) session.requireUsable(model);
 		const current = chosenVariant(session, request);
 		const variants = against === undefined ? [current] : [findVariant(against, session, project.options), current];
@@ -51,8 +43,7 @@ export function compare(request: CompareRequest, host: Host): Promise<Measuremen
 			.flatMap((variant) => models.flatMap((model) => hooks.map((hook) => ({...variant, model, hook}))))
 			.map((difference, index) => ({...difference, poolKey: `arm ${index}`}));
 		const arms = session.arms({poolKey: '', ...current}, differences);
-		const measurement = await measureCases({session, measurer, host}, arms, cases);
-		return withCurrentNames(measurement, session.results, project.snapshot);
+		return measureCases({session, measurer, host}, arms, cases);
 	});
 }
 

@@ -17,12 +17,17 @@ export type Measurement = SessionStatus & {
 };
 
 export function measurementOf(
-	{results, status, settings}: Session,
+	{results, status, settings, snapshot}: Session,
 	arms: readonly Arm[],
 	cases: readonly Case[],
 	complete: boolean,
 ): Measurement {
-	return {...status, arms: arms.map((arm) => results.ofArm(arm, cases)), complete, threshold: settings.threshold};
+	return {
+		...status,
+		arms: arms.map((arm) => results.ofArm(arm, cases, snapshot)),
+		complete,
+		threshold: settings.threshold,
+	};
 }
 
 /** Each later arm against the first. An incomplete measurement gives no verdict, since what is missing may be no fair sample. */

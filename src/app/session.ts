@@ -30,6 +30,7 @@ export type SessionStatus = {
 	readonly spending: Spending;
 	/** Why no more shots were sent. */
 	readonly stopped: string | undefined;
+	readonly modelChosen?: boolean;
 	/** What the user should know about the results. */
 	readonly notes: readonly string[];
 };
@@ -88,6 +89,11 @@ export class Session {
 		return this.project.options.root;
 	}
 
+	/** The files as last read, whose names the cases use. */
+	get snapshot(): Snapshot {
+		return this.project.snapshot;
+	}
+
 	get closed(): boolean {
 		return this.closing !== undefined;
 	}
@@ -99,6 +105,7 @@ export class Session {
 			agent: facts,
 			spending: {spentUsd, estimatedUsd, capUsd, listPrice: facts.billing === 'login'},
 			stopped: this.scheduler.halt?.message,
+			modelChosen: this.settings.modelChosen,
 			notes: [...this.notes],
 		};
 	}

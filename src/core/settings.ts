@@ -64,5 +64,8 @@ export const settingsSchema = z.object({
 	}),
 });
 
-export type Settings = z.infer<typeof settingsSchema>;
+export type Settings = z.infer<typeof settingsSchema> & {
+	/** Whether a flag or skillwatch.yaml names the model. */
+	readonly modelChosen?: boolean;
+};
 export type Context = Settings['context'];

@@ -93,7 +93,7 @@ export function checkUp(
 		...skills
 			.filter(({kind}) => kind === 'skill')
 			.flatMap((skill) => validateSkill(skill, snapshot.files, project.options.root)),
-		...gradedCaseProblems(project, {modelIsSet: settings.isModelSet}),
+		...gradedCaseProblems(project, {modelIsSet: settings.modelChosen}),
 		...shadowProblems(project),
 		...coverageProblems(project, probe?.listing),
 		...project.cases.flatMap(({file, line, skip}): Problem[] =>

@@ -4,7 +4,7 @@ import {nameList} from '../core/names.ts';
 import {writtenText, type Snapshot} from '../core/snapshot.ts';
 import type {Observed} from '../engine/results.ts';
 import {findRenames} from '../stats/renames.ts';
-import {isSetToNameOnly} from './not-shown.ts';
+import {isSetToNameOnly} from './listing-status.ts';
 
 export type Listed = {readonly snapshot: Snapshot; readonly listing: Listing};
 

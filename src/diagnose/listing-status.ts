@@ -1,3 +1,5 @@
+import {mergeSettings} from '../project/claude-settings.ts';
+import {asObject} from '../project/files/json-file.ts';
 import {findEntry} from '../project/skills/description-entry.ts';
 import {unescapeShown, type Listing} from '../core/listing.ts';
 import type {Problem} from '../core/problem.ts';
@@ -22,8 +24,13 @@ export function listingStatusOf(skill: Skill, listing: Listing): ListingStatus {
 	return {skill, shown, status: read.endsWith('…') && written.startsWith(read.slice(0, -8)) ? 'cut' : 'altered'};
 }
 
+/** Whether the settings, and not the budget, leave this skill with only its name. */
+export function isSetToNameOnly({settings}: Snapshot, name: string): boolean {
+	return asObject(mergeSettings(settings.map(({values}) => values)).skillOverrides)?.[name] === 'name-only';
+}
+
 /** What is wrong, and the advice. Undefined when the model gets the text as written. */
-export function explainStatus({skill, status, shown}: ListingStatus): string | undefined {
+export function explainStatus({skill, status, shown}: ListingStatus, snapshot: Snapshot): string | undefined {
 	const lost = writtenText(skill).slice(unescapeShown(shown ?? '').length - 1);
 	const size = skill.description.length > 100_000 ? 'Its description is very long: shorten it. ' : '';
 	const clash = skill.aliases.map((alias) => `If a built-in skill is called "${alias}", change its "name". `).join('');
@@ -32,8 +39,9 @@ export function explainStatus({skill, status, shown}: ListingStatus): string | u
 		escaped: 'angle brackets reach the model as &lt; and &gt;. Reword the description without them.',
 		altered: `the model gets other text than is written: "${clip(shown ?? '', 200)}". If that is a built-in skill of the same name, rename yours; otherwise put the description on one line, in double quotes.`,
 		cut: `the description is cut after ${shown?.length} characters, and the model never sees "${clip(lost, 120)}". Shorten it, or put what matters first.`,
-		'name-only':
-			'only the name is listed: the listing is over its budget, or skillOverrides says so. Shorten descriptions, remove skills, or raise skillListingBudgetFraction.',
+		'name-only': isSetToNameOnly(snapshot, skill.name)
+			? 'only the name is listed, because skillOverrides sets it to "name-only".'
+			: 'only the name is listed: the listing is over its budget. Shorten descriptions, remove skills, or raise skillListingBudgetFraction.',
 		hidden: `it is not listed to the model, because ${skill.hidden}.`,
 		missing: `Claude Code does not list it to the model. ${size}${clash}Check the names of its folder and file, and the plugin manifest.`,
 	}[status];
@@ -54,7 +62,7 @@ export function listingProblems(snapshot: Snapshot, listing: Listing, known: rea
 	const explained = new Set(known.filter(({severity}) => severity !== 'note').map(({file}) => file));
 	return snapshot.skills.flatMap((skill) => {
 		const entryStatus = listingStatusOf(skill, listing);
-		const message = explainStatus(entryStatus);
+		const message = explainStatus(entryStatus, snapshot);
 		if (message === undefined || (entryStatus.status === 'altered' && explained.has(skill.file))) return [];
 		const text = snapshot.files.find(({path}) => path === skill.staged)?.content.toString() ?? '';
 		return [{...kinds[entryStatus.status], file: skill.file, line: findEntry(text, 'description')?.line, message}];

@@ -3,10 +3,8 @@ import type {Listing} from '../core/listing.ts';
 import {groupBy} from '../core/lists.ts';
 import type {Snapshot} from '../core/snapshot.ts';
 import type {Observed} from '../engine/results.ts';
-import {mergeSettings} from '../project/claude-settings.ts';
-import {asObject} from '../project/files/json-file.ts';
 import type {CaseResult} from '../stats/rates.ts';
-import {listingStatusOf} from './listing-status.ts';
+import {isSetToNameOnly, listingStatusOf} from './listing-status.ts';
 
 export const notShownLabels = {
 	'name-only': 'name only',
@@ -21,11 +19,6 @@ export type NotShown = {
 	readonly status: keyof typeof notShownLabels;
 	readonly cause: string;
 };
-
-/** Whether the settings, and not the budget, leave this skill with only its name. */
-export function isSetToNameOnly({settings}: Snapshot, name: string): boolean {
-	return asObject(mergeSettings(settings.map(({values}) => values)).skillOverrides)?.[name] === 'name-only';
-}
 
 function examine(snapshot: Snapshot, listing: Listing, name: string): Omit<NotShown, 'skill'> | undefined {
 	const skill = snapshot.skills.find((candidate) => candidate.name === name);

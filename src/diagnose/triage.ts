@@ -74,7 +74,7 @@ function listingFindings({arm, probe, result}: Evidence): Finding[] {
 		return [
 			{
 				cause: `${causes[entryStatus.status]}${found ? ` (${found.cause})` : ''}`,
-				evidence: `${name}: ${explainStatus(entryStatus)}`,
+				evidence: `${name}: ${explainStatus(entryStatus, arm.snapshot)}`,
 				next: `Fix ${skill.file}; no wording helps until the model sees it.`,
 				actions: ['edit'],
 			},

@@ -71,7 +71,7 @@ function readConfig(root: string): Partial<Settings> {
 		seen.add(written);
 	}
 	if (problems.length > 0) throw refuse(problems);
-	return withPathsFrom(root, settingsSchema.parse(values));
+	return withPathsFrom(root, {...settingsSchema.parse(values), modelChosen: values.model !== undefined});
 }
 
 function withPathsFrom(folder: string, settings: Settings): Settings {
@@ -82,8 +82,10 @@ function withPathsFrom(folder: string, settings: Settings): Settings {
 /** Flags over skillwatch.yaml over the defaults. */
 export function readSettings(root: string, flags: JsonObject): Settings {
 	const given = Object.entries(flags).filter(([key, value]) => keys.includes(key) && value !== undefined);
-	const settings = parseFlags(settingsSchema, {...readConfig(root), ...Object.fromEntries(given)});
+	const config = readConfig(root);
+	const settings = parseFlags(settingsSchema, {...config, ...Object.fromEntries(given)});
+	const modelChosen = config.modelChosen === true || flags.model !== undefined || flags.models !== undefined;
 	// A path on the command line is tried from here first, and then from the project.
 	const cases = settings.cases.map((path) => [fromWorkingFolder(path)].find(isFile) ?? resolve(root, path));
-	return withPathsFrom(fromWorkingFolder(), {...settings, cases});
+	return withPathsFrom(fromWorkingFolder(), {...settings, cases, modelChosen});
 }

@@ -1,6 +1,5 @@
 // What the full-width pages show, as plain data. Each is computed only while its page is open.
 import {checkArm, type CheckResult} from '../app/check.ts';
-import {withCurrentNames} from '../app/compare.ts';
 import {evalResultOf, type EvalResult} from '../app/eval-result.ts';
 import {measurementOf, type Measurement} from '../app/measurement.ts';
 import type {Arm} from '../core/arm.ts';
@@ -49,10 +48,7 @@ export function triageOf(loop: WatchLoop, {item, pending, stale}: CaseRow): Tria
 export function sideRunOf({session, state}: WatchLoop, kind: SideRunKind): Measurement | undefined {
 	const run = state.sideRuns[kind];
 	const complete = run?.targets.flat().every((target) => isReached(session.results, target)) ?? false;
-	return (
-		run &&
-		withCurrentNames(measurementOf(session, run.arms, run.cases, complete), session.results, state.project.snapshot)
-	);
+	return run && measurementOf(session, run.arms, run.cases, complete);
 }
 
 export function answersOf({session, state: {answers}}: WatchLoop): EvalResult | undefined {

@@ -5,6 +5,7 @@ import {sum} from '../core/lists.ts';
 import type {Settings} from '../core/settings.ts';
 import {notShownBySkill, notShownFor, type NotShown} from '../diagnose/not-shown.ts';
 import type {Observed} from '../engine/results.ts';
+import {installErrorOf} from '../engine/unusable.ts';
 import type {SchedulerStatus} from '../engine/scheduler.ts';
 import {alsoFiredIn} from '../stats/also-fired.ts';
 import {compareDiffs, diffCase, type CaseDiff, type Comparison} from '../stats/compare.ts';
@@ -116,7 +117,10 @@ function caseRows({session: {results, scheduler, settings}, state}: WatchLoop, c
 function skillRows(state: WatchState, observed: Observed, all: readonly CaseRow[], comparing: boolean): SkillRow[] {
 	const groups = new Map(bySkill(all));
 	const {skills} = state.shown.snapshot;
-	const broken = new Set(state.project.problems.filter(({severity}) => severity === 'error').map(({file}) => file));
+	const broken = new Set([
+		...state.project.problems.filter(({severity}) => severity === 'error').map(({file}) => file),
+		...skills.filter(({name}) => installErrorOf(observed.installProblems, name)).map(({file}) => file),
+	]);
 	const files = new Map(skills.map(({name, file}) => [name, file]));
 	const wanted = new Set(state.project.cases.flatMap(wantedSkills));
 	const oldNames = new Set(findRenames(state.shown.snapshot, state.project.snapshot).values());

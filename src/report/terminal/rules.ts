@@ -1,6 +1,7 @@
 import {count} from '../../core/text.ts';
 import type {RuleScore} from '../../diagnose/rule-scores.ts';
 import type {Evaluation, Scored} from '../../rules/score.ts';
+import {promptLine} from '../text/case-words.ts';
 import {sections, toned, wrap, type Line} from '../text/line.ts';
 import {table} from '../text/table.ts';
 
@@ -51,7 +52,7 @@ export function ruleScoresText(
 				.map(({skill, score}) => `${skill} ${score}`)
 				.join(', ');
 			return [
-				[toned(right ? 'good' : 'bad', right ? '✓ ' : '✗ '), item.prompt],
+				[toned(right ? 'good' : 'bad', right ? '✓ ' : '✗ '), ...promptLine(item)],
 				moved,
 				[suggested || toned('dim', 'nothing')],
 			];

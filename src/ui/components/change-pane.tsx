@@ -103,7 +103,8 @@ function description(view: WatchView, focus: Focus, width: number): Content {
 			title: [toned('strong', shown.variant)],
 			lines: wrap([toned('dim', 'Save a description, and what it won and lost shows here.')], width),
 		};
-	const trouble = observed.probe && explainStatus(listingStatusOf(skill, observed.probe.listing));
+	const trouble =
+		observed.probe && explainStatus(listingStatusOf(skill, observed.probe.listing), observed.arm.snapshot);
 	return {
 		title: [`${shown.variant} `, toned('strong', skill.name)],
 		lines: [

@@ -34,6 +34,7 @@ function messageLines(view: WatchView, width: number): Line[] {
 		question,
 		notice,
 		project,
+		observed,
 		queue: {halt},
 	} = view;
 	const say = (text: string, tone: 'warn' | 'bad' | undefined, rows: number): Line[] => {
@@ -48,7 +49,7 @@ function messageLines(view: WatchView, width: number): Line[] {
 			3,
 		);
 	// A broken file stays in view until it is fixed, whatever else is said.
-	const errors = project.problems.filter(isError);
+	const errors = [...project.problems, ...observed.installProblems].filter(isError);
 	const standing = errors.find(({file}) => project.held.includes(file)) ?? errors[0];
 	const repeated = standing && notice?.problem && describeProblem(notice.problem) === describeProblem(standing);
 	const reminder =
