@@ -5,7 +5,7 @@ import type {ProblemId} from '../../core/problem-kinds.ts';
 import {guessLabel, type Guess} from './guess-label.ts';
 import {answerOrTruthIn} from './label-words.ts';
 import type {Match, Resolve} from './skill-names.ts';
-import type {SkillPattern, WrittenCase} from './written-case.ts';
+import type {Clues, SkillPattern, WrittenCase} from './written-case.ts';
 
 export type Fault = {readonly id: ProblemId; readonly message: string};
 
@@ -15,6 +15,8 @@ export type Known = {
 	readonly resolve: Resolve;
 	readonly lookUp: NameIndex;
 	readonly everySkill: readonly string[];
+	/** A hash of all names and aliases. */
+	readonly namesKey: string;
 	/** The skills of the plugin that the case lies in, or else the skill whose folder it lies in. */
 	readonly family: readonly string[];
 	/** The skill that the case is for, if it does not say. */
@@ -65,6 +67,18 @@ function matchesOf({pattern, glob}: SkillPattern, known: Known, faults: Fault[])
 	return glob ? matches : preferFamily(matches, known);
 }
 
+// A file that has not changed gives the same clues on each save, and reading them takes longer than all the rest.
+const guesses = new WeakMap<Clues, {readonly key: string; readonly guess: Guess}>();
+
+function guessOf(clues: Clues, prompt: string, own: string | undefined, known: Known): Guess {
+	const key = `${own} ${known.namesKey}`;
+	const last = guesses.get(clues);
+	const guess =
+		last?.key === key ? last.guess : guessLabel(clues, prompt, {own, find: (word) => findName(word, known)});
+	guesses.set(clues, {key, guess});
+	return guess;
+}
+
 /** What a case expects, in listed names. */
 export function expectationOf(written: WrittenCase, known: Known): Resolved {
 	const item = withLabelWord(written, known);
@@ -91,7 +105,7 @@ export function expectationOf(written: WrittenCase, known: Known): Resolved {
 	}
 
 	const owner = item.own && (item.skill === undefined ? known.owner() : names('is for', [item.skill])[0]);
-	const guess = item.clues && guessLabel(item.clues, item.prompt, {own: owner, find: (word) => findName(word, known)});
+	const guess = item.clues && guessOf(item.clues, item.prompt, owner, known);
 	expect.push(...(guess?.expect ?? []));
 	any.push(...(guess?.any ?? []));
 	forbid.push(...(guess?.forbid ?? []));

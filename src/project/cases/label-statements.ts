@@ -18,6 +18,9 @@ const affirmed = new RegExp(String.raw`(?:^|\b(?:should|must) )(?:be )?(?:(${fir
 const noSkill = new RegExp(
 	String.raw`\b(?:no|none of the) skills? (?:(?:should|must|is|are|be|gets?|will) ){0,2}(?:${firing}|${using}|activation|invocation)\b`,
 );
+// Most sentences have none of these words, and need no closer look.
+const worthReading =
+	/skill|\bnot\b|n['’]t|never|without|trigger|activat|invo[kc]|\bfire|\bload|scope|topic|unrelated|negative|near|stay|remain|keep|instead|rather|defer|delegat|redirect|rout|yield|forward|hand|\b(?:pass|leave|refer|point|direct|send|belong|go|switch)\w{0,3}\b|covered|served|owned|(?:job|task|case|request|one) for|domain|territory|under|\bis (?:the|a) |take|own\b|\b(?:use|call)s? \S*[`/:-]|触发|觸發|激活/i;
 const noCall = /\bno (?:skill )?(?:invocation|activation|triggering|use|call|loading) (?:of|to) /;
 const neverCauses = /(?:\bnot|n't|\bnever) (?:cause|make|result in|lead to) /;
 const aboutFiring = new RegExp(String.raw`\b(?:${firing}|invocation|activation|load(?:s|ed)?)\b`);
@@ -88,6 +91,7 @@ function isSuspect(text: string, names: Names): boolean {
 
 /** Reads one sentence. `isFirst` marks the one that opens the expected output, which is more often about the skill itself. */
 export function statementsIn(sentence: string, names: Names, isFirst: boolean): Statement[] {
+	if (!worthReading.test(sentence)) return [];
 	const text = sentence
 		.toLowerCase()
 		.replaceAll(/[‘’"“”]/g, "'")

@@ -7,7 +7,7 @@ const firing =
 	/^(?:(?:auto)?trigger(?:s|ed|ing)?|activat(?:e|es|ed|ion)|fir(?:e|es|ed|ing)|invo(?:ke|kes|ked|cation)|load(?:s|ed)?|use[sd]?|match(?:es|ed)?|call(?:s|ed)?|select(?:s|ed)?|appl(?:y|ies))$/;
 const negation = /^(?:no|not|non|never|dont|doesnt|shouldnt|mustnt|wont|anti)$/;
 const filler =
-	/^(?:should|must|shall|will|does|do|is|be|to|that|which|the|this|a|skill|expect|expects|expected|true|cases?|tests?|prompts?|quer(?:y|ies)|examples?|samples?|phrases?|set|list|evals?|controls?|scenarios?|requests?|inputs?|\d+)$/;
+	/^(?:should|must|shall|will|does|do|is|be|to|that|which|the|this|these|following|a|skill|expect|expects|expected|true|cases?|tests?|prompts?|quer(?:y|ies)|examples?|samples?|phrases?|set|list|evals?|controls?|scenarios?|requests?|inputs?|\d+)$/;
 const positive = /^(?:pos|positives?|in scope|hit)$/;
 const negative =
 	/^(?:(?:hard )?(?:neg|negatives?)|near miss(?:es)?|out of scope|off topic|unrelated|distractors?|decoys?|skip|ignore|(?:stay )?(?:silent|quiet)|abstain)$/;

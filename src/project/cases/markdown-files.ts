@@ -9,9 +9,10 @@ import {itemsOf} from './tree.ts';
 
 function hasLists(content: Buffer): Parsed<boolean> {
 	const text = decodeData(content);
-	const isLikely = /trigger|activat|fire|invo[kc]|(?:should|must)(?: not)? (?:load|match)|(?:posi|nega)tive/i.test(
-		text,
-	);
+	const isLikely =
+		/(?:should|must|expected).{0,30}(?:trigger|activat|fir|invo|load|match|skill)|^[^a-z\n]{0,12}(?:posi|nega)tive|(?:posi|nega)tives? (?:case|test|prompt|quer|trigger)/im.test(
+			text,
+		);
 	return {value: isLikely && itemsOf(parseMarkdownCases(text)).length > 0, problems: []};
 }
 

@@ -1,3 +1,4 @@
+import {stripVTControlCharacters} from 'node:util';
 import {answerIn, mentionsFiring, type Answer} from './label-words.ts';
 import {meaningOf} from './spellings.ts';
 import type {Tree} from './tree.ts';
@@ -10,7 +11,9 @@ type Row = {text: string; readonly line: number; readonly indent: number};
 
 // A bold line, or one that ends in a colon, ranks below every real heading.
 const minorLevel = 7;
-const unlabelled = /ambiguous|borderline|either|unclear|\b(?:notes?|results?|findings|rationale)\b/i;
+// The items below such a heading do not take the label of the heading above it.
+const unlabelled =
+	/(?:\bnot|n['’]t|never) (?:be )?(?:trigger|activat|fire|invok|load)|ambiguous|borderline|either|unclear|\b(?:notes?|results?|findings|rationale)\b/i;
 const listItem = /^( *)(?:[-*+•]|\d+[.)]) +(?:\[[ xX]\] +)?(.*)$/;
 const quotePairs = [
 	/^"(.+?)"(?=\s*$|[.,;:]?\s+[-–—→←=(#✓✔✅❌✗]|[.,;:]$|:\s)/s,
@@ -50,7 +53,10 @@ function sectionAt(row: string, next: string, line: number): Section | undefined
 	const title = titleOf(text.replaceAll(/^_+|_+$/g, ''));
 	if (level < minorLevel) return {level, text, line, title};
 	const isLabel = /^\W*\*\*[^*]+\*\*[^"“]*$|:[*_]*$/.test(text) && !/^\s/.test(row) && !row.startsWith('|');
-	const isMinor = title ? isLabel : !listItem.test(row) && /^\*\*[^*]+\*\*:?$/.test(text);
+	const isParagraph = /^\S/.test(row) && !listItem.test(row) && !row.includes('|');
+	const isMinor = title
+		? isLabel || (isParagraph && !title.isWeak)
+		: isParagraph && (/^\*\*[^*]+\*\*:?$/.test(text) || (isLabel && unlabelled.test(text)));
 	return isMinor ? {level, text, line, title} : undefined;
 }
 
@@ -112,7 +118,7 @@ export function parseMarkdownCases(text: string): Tree {
 	const blank = (hidden: string): string => hidden.replaceAll(/[^\n]/g, '');
 	const front = /^---\n(?:\w[^\n]*:[^]*?)\n---(?=\n)/.exec(text)?.[0] ?? '';
 	const fileSkill = /^skill(?:_name)?: *["']?([\w:.-]+)/m.exec(front)?.[1];
-	const lines = (blank(front) + text.slice(front.length))
+	const lines = (blank(front) + stripVTControlCharacters(text.slice(front.length)))
 		.replaceAll(/<!--[^]*?(?:-->|$)/g, blank)
 		.split('\n')
 		.map((row) => row.replace(/^[\s>]+/, (lead) => lead.replaceAll('\t', '    ').replaceAll(/[^ ]/g, ' ')))

@@ -1,4 +1,5 @@
 import {deriveId, explicitReason, inferredTag, type Case} from '../../core/case.ts';
+import {hashOf} from '../../core/hash.ts';
 import {groupBy} from '../../core/lists.ts';
 import type {Problem} from '../../core/problem.ts';
 import type {Skill} from '../../core/snapshot.ts';
@@ -26,6 +27,7 @@ function knownSkills(
 		match: patternMatcher(skills),
 		resolve: nameResolver(skills),
 		lookUp: looseIndex(skills),
+		namesKey: hashOf(skills.map(({name, aliases, file}) => [name, aliases, file])),
 		everySkill: skills.filter(({kind}) => kind === 'skill').map(({name}) => name),
 	};
 	const selected = chosen.length > 0 ? selectSkills(skills, chosen).map(({name}) => name) : [];
@@ -47,6 +49,25 @@ function corrected(item: WrittenCase, correction: PlacedCorrection | undefined):
 	if (!correction?.label) return item;
 	const tags = item.tags.filter((tag) => tag !== inferredTag);
 	return {...item, own: undefined, ...correction.label, tags, patterns: [], clues: undefined, unclear: undefined};
+}
+
+function correctionProblems({faults}: Resolved, {file, line}: PlacedCorrection): Problem[] {
+	return faults
+		.slice(0, maxFaultsPerCase)
+		.map(({message}) => ({id: 'invalid-correction', severity: 'error', file, line, message}));
+}
+
+// A fault of the whole file is reported once. In a discovered file it is a warning, so that other files still run.
+function caseProblems(
+	{faults}: Resolved,
+	{file, strict = true}: CaseFile,
+	{own, unclear, line}: WrittenCase,
+	reported: Set<string>,
+): Problem[] {
+	const fresh = faults.filter(({message}) => !reported.has(`${file} ${message}`)).slice(0, maxFaultsPerCase);
+	for (const {id, message} of fresh)
+		if (own || unclear || id === 'case-without-skill') reported.add(`${file} ${message}`);
+	return fresh.map((fault) => ({...fault, severity: strict ? 'error' : 'warning', file, line}));
 }
 
 function skipOf(
@@ -114,29 +135,10 @@ export function resolveCases(
 		const expectation = withoutUnloaded(resolved.expectation, resolved.owner ? [resolved.owner] : known.family, absent);
 		if (!expectation) return [];
 
-		const {file, strict = true} = source;
+		const {file} = source;
 		const {prompt, tags, line, grading} = item;
-		// A fault of the whole file is reported once. In a discovered file it is a warning, so that other files still run.
-		const faults = resolved.faults
-			.filter(({message}) => !reported.has(`${file} ${message}`))
-			.slice(0, maxFaultsPerCase);
-		for (const fault of correction?.label
-			? resolved.faults.slice(0, maxFaultsPerCase)
-			: correction?.skip === undefined
-				? faults
-				: []) {
-			if (correction?.label)
-				problems.push({
-					...fault,
-					id: 'invalid-correction',
-					severity: 'error',
-					file: correction.file,
-					line: correction.line,
-				});
-			else problems.push({...fault, severity: strict ? 'error' : 'warning', file, line});
-			if (!correction?.label && (item.own || item.unclear || fault.id === 'case-without-skill'))
-				reported.add(`${file} ${fault.message}`);
-		}
+		if (correction?.label) problems.push(...correctionProblems(resolved, correction));
+		else if (correction?.skip === undefined) problems.push(...caseProblems(resolved, source, item, reported));
 		if (duplicate) problems.push(duplicate);
 		const guessed = resolved.guess?.from;
 		return [

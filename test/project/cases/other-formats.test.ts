@@ -24,6 +24,10 @@ test.each([
 		'subheadings',
 		'## Should trigger\n### Direct\n- Merge two files\n```\n- code\n```\n## Negative cases\n<!-- - old -->\n- Bake\n- [add more]',
 	],
+	[
+		'plain lines',
+		'Should trigger\n- Merge two files\n\nIn theory it would not trigger on:\n- Maybe\n\nThese should not trigger the skill:\n- Bake',
+	],
 ])('Markdown lists are read from %s', (_name, text) => {
 	for (const file of ['skills/pdf/evals/a.md', 'skills/pdf/TESTS.md', 'tests/pdf.md', 'cases/pdf.md']) {
 		const project = readFrom({...twoSkills, [file]: text});
