@@ -9,6 +9,7 @@ export type MarketplaceEntry = {
 	readonly index: number;
 	/** Whether its source is a path. Any other source would have to be downloaded. */
 	readonly isLocal: boolean;
+	readonly hasFolder: boolean;
 };
 
 export type DistributedPlugin = {

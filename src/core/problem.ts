@@ -42,6 +42,7 @@ export class UserError extends Error {
 }
 
 export function describeProblem({file, line, message}: Problem): string {
+	if (file === '.') return message.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase());
 	return `${file}${line === undefined ? '' : `:${line}`}: ${message}`;
 }
 

@@ -64,7 +64,7 @@ function loadingProblems({snapshot, problems}: Project, {probe, installProblems}
 		)
 		.map(({lacks: _lacks, ...problem}) => problem);
 	const explained = snapshot.skills.filter(({name}) => installErrorOf(installed, name)).map(({file}) => file);
-	return [...installed, ...ofListing.filter((problem) => !isMissing(problem) || !explained.includes(problem.file))];
+	return [...installed, ...ofListing.filter((problem) => !explained.includes(problem.file))];
 }
 
 /** All that can be found out for free, once the arm's probe has settled. `tested` are problems that free tests have found. */

@@ -4,13 +4,14 @@ import {unique} from '../core/lists.ts';
 import type {Problem} from '../core/problem.ts';
 import {longestDescription, type Skill, type SnapshotFile} from '../core/snapshot.ts';
 import {lineAt, parseJson} from '../core/text.ts';
+import {answerIn} from '../project/cases/label-words.ts';
 import {spellingsOf} from '../project/cases/spellings.ts';
 import {findEntry} from '../project/skills/description-entry.ts';
 import {statOf} from '../project/files/disk.ts';
 import {readIfThere} from '../project/edit/write-file.ts';
 
 const evalsSchema = z.object({skill_name: z.string().optional(), evals: z.array(z.record(z.string(), z.unknown()))});
-const checkKeys = spellingsOf('expectations', 'graders', 'shouldTrigger');
+const checkKeys = spellingsOf('expectations', 'graders', 'reference', 'shouldTrigger', 'expect');
 
 function brokenLinks({origin, content}: SnapshotFile, root: string): Problem[] {
 	if (!content.includes('.md')) return [];
@@ -41,12 +42,17 @@ function brokenLinks({origin, content}: SnapshotFile, root: string): Problem[] {
 		: [];
 }
 
+// A row with a label such as "expected: trigger" tests activation alone.
+function hasCheck(entry: Record<string, unknown>): boolean {
+	const hasLabel = Object.values(entry).some((value) => typeof value === 'string' && answerIn(value) !== undefined);
+	return hasLabel || checkKeys.some((key) => [entry[key] ?? []].flat().length > 0);
+}
+
 // Its syntax, and the other shapes that it comes in, are the case reader's to judge.
 function evalsProblems(skill: Skill, root: string, names: readonly string[]): Problem[] {
 	const file = posix.join(posix.dirname(skill.file), 'evals', 'evals.json');
 	const document = evalsSchema.safeParse(parseJson(readIfThere(resolve(root, file))?.toString() ?? '')).data;
-	const bare =
-		document?.evals.findIndex((entry) => !checkKeys.some((key) => [entry[key] ?? []].flat().length > 0)) ?? -1;
+	const bare = document?.evals.findIndex((entry) => !hasCheck(entry)) ?? -1;
 	const messages = [
 		document?.skill_name !== undefined &&
 			!names.includes(document.skill_name) &&

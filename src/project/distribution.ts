@@ -37,7 +37,12 @@ export function readDistribution(disk: Disk, discovery: Discovery, sources: read
 		marketplace: marketplace && {
 			file: marketplacePath,
 			name: marketplace.name,
-			entries: marketplace.entries.map(({name, index, isLocal: local}) => ({name, index, isLocal: local})),
+			entries: marketplace.entries.map(({name, index, isLocal: local, folder}) => ({
+				name,
+				index,
+				isLocal: local,
+				hasFolder: folder !== undefined,
+			})),
 		},
 		plugins: plugins.map((plugin) => ({
 			name: readManifest(disk, plugin).name,

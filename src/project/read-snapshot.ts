@@ -20,7 +20,7 @@ import {readPlugin} from './skills/plugin.ts';
 import {findPrivateFiles} from './files/private-files.ts';
 import {addRuleFiles} from './hooks/rules-file.ts';
 import {SkillSet} from './skills/skill-set.ts';
-import {readWiring} from './hooks/wiring-file.ts';
+import {readWiring, reportUnwrapped} from './hooks/wiring-file.ts';
 import {toLogicalPath} from './claude-folder.ts';
 
 export type SnapshotOptions = {
@@ -112,6 +112,7 @@ export function readSnapshot(
 	const disabled = mergeSettings(sources.map(({values}) => values)).disableAllHooks === true;
 	// A disabled hook does not run, but its source is kept, or restoring this variant would delete it.
 	const inEffect = (wiring: Wiring): Wiring => (disabled ? {...wiring, hooks: [], miswired: []} : wiring);
+	for (const {path, values} of sources) reportUnwrapped(disk, path, values);
 	const written = sources
 		.map(({path, values}) => readWiring(disk, path, values.hooks))
 		.filter(({hooks, miswired}) => hooks.length + miswired.length > 0)

@@ -1,10 +1,11 @@
 import * as z from 'zod';
 import {nearest} from '../../core/problem.ts';
+import {lineAt} from '../../core/text.ts';
 import {hookHandlerSchema, promptEvents, type WiredHook, type Wiring} from '../../core/wiring.ts';
 import {limits} from '../cases/limits.ts';
 import {lineFinder} from '../cases/tree.ts';
 import type {Disk} from '../files/disk.ts';
-import {asObject} from '../files/json-file.ts';
+import {asObject, type JsonObject} from '../files/json-file.ts';
 
 const groupSchema = z.object({matcher: z.string().optional(), hooks: z.array(z.unknown())});
 const shape = '[{"hooks": [{"type": "command", "command": "…"}]}]';
@@ -25,6 +26,15 @@ function readEvent(event: WiredHook['event'], groups: unknown, wiring: Wiring, m
 			else mistakes.push({key: event, message: `${event} has a hook without its "type" or "command". Write ${shape}.`});
 		}
 	}
+}
+
+/** Reports a prompt-side event that stands at the top of a file, where Claude Code does not look for it. */
+export function reportUnwrapped(disk: Disk, path: string, values: JsonObject): void {
+	const event = promptEvents.find((name) => name in values);
+	if (!event) return;
+	const text = disk.load(path)?.content.toString() ?? '';
+	const message = `Claude Code never runs this hook: "${event}" must be inside "hooks". Write {"hooks": {"${event}": […]}}.`;
+	disk.report(path, {id: 'hook-wiring', severity: 'error', line: lineAt(text, text.indexOf(`"${event}"`)), message});
 }
 
 /** The prompt-side part of a `hooks` value. Every other event is left out, so that no Stop hook ever fires. */

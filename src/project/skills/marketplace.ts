@@ -8,7 +8,7 @@ import {asObject, parseClaudeJson, type JsonObject} from '../files/json-file.ts'
 export const marketplacePath = '.claude-plugin/marketplace.json';
 
 /** `folder` is absolute, and missing when the source is remote or is no folder of the project. */
-export type Entry = MarketplaceEntry & {readonly folder?: string; readonly values: JsonObject};
+export type Entry = Omit<MarketplaceEntry, 'hasFolder'> & {readonly folder?: string; readonly values: JsonObject};
 export type Marketplace = {readonly name: string; readonly entries: readonly Entry[]};
 
 // It is read leniently. Whether it is valid is for Claude Code to say.

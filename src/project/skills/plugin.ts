@@ -1,16 +1,17 @@
 import {basename, dirname, join, posix, resolve} from 'node:path';
 import {hashBytes} from '../../core/hash.ts';
 import type {Manifest} from '../../core/snapshot.ts';
+import {lineAt} from '../../core/text.ts';
 import type {Wiring} from '../../core/wiring.ts';
 import type {Collection} from '../files/collection.ts';
-import type {Disk} from '../files/disk.ts';
+import {statOf, type Disk} from '../files/disk.ts';
 import {isSkillFolder, skillsIn} from './find-skills.ts';
 import {asObject, parseClaudeJson, type JsonObject} from '../files/json-file.ts';
-import {isInside} from '../../platform/folders.ts';
-import type {Entry} from './marketplace.ts';
+import {isInside, pathFrom} from '../../platform/folders.ts';
+import {marketplacePath, type Entry} from './marketplace.ts';
 import type {Owner, SkillSet} from './skill-set.ts';
 import {reportBrokenScripts} from '../hooks/broken-scripts.ts';
-import {readWiring} from '../hooks/wiring-file.ts';
+import {readWiring, reportUnwrapped} from '../hooks/wiring-file.ts';
 
 export const manifestPath = '.claude-plugin/plugin.json';
 
@@ -30,6 +31,7 @@ function readWirings(disk: Disk, source: string, manifest: JsonObject): Wiring[]
 	const paths = new Set([join(source, 'hooks', 'hooks.json'), ...listedPaths(source, manifest.hooks)]);
 	const inFiles = [...paths].flatMap((path) => {
 		const file = disk.parse(path, parseClaudeJson);
+		if (file) reportUnwrapped(disk, path, file.value);
 		return file ? [readWiring(disk, path, file.value.hooks)] : [];
 	});
 	const inline = [manifest.hooks]
@@ -71,6 +73,34 @@ export function configFilesOf(disk: Disk, plugin: PluginSource): string[] {
 	return [...activeFiles.filter((path) => path.endsWith('.json')).map((path) => join(plugin.source, path)), ...named];
 }
 
+function reportManifest(disk: Disk, {source}: PluginSource, manifest: JsonObject): void {
+	const own = join(source, manifestPath);
+	const file = disk.has(own) ? own : join(disk.root, marketplacePath);
+	const warn = (message: string, near: string): void => {
+		const text = disk.load(file)?.content.toString() ?? '';
+		disk.report(file, {
+			id: 'plugin-error',
+			severity: 'warning',
+			line: lineAt(text, Math.max(0, text.indexOf(near))),
+			message,
+		});
+	};
+	for (const key of ['skills', 'commands', 'hooks']) {
+		for (const path of listedPaths(source, manifest[key]).filter((one) => !statOf(one))) {
+			disk.touched.add(path);
+			warn(
+				`"${key}" names ${disk.name(path)}, which does not exist. Fix the path, or remove it.`,
+				pathFrom(source, path),
+			);
+		}
+	}
+	if (manifest.defaultEnabled === false)
+		warn(
+			'"defaultEnabled" is false, so its skills are listed only after its user enables the plugin.',
+			'"defaultEnabled"',
+		);
+}
+
 /** Collects a plugin with its layout unchanged, so that `--plugin-dir` loads it under its real names. */
 export function readPlugin(
 	files: Collection,
@@ -84,7 +114,10 @@ export function readPlugin(
 	const {name} = manifest;
 	const owner: Owner = {name, source, folder: `plugins/${name.replaceAll(/[^\w-]/g, '-')}`};
 
-	const passive = Object.entries(manifest).filter(([key]) => !activeKeys.includes(key));
+	reportManifest(disk, plugin, manifest);
+	const passive = Object.entries(manifest).filter(
+		([key, value]) => !activeKeys.includes(key) && !(key === 'defaultEnabled' && value === false),
+	);
 	const content = Buffer.from(JSON.stringify(Object.fromEntries(passive), null, 2));
 	const generated = {content, hash: hashBytes(content), executable: false};
 	files.add(join(source, manifestPath), posix.join(owner.folder, manifestPath), 'agent', generated);

@@ -17,8 +17,7 @@ const twoScreens = 56;
 /** From the most detail to the least. The first that fits is used. */
 const exampleLevels: readonly Examples[] = [
 	allExamples,
-	{error: 10, warning: 5, note: 3},
-	{error: 5, warning: 3, note: 1},
+	{error: 10, warning: 3, note: 1},
 	{error: 5, warning: 2, note: 1},
 	{error: 3, warning: 1, note: 1},
 	{error: 3, warning: 1, note: 0},

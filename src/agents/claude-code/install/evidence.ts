@@ -41,6 +41,11 @@ export function lineOf(evidence: Evidence, file: string, path = ''): number {
 	return lineAt(text, nodes.findLast(Boolean)?.offset ?? 0);
 }
 
+/** The JSON value that a complaint is about, which some name only in their message. */
+export function pathIn(complaint: Partial<Complaint> | undefined): string | undefined {
+	return complaint?.path ?? /^hooks\.[\w.]+/.exec(complaint?.message ?? '')?.[0];
+}
+
 /** Claude Code's own words, as a sentence. */
 export function quote({path, message}: Complaint): string {
 	return `${path ? `${path}: ` : ''}${message.replace(/\.$/, '')}.`;

@@ -2,7 +2,7 @@ import {posix} from 'node:path';
 import type {DistributedPlugin, InstallProblem, MarketplaceEntry} from '../../../core/install.ts';
 import {asObject} from '../../../project/files/json-file.ts';
 import {manifestPath} from '../../../project/skills/plugin.ts';
-import {hasFile, lineOf, quote, valuesOf, type Evidence} from './evidence.ts';
+import {hasFile, lineOf, pathIn, quote, valuesOf, type Evidence} from './evidence.ts';
 import {hookNotLoaded} from './explain-settings.ts';
 import type {Complaint} from './observation.ts';
 
@@ -47,7 +47,7 @@ function isAbout({plugin: named = '', message}: Complaint, {name, plugin}: Wante
 	return names.includes(named.replace(/@.*/, '')) || (!!plugin?.folder && message.includes(`${plugin.folder}/`));
 }
 
-function findReason(evidence: Evidence, wanted: Wanted): Required<Pick<Complaint, 'file'>> & Partial<Complaint> {
+function findReason(evidence: Evidence, wanted: Wanted): Partial<Complaint> & {file: string; at?: string} {
 	const {seen, distribution} = evidence;
 	const {plugin, entry} = wanted;
 	const manifest = posix.join(plugin?.folder ?? '', manifestPath);
@@ -66,23 +66,30 @@ function findReason(evidence: Evidence, wanted: Wanted): Required<Pick<Complaint
 	];
 	if (inManifest[0] && hasFile(evidence, manifest)) return {...inManifest[0], file: manifest};
 	if (ofEntry[0]) return {...ofEntry[0], file: place.file};
-	const inSession = [...seen.pluginErrors, ...seen.reasons].find((complaint) => isAbout(complaint, wanted));
+	const folder = posix.join(plugin?.folder ?? '', 'hooks/');
+	const inHooks = seen.reasons.find(
+		({file, message}) => plugin && file?.startsWith(folder) && !/entry ignored/.test(message),
+	);
+	if (inHooks?.file) return {...inHooks, file: inHooks.file};
+	const inSession = seen.pluginErrors.find((complaint) => isAbout(complaint, wanted))?.message;
+	const noFolder = entry && !entry.hasFolder ? 'Its "source" is not a folder of this repository' : undefined;
 	const inCall = seen.calls.find(({name}) => name.startsWith(`${plugin?.name}:`))?.error;
-	return {...place, message: inSession?.message ?? /\(([^()]+)\)/.exec(inCall ?? '')?.[1]};
+	return {file: place.file, at: place.path, message: inSession ?? noFolder ?? /\(([^()]+)\)/.exec(inCall ?? '')?.[1]};
 }
 
 function explainFailure(evidence: Evidence, wanted: Wanted): InstallProblem {
 	const {name, plugin} = wanted;
-	const {file, path, message} = findReason(evidence, wanted);
+	const found = findReason(evidence, wanted);
+	const {file, path, message} = found;
 	const skills = skillsOf(evidence, [plugin ?? wanted]);
 	if (plugin?.needs) return untested(file, `the plugin ${name} needs ${plugin.needs}, which is not downloaded`, skills);
 	const reason = message === undefined ? '' : ` ${quote({path, message})}`;
-	const folder = wanted.entry ? '.' : plugin?.folder || '.';
+	const folder = file === evidence.distribution.marketplace?.file ? '.' : plugin?.folder || '.';
 	return {
 		id: 'plugin-not-loaded',
 		severity: 'error',
 		file,
-		line: lineOf(evidence, file, path),
+		line: lineOf(evidence, file, pathIn(found) ?? found.at),
 		message: `Claude Code does not load the plugin ${name}.${reason} Fix that, and confirm with "claude plugin validate ${folder}".`,
 		skills,
 	};
@@ -94,15 +101,14 @@ function explainLoaded(evidence: Evidence, wanted: Wanted, id: string): InstallP
 	const errors = seen.pluginErrors.filter((error) => isAbout(error, wanted));
 	const wirings = snapshot.plugins.find(({name}) => name === plugin?.name)?.wirings ?? [];
 	const hooks = wirings.flatMap((wiring) => wiring.hooks);
-	const hookError = errors.find(({message}) => /hook/i.test(message));
-	const loaded = seen.pluginHooks?.filter((owner) => owner === id).length ?? hooks.length;
+	// Managed settings that forbid hooks are reported with the setup.
+	const listed =
+		evidence.policy.allowManagedHooksOnly || evidence.policy.disableAllHooks ? undefined : seen.pluginHooks;
+	const loaded = listed?.filter((owner) => owner === id).length ?? hooks.length;
 	const wiring = wirings.find((one) => one.hooks.length > 0);
 	const distinct = new Set(hooks.map((hook) => JSON.stringify(hook))).size;
-	const lost =
-		wiring && loaded < distinct
-			? [hookNotLoaded(evidence, {...wiring, hooks}, loaded, hookError && quote(hookError))]
-			: [];
-	const others = errors.filter((error) => lost.length === 0 || error !== hookError);
+	const lost = wiring && loaded < distinct ? [hookNotLoaded(evidence, {...wiring, hooks}, loaded)] : [];
+	const others = errors.filter((error) => lost.length === 0 || !/hook/i.test(error.message));
 	const manifest = posix.join(plugin?.folder ?? '', manifestPath);
 	const file = hasFile(evidence, manifest) ? manifest : (evidence.distribution.marketplace?.file ?? manifest);
 	return [

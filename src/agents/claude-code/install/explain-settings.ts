@@ -1,21 +1,21 @@
 import {posix} from 'node:path';
 import type {InstallProblem} from '../../../core/install.ts';
-import {count} from '../../../core/text.ts';
-import type {Wiring} from '../../../core/wiring.ts';
-import {lineOf, quote, valuesOf, type Evidence} from './evidence.ts';
+import {promptEvents, type Wiring} from '../../../core/wiring.ts';
+import {lineOf, pathIn, quote, valuesOf, type Evidence} from './evidence.ts';
 import type {Scope} from './observation.ts';
 import {settingsPaths} from './project-copy.ts';
 
 /** For a file in which Claude Code has found fewer prompt-side hooks than are written. */
-export function hookNotLoaded(evidence: Evidence, {file, hooks}: Wiring, loaded: number, reason = ''): InstallProblem {
-	const which = loaded === 0 ? 'its prompt-side hooks' : `${count(hooks.length - loaded, 'prompt-side hook')} of it`;
-	const advice =
-		reason || 'Check the type of each field, such as "matcher" and "timeout". "claude doctor" may name it.';
+export function hookNotLoaded(evidence: Evidence, {file, hooks}: Wiring, loaded: number): InstallProblem {
+	const which = loaded === 0 ? 'its prompt-side hooks' : `${hooks.length - loaded} of its prompt-side hooks`;
+	const reasons = evidence.seen.reasons.filter((one) => one.file === file);
+	const reason = reasons.find(({message}) => promptEvents.some((event) => message.includes(event))) ?? reasons[0];
+	const advice = reason ? `${quote(reason)} Fix that entry.` : 'Run "claude doctor" to see which field is wrong.';
 	return {
 		id: 'hook-not-loaded',
 		severity: 'error',
 		file,
-		line: lineOf(evidence, file, `hooks.${hooks[0]?.event}`),
+		line: lineOf(evidence, file, pathIn(reason) ?? `hooks.${hooks[0]?.event}`),
 		message: `Claude Code does not load ${which}. ${advice}`,
 		lacks: 'hooks',
 	};

@@ -66,8 +66,11 @@ function explainSkill(evidence: Evidence, skill: Skill): InstallProblem | undefi
 		const said = `${error ? `A call gives "${error}". ` : ''}Check the paths in the plugin's manifest, and "env" in the settings.`;
 		return fails('skill-not-listed', `Claude Code does not list ${name} in a real session. ${fix ?? said}`);
 	}
-	if (error !== undefined)
-		return asksUser.test(error) ? undefined : fails('skill-call-fails', `a call of ${name} fails: "${error}"`);
+	if (asksUser.test(error ?? '')) {
+		const message = 'a permission rule makes Claude Code ask before it loads a skill, so "claude -p" does not load it.';
+		return {id: 'needs-consent', severity: 'note', file: distribution.settings.shared ?? '.', message};
+	}
+	if (error !== undefined) return fails('skill-call-fails', `a call of ${name} fails: "${error}"`);
 	if (seen.marks.includes(markOf(file))) return undefined;
 	const other = snapshot.files.find(({origin}) => markOf(origin) === loaded)?.origin;
 	return fails(

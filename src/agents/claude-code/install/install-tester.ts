@@ -7,9 +7,11 @@ import type {Connection} from '../connect.ts';
 import {loadResult, saveResult} from '../test-cache.ts';
 import {explainInstall, untested} from './explain.ts';
 import {observationSchema, type Observation} from './observation.ts';
-import {observeInstall} from './observe.ts';
+import {InstallObserver} from './observe.ts';
 import {copyProject, type ProjectCopy} from './project-copy.ts';
 import type {Tester} from './test-session.ts';
+
+type Explain = (seen: Observation) => InstallProblem[];
 
 // Raise it when the test changes, so that cached results are not used.
 const revision = 1;
@@ -30,18 +32,16 @@ export class InstallTester {
 		const {distribution} = snapshot;
 		if (!distribution || snapshot.skills.length + distribution.files.length === 0) return [];
 		const copy = copyProject(snapshot, distribution);
-		const observation = this.observations.get(copy.key) ?? this.observe(copy, distribution);
+		const explain: Explain = (seen) => explainInstall({seen, snapshot, distribution, policy: this.tester.policy});
+		const observation = this.observations.get(copy.key) ?? this.observe(copy, distribution, explain);
 		this.observations.set(copy.key, observation);
-		return observation.then(
-			(seen) => explainInstall({seen, snapshot, distribution, policy: this.tester.policy}),
-			(error: unknown) => {
-				this.observations.delete(copy.key);
-				return this.closed ? [] : [untested('.', messageOf(error))];
-			},
-		);
+		return observation.then(explain, (error: unknown) => {
+			this.observations.delete(copy.key);
+			return this.closed ? [] : [untested('.', messageOf(error))];
+		});
 	}
 
-	private async observe(copy: ProjectCopy, distribution: Distribution): Promise<Observation> {
+	private async observe(copy: ProjectCopy, distribution: Distribution, explain: Explain): Promise<Observation> {
 		const {binary, local} = this.connection;
 		const name = {kind: 'install', binary, inputs: [revision, copy.key, this.tester.policy]};
 		const known = loadResult(name, observationSchema);
@@ -54,7 +54,7 @@ export class InstallTester {
 		};
 		try {
 			if (this.closed) throw new Error('cancelled');
-			const seen = await observeInstall(this.tester, {...workspace, start}, copy, distribution);
+			const seen = await new InstallObserver(this.tester, {...workspace, start}, copy, distribution).run(explain);
 			if (!this.closed) saveResult(name, seen);
 			return seen;
 		} finally {

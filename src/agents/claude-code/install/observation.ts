@@ -8,6 +8,8 @@ const complaintSchema = z.object({
 	plugin: z.string().optional(),
 });
 
+export const complaintsSchema = z.array(complaintSchema).catch([]);
+
 const callSchema = z.object({
 	name: z.string(),
 	error: z.string().optional(),
@@ -23,7 +25,7 @@ export const observationSchema = z.object({
 	marketplaceError: z.string().optional(),
 	plugins: z.array(z.object({name: z.string(), source: z.string()})),
 	pluginErrors: z.array(complaintSchema),
-	/** From `plugin validate` and `plugin list`, which are asked only after a failure. */
+	/** From `plugin validate`, which is asked only after a failure. */
 	reasons: z.array(complaintSchema),
 	/** The settings files that were read, with the number of prompt-side hooks that each has kept. */
 	settings: z.array(z.object({scope: scopeSchema, hooks: z.number()})).optional(),

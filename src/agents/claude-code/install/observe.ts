@@ -1,20 +1,17 @@
 import {posix} from 'node:path';
 import * as z from 'zod';
-import type {Distribution} from '../../../core/install.ts';
-import {unique} from '../../../core/lists.ts';
+import type {Distribution, InstallProblem} from '../../../core/install.ts';
 import {workFolder} from '../../../core/snapshot.ts';
-import {clip, oneLine, parseJson} from '../../../core/text.ts';
+import {clip, oneLine} from '../../../core/text.ts';
 import {promptEvents} from '../../../core/wiring.ts';
 import type {JsonObject} from '../../../project/files/json-file.ts';
-import {runIn} from '../../../sandbox/run-once.ts';
 import type {Workspace} from '../../../sandbox/sandbox.ts';
-import {loopbackVariables} from '../auth/environment.ts';
-import type {Call, Complaint, Observation, Scope} from './observation.ts';
+import {complaintsSchema, type Call, type Complaint, type Observation, type Scope} from './observation.ts';
+import {PluginCommand} from './plugin-command.ts';
 import {markedFile, markOf, marksIn, type ProjectCopy} from './project-copy.ts';
-import {overridesOf, TestSession, testVariables, type Tester} from './test-session.ts';
+import {overridesOf, TestSession, type Tester} from './test-session.ts';
 
 const list = <T>(item: z.ZodType<T>): z.ZodType<T[]> => z.array(item).catch([]);
-const errorsSchema = list(z.object({file: z.string().optional(), path: z.string().optional(), message: z.string()}));
 const settingsSchema = z.object({
 	sources: z.array(
 		z.object({
@@ -25,24 +22,19 @@ const settingsSchema = z.object({
 			}),
 		}),
 	),
-	errors: errorsSchema,
+	errors: complaintsSchema,
 });
 const hooksSchema = z.object({hooks: z.array(z.object({event: z.string(), pluginName: z.string().optional()}))});
-const validatedSchema = z.object({file: z.string(), errors: errorsSchema});
-const validationSchema = z.object({
-	manifest: validatedSchema.nullish().catch(undefined),
-	contents: list(validatedSchema),
-});
-const installedSchema = list(z.object({id: z.string(), errors: list(z.string())}));
 
 const scopes: Readonly<Record<string, Scope>> = {projectSettings: 'shared', localSettings: 'local'};
 const canary = 'skillwatch-test';
 const canaryOutput = 'the-command-ran';
-const mostValidations = 5;
+const withReasons = new Set(['marketplace-rejected', 'plugin-not-loaded', 'hook-not-loaded']);
 
 /** One install test: it adds the marketplace, starts a session and calls every skill. */
-class Observer {
+export class InstallObserver {
 	private readonly project: string;
+	private readonly command: PluginCommand;
 	/** The marketplace's plugins by id, once it has been added. */
 	private enabled: string[] = [];
 
@@ -53,6 +45,7 @@ class Observer {
 		private readonly distribution: Distribution,
 	) {
 		this.project = posix.join(workspace.root, workFolder);
+		this.command = new PluginCommand(tester, workspace);
 	}
 
 	private get pluginFolders(): string[] {
@@ -67,22 +60,11 @@ class Observer {
 		return {...rest, message: clip(oneLine(this.relative(message)), 600), file: file && this.relative(file)};
 	}
 
-	// These commands start outside the project, so that they do not read its settings.
-	private async plugin(...args: string[]): Promise<{ok: boolean; stdout: string; stderr: string}> {
-		const {program, loopback, timeoutMs} = this.tester;
-		const route = loopback.route();
-		const env = {...testVariables(this.tester, this.workspace), ...loopbackVariables(route.url, false)};
-		const done = await runIn(this.workspace, {program, args: ['plugin', ...args], env, folder: '.'}, timeoutMs);
-		route.close();
-		if (!done.ok && done.stdout + done.stderr === '') throw new Error(`"claude plugin ${args[0]}" ${done.how}`);
-		return done;
-	}
-
 	private async addMarketplace(): Promise<string | undefined> {
 		const {marketplace} = this.distribution;
 		if (!marketplace) return undefined;
-		const {ok, stdout, stderr} = await this.plugin('marketplace', 'add', this.project);
-		if (!ok) return this.tidy({message: (stderr || stdout).replace(/^[^]*?Failed to add marketplace: /, '')}).message;
+		const error = await this.command.addMarketplace();
+		if (error !== undefined) return this.tidy({message: error}).message;
 		this.enabled = marketplace.entries.filter(({isLocal}) => isLocal).map(({name}) => `${name}@${marketplace.name}`);
 		return undefined;
 	}
@@ -95,27 +77,6 @@ class Observer {
 			(env) => ({...overridesOf(this.distribution, env, plugins), ...settings}),
 			this.pluginFolders,
 		);
-	}
-
-	private async validate(folder: string): Promise<Complaint[]> {
-		const {stdout} = await this.plugin('validate', '--json', posix.join(this.project, folder));
-		const {manifest, contents = []} = validationSchema.safeParse(parseJson(stdout)).data ?? {};
-		return [...(manifest ? [manifest] : []), ...contents].flatMap(({file, errors}) =>
-			errors.map((error) => ({...error, file})),
-		);
-	}
-
-	private async listErrors(): Promise<Complaint[]> {
-		const {stdout} = await this.plugin('list', '--json');
-		return installedSchema
-			.parse(parseJson(stdout))
-			.flatMap(({id, errors}) => errors.map((message) => ({plugin: id, message})));
-	}
-
-	private async findReasons(failedFolders: readonly string[]): Promise<Complaint[]> {
-		const folders = unique([...(this.distribution.marketplace ? ['.'] : []), ...failedFolders]);
-		const asked = [...folders.slice(0, mostValidations).map((folder) => this.validate(folder)), this.listErrors()];
-		return (await Promise.all(asked)).flat().map((complaint) => this.tidy(complaint));
 	}
 
 	// The project is not trusted, so its allow rules are passed on. Our own skill first shows that no command really runs.
@@ -134,7 +95,8 @@ class Observer {
 		return call.error === undefined ? call : {...call, error: this.tidy({message: call.error}).message};
 	}
 
-	async run(): Promise<Observation> {
+	/** It throws if `claude` fails. `explain` says what has failed, so that reasons are asked for only then. */
+	async run(explain: (seen: Observation) => InstallProblem[]): Promise<Observation> {
 		const {timeoutMs} = this.tester;
 		await this.workspace.put(this.copy.files);
 		const marketplaceError = await this.addMarketplace();
@@ -150,20 +112,12 @@ class Observer {
 			const scope = scopes[source];
 			return scope ? [{scope, ...values}] : [];
 		});
-		const isLoaded = (id: string): boolean => init.plugins.some(({source}) => source === id);
-		const failed = this.distribution.plugins.filter(({name}) => !init.plugins.some((plugin) => plugin.name === name));
-		const hasFailed = marketplaceError !== undefined || failed.length > 0 || !this.enabled.every(isLoaded);
-		const [reasons, commandCalls] = await Promise.all([
-			hasFailed ? this.findReasons(failed.flatMap(({entry, folder}) => (entry === undefined ? [folder] : []))) : [],
-			this.copy.withCommands.length > 0
-				? this.callWithCommands(own?.flatMap(({permissions}) => permissions.allow) ?? [])
-				: [],
-		]);
-		return {
+		const allowed = own?.flatMap(({permissions}) => permissions.allow) ?? [];
+		const seen: Observation = {
 			marketplaceError,
 			plugins: init.plugins,
 			pluginErrors: init.plugin_errors.map(({message, plugin}) => this.tidy({message, plugin})),
-			reasons,
+			reasons: [],
 			settings: own?.map(({scope, hooks: events}) => ({
 				scope,
 				hooks: promptEvents.flatMap((event) => events[event] ?? []).flatMap((group) => group.hooks).length,
@@ -176,12 +130,11 @@ class Observer {
 			listed,
 			calls: calls.map((call) => this.tidyCall(call)),
 			marks: marksIn(text),
-			commandCalls,
+			commandCalls: this.copy.withCommands.length > 0 ? await this.callWithCommands(allowed) : [],
 		};
+		const errors = explain(seen).filter(({id}) => withReasons.has(id));
+		if (errors.length === 0) return seen;
+		const reasons = await this.command.findReasons(errors, this.distribution, this.copy.files);
+		return {...seen, reasons: reasons.map((reason) => this.tidy(reason))};
 	}
-}
-
-/** It throws if `claude` fails. */
-export function observeInstall(...given: ConstructorParameters<typeof Observer>): Promise<Observation> {
-	return new Observer(...given).run();
 }
