@@ -41,14 +41,18 @@ export function tryPrompt(options: TryOptions): Promise<RunReport> {
 
 /** Measures several arms side by side, as `skillwatch compare --json` does. */
 export function compare(options: CompareOptions): Promise<RunReport> {
-	return callLibrary(options, ['variant', 'against', 'hooks', 'models', ...reportFiles], async (flags, host) => {
-		const request = readCompare(flags, host);
-		const writeReports = prepareReports(flags, request, host);
-		const measurement = await runCompare(request, host);
-		host.signal?.throwIfAborted();
-		writeReports(measurement);
-		return measurementJson(measurement);
-	});
+	return callLibrary(
+		options,
+		['variant', 'against', 'changed', 'hooks', 'models', ...reportFiles],
+		async (flags, host) => {
+			const request = readCompare(flags, host);
+			const writeReports = prepareReports(flags, request, host);
+			const measurement = await runCompare(request, host);
+			host.signal?.throwIfAborted();
+			writeReports(measurement);
+			return measurementJson(measurement);
+		},
+	);
 }
 
 /** Says what the model will see and what is wrong, as `skillwatch check --json` does. It is free. */

@@ -4,7 +4,7 @@ import {UserError} from '../core/problem.ts';
 import {compareBySkill} from '../stats/compare.ts';
 import {chosenVariant, findVariant} from './find-variant.ts';
 import type {Flags, Host} from './host.ts';
-import {diffsAgainstFirst, measureCases, type Measurement} from './measurement.ts';
+import {diffsAgainstFirst, measureCases, retestsOf, type Measurement} from './measurement.ts';
 import {openProject, requireCases, requireSkills} from './open-project.ts';
 import {names, parseFlags} from '../core/parse-flags.ts';
 import type {RunRequest} from './run.ts';
@@ -43,8 +43,16 @@ export function compare(request: CompareRequest, host: Host): Promise<Measuremen
 			.flatMap((variant) => models.flatMap((model) => hooks.map((hook) => ({...variant, model, hook}))))
 			.map((difference, index) => ({...difference, poolKey: `arm ${index}`}));
 		const arms = session.arms({poolKey: '', ...current}, differences);
-		return measureCases({session, measurer, host}, arms, cases);
+		return measureCases({session, measurer, host}, arms, cases, {retests: request.settings.retest === true});
 	});
+}
+
+/** It stands however incomplete the rest of the measurement is. */
+export function hasConfirmedLoss(measurement: Measurement): boolean {
+	return (
+		measurement.retested === true &&
+		retestsOf(measurement).some(({lost, unlisted}) => lost.length + unlisted.length > 0)
+	);
 }
 
 export function hasWorseArm(measurement: Measurement): boolean {

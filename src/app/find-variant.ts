@@ -1,7 +1,7 @@
 import {resolve} from 'node:path';
 import type {Variant} from '../core/arm.ts';
 import {didYouMean, UserError} from '../core/problem.ts';
-import type {Snapshot} from '../core/snapshot.ts';
+import {isFromParent, type Snapshot} from '../core/snapshot.ts';
 import {isFolder} from '../project/files/disk.ts';
 import {checkOut} from '../project/git-snapshot.ts';
 import {fromWorkingFolder} from '../platform/environment.ts';
@@ -23,10 +23,13 @@ export function findVariant(wanted: string, session: Session, options: ProjectOp
 	}
 
 	const folder = [fromWorkingFolder(wanted), resolve(options.root, wanted)].find(isFolder);
-	const read = (root: string | undefined): Snapshot | undefined =>
-		root === undefined ? undefined : readProject({...options, root: realPath(root), user: false, cases: []}).snapshot;
-	const inFolder = read(folder);
-	const checkout = inFolder?.skills.length ? undefined : checkOut(options.root, wanted);
+	const read = (root: string | undefined, standsFor?: string): Snapshot | undefined =>
+		root === undefined
+			? undefined
+			: readProject({...options, root: realPath(root), standsFor, user: false, cases: []}).snapshot;
+	const inFolder = read(folder, options.root);
+	const hasOwn = inFolder?.skills.some(({staged}) => !isFromParent(staged));
+	const checkout = hasOwn ? undefined : checkOut(options.root, wanted);
 	// A snapshot links to the large files of its folder, so that must stay until the last shot.
 	if (checkout) session.onClose(() => checkout.remove());
 	const snapshot = read(checkout?.folder) ?? inFolder;
@@ -36,7 +39,7 @@ export function findVariant(wanted: string, session: Session, options: ProjectOp
 			code: 'NOT_FOUND',
 		});
 	}
-	if (snapshot.skills.length === 0)
+	if (snapshot.skills.length === 0 || (!checkout && !hasOwn))
 		throw new UserError(`There are no skills in "${wanted}". Name a variant, folder or commit that has some.`, {
 			code: 'NO_SKILLS',
 		});

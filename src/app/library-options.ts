@@ -31,7 +31,12 @@ export type RunOptions = SharedOptions & VariantOption & ReportFiles;
 export type TryOptions = SharedOptions &
 	VariantOption & {readonly prompt: string; readonly expect?: Names; readonly save?: boolean};
 
-export type CompareOptions = RunOptions & {readonly against?: string; readonly hooks?: Names; readonly models?: Names};
+export type CompareOptions = RunOptions & {
+	readonly against?: string;
+	readonly changed?: boolean;
+	readonly hooks?: Names;
+	readonly models?: Names;
+};
 
 export type CheckOptions = SharedOptions & {
 	/** Also run the hooks, which may spend. */

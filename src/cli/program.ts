@@ -1,4 +1,4 @@
-import {Command, Help} from 'commander';
+import {Command, Help, Option} from 'commander';
 import manifest from '../../package.json' with {type: 'json'};
 import type {Flags} from '../app/host.ts';
 import {say, writeText} from '../report/text/print.ts';
@@ -40,6 +40,9 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 			writeErr: (text) => say(text.replace(/\n$/, '')),
 		})
 		.configureHelp({formatHelp: commandsFirst});
+	program
+		.addOption(new Option('--retest').hideHelp())
+		.option('--no-retest', 'do not retest the cases that a save moved');
 	program.showHelpAfterError('Add --help to see the usage.');
 	define(
 		program,
@@ -80,9 +83,11 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 	define(
 		program
 			.command('compare')
-			.option('--against <what>', 'the baseline: a variant, a git ref or a folder')
+			.option('--against <what>', 'the baseline: a variant, a folder, a git ref, or main...HEAD for the merge base')
 			.option('--hooks <a,b>', 'one arm for each hook', repeated)
-			.option('--models <a,b>', 'one arm for each model', repeated),
+			.option('--models <a,b>', 'one arm for each model', repeated)
+			.option('--changed', 'only the cases that the difference between the variants can affect')
+			.option('--retest', 'retest the cases that moved, with new shots; a confirmed loss exits 1'),
 		'Measure several arms side by side, and give a verdict on each against the first.',
 		'compare --against main',
 		async () => (await import('./commands/compare.ts')).compareCommand,

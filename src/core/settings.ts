@@ -42,6 +42,8 @@ export const settingsSchema = z.object({
 	timeout: seconds.default(60),
 	decideAfter: seconds.default(20),
 	fresh: flag.default(false),
+	/** Unset, the watch loop retests and `compare` does not. */
+	retest: flag.optional(),
 	sandbox: z.enum(['local', 'daytona'], 'must be local or daytona').default('local'),
 	sandboxes: whole(1, 64).default(1),
 	keepWarm: flag.default(false),

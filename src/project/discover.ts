@@ -33,6 +33,14 @@ export type Discovery = SkillSources & {
 	readonly extraCaseFiles: readonly string[];
 };
 
+export type DiscoveryOptions = {
+	readonly user: boolean;
+	/** The `--plugin` values. With any, the project is what someone gets who installs those plugins. */
+	readonly plugin?: readonly string[];
+	/** For a folder that holds another version of a project: that project, whose surroundings it has. */
+	readonly standsFor?: string;
+};
+
 const entryKeys = new Set(['name', 'skills', 'commands', 'agents', 'hooks']);
 const categoryDepth = 3;
 const sampleData = /(?:^|\/)(?:fixtures?|testdata|templates?|__\w+__)\//;
@@ -157,8 +165,7 @@ function findCasePlaces(
 	};
 }
 
-/** With `only`, the project is what someone gets who installs those plugins. */
-export function discoverProject(disk: Disk, user: boolean, only: readonly string[] = []): Discovery {
+export function discoverProject(disk: Disk, {user, plugin: only = [], standsFor}: DiscoveryOptions): Discovery {
 	const {root} = disk;
 	const survey = disk.survey(() => (user ? noSurvey : surveyProject(root)));
 	const marketplace = user ? undefined : readMarketplace(disk);
@@ -184,8 +191,9 @@ export function discoverProject(disk: Disk, user: boolean, only: readonly string
 		const packages = survey.packages.filter((folder) => !sampleData.test(`${pathFrom(root, folder)}/`));
 		reportPackages(disk, packages);
 	}
-	// A skill or a plugin that is pointed at directly is not a place where anyone starts a session.
-	const isSessionFolder = isWhole && !user && plugins.length === 0 && !skills.includes(root);
+	// Skills that are published from a folder are not used in a session that starts there.
+	const isSessionFolder =
+		isWhole && !user && plugins.length === 0 && skills.every((folder) => isInside(folder, join(root, '.claude')));
 	return {
 		...sources,
 		marketplace: marketplace && {
@@ -195,7 +203,7 @@ export function discoverProject(disk: Disk, user: boolean, only: readonly string
 			),
 		},
 		misplaced: findMisplaced(disk, sources, inPlugins),
-		parents: isSessionFolder ? parentFolders(root) : [],
+		parents: isSessionFolder ? parentFolders(standsFor ?? root) : [],
 		unselected: isWhole ? undefined : {...all, plugins: all.plugins.filter((plugin) => !plugins.includes(plugin))},
 		...findCasePlaces(disk, survey, {plugins, skills, others}),
 	};

@@ -6,20 +6,19 @@ import type {Snapshot} from '../core/snapshot.ts';
 import {findCaseFiles, readCaseFiles} from './cases/find-cases.ts';
 import {providerConfigOf, readProjectSettings, readUserSettings, type ProviderConfig} from './claude-settings.ts';
 import {Disk, isFolder, type DiskMemory} from './files/disk.ts';
-import {discoverProject} from './discover.ts';
+import {discoverProject, type DiscoveryOptions} from './discover.ts';
 import {claudeFolder, dataFolder, isInside, realPath} from '../platform/folders.ts';
 import {readSnapshot, readUnselected, type SnapshotOptions} from './read-snapshot.ts';
 import {resolveCases} from './cases/resolve-cases.ts';
 import {fromWorkingFolder, homeFolder} from '../platform/environment.ts';
 
-export type ProjectOptions = SnapshotOptions & {
-	readonly root: string;
-	readonly cases: readonly string[];
-	/** The `--skill` values, of which a single one also says whose the `--cases` files are. */
-	readonly skill?: readonly string[];
-	/** The `--plugin` values. */
-	readonly plugin?: readonly string[];
-};
+export type ProjectOptions = SnapshotOptions &
+	DiscoveryOptions & {
+		readonly root: string;
+		readonly cases: readonly string[];
+		/** The `--skill` values, of which a single one also says whose the `--cases` files are. */
+		readonly skill?: readonly string[];
+	};
 
 export type Project = {
 	readonly options: ProjectOptions;
@@ -56,7 +55,7 @@ export function readProject(
 	overrides?: ReadonlyMap<string, Buffer>,
 ): Project {
 	const disk = new Disk(options.root, before, overrides);
-	const discovery = discoverProject(disk, options.user, options.plugin);
+	const discovery = discoverProject(disk, options);
 	const ofSkills = disk.problems.length;
 	const found = findCaseFiles(disk, discovery);
 	const written = readCaseFiles(disk, found, options.cases);

@@ -53,7 +53,7 @@ test('a manifest is written in format 1, and loads with logical paths', () => {
 		files: inSandbox.map((path) => ({path})),
 		hookPaths: expect.arrayContaining(['project/.claude/hooks/hint.sh']),
 	});
-	expect(store.load(variant)).toEqual({...snapshot, drifted: []});
+	expect(store.load(variant)).toEqual({...snapshot, distribution: undefined, drifted: []});
 });
 
 test('staging only the skills gives the same files and keys as Claude Code without hooks', () => {

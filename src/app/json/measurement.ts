@@ -1,14 +1,15 @@
 import {caveatOf, isLocal, isOffline} from '../../core/arm.ts';
+import {isPositive, wantedSkills, type Case} from '../../core/case.ts';
 import {listingChangesBetween} from '../../diagnose/listing-changes.ts';
 import {notShownFor} from '../../diagnose/not-shown.ts';
 import {isModelUnchosen, type ModelChoice} from '../../diagnose/unchosen-model.ts';
 import type {Observed} from '../../engine/results.ts';
 import {alsoFiredIn} from '../../stats/also-fired.ts';
-import {compareBySkill} from '../../stats/compare.ts';
+import {compareBySkill, type CaseDiff} from '../../stats/compare.ts';
 import {skillFilesRead} from '../../stats/direct-reads.ts';
 import {findRenames} from '../../stats/renames.ts';
 import {summarize, type CaseResult} from '../../stats/rates.ts';
-import {diffsAgainstFirst, type Measurement} from '../measurement.ts';
+import {diffsAgainstFirst, retestsOf, type Measurement} from '../measurement.ts';
 import {schemaVersion, type RunReport} from './schemas.ts';
 
 type CaseReport = RunReport['arms'][number]['cases'][number];
@@ -62,7 +63,26 @@ function caseJson(observed: Observed, result: CaseResult, hasExpectation: boolea
 	};
 }
 
+function retestJson(
+	{won, lost, open, unlisted}: ReturnType<typeof retestsOf>[number],
+	skill: string | null,
+): Pick<NonNullable<RunReport['comparisons']>[number], 'confirmed' | 'unclear' | 'unlisted'> {
+	const isOwn = (item: Case): boolean =>
+		skill === null || (isPositive(item) ? wantedSkills(item).includes(skill) : skill === 'none');
+	const idsOf = (diffs: readonly CaseDiff[]): string[] =>
+		diffs
+			.map(({item}) => item)
+			.filter(isOwn)
+			.map(({id}) => id);
+	return {
+		confirmed: {won: idsOf(won), lost: idsOf(lost)},
+		unclear: idsOf(open.map(({diff}) => diff)),
+		unlisted: unlisted.filter((name) => skill === null || name === skill),
+	};
+}
+
 function comparisonsJson(measurement: Measurement): RunReport['comparisons'] {
+	const retests = measurement.retested ? retestsOf(measurement) : [];
 	return diffsAgainstFirst(measurement).flatMap((diffs, index) =>
 		compareBySkill(diffs).map(({skill, verdict, won, lost, added, before, after, score}) => ({
 			baseline: 0,
@@ -76,6 +96,7 @@ function comparisonsJson(measurement: Measurement): RunReport['comparisons'] {
 			baselineRate: before,
 			rate: after,
 			pairs: score,
+			...(retests[index] && retestJson(retests[index], skill)),
 		})),
 	);
 }

@@ -1,10 +1,10 @@
 import type {Flags} from '../../app/host.ts';
 import {measurementJson} from '../../app/json/measurement.ts';
-import {compare, hasWorseArm, readCompare} from '../../app/compare.ts';
+import {compare, hasConfirmedLoss, hasWorseArm, readCompare} from '../../app/compare.ts';
 import {compareText} from '../../report/terminal/compare.ts';
 import {print, printJson, widthFor} from '../../report/text/print.ts';
 import {prepareReports} from '../../report/write-files.ts';
-import {exitCodeOf, type ExitCode} from '../exit-codes.ts';
+import {exitCodeOf, exitCodes, type ExitCode} from '../exit-codes.ts';
 import {withTerminal} from '../terminal-host.ts';
 
 export function compareCommand(flags: Flags): Promise<ExitCode> {
@@ -15,6 +15,6 @@ export function compareCommand(flags: Flags): Promise<ExitCode> {
 		if (request.settings.json) printJson(measurementJson(measurement));
 		else print(process.stdout, compareText(measurement, widthFor(process.stdout)));
 		writeReports(measurement);
-		return exitCodeOf(measurement, hasWorseArm(measurement));
+		return hasConfirmedLoss(measurement) ? exitCodes.failed : exitCodeOf(measurement, hasWorseArm(measurement));
 	});
 }
