@@ -85,6 +85,10 @@ const comparisonSchema = z.object({
 	lost: strings,
 	/** Cases that want a skill which the baseline lacks. They are in no other figure here. */
 	new: strings,
+	/** These three are set by `--retest`: the confirmed cases, those still open, and the skills that only the baseline lists. */
+	confirmed: z.object({won: strings, lost: strings}).optional(),
+	unclear: strings.optional(),
+	unlisted: strings.optional(),
 	takenBy: z.record(z.string(), z.string()),
 	baselineRate: figure,
 	rate: figure,
