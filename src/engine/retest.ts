@@ -13,6 +13,8 @@ export type Pairing = {
 	readonly after: Arm;
 	readonly cases: readonly Case[];
 	readonly current?: Arm['snapshot'];
+	/** The cases that may get shots, if not all. The others still count among those that moved. */
+	readonly only?: readonly Case[];
 };
 
 type Retester = Pick<Measurer, 'results' | 'settings' | 'measure'>;
@@ -40,7 +42,9 @@ export async function retest(
 	for (;;) {
 		const groups = pairings.flatMap((pairing) =>
 			retestFor(retester, pairing)
-				.open.filter((open) => canGoOn(open, settings.shots))
+				.open.filter(
+					(open) => canGoOn(open, settings.shots) && (pairing.only?.some(({id}) => id === open.diff.item.id) ?? true),
+				)
 				.map(({diff: {item}, nextShots}): TargetGroup =>
 					[pairing.before, pairing.after].map((arm) => ({arm, item, shots: nextShots})),
 				),

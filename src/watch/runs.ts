@@ -1,12 +1,13 @@
-import {measure} from '../app/measure.ts';
+import {measure, type MeasureOptions} from '../app/measure.ts';
 import {measurementOf} from '../app/measurement.ts';
 import type {Arm} from '../core/arm.ts';
 import type {Case} from '../core/case.ts';
 import {isReached, planShots, targetsOf, type Target, type TargetGroup} from '../engine/plan.ts';
+import {retest} from '../engine/retest.ts';
 import {noCasesMessage} from '../project/project.ts';
 import {admissible, diffCase, uncertainFirst} from '../stats/compare.ts';
 import type {WatchLoop} from './loop.ts';
-import {chosenCases} from './selection.ts';
+import {chosenCases, isChosenByResults} from './selection.ts';
 import {isComparing} from './selectors.ts';
 
 type RunPlan = {
@@ -33,7 +34,7 @@ export function settle(loop: WatchLoop, cases: readonly Case[]): void {
 	loop.emit('settled', () => {
 		const targets = targetsOf(arms, cases, session.settings.shots).flat();
 		const complete = targets.every((target) => isReached(session.results, target));
-		return measurementOf(session, arms, cases, complete);
+		return {...measurementOf(session, arms, cases, complete), retested: session.settings.retest !== false};
 	});
 }
 
@@ -45,8 +46,7 @@ export function cancelRun(loop: WatchLoop): void {
 
 /** Excludes from verdicts the shots that the user looked at in choosing cases, the first time that the choice is used. */
 export function useSelection(loop: WatchLoop): void {
-	const {selection, failing, lookedAt} = loop.state;
-	if (selection.size > 0 || failing) for (const arm of lookedAt) loop.session.log.markSeen(arm);
+	if (isChosenByResults(loop.state)) for (const arm of loop.state.lookedAt) loop.session.log.markSeen(arm);
 	loop.dispatch({type: 'selectionUsed'});
 }
 
@@ -67,6 +67,16 @@ function targetsFor(loop: WatchLoop, cases: readonly Case[], oneMoreRound = fals
 	return [...own, ...partners].map((target) => [target]);
 }
 
+async function retestMoved(loop: WatchLoop, only: readonly Case[], options: MeasureOptions): Promise<void> {
+	const {session, state} = loop;
+	const {results, settings} = session;
+	if (settings.retest === false || !isComparing(loop)) return;
+	const cases = state.cases.filter((item) => results.of(state.shown, item).measured > 0);
+	await retest({results, settings, measure: (groups) => measure(session, groups, options)}, [
+		{before: state.baseline, after: state.shown, cases, only, current: state.project.snapshot},
+	]);
+}
+
 async function launch(
 	loop: WatchLoop,
 	{cases, targets, afterSave = false, eager, orderedFor, onPlan}: RunPlan,
@@ -76,21 +86,24 @@ async function launch(
 	let [sent, declined] = [false, false];
 	const start = (): void => loop.dispatch({type: 'runStarted', run: {startedAt: Date.now(), afterSave}});
 	start();
+	const approve: MeasureOptions['approve'] = async (jobs) => {
+		const answer = task.approve?.(jobs) ?? true;
+		// Nothing runs while the question is open.
+		if (answer !== true && !sent) loop.dispatch({type: 'runEnded'});
+		const agreed = await answer;
+		if (agreed && !signal.aborted && !loop.state.running) start();
+		declined = !agreed && !sent;
+		sent ||= agreed;
+		return agreed;
+	};
 	try {
-		await measure(loop.session, targets, {
-			...task,
+		const options = {...task, approve, onPlan: undefined};
+		const {stopped} = await measure(loop.session, targets, {
+			...options,
 			eager,
 			onPlan: (jobs) => onPlan?.(jobs.length),
-			async approve(jobs) {
-				const answer = task.approve?.(jobs) ?? true;
-				// Nothing runs while the question is open.
-				if (answer !== true && !sent) loop.dispatch({type: 'runEnded'});
-				declined = !(await answer);
-				if (!declined && !signal.aborted && !loop.state.running) start();
-				sent ||= !declined;
-				return !declined;
-			},
 		});
+		if (!stopped) await retestMoved(loop, cases, options);
 	} finally {
 		if (!signal.aborted) loop.dispatch({type: 'runEnded'});
 	}

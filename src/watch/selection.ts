@@ -1,4 +1,5 @@
 import {wantedSkills, type Case} from '../core/case.ts';
+import {bySkill} from '../stats/rates.ts';
 import type {WatchState} from './state.ts';
 
 /** The cases that "failing only" and the text filter leave on screen. */
@@ -15,6 +16,15 @@ export function visibleCases({cases, failing, filter}: WatchState): readonly Cas
 export function chosenCases(state: WatchState): readonly Case[] | undefined {
 	if (state.selection.size > 0) return state.cases.filter(({id}) => state.selection.has(id));
 	return state.failing || state.filter.trim() !== '' ? visibleCases(state) : undefined;
+}
+
+/** Whether the cases of the next run were picked one by one, or for failing. A whole skill is chosen for what it is. */
+export function isChosenByResults({cases, selection, failing}: WatchState): boolean {
+	if (selection.size === 0) return failing !== undefined;
+	const whole = bySkill(cases.map((item) => ({item})))
+		.map(([, rows]) => rows.map(({item}) => item.id))
+		.filter((ids) => ids.every((id) => selection.has(id)));
+	return new Set(whole.flat()).size < selection.size;
 }
 
 export function isNarrowed({filter, failing, selection}: WatchState): boolean {

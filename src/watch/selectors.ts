@@ -4,7 +4,9 @@ import {inputKey, isPositive, wantedSkills, type Case} from '../core/case.ts';
 import {sum} from '../core/lists.ts';
 import type {Settings} from '../core/settings.ts';
 import {notShownBySkill, notShownFor, type NotShown} from '../diagnose/not-shown.ts';
-import type {Observed} from '../engine/results.ts';
+import {noLongerListed} from '../diagnose/unlisted-skills.ts';
+import type {ArmResults, Observed} from '../engine/results.ts';
+import {retestOf, type Retest} from '../stats/retest.ts';
 import {installErrorOf} from '../engine/unusable.ts';
 import type {SchedulerStatus} from '../engine/scheduler.ts';
 import {alsoFiredIn} from '../stats/also-fired.ts';
@@ -64,6 +66,8 @@ export type WatchView = WatchState & {
 	readonly rows: readonly CaseRow[];
 	readonly skills: readonly SkillRow[];
 	readonly comparison?: Comparison;
+	/** Which of the cases that the shown arm has measured are confirmed as won or lost. */
+	readonly retest?: Retest & {readonly unlisted: readonly string[]};
 };
 
 const views = new WeakMap<WatchState, WatchView>();
@@ -159,6 +163,15 @@ function skillRows(state: WatchState, observed: Observed, all: readonly CaseRow[
 	});
 }
 
+function retestIn({session: {results, settings}, state}: WatchLoop, all: readonly CaseRow[]): WatchView['retest'] {
+	const resultsOf = (arm: Arm): ArmResults => ({...results.observe(arm), results: all.map(({result}) => result)});
+	const measured = diffsOf(all).filter(({after}) => after.measured > 0);
+	return {
+		...retestOf(measured, settings.shots),
+		unlisted: noLongerListed(resultsOf(state.baseline), resultsOf(state.shown)),
+	};
+}
+
 export function viewOf(loop: WatchLoop): WatchView {
 	const {session, state} = loop;
 	const known = views.get(state);
@@ -180,6 +193,7 @@ export function viewOf(loop: WatchLoop): WatchView {
 		rows: all.filter(({item}) => visible.has(item)),
 		skills: skillRows(state, observed, all, comparing),
 		comparison: comparing ? compareDiffs(diffsOf(all)) : undefined,
+		retest: comparing ? retestIn(loop, all) : undefined,
 	};
 	views.set(state, view);
 	return view;

@@ -1,28 +1,13 @@
 import {expect, test} from 'vitest';
 import type {Case} from '../../src/core/case.ts';
-import {failedTrace} from '../../src/core/shot.ts';
 import {compareDiffs, diffCase, uncertainFirst, type CaseDiff} from '../../src/stats/compare.ts';
 import {isFailing, toResult, type ClassifiedShot} from '../../src/stats/rates.ts';
+import {judged, numberedCase, seeded} from '../support/simulation.ts';
 
 const threshold = 0.5;
-const shot = {...failedTrace(''), id: '', draw: 0, at: 0};
-const items = Array.from({length: 22}, (_, index): Case => {
-	return {id: `${index}`, prompt: `${index}`, expect: ['pdf'], any: [], forbid: [], tags: [], file: ''};
-});
+const items = Array.from({length: 22}, (_, index) => numberedCase(index));
 
 type Trial = {readonly item: Case; readonly chance: number; before: ClassifiedShot[]; after: ClassifiedShot[]};
-
-function judged(passed: boolean): ClassifiedShot {
-	return {
-		outcome: passed ? 'pass' : 'missed',
-		skills: [],
-		fired: [],
-		explored: false,
-		cached: false,
-		seen: false,
-		shot,
-	};
-}
 
 function diff({item, before, after}: Omit<Trial, 'chance'>): CaseDiff {
 	return diffCase(toResult(item, before), toResult(item, after), {threshold});
@@ -76,8 +61,7 @@ class Experiment {
 
 /** The share of a thousand seeded experiments in which something holds. */
 function share(gain: number, holds: (experiment: Experiment) => boolean): number {
-	let state = 20_240_229;
-	const random = (): number => (state = (state * 48_271) % 2_147_483_647) / 2_147_483_647;
+	const random = seeded(20_240_229);
 	return Array.from({length: 1000}, () => holds(new Experiment(random, gain))).filter(Boolean).length / 1000;
 }
 

@@ -40,7 +40,7 @@ function isIdle(loop: WatchLoop): boolean {
 	return probed && live.snapshot.id === project.snapshot.id && !running && scheduler.isIdle;
 }
 
-/** The watch loop in this process, at one shot a case and one at a time unless `flags` say otherwise. */
+/** The watch loop in this process, at one shot a case, one at a time and with no retest, unless `flags` say otherwise. */
 export async function startWatch(
 	scratch: Scratch,
 	model: ScriptedModel,
@@ -48,7 +48,7 @@ export async function startWatch(
 	options?: EnvironmentOptions & {agent?: Agent},
 ): Promise<Watching> {
 	enterEnvironment(scratch, model, options);
-	const settings = {...readSettings(scratch.project, {}), shots: 1, concurrency: 1, ...flags};
+	const settings = {...readSettings(scratch.project, {}), shots: 1, concurrency: 1, retest: false, ...flags};
 	const project = readProject({root: scratch.project, user: false, hookFiles: [], cases: [], hooks: [settings.hook]});
 	const notices: string[] = [];
 	let settled = false;

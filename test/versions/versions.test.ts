@@ -2,11 +2,13 @@ import {existsSync} from 'node:fs';
 import {join} from 'node:path';
 import {beforeAll, describe, expect, test} from 'vitest';
 import {oldestSupported} from '../../src/agents/claude-code/versions.ts';
+import {checkReport} from '../support/check-report.ts';
 import {runCli} from '../support/cli.ts';
+import {marketplaceProject, settingsProject} from '../support/invoices-project.ts';
 import {underManagedSettings} from '../support/managed.ts';
 import {pdfProject, runOnce} from '../support/pdf-project.ts';
 import {outcomes} from '../support/report.ts';
-import {makeScratch, wiring} from '../support/scratch.ts';
+import {makeScratch, wiring, type Files} from '../support/scratch.ts';
 import {sessionOf, startModel, type Script} from '../support/scripted-model.ts';
 import {installClaude} from './install.ts';
 
@@ -48,6 +50,20 @@ describe.for([
 		const {stdout} = await runCli(scratch, model, ['check', ...flags]);
 		expect(/processes +reused/.test(stdout)).toEqual(reused);
 		expect(new Set(model.requests.map(sessionOf)).size < 9).toEqual(reused);
+	});
+
+	test('tells a sound marketplace from one that does not install, and a skipped settings file', async () => {
+		const errorsOf = async (files: Files) => {
+			const {problems} = checkReport(
+				await runCli(makeScratch(files), await startModel(), ['check', '--json', ...flags]),
+			);
+			return problems.filter(({id}) => id !== 'no-negative-case').map(({id}) => id);
+		};
+
+		expect(await errorsOf(marketplaceProject())).toEqual([]);
+		expect(await errorsOf(marketplaceProject({manifest: {skills: 'skills/'}}))).toEqual(['plugin-not-loaded']);
+		expect(await errorsOf(settingsProject({permissions: {allow: 'Bash'}}))).toEqual(['settings-rejected']);
+		expect(await errorsOf(settingsProject({permissions: {deny: ['Skill(invoices)']}}))).toEqual(['skill-denied']);
 	});
 
 	test('stores no miss for a broken reply or a missing listing, and runs hooks and more turns', async () => {

@@ -2,11 +2,12 @@ import {isFree} from '../../core/arm.ts';
 import {count} from '../../core/text.ts';
 import {compareDiffs} from '../../stats/compare.ts';
 import {diffsOf, latestResult, type WatchView} from '../../watch/selectors.ts';
-import {sections, type Line} from '../text/line.ts';
+import {sections, toned, wrap, type Line} from '../text/line.ts';
 import {changeLabel, verdictLine} from './diff.ts';
 import {armHeading, spendingText} from './heading.ts';
 import {errorLines, skillsTable} from './rates.ts';
 import {changeNotes, noteLines, resultNotes} from '../notes.ts';
+import {resultSentence, resultTone} from '../text/result-sentence.ts';
 import {guessedMark} from '../text/case-words.ts';
 
 /** What the watch loop prints without a terminal, each time that a run ends. */
@@ -26,6 +27,7 @@ export function settledLines(view: WatchView, width: number): Line[] {
 	return sections(
 		[[`${shown.variant}  `, ...armHeading(observed), isFree(shown) ? '' : ` · ${spendingText(status.spending)}`]],
 		skillsTable({...observed, results}, width),
+		view.retest ? wrap([toned(resultTone(view.retest), resultSentence(view.retest))], width) : [],
 		comparing ? [[`${baseline.variant} → ${shown.variant}: `, ...verdictLine(comparison)], ...moved] : [],
 		noteLines(
 			[

@@ -11,6 +11,7 @@ import {focusedSkill, type Focus} from '../input/focus.ts';
 import {Pane, type PaneProps} from './pane.tsx';
 import {describeListingChanges, listingChangesBetween} from '../../diagnose/listing-changes.ts';
 import {newCasesText, noteLines} from '../../report/notes.ts';
+import {resultSentence, resultTone} from '../../report/text/result-sentence.ts';
 import {promptLine} from '../../report/text/case-words.ts';
 
 type Content = {readonly title: Line; readonly lines: readonly Line[]};
@@ -40,13 +41,22 @@ function verdictLines(
 	return widthOf([...figures, '  ', ...word]) <= width ? [[...figures, '  ', ...word]] : [figures, word];
 }
 
+// While shots run, hits come back sooner than misses, so nothing is called confirmed.
+function sentenceLines({retest, running, settings}: WatchView, width: number): Line[] {
+	if (!retest || retest.compared + retest.unlisted.length === 0) return [];
+	if (!running) return wrap([toned(resultTone(retest), resultSentence(retest))], width);
+	const moved = retest.open.filter(({nextShots}) => nextShots > settings.shots).length;
+	const isRetesting = settings.retest !== false && moved > 0 && moved === retest.open.length;
+	return isRetesting ? [[toned('dim', `Retesting ${count(moved, 'case')} that moved…`)]] : [];
+}
+
 function clipTo(lines: readonly Line[], room: number): Line[] {
 	return lines.length <= room
 		? [...lines]
 		: [...lines.slice(0, Math.max(0, room - 1)), [toned('dim', '… d shows all')]];
 }
 
-// In a long list of cases, those that moved may be out of entryStatus.
+// In a long list of cases, those that moved may be out of view.
 function movedLines({lost, won}: Comparison, width: number): Line[] {
 	return [...lost, ...won].map((diff) => [
 		...changeLabel(width < 60 ? {...diff, takenBy: undefined} : diff),
@@ -82,8 +92,9 @@ function difference(view: WatchView, focus: Focus, width: number, room: number):
 			? [...verdictLines('own ', own, busy, width, own.shared), ...overall]
 			: overall;
 	const pushed = noteLines(describeListingChanges(listingChangesBetween(view.observedBaseline, view.observed)), width);
-	const spareForNotes = room - outcome.length - 1;
-	const verdicts = [...outcome, ...(spareForNotes > 0 ? clipTo(pushed, spareForNotes) : [])];
+	const result = [...sentenceLines(view, width), ...outcome].slice(0, Math.max(outcome.length, room - 1));
+	const spareForNotes = room - result.length - 1;
+	const verdicts = [...result, ...(spareForNotes > 0 ? clipTo(pushed, spareForNotes) : [])];
 	const whole = change ? changeLines(change, width) : [];
 	const fitted = change && whole.length > room - verdicts.length ? changeLines(change, width, 16) : whole;
 	const spare = Math.max(0, room - fitted.length - verdicts.length);

@@ -106,7 +106,9 @@ export class TestSession {
 		const route = loopback.route();
 		const overManaged = policy.env !== undefined || 'apiKeyHelper' in policy;
 		// The recorder serves no other host, so a marketplace that the project declares is not downloaded.
-		const proxies = {HTTPS_PROXY: route.url, https_proxy: route.url, GIT_ALLOW_PROTOCOL: 'none'};
+		// It must not be the route's own URL, by which `requireLoopback` tells where requests go.
+		const {origin} = new URL(route.url);
+		const proxies = {HTTPS_PROXY: origin, https_proxy: origin, GIT_ALLOW_PROTOCOL: 'none'};
 		const env = {...testVariables(tester, workspace), ...proxies, ...loopbackVariables(route.url, overManaged)};
 		const args = [
 			...'-p --input-format stream-json --output-format stream-json --verbose --no-session-persistence'.split(' '),
