@@ -157,7 +157,9 @@ export class TestSession {
 			this.claude.send('Hello', (record) => {
 				records.push(record);
 				timer.refresh();
-				if (record.type === 'result') resolve(records);
+				if (record.type !== 'result') return;
+				clearTimeout(timer);
+				resolve(records);
 			});
 		});
 	}
