@@ -1,26 +1,51 @@
 import * as z from 'zod';
+import type {Arm, Variant} from '../core/arm.ts';
+import {wantedSkills, type Case} from '../core/case.ts';
 import {commaList} from '../core/lists.ts';
 import {UserError} from '../core/problem.ts';
+import {noLongerListed} from '../diagnose/unlisted-skills.ts';
+import {targetsOf} from '../engine/plan.ts';
 import {compareBySkill} from '../stats/compare.ts';
-import {chosenVariant, findVariant} from './find-variant.ts';
+import {findSource} from './find-variant.ts';
 import type {Flags, Host} from './host.ts';
-import {diffsAgainstFirst, measureCases, retestsOf, type Measurement} from './measurement.ts';
-import {openProject, requireCases, requireSkills} from './open-project.ts';
+import {
+	diffsAgainstFirst,
+	measureCases,
+	measurementOf,
+	retestsOf,
+	type Measurement,
+	type Tools,
+} from './measurement.ts';
+import {openProject, requireCases, requireCasesWith, requireSkills, warnOfSkills, type Opened} from './open-project.ts';
 import {names, parseFlags} from '../core/parse-flags.ts';
-import type {RunRequest} from './run.ts';
+import {aheadNote, revisionsOf} from './revisions.ts';
+import {selectChanged} from './select-changed.ts';
+import type {Session} from './session.ts';
 import {withSession} from './with-session.ts';
 
-export type CompareRequest = RunRequest & {
+export type CompareRequest = Opened & {
+	/** Undefined for a gate, whose cases may name a skill that only the baseline has. They are read once that is found. */
+	readonly cases: readonly Case[] | undefined;
 	readonly against: string | undefined;
+	readonly changed: boolean;
 	readonly hooks: readonly string[];
 	readonly models: readonly string[];
 };
 
+type Arms = readonly [Arm, ...Arm[]];
+
 const list = names.transform((values) => commaList(...values));
-const ownFlags = z.object({hooks: list, models: list, against: z.string('must be text').optional()});
+const ownFlags = z.object({
+	hooks: list,
+	models: list,
+	against: z.string('must be text').optional(),
+	changed: z.boolean('must be true or false').default(false),
+});
 
 export function readCompare(flags: Flags, host: Host): CompareRequest {
-	const {against, ...named} = parseFlags(ownFlags, flags);
+	const {against, changed, ...named} = parseFlags(ownFlags, flags);
+	if (changed && against === undefined)
+		throw new UserError('--changed needs a baseline to find the changes. Add --against, as in --against main...HEAD.');
 	const opened = openProject(flags, named.hooks);
 	const hooks = named.hooks.length > 0 ? named.hooks : [opened.settings.hook];
 	const models = named.models.length > 0 ? named.models : [opened.settings.model];
@@ -29,21 +54,76 @@ export function readCompare(flags: Flags, host: Host): CompareRequest {
 			'A comparison needs two arms. Give --against <variant, git ref or folder>, --hooks a,b or --models a,b.',
 		);
 	}
-	requireSkills(opened, host);
-	return {...opened, cases: requireCases(opened, host), against, hooks, models};
+	const isGate = against !== undefined && (changed || opened.settings.retest === true);
+	(isGate ? warnOfSkills : requireSkills)(opened, host);
+	return {...opened, cases: isGate ? undefined : requireCases(opened, host), against, changed, hooks, models};
+}
+
+function armsOf(session: Session, {hooks, models}: CompareRequest, variants: readonly Variant[]): Arms {
+	const differences = variants
+		.flatMap(({snapshot, variant}) =>
+			models.flatMap((model) => hooks.map((hook) => ({snapshot, variant, model, hook}))),
+		)
+		.map((difference, index) => ({...difference, poolKey: `arm ${index}`}));
+	const [first, ...later] = differences[0] ? session.arms(differences[0], differences) : [];
+	if (!first) throw new Error('A comparison needs an arm.');
+	return [first, ...later];
+}
+
+function requireModels(session: Session, {models}: CompareRequest): void {
+	for (const model of models) session.requireUsable(model);
+}
+
+/** A result that the free probes have decided. The empty plan still reports what the install tests found. */
+async function withoutShots({session, measurer}: Tools, arms: Arms, cases: readonly Case[]): Promise<Measurement> {
+	await measurer.measure(targetsOf(arms, cases, 0));
+	const retested = session.settings.retest === true;
+	return {...measurementOf(session, arms, cases, !session.closed), retested, needsNoShots: true};
+}
+
+/** `--changed` or `--retest` against a baseline. It takes only the shots that can change the result. */
+async function measureGate(
+	tools: Tools,
+	request: CompareRequest,
+	arms: Arms,
+	{cases, oldCases}: {readonly cases: readonly Case[]; readonly oldCases: readonly Case[] | undefined},
+): Promise<Measurement> {
+	const {session} = tools;
+	const retests = request.settings.retest === true;
+	await session.probes.runAll(arms);
+	const [before, ...later] = measurementOf(session, arms, cases, true).arms;
+	const unlisted = retests && before ? later.flatMap((after) => noLongerListed(before, after)) : [];
+	if (unlisted.length > 0) {
+		const own = cases.filter((item) => !item.skip && wantedSkills(item).some((name) => unlisted.includes(name)));
+		return {...(await withoutShots(tools, arms, own)), unmeasured: cases.filter((item) => !own.includes(item))};
+	}
+
+	const selection = request.changed ? selectChanged(session, arms, cases, oldCases) : undefined;
+	const selected = selection?.selected.map(({item}) => item) ?? cases;
+	if (selection && !selection.shared && selected.every(({skip}) => skip))
+		return {...(await withoutShots(tools, arms, selected)), selection};
+	requireModels(session, request);
+	return {...(await measureCases(tools, arms, selected, {retests, isGate: true})), selection};
 }
 
 export function compare(request: CompareRequest, host: Host): Promise<Measurement> {
-	const {against, hooks, models, cases, project} = request;
-	return withSession(request, host, (session, measurer) => {
-		for (const model of models) session.requireUsable(model);
-		const current = chosenVariant(session, request);
-		const variants = against === undefined ? [current] : [findVariant(against, session, project.options), current];
-		const differences = variants
-			.flatMap((variant) => models.flatMap((model) => hooks.map((hook) => ({...variant, model, hook}))))
-			.map((difference, index) => ({...difference, poolKey: `arm ${index}`}));
-		const arms = session.arms({poolKey: '', ...current}, differences);
-		return measureCases({session, measurer, host}, arms, cases, {retests: request.settings.retest === true});
+	const {against, variant, cases, project, settings} = request;
+	return withSession(request, host, async (session, measurer) => {
+		const tools = {session, measurer, host};
+		if (cases) requireModels(session, request);
+		const current =
+			variant === undefined ? session.saveVariant(project.snapshot) : findSource(variant, session, project.options);
+		const baseline = against === undefined ? undefined : findSource(against, session, project.options);
+		const all = cases ?? requireCasesWith(request, baseline?.snapshot ?? current.snapshot, host);
+		const revisions = revisionsOf(request, current, baseline);
+		const ahead = baseline && aheadNote(request, current, baseline);
+		if (ahead) session.note(ahead);
+
+		const arms = armsOf(session, request, baseline ? [baseline, current] : [current]);
+		const measurement = await (cases
+			? measureCases(tools, arms, cases, {retests: settings.retest === true})
+			: measureGate(tools, request, arms, {cases: all, oldCases: baseline?.cases}));
+		return {...measurement, revisions};
 	});
 }
 

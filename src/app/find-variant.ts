@@ -1,18 +1,32 @@
-import {resolve} from 'node:path';
+import {join, relative, resolve} from 'node:path';
 import type {Variant} from '../core/arm.ts';
+import type {Case} from '../core/case.ts';
 import {didYouMean, UserError} from '../core/problem.ts';
-import {isFromParent, type Snapshot} from '../core/snapshot.ts';
+import {isFromParent} from '../core/snapshot.ts';
 import {isFolder} from '../project/files/disk.ts';
+import {shallowAdvice, type Revision} from '../project/git-refs.ts';
 import {checkOut} from '../project/git-snapshot.ts';
 import {fromWorkingFolder} from '../platform/environment.ts';
-import {realPath} from '../platform/folders.ts';
-import {readProject, type ProjectOptions} from '../project/project.ts';
+import {isInside, realPath} from '../platform/folders.ts';
+import {readProject, type Project, type ProjectOptions} from '../project/project.ts';
 import {describeDrift} from '../store/stored-variant.ts';
 import type {Opened} from './open-project.ts';
 import type {Session} from './session.ts';
 
+/** A variant with what its source tells: the commit of a git ref, and the cases of that or of a folder. */
+export type FoundVariant = Variant & {readonly revision?: Revision; readonly cases?: readonly Case[]};
+
+/** Reads another copy of the project, with its own copies of the `--cases` files. */
+function readCopy(options: ProjectOptions, folder: string, standsFor?: string): Project {
+	const root = realPath(folder);
+	const cases = options.cases.map((path) =>
+		isInside(path, options.root) ? join(root, relative(options.root, path)) : path,
+	);
+	return readProject({...options, root, standsFor, user: false, cases});
+}
+
 /** A variant by its label or name, else a folder, else a git ref. The last two do not join the timeline. */
-export function findVariant(wanted: string, session: Session, options: ProjectOptions): Variant {
+export function findSource(wanted: string, session: Session, options: ProjectOptions): FoundVariant {
 	const {store} = session;
 	const stored = store.variants().find(({label, name}) => label === wanted || name === wanted);
 	if (stored) {
@@ -23,27 +37,39 @@ export function findVariant(wanted: string, session: Session, options: ProjectOp
 	}
 
 	const folder = [fromWorkingFolder(wanted), resolve(options.root, wanted)].find(isFolder);
-	const read = (root: string | undefined, standsFor?: string): Snapshot | undefined =>
-		root === undefined
-			? undefined
-			: readProject({...options, root: realPath(root), standsFor, user: false, cases: []}).snapshot;
-	const inFolder = read(folder, options.root);
-	const hasOwn = inFolder?.skills.some(({staged}) => !isFromParent(staged));
+	const inFolder = folder === undefined ? undefined : readCopy(options, folder, options.root);
+	const hasOwn = inFolder?.snapshot.skills.some(({staged}) => !isFromParent(staged));
 	const checkout = hasOwn ? undefined : checkOut(options.root, wanted);
 	// A snapshot links to the large files of its folder, so that must stay until the last shot.
 	if (checkout) session.onClose(() => checkout.remove());
-	const snapshot = read(checkout?.folder) ?? inFolder;
-	if (!snapshot) {
+	const copy = checkout ? readCopy(options, checkout.folder) : inFolder;
+	if (!copy) {
 		const known = store.variants().flatMap(({label, name}) => (name ? [name, label] : [label]));
-		throw new UserError(`"${wanted}" is no variant, folder or git ref.${didYouMean(wanted, known)}`, {
-			code: 'NOT_FOUND',
-		});
+		throw new UserError(
+			`"${wanted}" is no variant, folder or git ref.${shallowAdvice(options.root) || didYouMean(wanted, known)}`,
+			{
+				code: 'NOT_FOUND',
+			},
+		);
 	}
+	const {snapshot, cases} = copy;
 	if (snapshot.skills.length === 0 || (!checkout && !hasOwn))
 		throw new UserError(`There are no skills in "${wanted}". Name a variant, folder or commit that has some.`, {
 			code: 'NO_SKILLS',
 		});
-	return {snapshot, variant: wanted};
+	// A folder may be a copy of the skills alone.
+	return {
+		snapshot,
+		variant: wanted,
+		revision: checkout?.revision,
+		cases: checkout || cases.length > 0 ? cases : undefined,
+	};
+}
+
+/** As `findSource`, with only what an arm is built from. */
+export function findVariant(wanted: string, session: Session, options: ProjectOptions): Variant {
+	const {snapshot, variant} = findSource(wanted, session, options);
+	return {snapshot, variant};
 }
 
 /** The files as they are, unless `--variant` names something else. */

@@ -9,8 +9,11 @@ import {targetsOf} from '../engine/plan.ts';
 import type {ArmResults} from '../engine/results.ts';
 import {retest} from '../engine/retest.ts';
 import {retestOf, type Retest} from '../stats/retest.ts';
-import {diffCases, type CaseDiff} from '../stats/compare.ts';
+import {diffCases, newCaseDiff, type CaseDiff} from '../stats/compare.ts';
+import {findRenames, withOldNames} from '../stats/renames.ts';
 import {tell, type Host} from './host.ts';
+import type {Revisions} from './revisions.ts';
+import type {Selection} from './select-changed.ts';
 import type {Session, SessionStatus} from './session.ts';
 
 /** What was measured, as plain data: the one input of every report. */
@@ -22,7 +25,18 @@ export type Measurement = SessionStatus & {
 	readonly shots: number;
 	/** Whether the cases that moved were retested. */
 	readonly retested?: boolean;
+	/** What `--changed` chose. */
+	readonly selection?: Selection;
+	/** The probes decided the result: no case can be affected, or a skill with cases is no longer listed. */
+	readonly needsNoShots?: boolean;
+	/** The other cases, when a skill that is no longer listed has decided the result. */
+	readonly unmeasured?: readonly Case[];
+	/** The cases that the baseline cannot load a skill for. They count as new. */
+	readonly newCases?: ReadonlySet<Case>;
+	readonly revisions?: Revisions;
 };
+
+export type Tools = {readonly session: Session; readonly measurer: Measurer; readonly host: Host};
 
 export function measurementOf(
 	{results, status, settings, snapshot}: Session,
@@ -40,9 +54,15 @@ export function measurementOf(
 }
 
 /** Each later arm against the first. An incomplete measurement gives no verdict, since what is missing may be no fair sample. */
-export function diffsAgainstFirst({arms, threshold, complete}: Measurement): CaseDiff[][] {
+export function diffsAgainstFirst({arms, threshold, complete, newCases}: Measurement): CaseDiff[][] {
 	const options = {threshold, unfinishedSince: complete ? undefined : 0};
-	return arms.slice(1).map(({results}) => diffCases(arms[0]?.results ?? [], results, options));
+	return arms
+		.slice(1)
+		.map(({results}) =>
+			diffCases(arms[0]?.results ?? [], results, options).map((diff) =>
+				newCases?.has(diff.item) ? newCaseDiff(diff.before, diff.after) : diff,
+			),
+		);
 }
 
 /** For each later arm, which cases are confirmed as won or lost against the first. Stored shots count, retested or not. */
@@ -50,34 +70,55 @@ export function retestsOf(measurement: Measurement): (Retest & {readonly unliste
 	const [first, ...later] = measurement.arms;
 	return diffsAgainstFirst(measurement).map((diffs, index) => {
 		const unlisted = first && later[index] ? noLongerListed(first, later[index]) : [];
-		// Those cases get errors, which more shots would not change.
-		const measurable = diffs.filter(
-			({item, after}) => after.measured > 0 || !wantedSkills(item).some((skill) => unlisted.includes(skill)),
-		);
+		// No shot is needed to tell that those cases are lost.
+		const measurable = diffs.filter(({item}) => !wantedSkills(item).some((skill) => unlisted.includes(skill)));
 		return {...retestOf(measurable, measurement.shots), unlisted};
 	});
 }
 
-/** Brings each case up to `--shots` in each arm, and tells the host what stood in the way. */
+/** The cases whose shots in the baseline would have no partner: the new ones, and those that no later arm can load. */
+function unpairedCases(
+	{results, snapshot}: Session,
+	[before, ...later]: readonly Arm[],
+	cases: readonly Case[],
+): {newCases: Set<Case>; broken: Set<Case>} {
+	const isBlocked = (arm: Arm, item: Case): boolean =>
+		results.notLoaded(arm, withOldNames(item, findRenames(arm.snapshot, snapshot))) !== undefined;
+	const broken = new Set(cases.filter((item) => later.every((arm) => isBlocked(arm, item))));
+	const isNew = (arm: Arm, item: Case): boolean =>
+		isBlocked(arm, item) || Boolean(results.ofRenamed(arm, item, snapshot).absent?.length);
+	const added = cases.filter((item) => before && isNew(before, item) && later.some((arm) => !isNew(arm, item)));
+	return {newCases: new Set(added), broken};
+}
+
+/**
+ * Brings each case up to `--shots` in each arm, and tells the host what stood in the way. A gate, whose arms must have
+ * been probed, measures the baseline only on the cases that can be compared.
+ */
 export async function measureCases(
-	{session, measurer, host}: {session: Session; measurer: Measurer; host: Host},
+	{session, measurer, host}: Tools,
 	arms: readonly Arm[],
 	cases: readonly Case[],
-	{retests = false} = {},
+	{retests = false, isGate = false} = {},
 ): Promise<Measurement> {
 	requireRules(arms, session.root);
 	const {unconfined} = session.agents.facts;
 	if (unconfined && !arms.every(isLocal)) tell(host, `Running unconfined: ${unconfined.reason}.`, 'status');
-	const {complete, stopped} = await measurer.measure(targetsOf(arms, cases, session.settings.shots, arms.length > 1));
+	const [before, ...later] = arms;
+	const {newCases, broken} = unpairedCases(session, arms, isGate ? cases : []);
+	const isPaired = (item: Case): boolean => !newCases.has(item) && !broken.has(item);
+	const groups = cases.flatMap((item) =>
+		targetsOf(isPaired(item) ? arms : later, [item], session.settings.shots, arms.length > 1),
+	);
+	const {complete, stopped} = await measurer.measure(groups);
 	await session.probes.runAll(arms);
 
-	const [before, ...later] = arms;
 	if (retests && before && !stopped) {
-		const pairings = later.map((after) => ({before, after, cases, current: session.snapshot}));
+		const pairings = later.map((after) => ({before, after, cases: cases.filter(isPaired), current: session.snapshot}));
 		await retest(measurer, pairings, (moved) => tell(host, `Retesting ${count(moved, 'case')} that moved.`, 'status'));
 	}
 
-	const measurement = {...measurementOf(session, arms, cases, complete), retested: retests};
+	const measurement = {...measurementOf(session, arms, cases, complete), retested: retests, newCases};
 	const anyMeasured = measurement.arms.some(({results}) => results.some(({measured}) => measured > 0));
 	for (const failure of unique(measurement.arms.flatMap(({probeFailure}) => probeFailure ?? []))) {
 		if (anyMeasured && !session.closed)

@@ -1,6 +1,8 @@
 import type {Case} from '../core/case.ts';
+import {bareName} from '../core/names.ts';
 import {describeProblem, firstProblems, isError, refuse, unmuted, UserError, type Problem} from '../core/problem.ts';
 import {defaultModel, type Settings} from '../core/settings.ts';
+import type {Snapshot} from '../core/snapshot.ts';
 import {readSettings} from '../project/config.ts';
 import {
 	findRoot,
@@ -11,6 +13,7 @@ import {
 	type ProjectOptions,
 } from '../project/project.ts';
 import {checkFilters, selectCases} from '../project/cases/select-cases.ts';
+import {findRenames} from '../stats/renames.ts';
 import {tell, type Flags, type Host} from './host.ts';
 
 export type Opened = {
@@ -64,10 +67,15 @@ function warnOf(problems: readonly Problem[], {mute}: Settings, host: Host): voi
 }
 
 /** A skill whose file is broken is measured as Claude Code reads it, so that is a warning here and no reason to stop. */
-export function requireSkills({project, settings}: Opened, host: Host): void {
+export function warnOfSkills({project, settings}: Opened, host: Host): void {
 	const ofCases = new Set(project.caseProblems);
 	const faults = project.problems.filter((problem) => problem.severity !== 'note' && !ofCases.has(problem));
 	warnOf(faults, settings, host);
+}
+
+export function requireSkills(opened: Opened, host: Host): void {
+	const {project} = opened;
+	warnOfSkills(opened, host);
 	if (project.snapshot.skills.length === 0) throw new UserError(noSkillsMessage(project.options), {code: 'NO_SKILLS'});
 }
 
@@ -81,6 +89,20 @@ export function requireCases({project, settings}: Opened, host: Host): Case[] {
 		host,
 	);
 	if (project.cases.length === 0) throw new UserError(noCasesMessage, {code: 'NO_CASES'});
-	checkFilters(project.cases, project.snapshot.skills, settings);
-	return selectCases(project.cases, project.snapshot.skills, settings);
+	const skills = [...project.snapshot.skills, ...(project.options.formerSkills ?? [])];
+	checkFilters(project.cases, skills, settings);
+	return selectCases(project.cases, skills, settings);
+}
+
+/** As `requireCases`, where a case may also name a skill that only the baseline has. */
+export function requireCasesWith(opened: Opened, baseline: Snapshot, host: Host): Case[] {
+	const {snapshot, options} = opened.project;
+	// A skill under two plugin prefixes would make its bare name ambiguous.
+	const moved = [...findRenames(baseline, snapshot)].flatMap(([now, old]) =>
+		bareName(now) === bareName(old) ? [old] : [],
+	);
+	const kept = new Set([...snapshot.skills.map(({name}) => name), ...moved]);
+	const formerSkills = baseline.skills.filter(({name}) => !kept.has(name));
+	const project = formerSkills.length > 0 ? readProject({...options, formerSkills}) : opened.project;
+	return requireCases({...opened, project}, host);
 }

@@ -34,3 +34,13 @@ export function confusionOf(results: readonly CaseResult[]): Confusion {
 		})),
 	};
 }
+
+/** The skills that were called on this one's cases, and those on whose cases it was called, the commonest first. */
+export function confusedWith(results: readonly CaseResult[], skill: string): string[] {
+	const others = results.flatMap(({item, shots}) => {
+		const wanted = wantedSkills(item);
+		const unwanted = shots.filter(isMeasured).flatMap(({fired}) => fired.filter((name) => !wanted.includes(name)));
+		return wanted.includes(skill) ? unwanted : unwanted.flatMap((name) => (name === skill ? wanted : []));
+	});
+	return tally(others).map(([name]) => name);
+}

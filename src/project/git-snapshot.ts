@@ -4,22 +4,18 @@ import {UserError} from '../core/problem.ts';
 import {isFile, isFolder, statOf} from './files/disk.ts';
 import {realPath} from '../platform/folders.ts';
 import {temporaryFolder} from '../platform/environment.ts';
-import {runSync} from '../platform/run-sync.ts';
+import {findRevision, git, projectPrefix, type Revision} from './git-refs.ts';
 import {cleanUpOnExit} from '../platform/exit-cleanup.ts';
 
 export type Checkout = {
 	/** The project's folder in the commit. */
 	readonly folder: string;
+	readonly revision: Revision;
 	/** Deletes the files. A snapshot links to the large ones, so call it only when its last shot has ended. */
 	readonly remove: () => void;
 };
 
 type Source = {readonly root: string; readonly top: string; readonly ref: string; readonly commit: string};
-
-function git(cwd: string, args: readonly string[], env?: Record<string, string>): string | undefined {
-	const {exitCode, stdout} = runSync('git', args, {cwd, env});
-	return exitCode === 0 ? stdout : undefined;
-}
 
 // Includes submodules, or their skills would look new. One that is not checked out is missing on both sides.
 function writeCommit(top: string, commit: string, copy: string, index: string): void {
@@ -43,7 +39,7 @@ function writeProject({root, top, ref, commit}: Source, scratch: string): string
 	writeCommit(top, commit, copy, join(scratch, '.index'));
 	// It marks the top of the repository, above which no skills are looked for.
 	mkdirSync(join(copy, '.git'), {recursive: true});
-	const folder = join(copy, git(root, ['rev-parse', '--show-prefix']) ?? '').replace(/[\\/]$/, '');
+	const folder = join(copy, projectPrefix(root) ?? '').replace(/[\\/]$/, '');
 	if (!isFolder(folder))
 		throw new UserError(`The project's folder could not be read from ${ref}. Choose a commit that has it.`, {
 			code: 'NOT_FOUND',
@@ -66,9 +62,9 @@ function writeProject({root, top, ref, commit}: Source, scratch: string): string
 
 /** Writes a commit's files to a temporary folder, without touching the user's index. Undefined if there is no such ref. */
 export function checkOut(root: string, ref: string): Checkout | undefined {
-	const commit = git(root, ['rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`]);
+	const revision = findRevision(root, ref);
 	const top = git(root, ['rev-parse', '--show-toplevel']);
-	if (commit === undefined || top === undefined) return undefined;
+	if (revision === undefined || top === undefined) return undefined;
 	const scratch = realPath(mkdtempSync(join(temporaryFolder(), 'skillwatch-ref-')));
 	const remove = (): void => {
 		rmSync(scratch, {recursive: true, force: true});
@@ -76,7 +72,7 @@ export function checkOut(root: string, ref: string): Checkout | undefined {
 	};
 	const cancelCleanup = cleanUpOnExit(remove);
 	try {
-		return {folder: writeProject({root, top, ref, commit}, scratch), remove};
+		return {folder: writeProject({root, top, ref, commit: revision.commit}, scratch), revision, remove};
 	} catch (error) {
 		remove();
 		throw error;

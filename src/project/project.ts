@@ -1,8 +1,8 @@
 import {mkdirSync} from 'node:fs';
-import {join} from 'node:path';
+import {dirname, join} from 'node:path';
 import type {Case} from '../core/case.ts';
 import {UserError, type Problem} from '../core/problem.ts';
-import type {Snapshot} from '../core/snapshot.ts';
+import type {Skill, Snapshot} from '../core/snapshot.ts';
 import {findCaseFiles, readCaseFiles} from './cases/find-cases.ts';
 import {providerConfigOf, readProjectSettings, readUserSettings, type ProviderConfig} from './claude-settings.ts';
 import {Disk, isFolder, type DiskMemory} from './files/disk.ts';
@@ -18,6 +18,8 @@ export type ProjectOptions = SnapshotOptions &
 		readonly cases: readonly string[];
 		/** The `--skill` values, of which a single one also says whose the `--cases` files are. */
 		readonly skill?: readonly string[];
+		/** Skills that the project no longer has. Cases may still name them, or lie in their folders. */
+		readonly formerSkills?: readonly Skill[];
 	};
 
 export type Project = {
@@ -57,7 +59,12 @@ export function readProject(
 	const disk = new Disk(options.root, before, overrides);
 	const discovery = discoverProject(disk, options);
 	const ofSkills = disk.problems.length;
-	const found = findCaseFiles(disk, discovery);
+	const {formerSkills = []} = options;
+	const formerFolders = formerSkills
+		.filter(({kind}) => kind === 'skill')
+		.map(({file}) => dirname(join(options.root, file)))
+		.filter(isFolder);
+	const found = findCaseFiles(disk, {...discovery, ownerFolders: [...discovery.ownerFolders, ...formerFolders]});
 	const written = readCaseFiles(disk, found, options.cases);
 	const unread = disk.problems.slice(ofSkills);
 	const personal = readUserSettings(disk);
@@ -66,7 +73,8 @@ export function readProject(
 	// Someone who installs a plugin does not get its repository's settings.
 	const sources = discovery.unselected ? [] : options.user ? personal : own;
 	const snapshot = readSnapshot(disk, options, {discovery, sources, caseFiles});
-	const {cases, problems} = resolveCases(written, snapshot.skills, options.skill, readUnselected(disk, discovery));
+	const skills = [...snapshot.skills, ...formerSkills];
+	const {cases, problems} = resolveCases(written, skills, options.skill, readUnselected(disk, discovery));
 	const distinct = new Map([...disk.problems, ...problems].map((problem) => [JSON.stringify(problem), problem]));
 	return {
 		options,

@@ -1,12 +1,13 @@
 import {dollars} from '../core/money.ts';
 import {isFailing, summarize, type CaseResult} from '../stats/rates.ts';
-import {changeLabel, points, verdictCell} from './terminal/diff.ts';
+import {points, verdictCell} from './terminal/diff.ts';
 import {rateText, type ArmDigest, type Digest} from './digest.ts';
 import {marks, percent, seconds} from './text/figures.ts';
 import {toned, type Line} from './text/line.ts';
 import {errorReasons, skillRemarks} from './terminal/rates.ts';
 import type {Column} from './text/table.ts';
 import {alsoFiredIn} from '../stats/also-fired.ts';
+import {isNotable, movedLabel, movedMarks, placeOf} from './moved-cases.ts';
 import {faultText, promptLine} from './text/case-words.ts';
 
 /** A table that is not yet laid out, for the media that lay out their own. */
@@ -75,8 +76,8 @@ export function alsoFiredSheet({arms}: Digest): Sheet {
 
 export function verdictsSheet({arms, incomplete}: Digest): Sheet {
 	const columns = [left('Skill'), left('Verdict'), ...['Rate', 'Change', 'Won', 'Lost', 'Pairs won–lost'].map(right)];
-	return across(arms.slice(1), 'Verdicts', columns, ({comparisons}) =>
-		comparisons.map((one) => [
+	return across(arms.slice(1), 'Verdicts', columns, ({verdicts}) =>
+		verdicts.shown.map((one) => [
 			[one.group],
 			[incomplete || one.shared + one.added.length === 0 ? toned('dim', 'no verdict') : verdictCell(one)],
 			[`${percent(one.before)} → ${percent(one.after)}`],
@@ -88,14 +89,22 @@ export function verdictsSheet({arms, incomplete}: Digest): Sheet {
 	);
 }
 
-export function movedSheet({arms}: Digest): Sheet {
-	const columns = ['Case', 'Baseline', 'Now', 'Change'].map(left);
-	return across(arms.slice(1), 'Won and lost', columns, ({comparisons: [all]}) =>
-		[...(all?.lost ?? []), ...(all?.won ?? [])].map((diff) => [
-			promptLine(diff.item),
-			marks(diff.before, 6),
-			marks(diff.after, 6),
-			changeLabel(diff),
+/** One line for each arm's skills that have no row among the verdicts. */
+export function foldedTexts({arms}: Digest): string[] {
+	return arms.flatMap(({label, verdicts: {folded}}) =>
+		folded ? [arms.length > 2 ? `${label}: ${folded}` : folded] : [],
+	);
+}
+
+export function movedSheet({arms, needsNoShots}: Digest): Sheet {
+	const columns = ['Result', 'Case', ...(needsNoShots ? [] : ['Before', 'Now']), 'Why', 'File'].map(left);
+	return across(arms.slice(1), 'Lost and won', columns, ({moved}) =>
+		moved.map((one) => [
+			movedLabel(one),
+			promptLine(one.item),
+			...(needsNoShots ? [] : [marks(one.before, movedMarks), marks(one.after, movedMarks)]),
+			[isNotable(one) ? one.cause : ''],
+			[placeOf(one.item)],
 		]),
 	);
 }

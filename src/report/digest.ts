@@ -1,8 +1,11 @@
 import {caveatOf, isLocal, isOffline, offlineLabel} from '../core/arm.ts';
 import {count} from '../core/text.ts';
 import {compareBySkill, type CaseDiff, type Comparison} from '../stats/compare.ts';
-import {isFailing, negatives, summarize, type CaseResult, type Summary} from '../stats/rates.ts';
-import {measurementTitle} from './terminal/compare.ts';
+import {isFailing, summarize, type CaseResult, type Summary} from '../stats/rates.ts';
+import {foldUnchanged, groupName, sentenceOf} from './comparison-words.ts';
+import {movedCasesOf, type MovedCase} from './moved-cases.ts';
+import {selectionTexts} from './selection-words.ts';
+import {measurementTitle, withBranchNames} from './title.ts';
 import {caveats, percent, range} from './text/figures.ts';
 import {armChangeNotes, armNames, gridNotes, verdictsOf} from './terminal/grid.ts';
 import {armHeading} from './terminal/heading.ts';
@@ -14,15 +17,20 @@ import {closingLine} from './terminal/run.ts';
 import {changesBetween, type Change} from './terminal/variant-diff.ts';
 import {resultNotes} from './notes.ts';
 
+export type GroupComparison = Comparison & {readonly group: string};
+
 export type ArmDigest = ArmResults & {
 	readonly name: string;
-	/** Its name where a figure is beside it, so that an estimate is never taken for Claude's. */
+	/** Its name for a reader: its branch if it has one, and marked so that an estimate is never taken for Claude's. */
 	readonly label: string;
 	readonly summary: Summary;
 	readonly verdict: Line;
 	/** Against the first arm, which has none. `diffs` are in the order of `results`. */
 	readonly diffs: readonly CaseDiff[];
-	readonly comparisons: readonly (Comparison & {readonly group: string})[];
+	readonly comparisons: readonly GroupComparison[];
+	readonly moved: readonly MovedCase[];
+	/** The comparisons that have something to show, and one line for the rest. */
+	readonly verdicts: {readonly shown: readonly GroupComparison[]; readonly folded: string | undefined};
 };
 
 /** What the JUnit, Markdown and HTML reports all say, before any markup. */
@@ -30,6 +38,16 @@ export type Digest = {
 	readonly command: 'run' | 'compare';
 	readonly headline: Line;
 	readonly setUp: string;
+	/** The overall verdicts of a comparison, which follow its cases. */
+	readonly verdict: Line;
+	/** Which cases were measured, and which were left out. */
+	readonly selection: readonly string[];
+	/** What the change did beyond its own words, such as to the listing. */
+	readonly effects: readonly string[];
+	/** Whether a confirmed loss fails the comparison. */
+	readonly retested: boolean;
+	/** There are no figures to show. */
+	readonly needsNoShots: boolean;
 	/** Set when some of the figures are not Claude's. */
 	readonly caveat: string | undefined;
 	/** Why the measurement is incomplete, if it is. */
@@ -69,40 +87,48 @@ function runHeadline(results: readonly CaseResult[], threshold: number): Line {
 	];
 }
 
-function compareHeadline([baseline, ...later]: readonly ArmDigest[]): Line {
-	const verdicts = later.map(({name, verdict}): Line => [`${name}: `, ...verdict]);
+function overallVerdict([baseline, ...later]: readonly ArmDigest[]): Line {
+	const verdicts = later.map(({label, verdict}): Line => [`${label}: `, ...verdict]);
 	const [only] = later;
 	return only && later.length === 1
-		? [`${only.name} against ${baseline?.name}: `, ...only.verdict]
-		: [`Against ${baseline?.name} · `, ...joined(verdicts, ' · ')];
+		? [`${only.label} against ${baseline?.label}: `, ...only.verdict]
+		: [`Against ${baseline?.label} · `, ...joined(verdicts, ' · ')];
 }
 
 function digestArms(measurement: Measurement): ArmDigest[] {
 	const names = armNames(measurement.arms);
+	const labels = armNames(withBranchNames(measurement).arms);
+	const movedByArm = movedCasesOf(measurement);
 	const verdicts = verdictsOf(measurement);
 	const later = diffsAgainstFirst(measurement);
 	const mixed = measurement.arms.some(({arm}) => !isOffline(arm));
 	return measurement.arms.map((one, index) => {
 		const {arm, results} = one;
-		const [name = '', diffs] = [names[index], later[index - 1]];
+		const [name = '', label = '', diffs, moved = []] = [
+			names[index],
+			labels[index],
+			later[index - 1],
+			movedByArm[index - 1],
+		];
+		const comparisons = (diffs ? compareBySkill(diffs) : []).map((row) => ({...row, group: groupName(row.skill)}));
 		return {
 			...one,
 			name,
-			label: isOffline(arm) && mixed ? `${name} (${offlineLabel})` : name,
+			label: isOffline(arm) && mixed ? `${label} (${offlineLabel})` : label,
 			summary: summarize(results),
 			verdict: diffs && !measurement.complete ? [toned('dim', 'no verdict')] : (verdicts[index] ?? []),
 			diffs: diffs ?? [],
-			comparisons: (diffs ? compareBySkill(diffs) : []).map((comparison) => ({
-				...comparison,
-				group: comparison.skill === 'none' ? negatives : (comparison.skill ?? 'all'),
-			})),
+			comparisons,
+			moved,
+			verdicts: foldUnchanged(comparisons, moved),
 		};
 	});
 }
 
-export function digestOf(measurement: Measurement): Digest {
-	const {agent, stopped, notes, threshold, complete} = measurement;
-	const arms = digestArms(measurement);
+export function digestOf(measured: Measurement): Digest {
+	const measurement = withBranchNames(measured);
+	const {agent, stopped, notes, threshold, complete, retested = false, needsNoShots = false} = measurement;
+	const arms = digestArms(measured);
 	const [first, last] = [arms[0], arms.at(-1)];
 	if (!first || !last) throw new Error('A measurement needs an arm.');
 	const comparing = arms.length > 1;
@@ -112,22 +138,20 @@ export function digestOf(measurement: Measurement): Digest {
 		: 'Rates count only the shots that were measured.';
 	return {
 		command: comparing ? 'compare' : 'run',
-		headline: [
-			toned('warn', complete ? '' : 'Incomplete. '),
-			...(comparing ? compareHeadline(arms) : runHeadline(first.results, threshold)),
-		],
+		headline: comparing
+			? sentenceOf(measurement)
+			: [toned('warn', complete ? '' : 'Incomplete. '), ...runHeadline(first.results, threshold)],
+		verdict: comparing ? overallVerdict(arms) : [],
+		selection: selectionTexts(measurement),
+		effects: armChangeNotes(measurement),
+		retested,
+		needsNoShots,
 		setUp: comparing ? measurementTitle(measurement) : `${first.name} · ${plainText(armHeading(first))}`,
 		caveat: arms.map(({arm}) => caveatOf(arm)).find(Boolean),
 		incomplete: complete ? undefined : `Incomplete. ${cause} ${consequence}`,
-		notes: [
-			...notes,
-			...gridNotes(measurement),
-			...armChangeNotes(measurement),
-			...resultNotes(
-				measurement,
-				arms.map(({name}) => name),
-			),
-		],
+		notes: needsNoShots
+			? notes
+			: [...notes, ...gridNotes(measurement), ...resultNotes(measurement, armNames(measurement.arms))],
 		arms,
 		changes: comparing ? changesBetween(first.arm.snapshot, last.arm.snapshot) : [],
 		threshold,

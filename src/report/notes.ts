@@ -87,7 +87,7 @@ export function renamePairs(renames: Renames): [old: string, now: string][] {
 }
 
 export function newCasesText(cases: number): string {
-	return `${count(cases, 'case is', 'cases are')} new, and left out of the verdict: the baseline lacks a skill that ${cases === 1 ? 'it wants' : 'they want'}.`;
+	return `${count(cases, 'case is', 'cases are')} new, and left out of the verdict: the baseline lacks a skill that ${cases === 1 ? 'it names' : 'they name'}, or cannot load it.`;
 }
 
 /** What a change did beyond its own words: to the listing, to names, and to which cases can be compared. */

@@ -44,24 +44,31 @@ export function admissible({shots}: CaseResult, unfinishedSince = Number.POSITIV
 		.map(({outcome}) => outcome === 'pass');
 }
 
+/** The skill that most often fired on the case and should not have. */
+export function takerOf({item, shots}: CaseResult): string | undefined {
+	const fired = shots.flatMap((one) =>
+		one.outcome === 'wrong-skill' || one.outcome === 'false-fire' ? one.fired : [],
+	);
+	return tally(fired.filter((name) => !wantedSkills(item).includes(name)))[0]?.[0];
+}
+
+/** A case that only the later arm can measure. */
+export function newCaseDiff(before: CaseResult, after: CaseResult): CaseDiff {
+	return {item: after.item, before, after, change: 'new', score: {wins: 0, losses: 0}};
+}
+
 export function diffCase(before: CaseResult, after: CaseResult, {threshold, unfinishedSince}: DiffOptions): CaseDiff {
 	const {item} = after;
-	if (before.absent?.some((name) => !after.absent?.includes(name)))
-		return {item, before, after, change: 'new', score: {wins: 0, losses: 0}};
+	if (before.absent?.some((name) => !after.absent?.includes(name))) return newCaseDiff(before, after);
 	const [failed, fails] = [isFailing(before, threshold), isFailing(after, threshold)];
 	const change =
 		before.rate === null || after.rate === null ? 'open' : failed === fails ? 'unchanged' : fails ? 'lost' : 'won';
-	const intruders =
-		change === 'lost'
-			? after.shots.flatMap(({outcome, fired}) => (outcome === 'wrong-skill' || outcome === 'false-fire' ? fired : []))
-			: [];
-	const takenBy = tally(intruders.filter((name) => !wantedSkills(item).includes(name)))[0]?.[0];
 	return {
 		item,
 		before,
 		after,
 		change,
-		takenBy,
+		takenBy: change === 'lost' ? takerOf(after) : undefined,
 		score: scorePairs(admissible(before, unfinishedSince), admissible(after, unfinishedSince)),
 	};
 }

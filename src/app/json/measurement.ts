@@ -113,8 +113,18 @@ function changesJson({arms: [first, ...later]}: Measurement): Pick<RunReport, 'l
 	};
 }
 
+function selectionJson({selection, unmeasured}: Measurement): Pick<RunReport, 'selection' | 'leftOut'> {
+	const leftOut = (selection?.leftOut ?? unmeasured)?.map(({id}) => id);
+	if (!selection) return {leftOut};
+	const {differs, shared, skills, rivals, selected} = selection;
+	return {
+		selection: {differs, shared, skills, rivals, selected: selected.map(({item, reason}) => ({id: item.id, reason}))},
+		leftOut,
+	};
+}
+
 export function measurementJson(measurement: Measurement & ModelChoice, hasExpectation = true): RunReport {
-	const {agent, spending, notes, stopped, arms, complete} = measurement;
+	const {agent, spending, notes, stopped, arms, complete, revisions} = measurement;
 	const {provider} = (arms.find(({arm}) => !isOffline(arm)) ?? arms[0])?.arm ?? {};
 	return {
 		schemaVersion,
@@ -139,6 +149,8 @@ export function measurementJson(measurement: Measurement & ModelChoice, hasExpec
 			cases: one.results.map((result) => caseJson(one, result, hasExpectation)),
 		})),
 		...changesJson(measurement),
+		...selectionJson(measurement),
+		revisions: revisions?.baseline || revisions?.current ? revisions : undefined,
 		comparisons: arms.length > 1 ? comparisonsJson(measurement) : undefined,
 	};
 }

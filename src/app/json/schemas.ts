@@ -1,6 +1,7 @@
 // The contract of `--json` and of the library. Fields may be added, and never renamed or removed.
 import * as z from 'zod';
 import {hookRunSchema, outcomes} from '../../core/shot.ts';
+import {sharedChanges, skillChanges} from '../../engine/arm-difference.ts';
 
 export const schemaVersion = 1;
 
@@ -103,6 +104,25 @@ const listingChangeSchema = z.object({
 	causedBy: z.array(z.object({skill: z.string(), edit: z.enum(['longer', 'shorter', 'added', 'removed'])})).readonly(),
 });
 
+const selectionSchema = z.object({
+	/** False when the model cannot tell the arms apart, so that nothing was sent. */
+	differs: z.boolean(),
+	/** The change that selected every case. */
+	shared: z.enum(sharedChanges).optional(),
+	skills: z.array(z.object({skill: z.string(), change: z.enum(skillChanges)})).readonly(),
+	rivals: z.array(z.object({skill: z.string(), by: z.enum(['confusion', 'wording'])})).readonly(),
+	selected: z.array(
+		z.object({id: z.string(), reason: z.enum(['own', 'rival', 'forbids', 'similar', 'written', 'all'])}),
+	),
+});
+
+const revisionSchema = z.object({
+	name: z.string().optional(),
+	commit: z.string(),
+	mergeBase: z.boolean().optional(),
+	edited: z.boolean().optional(),
+});
+
 /** Of `run`, `try`, `compare` and the watch loop. */
 export const runReportSchema = z.object({
 	...head,
@@ -128,7 +148,14 @@ export const runReportSchema = z.object({
 			cases: z.array(caseSchema),
 		}),
 	),
+	/** The result of a comparison, as its reports lead with it. */
+	sentence: z.string().optional(),
 	comparisons: z.array(comparisonSchema).optional(),
+	/** Set by `--changed`. */
+	selection: selectionSchema.optional(),
+	/** The ids of the cases that `--changed` left out, or that a skill which is no longer listed made needless. */
+	leftOut: strings.optional(),
+	revisions: z.object({baseline: revisionSchema.optional(), current: revisionSchema.optional()}).optional(),
 	listingChanges: z.array(listingChangeSchema).optional(),
 	renames: z.array(z.object({baseline: z.number(), arm: z.number(), from: z.string(), to: z.string()})).optional(),
 });

@@ -5,6 +5,7 @@ import {changeLabel} from '../terminal/diff.ts';
 import {rateText, standingOf, type ArmDigest, type Digest, type Standing} from '../digest.ts';
 import {markOf, marks, seconds, shotFacts} from '../text/figures.ts';
 import {hookRunLines} from '../terminal/hooks.ts';
+import {isNotable, movedLine, placeOf} from '../moved-cases.ts';
 import {lineHtml} from './parts.ts';
 import {joined, toned, type Line, type Tone} from '../text/line.ts';
 import {markup, type Markup} from '../text/markup.ts';
@@ -42,18 +43,23 @@ function caseEntry({arms, threshold}: Digest, latest: CaseResult, index: number)
 	const {item} = latest;
 	const own = arms.flatMap((arm) => (arm.results[index] ? [{arm, result: arm.results[index]}] : []));
 	const diff = arms.at(-1)?.diffs[index];
-	const moved = diff && ['won', 'lost', 'new'].includes(diff.change) ? diff : undefined;
+	const moved = arms.at(-1)?.moved.find((one) => one.item === item && isNotable(one));
+	const added = diff?.change === 'new' ? diff : undefined;
 	const standing = standingOf(latest, threshold);
-	const status: Line = moved ? changeLabel(moved) : [toned(tones[standing] ?? 'dim', standing)];
+	const status: Line = moved
+		? movedLine(moved)
+		: added
+			? changeLabel(added)
+			: [toned(tones[standing] ?? 'dim', standing)];
 	const title = clip(oneLine(item.prompt), longestTitle);
 	const shots = joined(
 		own.map(({result}) => marks(result, 6)),
 		toned('dim', arms.length === 2 ? ' → ' : ' | '),
 	);
-	const facts = [`expects ${expectationText(item)}`, `${item.file}:${item.line ?? 1}`, item.id, ...item.tags];
+	const facts = [`expects ${expectationText(item)}`, placeOf(item), item.id, ...item.tags];
 	const body = item.skip ?? own.map(({arm, result}) => armHtml(arm, result));
 	return {
-		rank: order.indexOf(moved?.change ?? standing),
+		rank: order.indexOf(moved?.direction ?? added?.change ?? standing),
 		html: markup`<details><summary><span class="prompt">${lineHtml(guessedMark(item))}${title}</span><span class="marks">${item.skip === undefined && lineHtml(shots)}</span><span class="status">${lineHtml(status)}</span></summary>
 <div class="case">${title !== item.prompt && markup`<pre>${item.prompt}</pre>`}<p class="dim">${facts.join(' · ')}</p><div class="arms">${body}</div></div></details>\n`,
 	};

@@ -16,13 +16,17 @@ export function section(title: string, body: readonly Markup[]): Markup {
 }
 
 /** On a narrow screen each row becomes a card, whose cells take their labels from `data-label`. */
-export function sheetHtml({title, columns, rows}: Sheet): Markup {
+export function tableHtml({columns, rows}: Sheet): Markup[] {
 	const head = columns.map((column) => markup`<th scope="col" class="${column.align}">${column.title}</th>`);
 	const cell = (line: Line, index: number): Markup =>
 		markup`<td class="${columns[index]?.align}" data-label="${columns[index]?.title}"><div>${lineHtml(line)}</div></td>`;
 	const body = rows.map((row) => markup`<tr>${row.map(cell)}</tr>\n`);
 	const table = markup`<div class="card scroll"><table class="sheet"><thead><tr>${head}</tr></thead><tbody>${body}</tbody></table></div>`;
-	return section(title, rows.length > 0 ? [table] : []);
+	return rows.length > 0 ? [table] : [];
+}
+
+export function sheetHtml(sheet: Sheet): Markup {
+	return section(sheet.title, tableHtml(sheet));
 }
 
 function patchRow(row: string): Markup {

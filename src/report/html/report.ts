@@ -1,24 +1,59 @@
 import {bySkill, byTag} from '../../stats/rates.ts';
-import {alsoFiredSheet, armsSheet, errorsSheet, legend, movedSheet, verdictsSheet} from '../digest-tables.ts';
+import {
+	alsoFiredSheet,
+	armsSheet,
+	errorsSheet,
+	foldedTexts,
+	legend,
+	movedSheet,
+	verdictsSheet,
+} from '../digest-tables.ts';
 import type {Digest} from '../digest.ts';
 import {casesHtml} from './cases.ts';
 import {confusionHtml, ratesChart} from './charts.ts';
-import {changeHtml, lineHtml, section, sheetHtml} from './parts.ts';
+import {changeHtml, lineHtml, section, sheetHtml, tableHtml} from './parts.ts';
 import {stylesheet} from './style.ts';
 import type {Line} from '../text/line.ts';
 import {markup, type Markup} from '../text/markup.ts';
 import {plainText} from '../text/print.ts';
 import {skillRemarks} from '../terminal/rates.ts';
 
-/** One page that runs no script and asks for nothing. */
-export function htmlReport(digest: Digest): string {
-	const {command, headline, setUp, incomplete, notes, arms, changes, closing} = digest;
-	const body = [
+function paragraphs(texts: readonly string[]): Markup[] {
+	return texts.map((text) => markup`<p>${text}</p>`);
+}
+
+function noticeHtml(texts: readonly string[]): Markup[] {
+	return texts.length > 0 ? [markup`<div class="notice">${paragraphs(texts)}</div>`] : [];
+}
+
+function verdictsHtml(digest: Digest): Markup {
+	const folded = foldedTexts(digest).map((text) => markup`<p class="dim">${text}</p>`);
+	return section('Verdicts', [
+		markup`<p>${lineHtml(digest.verdict)}</p>`,
+		...tableHtml(verdictsSheet(digest)),
+		...folded,
+	]);
+}
+
+/** The edit, what it lost and won, and then the verdicts. */
+function comparisonHtml(digest: Digest): Markup[] {
+	const {changes, effects, selection, notes, needsNoShots} = digest;
+	const changed = (wanted: string): Markup[] => changes.filter(({kind}) => kind === wanted).map(changeHtml);
+	return [
+		section('What changed', [...changed('words'), ...noticeHtml(effects)]),
+		sheetHtml(movedSheet(digest)),
+		...(needsNoShots ? [] : [verdictsHtml(digest)]),
+		section('What was measured', paragraphs(selection)),
+		section('Notes', noticeHtml(notes)),
+		section('Other changes', changed('lines')),
+	];
+}
+
+function figuresHtml(digest: Digest): Markup[] {
+	const {arms} = digest;
+	return [
 		sheetHtml(armsSheet(digest)),
 		sheetHtml(errorsSheet(digest)),
-		sheetHtml(verdictsSheet(digest)),
-		section('What changed', changes.map(changeHtml)),
-		sheetHtml(movedSheet(digest)),
 		section(
 			'Rates by skill',
 			ratesChart(arms, (results) => [['all', [...results]], ...bySkill(results)], arms.map(skillRemarks)),
@@ -28,13 +63,19 @@ export function htmlReport(digest: Digest): string {
 		section('Shots by the skill expected and the skill called', arms.map(confusionHtml)),
 		section('Cases', [casesHtml(digest)]),
 	];
+}
+
+/** One page that runs no script and asks for nothing. */
+export function htmlReport(digest: Digest): string {
+	const {command, headline, setUp, incomplete, notes, needsNoShots, closing} = digest;
+	const comparing = command === 'compare';
 	return pageHtml({
 		command,
 		headline,
 		setUp,
-		notes: [...(incomplete ? [incomplete] : []), ...notes],
-		body,
-		footer: [legend, closing],
+		notes: [...(incomplete ? [incomplete] : []), ...(comparing ? [] : notes)],
+		body: [...(comparing ? comparisonHtml(digest) : []), ...(needsNoShots ? [] : figuresHtml(digest))],
+		footer: needsNoShots ? [closing] : [legend, closing],
 	});
 }
 
@@ -48,8 +89,6 @@ type Page = {
 };
 
 export function pageHtml({command, headline, setUp, notes, body, footer}: Page): string {
-	const paragraphs = (texts: readonly string[]): Markup[] => texts.map((text) => markup`<p>${text}</p>`);
-	const notices = paragraphs(notes);
 	return markup`<!doctype html>
 <html lang="en">
 <head>
@@ -64,7 +103,7 @@ export function pageHtml({command, headline, setUp, notes, body, footer}: Page):
 <p class="dim"><span class="brand accent">skillwatch</span> ${command}</p>
 <h1>${lineHtml(headline)}</h1>
 <p class="dim">${setUp}</p>
-${notices.length > 0 && markup`<div class="notice">${notices}</div>`}
+${noticeHtml(notes)}
 </header>
 <main>
 ${body}</main>

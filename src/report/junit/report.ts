@@ -10,7 +10,7 @@ import {markup, type Markup} from '../text/markup.ts';
 import {plainText} from '../text/print.ts';
 import {errorReasons} from '../terminal/rates.ts';
 import {causesText, expectationText, faultText, guessedMark, promptLine} from '../text/case-words.ts';
-import type {Observed} from '../../engine/results.ts';
+import {isSureLoss, movedLine, placeOf} from '../moved-cases.ts';
 import {alsoFiredNotes} from '../notes.ts';
 
 type Fault = {readonly kind: 'failure' | 'error' | 'skipped'; readonly message: string};
@@ -23,15 +23,22 @@ export type Test = {
 };
 
 function caseFault(
-	observed: Observed,
+	observed: ArmDigest,
 	result: CaseResult,
-	{command, threshold, incomplete}: Digest,
+	{command, threshold, incomplete, retested}: Digest,
 ): Fault | undefined {
+	// As in the exit code, a confirmed loss stands however incomplete the rest is.
+	const lost = retested && observed.moved.find((moved) => moved.item === result.item && isSureLoss(moved));
+	if (lost) return {kind: 'failure', message: plainText([...movedLine(lost), ` (${placeOf(lost.item)})`])};
 	const standing = standingOf(result, threshold);
 	const [[reason] = []] = errorReasons([result]);
 	if (standing === 'not run') return {kind: 'skipped', message: result.item.skip ?? ''};
-	if (standing === 'not measured') return {kind: 'skipped', message: 'not measured: the run stopped first'};
-	// As in the exit code, what is incomplete wins over what failed, and in a comparison only a verdict fails.
+	if (standing === 'not measured')
+		return {
+			kind: 'skipped',
+			message: `not measured: ${incomplete ? 'the run stopped first' : 'it could not change the result'}`,
+		};
+	// Otherwise what is incomplete wins over what failed, and in a comparison a rate alone fails nothing.
 	if (reason !== undefined && incomplete) return {kind: 'error', message: reason};
 	if (standing !== 'failed' || command === 'compare') return undefined;
 	return {
@@ -43,8 +50,9 @@ function caseFault(
 	};
 }
 
-function caseTest(observed: Observed, result: CaseResult, diff: CaseDiff | undefined, digest: Digest): Test {
+function caseTest(observed: ArmDigest, result: CaseResult, diff: CaseDiff | undefined, digest: Digest): Test {
 	const {item, shots} = result;
+	const moved = observed.moved.find((one) => one.item === item);
 	return {
 		name: `${clip(oneLine(item.prompt), 120)} [${item.id}]`,
 		file: item.file,
@@ -55,7 +63,7 @@ function caseTest(observed: Observed, result: CaseResult, diff: CaseDiff | undef
 			`Expects ${expectationText(item)}`,
 			`Correct: ${rateText(summarize([result]), causesText(observed, result))}`,
 			...alsoFiredNotes([result]),
-			...(diff ? [`Against the baseline: ${plainText(changeLabel(diff))}`] : []),
+			...(diff ? [`Against the baseline: ${plainText(moved ? movedLine(moved) : changeLabel(diff))}`] : []),
 			...shots.map(({outcome, reason, shot}) =>
 				plainText([markOf(outcome), ` ${outcome}  `, ...(reason ? [reason] : path(shot.steps))]),
 			),
@@ -139,7 +147,14 @@ export function junitReport(digest: Digest): string {
 				complete: String(!digest.incomplete),
 				correct: rateText(summary),
 			},
-			notes: [digest.setUp, ...digest.notes, digest.closing],
+			notes: [
+				plainText(digest.headline),
+				digest.setUp,
+				...digest.effects,
+				...digest.selection,
+				...digest.notes,
+				digest.closing,
+			],
 			tests: [
 				...completenessTests(digest),
 				...comparisons.map((comparison) => verdictTest(comparison, digest)),

@@ -5,6 +5,7 @@ import {
 	armsSheet,
 	errorsSheet,
 	failingSheet,
+	foldedTexts,
 	legend,
 	movedSheet,
 	ratesSheet,
@@ -22,12 +23,17 @@ type Section = {
 	readonly title?: string;
 	readonly head?: string;
 	readonly rows: readonly string[];
+	/** A paragraph after the rows. */
+	readonly foot?: string;
 	readonly noun: string;
 	readonly folded?: boolean;
 };
 
 // GitHub takes 65,536 characters in a comment. The rest is room for the left-out notices and the poster's own words.
 const mostBytes = 60_000;
+
+/** A comment that a CI job finds again by this line can be updated in place. It is not shown. */
+const commentMarker = '<!-- skillwatch compare -->';
 
 function tableSection({title, columns, rows}: Sheet, folded = false): Section {
 	const rule = `|${columns.map(({align}) => (align === 'right' ? '--:' : '---')).join('|')}|`;
@@ -50,30 +56,54 @@ function changeBlock(change: Change): string {
 	return `${title}> ${parts.join('')}\n\n`;
 }
 
-function sectionsOf(digest: Digest): Section[] {
-	const changes = (kind: Change['kind']): string[] =>
-		digest.changes.filter((one) => one.kind === kind).map(changeBlock);
+function listSection(texts: readonly string[], title?: string): Section {
+	return {title, rows: texts.map((text) => markdown`- ${text}\n`), noun: 'note'};
+}
+
+function figureSections(digest: Digest): Section[] {
 	const comparing = digest.command === 'compare';
 	return [
-		{rows: digest.notes.map((note) => markdown`- ${note}\n`), noun: 'note'},
-		tableSection(armsSheet(digest)),
-		tableSection(verdictsSheet(digest)),
-		{title: 'Descriptions changed', rows: changes('words'), noun: 'description'},
-		tableSection(movedSheet(digest)),
+		tableSection(armsSheet(digest), comparing),
 		tableSection(errorsSheet(digest)),
-		{title: 'Other changes', rows: changes('lines'), noun: 'file', folded: true},
 		tableSection(ratesSheet(digest, 'Skill', bySkill), comparing),
 		tableSection(alsoFiredSheet(digest), true),
 		tableSection(ratesSheet(digest, 'Tag', byTag), true),
 		tableSection(failingSheet(digest), true),
+	];
+}
+
+function verdictsSection(digest: Digest): Section {
+	const section = tableSection(verdictsSheet(digest));
+	return {
+		...section,
+		head: `${markdown`${plainText(digest.verdict)}`}\n\n${section.head}`,
+		foot: foldedTexts(digest)
+			.map((text) => markdown`${text}`)
+			.join('\n\n'),
+	};
+}
+
+function sectionsOf(digest: Digest): Section[] {
+	const changes = (kind: Change['kind']): string[] =>
+		digest.changes.filter((one) => one.kind === kind).map(changeBlock);
+	const {needsNoShots, command} = digest;
+	return [
+		{title: 'Descriptions changed', rows: changes('words'), noun: 'description'},
+		listSection(digest.effects),
+		tableSection(movedSheet(digest)),
+		...(needsNoShots ? [] : [verdictsSection(digest)]),
+		listSection(digest.selection, 'What was measured'),
+		listSection(digest.notes, command === 'compare' ? 'Notes' : undefined),
+		{title: 'Other changes', rows: changes('lines'), noun: 'file', folded: true},
+		...(needsNoShots ? [] : figureSections(digest)),
 		tableSection(skippedSheet(digest), true),
 	].filter(({rows}) => rows.length > 0);
 }
 
-function draw({title, head = '', rows, noun, folded}: Section, kept: readonly string[]): string {
+function draw({title, head = '', rows, foot, noun, folded}: Section, kept: readonly string[]): string {
 	const missing = rows.length - kept.length;
 	const notice = `\n_${count(missing, `more ${noun}`)} left out to fit a comment; the HTML report has everything._\n`;
-	const body = `${head}${kept.join('')}${missing > 0 ? notice : ''}`.trimEnd();
+	const body = `${head}${kept.join('')}${missing > 0 ? notice : ''}${foot ? `\n${foot}` : ''}`.trimEnd();
 	if (folded) return `<details><summary>${title}</summary>\n\n${body}\n\n</details>`;
 	return title === undefined ? body : `### ${title}\n\n${body}`;
 }
@@ -94,7 +124,7 @@ function rowsThatFit(sections: readonly Section[], bytes: number): string[][] {
 	return kept;
 }
 
-/** A pull request comment or a job summary: the verdict first, and the detail folded. */
+/** A pull request comment or a job summary: the result first, and the detail folded. */
 export function markdownReport(digest: Digest): string {
 	const headline = `${plainText(digest.headline)}${digest.caveat ? ` (${digest.caveat})` : ''}`;
 	const sections = sectionsOf(digest);
@@ -104,7 +134,8 @@ export function markdownReport(digest: Digest): string {
 			markdown`skillwatch ${digest.command} · ${digest.setUp}`,
 			...(digest.incomplete ? [markdown`> [!WARNING]\n> ${digest.incomplete}`] : []),
 			...sections.map((section, index) => draw(section, kept[index] ?? [])),
-			markdown`<sub>${legend} ${digest.closing}</sub>\n`,
-		].join('\n\n');
+			markdown`<sub>${digest.needsNoShots ? digest.closing : `${legend} ${digest.closing}`}</sub>`,
+			...(digest.command === 'compare' ? [commentMarker] : []),
+		].join('\n\n') + '\n';
 	return page(rowsThatFit(sections, mostBytes - Buffer.byteLength(page([]))));
 }

@@ -1,59 +1,95 @@
-import {isFree} from '../../core/arm.ts';
-import {unique} from '../../core/lists.ts';
-import {diffText} from './diff.ts';
-import {armNames, armsTable, gridNotes, gridText} from './grid.ts';
-import {hookLabel, modelLabel} from './heading.ts';
-import {sections, toned, wrap, type Line} from '../text/line.ts';
-import type {ArmResults} from '../../engine/results.ts';
 import {diffsAgainstFirst, type Measurement} from '../../app/measurement.ts';
-import {plainText} from '../text/print.ts';
+import {nameList} from '../../core/names.ts';
+import type {ArmResults} from '../../engine/results.ts';
+import {compareBySkill} from '../../stats/compare.ts';
+import {foldUnchanged, sentenceOf} from '../comparison-words.ts';
+import {movedCasesOf, movedLine, movedMarks, placeOf, type MovedCase} from '../moved-cases.ts';
+import {changeNotes, noteLines, resultNotes} from '../notes.ts';
+import {selectionTexts} from '../selection-words.ts';
+import {promptLine} from '../text/case-words.ts';
+import {marks} from '../text/figures.ts';
+import {cut, sections, toned, wrap, type Line} from '../text/line.ts';
+import {measurementTitle, withBranchNames} from '../title.ts';
+import {pairsLines, skillVerdictLines} from './diff.ts';
+import {armNames, armsTable, gridNotes, gridText} from './grid.ts';
 import {errorLines, skippedLines} from './rates.ts';
 import {closingLine} from './run.ts';
-import {changeLines, changesBetween} from './variant-diff.ts';
-import {noteLines, resultNotes} from '../notes.ts';
+import {changeBlocks, changesBetween} from './variant-diff.ts';
 
-/** All that the arms' labels do not say: variants, models, and where it ran. */
-export function measurementTitle({arms}: Measurement): string {
-	const each = (pick: (one: ArmResults) => string, separator = ', '): string => unique(arms.map(pick)).join(separator);
-	const parts = [
-		each(({arm}) => arm.variant, ' → '),
-		each((one) => plainText(modelLabel(one))),
-		each(({arm}) => hookLabel(arm.hook)),
-		each(({arm}) => arm.provider.place),
-		arms.find(({arm}) => !isFree(arm))?.arm.provider.account,
+// More would scroll the result out of sight.
+const mostMoved = 20;
+
+function movedLines(cases: readonly MovedCase[], width: number): Line[] {
+	const rows = cases.slice(0, mostMoved).flatMap((moved) => {
+		const {item, before, after} = moved;
+		const isMeasured = before.shots.length > 0 && after.shots.length > 0;
+		const shots = isMeasured ? [...marks(before, movedMarks), ' → ', ...marks(after, movedMarks), '  '] : [];
+		return [
+			cut(promptLine(item), width),
+			...wrap(['  ', ...movedLine(moved)], width, '    '),
+			...wrap(['  ', ...shots, toned('dim', `${placeOf(item)} · ${item.id}`)], width, '    '),
+		];
+	});
+	const more = cases.length - mostMoved;
+	return more > 0 ? [...rows, [toned('dim', `and ${more} more; --html or --json lists them all`)]] : rows;
+}
+
+/** Two variants of one setup: the edit, what it won and lost, and then the verdicts. */
+function diffBlocks(measurement: Measurement, baseline: ArmResults, latest: ArmResults, width: number): Line[][] {
+	const [[diffs = []], [moved = []]] = [diffsAgainstFirst(measurement), movedCasesOf(measurement)];
+	const changes = changesBetween(baseline.arm.snapshot, latest.arm.snapshot);
+	const [words = [], files = []] = ['words', 'lines'].map((wanted) => changes.filter(({kind}) => kind === wanted));
+	const lead = [
+		...(changes.length > 0 ? changeBlocks(words, width) : [[['The two variants have the same skills and hooks.']]]),
+		noteLines(changeNotes(baseline, latest, diffs), width),
+		movedLines(moved, width),
 	];
-	return parts.filter(Boolean).join(' · ');
+	if (measurement.needsNoShots) {
+		const titles = nameList(files.map(({title}) => title));
+		return [...lead, files.length > 0 ? wrap([toned('dim', `Files that differ: ${titles}.`)], width) : []];
+	}
+	const {shown, folded} = foldUnchanged(compareBySkill(diffs), moved);
+	return [
+		...lead,
+		[
+			...skillVerdictLines(baseline, latest, diffs, shown, width),
+			...(folded ? wrap([toned('dim', folded)], width) : []),
+			...pairsLines(latest, diffs, width),
+		],
+		armsTable(measurement, width),
+		...changeBlocks(files, width),
+		noteLines([...gridNotes(measurement), ...resultNotes(measurement, armNames(measurement.arms))], width),
+	];
 }
 
 /** Two variants of one setup read as a diff; anything more is a grid. */
-export function compareText(measurement: Measurement, width: number): Line[] {
-	const {arms, complete} = measurement;
+export function compareText(measured: Measurement, width: number): Line[] {
+	const measurement = withBranchNames(measured);
+	const {arms, complete, needsNoShots} = measurement;
 	const [baseline, latest] = [arms[0], arms.at(-1)];
 	if (!baseline || !latest) return [];
 	const [first, last] = [baseline.arm, latest.arm];
+	const names = armNames(arms);
 	const isDiff = arms.length === 2 && first.hook === last.hook && first.model === last.model;
 	const body = isDiff
-		? [
-				armsTable(measurement, width),
-				noteLines(gridNotes(measurement), width),
-				diffText(baseline, latest, diffsAgainstFirst(measurement)[0] ?? [], width),
-				noteLines(resultNotes(measurement, armNames(arms)), width),
-			]
+		? diffBlocks(measurement, baseline, latest, width)
 		: [
-				...changesBetween(first.snapshot, last.snapshot).map((change) => [
-					[toned('strong', change.title)],
-					...changeLines(change, width),
-				]),
-				gridText(measurement, width),
+				...changeBlocks(changesBetween(first.snapshot, last.snapshot), width),
+				// Without a retest, the grid's own table of cases says as much.
+				...(measurement.retested ? movedCasesOf(measurement) : []).map((moved, index) =>
+					moved.length > 0 ? [[toned('strong', names[index + 1] ?? '')], ...movedLines(moved, width)] : [],
+				),
+				needsNoShots ? [] : gridText(measurement, width),
 			];
 	return sections(
-		wrap([toned('strong', measurementTitle(measurement))], width),
+		[...wrap(sentenceOf(measurement), width), ...wrap([toned('dim', measurementTitle(measurement))], width)],
 		...body,
+		selectionTexts(measurement).flatMap((text) => wrap([text], width, '  ')),
 		errorLines(
 			arms.flatMap(({results}) => results),
 			width,
 		),
-		skippedLines(arms[0]?.results ?? [], width),
-		wrap(closingLine(measurement, complete ? 'Compared on' : 'No verdict is given on'), width),
+		skippedLines(baseline.results, width),
+		needsNoShots ? [] : wrap(closingLine(measurement, complete ? 'Compared on' : 'No verdict is given on'), width),
 	);
 }

@@ -1,11 +1,11 @@
 import {count} from '../../core/text.ts';
-import {compareBySkill, type CaseDiff, type Comparison} from '../../stats/compare.ts';
+import {compareBySkill, compareDiffs, type CaseDiff, type Comparison} from '../../stats/compare.ts';
 import {negatives} from '../../stats/rates.ts';
 import type {Verdict} from '../../stats/verdict.ts';
 import {marks, percent} from '../text/figures.ts';
 import {sections, toned, wrap, type Line, type Span} from '../text/line.ts';
 import {table} from '../text/table.ts';
-import {changeLines, changesBetween} from './variant-diff.ts';
+import {changeBlocks, changesBetween} from './variant-diff.ts';
 import type {ArmResults, Observed} from '../../engine/results.ts';
 import {changeNotes, newCasesText, noteLines} from '../notes.ts';
 import {promptLine} from '../text/case-words.ts';
@@ -56,14 +56,15 @@ function causeLines(sides: readonly ArmResults[], width: number): (skill: string
 	};
 }
 
-/** What changed between two variants, and what that won and lost. The workbench and `compare --against` both show it. */
-export function diffText(old: Observed, now: Observed, diffs: readonly CaseDiff[], width: number): Line[] {
+/** A row for each of the comparisons, of which the first is the overall one. */
+export function skillVerdictLines(
+	old: Observed,
+	now: Observed,
+	diffs: readonly CaseDiff[],
+	comparisons: ReturnType<typeof compareBySkill>,
+	width: number,
+): Line[] {
 	const [before, after] = [old.arm, now.arm];
-	const changes = changesBetween(before.snapshot, after.snapshot).map((change) => [
-		[toned('strong', change.title)],
-		...changeLines(change, width),
-	]);
-	const comparisons = compareBySkill(diffs);
 	const shared = comparisons[0]?.shared ?? 0;
 	const overall = shared < diffs.filter(({item}) => !item.skip).length ? `${count(shared, 'case')} in both` : 'all';
 	const [header = [], ...rows] = table(
@@ -94,7 +95,22 @@ export function diffText(old: Observed, now: Observed, diffs: readonly CaseDiff[
 		],
 		width,
 	);
-	const bySkill = [header, ...rows.flatMap((row, index) => [row, ...causesOf(comparisons[index]?.skill ?? '')])];
+	return [header, ...rows.flatMap((row, index) => [row, ...causesOf(comparisons[index]?.skill ?? '')])];
+}
+
+/** The pairs of shots that the overall verdict rests on. */
+export function pairsLines({arm}: Observed, diffs: readonly CaseDiff[], width: number): Line[] {
+	const {wins, losses} = compareDiffs(diffs).score;
+	const open = diffs.filter(({change}) => change === 'open').length;
+	const note = `Shot for shot, ${arm.variant} won ${count(wins, 'pair')} and lost ${losses}.${open > 0 ? ` ${count(open, 'case is', 'cases are')} not measured in both.` : ''}`;
+	return wrap([toned('dim', note)], width);
+}
+
+/** What changed between two variants, and what that won and lost, for the workbench. */
+export function diffText(old: Observed, now: Observed, diffs: readonly CaseDiff[], width: number): Line[] {
+	const [before, after] = [old.arm, now.arm];
+	const changes = changeBlocks(changesBetween(before.snapshot, after.snapshot), width);
+	const comparisons = compareBySkill(diffs);
 	const measured = diffs
 		.filter(({change}) => change !== 'open')
 		.sort((a, b) => order.indexOf(a.change) - order.indexOf(b.change));
@@ -109,15 +125,12 @@ export function diffText(old: Observed, now: Observed, diffs: readonly CaseDiff[
 		listed.map((diff) => [promptLine(diff.item), marks(diff.before, 6), marks(diff.after, 6), changeLabel(diff)]),
 		width,
 	);
-	const {wins, losses} = comparisons[0]?.score ?? {wins: 0, losses: 0};
-	const open = diffs.length - measured.length;
-	const note = `Shot for shot, ${after.variant} won ${count(wins, 'pair')} and lost ${losses}.${open > 0 ? ` ${count(open, 'case is', 'cases are')} not measured in both.` : ''}`;
 	return sections(
 		...(changes.length > 0 ? changes : [[['The two variants have the same files.']]]),
 		noteLines(changeNotes(old, now, diffs), width),
-		bySkill,
+		skillVerdictLines(old, now, diffs, comparisons, width),
 		listed.length > 0 ? byCase : [],
 		unchanged <= mostUnchanged ? [] : [[toned('dim', `${unchanged} cases are unchanged.`)]],
-		wrap([toned('dim', note)], width),
+		pairsLines(now, diffs, width),
 	);
 }

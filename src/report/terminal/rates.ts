@@ -1,4 +1,4 @@
-import {tally} from '../../core/lists.ts';
+import {tally, unique} from '../../core/lists.ts';
 import {dollars} from '../../core/money.ts';
 import {count} from '../../core/text.ts';
 import {wantedSkills} from '../../core/case.ts';
@@ -101,19 +101,40 @@ export function skillsTable(one: ArmResults, width: number): Line[] {
 	return ratesTable('Skill', [...bySkill(one.results), ['all', one.results]], width, skillRemarks(one));
 }
 
+// More would scroll the rates out of sight.
+const mostFailing = 15;
+const mostSkipped = 10;
+
+/** The worst case of each skill, then the next of each, so that a short list is not all about one skill. */
+function worstAcrossSkills(failing: readonly CaseResult[]): Set<CaseResult> {
+	const ranked = bySkill(failing.toSorted((a, b) => (a.rate ?? 0) - (b.rate ?? 0)))
+		.sort(([, a], [, b]) => b.length - a.length)
+		.flatMap(([, own]) => own.map((result, turn) => ({result, turn})))
+		.sort((a, b) => a.turn - b.turn);
+	return new Set(unique(ranked.map(({result}) => result)).slice(0, mostFailing));
+}
+
 export function failingLines(one: ArmResults, threshold: number, width: number): Line[] {
 	const failing = one.results.filter((result) => isFailing(result, threshold));
 	if (failing.length === 0) return [];
-	const rows = failing.flatMap((result) => {
-		const id = toned('dim', ` · ${result.item.id}`);
-		// The id is what --case takes, so the fault gives way first.
-		const fault = cut(
-			[toned('dim', `         ${faultText(one, result)}`)],
-			Math.max(Math.floor(width / 2), width - widthOf([id])),
-		);
-		return [cut(['  ', ...fit(marks(result, 6), 7), ...promptLine(result.item)], width), cut([...fault, id], width)];
-	});
-	return [[toned('strong', `${count(failing.length, 'failing case')}`)], ...rows];
+	const shown = worstAcrossSkills(failing);
+	const rows = failing
+		.filter((result) => shown.has(result))
+		.flatMap((result) => {
+			const id = toned('dim', ` · ${result.item.id}`);
+			// The id is what --case takes, so the fault gives way first.
+			const fault = cut(
+				[toned('dim', `         ${faultText(one, result)}`)],
+				Math.max(Math.floor(width / 2), width - widthOf([id])),
+			);
+			return [cut(['  ', ...fit(marks(result, 6), 7), ...promptLine(result.item)], width), cut([...fault, id], width)];
+		});
+	const more = `  and ${failing.length - shown.size} more; --skill <name> shows those of one skill, and --html or --json all`;
+	return [
+		[toned('strong', `${count(failing.length, 'failing case')}`)],
+		...rows,
+		...(failing.length > shown.size ? wrap([toned('dim', more)], width, '  ') : []),
+	];
 }
 
 export function errorReasons(results: readonly CaseResult[]): [string, number][] {
@@ -131,8 +152,12 @@ export function errorLines(results: readonly CaseResult[], width: number): Line[
 }
 
 export function skippedLines(results: readonly CaseResult[], width: number): Line[] {
-	const rows = results.flatMap(({item}) =>
-		item.skip ? wrap([toned('dim', `  ${item.id}: `), item.skip], width, '    ') : [],
-	);
-	return rows.length === 0 ? [] : [[toned('strong', 'Not run')], ...rows];
+	const skipped = results.filter(({item}) => item.skip);
+	const rows = skipped
+		.slice(0, mostSkipped)
+		.flatMap(({item}) => wrap([toned('dim', `  ${item.id}: `), item.skip ?? ''], width, '    '));
+	const more = `  and ${skipped.length - mostSkipped} more; --html or --json lists them all`;
+	return rows.length === 0
+		? []
+		: [[toned('strong', 'Not run')], ...rows, ...(skipped.length > mostSkipped ? [[toned('dim', more)]] : [])];
 }

@@ -22,3 +22,11 @@ export function escapeLogCommands(text: string): string {
 export function escapeLogCommandsInJson(json: string): string {
 	return json.replaceAll(bracketCommand, String.raw`$1\u005b`);
 }
+
+/** A GitHub Actions command of our own, whose values stay text. Write it as it is, on a line of its own. */
+export function workflowCommand(name: string, properties: Readonly<Record<string, string>>, message: string): string {
+	const encode = (text: string, special: RegExp): string =>
+		escapeLogCommands(text).replaceAll(special, encodeURIComponent);
+	const values = Object.entries(properties).map(([key, value]) => `${key}=${encode(value, /[%\r\n:,]/g)}`);
+	return `::${name} ${values.join(',')}::${encode(message, /[%\r\n]/g)}`;
+}

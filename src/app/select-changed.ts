@@ -1,0 +1,87 @@
+import type {Arm} from '../core/arm.ts';
+import {inputKey, mentionsFile, type Case} from '../core/case.ts';
+import {hashOf} from '../core/hash.ts';
+import {confusedWith} from '../diagnose/confusion.ts';
+import {differenceOf, type ArmDifference, type SkillChange} from '../engine/arm-difference.ts';
+import {forbidsByName, wideScopeOf, type Rival, type ScopeReason} from '../engine/scope.ts';
+import {findRenames, withOldNames} from '../stats/renames.ts';
+import type {Session} from './session.ts';
+
+/** `written` is a case that the baseline does not have in this form. */
+export type SelectionReason = ScopeReason | 'written' | 'all';
+
+/** What `--changed` chose, and why. */
+export type Selection = Pick<ArmDifference, 'shared'> & {
+	/** False when the model cannot tell the arms apart on any case. */
+	readonly differs: boolean;
+	readonly skills: readonly SkillChange[];
+	readonly rivals: readonly Rival[];
+	/** In the order of their files. */
+	readonly selected: readonly {readonly item: Case; readonly reason: SelectionReason}[];
+	readonly leftOut: readonly Case[];
+};
+
+// An arm's hook key covers the descriptions too, so the baseline's is taken again with the later ones.
+function hasSameHooks(session: Session, before: Arm, after: Arm): boolean {
+	const {poolKey, variant, hook, model, snapshot} = before;
+	const alike = session.buildArm({
+		poolKey,
+		variant,
+		hook,
+		model,
+		snapshot: {...snapshot, skills: after.snapshot.skills},
+	});
+	return alike.staging.hookKey === after.staging.hookKey;
+}
+
+// What `expect: none` forbids changes with every new skill, although nobody has changed the case.
+function contentOf(item: Case): string {
+	const {expect, any, forbid} = item;
+	const named = forbidsByName(item) && expect.length + any.length > 0 ? forbid : [];
+	return hashOf(inputKey(item), expect.toSorted(), any.toSorted(), named.toSorted(), item.skip === undefined);
+}
+
+function writtenSince(session: Session, before: Arm, cases: readonly Case[], oldCases: readonly Case[]): Set<Case> {
+	const renames = findRenames(before.snapshot, session.snapshot);
+	const known = new Set(oldCases.map(contentOf));
+	return new Set(cases.filter((item) => !item.skip && !known.has(contentOf(withOldNames(item, renames)))));
+}
+
+/** The cases that the difference between the probed arms can affect. `oldCases` are the baseline's, where it has any. */
+export function selectChanged(
+	session: Session,
+	[before, ...later]: readonly [Arm, ...Arm[]],
+	cases: readonly Case[],
+	oldCases: readonly Case[] | undefined,
+): Selection {
+	const {results, snapshot} = session;
+	const after = later.at(-1) ?? before;
+	const differences = later.map((arm) =>
+		differenceOf(results.observe(before), results.observe(arm), hasSameHooks(session, before, arm)),
+	);
+	const shared = differences.find((one) => one.shared)?.shared;
+	const {skills = [], onlyMentions = false} = differences.at(-1) ?? {};
+	if (shared) {
+		const selected = cases.map((item) => ({item, reason: 'all' as const}));
+		return {differs: true, shared, skills, rivals: [], selected, leftOut: []};
+	}
+	const reachable = onlyMentions ? cases.filter(({prompt, skip}) => !skip && mentionsFile(prompt)) : cases;
+	if (skills.length === 0 || reachable.length === 0)
+		return {differs: false, skills: [], rivals: [], selected: [], leftOut: cases};
+
+	const stored = [before, after].flatMap((arm) => results.ofArm(arm, cases, snapshot).results);
+	const renames = findRenames(before.snapshot, after.snapshot);
+	const subjects = skills.map(({skill}) => ({
+		names: [skill, renames.get(skill) ?? skill],
+		confusedWith: confusedWith(stored, skill),
+	}));
+	const {reasons, rivals} = wideScopeOf(reachable, before.snapshot, after.snapshot, subjects);
+	const written = oldCases && writtenSince(session, before, reachable, oldCases);
+	const reasonOf = (item: Case): SelectionReason | undefined =>
+		reasons.get(item) ?? (written?.has(item) ? 'written' : undefined);
+	const selected = cases.flatMap((item) => {
+		const reason = reasonOf(item);
+		return reason ? [{item, reason}] : [];
+	});
+	return {differs: true, skills, rivals, selected, leftOut: cases.filter((item) => !reasonOf(item))};
+}

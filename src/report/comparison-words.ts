@@ -1,0 +1,92 @@
+// What a comparison says first, and what it says of the skills that did not move, for every report.
+import {diffsAgainstFirst, retestsOf, type Measurement} from '../app/measurement.ts';
+import {isPositive, wantedSkills} from '../core/case.ts';
+import {nameList} from '../core/names.ts';
+import {count} from '../core/text.ts';
+import {compareBySkill, type CaseDiff, type Comparison} from '../stats/compare.ts';
+import {negatives} from '../stats/rates.ts';
+import {isNotable, movedCasesOf, type MovedCase} from './moved-cases.ts';
+import {armNames} from './terminal/grid.ts';
+import {joined, toned, type Line, type Span} from './text/line.ts';
+import {resultSentence, resultTone, type Outcome} from './text/result-sentence.ts';
+
+function withoutRetest(outcome: Outcome, moved: readonly MovedCase[], diffs: readonly CaseDiff[]): Line {
+	const howMany = (wanted: MovedCase['direction']): number =>
+		moved.filter(({direction, certainty}) => direction === wanted && certainty === 'unconfirmed').length;
+	const [won, lost] = [howMany('won'), howMany('lost')];
+	const compared = diffs.filter(({change}) => change !== 'open' && change !== 'new').length;
+	const known = {...outcome, won: [], lost: [], open: [], compared};
+	const start = toned(resultTone(known), resultSentence(known));
+	if (won + lost === 0) return [start];
+	const unconfirmed = toned('warn', `Won ${won}, lost ${lost} (not confirmed). Add --retest to find out.`);
+	return outcome.unlisted?.length ? [start, ' ', unconfirmed] : [unconfirmed];
+}
+
+// A change that moves many cases a little confirms none of them, and can still fail the comparison.
+function verdictSpans(diffs: readonly CaseDiff[], {won, lost}: Outcome, retested: boolean): Span[] {
+	const [overall, ...skills] = compareBySkill(diffs);
+	const worse = skills.flatMap(({skill, verdict}) => (verdict === 'worse' ? [groupName(skill)] : []));
+	if (retested && lost.length > 0) return [];
+	if (overall?.verdict === 'worse') return [toned('bad', 'Worse overall.'), ' '];
+	if (worse.length > 0) return [toned('bad', `Worse for ${nameList(worse, 3)}.`), ' '];
+	return overall?.verdict === 'better' && !(retested && won.length > 0) ? [toned('good', 'Better overall.'), ' '] : [];
+}
+
+/** The answer to "keep this edit?". With several later arms, each has its own. */
+export function sentenceOf(measurement: Measurement): Line {
+	const {selection, needsNoShots, retested = false, complete, arms} = measurement;
+	if (selection && needsNoShots) {
+		const why = selection.differs ? 'No case that can be run is affected' : 'The model would see no difference';
+		return [toned('good', `${why}, so nothing was sent.`)];
+	}
+	const [names, moved, diffs] = [armNames(arms), movedCasesOf(measurement), diffsAgainstFirst(measurement)];
+	const sentences = retestsOf(measurement).map((outcome, index): Line => {
+		const own = diffs[index] ?? [];
+		return [
+			arms.length > 2 ? `${names[index + 1]}: ` : '',
+			...verdictSpans(own, outcome, retested),
+			...(retested
+				? [toned(resultTone(outcome), resultSentence(outcome))]
+				: withoutRetest(outcome, moved[index] ?? [], own)),
+		];
+	});
+	return [toned('warn', complete ? '' : 'Incomplete. '), ...joined(sentences, ' ')];
+}
+
+export function groupName(skill: string | null): string {
+	return skill === 'none' ? negatives : (skill ?? 'all');
+}
+
+type SkillComparison = Comparison & {readonly skill: string | null};
+
+/** The overall row and those of the skills that have something to show. The others fold into one line. */
+export function foldUnchanged<Row extends SkillComparison>(
+	rows: readonly Row[],
+	moved: readonly MovedCase[],
+): {shown: Row[]; folded: string | undefined} {
+	const notable = new Set(
+		moved.filter(isNotable).flatMap(({item}) => (isPositive(item) ? wantedSkills(item) : ['none'])),
+	);
+	const isShown = ({skill, verdict, added}: Row): boolean =>
+		skill === null || notable.has(skill) || verdict !== "can't tell yet" || added.length > 0;
+	const rest = rows.filter((row) => !isShown(row));
+	const describe = (lead: string, own: readonly Row[]): string[] => {
+		const skills = own.flatMap(({skill}) => (skill === null || skill === 'none' ? [] : [skill]));
+		const parts = [
+			skills.length > 0 && `${count(skills.length, 'skill')} (${nameList(skills, 5)})`,
+			skills.length < own.length && 'the negatives',
+		].filter(Boolean);
+		return parts.length > 0 ? [`${lead}: ${parts.join(' and ')}.`] : [];
+	};
+	const sentences = [
+		...describe(
+			'Unchanged',
+			rest.filter(({shared}) => shared > 0),
+		),
+		...describe(
+			'Not measured in both',
+			rest.filter(({shared}) => shared === 0),
+		),
+	];
+	return {shown: rows.filter(isShown), folded: sentences.join(' ') || undefined};
+}

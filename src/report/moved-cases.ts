@@ -1,0 +1,115 @@
+// The cases that a comparison won or lost, and how sure that is, for every report.
+import {diffsAgainstFirst, retestsOf, type Measurement} from '../app/measurement.ts';
+import {wantedSkills, type Case} from '../core/case.ts';
+import {nameList} from '../core/names.ts';
+import {describeProblem} from '../core/problem.ts';
+import type {ArmResults} from '../engine/results.ts';
+import {installErrorOf} from '../engine/unusable.ts';
+import {takerOf, type CaseDiff} from '../stats/compare.ts';
+import {isMeasured, type CaseResult} from '../stats/rates.ts';
+import {causesText, faultText} from './text/case-words.ts';
+import {toned, type Line} from './text/line.ts';
+
+/** `unlisted` is a case whose skill is no longer listed. `slight` crossed the threshold, by too little for a retest. */
+const certainties = ['unlisted', 'confirmed', 'unclear', 'unconfirmed', 'slight', 'ruled-out'] as const;
+
+export type MovedCase = Pick<CaseDiff, 'item' | 'before' | 'after'> & {
+	readonly direction: 'won' | 'lost';
+	readonly certainty: (typeof certainties)[number];
+	/** Who took a lost case, or what went wrong with a won one before. */
+	readonly cause: string;
+};
+
+export function isSure({certainty}: MovedCase): boolean {
+	return certainty === 'confirmed' || certainty === 'unlisted';
+}
+
+/** Whether it may be a real change. */
+export function isNotable({certainty}: MovedCase): boolean {
+	return certainty !== 'slight' && certainty !== 'ruled-out';
+}
+
+/** Whether it fails a comparison that was retested. */
+export function isSureLoss(moved: MovedCase): boolean {
+	return moved.direction === 'lost' && isSure(moved);
+}
+
+function firstDirection({before, after}: CaseDiff, shots: number): MovedCase['direction'] {
+	const passes = (result: CaseResult): number =>
+		result.shots
+			.filter(isMeasured)
+			.slice(0, shots)
+			.filter(({outcome}) => outcome === 'pass').length;
+	return passes(after) > passes(before) ? 'won' : 'lost';
+}
+
+function failureText(arm: ArmResults, result: CaseResult): string {
+	const [taker, causes] = [takerOf(result), causesText(arm, result)];
+	return taker === undefined ? faultText(arm, result) : `taken by ${taker}${causes && ` (${causes})`}`;
+}
+
+function unlistedText(arm: ArmResults, result: CaseResult, skills: readonly string[]): string {
+	const [error] = skills.flatMap((skill) => installErrorOf(arm.installProblems, skill) ?? []);
+	const cause = error ? describeProblem(error) : causesText(arm, result) || '"skillwatch check" may say why';
+	return `${nameList(skills)} ${skills.length === 1 ? 'is' : 'are'} no longer listed (${cause})`;
+}
+
+/** For each later arm: the surest first, and losses before wins. */
+export function movedCasesOf(measurement: Measurement): MovedCase[][] {
+	const {arms, retested, shots} = measurement;
+	const retests = retestsOf(measurement);
+	return diffsAgainstFirst(measurement).map((diffs, index) => {
+		const [first, later, retest] = [arms[0], arms[index + 1], retests[index]];
+		if (!first || !later || !retest) return [];
+		const groups = [
+			['confirmed', [...retest.lost, ...retest.won]],
+			['unclear', retest.open.map(({diff}) => diff)],
+			['ruled-out', retest.ruledOut],
+		] as const;
+		const tested = new Map(groups.flatMap(([certainty, own]) => own.map(({item}) => [item, certainty] as const)));
+
+		const moved = diffs.flatMap((diff): MovedCase[] => {
+			const {item, before, after, change} = diff;
+			const gone = item.skip ? [] : wantedSkills(item).filter((skill) => retest.unlisted.includes(skill));
+			if (gone.length > 0)
+				return [
+					{item, before, after, direction: 'lost', certainty: 'unlisted', cause: unlistedText(later, after, gone)},
+				];
+			const certainty = retested && Math.min(before.measured, after.measured) >= shots ? tested.get(item) : undefined;
+			const direction = certainty ? firstDirection(diff, shots) : change;
+			if (direction !== 'won' && direction !== 'lost') return [];
+			const cause = direction === 'lost' ? failureText(later, after) : `before: ${failureText(first, before)}`;
+			const fallback = !retested ? 'unconfirmed' : tested.has(item) ? 'unclear' : 'slight';
+			return [{item, before, after, direction, certainty: certainty ?? fallback, cause}];
+		});
+		const rank = ({certainty, direction}: MovedCase): number =>
+			2 * certainties.indexOf(certainty) + Number(direction === 'won');
+		return moved.sort((a, b) => rank(a) - rank(b));
+	});
+}
+
+export function movedLabel({direction, certainty}: MovedCase): Line {
+	const tone = direction === 'won' ? 'good' : 'bad';
+	const first = direction === 'won' ? 'rose' : 'fell';
+	const labels = {
+		unlisted: toned(tone, direction),
+		confirmed: toned(tone, `${direction} (confirmed)`),
+		unconfirmed: toned(tone, `${direction} (not confirmed)`),
+		unclear: toned('warn', `unclear (${first} so far)`),
+		slight: toned('dim', `${first} too little to retest`),
+		'ruled-out': toned('dim', `ruled out (${first} at first)`),
+	};
+	return [labels[certainty]];
+}
+
+/** Such as "lost (confirmed), taken by ads". */
+export function movedLine(moved: MovedCase): Line {
+	return [...movedLabel(moved), isNotable(moved) ? `, ${moved.cause}` : ''];
+}
+
+export function placeOf({file, line}: Case): string {
+	return line === undefined ? file : `${file}:${line}`;
+}
+
+/** Room for the marks of a case's first shots and of a usual retest. */
+export const movedMarks = 12;

@@ -1,0 +1,47 @@
+import type {Measurement} from '../app/measurement.ts';
+import {isFree} from '../core/arm.ts';
+import {unique} from '../core/lists.ts';
+import type {ArmResults} from '../engine/results.ts';
+import type {Revision} from '../project/git-refs.ts';
+import {hookLabel, modelLabel} from './terminal/heading.ts';
+import {plainText} from './text/print.ts';
+
+const shortCommit = 7;
+
+/** Against a git ref, the arms take the names of their branches: a label such as "v1" tells a reviewer nothing. */
+export function withBranchNames(measurement: Measurement): Measurement {
+	const {revisions: {baseline, current} = {}, arms} = measurement;
+	if (baseline?.name === undefined) return measurement;
+	const [old, baselineName] = [arms[0]?.arm.variant, baseline.name];
+	const own = current?.name === baselineName ? undefined : current?.name;
+	const nameOf = (variant: string): string => (variant === old ? baselineName : (own ?? variant));
+	return {...measurement, arms: arms.map((one) => ({...one, arm: {...one.arm, variant: nameOf(one.arm.variant)}}))};
+}
+
+function revisionText(variant: string, revision: Revision | undefined): string {
+	if (!revision) return variant;
+	const {name = variant, commit, mergeBase, edited} = revision;
+	const facts = [
+		name !== variant && `${name} at`,
+		mergeBase && 'merge base',
+		commit.slice(0, shortCommit),
+		edited && 'with uncommitted edits',
+	];
+	return `${variant} (${facts.filter(Boolean).join(' ')})`;
+}
+
+/** All that the arms' labels do not say: variants with their branches and commits, models, and where it ran. */
+export function measurementTitle({arms, revisions}: Measurement): string {
+	const each = (pick: (one: ArmResults) => string): string[] => unique(arms.map(pick));
+	const variants = each(({arm}) => arm.variant).map((variant, index, all) =>
+		revisionText(variant, index === all.length - 1 ? revisions?.current : revisions?.baseline),
+	);
+	const parts = [
+		variants.join(' → '),
+		each((one) => plainText(modelLabel(one))).join(', '),
+		each(({arm}) => hookLabel(arm.hook)).join(', '),
+		each(({arm}) => arm.provider.place).join(', '),
+		arms.find(({arm}) => !isFree(arm))?.arm.provider.account,
+	];
+	return parts.filter(Boolean).join(' · ');
+}
