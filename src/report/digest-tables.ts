@@ -7,7 +7,7 @@ import {toned, type Line} from './text/line.ts';
 import {errorReasons, skillRemarks} from './terminal/rates.ts';
 import type {Column} from './text/table.ts';
 import {alsoFiredIn} from '../stats/also-fired.ts';
-import {isNotable, movedLabel, movedMarks, placeOf} from './moved-cases.ts';
+import {movedFacts, movedLine, movedMarks} from './moved-cases.ts';
 import {faultText, promptLine} from './text/case-words.ts';
 
 /** A table that is not yet laid out, for the media that lay out their own. */
@@ -96,16 +96,17 @@ export function foldedTexts({arms}: Digest): string[] {
 	);
 }
 
-export function movedSheet({arms, needsNoShots}: Digest): Sheet {
-	const columns = ['Result', 'Case', ...(needsNoShots ? [] : ['Before', 'Now']), 'Why', 'File'].map(left);
-	return across(arms.slice(1), 'Lost and won', columns, ({moved}) =>
-		moved.map((one) => [
-			movedLabel(one),
-			promptLine(one.item),
-			...(needsNoShots ? [] : [marks(one.before, movedMarks), marks(one.after, movedMarks)]),
-			[isNotable(one) ? one.cause : ''],
-			[placeOf(one.item)],
-		]),
+export const movedTitle = 'Lost and won';
+
+/** The cases that moved in every later arm. `result` names the arm only when there is a choice. */
+export function movedEntries({arms}: Digest): {result: Line; shots: Line; prompt: Line; facts: string}[] {
+	return arms.flatMap(({label, moved}) =>
+		moved.map((one) => ({
+			result: [arms.length > 2 ? `${label}: ` : '', ...movedLine(one)],
+			shots: movedMarks(one),
+			prompt: promptLine(one.item),
+			facts: movedFacts(one),
+		})),
 	);
 }
 

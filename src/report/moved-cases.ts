@@ -7,7 +7,8 @@ import type {ArmResults} from '../engine/results.ts';
 import {installErrorOf} from '../engine/unusable.ts';
 import {takerOf, type CaseDiff} from '../stats/compare.ts';
 import {isMeasured, type CaseResult} from '../stats/rates.ts';
-import {causesText, faultText} from './text/case-words.ts';
+import {causesText, expectationText, faultText} from './text/case-words.ts';
+import {marks} from './text/figures.ts';
 import {toned, type Line} from './text/line.ts';
 
 /** `unlisted` is a case whose skill is no longer listed. `slight` crossed the threshold, by too little for a retest. */
@@ -88,7 +89,7 @@ export function movedCasesOf(measurement: Measurement): MovedCase[][] {
 	});
 }
 
-export function movedLabel({direction, certainty}: MovedCase): Line {
+function movedLabel({direction, certainty}: MovedCase): Line {
 	const tone = direction === 'won' ? 'good' : 'bad';
 	const first = direction === 'won' ? 'rose' : 'fell';
 	const labels = {
@@ -111,5 +112,16 @@ export function placeOf({file, line}: Case): string {
 	return line === undefined ? file : `${file}:${line}`;
 }
 
-/** Room for the marks of a case's first shots and of a usual retest. */
-export const movedMarks = 12;
+// Room for a case's first shots and a usual retest.
+const mostMarks = 12;
+
+/** Such as "✓✓✓ → ✗✗✗". It is empty for a case that needed no shot. */
+export function movedMarks({before, after}: MovedCase): Line {
+	if (before.measured === 0 || after.measured === 0) return [];
+	return [...marks(before, mostMarks), ' → ', ...marks(after, mostMarks)];
+}
+
+/** What the case expects, and where it is written. */
+export function movedFacts({item}: MovedCase): string {
+	return `expects ${expectationText(item)} · ${placeOf(item)}`;
+}

@@ -7,7 +7,7 @@ import {count} from '../core/text.ts';
 import type {SkillChange} from '../engine/arm-difference.ts';
 
 const sharedWords: Record<NonNullable<Selection['shared']>, string> = {
-	hooks: 'the hooks differ, and they run on every prompt',
+	hooks: 'the hooks, or files that they may read, differ',
 	request: 'a part of every request differs',
 	files: 'files outside the skills differ, and a later turn can read them',
 	unknown: 'a listing could not be read',
@@ -45,11 +45,11 @@ function leftOutText(cases: readonly Case[]): string {
 function selectedText({selected, skills, rivals, leftOut}: Selection): string {
 	const part = (wanted: SelectionReason, words: string): string[] => {
 		const amount = selected.filter(({reason}) => reason === wanted).length;
-		return amount > 0 ? [`${amount} ${words}`] : [];
+		return amount > 0 ? [`${count(amount, 'case')} ${words}`] : [];
 	};
 	const parts = [
-		...part('own', 'of the changed skills'),
-		...part('rival', `of the rivals ${namesBy(rivals, ({by}) => rivalWords[by])}`),
+		...part('own', `of the changed ${skills.length === 1 ? 'skill' : 'skills'}`),
+		...part('rival', `of the ${rivals.length === 1 ? 'rival' : 'rivals'} ${namesBy(rivals, ({by}) => rivalWords[by])}`),
 		...part('forbids', 'on which a changed skill must not fire'),
 		...part('similar', 'with a similar prompt'),
 		...part('written', 'that the baseline does not have'),

@@ -21,13 +21,8 @@ export function withBranchNames(measurement: Measurement): Measurement {
 function revisionText(variant: string, revision: Revision | undefined): string {
 	if (!revision) return variant;
 	const {name = variant, commit, mergeBase, edited} = revision;
-	const facts = [
-		name !== variant && `${name} at`,
-		mergeBase && 'merge base',
-		commit.slice(0, shortCommit),
-		edited && 'with uncommitted edits',
-	];
-	return `${variant} (${facts.filter(Boolean).join(' ')})`;
+	const at = `${mergeBase ? 'merge base ' : ''}${commit.slice(0, shortCommit)}`;
+	return `${variant} ${name === variant ? '' : `on ${name} `}at ${at}${edited ? ' with uncommitted edits' : ''}`;
 }
 
 /** All that the arms' labels do not say: variants with their branches and commits, models, and where it ran. */

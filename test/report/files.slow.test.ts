@@ -48,7 +48,9 @@ test('a comparison fails only on its verdicts, and shows the edit and what it lo
 
 	expect(worse.exitCode).toBe(1);
 	expect(worse.xml.match(/(?<=name=")[^"]*(?=" classname.*\s+<failure)/g)).toEqual(['verdict: all', 'verdict: pdf']);
-	expect(worse.md).toMatch(/^## v1 against .* worse\n[^]*\| Fill in this PDF form \| 8\/8 \| 0\/8 \| lost \|/);
+	expect(worse.md).toMatch(
+		/^## Worse overall\. Won 0, lost 1 \(not confirmed\)[^]*missed<\/b> ✓{8} → ✗{8}<br>Fill in this PDF form[^]*v1 against .* worse\n/,
+	);
 	for (const text of [worse.md, worse.html]) expect(text).toContain('<del>Sharp</del><ins>Vague</ins> forms');
 
 	const failingInBoth = await report(scratch, script, 'compare --against v1 --shots 1');

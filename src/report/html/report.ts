@@ -5,7 +5,8 @@ import {
 	errorsSheet,
 	foldedTexts,
 	legend,
-	movedSheet,
+	movedEntries,
+	movedTitle,
 	verdictsSheet,
 } from '../digest-tables.ts';
 import type {Digest} from '../digest.ts';
@@ -26,6 +27,14 @@ function noticeHtml(texts: readonly string[]): Markup[] {
 	return texts.length > 0 ? [markup`<div class="notice">${paragraphs(texts)}</div>`] : [];
 }
 
+function movedHtml(digest: Digest): Markup {
+	const rows = movedEntries(digest).map(
+		({result, shots, prompt, facts}) =>
+			markup`<div class="moved"><p class="result"><b>${lineHtml(result)}</b><span>${lineHtml(shots)}</span></p><p class="asked">${lineHtml(prompt)}</p><small class="dim">${facts}</small></div>\n`,
+	);
+	return section(movedTitle, rows.length > 0 ? [markup`<div class="card">${rows}</div>`] : []);
+}
+
 function verdictsHtml(digest: Digest): Markup {
 	const folded = foldedTexts(digest).map((text) => markup`<p class="dim">${text}</p>`);
 	return section('Verdicts', [
@@ -41,7 +50,7 @@ function comparisonHtml(digest: Digest): Markup[] {
 	const changed = (wanted: string): Markup[] => changes.filter(({kind}) => kind === wanted).map(changeHtml);
 	return [
 		section('What changed', [...changed('words'), ...noticeHtml(effects)]),
-		sheetHtml(movedSheet(digest)),
+		movedHtml(digest),
 		...(needsNoShots ? [] : [verdictsHtml(digest)]),
 		section('What was measured', paragraphs(selection)),
 		section('Notes', noticeHtml(notes)),

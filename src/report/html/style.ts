@@ -49,6 +49,11 @@ th, td { padding: .5rem 1rem; text-align: left; overflow-wrap: break-word; }
 ins, del { padding: .1em .15em; border-radius: 3px; }
 .words { line-height: 1.7; white-space: pre-wrap; }
 
+.moved { padding: .5rem 1rem .7rem; }
+.moved + .moved { border-top: 1px solid var(--line); }
+.result { display: flex; flex-wrap: wrap; gap: 0 1rem; justify-content: space-between; }
+.asked { max-height: 9em; overflow-y: auto; }
+
 .group { padding: .35rem 0; border-top: 1px solid var(--line); }
 .group h3 { margin: .15rem 0 0; }
 .group h3 ~ .rate .label { color: var(--dim); }

@@ -1,4 +1,4 @@
-import {count} from '../../core/text.ts';
+import {clip, count} from '../../core/text.ts';
 import {bySkill, byTag} from '../../stats/rates.ts';
 import {
 	alsoFiredSheet,
@@ -7,7 +7,8 @@ import {
 	failingSheet,
 	foldedTexts,
 	legend,
-	movedSheet,
+	movedEntries,
+	movedTitle,
 	ratesSheet,
 	skippedSheet,
 	verdictsSheet,
@@ -72,6 +73,15 @@ function figureSections(digest: Digest): Section[] {
 	];
 }
 
+// A table would squeeze the prompts between its other columns.
+function movedSection(digest: Digest): Section {
+	const rows = movedEntries(digest).map(
+		({result, shots, prompt, facts}) =>
+			markdown`- <b>${plainText(result)}</b> ${plainText(shots)}<br>${clip(plainText(prompt), 300)}<br>${facts}\n`,
+	);
+	return {title: movedTitle, rows, noun: 'case'};
+}
+
 function verdictsSection(digest: Digest): Section {
 	const section = tableSection(verdictsSheet(digest));
 	return {
@@ -90,7 +100,7 @@ function sectionsOf(digest: Digest): Section[] {
 	return [
 		{title: 'Descriptions changed', rows: changes('words'), noun: 'description'},
 		listSection(digest.effects),
-		tableSection(movedSheet(digest)),
+		movedSection(digest),
 		...(needsNoShots ? [] : [verdictsSection(digest)]),
 		listSection(digest.selection, 'What was measured'),
 		listSection(digest.notes, command === 'compare' ? 'Notes' : undefined),

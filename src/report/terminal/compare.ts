@@ -3,11 +3,10 @@ import {nameList} from '../../core/names.ts';
 import type {ArmResults} from '../../engine/results.ts';
 import {compareBySkill} from '../../stats/compare.ts';
 import {foldUnchanged, sentenceOf} from '../comparison-words.ts';
-import {movedCasesOf, movedLine, movedMarks, placeOf, type MovedCase} from '../moved-cases.ts';
+import {movedCasesOf, movedFacts, movedLine, movedMarks, type MovedCase} from '../moved-cases.ts';
 import {changeNotes, noteLines, resultNotes} from '../notes.ts';
 import {selectionTexts} from '../selection-words.ts';
 import {promptLine} from '../text/case-words.ts';
-import {marks} from '../text/figures.ts';
 import {cut, sections, toned, wrap, type Line} from '../text/line.ts';
 import {measurementTitle, withBranchNames} from '../title.ts';
 import {pairsLines, skillVerdictLines} from './diff.ts';
@@ -21,13 +20,11 @@ const mostMoved = 20;
 
 function movedLines(cases: readonly MovedCase[], width: number): Line[] {
 	const rows = cases.slice(0, mostMoved).flatMap((moved) => {
-		const {item, before, after} = moved;
-		const isMeasured = before.shots.length > 0 && after.shots.length > 0;
-		const shots = isMeasured ? [...marks(before, movedMarks), ' → ', ...marks(after, movedMarks), '  '] : [];
+		const shots = movedMarks(moved);
 		return [
-			cut(promptLine(item), width),
-			...wrap(['  ', ...movedLine(moved)], width, '    '),
-			...wrap(['  ', ...shots, toned('dim', `${placeOf(item)} · ${item.id}`)], width, '    '),
+			...wrap([...movedLine(moved), shots.length > 0 ? '  ' : '', ...shots], width, '    '),
+			cut(['  ', ...promptLine(moved.item)], width),
+			...wrap(['  ', toned('dim', `${movedFacts(moved)} · ${moved.item.id}`)], width, '    '),
 		];
 	});
 	const more = cases.length - mostMoved;

@@ -1,0 +1,130 @@
+import {join} from 'node:path';
+import {expect, test, vi} from 'vitest';
+import {compare, hasConfirmedLoss, readCompare} from '../../src/app/compare.ts';
+import type {Flags, Host} from '../../src/app/host.ts';
+import type {Measurement} from '../../src/app/measurement.ts';
+import {readRun, run} from '../../src/app/run.ts';
+import {annotationsOf} from '../../src/report/annotations.ts';
+import {comparisonJson} from '../../src/report/comparison-json.ts';
+import {digestOf} from '../../src/report/digest.ts';
+import {junitReport} from '../../src/report/junit/report.ts';
+import {compareText} from '../../src/report/terminal/compare.ts';
+import {runText} from '../../src/report/terminal/run.ts';
+import {plainText} from '../../src/report/text/print.ts';
+import {askingModel, fakeAgent} from '../support/fake-agent.ts';
+import {skill, type Files} from '../support/scratch.ts';
+import type {Script} from '../support/scripted-model.ts';
+import {enterEnvironment} from '../support/session.ts';
+import {callByTask, casesOf, describeAs, fileOf, openShop, shopFiles, type Shop} from '../support/shop.ts';
+
+type Gate = Shop & {
+	readonly measure: (flags?: Flags) => Promise<Measurement>;
+	readonly runAll: (flags?: Flags) => Promise<Measurement>;
+};
+
+/** The shop on an agent with no process. */
+async function openGate(files: Files, script?: Script, folder = '.'): Promise<Gate> {
+	const shop = await openShop(files, script);
+	enterEnvironment(shop.scratch, shop.model);
+	const host: Host = {onEvent() {}, agent: fakeAgent(askingModel(shop.model))};
+	const C = join(shop.scratch.project, folder);
+	return {
+		...shop,
+		measure: (flags) => compare(readCompare({C, against: 'main', changed: true, retest: true, ...flags}, host), host),
+		runAll: (flags) => run(readRun({C, shots: 1, ...flags}, host), host),
+	};
+}
+
+const some = ['ads', 'blogs', 'carts', 'demos', 'gifts', 'refunds', 'videos'];
+const textOf = (measurement: Measurement): string => compareText(measurement, 200).map(plainText).join('\n');
+const idsOf = ({selection}: Measurement): string[] => selection?.selected.map(({item}) => item.id) ?? [];
+
+test('a stored confusion adds a whole rival, and replaces none of those by wording', async () => {
+	const gate = await openGate(shopFiles(some), (asked) =>
+		asked.prompt === 'Please plan videos' ? {calls: ['refunds']} : callByTask(asked),
+	);
+	gate.commit(describeAs('refunds', 'plan refunds, check refunds, quickly'));
+	const cold = await gate.measure({maxShots: 0});
+	await gate.runAll({variant: 'main'});
+	const warm = await gate.measure({maxShots: 0});
+
+	expect(warm.selection?.rivals).toEqual([{skill: 'videos', by: 'confusion'}, ...(cold.selection?.rivals ?? [])]);
+	expect(idsOf(warm)).toEqual([...idsOf(cold), 'plan-videos', 'check-videos']);
+	expect(idsOf(cold)).not.toContain('check-videos');
+});
+
+test('a renamed skill is one change, and its cases are compared under both names', async () => {
+	const gate = await openGate(shopFiles(some));
+	gate.git(`rm ${fileOf('videos')}`);
+	gate.commit({
+		[fileOf('films')]: skill('Use it to plan videos, check videos.'),
+		'cases/videos.yaml': [{id: 'film', prompt: 'Please plan videos', expect: 'films'}],
+	});
+	const measurement = await gate.measure();
+
+	expect(measurement.selection?.skills).toEqual([{skill: 'films', change: 'renamed'}]);
+	expect(measurement.arms.map(({results}) => results.find(({item}) => item.id === 'film')?.passed)).toEqual([3, 3]);
+	expect(hasConfirmedLoss(measurement)).toBe(false);
+});
+
+test('a case that forbids the edited skill by name is selected, and a body counts with more turns', async () => {
+	const never = {id: 'never', prompt: 'Hum', expect: 'videos', forbid: 'refunds'};
+	const gate = await openGate({...shopFiles(some), 'cases/more.yaml': [never]});
+	gate.commit({[fileOf('refunds')]: `${skill('Use it to plan refunds, check refunds.')}More.`});
+
+	expect((await gate.measure()).selection?.differs).toBe(false);
+	const {selection} = comparisonJson(await gate.measure({turns: 2, maxShots: 0}));
+	expect(selection?.skills).toEqual([{skill: 'refunds', change: 'body'}]);
+	expect(selection?.selected).toContainEqual({id: 'never', reason: 'forbids'});
+});
+
+test('deleting the only skill fails the gate', async () => {
+	const gate = await openGate(shopFiles(['ads']));
+	gate.git(`rm ${fileOf('ads')}`);
+	const measurement = await gate.measure();
+
+	expect(hasConfirmedLoss(measurement)).toBe(true);
+	expect(textOf(measurement)).toMatch(/^ads is no longer listed\.[^]*cases\/ads\.yaml:4/);
+});
+
+test('a retest that the cap stops is unclear, and fails no testcase', async () => {
+	const gate = await openGate(shopFiles(['ads']));
+	gate.commit(describeAs('ads', 'plan ads'));
+	const measurement = await gate.measure({maxShots: 14});
+
+	expect(textOf(measurement)).toMatch(/^Incomplete\. Unclear: 1 case needs[^]*unclear \(fell so far\), missed/);
+	expect(junitReport(digestOf(measurement))).not.toContain('<failure');
+});
+
+test("an annotation has the repository's path, and a prompt or a file name cannot end it", async () => {
+	const prompt = 'check 100%\n::stop-commands::x ##[error]';
+	const files = {
+		...describeAs('ads', 'all'),
+		...casesOf('ads'),
+		'cases/a,b:c.yaml': [{id: 'odd', prompt, expect: 'ads'}],
+	};
+	const inApp = (own: Files): Files =>
+		Object.fromEntries(Object.entries(own).map(([path, text]) => [`app/${path}`, text]));
+	const script: Script = (asked) => (asked.prompt === prompt && asked.listing.includes('none') ? {} : {calls: ['ads']});
+	const gate = await openGate(inApp(files), script, 'app');
+	gate.commit(inApp(describeAs('ads', 'none')));
+	const [first, retested] = [await gate.measure({retest: false}), await gate.measure()];
+	const root = join(gate.scratch.project, 'app');
+
+	expect(annotationsOf(retested, root)).toEqual([]);
+	vi.stubEnv('GITHUB_ACTIONS', 'true');
+	expect(annotationsOf(first, root)).toEqual([expect.stringMatching(/^::warning .*lost \(not confirmed\)/)]);
+	expect(annotationsOf(retested, root)).toEqual([
+		String.raw`::error file=app/cases/a%2Cb%3Ac.yaml,line=2,title=skillwatch%3A odd::"check 100%25 ::stop-commands::x ##\[error]": lost (confirmed), missed. It passed 9/9 before, and 0/9 now.`,
+	]);
+});
+
+test('a run shows a few failing cases, of different skills, and counts the rest', async () => {
+	const gate = await openGate(shopFiles(), () => ({}));
+	const text = runText(await gate.runAll(), 120)
+		.map(plainText)
+		.join('\n');
+
+	expect(new Set(text.match(/(?<=Please \w+ )\w+/g)).size).toBe(15);
+	expect(text).toMatch(/80 failing cases[^]*and 65 more/);
+});
