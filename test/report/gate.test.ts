@@ -78,6 +78,15 @@ test('a case that forbids the edited skill by name is selected, and a body count
 	expect(selection?.selected).toContainEqual({id: 'never', reason: 'forbids'});
 });
 
+test('an edit to a paths skill reaches only the cases that mention a file', async () => {
+	const sheets = (tasks: string): Files => describeAs('sheets', tasks, {paths: '*.csv'});
+	const mention = {id: 'mention', prompt: 'Sum @a.csv', expect: 'sheets'};
+	const gate = await openGate({...shopFiles(some), ...sheets('sum'), 'cases/more.yaml': [mention]});
+	gate.commit(sheets('plan sums'));
+
+	expect(idsOf(await gate.measure({maxShots: 0}))).toEqual(['mention']);
+});
+
 test('deleting the only skill fails the gate', async () => {
 	const gate = await openGate(shopFiles(['ads']));
 	gate.git(`rm ${fileOf('ads')}`);

@@ -1,7 +1,7 @@
 // The contract of `--json` and of the library. Fields may be added, and never renamed or removed.
 import * as z from 'zod';
 import {hookRunSchema, outcomes} from '../../core/shot.ts';
-import {sharedChanges, skillChanges} from '../../engine/arm-difference.ts';
+import {revisionSchema, selectionSchema} from './gate-schemas.ts';
 
 export const schemaVersion = 1;
 
@@ -102,25 +102,6 @@ const listingChangeSchema = z.object({
 	skill: z.string(),
 	change: z.enum(['pushed-out', 'came-back']),
 	causedBy: z.array(z.object({skill: z.string(), edit: z.enum(['longer', 'shorter', 'added', 'removed'])})).readonly(),
-});
-
-const selectionSchema = z.object({
-	/** False when the model cannot tell the arms apart, so that nothing was sent. */
-	differs: z.boolean(),
-	/** The change that selected every case. */
-	shared: z.enum(sharedChanges).optional(),
-	skills: z.array(z.object({skill: z.string(), change: z.enum(skillChanges)})).readonly(),
-	rivals: z.array(z.object({skill: z.string(), by: z.enum(['confusion', 'wording'])})).readonly(),
-	selected: z.array(
-		z.object({id: z.string(), reason: z.enum(['own', 'rival', 'forbids', 'similar', 'written', 'all'])}),
-	),
-});
-
-const revisionSchema = z.object({
-	name: z.string().optional(),
-	commit: z.string(),
-	mergeBase: z.boolean().optional(),
-	edited: z.boolean().optional(),
 });
 
 /** Of `run`, `try`, `compare` and the watch loop. */

@@ -4,7 +4,7 @@ import {printable} from '../text/line.ts';
 // GitHub finds mentions, references and links after it has read backslashes and entities, so only code is inert.
 // A word stays outside code only if it is plainly a word or a figure.
 const plainWord =
-	/^["'(]*(?:[+±-]?[\p{L}\p{N}][\p{L}\p{M}\p{N}%'’/–-]*(?!')(?:\.\d+s?)*|\$\d+\.\d+|[·→–…✓✗?!.,]+(?![…?!.,]))["'),.:;?!…]*$/u;
+	/^["'(]*(?:[+±-]?[\p{L}\p{N}][\p{L}\p{M}\p{N}%'’/–-]*(?!')(?:\.\d+s?)*|\$\d+\.\d+|[·→–—…✓✗?!.,]+(?![…?!.,]))["'),.:;?!…]*$/u;
 const reference = /gh-\d|www\.|\b[\da-f]{7,40}\b/i;
 
 /** Parsers give up on very long fences, so long runs of backticks are broken up. */
