@@ -1,6 +1,7 @@
 // The contract of `--json` and of the library. Fields may be added, and never renamed or removed.
 import * as z from 'zod';
 import {hookRunSchema, outcomes} from '../../core/shot.ts';
+import {revisionSchema, selectionSchema} from './gate-schemas.ts';
 
 export const schemaVersion = 1;
 
@@ -128,7 +129,14 @@ export const runReportSchema = z.object({
 			cases: z.array(caseSchema),
 		}),
 	),
+	/** The result of a comparison, as its reports lead with it. */
+	sentence: z.string().optional(),
 	comparisons: z.array(comparisonSchema).optional(),
+	/** Set by `--changed`. */
+	selection: selectionSchema.optional(),
+	/** The ids of the cases that `--changed` left out, or that a skill which is no longer listed made needless. */
+	leftOut: strings.optional(),
+	revisions: z.object({baseline: revisionSchema.optional(), current: revisionSchema.optional()}).optional(),
 	listingChanges: z.array(listingChangeSchema).optional(),
 	renames: z.array(z.object({baseline: z.number(), arm: z.number(), from: z.string(), to: z.string()})).optional(),
 });
