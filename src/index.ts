@@ -10,6 +10,7 @@ import {callLibrary} from './app/library-call.ts';
 import type {CheckOptions, CompareOptions, EvalOptions, RunOptions, TryOptions} from './app/library-options.ts';
 import {readRun, run as runSuite} from './app/run.ts';
 import {readTry, tryPrompt as runTry} from './app/try-prompt.ts';
+import {comparisonJson} from './report/comparison-json.ts';
 import {prepareEvalReports, prepareReports} from './report/write-files.ts';
 
 export type {RunEvent} from './app/events.ts';
@@ -50,7 +51,7 @@ export function compare(options: CompareOptions): Promise<RunReport> {
 			const measurement = await runCompare(request, host);
 			host.signal?.throwIfAborted();
 			writeReports(measurement);
-			return measurementJson(measurement);
+			return comparisonJson(measurement);
 		},
 	);
 }

@@ -4,6 +4,7 @@ import {hashOf} from '../core/hash.ts';
 import {confusedWith} from '../diagnose/confusion.ts';
 import {differenceOf, type ArmDifference, type SkillChange} from '../engine/arm-difference.ts';
 import {forbidsByName, wideScopeOf, type Rival, type ScopeReason} from '../engine/scope.ts';
+import {withoutDocumentation} from '../project/hooks/hook-inputs.ts';
 import {findRenames, withOldNames} from '../stats/renames.ts';
 import type {Session} from './session.ts';
 
@@ -21,17 +22,13 @@ export type Selection = Pick<ArmDifference, 'shared'> & {
 	readonly leftOut: readonly Case[];
 };
 
-// An arm's hook key covers the descriptions too, so the baseline's is taken again with the later ones.
+// An arm's hook key covers the descriptions too, and all of a plugin's files, so it is taken again without those differences.
 function hasSameHooks(session: Session, before: Arm, after: Arm): boolean {
-	const {poolKey, variant, hook, model, snapshot} = before;
-	const alike = session.buildArm({
-		poolKey,
-		variant,
-		hook,
-		model,
-		snapshot: {...snapshot, skills: after.snapshot.skills},
+	const [old, now] = [before, after].map(({poolKey, variant, hook, model, snapshot}) => {
+		const alike = {...withoutDocumentation(snapshot), skills: after.snapshot.skills};
+		return session.buildArm({poolKey, variant, hook, model, snapshot: alike}).staging.hookKey;
 	});
-	return alike.staging.hookKey === after.staging.hookKey;
+	return old === now;
 }
 
 // What `expect: none` forbids changes with every new skill, although nobody has changed the case.

@@ -75,6 +75,14 @@ export function differenceOf(before: Observed, after: Observed, sameHooks: boole
 	const [oldRest, newRest] = [before, after].map(({arm, probe}) =>
 		hashOf(arm.provider.identity, probe?.model, probe?.traits, probe?.context),
 	);
+	// Only a plugin's documentation differs, which its hooks' part of the fingerprint covers.
+	if (
+		oldRest === newRest &&
+		skills.length === 0 &&
+		after.arm.turns === 1 &&
+		before.probe.requestKey === after.probe.requestKey
+	)
+		return {skills};
 	// A difference that no skill explains may reach any case.
 	return oldRest !== newRest || skills.length === 0 ? {shared: 'request', skills} : {skills};
 }

@@ -4,6 +4,7 @@ import {toStaged, type Staging} from '../../../core/staging.ts';
 import {toHookGroups, type WiredHook} from '../../../core/wiring.ts';
 import {mergeSettings} from '../../../project/claude-settings.ts';
 import {findHook, presetHooks, type Chosen} from '../../../project/hooks/find-hook.ts';
+import {skillFilesOfHooks} from '../../../project/hooks/hook-inputs.ts';
 import {hookParts} from '../../../project/hooks/named-hooks.ts';
 import type {ContextFiles} from './context.ts';
 import {mapPaths} from '../../../core/variant-paths.ts';
@@ -84,7 +85,12 @@ export function stageArm(variant: Snapshot, hook: string, around: ContextFiles):
 		hookKey:
 			hooks.length + miswired.length === 0
 				? ''
-				: hashOf(hooks, miswired, filesKey([...hookFiles, ...pluginFiles]), descriptions),
+				: hashOf(
+						hooks,
+						miswired,
+						filesKey([...hookFiles, ...pluginFiles, ...(withOwn ? skillFilesOfHooks(variant) : [])]),
+						descriptions,
+					),
 		startKey: hashOf(filesKey([...made, ...readOnce, ...around.files]), plugins, around.withMemory),
 		stateless,
 		withMemory: around.withMemory,
