@@ -5,14 +5,25 @@ import {evaluate as runEvaluate, readEval} from './app/evaluate.ts';
 import {checkJson} from './app/json/check.ts';
 import {evalJson} from './app/json/eval.ts';
 import {measurementJson} from './app/json/measurement.ts';
+import type {PlanReport} from './app/json/plan.ts';
 import type {CheckReport, EvalReport, RunReport} from './app/json/schemas.ts';
 import {callLibrary} from './app/library-call.ts';
-import type {CheckOptions, CompareOptions, EvalOptions, RunOptions, TryOptions} from './app/library-options.ts';
+import type {
+	CheckOptions,
+	CompareOptions,
+	DryRun,
+	EitherRun,
+	EvalOptions,
+	RealRun,
+	RunOptions,
+	TryOptions,
+} from './app/library-options.ts';
 import {readRun, run as runSuite} from './app/run.ts';
 import {readTry, tryPrompt as runTry} from './app/try-prompt.ts';
 import {prepareEvalReports, prepareReports} from './report/write-files.ts';
 
 export type {RunEvent} from './app/events.ts';
+export type {PlanReport} from './app/json/plan.ts';
 export type {CheckReport, EvalReport, RunReport} from './app/json/schemas.ts';
 export type {CheckOptions, CompareOptions, EvalOptions, RunOptions, TryOptions} from './app/library-options.ts';
 export {UserError as SkillwatchError, type ErrorCode} from './core/problem.ts';
@@ -20,7 +31,10 @@ export {UserError as SkillwatchError, type ErrorCode} from './core/problem.ts';
 const reportFiles = ['junit', 'markdown', 'html'];
 
 /** Measures every selected case, as `skillwatch run --json` does. */
-export function run(options: RunOptions = {}): Promise<RunReport> {
+export function run(options: RunOptions & DryRun): Promise<PlanReport>;
+export function run(options?: RunOptions & RealRun): Promise<RunReport>;
+export function run(options?: RunOptions & EitherRun): Promise<RunReport | PlanReport>;
+export function run(options: RunOptions & EitherRun = {}): Promise<RunReport | PlanReport> {
 	return callLibrary(options, ['variant', ...reportFiles], async (flags, host) => {
 		const request = readRun(flags, host);
 		const writeReports = prepareReports(flags, request, host);
@@ -32,7 +46,10 @@ export function run(options: RunOptions = {}): Promise<RunReport> {
 }
 
 /** Takes new shots of one prompt, as `skillwatch try --json` does. */
-export function tryPrompt(options: TryOptions): Promise<RunReport> {
+export function tryPrompt(options: TryOptions & DryRun): Promise<PlanReport>;
+export function tryPrompt(options: TryOptions & RealRun): Promise<RunReport>;
+export function tryPrompt(options: TryOptions & EitherRun): Promise<RunReport | PlanReport>;
+export function tryPrompt(options: TryOptions & EitherRun): Promise<RunReport | PlanReport> {
 	return callLibrary(options, ['variant', 'prompt', 'expect', 'save'], async (flags, host) => {
 		const request = readTry(flags, host);
 		return measurementJson(await runTry(request, host), request.hasExpectation);
@@ -40,7 +57,10 @@ export function tryPrompt(options: TryOptions): Promise<RunReport> {
 }
 
 /** Measures several arms side by side, as `skillwatch compare --json` does. */
-export function compare(options: CompareOptions): Promise<RunReport> {
+export function compare(options: CompareOptions & DryRun): Promise<PlanReport>;
+export function compare(options: CompareOptions & RealRun): Promise<RunReport>;
+export function compare(options: CompareOptions & EitherRun): Promise<RunReport | PlanReport>;
+export function compare(options: CompareOptions & EitherRun): Promise<RunReport | PlanReport> {
 	return callLibrary(
 		options,
 		['variant', 'against', 'changed', 'hooks', 'models', ...reportFiles],
@@ -56,7 +76,10 @@ export function compare(options: CompareOptions): Promise<RunReport> {
 }
 
 /** Says what the model will see and what is wrong, as `skillwatch check --json` does. It is free. */
-export function check(options: CheckOptions = {}): Promise<CheckReport> {
+export function check(options: CheckOptions & DryRun): Promise<PlanReport>;
+export function check(options?: CheckOptions & RealRun): Promise<CheckReport>;
+export function check(options?: CheckOptions & EitherRun): Promise<CheckReport | PlanReport>;
+export function check(options: CheckOptions & EitherRun = {}): Promise<CheckReport | PlanReport> {
 	return callLibrary(options, ['hooks', 'strict', 'verbose'], async (flags, host) => {
 		const request = readCheck(flags);
 		return checkJson(await runCheck(request, host), request.strict);
@@ -64,7 +87,10 @@ export function check(options: CheckOptions = {}): Promise<CheckReport> {
 }
 
 /** Grades final answers, as `skillwatch eval --json` does. */
-export function evaluate(options: EvalOptions = {}): Promise<EvalReport> {
+export function evaluate(options: EvalOptions & DryRun): Promise<PlanReport>;
+export function evaluate(options?: EvalOptions & RealRun): Promise<EvalReport>;
+export function evaluate(options?: EvalOptions & EitherRun): Promise<EvalReport | PlanReport>;
+export function evaluate(options: EvalOptions & EitherRun = {}): Promise<EvalReport | PlanReport> {
 	const own = ['variant', 'ablation', 'against', 'judgeModel', 'runs', 'allowTools', 'scaffold', 'showHoldout'];
 	return callLibrary(options, [...own, ...reportFiles], async (flags, host) => {
 		const request = readEval(flags, host);

@@ -1,6 +1,8 @@
 import * as z from 'zod';
 import type {AgentFacts, DefaultListing} from '../agents/agent.ts';
 import {isFree, ownModel, type Arm} from '../core/arm.ts';
+import {sum} from '../core/lists.ts';
+import {dollars} from '../core/money.ts';
 import {parseFlags} from '../core/parse-flags.ts';
 import {UserError, type Problem} from '../core/problem.ts';
 import type {HookRun} from '../core/shot.ts';
@@ -12,7 +14,7 @@ import type {Project} from '../project/project.ts';
 import {tell, type Flags, type Host} from './host.ts';
 import {openProject, type Opened} from './open-project.ts';
 import type {Session} from './session.ts';
-import {withSession} from './with-session.ts';
+import {endIfDryRun, withSession} from './with-session.ts';
 
 export type CheckRequest = Opened & {readonly runsHooks: boolean; readonly strict: boolean};
 
@@ -67,6 +69,13 @@ async function probeDefault(session: Session, arm: Arm, probed: Promise<void>): 
 		.catch(() => undefined);
 }
 
+function describeHookCost(runs: readonly HookRun[]): string {
+	const usd = sum(runs.map(({costUsd = 0}) => costUsd));
+	return usd > 0
+		? `The hooks report that they spent ${dollars(usd)}.`
+		: 'Nothing was spent, as far as the hooks report.';
+}
+
 /** It sends nothing to a model, and leaves nothing in the store. */
 export function check(request: CheckRequest, host: Host): Promise<CheckResult> {
 	const {project, settings, runsHooks} = request;
@@ -88,11 +97,13 @@ export function check(request: CheckRequest, host: Host): Promise<CheckResult> {
 			tell(host, 'The hooks are not run, because a real session would not run them in this way.', 'warning');
 			return found;
 		}
+		endIfDryRun(session, ['The hooks would run once. What one spends on a model by its own means cannot be planned.']);
 		tell(host, 'Running the hooks. One that calls a model by its own means may spend money.', 'warning');
 		if (!found.probe) return found;
 		const cases = selectCases(project.cases, project.snapshot.skills, settings);
 		const prompt = cases.find(({skip}) => !skip)?.prompt ?? 'Hello';
 		const {end, reason = 'the hooks failed', hooks} = await agent.runHooks(arm, prompt);
+		tell(host, describeHookCost(hooks), 'status');
 		const failed: Problem[] = end === 'failed' ? [{id: 'setup', severity: 'error', file: '.', message: reason}] : [];
 		return {...found, problems: [...failed, ...found.problems], hooks: {prompt, runs: hooks}};
 	});

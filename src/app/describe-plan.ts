@@ -1,25 +1,78 @@
-import {caveatOf, isFree, isLocal, localLabel} from '../core/arm.ts';
-import {sum, unique} from '../core/lists.ts';
+import {caveatOf, isFree, isLocal, localLabel, type Arm} from '../core/arm.ts';
+import {unique} from '../core/lists.ts';
 import {dollars} from '../core/money.ts';
 import {count} from '../core/text.ts';
 import type {Budget} from '../engine/budget.ts';
+import type {LaterStep} from '../engine/forecast.ts';
 import type {Job} from '../engine/plan.ts';
+import type {PlanFigures} from './json/plan.ts';
 
-function describeCost(jobs: readonly Job[], budget: Budget): string {
-	const paid = jobs.filter(({arm}) => !isFree(arm));
-	const provider = paid[0]?.arm.provider;
-	if (!provider) return unique(jobs.flatMap(({arm}) => caveatOf(arm) ?? [])).join('; ');
-	const estimate = dollars(sum(paid.map(({arm}) => budget.estimate(arm))));
-	const cap = `${dollars(budget.capUsd)}${Number.isFinite(budget.capShots) ? ` or ${count(budget.capShots, 'shot')}` : ''}`;
-	const price = provider.billing === 'login' ? ' at list prices' : '';
-	const local = jobs.filter(({arm}) => isLocal(arm)).length;
-	const free = local > 0 ? `${local} free (${localLabel}), the rest ` : '';
-	return `${free}up to about ${estimate}${price} on your ${provider.account}; the cap is ${cap}`;
+const bases: Readonly<Record<PlanFigures['basis'], string>> = {
+	history: '',
+	price: 'This is a first estimate, from the size of the request and the list price.',
+	guess: "This is a first estimate, with a guess at the model's price.",
+};
+
+function duration(seconds: number): string {
+	if (seconds < 90) return `${Math.max(1, seconds)} s`;
+	return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }
 
-export function describePlan(jobs: readonly Job[], budget: Budget): string {
+function describeSize(jobs: readonly Job[], later: PlanFigures['later']): string {
 	const cases = count(new Set(jobs.map(({item}) => item.id)).size, 'case');
 	// A graded eval makes an arm for each case, and those of one column share a pool.
 	const arms = new Set(jobs.map(({arm}) => arm.poolKey)).size;
-	return `Plan: ${count(jobs.length, 'shot')} of ${cases}${arms > 1 ? ` in ${arms} arms` : ''}, ${describeCost(jobs, budget)}.`;
+	const [role, ...otherRoles] = unique(jobs.map(({arm}) => (arm.task?.kind === 'reply' ? arm.variant : undefined)));
+	const subject =
+		role && otherRoles.length === 0 ? `for the ${role}` : `of ${cases}${arms > 1 ? ` in ${arms} arms` : ''}`;
+	const steps = later.map(({name, shots, mostShots}) => {
+		const amount = shots === mostShots ? shots : shots === 0 ? `up to ${mostShots}` : `about ${shots}`;
+		return `${amount} for ${name}`;
+	});
+	return `${count(jobs.length, 'shot')} ${subject}${steps.length > 0 ? `, then ${steps.join(', ')}` : ''}`;
+}
+
+function describeCost(plan: PlanFigures, jobs: readonly Job[], arms: readonly Arm[]): string {
+	const time = duration(plan.seconds);
+	const provider = arms.find((arm) => !isFree(arm))?.provider;
+	if (!provider) return `Free (${unique(arms.flatMap((arm) => caveatOf(arm) ?? [])).join('; ')}), about ${time}.`;
+	const price = provider.billing === 'login' || provider.billing === 'none' ? ' at list prices' : '';
+	const account = provider.billing === 'none' ? '' : ` on your ${provider.account}`;
+	const local = jobs.filter(({arm}) => isLocal(arm)).length;
+	const lead = local > 0 ? `${local} free (${localLabel}), the rest about` : 'About';
+	return `${lead} ${dollars(plan.expectedUsd)} (up to ${dollars(plan.mostUsd)})${price}${account}, and ${time}.`;
+}
+
+function describeCap(plan: PlanFigures, budget: Budget): string {
+	const {capUsd, capShots, spentUsd, leftUsd, leftShots} = budget;
+	const limitsShots = Number.isFinite(capShots);
+	if (plan.cap === 'fits' && plan.mostUsd === 0) return '';
+	const amounts = [plan.mostUsd > 0 && dollars(capUsd), limitsShots && count(capShots, 'shot')].filter(Boolean);
+	const cap = `${amounts.join(' or ')}${spentUsd > 0 ? `, with ${dollars(leftUsd)} left` : ''}`;
+	if (plan.cap === 'fits') return `The cap is ${cap}.`;
+	if (plan.cap === 'may-stop') return `The cap (${cap}) may stop it.`;
+	const affordable = plan.expectedUsd > 0 ? Math.floor((plan.expectedShots * leftUsd) / plan.expectedUsd) : leftShots;
+	if (plan.expectedShots > leftShots && leftShots <= affordable)
+		return `The cap (${cap}) will stop it after ${count(leftShots, 'shot')}: raise --max-shots.`;
+	const when =
+		affordable > 0 && affordable < plan.expectedShots ? `after about ${count(affordable, 'shot')}` : 'at once';
+	return `The cap (${cap}) will stop it ${when}: raise --max-cost.`;
+}
+
+export function describePlan(
+	plan: PlanFigures,
+	jobs: readonly Job[],
+	later: readonly LaterStep[],
+	budget: Budget,
+): string {
+	if (plan.mostShots === 0) return 'Plan: no shot needs to be taken, so it costs nothing.';
+	const arms = [...jobs, ...later].map(({arm}) => arm);
+	return [
+		`Plan: ${describeSize(jobs, plan.later)}.`,
+		describeCost(plan, jobs, arms),
+		describeCap(plan, budget),
+		bases[plan.basis],
+	]
+		.filter(Boolean)
+		.join(' ');
 }

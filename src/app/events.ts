@@ -1,4 +1,5 @@
 import type {Outcome} from '../core/shot.ts';
+import type {PlanFigures} from './json/plan.ts';
 
 export type Spending = {
 	readonly spentUsd: number;
@@ -30,7 +31,8 @@ export type RunEvent =
 	| Message
 	| ProgressEvent
 	| {readonly type: 'start'}
-	| {readonly type: 'plan'; readonly shots: number; readonly text: string}
+	| ({readonly type: 'plan'; readonly text: string} & PlanFigures)
+	| {readonly type: 'end'; readonly spending: Spending}
 	| {
 			readonly type: 'shot';
 			readonly caseId: string;

@@ -4,9 +4,11 @@ import {didYouMean, isSystemError, messageOf, UserError} from '../core/problem.t
 import {settingsSchema} from '../core/settings.ts';
 import {withEnvironment} from '../platform/environment.ts';
 import {isFolder} from '../project/files/disk.ts';
+import {DryRunEnd, withDryRun} from './dry-run.ts';
 import type {RunEvent} from './events.ts';
 import type {Flags, Host} from './host.ts';
-import type {SharedOptions} from './library-options.ts';
+import type {PlanReport} from './json/plan.ts';
+import type {EitherRun, SharedOptions} from './library-options.ts';
 
 const text = z.string('must be text').optional();
 const envRule = 'must be an object of strings';
@@ -23,6 +25,7 @@ const optionTypes = z.object(
 		signal: z.instanceof(AbortSignal, {error: 'must be an AbortSignal'}).optional(),
 		onEvent: z.custom((value) => typeof value === 'function', 'must be a function').optional(),
 		reuse: z.boolean('must be true or false').optional(),
+		dryRun: z.boolean('must be true or false').optional(),
 		variant: text,
 		junit: text,
 		markdown: text,
@@ -51,12 +54,17 @@ function requireValid(options: Flags, ownFlags: readonly string[]): void {
 	if (unknown !== undefined) throw new UserError(`There is no option "${unknown}".${didYouMean(unknown, known)}`);
 }
 
+function planOf(error: unknown): PlanReport {
+	if (error instanceof DryRunEnd) return error.report;
+	throw error;
+}
+
 /** Runs a use case with its own environment and working folder, and returns the data that `--json` would print. */
 export async function callLibrary<Report>(
-	options: SharedOptions,
+	options: SharedOptions & EitherRun,
 	ownFlags: readonly string[],
 	useCase: (flags: Flags, host: Host) => Promise<Report>,
-): Promise<Report> {
+): Promise<Report | PlanReport> {
 	requireValid(options, ownFlags);
 	const {cwd = '.', env = process.env, signal, onEvent, ...flags} = options;
 	if (!isFolder(resolve(cwd)))
@@ -81,10 +89,12 @@ export async function callLibrary<Report>(
 	const host = {onEvent: emit, signal: AbortSignal.any([listenerFailure.signal, ...(signal ? [signal] : [])])};
 	try {
 		host.signal.throwIfAborted();
-		const report = await withEnvironment({cwd: resolve(cwd), env: {...env}}, () => useCase(flags, host));
+		const report = await withEnvironment({cwd: resolve(cwd), env: {...env}}, () =>
+			useCase(withDryRun(flags), host),
+		).catch(planOf);
 		host.signal.throwIfAborted();
 		// This drops the keys whose value is undefined, as printing does.
-		return JSON.parse(JSON.stringify(report)) as Report;
+		return JSON.parse(JSON.stringify(report)) as Report | PlanReport;
 	} catch (error) {
 		listenerFailure.signal.throwIfAborted();
 		if (signal?.aborted)

@@ -3,7 +3,7 @@ import type {RunEvent} from './events.ts';
 
 type Names = string | readonly string[];
 type SharedFlags = {
-	readonly [Name in Exclude<keyof Settings, 'json' | 'modelChosen'>]?: Settings[Name] extends string[]
+	readonly [Name in Exclude<keyof Settings, 'json' | 'modelChosen' | 'dryRun'>]?: Settings[Name] extends string[]
 		? Names
 		: Settings[Name];
 };
@@ -19,6 +19,11 @@ export type SharedOptions = SharedFlags & {
 	/** If it throws, the call stops and rejects with that error. A promise that it returns is not waited for. */
 	readonly onEvent?: (event: RunEvent) => unknown;
 };
+
+/** Resolves to the plan, and sends nothing. */
+export type DryRun = {readonly dryRun: true};
+export type RealRun = {readonly dryRun?: false};
+export type EitherRun = {readonly dryRun?: boolean};
 
 type VariantOption = {
 	/** A variant, a git ref or a folder to measure in place of the files. */

@@ -11,25 +11,28 @@ import {
 	Unfinished,
 	type ModelCallContext,
 } from '../engine/consult.ts';
+import type {LaterStep} from '../engine/forecast.ts';
 import {proposeFixes, writeFixes, type Fix} from '../grading/quiz/fix.ts';
 import {
 	draftInquiry,
 	questionsJson,
 	questionsPath,
 	readQuestions,
+	typicalQuestions,
 	type QuizQuestion,
 } from '../grading/quiz/questions.ts';
-import {isFailed, runQuiz, runRecord, type QuizResult} from '../grading/quiz/run-quiz.ts';
+import {fixingSteps, quizSteps} from '../grading/quiz/quiz-steps.ts';
+import {isFailed, planQuiz, runQuiz, runRecord, type QuizResult} from '../grading/quiz/run-quiz.ts';
 import {findSources, readSource, type Source} from '../grading/quiz/source.ts';
 import {findSkillFolder, readSubject, type QuizSkill} from '../grading/quiz/subject.ts';
 import {quizRecord} from '../project/cases/quiz-questions.ts';
 import {findDestination, requireUnmoved} from '../project/edit/destination.ts';
 import {parseSkillFile} from '../project/skills/skill-file.ts';
 import {readIfThere, replaceFile} from '../project/edit/write-file.ts';
-import {isAgreed, mayWrite, requireYes, tell, type Flags, type Host} from './host.ts';
+import {isAgreed, mayWrite, tell, type Flags, type Host} from './host.ts';
 import {openProject, type Opened} from './open-project.ts';
 import {names, parseFlags} from '../core/parse-flags.ts';
-import {withSession} from './with-session.ts';
+import {endIfDryRun, withSession} from './with-session.ts';
 
 export type QuizRequest = Opened & {
 	readonly subject: QuizSkill;
@@ -80,21 +83,42 @@ export function readQuiz(flags: Flags, wanted: string, host: Host): QuizRequest 
 	return {...opened, ...own, subject: readSubject(folder, sources), sources, questions, threshold};
 }
 
+function stepsOfFix(context: QuizContext, questions: readonly QuizQuestion[]): LaterStep[] {
+	const {subject, fix} = context.request;
+	return fix ? fixingSteps(context, subject, planQuiz(context, subject, questions)) : [];
+}
+
 async function draftQuestions(context: QuizContext): Promise<QuizQuestion[]> {
-	const {request, host, writer} = context;
+	const {request, writer} = context;
 	const inquiry = draftInquiry((await Promise.all(request.sources.map(readSource))).flat());
 	const size = `about ${Math.round(inquiry.text.length / charactersPerToken)} tokens${inquiry.sampled ? ', sampled across its length' : ''}`;
-	tell(host, `Drafting 8 questions sends the source to ${writer}: ${size}. Each is then answered and judged.`);
-	await requireYes(host, request.settings.yes, 'Continue?', 'Nothing was sent.');
-	const [reply] = await consult(context, [inquiry]);
+	const consent = `Drafting 8 questions sends the source to ${writer}: ${size}. Each is then answered and judged.`;
+	const later = [
+		...quizSteps(context, request.subject, planQuiz(context, request.subject, typicalQuestions)),
+		...stepsOfFix(context, typicalQuestions),
+	];
+	const [reply] = await consult(context, [inquiry], {consent, later: () => later});
 	return reply?.questions ?? [];
 }
 
+function askForFixes(context: QuizContext, {results}: QuizResult): Promise<Fix[]> {
+	const {host, request} = context;
+	const failed = results.filter(isFailed);
+	const again = planQuiz(
+		context,
+		request.subject,
+		failed.map(({question}) => question),
+	);
+	const later = quizSteps(context, request.subject, again).map((step) => ({...step, name: 'asking again'}));
+	const onStoredReply = (): void =>
+		tell(host, 'These are the stored fixes from an earlier run. --fresh pays for a new quiz and new fixes.');
+	return proposeFixes({...context, onStoredReply}, request.subject, failed, later);
+}
+
 /** Returns the fixes that were written. */
-async function offerFixes(context: QuizContext, {results}: QuizResult): Promise<Fix[]> {
+async function offerFixes(context: QuizContext, fixes: Fix[]): Promise<Fix[]> {
 	const {host} = context;
 	const {subject, project, settings} = context.request;
-	const fixes = await proposeFixes(context, subject, results.filter(isFailed));
 	host.onFixes(fixes);
 	if (fixes.length === 0) {
 		tell(host, 'No change was proposed.');
@@ -138,7 +162,7 @@ export function quiz(request: QuizRequest, host: QuizHost): Promise<QuizOutcome>
 		const records = [...(written ? [] : [questionsPath(folder)]), runPath].map((path) =>
 			findDestination(session.root, path),
 		);
-		const keepsRecords = await mayWrite(host, settings.yes, records);
+		const keepsRecords = !settings.dryRun && (await mayWrite(host, settings.yes, records));
 		const save = (path: string, seen: Buffer | undefined, content: string): void => {
 			if (!keepsRecords) return;
 			requireUnmoved(records);
@@ -146,16 +170,21 @@ export function quiz(request: QuizRequest, host: QuizHost): Promise<QuizOutcome>
 		};
 		const report = (result: QuizResult): void => {
 			save(runPath, readIfThere(runPath), `${JSON.stringify(runRecord(result), null, 2)}\n`);
-			host.onResult(result);
+			if (!settings.dryRun) host.onResult(result);
 		};
 
 		const questions = written ?? (await draftQuestions(context));
-		const first = await runQuiz(context, subject, questions);
+		const first = await runQuiz(context, subject, questions, stepsOfFix(context, questions));
 		// Only now, so that a run that is interrupted leaves the folder as it was. Its replies are in the store.
 		if (!written) save(questionsPath(folder), undefined, questionsJson(skill.name, questions));
 		report(first);
 
-		const fixes = request.fix && first.results.some(isFailed) ? await offerFixes(context, first) : [];
+		const proposed = request.fix && first.results.some(isFailed) ? await askForFixes(context, first) : undefined;
+		endIfDryRun(
+			session,
+			proposed?.length ? ['If the stored fixes are made, the failed questions are asked again.'] : [],
+		);
+		const fixes = proposed ? await offerFixes(context, proposed) : [];
 		const last = fixes.length > 0 ? await askFailedAgain(context, first) : first;
 		if (last !== first) report(last);
 		return {skill: skill.name, first, last, fixes, costUsd: session.budget.spentUsd};

@@ -35,7 +35,7 @@ export function tryPrompt(request: TryRequest, host: Host): Promise<Measurement>
 	return withSession(request, host, async (session, measurer) => {
 		session.requireUsable(settings.model);
 		const arm = session.arm({poolKey: 'try', ...chosenVariant(session, request), view: 'added'});
-		if (save && (await mayWrite(host, settings.yes, [findDestination(session.root, triedFile)])))
+		if (save && !settings.dryRun && (await mayWrite(host, settings.yes, [findDestination(session.root, triedFile)])))
 			for (const {prompt, expect} of cases) tell(host, `Saved as a case in ${saveCase(project, prompt, expect)}.`);
 		return measureCases({session, measurer, host}, [arm], cases);
 	});

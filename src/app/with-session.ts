@@ -1,14 +1,21 @@
 import type {Arm} from '../core/arm.ts';
 import {groupBy, unique} from '../core/lists.ts';
-import {describeProblem, firstProblems, unmuted} from '../core/problem.ts';
+import {describeProblem, firstProblems, unmuted, UserError} from '../core/problem.ts';
 import {Unfinished} from '../engine/consult.ts';
+import type {LaterStep} from '../engine/forecast.ts';
 import type {Measurer} from '../engine/measurer.ts';
-import {isLarge} from '../engine/plan.ts';
-import {describePlan} from './describe-plan.ts';
+import type {Job} from '../engine/plan.ts';
+import {Approval} from './approval.ts';
+import {DryRunEnd} from './dry-run.ts';
 import {requireYes, tell, type Host} from './host.ts';
+import {schemaVersion} from './json/schemas.ts';
 import {measurerOf} from './measure.ts';
 import type {Opened} from './open-project.ts';
+import {summarizePlan} from './plan-summary.ts';
 import {Session} from './session.ts';
+
+const retestNote = 'Retests come on top: about 14 shots for each case that moved, within the cap.';
+const noCredentialNote = 'There is no credential, so shots that were stored with one are counted as missing.';
 
 function noteInstallProblems({probes, settings, note}: Session, arms: readonly Arm[]): void {
 	const found = arms.flatMap((arm) =>
@@ -21,16 +28,47 @@ function noteInstallProblems({probes, settings, note}: Session, arms: readonly A
 	for (const text of firstProblems(texts)) note(text);
 }
 
-function reportingMeasurer(session: Session, {onEvent, confirm}: Host): Measurer {
+function dryRunEnd(
+	session: Session,
+	notes: readonly string[],
+	jobs: readonly Job[] = [],
+	later: readonly LaterStep[] = [],
+): DryRunEnd {
+	const {settings, budget} = session;
+	const all = [...notes, ...(jobs.some(({arm}) => arm.provider.billing === 'none') ? [noCredentialNote] : [])];
+	const plan = summarizePlan(session, jobs, later);
+	return new DryRunEnd({schemaVersion, dryRun: true, ...plan, costUsd: budget.spentUsd, notes: all}, settings.json);
+}
+
+/** In a dry run that has found nothing to take, this ends the command before it prints or writes a result. */
+export function endIfDryRun(session: Session, notes: readonly string[] = []): void {
+	if (session.settings.dryRun) throw dryRunEnd(session, notes);
+}
+
+function reportingMeasurer(session: Session, host: Host): Measurer {
+	const {onEvent, confirm} = host;
+	const {yes, dryRun, retest} = session.settings;
+	const approval = new Approval();
 	let reported = '';
+	let isComparison = false;
 	return measurerOf(session, {
-		onTested: (arms) => noteInstallProblems(session, arms),
-		async approve(jobs) {
+		onTested(arms) {
+			isComparison = arms.length > 1 && arms.every(({task}) => !task);
+			noteInstallProblems(session, arms);
+		},
+		async approve(jobs, {later, consent} = {}) {
+			// A job with later steps plans its own retests.
+			const hasRetests = retest === true && isComparison && !later?.length;
+			if (dryRun)
+				throw dryRunEnd(session, [...(consent ? [consent] : []), ...(hasRetests ? [retestNote] : [])], jobs, later);
 			reported = '';
-			onEvent({type: 'plan', shots: jobs.length, text: describePlan(jobs, session.budget)});
-			// A script has nobody to ask, and the cap still holds.
-			if (isLarge(jobs) && confirm)
-				await requireYes({confirm}, session.settings.yes, 'Continue?', 'Nothing more was sent.');
+			const plan = summarizePlan(session, jobs, later);
+			if (consent) tell(host, consent);
+			onEvent({type: 'plan', ...plan});
+			// A script has nobody to ask about a large plan, and the cap still holds.
+			const asks = approval.mustAsk(plan, jobs, later) && confirm !== undefined;
+			if (consent) await requireYes(host, yes, 'Continue?', 'Nothing was sent.');
+			else if (asks) await requireYes(host, yes, 'Continue?', 'Nothing more was sent.');
 			return true;
 		},
 		onProgress(progress) {
@@ -42,18 +80,30 @@ function reportingMeasurer(session: Session, {onEvent, confirm}: Host): Measurer
 	});
 }
 
+async function openSession({project, settings}: Opened, host: Host): Promise<Session> {
+	const onMessage: Parameters<typeof Session.open>[2]['onMessage'] = (text, level) => tell(host, text, level);
+	const options = {watching: false, onMessage, agent: host.agent};
+	try {
+		return await Session.open(project, settings, options);
+	} catch (error) {
+		const lacksKey = error instanceof UserError && error.code === 'NO_CREDENTIAL';
+		if (!settings.dryRun || settings.sandbox === 'local' || !lacksKey) throw error;
+		tell(host, `${error.message} This plan is for shots on this machine.`, 'warning');
+		return Session.open(project, {...settings, sandbox: 'local'}, options);
+	}
+}
+
 /**
  * Runs a use case on a session of its own, and leaves no process behind however it ends. An abort stops the shots,
- * and `work` then goes on with what was measured.
+ * and `work` then goes on with what was measured. A dry run always ends by throwing `DryRunEnd`.
  */
 export async function withSession<Result>(
-	{project, settings}: Opened,
+	opened: Opened,
 	host: Host,
 	work: (session: Session, measurer: Measurer) => Promise<Result>,
 ): Promise<Result> {
-	const {signal, agent, onEvent} = host;
-	const onMessage: Parameters<typeof Session.open>[2]['onMessage'] = (text, level) => tell(host, text, level);
-	const session = await Session.open(project, settings, {watching: false, onMessage, agent});
+	const {signal, onEvent} = host;
+	const session = await openSession(opened, host);
 	const close = (): void => void session.close();
 	signal?.addEventListener('abort', close);
 	session.scheduler.on('shot', ({job: {arm, item}, classified}) => {
@@ -64,12 +114,15 @@ export async function withSession<Result>(
 	try {
 		signal?.throwIfAborted();
 		onEvent({type: 'start'});
-		return await work(session, reportingMeasurer(session, host));
+		const result = await work(session, reportingMeasurer(session, host));
+		endIfDryRun(session);
+		return result;
 	} catch (error) {
 		if (!(error instanceof Unfinished)) throw error;
 		throw new Unfinished(session.status.stopped ?? `${error.message.replace(/\.$/, '')}.`);
 	} finally {
 		signal?.removeEventListener('abort', close);
 		await session.close();
+		onEvent({type: 'end', spending: session.status.spending});
 	}
 }

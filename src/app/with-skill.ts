@@ -4,14 +4,14 @@ import {defaultWriter} from '../engine/consult.ts';
 import {nameResolver} from '../project/cases/resolve-cases.ts';
 import type {Flags, Host} from './host.ts';
 import {openProject, requireCases, requireSkills} from './open-project.ts';
-import {withSession} from './with-session.ts';
+import {endIfDryRun, withSession} from './with-session.ts';
 
-/** Runs a job on one skill's cases or description. */
+/** Runs a job on one skill's cases or description. It calls `endDryRun` before it prints or writes its result. */
 export function withSkill<Result>(
 	flags: Flags,
 	host: Host,
 	{name, needsCases}: {name: string; needsCases: boolean},
-	job: (context: AuthoringContext) => Promise<Result>,
+	job: (context: AuthoringContext, endDryRun: () => void) => Promise<Result>,
 ): Promise<Result> {
 	const writer = typeof flags.writerModel === 'string' ? flags.writerModel : defaultWriter;
 	const opened = openProject(flags);
@@ -23,6 +23,7 @@ export function withSkill<Result>(
 	const cases = needsCases ? requireCases(opened, host) : [];
 	return withSession(opened, host, (session, measurer) => {
 		if (needsCases) session.requireUsable(settings.model);
-		return job({measurer, project, skill, cases, choice: {hook: settings.hook, model: settings.model}, writer});
+		const choice = {hook: settings.hook, model: settings.model};
+		return job({measurer, project, skill, cases, choice, writer}, () => endIfDryRun(session));
 	});
 }

@@ -7,6 +7,7 @@ import type {ArmResults, Observed} from '../engine/results.ts';
 import {compareDiffs, type Comparison} from '../stats/compare.ts';
 import {scratchOf} from '../project/edit/scratch.ts';
 import {casesAround, diffArms, isOwn, measureAll, type AuthoringContext} from './context.ts';
+import {confirmedComparisons, firstShots, retestAll, retestStep, usesRetests} from './settle.ts';
 
 /** What the description gains by having a clause: each comparison runs from without it to with it. */
 export type ClauseEffect = {
@@ -21,6 +22,8 @@ export type ClauseEffect = {
 export type Ablation = ArmResults & {
 	readonly skill: string;
 	readonly cases: number;
+	/** Whether a case counts as won or lost only after a retest. */
+	readonly retested: boolean;
 	readonly clauses: readonly ClauseEffect[];
 };
 
@@ -103,16 +106,26 @@ export async function ablate(context: AuthoringContext): Promise<Ablation> {
 			return {poolKey: `trial ${index + 1}`, snapshot, variant: `without ${index + 1}`};
 		}),
 	);
+	const {settings} = measurer;
+	const [shots, retested] = [firstShots(settings), usesRetests(settings)];
+	const later = retested ? [retestStep(whole, cases.length, arms.length)] : [];
 	// Shots that a selection has used up count for no verdict, so the whole text may need more.
-	await measureAll(context, [whole, ...arms], cases, measurer.settings.shots, true);
+	await measureAll(context, [whole, ...arms], cases, shots, {forVerdict: true, later});
+	if (retested)
+		await retestAll(
+			context,
+			arms.map((before) => ({before, after: whole, cases})),
+			shots,
+		);
 
 	const effects = arms.map((arm, index): ClauseEffect => {
 		const diffs = diffArms(context, arm, whole, cases);
-		const [own, others] = [
-			compareDiffs(diffs.filter(({item}) => isOwn(item, skill))),
-			compareDiffs(diffs.filter(({item}) => !isOwn(item, skill))),
-		];
-		const [helps, harms] = [own.won.length + others.won.length > 0, own.lost.length + others.lost.length > 0];
+		const compare = retested
+			? confirmedComparisons(diffs, shots, settings.threshold)
+			: (among: (item: Case) => boolean): Comparison => compareDiffs(diffs.filter(({item}) => among(item)));
+		const [own, others] = [compare((item) => isOwn(item, skill)), compare((item) => !isOwn(item, skill))];
+		const helps = [own, others].some(({won, verdict}) => won.length > 0 || verdict === 'better');
+		const harms = [own, others].some(({lost, verdict}) => lost.length > 0 || verdict === 'worse');
 		return {
 			text: clauses[index] ?? '',
 			own,
@@ -120,5 +133,5 @@ export async function ablate(context: AuthoringContext): Promise<Ablation> {
 			effect: helps ? (harms ? 'both' : 'wins') : harms ? 'misfires' : 'idle',
 		};
 	});
-	return {...measurer.results.ofArm(whole, cases), skill: skill.name, cases: cases.length, clauses: effects};
+	return {...measurer.results.ofArm(whole, cases), skill: skill.name, cases: cases.length, retested, clauses: effects};
 }

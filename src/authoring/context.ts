@@ -2,13 +2,15 @@ import {wantedSkills, type Case} from '../core/case.ts';
 import type {Skill} from '../core/snapshot.ts';
 import type {Arm, ArmSpec} from '../core/arm.ts';
 import {diffCases, type CaseDiff} from '../stats/compare.ts';
-import {Unfinished, type ModelCallContext} from '../engine/consult.ts';
+import type {ModelCallContext} from '../engine/consult.ts';
+import type {LaterStep} from '../engine/forecast.ts';
 import {targetsOf} from '../engine/plan.ts';
 import {scopeOf} from '../engine/scope.ts';
 import {readFrontmatter} from '../project/skills/frontmatter.ts';
 import type {Project} from '../project/project.ts';
 import {scratchOf} from '../project/edit/scratch.ts';
 import {concerns} from '../project/cases/select-cases.ts';
+import {unfinished} from './settle.ts';
 
 /** A skill whose description is being worked on. `cases` are those selected, holdouts included. */
 export type AuthoringContext = ModelCallContext & {
@@ -40,18 +42,14 @@ export function casesAround(
 
 /** Brings the cases up to `shots` in each arm. A conclusion from a part of them might be wrong, so any gap is an error. */
 export async function measureAll(
-	{measurer}: ModelCallContext,
+	context: ModelCallContext,
 	arms: readonly Arm[],
 	cases: readonly Case[],
 	shots: number,
-	forVerdict = false,
+	{forVerdict = false, later = []}: {forVerdict?: boolean; later?: readonly LaterStep[]} = {},
 ): Promise<void> {
-	const {complete} = await measurer.measure(targetsOf(arms, cases, shots, forVerdict));
-	if (complete) return;
-	const all = arms.flatMap((arm) => measurer.results.ofArm(arm, cases).results).flatMap((result) => result.shots);
-	throw new Unfinished(
-		`Not every shot was measured: ${all.find(({reason}) => reason)?.reason ?? 'the run stopped first'}`,
-	);
+	const {complete} = await context.measurer.measure(targetsOf(arms, cases, shots, forVerdict), {later: () => later});
+	if (!complete) throw unfinished(context, arms, cases);
 }
 
 export function diffArms({measurer}: ModelCallContext, before: Arm, after: Arm, cases: readonly Case[]): CaseDiff[] {

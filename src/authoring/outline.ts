@@ -10,12 +10,10 @@ export const outlines = {
 		`Draft about 20 cases for ${skill.name}: one request to ${writer}.`,
 	ablate(context: AuthoringContext): string {
 		const {clauses, cases} = planAblation(context);
-		return `Drop each of ${count(clauses.length, 'clause')} in turn, on ${count(cases.length, 'case')}: up to ${(clauses.length + 1) * cases.length * context.measurer.settings.shots} shots.`;
+		return `Drop each of ${count(clauses.length, 'clause')} in turn, on ${count(cases.length, 'case')}.`;
 	},
 	suggest(context: AuthoringContext, rounds = 1): string {
 		const {training, holdout} = planSuggestion(context);
-		const shots =
-			((1 + rounds * mostRewrites) * training.length + 2 * holdout.length) * context.measurer.settings.shots;
-		return `Have ${context.writer} write ${count(rounds * mostRewrites, 'rewrite')}, race them on ${count(training.length, 'case')}, and try the best on ${count(holdout.length, 'holdout')}: up to about ${shots} shots.`;
+		return `Have ${context.writer} write ${count(rounds * mostRewrites, 'rewrite')}, race them on ${count(training.length, 'case')}, and try the best on ${count(holdout.length, 'holdout')}.`;
 	},
 };

@@ -4,7 +4,8 @@ import {unique} from '../core/lists.ts';
 import {longestDescription, writtenText} from '../core/snapshot.ts';
 import {clip, oneLine} from '../core/text.ts';
 import type {Arm} from '../core/arm.ts';
-import {consult} from '../engine/consult.ts';
+import {consult, roleArm} from '../engine/consult.ts';
+import type {LaterStep} from '../engine/forecast.ts';
 import {bodyOf, isOwn, type AuthoringContext} from './context.ts';
 
 export const mostRewrites = 4;
@@ -22,8 +23,21 @@ const instruction = [
 	'Reply with JSON alone: {"descriptions": ["…"]}',
 ].join('\n');
 
+// The description, the start of the body, the prompts and the rivals.
+const usualCharacters = 12_000;
+
+export function rewritingStep(context: AuthoringContext, rounds: number): LaterStep {
+	const arm = roleArm(context, 'rewriter', instruction, replySchema);
+	return {name: 'rewriting', arm, shots: rounds, promptCharacters: usualCharacters};
+}
+
 /** Asks for rewrites of the description that `arm` has. Only the cases given reach the model. */
-export async function rewrite(context: AuthoringContext, arm: Arm, training: readonly Case[]): Promise<string[]> {
+export async function rewrite(
+	context: AuthoringContext,
+	arm: Arm,
+	training: readonly Case[],
+	after: readonly LaterStep[],
+): Promise<string[]> {
 	const {skill, project, measurer} = context;
 	const {results, probe} = measurer.results.ofArm(arm, training);
 	const own = results.filter(({item}) => isOwn(item, skill));
@@ -58,7 +72,9 @@ export async function rewrite(context: AuthoringContext, arm: Arm, training: rea
 		list('Prompts that pass', prompts(own.filter(({rate}) => rate === 1))),
 		list('Rivals', rivals),
 	].join('\n\n');
-	const [reply] = await consult(context, [{role: 'rewriter', instruction, schema: replySchema, text}]);
+	const [reply] = await consult(context, [{role: 'rewriter', instruction, schema: replySchema, text}], {
+		later: () => after,
+	});
 	return unique(reply?.descriptions ?? [])
 		.filter((description) => isUsable(description) && description !== current)
 		.slice(0, mostRewrites);

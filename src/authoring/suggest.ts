@@ -1,22 +1,18 @@
 import {isHoldout, type Case} from '../core/case.ts';
+import {sum} from '../core/lists.ts';
 import {UserError} from '../core/problem.ts';
 import {count} from '../core/text.ts';
-import type {Arm} from '../core/arm.ts';
-import type {Observed} from '../engine/results.ts';
-import {compareBySkill, compareDiffs, type Comparison} from '../stats/compare.ts';
+import type {Arm, ArmChoice} from '../core/arm.ts';
+import type {LaterStep} from '../engine/forecast.ts';
+import {compareBySkill, compareDiffs} from '../stats/compare.ts';
 import {scratchOf, type Scratch} from '../project/edit/scratch.ts';
-import {rewrite} from './rewrite.ts';
+import {mostRewrites, rewrite, rewritingStep} from './rewrite.ts';
 import {casesAround, diffArms, isOwn, measureAll, type AuthoringContext} from './context.ts';
+import {retestAll, retestStep, usesRetests} from './settle.ts';
+import {recallSuggestion, rewriteArm, saveSuggestion, shotsOf, suggestionKey} from './stored-suggestion.ts';
+import {suggestionOf, type Suggestion, type Trial} from './suggestion.ts';
 
-export type Entrant = {readonly scratch: Scratch; readonly training: Comparison; readonly dropped?: string};
-
-export type Suggestion = Observed & {
-	readonly entrants: readonly Entrant[];
-	/** The best on the training cases, if any beat the current text there, and how it then did on fresh holdout shots. */
-	readonly best?: Entrant & {readonly holdout: Comparison};
-	/** Only a verdict on the holdout earns this: the best of several is ahead by chance alone. */
-	readonly recommended?: Scratch;
-};
+export type {Suggestion} from './suggestion.ts';
 
 type Candidate = {readonly scratch: Scratch; readonly arm: Arm; dropped?: string};
 
@@ -75,88 +71,126 @@ async function race(
 	current: Arm,
 	field: readonly Candidate[],
 	cases: readonly Case[],
+	after: readonly LaterStep[],
 ): Promise<void> {
-	for (let shots = 1; shots <= context.measurer.settings.shots; shots++) {
+	const {results, settings} = context.measurer;
+	for (let shots = 1; shots <= settings.shots; shots++) {
 		const left = field.filter(({dropped}) => !dropped);
+		const lacking = left.flatMap(({arm}) =>
+			cases.map((item) => Math.max(0, settings.shots - Math.max(shots, results.of(arm, item).measured))),
+		);
+		const rest = {name: 'the race', arm: current, shots: sum(lacking), prompts: 0};
 		await measureAll(
 			context,
 			left.map(({arm}) => arm),
 			cases,
 			shots,
+			{later: [rest, ...after]},
 		);
 		for (const candidate of left) candidate.dropped = whyDropped(context, current, candidate, cases);
 	}
 }
 
-/** Races rewrites on the training cases, and then tries the best one, once, on the holdout. */
-export async function suggest(context: AuthoringContext, rounds: number): Promise<Suggestion> {
-	const {measurer, project, skill, choice} = context;
-	const {results, settings} = measurer;
-	const {shots} = settings;
+/** The steps from the start of a round on. A rewrite that is dropped takes fewer shots. */
+function stepsLeft(context: AuthoringContext, arm: Arm, rounds: number): LaterStep[] {
+	const {settings} = context.measurer;
 	const {training, holdout} = planSuggestion(context);
-	const version = {poolKey: 'trial 0', ...measurer.saveVariant(project.snapshot), ...choice};
-	const current = measurer.arm(version);
-	await measureAll(context, [current], training, shots, true);
-	const names = new Set(project.snapshot.skills.map(({name}) => name));
-	if (
-		!training.some((item) => results.of(current, item).shots.some(({fired}) => fired.some((name) => names.has(name))))
-	) {
+	const entries = rounds * mostRewrites * training.length;
+	const raced = entries * settings.shots;
+	return [
+		...(rounds > 0 ? [rewritingStep(context, rounds)] : []),
+		{name: 'the race', arm, shots: Math.ceil((entries + raced) / 2), mostShots: raced, prompts: entries},
+		{name: 'the holdout', arm, shots: 2 * holdout.length * settings.shots, prompts: 2 * holdout.length},
+		...(usesRetests(settings) ? [retestStep(arm, holdout.length, 1)] : []),
+	];
+}
+
+async function requireFiring(
+	context: AuthoringContext,
+	current: Arm,
+	training: readonly Case[],
+	later: readonly LaterStep[],
+): Promise<void> {
+	const {results, settings} = context.measurer;
+	await measureAll(context, [current], training, settings.shots, {forVerdict: true, later});
+	const names = new Set(context.project.snapshot.skills.map(({name}) => name));
+	const fired = training.flatMap((item) => results.of(current, item).shots).flatMap((shot) => shot.fired);
+	if (!fired.some((name) => names.has(name)))
 		throw new UserError(
 			'No skill of the project fired on any case, so no rewrite could be told from another. Run "skillwatch check", or compare hooks.',
 		);
-	}
+}
 
+async function findWinner(
+	context: AuthoringContext,
+	current: Arm,
+	rounds: number,
+): Promise<{field: Candidate[]; cases: Case[]; winner?: Candidate}> {
+	const {measurer, project, skill} = context;
+	const {training} = planSuggestion(context);
+	await requireFiring(context, current, training, stepsLeft(context, current, rounds));
 	const field: Candidate[] = [];
 	let cases = training;
-	const standing = ({arm}: Candidate): Comparison => compareDiffs(diffArms(context, current, arm, cases));
-	const gain = (candidate: Candidate): number => {
-		const {before, after} = standing(candidate);
+	const gain = ({arm}: Candidate): number => {
+		const {before, after} = compareDiffs(diffArms(context, current, arm, cases));
 		return (after ?? 0) - (before ?? 0);
 	};
 	const leader = (): Candidate | undefined =>
 		field.filter((candidate) => !candidate.dropped && gain(candidate) > 1e-9).sort((a, b) => gain(b) - gain(a))[0];
-	for (let round = 0; round < rounds; round++) {
+	for (let left = rounds; left > 0; left--) {
 		const from = leader()?.arm ?? current;
-		if (training.every((item) => results.of(from, item).rate === 1)) break;
-		const wordings = (await rewrite(context, from, training)).filter(
+		if (training.every((item) => measurer.results.of(from, item).rate === 1)) break;
+		const afterRewriting = stepsLeft(context, current, left).map((step) =>
+			step.name === 'rewriting' ? {...step, shots: left - 1} : step,
+		);
+		const wordings = (await rewrite(context, from, training, afterRewriting)).filter(
 			(text) => !field.some(({scratch}) => scratch.description === text),
 		);
-		for (const scratch of wordings.map((text) => scratchOf(project, skill, text))) {
-			field.push({
-				scratch,
-				arm: measurer.arm({
-					...version,
-					poolKey: `trial ${field.length + 1}`,
-					snapshot: scratch.snapshot,
-					variant: `rewrite ${field.length + 1}`,
-				}),
-			});
-		}
+		for (const scratch of wordings.map((text) => scratchOf(project, skill, text)))
+			field.push({scratch, arm: rewriteArm(context, scratch, field.length)});
 		// A rewrite's new words may reach neighbours that the old text never did.
 		cases = [...new Set([...cases, ...trainingCases(context, wordings)])];
-		await measureAll(context, [current], cases, shots, true);
-		await race(context, current, field, cases);
+		await measureAll(context, [current], cases, measurer.settings.shots, {forVerdict: true, later: afterRewriting});
+		await race(context, current, field, cases, stepsLeft(context, current, left - 1));
 	}
+	return {field, cases, winner: leader()};
+}
 
-	const entrants = field.map((candidate) => ({
-		scratch: candidate.scratch,
-		dropped: candidate.dropped,
-		training: standing(candidate),
-	}));
-	const winner = leader();
-	if (!winner) return {...results.observe(current), entrants};
-	// These shots picked the winner, so they may not speak for it in any later verdict.
-	measurer.markSeen(winner.arm);
-	const {snapshot, variant} = winner.arm;
-	const differences = [{}, {poolKey: 'trial 1', snapshot, variant}];
+async function tryOnHoldout(context: AuthoringContext, version: ArmChoice, winner: Arm): Promise<Trial> {
+	const {measurer} = context;
+	const {settings} = measurer;
+	const {holdout: cases} = planSuggestion(context);
+	const differences = [{}, {poolKey: 'trial 1', snapshot: winner.snapshot, variant: winner.variant}];
 	const [before, after] = measurer.arms({...version, view: 'added'}, differences) as [Arm, Arm];
-	await measureAll(context, [before, after], holdout, shots);
-	const tested = compareDiffs(diffArms(context, before, after, holdout));
-	const best = entrants[field.indexOf(winner)];
-	return {
-		...results.observe(current),
-		entrants,
-		best: best && {...best, holdout: tested},
-		recommended: tested.verdict === 'better' ? winner.scratch : undefined,
-	};
+	const later = usesRetests(settings) ? [retestStep(before, cases.length, 1)] : [];
+	await measureAll(context, [before, after], cases, settings.shots, {later});
+	const isSettled = compareDiffs(diffArms(context, before, after, cases)).verdict !== "can't tell yet";
+	if (usesRetests(settings) && !isSettled) await retestAll(context, [{before, after, cases}], settings.shots);
+	return {before: shotsOf(context, before, cases), after: shotsOf(context, after, cases)};
+}
+
+/** Races rewrites on the training cases, and then tries the best one, once, on the holdout. */
+export async function suggest(context: AuthoringContext, rounds: number): Promise<Suggestion> {
+	const {measurer, project, choice} = context;
+	const {training} = planSuggestion(context);
+	const version = {poolKey: 'trial 0', ...measurer.saveVariant(project.snapshot), ...choice};
+	const current = measurer.arm(version);
+	// This takes no shot, and waits for the fingerprint.
+	await measureAll(context, [current], training, 0);
+	const key = suggestionKey(context, current, rounds);
+	const stored = measurer.settings.fresh ? undefined : await recallSuggestion(context, key, current);
+	if (stored) return suggestionOf(context, current, stored, true);
+
+	const {field, cases, winner} = await findWinner(context, current, rounds);
+	const before = shotsOf(context, current, cases);
+	const rewrites = field.map(({scratch, dropped, arm}) => ({
+		scratch,
+		dropped,
+		training: {before, after: shotsOf(context, arm, cases)},
+	}));
+	// These shots picked the winner, so they may not speak for it in any later verdict.
+	if (winner && !measurer.settings.dryRun) measurer.markSeen(winner.arm);
+	const best = winner && {index: field.indexOf(winner), holdout: await tryOnHoldout(context, version, winner.arm)};
+	if (key !== undefined && rewrites.length > 0) saveSuggestion(context, key, {rewrites, best});
+	return suggestionOf(context, current, {rewrites, best}, false);
 }

@@ -52,6 +52,7 @@ const groups = {
 	spending: () => [
 		option('--max-cost <usd>', 'stop before spending more (default: 2)', toNumber),
 		option('--max-shots <n>', 'stop after this many shots', toNumber),
+		option('--dry-run', 'print the plan and its cost, send nothing, exit 0'),
 		option('--yes', 'do not ask first'),
 	],
 	results: () => [
@@ -65,7 +66,7 @@ const installing = '-C --user --plugin --yes --json';
 
 // Every command takes every shared flag, so that a script can pass one set to all. Its help lists those that it acts on.
 const only: Readonly<Record<string, string>> = {
-	check: `-C --user --plugin --context ${choosing} --model --endpoint --hook --turns --sandbox --no-reuse --claude --json`,
+	check: `-C --user --plugin --context ${choosing} --model --endpoint --hook --turns --sandbox --no-reuse --claude --dry-run --json`,
 	clean: '-C --user --sandbox --yes --json',
 	list: '-C --user --plugin --json',
 	explain: '-C --user --plugin --json',
@@ -79,6 +80,10 @@ const allBut: Readonly<Record<string, string>> = {
 	quiz: `--user ${choosing} --hook --shots --turns --decide-after`,
 	draft: `--context ${choosing} --model --endpoint --ctx-limit --hook --shots --turns --decide-after --threshold`,
 };
+
+export function hasDryRun(command: Command): boolean {
+	return only[command.name()]?.includes('--dry-run') ?? true;
+}
 
 export function withSharedFlags(command: Command): Command {
 	const [listed, unlisted] = [only, allBut].map((table) => table[command.name()]?.split(' '));

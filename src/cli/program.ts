@@ -1,9 +1,10 @@
 import {Command, Help, Option} from 'commander';
 import manifest from '../../package.json' with {type: 'json'};
+import {withDryRun} from '../app/dry-run.ts';
 import type {Flags} from '../app/host.ts';
 import {say, writeText} from '../report/text/print.ts';
 import type {ExitCode} from './exit-codes.ts';
-import {repeated, withSharedFlags} from './options.ts';
+import {hasDryRun, repeated, withSharedFlags} from './options.ts';
 
 type Action = (flags: Flags, ...operands: string[]) => Promise<ExitCode>;
 
@@ -26,7 +27,10 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 			.action(async () => {
 				const chain = [command.parent?.parent, command.parent, command].map((level) => level?.opts<Flags>() ?? {});
 				const flags = chain.reduce((all, level) => ({...all, ...level}));
-				onExit(await (await load())(flags, ...command.args));
+				// To ignore this flag, as other idle ones are, would change files when the user expects no change.
+				if (flags.dryRun && !hasDryRun(command))
+					command.error(`"${command.name()}" spends nothing, and has no --dry-run.`);
+				onExit(await (await load())(withDryRun(flags), ...command.args));
 			});
 
 	const program = new Command('skillwatch')
@@ -150,7 +154,11 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 		async () => (await import('./commands/draft.ts')).draftCommand,
 	);
 	define(
-		program.command('ablate').argument('<skill>'),
+		program
+			.command('ablate')
+			.argument('<skill>')
+			.addOption(new Option('--retest').hideHelp())
+			.option('--no-retest', 'give every case all its --shots, and retest none'),
 		'Drop one clause of the description at a time, to see what each does.',
 		'ablate svelte-runes --model offline',
 		async () => (await import('./commands/ablate.ts')).ablateCommand,
@@ -160,7 +168,9 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 			.command('suggest')
 			.argument('<skill>')
 			.option(...writer)
-			.option('--rounds <n>', 'rounds of rewriting (default: 1)', Number),
+			.option('--rounds <n>', 'rounds of rewriting (default: 1)', Number)
+			.addOption(new Option('--retest').hideHelp())
+			.option('--no-retest', 'do not retest the holdout cases that moved'),
 		'Race rewrites of the description, and test the best on the holdout cases.',
 		'suggest svelte-runes',
 		async () => (await import('./commands/suggest.ts')).suggestCommand,

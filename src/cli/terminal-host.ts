@@ -1,35 +1,63 @@
-import type {RunEvent} from '../app/events.ts';
+import {DryRunEnd} from '../app/dry-run.ts';
+import type {RunEvent, Spending} from '../app/events.ts';
 import type {Host} from '../app/host.ts';
-import {say} from '../report/text/print.ts';
+import {wrap} from '../report/text/line.ts';
+import {print, printJson, say, widthFor} from '../report/text/print.ts';
 import {exitCodes, type ExitCode} from './exit-codes.ts';
 import {onInterrupt} from './interrupt.ts';
 import {ProgressLine} from './progress.ts';
 import {terminalQuestions} from './questions.ts';
+import {spentLine} from './spent-line.ts';
 
 const tones = {status: 'dim', info: undefined, warning: 'warn', error: 'bad'} as const;
 
-/** Runs a command with its events on stderr, its questions on the terminal, and Ctrl-C as its abort signal. */
-export async function withTerminal(command: (host: Host) => Promise<ExitCode>): Promise<ExitCode> {
+function printPlan({report, json}: DryRunEnd): void {
+	if (json) return printJson(report);
+	const texts = [report.text, ...report.notes, 'This was a dry run: nothing was sent.'];
+	print(
+		process.stdout,
+		texts.flatMap((text) => wrap([text], widthFor(process.stdout))),
+	);
+}
+
+/**
+ * Runs a command with its events on stderr, its questions on the terminal, and Ctrl-C as its abort signal. The last line
+ * on stderr says what it spent, unless it has printed a result that says so.
+ */
+export async function withTerminal(
+	command: (host: Host) => Promise<ExitCode>,
+	{resultHasCost = true} = {},
+): Promise<ExitCode> {
 	const controller = new AbortController();
 	const {signal} = controller;
 	const progress = new ProgressLine();
 	let started = false;
+	let spending: Spending | undefined;
+	// A command that is refused before its first plan need not say that it spent nothing.
+	let owesCost = false;
+	// On exit, so that it follows an error's message, and a second Ctrl-C too.
+	process.once('exit', () => owesCost && spending && say(spentLine(spending), 'dim'));
 	// Before the start there are no results to keep.
 	const stopListening = onInterrupt(() => (started ? controller.abort() : process.exit(exitCodes.interrupted)));
 	const onEvent = (event: RunEvent): void => {
+		if (event.type === 'progress' || event.type === 'end') spending = event.spending;
+		if (event.type === 'plan') owesCost = true;
 		if (event.type === 'start') started = true;
 		else if (event.type === 'progress') progress.update(event);
-		else if (event.type !== 'shot') {
+		else if (event.type === 'plan' || event.type === 'message') {
 			progress.clear();
 			say(event.text, event.type === 'plan' ? 'dim' : tones[event.level]);
 		}
 	};
 	try {
 		const code = await command({onEvent, signal, ...terminalQuestions()});
+		owesCost = !resultHasCost;
 		return signal.aborted ? exitCodes.interrupted : code;
 	} catch (error) {
 		if (signal.aborted) return exitCodes.interrupted;
-		throw error;
+		if (!(error instanceof DryRunEnd)) throw error;
+		printPlan(error);
+		return exitCodes.passed;
 	} finally {
 		progress.stop();
 		stopListening();

@@ -18,6 +18,9 @@ function isEndpoint(text: string): boolean {
 	return /^https?:\/\/[^@?#]+$/.test(text) && URL.canParse(text);
 }
 
+/** The value of `dryRun` in a dry run. No file can hold it, so skillwatch.yaml cannot make every run pass unmeasured. */
+export const dryRunOn = Symbol('dry run');
+
 export const defaultModel = 'haiku';
 
 /** The shared flags, which skillwatch.yaml may also hold. */
@@ -53,6 +56,7 @@ export const settingsSchema = z.object({
 	maxCost: z.number('must be an amount in dollars').nonnegative('must not be negative').default(2),
 	maxShots: whole(0, 10_000_000).optional(),
 	yes: flag.default(false),
+	dryRun: z.custom<symbol>((value) => value === dryRunOn, 'can only be given as the flag --dry-run').optional(),
 	threshold: z.number(shareRule).min(0, shareRule).max(1, shareRule).default(0.5),
 	json: flag.default(false),
 	hookFiles: names,

@@ -1,8 +1,7 @@
-import {sum} from '../core/lists.ts';
-import type {RunConfig} from '../core/runner.ts';
+import {mean, sum} from '../core/lists.ts';
+import {coldInputUsd, guessUsd, keyOf, type Prior, type Sample, type ShotKind} from './shot-kind.ts';
 
-/** Shots of one kind cost about the same. */
-export type ShotKind = Pick<RunConfig, 'model' | 'turns' | 'task'>;
+export type {ShotKind} from './shot-kind.ts';
 
 export type Report = {
 	readonly costUsd: number;
@@ -25,28 +24,13 @@ export type Reservation = {
 type Held = {readonly key: string; readonly room: number; streamedUsd: number};
 type History = {readonly costs: readonly number[]; readonly hasAnswer: boolean};
 
-// Dollars for one request on a cold prompt cache, until shots of the kind tell better.
-const guesses: readonly [RegExp, number][] = [
-	[/haiku/i, 0.03],
-	[/sonnet/i, 0.1],
-	[/opus/i, 0.2],
-];
-const otherGuess = 0.4;
-// Later turns mostly read the cache, and few shots use all their turns.
-const mostGuessedTurns = 4;
 // A guess may be far off, so shots that run side by side on a guess need this much more room.
 const caution = 4;
 const remembered = 20;
 // After this many shots without a long answer, there is no reason to keep room for one.
 const enoughShots = 8;
 
-function keyOf({model, turns, task}: ShotKind): string {
-	return JSON.stringify([model, turns, task?.kind, task?.kind === 'reply' && task.instruction]);
-}
-
-function guess({model, turns}: ShotKind): number {
-	return (guesses.find(([pattern]) => pattern.test(model))?.[1] ?? otherGuess) * Math.min(turns, mostGuessedTurns);
-}
+const noPrior: Prior = {samples: []};
 
 /** What may be spent in one session. An estimate is reserved before each shot is sent. */
 export class Budget {
@@ -58,6 +42,7 @@ export class Budget {
 	private sent = 0;
 	private readonly held = new Set<Held>();
 	private readonly histories = new Map<string, History>();
+	private readonly priors = new Map<string, Prior>();
 
 	constructor(
 		private readonly maxCost: number,
@@ -67,22 +52,55 @@ export class Budget {
 		this.capShots = maxShots;
 	}
 
-	/** The most that a recent shot of the kind has cost, those still running included. */
+	/** Takes in what the store and a probe say about a kind. A prior that lacks a part keeps the earlier one's. */
+	inform(kind: ShotKind, {samples, price}: Prior): void {
+		const known = this.priorOf(kind);
+		this.priors.set(keyOf(kind), {samples: samples.length > 0 ? samples : known.samples, price: price ?? known.price});
+	}
+
+	priorOf(kind: ShotKind): Prior {
+		return this.priors.get(keyOf(kind)) ?? noPrior;
+	}
+
+	// The stored shots that this session's own have not yet replaced.
+	private storedFor(kind: ShotKind): readonly Sample[] {
+		const lacking = remembered - (this.histories.get(keyOf(kind))?.costs.length ?? 0);
+		return lacking > 0 ? this.priorOf(kind).samples.slice(-lacking) : [];
+	}
+
+	/**
+	 * The most that a recent shot of the kind has cost in this session, those still running included. Stored shots count
+	 * with their mean, or one expensive shot could keep every later session from starting.
+	 */
 	estimate(kind: ShotKind): number {
 		const key = keyOf(kind);
+		const {price} = this.priorOf(kind);
 		const running = [...this.held].filter((held) => held.key === key).map(({streamedUsd}) => streamedUsd);
-		return Math.max(...(this.histories.get(key)?.costs ?? [guess(kind)]), ...running);
+		const stored = mean(this.storedFor(kind).map(({costUsd}) => costUsd));
+		const first = stored === null ? guessUsd(kind, price) : coldInputUsd(price);
+		return Math.max(...(this.histories.get(key)?.costs ?? [first]), stored ?? 0, ...running);
 	}
 
 	private roomFor(kind: ShotKind): number {
 		const {costs = [], hasAnswer = false} = this.histories.get(keyOf(kind)) ?? {};
-		const margin = costs.length >= enoughShots ? 0 : (caution * guess(kind)) / (hasAnswer ? costs.length + 1 : 1);
-		return Math.max(this.estimate(kind), margin);
+		const stored = this.storedFor(kind);
+		const known = costs.length + stored.length;
+		const divisor = hasAnswer || stored.some(({answered}) => answered) ? known + 1 : 1;
+		const margin = known >= enoughShots ? 0 : (caution * guessUsd(kind, this.priorOf(kind).price)) / divisor;
+		return Math.max(this.estimate(kind), margin, ...stored.map(({costUsd}) => costUsd));
 	}
 
 	private learn(key: string, costUsd: number, answered: boolean): void {
 		const {costs = [], hasAnswer = false} = this.histories.get(key) ?? {};
 		this.histories.set(key, {costs: [...costs, costUsd].slice(-remembered), hasAnswer: hasAnswer || answered});
+	}
+
+	get leftUsd(): number {
+		return Math.max(0, this.capUsd - this.spentUsd);
+	}
+
+	get leftShots(): number {
+		return Math.max(0, this.capShots - this.sent);
 	}
 
 	get outOfShots(): boolean {

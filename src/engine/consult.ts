@@ -4,7 +4,8 @@ import {bareCase, defuseMentions} from '../core/case.ts';
 import {UserError} from '../core/problem.ts';
 import {emptySnapshot} from '../core/snapshot.ts';
 import {joiner, parseJson} from '../core/text.ts';
-import type {Measurer} from './measurer.ts';
+import {isMeasured, type CaseResult, type ClassifiedShot} from '../stats/rates.ts';
+import type {Measurer, Outlook} from './measurer.ts';
 import {targetsOf} from './plan.ts';
 
 /** One question to a model, whose reply must be JSON of a known shape. */
@@ -15,7 +16,12 @@ export type Inquiry<Reply> = {
 	readonly text: string;
 };
 
-export type ModelCallContext = {readonly measurer: Measurer; readonly writer: string};
+export type ModelCallContext = {
+	readonly measurer: Measurer;
+	readonly writer: string;
+	/** Called with the role whose replies all came from the store. */
+	readonly onStoredReply?: (role: string) => void;
+};
 
 /** Something was not measured, so there is no result, and nothing is written. */
 export class Unfinished extends UserError {
@@ -61,23 +67,44 @@ export function replyArm(
 	});
 }
 
+/** An arm whose shots cost what this role's replies do, for a plan. */
+export function roleArm(
+	{measurer, writer}: ModelCallContext,
+	role: string,
+	instruction: string,
+	schema: z.ZodType,
+): Arm {
+	return replyArm(measurer, writer, role, instruction, (reply) => readReply(schema, reply) !== undefined);
+}
+
+function readReply<Reply>(schema: z.ZodType<Reply>, reply: string): Reply | undefined {
+	const json = reply.slice(reply.indexOf('{'), reply.lastIndexOf('}') + 1).replaceAll(joiner, '');
+	return schema.safeParse(parseJson(json)).data;
+}
+
+/** The newest measured shot, which after `--fresh` is the one that the user has seen, or else the error. */
+export function latestShot({shots}: CaseResult): ClassifiedShot | undefined {
+	return shots.filter(isMeasured).toSorted((a, b) => b.shot.at - a.shot.at)[0] ?? shots[0];
+}
+
 /** Asks inquiries of one role side by side. A reply of another shape is an error, and is not stored. */
 export async function consult<Reply>(
-	{measurer, writer}: ModelCallContext,
+	context: ModelCallContext,
 	inquiries: readonly Inquiry<Reply>[],
+	outlook?: Outlook,
 ): Promise<Reply[]> {
 	const [first] = inquiries;
 	if (!first) return [];
 	const {role, instruction, schema} = first;
-	const read = (reply: string): Reply | undefined =>
-		schema.safeParse(parseJson(reply.slice(reply.indexOf('{'), reply.lastIndexOf('}') + 1).replaceAll(joiner, '')))
-			.data;
-	const arm = replyArm(measurer, writer, role, instruction, (reply) => read(reply) !== undefined);
+	const {measurer, onStoredReply} = context;
+	const arm = roleArm(context, role, instruction, schema);
 	const cases = inquiries.map(({text}, index) => bareCase(`${role} ${index}`, defuseMentions(text)));
-	await measurer.measure(targetsOf([arm], cases, 1));
-	return cases.map((item) => {
-		const [answer] = measurer.results.of(arm, item).shots;
-		const reply = answer?.reason === undefined ? read(answer?.shot.transcript?.lastMessage ?? '') : undefined;
+	await measurer.measure(targetsOf([arm], cases, 1), outlook);
+	const answers = cases.map((item) => latestShot(measurer.results.of(arm, item)));
+	if (answers.every((answer) => answer?.cached)) onStoredReply?.(role);
+	return answers.map((answer) => {
+		const reply =
+			answer?.reason === undefined ? readReply(schema, answer?.shot.transcript?.lastMessage ?? '') : undefined;
 		if (reply === undefined) throw new Unfinished(`The ${role} failed: ${answer?.reason ?? 'it was not run'}`);
 		return reply;
 	});

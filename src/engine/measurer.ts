@@ -1,6 +1,8 @@
 import type {Arm, ArmChoice, ArmSpec, Variant} from '../core/arm.ts';
 import type {Settings} from '../core/settings.ts';
 import type {Snapshot} from '../core/snapshot.ts';
+import type {SavedResults} from '../store/saved-results.ts';
+import type {LaterStep} from './forecast.ts';
 import type {TargetGroup} from './plan.ts';
 import type {Results} from './results.ts';
 
@@ -11,10 +13,21 @@ export type MeasureResult = {
 	readonly stopped: boolean;
 };
 
+/** What a caller adds to the plan of its shots. */
+export type Outlook = {
+	/** The steps that follow, so that one plan and one yes cover them too. It is called once stored shots are known. */
+	readonly later?: () => readonly LaterStep[];
+	/** Why the plan needs a yes however small it is. */
+	readonly consent?: string;
+};
+
 /** What grading and authoring need of a session. `app/measure.ts` provides it. */
 export type Measurer = {
 	readonly settings: Settings;
 	readonly results: Results;
+	readonly saved: SavedResults;
+	/** What the session has spent so far. */
+	spentUsd(): number;
 	/** Builds one arm for each difference, from one reading of the context and the provider. */
 	arms(shared: ArmChoice, differences: readonly Partial<ArmSpec>[]): Arm[];
 	arm(choice: ArmChoice): Arm;
@@ -23,5 +36,5 @@ export type Measurer = {
 	requireUsable(model: string, where?: Pick<ArmSpec, 'endpoint'>): void;
 	markSeen(arm: Arm): void;
 	/** Takes the shots that the targets lack. */
-	measure(groups: readonly TargetGroup[]): Promise<MeasureResult>;
+	measure(groups: readonly TargetGroup[], outlook?: Outlook): Promise<MeasureResult>;
 };

@@ -1,17 +1,19 @@
 import {dirname, resolve} from 'node:path';
 import {bareCase, type Case} from '../core/case.ts';
+import {mean, sum} from '../core/lists.ts';
 import type {Settings} from '../core/settings.ts';
 import {emptySnapshot} from '../core/snapshot.ts';
 import type {Arm, ArmSpec, Variant} from '../core/arm.ts';
 import {defaultWriter, replyArm, requireAnswerer} from '../engine/consult.ts';
+import type {LaterStep} from '../engine/forecast.ts';
 import type {Measurer} from '../engine/measurer.ts';
-import type {TargetGroup} from '../engine/plan.ts';
+import {planShots, type TargetGroup} from '../engine/plan.ts';
 import type {Results} from '../engine/results.ts';
 import {isMeasured} from '../stats/rates.ts';
 import {isInside} from '../platform/folders.ts';
 import {readIfThere} from '../project/edit/write-file.ts';
 import {isJudged, readGraders, type Grader} from './graders.ts';
-import {judgeInstruction, questionFor, readVote} from './judge.ts';
+import {judgeInstruction, questionFor, readVote, votesFor} from './judge.ts';
 import {lackOfLocalModel} from './local-limits.ts';
 import {taskOf, type Grants} from './task-of.ts';
 
@@ -138,11 +140,53 @@ function judgeTargets(results: Results, {cases, judge}: Evaluation): TargetGroup
 	return [...questions.values()].map(({item, votes}) => [{arm: judge, item, shots: votes}]);
 }
 
-/** Takes the answers that are missing, and then the judge's replies to them. */
-export async function runEvaluation(measurer: Measurer, evaluation: Evaluation): Promise<void> {
+// A judge is shown the task, the criterion and the answer.
+const usualAnswerCharacters = 3000;
+
+/** The judge's replies to answers that are still to come, of which `answers` gives the number in each arm. */
+export function judgingStep({cases, judge}: Evaluation, answers: (one: EvalCase, arm: Arm) => number): LaterStep[] {
+	if (!judge) return [];
+	const questions = cases.flatMap((one) => {
+		const times = sum(one.arms.map(({arm}) => answers(one, arm)));
+		return one.graders.filter(isJudged).map((grader) => ({
+			times,
+			votes: votesFor(grader),
+			characters: one.item.prompt.length + grader.criteria.length + usualAnswerCharacters,
+		}));
+	});
+	return [
+		{
+			name: 'judging',
+			arm: judge,
+			shots: sum(questions.map(({times, votes}) => times * votes)),
+			prompts: sum(questions.map(({times}) => times)),
+			promptCharacters: mean(questions.map(({characters}) => characters)) ?? 0,
+		},
+	];
+}
+
+// Stored answers may lack a reply too, such as after a change to a grader.
+function judgingLeft(results: Results, evaluation: Evaluation): LaterStep[] {
+	const known = planShots(results, judgeTargets(results, evaluation)).length;
+	const missing = ({item, shots}: EvalCase, arm: Arm): number => Math.max(0, shots - results.of(arm, item).measured);
+	return judgingStep(evaluation, missing).map((step) => ({
+		...step,
+		shots: step.shots + known,
+		prompts: (step.prompts ?? 0) + known,
+	}));
+}
+
+/** Takes the answers that are missing, and then the judge's replies to them. `after` are the caller's own later steps. */
+export async function runEvaluation(
+	measurer: Measurer,
+	evaluation: Evaluation,
+	after: readonly LaterStep[] = [],
+): Promise<void> {
+	const {results} = measurer;
 	const answers = evaluation.cases.map(({item, arms, shots}) => arms.map(({arm}) => ({arm, item, shots})));
-	const {stopped} = await measurer.measure(answers);
+	const {stopped} = await measurer.measure(answers, {later: () => [...judgingLeft(results, evaluation), ...after]});
 	// Stored replies are found by the judge's probe, which an empty target waits for.
-	const replies = judgeTargets(measurer.results, evaluation);
-	await measurer.measure(stopped ? replies.map((group) => group.map((target) => ({...target, shots: 0}))) : replies);
+	const replies = judgeTargets(results, evaluation);
+	const wanted = stopped ? replies.map((group) => group.map((target) => ({...target, shots: 0}))) : replies;
+	await measurer.measure(wanted, {later: () => after});
 }

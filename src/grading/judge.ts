@@ -63,6 +63,10 @@ export function materialFor(grader: JudgedGrader, transcript: Transcript): Mater
 	return answer === undefined ? undefined : {what: describeSubject(subject), answer, actions};
 }
 
+export function votesFor({type}: JudgedGrader): number {
+	return type === 'expectation' ? 1 : 3;
+}
+
 /** Undefined when the grader needs no judge: it is mechanical, or there is nothing to show one. */
 export function questionFor(grader: Grader, prompt: string, transcript: Transcript): JudgeRequest | undefined {
 	if (!isJudged(grader)) return undefined;
@@ -80,5 +84,5 @@ export function questionFor(grader: Grader, prompt: string, transcript: Transcri
 			? 'Does it meet the criterion at least as well as the baseline does?'
 			: 'Does it meet the criterion?',
 	];
-	return {text: defuseMentions(parts.join('\n\n')), votes: grader.type === 'expectation' ? 1 : 3};
+	return {text: defuseMentions(parts.join('\n\n')), votes: votesFor(grader)};
 }

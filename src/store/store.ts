@@ -10,7 +10,9 @@ import {probeSchema, type Probe} from '../core/runner.ts';
 import {originsKey, toManifest, type Snapshot, type SnapshotFile} from '../core/snapshot.ts';
 import {parseJson} from '../core/text.ts';
 import {Blobs} from './blobs.ts';
+import {CostHistory} from './cost-history.ts';
 import {Journal} from './journal.ts';
+import {SavedResults} from './saved-results.ts';
 import {ShotPool} from './shot-pool.ts';
 import {protectStores} from './protect.ts';
 import {checkFormat, prepareFolder, storeFolder} from './store-folder.ts';
@@ -46,6 +48,8 @@ export class Store {
 	pinned: string | undefined;
 	/** The credentials in use, none of which is ever stored. */
 	secrets: readonly string[] = [];
+	readonly costs: CostHistory;
+	readonly saved: SavedResults;
 	private readonly root: string;
 	/** The private files that this process has seen, by hash. They stay in memory. */
 	private readonly privateContents = new Map<string, Buffer>();
@@ -77,6 +81,8 @@ export class Store {
 				),
 		);
 		this.blobs = new Blobs(join(this.folder, 'blobs'), this.writer);
+		this.costs = new CostHistory(this.folder, this.writer);
+		this.saved = new SavedResults(this.folder, this.writer);
 		const timeline = plugin.length > 0 ? `plugins-${hashOf(unique(plugin).sort())}` : 'variants';
 		this.journal = new Journal(
 			join(this.folder, `${user ? 'personal' : timeline}.jsonl`),

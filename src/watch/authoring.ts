@@ -4,7 +4,6 @@ import {draftCases, draftFile, saveProposals, type Proposal} from '../authoring/
 import {outlines} from '../authoring/outline.ts';
 import {suggest} from '../authoring/suggest.ts';
 import type {AuthoringContext} from '../authoring/context.ts';
-import {dollars} from '../core/money.ts';
 import {UserError} from '../core/problem.ts';
 import type {Skill} from '../core/snapshot.ts';
 import {count} from '../core/text.ts';
@@ -30,21 +29,31 @@ export function startAuthoring(loop: WatchLoop, job: AuthoringJob, skill: Skill,
 		onStart();
 		throw new UserError(`The ${authoring.job} of ${authoring.skill.name} is still running.`);
 	}
-	// The one question below covers all its plans.
-	const measurer = measurerOf(session, {...loop.startTask('authoring'), approve: undefined});
-	if (job !== 'ablate') requireWriter(measurer, defaultWriter);
-	const context = {measurer, project, skill, choice, cases: [...cases, ...holdouts], writer: defaultWriter};
-	const update = (outcome: Pick<Authoring, 'result' | 'failure'>): void =>
+	const base = {project, skill, choice, cases: [...cases, ...holdouts], writer: defaultWriter};
+	const idle = measurerOf(session, {});
+	if (job !== 'ablate') requireWriter(idle, defaultWriter);
+	const task = loop.startTask('authoring', outlines[job]({...base, measurer: idle}));
+	let [isShown, isDeclined] = [false, false];
+	const show = (outcome: Pick<Authoring, 'result' | 'failure'>): void => {
 		loop.dispatch({type: 'authoringChanged', authoring: {job, skill, ...outcome}});
-	const left = dollars(Math.max(0, session.budget.capUsd - session.budget.spentUsd));
-	loop.ask({text: `${outlines[job](context)} ${left} is left under the cap. Continue?`}, async () => {
-		update({});
-		onStart();
+		if (!isShown) onStart();
+		isShown = true;
+	};
+	const measurer = measurerOf(session, {
+		...task,
+		async approve(...plan) {
+			const agreed = (await task.approve?.(...plan)) ?? true;
+			if (agreed) show({});
+			isDeclined = !agreed && !isShown;
+			return agreed;
+		},
+	});
+	loop.attempt(async () => {
 		try {
-			update({result: await jobs[job](context)});
+			show({result: await jobs[job]({...base, measurer})});
 		} catch (error) {
 			if (!(error instanceof UserError)) throw error;
-			update({failure: error.message});
+			if (isShown || !(isDeclined || task.signal.aborted)) show({failure: error.message});
 		}
 	});
 }

@@ -1,10 +1,10 @@
 import {EventEmitter} from 'node:events';
-import {describePlan} from '../app/describe-plan.ts';
-import type {MeasureOptions} from '../app/measure.ts';
+import {Approval} from '../app/approval.ts';
+import {informBudget, type MeasureOptions} from '../app/measure.ts';
 import type {Measurement} from '../app/measurement.ts';
+import {summarizePlan} from '../app/plan-summary.ts';
 import type {Session} from '../app/session.ts';
 import {messageOf, UserError} from '../core/problem.ts';
-import {isLarge, type Job} from '../engine/plan.ts';
 import {reduce, type Action} from './reducer.ts';
 import type {Notice, Question, TaskKind, WatchState} from './state.ts';
 
@@ -81,14 +81,29 @@ export class WatchLoop extends EventEmitter<Events> {
 		return controller.signal;
 	}
 
-	/** Starts a task, and returns the options that connect its `measure` calls to the state. */
-	startTask(task: TaskKind): Task {
+	/**
+	 * Starts a task, and returns the options that connect its `measure` calls to the state. A large plan waits for a key,
+	 * and so does the first plan of a task with an `outline`.
+	 */
+	startTask(task: TaskKind, outline?: string): Task {
 		const signal = this.restart(task);
+		const {session} = this;
+		const approval = new Approval();
+		let isFirst = true;
 		this.dispatch({type: 'progressed', task, progress: undefined});
 		return {
 			signal,
 			urgent: task !== 'main',
-			approve: (jobs) => this.approve(jobs, signal),
+			approve: (jobs, {later} = {}) => {
+				// A new variant's shots do not wait for its probe, so the price comes from the baseline's.
+				if (!session.budget.priorOf(this.state.baseline).price) informBudget(session, [this.state.baseline]);
+				const plan = summarizePlan(session, jobs, later);
+				const mustAsk = approval.mustAsk(plan, jobs, later) && !session.settings.yes;
+				const opening = isFirst ? outline : undefined;
+				isFirst = false;
+				if (opening !== undefined) return this.confirm(`${opening} ${plan.text} Continue?`, signal);
+				return !mustAsk || this.confirm(plan.text, signal);
+			},
 			onPlan: ({length}) => {
 				if (length === 0) this.dispatch({type: 'progressed', task, progress: {finished: 0, total: 0}});
 			},
@@ -100,10 +115,8 @@ export class WatchLoop extends EventEmitter<Events> {
 		};
 	}
 
-	// A large plan is shown first, and waits for a key.
-	private approve(jobs: readonly Job[], signal: AbortSignal): Promise<boolean> | boolean {
-		if (this.session.settings.yes || !isLarge(jobs)) return true;
-		const question = {text: describePlan(jobs, this.session.budget)};
+	private confirm(text: string, signal: AbortSignal): Promise<boolean> {
+		const question = {text};
 		signal.addEventListener('abort', () => this.state.question === question && this.answer(false));
 		return new Promise((resolve) =>
 			this.ask(

@@ -16,12 +16,13 @@ function comparisonJson({verdict, before, after, won, lost}: Comparison): Report
 	};
 }
 
-export function ablationJson(ablation: Ablation): ReportOf<'ablate'> {
+export function ablationJson(ablation: Ablation, costUsd: number): ReportOf<'ablate'> {
 	const {arm, model, skill, results, clauses} = ablation;
 	const found = notShownBySkill(ablation, results).get(skill);
 	return {
 		schemaVersion,
 		model,
+		costUsd,
 		offline: isOffline(arm),
 		notShown: found && {skill, status: found.status, cause: found.cause},
 		clauses: clauses.map(({own, others, ...rest}) => ({
@@ -33,8 +34,9 @@ export function ablationJson(ablation: Ablation): ReportOf<'ablate'> {
 }
 
 export function suggestionJson(
-	{arm, model, entrants, best, recommended}: Suggestion,
+	{arm, model, entrants, best, recommended, stored}: Suggestion,
 	applied: boolean,
+	costUsd: number,
 ): ReportOf<'suggest'> {
 	return {
 		schemaVersion,
@@ -42,7 +44,16 @@ export function suggestionJson(
 		offline: isOffline(arm),
 		recommended: recommended?.description ?? null,
 		applied,
-		holdout: best ? {verdict: best.holdout.verdict, baselineRate: best.holdout.before, rate: best.holdout.after} : null,
+		stored,
+		costUsd,
+		holdout: best
+			? {
+					verdict: best.holdout.verdict,
+					baselineRate: best.holdout.before,
+					rate: best.holdout.after,
+					confirmed: best.confirmed,
+				}
+			: null,
 		rewrites: entrants.map(({scratch, training, dropped}) => ({
 			description: scratch.description,
 			dropped,

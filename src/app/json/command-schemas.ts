@@ -4,7 +4,7 @@ import {notShownSchema, schemaVersion} from './schemas.ts';
 
 const head = {schemaVersion: z.literal(schemaVersion)};
 const strings = z.array(z.string()).readonly();
-const measuredOn = {...head, model: z.string(), offline: z.boolean()};
+const measuredOn = {...head, model: z.string(), offline: z.boolean(), costUsd: z.number()};
 
 const comparisonSchema = z.object({
 	verdict: z.enum(['better', 'worse', "can't tell yet"]),
@@ -48,12 +48,18 @@ export const commandSchemas = {
 		...measuredOn,
 		recommended: z.string().nullable(),
 		applied: z.boolean(),
+		/** It is the result of an earlier run, for which nothing was paid again. */
+		stored: z.boolean(),
 		/** It names no case, so that no edit can be fitted to one. */
-		holdout: comparisonSchema.omit({won: true, lost: true}).nullable(),
+		holdout: comparisonSchema
+			.omit({won: true, lost: true})
+			.extend({confirmed: z.object({won: z.number(), lost: z.number()})})
+			.nullable(),
 		rewrites: z.array(z.object({description: z.string(), dropped: z.string().optional(), training: comparisonSchema})),
 	}),
 	draft: z.object({
 		...head,
+		costUsd: z.number(),
 		file: z.string(),
 		written: z.number(),
 		cases: z.array(z.object({prompt: z.string(), kind: z.string(), expect: z.string().optional(), keep: z.boolean()})),

@@ -16,19 +16,22 @@ async function warnIfNotShown(context: AuthoringContext, host: Host): Promise<vo
 	const found = notShownIn(arm.snapshot, probe?.listing, context.skill.name);
 	if (!found) return;
 	tell(host, ablationWarning(found), 'warning');
-	if (host.confirm && found.status !== 'cut')
+	if (host.confirm && !context.measurer.settings.dryRun && found.status !== 'cut')
 		await requireYes(host, context.measurer.settings.yes, 'Ablate it anyway?', 'Nothing was sent.');
 }
 
 export function ablateCommand(flags: Flags, name = ''): Promise<ExitCode> {
-	return withTerminal((host) =>
-		withSkill(flags, host, {name, needsCases: true}, async (context) => {
-			say(outlines.ablate(context), 'dim');
-			await warnIfNotShown(context, host);
-			const ablation = await ablate(context);
-			if (context.measurer.settings.json) printJson(ablationJson(ablation));
-			else print(process.stdout, ablationText(ablation, context.measurer.settings, widthFor(process.stdout)));
-			return exitCodes.passed;
-		}),
+	return withTerminal(
+		(host) =>
+			withSkill(flags, host, {name, needsCases: true}, async (context, endDryRun) => {
+				say(outlines.ablate(context), 'dim');
+				await warnIfNotShown(context, host);
+				const ablation = await ablate(context);
+				endDryRun();
+				if (context.measurer.settings.json) printJson(ablationJson(ablation, context.measurer.spentUsd()));
+				else print(process.stdout, ablationText(ablation, context.measurer.settings, widthFor(process.stdout)));
+				return exitCodes.passed;
+			}),
+		{resultHasCost: flags.json === true},
 	);
 }

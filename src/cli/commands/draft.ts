@@ -27,27 +27,38 @@ async function review(proposals: readonly Proposal[]): Promise<Proposal[]> {
 }
 
 export function draftCommand(flags: Flags, name = ''): Promise<ExitCode> {
-	return withTerminal((host) =>
-		withSkill(flags, host, {name, needsCases: false}, async (context) => {
-			const {measurer, project, skill} = context;
-			const {yes, json} = measurer.settings;
-			say(outlines.draft(context), 'dim');
-			const drafted = await draftCases(context);
-			const proposals = !yes && canAsk() ? await review(drafted) : drafted;
-			const kept = proposals.filter(({keep}) => keep);
-			if (!json)
-				print(
-					process.stdout,
-					kept.flatMap((proposal) => wrap(proposalLine(proposal), widthFor(process.stdout), ' '.repeat(14))),
-				);
-			const file = findDestination(project.options.root, draftFile(skill));
-			const agreed =
-				kept.length > 0 && (await isAgreed(host, yes, `Add ${count(kept.length, 'case')} to ${file.label}?`, [file]));
-			const written = agreed ? saveProposals(project, skill, proposals) : 0;
-			if (agreed) say(`Added ${count(written, 'case')} to ${file.label}.`);
-			if (kept.length === 0) say('There is no new case to add. --fresh asks for others.');
-			if (json) printJson({schemaVersion, file: draftFile(skill), written, cases: kept} satisfies ReportOf<'draft'>);
-			return exitCodes.passed;
-		}),
+	return withTerminal(
+		(host) =>
+			withSkill(flags, host, {name, needsCases: false}, async (context, endDryRun) => {
+				const {measurer, project, skill} = context;
+				const {yes, json} = measurer.settings;
+				say(outlines.draft(context), 'dim');
+				const onStoredReply = (): void => say('These cases are stored from an earlier run. --fresh pays for new ones.');
+				const drafted = await draftCases({...context, onStoredReply});
+				endDryRun();
+				const proposals = !yes && canAsk() ? await review(drafted) : drafted;
+				const kept = proposals.filter(({keep}) => keep);
+				if (!json)
+					print(
+						process.stdout,
+						kept.flatMap((proposal) => wrap(proposalLine(proposal), widthFor(process.stdout), ' '.repeat(14))),
+					);
+				const file = findDestination(project.options.root, draftFile(skill));
+				const agreed =
+					kept.length > 0 && (await isAgreed(host, yes, `Add ${count(kept.length, 'case')} to ${file.label}?`, [file]));
+				const written = agreed ? saveProposals(project, skill, proposals) : 0;
+				if (agreed) say(`Added ${count(written, 'case')} to ${file.label}.`);
+				if (kept.length === 0) say('There is no new case to add. --fresh asks for others.');
+				if (json)
+					printJson({
+						schemaVersion,
+						costUsd: measurer.spentUsd(),
+						file: draftFile(skill),
+						written,
+						cases: kept,
+					} satisfies ReportOf<'draft'>);
+				return exitCodes.passed;
+			}),
+		{resultHasCost: flags.json === true},
 	);
 }

@@ -9,13 +9,16 @@ import {exitCodeOf, type ExitCode} from '../exit-codes.ts';
 import {withTerminal} from '../terminal-host.ts';
 
 export function evalCommand(flags: Flags): Promise<ExitCode> {
-	return withTerminal(async (host) => {
-		const request = readEval(flags, host);
-		const writeReports = prepareEvalReports(flags, request, host);
-		const result = await evaluate(request, host);
-		if (request.settings.json) printJson(evalJson(result));
-		else print(process.stdout, evalText(digestEval(result), widthFor(process.stdout)));
-		writeReports(result);
-		return exitCodeOf(result.scores, hasFailed(result));
-	});
+	return withTerminal(
+		async (host) => {
+			const request = readEval(flags, host);
+			const writeReports = prepareEvalReports(flags, request, host);
+			const result = await evaluate(request, host);
+			if (request.settings.json) printJson(evalJson(result));
+			else print(process.stdout, evalText(digestEval(result), widthFor(process.stdout)));
+			writeReports(result);
+			return exitCodeOf(result.scores, hasFailed(result));
+		},
+		{resultHasCost: flags.json === true},
+	);
 }

@@ -16,22 +16,25 @@ const roundsSchema = z.number().int().min(1).max(5).default(1);
 export function suggestCommand(flags: Flags, name = ''): Promise<ExitCode> {
 	const rounds = roundsSchema.safeParse(flags.rounds).data;
 	if (rounds === undefined) throw new UserError('--rounds must be a whole number from 1 to 5.');
-	return withTerminal((host) =>
-		withSkill(flags, host, {name, needsCases: true}, async (context) => {
-			const {json, yes} = context.measurer.settings;
-			say(outlines.suggest(context, rounds), 'dim');
-			const suggestion = await suggest(context, rounds);
-			const out = json ? process.stderr : process.stdout;
-			print(out, suggestionText(suggestion, widthFor(out)));
-			const scratch = suggestion.recommended;
-			const file = findDestination(context.project.options.root, context.skill.file);
-			const applied = scratch !== undefined && (await isAgreed(host, yes, `Write it to ${file.label}?`, [file]));
-			if (applied) {
-				scratch.apply();
-				say(`Wrote the description to ${file.label}.`);
-			}
-			if (json) printJson(suggestionJson(suggestion, applied));
-			return exitCodes.passed;
-		}),
+	return withTerminal(
+		(host) =>
+			withSkill(flags, host, {name, needsCases: true}, async (context, endDryRun) => {
+				const {json, yes} = context.measurer.settings;
+				say(outlines.suggest(context, rounds), 'dim');
+				const suggestion = await suggest(context, rounds);
+				endDryRun();
+				const out = json ? process.stderr : process.stdout;
+				print(out, suggestionText(suggestion, widthFor(out)));
+				const scratch = suggestion.recommended;
+				const file = findDestination(context.project.options.root, context.skill.file);
+				const applied = scratch !== undefined && (await isAgreed(host, yes, `Write it to ${file.label}?`, [file]));
+				if (applied) {
+					scratch.apply();
+					say(`Wrote the description to ${file.label}.`);
+				}
+				if (json) printJson(suggestionJson(suggestion, applied, context.measurer.spentUsd()));
+				return exitCodes.passed;
+			}),
+		{resultHasCost: flags.json === true},
 	);
 }

@@ -1,6 +1,7 @@
 import type {WatchLoop} from '../../watch/loop.ts';
 import type {OpenWatch} from '../../watch/open.ts';
 import {exitCodes, type ExitCode} from '../exit-codes.ts';
+import type {Spending} from '../../app/events.ts';
 import type {Flags} from '../../app/host.ts';
 import {onInterrupt} from '../interrupt.ts';
 
@@ -15,8 +16,14 @@ async function open(flags: Flags, attach?: (loop: WatchLoop) => void): Promise<O
 	return openWatch(project, settings, {attach});
 }
 
+async function saySpent(spending: Spending): Promise<void> {
+	const [{say}, {spentLine}] = await Promise.all([import('../../report/text/print.ts'), import('../spent-line.ts')]);
+	say(spentLine(spending), 'dim');
+}
+
 /** The workbench on a terminal, and the same loop in plain lines elsewhere. */
 export async function watch(flags: Flags): Promise<ExitCode> {
+	if (flags.dryRun) return (await import('./run.ts')).runCommand(flags);
 	let quit = (_code: ExitCode): void => {};
 	const quitting = new Promise<ExitCode>((resolve) => (quit = resolve));
 	const stopListening = onInterrupt(() => quit(exitCodes.interrupted));
@@ -42,6 +49,8 @@ export async function watch(flags: Flags): Promise<ExitCode> {
 	} finally {
 		screen?.close();
 		await opened?.close();
+		const spending = opened?.loop.session.status.spending;
+		if (spending && spending.spentUsd > 0) await saySpent(spending);
 		stopListening();
 	}
 }

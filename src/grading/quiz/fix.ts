@@ -1,11 +1,13 @@
 import {dirname, join, posix} from 'node:path';
 import * as z from 'zod';
+import type {Arm} from '../../core/arm.ts';
 import {UserError} from '../../core/problem.ts';
 import {lineEndOf} from '../../core/text.ts';
 import {statOf} from '../../project/files/disk.ts';
 import {isInside, realPath} from '../../platform/folders.ts';
 import {readIfThere, replaceFile} from '../../project/edit/write-file.ts';
-import {consult, type ModelCallContext} from '../../engine/consult.ts';
+import {consult, roleArm, type ModelCallContext} from '../../engine/consult.ts';
+import type {LaterStep} from '../../engine/forecast.ts';
 import {filesText} from './locate-facts.ts';
 import type {Cause, Graded} from './run-quiz.ts';
 import type {QuizSkill} from './subject.ts';
@@ -62,10 +64,15 @@ function applyEdits(subject: QuizSkill, {edits}: z.infer<typeof editsSchema>): F
 		.filter(({before, after}) => before !== after);
 }
 
+export function fixerArm(context: ModelCallContext): Arm {
+	return roleArm(context, 'fixer', instruction, editsSchema);
+}
+
 export async function proposeFixes(
 	context: ModelCallContext,
 	subject: QuizSkill,
 	failed: readonly Graded[],
+	after: readonly LaterStep[] = [],
 ): Promise<Fix[]> {
 	const marks = failed.flatMap(({question, marks: own}) =>
 		own.flatMap(({cause, file = 'SKILL.md', expectation}) => (cause ? [{question, cause, file, expectation}] : [])),
@@ -82,7 +89,7 @@ export async function proposeFixes(
 		marks.map(({file}) => file),
 		failures,
 	)}\n\n=== FAILURES ===\n${failures}`;
-	const [fixes] = await consult(context, [{role: 'fixer', instruction, schema, text}]);
+	const [fixes] = await consult(context, [{role: 'fixer', instruction, schema, text}], {later: () => after});
 	return fixes ?? [];
 }
 

@@ -1,7 +1,9 @@
 import * as z from 'zod';
+import type {Arm} from '../../core/arm.ts';
 import {unique} from '../../core/lists.ts';
 import {indexTexts} from '../../core/relevance.ts';
-import {consult, type ModelCallContext} from '../../engine/consult.ts';
+import {consult, roleArm, type ModelCallContext} from '../../engine/consult.ts';
+import type {LaterStep} from '../../engine/forecast.ts';
 import {occursIn} from '../quotation.ts';
 import type {QuizSkill} from './subject.ts';
 
@@ -34,11 +36,16 @@ export function filesText({texts}: QuizSkill, first: readonly string[], about: s
 		.join('\n\n');
 }
 
+export function locatorArm(context: ModelCallContext): Arm {
+	return roleArm(context, 'locator', instruction, locationSchema);
+}
+
 /** A model finds the passages, and only those that really are in their files count. */
 export async function locateFacts(
 	context: ModelCallContext,
 	subject: QuizSkill,
 	facts: readonly {fact: string; cited: readonly string[]}[],
+	after: readonly LaterStep[] = [],
 ): Promise<Location[]> {
 	const inquiries = facts.map(({fact, cited}) => ({
 		role: 'locator',
@@ -46,7 +53,7 @@ export async function locateFacts(
 		schema: locationSchema,
 		text: `${filesText(subject, cited, fact)}\n\n=== THE FACT ===\n${fact}`,
 	}));
-	return (await consult(context, inquiries)).map(({found, belongs}) => {
+	return (await consult(context, inquiries, {later: () => after})).map(({found, belongs}) => {
 		const holders = unique(
 			found.filter(({file, quote}) => occursIn(quote, subject.texts.get(file) ?? '')).map(({file}) => file),
 		);

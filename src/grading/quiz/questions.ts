@@ -61,6 +61,14 @@ export function questionsJson(name: string, questions: readonly QuizQuestion[]):
 	return `${JSON.stringify({skill_name: name, generated_by: quizMark, evals}, null, 2)}\n`;
 }
 
+/** Questions of the number and size that the drafter usually writes, for a plan. */
+export const typicalQuestions: readonly QuizQuestion[] = Array.from({length: 8}, (_, index) => ({
+	id: index + 1,
+	prompt: `Question ${index + 1}`,
+	expected_output: '',
+	expectations: ['The first fact', 'The second fact'],
+}));
+
 const filled = z.string().trim().min(1);
 const draftSchema = z.object({
 	questions: z

@@ -5,7 +5,8 @@ import {workFolder} from '../../core/snapshot.ts';
 import type {Transcript} from '../../core/shot.ts';
 import {readingTools} from '../../core/task.ts';
 import {parseJson} from '../../core/text.ts';
-import {Unfinished, type ModelCallContext} from '../../engine/consult.ts';
+import {latestShot, Unfinished, type ModelCallContext} from '../../engine/consult.ts';
+import type {LaterStep} from '../../engine/forecast.ts';
 import type {Results} from '../../engine/results.ts';
 import {asCase, planEvaluation, runEvaluation, type EvalCase, type Evaluation} from '../evaluation.ts';
 import {questionFor, readVote} from '../judge.ts';
@@ -13,6 +14,7 @@ import {occursIn} from '../quotation.ts';
 import {citedFiles, inSkill, strayTime} from './citations.ts';
 import {locateFacts, type Location} from './locate-facts.ts';
 import type {QuizQuestion} from './questions.ts';
+import {locatingStep} from './quiz-steps.ts';
 import type {QuizSkill} from './subject.ts';
 import {stagedPath} from '../../agents/claude-code/staging/staged-path.ts';
 
@@ -58,7 +60,7 @@ function caseOf({id, prompt, expectations}: QuizQuestion, {skill}: QuizSkill): C
 }
 
 function transcriptOf(results: Results, {item, arms: [own]}: EvalCase): Transcript {
-	const [classified] = own ? results.of(own.arm, item).shots : [];
+	const classified = own && latestShot(results.of(own.arm, item));
 	if (!classified?.shot.transcript || classified.reason !== undefined)
 		throw new Unfinished(`Question ${item.id} was not answered: ${classified?.reason ?? 'it was not run'}`);
 	return classified.shot.transcript;
@@ -85,7 +87,7 @@ function draftMarks(
 	return expectations.map((expectation, index) => {
 		const grader = one.graders[index];
 		const question = grader && questionFor(grader, one.item.prompt, transcript);
-		const [reply] = (question && judge && results.of(judge, asCase(question.text, one.item)).shots) ?? [];
+		const reply = question && judge && latestShot(results.of(judge, asCase(question.text, one.item)));
 		const vote = question ? readVote(reply?.shot.transcript?.lastMessage ?? '') : {passed: false, quotation: ''};
 		if (!vote)
 			throw new Unfinished(`The judge failed on question ${one.item.id}: ${reply?.reason ?? 'it was not run'}`);
@@ -139,12 +141,12 @@ function markOf(
 	};
 }
 
-/** Has the questions answered blind, once each, and grades every expectation. */
-export async function runQuiz(
+/** Makes the arms that answer and judge the questions. It spends nothing. */
+export function planQuiz(
 	context: ModelCallContext,
 	subject: QuizSkill,
 	questions: readonly QuizQuestion[],
-): Promise<QuizResult> {
+): Evaluation {
 	const {measurer, writer: judgeModel} = context;
 	const options = {
 		root: subject.folder,
@@ -161,7 +163,19 @@ export async function runQuiz(
 	);
 	const [skipped] = evaluation.skipped;
 	if (skipped) throw new Unfinished(`Question ${skipped.item.id} cannot be asked: ${skipped.reason}`);
-	await runEvaluation(measurer, evaluation);
+	return evaluation;
+}
+
+/** Has the questions answered blind, once each, and grades every expectation. `after` are the caller's later steps. */
+export async function runQuiz(
+	context: ModelCallContext,
+	subject: QuizSkill,
+	questions: readonly QuizQuestion[],
+	after: readonly LaterStep[] = [],
+): Promise<QuizResult> {
+	const {measurer} = context;
+	const evaluation = planQuiz(context, subject, questions);
+	await runEvaluation(measurer, evaluation, [locatingStep(context, subject, evaluation), ...after]);
 
 	const drafts = evaluation.cases.map((one, index) =>
 		questions[index] ? draftMarks(measurer.results, one, questions[index], evaluation, subject) : [],
@@ -172,6 +186,7 @@ export async function runQuiz(
 		context,
 		subject,
 		open.map(({expectation, cited}) => ({fact: expectation, cited})),
+		after,
 	);
 	const results = questions.map((question, index) => {
 		const own = drafts[index] ?? [];

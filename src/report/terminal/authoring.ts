@@ -20,8 +20,8 @@ const looks: Readonly<Record<ClauseEffect['effect'], readonly [mark: string, ton
 };
 
 // A case can be won or lost by chance, so a mark that no verdict backs carries a doubt.
-function labelOf({effect, own, others}: ClauseEffect, index: number): string {
-	const isUnsure = effect !== 'idle' && [own, others].every(({verdict}) => verdict === "can't tell yet");
+function labelOf({effect, own, others}: ClauseEffect, index: number, retested: boolean): string {
+	const isUnsure = !retested && effect !== 'idle' && [own, others].every(({verdict}) => verdict === "can't tell yet");
 	return `${index + 1}${looks[effect][0]}${isUnsure ? '?' : ''}`;
 }
 
@@ -40,17 +40,18 @@ function caseLines(label: (diff: CaseDiff) => Line, diffs: readonly CaseDiff[], 
 	);
 }
 
-function clauseLines(clause: ClauseEffect, index: number, width: number): Line[] {
+function clauseLines(clause: ClauseEffect, index: number, retested: boolean, width: number): Line[] {
 	const {text, own, others, effect} = clause;
 	const [, tone] = looks[effect];
-	const moved = ({won, lost}: Comparison): boolean => won.length + lost.length > 0;
+	const moved = ({won, lost, verdict}: Comparison): boolean =>
+		won.length + lost.length > 0 || verdict !== "can't tell yet";
 	const part = (title: string, comparison: Comparison, won: string, lost: string): Line[] => [
 		...wrap([`  ${title}: `, ...verdictLine(comparison)], width, '    '),
 		...caseLines(() => [toned('good', won)], comparison.won, width),
 		...caseLines(() => [toned('bad', lost)], comparison.lost, width),
 	];
 	return [
-		...wrap([toned(tone, `${labelOf(clause, index)} `), toned('strong', text.trim())], width, '   '),
+		...wrap([toned(tone, `${labelOf(clause, index, retested)} `), toned('strong', text.trim())], width, '   '),
 		...(effect === 'idle'
 			? wrap(
 					[
@@ -70,10 +71,10 @@ function clauseLines(clause: ClauseEffect, index: number, width: number): Line[]
 
 /** The description painted by effect, and then the evidence for each clause. */
 export function ablationText(ablation: Ablation, choice: ModelChoice, width: number): Line[] {
-	const {cases, clauses, skill, results} = ablation;
+	const {cases, clauses, skill, results, retested} = ablation;
 	const found = notShownBySkill(ablation, results).get(skill);
 	const painted = clauses.map((clause, index) =>
-		toned(looks[clause.effect][1], `[${labelOf(clause, index)} ${clause.text.trim()}] `),
+		toned(looks[clause.effect][1], `[${labelOf(clause, index, retested)} ${clause.text.trim()}] `),
 	);
 	return sections(
 		wrap(
@@ -81,20 +82,22 @@ export function ablationText(ablation: Ablation, choice: ModelChoice, width: num
 				...modelLabel(ablation),
 				toned(
 					'dim',
-					` · ${count(cases, 'case')} · + wins prompts, − does harm, ± both, ○ moves none, ? may be chance: add --shots · rates run from without the clause to with it`,
+					` · ${count(cases, 'case')} · + wins prompts, − does harm, ± both, ○ moves none${retested ? ' · each case named is confirmed by a retest' : ', ? may be chance: add --shots'} · rates run from without the clause to with it`,
 				),
 			],
 			width,
 		),
 		noteLines(found ? [ablationWarning(found)] : [], width),
 		wrap(painted, width),
-		...clauses.map((clause, index) => clauseLines(clause, index, width)),
+		...clauses.map((clause, index) => clauseLines(clause, index, retested, width)),
 		noteLines([...exploredNotes(ablation), ...guessedNotes(results), ...modelNotes([ablation], choice)], width),
 	);
 }
 
 function conclusion({best, entrants, recommended}: Suggestion): string {
 	if (recommended) return 'This rewrite is better on the holdout.';
+	if (best && best.confirmed.lost > 0)
+		return `Nothing beat the current text: the best rewrite led on the training cases, but it loses ${count(best.confirmed.lost, 'holdout case')} (confirmed).`;
 	if (best)
 		return `Nothing beat the current text: the best rewrite led on the training cases, but on the holdout ${best.holdout.verdict === 'worse' ? 'it is worse' : 'that is not shown'}.`;
 	return entrants.length > 0
@@ -103,7 +106,7 @@ function conclusion({best, entrants, recommended}: Suggestion): string {
 }
 
 export function suggestionText(suggestion: Suggestion, width: number): Line[] {
-	const {arm, entrants, best, recommended} = suggestion;
+	const {arm, entrants, best, recommended, stored} = suggestion;
 	const field = entrants.flatMap(({training: {won, lost}, dropped}, index) =>
 		wrap(
 			[
@@ -123,6 +126,9 @@ export function suggestionText(suggestion: Suggestion, width: number): Line[] {
 					[
 						toned('strong', `Holdout, ${count(best.holdout.shared, 'case')} on fresh shots: `),
 						...verdictLine(best.holdout),
+						best.confirmed.won + best.confirmed.lost > 0
+							? `  Retests confirm ${best.confirmed.won} won and ${best.confirmed.lost} lost.`
+							: '',
 					],
 					width,
 				)
@@ -135,5 +141,8 @@ export function suggestionText(suggestion: Suggestion, width: number): Line[] {
 				]
 			: [],
 		field.length > 0 ? [[toned('dim', 'The race:')], ...field] : [],
+		stored
+			? wrap(['This is the stored result of an earlier run, so no shot was taken. --fresh pays for a new one.'], width)
+			: [],
 	);
 }

@@ -1,0 +1,116 @@
+import * as z from 'zod';
+import type {Arm} from '../core/arm.ts';
+import {inputKey, isHoldout, type Case} from '../core/case.ts';
+import {hashOf} from '../core/hash.ts';
+import {scratchOf, type Scratch} from '../project/edit/scratch.ts';
+import {isMeasured, toResult, type CaseResult} from '../stats/rates.ts';
+import {measureAll, type AuthoringContext} from './context.ts';
+import {usesRetests} from './settle.ts';
+import type {Trial, Trials} from './suggestion.ts';
+
+// It names its shots and holds no figure, so a result whose shots are gone, or no longer count, is not used.
+const sideSchema = z.array(z.object({case: z.string(), shots: z.array(z.string()), seen: z.array(z.string())}));
+const trialSchema = z.object({before: sideSchema, after: sideSchema});
+const recordSchema = z.object({
+	rewrites: z.array(z.object({description: z.string(), dropped: z.string().optional(), training: trialSchema})),
+	best: z.object({index: z.number(), holdout: trialSchema}).optional(),
+});
+
+type SideRecord = z.infer<typeof sideSchema>;
+type TrialRecord = z.infer<typeof trialSchema>;
+
+export function rewriteArm({measurer, choice}: AuthoringContext, {snapshot}: Scratch, index: number): Arm {
+	return measurer.arm({...choice, poolKey: `trial ${index + 1}`, snapshot, variant: `rewrite ${index + 1}`});
+}
+
+export function shotsOf({measurer}: AuthoringContext, arm: Arm, cases: readonly Case[]): readonly CaseResult[] {
+	return measurer.results.ofArm(arm, cases).results;
+}
+
+/** A hash of all that the result depends on. Without a fingerprint no shot is stored, and so no result. */
+export function suggestionKey(context: AuthoringContext, current: Arm, rounds: number): string | undefined {
+	const {measurer, project, skill, cases, writer} = context;
+	const {settings, results} = measurer;
+	const {fingerprint} = results.observe(current);
+	const labels = cases.map((item) => [
+		item.id,
+		inputKey(item),
+		item.expect,
+		item.any,
+		item.forbid,
+		item.skip,
+		isHoldout(item),
+	]);
+	const options = [writer, rounds, settings.shots, settings.threshold, usesRetests(settings)];
+	const holdouts = project.cases.filter(isHoldout).map(({prompt}) => prompt);
+	return fingerprint && hashOf('suggest', fingerprint, project.snapshot.id, skill.name, labels, holdouts, options);
+}
+
+function sideRecord(results: readonly CaseResult[]): SideRecord {
+	return results.map(({item, shots}) => ({
+		case: item.id,
+		shots: shots.filter(isMeasured).map(({shot}) => shot.id),
+		seen: shots.filter(({seen}) => seen).map(({shot}) => shot.id),
+	}));
+}
+
+function trialRecord({before, after}: Trial): TrialRecord {
+	return {before: sideRecord(before), after: sideRecord(after)};
+}
+
+export function saveSuggestion({measurer}: AuthoringContext, key: string, {rewrites, best}: Trials): void {
+	measurer.saved.set(key, {
+		rewrites: rewrites.map(({scratch: {description}, dropped, training}) => ({
+			description,
+			dropped,
+			training: trialRecord(training),
+		})),
+		best: best && {index: best.index, holdout: trialRecord(best.holdout)},
+	} satisfies z.infer<typeof recordSchema>);
+}
+
+/** The shots that a record names, as they counted then. Undefined if one is missing. */
+function readSide({measurer, cases}: AuthoringContext, arm: Arm, side: SideRecord): CaseResult[] | undefined {
+	const found = side.flatMap(({case: id, shots: ids, seen}) => {
+		const item = cases.find((one) => one.id === id);
+		const shots = (item ? measurer.results.of(arm, item).shots : [])
+			.filter(({shot}) => ids.includes(shot.id))
+			.map((classified) => ({...classified, seen: seen.includes(classified.shot.id)}));
+		return item && shots.length === ids.length ? [toResult(item, shots)] : [];
+	});
+	return found.length === side.length ? found : undefined;
+}
+
+/** What an earlier run with this key measured, if all of it is still in the store. It takes no shot. */
+export async function recallSuggestion(
+	context: AuthoringContext,
+	key: string | undefined,
+	current: Arm,
+): Promise<Trials | undefined> {
+	const {measurer, project, skill, cases} = context;
+	const record = recordSchema.safeParse(key && measurer.saved.get(key)).data;
+	if (!record) return undefined;
+	const field = record.rewrites.map((entry, index) => {
+		const scratch = scratchOf(project, skill, entry.description);
+		return {...entry, scratch, arm: rewriteArm(context, scratch, index)};
+	});
+	await measureAll(
+		context,
+		field.map(({arm}) => arm),
+		cases,
+		0,
+	);
+	const read = (arm: Arm | undefined, trial: TrialRecord): Trial | undefined => {
+		const [before, after] = [readSide(context, current, trial.before), arm && readSide(context, arm, trial.after)];
+		return before && after && {before, after};
+	};
+	const rewrites = field.flatMap(({scratch, dropped, arm, training: recorded}) => {
+		const training = read(arm, recorded);
+		return training ? [{scratch, dropped, training}] : [];
+	});
+	if (rewrites.length < field.length) return undefined;
+	if (!record.best) return {rewrites};
+	const {index} = record.best;
+	const holdout = read(field[index]?.arm, record.best.holdout);
+	return holdout && {rewrites, best: {index, holdout}};
+}

@@ -1,0 +1,118 @@
+import {isFree, isOffline, type Arm} from '../core/arm.ts';
+import {groupBy, mean, sum, unique} from '../core/lists.ts';
+import type {RequestPrice} from '../core/request-price.ts';
+import type {Budget} from './budget.ts';
+import type {Job} from './plan.ts';
+import {coldInputUsd, keyOf} from './shot-kind.ts';
+
+/** Shots that will follow, and whose prompts depend on results that are not there yet. */
+export type LaterStep = {
+	/** Such as "judging". */
+	readonly name: string;
+	/** An arm of the same kind as theirs. */
+	readonly arm: Arm;
+	readonly shots: number;
+	/** By default `shots`. */
+	readonly mostShots?: number;
+	/** How many different prompts they have. By default one each. */
+	readonly prompts?: number;
+	readonly promptCharacters?: number;
+};
+
+/** `history` is the cost of earlier shots, `price` the size of the request at list price, and `guess` neither. */
+export type Basis = 'history' | 'price' | 'guess';
+
+export type Forecast = {
+	readonly shots: number;
+	readonly mostShots: number;
+	readonly expectedUsd: number;
+	/** If every shot is as expensive as the worst that is known, and none finds the prompt cache. */
+	readonly mostUsd: number;
+	readonly seconds: number;
+	/** The weakest among its paid shots. */
+	readonly basis: Basis;
+};
+
+type Work = Required<Omit<LaterStep, 'name'>>;
+
+const usualOutputTokens = {choice: 300, reply: 400, answer: 1200};
+const usualSeconds = {choice: 8, reply: 12, answer: 30};
+const offlineSeconds = 1;
+const usualTurns = 3;
+// What a later turn adds to the request, such as a skill's body.
+const turnCharacters = 8000;
+const weakestFirst: readonly Basis[] = ['guess', 'price'];
+
+function firstEstimateUsd({arm, shots, prompts, promptCharacters}: Work, price: RequestPrice): number {
+	const {coldUsd, newPromptUsd, repeatUsd, characterUsd, outputTokenUsd} = price;
+	const distinct = Math.min(prompts, shots);
+	const promptUsd = promptCharacters * characterUsd;
+	const input =
+		Math.min(1, shots) * (coldUsd - newPromptUsd) +
+		distinct * (newPromptUsd + promptUsd) +
+		(shots - distinct) * repeatUsd;
+	const laterTurns = (Math.min(arm.turns, usualTurns) - 1) * (repeatUsd + turnCharacters * characterUsd);
+	return input + shots * (laterTurns + usualOutputTokens[arm.task?.kind ?? 'choice'] * outputTokenUsd);
+}
+
+function costOf(work: Work, budget: Budget): Pick<Forecast, 'expectedUsd' | 'mostUsd' | 'basis'> {
+	const {arm, shots, mostShots, prompts, promptCharacters} = work;
+	if (isFree(arm)) return {expectedUsd: 0, mostUsd: 0, basis: 'history'};
+	const {samples, price} = budget.priorOf(arm);
+	const costs = samples.map(({costUsd}) => costUsd);
+	const usual = mean(costs);
+	const promptUsd = promptCharacters * (price?.characterUsd ?? 0);
+	const worst =
+		usual === null
+			? budget.estimate(arm) + promptUsd
+			: Math.max(budget.estimate(arm), ...costs, coldInputUsd(price, promptCharacters));
+	// Earlier replies of a writer or a judge may have been about much shorter texts.
+	const byHistory = usual === null ? undefined : Math.max(shots * usual, Math.min(prompts, shots) * promptUsd);
+	const expectedUsd = byHistory ?? (price ? firstEstimateUsd(work, price) : shots * worst);
+	return {
+		expectedUsd,
+		mostUsd: Math.max(expectedUsd, mostShots * worst),
+		basis: usual === null ? (price ? 'price' : 'guess') : 'history',
+	};
+}
+
+function secondsEach(arm: Arm, budget: Budget): number {
+	const measured = mean(budget.priorOf(arm).samples.map(({latencyMs}) => latencyMs / 1000));
+	return measured ?? (isOffline(arm) ? offlineSeconds : usualSeconds[arm.task?.kind ?? 'choice']);
+}
+
+function forecastOf(works: readonly Work[], budget: Budget, concurrency: number): Forecast {
+	const costs = works.map((work) => costOf(work, budget));
+	const shots = sum(works.map((work) => work.shots));
+	const busySeconds = sum(works.map((work) => work.shots * secondsEach(work.arm, budget)));
+	return {
+		shots,
+		mostShots: sum(works.map(({mostShots}) => mostShots)),
+		expectedUsd: sum(costs.map(({expectedUsd}) => expectedUsd)),
+		mostUsd: sum(costs.map(({mostUsd}) => mostUsd)),
+		seconds: shots === 0 ? 0 : (Math.ceil(shots / concurrency) * busySeconds) / shots,
+		basis: weakestBasis(costs),
+	};
+}
+
+export function weakestBasis(parts: readonly Pick<Forecast, 'basis'>[]): Basis {
+	return weakestFirst.find((weak) => parts.some(({basis}) => basis === weak)) ?? 'history';
+}
+
+export function forecastJobs(jobs: readonly Job[], budget: Budget, concurrency: number): Forecast {
+	const works = [...groupBy(jobs, ({arm}) => [keyOf(arm)]).values()].flatMap((same): Work[] =>
+		same.slice(0, 1).map(({arm}) => ({
+			arm,
+			shots: same.length,
+			mostShots: same.length,
+			prompts: unique(same.map((job) => `${job.arm.staging.id} ${job.item.prompt}`)).length,
+			promptCharacters: mean(same.map(({item}) => item.prompt.length)) ?? 0,
+		})),
+	);
+	return forecastOf(works, budget, concurrency);
+}
+
+export function forecastStep(step: LaterStep, budget: Budget, concurrency: number): Forecast {
+	const {arm, shots, mostShots = shots, prompts = shots, promptCharacters = 0} = step;
+	return forecastOf([{arm, shots, mostShots, prompts, promptCharacters}], budget, concurrency);
+}

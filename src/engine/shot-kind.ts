@@ -1,0 +1,42 @@
+import type {RequestPrice} from '../core/request-price.ts';
+import type {RunConfig} from '../core/runner.ts';
+
+/** Shots of one kind cost about the same. */
+export type ShotKind = Pick<RunConfig, 'model' | 'turns' | 'task'>;
+
+/** What one earlier shot cost and took. `answered` is false for one that stopped at a call. */
+export type Sample = {readonly costUsd: number; readonly latencyMs: number; readonly answered: boolean};
+
+/** What is known about a kind from the store and the probe. */
+export type Prior = {readonly samples: readonly Sample[]; readonly price?: RequestPrice};
+
+// Dollars for one request on a cold prompt cache, where the agent's probe tells no price.
+const guesses: readonly [RegExp, number][] = [
+	[/haiku/i, 0.03],
+	[/sonnet/i, 0.1],
+	[/opus/i, 0.2],
+];
+const otherGuess = 0.4;
+// Later turns mostly read the cache, and few shots use all their turns.
+const mostGuessedTurns = 4;
+// For each turn. A reply that only chooses a skill is short.
+const longOutputTokens = {choice: 1000, reply: 2000, answer: 4000};
+// Text can have a third more tokens than its length suggests.
+const tokenMargin = 4 / 3;
+
+export function keyOf({model, turns, task}: ShotKind): string {
+	return JSON.stringify([model, turns, task?.kind, task?.kind === 'reply' && task.instruction]);
+}
+
+/** The most that the input of a first request is likely to cost. */
+export function coldInputUsd(price: RequestPrice | undefined, promptCharacters = 0): number {
+	return price ? tokenMargin * (price.coldUsd + promptCharacters * price.characterUsd) : 0;
+}
+
+/** A high estimate for one shot of a kind that has no history. */
+export function guessUsd({model, turns, task}: ShotKind, price: RequestPrice | undefined): number {
+	const request = price
+		? coldInputUsd(price) + longOutputTokens[task?.kind ?? 'choice'] * price.outputTokenUsd
+		: (guesses.find(([pattern]) => pattern.test(model))?.[1] ?? otherGuess);
+	return request * Math.min(turns, mostGuessedTurns);
+}

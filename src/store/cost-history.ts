@@ -1,0 +1,102 @@
+import {closeSync, fstatSync, openSync, readdirSync, readSync, statSync} from 'node:fs';
+import {basename, join} from 'node:path';
+import * as z from 'zod';
+import {shotSchema, type Shot} from '../core/shot.ts';
+import {parseJson} from '../core/text.ts';
+import {Journal} from './journal.ts';
+import type {WriteQueue} from './write-queue.ts';
+
+const entrySchema = z.object({
+	type: z.literal('kind'),
+	fingerprint: z.string(),
+	kind: z.string(),
+	provider: z.string(),
+});
+const shotEntrySchema = z.object({shot: shotSchema});
+
+type KindEntry = z.infer<typeof entrySchema>;
+export type PoolKind = Pick<KindEntry, 'kind' | 'provider'>;
+
+export type HistoryQuery = {
+	readonly kind: string;
+	/** Undefined accepts any. */
+	readonly provider: string | undefined;
+	/** This pool is of the kind, and is read first. */
+	readonly fingerprint: string | undefined;
+	readonly accepts: (shot: Shot) => boolean;
+	/** For a pool whose kind was never recorded: whether these shots look like the kind's. */
+	readonly resembles: (shots: readonly Shot[]) => boolean;
+};
+
+// Only the ends of the newest files are read, so that a large store does not delay a plan.
+const tailBytes = 256 * 1024;
+const mostPools = 40;
+
+function readTail(path: string): Shot[] {
+	const descriptor = openSync(path, 'r');
+	try {
+		const {size} = fstatSync(descriptor);
+		const bytes = Buffer.alloc(Math.min(size, tailBytes));
+		const length = readSync(descriptor, bytes, 0, bytes.length, size - bytes.length);
+		return bytes
+			.toString('utf8', 0, length)
+			.split('\n')
+			.flatMap((line) => (line && shotEntrySchema.safeParse(parseJson(line)).data?.shot) || []);
+	} finally {
+		closeSync(descriptor);
+	}
+}
+
+// "skillwatch clean" may remove a file at any moment, and an estimate can do without it.
+function orElse<Value>(read: () => Value, fallback: Value): Value {
+	try {
+		return read();
+	} catch {
+		return fallback;
+	}
+}
+
+/** Finds the latest stored shots of a kind, whichever variant or process took them. */
+export class CostHistory {
+	private readonly kinds = new Map<string, PoolKind>();
+	private readonly journal: Journal<KindEntry>;
+	private readonly shotsFolder: string;
+
+	constructor(folder: string, writer: WriteQueue) {
+		this.shotsFolder = join(folder, 'shots');
+		const apply = (entry: KindEntry): void => void this.kinds.set(entry.fingerprint, entry);
+		this.journal = new Journal(join(folder, 'kinds.jsonl'), entrySchema, apply, writer);
+	}
+
+	/** Records what kind of shots a pool holds. */
+	label(fingerprint: string, {kind, provider}: PoolKind): void {
+		if (!this.kinds.has(fingerprint)) this.journal.refresh();
+		if (!this.kinds.has(fingerprint)) this.journal.append({type: 'kind', fingerprint, kind, provider});
+	}
+
+	private newestPools(): string[] {
+		return orElse(() => readdirSync(this.shotsFolder), [])
+			.map((name) => ({name, at: orElse(() => statSync(join(this.shotsFolder, name)).mtimeMs, 0)}))
+			.sort((a, b) => b.at - a.at)
+			.map(({name}) => basename(name, '.jsonl'));
+	}
+
+	/** Up to `wanted` shots, with the most relevant last. */
+	latest({kind, provider, fingerprint, accepts, resembles}: HistoryQuery, wanted: number): Shot[] {
+		this.journal.refresh();
+		const others = this.newestPools().filter((name) => name !== fingerprint);
+		const labelled = others.filter((name) => {
+			const own = this.kinds.get(name);
+			return own?.kind === kind && (provider === undefined || own.provider === provider);
+		});
+		const unlabelled = others.filter((name) => !this.kinds.has(name));
+		const names = [...(fingerprint ? [fingerprint] : []), ...labelled, ...unlabelled].slice(0, mostPools);
+		let found: Shot[] = [];
+		for (const name of names) {
+			if (found.length >= wanted) break;
+			const shots = orElse(() => readTail(join(this.shotsFolder, `${name}.jsonl`)), []);
+			if (!unlabelled.includes(name) || resembles(shots)) found = [...shots.filter(accepts), ...found];
+		}
+		return found.slice(-wanted);
+	}
+}
