@@ -65,7 +65,7 @@ export function describePlan(
 	later: readonly LaterStep[],
 	budget: Budget,
 ): string {
-	if (plan.mostShots === 0) return 'Plan: no shot needs to be taken, so it costs nothing.';
+	if (plan.mostShots === 0) return 'Plan: there is no shot to take, so it costs nothing.';
 	const arms = [...jobs, ...later].map(({arm}) => arm);
 	return [
 		`Plan: ${describeSize(jobs, plan.later)}.`,

@@ -29,17 +29,29 @@ export type MeasureOptions = BatchOptions &
 const mostRounds = 3;
 
 /** Gives the budget what the store and the probes know about the cost of these arms. */
-export function informBudget({budget, store, results}: Session, arms: readonly Arm[]): void {
+export function informBudget({budget, store, results, log}: Session, arms: readonly Arm[]): void {
 	for (const same of groupBy(unique(arms), (arm) => [keyOf(arm)]).values()) {
 		const observed = same.map((arm) => results.observe(arm));
 		// The longest listing makes the most expensive request.
 		const [longest] = observed.sort((a, b) => listingLength(b) - listingLength(a));
-		if (longest) budget.inform(longest.arm, readPrior(store, longest));
+		if (longest)
+			budget.inform(
+				longest.arm,
+				readPrior(store, longest, (shot) => log.isOwn(shot)),
+			);
 	}
 }
 
 function listingLength({probe}: Observed): number {
 	return probe ? JSON.stringify(probe.listing).length : 0;
+}
+
+// The probe finds the stored shots, and the price of a kind that has none.
+function needsProbes(session: Session, arms: readonly Arm[]): boolean {
+	if (session.settings.dryRun || arms.some(({view}) => view !== 'fresh')) return true;
+	const paid = arms.filter((arm) => !isFree(arm));
+	informBudget(session, paid);
+	return paid.some((arm) => session.budget.priorOf(arm).samples.length === 0);
 }
 
 async function laterSteps({probes}: Session, {later}: Outlook): Promise<LaterStep[]> {
@@ -69,8 +81,7 @@ export async function measure(
 	const hasNoError = ({arm, item}: Job): boolean => results.of(arm, item).shots.every(isMeasured);
 
 	const probed = probes.runAll(arms);
-	// Stored shots and prices are found by the probe.
-	if (!eager && arms.some((arm) => arm.view !== 'fresh' || !isFree(arm))) await probed;
+	if (!eager && needsProbes(session, arms)) await probed;
 	else if (!eager) await Promise.all(arms.map((arm) => probes.testInstall(arm)));
 	onTested?.(arms);
 	for (const arm of arms) log.refresh(arm);

@@ -24,8 +24,14 @@ function capOutlook({budget}: Session, total: Total, first?: Job): PlanFigures['
 }
 
 /** What these shots and the steps after them will cost and take. */
-export function summarizePlan(session: Session, jobs: readonly Job[], later: readonly LaterStep[] = []): PlanSummary {
-	const {budget, settings} = session;
+export function summarizePlan(
+	session: Session,
+	planned: readonly Job[],
+	later: readonly LaterStep[] = [],
+): PlanSummary {
+	const {budget, settings, results} = session;
+	// Such a case gets its error with no shot.
+	const jobs = planned.filter(({arm, item}) => !results.notLoaded(arm, item));
 	const steps = later.map((step) => ({name: step.name, ...forecastStep(step, budget, settings.concurrency)}));
 	const parts = [forecastJobs(jobs, budget, settings.concurrency), ...steps];
 	const total = totalOf(parts);

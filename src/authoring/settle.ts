@@ -35,6 +35,7 @@ export async function retestAll(
 	{measurer}: ModelCallContext,
 	pairings: readonly Pairing[],
 	shots: number,
+	isSettled: () => boolean = () => false,
 ): Promise<void> {
 	let isComplete = true;
 	await retest(
@@ -42,6 +43,7 @@ export async function retestAll(
 			results: measurer.results,
 			settings: {...measurer.settings, shots},
 			async measure(groups) {
+				if (isSettled()) return {complete: false, stopped: true};
 				const {complete} = await measurer.measure(groups);
 				isComplete &&= complete;
 				return {complete, stopped: !complete};

@@ -8,9 +8,9 @@ import {compareBySkill, compareDiffs} from '../stats/compare.ts';
 import {scratchOf, type Scratch} from '../project/edit/scratch.ts';
 import {mostRewrites, rewrite, rewritingStep} from './rewrite.ts';
 import {casesAround, diffArms, isOwn, measureAll, type AuthoringContext} from './context.ts';
-import {retestAll, retestStep, usesRetests} from './settle.ts';
+import {firstShots, retestAll, retestStep, usesRetests} from './settle.ts';
 import {recallSuggestion, rewriteArm, saveSuggestion, shotsOf, suggestionKey} from './stored-suggestion.ts';
-import {suggestionOf, type Suggestion, type Trial} from './suggestion.ts';
+import {isHoldoutSettled, suggestionOf, type Suggestion, type Trial} from './suggestion.ts';
 
 export type {Suggestion} from './suggestion.ts';
 
@@ -100,7 +100,7 @@ function stepsLeft(context: AuthoringContext, arm: Arm, rounds: number): LaterSt
 	return [
 		...(rounds > 0 ? [rewritingStep(context, rounds)] : []),
 		{name: 'the race', arm, shots: Math.ceil((entries + raced) / 2), mostShots: raced, prompts: entries},
-		{name: 'the holdout', arm, shots: 2 * holdout.length * settings.shots, prompts: 2 * holdout.length},
+		{name: 'the holdout', arm, shots: 2 * holdout.length * firstShots(settings), prompts: 2 * holdout.length},
 		...(usesRetests(settings) ? [retestStep(arm, holdout.length, 1)] : []),
 	];
 }
@@ -163,9 +163,10 @@ async function tryOnHoldout(context: AuthoringContext, version: ArmChoice, winne
 	const differences = [{}, {poolKey: 'trial 1', snapshot: winner.snapshot, variant: winner.variant}];
 	const [before, after] = measurer.arms({...version, view: 'added'}, differences) as [Arm, Arm];
 	const later = usesRetests(settings) ? [retestStep(before, cases.length, 1)] : [];
-	await measureAll(context, [before, after], cases, settings.shots, {later});
-	const isSettled = compareDiffs(diffArms(context, before, after, cases)).verdict !== "can't tell yet";
-	if (usesRetests(settings) && !isSettled) await retestAll(context, [{before, after, cases}], settings.shots);
+	const shots = firstShots(settings);
+	await measureAll(context, [before, after], cases, shots, {later});
+	const isSettled = (): boolean => isHoldoutSettled(diffArms(context, before, after, cases), shots);
+	if (usesRetests(settings)) await retestAll(context, [{before, after, cases}], shots, isSettled);
 	return {before: shotsOf(context, before, cases), after: shotsOf(context, after, cases)};
 }
 

@@ -5,6 +5,7 @@ import {compareDiffs, diffCases, type CaseDiff, type Comparison} from '../stats/
 import type {CaseResult} from '../stats/rates.ts';
 import {retestOf} from '../stats/retest.ts';
 import type {AuthoringContext} from './context.ts';
+import {confirmedComparisons, firstShots, usesRetests} from './settle.ts';
 
 /** The shots of the current text and of a rewrite, case by case. */
 export type Trial = {readonly before: readonly CaseResult[]; readonly after: readonly CaseResult[]};
@@ -31,6 +32,14 @@ export type Suggestion = Observed & {
 	readonly stored: boolean;
 };
 
+/** Whether more shots could not change the recommendation: the rewrite loses, or it wins and no open case leans the other way. */
+export function isHoldoutSettled(diffs: readonly CaseDiff[], shots: number): boolean {
+	const {won, lost, open} = retestOf(diffs, shots);
+	const {verdict} = compareDiffs(diffs);
+	if (lost.length > 0 || verdict === 'worse') return true;
+	return (won.length > 0 || verdict === 'better') && open.every(({diff: {score}}) => score.losses === 0);
+}
+
 export function suggestionOf(
 	{measurer}: AuthoringContext,
 	current: Arm,
@@ -44,8 +53,11 @@ export function suggestionOf(
 	const winner = best && entrants[best.index];
 	if (!best || !winner) return found;
 	const diffs = diffsOf(best.holdout);
-	const holdout = compareDiffs(diffs);
-	const {won, lost} = retestOf(diffs, settings.shots);
+	const shots = firstShots(settings);
+	const holdout = usesRetests(settings)
+		? confirmedComparisons(diffs, shots, settings.threshold)()
+		: compareDiffs(diffs);
+	const {won, lost} = retestOf(diffs, shots);
 	const isBetter =
 		lost.length === 0 && (holdout.verdict === 'better' || (won.length > 0 && holdout.verdict !== 'worse'));
 	return {

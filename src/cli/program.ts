@@ -170,7 +170,7 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 			.option(...writer)
 			.option('--rounds <n>', 'rounds of rewriting (default: 1)', Number)
 			.addOption(new Option('--retest').hideHelp())
-			.option('--no-retest', 'do not retest the holdout cases that moved'),
+			.option('--no-retest', 'give every holdout case all its --shots, and retest none'),
 		'Race rewrites of the description, and test the best on the holdout cases.',
 		'suggest svelte-runes',
 		async () => (await import('./commands/suggest.ts')).suggestCommand,

@@ -65,7 +65,11 @@ export class Budget {
 	// The stored shots that this session's own have not yet replaced.
 	private storedFor(kind: ShotKind): readonly Sample[] {
 		const lacking = remembered - (this.histories.get(keyOf(kind))?.costs.length ?? 0);
-		return lacking > 0 ? this.priorOf(kind).samples.slice(-lacking) : [];
+		return lacking > 0
+			? this.priorOf(kind)
+					.samples.filter(({isOwn}) => !isOwn)
+					.slice(-lacking)
+			: [];
 	}
 
 	/**

@@ -36,7 +36,7 @@ function resembles(shots: readonly Shot[], {arm: {task, turns}, probe}: Observed
 }
 
 /** What the store and the probe say about the cost of an arm's shots. */
-export function readPrior({costs}: Store, observed: Observed): Prior {
+export function readPrior({costs}: Store, observed: Observed, isOwn: (shot: Shot) => boolean): Prior {
 	const {arm, fingerprint} = observed;
 	const probe: (Probe & {price?: RequestPrice}) | undefined = observed.probe;
 	const {kind, provider} = poolKindOf(arm);
@@ -53,10 +53,11 @@ export function readPrior({costs}: Store, observed: Observed): Prior {
 	);
 	return {
 		price: probe?.price,
-		samples: shots.map(({costUsd, latencyMs, end}) => ({
-			costUsd,
-			latencyMs,
-			answered: end === 'answered' || end === 'cut',
+		samples: shots.map((shot) => ({
+			costUsd: shot.costUsd,
+			latencyMs: shot.latencyMs,
+			answered: shot.end === 'answered' || shot.end === 'cut',
+			isOwn: isOwn(shot),
 		})),
 	};
 }

@@ -5,7 +5,13 @@ import type {RunConfig} from '../core/runner.ts';
 export type ShotKind = Pick<RunConfig, 'model' | 'turns' | 'task'>;
 
 /** What one earlier shot cost and took. `answered` is false for one that stopped at a call. */
-export type Sample = {readonly costUsd: number; readonly latencyMs: number; readonly answered: boolean};
+export type Sample = {
+	readonly costUsd: number;
+	readonly latencyMs: number;
+	readonly answered: boolean;
+	/** This session took it, so the budget has counted it already. */
+	readonly isOwn?: boolean;
+};
 
 /** What is known about a kind from the store and the probe. */
 export type Prior = {readonly samples: readonly Sample[]; readonly price?: RequestPrice};
