@@ -46,10 +46,23 @@ test('a skill goes from no cases to an applied description that is better on a h
 	);
 	expect(holdouts).toHaveLength(7);
 
-	const result = JSON.parse((await runCli(scratch, model, ['suggest', 'tea', '--shots', '2', ...quick])).stdout);
+	const suggesting = ['suggest', 'tea', '--shots', '2', ...quick];
+	await runCli(
+		scratch,
+		model,
+		suggesting.filter((flag) => flag !== '--yes'),
+	);
+	const paid = model.requests.length;
+	const {stdout, stderr} = await runCli(scratch, model, suggesting);
+	const result = JSON.parse(stdout);
+	expect([model.requests.length, stderr]).toEqual([
+		paid,
+		expect.stringContaining('the stored result of an earlier run'),
+	]);
 	expect(result).toMatchObject({
 		recommended: 'Brew tea; mend a bitter cup',
 		applied: true,
+		costUsd: 0,
 		holdout: {verdict: 'better', baselineRate: 3 / 7, rate: 1},
 		rewrites: [{dropped: 'it takes cases from coffee'}, {training: {lost: []}}, {training: {won: []}}],
 	});
@@ -61,10 +74,10 @@ test('a skill goes from no cases to an applied description that is better on a h
 		.join();
 	expect(toRewriter).toContain('bitter cup 0.');
 	expect(holdouts.filter((prompt) => toRewriter.includes(prompt))).toEqual([]);
-	// They come last, and for the current text and the winner alone.
+	// They come last, and for the current text and the winner alone: a pair each, and three more on the four that moved.
 	const first = model.requests.findIndex(({prompt}) => holdouts.includes(prompt));
 	expect(model.requests.slice(first).map(({prompt}) => holdouts.includes(prompt))).toEqual(
-		Array.from({length: 28}, () => true),
+		Array.from({length: 14 + 4 * 2 * 3}, () => true),
 	);
 });
 

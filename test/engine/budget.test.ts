@@ -71,3 +71,26 @@ test('streamed output counts while it arrives, and is charged when the shot repo
 	expect(budget.isExceeded).toBe(true);
 	expect(first?.settle({...paid(0), whole: false})).toBe(0.6);
 });
+
+const stored = (...costs: number[]) => costs.map((costUsd) => ({costUsd, latencyMs: 1, answered: true}));
+const countAdmitted = (budget: Budget): number =>
+	Array.from({length: 8}, () => budget.reserve(haiku, false)).filter(Boolean).length;
+
+test('stored shots let cheap ones run side by side, with room for a cold prompt cache', () => {
+	const [warm, cold] = [new Budget(0.02), new Budget(0.02)];
+	const samples = stored(...Array.from({length: 8}, () => 0.001));
+	warm.inform(haiku, {samples});
+	cold.inform(haiku, {
+		samples,
+		price: {coldUsd: 0.006, newPromptUsd: 0, repeatUsd: 0, characterUsd: 0, outputTokenUsd: 0},
+	});
+
+	expect([countAdmitted(warm), countAdmitted(cold)]).toEqual([8, 2]);
+});
+
+test('one stored shot that cost more than the cap makes shots go one by one, and does not stop them', () => {
+	const budget = new Budget(0.5);
+	budget.inform(haiku, {samples: stored(0.01, 0.01, 0.9)});
+
+	expect(countAdmitted(budget)).toBe(1);
+});

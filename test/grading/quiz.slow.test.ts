@@ -162,6 +162,8 @@ test('it finds a missing fact, an unindexed one and a wrong time, mends them on 
 	expect(filesOf(scratch)['water.md']).toBe(
 		'heat is 80 degrees (https://v.example/?t=10)\ntiming is two minutes (https://v.example/?t=120)\nkettle is copper\n',
 	);
+	expect(mended.stderr).toContain('the stored fixes from an earlier run');
+	expect(model.requests.slice(earlier).map(roleOf)).not.toContain('mender');
 	const askedAgain = model.requests.slice(earlier).filter((asked) => roleOf(asked) === 'answerer' && asked.turn === 1);
 	expect(askedAgain.map(({prompt}) => prompt.charAt(9)).sort((a, b) => a.localeCompare(b))).toEqual(['2', '3', '4']);
 

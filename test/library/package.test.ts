@@ -61,6 +61,7 @@ export const rate: number | null | undefined = report.arms[0]?.summary.rate;
 export const won: readonly string[] | undefined = (await compare({against: 'main'})).comparisons?.[0]?.won;
 export const names: string[] = (await check()).skills.map(({name}) => name);
 export const delta: number | null = (await evaluate({runs: 1})).summary.delta;
+export const planned: number = (await run({dryRun: true})).expectedUsd;
 export const codeOf = (error: unknown): ErrorCode | undefined => (error instanceof SkillwatchError ? error.code : undefined);
 
 // @ts-expect-error There is no such option.
@@ -69,6 +70,8 @@ await run({maxCots: 1});
 await run({shots: 'three'});
 // @ts-expect-error The prompt is required.
 await tryPrompt({expect: 'pdf'});
+// @ts-expect-error A plan has no results.
+export const arms = (await compare({against: 'main', dryRun: true})).arms;
 // @ts-expect-error A rate may be null.
 export const certain: number = report.arms[0]!.summary.rate;
 `;

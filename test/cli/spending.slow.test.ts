@@ -1,0 +1,81 @@
+import {expect, test} from 'vitest';
+import {planSchema} from '../../src/app/json/plan.ts';
+import {runCli, startCli} from '../support/cli.ts';
+import {pdfProject, positive} from '../support/pdf-project.ts';
+import {makeScratch, readFiles, skill} from '../support/scratch.ts';
+import {startModel} from '../support/scripted-model.ts';
+import {until} from '../support/until.ts';
+
+const own = (index: number) => ({prompt: `PDF ${index}`, expect: 'pdf', tags: index < 3 ? ['holdout'] : []});
+const project = {
+	'.claude/skills/pdf/SKILL.md': skill('Fill in forms. Use for any PDF.', {name: 'pdf'}),
+	'talk.txt': 'Forms have fields.',
+	'cases/all.yaml': [
+		{...positive, expectations: ['It is filled in']},
+		{prompt: 'Hello there', expect: 'none'},
+		...Array.from({length: 6}, (_, index) => own(index)),
+	],
+};
+const usersFiles = (folder: string) =>
+	Object.entries(readFiles(folder)).filter(([path]) => !path.startsWith('.skillwatch'));
+
+test.for([
+	['', 24, []],
+	['run --html out/report.html', 24, []],
+	['try Hi --expect pdf --save', 3, []],
+	['compare --hooks none,forced-eval --junit out/report.xml', 48, []],
+	['eval', 6, ['judging']],
+	['quiz pdf --source talk.txt --fix', 1, ['answering', 'judging', 'locating facts', 'a fix', 'asking again']],
+	['draft pdf --yes', 1, []],
+	['ablate pdf', 15, ['retests']],
+	['suggest pdf --yes', 15, ['rewriting', 'the race', 'the holdout', 'retests']],
+	['check --hooks', 0, []],
+] as const)('"%s --dry-run" plans every step, and sends and writes nothing', async ([command, shots, later]) => {
+	const [scratch, model] = [makeScratch(project), await startModel()];
+	const before = usersFiles(scratch.project);
+	const {exitCode, stdout, stderr} = await runCli(scratch, model, [
+		...command.split(' ').filter(Boolean),
+		'--dry-run',
+		'--json',
+	]);
+
+	expect({exitCode, stderr}).toMatchObject({exitCode: 0});
+	expect(planSchema.parse(JSON.parse(stdout))).toMatchObject({shots, costUsd: 0, later: later.map((name) => ({name}))});
+	expect([model.requests, model.escapes, usersFiles(scratch.project)]).toEqual([[], [], before]);
+});
+
+test('a command that changes files refuses --dry-run, and so does skillwatch.yaml', async () => {
+	const [scratch, model] = [makeScratch({...pdfProject, 'skillwatch.yaml': 'dryRun: true\n'}), await startModel()];
+
+	expect(await runCli(scratch, model, ['--dry-run', 'hook', 'install', 'forced-eval', '--yes'])).toMatchObject({
+		exitCode: 2,
+		stderr: expect.stringContaining('has no --dry-run'),
+	});
+	expect(await runCli(scratch, model, ['run'])).toMatchObject({
+		exitCode: 2,
+		stderr: expect.stringContaining('skillwatch.yaml:1: "dryRun" can only be given as the flag'),
+	});
+});
+
+const spent = /\nSpent ~?\$0\.\d+ of \$2\.00\.\n$/;
+
+test('the last line says what was spent, after a result, an error and Ctrl-C', async () => {
+	const cases = {cases: [{prompt: 'Sign this', kind: 'keyword'}]};
+	const model = await startModel(({index}) =>
+		index < 2 ? {text: index === 0 ? JSON.stringify(cases) : 'No JSON'} : {text: 'word '.repeat(2000), dripMs: 200},
+	);
+	const scratch = makeScratch(pdfProject);
+	expect(await runCli(scratch, model, ['draft', 'pdf'])).toMatchObject({
+		exitCode: 0,
+		stderr: expect.stringMatching(spent),
+	});
+
+	const failed = await runCli(scratch, model, ['draft', 'pdf', '--fresh']);
+	expect([failed.exitCode, failed.stderr]).toEqual([3, expect.stringMatching(spent)]);
+	expect(failed.stderr).toContain('The case writer failed');
+
+	const running = startCli(scratch, model, ['draft', 'pdf', '--fresh']);
+	await until(() => model.requests.length === 3);
+	running.signal('SIGINT');
+	expect(await running.finished).toMatchObject({exitCode: 130, stderr: expect.stringMatching(spent)});
+});
