@@ -2,7 +2,7 @@ import {expect, test} from 'vitest';
 import {planSchema} from '../../src/app/json/plan.ts';
 import {runCli, startCli} from '../support/cli.ts';
 import {pdfProject, positive} from '../support/pdf-project.ts';
-import {makeScratch, readFiles, skill} from '../support/scratch.ts';
+import {makeScratch, readFiles, skill, writeFiles} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
 import {until} from '../support/until.ts';
 
@@ -57,7 +57,7 @@ test('a command that changes files refuses --dry-run, and so does skillwatch.yam
 	});
 });
 
-const spent = /\nSpent ~?\$0\.\d+ of \$2\.00\.\n$/;
+const spent = /\nSpent ~?<?\$0\.\d+ of \$2\.00\.\n$/;
 
 test('the last line says what was spent, after a result, an error and Ctrl-C', async () => {
 	const cases = {cases: [{prompt: 'Sign this', kind: 'keyword'}]};
@@ -78,4 +78,19 @@ test('the last line says what was spent, after a result, an error and Ctrl-C', a
 	await until(() => model.requests.length === 3);
 	running.signal('SIGINT');
 	expect(await running.finished).toMatchObject({exitCode: 130, stderr: expect.stringMatching(spent)});
+});
+
+test('it is also said at the cap, after a no, and when the watch loop ends', async () => {
+	const [scratch, model] = [makeScratch(project), await startModel()];
+	const capped = await runCli(scratch, model, ['eval', '--max-shots', '1']);
+	expect(capped).toMatchObject({exitCode: 3, stderr: expect.stringMatching(spent)});
+	const declined = await runCli(scratch, model, ['quiz', 'pdf', '--source', 'talk.txt']);
+	expect(declined).toMatchObject({exitCode: 2, stderr: expect.stringMatching(/--yes\.\nNothing was spent\.\n$/)});
+
+	const watching = startCli(scratch, model, ['--max-shots', '1']);
+	await until(() => watching.output.stderr.includes('Nothing is spent until'));
+	writeFiles(scratch.project, {'.claude/skills/pdf/SKILL.md': skill('Sign forms', {name: 'pdf'})});
+	await until(() => watching.output.stderr.includes('Reached --max-shots'));
+	watching.signal('SIGINT');
+	expect((await watching.finished).stderr).toMatch(spent);
 });
