@@ -120,7 +120,7 @@ export class Session {
 	/** Throws if no shot of this model could be taken. Pass `{endpoint: undefined}` to ask about Claude Code. */
 	requireUsable(model: string, where: Pick<ArmSpec, 'endpoint'> = this.settings): void {
 		const problem = this.agents.choose(where).whyUnusable(model);
-		if (problem) throw problem;
+		if (problem && !this.settings.dryRun) throw problem;
 	}
 
 	/** Records a snapshot as a variant, noting what changed since `before`, which is by default the latest one. */

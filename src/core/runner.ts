@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type {InstallProblem} from './install.ts';
 import {listingSchema} from './listing.ts';
+import {requestPriceSchema} from './request-price.ts';
 import type {SentRequest, Unlogged} from './sent-request.ts';
 import type {Step, Trace} from './shot.ts';
 import type {Snapshot} from './snapshot.ts';
@@ -38,6 +39,7 @@ export const probeSchema = z.object({
 	model: z.string(),
 	listing: listingSchema,
 	contextWindow: z.number().optional(),
+	price: requestPriceSchema.optional(),
 	/** The prediction that each shot's real request is compared with. See `SentRequest`. */
 	traits: z.record(z.string(), z.string()).optional(),
 	context: z.string().optional(),

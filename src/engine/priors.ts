@@ -1,7 +1,5 @@
 import {isFree, type Arm} from '../core/arm.ts';
 import {hashOf} from '../core/hash.ts';
-import type {RequestPrice} from '../core/request-price.ts';
-import type {Probe} from '../core/runner.ts';
 import type {Shot} from '../core/shot.ts';
 import type {PoolKind} from '../store/cost-history.ts';
 import type {Store} from '../store/store.ts';
@@ -37,8 +35,7 @@ function resembles(shots: readonly Shot[], {arm: {task, turns}, probe}: Observed
 
 /** What the store and the probe say about the cost of an arm's shots. */
 export function readPrior({costs}: Store, observed: Observed, isOwn: (shot: Shot) => boolean): Prior {
-	const {arm, fingerprint} = observed;
-	const probe: (Probe & {price?: RequestPrice}) | undefined = observed.probe;
+	const {arm, fingerprint, probe} = observed;
 	const {kind, provider} = poolKindOf(arm);
 	const shots = costs.latest(
 		{

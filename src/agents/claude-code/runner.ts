@@ -29,6 +29,7 @@ import {Refusal} from './auth/policy.ts';
 import {ProcessPool, type ProcessTarget} from './pool/process-pool.ts';
 import {withPolicy} from './auth/read-policy.ts';
 import {redactSteps, redactTrace} from './auth/redact.ts';
+import {priceOf} from './request-price.ts';
 import {requestKey} from './verify/request-key.ts';
 import {promptHash, summarizeRequest} from './verify/request-summary.ts';
 import {SandboxLost, type ClaudeProcess} from './protocol/claude-process.ts';
@@ -248,6 +249,7 @@ export class ClaudeRunner implements Runner {
 			requestKey: requestKey(request, root),
 			model: config.model === offlineModel ? offlineModel : request.model,
 			listing,
+			price: config.model === offlineModel ? undefined : priceOf(request, seen.costUsd / pricedTokens),
 			contextWindow: Object.values(seen.result?.modelUsage ?? {})[0]?.contextWindow,
 			// A request in which even this prompt cannot be found has a form that we do not know, and cannot verify.
 			...(prompt === promptHash(probePrompt) && {traits: {...traits, endpoint: usualEndpoint}, context}),

@@ -1,7 +1,7 @@
 import type {StreamEvent} from './records.ts';
 
 // Prices as shares of an output token's. They are the same for every Claude model.
-const shares = {input: 0.2, cacheWrite: 0.25, cacheRead: 0.02};
+export const shares = {input: 0.2, cacheWrite: 0.25, cacheRead: 0.02};
 // As Claude Code counts a reply that was interrupted.
 const charactersPerToken = 3;
 
