@@ -1,5 +1,6 @@
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
+import {marketplaceProject} from '../support/invoices-project.ts';
 import {readFiles, skill, wiring, type Files} from '../support/scratch.ts';
 import {callByTask, casesOf, describeAs, fileOf, openShop, reportOf, shopFiles, type Shop} from '../support/shop.ts';
 
@@ -90,6 +91,19 @@ test('edits to a README, a body and a case send nothing, need no credential, and
 	expect({exitCode, requests: shop.model.requests}).toEqual({exitCode: 0, requests: []});
 	for (const text of [stdout, ...Object.values(written(shop))])
 		expect(text).toMatch(/The model would see no difference, so nothing was sent\.[^]*Left out: 7 cases of 3 skills/);
+});
+
+test("a plugin's README is no part of its hook, and a skill's body is if the hook prints it", async () => {
+	const start = 'cat "${CLAUDE_PLUGIN_ROOT}/skills/invoices/SKILL.md"';
+	const shop = await openShop(
+		marketplaceProject({hooks: {hooks: wiring({SessionStart: start})}, files: {'README.md': 'Old'}}),
+	);
+	const select = async () => reportOf(await shop.compare('--against main --changed --max-shots 0 --json')).selection;
+
+	shop.commit({'README.md': 'New'});
+	expect(await select()).toMatchObject({differs: false});
+	shop.commit({'skills/invoices/SKILL.md': `${skill('Write invoices', {name: 'invoices'})}Always use it.\n`});
+	expect(await select()).toMatchObject({differs: true, shared: 'hooks'});
 });
 
 test('a hook change selects every case, and an edit under an unchanged hook does not', async () => {
