@@ -165,6 +165,20 @@ function findCasePlaces(
 	};
 }
 
+/** Whether a file belongs only to what `--plugin` leaves out. */
+export function isUnselected(disk: Disk, {plugins, unselected}: Discovery, file: string): boolean {
+	if (!unselected) return false;
+	const path = resolve(disk.root, file);
+	const depthIn = ({plugins: some, standalone}: SkillSources): number => {
+		const folders = [
+			...some.flatMap((plugin) => [plugin.source, ...skillFoldersOf(disk, plugin).map(({folder}) => folder)]),
+			...standalone.map(({folder}) => folder),
+		];
+		return Math.max(disk.root.length, ...folders.filter((folder) => isInside(path, folder)).map(({length}) => length));
+	};
+	return depthIn(unselected) > depthIn({plugins, standalone: []});
+}
+
 export function discoverProject(disk: Disk, {user, plugin: only = [], standsFor}: DiscoveryOptions): Discovery {
 	const {root} = disk;
 	const survey = disk.survey(() => (user ? noSurvey : surveyProject(root)));
@@ -174,16 +188,22 @@ export function discoverProject(disk: Disk, {user, plugin: only = [], standsFor}
 	const sources = isWhole ? all : {plugins: selectPlugins(disk, all.plugins, only), standalone: []};
 	const {plugins, standalone} = sources;
 
-	const inPlugins = plugins.flatMap((plugin) => skillFoldersOf(disk, plugin).map(({folder}) => folder));
-	// The skills that a marketplace entry does not pick may have cases for those that it does.
-	const beside = isWhole ? plugins.flatMap(({source}) => skillsIn(disk, join(source, 'skills'))) : [];
-	const skills = unique([...standalone.map(({folder}) => folder), ...beside, ...inPlugins]);
-	if (skills.length > limits.skills)
+	const foldersOf = (some: readonly PluginSource[]): string[] =>
+		some.flatMap((plugin) => skillFoldersOf(disk, plugin).map(({folder}) => folder));
+	const inPlugins = foldersOf(plugins);
+	const loaded = unique([...standalone.map(({folder}) => folder), ...inPlugins]);
+	if (loaded.length > limits.skills)
 		throw new UserError(
-			`${root} has ${skills.length} skills, and the limit is ${limits.skills}. Add --plugin, or point -C at one category.`,
+			`${root} has ${loaded.length} skills, and the limit is ${limits.skills}. Add --plugin, or point -C at one category.`,
 		);
+	// Cases are read from the whole project, so that their ids do not depend on `--plugin`.
+	const skills = unique([
+		...all.standalone.map(({folder}) => folder),
+		...all.plugins.flatMap(({source}) => skillsIn(disk, join(source, 'skills'))),
+		...foldersOf(all.plugins),
+	]);
 	const others = unique([...survey.skills, ...survey.plugins]).filter(
-		(folder) => folder !== root && !skills.includes(folder) && !isInPlugin(folder, plugins),
+		(folder) => folder !== root && !skills.includes(folder) && !isInPlugin(folder, all.plugins),
 	);
 	if (isWhole) {
 		for (const folder of others.filter((one) => survey.skills.includes(one)))
@@ -204,7 +224,12 @@ export function discoverProject(disk: Disk, {user, plugin: only = [], standsFor}
 		},
 		misplaced: findMisplaced(disk, sources, inPlugins),
 		parents: isSessionFolder ? parentFolders(standsFor ?? root) : [],
-		unselected: isWhole ? undefined : {...all, plugins: all.plugins.filter((plugin) => !plugins.includes(plugin))},
-		...findCasePlaces(disk, survey, {plugins, skills, others}),
+		unselected: isWhole
+			? undefined
+			: {
+					plugins: all.plugins.filter((plugin) => !plugins.includes(plugin)),
+					standalone: all.standalone.filter(({folder}) => !inPlugins.includes(folder)),
+				},
+		...findCasePlaces(disk, survey, {plugins: all.plugins, skills, others}),
 	};
 }

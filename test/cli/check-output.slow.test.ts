@@ -52,6 +52,23 @@ test('--plugin loads one plugin as its user gets it, with its cases and a timeli
 	expect([typo.exitCode, typo.stderr]).toEqual([2, expect.stringContaining('Did you mean "p29"?')]);
 });
 
+test("--plugin keeps the cases that lie beside that plugin's skills, and no others", async () => {
+	const evals = (name: string) => ({
+		skill_name: `s-${name}`,
+		evals: [{id: 1, prompt: `For ${name}`, expected_output: 'A file'}],
+	});
+	const scratch = makeScratch({
+		...market,
+		'p1/s-p1/evals/evals.json': evals('p1'),
+		'p2/s-p2/evals/evals.json': evals('p2'),
+		'p3/s-p3/evals/evals.json': '{"evals": [{"prompt": ',
+	});
+	const {cases, problems} = checkReport(await runCli(scratch, await startModel(), [...check, '--plugin', 'p1']));
+
+	expect(cases.map(({id, expect: wanted}) => [id, wanted])).toEqual([['p1/s-p1/1', ['p1:s-p1']]]);
+	expect(problems.filter(({file}) => !file.startsWith('p1/'))).toEqual([]);
+});
+
 test('--skill narrows check to the skills that a glob matches', async () => {
 	const report = checkReport(await runCli(makeScratch(market), await startModel(), [...check, '--skill', 's-p1?']));
 
