@@ -4,6 +4,7 @@ import type {Arm, ArmChoice, ArmSpec, Variant} from '../core/arm.ts';
 import type {Settings} from '../core/settings.ts';
 import type {Snapshot} from '../core/snapshot.ts';
 import {Budget} from '../engine/budget.ts';
+import {CacheState, type CacheUse} from '../engine/cache-state.ts';
 import {Probes} from '../engine/probes.ts';
 import {Results} from '../engine/results.ts';
 import {RetryPolicy} from '../engine/retry-policy.ts';
@@ -28,6 +29,8 @@ export type SessionOptions = {
 export type SessionStatus = {
 	readonly agent: AgentFacts;
 	readonly spending: Spending;
+	/** What the shots of this session did with the prompt cache. */
+	readonly promptCache?: CacheUse;
 	/** Why no more shots were sent. */
 	readonly stopped: string | undefined;
 	readonly modelChosen?: boolean;
@@ -44,6 +47,7 @@ export class Session {
 	readonly scheduler: Scheduler;
 	/** Says something about the results once, and keeps it for the reports. */
 	readonly note: (text: string) => void;
+	private readonly cache: CacheState;
 	private readonly notes = new Set<string>();
 	private readonly cleanups: (() => void)[] = [];
 	private closing: Promise<void> | undefined;
@@ -64,6 +68,7 @@ export class Session {
 		this.probes = new Probes(store, agents, note);
 		this.log = new ShotLog(this.probes);
 		this.results = new Results(store, this.probes, this.log);
+		this.cache = new CacheState(this.probes, (arm) => agents.get(arm.agent).promptCache);
 		this.scheduler = new Scheduler({
 			runner: agents,
 			budget: this.budget,
@@ -71,6 +76,7 @@ export class Session {
 			results: this.results,
 			log: this.log,
 			retries: new RetryPolicy(new Verifier(store, agents, this.probes, note)),
+			cache: this.cache,
 			concurrency: settings.concurrency,
 			pauseOnHalt: watching,
 		});
@@ -104,6 +110,7 @@ export class Session {
 		return {
 			agent: facts,
 			spending: {spentUsd, estimatedUsd, capUsd, listPrice: facts.billing === 'login'},
+			promptCache: this.cache.use,
 			stopped: this.scheduler.halt?.message,
 			modelChosen: this.settings.modelChosen,
 			notes: [...this.notes],

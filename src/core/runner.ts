@@ -63,6 +63,28 @@ export type ShotRequest = {
 	/** Called with an estimate of the dollars spent so far, while the reply arrives. */
 	readonly onCost?: (usd: number) => void;
 	readonly onWait?: (wait: Wait) => void;
+	/** Called when the agent is ready and has been given the prompt. */
+	readonly onSent?: () => void;
+	/** Called when a reply begins. From then on, other requests can read what this one wrote to the prompt cache. */
+	readonly onReply?: () => void;
+};
+
+/** Names the parts of an arm's requests that the API caches. Requests with equal names can read each other's entries. */
+export type CachePrefixes = {
+	/** What comes before the prompt and the listing: the tools and the system prompt. */
+	readonly system?: string;
+	/** Together with a case's input, this names the whole request. */
+	readonly request: string;
+	/** The request of a shorter prompt is too small to be cached. */
+	readonly shortestPrompt?: number;
+};
+
+/** What an agent whose API has a prompt cache offers, so that its shots can be sent in the order that costs least. */
+export type PromptCache = {
+	/** Undefined when the arm's requests are not cached. */
+	prefixesOf(config: RunConfig): CachePrefixes | undefined;
+	/** This many shots of the arm are about to run at once. Prepares processes for them, until `signal` aborts. */
+	startAhead(config: RunConfig, shots: number, signal: AbortSignal): void;
 };
 
 /** A failure that is not this shot's own: the next one would meet it too, or, for `lost`, its sandbox went away. */
@@ -101,6 +123,8 @@ export type Attempt = {
 
 /** Takes shots. The engine knows nothing else about an agent. */
 export type Runner = {
+	/** Without it, shots go in the order planned and never wait for each other. */
+	readonly promptCache?: PromptCache;
 	probe(config: RunConfig): Promise<Probe>;
 	/** Finds out for free whether the variant works as its users get it. It never rejects. */
 	testInstall?(config: RunConfig, snapshot: Snapshot): Promise<readonly InstallProblem[]>;

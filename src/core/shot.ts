@@ -36,6 +36,9 @@ const transcriptSchema = z.object({
 	created: z.array(z.string()),
 });
 
+/** The input of a shot's requests, by how it is billed. The three parts do not overlap. */
+const inputTokensSchema = z.object({plain: z.number(), cacheWrite: z.number(), cacheRead: z.number()});
+
 /** What happened in one shot, apart from what any case expects, so that editing a case needs no new shots. */
 export const traceSchema = z.object({
 	/** `failed` measured nothing. `broken`, a reply that failed after a Skill call, is found only in old stores. */
@@ -54,6 +57,8 @@ export const traceSchema = z.object({
 	transcript: transcriptSchema.optional(),
 	latencyMs: z.number(),
 	costUsd: z.number(),
+	/** Absent where the API reported none, for free models, and in old stores. */
+	inputTokens: inputTokensSchema.optional(),
 });
 
 export const shotSchema = traceSchema.extend({
@@ -72,6 +77,7 @@ export const shotSchema = traceSchema.extend({
 export type Step = z.infer<typeof stepSchema>;
 export type HookRun = z.infer<typeof hookRunSchema>;
 export type Transcript = z.infer<typeof transcriptSchema>;
+export type InputTokens = z.infer<typeof inputTokensSchema>;
 export type Trace = z.infer<typeof traceSchema>;
 export type Shot = z.infer<typeof shotSchema>;
 
@@ -81,6 +87,20 @@ export type Outcome = (typeof outcomes)[number];
 
 export function failedTrace(reason: string): Trace {
 	return {end: 'failed', reason, steps: [], hooks: [], latencyMs: 0, costUsd: 0};
+}
+
+export const noTokens: InputTokens = {plain: 0, cacheWrite: 0, cacheRead: 0};
+
+export function addTokens(one: InputTokens, other: InputTokens = noTokens): InputTokens {
+	return {
+		plain: one.plain + other.plain,
+		cacheWrite: one.cacheWrite + other.cacheWrite,
+		cacheRead: one.cacheRead + other.cacheRead,
+	};
+}
+
+export function totalTokens({plain, cacheWrite, cacheRead}: InputTokens): number {
+	return plain + cacheWrite + cacheRead;
 }
 
 /** How much of a reply's text a step keeps. */

@@ -47,7 +47,7 @@ export class ActiveShot {
 		this.callbacks.onChange();
 	}
 
-	send(runner: Runner, options: Pick<ShotRequest, 'waiting' | 'newProcess'>): Promise<Attempt> {
+	send(runner: Runner, options: Pick<ShotRequest, 'waiting' | 'newProcess' | 'onSent' | 'onReply'>): Promise<Attempt> {
 		return runner.shoot({
 			...options,
 			config: this.job.arm,

@@ -1,4 +1,5 @@
 import {setMaxListeners} from 'node:events';
+import type {Arm} from '../core/arm.ts';
 import type {Job} from './plan.ts';
 
 export type Progress = {readonly finished: number; readonly total: number};
@@ -30,9 +31,15 @@ export class Batch {
 		return this.queue.at(-1);
 	}
 
-	take(): void {
-		const job = this.queue.pop();
-		if (job) this.taken.add(job);
+	/** How many of the next `limit` jobs are the arm's. */
+	countAhead(arm: Arm, limit: number): number {
+		return this.queue.slice(-limit).filter((job) => job.arm === arm).length;
+	}
+
+	/** The job must be queued. It need not be the next. */
+	take(job: Job): void {
+		this.queue.splice(this.queue.lastIndexOf(job), 1);
+		this.taken.add(job);
 	}
 
 	putBack(job: Job): void {

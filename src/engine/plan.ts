@@ -3,6 +3,7 @@ import type {Case} from '../core/case.ts';
 import {admissible} from '../stats/compare.ts';
 import {shotKeyOf} from './fingerprint.ts';
 import type {Results} from './results.ts';
+import {inRounds, spreadOverSkills} from './rounds.ts';
 
 /** How many shots a case should have in an arm. With `forVerdict`, only those that may enter a verdict are counted. */
 export type Target = {readonly arm: Arm; readonly item: Case; readonly shots: number; readonly forVerdict?: boolean};
@@ -15,14 +16,14 @@ export type Job = {readonly arm: Arm; readonly item: Case; readonly goal: number
 
 const largePlan = 100;
 
-/** Each case in each arm, case by case. */
+/** Each case in each arm, with the cases spread over the skills. For another order, build the groups yourself. */
 export function targetsOf(
 	arms: readonly Arm[],
 	cases: readonly Case[],
 	shots: number,
 	forVerdict = false,
 ): TargetGroup[] {
-	return cases.map((item) => arms.map((arm) => ({arm, item, shots, forVerdict})));
+	return spreadOverSkills(cases).map((item) => arms.map((arm) => ({arm, item, shots, forVerdict})));
 }
 
 function goalOf(results: Results, {arm, item, shots, forVerdict}: Target): number {
@@ -34,7 +35,24 @@ export function isReached(results: Results, target: Target): boolean {
 	return target.item.skip !== undefined || results.of(target.arm, target.item).measured >= goalOf(results, target);
 }
 
-/** The shots that the targets lack. Cases with one input, and arms that the model cannot tell apart, share theirs. */
+// Groups that follow each other with the same arms. An eval builds arms for each case, so they are told by their pools.
+function sectionsOf(groups: readonly TargetGroup[]): TargetGroup[][] {
+	const sections: TargetGroup[][] = [];
+	let last: string | undefined;
+	for (const group of groups) {
+		const pools = group.map(({arm}) => arm.poolKey).join('\0');
+		if (pools !== last) sections.push([]);
+		sections.at(-1)?.push(group);
+		last = pools;
+	}
+	return sections;
+}
+
+/**
+ * The shots that the targets lack, in rounds: one of each target, in the order given, before the second. Where the
+ * groups change to other arms, all rounds of the earlier ones come first. Cases with one input, and arms that the model
+ * cannot tell apart, share their shots.
+ */
 export function planShots(results: Results, groups: readonly TargetGroup[]): Job[] {
 	const planned = new Map<string, {arm: Arm; goal: number}[]>();
 	const missing = (job: Job): number => {
@@ -47,16 +65,18 @@ export function planShots(results: Results, groups: readonly TargetGroup[]): Job
 		const shared = others.filter((other) => results.sharePool(arm, other.arm)).map((other) => other.goal);
 		return goal - Math.max(results.of(arm, item).measured, ...shared);
 	};
-	return groups.flatMap((group) => {
-		const needs = group
-			.filter(({item}) => !item.skip)
-			.map((target) => ({arm: target.arm, item: target.item, goal: goalOf(results, target)}))
-			.map((job) => ({job, shots: missing(job)}));
-		const rounds = Math.max(0, ...needs.map(({shots}) => shots));
-		return Array.from({length: rounds}, (_, round) =>
-			needs.filter(({shots}) => round < shots).map(({job}) => ({...job})),
-		).flat();
-	});
+	const jobsOf = (target: Target): Job[] => {
+		const job = {arm: target.arm, item: target.item, goal: goalOf(results, target)};
+		return Array.from({length: Math.max(0, missing(job))}, () => ({...job}));
+	};
+	return sectionsOf(groups).flatMap((section) =>
+		inRounds(
+			section
+				.flat()
+				.filter(({item}) => !item.skip)
+				.map(jobsOf),
+		),
+	);
 }
 
 /** Such a plan waits for the user's yes. A local model's shots count, since they take time. */

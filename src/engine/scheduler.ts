@@ -2,15 +2,17 @@ import {EventEmitter} from 'node:events';
 import {setTimeout as sleep} from 'node:timers/promises';
 import {isFree, type Arm} from '../core/arm.ts';
 import {inputKey} from '../core/case.ts';
-import {sum} from '../core/lists.ts';
-import type {Attempt, Runner, Wait} from '../core/runner.ts';
+import type {Attempt, Runner} from '../core/runner.ts';
 import {failedTrace} from '../core/shot.ts';
 import {ActiveShot, type ShotStatus} from './active-shot.ts';
 import {Batch, type Progress} from './batch.ts';
 import type {Budget} from './budget.ts';
+import {CacheOrder} from './cache-order.ts';
+import type {CacheState} from './cache-state.ts';
 import {capHalt, isResumable, type Halt} from './halt.ts';
 import type {Job} from './plan.ts';
 import type {Probes} from './probes.ts';
+import {queueStatus, type QueueStatus} from './queue-status.ts';
 import type {Results} from './results.ts';
 import type {RetryPolicy} from './retry-policy.ts';
 import type {ShotLog} from './shot-log.ts';
@@ -23,6 +25,7 @@ export type SchedulerOptions = {
 	readonly results: Results;
 	readonly log: ShotLog;
 	readonly retries: RetryPolicy;
+	readonly cache: CacheState;
 	readonly concurrency: number;
 	/** At the cap or a usage limit, keep the queue until `resume`, rather than drop it. */
 	readonly pauseOnHalt: boolean;
@@ -35,18 +38,13 @@ export type BatchOptions = {
 	readonly onProgress?: (progress: Progress) => void;
 };
 
-export type SchedulerStatus = Progress & {
-	readonly halt: Halt | undefined;
-	readonly paused: boolean;
-	/** The wait that ends soonest, if the API has asked any shot to wait. */
-	readonly wait: Wait | undefined;
-	readonly active: readonly ShotStatus[];
-};
+export type SchedulerStatus = QueueStatus & {readonly halt: Halt | undefined; readonly paused: boolean};
 
 /** The one queue that every shot goes through. It alone knows what is queued and what is running. */
 export class Scheduler extends EventEmitter<{change: []; shot: [ShotStatus]}> {
 	halt: Halt | undefined;
 	readonly throttle: Throttle;
+	private readonly order: CacheOrder;
 	private paused = false;
 	private batches: readonly Batch[] = [];
 	private readonly active = new Set<ActiveShot>();
@@ -55,20 +53,11 @@ export class Scheduler extends EventEmitter<{change: []; shot: [ShotStatus]}> {
 		super();
 		this.setMaxListeners(0);
 		this.throttle = new Throttle(options.concurrency);
+		this.order = new CacheOrder(options.cache, () => this.pump());
 	}
 
 	get status(): SchedulerStatus {
-		const active = [...this.active].map(({status}) => status);
-		const waits = active.flatMap(({wait}) => (wait && wait.until > Date.now() ? [wait] : []));
-		const open = this.batches.filter(({signal}) => !signal.aborted);
-		return {
-			halt: this.halt,
-			paused: this.paused,
-			wait: waits.sort((a, b) => a.until - b.until)[0],
-			active,
-			finished: sum(open.map(({finished}) => finished)),
-			total: sum(open.map(({total}) => total)),
-		};
+		return {halt: this.halt, paused: this.paused, ...queueStatus(this.batches, this.active)};
 	}
 
 	/** A halt is final unless the scheduler pauses on one. */
@@ -94,6 +83,7 @@ export class Scheduler extends EventEmitter<{change: []; shot: [ShotStatus]}> {
 		if (signal?.aborted) return;
 		if (this.halt && this.options.pauseOnHalt && !isResumable(this.halt)) this.halt = undefined;
 		for (const {arm, item} of jobs) this.options.log.clearErrors(arm, item);
+		this.order.expect(jobs);
 		const batch = new Batch(jobs);
 		const cancel = (): void => this.cancel([batch]);
 		const report = (): void => onProgress?.({finished: batch.finished, total: batch.total});
@@ -134,15 +124,17 @@ export class Scheduler extends EventEmitter<{change: []; shot: [ShotStatus]}> {
 	}
 
 	private pump(): void {
-		const hasRoom = (): boolean => !this.halt && !this.paused && this.sending < this.throttle.limit;
-		for (const batch of this.batches) while (batch.next && hasRoom() && this.admit(batch, batch.next));
+		const places = (): number => (this.halt || this.paused ? 0 : this.throttle.limit - this.sending);
+		for (const batch of this.batches) while (places() > 0 && this.admit(batch, this.order.next(batch)));
+		this.order.prepareWaiting(this.batches, places());
 		if (this.halt && !this.options.pauseOnHalt) for (const batch of this.batches) batch.drop();
 		this.batches = this.batches.filter((batch) => !batch.close());
 		this.emit('change');
 	}
 
 	// Returns whether the queue moved.
-	private admit(batch: Batch, job: Job): boolean {
+	private admit(batch: Batch, job: Job | undefined): boolean {
+		if (!job) return false;
 		const {results, log, budget} = this.options;
 		const {arm, item, goal} = job;
 		const blocked = results.notLoaded(arm, item);
@@ -152,7 +144,7 @@ export class Scheduler extends EventEmitter<{change: []; shot: [ShotStatus]}> {
 		// A cancelled shot is still running, but will most likely give no result.
 		const expected = same.filter((shot) => !shot.batch.signal.aborted).length;
 		if (blocked || results.of(arm, item).measured + expected >= goal) {
-			batch.take();
+			batch.take(job);
 			if (blocked) log.record(arm, item, failedTrace(blocked), 0);
 			batch.finish(job);
 			return true;
@@ -162,7 +154,7 @@ export class Scheduler extends EventEmitter<{change: []; shot: [ShotStatus]}> {
 			if (this.sending === 0) this.halt = capHalt(budget, arm);
 			return false;
 		}
-		batch.take();
+		batch.take(job);
 		const index = log.nextIndex(
 			arm,
 			item,
@@ -187,8 +179,9 @@ export class Scheduler extends EventEmitter<{change: []; shot: [ShotStatus]}> {
 		const {batch, job} = shot;
 		this.active.add(shot);
 		// Only the next few matter, since no more processes than that are started ahead.
-		const waiting = batch.queue.slice(-4 * this.options.concurrency).filter(({arm}) => arm === job.arm).length;
-		const sent = await shot.send(runner, {waiting, newProcess: retries.needsNewProcess(job)});
+		const waiting = batch.countAhead(job.arm, 4 * this.options.concurrency);
+		const newProcess = retries.needsNewProcess(job);
+		const sent = await this.order.follow(batch, job, (events) => shot.send(runner, {...events, waiting, newProcess}));
 		// Concurrent requests were rejected too, so they are not billed.
 		const attempt = shot.charge(sent, sent.billable && !(this.fatalHalt && sent.trace.model === undefined));
 		const stopped = shot.wasStoppedAtCap && attempt.trace.end === 'failed';

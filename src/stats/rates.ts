@@ -1,7 +1,7 @@
 import {inputKey, isPositive, wantedSkills, type Case} from '../core/case.ts';
 import type {Listing} from '../core/listing.ts';
 import {groupBy, mean, sum} from '../core/lists.ts';
-import type {Shot} from '../core/shot.ts';
+import {addTokens, noTokens, totalTokens, type InputTokens, type Shot} from '../core/shot.ts';
 import type {Classification} from './classify.ts';
 import {meanRate, type Interval} from './intervals.ts';
 import {skillFilesRead} from './direct-reads.ts';
@@ -53,6 +53,8 @@ export type Summary = {
 	readonly cut: number;
 	readonly unverified: number;
 	readonly costUsd: number;
+	/** The share of input tokens that was read from the prompt cache. Null when no shot has a count of them. */
+	readonly cacheReadShare: number | null;
 };
 
 /** The group of cases that want no skill in particular. The space keeps it apart from any skill's name. */
@@ -96,6 +98,10 @@ function reachOf(results: readonly CaseResult[]): Interval | null {
 	return low === null || high === null || low === high ? null : [low, high];
 }
 
+export function cacheReadShare(tokens: InputTokens): number | null {
+	return totalTokens(tokens) === 0 ? null : tokens.cacheRead / totalTokens(tokens);
+}
+
 export function summarize(results: readonly CaseResult[]): Summary {
 	// Cases with one input share their shots. Each counts once, or once for each outcome that the cases give it.
 	const all = distinctShots(results, ({outcome}) => outcome);
@@ -107,6 +113,7 @@ export function summarize(results: readonly CaseResult[]): Summary {
 			...result,
 			passed: result.shots.filter((classified) => isMeasured(classified) && classified.fired.length > 0).length,
 		}));
+	const paid = distinctShots(results).map(({shot}) => shot);
 	const latency = mean(shots.map(({shot}) => shot.latencyMs));
 	return {
 		passed: howMany(({outcome}) => outcome === 'pass'),
@@ -124,7 +131,8 @@ export function summarize(results: readonly CaseResult[]): Summary {
 		guessed: results.filter(({item}) => item.guessed !== undefined).length,
 		cut: howMany(({shot}) => shot.end === 'cut'),
 		unverified: howMany(({verified}) => !verified),
-		costUsd: sum(distinctShots(results).map(({shot}) => shot.costUsd)),
+		costUsd: sum(paid.map(({costUsd}) => costUsd)),
+		cacheReadShare: cacheReadShare(paid.reduce((all, {inputTokens}) => addTokens(all, inputTokens), noTokens)),
 	};
 }
 

@@ -7,6 +7,7 @@ import {
 	type Attempt,
 	type Fault,
 	type Probe,
+	type PromptCache,
 	type ProviderSettings,
 	type Runner,
 	type RunConfig,
@@ -19,6 +20,7 @@ import type {Loopback} from './offline/loopback.ts';
 import {answerOffline} from './offline/offline-model.ts';
 import {readRequest, type ModelRequest} from './protocol/model-request.ts';
 import {concludeReply, takeAnswer} from './answer.ts';
+import {cachePrefixesOf} from './protocol/cache-prefixes.ts';
 import {conclude, type Exchange} from './protocol/conclude.ts';
 import type {Connection} from './connect.ts';
 import {cloudOf, readEnvironment, withoutThisMachine, type Environment} from './auth/environment.ts';
@@ -58,6 +60,16 @@ function faultOfStart(error: unknown): Fault | undefined {
 export class ClaudeRunner implements Runner {
 	readonly pool: ProcessPool;
 	readonly taker: ShotTaker;
+	readonly promptCache: PromptCache = {
+		prefixesOf: (config) => {
+			const {fleet, unconfined} = this.options.connection;
+			return cachePrefixesOf(config, this.environmentOf(config).base, !fleet && !unconfined);
+		},
+		startAhead: (config, shots, signal) => {
+			// An answer's process starts in a folder that is made for it.
+			if (config.task?.kind !== 'answer') this.pool.growFor(this.target(config), shots, signal);
+		},
+	};
 	private readonly launchers = new WeakMap<ProviderSettings, Launcher>();
 	private readonly targets = new WeakMap<RunConfig, ProcessTarget>();
 	/** For work that cannot be cancelled. */
@@ -157,7 +169,7 @@ export class ClaudeRunner implements Runner {
 			if (!attempt) return {trace: failedTrace('cancelled'), billable: false, cancelled: true};
 			const trace = redactTrace(await this.checkUnlogged(request, attempt), secrets);
 			return config.model === offlineModel
-				? {...attempt, billable: false, trace: {...trace, model: offlineModel, costUsd: 0}}
+				? {...attempt, billable: false, trace: {...trace, model: offlineModel, costUsd: 0, inputTokens: undefined}}
 				: {...attempt, trace};
 		} catch (error) {
 			const trace = redactTrace(failedTrace(messageOf(error)), secrets);

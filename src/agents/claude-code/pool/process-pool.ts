@@ -6,11 +6,12 @@ import type {Staging} from '../../../core/staging.ts';
 import type {Exchange} from '../protocol/conclude.ts';
 import type {Connection} from '../connect.ts';
 import type {Limits} from '../protocol/exchange.ts';
-import {WorkerPool, type LaunchSpec} from './worker-pool.ts';
+import {pollMs, WorkerPool, type LaunchSpec} from './worker-pool.ts';
 import type {Launcher} from '../staging/launch-spec.ts';
 import type {Proof} from '../test-cache.ts';
 import {knownReuseProof, proveReuse, saveReuseProof} from './reuse-proof.ts';
 import {barToReuse, hasSessionStart, leftNoTrace} from './reuse.ts';
+import {wouldHelpAhead, type ScaleUpPolicy} from './scale-up-policy.ts';
 import type {ClaudeProcess} from '../protocol/claude-process.ts';
 
 /** Where a prompt is sent. `hooked` is the staging whose hooks run there; a probe has none. */
@@ -151,6 +152,19 @@ export class ProcessPool {
 		void this.prove();
 		this.makeRoom(target.workers);
 		this.startAhead(target, () => target.workers.size < processes);
+	}
+
+	/** Grows a pool for shots that are held back, at the pace that it would have if they had been sent. */
+	growFor(target: ProcessTarget, processes: number, signal: AbortSignal): void {
+		const {workers} = target;
+		const policies = (): ScaleUpPolicy[] => [...this.pools.values()].map(({scaleUp}) => scaleUp);
+		const wanted = (): boolean =>
+			!signal.aborted &&
+			workers.size < processes &&
+			(this.remote.has(workers) || wouldHelpAhead(workers.size, policies()));
+		// The first try comes after the shot in flight has taken its own process.
+		const timer = setInterval(() => wanted() && this.startAhead(target, wanted), pollMs).unref();
+		signal.addEventListener('abort', () => clearInterval(timer));
 	}
 
 	private startAhead({workers, spec, hooked}: ProcessTarget, wanted: () => boolean): void {

@@ -1,4 +1,5 @@
 import {availableParallelism} from 'node:os';
+import {sum} from '../../../core/lists.ts';
 
 type Process = {readonly idleSince: number};
 
@@ -18,11 +19,18 @@ export class ScaleUpPolicy {
 		return this.taken.size;
 	}
 
+	get waitsOnModel(): boolean {
+		return [...this.taken.values()].some((slowAt) => Date.now() > slowAt);
+	}
+
+	/** How many starts are keeping a core busy. */
+	get busyStarts(): number {
+		return [...this.starting].filter(({idleSince}) => Date.now() - idleSince < startMs).length;
+	}
+
 	get wouldHelp(): boolean {
-		const now = Date.now();
 		const cores = availableParallelism();
-		if (this.taken.size >= cores && ![...this.taken.values()].some((slowAt) => now > slowAt)) return false;
-		return [...this.starting].filter(({idleSince}) => now - idleSince < startMs).length < cores;
+		return (this.taken.size < cores || this.waitsOnModel) && this.busyStarts < cores;
 	}
 
 	noteTaken(process: Process): void {
@@ -37,4 +45,11 @@ export class ScaleUpPolicy {
 	noteReleased(process: Process): void {
 		this.taken.delete(process);
 	}
+}
+
+/** The same for a process that no shot has asked for yet, in a pool of this size. The shot in flight may be another pool's. */
+export function wouldHelpAhead(size: number, all: readonly ScaleUpPolicy[]): boolean {
+	const cores = availableParallelism();
+	const isWanted = size < cores || all.some(({waitsOnModel}) => waitsOnModel);
+	return isWanted && sum(all.map(({busyStarts}) => busyStarts)) < cores;
 }

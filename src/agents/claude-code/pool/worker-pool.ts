@@ -31,14 +31,14 @@ export type Preference = {
 	readonly only?: 'unused' | 'new';
 };
 
-const pollMs = 30;
+export const pollMs = 30;
 const headStartMs = 25;
 
 /** One staged folder and its `claude` processes. Its files change only while no shot is in flight. */
 export class WorkerPool {
+	readonly scaleUp = new ScaleUpPolicy();
 	private idle: Worker[] = [];
 	private readonly all = new Set<ClaudeProcess>();
-	private readonly scaleUp = new ScaleUpPolicy();
 	private readonly waiting = new Set<() => void>();
 	private stage: Workspace | undefined;
 	private spec: LaunchSpec | undefined;

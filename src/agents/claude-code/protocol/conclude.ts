@@ -1,5 +1,5 @@
 import type {Attempt, Fault} from '../../../core/runner.ts';
-import type {Step, Trace} from '../../../core/shot.ts';
+import type {InputTokens, Step, Trace} from '../../../core/shot.ts';
 import type {Staging} from '../../../core/staging.ts';
 import {sum} from '../../../core/lists.ts';
 import type {Task} from '../../../core/task.ts';
@@ -28,6 +28,7 @@ export type Exchange = {
 	readonly request?: Attempt['request'];
 	readonly latencyMs: number;
 	readonly costUsd: number;
+	readonly inputTokens?: InputTokens;
 };
 
 type Failure = {readonly reason: string; readonly fault?: Fault} & Pick<Trace, 'hookFault'>;
@@ -135,6 +136,7 @@ export function conclude(exchange: Exchange, staging: Pick<Staging, 'hooks' | 'm
 			laterModel: exchange.laterModel,
 			latencyMs,
 			costUsd,
+			inputTokens: exchange.inputTokens,
 		},
 		billable: !refused && result?.num_turns !== 0,
 		fault: failure?.fault,

@@ -12,7 +12,7 @@ import {StepReader} from './steps.ts';
 /** Without `decideAfterMs` no answer is cut. `longestMs` bounds the whole shot. */
 export type Limits = {readonly timeoutMs: number; readonly decideAfterMs?: number; readonly longestMs?: number};
 
-export type Prompting = Pick<ShotRequest, 'prompt' | 'signal' | 'onSteps' | 'onWait'> & {
+export type Prompting = Pick<ShotRequest, 'prompt' | 'signal' | 'onSteps' | 'onWait' | 'onSent' | 'onReply'> & {
 	/** Called with `CostMeter.tokens` as it grows. */
 	readonly onUsage?: (tokens: number) => void;
 };
@@ -55,6 +55,7 @@ class Exchanger {
 			this.finish();
 		});
 		this.claude.send(this.prompting.prompt, (record) => this.take(record));
+		this.prompting.onSent?.();
 	}
 
 	private get elapsed(): number {
@@ -107,6 +108,7 @@ class Exchanger {
 	private follow(event: StreamEvent): void {
 		if (event.type === 'ping') return;
 		this.expectEvent();
+		if (event.type === 'message_start') this.prompting.onReply?.();
 		this.meter.take(event);
 		this.prompting.onUsage?.(this.meter.tokens);
 		if (event.type === 'message_start' || event.content_block?.type === 'tool_use') this.clock.reset();
@@ -158,6 +160,7 @@ class Exchanger {
 			waiting: performance.now() < this.waitingUntil,
 			latencyMs: this.elapsed,
 			costUsd,
+			inputTokens: this.meter.inputTokens(result?.usage),
 		});
 	}
 }

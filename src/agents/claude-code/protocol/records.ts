@@ -49,6 +49,7 @@ const resultSchema = z.object({
 	terminal_reason: z.string().nullish(),
 	num_turns: z.number().catch(1),
 	total_cost_usd: z.number().catch(0),
+	usage: usageSchema,
 	result: text,
 	errors: z.array(z.string()).catch([]),
 	permission_denials: z.array(z.object({tool_name: text})).catch([]),
@@ -136,6 +137,7 @@ export type StreamRecord = z.infer<typeof recordSchema>;
 export type HookResponse = z.infer<typeof hookResponseSchema>;
 export type LogRecord = Extract<StreamRecord, {type: 'logged_request' | 'logged_reply'}>;
 export type StreamEvent = Extract<StreamRecord, {type: 'stream_event'}>['event'];
+export type Usage = z.infer<typeof usageSchema>;
 export type Result = z.infer<typeof resultSchema>;
 
 /** A line of `claude`'s output. Records of other kinds, and lines that are no JSON, give undefined. */

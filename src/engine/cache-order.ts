@@ -1,0 +1,128 @@
+import type {Arm} from '../core/arm.ts';
+import type {Attempt, ShotRequest} from '../core/runner.ts';
+import type {Batch} from './batch.ts';
+import {entryLifeMs, type CacheState} from './cache-state.ts';
+import {CacheWriters} from './cache-writers.ts';
+import type {Job} from './plan.ts';
+
+export type ShotEvents = Pick<ShotRequest, 'onSent' | 'onReply'>;
+
+// A prompt's next shot is due this long after its last. The rest of the five minutes allows for a slower round.
+const roundMs = 180_000;
+// The weight of the latest shot in the mean latency.
+const smoothing = 0.2;
+
+/** Chooses the next job of a batch, so that each entry of the prompt cache is written once and read before it expires. */
+export class CacheOrder {
+	private readonly writers: CacheWriters;
+	/** For each batch, when each request was last sent, oldest first. */
+	private readonly sent = new WeakMap<Batch, Map<string, number>>();
+	private latencyMs: number | undefined;
+	/** Set while a place is free and every queued job has to wait. */
+	private waiting: AbortController | undefined;
+
+	/** `onChange` is called when a job that had to wait may be able to go. */
+	constructor(
+		private readonly state: CacheState,
+		private readonly onChange: () => void,
+	) {
+		this.writers = new CacheWriters(() => this.wake());
+	}
+
+	/** Call with the jobs of a new batch. */
+	expect(jobs: readonly Job[]): void {
+		this.state.readStore(jobs);
+		this.writers.forgetFailures();
+	}
+
+	/** A job whose entry would otherwise expire, or else the first that need not wait. */
+	next(batch: Batch): Job | undefined {
+		return this.due(batch) ?? batch.queue.findLast((job) => !this.mustWait(job));
+	}
+
+	// Second shots fall due at the pace at which the first were sent, so a long plan runs in blocks that fit that pace.
+	private due(batch: Batch): Job | undefined {
+		const sent = this.sent.get(batch);
+		for (const [request, at] of sent ?? []) {
+			const age = Date.now() - at;
+			// The next chance to send it may be a whole reply away.
+			if (age + (this.latencyMs ?? 0) < roundMs) return undefined;
+			const isSame = (job: Job): boolean => this.state.entriesOf(job).request === request;
+			const job = age < entryLifeMs ? batch.queue.findLast(isSame) : undefined;
+			if (job && this.state.isWorthUsing(job.arm)) return this.mustWait(job) ? undefined : job;
+			sent?.delete(request);
+		}
+		return undefined;
+	}
+
+	private mustWait(job: Job): boolean {
+		return (
+			!this.writers.isEmpty && this.writers.holdsBack(this.state.entriesOf(job)) && this.state.isWorthUsing(job.arm)
+		);
+	}
+
+	private wake(): void {
+		if (this.waiting) this.onChange();
+	}
+
+	/** Call after each pass over the queues, with the number of places left. The jobs that wait for them get processes. */
+	prepareWaiting(batches: readonly Batch[], places: number): void {
+		this.waiting?.abort();
+		this.waiting = undefined;
+		if (places <= 0 || this.writers.isEmpty) return;
+		const first = batches.flatMap(({queue}) => queue.slice(-places).reverse());
+		const held = first.filter((job) => this.mustWait(job)).slice(0, places);
+		if (held.length === 0) return;
+
+		this.waiting = new AbortController();
+		const jobs = [...held, ...batches.flatMap(({taken}) => [...taken])];
+		const shotsOf = (arm: Arm): number => jobs.filter((job) => job.arm === arm).length;
+		for (const arm of new Set(held.map((job) => job.arm)))
+			this.state.cacheOf(arm)?.startAhead(arm, shotsOf(arm), this.waiting.signal);
+	}
+
+	/** Sends a job, and follows what it does to the cache. */
+	async follow(batch: Batch, job: Job, send: (events: ShotEvents) => Promise<Attempt>): Promise<Attempt> {
+		const entries = this.state.entriesOf(job);
+		const cold = this.state.coldEntries(job);
+		const writer = this.writers.claim(cold, batch.signal);
+		const startedAt = Date.now();
+		let [sentAt, hasReply] = [startedAt, false];
+		if (entries.request !== undefined) this.noteSent(batch, entries.request);
+
+		const markWritten = (): void => {
+			hasReply = true;
+			writer.release();
+			this.writers.written(entries);
+			this.state.touch(entries, sentAt);
+		};
+		const attempt = await send({
+			onSent() {
+				sentAt = Date.now();
+				writer.sent();
+			},
+			onReply: () => {
+				if (hasReply) return;
+				markWritten();
+				this.wake();
+			},
+		});
+
+		// A reply that was not streamed is first seen when it is whole.
+		if (!hasReply && attempt.trace.model !== undefined) markWritten();
+		if (hasReply) this.noteLatency(Date.now() - startedAt);
+		writer.release();
+		this.state.count(job.arm, attempt.trace, entries.system !== undefined && !cold.includes(entries.system));
+		return attempt;
+	}
+
+	private noteSent(batch: Batch, request: string): void {
+		const sent = this.sent.get(batch) ?? new Map<string, number>();
+		sent.delete(request);
+		this.sent.set(batch, sent.set(request, Date.now()));
+	}
+
+	private noteLatency(latencyMs: number): void {
+		this.latencyMs = smoothing * latencyMs + (1 - smoothing) * (this.latencyMs ?? latencyMs);
+	}
+}

@@ -1,0 +1,158 @@
+import {isFree, type Arm} from '../core/arm.ts';
+import {inputKey} from '../core/case.ts';
+import type {CachePrefixes, PromptCache} from '../core/runner.ts';
+import {addTokens, noTokens, totalTokens, type InputTokens, type Shot, type Trace} from '../core/shot.ts';
+import type {ShotPool} from '../store/shot-pool.ts';
+import {shotKeyOf} from './fingerprint.ts';
+import type {Job} from './plan.ts';
+import type {Probes} from './probes.ts';
+
+/** What the paid shots of a session did with the prompt cache, as plain data. Stored shots are not in it. */
+export type CacheUse = {
+	readonly tokens: InputTokens;
+	/** Models that read nothing, although enough shots were sent while their prefix should have been cached. */
+	readonly unread: readonly {readonly model: string; readonly shots: number; readonly written: boolean}[];
+};
+
+/** The names of a shot's two cache entries. The second includes the first. */
+export type Entries = {readonly system?: string; readonly request?: string};
+
+/** What one model at one provider has reported. `chances` counts the shots that should have read something. */
+type Endpoint = {readonly model: string; tokens: InputTokens; chances: number};
+
+/** How long the API keeps an entry after its last use. */
+export const entryLifeMs = 300_000;
+// A request takes a moment to reach the API, so an entry that is about to expire counts as gone.
+const warmMs = entryLifeMs - 10_000;
+// The cache is best effort, so a few misses say nothing.
+const enoughChances = 5;
+// Some models cache no prefix that is shorter.
+const cacheableTokens = 4096;
+const none: Entries = {};
+
+function sentAt({at, latencyMs}: Shot): number {
+	return at - latencyMs;
+}
+
+function isUnread({tokens, chances}: Endpoint): boolean {
+	return tokens.cacheRead === 0 && chances >= enoughChances;
+}
+
+/** What is likely in the API's prompt cache, judged by the shots of this session and those in the store. */
+export class CacheState {
+	/** Oldest first. */
+	private readonly usedAt = new Map<string, number>();
+	private readonly endpoints = new Map<string, Endpoint>();
+	private readonly prefixes = new WeakMap<Arm, CachePrefixes | undefined>();
+	/** Each pool's newest shot, as of the last `readStore` or the pool's first use after it. */
+	private newest = new WeakMap<ShotPool, Shot | undefined>();
+	private tokens = noTokens;
+
+	constructor(
+		private readonly probes: Probes,
+		readonly cacheOf: (arm: Arm) => PromptCache | undefined,
+	) {}
+
+	get use(): CacheUse {
+		const unread = [...this.endpoints.values()].filter(isUnread);
+		return {
+			tokens: this.tokens,
+			unread: unread.map(({model, chances, tokens}) => ({model, shots: chances, written: tokens.cacheWrite > 0})),
+		};
+	}
+
+	private prefixesOf(arm: Arm): CachePrefixes | undefined {
+		if (!this.prefixes.has(arm)) this.prefixes.set(arm, isFree(arm) ? undefined : this.cacheOf(arm)?.prefixesOf(arm));
+		return this.prefixes.get(arm);
+	}
+
+	private endpointOf({provider, model}: Arm): Endpoint {
+		const key = `${provider.identity} ${model}`;
+		const endpoint = this.endpoints.get(key) ?? {model, tokens: noTokens, chances: 0};
+		this.endpoints.set(key, endpoint);
+		return endpoint;
+	}
+
+	entriesOf({arm, item}: Job): Entries {
+		const prefixes = this.prefixesOf(arm);
+		if (!prefixes) return none;
+		const {system, request, shortestPrompt = 0} = prefixes;
+		const own = item.prompt.length < shortestPrompt ? undefined : `${request} ${inputKey(item)}`;
+		return {system: system && `${arm.provider.identity} ${system}`, request: own && `${arm.provider.identity} ${own}`};
+	}
+
+	/** False once the endpoint has shown that it has no cache, and true again if it then reads from one. */
+	isWorthUsing(arm: Arm): boolean {
+		const prefixes = this.prefixesOf(arm);
+		if (!prefixes) return false;
+		const endpoint = this.endpointOf(arm);
+		const stored = prefixes.system === undefined ? undefined : this.newestStored(arm)?.inputTokens;
+		const tokens = totalTokens(endpoint.tokens) > 0 ? endpoint.tokens : stored;
+		return !tokens || (tokens.cacheRead + tokens.cacheWrite > 0 && !isUnread(endpoint));
+	}
+
+	private newestStored(arm: Arm): Shot | undefined {
+		const {pool} = this.probes.of(arm);
+		if (!this.newest.has(pool)) {
+			let newest: Shot | undefined;
+			pool.some((shots) => {
+				for (const shot of shots) if (shot.at > (newest?.at ?? 0)) newest = shot;
+				return false;
+			});
+			this.newest.set(pool, newest);
+		}
+		return this.newest.get(pool);
+	}
+
+	/** Looks again at what is stored for these arms, since one arm's shots may have written the prefix of another. */
+	readStore(jobs: readonly Job[]): void {
+		this.newest = new WeakMap();
+		for (const job of new Map(jobs.map((one) => [one.arm, one])).values()) {
+			const {system} = this.entriesOf(job);
+			const stored = system === undefined ? undefined : this.newestStored(job.arm);
+			if (stored) this.touch({system}, sentAt(stored));
+		}
+	}
+
+	private isRecent(at: number | undefined): boolean {
+		return at !== undefined && Date.now() - at < warmMs;
+	}
+
+	/** The job's entries that it would have to write. */
+	coldEntries(job: Job): string[] {
+		const {arm, item} = job;
+		const {system, request} = this.entriesOf(job);
+		const isCold = (entry: string, stored: () => readonly (Shot | undefined)[]): boolean =>
+			!this.isRecent(this.usedAt.get(entry)) && !stored().some((shot) => shot && this.isRecent(sentAt(shot)));
+		return [
+			...(system !== undefined && isCold(system, () => [this.newestStored(arm)]) ? [system] : []),
+			...(request !== undefined && isCold(request, () => this.probes.of(arm).pool.shots(shotKeyOf(arm, item)))
+				? [request]
+				: []),
+		];
+	}
+
+	/** Notes that a request which was sent at this time has written or read the entries. */
+	touch({system, request}: Entries, at: number): void {
+		for (const entry of [system, request]) {
+			if (entry === undefined || at < (this.usedAt.get(entry) ?? 0)) continue;
+			this.usedAt.delete(entry);
+			this.usedAt.set(entry, at);
+		}
+		for (const [entry, last] of this.usedAt) {
+			if (this.isRecent(last)) break;
+			this.usedAt.delete(entry);
+		}
+	}
+
+	/** `wasWarm` says whether the system prefix should have been cached when the shot was sent. */
+	count(arm: Arm, {inputTokens}: Trace, wasWarm: boolean): void {
+		if (!inputTokens || isFree(arm)) return;
+		this.tokens = addTokens(this.tokens, inputTokens);
+		// A request with no long prefix, such as a judge's, says nothing about the endpoint.
+		if (this.prefixesOf(arm)?.system === undefined) return;
+		const endpoint = this.endpointOf(arm);
+		endpoint.tokens = addTokens(endpoint.tokens, inputTokens);
+		if (wasWarm && totalTokens(inputTokens) >= cacheableTokens) endpoint.chances++;
+	}
+}
