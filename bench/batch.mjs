@@ -5,10 +5,10 @@ import {bundleOptions} from '../scripts/build.mjs';
 import {atMost, freshClaude, ms, race, row, run, timed} from './timing.mjs';
 import {claude, cli, env, makeProject, model, promptOf, repository, top, write} from './world.mjs';
 
-const [cases, shots, atOnce] = [22, 3, 8];
-const total = cases * shots;
+export const [cases, shots, atOnce] = [22, 3, 8];
+export const total = cases * shots;
 
-function ours(project, program = cli) {
+export function ours(project, program = cli) {
 	rmSync(join(project, '.skillwatch'), {recursive: true, force: true});
 	return timed(total, () => run(process.execPath, [program, 'run', '--fresh', '--claude', claude], project));
 }
@@ -21,7 +21,7 @@ function freshEach(project) {
 	return timed(total, () => Promise.all(Array.from({length: atOnce}, worker)));
 }
 
-function makePlugin() {
+export function makePlugin() {
 	const plugin = makeProject({place: 'skills'});
 	write(plugin, '.claude-plugin/plugin.json', '{"name": "bench"}');
 	for (let index = 0; index < cases; index++) {
@@ -31,7 +31,7 @@ function makePlugin() {
 	return plugin;
 }
 
-function pluginEval(plugin) {
+export function pluginEval(plugin) {
 	const flags = `plugin eval . -j ${atOnce} --ablation none --runs ${shots} --model haiku --trust-plugin --no-publish`;
 	// It keeps the temporary folder of each run that hits its turn limit.
 	return timed(total, () => run(claude, flags.split(' '), plugin, {env: {...env, TMPDIR: top}}));
@@ -92,7 +92,8 @@ export async function slow(rounds) {
 	const project = makeProject();
 	await ours(project);
 	model.delayMs = 2000;
-	const floor = Math.ceil(total / atOnce) * model.delayMs;
+	// The first shot goes alone, since a new store cannot tell that this model has no prompt cache.
+	const floor = (Math.ceil(total / atOnce) + 1) * model.delayMs;
 	const [own] = await race(rounds, [() => ours(project)]);
 	model.delayMs = 0;
 	atMost('`run --fresh`, the model taking 2 s, against the floor', `${ms(own)}, ${ms(floor)}`, own / floor, 1.15);

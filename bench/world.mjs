@@ -17,21 +17,33 @@ export const claude = join(
 export const top = realpathSync(mkdtempSync(join(tmpdir(), 'skillwatch-bench-')));
 process.on('exit', () => rmSync(top, {recursive: true, force: true}));
 
-/** `delayMs` holds each reply back; `dripMs` streams text at that pace instead of calling a skill. */
-export const model = {delayMs: 0, dripMs: 0, requests: 0, onRequest: () => {}};
+/**
+ * `delayMs` holds each reply back, and `streamMs` is the time from its start to its end. `dripMs` streams text at that
+ * pace instead of calling a skill. With `billing`, from billing.mjs, the model has a prompt cache.
+ */
+export const model = {delayMs: 0, streamMs: 0, dripMs: 0, billing: undefined, requests: 0, onRequest: () => {}};
 
 async function answer(request, response) {
 	const body = await text(request).catch(() => '');
 	if (!/^\/v1\/messages(?:\?|$)/.test(request.url) || body === '') return response.writeHead(404).end();
 	model.requests++;
 	model.onRequest(body);
+	const bill = model.billing?.bill(JSON.parse(body));
 	if (model.delayMs > 0) await sleep(model.delayMs);
+	bill?.begin();
 	const send = (type, fields) => response.write(`event: ${type}\ndata: ${JSON.stringify({type, ...fields})}\n\n`);
-	const usage = {input_tokens: 100, output_tokens: 10};
+	const {plain = 100, cacheWrite, cacheRead} = bill?.tokens ?? {};
+	const usage = {
+		input_tokens: plain,
+		cache_creation_input_tokens: cacheWrite,
+		cache_read_input_tokens: cacheRead,
+		output_tokens: 10,
+	};
 	response.writeHead(200, {'content-type': 'text/event-stream'});
 	send('message_start', {
 		message: {id: `msg_${model.requests}`, role: 'assistant', model: JSON.parse(body).model, content: [], usage},
 	});
+	if (model.streamMs > 0) await sleep(model.streamMs);
 	const dripping = model.dripMs > 0;
 	const call = {type: 'tool_use', id: `toolu_${model.requests}`, name: 'Skill', input: {}};
 	send('content_block_start', {index: 0, content_block: dripping ? {type: 'text', text: ''} : call});

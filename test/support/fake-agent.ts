@@ -3,7 +3,7 @@ import type {Agent} from '../../src/agents/agent.ts';
 import {readContextFiles} from '../../src/agents/claude-code/staging/context.ts';
 import {stageArm} from '../../src/agents/claude-code/staging/stage-variant.ts';
 import {hashOf} from '../../src/core/hash.ts';
-import type {Attempt, RunConfig, ShotRequest} from '../../src/core/runner.ts';
+import type {Attempt, PromptCache, RunConfig, ShotRequest} from '../../src/core/runner.ts';
 import type {Context} from '../../src/core/settings.ts';
 import {failedTrace, type Step} from '../../src/core/shot.ts';
 import type {ScriptedModel} from './scripted-model.ts';
@@ -62,6 +62,15 @@ export function fakeAgent(shoot: Agent['shoot'], context: Context = 'clean'): Ag
 		runHooks: async () => attemptOf([]).trace,
 		async close() {},
 	};
+}
+
+/** The same with a prompt cache, in which the arms of a model share their system prefix. */
+export function cachingAgent(shoot: Agent['shoot'], startAhead: PromptCache['startAhead'] = () => {}): Agent {
+	const prefixesOf: PromptCache['prefixesOf'] = ({model, staging}) => ({
+		system: model,
+		request: `${model} ${staging.id}`,
+	});
+	return {...fakeAgent(shoot), promptCache: {prefixesOf, startAhead}};
 }
 
 /** Takes each shot as one plain request to the scripted model. */

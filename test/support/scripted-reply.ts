@@ -14,7 +14,12 @@ export type Reply = {
 	/** In order. A bare name is a Skill call. */
 	readonly calls?: readonly (string | Call)[];
 	/** Claude Code prices these, so a shot costs money. */
-	readonly usage?: {readonly input: number; readonly output: number};
+	readonly usage?: {
+		readonly input: number;
+		readonly output: number;
+		readonly cacheWrite?: number;
+		readonly cacheRead?: number;
+	};
 	/** The id to answer with, in place of the one asked for. */
 	readonly model?: string;
 	readonly delayMs?: number;
@@ -112,7 +117,13 @@ export async function sendReply(
 	}
 
 	const content = blocksOf(reply);
-	const usage = {input_tokens: reply.usage?.input ?? 100, output_tokens: reply.usage?.output ?? 10};
+	const {input = 100, output = 10, cacheWrite, cacheRead} = reply.usage ?? {};
+	const usage = {
+		input_tokens: input,
+		cache_creation_input_tokens: cacheWrite,
+		cache_read_input_tokens: cacheRead,
+		output_tokens: output,
+	};
 	const {stopReason = reply.calls?.length ? 'tool_use' : 'end_turn'} = reply;
 	const stop = {stop_reason: stopReason, stop_sequence: null};
 	const model = reply.model ?? asked.model;
