@@ -95,6 +95,7 @@ export class CacheState {
 		const {pool} = this.probes.of(arm);
 		if (!this.newest.has(pool)) {
 			let newest: Shot | undefined;
+			// The test never passes, so every prompt is visited.
 			pool.some((shots) => {
 				for (const shot of shots) if (shot.at > (newest?.at ?? 0)) newest = shot;
 				return false;

@@ -11,7 +11,6 @@ import type {Launcher} from '../staging/launch-spec.ts';
 import type {Proof} from '../test-cache.ts';
 import {knownReuseProof, proveReuse, saveReuseProof} from './reuse-proof.ts';
 import {barToReuse, hasSessionStart, leftNoTrace} from './reuse.ts';
-import {wouldHelpAhead, type ScaleUpPolicy} from './scale-up-policy.ts';
 import type {ClaudeProcess} from '../protocol/claude-process.ts';
 
 /** Where a prompt is sent. `hooked` is the staging whose hooks run there; a probe has none. */
@@ -157,11 +156,11 @@ export class ProcessPool {
 	/** Grows a pool for shots that are held back, at the pace that it would have if they had been sent. */
 	growFor(target: ProcessTarget, processes: number, signal: AbortSignal): void {
 		const {workers} = target;
-		const policies = (): ScaleUpPolicy[] => [...this.pools.values()].map(({scaleUp}) => scaleUp);
+		const anyWaits = (): boolean => [...this.pools.values()].some(({scaleUp}) => scaleUp.waitsOnModel);
 		const wanted = (): boolean =>
 			!signal.aborted &&
 			workers.size < processes &&
-			(this.remote.has(workers) || wouldHelpAhead(workers.size, policies()));
+			(this.remote.has(workers) || workers.scaleUp.wouldHelpAt(workers.size, anyWaits()));
 		// The first try comes after the shot in flight has taken its own process.
 		const timer = setInterval(() => wanted() && this.startAhead(target, wanted), pollMs).unref();
 		signal.addEventListener('abort', () => clearInterval(timer));

@@ -1,5 +1,4 @@
 import {availableParallelism} from 'node:os';
-import {sum} from '../../../core/lists.ts';
 
 type Process = {readonly idleSince: number};
 
@@ -23,14 +22,15 @@ export class ScaleUpPolicy {
 		return [...this.taken.values()].some((slowAt) => Date.now() > slowAt);
 	}
 
-	/** How many starts are keeping a core busy. */
-	get busyStarts(): number {
-		return [...this.starting].filter(({idleSince}) => Date.now() - idleSince < startMs).length;
+	get wouldHelp(): boolean {
+		return this.wouldHelpAt(this.taken.size, this.waitsOnModel);
 	}
 
-	get wouldHelp(): boolean {
+	/** The same for a pool of this size. While its shots are held back, the one that waits may be another pool's. */
+	wouldHelpAt(size: number, waitsOnModel: boolean): boolean {
 		const cores = availableParallelism();
-		return (this.taken.size < cores || this.waitsOnModel) && this.busyStarts < cores;
+		if (size >= cores && !waitsOnModel) return false;
+		return [...this.starting].filter(({idleSince}) => Date.now() - idleSince < startMs).length < cores;
 	}
 
 	noteTaken(process: Process): void {
@@ -45,11 +45,4 @@ export class ScaleUpPolicy {
 	noteReleased(process: Process): void {
 		this.taken.delete(process);
 	}
-}
-
-/** The same for a process that no shot has asked for yet, in a pool of this size. The shot in flight may be another pool's. */
-export function wouldHelpAhead(size: number, all: readonly ScaleUpPolicy[]): boolean {
-	const cores = availableParallelism();
-	const isWanted = size < cores || all.some(({waitsOnModel}) => waitsOnModel);
-	return isWanted && sum(all.map(({busyStarts}) => busyStarts)) < cores;
 }
