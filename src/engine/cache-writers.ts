@@ -10,7 +10,9 @@ export type Writer = {
 
 type Hold = {readonly cancel: AbortSignal; isOver: boolean};
 
-export const longestWaitMs = 3000;
+const longestWaitMs = 3000;
+// A first start includes one-time tests of the agent, which no shot could go ahead of. This only catches a hang.
+const longestStartMs = 15_000;
 
 /** The cache entries that a shot in flight is writing. A request that is sent before its reply begins writes them again. */
 export class CacheWriters {
@@ -37,18 +39,18 @@ export class CacheWriters {
 		const own = cold.filter((entry) => !this.holdOf(entry));
 		const hold: Hold = {cancel, isOver: false};
 		let timer: NodeJS.Timeout | undefined;
-		const startTimer = (): void => {
+		const startTimer = (ms: number): void => {
 			clearTimeout(timer);
 			if (own.length === 0 || hold.isOver) return;
 			timer = setTimeout(() => {
 				hold.isOver = true;
 				this.onTimeout();
-			}, longestWaitMs);
+			}, ms);
 		};
 		for (const entry of own) this.holds.set(entry, hold);
-		startTimer();
+		startTimer(longestStartMs);
 		return {
-			sent: startTimer,
+			sent: () => startTimer(longestWaitMs),
 			release: () => {
 				clearTimeout(timer);
 				hold.isOver = true;

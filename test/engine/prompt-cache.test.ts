@@ -105,8 +105,8 @@ test('a shot with another prefix does not wait', async () => {
 
 test.for([
 	['a slow reply is waited for 3 s, and only once', {beginMs: 20_000}, 3000],
-	['the start of the agent is no part of the wait', {startMs: 500, beginMs: 20_000}, 3500],
-	['an agent that does not start is waited for 3 s', {startMs: 20_000}, 3000],
+	['the start of the agent is no part of the wait', {startMs: 5000, beginMs: 20_000}, 8000],
+	['an agent that does not start is waited for 15 s', {startMs: 20_000}, 15_000],
 	['after a failure the others go together', {beginMs: 200, fails: true}, 200],
 ] as const)('%s', async ([, behaviour, at]) => {
 	const {run, times} = await start(projectOf(4), behaviour);
