@@ -18,11 +18,19 @@ export class ScaleUpPolicy {
 		return this.taken.size;
 	}
 
+	get waitsOnModel(): boolean {
+		return [...this.taken.values()].some((slowAt) => Date.now() > slowAt);
+	}
+
 	get wouldHelp(): boolean {
-		const now = Date.now();
+		return this.wouldHelpAt(this.taken.size, this.waitsOnModel);
+	}
+
+	/** The same for a pool of this size. While its shots are held back, the one that waits may be another pool's. */
+	wouldHelpAt(size: number, waitsOnModel: boolean): boolean {
 		const cores = availableParallelism();
-		if (this.taken.size >= cores && ![...this.taken.values()].some((slowAt) => now > slowAt)) return false;
-		return [...this.starting].filter(({idleSince}) => now - idleSince < startMs).length < cores;
+		if (size >= cores && !waitsOnModel) return false;
+		return [...this.starting].filter(({idleSince}) => Date.now() - idleSince < startMs).length < cores;
 	}
 
 	noteTaken(process: Process): void {
