@@ -6,7 +6,8 @@ import {checkJson} from './app/json/check.ts';
 import {evalJson} from './app/json/eval.ts';
 import {measurementJson} from './app/json/measurement.ts';
 import type {PlanReport} from './app/json/plan.ts';
-import type {CheckReport, EvalReport, RunReport} from './app/json/schemas.ts';
+import type {CheckReport} from './app/json/check-schema.ts';
+import type {EvalReport, RunReport} from './app/json/schemas.ts';
 import {callLibrary} from './app/library-call.ts';
 import type {
 	CheckOptions,
@@ -25,7 +26,8 @@ import {prepareEvalReports, prepareReports} from './report/write-files.ts';
 
 export type {RunEvent} from './app/events.ts';
 export type {PlanReport} from './app/json/plan.ts';
-export type {CheckReport, EvalReport, RunReport} from './app/json/schemas.ts';
+export type {CheckReport} from './app/json/check-schema.ts';
+export type {EvalReport, RunReport} from './app/json/schemas.ts';
 export type {CheckOptions, CompareOptions, EvalOptions, RunOptions, TryOptions} from './app/library-options.ts';
 export {UserError as SkillwatchError, type ErrorCode} from './core/problem.ts';
 

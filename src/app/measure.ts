@@ -105,6 +105,7 @@ export async function measure(
 	}
 	await probed;
 	labelPools(session, arms);
+	session.noteUnreadCache();
 	return {
 		complete: targets.every((target) => isReached(results, target)),
 		stopped: !approved || isCancelled() || scheduler.halt !== undefined,

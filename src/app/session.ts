@@ -15,6 +15,7 @@ import {describeChange} from '../project/changes.ts';
 import type {Project} from '../project/project.ts';
 import {Store} from '../store/store.ts';
 import {Agents} from './agents.ts';
+import {unreadCacheNotes} from './cache-notes.ts';
 import type {Message, Spending} from './events.ts';
 
 export type SessionOptions = {
@@ -49,6 +50,7 @@ export class Session {
 	readonly note: (text: string) => void;
 	private readonly cache: CacheState;
 	private readonly notes = new Set<string>();
+	private readonly unreadModels = new Set<string>();
 	private readonly cleanups: (() => void)[] = [];
 	private closing: Promise<void> | undefined;
 
@@ -115,6 +117,14 @@ export class Session {
 			modelChosen: this.settings.modelChosen,
 			notes: [...this.notes],
 		};
+	}
+
+	/** Says once for each model that its shots read nothing from the prompt cache, if they should have. */
+	noteUnreadCache(): void {
+		const use = this.cache.use;
+		const unread = use?.unread.filter(({model}) => !this.unreadModels.has(model)) ?? [];
+		for (const {model} of unread) this.unreadModels.add(model);
+		for (const text of unreadCacheNotes(use && {...use, unread})) this.note(text);
 	}
 
 	/** Arms that are built from now on use this reading of the project. Those built before keep theirs. */

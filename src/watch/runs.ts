@@ -4,6 +4,7 @@ import type {Arm} from '../core/arm.ts';
 import type {Case} from '../core/case.ts';
 import {isReached, planShots, targetsOf, type Target, type TargetGroup} from '../engine/plan.ts';
 import {retest} from '../engine/retest.ts';
+import {spreadOverSkills} from '../engine/rounds.ts';
 import {noCasesMessage} from '../project/project.ts';
 import {admissible, diffCase, uncertainFirst} from '../stats/compare.ts';
 import type {WatchLoop} from './loop.ts';
@@ -126,7 +127,7 @@ export function rerun(
 		const arm = state.lastMeasuredBy.get(item.id);
 		return Number(((arm && session.results.of(arm, item).rate) ?? 1) < session.settings.threshold);
 	};
-	const cases = (only ?? chosenCases(state) ?? scope).toSorted((a, b) => fails(b) - fails(a));
+	const cases = spreadOverSkills(only ?? chosenCases(state) ?? scope).toSorted((a, b) => fails(b) - fails(a));
 	const orderedFor = new Set(cases.map(fails)).size > 1 ? state.shown : undefined;
 	loop.attempt(() => launch(loop, {...options, cases, targets: targetsFor(loop, cases), afterSave: true, orderedFor}));
 }
@@ -148,7 +149,7 @@ async function prepare(loop: WatchLoop, all: boolean): Promise<readonly Case[]> 
 
 /** Starts the shots that the cases lack. When they lack none, each gets another round. */
 export async function runCases(loop: WatchLoop, all: boolean, again = true): Promise<void> {
-	const cases = await prepare(loop, all);
+	const cases = spreadOverSkills(await prepare(loop, all));
 	const missing = targetsFor(loop, cases);
 	const isFull = again && planShots(loop.session.results, missing).length === 0;
 	loop.attempt(() => launch(loop, {cases, targets: isFull ? targetsFor(loop, cases, true) : missing}));
@@ -169,7 +170,7 @@ export async function moreShots(loop: WatchLoop): Promise<void> {
 	const uncertain = ranked.filter(({doubt}) => doubt > 0);
 	const cases = (uncertain.length > 0 ? uncertain : ranked).map(({item}) => item);
 	// Both arms of a case go together, so that what the cap cuts off is the least uncertain cases.
-	loop.attempt(() => launch(loop, {cases, targets: cases.flatMap((item) => targetsFor(loop, [item], true))}));
+	loop.attempt(() => launch(loop, {cases, targets: cases.map((item) => targetsFor(loop, [item], true).flat())}));
 }
 
 /** Pauses, or continues: after a pause, past the cap, or after a usage limit. */

@@ -1,7 +1,8 @@
 import {readFileSync} from 'node:fs';
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
-import {checkReportSchema, evalReportSchema, runReportSchema} from '../../src/app/json/schemas.ts';
+import {checkReportSchema} from '../../src/app/json/check-schema.ts';
+import {evalReportSchema, runReportSchema} from '../../src/app/json/schemas.ts';
 import type {CheckReport, EvalReport, RunEvent, RunReport} from '../../src/index.ts';
 import {load, startChatServer} from '../support/chat-server.ts';
 import {runCli} from '../support/cli.ts';

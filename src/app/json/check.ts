@@ -1,7 +1,8 @@
 import {installErrorOf} from '../../engine/unusable.ts';
 import {concerns} from '../../project/cases/select-cases.ts';
 import {hasPassed, type CheckResult} from '../check.ts';
-import {schemaVersion, type CheckReport} from './schemas.ts';
+import type {CheckReport} from './check-schema.ts';
+import {schemaVersion} from './schemas.ts';
 
 export function checkJson(result: CheckResult, strict: boolean): CheckReport {
 	const {project, arm, probe, agent, processes, statuses, budget, problems, hooks, skills} = result;

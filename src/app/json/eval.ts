@@ -34,13 +34,24 @@ function caseJson(one: CaseScore, threshold: number): CaseReport {
 	};
 }
 
-export function evalJson({scores, open, threshold, heading, notes, agent, spending, local}: EvalResult): EvalReport {
+export function evalJson({
+	scores,
+	open,
+	threshold,
+	heading,
+	notes,
+	agent,
+	spending,
+	local,
+	promptCache,
+}: EvalResult): EvalReport {
 	const {evaluation, main, holdout, complete} = scores;
 	return {
 		schemaVersion,
 		claudeVersion: agent.version,
 		complete,
 		costUsd: spending.spentUsd,
+		inputTokens: promptCache?.tokens,
 		heading,
 		local,
 		judgeModel: scores.judgeModel ?? null,

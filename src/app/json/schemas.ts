@@ -5,13 +5,14 @@ import {revisionSchema, selectionSchema} from './gate-schemas.ts';
 
 export const schemaVersion = 1;
 
-const head = {schemaVersion: z.literal(schemaVersion), claudeVersion: z.string()};
-const strings = z.array(z.string()).readonly();
+export const head = {schemaVersion: z.literal(schemaVersion), claudeVersion: z.string()};
+export const strings = z.array(z.string()).readonly();
 const figure = z.number().nullable();
-const billing = z.enum(['key', 'cloud', 'login', 'none', 'offline', 'local']);
+export const billing = z.enum(['key', 'cloud', 'login', 'none', 'offline', 'local']);
 const verdict = z.enum(['better', 'worse', "can't tell yet"]);
 const pairs = z.object({wins: z.number(), losses: z.number()});
-const hookRuns = z.array(hookRunSchema).readonly();
+const inputTokens = z.object({plain: z.number(), cacheWrite: z.number(), cacheRead: z.number()}).optional();
+export const hookRuns = z.array(hookRunSchema).readonly();
 
 /** Why the model did not get the whole description of a wanted skill. */
 export const notShownSchema = z.object({
@@ -27,6 +28,7 @@ const shotSchema = z.object({
 	reason: z.string().optional(),
 	latencyMs: z.number(),
 	costUsd: z.number(),
+	inputTokens,
 	cached: z.boolean(),
 	verified: z.boolean(),
 	cut: z.boolean(),
@@ -72,6 +74,7 @@ const summarySchema = z.object({
 	mostAtOnce: z.number(),
 	cut: z.number(),
 	unverified: z.number(),
+	cacheReadShare: figure,
 	costUsd: z.number(),
 });
 
@@ -109,6 +112,8 @@ export const runReportSchema = z.object({
 	...head,
 	complete: z.boolean(),
 	costUsd: z.number(),
+	/** Of the shots that this command took. */
+	inputTokens,
 	billing,
 	sandbox: z.string(),
 	gateway: z.string().optional(),
@@ -139,62 +144,6 @@ export const runReportSchema = z.object({
 	revisions: z.object({baseline: revisionSchema.optional(), current: revisionSchema.optional()}).optional(),
 	listingChanges: z.array(listingChangeSchema).optional(),
 	renames: z.array(z.object({baseline: z.number(), arm: z.number(), from: z.string(), to: z.string()})).optional(),
-});
-
-export const checkReportSchema = z.object({
-	...head,
-	claudePath: z.string(),
-	model: z.string(),
-	endpoint: z.string().optional(),
-	billing,
-	gateway: z.string().optional(),
-	sandbox: z.string(),
-	processes: z.string(),
-	passed: z.boolean().optional(),
-	muted: z.number().optional(),
-	defaultModel: z.string().optional(),
-	budget: z.object({used: z.number(), own: z.number(), limit: z.number().optional()}).optional(),
-	skills: z.array(
-		z.object({
-			name: z.string(),
-			path: z.string(),
-			description: z.string(),
-			shown: z.string().nullable(),
-			status: z.enum(['full', 'escaped', 'altered', 'cut', 'name-only', 'hidden', 'missing']).optional(),
-			kind: z.enum(['skill', 'command']),
-			usable: z.boolean().optional(),
-		}),
-	),
-	cases: z.array(
-		z.object({
-			id: z.string(),
-			prompt: z.string(),
-			expect: strings,
-			any: strings,
-			forbid: strings,
-			file: z.string(),
-			line: z.number().optional(),
-			tags: strings,
-			skipped: z.string().optional(),
-			guessed: z.string().optional(),
-			grading: z.record(z.string(), z.unknown()).optional(),
-		}),
-	),
-	staged: strings,
-	leftOut: z.array(z.object({path: z.string(), why: z.string()})).readonly(),
-	problems: z
-		.array(
-			z.object({
-				severity: z.enum(['error', 'warning', 'note']),
-				file: z.string(),
-				line: z.number().optional(),
-				message: z.string(),
-				id: z.string().optional(),
-				skills: z.array(z.string()).optional(),
-			}),
-		)
-		.readonly(),
-	hooks: hookRuns.optional(),
 });
 
 const groupSchema = z.object({
@@ -239,6 +188,7 @@ export const evalReportSchema = z.object({
 	...head,
 	complete: z.boolean(),
 	costUsd: z.number(),
+	inputTokens,
 	heading: z.string(),
 	local: z.boolean(),
 	judgeModel: z.string().nullable(),
@@ -262,5 +212,4 @@ export const evalReportSchema = z.object({
 });
 
 export type RunReport = z.infer<typeof runReportSchema>;
-export type CheckReport = z.infer<typeof checkReportSchema>;
 export type EvalReport = z.infer<typeof evalReportSchema>;

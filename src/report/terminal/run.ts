@@ -4,6 +4,7 @@ import {count} from '../../core/text.ts';
 import {byTag, isFailing, isMeasured, summarize, type CaseResult} from '../../stats/rates.ts';
 import {caveats, markOf, path, percent, range, seconds} from '../text/figures.ts';
 import {armHeading, spendingText} from './heading.ts';
+import {cacheText} from '../text/cache-words.ts';
 import {hookNotes} from './hooks.ts';
 import {cut, sections, toned, wrap, type Line} from '../text/line.ts';
 import type {Measurement} from '../../app/measurement.ts';
@@ -13,16 +14,17 @@ import type {Observed} from '../../engine/results.ts';
 import {alsoFiredNotes, exploredNotes, manySkillsNotes, noteLines, resultNotes} from '../notes.ts';
 import {causesText} from '../text/case-words.ts';
 
-export function closingLine({spending, arms, complete}: Measurement, lead: string): Line {
+export function closingLine({spending, arms, complete, promptCache}: Measurement, lead: string): Line {
 	// Arms that the model cannot tell apart share their shots, as do cases with one prompt.
 	const all = arms.flatMap(({results}) => results.flatMap((result) => result.shots.filter(isMeasured)));
 	const shots = [...new Map(all.map((classified) => [classified.shot.id, classified])).values()];
 	const stored = shots.filter(({cached}) => cached).length;
 	const spent = arms.every(({arm}) => isFree(arm)) ? '' : `, ${spendingText(spending)} spent`;
+	const cache = cacheText(promptCache);
 	return [
 		toned('warn', complete ? '' : 'Incomplete. '),
 		lead,
-		toned('dim', ` ${count(shots.length - stored, 'new shot')}, ${stored} stored${spent}.`),
+		toned('dim', ` ${count(shots.length - stored, 'new shot')}, ${stored} stored${spent}${cache ? `; ${cache}` : ''}.`),
 	];
 }
 
