@@ -1,6 +1,7 @@
 import {DryRunEnd} from '../app/dry-run.ts';
 import type {RunEvent, Spending} from '../app/events.ts';
 import type {Host} from '../app/host.ts';
+import {UserError} from '../core/problem.ts';
 import {wrap} from '../report/text/line.ts';
 import {print, printJson, say, widthFor} from '../report/text/print.ts';
 import {exitCodes, type ExitCode} from './exit-codes.ts';
@@ -31,7 +32,7 @@ export async function withTerminal(
 	const controller = new AbortController();
 	const {signal} = controller;
 	const progress = new ProgressLine();
-	let started = false;
+	let [started, sentAny] = [false, false];
 	let spending: Spending | undefined;
 	// A command that is refused before its first plan need not say that it spent nothing.
 	let owesCost = false;
@@ -42,6 +43,7 @@ export async function withTerminal(
 	const onEvent = (event: RunEvent): void => {
 		if (event.type === 'progress' || event.type === 'end') spending = event.spending;
 		if (event.type === 'plan') owesCost = true;
+		if (event.type === 'progress') sentAny = true;
 		if (event.type === 'start') started = true;
 		else if (event.type === 'progress') progress.update(event);
 		else if (event.type === 'plan' || event.type === 'message') {
@@ -55,6 +57,8 @@ export async function withTerminal(
 		return signal.aborted ? exitCodes.interrupted : code;
 	} catch (error) {
 		if (signal.aborted) return exitCodes.interrupted;
+		// A setup that fails before any shot ends with its own message.
+		if (!sentAny && !(error instanceof UserError && error.code === 'DECLINED')) owesCost = false;
 		if (!(error instanceof DryRunEnd)) throw error;
 		printPlan(error);
 		return exitCodes.passed;

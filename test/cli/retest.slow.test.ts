@@ -35,7 +35,7 @@ test('a confirmed loss exits 1 only with --retest, and a second run sends nothin
 test('a case that failed its first shots by chance is ruled out', async () => {
 	let unlucky = 3;
 	const script: Script = (asked) =>
-		asked.prompt === merge.prompt && asked.listing.includes('too') && unlucky-- > 0 ? {} : callByLastWord(asked);
+		asked.prompt === merge.prompt && asked.listing.includes('sign too') && unlucky-- > 0 ? {} : callByLastWord(asked);
 	const model = await startModel(script);
 	const {exitCode, json} = await runCli(edited(skill('Can merge sign too')), model, [...compare, '--retest']);
 

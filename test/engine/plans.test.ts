@@ -99,7 +99,7 @@ test('eval plans its judging with its answers, and one yes covers both', async (
 test('eval asks again when the judging turns out to cost far more than was approved', async () => {
 	const {flags, project} = await startProject(gradedProject(1));
 	await callWith(evalOn, {...flags, shots: 1}, answeringAgent(0.0001));
-	writeFiles(project, gradedProject(7));
+	writeFiles(project, gradedProject(14));
 	// While the answers are taken, another process stores what the judge costs now.
 	const agent = answeringAgent(0.0001);
 	let other: Promise<unknown> | undefined;

@@ -33,7 +33,7 @@ test('a skill that claude does not list is "not loaded", has no rate, and takes 
 	const {exitCode, json} = await runCli(scratch, model, ['run', '--json', '--claude', claude], {unconfined: true});
 
 	expect(json.arms[0].cases.map(({rate}) => rate)).toEqual([null, null]);
-	expect(firstShots(json)[positive.prompt]?.reason).toMatch(/not loaded.*"pdf"/);
+	expect(firstShots(json)[positive.prompt]?.reason).toMatch(/not loaded.*does not list pdf/);
 	expect(model.requests).toEqual([]);
 	expect(exitCode).toBe(3);
 });

@@ -148,7 +148,7 @@ test('where the real listing steadily differs from the probe, the real one is sh
 	await session.probes.run(arm);
 	expect(
 		cases.map((item) => triage({...session.results.observe(arm), result: session.results.of(arm, item)}, [])[0]?.cause),
-	).toEqual(cases.map(() => 'Description dropped'));
+	).toEqual(cases.map(() => 'Description dropped (listing over budget)'));
 
 	// What was learned holds for the next variant, whose shots need no retake.
 	writeFiles(scratch.project, {'.claude/skills/pdf/SKILL.md': skill(`Fill in PDF forms. ${'z'.repeat(280)}`)});
