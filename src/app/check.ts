@@ -65,7 +65,7 @@ async function probeDefault(session: Session, arm: Arm, probed: Promise<void>): 
 	// The measured model's own probe reports whatever makes this one fail.
 	return session.agents
 		.get(arm.agent)
-		.probeDefault?.(usual, measured)
+		.probeDefault?.(usual, arm.model, measured)
 		.catch(() => undefined);
 }
 

@@ -139,8 +139,8 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 		return freeTestProblems(this, this.options.connection.policy, arm, cases);
 	}
 
-	probeDefault(arm: Arm, measured: Promise<Probe | undefined>): Promise<DefaultListing> {
-		return probeDefaultModel(this.options.connection.binary, arm, (own) => this.probe(own), measured);
+	probeDefault(arm: Arm, against: string, measured: Promise<Probe | undefined>): Promise<DefaultListing | undefined> {
+		return probeDefaultModel(this.options.connection.binary, arm, (own) => this.probe(own), {against, measured});
 	}
 
 	async runHooks(arm: Arm, prompt: string): Promise<Trace> {

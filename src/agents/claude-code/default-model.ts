@@ -10,7 +10,8 @@ import {withPolicy} from './auth/read-policy.ts';
 import type {Binary} from './find-binary.ts';
 import {loadResult, saveResult} from './test-cache.ts';
 
-const cachedSchema = z.object({against: z.string(), model: z.string(), described: z.array(z.string())});
+const alikeSchema = z.object({model: z.string()});
+const cachedSchema = alikeSchema.extend({listing: z.string(), described: z.array(z.string())});
 
 /** What the user's own sessions ask for. A shot does not read their settings, so it must be told. */
 export function chosenModel(access: ProviderConfig, policy: Policy): string {
@@ -18,19 +19,33 @@ export function chosenModel(access: ProviderConfig, policy: Policy): string {
 	return variable || z.string().safeParse(policy.model).data || access.model || ownModel;
 }
 
-/** `measured` is the listing of the measured model. A change in it, as from the use of skills, outdates the cached result. */
+function describedIn({listing}: Probe): string[] {
+	return listing.filter(({description}) => description !== null).map(({name}) => name);
+}
+
+/**
+ * `measured` is the probe of the model `against`. Once the two models have shown the same context window and the same
+ * listing, they have the same budget in every project, and one probe does for both.
+ */
 export async function probeDefaultModel(
 	binary: Binary,
 	arm: Arm,
 	probe: (arm: Arm) => Promise<Probe>,
-	measured: Promise<Probe | undefined>,
-): Promise<DefaultListing> {
-	const name = {kind: 'default-model', binary, inputs: [arm.staging.id, arm.provider.identity, arm.model]};
-	const against = measured.then((own) => hashOf(own?.listing));
-	const known = loadResult(name, cachedSchema);
-	if (known && known.against === (await against)) return known;
-	const {model, listing} = await probe(arm);
-	const found = {model, described: listing.filter(({description}) => description !== null).map((entry) => entry.name)};
-	saveResult(name, {...found, against: await against});
+	{against, measured}: {readonly against: string; readonly measured: Promise<Probe | undefined>},
+): Promise<DefaultListing | undefined> {
+	const pair = {kind: 'default-model', binary, inputs: [arm.provider.identity, arm.model, against]};
+	const inProject = {...pair, inputs: [pair.inputs, arm.staging.id]};
+	const [alike, known] = [loadResult(pair, alikeSchema), loadResult(inProject, cachedSchema)];
+	const [own, early] = await Promise.all([measured, alike || known ? undefined : probe(arm)]);
+	if (!own) return undefined;
+	if (alike) return {model: alike.model, described: describedIn(own)};
+	// The use of skills changes which descriptions fit, in both models.
+	if (known?.listing === hashOf(own.listing)) return known;
+
+	const usual = early ?? (await probe(arm));
+	const found = {model: usual.model, described: describedIn(usual)};
+	const isAlike = own.contextWindow !== undefined && own.contextWindow === usual.contextWindow;
+	if (isAlike && hashOf(found.described) === hashOf(describedIn(own))) saveResult(pair, {model: usual.model});
+	else saveResult(inProject, {...found, listing: hashOf(own.listing)});
 	return found;
 }

@@ -1,9 +1,12 @@
 import {createRequire} from 'node:module';
 import {dirname, join} from 'node:path';
 import {execa} from 'execa';
+import * as z from 'zod';
 import {UserError} from '../../core/problem.ts';
 import {fromWorkingFolder} from '../../platform/environment.ts';
 import {executableAt, findOnPath} from '../../platform/find-executable.ts';
+import {statOf} from '../../project/files/disk.ts';
+import {loadResult, saveResult} from './test-cache.ts';
 
 export type Binary = {
 	readonly path: string;
@@ -17,6 +20,9 @@ const packageName = '@anthropic-ai/claude-code';
 function onPath(name: string): string[] {
 	return findOnPath(name).filter((path) => !/node_modules[\\/]\.bin$/.test(dirname(path)));
 }
+
+// Version managers' shims are programs too, but far smaller than Claude Code.
+const smallestNative = 100_000_000;
 
 // The platform's package holds the binary whether or not the wrapper's install script ran.
 function packaged(): string[] {
@@ -38,6 +44,11 @@ async function versionOf(
 	env: Readonly<Record<string, string>>,
 	timeout: number,
 ): Promise<string | undefined> {
+	// A native program's version changes only with its file. A wrapper script's may change at any time.
+	const isNative = (statOf(path)?.size ?? 0) > smallestNative;
+	const name = {kind: 'version', binary: {path, version: ''}, inputs: []};
+	const known = isNative ? loadResult(name, z.string()) : undefined;
+	if (known) return known;
 	const {stdout} = await execa(path, ['--version'], {
 		cwd: fromWorkingFolder(),
 		env,
@@ -47,7 +58,9 @@ async function versionOf(
 		killSignal: 'SIGKILL',
 		reject: false,
 	});
-	return /^\d+\.\d+\.\d+\S*/.exec(stdout ?? '')?.[0];
+	const version = /^\d+\.\d+\.\d+\S*/.exec(stdout ?? '')?.[0];
+	if (isNative && version) saveResult(name, version);
+	return version;
 }
 
 /** `--claude`, else the one on PATH, else the packaged one. */

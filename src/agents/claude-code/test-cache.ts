@@ -6,7 +6,6 @@ import {parseJson} from '../../core/text.ts';
 import {statOf} from '../../project/files/disk.ts';
 import {cacheFolder, realPath} from '../../platform/folders.ts';
 import {readIfThere} from '../../project/edit/write-file.ts';
-import type {Binary} from './find-binary.ts';
 import {replaceAtomically} from '../../platform/replace-atomically.ts';
 
 const proofSchema = z.object({holds: z.boolean(), reason: z.string().optional()});
@@ -15,7 +14,11 @@ const proofSchema = z.object({holds: z.boolean(), reason: z.string().optional()}
 export type Proof = z.infer<typeof proofSchema>;
 
 /** `inputs` is all else that the result depends on, such as a number that changes with the test itself. */
-export type TestName = {readonly kind: string; readonly binary: Binary; readonly inputs: unknown};
+export type TestName = {
+	readonly kind: string;
+	readonly binary: {readonly path: string; readonly version: string};
+	readonly inputs: unknown;
+};
 
 // A wrapper script may report the same version and behave otherwise, so the file itself is part of the name.
 function resultPath({kind, binary: {path, version}, inputs}: TestName): string {

@@ -2,7 +2,7 @@ import {CsvError, parse} from 'csv-parse/sync';
 import * as z from 'zod';
 import {clip} from '../../core/text.ts';
 import {limits, tooManyCases} from './limits.ts';
-import {meaningOf, squash} from './spellings.ts';
+import {meaningOf, spellingsOf, squash} from './spellings.ts';
 import {lineFinder, ParseError, type Tree} from './tree.ts';
 
 export type Header = {readonly line: number; readonly delimiter: string};
@@ -13,10 +13,18 @@ const longestName = 200;
 const openQuote = 'has a double quote that is never closed. Close it, and write a quote inside a cell twice ("").';
 const recordsSchema = z.array(z.object({record: z.array(z.string()), info: z.object({lines: z.number()})}));
 
+// A quick test that most rows fail. Quotes may stand anywhere in a cell.
+const promptWord = new RegExp(
+	spellingsOf('prompt')
+		.map((word) => squash(word).split('').join('"*'))
+		.join('|'),
+);
+
 /** The first row that names a prompt column, under any title rows. Of the delimiters, the one that names most wins. */
 export function findHeader(text: string): Header | undefined {
 	for (const [index, row] of text.split('\n', headerSearch).entries()) {
 		if (/^\s*(?:- |[{[])|^\s*[\w-]+:(?:\s|$)/.test(row) && !/[,;\t|]/.test(row)) continue;
+		if (!promptWord.test(squash(row))) continue;
 		const readings = [',', ';', '\t', '|'].map((delimiter) => ({
 			delimiter,
 			keys: row.split(delimiter).map((cell) => (cell.includes(':') ? undefined : meaningOf(cell.replaceAll('"', '')))),

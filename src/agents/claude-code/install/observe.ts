@@ -9,7 +9,7 @@ import type {Workspace} from '../../../sandbox/sandbox.ts';
 import {complaintsSchema, type Call, type Complaint, type Observation, type Scope} from './observation.ts';
 import {PluginCommand} from './plugin-command.ts';
 import {markedFile, markOf, marksIn, type ProjectCopy} from './project-copy.ts';
-import {overridesOf, TestSession, type Tester} from './test-session.ts';
+import {overridesOf, TestSession, type Tester, type Turn} from './test-session.ts';
 
 const list = <T>(item: z.ZodType<T>): z.ZodType<T[]> => z.array(item).catch([]);
 const settingsSchema = z.object({
@@ -29,6 +29,7 @@ const hooksSchema = z.object({hooks: z.array(z.object({event: z.string(), plugin
 const scopes: Readonly<Record<string, Scope>> = {projectSettings: 'shared', localSettings: 'local'};
 const canary = 'skillwatch-test';
 const canaryOutput = 'the-command-ran';
+const manySkills = 60;
 const withReasons = new Set(['marketplace-rejected', 'plugin-not-loaded', 'hook-not-loaded']);
 
 /** One install test: it adds the marketplace, starts a session and calls every skill. */
@@ -69,13 +70,13 @@ export class InstallObserver {
 		return undefined;
 	}
 
-	private start(settings: JsonObject): Promise<TestSession> {
+	private start(settings: JsonObject, config?: string): Promise<TestSession> {
 		const plugins = Object.fromEntries(this.enabled.map((id) => [id, true]));
 		return TestSession.start(
 			this.tester,
 			this.workspace,
 			(env) => ({...overridesOf(this.distribution, env, plugins), ...settings}),
-			this.pluginFolders,
+			{pluginFolders: this.pluginFolders, config},
 		);
 	}
 
@@ -91,6 +92,23 @@ export class InstallObserver {
 		return calls.map((call) => this.tidyCall(call));
 	}
 
+	// A call takes Claude Code about 10 ms, so many are shared between two sessions. Each locks its own configuration.
+	private async callAll(): Promise<Turn & {session: TestSession}> {
+		const names = this.copy.skills.map(({name}) => name);
+		const half = names.length > manySkills ? Math.ceil(names.length / 2) : names.length;
+		const callIn = async (some: readonly string[], config?: string): Promise<Turn & {session: TestSession}> => {
+			const session = await this.start({disableSkillShellExecution: true}, config);
+			return {session, ...(await session.call(some))};
+		};
+		const [first, second] = await Promise.all([
+			callIn(names.slice(0, half)),
+			half < names.length ? callIn(names.slice(half), 'second-config') : undefined,
+		]);
+		second?.session.claude.kill();
+		if (second && second.listed.join() !== first.listed.join()) throw new Error('two sessions listed different skills');
+		return second ? {...first, calls: [...first.calls, ...second.calls], text: `${first.text}\n${second.text}`} : first;
+	}
+
 	private tidyCall(call: Call): Call {
 		return call.error === undefined ? call : {...call, error: this.tidy({message: call.error}).message};
 	}
@@ -100,8 +118,7 @@ export class InstallObserver {
 		const {timeoutMs} = this.tester;
 		await this.workspace.put(this.copy.files);
 		const marketplaceError = await this.addMarketplace();
-		const session = await this.start({disableSkillShellExecution: true});
-		const {init, listed, calls, text} = await session.call(this.copy.skills.map(({name}) => name));
+		const {session, init, listed, calls, text} = await this.callAll();
 		const [settings, hooks] = await Promise.all([
 			session.claude.ask('get_settings', timeoutMs).then((answer) => settingsSchema.safeParse(answer).data),
 			session.claude.ask('get_hooks_listing', timeoutMs).then((answer) => hooksSchema.safeParse(answer).data?.hooks),

@@ -24,6 +24,8 @@ const frontmatter = /^\uFEFF?---[^]*?\n---/;
 const listedFields = /^(?:description|when_to_use):.*(?:\r?\n(?:[ \t].*|(?=\r?\n)))*/gm;
 const inlineCommand = /!`[^`\n]+`|```![^]*?```/g;
 const component = /^(?:commands|agents|hooks|output-styles|\.claude-plugin)\/|^settings\.json$/;
+const largeFile = 65_536;
+const keptBody = 500;
 const marker = /skillwatch-file-([\da-f]+)/g;
 
 /** Each skill and command ends with this, which shows whose text a call has loaded. */
@@ -49,14 +51,22 @@ const shapes = new WeakMap<Buffer, {readonly key: string; readonly hasCommand: b
 function shapeOf(content: Buffer): {readonly key: string; readonly hasCommand: boolean} {
 	const known = shapes.get(content);
 	if (known) return known;
-	const text = content.includes('!') ? content.toString() : content.toString('utf8', 0, 65_536);
+	const text = content.includes('!') ? content.toString() : content.toString('utf8', 0, largeFile);
 	const fields = frontmatter.exec(text)?.[0].replaceAll(listedFields, '') ?? '';
 	const commands = text.match(inlineCommand) ?? [];
 	// Another shell may not obey the prefix that keeps commands from running.
 	const hasCommand = commands.length > 0 && !/^shell:(?! *["']?bash)/m.test(fields);
-	const shape = {key: hashOf(fields, commands, Math.floor(content.length / 65_536)), hasCommand};
+	const shape = {key: hashOf(fields, commands, Math.floor(content.length / largeFile)), hasCommand};
 	shapes.set(content, shape);
 	return shape;
+}
+
+// Long bodies make the test slow. A very large file stays whole, since Claude Code may refuse it for its size.
+function shortened(file: SnapshotFile): WrittenFile {
+	const {content} = file;
+	if (content.length > largeFile || content.includes('!`') || content.includes('```!')) return file;
+	const end = content.indexOf('\n', content.indexOf('\n---', 1) + keptBody);
+	return end === -1 || !content.includes('\n---', 1) ? file : {...file, content: content.subarray(0, end)};
 }
 
 // Only what a manifest can refer to is needed of a plugin, which may be a whole repository.
@@ -92,7 +102,7 @@ export function copyProject(snapshot: Snapshot, distribution: Distribution): Pro
 	);
 	const copyOf = (file: SnapshotFile): [StagedFile, string] => {
 		const path = placeOf(file, distribution);
-		if (file.origin.endsWith('.md')) return [markedFile(path, file), shapeOf(file.content).key];
+		if (file.origin.endsWith('.md')) return [markedFile(path, shortened(file)), shapeOf(file.content).key];
 		if (file.origin.endsWith('.json') && !file.link) return [plainFile(path, file), file.hash];
 		return [plainFile(path, {hash: '', content: Buffer.alloc(0)}), ''];
 	};

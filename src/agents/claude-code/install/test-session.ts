@@ -37,8 +37,13 @@ const commandSetting = /(?:Helper|AuthRefresh|CredentialExport|Wrapper)$/;
 const keptVariable = /^(?:CLAUDE_CODE_(?:SIMPLE|SAFE_MODE|DISABLE_\w+)|DISABLE_\w+)$/;
 
 /** Claude Code hands each shell command to the prefix, so after its permission check the command does not run. */
-export function testVariables({env}: Tester, {root}: Workspace): Variables {
-	return {...env, CLAUDE_CONFIG_DIR: posix.join(root, 'config'), CLAUDE_CODE_SHELL_PREFIX: 'true'};
+export function testVariables({env}: Tester, {root}: Workspace, config = 'config'): Variables {
+	return {
+		...env,
+		CLAUDE_CONFIG_DIR: posix.join(root, config),
+		CLAUDE_CODE_PLUGIN_CACHE_DIR: posix.join(root, 'plugin-data'),
+		CLAUDE_CODE_SHELL_PREFIX: 'true',
+	};
 }
 
 /** Settings that outrank the project's wherever those would run a command or download a plugin. */
@@ -100,7 +105,7 @@ export class TestSession {
 		tester: Tester,
 		workspace: Workspace,
 		settings: (env: Variables) => JsonObject,
-		pluginFolders: readonly string[],
+		{pluginFolders, config}: {readonly pluginFolders: readonly string[]; readonly config?: string},
 	): Promise<TestSession> {
 		const {program, version, policy, loopback, timeoutMs} = tester;
 		const route = loopback.route();
@@ -109,7 +114,7 @@ export class TestSession {
 		// It must not be the route's own URL, by which `requireLoopback` tells where requests go.
 		const {origin} = new URL(route.url);
 		const proxies = {HTTPS_PROXY: origin, https_proxy: origin, GIT_ALLOW_PROTOCOL: 'none'};
-		const env = {...testVariables(tester, workspace), ...proxies, ...loopbackVariables(route.url, overManaged)};
+		const env = {...testVariables(tester, workspace, config), ...proxies, ...loopbackVariables(route.url, overManaged)};
 		const args = [
 			...'-p --input-format stream-json --output-format stream-json --verbose --no-session-persistence'.split(' '),
 			...'--strict-mcp-config --permission-mode default --allowedTools Skill --max-turns 1 --model'.split(' '),
