@@ -8,7 +8,7 @@ import {marketplaceProject, settingsProject} from '../support/invoices-project.t
 import {underManagedSettings} from '../support/managed.ts';
 import {pdfProject, runOnce} from '../support/pdf-project.ts';
 import {outcomes} from '../support/report.ts';
-import {makeScratch, wiring, type Files} from '../support/scratch.ts';
+import {makeScratch, skill, wiring, type Files} from '../support/scratch.ts';
 import {sessionOf, startModel, type Script} from '../support/scripted-model.ts';
 import {installClaude} from './install.ts';
 
@@ -60,7 +60,10 @@ describe.for([
 			return problems.filter(({id}) => id !== 'no-negative-case').map(({id}) => id);
 		};
 
+		const forked = {'skills/invoices/SKILL.md': skill('Write invoices', {name: 'invoices', context: 'fork'})};
+
 		expect(await errorsOf(marketplaceProject())).toEqual([]);
+		expect(await errorsOf(marketplaceProject({files: forked}))).toEqual([]);
 		expect(await errorsOf(marketplaceProject({manifest: {skills: 'skills/'}}))).toEqual(['plugin-not-loaded']);
 		expect(await errorsOf(settingsProject({permissions: {allow: 'Bash'}}))).toEqual(['settings-rejected']);
 		expect(await errorsOf(settingsProject({permissions: {deny: ['Skill(invoices)']}}))).toEqual(['skill-denied']);

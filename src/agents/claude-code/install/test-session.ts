@@ -8,7 +8,7 @@ import {loopbackVariables, type Variables} from '../auth/environment.ts';
 import type {Policy} from '../auth/policy.ts';
 import type {Loopback, ReplyBlock} from '../offline/loopback.ts';
 import {ClaudeProcess} from '../protocol/claude-process.ts';
-import {readRequest, type ModelRequest} from '../protocol/model-request.ts';
+import {readRequest, textsOf, type ModelRequest} from '../protocol/model-request.ts';
 import type {StreamRecord} from '../protocol/records.ts';
 import {requireLoopback} from '../verify/loopback-check.ts';
 import type {Call} from './observation.ts';
@@ -136,19 +136,22 @@ export class TestSession {
 		const {claude} = this;
 		const uses = names.map((skill): ReplyBlock => ({type: 'tool_use', name: 'Skill', input: {skill}}));
 		let first: ModelRequest | undefined;
+		// Older versions do not stream the text of a skill that runs in a subagent, but the subagent's request has it.
+		const sent: string[] = [];
 		if (claude.route)
 			claude.route.respond = (request) => {
 				const isFirst = !first && Array.isArray(request.tools) && request.tools.length > 0;
 				if (isFirst) first = request;
+				else sent.push(...request.messages.flatMap(({content}) => textsOf(content)));
 				return isFirst && uses.length > 0 ? uses : [{type: 'text', text: 'OK'}];
 			};
 		const records = await this.send();
 		const init = records.find((record) => record.type === 'system' && record.subtype === 'init');
 		const result = records.find((record) => record.type === 'result');
 		if (!first || !init) throw new Error(result?.result || 'claude sent no request');
-		const read = readCalls(records);
-		if (read.calls.length < names.length) throw new Error('claude did not make every call');
-		return {init, listed: readRequest(first).listing.map(({name}) => name), ...read};
+		const {calls, text} = readCalls(records);
+		if (calls.length < names.length) throw new Error('claude did not make every call');
+		return {init, listed: readRequest(first).listing.map(({name}) => name), calls, text: [text, ...sent].join('\n')};
 	}
 
 	private send(): Promise<StreamRecord[]> {
