@@ -1,7 +1,7 @@
 import {writtenText} from '../../core/snapshot.ts';
 import {count} from '../../core/text.ts';
 import {explainStatus, listingStatusOf} from '../../diagnose/listing-status.ts';
-import type {Comparison} from '../../stats/compare.ts';
+import type {CaseDiff, Comparison} from '../../stats/compare.ts';
 import {changeLabel, verdictSpan} from '../../report/terminal/diff.ts';
 import {percent} from '../../report/text/figures.ts';
 import {toned, widthOf, wrap, type Line} from '../../report/text/line.ts';
@@ -28,10 +28,7 @@ function verdictLines(
 	if (busy) return [[toned('dim', label), `won ${won.length}, lost ${lost.length}`, toned('dim', '  measuring…')]];
 	// A save reruns only some of the cases, and their rate must not pass for that of all.
 	const partial = shared < inScope;
-	const figures = [
-		toned('dim', partial ? '' : label),
-		`${percent(before)} → ${percent(after)}  won ${won.length}, lost ${lost.length}`,
-	];
+	const figures = [toned('dim', partial ? '' : label), `${percent(before)} → ${percent(after)}`];
 	const word = [
 		verdictSpan(verdict),
 		toned('dim', verdict === "can't tell yet" ? ' (+)' : ''),
@@ -57,8 +54,12 @@ function clipTo(lines: readonly Line[], room: number): Line[] {
 }
 
 // In a long list of cases, those that moved may be out of view.
-function movedLines({lost, won}: Comparison, width: number): Line[] {
-	return [...lost, ...won].map((diff) => [
+function movedLines({lost, won}: Comparison, retest: WatchView['retest'], width: number): Line[] {
+	const isConfirmed = ({item}: CaseDiff): boolean =>
+		[...(retest?.won ?? []), ...(retest?.lost ?? [])].some((diff) => diff.item.id === item.id);
+	const moved = [...lost, ...won];
+	return [...moved.filter(isConfirmed), ...moved.filter((diff) => !isConfirmed(diff))].map((diff) => [
+		toned('dim', isConfirmed(diff) ? '' : 'maybe '),
 		...changeLabel(width < 60 ? {...diff, takenBy: undefined} : diff),
 		': ',
 		...promptLine(diff.item),
@@ -98,7 +99,7 @@ function difference(view: WatchView, focus: Focus, width: number, room: number):
 	const whole = change ? changeLines(change, width) : [];
 	const fitted = change && whole.length > room - verdicts.length ? changeLines(change, width, 16) : whole;
 	const spare = Math.max(0, room - fitted.length - verdicts.length);
-	const moved = view.comparison ? movedLines(view.comparison, width).slice(0, spare) : [];
+	const moved = view.comparison ? movedLines(view.comparison, view.retest, width).slice(0, spare) : [];
 	const others = changes.length > 1 ? ` +${changes.length - 1}` : '';
 	return {
 		title: [`${baseline.variant} → ${shown.variant} `, toned('strong', change?.title ?? ''), toned('dim', others)],
