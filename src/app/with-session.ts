@@ -19,7 +19,9 @@ const noCredentialNote = 'There is no credential, so shots that were stored with
 
 function noteInstallProblems({probes, settings, note}: Session, arms: readonly Arm[]): void {
 	const found = arms.flatMap((arm) =>
-		unmuted(probes.installProblems(arm), settings.mute).map((problem) => ({arm, text: describeProblem(problem)})),
+		unmuted(probes.installProblems(arm), settings.mute)
+			.filter(({severity}) => severity !== 'note')
+			.map((problem) => ({arm, text: describeProblem(problem)})),
 	);
 	const texts = [...groupBy(found, ({text}) => [text])].map(([text, same]) => {
 		const variants = unique(same.map(({arm}) => arm.variant));

@@ -10,7 +10,7 @@ export async function tellOfInstall(loop: WatchLoop, next: Arm, before?: Arm): P
 	const old = before ? probes.installProblems(before) : [];
 	const known = new Set(old.map(({message}) => message));
 	const problems = unmuted(probes.installProblems(next), settings.mute);
-	const added = problems.filter(({message}) => !known.has(message));
+	const added = problems.filter(({message, severity}) => severity !== 'note' && !known.has(message));
 	const problem = added.find(isError) ?? added[0];
 	if (problem) {
 		const more = added.length > 1 ? ` (and ${added.length - 1} more)` : '';
