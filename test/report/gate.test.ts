@@ -137,3 +137,14 @@ test('a run shows a few failing cases, of different skills, and counts the rest'
 	expect(new Set(text.match(/(?<=Please \w+ )\w+/g)).size).toBe(15);
 	expect(text).toMatch(/80 failing cases[^]*and 65 more/);
 });
+
+test('a verdict on the negatives calls them by that name, and not "none"', async () => {
+	const gate = await openGate({
+		...shopFiles(some),
+		'cases/none.yaml': [{prompt: 'Please plan a walk', expect: 'none'}],
+	});
+	gate.commit({'cases/new.yaml': [{prompt: 'Please sell ads', expect: 'ads'}]});
+	gate.commit(describeAs('ads', 'plan ads, check ads, sell ads, plan a walk'));
+
+	expect(textOf(await gate.measure())).toContain('worse for the negatives');
+});

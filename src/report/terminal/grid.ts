@@ -26,7 +26,7 @@ export function verdictsOf(measurement: Measurement): Line[] {
 		const [overall, ...skills] = compareBySkill(diffs);
 		const worse = skills
 			.filter(({verdict}) => verdict === 'worse' && overall?.verdict !== 'worse')
-			.map(({skill}) => skill);
+			.map(({skill}) => (skill === 'none' ? 'the negatives' : skill));
 		if (!overall?.shared) return [toned('dim', overall?.added.length ? 'only new cases' : 'not measured')];
 		return [verdictSpan(overall.verdict), toned('bad', worse.length > 0 ? `; worse for ${worse.join(', ')}` : '')];
 	});
