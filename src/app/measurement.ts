@@ -107,14 +107,15 @@ export async function measureCases(
 	const [before, ...later] = arms;
 	const {newCases, broken} = unpairedCases(session, arms, isGate ? cases : []);
 	const isPaired = (item: Case): boolean => !newCases.has(item) && !broken.has(item);
-	const groups = cases.flatMap((item) =>
-		targetsOf(isPaired(item) ? arms : later, [item], session.settings.shots, arms.length > 1),
-	);
-	const {complete, stopped} = await measurer.measure(groups);
+	const [paired, unpaired] = [cases.filter(isPaired), cases.filter((item) => !isPaired(item))];
+	const {complete, stopped} = await measurer.measure([
+		...targetsOf(arms, paired, session.settings.shots, arms.length > 1),
+		...targetsOf(later, unpaired, session.settings.shots, arms.length > 1),
+	]);
 	await session.probes.runAll(arms);
 
 	if (retests && before && !stopped) {
-		const pairings = later.map((after) => ({before, after, cases: cases.filter(isPaired), current: session.snapshot}));
+		const pairings = later.map((after) => ({before, after, cases: paired, current: session.snapshot}));
 		await retest(measurer, pairings, (moved) => tell(host, `Retesting ${count(moved, 'case')} that moved.`, 'status'));
 	}
 

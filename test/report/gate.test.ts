@@ -148,3 +148,10 @@ test('a verdict on the negatives calls them by that name, and not "none"', async
 
 	expect(textOf(await gate.measure())).toContain('worse for the negatives');
 });
+
+test('a run takes one case of each skill before the second', async () => {
+	const gate = await openGate(shopFiles(['ads', 'blogs']));
+	await gate.runAll({concurrency: 1});
+
+	expect(gate.model.requests.map(({prompt}) => prompt.split(' ').at(-1))).toEqual(['ads', 'blogs', 'ads', 'blogs']);
+});
