@@ -7,6 +7,11 @@ export const listingSchema = z.array(
 /** The skills as the model receives them. A null description means that only the name was sent. */
 export type Listing = z.infer<typeof listingSchema>;
 
+/** The names of the skills whose descriptions are sent. */
+export function describedIn(listing: Listing): string[] {
+	return listing.filter(({description}) => description !== null).map(({name}) => name);
+}
+
 export function listingLength(listing: Listing): number {
 	return listing.reduce((total, {name, aliases, description}) => {
 		const label = aliases.length > 0 ? `${name} (${aliases.join(', ')})` : name;

@@ -1,4 +1,5 @@
 import type {DefaultListing} from '../agents/agent.ts';
+import {describedIn} from '../core/listing.ts';
 import type {Problem} from '../core/problem.ts';
 import type {Probe} from '../core/runner.ts';
 import type {Snapshot} from '../core/snapshot.ts';
@@ -6,7 +7,7 @@ import {count} from '../core/text.ts';
 
 /** The listing's budget depends on the model, so the measured one may get descriptions that the user's own does not. */
 export function modelListingProblems({skills}: Snapshot, probe: Probe, usual: DefaultListing): Problem[] {
-	const here = new Set(probe.listing.filter(({description}) => description !== null).map(({name}) => name));
+	const here = new Set(describedIn(probe.listing));
 	const names = skills.map(({name}) => name);
 	const sides = [
 		{

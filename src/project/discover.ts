@@ -165,18 +165,16 @@ function findCasePlaces(
 	};
 }
 
-/** Whether a file belongs only to what `--plugin` leaves out. */
-export function isUnselected(disk: Disk, {plugins, unselected}: Discovery, file: string): boolean {
-	if (!unselected) return false;
-	const path = resolve(disk.root, file);
-	const depthIn = ({plugins: some, standalone}: SkillSources): number => {
-		const folders = [
-			...some.flatMap((plugin) => [plugin.source, ...skillFoldersOf(disk, plugin).map(({folder}) => folder)]),
-			...standalone.map(({folder}) => folder),
-		];
-		return Math.max(disk.root.length, ...folders.filter((folder) => isInside(path, folder)).map(({length}) => length));
-	};
-	return depthIn(unselected) > depthIn({plugins, standalone: []});
+/** Makes the test of whether a file belongs only to what `--plugin` leaves out. */
+export function unselectedTest(disk: Disk, {plugins, unselected}: Discovery): (file: string) => boolean {
+	if (!unselected) return () => false;
+	const foldersOf = (some: readonly PluginSource[]): string[] =>
+		some.flatMap((plugin) => [plugin.source, ...skillFoldersOf(disk, plugin).map(({folder}) => folder)]);
+	const own = foldersOf(plugins);
+	const others = [...foldersOf(unselected.plugins), ...unselected.standalone.map(({folder}) => folder)];
+	const depthIn = (folders: readonly string[], path: string): number =>
+		Math.max(disk.root.length, ...folders.filter((folder) => isInside(path, folder)).map(({length}) => length));
+	return (file) => depthIn(others, resolve(disk.root, file)) > depthIn(own, resolve(disk.root, file));
 }
 
 export function discoverProject(disk: Disk, {user, plugin: only = [], standsFor}: DiscoveryOptions): Discovery {

@@ -6,7 +6,7 @@ import type {Skill, Snapshot} from '../core/snapshot.ts';
 import {findCaseFiles, readCaseFiles} from './cases/find-cases.ts';
 import {providerConfigOf, readProjectSettings, readUserSettings, type ProviderConfig} from './claude-settings.ts';
 import {Disk, isFolder, type DiskMemory} from './files/disk.ts';
-import {discoverProject, isUnselected, type DiscoveryOptions} from './discover.ts';
+import {discoverProject, unselectedTest, type DiscoveryOptions} from './discover.ts';
 import {claudeFolder, dataFolder, isInside, realPath} from '../platform/folders.ts';
 import {readSnapshot, readUnselected, type SnapshotOptions} from './read-snapshot.ts';
 import {resolveCases} from './cases/resolve-cases.ts';
@@ -75,7 +75,8 @@ export function readProject(
 	const snapshot = readSnapshot(disk, options, {discovery, sources, caseFiles});
 	const skills = [...snapshot.skills, ...formerSkills];
 	const {cases, problems} = resolveCases(written, skills, options.skill, readUnselected(disk, discovery));
-	const isSelected = ({file}: Problem): boolean => !isUnselected(disk, discovery, file);
+	const isUnselected = unselectedTest(disk, discovery);
+	const isSelected = ({file}: Problem): boolean => !isUnselected(file);
 	const distinct = new Map(
 		[...disk.problems, ...problems].filter(isSelected).map((problem) => [JSON.stringify(problem), problem]),
 	);

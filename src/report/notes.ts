@@ -21,7 +21,7 @@ export function noteLines(notes: readonly string[], width: number): Line[] {
 }
 
 /** The wanted skills whose descriptions the model did not get, by cause. */
-export function notShownNotes(one: ArmResults): string[] {
+function notShownNotes(one: ArmResults): string[] {
 	const byCause = groupBy(notShownBySkill(one, one.results).values(), (found) =>
 		found.status === 'absent' ? [] : [notShownText(found)],
 	);

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import {ownModel, type Arm} from '../../core/arm.ts';
 import {hashOf} from '../../core/hash.ts';
+import {describedIn} from '../../core/listing.ts';
 import type {Probe} from '../../core/runner.ts';
 import {currentEnv} from '../../platform/environment.ts';
 import type {ProviderConfig} from '../../project/claude-settings.ts';
@@ -19,10 +20,6 @@ export function chosenModel(access: ProviderConfig, policy: Policy): string {
 	return variable || z.string().safeParse(policy.model).data || access.model || ownModel;
 }
 
-function describedIn({listing}: Probe): string[] {
-	return listing.filter(({description}) => description !== null).map(({name}) => name);
-}
-
 /**
  * `measured` is the probe of the model `against`. Once the two models have shown the same context window and the same
  * listing, they have the same budget in every project, and one probe does for both.
@@ -38,14 +35,14 @@ export async function probeDefaultModel(
 	const [alike, known] = [loadResult(pair, alikeSchema), loadResult(inProject, cachedSchema)];
 	const [own, early] = await Promise.all([measured, alike || known ? undefined : probe(arm)]);
 	if (!own) return undefined;
-	if (alike) return {model: alike.model, described: describedIn(own)};
+	if (alike) return {model: alike.model, described: describedIn(own.listing)};
 	// The use of skills changes which descriptions fit, in both models.
 	if (known?.listing === hashOf(own.listing)) return known;
 
 	const usual = early ?? (await probe(arm));
-	const found = {model: usual.model, described: describedIn(usual)};
+	const found = {model: usual.model, described: describedIn(usual.listing)};
 	const isAlike = own.contextWindow !== undefined && own.contextWindow === usual.contextWindow;
-	if (isAlike && hashOf(found.described) === hashOf(describedIn(own))) saveResult(pair, {model: usual.model});
+	if (isAlike && hashOf(found.described) === hashOf(describedIn(own.listing))) saveResult(pair, {model: usual.model});
 	else saveResult(inProject, {...found, listing: hashOf(own.listing)});
 	return found;
 }

@@ -1,6 +1,7 @@
 import {readdirSync, readFileSync, statSync, type Stats} from 'node:fs';
 import {hashBytes} from '../../core/hash.ts';
 import {codeOf, isError, messageOf, type Problem} from '../../core/problem.ts';
+import {lineAt} from '../../core/text.ts';
 import {pathFrom} from '../../platform/folders.ts';
 
 /** What a search of the whole project finds, including outside the usual places. */
@@ -63,6 +64,12 @@ export class Disk {
 
 	report(path: string, problem: Omit<Problem, 'file'>): void {
 		this.problems.push({...problem, file: this.name(path) || '.'});
+	}
+
+	/** Reports at the first line that has `near`, or else at line 1. */
+	reportNear(path: string, near: string, problem: Omit<Problem, 'file' | 'line'>): void {
+		const text = this.load(path)?.content.toString() ?? '';
+		this.report(path, {...problem, line: lineAt(text, Math.max(0, text.indexOf(near)))});
 	}
 
 	leaveOut(path: string, why: string): void {

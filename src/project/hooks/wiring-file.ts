@@ -1,6 +1,5 @@
 import * as z from 'zod';
 import {nearest} from '../../core/problem.ts';
-import {lineAt} from '../../core/text.ts';
 import {hookHandlerSchema, promptEvents, type WiredHook, type Wiring} from '../../core/wiring.ts';
 import {limits} from '../cases/limits.ts';
 import {lineFinder} from '../cases/tree.ts';
@@ -32,9 +31,8 @@ function readEvent(event: WiredHook['event'], groups: unknown, wiring: Wiring, m
 export function reportUnwrapped(disk: Disk, path: string, values: JsonObject): void {
 	const event = promptEvents.find((name) => name in values);
 	if (!event) return;
-	const text = disk.load(path)?.content.toString() ?? '';
 	const message = `Claude Code never runs this hook: "${event}" must be inside "hooks". Write {"hooks": {"${event}": […]}}.`;
-	disk.report(path, {id: 'hook-wiring', severity: 'error', line: lineAt(text, text.indexOf(`"${event}"`)), message});
+	disk.reportNear(path, `"${event}"`, {id: 'hook-wiring', severity: 'error', message});
 }
 
 /** The prompt-side part of a `hooks` value. Every other event is left out, so that no Stop hook ever fires. */

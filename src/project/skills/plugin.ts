@@ -1,7 +1,6 @@
 import {basename, dirname, join, posix, resolve} from 'node:path';
 import {hashBytes} from '../../core/hash.ts';
 import type {Manifest} from '../../core/snapshot.ts';
-import {lineAt} from '../../core/text.ts';
 import type {Wiring} from '../../core/wiring.ts';
 import type {Collection} from '../files/collection.ts';
 import {statOf, type Disk} from '../files/disk.ts';
@@ -76,15 +75,8 @@ export function configFilesOf(disk: Disk, plugin: PluginSource): string[] {
 function reportManifest(disk: Disk, {source}: PluginSource, manifest: JsonObject): void {
 	const own = join(source, manifestPath);
 	const file = disk.has(own) ? own : join(disk.root, marketplacePath);
-	const warn = (message: string, near: string): void => {
-		const text = disk.load(file)?.content.toString() ?? '';
-		disk.report(file, {
-			id: 'plugin-error',
-			severity: 'warning',
-			line: lineAt(text, Math.max(0, text.indexOf(near))),
-			message,
-		});
-	};
+	const warn = (message: string, near: string): void =>
+		disk.reportNear(file, near, {id: 'plugin-error', severity: 'warning', message});
 	for (const key of ['skills', 'commands', 'hooks']) {
 		for (const path of listedPaths(source, manifest[key]).filter((one) => !statOf(one))) {
 			disk.touched.add(path);

@@ -34,6 +34,11 @@ export function policyIn(answer: unknown): Policy | undefined {
 	);
 }
 
+/** Whether the policy may name an endpoint or a credential, which a free request must override. */
+export function setsProvider(policy: Policy): boolean {
+	return policy.env !== undefined || 'apiKeyHelper' in policy;
+}
+
 /** Where the policy sends requests, such as "gateway.example.com". Empty when it does not say. */
 export function managedEndpoint({env = {}}: Policy): string {
 	return Object.entries(env)

@@ -5,7 +5,7 @@ import {workFolder} from '../../../core/snapshot.ts';
 import {asObject, parseClaudeJson, type JsonObject} from '../../../project/files/json-file.ts';
 import type {Workspace} from '../../../sandbox/sandbox.ts';
 import {loopbackVariables, type Variables} from '../auth/environment.ts';
-import type {Policy} from '../auth/policy.ts';
+import {setsProvider, type Policy} from '../auth/policy.ts';
 import type {Loopback, ReplyBlock} from '../offline/loopback.ts';
 import {ClaudeProcess} from '../protocol/claude-process.ts';
 import {readRequest, textsOf, type ModelRequest} from '../protocol/model-request.ts';
@@ -109,7 +109,7 @@ export class TestSession {
 	): Promise<TestSession> {
 		const {program, version, policy, loopback, timeoutMs} = tester;
 		const route = loopback.route();
-		const overManaged = policy.env !== undefined || 'apiKeyHelper' in policy;
+		const overManaged = setsProvider(policy);
 		// The recorder serves no other host, so a marketplace that the project declares is not downloaded.
 		// It must not be the route's own URL, by which `requireLoopback` tells where requests go.
 		const {origin} = new URL(route.url);

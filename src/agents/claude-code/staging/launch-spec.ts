@@ -10,7 +10,7 @@ import {claudeArguments} from './arguments.ts';
 import {guardSettings, toolGate} from './guard.ts';
 import type {LaunchSpec} from '../pool/worker-pool.ts';
 import {requireLoopback} from '../verify/loopback-check.ts';
-import type {Policy} from '../auth/policy.ts';
+import {setsProvider, type Policy} from '../auth/policy.ts';
 import {hasSessionStart} from '../pool/reuse.ts';
 import {ClaudeProcess} from '../protocol/claude-process.ts';
 import {grantsMoreThanReading, taskSettings} from './task-arguments.ts';
@@ -48,7 +48,7 @@ export function launchSpecOf(config: LaunchConfig, launcher: Launcher): LaunchSp
 	// A skill that really loads is counted in Claude Code's state, so an answer uses the user's only if their login is in it.
 	const ownState =
 		model === offlineModel || (task?.kind === 'answer' && hasOwnCredential(environment.provider, helpers));
-	const overManaged = policy.env !== undefined || 'apiKeyHelper' in policy;
+	const overManaged = setsProvider(policy);
 	const seal = grantsMoreThanReading(task) ? 'project' : task && 'state';
 	const content = Buffer.from(JSON.stringify({...guard, ...helpers}));
 	const files = loopback
