@@ -21,11 +21,14 @@ const projectOf = (prompts: readonly string[]) => ({
 /** Whether Claude Code has added to the conversation, to have a reply continued. */
 const isFollowUp = ({turn, text}: Asked) => turn > 1 || /previous response|response above/i.test(text);
 
+// A reset can overtake the bytes sent before it, and Claude Code then reports the connection itself.
+const wasReset = /broke off|Connection/;
+
 const breaks: Record<string, [Reply, RegExp]> = {
 	overloaded: [{...hit, overload: 'after-first-block'}, /broke off/],
-	reset: [{...hit, cut: 'after-first-block'}, /broke off/],
+	reset: [{...hit, cut: 'after-first-block'}, wasReset],
 	'ended early': [{...hit, end: 'after-first-block'}, /broke off/],
-	'reset after the call': [{...hit, cut: 'after-blocks'}, /broke off|Connection/],
+	'reset after the call': [{...hit, cut: 'after-blocks'}, wasReset],
 	refusal: [{text: 'Let me look.', stopReason: 'refusal'}, /refusal/],
 	'token limit in text': [{text: 'Let me look.', stopReason: 'max_tokens'}, /token limit/],
 	'token limit in the call': [{calls: [{name: 'Skill', input: '{"ski'}], stopReason: 'max_tokens'}, /token limit/],
