@@ -1,19 +1,20 @@
 import type {Agent} from '../agents/agent.ts';
 import type {Message} from '../app/events.ts';
 import {Session} from '../app/session.ts';
-import {isLocal, isOffline, localLabel, offlineModel, type Arm} from '../core/arm.ts';
+import {isLocal, isOffline, localLabel, offlineModel} from '../core/arm.ts';
 import {messageOf} from '../core/problem.ts';
 import type {Settings} from '../core/settings.ts';
 import {selectCases} from '../project/cases/select-cases.ts';
 import {noCasesMessage, noSkillsMessage, type Project} from '../project/project.ts';
 import {ProjectWatcher} from '../project/watcher.ts';
 import {choiceFor, recentArms, remember} from './arms.ts';
+import {firstBaseline} from './baseline.ts';
 import {tellOfInstall} from './install-notice.ts';
 import {WatchLoop} from './loop.ts';
 import {initialState} from './reducer.ts';
 import {runCases, settle} from './runs.ts';
 import {reread} from './saves.ts';
-import type {Notice, WatchState} from './state.ts';
+import type {WatchState} from './state.ts';
 
 export type OpenWatch = {readonly loop: WatchLoop; close(): Promise<void>};
 
@@ -28,20 +29,11 @@ export type WatchOptions = {
 const recentVariants = 10;
 
 function firstState(session: Session, project: Project, model: string): WatchState {
-	const {store, settings} = session;
+	const {settings} = session;
 	const choice = {hook: settings.hook, model};
 	const current = session.saveVariant(project.snapshot);
 	const live = session.arm({...choiceFor('live', {choice}), ...current});
-	const pinned = store.variant(store.pinned ?? '');
-	let baseline: Arm | undefined;
-	let notice: Notice | undefined;
-	try {
-		baseline =
-			pinned && session.arm({...choiceFor('baseline', {choice}), snapshot: store.load(pinned), variant: pinned.label});
-	} catch (error) {
-		notice = {text: `The pinned baseline is not used. ${messageOf(error)}`, level: 'warning'};
-	}
-	baseline ??= session.arm({...choiceFor('baseline', {choice}), ...current});
+	const {baseline, notice} = firstBaseline(session, choice, current);
 	const selected = selectCases(project.cases, project.snapshot.skills, settings);
 	return initialState({project, choice, live, baseline, notice}, selected);
 }

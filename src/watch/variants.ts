@@ -39,20 +39,6 @@ export function stepVariant(loop: WatchLoop, step: -1 | 1): void {
 		);
 }
 
-/** Pins the shown variant, or unpins it, which goes back to the variant at launch. */
-export function togglePin(loop: WatchLoop): void {
-	const {store} = loop.session;
-	const unpin = store.pinned === loop.state.shown.snapshot.id;
-	const baseline = armOf(loop, 'baseline', unpin ? loop.state.launched : loop.state.shown.snapshot);
-	loop.dispatch({type: 'armsChanged', arms: {baseline}});
-	store.pin(unpin ? undefined : loop.state.shown.snapshot.id);
-	loop.tell(
-		unpin
-			? `Unpinned. The baseline is ${baseline.variant}, the variant at launch.`
-			: `${baseline.variant} is pinned as the baseline.`,
-	);
-}
-
 export function nameVariant(loop: WatchLoop, name: string): void {
 	loop.session.store.name(loop.state.shown.snapshot.id, name.trim());
 }
