@@ -9,6 +9,7 @@ import {checkOut} from '../project/git-snapshot.ts';
 import {fromWorkingFolder} from '../platform/environment.ts';
 import {isInside, realPath} from '../platform/folders.ts';
 import {readProject, type Project, type ProjectOptions} from '../project/project.ts';
+import type {Store} from '../store/store.ts';
 import {describeDrift} from '../store/stored-variant.ts';
 import type {Opened} from './open-project.ts';
 import type {Session} from './session.ts';
@@ -17,7 +18,7 @@ import type {Session} from './session.ts';
 export type FoundVariant = Variant & {readonly revision?: Revision; readonly cases?: readonly Case[]};
 
 /** Reads another copy of the project, with its own copies of the `--cases` files. */
-function readCopy(options: ProjectOptions, folder: string, standsFor?: string): Project {
+export function readCopy(options: ProjectOptions, folder: string, standsFor?: string): Project {
 	const root = realPath(folder);
 	const cases = options.cases.map((path) =>
 		isInside(path, options.root) ? join(root, relative(options.root, path)) : path,
@@ -25,16 +26,29 @@ function readCopy(options: ProjectOptions, folder: string, standsFor?: string): 
 	return readProject({...options, root, standsFor, user: false, cases});
 }
 
+/** A variant by its label or name. */
+export function findStored(wanted: string, store: Store): Variant | undefined {
+	const stored = store.find(wanted);
+	if (!stored) return undefined;
+	const snapshot = store.load(stored);
+	const drift = describeDrift(stored.label, snapshot);
+	if (drift) store.warn(drift);
+	return {snapshot, variant: stored.label};
+}
+
+/** `kinds` says what was looked for. */
+export function unknownSource(wanted: string, kinds: string, store: Store, root: string): UserError {
+	const known = store.variants().flatMap(({label, name}) => (name ? [name, label] : [label]));
+	return new UserError(`"${wanted}" is no ${kinds}.${shallowAdvice(root) || didYouMean(wanted, known)}`, {
+		code: 'NOT_FOUND',
+	});
+}
+
 /** A variant by its label or name, else a folder, else a git ref. The last two do not join the timeline. */
 export function findSource(wanted: string, session: Session, options: ProjectOptions): FoundVariant {
 	const {store} = session;
-	const stored = store.variants().find(({label, name}) => label === wanted || name === wanted);
-	if (stored) {
-		const snapshot = store.load(stored);
-		const drift = describeDrift(stored.label, snapshot);
-		if (drift) store.warn(drift);
-		return {snapshot, variant: stored.label};
-	}
+	const stored = findStored(wanted, store);
+	if (stored) return stored;
 
 	const folder = [fromWorkingFolder(wanted), resolve(options.root, wanted)].find(isFolder);
 	const inFolder = folder === undefined ? undefined : readCopy(options, folder, options.root);
@@ -43,15 +57,7 @@ export function findSource(wanted: string, session: Session, options: ProjectOpt
 	// A snapshot links to the large files of its folder, so that must stay until the last shot.
 	if (checkout) session.onClose(() => checkout.remove());
 	const copy = checkout ? readCopy(options, checkout.folder) : inFolder;
-	if (!copy) {
-		const known = store.variants().flatMap(({label, name}) => (name ? [name, label] : [label]));
-		throw new UserError(
-			`"${wanted}" is no variant, folder or git ref.${shallowAdvice(options.root) || didYouMean(wanted, known)}`,
-			{
-				code: 'NOT_FOUND',
-			},
-		);
-	}
+	if (!copy) throw unknownSource(wanted, 'variant, folder or git ref', store, options.root);
 	const {snapshot, cases} = copy;
 	if (snapshot.skills.length === 0 || (!checkout && !hasOwn))
 		throw new UserError(`There are no skills in "${wanted}". Name a variant, folder or commit that has some.`, {

@@ -23,7 +23,10 @@ export function git(cwd: string, args: readonly string[], env?: Record<string, s
 }
 
 function commitOf(root: string, ref: string): string | undefined {
-	return git(root, ['rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`]);
+	if (ref.includes('\0')) return undefined;
+	const found = git(root, ['rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`]);
+	// For "^main", git prints the commit with the caret.
+	return found?.startsWith('^') ? undefined : found;
 }
 
 /** A sentence to append when a commit is missing, or nothing if the clone is whole. */
@@ -55,6 +58,33 @@ export function findRevision(root: string, ref: string): Revision | undefined {
 	}
 	const name = left || 'HEAD';
 	return {name, commit: findMergeBase(root, ref, [name, right || 'HEAD']), mergeBase: true};
+}
+
+export type ListedRef = {
+	readonly name: string;
+	readonly fullName: string;
+	readonly kind: string;
+	readonly subject: string;
+};
+
+const refKinds = {'refs/heads': 'branch', 'refs/remotes': 'remote branch', 'refs/tags': 'tag'};
+const mostOfEachKind = 30;
+
+/** HEAD, and the latest branches, tags and commits. Empty without a commit. */
+export function listRefs(root: string): ListedRef[] {
+	const list = (kind: string, command: string, args: readonly string[]): ListedRef[] =>
+		(git(root, [command, ...args]) ?? '').split('\n').flatMap((row) => {
+			const [name = '', fullName = '', subject] = row.split('\0');
+			return subject === undefined ? [] : [{name, fullName, kind, subject}];
+		});
+	const commits = list('commit', 'log', [`-${mostOfEachKind}`, '--no-show-signature', '--format=%h%x00%H%x00%s']);
+	const [last] = commits;
+	if (!last) return [];
+	const format = '--format=%(refname:short)%00%(refname)%00%(subject)';
+	const named = Object.entries(refKinds).flatMap(([prefix, kind]) =>
+		list(kind, 'for-each-ref', [`--count=${mostOfEachKind}`, '--sort=-creatordate', format, prefix]),
+	);
+	return [{...last, name: 'HEAD', kind: 'last commit'}, ...named, ...commits];
 }
 
 /** The project's folder in its repository, such as "packages/app/". Undefined outside one. */

@@ -10,6 +10,8 @@ import {cleanUpOnExit} from '../platform/exit-cleanup.ts';
 export type Checkout = {
 	/** The project's folder in the commit. */
 	readonly folder: string;
+	/** The top of the repository in the commit. */
+	readonly top: string;
 	readonly revision: Revision;
 	/** Deletes the files. A snapshot links to the large ones, so call it only when its last shot has ended. */
 	readonly remove: () => void;
@@ -33,7 +35,7 @@ function writeCommit(top: string, commit: string, copy: string, index: string): 
 	}
 }
 
-function writeProject({root, top, ref, commit}: Source, scratch: string): string {
+function writeProject({root, top, ref, commit}: Source, scratch: string): Pick<Checkout, 'folder' | 'top'> {
 	// A lone skill may be named after its folder and that folder's parent.
 	const copy = join(scratch, basename(dirname(top)), basename(top));
 	writeCommit(top, commit, copy, join(scratch, '.index'));
@@ -57,7 +59,7 @@ function writeProject({root, top, ref, commit}: Source, scratch: string): string
 		rmSync(target, {force: true});
 		writeFileSync(target, text);
 	}
-	return folder;
+	return {folder, top: copy};
 }
 
 /** Writes a commit's files to a temporary folder, without touching the user's index. Undefined if there is no such ref. */
@@ -72,7 +74,7 @@ export function checkOut(root: string, ref: string): Checkout | undefined {
 	};
 	const cancelCleanup = cleanUpOnExit(remove);
 	try {
-		return {folder: writeProject({root, top, ref, commit: revision.commit}, scratch), revision, remove};
+		return {...writeProject({root, top, ref, commit: revision.commit}, scratch), revision, remove};
 	} catch (error) {
 		remove();
 		throw error;

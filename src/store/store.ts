@@ -21,9 +21,12 @@ import {WriteQueue} from './write-queue.ts';
 
 const hash = z.string().regex(/^[\da-f]+$/);
 const entrySchema = z.discriminatedUnion('type', [
-	z.object({type: z.literal('variant'), id: hash, at: z.number(), note: z.string()}),
+	z.object({type: z.literal('variant'), id: hash, at: z.number(), note: z.string(), from: hash.optional()}),
 	z.object({type: z.literal('name'), id: hash, name: z.string()}),
 	z.object({type: z.literal('pin'), id: hash.nullable()}),
+	z.object({type: z.literal('ref'), ref: z.string()}),
+	z.object({type: z.literal('baseline'), id: hash, label: z.string()}),
+	z.object({type: z.literal('commit'), key: z.string(), id: hash}),
 	z.object({type: z.literal('probe'), key: z.string(), blob: hash}),
 	z.object({type: z.literal('served'), key: z.string(), model: z.string()}),
 ]);
@@ -37,6 +40,8 @@ export type VariantRecord = {
 	readonly name?: string;
 	readonly at: number;
 	readonly note: string;
+	/** The id of the variant that it was made from, where that is known. */
+	readonly from?: string;
 };
 
 const openPools = 24;
@@ -46,6 +51,10 @@ export class Store {
 	readonly folder: string;
 	/** The id of the variant that the user pinned as the baseline. */
 	pinned: string | undefined;
+	/** The git ref that the user picked as the baseline. A pin comes first. */
+	baselineRef: string | undefined;
+	/** The baseline that was last used without a pin or a picked ref. */
+	lastBaseline: {readonly id: string; readonly label: string} | undefined;
 	/** The credentials in use, none of which is ever stored. */
 	secrets: readonly string[] = [];
 	readonly costs: CostHistory;
@@ -58,6 +67,7 @@ export class Store {
 	private readonly journal: Journal<StoreEntry>;
 	private readonly blobs: Blobs;
 	private readonly byId = new Map<string, VariantRecord>();
+	private readonly commits = new Map<string, string>();
 	private readonly probes = new Map<string, string>();
 	private readonly served = new Map<string, string>();
 	private readonly pools = new QuickLRU<string, ShotPool>({maxSize: openPools});
@@ -105,21 +115,25 @@ export class Store {
 		const wasThere = existsSync(this.folder);
 		prepareFolder(this.folder);
 		if (wasThere) return;
-		for (const {id, at, note, name} of this.variants()) {
-			this.journal.writeNow({type: 'variant', id, at, note});
+		for (const {id, at, note, from, name} of this.variants()) {
+			this.journal.writeNow({type: 'variant', id, at, note, from});
 			if (name) this.journal.writeNow({type: 'name', id, name});
 		}
 	}
 
 	private apply(entry: StoreEntry): void {
 		if (entry.type === 'pin') this.pinned = entry.id ?? undefined;
+		else if (entry.type === 'ref') this.baselineRef = entry.ref;
+		else if (entry.type === 'baseline') this.lastBaseline = entry;
+		else if (entry.type === 'commit') this.commits.set(entry.key, entry.id);
 		else if (entry.type === 'probe') this.probes.set(entry.key, entry.blob);
 		else if (entry.type === 'served') this.served.set(entry.key, entry.model);
 		else {
 			const known = this.byId.get(entry.id);
 			if (entry.type === 'name' && known) this.byId.set(entry.id, {...known, name: entry.name || undefined});
-			if (entry.type === 'variant' && !known)
-				this.byId.set(entry.id, {id: entry.id, at: entry.at, note: entry.note, label: `v${this.byId.size + 1}`});
+			if (entry.type !== 'variant' || known) return;
+			const {id, at, note, from} = entry;
+			this.byId.set(id, {id, at, note, from, label: `v${this.byId.size + 1}`});
 		}
 	}
 
@@ -141,12 +155,18 @@ export class Store {
 		return this.byId.get(id);
 	}
 
+	/** By its label or its name. */
+	find(wanted: string): VariantRecord | undefined {
+		return this.variants().find(({label, name}) => label === wanted || name === wanted);
+	}
+
 	/** Stores a snapshot, unless the same content is already a variant. */
-	record(snapshot: Snapshot, note: string): VariantRecord {
+	record(snapshot: Snapshot, note: string, from?: string): VariantRecord {
 		this.prepare();
 		this.journal.refresh();
 		this.storeFiles(snapshot);
-		if (!this.byId.has(snapshot.id)) this.journal.append({type: 'variant', id: snapshot.id, at: Date.now(), note});
+		if (!this.byId.has(snapshot.id))
+			this.journal.append({type: 'variant', id: snapshot.id, at: Date.now(), note, from});
 		const variant = this.byId.get(snapshot.id);
 		if (!variant)
 			throw new UserError(`${this.folder} was changed by something else. Start skillwatch again.`, {
@@ -177,7 +197,7 @@ export class Store {
 		}
 	}
 
-	load({id, label}: VariantRecord): Snapshot {
+	load({id, label}: Pick<VariantRecord, 'id' | 'label'>): Snapshot {
 		const lost = (): never => {
 			throw new UserError(`The files of ${label} are missing from ${this.folder}. Choose another variant.`, {
 				code: 'STORE_FAILED',
@@ -196,14 +216,32 @@ export class Store {
 		return {...manifest, id, files, drifted};
 	}
 
-	/** The newest variant's content, if it can still be read. */
-	latest(): Snapshot | undefined {
-		const variant = this.variants().at(-1);
+	/** The content of a variant or a commit, if it can still be read. */
+	tryLoad(id: string | undefined): Snapshot | undefined {
 		try {
-			return variant && this.load(variant);
+			return id === undefined ? undefined : this.load({id, label: id});
 		} catch {
 			return undefined;
 		}
+	}
+
+	/** The newest variant's content. */
+	latest(): Snapshot | undefined {
+		return this.tryLoad(this.variants().at(-1)?.id);
+	}
+
+	/** The id of the content that `keepCommit` stored under this key. */
+	commitId(key: string): string | undefined {
+		return this.commits.get(key);
+	}
+
+	/** Stores a commit's content. It does not join the timeline. */
+	keepCommit(key: string, snapshot: Snapshot): void {
+		const isKnown = this.commits.get(key) === snapshot.id;
+		if (isKnown && this.blobs.has(`${snapshot.id}.json`)) return;
+		this.prepare();
+		this.storeFiles(snapshot);
+		this.journal.append({type: 'commit', key, id: snapshot.id});
 	}
 
 	name(id: string, name: string): void {
@@ -215,6 +253,16 @@ export class Store {
 
 	pin(id: string | undefined): void {
 		this.journal.append({type: 'pin', id: id ?? null});
+	}
+
+	/** It takes the place of a pin. */
+	pickRef(ref: string): void {
+		if (this.pinned !== undefined) this.pin(undefined);
+		this.journal.append({type: 'ref', ref});
+	}
+
+	keepBaseline(id: string, label: string): void {
+		if (this.lastBaseline?.id !== id) this.journal.append({type: 'baseline', id, label});
 	}
 
 	pool(fingerprint: string): ShotPool {

@@ -1,7 +1,10 @@
 import type {Session} from '../app/session.ts';
-import type {Arm, ArmChoice} from '../core/arm.ts';
+import type {Arm, ArmChoice, Variant} from '../core/arm.ts';
 import {hashOf} from '../core/hash.ts';
 import type {Snapshot} from '../core/snapshot.ts';
+import {describeChange} from '../project/changes.ts';
+import {readProject} from '../project/project.ts';
+import {findBaseline, hasMoved, knownBaseline} from './baseline-source.ts';
 import type {WatchLoop} from './loop.ts';
 import type {WatchState} from './state.ts';
 
@@ -14,13 +17,45 @@ export function choiceFor(role: Role, {choice}: Pick<WatchState, 'choice'>): Omi
 	return {poolKey: role, keepsWarm: role === 'live', skipsInstallTest: role !== 'live', ...choice};
 }
 
-/** Records the snapshot as a variant, and builds its arm from the project as last read. */
-export function armOf(loop: WatchLoop, role: Role, snapshot: Snapshot, change: Partial<ArmChoice> = {}): Arm {
+/** Builds a variant's arm from the project as last read, and starts its probe. */
+export function startArm(loop: WatchLoop, role: Role, variant: Variant, change: Partial<ArmChoice> = {}): Arm {
 	const {session, state} = loop;
-	const variant = session.saveVariant(snapshot, state.live.snapshot);
 	const arm = session.arm({...choiceFor(role, state), ...variant, ...change});
 	void session.probes.run(arm).then(() => loop.dispatch({type: 'refreshed'}));
 	return arm;
+}
+
+function recordVariant({session: {store}, state: {live}}: WatchLoop, snapshot: Snapshot): Variant {
+	return {snapshot, variant: store.record(snapshot, describeChange(live.snapshot, snapshot), live.snapshot.id).label};
+}
+
+/** Records the snapshot as a variant, unless it is the baseline's, and builds its arm. */
+export function armOf(loop: WatchLoop, role: Role, snapshot: Snapshot, change: Partial<ArmChoice> = {}): Arm {
+	const known = role === 'baseline' ? knownBaseline(loop.session, snapshot) : undefined;
+	return startArm(loop, role, known ?? recordVariant(loop, snapshot), change);
+}
+
+/** Chooses the baseline as a launch would. `announce` words the notice. */
+export function resetBaseline(loop: WatchLoop, announce: (baseline: Arm) => string | undefined): void {
+	const {project, live} = loop.state;
+	const files = {snapshot: live.snapshot, variant: live.variant};
+	// The watcher may not have seen a checkout's files yet, and git's status must describe the files that were read.
+	const {baseline, notice} = findBaseline(loop.session, readProject(project.options), files, (variant) =>
+		startArm(loop, 'baseline', variant),
+	);
+	const text = notice?.text ?? announce(baseline);
+	loop.dispatch({type: 'armsChanged', arms: {baseline}});
+	if (text !== undefined) loop.tell(text, notice?.level);
+}
+
+/** Keeps the baseline true to its label after a commit or a checkout. */
+export function followRef(loop: WatchLoop): void {
+	const {baseline: before} = loop.state;
+	if (!hasMoved(loop.session)) return;
+	resetBaseline(loop, ({snapshot, variant}) => {
+		if (variant !== before.variant) return `The baseline is now ${variant}.`;
+		return snapshot.id === before.snapshot.id ? undefined : `${variant} has moved, and the baseline with it.`;
+	});
 }
 
 /** Whether two arms have the same context and provider settings. Only then does a difference belong to the variant. */
@@ -28,8 +63,9 @@ export function haveSameConditions(one: Arm, other: Arm): boolean {
 	return one.contextKey === other.contextKey && hashOf(one.providerConfig) === hashOf(other.providerConfig);
 }
 
-/** The baseline, built again if it does not have this arm's conditions. */
+/** The baseline, built again if its ref has moved or it does not have this arm's conditions. */
 export function baselineFor(loop: WatchLoop, arm: Arm): Arm {
+	followRef(loop);
 	const {baseline} = loop.state;
 	return haveSameConditions(baseline, arm) ? baseline : armOf(loop, 'baseline', baseline.snapshot);
 }

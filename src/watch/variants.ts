@@ -64,7 +64,11 @@ export async function tryDescription(
 		loop.tell('That is the description in the file.');
 		return;
 	}
-	loop.session.store.record(snapshot, `${description === catchAll ? 'control' : 'typed'}: ${skill.name}`);
+	loop.session.store.record(
+		snapshot,
+		`${description === catchAll ? 'control' : 'typed'}: ${skill.name}`,
+		live.snapshot.id,
+	);
 	loop.dispatch({type: 'scratchMade', scratch});
 	await applyVariant(loop, armOf(loop, 'live', snapshot), false, only);
 }

@@ -1,12 +1,12 @@
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
+import {togglePin} from '../../src/watch/baseline.ts';
 import {runCases} from '../../src/watch/runs.ts';
 import {
 	findSkill,
 	nameVariant,
 	showVariant,
 	stepVariant,
-	togglePin,
 	tryDescription,
 	writeVariant,
 } from '../../src/watch/variants.ts';
@@ -105,7 +105,7 @@ test('reopening finds the results, names and pin, and sends nothing', async () =
 	await runCases(before.loop, true);
 	await before.idle();
 	await before.save(describePdf('Can split'));
-	showVariant(before.loop, before.loop.state.launched.id);
+	showVariant(before.loop, before.loop.state.baseline.snapshot.id);
 	nameVariant(before.loop, 'plain');
 	togglePin(before.loop);
 	await before.close();
