@@ -1,6 +1,1 @@
-import type {Spending} from '../app/events.ts';
-import {spendingText} from '../report/terminal/heading.ts';
-
-export function spentLine(spending: Spending): string {
-	return spending.spentUsd > 0 ? `Spent ${spendingText(spending)}.` : 'Nothing was spent.';
-}
+export {spentLine} from '../report/terminal/spent-line.ts';

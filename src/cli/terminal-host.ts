@@ -8,7 +8,7 @@ import {exitCodes, type ExitCode} from './exit-codes.ts';
 import {onInterrupt} from './interrupt.ts';
 import {ProgressLine} from './progress.ts';
 import {terminalQuestions} from './questions.ts';
-import {spentLine} from './spent-line.ts';
+import {spentLine} from '../report/terminal/spent-line.ts';
 
 const tones = {status: 'dim', info: undefined, warning: 'warn', error: 'bad'} as const;
 

@@ -1,11 +1,14 @@
-import {summarize} from '../../stats/rates.ts';
-import {bar} from '../../report/text/figures.ts';
-import {toned, type Line} from '../../report/text/line.ts';
-import {correctCells, correctColumns} from '../../report/terminal/rates.ts';
-import {table} from '../../report/text/table.ts';
-import {pastArm} from '../../watch/arms.ts';
+import {changeSummary} from '../../report/terminal/change-summary.ts';
+import {percent, rateTone} from '../../report/text/figures.ts';
+import {cut, toned, type Line} from '../../report/text/line.ts';
+import {table, type Column} from '../../report/text/table.ts';
 import type {WatchLoop} from '../../watch/loop.ts';
+import {timelineEntries, timelineRow, type TimelineResult} from '../../watch/timeline.ts';
 import {windowAround} from '../input/focus.ts';
+
+const words = {same: 'no effect', notRun: 'not run', unavailable: 'cannot run'};
+// Below this, the change needs the room more than the time does.
+const widthForTime = 100;
 
 function when(at: number): string {
 	const date = new Date(at);
@@ -13,45 +16,59 @@ function when(at: number): string {
 	return today ? date.toTimeString().slice(0, 5) : date.toLocaleDateString('en', {month: 'short', day: 'numeric'});
 }
 
+/** The rates, the won and lost cases, and the number of cases. */
+function resultCells(result: TimelineResult): Line[] {
+	switch (result.kind) {
+		case 'baseline':
+			return [[result.rate === null ? '' : percent(result.rate)], [], [], [String(result.cases)]];
+		case 'incomplete':
+		case 'running':
+			return [[toned('warn', result.kind)], [], [], [toned('warn', `${result.cases}/${result.needed}`)]];
+		case 'compared': {
+			const {before, after, won, lost, shared} = result.comparison;
+			if (shared === 0) return [[toned('dim', 'not in both')], [], [], ['0']];
+			return [
+				[`${percent(before)} → `, toned(rateTone(after), percent(after).padStart(4))],
+				[toned(won.length > 0 ? 'good' : 'dim', String(won.length))],
+				[toned(lost.length > 0 ? 'bad' : 'dim', String(lost.length))],
+				[String(shared)],
+			];
+		}
+		default:
+			return [[toned('dim', words[result.kind])], [], [], []];
+	}
+}
+
 /** The variants around the shown one, newest first. Only these are read from the store. */
 export function timelineLines(loop: WatchLoop, width: number, room: number): Line[] {
-	const {session} = loop;
-	const {shown, live, baseline, cases, project} = loop.state;
-	const variants = session.store.variants().reverse();
-	const cursor = variants.findIndex(({id}) => id === shown.snapshot.id);
-	const rows = windowAround(variants, cursor, room - 3).map(([index, {id, label, name, note, at}]): Line[] => {
-		const arm = pastArm(loop, id);
-		const results = arm ? session.results.ofArm(arm, cases, project.snapshot).results : [];
-		const summary = summarize(results);
+	const {shown, live, baseline} = loop.state;
+	const entries = timelineEntries(loop);
+	const cursor = entries.findIndex(({id}) => id === shown.snapshot.id);
+	const labelWidth = `v${entries.length}`.length;
+	const rows = windowAround(entries, cursor, room - 3).map(([index, {id, label, name, note, at}]): Line[] => {
+		const {edit, result} = timelineRow(loop, id);
+		const isBaseline = id === baseline.snapshot.id;
 		const roles = [
+			isBaseline && baseline.variant !== label && baseline.variant,
+			isBaseline && (id === loop.session.store.pinned ? 'pinned' : 'baseline'),
 			id === live.snapshot.id && 'files',
-			id === baseline.snapshot.id && (id === session.store.pinned ? 'pinned' : 'baseline'),
+		].filter(Boolean);
+		const change = edit ? changeSummary(edit.before, edit.after) : [];
+		const title = [
+			index === cursor ? toned('accent', '▸') : ' ',
+			toned('strong', label.padEnd(labelWidth)),
+			toned('accent', name ? ` ${name}` : ''),
+			toned('warn', roles.length > 0 ? ` (${roles.join(', ')})` : ''),
+			' ',
+			...(change.length > 0 ? change : [note]),
 		];
-		return [
-			[
-				index === cursor ? toned('accent', '▸') : ' ',
-				toned('strong', label),
-				toned('accent', name ? ` ${name}` : ''),
-				` ${note}`,
-			],
-			[toned('warn', roles.filter(Boolean).join(', '))],
-			bar(summary.rate, 10),
-			...correctCells(summary),
-			[`${results.filter(({rate}) => rate !== null).length}/${cases.length}`],
-			[toned('dim', when(at))],
-		];
+		return [title, ...resultCells(result), [toned('dim', at === undefined ? '' : when(at))]];
 	});
-	const columns = [
-		{title: ' Variant'},
-		{title: ''},
-		{title: '', spare: 2},
-		...correctColumns,
-		{title: 'Cases', align: 'right' as const},
-		{title: 'Made', spare: 1},
+	const columns: Column[] = [
+		{title: ' Variant and what it changed'},
+		...['Rate', 'Won', 'Lost', 'Cases'].map((title) => ({title, align: 'right' as const})),
+		...(width >= widthForTime ? [{title: 'Made'}] : []),
 	];
-	return [
-		...table(columns, rows, width),
-		[],
-		[toned('dim', ' Each rate is a mean over its own cases, so only d compares like with like.')],
-	];
+	const legend = ` Rate: ${baseline.variant} → the variant, on the cases that both have all shots for.`;
+	return [...table(columns, rows, width), [], cut([toned('dim', legend)], width)];
 }

@@ -1,0 +1,94 @@
+import type {Arm} from '../core/arm.ts';
+import {isHoldout, type Case} from '../core/case.ts';
+import type {Snapshot} from '../core/snapshot.ts';
+import {scopeOf} from '../engine/scope.ts';
+import {compareDiffs, diffCase, type Comparison} from '../stats/compare.ts';
+import {summarize, type CaseResult} from '../stats/rates.ts';
+import type {VariantRecord} from '../store/store.ts';
+import {pastArm} from './arms.ts';
+import type {WatchLoop} from './loop.ts';
+
+/** A variant, or a commit that is the baseline, which has no time. */
+export type TimelineEntry = Omit<VariantRecord, 'at'> & {readonly at?: number};
+
+export type TimelineResult =
+	/** Its rate is null until it has every case. */
+	| {readonly kind: 'baseline'; readonly rate: number | null; readonly cases: number}
+	| {readonly kind: 'compared'; readonly comparison: Comparison}
+	/** Only `cases` of the `needed` ones, which its edit may have moved, have all their shots. */
+	| {readonly kind: 'incomplete' | 'running'; readonly cases: number; readonly needed: number}
+	| {readonly kind: 'same' | 'notRun' | 'unavailable'};
+
+export type TimelineRow = {
+	/** What it was made from, and its own content. */
+	readonly edit?: {readonly before: Snapshot; readonly after: Snapshot};
+	readonly result: TimelineResult;
+};
+
+const scopes = new WeakMap<Arm, {readonly cases: readonly Case[]; readonly from: string; readonly scope: Set<Case>}>();
+
+/** Newest first. */
+export function timelineEntries({session: {store}, state: {baseline}}: WatchLoop): TimelineEntry[] {
+	const {id} = baseline.snapshot;
+	return [...store.variants().reverse(), ...(store.variant(id) ? [] : [{id, label: baseline.variant, note: ''}])];
+}
+
+function parentOf(loop: WatchLoop, id: string): Arm | undefined {
+	const {store} = loop.session;
+	const {baseline} = loop.state;
+	const variants = store.variants();
+	const index = variants.findIndex((variant) => variant.id === id);
+	const parent = variants[index]?.from ?? variants[index - 1]?.id;
+	if (parent !== undefined) return pastArm(loop, parent);
+	return index === 0 && !store.variant(baseline.snapshot.id) ? baseline : undefined;
+}
+
+// A variant that the model cannot tell from its parent has the parent's shots, and so the parent's run.
+function neededCases(loop: WatchLoop, arm: Arm): ReadonlySet<Case> {
+	const {cases, baseline, project} = loop.state;
+	let parent = parentOf(loop, arm.snapshot.id);
+	const passed = new Set<Arm>();
+	while (parent && !passed.has(parent) && loop.session.results.sharePool(parent, arm)) {
+		passed.add(parent);
+		parent = parentOf(loop, parent.snapshot.id);
+	}
+	const before = (parent ?? baseline).snapshot;
+	const known = scopes.get(arm);
+	if (known?.cases === cases && known.from === before.id) return known.scope;
+	// Flags such as --skill change which cases are the nearest, and the variant may have been run without them.
+	const unfiltered = project.cases.filter((item) => !isHoldout(item));
+	const ids = new Set(scopeOf(unfiltered, before, arm.snapshot).map(({id}) => id));
+	const scope = new Set(scopeOf(cases, before, arm.snapshot).filter(({id, skip}) => !skip && ids.has(id)));
+	scopes.set(arm, {cases, from: before.id, scope});
+	return scope;
+}
+
+function resultOf(loop: WatchLoop, arm: Arm): TimelineResult {
+	const {results, settings, scheduler} = loop.session;
+	const {baseline, cases, project} = loop.state;
+	const resultIn = (one: Arm, item: Case): CaseResult => results.ofRenamed(one, item, project.snapshot);
+	// Hits come back sooner than misses, so a case that lacks shots would look better than it is.
+	const isWhole = ({measured}: CaseResult): boolean => measured >= settings.shots;
+	const all = cases.filter(({skip}) => !skip).map((item) => resultIn(arm, item));
+	const whole = all.filter(isWhole);
+	if (arm.snapshot.id === baseline.snapshot.id)
+		return {kind: 'baseline', rate: whole.length === all.length ? summarize(whole).rate : null, cases: whole.length};
+	if (results.sharePool(arm, baseline)) return {kind: 'same'};
+
+	const isRunning = scheduler.pending(arm).size > 0;
+	if (!isRunning && all.every(({shots}) => shots.length === 0)) return {kind: 'notRun'};
+	const needed = neededCases(loop, arm);
+	const done = whole.filter(({item}) => needed.has(item)).length;
+	if (isRunning || done < needed.size)
+		return {kind: isRunning ? 'running' : 'incomplete', cases: done, needed: needed.size};
+	const diffs = whole.map((after) => diffCase(resultIn(baseline, after.item), after, settings));
+	return {kind: 'compared', comparison: compareDiffs(diffs.filter(({before}) => isWhole(before)))};
+}
+
+/** It reads the variant from the store, so call it only for rows on screen. */
+export function timelineRow(loop: WatchLoop, id: string): TimelineRow {
+	const arm = pastArm(loop, id);
+	if (!arm) return {result: {kind: 'unavailable'}};
+	const before = parentOf(loop, id)?.snapshot;
+	return {edit: before && {before, after: arm.snapshot}, result: resultOf(loop, arm)};
+}
