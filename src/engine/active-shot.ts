@@ -22,7 +22,7 @@ export class ActiveShot {
 	status: ShotStatus;
 	/** False once the runner has answered, while the shot may still wait for its arm's probe. */
 	isSending = true;
-	private readonly capStop = new AbortController();
+	private readonly stopper = new AbortController();
 
 	constructor(
 		readonly batch: Batch,
@@ -34,12 +34,16 @@ export class ActiveShot {
 		this.status = {job, sentAt: Date.now(), steps: []};
 	}
 
-	get wasStoppedAtCap(): boolean {
-		return this.capStop.signal.aborted;
+	get wasStopped(): boolean {
+		return this.stopper.signal.aborted;
+	}
+
+	stop(): void {
+		this.stopper.abort();
 	}
 
 	stopAtCap(): void {
-		if (!isFree(this.job.arm)) this.capStop.abort();
+		if (!isFree(this.job.arm)) this.stop();
 	}
 
 	update(change: Partial<ShotStatus>): void {
@@ -53,7 +57,7 @@ export class ActiveShot {
 			config: this.job.arm,
 			prompt: this.job.item.prompt,
 			sampleIndex: this.sampleIndex,
-			signal: AbortSignal.any([this.batch.signal, this.capStop.signal]),
+			signal: AbortSignal.any([this.batch.signal, this.stopper.signal]),
 			onSteps: (steps) => this.update({steps}),
 			onWait: (wait) => this.update({wait}),
 			onCost: (usd) => {

@@ -108,6 +108,11 @@ export class Scheduler extends EventEmitter<{change: []; shot: [ShotStatus]}> {
 		this.pump();
 	}
 
+	/** Stops the running shots, and puts them back in the queue. */
+	requeueActive(): void {
+		for (const shot of this.active) shot.stop();
+	}
+
 	resume(): void {
 		if (this.halt?.kind === 'cap') this.options.budget.extend(this.batches.find(({next}) => next)?.next?.arm);
 		this.halt = undefined;
@@ -184,7 +189,7 @@ export class Scheduler extends EventEmitter<{change: []; shot: [ShotStatus]}> {
 		const sent = await this.order.follow(batch, job, (events) => shot.send(runner, {...events, waiting, newProcess}));
 		// Concurrent requests were rejected too, so they are not billed.
 		const attempt = shot.charge(sent, sent.billable && !(this.fatalHalt && sent.trace.model === undefined));
-		const stopped = shot.wasStoppedAtCap && attempt.trace.end === 'failed';
+		const stopped = shot.wasStopped && attempt.trace.end === 'failed';
 		this.enforceCap();
 		const retry = stopped || (await this.react(shot, attempt));
 		shot.isSending = false;
