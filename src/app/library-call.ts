@@ -35,7 +35,7 @@ const optionTypes = z.object(
 );
 
 const sharedNames = [
-	...Object.keys(settingsSchema.shape).filter((name) => name !== 'json'),
+	...Object.keys(settingsSchema.shape).filter((name) => name !== 'json' && name !== 'mouse'),
 	'cwd',
 	'env',
 	'signal',

@@ -3,9 +3,9 @@ import type {RunEvent} from './events.ts';
 
 type Names = string | readonly string[];
 type SharedFlags = {
-	readonly [Name in Exclude<keyof Settings, 'json' | 'modelChosen' | 'dryRun'>]?: Settings[Name] extends string[]
-		? Names
-		: Settings[Name];
+	readonly [
+		Name in Exclude<keyof Settings, 'json' | 'mouse' | 'modelChosen' | 'dryRun'>
+	]?: Settings[Name] extends string[] ? Names : Settings[Name];
 };
 
 /** The shared flags in camelCase. `reuse: false` is `--no-reuse`. */

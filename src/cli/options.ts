@@ -86,6 +86,11 @@ export function hasDryRun(command: Command): boolean {
 }
 
 export function withSharedFlags(command: Command): Command {
+	// The workbench's alone. With both forms, Commander fills in no default, which would override skillwatch.yaml.
+	if (!command.parent)
+		command
+			.addOption(option('--mouse', '').hideHelp())
+			.addOption(option('--no-mouse', 'leave the wheel and clicks to the terminal'));
 	const [listed, unlisted] = [only, allBut].map((table) => table[command.name()]?.split(' '));
 	for (const [name, options] of Object.entries(groups)) {
 		for (const made of options()) {

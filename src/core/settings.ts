@@ -59,6 +59,8 @@ export const settingsSchema = z.object({
 	dryRun: z.custom<symbol>((value) => value === dryRunOn, 'can only be given as the flag --dry-run').optional(),
 	threshold: z.number(shareRule).min(0, shareRule).max(1, shareRule).default(0.5),
 	json: flag.default(false),
+	/** Whether the workbench takes the wheel and clicks. */
+	mouse: flag.default(true),
 	hookFiles: names,
 	passEnv: names,
 	/** The ids of the kinds of problem that are not shown. */

@@ -1,9 +1,10 @@
+import {join} from 'node:path';
 import {spawn} from '@lydell/node-pty';
 import xterm from '@xterm/headless';
 import {onTestFinished} from 'vitest';
 import {cliPath} from './cli.ts';
 import {environmentFor, type EnvironmentOptions} from './environment.ts';
-import type {Scratch} from './scratch.ts';
+import {writeFiles, type Scratch} from './scratch.ts';
 import type {ScriptedModel} from './scripted-model.ts';
 import {until} from './until.ts';
 
@@ -12,10 +13,17 @@ export type Terminal = {
 	readonly rows: () => string[];
 	/** Waits until the screen shows it, and fails with the screen if it never does. */
 	readonly shows: (pattern: RegExp) => Promise<void>;
+	/** The modes that are on now. */
+	readonly modes: () => {screen: string; cursorShown: boolean; mouse: boolean; paste: boolean};
 	readonly type: (keys: string) => void;
 	readonly resize: (columns: number, rows: number) => void;
 	/** Waits for the program to end, and says how it left the terminal. */
 	readonly ended: () => Promise<{exitCode: number; screen: string; cursorShown: boolean}>;
+};
+
+type TerminalOptions = EnvironmentOptions & {
+	/** Starts an interactive bash, in which the command `skillwatch` runs the program with these arguments. */
+	readonly shell?: boolean;
 };
 
 /** The built program in a pseudo-terminal of 80 by 24, with CI set, which Ink takes as a reason not to draw. */
@@ -23,11 +31,16 @@ export function startInTerminal(
 	scratch: Scratch,
 	model: ScriptedModel,
 	args: readonly string[],
-	{env}: EnvironmentOptions = {},
+	{env, shell}: TerminalOptions = {},
 ): Terminal {
 	const size = {cols: 80, rows: 24};
 	const screen = new xterm.Terminal({...size, allowProposedApi: true});
-	const child = spawn(process.execPath, [cliPath, ...args], {
+	const quoted = [process.execPath, cliPath, ...args].map((word) => `'${word}'`).join(' ');
+	if (shell) writeFiles(scratch.top, {bashrc: `PS1='$ '\nalias skillwatch="${quoted}"\n`});
+	const [program, ...words] = shell
+		? ['bash', '--noediting', '--rcfile', join(scratch.top, 'bashrc'), '-i']
+		: [process.execPath, cliPath, ...args];
+	const child = spawn(program, words, {
 		...size,
 		name: 'xterm-256color',
 		cwd: scratch.project,
@@ -41,7 +54,7 @@ export function startInTerminal(
 	});
 	const exited = new Promise<number>((resolve) => child.onExit((exit) => resolve((exitCode = exit.exitCode))));
 	onTestFinished(async () => {
-		if (exitCode === undefined) child.kill('SIGTERM');
+		if (exitCode === undefined) child.kill(shell ? 'SIGHUP' : 'SIGTERM');
 		await exited;
 	});
 
@@ -52,6 +65,7 @@ export function startInTerminal(
 			(_, row) => active.getLine(active.baseY + row)?.translateToString(true) ?? '',
 		);
 	};
+	const isCursorShown = (): boolean => output.lastIndexOf('\u001B[?25h') > output.lastIndexOf('\u001B[?25l');
 	return {
 		pid: child.pid,
 		rows,
@@ -60,6 +74,12 @@ export function startInTerminal(
 				throw new Error(`The screen never showed ${pattern}:\n${rows().join('\n')}`, {cause});
 			});
 		},
+		modes: () => ({
+			screen: screen.buffer.active.type,
+			cursorShown: isCursorShown(),
+			mouse: screen.modes.mouseTrackingMode !== 'none',
+			paste: screen.modes.bracketedPasteMode,
+		}),
 		type: (keys) => child.write(keys),
 		resize(columns, height) {
 			screen.resize(columns, height);
@@ -68,8 +88,7 @@ export function startInTerminal(
 		async ended() {
 			const code = await exited;
 			await new Promise<void>((resolve) => screen.write('', resolve));
-			const cursorShown = output.lastIndexOf('\u001B[?25h') > output.lastIndexOf('\u001B[?25l');
-			return {exitCode: code, screen: screen.buffer.active.type, cursorShown};
+			return {exitCode: code, screen: screen.buffer.active.type, cursorShown: isCursorShown()};
 		},
 	};
 }
