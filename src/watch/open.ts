@@ -9,6 +9,7 @@ import {noCasesMessage, noSkillsMessage, type Project} from '../project/project.
 import {ProjectWatcher} from '../project/watcher.ts';
 import {choiceFor, recentArms, remember} from './arms.ts';
 import {firstBaseline} from './baseline.ts';
+import {followCommits} from './follow-commits.ts';
 import {tellOfInstall} from './install-notice.ts';
 import {WatchLoop} from './loop.ts';
 import {initialState} from './reducer.ts';
@@ -33,7 +34,7 @@ function firstState(session: Session, project: Project, model: string): WatchSta
 	const choice = {hook: settings.hook, model};
 	const current = session.saveVariant(project.snapshot);
 	const live = session.arm({...choiceFor('live', {choice}), ...current});
-	const {baseline, notice} = firstBaseline(session, choice, current);
+	const {baseline, notice} = firstBaseline(session, choice, current, project);
 	const selected = selectCases(project.cases, project.snapshot.skills, settings);
 	return initialState({project, choice, live, baseline, notice}, selected);
 }
@@ -104,6 +105,7 @@ export async function openWatch(
 		for (const message of early) tell(...message);
 		loop.attempt(() => session.agents.get(live.agent).prepare());
 		const watcher = watchFiles(loop);
+		followCommits(loop);
 		loop.attempt(() => showFirstResults(loop));
 		return {
 			loop,

@@ -2,6 +2,7 @@ import type {WatchLoop} from '../../watch/loop.ts';
 import type {OpenWatch} from '../../watch/open.ts';
 import {exitCodes, type ExitCode} from '../exit-codes.ts';
 import type {Spending} from '../../app/events.ts';
+import type {WatchView} from '../../watch/selectors.ts';
 import type {Flags} from '../../app/host.ts';
 import {onInterrupt} from '../interrupt.ts';
 
@@ -17,8 +18,19 @@ async function open(flags: Flags, attach?: (loop: WatchLoop) => void): Promise<O
 }
 
 async function saySpent(spending: Spending): Promise<void> {
-	const [{say}, {spentLine}] = await Promise.all([import('../../report/text/print.ts'), import('../spent-line.ts')]);
+	const [{say}, {spentLine}] = await Promise.all([
+		import('../../report/text/print.ts'),
+		import('../../report/terminal/spent-line.ts'),
+	]);
 	say(spentLine(spending), 'dim');
+}
+
+async function printSummary(view: WatchView): Promise<void> {
+	const [{print, widthFor}, {quitSummary}] = await Promise.all([
+		import('../../report/text/print.ts'),
+		import('../../report/terminal/quit-summary.ts'),
+	]);
+	print(process.stdout, quitSummary(view, widthFor(process.stdout)));
 }
 
 /** The workbench on a terminal, and the same loop in plain lines elsewhere. */
@@ -48,9 +60,12 @@ export async function watch(flags: Flags): Promise<ExitCode> {
 		return await quitting;
 	} finally {
 		screen?.close();
+		const running = opened?.loop.state.running;
 		await opened?.close();
 		const spending = opened?.loop.session.status.spending;
-		if (spending && spending.spentUsd > 0) await saySpent(spending);
+		if (screen && opened)
+			await printSummary({...(await import('../../watch/selectors.ts')).viewOf(opened.loop), running});
+		else if (spending && spending.spentUsd > 0) await saySpent(spending);
 		stopListening();
 	}
 }

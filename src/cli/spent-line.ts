@@ -1,1 +1,0 @@
-export {spentLine} from '../report/terminal/spent-line.ts';
