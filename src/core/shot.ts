@@ -49,6 +49,11 @@ export const traceSchema = z.object({
 	/** The limit at which a `cut` answer was ended. */
 	cutAfterMs: z.number().optional(),
 	steps: z.array(stepSchema),
+	/**
+	 * What the model thought before its first Skill call. It is empty if the model thought and the API sent no text.
+	 * It is no step, because earlier versions reject a shot with a step of an unknown kind.
+	 */
+	thinking: z.string().optional(),
 	hooks: z.array(hookRunSchema),
 	/** The id that the API answered with. */
 	model: z.string().optional(),
@@ -103,7 +108,7 @@ export function totalTokens({plain, cacheWrite, cacheRead}: InputTokens): number
 	return plain + cacheWrite + cacheRead;
 }
 
-/** How much of a reply's text a step keeps. */
+/** How much of a reply's text a step keeps, and how much thinking a trace keeps. */
 export const longestText = 8000;
 
 /** Thinking is not silence, but it may not go on for ever either: a shot gets this many timeouts in all. */

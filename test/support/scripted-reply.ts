@@ -6,6 +6,8 @@ import {setTimeout as sleep} from 'node:timers/promises';
 export type Call = {readonly name: string; readonly input: object | string};
 
 export type Reply = {
+	/** Comes first. An empty text is what the API sends when it does not display thinking. */
+	readonly thinking?: string;
 	/** Comes before any call. A reply with neither says "OK". */
 	readonly text?: string;
 	/** Comes after `text`: thinking or a stall for this long, and then more text. */
@@ -66,7 +68,7 @@ export function skillCall(skill: string, args?: string): Call {
 	return {name: 'Skill', input: {skill, args}};
 }
 
-function blocksOf({calls = [], text = calls.length > 0 ? '' : 'OK', pause}: Reply): Block[] {
+function blocksOf({calls = [], text = calls.length > 0 ? '' : 'OK', pause, thinking}: Reply): Block[] {
 	const uses = calls.map((call): Block => {
 		const id = `toolu_${randomUUID().replaceAll('-', '')}`;
 		return {type: 'tool_use', id, ...(typeof call === 'string' ? skillCall(call) : call)};
@@ -79,7 +81,9 @@ function blocksOf({calls = [], text = calls.length > 0 ? '' : 'OK', pause}: Repl
 		: pause
 			? [{type: 'text', text: pause.text, delayMs: pause.ms}]
 			: [];
-	return text === '' ? uses : [{type: 'text', text}, ...later, ...uses];
+	const first: Block[] =
+		thinking === undefined ? [] : [{type: 'thinking', thinking, signature: 'signed', ms: thinkingMs}];
+	return text === '' ? [...first, ...uses] : [...first, {type: 'text', text}, ...later, ...uses];
 }
 
 function deltasOf(block: Block, drip: boolean): object[] {

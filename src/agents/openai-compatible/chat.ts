@@ -6,6 +6,8 @@ export type Call = {readonly id: string; readonly name: string; readonly input: 
 /** One message of the model, as far as it has come. */
 export type Reply = {
 	readonly text: string;
+	/** Thinking that the server sends apart from the text. */
+	readonly reasoning: string;
 	readonly calls: readonly Call[];
 	readonly model?: string;
 	readonly finish?: string;
@@ -20,7 +22,14 @@ const callSchema = z.object({
 	id: text,
 	function: z.object({name: text, arguments: z.unknown().optional()}).nullish(),
 });
-const deltaSchema = z.object({content: text, tool_calls: z.array(callSchema).nullish()});
+// Servers differ in the name of this field, and it is in no standard, so another shape is no error.
+const reasoning = text.catch(undefined);
+const deltaSchema = z.object({
+	content: text,
+	reasoning,
+	reasoning_content: reasoning,
+	tool_calls: z.array(callSchema).nullish(),
+});
 const chunkSchema = z.object({
 	model: text,
 	choices: z.array(z.object({delta: deltaSchema.nullish(), finish_reason: text})).nullish(),
@@ -55,7 +64,7 @@ export async function* chat(
 		fetch: (url, init) => fetch(url, {...init, headers, redirect: 'error'}),
 	});
 	const calls = new Map<string, Call>();
-	let reply: Reply = {text: '', calls: []};
+	let reply: Reply = {text: '', reasoning: '', calls: []};
 	for await (const raw of await client.chat.completions.create({...question, stream: true}, {signal})) {
 		const chunk = chunkSchema.safeParse(raw).data;
 		if (!chunk) throw new Error('its stream is not one of chat completions');
@@ -63,6 +72,7 @@ export async function* chat(
 		for (const part of choice?.delta?.tool_calls ?? []) addPart(calls, part);
 		reply = {
 			text: reply.text + (choice?.delta?.content ?? ''),
+			reasoning: reply.reasoning + (choice?.delta?.reasoning_content || choice?.delta?.reasoning || ''),
 			calls: [...calls.values()],
 			model: chunk.model || reply.model,
 			finish: choice?.finish_reason ?? reply.finish,

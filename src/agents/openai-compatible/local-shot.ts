@@ -2,7 +2,7 @@ import {AnswerClock} from '../../core/answer-clock.ts';
 import type {Attempt, ShotRequest} from '../../core/runner.ts';
 import type {Settings} from '../../core/settings.ts';
 import {maxTimeoutFactor, type Trace} from '../../core/shot.ts';
-import {withoutThinking} from '../../core/thinking.ts';
+import {addThinking, splitThinking} from '../../core/thinking.ts';
 import {chat, type ChatRequest, type Reply, type Server} from './chat.ts';
 import {Conversation} from './conversation.ts';
 import {contextAdvice, failureOf, type Failure} from './failure.ts';
@@ -33,6 +33,7 @@ export class LocalShot {
 	private readonly conversation: Conversation;
 	private stopped: Ending | undefined;
 	private model: string | undefined;
+	private thinking: string | undefined;
 
 	constructor(
 		private readonly request: ShotRequest,
@@ -64,6 +65,7 @@ export class LocalShot {
 			reason,
 			cutAfterMs,
 			steps: [...this.conversation.steps],
+			thinking: this.thinking,
 			hooks: [],
 			model: this.model,
 			transcript: config.task && end !== 'failed' ? this.conversation.transcript : undefined,
@@ -129,11 +131,12 @@ export class LocalShot {
 		const {timeout, decideAfter} = this.limits;
 		const silence = this.failAfter(timeout, `nothing from the model for ${timeout} s`);
 		const mayCut = !this.request.config.task && !this.conversation.steps.some(({kind}) => kind === 'skill');
-		let reply: Reply = {text: '', calls: []};
+		let reply: Reply = {text: '', reasoning: '', calls: []};
 		const clock = new AnswerClock(decideAfter * 1000);
 		try {
 			for await (const raw of chat(this.server, question, this.stopper.signal)) {
-				const next = {...raw, text: withoutThinking(raw.text)};
+				const {thinking, answer} = splitThinking(raw.text);
+				const next = {...raw, text: answer, reasoning: raw.reasoning || thinking};
 				const grew = next.text !== reply.text && next.text.trim() !== '';
 				reply = next;
 				silence.refresh();
@@ -151,6 +154,9 @@ export class LocalShot {
 			return reply;
 		} finally {
 			clearTimeout(silence);
+			// A model with thinking turned off still writes empty tags.
+			if (reply.reasoning.trim())
+				this.thinking = addThinking(this.thinking, this.hide(reply.reasoning), this.conversation.steps);
 		}
 	}
 }

@@ -30,6 +30,7 @@ export function redactTrace(trace: Trace, secrets: readonly string[]): Trace {
 		hooks,
 		transcript,
 		steps: redactSteps(trace.steps, secrets),
+		thinking: trace.thinking && hide(trace.thinking),
 		reason: trace.reason && hide(trace.reason),
 	};
 }

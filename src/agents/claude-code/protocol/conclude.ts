@@ -11,6 +11,7 @@ import type {Result, StreamRecord} from './records.ts';
 export type Exchange = {
 	readonly records: readonly StreamRecord[];
 	readonly steps: readonly Step[];
+	readonly thinking?: string;
 	readonly model: string | undefined;
 	readonly laterModel?: string;
 	/** The id of the first reply, if that was whole. */
@@ -131,6 +132,7 @@ export function conclude(exchange: Exchange, staging: Pick<Staging, 'hooks' | 'm
 			hookFault: failure?.hookFault,
 			cutAfterMs: ended?.by === 'cut' ? ended.afterMs : undefined,
 			steps: [...steps],
+			thinking: exchange.thinking,
 			hooks: runs,
 			model,
 			laterModel: exchange.laterModel,

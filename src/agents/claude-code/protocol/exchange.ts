@@ -1,7 +1,7 @@
 import {AnswerClock} from '../../../core/answer-clock.ts';
 import type {ShotRequest} from '../../../core/runner.ts';
 import {maxTimeoutFactor} from '../../../core/shot.ts';
-import {withoutThinking} from '../../../core/thinking.ts';
+import {splitThinking} from '../../../core/thinking.ts';
 import type {Exchange} from './conclude.ts';
 import {CostMeter} from './cost-meter.ts';
 import {ReplyCheck} from './reply-check.ts';
@@ -114,7 +114,7 @@ class Exchanger {
 		if (event.type === 'message_start' || event.content_block?.type === 'tool_use') this.clock.reset();
 		if (event.content_block) this.blockText = '';
 		this.blockText += event.delta?.text ?? '';
-		const answering = Boolean(event.delta?.text) && withoutThinking(this.blockText) !== '';
+		const answering = Boolean(event.delta?.text) && splitThinking(this.blockText).answer !== '';
 		// Decided on the arrival of text rather than by a timer, so that a reply that stalls is silence.
 		if (event.delta?.thinking !== undefined || (event.delta?.text && !answering)) this.clock.pause();
 		else if (answering && !this.reader.steps.some(({kind}) => kind === 'skill') && this.clock.tick(this.elapsed))
@@ -152,6 +152,7 @@ class Exchanger {
 		this.resolve({
 			records: this.records,
 			steps: reader.steps,
+			thinking: reader.thinking,
 			model: reader.model,
 			laterModel: reader.laterModel,
 			replyId: check.firstId,

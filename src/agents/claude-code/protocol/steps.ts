@@ -1,13 +1,16 @@
 import * as z from 'zod';
 import {longestText, type Step} from '../../../core/shot.ts';
 import {clip} from '../../../core/text.ts';
+import {addThinking} from '../../../core/thinking.ts';
 import type {StreamRecord} from './records.ts';
 
 const skillInput = z.object({skill: z.string()});
+const thought = z.string().catch('');
 
 /** Folds the stream into what the main model did, in order. A subagent's records are not its own. */
 export class StepReader {
 	steps: readonly Step[] = [];
+	thinking: string | undefined;
 	/** The id that the API first answered with. A skill that loads may switch to another model. */
 	model: string | undefined;
 	/** The last id, where that is another. */
@@ -28,6 +31,8 @@ export class StepReader {
 			this.model ??= record.message.model;
 			this.laterModel = record.message.model === this.model ? undefined : record.message.model;
 			for (const block of record.message.content) {
+				if (block.type === 'thinking' || block.type === 'redacted_thinking')
+					this.thinking = addThinking(this.thinking, thought.parse(block.thinking), this.steps);
 				if (block.type === 'text' && block.text) this.addText(block.text, atMs, true);
 				if (block.type === 'tool_use') this.addCall(block.id ?? '', block.name ?? '', block.input, atMs);
 			}
