@@ -61,6 +61,11 @@ export function findEntry(text: string, key: string): FrontmatterEntry | undefin
 	return {line: lineAt(text, start), start, end: start + raw.length, raw, meant: meaningOf(raw)};
 }
 
+/** The line of a SKILL.md's `description` key, counted from 1, or 1 if it has none. */
+export function descriptionLine(content: string): number {
+	return findEntry(content, 'description')?.line ?? 1;
+}
+
 // Not \s, which in text read byte by byte also matches the second half of "à".
 function trimEnd(text: string): string {
 	return text.replace(/(?<![ \t\r\n])[ \t\r\n]+$/, '');
