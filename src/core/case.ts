@@ -61,6 +61,13 @@ export function isPositive({expect, any}: Expectation): boolean {
 	return expect.length + any.length > 0;
 }
 
+/** Whether the two ask for the same, in any order. */
+export function isSameExpectation(one: Expectation, other: Expectation): boolean {
+	const keyOf = ({expect, any, forbid}: Expectation): string =>
+		JSON.stringify([expect, any, forbid].map((names) => names.toSorted()));
+	return keyOf(one) === keyOf(other);
+}
+
 export function isHoldout({tags}: Case): boolean {
 	return tags.includes('holdout');
 }

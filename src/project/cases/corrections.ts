@@ -10,6 +10,9 @@ import type {Correction} from './written-case.ts';
 
 export const correctionFiles = ['cases/labels.yaml', 'cases/labels.yml'];
 
+/** The key that a file may put all its entries under. */
+export const wrapperKey = /^(?:labels|cases)$/i;
+
 const knownKeys = ['expect', 'any', 'forbid', 'skip'];
 const example = 'Write "<case id>: <skill>", "<case id>: none" or "<case id>: {skip: <reason>}".';
 
@@ -37,7 +40,7 @@ function entriesOf(tree: Tree): Entry[] {
 		});
 	}
 	const [key, inner] = tree.entries[0] ?? [];
-	const isWrapped = tree.entries.length === 1 && /^(?:labels|cases)$/i.test(key ?? '') && inner?.kind !== 'text';
+	const isWrapped = tree.entries.length === 1 && wrapperKey.test(key ?? '') && inner?.kind !== 'text';
 	return isWrapped && inner
 		? entriesOf(inner)
 		: tree.entries.map(([id, value]) => ({id: id.trim(), value, line: value.line}));

@@ -99,6 +99,18 @@ function composeIfValid(text: string): Reading | undefined {
 	}
 }
 
+/** The nodes of a file as it was saved, with their offsets in that text. A prompt that YAML cannot parse is masked. */
+export function composeInPlace(saved: string): Composed {
+	const text = withPlainSpaces(saved.replaceAll(/\r(?!\n)/g, '\n')).replaceAll(/^```/gm, '###');
+	const quoted = quotePrompts(text).split('\n');
+	const masked = text
+		.split('\n')
+		.map((row, index) =>
+			row === quoted[index] ? row : row.replace(/(?<=:[ \t]).*/, ({length}) => 'x'.repeat(length)),
+		);
+	return composeIfValid(text) ?? compose(masked.join('\n'));
+}
+
 export function parseYamlCases(given: string): Tree {
 	checkLineCount(given);
 	const quoted = quotePrompts(withPlainSpaces(given));

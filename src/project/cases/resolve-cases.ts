@@ -8,6 +8,7 @@ import {withDistinctIds} from './case-ids.ts';
 import {expectationOf, type Known, type Resolved} from './expectation.ts';
 import {limits, tooManyCases} from './limits.ts';
 import {matchCorrections, type PlacedCorrection} from './match-corrections.ts';
+import {noSkill} from './no-skill.ts';
 import {familyOf, ownerOf} from './owner.ts';
 import {selectSkills} from './select-cases.ts';
 import {looseIndex, nameResolver, patternMatcher} from './skill-names.ts';
@@ -28,7 +29,7 @@ function knownSkills(
 		resolve: nameResolver(skills),
 		lookUp: looseIndex(skills),
 		namesKey: hashOf(skills.map(({name, aliases, file}) => [name, aliases, file])),
-		everySkill: skills.filter(({kind}) => kind === 'skill').map(({name}) => name),
+		everySkill: noSkill(skills).forbid,
 	};
 	const selected = chosen.length > 0 ? selectSkills(skills, chosen).map(({name}) => name) : [];
 	const byPlace = new Map<string, Known>();

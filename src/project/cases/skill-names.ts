@@ -20,6 +20,12 @@ export function looseIndex(skills: readonly Skill[]): NameIndex {
 		lookUp(name).length > 0 ? lookUp(name) : lookUp(bareName(name)).filter((one) => !one.includes(':'));
 }
 
+/** A listed name without its plugin prefix, unless another skill could then be meant. */
+export function nameShortener(skills: readonly Skill[]): (name: string) => string {
+	const lookUp = looseIndex(skills);
+	return (name) => (lookUp(bareName(name)).join() === name ? bareName(name) : name);
+}
+
 /** Turns a name as a user wrote it into the listed one, or says why it cannot. */
 export function nameResolver(skills: readonly Skill[]): Resolve {
 	const lookUp = looseIndex(skills);

@@ -78,7 +78,7 @@ export class Disk {
 
 	has(path: string): boolean {
 		this.touched.add(path);
-		return isFile(path);
+		return this.overrides.has(path) || isFile(path);
 	}
 
 	list(folder: string): string[] {
@@ -99,10 +99,10 @@ export class Disk {
 	load(path: string): Loaded | undefined {
 		this.touched.add(path);
 		const stats = statOf(path);
-		if (!stats?.isFile()) return undefined;
-		const executable = (stats.mode & 0o100) !== 0;
+		const executable = ((stats?.mode ?? 0) & 0o100) !== 0;
 		const override = this.overrides.get(path);
 		if (override) return {content: override, hash: hashBytes(override), executable};
+		if (!stats?.isFile()) return undefined;
 
 		const stamp = [stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs].join();
 		const known = this.memory.files.get(path) ?? this.before?.files.get(path);

@@ -1,0 +1,39 @@
+import {resolve} from 'node:path';
+import {isSameExpectation} from '../core/case.ts';
+import {UserError} from '../core/problem.ts';
+import {labelAfter, type LabelChoice} from '../diagnose/label-choices.ts';
+import {labelText} from '../project/cases/label-text.ts';
+import {replaceFile} from '../project/edit/write-file.ts';
+import {planLabel, rereadCase} from '../project/edit/write-label.ts';
+import type {CaseResult} from '../stats/rates.ts';
+import {askToWrite} from './ask-to-write.ts';
+import type {WatchLoop} from './loop.ts';
+
+export type {LabelChoice} from '../diagnose/label-choices.ts';
+
+/** Asks, and then writes a case's new label. The watcher reads it back, and the stored shots are classified again. */
+export function correctLabel(loop: WatchLoop, result: CaseResult, choice: LabelChoice): void {
+	const {project, item} = rereadCase(loop.state.project, result.item);
+	const {skills} = project.snapshot;
+	const label = labelAfter({...result, item}, choice, skills);
+	if ('refusal' in label) throw new UserError(label.refusal);
+	const {file, seen, content} = planLabel(project, item, label);
+	const expects = `expects ${labelText(label, skills)}`;
+	askToWrite(
+		loop,
+		file,
+		(name) =>
+			`Write to ${name} that ${item.id} ${expects}?${item.skip ? ' If the case can then be run, it takes its first shots.' : ''}`,
+		() => {
+			// The label also depends on the other files, which may have changed while the question was open.
+			const now = rereadCase(loop.state.project, item);
+			const edit = isSameExpectation(now.item, item) ? planLabel(now.project, now.item, label) : undefined;
+			if (edit?.file !== file || !edit.content.equals(content))
+				throw new UserError(`${file} or the case has changed since the question, so nothing was written. Try again.`, {
+					code: 'INVALID_FILE',
+				});
+			replaceFile(resolve(project.options.root, file), seen, content);
+			loop.tell(`Wrote ${file}: ${item.id} ${expects}.`);
+		},
+	);
+}
