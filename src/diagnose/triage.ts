@@ -7,6 +7,7 @@ import type {Outcome} from '../core/shot.ts';
 import {writtenText} from '../core/snapshot.ts';
 import {clip, oneLine} from '../core/text.ts';
 import type {Observed} from '../engine/results.ts';
+import {nameShortener} from '../project/cases/skill-names.ts';
 import {isMeasured, type CaseResult, type ClassifiedShot} from '../stats/rates.ts';
 import {explainStatus, listingStatusOf} from './listing-status.ts';
 import {notShownIn} from './not-shown.ts';
@@ -24,7 +25,7 @@ export type Finding = {
 	readonly evidence: string;
 	readonly next: string;
 	readonly actions?: readonly NextAction[];
-	/** Skills whose descriptions should be read side by side. */
+	/** Skills whose descriptions should be read in full. */
 	readonly rivals?: readonly string[];
 };
 
@@ -58,7 +59,7 @@ function listingFindings({arm, probe, result}: Evidence): Finding[] {
 				{
 					cause: 'Not listed',
 					evidence: `${arm.variant} has no skill ${name}.`,
-					next: 'Step to a variant that has it.',
+					next: 'Show a variant that has it.',
 				},
 			];
 		const entryStatus = listing && listingStatusOf(skill, listing);
@@ -90,6 +91,7 @@ function explainShots(found: Evidence, outcome: Outcome, shots: readonly Classif
 	const {arm} = found;
 	const {item} = found.result;
 	const wanted = wantedSkills(item);
+	const shorten = nameShortener(arm.snapshot.skills);
 	const steps = shots.flatMap(({shot}) => shot.steps);
 	const fired = shots.flatMap((classified) => classified.fired);
 	switch (outcome) {
@@ -120,7 +122,7 @@ function explainShots(found: Evidence, outcome: Outcome, shots: readonly Classif
 					? `The prompt shares these words with it: ${shared.join(', ')}.`
 					: 'The prompt shares no word with it.';
 			return {
-				cause: `False fire of ${name}`,
+				cause: `${shorten(name)} fired, and must not`,
 				evidence,
 				next: 'Say in its description what it is not for.',
 				actions: ['try-wording', 'edit'],
@@ -141,11 +143,11 @@ function explainShots(found: Evidence, outcome: Outcome, shots: readonly Classif
 			const name = commonest(fired.filter((skill) => !wanted.includes(skill)));
 			const ours = arm.snapshot.skills.some((skill) => skill.name === name);
 			const next = ours
-				? 'Draw the line between the two in both descriptions, or accept either with "any".'
-				: `That skill is not the project's, so make ${wanted.join(' or ')} claim this kind of prompt.`;
+				? 'Say in both descriptions which of the two is for such a prompt.'
+				: `That skill is not the project's, so make ${wanted.map(shorten).join(' or ')} claim this kind of prompt.`;
 			return {
-				cause: `Taken by ${name}`,
-				evidence: `It chose ${name} over ${wanted.join(', ')}.`,
+				cause: `Taken by ${shorten(name)}`,
+				evidence: `It chose ${shorten(name)} over ${wanted.map(shorten).join(', ')}.`,
 				next,
 				actions: ['try-wording', 'edit'],
 				rivals: [...wanted, name],
@@ -157,7 +159,7 @@ function explainShots(found: Evidence, outcome: Outcome, shots: readonly Classif
 			);
 			const [file] = skillFilesRead(steps);
 			return {
-				cause: file ? `Read ${file} directly, with no Skill call` : 'Explored first',
+				cause: file ? `Read ${file} directly, with no Skill call` : 'Used another tool first',
 				evidence: `It began with ${tool}, and the turn limit ended the shot.`,
 				next: `Rerun with ${arm.turns < 3 ? 3 : 'more'} turns, where a later Skill call counts.`,
 				actions: arm.turns < 3 ? ['more-turns'] : [],
@@ -181,13 +183,13 @@ function explainShots(found: Evidence, outcome: Outcome, shots: readonly Classif
 					rivals: wanted,
 				};
 			const reply = steps.find((step) => step.kind === 'text');
-			const evidence = `"${clip(oneLine(reply?.text ?? ''), 400)}"`;
+			const evidence = `"${clip(oneLine(reply?.text ?? ''), 200)}"`;
 			if (arm.snapshot.skills.some(({name, description}) => wanted.includes(name) && description === catchAll))
 				return {
-					cause: 'The catch-all control did not fire',
+					cause: 'Even a catch-all description did not fire',
 					evidence,
 					next: isOffline(arm)
-						? 'The offline model only matches words, so this control says nothing. Try it on a real model.'
+						? 'The offline model only matches words, so this test says nothing. Try it on a real model.'
 						: 'Wording is unlikely to help, so compare hooks.',
 					actions: isOffline(arm) ? [] : ['compare-hooks'],
 				};
@@ -196,6 +198,7 @@ function explainShots(found: Evidence, outcome: Outcome, shots: readonly Classif
 				evidence,
 				next: "Add the prompt's words to the description, as symptoms that a user would name.",
 				actions: ['try-wording', 'edit'],
+				rivals: wanted,
 			};
 		}
 	}
@@ -215,7 +218,7 @@ function unmovedFinding(found: Evidence, history: readonly Evidence[]): Finding[
 		{
 			cause: 'Wording has not moved it',
 			evidence: `It was listed in full under ${wordings.length} descriptions, and the model answered by itself every time.`,
-			next: 'Try a catch-all control: if even that does not fire, no wording will. Then compare hooks.',
+			next: 'Try a catch-all description, which claims every prompt: if even that does not fire, no wording will. Then compare hooks.',
 			actions: ['control', 'compare-hooks'],
 		},
 	];

@@ -32,7 +32,7 @@ function across(
 	const named = arms.length > 1;
 	return {
 		title,
-		columns: named ? [left('Arm'), ...columns] : columns,
+		columns: named ? [left('Setup'), ...columns] : columns,
 		rows: arms.flatMap((arm) => rowsOf(arm).map((row) => (named ? [[arm.label], ...row] : row))),
 	};
 }
@@ -131,4 +131,4 @@ export function skippedSheet({arms}: Digest): Sheet {
 }
 
 export const legend =
-	'✓ passed · ✗ failed · ? explored first · ! error. More turns might change a shot that explored or was cut. A rate is the mean over its cases, and errors are in none.';
+	'✓ passed · ✗ failed · ? used another tool first · ! error. More turns might change a shot that used another tool first or was stopped early. A rate is the mean over its cases, and errors are in none.';

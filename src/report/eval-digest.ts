@@ -41,7 +41,7 @@ function groupOutcome(scores: Scores, {arms, delta, verdict, pairs}: GroupScore)
 	const means = arms.map(({name, score}) => `${armTitle(scores, name)} ${scoreText(score)}`).join(', ');
 	return verdict === undefined || delta === null
 		? means
-		: `${means}: ${deltaText(delta)}, ${verdict} (${count(pairs.wins, 'pair')} won, ${pairs.losses} lost)`;
+		: `${means}: ${deltaText(delta)}, ${verdict} (better in ${count(pairs.wins, 'run')}, worse in ${pairs.losses})`;
 }
 
 function gridsOf(scores: Scores, open: readonly CaseScore[], threshold: number): Grid[] {
@@ -66,8 +66,8 @@ function gridsOf(scores: Scores, open: readonly CaseScore[], threshold: number):
 		]);
 	return [
 		{
-			title: 'Arms',
-			head: ['Arm', 'Score', 'Runs', 'Loaded a skill', 'Errors'],
+			title: 'Setups',
+			head: ['Setup', 'Score', 'Runs', 'Loaded a skill', 'Errors'],
 			rows: [...armRows(main, ''), ...armRows(holdout, ', holdout')],
 		},
 		{

@@ -66,8 +66,7 @@ export function exploredNotes({arm, results}: ArmResults): string[] {
 	];
 }
 
-export const guessedAdvice =
-	'Correct a guessed label in cases/labels.yaml, or leave such cases out with --skip-tag inferred.';
+const guessedAdvice = 'Correct a guessed label in cases/labels.yaml, or leave such cases out with --skip-tag inferred.';
 
 export function guessedNotes(results: readonly CaseResult[]): string[] {
 	const {guessed} = summarize(results);

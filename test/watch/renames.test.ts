@@ -50,7 +50,7 @@ test('the workbench marks a guessed label and a hidden skill, and warns before a
 	};
 	markGuessed();
 
-	expect(page('triage', merge.prompt)).toMatch(/expects pdf \(guessed: its folder\)[^]*labels\.yaml/);
+	expect(page('triage', merge.prompt)).toMatch(/expects pdf.*\n.*a guess, from its folder.*labels\.yaml/);
 	expect(page('breakdown')).toMatch(/hidden: it sets disable-model-invocation[^]*2 of 2 cases have guessed labels/);
 	const app = render(workbench(loop, () => {}));
 	onTestFinished(() => app.unmount());

@@ -28,7 +28,7 @@ test('a broadened skill reruns its own and near cases, shows what it took, and a
 	expect(model.requests.slice(4).map(({prompt}) => prompt)).toEqual([split.prompt, merge.prompt, near.prompt]);
 	expect(row(near.prompt).diff).toMatchObject({change: 'lost', takenBy: 'pdf'});
 	expect(row(far.prompt)).toMatchObject({result: {measured: 0}, stale: {arm: {variant: 'v1'}}});
-	expect(page('triage', far.prompt)).toMatch(/Stale.*Skill\(sheet\)/s);
+	expect(page('triage', far.prompt)).toMatch(/Not run in v2 yet: these shots are from v1.*Skill\(sheet\)/s);
 
 	await save(describePdf('Can merge'));
 	expect(notices.at(-1)).toMatch(/^v1 .*nothing was sent/);

@@ -1,9 +1,15 @@
 import {expect, test} from 'vitest';
 import {catchAll} from '../../src/diagnose/triage.ts';
 import {goDeeper, keepTried, tryPrompt} from '../../src/watch/side-runs.ts';
+import {plainText} from '../../src/report/text/print.ts';
+import {triageText} from '../../src/report/terminal/triage.ts';
+import {actionKeys} from '../../src/ui/input/keys.ts';
+import {triageOf} from '../../src/watch/page-data.ts';
+import {viewOf} from '../../src/watch/selectors.ts';
+import {dummyKey} from '../support/environment.ts';
 import {runCases} from '../../src/watch/runs.ts';
 import {findSkill, tryDescription} from '../../src/watch/variants.ts';
-import {startWatch} from '../support/watch.ts';
+import {startFakeWatch, startWatch} from '../support/watch.ts';
 import {makeScratch, readFiles, skill, wiring} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
 import type {Reply} from '../support/scripted-reply.ts';
@@ -14,9 +20,9 @@ const causes: [prompt: string, wanted: string, reply: Reply, said: RegExp][] = [
 	['long', 'wordy', {}, /Description cut\n.*wordy/],
 	['rival', 'pdf', {calls: ['sheet']}, /Taken by sheet.*Can merge +│ Can sum/s],
 	['rotate pages', 'pdf', {text: 'Turn it round.'}, /Answered directly.*"Turn it round\.".*pdf lacks: rotate, pages/s],
-	['look', 'pdf', {calls: [{name: 'Bash', input: {command: 'ls'}}]}, /Explored first.*\n.*Bash.*ls/],
+	['look', 'pdf', {calls: [{name: 'Bash', input: {command: 'ls'}}]}, /Used another tool first.*\n.*Bash.*ls/],
 	['fancy', 'pdf', {calls: ['pdf-wizard']}, /Invented a name.*\n.*"pdf-wizard"/],
-	['merge nothing', 'none', {calls: ['pdf']}, /False fire of pdf.*\n.*merge/],
+	['merge nothing', 'none', {calls: ['pdf']}, /pdf fired, and must not.*\n.*merge/],
 	['crash-hook', 'pdf', {}, /Hook failed.*no such rule/s],
 	['block-hook', 'pdf', {}, /Hook blocked the prompt.*not today/s],
 	['dropped', 'pdf', {error: 500, retryAfter: 0}, /Run error.*Nothing was measured/s],
@@ -91,7 +97,9 @@ test('with three turns the project can be read, and a later Skill call counts', 
 	await goDeeper(loop, row(split.prompt).item);
 	await idle();
 
-	expect(watching.page('triage', split.prompt)).toMatch(/Explored first.*With 3 turns.*pass.*Read.*Skill\(pdf\)/s);
+	expect(watching.page('triage', split.prompt)).toMatch(
+		/Used another tool first.*With 3 turns.*pass.*Read.*Skill\(pdf\)/s,
+	);
 	expect(JSON.stringify(model.requests.at(-1)?.body.messages)).toContain('Written in the notes');
 	expect(row(split.prompt).result.rate).toBe(0);
 });
@@ -118,6 +126,63 @@ test('a catch-all control that does not fire is not answered with advice on word
 	await tryDescription(loop, findSkill(loop, 'pdf'), catchAll, [row(split.prompt).item]);
 	await idle();
 
-	expect(watching.page('triage', split.prompt)).toMatch(/catch-all control did not fire.*compare hooks/s);
+	expect(watching.page('triage', split.prompt)).toMatch(/catch-all description did not fire.*compare hooks/s);
 	expect(watching.page('triage', split.prompt)).not.toContain("Add the prompt's words");
+});
+
+test('thinking and text before the choice are shown and stored, bounded and without the credential', async () => {
+	const replies: Record<string, Reply> = {
+		thinks: {thinking: `A sheet fits. ${dummyKey}`, text: 'Let me sum.', calls: ['sheet']},
+		hidden: {thinking: '', calls: ['sheet']},
+		long: {thinking: 'Hm. '.repeat(5000), calls: ['sheet']},
+		direct: {calls: ['sheet']},
+	};
+	const scratch = makeScratch({
+		...wordProject,
+		'.claude/skills/sheet/SKILL.md': skill('Can sum'),
+		'cases/all.yaml': Object.keys(replies).map((prompt) => ({prompt, expect: 'pdf'})),
+	});
+	const {loop, idle, page, row, close} = await startWatch(
+		scratch,
+		await startModel(({prompt}) => replies[prompt] ?? {}),
+	);
+	await runCases(loop, true);
+	await idle();
+
+	expect(page('triage', 'thinks')).toMatch(
+		/Before its choice.*\nthought A sheet fits\. \[redacted]\n.*"Let me sum\."\n.*Skill\(sheet\)/,
+	);
+	expect(page('triage', 'hidden')).toContain('the model thought first, but the API did not send that text');
+	expect(page('triage', 'direct')).not.toContain('thought');
+	expect(row('long').result.shots[0]?.shot.thinking).toHaveLength(8000);
+	await close();
+	const stored = Object.values(readFiles(scratch.project)).join('\n');
+	expect(stored).toContain('A sheet fits.');
+	expect(stored).not.toContain(dummyKey);
+});
+
+test('at 80×24 the guess, its keys, the cause and the next step come first, and rivals follow in full', async () => {
+	const prompt = `${'Some long background. '.repeat(40)}sum`;
+	const describe = (name: string): string => skill(`${'Many words. '.repeat(70)}End of ${name}.`);
+	const scratch = makeScratch({
+		[pdfFile]: describe('pdf'),
+		'.claude/skills/sheet/SKILL.md': describe('sheet'),
+		'.claude/skills/pdf/evals/evals.json': {
+			evals: [prompt, 'quiet'].map((text, id) => ({id, prompt: text, expected_output: 'Done'})),
+		},
+	});
+	const model = await startModel((asked) => (asked.prompt === prompt ? {calls: ['sheet']} : {}));
+	const {loop, idle, row} = await startFakeWatch(scratch, model);
+	await runCases(loop, true);
+	await idle();
+	const linesOf = (text: string): string[] =>
+		triageText(viewOf(loop), triageOf(loop, row(text)), actionKeys, 76).map(plainText);
+
+	const lines = linesOf(prompt);
+	expect(lines.slice(0, 18).join('\n')).toMatch(
+		/is a guess.*Y the guess is right.*F expect sheet.*& accept either.*N expect no skill.*Taken by sheet.*Next: /s,
+	);
+	expect(lines.join(' ').replaceAll(/[\s│]+/g, ' ')).toMatch(/End of pdf\..*End of sheet\./);
+	expect(lines.filter(({length}) => length > 76)).toEqual([]);
+	expect(linesOf('quiet')).toContain('  Y the guess is right · N expect no skill');
 });

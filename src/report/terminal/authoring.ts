@@ -64,7 +64,7 @@ function clauseLines(clause: ClauseEffect, index: number, retested: boolean, wid
 					'  ',
 				)
 			: []),
-		...(moved(own) || effect === 'idle' ? part('its own cases', own, 'wins', 'costs') : []),
+		...(moved(own) || effect === 'idle' ? part('cases that expect this skill', own, 'wins', 'costs') : []),
 		...(moved(others) ? part('other cases', others, 'keeps it off', 'fires on') : []),
 	];
 }
@@ -95,14 +95,14 @@ export function ablationText(ablation: Ablation, choice: ModelChoice, width: num
 }
 
 function conclusion({best, entrants, recommended}: Suggestion): string {
-	if (recommended) return 'This rewrite is better on the holdout.';
+	if (recommended) return 'This rewrite is better on the holdout cases, which were not used to choose it.';
 	if (best && best.confirmed.lost > 0)
-		return `Nothing beat the current text: the best rewrite led on the training cases, but it loses ${count(best.confirmed.lost, 'holdout case')} (confirmed).`;
+		return `Nothing beat the current text: the best rewrite led on the cases used to choose it, but it loses ${count(best.confirmed.lost, 'holdout case')} (confirmed).`;
 	if (best)
-		return `Nothing beat the current text: the best rewrite led on the training cases, but on the holdout ${best.holdout.verdict === 'worse' ? 'it is worse' : 'that is not shown'}.`;
+		return `Nothing beat the current text: the best rewrite led on the cases used to choose it, but on the holdout ${best.holdout.verdict === 'worse' ? 'it is worse' : 'that is not shown'}.`;
 	return entrants.length > 0
 		? 'Nothing beat the current text.'
-		: 'Nothing beat the current text: no training case fails, or no new wording came back.';
+		: 'Nothing beat the current text: no case outside the holdout fails, or no new wording came back.';
 }
 
 export function suggestionText(suggestion: Suggestion, width: number): Line[] {
@@ -136,11 +136,11 @@ export function suggestionText(suggestion: Suggestion, width: number): Line[] {
 		best ? changesBetween(arm.snapshot, best.scratch.snapshot).flatMap((change) => changeLines(change, width)) : [],
 		best
 			? [
-					[toned('dim', 'On the training cases, which chose it and so flatter it:')],
+					[toned('dim', 'On the cases that were used to choose it, where it may look better than it is:')],
 					...caseLines(changeLabel, [...best.training.lost, ...best.training.won], width),
 				]
 			: [],
-		field.length > 0 ? [[toned('dim', 'The race:')], ...field] : [],
+		field.length > 0 ? [[toned('dim', 'The rewrites that were tried:')], ...field] : [],
 		stored
 			? wrap(['This is the stored result of an earlier run, so no shot was taken. --fresh pays for a new one.'], width)
 			: [],

@@ -1,63 +1,70 @@
-import {confusionOf, noCall} from '../../diagnose/confusion.ts';
-import {byTag, negatives, type CaseResult} from '../../stats/rates.ts';
-import {sections, toned, wrap, type Line} from '../text/line.ts';
-import {ratesTable, skillsTable} from './rates.ts';
-import {table} from '../text/table.ts';
+import {count} from '../../core/text.ts';
+import {confusionPairs, type ConfusionPair} from '../../diagnose/confusion.ts';
 import type {ModelChoice} from '../../diagnose/unchosen-model.ts';
 import type {ArmResults} from '../../engine/results.ts';
+import {nameShortener} from '../../project/cases/skill-names.ts';
+import {byTag, negatives, type CaseResult} from '../../stats/rates.ts';
 import {noteLines, resultNotes} from '../notes.ts';
+import {cut, sections, toned, widthOf, type Line} from '../text/line.ts';
+import {table, type Column} from '../text/table.ts';
+import {ratesTable, skillsTable} from './rates.ts';
 
-function confusionLines(results: readonly CaseResult[], width: number): Line[] {
-	const {fired, rows} = confusionOf(results);
-	const label = (name: string): string => (name === noCall ? 'none' : String(fired.indexOf(name) + 1));
-	const title: Line = [toned('strong', 'Shots by the skill expected and the skill called')];
-	if (fired.length * 5 + 24 > width) {
-		const listed = rows.flatMap(({expected, counts}) => {
-			const calls = fired.flatMap((name, index) =>
-				counts[index] ? [`${name === noCall ? 'none' : name} ${counts[index]}`] : [],
-			);
-			return wrap([toned('accent', expected), `: ${calls.join(', ') || 'not measured'}`], width, '  ');
-		});
-		return [title, ...listed];
-	}
-	const matrix = table(
-		[{title: 'Expected'}, ...fired.map((name) => ({title: label(name), align: 'right' as const}))],
-		rows.map(({expected, counts, hit}) => [
-			[expected === negatives ? negatives : `${label(expected)} ${expected}`],
-			...counts.map((times, index): Line => [
-				times === 0 ? toned('dim', '·') : index === hit ? toned('good', `[${times}]`) : toned('bad', String(times)),
-			]),
+type NameOf = (skill: string) => string;
+
+function pairCells({skills: [first, second], shots}: ConfusionPair, nameOf: NameOf): Line[] {
+	const other = second === negatives ? [toned('dim', ' where it must not fire')] : [' ↔ ', nameOf(second)];
+	return [[nameOf(first), ...other], [toned('bad', count(shots, 'shot'))]];
+}
+
+function directionText({skills, took}: ConfusionPair, nameOf: NameOf): string {
+	return skills.flatMap((skill, index) => (took[index] ? [`${nameOf(skill)} took ${took[index]}`] : [])).join(', ');
+}
+
+/** One row a pair. Where the direction does not fit in words, it is two numbers. */
+export function confusionTable(
+	pairs: readonly ConfusionPair[],
+	nameOf: NameOf,
+	width: number,
+): {header: Line; rows: Line[]} {
+	const right = (title: string): Column => ({title, align: 'right'});
+	const columns = [{title: 'Confused skills'}, right('Wrong')];
+	const inWords = table(
+		[...columns, right('In'), {title: "Who took the other's prompts"}],
+		pairs.map((pair) => [
+			...pairCells(pair, nameOf),
+			[count(pair.cases.length, 'case')],
+			[directionText(pair, nameOf)],
 		]),
-		width,
+		Number.POSITIVE_INFINITY,
 	);
-	const others = fired.filter((name) => name !== noCall && !rows.some(({expected}) => expected === name));
-	return [
-		title,
-		...matrix,
-		...wrap(
-			[
-				toned(
-					'dim',
-					[
-						'[n] is as expected',
-						'none: no skill, or one that a negative allows',
-						...others.map((name) => `${label(name)} ${name}`),
-					].join(' · '),
-				),
-			],
-			width,
-		),
-	];
+	const [header = [], ...rows] =
+		widthOf(inWords[0] ?? []) <= width
+			? inWords
+			: table(
+					[...columns, right('1st took'), right('2nd took')],
+					pairs.map((pair) => [
+						...pairCells(pair, nameOf),
+						...pair.took.map((shots) => [shots > 0 ? String(shots) : '']),
+					]),
+					width,
+				).map((row) => cut(row, width));
+	return {header, rows};
+}
+
+/** Rates by tag. There are none without a tagged case that has shots. */
+export function tagLines(results: readonly CaseResult[], width: number): Line[] {
+	const tags = byTag(results).filter(([, own]) => own.some(({shots}) => shots.length > 0));
+	return tags.length > 0 ? ratesTable('Tag', tags, width) : [];
 }
 
 export function breakdownText(one: ArmResults, choice: ModelChoice, width: number): Line[] {
-	const {results} = one;
+	const {arm, results} = one;
 	if (results.every(({shots}) => shots.length === 0))
 		return [['Nothing is measured in this variant yet. Press a to run every case.']];
-	const tags = byTag(results);
+	const {header, rows} = confusionTable(confusionPairs(results), nameShortener(arm.snapshot.skills), width);
 	return sections(
-		confusionLines(results, width),
-		tags.length > 0 ? ratesTable('Tag', tags, width) : [],
+		rows.length > 0 ? [header, ...rows] : [["No skill took another's prompt."]],
+		tagLines(results, width),
 		skillsTable(one, width),
 		noteLines(resultNotes({...choice, arms: [one]}), width),
 	);

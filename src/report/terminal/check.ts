@@ -117,7 +117,7 @@ function setUpFacts(checkup: CheckResult, inFull: boolean): [string, string][] {
 		['sandbox', `${sandbox}${unconfined ? `: ${unconfined.reason}` : ''}`],
 		[
 			'hook',
-			`${arm.hook}: ${hooks.length === 0 ? 'nothing is wired' : some(hooks.map(({event, handler}) => `${event} ${handler.command ?? handler.type}`))}`,
+			`${arm.hook}: ${hooks.length === 0 ? 'no hook is set up' : some(hooks.map(({event, handler}) => `${event} ${handler.command ?? handler.type}`))}`,
 		],
 		...describePlugins(project),
 		listing,
@@ -147,7 +147,10 @@ function setUpFacts(checkup: CheckResult, inFull: boolean): [string, string][] {
 function hookLines({hooks}: CheckResult, width: number): Line[] {
 	if (!hooks) return [];
 	const {prompt, runs} = hooks;
-	const title = runs.length > 0 ? `What the hooks say to "${prompt.slice(0, 60)}"` : 'No prompt-side hook is wired.';
+	const title =
+		runs.length > 0
+			? `What the hooks say to "${prompt.slice(0, 60)}"`
+			: 'No hook runs before the model reads the prompt.';
 	return [[toned('strong', title)], ...runs.flatMap((run) => hookRunLines(run, width, '  '))];
 }
 

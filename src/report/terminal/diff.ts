@@ -2,13 +2,14 @@ import {count} from '../../core/text.ts';
 import {compareBySkill, compareDiffs, type CaseDiff, type Comparison} from '../../stats/compare.ts';
 import {negatives} from '../../stats/rates.ts';
 import type {Verdict} from '../../stats/verdict.ts';
-import {marks, percent} from '../text/figures.ts';
+import {percent} from '../text/figures.ts';
 import {sections, toned, wrap, type Line, type Span} from '../text/line.ts';
 import {table} from '../text/table.ts';
 import {changeBlocks, changesBetween} from './variant-diff.ts';
 import type {ArmResults, Observed} from '../../engine/results.ts';
 import {changeNotes, newCasesText, noteLines} from '../notes.ts';
-import {promptLine} from '../text/case-words.ts';
+import {resultSentence, resultTone, type Outcome} from '../text/result-sentence.ts';
+import {changedCaseBlocks} from './changed-cases.ts';
 import {skillRemarks} from './rates.ts';
 
 export function verdictSpan(verdict: Verdict): Span {
@@ -38,10 +39,6 @@ export function changeLabel({change, takenBy}: CaseDiff): Line {
 	if (change === 'lost') return [toned('bad', takenBy ? `lost, taken by ${takenBy}` : 'lost')];
 	return [toned('dim', change === 'open' ? 'not in both' : change)];
 }
-
-const order = ['lost', 'won', 'new', 'unchanged', 'open'];
-// More would scroll the result out of sight.
-const mostUnchanged = 8;
 
 /** Under a skill's row: what the model did not get of its description, and in which variant. */
 function causeLines(sides: readonly ArmResults[], width: number): (skill: string) => Line[] {
@@ -102,35 +99,39 @@ export function skillVerdictLines(
 export function pairsLines({arm}: Observed, diffs: readonly CaseDiff[], width: number): Line[] {
 	const {wins, losses} = compareDiffs(diffs).score;
 	const open = diffs.filter(({change}) => change === 'open').length;
-	const note = `Shot for shot, ${arm.variant} won ${count(wins, 'pair')} and lost ${losses}.${open > 0 ? ` ${count(open, 'case is', 'cases are')} not measured in both.` : ''}`;
+	const note = `Compared shot by shot, ${arm.variant} did better in ${count(wins, 'shot')} and worse in ${losses}.${open > 0 ? ` ${count(open, 'case is', 'cases are')} not measured in both.` : ''}`;
 	return wrap([toned('dim', note)], width);
 }
 
-/** What changed between two variants, and what that won and lost, for the workbench. */
-export function diffText(old: Observed, now: Observed, diffs: readonly CaseDiff[], width: number): Line[] {
-	const [before, after] = [old.arm, now.arm];
-	const changes = changeBlocks(changesBetween(before.snapshot, after.snapshot), width);
-	const comparisons = compareBySkill(diffs);
-	const measured = diffs
-		.filter(({change}) => change !== 'open')
-		.sort((a, b) => order.indexOf(a.change) - order.indexOf(b.change));
-	const unchanged = measured.filter(({change}) => change === 'unchanged').length;
-	const added = comparisons[0]?.added.length ?? 0;
-	const listed = measured.filter(
-		({change}) =>
-			(change !== 'unchanged' || unchanged <= mostUnchanged) && (change !== 'new' || added <= mostUnchanged),
+/** The skills that have shots in both variants. Those that did not move are only counted. */
+function movedSkillLines(old: Observed, now: Observed, diffs: readonly CaseDiff[], width: number): Line[] {
+	const measured = compareBySkill(diffs).filter(({shared}) => shared > 0);
+	if (measured.length === 0) return [];
+	const shown = measured.filter(
+		({skill, won, lost, before, after}) =>
+			skill === null || won.length + lost.length > 0 || percent(before) !== percent(after),
 	);
-	const byCase = table(
-		[{title: 'Case'}, {title: before.variant}, {title: after.variant}, {title: ''}],
-		listed.map((diff) => [promptLine(diff.item), marks(diff.before, 6), marks(diff.after, 6), changeLabel(diff)]),
-		width,
-	);
+	const folded = measured.filter((one) => !shown.includes(one) && one.skill !== 'none').length;
+	const note = `${count(folded, 'skill is', 'skills are')} unchanged.`;
+	return [...skillVerdictLines(old, now, diffs, shown, width), ...(folded > 0 ? [[toned('dim', note)]] : [])];
+}
+
+/** What an edit won and lost, and then what it changed, for the workbench. */
+export function diffText(
+	old: Observed,
+	now: Observed,
+	diffs: readonly CaseDiff[],
+	width: number,
+	retest?: Outcome,
+): Line[] {
+	const changes = changeBlocks(changesBetween(old.arm.snapshot, now.arm.snapshot), width);
+	const overall = compareDiffs(diffs);
+	const sentence: Line = retest ? [toned(resultTone(retest), resultSentence(retest))] : verdictLine(overall);
 	return sections(
+		[...wrap(sentence, width), ...noteLines(changeNotes(old, now, diffs), width)],
+		...changedCaseBlocks(old, now, diffs, retest, width),
 		...(changes.length > 0 ? changes : [[['The two variants have the same files.']]]),
-		noteLines(changeNotes(old, now, diffs), width),
-		skillVerdictLines(old, now, diffs, comparisons, width),
-		listed.length > 0 ? byCase : [],
-		unchanged <= mostUnchanged ? [] : [[toned('dim', `${unchanged} cases are unchanged.`)]],
-		pairsLines(now, diffs, width),
+		movedSkillLines(old, now, diffs, width),
+		overall.shared > 0 ? pairsLines(now, diffs, width) : [],
 	);
 }

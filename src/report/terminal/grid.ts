@@ -54,13 +54,13 @@ export function armsTable(measurement: Measurement, width: number): Line[] {
 			dollars(summary.costUsd),
 		].map((cell) => [cell]),
 	]);
-	const mainColumns = [{title: 'Arm'}, right('Activation'), ...correctColumns, {title: 'Verdict'}];
+	const mainColumns = [{title: 'Setup'}, right('Activation'), ...correctColumns, {title: 'Verdict'}];
 	const moreColumns = ['True negatives', 'False fires', 'Invented', 'Latency', 'Cost'].map(right);
 	const notes = summaries.flatMap((summary, index) =>
 		caveats(summary) ? [[toned('warn', `${names[index]}: ${caveats(summary)}`)]] : [],
 	);
 	if (width < 130)
-		return sections(table(mainColumns, main, width), table([{title: 'Arm'}, ...moreColumns], more, width), notes);
+		return sections(table(mainColumns, main, width), table([{title: 'Setup'}, ...moreColumns], more, width), notes);
 	return sections(
 		table(
 			[...mainColumns, ...moreColumns],
@@ -95,7 +95,7 @@ export function gridNotes({arms, complete}: Measurement): string[] {
 		...new Set(models),
 		...(isUneven && complete
 			? [
-					'The arms have different numbers of stored shots, which can move rates by chance. The verdict uses pairs alone; --fresh evens them.',
+					'Some setups have more stored shots than others, which can move rates by chance. The verdict uses the same number from each; --fresh takes equal numbers.',
 				]
 			: []),
 		...arms.flatMap((one, index) => hookNotes(one).map((note) => `${names[index]}: ${note}`)),
@@ -134,8 +134,8 @@ export function gridText(measurement: Measurement, width: number): Line[] {
 		noteLines([...gridNotes(measurement), ...armChangeNotes(measurement)], width),
 		numbered ? wrap([toned('dim', names.map((name, index) => `#${index + 1} ${name}`).join(', '))], width) : [],
 		differing.length > 0
-			? table([{title: 'Cases on which arms differ'}, ...titles.map((title) => ({title}))], differing, width)
-			: [[toned('dim', 'No case passes in one arm and fails in another.')]],
+			? table([{title: 'Cases whose results differ'}, ...titles.map((title) => ({title}))], differing, width)
+			: [[toned('dim', 'No case passes in one setup and fails in another.')]],
 		tagRows.length > 0
 			? table([{title: 'Tag'}, ...titles.map((title) => ({title, align: 'right' as const}))], tagRows, width)
 			: [],

@@ -1,68 +1,121 @@
-import {wantedSkills, type Case} from '../../core/case.ts';
-import {clip, quoteForShell} from '../../core/text.ts';
+import {isSameExpectation, wantedSkills, type Case} from '../../core/case.ts';
+import {unique} from '../../core/lists.ts';
+import {clip, oneLine, quoteForShell} from '../../core/text.ts';
+import {labelAfter, labelChoices, type LabelChoice} from '../../diagnose/label-choices.ts';
 import {usesRules} from '../../diagnose/rule-scores.ts';
 import {compareWords, shownText, type Finding, type NextAction} from '../../diagnose/triage.ts';
 import type {Observed} from '../../engine/results.ts';
-import {summarize, type ClassifiedShot} from '../../stats/rates.ts';
+import {labelText} from '../../project/cases/label-text.ts';
 import {rulesOf} from '../../project/hooks/rules-file.ts';
+import {summarize, type CaseResult} from '../../stats/rates.ts';
 import type {TriageData} from '../../watch/page-data.ts';
 import type {WatchView} from '../../watch/selectors.ts';
-import {markOf, marks, percent, range, seconds, shotFacts} from '../text/figures.ts';
-import {hookRunLines} from './hooks.ts';
-import {paragraph, sections, sideBySide, toned, wrap, type Line} from '../text/line.ts';
+import {placeOf} from '../moved-cases.ts';
+import {alsoFiredNotes, noteLines} from '../notes.ts';
+import {marks, percent, range} from '../text/figures.ts';
+import {joined, paragraph, sections, sideBySide, toned, widthOf, wrap, type Line} from '../text/line.ts';
 import {explainLines} from './rules.ts';
-import {alsoFiredNotes, guessedAdvice, noteLines} from '../notes.ts';
-import {expectationText} from '../text/case-words.ts';
+import {reasoningLines, shotListLines} from './shot-steps.ts';
 
-const shownShots = 12;
-const shownRows = 8;
+// More would push the cause and the next step off a screen of 24 rows.
+const promptRows = 3;
+const longestPrompt = 2000;
+const narrowestColumn = 45;
+const longestColumn = 10;
 
 /** The key that does each thing. */
 export type ActionKeys = Readonly<Record<NextAction, string>>;
 
+export const labelChoiceKeys: Readonly<Record<LabelChoice, string>> = {
+	confirm: 'Y',
+	fired: 'F',
+	both: '&',
+	negative: 'N',
+};
+
+/** Descriptions in full: side by side if they are short and there is room, and otherwise one under the other. */
 function rivalLines(observed: Observed, names: readonly string[], width: number): Line[] {
-	const pair = names.length > 2 ? [names[0] ?? '', names.at(-1) ?? ''] : names;
-	const each = Math.floor((width - 2) / pair.length) - 3;
-	const columns = pair.map((name) => [
-		[toned('accent', name)],
-		...wrap([clip(shownText(observed, name), 600) || '(no description is listed)'], each),
-	]);
-	return sideBySide(columns, each).map((row) => ['  ', ...row]);
+	if (names.length === 0) return [];
+	const columnsOf = (each: number): Line[][] =>
+		names.map((name) => [
+			...wrap([toned('accent', name)], each),
+			...wrap([shownText(observed, name) || toned('warn', '(the model got no description)')], each),
+		]);
+	const each = Math.floor(width / names.length) - 3;
+	const fits = each >= narrowestColumn && columnsOf(each).every(({length}) => length <= longestColumn);
+	return [
+		[toned('strong', `The ${names.length === 1 ? 'description' : 'descriptions'} that the model read`)],
+		...(fits
+			? sideBySide(columnsOf(each), each)
+			: sections(...columnsOf(width - 3).map((rows) => sideBySide([rows], width - 3)))),
+	];
 }
 
-function findingLines(observed: Observed, finding: Finding, keys: ActionKeys, width: number): Line[] {
-	const {cause, evidence, next, actions = [], rivals} = finding;
+function findingLines({cause, evidence, next, actions = []}: Finding, keys: ActionKeys, width: number): Line[] {
 	const hint = actions.length > 0 ? ` Press ${actions.map((action) => keys[action]).join(' or ')}.` : '';
 	return [
 		...wrap([toned('bad', cause)], width),
 		...wrap(['  ', evidence], width, '  '),
 		...wrap(['  ', toned('strong', 'Next: '), next + hint], width, '  '),
-		...(rivals ? rivalLines(observed, rivals, width) : []),
 	];
 }
 
-function shotLines(classified: ClassifiedShot, index: number, width: number): Line[] {
-	const {outcome, reason, shot} = classified;
-	const calls = shot.steps.filter(({kind}) => kind !== 'text');
-	const steps = shot.steps.flatMap((step): Line[] => {
-		const start = toned('dim', `  ${seconds(step.atMs).padStart(5)} `);
-		const place = toned('dim', calls.length > 1 ? `  step ${calls.indexOf(step) + 1}` : '');
-		if (step.kind === 'skill')
-			return [
-				[start, toned('accent', `Skill(${step.name})`), toned('bad', step.rejected ? ` ${step.rejected}` : ''), place],
-			];
-		const rows = wrap(
-			[start, step.kind === 'tool' ? `${step.name} ${step.input}` : `"${step.text.slice(0, 2000)}"`],
-			width,
-			' '.repeat(8),
-		);
-		return rows.length > shownRows ? [...rows.slice(0, shownRows), [toned('dim', '        …')]] : rows;
+/** The keys that would change the label, each with what the case would then expect. */
+function labelKeyLines({project}: WatchView, result: CaseResult, width: number): Line[] {
+	const {skills} = project.snapshot;
+	const offers = labelChoices.flatMap((choice): Line[] => {
+		const label = labelAfter(result, choice, skills);
+		if ('refusal' in label || (choice !== 'confirm' && isSameExpectation(label, result.item))) return [];
+		const words = {
+			confirm: 'the guess is right',
+			fired: `expect ${labelText({...label, forbid: []}, skills)}`,
+			both: label.any.length > 2 ? 'accept that one too' : 'accept either',
+			negative: 'expect no skill',
+		};
+		return [[toned('accent', labelChoiceKeys[choice]), ` ${words[choice]}`]];
 	});
+	if (offers.length === 0) return [];
+	const lead = toned('dim', result.item.guessed === undefined ? 'Wrong label? ' : '  ');
+	const separator = toned('dim', ' · ');
+	const rowOf = (own: readonly Line[]): Line => [lead, ...joined(own, separator)];
+	// A key stays on one row with its words.
+	if (widthOf(rowOf(offers)) <= width) return [rowOf(offers)];
+	const half = Math.floor(offers.length / 2);
+	return [rowOf(offers.slice(0, half)), ['  ', ...joined(offers.slice(half), separator)]].flatMap((row) =>
+		wrap(row, width, '  '),
+	);
+}
+
+function labelLines(view: WatchView, result: CaseResult, width: number): Line[] {
+	const {item, passed, measured} = result;
+	const guess = `This label is a guess${item.guessed ? `, from ${item.guessed}` : ''}. A correction goes to cases/labels.yaml.`;
 	return [
-		[markOf(outcome), ` Shot ${index + 1}: ${outcome}  `, toned('dim', shotFacts(classified))],
-		...shot.hooks.flatMap((run) => hookRunLines(run, width, '  ', shownRows)),
-		...steps,
-		...(reason ? wrap(['  ', toned('warn', reason)], width, '  ') : []),
+		...wrap(
+			[`expects ${labelText(item, view.project.snapshot.skills)}`, toned('dim', ` · ${placeOf(item)}`)],
+			width,
+			'  ',
+		),
+		...noteLines(item.guessed === undefined ? [] : [guess], width),
+		...(item.guessed !== undefined || passed < measured ? labelKeyLines(view, result, width) : []),
+	];
+}
+
+function statusLines(
+	view: WatchView,
+	{arm, result, pending, isStale}: TriageData,
+	rerun: string,
+	width: number,
+): Line[] {
+	const {rate, passed, measured, interval} = summarize([result]);
+	const isUnrun = pending === 0 && result.shots.length === 0;
+	const status: Line =
+		measured > 0
+			? [`  ${percent(rate)}, ${passed}/${measured} `, toned('dim', `(95% CI ${range(interval)})`)]
+			: [toned('dim', isUnrun ? `not run; press ${rerun} to run this case` : '')];
+	const earlier = `Not run in ${view.shown.variant} yet: these shots are from ${arm.variant}. Press ${rerun} to run this case.`;
+	return [
+		[`${arm.variant}  `, ...marks(result, 24, pending), ...status],
+		...noteLines(isStale ? [earlier] : [], width),
 	];
 }
 
@@ -90,15 +143,13 @@ export function reproduceCommand(view: WatchView, item: Case): string {
 		.replace('--case= ', '--case=')}`;
 }
 
-/** Why a case passes or fails, from its own shots. */
+/** Why a case passes or fails, from its own shots. The cause and the next step come before anything long. */
 export function triageText(view: WatchView, data: TriageData, keys: ActionKeys, width: number): Line[] {
-	const {arm, result, pending, isStale, findings, deeper} = data;
-	const {item} = result;
-	const {rate, passed, measured, interval} = summarize([result]);
-	const status: Line =
-		measured > 0
-			? [`  ${percent(rate)}, ${passed}/${measured} `, toned('dim', `(95% CI ${range(interval)})`)]
-			: [toned('dim', pending > 0 || item.skip || result.shots.length > 0 ? '' : 'not run; press r')];
+	const {arm, result, findings, deeper} = data;
+	const {item, passed, measured} = result;
+	const prompt = paragraph(clip(item.prompt, longestPrompt), width, '', 'strong');
+	const isLong = prompt.length > promptRows;
+	const opening = wrap([toned('strong', oneLine(clip(item.prompt, longestPrompt)))], width - 2).slice(0, promptRows);
 	const words = wantedSkills(item).flatMap((name) => {
 		const {lacking} = compareWords(data, item.prompt, name);
 		return lacking.length > 0
@@ -106,33 +157,31 @@ export function triageText(view: WatchView, data: TriageData, keys: ActionKeys, 
 			: [];
 	});
 	const ruled = usesRules(arm.staging) && rulesOf(arm.snapshot, view.project.options.root)?.score(item.prompt);
-	const listShots = (shots: readonly ClassifiedShot[]): Line[] =>
-		shots.flatMap((classified, index) =>
-			index < shots.length - shownShots ? [] : shotLines(classified, index, width),
-		);
 	return sections(
 		[
-			...paragraph(item.prompt.slice(0, 2000), width, '', 'strong'),
-			...wrap([toned('dim', `expects ${expectationText(item)} · ${item.file}:${item.line ?? 1}`)], width),
-			...noteLines(item.guessed === undefined ? [] : [guessedAdvice], width),
-			[`${arm.variant}  `, ...marks(result, 24, pending), ...status],
-			...(isStale ? wrap([toned('warn', `Stale: not run in ${view.shown.variant}. Press r to run it.`)], width) : []),
+			...(isLong ? opening.with(-1, [...(opening.at(-1) ?? []), '…']) : prompt),
+			...labelLines(view, result, width),
+			...(item.skip ? [] : statusLines(view, data, keys.rerun, width)),
 		],
-		...findings.map((finding) => findingLines(data, finding, keys, width)),
+		...findings.map((finding) => findingLines(finding, keys, width)),
 		findings.length === 0 && measured > 0 ? [[toned('good', 'Every shot passed.')]] : [],
-		noteLines(alsoFiredNotes([result]), width),
+		// The findings name the skills that fired in failing shots.
+		noteLines(alsoFiredNotes([{...result, shots: result.shots.filter(({outcome}) => outcome === 'pass')}]), width),
 		deeper
 			? [
 					[
 						toned('strong', `With ${deeper.arm.turns} turns, in ${deeper.arm.variant}  `),
 						...marks(deeper.result, 24, deeper.pending),
 					],
-					...listShots(deeper.result.shots),
+					...shotListLines(deeper.result.shots, width),
 				]
 			: [],
+		isLong ? [[toned('strong', 'The prompt')], ...paragraph(clip(item.prompt, longestPrompt), width)] : [],
+		reasoningLines(result.shots, width),
+		rivalLines(data, unique(findings.flatMap(({rivals = []}) => rivals)), width),
 		passed < measured || result.shots.length === 0 ? words : [],
 		ruled ? [[toned('strong', 'The rules')], ...explainLines(ruled, width)] : [],
-		listShots(result.shots),
+		shotListLines(result.shots, width),
 		[[toned('dim', 'To reproduce:')], ...wrap([reproduceCommand(view, item)], width)],
 	);
 }

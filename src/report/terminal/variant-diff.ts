@@ -41,7 +41,7 @@ export function lineChange(title: string, before: string, after: string): Change
 		rows.length > longestPatch
 			? [...rows.slice(0, longestPatch), ` … and ${rows.length - longestPatch} more lines`]
 			: rows;
-	return {kind: 'lines', title, rows: shown.length === 0 ? [' (its run bit or link changed)'] : shown};
+	return {kind: 'lines', title, rows: shown.length === 0 ? [' (its executable bit or link changed)'] : shown};
 }
 
 function settingsText({wirings, plugins, settings}: Snapshot): string {

@@ -1,12 +1,25 @@
 // How a case is named and explained, in every report and page.
-import {isPositive, wantedSkills, type Case} from '../../core/case.ts';
+import {wantedSkills, type Case} from '../../core/case.ts';
 import {tally} from '../../core/lists.ts';
 import {bareName, nameList} from '../../core/names.ts';
+import type {Outcome} from '../../core/shot.ts';
 import {notShownFor, notShownText} from '../../diagnose/not-shown.ts';
 import type {Observed} from '../../engine/results.ts';
+import {labelText} from '../../project/cases/label-text.ts';
 import {skillFilesRead} from '../../stats/direct-reads.ts';
 import type {CaseResult, ClassifiedShot} from '../../stats/rates.ts';
 import {toned, type Line} from './line.ts';
+
+/** What a shot did, for a reader who does not know the outcomes' names. */
+export const outcomeWords: Readonly<Record<Outcome, string>> = {
+	pass: 'passed',
+	error: 'error, so nothing was measured',
+	'false-fire': 'called a skill that must not fire',
+	invented: 'called a skill that does not exist',
+	'wrong-skill': 'called another skill',
+	explored: 'used another tool first',
+	missed: 'did not load what was expected',
+};
 
 /** It goes before the prompt, whose end may be cut. */
 export function guessedMark({guessed}: Case): Line {
@@ -18,13 +31,7 @@ export function promptLine(item: Case): Line {
 }
 
 export function expectationText(item: Case): string {
-	const {expect, any, forbid, guessed} = item;
-	const parts = [expect.length > 0 && expect.join(' and '), any.length > 0 && `any of ${any.join(', ')}`];
-	const never =
-		forbid.length > 3 && !isPositive(item)
-			? "none of the project's skills"
-			: forbid.length > 0 && `not ${forbid.join(', ')}`;
-	const label = [...parts, never].filter(Boolean).join('; ');
+	const [{guessed}, label] = [item, labelText(item)];
 	return guessed === undefined ? label : `${label} (guessed${guessed && `: ${guessed}`})`;
 }
 

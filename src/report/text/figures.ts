@@ -1,7 +1,7 @@
 import {dollars} from '../../core/money.ts';
 import type {Wait} from '../../core/runner.ts';
 import type {Outcome, Step} from '../../core/shot.ts';
-import {oneLine} from '../../core/text.ts';
+import {count, oneLine} from '../../core/text.ts';
 import type {CaseResult, ClassifiedShot, Summary} from '../../stats/rates.ts';
 import type {Interval} from '../../stats/intervals.ts';
 import {joined, toned, type Line, type Span, type Tone} from './line.ts';
@@ -45,12 +45,14 @@ export function reachText({reach}: Summary): string {
 export function caveats(summary: Summary): string {
 	const {explored, reach, readDirectly, cut, unverified, errors, rate, passed, measured} = summary;
 	const parts = [
-		explored && `${explored} explored${reach ? ` (${reachText(summary)})` : ''}`,
+		explored && `${explored} used another tool first${reach ? ` (${reachText(summary)})` : ''}`,
 		readDirectly && `${readDirectly} read SKILL.md directly`,
-		cut && `${cut} cut`,
-		unverified && `${unverified} unverified`,
-		errors && `${errors} ${errors === 1 ? 'error' : 'errors'}`,
-		rate !== null && Math.abs(rate - passed / measured) >= 0.01 && 'uneven shots: each case counts once',
+		cut && `${count(cut, 'long answer')} stopped early`,
+		unverified && `${unverified} unverified (request not checked)`,
+		errors && count(errors, 'error'),
+		rate !== null &&
+			Math.abs(rate - passed / measured) >= 0.01 &&
+			'some cases have more shots, but each case counts once',
 	];
 	return parts.filter(Boolean).join(', ');
 }
@@ -60,7 +62,7 @@ export function markOf(outcome: Outcome): Span {
 	return outcome === 'error' ? toned('warn', '!') : outcome === 'explored' ? toned('warn', '?') : toned('bad', '✗');
 }
 
-export const markLegend = '✓ passed  ✗ failed  ? explored first  ! error  ◌ waiting';
+export const markLegend = '✓ passed  ✗ failed  ? used another tool  ! error  ◌ waiting';
 
 /** A mark a shot, or a count when they would not fit. */
 export function marks({shots, passed, measured, rate}: CaseResult, room: number, pending = 0): Line {
@@ -79,9 +81,9 @@ export function shotFacts(classified: ClassifiedShot): string {
 		directReadText(classified),
 		seconds(shot.latencyMs),
 		shot.costUsd > 0 && dollars(shot.costUsd),
-		shot.end === 'cut' && 'cut',
+		shot.end === 'cut' && 'long answer, stopped early',
 		cached && 'stored',
-		!verified && outcome !== 'error' && 'unverified',
+		!verified && outcome !== 'error' && 'request not checked',
 	]
 		.filter(Boolean)
 		.join(' · ');

@@ -1,0 +1,88 @@
+// The cases that an edit won and lost, for the workbench's diff page.
+import {tally} from '../../core/lists.ts';
+import {count} from '../../core/text.ts';
+import type {Observed} from '../../engine/results.ts';
+import {labelText} from '../../project/cases/label-text.ts';
+import {nameShortener} from '../../project/cases/skill-names.ts';
+import {takerOf, type CaseDiff} from '../../stats/compare.ts';
+import type {CaseResult} from '../../stats/rates.ts';
+import type {Retest} from '../../stats/retest.ts';
+import {causesText, outcomeWords, promptLine} from '../text/case-words.ts';
+import {marks} from '../text/figures.ts';
+import {cut, toned, wrap, type Line, type Tone} from '../text/line.ts';
+import {table} from '../text/table.ts';
+
+type Group = {readonly title: string; readonly tone: Tone; readonly diffs: readonly CaseDiff[]};
+
+const mostNew = 8;
+const columnsPerMark = 8;
+
+/** Each case is in the first group that fits it. */
+function groupsOf(diffs: readonly CaseDiff[], retest: Retest | undefined): Group[] {
+	const listed = new Set(retest?.ruledOut.map(({item}) => item.id));
+	const group = (title: string, tone: Tone, all: readonly CaseDiff[] = []): Group => {
+		const own = all.filter(({item}) => !listed.has(item.id));
+		for (const {item} of own) listed.add(item.id);
+		return {title, tone, diffs: own};
+	};
+	const changed = (wanted: CaseDiff['change']): CaseDiff[] => diffs.filter(({change}) => change === wanted);
+	return [
+		group('Lost, confirmed by a retest', 'bad', retest?.lost),
+		group('Won, confirmed by a retest', 'good', retest?.won),
+		group('Lost, not confirmed', 'warn', changed('lost')),
+		group('Won, not confirmed', 'warn', changed('won')),
+		group(
+			'Needs more shots',
+			'warn',
+			retest?.open.flatMap(({diff}) => (diff.before.measured > 0 ? [diff] : [])),
+		),
+		group('New', 'strong', changed('new').length > mostNew ? [] : changed('new')),
+	].filter((one) => one.diffs.length > 0);
+}
+
+function failureText(side: Observed, result: CaseResult): string {
+	const [taker, causes] = [takerOf(result), causesText(side, result)];
+	const failures = result.shots.flatMap(({outcome}) => (outcome === 'pass' ? [] : [outcomeWords[outcome]]));
+	const fault =
+		taker === undefined ? tally(failures)[0]?.[0] : `taken by ${nameShortener(side.arm.snapshot.skills)(taker)}`;
+	return fault === undefined ? '' : `${fault}${causes && ` (${causes})`}`;
+}
+
+/** What the case expects, and what went wrong in the variant where it does worse. */
+function factsLine(old: Observed, now: Observed, {item, before, after, change}: CaseDiff): Line {
+	const rose = change !== 'new' && (after.rate ?? 0) > (before.rate ?? 0);
+	const failure = rose ? failureText(old, before) : failureText(now, after);
+	return [
+		toned('dim', `    expects ${labelText(item, now.arm.snapshot.skills)}${failure && ' · '}`),
+		rose ? toned('dim', failure && `before: ${failure}`) : toned('bad', failure),
+	];
+}
+
+/** One block a group. The prompt gives way to the marks, and too many marks become a count. */
+export function changedCaseBlocks(
+	old: Observed,
+	now: Observed,
+	diffs: readonly CaseDiff[],
+	retest: Retest | undefined,
+	width: number,
+): Line[][] {
+	const room = Math.floor(width / columnsPerMark);
+	const blocks = groupsOf(diffs, retest).map(({title, tone, diffs: own}): Line[] => {
+		const variants = [old, now].map(({arm}) => cut([toned('dim', arm.variant)], room));
+		const [header = [], ...rows] = table(
+			[{title: ''}, {title: ''}, {title: ''}],
+			[
+				[[toned(tone, `${title} (${own.length})`)], ...variants],
+				...own.map(({item, before, after}) => [['  ', ...promptLine(item)], marks(before, room), marks(after, room)]),
+			],
+			width,
+		);
+		return [
+			header,
+			...own.flatMap((diff, index) => [rows[index] ?? [], ...wrap(factsLine(old, now, diff), width, '    ')]),
+		];
+	});
+	const ruledOut = retest?.ruledOut.length ?? 0;
+	const note = `${count(ruledOut, 'case')} moved at first, but not in a retest.`;
+	return [...blocks, ruledOut > 0 ? wrap([toned('dim', note)], width) : []];
+}
