@@ -98,7 +98,7 @@ export class LabelWriter {
 	}
 
 	private quoting(node?: unknown): Quoting {
-		if (/^\s*(?:\[\s*)?\{\s*"/.test(this.text)) return 'json';
+		if (/^(?:```\w*)?\s*(?:\[\s*)?\{\s*"/.test(this.text)) return 'json';
 		const type = isScalar(node) ? node.type : undefined;
 		return type === 'QUOTE_SINGLE' ? 'single' : type === 'QUOTE_DOUBLE' ? 'double' : 'plain';
 	}

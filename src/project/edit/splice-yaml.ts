@@ -108,7 +108,7 @@ export function remove(text: string, collection: Collection, gone: readonly unkn
 }
 
 function commentsIn(text: string): string {
-	return [...new Lexer().lex(text)].filter((token) => token.startsWith('#')).join('\n');
+	return [...new Lexer().lex(text.replaceAll(/\r\n?/g, '\n'))].filter((token) => token.startsWith('#')).join('\n');
 }
 
 /** The edited text, or undefined if a comment would be lost. */

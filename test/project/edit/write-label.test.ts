@@ -2,9 +2,10 @@ import {expect, test} from 'vitest';
 import type {Expectation} from '../../../src/core/case.ts';
 import {noSkill} from '../../../src/project/cases/no-skill.ts';
 import {planLabel, rereadCase, type LabelEdit} from '../../../src/project/edit/write-label.ts';
+import {claudeFolder} from '../../../src/platform/folders.ts';
 import {readProject} from '../../../src/project/project.ts';
 import {readFrom, twoSkills} from '../../support/cases.ts';
-import {skill, type Files} from '../../support/scratch.ts';
+import {skill, writeFiles, type Files} from '../../support/scratch.ts';
 
 type Label = Partial<Expectation> | 'none';
 
@@ -92,6 +93,7 @@ const inLabels: [name: string, label: Label, text: string][] = [
 const savings: Record<string, (text: string) => Buffer> = {
 	plain: (text) => Buffer.from(text),
 	'CRLF and a BOM': (text) => Buffer.from(`\uFEFF${text.replaceAll('\n', '\r\n')}`),
+	CR: (text) => Buffer.from(text.replaceAll('\n', '\r')),
 	'UTF-16': (text) => Buffer.from(`\uFEFF${text}`, 'utf16le'),
 	'big-endian UTF-16': (text) => Buffer.from(`\uFEFF${text}`, 'utf16le').swap16(),
 	'Windows-1252': (text) => Buffer.from(text.replace('日本語', ''), 'latin1'),
@@ -102,7 +104,7 @@ test.for([
 	...inLabels.map(([name, label, text]) => ({file: labels, others: evals, name, label, text})),
 ])('in $file only the label changes: $name', ({file, others, label, text}) => {
 	for (const [name, save] of Object.entries(savings)) {
-		if (name.startsWith('CRLF') && !side(text, 1).includes('\n')) continue;
+		if (name.startsWith('CR') && !side(text, 1).includes('\n')) continue;
 		const edit = plan({...others, [file]: save(side(text, 1))}, label);
 		expect
 			.soft([edit.file, edit.content.toString('latin1')], name)
@@ -176,4 +178,13 @@ test('a name has its plugin prefix only where it needs one, and --plugin hides n
 
 	expect(textFor('a:only')).toBe('- {prompt: Go, forbid: [b:same], expect: only}\n');
 	expect(textFor('a:same')).toBe('- {prompt: Go, forbid: [b:same, only], expect: a:same}\n');
+});
+
+test("with --user, the correction is in the project's folder and not in Claude Code's", () => {
+	const {options} = readFrom({});
+	writeFiles(claudeFolder(), {...skills, ...evals});
+	const project = readProject({...options, user: true});
+	const {file, content} = planLabel(project, project.cases[0]!, {...docx, any: [], forbid: []});
+
+	expect([file, content.toString()]).toEqual([labels, expect.stringMatching(/pdf\/1: docx\n$/)]);
 });
