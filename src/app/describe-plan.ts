@@ -13,7 +13,7 @@ const bases: Readonly<Record<PlanFigures['basis'], string>> = {
 	guess: "This is a first estimate, with a guess at the model's price.",
 };
 
-function duration(seconds: number): string {
+export function duration(seconds: number): string {
 	if (seconds < 90) return `${Math.max(1, seconds)} s`;
 	return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }

@@ -44,3 +44,8 @@ export function parseJson(text: string): unknown {
 
 /** Zero-width word joiner, used to escape characters such as `@` and `<`. */
 export const joiner = '\u2060';
+
+/** The words of a search, in lower case. */
+export function searchWords(text: string): string[] {
+	return text.toLowerCase().split(/\s+/).filter(Boolean);
+}

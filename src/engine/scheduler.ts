@@ -40,8 +40,11 @@ export type BatchOptions = {
 
 export type SchedulerStatus = QueueStatus & {readonly halt: Halt | undefined; readonly paused: boolean};
 
+/** `isStream` is set when only the reply of a running shot has changed, and no result. */
+type SchedulerEvents = {change: [isStream?: boolean]; shot: [ShotStatus]};
+
 /** The one queue that every shot goes through. It alone knows what is queued and what is running. */
-export class Scheduler extends EventEmitter<{change: []; shot: [ShotStatus]}> {
+export class Scheduler extends EventEmitter<SchedulerEvents> {
 	halt: Halt | undefined;
 	readonly throttle: Throttle;
 	private readonly order: CacheOrder;
@@ -165,7 +168,7 @@ export class Scheduler extends EventEmitter<{change: []; shot: [ShotStatus]}> {
 			item,
 			same.map(({sampleIndex}) => sampleIndex),
 		);
-		const callbacks = {onChange: () => void this.emit('change'), onCost: () => this.enforceCap()};
+		const callbacks = {onChange: () => void this.emit('change', true), onCost: () => this.enforceCap()};
 		void this.execute(new ActiveShot(batch, job, index, reservation, callbacks));
 		return true;
 	}

@@ -1,36 +1,32 @@
-import {wrap, type Line} from '../report/text/line.ts';
+import {toned, wrap, type Line} from '../report/text/line.ts';
 import type {WatchLoop} from '../watch/loop.ts';
-import {viewOf, type WatchView} from '../watch/selectors.ts';
-import type {Question} from '../watch/state.ts';
-import {footerLines} from './components/footer.ts';
-import {headerLines} from './components/header.ts';
-import type {Size} from './components/pane.tsx';
-import {focusedCase, type Focus} from './input/focus.ts';
+import type {WatchView} from '../watch/selectors.ts';
+import {footerLines} from './footer.ts';
+import {headerLines} from './header.ts';
+import type {Focus} from './input/focus.ts';
+import {optionsPage} from './pages/options.ts';
 import {pages, type Page} from './pages/pages.ts';
+import {layOutPanes, type PlacedPane} from './panes/layout.ts';
+import type {Size} from './panes/pane.ts';
 
 /** A page that scrolls, and the first of its lines to draw. */
 export type ScrolledPage = Page & {readonly first: number};
 
 /** All that one picture of the screen needs, as plain data. */
 export type Frame = {
-	readonly view: WatchView;
-	readonly focus: Focus;
 	readonly header: readonly Line[];
 	readonly footer: readonly Line[];
 	readonly body: Size;
-	/** The height of the two upper panes. */
-	readonly top: number;
-	/** How many rows the list in focus shows at once. */
-	readonly room: number;
-	/** It takes the place of the four panes. */
+	readonly panes: readonly PlacedPane[];
+	/** The whole of what the only pane shows, when that is a page. */
 	readonly page?: ScrolledPage;
 };
 
 const widestPage = 160;
-const laidOut = new WeakMap<WatchView | Question, {readonly key: string; readonly page: Page}>();
+const laidOut = new WeakMap<object, {readonly key: string; readonly page: Page}>();
 
 // A page is laid out again on a change of state, and not for scrolling.
-function layOut(source: WatchView | Question, inputs: readonly unknown[], draw: () => Page): Page {
+function layOut(source: object, inputs: readonly unknown[], draw: () => Page): Page {
 	const key = JSON.stringify(inputs);
 	const known = laidOut.get(source);
 	const page = known?.key === key ? known.page : draw();
@@ -38,37 +34,45 @@ function layOut(source: WatchView | Question, inputs: readonly unknown[], draw: 
 	return page;
 }
 
-function pageOf(loop: WatchLoop, view: WatchView, focus: Focus, {width, height}: Size): ScrolledPage | undefined {
-	const room = height - 2;
+function pageOf(loop: WatchLoop, view: WatchView, focus: Focus, size: Size): ScrolledPage | undefined {
+	const [room, width] = [size.height - 2, Math.min(size.width - 4, widestPage)];
 	const scrolled = (page: Page, first: number): ScrolledPage => ({
 		...page,
 		first: Math.max(0, Math.min(first, page.lines.length - room)),
 	});
 	const {question} = view;
-	const {page: name, cursors, questionScroll} = focus;
+	const {page: name, row, caseId, questionScroll, input} = focus;
+	if (input?.options) return scrolled(optionsPage(input, width, room), 0);
 	if (question?.rows) {
-		const lines = (): Line[] => (question.rows ?? []).flatMap((row) => wrap([row], width - 4, ' '.repeat(8)));
+		const lines = (): Line[] => (question.rows ?? []).flatMap((text) => wrap([text], width, ' '.repeat(8)));
 		const page = layOut(question, [width], () => ({title: 'Files', lines: lines()}));
 		return scrolled(page, questionScroll?.question === question ? questionScroll.first : 0);
 	}
 	if (name === 'main') return undefined;
-	const input = {loop, view, room, width: Math.min(width - 4, widestPage), row: focusedCase(view, focus), cursors};
-	return scrolled(
-		layOut(view, [name, width, room, cursors], () => pages[name](input)),
-		focus.scroll,
-	);
+	const page = layOut(view.all, [name, width, room, row, caseId], () => pages[name]({loop, view, focus, room, width}));
+	return scrolled(page, focus.scroll);
 }
 
-function topHeight({skills}: WatchView, height: number): number {
-	const wanted = Math.max(skills.length + 2, height < 30 ? 8 : 11);
-	return Math.max(3, Math.min(wanted, Math.floor(height * 0.45)));
+function pagePane({title, lines, places, foot, first}: ScrolledPage, size: Size): PlacedPane {
+	const room = size.height - 2;
+	const shown = lines.length > room ? `${first + 1}–${first + room} of ${lines.length}` : '';
+	return {
+		...size,
+		name: 'page',
+		x: 0,
+		y: 0,
+		isActive: true,
+		title: [toned('strong', title)],
+		foot: [toned('dim', foot ?? shown)],
+		lines: lines.slice(first, first + room).map((line) => [' ', ...line]),
+		places: places?.slice(first, first + room),
+	};
 }
 
-export function frameOf(loop: WatchLoop, focus: Focus, {width, height}: Size): Frame {
-	const view = viewOf(loop);
-	const header = headerLines(view, width);
-	const footer = footerLines(view, focus, width, height);
-	const body = {width, height: height - header.length - footer.length};
-	const [page, top] = [pageOf(loop, view, focus, body), topHeight(view, body.height)];
-	return {view, focus, header, footer, body, page, top, room: body.height - 2 - (page ? 0 : top)};
+export function frameOf(loop: WatchLoop, view: WatchView, focus: Focus, size: Size): Frame {
+	const header = headerLines(view, size.width);
+	const footer = footerLines(view, focus, size);
+	const body = {width: size.width, height: size.height - header.length - footer.length};
+	const page = pageOf(loop, view, focus, body);
+	return {header, footer, body, page, panes: page ? [pagePane(page, body)] : layOutPanes(view, focus, body)};
 }

@@ -1,13 +1,11 @@
 import {useSyncExternalStore} from 'react';
 import {Box, Text, useInput, usePaste, useWindowSize} from 'ink';
 import type {WatchLoop} from '../watch/loop.ts';
-import {Overview} from './components/overview.tsx';
-import {PagePane} from './components/page-pane.tsx';
+import type {KeyContext} from './actions/context.ts';
+import {PaneBox} from './components/pane.tsx';
 import {Rows} from './components/rows.tsx';
 import {frameOf} from './frame.ts';
-import type {KeyContext} from './input/actions.ts';
 import {handleInput, handlePaste} from './input/handle-input.ts';
-import {parseMouse} from './input/mouse.ts';
 import {ScreenStore} from './screen-store.ts';
 import type {OnQuit} from './screen.tsx';
 import {useTerminalModes} from './use-terminal-modes.ts';
@@ -15,20 +13,12 @@ import {useTerminalModes} from './use-terminal-modes.ts';
 const smallest = {width: 56, height: 16};
 
 function Workbench({loop, screen, onQuit}: Pick<KeyContext, 'loop' | 'screen' | 'onQuit'>): React.JSX.Element {
-	const {suspend, stop} = useTerminalModes({mouse: loop.session.settings.mouse, loop});
+	const modes = useTerminalModes({mouse: loop.session.settings.mouse, loop});
 	const {columns, rows} = useWindowSize();
 	const size = {width: Math.max(columns, smallest.width), height: Math.max(rows, smallest.height)};
-	const {view, focus, header, footer, body, top, page} = useSyncExternalStore(screen.subscribe, () =>
-		screen.frame(size),
-	);
-	const context = {loop, screen, onQuit, suspend, layOut: () => frameOf(loop, screen.focus, size)};
-	useInput((input, key) => {
-		const mouse = parseMouse(input);
-		if (key.ctrl && input === 'z') stop();
-		else if (!mouse) handleInput(context, input, key);
-		else if (mouse.kind !== 'click')
-			handleInput(context, '', {...key, [mouse.kind === 'wheelUp' ? 'upArrow' : 'downArrow']: true});
-	});
+	const {header, footer, body, panes} = useSyncExternalStore(screen.subscribe, () => screen.frame(size));
+	const context = {loop, screen, onQuit, ...modes, layOut: () => frameOf(loop, screen.view, screen.focus, size)};
+	useInput((input, key) => handleInput(context, input, key));
 	usePaste((text) => handlePaste(context, text));
 
 	if (columns < smallest.width || rows < smallest.height) {
@@ -37,7 +27,11 @@ function Workbench({loop, screen, onQuit}: Pick<KeyContext, 'loop' | 'screen' | 
 	return (
 		<Box flexDirection="column" {...size}>
 			<Rows lines={header} />
-			{page ? <PagePane {...body} {...page} /> : <Overview {...body} {...{view, focus, top}} />}
+			<Box {...body} flexShrink={0}>
+				{panes.map((pane) => (
+					<PaneBox key={pane.name} pane={pane} />
+				))}
+			</Box>
 			<Rows lines={footer} />
 		</Box>
 	);

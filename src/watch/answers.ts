@@ -1,16 +1,16 @@
 import {measurerOf} from '../app/measure.ts';
 import {isOffline} from '../core/arm.ts';
-import {isHoldout} from '../core/case.ts';
+import {isHoldout, type Case} from '../core/case.ts';
 import {UserError} from '../core/problem.ts';
 import {defaultJudge, noGradersMessage, planEvaluation, runEvaluation} from '../grading/evaluation.ts';
 import type {WatchLoop} from './loop.ts';
 import {chosenCases} from './selection.ts';
 
 /** Runs the chosen graded cases to their answers, with the skills and without. Tools that write are for the command alone. */
-export async function gradeAnswers(loop: WatchLoop): Promise<void> {
+export async function gradeAnswers(loop: WatchLoop, listed: readonly Case[] = loop.state.cases): Promise<void> {
 	const {session, state} = loop;
 	const {shown, choice} = state;
-	const items = (chosenCases(state) ?? state.cases).filter((item) => item.grading && !isHoldout(item));
+	const items = (chosenCases(state) ?? listed).filter((item) => item.grading && !isHoldout(item));
 	if (items.length === 0) throw new UserError(noGradersMessage);
 	const evaluation = planEvaluation(measurerOf(session, {}), items, {
 		root: session.root,
@@ -23,7 +23,7 @@ export async function gradeAnswers(loop: WatchLoop): Promise<void> {
 		scaffold: false,
 		confined: false,
 	});
-	loop.dispatch({type: 'answersPlanned', evaluation});
+	loop.dispatch({type: 'answersPlanned', answers: {evaluation, ids: new Set(listed.map(({id}) => id))}});
 	await runEvaluation(measurerOf(session, loop.startTask('answers')), evaluation);
 	loop.dispatch({type: 'refreshed'});
 }

@@ -121,6 +121,10 @@ export async function applyVariant(loop: WatchLoop, next: Arm, onDisk: boolean, 
 		show();
 		const {cases} = loop.state;
 		const scope = hookKeyOf(before) === hookKeyOf(next) ? scopeOf(cases, before.snapshot, next.snapshot) : cases;
+		loop.dispatch({
+			type: 'edited',
+			edit: {skills: changedSkills(before.snapshot, next.snapshot), scope: only ?? scope},
+		});
 		const rescored = describeRescoring(loop.state, before, next);
 		const onPlan = (shots: number): void => announce(loop, name, rescored, shots);
 		// All probes that matter have ended, or the arm is new.

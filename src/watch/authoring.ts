@@ -21,20 +21,25 @@ const jobs: Readonly<Record<AuthoringJob, (context: AuthoringContext) => Promise
 	suggest: async (context) => ({suggestion: await suggest(context, 1)}),
 };
 
+export function isAuthoring({authoring}: WatchState): boolean {
+	return authoring !== undefined && !authoring.result && !authoring.failure;
+}
+
 /** Shows the plan, and on a yes does the job. `onStart` is called when there is something to show. */
 export function startAuthoring(loop: WatchLoop, job: AuthoringJob, skill: Skill, onStart: () => void): void {
 	const {session} = loop;
 	const {project, choice, cases, holdouts, authoring} = loop.state;
-	if (authoring && !authoring.result && !authoring.failure) {
+	if (authoring && isAuthoring(loop.state)) {
 		onStart();
-		throw new UserError(`The ${authoring.job} of ${authoring.skill.name} is still running.`);
+		throw new UserError(`The ${authoring.job} of ${authoring.skill.name} is still running. Press X to cancel it.`);
 	}
 	const base = {project, skill, choice, cases: [...cases, ...holdouts], writer: defaultWriter};
 	const idle = measurerOf(session, {});
 	if (job !== 'ablate') requireWriter(idle, defaultWriter);
-	const task = loop.startTask('authoring', outlines[job]({...base, measurer: idle}));
+	const task = loop.startTask('authoring', {outline: outlines[job]({...base, measurer: idle})});
 	let [isShown, isDeclined] = [false, false];
 	const show = (outcome: Pick<Authoring, 'result' | 'failure'>): void => {
+		if (task.signal.aborted) return;
 		loop.dispatch({type: 'authoringChanged', authoring: {job, skill, ...outcome}});
 		if (!isShown) onStart();
 		isShown = true;
@@ -53,7 +58,7 @@ export function startAuthoring(loop: WatchLoop, job: AuthoringJob, skill: Skill,
 			show({result: await jobs[job]({...base, measurer})});
 		} catch (error) {
 			if (!(error instanceof UserError)) throw error;
-			if (isShown || !(isDeclined || task.signal.aborted)) show({failure: error.message});
+			if (isShown || !isDeclined) show({failure: error.message});
 		}
 	});
 }

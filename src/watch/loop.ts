@@ -2,26 +2,38 @@ import {EventEmitter} from 'node:events';
 import {Approval} from '../app/approval.ts';
 import {informBudget, type MeasureOptions} from '../app/measure.ts';
 import type {Measurement} from '../app/measurement.ts';
-import {summarizePlan} from '../app/plan-summary.ts';
+import {summarizePlan, type PlanSummary} from '../app/plan-summary.ts';
 import type {Session} from '../app/session.ts';
 import {messageOf, UserError} from '../core/problem.ts';
 import {reduce, type Action} from './reducer.ts';
-import type {Notice, Question, TaskKind, WatchState} from './state.ts';
+import type {Notice, PlanChoice, Question, TaskKind, WatchState} from './state.ts';
 
-type Events = {change: []; notice: [Notice]; settled: [measurement: () => Measurement]};
-type Task = MeasureOptions & {readonly signal: AbortSignal};
+type Events = {change: [isStream?: boolean]; notice: [Notice]; settled: [measurement: () => Measurement]};
+export type Task = MeasureOptions & {readonly signal: AbortSignal};
+
+/** A plan that the user may choose, and what then starts it. */
+export type Offer = PlanChoice & {readonly start: () => unknown};
+
+type TaskOptions = {
+	/** What the task will do. Its first plan then waits for a key, whatever its size. */
+	readonly outline?: string;
+	/** Smaller plans to offer beside a large first one. */
+	readonly smaller?: () => readonly Offer[];
+};
 
 /** Holds the watch state, and what effects need beside it: the session, the running tasks and the open question. */
 export class WatchLoop extends EventEmitter<Events> {
 	private readonly tasks = new Map<TaskKind | 'save', AbortController>();
-	private onAnswer: ((yes: boolean) => unknown) | undefined;
+	private onAnswer: ((yes: boolean, choice: number) => unknown) | undefined;
 
 	constructor(
 		readonly session: Session,
 		private current: WatchState,
 	) {
 		super();
-		session.scheduler.on('change', () => this.dispatch({type: 'refreshed'}));
+		session.scheduler.on('change', (isStream) =>
+			isStream ? this.emit('change', true) : this.dispatch({type: 'refreshed'}),
+		);
 		session.scheduler.on('shot', (shot) => this.dispatch({type: 'shotFinished', shot}));
 	}
 
@@ -55,18 +67,18 @@ export class WatchLoop extends EventEmitter<Events> {
 	}
 
 	/** A question that is still open counts as answered with no. */
-	ask(question: Question, onYes: () => unknown, onNo?: () => void): void {
+	ask(question: Question, onYes: (choice: number) => unknown, onNo?: () => void): void {
 		this.answer(false);
-		this.onAnswer = (yes) => (yes ? onYes() : onNo?.());
+		this.onAnswer = (yes, choice) => (yes ? onYes(choice) : onNo?.());
 		this.dispatch({type: 'questionSet', question});
 	}
 
-	answer(yes: boolean): unknown {
+	answer(yes: boolean, choice = this.current.question?.preferred ?? 0): unknown {
 		const {onAnswer} = this;
 		if (!onAnswer) return undefined;
 		this.onAnswer = undefined;
 		this.dispatch({type: 'questionSet', question: undefined});
-		return onAnswer(yes);
+		return onAnswer(yes, choice);
 	}
 
 	cancel(kind: TaskKind | 'save'): void {
@@ -81,11 +93,8 @@ export class WatchLoop extends EventEmitter<Events> {
 		return controller.signal;
 	}
 
-	/**
-	 * Starts a task, and returns the options that connect its `measure` calls to the state. A large plan waits for a key,
-	 * and so does the first plan of a task with an `outline`.
-	 */
-	startTask(task: TaskKind, outline?: string): Task {
+	/** Starts a task, and returns the options that connect its `measure` calls to the state. A large plan waits for a key. */
+	startTask(task: TaskKind, {outline, smaller}: TaskOptions = {}): Task {
 		const signal = this.restart(task);
 		const {session} = this;
 		const approval = new Approval();
@@ -99,10 +108,10 @@ export class WatchLoop extends EventEmitter<Events> {
 				if (!session.budget.priorOf(this.state.baseline).price) informBudget(session, [this.state.baseline]);
 				const plan = summarizePlan(session, jobs, later);
 				const mustAsk = approval.mustAsk(plan, jobs, later) && !session.settings.yes;
-				const opening = isFirst ? outline : undefined;
+				const wasFirst = isFirst;
 				isFirst = false;
-				if (opening !== undefined) return this.confirm(`${opening} ${plan.text} Continue?`, signal);
-				return !mustAsk || this.confirm(plan.text, signal);
+				if (wasFirst && outline !== undefined) return this.confirm({text: `${outline} ${plan.text} Continue?`}, signal);
+				return !mustAsk || this.confirmPlan(plan, (wasFirst && smaller?.()) || [], signal);
 			},
 			onPlan: ({length}) => {
 				if (length === 0) this.dispatch({type: 'progressed', task, progress: {finished: 0, total: 0}});
@@ -115,13 +124,21 @@ export class WatchLoop extends EventEmitter<Events> {
 		};
 	}
 
-	private confirm(text: string, signal: AbortSignal): Promise<boolean> {
-		const question = {text};
+	private confirmPlan(plan: PlanSummary, smaller: readonly Offer[], signal: AbortSignal): Promise<boolean> {
+		const choices = smaller.length > 0 ? [...smaller, {label: 'Everything', plan}] : undefined;
+		return this.confirm({text: plan.text, choices, preferred: smaller.length}, signal, smaller);
+	}
+
+	/** Choosing one of the `others` is a no to this plan. */
+	private confirm(question: Question, signal: AbortSignal, others: readonly Offer[] = []): Promise<boolean> {
 		signal.addEventListener('abort', () => this.state.question === question && this.answer(false));
 		return new Promise((resolve) =>
 			this.ask(
 				question,
-				() => resolve(true),
+				(choice) => {
+					resolve(others[choice] === undefined);
+					return others[choice]?.start();
+				},
 				() => resolve(false),
 			),
 		);

@@ -53,7 +53,8 @@ export function sideRunOf({session, state}: WatchLoop, kind: SideRunKind): Measu
 
 export function answersOf({session, state: {answers}}: WatchLoop): EvalResult | undefined {
 	return (
-		answers && evalResultOf(session, scoreEvaluation(session.results, answers), {threshold: 1, showHoldout: false})
+		answers &&
+		evalResultOf(session, scoreEvaluation(session.results, answers.evaluation), {threshold: 1, showHoldout: false})
 	);
 }
 

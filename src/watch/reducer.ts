@@ -3,33 +3,47 @@ import type {Arm} from '../core/arm.ts';
 import {isHoldout, type Case} from '../core/case.ts';
 import {unique} from '../core/lists.ts';
 import type {ShotStatus} from '../engine/active-shot.ts';
-import type {Progress} from '../engine/batch.ts';
-import type {Evaluation} from '../grading/evaluation.ts';
+import {concerns} from '../project/cases/select-cases.ts';
 import type {Scratch} from '../project/edit/scratch.ts';
 import type {Project} from '../project/project.ts';
-import type {Arms, Authoring, MainRun, Notice, Question, SideRun, SideRunKind, TaskKind, WatchState} from './state.ts';
+import type {
+	Arms,
+	Authoring,
+	Edit,
+	Health,
+	MainRun,
+	Narrowing,
+	Notice,
+	Question,
+	SideRun,
+	SideRunKind,
+	TaskKind,
+	TaskProgress,
+	WatchState,
+} from './state.ts';
 
 export type Action =
 	/** `selected` is given when the cases have changed. */
 	| {type: 'projectRead'; project: Project; selected?: readonly Case[]}
 	| {type: 'newPromptsTaken'}
 	| {type: 'armsChanged'; arms: Partial<Arms>}
-	| {type: 'hookChosen'; hook: string; arms: Arms}
+	| {type: 'choiceChanged'; choice: Partial<WatchState['choice']>; arms: Arms}
+	| {type: 'edited'; edit: Edit}
+	| {type: 'checked'; health: Health}
 	| {type: 'armLeft'; arm: Arm; measured: readonly string[]}
 	| {type: 'scratchMade'; scratch: Scratch}
 	| {type: 'selectionToggled'; ids: readonly string[]}
-	| {type: 'failingChosen'; ids: readonly string[] | undefined}
-	| {type: 'filtered'; text: string}
+	| {type: 'narrowed'; narrowings: readonly Narrowing[]}
 	| {type: 'widened'}
 	| {type: 'selectionUsed'}
 	| {type: 'runStarted'; run: MainRun}
 	| {type: 'runEnded'}
-	| {type: 'progressed'; task: TaskKind; progress: Progress | undefined}
+	| {type: 'progressed'; task: TaskKind; progress: TaskProgress | undefined}
 	| {type: 'sideRunStarted'; kind: SideRunKind; run: SideRun}
 	| {type: 'shotFinished'; shot: ShotStatus}
 	/** Something outside the state has changed, such as the store or the queue. */
 	| {type: 'refreshed'}
-	| {type: 'answersPlanned'; evaluation: Evaluation}
+	| {type: 'answersPlanned'; answers: WatchState['answers']}
 	| {type: 'regradingSet'; on: boolean}
 	| {type: 'authoringChanged'; authoring: Authoring | undefined}
 	| {type: 'proposalChanged'; index: number; change: Partial<Proposal>}
@@ -52,9 +66,8 @@ export function initialState(
 		...splitCases(selected),
 		shown: start.live,
 		showsPast: false,
-		launched: start.project.snapshot,
 		selection: new Set(),
-		filter: '',
+		narrowings: [],
 		lookedAt: [],
 		lastMeasuredBy: new Map(),
 		newPrompts: new Set(),
@@ -86,8 +99,16 @@ function toggled(selection: ReadonlySet<string>, ids: readonly string[]): Set<st
 }
 
 function widened(state: WatchState): WatchState {
-	if (state.filter !== '') return {...state, filter: ''};
-	return state.failing ? {...state, failing: undefined} : {...state, selection: new Set()};
+	const {narrowings} = state;
+	return narrowings.length > 0 ? {...state, narrowings: narrowings.slice(0, -1)} : {...state, selection: new Set()};
+}
+
+// A list that has nothing to do with the edit would hide its result.
+function withEdit(state: WatchState, edit: Edit): WatchState {
+	const concerned = edit.scope.filter(
+		(item) => edit.skills.length === 0 || edit.skills.some((name) => concerns(item, name)),
+	);
+	return {...state, edit, narrowings: state.narrowings.filter(({ids}) => concerned.some(({id}) => ids.has(id)))};
 }
 
 function withProposal(state: WatchState, index: number, change: Partial<Proposal>): WatchState {
@@ -108,8 +129,12 @@ export function reduce(state: WatchState, action: Action): WatchState {
 			return {...state, newPrompts: new Set()};
 		case 'armsChanged':
 			return {...state, ...action.arms};
-		case 'hookChosen':
-			return {...state, ...action.arms, choice: {...state.choice, hook: action.hook}, lastMeasuredBy: new Map()};
+		case 'choiceChanged':
+			return {...state, ...action.arms, choice: {...state.choice, ...action.choice}, lastMeasuredBy: new Map()};
+		case 'edited':
+			return withEdit(state, action.edit);
+		case 'checked':
+			return {...state, health: action.health};
 		case 'armLeft':
 			return {
 				...state,
@@ -119,10 +144,8 @@ export function reduce(state: WatchState, action: Action): WatchState {
 			return {...state, scratch: action.scratch};
 		case 'selectionToggled':
 			return withLook({...state, selection: toggled(state.selection, action.ids)});
-		case 'failingChosen':
-			return action.ids ? withLook({...state, failing: new Set(action.ids)}) : {...state, failing: undefined};
-		case 'filtered':
-			return {...state, filter: action.text};
+		case 'narrowed':
+			return withLook({...state, narrowings: action.narrowings});
 		case 'widened':
 			return widened(state);
 		case 'selectionUsed':
@@ -140,7 +163,7 @@ export function reduce(state: WatchState, action: Action): WatchState {
 		case 'refreshed':
 			return {...state};
 		case 'answersPlanned':
-			return {...state, answers: action.evaluation};
+			return {...state, answers: action.answers};
 		case 'regradingSet':
 			return {...state, regradesOnSave: action.on};
 		case 'authoringChanged':

@@ -1,19 +1,25 @@
-import {measure, type MeasureOptions} from '../app/measure.ts';
+import {informBudget, measure, type MeasureOptions} from '../app/measure.ts';
 import {measurementOf} from '../app/measurement.ts';
+import {summarizePlan} from '../app/plan-summary.ts';
 import type {Arm} from '../core/arm.ts';
 import type {Case} from '../core/case.ts';
-import {isReached, planShots, targetsOf, type Target, type TargetGroup} from '../engine/plan.ts';
+import {isLarge, isReached, planShots, targetsOf, type Target, type TargetGroup} from '../engine/plan.ts';
 import {retest} from '../engine/retest.ts';
 import {spreadOverSkills} from '../engine/rounds.ts';
 import {noCasesMessage} from '../project/project.ts';
 import {admissible, diffCase, uncertainFirst} from '../stats/compare.ts';
-import type {WatchLoop} from './loop.ts';
+import type {Offer, WatchLoop} from './loop.ts';
 import {chosenCases, isChosenByResults} from './selection.ts';
 import {isComparing} from './selectors.ts';
+import {casesEach, planSurvey} from './survey.ts';
 
 type RunPlan = {
 	readonly cases: readonly Case[];
 	readonly targets: readonly TargetGroup[];
+	/** Measures the targets, if one `measure` does not. Returns whether it was stopped. */
+	readonly take?: (options: MeasureOptions) => Promise<boolean>;
+	/** The user has chosen this plan, with its cost. */
+	readonly isApproved?: boolean;
 	readonly afterSave?: boolean;
 	readonly eager?: boolean;
 	/** The arm whose earlier results decided the order of the cases. */
@@ -52,12 +58,12 @@ export function useSelection(loop: WatchLoop): void {
 }
 
 // The baseline gets a partner for each shot of the shown variant that may enter the verdict.
-function targetsFor(loop: WatchLoop, cases: readonly Case[], oneMoreRound = false): TargetGroup[] {
+function targetsFor(loop: WatchLoop, cases: readonly Case[], round: 'first' | 'full' | 'more' = 'full'): TargetGroup[] {
 	const {results, settings, log} = loop.session;
 	const {shown, baseline} = loop.state;
 	log.refresh(shown);
 	const own = cases.map((item): Target => {
-		const shots = settings.shots + (oneMoreRound ? results.of(shown, item).measured : 0);
+		const shots = round === 'first' ? 1 : settings.shots + (round === 'more' ? results.of(shown, item).measured : 0);
 		return {arm: shown, item, shots};
 	});
 	const partners = (isComparing(loop) ? own : []).map(({item, shots}): Target => {
@@ -78,11 +84,25 @@ async function retestMoved(loop: WatchLoop, only: readonly Case[], options: Meas
 	]);
 }
 
-async function launch(
-	loop: WatchLoop,
-	{cases, targets, afterSave = false, eager, orderedFor, onPlan}: RunPlan,
-): Promise<void> {
-	const task = loop.startTask('main');
+function offerOf(loop: WatchLoop, label: string, run: RunPlan): Offer {
+	const plan = summarizePlan(loop.session, planShots(loop.session.results, run.targets));
+	return {label, plan, start: () => launch(loop, {...run, isApproved: true})};
+}
+
+/** The ways to learn less about these cases for fewer shots. A survey measures one variant, so it cannot judge a save. */
+function smallerPlans(loop: WatchLoop, {cases, targets, afterSave}: RunPlan): Offer[] {
+	const survey = afterSave ? undefined : planSurvey(loop, cases);
+	const offers = [
+		...(survey ? [offerOf(loop, `Survey: ${casesEach} cases of each skill`, {cases: [], ...survey})] : []),
+		offerOf(loop, 'One shot for each case', {cases, afterSave, targets: targetsFor(loop, cases, 'first')}),
+	];
+	const sizes = [...offers.map(({plan}) => plan.shots), planShots(loop.session.results, targets).length];
+	return offers.filter(({plan: {shots}}, index) => shots > 0 && shots < (sizes[index + 1] ?? 0));
+}
+
+async function launch(loop: WatchLoop, run: RunPlan): Promise<void> {
+	const {cases, targets, take, isApproved, afterSave = false, eager, orderedFor, onPlan} = run;
+	const task = loop.startTask('main', {smaller: isApproved ? undefined : () => smallerPlans(loop, run)});
 	const {signal} = task;
 	let [sent, declined] = [false, false];
 	const start = (): void => loop.dispatch({type: 'runStarted', run: {startedAt: Date.now(), afterSave}});
@@ -99,11 +119,9 @@ async function launch(
 	};
 	try {
 		const options = {...task, approve, onPlan: undefined};
-		const {stopped} = await measure(loop.session, targets, {
-			...options,
-			eager,
-			onPlan: (jobs) => onPlan?.(jobs.length),
-		});
+		const first: MeasureOptions = {...options, eager, onPlan: (jobs) => onPlan?.(jobs.length)};
+		const own = isApproved ? {...first, approve: undefined} : first;
+		const stopped = take ? await take(own) : (await measure(loop.session, targets, own)).stopped;
 		if (!stopped) await retestMoved(loop, cases, options);
 	} finally {
 		if (!signal.aborted) loop.dispatch({type: 'runEnded'});
@@ -132,32 +150,68 @@ export function rerun(
 	loop.attempt(() => launch(loop, {...options, cases, targets: targetsFor(loop, cases), afterSave: true, orderedFor}));
 }
 
-async function prepare(loop: WatchLoop, all: boolean): Promise<readonly Case[]> {
+async function prepare(loop: WatchLoop, choose: () => readonly Case[]): Promise<readonly Case[]> {
 	cancelRun(loop);
 	await loop.session.probes.runAll([loop.state.shown, loop.state.baseline]);
 	cancelRun(loop);
-	if (!all) useSelection(loop);
-	const {state} = loop;
-	const cases = ((all ? undefined : chosenCases(state)) ?? state.cases).filter(({skip}) => !skip);
+	const cases = choose().filter(({skip}) => !skip);
 	if (cases.length === 0)
 		loop.tell(
-			state.cases.length === 0 ? noCasesMessage : 'None of these cases can be run. Press Esc to widen the choice.',
+			loop.state.cases.length === 0 ? noCasesMessage : 'There is no case in this list that can be run.',
 			'warning',
 		);
 	return cases;
 }
 
-/** Starts the shots that the cases lack. When they lack none, each gets another round. */
-export async function runCases(loop: WatchLoop, all: boolean, again = true): Promise<void> {
-	const cases = spreadOverSkills(await prepare(loop, all));
+function chosenOr(loop: WatchLoop, listed: readonly Case[]): readonly Case[] {
+	useSelection(loop);
+	return chosenCases(loop.state) ?? listed;
+}
+
+// When the cases lack no shot, each gets another round.
+async function fill(loop: WatchLoop, choose: () => readonly Case[], again = true): Promise<void> {
+	const cases = spreadOverSkills(await prepare(loop, choose));
 	const missing = targetsFor(loop, cases);
 	const isFull = again && planShots(loop.session.results, missing).length === 0;
-	loop.attempt(() => launch(loop, {cases, targets: isFull ? targetsFor(loop, cases, true) : missing}));
+	loop.attempt(() => launch(loop, {cases, targets: isFull ? targetsFor(loop, cases, 'more') : missing}));
+}
+
+export function runCases(loop: WatchLoop, _all: boolean, again = true): Promise<void> {
+	return fill(loop, () => loop.state.cases, again);
+}
+
+/** Runs the selection, or else the cases on screen. */
+export function runListed(loop: WatchLoop, listed: readonly Case[]): Promise<void> {
+	return fill(loop, () => chosenOr(loop, listed));
+}
+
+/** A case is opened for its results, so those that still lack a partner must not get one in a verdict. */
+export function runOne(loop: WatchLoop, item: Case): Promise<void> {
+	const {results, log} = loop.session;
+	return fill(loop, () => {
+		const arms = [loop.state.shown, loop.state.baseline];
+		const [now, before] = arms.map((arm) => admissible(results.of(arm, item)).length);
+		if (isComparing(loop) && now !== before) for (const arm of arms) log.markSeen(arm);
+		return [item];
+	});
+}
+
+/** Asks how to start, where nothing is measured yet and everything would be a large plan. Returns whether it did. */
+export function offerSurvey(loop: WatchLoop): boolean {
+	const {session, state} = loop;
+	const cases = spreadOverSkills(state.cases);
+	const run = {cases, targets: targetsFor(loop, cases)};
+	if (!isLarge(planShots(session.results, run.targets)) || !planSurvey(loop, cases)) return false;
+	informBudget(session, [state.shown, state.baseline]);
+	const choices = [...smallerPlans(loop, run), offerOf(loop, 'Everything', run)];
+	const text = 'Nothing is measured yet. A survey finds the weakest skills soonest.';
+	loop.ask({text, choices, preferred: 0}, (choice) => choices[choice]?.start());
+	return true;
 }
 
 /** Another round in both arms, on the cases whose shots disagree; on all when none do. */
-export async function moreShots(loop: WatchLoop): Promise<void> {
-	const chosen = await prepare(loop, false);
+export async function moreShots(loop: WatchLoop, listed = loop.state.cases): Promise<void> {
+	const chosen = await prepare(loop, () => chosenOr(loop, listed));
 	const {results, settings} = loop.session;
 	const {shown, baseline} = loop.state;
 	const before = isComparing(loop) ? baseline : shown;
@@ -170,7 +224,7 @@ export async function moreShots(loop: WatchLoop): Promise<void> {
 	const uncertain = ranked.filter(({doubt}) => doubt > 0);
 	const cases = (uncertain.length > 0 ? uncertain : ranked).map(({item}) => item);
 	// Both arms of a case go together, so that what the cap cuts off is the least uncertain cases.
-	loop.attempt(() => launch(loop, {cases, targets: cases.map((item) => targetsFor(loop, [item], true).flat())}));
+	loop.attempt(() => launch(loop, {cases, targets: cases.map((item) => targetsFor(loop, [item], 'more').flat())}));
 }
 
 /** Pauses, or continues: after a pause, past the cap, or after a usage limit. */

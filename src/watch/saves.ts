@@ -19,7 +19,11 @@ function variantKey({snapshot, access}: Project): string {
 async function regrade(loop: WatchLoop): Promise<void> {
 	if (!loop.state.regradesOnSave) return;
 	loop.tell(`${loop.state.shown.variant}: grading the answers again.`);
-	await gradeAnswers(loop);
+	const {cases, answers} = loop.state;
+	await gradeAnswers(
+		loop,
+		cases.filter(({id}) => answers?.ids.has(id)),
+	);
 }
 
 // Context files are not watched, so a change to them is found with the next save of anything else.
@@ -73,7 +77,7 @@ export function reread(loop: WatchLoop, paths: readonly string[]): boolean {
 			await regrade(loop);
 		});
 	} else if (newContext)
-		loop.tell('The context has changed, so earlier results are stale.', 'info', {keys: 'Press r to run.'});
+		loop.tell('The context has changed, so earlier results no longer count.', 'info', {keys: 'Press r to run.'});
 	else if (fixed || (paths.length > 0 && !problem && project.held.length === 0))
 		loop.tell('Saved with no change, so nothing was run.');
 	if (problem) {

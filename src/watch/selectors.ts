@@ -2,13 +2,16 @@ import type {SessionStatus} from '../app/session.ts';
 import type {Arm} from '../core/arm.ts';
 import {inputKey, isPositive, wantedSkills, type Case} from '../core/case.ts';
 import {sum} from '../core/lists.ts';
+import {isError} from '../core/problem.ts';
 import type {Settings} from '../core/settings.ts';
-import {notShownBySkill, notShownFor, type NotShown} from '../diagnose/not-shown.ts';
+import {notShownBySkill, notShownFor, notShownIn, type NotShown} from '../diagnose/not-shown.ts';
 import {noLongerListed} from '../diagnose/unlisted-skills.ts';
 import type {ArmResults, Observed} from '../engine/results.ts';
 import {retestOf, type Retest} from '../stats/retest.ts';
 import {installErrorOf} from '../engine/unusable.ts';
 import type {SchedulerStatus} from '../engine/scheduler.ts';
+import {nameShortener} from '../project/cases/skill-names.ts';
+import {changedSkills} from '../project/changes.ts';
 import {alsoFiredIn} from '../stats/also-fired.ts';
 import {compareDiffs, diffCase, type CaseDiff, type Comparison} from '../stats/compare.ts';
 import {bySkill, negatives, summarize, type CaseResult, type Summary} from '../stats/rates.ts';
@@ -16,7 +19,8 @@ import {findRenames} from '../stats/renames.ts';
 import {haveSameConditions} from './arms.ts';
 import type {WatchLoop} from './loop.ts';
 import type {WatchState} from './state.ts';
-import {visibleCases} from './selection.ts';
+import {editScopeOf, movesOf, type Move} from './moves.ts';
+import {progressOf, type RunProgress} from './progress.ts';
 
 /** A case's result in a variant before the one on screen. */
 export type Stale = {readonly arm: Arm; readonly result: CaseResult};
@@ -29,13 +33,14 @@ export type CaseRow = {
 	/** Set when the case has no shots in this variant, and had some in an earlier one. */
 	readonly stale?: Stale;
 	readonly diff?: CaseDiff;
+	readonly move?: Move;
 	/** The wanted skills whose descriptions the shown variant does not give the model. */
 	readonly notShown: readonly NotShown[];
 };
 
 export type SkillRow = {
 	readonly name: string;
-	readonly cases: readonly Case[];
+	readonly rows: readonly CaseRow[];
 	readonly summary: Summary;
 	readonly staleCases: number;
 	/** Set when no case has shots in this variant: the summary is then of earlier ones. */
@@ -45,13 +50,15 @@ export type SkillRow = {
 	readonly trend: number;
 	/** Whether it has cases that the flags or the holdout keep off the screen. */
 	readonly hasOthers: boolean;
+	/** Its file has an error. */
 	readonly broken: boolean;
+	readonly cannotLoad: boolean;
 	readonly notShown: NotShown | undefined;
 	/** The shots that called it without wanting it. */
 	readonly alsoFired: number;
 };
 
-/** The state with its results, as plain data. It is computed once for each state. */
+/** The state with its results, as plain data. The results are computed once for each state. */
 export type WatchView = WatchState & {
 	readonly settings: Settings;
 	readonly status: SessionStatus;
@@ -59,18 +66,26 @@ export type WatchView = WatchState & {
 	/** What is known about the shown arm. */
 	readonly observed: Observed;
 	readonly observedBaseline: Observed;
-	/** What the shown variant changed when it was made. */
-	readonly shownNote: string;
+	readonly runProgress: RunProgress | undefined;
 	readonly comparing: boolean;
 	readonly all: readonly CaseRow[];
-	readonly rows: readonly CaseRow[];
+	/** Over all cases, each with its latest result. */
+	readonly overall: Summary;
 	readonly skills: readonly SkillRow[];
+	/** The skills that the shown variant lists otherwise than the baseline. */
+	readonly editedSkills: readonly string[];
+	/** The cases that those edits most likely move. */
+	readonly editScope: ReadonlySet<string>;
+	/** A skill's name as the screen shows it. */
+	readonly nameOf: (name: string) => string;
 	readonly comparison?: Comparison;
 	/** Which of the cases that the shown arm has measured are confirmed as won or lost. */
 	readonly retest?: Retest & {readonly unlisted: readonly string[]};
 };
 
-const views = new WeakMap<WatchState, WatchView>();
+type ResultsView = Omit<WatchView, 'queue' | 'status' | 'runProgress'>;
+
+const views = new WeakMap<WatchState, ResultsView>();
 
 /**
  * A save reruns only some cases, and the failing ones first. A rate over those alone would jump for no fault of the
@@ -121,10 +136,7 @@ function caseRows({session: {results, scheduler, settings}, state}: WatchLoop, c
 function skillRows(state: WatchState, observed: Observed, all: readonly CaseRow[], comparing: boolean): SkillRow[] {
 	const groups = new Map(bySkill(all));
 	const {skills} = state.shown.snapshot;
-	const broken = new Set([
-		...state.project.problems.filter(({severity}) => severity === 'error').map(({file}) => file),
-		...skills.filter(({name}) => installErrorOf(observed.installProblems, name)).map(({file}) => file),
-	]);
+	const broken = new Set(state.project.problems.filter(isError).map(({file}) => file));
 	const files = new Map(skills.map(({name, file}) => [name, file]));
 	const wanted = new Set(state.project.cases.flatMap(wantedSkills));
 	const oldNames = new Set(findRenames(state.shown.snapshot, state.project.snapshot).values());
@@ -142,7 +154,7 @@ function skillRows(state: WatchState, observed: Observed, all: readonly CaseRow[
 		const allStale = stale.length > 0 && own.every(({result}) => result.shots.length === 0);
 		return {
 			name,
-			cases: own.map(({item}) => item),
+			rows: own,
 			summary: summarize(own.map(latestResult)),
 			staleCases: stale.length,
 			allStale,
@@ -157,46 +169,67 @@ function skillRows(state: WatchState, observed: Observed, all: readonly CaseRow[
 			),
 			hasOthers: wanted.has(name),
 			broken: broken.has(files.get(name) ?? ''),
-			notShown: notShown.get(name),
+			cannotLoad: files.has(name) && installErrorOf(observed.installProblems, name) !== undefined,
+			notShown:
+				notShown.get(name) ??
+				(own.length === 0 ? notShownIn(state.shown.snapshot, observed.probe?.listing, name) : undefined),
 			alsoFired: alsoFired.get(name) ?? 0,
 		};
 	});
 }
 
-function retestIn({session: {results, settings}, state}: WatchLoop, all: readonly CaseRow[]): WatchView['retest'] {
+function retestIn(
+	{session: {results, settings}, state}: WatchLoop,
+	all: readonly CaseRow[],
+	scope: ReadonlySet<string>,
+): WatchView['retest'] {
 	const resultsOf = (arm: Arm): ArmResults => ({...results.observe(arm), results: all.map(({result}) => result)});
-	const measured = diffsOf(all).filter(({after}) => after.measured > 0);
+	// A survey's single shot on a far case is no part of the comparison.
+	const measured = diffsOf(all).filter(({item, after}) => after.measured >= (scope.has(item.id) ? 1 : settings.shots));
 	return {
 		...retestOf(measured, settings.shots),
 		unlisted: noLongerListed(resultsOf(state.baseline), resultsOf(state.shown)),
 	};
 }
 
-export function viewOf(loop: WatchLoop): WatchView {
+function resultsView(loop: WatchLoop): ResultsView {
 	const {session, state} = loop;
-	const known = views.get(state);
-	if (known) return known;
+	const {shown, baseline} = state;
 	const comparing = isComparing(loop);
-	const all = caseRows(loop, comparing);
-	const visible = new Set(visibleCases(state));
-	const observed = session.results.observe(state.shown);
-	const view = {
+	const rows = caseRows(loop, comparing);
+	const editScope = comparing ? editScopeOf(state) : new Set<string>();
+	const retest = comparing ? retestIn(loop, rows, editScope) : undefined;
+	const moves = movesOf(retest, session.settings.shots, state.running !== undefined);
+	const all = rows.map((row) => (moves.has(row.item.id) ? {...row, move: moves.get(row.item.id)} : row));
+	const observed = session.results.observe(shown);
+	return {
 		...state,
 		settings: session.settings,
-		status: session.status,
-		queue: session.scheduler.status,
 		observed,
-		observedBaseline: session.results.observe(state.baseline),
-		shownNote: session.store.variant(state.shown.snapshot.id)?.note ?? '',
+		observedBaseline: session.results.observe(baseline),
 		comparing,
 		all,
-		rows: all.filter(({item}) => visible.has(item)),
+		overall: summarize(all.map(latestResult)),
 		skills: skillRows(state, observed, all, comparing),
+		editedSkills: changedSkills(baseline.snapshot, shown.snapshot),
+		editScope,
+		nameOf: nameShortener(state.project.snapshot.skills),
 		comparison: comparing ? compareDiffs(diffsOf(all)) : undefined,
-		retest: comparing ? retestIn(loop, all) : undefined,
+		retest,
 	};
-	views.set(state, view);
-	return view;
+}
+
+/** These results with the queue as it is now, which costs next to nothing. */
+export function withQueue(loop: WatchLoop, view: ResultsView): WatchView {
+	const {status, scheduler} = loop.session;
+	const queue = scheduler.status;
+	return {...view, status, queue, runProgress: progressOf(loop, queue)};
+}
+
+export function viewOf(loop: WatchLoop): WatchView {
+	const view = views.get(loop.state) ?? resultsView(loop);
+	views.set(loop.state, view);
+	return withQueue(loop, view);
 }
 
 /** The skill that a case is most about: one that it wants, or else one that fired on it. */

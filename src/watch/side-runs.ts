@@ -62,10 +62,14 @@ export async function goDeeper(loop: WatchLoop, item: Case): Promise<void> {
 }
 
 /** The chosen cases in several arms, of which the first is the one that the others are compared with. */
-export async function runGrid(loop: WatchLoop, changes: readonly Partial<ArmSpec>[]): Promise<void> {
-	const cases = (chosenCases(loop.state) ?? loop.state.cases).filter(({skip}) => !skip);
+export async function runGrid(
+	loop: WatchLoop,
+	changes: readonly Partial<ArmSpec>[],
+	listed = loop.state.cases,
+): Promise<void> {
+	const cases = (chosenCases(loop.state) ?? listed).filter(({skip}) => !skip);
 	if (cases.length === 0) throw new UserError('There are no cases to run. Press t to try a prompt and keep it.');
-	if (changes.length < 2) throw new UserError('A comparison needs two arms or more, with commas between them.');
+	if (changes.length < 2) throw new UserError('A comparison needs two names or more, with commas between them.');
 	const arms = armsFor(loop, 'grid', changes);
 	requireRules(arms, loop.session.root);
 	useSelection(loop);

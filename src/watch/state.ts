@@ -1,10 +1,11 @@
+import type {PlanFigures} from '../app/json/plan.ts';
 import type {Ablation} from '../authoring/ablate.ts';
 import type {Proposal} from '../authoring/draft.ts';
 import type {Suggestion} from '../authoring/suggest.ts';
 import type {Arm, ArmSpec} from '../core/arm.ts';
 import type {Case} from '../core/case.ts';
 import type {Problem} from '../core/problem.ts';
-import type {Skill, Snapshot} from '../core/snapshot.ts';
+import type {Skill} from '../core/snapshot.ts';
 import type {ShotStatus} from '../engine/active-shot.ts';
 import type {Progress} from '../engine/batch.ts';
 import type {TargetGroup} from '../engine/plan.ts';
@@ -27,7 +28,29 @@ export type Question = {
 	readonly text: string;
 	/** What it is about, one row each. They take the place of the panes. */
 	readonly rows?: readonly string[];
+	/** Answers to choose from by number. A plain yes takes the `preferred` one. */
+	readonly choices?: readonly PlanChoice[];
+	readonly preferred?: number;
 };
+
+export type PlanChoice = {readonly label: string; readonly plan: PlanFigures};
+
+/** Some cases that the user has narrowed the list to. They stay the same while their results change. */
+export type Narrowing = {
+	readonly kind: 'failing' | 'search' | 'pair';
+	readonly label: string;
+	readonly ids: ReadonlySet<string>;
+	/** Whether their results chose them. */
+	readonly byResults: boolean;
+};
+
+/** The last save or scratch edit that the model can see. */
+export type Edit = {readonly skills: readonly string[]; readonly scope: readonly Case[]};
+
+/** What `check` would say, as far as the main screen shows it. */
+export type Health = {readonly errors: number; readonly warnings: number; readonly listingShare: number | undefined};
+
+export type TaskProgress = Progress & {readonly cancelled?: boolean};
 
 export type SideRunKind = 'tried' | 'deeper' | 'grid' | 'holdout';
 
@@ -42,7 +65,12 @@ export type SideRun = {
 };
 
 /** The run that the last save or key started. */
-export type MainRun = {readonly startedAt: number; readonly afterSave: boolean};
+export type MainRun = {
+	readonly startedAt: number;
+	readonly afterSave: boolean;
+	/** Of a run in several steps: the shots before the step that is queued, and after it. */
+	readonly steps?: {readonly before: number; readonly after: number};
+};
 
 /** A draft, ablation or suggestion. It has neither a result nor a failure while it runs. */
 export type Authoring = {
@@ -70,15 +98,12 @@ export type WatchState = Arms & {
 	readonly project: Project;
 	readonly cases: readonly Case[];
 	readonly holdouts: readonly Case[];
-	/** The variant at launch, which is the baseline unless another is pinned. */
-	readonly launched: Snapshot;
-	/** The hook and model in use, which keys can change. */
-	readonly choice: Pick<ArmSpec, 'hook' | 'model'>;
+	/** The hook, model and turns in use, which keys can change. */
+	readonly choice: Pick<ArmSpec, 'hook' | 'model'> & Partial<Pick<ArmSpec, 'turns'>>;
 
 	readonly selection: ReadonlySet<string>;
-	/** The cases that were failing when "failing only" was switched on. */
-	readonly failing?: ReadonlySet<string>;
-	readonly filter: string;
+	/** Each is a part of the one before. */
+	readonly narrowings: readonly Narrowing[];
 	/** The arms that were on screen when the selection last changed, until a run acts on it. */
 	readonly lookedAt: readonly Arm[];
 
@@ -86,15 +111,17 @@ export type WatchState = Arms & {
 	readonly lastMeasuredBy: ReadonlyMap<string, Arm>;
 	/** Prompts that a save added and that no run has taken yet. */
 	readonly newPrompts: ReadonlySet<string>;
+	readonly edit?: Edit;
+	readonly health?: Health;
 	readonly running?: MainRun;
-	readonly progress: Readonly<Partial<Record<TaskKind, Progress>>>;
+	readonly progress: Readonly<Partial<Record<TaskKind, TaskProgress>>>;
 	readonly sideRuns: Readonly<Partial<Record<SideRunKind, SideRun>>>;
 	readonly scratch?: Scratch;
 	readonly authoring?: Authoring;
-	readonly answers?: Evaluation;
+	readonly answers?: {readonly evaluation: Evaluation; readonly ids: ReadonlySet<string>};
 	/** While this is set, any save grades the answers again: a skill's body matters there. */
 	readonly regradesOnSave: boolean;
-	/** The editor has been asked for, and waits for the running shots. */
+	/** The editor or a suspension has been asked for, and waits for the running shots. */
 	readonly opensEditor?: boolean;
 	/** Finished shots, newest first. */
 	readonly feed: readonly ShotStatus[];

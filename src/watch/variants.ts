@@ -1,4 +1,3 @@
-import {isOffline} from '../core/arm.ts';
 import type {Case} from '../core/case.ts';
 import {UserError} from '../core/problem.ts';
 import {longestDescription, type Skill} from '../core/snapshot.ts';
@@ -10,7 +9,6 @@ import {describeDrift} from '../store/stored-variant.ts';
 import {askToWrite} from './ask-to-write.ts';
 import type {WatchLoop} from './loop.ts';
 import {listRestore, summarizeRestore} from './restore-text.ts';
-import {cancelRun, rerun, warmUp} from './runs.ts';
 import {applyVariant} from './apply-variant.ts';
 import {armOf} from './arms.ts';
 import type {WatchState} from './state.ts';
@@ -107,23 +105,4 @@ export function writeVariant(loop: WatchLoop): void {
 		throw new UserError(['There is nothing to restore.', ...rows.map((row) => `It would ${oneLine(row)}.`)].join(' '));
 	const asked = `Restore ${shown.variant}? ${summarizeRestore(restore, root)} ${live.variant} stays in the timeline.`;
 	loop.ask({text: asked, rows}, restore.apply);
-}
-
-/** Measures with another hook from now on. */
-export async function chooseHook(loop: WatchLoop, hook: string): Promise<void> {
-	const {session, state} = loop;
-	const live = armOf(loop, 'live', state.live.snapshot, {hook});
-	cancelRun(loop);
-	const baseline = armOf(loop, 'baseline', live.snapshot, {hook});
-	loop.dispatch({type: 'hookChosen', hook, arms: {live, shown: live, showsPast: false, baseline}});
-	// An older variant may not have this hook.
-	loop.attempt(() =>
-		loop.dispatch({type: 'armsChanged', arms: {baseline: armOf(loop, 'baseline', state.baseline.snapshot)}}),
-	);
-	loop.attempt(() => showVariant(loop, state.shown.snapshot.id));
-	loop.tell(`The hook is now ${hook}.`, 'info', {keys: isOffline(live) ? undefined : 'Press r to measure it.'});
-	const {shown} = loop.state;
-	await session.probes.runAll([shown, loop.state.baseline]);
-	if (isOffline(shown) && loop.state.shown === shown) rerun(loop, loop.state.cases);
-	else warmUp(loop);
 }

@@ -83,17 +83,10 @@ export async function startWatch(
 			await idle();
 		},
 		page(name, prompt) {
-			const focus = initialFocus(true);
-			const cursors = {
-				...focus.cursors,
-				cases: Math.max(
-					0,
-					viewOf(loop).rows.findIndex(({item}) => item.prompt === prompt),
-				),
-			};
-			return (frameOf(loop, {...focus, page: name, cursors}, {width: 164, height: 30}).page?.lines ?? [])
-				.map(plainText)
-				.join('\n');
+			const view = viewOf(loop);
+			const caseId = (view.all.find(({item}) => item.prompt === prompt) ?? view.all[0])?.item.id;
+			const {page} = frameOf(loop, view, {...initialFocus, page: name, caseId}, {width: 164, height: 30});
+			return (page?.lines ?? []).map(plainText).join('\n');
 		},
 		row(prompt) {
 			const row = viewOf(loop).all.find(({item}) => item.prompt === prompt);

@@ -15,18 +15,18 @@ test('rates appear, an edit moves them, and joined keys, a resize, the editor an
 	writeFiles(scratch.top, {editor: `#!/bin/sh\ncat > "$1" <<'END'\n${skill('Can split')}END\n`});
 	const model = await startModel(callByLastWord);
 	const terminal = startInTerminal(scratch, model, flags, {env: {EDITOR: join(scratch.top, 'editor')}});
-	await terminal.shows(/watching.*2 cases, not run/s);
+	await terminal.shows(/2 cases, not run.*watching/s);
 
 	terminal.type('r');
 	await terminal.shows(/pdf .* 50% +1\/2/);
 	writeFiles(scratch.project, describePdf('Can merge split'));
-	await terminal.shows(/pdf .* 100% +2\/2.*won: Please split.*Please split +✗ +✓ +won/s);
+	await terminal.shows(/Won 1, lost 0.*pdf +100%.*won +Please split +\d\/\d.* +\d\/\d/s);
 
-	terminal.type('j /spl\r');
+	terminal.type('\t /spl\r');
 	await terminal.shows(/Cases 1 selected · \/spl/);
 	terminal.resize(120, 40);
 	await terminal.shows(/^(?:.*\n){39}.*\? help *$/);
-	expect(terminal.rows().filter((row) => /^╭.{118}╮$/.test(row))).toHaveLength(2);
+	expect(terminal.rows().filter((row) => /^╭.{118}╮$/.test(row))).toHaveLength(1);
 
 	terminal.type('e');
 	await terminal.shows(/watching.*v1 → v3/s);

@@ -29,6 +29,8 @@ const views: [keys: string, shows: RegExp][] = [
 	['C', /╭ Comparison/],
 	['o', /╭ Holdout/],
 	['?', /╭ Keys/],
+	[':', /╭ Commands/],
+	['@', /╭ Go to skill/],
 	['i', /Ctrl-U/],
 	['t日本語 👩‍👩‍👧‍👦\r', /╭ Try/],
 ];

@@ -1,10 +1,10 @@
 import {readFileSync, rmSync} from 'node:fs';
 import {join} from 'node:path';
+import {changeChoice} from '../../src/watch/choice.ts';
 import {expect, test} from 'vitest';
 import {UserError} from '../../src/core/problem.ts';
 import {baselineChoices, chooseBaseline, togglePin} from '../../src/watch/baseline.ts';
 import {runCases} from '../../src/watch/runs.ts';
-import {chooseHook} from '../../src/watch/variants.ts';
 import {askingModel, fakeAgent} from '../support/fake-agent.ts';
 import {commitAll, git} from '../support/git.ts';
 import {link} from '../support/links.ts';
@@ -95,7 +95,7 @@ test('HEAD takes no number, survives a change of hook or context, and is checked
 	const model = await startModel(callByLastWord);
 	const first = await startFakeWatch(scratch, model, {context: 'project'});
 	expect(labels(first)).toBe('HEAD → v1');
-	await chooseHook(first.loop, 'none');
+	await changeChoice(first.loop, {hook: 'none'});
 	await first.save({'CLAUDE.md': 'Be kind.', ...describePdf('Can split merge')});
 	expect([labels(first), ...baselineText(first)]).toEqual(['HEAD → v2', 'Can merge']);
 	await first.close();

@@ -3,7 +3,7 @@ import {expect, test} from 'vitest';
 import {quitSummary} from '../../src/report/terminal/quit-summary.ts';
 import {widthOf} from '../../src/report/text/line.ts';
 import {plainText} from '../../src/report/text/print.ts';
-import {timelineLines} from '../../src/ui/pages/timeline.ts';
+import {timelinePage} from '../../src/ui/pages/timeline.ts';
 import {cancelRun} from '../../src/watch/runs.ts';
 import {viewOf} from '../../src/watch/selectors.ts';
 import {findSkill, stepVariant, tryDescription} from '../../src/watch/variants.ts';
@@ -15,7 +15,7 @@ import {startFakeWatch, type Watching} from '../support/watch.ts';
 import {callByLastWord, describePdf, merge, wordProject} from '../support/word-project.ts';
 
 const timeline = ({loop}: Watching): string[] =>
-	timelineLines(loop, 76, 20).map((line) => plainText(line).replaceAll(/ +/g, ' '));
+	timelinePage(loop, 76, 20).lines.map((line) => plainText(line).replaceAll(/ +/g, ' '));
 const summary = ({loop}: Watching): string[] => quitSummary(viewOf(loop), 100).map(plainText);
 
 test('a row shows the edit since the variant that it was made from, and its result against the baseline', async () => {
@@ -29,7 +29,8 @@ test('a row shows the edit since the variant that it was made from, and its resu
 		' v1 (baseline) as found 50% 2',
 	]);
 	await watching.save(describePdf(`Can ${'very '.repeat(80)}merge`));
-	for (const width of [76, 160]) expect(Math.max(...timelineLines(watching.loop, width, 20).map(widthOf))).toBe(width);
+	for (const width of [76, 160])
+		expect(Math.max(...timelinePage(watching.loop, width, 20).lines.map(widthOf))).toBe(width);
 });
 
 test('a commit that was never a variant is the last row', async () => {

@@ -1,13 +1,14 @@
 // A comparison must differ only in its variants, and results must belong to what was really measured.
 import {renameSync} from 'node:fs';
 import {join} from 'node:path';
+import {changeChoice} from '../../src/watch/choice.ts';
 import {expect, test} from 'vitest';
 import {measurementJson} from '../../src/app/json/measurement.ts';
 import {gradeAnswers} from '../../src/watch/answers.ts';
 import {runCases} from '../../src/watch/runs.ts';
 import {viewOf} from '../../src/watch/selectors.ts';
 import {togglePin} from '../../src/watch/baseline.ts';
-import {chooseHook, findSkill, tryDescription} from '../../src/watch/variants.ts';
+import {findSkill, tryDescription} from '../../src/watch/variants.ts';
 import {runCli} from '../support/cli.ts';
 import {askingModel, fakeAgent} from '../support/fake-agent.ts';
 import {makeScratch, skill, writeFiles} from '../support/scratch.ts';
@@ -89,10 +90,10 @@ test('answers are graded under the hook that was chosen last', async () => {
 	const scratch = makeScratch({...wordProject, 'cases/all.yaml': [graded]});
 	const {loop} = await startFakeWatch(scratch, await startModel());
 
-	await chooseHook(loop, 'simple');
+	await changeChoice(loop, {hook: 'simple'});
 	await gradeAnswers(loop);
 
-	expect(loop.state.answers?.cases[0]?.arms.map(({name, arm}) => [name, arm.hook])).toEqual([
+	expect(loop.state.answers?.evaluation.cases[0]?.arms.map(({name, arm}) => [name, arm.hook])).toEqual([
 		['with', 'simple'],
 		['without', 'none'],
 	]);

@@ -1,11 +1,10 @@
 import {renameSync} from 'node:fs';
 import {join} from 'node:path';
-import {render} from 'ink-testing-library';
-import {expect, onTestFinished, test} from 'vitest';
-import {workbench} from '../../src/ui/workbench.tsx';
+import {expect, test} from 'vitest';
 import {runCases} from '../../src/watch/runs.ts';
 import {viewOf} from '../../src/watch/selectors.ts';
 import {makeScratch, skill, writeFiles} from '../support/scratch.ts';
+import {showWorkbench} from '../support/screen.ts';
 import {startModel} from '../support/scripted-model.ts';
 import {until} from '../support/until.ts';
 import {startFakeWatch} from '../support/watch.ts';
@@ -52,14 +51,14 @@ test('the workbench marks a guessed label and a hidden skill, and warns before a
 
 	expect(page('triage', merge.prompt)).toMatch(/expects pdf.*\n.*a guess, from its folder.*labels\.yaml/);
 	expect(page('breakdown')).toMatch(/hidden: it sets disable-model-invocation[^]*2 of 2 cases have guessed labels/);
-	const app = render(workbench(loop, () => {}));
-	onTestFinished(() => app.unmount());
+	const screen = await showWorkbench(loop);
+	screen.type('j');
 	await until(() => {
 		markGuessed();
-		return app.stdout.listenerCount('resize') > 0 && app.lastFrame()?.includes('guessed');
+		return screen.text().includes('labels guessed');
 	});
-	expect(app.lastFrame()).toMatch(/hidden[^]*2 guessed[^]*\(guessed\) .*Please merge/);
-	app.stdin.write('B');
+	expect(screen.text()).toMatch(/It is not listed to the model[^]*⚠ pdf[^]*Please merge/);
+	screen.type('B');
 	await until(() => loop.state.question);
 	expect(loop.state.question?.text).toContain('does not reach the model');
 });

@@ -2,7 +2,7 @@ import {expect, test} from 'vitest';
 import {scoreHoldouts} from '../../src/watch/side-runs.ts';
 import {viewOf} from '../../src/watch/selectors.ts';
 import {moreShots, runCases} from '../../src/watch/runs.ts';
-import {toggleFailing} from '../../src/watch/failing.ts';
+import {toggleFailing} from '../../src/watch/narrow.ts';
 import {stepVariant} from '../../src/watch/variants.ts';
 import {startFakeWatch} from '../support/watch.ts';
 import {makeScratch, skill} from '../support/scratch.ts';

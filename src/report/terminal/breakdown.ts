@@ -1,13 +1,9 @@
 import {count} from '../../core/text.ts';
-import {confusionPairs, type ConfusionPair} from '../../diagnose/confusion.ts';
-import type {ModelChoice} from '../../diagnose/unchosen-model.ts';
-import type {ArmResults} from '../../engine/results.ts';
-import {nameShortener} from '../../project/cases/skill-names.ts';
+import type {ConfusionPair} from '../../diagnose/confusion.ts';
 import {byTag, negatives, type CaseResult} from '../../stats/rates.ts';
-import {noteLines, resultNotes} from '../notes.ts';
-import {cut, sections, toned, widthOf, type Line} from '../text/line.ts';
+import {cut, toned, widthOf, type Line} from '../text/line.ts';
 import {table, type Column} from '../text/table.ts';
-import {ratesTable, skillsTable} from './rates.ts';
+import {ratesTable} from './rates.ts';
 
 type NameOf = (skill: string) => string;
 
@@ -55,17 +51,4 @@ export function confusionTable(
 export function tagLines(results: readonly CaseResult[], width: number): Line[] {
 	const tags = byTag(results).filter(([, own]) => own.some(({shots}) => shots.length > 0));
 	return tags.length > 0 ? ratesTable('Tag', tags, width) : [];
-}
-
-export function breakdownText(one: ArmResults, choice: ModelChoice, width: number): Line[] {
-	const {arm, results} = one;
-	if (results.every(({shots}) => shots.length === 0))
-		return [['Nothing is measured in this variant yet. Press a to run every case.']];
-	const {header, rows} = confusionTable(confusionPairs(results), nameShortener(arm.snapshot.skills), width);
-	return sections(
-		rows.length > 0 ? [header, ...rows] : [["No skill took another's prompt."]],
-		tagLines(results, width),
-		skillsTable(one, width),
-		noteLines(resultNotes({...choice, arms: [one]}), width),
-	);
 }

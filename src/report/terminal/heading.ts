@@ -16,11 +16,11 @@ export function hookLabel(hook: string): string {
 }
 
 /** What is measured, where, and on whose account. */
-export function armHeading(observed: Observed): Line {
+export function armHeading(observed: Observed, place = observed.arm.provider.place): Line {
 	const {arm} = observed;
 	const parts = [
 		hookLabel(arm.hook),
-		arm.provider.place,
+		place,
 		!isFree(arm) && arm.provider.account,
 		arm.turns > 1 && `${arm.turns} turns`,
 		arm.context !== 'clean' && `${arm.context} context`,

@@ -24,14 +24,7 @@ const narrowestColumn = 45;
 const longestColumn = 10;
 
 /** The key that does each thing. */
-export type ActionKeys = Readonly<Record<NextAction, string>>;
-
-export const labelChoiceKeys: Readonly<Record<LabelChoice, string>> = {
-	confirm: 'Y',
-	fired: 'F',
-	both: '&',
-	negative: 'N',
-};
+export type ActionKeys = Readonly<Record<NextAction | LabelChoice, string>>;
 
 /** Descriptions in full: side by side if they are short and there is room, and otherwise one under the other. */
 function rivalLines(observed: Observed, names: readonly string[], width: number): Line[] {
@@ -61,7 +54,7 @@ function findingLines({cause, evidence, next, actions = []}: Finding, keys: Acti
 }
 
 /** The keys that would change the label, each with what the case would then expect. */
-function labelKeyLines({project}: WatchView, result: CaseResult, width: number): Line[] {
+function labelKeyLines({project}: WatchView, result: CaseResult, keys: ActionKeys, width: number): Line[] {
 	const {skills} = project.snapshot;
 	const offers = labelChoices.flatMap((choice): Line[] => {
 		const label = labelAfter(result, choice, skills);
@@ -72,7 +65,7 @@ function labelKeyLines({project}: WatchView, result: CaseResult, width: number):
 			both: label.any.length > 2 ? 'accept that one too' : 'accept either',
 			negative: 'expect no skill',
 		};
-		return [[toned('accent', labelChoiceKeys[choice]), ` ${words[choice]}`]];
+		return [[toned('accent', keys[choice]), ` ${words[choice]}`]];
 	});
 	if (offers.length === 0) return [];
 	const lead = toned('dim', result.item.guessed === undefined ? 'Wrong label? ' : '  ');
@@ -86,7 +79,7 @@ function labelKeyLines({project}: WatchView, result: CaseResult, width: number):
 	);
 }
 
-function labelLines(view: WatchView, result: CaseResult, width: number): Line[] {
+function labelLines(view: WatchView, result: CaseResult, keys: ActionKeys, width: number): Line[] {
 	const {item, passed, measured} = result;
 	const guess = `This label is a guess${item.guessed ? `, from ${item.guessed}` : ''}. A correction goes to cases/labels.yaml.`;
 	return [
@@ -96,7 +89,7 @@ function labelLines(view: WatchView, result: CaseResult, width: number): Line[] 
 			'  ',
 		),
 		...noteLines(item.guessed === undefined ? [] : [guess], width),
-		...(item.guessed !== undefined || passed < measured ? labelKeyLines(view, result, width) : []),
+		...(item.guessed !== undefined || passed < measured ? labelKeyLines(view, result, keys, width) : []),
 	];
 }
 
@@ -132,7 +125,7 @@ export function reproduceCommand(view: WatchView, item: Case): string {
 		settings.endpoint !== undefined && ['--endpoint', settings.endpoint],
 		settings.ctxLimit !== undefined && ['--ctx-limit', String(settings.ctxLimit)],
 		choice.hook !== 'project' && ['--hook', choice.hook],
-		settings.turns > 1 && ['--turns', String(settings.turns)],
+		(shown.turns > 1 || settings.turns > 1) && ['--turns', String(shown.turns)],
 		settings.context !== 'clean' && ['--context', settings.context],
 		['--fresh'],
 	];
@@ -160,7 +153,7 @@ export function triageText(view: WatchView, data: TriageData, keys: ActionKeys, 
 	return sections(
 		[
 			...(isLong ? opening.with(-1, [...(opening.at(-1) ?? []), '…']) : prompt),
-			...labelLines(view, result, width),
+			...labelLines(view, result, keys, width),
 			...(item.skip ? [] : statusLines(view, data, keys.rerun, width)),
 		],
 		...findings.map((finding) => findingLines(finding, keys, width)),

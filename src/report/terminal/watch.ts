@@ -41,7 +41,7 @@ export function settledLines(view: WatchView, width: number): Line[] {
 			width,
 		),
 		stale > 0
-			? [[`${count(stale, 'case is', 'cases are')} stale, and counted with results from an earlier variant.`]]
+			? [[`${count(stale, 'case was', 'cases were')} not run again, and counted with results from an earlier variant.`]]
 			: [],
 	);
 }

@@ -1,8 +1,12 @@
 import type {Key} from 'ink';
-import type {KeyContext} from './actions.ts';
-import {moved} from './focus.ts';
+import {runCommand} from '../actions/commands.ts';
+import type {KeyContext} from '../actions/context.ts';
+import {setTyping, typeInField} from './field.ts';
+import {scrollQuestion} from '../actions/move.ts';
+import {handleMouse} from './handle-mouse.ts';
 import {bindings} from './keys.ts';
-import {edit, insert} from './text-input.ts';
+import {parseMouse} from './mouse.ts';
+import {insert} from './text-input.ts';
 
 const named = {
 	escape: 'escape',
@@ -10,6 +14,8 @@ const named = {
 	tab: 'tab',
 	upArrow: 'up',
 	downArrow: 'down',
+	leftArrow: 'left',
+	rightArrow: 'right',
 	pageUp: 'pageUp',
 	pageDown: 'pageDown',
 	home: 'home',
@@ -25,65 +31,58 @@ const raw: Readonly<Record<string, Partial<Key>>> = {
 
 function keyName(input: string, key: Partial<Key>): string {
 	if (key.tab && key.shift) return 'shiftTab';
+	if (key.ctrl && input === 'z') return 'ctrl-z';
 	const special = Object.entries(named).find(([flag]) => Object.entries(key).some(([name, on]) => name === flag && on));
 	return special?.[1] ?? (key.ctrl || key.meta ? '' : input);
 }
 
-function type({loop, screen}: KeyContext, input: string, key: Partial<Key>): void {
-	const field = screen.focus.input;
-	if (!field) return;
-	const isOver = key.escape === true || key.return === true;
-	const typing = isOver ? field.typing : edit(field.typing, input, key);
-	screen.dispatch({type: 'inputSet', input: isOver ? undefined : {...field, typing}});
-	const text = key.escape ? '' : typing.before + typing.after;
-	if (key.return) loop.attempt(() => field.submit(text));
-	else if (field.preview) loop.attempt(() => field.preview?.(text));
-}
-
-function scrollQuestion({loop, screen, layOut}: KeyContext, key: string): void {
-	const {room, page: {first = 0, lines = []} = {}} = layOut();
+function pageQuestion(context: KeyContext, key: string): void {
+	const page = Math.max(1, context.layOut().body.height - 3);
 	const moves: readonly (readonly [keys: string[], by: number])[] = [
 		[['j', 'down'], 1],
 		[['k', 'up'], -1],
-		[['pageDown', ' '], Math.max(1, room - 1)],
-		[['pageUp'], -Math.max(1, room - 1)],
-		[['G', 'end'], lines.length],
-		[['g', 'home'], -lines.length],
+		[['pageDown', ' '], page],
+		[['pageUp'], -page],
+		[['G', 'end'], Number.POSITIVE_INFINITY],
+		[['g', 'home'], Number.NEGATIVE_INFINITY],
 	];
-	const by = moves.find(([keys]) => keys.includes(key))?.[1] ?? 0;
-	screen.dispatch({type: 'scrolled', question: loop.state.question, first: moved(first, by, lines.length - room)});
+	scrollQuestion(context, moves.find(([keys]) => keys.includes(key))?.[1] ?? 0);
+}
+
+/** Returns whether the key was an answer. Only a question that has been on screen can get one. */
+function answer({loop, screen}: KeyContext, key: string): boolean {
+	const {question} = screen.view;
+	const choice = /^[1-9]$/.test(key) && question?.choices?.[Number(key) - 1] ? Number(key) - 1 : undefined;
+	if (!question || (choice === undefined && !['y', 'n', 'escape'].includes(key))) return false;
+	const isYes = key === 'y' || choice !== undefined;
+	if (question === loop.state.question) {
+		if (!isYes) loop.tell('Nothing was done.');
+		loop.attempt(() => loop.answer(isYes, choice));
+	}
+	screen.refresh();
+	return true;
 }
 
 function press(context: KeyContext, input: string, key: Partial<Key>): void {
-	const {loop, screen} = context;
-	const {focus} = screen;
+	const {screen} = context;
+	const field = screen.focus.input;
 	const name = keyName(input, key);
-	const {question} = loop.state;
+	const command = bindings.find(({keys}) => keys.some((known) => known === name))?.command;
 	if (key.ctrl && input === 'c') context.onQuit(true);
-	else if (focus.input) type(context, input, key);
-	else if (question && ['y', 'n', 'escape'].includes(name)) {
-		if (name !== 'y') loop.tell('Nothing was done.');
-		loop.attempt(() => loop.answer(name === 'y'));
-	} else if (question?.rows && name !== 'q') {
-		// The rows hide the panes, so their keys would act unseen.
-		scrollQuestion(context, name);
-	} else {
-		const binding = bindings.find(({keys, pages}) => keys.includes(name) && (pages?.includes(focus.page) ?? true));
-		const run = (): unknown => binding?.run(context, binding.keys.indexOf(name));
-		// Moving over rows changes no result, so nothing is computed again.
-		if (binding?.group === 'Move' && name !== 'escape' && focus.page !== 'timeline') run();
-		else if (binding) {
-			// Clear the old notice. A broken file and a halt stay in view.
-			loop.dispatch({type: 'noticeSet', notice: undefined});
-			loop.attempt(run);
-		}
-	}
+	else if (command === 'suspend') runCommand(context, command);
+	else if (field) typeInField(context, field, input, key);
+	else if (answer(context, name)) return;
+	// The rows hide the panes, so their keys would act unseen.
+	else if (screen.view.question?.rows && command !== 'quit') pageQuestion(context, name);
+	else if (command) runCommand(context, command);
 }
 
 /** Keys that are typed fast arrive as one string, control characters and all. */
 export function handleInput(context: KeyContext, input: string, key: Key): void {
-	const characters = Array.from(input);
-	if (characters.length <= 1) press(context, input, {...key, ...raw[input]});
+	const mouse = parseMouse(input);
+	const characters = mouse ? [] : Array.from(input);
+	if (mouse) handleMouse(context, mouse);
+	else if (characters.length <= 1) press(context, input, {...key, ...raw[input]});
 	for (const character of characters.length > 1 ? characters : []) {
 		const isControl = character < ' ' && !raw[character];
 		press(
@@ -96,11 +95,9 @@ export function handleInput(context: KeyContext, input: string, key: Key): void 
 }
 
 /** Pasted text is never taken for keys, which could spend or write. */
-export function handlePaste({loop, screen}: KeyContext, text: string): void {
-	const field = screen.focus.input;
+export function handlePaste(context: KeyContext, text: string): void {
+	const field = context.screen.focus.input;
 	if (!field) return;
-	const typing = insert(field.typing, text);
-	screen.dispatch({type: 'inputSet', input: {...field, typing}});
-	loop.attempt(() => field.preview?.(typing.before + typing.after));
-	screen.publish();
+	setTyping(context, field, insert(field.typing, text));
+	context.screen.publish();
 }

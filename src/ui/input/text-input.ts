@@ -3,6 +3,34 @@ import type {Key} from 'ink';
 /** A line being typed, split at the cursor. */
 export type Typing = {readonly before: string; readonly after: string};
 
+/** An answer that can be picked. */
+export type Option = {readonly value: string; readonly label?: string; readonly detail?: string};
+
+/** A line that the user is asked for. */
+export type Input = {
+	readonly label: string;
+	readonly typing: Typing;
+	readonly submit: (text: string) => unknown;
+	/** Called on each key, and with an empty text on Esc. */
+	readonly preview?: (text: string) => void;
+	/** The most characters that it should have. It shows a count. */
+	readonly limit?: number;
+	/** Earlier answers, newest first. */
+	readonly history?: readonly string[];
+	/** What is typed then searches these. */
+	readonly options?: readonly Option[];
+	/** Whether a text that is none of the options may be the answer. */
+	readonly isOpen?: boolean;
+	/** The option under the cursor, or how far back in the history the text is from. */
+	readonly place: number;
+	/** What was typed before going back in the history. */
+	readonly draft?: string;
+};
+
+export function typedText({before, after}: Typing): string {
+	return before + after;
+}
+
 const segmenter = new Intl.Segmenter();
 
 export function firstCharacter(text: string): string {

@@ -12,7 +12,7 @@ export function authoringLines(
 	room: number,
 ): Line[] {
 	if (failure) return wrap([toned('bad', failure)], width);
-	if (!result) return [[toned('dim', 'Working… Esc goes back, and it carries on.')]];
+	if (!result) return [[toned('dim', 'Working… X cancels. Esc goes back, and it carries on.')]];
 	if ('ablation' in result) return ablationText(result.ablation, choice, width);
 	if ('suggestion' in result) return suggestionText(result.suggestion, width);
 	const {proposals} = result;

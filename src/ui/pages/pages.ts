@@ -1,9 +1,7 @@
 import type {Measurement} from '../../app/measurement.ts';
 import {count} from '../../core/text.ts';
 import {noRulesMessage} from '../../diagnose/rule-scores.ts';
-import type {Progress} from '../../engine/batch.ts';
 import {digestEval} from '../../report/eval-digest.ts';
-import {breakdownText} from '../../report/terminal/breakdown.ts';
 import {checkText} from '../../report/terminal/check.ts';
 import {diffText} from '../../report/terminal/diff.ts';
 import {answersText, evalSummary} from '../../report/terminal/eval.ts';
@@ -16,29 +14,33 @@ import {paragraph, sections, toned, wrap, type Line} from '../../report/text/lin
 import type {WatchLoop} from '../../watch/loop.ts';
 import {answersOf, listingOf, sideRunOf, triageOf} from '../../watch/page-data.ts';
 import {ruleScores} from '../../watch/rules.ts';
-import {diffsOf, type CaseRow, type WatchView} from '../../watch/selectors.ts';
+import {diffsOf, type WatchView} from '../../watch/selectors.ts';
+import type {TaskProgress} from '../../watch/state.ts';
+import {focusedCase} from '../cursor.ts';
+import type {Pane} from '../panes/pane.ts';
 import type {Focus, PageName} from '../input/focus.ts';
 import {actionKeys} from '../input/keys.ts';
 import {authoringLines} from './authoring.ts';
+import {confusionPage} from './confusion.ts';
 import {helpLines} from './help.ts';
-import {timelineLines} from './timeline.ts';
+import {timelinePage} from './timeline.ts';
 
-export type Page = {readonly title: string; readonly lines: readonly Line[]};
+export type Page = Pick<Pane, 'lines' | 'places'> & {readonly title: string; readonly foot?: string};
 
 type PageInput = {
 	/** For queries only. */
 	readonly loop: WatchLoop;
 	readonly view: WatchView;
-	readonly row: CaseRow | undefined;
-	readonly cursors: Focus['cursors'];
+	readonly focus: Focus;
 	readonly width: number;
 	readonly room: number;
 };
 
 const answerRows = 60;
 
-function progressText(progress: Progress | undefined): string {
+function progressText(progress: TaskProgress | undefined): string {
 	if (!progress) return ' · waiting';
+	if (progress.cancelled) return ' · cancelled';
 	return progress.finished < progress.total ? ` · ${progress.finished}/${progress.total} shots` : '';
 }
 
@@ -55,35 +57,37 @@ function casesIn({arms}: Measurement): string {
 
 export const pages: Readonly<Record<Exclude<PageName, 'main'>, (input: PageInput) => Page>> = {
 	help: ({width}) => ({title: 'Keys', lines: helpLines(width)}),
-	timeline: ({loop, width, room}) => ({title: 'Variants', lines: timelineLines(loop, width, room)}),
-	triage: ({loop, view, row, width}) => ({
-		title: 'Why',
-		lines: row ? triageText(view, triageOf(loop, row), actionKeys, width) : [['The case is gone. Press Esc.']],
-	}),
-	breakdown: ({view, width}) => ({
-		title: `Confusion and tags, ${view.shown.variant}`,
-		lines: breakdownText({...view.observed, results: view.all.map(({result}) => result)}, view.status, width),
-	}),
+	timeline: ({loop, width, room}) => timelinePage(loop, width, room),
+	triage({loop, view, focus, width}) {
+		const row = focusedCase(view, focus);
+		if (!row) return {title: 'Why', lines: [['The case is gone. Press Esc.']]};
+		const place = focus.tour.indexOf(row.item.id);
+		return {
+			title: place === -1 ? 'Why' : `Why · case ${place + 1} of ${focus.tour.length}`,
+			lines: triageText(view, triageOf(loop, row), actionKeys, width),
+		};
+	},
+	breakdown: ({view, focus, width}) => confusionPage(view, focus.row, width),
 	listing: ({loop, view, width}) => ({
 		title: `Listing and problems, ${view.live.variant}`,
 		lines: checkText(listingOf(loop), width, {verbose: true, problemsFirst: true}),
 	}),
-	diff({view: {baseline, shown, all, observed, observedBaseline}, width}) {
-		const same = `${shown.variant} is the baseline itself. Save an edit, step to another variant with [ and ], or pin one with b.`;
+	diff({view: {baseline, shown, all, observed, observedBaseline, retest, running}, width}) {
+		const same = `${shown.variant} is the baseline itself. Save an edit, step to another variant with [ and ], or pick a baseline with P.`;
 		return {
 			title: `${baseline.variant} → ${shown.variant}`,
 			lines:
 				baseline.snapshot.id === shown.snapshot.id
 					? wrap([same], width)
-					: diffText(observedBaseline, observed, diffsOf(all), width),
+					: diffText(observedBaseline, observed, diffsOf(all), width, running ? undefined : retest),
 		};
 	},
-	authoring({view: {authoring, progress, status}, cursors, width, room}) {
+	authoring({view: {authoring, progress, status}, focus, width, room}) {
 		if (!authoring)
 			return {title: 'Authoring', lines: [['Press D to draft cases, B to ablate, or S for a suggestion.']]};
 		return {
 			title: `${authoring.job} ${authoring.skill.name}${progress.authoring ? progressText(progress.authoring) : ''}`,
-			lines: authoringLines(authoring, status, cursors.proposals, width, room),
+			lines: authoringLines(authoring, status, focus.row, width, room),
 		};
 	},
 	answers({loop, view, width}) {

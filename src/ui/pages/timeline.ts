@@ -5,6 +5,7 @@ import {table, type Column} from '../../report/text/table.ts';
 import type {WatchLoop} from '../../watch/loop.ts';
 import {timelineEntries, timelineRow, type TimelineResult} from '../../watch/timeline.ts';
 import {windowAround} from '../input/focus.ts';
+import type {Page} from './pages.ts';
 
 const words = {same: 'no effect', notRun: 'not run', unavailable: 'cannot run'};
 // Below this, the change needs the room more than the time does.
@@ -39,13 +40,18 @@ function resultCells(result: TimelineResult): Line[] {
 	}
 }
 
+export function timelineCursor(loop: WatchLoop): number {
+	return timelineEntries(loop).findIndex(({id}) => id === loop.state.shown.snapshot.id);
+}
+
 /** The variants around the shown one, newest first. Only these are read from the store. */
-export function timelineLines(loop: WatchLoop, width: number, room: number): Line[] {
-	const {shown, live, baseline} = loop.state;
+export function timelinePage(loop: WatchLoop, width: number, room: number): Page {
+	const {live, baseline} = loop.state;
 	const entries = timelineEntries(loop);
-	const cursor = entries.findIndex(({id}) => id === shown.snapshot.id);
+	const cursor = timelineCursor(loop);
 	const labelWidth = `v${entries.length}`.length;
-	const rows = windowAround(entries, cursor, room - 3).map(([index, {id, label, name, note, at}]): Line[] => {
+	const visible = windowAround(entries, cursor, room - 3);
+	const rows = visible.map(([index, {id, label, name, note, at}]): Line[] => {
 		const {edit, result} = timelineRow(loop, id);
 		const isBaseline = id === baseline.snapshot.id;
 		const roles = [
@@ -70,5 +76,6 @@ export function timelineLines(loop: WatchLoop, width: number, room: number): Lin
 		...(width >= widthForTime ? [{title: 'Made'}] : []),
 	];
 	const legend = ` Rate: ${baseline.variant} → the variant, on the cases that both have all shots for.`;
-	return [...table(columns, rows, width), [], cut([toned('dim', legend)], width)];
+	const lines = [...table(columns, rows, width), [], cut([toned('dim', legend)], width)];
+	return {title: 'Variants', lines, places: [undefined, ...visible.map(([index]) => index)]};
 }

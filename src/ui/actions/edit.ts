@@ -1,0 +1,98 @@
+import {tally} from '../../core/lists.ts';
+import {isError, UserError} from '../../core/problem.ts';
+import {longestDescription} from '../../core/snapshot.ts';
+import {ablationWarning, notShownIn} from '../../diagnose/not-shown.ts';
+import {findDestination} from '../../project/edit/destination.ts';
+import {triedFile} from '../../project/edit/save-case.ts';
+import {descriptionLine} from '../../project/skills/description-entry.ts';
+import {askToWrite} from '../../watch/ask-to-write.ts';
+import {proposalsOf, startAuthoring, writeAuthored, type AuthoringJob} from '../../watch/authoring.ts';
+import {correctLabel, type LabelChoice} from '../../watch/labels.ts';
+import {sideRunOf} from '../../watch/page-data.ts';
+import {latestResult} from '../../watch/selectors.ts';
+import {keepTried} from '../../watch/side-runs.ts';
+import {nameVariant, tryDescription, writeVariant} from '../../watch/variants.ts';
+import {openEditor} from '../input/editor.ts';
+import {requireCase, requireSkill, type KeyContext} from './context.ts';
+
+export async function editFile(context: KeyContext): Promise<void> {
+	const {loop, suspend} = context;
+	const {held, problems, snapshot} = loop.state.project;
+	const [broken] = held;
+	if (broken)
+		return openEditor(loop, broken, suspend, problems.find((one) => isError(one) && one.file === broken)?.line);
+	const {file, staged} = requireSkill(context);
+	const content = snapshot.files.find(({path}) => path === staged)?.content.toString() ?? '';
+	return openEditor(loop, file, suspend, descriptionLine(content));
+}
+
+export async function editCase(context: KeyContext): Promise<void> {
+	const {file, line} = requireCase(context).item;
+	await openEditor(context.loop, file, context.suspend, line);
+}
+
+export function editHere(context: KeyContext): void {
+	const {loop, screen} = context;
+	const {page, row: index} = screen.focus;
+	const proposal = page === 'authoring' ? proposalsOf(loop.state)[index] : undefined;
+	if (proposal) {
+		const submit = (prompt: string): void =>
+			loop.dispatch({type: 'proposalChanged', index, change: {prompt, keep: true}});
+		return screen.ask({label: 'Prompt', submit}, proposal.prompt);
+	}
+	const skill = requireSkill(context);
+	const {description} = loop.state.shown.snapshot.skills.find(({name}) => name === skill.name) ?? skill;
+	const label = `Description of ${screen.view.nameOf(skill.name)}; the file is left alone`;
+	return screen.ask(
+		{label, limit: longestDescription, submit: (text) => tryDescription(loop, skill, text)},
+		description,
+	);
+}
+
+export function write({loop, screen}: KeyContext): void {
+	if (screen.focus.page === 'authoring') writeAuthored(loop, () => screen.open('main'));
+	else writeVariant(loop);
+}
+
+export function author(context: KeyContext, job: AuthoringJob): void {
+	const {loop, screen} = context;
+	const skill = requireSkill(context);
+	const begin = (): void => startAuthoring(loop, job, skill, () => screen.open('authoring'));
+	const {arm, probe} = loop.session.results.observe(loop.state.live);
+	const found = job === 'ablate' && notShownIn(arm.snapshot, probe?.listing, skill.name);
+	if (found) loop.ask({text: `${ablationWarning(found)} Ablate it anyway?`}, begin);
+	else begin();
+}
+
+export function askToKeep({loop, screen}: KeyContext): void {
+	if (screen.focus.page !== 'tried') throw new UserError('Try a prompt with t first.');
+	const fired = tally(sideRunOf(loop, 'tried')?.arms[0]?.results[0]?.shots.flatMap((shot) => shot.fired) ?? []);
+	const times = new Map(fired);
+	const skills = loop.state.live.snapshot.skills.map(({name}) => ({
+		value: name,
+		label: screen.view.nameOf(name),
+		detail: times.has(name) ? `fired ×${times.get(name)}` : '',
+	}));
+	const options = [{value: 'none', detail: 'no skill should fire'}, ...skills].sort(
+		(a, b) => (times.get(b.value) ?? 0) - (times.get(a.value) ?? 0),
+	);
+	const submit = (text: string): void => {
+		const keep = (): void => {
+			keepTried(loop, text);
+			screen.open('main');
+		};
+		if (findDestination(loop.session.root, triedFile).isOutside)
+			askToWrite(loop, triedFile, (label) => `Add this case to ${label}?`, keep);
+		else keep();
+	};
+	screen.ask({label: 'Keep as a case that expects', options, isOpen: true, submit});
+}
+
+export function askName({loop, screen}: KeyContext): void {
+	const name = loop.session.store.variant(loop.state.shown.snapshot.id)?.name ?? '';
+	screen.ask({label: `Name for ${loop.state.shown.variant}`, submit: (text) => nameVariant(loop, text)}, name);
+}
+
+export function relabel(context: KeyContext, choice: LabelChoice): void {
+	correctLabel(context.loop, latestResult(requireCase(context)), choice);
+}

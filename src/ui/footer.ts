@@ -1,0 +1,131 @@
+import {duration} from '../app/describe-plan.ts';
+import {isFree} from '../core/arm.ts';
+import {dollars} from '../core/money.ts';
+import {describeProblem, isError} from '../core/problem.ts';
+import {count} from '../core/text.ts';
+import {isResumable} from '../engine/halt.ts';
+import {cut, toned, widthOf, wrap, type Line} from '../report/text/line.ts';
+import {table} from '../report/text/table.ts';
+import type {WatchView} from '../watch/selectors.ts';
+import type {PlanChoice, Question} from '../watch/state.ts';
+import {skillCursor} from './cursor.ts';
+import type {Focus} from './input/focus.ts';
+import {hintsFor, type Hint} from './input/hints.ts';
+import {typedText, type Input} from './input/text-input.ts';
+import {showsResult} from './panes/detail.ts';
+import type {Size} from './panes/pane.ts';
+import {resultLine} from './panes/result.ts';
+
+const tones = {info: undefined, warning: 'warn', error: 'bad'} as const;
+const cursor = '▏';
+
+function hints(pairs: readonly Hint[]): Line {
+	return pairs.flatMap(([key, word]) => [' ', toned('strong', key), toned('dim', ` ${word} `)]);
+}
+
+function counter({typing, limit}: Input): Line {
+	if (limit === undefined) return [];
+	const {length} = Array.from(typedText(typing));
+	return [toned(length > limit ? 'bad' : undefined, ` ${length} of ${limit} characters`)];
+}
+
+function inputLines(input: Input, width: number, room: number): Line[] {
+	const {label, typing, options, history} = input;
+	const start = [' ', toned('accent', `${label}: `), typing.before, toned('accent', cursor)];
+	const rows = wrap([...start, typing.after], width - 1, ' ');
+	const first = Math.max(0, wrap(start, width - 1, ' ').length - room);
+	const arrows: Hint[] = options ? [['↑↓', 'choose']] : history?.length ? [['↑↓', 'earlier prompts']] : [];
+	const keys = hints([['↵', 'done'], ['Esc', 'cancel'], ...arrows, ['Ctrl-U', 'clear']]);
+	return [
+		...rows.slice(first, first + room),
+		[...counter(input), ...keys, toned('accent', first > 0 ? ` ${label}` : '')],
+	];
+}
+
+function say(line: Line, width: number, rows: number): Line[] {
+	const all = wrap([' ', ...line], width - 1, ' ');
+	return all.length <= rows ? all : [...all.slice(0, rows - 1), cut([...(all[rows - 1] ?? []), ' …'], width)];
+}
+
+function choiceLines(view: WatchView, choices: readonly PlanChoice[], width: number): Line[] {
+	const caps = {fits: '', 'may-stop': '', stops: 'over the cap'};
+	const rows = choices.map(({label, plan}, index): Line[] => [
+		[toned('strong', `  ${index + 1} `), label],
+		[count(plan.expectedShots, 'shot')],
+		[isFree(view.shown) ? 'free' : `~${dollars(plan.expectedUsd)}`],
+		[duration(plan.seconds)],
+		[toned('warn', caps[plan.cap])],
+	]);
+	const right = {title: '', align: 'right'} as const;
+	return table([{title: ''}, {...right, spare: 1}, right, right, {title: '', spare: 2}], rows, width - 1);
+}
+
+function questionLines(view: WatchView, question: Question, {width, height}: Size): Line[] {
+	const {text, rows, choices = [], preferred = 0} = question;
+	const room = Math.max(2, Math.min(8, height - 9 - choices.length));
+	const keys: Hint[] =
+		choices.length > 0
+			? [
+					[`1–${choices.length}`, 'choose'],
+					['y', `same as ${preferred + 1}`],
+					['n', 'not now'],
+				]
+			: [['y', 'yes'], ['n', 'no'], ...(rows ? [['j k', 'scroll'] as const] : [])];
+	return [...say([toned('warn', text)], width, room), ...choiceLines(view, choices, width), hints(keys)];
+}
+
+function messageLines(view: WatchView, focus: Focus, width: number): Line[] {
+	const {
+		notice,
+		project,
+		observed,
+		queue: {halt},
+	} = view;
+	if (halt) {
+		const next = isResumable(halt)
+			? `p to ${halt.extension ? `add ${halt.extension} and ` : ''}continue`
+			: 'r to try again';
+		return say([toned(isResumable(halt) ? 'warn' : 'bad', `${halt.message} Press ${next}.`)], width, 3);
+	}
+	// A broken file stays in view until it is fixed, whatever else is said.
+	const errors = [...project.problems, ...observed.installProblems].filter(isError);
+	const standing = errors.find(({file}) => project.held.includes(file)) ?? errors[0];
+	const repeated = standing && notice?.problem && describeProblem(notice.problem) === describeProblem(standing);
+	const others = errors.length > 1 ? `${errors.length} errors, l lists them. ` : '';
+	const reminder =
+		standing && !repeated ? say([toned('bad', others + describeProblem(standing))], width, notice ? 1 : 2) : [];
+	if (notice) {
+		const text = [notice.text, notice.keys]
+			.filter(Boolean)
+			.join(' ')
+			.replaceAll(/[\w.-]+:[\w:-]*\w/g, view.nameOf);
+		return [...reminder, ...say([toned(tones[notice.level], text)], width, notice.level === 'info' ? 2 : 3)];
+	}
+	// The result of a save is on every page.
+	const isShown = focus.page === 'diff' || (focus.page === 'main' && showsResult(view, skillCursor(view, focus).row));
+	const result = isShown ? [] : resultLine(view);
+	if (result.length > 0)
+		return [...reminder, [toned('dim', ` ${view.baseline.variant} → ${view.shown.variant}: `), ...result]];
+	return reminder.length > 0 ? reminder : [[]];
+}
+
+function keyLine(view: WatchView, focus: Focus, width: number): Line {
+	const pairs = hintsFor(view, focus);
+	const always = hints([
+		[':', 'commands'],
+		['?', 'help'],
+	]);
+	while (pairs.length > 0 && widthOf([...hints(pairs), ...always]) > width) pairs.pop();
+	return [...hints(pairs), ...always];
+}
+
+/** What is being typed, asked or said, and the keys that matter here. */
+export function footerLines(view: WatchView, focus: Focus, size: Size): Line[] {
+	const {width, height} = size;
+	const lines = (): Line[] => {
+		if (focus.input) return inputLines(focus.input, width, Math.max(1, Math.floor(height / 3)));
+		if (view.question) return questionLines(view, view.question, size);
+		return [...messageLines(view, focus, width), keyLine(view, focus, width)];
+	};
+	return lines().map((line) => cut(line, width));
+}

@@ -1,0 +1,96 @@
+import {basename} from 'node:path';
+import {duration} from '../app/describe-plan.ts';
+import {isFree} from '../core/arm.ts';
+import {count} from '../core/text.ts';
+import {isResumable} from '../engine/halt.ts';
+import {armHeading, spendingText} from '../report/terminal/heading.ts';
+import {countdown, percent, rateTone} from '../report/text/figures.ts';
+import {cut, joined, spread, toned, widthOf, type Line} from '../report/text/line.ts';
+import {latestResult, type WatchView} from '../watch/selectors.ts';
+import {showsControl} from '../watch/variants.ts';
+
+// The commands and the JSON keep the longer names.
+const placeWords: Readonly<Record<string, string>> = {
+	'local, confined': 'sandboxed',
+	'local, unconfined': 'not sandboxed',
+};
+
+function queueStatus({queue, question, observed, runProgress, running}: WatchView): Line {
+	const {halt, paused, wait, finished, total} = queue;
+	const queued = total > finished ? `, ${total - finished} queued` : '';
+	if (halt) return [toned(isResumable(halt) ? 'warn' : 'bad', isResumable(halt) ? `‖ paused${queued}` : '✗ stopped')];
+	if (paused) return [toned('warn', `‖ paused${queued}`)];
+	if (question) return [toned('warn', '? waiting')];
+	if (wait && wait.until > Date.now()) return [toned('warn', `◌ ${finished}/${total}, ${countdown(wait)}`)];
+	if (runProgress)
+		return [
+			toned('accent', `◌ ${runProgress.finished}/${runProgress.total}, ${duration(runProgress.secondsLeft)} left`),
+		];
+	if (running) return [toned('accent', '◌ planning')];
+	return observed.probe || observed.probeFailure ? [toned('good', '● watching')] : [toned('dim', '◌ starting')];
+}
+
+// An alias such as "sonnet" is part of the id that it resolves to.
+function ownModelNote({project, observed: {arm, model}}: WatchView): string {
+	const own = project.access.model?.replace(/\[.*\]$/, '');
+	return own && !isFree(arm) && !model.includes(own) && own !== arm.model ? `you use ${own}: m compares` : '';
+}
+
+function variantNote(view: WatchView): string {
+	const {shown, live, scratch} = view;
+	if (shown.snapshot.id === live.snapshot.id) return '';
+	if (showsControl(view)) return `${shown.variant} is a control: Esc leaves it`;
+	if (scratch?.snapshot.id === shown.snapshot.id) return `${shown.variant} is not saved: w writes it`;
+	return `showing ${shown.variant}, files at ${live.variant}`;
+}
+
+const rateLines = new WeakMap<WatchView['all'], Line>();
+
+// A rate over some of the cases must not pass for that of all.
+function overallRate({all, overall}: WatchView): Line {
+	const known = rateLines.get(all);
+	if (known) return known;
+	const runnable = all.filter(({item}) => !item.skip);
+	const measured = runnable.filter((row) => latestResult(row).measured > 0).length;
+	const cases = count(runnable.length, 'case');
+	const line =
+		overall.rate === null
+			? [toned('dim', `${cases}, not run`)]
+			: [
+					toned(rateTone(overall.rate), percent(overall.rate)),
+					toned('dim', runnable.some(({stale}) => stale) ? '*' : ''),
+					measured < runnable.length ? ` on ${measured} of ${cases}` : ` of ${cases}`,
+				];
+	rateLines.set(all, line);
+	return line;
+}
+
+function problemCount({health}: WatchView): Line {
+	const total = (health?.errors ?? 0) + (health?.warnings ?? 0);
+	if (total === 0) return [];
+	return [toned(health?.errors ? 'bad' : 'warn', `${health?.errors ? '✗' : '⚠'} ${count(total, 'problem')}`)];
+}
+
+/** One row where there is room, and else two. */
+export function headerLines(view: WatchView, width: number): Line[] {
+	const {shown, observed, status, project} = view;
+	const apart = (...parts: Line[]): Line =>
+		joined(
+			parts.filter((part) => widthOf(part) > 0),
+			'  ',
+		);
+	const free = isFree(shown) && status.spending.spentUsd === 0;
+	const spent = [free ? '' : ` ${spendingText(status.spending)} `];
+	const state = [' ', ...queueStatus(view), ' '];
+	const setup = apart([toned('warn', variantNote(view))], armHeading(observed, placeWords[shown.provider.place]), [
+		toned('warn', ownModelNote(view)),
+	]);
+	const figures = apart(overallRate(view), problemCount(view));
+	const name = cut([project.options.user ? 'personal skills' : basename(project.options.root)], 24);
+	const title = [toned('strong', ' skillwatch')];
+	const whole = apart(title, name, figures, setup);
+	if (widthOf([...whole, ...spent, ...state]) <= width) return [spread(whole, [...spent, ...state], width)];
+	const named = apart(title, name, figures);
+	const first = widthOf([...named, ...state]) <= width ? named : apart(title, figures);
+	return [spread(first, state, width), spread([' ', ...setup], spent, width)];
+}

@@ -1,0 +1,162 @@
+import {nameList} from '../../core/names.ts';
+import {writtenText, type Skill} from '../../core/snapshot.ts';
+import {count} from '../../core/text.ts';
+import {confusedWith} from '../../diagnose/confusion.ts';
+import {describeListingChanges, listingChangesBetween} from '../../diagnose/listing-changes.ts';
+import {explainStatus, listingStatusOf} from '../../diagnose/listing-status.ts';
+import {modelNotes} from '../../diagnose/unchosen-model.ts';
+import {installErrorOf} from '../../engine/unusable.ts';
+import {changeLines, changesBetween, type Change} from '../../report/terminal/variant-diff.ts';
+import {caveats, percent, range} from '../../report/text/figures.ts';
+import {cut, toned, wrap, type Line} from '../../report/text/line.ts';
+import {plainText} from '../../report/text/print.ts';
+import {negatives, type Summary} from '../../stats/rates.ts';
+import {latestResult, type SkillRow, type WatchView} from '../../watch/selectors.ts';
+import type {Pane, Size} from './pane.ts';
+import {overallLine, resultLine} from './result.ts';
+import {allSkills} from './skills.ts';
+
+/** `facts` are short and come in order of importance. `text` is a description or a diff, and takes the room that is left. */
+type Content = {
+	readonly lead: readonly Line[];
+	readonly text: (room: number) => readonly Line[];
+	readonly facts: readonly Line[];
+};
+
+function clipped(lines: readonly Line[], room: number, width: number): Line[] {
+	if (lines.length <= room) return [...lines];
+	return room < 1 ? [] : [...lines.slice(0, room - 1), cut([...(lines[room - 1] ?? []), ' …'], width)];
+}
+
+function diffText(changes: readonly Change[], width: number, withTitles: boolean): Content['text'] {
+	const draw = (context?: number): Line[] =>
+		changes.flatMap((change) => [
+			...(withTitles ? [[toned('strong', change.title)]] : []),
+			...changeLines(change, width, context).filter((line) => plainText(line) !== '…'),
+		]);
+	return (room) => [draw(), draw(48), draw(16)].find(({length}) => length <= room) ?? draw(8);
+}
+
+function listingNotes(view: WatchView): Line[] {
+	const changes = listingChangesBetween(view.observedBaseline, view.observed).map(({skill, change, causedBy}) => ({
+		skill: view.nameOf(skill),
+		change,
+		causedBy: causedBy.map((edit) => ({...edit, skill: view.nameOf(edit.skill)})),
+	}));
+	return describeListingChanges(changes).map((text) => [toned('warn', `⚠ ${text}`)]);
+}
+
+function rateFacts(summary: Summary, stale: number, {shown}: WatchView): Line[] {
+	const remarks = caveats(summary);
+	return [
+		[toned('dim', stale > 0 ? `* ${count(stale, 'case was', 'cases were')} last run before ${shown.variant}.` : '')],
+		[toned('warn', remarks && `Shots: ${remarks}.`)],
+		[toned('warn', summary.guessed > 0 ? `${count(summary.guessed, 'label is', 'labels are')} guessed.` : '')],
+		[
+			toned(
+				'dim',
+				summary.rate === null
+					? ''
+					: `${percent(summary.rate)} of ${count(summary.measured, 'shot')}, 95% CI ${range(summary.interval)}.`,
+			),
+		],
+	];
+}
+
+function troubleOf({observed, shown}: WatchView, skill: Skill): Line[] {
+	const error = installErrorOf(observed.installProblems, skill.name);
+	if (error) return [[toned('bad', `✗ Cannot load: ${error.message}`)]];
+	const trouble = observed.probe && explainStatus(listingStatusOf(skill, observed.probe.listing), shown.snapshot);
+	return trouble ? [[toned('warn', `⚠ ${trouble.charAt(0).toUpperCase()}${trouble.slice(1)}`)]] : [];
+}
+
+const rivals = new WeakMap<SkillRow, readonly string[]>();
+
+function rivalLine(view: WatchView, row: SkillRow): Line {
+	const names = rivals.get(row) ?? confusedWith(view.all.map(latestResult), row.name);
+	rivals.set(row, names);
+	return names.length > 0
+		? [toned('dim', 'Confused with '), nameList(names.map(view.nameOf), 3), toned('dim', '.')]
+		: [];
+}
+
+function skillContent(view: WatchView, row: SkillRow, width: number): Content {
+	const {baseline, shown, editedSkills} = view;
+	const skill = shown.snapshot.skills.find(({name}) => name === row.name);
+	const trouble = skill ? troubleOf(view, skill) : [];
+	const facts = [rivalLine(view, row), ...rateFacts(row.summary, row.staleCases, view)];
+	const description = (): Line[] => {
+		if (skill) return wrap([writtenText(skill).slice(0, 4000)], width);
+		return wrap(
+			[
+				toned(
+					'dim',
+					row.name === negatives ? 'Cases on which a skill must not be called.' : `${shown.variant} has no such skill.`,
+				),
+			],
+			width,
+		);
+	};
+	if (!editedSkills.includes(row.name)) return {lead: trouble, text: description, facts};
+	const own = changesBetween(baseline.snapshot, shown.snapshot).filter(({title}) => title.split(' ')[0] === row.name);
+	const notes = listingNotes(view);
+	return {
+		lead: [resultLine(view), ...(notes.length > 0 ? notes : trouble)],
+		text: own.length > 0 ? diffText(own, width, false) : description,
+		facts: [overallLine(view), ...(notes.length > 0 ? trouble : []), ...facts],
+	};
+}
+
+function projectContent(view: WatchView, width: number): Content {
+	const {baseline, shown, overall, all, skills, observed, status, health} = view;
+	const changes = changesBetween(baseline.snapshot, shown.snapshot);
+	const unsent = skills.filter(({notShown}) => notShown?.status === 'name-only').length;
+	const listed = shown.snapshot.skills.filter(({hidden}) => !hidden).length;
+	const share = health?.listingShare;
+	const listing = [
+		share === undefined ? '' : `The listing uses ${percent(share)} of its budget. `,
+		unsent > 0 ? `${unsent} of ${count(listed, 'description')} never reach the model. Press l.` : '',
+	];
+	const hint = 'Save a description, and what it won and lost shows here.';
+	return {
+		lead: changes.length > 0 ? [resultLine(view), ...listingNotes(view)] : [],
+		text: changes.length > 0 ? diffText(changes.slice(0, 20), width, true) : () => wrap([toned('dim', hint)], width),
+		facts: [
+			overallLine(view),
+			[toned(unsent > 0 ? 'warn' : 'dim', listing.join(''))],
+			...rateFacts(overall, all.filter(({stale}) => stale).length, view),
+			...modelNotes([observed], status).map((note) => [toned('dim', note)]),
+		],
+	};
+}
+
+/** Whether the pane leads with the result of the comparison. */
+export function showsResult({editedSkills}: WatchView, row: SkillRow | undefined): boolean {
+	return !row || editedSkills.includes(row.name);
+}
+
+/** The result, the description or its diff, and the rivals of the row under the cursor. It has no more lines than it needs. */
+export function detailPane(view: WatchView, row: SkillRow | undefined, size: Size): Pane {
+	const {baseline, shown} = view;
+	const [width, room] = [size.width - 4, size.height - 2];
+	const content = row ? skillContent(view, row, width) : projectContent(view, width);
+	const wrapAll = (lines: readonly Line[]): Line[][] =>
+		lines.filter((line) => plainText(line) !== '').map((line) => wrap(line, width));
+
+	const lead = clipped(wrapAll(content.lead).flat(), Math.max(1, room - 1), width);
+	const left = room - lead.length;
+	// The text keeps half of what is left, unless it needs less. Facts are whole or left out.
+	const factRoom = left - Math.min(content.text(left).length, Math.ceil(left / 2));
+	const facts: Line[] = [];
+	for (const fact of wrapAll(content.facts)) if (facts.length + fact.length <= factRoom) facts.push(...fact);
+	const text = clipped(content.text(left - facts.length), left - facts.length, width);
+
+	const isDiff = baseline.snapshot.id !== shown.snapshot.id && showsResult(view, row);
+	return {
+		title: [toned('strong', row ? view.nameOf(row.name) : allSkills)],
+		aside: [
+			toned(isDiff ? undefined : 'dim', isDiff ? ` ${baseline.variant} → ${shown.variant} ` : ` ${shown.variant} `),
+		],
+		lines: [...lead, ...text, ...facts].map((line) => [' ', ...line]),
+	};
+}

@@ -1,0 +1,42 @@
+// The answer to "keep this edit?", as the screen words it.
+import {count} from '../../core/text.ts';
+import {newCasesText} from '../../report/notes.ts';
+import {verdictSpan} from '../../report/terminal/diff.ts';
+import {percent} from '../../report/text/figures.ts';
+import {toned, type Line} from '../../report/text/line.ts';
+import {resultSentence, resultTone} from '../../report/text/result-sentence.ts';
+import type {WatchView} from '../../watch/selectors.ts';
+
+// While shots run, hits come back sooner than misses, so nothing is called confirmed.
+function runningText({retest, settings}: WatchView): string {
+	const open = retest?.open ?? [];
+	const moved = open.filter(({nextShots}) => nextShots > settings.shots).length;
+	const isRetesting = settings.retest !== false && moved > 0 && moved === open.length;
+	return isRetesting ? `Retesting ${count(moved, 'case')} that moved…` : 'Measuring…';
+}
+
+/** Empty when the shown variant is the baseline. */
+export function resultLine(view: WatchView): Line {
+	const {baseline, shown, retest, comparison, running, all} = view;
+	if (baseline.snapshot.id === shown.snapshot.id) return [];
+	if (!retest || !comparison) return [toned('dim', 'The model sees no difference.')];
+	if (running) return [toned('accent', runningText(view))];
+	if (retest.compared + retest.unlisted.length > 0) return [toned(resultTone(retest), resultSentence(retest))];
+	if (comparison.shared === 0 && comparison.added.length > 0)
+		return [toned('dim', newCasesText(comparison.added.length))];
+	// More shots cannot fix a baseline that only gives errors.
+	const hasErrors = all.some(({diff, result}) => result.measured > 0 && diff?.before.shots.length);
+	if (comparison.shared === 0 && hasErrors)
+		return [
+			toned('warn', `${baseline.variant} only gives errors. Press b to compare later saves with ${shown.variant}.`),
+		];
+	return [toned('warn', `Not compared with ${baseline.variant} yet. Press r.`)];
+}
+
+/** The test of all compared cases together, which finds a change that moves many of them a little. */
+export function overallLine({comparison, running}: WatchView): Line {
+	if (!comparison || comparison.shared === 0 || running) return [];
+	const {shared, before, after, verdict} = comparison;
+	const figures = toned('dim', `${count(shared, 'case')} together: ${percent(before)} → ${percent(after)}`);
+	return verdict === 'better' || verdict === 'worse' ? [figures, ', ', verdictSpan(verdict)] : [figures];
+}

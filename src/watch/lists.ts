@@ -1,0 +1,67 @@
+// Which skills and cases the main screen lists, and in which order.
+import {wantedSkills} from '../core/case.ts';
+import {searchWords} from '../core/text.ts';
+import {latestResult, type CaseRow, type SkillRow, type WatchView} from './selectors.ts';
+
+export type SkillOrder = 'worst' | 'name';
+
+function skillRank({cannotLoad, summary, notShown, rows}: SkillRow): number {
+	if (cannotLoad) return -1;
+	// A skill with no rate goes after all that have one.
+	return summary.rate ?? (summary.errors > 0 ? 2 : notShown ? 3 : rows.length > 0 ? 4 : 5);
+}
+
+function hasWord({name, rows}: SkillRow, word: string): boolean {
+	if (word === 'lost' || word === 'won') return rows.some(({move}) => move?.change === word);
+	return name.toLowerCase().includes(word);
+}
+
+/** Of two skills with one rate, the one with more shots is more surely as bad. */
+export function listSkills({skills, nameOf}: WatchView, order: SkillOrder, search: string): SkillRow[] {
+	const words = searchWords(search);
+	const byName = (a: SkillRow, b: SkillRow): number => {
+		const [one, other] = [nameOf(a.name), nameOf(b.name)];
+		return Number(one.toLowerCase() > other.toLowerCase()) - Number(one.toLowerCase() < other.toLowerCase());
+	};
+	const worstFirst = (a: SkillRow, b: SkillRow): number =>
+		skillRank(a) - skillRank(b) || b.summary.measured - a.summary.measured;
+	return skills
+		.filter((skill) => words.every((word) => hasWord({...skill, name: nameOf(skill.name)}, word)))
+		.sort((a, b) => (order === 'worst' ? worstFirst(a, b) : 0) || byName(a, b));
+}
+
+function caseRank(row: CaseRow): number {
+	const {move, pending, pendingInBaseline, item, result} = row;
+	if (move) return (move.change === 'lost' ? -5 : -3) + Number(!move.isConfirmed);
+	if (pending + pendingInBaseline > 0) return -1;
+	if (item.skip) return 4;
+	const {rate, shots} = latestResult(row);
+	// Results of an earlier variant come after those of this one.
+	return rate === null ? (shots.length > 0 ? 0 : 3) : rate + (result.measured > 0 ? 0 : 1.5);
+}
+
+/** An edited skill also has the cases that moved, and the near ones that were run to see whether they would. */
+function casesOfSkill({skills, all, editedSkills, editScope, comparing}: WatchView, name: string): readonly CaseRow[] {
+	const own = skills.find((skill) => skill.name === name)?.rows ?? [];
+	if (!comparing || !editedSkills.includes(name)) return own;
+	const isNear = ({item, result, pending}: CaseRow): boolean =>
+		editScope.has(item.id) &&
+		result.shots.length + pending > 0 &&
+		!wantedSkills(item).some((wanted) => editedSkills.includes(wanted));
+	return [...new Set([...own, ...all.filter((row) => row.move !== undefined || isNear(row))])];
+}
+
+const lists = new WeakMap<WatchView['all'], Map<string | undefined, readonly CaseRow[]>>();
+
+/** The cases of a skill, or of all skills: lost, won, running, and then the worst first. */
+export function listCases(view: WatchView, skill: string | undefined): readonly CaseRow[] {
+	const known = lists.get(view.all) ?? new Map<string | undefined, readonly CaseRow[]>();
+	const ids = view.narrowings.at(-1)?.ids;
+	const find = (): readonly CaseRow[] => {
+		if (ids) return view.all.filter(({item}) => ids.has(item.id));
+		return skill === undefined ? view.all : casesOfSkill(view, skill);
+	};
+	const rows = known.get(skill) ?? find().toSorted((a, b) => caseRank(a) - caseRank(b));
+	lists.set(view.all, known.set(skill, rows));
+	return rows;
+}

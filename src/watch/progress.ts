@@ -1,0 +1,30 @@
+import {mean} from '../core/lists.ts';
+import type {Progress} from '../engine/batch.ts';
+import {forecastStep} from '../engine/forecast.ts';
+import type {SchedulerStatus} from '../engine/scheduler.ts';
+import type {WatchLoop} from './loop.ts';
+
+export type RunProgress = Progress & {readonly secondsLeft: number};
+
+const recentShots = 32;
+
+function secondsFor({session: {budget, scheduler}, state}: WatchLoop, shots: number, finished: number): number {
+	const {limit} = scheduler.throttle;
+	const recent = state.feed.slice(0, Math.min(finished, recentShots));
+	// The pace includes what a latency leaves out, such as a busy machine, but needs a few rounds to show.
+	if (recent.length >= 2 * limit) {
+		const elapsedMs = Date.now() - Math.min(...recent.map(({sentAt}) => sentAt));
+		return (shots * elapsedMs) / (recent.length + limit / 2) / 1000;
+	}
+	const latencyMs = mean(recent.flatMap(({classified}) => classified?.shot.latencyMs ?? []));
+	if (latencyMs === null) return forecastStep({name: '', arm: state.shown, shots}, budget, limit).seconds;
+	return (Math.ceil(shots / limit) * latencyMs) / 1000;
+}
+
+/** Of all that is queued, and of the later steps that a run has announced. Undefined when nothing is. */
+export function progressOf(loop: WatchLoop, queue: SchedulerStatus): RunProgress | undefined {
+	const {before = 0, after = 0} = loop.state.running?.steps ?? {};
+	if (queue.total === 0) return undefined;
+	const [finished, total] = [before + queue.finished, before + queue.total + after];
+	return {finished, total, secondsLeft: Math.ceil(secondsFor(loop, total - finished, finished))};
+}
