@@ -2,8 +2,9 @@
 import {cpus} from 'node:os';
 import {instant, slow, verification} from './batch.mjs';
 import {cache} from './cache.mjs';
+import {firstFrame} from './first-frame.mjs';
 import {scale} from './scale.mjs';
-import {firstFrame, keys} from './screen.mjs';
+import {keys} from './screen.mjs';
 import {endurance, save} from './watch.mjs';
 
 const rounds = 3;

@@ -1,6 +1,6 @@
 import {appendFileSync, readdirSync, readFileSync} from 'node:fs';
 import {join} from 'node:path';
-import {timeToText} from './screen.mjs';
+import {timeToText} from './first-frame.mjs';
 import {openWorkbench} from './terminal.mjs';
 import {atMost, median, ms, race, run, timed} from './timing.mjs';
 import {claude, cli, makeProject} from './world.mjs';
