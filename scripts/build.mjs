@@ -1,42 +1,31 @@
 import {existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync} from 'node:fs';
 import {basename, join} from 'node:path';
-import {fileURLToPath} from 'node:url';
 import {build} from 'esbuild';
+import {bundleCommandLine, bundleOptions, largePackages} from './bundles.mjs';
 import {areDeclarationsStale, writeDeclarations} from './declarations.mjs';
 
-const root = fileURLToPath(new URL('..', import.meta.url));
+export {bundleOptions};
+
+const root = bundleOptions.absWorkingDir;
 const dist = join(root, 'dist');
 const isPacking = process.env.npm_command === 'pack' || process.env.npm_command === 'publish';
 
-export const bundleOptions = {
-	absWorkingDir: root,
-	bundle: true,
-	platform: 'node',
-	target: 'node20.19',
-	format: 'esm',
-	mainFields: ['module', 'main'],
-	define: {'process.env.NODE_ENV': '"production"', 'process.env.DEV': '"false"'},
-	external: ['react-devtools-core', '@daytonaio/sdk'],
-	// Bundled CommonJS packages call require() for Node's own modules.
-	banner: {
-		js: "import {createRequire as bundleRequire} from 'node:module'; const require = bundleRequire(import.meta.url);",
-	},
-	logLevel: 'warning',
-};
-
-const {outputFiles, metafile} = await build({
+const library = await build({
 	...bundleOptions,
-	entryPoints: {cli: 'src/cli/main.ts', index: 'src/index.ts'},
+	entryPoints: {index: 'src/index.ts', ...Object.fromEntries(largePackages.map((name) => [name, name]))},
 	outdir: dist,
 	splitting: true,
 	metafile: true,
 	write: false,
 });
+const commandLine = await bundleCommandLine(dist);
+const outputFiles = [...library.outputFiles, ...commandLine.outputFiles];
 
 // A workbench that is open loads chunks on demand, so files are swapped in whole and old chunks linger for an hour.
 mkdirSync(dist, {recursive: true});
 const written = new Set(outputFiles.map((file) => basename(file.path)));
-const isEntry = (file) => ['cli.js', 'index.js'].includes(basename(file.path));
+const entries = ['cli.js', 'main.cjs', 'index.js', ...largePackages.map((name) => `${name}.js`)];
+const isEntry = (file) => entries.includes(basename(file.path));
 for (const file of outputFiles.toSorted((a, b) => isEntry(a) - isEntry(b))) {
 	const draft = `${file.path}.${process.pid}`;
 	writeFileSync(draft, file.contents, {mode: file.path.endsWith('cli.js') ? 0o755 : 0o644});
@@ -88,7 +77,7 @@ await build({
 	logOverride: {'empty-import-meta': 'silent'},
 });
 
-writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), noticesFor(metafile.inputs));
+writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), noticesFor({...library.metafile.inputs, ...commandLine.inputs}));
 
 function noticesFor(inputs) {
 	const packages = Object.keys(inputs).map((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path)?.[0]);

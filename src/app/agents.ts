@@ -1,4 +1,4 @@
-import type {Agent, AgentFacts} from '../agents/agent.ts';
+import type {Agent, AgentFacts, OpenOptions} from '../agents/agent.ts';
 import {ClaudeCodeAgent} from '../agents/claude-code/agent.ts';
 import {OpenAiCompatibleAgent} from '../agents/openai-compatible/agent.ts';
 import type {ArmSpec} from '../core/arm.ts';
@@ -9,8 +9,6 @@ import type {Settings} from '../core/settings.ts';
 import type {Snapshot} from '../core/snapshot.ts';
 import type {Project} from '../project/project.ts';
 
-type Remote = Parameters<typeof ClaudeCodeAgent.open>[2];
-
 /** The agents of a session, as one runner that sends each shot to its arm's agent. */
 export class Agents implements Runner {
 	private constructor(
@@ -19,10 +17,10 @@ export class Agents implements Runner {
 		private readonly missing?: UserError,
 	) {}
 
-	static async open(project: Project, settings: Settings, remote: Remote, given?: Agent): Promise<Agents> {
+	static async open(project: Project, settings: Settings, options: OpenOptions, given?: Agent): Promise<Agents> {
 		const others = settings.endpoint === undefined ? [] : [new OpenAiCompatibleAgent(settings.endpoint, settings)];
 		try {
-			return new Agents([given ?? (await ClaudeCodeAgent.open(project, settings, remote)), ...others]);
+			return new Agents([given ?? (await ClaudeCodeAgent.open(project, settings, options)), ...others]);
 		} catch (error) {
 			// Beside another agent, Claude Code only judges and writes, so its absence matters only then.
 			if (others.length === 0 || !(error instanceof UserError)) throw error;
@@ -33,6 +31,11 @@ export class Agents implements Runner {
 	/** Those of Claude Code, if it is installed. */
 	get facts(): AgentFacts {
 		return this.get(this.missing ? 'openai-compatible' : 'claude-code').facts;
+	}
+
+	/** Whether all that the agents remembered from their last start proved true. */
+	async confirm(): Promise<boolean> {
+		return !(await Promise.all(this.all.flatMap(({confirmed}) => confirmed ?? []))).includes(false);
 	}
 
 	get(id: AgentId): Agent {

@@ -24,6 +24,8 @@ export type SessionOptions = {
 	readonly onMessage: (text: string, level: Message['level']) => void;
 	/** Takes the place of Claude Code. */
 	readonly agent?: Agent;
+	/** Until this settles, the session works from stored probes and remembered facts, and starts no probe or shot. */
+	readonly startAfter?: Promise<void>;
 };
 
 /** What reports say about a session, as plain data. */
@@ -59,7 +61,7 @@ export class Session {
 		readonly settings: Settings,
 		readonly store: Store,
 		readonly agents: Agents,
-		{watching, onMessage}: SessionOptions,
+		{watching, onMessage, startAfter}: SessionOptions,
 	) {
 		const note = (text: string): void => {
 			if (!this.notes.has(text)) onMessage(text, 'warning');
@@ -68,6 +70,7 @@ export class Session {
 		this.note = note;
 		this.budget = new Budget(settings.maxCost, settings.maxShots);
 		this.probes = new Probes(store, agents, note);
+		if (startAfter) this.probes.hold(startAfter.then(() => agents.confirm()));
 		this.log = new ShotLog(this.probes);
 		this.results = new Results(store, this.probes, this.log);
 		this.cache = new CacheState(this.probes, (arm) => agents.get(arm.agent).promptCache);
@@ -86,11 +89,13 @@ export class Session {
 	}
 
 	static async open(project: Project, settings: Settings, options: SessionOptions): Promise<Session> {
-		const {watching, onMessage, agent} = options;
+		const {watching, onMessage, agent, startAfter} = options;
 		const secrets = readCredentials(project.access, settings.passEnv);
 		const store = new Store(project.options, (text) => onMessage(text, 'error'), secrets);
-		const remote = {keepWarm: watching || settings.keepWarm, tell: (text: string) => onMessage(text, 'status')};
-		return new Session(project, settings, store, await Agents.open(project, settings, remote, agent), options);
+		const tell = (text: string): void => onMessage(text, 'status');
+		const keepWarm = watching || settings.keepWarm;
+		const agents = await Agents.open(project, settings, {keepWarm, tell, startAfter}, agent);
+		return new Session(project, settings, store, agents, options);
 	}
 
 	get root(): string {

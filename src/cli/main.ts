@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import {CommanderError} from 'commander';
 import {codeOf, isSystemError, messageOf, UserError} from '../core/problem.ts';
 import {say} from '../report/text/print.ts';
@@ -32,8 +31,11 @@ function fail(error: unknown): number {
 // Exit code 1 means that a case failed, so a crash must not end with it. The screen, if open, is left first.
 process.on('uncaughtException', (error) => process.exit(fail(error)));
 
-try {
-	await makeProgram((code) => (process.exitCode = code)).parseAsync();
-} catch (error) {
-	process.exitCode = fail(error);
+/** Runs the command line. `onDrawn` is called once the workbench is on screen. */
+export async function main(onDrawn: () => void): Promise<void> {
+	try {
+		await makeProgram((code) => (process.exitCode = code), onDrawn).parseAsync();
+	} catch (error) {
+		process.exitCode = fail(error);
+	}
 }

@@ -19,7 +19,7 @@ function commandsFirst(this: Help, command: Command, help: Help): string {
 }
 
 /** Each command's code is loaded only when it runs. */
-export function makeProgram(onExit: (code: ExitCode) => void): Command {
+export function makeProgram(onExit: (code: ExitCode) => void, onDrawn?: () => void): Command {
 	const define = (command: Command, summary: string, example: string, load: () => Promise<Action>): Command =>
 		withSharedFlags(command)
 			.description(summary)
@@ -63,7 +63,8 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 					)}`,
 				);
 			}
-			return (await import('./commands/watch.ts')).watch;
+			const {watch} = await import('./commands/watch.ts');
+			return (flags) => watch(flags, onDrawn);
 		},
 	);
 

@@ -32,6 +32,9 @@ export class Probes {
 	private readonly found = new WeakMap<Arm, Probed>();
 	private readonly installs = new WeakMap<Arm, {wait: Promise<void>; problems?: readonly InstallProblem[]}>();
 	private readonly waits = new WeakMap<Arm, Promise<void>>();
+	/** Stored probes that stand in for one that has not ended. */
+	private readonly provisional = new WeakSet<Probe>();
+	private held: Promise<unknown> | undefined;
 
 	constructor(
 		private readonly store: Store,
@@ -50,17 +53,24 @@ export class Probes {
 		return probed;
 	}
 
+	/** No probe or install test starts before `until` settles. Meanwhile, an arm that is run has its stored probe. */
+	hold(until: Promise<unknown>): void {
+		this.held = until.then(() => (this.held = undefined));
+	}
+
 	/** Starts the arm's probe and install test, once, and settles when both end. `store: false` leaves no record. */
 	run(arm: Arm, {store = true} = {}): Promise<void> {
 		const known = this.waits.get(arm);
 		if (known) return known;
-		const probed = this.probe(arm).then(
+		const stored = this.held && this.adoptStored(arm);
+		if (stored) this.provisional.add(stored);
+		const probed = this.afterHold(() => this.probe(arm)).then(
 			(probe) => {
 				const keys = arm.task ? [probeKeyOf(arm)] : [probeKeyOf(arm), guessKeyOf(arm)];
 				if (store) for (const key of keys) this.store.keepProbe(key, probe);
 				this.adopt(arm, probe);
 			},
-			(error: unknown) => void this.found.set(arm, {...this.of(arm), failure: messageOf(error)}),
+			(error: unknown) => this.fail(arm, messageOf(error)),
 		);
 		const wait = Promise.all([probed, this.testInstall(arm)]).then(() => {});
 		this.waits.set(arm, wait);
@@ -71,8 +81,9 @@ export class Probes {
 	testInstall(arm: Arm): Promise<void> {
 		const known = this.installs.get(arm);
 		if (known) return known.wait;
-		const tested =
-			(!arm.skipsInstallTest && this.runner.testInstall?.(arm, arm.snapshot)) || Promise.resolve(noProblems);
+		const tested = this.afterHold(
+			() => (!arm.skipsInstallTest && this.runner.testInstall?.(arm, arm.snapshot)) || Promise.resolve(noProblems),
+		);
 		const wait: Promise<void> = tested.then((problems) => void this.installs.set(arm, {wait, problems}));
 		this.installs.set(arm, {wait});
 		return wait;
@@ -90,8 +101,7 @@ export class Probes {
 
 	/** Uses the probe that was last stored for the arm, if there is one. It starts no process. */
 	load(arm: Arm): void {
-		const probe = this.store.lastProbe(probeKeyOf(arm));
-		if (probe) this.adopt(arm, probe);
+		this.adoptStored(arm);
 		this.waits.set(arm, Promise.resolve());
 	}
 
@@ -99,6 +109,23 @@ export class Probes {
 	inherit(arm: Arm, from: Arm): void {
 		const {expected} = this.of(from);
 		if (expected) this.adopt(arm, expected.probe);
+	}
+
+	private afterHold<T>(start: () => Promise<T>): Promise<T> {
+		return this.held ? this.held.then(start) : start();
+	}
+
+	private adoptStored(arm: Arm): Probe | undefined {
+		const probe = this.store.lastProbe(probeKeyOf(arm));
+		if (probe) this.adopt(arm, probe);
+		return probe;
+	}
+
+	// New shots must not be stored under a fingerprint that no probe has confirmed.
+	private fail(arm: Arm, failure: string): void {
+		const {expected} = this.of(arm);
+		if (expected && this.provisional.has(expected.probe)) this.found.delete(arm);
+		this.found.set(arm, {...this.of(arm), failure});
 	}
 
 	private probe(arm: Arm): Promise<Probe> {

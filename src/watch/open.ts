@@ -16,13 +16,20 @@ import {runCases, settle} from './runs.ts';
 import {reread} from './saves.ts';
 import type {WatchState} from './state.ts';
 
-export type OpenWatch = {readonly loop: WatchLoop; close(): Promise<void>};
+export type OpenWatch = {
+	readonly loop: WatchLoop;
+	/** False if a remembered fact proved wrong. Such a watch sends nothing, and must be replaced. */
+	readonly started: Promise<boolean>;
+	close(): Promise<void>;
+};
 
 export type WatchOptions = {
 	/** Called before the first event. */
 	readonly attach?: (loop: WatchLoop) => void;
 	/** Takes the place of Claude Code. */
 	readonly agent?: Agent;
+	/** The first frame. The loop opens with its stored results, and probes and the file watcher wait for this. */
+	readonly startAfter?: Promise<void>;
 };
 
 // How far back to look for results to show as stale.
@@ -49,17 +56,24 @@ function greeting({session, state: {project, cases, live}}: WatchLoop, fellBack:
 	return isOffline(live) ? undefined : 'Nothing is spent until you save a skill, a hook or a case.';
 }
 
+/** Gives the cases that have no results those of earlier variants, as stale. Returns whether there are such cases. */
+function recallEarlierResults(loop: WatchLoop): boolean {
+	const {live, cases} = loop.state;
+	const lacking = cases.some((item) => !item.skip && loop.session.results.of(live, item).measured === 0);
+	if (lacking) for (const arm of recentArms(loop, recentVariants).reverse()) remember(loop, arm);
+	return lacking;
+}
+
 async function showFirstResults(loop: WatchLoop): Promise<void> {
 	const {session} = loop;
 	const {live, baseline} = loop.state;
 	await session.probes.runAll([live, baseline]);
 	loop.dispatch({type: 'refreshed'});
 	if (session.closed || loop.state.live !== live) return;
-	const {probeFailure, results} = session.results.ofArm(live, loop.state.cases);
+	const {probeFailure} = session.results.observe(live);
 	if (probeFailure) loop.tell(`The listing could not be read: ${probeFailure}`, 'error');
 	await tellOfInstall(loop, live);
-	const lacking = results.some(({item, measured}) => !item.skip && measured === 0);
-	if (lacking) for (const arm of recentArms(loop, recentVariants).reverse()) remember(loop, arm);
+	const lacking = recallEarlierResults(loop);
 	// The offline model is free, so a project without results gets them unasked.
 	if (isOffline(live) && lacking && loop.state.lastMeasuredBy.size === 0) await runCases(loop, true, false);
 	else settle(loop, loop.state.cases);
@@ -83,13 +97,14 @@ function watchFiles(loop: WatchLoop): ProjectWatcher {
 export async function openWatch(
 	project: Project,
 	settings: Settings,
-	{attach, agent}: WatchOptions = {},
+	{attach, agent, startAfter}: WatchOptions = {},
 ): Promise<OpenWatch> {
 	const early: [string, Message['level']][] = [];
 	let tell = (...message: (typeof early)[number]): void => void early.push(message);
 	const session = await Session.open(project, settings, {
 		watching: true,
 		agent,
+		startAfter,
 		onMessage: (...message) => tell(...message),
 	});
 	try {
@@ -102,13 +117,21 @@ export async function openWatch(
 		const keys = cases.length > 0 && !isOffline(live) ? 'Press r to run now.' : undefined;
 		if (hello) loop.tell(hello, fellBack ? 'warning' : 'info', {keys});
 		for (const message of early) tell(...message);
-		loop.attempt(() => session.agents.get(live.agent).prepare());
-		const watcher = watchFiles(loop);
-		loop.attempt(() => showFirstResults(loop));
+		if (startAfter) recallEarlierResults(loop);
+		let watcher: ProjectWatcher | undefined;
+		const start = async (): Promise<boolean> => {
+			if (startAfter && !(await startAfter.then(() => session.agents.confirm()))) return false;
+			if (session.closed) return true;
+			loop.attempt(() => session.agents.get(live.agent).prepare());
+			loop.attempt(() => (watcher = watchFiles(loop)));
+			loop.attempt(() => showFirstResults(loop));
+			return true;
+		};
 		return {
 			loop,
+			started: start(),
 			async close() {
-				await Promise.all([watcher.close(), session.close()]);
+				await Promise.all([watcher?.close(), session.close()]);
 			},
 		};
 	} catch (error) {

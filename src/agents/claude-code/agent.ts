@@ -9,8 +9,7 @@ import type {Trace} from '../../core/shot.ts';
 import type {Snapshot} from '../../core/snapshot.ts';
 import type {Staging} from '../../core/staging.ts';
 import type {Project} from '../../project/project.ts';
-import type {FleetOptions} from '../../sandbox/daytona/fleet.ts';
-import type {Agent, AgentFacts, DefaultListing, Staged} from '../agent.ts';
+import type {Agent, AgentFacts, DefaultListing, OpenOptions, Staged} from '../agent.ts';
 import {gatewayHost, statedBilling} from './auth/billing.ts';
 import {readEnvironment} from './auth/environment.ts';
 import {withPolicy} from './auth/read-policy.ts';
@@ -36,6 +35,7 @@ function factsOf({binary, sandbox, unconfined, policy, billing}: Connection): Ag
 export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 	readonly id = 'claude-code';
 	readonly facts: AgentFacts;
+	readonly confirmed: Promise<boolean> | undefined;
 	private readonly installs: InstallTester;
 	private readonly contexts = new WeakMap<Project, Map<boolean, ContextFiles>>();
 
@@ -44,6 +44,7 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 		const {connection, loopback} = options;
 		const {binary, policy} = connection;
 		this.facts = factsOf(connection);
+		this.confirmed = connection.confirmed;
 		this.installs = new InstallTester(connection, {
 			program: binary.path,
 			version: binary.version,
@@ -57,9 +58,9 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 	static async open(
 		{options: {root}, access}: Project,
 		settings: Settings,
-		remote: Pick<FleetOptions, 'keepWarm' | 'tell'>,
+		options: OpenOptions,
 	): Promise<ClaudeCodeAgent> {
-		const connection = await connect(root, settings, access, remote);
+		const connection = await connect(root, settings, access, options);
 		return new ClaudeCodeAgent({root, settings, connection, loopback: await Loopback.start(), access});
 	}
 

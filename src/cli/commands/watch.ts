@@ -1,11 +1,13 @@
-import type {WatchLoop} from '../../watch/loop.ts';
-import type {OpenWatch} from '../../watch/open.ts';
+import {setImmediate as nextTurn} from 'node:timers/promises';
+import type {OpenWatch, WatchOptions} from '../../watch/open.ts';
 import {exitCodes, type ExitCode} from '../exit-codes.ts';
 import type {Spending} from '../../app/events.ts';
 import type {Flags} from '../../app/host.ts';
 import {onInterrupt} from '../interrupt.ts';
 
-async function open(flags: Flags, attach?: (loop: WatchLoop) => void): Promise<OpenWatch> {
+type Open = (options?: WatchOptions) => Promise<OpenWatch>;
+
+async function readForWatch(flags: Flags): Promise<Open> {
 	const [{openProject}, {checkFilters}, {openWatch}] = await Promise.all([
 		import('../../app/open-project.ts'),
 		import('../../project/cases/select-cases.ts'),
@@ -13,7 +15,7 @@ async function open(flags: Flags, attach?: (loop: WatchLoop) => void): Promise<O
 	]);
 	const {project, settings} = openProject(flags);
 	checkFilters(project.cases, project.snapshot.skills, settings);
-	return openWatch(project, settings, {attach});
+	return (options) => openWatch(project, settings, options);
 }
 
 async function saySpent(spending: Spending): Promise<void> {
@@ -22,7 +24,7 @@ async function saySpent(spending: Spending): Promise<void> {
 }
 
 /** The workbench on a terminal, and the same loop in plain lines elsewhere. */
-export async function watch(flags: Flags): Promise<ExitCode> {
+export async function watch(flags: Flags, onDrawn?: () => void): Promise<ExitCode> {
 	if (flags.dryRun) return (await import('./run.ts')).runCommand(flags);
 	let quit = (_code: ExitCode): void => {};
 	const quitting = new Promise<ExitCode>((resolve) => (quit = resolve));
@@ -36,14 +38,28 @@ export async function watch(flags: Flags): Promise<ExitCode> {
 		: undefined;
 	let opened: OpenWatch | undefined;
 	try {
+		const open = await readForWatch(flags);
 		if (screen) {
-			const [{workbench}, started] = await Promise.all([import('../../ui/workbench.tsx'), open(flags)]);
-			opened = started;
-			screen.show((onQuit) => workbench(started.loop, onQuit));
+			const {workbench} = await import('../../ui/workbench.tsx');
+			const show = (next: OpenWatch): OpenWatch => {
+				opened = next;
+				screen.show((onQuit) => workbench(next.loop, onQuit));
+				return next;
+			};
+			let start = (): void => {};
+			const first = show(await open({startAfter: new Promise((resolve) => (start = resolve))}));
+			await nextTurn();
+			onDrawn?.();
+			start();
+			// The same reading of the project is used again, so that the watcher still finds a save made since then.
+			if ((await Promise.race([first.started, quitting])) === false) {
+				await first.close();
+				show(await open());
+			}
 		} else {
 			const {logWatch} = await import('../watch-log.ts');
 			process.stdout.on('error', () => quit(exitCodes.passed));
-			opened = await open(flags, logWatch);
+			opened = await open({attach: logWatch});
 		}
 		return await quitting;
 	} finally {

@@ -13,7 +13,7 @@ import {ClaudeProcess} from '../protocol/claude-process.ts';
 const args = '-p --input-format stream-json --output-format stream-json --verbose --strict-mcp-config'.split(' ');
 
 // Asking costs a start of `claude`. Every process is asked again before its first prompt, so a wrong guess here is safe.
-function mayHavePolicy(): boolean {
+export function mayHavePolicy(): boolean {
 	const places = [
 		'/etc/claude-code',
 		'/Library/Application Support/ClaudeCode',

@@ -1,0 +1,89 @@
+import type {Settings} from '../../core/settings.ts';
+import {clip, oneLine} from '../../core/text.ts';
+import type {ProviderConfig} from '../../project/claude-settings.ts';
+import {localSandbox} from '../../sandbox/local.ts';
+import {runOnce} from '../../sandbox/run-once.ts';
+import type {Sandbox} from '../../sandbox/sandbox.ts';
+import type {AgentFacts} from '../agent.ts';
+import {reportedBilling, statedBilling, type Billing} from './auth/billing.ts';
+import {readEnvironment, type Variables} from './auth/environment.ts';
+import type {Policy} from './auth/policy.ts';
+import {readPolicy, withPolicy} from './auth/read-policy.ts';
+import type {Binary} from './find-binary.ts';
+import {helperSettings} from './staging/arguments.ts';
+
+/** What only a start of `claude` can tell about this machine. */
+export type Setup = {
+	readonly billing: Billing;
+	/** This machine's managed settings at launch. */
+	readonly policy: Policy;
+	/** Why shots are not confined, when they are not. */
+	readonly unconfined?: AgentFacts['unconfined'];
+};
+
+export type SetupInputs = {
+	readonly root: string;
+	readonly settings: Settings;
+	/** The user's own provider settings, without the managed ones. */
+	readonly own: ProviderConfig;
+	readonly binary: Binary;
+	readonly timeoutMs: number;
+};
+
+// The trial starts `claude` itself: a wrapper or a version manager's shim may need a path that bubblewrap hides.
+async function whyUnconfined(
+	confined: Sandbox,
+	binary: Binary,
+	env: Variables,
+	timeoutMs: number,
+): Promise<string | undefined> {
+	if (process.platform !== 'linux') return 'bubblewrap needs Linux';
+	const trial = await runOnce(confined, {program: binary.path, args: ['--version'], env}, timeoutMs);
+	if (trial.ok) return undefined;
+	const bare = await runOnce(confined, {program: '/bin/sh', args: ['-c', ':'], env}, timeoutMs);
+	if (bare.ok) return `claude does not start inside bubblewrap (${clip(oneLine(trial.stderr) || trial.how, 200)})`;
+	return bare.notFound ? 'bubblewrap is not installed' : `bubblewrap does not work here (${oneLine(bare.stderr)})`;
+}
+
+/** Tries bubblewrap, and asks for the managed settings and how shots would be billed. It never reads a login. */
+export async function findSetup({root, settings, own, binary, timeoutMs}: SetupInputs): Promise<Setup> {
+	const {base} = readEnvironment(own, settings.passEnv);
+	const confined = localSandbox(root);
+	const failure = await whyUnconfined(confined, binary, base, timeoutMs);
+	const policy = await readPolicy(localSandbox(root, failure), binary.path, base, 2 * timeoutMs);
+	const access = withPolicy(own, policy);
+	const {provider} = readEnvironment(access, settings.passEnv);
+	const env = {...base, ...provider};
+	const setup = (billing: Billing, unconfined = failure, forLogin = false): Setup => ({
+		billing,
+		policy,
+		unconfined: unconfined === undefined ? undefined : {reason: unconfined, forLogin},
+	});
+
+	const stated = statedBilling(provider, access);
+	if (stated) {
+		const {apiKeyHelper} = helperSettings(access, root);
+		const tryHelper =
+			!failure && stated.byHelper === true && typeof apiKeyHelper === 'string' && settings.model !== 'offline';
+		const helped = tryHelper
+			? await runOnce(
+					confined,
+					{program: '/bin/sh', args: ['-c', 'eval "$HELPER" >/dev/null'], env: {...env, HELPER: apiKeyHelper}},
+					timeoutMs,
+				)
+			: undefined;
+		return helped?.ok === false ? setup(stated, 'the apiKeyHelper fails inside bubblewrap') : setup(stated);
+	}
+
+	const ask = async (sandbox: Sandbox): Promise<Billing | undefined> =>
+		reportedBilling(
+			(await runOnce(sandbox, {program: binary.path, args: ['auth', 'status'], env}, timeoutMs)).stdout,
+			env,
+		);
+	// Asking may contact the account's server, and the offline model promises that nothing leaves the machine.
+	if (settings.model === 'offline') return setup({kind: 'none', label: 'not asked'});
+	const [inside, outside] = await Promise.all([failure ? undefined : ask(confined), ask(localSandbox(root, 'asking'))]);
+	if (inside) return setup(inside);
+	if (outside) return setup(outside, failure ?? 'the login works only outside bubblewrap', failure === undefined);
+	return setup({kind: 'none', label: 'no credential'});
+}
