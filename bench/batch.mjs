@@ -1,7 +1,6 @@
 import {rmSync} from 'node:fs';
-import {join} from 'node:path';
-import {build} from 'esbuild';
-import {bundleOptions} from '../scripts/build.mjs';
+import {basename, join} from 'node:path';
+import {bundleCommandLine} from '../scripts/bundles.mjs';
 import {atMost, freshClaude, ms, race, row, run, timed} from './timing.mjs';
 import {claude, cli, env, makeProject, model, promptOf, repository, top, write} from './world.mjs';
 
@@ -64,15 +63,9 @@ async function buildUnverified() {
 	let replaced = false;
 	const setup = (bundler) => bundler.onLoad({filter: /request-log\.ts$/}, () => ((replaced = true), {contents}));
 	const plugins = [{name: 'no-request-log', setup}];
-	await build({
-		...bundleOptions,
-		entryPoints: {cli: 'src/cli/main.ts'},
-		outdir,
-		outExtension: {'.js': '.mjs'},
-		splitting: true,
-		plugins,
-	});
+	const {outputFiles} = await bundleCommandLine(outdir, plugins);
 	if (!replaced) throw new Error('The request log has moved.');
+	for (const {path, contents} of outputFiles) write(outdir, basename(path).replace('.js', '.mjs'), contents);
 	return join(outdir, 'cli.mjs');
 }
 

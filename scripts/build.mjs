@@ -1,8 +1,9 @@
 import {existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync} from 'node:fs';
 import {basename, join} from 'node:path';
 import {build} from 'esbuild';
-import {bundleCommandLine, bundleOptions, largePackages} from './bundles.mjs';
+import {bundleCommandLine, bundleOptions} from './bundles.mjs';
 import {areDeclarationsStale, writeDeclarations} from './declarations.mjs';
+import {largePackages} from './dependency-plugins.mjs';
 
 export {bundleOptions};
 

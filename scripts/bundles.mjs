@@ -1,8 +1,17 @@
 // How the code is bundled. scripts/build.mjs and the benchmark share this.
-import {readFileSync} from 'node:fs';
-import {dirname, join} from 'node:path';
+import {join} from 'node:path';
 import {fileURLToPath} from 'node:url';
 import {build} from 'esbuild';
+import {
+	compileBusySchemas,
+	dropDeveloperTools,
+	leaveOutLargePackages,
+	loadOnFirstCall,
+	loadYogaAtOnce,
+	replaceStringWidth,
+	shareCellStyles,
+	skipVisibleCells,
+} from './dependency-plugins.mjs';
 
 export const bundleOptions = {
 	absWorkingDir: fileURLToPath(new URL('..', import.meta.url)),
@@ -20,76 +29,57 @@ export const bundleOptions = {
 	logLevel: 'warning',
 };
 
-/** Few commands need these, so each is a module of its own in dist/, which is read when it is imported. */
-export const largePackages = ['openai', 'unpdf', 'html-to-text'];
-
-const leaveOutLargePackages = {
-	name: 'leave-out-large-packages',
-	setup(bundler) {
-		const filter = new RegExp(`^(?:${largePackages.join('|')})$`);
-		bundler.onResolve({filter}, ({path}) => ({path: `./${path}.js`, external: true}));
-	},
-};
-
-// Yoga, Ink's layout engine, awaits its WebAssembly at the top level, which only a module can do.
-const loadYogaAtOnce = {
-	name: 'load-yoga-at-once',
-	setup(bundler) {
-		bundler.onLoad({filter: /yoga-layout.dist.src.index\.js$/}, ({path}) => {
-			const loader = readFileSync(join(dirname(path), '../binaries/yoga-wasm-base64-esm.js'), 'utf8');
-			const [, wasm] = /base64,([\w+/=]{100,})/.exec(loader);
-			const contents = `
-				import loadYoga from '../binaries/yoga-wasm-base64-esm.js';
-				import wrapAssembly from './wrapAssembly.js';
-				const assembly = {
-					instantiateWasm(imports, receive) {
-						const instance = new WebAssembly.Instance(new WebAssembly.Module(Buffer.from('${wasm}', 'base64')), imports);
-						receive(instance);
-						return instance.exports;
-					},
-				};
-				loadYoga(assembly);
-				export default wrapAssembly(assembly);
-				export * from './generated/YGEnums.js';`;
-			return {contents};
-		});
-	},
-};
-
-// So does Ink, for React's developer tools. It imports `process`, which keeps `define` from removing that code.
-const dropDeveloperTools = {
-	name: 'drop-developer-tools',
-	setup(bundler) {
-		bundler.onLoad({filter: /ink.build.reconciler\.js$/}, ({path}) => ({
-			contents: readFileSync(path, 'utf8').replaceAll("process.env['DEV'] === 'true'", 'false'),
-		}));
-	},
-};
-
 /** For a CommonJS script that may hold Ink. */
 export const scriptOptions = {
 	...bundleOptions,
 	format: 'cjs',
 	banner: {},
 	define: {...bundleOptions.define, 'import.meta.url': '__filename'},
-	plugins: [loadYogaAtOnce, dropDeveloperTools, leaveOutLargePackages],
+	// Names are kept, for the stack in a bug report.
+	minifyWhitespace: true,
+	minifySyntax: true,
+	lineLimit: 500,
+	legalComments: 'none',
+	// Tagged templates become strings, which leaves characters outside ASCII in regular expressions only.
+	supported: {'template-literal': false},
+	plugins: [loadYogaAtOnce, dropDeveloperTools],
 };
+
+/** The same, with skillwatch's changes that make Ink and other dependencies faster. */
+export const programOptions = {
+	...scriptOptions,
+	inject: ['src/platform/segmenter.ts'],
+	plugins: [
+		...scriptOptions.plugins,
+		shareCellStyles,
+		skipVisibleCells,
+		compileBusySchemas,
+		replaceStringWidth,
+		loadOnFirstCall,
+		leaveOutLargePackages,
+	],
+};
+
+// An ASCII script is read without decoding, and takes half the memory.
+function toAscii(code) {
+	return code.replaceAll(/[\u0080-\uFFFF]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
 
 // A script that comes from V8's cache cannot call import(), so src/cli/launch.ts passes its own.
 function wrapScript({outputFiles: [{text}], metafile}) {
 	const lazy = Object.values(metafile.outputs)[0].imports.filter(({kind}) => kind === 'dynamic-import');
 	const body = lazy.reduce((rest, {path}) => rest.replaceAll(`import("${path}")`, `importModule("${path}")`), text);
-	return `(function (require, importModule, scriptUrl) { "use strict"; const module = {};\n${body}return module.exports;\n})\n`;
+	return `(function (require, importModule, scriptUrl) { "use strict"; const module = {};\n${toAscii(body)}return module.exports;\n})\n`;
 }
 
 /** The command line's two files, unwritten: the program, and the launcher that runs it. */
 export async function bundleCommandLine(outdir, plugins = []) {
 	const [program, launcher] = await Promise.all([
 		build({
-			...scriptOptions,
+			...programOptions,
 			entryPoints: ['src/cli/main.ts'],
-			define: {...scriptOptions.define, 'import.meta.url': 'scriptUrl'},
-			plugins: [...scriptOptions.plugins, ...plugins],
+			define: {...programOptions.define, 'import.meta.url': 'scriptUrl'},
+			plugins: [...programOptions.plugins, ...plugins],
 			metafile: true,
 			write: false,
 		}),

@@ -1,3 +1,4 @@
+import {isAscii} from 'node:buffer';
 import {mkdirSync, readFileSync, statSync} from 'node:fs';
 import {dirname, join} from 'node:path';
 import {Script} from 'node:vm';
@@ -51,7 +52,7 @@ export function compileCached(filename: string): CachedScript {
 	const sourceHash = hashBytes(source);
 	const path = join(cacheFolder(), `code-${hashOf(filename, process.version, process.arch)}.bin`);
 	const cachedData = readCode(path, sourceHash);
-	const script = new Script(source.toString(), {filename, cachedData});
+	const script = new Script(source.toString(isAscii(source) ? 'latin1' : 'utf8'), {filename, cachedData});
 	const usedLength = cachedData && !script.cachedDataRejected ? cachedData.length : 0;
 	return {
 		script,

@@ -123,7 +123,7 @@ export async function openWatch(
 			if (startAfter && !(await startAfter.then(() => session.agents.confirm()))) return false;
 			if (session.closed) return true;
 			loop.attempt(() => session.agents.get(live.agent).prepare());
-			loop.attempt(() => (watcher = watchFiles(loop)));
+			watcher = watchFiles(loop);
 			loop.attempt(() => showFirstResults(loop));
 			return true;
 		};

@@ -36,34 +36,39 @@ export async function watch(flags: Flags, onDrawn?: () => void): Promise<ExitCod
 				await import('../../ui/screen.tsx')
 			).openScreen((interrupted) => quit(interrupted ? exitCodes.interrupted : exitCodes.passed))
 		: undefined;
-	let opened: OpenWatch | undefined;
+	let opening: Promise<OpenWatch> | undefined;
 	try {
 		const open = await readForWatch(flags);
 		if (screen) {
 			const {workbench} = await import('../../ui/workbench.tsx');
-			const show = (next: OpenWatch): OpenWatch => {
-				opened = next;
-				screen.show((onQuit) => workbench(next.loop, onQuit));
-				return next;
+			// Undefined if the user quits first, as when `claude` is slow to start.
+			const show = async (options?: WatchOptions): Promise<OpenWatch | undefined> => {
+				opening = open(options);
+				const opened = await Promise.race([opening, quitting.then(() => undefined)]);
+				if (opened) screen.show((onQuit) => workbench(opened.loop, onQuit));
+				return opened;
 			};
 			let start = (): void => {};
-			const first = show(await open({startAfter: new Promise((resolve) => (start = resolve))}));
+			const first = await show({startAfter: new Promise((resolve) => (start = resolve))});
+			if (!first) return await quitting;
 			await nextTurn();
 			onDrawn?.();
 			start();
 			// The same reading of the project is used again, so that the watcher still finds a save made since then.
 			if ((await Promise.race([first.started, quitting])) === false) {
 				await first.close();
-				show(await open());
+				await show();
 			}
 		} else {
 			const {logWatch} = await import('../watch-log.ts');
 			process.stdout.on('error', () => quit(exitCodes.passed));
-			opened = await open({attach: logWatch});
+			opening = open({attach: logWatch});
+			await opening;
 		}
 		return await quitting;
 	} finally {
 		screen?.close();
+		const opened = await opening?.catch(() => undefined);
 		await opened?.close();
 		const spending = opened?.loop.session.status.spending;
 		if (spending && spending.spentUsd > 0) await saySpent(spending);
