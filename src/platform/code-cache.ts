@@ -8,12 +8,9 @@ import {replaceAtomically} from './replace-atomically.ts';
 
 export type CachedScript = {
 	readonly script: Script;
-	/** Keeps the bytecode of the functions that have run so far, for the next start. */
+	/** Keeps the bytecode of the functions that have run so far, unless this start had some. It is slow. */
 	readonly saveCode: () => void;
 };
-
-// Each start may run a few functions that the last did not. That is not worth a write.
-const leastGrowth = 1.02;
 
 // V8 compares only the length of the source, and may crash on damaged bytecode.
 function checksumOf(sourceHash: string, code: Buffer): Buffer {
@@ -53,12 +50,10 @@ export function compileCached(filename: string): CachedScript {
 	const path = join(cacheFolder(), `code-${hashOf(filename, process.version, process.arch)}.bin`);
 	const cachedData = readCode(path, sourceHash);
 	const script = new Script(source.toString(isAscii(source) ? 'latin1' : 'utf8'), {filename, cachedData});
-	const usedLength = cachedData && !script.cachedDataRejected ? cachedData.length : 0;
 	return {
 		script,
 		saveCode() {
-			const code = script.createCachedData();
-			if (code.length > usedLength * leastGrowth) writeCode(path, sourceHash, code);
+			if (!cachedData || script.cachedDataRejected) writeCode(path, sourceHash, script.createCachedData());
 		},
 	};
 }
