@@ -1,7 +1,7 @@
 import {informBudget, measure, type MeasureOptions} from '../app/measure.ts';
 import {measurementOf} from '../app/measurement.ts';
 import {summarizePlan} from '../app/plan-summary.ts';
-import type {Arm} from '../core/arm.ts';
+import {isFree, type Arm} from '../core/arm.ts';
 import type {Case} from '../core/case.ts';
 import {isLarge, isReached, planShots, targetsOf, type Target, type TargetGroup} from '../engine/plan.ts';
 import {retest} from '../engine/retest.ts';
@@ -10,7 +10,7 @@ import {noCasesMessage} from '../project/project.ts';
 import {admissible, diffCase, uncertainFirst} from '../stats/compare.ts';
 import type {Offer, WatchLoop} from './loop.ts';
 import {chosenCases, isChosenByResults} from './selection.ts';
-import {isComparing} from './selectors.ts';
+import {isComparing, viewOf} from './selectors.ts';
 import {casesEach, planSurvey} from './survey.ts';
 
 type RunPlan = {
@@ -176,7 +176,7 @@ async function fill(loop: WatchLoop, choose: () => readonly Case[], again = true
 	loop.attempt(() => launch(loop, {cases, targets: isFull ? targetsFor(loop, cases, 'more') : missing}));
 }
 
-export function runCases(loop: WatchLoop, _all: boolean, again = true): Promise<void> {
+export function runCases(loop: WatchLoop, again = true): Promise<void> {
 	return fill(loop, () => loop.state.cases, again);
 }
 
@@ -196,17 +196,19 @@ export function runOne(loop: WatchLoop, item: Case): Promise<void> {
 	});
 }
 
-/** Asks how to start, where nothing is measured yet and everything would be a large plan. Returns whether it did. */
-export function offerSurvey(loop: WatchLoop): boolean {
+/** Asks how to start, where nothing is measured or under way, and everything would be a large plan. */
+export function offerSurvey(loop: WatchLoop): void {
 	const {session, state} = loop;
+	const isBusy = state.running !== undefined || state.question !== undefined || state.edit !== undefined;
+	if (isBusy || viewOf(loop).overall.measured > 0) return;
 	const cases = spreadOverSkills(state.cases);
 	const run = {cases, targets: targetsFor(loop, cases)};
-	if (!isLarge(planShots(session.results, run.targets)) || !planSurvey(loop, cases)) return false;
+	if (!isLarge(planShots(session.results, run.targets)) || !planSurvey(loop, cases)) return;
 	informBudget(session, [state.shown, state.baseline]);
 	const choices = [...smallerPlans(loop, run), offerOf(loop, 'Everything', run)];
-	const text = 'Nothing is measured yet. A survey finds the weakest skills soonest.';
+	const account = isFree(state.shown) ? '' : ` Shots go to your ${state.shown.provider.account}.`;
+	const text = `Nothing is measured yet. A survey finds the worst skills first.${account}`;
 	loop.ask({text, choices, preferred: 0}, (choice) => choices[choice]?.start());
-	return true;
 }
 
 /** Another round in both arms, on the cases whose shots disagree; on all when none do. */

@@ -13,7 +13,7 @@ import {startFakeWatch} from '../support/watch.ts';
 async function measured(flags: Partial<Settings> = {}, columns = 80, rows = 24) {
 	const model = await startModel(callByTask);
 	const watching = await startFakeWatch(makeScratch(marketFiles), model, {concurrency: 8, yes: true, ...flags});
-	await runCases(watching.loop, true);
+	await runCases(watching.loop);
 	await watching.idle();
 	model.requests.length = 0;
 	return {...watching, model, screen: await showWorkbench(watching.loop, columns, rows)};

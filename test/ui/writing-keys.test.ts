@@ -20,7 +20,7 @@ async function open(start = startFakeWatch) {
 		asked.prompt.startsWith('Please') ? callByLastWord(asked) : {text: drafted},
 	);
 	const watching = await start(scratch, model);
-	await runCases(watching.loop, true);
+	await runCases(watching.loop);
 	await watching.idle();
 	const files = (): Record<string, string> =>
 		Object.fromEntries(Object.entries(readFiles(scratch.project)).filter(([name]) => !name.startsWith('.skillwatch')));

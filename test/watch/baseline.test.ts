@@ -70,7 +70,7 @@ test('a checked-out HEAD is the variant that the files were, whatever lies aroun
 	const model = await startModel(callByLastWord);
 	// With no repository yet, the store has the shots and no record of a commit, as one of an earlier release does.
 	const first = await startFakeWatch(scratch, model);
-	await runCases(first.loop, true);
+	await runCases(first.loop);
 	await first.idle();
 	await first.close();
 	commitAll(scratch.project);

@@ -27,7 +27,7 @@ test.each([
 	const scratch = makeScratch({...describePdf('First'), 'CLAUDE.md': 'Be brief.', 'cases/all.yaml': cases});
 	const model = await startModel(({text}) => ({calls: text.includes('Always use pdf') ? ['pdf'] : []}));
 	const {loop, idle, save} = await start(scratch, model, {...flags, context: 'project'});
-	await runCases(loop, true);
+	await runCases(loop);
 	await idle();
 	expect(viewOf(loop).skills[0]?.summary.rate).toBe(0);
 
@@ -44,7 +44,7 @@ test('a context that changes without a new variant reaches the shown arm and a p
 	await save({'CLAUDE.md': 'Always use pdf.', 'cases/all.yaml': [merge, split]});
 	togglePin(loop);
 	togglePin(loop);
-	await runCases(loop, true);
+	await runCases(loop);
 	await idle();
 
 	expect(viewOf(loop).comparison).toMatchObject({before: 1, after: 1, shared: 2});
@@ -103,7 +103,7 @@ test('a stale result follows an edited expectation', async () => {
 	const far = {prompt: 'Work out the total', expect: 'sheet'};
 	const files = {...wordProject, '.claude/skills/sheet/SKILL.md': skill('Can total'), 'cases/far.yaml': [far]};
 	const {loop, idle, save, row} = await startFakeWatch(makeScratch(files), await startModel(callByLastWord));
-	await runCases(loop, true);
+	await runCases(loop);
 	await idle();
 	await save(describePdf('Can merge split'));
 	expect(row(far.prompt).stale?.result.rate).toBe(1);
@@ -132,10 +132,10 @@ test('the JSON of a run with one of three shots is not complete', async () => {
 		reports.push([complete, arms[0]?.summary.measured]);
 	});
 
-	await runCases(loop, true);
+	await runCases(loop);
 	await until(() => reports.length === 1);
 	isBroken = false;
-	await runCases(loop, true);
+	await runCases(loop);
 	await until(() => reports.length === 2);
 
 	expect(reports).toEqual([

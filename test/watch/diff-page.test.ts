@@ -25,9 +25,9 @@ test('the result comes first, then the lost and won cases, the text, and the ski
 		retest: true,
 		concurrency: 4,
 	});
-	await runCases(loop, true);
+	await runCases(loop);
 	await save(describePdf('Can merge split sum'));
-	await runCases(loop, true);
+	await runCases(loop);
 	await idle();
 	const view = viewOf(loop);
 	const linesOf = (retest?: typeof view.retest): string[] =>

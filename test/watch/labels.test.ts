@@ -24,7 +24,7 @@ const project = {
 async function start(scratch: Scratch) {
 	const model = await startModel(({prompt}) => ({calls: prompt.split(' ').slice(1, 2)}));
 	const watching = await startFakeWatch(scratch, model);
-	await runCases(watching.loop, true);
+	await runCases(watching.loop);
 	await watching.idle();
 	const correct = (prompt: string, choice: LabelChoice): void =>
 		correctLabel(watching.loop, watching.row(prompt).result, choice);

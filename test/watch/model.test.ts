@@ -67,7 +67,7 @@ test.each(sequences.map((sequence, index) => [index, sequence] as const))('seque
 	};
 
 	for (const [move, number] of sequence) {
-		if (move === 'run') await runCases(loop, true);
+		if (move === 'run') await runCases(loop);
 		else if (move === 'cancel') cancelRun(loop);
 		else if (move === 'save') save(describe(number));
 		else if (move === 'pause') togglePause(loop);

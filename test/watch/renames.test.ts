@@ -25,7 +25,7 @@ test('after a save, a renamed skill wins nothing and the cases of an added one a
 	});
 	await until(() => loop.state.cases.some(({prompt}) => prompt === 'Please brew'));
 	await idle();
-	await runCases(loop, true, false);
+	await runCases(loop, false);
 	await idle();
 
 	expect(row(merge.prompt).diff).toMatchObject({change: 'unchanged', before: {rate: 1}, after: {rate: 1}});
@@ -39,7 +39,7 @@ test('the workbench marks a guessed label and a hidden skill, and warns before a
 	const hidden = skill('Can merge files. Can split files.', {'disable-model-invocation': true});
 	const scratch = makeScratch({...wordProject, '.claude/skills/pdf/SKILL.md': hidden});
 	const {loop, idle, page} = await startFakeWatch(scratch, await startModel(callByLastWord));
-	await runCases(loop, true, false);
+	await runCases(loop, false);
 	await idle();
 	// The watcher may read the files again at any moment, which undoes this.
 	const markGuessed = (): void => {

@@ -21,7 +21,7 @@ test('a broadened skill reruns its own and near cases, shows what it took, and a
 	});
 	const model = await startModel(callByLastWord);
 	const {loop, notices, idle, save, row, page} = await startFakeWatch(scratch, model);
-	await runCases(loop, true);
+	await runCases(loop);
 	await idle();
 
 	await save(describePdf('Can merge chart'));
@@ -68,7 +68,7 @@ test('the shots that made a case "failing" stay out of the verdict, and the base
 		makeScratch({...wordProject, ...describePdf('Can merge split')}),
 		model,
 	);
-	await runCases(loop, true);
+	await runCases(loop);
 	await idle();
 
 	toggleFailing(loop);

@@ -44,7 +44,7 @@ test('selecting a whole skill keeps the measured baseline, and selecting one cas
 	const baselineShotsAfter = async (prompts: string[]) => {
 		const model = await startModel(callByLastWord);
 		const {loop, idle, save, row, close} = await startFakeWatch(makeScratch(files), model);
-		await runCases(loop, true);
+		await runCases(loop);
 		await idle();
 		loop.dispatch({type: 'selectionToggled', ids: prompts.map((prompt) => row(prompt).item.id)});
 		await save(describePdf('Can merge split'));

@@ -74,7 +74,7 @@ test('a save in mid-run cancels the rest, and what had finished stays with the o
 	}));
 	const {loop, change, idle, row} = await startFakeWatch(makeScratch(wordProject), model);
 	const first = loop.state.live;
-	await runCases(loop, true);
+	await runCases(loop);
 	await until(() => model.requests.length === 2);
 
 	await change(describePdf('Can split'));

@@ -28,7 +28,7 @@ test('each count is of what it names: a rival, an allowed call, and a prompt tha
 		state: {shown: arm},
 	} = loop;
 	expect(planShots(session.results, targetsOf([arm], loop.state.cases, 3))).toHaveLength(3);
-	await runCases(loop, true);
+	await runCases(loop);
 	await idle();
 
 	expect(

@@ -29,7 +29,7 @@ test('the cap covers the whole time open, pauses with its queue, and one key goe
 	}));
 	const flags = {model: 'claude-haiku-4-5', maxCost: 0.1};
 	const {loop, change, idle, row} = await startWatch(makeScratch(wordProject), model, flags);
-	await runCases(loop, true);
+	await runCases(loop);
 	await idle();
 
 	await change(describePdf('Can split'));

@@ -47,7 +47,7 @@ test('each cause of a failure is named, with its evidence, a next step and a com
 	});
 	const model = await startModel(({prompt}) => causes.find(([known]) => known === prompt)?.[2] ?? {});
 	const watching = await startWatch(scratch, model);
-	await runCases(watching.loop, true);
+	await runCases(watching.loop);
 	await watching.idle();
 
 	for (const [prompt, , , said] of causes) {
@@ -91,7 +91,7 @@ test('with three turns the project can be read, and a later Skill call counts', 
 	);
 	const watching = await startWatch(scratch, model);
 	const {loop, idle, row} = watching;
-	await runCases(loop, true);
+	await runCases(loop);
 	await idle();
 
 	await goDeeper(loop, row(split.prompt).item);
@@ -146,7 +146,7 @@ test('thinking and text before the choice are shown and stored, bounded and with
 		scratch,
 		await startModel(({prompt}) => replies[prompt] ?? {}),
 	);
-	await runCases(loop, true);
+	await runCases(loop);
 	await idle();
 
 	expect(page('triage', 'thinks')).toMatch(
@@ -173,7 +173,7 @@ test('at 80×24 the guess, its keys, the cause and the next step come first, and
 	});
 	const model = await startModel((asked) => (asked.prompt === prompt ? {calls: ['sheet']} : {}));
 	const {loop, idle, row} = await startFakeWatch(scratch, model);
-	await runCases(loop, true);
+	await runCases(loop);
 	await idle();
 	const linesOf = (text: string): string[] =>
 		triageText(viewOf(loop), triageOf(loop, row(text)), actionKeys, 76).map(plainText);

@@ -102,7 +102,7 @@ test('reopening finds the results, names and pin, and sends nothing', async () =
 	const scratch = makeScratch(oneCase);
 	const model = await startModel(callByLastWord);
 	const before = await startFakeWatch(scratch, model);
-	await runCases(before.loop, true);
+	await runCases(before.loop);
 	await before.idle();
 	await before.save(describePdf('Can split'));
 	showVariant(before.loop, before.loop.state.baseline.snapshot.id);

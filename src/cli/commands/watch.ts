@@ -1,12 +1,14 @@
-import type {WatchLoop} from '../../watch/loop.ts';
-import type {OpenWatch} from '../../watch/open.ts';
+import {setImmediate as nextTurn} from 'node:timers/promises';
+import type {OpenWatch, WatchOptions} from '../../watch/open.ts';
 import {exitCodes, type ExitCode} from '../exit-codes.ts';
 import type {Spending} from '../../app/events.ts';
 import type {WatchView} from '../../watch/selectors.ts';
 import type {Flags} from '../../app/host.ts';
 import {onInterrupt} from '../interrupt.ts';
 
-async function open(flags: Flags, attach?: (loop: WatchLoop) => void): Promise<OpenWatch> {
+type Open = (options?: WatchOptions) => Promise<OpenWatch>;
+
+async function readForWatch(flags: Flags): Promise<Open> {
 	const [{openProject}, {checkFilters}, {openWatch}] = await Promise.all([
 		import('../../app/open-project.ts'),
 		import('../../project/cases/select-cases.ts'),
@@ -14,7 +16,7 @@ async function open(flags: Flags, attach?: (loop: WatchLoop) => void): Promise<O
 	]);
 	const {project, settings} = openProject(flags);
 	checkFilters(project.cases, project.snapshot.skills, settings);
-	return openWatch(project, settings, {attach});
+	return (options) => openWatch(project, settings, options);
 }
 
 async function saySpent(spending: Spending): Promise<void> {
@@ -34,7 +36,7 @@ async function printSummary(view: WatchView): Promise<void> {
 }
 
 /** The workbench on a terminal, and the same loop in plain lines elsewhere. */
-export async function watch(flags: Flags): Promise<ExitCode> {
+export async function watch(flags: Flags, onDrawn?: () => void): Promise<ExitCode> {
 	if (flags.dryRun) return (await import('./run.ts')).runCommand(flags);
 	let quit = (_code: ExitCode): void => {};
 	const quitting = new Promise<ExitCode>((resolve) => (quit = resolve));
@@ -46,20 +48,39 @@ export async function watch(flags: Flags): Promise<ExitCode> {
 				await import('../../ui/screen.tsx')
 			).openScreen((interrupted) => quit(interrupted ? exitCodes.interrupted : exitCodes.passed))
 		: undefined;
-	let opened: OpenWatch | undefined;
+	let opening: Promise<OpenWatch> | undefined;
 	try {
+		const open = await readForWatch(flags);
 		if (screen) {
-			const [{workbench}, started] = await Promise.all([import('../../ui/workbench.tsx'), open(flags)]);
-			opened = started;
-			screen.show((onQuit) => workbench(started.loop, onQuit));
+			const {workbench} = await import('../../ui/workbench.tsx');
+			// Undefined if the user quits first, as when `claude` is slow to start.
+			const show = async (options?: WatchOptions): Promise<OpenWatch | undefined> => {
+				opening = open({...options, isOnScreen: true});
+				const opened = await Promise.race([opening, quitting.then(() => undefined)]);
+				if (opened) screen.show((onQuit) => workbench(opened.loop, onQuit));
+				return opened;
+			};
+			let start = (): void => {};
+			const first = await show({startAfter: new Promise((resolve) => (start = resolve))});
+			if (!first) return await quitting;
+			await nextTurn();
+			onDrawn?.();
+			start();
+			// The same reading of the project is used again, so that the watcher still finds a save made since then.
+			if ((await Promise.race([first.started, quitting])) === false) {
+				await first.close();
+				await show();
+			}
 		} else {
 			const {logWatch} = await import('../watch-log.ts');
 			process.stdout.on('error', () => quit(exitCodes.passed));
-			opened = await open(flags, logWatch);
+			opening = open({attach: logWatch});
+			await opening;
 		}
 		return await quitting;
 	} finally {
 		screen?.close();
+		const opened = await opening?.catch(() => undefined);
 		const running = opened?.loop.state.running;
 		await opened?.close();
 		const spending = opened?.loop.session.status.spending;

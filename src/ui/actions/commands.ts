@@ -46,7 +46,7 @@ const actions: Readonly<Record<Command, Action>> = {
 	help: (context) => navigate.togglePage(context, 'help'),
 
 	run: run.run,
-	runAll: ({loop}) => runCases(loop, true),
+	runAll: ({loop}) => runCases(loop),
 	more: (context) => moreShots(context.loop, listedCases(context)),
 	try: run.askPrompt,
 	select: run.select,

@@ -32,7 +32,7 @@ test.for<[string, object[], string | undefined]>([
 	const scratch = makeScratch({...describePdf('Can merge'), 'cases/all.yaml': [merge]});
 	const flags = {endpoint: await serve(deltas), model: 'small'};
 	const {loop, idle, row} = await startWatch(scratch, await startModel(), flags, {env: {SKILLWATCH_ENDPOINT_KEY: key}});
-	await runCases(loop, true);
+	await runCases(loop);
 	await idle();
 
 	const shot = row(merge.prompt).result.shots[0]?.shot;

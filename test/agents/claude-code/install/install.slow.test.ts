@@ -255,13 +255,13 @@ test('the workbench says when a save makes a skill unusable, and when the next o
 	const {notices, change, row, loop} = await startWatch(scratch, await startModel(callInvoices));
 	await change(settingsProject({permissions: {deny: ['Skill(invoices)']}}));
 	await until(() => notices.at(-1)?.includes('the deny rule "Skill(invoices)" blocks the call'));
-	await runCases(loop, true);
+	await runCases(loop);
 	await until(() => row('Write an invoice').result.shots[0]?.reason?.includes('deny rule'));
 	expect(viewOf(loop).skills[0]?.broken).toBe(true);
 
 	await change(settingsProject());
 	await until(() => notices.at(-1) === 'A real session now loads this project.');
-	await runCases(loop, true);
+	await runCases(loop);
 	await until(() => row('Write an invoice').result.rate === 1);
 	expect(viewOf(loop).skills[0]?.broken).toBe(false);
 });

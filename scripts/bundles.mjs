@@ -1,0 +1,95 @@
+// How the code is bundled. scripts/build.mjs and the benchmark share this.
+import {join} from 'node:path';
+import {fileURLToPath} from 'node:url';
+import {build} from 'esbuild';
+import {
+	compileBusySchemas,
+	dropDeveloperTools,
+	leaveOutLargePackages,
+	loadOnFirstCall,
+	loadYogaAtOnce,
+	replaceStringWidth,
+	shareCellStyles,
+	skipVisibleCells,
+} from './dependency-plugins.mjs';
+
+export const bundleOptions = {
+	absWorkingDir: fileURLToPath(new URL('..', import.meta.url)),
+	bundle: true,
+	platform: 'node',
+	target: 'node20.19',
+	format: 'esm',
+	mainFields: ['module', 'main'],
+	define: {'process.env.NODE_ENV': '"production"', 'process.env.DEV': '"false"'},
+	external: ['react-devtools-core', '@daytonaio/sdk'],
+	// Bundled CommonJS packages call require() for Node's own modules.
+	banner: {
+		js: "import {createRequire as bundleRequire} from 'node:module'; const require = bundleRequire(import.meta.url);",
+	},
+	logLevel: 'warning',
+};
+
+/** For a CommonJS script that may hold Ink. */
+export const scriptOptions = {
+	...bundleOptions,
+	format: 'cjs',
+	banner: {},
+	define: {...bundleOptions.define, 'import.meta.url': '__filename'},
+	// Names are kept, for the stack in a bug report.
+	minifyWhitespace: true,
+	minifySyntax: true,
+	lineLimit: 500,
+	legalComments: 'none',
+	// Tagged templates become strings, which leaves characters outside ASCII in regular expressions only.
+	supported: {'template-literal': false},
+	plugins: [loadYogaAtOnce, dropDeveloperTools],
+};
+
+/** The same, with skillwatch's changes that make Ink and other dependencies faster. */
+export const programOptions = {
+	...scriptOptions,
+	inject: ['src/platform/segmenter.ts'],
+	plugins: [
+		...scriptOptions.plugins,
+		shareCellStyles,
+		skipVisibleCells,
+		compileBusySchemas,
+		replaceStringWidth,
+		loadOnFirstCall,
+		leaveOutLargePackages,
+	],
+};
+
+// An ASCII script is read without decoding, and takes half the memory.
+function toAscii(code) {
+	return code.replaceAll(/[\u0080-\uFFFF]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+// A script that comes from V8's cache cannot call import(), so src/cli/launch.ts passes its own.
+function wrapScript({outputFiles: [{text}], metafile}) {
+	const lazy = Object.values(metafile.outputs)[0].imports.filter(({kind}) => kind === 'dynamic-import');
+	const body = lazy.reduce((rest, {path}) => rest.replaceAll(`import("${path}")`, `importModule("${path}")`), text);
+	return `(function (require, importModule, scriptUrl) { "use strict"; const module = {};\n${toAscii(body)}return module.exports;\n})\n`;
+}
+
+/** The command line's two files, unwritten: the program, and the launcher that runs it. */
+export async function bundleCommandLine(outdir, plugins = []) {
+	const [program, launcher] = await Promise.all([
+		build({
+			...programOptions,
+			entryPoints: ['src/cli/main.ts'],
+			define: {...programOptions.define, 'import.meta.url': 'scriptUrl'},
+			plugins: [...programOptions.plugins, ...plugins],
+			metafile: true,
+			write: false,
+		}),
+		build({...bundleOptions, entryPoints: ['src/cli/launch.ts'], banner: {}, write: false}),
+	]);
+	return {
+		inputs: program.metafile.inputs,
+		outputFiles: [
+			{path: join(outdir, 'main.cjs'), contents: wrapScript(program)},
+			{path: join(outdir, 'cli.js'), contents: launcher.outputFiles[0].text},
+		],
+	};
+}
