@@ -14,7 +14,7 @@ const [project, home] = [join(top, 'example'), join(top, 'home')];
 mkdirSync(home);
 for (const name of ['skills', 'cases']) cpSync(join(repository, name), join(project, name), {recursive: true});
 
-const size = {cols: 116, rows: 33};
+const size = {cols: 126, rows: 27};
 const screen = new xterm.Terminal({...size, allowProposedApi: true});
 const program = spawn(process.execPath, [join(repository, 'dist', 'cli.js'), '--model', 'offline'], {
 	...size,
@@ -33,13 +33,11 @@ async function shows(pattern) {
 }
 
 try {
-	await shows(/● watching.*Skill\(/s);
+	await shows(/% of \d+ cases.*● watching/s);
 	const file = join(project, 'skills', 'svelte-runes', 'SKILL.md');
 	const edit = "$& Use when a counter or array doesn't update.";
 	writeFileSync(file, readFileSync(file, 'utf8').replace(/^description: .*/m, edit));
-	await shows(/● watching.*% → \d+%/s);
-	program.write('/svelte-runes\r');
-	await shows(/Cases \/svelte-runes.*\? help/s);
+	await shows(/● watching.*Won [1-9]\d*, lost [1-9]\d* \(confirmed\)/s);
 	writeFileSync(join(repository, 'docs', 'workbench.svg'), screenToSvg(screen));
 } finally {
 	program.kill('SIGTERM');

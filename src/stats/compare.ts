@@ -52,6 +52,13 @@ export function takerOf({item, shots}: CaseResult): string | undefined {
 	return tally(fired.filter((name) => !wantedSkills(item).includes(name)))[0]?.[0];
 }
 
+/** The skill that fired instead in at least half of the failing shots. */
+export function mainTakerOf(result: CaseResult): string | undefined {
+	const taker = takerOf(result);
+	const taken = result.shots.filter(({outcome, fired}) => outcome !== 'pass' && fired.includes(taker ?? '')).length;
+	return 2 * taken >= result.measured - result.passed ? taker : undefined;
+}
+
 /** A case that only the later arm can measure. */
 export function newCaseDiff(before: CaseResult, after: CaseResult): CaseDiff {
 	return {item: after.item, before, after, change: 'new', score: {wins: 0, losses: 0}};

@@ -91,6 +91,6 @@ export function headerLines(view: WatchView, width: number): Line[] {
 	const whole = apart(title, name, figures, setup);
 	if (widthOf([...whole, ...spent, ...state]) <= width) return [spread(whole, [...spent, ...state], width)];
 	const named = apart(title, name, figures);
-	const first = widthOf([...named, ...state]) <= width ? named : apart(title, figures);
+	const first = widthOf([...named, ...state]) <= width ? named : apart([' ', ...name], figures);
 	return [spread(first, state, width), spread([' ', ...setup], spent, width)];
 }

@@ -3,7 +3,7 @@ import {skill, type Files} from './scratch.ts';
 import {topics} from './shop.ts';
 
 export const plugin = 'some-long-plugin-name';
-export const names = topics.slice(0, 12);
+const names = topics.slice(0, 12);
 const verbs = ['plan', 'check', 'write', 'price', 'count', 'share'];
 
 export const fileOf = (name: string): string => `skills/${name}/SKILL.md`;
@@ -17,7 +17,9 @@ function described(name: string, tasks: readonly string[]): Files {
 }
 
 /** Under `callByTask`, it wins "count blogs" and "share blogs", and takes "plan brands". */
-export const blogsEdit = described('blogs', [...tasksOf('blogs'), 'plan brands']);
+export function editBlogs(padding = ''): Files {
+	return described('blogs', [...tasksOf('blogs'), `${padding}plan brands`]);
+}
 
 /** Under `callByTask`, coupons is the worst skill, and ads and banners take three prompts from each other. */
 export const marketFiles: Files = Object.assign(

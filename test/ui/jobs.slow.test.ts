@@ -1,5 +1,5 @@
 import {expect, test} from 'vitest';
-import {blogsEdit, marketFiles} from '../support/market.ts';
+import {editBlogs, marketFiles} from '../support/market.ts';
 import {readFiles, writeFiles} from '../support/scratch.ts';
 import {openShop} from '../support/shop.ts';
 import {startInTerminal} from '../support/terminal.ts';
@@ -29,7 +29,7 @@ test('a save shows what it won and lost with no key, two keys correct a label, a
 	const first = startInTerminal(scratch, model, flags);
 	await first.shows(/1 Survey/);
 
-	writeFiles(scratch.project, blogsEdit);
+	writeFiles(scratch.project, editBlogs());
 	const result =
 		/╭ blogs .*Won 2, lost 1 \(confirmed\).*lost Please plan brands.*expects brands, taken by blogs.*won +Please count blogs.*won +Please share blogs/s;
 	await first.shows(result);

@@ -2,7 +2,7 @@ import {expect, test} from 'vitest';
 import type {Settings} from '../../src/core/settings.ts';
 import {bindings} from '../../src/ui/input/keys.ts';
 import {runCases} from '../../src/watch/runs.ts';
-import {blogsEdit, fileOf, marketFiles, plugin} from '../support/market.ts';
+import {editBlogs, fileOf, marketFiles, plugin} from '../support/market.ts';
 import {makeScratch, skill} from '../support/scratch.ts';
 import {arrows, showWorkbench} from '../support/screen.ts';
 import {startModel} from '../support/scripted-model.ts';
@@ -52,9 +52,7 @@ test('a save moves to its skill and leads with the result, however long the desc
 	screen.type('/coup\r\t/plan\r');
 	await screen.shows(/Cases \/plan/);
 
-	await save({
-		[fileOf('blogs')]: String(blogsEdit[fileOf('blogs')]).replace('Use it to', `Use it to ${'ponder, '.repeat(100)}`),
-	});
+	await save(editBlogs('ponder, '.repeat(100)));
 
 	await screen.shows(
 		/^╭ blogs .*v1 → v2 ╮\n│ Won 2, lost 1 \(confirmed\)\..*\{\+.*lost Please plan brands +(\d+)\/\1 +0\/\1.*expects brands, taken by blogs.*won +Please count.*won +Please share/s,
@@ -75,7 +73,7 @@ test('a save moves to its skill and leads with the result, however long the desc
 
 test("a case that was not run again has no marks under the new variant's column", async () => {
 	const {screen, save} = await measured({}, 140, 30);
-	await save(blogsEdit);
+	await save(editBlogs());
 	await save({[fileOf('coupons')]: skill('Use it to plan coupons, check coupons.')});
 	await screen.shows(/v1 → v3/);
 
@@ -108,7 +106,7 @@ test('the command list finds and runs an action, and no key has two meanings', a
 
 test('pickers change the hook, the model, the turns and the baseline, and spend nothing', async () => {
 	const {screen, loop, model, save} = await measured();
-	await save(blogsEdit);
+	await save(editBlogs());
 	model.requests.length = 0;
 
 	screen.type('h', arrows.down, '\r');
@@ -128,7 +126,7 @@ test('pickers change the hook, the model, the turns and the baseline, and spend 
 });
 
 test('t recalls earlier prompts, and i counts the characters', async () => {
-	const {screen, idle} = await measured();
+	const {screen, idle, model} = await measured();
 	for (const prompt of ['First one', 'Second one']) {
 		screen.type(`t${prompt}\r`);
 		await screen.shows(new RegExp(`╭ Try.*${prompt}`, 's'));
@@ -143,4 +141,5 @@ test('t recalls earlier prompts, and i counts the characters', async () => {
 
 	screen.type('ji', '!!');
 	await screen.shows(/check coupons\.!!▏.*26 of 1024 characters/s);
+	expect(model.requests.map(({prompt}) => prompt)).toEqual(['First one', 'Second one']);
 });

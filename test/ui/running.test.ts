@@ -1,6 +1,6 @@
 import {expect, test} from 'vitest';
 import {viewOf} from '../../src/watch/selectors.ts';
-import {blogsEdit, marketFiles} from '../support/market.ts';
+import {editBlogs, marketFiles} from '../support/market.ts';
 import {makeScratch, type Files} from '../support/scratch.ts';
 import {showWorkbench} from '../support/screen.ts';
 import {startModel, type Script} from '../support/scripted-model.ts';
@@ -50,7 +50,7 @@ test('a survey takes a case of each skill, and then goes on with those that fail
 
 test("a survey's single shots leave the result of a save as it is", async () => {
 	const {screen, loop, idle, save} = await open();
-	await save(blogsEdit);
+	await save(editBlogs());
 	const before = viewOf(loop).retest;
 	screen.type('a');
 	await screen.shows(/1 Survey/);
@@ -90,6 +90,7 @@ test.for(['D', 'B', 'S'])('X cancels the job of %s, and another can start', asyn
 	await until(() => model.open === 0 && loop.session.scheduler.isIdle);
 	screen.type(key);
 	await screen.shows(/y yes/);
+	expect(loop.state.authoring).toMatchObject({failure: 'Cancelled.'});
 });
 
 test('a key that was typed before a question was drawn does not answer it', async () => {

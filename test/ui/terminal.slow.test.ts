@@ -20,7 +20,7 @@ test('rates appear, an edit moves them, and joined keys, a resize, the editor an
 	terminal.type('r');
 	await terminal.shows(/pdf .* 50% +1\/2/);
 	writeFiles(scratch.project, describePdf('Can merge split'));
-	await terminal.shows(/Won 1, lost 0.*pdf +100%.*won +Please split +\d\/\d.* +\d\/\d/s);
+	await terminal.shows(/Won 1, lost 0.*pdf .* 100%.*won +Please split +\d\/\d.* +\d\/\d/s);
 
 	terminal.type('\t /spl\r');
 	await terminal.shows(/Cases 1 selected · \/spl/);

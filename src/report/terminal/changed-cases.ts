@@ -4,7 +4,7 @@ import {count} from '../../core/text.ts';
 import type {Observed} from '../../engine/results.ts';
 import {labelText} from '../../project/cases/label-text.ts';
 import {nameShortener} from '../../project/cases/skill-names.ts';
-import {takerOf, type CaseDiff} from '../../stats/compare.ts';
+import {mainTakerOf, type CaseDiff} from '../../stats/compare.ts';
 import type {CaseResult} from '../../stats/rates.ts';
 import type {Retest} from '../../stats/retest.ts';
 import {causesText, outcomeWords, promptLine} from '../text/case-words.ts';
@@ -41,7 +41,7 @@ function groupsOf(diffs: readonly CaseDiff[], retest: Retest | undefined): Group
 }
 
 function failureText(side: Observed, result: CaseResult): string {
-	const [taker, causes] = [takerOf(result), causesText(side, result)];
+	const [taker, causes] = [mainTakerOf(result), causesText(side, result)];
 	const failures = result.shots.flatMap(({outcome}) => (outcome === 'pass' ? [] : [outcomeWords[outcome]]));
 	const fault =
 		taker === undefined ? tally(failures)[0]?.[0] : `taken by ${nameShortener(side.arm.snapshot.skills)(taker)}`;

@@ -100,7 +100,7 @@ function askCommand(context: KeyContext): void {
 	const listed = bindings.filter(({command}) => command !== 'commands');
 	context.screen.ask({
 		label: 'Commands',
-		options: listed.map((binding) => ({value: binding.command, label: binding.help, detail: keyLabel(binding)})),
+		options: listed.map((binding) => ({value: binding.command, label: binding.help, key: keyLabel(binding)})),
 		submit(value) {
 			const chosen = listed.find(({command}) => command === value);
 			if (chosen) runCommand(context, chosen.command);

@@ -4,7 +4,7 @@ import type {Key} from 'ink';
 export type Typing = {readonly before: string; readonly after: string};
 
 /** An answer that can be picked. */
-export type Option = {readonly value: string; readonly label?: string; readonly detail?: string};
+export type Option = {readonly value: string; readonly label?: string; readonly detail?: string; readonly key?: string};
 
 /** A line that the user is asked for. */
 export type Input = {

@@ -3,7 +3,7 @@ import {oneLine} from '../../core/text.ts';
 import {notShownLabels} from '../../diagnose/not-shown.ts';
 import {marks} from '../../report/text/figures.ts';
 import {fit, joined, toned, widthOf, wrap, type Line} from '../../report/text/line.ts';
-import {takerOf} from '../../stats/compare.ts';
+import {mainTakerOf} from '../../stats/compare.ts';
 import type {CaseResult} from '../../stats/rates.ts';
 import type {CaseRow, WatchView} from '../../watch/selectors.ts';
 import {caseCursor, skillCursor} from '../cursor.ts';
@@ -38,13 +38,6 @@ function expectsOf({item}: CaseRow, {nameOf}: WatchView, marksGuesses: boolean):
 	return [isPositive(item) ? wanted : banned, toned('warn', marksGuesses && guessed !== undefined ? ' (guessed)' : '')];
 }
 
-/** The skill that fired instead in at least half of the failing shots. */
-function mainTaker(result: CaseResult): string | undefined {
-	const taker = takerOf(result);
-	const taken = result.shots.filter(({outcome, fired}) => outcome !== 'pass' && fired.includes(taker ?? '')).length;
-	return 2 * taken >= result.measured - result.passed ? taker : undefined;
-}
-
 function noteOf(row: CaseRow, {nameOf, baseline}: WatchView): Line {
 	const {item, result, diff, move, stale, pending, notShown} = row;
 	if (item.skip) return [toned('dim', item.skip)];
@@ -57,7 +50,7 @@ function noteOf(row: CaseRow, {nameOf, baseline}: WatchView): Line {
 			? []
 			: [toned('dim', `${passed}/${measured} in ${arm.variant}`)];
 	}
-	const [taker, former] = [mainTaker(result), move?.change === 'won' && diff ? mainTaker(diff.before) : undefined];
+	const [taker, former] = [mainTakerOf(result), move?.change === 'won' && diff ? mainTakerOf(diff.before) : undefined];
 	if (former) return [toned('dim', `was taken by ${nameOf(former)}`)];
 	if (taker) return [toned('bad', `taken by ${nameOf(taker)}`)];
 	const error = result.shots.find(({outcome}) => outcome === 'error');

@@ -28,11 +28,15 @@ function clipped(lines: readonly Line[], room: number, width: number): Line[] {
 	return room < 1 ? [] : [...lines.slice(0, room - 1), cut([...(lines[room - 1] ?? []), ' …'], width)];
 }
 
+function withoutLoneEllipsis(lines: readonly Line[], width: number): readonly Line[] {
+	return plainText(lines.at(-1) ?? []) === '…' ? clipped(lines, lines.length - 1, width) : lines;
+}
+
 function diffText(changes: readonly Change[], width: number, withTitles: boolean): Content['text'] {
 	const draw = (context?: number): Line[] =>
 		changes.flatMap((change) => [
 			...(withTitles ? [[toned('strong', change.title)]] : []),
-			...changeLines(change, width, context).filter((line) => plainText(line) !== '…'),
+			...withoutLoneEllipsis(changeLines(change, width, context), width),
 		]);
 	return (room) => [draw(), draw(48), draw(16)].find(({length}) => length <= room) ?? draw(8);
 }

@@ -37,7 +37,7 @@ function shotsWidth({skills}: WatchView): number {
 export function skillsWidth(view: WatchView, screenWidth: number): number {
 	const needed = fixedWidth + shotsWidth(view) + longestName(view);
 	const extras = screenWidth >= 150 ? barWidth + 1 + rangeWidth : screenWidth >= 100 ? barWidth / 2 + 1 : 0;
-	return Math.min(Math.max(needed + extras, 34), Math.round(screenWidth * (screenWidth < 100 ? 0.43 : 0.36)));
+	return Math.min(Math.max(needed + extras, 34), Math.round(screenWidth * (screenWidth < 100 ? 0.43 : 0.4)));
 }
 
 function columnsOf(view: WatchView, width: number): Columns {
