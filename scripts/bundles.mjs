@@ -83,7 +83,17 @@ export async function bundleCommandLine(outdir, plugins = []) {
 			metafile: true,
 			write: false,
 		}),
-		build({...bundleOptions, entryPoints: ['src/cli/launch.ts'], banner: {}, write: false}),
+		build({
+			...bundleOptions,
+			entryPoints: ['src/cli/launch.ts'],
+			// An import of one of Node's modules loads even the parts that it has only on demand, such as Web Crypto.
+			format: 'iife',
+			banner: {
+				js: "const launcherUrl = import.meta.url, require = process.getBuiltinModule ?? (await import('node:module')).createRequire(launcherUrl);",
+			},
+			define: {'import.meta.url': 'launcherUrl'},
+			write: false,
+		}),
 	]);
 	return {
 		inputs: program.metafile.inputs,

@@ -1,7 +1,8 @@
-import {basename} from 'node:path';
+import {basename, join} from 'node:path';
 import {hashBytes, hashOf} from '../core/hash.ts';
 import type {StagedFile} from '../core/staging.ts';
-import {presetHooks} from '../project/hooks/find-hook.ts';
+import {packageFolder} from '../platform/folders.ts';
+import {readIfThere} from '../project/edit/write-file.ts';
 
 export function generatedJson(path: string, value: unknown): StagedFile {
 	const content = Buffer.from(JSON.stringify(value, null, 2));
@@ -14,10 +15,21 @@ const scriptVersions: Readonly<Record<string, string>> = {
 	'llm-eval.cjs': '04289c432e7d66597ac93f9d',
 };
 
+let versionsByHash: ReadonlyMap<string, string> | undefined;
+
+function readShippedScripts(): Map<string, string> {
+	return new Map(
+		Object.entries(scriptVersions).flatMap(([name, version]) => {
+			const script = readIfThere(join(packageFolder(), 'hooks', basename(name, '.cjs'), name));
+			return script ? [[hashBytes(script), version] as const] : [];
+		}),
+	);
+}
+
 /** The value used for a shipped script in fingerprints, so that an upgrade keeps its stored shots. */
 function scriptVersion(hash: string): string | undefined {
-	const shipped = presetHooks().files.find((file) => file.hash === hash);
-	return shipped && scriptVersions[basename(shipped.path)];
+	versionsByHash ??= readShippedScripts();
+	return versionsByHash.get(hash);
 }
 
 export function filesKey(files: readonly Pick<StagedFile, 'path' | 'hash' | 'executable'>[]): string {

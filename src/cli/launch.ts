@@ -11,4 +11,4 @@ type Wrapper = (require: NodeJS.Require, importModule: (name: string) => Promise
 const url = new URL('main.cjs', import.meta.url);
 const {script, saveCode} = compileCached(fileURLToPath(url));
 const {main} = (script.runInThisContext() as Wrapper)(createRequire(url), (name) => import(name), url.href);
-await main(saveCode);
+void main(saveCode);

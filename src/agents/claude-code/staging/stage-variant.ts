@@ -11,10 +11,13 @@ import {mapPaths} from '../../../core/variant-paths.ts';
 import {filesKey, generatedJson} from '../../staged-files.ts';
 import {stagedPath} from './staged-path.ts';
 
+function isShipped({path, hash}: Chosen['files'][number]): boolean {
+	return presetHooks().files.some((file) => file.path === path && file.hash === hash);
+}
+
 // Only unedited presets and a plain echo are known to keep no state between prompts.
 function isStateless(chosen: readonly Chosen[], own: readonly WiredHook[]): boolean {
-	const shipped = new Set(presetHooks().files.map(({path, hash}) => path + hash));
-	const others = chosen.filter(({files}) => !files.every(({path, hash}) => shipped.has(path + hash)));
+	const others = chosen.filter(({files}) => !files.every(isShipped));
 	return [...own, ...others.flatMap(({wiring}) => wiring.hooks)].every(
 		({event, handler}) =>
 			event === 'UserPromptSubmit' &&
