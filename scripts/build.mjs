@@ -5,8 +5,6 @@ import {bundleCommandLine, bundleOptions} from './bundles.mjs';
 import {areDeclarationsStale, writeDeclarations} from './declarations.mjs';
 import {largePackages} from './dependency-plugins.mjs';
 
-export {bundleOptions};
-
 const root = bundleOptions.absWorkingDir;
 const dist = join(root, 'dist');
 const isPacking = process.env.npm_command === 'pack' || process.env.npm_command === 'publish';
