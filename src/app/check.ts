@@ -1,31 +1,21 @@
 import * as z from 'zod';
-import type {AgentFacts, DefaultListing} from '../agents/agent.ts';
+import type {DefaultListing} from '../agents/agent.ts';
 import {isFree, ownModel, type Arm} from '../core/arm.ts';
 import {sum} from '../core/lists.ts';
 import {dollars} from '../core/money.ts';
 import {parseFlags} from '../core/parse-flags.ts';
 import {UserError, type Problem} from '../core/problem.ts';
 import type {HookRun} from '../core/shot.ts';
-import {checkUp, type Checkup} from '../diagnose/check.ts';
 import {modelListingProblems} from '../diagnose/model-listing.ts';
 import {whatIsLacking} from '../engine/unusable.ts';
 import {checkFilters, selectCases} from '../project/cases/select-cases.ts';
-import type {Project} from '../project/project.ts';
+import {checkArm, type CheckResult} from './check-arm.ts';
 import {tell, type Flags, type Host} from './host.ts';
 import {openProject, type Opened} from './open-project.ts';
 import type {Session} from './session.ts';
 import {endIfDryRun, withSession} from './with-session.ts';
 
 export type CheckRequest = Opened & {readonly runsHooks: boolean; readonly strict: boolean};
-
-export type CheckResult = Checkup & {
-	readonly agent: AgentFacts;
-	/** How the arm gets its processes. */
-	readonly processes: string;
-	/** The model of the user's own sessions, if it was asked for. */
-	readonly defaultModel?: string;
-	readonly hooks?: {readonly prompt: string; readonly runs: readonly HookRun[]};
-};
 
 const flag = z.boolean('must be true or false').default(false);
 const ownFlags = z.object({hooks: flag, strict: flag});
@@ -42,15 +32,6 @@ export function readCheck(flags: Flags): CheckRequest {
 	const {project, settings} = opened;
 	checkFilters([], project.snapshot.skills, {...settings, tag: [], case: [], skipTag: []});
 	return {...opened, runsHooks, strict};
-}
-
-/** What is known about an arm so far. `tested` are problems that free tests have found. */
-export function checkArm(session: Session, project: Project, arm: Arm, tested: readonly Problem[] = []): CheckResult {
-	return {
-		...checkUp(project, session.results.observe(arm), session.settings, tested),
-		agent: session.agents.facts,
-		processes: session.agents.get(arm.agent).describeProcesses(arm),
-	};
 }
 
 /** Whether `check` exits 0. */

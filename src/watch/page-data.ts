@@ -1,5 +1,5 @@
 // What the full-width pages show, as plain data. Each is computed only while its page is open.
-import {checkArm, type CheckResult} from '../app/check.ts';
+import {checkArm, type CheckResult} from '../app/check-arm.ts';
 import {evalResultOf, type EvalResult} from '../app/eval-result.ts';
 import {measurementOf, type Measurement} from '../app/measurement.ts';
 import type {Arm} from '../core/arm.ts';

@@ -1,6 +1,7 @@
 import {installErrorOf} from '../../engine/unusable.ts';
 import {concerns} from '../../project/cases/select-cases.ts';
-import {hasPassed, type CheckResult} from '../check.ts';
+import type {CheckResult} from '../check-arm.ts';
+import {hasPassed} from '../check.ts';
 import type {CheckReport} from './check-schema.ts';
 import {schemaVersion} from './schemas.ts';
 

@@ -7,7 +7,7 @@ import {count} from '../../core/text.ts';
 import {type ListingStatus} from '../../diagnose/listing-status.ts';
 import {installErrorOf} from '../../engine/unusable.ts';
 import type {Project} from '../../project/project.ts';
-import type {CheckResult} from '../../app/check.ts';
+import type {CheckResult} from '../../app/check-arm.ts';
 import {sections, toned, wrap, type Line, type Span} from '../text/line.ts';
 import {hookRunLines} from './hooks.ts';
 import {allExamples, problemGroups, someNames, type Examples} from './problems.ts';
