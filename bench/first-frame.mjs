@@ -12,11 +12,18 @@ export async function timeToText(terminal, text) {
 }
 
 async function buildHelloWorld(name, options) {
-	const outfile = join(top, `${name}.${options.format === 'esm' ? 'mjs' : 'cjs'}`);
+	const isModule = options.format === 'esm';
+	const [outdir, extension] = [join(top, name), isModule ? '.mjs' : '.cjs'];
 	const contents =
 		"import {createElement} from 'react'; import {render, Text} from 'ink'; render(createElement(Text, null, 'Hello')); setInterval(() => {}, 1000);";
-	await build({...options, stdin: {contents, resolveDir: repository}, outfile});
-	return () => timeToText(openTerminal([outfile], top), 'Hello');
+	await build({
+		...options,
+		stdin: {contents, resolveDir: repository},
+		outdir,
+		splitting: isModule,
+		outExtension: {'.js': extension},
+	});
+	return () => timeToText(openTerminal([join(outdir, `stdin${extension}`)], top), 'Hello');
 }
 
 async function commitAll(project) {

@@ -79,6 +79,7 @@ test("a case that was not run again has no marks under the new variant's column"
 
 	screen.type('@blogs\r');
 	await screen.shows(/expects +v1 +v3 .*count blogs +blogs +✗ +· +.*1\/1 in v2/s, 'right');
+	expect(screen.side('right')).not.toMatch(/count blogs +blogs +✗ +✓/);
 });
 
 test('triage steps through the cases in the order of the list, and r there runs one', async () => {
