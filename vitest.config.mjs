@@ -13,6 +13,8 @@ export const shared = {
 const slow = 'test/**/*.slow.test.ts';
 // These download other versions of Claude Code: npm run test:versions.
 const versions = 'test/versions/**';
+// These download the other agents: npm run test:agents.
+const contract = 'test/contract/**';
 
 export default defineConfig({
 	test: {
@@ -21,7 +23,7 @@ export default defineConfig({
 			// Files share their worker, so that the source is not loaded again for each.
 			{
 				extends: true,
-				test: {name: 'fast', isolate: false, include: ['test/**/*.test.{ts,tsx}'], exclude: [slow, versions]},
+				test: {name: 'fast', isolate: false, include: ['test/**/*.test.{ts,tsx}'], exclude: [slow, versions, contract]},
 			},
 			{extends: true, test: {name: 'slow', include: [slow]}},
 		],

@@ -1,7 +1,8 @@
+import type {AgentId} from '../core/agent-names.ts';
 import type {Arm, ArmSpec, BillingKind} from '../core/arm.ts';
 import type {Case} from '../core/case.ts';
 import type {Problem} from '../core/problem.ts';
-import type {AgentId, Probe, ProviderSettings, Runner} from '../core/runner.ts';
+import type {Probe, ProviderSettings, Runner} from '../core/runner.ts';
 import type {Trace} from '../core/shot.ts';
 import type {Project} from '../project/project.ts';
 
@@ -19,6 +20,8 @@ export type AgentFacts = {
 	readonly unconfined?: {readonly reason: string; readonly forLogin: boolean};
 	/** The keys of the managed settings in force. */
 	readonly managed: readonly string[];
+	/** What is personal and cannot be kept out of its requests, a sentence each. */
+	readonly personal?: readonly string[];
 };
 
 /** The parts of an arm that its agent provides. An agent may also narrow the spec, such as by dropping the hook. */

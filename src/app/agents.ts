@@ -1,36 +1,74 @@
 import type {Agent, AgentFacts, OpenOptions} from '../agents/agent.ts';
 import {ClaudeCodeAgent} from '../agents/claude-code/agent.ts';
+import {requireSupported} from '../agents/driver/refusals.ts';
 import {OpenAiCompatibleAgent} from '../agents/openai-compatible/agent.ts';
+import {openOtherAgent} from '../agents/other-agents.ts';
+import {agentIdOf, isOtherAgent, type AgentId} from '../core/agent-names.ts';
 import type {ArmSpec} from '../core/arm.ts';
 import type {InstallProblem} from '../core/install.ts';
 import {UserError} from '../core/problem.ts';
-import type {AgentId, Attempt, Probe, RunConfig, Runner, ShotRequest} from '../core/runner.ts';
+import type {Attempt, Probe, RunConfig, Runner, ShotRequest} from '../core/runner.ts';
 import type {Settings} from '../core/settings.ts';
 import type {Snapshot} from '../core/snapshot.ts';
 import type {Project} from '../project/project.ts';
 
+type Where = Pick<ArmSpec, 'endpoint' | 'agent'>;
+
 /** The agents of a session, as one runner that sends each shot to its arm's agent. */
 export class Agents implements Runner {
+	private readonly opened: Agent[] = [];
+	private readonly opening = new Map<AgentId, Promise<void>>();
+	/** Why Claude Code is not among them. */
+	private missing: UserError | undefined;
+
 	private constructor(
-		readonly all: readonly Agent[],
-		/** Why Claude Code is not among them. */
-		private readonly missing?: UserError,
+		private readonly project: Project,
+		private readonly settings: Settings,
 	) {}
 
 	static async open(project: Project, settings: Settings, options: OpenOptions, given?: Agent): Promise<Agents> {
-		const others = settings.endpoint === undefined ? [] : [new OpenAiCompatibleAgent(settings.endpoint, settings)];
-		try {
-			return new Agents([given ?? (await ClaudeCodeAgent.open(project, settings, options)), ...others]);
-		} catch (error) {
-			// Beside another agent, Claude Code only judges and writes, so its absence matters only then.
-			if (others.length === 0 || !(error instanceof UserError)) throw error;
-			return new Agents(others, error);
-		}
+		const agents = new Agents(project, settings);
+		const {endpoint, agent} = settings;
+		const isNeeded = endpoint === undefined && agent === 'claude';
+		if (agent !== 'claude') requireSupported(agent, settings, settings);
+		if (endpoint !== undefined) agents.opened.push(new OpenAiCompatibleAgent(endpoint, settings));
+		const openClaude = async (): Promise<void> => {
+			try {
+				agents.opened.unshift(given ?? (await ClaudeCodeAgent.open(project, settings, options)));
+			} catch (error) {
+				// Beside another agent, Claude Code only judges and writes, so its absence matters only then.
+				if (isNeeded || !(error instanceof UserError)) throw error;
+				agents.missing = error;
+			}
+		};
+		const failure = (await Promise.allSettled([openClaude(), agents.add(agentIdOf(agent))])).find(
+			(result) => result.status === 'rejected',
+		);
+		if (!failure) return agents;
+		await Promise.all(agents.all.map((one) => one.close()));
+		throw failure.reason;
 	}
 
-	/** Those of Claude Code, if it is installed. */
+	get all(): readonly Agent[] {
+		return this.opened;
+	}
+
+	/** Those of the agent that `--agent` names. With an endpoint, they are Claude Code's if that is installed. */
 	get facts(): AgentFacts {
-		return this.get(this.missing ? 'openai-compatible' : 'claude-code').facts;
+		const {agent, endpoint} = this.settings;
+		return this.get(endpoint !== undefined && this.missing ? 'openai-compatible' : agentIdOf(agent)).facts;
+	}
+
+	/** Opens one of the other agents, unless it is open. */
+	add(id: AgentId): Promise<void> {
+		if (!isOtherAgent(id)) return Promise.resolve();
+		const start = async (): Promise<void> =>
+			void this.opened.push(await openOtherAgent(id, this.project, this.settings));
+		const opening = this.opening.get(id) ?? start();
+		this.opening.set(id, opening);
+		// It may be installed by the next try.
+		opening.catch(() => this.opening.delete(id));
+		return opening;
 	}
 
 	/** Whether all that the agents remembered from their last start proved true. */
@@ -44,8 +82,8 @@ export class Agents implements Runner {
 		return agent;
 	}
 
-	choose({endpoint}: Pick<ArmSpec, 'endpoint'>): Agent {
-		return this.get(endpoint === undefined ? 'claude-code' : 'openai-compatible');
+	choose({endpoint, agent = 'claude-code'}: Where): Agent {
+		return this.get(endpoint === undefined ? agent : 'openai-compatible');
 	}
 
 	probe(config: RunConfig): Promise<Probe> {

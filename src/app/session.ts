@@ -1,5 +1,6 @@
 import type {Agent, AgentFacts} from '../agents/agent.ts';
 import {readCredentials} from '../agents/claude-code/auth/credentials.ts';
+import {agentIdOf} from '../core/agent-names.ts';
 import type {Arm, ArmChoice, ArmSpec, Variant} from '../core/arm.ts';
 import type {Settings} from '../core/settings.ts';
 import type {Snapshot} from '../core/snapshot.ts';
@@ -107,6 +108,11 @@ export class Session {
 		return this.project.snapshot;
 	}
 
+	/** What takes the shots, unless an arm says otherwise. */
+	get where(): Pick<ArmSpec, 'endpoint' | 'agent'> {
+		return {endpoint: this.settings.endpoint, agent: agentIdOf(this.settings.agent)};
+	}
+
 	get closed(): boolean {
 		return this.closing !== undefined;
 	}
@@ -140,7 +146,7 @@ export class Session {
 	}
 
 	/** Throws if no shot of this model could be taken. Pass `{endpoint: undefined}` to ask about Claude Code. */
-	requireUsable(model: string, where: Pick<ArmSpec, 'endpoint'> = this.settings): void {
+	requireUsable(model: string, where: Pick<ArmSpec, 'endpoint' | 'agent'> = this.where): void {
 		const problem = this.agents.choose(where).whyUnusable(model);
 		if (problem && !this.settings.dryRun) throw problem;
 	}
@@ -153,8 +159,8 @@ export class Session {
 
 	/** Builds an arm, and starts and stores nothing. */
 	buildArm(choice: ArmChoice): Arm {
-		const {hook, model, turns, fresh, endpoint, decideAfter} = this.settings;
-		const spec: ArmSpec = {hook, model, turns, endpoint, view: fresh ? 'fresh' : 'pooled', ...choice};
+		const {hook, model, turns, fresh, decideAfter} = this.settings;
+		const spec: ArmSpec = {hook, model, turns, ...this.where, view: fresh ? 'fresh' : 'pooled', ...choice};
 		const agent = this.agents.choose(spec);
 		return Object.freeze({
 			...spec,

@@ -29,7 +29,8 @@ const groups = {
 		option('--case <id>', 'only this case; repeats', repeated),
 	],
 	arm: () => [
-		option('--model <name>', 'a Claude model, "default", "offline", or a model of the endpoint (default: haiku)'),
+		option('--agent <name>', 'claude, codex, gemini or opencode (default: claude)'),
+		option('--model <name>', 'a model of the agent or endpoint, "default" or "offline" (default for claude: haiku)'),
 		option('--endpoint <url>', 'an OpenAI-compatible server to use in place of Claude Code'),
 		option('--ctx-limit <tokens>', "the endpoint's context size; a shot that would overflow it is an error", toNumber),
 		option('--hook <name>', 'a name from "hook list", a script, or project+<name> (default: project)'),
@@ -46,7 +47,7 @@ const groups = {
 		option('--sandboxes <n>', 'Daytona sandboxes to spread the shots over (default: 1)', toNumber),
 		option('--keep-warm', "leave a command's Daytona sandboxes up for the next launch"),
 		option('-j, --concurrency <n>', 'shots at once (default: 8)', toNumber),
-		option('--no-reuse', 'use each claude process for one shot only'),
+		option('--no-reuse', 'use each process for one shot only'),
 		option('--claude <path>', 'the claude to run (default: on PATH, else the packaged one)'),
 	],
 	spending: () => [
@@ -66,7 +67,7 @@ const installing = '-C --user --plugin --yes --json';
 
 // Every command takes every shared flag, so that a script can pass one set to all. Its help lists those that it acts on.
 const only: Readonly<Record<string, string>> = {
-	check: `-C --user --plugin --context ${choosing} --model --endpoint --hook --turns --sandbox --no-reuse --claude --dry-run --json`,
+	check: `-C --user --plugin --context ${choosing} --agent --model --endpoint --hook --turns --sandbox --no-reuse --claude --dry-run --json`,
 	clean: '-C --user --sandbox --yes --json',
 	list: '-C --user --plugin --json',
 	explain: '-C --user --plugin --json',
@@ -78,7 +79,7 @@ const allBut: Readonly<Record<string, string>> = {
 	try: choosing,
 	eval: '--decide-after',
 	quiz: `--user ${choosing} --hook --shots --turns --decide-after`,
-	draft: `--context ${choosing} --model --endpoint --ctx-limit --hook --shots --turns --decide-after --threshold`,
+	draft: `--context ${choosing} --agent --model --endpoint --ctx-limit --hook --shots --turns --decide-after --threshold`,
 };
 
 export function hasDryRun(command: Command): boolean {

@@ -1,3 +1,4 @@
+import type {AgentId} from './agent-names.ts';
 import type {RunConfig} from './runner.ts';
 import type {Context} from './settings.ts';
 import type {Snapshot} from './snapshot.ts';
@@ -10,6 +11,7 @@ export type BillingKind = 'key' | 'cloud' | 'login' | 'none' | 'offline' | 'loca
 export type Provider = {
 	/** A hash of all about it that can change a result, such as the endpoint and the agent's version. */
 	readonly identity: string;
+	readonly agentVersion: string;
 	readonly billing: BillingKind;
 	/** For the header, such as "API key". */
 	readonly account: string;
@@ -17,6 +19,8 @@ export type Provider = {
 	readonly place: string;
 	/** The host that paid requests go to, when it is not the provider's own. */
 	readonly gateway?: string;
+	/** The price of a shot is not known ahead, and may not be reported. A number of shots is then the cap. */
+	readonly isUnpriced?: boolean;
 	/** Why shots that were stored before verification existed must not count, if they must not. */
 	readonly oldShotsProblem?: string;
 };
@@ -30,6 +34,8 @@ export type Variant = {
 /** What is chosen for an arm. */
 export type ArmSpec = Variant &
 	Pick<RunConfig, 'poolKey' | 'keepsWarm' | 'model' | 'turns' | 'task' | 'endpoint'> & {
+		/** Without an `endpoint`. By default the one that `--agent` names. */
+		readonly agent?: AgentId;
 		readonly hook: string;
 		/** Staged beside the variant: a task's input files and scaffold. */
 		readonly inputs?: readonly StagedFile[];
@@ -38,7 +44,7 @@ export type ArmSpec = Variant &
 		readonly view: 'pooled' | 'fresh' | 'added';
 	};
 
-/** A spec whose other values come from the settings. An explicit `endpoint: undefined` means Claude Code. */
+/** A spec whose other values come from the settings. An explicit `endpoint: undefined` leaves the endpoint out. */
 export type ArmChoice = Variant & Pick<ArmSpec, 'poolKey'> & Partial<ArmSpec>;
 
 /** An immutable value that holds everything that its results depend on. */
@@ -68,6 +74,11 @@ export function isLocal({provider}: Arm): boolean {
 /** Whether its shots cost nothing against the cap. */
 export function isFree(arm: Arm): boolean {
 	return isOffline(arm) || isLocal(arm);
+}
+
+/** Whether the cost of its shots can be estimated, and so reserved under the cap. */
+export function hasPrice(arm: Arm): boolean {
+	return !isFree(arm) && arm.provider.isUnpriced !== true;
 }
 
 /** What must be shown beside its figures, when they are not Claude's. */

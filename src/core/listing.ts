@@ -1,7 +1,13 @@
 import * as z from 'zod';
 
 export const listingSchema = z.array(
-	z.object({name: z.string(), aliases: z.array(z.string()), description: z.string().nullable()}),
+	z.object({
+		name: z.string(),
+		aliases: z.array(z.string()),
+		description: z.string().nullable(),
+		/** Why the description is cut or missing, and the cure, where the agent's adapter can tell. */
+		cause: z.string().optional(),
+	}),
 );
 
 /** The skills as the model receives them. A null description means that only the name was sent. */

@@ -1,14 +1,13 @@
 import * as z from 'zod';
+import type {AgentId} from './agent-names.ts';
 import type {InstallProblem} from './install.ts';
 import {listingSchema} from './listing.ts';
 import {requestPriceSchema} from './request-price.ts';
-import type {SentRequest, Unlogged} from './sent-request.ts';
+import type {SentRequest, Unlogged, Unverifiable} from './sent-request.ts';
 import type {Step, Trace} from './shot.ts';
 import type {Snapshot} from './snapshot.ts';
 import type {Staging} from './staging.ts';
 import type {Task} from './task.ts';
-
-export type AgentId = 'claude-code' | 'openai-compatible';
 
 /** What the user's settings files say about reaching a model. It is held in memory only. */
 export type ProviderSettings = {
@@ -120,7 +119,7 @@ export type Attempt = {
 	/** The reply began and was not whole, so another try may succeed. */
 	readonly broken?: boolean;
 	/** The request that was really sent. A runner that writes its own requests has nothing to report. */
-	readonly request?: SentRequest | Unlogged;
+	readonly request?: SentRequest | Unlogged | Unverifiable;
 };
 
 /** Takes shots. The engine knows nothing else about an agent. */

@@ -21,6 +21,9 @@ export type SentRequest = {
 /** The agent logged no request for the shot. */
 export type Unlogged = {readonly unlogged: true; readonly reused: boolean};
 
+/** The agent has no way to show its requests. The text says so. */
+export type Unverifiable = {readonly unverifiable: string};
+
 export function noListing(prompt: string): string {
 	const sign = leadingSign(prompt);
 	const advice = sign && `. Claude Code may leave it out for a prompt that starts with "${sign}": put a word first`;

@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import {agentNames, type AgentName} from './agent-names.ts';
+import {ownModel} from './arm.ts';
 import {names} from './parse-flags.ts';
 import {didYouMean} from './problem.ts';
 import {problemKinds} from './problem-kinds.ts';
@@ -23,6 +25,11 @@ export const dryRunOn = Symbol('dry run');
 
 export const defaultModel = 'haiku';
 
+/** Another agent uses the model of the user's own sessions. */
+export function defaultModelOf(agent: AgentName): string {
+	return agent === 'claude' ? defaultModel : ownModel;
+}
+
 /** The shared flags, which skillwatch.yaml may also hold. */
 export const settingsSchema = z.object({
 	user: flag.default(false),
@@ -33,6 +40,7 @@ export const settingsSchema = z.object({
 	tag: names,
 	skipTag: names,
 	case: names,
+	agent: z.enum(agentNames, `must be ${agentNames.slice(0, -1).join(', ')} or ${agentNames.at(-1)}`).default('claude'),
 	model: z
 		.string('must be a model name')
 		.regex(/^[^\s-]\S*$/, 'must be a model name')

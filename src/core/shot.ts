@@ -64,6 +64,8 @@ export const traceSchema = z.object({
 	costUsd: z.number(),
 	/** Absent where the API reported none, for free models, and in old stores. */
 	inputTokens: inputTokensSchema.optional(),
+	/** Kept for agents that report no dollars. */
+	outputTokens: z.number().optional(),
 });
 
 export const shotSchema = traceSchema.extend({

@@ -11,15 +11,20 @@ export type ListingStatus = {
 	readonly skill: Skill;
 	readonly status: 'full' | 'escaped' | 'altered' | 'cut' | 'name-only' | 'hidden' | 'missing';
 	readonly shown: string | null;
+	/** The adapter's own explanation. */
+	readonly cause?: string;
 };
 
 export function listingStatusOf(skill: Skill, listing: Listing): ListingStatus {
 	const entry = listing.find(({name}) => name === skill.name);
 	if (!entry) return {skill, status: skill.hidden ? 'hidden' : 'missing', shown: null};
 	const shown = entry.description;
-	if (shown === null) return {skill, status: 'name-only', shown};
+	if (shown === null || entry.cause)
+		return {skill, status: shown === null ? 'name-only' : 'cut', shown, cause: entry.cause};
 	const [read, written] = [oneLine(unescapeShown(shown)), unescapeShown(writtenText(skill))];
-	if (read === written) return {skill, shown, status: /[<>]/.test(writtenText(skill)) ? 'escaped' : 'full'};
+	// Only Claude Code adds when_to_use, and escapes angle brackets.
+	if (read === written || read === unescapeShown(oneLine(skill.description)))
+		return {skill, shown, status: /[<>]/.test(writtenText(skill)) && !/[<>]/.test(shown) ? 'escaped' : 'full'};
 	if (skill.kind === 'command' && skill.description === '') return {skill, shown, status: 'full'};
 	return {skill, shown, status: read.endsWith('…') && written.startsWith(read.slice(0, -8)) ? 'cut' : 'altered'};
 }
@@ -30,7 +35,9 @@ export function isSetToNameOnly({settings}: Snapshot, name: string): boolean {
 }
 
 /** What is wrong, and the advice. Undefined when the model gets the text as written. */
-export function explainStatus({skill, status, shown}: ListingStatus, snapshot: Snapshot): string | undefined {
+export function explainStatus({skill, status, shown, cause}: ListingStatus, snapshot: Snapshot): string | undefined {
+	if (cause)
+		return `${shown === null ? 'only the name is listed' : `the description is cut after ${shown.length} characters`}: ${cause}.`;
 	const lost = writtenText(skill).slice(unescapeShown(shown ?? '').length - 1);
 	const size = skill.description.length > 100_000 ? 'Its description is very long: shorten it. ' : '';
 	const clash = skill.aliases.map((alias) => `If a built-in skill is called "${alias}", change its "name". `).join('');

@@ -26,7 +26,8 @@ function examine(snapshot: Snapshot, listing: Listing, name: string): Omit<NotSh
 		return listing.some((entry) => entry.name === name)
 			? undefined
 			: {status: 'absent', cause: 'this variant has no such skill'};
-	const {status, shown} = listingStatusOf(skill, listing);
+	const {status, shown, cause} = listingStatusOf(skill, listing);
+	if (cause && (status === 'cut' || status === 'name-only')) return {status, cause};
 	if (status === 'hidden') return {status, cause: skill.hidden ?? ''};
 	if (status === 'cut') return {status, cause: `the listing has its first ${shown?.length} characters`};
 	if (status !== 'name-only') return undefined;

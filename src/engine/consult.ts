@@ -33,7 +33,7 @@ export class Unfinished extends UserError {
 /** The model that drafts, rewrites and judges, unless another is named. */
 export const defaultWriter = 'sonnet';
 
-export function requireAnswerer(measurer: Measurer, model: string, where?: Pick<ArmSpec, 'endpoint'>): void {
+export function requireAnswerer(measurer: Measurer, model: string, where?: Pick<ArmSpec, 'endpoint' | 'agent'>): void {
 	if (model === offlineModel)
 		throw new UserError(
 			'The offline model neither answers nor judges. Use a Claude model, or a local one with --endpoint.',
@@ -41,7 +41,7 @@ export function requireAnswerer(measurer: Measurer, model: string, where?: Pick<
 	measurer.requireUsable(model, where);
 }
 
-/** Judges and writers never go to the endpoint, even where a local model takes the shots. */
+/** Judges and writers are always Claude Code, whatever takes the shots. */
 export function requireWriter(measurer: Measurer, model: string): void {
 	requireAnswerer(measurer, model, {endpoint: undefined});
 }
@@ -63,6 +63,7 @@ export function replyArm(
 		model,
 		turns: 1,
 		endpoint: undefined,
+		agent: 'claude-code',
 		task: {kind: 'reply', instruction, isReadable},
 	});
 }

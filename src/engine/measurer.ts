@@ -33,7 +33,7 @@ export type Measurer = {
 	arm(choice: ArmChoice): Arm;
 	saveVariant(snapshot: Snapshot): Variant;
 	/** Throws if no shot of this model could be taken. Pass `{endpoint: undefined}` to ask about Claude Code. */
-	requireUsable(model: string, where?: Pick<ArmSpec, 'endpoint'>): void;
+	requireUsable(model: string, where?: Pick<ArmSpec, 'endpoint' | 'agent'>): void;
 	markSeen(arm: Arm): void;
 	/** Takes the shots that the targets lack. */
 	measure(groups: readonly TargetGroup[], outlook?: Outlook): Promise<MeasureResult>;

@@ -1,5 +1,5 @@
 import {isLocal, type Arm} from '../core/arm.ts';
-import {wantedSkills, type Case} from '../core/case.ts';
+import {isPositive, wantedSkills, type Case} from '../core/case.ts';
 import type {InstallProblem} from '../core/install.ts';
 import type {Probe} from '../core/runner.ts';
 import type {Shot} from '../core/shot.ts';
@@ -82,7 +82,9 @@ export class Results {
 		const {unlisted} = this.probes.of(arm);
 		const unusable = whyUnusable(this.probes.installProblems(arm), arm, item);
 		if (unusable !== undefined || unlisted.size === 0) return unusable;
-		const name = [...wantedSkills(item), ...item.forbid].find((skill) => unlisted.has(skill));
+		const stillMatters =
+			arm.staging.dropsSkills && (isPositive(item) || item.forbid.some((skill) => !unlisted.has(skill)));
+		const name = [...wantedSkills(item), ...(stillMatters ? [] : item.forbid)].find((skill) => unlisted.has(skill));
 		return name && `not loaded: the agent does not list "${name}" to the model; "skillwatch check" may say why`;
 	}
 

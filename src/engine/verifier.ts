@@ -1,3 +1,4 @@
+import {agentNameOf} from '../core/agent-names.ts';
 import {mentionsFile} from '../core/case.ts';
 import {hashOf} from '../core/hash.ts';
 import {unique} from '../core/lists.ts';
@@ -58,6 +59,10 @@ export class Verifier {
 	private checkRequest(arm: Arm, prompt: string, sent: Attempt['request']): Stamp | Mismatch {
 		const {expected} = this.probes.of(arm);
 		if (!sent) return {verified: true};
+		if ('unverifiable' in sent) {
+			this.notify(sent.unverifiable);
+			return {verified: false};
+		}
 		if ('unlogged' in sent) {
 			this.notify(unverifiedNotice);
 			return sent.reused ? wrongRequest('a reused process logged none') : {verified: false};
@@ -124,7 +129,7 @@ export class Verifier {
 		if (!sent?.reused || sent.fellBack || retaken.fellBack || contentOf(sent) === contentOf(retaken)) return;
 		if (this.runner.stopReuse(arm, `a reused process sent a ${reason}`))
 			this.notify(
-				`A reused process sent a ${reason}. That shot was retaken, and processes of this claude are no longer reused.`,
+				`A reused process sent a ${reason}. That shot was retaken, and processes of this ${agentNameOf(arm.agent)} are no longer reused.`,
 			);
 	}
 

@@ -3,7 +3,8 @@ import {join, resolve} from 'node:path';
 import {isScalar, isSeq} from 'yaml';
 import {parseFlags} from '../core/parse-flags.ts';
 import {didYouMean, refuse, type Problem} from '../core/problem.ts';
-import {settingsSchema, type Settings} from '../core/settings.ts';
+import {offlineModel} from '../core/arm.ts';
+import {defaultModelOf, settingsSchema, type Settings} from '../core/settings.ts';
 import {decodeData, withPlainSpaces} from '../core/decode.ts';
 import {clip} from '../core/text.ts';
 import {truthOf} from './cases/spellings.ts';
@@ -83,8 +84,12 @@ function withPathsFrom(folder: string, settings: Settings): Settings {
 export function readSettings(root: string, flags: JsonObject): Settings {
 	const given = Object.entries(flags).filter(([key, value]) => keys.includes(key) && value !== undefined);
 	const config = readConfig(root);
-	const settings = parseFlags(settingsSchema, {...config, ...Object.fromEntries(given)});
-	const modelChosen = config.modelChosen === true || flags.model !== undefined || flags.models !== undefined;
+	const parsed = parseFlags(settingsSchema, {...config, ...Object.fromEntries(given)});
+	// A model in skillwatch.yaml was chosen for the agent there.
+	const fitsAgent = parsed.agent === (config.agent ?? 'claude') || config.model === offlineModel;
+	const isNamed = flags.model !== undefined || (config.modelChosen === true && fitsAgent);
+	const settings = isNamed ? parsed : {...parsed, model: defaultModelOf(parsed.agent)};
+	const modelChosen = isNamed || flags.models !== undefined;
 	// A path on the command line is tried from here first, and then from the project.
 	const cases = settings.cases.map((path) => [fromWorkingFolder(path)].find(isFile) ?? resolve(root, path));
 	return withPathsFrom(fromWorkingFolder(), {...settings, cases, modelChosen});

@@ -70,20 +70,23 @@ function makeClaudeFolder(): void {
 	}
 }
 
+function claudeMounts(command: Command): NonNullable<Command['mounts']> {
+	const writable = writablePaths(command);
+	if (writable.length === 0) return {writable, readOnly: []};
+	makeClaudeFolder();
+	return {writable, readOnly: protectedConfig.map((name) => realPath(join(claudeFolder(), name)))};
+}
+
 /** Wraps a command in bubblewrap: only the workspace is writable, temporary folders are private, and it dies with us. */
 export function confine(command: Command, workspace: string, project: string): Command {
 	const keys = ['.ssh', '.gnupg'].map((name) => realPath(join(homeFolder(), name))).filter((path) => existsSync(path));
-	const writable = writablePaths(command);
-	if (writable.length > 0) makeClaudeFolder();
+	const {writable, readOnly} = command.mounts ?? claudeMounts(command);
 	const args = [
 		...'--ro-bind / / --dev /dev --proc /proc'.split(' '),
 		...masked.filter((path) => existsSync(path) && realPath(path) === path).flatMap((path) => ['--tmpfs', path]),
 		...mount('--ro-bind-try', pathsToUnmask(command, project)),
 		...mount('--bind-try', writable),
-		...mount(
-			'--ro-bind-try',
-			writable.length > 0 ? protectedConfig.map((name) => realPath(join(claudeFolder(), name))) : [],
-		),
+		...mount('--ro-bind-try', readOnly),
 		...keys.flatMap((path) => ['--tmpfs', path]),
 		...sealed(command, project),
 		'--bind',

@@ -19,6 +19,11 @@ export type Command = ProcessSpec & {
 	readonly folder: string;
 	/** Where confined: `state` keeps Claude Code's record of skill use read-only, and `project` also hides the project. */
 	readonly seal?: 'state' | 'project';
+	/**
+	 * Where confined, in place of Claude Code's folders: paths outside the workspace that it may write, such as the place
+	 * of a login that it refreshes, and paths that it may only read, even inside those or in a temporary folder.
+	 */
+	readonly mounts?: {readonly writable: readonly string[]; readonly readOnly: readonly string[]};
 	readonly log?: Log;
 };
 

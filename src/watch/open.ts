@@ -112,7 +112,7 @@ export async function openWatch(
 		onMessage: (...message) => tell(...message),
 	});
 	try {
-		const fellBack = session.agents.choose(settings).whyUnusable(settings.model) !== undefined;
+		const fellBack = session.agents.choose(session.where).whyUnusable(settings.model) !== undefined;
 		const loop = new WatchLoop(session, firstState(session, project, fellBack ? offlineModel : settings.model));
 		const {notice, cases, live} = loop.state;
 		attach?.(loop);

@@ -48,7 +48,7 @@ function textsOf(content: Content = []): string[] {
 	return typeof content === 'string' ? [content] : content.flatMap((block) => block.text ?? []);
 }
 
-function read(body: Body): Pick<Asked, 'prompt' | 'listing' | 'text' | 'turn'> {
+export function readBody(body: Body): Pick<Asked, 'prompt' | 'listing' | 'text' | 'turn'> {
 	const said = textsOf(body.messages.find(({role}) => role === 'user')?.content);
 	const all = body.messages.flatMap(({content}) => textsOf(content)).join('\n\n');
 	return {
@@ -82,7 +82,7 @@ export async function startModel(script: Script = () => ({})): Promise<ScriptedM
 		void text(request).then(
 			async (raw) => {
 				const body = JSON.parse(raw) as Body;
-				const asked = {...read(body), body, headers: request.headers, index: model.requests.length};
+				const asked = {...readBody(body), body, headers: request.headers, index: model.requests.length};
 				model.requests.push(asked);
 				await sendReply(response, await script(asked), body);
 			},

@@ -12,7 +12,7 @@ export type Terminal = {
 	readonly pid: number;
 	readonly rows: () => string[];
 	/** Waits until the screen shows it, and fails with the screen if it never does. */
-	readonly shows: (pattern: RegExp) => Promise<void>;
+	readonly shows: (pattern: RegExp, timeout?: number) => Promise<void>;
 	/** The modes that are on now. */
 	readonly modes: () => {screen: string; cursorShown: boolean; mouse: boolean; paste: boolean};
 	readonly type: (keys: string) => void;
@@ -69,8 +69,8 @@ export function startInTerminal(
 	return {
 		pid: child.pid,
 		rows,
-		async shows(pattern) {
-			await until(() => pattern.test(rows().join('\n'))).catch((cause: unknown) => {
+		async shows(pattern, timeout) {
+			await until(() => pattern.test(rows().join('\n')), timeout).catch((cause: unknown) => {
 				throw new Error(`The screen never showed ${pattern}:\n${rows().join('\n')}`, {cause});
 			});
 		},

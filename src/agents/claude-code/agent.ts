@@ -104,6 +104,7 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 		const where = offline ? offlineVersion : [endpoints, billing.kind, ...(fleet ? ['daytona'] : [])];
 		return {
 			identity: hashOf(where, binary.version, shapingKey, hooks.length > 0 ? hookKey : ''),
+			agentVersion: binary.version,
 			billing: offline ? 'offline' : billing.kind,
 			account: billing.label,
 			place: sandbox.label,

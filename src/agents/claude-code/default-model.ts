@@ -9,7 +9,7 @@ import type {DefaultListing} from '../agent.ts';
 import type {Policy} from './auth/policy.ts';
 import {withPolicy} from './auth/read-policy.ts';
 import type {Binary} from './find-binary.ts';
-import {loadResult, saveResult} from './test-cache.ts';
+import {loadResult, saveResult} from '../test-cache.ts';
 
 const alikeSchema = z.object({model: z.string()});
 const cachedSchema = alikeSchema.extend({listing: z.string(), described: z.array(z.string())});

@@ -6,7 +6,7 @@ import {UserError} from '../../core/problem.ts';
 import {fromWorkingFolder} from '../../platform/environment.ts';
 import {executableAt, findOnPath} from '../../platform/find-executable.ts';
 import {statOf} from '../../project/files/disk.ts';
-import {loadResult, saveResult} from './test-cache.ts';
+import {loadResult, saveResult} from '../test-cache.ts';
 
 export type Binary = {
 	readonly path: string;

@@ -1,12 +1,12 @@
 import type {Settings} from '../../core/settings.ts';
-import {clip, oneLine} from '../../core/text.ts';
 import type {ProviderConfig} from '../../project/claude-settings.ts';
 import {localSandbox} from '../../sandbox/local.ts';
 import {runOnce} from '../../sandbox/run-once.ts';
 import type {Sandbox} from '../../sandbox/sandbox.ts';
+import {whyUnconfined} from '../../sandbox/trial.ts';
 import type {AgentFacts} from '../agent.ts';
 import {reportedBilling, statedBilling, type Billing} from './auth/billing.ts';
-import {readEnvironment, type Variables} from './auth/environment.ts';
+import {readEnvironment} from './auth/environment.ts';
 import type {Policy} from './auth/policy.ts';
 import {readPolicy, withPolicy} from './auth/read-policy.ts';
 import type {Binary} from './find-binary.ts';
@@ -30,26 +30,13 @@ export type SetupInputs = {
 	readonly timeoutMs: number;
 };
 
-// The trial starts `claude` itself: a wrapper or a version manager's shim may need a path that bubblewrap hides.
-async function whyUnconfined(
-	confined: Sandbox,
-	binary: Binary,
-	env: Variables,
-	timeoutMs: number,
-): Promise<string | undefined> {
-	if (process.platform !== 'linux') return 'bubblewrap needs Linux';
-	const trial = await runOnce(confined, {program: binary.path, args: ['--version'], env}, timeoutMs);
-	if (trial.ok) return undefined;
-	const bare = await runOnce(confined, {program: '/bin/sh', args: ['-c', ':'], env}, timeoutMs);
-	if (bare.ok) return `claude does not start inside bubblewrap (${clip(oneLine(trial.stderr) || trial.how, 200)})`;
-	return bare.notFound ? 'bubblewrap is not installed' : `bubblewrap does not work here (${oneLine(bare.stderr)})`;
-}
-
 /** Tries bubblewrap, and asks for the managed settings and how shots would be billed. It never reads a login. */
 export async function findSetup({root, settings, own, binary, timeoutMs}: SetupInputs): Promise<Setup> {
 	const {base} = readEnvironment(own, settings.passEnv);
 	const confined = localSandbox(root);
-	const failure = await whyUnconfined(confined, binary, base, timeoutMs);
+	const start = {program: binary.path, args: ['--version'], env: base};
+	const trial = process.platform === 'linux' ? await runOnce(confined, start, timeoutMs) : undefined;
+	const failure = await whyUnconfined(confined, 'claude', trial, timeoutMs);
 	const policy = await readPolicy(localSandbox(root, failure), binary.path, base, 2 * timeoutMs);
 	const access = withPolicy(own, policy);
 	const {provider} = readEnvironment(access, settings.passEnv);

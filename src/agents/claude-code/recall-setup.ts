@@ -9,7 +9,7 @@ import {gatewayHost, statedBilling} from './auth/billing.ts';
 import {readEnvironment} from './auth/environment.ts';
 import {mayHavePolicy} from './auth/read-policy.ts';
 import {findSetup, type Setup, type SetupInputs} from './find-setup.ts';
-import {loadResult, saveResult, type TestName} from './test-cache.ts';
+import {loadResult, saveResult, type TestName} from '../test-cache.ts';
 
 // Managed settings are left out, because they may hold a credential.
 const rememberedSchema = z.object({

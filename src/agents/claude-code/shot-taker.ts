@@ -9,7 +9,7 @@ import {guardPolicy} from './staging/guard.ts';
 import type {Launcher} from './staging/launch-spec.ts';
 import {hookBan, managedEndpoint, Refusal, type Policy} from './auth/policy.ts';
 import type {ProcessPool} from './pool/process-pool.ts';
-import type {Proof} from './test-cache.ts';
+import type {Proof} from '../test-cache.ts';
 import type {ClaudeProcess} from './protocol/claude-process.ts';
 
 // The log is normally there by the time of the result. Once it has failed to appear, it is hardly waited for.

@@ -35,7 +35,7 @@ export class OpenAiCompatibleAgent implements Agent {
 		return {
 			hook: 'none',
 			staging: stageSkillsOnly(snapshot, []),
-			provider: {identity, billing: 'local', account: 'none', place: new URL(this.endpoint).host},
+			provider: {identity, agentVersion: 'none', billing: 'local', account: 'none', place: new URL(this.endpoint).host},
 			providerConfig: access,
 			context: 'clean',
 			contextKey: '',

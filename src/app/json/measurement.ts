@@ -1,3 +1,4 @@
+import {agentNameOf} from '../../core/agent-names.ts';
 import {caveatOf, isLocal, isOffline} from '../../core/arm.ts';
 import {isPositive, wantedSkills, type Case} from '../../core/case.ts';
 import {listingChangesBetween} from '../../diagnose/listing-changes.ts';
@@ -140,6 +141,8 @@ export function measurementJson(measurement: Measurement & ModelChoice, hasExpec
 		stopped,
 		arms: arms.map((one) => ({
 			variant: one.arm.variant,
+			agent: agentNameOf(one.arm.agent),
+			agentVersion: one.arm.provider.agentVersion,
 			hook: one.arm.hook,
 			model: one.model,
 			modelChosen: !isModelUnchosen(arms, measurement),

@@ -122,6 +122,9 @@ export const runReportSchema = z.object({
 	arms: z.array(
 		z.object({
 			variant: z.string(),
+			/** As `--agent` spells it, or "endpoint". */
+			agent: z.string(),
+			agentVersion: z.string(),
 			hook: z.string(),
 			model: z.string(),
 			/** False when the model is skillwatch's default, and the user did not ask for it. */

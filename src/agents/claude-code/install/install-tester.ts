@@ -4,7 +4,7 @@ import {messageOf} from '../../../core/problem.ts';
 import type {Snapshot} from '../../../core/snapshot.ts';
 import type {Workspace} from '../../../sandbox/sandbox.ts';
 import type {Connection} from '../connect.ts';
-import {loadResult, saveResult} from '../test-cache.ts';
+import {loadResult, saveResult} from '../../test-cache.ts';
 import {explainInstall, untested} from './explain.ts';
 import {observationSchema, type Observation} from './observation.ts';
 import {InstallObserver} from './observe.ts';

@@ -1,8 +1,6 @@
 import {randomUUID} from 'node:crypto';
-import {once} from 'node:events';
-import {createServer, type IncomingMessage, type Server, type ServerResponse} from 'node:http';
-import {text} from 'node:stream/consumers';
-import {parseJson} from '../../../core/text.ts';
+import type {ServerResponse} from 'node:http';
+import {LoopbackServer, sendNotFound} from '../../loopback-server.ts';
 import {requestSchema, type ModelRequest} from '../protocol/model-request.ts';
 
 export type ReplyBlock =
@@ -61,46 +59,25 @@ function reply(
 	response.writeHead(200, {'content-type': 'text/event-stream'}).end(body);
 }
 
-/** A Messages API on this machine only. Each process gets a base URL of its own, which tells whose request it is. */
+/** A Messages API on this machine only. */
 export class Loopback {
-	private readonly routes = new Map<string, LoopbackRoute>();
-	private readonly server: Server = createServer((request, response) => {
-		this.serve(request, response).catch(() => response.destroy());
-	});
-	private port = 0;
+	private constructor(private readonly server: LoopbackServer) {}
 
 	static async start(): Promise<Loopback> {
-		const loopback = new Loopback();
-		await once(loopback.server.listen(0, '127.0.0.1').unref(), 'listening');
-		const address = loopback.server.address();
-		loopback.port = typeof address === 'object' && address ? address.port : 0;
-		return loopback;
+		return new Loopback(await LoopbackServer.start());
 	}
 
 	route(): LoopbackRoute {
-		const token = randomUUID();
-		const route: LoopbackRoute = {
-			url: `http://127.0.0.1:${this.port}/${token}`,
-			respond: () => [{type: 'text', text: 'OK'}],
-			outputTokens: 0,
-			close: () => this.routes.delete(token),
-		};
-		this.routes.set(token, route);
+		const served = this.server.route(async ({path, body, response}) => {
+			const request = /^\/v1\/messages(?:\?|$)/.test(path) ? requestSchema.safeParse(body).data : undefined;
+			if (request) reply(response, request, await route.respond(request), route.outputTokens);
+			else sendNotFound(response);
+		});
+		const route: LoopbackRoute = {...served, respond: () => [{type: 'text', text: 'OK'}], outputTokens: 0};
 		return route;
-	}
-
-	private async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
-		const route = this.routes.get(/^\/([\w-]+)\/v1\/messages(?:\?|$)/.exec(request.url ?? '')?.[1] ?? '');
-		const body = requestSchema.safeParse(parseJson(await text(request))).data;
-		if (route && body) reply(response, body, await route.respond(body), route.outputTokens);
-		else
-			response
-				.writeHead(404)
-				.end(JSON.stringify({type: 'error', error: {type: 'not_found_error', message: 'Not served here'}}));
 	}
 
 	close(): void {
 		this.server.close();
-		this.server.closeAllConnections();
 	}
 }

@@ -8,7 +8,7 @@ import type {Connection} from '../connect.ts';
 import type {Limits} from '../protocol/exchange.ts';
 import {pollMs, WorkerPool, type LaunchSpec} from './worker-pool.ts';
 import type {Launcher} from '../staging/launch-spec.ts';
-import type {Proof} from '../test-cache.ts';
+import type {Proof} from '../../test-cache.ts';
 import {knownReuseProof, proveReuse, saveReuseProof} from './reuse-proof.ts';
 import {barToReuse, hasSessionStart, leftNoTrace} from './reuse.ts';
 import type {ClaudeProcess} from '../protocol/claude-process.ts';

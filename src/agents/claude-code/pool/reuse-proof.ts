@@ -4,7 +4,7 @@ import {exchange} from '../protocol/exchange.ts';
 import type {WorkerPool, LaunchSpec} from './worker-pool.ts';
 import type {Launcher} from '../staging/launch-spec.ts';
 import type {Binary} from '../find-binary.ts';
-import {loadProof, saveResult, type Proof, type TestName} from '../test-cache.ts';
+import {loadProof, saveResult, type Proof, type TestName} from '../../test-cache.ts';
 import {proofProject} from './proof-project.ts';
 import {requestKey} from '../verify/request-key.ts';
 import {RequestRefused} from '../protocol/claude-process.ts';

@@ -17,7 +17,7 @@ export function barToReuse(staging: Staging): string | undefined {
  * and after an API error the process may have fallen back to another way of asking.
  */
 export function leftNoTrace({result, steps, records, ended, request}: Exchange, prompt: string): boolean {
-	const unsound = request && ('unlogged' in request || request.fellBack || request.problem !== undefined);
+	const unsound = request && (!('traits' in request) || request.fellBack || request.problem !== undefined);
 	const troubled = records.some(
 		(record) =>
 			(record.type === 'assistant' && record.error !== undefined) ||

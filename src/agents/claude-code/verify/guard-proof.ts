@@ -10,7 +10,7 @@ import type {WorkerPool} from '../pool/worker-pool.ts';
 import type {Launcher} from '../staging/launch-spec.ts';
 import type {Binary} from '../find-binary.ts';
 import type {Policy} from '../auth/policy.ts';
-import {loadProof, saveResult, type Proof} from '../test-cache.ts';
+import {loadProof, saveResult, type Proof} from '../../test-cache.ts';
 import {proofProject} from '../pool/proof-project.ts';
 
 export type GuardTest = {

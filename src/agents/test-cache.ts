@@ -1,16 +1,16 @@
 import {mkdirSync} from 'node:fs';
 import {join} from 'node:path';
 import * as z from 'zod';
-import {hashOf} from '../../core/hash.ts';
-import {parseJson} from '../../core/text.ts';
-import {statOf} from '../../project/files/disk.ts';
-import {cacheFolder, realPath} from '../../platform/folders.ts';
-import {readIfThere} from '../../project/edit/write-file.ts';
-import {replaceAtomically} from '../../platform/replace-atomically.ts';
+import {hashOf} from '../core/hash.ts';
+import {parseJson} from '../core/text.ts';
+import {statOf} from '../project/files/disk.ts';
+import {cacheFolder, realPath} from '../platform/folders.ts';
+import {readIfThere} from '../project/edit/write-file.ts';
+import {replaceAtomically} from '../platform/replace-atomically.ts';
 
 const proofSchema = z.object({holds: z.boolean(), reason: z.string().optional()});
 
-/** The result of a free test of `claude` against the loopback recorder. */
+/** The result of a free test of an agent against the loopback recorder. */
 export type Proof = z.infer<typeof proofSchema>;
 
 /** `inputs` is all else that the result depends on, such as a number that changes with the test itself. */

@@ -1,0 +1,3 @@
+import type {Driver} from '../driver/driver.ts';
+
+export declare const driver: Driver;

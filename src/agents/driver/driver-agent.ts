@@ -1,0 +1,227 @@
+import QuickLru from 'quick-lru';
+import {agentTitles} from '../../core/agent-names.ts';
+import {offlineModel, ownModel, type Arm, type ArmSpec} from '../../core/arm.ts';
+import {maskCredentials} from '../../core/credentials.ts';
+import {hashOf} from '../../core/hash.ts';
+import type {InstallProblem} from '../../core/install.ts';
+import {messageOf, UserError, type Problem} from '../../core/problem.ts';
+import type {Attempt, Probe, RunConfig, ShotRequest} from '../../core/runner.ts';
+import type {Settings} from '../../core/settings.ts';
+import {failedTrace} from '../../core/shot.ts';
+import type {Snapshot} from '../../core/snapshot.ts';
+import type {Project} from '../../project/project.ts';
+import type {Agent, AgentFacts, Staged} from '../agent.ts';
+import {LoopbackServer} from '../loopback-server.ts';
+import {loadProof, saveResult, type Proof, type TestName} from '../test-cache.ts';
+import {DriverShot} from './driver-shot.ts';
+import type {Driver, Setup} from './driver.ts';
+import {locate, type Located} from './locate.ts';
+import {droppedProblems, projectProblems} from './project-problems.ts';
+import {record, type Recording} from './recorder.ts';
+import {requireSupported} from './refusals.ts';
+import {proveReuse} from './reuse-proof.ts';
+import {ServerPool} from './server-pool.ts';
+import {stageSkills} from './stage.ts';
+
+type Parts = Located & {
+	readonly driver: Driver;
+	readonly setup: Setup;
+	readonly settings: Settings;
+	readonly root: string;
+	readonly loopback: LoopbackServer;
+};
+
+type Pool = {readonly pool: ServerPool; timer?: NodeJS.Timeout};
+
+// These programs need seconds of CPU to start, and some hold hundreds of megabytes.
+const startMs = 120_000;
+const idleMs = 120_000;
+
+/** An agent with a server mode. Its driver speaks the protocol, and all else is the same for each. */
+export class DriverAgent implements Agent {
+	readonly id: Driver['id'];
+	readonly facts: AgentFacts;
+	private readonly pools = new Map<string, Pool>();
+	private readonly recordings = new QuickLru<string, Promise<Recording>>({maxSize: 64});
+	private readonly proofName: TestName;
+	private proving: Promise<Proof> | undefined;
+	private proof: Proof | undefined;
+	private isClosed = false;
+
+	private constructor(private readonly parts: Parts) {
+		const {driver, binary, setup, sandbox, unconfined, settings} = parts;
+		this.id = driver.id;
+		this.facts = {
+			version: binary.version,
+			path: binary.path,
+			source: 'PATH',
+			billing: setup.billing,
+			sandbox: sandbox.label,
+			unconfined: unconfined === undefined ? undefined : {reason: unconfined, forLogin: false},
+			managed: [],
+			personal: setup.personal,
+		};
+		this.proofName = {kind: `reuse-${driver.id}`, binary, inputs: 1};
+		this.proof = settings.reuse ? loadProof(this.proofName) : {holds: false, reason: '--no-reuse is set'};
+	}
+
+	static async open(driver: Driver, {options: {root}}: Project, settings: Settings): Promise<DriverAgent> {
+		const located = await locate(driver, root, startMs);
+		const setup = await driver.setUp({...located, root, passEnv: settings.passEnv, timeoutMs: startMs});
+		return new DriverAgent({...located, driver, setup, settings, root, loopback: await LoopbackServer.start()});
+	}
+
+	stage(spec: ArmSpec, {access}: Project): Staged {
+		const {setup, binary, sandbox, settings} = this.parts;
+		requireSupported(this.id, settings, spec);
+		const isOffline = spec.model === offlineModel;
+		return {
+			hook: 'none',
+			staging: stageSkills(spec.snapshot, setup.files),
+			provider: {
+				identity: hashOf(this.id, binary.version, isOffline ? 'offline 1' : setup.billing, setup.identity),
+				agentVersion: binary.version,
+				billing: isOffline ? 'offline' : setup.billing,
+				account: setup.account,
+				place: sandbox.label,
+				gateway: isOffline ? undefined : setup.gateway,
+				isUnpriced: !isOffline,
+			},
+			providerConfig: access,
+			context: 'clean',
+			contextKey: '',
+		};
+	}
+
+	async probe(config: RunConfig): Promise<Probe> {
+		const {probe} = await this.recordingOf(config);
+		return config.model === offlineModel ? {...probe, model: offlineModel} : probe;
+	}
+
+	async testInstall(config: RunConfig, snapshot: Snapshot): Promise<readonly InstallProblem[]> {
+		// The probe reports its own failure.
+		const recording = await this.recordingOf(config).catch(() => undefined);
+		return recording ? droppedProblems(this.parts.driver, snapshot, recording) : [];
+	}
+
+	async shoot(request: ShotRequest): Promise<Attempt> {
+		const {config, signal, newProcess = false, waiting} = request;
+		const {settings, setup} = this.parts;
+		try {
+			const [recording, {holds}] = await Promise.all([this.recordingOf(config), this.prove(config)]);
+			const pool = this.poolFor(config);
+			const lease = await pool.acquire(config.staging, signal, newProcess || !holds);
+			if (!holds && waiting > 0) pool.warm(config.staging, true);
+			const options = {...settings, recording, secrets: setup.secrets, isOffline: config.model === offlineModel};
+			return await new DriverShot(request, lease, options).take();
+		} catch (error) {
+			if (signal.aborted) return {trace: failedTrace('cancelled'), billable: false, cancelled: true};
+			return {trace: failedTrace(messageOf(this.explain(error))), billable: false, noResponse: true};
+		}
+	}
+
+	warm(config: RunConfig): void {
+		if (!this.isClosed) this.poolFor(config).warm(config.staging, this.proof?.holds === false);
+	}
+
+	stopReuse(_config: RunConfig, reason: string): boolean {
+		const wasReused = this.proof?.holds !== false;
+		this.proof = {holds: false, reason};
+		return wasReused;
+	}
+
+	secretsOf(): readonly string[] {
+		return this.parts.setup.secrets;
+	}
+
+	whyUnusable(model: string): Error | undefined {
+		const {setup, driver} = this.parts;
+		if (model === offlineModel || setup.billing !== 'none') return undefined;
+		const message = `${agentTitles[this.id]} has no credential. ${driver.loginAdvice} To go without an account, use --model offline.`;
+		return new UserError(message, {code: 'NO_CREDENTIAL'});
+	}
+
+	async prepare(): Promise<void> {}
+
+	describeProcesses(): string {
+		if (!this.proof) return 'reused, once a free test has proved that safe';
+		return this.proof.holds ? 'reused' : `single-use, because ${this.proof.reason}`;
+	}
+
+	async inspect({snapshot}: Arm): Promise<Problem[]> {
+		const {driver, root, setup} = this.parts;
+		return projectProblems(driver, root, snapshot, setup.personal);
+	}
+
+	runHooks(): never {
+		throw new UserError(`Hooks run inside Claude Code, so check --hooks cannot go with ${agentTitles[this.id]}.`);
+	}
+
+	async close(): Promise<void> {
+		this.isClosed = true;
+		for (const {timer} of this.pools.values()) clearTimeout(timer);
+		await Promise.all([...this.pools.values()].map(({pool}) => pool.close()));
+		this.parts.loopback.close();
+	}
+
+	private explain(error: unknown): Error {
+		const text = maskCredentials(messageOf(error), this.parts.setup.secrets);
+		return text.startsWith(agentTitles[this.id])
+			? new Error(text)
+			: new Error(`${agentTitles[this.id]} failed: ${text}`);
+	}
+
+	/** Probes and the offline model share the pool that goes to the loopback model. */
+	private poolFor(
+		config: RunConfig,
+		isFree = config.model === offlineModel,
+		name = isFree ? 'free' : `arm ${config.poolKey}`,
+	): ServerPool {
+		if (this.isClosed) throw new Error('cancelled');
+		const {driver, setup, sandbox, settings, loopback} = this.parts;
+		const model = config.model === ownModel || config.model === offlineModel ? undefined : config.model;
+		const key = JSON.stringify([model, name]);
+		const options = {driver, setup, sandbox, model, startMs, mostShots: settings.concurrency};
+		const known = this.pools.get(key) ?? {pool: new ServerPool({...options, loopback: isFree ? loopback : undefined})};
+		this.pools.set(key, known);
+		const closeIfIdle = (): void => {
+			if (known.pool.isIdle) known.pool.shrink(config.keepsWarm ? 1 : 0);
+			else known.timer?.refresh();
+		};
+		clearTimeout(known.timer);
+		known.timer = setTimeout(closeIfIdle, idleMs).unref();
+		return known.pool;
+	}
+
+	private prove(config: RunConfig): Promise<Proof> {
+		const {setup} = this.parts;
+		if (this.proof) return Promise.resolve(this.proof);
+		const run = async (): Promise<Proof> => {
+			const pool = this.poolFor(config, true, 'proof');
+			const {isFinal, ...proof} = await proveReuse(pool, setup.files, startMs);
+			pool.shrink(0);
+			if (isFinal) saveResult(this.proofName, proof);
+			return (this.proof ??= proof);
+		};
+		this.proving ??= run();
+		return this.proving;
+	}
+
+	// A process that has recorded before is trusted only as far as one that has taken a shot.
+	private recordingOf(config: RunConfig): Promise<Recording> {
+		const key = hashOf(config.staging.id, config.model === offlineModel ? ownModel : config.model);
+		const known = this.recordings.get(key);
+		if (known) return known;
+		const isFirst = this.recordings.size === 0;
+		const start = async (): Promise<Recording> => {
+			const isAlone = isFirst ? this.proof?.holds === false : !(await this.prove(config)).holds;
+			return record(this.poolFor(config, true), config.staging, startMs, isAlone);
+		};
+		const recording = start().catch((error: unknown) => {
+			this.recordings.delete(key);
+			throw this.explain(error);
+		});
+		this.recordings.set(key, recording);
+		return recording;
+	}
+}

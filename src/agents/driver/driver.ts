@@ -1,0 +1,142 @@
+// What Codex, Gemini CLI and OpenCode each provide. `DriverAgent` makes an `Agent` of it.
+import type {AgentName} from '../../core/agent-names.ts';
+import type {Wait} from '../../core/runner.ts';
+import type {Traits} from '../../core/sent-request.ts';
+import type {InputTokens} from '../../core/shot.ts';
+import type {StagedFile} from '../../core/staging.ts';
+import type {Sandbox, Workspace} from '../../sandbox/sandbox.ts';
+import type {Exchange} from '../loopback-server.ts';
+
+export type Binary = {
+	readonly path: string;
+	readonly version: string;
+	/** The folders that it needs to read in order to start, which confinement must not hide. */
+	readonly folders: readonly string[];
+};
+
+/** An entry of the listing, in the agent's own names. `file` is the path of its SKILL.md, as the agent's process sees it. */
+export type ListedSkill = {readonly name: string; readonly description: string | null; readonly file?: string};
+
+/** What is known of a request for a shot. */
+export type SentParts = {
+	readonly listing: readonly ListedSkill[];
+	/** Other parts that must be the same in every shot. A probe and a shot must give the same keys. */
+	readonly traits?: Traits;
+	/** Set when it is wrong for any arm, such as "it holds messages from an earlier shot". */
+	readonly problem?: string;
+};
+
+/** A request that reached the loopback model. */
+export type LoopbackRequest = SentParts & {
+	readonly prompt: string;
+	readonly model: string;
+	/** All else that can change a result, without ids, dates and the prompt. Paths in the workspace may stay. */
+	readonly rest: unknown;
+};
+
+/** The loopback model loads these skills, in the agent's own way. With none it says the text. */
+export type LoopbackAnswer = {readonly skills: readonly ListedSkill[]; readonly text: string};
+
+/** `name` is a skill's name as listed, or else as the model wrote it. */
+export type ReplyStep =
+	| {readonly kind: 'text'; readonly text: string}
+	| {readonly kind: 'tool'; readonly name: string; readonly input: string}
+	| {readonly kind: 'skill'; readonly name: string};
+
+export type Question = {
+	readonly prompt: string;
+	/** The listing that the probe found. It is empty for the probe itself. */
+	readonly listing: readonly ListedSkill[];
+	/** The shot must be stopped, with no further request, and `ask` must then settle. */
+	readonly signal: AbortSignal;
+	/** Call it with all steps so far, each time that they grow. A text that is still arriving is the last step. */
+	readonly onSteps: (steps: readonly ReplyStep[]) => void;
+	/** Call it with each piece of thinking. */
+	readonly onThinking: (text: string) => void;
+	readonly onWait: (wait: Wait) => void;
+};
+
+export type Usage = {readonly input: InputTokens; readonly output: number; readonly costUsd?: number};
+
+/** How the model's first reply ended. Its steps are those last given to `onSteps`. */
+export type Reply = {
+	/** The id that answered, or else the one that the agent asked for. */
+	readonly model?: string;
+	readonly usage?: Usage;
+	/** The real request, if the agent lets it be seen. */
+	readonly sent?: SentParts;
+} & (
+	| {readonly end: 'whole'}
+	/** It began and did not end well, as with a dropped connection, a token limit or a content filter. */
+	| {readonly end: 'broken'; readonly message: string}
+	/** `status` is the HTTP status, if the API gave one. */
+	| {readonly end: 'failed'; readonly message: string; readonly status?: number; readonly retryAfterMs?: number}
+);
+
+export type ListingFault = 'dropped' | 'cut' | 'name-only';
+
+/** One process of the agent, which takes many shots. */
+export type Server = {
+	/** Sends the prompt in a new conversation, and stops after one reply with no tool run. It rejects only if the process fails. */
+	ask(question: Question): Promise<Reply>;
+	/** The staged skills have changed. No shot is running. */
+	reload(): Promise<void>;
+	/** Why a skill is not listed in full, and the cure, as a clause such as "it has a byte order mark: remove it". */
+	explain(skill: {readonly file: string; readonly text: string}, fault: ListingFault): Promise<string>;
+	/** False once it has exited, or should take no more shots. */
+	readonly isUsable: boolean;
+};
+
+export type Launch = {
+	/** It holds the staged skills and the setup's files. Disposing of it ends the processes that were started in it. */
+	readonly workspace: Workspace;
+	/** Undefined for the model of the user's own sessions. */
+	readonly model: string | undefined;
+	/** If set, every request must go to this base URL, with none of the user's credentials, and nothing may leave the machine. */
+	readonly loopbackUrl?: string;
+};
+
+/** The user's setup of an agent, as found at launch. */
+export type Setup = {
+	/** All of it that can change a result and that a probe does not show, such as the provider's URL. It is only hashed. */
+	readonly identity: unknown;
+	readonly billing: 'key' | 'cloud' | 'login' | 'none';
+	/** For the header, such as "API key". */
+	readonly account: string;
+	/** The host that requests go to, when it is not the provider's own. */
+	readonly gateway?: string;
+	/** The credentials in the environment or the settings that shots may use. A login is never read. */
+	readonly secrets: readonly string[];
+	/** A sentence for each personal thing that cannot be kept out of the request. Each must change `identity` or the request. */
+	readonly personal: readonly string[];
+	/** Staged with every variant, by their paths in the workspace. */
+	readonly files: readonly StagedFile[];
+	start(launch: Launch): Promise<Server>;
+};
+
+export type SetupContext = {
+	readonly binary: Binary;
+	/** The user's project, whose settings for this agent may shape the listing. */
+	readonly root: string;
+	readonly sandbox: Sandbox;
+	/** Further variables that the user passes on. */
+	readonly passEnv: readonly string[];
+	readonly timeoutMs: number;
+};
+
+export type Driver = {
+	readonly id: Exclude<AgentName, 'claude'>;
+	readonly packageName: string;
+	readonly oldestVersion: string;
+	/** The folders of a project in which it finds skills, and whether it looks in category folders there. */
+	readonly skillFolders: readonly string[];
+	readonly findsNested: boolean;
+	/** How many shots one process can take at once. */
+	readonly shotsPerProcess: number;
+	/** How to get a credential, as a sentence. */
+	readonly loginAdvice: string;
+	/** It must contact nobody. */
+	setUp(context: SetupContext): Promise<Setup>;
+	/** Answers one HTTP request in the API's own form. `decide` is called for a shot's request, and for no other. */
+	serve(exchange: Exchange, decide: (request: LoopbackRequest) => LoopbackAnswer): void;
+};

@@ -1,0 +1,72 @@
+import {dirname} from 'node:path';
+import {agentTitles} from '../../core/agent-names.ts';
+import {UserError} from '../../core/problem.ts';
+import {workFolder} from '../../core/snapshot.ts';
+import {clip, oneLine} from '../../core/text.ts';
+import {findOnPath} from '../../platform/find-executable.ts';
+import {realPath} from '../../platform/folders.ts';
+import {localSandbox} from '../../sandbox/local.ts';
+import {runIn} from '../../sandbox/run-once.ts';
+import type {Sandbox} from '../../sandbox/sandbox.ts';
+import {whyUnconfined, type Trial} from '../../sandbox/trial.ts';
+import type {Binary, Driver} from './driver.ts';
+import {baseVariables, pickVariables} from './environment.ts';
+
+export type Located = {readonly binary: Binary; readonly sandbox: Sandbox; readonly unconfined: string | undefined};
+
+// A version manager's shim finds its programs through these. The scratch home would hide them.
+const shimVariables = /^(?:VOLTA_HOME|ASDF_\w+|MISE_\w+|NVM_DIR|FNM_\w+)$/;
+
+function isOlder(version: string, other: string): boolean {
+	return version.localeCompare(other, 'en', {numeric: true}) < 0;
+}
+
+/** Asks for the version with a scratch home, in which these programs make their folders. */
+async function askVersion(
+	sandbox: Sandbox,
+	path: string,
+	folders: readonly string[],
+	timeoutMs: number,
+): Promise<Trial> {
+	const workspace = await sandbox.open();
+	try {
+		const env = {
+			...baseVariables(),
+			...pickVariables((name) => shimVariables.test(name)),
+			HOME: `${workspace.root}/${workFolder}`,
+		};
+		return await runIn(
+			workspace,
+			{program: path, args: ['--version'], env, mounts: {readOnly: folders, writable: []}},
+			timeoutMs,
+		);
+	} finally {
+		await workspace.dispose();
+	}
+}
+
+/** Finds the agent on PATH, and tries it inside bubblewrap. */
+export async function locate(
+	{id, packageName, oldestVersion}: Driver,
+	root: string,
+	timeoutMs: number,
+): Promise<Located> {
+	const fail = (message: string, tag = ''): UserError =>
+		new UserError(`${agentTitles[id]} ${message} "npm install -g ${packageName}${tag}".`, {code: 'AGENT_NOT_FOUND'});
+	const [path] = findOnPath(id);
+	if (path === undefined) throw fail(`was not found: there is no "${id}" on PATH. Install it with`);
+	// A package's program may be in another package beside it.
+	const folders = [/^.*?[/\\]node_modules(?=[/\\])/.exec(realPath(path))?.[0] ?? dirname(realPath(path))];
+
+	const confined = localSandbox(root);
+	const inside = process.platform === 'linux' ? await askVersion(confined, path, folders, timeoutMs) : undefined;
+	const unconfined = await whyUnconfined(confined, id, inside, timeoutMs);
+	const sandbox = localSandbox(root, unconfined);
+	const trial = inside?.ok ? inside : await askVersion(sandbox, path, folders, timeoutMs);
+	const version = /\d+\.\d+\.\d+\S*/.exec(trial.stdout)?.[0];
+	if (!trial.ok || version === undefined)
+		throw fail(`at ${path} does not start (${clip(oneLine(trial.stderr) || trial.how, 200)}). Install it again with`);
+	if (isOlder(version, oldestVersion))
+		throw fail(`${version} is too old: skillwatch needs ${oldestVersion} or later. Update it with`, '@latest');
+	return {binary: {path, version, folders}, sandbox, unconfined};
+}

@@ -1,0 +1,26 @@
+import {agentTitles, type AgentId} from '../../core/agent-names.ts';
+import type {ArmSpec} from '../../core/arm.ts';
+import {UserError} from '../../core/problem.ts';
+import type {Settings} from '../../core/settings.ts';
+
+type Asked = Pick<ArmSpec, 'hook' | 'turns' | 'task'>;
+
+/** Refuses, by name, what only Claude Code supports. The project's own hooks are left out, and the arm's label says so. */
+export function requireSupported(
+	agent: AgentId,
+	{sandbox, context, endpoint}: Settings,
+	{hook, turns, task}: Asked,
+): void {
+	const refused = [
+		task !== undefined && 'Graded evals',
+		hook !== 'project' && hook !== 'none' && `Hooks ("${hook}")`,
+		turns > 1 && `Several turns (--turns ${turns})`,
+		sandbox === 'daytona' && 'Daytona sandboxes',
+		context !== 'clean' && `Contexts (--context ${context})`,
+		endpoint !== undefined && 'Endpoints (--endpoint)',
+	].find(Boolean);
+	if (refused)
+		throw new UserError(
+			`${refused} are not supported with ${agentTitles[agent]}. Leave that out, or use --agent claude.`,
+		);
+}

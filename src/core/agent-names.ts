@@ -1,0 +1,30 @@
+/** What `--agent` takes. Each is also the name of the agent's command. */
+export const agentNames = ['claude', 'codex', 'gemini', 'opencode'] as const;
+
+export type AgentName = (typeof agentNames)[number];
+
+/** These ids are stored, so Claude Code's is not its name. */
+export type AgentId = 'claude-code' | 'openai-compatible' | Exclude<AgentName, 'claude'>;
+
+export const agentTitles: Readonly<Record<AgentId, string>> = {
+	'claude-code': 'Claude Code',
+	'openai-compatible': 'the endpoint',
+	codex: 'Codex',
+	gemini: 'Gemini CLI',
+	opencode: 'OpenCode',
+};
+
+export function agentIdOf(name: AgentName): AgentId {
+	return name === 'claude' ? 'claude-code' : name;
+}
+
+/** As flags and the JSON spell it. */
+export function agentNameOf(id: AgentId): AgentName | 'endpoint' {
+	if (id === 'openai-compatible') return 'endpoint';
+	return id === 'claude-code' ? 'claude' : id;
+}
+
+/** Whether it is one of the agents that `--agent` chooses in place of Claude Code. */
+export function isOtherAgent(id: AgentId): id is Exclude<AgentName, 'claude'> {
+	return id !== 'claude-code' && id !== 'openai-compatible';
+}

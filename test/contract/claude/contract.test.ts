@@ -1,0 +1,4 @@
+import {testContract} from '../contract.ts';
+import {claude} from './subject.ts';
+
+testContract(claude);
