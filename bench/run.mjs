@@ -1,5 +1,6 @@
 // npm run bench [-- <part>…]. Each row sets two things side by side in one run; trust the ratios, not the times.
 import {cpus} from 'node:os';
+import {agentParts} from './agents.mjs';
 import {instant, slow, verification} from './batch.mjs';
 import {cache} from './cache.mjs';
 import {firstFrame} from './first-frame.mjs';
@@ -8,7 +9,7 @@ import {keys} from './screen.mjs';
 import {endurance, save} from './watch.mjs';
 
 const rounds = 3;
-const parts = {instant, verification, slow, cache, save, firstFrame, keys, scale, endurance};
+const parts = {instant, verification, slow, cache, save, firstFrame, keys, scale, endurance, ...agentParts};
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
 if (wanted.some((name) => !(name in parts))) throw new Error(`The parts are: ${Object.keys(parts).join(', ')}`);
 

@@ -1,8 +1,8 @@
 // The library. docs/library.md is its manual.
-import {check as runCheck, readCheck} from './app/check.ts';
+import {check as runCheck, checkAgents, readCheck} from './app/check.ts';
 import {compare as runCompare, readCompare} from './app/compare.ts';
 import {evaluate as runEvaluate, readEval} from './app/evaluate.ts';
-import {checkJson} from './app/json/check.ts';
+import {agentsJson, checkJson} from './app/json/check.ts';
 import {evalJson} from './app/json/eval.ts';
 import {measurementJson} from './app/json/measurement.ts';
 import type {PlanReport} from './app/json/plan.ts';
@@ -66,7 +66,7 @@ export function compare(options: CompareOptions & EitherRun): Promise<RunReport 
 export function compare(options: CompareOptions & EitherRun): Promise<RunReport | PlanReport> {
 	return callLibrary(
 		options,
-		['variant', 'against', 'changed', 'hooks', 'models', ...reportFiles],
+		['variant', 'against', 'changed', 'agents', 'hooks', 'models', ...reportFiles],
 		async (flags, host) => {
 			const request = readCompare(flags, host);
 			const writeReports = prepareReports(flags, request, host);
@@ -83,8 +83,9 @@ export function check(options: CheckOptions & DryRun): Promise<PlanReport>;
 export function check(options?: CheckOptions & RealRun): Promise<CheckReport>;
 export function check(options?: CheckOptions & EitherRun): Promise<CheckReport | PlanReport>;
 export function check(options: CheckOptions & EitherRun = {}): Promise<CheckReport | PlanReport> {
-	return callLibrary(options, ['hooks', 'strict', 'verbose'], async (flags, host) => {
+	return callLibrary(options, ['agents', 'hooks', 'strict', 'verbose'], async (flags, host) => {
 		const request = readCheck(flags);
+		if (request.agents.size > 0) return agentsJson(await checkAgents(request, host), request.strict);
 		return checkJson(await runCheck(request, host), request.strict);
 	});
 }

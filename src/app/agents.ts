@@ -18,35 +18,27 @@ type Where = Pick<ArmSpec, 'endpoint' | 'agent'>;
 export class Agents implements Runner {
 	private readonly opened: Agent[] = [];
 	private readonly opening = new Map<AgentId, Promise<void>>();
-	/** Why Claude Code is not among them. */
-	private missing: UserError | undefined;
+	private readonly failures = new Map<AgentId, UserError>();
 
 	private constructor(
-		private readonly project: Project,
 		private readonly settings: Settings,
+		private readonly start: (id: AgentId) => Promise<Agent>,
 	) {}
 
 	static async open(project: Project, settings: Settings, options: OpenOptions, given?: Agent): Promise<Agents> {
-		const agents = new Agents(project, settings);
 		const {endpoint, agent} = settings;
-		const isNeeded = endpoint === undefined && agent === 'claude';
 		if (agent !== 'claude') requireSupported(agent, settings, settings);
-		if (endpoint !== undefined) agents.opened.push(new OpenAiCompatibleAgent(endpoint, settings));
-		const openClaude = async (): Promise<void> => {
-			try {
-				agents.opened.unshift(given ?? (await ClaudeCodeAgent.open(project, settings, options)));
-			} catch (error) {
-				// Beside another agent, Claude Code only judges and writes, so its absence matters only then.
-				if (isNeeded || !(error instanceof UserError)) throw error;
-				agents.missing = error;
-			}
-		};
-		const failure = (await Promise.allSettled([openClaude(), agents.add(agentIdOf(agent))])).find(
-			(result) => result.status === 'rejected',
+		const agents = new Agents(settings, async (id) =>
+			isOtherAgent(id)
+				? openOtherAgent(id, project, settings)
+				: (given ?? ClaudeCodeAgent.open(project, settings, options)),
 		);
-		if (!failure) return agents;
-		await Promise.all(agents.all.map((one) => one.close()));
-		throw failure.reason;
+		if (endpoint === undefined) await agents.add(agentIdOf(agent));
+		else {
+			agents.opened.push(new OpenAiCompatibleAgent(endpoint, settings));
+			await agents.addWriter();
+		}
+		return agents;
 	}
 
 	get all(): readonly Agent[] {
@@ -55,20 +47,40 @@ export class Agents implements Runner {
 
 	/** Those of the agent that `--agent` names. With an endpoint, they are Claude Code's if that is installed. */
 	get facts(): AgentFacts {
-		const {agent, endpoint} = this.settings;
-		return this.get(endpoint !== undefined && this.missing ? 'openai-compatible' : agentIdOf(agent)).facts;
+		const id = agentIdOf(this.settings.agent);
+		return this.get(this.has(id) ? id : 'openai-compatible').facts;
 	}
 
-	/** Opens one of the other agents, unless it is open. */
+	has(id: AgentId): boolean {
+		return this.opened.some((agent) => agent.id === id);
+	}
+
+	/** Opens an agent, unless it is open. */
 	add(id: AgentId): Promise<void> {
-		if (!isOtherAgent(id)) return Promise.resolve();
-		const start = async (): Promise<void> =>
-			void this.opened.push(await openOtherAgent(id, this.project, this.settings));
-		const opening = this.opening.get(id) ?? start();
+		const opening = this.opening.get(id) ?? this.start(id).then((agent) => void this.opened.push(agent));
 		this.opening.set(id, opening);
-		// It may be installed by the next try.
-		opening.catch(() => this.opening.delete(id));
+		opening.catch((error: unknown) => {
+			// It may be installed by the next try.
+			this.opening.delete(id);
+			if (error instanceof UserError) this.failures.set(id, error);
+		});
 		return opening;
+	}
+
+	/** Beside another agent, Claude Code only judges and writes, so its absence is reported only when it is asked to. */
+	async addWriter(): Promise<void> {
+		await this.add('claude-code').catch((error: unknown) => {
+			if (!(error instanceof UserError)) throw error;
+		});
+	}
+
+	async close(): Promise<void> {
+		const open = [...this.opened];
+		// One that is still opening is closed when it has, and the others must not wait for it.
+		const later = Promise.allSettled(this.opening.values()).then(() =>
+			Promise.all(this.opened.filter((agent) => !open.includes(agent)).map((agent) => agent.close())),
+		);
+		await Promise.all([later, ...open.map((agent) => agent.close())]);
 	}
 
 	/** Whether all that the agents remembered from their last start proved true. */
@@ -78,7 +90,7 @@ export class Agents implements Runner {
 
 	get(id: AgentId): Agent {
 		const agent = this.all.find((candidate) => candidate.id === id);
-		if (!agent) throw this.missing ?? new Error(`The agent ${id} is not open.`);
+		if (!agent) throw this.failures.get(id) ?? new Error(`The agent ${id} is not open.`);
 		return agent;
 	}
 

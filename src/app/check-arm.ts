@@ -19,7 +19,7 @@ export type CheckResult = Checkup & {
 export function checkArm(session: Session, project: Project, arm: Arm, tested: readonly Problem[] = []): CheckResult {
 	return {
 		...checkUp(project, session.results.observe(arm), session.settings, tested),
-		agent: session.agents.facts,
+		agent: session.agents.get(arm.agent === 'openai-compatible' && session.claude ? 'claude-code' : arm.agent).facts,
 		processes: session.agents.get(arm.agent).describeProcesses(arm),
 	};
 }

@@ -1,6 +1,8 @@
 import * as z from 'zod';
 import type {DefaultListing} from '../agents/agent.ts';
-import {isFree, ownModel, type Arm} from '../core/arm.ts';
+import {unsupported} from '../agents/driver/refusals.ts';
+import {agentIdOf, type AgentName} from '../core/agent-names.ts';
+import {isFree, ownModel, type Arm, type ArmSpec} from '../core/arm.ts';
 import {sum} from '../core/lists.ts';
 import {dollars} from '../core/money.ts';
 import {parseFlags} from '../core/parse-flags.ts';
@@ -9,20 +11,28 @@ import type {HookRun} from '../core/shot.ts';
 import {modelListingProblems} from '../diagnose/model-listing.ts';
 import {whatIsLacking} from '../engine/unusable.ts';
 import {checkFilters, selectCases} from '../project/cases/select-cases.ts';
+import type {Project} from '../project/project.ts';
+import {agentList, modelFor} from './agent-flags.ts';
+import {checkEachAgent, type AgentCheck} from './check-agents.ts';
 import {checkArm, type CheckResult} from './check-arm.ts';
 import {tell, type Flags, type Host} from './host.ts';
 import {openProject, type Opened} from './open-project.ts';
 import type {Session} from './session.ts';
 import {endIfDryRun, withSession} from './with-session.ts';
 
-export type CheckRequest = Opened & {readonly runsHooks: boolean; readonly strict: boolean};
+export type CheckRequest = Opened & {
+	readonly runsHooks: boolean;
+	readonly strict: boolean;
+	/** `--agents`, each with its model. */
+	readonly agents: ReadonlyMap<AgentName, string>;
+};
 
 const flag = z.boolean('must be true or false').default(false);
-const ownFlags = z.object({hooks: flag, strict: flag});
+const ownFlags = z.object({hooks: flag, strict: flag, agents: agentList});
 
 export function readCheck(flags: Flags): CheckRequest {
 	const opened = openProject(flags);
-	const {hooks: runsHooks, strict} = parseFlags(ownFlags, flags);
+	const {hooks: runsHooks, strict, agents: named} = parseFlags(ownFlags, flags);
 	if (runsHooks && opened.settings.sandbox === 'daytona')
 		throw new UserError(
 			'check --hooks runs the hooks on this machine. Add --sandbox local to allow that, or see their text in Daytona with "skillwatch try --json".',
@@ -30,8 +40,11 @@ export function readCheck(flags: Flags): CheckRequest {
 	if (runsHooks && opened.settings.endpoint !== undefined)
 		throw new UserError('Hooks run inside Claude Code, so check --hooks cannot go with --endpoint.');
 	const {project, settings} = opened;
+	const other = [settings.agent, ...named].find((agent) => agent !== 'claude');
+	if (runsHooks && other) throw unsupported('Hooks', other);
+	const agents = new Map(named.map((agent) => [agent, modelFor(agent, settings, flags.model !== undefined)]));
 	checkFilters([], project.snapshot.skills, {...settings, tag: [], case: [], skipTag: []});
-	return {...opened, runsHooks, strict};
+	return {...opened, runsHooks, strict, agents};
 }
 
 /** Whether `check` exits 0. */
@@ -40,7 +53,7 @@ export function hasPassed({problems}: CheckResult, strict: boolean): boolean {
 }
 
 async function probeDefault(session: Session, arm: Arm, probed: Promise<void>): Promise<DefaultListing | undefined> {
-	if (isFree(arm) || session.settings.model === ownModel) return undefined;
+	if (isFree(arm) || arm.model === ownModel || session.settings.model === ownModel) return undefined;
 	const usual = session.buildArm({...arm, poolKey: 'default model', model: ownModel});
 	const measured = probed.then(() => session.results.observe(arm).probe);
 	// The measured model's own probe reports whatever makes this one fail.
@@ -57,21 +70,44 @@ function describeHookCost(runs: readonly HookRun[]): string {
 		: 'Nothing was spent, as far as the hooks report.';
 }
 
+async function checkOne(session: Session, project: Project, choice: Partial<ArmSpec> = {}): Promise<CheckResult> {
+	const arm = session.buildArm({poolKey: 'check', snapshot: project.snapshot, variant: '', ...choice});
+	const probed = session.probes.run(arm, {store: false});
+	const [tested, usual] = await Promise.all([
+		session.agents.get(arm.agent).inspect(arm, project.cases),
+		probeDefault(session, arm, probed),
+		probed,
+	]);
+	const {probe} = session.results.observe(arm);
+	const ofModels = probe && usual ? modelListingProblems(project.snapshot, probe, usual) : [];
+	return {...checkArm(session, project, arm, [...tested, ...ofModels]), defaultModel: usual?.model};
+}
+
+/** `check --agents`. It rejects if none of them can be checked. */
+export function checkAgents(request: CheckRequest, host: Host): Promise<{first: CheckResult; all: AgentCheck[]}> {
+	const {project, agents} = request;
+	return withSession(request, host, async (session) => {
+		const all = await checkEachAgent(session, [...agents.keys()], (agent) =>
+			checkOne(session, project, {agent: agentIdOf(agent), model: agents.get(agent)}),
+		);
+		const [first] = all.flatMap((one) => ('result' in one ? [one.result] : []));
+		if (first) return {first, all};
+		throw new UserError(all.flatMap((one) => ('error' in one ? [one.error] : [])).join('\n'), {
+			code: 'AGENT_NOT_FOUND',
+		});
+	});
+}
+
+export function haveAllPassed(checks: readonly AgentCheck[], strict: boolean): boolean {
+	return checks.every((one) => 'result' in one && hasPassed(one.result, strict));
+}
+
 /** It sends nothing to a model, and leaves nothing in the store. */
 export function check(request: CheckRequest, host: Host): Promise<CheckResult> {
 	const {project, settings, runsHooks} = request;
 	return withSession(request, host, async (session) => {
-		const arm = session.buildArm({poolKey: 'check', snapshot: project.snapshot, variant: ''});
-		const agent = session.agents.get(arm.agent);
-		const probed = session.probes.run(arm, {store: false});
-		const [tested, usual] = await Promise.all([
-			agent.inspect(arm, project.cases),
-			probeDefault(session, arm, probed),
-			probed,
-		]);
-		const {probe, installProblems} = session.results.observe(arm);
-		const ofModels = probe && usual ? modelListingProblems(project.snapshot, probe, usual) : [];
-		const found = {...checkArm(session, project, arm, [...tested, ...ofModels]), defaultModel: usual?.model};
+		const found = await checkOne(session, project);
+		const {arm, installProblems} = found;
 		if (!runsHooks) return found;
 
 		if (whatIsLacking(installProblems, arm)) {
@@ -83,7 +119,7 @@ export function check(request: CheckRequest, host: Host): Promise<CheckResult> {
 		if (!found.probe) return found;
 		const cases = selectCases(project.cases, project.snapshot.skills, settings);
 		const prompt = cases.find(({skip}) => !skip)?.prompt ?? 'Hello';
-		const {end, reason = 'the hooks failed', hooks} = await agent.runHooks(arm, prompt);
+		const {end, reason = 'the hooks failed', hooks} = await session.agents.get(arm.agent).runHooks(arm, prompt);
 		tell(host, describeHookCost(hooks), 'status');
 		const failed: Problem[] = end === 'failed' ? [{id: 'setup', severity: 'error', file: '.', message: reason}] : [];
 		return {...found, problems: [...failed, ...found.problems], hooks: {prompt, runs: hooks}};

@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import {requireSupported} from '../agents/driver/refusals.ts';
+import {agentIdOf, type AgentId} from '../core/agent-names.ts';
 import type {Arm, Variant} from '../core/arm.ts';
 import {wantedSkills, type Case} from '../core/case.ts';
 import {commaList} from '../core/lists.ts';
@@ -6,6 +8,7 @@ import {UserError} from '../core/problem.ts';
 import {noLongerListed} from '../diagnose/unlisted-skills.ts';
 import {targetsOf} from '../engine/plan.ts';
 import {compareBySkill} from '../stats/compare.ts';
+import {agentList, modelFor} from './agent-flags.ts';
 import {findSource} from './find-variant.ts';
 import type {Flags, Host} from './host.ts';
 import {
@@ -29,13 +32,15 @@ export type CompareRequest = Opened & {
 	readonly against: string | undefined;
 	readonly changed: boolean;
 	readonly hooks: readonly string[];
-	readonly models: readonly string[];
+	/** Each agent with each of its models. */
+	readonly takers: readonly {readonly agent: AgentId; readonly model: string}[];
 };
 
 type Arms = readonly [Arm, ...Arm[]];
 
 const list = names.transform((values) => commaList(...values));
 const ownFlags = z.object({
+	agents: agentList,
 	hooks: list,
 	models: list,
 	against: z.string('must be text').optional(),
@@ -48,21 +53,27 @@ export function readCompare(flags: Flags, host: Host): CompareRequest {
 		throw new UserError('--changed needs a baseline to find the changes. Add --against, as in --against main...HEAD.');
 	const opened = openProject(flags, named.hooks);
 	const hooks = named.hooks.length > 0 ? named.hooks : [opened.settings.hook];
-	const models = named.models.length > 0 ? named.models : [opened.settings.model];
-	if (against === undefined && hooks.length * models.length < 2) {
+	const takers = (named.agents.length > 0 ? named.agents : [opened.settings.agent]).flatMap((name) => {
+		const models =
+			named.models.length > 0 ? named.models : [modelFor(name, opened.settings, flags.model !== undefined)];
+		if (name !== 'claude')
+			for (const hook of hooks) requireSupported(name, opened.settings, {...opened.settings, hook});
+		return models.map((model) => ({agent: agentIdOf(name), model}));
+	});
+	if (against === undefined && hooks.length * takers.length < 2) {
 		throw new UserError(
-			'A comparison needs two arms. Give --against <variant, git ref or folder>, --hooks a,b or --models a,b.',
+			'A comparison needs two arms. Give --against <variant, git ref or folder>, --hooks a,b, --models a,b or --agents a,b.',
 		);
 	}
 	const isGate = against !== undefined && (changed || opened.settings.retest === true);
 	(isGate ? warnOfSkills : requireSkills)(opened, host);
-	return {...opened, cases: isGate ? undefined : requireCases(opened, host), against, changed, hooks, models};
+	return {...opened, cases: isGate ? undefined : requireCases(opened, host), against, changed, hooks, takers};
 }
 
-function armsOf(session: Session, {hooks, models}: CompareRequest, variants: readonly Variant[]): Arms {
+function armsOf(session: Session, {hooks, takers}: CompareRequest, variants: readonly Variant[]): Arms {
 	const differences = variants
 		.flatMap(({snapshot, variant}) =>
-			models.flatMap((model) => hooks.map((hook) => ({snapshot, variant, model, hook}))),
+			takers.flatMap((taker) => hooks.map((hook) => ({snapshot, variant, ...taker, hook}))),
 		)
 		.map((difference, index) => ({...difference, poolKey: `arm ${index}`}));
 	const [first, ...later] = differences[0] ? session.arms(differences[0], differences) : [];
@@ -70,8 +81,8 @@ function armsOf(session: Session, {hooks, models}: CompareRequest, variants: rea
 	return [first, ...later];
 }
 
-function requireModels(session: Session, {models}: CompareRequest): void {
-	for (const model of models) session.requireUsable(model);
+function requireModels(session: Session, {takers}: CompareRequest): void {
+	for (const {agent, model} of takers) session.requireUsable(model, {...session.where, agent});
 }
 
 /** A result that the free probes have decided. The empty plan still reports what the install tests found. */
@@ -107,9 +118,10 @@ async function measureGate(
 }
 
 export function compare(request: CompareRequest, host: Host): Promise<Measurement> {
-	const {against, variant, cases, project, settings} = request;
+	const {against, variant, cases, project, settings, takers} = request;
 	return withSession(request, host, async (session, measurer) => {
 		const tools = {session, measurer, host};
+		await Promise.all(takers.flatMap(({agent}) => (agent === session.where.agent ? [] : [session.addAgent(agent)])));
 		if (cases) requireModels(session, request);
 		const current =
 			variant === undefined ? session.saveVariant(project.snapshot) : findSource(variant, session, project.options);

@@ -1,6 +1,8 @@
-import {caveatOf, isFree, isLocal, localLabel, type Arm} from '../core/arm.ts';
+import {agentTitles} from '../core/agent-names.ts';
+import {caveatOf, isFree, isLocal, localLabel, pricingOf, type Arm} from '../core/arm.ts';
 import {unique} from '../core/lists.ts';
 import {dollars} from '../core/money.ts';
+import {nameList} from '../core/names.ts';
 import {count} from '../core/text.ts';
 import type {Budget} from '../engine/budget.ts';
 import type {LaterStep} from '../engine/forecast.ts';
@@ -36,6 +38,12 @@ function describeCost(plan: PlanFigures, jobs: readonly Job[], arms: readonly Ar
 	const time = duration(plan.seconds);
 	const provider = arms.find((arm) => !isFree(arm))?.provider;
 	if (!provider) return `Free (${unique(arms.flatMap((arm) => caveatOf(arm) ?? [])).join('; ')}), about ${time}.`;
+	if (!plan.costKnown) {
+		const unpriced = arms.filter((arm) => pricingOf(arm) === 'unpriced');
+		const where = nameList(unique(unpriced.map(({agent, provider: own}) => `${agentTitles[agent]} (${own.account})`)));
+		const known = plan.mostUsd > 0 ? ` The rest costs about ${dollars(plan.expectedUsd)}.` : '';
+		return `About ${time}. The cost in dollars is unknown for ${where}.${known}`;
+	}
 	const price = provider.billing === 'login' || provider.billing === 'none' ? ' at list prices' : '';
 	const account = provider.billing === 'none' ? '' : ` on your ${provider.account}`;
 	const local = jobs.filter(({arm}) => isLocal(arm)).length;
@@ -46,7 +54,7 @@ function describeCost(plan: PlanFigures, jobs: readonly Job[], arms: readonly Ar
 function describeCap(plan: PlanFigures, budget: Budget): string {
 	const {capUsd, capShots, spentUsd, leftUsd, leftShots} = budget;
 	const limitsShots = Number.isFinite(capShots);
-	if (plan.cap === 'fits' && plan.mostUsd === 0) return '';
+	if (plan.cap === 'fits' && plan.mostUsd === 0 && plan.costKnown) return '';
 	const amounts = [plan.mostUsd > 0 && dollars(capUsd), limitsShots && count(capShots, 'shot')].filter(Boolean);
 	const cap = `${amounts.join(' or ')}${spentUsd > 0 ? `, with ${dollars(leftUsd)} left` : ''}`;
 	if (plan.cap === 'fits') return `The cap is ${cap}.`;

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import {commaList} from '../core/lists.ts';
+import {unsupported} from '../agents/driver/refusals.ts';
 import {UserError} from '../core/problem.ts';
 import {count} from '../core/text.ts';
 import {
@@ -15,6 +16,7 @@ import {evalResultOf, type EvalResult} from './eval-result.ts';
 import {chosenVariant, findVariant} from './find-variant.ts';
 import {tell, type Flags, type Host} from './host.ts';
 import {names, parseFlags} from '../core/parse-flags.ts';
+import {readOptions} from './open-project.ts';
 import {readRun, type RunRequest} from './run.ts';
 import {withSession} from './with-session.ts';
 
@@ -39,6 +41,8 @@ export function readEval(given: Flags, host: Host): EvalRequest {
 	const own = parseFlags(ownFlags, flags);
 	if (own.against !== undefined && own.ablation === 'with-without')
 		throw new UserError('--against and --ablation with-without each name a baseline. Choose one.');
+	const {agent} = readOptions(flags).settings;
+	if (agent !== 'claude') throw unsupported('Graded evals', agent);
 	const request = readRun(flags, host);
 	const {settings} = request;
 	const cases = request.cases.filter(({grading}) => grading);

@@ -8,6 +8,8 @@ export type Spending = {
 	readonly capUsd: number;
 	/** On a login nothing is charged by the token, so dollars are only what the API would have cost. */
 	readonly listPrice: boolean;
+	/** Set once there are shots of an agent whose price is not known ahead. `tokens` are those that had no dollars reported. */
+	readonly unpriced?: {readonly tokens: number; readonly shots: number; readonly capShots: number};
 };
 
 /** `status` says what is going on, and `warning` is about the results. */

@@ -39,11 +39,14 @@ export type TryOptions = SharedOptions &
 export type CompareOptions = RunOptions & {
 	readonly against?: string;
 	readonly changed?: boolean;
+	readonly agents?: Names;
 	readonly hooks?: Names;
 	readonly models?: Names;
 };
 
 export type CheckOptions = SharedOptions & {
+	/** Check each of these, and add the table of skills by agent. */
+	readonly agents?: Names;
 	/** Also run the hooks, which may spend. */
 	readonly hooks?: boolean;
 	/** Warnings also make `passed` false. */

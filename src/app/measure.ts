@@ -1,4 +1,4 @@
-import {isFree, type Arm} from '../core/arm.ts';
+import {isFree, pricingOf, type Arm} from '../core/arm.ts';
 import {groupBy, unique} from '../core/lists.ts';
 import type {LaterStep} from '../engine/forecast.ts';
 import type {MeasureResult, Measurer, Outlook} from '../engine/measurer.ts';
@@ -30,6 +30,7 @@ const mostRounds = 3;
 
 /** Gives the budget what the store and the probes know about the cost of these arms. */
 export function informBudget({budget, store, results, log}: Session, arms: readonly Arm[]): void {
+	if (arms.some((arm) => pricingOf(arm) === 'unpriced')) budget.expectUnpriced();
 	for (const same of groupBy(unique(arms), (arm) => [keyOf(arm)]).values()) {
 		const observed = same.map((arm) => results.observe(arm));
 		// The longest listing makes the most expensive request.

@@ -1,4 +1,4 @@
-import {isLocal, type Arm} from '../core/arm.ts';
+import type {Arm} from '../core/arm.ts';
 import {wantedSkills, type Case} from '../core/case.ts';
 import {unique} from '../core/lists.ts';
 import {count} from '../core/text.ts';
@@ -102,8 +102,10 @@ export async function measureCases(
 	{retests = false, isGate = false} = {},
 ): Promise<Measurement> {
 	requireRules(arms, session.root);
-	const {unconfined} = session.agents.facts;
-	if (unconfined && !arms.every(isLocal)) tell(host, `Running unconfined: ${unconfined.reason}.`, 'status');
+	const facts = unique(arms.map(({agent}) => agent)).map((id) => session.agents.get(id).facts);
+	for (const reason of unique(facts.flatMap(({unconfined}) => unconfined?.reason ?? [])))
+		tell(host, `Running unconfined: ${reason}.`, 'status');
+	for (const text of facts.flatMap(({personal = []}) => personal)) session.note(text);
 	const [before, ...later] = arms;
 	const {newCases, broken} = unpairedCases(session, arms, isGate ? cases : []);
 	const isPaired = (item: Case): boolean => !newCases.has(item) && !broken.has(item);

@@ -14,6 +14,7 @@ import {
 } from '../project/project.ts';
 import {checkFilters, selectCases} from '../project/cases/select-cases.ts';
 import {findRenames} from '../stats/renames.ts';
+import {agentList} from './agent-flags.ts';
 import {tell, type Flags, type Host} from './host.ts';
 
 export type Opened = {
@@ -48,9 +49,14 @@ export function readOptions(
 	const settings = readSettings(root, {...flags, reuse: flags.reuse === false ? false : undefined});
 	if (settings.sandbox === 'local' && (flags.sandboxes !== undefined || flags.keepWarm === true))
 		throw new UserError('--sandboxes and --keep-warm go with --sandbox daytona.');
-	checkEndpoint(settings, flags);
+	if (settings.agent === 'claude') checkEndpoint(settings, flags);
 	const {user, hookFiles, cases, skill, plugin} = settings;
-	return {settings, options: {root, user, hookFiles, cases, skill, plugin, hooks: [settings.hook, ...hooks]}};
+	const agents = [settings.agent, ...(agentList.safeParse(flags.agents).data ?? [])];
+	const readsAgentsFolder = agents.some((agent) => agent !== 'claude');
+	return {
+		settings,
+		options: {root, user, hookFiles, cases, skill, plugin, readsAgentsFolder, hooks: [settings.hook, ...hooks]},
+	};
 }
 
 export function openProject(flags: Flags, hooks?: readonly string[]): Opened {

@@ -1,6 +1,13 @@
-import {isFree} from '../core/arm.ts';
+import {pricingOf} from '../core/arm.ts';
 import {groupBy, sum} from '../core/lists.ts';
-import {forecastJobs, forecastStep, weakestBasis, type Forecast, type LaterStep} from '../engine/forecast.ts';
+import {
+	forecastJobs,
+	forecastStep,
+	isCostUnknown,
+	weakestBasis,
+	type Forecast,
+	type LaterStep,
+} from '../engine/forecast.ts';
 import type {Job} from '../engine/plan.ts';
 import {describePlan} from './describe-plan.ts';
 import type {PlanFigures} from './json/plan.ts';
@@ -19,7 +26,7 @@ function totalOf(parts: readonly Forecast[]): Total {
 function capOutlook({budget}: Session, total: Total, first?: Job): PlanFigures['cap'] {
 	const {leftUsd, leftShots} = budget;
 	if (total.shots > leftShots || total.expectedUsd > leftUsd) return 'stops';
-	if (first && !isFree(first.arm) && budget.estimate(first.arm) > leftUsd) return 'stops';
+	if (first && pricingOf(first.arm) === 'priced' && budget.estimate(first.arm) > leftUsd) return 'stops';
 	return total.mostShots > leftShots || total.mostUsd > leftUsd ? 'may-stop' : 'fits';
 }
 
@@ -43,6 +50,7 @@ export function summarizePlan(
 		mostUsd: total.mostUsd,
 		seconds: Math.ceil(sum(parts.map(({seconds}) => seconds))),
 		basis: weakestBasis(parts),
+		costKnown: ![...jobs, ...later].some(({arm}) => isCostUnknown(arm, budget)),
 		capUsd: budget.capUsd,
 		cap: capOutlook(session, total, jobs[0]),
 		later: [...groupBy(steps, ({name}) => [name])].map(([name, same]) => ({name, ...totalOf(same)})),

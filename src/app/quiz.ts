@@ -1,5 +1,6 @@
 import {join} from 'node:path';
 import * as z from 'zod';
+import {unsupported} from '../agents/driver/refusals.ts';
 import {describeProblem, isError, UserError} from '../core/problem.ts';
 import {count} from '../core/text.ts';
 import {validateSkill} from '../diagnose/validate-skill.ts';
@@ -71,6 +72,7 @@ const charactersPerToken = 4;
 export function readQuiz(flags: Flags, wanted: string, host: Host): QuizRequest {
 	const {source, ...own} = parseFlags(ownFlags, flags);
 	const opened = openProject(flags);
+	if (opened.settings.agent !== 'claude') throw unsupported('Quizzes', opened.settings.agent);
 	const folder = findSkillFolder(wanted, opened.project.options.root, opened.project.snapshot.skills);
 	const [sources, questions] = [findSources(folder, source), readQuestions(folder)];
 	if (!questions && sources.length === 0)

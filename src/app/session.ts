@@ -1,6 +1,6 @@
 import type {Agent, AgentFacts} from '../agents/agent.ts';
 import {readCredentials} from '../agents/claude-code/auth/credentials.ts';
-import {agentIdOf} from '../core/agent-names.ts';
+import {agentIdOf, type AgentId} from '../core/agent-names.ts';
 import type {Arm, ArmChoice, ArmSpec, Variant} from '../core/arm.ts';
 import type {Settings} from '../core/settings.ts';
 import type {Snapshot} from '../core/snapshot.ts';
@@ -32,6 +32,8 @@ export type SessionOptions = {
 /** What reports say about a session, as plain data. */
 export type SessionStatus = {
 	readonly agent: AgentFacts;
+	/** "none" where Claude Code has no part. */
+	readonly claudeVersion: string;
 	readonly spending: Spending;
 	/** What the shots of this session did with the prompt cache. */
 	readonly promptCache?: CacheUse;
@@ -113,6 +115,11 @@ export class Session {
 		return {endpoint: this.settings.endpoint, agent: agentIdOf(this.settings.agent)};
 	}
 
+	/** Undefined where Claude Code has no part. */
+	get claude(): AgentFacts | undefined {
+		return this.agents.has('claude-code') ? this.agents.get('claude-code').facts : undefined;
+	}
+
 	get closed(): boolean {
 		return this.closing !== undefined;
 	}
@@ -122,7 +129,14 @@ export class Session {
 		const {spentUsd, estimatedUsd, capUsd} = this.budget;
 		return {
 			agent: facts,
-			spending: {spentUsd, estimatedUsd, capUsd, listPrice: facts.billing === 'login'},
+			claudeVersion: this.claude?.version ?? 'none',
+			spending: {
+				spentUsd,
+				estimatedUsd,
+				capUsd,
+				listPrice: this.claude?.billing === 'login',
+				unpriced: this.budget.unpriced,
+			},
 			promptCache: this.cache.use,
 			stopped: this.scheduler.halt?.message,
 			modelChosen: this.settings.modelChosen,
@@ -143,6 +157,12 @@ export class Session {
 		this.project = project;
 		const secrets = this.agents.all.flatMap((agent) => agent.secretsOf(project.access));
 		if (secrets.some((secret) => !this.store.secrets.includes(secret))) this.store.protect(secrets);
+	}
+
+	/** Opens another agent than the one that `--agent` names. */
+	async addAgent(id: AgentId): Promise<void> {
+		await this.agents.add(id);
+		this.follow(this.project);
 	}
 
 	/** Throws if no shot of this model could be taken. Pass `{endpoint: undefined}` to ask about Claude Code. */
@@ -188,12 +208,10 @@ export class Session {
 	}
 
 	close(): Promise<void> {
-		this.closing ??= Promise.all([this.scheduler.cancelAll(), ...this.agents.all.map((agent) => agent.close())]).then(
-			() => {
-				this.store.close();
-				for (const cleanup of this.cleanups) cleanup();
-			},
-		);
+		this.closing ??= Promise.all([this.scheduler.cancelAll(), this.agents.close()]).then(() => {
+			this.store.close();
+			for (const cleanup of this.cleanups) cleanup();
+		});
 		return this.closing;
 	}
 }

@@ -21,7 +21,9 @@ export function withSkill<Result>(
 	const skill = project.snapshot.skills.find((candidate) => candidate.name === found.name);
 	if (!skill || found.fault) throw new UserError(`You named ${found.fault}`, {code: 'NOT_FOUND'});
 	const cases = needsCases ? requireCases(opened, host) : [];
-	return withSession(opened, host, (session, measurer) => {
+	return withSession(opened, host, async (session, measurer) => {
+		await session.agents.addWriter();
+		session.follow(project);
 		if (needsCases) session.requireUsable(settings.model);
 		const choice = {hook: settings.hook, model: settings.model};
 		return job({measurer, project, skill, cases, choice, writer}, () => endIfDryRun(session));

@@ -50,7 +50,7 @@ export function makeProgram(onExit: (code: ExitCode) => void, onDrawn?: () => vo
 	program.showHelpAfterError('Add --help to see the usage.');
 	define(
 		program,
-		'Watch skills and hooks, and rerun prompts through Claude Code on each save.',
+		'Watch skills and hooks, and rerun prompts through the real agent on each save.',
 		'-C my-app --tag smoke',
 		async () => {
 			const [word] = program.args;
@@ -89,6 +89,7 @@ export function makeProgram(onExit: (code: ExitCode) => void, onDrawn?: () => vo
 		program
 			.command('compare')
 			.option('--against <what>', 'the baseline: a variant, a folder, a git ref, or main...HEAD for the merge base')
+			.option('--agents <a,b>', 'one arm for each agent', repeated)
 			.option('--hooks <a,b>', 'one arm for each hook', repeated)
 			.option('--models <a,b>', 'one arm for each model', repeated)
 			.option('--changed', 'only the cases that the difference between the variants can affect')
@@ -114,6 +115,7 @@ export function makeProgram(onExit: (code: ExitCode) => void, onDrawn?: () => vo
 	define(
 		program
 			.command('check')
+			.option('--agents <a,b>', 'print a table of how each of these agents lists each skill', repeated)
 			.option('--hooks', 'also run the hooks and show their text; they may spend')
 			.option('--strict', 'exit 1 on warnings too')
 			.option('--verbose', 'show every problem, and every description as the model sees it'),

@@ -1,5 +1,5 @@
 import type {ProgressEvent} from '../app/events.ts';
-import {spendingText} from '../report/terminal/heading.ts';
+import {hasSpent, spendingText} from '../report/terminal/heading.ts';
 import {bar, countdown} from '../report/text/figures.ts';
 import {cut} from '../report/text/line.ts';
 import {plainText, say, widthFor} from '../report/text/print.ts';
@@ -9,7 +9,7 @@ const logEveryMs = 5000;
 const shortWaitMs = 1500;
 
 function describe({finished, total, spending, wait}: ProgressEvent): string {
-	const spent = spending.spentUsd > 0 ? `, ${spendingText(spending)}` : '';
+	const spent = hasSpent(spending) ? `, ${spendingText(spending)}` : '';
 	return `${finished}/${total} shots${spent}${wait && wait.until > Date.now() ? `; ${countdown(wait)}` : ''}`;
 }
 

@@ -14,6 +14,15 @@ export const agentTitles: Readonly<Record<AgentId, string>> = {
 	opencode: 'OpenCode',
 };
 
+/** A command that shows whether the agent works at all. */
+export const helloCommands: Readonly<Record<AgentId, string>> = {
+	'claude-code': 'claude -p hello',
+	'openai-compatible': 'curl <endpoint>/models',
+	codex: 'codex exec hello',
+	gemini: 'gemini -p hello',
+	opencode: 'opencode run hello',
+};
+
 export function agentIdOf(name: AgentName): AgentId {
 	return name === 'claude' ? 'claude-code' : name;
 }

@@ -1,4 +1,4 @@
-import type {AgentId} from './agent-names.ts';
+import {isOtherAgent, type AgentId} from './agent-names.ts';
 import type {RunConfig} from './runner.ts';
 import type {Context} from './settings.ts';
 import type {Snapshot} from './snapshot.ts';
@@ -76,13 +76,17 @@ export function isFree(arm: Arm): boolean {
 	return isOffline(arm) || isLocal(arm);
 }
 
-/** Whether the cost of its shots can be estimated, and so reserved under the cap. */
-export function hasPrice(arm: Arm): boolean {
-	return !isFree(arm) && arm.provider.isUnpriced !== true;
+/** `unpriced` shots cost money, and how much is known only if their agent reports it. */
+export type Pricing = 'priced' | 'unpriced' | 'free';
+
+export function pricingOf(arm: Arm): Pricing {
+	if (isFree(arm)) return 'free';
+	return arm.provider.isUnpriced ? 'unpriced' : 'priced';
 }
 
 /** What must be shown beside its figures, when they are not Claude's. */
 export function caveatOf(arm: Arm): string | undefined {
 	if (isLocal(arm)) return localLabel;
-	return isOffline(arm) ? offlineLabel : undefined;
+	if (!isOffline(arm)) return undefined;
+	return isOtherAgent(arm.agent) ? 'offline estimate, not a real model' : offlineLabel;
 }

@@ -13,6 +13,7 @@ function whole(least: number, most: number): z.ZodType<number> {
 const secondsRule = 'must be a number of seconds, above 0 and at most 86400';
 const seconds = z.number(secondsRule).positive(secondsRule).max(86_400, secondsRule);
 const shareRule = 'must be a number from 0 to 1';
+export const agentRule = `must be ${agentNames.slice(0, -1).join(', ')} or ${agentNames.at(-1)}`;
 const flag = z.boolean('must be true or false');
 const endpointRule = 'must be a URL such as http://localhost:8080/v1, with no password or query';
 
@@ -40,7 +41,7 @@ export const settingsSchema = z.object({
 	tag: names,
 	skipTag: names,
 	case: names,
-	agent: z.enum(agentNames, `must be ${agentNames.slice(0, -1).join(', ')} or ${agentNames.at(-1)}`).default('claude'),
+	agent: z.enum(agentNames, agentRule).default('claude'),
 	model: z
 		.string('must be a model name')
 		.regex(/^[^\s-]\S*$/, 'must be a model name')

@@ -64,7 +64,7 @@ export const traceSchema = z.object({
 	costUsd: z.number(),
 	/** Absent where the API reported none, for free models, and in old stores. */
 	inputTokens: inputTokensSchema.optional(),
-	/** Kept for agents that report no dollars. */
+	/** Set for each paid shot of an agent that may report no dollars, and for no other. */
 	outputTokens: z.number().optional(),
 });
 
@@ -115,3 +115,8 @@ export const longestText = 8000;
 
 /** Thinking is not silence, but it may not go on for ever either: a shot gets this many timeouts in all. */
 export const maxTimeoutFactor = 10;
+
+/** Input and output together. */
+export function tokensOf({inputTokens = noTokens, outputTokens = 0}: Trace): number {
+	return totalTokens(inputTokens) + outputTokens;
+}

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import {helloCommands, isOtherAgent} from '../core/agent-names.ts';
 import {listingLength} from '../core/listing.ts';
 import {unmuted, type Problem} from '../core/problem.ts';
 import type {ProblemId} from '../core/problem-kinds.ts';
@@ -63,7 +64,10 @@ function loadingProblems({snapshot, problems}: Project, {probe, installProblems}
 			(problem) => !isMissing(problem) || !ofListing.some((other) => isMissing(other) && other.file === problem.file),
 		)
 		.map(({lacks: _lacks, ...problem}) => problem);
-	const explained = snapshot.skills.filter(({name}) => installErrorOf(installed, name)).map(({file}) => file);
+	const explained = [
+		...snapshot.skills.filter(({name}) => installErrorOf(installed, name)),
+		...installed.filter(({id}) => id === 'agent-drops-skill'),
+	].map(({file}) => file);
 	return [...installed, ...ofListing.filter((problem) => !explained.includes(problem.file))];
 }
 
@@ -74,7 +78,8 @@ export function checkUp(
 	settings: Settings,
 	tested: readonly Problem[] = [],
 ): Checkup {
-	const {probe, probeFailure} = observed;
+	const {arm, probe, probeFailure} = observed;
+	const isClaude = !isOtherAgent(arm.agent);
 	const {snapshot} = project;
 	const names = new Set(snapshot.skills.map(({name}) => name));
 	const whole = (id: ProblemId, message: string): Problem => ({id, severity: 'error', file: '.', message});
@@ -83,18 +88,23 @@ export function checkUp(
 	const all: Problem[] = [
 		...(names.size === 0 ? [whole('no-skills', noSkillsMessage(project.options))] : []),
 		...(probeFailure
-			? [whole('setup', `The listing could not be read: ${probeFailure}. Check that "claude -p hello" works.`)]
+			? [
+					whole(
+						'setup',
+						`The listing could not be read: ${probeFailure}. Check that "${helloCommands[arm.agent]}" works.`,
+					),
+				]
 			: []),
 		...tested,
 		...project.problems,
 		...loadingProblems(project, observed),
-		...manyPluginsProblems(project, statuses),
+		...(isClaude ? manyPluginsProblems(project, statuses) : []),
 		...(rulesOf(snapshot, project.options.root)?.problems ?? []),
 		...skills
 			.filter(({kind}) => kind === 'skill')
 			.flatMap((skill) => validateSkill(skill, snapshot.files, project.options.root)),
 		...gradedCaseProblems(project, {modelIsSet: settings.modelChosen}),
-		...shadowProblems(project),
+		...(isClaude ? shadowProblems(project) : []),
 		...coverageProblems(project, probe?.listing),
 		...project.cases.flatMap(({file, line, skip}): Problem[] =>
 			skip && !project.caseProblems.some((known) => known.message === skip)
@@ -112,7 +122,7 @@ export function checkUp(
 		budget: probe && {
 			used: listingLength(probe.listing),
 			own: listingLength(probe.listing.filter(({name}) => names.has(name))),
-			limit: budgetLimit(project, probe),
+			limit: isClaude ? budgetLimit(project, probe) : undefined,
 		},
 		problems,
 		muted: relevant.length - problems.length,

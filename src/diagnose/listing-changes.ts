@@ -57,9 +57,10 @@ export function listingChanges(before: Listed, after: Listed): ListingChange[] {
 	});
 }
 
-/** The same for two arms. There is none while a listing is unknown, or between models, whose budgets may differ. */
+/** The same for two arms. There is none while a listing is unknown, or between models or agents, whose budgets may differ. */
 export function listingChangesBetween(before: Observed, after: Observed): ListingChange[] {
-	if (!before.probe || !after.probe || before.arm.model !== after.arm.model) return [];
+	if (!before.probe || !after.probe || before.arm.model !== after.arm.model || before.arm.agent !== after.arm.agent)
+		return [];
 	return listingChanges(
 		{snapshot: before.arm.snapshot, listing: before.probe.listing},
 		{snapshot: after.arm.snapshot, listing: after.probe.listing},

@@ -135,7 +135,7 @@ function explainShots(found: Evidence, outcome: Outcome, shots: readonly Classif
 			);
 			return {
 				cause: 'Invented a name',
-				evidence: `It called "${name}", which Claude Code does not know.`,
+				evidence: `It called "${name}", and there is no such skill.`,
 				next: 'Look for that name in hook text and CLAUDE.md, or give the skill that name.',
 			};
 		}

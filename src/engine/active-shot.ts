@@ -1,6 +1,6 @@
 import {isFree} from '../core/arm.ts';
 import type {Attempt, Runner, ShotRequest, Wait} from '../core/runner.ts';
-import type {Step} from '../core/shot.ts';
+import {tokensOf, type Step} from '../core/shot.ts';
 import type {ClassifiedShot} from '../stats/rates.ts';
 import type {Batch} from './batch.ts';
 import type {Reservation} from './budget.ts';
@@ -76,6 +76,7 @@ export class ActiveShot {
 			whole: trace.end === 'answered' || trace.end === 'stopped',
 			answered: trace.end === 'answered' || trace.end === 'cut',
 			sent: billable || !cancelled,
+			tokens: tokensOf(trace),
 		});
 		return {...attempt, trace: {...trace, costUsd}};
 	}

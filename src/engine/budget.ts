@@ -1,3 +1,4 @@
+import type {Pricing} from '../core/arm.ts';
 import {mean, sum} from '../core/lists.ts';
 import {coldInputUsd, guessUsd, keyOf, type Prior, type Sample, type ShotKind} from './shot-kind.ts';
 
@@ -11,7 +12,12 @@ export type Report = {
 	/** It ran until its answer ended or was cut. A shot that stops at a call says little about what those cost. */
 	readonly answered?: boolean;
 	readonly sent: boolean;
+	/** Input and output together. */
+	readonly tokens?: number;
 };
+
+/** What the shots of agents that report no dollars have used, and the cap that holds for them. */
+export type UnpricedUse = {readonly tokens: number; readonly shots: number; readonly capShots: number};
 
 /** The room that one shot holds under the cap while it runs. */
 export type Reservation = {
@@ -30,6 +36,9 @@ const remembered = 20;
 // After this many shots without a long answer, there is no reason to keep room for one.
 const enoughShots = 8;
 
+// About what the default cap in dollars buys of uncached shots on a mid-priced model.
+const defaultCapShots = 200;
+
 const noPrior: Prior = {samples: []};
 
 /** What may be spent in one session. An estimate is reserved before each shot is sent. */
@@ -40,13 +49,14 @@ export class Budget {
 	capUsd: number;
 	capShots: number;
 	private sent = 0;
+	private unpricedTokens: number | undefined;
 	private readonly held = new Set<Held>();
 	private readonly histories = new Map<string, History>();
 	private readonly priors = new Map<string, Prior>();
 
 	constructor(
 		private readonly maxCost: number,
-		private readonly maxShots = Number.POSITIVE_INFINITY,
+		private maxShots = Number.POSITIVE_INFINITY,
 	) {
 		this.capUsd = maxCost;
 		this.capShots = maxShots;
@@ -56,6 +66,19 @@ export class Budget {
 	inform(kind: ShotKind, {samples, price}: Prior): void {
 		const known = this.priorOf(kind);
 		this.priors.set(keyOf(kind), {samples: samples.length > 0 ? samples : known.samples, price: price ?? known.price});
+	}
+
+	/** Dollars cannot limit the shots that follow, so a number of shots does. */
+	expectUnpriced(): void {
+		this.unpricedTokens ??= 0;
+		if (Number.isFinite(this.maxShots)) return;
+		this.maxShots = defaultCapShots;
+		this.capShots = this.sent + defaultCapShots;
+	}
+
+	get unpriced(): UnpricedUse | undefined {
+		const {unpricedTokens: tokens, sent: shots, capShots} = this;
+		return tokens === undefined ? undefined : {tokens, shots, capShots};
 	}
 
 	priorOf(kind: ShotKind): Prior {
@@ -118,7 +141,9 @@ export class Budget {
 	}
 
 	/** Undefined when the shot does not fit now. */
-	reserve(kind: ShotKind, free: boolean): Reservation | undefined {
+	reserve(kind: ShotKind, pricing: Pricing): Reservation | undefined {
+		if (pricing === 'unpriced' && this.spentUsd >= this.capUsd) return undefined;
+		const free = pricing === 'free' || (pricing === 'unpriced' && !this.histories.has(keyOf(kind)));
 		const estimate = free ? 0 : this.estimate(kind);
 		const own: Held = {key: keyOf(kind), room: free ? 0 : this.roomFor(kind), streamedUsd: 0};
 		const others = [...this.held].map(({key, room, streamedUsd}) =>
@@ -130,7 +155,11 @@ export class Budget {
 		this.sent++;
 		return {
 			update: (usd) => void (own.streamedUsd = usd),
-			settle: (report) => this.settle(own, estimate, report),
+			settle: (report) => {
+				if (pricing === 'unpriced' && report.costUsd === 0)
+					this.unpricedTokens = (this.unpricedTokens ?? 0) + (report.tokens ?? 0);
+				return this.settle(own, estimate, report);
+			},
 		};
 	}
 

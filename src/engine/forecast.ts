@@ -1,4 +1,4 @@
-import {isFree, isOffline, type Arm} from '../core/arm.ts';
+import {isFree, isOffline, pricingOf, type Arm} from '../core/arm.ts';
 import {groupBy, mean, sum, unique} from '../core/lists.ts';
 import type {RequestPrice} from '../core/request-price.ts';
 import type {Budget} from './budget.ts';
@@ -55,9 +55,13 @@ function firstEstimateUsd({arm, shots, prompts, promptCharacters}: Work, price: 
 	return input + shots * (laterTurns + usualOutputTokens[arm.task?.kind ?? 'choice'] * outputTokenUsd);
 }
 
+export function isCostUnknown(arm: Arm, budget: Budget): boolean {
+	return pricingOf(arm) === 'unpriced' && !budget.priorOf(arm).samples.some(({costUsd}) => costUsd > 0);
+}
+
 function costOf(work: Work, budget: Budget): Pick<Forecast, 'expectedUsd' | 'mostUsd' | 'basis'> {
 	const {arm, shots, mostShots, prompts, promptCharacters} = work;
-	if (isFree(arm)) return {expectedUsd: 0, mostUsd: 0, basis: 'history'};
+	if (isFree(arm) || isCostUnknown(arm, budget)) return {expectedUsd: 0, mostUsd: 0, basis: 'history'};
 	const {samples, price} = budget.priorOf(arm);
 	const costs = samples.map(({costUsd}) => costUsd);
 	const usual = mean(costs);

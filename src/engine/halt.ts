@@ -1,3 +1,4 @@
+import {agentNameOf, helloCommands, type AgentId} from '../core/agent-names.ts';
 import {dollars} from '../core/money.ts';
 import type {Fault} from '../core/runner.ts';
 import {count} from '../core/text.ts';
@@ -13,23 +14,24 @@ export type Halt = {
 };
 
 const advice: Readonly<Record<Exclude<Fault, 'busy' | 'lost'>, string>> = {
-	login: 'Check the key, or run "claude" and log in again.',
+	login: 'Check the key, or run "<agent>" and log in again.',
 	billing: "Check the account's credit, or use --model offline.",
 	model: 'Name a model that this account can use with --model.',
 	server: 'Check the server, --endpoint and --model.',
-	noResponse: 'Several shots in a row got no reply. Check the hooks, the network, and that "claude -p hello" works.',
+	noResponse: 'Several shots in a row got no reply. Check the hooks, the network, and that "<hello>" works.',
 	rejected: 'The server rejected several prompts in a row. Check its log, and --model.',
 	policy: '',
 	sandbox: 'Finished shots are kept.',
 	limit: 'Finished shots are kept; continue when the limit is lifted.',
 };
 
-export function faultHalt(fault: Fault, reason: string): Halt {
+export function faultHalt(fault: Fault, reason: string, agent: AgentId): Halt {
 	const kind = fault === 'busy' ? 'limit' : fault === 'lost' ? 'sandbox' : fault;
+	const next = advice[kind].replace('<agent>', agentNameOf(agent)).replace('<hello>', helloCommands[agent]);
 	return {
 		kind,
 		reason,
-		message: `${kind === 'limit' ? 'Usage limit' : 'Stopped'}: ${reason.replace(/\.$/, '')}. ${advice[kind]}`.trim(),
+		message: `${kind === 'limit' ? 'Usage limit' : 'Stopped'}: ${reason.replace(/\.$/, '')}. ${next}`.trim(),
 	};
 }
 

@@ -1,3 +1,4 @@
+import {isOtherAgent} from '../core/agent-names.ts';
 import {isFree, type Arm} from '../core/arm.ts';
 import {hashOf} from '../core/hash.ts';
 import type {Shot} from '../core/shot.ts';
@@ -43,8 +44,9 @@ export function readPrior({costs}: Store, observed: Observed, isOwn: (shot: Shot
 			// A dry run may have no credential, and so no provider.
 			provider: arm.provider.billing === 'none' ? undefined : provider,
 			fingerprint,
-			accepts: (shot) => isByModel(shot, observed) && isFree(arm) === (shot.costUsd === 0),
-			resembles: (stored) => resembles(stored, observed),
+			accepts: (shot) =>
+				isByModel(shot, observed) && (arm.provider.isUnpriced === true || isFree(arm) === (shot.costUsd === 0)),
+			resembles: (stored) => !isOtherAgent(arm.agent) && resembles(stored, observed),
 		},
 		wantedSamples,
 	);

@@ -33,7 +33,7 @@ export class RetryPolicy {
 		this.tries.set(job, tries % mostTries);
 		if (fault === 'busy' && tries < mostTries) return {retryAfterMs: Math.max(retryAfterMs, busyWaitMs * tries)};
 		if (fault === 'lost' && tries < mostTries) return {retryAfterMs: 0};
-		return {halt: faultHalt(fault, trace.reason ?? fault)};
+		return {halt: faultHalt(fault, trace.reason ?? fault, job.arm.agent)};
 	}
 
 	/** The trace to keep, or undefined when the shot must be retaken. */

@@ -1,6 +1,6 @@
 import {EventEmitter} from 'node:events';
 import {setTimeout as sleep} from 'node:timers/promises';
-import {hasPrice, type Arm} from '../core/arm.ts';
+import {pricingOf, type Arm} from '../core/arm.ts';
 import {inputKey} from '../core/case.ts';
 import type {Attempt, Runner} from '../core/runner.ts';
 import {failedTrace} from '../core/shot.ts';
@@ -157,7 +157,7 @@ export class Scheduler extends EventEmitter<SchedulerEvents> {
 			batch.finish(job);
 			return true;
 		}
-		const reservation = budget.reserve(arm, !hasPrice(arm));
+		const reservation = budget.reserve(arm, pricingOf(arm));
 		if (!reservation) {
 			if (this.sending === 0) this.halt = capHalt(budget, arm);
 			return false;

@@ -1,8 +1,9 @@
+import {isOtherAgent} from '../core/agent-names.ts';
 import type {RequestPrice} from '../core/request-price.ts';
 import type {RunConfig} from '../core/runner.ts';
 
 /** Shots of one kind cost about the same. */
-export type ShotKind = Pick<RunConfig, 'model' | 'turns' | 'task'>;
+export type ShotKind = Pick<RunConfig, 'model' | 'turns' | 'task'> & Partial<Pick<RunConfig, 'agent'>>;
 
 /** What one earlier shot cost and took. `answered` is false for one that stopped at a call. */
 export type Sample = {
@@ -30,8 +31,9 @@ const longOutputTokens = {choice: 1000, reply: 2000, answer: 4000};
 // Text can have a third more tokens than its length suggests.
 const tokenMargin = 4 / 3;
 
-export function keyOf({model, turns, task}: ShotKind): string {
-	return JSON.stringify([model, turns, task?.kind, task?.kind === 'reply' && task.instruction]);
+export function keyOf({model, turns, task, agent = 'claude-code'}: ShotKind): string {
+	const others = isOtherAgent(agent) ? [agent] : [];
+	return JSON.stringify([model, turns, task?.kind, task?.kind === 'reply' && task.instruction, ...others]);
 }
 
 /** The most that the input of a first request is likely to cost. */

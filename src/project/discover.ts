@@ -37,6 +37,8 @@ export type DiscoveryOptions = {
 	readonly user: boolean;
 	/** The `--plugin` values. With any, the project is what someone gets who installs those plugins. */
 	readonly plugin?: readonly string[];
+	/** Also read `.agents/skills`, where other agents than Claude Code look. */
+	readonly readsAgentsFolder?: boolean;
 	/** For a folder that holds another version of a project: that project, whose surroundings it has. */
 	readonly standsFor?: string;
 };
@@ -102,6 +104,8 @@ function findMisplaced(
 		if (found.has(realPath(folder))) return [];
 		const path = join(folder, skillFileName);
 		const misplaced = (fix: string): Discovery['misplaced'] => [{file: disk.name(path), fix}];
+		if (isInside(folder, join(disk.root, '.agents')))
+			return misplaced('It does not read .agents/skills. Link the skill into .claude/skills/.');
 		if (isInside(folder, own))
 			return misplaced('It does not look in category folders. Move or link the skill into .claude/skills/.');
 		const holders = plugins.filter(({source}) => isInside(folder, join(source, 'skills')));
@@ -137,6 +141,17 @@ function findSources(disk: Disk, user: boolean, survey: Survey, marketplace?: Ma
 		...elsewhere.map((folder) => ({folder, lone: true})),
 	];
 	return {plugins, standalone};
+}
+
+// A skill there is often a link to one that is read already, or a copy of it.
+function withAgentsFolder(disk: Disk, {plugins, standalone}: SkillSources): SkillSources {
+	const known = [...standalone, ...plugins.flatMap((plugin) => skillFoldersOf(disk, plugin))].map(({folder}) => folder);
+	const [names, paths] = [new Set(known.map((folder) => basename(folder))), new Set(known.map(realPath))];
+	const own = join(disk.root, '.agents', 'skills');
+	const added = [...skillsIn(disk, own), ...inCategories(disk, own)].filter(
+		(folder) => !names.has(basename(folder)) && !paths.has(realPath(folder)),
+	);
+	return {plugins, standalone: [...standalone, ...added.map((folder) => ({folder, lone: false}))]};
 }
 
 function isInPlugin(folder: string, plugins: readonly PluginSource[]): boolean {
@@ -177,11 +192,15 @@ export function unselectedTest(disk: Disk, {plugins, unselected}: Discovery): (f
 	return (file) => depthIn(others, resolve(disk.root, file)) > depthIn(own, resolve(disk.root, file));
 }
 
-export function discoverProject(disk: Disk, {user, plugin: only = [], standsFor}: DiscoveryOptions): Discovery {
+export function discoverProject(
+	disk: Disk,
+	{user, plugin: only = [], standsFor, readsAgentsFolder}: DiscoveryOptions,
+): Discovery {
 	const {root} = disk;
 	const survey = disk.survey(() => (user ? noSurvey : surveyProject(root)));
 	const marketplace = user ? undefined : readMarketplace(disk);
-	const all = findSources(disk, user, survey, marketplace);
+	const usual = findSources(disk, user, survey, marketplace);
+	const all = readsAgentsFolder && !user ? withAgentsFolder(disk, usual) : usual;
 	const isWhole = only.length === 0;
 	const sources = isWhole ? all : {plugins: selectPlugins(disk, all.plugins, only), standalone: []};
 	const {plugins, standalone} = sources;

@@ -1,8 +1,7 @@
-import {dollars} from '../core/money.ts';
 import {isFailing, summarize, type CaseResult} from '../stats/rates.ts';
 import {points, verdictCell} from './terminal/diff.ts';
 import {rateText, type ArmDigest, type Digest} from './digest.ts';
-import {marks, percent, seconds} from './text/figures.ts';
+import {costText, marks, percent, seconds} from './text/figures.ts';
 import {toned, type Line} from './text/line.ts';
 import {errorReasons, skillRemarks} from './terminal/rates.ts';
 import type {Column} from './text/table.ts';
@@ -47,7 +46,7 @@ export function armsSheet({arms}: Digest): Sheet {
 			[String(summary.falseFires)],
 			[String(summary.invented)],
 			[seconds(summary.meanLatencyMs)],
-			[dollars(summary.costUsd)],
+			[costText(summary)],
 		],
 	]);
 }

@@ -1,4 +1,6 @@
-import {caveatOf, isLocal, isOffline, offlineLabel} from '../core/arm.ts';
+import {agentTitles} from '../core/agent-names.ts';
+import {caveatOf, isLocal, isOffline} from '../core/arm.ts';
+import {unique} from '../core/lists.ts';
 import {count} from '../core/text.ts';
 import {compareBySkill, type CaseDiff, type Comparison} from '../stats/compare.ts';
 import {isFailing, summarize, type CaseResult, type Summary} from '../stats/rates.ts';
@@ -114,7 +116,7 @@ function digestArms(measurement: Measurement): ArmDigest[] {
 		return {
 			...one,
 			name,
-			label: isOffline(arm) && mixed ? `${label} (${offlineLabel})` : label,
+			label: isOffline(arm) && mixed ? `${label} (${caveatOf(arm)})` : label,
 			summary: summarize(results),
 			verdict: diffs && !measurement.complete ? [toned('dim', 'no verdict')] : (verdicts[index] ?? []),
 			diffs: diffs ?? [],
@@ -127,11 +129,12 @@ function digestArms(measurement: Measurement): ArmDigest[] {
 
 export function digestOf(measured: Measurement): Digest {
 	const measurement = withBranchNames(measured);
-	const {agent, stopped, notes, threshold, complete, retested = false, needsNoShots = false} = measurement;
+	const {stopped, notes, threshold, complete, retested = false, needsNoShots = false} = measurement;
 	const arms = digestArms(measured);
 	const [first, last] = [arms[0], arms.at(-1)];
 	if (!first || !last) throw new Error('A measurement needs an arm.');
 	const comparing = arms.length > 1;
+	const versions = arms.map(({arm}) => `${agentTitles[arm.agent]} ${arm.provider.agentVersion}`);
 	const cause = stopped ?? 'Some shots were not measured.';
 	const consequence = comparing
 		? 'No verdict is given, since what is missing may be no fair sample.'
@@ -156,7 +159,7 @@ export function digestOf(measured: Measurement): Digest {
 		changes: comparing ? changesBetween(first.arm.snapshot, last.arm.snapshot) : [],
 		threshold,
 		closing: plainText(
-			closingLine(measurement, isLocal(first.arm) ? 'Run without Claude Code.' : `Claude Code ${agent.version}.`),
+			closingLine(measurement, isLocal(first.arm) ? 'Run without Claude Code.' : `${unique(versions).join(', ')}.`),
 		),
 	};
 }

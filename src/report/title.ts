@@ -36,7 +36,9 @@ export function measurementTitle({arms, revisions}: Measurement): string {
 		each((one) => plainText(modelLabel(one))).join(', '),
 		each(({arm}) => hookLabel(arm.hook)).join(', '),
 		each(({arm}) => arm.provider.place).join(', '),
-		arms.find(({arm}) => !isFree(arm))?.arm.provider.account,
+		each(({arm}) => (isFree(arm) ? '' : arm.provider.account))
+			.filter(Boolean)
+			.join(', '),
 	];
 	return parts.filter(Boolean).join(' · ');
 }

@@ -1,7 +1,7 @@
 import {inputKey, isPositive, wantedSkills, type Case} from '../core/case.ts';
 import type {Listing} from '../core/listing.ts';
 import {groupBy, mean, sum} from '../core/lists.ts';
-import {addTokens, noTokens, totalTokens, type InputTokens, type Shot} from '../core/shot.ts';
+import {addTokens, noTokens, tokensOf, totalTokens, type InputTokens, type Shot} from '../core/shot.ts';
 import type {Classification} from './classify.ts';
 import {meanRate, type Interval} from './intervals.ts';
 import {skillFilesRead} from './direct-reads.ts';
@@ -53,6 +53,8 @@ export type Summary = {
 	readonly cut: number;
 	readonly unverified: number;
 	readonly costUsd: number;
+	/** The tokens of the shots whose agent reported no dollars, if there are such shots. */
+	readonly unpricedTokens?: number;
 	/** The share of input tokens that was read from the prompt cache. Null when no shot has a count of them. */
 	readonly cacheReadShare: number | null;
 };
@@ -114,6 +116,7 @@ export function summarize(results: readonly CaseResult[]): Summary {
 			passed: result.shots.filter((classified) => isMeasured(classified) && classified.fired.length > 0).length,
 		}));
 	const paid = distinctShots(results).map(({shot}) => shot);
+	const unpriced = paid.filter(({costUsd, outputTokens}) => costUsd === 0 && outputTokens !== undefined);
 	const latency = mean(shots.map(({shot}) => shot.latencyMs));
 	return {
 		passed: howMany(({outcome}) => outcome === 'pass'),
@@ -132,6 +135,7 @@ export function summarize(results: readonly CaseResult[]): Summary {
 		cut: howMany(({shot}) => shot.end === 'cut'),
 		unverified: howMany(({verified}) => !verified),
 		costUsd: sum(paid.map(({costUsd}) => costUsd)),
+		unpricedTokens: unpriced.length > 0 ? sum(unpriced.map(tokensOf)) : undefined,
 		cacheReadShare: cacheReadShare(paid.reduce((all, {inputTokens}) => addTokens(all, inputTokens), noTokens)),
 	};
 }

@@ -52,7 +52,7 @@ function choiceLines(view: WatchView, choices: readonly PlanChoice[], width: num
 	const rows = choices.map(({label, plan}, index): Line[] => [
 		[toned('strong', `  ${index + 1} `), label],
 		[count(plan.expectedShots, 'shot')],
-		[isFree(view.shown) ? 'free' : `~${dollars(plan.expectedUsd)}`],
+		[isFree(view.shown) ? 'free' : !plan.costKnown ? 'cost unknown' : `~${dollars(plan.expectedUsd)}`],
 		[duration(plan.seconds)],
 		[toned('warn', caps[plan.cap])],
 	]);

@@ -1,9 +1,10 @@
 import {basename} from 'node:path';
 import {duration} from '../app/describe-plan.ts';
+import {isOtherAgent} from '../core/agent-names.ts';
 import {isFree} from '../core/arm.ts';
 import {count} from '../core/text.ts';
 import {isResumable} from '../engine/halt.ts';
-import {armHeading, spendingText} from '../report/terminal/heading.ts';
+import {armHeading, hasSpent, spendingText} from '../report/terminal/heading.ts';
 import {countdown, percent, rateTone} from '../report/text/figures.ts';
 import {cut, joined, spread, toned, widthOf, type Line} from '../report/text/line.ts';
 import {latestResult, type WatchView} from '../watch/selectors.ts';
@@ -33,7 +34,9 @@ function queueStatus({queue, question, observed, runProgress, running}: WatchVie
 // An alias such as "sonnet" is part of the id that it resolves to.
 function ownModelNote({project, observed: {arm, model}}: WatchView): string {
 	const own = project.access.model?.replace(/\[.*\]$/, '');
-	return own && !isFree(arm) && !model.includes(own) && own !== arm.model ? `you use ${own}: m compares` : '';
+	return own && !isOtherAgent(arm.agent) && !isFree(arm) && !model.includes(own) && own !== arm.model
+		? `you use ${own}: m compares`
+		: '';
 }
 
 function variantNote(view: WatchView): string {
@@ -79,7 +82,7 @@ export function headerLines(view: WatchView, width: number): Line[] {
 			parts.filter((part) => widthOf(part) > 0),
 			'  ',
 		);
-	const free = isFree(shown) && status.spending.spentUsd === 0;
+	const free = (isFree(shown) || shown.provider.isUnpriced) && !hasSpent(status.spending);
 	const spent = [free ? '' : ` ${spendingText(status.spending)} `];
 	const state = [' ', ...queueStatus(view), ' '];
 	const setup = apart([toned('warn', variantNote(view))], armHeading(observed, placeWords[shown.provider.place]), [

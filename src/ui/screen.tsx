@@ -14,7 +14,7 @@ function Opening({onQuit}: {readonly onQuit: OnQuit}): React.JSX.Element {
 	});
 	return (
 		<Text>
-			<Text bold> skillwatch</Text> <Text dimColor> reading the project and starting claude…</Text>
+			<Text bold> skillwatch</Text> <Text dimColor> reading the project and starting the agent…</Text>
 		</Text>
 	);
 }

@@ -1,4 +1,7 @@
+import {modelFor} from '../app/agent-flags.ts';
+import {agentIdOf, agentTitles, isOtherAgent, type AgentName} from '../core/agent-names.ts';
 import {isOffline} from '../core/arm.ts';
+import {UserError} from '../core/problem.ts';
 import {count} from '../core/text.ts';
 import {armOf} from './arms.ts';
 import type {WatchLoop} from './loop.ts';
@@ -9,15 +12,19 @@ import {showVariant} from './variants.ts';
 
 type Change = Partial<WatchState['choice']>;
 
-function describe({hook, model, turns = 1}: Change): string {
+function describe({agent, hook, model, turns = 1}: Change, {project}: WatchState): string {
+	if (agent !== undefined) {
+		const unread = isOtherAgent(agent) && project.problems.some(({id}) => id === 'agents-folder');
+		return `The agent is now ${agentTitles[agent]}.${unread ? ` To include the skills in .agents/skills, start with --agent ${agent}.` : ''}`;
+	}
 	if (hook !== undefined) return `The hook is now ${hook}.`;
 	return model === undefined ? `Every shot now has ${count(turns, 'turn')}.` : `The model is now ${model}.`;
 }
 
-/** Measures with another hook, model or number of turns from now on. Each has its own stored shots. */
+/** Measures with another agent, hook, model or number of turns from now on. Each has its own stored shots. */
 export async function changeChoice(loop: WatchLoop, change: Change): Promise<void> {
 	const {session, state} = loop;
-	if (change.model !== undefined) session.requireUsable(change.model);
+	if (change.model !== undefined) session.requireUsable(change.model, {...state.live, ...change});
 	const live = armOf(loop, 'live', state.live.snapshot, change);
 	cancelRun(loop);
 	const baseline = armOf(loop, 'baseline', live.snapshot, change);
@@ -27,11 +34,26 @@ export async function changeChoice(loop: WatchLoop, change: Change): Promise<voi
 		loop.dispatch({type: 'armsChanged', arms: {baseline: armOf(loop, 'baseline', state.baseline.snapshot)}}),
 	);
 	loop.attempt(() => showVariant(loop, state.shown.snapshot.id));
-	loop.tell(describe(change), 'info', {keys: isOffline(live) ? undefined : 'Press r to measure it.'});
+	loop.tell(describe(change, state), 'info', {keys: isOffline(live) ? undefined : 'Press r to measure it.'});
 	const {shown} = loop.state;
 	await session.probes.runAll([shown, loop.state.baseline]);
 	if (isOffline(shown) && loop.state.shown === shown) rerun(loop, loop.state.cases);
 	else warmUp(loop);
+}
+
+/** Opens an agent, and returns the choice that suits it. Only Claude Code has hooks and turns. */
+export async function choiceOfAgent(loop: WatchLoop, name: AgentName): Promise<Required<Change>> {
+	const {session, state} = loop;
+	const [agent, {settings}] = [agentIdOf(name), session];
+	if (settings.endpoint !== undefined) throw new UserError('With --endpoint, no agent takes the shots.');
+	if (!session.agents.has(agent)) loop.tell(`Starting ${agentTitles[agent]}…`);
+	await session.addAgent(agent);
+	const {live, choice} = state;
+	if (agent === live.agent) return {...choice, agent, turns: live.turns};
+	const model = isOffline(live) ? live.model : modelFor(name, settings);
+	return name === 'claude'
+		? {agent, model, hook: settings.hook, turns: settings.turns}
+		: {agent, model, hook: 'none', turns: 1};
 }
 
 export function toggleTurns(loop: WatchLoop): Promise<void> {

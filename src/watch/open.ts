@@ -1,6 +1,7 @@
 import type {Agent} from '../agents/agent.ts';
 import type {Message} from '../app/events.ts';
 import {Session} from '../app/session.ts';
+import {agentTitles, isOtherAgent} from '../core/agent-names.ts';
 import {isLocal, isOffline, localLabel, offlineModel} from '../core/arm.ts';
 import {messageOf} from '../core/problem.ts';
 import type {Settings} from '../core/settings.ts';
@@ -49,8 +50,11 @@ function firstState(session: Session, project: Project, model: string): WatchSta
 }
 
 function greeting({session, state: {project, cases, live}}: WatchLoop, fellBack: boolean): string | undefined {
-	const {unconfined} = session.agents.facts;
+	const {unconfined, personal = []} = session.agents.facts;
 	if (project.snapshot.skills.length === 0) return noSkillsMessage(project.options);
+	if (fellBack && isOtherAgent(live.agent))
+		return `No credential found for ${agentTitles[live.agent]}, so this is the offline model: word matching, not a real model.`;
+	if (personal.length > 0 && !fellBack) return personal.join(' ');
 	if (fellBack)
 		return 'No credential found, so this is the offline model: word matching, not Claude. Log in to "claude", or set ANTHROPIC_API_KEY.';
 	if (isLocal(live) && cases.length > 0) return `This is a ${localLabel}. Hooks are not run.`;

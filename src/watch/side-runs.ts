@@ -22,7 +22,7 @@ function armsFor({session, state}: WatchLoop, kind: SideRunKind, differences: re
 		{poolKey: kind, snapshot, variant, ...state.choice},
 		differences.map((difference, index) => ({...difference, poolKey: `${kind} ${index}`})),
 	);
-	for (const {model} of arms) session.requireUsable(model);
+	for (const arm of arms) session.requireUsable(arm.model, arm);
 	return arms;
 }
 

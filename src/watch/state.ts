@@ -98,8 +98,8 @@ export type WatchState = Arms & {
 	readonly project: Project;
 	readonly cases: readonly Case[];
 	readonly holdouts: readonly Case[];
-	/** The hook, model and turns in use, which keys can change. */
-	readonly choice: Pick<ArmSpec, 'hook' | 'model'> & Partial<Pick<ArmSpec, 'turns'>>;
+	/** The agent, hook, model and turns in use, which keys can change. */
+	readonly choice: Pick<ArmSpec, 'hook' | 'model'> & Partial<Pick<ArmSpec, 'agent' | 'turns'>>;
 
 	readonly selection: ReadonlySet<string>;
 	/** Each is a part of the one before. */

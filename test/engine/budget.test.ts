@@ -8,18 +8,18 @@ const answer: ShotKind = {model: 'haiku', turns: 10, task: {kind: 'answer', tool
 
 test('shots in flight hold their estimate, so that together they stay under the cap', () => {
 	const budget = new Budget(1);
-	budget.reserve(haiku, false)?.settle(paid(0.3));
+	budget.reserve(haiku, 'priced')?.settle(paid(0.3));
 
-	const admitted = [1, 2, 3].map(() => budget.reserve(haiku, false) !== undefined);
+	const admitted = [1, 2, 3].map(() => budget.reserve(haiku, 'priced') !== undefined);
 	expect(admitted).toEqual([true, true, false]);
 });
 
 test('a sent shot that reports no cost keeps its estimate, and a refused one is free', () => {
 	const budget = new Budget(1);
-	budget.reserve(haiku, false)?.settle({...paid(0), billable: false});
+	budget.reserve(haiku, 'priced')?.settle({...paid(0), billable: false});
 	expect(budget.spentUsd).toBe(0);
 
-	budget.reserve(haiku, false)?.settle({...paid(0), whole: false});
+	budget.reserve(haiku, 'priced')?.settle({...paid(0), whole: false});
 	expect(budget.spentUsd).toBeGreaterThan(0);
 	expect(budget.estimatedUsd).toBe(budget.spentUsd);
 });
@@ -27,45 +27,45 @@ test('a sent shot that reports no cost keeps its estimate, and a refused one is 
 test('free shots pass a cap of nothing, but count towards the most shots', () => {
 	const budget = new Budget(0, 1);
 
-	expect(budget.reserve(haiku, false)).toBeUndefined();
-	expect(budget.reserve(offline, true)).toBeDefined();
-	expect(budget.reserve(offline, true)).toBeUndefined();
+	expect(budget.reserve(haiku, 'priced')).toBeUndefined();
+	expect(budget.reserve(offline, 'free')).toBeDefined();
+	expect(budget.reserve(offline, 'free')).toBeUndefined();
 });
 
 test('continuing at the cap adds the same amount', () => {
 	const budget = new Budget(0.5);
-	budget.reserve(haiku, false)?.settle(paid(0.4));
-	expect(budget.reserve(haiku, false)).toBeUndefined();
+	budget.reserve(haiku, 'priced')?.settle(paid(0.4));
+	expect(budget.reserve(haiku, 'priced')).toBeUndefined();
 
 	budget.extend(haiku);
 	expect(budget.capUsd).toBe(1);
-	expect(budget.reserve(haiku, false)).toBeDefined();
+	expect(budget.reserve(haiku, 'priced')).toBeDefined();
 });
 
 test('a cut answer raises the estimate, and a shot that was cancelled early does not lower it', () => {
 	const budget = new Budget(10);
 	const guess = budget.estimate(haiku);
-	budget.reserve(haiku, false)?.settle({...paid(0.001), whole: false});
+	budget.reserve(haiku, 'priced')?.settle({...paid(0.001), whole: false});
 	expect(budget.estimate(haiku)).toBe(guess);
 
-	budget.reserve(haiku, false)?.settle(paid(0.01));
-	budget.reserve(haiku, false)?.settle({...paid(0.25), whole: false, answered: true});
+	budget.reserve(haiku, 'priced')?.settle(paid(0.01));
+	budget.reserve(haiku, 'priced')?.settle({...paid(0.25), whole: false, answered: true});
 	expect(budget.estimate(haiku)).toBe(0.25);
 });
 
 test('cheap one-turn shots say nothing about graded answers', () => {
 	const budget = new Budget(0.1);
-	for (let shot = 0; shot < 10; shot++) budget.reserve(haiku, false)?.settle(paid(0.003));
+	for (let shot = 0; shot < 10; shot++) budget.reserve(haiku, 'priced')?.settle(paid(0.003));
 
-	expect(budget.reserve(answer, false)).toBeUndefined();
-	expect(budget.reserve(haiku, false)).toBeDefined();
+	expect(budget.reserve(answer, 'priced')).toBeUndefined();
+	expect(budget.reserve(haiku, 'priced')).toBeDefined();
 });
 
 test('streamed output counts while it arrives, and is charged when the shot reports less', () => {
 	const budget = new Budget(1);
-	const [first, second] = [budget.reserve(haiku, false), budget.reserve(haiku, false)];
+	const [first, second] = [budget.reserve(haiku, 'priced'), budget.reserve(haiku, 'priced')];
 	first?.update(0.6);
-	expect([budget.isExceeded, budget.reserve(haiku, false)]).toEqual([false, undefined]);
+	expect([budget.isExceeded, budget.reserve(haiku, 'priced')]).toEqual([false, undefined]);
 
 	second?.update(0.41);
 	expect(budget.isExceeded).toBe(true);
@@ -74,7 +74,7 @@ test('streamed output counts while it arrives, and is charged when the shot repo
 
 const stored = (...costs: number[]) => costs.map((costUsd) => ({costUsd, latencyMs: 1, answered: true}));
 const countAdmitted = (budget: Budget): number =>
-	Array.from({length: 8}, () => budget.reserve(haiku, false)).filter(Boolean).length;
+	Array.from({length: 8}, () => budget.reserve(haiku, 'priced')).filter(Boolean).length;
 
 test('stored shots let cheap ones run side by side, with room for a cold prompt cache', () => {
 	const [warm, cold] = [new Budget(0.02), new Budget(0.02)];

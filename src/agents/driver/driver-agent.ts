@@ -1,6 +1,6 @@
 import QuickLru from 'quick-lru';
 import {agentTitles} from '../../core/agent-names.ts';
-import {offlineModel, ownModel, type Arm, type ArmSpec} from '../../core/arm.ts';
+import {offlineModel, ownModel, type ArmSpec} from '../../core/arm.ts';
 import {maskCredentials} from '../../core/credentials.ts';
 import {hashOf} from '../../core/hash.ts';
 import type {InstallProblem} from '../../core/install.ts';
@@ -18,7 +18,7 @@ import type {Driver, Setup} from './driver.ts';
 import {locate, type Located} from './locate.ts';
 import {droppedProblems, projectProblems} from './project-problems.ts';
 import {record, type Recording} from './recorder.ts';
-import {requireSupported} from './refusals.ts';
+import {requireSupported, unsupported} from './refusals.ts';
 import {proveReuse} from './reuse-proof.ts';
 import {ServerPool} from './server-pool.ts';
 import {stageSkills} from './stage.ts';
@@ -101,7 +101,9 @@ export class DriverAgent implements Agent {
 	async testInstall(config: RunConfig, snapshot: Snapshot): Promise<readonly InstallProblem[]> {
 		// The probe reports its own failure.
 		const recording = await this.recordingOf(config).catch(() => undefined);
-		return recording ? droppedProblems(this.parts.driver, snapshot, recording) : [];
+		const {driver, root, setup} = this.parts;
+		const dropped = recording ? droppedProblems(driver, snapshot, recording) : [];
+		return [...dropped, ...projectProblems(driver, root, snapshot, setup.personal)];
 	}
 
 	async shoot(request: ShotRequest): Promise<Attempt> {
@@ -148,13 +150,12 @@ export class DriverAgent implements Agent {
 		return this.proof.holds ? 'reused' : `single-use, because ${this.proof.reason}`;
 	}
 
-	async inspect({snapshot}: Arm): Promise<Problem[]> {
-		const {driver, root, setup} = this.parts;
-		return projectProblems(driver, root, snapshot, setup.personal);
+	async inspect(): Promise<Problem[]> {
+		return [];
 	}
 
 	runHooks(): never {
-		throw new UserError(`Hooks run inside Claude Code, so check --hooks cannot go with ${agentTitles[this.id]}.`);
+		throw unsupported('Hooks', this.id);
 	}
 
 	async close(): Promise<void> {

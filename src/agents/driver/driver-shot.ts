@@ -196,7 +196,7 @@ export class DriverShot {
 			latencyMs: this.elapsed,
 			costUsd: usage?.costUsd ?? 0,
 			inputTokens: usage?.input,
-			outputTokens: usage?.output,
+			outputTokens: isOffline ? undefined : (usage?.output ?? 0),
 		};
 		return {
 			...flags,

@@ -5,6 +5,11 @@ import type {Settings} from '../../core/settings.ts';
 
 type Asked = Pick<ArmSpec, 'hook' | 'turns' | 'task'>;
 
+/** `features` is a plural, such as "Graded evals". */
+export function unsupported(features: string, agent: AgentId): UserError {
+	return new UserError(`${features} are not supported with ${agentTitles[agent]}. They need --agent claude.`);
+}
+
 /** Refuses, by name, what only Claude Code supports. The project's own hooks are left out, and the arm's label says so. */
 export function requireSupported(
 	agent: AgentId,
@@ -14,13 +19,10 @@ export function requireSupported(
 	const refused = [
 		task !== undefined && 'Graded evals',
 		hook !== 'project' && hook !== 'none' && `Hooks ("${hook}")`,
-		turns > 1 && `Several turns (--turns ${turns})`,
+		turns > 1 && `Shots of several turns (${turns})`,
 		sandbox === 'daytona' && 'Daytona sandboxes',
 		context !== 'clean' && `Contexts (--context ${context})`,
 		endpoint !== undefined && 'Endpoints (--endpoint)',
 	].find(Boolean);
-	if (refused)
-		throw new UserError(
-			`${refused} are not supported with ${agentTitles[agent]}. Leave that out, or use --agent claude.`,
-		);
+	if (refused) throw unsupported(refused, agent);
 }

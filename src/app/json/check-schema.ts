@@ -1,8 +1,24 @@
 import * as z from 'zod';
 import {billing, head, hookRuns, strings} from './schemas.ts';
 
+const problems = z
+	.array(
+		z.object({
+			severity: z.enum(['error', 'warning', 'note']),
+			file: z.string(),
+			line: z.number().optional(),
+			message: z.string(),
+			id: z.string().optional(),
+			skills: z.array(z.string()).optional(),
+		}),
+	)
+	.readonly();
+
 export const checkReportSchema = z.object({
 	...head,
+	agent: z.string(),
+	agentVersion: z.string(),
+	agentPath: z.string(),
 	claudePath: z.string(),
 	model: z.string(),
 	endpoint: z.string().optional(),
@@ -42,18 +58,26 @@ export const checkReportSchema = z.object({
 	),
 	staged: strings,
 	leftOut: z.array(z.object({path: z.string(), why: z.string()})).readonly(),
-	problems: z
+	problems,
+	/** With `--agents`. The other fields are then of the first that could be checked. */
+	agents: z
 		.array(
 			z.object({
-				severity: z.enum(['error', 'warning', 'note']),
-				file: z.string(),
-				line: z.number().optional(),
-				message: z.string(),
-				id: z.string().optional(),
-				skills: z.array(z.string()).optional(),
+				agent: z.string(),
+				agentVersion: z.string().optional(),
+				model: z.string().optional(),
+				error: z.string().optional(),
+				skills: z.array(
+					z.object({
+						name: z.string(),
+						status: z.enum(['full', 'cut', 'name-only', 'dropped']),
+						why: z.string().optional(),
+					}),
+				),
+				problems,
 			}),
 		)
-		.readonly(),
+		.optional(),
 	hooks: hookRuns.optional(),
 });
 

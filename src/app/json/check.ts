@@ -1,7 +1,9 @@
+import {agentNameOf, isOtherAgent} from '../../core/agent-names.ts';
 import {installErrorOf} from '../../engine/unusable.ts';
 import {concerns} from '../../project/cases/select-cases.ts';
+import type {AgentCheck} from '../check-agents.ts';
 import type {CheckResult} from '../check-arm.ts';
-import {hasPassed} from '../check.ts';
+import {hasPassed, haveAllPassed} from '../check.ts';
 import type {CheckReport} from './check-schema.ts';
 import {schemaVersion} from './schemas.ts';
 
@@ -12,8 +14,11 @@ export function checkJson(result: CheckResult, strict: boolean): CheckReport {
 	return {
 		schemaVersion,
 		passed: hasPassed(result, strict),
-		claudeVersion: agent.version,
-		claudePath: agent.path,
+		agent: agentNameOf(arm.agent),
+		agentVersion: arm.provider.agentVersion,
+		agentPath: agent.path,
+		claudeVersion: isOtherAgent(arm.agent) ? 'none' : agent.version,
+		claudePath: isOtherAgent(arm.agent) ? '' : agent.path,
 		model: probe?.model ?? arm.model,
 		defaultModel: result.defaultModel,
 		endpoint: arm.endpoint,
@@ -50,4 +55,23 @@ export function checkJson(result: CheckResult, strict: boolean): CheckReport {
 		muted: result.muted,
 		hooks: hooks?.runs,
 	};
+}
+
+/** The report of the first agent that could be checked, with the table of all. */
+export function agentsJson(
+	{first, all}: {first: CheckResult; all: readonly AgentCheck[]},
+	strict: boolean,
+): CheckReport {
+	const agents = all.map((one) =>
+		'error' in one
+			? {...one, skills: [], problems: []}
+			: {
+					agent: one.agent,
+					agentVersion: one.result.agent.version,
+					model: one.result.model,
+					skills: one.skills.map(({skill, status, why}) => ({name: skill.name, status, why})),
+					problems: one.result.problems,
+				},
+	);
+	return {...checkJson(first, strict), passed: haveAllPassed(all, strict), agents};
 }

@@ -53,6 +53,7 @@ function caseJson(observed: Observed, result: CaseResult, hasExpectation: boolea
 			latencyMs: shot.latencyMs,
 			costUsd: shot.costUsd,
 			inputTokens: shot.inputTokens,
+			outputTokens: shot.outputTokens,
 			cached,
 			verified,
 			cut: shot.end === 'cut',
@@ -130,9 +131,10 @@ export function measurementJson(measurement: Measurement & ModelChoice, hasExpec
 	const {provider} = (arms.find(({arm}) => !isOffline(arm)) ?? arms[0])?.arm ?? {};
 	return {
 		schemaVersion,
-		claudeVersion: agent.version,
+		claudeVersion: measurement.claudeVersion,
 		complete,
 		costUsd: spending.spentUsd,
+		costKnown: arms.every(({results}) => summarize(results).unpricedTokens === undefined),
 		inputTokens: measurement.promptCache?.tokens,
 		billing: provider?.billing ?? agent.billing,
 		sandbox: provider?.billing === 'local' ? 'none' : agent.sandbox,

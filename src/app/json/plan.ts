@@ -13,6 +13,8 @@ const figuresSchema = z.object({
 	seconds: z.number(),
 	/** `history` is the cost of stored shots. The others are first estimates, from the request's size or from nothing. */
 	basis: z.enum(['history', 'price', 'guess']),
+	/** False when the dollars leave out shots of an agent that reports only tokens. */
+	costKnown: z.boolean(),
 	capUsd: z.number(),
 	/** `stops` if the expected figures pass a cap, and `may-stop` if only the upper bounds do. */
 	cap: z.enum(['fits', 'may-stop', 'stops']),

@@ -29,6 +29,8 @@ const shotSchema = z.object({
 	latencyMs: z.number(),
 	costUsd: z.number(),
 	inputTokens,
+	/** Only for an agent that may report no dollars. */
+	outputTokens: z.number().optional(),
 	cached: z.boolean(),
 	verified: z.boolean(),
 	cut: z.boolean(),
@@ -76,6 +78,8 @@ const summarySchema = z.object({
 	unverified: z.number(),
 	cacheReadShare: figure,
 	costUsd: z.number(),
+	/** The tokens of the shots whose agent reported no dollars, if there are such shots. */
+	unpricedTokens: z.number().optional(),
 });
 
 const comparisonSchema = z.object({
@@ -112,6 +116,8 @@ export const runReportSchema = z.object({
 	...head,
 	complete: z.boolean(),
 	costUsd: z.number(),
+	/** False when the dollars leave out shots of an agent that reported only tokens. */
+	costKnown: z.boolean(),
 	/** Of the shots that this command took. */
 	inputTokens,
 	billing,

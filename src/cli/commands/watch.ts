@@ -86,7 +86,7 @@ export async function watch(flags: Flags, onDrawn?: () => void): Promise<ExitCod
 		const spending = opened?.loop.session.status.spending;
 		if (screen && opened)
 			await printSummary({...(await import('../../watch/selectors.ts')).viewOf(opened.loop), running});
-		else if (spending && spending.spentUsd > 0) await saySpent(spending);
+		else if (spending && (spending.spentUsd > 0 || spending.unpriced)) await saySpent(spending);
 		stopListening();
 	}
 }

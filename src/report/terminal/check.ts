@@ -1,3 +1,4 @@
+import {agentNameOf, isOtherAgent} from '../../core/agent-names.ts';
 import {caveatOf, isLocal} from '../../core/arm.ts';
 import {groupBy, unique} from '../../core/lists.ts';
 import {bareName} from '../../core/names.ts';
@@ -77,6 +78,7 @@ function listingLines(checkup: CheckResult, width: number, inFull: boolean): Lin
 
 function describeModel({arm, probe, project, defaultModel = project.access.model}: CheckResult): string {
 	const model = probe?.model ?? arm.model;
+	if (isOtherAgent(arm.agent)) return model;
 	const isOther = defaultModel !== undefined && defaultModel !== model && defaultModel !== arm.model;
 	return isOther ? `${model}; your own sessions use ${defaultModel} (--model default)` : model;
 }
@@ -109,7 +111,7 @@ function setUpFacts(checkup: CheckResult, inFull: boolean): [string, string][] {
 	];
 	if (isLocal(arm)) return [['model', `${arm.model} at ${arm.endpoint} (${caveatOf(arm)})`], listing, cases];
 	const facts: [string, string][] = [
-		['claude', `${agent.version}, ${agent.path} (${agent.source})`],
+		[agentNameOf(arm.agent), `${agent.version}, ${agent.path} (${agent.source})`],
 		['model', describeModel(checkup)],
 		['processes', processes],
 		['login', arm.provider.account],
@@ -117,7 +119,7 @@ function setUpFacts(checkup: CheckResult, inFull: boolean): [string, string][] {
 		['sandbox', `${sandbox}${unconfined ? `: ${unconfined.reason}` : ''}`],
 		[
 			'hook',
-			`${arm.hook}: ${hooks.length === 0 ? 'no hook is set up' : some(hooks.map(({event, handler}) => `${event} ${handler.command ?? handler.type}`))}`,
+			`${arm.hook}: ${hooks.length === 0 ? (isOtherAgent(arm.agent) ? 'hooks are not run with this agent' : 'no hook is set up') : some(hooks.map(({event, handler}) => `${event} ${handler.command ?? handler.type}`))}`,
 		],
 		...describePlugins(project),
 		listing,

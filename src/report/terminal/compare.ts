@@ -67,7 +67,8 @@ export function compareText(measured: Measurement, width: number): Line[] {
 	if (!baseline || !latest) return [];
 	const [first, last] = [baseline.arm, latest.arm];
 	const names = armNames(arms);
-	const isDiff = arms.length === 2 && first.hook === last.hook && first.model === last.model;
+	const isDiff =
+		arms.length === 2 && first.hook === last.hook && first.model === last.model && first.agent === last.agent;
 	const body = isDiff
 		? diffBlocks(measurement, baseline, latest, width)
 		: [

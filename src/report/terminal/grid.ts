@@ -1,23 +1,27 @@
-import {dollars} from '../../core/money.ts';
-import {isLocal, isOffline, localLabel, offlineLabel} from '../../core/arm.ts';
+import {caveatOf, isLocal, isOffline, localLabel} from '../../core/arm.ts';
 import {compareBySkill} from '../../stats/compare.ts';
 import {byTag, isFailing, summarize} from '../../stats/rates.ts';
 import {verdictSpan} from './diff.ts';
-import {caveats, marks, percent, seconds} from '../text/figures.ts';
+import {costText, caveats, marks, percent, seconds} from '../text/figures.ts';
 import {hookNotes} from './hooks.ts';
 import {sections, toned, wrap, type Line} from '../text/line.ts';
 import type {ArmResults} from '../../engine/results.ts';
 import {diffsAgainstFirst, type Measurement} from '../../app/measurement.ts';
 import {correctCells, correctColumns} from './rates.ts';
 import {table} from '../text/table.ts';
-import {unique} from '../../core/lists.ts';
+import {agentNameOf, isOtherAgent} from '../../core/agent-names.ts';
+import {groupBy, unique} from '../../core/lists.ts';
 import {changeNotes, noteLines, resultNotes} from '../notes.ts';
 import {promptLine} from '../text/case-words.ts';
 
 /** Each arm by what sets it apart from the others. */
 export function armNames(arms: readonly ArmResults[]): string[] {
-	const parts = arms.map(({arm}) => [arm.variant, arm.hook, arm.model]);
-	const varying = [0, 1, 2].filter((index) => new Set(parts.map((part) => part[index])).size > 1);
+	const parts = arms.map(({arm}) => [arm.variant, agentNameOf(arm.agent), arm.hook, arm.model]);
+	const differs = (some: readonly string[][], index: number): boolean =>
+		new Set(some.map((part) => part[index])).size > 1;
+	// Each agent has its own hooks and default model, which say nothing beside its name.
+	const byAgent = [...groupBy(parts, ([, agent = '']) => [agent]).values()];
+	const varying = [0, 1, 2, 3].filter((index) => (index < 2 ? [parts] : byAgent).some((some) => differs(some, index)));
 	return parts.map((part) => (varying.length > 0 ? varying : [0]).map((index) => part[index]).join(' '));
 }
 
@@ -51,7 +55,7 @@ export function armsTable(measurement: Measurement, width: number): Line[] {
 			String(summary.falseFires),
 			String(summary.invented),
 			seconds(summary.meanLatencyMs),
-			dollars(summary.costUsd),
+			costText(summary),
 		].map((cell) => [cell]),
 	]);
 	const mainColumns = [{title: 'Setup'}, right('Activation'), ...correctColumns, {title: 'Verdict'}];
@@ -74,8 +78,9 @@ export function armsTable(measurement: Measurement, width: number): Line[] {
 /** What a reader must know before trusting the grid. */
 export function gridNotes({arms, complete}: Measurement): string[] {
 	const names = armNames(arms);
-	const hooksVary = new Set(arms.map(({arm}) => arm.hook)).size > 1;
-	const offline = arms.some(({arm}) => isOffline(arm));
+	const hasOthers = arms.some(({arm}) => isOtherAgent(arm.agent));
+	const hooksVary = !hasOthers && new Set(arms.map(({arm}) => arm.hook)).size > 1;
+	const offline = arms.map(({arm}) => isOffline(arm) && caveatOf(arm)).findLast(Boolean);
 	const models = arms.flatMap(({arm, model}, index) =>
 		isOffline(arm) || model === arm.model || !names[index]?.includes(arm.model) ? [] : [`${arm.model} is ${model}.`],
 	);
@@ -88,11 +93,14 @@ export function gridNotes({arms, complete}: Measurement): string[] {
 	return [
 		...(offline
 			? [
-					`This is an ${offlineLabel}${hooksVary ? ": it shows whether a hook's text is delivered, not how Claude responds to instructions" : ''}.`,
+					`This is an ${offline}${hooksVary ? ": it shows whether a hook's text is delivered, not how Claude responds to instructions" : ''}.`,
 				]
 			: []),
 		...(arms.some(({arm}) => isLocal(arm)) ? [`This is a ${localLabel}.`] : []),
 		...new Set(models),
+		...(hasOthers && arms.some(({arm}) => arm.staging.hooks.length > 0)
+			? ["The project's hooks run only in Claude Code."]
+			: []),
 		...(isUneven && complete
 			? [
 					'Some setups have more stored shots than others, which can move rates by chance. The verdict uses the same number from each; --fresh takes equal numbers.',

@@ -1,13 +1,17 @@
-import {isFree, isLocal, isOffline, localLabel, offlineLabel} from '../../core/arm.ts';
+import {agentTitles, isOtherAgent} from '../../core/agent-names.ts';
+import {caveatOf, isFree, isLocal, isOffline, localLabel} from '../../core/arm.ts';
 import {dollars} from '../../core/money.ts';
+import {count} from '../../core/text.ts';
 import type {Spending} from '../../app/events.ts';
 import type {Observed} from '../../engine/results.ts';
+import {tokenText} from '../text/figures.ts';
 import {joined, toned, type Line} from '../text/line.ts';
 
 export function modelLabel({arm, model}: Observed): Line {
 	// The label leads, since a server's id may be a long path and a narrow screen cuts the end.
 	if (isLocal(arm)) return [toned('warn', localLabel), `: ${model}`];
-	return isOffline(arm) ? [toned('warn', offlineLabel)] : [model];
+	const label = isOffline(arm) ? toned('warn', caveatOf(arm) ?? '') : model;
+	return isOtherAgent(arm.agent) ? [`${agentTitles[arm.agent]}: `, label] : [label];
 }
 
 export function hookLabel(hook: string): string {
@@ -31,7 +35,21 @@ export function armHeading(observed: Observed, place = observed.arm.provider.pla
 	);
 }
 
-export function spendingText({spentUsd, estimatedUsd, capUsd, listPrice}: Spending): string {
+export function spendingText({spentUsd, estimatedUsd, capUsd, listPrice, unpriced}: Spending): string {
 	const sign = listPrice || estimatedUsd > 0 ? '~' : '';
-	return `${sign}${dollars(spentUsd)} of ${dollars(capUsd)}${listPrice ? ' (list-price estimate)' : ''}`;
+	const inDollars = `${sign}${dollars(spentUsd)} of ${dollars(capUsd)}${listPrice ? ' (list-price estimate)' : ''}`;
+	if (!unpriced) return inDollars;
+	const {tokens, shots, capShots} = unpriced;
+	const inTokens = `${tokenText(tokens)} (dollars unknown)`;
+	return [
+		spentUsd > 0 && inDollars,
+		(tokens > 0 || spentUsd === 0) && inTokens,
+		`${shots} of ${count(capShots, 'shot')}`,
+	]
+		.filter(Boolean)
+		.join(', ');
+}
+
+export function hasSpent({spentUsd, unpriced}: Spending): boolean {
+	return spentUsd > 0 || (unpriced?.shots ?? 0) > 0;
 }

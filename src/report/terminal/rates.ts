@@ -1,12 +1,11 @@
 import {tally, unique} from '../../core/lists.ts';
-import {dollars} from '../../core/money.ts';
 import {count} from '../../core/text.ts';
 import {wantedSkills} from '../../core/case.ts';
 import {notShownBySkill, notShownText} from '../../diagnose/not-shown.ts';
 import type {ArmResults} from '../../engine/results.ts';
 import {alsoFiredIn} from '../../stats/also-fired.ts';
 import {bySkill, isFailing, summarize, type CaseResult, type Summary} from '../../stats/rates.ts';
-import {caveats, marks, percent, range, rateTone, seconds} from '../text/figures.ts';
+import {costText, caveats, marks, percent, range, rateTone, seconds} from '../text/figures.ts';
 import {cut, fit, toned, widthOf, wrap, type Line} from '../text/line.ts';
 import {table, type Column} from '../text/table.ts';
 import {faultText, promptLine} from '../text/case-words.ts';
@@ -83,7 +82,7 @@ export function ratesTable(
 			...correctCells(summary),
 			[String(summary.falseFires)],
 			[seconds(summary.meanLatencyMs)],
-			[dollars(summary.costUsd)],
+			[costText(summary)],
 			[String(remarks?.alsoFiredOf(name) ?? '')],
 		]),
 		width,

@@ -19,7 +19,11 @@ export function closingLine({spending, arms, complete, promptCache}: Measurement
 	const all = arms.flatMap(({results}) => results.flatMap((result) => result.shots.filter(isMeasured)));
 	const shots = [...new Map(all.map((classified) => [classified.shot.id, classified])).values()];
 	const stored = shots.filter(({cached}) => cached).length;
-	const spent = arms.every(({arm}) => isFree(arm)) ? '' : `, ${spendingText(spending)} spent`;
+	const spent = arms.every(({arm}) => isFree(arm))
+		? ''
+		: spending.unpriced
+			? `; spent ${spendingText(spending)}`
+			: `, ${spendingText(spending)} spent`;
 	const cache = cacheText(promptCache);
 	return [
 		toned('warn', complete ? '' : 'Incomplete. '),

@@ -1,6 +1,6 @@
 import type {Spending} from '../../app/events.ts';
-import {spendingText} from './heading.ts';
+import {hasSpent, spendingText} from './heading.ts';
 
 export function spentLine(spending: Spending): string {
-	return spending.spentUsd > 0 ? `Spent ${spendingText(spending)}.` : 'Nothing was spent.';
+	return hasSpent(spending) ? `Spent ${spendingText(spending)}.` : 'Nothing was spent.';
 }

@@ -1,3 +1,4 @@
+import {agentNameOf, isOtherAgent} from '../../core/agent-names.ts';
 import {isSameExpectation, wantedSkills, type Case} from '../../core/case.ts';
 import {unique} from '../../core/lists.ts';
 import {clip, oneLine, quoteForShell} from '../../core/text.ts';
@@ -121,6 +122,7 @@ export function reproduceCommand(view: WatchView, item: Case): string {
 		...settings.skill.map((name) => ['--skill', name]),
 		[`--case${item.id.startsWith('-') ? '=' : ''}`, item.id],
 		shown.snapshot.id !== live.snapshot.id && ['--variant', shown.variant],
+		(isOtherAgent(shown.agent) || settings.agent !== 'claude') && ['--agent', agentNameOf(shown.agent)],
 		['--model', choice.model],
 		settings.endpoint !== undefined && ['--endpoint', settings.endpoint],
 		settings.ctxLimit !== undefined && ['--ctx-limit', String(settings.ctxLimit)],

@@ -1,6 +1,6 @@
 import {dollars} from '../../core/money.ts';
 import type {Wait} from '../../core/runner.ts';
-import type {Outcome, Step} from '../../core/shot.ts';
+import {tokensOf, type Outcome, type Step} from '../../core/shot.ts';
 import {count, oneLine} from '../../core/text.ts';
 import type {CaseResult, ClassifiedShot, Summary} from '../../stats/rates.ts';
 import type {Interval} from '../../stats/intervals.ts';
@@ -25,6 +25,16 @@ export function seconds(ms: number | null): string {
 /** The time left of a wait that the API has asked for, such as "rate limit, retry in 42 s". */
 export function countdown({until, reason}: Wait): string {
 	return `${reason}, retry in ${Math.max(0, Math.ceil((until - Date.now()) / 1000))} s`;
+}
+
+export function tokenText(tokens: number): string {
+	return `${tokens < 10_000 ? tokens : `${Math.round(tokens / 1000)}k`} tokens`;
+}
+
+/** Shots whose dollars are unknown must not read as free. */
+export function costText({costUsd, unpricedTokens}: Summary): string {
+	if (unpricedTokens === undefined) return dollars(costUsd);
+	return `${costUsd > 0 ? `${dollars(costUsd)} + ` : ''}${unpricedTokens > 0 ? tokenText(unpricedTokens) : 'unknown'}`;
 }
 
 export function rateTone(rate: number | null): Tone {
@@ -80,7 +90,7 @@ export function shotFacts(classified: ClassifiedShot): string {
 	return [
 		directReadText(classified),
 		seconds(shot.latencyMs),
-		shot.costUsd > 0 && dollars(shot.costUsd),
+		shot.costUsd > 0 ? dollars(shot.costUsd) : shot.outputTokens && tokenText(tokensOf(shot)),
 		shot.end === 'cut' && 'long answer, stopped early',
 		cached && 'stored',
 		!verified && outcome !== 'error' && 'request not checked',

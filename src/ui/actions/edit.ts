@@ -54,9 +54,10 @@ export function write({loop, screen}: KeyContext): void {
 	else writeVariant(loop);
 }
 
-export function author(context: KeyContext, job: AuthoringJob): void {
+export async function author(context: KeyContext, job: AuthoringJob): Promise<void> {
 	const {loop, screen} = context;
 	const skill = requireSkill(context);
+	if (job !== 'ablate' && !loop.session.claude) await loop.session.addAgent('claude-code');
 	const begin = (): void => startAuthoring(loop, job, skill, () => screen.open('authoring'));
 	const {arm, probe} = loop.session.results.observe(loop.state.live);
 	const found = job === 'ablate' && notShownIn(arm.snapshot, probe?.listing, skill.name);

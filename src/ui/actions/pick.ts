@@ -1,10 +1,15 @@
-import {offlineLabel, offlineModel, ownModel} from '../../core/arm.ts';
+import * as z from 'zod';
+import {agentList, modelFor} from '../../app/agent-flags.ts';
+import {agentIdOf, agentNameOf, agentNames, agentTitles, isOtherAgent} from '../../core/agent-names.ts';
+import {offlineModel, ownModel} from '../../core/arm.ts';
 import {commaList} from '../../core/lists.ts';
+import {parseFlags} from '../../core/parse-flags.ts';
+import {findOnPath} from '../../platform/find-executable.ts';
 import {hookNames} from '../../project/hooks/find-hook.ts';
 import {rulesOf} from '../../project/hooks/rules-file.ts';
 import {percent} from '../../report/text/figures.ts';
 import {baselineChoices, chooseBaseline} from '../../watch/baseline.ts';
-import {changeChoice} from '../../watch/choice.ts';
+import {changeChoice, choiceOfAgent} from '../../watch/choice.ts';
 import {listSkills} from '../../watch/lists.ts';
 import {runGrid} from '../../watch/side-runs.ts';
 import type {Option} from '../input/text-input.ts';
@@ -57,12 +62,16 @@ export function pickHook({loop, screen}: KeyContext): void {
 
 function modelOptions({loop: {state, session}}: KeyContext): Option[] {
 	const own = state.project.access.model;
+	const always = [
+		{value: ownModel, detail: 'the model of your own sessions'},
+		{value: offlineModel, detail: 'word matching, and free'},
+	];
+	if (isOtherAgent(state.live.agent)) return always;
 	if (session.settings.endpoint !== undefined) return [{value: state.choice.model}];
 	const known: Option[] = [
 		...(own ? [{value: own, detail: 'in your settings'}] : []),
-		...['sonnet', 'haiku', 'opus', session.settings.model].map((value) => ({value})),
-		{value: ownModel, detail: 'what a bare claude uses'},
-		{value: offlineModel, detail: offlineLabel},
+		...['sonnet', 'haiku', 'opus', modelFor('claude', session.settings)].map((value) => ({value})),
+		...always,
 	];
 	return known.filter(({value}, index) => known.findIndex((other) => other.value === value) === index);
 }
@@ -93,6 +102,34 @@ export function compareModels(context: KeyContext): void {
 				commaList(model, text).map((name) => ({model: name})),
 			),
 	});
+}
+
+function agentOptions(): Option[] {
+	return agentNames.map((value) => {
+		const isFound = value === 'claude' || findOnPath(value).length > 0;
+		return {value, detail: `${agentTitles[agentIdOf(value)]}${isFound ? '' : ', not installed'}`};
+	});
+}
+
+export function pickAgent({loop, screen}: KeyContext): void {
+	const submit = async (name: string): Promise<void> => {
+		const agent = agentNames.find((known) => known === name);
+		if (agent) await changeChoice(loop, await choiceOfAgent(loop, agent));
+	};
+	screen.ask({label: 'Agent', options: marked(agentOptions(), agentNameOf(loop.state.live.agent)), submit});
+}
+
+export function compareAgents(context: KeyContext): void {
+	const {loop, screen} = context;
+	const current = agentNameOf(loop.state.live.agent);
+	const submit = async (text: string): Promise<void> => {
+		const {agents} = parseFlags(z.object({agents: agentList}), {agents: [current, text]});
+		const choices = await Promise.all(agents.map((agent) => choiceOfAgent(loop, agent)));
+		loop.dispatch({type: 'noticeSet', notice: undefined});
+		await showGrid(context, choices);
+	};
+	const options = agentOptions().filter(({value}) => value !== current);
+	screen.ask({label: `Take shots to compare ${current} with`, options, isOpen: true, submit});
 }
 
 export function compareHooks(context: KeyContext): void {

@@ -69,14 +69,16 @@ export const keyGroups = [
 		],
 	},
 	{
-		task: 'Change hook, model or turns',
+		task: 'Change agent, hook, model or turns',
 		bindings: [
+			{command: 'pickAgent', keys: ['U'], help: 'Use another agent'},
 			{command: 'pickHook', keys: ['h'], help: 'Use another hook'},
 			{command: 'pickModel', keys: ['M'], help: 'Use another model'},
 			{command: 'turns', keys: ['T'], help: 'Use 3 turns for every shot, or 1 again'},
+			{command: 'compareAgents', keys: ['W'], help: 'Compare with another agent on the cases on screen'},
 			{command: 'compareHooks', keys: ['c'], help: 'Compare hooks on the cases on screen'},
 			{command: 'compareModels', keys: ['m'], help: 'Compare with another model on the cases on screen'},
-			{command: 'grid', keys: ['C'], help: 'Show the last comparison of hooks or models'},
+			{command: 'grid', keys: ['C'], help: 'Show the last comparison of agents, hooks or models'},
 			{command: 'rules', keys: ['R'], help: 'Show what skill-rules.json suggests; takes no shot'},
 		],
 	},

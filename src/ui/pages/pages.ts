@@ -119,7 +119,7 @@ export const pages: Readonly<Record<Exclude<PageName, 'main'>, (input: PageInput
 	},
 	grid({loop, view, width}) {
 		const grid = sideRunOf(loop, 'grid');
-		if (!grid) return {title: 'Comparison', lines: [['Press c to compare hooks, or m to compare models.']]};
+		if (!grid) return {title: 'Comparison', lines: [['Press c to compare hooks, m for models, or W for agents.']]};
 		return {
 			title: `Comparison of ${casesIn(grid)}, ${grid.arms[0]?.arm.variant}${progressText(view.progress.grid)}`,
 			lines: sections(gridText(grid, width), allErrors(grid, width)),

@@ -1,4 +1,5 @@
 import {duration} from '../../app/describe-plan.ts';
+import {agentNameOf} from '../../core/agent-names.ts';
 import {isHoldout, type Case} from '../../core/case.ts';
 import type {Outcome} from '../../core/shot.ts';
 import {oneLine} from '../../core/text.ts';
@@ -29,7 +30,8 @@ function markFor({job: {arm, item}, classified}: ShotStatus, view: WatchView): L
 
 /** What sets a shot apart from those of the shown variant. */
 function originOf({job: {arm}}: ShotStatus, {choice, shown}: WatchView): string {
-	if (arm.hook !== choice.hook) return arm.hook;
+	if (arm.agent !== shown.agent) return agentNameOf(arm.agent);
+	if (arm.hook !== shown.hook) return arm.hook;
 	if (arm.model !== choice.model) return arm.model;
 	return arm.variant === shown.variant ? '' : arm.variant;
 }
