@@ -46,13 +46,17 @@ export function readOptions(
 ): {options: ProjectOptions; settings: Settings} {
 	const root = findRoot(typeof flags.C === 'string' ? flags.C : '.', flags.user === true);
 	// Commander fills in a true for --no-reuse, which must not override skillwatch.yaml.
-	const settings = readSettings(root, {...flags, reuse: flags.reuse === false ? false : undefined});
+	const given = {...flags, reuse: flags.reuse === false ? false : undefined};
+	const usual = readSettings(root, given);
+	const agents = agentList.safeParse(flags.agents).data ?? [];
+	// An agent that --agents leaves out need not be installed.
+	const settings =
+		agents[0] && !agents.includes(usual.agent) ? readSettings(root, {...given, agent: agents[0]}) : usual;
 	if (settings.sandbox === 'local' && (flags.sandboxes !== undefined || flags.keepWarm === true))
 		throw new UserError('--sandboxes and --keep-warm go with --sandbox daytona.');
 	if (settings.agent === 'claude') checkEndpoint(settings, flags);
 	const {user, hookFiles, cases, skill, plugin} = settings;
-	const agents = [settings.agent, ...(agentList.safeParse(flags.agents).data ?? [])];
-	const readsAgentsFolder = agents.some((agent) => agent !== 'claude');
+	const readsAgentsFolder = [settings.agent, ...agents].some((agent) => agent !== 'claude');
 	return {
 		settings,
 		options: {root, user, hookFiles, cases, skill, plugin, readsAgentsFolder, hooks: [settings.hook, ...hooks]},
