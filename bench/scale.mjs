@@ -70,7 +70,7 @@ export async function scale(rounds) {
 		[stores[1], makeProject({cases: 20})].map((project) => () => timeToText(openWorkbench(project), 'Cases')),
 	);
 	atMost(
-		'Start to all four panes, with 20,000 shots and 1,000 variants against none',
+		'Start to the panes, with 20,000 shots and 1,000 variants against none',
 		`${ms(old)}, ${ms(bare)}`,
 		old / bare,
 		1.1,
