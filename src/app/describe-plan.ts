@@ -24,7 +24,7 @@ function describeSize(jobs: readonly Job[], later: PlanFigures['later']): string
 	const arms = new Set(jobs.map(({arm}) => arm.poolKey)).size;
 	const [role, ...otherRoles] = unique(jobs.map(({arm}) => (arm.task?.kind === 'reply' ? arm.variant : undefined)));
 	const subject =
-		role && otherRoles.length === 0 ? `for the ${role}` : `of ${cases}${arms > 1 ? ` in ${arms} arms` : ''}`;
+		role && otherRoles.length === 0 ? `for the ${role}` : `of ${cases}${arms > 1 ? ` in ${arms} setups` : ''}`;
 	const steps = later.map(({name, shots, mostShots}) => {
 		const amount = shots === mostShots ? shots : shots === 0 ? `up to ${mostShots}` : `about ${shots}`;
 		return `${amount} for ${name}`;

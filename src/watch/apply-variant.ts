@@ -1,9 +1,10 @@
 import type {Arm} from '../core/arm.ts';
-import {inputKey, type Case} from '../core/case.ts';
+import {inputKey, wantedSkills, type Case} from '../core/case.ts';
 import {hashOf} from '../core/hash.ts';
 import {unique} from '../core/lists.ts';
 import {describeProblem} from '../core/problem.ts';
 import {count} from '../core/text.ts';
+import {describeListingChanges, listingChangesBetween} from '../diagnose/listing-changes.ts';
 import {listingProblems, listingStatusOf} from '../diagnose/listing-status.ts';
 import {guessKeyOf, probeKeyOf} from '../engine/fingerprint.ts';
 import {scopeOf} from '../engine/scope.ts';
@@ -12,6 +13,7 @@ import {baselineFor, remember} from './arms.ts';
 import type {WatchLoop} from './loop.ts';
 import {describeRescoring} from './rules.ts';
 import {cancelRun, rerun, warmUp} from './runs.ts';
+import {chosenCases} from './selection.ts';
 
 /** Whether shots may go ahead of the probe: the text is new, and the model saw all of the text that it replaces. */
 function isSurelyNew({session: {results, store}}: WatchLoop, before: Arm, next: Arm, baseline: Arm): boolean {
@@ -39,8 +41,11 @@ function warnOfListing(loop: WatchLoop, before: Arm, next: Arm): void {
 		...listingProblems(next.snapshot, probe.listing, problems),
 	].filter(({file, severity}) => severity !== 'note' && (files.includes(file) || !old.includes(file)));
 	if (!problem) return;
+	const [cause] = describeListingChanges(listingChangesBetween(results.observe(before), results.observe(next)));
+	if (cause && problem.id === 'name-only' && !files.includes(problem.file))
+		return loop.tell(cause, 'warning', {untilRunEnds: true});
 	const more = others.length > 0 ? ` (and ${others.length} more)` : '';
-	loop.tell(describeProblem(problem) + more, 'warning', {problem, keys: more ? 'Press l for all.' : undefined});
+	return loop.tell(describeProblem(problem) + more, 'warning', {problem, keys: more ? 'Press l for all.' : undefined});
 }
 
 function hookKeyOf({snapshot, staging}: Arm): string {
@@ -56,6 +61,19 @@ function hookKeyOf({snapshot, staging}: Arm): string {
 function unfinishedCases({session: {scheduler}, state: {cases, shown, baseline}}: WatchLoop): Case[] {
 	const pending = [scheduler.pending(shown), scheduler.pending(baseline)];
 	return cases.filter((item) => pending.some((counts) => counts.has(inputKey(item))));
+}
+
+/** The cases of the skills whose descriptions the edit has pushed out of the listing, or let back in. */
+function casesOfListingChanges({session: {results}, state}: WatchLoop, baseline: Arm, next: Arm): Case[] {
+	const moved = listingChangesBetween(results.observe(baseline), results.observe(next)).map(({skill}) => skill);
+	return state.cases.filter((item) => wantedSkills(item).some((name) => moved.includes(name)));
+}
+
+/** Whether a run that went ahead of the probe has left out such cases. */
+function lacksListingChanges(loop: WatchLoop, baseline: Arm, next: Arm): boolean {
+	const {edit} = loop.state;
+	if (chosenCases(loop.state)) return false;
+	return casesOfListingChanges(loop, baseline, next).some((item) => !edit?.scope.includes(item));
 }
 
 function takeNewCases(loop: WatchLoop): Case[] {
@@ -116,11 +134,15 @@ export async function applyVariant(loop: WatchLoop, next: Arm, onDisk: boolean, 
 	// What an earlier save still had queued is as much in doubt under this one.
 	const unfinished = running?.afterSave ? unfinishedCases(loop) : [];
 	const eager = isSurelyNew(loop, before, next, baseline);
+	const scopeNow = (): Case[] => {
+		const {cases} = loop.state;
+		const near = hookKeyOf(before) === hookKeyOf(next) ? scopeOf(cases, before.snapshot, next.snapshot) : cases;
+		return unique([...near, ...casesOfListingChanges(loop, baseline, next)]);
+	};
 	const startRun = (): void => {
 		remember(loop);
 		show();
-		const {cases} = loop.state;
-		const scope = hookKeyOf(before) === hookKeyOf(next) ? scopeOf(cases, before.snapshot, next.snapshot) : cases;
+		const scope = scopeNow();
 		loop.dispatch({
 			type: 'edited',
 			edit: {skills: changedSkills(before.snapshot, next.snapshot), scope: only ?? scope},
@@ -143,6 +165,6 @@ export async function applyVariant(loop: WatchLoop, next: Arm, onDisk: boolean, 
 		show();
 		if (!loop.state.running) warmUp(loop);
 		skipRun(`${name} changes nothing that the model sees, so nothing was run.`);
-	} else if (!eager) startRun();
+	} else if (!eager || (!only && lacksListingChanges(loop, baseline, next))) startRun();
 	warnOfListing(loop, before, next);
 }

@@ -59,7 +59,7 @@ test('a run that was cut short after its hits has no rate', async () => {
 
 	expect(timeline(watching)[1]).toBe('▸v2 (files) pdf {+more+} incomplete 1/2');
 	expect(timeline(watching).join('\n')).not.toContain('%');
-	expect(summary(watching).join(' ')).toMatch(/1 case of the edited skills still +lacked +shots/);
+	expect(summary(watching).join(' ')).toMatch(/Not compared: +1 +case +of +pdf/);
 });
 
 test('the summary names the lost cases, and says when the files hold something else', async () => {

@@ -1,14 +1,13 @@
 import {caveatOf} from '../../core/arm.ts';
-import {wantedSkills} from '../../core/case.ts';
 import {bareName} from '../../core/names.ts';
 import {count} from '../../core/text.ts';
-import {changedSkills} from '../../project/changes.ts';
 import type {CaseDiff} from '../../stats/compare.ts';
 import type {WatchView} from '../../watch/selectors.ts';
 import {promptLine} from '../text/case-words.ts';
 import {cut, toned, wrap, type Line} from '../text/line.ts';
 import {resultSentence, resultTone} from '../text/result-sentence.ts';
 import {changeSummary} from './change-summary.ts';
+import {missingText} from './missing-cases.ts';
 import {spentLine} from './spent-line.ts';
 
 const mostLost = 5;
@@ -19,15 +18,6 @@ function lostLines(lost: readonly CaseDiff[], label: string, width: number): Lin
 		return cut(['  ', toned('bad', `${label}${taker}`), ': ', ...promptLine(item)], width);
 	});
 	return lost.length > mostLost ? [...rows, [`  and ${lost.length - mostLost} more`]] : rows;
-}
-
-// Without them, "No case changed" would say nothing about the edit.
-function missingText({baseline, shown, all}: WatchView): string {
-	const edited = changedSkills(baseline.snapshot, shown.snapshot);
-	const missing = all.filter(
-		({item, diff}) => !item.skip && diff?.change === 'open' && wantedSkills(item).some((name) => edited.includes(name)),
-	);
-	return missing.length > 0 ? ` ${count(missing.length, 'case')} of the edited skills still lacked shots.` : '';
 }
 
 function resultLines(view: WatchView, width: number): Line[] {

@@ -2,6 +2,7 @@
 import {count} from '../../core/text.ts';
 import {newCasesText} from '../../report/notes.ts';
 import {verdictSpan} from '../../report/terminal/diff.ts';
+import {missingText} from '../../report/terminal/missing-cases.ts';
 import {percent} from '../../report/text/figures.ts';
 import {toned, type Line} from '../../report/text/line.ts';
 import {resultSentence, resultTone} from '../../report/text/result-sentence.ts';
@@ -21,7 +22,8 @@ export function resultLine(view: WatchView): Line {
 	if (baseline.snapshot.id === shown.snapshot.id) return [];
 	if (!retest || !comparison) return [toned('dim', 'The model sees no difference.')];
 	if (running) return [toned('accent', runningText(view))];
-	if (retest.compared + retest.unlisted.length > 0) return [toned(resultTone(retest), resultSentence(retest))];
+	if (retest.compared + retest.unlisted.length > 0)
+		return [toned(resultTone(retest), resultSentence(retest)), toned('warn', missingText(view))];
 	if (comparison.shared === 0 && comparison.added.length > 0)
 		return [toned('dim', newCasesText(comparison.added.length))];
 	// More shots cannot fix a baseline that only gives errors.
