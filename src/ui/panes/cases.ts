@@ -126,8 +126,8 @@ function rowLines(view: WatchView, row: CaseRow, columns: Columns, skill: string
 	];
 	const indent = ' '.repeat(columns.expects > 0 && columns.status > 0 ? columns.status + 2 : 3);
 	const [whole, width] = [[indent, ...joined(rest, ', ')], widthOf(first)];
-	// The note of a case that moved is never cut.
-	const more = row.move && widthOf(whole) > width ? rest.map((part) => [indent, ...part]) : [whole];
+	// Neither the expected skill nor the one that took the case may push the other out of sight.
+	const more = widthOf(whole) > width ? rest.map((part) => [indent, ...part]) : [whole];
 	return [first, ...(rest.length > 0 ? more : [])];
 }
 
