@@ -1,0 +1,4 @@
+import {testContract} from '../contract.ts';
+import {opencode} from './subject.ts';
+
+testContract(opencode);
