@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import {clip} from '../../core/text.ts';
-import {readFrontmatter} from '../../project/skills/frontmatter.ts';
+import {readYamlMap, type YamlEntry} from '../../project/yaml/read-map.ts';
+import {YamlError} from '../../project/yaml/yaml-error.ts';
 import type {ListingFault} from '../driver/driver.ts';
 
 export const loadedSkillsSchema = z.array(
@@ -12,11 +13,32 @@ export type Evidence = {readonly loaded: z.infer<typeof loadedSkillsSchema>; rea
 
 const withSlashes = (path: string): string => path.replaceAll('\\', '/');
 
+// OpenCode reads an unquoted value with a colon as text, whatever else is in it.
+function quoteColons(block: string): string {
+	return block.replaceAll(/^(\w+)[ \t]*:[ \t]*([^\s"'].*)$/gm, (line, key: string, value: string) =>
+		value.includes(':') ? `${key}: ${JSON.stringify(value)}` : line,
+	);
+}
+
+function invalidYaml(detail: string): string {
+	return `its frontmatter is not valid YAML (${clip(detail, 160)}): put that value in quotes`;
+}
+
+// OpenCode reports invalid YAML only if it has tried to repair it.
 function faultInText(text: string, {loaded}: Evidence): string | undefined {
-	const {found, fields, error} = readFrontmatter(text);
-	const {name, description = ''} = fields;
-	if (!found) return 'it does not start with frontmatter: put "---" on the first line';
-	if (error) return undefined;
+	const block = /^\uFEFF?---[ \t]*\n([^]*?)^---/my.exec(text.replaceAll('\r\n', '\n'))?.[1];
+	if (block === undefined)
+		return 'it does not start with frontmatter: put "---" on the first line, and after the last field';
+	let entries: readonly YamlEntry[];
+	try {
+		entries = readYamlMap(quoteColons(block)) ?? [];
+	} catch (error) {
+		if (!(error instanceof YamlError)) throw error;
+		return invalidYaml(`line ${error.line + 1}`);
+	}
+	const repeated = entries.find(({key}, index) => entries.findIndex((other) => other.key === key) < index);
+	if (repeated) return `its frontmatter has "${repeated.key}" twice: remove one`;
+	const {name, description = ''} = Object.fromEntries(entries.map(({key, value}) => [key, value]));
 	if (name === undefined || name === null) return 'it has no name: add one to the frontmatter';
 	if (typeof name !== 'string') return 'its name is not text in YAML: put it in quotes';
 	if (typeof description !== 'string') return 'its description is not text in YAML: write one, in quotes';
@@ -37,6 +59,6 @@ export function explainSkill(
 			: 'it has no description: add one to the frontmatter';
 	const report = evidence.reported.find((message) => withSlashes(message).includes(withSlashes(file)));
 	const detail = /frontmatter: (.*?):?$/m.exec(report ?? '')?.[1];
-	if (detail !== undefined) return `its frontmatter is not valid YAML (${clip(detail, 160)}): put that value in quotes`;
+	if (detail !== undefined) return invalidYaml(detail);
 	return faultInText(text, evidence) ?? 'it could not read the frontmatter: check that this is valid YAML';
 }

@@ -39,6 +39,11 @@ export function filesFor({agentName, agentFile}: UserConfig, {loginFile}: Creden
 		// OpenCode installs this package into its config folder unless it seems to be there. The plugin does not need it.
 		generatedJson(`${config}/package-lock.json`, {packages: {'': {dependencies: {'@opencode-ai/plugin': '*'}}}}),
 		file(`${config}/node_modules/.keep`, ''),
+		// Without ripgrep it downloads one, to index files for its screen and for tools, neither of which a shot has.
+		...[places.freeHome, places.loginHome].map((home) => ({
+			...file(`${home}/.cache/opencode/bin/${process.platform === 'win32' ? 'rg.exe' : 'rg'}`, '#!/bin/sh\nexit 1\n'),
+			executable: true,
+		})),
 		...(agentFile === undefined ? [] : [file(`${config}/agent/${agentName}.md`, readFileSync(agentFile))]),
 		// The models that were last picked. The probe shows which one counts, so the others stay out of the fingerprint.
 		...(recent ? [{...file(`${places.state}/opencode/model.json`, recent), hash: 'recent models'}] : []),
