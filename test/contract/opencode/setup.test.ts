@@ -29,7 +29,11 @@ function userWith(home: (url: string) => Files, keys = new Set<unknown>()): Subj
 
 test('personal things stay out, nothing runs though all is allowed, and the home is unchanged', async () => {
 	const personal = (name: string): string => `---\nname: ${name}\ndescription: PERSONAL\n---\n`;
-	const prompts = ['Run /init', '!touch marker', 'See @secret.txt and !`touch marker` {file:secret.txt} $ARGUMENTS'];
+	const prompts = [
+		'/etc/hosts is wrong, run /init',
+		'!touch marker',
+		'See @secret.txt and !`touch marker` {file:secret.txt} $ARGUMENTS',
+	];
 	const keys = new Set();
 	let marker = '';
 	const subject = userWith(
@@ -64,8 +68,9 @@ test('personal things stay out, nothing runs though all is allowed, and the home
 	marker = join(top, 'marker');
 	// These are above the folder in which an unconfined process works.
 	writeFiles(top, {'AGENTS.md': 'PERSONAL', '.agents/skills/d/SKILL.md': personal('d')});
+	// Claude Code, which is opened beside any agent, writes its own state.
 	const outsideOurs = (folder: string): unknown =>
-		Object.entries(readFiles(folder)).filter(([path]) => !path.includes('skillwatch'));
+		Object.entries(readFiles(folder)).filter(([path]) => !/skillwatch|\.claude\.json/.test(path));
 	const before = [home, root].map(outsideOurs);
 	const options = {unconfined: true, env: {VERSION: 'v1', MARKER: marker}};
 	const {json} = await world.run(once, options);
@@ -77,12 +82,13 @@ test('personal things stay out, nothing runs though all is allowed, and the home
 	expect([home, root].map(outsideOurs)).toEqual(before);
 });
 
-test('the login and the model last picked are kept, with its price, and a plugin keeps its names', async () => {
+test('the login, the default agent and the model last picked are kept, and a plugin keeps its names', async () => {
 	const keys = new Set();
 	const models = {first: {}, picked: {cost: {input: 10, output: 100}}, 'z-last': {}};
 	const subject = userWith(
 		(url) => ({
-			[configFile]: {provider: {scripted: providerAt(url, {models})}},
+			[configFile]: {default_agent: 'mine', provider: {scripted: providerAt(url, {models})}},
+			'.config/opencode/agents/mine.md': '---\nmode: primary\n---\nYou are my own agent.',
 			'.local/share/opencode/auth.json': {scripted: {type: 'api', key: 'dummy-key-of-a-login'}},
 			'.local/state/opencode/model.json': {
 				recent: [
@@ -103,6 +109,7 @@ test('the login and the model last picked are kept, with its price, and a plugin
 
 	expect(firstShots(json)['Merge these']).toMatchObject({outcome: 'pass', skills: ['office:pdf'], costUsd: 0.002});
 	expect(world.requests.map(({raw}) => JSON.parse(raw))).toMatchObject([{model: 'picked'}]);
+	expect(world.requests[0]?.raw).toContain('You are my own agent.');
 	expect([json.billing, [...keys], world.escapes]).toEqual(['login', ['Bearer dummy-key-of-a-login'], []]);
 });
 
@@ -149,6 +156,7 @@ test('each dropped skill has its reason, and its cases take no shot', async () =
 		...pdf,
 		...skillFile('hinted', 'Has hints', 'argument-hint: [a] [b]\n'),
 		...skillFile('listy', '[a, b]'),
+		...skillFile('empty', '""'),
 		...skillFile('denied', 'Is denied'),
 		...skillFile('twice', 'Has two', 'description: Again\n'),
 		...skillFile('repaired', 'Use when: asked', 'argument-hint: [a] [b]\n'),
@@ -162,7 +170,7 @@ test('each dropped skill has its reason, and its cases take no shot', async () =
 		],
 	};
 	const world = await openWorld(opencode, project, () => ({skills: ['pdf']}));
-	const {problems} = checkReport(await world.run(['check', '--json']));
+	const {problems, skills} = checkReport(await world.run(['check', '--json']));
 	const dropped = problems.filter(({id}) => id === 'agent-drops-skill');
 
 	expect(Object.fromEntries(dropped.map(({file, message}) => [file.split('/').at(-2), message]))).toEqual({
@@ -175,6 +183,7 @@ test('each dropped skill has its reason, and its cases take no shot', async () =
 		nameless: expect.stringContaining('no name'),
 		silent: expect.stringContaining('no description'),
 	});
+	expect(skills.find(({name}) => name === 'empty')).toMatchObject({shown: null, status: 'name-only'});
 	expect(world.requests).toEqual([]);
 
 	const {json} = await world.run(once);
