@@ -1,0 +1,47 @@
+// Reads a request to the Gemini API. A probe's and a real shot's go through the same code, so that they can be compared.
+import * as z from 'zod';
+import {hashOf} from '../../core/hash.ts';
+import type {ListedSkill, SentParts} from '../driver/driver.ts';
+
+export const skillTool = 'activate_skill';
+
+export const contentSchema = z.object({
+	role: z.string().optional(),
+	parts: z.array(z.object({text: z.string().optional()})),
+});
+
+export type Content = z.infer<typeof contentSchema>;
+
+// Nothing is escaped, so only the exact layout tells a tag from a description's text.
+const entry =
+	/ {2}<skill>\n {4}<name>(.*?)<\/name>\n {4}<description>(.*?)<\/description>\n {4}<location>([^\n]*)<\/location>\n {2}<\/skill>\n/gs;
+const workspacePath = /^The project's temporary directory is: (.+)[/\\]home[/\\]\.gemini[/\\]/m;
+
+export function textsOf(contents: readonly Content[]): string[] {
+	return contents.flatMap(({parts}) => parts.map(({text = ''}) => text));
+}
+
+function readListing(system: string): ListedSkill[] {
+	return [...system.matchAll(entry)].map(([, name = '', description, file]) => ({
+		name,
+		description: description || null,
+		file,
+	}));
+}
+
+/** A shot's messages are the session's context, and then the prompt. */
+export function readRequest(system: string, contents: readonly Content[]): SentParts & {readonly prompt: string} {
+	const texts = textsOf(contents);
+	const context = texts.slice(0, -1).join('\n');
+	const root = workspacePath.exec(context)?.[1];
+	const hash = (text: string): string => hashOf(root ? text.replaceAll(root, '') : text);
+	return {
+		prompt: texts.at(-1) ?? '',
+		listing: readListing(system),
+		traits: {
+			'system prompt': hash(system.replace(entry, '')),
+			'session context': hash(context.replace(/^Today's date is .*$/m, '')),
+		},
+		problem: contents.some(({role}) => role === 'model') ? 'it holds messages from an earlier shot' : undefined,
+	};
+}

@@ -1,0 +1,99 @@
+// Gemini CLI's settings files: which parts of the user's are kept, and what every shot needs.
+import {join} from 'node:path';
+import {parse} from 'jsonc-parser';
+import * as z from 'zod';
+import {messageOf, UserError} from '../../core/problem.ts';
+import {readIfThere} from '../../project/edit/write-file.ts';
+import {findJsonError} from '../../rules/json-error.ts';
+
+const names = z.array(z.string()).optional();
+const anyObject = z.record(z.string(), z.unknown());
+
+// Only these keys are kept, so hooks, MCP servers and permissions stay out.
+const projectSchema = z.object({
+	skills: z.object({enabled: z.boolean().optional(), disabled: names}).optional(),
+	model: z.object({name: z.string().optional()}).optional(),
+	tools: z.object({exclude: names}).optional(),
+	context: z.object({includeDirectoryTree: z.boolean().optional()}).optional(),
+});
+
+// A project has no say in where requests and credentials go, since the user may not have trusted it.
+const userSchema = projectSchema.extend({
+	security: z.object({auth: z.object({selectedType: z.string().optional()}).optional()}).optional(),
+	billing: z.object({vertexAi: anyObject.optional()}).optional(),
+	modelConfigs: anyObject.optional(),
+});
+
+export type KeptSettings = z.infer<typeof userSchema>;
+export type SettingsFile = {readonly path: string; readonly settings: KeptSettings};
+
+/** Holds the way to sign in, which differs between a real shot and a probe. Gemini CLI expands variables in settings. */
+export const authVariable = 'SKILLWATCH_GEMINI_AUTH';
+
+/** A missing file counts as an empty one. */
+export function readSettings<T>(path: string, schema: z.ZodType<T>): T {
+	const fail = (fault: string): UserError =>
+		new UserError(`${path}${fault}. Gemini CLI reads its settings there: fix the file.`, {code: 'INVALID_FILE'});
+	let text: string;
+	try {
+		text = readIfThere(path)?.toString() ?? '{}';
+	} catch (error) {
+		throw fail(` cannot be read (${messageOf(error)})`);
+	}
+	const syntax = findJsonError(text, {});
+	if (syntax) throw fail(`:${syntax.line}: it ${syntax.fault}`);
+	const {data, error} = schema.safeParse(parse(text));
+	if (!error) return data;
+	const [issue] = error.issues;
+	throw fail(`: ${issue?.path.length ? `"${issue.path.join('.')}" is wrong` : 'it is wrong'} (${issue?.message})`);
+}
+
+/** The user's file, and then the project's. */
+export function readSettingsFiles(home: string, root: string): readonly [SettingsFile, SettingsFile] {
+	const read = (folder: string, schema: z.ZodType<KeptSettings>): SettingsFile => {
+		const path = join(folder, '.gemini', 'settings.json');
+		return {path, settings: readSettings(path, schema)};
+	};
+	return [read(home, userSchema), read(root, projectSchema)];
+}
+
+// `httpOptions` can hold a URL and headers, which would lead a probe to the provider.
+function withoutHttpOptions(value: unknown): unknown {
+	return value && JSON.parse(JSON.stringify(value, (key, part: unknown) => (key === 'httpOptions' ? undefined : part)));
+}
+
+/** Merges as Gemini CLI does: the project's values win, and lists are joined. */
+export function shotSettings(user: KeptSettings, project: KeptSettings): object {
+	return {
+		skills: {
+			...user.skills,
+			...project.skills,
+			disabled: [user, project].flatMap(({skills}) => skills?.disabled ?? []),
+		},
+		tools: {exclude: [user, project].flatMap(({tools}) => tools?.exclude ?? [])},
+		context: {...user.context, ...project.context},
+		billing: user.billing,
+		modelConfigs: withoutHttpOptions(user.modelConfigs),
+		// Loop detection would answer a repetitive reply with a second request.
+		model: {...user.model, ...project.model, maxSessionTurns: 1, disableLoopDetection: true},
+		security: {auth: {selectedType: `$${authVariable}`}},
+		general: {maxAttempts: 1, retryFetchErrors: false, enableAutoUpdate: false, enableAutoUpdateNotification: false},
+		privacy: {usageStatisticsEnabled: false},
+	};
+}
+
+/**
+ * Denies every call, also those that Gemini CLI would run without asking. A rule with no `argsPattern` would take the
+ * tools out of the request as well. Loading a skill asks first, because ACP reports no denied call's arguments.
+ */
+export const policy = `[[rule]]
+toolName = "activate_skill"
+decision = "ask_user"
+priority = 999
+
+[[rule]]
+toolName = "*"
+argsPattern = "."
+decision = "deny"
+priority = 998
+`;

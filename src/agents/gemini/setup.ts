@@ -1,0 +1,106 @@
+// Gemini CLI gets a scratch home with the settings that are kept, and with links to the user's login.
+import {existsSync, statSync} from 'node:fs';
+import {join} from 'node:path';
+import {hashBytes, hashOf} from '../../core/hash.ts';
+import {workFolder} from '../../core/snapshot.ts';
+import type {StagedFile} from '../../core/staging.ts';
+import {currentEnv, fromWorkingFolder, homeFolder} from '../../platform/environment.ts';
+import {realPath} from '../../platform/folders.ts';
+import type {Launch, Server, Setup, SetupContext} from '../driver/driver.ts';
+import {baseVariables, pickVariables} from '../driver/environment.ts';
+import {generatedJson} from '../staged-files.ts';
+import {findAccount, findEnvFile, keyAuth, loginFiles, providerVariables, secretVariables} from './account.ts';
+import {AcpServer} from './acp-server.ts';
+import {readManaged} from './managed.ts';
+import {authVariable, policy, readSettingsFiles, shotSettings} from './settings.ts';
+
+const scratchHome = 'home';
+const policyFile = 'policy.toml';
+const shapingVariables = /^(?:GEMINI_MODEL|GEMINI_CLI_SYSTEM_(?:SETTINGS|DEFAULTS)_PATH)$/;
+
+// A variable that is set here cannot be changed by the user's .env file.
+const fixedVariables = {
+	GEMINI_CLI_NO_RELAUNCH: '1',
+	GEMINI_CLI_TRUST_WORKSPACE: 'true',
+	GEMINI_SANDBOX: 'false',
+	GEMINI_SYSTEM_MD: 'false',
+	GEMINI_WRITE_SYSTEM_MD: 'false',
+	NO_BROWSER: 'true',
+	NO_COLOR: '1',
+	// Skills are listed in the order in which their files are found, which varies with several threads.
+	UV_THREADPOOL_SIZE: '1',
+};
+
+function textFile(path: string, text: string): StagedFile {
+	return {path, hash: hashBytes(text), executable: false, read: () => Buffer.from(text)};
+}
+
+function linkTo(target: string, path: string): StagedFile {
+	return {...textFile(path, ''), hash: hashOf(target), link: realPath(target)};
+}
+
+function loopbackVariables(url: string): Record<string, string> {
+	return {
+		...Object.fromEntries(secretVariables.map((name) => [name, ''])),
+		[authVariable]: keyAuth,
+		GEMINI_API_KEY: 'not-a-key',
+		GOOGLE_GEMINI_BASE_URL: url,
+	};
+}
+
+export async function setUp({binary, root, passEnv}: SetupContext): Promise<Setup> {
+	const home = fromWorkingFolder(currentEnv().GEMINI_CLI_HOME || homeFolder());
+	const settingsFiles = readSettingsFiles(home, root);
+	const [{settings: user}, {settings: project}] = settingsFiles;
+	const settings = shotSettings(user, project);
+	const managed = readManaged();
+	const provider = pickVariables((name) => providerVariables.test(name));
+	const {authType, ...account} = findAccount(home, user.security?.auth?.selectedType, provider);
+	const mentioned = [...JSON.stringify(settings).matchAll(/\$\{?(\w+)/g)].map(([, name]) => name);
+	const shaping = pickVariables((name) => shapingVariables.test(name) || mentioned.includes(name));
+	const envFile = findEnvFile(home);
+	const files = [
+		generatedJson(`${scratchHome}/.gemini/settings.json`, settings),
+		textFile(policyFile, policy),
+		// Gemini CLI loads the first one above its working folder, so an empty one ends the search.
+		envFile ? linkTo(envFile, '.env') : textFile('.env', ''),
+		...loginFiles
+			.filter((name) => existsSync(join(home, '.gemini', name)))
+			.map((name) => linkTo(join(home, '.gemini', name), `${scratchHome}/.gemini/${name}`)),
+	];
+
+	const start = ({workspace, model, loopbackUrl}: Launch): Promise<Server> => {
+		const args = ['--acp', '--policy', `${workspace.root}/${policyFile}`, '--approval-mode', 'default'];
+		const command = {
+			program: binary.path,
+			args: [...args, '--allowed-mcp-server-names', 'none', ...(model === undefined ? [] : [`--model=${model}`])],
+			folder: workFolder,
+			env: {
+				...baseVariables(loopbackUrl ? [] : passEnv),
+				...shaping,
+				...(loopbackUrl ? loopbackVariables(loopbackUrl) : {...provider, [authVariable]: authType}),
+				...fixedVariables,
+				// Google Cloud's own credentials are found through it. All that is Gemini CLI's follows the next one.
+				HOME: homeFolder(),
+				GEMINI_CLI_HOME: `${workspace.root}/${scratchHome}`,
+			},
+			mounts: {writable: [], readOnly: [...binary.folders, ...files.flatMap(({link}) => link ?? [])]},
+		};
+		return AcpServer.start({workspace, command, settingsFiles, isLoopback: loopbackUrl !== undefined});
+	};
+
+	const publicVariables = Object.entries({...provider, ...shaping}).filter(
+		([name]) => !secretVariables.includes(name) && name !== 'DBUS_SESSION_BUS_ADDRESS',
+	);
+	return {
+		...account,
+		identity: [authType, publicVariables.sort(), settings, managed, envFile && statSync(envFile).mtimeMs],
+		secrets: secretVariables.flatMap((name) => provider[name] || []),
+		personal: [
+			...(envFile ? [`Gemini CLI loads ${envFile}, which may hold your key. Its other variables apply too.`] : []),
+			...managed.map(({path}) => `Gemini CLI applies ${path}, which an administrator manages.`),
+		],
+		files,
+		start,
+	};
+}

@@ -1,0 +1,4 @@
+import {testContract} from '../contract.ts';
+import {gemini} from './subject.ts';
+
+testContract(gemini);
