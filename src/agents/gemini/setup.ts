@@ -94,7 +94,13 @@ export async function setUp({binary, root, passEnv}: SetupContext): Promise<Setu
 	);
 	return {
 		...account,
-		identity: [authType, publicVariables.sort(), settings, managed, envFile && statSync(envFile).mtimeMs],
+		identity: [
+			authType,
+			publicVariables.map((entry) => entry.join('=')).sort(),
+			settings,
+			managed,
+			envFile && statSync(envFile).mtimeMs,
+		],
 		secrets: secretVariables.flatMap((name) => provider[name] || []),
 		personal: [
 			...(envFile ? [`Gemini CLI loads ${envFile}, which may hold your key. Its other variables apply too.`] : []),
