@@ -61,7 +61,9 @@ test.for([false, true])(
 			'.gemini/extensions/own/skills/three/SKILL.md': personalSkill('three'),
 		});
 		writeFiles(project, {'.gemini/settings.json': {...started, skills: {disabled: ['skill-creator']}}});
-		const before = readFiles(home);
+		// Claude Code is opened too, for judging, and makes its own files.
+		const homeFiles = () => Object.entries(readFiles(home)).filter(([path]) => !path.startsWith('.claude'));
+		const before = homeFiles();
 		const {json} = await world.run(once, {unconfined});
 
 		expect(firstShots(json)['Merge these']).toMatchObject({outcome: 'pass', verified: true});
@@ -71,7 +73,7 @@ test.for([false, true])(
 		]);
 		expect(Object.keys(world.requests[0]?.descriptions ?? {})).toEqual(expect.not.arrayContaining(['skill-creator']));
 		expect(world.requests[0]?.raw).not.toMatch(/PERSONAL|"name":"web_fetch"/);
-		expect([existsSync(marker), world.escapes, readFiles(home)]).toEqual([false, [], before]);
+		expect([existsSync(marker), world.escapes, homeFiles()]).toEqual([false, [], before]);
 	},
 );
 
@@ -154,20 +156,20 @@ test('no tool runs under settings that allow everything, and every call is seen'
 });
 
 test('a prompt is text, and a reply that ends early is an error', async () => {
-	const texts = ['/pdf now', '$HOME is where?', '!touch marker', 'Read @.agents/skills/pdf/SKILL.md'];
+	const texts = ['$pdf now', '/etc/hosts is what?', '!touch marker', 'Read @.agents/skills/pdf/SKILL.md'];
 	const endings: Record<string, object> = {
 		'Too long': chunkOf([{text: 'Let me'}], 'MAX_TOKENS'),
 		Filtered: chunkOf([], 'SAFETY'),
 		Unfinished: chunkOf([{text: 'Let me'}]),
 	};
 	const subject = sending((prompt) => [endings[prompt] ?? chunkOf([callOf('activate_skill', {name: 'pdf'})], 'STOP')]);
-	const world = await openWorld(subject, projectOf(...texts, '/init', ...Object.keys(endings)), () => ({}));
+	const world = await openWorld(subject, projectOf(...texts, '$init', ...Object.keys(endings)), () => ({}));
 	const {json} = await world.run(once);
 
 	const error = (reason: string) => ({outcome: 'error', reason: expect.stringContaining(reason)});
 	expect(firstShots(json)).toMatchObject({
 		...Object.fromEntries(texts.map((prompt) => [prompt, {outcome: 'pass'}])),
-		'/init': error('would run "/init" as its own command'),
+		$init: error('would run "$init" as its own command'),
 		'Too long': error('MAX_TOKENS'),
 		Filtered: error('SAFETY'),
 		Unfinished: error('broke off'),
@@ -190,7 +192,7 @@ test("a skill that is left out has a reason and takes no shot, and a plugin's sk
 	const world = await openWorld(gemini, files, loadsPdf);
 	const {skills, problems} = checkReportSchema.parse((await world.run(['check', '--json'])).json);
 	const said = (name: string): string =>
-		problems.flatMap(({skills: about, message}) => (about?.includes(`office:${name}`) ? message : [])).join('\n');
+		problems.flatMap(({file, message}) => (file === `skills/${name}/SKILL.md` ? message : [])).join('\n');
 
 	expect(Object.fromEntries(skills.map(({name, shown}) => [name, shown]))).toEqual({
 		'office:pdf': 'Can merge',
