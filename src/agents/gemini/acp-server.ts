@@ -17,8 +17,8 @@ type Options = {
 const sessionSchema = z.object({sessionId: z.string(), models: z.object({currentModelId: z.string()})});
 const updateSchema = z.object({sessionId: z.string(), update: z.unknown()});
 
-// A session cannot be closed, and each keeps about 3 MB.
-const mostSessions = 100;
+// A session cannot be closed, and with 50 skills each adds about 10 MB to the 260 MB of a new process.
+const mostSessions = 40;
 
 /** One `gemini --acp`, with a session for each shot. */
 export class AcpServer implements Server {
