@@ -4,9 +4,18 @@ import type {StagedFile} from '../core/staging.ts';
 import {packageFolder} from '../platform/folders.ts';
 import {readIfThere} from '../project/edit/write-file.ts';
 
-export function generatedJson(path: string, value: unknown): StagedFile {
-	const content = Buffer.from(JSON.stringify(value, null, 2));
+export function generatedFile(path: string, text: string | Buffer): StagedFile {
+	const content = Buffer.from(text);
 	return {path, hash: hashBytes(content), executable: false, read: () => content};
+}
+
+/** A link to one of the user's files, which is never read here. */
+export function linkedFile(path: string, target: string): StagedFile {
+	return {...generatedFile(path, ''), hash: hashOf(target), link: realPath(target)};
+}
+
+export function generatedJson(path: string, value: unknown): StagedFile {
+	return generatedFile(path, JSON.stringify(value, null, 2));
 }
 
 // A preset's script is rebuilt with every release. Change its value here only when the text that it prints changes.

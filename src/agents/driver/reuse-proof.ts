@@ -1,20 +1,15 @@
-import {hashBytes} from '../../core/hash.ts';
 import {messageOf} from '../../core/problem.ts';
 import {emptySnapshot, workFolder} from '../../core/snapshot.ts';
 import type {StagedFile, Staging} from '../../core/staging.ts';
+import {generatedFile} from '../staged-files.ts';
 import type {Proof} from '../test-cache.ts';
 import {recordOn, requestKeyOf} from './recorder.ts';
 import type {ServerPool} from './server-pool.ts';
 import {skillsFolder, stageSkills} from './stage.ts';
 
 function stagingWith(description: string, around: readonly StagedFile[]): Staging {
-	const content = Buffer.from(`---\nname: proof\ndescription: ${description}\n---\n\nThe body.\n`);
-	const file = {
-		path: `${workFolder}/${skillsFolder}/proof/SKILL.md`,
-		hash: hashBytes(content),
-		executable: false,
-		read: () => content,
-	};
+	const text = `---\nname: proof\ndescription: ${description}\n---\n\nThe body.\n`;
+	const file = generatedFile(`${workFolder}/${skillsFolder}/proof/SKILL.md`, text);
 	return stageSkills(emptySnapshot, [...around, file]);
 }
 

@@ -1,14 +1,11 @@
 // Gemini CLI gets a scratch home with the settings that are kept, and with links to the user's login.
 import {existsSync, statSync} from 'node:fs';
 import {join} from 'node:path';
-import {hashBytes, hashOf} from '../../core/hash.ts';
 import {workFolder} from '../../core/snapshot.ts';
-import type {StagedFile} from '../../core/staging.ts';
 import {currentEnv, fromWorkingFolder, homeFolder} from '../../platform/environment.ts';
-import {realPath} from '../../platform/folders.ts';
 import type {Launch, Server, Setup, SetupContext} from '../driver/driver.ts';
 import {baseVariables, pickVariables} from '../driver/environment.ts';
-import {generatedJson} from '../staged-files.ts';
+import {generatedFile, generatedJson, linkedFile} from '../staged-files.ts';
 import {findAccount, findEnvFile, keyAuth, loginFiles, providerVariables, secretVariables} from './account.ts';
 import {AcpServer} from './acp-server.ts';
 import {readManaged} from './managed.ts';
@@ -30,14 +27,6 @@ const fixedVariables = {
 	// Skills are listed in the order in which their files are found, which varies with several threads.
 	UV_THREADPOOL_SIZE: '1',
 };
-
-function textFile(path: string, text: string): StagedFile {
-	return {path, hash: hashBytes(text), executable: false, read: () => Buffer.from(text)};
-}
-
-function linkTo(target: string, path: string): StagedFile {
-	return {...textFile(path, ''), hash: hashOf(target), link: realPath(target)};
-}
 
 function loopbackVariables(url: string): Record<string, string> {
 	return {
@@ -61,12 +50,12 @@ export async function setUp({binary, root, passEnv}: SetupContext): Promise<Setu
 	const envFile = findEnvFile(home);
 	const files = [
 		generatedJson(`${scratchHome}/.gemini/settings.json`, settings),
-		textFile(policyFile, policy),
+		generatedFile(policyFile, policy),
 		// Gemini CLI loads the first one above its working folder, so an empty one ends the search.
-		envFile ? linkTo(envFile, '.env') : textFile('.env', ''),
+		envFile ? linkedFile('.env', envFile) : generatedFile('.env', ''),
 		...loginFiles
 			.filter((name) => existsSync(join(home, '.gemini', name)))
-			.map((name) => linkTo(join(home, '.gemini', name), `${scratchHome}/.gemini/${name}`)),
+			.map((name) => linkedFile(`${scratchHome}/.gemini/${name}`, join(home, '.gemini', name))),
 	];
 
 	const start = ({workspace, model, loopbackUrl}: Launch): Promise<Server> => {

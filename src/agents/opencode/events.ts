@@ -65,7 +65,7 @@ const eventSchema = z.discriminatedUnion('type', [
 	event('message.part.delta', {sessionID, partID: z.string(), delta: z.string()}),
 	event('session.status', {sessionID, status: z.object({type: z.string(), message: z.string().optional()})}),
 	event('session.error', {sessionID: sessionID.optional(), error: errorSchema}),
-	event('permission.asked', {sessionID, id: z.string()}),
+	event('permission.asked', {sessionID, id: z.string(), permission: z.string()}),
 ]);
 
 export type Part = z.infer<typeof partSchema>;

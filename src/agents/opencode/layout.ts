@@ -1,12 +1,10 @@
 // The files beside the staged project. Only the home of real shots leads to the user's logins.
 import {existsSync, readFileSync} from 'node:fs';
 import {join} from 'node:path';
-import {hashBytes} from '../../core/hash.ts';
 import type {StagedFile} from '../../core/staging.ts';
 import {homeFolder} from '../../platform/environment.ts';
-import {realPath} from '../../platform/folders.ts';
 import {readIfThere} from '../../project/edit/write-file.ts';
-import {generatedJson} from '../staged-files.ts';
+import {generatedFile, generatedJson, linkedFile} from '../staged-files.ts';
 import {clouds, type Credentials} from './credentials.ts';
 import {loopbackScript, pluginScript} from './scripts.ts';
 import {userFolder, type UserConfig} from './user-config.ts';
@@ -20,33 +18,31 @@ export const places = {
 	loginHome: 'opencode/home',
 } as const;
 
-function file(path: string, text: string | Buffer, link?: string): StagedFile {
-	const content = Buffer.from(text);
-	return {path, hash: hashBytes(content), executable: false, link, read: () => content};
-}
-
 // OpenCode writes a refreshed login in place, so it reaches the user's file through the link.
 function linkTo(target: string, inHome: string): StagedFile[] {
-	return existsSync(target) ? [file(`${places.loginHome}/${inHome}`, '', realPath(target))] : [];
+	return existsSync(target) ? [linkedFile(`${places.loginHome}/${inHome}`, target)] : [];
 }
 
 export function filesFor({agentName, agentFile}: UserConfig, {loginFile}: Credentials): StagedFile[] {
 	const config = `${places.config}/opencode`;
 	const recent = readIfThere(join(userFolder('XDG_STATE_HOME', '.local', 'state'), 'model.json'));
 	return [
-		file(places.plugin, pluginScript),
-		file(places.loopback, loopbackScript),
+		generatedFile(places.plugin, pluginScript),
+		generatedFile(places.loopback, loopbackScript),
 		// OpenCode installs this package into its config folder unless it seems to be there. The plugin does not need it.
 		generatedJson(`${config}/package-lock.json`, {packages: {'': {dependencies: {'@opencode-ai/plugin': '*'}}}}),
-		file(`${config}/node_modules/.keep`, ''),
+		generatedFile(`${config}/node_modules/.keep`, ''),
 		// Without ripgrep it downloads one, to index files for its screen and for tools, neither of which a shot has.
 		...[places.freeHome, places.loginHome].map((home) => ({
-			...file(`${home}/.cache/opencode/bin/${process.platform === 'win32' ? 'rg.exe' : 'rg'}`, '#!/bin/sh\nexit 1\n'),
+			...generatedFile(
+				`${home}/.cache/opencode/bin/${process.platform === 'win32' ? 'rg.exe' : 'rg'}`,
+				'#!/bin/sh\nexit 1\n',
+			),
 			executable: true,
 		})),
-		...(agentFile === undefined ? [] : [file(`${config}/agent/${agentName}.md`, readFileSync(agentFile))]),
+		...(agentFile === undefined ? [] : [generatedFile(`${config}/agent/${agentName}.md`, readFileSync(agentFile))]),
 		// The models that were last picked. The probe shows which one counts, so the others stay out of the fingerprint.
-		...(recent ? [{...file(`${places.state}/opencode/model.json`, recent), hash: 'recent models'}] : []),
+		...(recent ? [{...generatedFile(`${places.state}/opencode/model.json`, recent), hash: 'recent models'}] : []),
 		...linkTo(loginFile, '.local/share/opencode/auth.json'),
 		...clouds.flatMap(({folder}) => linkTo(join(homeFolder(), folder), folder)),
 	];

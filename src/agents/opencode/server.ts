@@ -40,9 +40,10 @@ export class OpenCodeServer implements Server {
 		connection.events.on('event', ({type, properties}) => {
 			if (type === 'session.error' && properties.sessionID === undefined)
 				this.reported.push(describeError(properties.error));
-			// No tool gets as far as asking. This is the question after three equal calls, which holds up the reply.
-			if (type === 'permission.asked')
-				connection.call('POST', `/permission/${properties.id}/reply`, {reply: 'once'}).catch(() => {});
+			if (type !== 'permission.asked') return;
+			// No tool gets as far as asking. The question after three equal calls would hold up the reply.
+			const reply = properties.permission === 'doom_loop' ? 'once' : 'reject';
+			connection.call('POST', `/permission/${properties.id}/reply`, {reply}).catch(() => {});
 		});
 	}
 

@@ -61,8 +61,7 @@ test.for([false, true])(
 			'.gemini/extensions/own/skills/three/SKILL.md': personalSkill('three'),
 		});
 		writeFiles(project, {'.gemini/settings.json': {...started, skills: {disabled: ['skill-creator']}}});
-		// Claude Code is opened too, for judging, and makes its own files.
-		const homeFiles = () => Object.entries(readFiles(home)).filter(([path]) => !path.startsWith('.claude'));
+		const homeFiles = () => readFiles(home);
 		const before = homeFiles();
 		const {json} = await world.run(once, {unconfined});
 

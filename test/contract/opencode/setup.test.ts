@@ -68,9 +68,8 @@ test('personal things stay out, nothing runs though all is allowed, and the home
 	marker = join(top, 'marker');
 	// These are above the folder in which an unconfined process works.
 	writeFiles(top, {'AGENTS.md': 'PERSONAL', '.agents/skills/d/SKILL.md': personal('d')});
-	// Claude Code, which is opened beside any agent, writes its own state.
 	const outsideOurs = (folder: string): unknown =>
-		Object.entries(readFiles(folder)).filter(([path]) => !/skillwatch|\.claude\.json/.test(path));
+		Object.entries(readFiles(folder)).filter(([path]) => !path.includes('skillwatch'));
 	const before = [home, root].map(outsideOurs);
 	const options = {unconfined: true, env: {VERSION: 'v1', MARKER: marker}};
 	const {json} = await world.run(once, options);
