@@ -135,7 +135,8 @@ export class DriverShot {
 		const atMs = this.steps[index]?.atMs ?? this.elapsed;
 		if (step.kind === 'text') return {kind: 'text', atMs, text: clip(step.text, longestText)};
 		if (step.kind === 'tool') return {...step, atMs, input: clip(step.input, 500)};
-		const entry = this.listing.find(({name}) => name === step.name);
+		const named = this.listing.filter(({name}) => name === step.name);
+		const entry = named.find(({file}) => file === step.file) ?? named[0];
 		return entry
 			? {kind: 'skill', atMs, name: nameOf(this.request.config.staging, entry)}
 			: {kind: 'skill', atMs, name: clip(step.name, 200), rejected: 'unknown'};
@@ -155,6 +156,7 @@ export class DriverShot {
 	private endingOf(reply: Reply | undefined): Ending {
 		if (this.stopped || !reply) return this.stopped ?? {end: 'failed', reason: 'no reply'};
 		if (reply.end === 'broken') return {end: 'failed', reason: reply.message, broken: true};
+		if (reply.end === 'refused') return {end: 'failed', reason: reply.message};
 		if (reply.end === 'failed') {
 			const status = reply.status === undefined ? '' : `HTTP ${reply.status}: `;
 			return {end: 'failed', reason: status + reply.message, ...failureOf(reply)};

@@ -37,11 +37,11 @@ export type LoopbackRequest = SentParts & {
 /** The loopback model loads these skills, in the agent's own way. With none it says the text. */
 export type LoopbackAnswer = {readonly skills: readonly ListedSkill[]; readonly text: string};
 
-/** `name` is a skill's name as listed, or else as the model wrote it. */
+/** `name` is a skill's name as listed, or else as the model wrote it. `file` tells apart listed skills of one name. */
 export type ReplyStep =
 	| {readonly kind: 'text'; readonly text: string}
 	| {readonly kind: 'tool'; readonly name: string; readonly input: string}
-	| {readonly kind: 'skill'; readonly name: string};
+	| {readonly kind: 'skill'; readonly name: string; readonly file?: string};
 
 export type Question = {
 	readonly prompt: string;
@@ -69,6 +69,8 @@ export type Reply = {
 	| {readonly end: 'whole'}
 	/** It began and did not end well, as with a dropped connection, a token limit or a content filter. */
 	| {readonly end: 'broken'; readonly message: string}
+	/** This prompt cannot be measured, as when the agent loads a skill for it unasked. Another try would end alike. */
+	| {readonly end: 'refused'; readonly message: string}
 	/** `status` is the HTTP status, if the API gave one. */
 	| {readonly end: 'failed'; readonly message: string; readonly status?: number; readonly retryAfterMs?: number}
 );
