@@ -43,7 +43,7 @@ type Host = {
 	readonly route?: LoopbackRoute;
 };
 
-function within<T>(work: Promise<T>, ms: number, what: string): Promise<T> {
+export function within<T>(work: Promise<T>, ms: number, what: string): Promise<T> {
 	return new Promise((resolve, reject) => {
 		const timer = setTimeout(() => reject(new Error(`it did not ${what} within ${ms / 1000} s`)), ms);
 		work.then(resolve, reject).finally(() => clearTimeout(timer));
