@@ -1,0 +1,60 @@
+// Starting `codex app-server`. It gets a home inside the workspace, because it writes databases, logs and skills there.
+import {join} from 'node:path';
+import {hashBytes} from '../../core/hash.ts';
+import {workFolder} from '../../core/snapshot.ts';
+import type {StagedFile} from '../../core/staging.ts';
+import type {Command, Workspace} from '../../sandbox/sandbox.ts';
+import type {Binary} from '../driver/driver.ts';
+import {JsonRpc, type Incoming} from '../driver/json-rpc.ts';
+import {toToml, toTomlValue, type Table} from './toml.ts';
+
+/** Stands in for CODEX_HOME, relative to the workspace's root. */
+export const scratchHome = 'codex';
+
+export type Start = {
+	readonly env: Readonly<Record<string, string>>;
+	readonly mounts: NonNullable<Command['mounts']>;
+	/** Settings that outrank config.toml, by dotted key. Other users can see them, so they hold no credential. */
+	readonly overrides?: Table;
+};
+
+export function configFile(config: Table): StagedFile {
+	const content = Buffer.from(toToml(config));
+	return {path: `${scratchHome}/config.toml`, hash: hashBytes(content), executable: false, read: () => content};
+}
+
+/** A link in the scratch home to an entry of the user's own. */
+export function linkTo(userHome: string, name: string): StagedFile {
+	const link = join(userHome, name);
+	return {path: `${scratchHome}/${name}`, hash: 'link', executable: false, link, read: () => Buffer.alloc(0)};
+}
+
+export function commandOf(
+	{path, folders}: Binary,
+	{root}: Workspace,
+	args: readonly string[],
+	{env, mounts, overrides = {}}: Start,
+): Omit<Command, 'onLine'> {
+	// Another HOME hides ~/.agents/skills, and the shell's profile.
+	const home = join(root, 'home');
+	return {
+		program: path,
+		args: [...args, ...Object.entries(overrides).flatMap(([key, value]) => ['-c', `${key}=${toTomlValue(value)}`])],
+		env: {HOME: home, ...env, CODEX_HOME: join(root, scratchHome), NO_COLOR: '1'},
+		folder: workFolder,
+		mounts: {writable: mounts.writable, readOnly: [...folders, ...mounts.readOnly]},
+	};
+}
+
+export async function connect(
+	binary: Binary,
+	workspace: Workspace,
+	start: Start,
+	onMessage: (message: Incoming) => void = () => {},
+): Promise<JsonRpc> {
+	const rpc = new JsonRpc(workspace, commandOf(binary, workspace, ['app-server'], start), onMessage);
+	const clientInfo = {name: 'skillwatch', version: '1'};
+	await rpc.request('initialize', {clientInfo, capabilities: {experimentalApi: true}});
+	rpc.notify('initialized');
+	return rpc;
+}

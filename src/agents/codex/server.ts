@@ -1,0 +1,114 @@
+import {join} from 'node:path';
+import * as z from 'zod';
+import {workFolder} from '../../core/snapshot.ts';
+import type {Binary, Launch, ListingFault, Question, Reply, Server} from '../driver/driver.ts';
+import {RpcError, type Incoming, type JsonRpc} from '../driver/json-rpc.ts';
+import {connect, type Start} from './app-server.ts';
+import {explainFault} from './explain.ts';
+import {isFeatureOn, listHooks, listSkills, type LoadedSkills} from './inventory.ts';
+import {oneReplyThread, trustOwnHooks} from './one-reply.ts';
+import type {Table} from './toml.ts';
+import {TurnReader} from './turn.ts';
+
+type Turns = Map<string, (message: Incoming) => void>;
+type Parts = {
+	readonly rpc: JsonRpc;
+	readonly turns: Turns;
+	readonly cwd: string;
+	readonly model: string | undefined;
+	readonly trust: Table;
+	readonly userConfigFile: string;
+};
+
+const threadSchema = z.object({thread: z.object({id: z.string()}), model: z.string(), approvalPolicy: z.unknown()});
+const turnSchema = z.object({turn: z.object({id: z.string()})});
+const addressSchema = z.object({threadId: z.string()});
+
+/** One `codex app-server`. Each shot is a thread of its own, which is never written to disk. */
+export class CodexServer implements Server {
+	private skills: Promise<LoadedSkills> | undefined;
+	private omitsDescriptions: Promise<boolean> | undefined;
+
+	private constructor(private readonly parts: Parts) {}
+
+	static async start(
+		binary: Binary,
+		{workspace, model}: Launch,
+		start: Start,
+		userConfigFile: string,
+	): Promise<Server> {
+		const turns: Turns = new Map();
+		// A request for an approval gets no answer. It ends with its turn, whereas a refusal would cut the reply short.
+		const rpc = await connect(binary, workspace, start, (message) =>
+			turns.get(addressSchema.safeParse(message.params).data?.threadId ?? '')?.(message),
+		);
+		const cwd = join(workspace.root, workFolder);
+		const trust = trustOwnHooks(await listHooks(rpc, cwd));
+		void rpc.exited.then(() => {
+			for (const receive of turns.values()) receive({method: 'exited', params: undefined});
+		});
+		return new CodexServer({rpc, turns, cwd, model, trust, userConfigFile});
+	}
+
+	get isUsable(): boolean {
+		return this.parts.rpc.isRunning;
+	}
+
+	async ask(question: Question): Promise<Reply> {
+		const {rpc, turns, cwd, model, trust} = this.parts;
+		const options = {...oneReplyThread, cwd, model, config: trust, ephemeral: true, experimentalRawEvents: true};
+		const started = threadSchema.parse(await rpc.request('thread/start', options));
+		const threadId = started.thread.id;
+		try {
+			if (started.approvalPolicy !== oneReplyThread.approvalPolicy)
+				throw new Error('it would run commands without asking. A managed requirements.toml may demand that');
+			return await this.takeTurn(threadId, new TurnReader(question, cwd, started.model), question);
+		} catch (error) {
+			if (error instanceof RpcError)
+				return {end: 'refused', message: `Codex did not take the prompt: ${error.message}`};
+			throw error;
+		} finally {
+			turns.delete(threadId);
+			rpc.request('thread/unsubscribe', {threadId}).catch(() => {});
+		}
+	}
+
+	async reload(): Promise<void> {
+		await (this.skills = listSkills(this.parts.rpc, this.parts.cwd));
+	}
+
+	async explain(skill: {readonly file: string; readonly text: string}, fault: ListingFault): Promise<string> {
+		const {rpc, cwd, userConfigFile} = this.parts;
+		const [loaded, omitsDescriptions] = await Promise.all([
+			(this.skills ??= listSkills(rpc, cwd)),
+			(this.omitsDescriptions ??= isFeatureOn(rpc, 'omit_skill_descriptions')),
+		]);
+		return explainFault(skill, fault, {loaded, omitsDescriptions, userConfigFile});
+	}
+
+	private async takeTurn(threadId: string, reader: TurnReader, {prompt, signal}: Question): Promise<Reply> {
+		const {rpc, turns} = this.parts;
+		if (signal.aborted) return {end: 'failed', message: 'cancelled'};
+		let interrupt = (): void => {};
+		const ended = new Promise<void>((resolve) =>
+			turns.set(threadId, ({method, params}) => {
+				reader.read(method, params);
+				if (method === 'turn/completed' || method === 'exited') resolve();
+				else if (reader.isDecided) interrupt();
+			}),
+		);
+		const {turn} = turnSchema.parse(await rpc.request('turn/start', {threadId, input: [{type: 'text', text: prompt}]}));
+		const stop = (): void => {
+			interrupt = () => {};
+			// It fails if the turn has just ended.
+			rpc.request('turn/interrupt', {threadId, turnId: turn.id}).catch(() => {});
+		};
+		interrupt = stop;
+		if (signal.aborted || reader.isDecided) stop();
+		signal.addEventListener('abort', stop);
+		await ended;
+		signal.removeEventListener('abort', stop);
+		if (!rpc.isRunning) throw await rpc.exited;
+		return reader.reply;
+	}
+}

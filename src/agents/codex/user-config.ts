@@ -1,0 +1,94 @@
+// Codex itself reads the user's settings, so its rules for layers and trusted projects apply.
+import {existsSync, readdirSync, readFileSync} from 'node:fs';
+import {join} from 'node:path';
+import * as z from 'zod';
+import {messageOf, UserError} from '../../core/problem.ts';
+import {workFolder} from '../../core/snapshot.ts';
+import type {StagedFile} from '../../core/staging.ts';
+import {oneLine} from '../../core/text.ts';
+import {homeFolder} from '../../platform/environment.ts';
+import {realPath} from '../../platform/folders.ts';
+import type {Workspace} from '../../sandbox/sandbox.ts';
+import type {SetupContext} from '../driver/driver.ts';
+import {baseVariables} from '../driver/environment.ts';
+import {RpcError} from '../driver/json-rpc.ts';
+import {within} from '../driver/server-pool.ts';
+import {configFile, connect, linkTo, scratchHome} from './app-server.ts';
+import {listHooks, listSkills, type Hook} from './inventory.ts';
+import {loginFile} from './login.ts';
+import {configSchema, quietConfig, quietFeatures, type UserConfig} from './shot-config.ts';
+
+export type Found = {
+	readonly config: UserConfig;
+	/** What the machine's administrator has installed, which any home gets. */
+	readonly managedSkills: readonly string[];
+	readonly managedHooks: readonly Hook[];
+	readonly managedServers: readonly string[];
+};
+
+// A relative path in config.toml starts at the folder of the link, so what it names must be there too.
+function configLinks(userHome: string): StagedFile[] {
+	const file = join(userHome, 'config.toml');
+	if (!existsSync(file)) return [];
+	const named = [...readFileSync(file, 'utf8').matchAll(/(?:_file|_json)\s*=\s*["'](?:\.\/)?([^"'/\\]+)/g)];
+	return readdirSync(userHome)
+		.filter((entry) => entry === 'config.toml' || (entry !== loginFile && named.some(([, name]) => name === entry)))
+		.map((entry) => linkTo(userHome, entry));
+}
+
+// Codex reports a setting that is not set as null.
+function parseConfig(result: unknown, mapText: (text: string) => string): UserConfig {
+	const plain: unknown = JSON.parse(JSON.stringify(result), (_key, value: unknown) =>
+		typeof value === 'string' ? mapText(value) : (value ?? undefined),
+	);
+	return z.object({config: configSchema}).parse(plain).config;
+}
+
+async function ask({binary, root}: SetupContext, workspace: Workspace, userHome: string): Promise<Found> {
+	// It starts without the user's settings, so that it starts none of their servers and migrates none of their files.
+	await workspace.put([configFile({...quietConfig, features: quietFeatures})]);
+	const links = configLinks(userHome);
+	const rpc = await connect(binary, workspace, {
+		// A path in the settings may start with "~".
+		env: {...baseVariables(), HOME: homeFolder()},
+		mounts: {writable: [], readOnly: [userHome, ...links.map(({link = ''}) => link)].map(realPath)},
+	});
+	const cwd = join(workspace.root, workFolder);
+	const [{skills}, hooks, machine] = await Promise.all([
+		listSkills(rpc, cwd),
+		listHooks(rpc, cwd),
+		rpc.request('config/read', {}),
+	]);
+
+	await workspace.put(links);
+	const scratch = join(workspace.root, scratchHome);
+	const inUserHome = (text: string): string => text.replaceAll(scratch, () => userHome);
+	const result = await rpc.request('config/read', {cwd: root}).catch((error: unknown) => {
+		if (!(error instanceof RpcError)) throw error;
+		const files = [userHome, join(root, '.codex')].map((folder) => join(folder, 'config.toml')).filter(existsSync);
+		const reason = oneLine(inUserHome(error.message)).replace(/^failed to [a-z ]+: /, '');
+		const place = files.some((file) => reason.includes(file)) ? '' : ` in ${files.join(' or ')}`;
+		throw new UserError(`Codex cannot use the settings${place}: ${reason}`, {code: 'INVALID_FILE'});
+	});
+	return {
+		config: parseConfig(result, inUserHome),
+		managedSkills: skills.filter(({scope}) => scope === 'admin').map(({name}) => name),
+		managedHooks: hooks.filter(({isManaged, enabled}) => isManaged && enabled),
+		managedServers: Object.keys(parseConfig(machine, inUserHome).mcp_servers),
+	};
+}
+
+export async function readUserConfig(context: SetupContext, userHome: string): Promise<Found> {
+	const workspace = await context.sandbox.open();
+	try {
+		return await within(ask(context, workspace, userHome), context.timeoutMs, 'answer');
+	} catch (error) {
+		if (error instanceof UserError) throw error;
+		throw new UserError(`Codex could not be asked for its settings in ${userHome}: ${messageOf(error)}`, {
+			code: 'AGENT_UNSUPPORTED',
+			cause: error,
+		});
+	} finally {
+		await workspace.dispose();
+	}
+}

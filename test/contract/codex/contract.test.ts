@@ -1,0 +1,4 @@
+import {testContract} from '../contract.ts';
+import {codex} from './subject.ts';
+
+testContract(codex);
