@@ -1,7 +1,7 @@
 import {basename, join} from 'node:path';
 import {hashBytes, hashOf} from '../core/hash.ts';
 import type {StagedFile} from '../core/staging.ts';
-import {packageFolder} from '../platform/folders.ts';
+import {packageFolder, realPath} from '../platform/folders.ts';
 import {readIfThere} from '../project/edit/write-file.ts';
 
 export function generatedFile(path: string, text: string | Buffer): StagedFile {
