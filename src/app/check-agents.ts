@@ -26,7 +26,10 @@ function standingOf({installProblems, arm}: CheckResult, listed: ListingStatus):
 		installProblems.find(({id, skills}) => id === 'agent-drops-skill' && skills?.includes(skill.name));
 	if (dropped) return {skill, status: 'dropped', why: dropped.message};
 	if (status === 'full' || status === 'escaped' || status === 'altered') return {skill, status: 'full'};
-	const why = cause === undefined ? explainStatus(listed, arm.snapshot) : `${cause}.`;
+	const why =
+		cause === undefined
+			? explainStatus(listed, arm.snapshot)?.replace(/^only the name is listed[:,] /, '')
+			: `${cause}.`;
 	return {skill, status: status === 'cut' || status === 'name-only' ? status : 'dropped', why};
 }
 

@@ -1,5 +1,5 @@
 import {agentTitles} from '../core/agent-names.ts';
-import {caveatOf, isFree, isLocal, localLabel, pricingOf, type Arm} from '../core/arm.ts';
+import {caveatsOf, isFree, isLocal, localLabel, pricingOf, type Arm} from '../core/arm.ts';
 import {unique} from '../core/lists.ts';
 import {dollars} from '../core/money.ts';
 import {nameList} from '../core/names.ts';
@@ -37,7 +37,7 @@ function describeSize(jobs: readonly Job[], later: PlanFigures['later']): string
 function describeCost(plan: PlanFigures, jobs: readonly Job[], arms: readonly Arm[]): string {
 	const time = duration(plan.seconds);
 	const provider = arms.find((arm) => !isFree(arm))?.provider;
-	if (!provider) return `Free (${unique(arms.flatMap((arm) => caveatOf(arm) ?? [])).join('; ')}), about ${time}.`;
+	if (!provider) return `Free (${caveatsOf(arms).join('; ')}), about ${time}.`;
 	if (!plan.costKnown) {
 		const unpriced = arms.filter((arm) => pricingOf(arm) === 'unpriced');
 		const where = nameList(unique(unpriced.map(({agent, provider: own}) => `${agentTitles[agent]} (${own.account})`)));

@@ -25,7 +25,9 @@ function noteInstallProblems({probes, settings, note}: Session, arms: readonly A
 	);
 	const texts = [...groupBy(found, ({text}) => [text])].map(([text, same]) => {
 		const variants = unique(same.map(({arm}) => arm.variant));
-		return same.length === arms.length ? text : `In ${variants.join(' and ')}, ${text}`;
+		return variants.length === unique(arms.map(({variant}) => variant)).length
+			? text
+			: `In ${variants.join(' and ')}, ${text}`;
 	});
 	for (const text of firstProblems(texts)) note(text);
 }

@@ -90,3 +90,9 @@ export function caveatOf(arm: Arm): string | undefined {
 	if (!isOffline(arm)) return undefined;
 	return isOtherAgent(arm.agent) ? 'offline estimate, not a real model' : offlineLabel;
 }
+
+/** Those of several arms. One label stands for the offline model of all agents. */
+export function caveatsOf(arms: readonly Arm[]): string[] {
+	const general = arms.find((arm) => isOffline(arm) && isOtherAgent(arm.agent));
+	return [...new Set(arms.flatMap((arm) => caveatOf(isOffline(arm) ? (general ?? arm) : arm) ?? []))];
+}

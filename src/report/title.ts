@@ -1,5 +1,6 @@
 import type {Measurement} from '../app/measurement.ts';
-import {isFree} from '../core/arm.ts';
+import {agentTitles} from '../core/agent-names.ts';
+import {caveatsOf, isFree} from '../core/arm.ts';
 import {unique} from '../core/lists.ts';
 import type {ArmResults} from '../engine/results.ts';
 import type {Revision} from '../project/git-refs.ts';
@@ -25,6 +26,13 @@ function revisionText(variant: string, revision: Revision | undefined): string {
 	return `${variant} ${name === variant ? '' : `on ${name} `}at ${at}${edited ? ' with uncommitted edits' : ''}`;
 }
 
+function modelParts(arms: readonly ArmResults[]): string[] {
+	const agents = unique(arms.map(({arm}) => agentTitles[arm.agent]));
+	if (agents.length === 1) return [unique(arms.map((one) => plainText(modelLabel(one)))).join(', ')];
+	const models = arms.flatMap(({arm, model}) => (isFree(arm) ? [] : [model]));
+	return [agents.join(', '), unique([...models, ...caveatsOf(arms.map(({arm}) => arm))]).join(', ')];
+}
+
 /** All that the arms' labels do not say: variants with their branches and commits, models, and where it ran. */
 export function measurementTitle({arms, revisions}: Measurement): string {
 	const each = (pick: (one: ArmResults) => string): string[] => unique(arms.map(pick));
@@ -33,7 +41,7 @@ export function measurementTitle({arms, revisions}: Measurement): string {
 	);
 	const parts = [
 		variants.join(' → '),
-		each((one) => plainText(modelLabel(one))).join(', '),
+		...modelParts(arms),
 		each(({arm}) => hookLabel(arm.hook)).join(', '),
 		each(({arm}) => arm.provider.place).join(', '),
 		each(({arm}) => (isFree(arm) ? '' : arm.provider.account))

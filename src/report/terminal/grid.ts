@@ -1,4 +1,4 @@
-import {caveatOf, isLocal, isOffline, localLabel} from '../../core/arm.ts';
+import {caveatsOf, isLocal, isOffline, localLabel} from '../../core/arm.ts';
 import {compareBySkill} from '../../stats/compare.ts';
 import {byTag, isFailing, summarize} from '../../stats/rates.ts';
 import {verdictSpan} from './diff.ts';
@@ -80,7 +80,7 @@ export function gridNotes({arms, complete}: Measurement): string[] {
 	const names = armNames(arms);
 	const hasOthers = arms.some(({arm}) => isOtherAgent(arm.agent));
 	const hooksVary = !hasOthers && new Set(arms.map(({arm}) => arm.hook)).size > 1;
-	const offline = arms.map(({arm}) => isOffline(arm) && caveatOf(arm)).findLast(Boolean);
+	const offline = caveatsOf(arms.map(({arm}) => arm).filter(isOffline))[0];
 	const models = arms.flatMap(({arm, model}, index) =>
 		isOffline(arm) || model === arm.model || !names[index]?.includes(arm.model) ? [] : [`${arm.model} is ${model}.`],
 	);

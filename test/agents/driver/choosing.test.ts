@@ -54,8 +54,8 @@ test('a model in skillwatch.yaml holds only for the agent that it was chosen for
 test('skills of every layout are staged in .agents/skills byte for byte, and that folder is read once', () => {
 	const marked = `\uFEFF${skill('Has a mark')}`;
 	const {project: root} = makeScratch({
-		'.claude/skills/pdf/SKILL.md': marked,
-		'.claude/skills/pdf/agents/openai.yaml': 'policy: {}\n',
+		'plugins/print/skills/pdf/SKILL.md': marked,
+		'plugins/print/skills/pdf/agents/openai.yaml': 'policy: {}\n',
 		'.claude/commands/ship.md': 'Ship it',
 		'plugins/office/skills/pdf/SKILL.md': skill('In a plugin'),
 		'.agents/skills/tea/SKILL.md': skill('Only here'),
@@ -67,7 +67,7 @@ test('skills of every layout are staged in .agents/skills byte for byte, and tha
 
 	expect(skills.map(({name, staged}) => `${name} ${staged}`).sort()).toEqual([
 		'office:pdf project/.agents/skills/pdf/SKILL.md',
-		'pdf project/.agents/skills/pdf-2/SKILL.md',
+		'print:pdf project/.agents/skills/pdf-2/SKILL.md',
 		'tea project/.agents/skills/tea/SKILL.md',
 	]);
 	expect(
