@@ -16,9 +16,9 @@ function takeAll(budget: Budget, costUsd: number): number {
 test('shots without a price stop at 200, or at --max-shots, and are shown in tokens', () => {
 	const budget = new Budget(2);
 	expect([takeAll(budget, 0), takeAll(new Budget(2, 250), 0), takeAll(new Budget(0), 0)]).toEqual([200, 250, 0]);
-	expect(spendingText({...budget, listPrice: false, unpriced: budget.unpriced})).toBe(
-		'200k tokens (dollars unknown), 200 of 200 shots',
-	);
+	expect(
+		spendingText({spentUsd: budget.spentUsd, estimatedUsd: 0, capUsd: 2, listPrice: false, unpriced: budget.unpriced}),
+	).toBe('200k tokens (dollars unknown), 200 of 200 shots');
 
 	budget.extend(kind);
 	expect(takeAll(budget, 0)).toBe(200);
