@@ -69,6 +69,12 @@ export class JsonRpc {
 		this.send({method, params});
 	}
 
+	/** Ends the process, and leaves its workspace in place. */
+	async close(): Promise<void> {
+		this.child.kill();
+		await this.exited;
+	}
+
 	private send(message: object): void {
 		this.child.write(JSON.stringify({jsonrpc: '2.0', ...message}));
 	}
