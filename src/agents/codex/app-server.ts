@@ -39,7 +39,12 @@ export function commandOf(
 	const home = join(root, 'home');
 	return {
 		program: path,
-		args: [...args, ...Object.entries(overrides).flatMap(([key, value]) => ['-c', `${key}=${toTomlValue(value)}`])],
+		args: [
+			...args,
+			...Object.entries(overrides).flatMap(([key, value]) =>
+				value === undefined ? [] : ['-c', `${key}=${toTomlValue(value)}`],
+			),
+		],
 		env: {HOME: home, ...env, CODEX_HOME: join(root, scratchHome), NO_COLOR: '1'},
 		folder: workFolder,
 		mounts: {writable: mounts.writable, readOnly: [...folders, ...mounts.readOnly]},

@@ -25,7 +25,7 @@ export function explainFault(
 			? `Codex sends no descriptions, so rewording cannot change the result. To send them, set omit_skill_descriptions = false under [features] in ${userConfigFile}`
 			: `the listing is over Codex's budget: remove skills, or ${budget}`;
 	if (fault === 'cut')
-		return [...(skill?.description ?? '')].length > longestDescription
+		return Array.from(skill?.description ?? '').length > longestDescription
 			? `Codex sends at most ${longestDescription} characters, and fewer when the listing is over its budget: shorten it`
 			: `the listing is over Codex's budget: shorten descriptions, or ${budget}`;
 

@@ -30,6 +30,10 @@ export function textOf({content}: Item): string {
 	return (content ?? []).map(({text}) => text).join('');
 }
 
+function withoutDate({text}: {readonly text: string}): string {
+	return text.replaceAll(/<(current_(?:date|time))>.*?<\/\1>/g, '');
+}
+
 export function readInput(items: readonly Item[]): Input {
 	const at = items.findLastIndex(({role}) => role === 'user');
 	const parts = items
@@ -37,13 +41,16 @@ export function readInput(items: readonly Item[]): Input {
 		.flatMap(({role, content}) => (content ?? []).map(({text}) => ({role, text})));
 	const listing = parts.find(({role, text}) => role === 'developer' && isListing(text));
 	const catalog = readCatalog(listing?.text ?? '');
-	const context = parts
-		.filter((part) => part !== listing)
-		.map(({text}) => text.replaceAll(/<(current_(?:date|time))>.*?<\/\1>/g, ''));
+	const others = parts.filter((part) => part !== listing);
+	const context = others.map(withoutDate);
 	const tools = items.flatMap((item) => item.tools ?? []);
-	// The environment has the workspace's path, which differs between unconfined processes.
-	const instructions = context.filter((text) => !text.startsWith('<environment_context>'));
-	const traits = {'set of instructions': hashOf(instructions), 'set of tools': hashOf(tools)};
+	// Left out are the base instructions, which have no tag and for some models no raw event, and the environment, whose
+	// path differs between unconfined processes.
+	const instructions = others
+		.filter(({role, text}) => (role === 'user' ? !text.startsWith('<environment_context>') : text.startsWith('<')))
+		.map(withoutDate);
+	// The tools are no trait: a ChatGPT login adds some, and a probe has no login.
+	const traits = {'set of instructions': hashOf(instructions)};
 	const prompt = items[at];
 	return {prompt: prompt ? textOf(prompt) : '', catalog, context, tools, sent: {listing: catalog.skills, traits}};
 }

@@ -37,7 +37,7 @@ export async function findLogin(context: SetupContext, userHome: string): Promis
 		const command = commandOf(context.binary, workspace, ['login', 'status'], start);
 		const {ok, stdout, stderr} = await runIn(workspace, command, context.timeoutMs);
 		if (!ok) return undefined;
-		return /using an API key/.test(stdout + stderr) ? apiKey : {billing: 'login', account: 'Codex login'};
+		return /API key/.test(stdout + stderr) ? apiKey : {billing: 'login', account: 'Codex login'};
 	} finally {
 		await workspace.dispose();
 	}

@@ -9,8 +9,8 @@ import type {Table} from './toml.ts';
 export type Provider = {
 	/** Its part of config.toml. */
 	readonly config: Table;
-	/** Codex chooses some parts of a request by this. */
-	readonly name: string;
+	/** Codex chooses some parts of a request by these settings, so the loopback model has them too. */
+	readonly shape: Table;
 	readonly env: Readonly<Record<string, string>>;
 	readonly secrets: readonly string[];
 	readonly gateway?: string;
@@ -92,7 +92,7 @@ function fromTable(id: string, given: ProviderTable, {env: outer, home}: Surroun
 	const host = table.base_url !== undefined && URL.canParse(table.base_url) ? new URL(table.base_url).host : undefined;
 	return {
 		config: {model_provider: id, model_providers: {[id]: table}},
-		name: table.name ?? id,
+		shape: {name: table.name, supports_standalone_web_search: table.supports_standalone_web_search},
 		env: pick(all, (name) => keys.includes(name) || inHeaders.some(([, variable]) => variable === name)),
 		secrets: unique([
 			...Object.values(pick(all, (name) => secretVariables.includes(name))),
@@ -116,7 +116,7 @@ function builtIn(id: string, table: ProviderTable | undefined, {env: outer, home
 	};
 	return {
 		config: {model_provider: id, model_providers: {[id]: table}},
-		name: id,
+		shape: {name: id},
 		env: isLocal ? env : {...inHome, ...env},
 		secrets: secretsIn(env),
 		account: isLocal ? {billing: 'key', account: id} : cloud,
@@ -133,10 +133,10 @@ export function providerOf(config: UserConfig, surroundings: Surroundings): Prov
 }
 
 /** The overrides that send every request to the loopback model, and keep Codex from opening the login. */
-export function loopbackOverrides({name}: Provider, url: string): Table {
+export function loopbackOverrides({shape}: Provider, url: string): Table {
 	return {
 		model_provider: 'skillwatch-loopback',
-		'model_providers.skillwatch-loopback': {name, base_url: url, ...oneAttempt},
+		'model_providers.skillwatch-loopback': {...shape, base_url: url, ...oneAttempt},
 		cli_auth_credentials_store: 'ephemeral',
 	};
 }

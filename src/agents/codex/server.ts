@@ -5,7 +5,7 @@ import type {Binary, Launch, ListingFault, Question, Reply, Server} from '../dri
 import {RpcError, type Incoming, type JsonRpc} from '../driver/json-rpc.ts';
 import {connect, type Start} from './app-server.ts';
 import {explainFault} from './explain.ts';
-import {isFeatureOn, listHooks, listSkills, type LoadedSkills} from './inventory.ts';
+import {isFeatureOn, listHooks, listSkills, type Hook, type LoadedSkills} from './inventory.ts';
 import {oneReplyThread, trustOwnHooks} from './one-reply.ts';
 import type {Table} from './toml.ts';
 import {TurnReader} from './turn.ts';
@@ -22,6 +22,7 @@ type Parts = {
 
 const threadSchema = z.object({thread: z.object({id: z.string()}), model: z.string(), approvalPolicy: z.unknown()});
 const turnSchema = z.object({turn: z.object({id: z.string()})});
+const fallbackSchema = z.object({summary: z.string().includes('using defaults'), details: z.string().nullish()});
 const addressSchema = z.object({threadId: z.string()});
 
 /** One `codex app-server`. Each shot is a thread of its own, which is never written to disk. */
@@ -38,12 +39,23 @@ export class CodexServer implements Server {
 		userConfigFile: string,
 	): Promise<Server> {
 		const turns: Turns = new Map();
-		// A request for an approval gets no answer. It ends with its turn, whereas a refusal would cut the reply short.
-		const rpc = await connect(binary, workspace, start, (message) =>
-			turns.get(addressSchema.safeParse(message.params).data?.threadId ?? '')?.(message),
-		);
 		const cwd = join(workspace.root, workFolder);
-		const trust = trustOwnHooks(await listHooks(rpc, cwd));
+		const open = async (isLastTry: boolean): Promise<{rpc: JsonRpc; hooks: Hook[]}> => {
+			let fallback: z.infer<typeof fallbackSchema> | undefined;
+			// A request for an approval gets no answer. It ends with its turn, whereas a refusal would cut the reply short.
+			const rpc = await connect(binary, workspace, start, (message) => {
+				if (message.method === 'configWarning') fallback ??= fallbackSchema.safeParse(message.params).data;
+				turns.get(addressSchema.safeParse(message.params).data?.threadId ?? '')?.(message);
+			});
+			const hooks = await listHooks(rpc, cwd);
+			if (!fallback) return {rpc, hooks};
+			if (isLastTry) throw new Error(`it ignored its settings: ${fallback.details ?? fallback.summary}`);
+			// This also happens when it refreshes an expired login as it starts. The next start finds the new one.
+			await rpc.close();
+			return open(true);
+		};
+		const {rpc, hooks} = await open(false);
+		const trust = trustOwnHooks(hooks);
 		void rpc.exited.then(() => {
 			for (const receive of turns.values()) receive({method: 'exited', params: undefined});
 		});

@@ -8,7 +8,7 @@ import {configFile, linkTo, type Start} from './app-server.ts';
 import {findLogin, loginFile, loginMounts} from './login.ts';
 import {loopbackOverrides, providerOf} from './provider.ts';
 import {CodexServer} from './server.ts';
-import {shotConfig} from './shot-config.ts';
+import {quietConfig, quietFeatures, shotConfig} from './shot-config.ts';
 import {toToml} from './toml.ts';
 import {readUserConfig, type Found} from './user-config.ts';
 
@@ -34,6 +34,7 @@ export async function setUp(context: SetupContext): Promise<Setup> {
 		...provider.config,
 		mcp_servers: Object.fromEntries(managedServers.map((name) => [name, {enabled: false}])),
 	};
+	const {chatgpt_base_url, openai_base_url} = config;
 	const catalog = config.model_catalog_json === undefined ? [] : [config.model_catalog_json];
 
 	const startOf = (loopbackUrl: string | undefined): Start => {
@@ -46,6 +47,8 @@ export async function setUp(context: SetupContext): Promise<Setup> {
 		return {
 			env: {...baseVariables(passEnv), ...certificate, ...provider.env},
 			mounts: {writable, readOnly: [...readOnly, ...catalog]},
+			// Unlike config.toml, these still hold if Codex falls back to its default settings.
+			overrides: {...quietConfig, features: quietFeatures, chatgpt_base_url, openai_base_url},
 		};
 	};
 	return {
