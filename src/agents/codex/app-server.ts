@@ -1,11 +1,11 @@
 // Starting `codex app-server`. It gets a home inside the workspace, because it writes databases, logs and skills there.
 import {join} from 'node:path';
-import {hashBytes} from '../../core/hash.ts';
 import {workFolder} from '../../core/snapshot.ts';
 import type {StagedFile} from '../../core/staging.ts';
 import type {Command, Workspace} from '../../sandbox/sandbox.ts';
 import type {Binary} from '../driver/driver.ts';
 import {JsonRpc, type Incoming} from '../driver/json-rpc.ts';
+import {generatedFile} from '../staged-files.ts';
 import {toToml, toTomlValue, type Table} from './toml.ts';
 
 /** Stands in for CODEX_HOME, relative to the workspace's root. */
@@ -19,8 +19,7 @@ export type Start = {
 };
 
 export function configFile(config: Table): StagedFile {
-	const content = Buffer.from(toToml(config));
-	return {path: `${scratchHome}/config.toml`, hash: hashBytes(content), executable: false, read: () => content};
+	return generatedFile(`${scratchHome}/config.toml`, toToml(config));
 }
 
 /** A link in the scratch home to an entry of the user's own. */

@@ -9,6 +9,7 @@ import {longestText, maxTimeoutFactor, type Step, type Trace} from '../../core/s
 import {clip, oneLine} from '../../core/text.ts';
 import {addThinking} from '../../core/thinking.ts';
 import {pickSkills} from '../offline-picks.ts';
+import {ShotStopper} from '../shot-stopper.ts';
 import type {ListedSkill, LoopbackRequest, Reply, ReplyStep, SentParts} from './driver.ts';
 import {failureOf, type Failure} from './failure.ts';
 import {nameOf, toListing} from './listing.ts';
@@ -28,13 +29,11 @@ const stopMs = 5000;
 
 /** One prompt and its first reply, with the time limits that every agent has. */
 export class DriverShot {
-	private readonly start = performance.now();
-	private readonly stopper = new AbortController();
+	private readonly stopper = new ShotStopper<Ending>();
 	private readonly clock: AnswerClock;
 	private readonly listing: readonly ListedSkill[];
 	private steps: readonly Step[] = [];
 	private thought: string | undefined;
-	private stopped: Ending | undefined;
 	private offlineRequest: LoopbackRequest | undefined;
 	private hasReply = false;
 
@@ -56,13 +55,13 @@ export class DriverShot {
 		const longest = maxTimeoutFactor * timeout + decideAfter;
 		const silence = this.failAfter(timeout, `nothing from the model for ${timeout} s`);
 		const deadline = this.failAfter(longest, `no decision within ${longest} s`);
-		const cancel = (): void => this.stop({end: 'failed', reason: 'cancelled'});
+		const cancel = (): void => this.stopper.stop({end: 'failed', reason: 'cancelled'});
 		signal.addEventListener('abort', cancel);
 		if (signal.aborted) cancel();
 		if (isOffline) this.answerOffline();
 
 		const reply = await this.ask(silence).catch((error: unknown): undefined => {
-			this.stopped ??= {
+			this.stopper.ending ??= {
 				end: 'failed',
 				reason: `${agentTitles[config.agent]} failed: ${messageOf(error)}`,
 				noResponse: true,
@@ -74,18 +73,12 @@ export class DriverShot {
 		return this.attemptOf(reply);
 	}
 
-	private get elapsed(): number {
-		return Math.round(performance.now() - this.start);
-	}
-
-	private stop(ending: Ending): void {
-		this.stopped ??= ending;
-		this.stopper.abort();
-	}
-
 	private failAfter(seconds: number, why: string): NodeJS.Timeout {
-		const fail = (): void => this.stop({end: 'failed', reason: `timed out: ${why}`, noResponse: !this.hasReply});
-		return setTimeout(fail, seconds * 1000);
+		return this.stopper.stopAfter(seconds, () => ({
+			end: 'failed',
+			reason: `timed out: ${why}`,
+			noResponse: !this.hasReply,
+		}));
 	}
 
 	private answerOffline(): void {
@@ -132,7 +125,7 @@ export class DriverShot {
 	}
 
 	private toStep(step: ReplyStep, index: number): Step {
-		const atMs = this.steps[index]?.atMs ?? this.elapsed;
+		const atMs = this.steps[index]?.atMs ?? this.stopper.elapsed;
 		if (step.kind === 'text') return {kind: 'text', atMs, text: clip(step.text, longestText)};
 		if (step.kind === 'tool') return {...step, atMs, input: clip(step.input, 500)};
 		const named = this.listing.filter(({name}) => name === step.name);
@@ -149,12 +142,12 @@ export class DriverShot {
 		);
 		this.request.onSteps(this.steps);
 		// Decided on the arrival of text rather than by a timer, so that a reply that stalls is silence.
-		if (steps.length > 0 && steps.every(({kind}) => kind === 'text') && this.clock.tick(this.elapsed))
-			this.stop({end: 'cut', cutAfterMs: this.options.decideAfter * 1000});
+		if (steps.length > 0 && steps.every(({kind}) => kind === 'text') && this.clock.tick(this.stopper.elapsed))
+			this.stopper.stop({end: 'cut', cutAfterMs: this.options.decideAfter * 1000});
 	}
 
 	private endingOf(reply: Reply | undefined): Ending {
-		if (this.stopped || !reply) return this.stopped ?? {end: 'failed', reason: 'no reply'};
+		if (this.stopper.ending || !reply) return this.stopper.ending ?? {end: 'failed', reason: 'no reply'};
 		if (reply.end === 'broken') return {end: 'failed', reason: reply.message, broken: true};
 		if (reply.end === 'refused') return {end: 'failed', reason: reply.message};
 		if (reply.end === 'failed') {
@@ -195,7 +188,7 @@ export class DriverShot {
 					? this.request.config.model
 					: (reply?.model ?? this.options.recording.probe.model)
 				: undefined,
-			latencyMs: this.elapsed,
+			latencyMs: this.stopper.elapsed,
 			costUsd: usage?.costUsd ?? 0,
 			inputTokens: usage?.input,
 			outputTokens: isOffline ? undefined : (usage?.output ?? 0),

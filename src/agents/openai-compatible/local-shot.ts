@@ -3,6 +3,7 @@ import type {Attempt, ShotRequest} from '../../core/runner.ts';
 import type {Settings} from '../../core/settings.ts';
 import {maxTimeoutFactor, type Trace} from '../../core/shot.ts';
 import {addThinking, splitThinking} from '../../core/thinking.ts';
+import {ShotStopper} from '../shot-stopper.ts';
 import {chat, type ChatRequest, type Reply, type Server} from './chat.ts';
 import {Conversation} from './conversation.ts';
 import {contextAdvice, failureOf, type Failure} from './failure.ts';
@@ -27,11 +28,9 @@ function brokeOff(reason: string): Ending {
 
 /** One prompt, followed through its turns. */
 export class LocalShot {
-	private readonly start = performance.now();
-	private readonly stopper = new AbortController();
+	private readonly stopper = new ShotStopper<Ending>();
 	private readonly question: ChatRequest;
 	private readonly conversation: Conversation;
-	private stopped: Ending | undefined;
 	private model: string | undefined;
 	private thinking: string | undefined;
 
@@ -51,11 +50,12 @@ export class LocalShot {
 		const longest =
 			config.task?.kind === 'answer' ? config.task.timeoutMs / 1000 : maxTimeoutFactor * timeout + decideAfter;
 		const deadline = this.failAfter(longest, `no ${config.task ? 'answer' : 'decision'} within ${longest} s`);
-		const cancel = (): void => this.stop(failed('cancelled'));
+		const cancel = (): void => this.stopper.stop(failed('cancelled'));
 		signal.addEventListener('abort', cancel);
 		if (signal.aborted) cancel();
 		const {end, reason, cutAfterMs, broken, ...failure} = await this.converse().catch(
-			(error: unknown): Ending => this.stopped ?? {end: 'failed', ...failureOf(error, this.server.endpoint, this.hide)},
+			(error: unknown): Ending =>
+				this.stopper.ending ?? {end: 'failed', ...failureOf(error, this.server.endpoint, this.hide)},
 		);
 		clearTimeout(deadline);
 		signal.removeEventListener('abort', cancel);
@@ -69,7 +69,7 @@ export class LocalShot {
 			hooks: [],
 			model: this.model,
 			transcript: config.task && end !== 'failed' ? this.conversation.transcript : undefined,
-			latencyMs: this.elapsed,
+			latencyMs: this.stopper.elapsed,
 			costUsd: 0,
 		};
 		return {
@@ -87,17 +87,8 @@ export class LocalShot {
 		return key.length >= 4 ? text.replaceAll(key, '[redacted]') : text;
 	};
 
-	private get elapsed(): number {
-		return Math.round(performance.now() - this.start);
-	}
-
-	private stop(ending: Ending): void {
-		this.stopped ??= ending;
-		this.stopper.abort();
-	}
-
 	private failAfter(seconds: number, why: string): NodeJS.Timeout {
-		return setTimeout(() => this.stop(failed(`timed out: ${why}`)), seconds * 1000);
+		return this.stopper.stopAfter(seconds, () => failed(`timed out: ${why}`));
 	}
 
 	private async converse(): Promise<Ending> {
@@ -110,7 +101,7 @@ export class LocalShot {
 			if (ctxLimit !== undefined && tokens >= ctxLimit)
 				return failed(`context limit: the request is about ${tokens} tokens, and --ctx-limit is ${ctxLimit}`);
 			const {text, calls, finish} = await this.listen({...this.question, max_tokens: ctxLimit && ctxLimit - tokens});
-			if (this.stopped) return this.stopped;
+			if (this.stopper.ending) return this.stopper.ending;
 			if (!finish) return brokeOff("the server's reply broke off");
 
 			const answers = calls.map((call) => ({call, served: serve(staging, call.name, call.input)}));
@@ -120,7 +111,7 @@ export class LocalShot {
 			if (calls.length === 0 && finish === 'tool_calls')
 				return brokeOff('the reply announced a tool call and held none');
 			if (calls.length === 0 && !text.trim()) return failed("the model's reply was empty");
-			this.conversation.settle(text, answers, this.elapsed);
+			this.conversation.settle(text, answers, this.stopper.elapsed);
 			this.request.onSteps(this.conversation.steps);
 			if (calls.length === 0) return {end: 'answered'};
 		}
@@ -142,12 +133,12 @@ export class LocalShot {
 				silence.refresh();
 				this.model ??= next.model && this.hide(next.model);
 				if (!grew) continue;
-				this.conversation.draft(next.text, this.elapsed);
+				this.conversation.draft(next.text, this.stopper.elapsed);
 				this.request.onSteps(this.conversation.steps);
 				// Decided on the arrival of text rather than by a timer, so that a reply that stalls is silence.
-				if (mayCut && next.calls.length === 0 && !next.finish && clock.tick(this.elapsed)) {
-					this.conversation.settle(next.text, [], this.elapsed);
-					this.stop({end: 'cut', cutAfterMs: decideAfter * 1000});
+				if (mayCut && next.calls.length === 0 && !next.finish && clock.tick(this.stopper.elapsed)) {
+					this.conversation.settle(next.text, [], this.stopper.elapsed);
+					this.stopper.stop({end: 'cut', cutAfterMs: decideAfter * 1000});
 					break;
 				}
 			}
