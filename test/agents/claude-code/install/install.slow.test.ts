@@ -257,11 +257,11 @@ test('the workbench says when a save makes a skill unusable, and when the next o
 	await until(() => notices.at(-1)?.includes('the deny rule "Skill(invoices)" blocks the call'));
 	await runCases(loop);
 	await until(() => row('Write an invoice').result.shots[0]?.reason?.includes('deny rule'));
-	expect(viewOf(loop).skills[0]?.broken).toBe(true);
+	expect(viewOf(loop).skills[0]?.cannotLoad).toBe(true);
 
 	await change(settingsProject());
 	await until(() => notices.at(-1) === 'A real session now loads this project.');
 	await runCases(loop);
 	await until(() => row('Write an invoice').result.rate === 1);
-	expect(viewOf(loop).skills[0]?.broken).toBe(false);
+	expect(viewOf(loop).skills[0]?.cannotLoad).toBe(false);
 });
