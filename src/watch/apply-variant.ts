@@ -133,6 +133,7 @@ export async function applyVariant(loop: WatchLoop, next: Arm, onDisk: boolean, 
 	const name = `${next.variant} (${describeChange(before.snapshot, next.snapshot)})`;
 	// What an earlier save still had queued is as much in doubt under this one.
 	const unfinished = running?.afterSave ? unfinishedCases(loop) : [];
+	const skills = changedSkills(before.snapshot, next.snapshot);
 	const eager = isSurelyNew(loop, before, next, baseline);
 	const scopeNow = (): Case[] => {
 		const {cases} = loop.state;
@@ -145,7 +146,7 @@ export async function applyVariant(loop: WatchLoop, next: Arm, onDisk: boolean, 
 		const scope = scopeNow();
 		loop.dispatch({
 			type: 'edited',
-			edit: {skills: changedSkills(before.snapshot, next.snapshot), scope: only ?? scope},
+			edit: {skills, scope: only ?? scope},
 		});
 		const rescored = describeRescoring(loop.state, before, next);
 		const onPlan = (shots: number): void => announce(loop, name, rescored, shots);
@@ -163,6 +164,7 @@ export async function applyVariant(loop: WatchLoop, next: Arm, onDisk: boolean, 
 		if (eager) cancelRun(loop);
 		remember(loop);
 		show();
+		if (skills.length > 0) loop.dispatch({type: 'edited', edit: {skills, scope: scopeNow()}});
 		if (!loop.state.running) warmUp(loop);
 		skipRun(`${name} changes nothing that the model sees, so nothing was run.`);
 	} else if (!eager || (!only && lacksListingChanges(loop, baseline, next))) startRun();

@@ -187,7 +187,7 @@ test('with the answers on screen, saving a skill’s body grades them again', as
 	const model = await startModel(brewer);
 	const {loop, change} = await startWatch(makeScratch(project), model, {concurrency: 2});
 	const scored = () => {
-		const scores = loop.state.answers && scoreEvaluation(loop.session.results, loop.state.answers);
+		const scores = loop.state.answers && scoreEvaluation(loop.session.results, loop.state.answers.evaluation);
 		return scores?.complete ? scores.main.arms[0]?.score : undefined;
 	};
 	loop.dispatch({type: 'regradingSet', on: true});

@@ -113,7 +113,10 @@ function skillContent(view: WatchView, row: SkillRow, width: number): Content {
 
 function projectContent(view: WatchView, width: number): Content {
 	const {baseline, shown, overall, all, skills, observed, status, health} = view;
-	const changes = changesBetween(baseline.snapshot, shown.snapshot);
+	const changes = changesBetween(baseline.snapshot, shown.snapshot).map((one) => ({
+		...one,
+		title: view.nameOf(one.title),
+	}));
 	const unsent = skills.filter(({notShown}) => notShown?.status === 'name-only').length;
 	const listed = shown.snapshot.skills.filter(({hidden}) => !hidden).length;
 	const share = health?.listingShare;
