@@ -2,6 +2,7 @@ import {cpSync, existsSync, rmSync} from 'node:fs';
 import {join} from 'node:path';
 import {execa} from 'execa';
 import {expect, test} from 'vitest';
+import {runCases} from '../../src/watch/runs.ts';
 import {startWatch} from '../support/watch.ts';
 import {runCli, startCli} from '../support/cli.ts';
 import {environmentFor} from '../support/environment.ts';
@@ -46,6 +47,9 @@ test('a git checkout that changes 50 skills ends on the right rates, and going b
 		return cases.map(({prompt}) => row(prompt).result.rate);
 	};
 
+	// The baseline follows HEAD, so a checkout does not measure the branch that it leaves.
+	await runCases(loop);
+	await idle();
 	expect(await ratesOn('new')).toEqual([0, 1]);
 	const sent = model.requests.length;
 	expect(await ratesOn('old')).toEqual([1, 0]);

@@ -4,7 +4,7 @@ import {expect, test} from 'vitest';
 import {connect, type Connection} from '../../../src/agents/claude-code/connect.ts';
 import {openProject} from '../../../src/app/open-project.ts';
 import {withEnvironment} from '../../../src/platform/environment.ts';
-import {realClaude, stubClaude} from '../../support/claude.ts';
+import {packagedClaude, realClaude, stubClaude} from '../../support/claude.ts';
 import {bubblewrapWorks, dummyKey, environmentFor, type EnvironmentOptions} from '../../support/environment.ts';
 import {makeScratch, readFiles, writeFiles, type Scratch} from '../../support/scratch.ts';
 import {makeGate, startModel} from '../../support/scripted-model.ts';
@@ -21,11 +21,13 @@ const withoutKey = {env: {ANTHROPIC_API_KEY: undefined}};
 
 // Its login is whatever the file "status" in the home folder says.
 async function makeMachine(): Promise<Machine> {
-	const [scratch, model] = [makeScratch(wordProject), await startModel()];
+	const scratch = makeScratch({...wordProject, 'skillwatch.yaml': {passEnv: ['REAL_CLAUDE']}});
+	const model = await startModel();
 	const claude = stubClaude(scratch, {session: realClaude, authStatus: 'cat "$HOME/status"'});
 	writeFiles(scratch.home, {status: {loggedIn: true, authMethod: 'claude.ai'}});
 	const start: Machine['start'] = (options, startAfter = Promise.resolve()) => {
-		const env = {...environmentFor(scratch, model, options), XDG_CACHE_HOME: join(scratch.top, 'cache')};
+		const paths = {XDG_CACHE_HOME: join(scratch.top, 'cache'), REAL_CLAUDE: packagedClaude};
+		const env = {...environmentFor(scratch, model, options), ...paths};
 		return withEnvironment({env, cwd: scratch.project}, () => {
 			const {project, settings} = openProject({claude});
 			return connect(scratch.project, settings, project.access, {keepWarm: false, tell() {}, startAfter});
