@@ -4,10 +4,11 @@ import {unique} from '../core/lists.ts';
 import {UserError} from '../core/problem.ts';
 import {limits} from './cases/limits.ts';
 import type {Disk, Survey} from './files/disk.ts';
-import {isSkillFolder, skillFileName, skillsIn, subfolders} from './skills/find-skills.ts';
+import {isSkillFolder, skillsIn, subfolders} from './skills/find-skills.ts';
 import {asObject} from './files/json-file.ts';
 import {claudeFolder, isInside, pathFrom, realPath} from '../platform/folders.ts';
 import {readMarketplace, type Marketplace} from './skills/marketplace.ts';
+import {findMisplaced} from './skills/misplaced.ts';
 import {parentFolders, reportPackages} from './skills/other-places.ts';
 import {manifestPath, readManifest, skillFoldersOf, type PluginSource} from './skills/plugin.ts';
 import {selectPlugins} from './skills/select-plugins.ts';
@@ -90,33 +91,6 @@ function findStandalone(disk: Disk, plugins: readonly PluginSource[]): string[] 
 		...inCategories(disk, own),
 		...inCategories(disk, join(root, 'skills')),
 	];
-}
-
-// A skill that is published to be copied may be anywhere. One in `.claude/skills` or in a plugin must be found in place.
-function findMisplaced(
-	disk: Disk,
-	{plugins, standalone}: SkillSources,
-	loaded: readonly string[],
-): Discovery['misplaced'] {
-	const own = join(disk.root, '.claude', 'skills');
-	const found = new Set([...loaded, ...skillsIn(disk, own)].map(realPath));
-	return standalone.flatMap(({folder}) => {
-		if (found.has(realPath(folder))) return [];
-		const path = join(folder, skillFileName);
-		const misplaced = (fix: string): Discovery['misplaced'] => [{file: disk.name(path), fix}];
-		if (isInside(folder, join(disk.root, '.agents')))
-			return misplaced('It does not read .agents/skills. Link the skill into .claude/skills/.');
-		if (isInside(folder, own))
-			return misplaced('It does not look in category folders. Move or link the skill into .claude/skills/.');
-		const holders = plugins.filter(({source}) => isInside(folder, join(source, 'skills')));
-		if (!holders[0]) return [];
-		const fix = `Add "./${pathFrom(holders[0].source, folder)}" to "skills" in the plugin's manifest.`;
-		if (holders.every((plugin) => readManifest(disk, plugin).skills === undefined))
-			return misplaced(`It does not look in category folders. ${fix}`);
-		const message = `is not among the plugin's skills, so it is measured as if it were copied to .claude/skills/. ${fix}`;
-		disk.report(path, {id: 'not-in-plugin', severity: 'warning', message});
-		return [];
-	});
 }
 
 function findSources(disk: Disk, user: boolean, survey: Survey, marketplace?: Marketplace): SkillSources {
@@ -239,7 +213,7 @@ export function discoverProject(
 				(entry) => isWhole || only.includes(entry.name) || plugins.some(({listedAs}) => listedAs === entry),
 			),
 		},
-		misplaced: findMisplaced(disk, sources, inPlugins),
+		misplaced: findMisplaced(disk, plugins, standalone, inPlugins),
 		parents: isSessionFolder ? parentFolders(standsFor ?? root) : [],
 		unselected: isWhole
 			? undefined
