@@ -71,7 +71,7 @@ function tryPatterns({rules}: RuleSet, {prompt, matchesGlob}: ScoreInput, paths:
 	const skipped = [...likely, ...globsToTry].flatMap((pattern, index) => {
 		const cause = results[index] === 'slow' ? 'took too long' : 'does not compile';
 		// The hook prints this text, so it must not be reworded.
-		return typeof results[index] === 'string' ? [`the pattern "${pattern}" ${cause}, and was passed over`] : [];
+		return typeof results[index] === 'string' ? [`the pattern "${pattern}" ${cause}, and was ignored`] : [];
 	});
 	return {isWord: (keyword) => hasKeyword(folded, keyword), regex: (pattern) => hits.has(pattern), globs, skipped};
 }
