@@ -34,6 +34,15 @@ export function quoteForShell(text: string): string {
 	return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`;
 }
 
+export function withSlashes(path: string): string {
+	return path.replaceAll('\\', '/');
+}
+
+/** Undefined for a text that is no URL. */
+export function hostOf(url: string | undefined): string | undefined {
+	return url && URL.canParse(url) ? new URL(url).host : undefined;
+}
+
 export function parseJson(text: string): unknown {
 	try {
 		return JSON.parse(text);

@@ -2,7 +2,7 @@
 import {posix} from 'node:path';
 import picomatch from 'picomatch';
 import * as z from 'zod';
-import {parseJson, quoteForShell} from '../../core/text.ts';
+import {parseJson, quoteForShell, withSlashes} from '../../core/text.ts';
 import type {ReplyStep} from '../driver/driver.ts';
 import type {Item} from './items.ts';
 import {expandAlias, type Catalog} from './listing.ts';
@@ -18,10 +18,6 @@ const shellCallSchema = z.object({
 	workdir: z.string().nullish(),
 });
 const shellTools = /^(?:exec_command|shell|shell_command|local_shell)$/;
-
-function withSlashes(path: string): string {
-	return path.replaceAll('\\', '/');
-}
 
 function commandsIn(name: string, input: string): ScriptCommand[] {
 	if (name === 'exec') return commandsOf(input);

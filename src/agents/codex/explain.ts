@@ -1,3 +1,4 @@
+import {withSlashes} from '../../core/text.ts';
 import type {ListingFault} from '../driver/driver.ts';
 import {skillsFolder} from '../driver/stage.ts';
 import type {LoadedSkills} from './inventory.ts';
@@ -17,7 +18,7 @@ export function explainFault(
 ): string {
 	// Codex reports real paths, which may start differently.
 	const isThis = ({path}: {path: string}): boolean =>
-		path.replaceAll('\\', '/').endsWith(file.slice(file.lastIndexOf(`/${skillsFolder}/`)));
+		withSlashes(path).endsWith(file.slice(file.lastIndexOf(`/${skillsFolder}/`)));
 	const skill = loaded.skills.find(isThis);
 	const budget = `raise max_context_tokens under [skills] in ${userConfigFile}`;
 	if (fault === 'name-only')

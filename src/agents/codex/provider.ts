@@ -1,5 +1,6 @@
 // The user's model provider, with no retries of its own and with its credentials in variables rather than in a file.
 import {join} from 'node:path';
+import {hostOf} from '../../core/text.ts';
 import {unique} from '../../core/lists.ts';
 import type {EnvironmentVariables} from '../../platform/environment.ts';
 import {apiKey, noAccount, type Account} from './login.ts';
@@ -89,7 +90,7 @@ function fromTable(id: string, given: ProviderTable, {env: outer, home}: Surroun
 		...inHeaders.flatMap(([header, name]) => (secretName.test(header + name) ? [name] : [])),
 	];
 	const account = accountOf(table, all);
-	const host = table.base_url !== undefined && URL.canParse(table.base_url) ? new URL(table.base_url).host : undefined;
+	const host = hostOf(table.base_url);
 	return {
 		config: {model_provider: id, model_providers: {[id]: table}},
 		shape: {name: table.name, supports_standalone_web_search: table.supports_standalone_web_search},

@@ -3,11 +3,11 @@ import type {Listing} from '../../core/listing.ts';
 import {bareName} from '../../core/names.ts';
 import type {Skill} from '../../core/snapshot.ts';
 import type {Staging} from '../../core/staging.ts';
-import {oneLine} from '../../core/text.ts';
+import {oneLine, withSlashes} from '../../core/text.ts';
 import type {ListedSkill, ListingFault} from './driver.ts';
 
 export function skillOf({skills}: Staging, {name, file}: ListedSkill): Skill | undefined {
-	if (file !== undefined) return skills.find(({staged}) => file.replaceAll('\\', '/').endsWith(`/${staged}`));
+	if (file !== undefined) return skills.find(({staged}) => withSlashes(file).endsWith(`/${staged}`));
 	return skills.find((skill) => [skill.name, ...skill.aliases].map(bareName).includes(name));
 }
 

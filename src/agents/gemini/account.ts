@@ -1,6 +1,7 @@
 // How the user signs in, from their settings, their variables and which files exist. No login file is read.
 import {existsSync} from 'node:fs';
 import {join} from 'node:path';
+import {hostOf} from '../../core/text.ts';
 import type {Setup} from '../driver/driver.ts';
 
 type Variables = Readonly<Record<string, string>>;
@@ -33,10 +34,6 @@ function authTypeOf(env: Variables): string {
 	if (env.GOOGLE_GEMINI_BASE_URL) return 'gateway';
 	const isOnGoogleCloud = env.CLOUD_SHELL === 'true' || env.GEMINI_CLI_USE_COMPUTE_ADC === 'true';
 	return isOnGoogleCloud ? 'compute-default-credentials' : keyAuth;
-}
-
-function hostOf(url: string | undefined): string | undefined {
-	return url && URL.canParse(url) ? new URL(url).host : undefined;
 }
 
 /** The file of variables that Gemini CLI would load from this home. It often holds the API key. */

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import {sum} from '../../core/lists.ts';
 import {parseJson} from '../../core/text.ts';
 import type {Reply, ReplyStep, SentParts, Usage} from '../driver/driver.ts';
 import {contentSchema, readRequest, skillTool} from './request.ts';
@@ -127,12 +128,11 @@ export class ShotLog {
 
 	private get usage(): Usage | undefined {
 		if (this.paid.length === 0) return undefined;
-		const sum = (kind: string): number =>
-			this.paid.reduce((total, record) => total + Number(record[`${kind}_token_count`] ?? 0), 0);
-		const cacheRead = sum('cached_content');
+		const tokens = (kind: string): number => sum(this.paid.map((record) => Number(record[`${kind}_token_count`] ?? 0)));
+		const cacheRead = tokens('cached_content');
 		return {
-			input: {plain: sum('input') - cacheRead, cacheWrite: 0, cacheRead},
-			output: sum('output') + sum('thoughts'),
+			input: {plain: tokens('input') - cacheRead, cacheWrite: 0, cacheRead},
+			output: tokens('output') + tokens('thoughts'),
 		};
 	}
 }

@@ -3,7 +3,7 @@ import {existsSync} from 'node:fs';
 import {join} from 'node:path';
 import * as z from 'zod';
 import {unique} from '../../core/lists.ts';
-import {parseJson} from '../../core/text.ts';
+import {hostOf, parseJson} from '../../core/text.ts';
 import {currentEnv, fromWorkingFolder} from '../../platform/environment.ts';
 import {readIfThere} from '../../project/edit/write-file.ts';
 import type {Setup} from '../driver/driver.ts';
@@ -80,18 +80,18 @@ export class Credentials {
 	/** `provider` is that of the default model, where the config names one. */
 	describe(provider: string | undefined): Pick<Setup, 'billing' | 'account' | 'gateway' | 'secrets' | 'identity'> {
 		const {config, hasLogin} = this;
-		const variables = {...this.variablesOf(undefined), ...this.variablesOf(provider)};
+		const ownVariables = this.variablesOf(provider);
+		const variables = {...this.variablesOf(undefined), ...ownVariables};
 		const {secrets} = splitSecrets({providers: config.provider, variables});
 		const own = provider === undefined ? undefined : config.provider?.[provider];
 		const urls = Object.entries(variables).filter(([name]) =>
 			/_(?:BASE_URL|REGION|LOCATION|RESOURCE_NAME)$/.test(name),
 		);
-		const ownVariables = this.variablesOf(provider);
 		const url = own?.options?.baseURL ?? own?.api ?? urls.find(([name]) => provider && name in ownVariables)?.[1];
 		const facts = {
 			secrets: unique(secrets),
 			identity: urls.toSorted(([a], [b]) => a.localeCompare(b)),
-			gateway: url !== undefined && URL.canParse(url) ? new URL(url).host : undefined,
+			gateway: hostOf(url),
 		};
 		const hasKey = (among: object): boolean => Object.keys(among).some((name) => secretName.test(name));
 		if (clouds.some(({providers}) => providers.test(provider ?? '')))

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import {clip} from '../../core/text.ts';
+import {clip, withSlashes} from '../../core/text.ts';
 import {readYamlMap, type YamlEntry} from '../../project/yaml/read-map.ts';
 import {YamlError} from '../../project/yaml/yaml-error.ts';
 import type {ListingFault} from '../driver/driver.ts';
@@ -10,8 +10,6 @@ export const loadedSkillsSchema = z.array(
 
 /** What OpenCode has said: the skills that it has read, and its errors. */
 export type Evidence = {readonly loaded: z.infer<typeof loadedSkillsSchema>; readonly reported: readonly string[]};
-
-const withSlashes = (path: string): string => path.replaceAll('\\', '/');
 
 // OpenCode reads an unquoted value with a colon as text, whatever else is in it.
 function quoteColons(block: string): string {

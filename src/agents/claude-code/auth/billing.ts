@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import {parseJson} from '../../../core/text.ts';
+import {hostOf, parseJson} from '../../../core/text.ts';
 import type {ProviderConfig} from '../../../project/claude-settings.ts';
 import {cloudOf, type Variables} from './environment.ts';
 
@@ -22,7 +22,7 @@ export function gatewayHost(env: Variables): string | undefined {
 			cloudOf(env)?.flag.replace(/^CLAUDE_CODE_USE_(?:ANTHROPIC_)?(\w+)$/, 'ANTHROPIC_$1_BASE_URL') ??
 				'ANTHROPIC_BASE_URL'
 		];
-	return url && URL.canParse(url) ? new URL(url).host : undefined;
+	return hostOf(url);
 }
 
 function gatewayOf(env: Variables): string {

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import {hostOf} from '../../../core/text.ts';
 import {UserError} from '../../../core/problem.ts';
 import type {Staging} from '../../../core/staging.ts';
 import {clouds} from './environment.ts';
@@ -46,7 +47,7 @@ export function managedEndpoint({env = {}}: Policy): string {
 			([name, value]) =>
 				value !== '' && (/^ANTHROPIC_\w*BASE_URL$/.test(name) || clouds.some(({flag: own}) => own === name)),
 		)
-		.map(([name, value]) => (URL.canParse(value) ? new URL(value).host : name))
+		.map(([name, value]) => hostOf(value) ?? name)
 		.sort()
 		.join(', ');
 }
