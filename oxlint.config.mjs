@@ -9,7 +9,7 @@ const layers = [
 	['report'],
 	['watch'],
 	['app'],
-	['diagnose'],
+	['diagnose', 'usage'],
 	['grading'],
 	['authoring'],
 	['agents'],
