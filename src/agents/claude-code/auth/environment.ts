@@ -78,7 +78,7 @@ export function readEnvironment(access: ProviderConfig, passEnv: readonly string
 	};
 }
 
-function secretsIn(name: string, value: string): string[] {
+export function secretsIn(name: string, value: string): string[] {
 	if (name.endsWith('_HEADERS')) return value.split('\n').flatMap((header) => header.split(/[:\s]+/).slice(1));
 	if (/KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH/i.test(name)) return [value];
 	return /\/\/[^/@:]*:([^/@]+)@/.exec(value)?.slice(1) ?? [];
