@@ -69,6 +69,7 @@ const installing = '-C --user --plugin --yes --json';
 const only: Readonly<Record<string, string>> = {
 	check: `-C --user --plugin --context ${choosing} --agent --model --endpoint --hook --turns --sandbox --no-reuse --claude --dry-run --json`,
 	clean: '-C --user --sandbox --yes --json',
+	usage: '-C --user --plugin --skill --json',
 	list: '-C --user --plugin --json',
 	explain: '-C --user --plugin --json',
 	'init-rules': installing,

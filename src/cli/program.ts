@@ -179,6 +179,16 @@ export function makeProgram(onExit: (code: ExitCode) => void, onDrawn?: () => vo
 		async () => (await import('./commands/suggest.ts')).suggestCommand,
 	);
 
+	define(
+		program
+			.command('usage')
+			.option('--review', 'go through the prompts worth a look, and keep some as cases')
+			.option('--no-headless', 'leave out sessions of "claude -p" and the SDK'),
+		'Count how your own Claude Code sessions used each skill. It is free, and sends nothing.',
+		'usage --no-headless',
+		async () => (await import('./commands/usage.ts')).usageCommand,
+	);
+
 	const hook = program
 		.command('hook')
 		.description('List, install and remove activation hooks, and draft and explain rules.');

@@ -41,9 +41,8 @@ export function selectCases(cases: readonly Case[], skills: readonly Skill[], fi
 	);
 }
 
-/** A filter that matches nothing must not look like a successful run. */
-export function checkFilters(cases: readonly Case[], skills: readonly Skill[], filters: Filters): void {
-	const unmatched = filters.skill.filter(isGlob).find((glob) => selectSkills(skills, [glob]).length === 0);
+export function checkSkillFilter(skills: readonly Skill[], patterns: readonly string[]): void {
+	const unmatched = patterns.filter(isGlob).find((glob) => selectSkills(skills, [glob]).length === 0);
 	if (unmatched !== undefined) {
 		const advice = didYouMean(
 			unmatched,
@@ -51,11 +50,16 @@ export function checkFilters(cases: readonly Case[], skills: readonly Skill[], f
 		);
 		throw new UserError(`--skill "${unmatched}" matches no skill.${advice}`, {code: 'NOT_FOUND'});
 	}
-	const fault = filters.skill
+	const fault = patterns
 		.filter((name) => !isGlob(name))
 		.map(nameResolver(skills))
 		.find((found) => found.fault)?.fault;
 	if (fault) throw new UserError(`--skill names ${fault}`, {code: 'NOT_FOUND'});
+}
+
+/** A filter that matches nothing must not look like a successful run. */
+export function checkFilters(cases: readonly Case[], skills: readonly Skill[], filters: Filters): void {
+	checkSkillFilter(skills, filters.skill);
 	const known = {tag: unique(cases.flatMap(({tags}) => tags)), case: cases.map(({id}) => id)};
 	for (const flag of ['tag', 'case'] as const) {
 		const missing = filters[flag].find((value) => !known[flag].includes(value));

@@ -20,6 +20,16 @@ export const sessionRecordSchema = z.looseObject({
 		.catch(undefined),
 });
 
+export const treeTypes: ReadonlySet<string> = new Set(['user', 'assistant', 'attachment', 'system', 'progress']);
+
+/** The other types that are known. Some repeat prompts and calls, and none adds one. */
+export const bookkeepingTypes: ReadonlySet<string> = new Set(
+	`agent-color agent-name agent-setting ai-title api-request api-request-blob api-request-route api-request-shape
+	atis-latch attribution-snapshot call-started content-replacement cost-state custom-title file-history-delta
+	file-history-snapshot last-prompt mode permission-mode pr-link queue-operation summary tag tools-used
+	worktree-state`.split(/\s+/),
+);
+
 export type Block = z.infer<typeof blockSchema>;
 export type SessionRecord = z.infer<typeof sessionRecordSchema>;
 

@@ -1,0 +1,57 @@
+// Most bytes of a session are tool results, replies and copies of requests. Parsing them would take most of the time, and
+// the start of a line tells them apart. A line that is laid out in any other way is parsed.
+import {parseJson} from '../../core/text.ts';
+import {bookkeepingTypes, sessionRecordSchema, treeTypes, type SessionRecord} from './records.ts';
+
+/** `parent` is null at the root of a conversation, and undefined in a file without links. */
+type Link = {readonly parent: string | null | undefined; readonly isSidechain: boolean};
+
+export type SkimmedLine =
+	| {readonly kind: 'bookkeeping' | 'unknown' | 'torn' | 'tooLong'}
+	| ({readonly kind: 'reply' | 'other'} & Link)
+	| ({readonly kind: 'record'; readonly record: SessionRecord} & Link);
+
+const headBytes = 640;
+const closingBrace = 0x7d;
+const plainFields = String.raw`(?:"(?!type")\w+":(?:"[^"]*"|\w+),)*`;
+const ofBookkeeping = /^\{"type":"([\w-]+)"/;
+const ofTree = new RegExp(
+	String.raw`^\{"parentUuid":(?:null|"([^"]*)"),"isSidechain":(true|false),${plainFields}(?:` +
+		String.raw`"type":"user","message":\{"role":"user","content":\[\{"(tool_use_id"|type":"tool_result")|` +
+		String.raw`"attachment":\{"type":"(\w+)"|` +
+		String.raw`(?:"type":"assistant",)?"message":\{${plainFields}"(type":"message","role":"assistant")|` +
+		String.raw`"type":"progress")`,
+);
+const wantedAttachments = new Set(['skill_listing', 'invoked_skills', 'queued_command']);
+const wantedReply = /"(?:Skill|SlashCommand|<synthetic>)"/;
+
+function parse(line: string): SkimmedLine {
+	const text = line.trim();
+	if (text === '') return {kind: 'bookkeeping'};
+	const value = parseJson(text);
+	if (value === undefined) return {kind: 'torn'};
+	const record = sessionRecordSchema.safeParse(value).data;
+	if (!record || !treeTypes.has(record.type))
+		return {kind: record && bookkeepingTypes.has(record.type) ? 'bookkeeping' : 'unknown'};
+	if (!record.message && (record.type === 'user' || record.type === 'assistant')) return {kind: 'unknown'};
+	const isRoot = typeof value === 'object' && value !== null && 'parentUuid' in value && value.parentUuid === null;
+	return {kind: 'record', record, parent: isRoot ? null : record.parentUuid, isSidechain: record.isSidechain === true};
+}
+
+/** Parses a line only if it can bear on skills. Tool results can while `wantsResults`. */
+export function skim(bytes: Buffer, start: number, end: number, isCut: boolean, wantsResults: boolean): SkimmedLine {
+	if (isCut || bytes[end - 1] === closingBrace) {
+		const head = bytes.toString('latin1', start, Math.min(end, start + headBytes));
+		const match = ofTree.exec(head);
+		if (match) {
+			const [, parent = null, sidechain, result, attachment, reply] = match;
+			const isWanted = reply
+				? wantedReply.test(bytes.toString('latin1', start, end))
+				: result
+					? wantsResults
+					: wantedAttachments.has(attachment ?? '');
+			if (!isWanted) return {kind: reply ? 'reply' : 'other', parent, isSidechain: sidechain === 'true'};
+		} else if (bookkeepingTypes.has(ofBookkeeping.exec(head)?.[1] ?? '')) return {kind: 'bookkeeping'};
+	}
+	return isCut ? {kind: 'tooLong'} : parse(bytes.toString('utf8', start, end));
+}

@@ -1,0 +1,123 @@
+import * as z from 'zod';
+import {blocksOf, textOf, userKindOf, type Block, type SessionRecord} from '../project/sessions/records.ts';
+
+/** What the user sent. A `bare` command has no tags: it ran a `context: fork` skill, or its name was unknown. */
+export type Input =
+	| {readonly kind: 'prompt'; readonly text: string}
+	| {readonly kind: 'command'; readonly text: string; readonly name: string; readonly isBare: boolean}
+	/** The model goes on from something that cannot be a case, such as a plan or a task's notification. */
+	| {readonly kind: 'automatic'};
+
+/** What a record means for the use of skills. */
+export type SessionEvent =
+	| Input
+	| {readonly kind: 'call'; readonly id: string; readonly name: string}
+	| {readonly kind: 'result'; readonly id: string; readonly isError: boolean; readonly name?: string}
+	| {readonly kind: 'listing' | 'restored'; readonly names: readonly string[]}
+	| {readonly kind: 'reply' | 'skill-body' | 'unknown-command' | 'interrupt' | 'summary'};
+
+const attachmentSchema = z.object({
+	type: z.string(),
+	names: z.array(z.string()).optional(),
+	content: z.string().optional(),
+	skills: z.array(z.object({name: z.string()})).optional(),
+});
+// Early versions call the field `command`, and run commands with a tool of their own.
+const callSchema = z.object({skill: z.string().optional(), command: z.string().optional()});
+const callTools = new Set<unknown>(['Skill', 'SlashCommand']);
+const bareCommand = /^\/([\p{L}\p{N}_:.-]{1,200})(?:\s|$)/u;
+const unknownCommand = /^(?:<local-command-std\w+>)?Unknown (?:skill|(?:slash )?command): /;
+const longestName = 200;
+
+function fieldOf(value: unknown, key: string): string | undefined {
+	const field: unknown = typeof value === 'object' && value !== null ? Reflect.get(value, key) : undefined;
+	return typeof field === 'string' ? field : undefined;
+}
+
+function tagOf(text: string, tag: string): string {
+	const start = text.indexOf(`<${tag}>`);
+	const end = text.indexOf(`</${tag}>`, start);
+	return start === -1 || end === -1 ? '' : text.slice(start + tag.length + 2, end).trim();
+}
+
+function nameIn(text: string): string {
+	return text.slice(0, longestName).trim().replace(/^\//, '');
+}
+
+function callIn({type, name: tool, id, input}: Block): SessionEvent[] {
+	if (type !== 'tool_use' || !callTools.has(tool) || typeof id !== 'string') return [];
+	const {skill, command} = callSchema.safeParse(input).data ?? {};
+	const name = nameIn(skill ?? command?.trim().split(/\s/, 1)[0] ?? '');
+	return name === '' ? [] : [{kind: 'call', id, name}];
+}
+
+function attachmentEvents(record: SessionRecord): SessionEvent[] {
+	const type = fieldOf(record.attachment, 'type');
+	// Typed while the model worked. The calls after it may answer it, and not the turn's prompt.
+	if (type === 'queued_command') return [{kind: 'automatic'}];
+	const attachment = attachmentSchema.safeParse(record.attachment).data;
+	if (!attachment) return [];
+	const {names, content = '', skills = []} = attachment;
+	if (type === 'invoked_skills') return [{kind: 'restored', names: skills.map(({name}) => name)}];
+	if (type !== 'skill_listing') return [];
+	const inContent = (): string[] => [...content.matchAll(/^- (\S+?)(?::\s|:?$)/gm)].map(([, name = '']) => name);
+	return [{kind: 'listing', names: names ?? inContent()}];
+}
+
+function userEvents(record: SessionRecord): SessionEvent[] {
+	const kind = userKindOf(record);
+	if (kind === 'tool-result') {
+		const name = fieldOf(record.toolUseResult, 'commandName');
+		return blocksOf(record).flatMap(({tool_use_id: id, is_error: isError}): SessionEvent[] =>
+			typeof id === 'string' ? [{kind: 'result', id, isError: isError === true, name}] : [],
+		);
+	}
+	const text = textOf(record).trim();
+	if (kind === 'summary') return [{kind}];
+	if (kind === 'meta')
+		return text.startsWith('Base directory for this skill') && !record.sourceToolUseID ? [{kind: 'skill-body'}] : [];
+	if (unknownCommand.test(text)) return [{kind: 'unknown-command'}];
+	if (text.startsWith('[Request interrupted')) return [{kind: 'interrupt'}];
+	if (kind === 'notice') return text.startsWith('<task-notification>') ? [{kind: 'automatic'}] : [];
+	if (kind === 'command') {
+		const name = nameIn(tagOf(text, 'command-name'));
+		return [{kind, name, text: `/${name} ${tagOf(text, 'command-args')}`.trim(), isBare: false}];
+	}
+	const [, name] = bareCommand.exec(text) ?? [];
+	if (name !== undefined) return [{kind: 'command', name, text, isBare: true}];
+	const isHuman = (fieldOf(record.origin, 'kind') ?? 'human') === 'human';
+	return [kind === 'prompt' && isHuman && text !== '' ? {kind, text} : {kind: 'automatic'}];
+}
+
+export function eventsOf(record: SessionRecord): SessionEvent[] {
+	if (record.type === 'user') return userEvents(record);
+	if (record.type === 'attachment') return attachmentEvents(record);
+	if (record.type === 'system')
+		return unknownCommand.test(fieldOf(record, 'content') ?? '') ? [{kind: 'unknown-command'}] : [];
+	// Claude Code writes an API error as a reply of its own.
+	if (record.type !== 'assistant' || record.message?.model === '<synthetic>') return [];
+	return [{kind: 'reply'}, ...blocksOf(record).flatMap(callIn)];
+}
+
+/** Where and when a record was written. */
+export type Origin = {
+	readonly id: string;
+	readonly at: string;
+	readonly cwd: string;
+	readonly session: string | undefined;
+	readonly isHeadless: boolean;
+};
+
+export function originOf(record: SessionRecord): Origin {
+	const entrypoint = fieldOf(record, 'entrypoint') ?? 'cli';
+	const source = fieldOf(record, 'promptSource');
+	const time = new Date(fieldOf(record, 'timestamp') ?? Number.NaN);
+	return {
+		id: record.uuid ?? '',
+		at: Number.isNaN(time.getTime()) ? '' : time.toISOString(),
+		cwd: fieldOf(record, 'cwd') ?? '',
+		session: fieldOf(record, 'sessionId'),
+		// A fork gives its copies its own entry point, and keeps their source. Editors send typed prompts through the SDK.
+		isHeadless: source !== 'typed' && (entrypoint === 'cli' ? source === 'sdk' : /^sdk|action$/.test(entrypoint)),
+	};
+}

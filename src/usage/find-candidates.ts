@@ -1,0 +1,88 @@
+import {clearPicker} from '../agents/offline-picks.ts';
+import {unique} from '../core/lists.ts';
+import {writtenText, type Skill} from '../core/snapshot.ts';
+import {clip} from '../core/text.ts';
+import {askedSkill} from './asked.ts';
+import type {Candidate, Reason} from './candidate.ts';
+import {slashSkillOf, type OwnName} from './skill-names.ts';
+import type {Turn} from './turns.ts';
+
+/** A longer prompt is mostly pasted text, and makes a poor case. */
+export const longestPrompt = 4000;
+const longestNext = 500;
+
+/** Looks at the turns of a file in their order, since what the user typed next is part of the evidence. */
+export class CandidateFinder {
+	private previous: Turn | undefined;
+	private readonly seen = new Set<string>();
+	private readonly resembled: (prompt: string) => string | undefined;
+	private readonly hidden: ReadonlySet<string>;
+
+	constructor(
+		skills: readonly Skill[],
+		private readonly ownName: OwnName,
+		private readonly onCandidate: (candidate: Candidate) => void,
+	) {
+		this.resembled = clearPicker(skills.map((skill) => ({...skill, description: writtenText(skill)})));
+		this.hidden = new Set(skills.flatMap(({name, hidden}) => (hidden === undefined ? [] : [name])));
+	}
+
+	addTurn(turn: Turn, file: string): void {
+		const {input, origin, saw} = turn;
+		const slash = slashSkillOf(turn, this.ownName);
+		// A built-in command, such as /model, does not come between a prompt and its correction.
+		if (input.kind === 'command' && slash === undefined && !saw.has('reply')) return;
+		const isRepeat = this.seen.has(origin.id);
+		if (origin.id !== '') this.seen.add(origin.id);
+		if (input.kind === 'automatic' || isRepeat) this.judge(file);
+		else {
+			const byHand = slash === undefined ? undefined : this.ownName(slash, turn.context.listed);
+			const skill = input.kind === 'prompt' ? askedSkill(input.text, this.ownName) : byHand;
+			const reason = input.kind === 'prompt' ? 'asked-in-words' : 'loaded-by-hand';
+			this.judge(file, skill === undefined ? undefined : {reason, skill, next: input.text});
+		}
+		this.previous = turn;
+	}
+
+	endFile(file: string): void {
+		this.judge(file);
+		this.seen.clear();
+	}
+
+	private judge(file: string, correction?: {reason: Reason; skill: string; next: string}): void {
+		const turn = this.previous;
+		this.previous = undefined;
+		if (turn?.input.kind !== 'prompt' || turn.input.text.length > longestPrompt || turn.origin.id === '') return;
+		const {input, origin, before, context, calls, saw} = turn;
+		const own = (name: string): string | undefined => this.ownName(name, context.listed);
+		const fired = unique(calls.map(({name}) => own(name) ?? name));
+		const has = (names: Iterable<string>, skill: string): boolean => [...names].some((name) => own(name) === skill);
+		// The model could have called it, and had a reason to.
+		const isMissed = (skill: string): boolean =>
+			!fired.includes(skill) &&
+			!has(before.loaded, skill) &&
+			(!this.hidden.has(skill) || has(context.listed ?? [], skill));
+		const report = (reason: Reason, skill: string, next?: string): void =>
+			this.onCandidate({
+				id: origin.id,
+				prompt: input.text,
+				at: origin.at,
+				file,
+				cwd: origin.cwd,
+				reason,
+				skill,
+				fired,
+				earlierPrompts: before.prompts,
+				// A copy, since a slice would keep the whole text in memory.
+				...(next !== undefined && {next: structuredClone(clip(next, longestNext))}),
+			});
+
+		if (correction && isMissed(correction.skill)) return report(correction.reason, correction.skill, correction.next);
+		const [used] = calls.flatMap(({name, isRejected}) => (isRejected ? [] : (own(name) ?? [])));
+		if (used !== undefined) return report('fired', used);
+		if (!saw.has('reply') || saw.has('interrupt')) return;
+		const alike = this.resembled(input.text);
+		if (alike !== undefined && isMissed(alike) && (!context.listed || has(context.listed, alike)))
+			report('resembles', alike);
+	}
+}

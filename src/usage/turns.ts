@@ -1,0 +1,141 @@
+import QuickLRU from 'quick-lru';
+import type {SkimmedLine} from '../project/sessions/skim.ts';
+import {eventsOf, originOf, type Input, type Origin, type SessionEvent} from './events.ts';
+
+export type Call = {readonly id: string; readonly origin: Origin; name: string; isRejected: boolean};
+
+/** What the model has in its conversation. Names are as recorded. */
+export type Context = {
+	prompts: number;
+	loaded: ReadonlySet<string>;
+	/** Undefined until a listing is recorded, which old versions never do. */
+	listed: ReadonlySet<string> | undefined;
+};
+
+/** One input of the user, and all that followed it. */
+export type Turn = {
+	readonly input: Input;
+	readonly origin: Origin;
+	readonly before: Readonly<Context>;
+	readonly context: Context;
+	readonly calls: Call[];
+	readonly saw: Set<SessionEvent['kind']>;
+};
+
+export type TurnListener = {
+	readonly onTurn: (turn: Turn) => void;
+	readonly onSubagentCall: (call: Call) => void;
+};
+
+// A rewind to an earlier record than this is read as if the conversation went on.
+const rememberedRecords = 10_000;
+const noContext: Readonly<Context> = {prompts: 0, loaded: new Set(), listed: undefined};
+
+function withNames(known: ReadonlySet<string> | undefined, names: readonly string[]): ReadonlySet<string> {
+	return known && names.every((name) => known.has(name)) ? known : new Set([...(known ?? []), ...names]);
+}
+
+/** A number for a uuid. A piece of a line would keep the whole line in memory. */
+function keyOf(uuid: string): number {
+	let [high, low] = [0, 0];
+	for (let index = 0; index < uuid.length; index++) {
+		high = Math.imul(high ^ uuid.charCodeAt(index), 0x01_00_01_93);
+		low = (Math.imul(low, 31) + uuid.charCodeAt(index)) | 0;
+	}
+	return (high >>> 0) * 2 ** 20 + (low & 0xf_ff_ff);
+}
+
+/** Turns the lines of one file into turns, in the order in which they happened. */
+export class TurnReader {
+	private turn: Turn | undefined;
+	private context: Context = {...noContext};
+	private readonly contexts = new QuickLRU<number, Context>({maxSize: rememberedRecords});
+	/** The calls that have no result yet, and whether a subagent made them. */
+	private readonly open = new Map<string, {call: Call; isSidechain: boolean}>();
+
+	constructor(private readonly listener: TurnListener) {}
+
+	get wantsResults(): boolean {
+		return this.open.size > 0;
+	}
+
+	add(line: SkimmedLine): void {
+		// It may have been a prompt, whose calls would then be credited to the one before.
+		if (line.kind === 'tooLong' && this.turn) this.begin({kind: 'automatic'}, this.turn.origin);
+		if (!('parent' in line)) return;
+		if (!line.isSidechain) this.follow(line.parent);
+		if (line.kind === 'reply' && !line.isSidechain) this.turn?.saw.add('reply');
+		if (line.kind !== 'record') return;
+		for (const event of eventsOf(line.record)) {
+			if (event.kind === 'call') this.addCall(event, originOf(line.record), line.isSidechain);
+			else if (event.kind === 'result') this.addResult(event);
+			else if (!line.isSidechain) this.apply(event, () => originOf(line.record));
+		}
+	}
+
+	end(): void {
+		for (const {call, isSidechain} of this.open.values()) if (isSidechain) this.listener.onSubagentCall(call);
+		this.open.clear();
+		if (this.turn) this.listener.onTurn(this.turn);
+		this.turn = undefined;
+	}
+
+	// A record's first child comes right after it, so a later child of the same record is a rewind to that point.
+	private follow(parent: string | null | undefined): void {
+		if (parent === undefined) return;
+		if (parent === null) {
+			this.context = {...noContext};
+			return;
+		}
+		const key = keyOf(parent);
+		const known = this.contexts.peek(key);
+		if (known) this.context = known;
+		else this.contexts.set(key, this.context);
+	}
+
+	private begin(input: Input, origin: Origin): Turn {
+		this.end();
+		const before = this.context;
+		this.context = {...before, prompts: before.prompts + (input.kind === 'automatic' ? 0 : 1)};
+		this.turn = {input, origin, before, context: this.context, calls: [], saw: new Set()};
+		return this.turn;
+	}
+
+	private apply(event: SessionEvent, origin: () => Origin): void {
+		if (event.kind === 'prompt' || event.kind === 'command' || event.kind === 'automatic') {
+			this.begin(event, origin());
+			return;
+		}
+		if (event.kind === 'summary') {
+			// The listing is not always sent again, and the skills are still on offer.
+			this.context = {...noContext, prompts: 1, listed: this.turn?.context.listed};
+		} else if (event.kind === 'restored') this.context.loaded = withNames(this.context.loaded, event.names);
+		else if (event.kind === 'listing') this.context.listed = withNames(this.context.listed, event.names);
+		const {input} = this.turn ?? {};
+		if (event.kind === 'skill-body' && input?.kind === 'command')
+			this.context.loaded = withNames(this.context.loaded, [input.name]);
+		this.turn?.saw.add(event.kind);
+	}
+
+	private addCall({id, name}: {id: string; name: string}, origin: Origin, isSidechain: boolean): void {
+		if (this.open.has(id)) return;
+		const call = {id, name, origin, isRejected: false};
+		if (!isSidechain) {
+			// A fork of a session that was compacted in mid-turn begins without a prompt.
+			const turn = this.turn ?? this.begin({kind: 'automatic'}, origin);
+			turn.saw.add('reply');
+			turn.calls.push(call);
+		}
+		this.open.set(id, {call, isSidechain});
+	}
+
+	private addResult({id, isError, name}: Extract<SessionEvent, {kind: 'result'}>): void {
+		const {call, isSidechain} = this.open.get(id) ?? {};
+		if (!call) return;
+		this.open.delete(id);
+		call.isRejected = isError;
+		call.name = name ?? call.name;
+		if (isSidechain) this.listener.onSubagentCall(call);
+		else if (!isError) this.context.loaded = withNames(this.context.loaded, [call.name]);
+	}
+}
