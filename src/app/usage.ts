@@ -18,6 +18,8 @@ export type UsageOptions = {
 	/** Read the sessions of all projects. */
 	readonly user: boolean;
 	readonly headless: boolean;
+	/** Candidates to leave out before the newest of each kind are picked. */
+	readonly skip?: (candidate: Candidate) => boolean;
 	readonly signal?: AbortSignal;
 	readonly onProgress?: (share: number) => void;
 };
@@ -41,7 +43,7 @@ export type Usage = ReturnType<Counts['result']> & {
 const sliceMs = 10;
 
 /** Reads in small steps, and yields the share that is done after each. */
-function* scan({snapshot: {skills}, options}: Project, {user, headless}: UsageOptions): Generator<number, Usage> {
+function* scan({snapshot: {skills}, options}: Project, {user, headless, skip}: UsageOptions): Generator<number, Usage> {
 	const patterns = options.skill ?? [];
 	const selected = selectSkills(skills, patterns).map(({name}) => name);
 	const unreadable = new Map<string, string>();
@@ -62,7 +64,11 @@ function* scan({snapshot: {skills}, options}: Project, {user, headless}: UsageOp
 	const ownName = ownNames(skills);
 	const counts = new Counts(ownName);
 	const shortlist = new Shortlist();
-	const finder = new CandidateFinder(skills, ownName, (one) => selected.includes(one.skill) && shortlist.add(one));
+	const finder = new CandidateFinder(
+		skills,
+		ownName,
+		(one) => selected.includes(one.skill) && !skip?.(one) && shortlist.add(one),
+	);
 	const lines = {unknown: 0, torn: 0, tooLong: 0};
 	const leftOut = new Set<string>();
 	const total = sum(files.map(({size}) => size));

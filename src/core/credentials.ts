@@ -25,7 +25,7 @@ export function holdsCredential(content: Buffer | string, secrets: readonly stri
 	return encodingsOf(secrets).some((encoding) => bytes.includes(encoding));
 }
 
-export function mapStrings<T>(value: T, change: (text: string) => string): T {
+function mapStrings<T>(value: T, change: (text: string) => string): T {
 	// Only the text of strings changes, so the shape stays that of T.
 	return JSON.parse(JSON.stringify(value), (_key, item: unknown) =>
 		typeof item === 'string' ? change(item) : item,

@@ -12,6 +12,7 @@ import {parseJson} from '../core/text.ts';
 import {Blobs} from './blobs.ts';
 import {CostHistory} from './cost-history.ts';
 import {Journal} from './journal.ts';
+import {Reviewed} from './reviewed.ts';
 import {SavedResults} from './saved-results.ts';
 import {ShotPool} from './shot-pool.ts';
 import {protectStores} from './protect.ts';
@@ -59,6 +60,7 @@ export class Store {
 	secrets: readonly string[] = [];
 	readonly costs: CostHistory;
 	readonly saved: SavedResults;
+	readonly reviewed: Reviewed;
 	private readonly root: string;
 	/** The private files that this process has seen, by hash. They stay in memory. */
 	private readonly privateContents = new Map<string, Buffer>();
@@ -93,6 +95,7 @@ export class Store {
 		this.blobs = new Blobs(join(this.folder, 'blobs'), this.writer);
 		this.costs = new CostHistory(this.folder, this.writer);
 		this.saved = new SavedResults(this.folder, this.writer);
+		this.reviewed = new Reviewed(this.folder, this.writer);
 		const timeline = plugin.length > 0 ? `plugins-${hashOf(unique(plugin).sort())}` : 'variants';
 		this.journal = new Journal(
 			join(this.folder, `${user ? 'personal' : timeline}.jsonl`),

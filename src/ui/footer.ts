@@ -10,7 +10,7 @@ import type {WatchView} from '../watch/selectors.ts';
 import type {PlanChoice, Question} from '../watch/state.ts';
 import {skillCursor} from './cursor.ts';
 import type {Focus} from './input/focus.ts';
-import {hintsFor, type Hint} from './input/hints.ts';
+import {hintsFor, previewHints, type Hint} from './input/hints.ts';
 import {typedText, type Input} from './input/text-input.ts';
 import {showsResult} from './panes/detail.ts';
 import type {Size} from './panes/pane.ts';
@@ -60,7 +60,7 @@ function choiceLines(view: WatchView, choices: readonly PlanChoice[], width: num
 	return table([{title: ''}, {...right, spare: 1}, right, right, {title: '', spare: 2}], rows, width - 1);
 }
 
-function questionLines(view: WatchView, question: Question, {width, height}: Size): Line[] {
+function questionLines(view: WatchView, focus: Focus, question: Question, {width, height}: Size): Line[] {
 	const {text, rows, choices = [], preferred = 0} = question;
 	const room = Math.max(2, Math.min(8, height - 9 - choices.length));
 	const keys: Hint[] =
@@ -71,7 +71,8 @@ function questionLines(view: WatchView, question: Question, {width, height}: Siz
 					['n', 'not now'],
 				]
 			: [['y', 'yes'], ['n', 'no'], ...(rows ? [['j k', 'scroll'] as const] : [])];
-	return [...say([toned('warn', text)], width, room), ...choiceLines(view, choices, width), hints(keys)];
+	const more = view.review?.preview?.plan ? previewHints(view.review.preview, focus) : [];
+	return [...say([toned('warn', text)], width, room), ...choiceLines(view, choices, width), hints([...keys, ...more])];
 }
 
 function messageLines(view: WatchView, focus: Focus, width: number): Line[] {
@@ -124,7 +125,7 @@ export function footerLines(view: WatchView, focus: Focus, size: Size): Line[] {
 	const {width, height} = size;
 	const lines = (): Line[] => {
 		if (focus.input) return inputLines(focus.input, width, Math.max(1, Math.floor(height / 3)));
-		if (view.question) return questionLines(view, view.question, size);
+		if (view.question) return questionLines(view, focus, view.question, size);
 		return [...messageLines(view, focus, width), keyLine(view, focus, width)];
 	};
 	return lines().map((line) => cut(line, width));

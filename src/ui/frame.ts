@@ -8,6 +8,8 @@ import {optionsPage} from './pages/options.ts';
 import {pages, type Page} from './pages/pages.ts';
 import {layOutPanes, type PlacedPane} from './panes/layout.ts';
 import type {Size} from './panes/pane.ts';
+import {showsCandidates} from './review/page.ts';
+import {reviewPanes} from './review/panes.ts';
 
 /** A page that scrolls, and the first of its lines to draw. */
 export type ScrolledPage = Page & {readonly first: number};
@@ -41,15 +43,17 @@ function pageOf(loop: WatchLoop, view: WatchView, focus: Focus, size: Size): Scr
 		first: Math.max(0, Math.min(first, page.lines.length - room)),
 	});
 	const {question} = view;
-	const {page: name, row, caseId, questionScroll, input} = focus;
+	const {page: name, row, caseId, isExpanded, questionScroll, input} = focus;
 	if (input?.options) return scrolled(optionsPage(input, width, room), 0);
 	if (question?.rows) {
 		const lines = (): Line[] => (question.rows ?? []).flatMap((text) => wrap([text], width, ' '.repeat(8)));
 		const page = layOut(question, [width], () => ({title: 'Files', lines: lines()}));
 		return scrolled(page, questionScroll?.question === question ? questionScroll.first : 0);
 	}
-	if (name === 'main') return undefined;
-	const page = layOut(view.all, [name, width, room, row, caseId], () => pages[name]({loop, view, focus, room, width}));
+	if (name === 'main' || showsCandidates(view, focus)) return undefined;
+	const page = layOut(view.all, [name, width, room, row, caseId, isExpanded], () =>
+		pages[name]({loop, view, focus, room, width}),
+	);
 	return scrolled(page, focus.scroll);
 }
 
@@ -74,5 +78,6 @@ export function frameOf(loop: WatchLoop, view: WatchView, focus: Focus, size: Si
 	const footer = footerLines(view, focus, size);
 	const body = {width: size.width, height: size.height - header.length - footer.length};
 	const page = pageOf(loop, view, focus, body);
-	return {header, footer, body, page, panes: page ? [pagePane(page, body)] : layOutPanes(view, focus, body)};
+	const placePanes = focus.page === 'review' ? reviewPanes : layOutPanes;
+	return {header, footer, body, page, panes: page ? [pagePane(page, body)] : placePanes(view, focus, body)};
 }

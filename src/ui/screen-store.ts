@@ -1,5 +1,6 @@
 import {followHealth} from '../watch/health.ts';
 import type {WatchLoop} from '../watch/loop.ts';
+import {closePreview} from '../watch/review/decide.ts';
 import {viewOf, withQueue, type CaseRow, type WatchView} from '../watch/selectors.ts';
 import type {Edit} from '../watch/state.ts';
 import {focusedCase, focusedSkill} from './cursor.ts';
@@ -32,11 +33,12 @@ export class ScreenStore {
 
 	constructor(private readonly loop: WatchLoop) {
 		this.shown = viewOf(loop);
-		const {editedSkills, edit, cases, skills} = this.shown;
+		const {editedSkills, edit, cases, skills, review} = this.shown;
 		const latest = loop.session.store.variant(this.shown.shown.snapshot.id)?.note.split(/[, ]/)[0];
 		const edited = onlyOne(editedSkills) ?? editedSkills.find((name) => name === latest);
 		// With no cases, the first thing to choose is the skill to draft some for.
-		this.current = {...initialFocus, skill: edited ?? (cases.length === 0 ? skills[0]?.name : undefined)};
+		const skill = edited ?? (cases.length === 0 ? skills[0]?.name : undefined);
+		this.current = {...initialFocus, skill, page: review ? 'review' : 'main'};
 		this.followed = edit;
 	}
 
@@ -72,7 +74,9 @@ export class ScreenStore {
 
 	/** Leaving the answers ends their regrading. Only the key that grades them starts it. */
 	open(page: PageName): void {
-		this.set({page, scroll: 0, row: 0});
+		this.set({page, scroll: 0, row: 0, isExpanded: false});
+		// A case is saved only while its preview is on screen.
+		if (page !== 'review') closePreview(this.loop);
 		if (page !== 'answers' && this.loop.state.regradesOnSave) this.loop.dispatch({type: 'regradingSet', on: false});
 	}
 

@@ -1,5 +1,7 @@
 import {isAuthoring} from './authoring.ts';
 import type {WatchLoop} from './loop.ts';
+import {cancelReading} from './review/read.ts';
+import {isReading} from './review/state.ts';
 import {cancelRun, warmUp} from './runs.ts';
 import type {TaskKind} from './state.ts';
 
@@ -9,7 +11,9 @@ const tasks: readonly TaskKind[] = ['main', 'answers', 'authoring', 'tried', 'de
 export function cancelAll(loop: WatchLoop): void {
 	const {state, session} = loop;
 	const {authoring, progress, running} = state;
-	if (!running && session.scheduler.isIdle && !isAuthoring(state)) return loop.tell('Nothing is running.');
+	const wasReading = isReading(state.review) && cancelReading(loop);
+	if (!running && session.scheduler.isIdle && !isAuthoring(state))
+		return loop.tell(wasReading ? 'Stopped reading the sessions.' : 'Nothing is running.');
 	cancelRun(loop);
 	for (const task of tasks) {
 		loop.cancel(task);

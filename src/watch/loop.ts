@@ -8,7 +8,15 @@ import {messageOf, UserError} from '../core/problem.ts';
 import {reduce, type Action} from './reducer.ts';
 import type {Notice, PlanChoice, Question, TaskKind, WatchState} from './state.ts';
 
-type Events = {change: [isStream?: boolean]; notice: [Notice]; settled: [measurement: () => Measurement]};
+type Events = {
+	change: [isStream?: boolean];
+	notice: [Notice];
+	settled: [measurement: () => Measurement];
+	/** The project has been read again after a write of our own, which is then no save. */
+	wrote: [];
+};
+/** What can be cancelled: a task that takes shots, applying a save, or a read for the review. */
+type Work = TaskKind | 'save' | 'sessions' | 'context' | 'preview';
 export type Task = MeasureOptions & {readonly signal: AbortSignal};
 
 /** A plan that the user may choose, and what then starts it. */
@@ -23,7 +31,7 @@ type TaskOptions = {
 
 /** Holds the watch state, and what effects need beside it: the session, the running tasks and the open question. */
 export class WatchLoop extends EventEmitter<Events> {
-	private readonly tasks = new Map<TaskKind | 'save', AbortController>();
+	private readonly tasks = new Map<Work, AbortController>();
 	private onAnswer: ((yes: boolean, choice: number) => unknown) | undefined;
 
 	constructor(
@@ -81,12 +89,12 @@ export class WatchLoop extends EventEmitter<Events> {
 		return onAnswer(yes, choice);
 	}
 
-	cancel(kind: TaskKind | 'save'): void {
+	cancel(kind: Work): void {
 		this.tasks.get(kind)?.abort();
 	}
 
 	/** Cancels the earlier work of this kind, and returns the signal of the new one. */
-	restart(kind: TaskKind | 'save'): AbortSignal {
+	restart(kind: Work): AbortSignal {
 		this.cancel(kind);
 		const controller = new AbortController();
 		this.tasks.set(kind, controller);

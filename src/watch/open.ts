@@ -14,6 +14,7 @@ import {followCommits} from './follow-commits.ts';
 import {tellOfInstall} from './install-notice.ts';
 import {WatchLoop} from './loop.ts';
 import {initialState} from './reducer.ts';
+import {cancelReading, startReview} from './review/read.ts';
 import {offerSurvey, runCases, settle} from './runs.ts';
 import {reread} from './saves.ts';
 import type {WatchState} from './state.ts';
@@ -34,6 +35,8 @@ export type WatchOptions = {
 	readonly startAfter?: Promise<void>;
 	/** Someone can answer a question. */
 	readonly isOnScreen?: boolean;
+	/** Opens on the review of the user's sessions, where no shot is taken or offered unasked. */
+	readonly review?: {readonly headless: boolean};
 };
 
 // How far back to look for results to show as stale.
@@ -82,9 +85,10 @@ async function showFirstResults(loop: WatchLoop, isOnScreen: boolean): Promise<v
 	await tellOfInstall(loop, live);
 	const lacking = recallEarlierResults(loop);
 	// The offline model is free, so a project without results gets them unasked.
-	if (isOffline(live) && lacking && loop.state.lastMeasuredBy.size === 0) return runCases(loop, false);
+	if (isOffline(live) && lacking && loop.state.lastMeasuredBy.size === 0 && !loop.state.review)
+		return runCases(loop, false);
 	settle(loop, loop.state.cases);
-	return isOnScreen && !probeFailure ? offerSurvey(loop) : undefined;
+	return isOnScreen && !probeFailure && !loop.state.review ? offerSurvey(loop) : undefined;
 }
 
 function watchFiles(loop: WatchLoop): ProjectWatcher {
@@ -98,6 +102,7 @@ function watchFiles(loop: WatchLoop): ProjectWatcher {
 		(error) => loop.tell(`Some saves may be missed: ${messageOf(error)}`, 'warning'),
 	);
 	watcher.follow(loop.state.project.touched);
+	loop.on('wrote', () => watcher.follow(loop.state.project.touched));
 	return watcher;
 }
 
@@ -105,7 +110,7 @@ function watchFiles(loop: WatchLoop): ProjectWatcher {
 export async function openWatch(
 	project: Project,
 	settings: Settings,
-	{attach, agent, startAfter, isOnScreen = false}: WatchOptions = {},
+	{attach, agent, startAfter, isOnScreen = false, review}: WatchOptions = {},
 ): Promise<OpenWatch> {
 	const early: [string, Message['level']][] = [];
 	let tell = (...message: (typeof early)[number]): void => void early.push(message);
@@ -122,10 +127,11 @@ export async function openWatch(
 		attach?.(loop);
 		tell = (text, level) => loop.tell(text, level === 'status' ? 'info' : level);
 		const hello = notice?.text ?? greeting(loop, fellBack);
-		const keys = cases.length > 0 && !isOffline(live) ? 'Press r to run now.' : undefined;
-		if (hello) loop.tell(hello, fellBack ? 'warning' : 'info', {keys});
+		const keys = cases.length > 0 && !isOffline(live) && !review ? 'Press r to run now.' : undefined;
+		if (hello && !(review && hello === noCasesMessage)) loop.tell(hello, fellBack ? 'warning' : 'info', {keys});
 		for (const message of early) tell(...message);
 		if (startAfter) recallEarlierResults(loop);
+		if (review) loop.attempt(() => startReview(loop, review.headless));
 		let watcher: ProjectWatcher | undefined;
 		const start = async (): Promise<boolean> => {
 			if (startAfter && !(await startAfter.then(() => session.agents.confirm()))) return false;
@@ -140,6 +146,7 @@ export async function openWatch(
 			loop,
 			started: start(),
 			async close() {
+				cancelReading(loop);
 				await Promise.all([watcher?.close(), session.close()]);
 			},
 		};

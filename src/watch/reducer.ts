@@ -6,6 +6,7 @@ import type {ShotStatus} from '../engine/active-shot.ts';
 import {concerns} from '../project/cases/select-cases.ts';
 import type {Scratch} from '../project/edit/scratch.ts';
 import type {Project} from '../project/project.ts';
+import type {Review} from './review/state.ts';
 import type {
 	Arms,
 	Authoring,
@@ -47,6 +48,7 @@ export type Action =
 	| {type: 'regradingSet'; on: boolean}
 	| {type: 'authoringChanged'; authoring: Authoring | undefined}
 	| {type: 'proposalChanged'; index: number; change: Partial<Proposal>}
+	| {type: 'reviewChanged'; review: Review}
 	| {type: 'editorOpening'; on: boolean}
 	| {type: 'noticeSet'; notice: Notice | undefined}
 	| {type: 'questionSet'; question: Question | undefined};
@@ -170,6 +172,8 @@ export function reduce(state: WatchState, action: Action): WatchState {
 			return {...state, authoring: action.authoring};
 		case 'proposalChanged':
 			return withProposal(state, action.index, action.change);
+		case 'reviewChanged':
+			return {...state, review: action.review};
 		case 'editorOpening':
 			return {...state, opensEditor: action.on};
 		case 'noticeSet':

@@ -41,7 +41,7 @@ function followContext(loop: WatchLoop): boolean {
 }
 
 /** Reads the project again. `paths` are the files known to have been saved. Returns whether anything had changed. */
-export function reread(loop: WatchLoop, paths: readonly string[]): boolean {
+export function reread(loop: WatchLoop, paths: readonly string[], runsNewCases = true): boolean {
 	const {session} = loop;
 	const before = loop.state.project;
 	const {root} = before.options;
@@ -59,6 +59,7 @@ export function reread(loop: WatchLoop, paths: readonly string[]): boolean {
 
 	const selected = newCases ? selectCases(project.cases, project.snapshot.skills, session.settings) : undefined;
 	loop.dispatch({type: 'projectRead', project, selected});
+	if (!runsNewCases) loop.dispatch({type: 'newPromptsTaken'});
 	session.follow(project);
 	// A variant that is still being applied has its own conditions, and so has one that could not be staged.
 	const isCurrent = !newVariant && loop.state.live.snapshot.id === project.snapshot.id;
@@ -70,7 +71,7 @@ export function reread(loop: WatchLoop, paths: readonly string[]): boolean {
 			await tellOfInstall(loop, next, was);
 			if (loop.state.shown.snapshot.id === project.snapshot.id) await regrade(loop);
 		});
-	} else if (newCases) {
+	} else if (newCases && runsNewCases) {
 		loop.attempt(async () => {
 			if (newContext) await session.probes.runAll([loop.state.shown, loop.state.baseline]);
 			runNewCases(loop);
@@ -85,4 +86,10 @@ export function reread(loop: WatchLoop, paths: readonly string[]): boolean {
 		loop.tell(describeProblem(problem) + held, 'error', {problem});
 	}
 	return newVariant || newCases || newContext || problem !== undefined || fixed;
+}
+
+/** Shows the cases that a key has just written, and takes no shot for them. */
+export function rereadOwnWrite(loop: WatchLoop): void {
+	reread(loop, [], false);
+	loop.emit('wrote');
 }

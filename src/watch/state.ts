@@ -12,6 +12,7 @@ import type {TargetGroup} from '../engine/plan.ts';
 import type {Evaluation} from '../grading/evaluation.ts';
 import type {Scratch} from '../project/edit/scratch.ts';
 import type {Project} from '../project/project.ts';
+import type {Review} from './review/state.ts';
 
 export type Notice = {
 	readonly text: string;
@@ -118,6 +119,7 @@ export type WatchState = Arms & {
 	readonly sideRuns: Readonly<Partial<Record<SideRunKind, SideRun>>>;
 	readonly scratch?: Scratch;
 	readonly authoring?: Authoring;
+	readonly review?: Review;
 	readonly answers?: {readonly evaluation: Evaluation; readonly ids: ReadonlySet<string>};
 	/** While this is set, any save grades the answers again: a skill's body matters there. */
 	readonly regradesOnSave: boolean;

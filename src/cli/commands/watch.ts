@@ -35,15 +35,18 @@ async function printSummary(view: WatchView): Promise<void> {
 	print(process.stdout, quitSummary(view, widthFor(process.stdout)));
 }
 
+export function hasTerminal(): boolean {
+	return process.stdin.isTTY && process.stdout.isTTY && process.env.TERM !== 'dumb';
+}
+
 /** The workbench on a terminal, and the same loop in plain lines elsewhere. */
-export async function watch(flags: Flags, onDrawn?: () => void): Promise<ExitCode> {
+export async function watch(flags: Flags, onDrawn?: () => void, review?: WatchOptions['review']): Promise<ExitCode> {
 	if (flags.dryRun) return (await import('./run.ts')).runCommand(flags);
 	let quit = (_code: ExitCode): void => {};
 	const quitting = new Promise<ExitCode>((resolve) => (quit = resolve));
 	const stopListening = onInterrupt(() => quit(exitCodes.interrupted));
-	const onScreen = process.stdin.isTTY && process.stdout.isTTY && process.env.TERM !== 'dumb';
 	// The first frame is drawn before the engine is even loaded.
-	const screen = onScreen
+	const screen = hasTerminal()
 		? await (
 				await import('../../ui/screen.tsx')
 			).openScreen((interrupted) => quit(interrupted ? exitCodes.interrupted : exitCodes.passed))
@@ -55,7 +58,7 @@ export async function watch(flags: Flags, onDrawn?: () => void): Promise<ExitCod
 			const {workbench} = await import('../../ui/workbench.tsx');
 			// Undefined if the user quits first, as when `claude` is slow to start.
 			const show = async (options?: WatchOptions): Promise<OpenWatch | undefined> => {
-				opening = open({...options, isOnScreen: true});
+				opening = open({...options, isOnScreen: true, review});
 				const opened = await Promise.race([opening, quitting.then(() => undefined)]);
 				if (opened) screen.show((onQuit) => workbench(opened.loop, onQuit));
 				return opened;

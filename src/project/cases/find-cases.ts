@@ -6,6 +6,7 @@ import {isFile, isFolder, statOf, type Disk} from '../files/disk.ts';
 import type {Discovery} from '../discover.ts';
 import {isInside, realPath} from '../../platform/folders.ts';
 import {dataFile, isLikelyCaseFile, markdownFile} from '../survey.ts';
+import {minedFolder} from '../files/mined-folder.ts';
 import {walk} from '../files/walk.ts';
 import {caseParsers, parsersUnder} from './case-file.ts';
 import {correctionFiles, parseCorrections} from './corrections.ts';
@@ -57,6 +58,8 @@ export function findCaseFiles(disk: Disk, {ownerFolders, evalFolders, extraCaseF
 	);
 	const folders = [
 		join(disk.root, 'cases'),
+		// Its histories make it large, and a walk does not enter a large folder that git ignores.
+		...[join(disk.root, minedFolder)].filter(isFolder),
 		...evalFolders,
 		...unique([disk.root, ...ownerFolders]).map((home) => join(home, 'evals')),
 	];

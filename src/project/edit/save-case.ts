@@ -3,29 +3,44 @@ import {Document, visit} from 'yaml';
 import {isError, refuse, UserError} from '../../core/problem.ts';
 import {lineEndOf} from '../../core/text.ts';
 import {caseParsers} from '../cases/case-file.ts';
+import {textOf} from '../cases/tree.ts';
 import type {Project} from '../project.ts';
 import {readIfThere, replaceFile} from './write-file.ts';
 
 export const triedFile = 'cases/tried.yaml';
 
-/** Appends a case, and changes no existing byte. An empty `expect` is saved as `none`. */
-export function saveCase(project: Project, typed: string, expect: readonly string[]): string {
-	const prompt = typed.replaceAll(/\r\n?/g, '\n').trim();
+type Entry = {prompt: string} & Record<string, unknown>;
+
+/** A case file's bytes as they were read, and with more cases after them. */
+export type Append = {readonly seen: Buffer | undefined; readonly content: Buffer};
+
+/** The text as it is read from any case file: trimmed, and with plain line breaks. */
+export function asCasePrompt(text: string): string {
+	return textOf({kind: 'text', text, line: 1}) ?? '';
+}
+
+export function requireNewPrompt(project: Project, prompt: string): void {
 	const duplicate = project.cases.find((item) => item.prompt === prompt);
 	if (duplicate)
 		throw new UserError(`That prompt is already a case, at ${duplicate.file}:${duplicate.line}. Edit it there.`);
+}
 
+/** Appends a case, and changes no existing byte. An empty `expect` is saved as `none`. */
+export function saveCase(project: Project, typed: string, expect: readonly string[]): string {
+	const prompt = asCasePrompt(typed);
+	requireNewPrompt(project, prompt);
 	appendCases(project, triedFile, [{prompt, expect: expect.length > 1 ? expect : (expect[0] ?? 'none')}]);
 	return triedFile;
 }
 
 /** Appends to a case file, or creates it. */
-export function appendCases(
-	project: Project,
-	file: string,
-	entries: readonly ({prompt: string} & Record<string, unknown>)[],
-	comment?: string,
-): void {
+export function appendCases(project: Project, file: string, entries: readonly Entry[], comment?: string): void {
+	const {seen, content} = planAppend(project, file, entries, comment);
+	replaceFile(join(project.options.root, file), seen, content);
+}
+
+/** Writes nothing. It throws unless the last prompt would be read back as it is. */
+export function planAppend(project: Project, file: string, entries: readonly Entry[], comment?: string): Append {
 	const path = join(project.options.root, file);
 	const seen = readIfThere(path);
 	const before = seen?.toString() ?? '';
@@ -39,5 +54,5 @@ export function appendCases(
 	if (problems.some(isError)) throw refuse(problems.filter(isError));
 	if (value.at(-1)?.prompt !== entries.at(-1)?.prompt)
 		throw new UserError(`${file} is not a plain UTF-8 list, so add to it by hand.`, {code: 'INVALID_FILE'});
-	replaceFile(path, seen, content);
+	return {seen, content};
 }

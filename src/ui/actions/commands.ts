@@ -9,6 +9,7 @@ import * as edit from './edit.ts';
 import {move, moveByPage, stepCase, stepPane} from './move.ts';
 import * as navigate from './navigate.ts';
 import * as pick from './pick.ts';
+import * as review from './review.ts';
 import * as run from './run.ts';
 
 type Action = (context: KeyContext) => unknown;
@@ -71,6 +72,12 @@ const actions: Readonly<Record<Command, Action>> = {
 	negative: (context) => edit.relabel(context, 'negative'),
 	confirmLabel: (context) => edit.relabel(context, 'confirm'),
 
+	review: review.openReview,
+	history: review.toggleHistory,
+	tracked: review.toggleTracked,
+	drop: review.drop,
+	undo: review.undo,
+
 	previousVariant: ({loop}) => stepVariant(loop, -1),
 	nextVariant: ({loop}) => stepVariant(loop, 1),
 	pin: ({loop}) => togglePin(loop),
@@ -89,12 +96,24 @@ const actions: Readonly<Record<Command, Action>> = {
 	quit: ({onQuit}) => onQuit(false),
 };
 
+// In the review, these act on the candidate under the cursor.
+const inReview: Readonly<Partial<Record<Command, Action>>> = {
+	why: review.toggleExpanded,
+	back: review.leaveReview,
+	run: review.runKept,
+	keep: review.keepAsPicked,
+	confirmLabel: review.keepAsHinted,
+	acceptFired: review.keepAsFired,
+	negative: review.keepAsNegative,
+};
+
 export function runCommand(context: KeyContext, command: Command): void {
 	const {loop, screen} = context;
 	if (command in moves) return void actions[command](context);
 	// Clear the old notice. A broken file and a halt stay in view.
 	loop.dispatch({type: 'noticeSet', notice: undefined});
-	loop.attempt(() => actions[command](context));
+	const action = (screen.focus.page === 'review' && inReview[command]) || actions[command];
+	loop.attempt(() => action(context));
 	return screen.refresh();
 }
 

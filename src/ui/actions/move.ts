@@ -3,7 +3,9 @@ import {showVariant} from '../../watch/variants.ts';
 import {caseCursor, shotCursor, skillCursor} from '../cursor.ts';
 import {moved, panes, type PaneName} from '../input/focus.ts';
 import {pairsOf} from '../pages/confusion.ts';
+import {showsCandidates} from '../review/page.ts';
 import type {KeyContext} from './context.ts';
+import {stepCandidate} from './review.ts';
 
 /** A narrowed list belongs to the skill on which it was made. */
 export function chooseSkill({loop, screen}: KeyContext, skill: string | undefined): void {
@@ -33,6 +35,7 @@ export function move(context: KeyContext, by: number): void {
 	const {page, pane, row} = focus;
 	const rows = page === 'authoring' ? proposalsOf(view).length : page === 'breakdown' ? pairsOf(view).length : 0;
 	if (page === 'main') return moveInPane(context, pane, (place, last) => moved(place, by, last));
+	if (showsCandidates(view, focus)) return stepCandidate(context, by);
 	if (page === 'timeline') {
 		// The timeline has the newest on top.
 		const variants = loop.session.store.variants();
@@ -42,7 +45,7 @@ export function move(context: KeyContext, by: number): void {
 	}
 	const {body, page: {first = 0, lines = [], places = []} = {}} = layOut();
 	const room = body.height - 2;
-	const next = moved(row, by, rows - 1);
+	const next = page === 'review' ? row : moved(row, by, rows - 1);
 	// Past the last row of its list, a page scrolls on to what is below.
 	if (next === row) return screen.set({scroll: moved(first, by, lines.length - room)});
 	const line = places.indexOf(next);
@@ -82,6 +85,7 @@ export function stepCase(context: KeyContext, step: -1 | 1): void {
 	if (page === 'triage') {
 		const known = tour.filter((id) => id === caseId || screen.view.all.some(({item}) => item.id === id));
 		screen.set({caseId: known[moved(known.indexOf(caseId), step, known.length - 1)] ?? caseId, scroll: 0});
-	} else if (page === 'main' && pane === 'cases') move(context, step);
+	} else if (page === 'review') stepCandidate(context, step);
+	else if (page === 'main' && pane === 'cases') move(context, step);
 	else if (page === 'main') focusPane(context, 'cases');
 }

@@ -15,6 +15,7 @@ export type PageName =
 	| 'rules'
 	| 'answers'
 	| 'authoring'
+	| 'review'
 	| 'help';
 
 export const panes = ['skills', 'cases', 'stream'] as const;
@@ -31,12 +32,14 @@ export type Focus = {
 	readonly shotId?: string;
 	/** The cursor of a page that has a list. */
 	readonly row: number;
+	/** Whether the review shows the texts of its candidate in full. */
+	readonly isExpanded?: boolean;
 	/** The cases that triage steps through, in the order that they had when it was opened. */
 	readonly tour: readonly string[];
 	readonly order: SkillOrder;
 	readonly skillSearch: string;
 	/** The first row shown of each pane. */
-	readonly tops: Readonly<Partial<Record<PaneName, number>>>;
+	readonly tops: Readonly<Partial<Record<PaneName | 'page', number>>>;
 	/** The first row shown of a page. */
 	readonly scroll: number;
 	/** The same for the rows of a question. Each new question starts at the top. */

@@ -1,4 +1,5 @@
 import {hasAuthored, isAuthoring} from '../../watch/authoring.ts';
+import type {Preview} from '../../watch/review/state.ts';
 import {isNarrowed} from '../../watch/selection.ts';
 import type {WatchView} from '../../watch/selectors.ts';
 import type {Focus, PageName, PaneName} from './focus.ts';
@@ -65,6 +66,16 @@ const byPlace: Readonly<Partial<Record<PageName | PaneName, readonly Offered[]>>
 		['compareModels', 'compare models'],
 		['pickHook', 'use a hook'],
 	],
+	review: [
+		['confirmLabel', 'yes'],
+		['negative', 'no skill'],
+		['keep', 'other'],
+		['drop', 'drop'],
+		['undo', 'undo'],
+		['why', 'more'],
+		['run', 'run kept'],
+		['history', 'history'],
+	],
 	answers: [['answers', 'grade again']],
 	help: [
 		['down', 'down'],
@@ -75,16 +86,29 @@ const byPlace: Readonly<Partial<Record<PageName | PaneName, readonly Offered[]>>
 
 /** A few keys for the pane or page in focus, and before them those that the moment calls for. */
 export function hintsFor(view: WatchView, {page, pane, skillSearch}: Focus): Hint[] {
+	if (page === 'review' && (!view.review?.items?.length || view.review.preview)) return [[keyOf('back'), 'back']];
 	const isMain = page === 'main';
 	const now: (Offered | false)[] = [
 		!isMain && ['back', 'back'],
 		isMain && (isNarrowed(view) || skillSearch !== '') && ['back', 'clear'],
 		(view.queue.total > 0 || isAuthoring(view)) && ['cancel', 'cancel'],
 		isMain && view.cases.length === 0 && ['draft', 'draft cases'],
+		isMain && view.cases.length === 0 && ['review', 'import prompts'],
 		page === 'authoring' && hasAuthored(view) && ['write', 'write'],
 		isMain && pane === 'skills' && view.comparing && !view.running && ['diff', 'diff'],
 	];
 	return [...now.filter((offered) => offered !== false), ...(byPlace[isMain ? pane : page] ?? [])].map(
 		([command, word]) => [keyOf(command), word],
 	);
+}
+
+/** The keys that change a case while its preview waits for an answer. */
+export function previewHints({item, withHistory, isTracked}: Preview, {isExpanded}: Focus): Hint[] {
+	const history: Hint = [keyOf('history'), withHistory ? 'no history' : 'add history'];
+	return [
+		...(item.candidate.earlierPrompts > 0 ? [history] : []),
+		[keyOf('tracked'), isTracked ? 'keep out of git' : 'save for git'],
+		[keyOf('why'), isExpanded ? 'less' : 'all text'],
+		['j k', 'scroll'],
+	];
 }

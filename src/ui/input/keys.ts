@@ -52,8 +52,18 @@ export const keyGroups = [
 			{command: 'negative', keys: ['N'], help: 'Label: make the case a negative'},
 			{command: 'confirmLabel', keys: ['Y'], help: 'Label: the guess is right'},
 			{command: 'editCase', keys: ['E'], help: 'Edit the case in $EDITOR'},
-			{command: 'keep', keys: ['s'], help: 'Keep the prompt that was tried as a case'},
+			{command: 'keep', keys: ['s'], help: 'Keep the tried prompt, or one from a session, as a case'},
 			{command: 'draft', keys: ['D'], help: 'Draft cases for the skill'},
+		],
+	},
+	{
+		task: 'Review prompts from your sessions',
+		bindings: [
+			{command: 'review', keys: ['I'], help: 'Import: read your Claude Code sessions, and list prompts to keep'},
+			{command: 'history', keys: ['H'], help: 'Keep the prompt with its history, or without'},
+			{command: 'tracked', keys: ['L'], help: 'Keep the prompt in a file for git, or in a local one'},
+			{command: 'drop', keys: ['-'], help: 'Drop the prompt from the review'},
+			{command: 'undo', keys: ['Z'], help: 'Undo the last decision of the review'},
 		],
 	},
 	{

@@ -20,6 +20,7 @@ import {focusedCase} from '../cursor.ts';
 import type {Pane} from '../panes/pane.ts';
 import type {Focus, PageName} from '../input/focus.ts';
 import {actionKeys} from '../input/keys.ts';
+import {reviewPage} from '../review/page.ts';
 import {authoringLines} from './authoring.ts';
 import {confusionPage} from './confusion.ts';
 import {helpLines} from './help.ts';
@@ -67,6 +68,7 @@ export const pages: Readonly<Record<Exclude<PageName, 'main'>, (input: PageInput
 			lines: triageText(view, triageOf(loop, row), actionKeys, width),
 		};
 	},
+	review: ({view, focus, width}) => reviewPage(view, focus, width),
 	breakdown: ({view, focus, width}) => confusionPage(view, focus.row, width),
 	listing: ({loop, view, width}) => ({
 		title: `Listing and problems, ${view.live.variant}`,

@@ -1,0 +1,72 @@
+import {fit, spread, toned, widthOf, type Line} from '../../report/text/line.ts';
+import type {Reason} from '../../usage/candidate.ts';
+import type {ReviewItem} from '../../usage/review/review-items.ts';
+import {decisionOn, type Review} from '../../watch/review/state.ts';
+import type {WatchView} from '../../watch/selectors.ts';
+import type {Focus} from '../input/focus.ts';
+import type {PlacedPane} from '../panes/layout.ts';
+import {cursorMark, listWindow, type Pane, type Size} from '../panes/pane.ts';
+import {candidateSummary, originOf} from './candidate.ts';
+
+const sideBySideFrom = 130;
+const reasonWords: Readonly<Record<Reason, string>> = {
+	fired: 'fired',
+	'loaded-by-hand': 'by hand',
+	'asked-in-words': 'asked',
+	resembles: 'similar',
+};
+
+function listPane({nameOf}: WatchView, review: Review, focus: Focus, {width, height}: Size): Pane {
+	const {items = [], decisions} = review;
+	const names = [...new Set(items.map(({candidate}) => candidate.skill))].map((name) => widthOf([nameOf(name)]));
+	const nameWidth = Math.min(Math.floor(width / 4), Math.max(8, ...names));
+	const hintOf = (item: ReviewItem): Line => {
+		const decision = decisionOn(review, item);
+		const {reason, skill} = item.candidate;
+		const [word, name] = decision?.kept
+			? [toned('good', 'kept'), decision.kept.expect]
+			: [toned('dim', decision ? 'dropped' : reasonWords[reason]), decision ? '' : skill];
+		return ['  ', ...fit([word], 8), ...fit([nameOf(name)], nameWidth), ' '];
+	};
+	const draw = (item: ReviewItem, isAt: boolean): Line => {
+		const tone = isAt ? 'strong' : decisionOn(review, item) ? 'dim' : undefined;
+		return spread([cursorMark(isAt, true), toned(tone, item.prompt)], hintOf(item), width - 2);
+	};
+	const list = listWindow({length: items.length, cursor: focus.row, top: focus.tops.page}, height - 2, (place) =>
+		items.slice(place, place + 1).map((item) => draw(item, place === focus.row)),
+	);
+	const kept = decisions.filter((decision) => decision.kept).length;
+	const decided = decisions.length > 0 ? `${kept} kept, ${decisions.length - kept} dropped · ` : '';
+	return {
+		...list,
+		title: [toned('strong', 'Prompts from your sessions')],
+		aside: [toned('dim', ' hints, not labels ')],
+		foot: [toned('dim', `${decided}${focus.row + 1} of ${items.length}`)],
+	};
+}
+
+/** The candidates, and beside or below them the one under the cursor. */
+export function reviewPanes(view: WatchView, focus: Focus, {width, height}: Size): PlacedPane[] {
+	const {review} = view;
+	const item = review?.items?.[focus.row];
+	if (!review?.items || !item) return [];
+	const isWide = width >= sideBySideFrom;
+	const list = isWide
+		? {width: Math.floor(width * 0.45), height}
+		: {width, height: 2 + Math.min(review.items.length, Math.max(2, Math.floor(height / 4)))};
+	const detail = isWide
+		? {x: list.width, y: 0, width: width - list.width, height}
+		: {x: 0, y: list.height, width, height: height - list.height};
+	const lines = candidateSummary(review, item, view.nameOf, detail.width - 4, detail.height - 2);
+	return [
+		{name: 'page', x: 0, y: 0, ...list, isActive: true, ...listPane(view, review, focus, list)},
+		{
+			name: 'detail',
+			...detail,
+			isActive: false,
+			title: [toned('strong', `Should it load ${view.nameOf(item.candidate.skill)}?`)],
+			aside: [toned('dim', ` ${originOf(item.candidate)} `)],
+			lines: lines.map((line) => [' ', ...line]),
+		},
+	];
+}
