@@ -6,10 +6,11 @@ import {cache} from './cache.mjs';
 import {firstFrame} from './first-frame.mjs';
 import {scale} from './scale.mjs';
 import {keys} from './screen.mjs';
+import {usage} from './usage.mjs';
 import {endurance, save} from './watch.mjs';
 
 const rounds = 3;
-const parts = {instant, verification, slow, cache, save, firstFrame, keys, scale, endurance, ...agentParts};
+const parts = {instant, verification, slow, cache, save, firstFrame, keys, scale, usage, endurance, ...agentParts};
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
 if (wanted.some((name) => !(name in parts))) throw new Error(`The parts are: ${Object.keys(parts).join(', ')}`);
 

@@ -5,7 +5,8 @@ import {openWorkbench} from './terminal.mjs';
 import {atMost, median, ms, race, run, timed} from './timing.mjs';
 import {claude, cli, makeProject} from './world.mjs';
 
-const reportMemory = "data:text/javascript,process.on('exit',()=>console.error('peak',process.resourceUsage().maxRSS))";
+export const reportMemory =
+	"data:text/javascript,process.on('exit',()=>console.error('peak',process.resourceUsage().maxRSS))";
 
 async function growth(rounds, what, projects, args) {
 	const peaks = projects.map(() => []);

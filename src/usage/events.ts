@@ -6,7 +6,7 @@ export type Input =
 	| {readonly kind: 'prompt'; readonly text: string}
 	| {readonly kind: 'command'; readonly text: string; readonly name: string; readonly isBare: boolean}
 	/** The model goes on from something that cannot be a case, such as a plan or a task's notification. */
-	| {readonly kind: 'automatic'};
+	| {readonly kind: 'automatic'; readonly isNotification?: boolean};
 
 /** What a record means for the use of skills. */
 export type SessionEvent =
@@ -14,7 +14,7 @@ export type SessionEvent =
 	| {readonly kind: 'call'; readonly id: string; readonly name: string}
 	| {readonly kind: 'result'; readonly id: string; readonly isError: boolean; readonly name?: string}
 	| {readonly kind: 'listing' | 'restored'; readonly names: readonly string[]}
-	| {readonly kind: 'reply' | 'skill-body' | 'unknown-command' | 'interrupt' | 'summary'};
+	| {readonly kind: 'reply' | 'skill-start' | 'unknown-command' | 'interrupt' | 'summary'};
 
 const attachmentSchema = z.object({
 	type: z.string(),
@@ -75,10 +75,11 @@ function userEvents(record: SessionRecord): SessionEvent[] {
 	const text = textOf(record).trim();
 	if (kind === 'summary') return [{kind}];
 	if (kind === 'meta')
-		return text.startsWith('Base directory for this skill') && !record.sourceToolUseID ? [{kind: 'skill-body'}] : [];
+		return text.startsWith('Base directory for this skill') && !record.sourceToolUseID ? [{kind: 'skill-start'}] : [];
 	if (unknownCommand.test(text)) return [{kind: 'unknown-command'}];
 	if (text.startsWith('[Request interrupted')) return [{kind: 'interrupt'}];
-	if (kind === 'notice') return text.startsWith('<task-notification>') ? [{kind: 'automatic'}] : [];
+	if (kind === 'notice')
+		return text.startsWith('<task-notification>') ? [{kind: 'automatic', isNotification: true}] : [];
 	if (kind === 'command') {
 		const name = nameIn(tagOf(text, 'command-name'));
 		return [{kind, name, text: `/${name} ${tagOf(text, 'command-args')}`.trim(), isBare: false}];
@@ -92,8 +93,11 @@ function userEvents(record: SessionRecord): SessionEvent[] {
 export function eventsOf(record: SessionRecord): SessionEvent[] {
 	if (record.type === 'user') return userEvents(record);
 	if (record.type === 'attachment') return attachmentEvents(record);
-	if (record.type === 'system')
-		return unknownCommand.test(fieldOf(record, 'content') ?? '') ? [{kind: 'unknown-command'}] : [];
+	if (record.type === 'system') {
+		const content = fieldOf(record, 'content') ?? '';
+		if (content.includes('<forked-skill-launch>')) return [{kind: 'skill-start'}];
+		return unknownCommand.test(content) ? [{kind: 'unknown-command'}] : [];
+	}
 	// Claude Code writes an API error as a reply of its own.
 	if (record.type !== 'assistant' || record.message?.model === '<synthetic>') return [];
 	return [{kind: 'reply'}, ...blocksOf(record).flatMap(callIn)];

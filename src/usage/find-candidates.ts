@@ -1,7 +1,6 @@
 import {clearPicker} from '../agents/offline-picks.ts';
 import {unique} from '../core/lists.ts';
 import {writtenText, type Skill} from '../core/snapshot.ts';
-import {clip} from '../core/text.ts';
 import {askedSkill} from './asked.ts';
 import type {Candidate, Reason} from './candidate.ts';
 import {slashSkillOf, type OwnName} from './skill-names.ts';
@@ -10,6 +9,12 @@ import type {Turn} from './turns.ts';
 /** A longer prompt is mostly pasted text, and makes a poor case. */
 export const longestPrompt = 4000;
 const longestNext = 500;
+
+// Half of a credential could not be recognised, so no word is cut. A slice would keep the whole text in memory.
+function shortened(text: string): string {
+	if (text.length <= longestNext) return text;
+	return structuredClone(`${text.slice(0, longestNext).replace(/(?<!\S)\S*$/, '')}…`);
+}
 
 /** Looks at the turns of a file in their order, since what the user typed next is part of the evidence. */
 export class CandidateFinder {
@@ -30,8 +35,9 @@ export class CandidateFinder {
 	addTurn(turn: Turn, file: string): void {
 		const {input, origin, saw} = turn;
 		const slash = slashSkillOf(turn, this.ownName);
-		// A built-in command, such as /model, does not come between a prompt and its correction.
+		// A built-in command, such as /model, or the end of a task does not come between a prompt and its correction.
 		if (input.kind === 'command' && slash === undefined && !saw.has('reply')) return;
+		if (input.kind === 'automatic' && input.isNotification && turn.calls.length === 0) return;
 		const isRepeat = this.seen.has(origin.id);
 		if (origin.id !== '') this.seen.add(origin.id);
 		if (input.kind === 'automatic' || isRepeat) this.judge(file);
@@ -73,12 +79,15 @@ export class CandidateFinder {
 				skill,
 				fired,
 				earlierPrompts: before.prompts,
-				// A copy, since a slice would keep the whole text in memory.
-				...(next !== undefined && {next: structuredClone(clip(next, longestNext))}),
+				...(next !== undefined && {next: shortened(next)}),
 			});
 
-		if (correction && isMissed(correction.skill)) return report(correction.reason, correction.skill, correction.next);
 		const [used] = calls.flatMap(({name, isRejected}) => (isRejected ? [] : (own(name) ?? [])));
+		// After one skill has fired, a command for another is mostly the next step of the work.
+		const isNextStep =
+			used !== undefined && correction?.reason === 'loaded-by-hand' && this.resembled(input.text) !== correction.skill;
+		if (correction && !isNextStep && isMissed(correction.skill))
+			return report(correction.reason, correction.skill, correction.next);
 		if (used !== undefined) return report('fired', used);
 		if (!saw.has('reply') || saw.has('interrupt')) return;
 		const alike = this.resembled(input.text);

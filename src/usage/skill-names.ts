@@ -22,7 +22,7 @@ export function ownNames(skills: readonly Skill[]): OwnName {
 export function slashSkillOf({input, saw, context: {listed}}: Turn, ownName: OwnName): string | undefined {
 	if (input.kind !== 'command' || saw.has('unknown-command')) return undefined;
 	const {name, isBare} = input;
-	if (saw.has('skill-body') || listed?.has(name)) return name;
+	if (saw.has('skill-start') || listed?.has(name)) return name;
 	const own = ownName(name, listed);
 	if (own === undefined) return undefined;
 	// An unknown name goes to the model as a prompt, and a forked skill answers without it.

@@ -48,6 +48,8 @@ function keyOf(uuid: string): number {
 /** Turns the lines of one file into turns, in the order in which they happened. */
 export class TurnReader {
 	private turn: Turn | undefined;
+	/** Holds the calls that come before a file's first prompt. */
+	private unprompted: Turn | undefined;
 	private context: Context = {...noContext};
 	private readonly contexts = new QuickLRU<number, Context>({maxSize: rememberedRecords});
 	/** The calls that have no result yet, and whether a subagent made them. */
@@ -76,7 +78,15 @@ export class TurnReader {
 	end(): void {
 		for (const {call, isSidechain} of this.open.values()) if (isSidechain) this.listener.onSubagentCall(call);
 		this.open.clear();
-		if (this.turn) this.listener.onTurn(this.turn);
+		const {turn} = this;
+		if (!turn) return;
+		const {input, context, saw} = turn;
+		// A built-in command, such as /model, says nothing to the model.
+		if (input.kind === 'command' && (input.isBare || saw.has('reply') || saw.has('skill-start'))) {
+			context.prompts++;
+			if (!input.isBare) context.loaded = withNames(context.loaded, [input.name]);
+		}
+		this.listener.onTurn(turn);
 		this.turn = undefined;
 	}
 
@@ -94,10 +104,16 @@ export class TurnReader {
 	}
 
 	private begin(input: Input, origin: Origin): Turn {
-		this.end();
+		// 2.1.193 can write the first reply of a session before the prompt that it answers.
+		const early = this.turn === this.unprompted && origin.at <= (this.turn?.origin.at ?? '') ? this.turn : undefined;
+		if (!early) this.end();
 		const before = this.context;
-		this.context = {...before, prompts: before.prompts + (input.kind === 'automatic' ? 0 : 1)};
-		this.turn = {input, origin, before, context: this.context, calls: [], saw: new Set()};
+		this.context = {
+			prompts: before.prompts + Number(input.kind === 'prompt'),
+			loaded: early?.context.loaded ?? before.loaded,
+			listed: before.listed,
+		};
+		this.turn = {input, origin, before, context: this.context, calls: early?.calls ?? [], saw: new Set(early?.saw)};
 		return this.turn;
 	}
 
@@ -111,9 +127,6 @@ export class TurnReader {
 			this.context = {...noContext, prompts: 1, listed: this.turn?.context.listed};
 		} else if (event.kind === 'restored') this.context.loaded = withNames(this.context.loaded, event.names);
 		else if (event.kind === 'listing') this.context.listed = withNames(this.context.listed, event.names);
-		const {input} = this.turn ?? {};
-		if (event.kind === 'skill-body' && input?.kind === 'command')
-			this.context.loaded = withNames(this.context.loaded, [input.name]);
 		this.turn?.saw.add(event.kind);
 	}
 
@@ -121,8 +134,7 @@ export class TurnReader {
 		if (this.open.has(id)) return;
 		const call = {id, name, origin, isRejected: false};
 		if (!isSidechain) {
-			// A fork of a session that was compacted in mid-turn begins without a prompt.
-			const turn = this.turn ?? this.begin({kind: 'automatic'}, origin);
+			const turn = this.turn ?? (this.unprompted = this.begin({kind: 'automatic'}, origin));
 			turn.saw.add('reply');
 			turn.calls.push(call);
 		}

@@ -24,6 +24,8 @@ export type Terminal = {
 type TerminalOptions = EnvironmentOptions & {
 	/** Starts an interactive bash, in which the command `skillwatch` runs the program with these arguments. */
 	readonly shell?: boolean;
+	/** A program and its first arguments, in place of skillwatch. */
+	readonly command?: readonly [string, ...string[]];
 };
 
 /** The built program in a pseudo-terminal of 80 by 24, with CI set, which Ink takes as a reason not to draw. */
@@ -31,15 +33,15 @@ export function startInTerminal(
 	scratch: Scratch,
 	model: ScriptedModel,
 	args: readonly string[],
-	{env, shell}: TerminalOptions = {},
+	{env, shell, command = [process.execPath, cliPath]}: TerminalOptions = {},
 ): Terminal {
 	const size = {cols: 80, rows: 24};
 	const screen = new xterm.Terminal({...size, allowProposedApi: true});
-	const quoted = [process.execPath, cliPath, ...args].map((word) => `'${word}'`).join(' ');
+	const quoted = [...command, ...args].map((word) => `'${word}'`).join(' ');
 	if (shell) writeFiles(scratch.top, {bashrc: `PS1='$ '\nalias skillwatch="${quoted}"\n`});
 	const [program, ...words] = shell
 		? ['bash', '--noediting', '--rcfile', join(scratch.top, 'bashrc'), '-i']
-		: [process.execPath, cliPath, ...args];
+		: [...command, ...args];
 	const child = spawn(program, words, {
 		...size,
 		name: 'xterm-256color',
