@@ -2,6 +2,7 @@ import {rmSync} from 'node:fs';
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
 import {mostCandidates} from '../../src/usage/shortlist.ts';
+import {showCandidate} from '../../src/watch/review/read.ts';
 import {makeScratch, readFiles, skill} from '../support/scratch.ts';
 import {showWorkbench} from '../support/screen.ts';
 import {startModel} from '../support/scripted-model.ts';
@@ -115,6 +116,14 @@ test('decisions are undone, last first, and otherwise hold in the next review wi
 	screen.type('-', 'I');
 	await screen.shows(/Nothing is left to review: 3 candidates/);
 	expect(Object.values(readFiles(join(scratch.project, '.skillwatch'))).join()).not.toMatch(/now a chart|two files/);
+});
+
+test('moving away and back before a session is read keeps the context of the candidate', async () => {
+	const {screen, loop} = await open();
+	screen.type('I');
+	await screen.shows(/next +use the sheet skill/);
+	await Promise.all([showCandidate(loop, 1), showCandidate(loop, 0)]);
+	expect(loop.state.review?.context?.item.prompt).toBe('now a chart');
 });
 
 test('older prompts come up once the newest have been decided', async () => {

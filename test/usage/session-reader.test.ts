@@ -78,6 +78,15 @@ test('lines of many chunks, with characters of several bytes, and a torn last li
 	expect(after).toEqual({replies: [{from: 'model', text: 'Sure.'}], next: [{from: 'user', text: 'Thanks'}]});
 });
 
+test('a session that grows while it is indexed answers both readers', async () => {
+	const candidate = candidateIn([typed('Hello'), reply('Hi.'), typed('Go on')]);
+	const reader = new SessionReader([]);
+	const around = reader.surroundingsOf(candidate);
+	appendFileSync(candidate.file, '{"type":"last-prompt"}\n');
+	const [{earlier}, {records}] = await Promise.all([around, reader.historyOf(candidate)]);
+	expect([earlier.length, records.length]).toEqual([2, 2]);
+});
+
 test.for([
 	['is gone', (file: string) => rmSync(file), /session file is gone.*without a history/],
 	['has lost the prompt', (file: string) => writeFileSync(file, ''), /no longer in its session file/],

@@ -74,7 +74,7 @@ const byPlace: Readonly<Partial<Record<PageName | PaneName, readonly Offered[]>>
 		['undo', 'undo'],
 		['why', 'more'],
 		['run', 'run kept'],
-		['history', 'history'],
+		['history', 'with history'],
 	],
 	answers: [['answers', 'grade again']],
 	help: [

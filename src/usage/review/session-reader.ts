@@ -17,7 +17,7 @@ const shownRecords = 60;
 /** Reads around candidates. It indexes one file at a time, and remembers the last few. */
 export class SessionReader {
 	private readonly indexes = new QuickLru<string, SessionIndex>({maxSize: 4});
-	private pending: {key: string; index: Promise<SessionIndex>; controller: AbortController} | undefined;
+	private pending: {file: string; index: Promise<SessionIndex>; controller: AbortController} | undefined;
 
 	constructor(private readonly known: readonly string[]) {}
 
@@ -69,10 +69,11 @@ export class SessionReader {
 	private async load(file: string, key: string): Promise<SessionIndex> {
 		const known = this.indexes.get(key);
 		if (known) return known;
-		if (this.pending?.key === key) return this.pending.index;
+		// A session that is running grows, and its earlier records stay where they are.
+		if (this.pending?.file === file) return this.pending.index;
 		this.cancel();
 		const controller = new AbortController();
-		this.pending = {key, controller, index: indexSession(file, controller.signal)};
+		this.pending = {file, controller, index: indexSession(file, controller.signal)};
 		try {
 			const index = await this.pending.index;
 			this.indexes.set(key, index);

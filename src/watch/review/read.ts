@@ -31,8 +31,8 @@ export function cancelReading(loop: WatchLoop): boolean {
 export async function showCandidate(loop: WatchLoop, place: number): Promise<void> {
 	const {review} = loop.state;
 	const item = review?.items?.[place];
-	if (!review || !item || (review.context?.item === item && review.context.surroundings)) return;
 	const signal = loop.restart('context');
+	if (!review || !item || (review.context?.item === item && review.context.surroundings)) return;
 	const found = await review.reader.surroundingsOf(item.candidate).then(
 		(surroundings) => ({surroundings}),
 		(error: unknown) => (signal.aborted ? undefined : {failure: failureOf(error)}),
