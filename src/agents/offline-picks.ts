@@ -2,7 +2,7 @@
 import {hashOf} from '../core/hash.ts';
 import {unescapeShown, type Listing} from '../core/listing.ts';
 import {bareName} from '../core/names.ts';
-import {contentWords, indexTexts, type Match} from '../core/relevance.ts';
+import {contentWords, indexTexts, rememberWords, type Match} from '../core/relevance.ts';
 
 // In a listing of ordinary size, one word that no other description has scores about 3: a toss-up. Two make it near sure.
 const firingScore = 3.2;
@@ -56,11 +56,12 @@ const leastLead = 1.5;
 /** Makes a search for the one skill that a prompt clearly resembles: by several words, and far more than any other. */
 export function clearPicker(listing: Listing): (prompt: string) => string | undefined {
 	const scale = rarity(ordinarySize) / rarity(listing.length);
-	const search = searchOf(listing);
+	const search = rememberWords(searchOf(listing));
 	return (prompt) => {
-		const [best, second] = search(prompt);
+		const words = new Set(contentWords(prompt));
+		const [best, second] = search(words);
 		if (!best || scale * best.score < secondScore || best.score < leastLead * (second?.score ?? 0)) return undefined;
-		const leastTerms = Math.max(2, leastShare * new Set(contentWords(prompt)).size);
+		const leastTerms = Math.max(2, leastShare * words.size);
 		return best.terms.length >= leastTerms ? listing[best.index]?.name : undefined;
 	};
 }

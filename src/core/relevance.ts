@@ -1,4 +1,5 @@
 import MiniSearch from 'minisearch';
+import QuickLRU from 'quick-lru';
 import {stemmer} from 'stemmer';
 
 const stopWords = new Set(
@@ -48,5 +49,28 @@ export function indexTexts(texts: readonly string[]): (query: string) => Match[]
 				.map(({id, score, queryTerms}) => ({index: Number(id), score: score / queryTerms.length, terms: queryTerms}))
 				.sort((a, b) => b.score - a.score || a.index - b.index)
 		);
+	};
+}
+
+/** The same search for thousands of queries. A score is a sum over the words, so each word is searched once. */
+export function rememberWords(search: (query: string) => Match[]): (words: Iterable<string>) => Match[] {
+	const known = new QuickLRU<string, readonly Match[]>({maxSize: 20_000});
+	return (words) => {
+		const sums = new Map<number, {index: number; score: number; terms: string[]}>();
+		for (const word of words) {
+			if (word.length > longestWord) continue;
+			let matches = known.get(word);
+			// A copy, since a slice would keep its whole query in memory.
+			if (!matches) known.set(Buffer.from(word).toString(), (matches = search(word)));
+			for (const {index, score, terms} of matches) {
+				const [term = word] = terms;
+				const sum = sums.get(index) ?? {index, score: 0, terms: []};
+				if (sum.terms.includes(term)) continue;
+				sum.score += score;
+				sum.terms.push(term);
+				sums.set(index, sum);
+			}
+		}
+		return [...sums.values()].sort((a, b) => b.score - a.score || a.index - b.index);
 	};
 }

@@ -18,6 +18,15 @@ export type SkillUsage = {
 	readonly inProject: boolean;
 };
 
+export type Totals = {
+	readonly sessions: number;
+	readonly sessionsWithoutListing: number;
+	/** The times of the first and the last turn. */
+	readonly from: string | null;
+	readonly to: string | null;
+	readonly skills: SkillUsage[];
+};
+
 type Uses = {byModel: number; bySlash: number; bySubagent: number; rejected: number; lastUsed: string | null};
 type Session = {isListed: boolean; hasReply: boolean; readonly number: number};
 
@@ -64,13 +73,7 @@ export class Counts {
 	}
 
 	/** The project's skills, and then the others that were used. The most used come first. */
-	result(own: readonly string[]): {
-		sessions: number;
-		sessionsWithoutListing: number;
-		from: string | null;
-		to: string | null;
-		skills: SkillUsage[];
-	} {
+	totals(own: readonly string[]): Totals {
 		const sessions = this.sessions.size;
 		const silent = [...this.sessions.values()].filter(({isListed, hasReply}) => hasReply && !isListed).length;
 		const isKnown = silent === 0 && [...this.sessions.values()].some(({isListed}) => isListed);

@@ -1,3 +1,4 @@
+import QuickLRU from 'quick-lru';
 import {clearPicker} from '../agents/offline-picks.ts';
 import {unique} from '../core/lists.ts';
 import {writtenText, type Skill} from '../core/snapshot.ts';
@@ -19,7 +20,7 @@ function shortened(text: string): string {
 /** Looks at the turns of a file in their order, since what the user typed next is part of the evidence. */
 export class CandidateFinder {
 	private previous: Turn | undefined;
-	private readonly seen = new Set<string>();
+	private readonly seen = new QuickLRU<string, true>({maxSize: 10_000});
 	private readonly resembled: (prompt: string) => string | undefined;
 	private readonly hidden: ReadonlySet<string>;
 
@@ -39,7 +40,7 @@ export class CandidateFinder {
 		if (input.kind === 'command' && slash === undefined && !saw.has('reply')) return;
 		if (input.kind === 'automatic' && input.isNotification && turn.calls.length === 0) return;
 		const isRepeat = this.seen.has(origin.id);
-		if (origin.id !== '') this.seen.add(origin.id);
+		if (origin.id !== '') this.seen.set(origin.id, true);
 		if (input.kind === 'automatic' || isRepeat) this.judge(file);
 		else {
 			const byHand = slash === undefined ? undefined : this.ownName(slash, turn.context.listed);

@@ -2,11 +2,18 @@ import {isAbsolute} from 'node:path';
 import {isInside} from '../platform/folders.ts';
 import {realFolder, startFolderOf, type OnError, type SessionFile} from '../project/sessions/find-files.ts';
 import type {LineReader} from '../project/sessions/lines.ts';
-import {codeOf} from '../core/problem.ts';
 
-/** Makes the test of whether a file is of a session that began in `root` or below it. A subagent goes with its session. */
-export function projectTest(root: string, reader: LineReader, onError: OnError): (file: SessionFile) => boolean {
-	const byFile = new Map<string, boolean | undefined>();
+/**
+ * Makes the test of whether a file is of a session that began in `root` or below it. A subagent goes with its
+ * session. The answer is undefined for a file that names no folder.
+ */
+export function projectTest(
+	root: string,
+	reader: LineReader,
+	onError: OnError,
+): (file: SessionFile) => boolean | undefined {
+	// A session's files come one after another.
+	let latest: {path?: string; isOwn?: boolean} = {};
 	const byFolder = new Map<string, boolean>();
 	const read = (path: string): boolean | undefined => {
 		try {
@@ -15,11 +22,13 @@ export function projectTest(root: string, reader: LineReader, onError: OnError):
 			if (!byFolder.has(folder)) byFolder.set(folder, isAbsolute(folder) && isInside(realFolder(folder), root));
 			return byFolder.get(folder);
 		} catch (error) {
-			if (codeOf(error) !== 'ENOENT') onError(path, error);
+			onError(path, error);
 			return undefined;
 		}
 	};
-	const isOwn = (path: string): boolean | undefined =>
-		byFile.has(path) ? byFile.get(path) : byFile.set(path, read(path)).get(path);
-	return ({path, parent}) => (parent === undefined ? undefined : isOwn(parent)) ?? isOwn(path) ?? false;
+	return ({path, parent}) => {
+		const session = parent ?? path;
+		if (latest.path !== session) latest = {path: session, isOwn: read(session)};
+		return latest.isOwn ?? (parent === undefined ? undefined : read(path));
+	};
 }

@@ -1,7 +1,6 @@
 // The contract of `usage --json`. Fields may be added, and never renamed or removed.
 import * as z from 'zod';
 import {statuses} from '../../usage/counts.ts';
-import {redactSecrets} from '../../usage/redact.ts';
 import {reasons} from '../../usage/shortlist.ts';
 import type {Usage} from '../usage.ts';
 import {schemaVersion, strings} from './schemas.ts';
@@ -53,15 +52,8 @@ export const usageSchema = z.object({
 
 export type UsageReport = z.infer<typeof usageSchema>;
 
-export function usageJson({
-	sessions,
-	skills,
-	sessionsWithoutListing,
-	from,
-	to,
-	candidates,
-	skipped,
-}: Usage): UsageReport {
+export function usageJson(usage: Usage): UsageReport {
+	const {sessions, skills, sessionsWithoutListing, from, to, candidates, skipped, redact} = usage;
 	return {
 		schemaVersion,
 		sessions,
@@ -71,8 +63,8 @@ export function usageJson({
 		to,
 		candidates: candidates.map(({next, ...candidate}) => ({
 			...candidate,
-			prompt: redactSecrets(candidate.prompt),
-			...(next !== undefined && {next: redactSecrets(next)}),
+			prompt: redact(candidate.prompt),
+			...(next !== undefined && {next: redact(next)}),
 		})),
 		skipped,
 	};

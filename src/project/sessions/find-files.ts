@@ -1,6 +1,5 @@
 import {readdirSync, statSync} from 'node:fs';
 import {basename, dirname, join} from 'node:path';
-import {codeOf} from '../../core/problem.ts';
 import {parseJson} from '../../core/text.ts';
 import {claudeFolder, realPath} from '../../platform/folders.ts';
 import type {LineReader} from './lines.ts';
@@ -33,8 +32,7 @@ function* filesAt(path: string, depth: number, onError: OnError, parent?: string
 		for (const name of names.sort())
 			yield* filesAt(join(path, name), depth + 1, onError, depth === 2 ? `${path}.jsonl` : parent);
 	} catch (error) {
-		// Claude Code deletes old sessions whenever it starts.
-		if (codeOf(error) !== 'ENOENT') onError(path, error);
+		onError(path, error);
 	}
 }
 

@@ -4,7 +4,6 @@ import {firstProblems} from '../../core/problem.ts';
 import {count, oneLine} from '../../core/text.ts';
 import type {Candidate, Reason} from '../../usage/candidate.ts';
 import type {SkillUsage} from '../../usage/counts.ts';
-import {redactSecrets} from '../../usage/redact.ts';
 import {cut, fit, sections, toned, widthOf, wrap, type Line, type Span} from '../text/line.ts';
 import {table, type Column} from '../text/table.ts';
 
@@ -55,7 +54,8 @@ function skillTable({skills}: Usage, width: number): Line[] {
 			['listed in', 'offeredIn'],
 		] as const
 	).filter(([, key]) => (key !== 'bySubagent' && key !== 'rejected') || shown.some((skill) => skill[key] > 0));
-	const spare: Readonly<Record<string, number>> = {rejected: 2, offeredIn: width < 70 ? 1 : 0};
+	const spare: Readonly<Record<string, number>> =
+		width < 70 ? {rejected: 4, bySubagent: 3, offeredIn: 2, bySlash: width < 46 ? 1 : 0} : {rejected: 1};
 	const columns: Column[] = [
 		{title: 'Skill'},
 		...figures.map(([title, key]): Column => ({title, align: 'right', spare: spare[key]})),
@@ -76,15 +76,15 @@ function skillTable({skills}: Usage, width: number): Line[] {
 	];
 }
 
-function candidateLines({candidates}: Usage, width: number): Line[] {
+function candidateLines({candidates, redact}: Usage, width: number): Line[] {
 	if (candidates.length === 0) return [];
 	const groups = [...groupBy(candidates, ({reason}) => [headings[reason]])];
 	const shown = groups.flatMap(([, group]) => group.slice(0, shownCandidates));
 	const nameWidth = Math.min(widestName, Math.floor(width / 3), Math.max(...shown.map(({skill}) => widthOf([skill]))));
 	const row = ({skill, prompt, next}: Candidate): Line => {
-		const then = next === undefined ? [] : [toned('dim', `  → ${oneLine(redactSecrets(next))}`)];
+		const then = next === undefined ? [] : [toned('dim', `  → ${oneLine(redact(next))}`)];
 		const name = fit([toned('accent', skill)], nameWidth);
-		return cut(['  ', ...name, '  ', oneLine(redactSecrets(prompt)), ...then], width);
+		return cut(['  ', ...name, '  ', oneLine(redact(prompt)), ...then], width);
 	};
 	return [
 		[toned('strong', `${count(candidates.length, 'prompt')} worth a look`)],

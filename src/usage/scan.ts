@@ -1,0 +1,78 @@
+import {sum} from '../core/lists.ts';
+import {codeOf, isSystemError, messageOf} from '../core/problem.ts';
+import {Pacer} from '../platform/pacer.ts';
+import {findSessionFiles, type SessionFile} from '../project/sessions/find-files.ts';
+import {LineReader} from '../project/sessions/lines.ts';
+import {skim} from '../project/sessions/skim.ts';
+import {projectTest} from './select-files.ts';
+import {TurnReader, type TurnListener} from './turns.ts';
+
+export type Skipped = {
+	unknownRecords: number;
+	tornLines: number;
+	longLines: number;
+	otherProjectFiles: number;
+	unreadable: {readonly file: string; readonly reason: string}[];
+};
+
+export type ScanOptions = {
+	/** The project whose sessions are read, or null for all. */
+	readonly root: string | null;
+	readonly signal?: AbortSignal;
+	readonly onProgress?: (share: number) => void;
+};
+
+export type FileListener = TurnListener & {readonly onEnd: () => void};
+
+const counters = {unknown: 'unknownRecords', torn: 'tornLines', tooLong: 'longLines'} as const;
+
+/** Streams the turns of each session file to a listener of its own, and returns what it had to skip. */
+export async function scanSessions(
+	{root, signal, onProgress}: ScanOptions,
+	listenerFor: (file: string) => FileListener,
+): Promise<Skipped> {
+	const skipped: Skipped = {unknownRecords: 0, tornLines: 0, longLines: 0, otherProjectFiles: 0, unreadable: []};
+	const onError = (file: string, error: unknown): void => {
+		if (signal?.aborted || !isSystemError(error)) throw error;
+		// Claude Code deletes old sessions whenever it starts.
+		if (codeOf(error) === 'ENOENT') return;
+		skipped.unreadable.push({file, reason: messageOf(error).replace(/, \w+ '.*$/s, '')});
+	};
+	const [reader, pacer] = [new LineReader(), new Pacer(signal)];
+	await pacer.pause();
+	const isWanted = root === null ? (): boolean => true : projectTest(root, reader, onError);
+	const files: SessionFile[] = [];
+	for (const file of findSessionFiles(onError)) {
+		const wanted = isWanted(file);
+		if (wanted) files.push(file);
+		else if (wanted === false && file.parent === undefined) skipped.otherProjectFiles++;
+		if (pacer.isDue) await pacer.pause();
+	}
+
+	const total = Math.max(1, sum(files.map(({size}) => size)));
+	let done = 0;
+	for (const {path} of files) {
+		const listener = listenerFor(path);
+		const turns = new TurnReader(listener);
+		const chunks = reader.read(path, (bytes, start, end, isCut) => {
+			const line = skim(bytes, start, end, isCut, turns.wantsResults);
+			if (line.kind === 'unknown' || line.kind === 'torn' || line.kind === 'tooLong') skipped[counters[line.kind]]++;
+			turns.add(line);
+		});
+		try {
+			for (const size of chunks) {
+				done += size;
+				if (!pacer.isDue) continue;
+				// A session that is still running grows while it is read.
+				onProgress?.(Math.min(1, done / total));
+				await pacer.pause();
+			}
+		} catch (error) {
+			onError(path, error);
+		}
+		turns.end();
+		listener.onEnd();
+	}
+	onProgress?.(1);
+	return skipped;
+}
