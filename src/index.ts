@@ -38,7 +38,7 @@ export function run(options: RunOptions & DryRun): Promise<PlanReport>;
 export function run(options?: RunOptions & RealRun): Promise<RunReport>;
 export function run(options?: RunOptions & EitherRun): Promise<RunReport | PlanReport>;
 export function run(options: RunOptions & EitherRun = {}): Promise<RunReport | PlanReport> {
-	return callLibrary(options, ['variant', ...reportFiles], async (flags, host) => {
+	return callLibrary(options, ['variant', 'after', ...reportFiles], async (flags, host) => {
 		const request = readRun(flags, host);
 		const writeReports = prepareReports(flags, request, host);
 		const measurement = await runSuite(request, host);
@@ -53,7 +53,7 @@ export function tryPrompt(options: TryOptions & DryRun): Promise<PlanReport>;
 export function tryPrompt(options: TryOptions & RealRun): Promise<RunReport>;
 export function tryPrompt(options: TryOptions & EitherRun): Promise<RunReport | PlanReport>;
 export function tryPrompt(options: TryOptions & EitherRun): Promise<RunReport | PlanReport> {
-	return callLibrary(options, ['variant', 'prompt', 'expect', 'save'], async (flags, host) => {
+	return callLibrary(options, ['variant', 'after', 'prompt', 'expect', 'save'], async (flags, host) => {
 		const request = readTry(flags, host);
 		return measurementJson(await runTry(request, host), request.hasExpectation);
 	});
@@ -66,7 +66,7 @@ export function compare(options: CompareOptions & EitherRun): Promise<RunReport 
 export function compare(options: CompareOptions & EitherRun): Promise<RunReport | PlanReport> {
 	return callLibrary(
 		options,
-		['variant', 'against', 'changed', 'agents', 'hooks', 'models', ...reportFiles],
+		['variant', 'after', 'against', 'changed', 'agents', 'hooks', 'models', ...reportFiles],
 		async (flags, host) => {
 			const request = readCompare(flags, host);
 			const writeReports = prepareReports(flags, request, host);

@@ -19,7 +19,14 @@ import {
 	type Measurement,
 	type Tools,
 } from './measurement.ts';
-import {openProject, requireCases, requireCasesWith, requireSkills, warnOfSkills, type Opened} from './open-project.ts';
+import {
+	openWithAfter,
+	requireCases,
+	requireCasesWith,
+	requireSkills,
+	warnOfSkills,
+	type Opened,
+} from './open-project.ts';
 import {names, parseFlags} from '../core/parse-flags.ts';
 import {aheadNote, revisionsOf} from './revisions.ts';
 import {selectChanged} from './select-changed.ts';
@@ -51,7 +58,7 @@ export function readCompare(flags: Flags, host: Host): CompareRequest {
 	const {against, changed, ...named} = parseFlags(ownFlags, flags);
 	if (changed && against === undefined)
 		throw new UserError('--changed needs a baseline to find the changes. Add --against, as in --against main...HEAD.');
-	const opened = openProject(flags, named.hooks);
+	const opened = openWithAfter(flags, host, named.hooks);
 	const hooks = named.hooks.length > 0 ? named.hooks : [opened.settings.hook];
 	const takers = (named.agents.length > 0 ? named.agents : [opened.settings.agent]).flatMap((name) => {
 		const models =
@@ -60,9 +67,9 @@ export function readCompare(flags: Flags, host: Host): CompareRequest {
 			for (const hook of hooks) requireSupported(name, opened.settings, {...opened.settings, hook});
 		return models.map((model) => ({agent: agentIdOf(name), model}));
 	});
-	if (against === undefined && hooks.length * takers.length < 2) {
+	if (against === undefined && !opened.after && hooks.length * takers.length < 2) {
 		throw new UserError(
-			'A comparison needs two arms. Give --against <variant, git ref or folder>, --hooks a,b, --models a,b or --agents a,b.',
+			'A comparison needs two arms. Give --against <variant, git ref or folder>, --hooks a,b, --models a,b, --agents a,b or --after <history file>.',
 		);
 	}
 	const isGate = against !== undefined && (changed || opened.settings.retest === true);
@@ -70,11 +77,12 @@ export function readCompare(flags: Flags, host: Host): CompareRequest {
 	return {...opened, cases: isGate ? undefined : requireCases(opened, host), against, changed, hooks, takers};
 }
 
-function armsOf(session: Session, {hooks, takers}: CompareRequest, variants: readonly Variant[]): Arms {
+function armsOf(session: Session, {hooks, takers, after}: CompareRequest, variants: readonly Variant[]): Arms {
 	const differences = variants
 		.flatMap(({snapshot, variant}) =>
 			takers.flatMap((taker) => hooks.map((hook) => ({snapshot, variant, ...taker, hook}))),
 		)
+		.flatMap((difference) => (after ? [difference, {...difference, after}] : [difference]))
 		.map((difference, index) => ({...difference, poolKey: `arm ${index}`}));
 	const [first, ...later] = differences[0] ? session.arms(differences[0], differences) : [];
 	if (!first) throw new Error('A comparison needs an arm.');

@@ -1,12 +1,13 @@
 import {agentTitles} from '../core/agent-names.ts';
 import {caveatsOf, isFree, isLocal, localLabel, pricingOf, type Arm} from '../core/arm.ts';
+import {aboutTokens} from '../core/history.ts';
 import {unique} from '../core/lists.ts';
 import {dollars} from '../core/money.ts';
 import {nameList} from '../core/names.ts';
 import {count} from '../core/text.ts';
 import type {Budget} from '../engine/budget.ts';
 import type {LaterStep} from '../engine/forecast.ts';
-import type {Job} from '../engine/plan.ts';
+import {historyTokensOf, type Job} from '../engine/plan.ts';
 import type {PlanFigures} from './json/plan.ts';
 
 const bases: Readonly<Record<PlanFigures['basis'], string>> = {
@@ -32,6 +33,13 @@ function describeSize(jobs: readonly Job[], later: PlanFigures['later']): string
 		return `${amount} for ${name}`;
 	});
 	return `${count(jobs.length, 'shot')} ${subject}${steps.length > 0 ? `, then ${steps.join(', ')}` : ''}`;
+}
+
+function describeHistories({historyTokens}: PlanFigures, jobs: readonly Job[]): string {
+	const shots = jobs.filter((job) => historyTokensOf(job) > 0).length;
+	return shots === 0
+		? ''
+		: `${count(shots, 'shot has', 'shots have')} a history, of ${aboutTokens(historyTokens)} in all.`;
 }
 
 function describeCost(plan: PlanFigures, jobs: readonly Job[], arms: readonly Arm[]): string {
@@ -77,6 +85,7 @@ export function describePlan(
 	const arms = [...jobs, ...later].map(({arm}) => arm);
 	return [
 		`Plan: ${describeSize(jobs, plan.later)}.`,
+		describeHistories(plan, jobs),
 		describeCost(plan, jobs, arms),
 		describeCap(plan, budget),
 		bases[plan.basis],

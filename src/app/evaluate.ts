@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import {commaList} from '../core/lists.ts';
+import {nameList} from '../core/names.ts';
 import {unsupported} from '../agents/driver/refusals.ts';
 import {UserError} from '../core/problem.ts';
 import {count} from '../core/text.ts';
@@ -60,6 +61,12 @@ function describeSize({cases, judge}: Evaluation): string {
 	return `${count(cases.length, 'case')} × ${shots} ${shots === '1' ? 'shot' : 'shots'} × ${count(cases[0]?.arms.length ?? 0, 'arm')}${judge ? `, then ${judge.model} judges the answers` : ''}.`;
 }
 
+function loadedNotes({cases, options: {baseline}}: Evaluation): string[] {
+	const ids = cases.filter(({item}) => item.history?.loaded.length).map(({item}) => item.id);
+	if (baseline === undefined || ids.length === 0) return [];
+	return [`The history of ${nameList(ids, 3)} holds a skill's text as it was recorded, and both arms get that text.`];
+}
+
 /** Grades final answers, with the skills and without. */
 export function evaluate(request: EvalRequest, host: Host): Promise<EvalResult> {
 	const {project, settings, against, ablation} = request;
@@ -77,6 +84,7 @@ export function evaluate(request: EvalRequest, host: Host): Promise<EvalResult> 
 			confined: session.agents.facts.unconfined === undefined,
 		});
 		if (evaluation.cases.length > 0) tell(host, describeSize(evaluation), 'status');
+		for (const text of loadedNotes(evaluation)) session.note(text);
 		await runEvaluation(measurer, evaluation);
 		const {stopped} = session.status;
 		if (stopped !== undefined) tell(host, stopped, 'error');

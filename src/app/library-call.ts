@@ -27,6 +27,7 @@ const optionTypes = z.object(
 		reuse: z.boolean('must be true or false').optional(),
 		dryRun: z.boolean('must be true or false').optional(),
 		variant: text,
+		after: text,
 		junit: text,
 		markdown: text,
 		html: text,

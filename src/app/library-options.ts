@@ -31,10 +31,16 @@ type VariantOption = {
 };
 type ReportFiles = {readonly junit?: string; readonly markdown?: string; readonly html?: string};
 
-export type RunOptions = SharedOptions & VariantOption & ReportFiles;
+type AfterOption = {
+	/** A file with a history, which goes before every case. */
+	readonly after?: string;
+};
+
+export type RunOptions = SharedOptions & VariantOption & AfterOption & ReportFiles;
 
 export type TryOptions = SharedOptions &
-	VariantOption & {readonly prompt: string; readonly expect?: Names; readonly save?: boolean};
+	VariantOption &
+	AfterOption & {readonly prompt: string; readonly expect?: Names; readonly save?: boolean};
 
 export type CompareOptions = RunOptions & {
 	readonly against?: string;
@@ -55,12 +61,14 @@ export type CheckOptions = SharedOptions & {
 	readonly verbose?: boolean;
 };
 
-export type EvalOptions = RunOptions & {
-	readonly ablation?: 'none' | 'with-without';
-	readonly against?: string;
-	readonly judgeModel?: string;
-	readonly runs?: number;
-	readonly allowTools?: Names;
-	readonly scaffold?: boolean;
-	readonly showHoldout?: boolean;
-};
+export type EvalOptions = SharedOptions &
+	VariantOption &
+	ReportFiles & {
+		readonly ablation?: 'none' | 'with-without';
+		readonly against?: string;
+		readonly judgeModel?: string;
+		readonly runs?: number;
+		readonly allowTools?: Names;
+		readonly scaffold?: boolean;
+		readonly showHoldout?: boolean;
+	};

@@ -10,6 +10,7 @@ import type {ArmResults} from '../engine/results.ts';
 import {retest} from '../engine/retest.ts';
 import {retestOf, type Retest} from '../stats/retest.ts';
 import {diffCases, newCaseDiff, type CaseDiff} from '../stats/compare.ts';
+import type {CaseResult} from '../stats/rates.ts';
 import {findRenames, withOldNames} from '../stats/renames.ts';
 import {tell, type Host} from './host.ts';
 import type {Revisions} from './revisions.ts';
@@ -51,6 +52,13 @@ export function measurementOf(
 		threshold: settings.threshold,
 		shots: settings.shots,
 	};
+}
+
+/** For each case that some arm does not run, its result in the first such arm. */
+export function skippedIn({arms}: Pick<Measurement, 'arms'>): CaseResult[] {
+	return (arms[0]?.results ?? []).flatMap(
+		(_result, index) => arms.map(({results}) => results[index]).find((result) => result?.item.skip) ?? [],
+	);
 }
 
 /** Each later arm against the first. An incomplete measurement gives no verdict, since what is missing may be no fair sample. */
@@ -128,7 +136,7 @@ export async function measureCases(
 			tell(host, `The listing could not be read (${failure}), so these shots are not stored.`, 'warning');
 	}
 	if (measurement.stopped !== undefined) tell(host, measurement.stopped, 'error');
-	if (cases.every(({skip}) => skip))
+	if (measurement.arms.every(({results}) => results.every(({item}) => item.skip)))
 		tell(host, 'None of the selected cases can be run, so nothing was measured.', 'warning');
 	const isSettled = !retests || retestsOf(measurement).every(({open}) => open.length === 0);
 	return {...measurement, complete: complete && anyMeasured && isSettled};

@@ -1,4 +1,5 @@
 import type {Case} from '../core/case.ts';
+import type {History} from '../core/history.ts';
 import {bareName} from '../core/names.ts';
 import {describeProblem, firstProblems, isError, refuse, unmuted, UserError, type Problem} from '../core/problem.ts';
 import {defaultModel, type Settings} from '../core/settings.ts';
@@ -12,6 +13,7 @@ import {
 	type Project,
 	type ProjectOptions,
 } from '../project/project.ts';
+import {readAfter} from '../project/cases/history-file.ts';
 import {checkFilters, selectCases} from '../project/cases/select-cases.ts';
 import {findRenames} from '../stats/renames.ts';
 import {agentList} from './agent-flags.ts';
@@ -22,6 +24,8 @@ export type Opened = {
 	readonly settings: Settings;
 	/** A variant, git ref or folder to measure in place of the files. */
 	readonly variant?: string;
+	/** The history that goes before every case. */
+	readonly after?: History;
 };
 
 function checkEndpoint({endpoint, model, sandbox}: Settings, flags: Flags): void {
@@ -70,6 +74,15 @@ export function openProject(flags: Flags, hooks?: readonly string[]): Opened {
 		project: readProject(options),
 		variant: typeof flags.variant === 'string' ? flags.variant : undefined,
 	};
+}
+
+/** As `openProject`, for the commands that take `--after`. */
+export function openWithAfter(flags: Flags, host: Host, hooks?: readonly string[]): Opened {
+	const opened = openProject(flags, hooks);
+	if (typeof flags.after !== 'string') return opened;
+	const {history, problems} = readAfter(flags.after, opened.project.options.root);
+	warnOf(problems, opened.settings, host);
+	return {...opened, after: history};
 }
 
 function warnOf(problems: readonly Problem[], {mute}: Settings, host: Host): void {

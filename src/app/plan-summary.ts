@@ -8,7 +8,7 @@ import {
 	type Forecast,
 	type LaterStep,
 } from '../engine/forecast.ts';
-import type {Job} from '../engine/plan.ts';
+import {historyTokensOf, type Job} from '../engine/plan.ts';
 import {describePlan} from './describe-plan.ts';
 import type {PlanFigures} from './json/plan.ts';
 import type {Session} from './session.ts';
@@ -26,7 +26,8 @@ function totalOf(parts: readonly Forecast[]): Total {
 function capOutlook({budget}: Session, total: Total, first?: Job): PlanFigures['cap'] {
 	const {leftUsd, leftShots} = budget;
 	if (total.shots > leftShots || total.expectedUsd > leftUsd) return 'stops';
-	if (first && pricingOf(first.arm) === 'priced' && budget.estimate(first.arm) > leftUsd) return 'stops';
+	if (first && pricingOf(first.arm) === 'priced' && budget.estimateWith(first.arm, historyTokensOf(first)) > leftUsd)
+		return 'stops';
 	return total.mostShots > leftShots || total.mostUsd > leftUsd ? 'may-stop' : 'fits';
 }
 
@@ -44,6 +45,7 @@ export function summarizePlan(
 	const total = totalOf(parts);
 	const figures: PlanFigures = {
 		shots: jobs.length,
+		historyTokens: sum(jobs.map(historyTokensOf)),
 		expectedShots: total.shots,
 		mostShots: total.mostShots,
 		expectedUsd: total.expectedUsd,

@@ -6,7 +6,7 @@ import {saveCase, triedFile} from '../project/edit/save-case.ts';
 import {chosenVariant} from './find-variant.ts';
 import {mayWrite, tell, type Flags, type Host} from './host.ts';
 import {measureCases, type Measurement} from './measurement.ts';
-import {openProject, requireSkills, type Opened} from './open-project.ts';
+import {openWithAfter, requireSkills} from './open-project.ts';
 import {names, parseFlags} from '../core/parse-flags.ts';
 import type {RunRequest} from './run.ts';
 import {withSession} from './with-session.ts';
@@ -24,7 +24,9 @@ export function readTry(flags: Flags, host: Host): TryRequest {
 	const {prompt, expect, save} = parseFlags(ownFlags, flags);
 	const hasExpectation = expect.length > 0;
 	if (save && !hasExpectation) throw new UserError('--save needs --expect <skill>, or --expect none.');
-	const opened: Opened = openProject(flags);
+	if (save && flags.after !== undefined)
+		throw new UserError('--save keeps no history. Leave out --after, or write the case with "history: <file>".');
+	const opened = openWithAfter(flags, host);
 	requireSkills(opened, host);
 	return {...opened, cases: [typedCase(prompt, expect, opened.project.snapshot.skills)], hasExpectation, save};
 }
@@ -34,7 +36,7 @@ export function tryPrompt(request: TryRequest, host: Host): Promise<Measurement>
 	const {project, settings, cases, save} = request;
 	return withSession(request, host, async (session, measurer) => {
 		session.requireUsable(settings.model);
-		const arm = session.arm({poolKey: 'try', ...chosenVariant(session, request), view: 'added'});
+		const arm = session.arm({poolKey: 'try', after: request.after, ...chosenVariant(session, request), view: 'added'});
 		if (save && !settings.dryRun && (await mayWrite(host, settings.yes, [findDestination(session.root, triedFile)])))
 			for (const {prompt, expect} of cases) tell(host, `Saved as a case in ${saveCase(project, prompt, expect)}.`);
 		return measureCases({session, measurer, host}, [arm], cases);

@@ -40,7 +40,7 @@ export async function rewrite(
 ): Promise<string[]> {
 	const {skill, project, measurer} = context;
 	const {results, probe} = measurer.results.ofArm(arm, training);
-	const own = results.filter(({item}) => isOwn(item, skill));
+	const own = results.filter(({item}) => isOwn(item, skill) && !item.skip);
 	const list = (title: string, lines: readonly string[]): string =>
 		`${title}:\n${
 			lines

@@ -126,6 +126,11 @@ export function makeProgram(onExit: (code: ExitCode) => void, onDrawn?: () => vo
 	for (const command of program.commands.filter((one) => one.name() !== 'check')) {
 		command.option('--variant <what>', 'measure a variant, a git ref or a folder in place of the files');
 	}
+	for (const command of program.commands.filter((one) => ['try', 'run', 'compare'].includes(one.name()))) {
+		const use =
+			command.name() === 'compare' ? 'measure each arm without this history and after it' : 'put this history first';
+		command.option('--after <history file>', `${use}: a session file, or a list of messages`);
+	}
 	for (const command of program.commands.filter((one) => ['run', 'compare', 'eval'].includes(one.name()))) {
 		command
 			.optionsGroup('Reports:')

@@ -1,4 +1,6 @@
 import {isOtherAgent, type AgentId} from './agent-names.ts';
+import type {CaseInput} from './case.ts';
+import {joinHistories, type History} from './history.ts';
 import type {RunConfig} from './runner.ts';
 import type {Context} from './settings.ts';
 import type {Snapshot} from './snapshot.ts';
@@ -21,6 +23,8 @@ export type Provider = {
 	readonly gateway?: string;
 	/** The price of a shot is not known ahead, and may not be reported. A number of shots is then the cap. */
 	readonly isUnpriced?: boolean;
+	/** It can put a history before a prompt. */
+	readonly takesHistory?: boolean;
 	/** Why shots that were stored before verification existed must not count, if they must not. */
 	readonly oldShotsProblem?: string;
 };
@@ -39,6 +43,8 @@ export type ArmSpec = Variant &
 		readonly hook: string;
 		/** Staged beside the variant: a task's input files and scaffold. */
 		readonly inputs?: readonly StagedFile[];
+		/** Goes before every case, and before a case's own history. */
+		readonly after?: History;
 		readonly skipsInstallTest?: boolean;
 		/** `fresh` ignores stored shots. `added` also does, and numbers its shots on from where they end. */
 		readonly view: 'pooled' | 'fresh' | 'added';
@@ -62,6 +68,11 @@ export const offlineModel = 'offline';
 export const ownModel = 'default';
 export const offlineLabel = 'offline estimate, not Claude';
 export const localLabel = 'local model, not Claude';
+
+/** All that the arm sends for a case. */
+export function inputIn({after}: Pick<Arm, 'after'>, {prompt, history}: CaseInput): CaseInput {
+	return {prompt, history: joinHistories(after, history)};
+}
 
 export function isOffline({provider}: Arm): boolean {
 	return provider.billing === 'offline';

@@ -1,6 +1,7 @@
 /** The kinds of problem with cases and their files: an id, and the heading that `check` groups them under. */
 export const caseProblemKinds = {
 	'invalid-case-file': 'Case files that cannot be read',
+	'invalid-history': 'Histories that cannot be read',
 	'faulty-found-file': 'Faults in case files outside cases/',
 	'skipped-case-file': 'Files that are not read as cases',
 	'empty-case-file': 'Case files with no cases',

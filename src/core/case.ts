@@ -1,4 +1,5 @@
 import {hashBytes} from './hash.ts';
+import type {History} from './history.ts';
 import {joiner} from './text.ts';
 
 /** Names are the listed ones. A case with neither `expect` nor `any` is a negative. */
@@ -21,8 +22,7 @@ export type Grading = {
 /** All that a case sends. Cases with the same input share their shots. */
 export type CaseInput = {
 	readonly prompt: string;
-	/** Earlier messages. No case file can give any yet. */
-	readonly history?: readonly {readonly role: 'user' | 'assistant'; readonly text: string}[];
+	readonly history?: History;
 };
 
 export type Case = Expectation &
@@ -49,8 +49,8 @@ export function bareCase(id: string, prompt: string): Case {
 }
 
 /** Use this, rather than the prompt, to key anything by what a case sends. */
-export function inputKey({prompt, history = []}: CaseInput): string {
-	return history.length === 0 ? prompt : `\0${JSON.stringify([history, prompt])}`;
+export function inputKey({prompt, history}: CaseInput): string {
+	return history ? `\0${history.key} ${prompt}` : prompt;
 }
 
 export function wantedSkills({expect, any}: Expectation): string[] {
@@ -72,15 +72,15 @@ export function isHoldout({tags}: Case): boolean {
 	return tags.includes('holdout');
 }
 
-/** Stable while the prompt is, wherever the case moves. */
-export function deriveId(prompt: string): string {
+/** Stable while the prompt is, wherever the case moves. `history` tells apart the cases of one prompt. */
+export function deriveId(prompt: string, history = ''): string {
 	const words =
 		prompt
 			.slice(0, 200)
 			.toLowerCase()
 			.replaceAll("'", '')
 			.match(/[a-z\d]+/g) ?? [];
-	return [...words.slice(0, 4).map((word) => word.slice(0, 12)), hashBytes(prompt).slice(0, 6)].join('-');
+	return [...words.slice(0, 4).map((word) => word.slice(0, 12)), hashBytes(prompt + history).slice(0, 6)].join('-');
 }
 
 /** The ASCII punctuation that a prompt starts with, if any. An agent may take it for a command. */

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type {AgentId} from './agent-names.ts';
+import type {History} from './history.ts';
 import type {InstallProblem} from './install.ts';
 import {listingSchema} from './listing.ts';
 import {requestPriceSchema} from './request-price.ts';
@@ -52,6 +53,8 @@ export type Wait = {readonly until: number; readonly reason: string};
 export type ShotRequest = {
 	readonly config: RunConfig;
 	readonly prompt: string;
+	/** Given only to a provider that takes one. */
+	readonly history?: History;
 	/** Numbers the shots of a prompt. The offline model uses it as its seed. */
 	readonly sampleIndex: number;
 	/** How many more shots of this arm are queued, so that processes can be started ahead for them. */

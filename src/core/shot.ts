@@ -79,6 +79,8 @@ export const shotSchema = traceSchema.extend({
 	request: z.string().optional(),
 	/** A hash that names the real listing, where that differs from the probe's. */
 	listing: z.string().optional(),
+	/** The estimated tokens of its history, where it had one. */
+	historyTokens: z.number().optional(),
 });
 
 export type Step = z.infer<typeof stepSchema>;

@@ -19,6 +19,7 @@ import {gradedCaseProblems} from './graded-cases.ts';
 import {listingProblems, listingStatusOf, type ListingStatus} from './listing-status.ts';
 import {bySeriousness, problemsOfSkills} from './select-problems.ts';
 import {validateSkill} from './validate-skill.ts';
+import type {Case} from '../core/case.ts';
 
 export type Checkup = Observed & {
 	readonly project: Project;
@@ -71,6 +72,10 @@ function loadingProblems({snapshot, problems}: Project, {probe, installProblems}
 	return [...installed, ...ofListing.filter((problem) => !explained.includes(problem.file))];
 }
 
+export function notRunNote({file, line, skip}: Case): Problem {
+	return {id: 'case-not-run', severity: 'note', file, line, message: `not run: ${skip}`};
+}
+
 /** All that can be found out for free, once the arm's probe has settled. `tested` are problems that free tests have found. */
 export function checkUp(
 	project: Project,
@@ -106,10 +111,8 @@ export function checkUp(
 		...gradedCaseProblems(project, {modelIsSet: settings.modelChosen}),
 		...(isClaude ? shadowProblems(project) : []),
 		...coverageProblems(project, probe?.listing),
-		...project.cases.flatMap(({file, line, skip}): Problem[] =>
-			skip && !project.caseProblems.some((known) => known.message === skip)
-				? [{id: 'case-not-run', severity: 'note', file, line, message: `not run: ${skip}`}]
-				: [],
+		...project.cases.flatMap((item) =>
+			item.skip && !project.caseProblems.some((known) => known.message === item.skip) ? [notRunNote(item)] : [],
 		),
 	];
 	const relevant = skills === snapshot.skills ? all : problemsOfSkills(all, project, skills);

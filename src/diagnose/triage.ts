@@ -204,9 +204,9 @@ function explainShots(found: Evidence, outcome: Outcome, shots: readonly Classif
 	}
 }
 
-function unmovedFinding(found: Evidence, history: readonly Evidence[]): Finding[] {
+function unmovedFinding(found: Evidence, earlier: readonly Evidence[]): Finding[] {
 	const names = wantedSkills(found.result.item);
-	const tried = [found, ...history].filter(
+	const tried = [found, ...earlier].filter(
 		({probe, model, result}) => probe && model === found.model && result.measured > 0,
 	);
 	const direct = (other: Evidence): boolean =>
@@ -224,8 +224,8 @@ function unmovedFinding(found: Evidence, history: readonly Evidence[]): Finding[
 	];
 }
 
-/** Why a case fails in an arm, the most likely cause first. `history` holds earlier variants of the same arm. */
-export function triage(found: Evidence, history: readonly Evidence[]): Finding[] {
+/** Why a case fails in an arm, the most likely cause first. `earlier` holds earlier variants of the same arm. */
+export function triage(found: Evidence, earlier: readonly Evidence[]): Finding[] {
 	const {item, shots} = found.result;
 	if (item.skip)
 		return [{cause: 'Not run', evidence: item.skip, next: `Edit the case at ${item.file}:${item.line ?? 1}.`}];
@@ -239,5 +239,5 @@ export function triage(found: Evidence, history: readonly Evidence[]): Finding[]
 		return finding ? [{...finding, cause: `${finding.cause}, in ${group.length} of ${shots.length} shots`}] : [];
 	});
 	const passing = shots.length > 0 && fromShots.length === 0;
-	return passing ? [] : [...listingFindings(found), ...unmovedFinding(found, history), ...fromShots];
+	return passing ? [] : [...listingFindings(found), ...unmovedFinding(found, earlier), ...fromShots];
 }

@@ -1,4 +1,4 @@
-import {isFree} from '../core/arm.ts';
+import {inputIn, isFree} from '../core/arm.ts';
 import type {Attempt, Runner, ShotRequest, Wait} from '../core/runner.ts';
 import {tokensOf, type Step} from '../core/shot.ts';
 import type {ClassifiedShot} from '../stats/rates.ts';
@@ -55,7 +55,7 @@ export class ActiveShot {
 		return runner.shoot({
 			...options,
 			config: this.job.arm,
-			prompt: this.job.item.prompt,
+			...inputIn(this.job.arm, this.job.item),
 			sampleIndex: this.sampleIndex,
 			signal: AbortSignal.any([this.batch.signal, this.stopper.signal]),
 			onSteps: (steps) => this.update({steps}),

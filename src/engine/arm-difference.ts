@@ -63,6 +63,7 @@ export function differenceOf(before: Observed, after: Observed, sameHooks: boole
 	const skills = changesOf(before, after, owners);
 	if (!before.probe || !after.probe) return {shared: 'unknown', skills};
 
+	if (before.arm.after !== after.arm.after) return {shared: 'request', skills};
 	const [lacked, lacks] = [before, after].map(({installProblems, arm}) => whatIsLacking(installProblems, arm)?.lacks);
 	if (!sameHooks || lacked !== lacks) return {shared: 'hooks', skills};
 	if (before.fingerprint === after.fingerprint) {

@@ -1,6 +1,6 @@
 import type {Pricing} from '../core/arm.ts';
 import {mean, sum} from '../core/lists.ts';
-import {coldInputUsd, guessUsd, keyOf, type Prior, type Sample, type ShotKind} from './shot-kind.ts';
+import {coldInputUsd, guessUsd, keyOf, mostHistoryUsd, type Prior, type Sample, type ShotKind} from './shot-kind.ts';
 
 export type {ShotKind} from './shot-kind.ts';
 
@@ -27,8 +27,9 @@ export type Reservation = {
 	settle(report: Report): number;
 };
 
-type Held = {readonly key: string; readonly room: number; streamedUsd: number};
-type History = {readonly costs: readonly number[]; readonly hasAnswer: boolean};
+/** `extraUsd` is the most that its history adds. What such a shot costs says nothing about others of its kind. */
+type Held = {readonly key: string; readonly room: number; readonly extraUsd: number; streamedUsd: number};
+type Recent = {readonly costs: readonly number[]; readonly hasAnswer: boolean};
 
 // A guess may be far off, so shots that run side by side on a guess need this much more room.
 const caution = 4;
@@ -49,9 +50,11 @@ export class Budget {
 	capUsd: number;
 	capShots: number;
 	private sent = 0;
+	/** The estimate for the last shot asked for, with its history, if that did not fit. */
+	refusedUsd = 0;
 	private unpricedTokens: number | undefined;
 	private readonly held = new Set<Held>();
-	private readonly histories = new Map<string, History>();
+	private readonly recent = new Map<string, Recent>();
 	private readonly priors = new Map<string, Prior>();
 
 	constructor(
@@ -87,7 +90,7 @@ export class Budget {
 
 	// The stored shots that this session's own have not yet replaced.
 	private storedFor(kind: ShotKind): readonly Sample[] {
-		const lacking = remembered - (this.histories.get(keyOf(kind))?.costs.length ?? 0);
+		const lacking = remembered - (this.recent.get(keyOf(kind))?.costs.length ?? 0);
 		return lacking > 0
 			? this.priorOf(kind)
 					.samples.filter(({isOwn}) => !isOwn)
@@ -102,14 +105,20 @@ export class Budget {
 	estimate(kind: ShotKind): number {
 		const key = keyOf(kind);
 		const {price} = this.priorOf(kind);
-		const running = [...this.held].filter((held) => held.key === key).map(({streamedUsd}) => streamedUsd);
+		const running = [...this.held]
+			.filter((held) => held.key === key && held.extraUsd === 0)
+			.map(({streamedUsd}) => streamedUsd);
 		const stored = mean(this.storedFor(kind).map(({costUsd}) => costUsd));
 		const first = stored === null ? guessUsd(kind, price) : coldInputUsd(price);
-		return Math.max(...(this.histories.get(key)?.costs ?? [first]), stored ?? 0, ...running);
+		return Math.max(...(this.recent.get(key)?.costs ?? [first]), stored ?? 0, ...running);
+	}
+
+	estimateWith(kind: ShotKind, historyTokens: number): number {
+		return this.estimate(kind) + mostHistoryUsd(kind, this.priorOf(kind).price, historyTokens);
 	}
 
 	private roomFor(kind: ShotKind): number {
-		const {costs = [], hasAnswer = false} = this.histories.get(keyOf(kind)) ?? {};
+		const {costs = [], hasAnswer = false} = this.recent.get(keyOf(kind)) ?? {};
 		const stored = this.storedFor(kind);
 		const known = costs.length + stored.length;
 		const divisor = hasAnswer || stored.some(({answered}) => answered) ? known + 1 : 1;
@@ -118,8 +127,8 @@ export class Budget {
 	}
 
 	private learn(key: string, costUsd: number, answered: boolean): void {
-		const {costs = [], hasAnswer = false} = this.histories.get(key) ?? {};
-		this.histories.set(key, {costs: [...costs, costUsd].slice(-remembered), hasAnswer: hasAnswer || answered});
+		const {costs = [], hasAnswer = false} = this.recent.get(key) ?? {};
+		this.recent.set(key, {costs: [...costs, costUsd].slice(-remembered), hasAnswer: hasAnswer || answered});
 	}
 
 	get leftUsd(): number {
@@ -141,16 +150,19 @@ export class Budget {
 	}
 
 	/** Undefined when the shot does not fit now. */
-	reserve(kind: ShotKind, pricing: Pricing): Reservation | undefined {
+	reserve(kind: ShotKind, pricing: Pricing, historyTokens = 0): Reservation | undefined {
 		if (pricing === 'unpriced' && this.spentUsd >= this.capUsd) return undefined;
-		const free = pricing === 'free' || (pricing === 'unpriced' && !this.histories.has(keyOf(kind)));
-		const estimate = free ? 0 : this.estimate(kind);
-		const own: Held = {key: keyOf(kind), room: free ? 0 : this.roomFor(kind), streamedUsd: 0};
+		const free = pricing === 'free' || (pricing === 'unpriced' && !this.recent.has(keyOf(kind)));
+		const [usual, estimate] = free ? [0, 0] : [this.estimate(kind), this.estimateWith(kind, historyTokens)];
+		const extraUsd = estimate - usual;
+		const own: Held = {key: keyOf(kind), room: free ? 0 : this.roomFor(kind) + extraUsd, extraUsd, streamedUsd: 0};
 		const others = [...this.held].map(({key, room, streamedUsd}) =>
-			Math.max(room, streamedUsd, key === own.key ? estimate : 0),
+			Math.max(room, streamedUsd, key === own.key ? usual : 0),
 		);
 		const needed = others.length === 0 ? estimate : sum(others) + own.room;
-		if (this.outOfShots || (!free && this.spentUsd + needed > this.capUsd + 1e-9)) return undefined;
+		const fits = !this.outOfShots && (free || this.spentUsd + needed <= this.capUsd + 1e-9);
+		this.refusedUsd = fits ? 0 : estimate;
+		if (!fits) return undefined;
 		this.held.add(own);
 		this.sent++;
 		return {
@@ -170,7 +182,8 @@ export class Budget {
 		const known = whole || !billable ? costUsd : Math.max(costUsd, own.streamedUsd);
 		const charged = billable && known === 0 ? estimate : known;
 		// A shot that failed early says only that shots can cost this much.
-		if (known > 0 && (whole || answered || known > estimate)) this.learn(own.key, known, answered);
+		if (known > 0 && (known > estimate || (own.extraUsd === 0 && (whole || answered))))
+			this.learn(own.key, known - own.extraUsd, answered);
 		this.estimatedUsd += charged - costUsd;
 		this.spentUsd += charged;
 		return charged;
@@ -181,7 +194,7 @@ export class Budget {
 	}
 
 	extraUsd(kind: ShotKind | undefined): number {
-		return Math.max(this.maxCost, kind ? this.estimate(kind) : 0);
+		return Math.max(this.maxCost, kind ? this.estimate(kind) : 0, this.refusedUsd);
 	}
 
 	/** Raises the cap by its first amount, or by enough for one shot. */

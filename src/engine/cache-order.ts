@@ -3,7 +3,7 @@ import type {Attempt, ShotRequest} from '../core/runner.ts';
 import type {Batch} from './batch.ts';
 import {entryLifeMs, type CacheState} from './cache-state.ts';
 import {CacheWriters} from './cache-writers.ts';
-import type {Job} from './plan.ts';
+import {historyTokensOf, type Job} from './plan.ts';
 
 export type ShotEvents = Pick<ShotRequest, 'onSent' | 'onReply'>;
 
@@ -71,7 +71,8 @@ export class CacheOrder {
 		this.waiting = undefined;
 		if (places <= 0 || this.writers.isEmpty) return;
 		const first = batches.flatMap(({queue}) => queue.slice(-places).reverse());
-		const held = first.filter((job) => this.mustWait(job)).slice(0, places);
+		// A process that is started ahead has no history.
+		const held = first.filter((job) => this.mustWait(job) && historyTokensOf(job) === 0).slice(0, places);
 		if (held.length === 0) return;
 
 		this.waiting = new AbortController();
@@ -85,7 +86,7 @@ export class CacheOrder {
 	async follow(batch: Batch, job: Job, send: (events: ShotEvents) => Promise<Attempt>): Promise<Attempt> {
 		const entries = this.state.entriesOf(job);
 		const cold = this.state.coldEntries(job);
-		const writer = this.writers.claim(cold, batch.signal);
+		const writer = this.writers.claim(cold, batch.signal, historyTokensOf(job));
 		const startedAt = Date.now();
 		let [sentAt, hasReply] = [startedAt, false];
 		if (entries.request !== undefined) this.noteSent(batch, entries.request);

@@ -1,4 +1,4 @@
-import {isFree, type Arm} from '../core/arm.ts';
+import {inputIn, isFree, type Arm} from '../core/arm.ts';
 import {inputKey} from '../core/case.ts';
 import type {CachePrefixes, PromptCache} from '../core/runner.ts';
 import {addTokens, noTokens, totalTokens, type InputTokens, type Shot, type Trace} from '../core/shot.ts';
@@ -77,7 +77,7 @@ export class CacheState {
 		const prefixes = this.prefixesOf(arm);
 		if (!prefixes) return none;
 		const {system, request, shortestPrompt = 0} = prefixes;
-		const own = item.prompt.length < shortestPrompt ? undefined : `${request} ${inputKey(item)}`;
+		const own = item.prompt.length < shortestPrompt ? undefined : `${request} ${inputKey(inputIn(arm, item))}`;
 		return {system: system && `${arm.provider.identity} ${system}`, request: own && `${arm.provider.identity} ${own}`};
 	}
 

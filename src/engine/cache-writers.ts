@@ -13,6 +13,8 @@ type Hold = {readonly cancel: AbortSignal; isOver: boolean};
 const longestWaitMs = 3000;
 // A first start includes one-time tests of the agent, which no shot could go ahead of. This only catches a hang.
 const longestStartMs = 15_000;
+// A reply to a long history begins later, and a second write of that history costs more.
+const msPerToken = 0.2;
 
 /** The cache entries that a shot in flight is writing. A request that is sent before its reply begins writes them again. */
 export class CacheWriters {
@@ -35,7 +37,7 @@ export class CacheWriters {
 	}
 
 	/** Makes a shot the writer of those cold entries that have none. After a cancel, another can take its place. */
-	claim(cold: readonly string[], cancel: AbortSignal): Writer {
+	claim(cold: readonly string[], cancel: AbortSignal, historyTokens = 0): Writer {
 		const own = cold.filter((entry) => !this.holdOf(entry));
 		const hold: Hold = {cancel, isOver: false};
 		let timer: NodeJS.Timeout | undefined;
@@ -48,9 +50,9 @@ export class CacheWriters {
 			}, ms);
 		};
 		for (const entry of own) this.holds.set(entry, hold);
-		startTimer(longestStartMs);
+		startTimer(longestStartMs + historyTokens * msPerToken);
 		return {
-			sent: () => startTimer(longestWaitMs),
+			sent: () => startTimer(longestWaitMs + historyTokens * msPerToken),
 			release: () => {
 				clearTimeout(timer);
 				hold.isOver = true;

@@ -1,4 +1,4 @@
-import type {Arm} from '../core/arm.ts';
+import {inputIn, type Arm} from '../core/arm.ts';
 import {mentionsFile, type CaseInput} from '../core/case.ts';
 import {hashOf} from '../core/hash.ts';
 import type {Probe} from '../core/runner.ts';
@@ -28,6 +28,7 @@ export function fingerprintOf(arm: Arm, {requestKey}: Probe): string {
 }
 
 /** Names the stored shots of one input within a fingerprint. An input with no history keeps its released key. */
-export function shotKeyOf({staging}: Arm, {prompt, history = []}: CaseInput): string {
-	return hashOf(prompt, mentionsFile(prompt) ? staging.id : '', ...(history.length > 0 ? [history] : []));
+export function shotKeyOf(arm: Arm, input: CaseInput): string {
+	const {prompt, history} = inputIn(arm, input);
+	return hashOf(prompt, mentionsFile(prompt) ? arm.staging.id : '', ...(history ? [history.key] : []));
 }

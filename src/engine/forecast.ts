@@ -1,9 +1,11 @@
-import {isFree, isOffline, pricingOf, type Arm} from '../core/arm.ts';
+import {inputIn, isFree, isOffline, pricingOf, type Arm} from '../core/arm.ts';
+import {inputKey} from '../core/case.ts';
 import {groupBy, mean, sum, unique} from '../core/lists.ts';
 import type {RequestPrice} from '../core/request-price.ts';
 import type {Budget} from './budget.ts';
-import type {Job} from './plan.ts';
-import {coldInputUsd, keyOf} from './shot-kind.ts';
+import {shotKeyOf} from './fingerprint.ts';
+import {historyTokensOf, type Job} from './plan.ts';
+import {cacheReadShare, coldInputUsd, historyUsd, keyOf, mostHistoryUsd} from './shot-kind.ts';
 
 /** Shots that will follow, and whose prompts depend on results that are not there yet. */
 export type LaterStep = {
@@ -103,17 +105,34 @@ export function weakestBasis(parts: readonly Pick<Forecast, 'basis'>[]): Basis {
 	return weakestFirst.find((weak) => parts.some(({basis}) => basis === weak)) ?? 'history';
 }
 
+// The cache entry ends after the prompt, so each prompt writes its history once, and its other shots and turns read it.
+function historyCostOf(jobs: readonly Job[], budget: Budget): Pick<Forecast, 'expectedUsd' | 'mostUsd'> {
+	const paid = jobs.filter((job) => historyTokensOf(job) > 0 && !isFree(job.arm));
+	const requests = groupBy(paid, ({arm, item}) => [`${keyOf(arm)} ${arm.staging.id} ${shotKeyOf(arm, item)}`]);
+	const costs = [...requests.values()].flatMap((same) =>
+		same.map((job, index) => {
+			const [{arm}, tokens] = [job, historyTokensOf(job)];
+			const {price} = budget.priorOf(arm);
+			const share = (index === 0 ? 1 : cacheReadShare) + (Math.min(arm.turns, usualTurns) - 1) * cacheReadShare;
+			return {expectedUsd: share * historyUsd(arm, price, tokens), mostUsd: mostHistoryUsd(arm, price, tokens)};
+		}),
+	);
+	return {expectedUsd: sum(costs.map(({expectedUsd}) => expectedUsd)), mostUsd: sum(costs.map(({mostUsd}) => mostUsd))};
+}
+
 export function forecastJobs(jobs: readonly Job[], budget: Budget, concurrency: number): Forecast {
 	const works = [...groupBy(jobs, ({arm}) => [keyOf(arm)]).values()].flatMap((same): Work[] =>
 		same.slice(0, 1).map(({arm}) => ({
 			arm,
 			shots: same.length,
 			mostShots: same.length,
-			prompts: unique(same.map((job) => `${job.arm.staging.id} ${job.item.prompt}`)).length,
+			prompts: unique(same.map((job) => `${job.arm.staging.id} ${inputKey(inputIn(job.arm, job.item))}`)).length,
 			promptCharacters: mean(same.map(({item}) => item.prompt.length)) ?? 0,
 		})),
 	);
-	return forecastOf(works, budget, concurrency);
+	const usual = forecastOf(works, budget, concurrency);
+	const added = historyCostOf(jobs, budget);
+	return {...usual, expectedUsd: usual.expectedUsd + added.expectedUsd, mostUsd: usual.mostUsd + added.mostUsd};
 }
 
 export function forecastStep(step: LaterStep, budget: Budget, concurrency: number): Forecast {

@@ -38,7 +38,7 @@ export function faultHalt(fault: Fault, reason: string, agent: AgentId): Halt {
 export function capHalt(budget: Budget, kind: ShotKind): Halt {
 	const message = budget.outOfShots
 		? `Reached --max-shots (${budget.capShots}).`
-		: `Reached --max-cost: ${dollars(budget.spentUsd)} of ${dollars(budget.capUsd)} is spent, and a shot may cost ${dollars(budget.estimate(kind))}.`;
+		: `Reached --max-cost: ${dollars(budget.spentUsd)} of ${dollars(budget.capUsd)} is spent, and a shot may cost ${dollars(Math.max(budget.estimate(kind), budget.refusedUsd))}.`;
 	const extension = budget.outOfShots ? count(budget.extraShots, 'shot') : dollars(budget.extraUsd(kind));
 	return {kind: 'cap', message, extension};
 }

@@ -1,5 +1,6 @@
-import {isOffline, type Arm} from '../core/arm.ts';
+import {inputIn, isOffline, type Arm} from '../core/arm.ts';
 import type {Case} from '../core/case.ts';
+import {groupBy} from '../core/lists.ts';
 import {admissible} from '../stats/compare.ts';
 import {shotKeyOf} from './fingerprint.ts';
 import type {Results} from './results.ts';
@@ -15,6 +16,10 @@ export type TargetGroup = readonly Target[];
 export type Job = {readonly arm: Arm; readonly item: Case; readonly goal: number};
 
 const largePlan = 100;
+
+export function historyTokensOf({arm, item}: Pick<Job, 'arm' | 'item'>): number {
+	return inputIn(arm, item).history?.tokens ?? 0;
+}
 
 /** Each case in each arm, with the cases spread over the skills. For another order, build the groups yourself. */
 export function targetsOf(
@@ -32,7 +37,8 @@ function goalOf(results: Results, {arm, item, shots, forVerdict}: Target): numbe
 }
 
 export function isReached(results: Results, target: Target): boolean {
-	return target.item.skip !== undefined || results.of(target.arm, target.item).measured >= goalOf(results, target);
+	const {arm, item} = target;
+	return results.skipOf(arm, item) !== undefined || results.of(arm, item).measured >= goalOf(results, target);
 }
 
 // Groups that follow each other with the same arms. An eval builds arms for each case, so they are told by their pools.
@@ -48,10 +54,15 @@ function sectionsOf(groups: readonly TargetGroup[]): TargetGroup[][] {
 	return sections;
 }
 
+// The shots of one history follow each other, so that they find its process and its entry in the prompt cache.
+function byHistory(section: readonly TargetGroup[]): TargetGroup[][] {
+	return [...groupBy(section, ([first]) => [first?.item.history?.key ?? '']).values()];
+}
+
 /**
  * The shots that the targets lack, in rounds: one of each target, in the order given, before the second. Where the
- * groups change to other arms, all rounds of the earlier ones come first. Cases with one input, and arms that the model
- * cannot tell apart, share their shots.
+ * groups change to other arms or another history, all rounds of the earlier ones come first. Cases with one input, and
+ * arms that the model cannot tell apart, share their shots.
  */
 export function planShots(results: Results, groups: readonly TargetGroup[]): Job[] {
 	const planned = new Map<string, {arm: Arm; goal: number}[]>();
@@ -69,14 +80,16 @@ export function planShots(results: Results, groups: readonly TargetGroup[]): Job
 		const job = {arm: target.arm, item: target.item, goal: goalOf(results, target)};
 		return Array.from({length: Math.max(0, missing(job))}, () => ({...job}));
 	};
-	return sectionsOf(groups).flatMap((section) =>
-		inRounds(
-			section
-				.flat()
-				.filter(({item}) => !item.skip)
-				.map(jobsOf),
-		),
-	);
+	return sectionsOf(groups)
+		.flatMap(byHistory)
+		.flatMap((section) =>
+			inRounds(
+				section
+					.flat()
+					.filter(({arm, item}) => !results.skipOf(arm, item))
+					.map(jobsOf),
+			),
+		);
 }
 
 /** Such a plan waits for the user's yes. A local model's shots count, since they take time. */

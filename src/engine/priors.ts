@@ -45,7 +45,9 @@ export function readPrior({costs}: Store, observed: Observed, isOwn: (shot: Shot
 			provider: arm.provider.billing === 'none' ? undefined : provider,
 			fingerprint,
 			accepts: (shot) =>
-				isByModel(shot, observed) && (arm.provider.isUnpriced === true || isFree(arm) === (shot.costUsd === 0)),
+				shot.historyTokens === undefined &&
+				isByModel(shot, observed) &&
+				(arm.provider.isUnpriced === true || isFree(arm) === (shot.costUsd === 0)),
 			resembles: (stored) => !isOtherAgent(arm.agent) && resembles(stored, observed),
 		},
 		wantedSamples,

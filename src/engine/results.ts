@@ -9,6 +9,7 @@ import {toResult, type CaseResult, type ClassifiedShot} from '../stats/rates.ts'
 import {findRenames, withNewNames, withOldNames} from '../stats/renames.ts';
 import type {Store} from '../store/store.ts';
 import {shotKeyOf} from './fingerprint.ts';
+import {historySkip, loadedBefore} from './history-skip.ts';
 import type {Probes} from './probes.ts';
 import type {ShotLog} from './shot-log.ts';
 import {isCurrent} from './shot-validity.ts';
@@ -66,7 +67,9 @@ export class Results {
 	/** As `of`, where a skill that has another name in `current` counts under that name. */
 	ofRenamed(arm: Arm, item: Case, current: Snapshot): CaseResult {
 		const renames = findRenames(arm.snapshot, current);
-		return withNewNames(this.of(arm, withOldNames(item, renames)), item, renames);
+		const result = this.of(arm, withOldNames(item, renames));
+		const {skip} = result.item;
+		return withNewNames(result, skip === item.skip ? item : {...item, skip}, renames);
 	}
 
 	/** Whether the two arms read and write the same shots. */
@@ -74,7 +77,12 @@ export class Results {
 		const [own, theirs] = [this.probes.of(one), this.probes.of(other)];
 		const isSame =
 			own.pool === theirs.pool || (own.fingerprint !== undefined && own.fingerprint === theirs.fingerprint);
-		return isSame && one.view === other.view;
+		return isSame && one.view === other.view && one.after?.key === other.after?.key;
+	}
+
+	/** Why the case is not run in this arm. Its result then has a copy of the case with that reason. */
+	skipOf(arm: Arm, item: Case): string | undefined {
+		return item.skip ?? historySkip(arm, item, this.probes.of(arm).lookUp);
 	}
 
 	/** A skill that should be listed and is not would score a clean 0%, or a clean 100% on negatives. */
@@ -91,7 +99,7 @@ export class Results {
 	classify(arm: Arm, item: Case, shot: Shot): ClassifiedShot {
 		const {lookUp, pool} = this.probes.of(arm);
 		return {
-			...classify(shot, item, lookUp),
+			...classify(shot, item, lookUp, loadedBefore(arm, item, lookUp)),
 			shot,
 			cached: !this.log.isOwn(shot),
 			seen: pool.seenIds.has(shot.id),
@@ -123,7 +131,8 @@ export class Results {
 	}
 
 	private compute(arm: Arm, item: Case, stored: readonly Shot[], errors: readonly Shot[]): CaseResult {
-		if (item.skip) return toResult(item, []);
+		const skip = this.skipOf(arm, item);
+		if (skip) return toResult(item.skip ? item : {...item, skip}, []);
 		const {expected} = this.probes.of(arm);
 		const conditions = {
 			served: this.served(arm),

@@ -1,3 +1,4 @@
+import {inputIn} from '../core/arm.ts';
 import type {Attempt} from '../core/runner.ts';
 import type {Trace} from '../core/shot.ts';
 import {FaultCounter} from './fault-counter.ts';
@@ -43,7 +44,7 @@ export class RetryPolicy {
 		const earlier = this.mismatches.get(job) ?? [];
 		const found: Stamp | Mismatch = attempt.broken
 			? {wrong: 'reply', reason: trace.reason ?? ''}
-			: this.verifier.check(job.arm, job.item.prompt, attempt, earlier.at(-1));
+			: this.verifier.check(job.arm, inputIn(job.arm, job.item), attempt, earlier.at(-1));
 		if (!('wrong' in found)) return {...trace, ...found};
 		const retakes = earlier.filter(({wrong}) => wrong === found.wrong).length;
 		if (retakes >= mostRetakes[found.wrong])

@@ -10,7 +10,7 @@ import type {Budget} from './budget.ts';
 import {CacheOrder} from './cache-order.ts';
 import type {CacheState} from './cache-state.ts';
 import {capHalt, isResumable, type Halt} from './halt.ts';
-import type {Job} from './plan.ts';
+import {historyTokensOf, type Job} from './plan.ts';
 import type {Probes} from './probes.ts';
 import {queueStatus, type QueueStatus} from './queue-status.ts';
 import type {Results} from './results.ts';
@@ -157,7 +157,7 @@ export class Scheduler extends EventEmitter<SchedulerEvents> {
 			batch.finish(job);
 			return true;
 		}
-		const reservation = budget.reserve(arm, pricingOf(arm));
+		const reservation = budget.reserve(arm, pricingOf(arm), historyTokensOf(job));
 		if (!reservation) {
 			if (this.sending === 0) this.halt = capHalt(budget, arm);
 			return false;

@@ -1,4 +1,5 @@
 import {isOtherAgent} from '../core/agent-names.ts';
+import {charactersPerToken} from '../core/history.ts';
 import type {RequestPrice} from '../core/request-price.ts';
 import type {RunConfig} from '../core/runner.ts';
 
@@ -24,6 +25,9 @@ const guesses: readonly [RegExp, number][] = [
 	[/opus/i, 0.2],
 ];
 const otherGuess = 0.4;
+const guessedRequestTokens = 20_000;
+/** What reading from the prompt cache costs, as a share of writing to it. */
+export const cacheReadShare = 0.08;
 // Later turns mostly read the cache, and few shots use all their turns.
 const mostGuessedTurns = 4;
 // For each turn. A reply that only chooses a skill is short.
@@ -41,10 +45,25 @@ export function coldInputUsd(price: RequestPrice | undefined, promptCharacters =
 	return price ? tokenMargin * (price.coldUsd + promptCharacters * price.characterUsd) : 0;
 }
 
-/** A high estimate for one shot of a kind that has no history. */
+/** What a history adds to a request that writes it to the prompt cache. */
+export function historyUsd({model}: ShotKind, price: RequestPrice | undefined, tokens: number): number {
+	return tokens * (price ? charactersPerToken * price.characterUsd : guessedRequestUsd(model) / guessedRequestTokens);
+}
+
+/** The most that it is likely to add to a shot. */
+export function mostHistoryUsd(kind: ShotKind, price: RequestPrice | undefined, tokens: number): number {
+	const laterTurns = Math.min(kind.turns, mostGuessedTurns) - 1;
+	return tokenMargin * historyUsd(kind, price, tokens) * (1 + laterTurns * cacheReadShare);
+}
+
+function guessedRequestUsd(model: string): number {
+	return guesses.find(([pattern]) => pattern.test(model))?.[1] ?? otherGuess;
+}
+
+/** A high estimate for one shot of a kind that has no earlier shots. */
 export function guessUsd({model, turns, task}: ShotKind, price: RequestPrice | undefined): number {
 	const request = price
 		? coldInputUsd(price) + longOutputTokens[task?.kind ?? 'choice'] * price.outputTokenUsd
-		: (guesses.find(([pattern]) => pattern.test(model))?.[1] ?? otherGuess);
+		: guessedRequestUsd(model);
 	return request * Math.min(turns, mostGuessedTurns);
 }

@@ -1,5 +1,5 @@
 import {randomUUID} from 'node:crypto';
-import {isOffline, type Arm} from '../core/arm.ts';
+import {inputIn, isOffline, type Arm} from '../core/arm.ts';
 import type {CaseInput} from '../core/case.ts';
 import {hashOf} from '../core/hash.ts';
 import type {Shot, Trace} from '../core/shot.ts';
@@ -52,10 +52,16 @@ export class ShotLog {
 
 	record(arm: Arm, input: CaseInput, trace: Trace & Stamp, sampleIndex: number): Shot {
 		const {pool, fingerprint} = this.probes.of(arm);
-		const key = shotKeyOf(arm, input);
+		const [key, {history}] = [shotKeyOf(arm, input), inputIn(arm, input)];
 		// The offline model gives the same answer at the same index, so a repeat replaces the first and adds no evidence.
 		const id = isOffline(arm) && trace.end !== 'failed' ? hashOf(fingerprint, key, sampleIndex) : randomUUID();
-		const shot: Shot = {...trace, id, draw: sampleIndex, at: Date.now()};
+		const shot: Shot = {
+			...trace,
+			id,
+			draw: sampleIndex,
+			at: Date.now(),
+			...(history && {historyTokens: history.tokens}),
+		};
 		if (trace.end === 'failed') {
 			const all = this.failed.get(pool) ?? new Map<string, readonly Shot[]>();
 			this.failed.set(pool, all.set(arm.view + key, [...this.errors(arm, key), shot]));

@@ -1,6 +1,7 @@
 import {agentNameOf} from '../core/agent-names.ts';
-import {mentionsFile} from '../core/case.ts';
+import {mentionsFile, type CaseInput} from '../core/case.ts';
 import {hashOf} from '../core/hash.ts';
+import type {Listing} from '../core/listing.ts';
 import {unique} from '../core/lists.ts';
 import type {Attempt, Runner} from '../core/runner.ts';
 import {describeMismatch, type SentRequest} from '../core/sent-request.ts';
@@ -43,11 +44,11 @@ export class Verifier {
 	) {}
 
 	/** `earlier` is why the last try of this shot did not count. */
-	check(arm: Arm, prompt: string, {request, trace}: Attempt, earlier?: Mismatch): Stamp | Mismatch {
-		const stamp = this.checkRequest(arm, prompt, request);
+	check(arm: Arm, input: CaseInput, {request, trace}: Attempt, earlier?: Mismatch): Stamp | Mismatch {
+		const stamp = this.checkRequest(arm, input, request);
 		if ('wrong' in stamp) return stamp;
 		if (earlier && request && 'traits' in request) this.blameReuse(arm, earlier, request);
-		return this.checkModel(arm, prompt, trace.model) ?? stamp;
+		return this.checkModel(arm, input.prompt, trace.model) ?? stamp;
 	}
 
 	private steadyValue({key, predicted}: Pick<Slot, 'key' | 'predicted'>): SteadyValue {
@@ -56,7 +57,8 @@ export class Verifier {
 		return steady;
 	}
 
-	private checkRequest(arm: Arm, prompt: string, sent: Attempt['request']): Stamp | Mismatch {
+	private checkRequest(arm: Arm, input: CaseInput, sent: Attempt['request']): Stamp | Mismatch {
+		const {prompt, history} = input;
 		const {expected} = this.probes.of(arm);
 		if (!sent) return {verified: true};
 		if ('unverifiable' in sent) {
@@ -72,7 +74,10 @@ export class Verifier {
 		const problem = sent.problem ?? listingProblem(sent, expected.probe.listing, arm.staging.skills, prompt);
 		if (problem !== undefined) return wrongRequest(problem, sent);
 		const listing = expected.keepListing(sent.listing);
-		const differences = this.compare(expected, prompt, sent);
+		const differences = [
+			...this.compare(expected, input, sent),
+			...(history ? this.compareOwnEntries(arm, expected, sent) : []),
+		];
 		if (differences.length > 0) return wrongRequest(differences.join('; '), sent);
 		if (!this.hasKnownContext(expected, sent))
 			return wrongRequest('it holds text that a new process did not send', sent);
@@ -86,12 +91,12 @@ export class Verifier {
 		return context === probe.context || this.contexts.has(key);
 	}
 
-	private compare(expected: ExpectedRequest, prompt: string, sent: SentRequest): string[] {
+	private compare(expected: ExpectedRequest, {prompt, history}: CaseInput, sent: SentRequest): string[] {
 		const {listing} = expected;
 		const adopted: string[] = [];
-		// A mentioned file adds the skills that its path wakes.
+		// A mentioned file adds the skills that its path wakes, and a history's listing comes from a free request.
 		const slots = expected.slots.filter(
-			({name}) => !mentionsFile(prompt) || (name !== listingSlots.names && name !== listingSlots.text),
+			({name}) => !(mentionsFile(prompt) || history) || (name !== listingSlots.names && name !== listingSlots.text),
 		);
 		const differences = slots.flatMap((slot) => {
 			const [before, seen] = [expected.valueOf(slot), expected.read(slot, sent)];
@@ -107,6 +112,18 @@ export class Verifier {
 				`The real request differs from the free probe's: ${unique(adopted).join('; ')}. Results are for the real one.`,
 			);
 		return unique(differences);
+	}
+
+	// A free request has no login, which adds built-in skills and so can push a description out of the real listing.
+	private compareOwnEntries({staging}: Arm, {probe, listing: real}: ExpectedRequest, sent: SentRequest): string[] {
+		const own = (listing: Listing): Listing =>
+			listing.filter(({name}) => staging.skills.some((skill) => skill.name === name));
+		const differsFrom = (listing: Listing): boolean => hashOf(own(listing)) !== hashOf(own(sent.listing));
+		if (!differsFrom(real)) return [];
+		const difference = describeDifference(listingSlots.text, ['', ''], [own(real), own(sent.listing)]);
+		if (differsFrom(probe.listing)) return [difference];
+		this.notify(`A shot with a history gets the free probe's listing. Compared with a real request, ${difference}.`);
+		return [];
 	}
 
 	private observe(expected: ExpectedRequest, slot: Slot, prompt: string, sent: SentRequest): string {

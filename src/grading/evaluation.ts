@@ -6,6 +6,7 @@ import {emptySnapshot} from '../core/snapshot.ts';
 import type {Arm, ArmSpec, Variant} from '../core/arm.ts';
 import {defaultWriter, replyArm, requireAnswerer} from '../engine/consult.ts';
 import type {LaterStep} from '../engine/forecast.ts';
+import {whyNoHistory} from '../engine/history-skip.ts';
 import type {Measurer} from '../engine/measurer.ts';
 import {planShots, type TargetGroup} from '../engine/plan.ts';
 import type {Results} from '../engine/results.ts';
@@ -13,7 +14,7 @@ import {isMeasured} from '../stats/rates.ts';
 import {isInside} from '../platform/folders.ts';
 import {readIfThere} from '../project/edit/write-file.ts';
 import {isJudged, readGraders, type Grader} from './graders.ts';
-import {judgeInstruction, questionFor, readVote, votesFor} from './judge.ts';
+import {judgeInstruction, questionFor, readVote, taskText, votesFor} from './judge.ts';
 import {lackOfLocalModel} from './local-limits.ts';
 import {taskOf, type Grants} from './task-of.ts';
 
@@ -96,6 +97,8 @@ function planCase(measurer: Measurer, item: Case, options: EvaluationSetup): Eva
 			differences.map(([name, difference]) => ({...difference, poolKey: name})),
 		)
 		.map((arm, index) => ({arm, name: differences[index]?.[0] ?? 'with'}));
+	const noHistory = arms[0] && whyNoHistory(arms[0].arm, item);
+	if (noHistory !== undefined) return noHistory;
 	return {
 		item: {...item, prompt, skip: undefined},
 		graders,
@@ -132,7 +135,7 @@ function judgeTargets(results: Results, {cases, judge}: Evaluation): TargetGroup
 			.flatMap(({arm}) => results.of(arm, item).shots.filter(isMeasured))
 			.flatMap(({shot}) => shot.transcript ?? []);
 		for (const question of transcripts.flatMap((transcript) =>
-			graders.flatMap((grader) => questionFor(grader, item.prompt, transcript) ?? []),
+			graders.flatMap((grader) => questionFor(grader, taskText(item), transcript) ?? []),
 		)) {
 			questions.set(question.text, {item: asCase(question.text, item), votes: question.votes});
 		}
@@ -151,7 +154,7 @@ export function judgingStep({cases, judge}: Evaluation, answers: (one: EvalCase,
 		return one.graders.filter(isJudged).map((grader) => ({
 			times,
 			votes: votesFor(grader),
-			characters: one.item.prompt.length + grader.criteria.length + usualAnswerCharacters,
+			characters: taskText(one.item).length + grader.criteria.length + usualAnswerCharacters,
 		}));
 	});
 	return [

@@ -1,4 +1,5 @@
-import {defuseMentions} from '../core/case.ts';
+import {defuseMentions, type CaseInput} from '../core/case.ts';
+import {messagesOf} from '../core/history.ts';
 import {unique} from '../core/lists.ts';
 import type {Transcript} from '../core/shot.ts';
 import {joiner, parseJson} from '../core/text.ts';
@@ -65,6 +66,13 @@ export function materialFor(grader: JudgedGrader, transcript: Transcript): Mater
 
 export function votesFor({type}: JudgedGrader): number {
 	return type === 'expectation' ? 1 : 3;
+}
+
+/** What the judge is told of the task. A prompt such as "now do the rest" says little without the turns before it. */
+export function taskText({prompt, history}: CaseInput): string {
+	if (!history) return prompt;
+	const earlier = messagesOf(history).map(({who, text}) => `${who}: ${text}`);
+	return `Earlier messages:\n${earlier.join('\n')}\n\nThe task:\n${prompt}`;
 }
 
 /** Undefined when the grader needs no judge: it is mechanical, or there is nothing to show one. */

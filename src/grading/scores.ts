@@ -7,6 +7,7 @@ import {isMeasured, type ClassifiedShot} from '../stats/rates.ts';
 import {addScores, verdictOf, type Score, type Verdict} from '../stats/verdict.ts';
 import {asCase, type ArmName, type EvalCase, type Evaluation} from './evaluation.ts';
 import {gradeRun} from './grade.ts';
+import {taskText} from './judge.ts';
 
 type Grade = ReturnType<typeof gradeRun>;
 
@@ -72,7 +73,7 @@ function gradeShot(
 	const twoArms = arms.some((other) => other.name === 'without');
 	const grade = gradeRun({
 		graders,
-		prompt: item.prompt,
+		prompt: taskText(item),
 		transcript: shot.transcript,
 		arm: name === 'without' ? 'without' : 'with',
 		twoArms,

@@ -79,7 +79,6 @@ function refusal(item: Case, root: string, grants: Grants): string | undefined {
 	].filter(Boolean);
 	if (tools.some((rule) => rule.startsWith('mcp__')))
 		return `MCP ${hasMocks(root, dirname(resolve(root, item.file))) ? 'mocks' : 'tools'} are not supported`;
-	if (settings.history_file !== undefined) return 'history_file is not supported';
 	if (flags.length > 0) return `it writes or runs commands, and needs ${flags.join(' and ')}`;
 	return (powerful.length > 0 || scaffold) && !grants.confined
 		? 'it writes or runs commands, which needs a confined sandbox: bubblewrap or Daytona'

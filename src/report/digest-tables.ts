@@ -8,6 +8,7 @@ import type {Column} from './text/table.ts';
 import {alsoFiredIn} from '../stats/also-fired.ts';
 import {movedFacts, movedLine, movedMarks} from './moved-cases.ts';
 import {faultText, promptLine} from './text/case-words.ts';
+import {skippedIn} from '../app/measurement.ts';
 
 /** A table that is not yet laid out, for the media that lay out their own. */
 export type Sheet = {
@@ -124,8 +125,8 @@ export function errorsSheet({arms}: Digest): Sheet {
 }
 
 export function skippedSheet({arms}: Digest): Sheet {
-	return across(arms.slice(0, 1), 'Not run', ['Case', 'Why'].map(left), ({results}) =>
-		results.flatMap(({item}) => (item.skip === undefined ? [] : [[[item.id], [item.skip]]])),
+	return across(arms.slice(0, 1), 'Not run', ['Case', 'Why'].map(left), () =>
+		skippedIn({arms}).map(({item}) => [[item.id], [item.skip ?? '']]),
 	);
 }
 

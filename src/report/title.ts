@@ -4,7 +4,7 @@ import {caveatsOf, isFree} from '../core/arm.ts';
 import {unique} from '../core/lists.ts';
 import type {ArmResults} from '../engine/results.ts';
 import type {Revision} from '../project/git-refs.ts';
-import {hookLabel, modelLabel} from './terminal/heading.ts';
+import {afterLabel, hookLabel, modelLabel} from './terminal/heading.ts';
 import {plainText} from './text/print.ts';
 
 const shortCommit = 7;
@@ -43,6 +43,9 @@ export function measurementTitle({arms, revisions}: Measurement): string {
 		variants.join(' → '),
 		...modelParts(arms),
 		each(({arm}) => hookLabel(arm.hook)).join(', '),
+		...unique(arms.flatMap(({arm}) => (arm.after ? [afterLabel(arm.after)] : []))).map((label) =>
+			arms.every(({arm}) => arm.after) ? label : `with no history, and ${label}`,
+		),
 		each(({arm}) => arm.provider.place).join(', '),
 		each(({arm}) => (isFree(arm) ? '' : arm.provider.account))
 			.filter(Boolean)

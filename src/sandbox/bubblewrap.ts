@@ -38,8 +38,8 @@ function pathsToUnmask({program, env}: Command, project: string): string[] {
 }
 
 // A login is refreshed in Claude Code's folder, and a cloud provider's in its own.
-function writablePaths({env}: Command): string[] {
-	if (env.CLAUDE_CONFIG_DIR?.startsWith(confinedRoot)) return [];
+function writablePaths({env, usesHome}: Command): string[] {
+	if (!usesHome && env.CLAUDE_CONFIG_DIR?.startsWith(confinedRoot)) return [];
 	const cloud = Object.keys(env).some((name) => name.startsWith('CLAUDE_CODE_USE_'))
 		? ['.aws', '.config/gcloud', '.azure']
 		: [];
@@ -77,6 +77,12 @@ function claudeMounts(command: Command): NonNullable<Command['mounts']> {
 	return {writable, readOnly: protectedConfig.map((name) => realPath(join(claudeFolder(), name)))};
 }
 
+function sharedTemporary({temporary}: Command, workspace: string): string[] {
+	if (temporary === undefined) return [];
+	mkdirSync(join(workspace, temporary), {recursive: true, mode: 0o700});
+	return ['--bind', join(workspace, temporary), '/tmp'];
+}
+
 /** Wraps a command in bubblewrap: only the workspace is writable, temporary folders are private, and it dies with us. */
 export function confine(command: Command, workspace: string, project: string): Command {
 	const keys = ['.ssh', '.gnupg'].map((name) => realPath(join(homeFolder(), name))).filter((path) => existsSync(path));
@@ -84,6 +90,7 @@ export function confine(command: Command, workspace: string, project: string): C
 	const args = [
 		...'--ro-bind / / --dev /dev --proc /proc'.split(' '),
 		...masked.filter((path) => existsSync(path) && realPath(path) === path).flatMap((path) => ['--tmpfs', path]),
+		...sharedTemporary(command, workspace),
 		...mount('--ro-bind-try', pathsToUnmask(command, project)),
 		...mount('--bind-try', writable),
 		...mount('--ro-bind-try', readOnly),

@@ -46,6 +46,7 @@ function openWorkspace(project: string, confined: boolean): Workspace {
 		confined ? startProcess(confine(command, folder, project)) : startUnconfined(command, folder);
 	return {
 		root,
+		folder,
 		async put(files) {
 			const changes = diffFiles(present, files);
 			present = markUnknown(present, changes);

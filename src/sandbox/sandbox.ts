@@ -24,6 +24,10 @@ export type Command = ProcessSpec & {
 	 * of a login that it refreshes, and paths that it may only read, even inside those or in a temporary folder.
 	 */
 	readonly mounts?: {readonly writable: readonly string[]; readonly readOnly: readonly string[]};
+	/** Where confined: a folder of the workspace that is its /tmp, and which another process may share. */
+	readonly temporary?: string;
+	/** Where confined: the user's Claude Code folder is writable, although the process has a configuration of its own. */
+	readonly usesHome?: boolean;
 	readonly log?: Log;
 };
 
@@ -31,6 +35,8 @@ export type Command = ProcessSpec & {
 export type Workspace = {
 	/** The path that processes see. */
 	readonly root: string;
+	/** Where it is on this machine, unless it is on another. */
+	readonly folder?: string;
 	/** Makes the folder contain exactly these files, writing only what changed. */
 	put(files: readonly StagedFile[]): Promise<void>;
 	start(command: Command): Child;

@@ -14,8 +14,20 @@ export type Classification = {
 	readonly reason?: string;
 };
 
-/** The first outcome that fits, in the order of docs/cases.md. */
-export function classify(trace: Trace, expectation: Expectation, lookUp: NameIndex): Classification {
+/** Whether these skills are all that the case wants. */
+export function isHeld({expect, any}: Expectation, skills: readonly string[]): boolean {
+	return (
+		expect.every((name) => skills.includes(name)) && (any.length === 0 || any.some((name) => skills.includes(name)))
+	);
+}
+
+/** The first outcome that fits, in the order of docs/cases.md. The skills that were `loaded` before need no call. */
+export function classify(
+	trace: Trace,
+	expectation: Expectation,
+	lookUp: NameIndex,
+	loaded: readonly string[] = [],
+): Classification {
 	const calls = trace.steps.flatMap((step) => {
 		if (step.kind !== 'skill') return [];
 		const [only, ...others] = step.rejected === 'unknown' ? [] : lookUp(step.name);
@@ -33,10 +45,9 @@ export function classify(trace: Trace, expectation: Expectation, lookUp: NameInd
 	});
 	if (trace.end === 'failed') return classifyAs('error', trace.reason);
 
-	const {expect, any, forbid} = expectation;
+	const {forbid} = expectation;
 	const wanted = wantedSkills(expectation);
-	const held =
-		expect.every((name) => fired.includes(name)) && (any.length === 0 || any.some((name) => fired.includes(name)));
+	const held = isHeld(expectation, [...fired, ...loaded]);
 	if (calls.some(({name, rejected}) => rejected !== 'unknown' && forbid.includes(name)))
 		return classifyAs('false-fire');
 	// A reply that broke off proves the calls that it made, and nothing about those that it did not.

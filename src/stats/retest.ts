@@ -96,7 +96,7 @@ function openCase(bet: Bet, bar: number, shots: number): OpenCase {
  * pairs confirm. It depends on nothing but the shots in their planned order, so looking again is no second chance.
  */
 export function retestOf(diffs: readonly CaseDiff[], shots: number): Retest {
-	const comparable = diffs.filter(({item, change}) => !item.skip && change !== 'new');
+	const comparable = diffs.filter(({item, before, change}) => !item.skip && !before.item.skip && change !== 'new');
 	const started = comparable.filter((diff) => lacking(diff, shots) === 0);
 	const bets = started.flatMap((diff) => betOn(diff, shots) ?? []);
 	// One more than have moved, since a later run may add cases.

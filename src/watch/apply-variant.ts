@@ -79,7 +79,7 @@ function lacksListingChanges(loop: WatchLoop, baseline: Arm, next: Arm): boolean
 function takeNewCases(loop: WatchLoop): Case[] {
 	const {cases, newPrompts} = loop.state;
 	loop.dispatch({type: 'newPromptsTaken'});
-	return cases.filter(({prompt}) => newPrompts.has(prompt));
+	return cases.filter((item) => newPrompts.has(inputKey(item)));
 }
 
 export function runNewCases(loop: WatchLoop): void {

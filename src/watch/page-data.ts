@@ -22,7 +22,7 @@ export type TriageData = PendingEvidence & {
 	readonly deeper: PendingEvidence | undefined;
 };
 
-const historyLength = 12;
+const earlierVariants = 12;
 
 function evidenceOf({session: {results, scheduler}, state}: WatchLoop, arm: Arm, item: Case): PendingEvidence {
 	const pending = scheduler.pending(arm).get(inputKey(item)) ?? 0;
@@ -35,12 +35,12 @@ export function triageOf(loop: WatchLoop, {item, pending, stale}: CaseRow): Tria
 	const {shown, sideRuns} = loop.state;
 	const arm = pending === 0 && stale ? stale.arm : shown;
 	const evidence = evidenceOf(loop, arm, item);
-	const history = recentArms(loop, historyLength).map((other) => evidenceOf(loop, other, item));
+	const earlier = recentArms(loop, earlierVariants).map((other) => evidenceOf(loop, other, item));
 	const deeper = sideRuns.deeper?.cases[0]?.id === item.id ? sideRuns.deeper.arms[0] : undefined;
 	return {
 		...evidence,
 		isStale: arm !== shown,
-		findings: triage(evidence, history),
+		findings: triage(evidence, earlier),
 		deeper: deeper && evidenceOf(loop, deeper, item),
 	};
 }

@@ -1,6 +1,6 @@
 import type {Proposal} from '../authoring/draft.ts';
 import type {Arm} from '../core/arm.ts';
-import {isHoldout, type Case} from '../core/case.ts';
+import {inputKey, isHoldout, type Case} from '../core/case.ts';
 import {unique} from '../core/lists.ts';
 import type {ShotStatus} from '../engine/active-shot.ts';
 import {concerns} from '../project/cases/select-cases.ts';
@@ -83,8 +83,8 @@ export function initialState(
 // Stored shots are classified again under an edited expectation, so only new prompts need any.
 function withCases(state: WatchState, project: Project, selected: readonly Case[]): WatchState {
 	const {cases, holdouts} = splitCases(selected);
-	const known = new Set(state.project.cases.filter(({skip}) => !skip).map(({prompt}) => prompt));
-	const added = cases.map(({prompt}) => prompt).filter((prompt) => !known.has(prompt));
+	const known = new Set(state.project.cases.filter(({skip}) => !skip).map(inputKey));
+	const added = cases.map(inputKey).filter((key) => !known.has(key));
 	const selection = new Set(cases.map(({id}) => id).filter((id) => state.selection.has(id)));
 	return {...state, project, cases, holdouts, selection, newPrompts: new Set([...state.newPrompts, ...added])};
 }

@@ -116,13 +116,15 @@ function caseRows({session: {results, scheduler, settings}, state}: WatchLoop, c
 		const result = resultIn(shown);
 		const [pending = 0, pendingInBaseline = 0] = [inShown.get(inputKey(item)), inBaseline.get(inputKey(item))];
 		// A past variant shows no stale results, since they may come from a later one.
-		const earlier = showsPast || item.skip || result.shots.length > 0 ? undefined : state.lastMeasuredBy.get(item.id);
+		const earlier =
+			showsPast || result.item.skip || result.shots.length > 0 ? undefined : state.lastMeasuredBy.get(item.id);
 		const stale = earlier && {arm: earlier, result: resultIn(earlier)};
 		// A case is neither won nor lost on its first shot alone.
 		const settled = pending + pendingInBaseline === 0;
 		const diff = comparing ? diffCase(resultIn(baseline), result, options) : undefined;
 		return {
-			item,
+			// An arm may not run a case with a history.
+			item: result.item.skip ? result.item : item,
 			result,
 			pending,
 			pendingInBaseline,

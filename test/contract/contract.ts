@@ -68,6 +68,20 @@ function outcomeTests(subject: Subject): void {
 		expect(world.requests).toHaveLength(cases.length);
 	});
 
+	test('a case with a history is measured by Claude Code, and skipped by name elsewhere', async () => {
+		const later = {id: 'later', prompt: 'Go on', expect: 'pdf', history: [{user: 'Hello'}, {assistant: 'Hi'}]};
+		const world = await openWorld(subject, projectOf('First', later), () => ({skills: ['pdf']}));
+		const {json, exitCode} = await world.run(once);
+
+		const skipped = {
+			id: 'later',
+			measured: 0,
+			skipped: expect.stringMatching(/^it has a history, which .* cannot take$/),
+		};
+		expect(json.arms[0].cases).toMatchObject([{rate: 1}, subject.name === 'claude' ? {rate: 1} : skipped]);
+		expect([exitCode, world.requests.length]).toEqual([0, subject.name === 'claude' ? 2 : 1]);
+	});
+
 	test.for([false, true])('no command runs, and the files stay as they were (unconfined: %s)', async (unconfined) => {
 		let command = '';
 		const world = await openWorld(subject, projectOf('Only a command', 'A skill too'), ({prompt}) => ({

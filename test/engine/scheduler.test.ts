@@ -11,6 +11,8 @@ import {makeScratch, type Files} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
 import {openSession} from '../support/session.ts';
 import {merge, wordProject} from '../support/word-project.ts';
+import {hashOf} from '../../src/core/hash.ts';
+import {historyOf} from '../../src/project/sessions/history-of.ts';
 
 async function start(shoot: (request: ShotRequest) => Promise<Attempt>, files: Files = {}) {
 	const scratch = makeScratch({...wordProject, ...files});
@@ -92,6 +94,8 @@ test('an arm cannot be changed, and only a history changes the key of a prompt',
 	const {prompt} = merge;
 
 	expect(() => Object.assign(arm, {model: 'opus'})).toThrow(TypeError);
-	expect(shotKeyOf(arm, {prompt, history: []})).toBe(shotKeyOf(arm, {prompt}));
-	expect(shotKeyOf(arm, {prompt, history: [{role: 'user', text: 'Hello'}]})).not.toBe(shotKeyOf(arm, {prompt}));
+	const history = historyOf([{type: 'user', message: {content: 'Hello'}}]);
+	expect(shotKeyOf(arm, {prompt})).toBe(hashOf(prompt, ''));
+	expect(shotKeyOf(arm, {prompt, history})).not.toBe(shotKeyOf(arm, {prompt}));
+	expect(shotKeyOf({...arm, after: history}, {prompt})).toBe(shotKeyOf(arm, {prompt, history}));
 });

@@ -123,3 +123,13 @@ test('--keep-warm leaves a sandbox that the next launch starts again, and clean 
 	expect(daytona.liveBoxes.map(({name}) => name)).toEqual(['theirs', 'a colleague’s']);
 	expect((await runCli(scratch, model, ['clean'], options)).stderr).toContain('Nothing to remove');
 });
+
+test('a case with a history is skipped by name', async () => {
+	const later = {id: 'later', prompt: 'Go on', expect: 'pdf', history: [{user: 'Hello'}, {assistant: 'Hi'}]};
+	const {scratch, daytona, options} = await daytonaProject({...pdfProject, 'cases/all.yaml': [later]});
+	const model = await startModel(callPdf);
+	const {json} = await runCli(scratch, model, run, options);
+
+	expect(json.arms[0].cases).toMatchObject([{id: 'later', skipped: 'it has a history, which needs --sandbox local'}]);
+	expect([model.requests, daytona.created]).toEqual([[], 0]);
+});

@@ -42,7 +42,14 @@ export function fakeAgent(shoot: Agent['shoot'], context: Context = 'clean'): Ag
 				hook,
 				context,
 				staging: stageArm(snapshot, hook, around),
-				provider: {identity, agentVersion: 'fake', billing: 'key', account: 'API key', place: 'fake'},
+				provider: {
+					identity,
+					agentVersion: 'fake',
+					billing: 'key',
+					account: 'API key',
+					place: 'fake',
+					takesHistory: true,
+				},
 				providerConfig: project.access,
 				contextKey: hashOf(around.files.map(({hash}) => hash)),
 			};

@@ -19,7 +19,9 @@ export type Body = {
 };
 
 export type Asked = {
+	/** The first prompt of the conversation, and the latest. */
 	readonly prompt: string;
+	readonly lastPrompt: string;
 	/** The lines of the skill listing, such as "- pdf: Fill in forms". */
 	readonly listing: string;
 	/** All the text of the messages, hook output included. */
@@ -48,11 +50,13 @@ function textsOf(content: Content = []): string[] {
 	return typeof content === 'string' ? [content] : content.flatMap((block) => block.text ?? []);
 }
 
-export function readBody(body: Body): Pick<Asked, 'prompt' | 'listing' | 'text' | 'turn'> {
-	const said = textsOf(body.messages.find(({role}) => role === 'user')?.content);
+export function readBody(body: Body): Pick<Asked, 'prompt' | 'lastPrompt' | 'listing' | 'text' | 'turn'> {
+	const promptIn = (message?: Body['messages'][number]) =>
+		textsOf(message?.content).findLast((part) => !part.startsWith('<system-reminder>')) ?? '';
 	const all = body.messages.flatMap(({content}) => textsOf(content)).join('\n\n');
 	return {
-		prompt: said.findLast((part) => !part.startsWith('<system-reminder>')) ?? '',
+		prompt: promptIn(body.messages.find(({role}) => role === 'user')),
+		lastPrompt: promptIn(body.messages.findLast(({role}) => role === 'user')),
 		listing: /with the Skill tool:\n\n(.*?)(?:\n\n|\n<\/system-reminder>|$)/s.exec(all)?.[1] ?? '',
 		text: all,
 		turn: body.messages.filter(({role}) => role === 'assistant').length + 1,

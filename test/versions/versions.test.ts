@@ -52,6 +52,18 @@ describe.for([
 		expect(new Set(model.requests.map(sessionOf)).size < 9).toEqual(reused);
 	});
 
+	test('sends a history once, with the listing in its first turn', async () => {
+		const history = [{user: 'First question'}, {assistant: 'First answer'}];
+		const scratch = makeScratch({...pdfProject, 'cases/all.yaml': [{prompt: 'Now the PDF', expect: 'pdf', history}]});
+		const model = await startModel(() => ({calls: ['pdf']}));
+		const {json} = await runCli(scratch, model, ['run', '--json', '-j', '1', ...flags]);
+
+		expect(json.arms[0].summary).toMatchObject({rate: 1, measured: 3, errors: 0, unverified: 0});
+		expect(model.requests.map(({text}) => text.match(/- pdf: Fill|First answer|Now the PDF/g)?.join())).toEqual(
+			Array(3).fill('- pdf: Fill,First answer,Now the PDF'),
+		);
+	});
+
 	test('tells a sound marketplace from one that does not install, and a skipped settings file', async () => {
 		const errorsOf = async (files: Files) => {
 			const {problems} = checkReport(

@@ -109,6 +109,7 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 			account: billing.label,
 			place: sandbox.label,
 			gateway: offline ? undefined : gatewayHost(provider),
+			takesHistory: !fleet,
 			oldShotsProblem: oldShotsProblem(binary.version),
 		};
 	}

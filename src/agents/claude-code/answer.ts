@@ -6,13 +6,14 @@ import {clip, oneLine} from '../../core/text.ts';
 import {conclude, type Exchange} from './protocol/conclude.ts';
 import type {Variables} from './auth/environment.ts';
 import type {Limits} from './protocol/exchange.ts';
-import type {WorkerPool, LaunchSpec} from './pool/worker-pool.ts';
+import type {WorkerPool, LaunchSpec, ResumeSource} from './pool/worker-pool.ts';
 import type {ClaudeProcess} from './protocol/claude-process.ts';
 import {grantsMoreThanReading} from './staging/task-arguments.ts';
 import {transcriptOf} from './protocol/transcript.ts';
 import {readWorkspace, runScaffold} from './staging/working-files.ts';
 
 type Tools = {
+	readonly resumeFrom: ResumeSource | undefined;
 	readonly node: string;
 	readonly env: Variables;
 	readonly talk: (claude: ClaudeProcess, limits: Limits) => Promise<Exchange | undefined>;
@@ -28,7 +29,7 @@ export async function takeAnswer(
 	spec: LaunchSpec,
 	request: ShotRequest,
 	task: Extract<Task, {kind: 'answer'}>,
-	{node, env, talk}: Tools,
+	{resumeFrom, node, env, talk}: Tools,
 ): Promise<Attempt | undefined> {
 	const stage = await workers.open(spec);
 	if (!stage) return undefined;
@@ -36,7 +37,7 @@ export async function takeAnswer(
 	if (unprepared !== undefined) return {trace: failedTrace(unprepared), billable: false};
 	const writes = grantsMoreThanReading(task);
 	const before = await readWorkspace(stage, node, env);
-	const worker = await workers.acquire(spec, request.signal);
+	const worker = await workers.acquire(spec, request.signal, {resumeFrom});
 	if (!worker) return undefined;
 	// A tool may work in silence for as long as the case allows.
 	const seen = await talk(worker.claude, {timeoutMs: task.timeoutMs, longestMs: task.timeoutMs}).finally(() =>

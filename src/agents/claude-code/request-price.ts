@@ -1,8 +1,8 @@
+import {charactersPerToken} from '../../core/history.ts';
 import type {RequestPrice} from '../../core/request-price.ts';
 import {shares} from './protocol/cost-meter.ts';
 import type {ModelRequest} from './protocol/model-request.ts';
 
-const charactersPerToken = 4;
 // Paths and dates change a request's length a little, and a probe that differs is stored again.
 const tokenStep = 250;
 

@@ -26,7 +26,7 @@ import type {Connection} from './connect.ts';
 import {cloudOf, readEnvironment, withoutThisMachine, type Environment} from './auth/environment.ts';
 import {exchange, type Limits} from './protocol/exchange.ts';
 import {helperSettings} from './staging/arguments.ts';
-import {launchSpecOf, type Launcher} from './staging/launch-spec.ts';
+import {hasOwnState, launchSpecOf, type Launcher} from './staging/launch-spec.ts';
 import {Refusal} from './auth/policy.ts';
 import {ProcessPool, type ProcessTarget} from './pool/process-pool.ts';
 import {withPolicy} from './auth/read-policy.ts';
@@ -36,6 +36,10 @@ import {requestKey} from './verify/request-key.ts';
 import {promptHash, summarizeRequest} from './verify/request-summary.ts';
 import {SandboxLost, type ClaudeProcess} from './protocol/claude-process.ts';
 import {HookBanned, ShotTaker, usualEndpoint} from './shot-taker.ts';
+import type {History} from '../../core/history.ts';
+import {HistoryFailed} from './history/record-turns.ts';
+import {resumeSourceOf} from './history/resume.ts';
+import type {ResumeSource} from './pool/worker-pool.ts';
 
 export type RunnerOptions = {
 	readonly root: string;
@@ -73,6 +77,7 @@ export class ClaudeRunner implements Runner {
 	};
 	private readonly launchers = new WeakMap<ProviderSettings, Launcher>();
 	private readonly targets = new WeakMap<RunConfig, ProcessTarget>();
+	private readonly aliases = new WeakMap<RunConfig, Promise<string>>();
 	/** For work that cannot be cancelled. */
 	private readonly never = new AbortController().signal;
 
@@ -141,6 +146,18 @@ export class ClaudeRunner implements Runner {
 		return task ? {timeoutMs: this.pool.limits.timeoutMs} : this.pool.limits;
 	}
 
+	private async resumeSource({config, signal}: ShotRequest, history: History): Promise<ResumeSource> {
+		const launcher = this.recorderFor(config.providerConfig);
+		const spec = launchSpecOf({...config, model: await this.resolveAlias(config)}, launcher);
+		const options = {
+			spec,
+			staging: config.staging,
+			limits: this.limitsOf(config),
+			usesHome: !hasOwnState(config, launcher),
+		};
+		return resumeSourceOf(history, options, signal);
+	}
+
 	private async attempt(request: ShotRequest): Promise<Attempt | undefined> {
 		const {config, sampleIndex} = request;
 		const {task} = config;
@@ -150,14 +167,15 @@ export class ClaudeRunner implements Runner {
 			return this.taker.take(claude, request, limits);
 		};
 		this.taker.prepare(config);
+		const resumeFrom = request.history && (await this.resumeSource(request, request.history));
 		if (task?.kind === 'answer') {
 			const {base} = this.options.connection.fleet
 				? withoutThisMachine(this.environmentOf(config))
 				: this.environmentOf(config);
-			const tools = {node: this.options.connection.fleet ? 'node' : process.execPath, env: base, talk};
+			const tools = {resumeFrom, node: this.options.connection.fleet ? 'node' : process.execPath, env: base, talk};
 			return this.pool.withOwnPool((workers) => takeAnswer(workers, target.spec, request, task, tools));
 		}
-		const seen = await this.pool.send(target, request, talk);
+		const seen = await this.pool.send({...target, resumeFrom}, request, talk);
 		return seen && (task ? concludeReply(seen, config, task) : conclude(seen, config.staging));
 	}
 
@@ -174,11 +192,13 @@ export class ClaudeRunner implements Runner {
 				: {...attempt, trace};
 		} catch (error) {
 			const trace = redactTrace(failedTrace(messageOf(error)), secrets);
+			const hookFault =
+				error instanceof HookBanned ? 'failed' : error instanceof HistoryFailed ? error.hookFault : undefined;
 			return {
-				trace: {...trace, hookFault: error instanceof HookBanned ? 'failed' : undefined},
+				trace: {...trace, hookFault},
 				billable: false,
 				fault: faultOfStart(error),
-				noResponse: !request.signal.aborted && !(error instanceof HookBanned),
+				noResponse: !request.signal.aborted && !(error instanceof HookBanned || error instanceof HistoryFailed),
 			};
 		}
 	}
@@ -200,6 +220,13 @@ export class ClaudeRunner implements Runner {
 	private async resolveAlias(config: RunConfig): Promise<string> {
 		const byPlan = config.model === ownModel && this.options.connection.billing.kind === 'login';
 		if (config.model === offlineModel || !(byPlan || cloudOf(this.environmentOf(config).provider))) return config.model;
+		const model = this.aliases.get(config) ?? this.askModel(config);
+		this.aliases.set(config, model);
+		model.catch(() => this.aliases.delete(config));
+		return model;
+	}
+
+	private async askModel(config: RunConfig): Promise<string> {
 		const workers = this.pool.workers(`alias ${config.model}`, true);
 		const worker = await workers.acquire(
 			launchSpecOf(config, {...this.launcherFor(config.providerConfig), extraSettings: hooksOff}),

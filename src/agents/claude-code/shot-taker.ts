@@ -75,11 +75,11 @@ export class ShotTaker {
 
 	private async readLog(
 		claude: ClaudeProcess,
-		{prompt, config}: ShotRequest,
+		{prompt, history, config}: ShotRequest,
 		{replyId}: Exchange,
 		reused: boolean,
 	): Promise<Attempt['request']> {
-		const shot = {prompt, withTools: config.task?.kind !== 'reply', replyId, reused};
+		const shot = {prompt, history, withTools: config.task?.kind !== 'reply', replyId, reused};
 		const sent = await claude.log.read(shot, logWaitMs[this.logIsMissing ? 'unexpected' : 'expected']);
 		if (sent && 'traits' in sent) {
 			// Managed settings may come from a server, or change after launch.

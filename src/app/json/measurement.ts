@@ -1,6 +1,7 @@
 import {agentNameOf} from '../../core/agent-names.ts';
 import {caveatOf, isLocal, isOffline} from '../../core/arm.ts';
 import {isPositive, wantedSkills, type Case} from '../../core/case.ts';
+import {turnsOf, type History} from '../../core/history.ts';
 import {listingChangesBetween} from '../../diagnose/listing-changes.ts';
 import {notShownFor} from '../../diagnose/not-shown.ts';
 import {isModelUnchosen, type ModelChoice} from '../../diagnose/unchosen-model.ts';
@@ -22,6 +23,10 @@ function unlessEmpty<T>(items: T[]): T[] | undefined {
 	return items.length > 0 ? items : undefined;
 }
 
+function historyJson(history: History | undefined): CaseReport['history'] {
+	return history && {turns: turnsOf(history), tokens: history.tokens, loaded: history.loaded, file: history.file};
+}
+
 function summaryJson(results: readonly CaseResult[], hasExpectation: boolean): RunReport['arms'][number]['summary'] {
 	const {bySkill, manyAtOnce, mostAtOnce} = alsoFiredIn(results);
 	return {
@@ -38,6 +43,7 @@ function caseJson(observed: Observed, result: CaseResult, hasExpectation: boolea
 	return {
 		id: item.id,
 		prompt: item.prompt,
+		history: historyJson(item.history),
 		passed,
 		measured,
 		rate,
@@ -146,6 +152,7 @@ export function measurementJson(measurement: Measurement & ModelChoice, hasExpec
 			agent: agentNameOf(one.arm.agent),
 			agentVersion: one.arm.provider.agentVersion,
 			hook: one.arm.hook,
+			after: historyJson(one.arm.after),
 			model: one.model,
 			modelChosen: !isModelUnchosen(arms, measurement),
 			offline: isOffline(one.arm),

@@ -5,6 +5,8 @@ import {schemaVersion} from './schemas.ts';
 const figuresSchema = z.object({
 	/** The shots that are known now, and would be sent first. */
 	shots: z.number(),
+	/** The estimated tokens of the histories that those shots send, in all. */
+	historyTokens: z.number(),
 	/** These and all below include the later steps. */
 	expectedShots: z.number(),
 	mostShots: z.number(),

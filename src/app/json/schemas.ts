@@ -40,9 +40,13 @@ const shotSchema = z.object({
 	hooks: hookRuns,
 });
 
+/** Its size, and the skills that it has loaded. Its messages may be private, and are in no report. */
+const historySchema = z.object({turns: z.number(), tokens: z.number(), loaded: strings, file: z.string().optional()});
+
 const caseSchema = z.object({
 	id: z.string(),
 	prompt: z.string(),
+	history: historySchema.optional(),
 	passed: figure,
 	measured: z.number(),
 	rate: figure,
@@ -132,6 +136,8 @@ export const runReportSchema = z.object({
 			agent: z.string(),
 			agentVersion: z.string(),
 			hook: z.string(),
+			/** Set by `--after`. */
+			after: historySchema.optional(),
 			model: z.string(),
 			/** False when the model is skillwatch's default, and the user did not ask for it. */
 			modelChosen: z.boolean(),

@@ -10,6 +10,7 @@ import {findHeader, parseTableCases} from './parse-table.ts';
 import {parseYamlCases} from './parse-yaml.ts';
 import {readPromptfoo} from './promptfoo.ts';
 import {readCase, type ListContext} from './read-case.ts';
+import {isMessageList} from './read-history.ts';
 import {fieldsOf, spellingsOf} from './spellings.ts';
 import {itemsOf, textOf, ParseError, type Tree} from './tree.ts';
 import {withValueLabels} from './value-labels.ts';
@@ -78,6 +79,7 @@ function readLists(
 	const text = readText(content);
 	if ((text.match(promptKey)?.length ?? 0) > limits.cases) throw new ParseError(1, tooManyCases);
 	const tree = parseTree(text, file);
+	if (origin !== 'named' && isMessageList(tree)) return [];
 	const tests = readPromptfoo(tree, report, config);
 	if (tests) return tests;
 	const written = listsIn(tree, file);

@@ -10,6 +10,7 @@ import {minedFolder} from '../files/mined-folder.ts';
 import {walk} from '../files/walk.ts';
 import {caseParsers, parsersUnder} from './case-file.ts';
 import {correctionFiles, parseCorrections} from './corrections.ts';
+import {isSessionFile, withHistoryRead} from './history-file.ts';
 import {limits} from './limits.ts';
 import {holdsTriggerLists, isSkillPage} from './markdown-files.ts';
 import {isSuiteFile, readSuiteCase} from './plugin-eval.ts';
@@ -115,7 +116,9 @@ export function readCaseFiles(disk: Disk, found: readonly string[], named: reado
 	const paths = unique(named.length > 0 ? [...given, ...promptfooTestFiles(disk, given).keys()] : found);
 	const suites = new Set<string>();
 	const read = (path: string, origin: keyof typeof caseParsers): CaseFile[] => {
-		if (corrections.some(({file}) => file === disk.name(path)) || isTooLarge(disk, path)) return [];
+		if (corrections.some(({file}) => file === disk.name(path)) || (origin !== 'named' && isSessionFile(path)))
+			return [];
+		if (isTooLarge(disk, path)) return [];
 		if (isSuite(disk, path)) {
 			if (suites.has(dirname(path))) return [];
 			suites.add(dirname(path));
@@ -128,7 +131,10 @@ export function readCaseFiles(disk: Disk, found: readonly string[], named: reado
 	const files = paths.flatMap((path) => {
 		const origin = named.includes(path) ? 'named' : isInside(path, join(disk.root, 'cases')) ? 'placed' : 'found';
 		const before = disk.problems.length;
-		const own = read(path, origin);
+		const own = read(path, origin).map((source) => ({
+			...source,
+			cases: source.cases.map((item) => withHistoryRead(disk, source.file, item)),
+		}));
 		if (origin === 'found' && named.length === 0) softenProblems(disk, before);
 		return own.map((file) => ({...file, strict: origin !== 'found', named: named.length > 0}));
 	});

@@ -1,6 +1,7 @@
 /** A file over these limits is rejected before it can take minutes or all memory. docs/cases.md lists them. */
 export const limits = {
 	fileBytes: 10_000_000,
+	historyBytes: 100_000_000,
 	cases: 20_000,
 	skills: 1000,
 	promptCharacters: 100_000,

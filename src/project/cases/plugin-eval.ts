@@ -69,16 +69,14 @@ export function readSuiteCase(disk: Disk, folder: string): CaseFile {
 		outcome: texts(settings.expected_outcome)[0],
 		checks: [...texts(settings.description), ...checkTexts(graders)],
 	};
-	const needs = {
-		scaffold_script: 'a scaffold script',
-		add_dirs: 'input files',
-		history_file: 'an earlier conversation',
-	};
+	const needs = {scaffold_script: 'a scaffold script', add_dirs: 'input files'};
+	const [historyFile] = texts(settings.history_file).filter(Boolean);
 	try {
 		if (!yaml && !page) return {file: disk.name(path), cases: []};
 		const item = {
 			id: texts(settings.name)[0] ?? basename(folder),
 			prompt: checkPrompt(page?.body || texts(stated)[0]?.trim() || undefined, 1),
+			historyPath: historyFile === undefined ? undefined : {path: historyFile, line: 1},
 			line: 1,
 			expect: [],
 			any: [],

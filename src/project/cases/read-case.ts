@@ -7,6 +7,7 @@ import {clip} from '../../core/text.ts';
 import {asObject} from '../files/json-file.ts';
 import {answerOrTruthIn} from './label-words.ts';
 import {limits} from './limits.ts';
+import {readHistory} from './read-history.ts';
 import {fieldsOf, spellingsOf, squash, truthOf, type Fields, type Key} from './spellings.ts';
 import {itemsOf, textOf, toPlain, ParseError, type Tree} from './tree.ts';
 import type {Clues, Label, SkillPattern, WrittenCase} from './written-case.ts';
@@ -23,7 +24,7 @@ export type ListContext = Pick<WrittenCase, 'unclear' | 'groupNames'> & {
 
 export const labelKeys: readonly Key[] = ['expect', 'any', 'forbid', 'shouldTrigger', 'shouldNotTrigger'];
 export const gradingKeys: readonly Key[] = ['graders', 'expectations', 'reference'];
-const ownKeys = ['prompt', 'expect', 'any', 'forbid', 'tags', 'id', 'graders'];
+const ownKeys = ['prompt', 'expect', 'any', 'forbid', 'tags', 'id', 'history', 'graders'];
 const settingKeys: readonly Key[] = ['model', 'maxTurns', 'timeout', 'tools'];
 
 function namesOf(fields: Fields, key: Key): string[] {
@@ -204,6 +205,7 @@ export function readCase(tree: Tree, around: ListContext): WrittenCase {
 	return {
 		id: ids[0],
 		prompt,
+		...readHistory(fields),
 		line,
 		...label,
 		...(isLabelled ? {own: labelled, tags} : unlabelled(tags, clues())),

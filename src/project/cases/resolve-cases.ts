@@ -72,7 +72,7 @@ function caseProblems(
 }
 
 function skipOf(
-	{prompt, needs}: WrittenCase,
+	{prompt, needs, unreadHistory}: WrittenCase,
 	{faults, guess}: Resolved,
 	id: string,
 	correction: PlacedCorrection | undefined,
@@ -81,7 +81,7 @@ function skipOf(
 		correction?.skip === undefined
 			? undefined
 			: `${correction.file} skips it${correction.skip && `: ${correction.skip}`}`;
-	const fatal = excluded ?? faults[0]?.message ?? explicitReason(prompt);
+	const fatal = excluded ?? faults[0]?.message ?? unreadHistory ?? explicitReason(prompt);
 	const lack = needs
 		? `it needs ${needs}, which an activation shot does not have`
 		: guess?.doubt && `its label cannot be guessed: ${guess.doubt}. Add "${id}: <skill or none>" to cases/labels.yaml`;
@@ -119,7 +119,7 @@ export function resolveCases(
 	const identified = withDistinctIds(
 		files.flatMap((source) =>
 			source.cases.map((written) => {
-				const id = written.id ?? deriveId(written.prompt);
+				const id = written.id ?? deriveId(written.prompt, written.historyPath?.path ?? written.history?.key);
 				return {id, writtenId: id, file: source.file, line: written.line, yieldsId: written.yieldsId, source, written};
 			}),
 		),
@@ -137,14 +137,13 @@ export function resolveCases(
 		if (!expectation) return [];
 
 		const {file} = source;
-		const {prompt, tags, line, grading} = item;
+		const {prompt, history, tags, line, grading} = item;
 		if (correction?.label) problems.push(...correctionProblems(resolved, correction));
 		else if (correction?.skip === undefined) problems.push(...caseProblems(resolved, source, item, reported));
 		if (duplicate) problems.push(duplicate);
 		const guessed = resolved.guess?.from;
-		return [
-			{id, prompt, ...expectation, tags, file, line, ...skipOf(item, resolved, id, correction), grading, guessed},
-		];
+		const skip = skipOf(item, resolved, id, correction);
+		return [{id, prompt, ...(history && {history}), ...expectation, tags, file, line, ...skip, grading, guessed}];
 	});
 	return {cases, problems: [...problems, ...guessNotes(cases)]};
 }

@@ -26,6 +26,7 @@ const spellings = {
 	shouldNotTrigger: ['should_not_trigger', 'should_not_trigger_prompts', 'should_not_activate'],
 	tags: ['tags', 'tag', 'category', 'family', 'set', 'split'],
 	files: ['files', 'input_files'],
+	history: ['history', 'history_file'],
 	graders: ['graders'],
 	expectations: ['expectations', 'assertions', 'expected_behavior', 'expected_behaviour'],
 	reference: ['expected_output', 'ground_truth', 'expected_outcome'],

@@ -1,4 +1,7 @@
 import type {Grading} from '../../core/case.ts';
+import type {History} from '../../core/history.ts';
+
+export type HistoryPath = {readonly path: string; readonly line: number};
 
 /** A `tool_used` grader on Skill, from which the expected skill is recovered. */
 export type SkillPattern = {
@@ -36,6 +39,11 @@ export type WrittenCase = {
 	readonly patterns?: readonly SkillPattern[];
 	/** What it needs that an activation shot does not have. */
 	readonly needs?: string;
+	readonly history?: History;
+	/** The file that holds its history, which is read after the case's own. */
+	readonly historyPath?: HistoryPath;
+	/** Why it has no history, although it names one. */
+	readonly unreadHistory?: string;
 	readonly grading?: Grading;
 	/** Set when it states no label. */
 	readonly clues?: Clues;

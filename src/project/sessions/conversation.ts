@@ -1,7 +1,21 @@
 import {groupBy} from '../../core/lists.ts';
+import {asObject} from '../files/json-file.ts';
 import {blocksOf, type SessionRecord} from './records.ts';
 
-function isMessage({type, message}: SessionRecord): boolean {
+// What the user brought into the conversation. Other attachments describe the setup of that day, such as its skills.
+const userAttachments = new Set([
+	'file',
+	'directory',
+	'pdf_reference',
+	'compact_file_reference',
+	'selected_lines_in_ide',
+	'opened_file_in_ide',
+	'queued_command',
+	'invoked_skills',
+]);
+
+function isMessage({type, message, attachment}: SessionRecord): boolean {
+	if (type === 'attachment') return userAttachments.has(String(asObject(attachment)?.type));
 	return (type === 'user' || type === 'assistant') && message !== undefined;
 }
 
@@ -14,7 +28,7 @@ export function callIds(record: SessionRecord): string[] {
 }
 
 /**
- * The `user` and `assistant` records that the model would get, oldest first: the branch that ends just before the record
+ * The messages and attached files that the model would get, oldest first: the branch that ends just before the record
  * `before`, or else with the file's last message. It begins at the last compaction, and has no rewound turn or subagent.
  */
 export function conversationIn(all: readonly SessionRecord[], before?: string): SessionRecord[] {

@@ -9,7 +9,7 @@ import {isNotable, movedLine, placeOf} from '../moved-cases.ts';
 import {lineHtml} from './parts.ts';
 import {joined, toned, type Line, type Tone} from '../text/line.ts';
 import {markup, type Markup} from '../text/markup.ts';
-import {causesText, expectationText, guessedMark} from '../text/case-words.ts';
+import {causesText, expectationText, guessedMark, historyMark} from '../text/case-words.ts';
 
 const order: readonly string[] = ['lost', 'won', 'new', 'failed', 'error', 'not measured', 'passed', 'not run'];
 const tones: Partial<Record<Standing, Tone>> = {failed: 'bad', error: 'warn', passed: 'good'};
@@ -36,7 +36,7 @@ function shotHtml(classified: ClassifiedShot): Markup {
 }
 
 function armHtml(arm: ArmDigest, result: CaseResult): Markup {
-	return markup`<div><h3>${arm.label} <small class="dim">${rateText(summarize([result]), causesText(arm, result))}</small></h3><ol>${result.shots.map(shotHtml)}</ol></div>`;
+	return markup`<div><h3>${arm.label} <small class="dim">${result.item.skip ?? rateText(summarize([result]), causesText(arm, result))}</small></h3><ol>${result.shots.map(shotHtml)}</ol></div>`;
 }
 
 function caseEntry({arms, threshold}: Digest, latest: CaseResult, index: number): {rank: number; html: Markup} {
@@ -57,10 +57,10 @@ function caseEntry({arms, threshold}: Digest, latest: CaseResult, index: number)
 		toned('dim', arms.length === 2 ? ' → ' : ' | '),
 	);
 	const facts = [`expects ${expectationText(item)}`, placeOf(item), item.id, ...item.tags];
-	const body = item.skip ?? own.map(({arm, result}) => armHtml(arm, result));
+	const body = own.every(({result}) => result.item.skip) ? item.skip : own.map(({arm, result}) => armHtml(arm, result));
 	return {
 		rank: order.indexOf(moved?.direction ?? added?.change ?? standing),
-		html: markup`<details><summary><span class="prompt">${lineHtml(guessedMark(item))}${title}</span><span class="marks">${item.skip === undefined && lineHtml(shots)}</span><span class="status">${lineHtml(status)}</span></summary>
+		html: markup`<details><summary><span class="prompt">${lineHtml([...guessedMark(item), ...historyMark(item)])}${title}</span><span class="marks">${item.skip === undefined && lineHtml(shots)}</span><span class="status">${lineHtml(status)}</span></summary>
 <div class="case">${title !== item.prompt && markup`<pre>${item.prompt}</pre>`}<p class="dim">${facts.join(' · ')}</p><div class="arms">${body}</div></div></details>\n`,
 	};
 }

@@ -1,4 +1,4 @@
-import {diffsAgainstFirst, type Measurement} from '../../app/measurement.ts';
+import {diffsAgainstFirst, skippedIn, type Measurement} from '../../app/measurement.ts';
 import {nameList} from '../../core/names.ts';
 import type {ArmResults} from '../../engine/results.ts';
 import {compareBySkill} from '../../stats/compare.ts';
@@ -68,7 +68,11 @@ export function compareText(measured: Measurement, width: number): Line[] {
 	const [first, last] = [baseline.arm, latest.arm];
 	const names = armNames(arms);
 	const isDiff =
-		arms.length === 2 && first.hook === last.hook && first.model === last.model && first.agent === last.agent;
+		arms.length === 2 &&
+		first.after === last.after &&
+		first.hook === last.hook &&
+		first.model === last.model &&
+		first.agent === last.agent;
 	const body = isDiff
 		? diffBlocks(measurement, baseline, latest, width)
 		: [
@@ -87,7 +91,7 @@ export function compareText(measured: Measurement, width: number): Line[] {
 			arms.flatMap(({results}) => results),
 			width,
 		),
-		skippedLines(baseline.results, width),
+		skippedLines(skippedIn(measurement), width),
 		needsNoShots ? [] : wrap(closingLine(measurement, complete ? 'Compared on' : 'No verdict is given on'), width),
 	);
 }

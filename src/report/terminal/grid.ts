@@ -16,12 +16,20 @@ import {promptLine} from '../text/case-words.ts';
 
 /** Each arm by what sets it apart from the others. */
 export function armNames(arms: readonly ArmResults[]): string[] {
-	const parts = arms.map(({arm}) => [arm.variant, agentNameOf(arm.agent), arm.hook, arm.model]);
+	const parts = arms.map(({arm}) => [
+		arm.variant,
+		agentNameOf(arm.agent),
+		arm.hook,
+		arm.model,
+		arm.after ? 'after history' : 'no history',
+	]);
 	const differs = (some: readonly string[][], index: number): boolean =>
 		new Set(some.map((part) => part[index])).size > 1;
 	// Each agent has its own hooks and default model, which say nothing beside its name.
 	const byAgent = [...groupBy(parts, ([, agent = '']) => [agent]).values()];
-	const varying = [0, 1, 2, 3].filter((index) => (index < 2 ? [parts] : byAgent).some((some) => differs(some, index)));
+	const varying = [0, 1, 2, 3, 4].filter((index) =>
+		(index < 2 ? [parts] : byAgent).some((some) => differs(some, index)),
+	);
 	return parts.map((part) => (varying.length > 0 ? varying : [0]).map((index) => part[index]).join(' '));
 }
 
@@ -90,10 +98,15 @@ export function gridNotes({arms, complete}: Measurement): string[] {
 			return measured > 0 && first > 0 && measured !== first;
 		}),
 	);
+	const skipsDiffer = new Set(arms.map(({results}) => results.map(({item}) => Number(!item.skip)).join(''))).size > 1;
 	return [
+		...(skipsDiffer
+			? ['Some cases are not run in every setup, so the rates cover different cases. The verdict uses those in both.']
+			: []),
 		...(offline
 			? [
 					`This is an ${offline}${hooksVary ? ": it shows whether a hook's text is delivered, not how Claude responds to instructions" : ''}.`,
+					...(arms.some(({arm}) => arm.after) ? ['The offline model ignores a history.'] : []),
 				]
 			: []),
 		...(arms.some(({arm}) => isLocal(arm)) ? [`This is a ${localLabel}.`] : []),

@@ -6,6 +6,8 @@ import type {Spending} from '../../app/events.ts';
 import type {Observed} from '../../engine/results.ts';
 import {tokenText} from '../text/figures.ts';
 import {joined, toned, type Line} from '../text/line.ts';
+import type {History} from '../../core/history.ts';
+import {historySummary} from '../text/history-words.ts';
 
 export function modelLabel({arm, model}: Observed): Line {
 	// The label leads, since a server's id may be a long path and a narrow screen cuts the end.
@@ -19,6 +21,10 @@ export function hookLabel(hook: string): string {
 	return hook === 'project' ? 'project hooks' : `${hook} hook`;
 }
 
+export function afterLabel(after: History): string {
+	return `after a history (${historySummary(after)})`;
+}
+
 /** What is measured, where, and on whose account. */
 export function armHeading(observed: Observed, place = observed.arm.provider.place): Line {
 	const {arm} = observed;
@@ -28,6 +34,7 @@ export function armHeading(observed: Observed, place = observed.arm.provider.pla
 		!isFree(arm) && arm.provider.account,
 		arm.turns > 1 && `${arm.turns} turns`,
 		arm.context !== 'clean' && `${arm.context} context`,
+		arm.after !== undefined && afterLabel(arm.after),
 	];
 	return joined(
 		[modelLabel(observed), ...parts.filter((part) => part !== false).map((part) => [part])],

@@ -17,12 +17,18 @@ import {marks, percent, range} from '../text/figures.ts';
 import {joined, paragraph, sections, sideBySide, toned, widthOf, wrap, type Line} from '../text/line.ts';
 import {explainLines} from './rules.ts';
 import {reasoningLines, shotListLines} from './shot-steps.ts';
+import {messagesOf, type History} from '../../core/history.ts';
+import {nameList} from '../../core/names.ts';
+import {historyMark} from '../text/case-words.ts';
+import {historySummary} from '../text/history-words.ts';
 
 // More would push the cause and the next step off a screen of 24 rows.
 const promptRows = 3;
 const longestPrompt = 2000;
 const narrowestColumn = 45;
 const longestColumn = 10;
+const mostMessages = 20;
+const whoWidth = 11;
 
 /** The key that does each thing. */
 export type ActionKeys = Readonly<Record<NextAction | LabelChoice, string>>;
@@ -42,6 +48,23 @@ function rivalLines(observed: Observed, names: readonly string[], width: number)
 		...(fits
 			? sideBySide(columnsOf(each), each)
 			: sections(...columnsOf(width - 3).map((rows) => sideBySide([rows], width - 3)))),
+	];
+}
+
+function historyLines(history: History, width: number): Line[] {
+	const messages = messagesOf(history);
+	const [rows, leftOut] = [messages.slice(-mostMessages), messages.length - mostMessages];
+	const loaded = history.loaded.length > 0 ? `; it has loaded ${nameList(history.loaded)}` : '';
+	return [
+		...wrap([toned('strong', 'Earlier messages'), toned('dim', `  ${historySummary(history)}${loaded}`)], width, '  '),
+		...(leftOut > 0 ? [[toned('dim', `  … ${leftOut} more before these`)]] : []),
+		...rows.flatMap(({who, text}) =>
+			wrap(
+				['  ', toned(who === 'assistant' ? 'dim' : 'accent', who.padEnd(whoWidth)), text],
+				width,
+				' '.repeat(2 + whoWidth),
+			),
+		),
 	];
 }
 
@@ -85,7 +108,11 @@ function labelLines(view: WatchView, result: CaseResult, keys: ActionKeys, width
 	const guess = `This label is a guess${item.guessed ? `, from ${item.guessed}` : ''}. A correction goes to cases/labels.yaml.`;
 	return [
 		...wrap(
-			[`expects ${labelText(item, view.project.snapshot.skills)}`, toned('dim', ` · ${placeOf(item)}`)],
+			[
+				...historyMark(item),
+				`expects ${labelText(item, view.project.snapshot.skills)}`,
+				toned('dim', ` · ${placeOf(item)}`),
+			],
 			width,
 			'  ',
 		),
@@ -172,6 +199,7 @@ export function triageText(view: WatchView, data: TriageData, keys: ActionKeys, 
 				]
 			: [],
 		isLong ? [[toned('strong', 'The prompt')], ...paragraph(clip(item.prompt, longestPrompt), width)] : [],
+		item.history ? historyLines(item.history, width) : [],
 		reasoningLines(result.shots, width),
 		rivalLines(data, unique(findings.flatMap(({rivals = []}) => rivals)), width),
 		passed < measured || result.shots.length === 0 ? words : [],

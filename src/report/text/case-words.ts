@@ -1,8 +1,10 @@
 // How a case is named and explained, in every report and page.
 import {wantedSkills, type Case} from '../../core/case.ts';
+import {turnsOf} from '../../core/history.ts';
 import {tally} from '../../core/lists.ts';
 import {bareName, nameList} from '../../core/names.ts';
 import type {Outcome} from '../../core/shot.ts';
+import {count} from '../../core/text.ts';
 import {notShownFor, notShownText} from '../../diagnose/not-shown.ts';
 import type {Observed} from '../../engine/results.ts';
 import {labelText} from '../../project/cases/label-text.ts';
@@ -26,8 +28,13 @@ export function guessedMark({guessed}: Case): Line {
 	return guessed === undefined ? [] : [toned('warn', '(guessed) ')];
 }
 
+/** It tells apart the cases of one prompt. */
+export function historyMark({history}: Case): Line {
+	return history ? [toned('dim', `(after ${count(turnsOf(history), 'turn')}) `)] : [];
+}
+
 export function promptLine(item: Case): Line {
-	return [...guessedMark(item), item.prompt];
+	return [...guessedMark(item), ...historyMark(item), item.prompt];
 }
 
 export function expectationText(item: Case): string {

@@ -9,6 +9,7 @@ import type {CaseRow, WatchView} from '../../watch/selectors.ts';
 import {caseCursor, skillCursor} from '../cursor.ts';
 import type {Focus} from '../input/focus.ts';
 import {cursorMark, listWindow, type Pane, type Size} from './pane.ts';
+import {historyMark} from '../../report/text/case-words.ts';
 
 /** A column of width 0 is left out, and what it would hold goes on a second line. */
 type Columns = {
@@ -111,7 +112,10 @@ function rowLines(view: WatchView, row: CaseRow, columns: Columns, skill: string
 		view.selection.has(item.id) ? toned('accent', '●') : ' ',
 		...(columns.status > 0 ? [...fit(statusOf(row), columns.status), ' '] : []),
 		...fit(
-			[toned(isAt ? 'strong' : item.skip ? 'dim' : undefined, oneLine(item.prompt.slice(0, 1000)))],
+			[
+				...historyMark(item),
+				toned(isAt ? 'strong' : item.skip ? 'dim' : undefined, oneLine(item.prompt.slice(0, 1000))),
+			],
 			columns.prompt,
 		),
 		...cell(expects, columns.expects),

@@ -38,16 +38,28 @@ export function suggestedSkills(listing: Listing, hookTexts: readonly HookText[]
 	return listing.map(({name}) => name).filter((name) => namesSkill(text, name));
 }
 
-/** The offline model. It sees the request and nothing else: no case, and no expected answer. */
+/** Answers a request that a hook has sent, and no other. `pick` chooses the skills for a hook that asks which fit. */
+export function answerHook(
+	request: ModelRequest,
+	pick: (asked: ClassifierQuestion) => readonly string[],
+): ReplyBlock[] | undefined {
+	if (Array.isArray(request.tools) && request.tools.length > 0) return undefined;
+	const asked = classifierSchema.safeParse(parseJson(readRequest(request).prompt)).data;
+	// A "prompt" hook's gate is let through.
+	return [{type: 'text', text: JSON.stringify(asked ? pick(asked) : {ok: true})}];
+}
+
+/** The offline model. It sees the listing, the last prompt and its hooks' text: no case, history or expected answer. */
 export function answerOffline(request: ModelRequest, sampleIndex: number): ReplyBlock[] {
+	const forHook = answerHook(request, ({skills, request: text}) =>
+		pickSkills(
+			skills.map((skill) => ({...skill, aliases: []})),
+			text,
+			sampleIndex,
+		),
+	);
+	if (forHook) return forHook;
 	const {prompt, listing, hookTexts} = readRequest(request);
-	const asked = classifierSchema.safeParse(parseJson(prompt)).data;
-	if (asked && listing.length === 0) {
-		const described = asked.skills.map((skill) => ({...skill, aliases: []}));
-		return [{type: 'text', text: JSON.stringify(pickSkills(described, asked.request, sampleIndex))}];
-	}
-	// A "prompt" hook's gate asks with no tools, and is let through.
-	if (!Array.isArray(request.tools) || request.tools.length === 0) return [{type: 'text', text: '{"ok":true}'}];
 	const suggested = suggestedSkills(listing, hookTexts);
 	const skills = suggested.length > 0 ? suggested : pickSkills(listing, prompt, sampleIndex);
 	if (skills.length === 0) return [{type: 'text', text: 'No description shares enough words with this prompt.'}];

@@ -6,7 +6,7 @@ import type {Staging} from '../../../core/staging.ts';
 import type {Exchange} from '../protocol/conclude.ts';
 import type {Connection} from '../connect.ts';
 import type {Limits} from '../protocol/exchange.ts';
-import {pollMs, WorkerPool, type LaunchSpec} from './worker-pool.ts';
+import {pollMs, WorkerPool, type LaunchSpec, type ResumeSource} from './worker-pool.ts';
 import type {Launcher} from '../staging/launch-spec.ts';
 import type {Proof} from '../../test-cache.ts';
 import {knownReuseProof, proveReuse, saveReuseProof} from './reuse-proof.ts';
@@ -18,6 +18,8 @@ export type ProcessTarget = {
 	readonly workers: WorkerPool;
 	readonly spec: LaunchSpec;
 	readonly hooked: Staging | undefined;
+	/** Set for a prompt that has a history. */
+	readonly resumeFrom?: ResumeSource;
 };
 
 const idleMs = 300_000;
@@ -103,21 +105,23 @@ export class ProcessPool {
 		request: Pick<ShotRequest, 'signal' | 'waiting' | 'prompt' | 'newProcess'>,
 		talk: (claude: ClaudeProcess) => Promise<Exchange | undefined>,
 	): Promise<Exchange | undefined> {
-		const {workers, spec, hooked} = target;
+		const {workers, spec, hooked, resumeFrom} = target;
 		const {signal, waiting, prompt} = request;
 		const {concurrency} = this.settings;
-		// The proof costs two starts, which only a queue longer than the pool earns back.
-		if (hooked && waiting >= concurrency && !barToReuse(hooked)) void this.prove();
+		// The proof costs two starts, which only a history or a queue longer than the pool earns back.
+		if (hooked && waiting >= (resumeFrom ? 1 : concurrency) && !barToReuse(hooked)) void this.prove();
 		this.makeRoom(workers);
 		// A mentioned file changes the request, which could not be told from something left by an earlier shot.
 		const unused = !this.reuses(target) || mentionsFile(prompt);
 		const worker = await workers.acquire(spec, signal, {
 			preferReuse: !this.remote.has(workers) && this.reuses(target),
 			only: request.newProcess ? 'new' : unused ? 'unused' : undefined,
+			resumeFrom,
 		});
 		if (!worker) return undefined;
 		const {claude} = worker;
-		if (!this.reuses(target)) this.startAhead(target, () => workers.idleCount < Math.min(waiting, concurrency));
+		if (!this.reuses(target) && !resumeFrom)
+			this.startAhead(target, () => workers.idleCount < Math.min(waiting, concurrency));
 		const seen = await talk(claude).catch((error: unknown) => {
 			workers.release(worker, false);
 			throw error;

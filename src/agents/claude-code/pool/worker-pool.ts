@@ -1,6 +1,8 @@
+import {setMaxListeners} from 'node:events';
 import {setTimeout as sleep} from 'node:timers/promises';
 import type {StagedFile} from '../../../core/staging.ts';
 import type {Workspace} from '../../../sandbox/sandbox.ts';
+import type {Conversation} from '../staging/arguments.ts';
 import {ScaleUpPolicy} from './scale-up-policy.ts';
 import type {ClaudeProcess} from '../protocol/claude-process.ts';
 
@@ -10,13 +12,20 @@ export type LaunchSpec = {
 	/** Processes started under another key cannot be brought up to date, and are ended. */
 	readonly startKey: string;
 	readonly files: readonly StagedFile[];
-	readonly launch: (stage: Workspace) => ClaudeProcess;
+	readonly launch: (stage: Workspace, conversation?: Conversation) => ClaudeProcess;
 	/** Settles when a process that was launched can take a prompt. */
 	readonly prepare: (claude: ClaudeProcess, timeoutMs: number) => Promise<void>;
 };
 
+/** An earlier conversation that a process starts from. It holds the listing, so it is good for one staging only. */
+export type Resume = Pick<LaunchSpec, 'prepare'> & {readonly conversation: Conversation};
+
+/** `untilRestaged` aborts when the pool's files change, or the pool closes. */
+export type ResumeSource = (stage: Workspace, untilRestaged: AbortSignal) => Promise<Resume>;
+
 export type Worker = {
 	readonly claude: ClaudeProcess;
+	readonly resume: Resume | undefined;
 	/** Settles when the process can take a prompt. */
 	ready: Promise<unknown>;
 	/** The staging of the pool that the process last loaded its skills from. */
@@ -29,6 +38,7 @@ export type Preference = {
 	readonly preferReuse?: boolean;
 	/** `unused` is any process that has taken no shot, and `new` one that is started now. */
 	readonly only?: 'unused' | 'new';
+	readonly resumeFrom?: ResumeSource;
 };
 
 export const pollMs = 30;
@@ -43,6 +53,7 @@ export class WorkerPool {
 	private stage: Workspace | undefined;
 	private spec: LaunchSpec | undefined;
 	private generation = 0;
+	private staged = newController();
 	/** Shots that hold the spec, with a process or still waiting for one. */
 	private busy = 0;
 	private headStart: Promise<unknown> | undefined;
@@ -83,6 +94,7 @@ export class WorkerPool {
 			if (this.spec?.id !== spec.id) {
 				if (this.busy > 0) await new Promise<void>((resolve) => (this.onDrained = resolve));
 				if (this.spec?.startKey !== spec.startKey) this.shrink(0);
+				this.dropResumed();
 				this.spec = undefined;
 				await this.stage.put(spec.files);
 				this.spec = spec;
@@ -95,6 +107,13 @@ export class WorkerPool {
 		return mine;
 	}
 
+	private dropResumed(): void {
+		for (const {claude, resume} of this.idle) if (resume) claude.kill();
+		this.idle = this.idle.filter(({resume}) => !resume);
+		this.staged.abort();
+		this.staged = newController();
+	}
+
 	/** Stages the spec, and hands over the stage for other commands. */
 	open(spec: LaunchSpec): Promise<Workspace | undefined> {
 		return this.withSpec(
@@ -104,12 +123,12 @@ export class WorkerPool {
 		);
 	}
 
-	private start(spec: LaunchSpec, stage: Workspace): Worker {
-		const claude = spec.launch(stage);
+	private start(spec: LaunchSpec, stage: Workspace, resume?: Resume): Worker {
+		const claude = spec.launch(stage, resume?.conversation);
 		this.all.add(claude);
 		void claude.gone.then(() => this.all.delete(claude));
-		const ready = spec.prepare(claude, this.timeoutMs);
-		const worker = {claude, ready, generation: this.generation, idleSince: Date.now()};
+		const ready = spec.prepare(claude, this.timeoutMs).then(() => resume?.prepare(claude, this.timeoutMs));
+		const worker = {claude, resume, ready, generation: this.generation, idleSince: Date.now()};
 		this.scaleUp.starting.add(worker);
 		void ready
 			.catch(() => claude.kill())
@@ -121,12 +140,14 @@ export class WorkerPool {
 	}
 
 	private wake(): void {
-		for (const resume of this.waiting) resume();
+		for (const retry of this.waiting) retry();
 	}
 
-	private takeIdle({only}: Preference): Worker | undefined {
+	private takeIdle({only}: Preference, wanted: Resume | undefined): Worker | undefined {
 		this.idle = this.idle.filter(({claude}) => claude.alive);
-		const place = this.idle.findIndex(({claude}) => !only || (only === 'unused' && claude.promptsSent === 0));
+		const place = this.idle.findIndex(
+			({claude, resume}) => resume === wanted && (!only || (only === 'unused' && claude.promptsSent === 0)),
+		);
 		// A new process takes the place of the one that is longest idle.
 		if (place === -1) this.idle.pop()?.claude.kill();
 		return place === -1 ? undefined : this.idle.splice(place, 1)[0];
@@ -138,23 +159,27 @@ export class WorkerPool {
 		signal: AbortSignal,
 		preference: Preference,
 	): Promise<{worker: Worker; isNew: boolean} | undefined> {
+		const resume =
+			preference.resumeFrom && (await untilAborted(preference.resumeFrom(stage, this.staged.signal), signal));
 		while (!signal.aborted && !this.closed) {
-			const idle = this.takeIdle(preference);
+			const idle = this.takeIdle(preference, resume);
 			const worker =
 				idle ??
-				(!preference.preferReuse || preference.only || this.scaleUp.wouldHelp ? this.start(spec, stage) : undefined);
+				(!preference.preferReuse || preference.only || this.scaleUp.wouldHelp
+					? this.start(spec, stage, resume)
+					: undefined);
 			if (worker) {
 				this.scaleUp.noteTaken(worker);
 				return {worker, isNew: idle === undefined};
 			}
 			await new Promise<void>((resolve) => {
-				const resume = (): void => {
+				const retry = (): void => {
 					clearTimeout(timer);
-					this.waiting.delete(resume);
+					this.waiting.delete(retry);
 					resolve();
 				};
-				const timer = setTimeout(resume, pollMs);
-				this.waiting.add(resume);
+				const timer = setTimeout(retry, pollMs);
+				this.waiting.add(retry);
 			});
 		}
 		return undefined;
@@ -238,6 +263,7 @@ export class WorkerPool {
 
 	async close(): Promise<void> {
 		this.closed = true;
+		this.staged.abort();
 		for (const claude of this.all) claude.kill();
 		await Promise.all([this.turn, ...[...this.all].map(({gone}) => gone)]);
 		const {stage} = this;
@@ -246,13 +272,19 @@ export class WorkerPool {
 	}
 }
 
-async function untilAborted(work: Promise<unknown>, signal: AbortSignal): Promise<void> {
+function newController(): AbortController {
+	const controller = new AbortController();
+	setMaxListeners(0, controller.signal);
+	return controller;
+}
+
+async function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
 	let onAbort = (): void => {};
-	const aborted = new Promise<void>((resolve) => (onAbort = resolve));
+	const aborted = new Promise<undefined>((resolve) => (onAbort = () => resolve(undefined)));
 	signal.addEventListener('abort', onAbort);
 	if (signal.aborted) onAbort();
 	try {
-		await Promise.race([work, aborted]);
+		return await Promise.race([work, aborted]);
 	} finally {
 		signal.removeEventListener('abort', onAbort);
 	}

@@ -140,11 +140,16 @@ export class ClaudeProcess {
 		this.write({type: 'user', uuid: this.lastPrompt, message: {role: 'user', content: prompt}});
 	}
 
-	/** Takes the conversation back to before the last prompt. The request is undocumented; see reuse-proof.ts. */
-	async rewind(timeoutMs: number): Promise<void> {
-		const answer = await this.control('rewind_conversation', timeoutMs, {target_message_uuid: this.lastPrompt});
+	/** Takes the conversation back to before a prompt, by default the last. The request is undocumented; see reuse-proof.ts. */
+	async rewind(timeoutMs: number, prompt = this.lastPrompt): Promise<void> {
+		const answer = await this.control('rewind_conversation', timeoutMs, {target_message_uuid: prompt});
 		if (!rewoundSchema.safeParse(answer).success) throw new RequestRefused('it did not rewind');
 		this.listener = undefined;
+	}
+
+	/** For a resumed conversation, whose SessionStart hooks spoke in the process that recorded it. */
+	replaceStartEvents(events: readonly StreamRecord[]): void {
+		this.backlog.splice(0, this.backlog.length, ...events);
 	}
 
 	kill(): void {

@@ -3,7 +3,10 @@ import type {Listing} from '../../../core/listing.ts';
 import type {WiredHook} from '../../../core/wiring.ts';
 import {listingHeading, listingSection, parseListing} from './listing-text.ts';
 
-const contentSchema = z.union([z.string(), z.array(z.looseObject({text: z.string().optional()}))]);
+const contentSchema = z.union([
+	z.string(),
+	z.array(z.looseObject({text: z.string().optional(), id: z.string().optional()})),
+]);
 
 export const requestSchema = z.looseObject({
 	model: z.string(),
@@ -23,8 +26,10 @@ export type HookText = {readonly event: WiredHook['event']; readonly text: strin
 export type Reading = {
 	readonly prompt: string;
 	readonly listing: Listing;
+	/** What Claude Code has listed anew in the last turn. */
+	readonly laterListing: Listing;
 	readonly hookTexts: readonly HookText[];
-	/** The other texts that precede the model's first message, without the listing's entries and the hooks' text. */
+	/** The other texts of the first and the last turn, without the listing's entries and the hooks' text. */
 	readonly context: readonly string[];
 };
 
@@ -65,11 +70,9 @@ function splitHookTexts(text: string): {hookTexts: HookText[]; rest: string} {
  * Newer models get the listing and hook text in a system message after the prompt, older ones in blocks before it.
  * An @-mention puts user messages of its own before the prompt's.
  */
-export function readRequest({messages}: ModelRequest): Reading {
-	const firstReply = messages.findIndex(({role}) => role === 'assistant');
-	const opening = firstReply === -1 ? messages : messages.slice(0, firstReply);
+function readTurn(messages: ModelRequest['messages']): Omit<Reading, 'laterListing'> {
 	const textsBy = (wanted: string): string[] =>
-		opening.filter(({role}) => role === wanted).flatMap(({content}) => textsOf(content));
+		messages.filter(({role}) => role === wanted).flatMap(({content}) => textsOf(content));
 	const [said, system] = [textsBy('user'), textsBy('system')];
 	const place = said.findLastIndex((text) => !text.startsWith('<system-reminder>'));
 	// The hooks' text goes first, since it may quote the listing's heading.
@@ -84,4 +87,16 @@ export function readRequest({messages}: ModelRequest): Reading {
 		hookTexts: parts.flatMap(({hookTexts}) => hookTexts),
 		context: around.map((text) => (text === holder ? text.replace(listingSection(text), '') : text)),
 	};
+}
+
+/** The listing is the first turn's, and the prompt and the hooks' text are the last turn's. */
+export function readRequest({messages}: ModelRequest): Reading {
+	const isReply = ({role}: {role: string}): boolean => role === 'assistant';
+	const firstReply = messages.findIndex(isReply);
+	if (firstReply === -1) return {...readTurn(messages), laterListing: []};
+	const [first, last] = [
+		readTurn(messages.slice(0, firstReply)),
+		readTurn(messages.slice(messages.findLastIndex(isReply) + 1)),
+	];
+	return {...last, listing: first.listing, laterListing: last.listing, context: [...first.context, ...last.context]};
 }

@@ -16,15 +16,33 @@ export function helperSettings({helpers}: ProviderConfig, root: string): JsonObj
 	return Object.fromEntries(Object.entries(helpers).map(([key, value]) => [key, moved(value)]));
 }
 
+/** The session that a process writes or continues. `folder` holds its files, and is relative to the stage's root. */
+export type Conversation = {readonly folder: string} & (
+	| {readonly kind: 'record'; readonly id: string; readonly usesHome: boolean}
+	| {readonly kind: 'resume'; readonly lastUuid: string}
+);
+
+export const graftFile = 'graft.jsonl';
+
+function sessionArguments(root: string, conversation: Conversation | undefined): string[] {
+	if (conversation?.kind === 'record') return ['--session-id', conversation.id];
+	if (!conversation) return ['--no-session-persistence'];
+	// Unless it is told where the file ends, Claude Code invents a reply to a last message that has none.
+	const file = posix.join(root, conversation.folder, graftFile);
+	return ['--no-session-persistence', '--resume', file, '--resume-session-at', conversation.lastUuid];
+}
+
 /** `settings` is JSON, or the path of a file when it may hold a secret. */
 export function claudeArguments(
 	{staging, model, turns, task}: Pick<RunConfig, 'staging' | 'model' | 'turns' | 'task'>,
 	root: string,
 	settings: string,
+	conversation?: Conversation,
 ): string[] {
 	return [
 		...'-p --input-format stream-json --output-format stream-json --verbose'.split(' '),
-		...'--include-hook-events --include-partial-messages --no-session-persistence --strict-mcp-config'.split(' '),
+		...'--include-hook-events --include-partial-messages --strict-mcp-config'.split(' '),
+		...sessionArguments(root, conversation),
 		...'--permission-mode dontAsk --setting-sources project'.split(' '),
 		'--max-turns',
 		String(turns),

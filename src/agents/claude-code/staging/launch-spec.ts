@@ -6,7 +6,9 @@ import {workFolder} from '../../../core/snapshot.ts';
 import type {Loopback} from '../offline/loopback.ts';
 import type {JsonObject} from '../../../project/files/json-file.ts';
 import {loopbackVariables, type Environment, type Variables} from '../auth/environment.ts';
-import {claudeArguments} from './arguments.ts';
+import type {Staging} from '../../../core/staging.ts';
+import type {Command} from '../../../sandbox/sandbox.ts';
+import {claudeArguments, type Conversation} from './arguments.ts';
 import {guardSettings, toolGate} from './guard.ts';
 import type {LaunchSpec} from '../pool/worker-pool.ts';
 import {requireLoopback} from '../verify/loopback-check.ts';
@@ -40,14 +42,24 @@ function hasOwnCredential(provider: Variables, helpers: JsonObject): boolean {
 	);
 }
 
+/** A skill that really loads is counted in Claude Code's state, so an answer uses the user's only if their login is in it. */
+export function hasOwnState({model, task}: LaunchConfig, {environment, helpers}: Launcher): boolean {
+	return model === offlineModel || (task?.kind === 'answer' && hasOwnCredential(environment.provider, helpers));
+}
+
+// What a hook notes during the earlier turns must still be there for the last one.
+function placesOf(conversation: Conversation, {stateless}: Staging): Pick<Command, 'temporary' | 'usesHome'> {
+	return stateless
+		? {}
+		: {temporary: `${conversation.folder}/tmp`, usesHome: conversation.kind === 'record' && conversation.usesHome};
+}
+
 /** The files and the command line of an arm. Nothing secret goes on the command line. */
 export function launchSpecOf(config: LaunchConfig, launcher: Launcher): LaunchSpec {
 	const {program, version, policy, environment, helpers, loopback, extraSettings} = launcher;
 	const {staging, model, turns, task} = config;
 	const guard = {...(task ? taskSettings(task) : guardSettings(turns)), ...extraSettings};
-	// A skill that really loads is counted in Claude Code's state, so an answer uses the user's only if their login is in it.
-	const ownState =
-		model === offlineModel || (task?.kind === 'answer' && hasOwnCredential(environment.provider, helpers));
+	const ownState = hasOwnState(config, launcher);
 	const overManaged = setsProvider(policy);
 	const seal = grantsMoreThanReading(task) ? 'project' : task && 'state';
 	const content = Buffer.from(JSON.stringify({...guard, ...helpers}));
@@ -65,7 +77,7 @@ export function launchSpecOf(config: LaunchConfig, launcher: Launcher): LaunchSp
 			await claude.initialize(timeoutMs);
 			await requireLoopback(claude, overManaged, version, timeoutMs);
 		},
-		launch(stage) {
+		launch(stage, conversation) {
 			const route = loopback?.route();
 			const access = route ? loopbackVariables(route.url, overManaged) : environment.provider;
 			const settings = route ? JSON.stringify({...guard, env: access}) : posix.join(stage.root, settingsFile);
@@ -75,6 +87,11 @@ export function launchSpecOf(config: LaunchConfig, launcher: Launcher): LaunchSp
 				...(task?.kind === 'answer' && task.env),
 				// An empty configuration has no login, so nothing is refreshed or reported.
 				...(ownState && {CLAUDE_CONFIG_DIR: posix.join(stage.root, 'config')}),
+				...(conversation?.kind === 'record' && {
+					CLAUDE_CONFIG_DIR: posix.join(stage.root, conversation.folder, 'config'),
+				}),
+				// A compaction would be a second paid request, and would change the history.
+				...(conversation && {DISABLE_AUTO_COMPACT: '1'}),
 				...(!staging.withMemory && {CLAUDE_CODE_DISABLE_CLAUDE_MDS: '1'}),
 				// A plugin's hooks need a folder for its data, which is none of the user's business.
 				CLAUDE_CODE_PLUGIN_CACHE_DIR: posix.join(stage.root, 'plugin-data'),
@@ -85,7 +102,14 @@ export function launchSpecOf(config: LaunchConfig, launcher: Launcher): LaunchSp
 			};
 			return new ClaudeProcess(
 				stage,
-				{program, args: claudeArguments(config, stage.root, settings), env, folder: workFolder, seal},
+				{
+					program,
+					args: claudeArguments(config, stage.root, settings, conversation),
+					env,
+					folder: workFolder,
+					seal,
+					...(conversation && placesOf(conversation, staging)),
+				},
 				{route, policy, gate: task ? undefined : toolGate(turns, policy)},
 			);
 		},

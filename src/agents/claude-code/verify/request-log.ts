@@ -4,10 +4,14 @@ import {unique} from '../../../core/lists.ts';
 import type {Attempt} from '../../../core/runner.ts';
 import type {Command} from '../../../sandbox/sandbox.ts';
 import type {LogRecord} from '../protocol/records.ts';
-import {promptHash, summarizeLogFile, type RequestSummary} from './request-summary.ts';
+import type {History} from '../../../core/history.ts';
+import {nameList} from '../../../core/names.ts';
+import {requestSchema} from '../protocol/model-request.ts';
+import {promptHash, repliesHash, summarizeLogFile, type RequestSummary} from './request-summary.ts';
 
 type Shot = {
 	readonly prompt: string;
+	readonly history: History | undefined;
 	readonly withTools: boolean;
 	/** The id of the first reply, if that was whole. */
 	readonly replyId: string | undefined;
@@ -17,10 +21,19 @@ type Shot = {
 // A reply is logged a few milliseconds after the result. Once that is there, so is every request before it.
 const replyWaitMs = 250;
 
-function problemOf(requests: readonly RequestSummary[]): string {
-	return requests.some(({replies}) => replies > 0)
-		? 'it holds messages from an earlier shot'
-		: "it does not hold the case's prompt as written";
+function repliesIn(history: History | undefined): string {
+	const replies = history?.entries.filter(({kind}) => kind === 'reply').map(({record}) => record.message);
+	return repliesHash(requestSchema.shape.messages.parse(replies ?? []));
+}
+
+function problemOf(requests: readonly RequestSummary[], expected: string): string {
+	if (requests.every(({replies}) => replies === expected)) return "it does not hold the case's prompt as written";
+	return expected === '' ? 'it holds messages from an earlier shot' : "it does not hold the case's history as written";
+}
+
+function relistingOf(openings: readonly RequestSummary[]): string | undefined {
+	const names = unique(openings.flatMap(({relisted}) => relisted));
+	return names.length > 0 ? `it lists ${nameList(names)} a second time, beside the prompt` : undefined;
 }
 
 /** The requests that one `claude` process has logged since its last prompt. */
@@ -61,15 +74,15 @@ export class RequestLog {
 	}
 
 	/** The request that opened the shot. The log is written in the background, so this waits for it. */
-	async read({prompt, withTools, replyId, reused}: Shot, waitMs: number): Promise<Attempt['request']> {
+	async read({prompt, history, withTools, replyId, reused}: Shot, waitMs: number): Promise<Attempt['request']> {
 		const main = (): RequestSummary[] => this.requests.filter(({hasTools}) => hasTools || !withTools);
 		await this.until(() => main().length > 0, waitMs);
 		const [first] = main();
 		if (!first) return {unlogged: true, reused};
 		if (replyId !== undefined) await this.until(() => this.replies.includes(replyId), replyWaitMs);
 
-		const own = promptHash(prompt);
-		const openings = main().filter((request) => request.prompt === own && request.replies === 0);
+		const [own, earlier] = [promptHash(prompt), repliesIn(history)];
+		const openings = main().filter((request) => request.prompt === own && request.replies === earlier);
 		const {listing, context} = openings.find((request) => request.listing.length === 0) ?? openings[0] ?? first;
 		// Files have no reliable order, so a request that changed between tries is described by all its values.
 		const values = Object.keys(first.traits).map((name): [string, string[]] => [
@@ -80,7 +93,7 @@ export class RequestLog {
 			traits: Object.fromEntries(values.map(([name, all]) => [name, all.join(' and ')])),
 			listing,
 			context,
-			problem: openings.length > 0 ? undefined : problemOf(main()),
+			problem: openings.length > 0 ? relistingOf(openings) : problemOf(main(), earlier),
 			reused,
 			fellBack: values.some(([, all]) => all.length > 1),
 		};

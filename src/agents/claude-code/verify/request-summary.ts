@@ -13,8 +13,10 @@ export const requestSummarySchema = z.object({
 	listing: listingSchema,
 	context: z.string(),
 	prompt: z.string(),
-	/** How many messages of the model it holds. */
-	replies: z.number(),
+	/** See `repliesHash`. */
+	replies: z.string(),
+	/** The skills of the first listing that it lists again. */
+	relisted: z.array(z.string()),
 	/** A hook's own request has none. */
 	hasTools: z.boolean(),
 });
@@ -45,6 +47,15 @@ export function promptHash(prompt: string): string {
 	return hashBytes(prompt.trim());
 }
 
+/** A hash of the text and the calls in the model's messages, however they are split. Empty where there are none. */
+export function repliesHash(messages: ModelRequest['messages']): string {
+	const replies = messages.filter(({role}) => role === 'assistant');
+	const parts = replies.flatMap(({content}) =>
+		typeof content === 'string' ? [content] : content.map(({text, id}) => text ?? id),
+	);
+	return replies.length === 0 ? '' : hashBytes(parts.join('').replaceAll(/\s/g, ''));
+}
+
 // The tools are most of a request, and the same in nearly all of them.
 let lastTools = {json: '', stageRoot: '', hash: ''};
 
@@ -57,7 +68,7 @@ function hashTools(tools: unknown, stageRoot: string): string {
 
 export function summarizeRequest(request: ModelRequest, stageRoot: string): RequestSummary {
 	const {model, tools = [], messages} = request;
-	const {prompt, listing, context} = readRequest(request);
+	const {prompt, listing, laterListing, context} = readRequest(request);
 	const hash = (value: unknown): string => portableHash(value, stageRoot);
 	// A hook's text leaves an empty block or an empty line behind.
 	const words = context.map((text) => text.replaceAll(/<\/?system-reminder>/g, '')).join(' ');
@@ -78,7 +89,8 @@ export function summarizeRequest(request: ModelRequest, stageRoot: string): Requ
 		listing,
 		context: hashBytes(withoutUuids(portableJson(words, stageRoot)).replaceAll(/\\n| /g, '')),
 		prompt: promptHash(prompt),
-		replies: messages.filter(({role}) => role === 'assistant').length,
+		replies: repliesHash(messages),
+		relisted: laterListing.map(({name}) => name).filter((name) => listing.some((entry) => entry.name === name)),
 		hasTools: Array.isArray(tools) && tools.length > 0,
 	};
 }

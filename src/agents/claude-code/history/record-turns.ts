@@ -1,0 +1,117 @@
+import {mkdirSync, readdirSync, rmSync, writeFileSync} from 'node:fs';
+import {join} from 'node:path';
+import {setTimeout as sleep} from 'node:timers/promises';
+import type {Trace} from '../../../core/shot.ts';
+import type {Staging} from '../../../core/staging.ts';
+import {parseJson} from '../../../core/text.ts';
+import {currentEnv, homeFolder} from '../../../platform/environment.ts';
+import {readIfThere} from '../../../project/edit/write-file.ts';
+import {asObject} from '../../../project/files/json-file.ts';
+import {sessionRecordSchema, type SessionRecord} from '../../../project/sessions/records.ts';
+import type {Workspace} from '../../../sandbox/sandbox.ts';
+import {answerHook} from '../offline/offline-model.ts';
+import type {LaunchSpec} from '../pool/worker-pool.ts';
+import type {ClaudeProcess} from '../protocol/claude-process.ts';
+import {conclude} from '../protocol/conclude.ts';
+import {exchange, type Limits} from '../protocol/exchange.ts';
+import type {StreamRecord} from '../protocol/records.ts';
+import type {Conversation} from '../staging/arguments.ts';
+import {harmlessPrompt, type Turn} from './graft.ts';
+
+/** A prompt of a history did not get through, so the case's own was never sent. */
+export class HistoryFailed extends Error {
+	constructor(
+		reason: string,
+		readonly hookFault?: Trace['hookFault'],
+	) {
+		super(`its history could not be prepared: ${reason}`);
+	}
+}
+
+export type RecordOptions = {
+	/** Launches a process that talks to the loopback API. */
+	readonly spec: LaunchSpec;
+	readonly staging: Staging;
+	readonly limits: Limits;
+	readonly conversation: Extract<Conversation, {kind: 'record'}>;
+	readonly signal: AbortSignal;
+};
+
+export type Recording = {
+	readonly records: readonly SessionRecord[];
+	/** The events of the SessionStart hooks. */
+	readonly startEvents: readonly StreamRecord[];
+};
+
+const flush = {everyMs: 20, longestMs: 5000};
+const leastStartMs = 10_000;
+
+// Over the listing's budget, the user's past use of skills decides which descriptions stay.
+function copySkillUsage(configFolder: string): void {
+	const state = readIfThere(join(currentEnv().CLAUDE_CONFIG_DIR || homeFolder(), '.claude.json'));
+	const skillUsage = asObject(parseJson(state?.toString() ?? ''))?.skillUsage;
+	if (skillUsage) writeFileSync(join(configFolder, '.claude.json'), JSON.stringify({skillUsage}));
+}
+
+function readSession(configFolder: string, id: string): SessionRecord[] {
+	const file = readdirSync(configFolder, {recursive: true, encoding: 'utf8'}).find((name) =>
+		name.endsWith(`${id}.jsonl`),
+	);
+	const text = file === undefined ? '' : (readIfThere(join(configFolder, file))?.toString() ?? '');
+	return text.split('\n').flatMap((line) => sessionRecordSchema.safeParse(parseJson(line)).data ?? []);
+}
+
+// The file is written in the background.
+async function waitForSession(read: () => SessionRecord[], replies: number): Promise<SessionRecord[]> {
+	for (let waitedMs = 0; waitedMs < flush.longestMs; waitedMs += flush.everyMs) {
+		const records = read();
+		if (records.filter(({type}) => type === 'assistant').length >= replies) return records;
+		await sleep(flush.everyMs);
+	}
+	throw new HistoryFailed('claude wrote no session file. Managed settings or an old Claude Code can cause this');
+}
+
+async function sendTurn(
+	claude: ClaudeProcess,
+	turn: Turn,
+	{staging, limits, signal}: RecordOptions,
+): Promise<readonly StreamRecord[]> {
+	// A hook that asks a model is told the skills that this turn really called, so that its text fits the reply after it.
+	const called = turn.rest.flatMap(({calls}) => calls.flatMap(({tool, input}) => (tool === 'Skill' ? [input] : [])));
+	if (claude.route) claude.route.respond = (asked) => answerHook(asked, () => called) ?? [{type: 'text', text: 'OK'}];
+	const hooks = staging.hooks.filter(({event}) => claude.promptsSent === 0 || event !== 'SessionStart');
+	const seen = await exchange(claude, {prompt: harmlessPrompt(turn), signal, onSteps: () => {}}, limits);
+	const {end, reason = '', hookFault} = conclude(seen, {hooks, miswired: staging.miswired}).trace;
+	if (end === 'failed') throw new HistoryFailed(reason, hookFault);
+	return seen.records.filter((record) => 'hook_event' in record && record.hook_event === 'SessionStart');
+}
+
+/**
+ * Sends each earlier prompt to the loopback API, for free, and returns the session that Claude Code wrote. It gets a
+ * configuration folder of its own, since a process that writes sessions also deletes the user's old ones.
+ */
+export async function recordTurns(
+	stage: Workspace & {readonly folder: string},
+	turns: readonly Turn[],
+	options: RecordOptions,
+): Promise<Recording> {
+	const {spec, limits, conversation, signal} = options;
+	signal.throwIfAborted();
+	const configFolder = join(stage.folder, conversation.folder, 'config');
+	mkdirSync(configFolder, {recursive: true, mode: 0o700});
+	if (conversation.usesHome) copySkillUsage(configFolder);
+	const claude = spec.launch(stage, conversation);
+	const stop = (): void => claude.kill();
+	signal.addEventListener('abort', stop);
+	try {
+		await spec.prepare(claude, Math.max(limits.timeoutMs, leastStartMs));
+		const startEvents: StreamRecord[] = [];
+		for (const turn of turns) startEvents.push(...(await sendTurn(claude, turn, options)));
+		return {startEvents, records: await waitForSession(() => readSession(configFolder, conversation.id), turns.length)};
+	} finally {
+		signal.removeEventListener('abort', stop);
+		stop();
+		await claude.gone;
+		rmSync(configFolder, {recursive: true, force: true});
+	}
+}
