@@ -1,13 +1,10 @@
 import {rmSync} from 'node:fs';
 import {join} from 'node:path';
-import {execa} from 'execa';
 import {expect, test} from 'vitest';
-import {packagedClaude} from '../support/claude.ts';
 import {runCli} from '../support/cli.ts';
-import {environmentFor} from '../support/environment.ts';
 import {commitAll, git} from '../support/git.ts';
-import {makeScratch, readFiles, skill, writeFiles} from '../support/scratch.ts';
-import {startModel} from '../support/scripted-model.ts';
+import {readFiles, skill, writeFiles} from '../support/scratch.ts';
+import {startSessionWriter} from '../support/sessions.ts';
 import {startInTerminal} from '../support/terminal.ts';
 
 const skillFile = '.claude/skills/charts/SKILL.md';
@@ -16,17 +13,12 @@ const prompt = 'Plot quarterly turnover histograms';
 
 /** A session of the real `claude`, in which the user had to load the skill by hand. */
 async function recordMiss() {
-	const scratch = makeScratch({[skillFile]: skill('Makes pictures')});
+	const writer = await startSessionWriter();
+	const {scratch, model} = writer;
+	writeFiles(scratch.project, {[skillFile]: skill('Makes pictures')});
 	commitAll(scratch.project);
-	const model = await startModel();
-	const options = {
-		cwd: scratch.project,
-		env: environmentFor(scratch, model),
-		extendEnv: false,
-		stdin: 'ignore',
-	} as const;
-	for (const args of [[`Hello, my key is ${token}`], [prompt, '--continue'], ['/charts', '--continue']])
-		await execa(packagedClaude, ['-p', ...args], options);
+	await writer.headless(`Hello, my key is ${token}`);
+	for (const text of [prompt, '/charts']) await writer.headless(text, {args: ['--continue']});
 	return {scratch, model, sent: model.requests.length};
 }
 
