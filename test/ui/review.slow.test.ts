@@ -43,7 +43,7 @@ test('a prompt goes from a session to a case that fails, and passes after an edi
 	expect(Object.values(readFiles(scratch.project)).join()).not.toContain(token);
 });
 
-test('with a paid model, --review keeps a case and sends nothing, and it needs a terminal', async () => {
+test('with a paid model, --review sends nothing, a later run sends the redacted history, and it needs a terminal', async () => {
 	const {scratch, model, sent} = await recordMiss();
 	const terminal = startInTerminal(scratch, model, ['usage', '--review']);
 	await terminal.shows(/watching.*Should it load charts/s);
@@ -56,6 +56,11 @@ test('with a paid model, --review keeps a case and sends nothing, and it needs a
 	terminal.type('q');
 	await terminal.ended();
 	expect(model.requests).toHaveLength(sent);
+
+	await runCli(scratch, model, ['run', '--shots', '1', '--yes']);
+	expect(model.requests.slice(sent).map(({text}) => text)).toEqual([
+		expect.stringMatching(/my key is \[redacted\].*OK.*Plot quarterly/s),
+	]);
 
 	const piped = await runCli(scratch, model, ['usage', '--review']);
 	expect(piped).toMatchObject({exitCode: 2, stderr: expect.stringContaining('--review needs a terminal')});

@@ -69,6 +69,23 @@ test('every string is redacted and counted, and images are left out', async () =
 	]);
 });
 
+test('a mentioned file is copied and redacted, and a mentioned image is left out', async () => {
+	const mention = (content: Fields): Fields => ({type: 'attachment', attachment: {type: 'file', content}});
+	const candidate = candidateIn([
+		typed('See @notes.txt and @a.png'),
+		mention({type: 'text', file: {content: token}}),
+		mention({type: 'image', file: {base64: 'AAAA'}}),
+		reply('Done.'),
+		typed('Go on'),
+	]);
+	const {records, ...counts} = await new SessionReader([]).historyOf(candidate);
+	expect(counts).toEqual({credentials: 1, attachments: 1});
+	expect(records.slice(1)).toMatchObject([
+		{parentUuid: 's-0', ...mention({type: 'text', file: {content: '[redacted]'}})},
+		{parentUuid: 's-1', type: 'assistant'},
+	]);
+});
+
 test('lines of many chunks, with characters of several bytes, and a torn last line are read', async () => {
 	const long = 'é😀'.repeat(600_000);
 	const candidate = candidateIn([typed(long), reply('Done.'), typed('Go on'), reply('Sure.'), typed('Thanks')], 2);

@@ -51,6 +51,8 @@ test.for([
 	expect(paths.map((path) => statSync(path).mode & 0o777)).toEqual([0o600, 0o600]);
 	const project = read();
 	expect(project.cases).toMatchObject([{prompt: 'Private words', file: 'cases/mined/cases.yaml', tags: ['mined']}]);
+	expect(project.cases[0]?.history?.entries.map(({kind}) => kind)).toEqual(['prompt', 'reply']);
+	expect(project.problems.filter(({file}) => file.startsWith('cases/'))).toEqual([]);
 	expect(project.touched).toContain(cases.path);
 	expect(project.snapshot.id).toBe(id);
 	const staged = [...project.snapshot.files, ...inHome(() => readContextFiles(project, 'project', 3)).files];
@@ -71,7 +73,7 @@ test('git sees a case and its history that are saved for it', () => {
 	expect(git(root, 'status', '--porcelain', '--untracked-files=all')).toMatch(
 		/^\?\? cases\/from-sessions\.yaml\n\?\? cases\/history\/\w+\.jsonl$/,
 	);
-	expect(read().cases).toHaveLength(1);
+	expect(read().cases.map(({history}) => history?.entries.length)).toEqual([2]);
 });
 
 test('nothing private is added to a file that git tracks', () => {
