@@ -19,7 +19,8 @@ import {chosenModel, probeDefaultModel} from './default-model.ts';
 import {freeTestProblems} from './free-tests.ts';
 import {InstallTester} from './install/install-tester.ts';
 import {Loopback} from './offline/loopback.ts';
-import {ClaudeRunner, type RunnerOptions} from './runner.ts';
+import type {RunnerOptions} from './launchers.ts';
+import {ClaudeRunner} from './runner.ts';
 import {readContextFiles, type ContextFiles} from './staging/context.ts';
 import {stageArm} from './staging/stage-variant.ts';
 import {oldShotsProblem} from './versions.ts';
@@ -94,7 +95,7 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 
 	private providerOf(model: string, {hooks, stateless}: Staging, access: ProviderSettings): Provider {
 		const {binary, fleet, policy, sandbox, billing: atLaunch} = this.options.connection;
-		const {provider, shapingKey, hookKey} = this.launcherFor(access).environment;
+		const {provider, shapingKey, hookKey} = this.launchers.launcherFor(access).environment;
 		const billing = statedBilling(provider, withPolicy(access, policy)) ?? atLaunch;
 		const endpoints = Object.entries(provider).filter(([name]) => /_BASE_URL$|_USE_/.test(name));
 		const offline = model === offlineModel;
@@ -115,7 +116,7 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 	}
 
 	secretsOf(access: ProviderSettings): readonly string[] {
-		return this.launcherFor(access).environment.secrets;
+		return this.launchers.launcherFor(access).environment.secrets;
 	}
 
 	whyUnusable(model: string): Error | undefined {
@@ -147,7 +148,7 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 	}
 
 	async runHooks(arm: Arm, prompt: string): Promise<Trace> {
-		return (await this.record(arm, prompt, true)).attempt.trace;
+		return (await this.prober.record(arm, prompt, true)).attempt.trace;
 	}
 
 	async close(): Promise<void> {

@@ -10,7 +10,7 @@ import {describeGuardFailure} from './shot-taker.ts';
 async function promptProblems(runner: ClaudeRunner, arm: Arm, cases: readonly Case[]): Promise<Problem[]> {
 	const problems: Problem[] = [];
 	for (const [sign, group] of groupBy(cases, ({prompt, skip}) => (skip ? [] : [leadingSign(prompt) ?? []].flat()))) {
-		if (!(await runner.dropsListing(arm, group[0]?.prompt ?? ''))) continue;
+		if (!(await runner.prober.dropsListing(arm, group[0]?.prompt ?? ''))) continue;
 		const message = `Claude Code sends a prompt that starts with "${sign}" without the skill listing, so no skill can fire and its shots are errors. Put a word first.`;
 		problems.push(
 			...group.map(({file, line}): Problem => ({

@@ -1,5 +1,5 @@
 import {closeSync, openSync, readSync} from 'node:fs';
-import {dirname, join, resolve} from 'node:path';
+import {dirname, isAbsolute, join, resolve} from 'node:path';
 import {decodeData} from '../../core/decode.ts';
 import type {History} from '../../core/history.ts';
 import {refuse, UserError, type Problem} from '../../core/problem.ts';
@@ -14,7 +14,7 @@ import {parseTree} from './case-file.ts';
 import {limits} from './limits.ts';
 import {messageListIn, readMessages} from './read-history.ts';
 import {meaningOf} from './spellings.ts';
-import {ParseError} from './tree.ts';
+import {ParseError, type Tree} from './tree.ts';
 import type {HistoryPath, WrittenCase} from './written-case.ts';
 
 const headBytes = 65_536;
@@ -60,13 +60,23 @@ function readSession(text: string, file: string, problems: Problem[]): History {
 	return historyOf(conversationIn(records), file);
 }
 
+// A syntax error quotes the text, and a case may name any file on the machine.
+function parseMessages(text: string, file: string): Tree {
+	try {
+		return parseTree(text, file);
+	} catch (error) {
+		const isOwn = /\.(?:ya?ml|jsonl?)$/i.test(file) && !isAbsolute(file) && !file.startsWith('../');
+		throw error instanceof ParseError && !isOwn ? new ParseError(error.line, `is not a history. ${forms}`) : error;
+	}
+}
+
 function parseHistory(content: Buffer, file: string): Parsed<History | undefined> {
 	const problems: Problem[] = [];
 	try {
 		const text = decodeData(content);
 		const history = isSessionText(text.slice(0, headBytes))
 			? readSession(text, file, problems)
-			: readMessages(messageListIn(parseTree(text, file)), file);
+			: readMessages(messageListIn(parseMessages(text, file)), file);
 		const first = history?.entries.find(({kind}) => kind !== 'context');
 		if (!first) throw new ParseError(1, `has no messages. ${forms}`);
 		if (first.kind === 'reply' || first.kind === 'tool-result')

@@ -16,21 +16,20 @@ import {promptLine} from '../text/case-words.ts';
 
 /** Each arm by what sets it apart from the others. */
 export function armNames(arms: readonly ArmResults[]): string[] {
-	const parts = arms.map(({arm}) => [
-		arm.variant,
-		agentNameOf(arm.agent),
-		arm.hook,
-		arm.model,
-		arm.after ? 'after history' : 'no history',
-	]);
+	const parts = arms.map(({arm}) => [arm.variant, agentNameOf(arm.agent), arm.hook, arm.model]);
 	const differs = (some: readonly string[][], index: number): boolean =>
 		new Set(some.map((part) => part[index])).size > 1;
 	// Each agent has its own hooks and default model, which say nothing beside its name.
 	const byAgent = [...groupBy(parts, ([, agent = '']) => [agent]).values()];
-	const varying = [0, 1, 2, 3, 4].filter((index) =>
-		(index < 2 ? [parts] : byAgent).some((some) => differs(some, index)),
-	);
-	return parts.map((part) => (varying.length > 0 ? varying : [0]).map((index) => part[index]).join(' '));
+	const varying = [0, 1, 2, 3].filter((index) => (index < 2 ? [parts] : byAgent).some((some) => differs(some, index)));
+	const historyVaries = new Set(arms.map(({arm}) => arm.after)).size > 1;
+	return parts.map((part, place) => {
+		const isAfter = historyVaries && arms[place]?.arm.after !== undefined;
+		if (historyVaries && varying.length === 0) return isAfter ? 'after history' : 'no history';
+		return (
+			(varying.length > 0 ? varying : [0]).map((index) => part[index]).join(' ') + (isAfter ? ' after history' : '')
+		);
+	});
 }
 
 export function verdictsOf(measurement: Measurement): Line[] {

@@ -151,3 +151,8 @@ test('a skill is loaded by a call that worked or by its command, and not by a re
 	expect(loaded(call('Skill "pdf" completed (forked execution).'))).toEqual([]);
 	expect(readFrom(caseWith(chat('/pdf', 'Loaded'))).cases[0]?.history?.loaded).toEqual([]);
 });
+
+test('a file that is no history is not quoted', () => {
+	const said = complaints(inFile('[default]\nkey = hidden words\n', '../.credentials'));
+	expect(said).toMatch(/^error \.credentials:\d: is not a history\. Give it/);
+});

@@ -1,6 +1,6 @@
 import {mentionsFile} from '../../../core/case.ts';
 import {sum} from '../../../core/lists.ts';
-import type {ShotRequest} from '../../../core/runner.ts';
+import type {RunConfig, ShotRequest} from '../../../core/runner.ts';
 import type {Settings} from '../../../core/settings.ts';
 import type {Staging} from '../../../core/staging.ts';
 import type {Exchange} from '../protocol/conclude.ts';
@@ -47,6 +47,11 @@ export class ProcessPool {
 		this.limits = {timeoutMs: settings.timeout * 1000, decideAfterMs: settings.decideAfter * 1000};
 		this.proof = settings.reuse ? knownReuseProof(connection.binary) : {holds: false, reason: '--no-reuse is set'};
 		this.proving = this.proof && Promise.resolve(this.proof);
+	}
+
+	/** A task's answer is never cut. */
+	limitsOf({task}: RunConfig): Limits {
+		return task ? {timeoutMs: this.limits.timeoutMs} : this.limits;
 	}
 
 	/** `here` is for pools that talk to our loopback API, which only this machine can reach. */

@@ -1,6 +1,6 @@
-import {setMaxListeners} from 'node:events';
 import {setTimeout as sleep} from 'node:timers/promises';
 import type {StagedFile} from '../../../core/staging.ts';
+import {sharedController, untilAborted} from '../../../platform/abort.ts';
 import type {Workspace} from '../../../sandbox/sandbox.ts';
 import type {Conversation} from '../staging/arguments.ts';
 import {ScaleUpPolicy} from './scale-up-policy.ts';
@@ -53,7 +53,7 @@ export class WorkerPool {
 	private stage: Workspace | undefined;
 	private spec: LaunchSpec | undefined;
 	private generation = 0;
-	private staged = newController();
+	private staged = sharedController();
 	/** Shots that hold the spec, with a process or still waiting for one. */
 	private busy = 0;
 	private headStart: Promise<unknown> | undefined;
@@ -111,7 +111,7 @@ export class WorkerPool {
 		for (const {claude, resume} of this.idle) if (resume) claude.kill();
 		this.idle = this.idle.filter(({resume}) => !resume);
 		this.staged.abort();
-		this.staged = newController();
+		this.staged = sharedController();
 	}
 
 	/** Stages the spec, and hands over the stage for other commands. */
@@ -269,23 +269,5 @@ export class WorkerPool {
 		const {stage} = this;
 		this.stage = undefined;
 		await stage?.dispose();
-	}
-}
-
-function newController(): AbortController {
-	const controller = new AbortController();
-	setMaxListeners(0, controller.signal);
-	return controller;
-}
-
-async function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
-	let onAbort = (): void => {};
-	const aborted = new Promise<undefined>((resolve) => (onAbort = () => resolve(undefined)));
-	signal.addEventListener('abort', onAbort);
-	if (signal.aborted) onAbort();
-	try {
-		return await Promise.race([work, aborted]);
-	} finally {
-		signal.removeEventListener('abort', onAbort);
 	}
 }

@@ -25,6 +25,8 @@ export type ProcessOptions = {
 	/** Set when the process talks to our loopback API. */
 	readonly route?: LoopbackRoute;
 	readonly gate?: ToolGate;
+	/** False for a process whose requests nobody checks. */
+	readonly isLogged?: boolean;
 	/** The managed settings to assume if the process does not report its own. */
 	readonly policy?: Policy;
 };
@@ -50,9 +52,10 @@ export class ClaudeProcess {
 	private lastPrompt = '';
 	private garbage = '';
 
-	constructor(stage: Workspace, command: Omit<Command, 'onLine'>, {route, gate, policy = {}}: ProcessOptions = {}) {
+	constructor(stage: Workspace, command: Omit<Command, 'onLine'>, options: ProcessOptions = {}) {
+		const {route, gate, policy = {}, isLogged = true} = options;
 		[this.route, this.gate, this.policy] = [route, gate, policy];
-		const logged = this.log.attach(command, stage.root);
+		const logged = isLogged ? this.log.attach(command, stage.root) : command;
 		this.child = stage.start({...logged, onLine: (line) => this.take(line)});
 		this.gone = this.child.exited.then(({how, stderr, lost}) => {
 			this.alive = false;

@@ -110,7 +110,7 @@ export function launchSpecOf(config: LaunchConfig, launcher: Launcher): LaunchSp
 					seal,
 					...(conversation && placesOf(conversation, staging)),
 				},
-				{route, policy, gate: task ? undefined : toolGate(turns, policy)},
+				{route, policy, isLogged: conversation?.kind !== 'record', gate: task ? undefined : toolGate(turns, policy)},
 			);
 		},
 	};
