@@ -8,14 +8,20 @@ import {cli, env, makeProject, top} from './world.mjs';
 const gigabyte = 2 ** 30;
 const mostMemory = 200;
 
+// A stream takes long to open, so a small file is read whole.
 const plainRead = String.raw`
-const {createReadStream, readdirSync} = require('node:fs');
+const {createReadStream, readdirSync, readFileSync, statSync} = require('node:fs');
 (async () => {
 	const folder = process.env.CLAUDE_CONFIG_DIR;
 	let lines = 0;
 	for (const name of readdirSync(folder, {recursive: true}).filter((one) => one.endsWith('.jsonl'))) {
+		const path = folder + '/' + name;
+		if (statSync(path).size < 2 ** 19) {
+			lines += readFileSync(path, 'utf8').split('\n').length - 1;
+			continue;
+		}
 		let rest = '';
-		for await (const chunk of createReadStream(folder + '/' + name, 'utf8')) {
+		for await (const chunk of createReadStream(path, 'utf8')) {
 			const parts = (rest + chunk).split('\n');
 			rest = parts.pop();
 			lines += parts.length;

@@ -1,4 +1,5 @@
 import type {Origin} from './events.ts';
+import {keyOf} from './id-key.ts';
 import {slashSkillOf, type OwnName} from './skill-names.ts';
 import type {Call, Turn} from './turns.ts';
 
@@ -28,9 +29,16 @@ export type Totals = {
 };
 
 type Uses = {byModel: number; bySlash: number; bySubagent: number; rejected: number; lastUsed: string | null};
+/** The sessions that listed a skill, as a bit each, since a set would take a hundred times the memory. */
+type Offer = {readonly bits: number[]; count: number};
 type Session = {isListed: boolean; hasReply: boolean; readonly number: number};
 
 const noUses: Readonly<Uses> = {byModel: 0, bySlash: 0, bySubagent: 0, rejected: 0, lastUsed: null};
+
+// The API's ids are unique. A gateway or a local model may number the calls of each session from 0.
+function idOf({id, origin}: Call): string {
+	return id.length >= 20 ? id : origin.id + id;
+}
 
 function total({byModel, bySlash, bySubagent}: Uses): number {
 	return byModel + bySlash + bySubagent;
@@ -40,10 +48,9 @@ function total({byModel, bySlash, bySubagent}: Uses): number {
 export class Counts {
 	private readonly sessions = new Map<string, Session>();
 	private readonly uses = new Map<string, Uses>();
-	private readonly counted = new Set<string>();
-	/** For each name a bit a session, since a set would take a hundred times the memory. */
-	private readonly offers = new Map<string, {bits: number[]; count: number}>();
-	private latest: {session?: Session; listed?: ReadonlySet<string>} = {};
+	private readonly counted = new Set<number>();
+	private readonly offers = new Map<string, Offer>();
+	private latest: {session?: Session; listed?: ReadonlySet<string>; offers?: Offer[]} = {};
 	private first = '';
 	private last = '';
 
@@ -65,11 +72,12 @@ export class Counts {
 		const named = (name: string): string => this.ownName(name, listed) ?? name;
 		if (slash !== undefined) this.addUse(origin.id, named(slash), 'bySlash', origin);
 		for (const call of calls)
-			this.addUse(call.id, named(call.name), call.isRejected ? 'rejected' : 'byModel', call.origin);
+			this.addUse(idOf(call), named(call.name), call.isRejected ? 'rejected' : 'byModel', call.origin);
 	}
 
-	addSubagentCall({id, name, origin, isRejected}: Call): void {
-		if (!isRejected) this.addUse(id, this.ownName(name) ?? name, 'bySubagent', origin);
+	addSubagentCall(call: Call): void {
+		const {name, origin, isRejected} = call;
+		if (!isRejected) this.addUse(idOf(call), this.ownName(name) ?? name, 'bySubagent', origin);
 	}
 
 	/** The project's skills, and then the others that were used. The most used come first. */
@@ -96,22 +104,29 @@ export class Counts {
 
 	private addListing(session: Session, listed: ReadonlySet<string>): void {
 		if (this.latest.session === session && this.latest.listed === listed) return;
-		this.latest = {session, listed};
+		const offers =
+			(this.latest.listed === listed && this.latest.offers) || [...listed].map((name) => this.offerOf(name, listed));
+		this.latest = {session, listed, offers};
 		session.isListed = true;
 		const [word, bit] = [Math.floor(session.number / 30), 1 << (session.number % 30)];
-		for (const recorded of listed) {
-			const name = this.ownName(recorded, listed) ?? recorded;
-			const offer = this.offers.get(name) ?? {bits: [], count: 0};
-			this.offers.set(name, offer);
+		for (const offer of offers) {
 			const bits = offer.bits[word] ?? 0;
 			if ((bits & bit) === 0) offer.count++;
 			offer.bits[word] = bits | bit;
 		}
 	}
 
+	private offerOf(recorded: string, listed: ReadonlySet<string>): Offer {
+		const name = this.ownName(recorded, listed) ?? recorded;
+		const offer = this.offers.get(name) ?? {bits: [], count: 0};
+		this.offers.set(name, offer);
+		return offer;
+	}
+
 	private addUse(id: string, name: string, how: Exclude<keyof Uses, 'lastUsed'>, {at}: Origin): void {
-		if (id !== '' && this.counted.has(id)) return;
-		this.counted.add(id);
+		const key = keyOf(id);
+		if (id !== '' && this.counted.has(key)) return;
+		this.counted.add(key);
 		const uses = this.uses.get(name) ?? {...noUses};
 		this.uses.set(name, uses);
 		uses[how]++;

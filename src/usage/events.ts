@@ -112,13 +112,19 @@ export type Origin = {
 	readonly isHeadless: boolean;
 };
 
+// Times are compared as text, so they must have one form.
+function timeOf(text: string): string {
+	if (/^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/.test(text)) return text;
+	const time = new Date(text);
+	return Number.isNaN(time.getTime()) ? '' : time.toISOString();
+}
+
 export function originOf(record: SessionRecord): Origin {
 	const entrypoint = fieldOf(record, 'entrypoint') ?? 'cli';
 	const source = fieldOf(record, 'promptSource');
-	const time = new Date(fieldOf(record, 'timestamp') ?? Number.NaN);
 	return {
 		id: record.uuid ?? '',
-		at: Number.isNaN(time.getTime()) ? '' : time.toISOString(),
+		at: timeOf(fieldOf(record, 'timestamp') ?? ''),
 		cwd: fieldOf(record, 'cwd') ?? '',
 		session: fieldOf(record, 'sessionId'),
 		// A fork gives its copies its own entry point, and keeps their source. Editors send typed prompts through the SDK.

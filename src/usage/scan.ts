@@ -12,6 +12,8 @@ export type Skipped = {
 	tornLines: number;
 	longLines: number;
 	otherProjectFiles: number;
+	/** No record in them says in which folder the session ran. */
+	filesWithoutFolder: number;
 	unreadable: {readonly file: string; readonly reason: string}[];
 };
 
@@ -31,7 +33,14 @@ export async function scanSessions(
 	{root, signal, onProgress}: ScanOptions,
 	listenerFor: (file: string) => FileListener,
 ): Promise<Skipped> {
-	const skipped: Skipped = {unknownRecords: 0, tornLines: 0, longLines: 0, otherProjectFiles: 0, unreadable: []};
+	const skipped: Skipped = {
+		unknownRecords: 0,
+		tornLines: 0,
+		longLines: 0,
+		otherProjectFiles: 0,
+		filesWithoutFolder: 0,
+		unreadable: [],
+	};
 	const onError = (file: string, error: unknown): void => {
 		if (signal?.aborted || !isSystemError(error)) throw error;
 		// Claude Code deletes old sessions whenever it starts.
@@ -43,9 +52,11 @@ export async function scanSessions(
 	const isWanted = root === null ? (): boolean => true : projectTest(root, reader, onError);
 	const files: SessionFile[] = [];
 	for (const file of findSessionFiles(onError)) {
+		const failures = skipped.unreadable.length;
 		const wanted = isWanted(file);
 		if (wanted) files.push(file);
-		else if (wanted === false && file.parent === undefined) skipped.otherProjectFiles++;
+		else if (file.parent === undefined && file.size > 0 && failures === skipped.unreadable.length)
+			skipped[wanted === false ? 'otherProjectFiles' : 'filesWithoutFolder']++;
 		if (pacer.isDue) await pacer.pause();
 	}
 

@@ -1,6 +1,7 @@
 import QuickLRU from 'quick-lru';
 import type {SkimmedLine} from '../project/sessions/skim.ts';
 import {eventsOf, originOf, type Input, type Origin, type SessionEvent} from './events.ts';
+import {keyOf} from './id-key.ts';
 
 export type Call = {readonly id: string; readonly origin: Origin; name: string; isRejected: boolean};
 
@@ -31,18 +32,8 @@ export type TurnListener = {
 const rememberedRecords = 10_000;
 const noContext: Readonly<Context> = {prompts: 0, loaded: new Set(), listed: undefined};
 
-function withNames(known: ReadonlySet<string> | undefined, names: readonly string[]): ReadonlySet<string> {
-	return known && names.every((name) => known.has(name)) ? known : new Set([...(known ?? []), ...names]);
-}
-
-/** A number for a uuid. A piece of a line would keep the whole line in memory. */
-function keyOf(uuid: string): number {
-	let [high, low] = [0, 0];
-	for (let index = 0; index < uuid.length; index++) {
-		high = Math.imul(high ^ uuid.charCodeAt(index), 0x01_00_01_93);
-		low = (Math.imul(low, 31) + uuid.charCodeAt(index)) | 0;
-	}
-	return (high >>> 0) * 2 ** 20 + (low & 0xf_ff_ff);
+function withNames(known: ReadonlySet<string>, names: readonly string[]): ReadonlySet<string> {
+	return names.every((name) => known.has(name)) ? known : new Set([...known, ...names]);
 }
 
 /** Turns the lines of one file into turns, in the order in which they happened. */
@@ -67,6 +58,7 @@ export class TurnReader {
 		if (!('parent' in line)) return;
 		if (!line.isSidechain) this.follow(line.parent);
 		if (line.kind === 'reply' && !line.isSidechain) this.turn?.saw.add('reply');
+		if (line.kind === 'listing' && !line.isSidechain) this.addListing(line.names);
 		if (line.kind !== 'record') return;
 		for (const event of eventsOf(line.record)) {
 			if (event.kind === 'call') this.addCall(event, originOf(line.record), line.isSidechain);
@@ -126,8 +118,14 @@ export class TurnReader {
 			// The listing is not always sent again, and the skills are still on offer.
 			this.context = {...noContext, prompts: 1, listed: this.turn?.context.listed};
 		} else if (event.kind === 'restored') this.context.loaded = withNames(this.context.loaded, event.names);
-		else if (event.kind === 'listing') this.context.listed = withNames(this.context.listed, event.names);
+		else if (event.kind === 'listing') this.addListing(new Set(event.names));
 		this.turn?.saw.add(event.kind);
+	}
+
+	// A later listing may have only the skills that are new.
+	private addListing(names: ReadonlySet<string>): void {
+		const {context} = this;
+		context.listed = context.listed ? withNames(context.listed, [...names]) : names;
 	}
 
 	private addCall({id, name}: {id: string; name: string}, origin: Origin, isSidechain: boolean): void {

@@ -106,3 +106,10 @@ test("leaves out headless turns on request, and keeps an editor's", async () => 
 	const typed = await usageIn(scratch, {headless: false});
 	expect([typed.sessions, usesOf(typed)]).toEqual([2, {pdf: [1, 0], charts: [1, 0]}]);
 });
+
+test('calls that a gateway numbered alike in two sessions are two uses', async () => {
+	const {scratch, session} = start();
+	const call = {type: 'tool_use', id: 'call_0', name: 'Skill', input: {skill: 'pdf'}};
+	save(scratch, session.user('Go').reply(call), session.fork(), new Recording(scratch.project).user('Go').reply(call));
+	expect(usesOf(await usageIn(scratch))).toEqual({pdf: [2, 0]});
+});

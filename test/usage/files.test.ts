@@ -24,13 +24,17 @@ test('skips and counts torn lines and unknown records, and names a file that it 
 	const scratch = makeScratch(sessionSkills);
 	const {text} = new Recording(scratch.project).turn('Go', 'pdf');
 	const odd = ['{"type":"new-kind"}', '[1]', 'null', '{"type":"user","message":7}', '{"type":"summary"}', '', '\0\0'];
-	writeFiles(projectsIn(scratch), {'p/a.jsonl': [...odd, text, text.slice(0, -30)].join('\n'), 'p/empty.jsonl': ''});
+	writeFiles(projectsIn(scratch), {
+		'p/a.jsonl': [...odd, text, text.slice(0, -30)].join('\n'),
+		'p/empty.jsonl': '',
+		'p/b.jsonl': '[]',
+	});
 	const loop = join(projectsIn(scratch), 'p', 'loop.jsonl');
 	symlinkSync(loop, loop);
 	mkdirSync(join(projectsIn(scratch), 'p', 'folder.jsonl'));
 	const usage = await usageIn(scratch);
 	expect(usesOf(usage)).toEqual({pdf: [1, 0]});
-	expect(usage.skipped).toMatchObject({unknownRecords: 4, tornLines: 2, otherProjectFiles: 0});
+	expect(usage.skipped).toMatchObject({unknownRecords: 4, tornLines: 2, otherProjectFiles: 0, filesWithoutFolder: 1});
 	expect(usage.skipped.unreadable).toEqual([{file: loop, reason: expect.stringContaining('ELOOP')}]);
 });
 

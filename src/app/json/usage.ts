@@ -46,6 +46,7 @@ export const usageSchema = z.object({
 		longLines: z.number(),
 		headlessSessions: z.number(),
 		otherProjectFiles: z.number(),
+		filesWithoutFolder: z.number(),
 		unreadable: z.array(z.object({file: z.string(), reason: z.string()})).readonly(),
 	}),
 });

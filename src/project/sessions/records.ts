@@ -10,7 +10,8 @@ export const sessionRecordSchema = z.looseObject({
 	type: z.string(),
 	/** The records that have one form a tree. The others are bookkeeping. */
 	uuid: optionalText,
-	parentUuid: optionalText,
+	// Every session has a null here, and `catch` is slow.
+	parentUuid: z.preprocess((value) => value ?? undefined, optionalText).optional(),
 	isSidechain: flag,
 	isMeta: flag,
 	isCompactSummary: flag,

@@ -2,6 +2,7 @@ import type {Usage} from '../../app/usage.ts';
 import {groupBy} from '../../core/lists.ts';
 import {firstProblems} from '../../core/problem.ts';
 import {count, oneLine} from '../../core/text.ts';
+import {longestLine} from '../../project/sessions/lines.ts';
 import type {Candidate, Reason} from '../../usage/candidate.ts';
 import type {SkillUsage} from '../../usage/counts.ts';
 import {cut, fit, sections, toned, widthOf, wrap, type Line, type Span} from '../text/line.ts';
@@ -101,12 +102,13 @@ function candidateLines({candidates, redact}: Usage, width: number): Line[] {
 }
 
 function notes({skills, sessions, sessionsWithoutListing: silent, skipped}: Usage): string[] {
-	const {unknownRecords, tornLines, longLines, headlessSessions} = skipped;
+	const {unknownRecords, tornLines, longLines, filesWithoutFolder, headlessSessions} = skipped;
 	const has = (status: SkillUsage['status']): boolean => sessions > 0 && skills.some((one) => one.status === status);
 	const lines = [
 		unknownRecords > 0 && count(unknownRecords, 'unknown record'),
 		tornLines > 0 && count(tornLines, 'torn line'),
-		longLines > 0 && `${count(longLines, 'line')} over 16 MB`,
+		longLines > 0 && `${count(longLines, 'line')} over ${longestLine / 2 ** 20} MB`,
+		filesWithoutFolder > 0 && `${count(filesWithoutFolder, 'file that names', 'files that name')} no project`,
 	].filter(Boolean);
 	return [
 		has('never-offered') && 'Never offered: no session listed it to the model. "skillwatch check" may say why.',
