@@ -15,6 +15,7 @@ import type {
 	DryRun,
 	EitherRun,
 	EvalOptions,
+	LiveOptions,
 	RealRun,
 	RunOptions,
 	TryOptions,
@@ -23,12 +24,22 @@ import {readRun, run as runSuite} from './app/run.ts';
 import {readTry, tryPrompt as runTry} from './app/try-prompt.ts';
 import {comparisonJson} from './report/comparison-json.ts';
 import {prepareEvalReports, prepareReports} from './report/write-files.ts';
+import type {LiveReport} from './app/json/live.ts';
+import {checkLive, readLive} from './app/live-check.ts';
 
 export type {RunEvent} from './app/events.ts';
 export type {PlanReport} from './app/json/plan.ts';
 export type {CheckReport} from './app/json/check-schema.ts';
 export type {EvalReport, RunReport} from './app/json/schemas.ts';
-export type {CheckOptions, CompareOptions, EvalOptions, RunOptions, TryOptions} from './app/library-options.ts';
+export type {
+	CheckOptions,
+	CompareOptions,
+	EvalOptions,
+	LiveOptions,
+	RunOptions,
+	TryOptions,
+} from './app/library-options.ts';
+export type {LiveReport} from './app/json/live.ts';
 export {UserError as SkillwatchError, type ErrorCode} from './core/problem.ts';
 
 const reportFiles = ['junit', 'markdown', 'html'];
@@ -53,7 +64,7 @@ export function tryPrompt(options: TryOptions & DryRun): Promise<PlanReport>;
 export function tryPrompt(options: TryOptions & RealRun): Promise<RunReport>;
 export function tryPrompt(options: TryOptions & EitherRun): Promise<RunReport | PlanReport>;
 export function tryPrompt(options: TryOptions & EitherRun): Promise<RunReport | PlanReport> {
-	return callLibrary(options, ['variant', 'after', 'prompt', 'expect', 'save'], async (flags, host) => {
+	return callLibrary(options, ['variant', 'after', 'prompt', 'expect', 'forbid', 'save'], async (flags, host) => {
 		const request = readTry(flags, host);
 		return measurementJson(await runTry(request, host), request.hasExpectation);
 	});
@@ -78,12 +89,14 @@ export function compare(options: CompareOptions & EitherRun): Promise<RunReport 
 	);
 }
 
-/** Says what the model will see and what is wrong, as `skillwatch check --json` does. It is free. */
-export function check(options: CheckOptions & DryRun): Promise<PlanReport>;
+/** Says what the model will see and what is wrong, as `skillwatch check --json` does. Only `live` spends. */
+export function check(options: (CheckOptions | LiveOptions) & DryRun): Promise<PlanReport>;
+export function check(options: LiveOptions & RealRun): Promise<LiveReport>;
 export function check(options?: CheckOptions & RealRun): Promise<CheckReport>;
 export function check(options?: CheckOptions & EitherRun): Promise<CheckReport | PlanReport>;
-export function check(options: CheckOptions & EitherRun = {}): Promise<CheckReport | PlanReport> {
-	return callLibrary(options, ['agents', 'hooks', 'strict', 'verbose'], async (flags, host) => {
+export function check(options: CheckOptions & EitherRun = {}): Promise<CheckReport | LiveReport | PlanReport> {
+	return callLibrary(options, ['agents', 'hooks', 'live', 'strict', 'verbose'], async (flags, host) => {
+		if (flags.live) return checkLive(readLive(flags), host);
 		const request = readCheck(flags);
 		if (request.agents.size > 0) return agentsJson(await checkAgents(request, host), request.strict);
 		return checkJson(await runCheck(request, host), request.strict);

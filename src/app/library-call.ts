@@ -28,6 +28,7 @@ const optionTypes = z.object(
 		dryRun: z.boolean('must be true or false').optional(),
 		variant: text,
 		after: text,
+		live: z.boolean('must be true or false').optional(),
 		junit: text,
 		markdown: text,
 		html: text,

@@ -40,7 +40,7 @@ export type RunOptions = SharedOptions & VariantOption & AfterOption & ReportFil
 
 export type TryOptions = SharedOptions &
 	VariantOption &
-	AfterOption & {readonly prompt: string; readonly expect?: Names; readonly save?: boolean};
+	AfterOption & {readonly prompt: string; readonly expect?: Names; readonly forbid?: Names; readonly save?: boolean};
 
 export type CompareOptions = RunOptions & {
 	readonly against?: string;
@@ -60,6 +60,9 @@ export type CheckOptions = SharedOptions & {
 	/** It changes nothing here, since the result always has every problem. */
 	readonly verbose?: boolean;
 };
+
+/** `check --live`. It spends, so it needs `yes: true`. */
+export type LiveOptions = SharedOptions & {readonly live: true};
 
 export type EvalOptions = SharedOptions &
 	VariantOption &

@@ -24,6 +24,8 @@ export type Opened = {
 	readonly settings: Settings;
 	/** A variant, git ref or folder to measure in place of the files. */
 	readonly variant?: string;
+	/** A folder whose store is used in place of the project's. */
+	readonly storeRoot?: string;
 	/** The history that goes before every case. */
 	readonly after?: History;
 };

@@ -25,6 +25,7 @@ export type SessionOptions = {
 	readonly onMessage: (text: string, level: Message['level']) => void;
 	/** Takes the place of Claude Code. */
 	readonly agent?: Agent;
+	readonly storeRoot?: string;
 	/** Until this settles, the session works from stored probes and remembered facts, and starts no probe or shot. */
 	readonly startAfter?: Promise<void>;
 };
@@ -92,9 +93,9 @@ export class Session {
 	}
 
 	static async open(project: Project, settings: Settings, options: SessionOptions): Promise<Session> {
-		const {watching, onMessage, agent, startAfter} = options;
+		const {watching, onMessage, agent, startAfter, storeRoot = project.options.root} = options;
 		const secrets = readCredentials(project.access, settings.passEnv);
-		const store = new Store(project.options, (text) => onMessage(text, 'error'), secrets);
+		const store = new Store({...project.options, root: storeRoot}, (text) => onMessage(text, 'error'), secrets);
 		const tell = (text: string): void => onMessage(text, 'status');
 		const keepWarm = watching || settings.keepWarm;
 		const agents = await Agents.open(project, settings, {keepWarm, tell, startAfter}, agent);

@@ -84,9 +84,9 @@ function reportingMeasurer(session: Session, host: Host): Measurer {
 	});
 }
 
-async function openSession({project, settings}: Opened, host: Host): Promise<Session> {
+async function openSession({project, settings, storeRoot}: Opened, host: Host): Promise<Session> {
 	const onMessage: Parameters<typeof Session.open>[2]['onMessage'] = (text, level) => tell(host, text, level);
-	const options = {watching: false, onMessage, agent: host.agent};
+	const options = {watching: false, onMessage, agent: host.agent, storeRoot};
 	try {
 		return await Session.open(project, settings, options);
 	} catch (error) {

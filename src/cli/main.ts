@@ -1,7 +1,7 @@
-import {CommanderError} from 'commander';
-import {codeOf, isSystemError, messageOf, UserError} from '../core/problem.ts';
+import {codeOf, messageOf} from '../core/problem.ts';
 import {say} from '../report/text/print.ts';
 import {exitCodes} from './exit-codes.ts';
+import {reportFailure} from './failure.ts';
 import {makeProgram} from './program.ts';
 
 // A reader that has seen enough, such as `head`, is no fault of ours.
@@ -14,28 +14,14 @@ for (const stream of [process.stdout, process.stderr]) {
 	});
 }
 
-function fail(error: unknown): number {
-	if (error instanceof CommanderError) return error.exitCode === 0 ? exitCodes.passed : exitCodes.usage;
-	if (error instanceof UserError && error.code === 'INCOMPLETE') {
-		say(error.message, 'bad');
-		return exitCodes.incomplete;
-	}
-	const expected = error instanceof UserError || isSystemError(error);
-	say(
-		expected ? messageOf(error) : `skillwatch has a bug: ${error instanceof Error ? error.stack : String(error)}`,
-		'bad',
-	);
-	return expected ? exitCodes.usage : exitCodes.incomplete;
-}
-
 // Exit code 1 means that a case failed, so a crash must not end with it. The screen, if open, is left first.
-process.on('uncaughtException', (error) => process.exit(fail(error)));
+process.on('uncaughtException', (error) => process.exit(reportFailure(error)));
 
 /** Runs the command line. `onDrawn` is called once the workbench is on screen. */
 export async function main(onDrawn: () => void): Promise<void> {
 	try {
 		await makeProgram((code) => (process.exitCode = code), onDrawn).parseAsync();
 	} catch (error) {
-		process.exitCode = fail(error);
+		process.exitCode = reportFailure(error);
 	}
 }

@@ -67,7 +67,7 @@ const installing = '-C --user --plugin --yes --json';
 
 // Every command takes every shared flag, so that a script can pass one set to all. Its help lists those that it acts on.
 const only: Readonly<Record<string, string>> = {
-	check: `-C --user --plugin --context ${choosing} --agent --model --endpoint --hook --turns --sandbox --no-reuse --claude --dry-run --json`,
+	check: `-C --user --plugin --context ${choosing} --agent --model --endpoint --hook --turns --sandbox --no-reuse --claude --max-cost --dry-run --yes --json`,
 	clean: '-C --user --sandbox --yes --json',
 	usage: '-C --user --plugin --skill --json',
 	list: '-C --user --plugin --json',

@@ -71,9 +71,10 @@ export function makeProgram(onExit: (code: ExitCode) => void, onDrawn?: () => vo
 	define(
 		program
 			.command('try')
-			.argument('<prompt>', 'what a user would type; put -- before one that starts with a dash')
+			.argument('<prompt>', 'what a user would type, or - to read it from standard input; put -- before a leading dash')
 			.option('--expect <skill>', 'the skill that should fire, or "none"; repeats', repeated)
-			.option('--save', 'keep the prompt and its --expect as a case'),
+			.option('--forbid <skill>', 'a skill that must not fire; repeats', repeated)
+			.option('--save', 'keep the prompt as a case, with its --expect and --forbid'),
 		'Take new shots of one prompt, and show what fired how often.',
 		'try "My counter is stuck" --expect svelte-runes',
 		async () => (await import('./commands/try.ts')).tryCommand,
@@ -117,9 +118,10 @@ export function makeProgram(onExit: (code: ExitCode) => void, onDrawn?: () => vo
 			.command('check')
 			.option('--agents <a,b>', 'print a table of how each of these agents lists each skill', repeated)
 			.option('--hooks', 'also run the hooks and show their text; they may spend')
+			.option('--live', 'test your account with four shots of a built-in skill; asks first, and stops at $0.08')
 			.option('--strict', 'exit 1 on warnings too')
 			.option('--verbose', 'show every problem, and every description as the model sees it'),
-		'Show what was found, what the model will see, and what is wrong. It is free.',
+		'Show what was found, what the model will see, and what is wrong. Free, except with --live.',
 		'check --model sonnet',
 		async () => (await import('./commands/check.ts')).checkCommand,
 	);

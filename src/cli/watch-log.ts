@@ -9,6 +9,11 @@ import type {WatchLoop} from '../watch/loop.ts';
 import {viewOf} from '../watch/selectors.ts';
 import type {Question} from '../watch/state.ts';
 
+/** A script or a coding agent that starts the workbench by mistake would otherwise wait for ever. */
+export function announceWatch(): void {
+	say('There is no terminal. skillwatch will keep watching until it is stopped; for one run, use "skillwatch run".');
+}
+
 /** The watch loop without a terminal: messages to stderr, and rates to stdout each time that a run ends. */
 export function logWatch(loop: WatchLoop): void {
 	const {project, observed, settings} = viewOf(loop);

@@ -13,6 +13,8 @@ export type ShotStatus = {
 	readonly steps: readonly Step[];
 	readonly wait?: Wait;
 	readonly classified?: ClassifiedShot;
+	/** Whether its process had taken a shot before, once it has ended and where the agent says so. */
+	readonly reused?: boolean;
 };
 
 type Callbacks = {readonly onChange: () => void; readonly onCost: () => void};

@@ -218,7 +218,8 @@ export class Scheduler extends EventEmitter<SchedulerEvents> {
 		const trace = failure ? {...failedTrace(failure), costUsd} : cancelled ? undefined : verified;
 		const shot = trace && log.record(arm, item, trace, sampleIndex);
 		batch.finish(job);
-		if (shot) this.emit('shot', {...status, classified: {...results.classify(arm, item, shot), cached: false}});
+		const reused = attempt.request && 'reused' in attempt.request ? attempt.request.reused : undefined;
+		if (shot) this.emit('shot', {...status, reused, classified: {...results.classify(arm, item, shot), cached: false}});
 	}
 
 	// Returns whether the shot should be tried again.

@@ -1,7 +1,7 @@
 import {expect, test} from 'vitest';
 import {runCli} from '../support/cli.ts';
 import {pdfProject} from '../support/pdf-project.ts';
-import {makeScratch, readFiles} from '../support/scratch.ts';
+import {makeScratch, readFiles, skill} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
 
 test('try without --expect counts what fired, with no outcome or rate, and exits 0', async () => {
@@ -41,4 +41,30 @@ test.for([
 
 	expect(stderr).toMatch(message);
 	expect(exitCode).toBe(2);
+});
+
+test('try - reads the prompt from standard input, as text', async () => {
+	const prompt = '--json "$(touch x)"\nsecond line: 日本語';
+	const model = await startModel();
+	const scratch = makeScratch(pdfProject);
+	const input = Buffer.from(`\uFEFF${prompt}\n`.replaceAll('\n', '\r\n'), 'utf16le');
+	const {exitCode} = await runCli(scratch, model, ['try', '-', '--shots', '1'], {input});
+	expect([exitCode, model.requests.map((asked) => asked.prompt)]).toEqual([0, [prompt]]);
+
+	const empty = await runCli(scratch, model, ['try', '-'], {input: '\n'});
+	expect([empty.exitCode, empty.stderr]).toEqual([2, expect.stringContaining('The prompt is empty')]);
+});
+
+test('try --forbid fails on that skill alone, and --save keeps it', async () => {
+	const scratch = makeScratch({...pdfProject, '.claude/skills/sheet/SKILL.md': skill('Sum up sheets')});
+	const model = await startModel(() => ({calls: ['pdf']}));
+	const forbid = (name: string, ...more: string[]) =>
+		runCli(scratch, model, ['try', 'Sum it', '--shots', '1', '--json', '--forbid', name, ...more]);
+
+	const fired = await forbid('pdf');
+	expect([fired.exitCode, fired.json.arms[0].cases[0]?.shots[0]?.outcome]).toEqual([1, 'false-fire']);
+	expect((await forbid('sheet', '--save')).exitCode).toBe(0);
+	expect(readFiles(scratch.project)['cases/tried.yaml']).toBe('- prompt: Sum it\n  forbid: [sheet]\n');
+	expect((await forbid('shet')).stderr).toContain('Did you mean "sheet"?');
+	expect((await forbid('pdf', '--expect', 'pdf')).exitCode).toBe(2);
 });

@@ -26,6 +26,8 @@ export type Running = {
 
 export type CliOptions = EnvironmentOptions & {
 	readonly cwd?: string;
+	/** Its standard input. */
+	readonly input?: string | Uint8Array;
 	/** A program and its arguments, to which the command line is added. */
 	readonly under?: readonly string[];
 };
@@ -42,7 +44,7 @@ export function startCli(
 		cwd: options.cwd ?? scratch.project,
 		env: environmentFor(scratch, model, options),
 		extendEnv: false,
-		stdin: 'ignore',
+		...(options.input === undefined ? {stdin: 'ignore'} : {input: options.input}),
 		buffer: false,
 		reject: false,
 	});

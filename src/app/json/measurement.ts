@@ -4,13 +4,14 @@ import {isPositive, wantedSkills, type Case} from '../../core/case.ts';
 import {turnsOf, type History} from '../../core/history.ts';
 import {listingChangesBetween} from '../../diagnose/listing-changes.ts';
 import {notShownFor} from '../../diagnose/not-shown.ts';
+import {triage} from '../../diagnose/triage.ts';
 import {isModelUnchosen, type ModelChoice} from '../../diagnose/unchosen-model.ts';
 import type {Observed} from '../../engine/results.ts';
 import {alsoFiredIn} from '../../stats/also-fired.ts';
 import {compareBySkill, type CaseDiff} from '../../stats/compare.ts';
 import {skillFilesRead} from '../../stats/direct-reads.ts';
 import {findRenames} from '../../stats/renames.ts';
-import {summarize, type CaseResult} from '../../stats/rates.ts';
+import {isFailing, summarize, type CaseResult} from '../../stats/rates.ts';
 import {diffsAgainstFirst, retestsOf, type Measurement} from '../measurement.ts';
 import {schemaVersion, type RunReport} from './schemas.ts';
 
@@ -38,12 +39,18 @@ function summaryJson(results: readonly CaseResult[], hasExpectation: boolean): R
 	};
 }
 
-function caseJson(observed: Observed, result: CaseResult, hasExpectation: boolean): CaseReport {
+function caseJson(observed: Observed, result: CaseResult, threshold: number, hasExpectation: boolean): CaseReport {
 	const {item, passed, measured, rate, shots} = result;
+	const hasFailed = (hasExpectation && isFailing(result, threshold)) || (measured === 0 && shots.length > 0);
 	return {
 		id: item.id,
 		prompt: item.prompt,
 		history: historyJson(item.history),
+		expectation: hasExpectation ? {expect: item.expect, any: item.any, forbid: item.forbid} : undefined,
+		...(item.file !== '' && {file: item.file, line: item.line}),
+		triage: hasFailed
+			? triage({...observed, result}, []).map(({cause, evidence, next}) => ({cause, evidence, next}))
+			: undefined,
 		passed,
 		measured,
 		rate,
@@ -160,7 +167,7 @@ export function measurementJson(measurement: Measurement & ModelChoice, hasExpec
 			endpoint: one.arm.endpoint,
 			note: caveatOf(one.arm),
 			summary: summaryJson(one.results, hasExpectation),
-			cases: one.results.map((result) => caseJson(one, result, hasExpectation)),
+			cases: one.results.map((result) => caseJson(one, result, measurement.threshold, hasExpectation)),
 		})),
 		...changesJson(measurement),
 		...selectionJson(measurement),

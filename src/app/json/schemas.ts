@@ -2,8 +2,9 @@
 import * as z from 'zod';
 import {hookRunSchema, outcomes} from '../../core/shot.ts';
 import {revisionSchema, selectionSchema} from './gate-schemas.ts';
+import {schemaVersion} from './version.ts';
 
-export const schemaVersion = 1;
+export {schemaVersion};
 
 export const head = {schemaVersion: z.literal(schemaVersion), claudeVersion: z.string()};
 export const strings = z.array(z.string()).readonly();
@@ -11,7 +12,7 @@ const figure = z.number().nullable();
 export const billing = z.enum(['key', 'cloud', 'login', 'none', 'offline', 'local']);
 const verdict = z.enum(['better', 'worse', "can't tell yet"]);
 const pairs = z.object({wins: z.number(), losses: z.number()});
-const inputTokens = z.object({plain: z.number(), cacheWrite: z.number(), cacheRead: z.number()}).optional();
+export const inputTokens = z.object({plain: z.number(), cacheWrite: z.number(), cacheRead: z.number()}).optional();
 export const hookRuns = z.array(hookRunSchema).readonly();
 
 /** Why the model did not get the whole description of a wanted skill. */
@@ -47,6 +48,13 @@ const caseSchema = z.object({
 	id: z.string(),
 	prompt: z.string(),
 	history: historySchema.optional(),
+	/** Listed names. A case with neither `expect` nor `any` is a negative. Absent for a prompt tried with no expectation. */
+	expectation: z.object({expect: strings, any: strings, forbid: strings}).optional(),
+	/** Where it is written, from the project's root. Absent for a prompt that was tried. */
+	file: z.string().optional(),
+	line: z.number().optional(),
+	/** Why it failed or could not be measured, the most likely cause first. */
+	triage: z.array(z.object({cause: z.string(), evidence: z.string(), next: z.string()})).optional(),
 	passed: figure,
 	measured: z.number(),
 	rate: figure,

@@ -1,10 +1,12 @@
 import {check, checkAgents, hasPassed, haveAllPassed, readCheck, type CheckRequest} from '../../app/check.ts';
 import type {Flags, Host} from '../../app/host.ts';
 import {agentsJson, checkJson} from '../../app/json/check.ts';
+import {checkLive, readLive} from '../../app/live-check.ts';
+import {liveText} from '../../report/terminal/live.ts';
 import {agentsText} from '../../report/terminal/agents.ts';
 import {checkText} from '../../report/terminal/check.ts';
 import {print, printJson, widthFor} from '../../report/text/print.ts';
-import {exitCodes, type ExitCode} from '../exit-codes.ts';
+import {exitCodeOf, exitCodes, type ExitCode} from '../exit-codes.ts';
 import {withTerminal} from '../terminal-host.ts';
 
 async function checkSeveral(request: CheckRequest, host: Host): Promise<ExitCode> {
@@ -15,8 +17,17 @@ async function checkSeveral(request: CheckRequest, host: Host): Promise<ExitCode
 	return haveAllPassed(checks.all, request.strict) ? exitCodes.passed : exitCodes.failed;
 }
 
+async function checkAccount(flags: Flags, host: Host): Promise<ExitCode> {
+	const request = readLive(flags);
+	const report = await checkLive(request, host);
+	if (request.settings.json) printJson(report);
+	else print(process.stdout, liveText(report, widthFor(process.stdout)));
+	return exitCodeOf(report, !report.passed);
+}
+
 export function checkCommand(flags: Flags): Promise<ExitCode> {
 	return withTerminal(async (host) => {
+		if (flags.live) return checkAccount(flags, host);
 		const request = readCheck(flags);
 		if (request.agents.size > 0) return checkSeveral(request, host);
 		const result = await check(request, host);

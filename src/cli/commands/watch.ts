@@ -75,7 +75,8 @@ export async function watch(flags: Flags, onDrawn?: () => void, review?: WatchOp
 				await show();
 			}
 		} else {
-			const {logWatch} = await import('../watch-log.ts');
+			const {announceWatch, logWatch} = await import('../watch-log.ts');
+			announceWatch();
 			process.stdout.on('error', () => quit(exitCodes.passed));
 			opening = open({attach: logWatch});
 			await opening;

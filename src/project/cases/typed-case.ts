@@ -1,11 +1,19 @@
 import {explicitReason, type Case} from '../../core/case.ts';
 import {UserError} from '../../core/problem.ts';
 import type {Skill} from '../../core/snapshot.ts';
+import {limits} from './limits.ts';
 import {resolveCases} from './resolve-cases.ts';
 
 /** A prompt that was typed rather than read from a file. `expect` holds skill names, or "none", or nothing. */
-export function typedCase(prompt: string, expect: readonly string[], skills: readonly Skill[]): Case {
+export function typedCase(
+	prompt: string,
+	expect: readonly string[],
+	skills: readonly Skill[],
+	forbid: readonly string[] = [],
+): Case {
 	if (prompt.trim() === '') throw new UserError('The prompt is empty. Give the words that a user would type.');
+	if (prompt.length > limits.promptCharacters)
+		throw new UserError(`The prompt has over ${limits.promptCharacters} characters. Shorten it.`);
 	const explicit = explicitReason(prompt);
 	if (explicit) throw new UserError(`The prompt was not run (${explicit}). Leave the command out.`);
 	const none = expect.includes('none');
@@ -15,7 +23,7 @@ export function typedCase(prompt: string, expect: readonly string[], skills: rea
 		prompt,
 		expect: none ? [] : expect,
 		any: [],
-		forbid: [],
+		forbid,
 		none,
 		tags: [],
 		line: 1,

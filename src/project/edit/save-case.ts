@@ -25,11 +25,17 @@ export function requireNewPrompt(project: Project, prompt: string): void {
 		throw new UserError(`That prompt is already a case, at ${duplicate.file}:${duplicate.line}. Edit it there.`);
 }
 
-/** Appends a case, and changes no existing byte. An empty `expect` is saved as `none`. */
-export function saveCase(project: Project, typed: string, expect: readonly string[]): string {
+/** Appends a case, and changes no existing byte. With no skill to expect or forbid, it is saved as `none`. */
+export function saveCase(
+	project: Project,
+	typed: string,
+	expect: readonly string[],
+	forbid: readonly string[] = [],
+): string {
 	const prompt = asCasePrompt(typed);
 	requireNewPrompt(project, prompt);
-	appendCases(project, triedFile, [{prompt, expect: expect.length > 1 ? expect : (expect[0] ?? 'none')}]);
+	const expected = expect.length > 1 ? expect : (expect[0] ?? (forbid.length > 0 ? undefined : 'none'));
+	appendCases(project, triedFile, [{prompt, expect: expected, forbid: forbid.length > 0 ? forbid : undefined}]);
 	return triedFile;
 }
 

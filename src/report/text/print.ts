@@ -47,6 +47,12 @@ export function say(message: string, tone?: Tone): void {
 	);
 }
 
+let printedJson = false;
+
+export function hasPrintedJson(): boolean {
+	return printedJson;
+}
+
 /**
  * JSON escapes the low control characters by itself; the high ones can also drive a terminal or end a line.
  * An `indent` of 0 gives one line.
@@ -56,5 +62,6 @@ export function printJson(value: object, indent = 2): void {
 		/[\u007F-\u009F\u2028\u2029]/g,
 		(control) => String.raw`\u` + control.charCodeAt(0).toString(16).padStart(4, '0'),
 	);
+	printedJson = true;
 	process.stdout.write(`${escapeLogCommandsInJson(text)}\n`);
 }

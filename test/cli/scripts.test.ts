@@ -1,0 +1,62 @@
+// What a script or a coding agent needs from the command line.
+import {expect, test} from 'vitest';
+import {runCli, startCli} from '../support/cli.ts';
+import {pdfProject} from '../support/pdf-project.ts';
+import {makeScratch, skill} from '../support/scratch.ts';
+import {startModel} from '../support/scripted-model.ts';
+import {until} from '../support/until.ts';
+
+test.for([
+	{args: ['run', '--json', '--shotz', '1'], code: 'INVALID_USAGE', message: /^unknown option '--shotz'/},
+	{args: ['--json', 'rn'], code: 'INVALID_USAGE', message: /no command "rn"/},
+	{args: ['try', '--json'], code: 'INVALID_USAGE', message: /missing required argument/},
+	{args: ['run', '--shots', '0', '--json'], code: 'INVALID_USAGE', message: /--shots/},
+	{args: ['hook', 'install', 'simple', '--json'], code: 'DECLINED', message: /--yes/},
+	{args: ['--json', '-C', 'gone'], code: 'NOT_FOUND', message: /gone is not a folder/},
+	{
+		args: ['compare', '--json', '--hooks', 'none,simple'],
+		files: {'cases/all.yaml': '- prompt: A\n'},
+		code: 'INVALID_FILE',
+		message: /^cases\/all.yaml:1: /,
+	},
+	{args: ['run', '--json'], env: {ANTHROPIC_API_KEY: undefined}, code: 'NO_CREDENTIAL', message: /not logged in/},
+])('$args prints its error as one JSON object', async ({args, files, env, code, message}) => {
+	const {exitCode, stdout, stderr} = await runCli(makeScratch({...pdfProject, ...files}), await startModel(), args, {
+		env,
+	});
+
+	expect(JSON.parse(stdout)).toEqual({schemaVersion: 1, error: {code, message: expect.stringMatching(message)}});
+	expect([exitCode, stderr]).toEqual([2, expect.stringContaining(JSON.parse(stdout).error.message.split('\n')[0])]);
+});
+
+test('without the flag, an error leaves stdout empty, also where "--json" is a prompt', async () => {
+	const {exitCode, stdout} = await runCli(makeScratch(), await startModel(), ['try', '--', '--json']);
+	expect([exitCode, stdout]).toEqual([2, '']);
+});
+
+test('a case in the JSON has its expectation and place, and for a failure the cause and the next step', async () => {
+	const scratch = makeScratch({
+		...pdfProject,
+		'.claude/skills/sheet/SKILL.md': skill('Sum up sheets'),
+		'cases/all.yaml':
+			'- prompt: Good\n  expect: pdf\n- prompt: Taken\n  expect: sheet\n- prompt: Broken\n  expect: none\n',
+	});
+	const model = await startModel(({prompt}) => (prompt === 'Broken' ? {error: 400} : {calls: ['pdf']}));
+	const {json} = await runCli(scratch, model, ['compare', '--hooks', 'none,simple', '--json', '--shots', '1']);
+
+	expect(json.arms).toHaveLength(2);
+	for (const {cases} of json.arms) {
+		expect(cases).toMatchObject([
+			{file: 'cases/all.yaml', line: 1, expectation: {expect: ['pdf'], any: [], forbid: []}},
+			{line: 3, triage: [{cause: 'Taken by pdf, in 1 of 1 shots', next: expect.stringContaining('both descriptions')}]},
+			{line: 5, expectation: {forbid: ['pdf', 'sheet']}, triage: [{cause: expect.stringContaining('Run error')}]},
+		]);
+		expect(cases[0]).not.toHaveProperty('triage');
+	}
+});
+
+test('without a terminal, the bare command first says that it keeps watching', async () => {
+	const {output} = startCli(makeScratch(pdfProject), await startModel(), []);
+	await until(() => output.stderr.includes('Watching'));
+	expect(output.stderr.split('\n')[0]).toMatch(/keep watching.*"skillwatch run"/);
+});
