@@ -1,6 +1,7 @@
 import {join} from 'node:path';
 import * as z from 'zod';
 import {unsupported} from '../agents/driver/refusals.ts';
+import {charactersPerToken} from '../core/history.ts';
 import {describeProblem, isError, UserError} from '../core/problem.ts';
 import {count} from '../core/text.ts';
 import {validateSkill} from '../diagnose/validate-skill.ts';
@@ -67,7 +68,6 @@ const ownFlags = z.object({
 	fix: z.boolean().default(false),
 	judgeModel: z.string().default(defaultWriter),
 });
-const charactersPerToken = 4;
 
 export function readQuiz(flags: Flags, wanted: string, host: Host): QuizRequest {
 	const {source, ...own} = parseFlags(ownFlags, flags);

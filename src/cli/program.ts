@@ -243,7 +243,7 @@ export function makeProgram(onExit: (code: ExitCode) => void, onDrawn?: () => vo
 			.option('--results [days]', 'also remove stored shots of arms not run for this many days (default: 30)'),
 		'Remove leftover sandboxes: staged folders, and with DAYTONA_API_KEY your Daytona ones.',
 		'clean --results 90',
-		async () => (await import('./commands/clean.ts')).clean,
+		async () => (await import('./commands/clean.ts')).cleanCommand,
 	);
 
 	// Only now, since commands inherit what is set before they are made.

@@ -113,6 +113,7 @@ test('with no Claude Code, a judge is refused before any answer is asked for', a
 	const {exitCode, stdout, stderr} = await command('eval', '--judge-model', 'haiku');
 
 	expect(failure).toMatchObject({ours: true, code: 'AGENT_NOT_FOUND'});
-	expect([exitCode, stdout, stderr]).toEqual([2, '', expect.stringContaining('Claude Code was not found. Install it')]);
+	expect([exitCode, stderr]).toEqual([2, expect.stringContaining('Claude Code was not found. Install it')]);
+	expect(JSON.parse(stdout).error.code).toBe('AGENT_NOT_FOUND');
 	expect(server.requests).toEqual([]);
 });

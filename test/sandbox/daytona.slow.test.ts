@@ -71,7 +71,8 @@ test('a setup that cannot use Daytona gets one message, with nothing created or 
 		const {exitCode, stderr, stdout} = await runCli(scratch, model, [...run, ...flags], {
 			env: {...daytona.env, ...env},
 		});
-		expect([exitCode, stdout, stderr.trim().split('\n').at(-1)]).toEqual([2, '', expect.stringMatching(message)]);
+		expect([exitCode, stderr.trim().split('\n').at(-1)]).toEqual([2, expect.stringMatching(message)]);
+		expect(JSON.parse(stdout).error.message).toMatch(message);
 	}
 	expect([daytona.created, model.requests]).toEqual([0, []]);
 });

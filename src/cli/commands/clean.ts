@@ -1,80 +1,21 @@
-import {readdirSync, rmSync} from 'node:fs';
-import {join} from 'node:path';
-import * as z from 'zod';
-import {readCredentials} from '../../agents/claude-code/auth/credentials.ts';
-import {UserError} from '../../core/problem.ts';
-import {count} from '../../core/text.ts';
-import {providerConfigOf, readProjectSettings, readUserSettings} from '../../project/claude-settings.ts';
-import {findDestination, requireUnmoved} from '../../project/edit/destination.ts';
-import {Disk, isFolder, statOf} from '../../project/files/disk.ts';
-import type {ReportOf} from '../../app/json/command-schemas.ts';
-import {schemaVersion} from '../../app/json/schemas.ts';
+import {clean} from '../../app/clean.ts';
+import type {Flags} from '../../app/host.ts';
 import {print, printJson, say} from '../../report/text/print.ts';
-import {explain} from '../../sandbox/daytona/retry.ts';
-import {findByLabels, openService, ownLabels, remove} from '../../sandbox/daytona/service.ts';
-import {slotsFolder, sweepSlots} from '../../sandbox/slots.ts';
-import {protectStores} from '../../store/protect.ts';
-import {checkFormat, storeFolder} from '../../store/store-folder.ts';
-import {terminalQuestions} from '../questions.ts';
 import {exitCodes, type ExitCode} from '../exit-codes.ts';
-import {requireYes, type Flags} from '../../app/host.ts';
-import {readOptions} from '../../app/open-project.ts';
+import {withTerminal} from '../terminal-host.ts';
 
-const dayMs = 86_400_000;
-const defaultDays = 30;
-const daysSchema = z
-	.union([z.literal(true).transform(() => defaultDays), z.string().regex(/^\d+$/).transform(Number)])
-	.optional();
-
-async function cleanDaytona(): Promise<{name: string; state?: string}[]> {
-	try {
-		const handles = await findByLabels(await openService(), ownLabels());
-		const found = handles.map(({name, state}) => ({name, state}));
-		await Promise.all(handles.map(remove));
-		return found;
-	} catch (error) {
-		throw explain(error);
-	}
-}
-
-async function cleanResults(root: string, days: number, yes: boolean): Promise<string[]> {
-	checkFormat(storeFolder(root));
-	const folder = join(storeFolder(root), 'shots');
-	const old = (isFolder(folder) ? readdirSync(folder) : [])
-		.map((name) => join(folder, name))
-		.filter((path) => (statOf(path)?.mtimeMs ?? 0) <= Date.now() - days * dayMs);
-	if (old.length === 0) return [];
-	say(`${count(old.length, 'arm has', 'arms have')} no shot newer than ${count(days, 'day')}.`);
-	const destination = findDestination(root, folder);
-	await requireYes(
-		terminalQuestions(),
-		yes,
-		`Remove their stored shots from ${destination.label}?`,
-		'Nothing was removed.',
-	);
-	requireUnmoved([destination]);
-	for (const path of old) rmSync(path, {force: true});
-	return old;
-}
-
-export async function clean(flags: Flags): Promise<ExitCode> {
-	const days = daysSchema.safeParse(flags.results);
-	if (!days.success) throw new UserError('--results takes a whole number of days.');
-	const {options, settings} = readOptions(flags);
-	const results = days.data === undefined ? [] : await cleanResults(options.root, days.data, settings.yes);
-	const disk = new Disk(options.root);
-	const access = providerConfigOf(readUserSettings(disk), readProjectSettings(disk));
-	protectStores(options.root, readCredentials(access, settings.passEnv), (message) => say(message, 'warn'));
-	const folders = sweepSlots(slotsFolder(options.root));
-	const sandboxes = settings.sandbox === 'daytona' || process.env.DAYTONA_API_KEY ? await cleanDaytona() : [];
-
-	const removed = [...sandboxes.map(({name, state}) => `Daytona sandbox ${name} (${state})`), ...folders, ...results];
-	if (settings.json) printJson({schemaVersion, sandboxes, folders, results} satisfies ReportOf<'clean'>);
-	else
-		print(
-			process.stdout,
-			removed.map((what) => [`Removed ${what}`]),
-		);
-	if (removed.length === 0) say('Nothing to remove.');
-	return exitCodes.passed;
+export function cleanCommand(flags: Flags): Promise<ExitCode> {
+	return withTerminal(async (host) => {
+		const {report, json} = await clean(flags, host);
+		const {sandboxes, folders, results} = report;
+		const removed = [...sandboxes.map(({name, state}) => `Daytona sandbox ${name} (${state})`), ...folders, ...results];
+		if (json) printJson(report);
+		else
+			print(
+				process.stdout,
+				removed.map((what) => [`Removed ${what}`]),
+			);
+		if (removed.length === 0) say('Nothing to remove.');
+		return exitCodes.passed;
+	});
 }
