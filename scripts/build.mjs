@@ -1,9 +1,10 @@
 import {existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync} from 'node:fs';
 import {basename, join} from 'node:path';
 import {build} from 'esbuild';
-import {bundleCommandLine, bundleOptions} from './bundles.mjs';
+import {bundleCommandLine, bundleHook, bundleOptions} from './bundles.mjs';
 import {areDeclarationsStale, writeDeclarations} from './declarations.mjs';
 import {largePackages} from './dependency-plugins.mjs';
+import {noticesFor} from './notices.mjs';
 
 const root = bundleOptions.absWorkingDir;
 const dist = join(root, 'dist');
@@ -18,7 +19,23 @@ const library = await build({
 	write: false,
 });
 const commandLine = await bundleCommandLine(dist);
-const outputFiles = [...library.outputFiles, ...commandLine.outputFiles];
+// The program that is uploaded to each Daytona sandbox.
+const agent = await build({
+	...bundleOptions,
+	entryPoints: ['src/agents/claude-code/daytona-agent.ts'],
+	format: 'cjs',
+	banner: {},
+	outfile: join(dist, 'agent.cjs'),
+	logOverride: {'empty-import-meta': 'silent'},
+	metafile: true,
+	write: false,
+});
+const hooks = await Promise.all(['rules', 'llm-eval'].map(bundleHook));
+
+// Before any write, so that no bundle is left without its notices.
+const inputs = [library.metafile, commandLine, agent.metafile, ...hooks].flatMap((one) => Object.keys(one.inputs));
+const notices = {path: join(dist, 'THIRD-PARTY-LICENSES.txt'), contents: noticesFor(root, inputs)};
+const outputFiles = [notices, ...library.outputFiles, ...commandLine.outputFiles, ...agent.outputFiles];
 
 // A workbench that is open loads chunks on demand, so files are swapped in whole and old chunks linger for an hour.
 mkdirSync(dist, {recursive: true});
@@ -37,55 +54,4 @@ for (const name of readdirSync(dist).filter((name) => name.endsWith('.js') && !w
 
 if (isPacking || areDeclarationsStale()) writeDeclarations();
 
-// The formatter's tables are built on import, though no hook formats anything.
-const dropUnusedTables = {
-	name: 'drop-unused-tables',
-	setup(bundler) {
-		bundler.onLoad({filter: /jsonc-parser.*string-intern\.js$/}, () => ({
-			contents: 'export let cachedSpaces, cachedBreakLinesWithSpaces, supportedEols;',
-		}));
-	},
-};
-
-// Hooks are single CommonJS files, which start soonest and need nothing installed.
-for (const name of ['rules', 'llm-eval']) {
-	const hook = await build({
-		...bundleOptions,
-		entryPoints: [`src/presets/${name}-hook.ts`],
-		format: 'cjs',
-		banner: {},
-		plugins: [dropUnusedTables],
-		minifySyntax: true,
-		metafile: true,
-		write: false,
-	});
-	const used = Object.values(hook.metafile.outputs)[0].inputs;
-	const licences = noticesFor(used).replaceAll('*/', '* /');
-	const text = `// Built by skillwatch from src/presets/${name}-hook.ts.\n${hook.outputFiles[0].text}/*\n${licences}*/\n`;
-	const path = join(root, 'hooks', name, `${name}.cjs`);
-	if (!existsSync(path) || readFileSync(path, 'utf8') !== text) writeFileSync(path, text);
-}
-
-// The program that is uploaded to each Daytona sandbox.
-await build({
-	...bundleOptions,
-	entryPoints: ['src/agents/claude-code/daytona-agent.ts'],
-	format: 'cjs',
-	banner: {},
-	outfile: join(dist, 'agent.cjs'),
-	logOverride: {'empty-import-meta': 'silent'},
-});
-
-writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), noticesFor({...library.metafile.inputs, ...commandLine.inputs}));
-
-function noticesFor(inputs) {
-	const packages = Object.keys(inputs).map((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path)?.[0]);
-	const notices = [...new Set(packages)]
-		.filter((folder) => folder && existsSync(join(root, folder, 'package.json')))
-		.map((folder) => {
-			const {name, version, license} = JSON.parse(readFileSync(join(root, folder, 'package.json'), 'utf8'));
-			const file = readdirSync(join(root, folder)).find((entry) => /^licen[cs]e/i.test(entry));
-			return `${name} ${version} (${license})\n\n${file ? readFileSync(join(root, folder, file), 'utf8') : ''}`;
-		});
-	return notices.join(`\n${'-'.repeat(78)}\n\n`);
-}
+for (const {path, text} of hooks) if (!existsSync(path) || readFileSync(path, 'utf8') !== text) writeFileSync(path, text);

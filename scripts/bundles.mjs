@@ -5,6 +5,7 @@ import {build} from 'esbuild';
 import {
 	compileBusySchemas,
 	dropDeveloperTools,
+	dropUnusedTables,
 	leaveOutLargePackages,
 	loadOnFirstCall,
 	loadYogaAtOnce,
@@ -12,6 +13,7 @@ import {
 	shareCellStyles,
 	skipVisibleCells,
 } from './dependency-plugins.mjs';
+import {noticesFor} from './notices.mjs';
 
 export const bundleOptions = {
 	absWorkingDir: fileURLToPath(new URL('..', import.meta.url)),
@@ -92,14 +94,41 @@ export async function bundleCommandLine(outdir, plugins = []) {
 				js: "const launcherUrl = import.meta.url, require = process.getBuiltinModule ?? (await import('node:module')).createRequire(launcherUrl);",
 			},
 			define: {'import.meta.url': 'launcherUrl'},
+			metafile: true,
 			write: false,
 		}),
 	]);
 	return {
-		inputs: program.metafile.inputs,
+		inputs: {...program.metafile.inputs, ...launcher.metafile.inputs},
 		outputFiles: [
 			{path: join(outdir, 'main.cjs'), contents: wrapScript(program)},
 			{path: join(outdir, 'cli.js'), contents: launcher.outputFiles[0].text},
 		],
+	};
+}
+
+/**
+ * A preset hook, unwritten: one CommonJS file, which starts soonest and needs nothing installed. It is copied into projects,
+ * so it holds its own notices. Stored results depend on its text.
+ */
+export async function bundleHook(name) {
+	const root = bundleOptions.absWorkingDir;
+	const source = `src/presets/${name}-hook.ts`;
+	const {metafile, outputFiles} = await build({
+		...bundleOptions,
+		entryPoints: [source],
+		format: 'cjs',
+		banner: {},
+		plugins: [dropUnusedTables],
+		minifySyntax: true,
+		metafile: true,
+		write: false,
+	});
+	const {inputs} = Object.values(metafile.outputs)[0];
+	const notices = noticesFor(root, Object.keys(inputs)).replaceAll('*/', '* /');
+	return {
+		inputs,
+		path: join(root, 'hooks', name, `${name}.cjs`),
+		text: `// Built by skillwatch from ${source}.\n${outputFiles[0].text}/*\n${notices}*/\n`,
 	};
 }

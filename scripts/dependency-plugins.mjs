@@ -1,4 +1,4 @@
-// The changes that the command line's build makes to its dependencies. Each fails the build if it no longer applies.
+// The changes that the build makes to its dependencies. Each fails the build if it no longer applies.
 import {readFileSync} from 'node:fs';
 import {dirname, join} from 'node:path';
 import {fileURLToPath} from 'node:url';
@@ -109,5 +109,15 @@ export const replaceStringWidth = {
 		bundler.onResolve({filter: /^string-width$/, namespace: 'file'}, ({importer}) =>
 			importer === path ? undefined : {path},
 		);
+	},
+};
+
+// The formatter's tables are built on import, though no hook formats anything.
+export const dropUnusedTables = {
+	name: 'drop-unused-tables',
+	setup(bundler) {
+		bundler.onLoad({filter: /jsonc-parser.*string-intern\.js$/}, () => ({
+			contents: 'export let cachedSpaces, cachedBreakLinesWithSpaces, supportedEols;',
+		}));
 	},
 };

@@ -1,0 +1,1 @@
+export function noticesFor(root: string, paths: readonly string[]): string;
