@@ -54,4 +54,5 @@ for (const name of readdirSync(dist).filter((name) => name.endsWith('.js') && !w
 
 if (isPacking || areDeclarationsStale()) writeDeclarations();
 
-for (const {path, text} of hooks) if (!existsSync(path) || readFileSync(path, 'utf8') !== text) writeFileSync(path, text);
+for (const {path, text} of hooks)
+	if (!existsSync(path) || readFileSync(path, 'utf8') !== text) writeFileSync(path, text);

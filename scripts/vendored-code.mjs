@@ -2,9 +2,9 @@
 // of that project's own licence. `folder` is where the package keeps the code, if that is a vendor folder.
 export const vendoredCode = {
 	chalk: [
-{name: 'ansi-styles', license: 'MIT', text: 'chalk', folder: 'source/vendor/ansi-styles'},
-{name: 'supports-color', license: 'MIT', text: 'chalk', folder: 'source/vendor/supports-color'},
-],
+		{name: 'ansi-styles', license: 'MIT', text: 'chalk', folder: 'source/vendor/ansi-styles'},
+		{name: 'supports-color', license: 'MIT', text: 'chalk', folder: 'source/vendor/supports-color'},
+	],
 	entities: [{name: 'he', license: 'MIT', text: 'he'}],
 	ink: [{name: 'Enquirer', license: 'MIT', text: 'enquirer'}],
 	openai: [

@@ -22,7 +22,7 @@ import {readRun, type RunRequest} from './run.ts';
 import {withSession} from './with-session.ts';
 
 const flag = z.boolean('must be true or false').default(false);
-const ownFlags = z.object({
+export const evalFlags = z.object({
 	ablation: z.enum(['none', 'with-without'], 'must be none or with-without').optional(),
 	against: z.string('must be text').optional(),
 	judgeModel: z.string('must be a model name').optional(),
@@ -32,14 +32,14 @@ const ownFlags = z.object({
 });
 
 export type EvalRequest = RunRequest &
-	z.infer<typeof ownFlags> & {
+	z.infer<typeof evalFlags> & {
 		readonly overrides: Pick<EvaluationSetup, 'model' | 'shots' | 'turns'>;
 		readonly threshold: number;
 	};
 
 export function readEval(given: Flags, host: Host): EvalRequest {
 	const flags: Flags = {...given, shots: given.shots ?? given.runs};
-	const own = parseFlags(ownFlags, flags);
+	const own = parseFlags(evalFlags, flags);
 	if (own.against !== undefined && own.ablation === 'with-without')
 		throw new UserError('--against and --ablation with-without each name a baseline. Choose one.');
 	const {agent} = readOptions(flags).settings;

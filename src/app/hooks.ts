@@ -10,7 +10,7 @@ import {installedIn, planInstall} from '../project/edit/install-hook.ts';
 import {planRemoval} from '../project/edit/remove-hook.ts';
 import {findHook, hookNames} from '../project/hooks/find-hook.ts';
 import {rulesOf} from '../project/hooks/rules-file.ts';
-import {requireYes, tell, type Flags, type Host} from './host.ts';
+import type {Flags} from './host.ts';
 import type {ListedHook} from './json/hook-schemas.ts';
 import {openProject, type Opened} from './open-project.ts';
 
@@ -120,15 +120,4 @@ export function readRemoval(flags: Flags, name: string): ChangeRequest {
 			? [`${name} is installed in ${elsewhere.join(', ')}. To remove it there, add ${pluginFlag(elsewhere)}.`]
 			: [];
 	return {...request, change, notes};
-}
-
-/** Makes the change after a yes, and returns whether there was anything to change. */
-export async function changeHook({change, notes, settings}: ChangeRequest, host: Host): Promise<boolean> {
-	for (const note of notes) tell(host, note, 'warning');
-	if (change.destinations.length === 0) return false;
-	const outside = change.destinations.filter(({isOutside}) => isOutside).map(({real}) => real);
-	const warning = outside.length > 0 ? `This changes ${outside.join(', ')}, outside the project. ` : '';
-	await requireYes(host, settings.yes, `${warning}Make this change?`, 'Nothing was changed.');
-	change.apply();
-	return true;
 }

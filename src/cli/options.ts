@@ -75,6 +75,8 @@ const only: Readonly<Record<string, string>> = {
 	'init-rules': installing,
 	install: installing,
 	remove: installing,
+	'skills install': '-C --user --yes --json',
+	completion: '',
 };
 const allBut: Readonly<Record<string, string>> = {
 	try: choosing,
@@ -93,7 +95,9 @@ export function withSharedFlags(command: Command): Command {
 		command
 			.addOption(option('--mouse', '').hideHelp())
 			.addOption(option('--no-mouse', 'leave the wheel and clicks to the terminal'));
-	const [listed, unlisted] = [only, allBut].map((table) => table[command.name()]?.split(' '));
+	const [listed, unlisted] = [only, allBut].map((table) =>
+		(table[`${command.parent?.name()} ${command.name()}`] ?? table[command.name()])?.split(' '),
+	);
 	for (const [name, options] of Object.entries(groups)) {
 		for (const made of options()) {
 			const flag = made.long ?? made.short ?? '';

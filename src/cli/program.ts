@@ -1,4 +1,4 @@
-import {Command, Help, Option} from 'commander';
+import {Argument, Command, Help, Option} from 'commander';
 import manifest from '../../package.json' with {type: 'json'};
 import {withDryRun} from '../app/dry-run.ts';
 import type {Flags} from '../app/host.ts';
@@ -244,6 +244,25 @@ export function makeProgram(onExit: (code: ExitCode) => void, onDrawn?: () => vo
 		'Remove leftover sandboxes: staged folders, and with DAYTONA_API_KEY your Daytona ones.',
 		'clean --results 90',
 		async () => (await import('./commands/clean.ts')).cleanCommand,
+	);
+
+	const skills = program.command('skills').description('Install the skills with which a coding agent uses skillwatch.');
+	skills.addHelpText('after', '\nExample:\n  skillwatch skills install');
+	define(
+		skills.command('install').option('--force', 'also replace a copy that you have edited'),
+		"Copy skill-tune and skill-eval into the project's .claude/skills, or your own (--user).",
+		'skills install --user',
+		async () => (await import('./commands/skills.ts')).installSkillsCommand,
+	);
+	define(
+		program
+			.command('completion')
+			.addArgument(new Argument('<shell>', 'the shell that will run the script').choices(['bash', 'zsh', 'fish']))
+			.addOption(new Option('--line <text>').hideHelp())
+			.addOption(new Option('--word <text>').hideHelp()),
+		'Print a script that completes commands, flags and skill names in your shell.',
+		'completion fish > ~/.config/fish/completions/skillwatch.fish',
+		async () => (await import('./commands/completion.ts')).completionFor(program),
 	);
 
 	// Only now, since commands inherit what is set before they are made.

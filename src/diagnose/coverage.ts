@@ -6,6 +6,7 @@ import type {Problem} from '../core/problem.ts';
 import type {ProblemId} from '../core/problem-kinds.ts';
 import {isFromParent} from '../core/snapshot.ts';
 import {isFile} from '../project/files/disk.ts';
+import {hasMark} from '../project/skills/install-mark.ts';
 import {claudeFolder, realPath} from '../platform/folders.ts';
 import {noCasesMessage, type Project} from '../project/project.ts';
 
@@ -16,8 +17,13 @@ export function coverageProblems({snapshot, cases}: Project, listing: Listing | 
 	const wanted = new Set(run.flatMap(wantedSkills));
 	const forbidden = new Set([...new Set(run.map(({forbid}) => forbid))].flat());
 	const listed = listing && new Set(listing.map(({name}) => name));
+	// The user need not write cases for the skills that skillwatch installs.
+	const installed = new Set(
+		snapshot.files.filter(({role, content}) => role === 'skill' && hasMark(content)).map(({path}) => path),
+	);
 	const own = snapshot.skills.filter(
-		({kind, name, hidden, staged}) => kind === 'skill' && !isFromParent(staged) && (listed?.has(name) ?? !hidden),
+		({kind, name, hidden, staged}) =>
+			kind === 'skill' && !isFromParent(staged) && !installed.has(staged) && (listed?.has(name) ?? !hidden),
 	);
 	const lacking = (id: ProblemId, has: ReadonlySet<string>, advise: (name: string) => string): Problem[] =>
 		own

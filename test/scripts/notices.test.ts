@@ -9,7 +9,10 @@ import {makeScratch, type Files} from '../support/scratch.ts';
 const read = (path: string): string => readFileSync(join(repository, path), 'utf8');
 
 function noticesOf(files: Files, input = 'index.js'): string {
-	const {project} = makeScratch({'node_modules/a/package.json': {name: 'a', version: '1.0.0', license: 'MIT'}, ...files});
+	const {project} = makeScratch({
+		'node_modules/a/package.json': {name: 'a', version: '1.0.0', license: 'MIT'},
+		...files,
+	});
 	return noticesFor(project, ['src/own.ts', `node_modules/a/${input}`]);
 }
 

@@ -1,5 +1,6 @@
+import {applyChange} from '../../app/apply-change.ts';
 import {explainPrompt, initRules, offerRules, readInitRules} from '../../app/hook-rules.ts';
-import {changeHook, listHooks, readInstall, readRemoval, type ChangeRequest} from '../../app/hooks.ts';
+import {listHooks, readInstall, readRemoval, type ChangeRequest} from '../../app/hooks.ts';
 import type {Flags} from '../../app/host.ts';
 import type {ReportOf} from '../../app/json/command-schemas.ts';
 import type {HookReport} from '../../app/json/hook-schemas.ts';
@@ -20,12 +21,12 @@ export async function listCommand(flags: Flags): Promise<ExitCode> {
 	return exitCodes.passed;
 }
 
-function applyChange(request: ChangeRequest, words: {done: string; unchanged: string}): Promise<ExitCode> {
+function changeHook(request: ChangeRequest, words: {done: string; unchanged: string}): Promise<ExitCode> {
 	const {change, draft, settings, target} = request;
 	const out = settings.json ? process.stderr : process.stdout;
 	print(out, hookChangeText(change, target.root, widthFor(out)));
 	return withTerminal(async (host) => {
-		const changed = await changeHook(request, host);
+		const changed = await applyChange(request, host);
 		say(changed ? words.done : words.unchanged);
 		// --yes agrees to the install only: a script may be about to write rules of its own.
 		if (draft && host.confirm && !settings.yes) {
@@ -40,7 +41,7 @@ function applyChange(request: ChangeRequest, words: {done: string; unchanged: st
 export async function installCommand(flags: Flags, name = ''): Promise<ExitCode> {
 	const request = readInstall(flags, name);
 	const {plugin} = request.target;
-	return applyChange(request, {
+	return changeHook(request, {
 		done:
 			plugin === undefined
 				? `Installed ${name}. It takes effect in new sessions.`
@@ -50,7 +51,7 @@ export async function installCommand(flags: Flags, name = ''): Promise<ExitCode>
 }
 
 export async function removeCommand(flags: Flags, name = ''): Promise<ExitCode> {
-	return applyChange(readRemoval(flags, name), {
+	return changeHook(readRemoval(flags, name), {
 		done: `Removed ${name}.`,
 		unchanged: `Nothing to change: ${name} is not installed here.`,
 	});

@@ -1,5 +1,6 @@
 import type {ListedHook} from '../../app/json/hook-schemas.ts';
 import type {RulesDraft} from '../../project/edit/init-rules.ts';
+import type {SkillCopy} from '../../project/edit/install-skills.ts';
 import {findDestination} from '../../project/edit/destination.ts';
 import type {HookChange} from '../../project/edit/hook-change.ts';
 import {isInside, pathFrom} from '../../platform/folders.ts';
@@ -37,6 +38,11 @@ export function hookChangeText({edits, copies, removals, others}: HookChange, ro
 			...changeLines(lineChange('', before, after), 10_000),
 		]),
 	);
+}
+
+export function skillCopiesText(copies: readonly SkillCopy[]): Line[] {
+	const tones = {add: 'good', update: 'good', overwrite: 'warn', keep: 'warn', unchanged: 'dim'} as const;
+	return copies.map(({action, destination}) => [toned(tones[action], `${action} `), destination.label]);
 }
 
 export function hookListText(hooks: readonly ListedHook[], width: number): Line[] {

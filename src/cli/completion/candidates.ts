@@ -1,0 +1,83 @@
+import {Option, type Argument, type Command} from 'commander';
+import * as z from 'zod';
+import {evalFlags} from '../../app/evaluate.ts';
+import {projectNames, type ProjectNames} from '../../app/project-names.ts';
+import {defaultModel, settingsSchema} from '../../core/settings.ts';
+import {offlineModel, ownModel} from '../../core/arm.ts';
+import {homeFolder} from '../../platform/environment.ts';
+import {findPosition, type Position} from './position.ts';
+
+export type Candidate = {readonly text: string; readonly about?: string};
+
+/** The shell completes paths itself. `lead` is the start of the word that the candidates come after. */
+export type Completion = {
+	readonly kind: 'words' | 'files' | 'folders';
+	readonly lead: string;
+	readonly candidates: readonly Candidate[];
+};
+
+const schemas: Readonly<Record<string, z.core.$ZodType>> = {...settingsSchema.shape, ...evalFlags.shape};
+
+function choicesOf(schema: z.core.$ZodType | undefined): string[] {
+	if (schema instanceof z.ZodDefault || schema instanceof z.ZodOptional) return choicesOf(schema.unwrap());
+	return schema instanceof z.ZodEnum ? schema.options.map(String) : [];
+}
+
+function placeholderOf(slot: Option | Argument): string {
+	return slot instanceof Option ? (/[<[](.*)[>\]]/.exec(slot.flags)?.[1] ?? '') : slot.name();
+}
+
+/** What a value names. A list such as `--hooks <a,b>` has the values of `--hook`. */
+function subjectOf(slot: Option | Argument, command: Command): string {
+	const placeholder = placeholderOf(slot);
+	if (placeholder === 'skill') return placeholder;
+	if (!(slot instanceof Option)) return placeholder === 'name' ? (command.parent?.name() ?? '') : placeholder;
+	return placeholder === 'a,b' ? slot.attributeName().replace(/s$/, '') : slot.attributeName();
+}
+
+function valuesOf(slot: Option | Argument, {command, given}: Position): readonly string[] {
+	const names = (): ProjectNames =>
+		projectNames({
+			C: given
+				.get('C')
+				?.at(-1)
+				?.replace(/^~(?=\/|$)/, () => homeFolder()),
+			user: given.has('user') || undefined,
+			plugin: subject === 'plugin' ? [] : given.get('plugin'),
+		});
+	const subject = subjectOf(slot, command);
+	if (subject === 'skill') return slot.name() === 'expect' ? [...names().skills, 'none'] : names().skills;
+	if (subject === 'hook') return names().hooks;
+	if (subject === 'plugin') return names().plugins;
+	if (subject === 'model') return [defaultModel, ownModel, offlineModel];
+	return slot.argChoices ?? choicesOf(schemas[subject]);
+}
+
+function completeValue(slot: Option | Argument, position: Position, current: string): Completion {
+	const {lead} = position;
+	const placeholder = placeholderOf(slot);
+	// A <what> is a variant, a git ref or a folder.
+	if (placeholder === 'dir' || placeholder === 'what') return {kind: 'folders', lead, candidates: []};
+	if (/file|path/.test(placeholder)) return {kind: 'files', lead, candidates: []};
+	return {
+		kind: 'words',
+		lead: (placeholder === 'a,b' && current.slice(0, current.lastIndexOf(',') + 1)) || lead,
+		// A control character could end a line of the answer, or drive the terminal.
+		candidates: valuesOf(slot, position).flatMap((text) => (/\p{Cc}/u.test(text) ? [] : {text})),
+	};
+}
+
+/** `words` follow the program's name, and the last is being typed. The candidates are not filtered by it. */
+export function complete(program: Command, words: readonly string[]): Completion {
+	const current = words.at(-1) ?? '';
+	const position = findPosition(program, words.slice(0, -1), current);
+	const {command, slot, isFlag} = position;
+	if (slot) return completeValue(slot, position, current);
+	const help = command.createHelp();
+	const candidates = isFlag
+		? help
+				.visibleOptions(command)
+				.map(({long, short, description}) => ({text: long ?? short ?? '', about: description}))
+		: help.visibleCommands(command).map((one) => ({text: one.name(), about: one.description()}));
+	return {kind: 'words', lead: '', candidates};
+}
