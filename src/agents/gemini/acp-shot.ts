@@ -48,7 +48,7 @@ export class AcpShot {
 	async take(): Promise<Reply> {
 		const {signal} = this.question;
 		const refusal = await this.whyRefused();
-		if (refusal) return {end: 'broken', message: refusal};
+		if (refusal) return {end: 'refused', message: refusal};
 		if (signal.aborted) return {end: 'failed', message: 'cancelled'};
 
 		const cancel = (): void => this.cancel();
