@@ -32,7 +32,7 @@ function roleOf(asked: Asked): string {
 	const openings = {
 		drafter: 'You write a quiz',
 		locator: 'You look for one fact',
-		mender: 'You mend',
+		fixer: 'You fix a knowledge',
 		judge: 'You check an',
 	};
 	return (
@@ -85,7 +85,7 @@ function cast({project}: Scratch): Script {
 					],
 					belongs: 'water.md',
 				}),
-			mender: () =>
+			fixer: () =>
 				json({
 					edits: [
 						{file: 'water.md', find: '', replace: 'kettle is copper'},
@@ -111,7 +111,7 @@ test('for a skill that is linked from outside the project, each file written is 
 		expect(stderr).toContain(`${join(real, name)} (outside the project)`);
 });
 
-test('it finds a missing fact, an unindexed one and a wrong time, mends them on a yes, and asks only those again', async () => {
+test('it finds a missing fact, an unindexed one and a wrong time, fixes them on a yes, and asks only those again', async () => {
 	const scratch = makeScratch(skillFiles);
 	const model = await startModel(cast(scratch));
 	const original = filesOf(scratch);
@@ -163,7 +163,7 @@ test('it finds a missing fact, an unindexed one and a wrong time, mends them on 
 		'heat is 80 degrees (https://v.example/?t=10)\ntiming is two minutes (https://v.example/?t=120)\nkettle is copper\n',
 	);
 	expect(mended.stderr).toContain('the stored fixes from an earlier run');
-	expect(model.requests.slice(earlier).map(roleOf)).not.toContain('mender');
+	expect(model.requests.slice(earlier).map(roleOf)).not.toContain('fixer');
 	const askedAgain = model.requests.slice(earlier).filter((asked) => roleOf(asked) === 'answerer' && asked.turn === 1);
 	expect(askedAgain.map(({prompt}) => prompt.charAt(9)).sort((a, b) => a.localeCompare(b))).toEqual(['2', '3', '4']);
 
@@ -201,7 +201,7 @@ test('an unreadable reply, an edit outside the skill and an interrupt each leave
 	expect([(await running.finished).exitCode, filesOf(bare)]).toEqual([130, bareFiles]);
 
 	const straying = await startModel((request) =>
-		roleOf(request) === 'mender'
+		roleOf(request) === 'fixer'
 			? json({
 					edits: [
 						{file: 'water.md', replace: 'Fine'},
