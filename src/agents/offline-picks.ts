@@ -11,6 +11,9 @@ const spread = 0.5;
 // A second skill needs words of its own, and more of them.
 const secondScore = 5;
 
+/** What the offline model says when it picks no skill. */
+export const noPickText = 'No description shares enough words with this prompt.';
+
 let cached: {readonly key: string; readonly search: (query: string) => Match[]} | undefined;
 
 function searchOf(listing: Listing): (query: string) => Match[] {

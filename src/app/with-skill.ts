@@ -1,10 +1,10 @@
 import type {AuthoringContext} from '../authoring/context.ts';
 import {UserError} from '../core/problem.ts';
 import {defaultWriter} from '../engine/consult.ts';
-import {nameResolver} from '../project/cases/resolve-cases.ts';
 import type {Flags, Host} from './host.ts';
 import {openProject, requireCases, requireSkills} from './open-project.ts';
 import {endIfDryRun, withSession} from './with-session.ts';
+import {nameResolver} from '../project/cases/skill-names.ts';
 
 /** Runs a job on one skill's cases or description. It calls `endDryRun` before it prints or writes its result. */
 export function withSkill<Result>(

@@ -1,5 +1,5 @@
 import {wantedSkills, type Case} from '../core/case.ts';
-import type {Skill} from '../core/snapshot.ts';
+import {fileTextOf, type Skill} from '../core/snapshot.ts';
 import type {Arm, ArmSpec} from '../core/arm.ts';
 import {diffCases, type CaseDiff} from '../stats/compare.ts';
 import type {ModelCallContext} from '../engine/consult.ts';
@@ -21,7 +21,7 @@ export type AuthoringContext = ModelCallContext & {
 };
 
 export function bodyOf({project, skill}: AuthoringContext): string {
-	return readFrontmatter(project.snapshot.files.find(({path}) => path === skill.staged)?.content.toString() ?? '').body;
+	return readFrontmatter(fileTextOf(project.snapshot, skill)).body;
 }
 
 export function isOwn(item: Case, {name}: Skill): boolean {

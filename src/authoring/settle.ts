@@ -6,10 +6,9 @@ import type {LaterStep} from '../engine/forecast.ts';
 import {retest, type Pairing} from '../engine/retest.ts';
 import {compareDiffs, diffCase, type CaseDiff, type Comparison} from '../stats/compare.ts';
 import {isMeasured, toResult, type CaseResult} from '../stats/rates.ts';
-import {retestOf} from '../stats/retest.ts';
+import {mostPairs, retestOf} from '../stats/retest.ts';
 
-// A retest ends after this many pairs, and most end after about half.
-const mostPairs = 12;
+// Most retests end after about this many pairs.
 const usualPairs = 5;
 // The share of the cases that moves in the first shots, by an edit or by chance.
 const movingShare = 0.15;

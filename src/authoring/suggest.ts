@@ -12,8 +12,6 @@ import {firstShots, retestAll, retestStep, usesRetests} from './settle.ts';
 import {recallSuggestion, rewriteArm, saveSuggestion, shotsOf, suggestionKey} from './stored-suggestion.ts';
 import {isHoldoutSettled, suggestionOf, type Suggestion, type Trial} from './suggestion.ts';
 
-export type {Suggestion} from './suggestion.ts';
-
 type Candidate = {readonly scratch: Scratch; readonly arm: Arm; dropped?: string};
 
 const fewest = {own: 4, others: 1, holdout: 3};

@@ -66,7 +66,7 @@ export type Arm = ArmSpec &
 export const offlineModel = 'offline';
 /** Stands for the model that the user's own sessions use. */
 export const ownModel = 'default';
-export const offlineLabel = 'offline estimate, not Claude';
+const offlineLabel = 'offline estimate, not Claude';
 export const localLabel = 'local model, not Claude';
 
 /** All that the arm sends for a case. */

@@ -61,6 +61,11 @@ export function isPositive({expect, any}: Expectation): boolean {
 	return expect.length + any.length > 0;
 }
 
+/** The skills that a case is about: those that it wants, or for a negative those that it forbids. */
+export function concernedSkills(expectation: Expectation): readonly string[] {
+	return isPositive(expectation) ? wantedSkills(expectation) : expectation.forbid;
+}
+
 /** Whether the two ask for the same, in any order. */
 export function isSameExpectation(one: Expectation, other: Expectation): boolean {
 	const keyOf = ({expect, any, forbid}: Expectation): string =>
@@ -94,7 +99,7 @@ export function explicitReason(prompt: string): string | undefined {
 	return command && `explicit: Claude Code runs ${command} as a command, with no Skill call to measure`;
 }
 
-/** An @-mention can put a file into the request and wake a `paths:` skill. */
+/** An @-mention can put a file into the request and get a `paths:` skill listed. */
 export function mentionsFile(prompt: string): boolean {
 	return /(?:^|[^\w])@\S/.test(prompt);
 }

@@ -5,7 +5,7 @@ export const listingSchema = z.array(
 		name: z.string(),
 		aliases: z.array(z.string()),
 		description: z.string().nullable(),
-		/** Why the description is cut or missing, and the cure, where the agent's adapter can tell. */
+		/** Why the description is cut or missing, and the fix, where the agent's adapter can tell. */
 		cause: z.string().optional(),
 	}),
 );

@@ -12,9 +12,13 @@ import type {Task} from './task.ts';
 
 /** What the user's settings files say about reaching a model. It is held in memory only. */
 export type ProviderSettings = {
+	/** Every `env` entry, the later file winning. */
 	readonly env: Readonly<Record<string, string>>;
+	/** The names that the project's own files set, which its hooks may rely on. */
 	readonly projectNames: readonly string[];
 	readonly helpers: Record<string, unknown>;
+	/** The model that the user's own sessions use, if they chose one. */
+	readonly model?: string;
 };
 
 /** All that a runner needs for the shots of an arm. */

@@ -7,7 +7,7 @@ const stepSchema = z.discriminatedUnion('kind', [
 		kind: z.literal('skill'),
 		atMs: z.number(),
 		name: z.string(),
-		/** Claude Code's answer when it turned the name down: no such skill, or not one that a model may call. */
+		/** Claude Code's answer when it rejected the name: no such skill, or not one that a model may call. */
 		rejected: z.enum(['unknown', 'barred']).optional(),
 	}),
 ]);

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import {hashOf} from './hash.ts';
 import type {Distribution} from './install.ts';
 import {oneLine} from './text.ts';
-import {wiringSchema} from './wiring.ts';
+import {type Wiring, wiringSchema} from './wiring.ts';
 import {toFormat1Path} from './format-1.ts';
 import {mapPaths} from './variant-paths.ts';
 
@@ -130,4 +130,14 @@ export const longestDescription = 1024;
 
 export function writtenText({description, whenToUse}: Skill): string {
 	return oneLine(whenToUse ? `${description} - ${whenToUse}` : description);
+}
+
+/** The text of a skill's Markdown file. */
+export function fileTextOf({files}: Snapshot, {staged}: Skill): string {
+	return files.find(({path}) => path === staged)?.content.toString() ?? '';
+}
+
+/** The project's own wirings, and then those of its plugins. */
+export function allWirings({wirings, plugins}: Pick<Manifest, 'wirings' | 'plugins'>): Wiring[] {
+	return [...wirings, ...plugins.flatMap((plugin) => plugin.wirings)];
 }

@@ -3,7 +3,7 @@ import {groupBy, tally, unique} from '../core/lists.ts';
 import {bySkill, isMeasured, negatives, type CaseResult} from '../stats/rates.ts';
 
 /** The last column: no call, or one that a negative allows. */
-export const noCall = 'no skill';
+const noCall = 'no skill';
 
 export type Confusion = {
 	readonly fired: readonly string[];

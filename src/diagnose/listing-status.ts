@@ -3,7 +3,7 @@ import {asObject} from '../project/files/json-file.ts';
 import {findEntry} from '../project/skills/description-entry.ts';
 import {unescapeShown, type Listing} from '../core/listing.ts';
 import type {Problem} from '../core/problem.ts';
-import {writtenText, type Skill, type Snapshot} from '../core/snapshot.ts';
+import {fileTextOf, type Skill, type Snapshot, writtenText} from '../core/snapshot.ts';
 import {clip, oneLine} from '../core/text.ts';
 
 /** How a skill appears in the listing that the model really gets. */
@@ -71,7 +71,7 @@ export function listingProblems(snapshot: Snapshot, listing: Listing, known: rea
 		const entryStatus = listingStatusOf(skill, listing);
 		const message = explainStatus(entryStatus, snapshot);
 		if (message === undefined || (entryStatus.status === 'altered' && explained.has(skill.file))) return [];
-		const text = snapshot.files.find(({path}) => path === skill.staged)?.content.toString() ?? '';
+		const text = fileTextOf(snapshot, skill);
 		return [{...kinds[entryStatus.status], file: skill.file, line: findEntry(text, 'description')?.line, message}];
 	});
 }

@@ -5,6 +5,7 @@ import type {Arm} from '../core/arm.ts';
 import {rulesOf, type Rules} from '../project/hooks/rules-file.ts';
 import {initRulesCommand} from '../rules/rule-set.ts';
 import type {Evaluation} from '../rules/score.ts';
+import {isHeld} from '../stats/classify.ts';
 
 export type RuleScore = {readonly item: Case; readonly evaluation: Evaluation; readonly right: boolean};
 
@@ -36,8 +37,11 @@ export function scoreCases(rules: Rules, cases: readonly Case[]): RuleScore[] {
 		.filter(({skip}) => !skip)
 		.map((item) => {
 			const evaluation = rules.score(item.prompt);
-			const has = (name: string): boolean => evaluation.matches.some(({skill}) => skill === name);
-			const wanted = item.expect.every(has) && (item.any.length === 0 || item.any.some(has));
-			return {item, evaluation, right: wanted && !item.forbid.some(has)};
+			const suggested = evaluation.matches.map(({skill}) => skill);
+			return {
+				item,
+				evaluation,
+				right: isHeld(item, suggested) && !item.forbid.some((name) => suggested.includes(name)),
+			};
 		});
 }

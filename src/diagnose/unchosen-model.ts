@@ -1,6 +1,7 @@
 import {isFree} from '../core/arm.ts';
 import {defaultModel} from '../core/settings.ts';
 import type {Observed} from '../engine/results.ts';
+import type {ProviderSettings} from '../core/runner.ts';
 
 /** `modelChosen` tells a model that the user named from the default of the same name. */
 export type ModelChoice = object & {readonly modelChosen?: boolean};
@@ -10,13 +11,16 @@ export function isModelUnchosen(arms: readonly Observed[], {modelChosen}: ModelC
 	return modelChosen !== true && arms.every(({arm}) => arm.model === defaultModel && !isFree(arm));
 }
 
+/** The model that the user's settings name, without a suffix such as "[1m]". */
+export function modelInSettings({model}: ProviderSettings): string | undefined {
+	return model?.replace(/\[.*\]$/, '');
+}
+
 /** Says so when the user's own sessions have another model than the one that was measured by default. */
 export function modelNotes(arms: readonly Observed[], choice: ModelChoice): string[] {
 	const [first] = arms;
 	if (!first || !isModelUnchosen(arms, choice)) return [];
-	const {providerConfig} = first.arm;
-	const set = 'model' in providerConfig ? providerConfig.model : undefined;
-	const own = typeof set === 'string' ? set.replace(/\[.*\]$/, '') : undefined;
+	const own = modelInSettings(first.arm.providerConfig);
 	// An alias such as "haiku" is part of the id that it resolves to.
 	if (own && (own === defaultModel || first.model.includes(own))) return [];
 	return [

@@ -1,6 +1,6 @@
-import {setMaxListeners} from 'node:events';
 import type {Arm} from '../core/arm.ts';
 import type {Job} from './plan.ts';
+import {sharedController} from '../platform/abort.ts';
 
 export type Progress = {readonly finished: number; readonly total: number};
 
@@ -13,14 +13,13 @@ export class Batch {
 	/** Kept in reverse, so that taking the next job does not move the rest. */
 	readonly queue: Job[];
 	readonly taken = new Set<Job>();
-	private readonly controller = new AbortController();
+	private readonly controller = sharedController();
 	private settle: () => void = () => {};
 
 	constructor(jobs: readonly Job[]) {
 		this.total = jobs.length;
 		this.queue = jobs.toReversed();
 		this.done = new Promise((resolve) => (this.settle = resolve));
-		setMaxListeners(0, this.signal);
 	}
 
 	get signal(): AbortSignal {

@@ -2,8 +2,6 @@ import type {Pricing} from '../core/arm.ts';
 import {mean, sum} from '../core/lists.ts';
 import {coldInputUsd, guessUsd, keyOf, mostHistoryUsd, type Prior, type Sample, type ShotKind} from './shot-kind.ts';
 
-export type {ShotKind} from './shot-kind.ts';
-
 export type Report = {
 	readonly costUsd: number;
 	readonly billable: boolean;

@@ -93,15 +93,7 @@ export class CacheState {
 
 	private newestStored(arm: Arm): Shot | undefined {
 		const {pool} = this.probes.of(arm);
-		if (!this.newest.has(pool)) {
-			let newest: Shot | undefined;
-			// The test never passes, so every prompt is visited.
-			pool.some((shots) => {
-				for (const shot of shots) if (shot.at > (newest?.at ?? 0)) newest = shot;
-				return false;
-			});
-			this.newest.set(pool, newest);
-		}
+		if (!this.newest.has(pool)) this.newest.set(pool, pool.newest());
 		return this.newest.get(pool);
 	}
 

@@ -2,7 +2,8 @@ import {agentNameOf, helloCommands, type AgentId} from '../core/agent-names.ts';
 import {dollars} from '../core/money.ts';
 import type {Fault} from '../core/runner.ts';
 import {count} from '../core/text.ts';
-import type {Budget, ShotKind} from './budget.ts';
+import type {Budget} from './budget.ts';
+import type {ShotKind} from './shot-kind.ts';
 
 /** Why no more shots are being sent. After `cap` and `limit` the queue can continue; the others need a fix first. */
 export type Halt = {

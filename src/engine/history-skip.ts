@@ -1,15 +1,16 @@
 import {agentTitles} from '../core/agent-names.ts';
 import {inputIn, type Arm} from '../core/arm.ts';
-import {isPositive, mentionsFile, wantedSkills, type Case} from '../core/case.ts';
+import {type Case, concernedSkills, isPositive, mentionsFile, wantedSkills} from '../core/case.ts';
 import {unique} from '../core/lists.ts';
-import {bareName, nameList, type NameIndex} from '../core/names.ts';
+import {type NameIndex, nameList} from '../core/names.ts';
 import {isHeld} from '../stats/classify.ts';
+import {isHiddenByPaths} from '../project/skills/skill-file.ts';
+import {withPlainSkills} from '../project/cases/skill-names.ts';
 
 /** The skills that the case's history has loaded in this arm, by their listed names. */
 export function loadedBefore(arm: Arm, item: Case, lookUp: NameIndex): string[] {
 	const named = (name: string): readonly string[] => {
-		// The session may have had as a plugin what the project has as plain skills.
-		const found = lookUp(name).length > 0 ? lookUp(name) : lookUp(bareName(name)).filter((own) => !own.includes(':'));
+		const found = withPlainSkills(lookUp)(name);
 		return found.length === 1 ? found : [];
 	};
 	return unique((inputIn(arm, item).history?.loaded ?? []).flatMap(named));
@@ -31,15 +32,13 @@ export function historySkip(arm: Arm, item: Case, lookUp: NameIndex): string | u
 	if (unsupported !== undefined || arm.task) return unsupported;
 
 	const loaded = loadedBefore(arm, item, lookUp);
-	const about = (isPositive(item) ? wantedSkills(item) : item.forbid).filter((name) => loaded.includes(name));
+	const about = concernedSkills(item).filter((name) => loaded.includes(name));
 	const isDecided = isPositive(item) ? isHeld(item, loaded) : about.length > 0 && about.length === item.forbid.length;
 	if (isDecided) return `already loaded: its history has loaded ${nameList(about)}, so no second call is needed`;
 
 	// No file is read again, so a read in the history does not get such a skill listed.
 	const hasFiles = history.entries.some(({calls, text}) => calls.length > 0 || mentionsFile(text));
-	const byPath = arm.snapshot.skills.find(
-		({name, hidden}) => wantedSkills(item).includes(name) && hidden?.includes('"paths"'),
-	);
+	const byPath = arm.snapshot.skills.find((skill) => wantedSkills(item).includes(skill.name) && isHiddenByPaths(skill));
 	return byPath && hasFiles && !mentionsFile(prompt) && !loaded.includes(byPath.name)
 		? `${byPath.name} sets "paths", and a file that only the history has read does not get it listed. @-mention the file in the prompt`
 		: undefined;

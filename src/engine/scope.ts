@@ -6,7 +6,7 @@ import {changedSkills} from '../project/changes.ts';
 
 const neighbours = 10;
 const leastNegatives = 3;
-// A word that the edit added or removed says more about where it may bite than one that was there all along.
+// A word that the edit added or removed says more about which cases it may move than one that was there all along.
 const editWeight = 3;
 
 /** The words of some skills, with their weights. They are the same in both directions of an edit. */

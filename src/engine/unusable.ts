@@ -1,5 +1,5 @@
 import type {Arm} from '../core/arm.ts';
-import {isPositive, wantedSkills, type Case} from '../core/case.ts';
+import {type Case, concernedSkills, isPositive} from '../core/case.ts';
 import type {InstallProblem} from '../core/install.ts';
 import {describeProblem, isError} from '../core/problem.ts';
 import {hookParts} from '../project/hooks/named-hooks.ts';
@@ -22,7 +22,7 @@ export function whyUnusable(problems: readonly InstallProblem[], arm: Arm, item:
 	if (lacking) return `not as in a real session: ${describeProblem(lacking)}`;
 
 	// A negative still says something while one of the skills that it forbids can fire.
-	const concerned = isPositive(item) ? wantedSkills(item) : item.forbid;
+	const concerned = concernedSkills(item);
 	const errors = concerned.flatMap((skill) => installErrorOf(problems, skill) ?? []);
 	const [first] = isPositive(item) || errors.length === concerned.length ? errors : [];
 	return first && `not loaded: ${describeProblem(first)}`;

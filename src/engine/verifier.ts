@@ -94,7 +94,7 @@ export class Verifier {
 	private compare(expected: ExpectedRequest, {prompt, history}: CaseInput, sent: SentRequest): string[] {
 		const {listing} = expected;
 		const adopted: string[] = [];
-		// A mentioned file adds the skills that its path wakes, and a history's listing comes from a free request.
+		// A mentioned file adds the skills whose `paths` match it, and a history's listing comes from a free request.
 		const slots = expected.slots.filter(
 			({name}) => !(mentionsFile(prompt) || history) || (name !== listingSlots.names && name !== listingSlots.text),
 		);

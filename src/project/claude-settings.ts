@@ -3,19 +3,9 @@ import * as z from 'zod';
 import type {Disk} from './files/disk.ts';
 import {asObject, parseClaudeJson, type JsonObject} from './files/json-file.ts';
 import {claudeFolder} from '../platform/folders.ts';
+import type {ProviderSettings} from '../core/runner.ts';
 
 export type SettingsFile = {readonly path: string; readonly values: JsonObject};
-
-/** The model provider's settings. They are kept in memory only, and never enter a snapshot. */
-export type ProviderConfig = {
-	/** Every `env` entry, the later file winning. */
-	readonly env: Readonly<Record<string, string>>;
-	/** The names that the project's own files set, which its hooks may rely on. */
-	readonly projectNames: readonly string[];
-	readonly helpers: JsonObject;
-	/** The model that the user's own sessions use, if they chose one. */
-	readonly model?: string;
-};
 
 export const listingKeys = [
 	'skillListingMaxDescChars',
@@ -64,7 +54,7 @@ export function mergeSettings(layers: readonly JsonObject[]): JsonObject {
 	return merged;
 }
 
-export function providerConfigOf(user: readonly SettingsFile[], project: readonly SettingsFile[]): ProviderConfig {
+export function providerConfigOf(user: readonly SettingsFile[], project: readonly SettingsFile[]): ProviderSettings {
 	const merged = mergeSettings([...user, ...project].map((file) => file.values));
 	return {
 		env: envSchema.parse(merged.env),

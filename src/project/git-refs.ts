@@ -41,7 +41,7 @@ function findMergeBase(root: string, range: string, sides: readonly [string, str
 		const commit = commitOf(root, side);
 		if (commit !== undefined) return commit;
 		const advice = commitOf(root, `origin/${side}`) ? ` Did you mean "origin/${side}"?` : shallowAdvice(root);
-		throw new UserError(`"${side}" in "${range}" is no git ref.${advice}`, {code: 'NOT_FOUND'});
+		throw new UserError(`"${side}" in "${range}" is not a git ref.${advice}`, {code: 'NOT_FOUND'});
 	});
 	const base = git(root, ['merge-base', ...commits]);
 	if (base !== undefined) return base;

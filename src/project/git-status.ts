@@ -3,7 +3,7 @@ import {UserError} from '../core/problem.ts';
 import {lstatOf} from './files/links.ts';
 import {git} from './git-refs.ts';
 
-/** How a file stands to the last commit. `new` is untracked, or only in the index. */
+/** How a file differs from the last commit. `new` is untracked, or only in the index. */
 export type FileStatus = 'new' | 'modified' | 'deleted' | 'ignored';
 
 export type GitStatus = {

@@ -4,13 +4,14 @@ import type {Case} from '../core/case.ts';
 import {UserError, type Problem} from '../core/problem.ts';
 import type {Skill, Snapshot} from '../core/snapshot.ts';
 import {findCaseFiles, readCaseFiles} from './cases/find-cases.ts';
-import {providerConfigOf, readProjectSettings, readUserSettings, type ProviderConfig} from './claude-settings.ts';
+import {providerConfigOf, readProjectSettings, readUserSettings} from './claude-settings.ts';
 import {Disk, isFolder, type DiskMemory} from './files/disk.ts';
 import {discoverProject, unselectedTest, type DiscoveryOptions} from './discover.ts';
 import {claudeFolder, dataFolder, isInside, realPath} from '../platform/folders.ts';
 import {readSnapshot, readUnselected, type SnapshotOptions} from './read-snapshot.ts';
 import {resolveCases} from './cases/resolve-cases.ts';
 import {fromWorkingFolder, homeFolder} from '../platform/environment.ts';
+import type {ProviderSettings} from '../core/runner.ts';
 
 export type ProjectOptions = SnapshotOptions &
 	DiscoveryOptions & {
@@ -26,7 +27,7 @@ export type Project = {
 	readonly options: ProjectOptions;
 	readonly snapshot: Snapshot;
 	readonly cases: readonly Case[];
-	readonly access: ProviderConfig;
+	readonly access: ProviderSettings;
 	readonly problems: readonly Problem[];
 	/** The problems that may have left the set of cases incomplete. */
 	readonly caseProblems: readonly Problem[];

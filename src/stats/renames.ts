@@ -1,7 +1,7 @@
 import type {Case} from '../core/case.ts';
 import {bareName} from '../core/names.ts';
 import {contentWords, stem} from '../core/relevance.ts';
-import {writtenText, type Skill, type Snapshot} from '../core/snapshot.ts';
+import {fileTextOf, type Skill, type Snapshot, writtenText} from '../core/snapshot.ts';
 import {readFrontmatter} from '../project/skills/frontmatter.ts';
 import type {CaseResult} from './rates.ts';
 
@@ -21,8 +21,8 @@ const similarBody = 0.8;
 // A shorter body may be a placeholder.
 const leastBodyWords = 10;
 
-function contentOf({files}: Snapshot, skill: Skill): Content {
-	const {body} = readFrontmatter(files.find(({path}) => path === skill.staged)?.content.toString() ?? '');
+function contentOf(snapshot: Snapshot, skill: Skill): Content {
+	const {body} = readFrontmatter(fileTextOf(snapshot, skill));
 	const description = writtenText(skill);
 	const words = (text: string): Set<string> => new Set(contentWords(text.slice(0, 20_000)).map(stem));
 	return {name: skill.name, description, body, descriptionWords: words(description), bodyWords: words(body)};

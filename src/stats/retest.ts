@@ -37,7 +37,8 @@ type Bet = {
 
 // A pair that agrees multiplies the evidence by 1.9, and one that disagrees by 0.1. With equal arms that averages 1.
 const stake = 0.9;
-const mostPairs = 12;
+/** A retest ends after this many pairs. */
+export const mostPairs = 12;
 // A case none of whose first new pairs agrees is given up.
 const firstPairs = 3;
 

@@ -9,7 +9,7 @@ export type Score = {readonly wins: number; readonly losses: number};
 export const enoughEvidence = 20;
 
 /** The sign test's likelihood ratio, averaged over a uniform chance of winning: 2ⁿ · w! · l! / (n + 1)!. */
-export function evidence({wins, losses}: Score): number {
+function evidence({wins, losses}: Score): number {
 	let log = (wins + losses) * Math.LN2 - Math.log(wins + losses + 1);
 	for (let index = 1; index <= losses; index++) log += Math.log(index / (wins + index));
 	return Math.exp(log);

@@ -55,6 +55,14 @@ export class ShotPool {
 		return [...this.byPrompt.values()].some(test);
 	}
 
+	/** The shot that was taken last, of any prompt. */
+	newest(): Shot | undefined {
+		let newest: Shot | undefined;
+		for (const shots of this.byPrompt.values())
+			for (const shot of shots) if (shot.at > (newest?.at ?? 0)) newest = shot;
+		return newest;
+	}
+
 	add(prompt: string, shot: Shot): void {
 		this.write({type: 'shot', prompt, shot});
 	}

@@ -9,7 +9,7 @@ import {dataFolder} from '../platform/folders.ts';
 import {writeOnce} from './blobs.ts';
 import {folderMode} from './permissions.ts';
 
-export const formatVersion = 1;
+const formatVersion = 1;
 
 function canWrite(path: string): boolean {
 	try {

@@ -9,6 +9,7 @@ import {countdown, percent, rateTone} from '../report/text/figures.ts';
 import {cut, joined, spread, toned, widthOf, type Line} from '../report/text/line.ts';
 import {latestResult, type WatchView} from '../watch/selectors.ts';
 import {showsControl} from '../watch/variants.ts';
+import {modelInSettings} from '../diagnose/unchosen-model.ts';
 
 // The commands and the JSON keep the longer names.
 const placeWords: Readonly<Record<string, string>> = {
@@ -33,7 +34,7 @@ function queueStatus({queue, question, observed, runProgress, running}: WatchVie
 
 // An alias such as "sonnet" is part of the id that it resolves to.
 function ownModelNote({project, observed: {arm, model}}: WatchView): string {
-	const own = project.access.model?.replace(/\[.*\]$/, '');
+	const own = modelInSettings(project.access);
 	return own && !isOtherAgent(arm.agent) && !isFree(arm) && !model.includes(own) && own !== arm.model
 		? `you use ${own}: m compares`
 		: '';

@@ -10,7 +10,7 @@ import {findTop, readGitStatus, statusAgainst, type GitStatus} from '../project/
 import type {Project} from '../project/project.ts';
 import type {WatchState} from './state.ts';
 
-export const head = 'HEAD';
+const head = 'HEAD';
 
 /** A baseline, and the commit that the picked ref, or else HEAD, named when it was chosen. */
 export type Source = Variant & {readonly commit?: string};
@@ -49,7 +49,7 @@ export function hasMoved(session: Session): boolean {
 /** Throws if the ref names no commit with skills. */
 export function refSource({store}: Session, project: Project, ref: string): Source {
 	const {root, user} = project.options;
-	if (user) throw new UserError(`"${ref}" is no variant. With --user, a git ref cannot be the baseline.`);
+	if (user) throw new UserError(`"${ref}" is not a variant. With --user, a git ref cannot be the baseline.`);
 	const revision = findRevision(root, ref);
 	const status = revision && readGitStatus(root);
 	if (!revision || !status) throw unknownSource(ref, 'variant or git ref', store, root);

@@ -9,8 +9,6 @@ import type {CaseResult} from '../stats/rates.ts';
 import {askToWrite} from './ask-to-write.ts';
 import type {WatchLoop} from './loop.ts';
 
-export type {LabelChoice} from '../diagnose/label-choices.ts';
-
 /** Asks, and then writes a case's new label. The watcher reads it back, and the stored shots are classified again. */
 export function correctLabel(loop: WatchLoop, result: CaseResult, choice: LabelChoice): void {
 	const {project, item} = rereadCase(loop.state.project, result.item);

@@ -79,7 +79,9 @@ export async function runGrid(
 /** Scores the cases tagged `holdout`, which are only ever shown in aggregate. */
 export async function scoreHoldouts(loop: WatchLoop): Promise<void> {
 	if (loop.state.holdouts.length === 0)
-		throw new UserError('No case is tagged "holdout". Tag about a third of them, to check that an edit is no overfit.');
+		throw new UserError(
+			'No case is tagged "holdout". Tag about a third of them, to check that an edit does not overfit.',
+		);
 	const versions = isComparing(loop) ? [loop.state.baseline, loop.state.shown] : [loop.state.shown];
 	await runBeside(
 		loop,

@@ -1,7 +1,6 @@
 import type {PlanFigures} from '../app/json/plan.ts';
 import type {Ablation} from '../authoring/ablate.ts';
 import type {Proposal} from '../authoring/draft.ts';
-import type {Suggestion} from '../authoring/suggest.ts';
 import type {Arm, ArmSpec} from '../core/arm.ts';
 import type {Case} from '../core/case.ts';
 import type {Problem} from '../core/problem.ts';
@@ -13,6 +12,7 @@ import type {Evaluation} from '../grading/evaluation.ts';
 import type {Scratch} from '../project/edit/scratch.ts';
 import type {Project} from '../project/project.ts';
 import type {Review} from './review/state.ts';
+import type {Suggestion} from '../authoring/suggestion.ts';
 
 export type Notice = {
 	readonly text: string;

@@ -1,5 +1,6 @@
 import {expect, test} from 'vitest';
-import {Budget, type ShotKind} from '../../src/engine/budget.ts';
+import {Budget} from '../../src/engine/budget.ts';
+import type {ShotKind} from '../../src/engine/shot-kind.ts';
 
 const paid = (costUsd: number) => ({costUsd, billable: true, whole: true, sent: true});
 const haiku = {model: 'haiku', turns: 1};

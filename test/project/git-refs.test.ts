@@ -41,7 +41,7 @@ test('a missing side, an unrelated history and a shallow clone each get their ow
 	shop.commit();
 	const shallow = join(scratch.top, 'shallow');
 	inside(shop, () => {
-		expect(() => findRevision(root, 'mian...HEAD')).toThrow('"mian" in "mian...HEAD" is no git ref.');
+		expect(() => findRevision(root, 'mian...HEAD')).toThrow('"mian" in "mian...HEAD" is not a git ref.');
 		expect(() => findRevision(root, 'main...HEAD')).toThrow(/No common ancestor.*name "main" alone/);
 		expect(() => findRevision(shallow, 'main...HEAD')).toThrow('Did you mean "origin/main"?');
 		expect(() => findRevision(shallow, 'origin/main...HEAD')).toThrow(/shallow clone.*fetch-depth: 0/);

@@ -1,13 +1,14 @@
 import {mkdirSync, readFileSync, symlinkSync} from 'node:fs';
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
-import {correctLabel, type LabelChoice} from '../../src/watch/labels.ts';
+import {correctLabel} from '../../src/watch/labels.ts';
 import {runCases} from '../../src/watch/runs.ts';
 import {makeScratch, readFiles, skill, writeFiles, type Scratch} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
 import {until} from '../support/until.ts';
 import {agree, startFakeWatch} from '../support/watch.ts';
 import {describePdf} from '../support/word-project.ts';
+import type {LabelChoice} from '../../src/diagnose/label-choices.ts';
 
 const labels = 'cases/labels.yaml';
 const evalsFile = '.claude/skills/pdf/evals/evals.json';

@@ -1,7 +1,6 @@
 import {offlineModel} from '../../core/arm.ts';
 import {UserError} from '../../core/problem.ts';
 import type {Settings} from '../../core/settings.ts';
-import type {ProviderConfig} from '../../project/claude-settings.ts';
 import {Fleet} from '../../sandbox/daytona/fleet.ts';
 import {requireKey} from '../../sandbox/daytona/service.ts';
 import {localSandbox} from '../../sandbox/local.ts';
@@ -14,6 +13,7 @@ import {locateClaude, type Binary} from './find-binary.ts';
 import {findSetup, type Setup} from './find-setup.ts';
 import {recallSetup} from './recall-setup.ts';
 import {requireSupported} from './versions.ts';
+import type {ProviderSettings} from '../../core/runner.ts';
 
 /** Which `claude` runs, where, and on whose account. */
 export type Connection = Setup & {
@@ -40,7 +40,7 @@ function onceConfirmed(sandbox: Sandbox, confirmed: Promise<boolean>): Sandbox {
 async function connectHere(
 	root: string,
 	settings: Settings,
-	own: ProviderConfig,
+	own: ProviderSettings,
 	startAfter?: Promise<void>,
 ): Promise<Connection> {
 	const timeoutMs = Math.min(Math.max(settings.timeout, 5), 20) * 1000;
@@ -57,7 +57,7 @@ async function connectHere(
 export async function connect(
 	root: string,
 	settings: Settings,
-	access: ProviderConfig,
+	access: ProviderSettings,
 	{startAfter, ...remote}: OpenOptions,
 ): Promise<Connection> {
 	if (settings.sandbox === 'local') return connectHere(root, settings, access, startAfter);

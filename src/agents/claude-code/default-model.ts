@@ -2,9 +2,8 @@ import * as z from 'zod';
 import {ownModel, type Arm} from '../../core/arm.ts';
 import {hashOf} from '../../core/hash.ts';
 import {describedIn} from '../../core/listing.ts';
-import type {Probe} from '../../core/runner.ts';
+import type {Probe, ProviderSettings} from '../../core/runner.ts';
 import {currentEnv} from '../../platform/environment.ts';
-import type {ProviderConfig} from '../../project/claude-settings.ts';
 import type {DefaultListing} from '../agent.ts';
 import type {Policy} from './auth/policy.ts';
 import {withPolicy} from './auth/read-policy.ts';
@@ -15,7 +14,7 @@ const alikeSchema = z.object({model: z.string()});
 const cachedSchema = alikeSchema.extend({listing: z.string(), described: z.array(z.string())});
 
 /** What the user's own sessions ask for. A shot does not read their settings, so it must be told. */
-export function chosenModel(access: ProviderConfig, policy: Policy): string {
+export function chosenModel(access: ProviderSettings, policy: Policy): string {
 	const variable = withPolicy(access, policy).env.ANTHROPIC_MODEL ?? currentEnv().ANTHROPIC_MODEL;
 	return variable || z.string().safeParse(policy.model).data || access.model || ownModel;
 }

@@ -1,5 +1,4 @@
 import type {Settings} from '../../core/settings.ts';
-import type {ProviderConfig} from '../../project/claude-settings.ts';
 import {localSandbox} from '../../sandbox/local.ts';
 import {runOnce} from '../../sandbox/run-once.ts';
 import type {Sandbox} from '../../sandbox/sandbox.ts';
@@ -11,6 +10,8 @@ import type {Policy} from './auth/policy.ts';
 import {readPolicy, withPolicy} from './auth/read-policy.ts';
 import type {Binary} from './find-binary.ts';
 import {helperSettings} from './staging/arguments.ts';
+import {offlineModel} from '../../core/arm.ts';
+import type {ProviderSettings} from '../../core/runner.ts';
 
 /** What only a start of `claude` can tell about this machine. */
 export type Setup = {
@@ -25,7 +26,7 @@ export type SetupInputs = {
 	readonly root: string;
 	readonly settings: Settings;
 	/** The user's own provider settings, without the managed ones. */
-	readonly own: ProviderConfig;
+	readonly own: ProviderSettings;
 	readonly binary: Binary;
 	readonly timeoutMs: number;
 };
@@ -51,7 +52,7 @@ export async function findSetup({root, settings, own, binary, timeoutMs}: SetupI
 	if (stated) {
 		const {apiKeyHelper} = helperSettings(access, root);
 		const tryHelper =
-			!failure && stated.byHelper === true && typeof apiKeyHelper === 'string' && settings.model !== 'offline';
+			!failure && stated.byHelper === true && typeof apiKeyHelper === 'string' && settings.model !== offlineModel;
 		const helped = tryHelper
 			? await runOnce(
 					confined,
@@ -68,7 +69,7 @@ export async function findSetup({root, settings, own, binary, timeoutMs}: SetupI
 			env,
 		);
 	// Asking may contact the account's server, and the offline model promises that nothing leaves the machine.
-	if (settings.model === 'offline') return setup({kind: 'none', label: 'not asked'});
+	if (settings.model === offlineModel) return setup({kind: 'none', label: 'not asked'});
 	const [inside, outside] = await Promise.all([failure ? undefined : ask(confined), ask(localSandbox(root, 'asking'))]);
 	if (inside) return setup(inside);
 	if (outside) return setup(outside, failure ?? 'the login works only outside bubblewrap', failure === undefined);

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import {offlineModel, ownModel} from '../../core/arm.ts';
 import type {Attempt, Probe, RunConfig} from '../../core/runner.ts';
 import {answerOffline} from './offline/offline-model.ts';
-import {readRequest, type ModelRequest} from './protocol/model-request.ts';
+import {hasTools, type ModelRequest, readRequest} from './protocol/model-request.ts';
 import {conclude, type Exchange} from './protocol/conclude.ts';
 import type {Connection} from './connect.ts';
 import {cloudOf} from './auth/environment.ts';
@@ -89,8 +89,7 @@ export class Prober {
 			if (route) {
 				route.outputTokens = withHooks ? 0 : pricedTokens;
 				route.respond = (asked) => {
-					// A hook's own request has no tools, and neither has a judge's.
-					if (config.task?.kind === 'reply' || (Array.isArray(asked.tools) && asked.tools.length > 0)) request = asked;
+					if (config.task?.kind === 'reply' || hasTools(asked)) request = asked;
 					return config.task ? [{type: 'text', text: 'OK'}] : answerOffline(asked, 0);
 				};
 			}

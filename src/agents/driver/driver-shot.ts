@@ -8,7 +8,7 @@ import type {Settings} from '../../core/settings.ts';
 import {longestText, maxTimeoutFactor, type Step, type Trace} from '../../core/shot.ts';
 import {clip, oneLine} from '../../core/text.ts';
 import {addThinking} from '../../core/thinking.ts';
-import {pickSkills} from '../offline-picks.ts';
+import {noPickText, pickSkills} from '../offline-picks.ts';
 import {ShotStopper} from '../shot-stopper.ts';
 import type {ListedSkill, LoopbackRequest, Reply, ReplyStep, SentParts} from './driver.ts';
 import {failureOf, type Failure} from './failure.ts';
@@ -88,12 +88,12 @@ export class DriverShot {
 			const listing = request.listing.map((entry) => ({...entry, name: nameOf(config.staging, entry), aliases: []}));
 			const picked = pickSkills(listing, request.prompt, sampleIndex);
 			const skills = picked.flatMap((name) => request.listing[listing.findIndex((entry) => entry.name === name)] ?? []);
-			return {skills, text: 'No description shares enough words with this prompt.'};
+			return {skills, text: noPickText};
 		});
 	}
 
 	private async ask(silence: NodeJS.Timeout): Promise<Reply | undefined> {
-		const {prompt, onSent, onReply, onWait} = this.request;
+		const {prompt, onSent, onReply} = this.request;
 		const {signal} = this.stopper;
 		const heard = (): void => {
 			if (!this.hasReply) onReply?.();
@@ -106,7 +106,7 @@ export class DriverShot {
 			prompt,
 			signal,
 			listing: this.listing,
-			onWait: (wait) => onWait?.(wait),
+
 			onSteps: (steps) => {
 				heard();
 				if (!signal.aborted) this.follow(steps);

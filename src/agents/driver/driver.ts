@@ -1,6 +1,5 @@
 // What Codex, Gemini CLI and OpenCode each provide. `DriverAgent` makes an `Agent` of it.
 import type {AgentName} from '../../core/agent-names.ts';
-import type {Wait} from '../../core/runner.ts';
 import type {Traits} from '../../core/sent-request.ts';
 import type {InputTokens} from '../../core/shot.ts';
 import type {StagedFile} from '../../core/staging.ts';
@@ -53,7 +52,6 @@ export type Question = {
 	readonly onSteps: (steps: readonly ReplyStep[]) => void;
 	/** Call it with each piece of thinking. */
 	readonly onThinking: (text: string) => void;
-	readonly onWait: (wait: Wait) => void;
 };
 
 export type Usage = {readonly input: InputTokens; readonly output: number; readonly costUsd?: number};
@@ -83,7 +81,7 @@ export type Server = {
 	ask(question: Question): Promise<Reply>;
 	/** The staged skills have changed. No shot is running. */
 	reload(): Promise<void>;
-	/** Why a skill is not listed in full, and the cure, as a clause such as "it has a byte order mark: remove it". */
+	/** Why a skill is not listed in full, and the fix, as a clause such as "it has a byte order mark: remove it". */
 	explain(skill: {readonly file: string; readonly text: string}, fault: ListingFault): Promise<string>;
 	/** False once it has exited, or should take no more shots. */
 	readonly isUsable: boolean;

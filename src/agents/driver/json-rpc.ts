@@ -9,7 +9,7 @@ const messageSchema = z.object({
 	method: z.string().optional(),
 	params: z.unknown().optional(),
 	result: z.unknown().optional(),
-	error: z.object({code: z.number().optional(), message: z.string(), data: z.unknown().optional()}).optional(),
+	error: z.object({message: z.string()}).optional(),
 });
 
 /** A notification, or with `respond` a request of the other side. */
@@ -20,15 +20,7 @@ export type Incoming = {
 };
 
 /** The other side answered a request with an error. */
-export class RpcError extends Error {
-	constructor(
-		message: string,
-		readonly code: number | undefined,
-		readonly data: unknown,
-	) {
-		super(message);
-	}
-}
+export class RpcError extends Error {}
 
 /** JSON-RPC with a process, one message a line. */
 export class JsonRpc {
@@ -86,6 +78,6 @@ export class JsonRpc {
 			return this.onMessage({method, params, respond: hasId ? (answer) => this.send({id, result: answer}) : undefined});
 		const waiting = hasId ? this.pending.get(id) : undefined;
 		if (hasId) this.pending.delete(id);
-		return error ? waiting?.reject(new RpcError(error.message, error.code, error.data)) : waiting?.resolve(result);
+		return error ? waiting?.reject(new RpcError(error.message)) : waiting?.resolve(result);
 	}
 }

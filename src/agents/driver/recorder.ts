@@ -42,7 +42,6 @@ export async function recordOn(
 		signal,
 		onSteps() {},
 		onThinking() {},
-		onWait() {},
 	});
 	const [request] = requests;
 	if (request) return request;

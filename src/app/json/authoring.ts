@@ -1,10 +1,10 @@
 import type {Ablation} from '../../authoring/ablate.ts';
-import type {Suggestion} from '../../authoring/suggest.ts';
 import {isOffline} from '../../core/arm.ts';
 import {notShownBySkill} from '../../diagnose/not-shown.ts';
 import type {Comparison} from '../../stats/compare.ts';
 import type {ReportOf} from './command-schemas.ts';
 import {schemaVersion} from './schemas.ts';
+import type {Suggestion} from '../../authoring/suggestion.ts';
 
 function comparisonJson({verdict, before, after, won, lost}: Comparison): ReportOf<'ablate'>['clauses'][number]['own'] {
 	return {

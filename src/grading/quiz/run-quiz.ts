@@ -77,7 +77,7 @@ function draftMarks(
 	const transcript = transcriptOf(results, one);
 	const answer = transcript.lastMessage;
 	const files = [...texts.keys()];
-	// A file name that the question or the expectation itself speaks of is the subject, and no citation.
+	// A file name that the question or the expectation itself mentions is the subject, and no citation.
 	const named = citedFiles(answer).filter(
 		(path) =>
 			inSkill(path, files) !== undefined || ![one.item.prompt, ...expectations].some((text) => text.includes(path)),

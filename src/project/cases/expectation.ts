@@ -100,8 +100,8 @@ export function expectationOf(written: WrittenCase, known: Known): Resolved {
 		(pattern.wanted ? (matches.length > 1 ? any : expect) : forbid).push(...matches);
 	}
 	if (item.unclear) {
-		const cure = 'Give it should_trigger: true or false, or a label in cases/labels.yaml.';
-		faults.push({id: 'unclear-label', message: `${item.unclear} ${cure}`});
+		const advice = 'Give it should_trigger: true or false, or a label in cases/labels.yaml.';
+		faults.push({id: 'unclear-label', message: `${item.unclear} ${advice}`});
 	}
 
 	const owner = item.own && (item.skill === undefined ? known.owner() : names('is for', [item.skill])[0]);

@@ -1,7 +1,7 @@
 import {basename, dirname, join} from 'node:path';
 import {decodeText} from '../../core/decode.ts';
 import {groupBy, unique} from '../../core/lists.ts';
-import {isError, type Problem} from '../../core/problem.ts';
+import {isError} from '../../core/problem.ts';
 import {isFile, isFolder, statOf, type Disk} from '../files/disk.ts';
 import type {Discovery} from '../discover.ts';
 import {isInside, realPath} from '../../platform/folders.ts';
@@ -75,15 +75,11 @@ export function findCaseFiles(disk: Disk, {ownerFolders, evalFolders, extraCaseF
 	return [...groupBy(all, (path) => [realPath(path)]).values()].flatMap((same) => same.slice(0, 1));
 }
 
-function report(disk: Disk, path: string, problem: Omit<Problem, 'file'>): void {
-	disk.problems.push({...problem, file: disk.name(path) || '.'});
-}
-
 function isTooLarge(disk: Disk, path: string): boolean {
 	if ((statOf(path)?.size ?? 0) <= limits.fileBytes) return false;
 	disk.touched.add(path);
 	const message = `is over ${limits.fileBytes / 1e6} MB, and is not read. Split it, or keep a smaller set.`;
-	report(disk, path, {id: 'invalid-case-file', severity: 'error', line: 1, message});
+	disk.report(path, {id: 'invalid-case-file', severity: 'error', line: 1, message});
 	return true;
 }
 
@@ -108,7 +104,7 @@ function readCorrections(disk: Disk, named: boolean): CaseFile[] {
 export function readCaseFiles(disk: Disk, found: readonly string[], named: readonly string[]): CaseFile[] {
 	const given = named.flatMap((path) => {
 		const message = 'does not exist. Check the path given to --cases.';
-		if (!disk.has(path) && !isFolder(path)) report(disk, path, {id: 'invalid-case-file', severity: 'error', message});
+		if (!disk.has(path) && !isFolder(path)) disk.report(path, {id: 'invalid-case-file', severity: 'error', message});
 		return isFolder(path) ? filesUnder(disk, path) : isFile(path) ? [path] : [];
 	});
 	const corrections = readCorrections(disk, named.length > 0);

@@ -13,7 +13,7 @@ const longestName = 200;
 const openQuote = 'has a double quote that is never closed. Close it, and write a quote inside a cell twice ("").';
 const recordsSchema = z.array(z.object({record: z.array(z.string()), info: z.object({lines: z.number()})}));
 
-// A quick test that most rows fail. Quotes may stand anywhere in a cell.
+// A quick test that most rows fail. Quotes may be anywhere in a cell.
 const promptWord = new RegExp(
 	spellingsOf('prompt')
 		.map((word) => squash(word).split('').join('"*'))

@@ -15,8 +15,6 @@ import {looseIndex, nameResolver, patternMatcher} from './skill-names.ts';
 import {withoutUnloaded} from './unloaded-skills.ts';
 import type {CaseFile, WrittenCase} from './written-case.ts';
 
-export {nameResolver} from './skill-names.ts';
-
 const maxFaultsPerCase = 20;
 
 /** The skills as each case sees them. What depends on its place is worked out once for each file and group. */

@@ -1,4 +1,4 @@
-import {isPositive, wantedSkills, type Case} from '../../core/case.ts';
+import {type Case, concernedSkills} from '../../core/case.ts';
 import {unique} from '../../core/lists.ts';
 import {bareName} from '../../core/names.ts';
 import {didYouMean, UserError} from '../../core/problem.ts';
@@ -26,7 +26,7 @@ export function selectSkills(skills: readonly Skill[], patterns: readonly string
 
 /** A skill's cases are those that want it, and the negatives that forbid it. */
 export function concerns(item: Case, skill: string): boolean {
-	return (isPositive(item) ? wantedSkills(item) : item.forbid).includes(skill);
+	return concernedSkills(item).includes(skill);
 }
 
 /** Values of one flag add up; different flags narrow each other. */

@@ -8,6 +8,12 @@ import {runGuarded} from '../../rules/regex-timeout.ts';
 export type Resolve = (name: string) => {name: string; fault?: string};
 export type Match = (pattern: string) => string[] | 'slow';
 
+/** A name that was written for a plugin still finds its skill when that is loaded on its own. */
+export function withPlainSkills(lookUp: NameIndex): NameIndex {
+	return (name) =>
+		lookUp(name).length > 0 ? lookUp(name) : lookUp(bareName(name)).filter((one) => !one.includes(':'));
+}
+
 /** The listed names that a written one may mean. Letter case counts only where it tells two skills apart. */
 export function looseIndex(skills: readonly Skill[]): NameIndex {
 	const exact = indexNames(skills);
@@ -15,9 +21,7 @@ export function looseIndex(skills: readonly Skill[]): NameIndex {
 		skills.map(({name, aliases}) => ({name, aliases: [name, ...aliases].map((one) => one.toLowerCase())})),
 	);
 	const lookUp: NameIndex = (name) => (exact(name).length > 0 ? exact(name) : lower(name.toLowerCase()));
-	// A file written for a plugin still names its skill when that is loaded on its own.
-	return (name) =>
-		lookUp(name).length > 0 ? lookUp(name) : lookUp(bareName(name)).filter((one) => !one.includes(':'));
+	return withPlainSkills(lookUp);
 }
 
 /** A listed name without its plugin prefix, unless another skill could then be meant. */

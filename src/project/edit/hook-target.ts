@@ -6,6 +6,7 @@ import {claudeFolder, isInside} from '../../platform/folders.ts';
 import {Disk} from '../files/disk.ts';
 import {asObject, parseClaudeJson} from '../files/json-file.ts';
 import {manifestPath} from '../skills/plugin.ts';
+import {marketplacePath} from '../skills/marketplace.ts';
 
 /** The project, the user's own Claude Code folder, or one of the project's plugins. */
 export type InstallTarget = {readonly root: string; readonly user: boolean; readonly plugin?: string};
@@ -50,7 +51,7 @@ function declaredPlaces(source: string, {path, keys}: WiringPlace, declared: unk
 
 function pluginPlaces(root: string, source: string, name: string): HookHome['places'] {
 	const disk = new Disk(root);
-	const [manifest, marketplace] = [join(source, manifestPath), join(root, '.claude-plugin', 'marketplace.json')];
+	const [manifest, marketplace] = [join(source, manifestPath), join(root, marketplacePath)];
 	const entries = [disk.parse(marketplace, parseClaudeJson)?.value.plugins].flat().map(asObject);
 	const index = entries.findIndex((entry) => entry?.name === name);
 	const usual = {path: join(source, 'hooks', 'hooks.json'), keys: ['hooks']};

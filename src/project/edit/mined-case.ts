@@ -28,7 +28,7 @@ export type MinedPlan = {
 	readonly history?: Destination & {readonly content: Buffer};
 };
 
-export const minedTag = 'mined';
+const minedTag = 'mined';
 
 const ignoreAll = '# Prompts and histories from private sessions.\n*\n';
 

@@ -1,6 +1,6 @@
 import {holdsCredential, holdsPlaceholder} from '../../core/credentials.ts';
 import {unique} from '../../core/lists.ts';
-import type {Snapshot} from '../../core/snapshot.ts';
+import {allWirings, type Snapshot} from '../../core/snapshot.ts';
 import {promptEvents} from '../../core/wiring.ts';
 import {listingKeys} from '../claude-settings.ts';
 import {asObject, parseClaudeJson} from '../files/json-file.ts';
@@ -20,11 +20,9 @@ export type SettingsChange = {
 };
 
 // Of a settings file, a variant holds only the prompt-side hooks and the keys that shape the listing.
-function valuesOf({wirings, plugins, settings}: Snapshot, file: string): Value[] {
-	const wiring = [...wirings, ...plugins.flatMap((plugin) => plugin.wirings)].find(
-		(candidate) => candidate.file === file,
-	);
-	const values = settings.find((candidate) => candidate.file === file)?.values;
+function valuesOf(snapshot: Snapshot, file: string): Value[] {
+	const wiring = allWirings(snapshot).find((candidate) => candidate.file === file);
+	const values = snapshot.settings.find((candidate) => candidate.file === file)?.values;
 	return [
 		...promptEvents.map((event): Value => [['hooks', event], wiring?.written[event]]),
 		...listingKeys.map((key): Value => [[key], values?.[key]]),
@@ -33,11 +31,7 @@ function valuesOf({wirings, plugins, settings}: Snapshot, file: string): Value[]
 
 /** One entry for each settings file of either variant, also where nothing differs. */
 export function compareSettings(now: Snapshot, target: Snapshot, secrets: readonly string[]): SettingsChange[] {
-	const files = [now, target].flatMap(({wirings, plugins, settings}) => [
-		...wirings,
-		...plugins.flatMap((plugin) => plugin.wirings),
-		...settings,
-	]);
+	const files = [now, target].flatMap((one) => [...allWirings(one), ...one.settings]);
 	return unique(files.map(({file}) => file).filter((file) => !file.endsWith(manifestPath))).map((origin) => {
 		const [current, wanted] = [valuesOf(now, origin), valuesOf(target, origin)];
 		const differing = wanted

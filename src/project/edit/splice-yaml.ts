@@ -27,7 +27,7 @@ export function startOf(node: unknown): number {
 }
 
 /** Just after the node's last character, without the comments and line breaks that follow it. */
-export function endOf(text: string, node: unknown): number {
+function endOf(text: string, node: unknown): number {
 	if (isPair(node)) return endOf(text, node.value ?? node.key);
 	if (isCollection(node) && !node.flow) return endOf(text, node.items.at(-1));
 	return text.slice(0, isNode(node) ? node.range?.[1] : 0).trimEnd().length;

@@ -1,5 +1,5 @@
 import {basename, dirname, join, resolve} from 'node:path';
-import type {FileEntry, Manifest} from '../../core/snapshot.ts';
+import {allWirings, type FileEntry, type Manifest} from '../../core/snapshot.ts';
 import {escapeRegExp} from '../../core/text.ts';
 import {statOf} from './disk.ts';
 import {findIgnored} from './ignored-files.ts';
@@ -15,8 +15,8 @@ const alwaysPrivateName = /^(?:\.env(?:\..*)?|\.npmrc|.*\.pem)$/;
 const environmentName = /(?:^|[._-])env(?:rc)?(?:\.\w+)?$/i;
 const secretName = /secret|credential|passw|token|private|(?:^|[._-])(?:keys?|local)[._-]/i;
 
-function commandsOf({wirings, plugins, hooks}: Contents): string[] {
-	return [...wirings, ...plugins.flatMap((plugin) => plugin.wirings), ...hooks.map(({wiring}) => wiring)]
+function commandsOf(contents: Contents): string[] {
+	return [...allWirings(contents), ...contents.hooks.map(({wiring}) => wiring)]
 		.flatMap((wiring) => wiring.hooks)
 		.map(({handler}) => [handler.command ?? '', ...(handler.args ?? [])].join(' ').replaceAll(/["'\\]/g, ''));
 }

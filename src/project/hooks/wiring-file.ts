@@ -27,7 +27,7 @@ function readEvent(event: WiredHook['event'], groups: unknown, wiring: Wiring, m
 	}
 }
 
-/** Reports a prompt-side event that stands at the top of a file, where Claude Code does not look for it. */
+/** Reports a prompt-side event that is at the top of a file, where Claude Code does not look for it. */
 export function reportUnwrapped(disk: Disk, path: string, values: JsonObject): void {
 	const event = promptEvents.find((name) => name in values);
 	if (!event) return;

@@ -146,9 +146,17 @@ function fieldProblems(text: string, {fields}: Frontmatter): SkillProblem[] {
 	return problems;
 }
 
+// This text is stored with each variant, and hashed, so it must not be reworded.
+const hiddenByPaths = 'it sets "paths", and is listed only once a matching file is read or @-mentioned';
+
+/** Whether only its `paths` keep the skill out of the listing. */
+export function isHiddenByPaths({hidden}: Pick<SkillFile, 'hidden'>): boolean {
+	return hidden === hiddenByPaths;
+}
+
 function hiddenReason({fields}: Frontmatter): string | undefined {
 	if (isTrue(fields['disable-model-invocation'])) return 'it sets disable-model-invocation';
-	return fields.paths ? 'it sets "paths", and is listed only once a matching file is read or @-mentioned' : undefined;
+	return fields.paths ? hiddenByPaths : undefined;
 }
 
 export function parseSkillFile(content: Buffer, file: string): Parsed<SkillFile> {

@@ -1,6 +1,5 @@
 import type {Ablation, ClauseEffect} from '../../authoring/ablate.ts';
 import type {Proposal} from '../../authoring/draft.ts';
-import type {Suggestion} from '../../authoring/suggest.ts';
 import {count, oneLine} from '../../core/text.ts';
 import type {CaseDiff, Comparison} from '../../stats/compare.ts';
 import {changeLabel, verdictLine} from './diff.ts';
@@ -11,6 +10,7 @@ import {ablationWarning, notShownBySkill} from '../../diagnose/not-shown.ts';
 import {modelNotes, type ModelChoice} from '../../diagnose/unchosen-model.ts';
 import {exploredNotes, guessedNotes, noteLines} from '../notes.ts';
 import {guessedMark} from '../text/case-words.ts';
+import type {Suggestion} from '../../authoring/suggestion.ts';
 
 const looks: Readonly<Record<ClauseEffect['effect'], readonly [mark: string, tone: Tone]>> = {
 	wins: ['+', 'good'],

@@ -2,6 +2,7 @@ import {isBelow, type ArmScore, type CaseScore, type Scores} from '../../grading
 import {armTitle, markText, scoreText, sheetOf, type EvalDigest} from '../eval-digest.ts';
 import {paragraph, sections, sideBySide, toned, wrap, type Line} from '../text/line.ts';
 import {table} from '../text/table.ts';
+import {noteLines} from '../notes.ts';
 
 function answerColumn(scores: Scores, {name, runs, score}: ArmScore, width: number, longest: number): Line[] {
 	// The worst answer is the one with something to teach.
@@ -46,7 +47,7 @@ export function evalSummary({heading, outcome, notes, grids}: EvalDigest, width:
 	return sections(
 		[...wrap([toned('dim', heading)], width), ...wrap([toned('strong', outcome)], width)],
 		...tables,
-		notes.flatMap((note) => wrap([toned('warn', note)], width, '  ')),
+		noteLines(notes, width),
 	);
 }
 

@@ -1,5 +1,5 @@
 import {diffWords, structuredPatch} from 'diff';
-import {writtenText, type Snapshot} from '../../core/snapshot.ts';
+import {allWirings, type Snapshot, writtenText} from '../../core/snapshot.ts';
 import {clip} from '../../core/text.ts';
 import {toHookGroups} from '../../core/wiring.ts';
 import {changedSkills} from '../../project/changes.ts';
@@ -14,10 +14,10 @@ export type Change =
 	| {readonly kind: 'lines'; readonly title: string; readonly rows: readonly string[]};
 
 const longestPatch = 200;
-const maxTimeoutFactor = {timeout: 200};
+const diffLimit = {timeout: 200};
 
 function wordChange(title: string, before: string, after: string): Change {
-	const parts = diffWords(before, after, maxTimeoutFactor) ?? [
+	const parts = diffWords(before, after, diffLimit) ?? [
 		{value: before, removed: true, added: false},
 		{value: after, removed: false, added: true},
 	];
@@ -30,9 +30,7 @@ function wordChange(title: string, before: string, after: string): Change {
 
 export function lineChange(title: string, before: string, after: string): Change {
 	const isBinary = before.includes('\0') || after.includes('\0');
-	const patch = isBinary
-		? undefined
-		: structuredPatch('', '', before, after, '', '', {context: 1, ...maxTimeoutFactor});
+	const patch = isBinary ? undefined : structuredPatch('', '', before, after, '', '', {context: 1, ...diffLimit});
 	const rows = patch?.hunks.flatMap(({lines}, index) => [
 		...(index > 0 ? [' …'] : []),
 		...lines.filter((row) => !row.startsWith('\\')),
@@ -44,11 +42,9 @@ export function lineChange(title: string, before: string, after: string): Change
 	return {kind: 'lines', title, rows: shown.length === 0 ? [' (its executable bit or link changed)'] : shown};
 }
 
-function settingsText({wirings, plugins, settings}: Snapshot): string {
-	const hooks = toHookGroups(
-		[...wirings, ...plugins.flatMap((plugin) => plugin.wirings)].flatMap((wiring) => wiring.hooks),
-	);
-	return `${JSON.stringify({...Object.fromEntries(settings.flatMap(({values}) => Object.entries(values))), hooks}, null, 1)}\n`;
+function settingsText(snapshot: Snapshot): string {
+	const hooks = toHookGroups(allWirings(snapshot).flatMap((wiring) => wiring.hooks));
+	return `${JSON.stringify({...Object.fromEntries(snapshot.settings.flatMap(({values}) => Object.entries(values))), hooks}, null, 1)}\n`;
 }
 
 function renameChanges(before: Snapshot, after: Snapshot): Change[] {

@@ -1,19 +1,20 @@
 import {tally} from '../../core/lists.ts';
 import {isError, UserError} from '../../core/problem.ts';
-import {longestDescription} from '../../core/snapshot.ts';
+import {fileTextOf, longestDescription} from '../../core/snapshot.ts';
 import {ablationWarning, notShownIn} from '../../diagnose/not-shown.ts';
 import {findDestination} from '../../project/edit/destination.ts';
 import {triedFile} from '../../project/edit/save-case.ts';
 import {descriptionLine} from '../../project/skills/description-entry.ts';
 import {askToWrite} from '../../watch/ask-to-write.ts';
 import {proposalsOf, startAuthoring, writeAuthored, type AuthoringJob} from '../../watch/authoring.ts';
-import {correctLabel, type LabelChoice} from '../../watch/labels.ts';
+import {correctLabel} from '../../watch/labels.ts';
 import {sideRunOf} from '../../watch/page-data.ts';
 import {latestResult} from '../../watch/selectors.ts';
 import {keepTried} from '../../watch/side-runs.ts';
 import {nameVariant, tryDescription, writeVariant} from '../../watch/variants.ts';
 import {openEditor} from '../input/editor.ts';
 import {requireCase, requireSkill, type KeyContext} from './context.ts';
+import type {LabelChoice} from '../../diagnose/label-choices.ts';
 
 export async function editFile(context: KeyContext): Promise<void> {
 	const {loop, suspend} = context;
@@ -21,9 +22,8 @@ export async function editFile(context: KeyContext): Promise<void> {
 	const [broken] = held;
 	if (broken)
 		return openEditor(loop, broken, suspend, problems.find((one) => isError(one) && one.file === broken)?.line);
-	const {file, staged} = requireSkill(context);
-	const content = snapshot.files.find(({path}) => path === staged)?.content.toString() ?? '';
-	return openEditor(loop, file, suspend, descriptionLine(content));
+	const skill = requireSkill(context);
+	return openEditor(loop, skill.file, suspend, descriptionLine(fileTextOf(snapshot, skill)));
 }
 
 export async function editCase(context: KeyContext): Promise<void> {

@@ -33,7 +33,7 @@ export function typedText({before, after}: Typing): string {
 
 const segmenter = new Intl.Segmenter();
 
-export function firstCharacter(text: string): string {
+function firstCharacter(text: string): string {
 	return segmenter.segment(text).containing(0)?.segment ?? '';
 }
 

@@ -73,7 +73,7 @@ function shotLine(shot: ShotStatus, view: WatchView, width: number): Line {
 	return [time, ' ', markFor(shot, view), ' ', ...cell, reply.length > 0 || width >= 60 ? ' ' : '', prompt];
 }
 
-export function progressText({finished, total, secondsLeft}: RunProgress): string {
+function progressText({finished, total, secondsLeft}: RunProgress): string {
 	return `${finished} of ${total}, about ${duration(secondsLeft)} left`;
 }
 

@@ -1,6 +1,6 @@
 import {expect, test} from 'vitest';
 import type {Skill} from '../../../src/core/snapshot.ts';
-import {nameResolver} from '../../../src/project/cases/resolve-cases.ts';
+import {nameResolver} from '../../../src/project/cases/skill-names.ts';
 
 function named(name: string): Skill {
 	return {name, aliases: [], kind: 'skill', file: '', staged: '', description: '', surface: ''};

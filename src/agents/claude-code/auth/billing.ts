@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import {hostOf, parseJson} from '../../../core/text.ts';
-import type {ProviderConfig} from '../../../project/claude-settings.ts';
 import {cloudOf, type Variables} from './environment.ts';
+import type {ProviderSettings} from '../../../core/runner.ts';
 
 export type Billing = {
 	readonly kind: 'key' | 'cloud' | 'login' | 'none';
@@ -31,7 +31,7 @@ function gatewayOf(env: Variables): string {
 }
 
 // In Claude Code's own order of precedence.
-export function statedBilling(env: Variables, access: ProviderConfig): Billing | undefined {
+export function statedBilling(env: Variables, access: ProviderSettings): Billing | undefined {
 	const cloud = cloudOf(env);
 	if (cloud) return {kind: 'cloud', label: `${cloud.name}${gatewayOf(env)}`};
 	if (env.ANTHROPIC_AUTH_TOKEN) return {kind: 'key', label: `API token${gatewayOf(env)}`};

@@ -1,7 +1,7 @@
 import {delimiter, dirname} from 'node:path';
 import {hashOf} from '../../../core/hash.ts';
 import {currentEnv} from '../../../platform/environment.ts';
-import type {ProviderConfig} from '../../../project/claude-settings.ts';
+import type {ProviderSettings} from '../../../core/runner.ts';
 
 export type Variables = Readonly<Record<string, string>>;
 
@@ -51,7 +51,7 @@ function withOnePath(env: Readonly<Record<string, string | undefined>>): Variabl
 }
 
 /** The allow-listed environment. As in Claude Code, the settings files' `env` wins over the process's. */
-export function readEnvironment(access: ProviderConfig, passEnv: readonly string[]): Environment {
+export function readEnvironment(access: ProviderSettings, passEnv: readonly string[]): Environment {
 	const all: Variables = {...withOnePath(currentEnv()), ...withOnePath(access.env)};
 	const pick = (test: (name: string) => boolean): Variables =>
 		Object.fromEntries(

@@ -3,12 +3,13 @@ import {join} from 'node:path';
 import {messageOf, UserError} from '../../../core/problem.ts';
 import {workFolder} from '../../../core/snapshot.ts';
 import {Loopback} from '../offline/loopback.ts';
-import {providerConfigOf, type ProviderConfig} from '../../../project/claude-settings.ts';
+import {providerConfigOf} from '../../../project/claude-settings.ts';
 import {claudeFolder} from '../../../platform/folders.ts';
 import type {Sandbox} from '../../../sandbox/sandbox.ts';
 import {loopbackVariables, type Variables} from './environment.ts';
 import {policyIn, type Policy} from './policy.ts';
 import {ClaudeProcess} from '../protocol/claude-process.ts';
+import type {ProviderSettings} from '../../../core/runner.ts';
 
 const args = '-p --input-format stream-json --output-format stream-json --verbose --strict-mcp-config'.split(' ');
 
@@ -55,7 +56,7 @@ export async function readPolicy(
 }
 
 /** The user's access with the managed endpoint, credential and model variables on top. */
-export function withPolicy(access: ProviderConfig, policy: Policy): ProviderConfig {
+export function withPolicy(access: ProviderSettings, policy: Policy): ProviderSettings {
 	const managed = providerConfigOf([{path: '', values: policy}], []);
 	return {...access, env: {...access.env, ...managed.env}, helpers: {...access.helpers, ...managed.helpers}};
 }

@@ -33,7 +33,7 @@ async function makeResume(
 	try {
 		const {records, startEvents} = await recordTurns({...rest, folder: top}, turns, {...options, conversation, signal});
 		signal.throwIfAborted();
-		// A SessionStart hook runs again on a resume, and its text would stand beside the prompt. A reset takes it out.
+		// A SessionStart hook runs again on a resume, and its text would be sent beside the prompt. A reset takes it out.
 		const needsReset = hasSessionStart(options.staging);
 		const graft = graftRecords(turns, records, needsReset ? spareTurn : []);
 		const lines = graft.map((record) => `${JSON.stringify(record)}\n`);

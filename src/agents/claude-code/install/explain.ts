@@ -2,15 +2,13 @@ import * as z from 'zod';
 import type {InstallProblem} from '../../../core/install.ts';
 import {groupBy} from '../../../core/lists.ts';
 import {bareName} from '../../../core/names.ts';
-import type {Skill} from '../../../core/snapshot.ts';
+import {fileTextOf, type Skill} from '../../../core/snapshot.ts';
 import {lineAt} from '../../../core/text.ts';
 import {asObject} from '../../../project/files/json-file.ts';
 import {lineOf, valuesOf, type Evidence} from './evidence.ts';
 import {explainPlugins} from './explain-plugins.ts';
 import {explainSettings} from './explain-settings.ts';
 import {markOf} from './project-copy.ts';
-
-export {untested} from './explain-plugins.ts';
 
 const denySchema = z.object({deny: z.array(z.unknown())});
 // A real session would ask its user, who can say yes.
@@ -86,7 +84,7 @@ function explainCommands({seen, snapshot}: Evidence): InstallProblem[] {
 		const skill = snapshot.skills.find((one) => one.name === name);
 		const [, command, reason = ''] = /permission check failed for pattern "(.*?)": (.*?\.(?= |$)|.*)/.exec(error) ?? [];
 		if (!skill || command === undefined) return [];
-		const text = snapshot.files.find(({path}) => path === skill.staged)?.content.toString() ?? '';
+		const text = fileTextOf(snapshot, skill);
 		const line = lineAt(text, Math.max(0, text.indexOf(command), text.indexOf('```!')));
 		const message = `fails to load unless ${command} is allowed (${reason.replace(/\.$/, '')}). Add the command to "allowed-tools" in the frontmatter, or remove it.`;
 		return [{id: 'inline-command', severity: 'warning', file: skill.file, line, message}];

@@ -5,11 +5,12 @@ import type {Snapshot} from '../../../core/snapshot.ts';
 import type {Workspace} from '../../../sandbox/sandbox.ts';
 import type {Connection} from '../connect.ts';
 import {loadResult, saveResult} from '../../test-cache.ts';
-import {explainInstall, untested} from './explain.ts';
+import {explainInstall} from './explain.ts';
 import {observationSchema, type Observation} from './observation.ts';
 import {InstallObserver} from './observe.ts';
 import {copyProject, type ProjectCopy} from './project-copy.ts';
 import type {Tester} from './test-session.ts';
+import {untested} from './explain-plugins.ts';
 
 type Explain = (seen: Observation) => InstallProblem[];
 

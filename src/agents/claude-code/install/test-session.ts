@@ -8,7 +8,7 @@ import {loopbackVariables, type Variables} from '../auth/environment.ts';
 import {setsProvider, type Policy} from '../auth/policy.ts';
 import type {Loopback, ReplyBlock} from '../offline/loopback.ts';
 import {ClaudeProcess} from '../protocol/claude-process.ts';
-import {readRequest, textsOf, type ModelRequest} from '../protocol/model-request.ts';
+import {hasTools, type ModelRequest, readRequest, textsOf} from '../protocol/model-request.ts';
 import type {StreamRecord} from '../protocol/records.ts';
 import {requireLoopback} from '../verify/loopback-check.ts';
 import type {Call} from './observation.ts';
@@ -140,7 +140,7 @@ export class TestSession {
 		const sent: string[] = [];
 		if (claude.route)
 			claude.route.respond = (request) => {
-				const isFirst = !first && Array.isArray(request.tools) && request.tools.length > 0;
+				const isFirst = !first && hasTools(request);
 				if (isFirst) first = request;
 				else sent.push(...request.messages.flatMap(({content}) => textsOf(content)));
 				return isFirst && uses.length > 0 ? uses : [{type: 'text', text: 'OK'}];

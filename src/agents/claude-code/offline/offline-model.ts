@@ -2,9 +2,9 @@ import * as z from 'zod';
 import type {ClassifierQuestion} from '../../../core/llm-eval-prompt.ts';
 import type {Listing} from '../../../core/listing.ts';
 import {escapeRegExp, parseJson} from '../../../core/text.ts';
-import {pickSkills} from '../../offline-picks.ts';
+import {noPickText, pickSkills} from '../../offline-picks.ts';
 import type {ReplyBlock} from './loopback.ts';
-import {readRequest, type HookText, type ModelRequest} from '../protocol/model-request.ts';
+import {hasTools, type HookText, type ModelRequest, readRequest} from '../protocol/model-request.ts';
 
 const classifierSchema: z.ZodType<ClassifierQuestion> = z.object({
 	skills: z.array(z.object({name: z.string(), description: z.string()})),
@@ -27,7 +27,7 @@ const catalogue =
 const ruleReasons = /^(- \S+): (?:keyword|pattern|intent|context|content|path|edited file) .*/gm;
 
 /**
- * The listed skills that a hook puts forward for this prompt. A SessionStart hook has not seen the prompt, so it suggests
+ * The listed skills that a hook suggests for this prompt. A SessionStart hook has not seen the prompt, so it suggests
  * nothing. Nor does a catalogue, or a line of related skills.
  */
 export function suggestedSkills(listing: Listing, hookTexts: readonly HookText[]): string[] {
@@ -43,7 +43,7 @@ export function answerHook(
 	request: ModelRequest,
 	pick: (asked: ClassifierQuestion) => readonly string[],
 ): ReplyBlock[] | undefined {
-	if (Array.isArray(request.tools) && request.tools.length > 0) return undefined;
+	if (hasTools(request)) return undefined;
 	const asked = classifierSchema.safeParse(parseJson(readRequest(request).prompt)).data;
 	// A "prompt" hook's gate is let through.
 	return [{type: 'text', text: JSON.stringify(asked ? pick(asked) : {ok: true})}];
@@ -62,6 +62,6 @@ export function answerOffline(request: ModelRequest, sampleIndex: number): Reply
 	const {prompt, listing, hookTexts} = readRequest(request);
 	const suggested = suggestedSkills(listing, hookTexts);
 	const skills = suggested.length > 0 ? suggested : pickSkills(listing, prompt, sampleIndex);
-	if (skills.length === 0) return [{type: 'text', text: 'No description shares enough words with this prompt.'}];
+	if (skills.length === 0) return [{type: 'text', text: noPickText}];
 	return skills.map((skill) => ({type: 'tool_use', name: 'Skill', input: {skill}}));
 }

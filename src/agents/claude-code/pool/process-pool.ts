@@ -27,13 +27,13 @@ const leastStartMs = 10_000;
 // A remote process may first have to wait for its sandbox to be started again, or created again.
 const remoteStartMs = 300_000;
 
-/** All pools and their processes: started ahead, reused where that is proved exact, and let go when idle. */
+/** All pools and their processes: started ahead, reused where that is proved exact, and ended when idle. */
 export class ProcessPool {
 	readonly limits: Limits;
 	private readonly pools = new Map<string, WorkerPool>();
 	private readonly remote = new Set<WorkerPool>();
 	private readonly keptWarm = new Set<WorkerPool>();
-	private readonly sweeper = setInterval(() => this.letIdleGo(), idleMs / 10).unref();
+	private readonly sweeper = setInterval(() => this.endIdle(), idleMs / 10).unref();
 	private proof: Proof | undefined;
 	private proving: Promise<Proof> | undefined;
 	private ownPools = 0;
@@ -196,7 +196,7 @@ export class ProcessPool {
 	}
 
 	// One stays for the next save, but not in a Daytona sandbox, which its open log would keep from stopping.
-	private letIdleGo(): void {
+	private endIdle(): void {
 		for (const workers of this.pools.values()) {
 			if (Date.now() - workers.oldestIdle > idleMs) workers.shrink(this.keptWarm.has(workers) ? 1 : 0);
 		}

@@ -1,9 +1,10 @@
-import {hashBytes, hashOf} from '../../../core/hash.ts';
+import {hashOf} from '../../../core/hash.ts';
 import {offlineModel} from '../../../core/arm.ts';
 import {type RunConfig} from '../../../core/runner.ts';
 import {workFolder} from '../../../core/snapshot.ts';
 import type {LaunchSpec} from './worker-pool.ts';
 import {launchSpecOf, type Launcher} from '../staging/launch-spec.ts';
+import {generatedFile} from '../../staged-files.ts';
 
 /** A project of our own for the free tests, with one skill for each description. */
 export function proofProject(
@@ -11,15 +12,9 @@ export function proofProject(
 	descriptions: Readonly<Record<string, string>>,
 	{model, turns}: Pick<RunConfig, 'model' | 'turns'> = {model: offlineModel, turns: 1},
 ): LaunchSpec {
-	const files = Object.entries(descriptions).map(([name, description]) => {
-		const content = Buffer.from(`---\ndescription: ${description}\n---\n`);
-		return {
-			path: `${workFolder}/.claude/skills/${name}/SKILL.md`,
-			hash: hashBytes(content),
-			executable: false,
-			read: () => content,
-		};
-	});
+	const files = Object.entries(descriptions).map(([name, description]) =>
+		generatedFile(`${workFolder}/.claude/skills/${name}/SKILL.md`, `---\ndescription: ${description}\n---\n`),
+	);
 	const staging = {
 		id: hashOf(descriptions),
 		files,

@@ -8,7 +8,7 @@ export function hasSessionStart({hooks}: Staging): boolean {
 
 /** Why an arm's processes cannot be used twice, if they cannot. */
 export function barToReuse(staging: Staging): string | undefined {
-	if (hasSessionStart(staging)) return 'a SessionStart hook speaks once a process';
+	if (hasSessionStart(staging)) return 'a SessionStart hook runs once per process';
 	return staging.stateless ? undefined : 'a hook may keep state for a conversation';
 }
 

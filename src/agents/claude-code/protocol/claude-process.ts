@@ -150,7 +150,7 @@ export class ClaudeProcess {
 		this.listener = undefined;
 	}
 
-	/** For a resumed conversation, whose SessionStart hooks spoke in the process that recorded it. */
+	/** For a resumed conversation, whose SessionStart hooks ran in the process that recorded it. */
 	replaceStartEvents(events: readonly StreamRecord[]): void {
 		this.backlog.splice(0, this.backlog.length, ...events);
 	}

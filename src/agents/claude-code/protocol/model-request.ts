@@ -21,6 +21,11 @@ export function textsOf(content: ModelRequest['system']): string[] {
 	return typeof content === 'string' ? [content] : (content ?? []).flatMap(({text}) => text ?? []);
 }
 
+/** A hook's own request has no tools, and neither has a judge's. */
+export function hasTools({tools}: ModelRequest): boolean {
+	return Array.isArray(tools) && tools.length > 0;
+}
+
 export type HookText = {readonly event: WiredHook['event']; readonly text: string};
 
 export type Reading = {

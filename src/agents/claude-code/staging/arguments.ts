@@ -1,8 +1,7 @@
 import {posix} from 'node:path';
 import {offlineModel} from '../../../core/arm.ts';
-import {type RunConfig} from '../../../core/runner.ts';
+import type {ProviderSettings, RunConfig} from '../../../core/runner.ts';
 import {quoteForShell} from '../../../core/text.ts';
-import type {ProviderConfig} from '../../../project/claude-settings.ts';
 import type {JsonObject} from '../../../project/files/json-file.ts';
 import {taskArguments} from './task-arguments.ts';
 
@@ -10,7 +9,7 @@ import {taskArguments} from './task-arguments.ts';
 const offlineAlias = 'haiku';
 
 /** Credential helpers are written for the project's folder, not for the staged copy. */
-export function helperSettings({helpers}: ProviderConfig, root: string): JsonObject {
+export function helperSettings({helpers}: ProviderSettings, root: string): JsonObject {
 	const moved = (value: unknown): unknown =>
 		typeof value === 'string' && process.platform !== 'win32' ? `cd ${quoteForShell(root)} && ${value}` : value;
 	return Object.fromEntries(Object.entries(helpers).map(([key, value]) => [key, moved(value)]));

@@ -1,5 +1,5 @@
 import {posix} from 'node:path';
-import {hashBytes, hashOf} from '../../../core/hash.ts';
+import {hashOf} from '../../../core/hash.ts';
 import {offlineModel} from '../../../core/arm.ts';
 import {type RunConfig} from '../../../core/runner.ts';
 import {workFolder} from '../../../core/snapshot.ts';
@@ -16,6 +16,7 @@ import {setsProvider, type Policy} from '../auth/policy.ts';
 import {hasSessionStart} from '../pool/reuse.ts';
 import {ClaudeProcess} from '../protocol/claude-process.ts';
 import {grantsMoreThanReading, taskSettings} from './task-arguments.ts';
+import {generatedFile} from '../../staged-files.ts';
 
 export type LaunchConfig = Pick<RunConfig, 'staging' | 'model' | 'turns' | 'task'>;
 
@@ -62,10 +63,10 @@ export function launchSpecOf(config: LaunchConfig, launcher: Launcher): LaunchSp
 	const ownState = hasOwnState(config, launcher);
 	const overManaged = setsProvider(policy);
 	const seal = grantsMoreThanReading(task) ? 'project' : task && 'state';
-	const content = Buffer.from(JSON.stringify({...guard, ...helpers}));
+
 	const files = loopback
 		? staging.files
-		: [...staging.files, {path: settingsFile, hash: hashBytes(content), executable: false, read: () => content}];
+		: [...staging.files, generatedFile(settingsFile, JSON.stringify({...guard, ...helpers}))];
 	// A SessionStart hook has run before any prompt, and may have read any file.
 	const atStart = hasSessionStart(staging) && !extraSettings?.disableAllHooks ? staging.id : staging.startKey;
 	const startKey = hashOf(atStart, model, turns, task, environment, helpers, extraSettings, loopback === undefined);
@@ -93,7 +94,7 @@ export function launchSpecOf(config: LaunchConfig, launcher: Launcher): LaunchSp
 				// A compaction would be a second paid request, and would change the history.
 				...(conversation && {DISABLE_AUTO_COMPACT: '1'}),
 				...(!staging.withMemory && {CLAUDE_CODE_DISABLE_CLAUDE_MDS: '1'}),
-				// A plugin's hooks need a folder for its data, which is none of the user's business.
+				// A plugin's hooks need a folder for its data, which must not be the user's own.
 				CLAUDE_CODE_PLUGIN_CACHE_DIR: posix.join(stage.root, 'plugin-data'),
 				// For hooks that list the skills or call `claude` themselves.
 				SKILLWATCH_CLAUDE: program,

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import {hashBytes} from '../../../core/hash.ts';
 import {listingSchema} from '../../../core/listing.ts';
 import {parseJson} from '../../../core/text.ts';
-import {readRequest, requestSchema, type ModelRequest} from '../protocol/model-request.ts';
+import {hasTools, type ModelRequest, readRequest, requestSchema} from '../protocol/model-request.ts';
 import type {Summarize} from '../../../sandbox/sandbox.ts';
 import {instructionsOf, portableJson} from './request-key.ts';
 
@@ -91,7 +91,7 @@ export function summarizeRequest(request: ModelRequest, stageRoot: string): Requ
 		prompt: promptHash(prompt),
 		replies: repliesHash(messages),
 		relisted: laterListing.map(({name}) => name).filter((name) => listing.some((entry) => entry.name === name)),
-		hasTools: Array.isArray(tools) && tools.length > 0,
+		hasTools: hasTools(request),
 	};
 }
 
