@@ -7,7 +7,7 @@ import {hashBytes, hashOf} from '../core/hash.ts';
 import {unique} from '../core/lists.ts';
 import {messageOf, UserError} from '../core/problem.ts';
 import {probeSchema, type Probe} from '../core/runner.ts';
-import {originsKey, toManifest, type Snapshot, type SnapshotFile} from '../core/snapshot.ts';
+import type {Snapshot} from '../core/snapshot.ts';
 import {parseJson} from '../core/text.ts';
 import {Blobs} from './blobs.ts';
 import {CostHistory} from './cost-history.ts';
@@ -17,8 +17,8 @@ import {SavedResults} from './saved-results.ts';
 import {ShotPool} from './shot-pool.ts';
 import {protectStores} from './protect.ts';
 import {checkFormat, prepareFolder, storeFolder} from './store-folder.ts';
-import {serializeManifest, parseManifest, readPrivateFile, withoutCredentials} from './stored-variant.ts';
 import {WriteQueue} from './write-queue.ts';
+import {VariantFiles} from './variant-files.ts';
 
 const hash = z.string().regex(/^[\da-f]+$/);
 const entrySchema = z.discriminatedUnion('type', [
@@ -62,12 +62,9 @@ export class Store {
 	readonly saved: SavedResults;
 	readonly reviewed: Reviewed;
 	private readonly root: string;
-	/** The private files that this process has seen, by hash. They stay in memory. */
-	private readonly privateContents = new Map<string, Buffer>();
-	/** Contents known to hold no credential, so that a save searches only the files that changed. */
-	private readonly cleanHashes = new Set<string>();
 	private readonly journal: Journal<StoreEntry>;
 	private readonly blobs: Blobs;
+	private readonly files: VariantFiles;
 	private readonly byId = new Map<string, VariantRecord>();
 	private readonly commits = new Map<string, string>();
 	private readonly probes = new Map<string, string>();
@@ -93,6 +90,7 @@ export class Store {
 				),
 		);
 		this.blobs = new Blobs(join(this.folder, 'blobs'), this.writer);
+		this.files = new VariantFiles(this.blobs, root);
 		this.costs = new CostHistory(this.folder, this.writer);
 		this.saved = new SavedResults(this.folder, this.writer);
 		this.reviewed = new Reviewed(this.folder, this.writer);
@@ -109,7 +107,7 @@ export class Store {
 	/** Adds to the credentials in use, and removes them and any private file from what is stored already. */
 	protect(secrets: readonly string[]): void {
 		this.secrets = unique([...this.secrets, ...secrets]);
-		this.cleanHashes.clear();
+
 		protectStores(this.root, this.secrets, this.warn);
 	}
 
@@ -167,7 +165,7 @@ export class Store {
 	record(snapshot: Snapshot, note: string, from?: string): VariantRecord {
 		this.prepare();
 		this.journal.refresh();
-		this.storeFiles(snapshot);
+		this.files.write(snapshot, this.secrets);
 		if (!this.byId.has(snapshot.id))
 			this.journal.append({type: 'variant', id: snapshot.id, at: Date.now(), note, from});
 		const variant = this.byId.get(snapshot.id);
@@ -178,45 +176,12 @@ export class Store {
 		return variant;
 	}
 
-	private storeFiles(snapshot: Snapshot): void {
-		const name = `${snapshot.id}.json`;
-		const unchecked = snapshot.files.filter((file) => !this.cleanHashes.has(file.hash));
-		const contents = new Map(unchecked.map((file) => [file.hash, file.content]));
-		const current = withoutCredentials(toManifest(snapshot), (file) => contents.get(file.hash), this.secrets);
-		for (const file of current.files) if (!file.private) this.cleanHashes.add(file.hash);
-		const stored = parseManifest(this.blobs.get(name));
-
-		const addsLinks = stored && !stored.symlinks && current.symlinks && originsKey(stored) === originsKey(current);
-		const manifest = addsLinks ? {...stored, symlinks: current.symlinks} : (stored ?? current);
-		// The manifest goes first, or a purge in another process would remove the blobs as unused.
-		if (manifest !== stored) this.blobs.replace(name, Buffer.from(serializeManifest(manifest)));
-
-		const storable = [manifest, current].map(
-			({files}) => new Set(files.filter((file) => !file.private).map((file) => file.hash)),
-		);
-		for (const file of snapshot.files.filter(({link}) => !link)) {
-			if (storable.every((hashes) => hashes.has(file.hash))) this.blobs.put(file.hash, file.content);
-			else this.privateContents.set(file.hash, file.content);
-		}
-	}
-
 	load({id, label}: Pick<VariantRecord, 'id' | 'label'>): Snapshot {
-		const lost = (): never => {
-			throw new UserError(`The files of ${label} are missing from ${this.folder}. Choose another variant.`, {
-				code: 'STORE_FAILED',
-			});
-		};
-		const manifest = unmaskCredentials(parseManifest(this.blobs.get(`${id}.json`)) ?? lost(), this.secrets);
-		const drifted: string[] = [];
-		const files = manifest.files.flatMap((file): SnapshotFile[] => {
-			if (file.link) return [{...file, content: Buffer.alloc(0)}];
-			const content = this.privateContents.get(file.hash) ?? this.blobs.get(file.hash);
-			if (content && hashBytes(content) === file.hash) return [{...file, content}];
-			const today = file.private ? readPrivateFile(file, this.root) : lost();
-			if (today?.hash !== file.hash) drifted.push(file.origin);
-			return today ? [today] : [];
+		const snapshot = this.files.read(id, this.secrets);
+		if (snapshot) return snapshot;
+		throw new UserError(`The files of ${label} are missing from ${this.folder}. Choose another variant.`, {
+			code: 'STORE_FAILED',
 		});
-		return {...manifest, id, files, drifted};
 	}
 
 	/** The content of a variant or a commit, if it can still be read. */
@@ -241,9 +206,9 @@ export class Store {
 	/** Stores a commit's content. It does not join the timeline. */
 	keepCommit(key: string, snapshot: Snapshot): void {
 		const isKnown = this.commits.get(key) === snapshot.id;
-		if (isKnown && this.blobs.has(`${snapshot.id}.json`)) return;
+		if (isKnown && this.files.has(snapshot.id)) return;
 		this.prepare();
-		this.storeFiles(snapshot);
+		this.files.write(snapshot, this.secrets);
 		this.journal.append({type: 'commit', key, id: snapshot.id});
 	}
 
