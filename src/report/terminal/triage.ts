@@ -1,7 +1,6 @@
-import {agentNameOf, isOtherAgent} from '../../core/agent-names.ts';
-import {isSameExpectation, wantedSkills, type Case} from '../../core/case.ts';
+import {isSameExpectation, wantedSkills} from '../../core/case.ts';
 import {unique} from '../../core/lists.ts';
-import {clip, oneLine, quoteForShell} from '../../core/text.ts';
+import {clip, oneLine} from '../../core/text.ts';
 import {labelAfter, labelChoices, type LabelChoice} from '../../diagnose/label-choices.ts';
 import {usesRules} from '../../diagnose/rule-scores.ts';
 import {compareWords, shownText, type Finding, type NextAction} from '../../diagnose/triage.ts';
@@ -21,6 +20,7 @@ import {messagesOf, type History} from '../../core/history.ts';
 import {nameList} from '../../core/names.ts';
 import {historyMark} from '../text/case-words.ts';
 import {historySummary} from '../text/history-words.ts';
+import {reproduceCommand} from './reproduce-command.ts';
 
 // More would push the cause and the next step off a screen of 24 rows.
 const promptRows = 3;
@@ -138,31 +138,6 @@ function statusLines(
 		[`${arm.variant}  `, ...marks(result, 24, pending), ...status],
 		...noteLines(isStale ? [earlier] : [], width),
 	];
-}
-
-export function reproduceCommand(view: WatchView, item: Case): string {
-	const {settings, shown, live, project, choice} = view;
-	const flags = [
-		project.options.root !== process.cwd() && ['-C', project.options.root],
-		settings.user && ['--user'],
-		...settings.cases.map((path) => ['--cases', path]),
-		...settings.skill.map((name) => ['--skill', name]),
-		[`--case${item.id.startsWith('-') ? '=' : ''}`, item.id],
-		shown.snapshot.id !== live.snapshot.id && ['--variant', shown.variant],
-		(isOtherAgent(shown.agent) || settings.agent !== 'claude') && ['--agent', agentNameOf(shown.agent)],
-		['--model', choice.model],
-		settings.endpoint !== undefined && ['--endpoint', settings.endpoint],
-		settings.ctxLimit !== undefined && ['--ctx-limit', String(settings.ctxLimit)],
-		choice.hook !== 'project' && ['--hook', choice.hook],
-		(shown.turns > 1 || settings.turns > 1) && ['--turns', String(shown.turns)],
-		settings.context !== 'clean' && ['--context', settings.context],
-		['--fresh'],
-	];
-	return `skillwatch run ${flags
-		.flatMap((flag) => flag || [])
-		.map(quoteForShell)
-		.join(' ')
-		.replace('--case= ', '--case=')}`;
 }
 
 /** Why a case passes or fails, from its own shots. The cause and the next step come before anything long. */
