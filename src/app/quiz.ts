@@ -24,7 +24,7 @@ import {
 	type QuizQuestion,
 } from '../grading/quiz/questions.ts';
 import {fixingSteps, quizSteps} from '../grading/quiz/quiz-steps.ts';
-import {isFailed, planQuiz, runQuiz, runRecord, type QuizResult} from '../grading/quiz/run-quiz.ts';
+import {planQuiz, runQuiz} from '../grading/quiz/run-quiz.ts';
 import {findSources, readSource, type Source} from '../grading/quiz/source.ts';
 import {findSkillFolder, readSubject, type QuizSkill} from '../grading/quiz/subject.ts';
 import {quizRecord} from '../project/cases/quiz-questions.ts';
@@ -35,6 +35,7 @@ import {isAgreed, mayWrite, tell, type Flags, type Host} from './host.ts';
 import {openProject, type Opened} from './open-project.ts';
 import {names, parseFlags} from '../core/parse-flags.ts';
 import {endIfDryRun, withSession} from './with-session.ts';
+import {isFailed, type QuizResult, runRecord} from '../grading/quiz/quiz-result.ts';
 
 export type QuizRequest = Opened & {
 	readonly subject: QuizSkill;

@@ -1,7 +1,7 @@
-import {failuresOf, runRecord} from '../../grading/quiz/run-quiz.ts';
 import type {QuizOutcome} from '../quiz.ts';
 import type {ReportOf} from './command-schemas.ts';
 import {schemaVersion} from './schemas.ts';
+import {failuresOf, runRecord} from '../../grading/quiz/quiz-result.ts';
 
 export function quizJson({skill, first, last, fixes, costUsd}: QuizOutcome): ReportOf<'quiz'> {
 	return {

@@ -1,11 +1,11 @@
 import type {Flags} from '../../app/host.ts';
 import {quizJson} from '../../app/json/quiz.ts';
 import {quiz, readQuiz} from '../../app/quiz.ts';
-import {runRecord} from '../../grading/quiz/run-quiz.ts';
 import {fixText, quizText} from '../../report/terminal/quiz.ts';
 import {print, printJson, widthFor} from '../../report/text/print.ts';
 import {exitCodes, type ExitCode} from '../exit-codes.ts';
 import {withTerminal} from '../terminal-host.ts';
+import {runRecord} from '../../grading/quiz/quiz-result.ts';
 
 export function quizCommand(flags: Flags, wanted = ''): Promise<ExitCode> {
 	return withTerminal(

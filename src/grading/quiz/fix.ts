@@ -9,8 +9,8 @@ import {readIfThere, replaceFile} from '../../project/edit/write-file.ts';
 import {consult, roleArm, type ModelCallContext} from '../../engine/consult.ts';
 import type {LaterStep} from '../../engine/forecast.ts';
 import {filesText} from './locate-facts.ts';
-import type {Cause, Graded} from './run-quiz.ts';
 import type {QuizSkill} from './subject.ts';
+import type {Cause, Graded} from './quiz-result.ts';
 
 export type Fix = {readonly file: string; readonly before: string | undefined; readonly after: string};
 

@@ -17,23 +17,7 @@ import type {QuizQuestion} from './questions.ts';
 import {locatingStep} from './quiz-steps.ts';
 import type {QuizSkill} from './subject.ts';
 import {stagedPath} from '../../agents/claude-code/staging/staged-path.ts';
-
-export type Cause = 'missing' | 'unindexed' | 'wrong-time' | 'misanswered';
-
-export type Mark = {
-	readonly expectation: string;
-	readonly passed: boolean;
-	readonly evidence: string;
-	/** For a failure: why, and the file that should have carried the fact. */
-	readonly cause?: Cause;
-	readonly file?: string;
-};
-
-export type Graded = {readonly question: QuizQuestion; readonly answer: string; readonly marks: readonly Mark[]};
-export type QuizResult = {
-	readonly results: readonly Graded[];
-	readonly models: {readonly answer: string; readonly judge: string};
-};
+import type {Mark, QuizResult} from './quiz-result.ts';
 
 type Draft = {
 	readonly expectation: string;
@@ -200,46 +184,4 @@ export async function runQuiz(
 		(arm) => arm && measurer.results.observe(arm).model,
 	);
 	return {results, models: {answer, judge}};
-}
-
-export function isFailed({marks}: Graded): boolean {
-	return marks.some(({passed}) => !passed);
-}
-
-export type QuizFailure = Pick<Mark, 'expectation' | 'file' | 'evidence'> & {
-	readonly id: QuizQuestion['id'];
-	readonly cause: Cause;
-};
-
-export function failuresOf({results}: QuizResult): QuizFailure[] {
-	return results.flatMap(({question: {id}, marks}) =>
-		marks.flatMap(({expectation, file, cause, evidence}) => (cause ? [{id, expectation, file, cause, evidence}] : [])),
-	);
-}
-
-/** The form of evals/last-run.json. */
-export type RunRecord = {
-	readonly date: string;
-	readonly score: number;
-	readonly passed: number;
-	readonly total: number;
-	readonly models: QuizResult['models'];
-	readonly results: {id: QuizQuestion['id']; passed: boolean[]; evidence: string[]}[];
-};
-
-export function runRecord({results, models}: QuizResult): RunRecord {
-	const marks = results.flatMap((result) => result.marks);
-	const passed = marks.filter((mark) => mark.passed).length;
-	return {
-		date: new Date().toISOString().slice(0, 10),
-		score: passed / marks.length,
-		passed,
-		total: marks.length,
-		models,
-		results: results.map(({question, marks: own}) => ({
-			id: question.id,
-			passed: own.map((mark) => mark.passed),
-			evidence: own.map(({evidence}) => evidence),
-		})),
-	};
 }

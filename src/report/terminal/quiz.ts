@@ -1,8 +1,8 @@
 import {causeTexts, type Fix} from '../../grading/quiz/fix.ts';
-import {failuresOf, runRecord, type QuizResult} from '../../grading/quiz/run-quiz.ts';
 import {percent, rateTone} from '../text/figures.ts';
 import {sections, toned, wrap, type Line} from '../text/line.ts';
 import {changeLines, lineChange} from './variant-diff.ts';
+import {failuresOf, type QuizResult, runRecord} from '../../grading/quiz/quiz-result.ts';
 
 export function quizText(name: string, quizResult: QuizResult, width: number): Line[] {
 	const {score, passed, total} = runRecord(quizResult);
