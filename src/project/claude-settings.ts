@@ -7,6 +7,8 @@ import type {ProviderSettings} from '../core/runner.ts';
 
 export type SettingsFile = {readonly path: string; readonly values: JsonObject};
 
+export type ProviderConfig = ProviderSettings;
+
 export const listingKeys = [
 	'skillListingMaxDescChars',
 	'skillListingBudgetFraction',

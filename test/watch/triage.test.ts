@@ -14,6 +14,7 @@ import {makeScratch, readFiles, skill, wiring} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
 import type {Reply} from '../support/scripted-reply.ts';
 import {callByLastWord, describePdf, pdfFile, split, wordProject} from '../support/word-project.ts';
+import {reproduceCommand} from '../../src/report/terminal/reproduce-command.ts';
 
 const causes: [prompt: string, wanted: string, reply: Reply, said: RegExp][] = [
 	['hidden', 'manual', {}, /Not listed\n.*manual/],
@@ -185,4 +186,15 @@ test('at 80×24 the guess, its keys, the cause and the next step come first, and
 	expect(lines.join(' ').replaceAll(/[\s│]+/g, ' ')).toMatch(/End of pdf\..*End of sheet\./);
 	expect(lines.filter(({length}) => length > 76)).toEqual([]);
 	expect(linesOf('quiet')).toContain('  Y the guess is right · N expect no skill');
+});
+
+test('the command that reproduces a case loads the same plugins', async () => {
+	const scratch = makeScratch({
+		'plugins/office/skills/pdf/SKILL.md': skill('Can merge'),
+		'plugins/kitchen/skills/tea/SKILL.md': skill('Can brew'),
+		'cases/all.yaml': '- {id: merge, prompt: Please merge, expect: pdf}',
+	});
+	const {loop} = await startFakeWatch(scratch, await startModel(callByLastWord), {plugin: ['office']});
+	const commands = loop.state.cases.map((item) => reproduceCommand(viewOf(loop), item));
+	expect(commands).toEqual([expect.stringContaining('--plugin office --case merge')]);
 });
