@@ -7,7 +7,7 @@ import {environmentFor} from '../support/environment.ts';
 import {makeScratch, writeFiles, type Scratch} from '../support/scratch.ts';
 import {startModel, type ScriptedModel} from '../support/scripted-model.ts';
 import {startInTerminal} from '../support/terminal.ts';
-import {missingParts, readTutorial} from '../support/tutorial.ts';
+import {missingParts, readTutorial, type Commands, type Step} from '../support/tutorial.ts';
 
 type Result = {readonly exitCode: number | undefined; readonly output: string};
 
@@ -39,35 +39,40 @@ async function openWorkbench(scratch: Scratch, model: ScriptedModel): Promise<()
 	};
 }
 
-test('a reader without an account can follow the tutorial, and gets the output that it shows', async () => {
-	const model = await startModel();
-	let scratch = makeScratch({}, {'.gitconfig': '[user]\nname = A\nemail = a@example.com\n'});
-	const steps = readTutorial();
-	let finish: (() => Promise<Result>) | undefined;
-	const exitCodes = [];
+function edit({project}: Scratch, {kind, path, text}: Extract<Step, {path: string}>): void {
+	const described = (): string => readFileSync(join(project, path), 'utf8').replace(/^description: .*\n/m, () => text);
+	writeFiles(project, {[path]: kind === 'file' ? text : described()});
+}
 
-	for (const [index, step] of steps.entries()) {
-		if (step.kind === 'commands' && step.script === 'skillwatch\n') finish = await openWorkbench(scratch, model);
-		else if (step.kind === 'commands') {
-			const result = await runBlock(scratch, model, step.script);
-			scratch = {...scratch, project: result.folder};
-			finish = () => Promise.resolve(result);
-			if (steps[index + 1]?.kind !== 'output') expect(result.exitCode, result.output).toBe(0);
-		} else if (step.kind === 'output') {
-			const {exitCode, output = ''} = (await finish?.()) ?? {};
-			expect({exitCode, missing: missingParts(step.text, output)}, output).toEqual({
-				exitCode: step.exitCode,
-				missing: [],
-			});
-			exitCodes.push(exitCode);
-		} else if (step.kind === 'file') writeFiles(scratch.project, {[step.path]: step.text});
+/** Does every step, and returns what each block of commands did. */
+async function follow(steps: readonly Step[], model: ScriptedModel): Promise<(Result & {commands: Commands})[]> {
+	let scratch = makeScratch({}, {'.gitconfig': '[user]\nname = A\nemail = a@example.com\n'});
+	let workbench: {commands: Commands; quit: () => Promise<Result>} | undefined;
+	const results = [];
+	for (const step of steps) {
+		if (step.kind !== 'commands') {
+			edit(scratch, step);
+			if (workbench) results.push({...(await workbench.quit()), commands: workbench.commands});
+			workbench = undefined;
+		} else if (step.script === 'skillwatch\n') workbench = {commands: step, quit: await openWorkbench(scratch, model)};
 		else {
-			const before = readFileSync(join(scratch.project, step.path), 'utf8');
-			writeFiles(scratch.project, {[step.path]: before.replace(/^description: .*\n/m, () => step.text)});
+			const {folder, ...result} = await runBlock(scratch, model, step.script);
+			scratch = {...scratch, project: folder};
+			results.push({...result, commands: step});
 		}
 	}
+	return results;
+}
 
-	// It ends with a good edit that passes and a bad one that fails the gate.
-	expect(exitCodes.slice(-2)).toEqual([0, 1]);
+test('a reader without an account can follow the tutorial, and gets the output that it shows', async () => {
+	const model = await startModel();
+	const results = await follow(readTutorial(), model);
+
+	const differences = results
+		.map(({commands, ...result}) => ({commands, ...result, missing: missingParts(commands.sample, result.output)}))
+		.filter(({commands, exitCode, missing}) => exitCode !== commands.exitCode || missing.length > 0);
+	expect(differences).toEqual([]);
+	// It ends at the gate, which a bad edit fails.
+	expect(results.at(-1)).toMatchObject({exitCode: 1, output: expect.stringContaining('lost 1 (confirmed)')});
 	expect(model.requests).toEqual([]);
 });

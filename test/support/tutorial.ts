@@ -1,26 +1,25 @@
 import {readFileSync} from 'node:fs';
 
-export type Step =
-	| {readonly kind: 'commands'; readonly script: string}
-	| {readonly kind: 'file' | 'description'; readonly path: string; readonly text: string}
-	| {readonly kind: 'output'; readonly exitCode: number; readonly text: string};
+/** A block with no sample output must exit 0. */
+export type Commands = {readonly kind: 'commands'; readonly script: string; exitCode: number; sample: string};
+export type Step = Commands | {readonly kind: 'file' | 'description'; readonly path: string; readonly text: string};
 
-// The sentence before a code block tells the reader what to do with it, and so it tells the test.
-function toStep(lead: string, language: string, text: string): Step {
-	if (language === 'sh') return {kind: 'commands', script: text};
-	const exitCode = /^Offline output, with exit code (\d+):$/.exec(lead)?.[1];
-	if (exitCode) return {kind: 'output', exitCode: Number(exitCode), text};
-	const [, action, path] = /(create|change the description in) `([^`]+)`:$/i.exec(lead) ?? [];
-	if (!action || !path) throw new Error(`The tutorial does not say what this block is for:\n${lead}\n${text}`);
-	return {kind: action.toLowerCase() === 'create' ? 'file' : 'description', path, text};
-}
-
-/** One step for each code block of docs/tutorial.md. */
+/** The steps of docs/tutorial.md. The sentence before a code block tells the reader, and so the test, what it is for. */
 export function readTutorial(): Step[] {
 	const page = readFileSync(new URL('../../docs/tutorial.md', import.meta.url), 'utf8');
 	const blocks = [...page.matchAll(/^(.*)\n\n```(\w*)\n([^]*?)^```$/gm)];
 	if (blocks.length * 2 !== page.match(/```/g)?.length) throw new Error('A code block of the tutorial was not read.');
-	return blocks.map(([, lead = '', language = '', text = '']) => toStep(lead, language, text));
+	const steps: Step[] = [];
+	for (const [, lead = '', language, text = ''] of blocks) {
+		const commands = steps.findLast((step) => step.kind === 'commands');
+		const exitCode = /^Offline output, with exit code (\d+):$/.exec(lead)?.[1];
+		const [, action = '', path] = /(create|change the description in) `([^`]+)`:$/i.exec(lead) ?? [];
+		if (language === 'sh') steps.push({kind: 'commands', script: text, exitCode: 0, sample: ''});
+		else if (exitCode && commands) Object.assign(commands, {exitCode: Number(exitCode), sample: text});
+		else if (path) steps.push({kind: action.toLowerCase() === 'create' ? 'file' : 'description', path, text});
+		else throw new Error(`The tutorial does not say what this block is for:\n${lead}\n${text}`);
+	}
+	return steps;
 }
 
 // Latencies and column widths vary, and shots are printed in the order in which they finish.
