@@ -8,6 +8,8 @@ export type Traits = Readonly<Record<string, string>>;
 export type SentRequest = {
 	readonly traits: Traits;
 	readonly listing: Listing;
+	/** After a history: the skills that are listed beside the prompt. */
+	readonly listedLate?: readonly string[];
 	/** A hash of the rest of the messages: all but the prompt, the listing and the hooks' text. */
 	readonly context: string;
 	/** Set when the request is wrong for any arm, such as "it holds messages from an earlier shot". */

@@ -21,7 +21,8 @@ function describeListings(expected: Listing, real: Listing): string {
 		['adds', [...after.keys()].filter((name) => !before.has(name))],
 		['lacks', [...before.keys()].filter((name) => !after.has(name))],
 		['has no description for', changed.filter((name) => after.get(name) === null)],
-		['has another description for', changed.filter((name) => after.get(name) !== null)],
+		['has a description for', changed.filter((name) => before.get(name) === null)],
+		['has another description for', changed.filter((name) => before.get(name) !== null && after.get(name) !== null)],
 	];
 	const said = parts.flatMap(([verb, names]) => (names.length > 0 ? [`${verb} ${quoted(names)}`] : []));
 	return `its listing ${said.join(' and ') || 'is in another order'}`;

@@ -3,6 +3,7 @@ import {mentionsFile, type CaseInput} from '../core/case.ts';
 import {hashOf} from '../core/hash.ts';
 import type {Listing} from '../core/listing.ts';
 import {unique} from '../core/lists.ts';
+import {nameList} from '../core/names.ts';
 import type {Attempt, Runner} from '../core/runner.ts';
 import {describeMismatch, type SentRequest} from '../core/sent-request.ts';
 import type {Shot} from '../core/shot.ts';
@@ -73,6 +74,10 @@ export class Verifier {
 
 		const problem = sent.problem ?? listingProblem(sent, expected.probe.listing, arm.staging.skills, prompt);
 		if (problem !== undefined) return wrongRequest(problem, sent);
+		if (sent.listedLate?.length && !mentionsFile(prompt))
+			this.notify(
+				`After a history, ${nameList(sent.listedLate)} was listed beside the prompt and not in the first turn, which may affect the rates.`,
+			);
 		const listing = expected.keepListing(sent.listing);
 		const differences = [
 			...this.compare(expected, input, sent),

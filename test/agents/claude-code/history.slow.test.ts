@@ -13,6 +13,7 @@ import {
 	toolResult,
 	toolUse,
 } from '../../support/conversation.ts';
+import {underManagedSettings} from '../../support/managed.ts';
 import {pdfProject, runOnce} from '../../support/pdf-project.ts';
 import {makeScratch, readFiles, skill, wiring, writeFiles, type Scratch} from '../../support/scratch.ts';
 import {sessionOf, startModel, type Script} from '../../support/scripted-model.ts';
@@ -277,4 +278,33 @@ test('a suite case with a history_file is measured, and graded', async () => {
 	const {exitCode, stdout} = await runCli(scratch, model, ['eval', '--shots', '1', '--json']);
 	expect([exitCode, JSON.parse(stdout).complete]).toEqual([0, true]);
 	expect(model.requests.every(({text}) => text.includes('My name is on the form'))).toBe(true);
+});
+
+test('with a login, no skill is listed beside the prompt', async () => {
+	const login = {
+		accessToken: 'dummy-token-that-opens-nothing',
+		expiresAt: 4e12,
+		scopes: ['user:inference', 'user:profile'],
+	};
+	const cases = [
+		{prompt: last, expect: 'pdf'},
+		{prompt: last, expect: 'pdf', history: twoTurns},
+	];
+	const scratch = makeScratch(
+		{...pdfProject, 'cases/all.yaml': cases},
+		{'.claude/.credentials.json': {claudeAiOauth: login}},
+	);
+	const model = await startModel(callAtLast);
+	const {json} = await runCli(scratch, model, ['run', '--json', '-j', '1'], {env: {ANTHROPIC_API_KEY: undefined}});
+
+	expect(json.arms[0].summary).toMatchObject({passed: 6, errors: 0});
+	expect(model.requests[0]?.listing).toContain('- schedule:');
+	for (const {text} of model.requests) expect(text.match(/skills are available/g)).toHaveLength(1);
+});
+
+test('under a managed endpoint, only the last prompt reaches it', async () => {
+	const [scratch, gateway] = [makeScratch(withHistory(twoTurns)), await startModel(callAtLast)];
+	const under = underManagedSettings(scratch, {env: {ANTHROPIC_BASE_URL: gateway.url}});
+	const {exitCode} = await runCli(scratch, await startModel(), runOnce, {under, unconfined: true});
+	expect([exitCode, gateway.requests.map(({lastPrompt}) => lastPrompt)]).toEqual([0, [last]]);
 });

@@ -2,6 +2,7 @@
 import {randomUUID} from 'node:crypto';
 import {defuseMentions} from '../../../core/case.ts';
 import type {History, HistoryEntry} from '../../../core/history.ts';
+import {unique} from '../../../core/lists.ts';
 import {joiner} from '../../../core/text.ts';
 import {asObject, type JsonObject} from '../../../project/files/json-file.ts';
 import type {SessionRecord} from '../../../project/sessions/records.ts';
@@ -13,6 +14,7 @@ export type Turn = {
 	readonly rest: readonly HistoryEntry[];
 };
 
+const loginSkills = ['schedule'];
 const standIn = 'Hello';
 // It would fix the system prompt.
 const snapshot = 'prompt_snapshot';
@@ -44,6 +46,13 @@ function attachmentOf({attachment}: JsonObject): JsonObject {
 	return asObject(attachment) ?? {};
 }
 
+// A recording has no login. A resumed process would list what a login adds beside the prompt, like a reminder of skills.
+function withLoginSkills(record: JsonObject): JsonObject {
+	const {digests: _digests, ...listing} = attachmentOf(record);
+	if (listing.type !== 'skill_listing' || !Array.isArray(listing.names)) return record;
+	return {...record, attachment: {...listing, names: unique<unknown>([...listing.names, ...loginSkills])}};
+}
+
 /** For each prompt of a recording, the attachments before and after it. */
 function attachmentsByTurn(recording: readonly SessionRecord[]): {before: JsonObject[]; after: JsonObject[]}[] {
 	const turns: {before: JsonObject[]; after: JsonObject[]}[] = [];
@@ -52,7 +61,7 @@ function attachmentsByTurn(recording: readonly SessionRecord[]): {before: JsonOb
 		if (record.type === 'assistant') open = undefined;
 		else if (record.type === 'user' && !open) turns.push({before: pending.splice(0), after: (open = [])});
 		else if (record.type === 'user' || record.type === 'attachment') {
-			if (attachmentOf(record).type !== snapshot) (open ?? pending).push(record);
+			if (attachmentOf(record).type !== snapshot) (open ?? pending).push(withLoginSkills(record));
 		}
 	}
 	return turns;

@@ -32,7 +32,9 @@ function problemOf(requests: readonly RequestSummary[], expected: string): strin
 }
 
 function relistingOf(openings: readonly RequestSummary[]): string | undefined {
-	const names = unique(openings.flatMap(({relisted}) => relisted));
+	const names = unique(
+		openings.flatMap(({listing, listedLate}) => listedLate.filter((late) => listing.some(({name}) => name === late))),
+	);
 	return names.length > 0 ? `it lists ${nameList(names)} a second time, beside the prompt` : undefined;
 }
 
@@ -83,7 +85,8 @@ export class RequestLog {
 
 		const [own, earlier] = [promptHash(prompt), repliesIn(history)];
 		const openings = main().filter((request) => request.prompt === own && request.replies === earlier);
-		const {listing, context} = openings.find((request) => request.listing.length === 0) ?? openings[0] ?? first;
+		const {listing, listedLate, context} =
+			openings.find((request) => request.listing.length === 0) ?? openings[0] ?? first;
 		// Files have no reliable order, so a request that changed between tries is described by all its values.
 		const values = Object.keys(first.traits).map((name): [string, string[]] => [
 			name,
@@ -92,6 +95,7 @@ export class RequestLog {
 		return {
 			traits: Object.fromEntries(values.map(([name, all]) => [name, all.join(' and ')])),
 			listing,
+			listedLate,
 			context,
 			problem: openings.length > 0 ? relistingOf(openings) : problemOf(main(), earlier),
 			reused,

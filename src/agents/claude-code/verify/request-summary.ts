@@ -15,8 +15,8 @@ export const requestSummarySchema = z.object({
 	prompt: z.string(),
 	/** See `repliesHash`. */
 	replies: z.string(),
-	/** The skills of the first listing that it lists again. */
-	relisted: z.array(z.string()),
+	/** The skills that it lists in its last turn, unless that is the first. */
+	listedLate: z.array(z.string()),
 	/** A hook's own request has none. */
 	hasTools: z.boolean(),
 });
@@ -90,8 +90,8 @@ export function summarizeRequest(request: ModelRequest, stageRoot: string): Requ
 		context: hashBytes(withoutUuids(portableJson(words, stageRoot)).replaceAll(/\\n| /g, '')),
 		prompt: promptHash(prompt),
 		replies: repliesHash(messages),
-		relisted: laterListing.map(({name}) => name).filter((name) => listing.some((entry) => entry.name === name)),
 		hasTools: hasTools(request),
+		listedLate: laterListing.map(({name}) => name),
 	};
 }
 
