@@ -38,11 +38,16 @@ export function conversationIn(all: readonly SessionRecord[], before?: string): 
 	const byId = new Map(own.flatMap((record) => (record.uuid === undefined ? [] : [[record.uuid, record] as const])));
 	const parentOf = (record: SessionRecord | undefined): SessionRecord | undefined => byId.get(record?.parentUuid ?? '');
 	const branch = new Set<SessionRecord>();
-	let next = before === undefined ? [...byId.values()].findLast(isMessage) : parentOf(byId.get(before));
+	const messages = [...byId.values()].filter(isMessage);
+	// Some versions write a reply before its prompt, so the last line need not be the end of its branch.
+	const ancestors = new Set<SessionRecord>();
+	for (const message of messages)
+		for (let above = parentOf(message); above && !ancestors.has(above); above = parentOf(above)) ancestors.add(above);
+	let next =
+		before === undefined ? messages.findLast((message) => !ancestors.has(message)) : parentOf(byId.get(before));
 	for (; next && !branch.has(next); next = parentOf(next)) branch.add(next);
 
 	// The calls of one reply run side by side, and each result hangs on its own call, so one branch lacks some of them.
-	const messages = [...byId.values()].filter(isMessage);
 	const replies = groupBy(messages, ({type, message}) => (type === 'assistant' && message?.id ? [message.id] : []));
 	const answers = groupBy(messages, (record) =>
 		typeof record.sourceToolUseID === 'string' ? [record.sourceToolUseID] : resultIds(record),

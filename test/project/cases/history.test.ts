@@ -156,3 +156,8 @@ test('a file that is no history is not quoted', () => {
 	const said = complaints(inFile('[default]\nkey = hidden words\n', '../.credentials'));
 	expect(said).toMatch(/^error \.credentials:\d: is not a history\. Give it/);
 });
+
+test('a reply that was written before its prompt is read after it', () => {
+	const swapped = sessionText('A', replied('B')).trim().split('\n').reverse().join('\n');
+	expect(outline(inFile(swapped))).toEqual(['user: A', 'assistant: B']);
+});
