@@ -8,6 +8,7 @@ import {frameOf} from './frame.ts';
 import {handleInput, handlePaste} from './input/handle-input.ts';
 import {ScreenStore} from './screen-store.ts';
 import type {OnQuit} from './screen.tsx';
+import {useRedrawOnResize} from './use-redraw-on-resize.ts';
 import {useTerminalModes} from './use-terminal-modes.ts';
 
 const smallest = {width: 56, height: 16};
@@ -15,6 +16,7 @@ const smallest = {width: 56, height: 16};
 function Workbench({loop, screen, onQuit}: Pick<KeyContext, 'loop' | 'screen' | 'onQuit'>): React.JSX.Element {
 	const modes = useTerminalModes({mouse: loop.session.settings.mouse, loop});
 	const {columns, rows} = useWindowSize();
+	useRedrawOnResize(columns, rows);
 	const size = {width: Math.max(columns, smallest.width), height: Math.max(rows, smallest.height)};
 	const {header, footer, body, panes} = useSyncExternalStore(screen.subscribe, () => screen.frame(size));
 	const context = {loop, screen, onQuit, ...modes, layOut: () => frameOf(loop, screen.view, screen.focus, size)};

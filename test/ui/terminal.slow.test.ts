@@ -28,6 +28,15 @@ test('rates appear, an edit moves them, and joined keys, a resize, the editor an
 	await terminal.shows(/^(?:.*\n){39}.*\? help *$/);
 	expect(terminal.rows().filter((row) => /^╭.{118}╮$/.test(row))).toHaveLength(1);
 
+	// The second line of the header is the same at these widths, and must be drawn again all the same.
+	for (const columns of [64, 60]) {
+		terminal.resize(columns, 24);
+		await until(
+			() => terminal.rows()[2]?.trimEnd().length === columns && /^ .*project hooks/.test(terminal.rows()[1] ?? ''),
+		);
+	}
+	terminal.resize(120, 40);
+
 	terminal.type('e');
 	await terminal.shows(/watching.*v1 → v3/s);
 
