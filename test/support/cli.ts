@@ -1,3 +1,5 @@
+import {symlinkSync} from 'node:fs';
+import {join} from 'node:path';
 import {fileURLToPath} from 'node:url';
 import {execa} from 'execa';
 import {onTestFinished} from 'vitest';
@@ -68,4 +70,10 @@ export function startCli(
 
 export function runCli(...given: Parameters<typeof startCli>): Promise<Finished> {
 	return startCli(...given).finished;
+}
+
+/** Puts a `skillwatch` command on the PATH of the scratch's child processes. */
+export function addCommand(scratch: Scratch, model: ScriptedModel): void {
+	const {PATH = ''} = environmentFor(scratch, model);
+	symlinkSync(cliPath, join(PATH, 'skillwatch'));
 }

@@ -44,9 +44,9 @@ export async function runPlainClaude(
 	scratch: Scratch,
 	model: ScriptedModel,
 	prompt: string,
-	options?: EnvironmentOptions,
+	options: EnvironmentOptions & {readonly flags?: readonly string[]} = {},
 ): Promise<void> {
-	await execa(packagedClaude, ['-p', '--model', 'haiku'], {
+	await execa(packagedClaude, ['-p', '--model', 'haiku', ...(options.flags ?? [])], {
 		cwd: scratch.project,
 		env: environmentFor(scratch, model, options),
 		extendEnv: false,

@@ -56,7 +56,7 @@ export function startInTerminal(
 	});
 	const exited = new Promise<number>((resolve) => child.onExit((exit) => resolve((exitCode = exit.exitCode))));
 	onTestFinished(async () => {
-		if (exitCode === undefined) child.kill(shell ? 'SIGHUP' : 'SIGTERM');
+		if (exitCode === undefined) child.kill(shell || args.includes('-i') ? 'SIGHUP' : 'SIGTERM');
 		await exited;
 	});
 

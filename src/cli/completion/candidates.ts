@@ -71,13 +71,15 @@ function completeValue(slot: Option | Argument, position: Position, current: str
 export function complete(program: Command, words: readonly string[]): Completion {
 	const current = words.at(-1) ?? '';
 	const position = findPosition(program, words.slice(0, -1), current);
-	const {command, slot, isFlag} = position;
+	const {command, slot, names} = position;
 	if (slot) return completeValue(slot, position, current);
+	if (!names) return {kind: 'words', lead: '', candidates: []};
 	const help = command.createHelp();
-	const candidates = isFlag
-		? help
-				.visibleOptions(command)
-				.map(({long, short, description}) => ({text: long ?? short ?? '', about: description}))
-		: help.visibleCommands(command).map((one) => ({text: one.name(), about: one.description()}));
+	const candidates =
+		names === 'flag'
+			? help
+					.visibleOptions(command)
+					.map(({long, short, description}) => ({text: long ?? short ?? '', about: description}))
+			: help.visibleCommands(command).map((one) => ({text: one.name(), about: one.description()}));
 	return {kind: 'words', lead: '', candidates};
 }

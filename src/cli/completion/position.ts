@@ -9,7 +9,8 @@ export type Position = {
 	readonly slot?: Option | Argument;
 	/** The start of the word that is not part of the value, such as "--skill=". */
 	readonly lead: string;
-	readonly isFlag: boolean;
+	/** Set when the word is a name in the program itself. */
+	readonly names?: 'flag' | 'command';
 };
 
 function splitFlag(command: Command, word: string): {option?: Option; lead: string} {
@@ -44,9 +45,10 @@ export function findPosition(program: Command, earlier: readonly string[], curre
 		}
 	}
 
-	const place = {command, given, lead: '', isFlag: false};
+	const place = {command, given, lead: ''};
 	if (isValue(current)) return {...place, slot: waiting};
-	if (flagsEnded || !current.startsWith('-')) return {...place, slot: command.registeredArguments[operands]};
+	if (flagsEnded || !current.startsWith('-'))
+		return {...place, slot: command.registeredArguments[operands], names: operands === 0 ? 'command' : undefined};
 	const {option, lead} = splitFlag(command, current);
-	return option && lead.endsWith('=') ? {...place, slot: option, lead} : {...place, isFlag: true};
+	return option && lead.endsWith('=') ? {...place, slot: option, lead} : {...place, names: 'flag'};
 }
