@@ -19,7 +19,7 @@ export function verdictSpan(verdict: Verdict): Span {
 export function points({before, after}: Comparison): string {
 	if (before === null || after === null) return '';
 	const change = Number.parseInt(percent(after), 10) - Number.parseInt(percent(before), 10);
-	return `${change > 0 ? '+' : change === 0 ? '±' : ''}${change} points`;
+	return `${change > 0 ? '+' : change === 0 ? '±' : ''}${change} ${Math.abs(change) === 1 ? 'point' : 'points'}`;
 }
 
 /** A verdict, or why there is none. */
