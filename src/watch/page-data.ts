@@ -4,7 +4,7 @@ import {evalResultOf, type EvalResult} from '../app/eval-result.ts';
 import {measurementOf, type Measurement} from '../app/measurement.ts';
 import type {Arm} from '../core/arm.ts';
 import {inputKey, type Case} from '../core/case.ts';
-import {triage, type Evidence, type Finding} from '../diagnose/triage.ts';
+import {triage} from '../diagnose/triage.ts';
 import {isReached} from '../engine/plan.ts';
 import {scoreEvaluation} from '../grading/scores.ts';
 import {findRenames, withOldNames} from '../stats/renames.ts';
@@ -12,6 +12,7 @@ import {recentArms} from './arms.ts';
 import type {WatchLoop} from './loop.ts';
 import type {CaseRow} from './selectors.ts';
 import type {SideRunKind} from './state.ts';
+import type {Evidence, Finding} from '../diagnose/finding.ts';
 
 type PendingEvidence = Evidence & {readonly pending: number};
 

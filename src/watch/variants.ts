@@ -2,7 +2,6 @@ import type {Case} from '../core/case.ts';
 import {UserError} from '../core/problem.ts';
 import {longestDescription, type Skill} from '../core/snapshot.ts';
 import {oneLine} from '../core/text.ts';
-import {catchAll} from '../diagnose/triage.ts';
 import {planRestore} from '../project/edit/restore.ts';
 import {scratchOf} from '../project/edit/scratch.ts';
 import {describeDrift} from '../store/stored-variant.ts';
@@ -12,6 +11,7 @@ import {listRestore, summarizeRestore} from './restore-text.ts';
 import {applyVariant} from './apply-variant.ts';
 import {armOf} from './arms.ts';
 import type {WatchState} from './state.ts';
+import {catchAll} from '../diagnose/explain-shots.ts';
 
 /** Puts a stored variant on screen. It spends nothing. */
 export function showVariant(loop: WatchLoop, id: string): void {

@@ -1,6 +1,6 @@
 import {expect, test} from 'vitest';
 import {confusionOf} from '../../src/diagnose/confusion.ts';
-import {catchAll, triage} from '../../src/diagnose/triage.ts';
+import {triage} from '../../src/diagnose/triage.ts';
 import {planShots, targetsOf} from '../../src/engine/plan.ts';
 import {summarize} from '../../src/stats/rates.ts';
 import {caveats} from '../../src/report/text/figures.ts';
@@ -11,6 +11,7 @@ import {startFakeWatch, startWatch} from '../support/watch.ts';
 import {makeScratch, skill} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
 import {callByLastWord, describePdf, merge, split, wordProject} from '../support/word-project.ts';
+import {catchAll} from '../../src/diagnose/explain-shots.ts';
 
 test('each count is of what it names: a rival, an allowed call, and a prompt that two cases share', async () => {
 	const scratch = makeScratch({

@@ -1,5 +1,4 @@
 import {expect, test} from 'vitest';
-import {catchAll} from '../../src/diagnose/triage.ts';
 import {goDeeper, keepTried, tryPrompt} from '../../src/watch/side-runs.ts';
 import {plainText} from '../../src/report/text/print.ts';
 import {triageText} from '../../src/report/terminal/triage.ts';
@@ -15,6 +14,7 @@ import {startModel} from '../support/scripted-model.ts';
 import type {Reply} from '../support/scripted-reply.ts';
 import {callByLastWord, describePdf, pdfFile, split, wordProject} from '../support/word-project.ts';
 import {reproduceCommand} from '../../src/report/terminal/reproduce-command.ts';
+import {catchAll} from '../../src/diagnose/explain-shots.ts';
 
 const causes: [prompt: string, wanted: string, reply: Reply, said: RegExp][] = [
 	['hidden', 'manual', {}, /Not listed\n.*manual/],

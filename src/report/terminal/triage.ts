@@ -3,7 +3,6 @@ import {unique} from '../../core/lists.ts';
 import {clip, oneLine} from '../../core/text.ts';
 import {labelAfter, labelChoices, type LabelChoice} from '../../diagnose/label-choices.ts';
 import {usesRules} from '../../diagnose/rule-scores.ts';
-import {compareWords, shownText, type Finding, type NextAction} from '../../diagnose/triage.ts';
 import type {Observed} from '../../engine/results.ts';
 import {labelText} from '../../project/cases/label-text.ts';
 import {rulesOf} from '../../project/hooks/rules-file.ts';
@@ -21,6 +20,8 @@ import {nameList} from '../../core/names.ts';
 import {historyMark} from '../text/case-words.ts';
 import {historySummary} from '../text/history-words.ts';
 import {reproduceCommand} from './reproduce-command.ts';
+import type {Finding, NextAction} from '../../diagnose/finding.ts';
+import {compareWords, shownText} from '../../diagnose/shown-text.ts';
 
 // More would push the cause and the next step off a screen of 24 rows.
 const promptRows = 3;

@@ -1,6 +1,5 @@
 import {wantedSkills} from '../../core/case.ts';
 import {unique} from '../../core/lists.ts';
-import {catchAll} from '../../diagnose/triage.ts';
 import {triedFile} from '../../project/edit/save-case.ts';
 import {gradeAnswers} from '../../watch/answers.ts';
 import {proposalsOf} from '../../watch/authoring.ts';
@@ -10,6 +9,7 @@ import {findSkill, tryDescription} from '../../watch/variants.ts';
 import {skillCursor} from '../cursor.ts';
 import {listedCases, requireCase, type KeyContext} from './context.ts';
 import {openTriage} from './navigate.ts';
+import {catchAll} from '../../diagnose/explain-shots.ts';
 
 export function run(context: KeyContext): Promise<void> {
 	const {loop, screen} = context;
