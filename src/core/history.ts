@@ -1,6 +1,5 @@
 import {hashOf} from './hash.ts';
 import {sum, unique} from './lists.ts';
-import {clip, oneLine} from './text.ts';
 
 /**
  * One earlier message. A `prompt` is what the user typed, slash commands included, and a `summary` stands for the turns
@@ -63,21 +62,4 @@ export function turnsOf({entries}: History): number {
 /** Such as "about 12,000 tokens". */
 export function aboutTokens(tokens: number): string {
 	return `about ${Number(tokens.toPrecision(2)).toLocaleString('en-US')} tokens`;
-}
-
-export type Message = {readonly who: 'user' | 'summary' | 'assistant'; readonly text: string};
-
-const longestText = 600;
-const longestInput = 60;
-
-function messageOf({kind, text, calls}: HistoryEntry): Message[] {
-	const said = oneLine(clip(text, longestText));
-	if (kind === 'prompt' || kind === 'summary') return [{who: kind === 'prompt' ? 'user' : kind, text: said}];
-	const called = calls.map(({tool, input}) => `${tool}(${clip(input, longestInput)})`);
-	return kind === 'reply' ? [{who: 'assistant', text: [said, ...called].filter(Boolean).join(' → ')}] : [];
-}
-
-/** What was said and called, in short, without tool results. */
-export function messagesOf({entries}: History): Message[] {
-	return entries.flatMap(messageOf);
 }

@@ -1,11 +1,11 @@
 import {defuseMentions, type CaseInput} from '../core/case.ts';
-import {messagesOf} from '../core/history.ts';
 import {unique} from '../core/lists.ts';
 import type {Transcript} from '../core/shot.ts';
 import {joiner, parseJson} from '../core/text.ts';
 import type {JudgedGrader} from './grader-schema.ts';
 import {describeSubject, readSubject} from './grader-subject.ts';
 import {isJudged, type Grader} from './graders.ts';
+import {shortMessagesOf} from '../project/sessions/messages.ts';
 
 export type JudgeRequest = {readonly text: string; readonly votes: number};
 export type Vote = {readonly passed: boolean; readonly quotation: string};
@@ -71,7 +71,7 @@ export function votesFor({type}: JudgedGrader): number {
 /** What the judge is told of the task. A prompt such as "now do the rest" says little without the turns before it. */
 export function taskText({prompt, history}: CaseInput): string {
 	if (!history) return prompt;
-	const earlier = messagesOf(history).map(({who, text}) => `${who}: ${text}`);
+	const earlier = shortMessagesOf(history).map(({from, text}) => `${from}: ${text}`);
 	return `Earlier messages:\n${earlier.join('\n')}\n\nThe task:\n${prompt}`;
 }
 

@@ -7,8 +7,6 @@ import type {ProviderSettings} from '../core/runner.ts';
 
 export type SettingsFile = {readonly path: string; readonly values: JsonObject};
 
-export type ProviderConfig = ProviderSettings;
-
 export const listingKeys = [
 	'skillListingMaxDescChars',
 	'skillListingBudgetFraction',

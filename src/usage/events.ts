@@ -1,5 +1,13 @@
 import * as z from 'zod';
-import {blocksOf, textOf, userKindOf, type Block, type SessionRecord} from '../project/sessions/records.ts';
+import {
+	type Block,
+	blocksOf,
+	calledSkill,
+	commandIn,
+	type SessionRecord,
+	textOf,
+	userKindOf,
+} from '../project/sessions/records.ts';
 
 /** What the user sent. A `bare` command has no tags: it ran a `context: fork` skill, or its name was unknown. */
 export type Input =
@@ -22,33 +30,17 @@ const attachmentSchema = z.object({
 	content: z.string().optional(),
 	skills: z.array(z.object({name: z.string()})).optional(),
 });
-// Early versions call the field `command`, and run commands with a tool of their own.
-const callSchema = z.object({skill: z.string().optional(), command: z.string().optional()});
-const callTools = new Set<unknown>(['Skill', 'SlashCommand']);
 const bareCommand = /^\/([\p{L}\p{N}_:.-]{1,200})(?:\s|$)/u;
 const unknownCommand = /^(?:<local-command-std\w+>)?Unknown (?:skill|(?:slash )?command): /;
-const longestName = 200;
 
 function fieldOf(value: unknown, key: string): string | undefined {
 	const field: unknown = typeof value === 'object' && value !== null ? Reflect.get(value, key) : undefined;
 	return typeof field === 'string' ? field : undefined;
 }
 
-function tagOf(text: string, tag: string): string {
-	const start = text.indexOf(`<${tag}>`);
-	const end = text.indexOf(`</${tag}>`, start);
-	return start === -1 || end === -1 ? '' : text.slice(start + tag.length + 2, end).trim();
-}
-
-function nameIn(text: string): string {
-	return text.slice(0, longestName).trim().replace(/^\//, '');
-}
-
-function callIn({type, name: tool, id, input}: Block): SessionEvent[] {
-	if (type !== 'tool_use' || !callTools.has(tool) || typeof id !== 'string') return [];
-	const {skill, command} = callSchema.safeParse(input).data ?? {};
-	const name = nameIn(skill ?? command?.trim().split(/\s/, 1)[0] ?? '');
-	return name === '' ? [] : [{kind: 'call', id, name}];
+function callIn(block: Block): SessionEvent[] {
+	const [{id}, name] = [block, calledSkill(block)];
+	return name === undefined || typeof id !== 'string' ? [] : [{kind: 'call', id, name}];
 }
 
 function attachmentEvents(record: SessionRecord): SessionEvent[] {
@@ -81,8 +73,8 @@ function userEvents(record: SessionRecord): SessionEvent[] {
 	if (kind === 'notice')
 		return text.startsWith('<task-notification>') ? [{kind: 'automatic', isNotification: true}] : [];
 	if (kind === 'command') {
-		const name = nameIn(tagOf(text, 'command-name'));
-		return [{kind, name, text: `/${name} ${tagOf(text, 'command-args')}`.trim(), isBare: false}];
+		const {name, typed} = commandIn(text);
+		return [{kind, name, text: typed, isBare: false}];
 	}
 	const [, name] = bareCommand.exec(text) ?? [];
 	if (name !== undefined) return [{kind: 'command', name, text, isBare: true}];

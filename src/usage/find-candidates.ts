@@ -8,7 +8,7 @@ import {slashSkillOf, type OwnName} from './skill-names.ts';
 import type {Turn} from './turns.ts';
 
 /** A longer prompt is mostly pasted text, and makes a poor case. */
-export const longestPrompt = 4000;
+const longestPrompt = 4000;
 const longestNext = 500;
 
 // Half of a credential could not be recognised, so no word is cut. A slice would keep the whole text in memory.

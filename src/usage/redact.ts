@@ -1,15 +1,15 @@
 import {secretsIn} from '../agents/claude-code/auth/environment.ts';
 import {unique} from '../core/lists.ts';
 import {currentEnv} from '../platform/environment.ts';
-import type {ProviderConfig} from '../project/claude-settings.ts';
 import {assignment, isSecretName, isSecretValue, secretShapes} from './secret-shapes.ts';
+import type {ProviderSettings} from '../core/runner.ts';
 
 export const redacted = '[redacted]';
 
 type Span = readonly [start: number, end: number];
 
 /** The values of the credential variables in the environment, and in the settings if they are given. */
-export function knownSecrets(settings?: Pick<ProviderConfig, 'env'>): string[] {
+export function knownSecrets(settings?: Pick<ProviderSettings, 'env'>): string[] {
 	const values = [currentEnv(), settings?.env ?? {}]
 		.flatMap((variables) => Object.entries(variables))
 		// Under another name, only the password of a URL counts.

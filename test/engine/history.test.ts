@@ -4,7 +4,6 @@ import type {Flags, Host} from '../../src/app/host.ts';
 import {measurementJson} from '../../src/app/json/measurement.ts';
 import {readRun, run} from '../../src/app/run.ts';
 import {readTry, tryPrompt} from '../../src/app/try-prompt.ts';
-import {messagesOf} from '../../src/core/history.ts';
 import {compareText} from '../../src/report/terminal/compare.ts';
 import {triageText} from '../../src/report/terminal/triage.ts';
 import {plainText} from '../../src/report/text/print.ts';
@@ -18,6 +17,7 @@ import {callWith, costing, dryRunOf, pricedAgent, startProject} from '../support
 import {makeScratch, writeFiles} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
 import {startFakeWatch} from '../support/watch.ts';
+import {shortMessagesOf} from '../../src/project/sessions/messages.ts';
 
 const running = (flags: Flags, host: Host) => run(readRun(flags, host), host);
 const comparing = (flags: Flags, host: Host) => compare(readCompare(flags, host), host);
@@ -63,7 +63,7 @@ test("--after goes before a case's own history, and compare gives the rates with
 	const agent = fakeAgent(async ({prompt, history}) => {
 		if (prompt === 'Own' && history)
 			seen.add(
-				messagesOf(history)
+				shortMessagesOf(history)
 					.map(({text}) => text)
 					.join('|'),
 			);

@@ -1,10 +1,10 @@
 import {appendFileSync, readFileSync, rmSync, writeFileSync} from 'node:fs';
 import {expect, test} from 'vitest';
 import type {Candidate} from '../../src/usage/candidate.ts';
-import {messagesOf} from '../../src/usage/review/messages.ts';
 import {SessionReader} from '../../src/usage/review/session-reader.ts';
 import {makeScratch} from '../support/scratch.ts';
 import {reply, skillTurn, toolCall, typed, writeSession, type Fields} from '../support/session-records.ts';
+import {messagesOf} from '../../src/project/sessions/messages.ts';
 
 const token = 'gh' + 'p_' + 'aB3dE6gH9k'.repeat(4);
 
@@ -92,7 +92,7 @@ test('lines of many chunks, with characters of several bytes, and a torn last li
 	appendFileSync(candidate.file, '{"uuid":"torn');
 	const {earlier, ...after} = await new SessionReader([]).surroundingsOf(candidate);
 	expect(earlier.map(({text}) => text === long || text)).toEqual([true, 'Done.']);
-	expect(after).toEqual({replies: [{from: 'model', text: 'Sure.'}], next: [{from: 'user', text: 'Thanks'}]});
+	expect(after).toEqual({replies: [{from: 'assistant', text: 'Sure.'}], next: [{from: 'user', text: 'Thanks'}]});
 });
 
 test('a session that grows while it is indexed answers both readers', async () => {

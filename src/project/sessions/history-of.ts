@@ -1,34 +1,34 @@
 import {makeHistory, type History, type HistoryEntry} from '../../core/history.ts';
 import {asObject, type JsonObject} from '../files/json-file.ts';
 import {callIds} from './conversation.ts';
-import {blocksOf, textOf, userKindOf, type Block, type SessionRecord} from './records.ts';
+import {
+	type Block,
+	blocksOf,
+	calledSkill,
+	commandIn,
+	isThinking,
+	type SessionRecord,
+	textOf,
+	userKindOf,
+} from './records.ts';
 
 const keptFields = ['isMeta', 'isCompactSummary', 'sourceToolUseID', 'origin'];
 const oldListing = /^<system-reminder>\s*The following skills are available/;
-const skillBody = /^Base directory for this skill/;
+
 const forked = /\(forked execution\)/;
 
 // A signature on thinking holds for one model and account only, and an old listing would flatter every edit.
-function isSent({type, text}: Block): boolean {
+function isSent(block: Block): boolean {
+	const {type, text} = block;
 	if (type === 'text') return Boolean(text?.trim()) && !oldListing.test(text ?? '');
-	return type !== 'thinking' && type !== 'redacted_thinking';
-}
-
-function tagIn(text: string, tag: string): string | undefined {
-	const start = text.indexOf(`<${tag}>`);
-	return start === -1 ? undefined : text.slice(start + tag.length + 2).split(`</${tag}>`, 1)[0];
-}
-
-function skillOf({name, input}: Block): string | undefined {
-	const skill = name === 'Skill' ? asObject(input)?.skill : undefined;
-	return typeof skill === 'string' ? skill.trim().replace(/^\//, '') : undefined;
+	return !isThinking(block);
 }
 
 function replyEntry(content: readonly Block[]): HistoryEntry {
 	const record = {type: 'assistant', message: {role: 'assistant', content: [...content]}};
 	const calls = content
 		.filter(({type}) => type === 'tool_use')
-		.map((block) => ({tool: String(block.name), input: skillOf(block) ?? JSON.stringify(block.input ?? {})}));
+		.map((block) => ({tool: String(block.name), input: calledSkill(block) ?? JSON.stringify(block.input ?? {})}));
 	return {kind: 'reply', text: textOf(record), calls, record};
 }
 
@@ -37,10 +37,7 @@ function userEntry(source: SessionRecord, blocks: readonly Block[]): HistoryEntr
 	const fields = keptFields.flatMap((name) => (source[name] ? [[name, source[name]] as const] : []));
 	const record = {type: 'user', message: {role: 'user', content}, ...Object.fromEntries(fields)};
 	const [kind, text] = [userKindOf(source), textOf(record)];
-	if (kind === 'command') {
-		const typed = [tagIn(text, 'command-name'), tagIn(text, 'command-args')].filter(Boolean).join(' ');
-		return {kind: 'prompt', text: typed, calls: [], record};
-	}
+	if (kind === 'command') return {kind: 'prompt', text: commandIn(text).typed, calls: [], record};
 	const kinds = {plan: 'prompt', meta: 'context', notice: 'context'} as const;
 	return {kind: kind === 'plan' || kind === 'meta' || kind === 'notice' ? kinds[kind] : kind, text, calls: [], record};
 }
@@ -76,11 +73,11 @@ function loadedIn(records: readonly SessionRecord[]): string[] {
 			.filter(({type, is_error: failed, content}) => type === 'tool_result' && !failed && !isForked(content))
 			.map(({tool_use_id: id}) => id),
 	);
-	const called = blocks.flatMap((block) => (succeeded.has(block.id) ? (skillOf(block) ?? []) : []));
+	const called = blocks.flatMap((block) => (succeeded.has(block.id) ? (calledSkill(block) ?? []) : []));
 	const typed = records.flatMap((record, index) => {
 		const body = records[index + 1];
 		const isLoaded = record.type === 'user' && userKindOf(record) === 'command' && body?.isMeta && isBody(body);
-		return isLoaded ? (tagIn(textOf(record), 'command-name')?.replace(/^\//, '') ?? []) : [];
+		return isLoaded ? commandIn(textOf(record)).name || [] : [];
 	});
 	// After a compaction, Claude Code sends the text of the loaded skills again.
 	const restored = records.flatMap(({attachment}) => {
@@ -95,8 +92,7 @@ function isForked(content: unknown): boolean {
 }
 
 function isBody(record: SessionRecord): boolean {
-	const text = textOf(record);
-	return skillBody.test(text) || !text.startsWith('<local-command-');
+	return !textOf(record).startsWith('<local-command-');
 }
 
 /** The records without a last reply whose tool calls have no results, as when a session was copied in mid-turn. */

@@ -13,6 +13,8 @@ export type OnLine = (bytes: Buffer, start: number, end: number, isCut: boolean)
 export class LineReader {
 	private buffer = Buffer.allocUnsafe(2 * chunkBytes);
 
+	constructor(private readonly longest = longestLine) {}
+
 	/** Yields the size of each chunk after its lines, so that the caller can pause or stop. */
 	*read(path: string, onLine: OnLine, step = chunkBytes): Generator<number, void> {
 		const file = openSync(path, 'r');
@@ -30,7 +32,7 @@ export class LineReader {
 					isSkipping = false;
 					start = end + 1;
 				}
-				if (bytes.length - start > longestLine) {
+				if (bytes.length - start > this.longest) {
 					onLine(bytes, start, bytes.length, true);
 					isSkipping = true;
 				}
@@ -47,7 +49,7 @@ export class LineReader {
 	private makeRoom(held: number, step: number): void {
 		if (held + step <= this.buffer.length) return;
 		// Pages that are never written take no memory.
-		const larger = Buffer.allocUnsafe(longestLine + chunkBytes);
+		const larger = Buffer.allocUnsafe(Math.max(longestLine + chunkBytes, 2 * this.buffer.length));
 		this.buffer.copy(larger, 0, 0, held);
 		this.buffer = larger;
 	}

@@ -1,3 +1,5 @@
+import {parseJson} from '../../core/text.ts';
+
 // The records of Claude Code's session files. The format is undocumented, so only what is needed is required.
 import * as z from 'zod';
 
@@ -40,6 +42,15 @@ export type UserKind = 'tool-result' | 'meta' | 'summary' | 'command' | 'notice'
 const command = /^<command-(?:message|name)>/;
 const notice = /^(?:<task-notification>|<local-command-|<bash-|<user-prompt-submit-hook>|\[Request interrupted)/;
 
+// Early versions call the field `command`, and run commands with a tool of their own.
+const callSchema = z.object({skill: z.string().optional(), command: z.string().optional()});
+const callTools = new Set<unknown>(['Skill', 'SlashCommand']);
+const longestName = 200;
+
+export function parseSessionRecord(line: string): SessionRecord | undefined {
+	return sessionRecordSchema.safeParse(parseJson(line)).data;
+}
+
 export function blocksOf({message}: SessionRecord): readonly Block[] {
 	const content = message?.content ?? [];
 	return typeof content === 'string' ? [{type: 'text', text: content}] : content;
@@ -60,4 +71,31 @@ export function userKindOf(record: SessionRecord): UserKind {
 	if (command.test(text)) return 'command';
 	if (notice.test(text)) return 'notice';
 	return record.planContent !== undefined || text.startsWith('Implement the following plan') ? 'plan' : 'prompt';
+}
+
+function tagOf(text: string, tag: string): string {
+	const start = text.indexOf(`<${tag}>`);
+	const end = text.indexOf(`</${tag}>`, start);
+	return start === -1 || end === -1 ? '' : text.slice(start + tag.length + 2, end).trim();
+}
+
+function nameIn(text: string): string {
+	return text.slice(0, longestName).trim().replace(/^\//, '');
+}
+
+/** What was typed for a record of the kind `command`. `name` has no slash, and `typed` is the whole line. */
+export function commandIn(text: string): {name: string; typed: string} {
+	const name = nameIn(tagOf(text, 'command-name'));
+	return {name, typed: `/${name} ${tagOf(text, 'command-args')}`.trim()};
+}
+
+/** The skill that a block calls, as the model wrote it. */
+export function calledSkill({type, name: tool, input}: Block): string | undefined {
+	if (type !== 'tool_use' || !callTools.has(tool)) return undefined;
+	const {skill, command} = callSchema.safeParse(input).data ?? {};
+	return nameIn(skill ?? command?.trim().split(/\s/, 1)[0] ?? '') || undefined;
+}
+
+export function isThinking({type}: Block): boolean {
+	return type === 'thinking' || type === 'redacted_thinking';
 }

@@ -15,21 +15,17 @@ import {marks, percent, range} from '../text/figures.ts';
 import {joined, paragraph, sections, sideBySide, toned, widthOf, wrap, type Line} from '../text/line.ts';
 import {explainLines} from './rules.ts';
 import {reasoningLines, shotListLines} from './shot-steps.ts';
-import {messagesOf, type History} from '../../core/history.ts';
-import {nameList} from '../../core/names.ts';
 import {historyMark} from '../text/case-words.ts';
-import {historySummary} from '../text/history-words.ts';
 import {reproduceCommand} from './reproduce-command.ts';
 import type {Finding, NextAction} from '../../diagnose/finding.ts';
 import {compareWords, shownText} from '../../diagnose/shown-text.ts';
+import {historyLines} from './messages.ts';
 
 // More would push the cause and the next step off a screen of 24 rows.
 const promptRows = 3;
 const longestPrompt = 2000;
 const narrowestColumn = 45;
 const longestColumn = 10;
-const mostMessages = 20;
-const whoWidth = 11;
 
 /** The key that does each thing. */
 export type ActionKeys = Readonly<Record<NextAction | LabelChoice, string>>;
@@ -49,23 +45,6 @@ function rivalLines(observed: Observed, names: readonly string[], width: number)
 		...(fits
 			? sideBySide(columnsOf(each), each)
 			: sections(...columnsOf(width - 3).map((rows) => sideBySide([rows], width - 3)))),
-	];
-}
-
-function historyLines(history: History, width: number): Line[] {
-	const messages = messagesOf(history);
-	const [rows, leftOut] = [messages.slice(-mostMessages), messages.length - mostMessages];
-	const loaded = history.loaded.length > 0 ? `; it has loaded ${nameList(history.loaded)}` : '';
-	return [
-		...wrap([toned('strong', 'Earlier messages'), toned('dim', `  ${historySummary(history)}${loaded}`)], width, '  '),
-		...(leftOut > 0 ? [[toned('dim', `  … ${leftOut} more before these`)]] : []),
-		...rows.flatMap(({who, text}) =>
-			wrap(
-				['  ', toned(who === 'assistant' ? 'dim' : 'accent', who.padEnd(whoWidth)), text],
-				width,
-				' '.repeat(2 + whoWidth),
-			),
-		),
 	];
 }
 

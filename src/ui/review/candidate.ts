@@ -3,10 +3,10 @@ import {basename} from 'node:path';
 import {count} from '../../core/text.ts';
 import {sections, toned, wrap, type Line} from '../../report/text/line.ts';
 import type {Candidate, Reason} from '../../usage/candidate.ts';
-import type {Message} from '../../usage/review/messages.ts';
 import {needsHistory, type ReviewItem} from '../../usage/review/review-items.ts';
 import type {Review} from '../../watch/review/state.ts';
-import {labelled, messageLines} from './message-lines.ts';
+import type {Message} from '../../project/sessions/messages.ts';
+import {labelled, messageLines} from '../../report/terminal/messages.ts';
 
 type NameOf = (name: string) => string;
 

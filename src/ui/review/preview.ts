@@ -1,11 +1,11 @@
 // The page that shows what keeping a candidate will write, before the question is answered.
 import {count} from '../../core/text.ts';
 import {sections, toned, wrap, type Line} from '../../report/text/line.ts';
-import {messagesOf} from '../../usage/review/messages.ts';
 import {needsHistory} from '../../usage/review/review-items.ts';
 import type {Preview} from '../../watch/review/state.ts';
 import {keyOf} from '../input/keys.ts';
-import {labelled, messageLines} from './message-lines.ts';
+import {messagesOf} from '../../project/sessions/messages.ts';
+import {labelled, messageLines} from '../../report/terminal/messages.ts';
 
 const promptRows = 4;
 const messageRows = 2;

@@ -1,5 +1,5 @@
 import {asObject} from '../../project/files/json-file.ts';
-import type {SessionRecord} from '../../project/sessions/records.ts';
+import {isThinking, type SessionRecord} from '../../project/sessions/records.ts';
 import {redactAndCount, redacted} from '../redact.ts';
 import {isSecretName} from '../secret-shapes.ts';
 
@@ -14,7 +14,6 @@ export type HistoryCopy = {
 type Counts = {credentials: number; attachments: number};
 
 const encodedData = /[{,]"(?:base64":|type":"base64")/;
-const thinking = new Set(['thinking', 'redacted_thinking']);
 
 function cleanText(text: string, key: string, known: readonly string[], counts: Counts): string {
 	const own = redactAndCount(text, known);
@@ -53,7 +52,7 @@ function replayed(record: SessionRecord, parentUuid: string | null, counts: Coun
 	}
 	if (!message || record.isApiErrorMessage === true) return undefined;
 	const content = Array.isArray(message.content)
-		? message.content.filter((block) => !thinking.has(block.type))
+		? message.content.filter((block) => !isThinking(block))
 		: message.content;
 	if (content.length === 0) return undefined;
 	const {usage: _usage, ...kept} = message;

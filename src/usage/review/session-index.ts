@@ -1,35 +1,15 @@
 // A session file may have hundreds of megabytes. Only its links stay in memory, and the records that are needed are read again.
-import {createReadStream} from 'node:fs';
 import {open} from 'node:fs/promises';
 import {UserError} from '../../core/problem.ts';
-import {parseJson} from '../../core/text.ts';
 import {asObject} from '../../project/files/json-file.ts';
-import {blocksOf, sessionRecordSchema, userKindOf, type SessionRecord} from '../../project/sessions/records.ts';
+import {blocksOf, parseSessionRecord, type SessionRecord, userKindOf} from '../../project/sessions/records.ts';
+import {LineReader, type OnLine} from '../../project/sessions/lines.ts';
+import {Pacer} from '../../platform/pacer.ts';
 
 type Place = {readonly start: number; readonly length: number; readonly isTyped: boolean};
 
 /** The records of a file in their order, without their texts, and where each lies in it. */
 export type SessionIndex = ReadonlyMap<SessionRecord, Place>;
-
-const newline = 10;
-
-// The scan cuts very long lines. Here none may be lost, since each record links to the one before.
-async function* linesOf(file: string, signal: AbortSignal): AsyncGenerator<Buffer> {
-	let parts: Buffer[] = [];
-	for await (const chunk of createReadStream(file, {signal, highWaterMark: 1 << 20}) as AsyncIterable<Buffer>) {
-		let from = 0;
-		for (let end = chunk.indexOf(newline); end >= 0; end = chunk.indexOf(newline, from)) {
-			yield Buffer.concat([...parts, chunk.subarray(from, end)]);
-			[parts, from] = [[], end + 1];
-		}
-		parts.push(chunk.subarray(from));
-	}
-	yield Buffer.concat(parts);
-}
-
-function parseRecord(line: Buffer): SessionRecord | undefined {
-	return sessionRecordSchema.safeParse(parseJson(line.toString())).data;
-}
 
 function linksOf(record: SessionRecord): SessionRecord {
 	const {type, uuid, parentUuid, isSidechain, isMeta, isCompactSummary, sourceToolUseID, message} = record;
@@ -42,14 +22,20 @@ function linksOf(record: SessionRecord): SessionRecord {
 export async function indexSession(file: string, signal: AbortSignal): Promise<SessionIndex> {
 	const index = new Map<SessionRecord, Place>();
 	let start = 0;
-	for await (const line of linesOf(file, signal)) {
-		const record = line.includes('"uuid"') ? parseRecord(line) : undefined;
+	const onLine: OnLine = (bytes, from, to) => {
+		const line = bytes.subarray(from, to);
+		const record = line.includes('"uuid"') ? parseSessionRecord(line.toString()) : undefined;
 		if (record?.uuid !== undefined) {
 			const isTyped = record.type === 'user' && ['prompt', 'command', 'plan'].includes(userKindOf(record));
 			index.set(linksOf(record), {start, length: line.length, isTyped});
 		}
 		start += line.length + 1;
-	}
+	};
+	// No line may be cut, since each record links to the one before.
+	const reader = new LineReader(Number.POSITIVE_INFINITY);
+	const pacer = new Pacer(signal);
+	await pacer.pause();
+	for (const _ of reader.read(file, onLine)) if (pacer.isDue) await pacer.pause();
 	return index;
 }
 
@@ -63,7 +49,7 @@ export async function* readRecords(
 	try {
 		for (const entry of wanted) {
 			const {start = 0, length = 0} = index.get(entry) ?? {};
-			const record = parseRecord((await handle.read(Buffer.alloc(length), 0, length, start)).buffer);
+			const record = parseSessionRecord((await handle.read(Buffer.alloc(length), 0, length, start)).buffer.toString());
 			if (!record || record.uuid !== entry.uuid)
 				throw new UserError(`${file} changed while it was read. Try again.`, {code: 'INVALID_FILE'});
 			yield record;

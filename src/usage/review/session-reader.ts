@@ -5,8 +5,8 @@ import {conversationIn} from '../../project/sessions/conversation.ts';
 import type {SessionRecord} from '../../project/sessions/records.ts';
 import type {Candidate} from '../candidate.ts';
 import {copyHistory, type HistoryCopy} from './history-copy.ts';
-import {messagesOf, type Message} from './messages.ts';
 import {indexSession, readRecords, turnAfter, type SessionIndex} from './session-index.ts';
+import {type Message, messagesOf} from '../../project/sessions/messages.ts';
 
 /** What surrounds a prompt in its session, redacted. */
 export type Surroundings = Readonly<Record<'earlier' | 'replies' | 'next', readonly Message[]>>;

@@ -1,13 +1,13 @@
 import {expect, test} from 'vitest';
-import {messagesOf} from '../../../src/core/history.ts';
 import {complaints, readFrom, twoSkills} from '../../support/cases.ts';
 import {chat, loadingSession, replied, said, sessionText, toolResult, toolUse} from '../../support/conversation.ts';
+import {shortMessagesOf} from '../../../src/project/sessions/messages.ts';
 
 const caseWith = (history: unknown) => ({...twoSkills, 'cases/all.yaml': [{prompt: 'Go on', expect: 'pdf', history}]});
 const inFile = (content: string | object, name = 'earlier.jsonl') =>
 	readFrom({...caseWith(name), [`cases/${name}`]: content});
 const outline = ({cases: [item]}: ReturnType<typeof readFrom>) =>
-	item?.history && messagesOf(item.history).map(({who, text}) => `${who}: ${text}`);
+	item?.history && shortMessagesOf(item.history).map(({from, text}) => `${from}: ${text}`);
 const lines = (...records: object[]) => records.map((record) => JSON.stringify(record)).join('\n');
 
 test('every form of one conversation is read alike, and a history in cases/ is no case file', () => {

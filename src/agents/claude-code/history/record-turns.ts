@@ -7,7 +7,7 @@ import {parseJson} from '../../../core/text.ts';
 import {currentEnv, homeFolder} from '../../../platform/environment.ts';
 import {readIfThere} from '../../../project/edit/write-file.ts';
 import {asObject} from '../../../project/files/json-file.ts';
-import {sessionRecordSchema, type SessionRecord} from '../../../project/sessions/records.ts';
+import {parseSessionRecord, type SessionRecord} from '../../../project/sessions/records.ts';
 import type {Workspace} from '../../../sandbox/sandbox.ts';
 import {answerHook} from '../offline/offline-model.ts';
 import type {LaunchSpec} from '../pool/worker-pool.ts';
@@ -58,7 +58,7 @@ function readSession(configFolder: string, id: string): SessionRecord[] {
 		name.endsWith(`${id}.jsonl`),
 	);
 	const text = file === undefined ? '' : (readIfThere(join(configFolder, file))?.toString() ?? '');
-	return text.split('\n').flatMap((line) => sessionRecordSchema.safeParse(parseJson(line)).data ?? []);
+	return text.split('\n').flatMap((line) => parseSessionRecord(line) ?? []);
 }
 
 // The file is written in the background.
