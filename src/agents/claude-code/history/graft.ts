@@ -50,7 +50,8 @@ function attachmentOf({attachment}: JsonObject): JsonObject {
 function withLoginSkills(record: JsonObject): JsonObject {
 	const {digests: _digests, ...listing} = attachmentOf(record);
 	if (listing.type !== 'skill_listing' || !Array.isArray(listing.names)) return record;
-	return {...record, attachment: {...listing, names: unique<unknown>([...listing.names, ...loginSkills])}};
+	const names: unknown[] = listing.names;
+	return {...record, attachment: {...listing, names: unique([...names, ...loginSkills])}};
 }
 
 /** For each prompt of a recording, the attachments before and after it. */
