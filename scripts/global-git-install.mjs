@@ -2,7 +2,9 @@
 // package's global folder with a link to the clone. The outer npm would unpack through the link, and then delete the clone.
 //
 // package.json has "bundleDependencies" for the same reason. npm unpacks such a package before its dependencies. Otherwise
-// it would be writing them into the folder while the inner install deletes it.
+// it would be writing them into the folder while the inner install deletes it. In a global install, npm 10 then treats
+// every package that package.json does not call optional as required. So that file also names Claude Code's package for each
+// platform, or npm 10 would download all of them.
 import {lstatSync, mkdirSync, realpathSync, unlinkSync} from 'node:fs';
 import {join} from 'node:path';
 

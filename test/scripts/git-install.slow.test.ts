@@ -45,6 +45,7 @@ test('npm install -g from a git URL gives a command and a library that work', {t
 
 	expect(lstatSync(installed).isDirectory()).toBe(true);
 	expect(readdirSync(installed)).not.toContain('src');
+	expect(readdirSync(join(installed, 'node_modules/@anthropic-ai')).join()).not.toContain('win32');
 	// This fails if a dependency is missing.
 	await npm`npm ls --global --prefix ${prefix} --all`;
 
