@@ -46,6 +46,8 @@ export function environmentFor(
 		TMPDIR: tmp,
 		XDG_CACHE_HOME: sharedCache,
 		LANG: 'C.UTF-8',
+		// Claude Code names its shell in each request, and would choose zsh where that is installed.
+		SHELL: '/bin/bash',
 		ANTHROPIC_API_KEY: dummyKey,
 		ANTHROPIC_BASE_URL: url,
 		HTTPS_PROXY: url,
