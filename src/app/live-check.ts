@@ -92,7 +92,10 @@ export async function checkLive(opened: Opened, host: Host): Promise<LiveReport>
 	try {
 		return await measureLive(withBuiltInSkill(opened, folder), {...host, onEvent}, hide);
 	} catch (error) {
-		throw error instanceof UserError ? new UserError(hide(error.message), {code: error.code, cause: error}) : error;
+		if (!(error instanceof UserError)) throw error;
+		// Going without an account is no advice for a test of the account.
+		const message = error.message.replace(/ [^.]*--model offline\./, '');
+		throw new UserError(hide(message), {code: error.code, cause: error});
 	} finally {
 		cancelCleanup();
 		remove();

@@ -41,6 +41,9 @@ test('it sends nothing without a yes, and asks in a terminal, also in an empty f
 	expect((await runCli(scratch, model, [...live, '--dry-run'])).stdout).toContain('Plan: 4 shots');
 	expect((await runCli(scratch, model, [...live, '--model', 'offline'])).exitCode).toBe(2);
 
+	const keyless = await runCli(scratch, model, live, {env: {ANTHROPIC_API_KEY: undefined}});
+	expect([keyless.exitCode, keyless.stderr]).toEqual([2, expect.stringMatching(/or set ANTHROPIC_API_KEY\.\n$/)]);
+
 	const terminal = startInTerminal(scratch, model, ['check', '--live']);
 	await terminal.shows(/Continue\?/);
 	expect(model.requests).toEqual([]);
