@@ -55,7 +55,13 @@ export class Experiment {
 		this.stored = arms.map(() => this.cases.map((item) => toResult(item, [])));
 		const of = (arm: Arm, item: Case): CaseResult => this.of(arm, item);
 		const sharePool = (one: Arm, other: Arm): boolean => one === other;
-		this.results = {of, ofRenamed: of, sharePool, notLoaded: () => undefined} as unknown as Results;
+		this.results = {
+			of,
+			ofRenamed: of,
+			sharePool,
+			notLoaded: () => undefined,
+			skipOf: () => undefined,
+		} as unknown as Results;
 	}
 
 	of({poolKey}: Arm, {id}: Case): CaseResult {
