@@ -1,4 +1,4 @@
-import {setTimeout as sleep} from 'node:timers/promises';
+import {setImmediate as nextTurn, setTimeout as sleep} from 'node:timers/promises';
 import {useApp, useStdout} from 'ink';
 import {useLayoutEffect, useMemo} from 'react';
 import type {WatchLoop} from '../watch/loop.ts';
@@ -20,13 +20,15 @@ type Options = {
 };
 
 const hasJobControl = process.platform !== 'win32';
-const signalMs = 20;
+const signalMs = 50;
 
 async function stopJob(): Promise<void> {
 	// The whole group, since the shell waits for npx if that started us. The call returns once the job continues.
 	process.kill(0, 'SIGTSTP');
 	// "kill %1" continues the job in order to end it. Taking the terminal from the background would stop it again.
 	await sleep(signalMs);
+	// On a busy machine the timer can be due before the signal has been read.
+	await nextTurn();
 }
 
 function makeModes(
