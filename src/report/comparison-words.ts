@@ -5,7 +5,7 @@ import {nameList} from '../core/names.ts';
 import {count} from '../core/text.ts';
 import {compareBySkill, type CaseDiff, type Comparison} from '../stats/compare.ts';
 import {negatives} from '../stats/rates.ts';
-import {isNotable, movedCasesOf, type MovedCase} from './moved-cases.ts';
+import {isNotable, isSure, movedCasesOf, type MovedCase} from './moved-cases.ts';
 import {armNames} from './terminal/grid.ts';
 import {joined, toned, type Line, type Span} from './text/line.ts';
 import {resultSentence, resultTone, type Outcome} from './text/result-sentence.ts';
@@ -59,7 +59,13 @@ export function groupName(skill: string | null): string {
 
 type SkillComparison = Comparison & {readonly skill: string | null};
 
-/** The overall row and those of the skills that have something to show. The others fold into one line. */
+/** Whether a row counts a case as won or lost that the first sentence, after a retest, does not. */
+function countsUnsure({won, lost}: Comparison, moved: readonly MovedCase[]): boolean {
+	const counted = new Set([...won, ...lost].map(({item}) => item));
+	return moved.some((one) => counted.has(one.item) && one.certainty !== 'unconfirmed' && !isSure(one));
+}
+
+/** The overall row and those of the skills that have something to show. The others fold into one line of notes. */
 export function foldUnchanged<Row extends SkillComparison>(
 	rows: readonly Row[],
 	moved: readonly MovedCase[],
@@ -79,6 +85,7 @@ export function foldUnchanged<Row extends SkillComparison>(
 		return parts.length > 0 ? [`${lead}: ${parts.join(' and ')}.`] : [];
 	};
 	const sentences = [
+		...(rows.some((row) => countsUnsure(row, moved)) ? ['Won and Lost include cases that are not confirmed.'] : []),
 		...describe(
 			'Unchanged',
 			rest.filter(({shared}) => shared > 0),

@@ -105,6 +105,17 @@ test('a retest that the cap stops is unclear, and fails no testcase', async () =
 	expect(junitReport(digestOf(measurement))).not.toContain('<failure');
 });
 
+test('the table says so when it counts a loss that the retest did not confirm', async () => {
+	const gate = await openGate(shopFiles(['ads']));
+	gate.commit(describeAs('ads', 'plan ads'));
+	const note = 'Won and Lost include cases that are not confirmed.';
+
+	expect(textOf(await gate.measure({maxShots: 14}))).toContain(note);
+	const confirmed = textOf(await gate.measure());
+	expect(confirmed).toContain('lost (confirmed)');
+	expect(confirmed).not.toContain(note);
+});
+
 test("an annotation has the repository's path, and a prompt or a file name cannot end it", async () => {
 	const prompt = 'check 100%\n::stop-commands::x ##[error]';
 	const files = {
