@@ -51,7 +51,7 @@ export function run(options?: RunOptions & EitherRun): Promise<RunReport | PlanR
 export function run(options: RunOptions & EitherRun = {}): Promise<RunReport | PlanReport> {
 	return callLibrary(options, ['variant', 'after', ...reportFiles], async (flags, host) => {
 		const request = readRun(flags, host);
-		const writeReports = prepareReports(flags, request, host);
+		const writeReports = prepareReports(flags, host);
 		const measurement = await runSuite(request, host);
 		host.signal?.throwIfAborted();
 		writeReports(measurement);
@@ -80,7 +80,7 @@ export function compare(options: CompareOptions & EitherRun): Promise<RunReport 
 		['variant', 'after', 'against', 'changed', 'agents', 'hooks', 'models', ...reportFiles],
 		async (flags, host) => {
 			const request = readCompare(flags, host);
-			const writeReports = prepareReports(flags, request, host);
+			const writeReports = prepareReports(flags, host);
 			const measurement = await runCompare(request, host);
 			host.signal?.throwIfAborted();
 			writeReports(measurement);
@@ -111,7 +111,7 @@ export function evaluate(options: EvalOptions & EitherRun = {}): Promise<EvalRep
 	const own = ['variant', 'ablation', 'against', 'judgeModel', 'runs', 'allowTools', 'scaffold', 'showHoldout'];
 	return callLibrary(options, [...own, ...reportFiles], async (flags, host) => {
 		const request = readEval(flags, host);
-		const writeReports = prepareEvalReports(flags, request, host);
+		const writeReports = prepareEvalReports(flags, host);
 		const result = await runEvaluate(request, host);
 		host.signal?.throwIfAborted();
 		writeReports(result);

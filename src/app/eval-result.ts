@@ -1,4 +1,4 @@
-import {caveatOf, isLocal} from '../core/arm.ts';
+import {placeLabel, caveatOf, isLocal} from '../core/arm.ts';
 import {isHoldout} from '../core/case.ts';
 import {tally, unique} from '../core/lists.ts';
 import type {CaseScore, Scores} from '../grading/scores.ts';
@@ -13,6 +13,7 @@ export type EvalResult = SessionStatus & {
 	readonly heading: string;
 	/** The cases whose answers may be shown. */
 	readonly open: readonly CaseScore[];
+	readonly redact: Session['redact'];
 };
 
 export type EvalView = {readonly threshold: number; readonly showHoldout: boolean};
@@ -25,7 +26,7 @@ function headingOf({evaluation, answerers, judgeModel}: Scores): string {
 		evaluation.options.current.variant,
 		models.length > 0 && `answers by ${models.join(', ')}`,
 		judgeModel !== undefined && `judged by ${judgeModel}`,
-		...unique(answerers.map(({arm}) => arm.provider.place)),
+		...unique(answerers.map(({arm}) => placeLabel(arm.provider.place))),
 	];
 	return parts.filter(Boolean).join(' · ');
 }
@@ -45,7 +46,7 @@ function notesOf({evaluation: {cases, skipped, options}, main, holdout, complete
 	].filter((note) => typeof note === 'string');
 }
 
-export function evalResultOf({status, settings}: Session, scores: Scores, view: EvalView): EvalResult {
+export function evalResultOf({status, settings, redact}: Session, scores: Scores, view: EvalView): EvalResult {
 	return {
 		...status,
 		scores,
@@ -54,5 +55,6 @@ export function evalResultOf({status, settings}: Session, scores: Scores, view: 
 		heading: headingOf(scores),
 		notes: [...status.notes, ...notesOf(scores)],
 		open: [...scores.main.cases, ...scores.holdout.cases].filter(({item}) => view.showHoldout || !isHoldout(item)),
+		redact,
 	};
 }

@@ -35,12 +35,13 @@ export type Measurement = SessionStatus & {
 	/** The cases that the baseline cannot load a skill for. They count as new. */
 	readonly newCases?: ReadonlySet<Case>;
 	readonly revisions?: Revisions;
+	readonly redact: Session['redact'];
 };
 
 export type Tools = {readonly session: Session; readonly measurer: Measurer; readonly host: Host};
 
 export function measurementOf(
-	{results, status, settings, snapshot}: Session,
+	{results, status, settings, snapshot, redact}: Session,
 	arms: readonly Arm[],
 	cases: readonly Case[],
 	complete: boolean,
@@ -51,6 +52,7 @@ export function measurementOf(
 		complete,
 		threshold: settings.threshold,
 		shots: settings.shots,
+		redact,
 	};
 }
 
@@ -112,7 +114,7 @@ export async function measureCases(
 	requireRules(arms, session.root);
 	const facts = unique(arms.map(({agent}) => agent)).map((id) => session.agents.get(id).facts);
 	for (const reason of unique(facts.flatMap(({unconfined}) => unconfined?.reason ?? [])))
-		tell(host, `Running unconfined: ${reason}.`, 'status');
+		tell(host, `Not sandboxed: ${reason}.`, 'status');
 	for (const text of facts.flatMap(({personal = []}) => personal)) session.note(text);
 	const [before, ...later] = arms;
 	const {newCases, broken} = unpairedCases(session, arms, isGate ? cases : []);

@@ -18,6 +18,7 @@ import {Store} from '../store/store.ts';
 import {Agents} from './agents.ts';
 import {unreadCacheNotes} from './cache-notes.ts';
 import type {Message, Spending} from './events.ts';
+import {redact} from '../agents/claude-code/auth/redact.ts';
 
 export type SessionOptions = {
 	/** A watch session waits at the cap or a usage limit, and leaves remote sandboxes up. */
@@ -159,6 +160,9 @@ export class Session {
 		const secrets = this.agents.all.flatMap((agent) => agent.secretsOf(project.access));
 		if (secrets.some((secret) => !this.store.secrets.includes(secret))) this.store.protect(secrets);
 	}
+
+	/** Hides the credentials of every agent that is open, and Daytona's. */
+	readonly redact = (text: string): string => redact(text, this.store.secrets);
 
 	/** Opens another agent than the one that `--agent` names. */
 	async addAgent(id: AgentId): Promise<void> {

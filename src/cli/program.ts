@@ -106,8 +106,8 @@ export function makeProgram(onExit: (code: ExitCode) => void, onDrawn?: () => vo
 			.option('--against <what>', 'compare the skills with a variant, a git ref or a folder instead')
 			.option('--judge-model <name>', 'the Claude model that judges (default: sonnet)')
 			.option('--runs <n>', 'the same as --shots', Number)
-			.option('--allow-tools <a,b>', 'let cases use these tools that write or run commands, confined', repeated)
-			.option('--scaffold', "run the cases' scaffold scripts, confined")
+			.option('--allow-tools <a,b>', 'let cases use these tools that write or run commands, in the sandbox', repeated)
+			.option('--scaffold', "run the cases' scaffold scripts, in the sandbox")
 			.option('--show-holdout', 'show the holdout cases and their answers'),
 		'Grade final answers, with the skills and without.',
 		'eval --tag smoke --shots 1',

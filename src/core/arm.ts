@@ -69,6 +69,17 @@ export const ownModel = 'default';
 const offlineLabel = 'offline estimate, not Claude';
 export const localLabel = 'local model, not Claude';
 
+// The keys are values of the JSON's `sandbox` field, so they cannot change.
+const placeLabels: Readonly<Record<string, string>> = {
+	'local, confined': 'sandboxed',
+	'local, unconfined': 'not sandboxed',
+};
+
+/** A provider's `place`, as it is shown to people. */
+export function placeLabel(place: string): string {
+	return placeLabels[place] ?? place;
+}
+
 /** All that the arm sends for a case. */
 export function inputIn({after}: Pick<Arm, 'after'>, {prompt, history}: CaseInput): CaseInput {
 	return {prompt, history: joinHistories(after, history)};

@@ -1,6 +1,6 @@
 import type {Measurement} from '../app/measurement.ts';
 import {agentTitles} from '../core/agent-names.ts';
-import {caveatsOf, isFree} from '../core/arm.ts';
+import {placeLabel, caveatsOf, isFree} from '../core/arm.ts';
 import {unique} from '../core/lists.ts';
 import type {ArmResults} from '../engine/results.ts';
 import type {Revision} from '../project/git-refs.ts';
@@ -46,7 +46,7 @@ export function measurementTitle({arms, revisions}: Measurement): string {
 		...unique(arms.flatMap(({arm}) => (arm.after ? [afterLabel(arm.after)] : []))).map((label) =>
 			arms.every(({arm}) => arm.after) ? label : `with no history, and ${label}`,
 		),
-		each(({arm}) => arm.provider.place).join(', '),
+		each(({arm}) => placeLabel(arm.provider.place)).join(', '),
 		each(({arm}) => (isFree(arm) ? '' : arm.provider.account))
 			.filter(Boolean)
 			.join(', '),

@@ -1,7 +1,5 @@
 import {accessSync, constants, mkdirSync, mkdtempSync, rmdirSync, statSync} from 'node:fs';
 import {dirname, join} from 'node:path';
-import {readEnvironment} from '../agents/claude-code/auth/environment.ts';
-import {redact} from '../agents/claude-code/auth/redact.ts';
 import {messageOf, UserError} from '../core/problem.ts';
 import {realPath} from '../platform/folders.ts';
 import {readIfThere, replaceFile} from '../project/edit/write-file.ts';
@@ -12,7 +10,6 @@ import {markdownReport} from './markdown/report.ts';
 import type {Measurement} from '../app/measurement.ts';
 import type {EvalResult} from '../app/eval-result.ts';
 import {tell, type Flags, type Host} from '../app/host.ts';
-import type {Opened} from '../app/open-project.ts';
 import {fromWorkingFolder} from '../platform/environment.ts';
 import {digestEval} from './eval-digest.ts';
 import {evalFormats} from './eval-reports.ts';
@@ -39,12 +36,12 @@ function writablePath(flag: string, given: string): string {
 }
 
 /** Refuses a bad path while nothing has been spent, and returns the function that writes the reports. */
-function prepareFiles<Digest>(
+function prepareFiles<Result extends Measurement | EvalResult, Digest>(
 	flags: Flags,
-	{project, settings}: Opened,
 	host: Host,
+	toDigest: (result: Result) => Digest,
 	renderers: Readonly<Record<keyof typeof formats, (digest: Digest) => string>>,
-): (make: () => Digest) => void {
+): (result: Result) => void {
 	const files = Object.entries(renderers).flatMap(([flag, render]) => {
 		const given = flags[flag];
 		return typeof given === 'string' ? [{flag, given, render, path: writablePath(flag, given)}] : [];
@@ -54,24 +51,21 @@ function prepareFiles<Digest>(
 		if (other && other !== file)
 			throw new UserError(`--${other.flag} and --${file.flag} both name ${file.given}. Give each its own file.`);
 	}
-	return (make) => {
+	return (result) => {
 		if (files.length === 0) return;
-		const digest = make();
-		// Shots are redacted as they arrive, but a prompt or a changed hook script may hold a key too.
-		const {secrets} = readEnvironment(project.access, settings.passEnv);
+		const digest = toDigest(result);
 		for (const {given, render, path} of files) {
-			replaceFile(path, readIfThere(path), redact(render(digest), secrets));
+			// Shots are redacted as they arrive, but a prompt or a changed hook script may hold a key too.
+			replaceFile(path, readIfThere(path), result.redact(render(digest)));
 			tell(host, `Wrote ${given}${path === fromWorkingFolder(given) ? '' : ` (${path})`}.`, 'status');
 		}
 	};
 }
 
-export function prepareReports(flags: Flags, opened: Opened, host: Host): (measurement: Measurement) => void {
-	const write = prepareFiles(flags, opened, host, formats);
-	return (measurement) => write(() => digestOf(measurement));
+export function prepareReports(flags: Flags, host: Host): (measurement: Measurement) => void {
+	return prepareFiles(flags, host, digestOf, formats);
 }
 
-export function prepareEvalReports(flags: Flags, opened: Opened, host: Host): (result: EvalResult) => void {
-	const write = prepareFiles(flags, opened, host, evalFormats);
-	return (result) => write(() => digestEval(result));
+export function prepareEvalReports(flags: Flags, host: Host): (result: EvalResult) => void {
+	return prepareFiles(flags, host, digestEval, evalFormats);
 }

@@ -11,12 +11,6 @@ import {latestResult, type WatchView} from '../watch/selectors.ts';
 import {showsControl} from '../watch/variants.ts';
 import {modelInSettings} from '../diagnose/unchosen-model.ts';
 
-// The commands and the JSON keep the longer names.
-const placeWords: Readonly<Record<string, string>> = {
-	'local, confined': 'sandboxed',
-	'local, unconfined': 'not sandboxed',
-};
-
 function queueStatus({queue, question, observed, runProgress, running}: WatchView): Line {
 	const {halt, paused, wait, finished, total} = queue;
 	const queued = total > finished ? `, ${total - finished} queued` : '';
@@ -86,9 +80,7 @@ export function headerLines(view: WatchView, width: number): Line[] {
 	const free = (isFree(shown) || shown.provider.isUnpriced) && !hasSpent(status.spending);
 	const spent = [free ? '' : ` ${spendingText(status.spending)} `];
 	const state = [' ', ...queueStatus(view), ' '];
-	const setup = apart([toned('warn', variantNote(view))], armHeading(observed, placeWords[shown.provider.place]), [
-		toned('warn', ownModelNote(view)),
-	]);
+	const setup = apart([toned('warn', variantNote(view))], armHeading(observed), [toned('warn', ownModelNote(view))]);
 	const figures = apart(overallRate(view), problemCount(view));
 	const name = cut([project.options.user ? 'personal skills' : basename(project.options.root)], 24);
 	const title = [toned('strong', ' skillwatch')];

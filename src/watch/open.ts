@@ -61,7 +61,7 @@ function greeting({session, state: {project, cases, live}}: WatchLoop, fellBack:
 	if (fellBack)
 		return 'No credential found, so this is the offline model: word matching, not Claude. Log in to "claude", or set ANTHROPIC_API_KEY.';
 	if (isLocal(live) && cases.length > 0) return `This is a ${localLabel}. Hooks are not run.`;
-	if (unconfined?.forLogin) return `Running unconfined: ${unconfined.reason}.`;
+	if (unconfined?.forLogin) return `Not sandboxed: ${unconfined.reason}.`;
 	if (cases.length === 0) return noCasesMessage;
 	return isOffline(live) ? undefined : 'Nothing is spent until you save a skill, a hook or a case.';
 }

@@ -156,7 +156,7 @@ test.skipIf(!bubblewrapWorks)(
 		]);
 		const granted = [...flags, '--allow-tools', 'Write,Bash', '--scaffold'];
 		expect(parse(await runCli(scratch, model, granted, {unconfined: true})).skipped[1].reason).toContain(
-			'confined sandbox',
+			'needs a sandbox',
 		);
 
 		expect(parse(await runCli(scratch, model, granted)).cases).toMatchObject([

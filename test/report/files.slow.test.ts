@@ -94,6 +94,23 @@ test('hostile text stays text, and an echoed key is in no report and not in the 
 });
 
 test.for([
+	['Daytona', 'DAYTONA_API_KEY'],
+	['Claude Code', 'ANTHROPIC_AUTH_TOKEN'],
+] as const)('the key of %s is redacted in a prompt and in a changed script', async ([, name]) => {
+	const key = 'secret-0123456789';
+	const cases = {'cases/all.yaml': [{prompt: `Sign in with ${key}`, expect: 'pdf'}]};
+	const scratch = makeScratch({...pdf('Forms'), ...hook(`# token ${key}`), ...cases});
+	writeFiles(join(scratch.top, 'old'), {...pdf('Forms'), ...hook('# token')});
+	const flags = 'compare --against ../old --shots 1 --markdown out/r.md --html out/r.html --junit out/r.xml';
+	await runCli(scratch, await startModel(), flags.split(' '), {env: {[name]: key}});
+
+	const reports = Object.values(readFiles(join(scratch.project, 'out')));
+	expect(reports.map((text) => [text.includes('[redacted]'), text.includes(key)])).toEqual(
+		Array.from({length: 3}, () => [true, false]),
+	);
+});
+
+test.for([
 	['a folder', '--html cases', /--html cases cannot be written/],
 	['a path through a file', '--junit cases/all.yaml/r.xml', /--junit .* cannot be written/],
 	['one file for two reports', '--junit r --html ./r', /--junit and --html both name/],

@@ -11,7 +11,7 @@ import {withTerminal} from '../terminal-host.ts';
 export function compareCommand(flags: Flags): Promise<ExitCode> {
 	return withTerminal(async (host) => {
 		const request = readCompare(flags, host);
-		const writeReports = prepareReports(flags, request, host);
+		const writeReports = prepareReports(flags, host);
 		const measurement = await compare(request, host);
 		if (request.settings.json) printJson(comparisonJson(measurement));
 		else print(process.stdout, compareText(measurement, widthFor(process.stdout)));

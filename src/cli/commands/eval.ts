@@ -12,7 +12,7 @@ export function evalCommand(flags: Flags): Promise<ExitCode> {
 	return withTerminal(
 		async (host) => {
 			const request = readEval(flags, host);
-			const writeReports = prepareEvalReports(flags, request, host);
+			const writeReports = prepareEvalReports(flags, host);
 			const result = await evaluate(request, host);
 			if (request.settings.json) printJson(evalJson(result));
 			else print(process.stdout, evalText(digestEval(result), widthFor(process.stdout)));

@@ -10,7 +10,7 @@ import {withTerminal} from '../terminal-host.ts';
 export function runCommand(flags: Flags): Promise<ExitCode> {
 	return withTerminal(async (host) => {
 		const request = readRun(flags, host);
-		const writeReports = prepareReports(flags, request, host);
+		const writeReports = prepareReports(flags, host);
 		const measurement = await run(request, host);
 		if (request.settings.json) printJson(measurementJson(measurement));
 		else print(process.stdout, runText(measurement, widthFor(process.stdout)));

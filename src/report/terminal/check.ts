@@ -1,5 +1,5 @@
 import {agentNameOf, isOtherAgent} from '../../core/agent-names.ts';
-import {caveatOf, isLocal} from '../../core/arm.ts';
+import {placeLabel, caveatOf, isLocal} from '../../core/arm.ts';
 import {groupBy, unique} from '../../core/lists.ts';
 import {bareName} from '../../core/names.ts';
 import type {Problem} from '../../core/problem.ts';
@@ -116,7 +116,7 @@ function setUpFacts(checkup: CheckResult, inFull: boolean): [string, string][] {
 		['processes', processes],
 		['login', arm.provider.account],
 		...(managed.length > 0 ? [['managed', some(managed)] satisfies [string, string]] : []),
-		['sandbox', `${sandbox}${unconfined ? `: ${unconfined.reason}` : ''}`],
+		['sandbox', `${placeLabel(sandbox)}${unconfined ? `: ${unconfined.reason}` : ''}`],
 		[
 			'hook',
 			`${arm.hook}: ${hooks.length === 0 ? (isOtherAgent(arm.agent) ? 'hooks are not run with this agent' : 'no hook is set up') : some(hooks.map(({event, handler}) => `${event} ${handler.command ?? handler.type}`))}`,

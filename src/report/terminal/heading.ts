@@ -1,5 +1,5 @@
 import {agentTitles, isOtherAgent} from '../../core/agent-names.ts';
-import {caveatOf, isFree, isLocal, isOffline, localLabel} from '../../core/arm.ts';
+import {caveatOf, isFree, isLocal, isOffline, localLabel, placeLabel} from '../../core/arm.ts';
 import {dollars} from '../../core/money.ts';
 import {count} from '../../core/text.ts';
 import type {Spending} from '../../app/events.ts';
@@ -26,11 +26,11 @@ export function afterLabel(after: History): string {
 }
 
 /** What is measured, where, and on whose account. */
-export function armHeading(observed: Observed, place = observed.arm.provider.place): Line {
+export function armHeading(observed: Observed): Line {
 	const {arm} = observed;
 	const parts = [
 		hookLabel(arm.hook),
-		place,
+		placeLabel(arm.provider.place),
 		!isFree(arm) && arm.provider.account,
 		arm.turns > 1 && `${arm.turns} turns`,
 		arm.context !== 'clean' && `${arm.context} context`,

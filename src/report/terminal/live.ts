@@ -5,6 +5,7 @@ import {count} from '../../core/text.ts';
 import {noteLines} from '../notes.ts';
 import {percent, seconds} from '../text/figures.ts';
 import {sections, toned, wrap, type Line, type Tone} from '../text/line.ts';
+import {placeLabel} from '../../core/arm.ts';
 
 type Row = readonly [name: string, text: string, tone?: Tone];
 
@@ -53,7 +54,7 @@ export function liveText(report: LiveReport, width: number): Line[] {
 	const errors = tally(shots.flatMap(({reason}) => (reason && !reason.startsWith('not run') ? [reason] : [])));
 	const rows: Row[] = [
 		['version', `skillwatch ${report.skillwatchVersion}, Node ${report.nodeVersion}, ${report.platform}`],
-		['agent', `${report.agent} ${report.agentVersion}; ${report.sandbox}`],
+		['agent', `${report.agent} ${report.agentVersion}; ${placeLabel(report.sandbox)}`],
 		[
 			'login',
 			`${[report.account, ...route].filter(Boolean).join(', ')}: ${accepted}`,

@@ -109,7 +109,7 @@ test.skipIf(!bubblewrapWorks)(
 		writeFiles(scratch.top, {broken: ''});
 		const second = startInTerminal(scratch, model, ['--shots', '1'], options);
 		second.resize(160, 30);
-		await second.shows(/unconfined|not sandboxed/);
+		await second.shows(/not sandboxed/i);
 		second.type('r');
 		await second.shows(/50% +1\/2/);
 		expect(model.requests).toHaveLength(2);

@@ -65,7 +65,7 @@ test('a login is left where it is, personal hooks stay out, and dollars are mark
 
 	expect(exitCode).toBe(0);
 	expect(stdout).toContain('list-price estimate');
-	expect(stdout).toContain(bubblewrapWorks ? 'local, confined' : 'local, unconfined');
+	expect(stdout).toContain(bubblewrapWorks ? '· sandboxed' : '· not sandboxed');
 	expect(model.requests[0]?.headers['x-api-key']).toBe('stored-login');
 	expect(model.requests[0]?.text).not.toContain('PERSONAL-HOOK');
 });

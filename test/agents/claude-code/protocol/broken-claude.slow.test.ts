@@ -44,6 +44,6 @@ test.runIf(bubblewrapWorks)('a wrapper that cannot start inside bubblewrap runs 
 	const flags = ['--claude', join(scratch.top, 'shims/claude')];
 	const {exitCode, stderr} = await runCli(scratch, await startModel(callPdf), [...runOnce, ...flags]);
 
-	expect(stderr).toContain('Running unconfined: claude does not start inside bubblewrap');
+	expect(stderr).toContain('Not sandboxed: claude does not start inside bubblewrap');
 	expect(exitCode).toBe(0);
 });
