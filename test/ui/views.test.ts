@@ -54,8 +54,10 @@ test('every view fits the screen at every size, and no text of a user or a model
 
 	const app = render(workbench(loop, () => {}));
 	onTestFinished(() => app.unmount());
+	// After a resize Ink flushes with an empty write, which this stream records as a frame.
+	const lastFrame = (): string => app.frames.findLast(Boolean) ?? '';
 	// Our own styles are bold, dim and the eight text colours.
-	const frame = (): string => (app.lastFrame() ?? '').replaceAll(new RegExp(`${escape}\\[(?:[012]|22|3\\d)m`, 'g'), '');
+	const frame = (): string => lastFrame().replaceAll(new RegExp(`${escape}\\[(?:[012]|22|3\\d)m`, 'g'), '');
 	const fitsAtEverySize = async (): Promise<void> => {
 		for (const [columns, rows] of sizes) {
 			for (const [key, value] of Object.entries({columns, rows}))
