@@ -41,7 +41,7 @@ export function draftCommand(flags: Flags, name = ''): Promise<ExitCode> {
 				if (!json)
 					print(
 						process.stdout,
-						kept.flatMap((proposal) => wrap(proposalLine(proposal), widthFor(process.stdout), ' '.repeat(14))),
+						kept.flatMap((proposal) => wrap(proposalLine(proposal, kept), widthFor(process.stdout), ' '.repeat(4))),
 					);
 				const file = findDestination(project.options.root, draftFile(skill));
 				const agreed =

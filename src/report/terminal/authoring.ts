@@ -25,11 +25,19 @@ function labelOf({effect, own, others}: ClauseEffect, index: number, retested: b
 	return `${index + 1}${looks[effect][0]}${isUnsure ? '?' : ''}`;
 }
 
-export function proposalLine({prompt, kind, expect, keep}: Proposal): Line {
-	const label = kind === 'sibling' ? `for ${expect}` : kind;
+const widestKindLabel = 24;
+
+function kindLabel({kind, expect}: Proposal): string {
+	return kind === 'sibling' ? `for ${expect}` : kind;
+}
+
+/** The prompts of `all` start in one column. */
+export function proposalLine(proposal: Proposal, all: readonly Proposal[] = []): Line {
+	const {prompt, keep} = proposal;
+	const labelWidth = Math.min(widestKindLabel, Math.max(0, ...all.map((one) => kindLabel(one).length)));
 	return [
 		toned(keep ? 'good' : 'dim', keep ? '[x] ' : '[ ] '),
-		toned('dim', `${label.padEnd(9)} `),
+		toned('dim', `${kindLabel(proposal).padEnd(labelWidth)} `),
 		toned(keep ? undefined : 'dim', prompt),
 	];
 }

@@ -20,7 +20,7 @@ export function authoringLines(
 	if (!chosen) return [['Every case that came back is one that you have already. Press Esc.']];
 	const whole = wrap([chosen.prompt], width).slice(0, 3);
 	const rows = windowAround(proposals, cursor, room - 6).map(([index, proposal]) =>
-		cut([index === cursor ? toned('accent', '▸') : ' ', ...proposalLine(proposal)], width),
+		cut([index === cursor ? toned('accent', '▸') : ' ', ...proposalLine(proposal, proposals)], width),
 	);
 	return [
 		[toned('dim', 'Space keeps or drops, i edits, w writes. A third become holdouts.')],
