@@ -31,6 +31,8 @@ export type Case = Expectation &
 		readonly tags: readonly string[];
 		readonly file: string;
 		readonly line?: number;
+		/** Set when `forbid` is all of the project's skills, as with `expect: none`. */
+		readonly expectsNone?: boolean;
 		/** Why the case is listed but not run. */
 		readonly skip?: string;
 		/** Set when it lacks only input files, a scaffold or a safe label, none of which stops a graded eval. */

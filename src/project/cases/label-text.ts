@@ -1,21 +1,20 @@
-import {isPositive, type Expectation} from '../../core/case.ts';
+import type {Case, Expectation} from '../../core/case.ts';
 import type {Skill} from '../../core/snapshot.ts';
 import {expectsNoSkill} from './no-skill.ts';
 import {nameShortener} from './skill-names.ts';
 
-/**
- * What follows "expects". With the project's `skills`, names lose a prefix that adds nothing. Without them, a long
- * list of forbidden skills is taken for all of them.
- */
-export function labelText(label: Expectation, skills?: readonly Skill[]): string {
-	if (skills ? expectsNoSkill(label, skills) : label.forbid.length > 3 && !isPositive(label))
-		return "none of the project's skills";
+// A plugin's negatives can forbid dozens of skills.
+const mostForbidden = 5;
+
+/** What follows "expects". With the project's `skills`, names lose a prefix that adds nothing. */
+export function labelText(label: Expectation & Pick<Case, 'expectsNone'>, skills?: readonly Skill[]): string {
+	if (skills ? expectsNoSkill(label, skills) : label.expectsNone) return "none of the project's skills";
 	const shorten = nameShortener(skills ?? []);
 	const part = (lead: string, names: readonly string[], separator: string): string[] =>
 		names.length > 0 ? [lead + names.map(shorten).join(separator)] : [];
-	return [
-		...part('', label.expect, ' and '),
-		...part('any of ', label.any, ', '),
-		...part('not ', label.forbid, ', '),
-	].join('; ');
+	const more = label.forbid.length - mostForbidden;
+	const forbid = more > 1 ? [...label.forbid.slice(0, mostForbidden), `${more} more`] : label.forbid;
+	return [...part('', label.expect, ' and '), ...part('any of ', label.any, ', '), ...part('not ', forbid, ', ')].join(
+		'; ',
+	);
 }

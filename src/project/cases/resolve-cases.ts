@@ -1,4 +1,4 @@
-import {deriveId, explicitReason, inferredTag, type Case} from '../../core/case.ts';
+import {deriveId, explicitReason, inferredTag, isPositive, type Case} from '../../core/case.ts';
 import {hashOf} from '../../core/hash.ts';
 import {groupBy} from '../../core/lists.ts';
 import type {Problem} from '../../core/problem.ts';
@@ -141,7 +141,9 @@ export function resolveCases(
 		if (duplicate) problems.push(duplicate);
 		const guessed = resolved.guess?.from;
 		const skip = skipOf(item, resolved, id, correction);
-		return [{id, prompt, ...(history && {history}), ...expectation, tags, file, line, ...skip, grading, guessed}];
+		const expectsNone = !isPositive(expectation) && resolved.expectation.forbid === known.everySkill;
+		const label = {...expectation, ...(expectsNone && {expectsNone})};
+		return [{id, prompt, ...(history && {history}), ...label, tags, file, line, ...skip, grading, guessed}];
 	});
 	return {cases, problems: [...problems, ...guessNotes(cases)]};
 }

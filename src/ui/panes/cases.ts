@@ -1,5 +1,5 @@
 import {isPositive, wantedSkills} from '../../core/case.ts';
-import {oneLine} from '../../core/text.ts';
+import {count, oneLine} from '../../core/text.ts';
 import {notShownLabels} from '../../diagnose/not-shown.ts';
 import {marks} from '../../report/text/figures.ts';
 import {fit, joined, toned, widthOf, wrap, type Line} from '../../report/text/line.ts';
@@ -33,9 +33,10 @@ function statusOf({move, diff, item}: CaseRow): Line {
 }
 
 function expectsOf({item}: CaseRow, {nameOf}: WatchView, marksGuesses: boolean): Line {
-	const {expect, any, forbid, guessed} = item;
+	const {expect, any, forbid, guessed, expectsNone} = item;
 	const wanted = [...expect.map(nameOf), any.map(nameOf).join(' or ')].filter(Boolean).join(' + ');
-	const banned = forbid.length === 1 ? `not ${nameOf(forbid[0] ?? '')}` : 'no skill';
+	const names = forbid.length === 1 ? nameOf(forbid[0] ?? '') : count(forbid.length, 'skill');
+	const banned = forbid.length === 0 || (expectsNone && forbid.length > 1) ? 'no skill' : `not ${names}`;
 	return [isPositive(item) ? wanted : banned, toned('warn', marksGuesses && guessed !== undefined ? ' (guessed)' : '')];
 }
 
