@@ -19,11 +19,16 @@ export type Screen = {
 
 export const arrows = {up: '\u001B[A', down: '\u001B[B', right: '\u001B[C', left: '\u001B[D'};
 
+/** After a resize Ink flushes with an empty write, which the test's stream records as a frame. */
+export function lastFrameOf({frames}: ReturnType<typeof render>): string {
+	return frames.findLast(Boolean) ?? '';
+}
+
 /** The workbench on a loop in this process. */
 export async function showWorkbench(loop: WatchLoop, columns = 80, rows = 24): Promise<Screen> {
 	const app = render(workbench(loop, () => {}));
 	onTestFinished(() => app.unmount());
-	const text = (): string => stripVTControlCharacters(app.lastFrame() ?? '');
+	const text = (): string => stripVTControlCharacters(lastFrameOf(app));
 	await until(() => app.stdout.listenerCount('resize') > 0);
 	for (const [key, value] of Object.entries({columns, rows}))
 		Object.defineProperty(app.stdout, key, {value, configurable: true});

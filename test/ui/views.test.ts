@@ -7,6 +7,7 @@ import {startFakeWatch} from '../support/watch.ts';
 import {makeScratch, skill} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
 import {until} from '../support/until.ts';
+import {lastFrameOf} from '../support/screen.ts';
 
 const escape = '\u001B';
 const awkward = `日本語のとても長い説明 👩‍👩‍👧‍👦🇯🇵❤️ ${escape}[2J${escape}[45m${escape}]0;title\u0007\ttab ${'unbroken'.repeat(30)}`;
@@ -54,10 +55,8 @@ test('every view fits the screen at every size, and no text of a user or a model
 
 	const app = render(workbench(loop, () => {}));
 	onTestFinished(() => app.unmount());
-	// After a resize Ink flushes with an empty write, which this stream records as a frame.
-	const lastFrame = (): string => app.frames.findLast(Boolean) ?? '';
 	// Our own styles are bold, dim and the eight text colours.
-	const frame = (): string => lastFrame().replaceAll(new RegExp(`${escape}\\[(?:[012]|22|3\\d)m`, 'g'), '');
+	const frame = (): string => lastFrameOf(app).replaceAll(new RegExp(`${escape}\\[(?:[012]|22|3\\d)m`, 'g'), '');
 	const fitsAtEverySize = async (): Promise<void> => {
 		for (const [columns, rows] of sizes) {
 			for (const [key, value] of Object.entries({columns, rows}))
