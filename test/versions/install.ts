@@ -1,4 +1,4 @@
-import {existsSync, mkdirSync} from 'node:fs';
+import {existsSync, mkdirSync, mkdtempSync, renameSync, rmSync} from 'node:fs';
 import {join} from 'node:path';
 import {fileURLToPath} from 'node:url';
 import {execa} from 'execa';
@@ -16,9 +16,17 @@ export async function installClaude(wanted: string): Promise<string> {
 			.map((path) => join(folder, 'node_modules', path))
 			.find((path) => existsSync(path));
 	if (!find()) {
-		mkdirSync(folder, {recursive: true});
-		const flags = ['--prefix', folder, '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error'];
+		// Test files run in parallel, and one must not start a program that another is still unpacking.
+		mkdirSync(cache, {recursive: true});
+		const staged = mkdtempSync(`${folder}-`);
+		const flags = ['--prefix', staged, '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error'];
 		await execa('npm', ['install', ...flags, `${name}@${version}`]);
+		try {
+			renameSync(staged, folder);
+		} catch (error) {
+			rmSync(staged, {recursive: true});
+			if (!find()) throw error;
+		}
 	}
 	const program = find();
 	if (!program) throw new Error(`Claude Code ${version} has no program for this platform.`);
