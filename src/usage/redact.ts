@@ -22,10 +22,12 @@ export function knownSecrets(settings?: Pick<ProviderSettings, 'env'>): string[]
 function* assignedSpans(text: string): Generator<Span> {
 	for (const {groups: {name = '', sign, double, single, bare} = {}, indices} of text.matchAll(assignment)) {
 		const span = indices?.groups?.double ?? indices?.groups?.single ?? indices?.groups?.bare;
-		const isVariable = sign === '=' && (name === name.toUpperCase() || /^pass\w/i.test(name));
+		const isUpperCase = name === name.toUpperCase();
+		const isVariable = sign === '=' && (isUpperCase || /^pass\w/i.test(name));
 		// "sort_key" names no credential, and "STRIPE_KEY" does.
 		if (name === '_key' || !span) continue;
-		if (isSecretValue(double ?? single ?? bare ?? '', {isQuoted: bare === undefined, isVariable})) yield span;
+		if (isSecretValue(double ?? single ?? bare ?? '', {isQuoted: bare === undefined, isVariable, isUpperCase}))
+			yield span;
 	}
 }
 

@@ -24,6 +24,26 @@ const providerTokens = [
 	/eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/,
 ];
 
+const secretWord =
+	/(?:pass(?:word|wd|phrase)|(?<![a-z])pass|[_-]pwd|secret|token|credentials?|[_-]auth|(?:api|access|account|secret|private|signing|encryption|master|license|auth|role)[_-]?key(?:[_-]base)?)/;
+
+const notVariable = String.raw`(?![$<{%]|\[redacted])`;
+const secretArgument = String.raw`["']?${notVariable}(?<secret>[^\s"']{4,})`;
+const secretName = String.raw`[\w.-]{0,40}?${secretWord.source}`;
+
+// Forms in which no "=" or ":" joins the name and the value.
+const unassignedForms = [
+	String.raw`\b(?:mysql\w{0,8}|mariadb) [^\n]{0,200}?(?<=\s)-p${secretArgument}`,
+	String.raw`\b(?:sshpass|(?:docker|podman|helm registry) login(?: [^\n]{0,200}?)?) -p ?${secretArgument}`,
+	String.raw`\bredis-cli(?: [^\n]{0,200}?)? -a ${secretArgument}`,
+	String.raw`\b(?:ENV|setenv|setx|(?:configure|config) set) ${secretName} ${secretArgument}`,
+	String.raw`\b(?:define|setenv|putenv|setProperty)\( ?["']${secretName}["'], ?["']${notVariable}(?<secret>[^"'\n]{4,300})`,
+	String.raw`<${secretName}>${notVariable}(?<secret>[^<\s]{4,300})(?=</)`,
+	String.raw`\bname: ?["']?${secretName}["']?\s{1,40}(?:\d{1,6}[\t→]\s{0,40})?value: ?${secretArgument}`,
+	// .netrc
+	String.raw`\bmachine \S{1,200}\s[^]{0,200}?\bpassword ${secretArgument}`,
+];
+
 /** In each, the group `secret` is the credential, and ends the match. */
 export const secretShapes: readonly RegExp[] = [
 	// A key may be cut short, have line numbers, or have its line breaks escaped.
@@ -39,10 +59,9 @@ export const secretShapes: readonly RegExp[] = [
 	/(?:hooks\.slack\.com\/(?:services|workflows)|discord(?:app)?\.com\/api\/webhooks)\/(?<secret>[\w/-]{20,})/dg,
 	/\bcurl [^\n]{0,200}?(?<= )(?:-u|--user)[ =]["']?[^\s:"']{1,100}:(?![$<{])(?<secret>[^\s"']+)/dg,
 	/[?&](?:sig|signature|x-amz-signature|key)=(?<secret>[\w%+/=-]{20,})/dgi,
+	// Flags are case-sensitive: mysql's -P is a port.
+	...unassignedForms.map((form) => new RegExp(form, form.includes(secretName) ? 'dgi' : 'dg')),
 ];
-
-const secretWord =
-	/(?:pass(?:word|wd|phrase)|(?<![a-z])pass|[_-]pwd|secret|token|credentials?|[_-]auth|(?:api|access|account|secret|private|signing|encryption|master|license|auth|role)[_-]?key(?:[_-]base)?)/;
 
 /** Whether a variable of this name holds a credential. */
 export function isSecretName(name: string): boolean {
@@ -59,14 +78,19 @@ export const assignment = new RegExp(
 // A variable, a template, a path, a mask or a keyword stands where the credential would.
 const standIn =
 	/^(?:\$[{(]|\$[A-Za-z_]+$|\$[A-Z_\d]+$|[<{[(=]|%\w+%|-|[~.]{0,2}\/[\w.-]+\/[\w./-]*$|[*x.…]+$|(?:true|false|null|none|nil|undefined)$)/i;
+// In a file of variables, a generated password can look like anything but a reference.
+const reference =
+	/^(?:\$[{(]|\$[A-Z_\d]+$|\$[a-z_]+$|[<{]|\[redacted]|%\w+%|[~.]{0,2}\/[\w.-]+\/[\w./-]*$|[*xX.…]+$|(?:true|false|null|none)$|(?:process\.env|os\.|env\b|getenv\b))/;
 const code = /^[A-Za-z_$][\w$]*(?:[([<]|\??\.[A-Za-z_][\w.?]*(?:[([]|[!)}]*$))/;
 
 /** Whether what is assigned to a credential's name is a credential, and not code or prose. */
 export function isSecretValue(
 	value: string,
-	{isQuoted, isVariable}: {isQuoted: boolean; isVariable: boolean},
+	{isQuoted, isVariable, isUpperCase}: Readonly<Record<'isQuoted' | 'isVariable' | 'isUpperCase', boolean>>,
 ): boolean {
-	if (value.length < 4 || standIn.test(value)) return false;
+	if (value.length < 4) return false;
+	if (isVariable && isUpperCase) return !reference.test(value);
+	if (standIn.test(value)) return false;
 	if (isQuoted) return true;
 	if (code.test(value)) return false;
 	return isVariable || (value.length >= 6 && /[A-Za-z]/.test(value) && /[\d@#%^+]/.test(value));

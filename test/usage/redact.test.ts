@@ -42,6 +42,20 @@ test.each([
 	['{"Authorization": "Bearer @"}', body(12)],
 	['Cookie: @\nHost: a', `sid=${body(20)}`],
 	['curl -s -u me:@ localhost', 'swordfish'],
+	['DB_PASSWORD=@', 'Summer.Time2024'],
+	['SMTP_PASSWORD=@', 'Xk9(mP2vL8q'],
+	['SECRET_KEY=@', '-9fjA83kdLq0'],
+	['ADMIN_PASSWORD=@', '$uperSecret'],
+	['aws configure set aws_secret_access_key @', body(40)],
+	['mysql -u me -P3306 -p@ shop', 'swordfish'],
+	['sshpass -p @ ssh box', 'swordfish'],
+	['docker login -u me -p @', 'swordfish'],
+	['redis-cli -h db -a @ ping', 'swordfish'],
+	['define("DB_PASSWORD", "@");', 'swordfish'],
+	['<user>me</user><password>@</password>', 'swordfish'],
+	['ENV API_TOKEN @', body(12)],
+	['- name: DB_PASSWORD\n  value: @\n', 'swordfish'],
+	['machine box\n  login me\n  password @', 'swordfish'],
 	['a\n@\nb', `${keyLine('BEGIN')}\n${body(64)}\n${body(8)}\n${keyLine('END')}`],
 	['@\nand so on', `${keyLine('BEGIN')}\n${body(64)}\n${body(64)}`],
 ])('hides the value in %j, and only that', (form, secret) => {
@@ -63,6 +77,7 @@ test.each([
 	'sorted(rows, sort_key="name"); if (token === other1) bypass = "always"',
 	'http://localhost:3000/@me and git@example.com:me/repo.git, bearer authentication',
 	'PASSWORD=[redacted]',
+	'TOKEN=process.env.TOKEN mysql -u me -p shop; mkdir -p build; <password>${db}</password>',
 ])('leaves %j', (text) => {
 	expect(redactAndCount(text, [])).toEqual({text, count: 0});
 });
@@ -90,6 +105,11 @@ test.each([
 	'token="',
 	'curl ',
 	'bearer ',
+	'mysql ',
+	'machine a ',
+	'<',
+	'name: ',
+	'docker login ',
 	keyLine('BEGIN'),
 ])('finds a token after two megabytes of %j', (unit) => {
 	const text = `${unit.repeat(2e6 / unit.length)}\n\n. ${'gh' + 'p_'}${body(36)}`;
