@@ -1,5 +1,6 @@
 import {hashOf} from './hash.ts';
 import {sum, unique} from './lists.ts';
+import {withPairedCalls} from './history-calls.ts';
 
 /**
  * One earlier message. A `prompt` is what the user typed, slash commands included, and a `summary` stands for the turns
@@ -38,7 +39,8 @@ function tokensOf({record}: HistoryEntry): number {
 	return Math.ceil(sent.length / charactersPerToken);
 }
 
-export function makeHistory(entries: readonly HistoryEntry[], loaded: readonly string[], file?: string): History {
+export function makeHistory(given: readonly HistoryEntry[], loaded: readonly string[], file?: string): History {
+	const entries = withPairedCalls(given);
 	const key = hashOf(entries.map(({record}) => record));
 	return {key, entries, loaded: unique(loaded), tokens: sum(entries.map(tokensOf)), file};
 }

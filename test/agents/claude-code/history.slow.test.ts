@@ -308,3 +308,21 @@ test('under a managed endpoint, only the last prompt reaches it', async () => {
 	const {exitCode} = await runCli(scratch, await startModel(), runOnce, {under, unconfined: true});
 	expect([exitCode, gateway.requests.map(({lastPrompt}) => lastPrompt)]).toEqual([0, [last]]);
 });
+
+test('a history with repeated call ids and a call without a result is sent and verified', async () => {
+	const read = replied(toolUse('call_0', 'Read', {file_path: 'notes.txt'}));
+	const session = sessionText(
+		...['One', read, toolResult('call_0', 'First notes'), replied('Done')],
+		...['Two', replied('Looking', toolUse('call_9', 'Read', {file_path: 'gone.txt'}))],
+		...['Three', read, toolResult('call_0', 'Second notes'), replied('Done')],
+	);
+	const scratch = makeScratch(withHistory('earlier.jsonl', {'cases/earlier.jsonl': session}));
+	const model = await startModel(callAtLast);
+	const {json} = await runCli(scratch, model, [...runOnce, '--after', 'cases/earlier.jsonl']);
+
+	expect(json.arms[0].summary).toMatchObject({passed: 1, errors: 0, unverified: 0});
+	const sent = JSON.stringify(model.requests[0]?.body.messages);
+	expect(sent.match(/First notes|Looking|Second notes|gone\.txt/g)?.join()).toBe(
+		Array(2).fill('First notes,Looking,Second notes').join(),
+	);
+});
