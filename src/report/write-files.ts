@@ -1,5 +1,6 @@
 import {accessSync, constants, mkdirSync, mkdtempSync, rmdirSync, statSync} from 'node:fs';
 import {dirname, join} from 'node:path';
+import type {Case} from '../core/case.ts';
 import {messageOf, UserError} from '../core/problem.ts';
 import {realPath} from '../platform/folders.ts';
 import {readIfThere, replaceFile} from '../project/edit/write-file.ts';
@@ -13,6 +14,8 @@ import {tell, type Flags, type Host} from '../app/host.ts';
 import {fromWorkingFolder} from '../platform/environment.ts';
 import {digestEval} from './eval-digest.ts';
 import {evalFormats} from './eval-reports.ts';
+import {minedFolder} from '../project/files/mined-folder.ts';
+import {count} from '../core/text.ts';
 
 const formats = {junit: junitReport, markdown: markdownReport, html: htmlReport};
 
@@ -35,6 +38,10 @@ function writablePath(flag: string, given: string): string {
 	}
 }
 
+function casesOf(result: Measurement | EvalResult): Case[] {
+	return ('arms' in result ? (result.arms[0]?.results ?? []) : result.open).map(({item}) => item);
+}
+
 /** Refuses a bad path while nothing has been spent, and returns the function that writes the reports. */
 function prepareFiles<Result extends Measurement | EvalResult, Digest>(
 	flags: Flags,
@@ -53,6 +60,13 @@ function prepareFiles<Result extends Measurement | EvalResult, Digest>(
 	}
 	return (result) => {
 		if (files.length === 0) return;
+		const mined = casesOf(result).filter(({file}) => file.startsWith(`${minedFolder}/`)).length;
+		if (mined > 0)
+			tell(
+				host,
+				`The reports can show ${count(mined, 'private prompt')} from your sessions, in ${minedFolder}. To leave them out, add --skip-tag mined.`,
+				'warning',
+			);
 		const digest = toDigest(result);
 		for (const {given, render, path} of files) {
 			// Shots are redacted as they arrive, but a prompt or a changed hook script may hold a key too.

@@ -110,6 +110,16 @@ test.for([
 	);
 });
 
+test('a report with prompts from private sessions comes with a warning', async () => {
+	const scratch = makeScratch({
+		...pdfProject,
+		'cases/mined/cases.yaml': [{prompt: 'Mine', expect: 'pdf', tags: ['mined']}],
+	});
+	expect((await report(scratch, callPdf, 'run --shots 1')).stderr).toContain('1 private prompt from your sessions');
+	const {stderr, all} = await report(scratch, callPdf, 'run --shots 1 --skip-tag mined');
+	expect([stderr, ...all].join()).not.toMatch(/private prompt|Mine/);
+});
+
 test.for([
 	['a folder', '--html cases', /--html cases cannot be written/],
 	['a path through a file', '--junit cases/all.yaml/r.xml', /--junit .* cannot be written/],
