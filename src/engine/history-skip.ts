@@ -5,12 +5,12 @@ import {unique} from '../core/lists.ts';
 import {type NameIndex, nameList} from '../core/names.ts';
 import {isHeld} from '../stats/classify.ts';
 import {isHiddenByPaths} from '../project/skills/skill-file.ts';
-import {withPlainSkills} from '../project/cases/skill-names.ts';
+import {forRecordedNames} from '../project/cases/skill-names.ts';
 
 /** The skills that the case's history has loaded in this arm, by their listed names. */
 export function loadedBefore(arm: Arm, item: Case, lookUp: NameIndex): string[] {
 	const named = (name: string): readonly string[] => {
-		const found = withPlainSkills(lookUp)(name);
+		const found = forRecordedNames(lookUp, arm.snapshot.skills)(name);
 		return found.length === 1 ? found : [];
 	};
 	return unique((inputIn(arm, item).history?.loaded ?? []).flatMap(named));

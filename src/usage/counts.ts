@@ -2,6 +2,7 @@ import type {Origin} from './events.ts';
 import {keyOf} from './id-key.ts';
 import {slashSkillOf, type OwnName} from './skill-names.ts';
 import type {Call, Turn} from './turns.ts';
+import {isBefore} from '../agents/claude-code/versions.ts';
 
 export const statuses = ['used', 'never-used', 'never-offered', 'unknown'] as const;
 
@@ -33,11 +34,17 @@ type Uses = {byModel: number; bySlash: number; bySubagent: number; rejected: num
 type Offer = {readonly bits: number[]; count: number};
 type Session = {isListed: boolean; hasReply: boolean; readonly number: number};
 
+const firstKnownToRecordListing = '2.1.193';
 const noUses: Readonly<Uses> = {byModel: 0, bySlash: 0, bySubagent: 0, rejected: 0, lastUsed: null};
 
 // The API's ids are unique. A gateway or a local model may number the calls of each session from 0.
 function idOf({id, origin}: Call): string {
 	return id.length >= 20 ? id : origin.id + id;
+}
+
+// In such a version, a session without a listing had no skills on offer, as with --disallowedTools Skill.
+function recordsListing({version = ''}: Origin): boolean {
+	return /^\d+\.\d+\.\d+/.test(version) && !isBefore(version, firstKnownToRecordListing);
 }
 
 function total({byModel, bySlash, bySubagent}: Uses): number {
@@ -69,6 +76,7 @@ export class Counts {
 		if (origin.at > this.last) this.last = origin.at;
 		const {listed} = context;
 		if (listed) this.addListing(session, listed);
+		else if (saw.has('reply') && recordsListing(origin)) session.isListed = true;
 		const named = (name: string): string => this.ownName(name, listed) ?? name;
 		if (slash !== undefined) this.addUse(origin.id, named(slash), 'bySlash', origin);
 		for (const call of calls)

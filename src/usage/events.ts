@@ -22,7 +22,9 @@ export type SessionEvent =
 	| {readonly kind: 'call'; readonly id: string; readonly name: string}
 	| {readonly kind: 'result'; readonly id: string; readonly isError: boolean; readonly name?: string}
 	| {readonly kind: 'listing' | 'restored'; readonly names: readonly string[]}
-	| {readonly kind: 'reply' | 'skill-start' | 'unknown-command' | 'interrupt' | 'summary'};
+	/** A skill that a subagent's definition loads at its start. */
+	| {readonly kind: 'preload'; readonly name: string}
+	| {readonly kind: 'reply' | 'skill-start' | 'command-output' | 'unknown-command' | 'interrupt' | 'summary'};
 
 const attachmentSchema = z.object({
 	type: z.string(),
@@ -31,6 +33,7 @@ const attachmentSchema = z.object({
 	skills: z.array(z.object({name: z.string()})).optional(),
 });
 const bareCommand = /^\/([\p{L}\p{N}_:.-]{1,200})(?:\s|$)/u;
+const commandOutput = '<local-command-stdout>';
 const unknownCommand = /^(?:<local-command-std\w+>)?Unknown (?:skill|(?:slash )?command): /;
 
 function fieldOf(value: unknown, key: string): string | undefined {
@@ -66,9 +69,12 @@ function userEvents(record: SessionRecord): SessionEvent[] {
 	}
 	const text = textOf(record).trim();
 	if (kind === 'summary') return [{kind}];
+	if (kind === 'meta' && text.startsWith('<command-message>') && text.includes('<skill-format>'))
+		return [{kind: 'preload', name: commandIn(text).name}];
 	if (kind === 'meta')
 		return text.startsWith('Base directory for this skill') && !record.sourceToolUseID ? [{kind: 'skill-start'}] : [];
 	if (unknownCommand.test(text)) return [{kind: 'unknown-command'}];
+	if (text.startsWith(commandOutput)) return [{kind: 'command-output'}];
 	if (text.startsWith('[Request interrupted')) return [{kind: 'interrupt'}];
 	if (kind === 'notice')
 		return text.startsWith('<task-notification>') ? [{kind: 'automatic', isNotification: true}] : [];
@@ -88,7 +94,8 @@ export function eventsOf(record: SessionRecord): SessionEvent[] {
 	if (record.type === 'system') {
 		const content = fieldOf(record, 'content') ?? '';
 		if (content.includes('<forked-skill-launch>')) return [{kind: 'skill-start'}];
-		return unknownCommand.test(content) ? [{kind: 'unknown-command'}] : [];
+		if (unknownCommand.test(content)) return [{kind: 'unknown-command'}];
+		return content.startsWith(commandOutput) ? [{kind: 'command-output'}] : [];
 	}
 	// Claude Code writes an API error as a reply of its own.
 	if (record.type !== 'assistant' || record.message?.model === '<synthetic>') return [];
@@ -101,6 +108,7 @@ export type Origin = {
 	readonly at: string;
 	readonly cwd: string;
 	readonly session: string | undefined;
+	readonly version: string | undefined;
 	readonly isHeadless: boolean;
 };
 
@@ -119,6 +127,7 @@ export function originOf(record: SessionRecord): Origin {
 		at: timeOf(fieldOf(record, 'timestamp') ?? ''),
 		cwd: fieldOf(record, 'cwd') ?? '',
 		session: fieldOf(record, 'sessionId'),
+		version: fieldOf(record, 'version'),
 		// A fork gives its copies its own entry point, and keeps their source. Editors send typed prompts through the SDK.
 		isHeadless: source !== 'typed' && (entrypoint === 'cli' ? source === 'sdk' : /^sdk|action$/.test(entrypoint)),
 	};

@@ -39,8 +39,8 @@ function withNames(known: ReadonlySet<string>, names: readonly string[]): Readon
 /** Turns the lines of one file into turns, in the order in which they happened. */
 export class TurnReader {
 	private turn: Turn | undefined;
-	/** Holds the calls that come before a file's first prompt. */
-	private unprompted: Turn | undefined;
+	/** Holds the calls that come before a file's first prompt, until their turn is known. */
+	private early: Turn | undefined;
 	private context: Context = {...noContext};
 	private readonly contexts = new QuickLRU<number, Context>({maxSize: rememberedRecords});
 	/** The calls that have no result yet, and whether a subagent made them. */
@@ -64,12 +64,20 @@ export class TurnReader {
 			if (event.kind === 'call') this.addCall(event, originOf(line.record), line.isSidechain);
 			else if (event.kind === 'result') this.addResult(event);
 			else if (!line.isSidechain) this.apply(event, () => originOf(line.record));
+			else if (event.kind === 'preload') this.addPreload(event.name, originOf(line.record));
 		}
 	}
 
 	end(): void {
-		for (const {call, isSidechain} of this.open.values()) if (isSidechain) this.listener.onSubagentCall(call);
-		this.open.clear();
+		this.placeEarlyCalls();
+		this.endTurn();
+	}
+
+	private endTurn(): void {
+		for (const [id, {call, isSidechain}] of this.open) {
+			if (isSidechain) this.listener.onSubagentCall(call);
+			if (!this.early?.calls.includes(call)) this.open.delete(id);
+		}
 		const {turn} = this;
 		if (!turn) return;
 		const {input, context, saw} = turn;
@@ -95,18 +103,29 @@ export class TurnReader {
 		else this.contexts.set(key, this.context);
 	}
 
-	private begin(input: Input, origin: Origin): Turn {
-		// 2.1.193 can write the first reply of a session before the prompt that it answers.
-		const early = this.turn === this.unprompted && origin.at <= (this.turn?.origin.at ?? '') ? this.turn : undefined;
-		if (!early) this.end();
+	// 2.1.193 can write a first reply before its prompt, and in a fork before all the copied turns too. Its time tells its turn.
+	private placeEarlyCalls(): void {
+		const {early, turn} = this;
+		this.early = undefined;
+		if (!early || !turn) {
+			this.turn ??= early;
+			return;
+		}
+		turn.calls.unshift(...early.calls);
+		turn.saw.add('reply');
+		turn.context.loaded = withNames(turn.context.loaded, [...early.context.loaded]);
+	}
+
+	private begin(input: Input, origin: Origin): void {
+		if (this.early && (origin.at > this.early.origin.at || origin.at === '')) this.placeEarlyCalls();
+		this.endTurn();
+		this.turn = this.newTurn(input, origin);
+	}
+
+	private newTurn(input: Input, origin: Origin): Turn {
 		const before = this.context;
-		this.context = {
-			prompts: before.prompts + Number(input.kind === 'prompt'),
-			loaded: early?.context.loaded ?? before.loaded,
-			listed: before.listed,
-		};
-		this.turn = {input, origin, before, context: this.context, calls: early?.calls ?? [], saw: new Set(early?.saw)};
-		return this.turn;
+		this.context = {...before, prompts: before.prompts + Number(input.kind === 'prompt')};
+		return {input, origin, before, context: this.context, calls: [], saw: new Set()};
 	}
 
 	private apply(event: SessionEvent, origin: () => Origin): void {
@@ -132,11 +151,15 @@ export class TurnReader {
 		if (this.open.has(id)) return;
 		const call = {id, name, origin, isRejected: false};
 		if (!isSidechain) {
-			const turn = this.turn ?? (this.unprompted = this.begin({kind: 'automatic'}, origin));
+			const turn = this.turn ?? (this.early ??= this.newTurn({kind: 'automatic'}, origin));
 			turn.saw.add('reply');
 			turn.calls.push(call);
 		}
 		this.open.set(id, {call, isSidechain});
+	}
+
+	private addPreload(name: string, origin: Origin): void {
+		if (name !== '') this.listener.onSubagentCall({id: origin.id, name, origin, isRejected: false});
 	}
 
 	private addResult({id, isError, name}: Extract<SessionEvent, {kind: 'result'}>): void {

@@ -14,10 +14,11 @@ import {twoSkills} from '../support/cases.ts';
 import {chat, loadingSession} from '../support/conversation.ts';
 import {attemptOf, fakeAgent} from '../support/fake-agent.ts';
 import {callWith, costing, dryRunOf, pricedAgent, startProject} from '../support/planning.ts';
-import {makeScratch, writeFiles} from '../support/scratch.ts';
+import {makeScratch, skill, writeFiles} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
 import {startFakeWatch} from '../support/watch.ts';
 import {shortMessagesOf} from '../../src/project/sessions/messages.ts';
+import {tryText} from '../../src/report/terminal/run.ts';
 
 const running = (flags: Flags, host: Host) => run(readRun(flags, host), host);
 const comparing = (flags: Flags, host: Host) => compare(readCompare(flags, host), host);
@@ -139,4 +140,36 @@ test('triage shows the earlier messages, and a saved history is run again', asyn
 	expect(text).toMatch(
 		/\(after 1 turn\) expects pdf[^]*Earlier messages.*from cases\/earlier.yaml\n +user +I have a PDF\n +assistant +Send it/,
 	);
+});
+
+test('try says what its history has loaded', async () => {
+	const {flags} = await startProject(loading);
+	const textOf = async (more: Flags) => {
+		const asked = {...flags, after: 'cases/loaded.jsonl', prompt: 'Go on', ...more};
+		const {result} = await callWith(
+			trying,
+			asked,
+			fakeAgent(async () => attemptOf([])),
+		);
+		return tryText(result, 'expect' in more, 200)
+			.map(plainText)
+			.join('\n');
+	};
+	expect(await textOf({})).toMatch(/3\/3 +no skill[^]*has already loaded documents:pdf/);
+	expect(await textOf({expect: 'pdf'})).toContain('Not run: already loaded');
+});
+
+test("a plugin's skill in a history does not count as the skill of that name in .claude", async () => {
+	const cases = [{prompt: 'Plot it', expect: 'charts', history: 'loaded.jsonl'}];
+	const {flags} = await startProject({
+		'.claude/skills/charts/SKILL.md': skill('Draw charts'),
+		'cases/loaded.jsonl': loadingSession('vercel:charts'),
+		'cases/all.yaml': cases,
+	});
+	const {result} = await callWith(
+		running,
+		flags,
+		fakeAgent(async () => attemptOf([])),
+	);
+	expect(result.arms[0]?.results.find(({item}) => item.prompt === 'Plot it')).toMatchObject({measured: 3, rate: 0});
 });

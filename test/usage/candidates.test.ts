@@ -89,6 +89,14 @@ test('a first reply that was written before its prompt belongs to it', async () 
 	expect(found).toEqual([['fired', 'pdf', alike, 0]]);
 });
 
+test("a fork's first reply that was written before all the copied turns belongs to its own prompt", async () => {
+	const found = await candidatesAfter((session) => {
+		const {records} = session.turn('First').turn('Second').turn('Plot', 'charts').turn('Last');
+		records.unshift(...records.splice(5, 2));
+	});
+	expect(found).toEqual([['fired', 'charts', 'Plot', 2]]);
+});
+
 test('equal prompts appear once, and a flood of one kind keeps its newest and displaces no other', async () => {
 	const found = await candidatesAfter((session) => {
 		session.turn('Plot  it', 'charts').turn('plot it', 'charts');

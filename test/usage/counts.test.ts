@@ -21,7 +21,7 @@ test('tells never used from never offered, and neither is claimed once a session
 
 test('reads the names from a listing that has only its text, and counts each of many sessions', async () => {
 	const {scratch} = start();
-	const listing = {type: 'skill_listing', content: '- office:pdf: Fill in: forms\n- idle'};
+	const listing = {type: 'skill_listing', content: '- pdf: Fill in: forms\n- idle'};
 	save(scratch, ...Array.from({length: 70}, () => new Recording(scratch.project).user('Hi').attach(listing).reply()));
 	const {skills} = await usageIn(scratch);
 	expect(skills.flatMap(({name, offeredIn}) => (offeredIn ? [[name, offeredIn]] : []))).toEqual([
@@ -83,7 +83,7 @@ test("a plugin's skill is found by its bare name, its alias and with a slash, bu
 });
 
 test("a prefixed name is the project's skill, unless the session listed both", async () => {
-	const {scratch, session} = start();
+	const {scratch, session} = start({'skills/pdf/SKILL.md': skill('Fill in forms')});
 	const both = new Recording(scratch.project).user('Go').listing('pdf', 'office:pdf').call('office:pdf');
 	save(scratch, session.turn('Go', 'office:pdf'), both);
 	expect(usesOf(await usageIn(scratch))).toEqual({pdf: [1, 0], 'office:pdf': [1, 0]});
@@ -112,4 +112,21 @@ test('calls that a gateway numbered alike in two sessions are two uses', async (
 	const call = {type: 'tool_use', id: 'call_0', name: 'Skill', input: {skill: 'pdf'}};
 	save(scratch, session.user('Go').reply(call), session.fork(), new Recording(scratch.project).user('Go').reply(call));
 	expect(usesOf(await usageIn(scratch))).toEqual({pdf: [2, 0]});
+});
+
+test("a skill in .claude is never a plugin's skill of the same name", async () => {
+	const {scratch, session} = start();
+	save(scratch, session.user('Go').listing('vercel:deploy').call('vercel:deploy'));
+	const usage = await usageIn(scratch);
+	expect(usesOf(usage)).toEqual({'vercel:deploy': [1, 0]});
+	expect(usage.skills.find(({name}) => name === 'deploy')).toMatchObject({offeredIn: 0, status: 'never-offered'});
+});
+
+test('a version that records listings offered no skill in a session without one', async () => {
+	const statusAfter = async (version: string) => {
+		const {scratch} = start();
+		save(scratch, new Recording(scratch.project, {version}).turn('No tools'));
+		return (await usageIn(scratch)).skills[0]?.status;
+	};
+	expect([await statusAfter('2.1.358'), await statusAfter('2.1.84')]).toEqual(['never-offered', 'unknown']);
 });

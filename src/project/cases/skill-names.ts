@@ -9,9 +9,16 @@ export type Resolve = (name: string) => {name: string; fault?: string};
 export type Match = (pattern: string) => string[] | 'slow';
 
 /** A name that was written for a plugin still finds its skill when that is loaded on its own. */
-export function withPlainSkills(lookUp: NameIndex): NameIndex {
+function withPlainSkills(lookUp: NameIndex): NameIndex {
 	return (name) =>
 		lookUp(name).length > 0 ? lookUp(name) : lookUp(bareName(name)).filter((one) => !one.includes(':'));
+}
+
+/** For names that a session recorded. A skill in `.claude` never gets a plugin's prefix, so "other:pdf" is not that one. */
+export function forRecordedNames(lookUp: NameIndex, skills: readonly Skill[]): NameIndex {
+	const isUnprefixed = (listed: string): boolean =>
+		listed === bareName(listed) && skills.some(({name, file}) => name === listed && /(?:^|\/)\.claude\//.test(file));
+	return (name) => withPlainSkills(lookUp)(name).filter((one) => name === bareName(name) || !isUnprefixed(one));
 }
 
 /** The listed names that a written one may mean. Letter case counts only where it tells two skills apart. */

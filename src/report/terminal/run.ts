@@ -1,4 +1,4 @@
-import {isFree} from '../../core/arm.ts';
+import {inputIn, isFree} from '../../core/arm.ts';
 import {tally} from '../../core/lists.ts';
 import {count} from '../../core/text.ts';
 import {byTag, isFailing, isMeasured, summarize, type CaseResult} from '../../stats/rates.ts';
@@ -13,6 +13,7 @@ import {modelNotes} from '../../diagnose/unchosen-model.ts';
 import type {Observed} from '../../engine/results.ts';
 import {alsoFiredNotes, exploredNotes, manySkillsNotes, noteLines, resultNotes} from '../notes.ts';
 import {causesText} from '../text/case-words.ts';
+import {nameList} from '../../core/names.ts';
 
 export function closingLine({spending, arms, complete, promptCache}: Measurement, lead: string): Line {
 	// Arms that the model cannot tell apart share their shots, as do cases with one prompt.
@@ -57,7 +58,9 @@ export function runText(measurement: Measurement, width: number): Line[] {
 
 /** Each shot of one prompt, and what fired how often. `hasExpectation` is false when nothing was expected. */
 export function triedLines(observed: Observed, result: CaseResult, hasExpectation: boolean, width: number): Line[] {
+	if (result.item.skip) return wrap([toned('strong', 'Not run: '), result.item.skip], width, '  ');
 	const causes = causesText(observed, result);
+	const loaded = inputIn(observed.arm, result.item).history?.loaded ?? [];
 	const measured = result.shots.filter(isMeasured);
 	const shots = result.shots.flatMap(({outcome, reason, shot}) => {
 		const mark = hasExpectation || outcome === 'error' ? [markOf(outcome), ` ${outcome.padEnd(11)} `] : [];
@@ -82,6 +85,9 @@ export function triedLines(observed: Observed, result: CaseResult, hasExpectatio
 			[
 				...(hasExpectation ? alsoFiredNotes : manySkillsNotes)([result]),
 				...exploredNotes({...observed, results: [result]}),
+				...(loaded.length > 0
+					? [`The history has already loaded ${nameList(loaded)}. A loaded skill needs no second call.`]
+					: []),
 			],
 			width,
 		),

@@ -41,7 +41,7 @@ function heading({sessions, root, from, to}: Usage): Line {
 	];
 }
 
-function skillTable({skills}: Usage, width: number): Line[] {
+function skillTable({skills, root}: Usage, width: number): Line[] {
 	const own = skills.filter(({inProject}) => inProject);
 	const others = skills.filter(({inProject}) => !inProject);
 	const shown = [...own, ...others.slice(0, shownOthers)];
@@ -69,9 +69,10 @@ function skillTable({skills}: Usage, width: number): Line[] {
 	]);
 	const lines = table(columns, rows, width);
 	const more = others.length - shownOthers;
+	const othersTitle = root === null ? 'Not your personal skills' : 'Not in this project';
 	return [
 		...lines.slice(0, own.length + 1),
-		...(others.length > 0 ? [[], [toned('dim', 'From elsewhere, or since removed')]] : []),
+		...(own.length > 0 && others.length > 0 ? [[], [toned('dim', othersTitle)]] : []),
 		...lines.slice(own.length + 1),
 		...(more > 0 ? [[toned('dim', `and ${more} more, which --json lists`)]] : []),
 	];
@@ -106,7 +107,7 @@ function notes({skills, sessions, sessionsWithoutListing: silent, skipped}: Usag
 	const has = (status: SkillUsage['status']): boolean => sessions > 0 && skills.some((one) => one.status === status);
 	const lines = [
 		unknownRecords > 0 && count(unknownRecords, 'unknown record'),
-		tornLines > 0 && count(tornLines, 'torn line'),
+		tornLines > 0 && count(tornLines, 'incomplete line'),
 		longLines > 0 && `${count(longLines, 'line')} over ${longestLine / 2 ** 20} MB`,
 		filesWithoutFolder > 0 && `${count(filesWithoutFolder, 'file that names', 'files that name')} no project`,
 	].filter(Boolean);
