@@ -20,8 +20,9 @@ test('counts a skill that a subagent preloads, and with --user a forked skill of
 
 	const all = figuresOf(await reportOf(writer, '--user'));
 	expect(Object.keys(all).toSorted()).toEqual(['idle', 'research']);
+	// The forked skill runs in the same kind of subagent.
 	expect([all.idle?.slice(0, 3), all.research?.slice(0, 3)]).toEqual([
-		[0, 0, 1],
+		[0, 0, 2],
 		[0, 1, 0],
 	]);
 });

@@ -312,9 +312,16 @@ test('under a managed endpoint, only the last prompt reaches it', async () => {
 test('a history with repeated call ids and a call without a result is sent and verified', async () => {
 	const read = replied(toolUse('call_0', 'Read', {file_path: 'notes.txt'}));
 	const session = sessionText(
-		...['One', read, toolResult('call_0', 'First notes'), replied('Done')],
-		...['Two', replied('Looking', toolUse('call_9', 'Read', {file_path: 'gone.txt'}))],
-		...['Three', read, toolResult('call_0', 'Second notes'), replied('Done')],
+		'One',
+		read,
+		toolResult('call_0', 'First notes'),
+		replied('Done'),
+		'Two',
+		replied('Looking', toolUse('call_9', 'Read', {file_path: 'gone.txt'})),
+		'Three',
+		read,
+		toolResult('call_0', 'Second notes'),
+		replied('Done'),
 	);
 	const scratch = makeScratch(withHistory('earlier.jsonl', {'cases/earlier.jsonl': session}));
 	const model = await startModel(callAtLast);
