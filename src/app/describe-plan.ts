@@ -59,7 +59,16 @@ function describeCost(plan: PlanFigures, jobs: readonly Job[], arms: readonly Ar
 	return `${lead} ${dollars(plan.expectedUsd)} (up to ${dollars(plan.mostUsd)})${price}${account}, and ${time}.`;
 }
 
-function describeCap(plan: PlanFigures, budget: Budget): string {
+/** Whether the cap leaves no room for the first shot, which writes the prompt cache and so costs the most. */
+export function stopsAtOnce(budget: Budget, first: Job | undefined): boolean {
+	return (
+		first !== undefined &&
+		pricingOf(first.arm) === 'priced' &&
+		budget.estimateWith(first.arm, historyTokensOf(first)) > budget.leftUsd
+	);
+}
+
+function describeCap(plan: PlanFigures, budget: Budget, first: Job | undefined): string {
 	const {capUsd, capShots, spentUsd, leftUsd, leftShots} = budget;
 	const limitsShots = Number.isFinite(capShots);
 	if (plan.cap === 'fits' && plan.mostUsd === 0 && plan.costKnown) return '';
@@ -67,6 +76,7 @@ function describeCap(plan: PlanFigures, budget: Budget): string {
 	const cap = `${amounts.join(' or ')}${spentUsd > 0 ? `, with ${dollars(leftUsd)} left` : ''}`;
 	if (plan.cap === 'fits') return `The cap is ${cap}.`;
 	if (plan.cap === 'may-stop') return `The cap (${cap}) may stop it.`;
+	if (stopsAtOnce(budget, first)) return `The cap (${cap}) will stop it at once: raise --max-cost.`;
 	const affordable = plan.expectedUsd > 0 ? Math.floor((plan.expectedShots * leftUsd) / plan.expectedUsd) : leftShots;
 	if (plan.expectedShots > leftShots && leftShots <= affordable)
 		return `The cap (${cap}) will stop it after ${count(leftShots, 'shot')}: raise --max-shots.`;
@@ -87,7 +97,7 @@ export function describePlan(
 		`Plan: ${describeSize(jobs, plan.later)}.`,
 		describeHistories(plan, jobs),
 		describeCost(plan, jobs, arms),
-		describeCap(plan, budget),
+		describeCap(plan, budget, jobs[0]),
 		bases[plan.basis],
 	]
 		.filter(Boolean)

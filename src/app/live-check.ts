@@ -12,6 +12,7 @@ import type {ShotStatus} from '../engine/active-shot.ts';
 import {targetsOf} from '../engine/plan.ts';
 import {cleanUpOnExit} from '../platform/exit-cleanup.ts';
 import {readProject} from '../project/project.ts';
+import {DryRunEnd} from './dry-run.ts';
 import type {RunEvent} from './events.ts';
 import type {Flags, Host} from './host.ts';
 import {liveJson, type LiveReport} from './json/live.ts';
@@ -38,10 +39,13 @@ const shots = 4;
 const capUsd = 0.08;
 
 function settingsFor({settings}: Opened, flags: Flags): Settings {
-	const other = ['agents', 'hooks'].find((name) => flags[name] !== undefined && flags[name] !== false);
-	if (other) throw new UserError(`--live tests one account with a built-in skill, so it cannot go with --${other}.`);
-	if (settings.model === offlineModel || settings.endpoint !== undefined)
-		throw new UserError('--live tests a real account. Leave out --endpoint, and name a real model: --model haiku.');
+	const other = ['agents', 'hooks', 'shots'].find((name) => flags[name] !== undefined && flags[name] !== false);
+	if (other)
+		throw new UserError(`--live tests one account with a built-in skill, so it cannot be used with --${other}.`);
+	if (settings.endpoint !== undefined)
+		throw new UserError('--live tests a real account. Remove --endpoint, or "endpoint" in skillwatch.yaml.');
+	if (settings.model === offlineModel)
+		throw new UserError('--live tests a real account, but the model is "offline". Add --model haiku.');
 	return {
 		...settings,
 		context: 'clean',
@@ -92,8 +96,12 @@ export async function checkLive(opened: Opened, host: Host): Promise<LiveReport>
 	try {
 		return await measureLive(withBuiltInSkill(opened, folder), {...host, onEvent}, hide);
 	} catch (error) {
+		if (error instanceof DryRunEnd) {
+			const {text, notes} = error.report;
+			throw new DryRunEnd({...error.report, text: hide(text), notes: notes.map(hide)}, error.json);
+		}
 		if (!(error instanceof UserError)) throw error;
-		// Going without an account is no advice for a test of the account.
+		// Running without an account is no advice for a test of the account.
 		const message = error.message.replace(/ [^.]*--model offline\./, '');
 		throw new UserError(hide(message), {code: error.code, cause: error});
 	} finally {

@@ -1,4 +1,3 @@
-import {pricingOf} from '../core/arm.ts';
 import {groupBy, sum} from '../core/lists.ts';
 import {
 	forecastJobs,
@@ -9,7 +8,7 @@ import {
 	type LaterStep,
 } from '../engine/forecast.ts';
 import {historyTokensOf, type Job} from '../engine/plan.ts';
-import {describePlan} from './describe-plan.ts';
+import {stopsAtOnce, describePlan} from './describe-plan.ts';
 import type {PlanFigures} from './json/plan.ts';
 import type {Session} from './session.ts';
 
@@ -26,8 +25,7 @@ function totalOf(parts: readonly Forecast[]): Total {
 function capOutlook({budget}: Session, total: Total, first?: Job): PlanFigures['cap'] {
 	const {leftUsd, leftShots} = budget;
 	if (total.shots > leftShots || total.expectedUsd > leftUsd) return 'stops';
-	if (first && pricingOf(first.arm) === 'priced' && budget.estimateWith(first.arm, historyTokensOf(first)) > leftUsd)
-		return 'stops';
+	if (stopsAtOnce(budget, first)) return 'stops';
 	return total.mostShots > leftShots || total.mostUsd > leftUsd ? 'may-stop' : 'fits';
 }
 

@@ -13,7 +13,15 @@ const shapes: readonly [RegExp, string][] = [
 	[/\bprojects\/[^\s"')]+/g, '<project>'],
 	[/(?<![\w<>])(?:~|[A-Za-z]:)?(?:[/\\][^\s"'():/\\]+){2,}/g, '<path>'],
 	[/\b(?:\d{1,3}(?:\.\d{1,3}){3}|localhost)(?::\d+)?\b/g, '<host>'],
-	[/\b(?:[a-z\d-]+\.)+(?:com|net|org|io|ai|dev|cloud|corp|internal|local|lan|example|test)\b(?::\d+)?/gi, '<host>'],
+	[/\[?(?<![\w:])(?=[\da-f:]*::|(?:[\da-f]{1,4}:){7})[\da-f:]{3,39}(?![\w:])(?:\](?::\d+)?)?/gi, '<host>'],
+	// Any dotted name that is not a file or a model's id.
+	[
+		/(?<![\w.-])(?:[a-z\d-]{1,63}\.){1,10}(?!(?:jsonl?|ya?ml|toml|md|[cm]?[jt]s|sh|exe|txt)\b)[a-z]{2,24}(?![\w-]|\.\w)(?::\d+)?/gi,
+		'<host>',
+	],
+	// A gateway may quote a key's hash, or its last characters.
+	[/\b[\da-f]{24,}\b|\bsk-[\w-]{0,20}(?:\.{3}|…|\*+)\w+/gi, '<id>'],
+	[/(?<=\b(?:user|team|org|organization|tenant|account|project|alias)(?:[ _]?(?:id|name))? ?= ?)[^\s,;<]+/gi, '<id>'],
 	[/(?<= via )[^\s,]*[^\s,.]/g, '<host>'],
 ];
 

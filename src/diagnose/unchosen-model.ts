@@ -2,6 +2,7 @@ import {isFree} from '../core/arm.ts';
 import {defaultModel} from '../core/settings.ts';
 import type {Observed} from '../engine/results.ts';
 import type {ProviderSettings} from '../core/runner.ts';
+import {unique} from '../core/lists.ts';
 
 /** `modelChosen` tells a model that the user named from the default of the same name. */
 export type ModelChoice = object & {readonly modelChosen?: boolean};
@@ -16,8 +17,22 @@ export function modelInSettings({model}: ProviderSettings): string | undefined {
 	return model?.replace(/\[.*\]$/, '');
 }
 
-/** Says so when the user's own sessions have another model than the one that was measured by default. */
+/** Says so when a gateway answered with another family of model. A provider's own ids differ only in their form. */
+export function otherModelNotes(arms: readonly Observed[]): string[] {
+	const notes = arms.flatMap(({arm, model, probe}) => {
+		const family = /claude-.*?(haiku|sonnet|opus)/.exec(probe?.model ?? '')?.[1];
+		const isOther = family !== undefined && !model.toLowerCase().includes(family) && !model.startsWith('arn:');
+		return isOther && !isFree(arm)
+			? [`The request named ${probe?.model}, but ${model} answered. A gateway may replace the model.`]
+			: [];
+	});
+	return unique(notes);
+}
+
+/** Says so when another model was measured than the user would expect. */
 export function modelNotes(arms: readonly Observed[], choice: ModelChoice): string[] {
+	const others = otherModelNotes(arms);
+	if (others.length > 0) return others;
 	const [first] = arms;
 	if (!first || !isModelUnchosen(arms, choice)) return [];
 	const own = modelInSettings(first.arm.providerConfig);

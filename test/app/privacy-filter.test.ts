@@ -14,6 +14,11 @@ test('what an error may quote of the account, the network and the machine is lef
 		'https://llm.example.com/v1?team=blue',
 		'proxy.corp.example:3128',
 		'10.1.2.3:443',
+		'llm.some-bank.de:8443',
+		'gw.example.co.uk',
+		'[fd12:3456:789a::1]:443',
+		'sk-...9f3k',
+		'88dc28d0'.repeat(8),
 		'someone@example.com',
 		'arn:aws:bedrock:us-east-1:123456789012:application-inference-profile/abc',
 		'123456789012',
@@ -26,6 +31,11 @@ test('what an error may quote of the account, the network and the machine is lef
 	for (const text of quoted)
 		expect(hide(`failed at ${text} again`)).toMatch(/^failed at (?:<\w+>|\[redacted\]) again$/);
 
-	const kept = 'claude-haiku-4-5-20251001 on 2.1.358: 401, run /login. us.anthropic.claude-haiku-4-5-20251001-v1:0';
+	expect(hide('Budget exceeded for User=someone Team=payments, sorry')).toBe(
+		'Budget exceeded for User=<id> Team=<id>, sorry',
+	);
+
+	const kept =
+		'settings.json at 12:30:45, claude-haiku-4-5-20251001 on 2.1.358: 401, run /login. us.anthropic.claude-haiku-4-5-20251001-v1:0';
 	expect(hide(kept)).toBe(kept);
 });

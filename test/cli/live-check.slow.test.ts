@@ -38,7 +38,7 @@ test('it sends nothing without a yes, and asks in a terminal, also in an empty f
 	const [scratch, model] = [makeScratch(), await startModel(caching)];
 	const script = await runCli(scratch, model, ['check', '--live']);
 	expect([script.exitCode, script.stderr]).toEqual([2, expect.stringMatching(/stops at \$0\.08[^]*add --yes/)]);
-	expect((await runCli(scratch, model, [...live, '--dry-run'])).stdout).toContain('Plan: 4 shots');
+	expect((await runCli(scratch, model, [...live, '--dry-run'])).stdout).toMatch(/^Plan: 4 shots.*via <host>/s);
 	expect((await runCli(scratch, model, [...live, '--model', 'offline'])).exitCode).toBe(2);
 
 	const keyless = await runCli(scratch, model, live, {env: {ANTHROPIC_API_KEY: undefined}});
@@ -66,8 +66,16 @@ test('the cap stops it, and a model that ignores the skill or has no cache is no
 
 test('a refused key is reported once, and is no success', async () => {
 	const {exitCode, stdout} = await runCli(makeScratch(), await startModel(() => ({error: 401})), live);
-	expect([exitCode, stdout]).toEqual([
-		3,
-		expect.stringMatching(/did not finish[^]*no shot got through[^]*error +1 × /),
-	]);
+	expect([exitCode, stdout]).toEqual([3, expect.stringMatching(/did not finish[^]*no shot succeeded[^]*error +1 × /)]);
+});
+
+test('it claims nothing that it has not measured', async () => {
+	const textOf = async (script: Script, ...flags: string[]) => {
+		const {stdout, stderr} = await runCli(makeScratch(), await startModel(script), [...live, ...flags]);
+		return stderr + stdout;
+	};
+	expect(await textOf(caching, '--max-shots', '1')).toMatch(/process +reuse was not tested/);
+	expect(await textOf(caching, '--model', 'default')).toMatch(/will stop it at once[^]*login .*: not tested/);
+	const other = await textOf(() => ({model: 'gpt-4o-mini', usage: {input: 0, output: 0}}));
+	expect(other).toMatch(/cost +~\$[\d.]+ \(estimated\)[^]*named claude-haiku.*but gpt-4o-mini answered/);
 });

@@ -8,6 +8,7 @@ import type {Observed} from '../../engine/results.ts';
 import {cacheReadShare} from '../../stats/rates.ts';
 import type {SessionStatus} from '../session.ts';
 import {billing, inputTokens, schemaVersion, strings} from './schemas.ts';
+import {otherModelNotes} from '../../diagnose/unchosen-model.ts';
 
 const liveReportSchema = z.object({
 	schemaVersion: z.literal(schemaVersion),
@@ -31,6 +32,8 @@ const liveReportSchema = z.object({
 	processes: z.string(),
 	cacheReadShare: z.number().nullable(),
 	costUsd: z.number(),
+	/** Some of the cost is an estimate, because a shot reported none. */
+	costEstimated: z.boolean(),
 	capUsd: z.number(),
 	shots: z.array(
 		z.object({
@@ -82,9 +85,10 @@ export function liveJson(result: LiveResult, hide: (text: string) => string): Li
 		processes: hide(result.processes),
 		cacheReadShare: cacheReadShare(shots.reduce((all, shot) => addTokens(all, shot.inputTokens), noTokens)),
 		costUsd: spending.spentUsd,
+		costEstimated: spending.estimatedUsd > 0,
 		capUsd: spending.capUsd,
 		shots,
 		stopped: stopped && hide(stopped),
-		notes: [...problems.flatMap((text) => text ?? []), ...result.notes].map(hide),
+		notes: [...problems.flatMap((text) => text ?? []), ...otherModelNotes([result]), ...result.notes].map(hide),
 	};
 }

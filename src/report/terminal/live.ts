@@ -10,6 +10,7 @@ import {placeLabel} from '../../core/arm.ts';
 type Row = readonly [name: string, text: string, tone?: Tone];
 
 const nameWidth = 10;
+const pasteAdvice = 'You can paste this into a bug report: credentials, addresses and paths are left out.';
 
 function cacheRow({cacheReadShare: share}: LiveReport, measured: LiveReport['shots']): Row {
 	if (share === null) return ['cache', 'the provider reported no token counts', 'warn'];
@@ -25,7 +26,9 @@ function shotRows(report: LiveReport, measured: LiveReport['shots']): Row[] {
 		? report.processes
 		: measured.some(({reused}) => reused)
 			? `reused by ${outOf(({reused}) => reused === true)}`
-			: `not reused; ${report.processes.replace(/^single-use, because /, '')}`;
+			: measured.length === 1
+				? 'reuse was not tested, because only one shot ran'
+				: `not reused; ${report.processes.replace(/^single-use, because /, '')}`;
 	return [
 		[
 			'request',
@@ -46,12 +49,16 @@ function verdictOf({passed, complete}: LiveReport): Line {
 	];
 }
 
+function isSent({reason}: LiveReport['shots'][number]): boolean {
+	return !reason?.startsWith('not run');
+}
+
 export function liveText(report: LiveReport, width: number): Line[] {
 	const {shots, costUsd, capUsd, billing, stopped} = report;
 	const measured = shots.filter(({outcome}) => outcome !== 'error');
 	const route = [report.viaGateway && 'through a gateway', report.managedSettings && 'with managed settings'];
-	const accepted = measured.length > 0 ? 'accepted' : 'no shot got through';
-	const errors = tally(shots.flatMap(({reason}) => (reason && !reason.startsWith('not run') ? [reason] : [])));
+	const accepted = measured.length > 0 ? 'accepted' : shots.some(isSent) ? 'no shot succeeded' : 'not tested';
+	const errors = tally(shots.filter(isSent).flatMap(({reason}) => reason ?? []));
 	const rows: Row[] = [
 		['version', `skillwatch ${report.skillwatchVersion}, Node ${report.nodeVersion}, ${report.platform}`],
 		['agent', `${report.agent} ${report.agentVersion}; ${placeLabel(report.sandbox)}`],
@@ -62,7 +69,10 @@ export function liveText(report: LiveReport, width: number): Line[] {
 		],
 		['model', report.model],
 		...(measured.length > 0 ? shotRows(report, measured) : []),
-		['cost', `${dollars(costUsd)}${billing === 'login' ? ' at list prices' : ''}, of a cap of ${dollars(capUsd)}`],
+		[
+			'cost',
+			`${report.costEstimated ? `~${dollars(costUsd)} (estimated)` : dollars(costUsd)}${billing === 'login' ? ' at list prices' : ''}, of a cap of ${dollars(capUsd)}`,
+		],
 		...errors.map(([reason, times]): Row => ['error', `${times} × ${reason}`, 'bad']),
 	];
 	return sections(
@@ -71,6 +81,14 @@ export function liveText(report: LiveReport, width: number): Line[] {
 			wrap([toned('dim', name.padEnd(nameWidth)), toned(tone, text)], width, ' '.repeat(nameWidth)),
 		),
 		noteLines([...(stopped ? [stopped] : []), ...report.notes], width),
-		wrap([toned('dim', 'You can paste this into a bug report: credentials, addresses and paths are left out.')], width),
+		wrap(
+			[
+				toned(
+					'dim',
+					pasteAdvice + (errors.length > 0 ? ' Read the errors first: a gateway can put names in them.' : ''),
+				),
+			],
+			width,
+		),
 	);
 }
