@@ -6,7 +6,7 @@ import {isFree, ownModel, type Arm, type ArmSpec} from '../core/arm.ts';
 import {sum} from '../core/lists.ts';
 import {dollars} from '../core/money.ts';
 import {parseFlags} from '../core/parse-flags.ts';
-import {UserError, type Problem} from '../core/problem.ts';
+import {messageOf, UserError, type Problem} from '../core/problem.ts';
 import type {HookRun} from '../core/shot.ts';
 import {modelListingProblems} from '../diagnose/model-listing.ts';
 import {whatIsLacking} from '../engine/unusable.ts';
@@ -38,7 +38,7 @@ export function readCheck(flags: Flags): CheckRequest {
 			'check --hooks runs the hooks on this machine. Add --sandbox local to allow that, or see their text in Daytona with "skillwatch try --json".',
 		);
 	if (runsHooks && opened.settings.endpoint !== undefined)
-		throw new UserError('Hooks run inside Claude Code, so check --hooks cannot go with --endpoint.');
+		throw new UserError('Hooks run inside Claude Code, so check --hooks cannot be used with --endpoint.');
 	const {project, settings} = opened;
 	const other = [settings.agent, ...named].find((agent) => agent !== 'claude');
 	if (runsHooks && other) throw unsupported('Hooks', other);
@@ -70,11 +70,25 @@ function describeHookCost(runs: readonly HookRun[]): string {
 		: 'Nothing was spent, as far as the hooks report.';
 }
 
+async function inspect(session: Session, arm: Arm, {cases}: Project, probed: Promise<void>): Promise<Problem[]> {
+	try {
+		return await session.agents.get(arm.agent).inspect(arm, cases);
+	} catch (error) {
+		if (error instanceof UserError) throw error;
+		await probed;
+		// An agent that does not start fails the probe too, which reports it.
+		if (session.results.observe(arm).probeFailure !== undefined) return [];
+		return [
+			{id: 'setup', severity: 'error', file: '.', message: `A free test of the agent failed: ${messageOf(error)}`},
+		];
+	}
+}
+
 async function checkOne(session: Session, project: Project, choice: Partial<ArmSpec> = {}): Promise<CheckResult> {
 	const arm = session.buildArm({poolKey: 'check', snapshot: project.snapshot, variant: '', ...choice});
 	const probed = session.probes.run(arm, {store: false});
 	const [tested, usual] = await Promise.all([
-		session.agents.get(arm.agent).inspect(arm, project.cases),
+		inspect(session, arm, project, probed),
 		probeDefault(session, arm, probed),
 		probed,
 	]);

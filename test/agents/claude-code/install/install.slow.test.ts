@@ -65,7 +65,7 @@ const broken: [string, Files, RegExp][] = [
 	[
 		"a plugin's hook with a timeout in quotes",
 		marketplaceProject({hooks: {hooks: badTimeout}}),
-		/^error hooks\/hooks\.json:6: .*does not load its prompt-side hooks.*timeout/,
+		/^error hooks\/hooks\.json:6: .*does not load its prompt hooks.*timeout/,
 	],
 	[
 		"a command with the name of a plugin's skill",
@@ -94,7 +94,7 @@ const broken: [string, Files, RegExp][] = [
 	[
 		"a project's hook with a timeout in quotes",
 		settingsProject({hooks: badTimeout}),
-		/^error \.claude\/settings\.json:6: .*does not load its prompt-side hooks.*timeout/,
+		/^error \.claude\/settings\.json:6: .*does not load its prompt hooks.*timeout/,
 	],
 	[
 		'a deny rule for the skill',

@@ -47,3 +47,14 @@ test.runIf(bubblewrapWorks)('a wrapper that cannot start inside bubblewrap runs 
 	expect(stderr).toContain('Not sandboxed: claude does not start inside bubblewrap');
 	expect(exitCode).toBe(0);
 });
+
+test('check reports a claude that exits at once as a setup error', async () => {
+	const scratch = makeScratch(pdfProject);
+	const claude = stubClaude(scratch, {session: 'echo "Cannot find module" >&2; exit 1'});
+	const {exitCode, stdout, stderr} = await runCli(scratch, await startModel(), ['check', '--claude', claude], {
+		unconfined: true,
+	});
+
+	expect([exitCode, stdout]).toEqual([2, expect.stringContaining('Cannot find module')]);
+	expect(stderr).not.toContain('has a bug');
+});

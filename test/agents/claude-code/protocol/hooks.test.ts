@@ -7,7 +7,7 @@ import {firstShots} from '../../../support/report.ts';
 import {makeScratch, wiring, writeFiles} from '../../../support/scratch.ts';
 import {startModel} from '../../../support/scripted-model.ts';
 
-test('prompt-side hooks reach the model with their files and passed variables, and no other hook runs', async () => {
+test('prompt hooks reach the model with their files and passed variables, and no other hook runs', async () => {
 	const scratch = makeScratch({
 		...pdfProject,
 		'skillwatch.yaml': 'hookFiles: [data]\npassEnv: [TEAM]\n',
