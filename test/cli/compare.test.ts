@@ -79,7 +79,7 @@ test('arms that send the same request share their shots, which are paid for once
 test.for([
 	['a filter that matches nothing', ['--against', 'v1', '--tag', 'smoke'], /smoke/],
 	['--changed with no baseline', ['--changed'], /--changed needs a baseline.*--against/],
-	['an unknown baseline', ['--against', 'v7'], /"v7" is no variant, folder or git ref/],
+	['an unknown baseline', ['--against', 'v7'], /"v7" is not a variant, folder or git ref/],
 	['a folder without skills', ['--against', 'cases'], /no skills in "cases"/],
 ] as const)('%s is an error, and never a tie', async ([, flags, message]) => {
 	const model = await startModel();

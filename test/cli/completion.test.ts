@@ -74,3 +74,14 @@ test('an unknown shell is a usage error that lists the known ones', async () => 
 	const {exitCode, stderr} = await runCli(makeScratch(), await startModel(), ['completion', 'tcsh']);
 	expect([exitCode, stderr]).toEqual([2, expect.stringContaining('bash, zsh, fish')]);
 });
+
+test("a plugin's skill is also offered by its bare name, and hook install offers only what it takes", () => {
+	const {project} = makeScratch({
+		'.claude-plugin/plugin.json': {name: 'expo'},
+		'skills/deploy/SKILL.md': skill('Ship'),
+	});
+	expect(offered(`run -C '${project}' --skill `)).toEqual(['expo:deploy']);
+	expect(offered(`run -C '${project}' --skill de`)).toContain('deploy');
+	expect(offered(`run -C '${project}' --hook `)).toContain('project');
+	expect(offered(`hook install -C '${project}' `)).not.toContain('project');
+});

@@ -6,6 +6,7 @@ import {defaultModel, settingsSchema} from '../../core/settings.ts';
 import {offlineModel, ownModel} from '../../core/arm.ts';
 import {homeFolder} from '../../platform/environment.ts';
 import {findPosition, type Position} from './position.ts';
+import {bareName} from '../../core/names.ts';
 
 export type Candidate = {readonly text: string; readonly about?: string};
 
@@ -35,7 +36,14 @@ function subjectOf(slot: Option | Argument, command: Command): string {
 	return placeholder === 'a,b' ? slot.attributeName().replace(/s$/, '') : slot.attributeName();
 }
 
-function valuesOf(slot: Option | Argument, {command, given}: Position): readonly string[] {
+// A plugin's skill can be named without its prefix. Those names are offered only when no full name fits what is typed.
+function skillNames(names: readonly string[], typed: string): readonly string[] {
+	if (names.some((name) => name.startsWith(typed))) return names;
+	const bare = names.map(bareName);
+	return [...names, ...bare.filter((name) => !names.includes(name) && bare.indexOf(name) === bare.lastIndexOf(name))];
+}
+
+function valuesOf(slot: Option | Argument, {command, given}: Position, typed: string): readonly string[] {
 	const names = (): ProjectNames =>
 		projectNames({
 			C: given
@@ -46,10 +54,11 @@ function valuesOf(slot: Option | Argument, {command, given}: Position): readonly
 			plugin: subject === 'plugin' ? [] : given.get('plugin'),
 		});
 	const subject = subjectOf(slot, command);
-	if (subject === 'skill') return slot.name() === 'expect' ? [...names().skills, 'none'] : names().skills;
-	if (subject === 'hook') return names().hooks;
+	if (subject === 'skill') return [...skillNames(names().skills, typed), ...(slot.name() === 'expect' ? ['none'] : [])];
+	if (subject === 'hook') return names().hooks.filter((name) => slot instanceof Option || name !== 'project');
 	if (subject === 'plugin') return names().plugins;
 	if (subject === 'model') return [defaultModel, ownModel, offlineModel];
+	if (subject.endsWith('Model')) return ['haiku', 'sonnet', 'opus'];
 	return slot.argChoices ?? choicesOf(schemas[subject]);
 }
 
@@ -63,7 +72,9 @@ function completeValue(slot: Option | Argument, position: Position, current: str
 		kind: 'words',
 		lead: (placeholder === 'a,b' && current.slice(0, current.lastIndexOf(',') + 1)) || lead,
 		// A control character could end a line of the answer, or drive the terminal.
-		candidates: valuesOf(slot, position).flatMap((text) => (/\p{Cc}/u.test(text) ? [] : {text})),
+		candidates: valuesOf(slot, position, current.slice(lead.length)).flatMap((text) =>
+			/\p{Cc}/u.test(text) ? [] : {text},
+		),
 	};
 }
 
