@@ -40,7 +40,7 @@ function notesOf({evaluation: {cases, skipped, options}, main, holdout, complete
 			'The suite is saturated: the baseline already scores 0.90 or more, so it cannot show a gain. Add harder cases.',
 		options.judgeModel === undefined && cases.length > 0 && 'There is no judge, so only mechanical graders score.',
 		...tally(runs.flatMap(({error}) => error ?? [])).map(
-			([reason, times]) => `${times} × error, in no score: ${reason}`,
+			([reason, times]) => `${times} × error (not counted in scores): ${reason}`,
 		),
 		...skipped.map(({item, reason}) => `Skipped ${item.id}: ${reason.replace(/\.$/, '')}.`),
 	].filter((note) => typeof note === 'string');

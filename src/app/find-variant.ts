@@ -39,7 +39,7 @@ export function findStored(wanted: string, store: Store): Variant | undefined {
 /** `kinds` says what was looked for. */
 export function unknownSource(wanted: string, kinds: string, store: Store, root: string): UserError {
 	const known = store.variants().flatMap(({label, name}) => (name ? [name, label] : [label]));
-	return new UserError(`"${wanted}" is no ${kinds}.${shallowAdvice(root) || didYouMean(wanted, known)}`, {
+	return new UserError(`"${wanted}" is not a ${kinds}.${shallowAdvice(root) || didYouMean(wanted, known)}`, {
 		code: 'NOT_FOUND',
 	});
 }

@@ -65,7 +65,7 @@ function describeHook(snapshot: Snapshot, name: string): string {
 		const wired = [...snapshot.wirings, ...snapshot.plugins.flatMap(({wirings}) => wirings)]
 			.flatMap(({hooks}) => hooks)
 			.map(({handler}) => handler.command ?? `a "${handler.type}" hook`);
-		return `The project's own wiring: ${wired.join('; ') || 'nothing is wired'}`;
+		return `The project's own hooks: ${wired.join('; ') || 'none'}`;
 	}
 	const {wiring, files} = findHook(snapshot, name);
 	const text = files.find(({path}) => path.endsWith('/hooks.json'))?.content.toString() ?? '';
@@ -89,7 +89,9 @@ export function listHooks({project: {snapshot, options}, settings}: Opened): Lis
 
 export function readInstall(flags: Flags, name: string): ChangeRequest {
 	if (name.startsWith('project+') || name === 'project')
-		throw new UserError('"project" is the wiring that is there already. Name a hook from "skillwatch hook list".');
+		throw new UserError(
+			'"project" means the hooks that are already installed. Name another hook from "skillwatch hook list".',
+		);
 	const request = openTarget(flags, [name]);
 	const {
 		project: {snapshot},

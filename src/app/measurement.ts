@@ -128,7 +128,9 @@ export async function measureCases(
 
 	if (retests && before && !stopped) {
 		const pairings = later.map((after) => ({before, after, cases: paired, current: session.snapshot}));
-		await retest(measurer, pairings, (moved) => tell(host, `Retesting ${count(moved, 'case')} that moved.`, 'status'));
+		await retest(measurer, pairings, (moved) =>
+			tell(host, `Retesting ${count(moved, 'case')} whose result changed.`, 'status'),
+		);
 	}
 
 	const measurement = {...measurementOf(session, arms, cases, complete), retested: retests, newCases};

@@ -40,9 +40,11 @@ function checkEndpoint({endpoint, model, sandbox}: Settings, flags: Flags): void
 	if (flags.model === undefined && flags.models === undefined && !configured)
 		throw new UserError("--endpoint needs --model <name>, with one of that server's models.");
 	if (sandbox === 'daytona')
-		throw new UserError('Daytona runs Claude Code, so it cannot go with --endpoint. Use --sandbox local.');
+		throw new UserError('Daytona runs Claude Code, so it cannot be used with --endpoint. Use --sandbox local.');
 	if (flags.context !== undefined && flags.context !== 'clean')
-		throw new UserError("A local model is shown only the project's skills, so --context cannot go with --endpoint.");
+		throw new UserError(
+			"A local model is shown only the project's skills, so --context cannot be used with --endpoint.",
+		);
 }
 
 /** `hooks` are further `--hook` values that the command will use. */
@@ -59,7 +61,7 @@ export function readOptions(
 	const settings =
 		agents[0] && !agents.includes(usual.agent) ? readSettings(root, {...given, agent: agents[0]}) : usual;
 	if (settings.sandbox === 'local' && (flags.sandboxes !== undefined || flags.keepWarm === true))
-		throw new UserError('--sandboxes and --keep-warm go with --sandbox daytona.');
+		throw new UserError('--sandboxes and --keep-warm need --sandbox daytona.');
 	if (settings.agent === 'claude') checkEndpoint(settings, flags);
 	const {user, hookFiles, cases, skill, plugin} = settings;
 	const readsAgentsFolder = [settings.agent, ...agents].some((agent) => agent !== 'claude');

@@ -14,7 +14,7 @@ import type {Opened} from './open-project.ts';
 import {summarizePlan} from './plan-summary.ts';
 import {Session} from './session.ts';
 
-const retestNote = 'Retests come on top: about 14 shots for each case that moved, within the cap.';
+const retestNote = 'Retests come on top: about 14 shots for each case whose result changes, within the cap.';
 const noCredentialNote = 'There is no credential, so shots that were stored with one are counted as missing.';
 
 function noteInstallProblems({probes, settings, note}: Session, arms: readonly Arm[]): void {

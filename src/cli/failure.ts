@@ -25,7 +25,9 @@ function failureOf(error: unknown): Failure {
 // The options may be the very thing that could not be parsed.
 function wantsJson(): boolean {
 	const words = process.argv.slice(2);
-	return words.slice(0, words.includes('--') ? words.indexOf('--') : undefined).includes('--json');
+	return words
+		.slice(0, words.includes('--') ? words.indexOf('--') : undefined)
+		.some((word) => /^--json(?:=|$)/.test(word));
 }
 
 /** Says why a command ended, and returns its exit code. With `--json`, stdout gets the error unless it has a result. */

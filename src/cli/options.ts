@@ -17,16 +17,16 @@ function option(flags: string, description: string, parse?: typeof toNumber | ty
 const groups = {
 	project: () => [
 		option('-C <dir>', 'the project (default: here)'),
-		option('--user', 'take your personal skills and prompt hooks as the project'),
-		option('--plugin <name>', 'load only this plugin of a marketplace; repeats', repeated),
+		option('--user', 'use your personal skills and prompt hooks as the project'),
+		option('--plugin <name>', 'load only this plugin of a marketplace; repeatable', repeated),
 		option('--context <kind>', 'clean, project or personal (default: clean)'),
 	],
 	cases: () => [
-		option('--cases <file>', 'read cases from this file or folder; repeats', repeated),
-		option('--skill <name>', "only this skill's cases; takes globs; repeats", repeated),
-		option('--tag <tag>', 'only cases with this tag; repeats', repeated),
-		option('--skip-tag <tag>', 'leave out cases with this tag, such as inferred; repeats', repeated),
-		option('--case <id>', 'only this case; repeats', repeated),
+		option('--cases <file>', 'read cases from this file or folder; repeatable', repeated),
+		option('--skill <name>', "only this skill's cases; takes globs; repeatable", repeated),
+		option('--tag <tag>', 'only cases with this tag; repeatable', repeated),
+		option('--skip-tag <tag>', 'leave out cases with this tag, such as inferred; repeatable', repeated),
+		option('--case <id>', 'only this case; repeatable', repeated),
 	],
 	arm: () => [
 		option('--agent <name>', 'claude, codex, gemini or opencode (default: claude)'),
@@ -45,7 +45,7 @@ const groups = {
 	where: () => [
 		option('--sandbox <kind>', 'local or daytona (default: local)'),
 		option('--sandboxes <n>', 'Daytona sandboxes to spread the shots over (default: 1)', toNumber),
-		option('--keep-warm', "leave a command's Daytona sandboxes up for the next launch"),
+		option('--keep-warm', "leave a command's Daytona sandboxes running for the next command"),
 		option('-j, --concurrency <n>', 'shots at once (default: 8)', toNumber),
 		option('--no-reuse', 'use each process for one shot only'),
 		option('--claude <path>', 'the claude to run (default: on PATH, else the packaged one)'),

@@ -8,6 +8,14 @@ import {hasDryRun, repeated, withSharedFlags} from './options.ts';
 
 type Action = (flags: Flags, ...operands: string[]) => Promise<ExitCode>;
 
+const terms = `
+Terms:
+  case     a prompt, and the skill that should load for it
+  shot     one prompt, sent to the model once
+  variant  one saved version of your skills and hooks
+  arm      one side of a comparison: a variant with a hook, a model and an agent
+  holdout  a case that is kept out of tuning, to test the final description`;
+
 // Commander would put the commands last, under two screens of flags.
 function commandsFirst(this: Help, command: Command, help: Help): string {
 	const [usage = '', summary = '', ...rest] = Help.prototype.formatHelp
@@ -46,7 +54,8 @@ export function makeProgram(onExit: (code: ExitCode) => void, onDrawn?: () => vo
 		.configureHelp({formatHelp: commandsFirst});
 	program
 		.addOption(new Option('--retest').hideHelp())
-		.option('--no-retest', 'do not retest the cases that a save moved');
+		.option('--no-retest', 'do not retest the cases whose result a save changed');
+	program.addHelpText('after', terms);
 	program.showHelpAfterError('Add --help to see the usage.');
 	define(
 		program,
@@ -72,16 +81,16 @@ export function makeProgram(onExit: (code: ExitCode) => void, onDrawn?: () => vo
 		program
 			.command('try')
 			.argument('<prompt>', 'what a user would type, or - to read it from standard input; put -- before a leading dash')
-			.option('--expect <skill>', 'the skill that should fire, or "none"; repeats', repeated)
-			.option('--forbid <skill>', 'a skill that must not fire; repeats', repeated)
+			.option('--expect <skill>', 'the skill that should fire, or "none"; repeatable', repeated)
+			.option('--forbid <skill>', 'a skill that must not fire; repeatable', repeated)
 			.option('--save', 'keep the prompt as a case, with its --expect and --forbid'),
-		'Take new shots of one prompt, and show what fired how often.',
+		'Take new shots of one prompt, and show how often each skill loads.',
 		'try "My counter is stuck" --expect svelte-runes',
 		async () => (await import('./commands/try.ts')).tryCommand,
 	);
 	define(
 		program.command('run'),
-		'Measure every selected case once through, for scripts and CI.',
+		'Measure every selected case once, for scripts and CI.',
 		'run --tag smoke --json',
 		async () => (await import('./commands/run.ts')).runCommand,
 	);
@@ -94,7 +103,7 @@ export function makeProgram(onExit: (code: ExitCode) => void, onDrawn?: () => vo
 			.option('--hooks <a,b>', 'one arm for each hook', repeated)
 			.option('--models <a,b>', 'one arm for each model', repeated)
 			.option('--changed', 'only the cases that the difference between the variants can affect')
-			.option('--retest', 'retest the cases that moved, with new shots; a confirmed loss exits 1'),
+			.option('--retest', 'take new shots of the cases whose result changed; a confirmed loss exits 1'),
 		'Measure several arms side by side, and give a verdict on each against the first.',
 		'compare --against main',
 		async () => (await import('./commands/compare.ts')).compareCommand,
@@ -137,7 +146,7 @@ export function makeProgram(onExit: (code: ExitCode) => void, onDrawn?: () => vo
 		command
 			.optionsGroup('Reports:')
 			.option('--junit <file>', 'write JUnit XML')
-			.option('--markdown <file>', 'write Markdown, fit for a pull request')
+			.option('--markdown <file>', 'write Markdown for a pull request')
 			.option('--html <file>', 'write one self-contained page, with charts and every shot');
 	}
 
@@ -145,8 +154,8 @@ export function makeProgram(onExit: (code: ExitCode) => void, onDrawn?: () => vo
 		program
 			.command('quiz')
 			.argument('<skill>', 'a name or a path')
-			.option('--source <file or URL>', 'what the skill was made from; repeats', repeated)
-			.option('--fix', 'propose fixes for the failures, and on a yes make them')
+			.option('--source <file or URL>', 'what the skill was made from; repeatable', repeated)
+			.option('--fix', 'propose fixes for the failures, and apply them if you agree')
 			.option('--judge-model <name>', 'the Claude model that drafts, judges and fixes (default: sonnet)'),
 		'Check a knowledge skill against its source.',
 		'quiz brewing --source talk.vtt --fix',
@@ -159,7 +168,7 @@ export function makeProgram(onExit: (code: ExitCode) => void, onDrawn?: () => vo
 			.command('draft')
 			.argument('<skill>')
 			.option(...writer),
-		'Have about 20 cases drafted for a skill, to keep, edit or drop.',
+		'Draft about 20 cases for a skill, to keep, edit or drop.',
 		'draft svelte-runes',
 		async () => (await import('./commands/draft.ts')).draftCommand,
 	);
@@ -181,7 +190,7 @@ export function makeProgram(onExit: (code: ExitCode) => void, onDrawn?: () => vo
 			.option('--rounds <n>', 'rounds of rewriting (default: 1)', Number)
 			.addOption(new Option('--retest').hideHelp())
 			.option('--no-retest', 'give every holdout case all its --shots, and retest none'),
-		'Race rewrites of the description, and test the best on the holdout cases.',
+		'Compare rewrites of the description, and test the best on the holdout cases.',
 		'suggest svelte-runes',
 		async () => (await import('./commands/suggest.ts')).suggestCommand,
 	);
@@ -189,7 +198,7 @@ export function makeProgram(onExit: (code: ExitCode) => void, onDrawn?: () => vo
 	define(
 		program
 			.command('usage')
-			.option('--review', 'go through the prompts worth a look, and keep some as cases')
+			.option('--review', 'review the listed prompts, and keep some as cases')
 			.option('--no-headless', 'leave out sessions of "claude -p" and the SDK'),
 		'Count how your own Claude Code sessions used each skill. It is free, and sends nothing.',
 		'usage --no-headless',
@@ -210,14 +219,14 @@ export function makeProgram(onExit: (code: ExitCode) => void, onDrawn?: () => vo
 		hook
 			.command('install')
 			.argument('<name>', 'a preset, a hook folder or a script')
-			.option('--replace', 'take out the other UserPromptSubmit hooks'),
-		"Copy a hook into the project's .claude, your own (--user) or a plugin (--plugin), and wire it.",
+			.option('--replace', 'remove the other UserPromptSubmit hooks'),
+		"Copy a hook into the project's .claude, your own (--user) or a plugin (--plugin), and add it to the settings.",
 		'hook install forced-eval --user',
 		async () => (await import('./commands/hook.ts')).installCommand,
 	);
 	define(
 		hook.command('remove').argument('<name>'),
-		'Unwire an installed hook, and delete its copy.',
+		'Remove an installed hook from the settings, and delete its copy.',
 		'hook remove forced-eval',
 		async () => (await import('./commands/hook.ts')).removeCommand,
 	);
@@ -231,7 +240,7 @@ export function makeProgram(onExit: (code: ExitCode) => void, onDrawn?: () => vo
 		hook
 			.command('explain')
 			.argument('<prompt>')
-			.option('--file <path>', 'take this file as lately edited; repeats', repeated),
+			.option('--file <path>', 'treat this file as recently edited; repeatable', repeated),
 		'Score a prompt against skill-rules.json, part by part.',
 		'hook explain "Add a login form" --file src/routes/+page.server.ts',
 		async () => (await import('./commands/hook.ts')).explainCommand,

@@ -20,7 +20,7 @@ export const problemKinds = {
 	'skill-not-listed': 'Skills that Claude Code does not list',
 	'skill-call-fails': 'Skills whose call fails',
 	'hook-not-loaded': 'Hooks that Claude Code does not load',
-	'hook-wiring': 'Hooks that are wired wrongly',
+	'hook-wiring': 'Mistakes in the hook settings',
 	'hook-script': 'Hook scripts that cannot run',
 	'inline-command': 'Skills with an inline command that is not allowed',
 	'description-not-read': 'Descriptions that are not read as written',

@@ -53,7 +53,7 @@ export const manifestSchema = z.object({
 	files: z.array(fileEntrySchema),
 	/** The settings that shape the listing, and the file that each came from. */
 	settings: z.array(z.object({file: z.string(), values: z.record(z.string(), z.unknown())})),
-	/** The project's own prompt-side hooks, and the logical paths of the files that they use. */
+	/** The project's own prompt hooks, and the logical paths of the files that they use. */
 	wirings: z.array(wiringSchema),
 	hookPaths: z.array(z.string()),
 	plugins: z.array(z.object({name: z.string(), folder: z.string(), wirings: z.array(wiringSchema)})),
@@ -137,7 +137,7 @@ export function fileTextOf({files}: Snapshot, {staged}: Skill): string {
 	return files.find(({path}) => path === staged)?.content.toString() ?? '';
 }
 
-/** The project's own wirings, and then those of its plugins. */
+/** The project's own hookss, and then those of its plugins. */
 export function allWirings({wirings, plugins}: Pick<Manifest, 'wirings' | 'plugins'>): Wiring[] {
 	return [...wirings, ...plugins.flatMap((plugin) => plugin.wirings)];
 }

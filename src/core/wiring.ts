@@ -21,7 +21,7 @@ export const wiringSchema = z.object({
 	/** Where it is written, relative to the project. */
 	file: z.string(),
 	hooks: z.array(wiredHookSchema),
-	/** Messages about prompt-side hooks that Claude Code would silently ignore. They are hashed, so never reword them. */
+	/** Messages about prompt hooks that Claude Code would silently ignore. They are hashed, so never reword them. */
 	miswired: z.array(z.string()),
 	/** Each prompt-side event's value as the user wrote it, for restoring. */
 	written: z.record(z.string(), z.unknown()),

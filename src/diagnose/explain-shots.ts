@@ -74,7 +74,7 @@ export function explainShots(found: Evidence, outcome: Outcome, shots: readonly 
 			const ours = arm.snapshot.skills.some((skill) => skill.name === name);
 			const next = ours
 				? 'Say in both descriptions which of the two is for such a prompt.'
-				: `That skill is not the project's, so make ${wanted.map(shorten).join(' or ')} claim this kind of prompt.`;
+				: `That skill is not the project's, so mention this kind of prompt in the description of ${wanted.map(shorten).join(' or ')}.`;
 			return {
 				cause: `Taken by ${shorten(name)}`,
 				evidence: `It chose ${shorten(name)} over ${wanted.map(shorten).join(', ')}.`,
@@ -107,7 +107,7 @@ export function explainShots(found: Evidence, outcome: Outcome, shots: readonly 
 			const absent = wanted.filter((name) => !fired.includes(name));
 			if (fired.length > 0)
 				return {
-					cause: 'Called only some',
+					cause: 'Called only some of the expected skills',
 					evidence: `It called ${unique(fired).join(', ')}${absent.length > 0 ? `, and not ${absent.join(', ')}` : ', never together'}.`,
 					next: 'Say in each description that it also applies beside other skills.',
 					rivals: wanted,

@@ -30,7 +30,7 @@ function firedSkill({item, shots, renames}: CaseResult, skills: readonly Skill[]
 	const rejected = measured.flatMap((one) => one.skills.filter((name) => !one.fired.includes(name)))[0];
 	if (rejected !== undefined)
 		return {
-			refusal: `The model called "${clip(rejected, 80)}", which is no skill that it can load, so a case cannot expect it.`,
+			refusal: `The model called "${clip(rejected, 80)}", which is not a skill that it can load, so a case cannot expect it.`,
 		};
 	return {
 		refusal: `${inAll.length > 0 ? 'Only the expected skill' : 'No skill'} fired on this case, so there is no other to accept.`,

@@ -247,5 +247,5 @@ export class Scheduler extends EventEmitter<SchedulerEvents> {
 }
 
 function notRun({reason}: Halt): string {
-	return `not run, after: ${reason}`;
+	return `not run after an earlier error: ${reason}`;
 }

@@ -119,7 +119,7 @@ export function failingSheet({arms, threshold}: Digest): Sheet {
 }
 
 export function errorsSheet({arms}: Digest): Sheet {
-	return across(arms, 'Errors, which are in no rate', [left('Reason'), right('Shots')], ({results}) =>
+	return across(arms, 'Errors (not counted in rates)', [left('Reason'), right('Shots')], ({results}) =>
 		errorReasons(results).map(([reason, times]) => [[reason], [String(times)]]),
 	);
 }

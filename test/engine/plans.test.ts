@@ -140,7 +140,7 @@ test('a dry run of compare --retest prepares no sandbox, and says that retests c
 	expect(plan).toMatchObject({
 		shots: 180,
 		costUsd: 0,
-		notes: [expect.stringContaining('about 14 shots for each case that moved')],
+		notes: [expect.stringContaining('about 14 shots for each case whose result changes')],
 	});
 	expect((await dryRunOf(runOn, {...flags, retest: true}, agent)).notes).toEqual([]);
 	expect([readdirSync(join(project, '.skillwatch')).includes('shots'), readFiles(project)['cases/all.yaml']]).toEqual([

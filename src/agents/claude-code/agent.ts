@@ -25,7 +25,8 @@ import {readContextFiles, type ContextFiles} from './staging/context.ts';
 import {stageArm} from './staging/stage-variant.ts';
 import {oldShotsProblem} from './versions.ts';
 
-const loginAdvice = 'Run "claude" and log in, or set ANTHROPIC_API_KEY. To go without an account, use --model offline.';
+const loginAdvice =
+	'Run "claude" and log in, or set ANTHROPIC_API_KEY. To run without an account, use --model offline.';
 
 function factsOf({binary, sandbox, unconfined, policy, billing}: Connection): AgentFacts {
 	const managed = Object.keys(policy).filter((key) => key !== '$schema');

@@ -69,7 +69,7 @@ export async function findSetup({root, settings, own, binary, timeoutMs}: SetupI
 			env,
 		);
 	// Asking may contact the account's server, and the offline model promises that nothing leaves the machine.
-	if (settings.model === offlineModel) return setup({kind: 'none', label: 'not asked'});
+	if (settings.model === offlineModel) return setup({kind: 'none', label: 'not needed'});
 	const [inside, outside] = await Promise.all([failure ? undefined : ask(confined), ask(localSandbox(root, 'asking'))]);
 	if (inside) return setup(inside);
 	if (outside) return setup(outside, failure ?? 'the login works only outside bubblewrap', failure === undefined);

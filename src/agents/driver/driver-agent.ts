@@ -139,7 +139,7 @@ export class DriverAgent implements Agent {
 	whyUnusable(model: string): Error | undefined {
 		const {setup, driver} = this.parts;
 		if (model === offlineModel || setup.billing !== 'none') return undefined;
-		const message = `${agentTitles[this.id]} has no credential. ${driver.loginAdvice} To go without an account, use --model offline.`;
+		const message = `${agentTitles[this.id]} has no credential. ${driver.loginAdvice} To run without an account, use --model offline.`;
 		return new UserError(message, {code: 'NO_CREDENTIAL'});
 	}
 

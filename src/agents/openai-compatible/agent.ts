@@ -30,7 +30,9 @@ export class OpenAiCompatibleAgent implements Agent {
 		if (model === offlineModel)
 			throw new UserError('The offline model needs no --endpoint. Remove it, or name a model of that server.');
 		if (hook !== 'project' && hook !== 'none')
-			throw new UserError(`Hooks run inside Claude Code, so "${hook}" cannot go with --endpoint. Use --hook none.`);
+			throw new UserError(
+				`Hooks run inside Claude Code, so "${hook}" cannot be used with --endpoint. Use --hook none.`,
+			);
 		const identity = hashOf('endpoint 1', this.endpoint, this.limits.ctxLimit ?? 0);
 		return {
 			hook: 'none',
@@ -53,7 +55,7 @@ export class OpenAiCompatibleAgent implements Agent {
 	}
 
 	runHooks(): never {
-		throw new UserError('Hooks run inside Claude Code, so check --hooks cannot go with --endpoint.');
+		throw new UserError('Hooks run inside Claude Code, so check --hooks cannot be used with --endpoint.');
 	}
 
 	describeProcesses(): string {

@@ -53,7 +53,7 @@ export async function installCommand(flags: Flags, name = ''): Promise<ExitCode>
 export async function removeCommand(flags: Flags, name = ''): Promise<ExitCode> {
 	return changeHook(readRemoval(flags, name), {
 		done: `Removed ${name}.`,
-		unchanged: `Nothing to change: ${name} is not installed here.`,
+		unchanged: `Nothing to change: the hook "${name}" is not installed here.`,
 	});
 }
 

@@ -32,6 +32,10 @@ export function typedCase(
 		cases: [item],
 		problems: [problem],
 	} = resolveCases([{file: '', cases: [written]}], skills);
-	if (!item || problem) throw new UserError(`The prompt ${problem?.message}`);
+	if (!item || problem) {
+		const limit =
+			problem?.id === 'unknown-case-skill' ? " Only the project's skills can be named, and not built-in ones." : '';
+		throw new UserError(`The prompt ${problem?.message}${limit}`);
+	}
 	return item;
 }

@@ -15,7 +15,7 @@ export type HookChange = {
 	readonly removals: readonly string[];
 	/** Everything that changes, for the confirmation prompt. */
 	readonly destinations: readonly Destination[];
-	/** The other prompt-side hooks that are wired now, and whether each stays. */
+	/** The other prompt hooks that are wired now, and whether each stays. */
 	readonly others: readonly {readonly file: string; readonly hook: WiredHook; readonly stays: boolean}[];
 	readonly apply: () => void;
 };

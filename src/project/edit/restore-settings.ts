@@ -19,7 +19,7 @@ export type SettingsChange = {
 	readonly hasCredential: boolean;
 };
 
-// Of a settings file, a variant holds only the prompt-side hooks and the keys that shape the listing.
+// Of a settings file, a variant holds only the prompt hooks and the keys that shape the listing.
 function valuesOf(snapshot: Snapshot, file: string): Value[] {
 	const wiring = allWirings(snapshot).find((candidate) => candidate.file === file);
 	const values = snapshot.settings.find((candidate) => candidate.file === file)?.values;

@@ -47,7 +47,7 @@ export function readWiring(disk: Disk, path: string, hooks: unknown): Wiring {
 		const meant = key === 'SessionEnd' || key.startsWith('Subagent') ? undefined : nearest(key, promptEvents);
 		if (event) readEvent(event, groups, wiring, mistakes);
 		else if (meant) mistakes.push({key, message: `"${key}" is no hook event. Did you mean "${meant}"?`});
-		else disk.leaveOut(path, `its ${key} hooks: only prompt-side hooks run`);
+		else disk.leaveOut(path, `its ${key} hooks: only prompt hooks run`);
 	}
 	wiring.miswired = mistakes.map(({message}) => message);
 	const text = wiring.miswired.length > 0 ? (disk.load(path)?.content.toString() ?? '') : '';

@@ -147,7 +147,7 @@ export function errorLines(results: readonly CaseResult[], width: number): Line[
 	const rows = reasons
 		.slice(0, 10)
 		.flatMap(([reason, times]) => wrap([toned('warn', `  ${times} × `), reason], width, '      '));
-	return [[toned('strong', 'Errors, which are in no rate')], ...rows];
+	return [[toned('strong', 'Errors (not counted in rates)')], ...rows];
 }
 
 export function skippedLines(results: readonly CaseResult[], width: number): Line[] {

@@ -88,7 +88,7 @@ export function changesBetween(before: Snapshot, after: Snapshot): Change[] {
 	const changes = [
 		...described.map(({change}) => change),
 		...renameChanges(before, after),
-		...(oldSettings === newSettings ? [] : [lineChange('hook wiring and settings', oldSettings, newSettings)]),
+		...(oldSettings === newSettings ? [] : [lineChange('hooks and settings', oldSettings, newSettings)]),
 		...files,
 	];
 	known.set(after, {before: before.id, changes});

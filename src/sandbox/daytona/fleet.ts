@@ -14,7 +14,7 @@ export type FleetOptions = {
 	readonly version: string;
 	/** The model API's origin, if known. The sandbox checks that it can reach it. */
 	readonly origin?: string;
-	/** Leave the sandboxes up for the next launch. */
+	/** Leave the sandboxes running for the next command. */
 	readonly keepWarm: boolean;
 	readonly createSeconds: number;
 	readonly tell: (message: string) => void;

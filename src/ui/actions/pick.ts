@@ -17,7 +17,7 @@ import {listedCases, type KeyContext} from './context.ts';
 import {chooseSkill} from './move.ts';
 
 const hookDetails: Readonly<Record<string, string>> = {
-	project: "the project's hooks, as they are wired",
+	project: "the project's current hooks",
 	none: 'no hooks',
 };
 

@@ -13,7 +13,7 @@ function runningText({retest, settings}: WatchView): string {
 	const open = retest?.open ?? [];
 	const moved = open.filter(({nextShots}) => nextShots > settings.shots).length;
 	const isRetesting = settings.retest !== false && moved > 0 && moved === open.length;
-	return isRetesting ? `Retesting ${count(moved, 'case')} that moved…` : 'Measuring…';
+	return isRetesting ? `Retesting ${count(moved, 'case')} whose result changed…` : 'Measuring…';
 }
 
 /** Empty when the shown variant is the baseline. */

@@ -5,9 +5,9 @@ import {lineOf, pathIn, quote, valuesOf, type Evidence} from './evidence.ts';
 import type {Scope} from './observation.ts';
 import {settingsPaths} from './project-copy.ts';
 
-/** For a file in which Claude Code has found fewer prompt-side hooks than are written. */
+/** For a file in which Claude Code has found fewer prompt hooks than are written. */
 export function hookNotLoaded(evidence: Evidence, {file, hooks}: Wiring, loaded: number): InstallProblem {
-	const which = loaded === 0 ? 'its prompt-side hooks' : `${hooks.length - loaded} of its prompt-side hooks`;
+	const which = loaded === 0 ? 'its prompt hooks' : `${hooks.length - loaded} of its prompt hooks`;
 	const reasons = evidence.seen.reasons.filter((one) => one.file === file);
 	const reason = reasons.find(({message}) => promptEvents.some((event) => message.includes(event))) ?? reasons[0];
 	const advice = reason ? `${quote(reason)} Fix that entry.` : 'Run "claude doctor" to see which field is wrong.';

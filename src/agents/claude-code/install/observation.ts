@@ -27,10 +27,10 @@ export const observationSchema = z.object({
 	pluginErrors: z.array(complaintSchema),
 	/** From `plugin validate`, which is asked only after a failure. */
 	reasons: z.array(complaintSchema),
-	/** The settings files that were read, with the number of prompt-side hooks that each has kept. */
+	/** The settings files that were read, with the number of prompt hooks that each has kept. */
 	settings: z.array(z.object({scope: scopeSchema, hooks: z.number()})).optional(),
 	settingsErrors: z.array(complaintSchema),
-	/** The plugin of each prompt-side hook that a plugin has added. Older versions cannot be asked. */
+	/** The plugin of each prompt hook that a plugin has added. Older versions cannot be asked. */
 	pluginHooks: z.array(z.string()).optional(),
 	hasSkillTool: z.boolean(),
 	listed: z.array(z.string()),

@@ -104,7 +104,7 @@ export function inferDeliveries(
 			record.subtype === 'hook_started' && record.hook_event === event ? [record.hook_id] : [],
 		);
 		if (started.length < distinct.filter((handler) => handler.type === 'command' && handler.if === undefined).length)
-			missing ??= `hook did not run: Claude Code started ${started.length} of ${count(distinct.length, `${event} hook`)}. Check the wiring with "claude doctor", and whether managed settings allow hooks`;
+			missing ??= `hook did not run: Claude Code started ${started.length} of ${count(distinct.length, `${event} hook`)}. Check the hook settings with "claude doctor", and whether managed settings allow hooks`;
 		// A plugin's hook runs even when the settings hold the same command.
 		const handlers = started.length === commands.length ? commands.map(({handler}) => handler) : distinct;
 		const ran = started.flatMap((id, index) => {

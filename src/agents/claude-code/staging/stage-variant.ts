@@ -26,7 +26,7 @@ function isStateless(chosen: readonly Chosen[], own: readonly WiredHook[]): bool
 	);
 }
 
-/** Lays out one arm. A chosen hook replaces the project's and its plugins' prompt-side hooks, unless it is `project+…`. */
+/** Lays out one arm. A chosen hook replaces the project's and its plugins' prompt hooks, unless it is `project+…`. */
 export function stageArm(variant: Snapshot, hook: string, around: ContextFiles): Staging {
 	const snapshot = mapPaths(variant, stagedPath);
 	const parts = hookParts(hook);
