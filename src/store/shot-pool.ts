@@ -9,11 +9,14 @@ const entrySchema = z.discriminatedUnion('type', [
 ]);
 
 type PoolEntry = z.infer<typeof entrySchema>;
+/** `sorted` is made on demand, since sorting after each line of a long journal takes quadratic time. */
+type PromptShots = {readonly byId: Map<string, Shot>; sorted?: readonly Shot[]};
+
 const none: readonly Shot[] = [];
 
 /** The measured shots of one arm's fingerprint, by prompt. Without a file it lives in memory only. */
 export class ShotPool {
-	private readonly byPrompt = new Map<string, readonly Shot[]>();
+	private readonly byPrompt = new Map<string, PromptShots>();
 	private seen = new Set<string>();
 	private unseen = 0;
 	private readonly journal: Journal<PoolEntry> | undefined;
@@ -24,15 +27,13 @@ export class ShotPool {
 
 	private apply(entry: PoolEntry): void {
 		if (entry.type === 'seen') {
-			this.seen = new Set([...this.byPrompt.values()].flat().map(({id}) => id));
+			this.seen = new Set([...this.byPrompt.values()].flatMap(({byId}) => [...byId.keys()]));
 			this.unseen = 0;
 			return;
 		}
-		const others = this.shots(entry.prompt).filter(({id}) => id !== entry.shot.id);
-		this.byPrompt.set(
-			entry.prompt,
-			[...others, entry.shot].sort((a, b) => a.draw - b.draw || a.at - b.at),
-		);
+		const byId = this.byPrompt.get(entry.prompt)?.byId ?? new Map<string, Shot>();
+		byId.delete(entry.shot.id);
+		this.byPrompt.set(entry.prompt, {byId: byId.set(entry.shot.id, entry.shot)});
 		this.unseen++;
 	}
 
@@ -47,19 +48,21 @@ export class ShotPool {
 
 	/** Returns the same array until the prompt gets another shot. */
 	shots(prompt: string): readonly Shot[] {
-		return this.byPrompt.get(prompt) ?? none;
+		const own = this.byPrompt.get(prompt);
+		if (!own) return none;
+		return (own.sorted ??= [...own.byId.values()].sort((a, b) => a.draw - b.draw || a.at - b.at));
 	}
 
 	/** Whether the shots of any one prompt pass the test. */
 	some(test: (shots: readonly Shot[]) => boolean): boolean {
-		return [...this.byPrompt.values()].some(test);
+		return [...this.byPrompt.keys()].some((prompt) => test(this.shots(prompt)));
 	}
 
 	/** The shot that was taken last, of any prompt. */
 	newest(): Shot | undefined {
 		let newest: Shot | undefined;
-		for (const shots of this.byPrompt.values())
-			for (const shot of shots) if (shot.at > (newest?.at ?? 0)) newest = shot;
+		for (const {byId} of this.byPrompt.values())
+			for (const shot of byId.values()) if (shot.at > (newest?.at ?? 0)) newest = shot;
 		return newest;
 	}
 
