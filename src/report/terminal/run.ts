@@ -99,7 +99,7 @@ export function tryText(measurement: Measurement, hasExpectation: boolean, width
 		sections(
 			wrap(armHeading(one), width),
 			...one.results.map((result) => triedLines(one, result, hasExpectation, width)),
-			noteLines(modelNotes([one], measurement), width),
+			noteLines(one.results.some(({measured}) => measured > 0) ? modelNotes([one], measurement) : [], width),
 			[closingLine(measurement, 'Took')],
 		),
 	);

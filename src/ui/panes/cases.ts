@@ -35,8 +35,8 @@ function statusOf({move, diff, item}: CaseRow): Line {
 function expectsOf({item}: CaseRow, {nameOf}: WatchView, marksGuesses: boolean): Line {
 	const {expect, any, forbid, guessed, expectsNone} = item;
 	const wanted = [...expect.map(nameOf), any.map(nameOf).join(' or ')].filter(Boolean).join(' + ');
-	const names = forbid.length === 1 ? nameOf(forbid[0] ?? '') : count(forbid.length, 'skill');
-	const banned = forbid.length === 0 || (expectsNone && forbid.length > 1) ? 'no skill' : `not ${names}`;
+	const named = forbid.length === 1 ? `not ${nameOf(forbid[0] ?? '')}` : `none of ${count(forbid.length, 'skill')}`;
+	const banned = forbid.length === 0 || (expectsNone && forbid.length > 1) ? 'no skill' : named;
 	return [isPositive(item) ? wanted : banned, toned('warn', marksGuesses && guessed !== undefined ? ' (guessed)' : '')];
 }
 
