@@ -90,6 +90,14 @@ export async function startSessionWriter(claude = packagedClaude): Promise<Sessi
 				await until(() => screen().replaceAll('\u00A0', ' ').includes(`─\n❯ ${text}`));
 				terminal.type('\r');
 			};
+			// A dialog is drawn before it listens to keys, so a key that follows at once can be lost.
+			const pressUntil = async (key: string, isDone: () => boolean, tries = 6): Promise<void> => {
+				terminal.type(key);
+				await until(isDone, 10_000).catch((cause: unknown) => {
+					if (tries === 1) throw new Error(`The key had no effect:\n${screen()}`, {cause});
+					return pressUntil(key, isDone, tries - 1);
+				});
+			};
 			return {
 				async send(text, done) {
 					await terminal.shows(emptyInput);
@@ -101,12 +109,9 @@ export async function startSessionWriter(claude = packagedClaude): Promise<Sessi
 				async rewind() {
 					await enter('/rewind');
 					await terminal.shows(/\(current\)/);
-					terminal.type('\u001B[A');
-					await until(() => !/❯ \(current\)/.test(screen()));
-					terminal.type('\r');
-					await terminal.shows(/Restore conversation/);
-					terminal.type('\r');
-					await until(() => !/Restore conversation/.test(screen()) && /─\n❯\s\S/.test(screen()));
+					await pressUntil('\u001B[A', () => !/❯ \(current\)/.test(screen()));
+					await pressUntil('\r', () => /Restore conversation/.test(screen()));
+					await pressUntil('\r', () => !/Restore conversation/.test(screen()) && /─\n❯\s\S/.test(screen()));
 					// The prompt is put back for editing.
 					terminal.type('\u0015');
 				},
