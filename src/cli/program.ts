@@ -1,30 +1,13 @@
-import {Argument, Command, Help, Option} from 'commander';
+import {Argument, Command, Option} from 'commander';
 import manifest from '../../package.json' with {type: 'json'};
 import {withDryRun} from '../app/dry-run.ts';
 import type {Flags} from '../app/host.ts';
 import {say, writeText} from '../report/text/print.ts';
 import type {ExitCode} from './exit-codes.ts';
+import {commandsFirst, terms} from './help.ts';
 import {hasDryRun, repeated, withSharedFlags} from './options.ts';
 
 type Action = (flags: Flags, ...operands: string[]) => Promise<ExitCode>;
-
-const terms = `
-Terms:
-  case     a prompt, and the skill that should load for it
-  shot     one prompt, sent to the model once
-  variant  one saved version of your skills and hooks
-  arm      one side of a comparison: a variant with a hook, a model and an agent
-  holdout  a case that is kept out of tuning, to test the final description`;
-
-// Commander would put the commands last, under two screens of flags.
-function commandsFirst(this: Help, command: Command, help: Help): string {
-	const [usage = '', summary = '', ...rest] = Help.prototype.formatHelp
-		.call(this, command, help)
-		.trimEnd()
-		.split('\n\n');
-	const isCommands = (block: string): number => Number(block.startsWith('Commands:'));
-	return `${[usage, summary, ...rest.sort((a, b) => isCommands(b) - isCommands(a))].join('\n\n')}\n`;
-}
 
 /** Each command's code is loaded only when it runs. */
 export function makeProgram(onExit: (code: ExitCode) => void, onDrawn?: () => void): Command {
