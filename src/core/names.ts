@@ -4,9 +4,14 @@ export function bareName(name: string): string {
 	return name.slice(name.indexOf(':') + 1);
 }
 
+/** At most this many names, and then "7 more". One extra name is shown instead of "1 more". */
+export function firstNames(names: readonly string[], most: number): readonly string[] {
+	return names.length > most + 1 ? [...names.slice(0, most), `${names.length - most} more`] : names;
+}
+
 /** Such as "a, b and c", or "a, b and 7 more". */
 export function nameList(names: readonly string[], most = 8): string {
-	const shown = names.length > most + 1 ? [...names.slice(0, most), `${names.length - most} more`] : names;
+	const shown = firstNames(names, most);
 	return shown.length > 1 ? `${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}` : shown.join('');
 }
 

@@ -137,7 +137,7 @@ export function fileTextOf({files}: Snapshot, {staged}: Skill): string {
 	return files.find(({path}) => path === staged)?.content.toString() ?? '';
 }
 
-/** The project's own hookss, and then those of its plugins. */
+/** The project's own hook settings, and then those of its plugins. */
 export function allWirings({wirings, plugins}: Pick<Manifest, 'wirings' | 'plugins'>): Wiring[] {
 	return [...wirings, ...plugins.flatMap((plugin) => plugin.wirings)];
 }

@@ -2,6 +2,7 @@ import type {Case, Expectation} from '../../core/case.ts';
 import type {Skill} from '../../core/snapshot.ts';
 import {expectsNoSkill} from './no-skill.ts';
 import {nameShortener} from './skill-names.ts';
+import {firstNames} from '../../core/names.ts';
 
 // A plugin's negatives can forbid dozens of skills.
 const mostForbidden = 5;
@@ -12,8 +13,7 @@ export function labelText(label: Expectation & Pick<Case, 'expectsNone'>, skills
 	const shorten = nameShortener(skills ?? []);
 	const part = (lead: string, names: readonly string[], separator: string): string[] =>
 		names.length > 0 ? [lead + names.map(shorten).join(separator)] : [];
-	const more = label.forbid.length - mostForbidden;
-	const forbid = more > 1 ? [...label.forbid.slice(0, mostForbidden), `${more} more`] : label.forbid;
+	const forbid = firstNames(label.forbid, mostForbidden);
 	return [...part('', label.expect, ' and '), ...part('any of ', label.any, ', '), ...part('not ', forbid, ', ')].join(
 		'; ',
 	);
