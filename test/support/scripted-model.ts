@@ -1,6 +1,6 @@
 // A Messages API for the real `claude` to talk to. It shares no code with the product, so it cannot share a mistake.
 import {once} from 'node:events';
-import {createServer, type IncomingHttpHeaders} from 'node:http';
+import {createServer, type IncomingHttpHeaders, type Server} from 'node:http';
 import type {AddressInfo} from 'node:net';
 import {text} from 'node:stream/consumers';
 import {onTestFinished} from 'vitest';
@@ -38,6 +38,7 @@ export type Script = (asked: Asked) => Reply | Promise<Reply>;
 
 export type ScriptedModel = {
 	readonly url: string;
+	readonly server: Server;
 	readonly requests: Asked[];
 	/** The hosts that a process tried to reach with this server as its proxy. None is let through. */
 	readonly escapes: string[];
@@ -69,7 +70,7 @@ export async function startModel(script: Script = () => ({})): Promise<ScriptedM
 	await once(server.listen(0, '127.0.0.1'), 'listening');
 	onTestFinished(() => server.close().closeAllConnections());
 	const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-	const model: ScriptedModel = {url, requests: [], escapes: [], open: 0, peak: 0};
+	const model: ScriptedModel = {url, server, requests: [], escapes: [], open: 0, peak: 0};
 
 	server.on('connect', (request, socket) => {
 		model.escapes.push(request.url ?? '');
