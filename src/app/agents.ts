@@ -4,18 +4,23 @@ import {requireSupported} from '../agents/driver/refusals.ts';
 import {OpenAiCompatibleAgent} from '../agents/openai-compatible/agent.ts';
 import {openOtherAgent} from '../agents/other-agents.ts';
 import {agentIdOf, isOtherAgent, type AgentId} from '../core/agent-names.ts';
-import type {ArmSpec} from '../core/arm.ts';
+import type {Arm, ArmSpec} from '../core/arm.ts';
+import type {Case} from '../core/case.ts';
 import type {InstallProblem} from '../core/install.ts';
-import {UserError} from '../core/problem.ts';
+import {UserError, type Problem} from '../core/problem.ts';
 import type {Attempt, Probe, RunConfig, Runner, ShotRequest} from '../core/runner.ts';
+import {isDistinctive} from '../core/secret-values.ts';
 import type {Settings} from '../core/settings.ts';
+import type {Trace} from '../core/shot.ts';
 import type {Snapshot} from '../core/snapshot.ts';
 import type {Project} from '../project/project.ts';
+import {Redactor} from '../store/redactor.ts';
 
 type Where = Pick<ArmSpec, 'endpoint' | 'agent'>;
 
-/** The agents of a session, as one runner that sends each shot to its arm's agent. */
+/** The agents of a session, as one runner that sends each shot to its arm's agent, and redacts all that comes back. */
 export class Agents implements Runner {
+	readonly redactor = new Redactor();
 	private readonly opened: Agent[] = [];
 	private readonly opening = new Map<AgentId, Promise<void>>();
 	private readonly failures = new Map<AgentId, UserError>();
@@ -35,7 +40,10 @@ export class Agents implements Runner {
 		);
 		if (endpoint === undefined) await agents.add(agentIdOf(agent));
 		else {
-			agents.opened.push(new OpenAiCompatibleAgent(endpoint, settings));
+			const local = new OpenAiCompatibleAgent(endpoint, settings);
+			agents.opened.push(local);
+			// A key such as "x", which some servers are given for form's sake, is no secret and would garble every answer.
+			agents.redactor.add([local.key ?? ''].filter(isDistinctive));
 			await agents.addWriter();
 		}
 		return agents;
@@ -99,15 +107,29 @@ export class Agents implements Runner {
 	}
 
 	probe(config: RunConfig): Promise<Probe> {
-		return this.get(config.agent).probe(config);
+		return this.get(config.agent).probe(config).catch(this.rethrowRedacted);
 	}
 
 	async testInstall(config: RunConfig, snapshot: Snapshot): Promise<readonly InstallProblem[]> {
-		return (await this.get(config.agent).testInstall?.(config, snapshot)) ?? [];
+		return this.redactProblems((await this.get(config.agent).testInstall?.(config, snapshot)) ?? []);
 	}
 
-	shoot(request: ShotRequest): Promise<Attempt> {
-		return this.get(request.config.agent).shoot(request);
+	async inspect(arm: Arm, cases: readonly Case[]): Promise<Problem[]> {
+		return this.redactProblems(await this.get(arm.agent).inspect(arm, cases).catch(this.rethrowRedacted));
+	}
+
+	async runHooks(arm: Arm, prompt: string): Promise<Trace> {
+		return this.redactor.trace(await this.get(arm.agent).runHooks(arm, prompt).catch(this.rethrowRedacted));
+	}
+
+	async shoot(request: ShotRequest): Promise<Attempt> {
+		const {redactor} = this;
+		const attempt = await this.get(request.config.agent).shoot({
+			...request,
+			onSteps: (steps) => request.onSteps(redactor.steps(steps)),
+			onWait: (wait) => request.onWait?.({...wait, reason: redactor.text(wait.reason)}),
+		});
+		return {...attempt, trace: redactor.trace(attempt.trace, request.prompt)};
 	}
 
 	warm(config: RunConfig, processes: number): void {
@@ -117,4 +139,13 @@ export class Agents implements Runner {
 	stopReuse(config: RunConfig, reason: string): boolean {
 		return this.get(config.agent).stopReuse(config, reason);
 	}
+
+	private redactProblems<T extends Problem>(problems: readonly T[]): T[] {
+		return problems.map((problem) => ({...problem, message: this.redactor.text(problem.message)}));
+	}
+
+	private readonly rethrowRedacted = (error: unknown): never => {
+		if (error instanceof Error) error.message = this.redactor.text(error.message);
+		throw error;
+	};
 }

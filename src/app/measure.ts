@@ -124,6 +124,7 @@ export function measurerOf(session: Session, options: MeasureOptions): Measurer 
 		arms: (shared, differences) => session.arms(shared, differences),
 		saveVariant: (snapshot) => session.saveVariant(snapshot),
 		requireUsable: (model, where) => session.requireUsable(model, where),
+		redact: session.redact,
 		markSeen: (arm) => session.log.markSeen(arm),
 		measure: (groups, outlook) => measure(session, groups, {...options, ...outlook}),
 	};

@@ -2,6 +2,7 @@ import type {Agent, AgentFacts} from '../agents/agent.ts';
 import {readCredentials} from '../agents/claude-code/auth/credentials.ts';
 import {agentIdOf, type AgentId} from '../core/agent-names.ts';
 import type {Arm, ArmChoice, ArmSpec, Variant} from '../core/arm.ts';
+import {isDistinctive} from '../core/secret-values.ts';
 import type {Settings} from '../core/settings.ts';
 import type {Snapshot} from '../core/snapshot.ts';
 import {Budget} from '../engine/budget.ts';
@@ -13,12 +14,13 @@ import {Scheduler} from '../engine/scheduler.ts';
 import {ShotLog} from '../engine/shot-log.ts';
 import {Verifier} from '../engine/verifier.ts';
 import {describeChange} from '../project/changes.ts';
+import {readPrivateValues} from '../project/files/private-values.ts';
 import type {Project} from '../project/project.ts';
 import {Store} from '../store/store.ts';
+import {knownSecrets} from '../usage/redact.ts';
 import {Agents} from './agents.ts';
 import {unreadCacheNotes} from './cache-notes.ts';
 import type {Message, Spending} from './events.ts';
-import {redact} from '../agents/claude-code/auth/redact.ts';
 
 export type SessionOptions = {
 	/** A watch session waits at the cap or a usage limit, and leaves remote sandboxes up. */
@@ -90,13 +92,15 @@ export class Session {
 			concurrency: settings.concurrency,
 			pauseOnHalt: watching,
 		});
-		this.follow(project);
+		this.protect([]);
 	}
 
 	static async open(project: Project, settings: Settings, options: SessionOptions): Promise<Session> {
 		const {watching, onMessage, agent, startAfter, storeRoot = project.options.root} = options;
 		const secrets = readCredentials(project.access, settings.passEnv);
-		const store = new Store({...project.options, root: storeRoot}, (text) => onMessage(text, 'error'), secrets);
+		const privateValues = readPrivateValues(project.options.root, project.snapshot);
+		const warn = (text: string): void => onMessage(text, 'error');
+		const store = new Store({...project.options, root: storeRoot}, warn, secrets, privateValues);
 		const tell = (text: string): void => onMessage(text, 'status');
 		const keepWarm = watching || settings.keepWarm;
 		const agents = await Agents.open(project, settings, {keepWarm, tell, startAfter}, agent);
@@ -157,17 +161,24 @@ export class Session {
 	/** Arms that are built from now on use this reading of the project. Those built before keep theirs. */
 	follow(project: Project): void {
 		this.project = project;
-		const secrets = this.agents.all.flatMap((agent) => agent.secretsOf(project.access));
-		if (secrets.some((secret) => !this.store.secrets.includes(secret))) this.store.protect(secrets);
+		this.protect(readPrivateValues(this.root, project.snapshot));
 	}
 
-	/** Hides the credentials of every agent that is open, and Daytona's. */
-	readonly redact = (text: string): string => redact(text, this.store.secrets);
+	private protect(privateValues: readonly string[]): void {
+		const {store, agents, project} = this;
+		const secrets = agents.all.flatMap((agent) => agent.secretsOf(project.access));
+		const known = new Set([...store.secrets, ...store.privateValues]);
+		if ([...secrets, ...privateValues].some((value) => !known.has(value))) store.protect(secrets, privateValues);
+		agents.redactor.add([...store.secrets, ...store.privateValues, ...knownSecrets(project.access).filter(isDistinctive)]);
+	}
+
+	/** For a report, whose prompts and scripts may hold a secret too. */
+	readonly redact = (text: string): string => this.agents.redactor.markup(text);
 
 	/** Opens another agent than the one that `--agent` names. */
 	async addAgent(id: AgentId): Promise<void> {
 		await this.agents.add(id);
-		this.follow(this.project);
+		this.protect([]);
 	}
 
 	/** Throws if no shot of this model could be taken. Pass `{endpoint: undefined}` to ask about Claude Code. */

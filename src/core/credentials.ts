@@ -7,7 +7,7 @@ function placeholderFor(secret: string): string {
 	return `[credential ${hashOf('credential', secret).slice(0, 8)}]`;
 }
 
-function withJsonEscapes(texts: readonly string[]): string[] {
+export function withJsonEscapes(texts: readonly string[]): string[] {
 	return unique(texts.flatMap((text) => [text, JSON.stringify(text).slice(1, -1)]));
 }
 
@@ -25,7 +25,7 @@ export function holdsCredential(content: Buffer | string, secrets: readonly stri
 	return encodingsOf(secrets).some((encoding) => bytes.includes(encoding));
 }
 
-function mapStrings<T>(value: T, change: (text: string) => string): T {
+export function mapStrings<T>(value: T, change: (text: string) => string): T {
 	// Only the text of strings changes, so the shape stays that of T.
 	return JSON.parse(JSON.stringify(value), (_key, item: unknown) =>
 		typeof item === 'string' ? change(item) : item,

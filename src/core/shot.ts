@@ -24,7 +24,7 @@ export const hookRunSchema = z.object({
 });
 
 /** All that a grader may look at. It is kept only for a shot with a task. */
-const transcriptSchema = z.object({
+export const transcriptSchema = z.object({
 	/** The text of the model's last message. */
 	lastMessage: z.string(),
 	/** Every tool call in order, with its whole input as JSON. */
@@ -60,6 +60,8 @@ export const traceSchema = z.object({
 	/** The id of the last reply, where that is another. */
 	laterModel: z.string().optional(),
 	transcript: transcriptSchema.optional(),
+	/** Set when redaction changed the transcript: its original, encrypted. Read it with `originalOf`. */
+	original: z.string().optional(),
 	latencyMs: z.number(),
 	costUsd: z.number(),
 	/** Absent where the API reported none, for free models, and in old stores. */

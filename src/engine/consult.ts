@@ -5,6 +5,7 @@ import {UserError} from '../core/problem.ts';
 import {emptySnapshot} from '../core/snapshot.ts';
 import {joiner, parseJson} from '../core/text.ts';
 import {isMeasured, type CaseResult, type ClassifiedShot} from '../stats/rates.ts';
+import {originalOf} from '../store/originals.ts';
 import type {Measurer, Outlook} from './measurer.ts';
 import {targetsOf} from './plan.ts';
 
@@ -104,8 +105,9 @@ export async function consult<Reply>(
 	const answers = cases.map((item) => latestShot(measurer.results.of(arm, item)));
 	if (answers.every((answer) => answer?.cached)) onStoredReply?.(role);
 	return answers.map((answer) => {
-		const reply =
-			answer?.reason === undefined ? readReply(schema, answer?.shot.transcript?.lastMessage ?? '') : undefined;
+		// A writer may give an example in the shape of a credential, which must stay as it is.
+		const text = answer && answer.reason === undefined ? originalOf(answer.shot)?.lastMessage : undefined;
+		const reply = readReply(schema, measurer.redact(text ?? ''));
 		if (reply === undefined) throw new Unfinished(`The ${role} failed: ${answer?.reason ?? 'it was not run'}`);
 		return reply;
 	});

@@ -34,6 +34,8 @@ export type Measurer = {
 	saveVariant(snapshot: Snapshot): Variant;
 	/** Throws if no shot of this model could be taken. Pass `{endpoint: undefined}` to ask about Claude Code. */
 	requireUsable(model: string, where?: Pick<ArmSpec, 'endpoint' | 'agent'>): void;
+	/** Hides the known secrets in a text. */
+	readonly redact: (text: string) => string;
 	markSeen(arm: Arm): void;
 	/** Takes the shots that the targets lack. */
 	measure(groups: readonly TargetGroup[], outlook?: Outlook): Promise<MeasureResult>;

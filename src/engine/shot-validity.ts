@@ -1,4 +1,5 @@
 import type {Shot} from '../core/shot.ts';
+import {originalOf} from '../store/originals.ts';
 
 /** What a stored shot must agree with, beyond its fingerprint. */
 export type Conditions = {
@@ -24,6 +25,8 @@ export function isCurrent(shot: Shot, {served, request, decideAfterMs, trustsUnc
 		agrees(shot.model, served) &&
 		agrees(shot.request, request) &&
 		(shot.end !== 'cut' || cutLimit(shot) >= decideAfterMs) &&
-		(shot.verified !== undefined || trustsUnchecked)
+		(shot.verified !== undefined || trustsUnchecked) &&
+		// Its redacted transcript could get another grade.
+		(shot.original === undefined || originalOf(shot) !== undefined)
 	);
 }

@@ -11,6 +11,7 @@ import type {Measurer} from '../engine/measurer.ts';
 import {planShots, type TargetGroup} from '../engine/plan.ts';
 import type {Results} from '../engine/results.ts';
 import {isMeasured} from '../stats/rates.ts';
+import {originalOf} from '../store/originals.ts';
 import {isInside} from '../platform/folders.ts';
 import {readIfThere} from '../project/edit/write-file.ts';
 import {isJudged, readGraders, type Grader} from './graders.ts';
@@ -133,7 +134,7 @@ function judgeTargets(results: Results, {cases, judge}: Evaluation): TargetGroup
 	for (const {item, arms, graders} of cases) {
 		const transcripts = arms
 			.flatMap(({arm}) => results.of(arm, item).shots.filter(isMeasured))
-			.flatMap(({shot}) => shot.transcript ?? []);
+			.flatMap(({shot}) => originalOf(shot) ?? []);
 		for (const question of transcripts.flatMap((transcript) =>
 			graders.flatMap((grader) => questionFor(grader, taskText(item), transcript) ?? []),
 		)) {

@@ -11,6 +11,8 @@ export type RunToGrade = {
 	readonly graders: readonly Grader[];
 	readonly prompt: string;
 	readonly transcript: Transcript;
+	/** The transcript with its secrets hidden, if it has any. The original decides, and the evidence quotes this one. */
+	readonly redacted?: Transcript;
 	readonly arm: 'with' | 'without';
 	readonly twoArms: boolean;
 	/** The judge's replies to a question, or undefined when there is no judge. */
@@ -42,7 +44,7 @@ function describeQuotation(quotation: string, shown: string): string {
 	return occursIn(quotation, shown) ? quoted : `${quoted} (the judge's quotation is not in the answer)`;
 }
 
-function judge(grader: JudgedGrader, {prompt, transcript, repliesTo}: RunToGrade): Decision {
+function judge(grader: JudgedGrader, {prompt, transcript, redacted, repliesTo}: RunToGrade): Decision {
 	const [question, material] = [questionFor(grader, prompt, transcript), materialFor(grader, transcript)];
 	if (!question || !material) return {passed: false, evidence: 'the file to judge is not there'};
 	const replies = repliesTo(question.text);
@@ -56,15 +58,16 @@ function judge(grader: JudgedGrader, {prompt, transcript, repliesTo}: RunToGrade
 	const passed = inFavour > votes.length / 2;
 	const quotation = votes.find((vote) => vote.passed === passed && vote.quotation !== '')?.quotation ?? '';
 	const tally = votes.length > 1 ? `${inFavour} of ${votes.length} votes to pass: ` : '';
-	return {passed, evidence: tally + describeQuotation(quotation, `${material.answer}\n${material.actions ?? ''}`)};
+	const {answer, actions = ''} = (redacted && materialFor(grader, redacted)) ?? material;
+	return {passed, evidence: tally + describeQuotation(quotation, `${answer}\n${actions}`)};
 }
 
 function decide(grader: Grader, run: RunToGrade): Decision {
 	if (isJudged(grader)) return judge(grader, run);
-	return (
-		gradeMechanically(grader, run.transcript) ??
-		undecided('its pattern did not finish on this answer. Remove its nested repeats, such as (a+)+')
-	);
+	const finding = gradeMechanically(grader, run.transcript);
+	if (!finding) return undecided('its pattern did not finish on this answer. Remove its nested repeats, such as (a+)+');
+	const shown = run.redacted ? gradeMechanically(grader, run.redacted) : finding;
+	return shown?.passed === finding.passed ? shown : {...finding, evidence: 'text that is redacted decided it'};
 }
 
 /** Without the skill such a grader cannot pass, so scoring it would credit the skill for merely being loaded. */

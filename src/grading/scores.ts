@@ -5,6 +5,7 @@ import type {Arm} from '../core/arm.ts';
 import type {Observed, Results} from '../engine/results.ts';
 import {isMeasured, type ClassifiedShot} from '../stats/rates.ts';
 import {addScores, verdictOf, type Score, type Verdict} from '../stats/verdict.ts';
+import {originalOf} from '../store/originals.ts';
 import {asCase, type ArmName, type EvalCase, type Evaluation} from './evaluation.ts';
 import {gradeRun} from './grade.ts';
 import {taskText} from './judge.ts';
@@ -62,7 +63,8 @@ function gradeShot(
 ): Run {
 	const own = arm.snapshot.skills.map((skill) => skill.name);
 	const facts = {shot, cached, loaded: fired.some((skill) => own.includes(skill))};
-	if (!shot.transcript || reason !== undefined)
+	const transcript = originalOf(shot);
+	if (!transcript || reason !== undefined)
 		return {...facts, score: null, error: reason ?? 'the run left no transcript', graders: []};
 	const failures: string[] = [];
 	const repliesTo = (question: string): string[] | undefined => {
@@ -74,7 +76,8 @@ function gradeShot(
 	const grade = gradeRun({
 		graders,
 		prompt: taskText(item),
-		transcript: shot.transcript,
+		transcript,
+		redacted: shot.original === undefined ? undefined : shot.transcript,
 		arm: name === 'without' ? 'without' : 'with',
 		twoArms,
 		repliesTo,

@@ -3,11 +3,11 @@ import {join} from 'node:path';
 import {messageOf} from '../core/problem.ts';
 import {pathFrom} from '../platform/folders.ts';
 import {restrictToOwner} from './permissions.ts';
-import {purgeStore} from './purge.ts';
+import {purgeStore, type PrivateData} from './purge.ts';
 import {checkFormat, writableStores} from './store-folder.ts';
 
 /** Makes a project's existing stores private to their owner, and removes private files and credentials from them. */
-export function protectStores(root: string, secrets: readonly string[], warn: (message: string) => void): void {
+export function protectStores(root: string, data: PrivateData, warn: (message: string) => void): void {
 	for (const folder of writableStores(root)) {
 		const name = pathFrom(root, folder);
 		const attempt = (work: () => void, failure: string): boolean => {
@@ -25,7 +25,7 @@ export function protectStores(root: string, secrets: readonly string[], warn: (m
 		attempt(() => restrictToOwner(folder, {withContents}), 'could not be made private');
 		attempt(
 			() =>
-				purgeStore({root, folder, secrets}, (names) =>
+				purgeStore({root, folder, ...data}, (names) =>
 					warn(
 						`Removed private data from ${name}. If that folder was cached or shared, delete the copies and rotate the secrets in: ${names.join(', ')}.`,
 					),

@@ -13,11 +13,15 @@ import {lstatOf} from '../project/files/links.ts';
 import {findPrivateFiles, pathsToCheck} from '../project/files/private-files.ts';
 import {readIfThere} from '../project/edit/write-file.ts';
 import {writeAtomically} from './blobs.ts';
+import {applyShotEdit, findShotEdits, type LineEdit} from './redact-shots.ts';
+import {Redactor} from './redactor.ts';
 import {serializeManifest, parseManifest, withoutCredentials} from './stored-variant.ts';
 
 const stateSchema = z.object({
 	/** A short hash of the credentials, and of which of `paths` git ignored, at the last check. */
 	key: z.string(),
+	/** A short hash of the private values that the shots were last redacted for. */
+	shotsKey: z.string().optional(),
 	paths: z.array(z.string()),
 	/** The blobs that were checked. */
 	checked: z.array(z.string()),
@@ -26,7 +30,9 @@ const stateSchema = z.object({
 });
 
 type State = z.infer<typeof stateSchema>;
-type Scope = {readonly root: string; readonly folder: string; readonly secrets: readonly string[]};
+/** `secrets` are the credentials in use, and `privateValues` the secrets in the project's private files. */
+export type PrivateData = {readonly secrets: readonly string[]; readonly privateValues: readonly string[]};
+type Scope = PrivateData & {readonly root: string; readonly folder: string};
 
 type PurgePlan = {
 	/** Manifests and probes with their new content. */
@@ -130,6 +136,12 @@ function journalsWithCredentials({folder, secrets}: Scope): string[] {
 		.filter((path) => path.endsWith('.jsonl') && holdsCredential(readIfThere(path) ?? '', secrets));
 }
 
+function shotEdits({folder, secrets, privateValues}: Scope): LineEdit[] {
+	const redactor = new Redactor([...secrets, ...privateValues]);
+	const names = listFiles(join(folder, 'shots')).filter((name) => name.endsWith('.jsonl'));
+	return names.flatMap((name) => findShotEdits(join(folder, 'shots', name), redactor));
+}
+
 /**
  * Removes what a store must not hold, and reports its names once. Each step can be repeated, so the next call finishes
  * one that was killed. While the credentials and the ignore rules stay the same, only new blobs are read.
@@ -159,8 +171,9 @@ export function purgeStore(scope: Scope, report: (names: readonly string[]) => v
 		const {rewrites, removals} = inspect(scope, fresh, freshManifests, ignored);
 		return rewrites.size + removals.length === 0;
 	};
-	if (state.key === keyOf(state.paths) && isClean()) {
-		if (fresh.length > 0) save({key: keyOf(paths), paths, checked: blobs, unreported: []});
+	const shotsKey = hashOf(root, scope.privateValues.toSorted()).slice(0, 8);
+	if (state.key === keyOf(state.paths) && state.shotsKey === shotsKey && isClean()) {
+		if (fresh.length > 0) save({key: keyOf(paths), shotsKey, paths, checked: blobs, unreported: []});
 		return;
 	}
 
@@ -173,13 +186,17 @@ export function purgeStore(scope: Scope, report: (names: readonly string[]) => v
 	for (const path of findIgnored(root, allPaths)) ignored.add(path);
 	const {rewrites, removals, names} = inspect(scope, blobs, manifests, ignored);
 	const journals = journalsWithCredentials(scope);
-	const unreported = unique([...state.unreported, ...names, ...(journals.length > 0 ? ['stored shots'] : [])]);
+	const edits = state.shotsKey === shotsKey && journals.length === 0 ? [] : shotEdits(scope);
+	const inShots = journals.length + edits.length > 0 ? ['stored shots'] : [];
+	const unreported = unique([...state.unreported, ...names, ...inShots]);
 	if (unreported.length > 0) save({...noState, unreported});
 	// Manifests first, so that no variant ever needs a blob that is gone.
 	for (const [name, content] of rewrites) writeAtomically(join(blobFolder, name), content);
 	for (const name of removals) rmSync(join(blobFolder, name), {force: true});
+	for (const edit of edits) applyShotEdit(edit);
 	for (const path of journals) overwriteCredentials(path, secrets);
 	if (unreported.length > 0) report(unreported);
 	const removed = new Set(removals);
-	save({key: keyOf(allPaths), paths: allPaths, checked: blobs.filter((name) => !removed.has(name)), unreported: []});
+	const kept = blobs.filter((name) => !removed.has(name));
+	save({key: keyOf(allPaths), shotsKey, paths: allPaths, checked: kept, unreported: []});
 }

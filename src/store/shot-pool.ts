@@ -3,12 +3,13 @@ import {shotSchema, type Shot} from '../core/shot.ts';
 import {Journal} from './journal.ts';
 import type {WriteQueue} from './write-queue.ts';
 
-const entrySchema = z.discriminatedUnion('type', [
+export const poolEntrySchema = z.discriminatedUnion('type', [
 	z.object({type: z.literal('shot'), prompt: z.string(), shot: shotSchema}),
 	z.object({type: z.literal('seen')}),
+	z.object({type: z.literal('original'), prompt: z.string(), id: z.string(), original: z.string()}),
 ]);
 
-type PoolEntry = z.infer<typeof entrySchema>;
+type PoolEntry = z.infer<typeof poolEntrySchema>;
 /** `sorted` is made on demand, since sorting after each line of a long journal takes quadratic time. */
 type PromptShots = {readonly byId: Map<string, Shot>; sorted?: readonly Shot[]};
 
@@ -22,7 +23,7 @@ export class ShotPool {
 	private readonly journal: Journal<PoolEntry> | undefined;
 
 	constructor(file?: {readonly path: string; readonly writer: WriteQueue}) {
-		this.journal = file && new Journal(file.path, entrySchema, (entry) => this.apply(entry), file.writer);
+		this.journal = file && new Journal(file.path, poolEntrySchema, (entry) => this.apply(entry), file.writer);
 	}
 
 	private apply(entry: PoolEntry): void {
@@ -32,6 +33,11 @@ export class ShotPool {
 			return;
 		}
 		const byId = this.byPrompt.get(entry.prompt)?.byId ?? new Map<string, Shot>();
+		if (entry.type === 'original') {
+			const shot = byId.get(entry.id);
+			if (shot) this.byPrompt.set(entry.prompt, {byId: byId.set(entry.id, {...shot, original: entry.original})});
+			return;
+		}
 		byId.delete(entry.shot.id);
 		this.byPrompt.set(entry.prompt, {byId: byId.set(entry.shot.id, entry.shot)});
 		this.unseen++;

@@ -58,6 +58,8 @@ export class Store {
 	lastBaseline: {readonly id: string; readonly label: string} | undefined;
 	/** The credentials in use, none of which is ever stored. */
 	secrets: readonly string[] = [];
+	/** The secrets in the project's private files. They are hidden in shots. */
+	privateValues: readonly string[] = [];
 	readonly costs: CostHistory;
 	readonly saved: SavedResults;
 	readonly reviewed: Reviewed;
@@ -77,11 +79,12 @@ export class Store {
 		{root, user, plugin = []}: {root: string; user: boolean; plugin?: readonly string[]},
 		readonly warn: (message: string) => void,
 		secrets: readonly string[] = [],
+		privateValues: readonly string[] = [],
 	) {
 		this.root = root;
 		this.folder = storeFolder(root);
 		checkFormat(this.folder);
-		this.protect(secrets);
+		this.protect(secrets, privateValues);
 		this.writer = new WriteQueue(
 			() => this.ensureFolder(),
 			(error) =>
@@ -104,11 +107,11 @@ export class Store {
 		this.journal.refresh();
 	}
 
-	/** Adds to the credentials in use, and removes them and any private file from what is stored already. */
-	protect(secrets: readonly string[]): void {
+	/** Adds to the secrets, and removes them and any private file from what is stored already. */
+	protect(secrets: readonly string[], privateValues: readonly string[] = []): void {
 		this.secrets = unique([...this.secrets, ...secrets]);
-
-		protectStores(this.root, this.secrets, this.warn);
+		this.privateValues = unique([...this.privateValues, ...privateValues]);
+		protectStores(this.root, {secrets: this.secrets, privateValues: this.privateValues}, this.warn);
 	}
 
 	// The folder may be deleted while in use, as by "git clean". Variants must then keep their numbers.

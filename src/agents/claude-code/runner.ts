@@ -3,7 +3,7 @@ import {leadingSign} from '../../core/case.ts';
 import {messageOf, UserError} from '../../core/problem.ts';
 import type {Attempt, Fault, Probe, PromptCache, Runner, RunConfig, ShotRequest} from '../../core/runner.ts';
 import {describeMismatch, noListing} from '../../core/sent-request.ts';
-import {failedTrace, type Step} from '../../core/shot.ts';
+import {failedTrace} from '../../core/shot.ts';
 import {answerOffline} from './offline/offline-model.ts';
 import {concludeReply, takeAnswer} from './answer.ts';
 import {cachePrefixesOf} from './protocol/cache-prefixes.ts';
@@ -12,7 +12,6 @@ import {withoutThisMachine} from './auth/environment.ts';
 import {hasOwnState, launchSpecOf, type Launcher} from './staging/launch-spec.ts';
 import {Refusal} from './auth/policy.ts';
 import {ProcessPool, type ProcessTarget} from './pool/process-pool.ts';
-import {redactSteps, redactTrace} from './auth/redact.ts';
 import {SandboxLost, type ClaudeProcess} from './protocol/claude-process.ts';
 import {HookBanned, ShotTaker} from './shot-taker.ts';
 import type {History} from '../../core/history.ts';
@@ -124,21 +123,18 @@ export class ClaudeRunner implements Runner {
 
 	async shoot(request: ShotRequest): Promise<Attempt> {
 		const {config} = request;
-		const {secrets} = this.launchers.environmentOf(config);
 		try {
-			const onSteps = (steps: readonly Step[]): void => request.onSteps(redactSteps(steps, secrets));
-			const attempt = await this.attempt({...request, onSteps});
+			const attempt = await this.attempt(request);
 			if (!attempt) return {trace: failedTrace('cancelled'), billable: false, cancelled: true};
-			const trace = redactTrace(await this.checkUnlogged(request, attempt), secrets);
+			const trace = await this.checkUnlogged(request, attempt);
 			return config.model === offlineModel
 				? {...attempt, billable: false, trace: {...trace, model: offlineModel, costUsd: 0, inputTokens: undefined}}
 				: {...attempt, trace};
 		} catch (error) {
-			const trace = redactTrace(failedTrace(messageOf(error)), secrets);
 			const hookFault =
 				error instanceof HookBanned ? 'failed' : error instanceof HistoryFailed ? error.hookFault : undefined;
 			return {
-				trace: {...trace, hookFault},
+				trace: {...failedTrace(messageOf(error)), hookFault},
 				billable: false,
 				fault: faultOfStart(error),
 				noResponse: !request.signal.aborted && !(error instanceof HookBanned || error instanceof HistoryFailed),

@@ -1,7 +1,6 @@
 import QuickLru from 'quick-lru';
 import {agentTitles} from '../../core/agent-names.ts';
 import {offlineModel, ownModel, type ArmSpec} from '../../core/arm.ts';
-import {maskCredentials} from '../../core/credentials.ts';
 import {hashOf} from '../../core/hash.ts';
 import type {InstallProblem} from '../../core/install.ts';
 import {messageOf, UserError, type Problem} from '../../core/problem.ts';
@@ -108,13 +107,13 @@ export class DriverAgent implements Agent {
 
 	async shoot(request: ShotRequest): Promise<Attempt> {
 		const {config, signal, newProcess = false, waiting} = request;
-		const {settings, setup} = this.parts;
+		const {settings} = this.parts;
 		try {
 			const [recording, {holds}] = await Promise.all([this.recordingOf(config), this.prove(config)]);
 			const pool = this.poolFor(config);
 			const lease = await pool.acquire(config.staging, signal, newProcess || !holds);
 			if (!holds && waiting > 0) pool.warm(config.staging, true);
-			const options = {...settings, recording, secrets: setup.secrets, isOffline: config.model === offlineModel};
+			const options = {...settings, recording, isOffline: config.model === offlineModel};
 			return await new DriverShot(request, lease, options).take();
 		} catch (error) {
 			if (signal.aborted) return {trace: failedTrace('cancelled'), billable: false, cancelled: true};
@@ -166,7 +165,7 @@ export class DriverAgent implements Agent {
 	}
 
 	private explain(error: unknown): Error {
-		const text = maskCredentials(messageOf(error), this.parts.setup.secrets);
+		const text = messageOf(error);
 		return text.startsWith(agentTitles[this.id])
 			? new Error(text)
 			: new Error(`${agentTitles[this.id]} failed: ${text}`);

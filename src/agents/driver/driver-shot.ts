@@ -1,7 +1,6 @@
 import {setTimeout as sleep} from 'node:timers/promises';
 import {agentTitles} from '../../core/agent-names.ts';
 import {AnswerClock} from '../../core/answer-clock.ts';
-import {maskCredentials} from '../../core/credentials.ts';
 import {messageOf} from '../../core/problem.ts';
 import type {Attempt, ShotRequest} from '../../core/runner.ts';
 import type {Settings} from '../../core/settings.ts';
@@ -18,7 +17,6 @@ import type {Lease} from './server-pool.ts';
 
 export type ShotOptions = Pick<Settings, 'timeout' | 'decideAfter'> & {
 	readonly recording: Recording;
-	readonly secrets: readonly string[];
 	readonly isOffline: boolean;
 };
 
@@ -115,7 +113,7 @@ export class DriverShot {
 				heard();
 				this.clock.pause();
 				if (!this.steps.some(({kind}) => kind === 'skill'))
-					this.thought = ((this.thought ?? '') + text).slice(0, longestText);
+					this.thought = clip((this.thought ?? '') + text, longestText);
 			},
 		});
 		const givenUp = new Promise<undefined>((resolve) =>
@@ -136,10 +134,7 @@ export class DriverShot {
 	}
 
 	private follow(steps: readonly ReplyStep[]): void {
-		this.steps = maskCredentials(
-			steps.map((step, index) => this.toStep(step, index)),
-			this.options.secrets,
-		);
+		this.steps = steps.map((step, index) => this.toStep(step, index));
 		this.request.onSteps(this.steps);
 		// Decided on the arrival of text rather than by a timer, so that a reply that stalls is silence.
 		if (steps.length > 0 && steps.every(({kind}) => kind === 'text') && this.clock.tick(this.stopper.elapsed))
@@ -171,17 +166,17 @@ export class DriverShot {
 	}
 
 	private attemptOf(reply: Reply | undefined): Attempt {
-		const {isOffline, secrets} = this.options;
+		const {isOffline} = this.options;
 		const {end, reason, cutAfterMs, ...flags} = this.endingOf(reply);
 		const usage = isOffline ? undefined : reply?.usage;
 		const wasAnswered = this.hasReply || reply?.end === 'whole';
 		const trace: Trace = {
 			end,
-			reason: reason && clip(oneLine(maskCredentials(reason, secrets)), 400),
+			reason: reason && clip(oneLine(reason), 400),
 			cutAfterMs,
 			steps: [...this.steps],
 			thinking:
-				this.thought === undefined ? undefined : addThinking(undefined, maskCredentials(this.thought, secrets), []),
+				this.thought === undefined ? undefined : addThinking(undefined, this.thought, []),
 			hooks: [],
 			model: wasAnswered
 				? isOffline

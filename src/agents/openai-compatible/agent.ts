@@ -14,8 +14,8 @@ import {openingOf} from './opening.ts';
 export class OpenAiCompatibleAgent implements Agent {
 	readonly id = 'openai-compatible';
 	readonly facts: AgentFacts = {version: 'none', path: '', source: '', billing: 'local', sandbox: 'none', managed: []};
+	readonly key = currentEnv()[keyVariable]?.trim();
 	private readonly endpoint: string;
-	private readonly key = currentEnv()[keyVariable]?.trim();
 
 	constructor(
 		endpoint: string,

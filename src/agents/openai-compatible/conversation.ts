@@ -28,7 +28,6 @@ export class Conversation {
 	constructor(
 		system: string,
 		prompt: string,
-		private readonly hide: (text: string) => string,
 	) {
 		this.messages = [
 			{role: 'system', content: system},
@@ -40,7 +39,7 @@ export class Conversation {
 	draft(text: string, atMs: number): void {
 		const since = this.steps[this.settled.length]?.atMs ?? atMs;
 		if (text.trim())
-			this.steps = [...this.settled, {kind: 'text', atMs: since, text: clip(this.hide(text), longestText)}];
+			this.steps = [...this.settled, {kind: 'text', atMs: since, text: clip(text, longestText)}];
 	}
 
 	/** Ends the message, with its calls and their results. */
@@ -55,7 +54,7 @@ export class Conversation {
 			tool_use_id: call.id,
 			content: served.result,
 		}));
-		this.calls.push(...uses.map(({name, input}) => ({name, input: this.hide(JSON.stringify(input))})));
+		this.calls.push(...uses.map(({name, input}) => ({name, input: JSON.stringify(input)})));
 		this.lines.push({type: 'assistant', message: {content: [...(text ? [{type: 'text', text}] : []), ...uses]}});
 		if (answers.length === 0) return;
 		this.lines.push({type: 'user', message: {content: results}});
@@ -75,8 +74,8 @@ export class Conversation {
 	}
 
 	get transcript(): Transcript {
-		const trace = this.hide(this.lines.map((line) => JSON.stringify(line)).join('\n'));
-		return {lastMessage: this.hide(this.lastMessage), calls: this.calls, trace, files: {}, created: []};
+		const trace = this.lines.map((line) => JSON.stringify(line)).join('\n');
+		return {lastMessage: this.lastMessage, calls: this.calls, trace, files: {}, created: []};
 	}
 
 	private stepOf({served}: Answered, atMs: number): Step {
@@ -88,6 +87,6 @@ export class Conversation {
 
 	// As a call of an unknown skill. As another tool's, it would pass a case that expects no skill.
 	private refusal(asked: string, atMs: number): Step {
-		return {kind: 'skill', atMs, name: clip(oneLine(this.hide(asked)), 80), rejected: 'unknown'};
+		return {kind: 'skill', atMs, name: clip(oneLine(asked), 80), rejected: 'unknown'};
 	}
 }

@@ -26,9 +26,9 @@ function rootOf(error: unknown): unknown {
 }
 
 /** Tells a shot's own failure from one that every shot would meet. */
-export function failureOf(error: unknown, endpoint: string, hide: (text: string) => string): Failure {
+export function failureOf(error: unknown, endpoint: string): Failure {
 	const root = rootOf(error);
-	const said = clip(oneLine(hide(messageOf(root) || (codeOf(root) ?? 'no reason'))), 300);
+	const said = clip(oneLine(messageOf(root) || (codeOf(root) ?? 'no reason')), 300);
 	const status = error instanceof Error && 'status' in error ? error.status : undefined;
 	if (status === 401 || status === 403)
 		return {reason: `${endpoint} refused the request (${said}); a key goes in ${keyVariable}`, fault: 'server'};

@@ -40,7 +40,7 @@ export class LocalShot {
 		private readonly limits: ChatLimits,
 	) {
 		const {system, tools} = openingOf(request.config);
-		this.conversation = new Conversation(system, request.prompt, this.hide);
+		this.conversation = new Conversation(system, request.prompt);
 		this.question = {model: request.config.model, messages: this.conversation.messages, tools};
 	}
 
@@ -55,7 +55,7 @@ export class LocalShot {
 		if (signal.aborted) cancel();
 		const {end, reason, cutAfterMs, broken, ...failure} = await this.converse().catch(
 			(error: unknown): Ending =>
-				this.stopper.ending ?? {end: 'failed', ...failureOf(error, this.server.endpoint, this.hide)},
+				this.stopper.ending ?? {end: 'failed', ...failureOf(error, this.server.endpoint)},
 		);
 		clearTimeout(deadline);
 		signal.removeEventListener('abort', cancel);
@@ -80,12 +80,6 @@ export class LocalShot {
 			...failure,
 		};
 	}
-
-	// A key such as "x", which some servers are given for form's sake, is no secret and would garble every answer.
-	private readonly hide = (text: string): string => {
-		const {key = ''} = this.server;
-		return key.length >= 4 ? text.replaceAll(key, '[redacted]') : text;
-	};
 
 	private failAfter(seconds: number, why: string): NodeJS.Timeout {
 		return this.stopper.stopAfter(seconds, () => failed(`timed out: ${why}`));
@@ -131,7 +125,7 @@ export class LocalShot {
 				const grew = next.text !== reply.text && next.text.trim() !== '';
 				reply = next;
 				silence.refresh();
-				this.model ??= next.model && this.hide(next.model);
+				this.model ??= next.model;
 				if (!grew) continue;
 				this.conversation.draft(next.text, this.stopper.elapsed);
 				this.request.onSteps(this.conversation.steps);
@@ -147,7 +141,7 @@ export class LocalShot {
 			clearTimeout(silence);
 			// A model with thinking turned off still writes empty tags.
 			if (reply.reasoning.trim())
-				this.thinking = addThinking(this.thinking, this.hide(reply.reasoning), this.conversation.steps);
+				this.thinking = addThinking(this.thinking, reply.reasoning, this.conversation.steps);
 		}
 	}
 }

@@ -8,6 +8,7 @@ import {parseJson} from '../../core/text.ts';
 import {latestShot, Unfinished, type ModelCallContext} from '../../engine/consult.ts';
 import type {LaterStep} from '../../engine/forecast.ts';
 import type {Results} from '../../engine/results.ts';
+import {originalOf} from '../../store/originals.ts';
 import {asCase, planEvaluation, runEvaluation, type EvalCase, type Evaluation} from '../evaluation.ts';
 import {questionFor, readVote} from '../judge.ts';
 import {occursIn} from '../quotation.ts';
@@ -25,6 +26,8 @@ type Draft = {
 	readonly fault?: 'judged' | 'file' | 'time';
 	readonly cited: readonly string[];
 	readonly transcript: Transcript;
+	/** The answer, redacted. */
+	readonly shown: string;
 };
 
 function caseOf({id, prompt, expectations}: QuizQuestion, {skill}: QuizSkill): Case {
@@ -43,11 +46,12 @@ function caseOf({id, prompt, expectations}: QuizQuestion, {skill}: QuizSkill): C
 	};
 }
 
-function transcriptOf(results: Results, {item, arms: [own]}: EvalCase): Transcript {
+function answerOf(results: Results, {item, arms: [own]}: EvalCase): {transcript: Transcript; shown: string} {
 	const classified = own && latestShot(results.of(own.arm, item));
-	if (!classified?.shot.transcript || classified.reason !== undefined)
+	const transcript = classified && originalOf(classified.shot);
+	if (!transcript || classified.reason !== undefined)
 		throw new Unfinished(`Question ${item.id} was not answered: ${classified?.reason ?? 'it was not run'}`);
-	return classified.shot.transcript;
+	return {transcript, shown: classified.shot.transcript?.lastMessage ?? ''};
 }
 
 // The judge's pass counts only with a quotation that is in the answer. Citations are checked without a model.
@@ -58,7 +62,7 @@ function draftMarks(
 	{judge}: Evaluation,
 	{texts}: QuizSkill,
 ): Draft[] {
-	const transcript = transcriptOf(results, one);
+	const {transcript, shown} = answerOf(results, one);
 	const answer = transcript.lastMessage;
 	const files = [...texts.keys()];
 	// A file name that the question or the expectation itself mentions is the subject, and no citation.
@@ -72,18 +76,19 @@ function draftMarks(
 		const grader = one.graders[index];
 		const question = grader && questionFor(grader, one.item.prompt, transcript);
 		const reply = question && judge && latestShot(results.of(judge, asCase(question.text, one.item)));
-		const vote = question ? readVote(reply?.shot.transcript?.lastMessage ?? '') : {passed: false, quotation: ''};
+		const vote = question ? readVote((reply && originalOf(reply.shot))?.lastMessage ?? '') : {passed: false, quotation: ''};
 		if (!vote)
 			throw new Unfinished(`The judge failed on question ${one.item.id}: ${reply?.reason ?? 'it was not run'}`);
-		const draft = {expectation, cited, transcript};
+		const draft = {expectation, cited, transcript, shown};
+		const quotation = readVote(reply?.shot.transcript?.lastMessage ?? '')?.quotation ?? '';
 		const [isQuoted, stray] = [occursIn(vote.quotation, answer), strayTime(answer, expectation)];
 		if (stray !== undefined)
 			return {...draft, fault: 'time', evidence: `it cites the time ${stray}s, more than 60 s off`};
 		if (!vote.passed)
-			return {...draft, fault: 'judged', evidence: isQuoted ? vote.quotation : 'the answer does not say it'};
+			return {...draft, fault: 'judged', evidence: isQuoted ? quotation : 'the answer does not say it'};
 		if (!isQuoted) return {...draft, fault: 'judged', evidence: "the judge's evidence is not in the answer"};
 		return absent === undefined
-			? {...draft, evidence: vote.quotation}
+			? {...draft, evidence: quotation}
 			: {...draft, fault: 'file', evidence: `it cites ${absent}, which does not exist`};
 	});
 }
@@ -176,7 +181,7 @@ export async function runQuiz(
 		const own = drafts[index] ?? [];
 		return {
 			question,
-			answer: own[0]?.transcript.lastMessage ?? '',
+			answer: own[0]?.shown ?? '',
 			marks: own.map((draft) => markOf(draft, locations[open.indexOf(draft)] ?? {holders: [], home: ''}, subject)),
 		};
 	});

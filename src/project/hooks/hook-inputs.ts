@@ -6,7 +6,8 @@ const documentation =
 	/^plugins\/[^/]+\/(?:(?:README|CHANGELOG|CHANGES|CONTRIBUTING|LICENSE|RELEASE|VERSIONS)[^/]*$|docs\/|\.github\/)/i;
 const pluginScript = /^plugins\/[^/]+\/(?:hooks|scripts|bin)\//;
 
-function hookText({files, wirings, plugins, hookPaths}: Snapshot): string {
+/** The commands and the scripts of the hooks that run. */
+export function hookText({files, wirings, plugins, hookPaths}: Snapshot): string {
 	const hooked = plugins.filter((plugin) => plugin.wirings.some(({hooks}) => hooks.length > 0));
 	const own = wirings.some(({hooks}) => hooks.length > 0) ? hookPaths : [];
 	const scripts = files.filter(

@@ -1,7 +1,7 @@
 import {asObject} from '../../project/files/json-file.ts';
 import {isThinking, type SessionRecord} from '../../project/sessions/records.ts';
-import {redactAndCount, redacted} from '../redact.ts';
-import {isSecretName} from '../secret-shapes.ts';
+import {redactAndCount, redacted} from '../../core/redact.ts';
+import {isSecretName} from '../../core/secret-shapes.ts';
 
 /** Messages that no longer depend on their session file. */
 export type HistoryCopy = {

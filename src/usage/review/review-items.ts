@@ -3,7 +3,7 @@ import {hashOf} from '../../core/hash.ts';
 import {oneLine} from '../../core/text.ts';
 import {asCasePrompt} from '../../project/edit/save-case.ts';
 import type {Candidate} from '../candidate.ts';
-import {redactAndCount} from '../redact.ts';
+import {redactAndCount} from '../../core/redact.ts';
 
 export type ReviewItem = {
 	readonly candidate: Candidate;

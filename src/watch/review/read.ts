@@ -45,7 +45,7 @@ export async function startReview(loop: WatchLoop, headless = loop.state.review?
 	cancelReading(loop);
 	const {project} = loop.state;
 	const signal = loop.restart('sessions');
-	const known = [...knownSecrets(project.access), ...loop.session.store.secrets];
+	const known = [...knownSecrets(project.access), ...loop.session.store.secrets, ...loop.session.store.privateValues];
 	const reader = new SessionReader(known);
 	loop.dispatch({type: 'reviewChanged', review: {headless, reader, progress: 0, earlier: 0, decisions: []}});
 	const isSettled = settledTest(project.cases, loop.session.store.reviewed.all());

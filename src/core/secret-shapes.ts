@@ -24,6 +24,11 @@ const providerTokens = [
 	/eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/,
 ];
 
+export const providerToken = new RegExp(
+	String.raw`(?:(?<![\w-])|(?<=\\[nrt]))(?<secret>${providerTokens.map(({source}) => source).join('|')})`,
+	'dg',
+);
+
 const secretWord =
 	/(?:pass(?:word|wd|phrase)|(?<![a-z])pass|[_-]pwd|secret|token|credentials?|[_-]auth|(?:api|access|account|secret|private|signing|encryption|master|license|auth|role)[_-]?key(?:[_-]base)?)/;
 
@@ -48,10 +53,7 @@ const unassignedForms = [
 export const secretShapes: readonly RegExp[] = [
 	// A key may be cut short, have line numbers, or have its line breaks escaped.
 	/(?<secret>-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:(?:(?!-----BEGIN )[^]){0,16384}?-----END [A-Z\d ]{0,40}-----|(?:(?:\s|\\[rn]){1,20}(?:\d{1,6}[\t→])?[A-Za-z\d+/=]{16,}){1,500}))/dg,
-	new RegExp(
-		String.raw`(?:(?<![\w-])|(?<=\\[nrt]))(?<secret>${providerTokens.map(({source}) => source).join('|')})`,
-		'dg',
-	),
+	providerToken,
 	/authorization\\?["']?[ \t]{0,4}[:=][ \t]{0,4}\\?["']?(?:basic|bearer|token|negotiate|apikey|bot)[ \t]{1,4}(?<secret>[\w.~+/=-]{6,})/dgi,
 	/\b(?:bearer |authorization\\?["']?: ?\\?["']?)(?=[\w.~+/=-]{0,40}\d)(?<secret>[\w.~+/=-]{16,})/dgi,
 	/\b(?:set-)?cookie: ?(?<secret>[\w.-]{1,80}=[^\r\n"'\\]{8,})/dgi,
