@@ -57,7 +57,10 @@ export async function clean(flags: Flags, host: Host): Promise<{report: ReportOf
 	const {options, settings} = readOptions(flags);
 	const results = days.data === undefined ? [] : await cleanResults(options.root, days.data, settings.yes, host);
 	const {access, snapshot} = readProject(options);
-	const data = {secrets: readCredentials(access, settings.passEnv), privateValues: readPrivateValues(options.root, snapshot)};
+	const data = {
+		secrets: readCredentials(access, settings.passEnv),
+		privateValues: readPrivateValues(options.root, snapshot),
+	};
 	protectStores(options.root, data, (message) => tell(host, message, 'warning'));
 	const folders = sweepSlots(slotsFolder(options.root));
 	const sandboxes = settings.sandbox === 'daytona' || process.env.DAYTONA_API_KEY ? await cleanDaytona() : [];

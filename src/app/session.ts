@@ -169,7 +169,11 @@ export class Session {
 		const secrets = agents.all.flatMap((agent) => agent.secretsOf(project.access));
 		const known = new Set([...store.secrets, ...store.privateValues]);
 		if ([...secrets, ...privateValues].some((value) => !known.has(value))) store.protect(secrets, privateValues);
-		agents.redactor.add([...store.secrets, ...store.privateValues, ...knownSecrets(project.access).filter(isDistinctive)]);
+		agents.redactor.add([
+			...store.secrets,
+			...store.privateValues,
+			...knownSecrets(project.access).filter(isDistinctive),
+		]);
 	}
 
 	/** For a report, whose prompts and scripts may hold a secret too. */

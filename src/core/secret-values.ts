@@ -37,14 +37,18 @@ export function namesSecret(name: string): boolean {
 	return isSecretName(name) || shortName.test(name);
 }
 
+function credentialsOfUrl(value: string): string[] | undefined {
+	const [isUrl, user = '', password = '', rest = ''] = url.exec(value) ?? [];
+	const tokens = [user, ...rest.split(/[/?&=#]/)].filter((part) => part.length >= 16 && looksGenerated(part));
+	return isUrl ? [password, decoded(password), ...tokens] : undefined;
+}
+
 /** The parts of a private setting to hide: all of it if its name or its form suggests a secret, or a URL's credentials. */
 export function secretParts(name: string, value: string): string[] {
-	const [isUrl, user = '', password = '', rest = ''] = url.exec(value) ?? [];
-	const parts = isUrl
-		? [password, decoded(password), ...[user, ...rest.split(/[/?&=#]/)].filter((part) => part.length >= 16 && looksGenerated(part))]
-		: namesSecret(name) || looksGenerated(value)
-			? [value, ...value.split('\n').filter((line) => line.length >= 16)]
-			: [];
+	const hidesAll = namesSecret(name) || looksGenerated(value);
+	// A key may take several lines, of which a hook prints one.
+	const lines = value.split('\n').filter((line) => line.length >= 16 && looksGenerated(line));
+	const parts = credentialsOfUrl(value) ?? [...(hidesAll ? [value] : []), ...lines];
 	return [...parts, ...findShapes(value)].map((part) => part.trim()).filter(isDistinctive);
 }
 

@@ -30,7 +30,7 @@ function readKey(): Buffer | undefined {
 function makeKey(): Buffer {
 	try {
 		mkdirSync(dirname(keyPath()), {recursive: true});
-		writeFileSync(keyPath(), processKey, {flag: 'wx', mode: fileMode});
+		writeFileSync(keyPath(), randomBytes(keyBytes), {flag: 'wx', mode: fileMode});
 	} catch {
 		// Another process has just made one, or the folder is read-only.
 	}

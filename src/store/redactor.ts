@@ -27,7 +27,10 @@ function redactTranscript({files, ...rest}: Transcript, hide: Hide): Transcript 
 
 function withOriginal(given: Transcript, hide: Hide, original?: string): Pick<Trace, 'transcript' | 'original'> {
 	const transcript = redactTranscript(given, hide);
-	return {transcript, original: original ?? (isDeepStrictEqual(given, transcript) ? undefined : encryptOriginal(given))};
+	return {
+		transcript,
+		original: original ?? (isDeepStrictEqual(given, transcript) ? undefined : encryptOriginal(given)),
+	};
 }
 
 function textsOf({hooks, steps, reason = '', transcript}: Trace): string[] {
@@ -66,16 +69,19 @@ export class Redactor {
 	trace<T extends Trace>(trace: T, prompt = ''): T {
 		const known = [...this.known, ...withEscapes([prompt, ...textsOf(trace)].flatMap(generatedSecretsIn))];
 		const hide: Hide = (text) => redactAndCount(text, known).text;
-		const hideCut: Hide = trace.end === 'cut' || trace.end === 'failed' ? (text) => redactUnfinished(text, known) : hide;
+		const hideCut: Hide =
+			trace.end === 'cut' || trace.end === 'failed' ? (text) => redactUnfinished(text, known) : hide;
 		return {
 			...trace,
 			...(trace.transcript && withOriginal(trace.transcript, hide, trace.original)),
 			steps: trace.steps.map((step) => redactStep(step, step.kind === 'text' ? hideCut : hide, trace.end !== 'failed')),
-			hooks: trace.hooks.map(({text, stderr, detail, ...run}) => ({...run, ...mapStrings({text, stderr, detail}, hide)})),
+			hooks: trace.hooks.map(({text, stderr, detail, ...run}) => ({
+				...run,
+				...mapStrings({text, stderr, detail}, hide),
+			})),
 			thinking: trace.thinking && hideCut(trace.thinking),
 			reason: trace.reason && hide(trace.reason),
 			model: trace.model && this.markup(trace.model),
 		};
 	}
-
 }

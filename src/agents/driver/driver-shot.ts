@@ -175,8 +175,7 @@ export class DriverShot {
 			reason: reason && clip(oneLine(reason), 400),
 			cutAfterMs,
 			steps: [...this.steps],
-			thinking:
-				this.thought === undefined ? undefined : addThinking(undefined, this.thought, []),
+			thinking: this.thought === undefined ? undefined : addThinking(undefined, this.thought, []),
 			hooks: [],
 			model: wasAnswered
 				? isOffline

@@ -25,10 +25,7 @@ export class Conversation {
 	private readonly calls: Transcript['calls'] = [];
 	private readonly lines: object[] = [];
 
-	constructor(
-		system: string,
-		prompt: string,
-	) {
+	constructor(system: string, prompt: string) {
 		this.messages = [
 			{role: 'system', content: system},
 			{role: 'user', content: prompt},
@@ -38,8 +35,7 @@ export class Conversation {
 	/** Shows the text of the message that is still arriving. */
 	draft(text: string, atMs: number): void {
 		const since = this.steps[this.settled.length]?.atMs ?? atMs;
-		if (text.trim())
-			this.steps = [...this.settled, {kind: 'text', atMs: since, text: clip(text, longestText)}];
+		if (text.trim()) this.steps = [...this.settled, {kind: 'text', atMs: since, text: clip(text, longestText)}];
 	}
 
 	/** Ends the message, with its calls and their results. */

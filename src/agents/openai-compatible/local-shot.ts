@@ -54,8 +54,7 @@ export class LocalShot {
 		signal.addEventListener('abort', cancel);
 		if (signal.aborted) cancel();
 		const {end, reason, cutAfterMs, broken, ...failure} = await this.converse().catch(
-			(error: unknown): Ending =>
-				this.stopper.ending ?? {end: 'failed', ...failureOf(error, this.server.endpoint)},
+			(error: unknown): Ending => this.stopper.ending ?? {end: 'failed', ...failureOf(error, this.server.endpoint)},
 		);
 		clearTimeout(deadline);
 		signal.removeEventListener('abort', cancel);
@@ -140,8 +139,7 @@ export class LocalShot {
 		} finally {
 			clearTimeout(silence);
 			// A model with thinking turned off still writes empty tags.
-			if (reply.reasoning.trim())
-				this.thinking = addThinking(this.thinking, reply.reasoning, this.conversation.steps);
+			if (reply.reasoning.trim()) this.thinking = addThinking(this.thinking, reply.reasoning, this.conversation.steps);
 		}
 	}
 }

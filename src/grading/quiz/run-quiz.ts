@@ -76,7 +76,9 @@ function draftMarks(
 		const grader = one.graders[index];
 		const question = grader && questionFor(grader, one.item.prompt, transcript);
 		const reply = question && judge && latestShot(results.of(judge, asCase(question.text, one.item)));
-		const vote = question ? readVote((reply && originalOf(reply.shot))?.lastMessage ?? '') : {passed: false, quotation: ''};
+		const vote = question
+			? readVote((reply && originalOf(reply.shot))?.lastMessage ?? '')
+			: {passed: false, quotation: ''};
 		if (!vote)
 			throw new Unfinished(`The judge failed on question ${one.item.id}: ${reply?.reason ?? 'it was not run'}`);
 		const draft = {expectation, cited, transcript, shown};
@@ -84,8 +86,7 @@ function draftMarks(
 		const [isQuoted, stray] = [occursIn(vote.quotation, answer), strayTime(answer, expectation)];
 		if (stray !== undefined)
 			return {...draft, fault: 'time', evidence: `it cites the time ${stray}s, more than 60 s off`};
-		if (!vote.passed)
-			return {...draft, fault: 'judged', evidence: isQuoted ? quotation : 'the answer does not say it'};
+		if (!vote.passed) return {...draft, fault: 'judged', evidence: isQuoted ? quotation : 'the answer does not say it'};
 		if (!isQuoted) return {...draft, fault: 'judged', evidence: "the judge's evidence is not in the answer"};
 		return absent === undefined
 			? {...draft, evidence: quotation}

@@ -77,7 +77,11 @@ function holdsVariables(path: string): boolean {
 
 // A hook can read a file that is not staged, by its real path. Outside the project, a login is never opened.
 function namedByHooks(root: string, snapshot: Snapshot): string[] {
-	const words = unique(hookText(snapshot).replaceAll(/\\?["']/g, '').match(/[\w$~{}./-]{3,300}/g) ?? []);
+	// The path of the project may hold spaces.
+	const text = hookText(snapshot)
+		.replaceAll(root, '.')
+		.replaceAll(/\\?["']/g, '');
+	const words = unique(text.match(/[\w$~{}./-]{3,300}/g) ?? []);
 	const staged = new Set(snapshot.files.map(({origin}) => resolve(root, origin)));
 	const paths = words
 		.filter((word) => /[./]/.test(word))
@@ -92,7 +96,9 @@ export function readPrivateValues(root: string, snapshot: Snapshot): string[] {
 	const disk = new Disk(root);
 	const beside = [root, join(root, '.claude')].flatMap((folder) => disk.list(folder).map((name) => join(folder, name)));
 	const paths = [
-		...snapshot.files.filter((file) => file.private === 'ignored' || file.link).map(({origin}) => resolve(root, origin)),
+		...snapshot.files
+			.filter((file) => file.private === 'ignored' || file.link)
+			.map(({origin}) => resolve(root, origin)),
 		...beside.filter(holdsVariables),
 		...namedByHooks(root, snapshot),
 	];
