@@ -29,6 +29,8 @@ export type SessionOptions = {
 	/** Takes the place of Claude Code. */
 	readonly agent?: Agent;
 	readonly storeRoot?: string;
+	/** Throws if the arm may not run, before anything of it is started. */
+	readonly checkArm?: (arm: Arm) => void;
 	/** Until this settles, the session works from stored probes and remembered facts, and starts no probe or shot. */
 	readonly startAfter?: Promise<void>;
 };
@@ -57,6 +59,7 @@ export class Session {
 	readonly scheduler: Scheduler;
 	/** Says something about the results once, and keeps it for the reports. */
 	readonly note: (text: string) => void;
+	private readonly checkArm: SessionOptions['checkArm'];
 	private readonly cache: CacheState;
 	private readonly notes = new Set<string>();
 	private readonly unreadModels = new Set<string>();
@@ -68,13 +71,14 @@ export class Session {
 		readonly settings: Settings,
 		readonly store: Store,
 		readonly agents: Agents,
-		{watching, onMessage, startAfter}: SessionOptions,
+		{watching, onMessage, startAfter, checkArm}: SessionOptions,
 	) {
 		const note = (text: string): void => {
 			if (!this.notes.has(text)) onMessage(text, 'warning');
 			this.notes.add(text);
 		};
 		this.note = note;
+		this.checkArm = checkArm;
 		this.budget = new Budget(settings.maxCost, settings.maxShots);
 		this.probes = new Probes(store, agents, note);
 		if (startAfter) this.probes.hold(startAfter.then(() => agents.confirm()));
@@ -213,6 +217,7 @@ export class Session {
 	/** Builds an arm and starts its probe. */
 	arm(choice: ArmChoice): Arm {
 		const arm = this.buildArm(choice);
+		this.checkArm?.(arm);
 		this.store.prepare();
 		void this.probes.run(arm);
 		return arm;

@@ -1,12 +1,12 @@
 // Bundled into hooks/llm-eval/llm-eval.cjs. It asks through `claude`, so that a login is enough.
 import {spawnSync} from 'node:child_process';
-import {existsSync, realpathSync, writeSync} from 'node:fs';
-import {basename} from 'node:path';
+import {writeSync} from 'node:fs';
 import {explicitReason} from '../core/case.ts';
 import {classifierInstruction, costPrefix, type ClassifierQuestion} from '../core/llm-eval-prompt.ts';
 import {indexNames} from '../core/names.ts';
 import {clip, oneLine, parseJson} from '../core/text.ts';
 import {findEntry} from '../project/skills/description-entry.ts';
+import {findClaude} from './find-claude.ts';
 import {field, fail, readHookInput, readText, textField} from './hook-input.ts';
 import {candidateSkills} from './loaded-skills.ts';
 
@@ -27,14 +27,6 @@ function describeSkills(root: string): ClassifierQuestion['skills'] {
 			return [];
 		return [{name, description: oneLine(`${meant('description')} ${meant('when_to_use')}`)}];
 	});
-}
-
-// The program that runs this hook, which need not be on PATH.
-function findClaude(): string {
-	const parent = `/proc/${process.env.CLAUDE_PID}/exe`;
-	const running =
-		existsSync(parent) && !/^(?:node|bun)/.test(basename(realpathSync(parent))) ? realpathSync(parent) : undefined;
-	return process.env.SKILLWATCH_CLAUDE ?? running ?? 'claude';
 }
 
 function classify(question: ClassifierQuestion): string[] {

@@ -1,7 +1,8 @@
-import {mkdirSync, rmSync, symlinkSync, writeFileSync} from 'node:fs';
+import {mkdirSync, rmSync, writeFileSync} from 'node:fs';
 import {basename, dirname, join, relative, resolve} from 'node:path';
 import {hashOf} from '../core/hash.ts';
 import {allWirings, type Snapshot} from '../core/snapshot.ts';
+import {createLink} from '../platform/create-link.ts';
 import {isInside, realPath} from '../platform/folders.ts';
 import {Disk} from './files/disk.ts';
 import {lstatOf} from './files/links.ts';
@@ -79,14 +80,14 @@ export function readWithLocalFiles(
 		[undefined, 'ignored'].includes(fileStatus(status, resolve(root, path))),
 	);
 	for (const path of links.map((link) => resolve(root, link.path)))
-		replace(path, (target) => symlinkSync(inCopy(realPath(path)), target));
+		replace(path, (target) => createLink(inCopy(realPath(path)), target, {mayCopy: true}));
 	const disk = new Disk(folder);
 	for (const {origin, link, content, hash, executable} of today.files.filter((file) => isKept(file.origin))) {
 		const path = realPath(resolve(root, origin));
 		// A generated file has an origin, but not that file's content.
 		const isCopy = !link && disk.load(path)?.hash === hash;
 		const committed = link ? undefined : disk.load(inCopy(path));
-		if (link) replace(path, (target) => symlinkSync(path, target));
+		if (link) replace(path, (target) => createLink(path, target, {mayCopy: true}));
 		else if (isCopy && (committed?.hash !== hash || committed.executable !== executable))
 			replace(path, (target) => writeFileSync(target, content, {mode: executable ? 0o700 : 0o600}));
 	}

@@ -25,7 +25,7 @@ function isPath(word: string): boolean {
 /** The words of a prompt that look like files or folders. */
 export function pathsIn(prompt: string, root: string): string[] {
 	// The project's path may contain a space, so it is removed before the prompt is split into words.
-	const text = root.length > 1 ? prompt.replaceAll(`${root}/`, './') : prompt;
+	const text = root.length > 1 ? prompt.replaceAll(`${root}/`, './').replaceAll(`${root}\\`, './') : prompt;
 	const quoted = [...text.matchAll(/["`]([^"`\n]{3,300})["`]/g)]
 		.map((match) => match[1] ?? '')
 		.filter((inner) => /^\S[^\s/]*\/[^ ]* .*\.\w+$/.test(inner));

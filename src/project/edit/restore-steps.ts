@@ -1,6 +1,7 @@
-import {mkdirSync, readdirSync, rmdirSync, symlinkSync, unlinkSync} from 'node:fs';
+import {mkdirSync, readdirSync, rmdirSync, unlinkSync} from 'node:fs';
 import {dirname} from 'node:path';
 import {messageOf, UserError} from '../../core/problem.ts';
+import {createLink} from '../../platform/create-link.ts';
 import {lstatOf} from '../files/links.ts';
 import {replaceFile} from './write-file.ts';
 
@@ -27,7 +28,7 @@ function take(step: RestoreStep): void {
 	if (step.kind === 'write') replaceFile(path, step.seen, step.content, step.mode);
 	else if (step.kind === 'link' && step.to !== undefined) {
 		mkdirSync(dirname(path), {recursive: true});
-		symlinkSync(step.to, path);
+		createLink(step.to, path, {mayCopy: false});
 	}
 }
 

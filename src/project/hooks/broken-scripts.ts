@@ -19,7 +19,7 @@ function callOf({command = '', args}: HookHandler): Call | undefined {
 	const place = words.findIndex((word) => !interpreter.test(word) && !launcher.test(word));
 	const word = words[place];
 	const isDirect = words.slice(0, place).every((before) => /^(?:exec|env|\w+=.*)$/.test(before));
-	return word?.includes('/') && !/^[-@]/.test(word) ? {word, isDirect} : undefined;
+	return word !== undefined && expand(word, '').includes('/') && !/^[-@]/.test(word) ? {word, isDirect} : undefined;
 }
 
 // A plugin's hook runs in its user's project, so only the plugin's own files can be checked.

@@ -1,5 +1,6 @@
-import {basename, dirname, join, posix, resolve} from 'node:path';
+import nativePaths, {basename, dirname, join, posix, type PlatformPath} from 'node:path';
 import {hashOf} from '../../core/hash.ts';
+import {withSlashes} from '../../core/text.ts';
 import type {Wiring} from '../../core/wiring.ts';
 import type {Collection} from '../files/collection.ts';
 import {isFile, isFolder, statOf} from '../files/disk.ts';
@@ -15,12 +16,31 @@ export const shellWord = /(>\s*)?((?:"[^"]*"|'[^']*'|\\.|[^\s"';|&<>()\\]+)+)/g;
 const scriptName = /\.(?:sh|bash|zsh|[cm]?[jt]s|py|rb|pl|php|lua|md|txt|json)$/;
 const systemFolder = /^\/(?:usr|bin|sbin|etc|dev|proc|sys|nix|System|Library|opt\/homebrew)\//;
 
-export function expand(word: string, root: string): string {
-	return word
-		.replaceAll(/["']|\\(?=.)/g, '')
+// On Windows a backslash separates folders, and a command may be written for Git Bash, PowerShell or cmd.exe.
+function fromWindows(word: string): string {
+	return withSlashes(word.replaceAll(/["']|\\(?=[ "'])/g, ''))
+		.replace(/^(?:%(\w+)%|\$env:(\w+))/i, (_, cmd?: string, powerShell?: string) => `$${cmd ?? powerShell}`)
+		.replace(/^\$\{?USERPROFILE\}?/, '~')
+		.replace(/^\/([a-z])(?=\/)/i, '$1:');
+}
+
+export function expand(word: string, root: string, {sep}: PlatformPath = nativePaths): string {
+	return (sep === '/' ? word.replaceAll(/["']|\\(?=.)/g, '') : fromWindows(word))
 		.replace(/^\$\{?CLAUDE_PROJECT_DIR(?::-[^}]*)?\}?/, () => root)
 		.replace(/^\$\{?CLAUDE_CONFIG_DIR(?::-[^}]*)?\}?/, claudeFolder)
 		.replace(/^(?:~|\$\{?HOME\}?)(?=\/)/, homeFolder);
+}
+
+type NamedPath = {readonly source: string; readonly isRelative: boolean; readonly isInPackages: boolean};
+
+/** The path that a word of a command names, if it can be one. */
+export function pathNamedBy(word: string, root: string, paths: PlatformPath = nativePaths): NamedPath | undefined {
+	const text = expand(word, root, paths);
+	if (text.includes('$') || !(text.includes('/') || scriptName.test(text))) return undefined;
+	const source = paths.resolve(root, text);
+	const folders = paths.relative(root, source).split(paths.sep).slice(0, -1);
+	const isInPackages = folders.some((name) => /^(?:node_modules|\.?venv)$/.test(name));
+	return {source, isRelative: !paths.isAbsolute(text), isInPackages};
 }
 
 /** Stages a file, with the folder around it when that is the script's own, and returns its path in the work folder. */
@@ -42,11 +62,11 @@ export function stageScript(files: Collection, source: string, paths: string[]):
 
 function restageWord(files: Collection, word: string, paths: string[]): string | undefined {
 	const {root} = files.disk;
-	const text = expand(word, root);
-	if (text.includes('$') || !(text.includes('/') || scriptName.test(text))) return undefined;
-	const source = resolve(root, text);
+	const named = pathNamedBy(word, root);
+	if (!named) return undefined;
+	const {source, isRelative, isInPackages} = named;
 	const inProject = isInside(source, root);
-	if (inProject && /\/(?:node_modules|\.?venv)\//.test(source)) return source;
+	if (inProject && isInPackages) return source;
 	if (inProject && source !== root && isFolder(source) && word.includes('CLAUDE_PROJECT_DIR')) {
 		paths.push(...files.addForHook(source, pathFrom(root, source)));
 	}
@@ -56,7 +76,7 @@ function restageWord(files: Collection, word: string, paths: string[]): string |
 		return undefined;
 
 	const place = stageScript(files, source, paths);
-	const followsCopy = inProject && (word.includes('CLAUDE_PROJECT_DIR') || !text.startsWith('/'));
+	const followsCopy = inProject && (word.includes('CLAUDE_PROJECT_DIR') || isRelative);
 	return followsCopy ? undefined : `${projectVariable}/${place}`;
 }
 

@@ -154,7 +154,7 @@ test('credentials in config.toml reach the provider, and no output', async () =>
 	expect(world.headers).toMatchObject([
 		{authorization: 'Bearer dummy-bearer-token', 'api-key': 'dummy-header-key', 'x-team': 'blue'},
 	]);
-	expect(firstShots(json).Echo?.reason).toMatch(/^HTTP 400: \[credential/);
+	expect(firstShots(json).Echo?.reason).toMatch(/^HTTP 400: \[redacted], \[redacted]/);
 	expect(stdout + stderr).not.toContain('dummy-');
 });
 
