@@ -72,7 +72,7 @@ function describeHookCost(runs: readonly HookRun[]): string {
 
 async function inspect(session: Session, arm: Arm, {cases}: Project, probed: Promise<void>): Promise<Problem[]> {
 	try {
-		return await session.agents.get(arm.agent).inspect(arm, cases);
+		return await session.agents.inspect(arm, cases);
 	} catch (error) {
 		if (error instanceof UserError) throw error;
 		await probed;
@@ -133,7 +133,7 @@ export function check(request: CheckRequest, host: Host): Promise<CheckResult> {
 		if (!found.probe) return found;
 		const cases = selectCases(project.cases, project.snapshot.skills, settings);
 		const prompt = cases.find(({skip}) => !skip)?.prompt ?? 'Hello';
-		const {end, reason = 'the hooks failed', hooks} = await session.agents.get(arm.agent).runHooks(arm, prompt);
+		const {end, reason = 'the hooks failed', hooks} = await session.agents.runHooks(arm, prompt);
 		tell(host, describeHookCost(hooks), 'status');
 		const failed: Problem[] = end === 'failed' ? [{id: 'setup', severity: 'error', file: '.', message: reason}] : [];
 		return {...found, problems: [...failed, ...found.problems], hooks: {prompt, runs: hooks}};

@@ -3,6 +3,7 @@ import {watch, type FSWatcher} from 'chokidar';
 import {isFolder, statOf} from './files/disk.ts';
 import {realPath} from '../platform/folders.ts';
 import {isNoise} from './files/walk.ts';
+import {lacksFileEvents} from '../platform/file-events.ts';
 
 // An editor's save is a few writes close together. After one save, the next waits longer, so that a burst runs once.
 const settleMs = 30;
@@ -60,6 +61,7 @@ export class ProjectWatcher {
 			depth: 0,
 			ignoreInitial: true,
 			atomic: false,
+			usePolling: lacksFileEvents(folder),
 			ignored: (path, stats) => path !== folder && (isNoise(path) || stats?.isSocket() === true),
 		});
 		watcher.on('all', () => this.notice());
