@@ -1,5 +1,5 @@
 import type {Skill, SnapshotFile} from './snapshot.ts';
-import type {WiredHook} from './wiring.ts';
+import type {WiredHook, Wiring} from './wiring.ts';
 
 export type StagedFile = {
 	readonly path: string;
@@ -19,6 +19,8 @@ export type Staging = {
 	readonly hooks: readonly WiredHook[];
 	/** How many of `hooks` are a plugin's. */
 	readonly pluginHookCount?: number;
+	/** The plugins' part of `hooks` and `miswired`, by the folders in `plugins`. */
+	readonly pluginWirings?: readonly {readonly folder: string; readonly wirings: readonly Wiring[]}[];
 	readonly miswired: readonly string[];
 	/** Covers the hooks' wiring and every file that they may read. */
 	readonly hookKey: string;

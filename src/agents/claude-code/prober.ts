@@ -9,7 +9,6 @@ import {cloudOf} from './auth/environment.ts';
 import {exchange} from './protocol/exchange.ts';
 import {launchSpecOf} from './staging/launch-spec.ts';
 import {ProcessPool} from './pool/process-pool.ts';
-import {redactTrace} from './auth/redact.ts';
 import {priceOf} from './request-price.ts';
 import {requestKey} from './verify/request-key.ts';
 import {promptHash, summarizeRequest} from './verify/request-summary.ts';
@@ -97,12 +96,7 @@ export class Prober {
 		});
 		if (!seen) throw new Error('cancelled');
 		const attempt = conclude(seen, withHooks ? config.staging : {hooks: [], miswired: []});
-		return {
-			request,
-			seen,
-			root: target.workers.root,
-			attempt: {...attempt, trace: redactTrace(attempt.trace, this.launchers.environmentOf(config).secrets)},
-		};
+		return {request, seen, root: target.workers.root, attempt};
 	}
 
 	async probe(config: RunConfig): Promise<Probe> {
