@@ -73,6 +73,7 @@ export const env = {
 	ANTHROPIC_API_KEY: 'dummy-key-that-opens-nothing',
 	ANTHROPIC_BASE_URL: `http://127.0.0.1:${server.address().port}`,
 	CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+	SKILLWATCH_TRUST: '1',
 };
 mkdirSync(env.HOME);
 

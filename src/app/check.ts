@@ -19,6 +19,7 @@ import {tell, type Flags, type Host} from './host.ts';
 import {openProject, type Opened} from './open-project.ts';
 import type {Session} from './session.ts';
 import {endIfDryRun, withSession} from './with-session.ts';
+import {withoutUntrusted} from './restricted.ts';
 
 export type CheckRequest = Opened & {
 	readonly runsHooks: boolean;
@@ -99,6 +100,10 @@ async function checkOne(session: Session, project: Project, choice: Partial<ArmS
 
 /** `check --agents`. It rejects if none of them can be checked. */
 export function checkAgents(request: CheckRequest, host: Host): Promise<{first: CheckResult; all: AgentCheck[]}> {
+	return withoutUntrusted(request, host, (safe) => checkAll(safe, host));
+}
+
+function checkAll(request: CheckRequest, host: Host): ReturnType<typeof checkAgents> {
 	const {project, agents} = request;
 	return withSession(request, host, async (session) => {
 		const all = await checkEachAgent(session, [...agents.keys()], (agent) =>
@@ -116,8 +121,14 @@ export function haveAllPassed(checks: readonly AgentCheck[], strict: boolean): b
 	return checks.every((one) => 'result' in one && hasPassed(one.result, strict));
 }
 
-/** It sends nothing to a model, and leaves nothing in the store. */
+/** It sends nothing to a model, and leaves nothing in the store. Only `--hooks` needs trust. */
 export function check(request: CheckRequest, host: Host): Promise<CheckResult> {
+	return request.runsHooks
+		? checkProject(request, host)
+		: withoutUntrusted(request, host, (safe) => checkProject(safe, host));
+}
+
+function checkProject(request: CheckRequest, host: Host): Promise<CheckResult> {
 	const {project, settings, runsHooks} = request;
 	return withSession(request, host, async (session) => {
 		const found = await checkOne(session, project);

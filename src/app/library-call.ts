@@ -9,6 +9,7 @@ import type {RunEvent} from './events.ts';
 import type {Flags, Host} from './host.ts';
 import type {PlanReport} from './json/plan.ts';
 import type {EitherRun, SharedOptions} from './library-options.ts';
+import {withTrustInCi} from './trust-in-ci.ts';
 
 const text = z.string('must be text').optional();
 const envRule = 'must be an object of strings';
@@ -92,7 +93,7 @@ export async function callLibrary<Report>(
 	try {
 		host.signal.throwIfAborted();
 		const report = await withEnvironment({cwd: resolve(cwd), env: {...env}}, () =>
-			useCase(withDryRun(flags), host),
+			useCase(withTrustInCi(withDryRun(flags), false), host),
 		).catch(planOf);
 		host.signal.throwIfAborted();
 		// This drops the keys whose value is undefined, as printing does.

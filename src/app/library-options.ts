@@ -4,7 +4,7 @@ import type {RunEvent} from './events.ts';
 type Names = string | readonly string[];
 type SharedFlags = {
 	readonly [
-		Name in Exclude<keyof Settings, 'json' | 'mouse' | 'modelChosen' | 'dryRun'>
+		Name in Exclude<keyof Settings, 'json' | 'mouse' | 'modelChosen' | 'config' | 'dryRun'>
 	]?: Settings[Name] extends string[] ? Names : Settings[Name];
 };
 

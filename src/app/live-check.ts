@@ -19,6 +19,7 @@ import {liveJson, type LiveReport} from './json/live.ts';
 import {openProject, type Opened} from './open-project.ts';
 import {privacyFilter} from './privacy-filter.ts';
 import {withSession} from './with-session.ts';
+import {requireTrust} from './trust.ts';
 
 const skillName = 'lighthouse-log';
 const skillText = `---
@@ -62,7 +63,7 @@ function withBuiltInSkill({project, settings}: Opened, folder: string): Opened {
 	mkdirSync(join(folder, 'skills', skillName), {recursive: true});
 	writeFileSync(join(folder, 'skills', skillName, 'SKILL.md'), skillText);
 	const {snapshot} = readProject({root: folder, user: false, cases: [], hooks: [], hookFiles: []});
-	return {settings, project: {...project, snapshot, cases: [item]}, storeRoot: folder};
+	return {settings, isTrustSettled: true, project: {...project, snapshot, cases: [item]}, storeRoot: folder};
 }
 
 function measureLive(opened: Opened, host: Host, hide: (text: string) => string): Promise<LiveReport> {
@@ -88,6 +89,8 @@ export function readLive(flags: Flags): Opened {
 
 /** Every message passes the same filter as the report, since people paste all that their terminal shows. */
 export async function checkLive(opened: Opened, host: Host): Promise<LiveReport> {
+	// Before the filter, which would hide the paths and hosts that the question is about.
+	await requireTrust(opened, host);
 	const hide = privacyFilter(opened.project);
 	const onEvent = (event: RunEvent): void => host.onEvent('text' in event ? {...event, text: hide(event.text)} : event);
 	const folder = mkdtempSync(join(tmpdir(), 'skillwatch-live-'));

@@ -18,6 +18,9 @@ import {checkFilters, selectCases} from '../project/cases/select-cases.ts';
 import {findRenames} from '../stats/renames.ts';
 import {agentList} from './agent-flags.ts';
 import {tell, type Flags, type Host} from './host.ts';
+import type {AgentName} from '../core/agent-names.ts';
+import type {TrustItem} from '../core/trust.ts';
+import {withTrustedYes} from './trust.ts';
 
 export type Opened = {
 	readonly project: Project;
@@ -28,6 +31,12 @@ export type Opened = {
 	readonly storeRoot?: string;
 	/** The history that goes before every case. */
 	readonly after?: History;
+	/** Those that `--agents` names. */
+	readonly namedAgents?: readonly AgentName[];
+	/** What this command alone needs trust for. */
+	readonly trustItems?: readonly TrustItem[];
+	/** The caller has asked for trust, or has taken out what needs it. */
+	readonly isTrustSettled?: boolean;
 };
 
 function checkEndpoint({endpoint, model, sandbox}: Settings, flags: Flags): void {
@@ -51,7 +60,7 @@ function checkEndpoint({endpoint, model, sandbox}: Settings, flags: Flags): void
 export function readOptions(
 	flags: Flags,
 	hooks: readonly string[] = [],
-): {options: ProjectOptions; settings: Settings} {
+): {options: ProjectOptions; settings: Settings; agents: readonly AgentName[]} {
 	const root = findRoot(typeof flags.C === 'string' ? flags.C : '.', flags.user === true);
 	// Commander fills in a true for --no-reuse, which must not override skillwatch.yaml.
 	const given = {...flags, reuse: flags.reuse === false ? false : undefined};
@@ -66,14 +75,16 @@ export function readOptions(
 	const {user, hookFiles, cases, skill, plugin} = settings;
 	const readsAgentsFolder = [settings.agent, ...agents].some((agent) => agent !== 'claude');
 	return {
-		settings,
+		agents,
+		settings: withTrustedYes(root, settings),
 		options: {root, user, hookFiles, cases, skill, plugin, readsAgentsFolder, hooks: [settings.hook, ...hooks]},
 	};
 }
 
 export function openProject(flags: Flags, hooks?: readonly string[]): Opened {
-	const {options, settings} = readOptions(flags, hooks);
+	const {options, settings, agents} = readOptions(flags, hooks);
 	return {
+		namedAgents: agents,
 		settings,
 		project: readProject(options),
 		variant: typeof flags.variant === 'string' ? flags.variant : undefined,

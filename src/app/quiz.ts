@@ -36,6 +36,8 @@ import {openProject, type Opened} from './open-project.ts';
 import {names, parseFlags} from '../core/parse-flags.ts';
 import {endIfDryRun, withSession} from './with-session.ts';
 import {isFailed, type QuizResult, runRecord} from '../grading/quiz/quiz-result.ts';
+import {trustItem} from '../core/trust.ts';
+import {pathFrom} from '../platform/folders.ts';
 
 export type QuizRequest = Opened & {
 	readonly subject: QuizSkill;
@@ -83,7 +85,11 @@ export function readQuiz(flags: Flags, wanted: string, host: Host): QuizRequest 
 	if (questions && source.length > 0)
 		tell(host, 'The skill has questions already. Remove evals/evals.json to draft new ones from --source.', 'warning');
 	const threshold = flags.threshold === undefined ? 1 : opened.settings.threshold;
-	return {...opened, ...own, subject: readSubject(folder, sources), sources, questions, threshold};
+	// The recorded source is fetched only to draft questions. One that --source names is the user's own choice.
+	const trustItems = (questions || source.length > 0 ? [] : sources)
+		.filter(({place}) => /^https?:/i.test(place))
+		.map(({place}) => trustItem('endpoint', pathFrom(opened.project.options.root, folder), `a quiz fetches ${place}`));
+	return {...opened, ...own, trustItems, subject: readSubject(folder, sources), sources, questions, threshold};
 }
 
 function stepsOfFix(context: QuizContext, questions: readonly QuizQuestion[]): LaterStep[] {

@@ -13,6 +13,8 @@ import {measurerOf} from './measure.ts';
 import type {Opened} from './open-project.ts';
 import {summarizePlan} from './plan-summary.ts';
 import {Session} from './session.ts';
+import {askForTrust, requireTrust, type Trust} from './trust.ts';
+import {UntrustedError} from '../core/trust.ts';
 
 const retestNote = 'Retests come on top: about 14 shots for each case whose result changes, within the cap.';
 const noCredentialNote = 'There is no credential, so shots that were stored with one are counted as missing.';
@@ -84,9 +86,9 @@ function reportingMeasurer(session: Session, host: Host): Measurer {
 	});
 }
 
-async function openSession({project, settings, storeRoot}: Opened, host: Host): Promise<Session> {
+async function openSession({project, settings, storeRoot}: Opened, host: Host, trust?: Trust): Promise<Session> {
 	const onMessage: Parameters<typeof Session.open>[2]['onMessage'] = (text, level) => tell(host, text, level);
-	const options = {watching: false, onMessage, agent: host.agent, storeRoot};
+	const options = {watching: false, onMessage, agent: host.agent, storeRoot, checkArm: trust?.checkArm};
 	try {
 		return await Session.open(project, settings, options);
 	} catch (error) {
@@ -94,6 +96,17 @@ async function openSession({project, settings, storeRoot}: Opened, host: Host): 
 		if (!settings.dryRun || settings.sandbox === 'local' || !lacksKey) throw error;
 		tell(host, `${error.message} This plan is for shots on this machine.`, 'warning');
 		return Session.open(project, {...settings, sandbox: 'local'}, options);
+	}
+}
+
+// A git ref or a stored variant may have hooks of its own. A use case builds those arms first, so it can start again.
+async function askingForTrust<Result>(work: () => Promise<Result>, host: Host, trust?: Trust): Promise<Result> {
+	try {
+		return await work();
+	} catch (error) {
+		if (!trust || !(error instanceof UntrustedError)) throw error;
+		await askForTrust(trust, error.items, host);
+		return askingForTrust(work, host, trust);
 	}
 }
 
@@ -107,7 +120,8 @@ export async function withSession<Result>(
 	work: (session: Session, measurer: Measurer) => Promise<Result>,
 ): Promise<Result> {
 	const {signal, onEvent} = host;
-	const session = await openSession(opened, host);
+	const trust = opened.isTrustSettled ? undefined : await requireTrust(opened, host);
+	const session = await openSession(opened, host, trust);
 	const close = (): void => void session.close();
 	signal?.addEventListener('abort', close);
 	session.scheduler.on('shot', ({job: {arm, item}, classified}) => {
@@ -118,7 +132,7 @@ export async function withSession<Result>(
 	try {
 		signal?.throwIfAborted();
 		onEvent({type: 'start'});
-		const result = await work(session, reportingMeasurer(session, host));
+		const result = await askingForTrust(() => work(session, reportingMeasurer(session, host)), host, trust);
 		endIfDryRun(session);
 		return result;
 	} catch (error) {

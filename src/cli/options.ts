@@ -19,6 +19,7 @@ const groups = {
 		option('-C <dir>', 'the project (default: here)'),
 		option('--user', 'use your personal skills and prompt hooks as the project'),
 		option('--plugin <name>', 'load only this plugin of a marketplace; repeatable', repeated),
+		option('--trust', "run the project's programs and use its endpoints without asking"),
 		option('--context <kind>', 'clean, project or personal (default: clean)'),
 	],
 	cases: () => [
@@ -67,7 +68,7 @@ const installing = '-C --user --plugin --yes --json';
 
 // Every command takes every shared flag, so that a script can pass one set to all. Its help lists those that it acts on.
 const only: Readonly<Record<string, string>> = {
-	check: `-C --user --plugin --context ${choosing} --agent --model --endpoint --hook --turns --sandbox --no-reuse --claude --max-cost --dry-run --yes --json`,
+	check: `-C --user --plugin --trust --context ${choosing} --agent --model --endpoint --hook --turns --sandbox --no-reuse --claude --max-cost --dry-run --yes --json`,
 	clean: '-C --user --sandbox --yes --json',
 	usage: '-C --user --plugin --skill --json',
 	list: '-C --user --plugin --json',

@@ -6,6 +6,7 @@ import {say, writeText} from '../report/text/print.ts';
 import type {ExitCode} from './exit-codes.ts';
 import {commandsFirst, terms} from './help.ts';
 import {hasDryRun, repeated, withSharedFlags} from './options.ts';
+import {withTrustInCi} from '../app/trust-in-ci.ts';
 
 type Action = (flags: Flags, ...operands: string[]) => Promise<ExitCode>;
 
@@ -21,7 +22,8 @@ export function makeProgram(onExit: (code: ExitCode) => void, onDrawn?: () => vo
 				// To ignore this flag, as other idle ones are, would change files when the user expects no change.
 				if (flags.dryRun && !hasDryRun(command))
 					command.error(`"${command.name()}" spends nothing, and has no --dry-run.`);
-				onExit(await (await load())(withDryRun(flags), ...command.args));
+				const hasPerson = process.stdin.isTTY && (process.stdout.isTTY || process.stderr.isTTY);
+				onExit(await (await load())(withTrustInCi(withDryRun(flags), hasPerson), ...command.args));
 			});
 
 	const program = new Command('skillwatch')

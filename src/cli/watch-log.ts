@@ -36,7 +36,12 @@ export function logWatch(loop: WatchLoop): void {
 			announcedUntil = wait.until;
 		}
 		if (question && question !== said.question)
-			say(`${question.text} Not sent: start with --yes to allow plans this large.`);
+			say(
+				[
+					`${question.text} ${question.advice ?? 'Not sent: start with --yes to allow plans this large.'}`,
+					...(question.rows ?? []),
+				].join('\n  '),
+			);
 		if (halt && halt !== said.halt) say(`${halt.message} Start skillwatch again to continue; finished shots are kept.`);
 		said = {question, halt};
 	});

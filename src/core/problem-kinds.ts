@@ -7,6 +7,7 @@ import {ruleProblemKinds} from './rule-problem-kinds.ts';
  */
 export const problemKinds = {
 	setup: 'The setup keeps shots from counting',
+	'needs-trust': 'What would run or be used once you trust the project',
 	'no-skills': 'The project has no skills',
 	config: 'Mistakes in skillwatch.yaml',
 	unreadable: 'Files that cannot be read',

@@ -25,6 +25,7 @@ export type ErrorCode =
 	| 'SANDBOX_FAILED'
 	| 'STORE_FAILED'
 	| 'SYSTEM_ERROR'
+	| 'UNTRUSTED'
 	| 'DECLINED'
 	| 'INCOMPLETE'
 	| 'ABORTED';

@@ -65,6 +65,8 @@ export const settingsSchema = z.object({
 	maxCost: z.number('must be an amount in dollars').nonnegative('must not be negative').default(2),
 	maxShots: whole(0, 10_000_000).optional(),
 	yes: flag.default(false),
+	/** Never from skillwatch.yaml. */
+	trust: flag.default(false),
 	dryRun: z.custom<symbol>((value) => value === dryRunOn, 'can only be given as the flag --dry-run').optional(),
 	threshold: z.number(shareRule).min(0, shareRule).max(1, shareRule).default(0.5),
 	json: flag.default(false),
@@ -84,5 +86,7 @@ export const settingsSchema = z.object({
 export type Settings = z.infer<typeof settingsSchema> & {
 	/** Whether a flag or skillwatch.yaml names the model. */
 	readonly modelChosen?: boolean;
+	/** The project's file, the settings that come from it and from no flag, and its own `yes`. */
+	readonly config?: {readonly file: string; readonly names: readonly string[]; readonly yes: boolean};
 };
 export type Context = Settings['context'];

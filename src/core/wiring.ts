@@ -32,6 +32,11 @@ export type WiredHook = z.infer<typeof wiredHookSchema>;
 export type Wiring = z.infer<typeof wiringSchema>;
 export type HookGroups = Record<string, {matcher?: string; hooks: HookHandler[]}[]>;
 
+/** It prints fixed text, and starts no other program. */
+export function isPlainEcho(command: string): boolean {
+	return /^echo(?: +(?:'[^']*'|"[^"$`\\]*"|[\w.,:-]+))*$/.test(command);
+}
+
 /** The value of `hooks` in Claude Code's own format. */
 export function toHookGroups(hooks: readonly WiredHook[]): HookGroups {
 	const groups: HookGroups = {};

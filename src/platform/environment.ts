@@ -1,6 +1,6 @@
 import {AsyncLocalStorage} from 'node:async_hooks';
 import {homedir, tmpdir} from 'node:os';
-import {resolve} from 'node:path';
+import {delimiter, isAbsolute, resolve} from 'node:path';
 
 export type EnvironmentVariables = Readonly<Record<string, string | undefined>>;
 
@@ -13,9 +13,17 @@ export function withEnvironment<T>(scope: Scope, work: () => T): T {
 	return scopes.run(scope, work);
 }
 
+// An empty or relative entry would find a program of the project, or of its staged copy.
+function withAbsolutePath(env: EnvironmentVariables): EnvironmentVariables {
+	const name = 'PATH' in env ? 'PATH' : 'Path';
+	const folders = env[name]?.split(delimiter) ?? [];
+	const kept = folders.filter((folder) => isAbsolute(folder.replace(/^"/, '')));
+	return kept.length === folders.length ? env : {...env, [name]: kept.join(delimiter) || undefined};
+}
+
 /** Use this in place of `process.env`, also for child processes. */
 export function currentEnv(): EnvironmentVariables {
-	return scopes.getStore()?.env ?? process.env;
+	return withAbsolutePath(scopes.getStore()?.env ?? process.env);
 }
 
 /** Resolves a path that the user gave. Use this in place of a `resolve` that would start from `process.cwd()`. */

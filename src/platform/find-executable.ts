@@ -1,4 +1,4 @@
-import {delimiter} from 'node:path';
+import {delimiter, dirname} from 'node:path';
 import which from 'which';
 import {currentEnv, fromWorkingFolder} from './environment.ts';
 
@@ -19,4 +19,9 @@ export function executableAt(path: string): string | undefined {
 export function findOnPath(name: string): string[] {
 	const folders = (readVariable('PATH') ?? '').split(delimiter).filter(Boolean);
 	return folders.flatMap((folder) => executableAt(fromWorkingFolder(folder.replace(/^"(.*)"$/, '$1'), name)) ?? []);
+}
+
+/** For skillwatch's own tools. npm puts a project's bin folders first on PATH, and a copy there is not the user's. */
+export function findTools(name: string): string[] {
+	return findOnPath(name).filter((path) => !/node_modules[\\/]\.bin$/.test(dirname(path)));
 }

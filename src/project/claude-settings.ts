@@ -22,6 +22,8 @@ const helperKeys = [
 	'proxyAuthHelper',
 	'modelOverrides',
 ];
+/** The names of the settings whose text is a command. */
+export const commandSetting = /(?:Helper|AuthRefresh|CredentialExport|Wrapper)$/;
 const envSchema = z.record(z.string(), z.coerce.string()).catch({});
 
 export function pickKeys(values: JsonObject, keys: readonly string[]): JsonObject {

@@ -59,6 +59,7 @@ function readConfig(root: string): Partial<Settings> {
 		const key = keys.find((name) => name.toLowerCase() === written.toLowerCase().replaceAll(/[-_]/g, ''));
 		const tag = findBareTag(node);
 		if (key === undefined) report(`unknown setting "${clip(written, 80)}".${didYouMean(written, keys)}`);
+		else if (key === 'trust') report('a project cannot trust itself. Remove this line, and use --trust.');
 		else if (seen.has(written)) report(`"${written}" is set twice. Remove one.`);
 		else if (tag !== undefined) report(`YAML reads "${clip(tag, 80)}" as a tag. If it is text, put it in quotes.`);
 		else {
@@ -72,7 +73,9 @@ function readConfig(root: string): Partial<Settings> {
 		seen.add(written);
 	}
 	if (problems.length > 0) throw refuse(problems);
-	return withPathsFrom(root, {...settingsSchema.parse(values), modelChosen: values.model !== undefined});
+	const parsed = settingsSchema.parse(values);
+	const config = {file, names: Object.keys(values), yes: parsed.yes};
+	return withPathsFrom(root, {...parsed, modelChosen: values.model !== undefined, config});
 }
 
 function withPathsFrom(folder: string, settings: Settings): Settings {
@@ -92,5 +95,11 @@ export function readSettings(root: string, flags: JsonObject): Settings {
 	const modelChosen = isNamed || flags.models !== undefined;
 	// A path on the command line is tried from here first, and then from the project.
 	const cases = settings.cases.map((path) => [fromWorkingFolder(path)].find(isFile) ?? resolve(root, path));
-	return withPathsFrom(fromWorkingFolder(), {...settings, cases, modelChosen});
+	const names = config.config?.names.filter((name) => flags[name] === undefined) ?? [];
+	return withPathsFrom(fromWorkingFolder(), {
+		...settings,
+		cases,
+		modelChosen,
+		config: config.config && {...config.config, names},
+	});
 }

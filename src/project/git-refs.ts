@@ -1,7 +1,7 @@
 import {posix} from 'node:path';
 import {UserError} from '../core/problem.ts';
 import {currentEnv} from '../platform/environment.ts';
-import {runSync} from '../platform/run-sync.ts';
+import {runGit} from '../platform/run-git.ts';
 
 /** A commit, and what a reader calls it. */
 export type Revision = {
@@ -18,7 +18,7 @@ const fetchHistory = 'Run "git fetch --unshallow", or give actions/checkout "fet
 
 /** Undefined if the command fails. */
 export function git(cwd: string, args: readonly string[], env?: Record<string, string>): string | undefined {
-	const {exitCode, stdout} = runSync('git', args, {cwd, env});
+	const {exitCode, stdout} = runGit(args, {cwd, env});
 	return exitCode === 0 ? stdout : undefined;
 }
 

@@ -6,6 +6,7 @@ import {realPath} from '../platform/folders.ts';
 import {temporaryFolder} from '../platform/environment.ts';
 import {findRevision, git, projectPrefix, type Revision} from './git-refs.ts';
 import {cleanUpOnExit} from '../platform/exit-cleanup.ts';
+import {movePaths} from './move-paths.ts';
 
 export type Checkout = {
 	/** The project's folder in the commit. */
@@ -55,7 +56,7 @@ function writeProject({root, top, ref, commit}: Source, scratch: string): Pick<C
 	] as const) {
 		const [source, target] = [join(from, '.claude', name), join(folder, '.claude', name)];
 		if (!isFile(source) || !isFolder(dirname(target)) || realPath(dirname(target)) !== dirname(target)) continue;
-		const text = readFileSync(source, 'utf8').replaceAll(`${root}/`, () => `${folder}/`);
+		const text = movePaths(readFileSync(source, 'utf8'), root, folder);
 		rmSync(target, {force: true});
 		writeFileSync(target, text);
 	}

@@ -22,6 +22,12 @@ export function findTop(folder: string): string | undefined {
 	return dirname(folder) === folder ? undefined : findTop(dirname(folder));
 }
 
+/** The folder and its parents, up to the top of its repository. */
+export function foldersUp(folder: string): string[] {
+	const isTop = dirname(folder) === folder || lstatOf(join(folder, '.git')) !== undefined;
+	return isTop ? [folder] : [folder, ...foldersUp(dirname(folder))];
+}
+
 function statusOf(letters: string): FileStatus {
 	if (letters === '!') return 'ignored';
 	if (/[?A]/.test(letters)) return 'new';

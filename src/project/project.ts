@@ -12,6 +12,8 @@ import {readSnapshot, readUnselected, type SnapshotOptions} from './read-snapsho
 import {resolveCases} from './cases/resolve-cases.ts';
 import {fromWorkingFolder, homeFolder} from '../platform/environment.ts';
 import type {ProviderSettings} from '../core/runner.ts';
+import type {TrustItem} from '../core/trust.ts';
+import {projectItems} from './trust/items.ts';
 
 export type ProjectOptions = SnapshotOptions &
 	DiscoveryOptions & {
@@ -28,6 +30,8 @@ export type Project = {
 	readonly snapshot: Snapshot;
 	readonly cases: readonly Case[];
 	readonly access: ProviderSettings;
+	/** What needs trust, apart from the snapshot's own hooks and skillwatch.yaml. */
+	readonly trustItems: readonly TrustItem[];
 	readonly problems: readonly Problem[];
 	/** The problems that may have left the set of cases incomplete. */
 	readonly caseProblems: readonly Problem[];
@@ -35,6 +39,8 @@ export type Project = {
 	readonly held: readonly string[];
 	readonly touched: ReadonlySet<string>;
 	readonly memory: DiskMemory;
+	/** When the reading began. */
+	readonly readAt: number;
 };
 
 /** With `--user`, cases and results must not be written to Claude Code's own folder. */
@@ -57,6 +63,7 @@ export function readProject(
 	before?: DiskMemory,
 	overrides?: ReadonlyMap<string, Buffer>,
 ): Project {
+	const readAt = Date.now();
 	const disk = new Disk(options.root, before, overrides);
 	const discovery = discoverProject(disk, options);
 	const ofSkills = disk.problems.length;
@@ -86,12 +93,14 @@ export function readProject(
 		snapshot,
 		cases,
 		access: options.user ? providerConfigOf([], personal) : providerConfigOf(personal, own),
+		trustItems: options.user ? [] : projectItems(disk, own, snapshot, cases),
 		problems: [...distinct.values()],
 		caseProblems: [...unread, ...problems].filter(isSelected),
 		leftOut: disk.leftOut,
 		held: disk.held,
 		touched: disk.touched,
 		memory: disk.memory,
+		readAt,
 	};
 }
 

@@ -47,7 +47,7 @@ function pageOf(loop: WatchLoop, view: WatchView, focus: Focus, size: Size): Scr
 	if (input?.options) return scrolled(optionsPage(input, width, room), 0);
 	if (question?.rows) {
 		const lines = (): Line[] => (question.rows ?? []).flatMap((text) => wrap([text], width, ' '.repeat(8)));
-		const page = layOut(question, [width], () => ({title: 'Files', lines: lines()}));
+		const page = layOut(question, [width], () => ({title: question.title ?? 'Files', lines: lines()}));
 		return scrolled(page, questionScroll?.question === question ? questionScroll.first : 0);
 	}
 	if (name === 'main' || showsCandidates(view, focus)) return undefined;

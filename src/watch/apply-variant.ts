@@ -57,9 +57,9 @@ function hookKeyOf({snapshot, staging}: Arm): string {
 	);
 }
 
-/** The cases that have shots queued or running in the shown arm or the baseline. */
-function unfinishedCases({session: {scheduler}, state: {cases, shown, baseline}}: WatchLoop): Case[] {
-	const pending = [scheduler.pending(shown), scheduler.pending(baseline)];
+/** The cases that have shots waiting, queued or running in the shown arm or the baseline. */
+function unfinishedCases({session: {scheduler}, saveDelay, state: {cases, shown, baseline}}: WatchLoop): Case[] {
+	const pending = [scheduler.pending(shown), scheduler.pending(baseline), new Set(saveDelay.waiting.map(inputKey))];
 	return cases.filter((item) => pending.some((counts) => counts.has(inputKey(item))));
 }
 
@@ -82,13 +82,15 @@ function takeNewCases(loop: WatchLoop): Case[] {
 	return cases.filter((item) => newPrompts.has(inputKey(item)));
 }
 
-export function runNewCases(loop: WatchLoop): void {
+export function runNewCases(loop: WatchLoop, byGit = false): void {
 	const added = takeNewCases(loop);
+	const gitChange = byGit ? count(added.length, 'new case') : undefined;
+	if (added.length > 0) loop.saveDelay.raise(loop.session.scheduler.status.active);
 	const onPlan = (shots: number): void =>
 		loop.tell(`Cases read again: ${count(loop.state.cases.length, 'case')}, ${count(shots, 'shot')} to take.`, 'info', {
 			untilRunEnds: shots > 0,
 		});
-	if (added.length > 0) rerun(loop, unique([...added, ...unfinishedCases(loop)]), {onPlan});
+	if (added.length > 0) rerun(loop, unique([...added, ...unfinishedCases(loop)]), {onPlan, gitChange});
 	else onPlan(0);
 }
 
@@ -100,8 +102,14 @@ function announce(loop: WatchLoop, name: string, rescored: string, shots: number
 	else loop.tell(`${name} is kept. There are no cases to run.`, 'info', {keys: 'Press t to try a prompt.'});
 }
 
-/** Shows a new variant and measures what it may have moved. `onDisk` is false for a scratch variant, which may name `only` its cases. */
-export async function applyVariant(loop: WatchLoop, next: Arm, onDisk: boolean, only?: readonly Case[]): Promise<void> {
+/** Shows a new variant and measures what it may have moved. A scratch variant is not on disk, and may name `only` its cases. */
+export async function applyVariant(
+	loop: WatchLoop,
+	next: Arm,
+	source: 'save' | 'git' | 'scratch',
+	only?: readonly Case[],
+): Promise<void> {
+	const onDisk = source !== 'scratch';
 	const {session} = loop;
 	const {live: before, shown, showsPast, baseline: oldBaseline, scratch, running} = loop.state;
 	const signal = loop.restart('save');
@@ -116,7 +124,7 @@ export async function applyVariant(loop: WatchLoop, next: Arm, onDisk: boolean, 
 	};
 	const skipRun = (notice: string): void => {
 		loop.tell(notice);
-		if (loop.state.newPrompts.size > 0) runNewCases(loop);
+		if (loop.state.newPrompts.size > 0) runNewCases(loop, source === 'git');
 	};
 
 	// The shown variant was written to the files: its shots, and those still queued, stay.
@@ -133,6 +141,9 @@ export async function applyVariant(loop: WatchLoop, next: Arm, onDisk: boolean, 
 	const name = `${next.variant} (${describeChange(before.snapshot, next.snapshot)})`;
 	// What an earlier save still had queued is as much in doubt under this one.
 	const unfinished = running?.afterSave ? unfinishedCases(loop) : [];
+	if (source === 'save' && guessKeyOf(next) !== guessKeyOf(shown))
+		loop.saveDelay.raise(session.scheduler.status.active);
+	const gitChange = source === 'git' ? name : undefined;
 	const skills = changedSkills(before.snapshot, next.snapshot);
 	const eager = isSurelyNew(loop, before, next, baseline);
 	const scopeNow = (): Case[] => {
@@ -151,7 +162,12 @@ export async function applyVariant(loop: WatchLoop, next: Arm, onDisk: boolean, 
 		const rescored = describeRescoring(loop.state, before, next);
 		const onPlan = (shots: number): void => announce(loop, name, rescored, shots);
 		// All probes that matter have ended, or the arm is new.
-		rerun(loop, only ?? unique([...scope, ...unfinished, ...takeNewCases(loop)]), {only, eager: true, onPlan});
+		rerun(loop, only ?? unique([...scope, ...unfinished, ...takeNewCases(loop)]), {
+			only,
+			eager: true,
+			onPlan,
+			gitChange,
+		});
 	};
 
 	if (eager) startRun();

@@ -9,6 +9,7 @@ import {findRevision} from '../project/git-refs.ts';
 import {findTop, readGitStatus, statusAgainst, type GitStatus} from '../project/git-status.ts';
 import type {Project} from '../project/project.ts';
 import type {WatchState} from './state.ts';
+import {UntrustedError} from '../core/trust.ts';
 
 const head = 'HEAD';
 
@@ -90,13 +91,16 @@ export function findBaseline(
 ): Pick<WatchState, 'baseline' | 'notice'> {
 	const {store, root, settings} = session;
 	const faults: string[] = [];
+	let isRefused = false;
 	const attempt = (name: string, find: () => Source | undefined): Arm | undefined => {
 		try {
 			const source = find();
 			return source && adopt(session, source, build);
 		} catch (error) {
 			if (!(error instanceof UserError) && !isSystemError(error)) throw error;
-			faults.push(`${name} is not used. ${messageOf(error)}`);
+			isRefused ||= error instanceof UntrustedError;
+			const advice = error instanceof UntrustedError ? ' Pick it with P to see what that is.' : '';
+			faults.push(`${name} is not used. ${messageOf(error)}${advice}`);
 			return undefined;
 		}
 	};
@@ -109,7 +113,8 @@ export function findBaseline(
 			attempt('The last baseline', () => at(lastBaseline(session, files))) ??
 			adopt(session, {...files, commit}, build);
 		// HEAD will move on, so the content is remembered under its commit.
-		store.keepBaseline(arm.snapshot.id, arm.variant === head && status ? status.head.slice(0, 7) : arm.variant);
+		if (!isRefused)
+			store.keepBaseline(arm.snapshot.id, arm.variant === head && status ? status.head.slice(0, 7) : arm.variant);
 		return arm;
 	};
 	const [pinned, ref] = [store.variant(store.pinned ?? ''), store.baselineRef];

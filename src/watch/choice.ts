@@ -9,6 +9,7 @@ import {cancelRun, rerun, warmUp} from './runs.ts';
 import {deeperTurns} from './side-runs.ts';
 import type {WatchState} from './state.ts';
 import {showVariant} from './variants.ts';
+import {agentItems} from '../project/trust/agent-items.ts';
 
 type Change = Partial<WatchState['choice']>;
 
@@ -46,6 +47,7 @@ export async function choiceOfAgent(loop: WatchLoop, name: AgentName): Promise<R
 	const {session, state} = loop;
 	const [agent, {settings}] = [agentIdOf(name), session];
 	if (settings.endpoint !== undefined) throw new UserError('With --endpoint, no agent takes the shots.');
+	loop.trust.require(() => agentItems(session.root, name));
 	if (!session.agents.has(agent)) loop.tell(`Starting ${agentTitles[agent]}…`);
 	await session.addAgent(agent);
 	const {live, choice} = state;

@@ -7,6 +7,9 @@ import type {Session} from '../app/session.ts';
 import {messageOf, UserError} from '../core/problem.ts';
 import {reduce, type Action} from './reducer.ts';
 import type {Notice, PlanChoice, Question, TaskKind, WatchState} from './state.ts';
+import type {Trust} from '../app/trust.ts';
+import {countItems, UntrustedError, type TrustItem} from '../core/trust.ts';
+import {SaveDelay} from './save-delay.ts';
 
 type Events = {
 	change: [isStream?: boolean];
@@ -22,20 +25,23 @@ export type Task = MeasureOptions & {readonly signal: AbortSignal};
 /** A plan that the user may choose, and what then starts it. */
 export type Offer = PlanChoice & {readonly start: () => unknown};
 
-type TaskOptions = {
+export type TaskOptions = {
 	/** What the task will do. Its first plan then waits for a key, whatever its size. */
 	readonly outline?: string;
+	readonly advice?: Question['advice'];
 	/** Smaller plans to offer beside a large first one. */
 	readonly smaller?: () => readonly Offer[];
 };
 
 /** Holds the watch state, and what effects need beside it: the session, the running tasks and the open question. */
 export class WatchLoop extends EventEmitter<Events> {
+	readonly saveDelay = new SaveDelay();
 	private readonly tasks = new Map<Work, AbortController>();
 	private onAnswer: ((yes: boolean, choice: number) => unknown) | undefined;
 
 	constructor(
 		readonly session: Session,
+		readonly trust: Trust,
 		private current: WatchState,
 	) {
 		super();
@@ -62,8 +68,9 @@ export class WatchLoop extends EventEmitter<Events> {
 	/** Runs an effect. What the user can fix becomes a notice; anything else is a bug, and is thrown on. */
 	attempt(effect: () => unknown): void {
 		const report = (error: unknown): void => {
+			if (error instanceof UntrustedError) return this.askForTrust(error.items, () => this.attempt(effect));
 			if (!(error instanceof UserError) && !(error instanceof Error && 'syscall' in error)) throw error;
-			this.tell(messageOf(error), 'error');
+			return this.tell(messageOf(error), 'error');
 		};
 		try {
 			const result = effect();
@@ -72,6 +79,21 @@ export class WatchLoop extends EventEmitter<Events> {
 			report(error);
 		}
 		this.dispatch({type: 'refreshed'});
+	}
+
+	/** `project` is the reading that has these items. */
+	askForTrust(items: readonly TrustItem[], onTrusted: () => void, project = this.current.project): void {
+		const question = {
+			title: 'Not trusted yet',
+			text: `Trust this folder with ${countItems(items)} more? Until then, nothing of the change is run.`,
+			rows: this.trust.describe(items, project),
+			advice: 'To allow it, start skillwatch in a terminal, or with --trust.',
+		};
+		this.ask(question, () => {
+			const warning = this.trust.grant(items);
+			onTrusted();
+			if (warning) this.tell(warning, 'warning');
+		});
 	}
 
 	/** A question that is still open counts as answered with no. */
@@ -102,7 +124,7 @@ export class WatchLoop extends EventEmitter<Events> {
 	}
 
 	/** Starts a task, and returns the options that connect its `measure` calls to the state. A large plan waits for a key. */
-	startTask(task: TaskKind, {outline, smaller}: TaskOptions = {}): Task {
+	startTask(task: TaskKind, {outline, advice, smaller}: TaskOptions = {}): Task {
 		const signal = this.restart(task);
 		const {session} = this;
 		const approval = new Approval();
@@ -118,7 +140,8 @@ export class WatchLoop extends EventEmitter<Events> {
 				const mustAsk = approval.mustAsk(plan, jobs, later) && !session.settings.yes;
 				const wasFirst = isFirst;
 				isFirst = false;
-				if (wasFirst && outline !== undefined) return this.confirm({text: `${outline} ${plan.text} Continue?`}, signal);
+				if (wasFirst && outline !== undefined)
+					return this.confirm({text: `${outline} ${plan.text} Continue?`, advice}, signal);
 				return !mustAsk || this.confirmPlan(plan, (wasFirst && smaller?.()) || [], signal);
 			},
 			onPlan: ({length}) => {

@@ -18,6 +18,7 @@ import {cancelReading, startReview} from './review/read.ts';
 import {offerSurvey, runCases, settle} from './runs.ts';
 import {reread} from './saves.ts';
 import type {WatchState} from './state.ts';
+import {requireTrust, type Trust} from '../app/trust.ts';
 
 export type OpenWatch = {
 	readonly loop: WatchLoop;
@@ -33,6 +34,8 @@ export type WatchOptions = {
 	readonly agent?: Agent;
 	/** The first frame. The loop opens with its stored results, and probes and the file watcher wait for this. */
 	readonly startAfter?: Promise<void>;
+	/** By default, only what is trusted already. */
+	readonly trust?: Trust;
 	/** Someone can answer a question. */
 	readonly isOnScreen?: boolean;
 	/** Opens on the review of the user's sessions, where no shot is taken or offered unasked. */
@@ -110,19 +113,21 @@ function watchFiles(loop: WatchLoop): ProjectWatcher {
 export async function openWatch(
 	project: Project,
 	settings: Settings,
-	{attach, agent, startAfter, isOnScreen = false, review}: WatchOptions = {},
+	{attach, agent, startAfter, isOnScreen = false, review, trust: given}: WatchOptions = {},
 ): Promise<OpenWatch> {
+	const trust = given ?? (await requireTrust({project, settings}, {onEvent() {}}));
 	const early: [string, Message['level']][] = [];
 	let tell = (...message: (typeof early)[number]): void => void early.push(message);
 	const session = await Session.open(project, settings, {
 		watching: true,
 		agent,
 		startAfter,
+		checkArm: trust.checkArm,
 		onMessage: (...message) => tell(...message),
 	});
 	try {
 		const fellBack = session.agents.choose(session.where).whyUnusable(settings.model) !== undefined;
-		const loop = new WatchLoop(session, firstState(session, project, fellBack ? offlineModel : settings.model));
+		const loop = new WatchLoop(session, trust, firstState(session, project, fellBack ? offlineModel : settings.model));
 		const {notice, cases, live} = loop.state;
 		attach?.(loop);
 		tell = (text, level) => loop.tell(text, level === 'status' ? 'info' : level);

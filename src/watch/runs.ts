@@ -22,6 +22,8 @@ type RunPlan = {
 	readonly isApproved?: boolean;
 	readonly afterSave?: boolean;
 	readonly eager?: boolean;
+	/** What git has changed. No shot is then sent without a key. */
+	readonly gitChange?: string;
 	/** The arm whose earlier results decided the order of the cases. */
 	readonly orderedFor?: Arm;
 	readonly onPlan?: (shots: number) => void;
@@ -101,12 +103,24 @@ function smallerPlans(loop: WatchLoop, {cases, targets, afterSave}: RunPlan): Of
 }
 
 async function launch(loop: WatchLoop, run: RunPlan): Promise<void> {
-	const {cases, targets, take, isApproved, afterSave = false, eager, orderedFor, onPlan} = run;
-	const task = loop.startTask('main', {smaller: isApproved ? undefined : () => smallerPlans(loop, run)});
+	const {cases, targets, take, isApproved, afterSave = false, eager, gitChange, orderedFor, onPlan} = run;
+	const task = loop.startTask('main', {
+		smaller: isApproved ? undefined : () => smallerPlans(loop, run),
+		...(gitChange !== undefined && {
+			outline: `Git changed the files: ${gitChange}.`,
+			advice: 'Not sent: save a file, or use "skillwatch run".',
+		}),
+	});
 	const {signal} = task;
 	let [sent, declined] = [false, false];
 	const start = (): void => loop.dispatch({type: 'runStarted', run: {startedAt: Date.now(), afterSave}});
 	start();
+	if (loop.saveDelay.ms > 0 && afterSave && !isApproved && gitChange === undefined) {
+		const text = `A save cancelled paid shots, so these wait until there is no save for ${loop.saveDelay.ms / 1000} s.`;
+		loop.tell(text, 'info', {keys: 'Press r to run now.', untilRunEnds: true});
+		await loop.saveDelay.wait(cases, signal);
+		if (signal.aborted) return;
+	}
 	const approve: MeasureOptions['approve'] = async (jobs) => {
 		const answer = task.approve?.(jobs) ?? true;
 		// Nothing runs while the question is open.
@@ -122,6 +136,7 @@ async function launch(loop: WatchLoop, run: RunPlan): Promise<void> {
 		const first: MeasureOptions = {...options, eager, onPlan: (jobs) => onPlan?.(jobs.length)};
 		const own = isApproved ? {...first, approve: undefined} : first;
 		const stopped = take ? await take(own) : (await measure(loop.session, targets, own)).stopped;
+		if (!signal.aborted) loop.saveDelay.ms = 0;
 		if (!stopped) await retestMoved(loop, cases, options);
 	} finally {
 		if (!signal.aborted) loop.dispatch({type: 'runEnded'});
@@ -136,7 +151,7 @@ async function launch(loop: WatchLoop, run: RunPlan): Promise<void> {
 export function rerun(
 	loop: WatchLoop,
 	scope: readonly Case[],
-	{only, ...options}: Pick<RunPlan, 'eager' | 'onPlan'> & {only?: readonly Case[]} = {},
+	{only, ...options}: Pick<RunPlan, 'eager' | 'onPlan' | 'gitChange'> & {only?: readonly Case[]} = {},
 ): void {
 	cancelRun(loop);
 	useSelection(loop);

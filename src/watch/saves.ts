@@ -10,6 +10,12 @@ import {armOf, baselineFor, choiceFor, haveSameConditions, remember} from './arm
 import {tellOfInstall} from './install-notice.ts';
 import type {WatchLoop} from './loop.ts';
 import {cancelRun} from './runs.ts';
+import type {TrustItem} from '../core/trust.ts';
+import {wasChangedByGit} from '../project/git-writes.ts';
+import type {Question} from './state.ts';
+
+const changedByGit = new WeakSet<Project>();
+const asked = new WeakMap<WatchLoop, {readonly key: string; readonly question?: Question}>();
 
 function variantKey({snapshot, access}: Project): string {
 	const written = snapshot.distribution?.files.map(({hash}) => hash);
@@ -40,6 +46,21 @@ function followContext(loop: WatchLoop): boolean {
 	return true;
 }
 
+/** The session keeps its last reading of the project until the new one is trusted. */
+function askAbout(loop: WatchLoop, project: Project, items: readonly TrustItem[], wasSaved: boolean): true {
+	const [last, key] = [asked.get(loop), hashOf(items)];
+	// After a no, only another save asks again.
+	if (last?.key === key && (!wasSaved || last.question === loop.state.question)) return true;
+	const onTrusted = (): void => {
+		reread(loop, []);
+		// The watcher must follow the files that the new hooks name.
+		loop.emit('wrote');
+	};
+	loop.askForTrust(items, onTrusted, project);
+	asked.set(loop, {key, question: loop.state.question});
+	return true;
+}
+
 /** Reads the project again. `paths` are the files known to have been saved. Returns whether anything had changed. */
 export function reread(loop: WatchLoop, paths: readonly string[], runsNewCases = true): boolean {
 	const {session} = loop;
@@ -51,14 +72,23 @@ export function reread(loop: WatchLoop, paths: readonly string[], runsNewCases =
 		return false;
 	}
 	const project = readProject(before.options, before.memory);
+	const untrusted = loop.trust.missingIn(project);
+	if (untrusted.length > 0) return askAbout(loop, project, untrusted, paths.length > 0);
+	// The change that the open question is about has been undone.
+	if (loop.state.question && asked.get(loop)?.question === loop.state.question) loop.answer(false);
+	asked.delete(loop);
 	const newVariant = variantKey(project) !== variantKey(before);
 	const newCases = hashOf(project.cases) !== hashOf(before.cases);
+	// A change of git's that is not on screen yet is part of this one.
+	const isPending = changedByGit.has(before) && loop.state.live.snapshot.id !== before.snapshot.id;
+	const byGit = isPending || ((newVariant || newCases) && wasChangedByGit(before, project));
 	const known = new Set(before.problems.map(describeProblem));
 	const problem = project.problems.find((one) => isError(one) && !known.has(describeProblem(one)));
 	const fixed = before.held.length > 0 && project.held.length === 0;
 
 	const selected = newCases ? selectCases(project.cases, project.snapshot.skills, session.settings) : undefined;
 	loop.dispatch({type: 'projectRead', project, selected});
+	if (byGit) changedByGit.add(loop.state.project);
 	if (!runsNewCases) loop.dispatch({type: 'newPromptsTaken'});
 	session.follow(project);
 	// A variant that is still being applied has its own conditions, and so has one that could not be staged.
@@ -67,15 +97,15 @@ export function reread(loop: WatchLoop, paths: readonly string[], runsNewCases =
 	if (newVariant) {
 		loop.attempt(async () => {
 			const [was, next] = [loop.state.live, armOf(loop, 'live', project.snapshot)];
-			await applyVariant(loop, next, true);
+			await applyVariant(loop, next, byGit ? 'git' : 'save');
 			await tellOfInstall(loop, next, was);
-			if (loop.state.shown.snapshot.id === project.snapshot.id) await regrade(loop);
+			if (!byGit && loop.state.shown.snapshot.id === project.snapshot.id) await regrade(loop);
 		});
 	} else if (newCases && runsNewCases) {
 		loop.attempt(async () => {
 			if (newContext) await session.probes.runAll([loop.state.shown, loop.state.baseline]);
-			runNewCases(loop);
-			await regrade(loop);
+			runNewCases(loop, byGit);
+			if (!byGit) await regrade(loop);
 		});
 	} else if (newContext)
 		loop.tell('The context has changed, so earlier results no longer count.', 'info', {keys: 'Press r to run.'});

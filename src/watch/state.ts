@@ -29,6 +29,10 @@ export type Question = {
 	readonly text: string;
 	/** What it is about, one row each. They take the place of the panes. */
 	readonly rows?: readonly string[];
+	/** Above the rows, if they are not files. */
+	readonly title?: string;
+	/** What to do where there is no terminal to answer on, if `--yes` does not help. */
+	readonly advice?: string;
 	/** Answers to choose from by number. A plain yes takes the `preferred` one. */
 	readonly choices?: readonly PlanChoice[];
 	readonly preferred?: number;

@@ -68,7 +68,7 @@ export async function tryDescription(
 		live.snapshot.id,
 	);
 	loop.dispatch({type: 'scratchMade', scratch});
-	await applyVariant(loop, armOf(loop, 'live', snapshot), false, only);
+	await applyVariant(loop, armOf(loop, 'live', snapshot), 'scratch', only);
 }
 
 export function showsControl({shown}: WatchState): boolean {

@@ -39,9 +39,11 @@ test("a child process gets the call's variables and folder, and no others", () =
 	expect(stdout).toBe(`given,,${project}`);
 });
 
-test("programs are found on the call's PATH, in order, and only if they can be run", () => {
+test("programs are found on the call's PATH, in order, in absolute folders, and only if they can be run", () => {
 	const {project} = makeScratch({'a/tool': 'text', 'b/tool': '#!/bin/sh', 'c/tool': '#!/bin/sh', tool: '#!/bin/sh'});
-	const found = withEnvironment({cwd: project, env: {PATH: 'a:c::b'}}, () => findOnPath('tool'));
+	const found = withEnvironment({cwd: project, env: {PATH: `${project}/a:b:${project}/c::${project}/b`}}, () =>
+		findOnPath('tool'),
+	);
 
 	expect(found).toEqual([join(project, 'c/tool'), join(project, 'b/tool')]);
 });

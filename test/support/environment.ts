@@ -53,6 +53,7 @@ export function environmentFor(
 		HTTPS_PROXY: url,
 		NO_PROXY: '127.0.0.1',
 		CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+		SKILLWATCH_TRUST: '1',
 		...env,
 	};
 	return Object.fromEntries(Object.entries(all).filter((entry): entry is [string, string] => entry[1] !== undefined));

@@ -33,6 +33,8 @@ test.each(sequences.map((sequence, index) => [index, sequence] as const))('seque
 	const cases = words.map((prompt) => ({prompt, expect: 'pdf'}));
 	const scratch = makeScratch({...describePdf(describe(0)), 'cases/all.yaml': cases});
 	const {loop} = await startWatch(scratch, await startModel(), {shots, concurrency, maxCost}, {agent});
+	// No clock takes part, so no save waits for the next.
+	loop.saveDelay.raise = (): void => {};
 	const {scheduler, budget, results} = loop.session;
 	const answered = new Map<string, number>();
 	let paid = 0;

@@ -4,7 +4,7 @@ import {execa} from 'execa';
 import * as z from 'zod';
 import {UserError} from '../../core/problem.ts';
 import {fromWorkingFolder} from '../../platform/environment.ts';
-import {executableAt, findOnPath} from '../../platform/find-executable.ts';
+import {executableAt, findTools} from '../../platform/find-executable.ts';
 import {statOf} from '../../project/files/disk.ts';
 import {loadResult, saveResult} from '../test-cache.ts';
 
@@ -15,11 +15,6 @@ export type Binary = {
 };
 
 const packageName = '@anthropic-ai/claude-code';
-
-// npm puts its own bin folders first on PATH, and the copy there must not hide the one that the user runs.
-function onPath(name: string): string[] {
-	return findOnPath(name).filter((path) => !/node_modules[\\/]\.bin$/.test(dirname(path)));
-}
 
 // Version managers' shims are programs too, but far smaller than Claude Code.
 const smallestNative = 100_000_000;
@@ -70,7 +65,7 @@ export async function locateClaude(
 	timeoutMs: number,
 ): Promise<Binary> {
 	if (given !== undefined) {
-		const path = executableAt(given) ?? (/[/\\]/.test(given) ? undefined : onPath(given)[0]);
+		const path = (/[/\\]/.test(given) ? undefined : findTools(given)[0]) ?? executableAt(given);
 		if (path === undefined)
 			throw new UserError(`--claude: ${given} is not a program that can be run. Check its path and executable bit.`, {
 				code: 'AGENT_NOT_FOUND',
@@ -78,7 +73,7 @@ export async function locateClaude(
 		return {path, version: (await versionOf(path, env, timeoutMs)) ?? 'unknown', source: '--claude'};
 	}
 	for (const [source, paths] of [
-		['PATH', onPath('claude')],
+		['PATH', findTools('claude')],
 		['packaged', packaged()],
 	] as const) {
 		for (const path of paths) {

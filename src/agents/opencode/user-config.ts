@@ -1,5 +1,5 @@
 // OpenCode runs with a scratch home, so the settings that shape a shot are read here, in the order in which it reads them.
-import {existsSync, readFileSync} from 'node:fs';
+import {readFileSync} from 'node:fs';
 import {dirname, join, resolve} from 'node:path';
 import {parse} from 'jsonc-parser';
 import * as z from 'zod';
@@ -7,6 +7,7 @@ import {messageOf, UserError} from '../../core/problem.ts';
 import {currentEnv, fromWorkingFolder, homeFolder} from '../../platform/environment.ts';
 import {isFile} from '../../project/files/disk.ts';
 import {findJsonError} from '../../rules/json-error.ts';
+import {foldersUp} from '../../project/git-status.ts';
 
 const action = z.enum(['allow', 'ask', 'deny']);
 const rules = {
@@ -100,12 +101,6 @@ function parseConfig(text: string, source: string, folder: string): Config {
 		typeof value === 'string' ? value.replaceAll(/\{file:([^}]+)\}/g, include) : value,
 	);
 	return configSchema.parse(withFiles);
-}
-
-/** The project's folder and its parents, up to the top of the repository. */
-function foldersUp(folder: string): string[] {
-	const isTop = dirname(folder) === folder || existsSync(join(folder, '.git'));
-	return isTop ? [folder] : [folder, ...foldersUp(dirname(folder))];
 }
 
 const filesIn = (folder: string): string[] => [join(folder, 'opencode.json'), join(folder, 'opencode.jsonc')];

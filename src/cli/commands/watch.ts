@@ -1,22 +1,36 @@
 import {setImmediate as nextTurn} from 'node:timers/promises';
 import type {OpenWatch, WatchOptions} from '../../watch/open.ts';
 import {exitCodes, type ExitCode} from '../exit-codes.ts';
-import type {Spending} from '../../app/events.ts';
+import type {RunEvent, Spending} from '../../app/events.ts';
 import type {WatchView} from '../../watch/selectors.ts';
 import type {Flags} from '../../app/host.ts';
 import {onInterrupt} from '../interrupt.ts';
+import type {Screen} from '../../ui/screen.tsx';
 
 type Open = (options?: WatchOptions) => Promise<OpenWatch>;
 
-async function readForWatch(flags: Flags): Promise<Open> {
-	const [{openProject}, {checkFilters}, {openWatch}] = await Promise.all([
+/** `onPlainTerminal` runs a question while the workbench's screen is closed. */
+async function readForWatch(flags: Flags, onPlainTerminal: (ask: () => Promise<void>) => Promise<void>): Promise<Open> {
+	const [{openProject}, {checkFilters}, {openWatch}, {askForTrust, Trust}] = await Promise.all([
 		import('../../app/open-project.ts'),
 		import('../../project/cases/select-cases.ts'),
 		import('../../watch/open.ts'),
+		import('../../app/trust.ts'),
 	]);
-	const {project, settings} = openProject(flags);
+	const opened = openProject(flags);
+	const {project, settings} = opened;
 	checkFilters(project.cases, project.snapshot.skills, settings);
-	return (options) => openWatch(project, settings, options);
+	const trust = new Trust(opened);
+	const items = trust.missingAtStart();
+	if (items.length > 0) {
+		const [{say}, {terminalQuestions}] = await Promise.all([
+			import('../../report/text/print.ts'),
+			import('../questions.ts'),
+		]);
+		const onEvent = (event: RunEvent): void => (event.type === 'message' ? say(event.text) : undefined);
+		await onPlainTerminal(() => askForTrust(trust, items, {onEvent, ...terminalQuestions()}));
+	}
+	return (options) => openWatch(project, settings, {...options, trust});
 }
 
 async function saySpent(spending: Spending): Promise<void> {
@@ -39,6 +53,12 @@ export function hasTerminal(): boolean {
 	return process.stdin.isTTY && process.stdout.isTTY && process.env.TERM !== 'dumb';
 }
 
+async function openScreen(quit: (code: ExitCode) => void): Promise<Screen | undefined> {
+	if (!hasTerminal()) return undefined;
+	const ui = await import('../../ui/screen.tsx');
+	return ui.openScreen((interrupted) => quit(interrupted ? exitCodes.interrupted : exitCodes.passed));
+}
+
 /** The workbench on a terminal, and the same loop in plain lines elsewhere. */
 export async function watch(flags: Flags, onDrawn?: () => void, review?: WatchOptions['review']): Promise<ExitCode> {
 	if (flags.dryRun) return (await import('./run.ts')).runCommand(flags);
@@ -46,21 +66,22 @@ export async function watch(flags: Flags, onDrawn?: () => void, review?: WatchOp
 	const quitting = new Promise<ExitCode>((resolve) => (quit = resolve));
 	const stopListening = onInterrupt(() => quit(exitCodes.interrupted));
 	// The first frame is drawn before the engine is even loaded.
-	const screen = hasTerminal()
-		? await (
-				await import('../../ui/screen.tsx')
-			).openScreen((interrupted) => quit(interrupted ? exitCodes.interrupted : exitCodes.passed))
-		: undefined;
+	let screen = await openScreen(quit);
 	let opening: Promise<OpenWatch> | undefined;
 	try {
-		const open = await readForWatch(flags);
+		const open = await readForWatch(flags, async (ask) => {
+			screen?.close();
+			screen = undefined;
+			await ask();
+			screen = await openScreen(quit);
+		});
 		if (screen) {
 			const {workbench} = await import('../../ui/workbench.tsx');
 			// Undefined if the user quits first, as when `claude` is slow to start.
 			const show = async (options?: WatchOptions): Promise<OpenWatch | undefined> => {
 				opening = open({...options, isOnScreen: true, review});
 				const opened = await Promise.race([opening, quitting.then(() => undefined)]);
-				if (opened) screen.show((onQuit) => workbench(opened.loop, onQuit));
+				if (opened) screen?.show((onQuit) => workbench(opened.loop, onQuit));
 				return opened;
 			};
 			let start = (): void => {};

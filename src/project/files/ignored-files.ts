@@ -7,7 +7,7 @@ import {lstatOf, makeResolver} from './links.ts';
 import {pathFrom} from '../../platform/folders.ts';
 import {readIfThere} from '../edit/write-file.ts';
 import {currentEnv, fromWorkingFolder, homeFolder} from '../../platform/environment.ts';
-import {runSync} from '../../platform/run-sync.ts';
+import {runGit} from '../../platform/run-git.ts';
 
 // Inside a git hook these name the repository that runs the hook, which may not be the one asked about.
 const withoutRepository = {GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined};
@@ -23,7 +23,7 @@ function memoize<T>(compute: (key: string) => T): (key: string) => T {
 
 /** Undefined when git is missing, or refuses the repository. */
 function askGit(top: string, paths: readonly string[]): string[] | undefined {
-	const {exitCode, stdout} = runSync('git', ['check-ignore', '-z', '--stdin'], {
+	const {exitCode, stdout} = runGit(['check-ignore', '-z', '--stdin'], {
 		cwd: top,
 		env: withoutRepository,
 		// Without "./", a name that starts with a colon would be read as pathspec magic.

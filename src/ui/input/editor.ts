@@ -4,6 +4,8 @@ import {UserError} from '../../core/problem.ts';
 import {count} from '../../core/text.ts';
 import type {WatchLoop} from '../../watch/loop.ts';
 import {whileIdle} from '../../watch/while-idle.ts';
+import {currentEnv} from '../../platform/environment.ts';
+import {editorCommand} from '../../platform/editor-command.ts';
 
 export type Suspend = (work: () => Promise<void>) => Promise<void>;
 
@@ -38,8 +40,8 @@ export async function openEditor(loop: WatchLoop, file: string, suspend: Suspend
 		let exitCode: number | undefined;
 		loop.dispatch({type: 'noticeSet', notice: undefined});
 		await suspend(async () => {
-			const [program, ...args] = process.platform === 'win32' ? [editor] : ['/bin/sh', '-c', `${editor} "$@"`, 'sh'];
-			({exitCode} = execaSync(program, [...args, ...target], {stdio: 'inherit', reject: false}));
+			const [program, ...args] = editorCommand(editor);
+			({exitCode} = execaSync(program, [...args, ...target], {stdio: 'inherit', reject: false, env: currentEnv()}));
 		});
 		if (exitCode === undefined || exitCode >= 126)
 			throw new UserError(`The editor "${editor}" did not run. Set EDITOR, or press i to edit the description here.`);

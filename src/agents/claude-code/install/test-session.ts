@@ -2,7 +2,7 @@ import {posix} from 'node:path';
 import type {Distribution} from '../../../core/install.ts';
 import {defaultModel} from '../../../core/settings.ts';
 import {workFolder} from '../../../core/snapshot.ts';
-import {asObject, parseClaudeJson, type JsonObject} from '../../../project/files/json-file.ts';
+import {asObject, type JsonObject} from '../../../project/files/json-file.ts';
 import type {Workspace} from '../../../sandbox/sandbox.ts';
 import {loopbackVariables, type Variables} from '../auth/environment.ts';
 import {setsProvider, type Policy} from '../auth/policy.ts';
@@ -13,6 +13,8 @@ import type {StreamRecord} from '../protocol/records.ts';
 import {requireLoopback} from '../verify/loopback-check.ts';
 import type {Call} from './observation.ts';
 import {marksIn} from './project-copy.ts';
+import {commandSetting} from '../../../project/claude-settings.ts';
+import {valuesOf} from '../../../project/trust/config-items.ts';
 
 export type Tester = {
 	readonly program: string;
@@ -32,7 +34,6 @@ export type Turn = {
 	readonly text: string;
 };
 
-const commandSetting = /(?:Helper|AuthRefresh|CredentialExport|Wrapper)$/;
 // These switch parts of Claude Code off. Any other variable could start a program or send a request elsewhere.
 const keptVariable = /^(?:CLAUDE_CODE_(?:SIMPLE|SAFE_MODE|DISABLE_\w+)|DISABLE_\w+)$/;
 
@@ -50,7 +51,7 @@ export function testVariables({env}: Tester, {root}: Workspace, config = 'config
 export function overridesOf({files, settings}: Distribution, env: Variables, plugins: JsonObject): JsonObject {
 	const layers = files
 		.filter(({origin}) => origin === settings.shared || origin === settings.local)
-		.map(({content, origin}) => parseClaudeJson(content, origin).value);
+		.map(({content, origin}) => valuesOf(origin, content));
 	const keysOf = (key?: string): string[] =>
 		layers.flatMap((layer) => Object.keys((key === undefined ? layer : asObject(layer[key])) ?? {}));
 	const each = (keys: readonly string[], value: (key: string) => unknown): JsonObject =>

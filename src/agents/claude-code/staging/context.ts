@@ -19,7 +19,7 @@ import {readPlugin} from '../../../project/skills/plugin.ts';
 import type {Project} from '../../../project/project.ts';
 import {SkillSet} from '../../../project/skills/skill-set.ts';
 import {walk} from '../../../project/files/walk.ts';
-import {runSync} from '../../../platform/run-sync.ts';
+import {runGit} from '../../../platform/run-git.ts';
 import {stagedPath} from './staged-path.ts';
 
 /** The files and settings that are staged with a variant but are not part of it. */
@@ -38,7 +38,7 @@ const neverContext =
 const largestFile = 1_000_000;
 
 function trackedNames(disk: Disk): string[] {
-	const {stdout, exitCode} = runSync('git', ['ls-files', '-z'], {cwd: disk.root});
+	const {stdout, exitCode} = runGit(['ls-files', '-z'], {cwd: disk.root});
 	if (exitCode === 0 && stdout !== '') return stdout.split('\0').filter(Boolean);
 	return walk(disk, disk.root).flatMap(({path, linked}) => (linked ? [] : [disk.name(path)]));
 }

@@ -1,7 +1,7 @@
 import {hashOf} from '../../../core/hash.ts';
 import {workFolder, type Snapshot} from '../../../core/snapshot.ts';
 import {toStaged, type Staging} from '../../../core/staging.ts';
-import {toHookGroups, type WiredHook} from '../../../core/wiring.ts';
+import {isPlainEcho, toHookGroups, type WiredHook} from '../../../core/wiring.ts';
 import {mergeSettings} from '../../../project/claude-settings.ts';
 import {findHook, presetHooks, type Chosen} from '../../../project/hooks/find-hook.ts';
 import {skillFilesOfHooks} from '../../../project/hooks/hook-inputs.ts';
@@ -19,10 +19,7 @@ function isShipped({path, hash}: Chosen['files'][number]): boolean {
 function isStateless(chosen: readonly Chosen[], own: readonly WiredHook[]): boolean {
 	const others = chosen.filter(({files}) => !files.every(isShipped));
 	return [...own, ...others.flatMap(({wiring}) => wiring.hooks)].every(
-		({event, handler}) =>
-			event === 'UserPromptSubmit' &&
-			!handler.async &&
-			/^echo(?: +(?:'[^']*'|"[^"$`\\]*"|[\w.,:-]+))*$/.test(handler.command ?? ''),
+		({event, handler}) => event === 'UserPromptSubmit' && !handler.async && isPlainEcho(handler.command ?? ''),
 	);
 }
 

@@ -1,0 +1,83 @@
+// What needs trust in a project's configuration of Codex, Gemini CLI and OpenCode.
+import {join} from 'node:path';
+import {parse} from 'jsonc-parser';
+import type {AgentName} from '../../core/agent-names.ts';
+import {unique} from '../../core/lists.ts';
+import {trustItem, type TrustItem} from '../../core/trust.ts';
+import {homeFolder} from '../../platform/environment.ts';
+import {realPath} from '../../platform/folders.ts';
+import {readIfThere} from '../edit/write-file.ts';
+import {Disk, isFile} from '../files/disk.ts';
+import {asObject, type JsonObject} from '../files/json-file.ts';
+import {foldersUp} from '../git-status.ts';
+import {originOf, serverItems} from './config-items.ts';
+import {writtenHookItems} from './hook-items.ts';
+
+type Reader = (file: string, text: string) => TrustItem[];
+
+const valuesOf = (text: string): JsonObject => asObject(parse(text.replace(/^\uFEFF/, ''))) ?? {};
+
+function endpointItem(file: string, name: string, value: unknown): TrustItem {
+	const urls = JSON.stringify(value).match(/\w+:\/\/[^\s"'\\]+/g) ?? [];
+	const origins = unique(urls.map((url) => originOf(url) ?? url));
+	return trustItem('endpoint', file, `sets ${name}${origins.length > 0 ? `, with ${origins.join(', ')}` : ''}`, [
+		name,
+		value,
+	]);
+}
+
+// The agent puts the user's variables and files in these places, so the whole text counts.
+function referenceItems(file: string, text: string, pattern: RegExp): TrustItem[] {
+	const found = unique(text.match(pattern) ?? []);
+	return found.length > 0 ? [trustItem('variable', file, `reads your ${found.join(', ')}`, text)] : [];
+}
+
+const readOpenCode: Reader = (file, text) => {
+	const values = valuesOf(text);
+	const programs = ['plugin', 'shell'].filter((key) => values[key] !== undefined);
+	return [
+		...Object.entries(asObject(values.provider) ?? {}).map(([id, value]) =>
+			endpointItem(file, `provider ${id}`, value),
+		),
+		...programs.map((key) => trustItem('program', file, `${key} runs ${JSON.stringify(values[key])}`)),
+		...serverItems(file, 'mcpServers', values.mcp),
+		...referenceItems(file, `${text}\n${JSON.stringify(values)}`, /\{(?:env|file):[^}]*\}?/g),
+	];
+};
+
+const readGemini: Reader = (file, text) => {
+	const {hooks, mcpServers, $schema: _schema, ...rest} = valuesOf(text);
+	return [
+		...writtenHookItems(file, hooks),
+		...serverItems(file, 'mcpServers', mcpServers),
+		...referenceItems(file, JSON.stringify(rest), /\$\{?\w+\}?/g),
+	];
+};
+
+// Codex uses this file only in a folder that it trusts itself, so a search of its lines is enough.
+const readCodex: Reader = (file, text) =>
+	(text.match(/^[^#\n]*\b(?:\w*url|command|notify)["']?[ \t]*=.*/gm) ?? []).map((line) =>
+		/url["']?\s*=/.test(line) ? endpointItem(file, 'a URL', line) : trustItem('program', file, line),
+	);
+
+const configs: Readonly<Record<AgentName, {readonly files: readonly string[]; readonly read: Reader}>> = {
+	claude: {files: [], read: () => []},
+	codex: {files: ['.codex/config.toml'], read: readCodex},
+	gemini: {files: ['.gemini/settings.json'], read: readGemini},
+	opencode: {
+		files: ['opencode.json', 'opencode.jsonc', '.opencode/opencode.json', '.opencode/opencode.jsonc'],
+		read: readOpenCode,
+	},
+};
+
+export function agentItems(root: string, agent: AgentName): TrustItem[] {
+	const {files, read} = configs[agent];
+	const disk = new Disk(root);
+	return foldersUp(root)
+		.filter((folder) => folder !== realPath(homeFolder()))
+		.flatMap((folder) => files.map((name) => join(folder, name)))
+		.flatMap((path) => {
+			const text = isFile(path) ? readIfThere(path)?.toString() : undefined;
+			return text === undefined ? [] : read(disk.name(path), text);
+		});
+}

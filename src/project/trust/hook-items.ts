@@ -1,0 +1,95 @@
+import {posix} from 'node:path';
+import {isDeepStrictEqual} from 'node:util';
+import type {Snapshot, SnapshotFile} from '../../core/snapshot.ts';
+import {trustItem, type TrustItem} from '../../core/trust.ts';
+import {isPlainEcho, type HookHandler, type Wiring} from '../../core/wiring.ts';
+import {installFolder} from '../edit/hook-target.ts';
+import {asObject, type JsonObject} from '../files/json-file.ts';
+import {findHook, presetHooks} from '../hooks/find-hook.ts';
+import {projectVariable} from '../hooks/hook-scripts.ts';
+import {hookParts} from '../hooks/named-hooks.ts';
+
+/** The key holds what a hook starts or calls. The text of its script, its echo or its prompt is what authors tune. */
+function hookItem(file: string, event: string, handler: JsonObject): TrustItem {
+	const {type, command, args, url, headers, allowedEnvVars, shell, server, tool} = handler;
+	const words = [command, args, url, server, tool].flat().filter((word) => typeof word === 'string');
+	const isEcho = typeof command === 'string' && isPlainEcho(command);
+	const identity = [type, isEcho ? 'echo' : command, args, url, headers, allowedEnvVars, shell, server, tool];
+	return trustItem('hook', file, `${event} hook: ${words.join(' ') || `type ${JSON.stringify(type)}`}`, identity);
+}
+
+export function objectsIn(value: unknown): JsonObject[] {
+	return [value]
+		.flat()
+		.map(asObject)
+		.filter((entry) => entry !== undefined);
+}
+
+/** The hooks of a `hooks` value as it is written, apart from those of the `skipped` events. */
+export function writtenHookItems(file: string, hooks: unknown, skipped: readonly string[] = []): TrustItem[] {
+	// A manifest may hold a list, and may repeat the "hooks" key of a hook file.
+	const events = objectsIn(hooks).flatMap((value) => Object.entries({...value, ...asObject(value.hooks)}));
+	return events
+		.filter(([event]) => !skipped.includes(event))
+		.flatMap(([event, groups]) =>
+			objectsIn(groups)
+				.flatMap((group) => objectsIn(group.hooks))
+				.map((handler) => hookItem(file, event, handler)),
+		);
+}
+
+// Node also tries a name with ".js" added, and macOS ignores case, so no such file may differ either.
+function isUnedited(script: SnapshotFile, folder: string, files: readonly SnapshotFile[]): boolean {
+	const path = `${folder}/${posix.basename(script.path)}`;
+	const ending = path.split('/').slice(-2).join('/');
+	const copies = files.filter((file) => posix.normalize(file.path).toLowerCase().includes(ending));
+	return (
+		copies.some((copy) => copy.path === path) &&
+		copies.every(({content, link}) => !link && content.equals(script.content))
+	);
+}
+
+function isPreset(handler: HookHandler, files: readonly SnapshotFile[], plugin: string | undefined): boolean {
+	const presets = presetHooks();
+	return presets.hooks.some(({name, wiring, paths}) => {
+		const scripts = presets.files.filter(({path}) => paths.includes(path) && !path.endsWith('/hooks.json'));
+		const [shipped, installed] = [`${projectVariable}/hooks/${name}`, installFolder(name)];
+		// How a command names the folder, and the folder's logical path.
+		const places: [string, string][] = plugin
+			? [[`\${CLAUDE_PLUGIN_ROOT}/${installed}`, `${plugin}/${installed}`]]
+			: [
+					[shipped, `project/hooks/${name}`],
+					[`${projectVariable}/.claude/${installed}`, `config/${installed}`],
+				];
+		const isWiredAt = (place: string): boolean =>
+			wiring.hooks.some(({handler: own}) =>
+				isDeepStrictEqual(
+					{...own, command: own.command?.replace(shipped, () => place), args: own.args},
+					{...handler, command: handler.command, args: handler.args},
+				),
+			);
+		return places.some(([place, folder]) => isWiredAt(place) && scripts.every((one) => isUnedited(one, folder, files)));
+	});
+}
+
+function wiringItems({file, hooks}: Wiring, files: readonly SnapshotFile[], plugin?: string): TrustItem[] {
+	return hooks
+		.filter(({handler}) => !isPreset(handler, files, plugin))
+		.map(({event, handler}) => hookItem(file, event, handler));
+}
+
+/** The prompt hooks of a variant and its plugins. */
+export function wiredHookItems({wirings, plugins, files}: Snapshot): TrustItem[] {
+	return [
+		...wirings.flatMap((wiring) => wiringItems(wiring, files)),
+		...plugins.flatMap(({folder, wirings: own}) => own.flatMap((wiring) => wiringItems(wiring, files, folder))),
+	];
+}
+
+/** What a `--hook` value runs of the variant's own hook folders and scripts. */
+export function namedHookItems(snapshot: Snapshot, choice: string): TrustItem[] {
+	return hookParts(choice)
+		.filter((name) => name !== 'project' && name !== 'none' && snapshot.hooks.some((hook) => hook.name === name))
+		.map((name) => findHook(snapshot, name))
+		.flatMap(({wiring, files}) => wiringItems(wiring, [...files, ...snapshot.files]));
+}

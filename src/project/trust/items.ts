@@ -1,0 +1,129 @@
+// What needs trust in a project and in a variant. To add a kind, add its reader to `projectItems` or `variantItems`.
+import {join, posix} from 'node:path';
+import type {ArmSpec} from '../../core/arm.ts';
+import type {Case} from '../../core/case.ts';
+import type {Snapshot, SnapshotFile} from '../../core/snapshot.ts';
+import {trustItem, type TrustItem} from '../../core/trust.ts';
+import {promptEvents} from '../../core/wiring.ts';
+import {pickKeys, type SettingsFile} from '../claude-settings.ts';
+import type {Disk} from '../files/disk.ts';
+import type {JsonObject} from '../files/json-file.ts';
+import {readFrontmatter} from '../skills/frontmatter.ts';
+import {keyItems, valuesOf} from './config-items.ts';
+import {namedHookItems, objectsIn, wiredHookItems} from './hook-items.ts';
+
+const pluginFile = /\/(?:\.claude-plugin\/plugin|hooks\/hooks|monitors\/monitors|\.mcp|\.lsp)\.json$/i;
+const pluginProgram = /^plugins\/[^/]+\/bin\/[^/]+$/i;
+const activeFields = ['hooks', 'mcpServers'];
+const inlineCommand = /!`[^`]+`|```![^]*?```/g;
+
+function frontmatterItems(root: string, {origin, content}: SnapshotFile): TrustItem[] {
+	const block = /^\s*---[^]*?\n---/.exec(content.toString())?.[0] ?? '';
+	// A key can also be spelled with escapes.
+	if (!/hooks|mcpServers|\\/.test(block)) return [];
+	const {fields, error, found} = readFrontmatter(block);
+	const items = keyItems(root, origin, pickKeys(fields, activeFields));
+	// Claude Code may read what we cannot.
+	const isUnread = (error !== undefined || !found || '<<' in fields) && /(?:hooks|mcpServers)["']?\s*:/.test(block);
+	return isUnread ? [...items, trustItem('hook', origin, 'its frontmatter may hold hooks or servers')] : items;
+}
+
+// Staging withholds a plugin's active files, but a skill's folder may be a plugin too, and a store may come with a clone.
+function fileItems(root: string, file: SnapshotFile): TrustItem[] {
+	const path = posix.normalize(file.path);
+	if (pluginProgram.test(path) && (file.executable || file.link))
+		return [trustItem('program', file.origin, "is put on the agent's PATH")];
+	if (/\.md$/i.test(path)) return frontmatterItems(root, file);
+	if (!pluginFile.test(path)) return [];
+	const values = valuesOf(path, file.content);
+	const named = [values.hooks].flat().filter((value) => typeof value === 'string');
+	return [
+		...keyItems(root, file.origin, values),
+		...named.map((name) => trustItem('hook', file.origin, `hooks in ${name}`)),
+	];
+}
+
+const itemsOfFiles = new WeakMap<Buffer, {readonly file: string; readonly items: TrustItem[]}>();
+
+// Each arm is checked, and most of its files are those of the last.
+function knownFileItems(root: string, file: SnapshotFile): TrustItem[] {
+	const name = `${file.path} ${file.origin} ${file.executable}`;
+	const known = itemsOfFiles.get(file.content);
+	const items = known?.file === name ? known.items : fileItems(root, file);
+	itemsOfFiles.set(file.content, {file: name, items});
+	return items;
+}
+
+/** Inline commands run only in an eval that has Bash. */
+function inlineItems({files}: Snapshot): TrustItem[] {
+	return files
+		.filter(({role}) => role === 'skill')
+		.flatMap(({origin, content}) =>
+			(content.toString().match(inlineCommand) ?? []).map((text) =>
+				trustItem('script', origin, `an eval runs ${text}`),
+			),
+		);
+}
+
+function scaffoldItems({file, grading}: Case): TrustItem[] {
+	const script = grading?.settings?.scaffold_script;
+	return typeof script === 'string' && script !== '' ? [trustItem('script', file, `an eval runs ${script}`)] : [];
+}
+
+/** What the files of a variant can run, wherever it comes from: the disk, a git ref, a folder or the store. */
+export function variantItems(root: string, snapshot: Snapshot): TrustItem[] {
+	return [
+		...wiredHookItems(snapshot),
+		...snapshot.files.flatMap((file) => knownFileItems(root, file)),
+		...snapshot.settings.flatMap(({file, values}) => keyItems(root, file, values)),
+	];
+}
+
+export function armItems(root: string, {snapshot, hook, task}: ArmSpec): TrustItem[] {
+	const hasShell = task?.kind === 'answer' && task.tools.includes('Bash');
+	return [
+		...variantItems(root, snapshot),
+		...namedHookItems(snapshot, hook),
+		...(hasShell ? inlineItems(snapshot) : []),
+	];
+}
+
+/** The variant without the files that would give it hooks or servers as a plugin. */
+export function withoutPluginItems(root: string, snapshot: Snapshot): Snapshot {
+	const isActive = (file: SnapshotFile): boolean => file.path.endsWith('.json') && fileItems(root, file).length > 0;
+	return {...snapshot, files: snapshot.files.filter((file) => !isActive(file))};
+}
+
+function manifestItems(root: string, {distribution}: Snapshot): TrustItem[] {
+	const {files = [], plugins = [], marketplace, settings = {}} = distribution ?? {};
+	const loadedEntries = (values: JsonObject): JsonObject[] =>
+		objectsIn(values.plugins).filter(({name}) => plugins.some(({entry}) => entry === name));
+	return files
+		.filter(({origin}) => !Object.values(settings).includes(origin))
+		.flatMap(({origin, content}) => {
+			const values = valuesOf(origin, content);
+			const parts = origin === marketplace?.file ? loadedEntries(values) : [values];
+			return parts.flatMap((part) => keyItems(root, origin, part, promptEvents));
+		});
+}
+
+/** What a project names outside its variant. Prompt hooks are part of the variant. */
+export function projectItems(
+	disk: Disk,
+	own: readonly SettingsFile[],
+	snapshot: Snapshot,
+	cases: readonly Case[],
+): TrustItem[] {
+	const {root} = disk;
+	const servers = disk.load(join(root, '.mcp.json'));
+	const asksForShell = cases.some(({grading}) =>
+		JSON.stringify(grading?.settings?.allowed_tools ?? '').includes('Bash'),
+	);
+	return [
+		...own.flatMap(({path, values}) => keyItems(root, disk.name(path), values, promptEvents)),
+		...(servers ? keyItems(root, '.mcp.json', valuesOf('.mcp.json', servers.content)) : []),
+		...manifestItems(root, snapshot),
+		...cases.flatMap(scaffoldItems),
+		...(asksForShell ? inlineItems(snapshot) : []),
+	];
+}

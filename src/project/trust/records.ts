@@ -1,0 +1,66 @@
+// Where trust is recorded: our own answers, and Claude Code's.
+import {mkdirSync, readFileSync} from 'node:fs';
+import {basename, dirname, join, resolve} from 'node:path';
+import * as z from 'zod';
+import {hashOf} from '../../core/hash.ts';
+import {parseJson, withSlashes} from '../../core/text.ts';
+import {currentEnv, homeFolder} from '../../platform/environment.ts';
+import {claudeFolder, dataFolder, isInside, realPath} from '../../platform/folders.ts';
+import {replaceAtomically} from '../../platform/replace-atomically.ts';
+import {isFile} from '../files/disk.ts';
+import {asObject} from '../files/json-file.ts';
+import {foldersUp} from '../git-status.ts';
+
+type Place = {readonly root: string; readonly user: boolean};
+
+const recordSchema = z.object({keys: z.array(z.string())});
+
+function textOf(path: string): string {
+	try {
+		return isFile(path) ? readFileSync(path, 'utf8') : '';
+	} catch {
+		return '';
+	}
+}
+
+// A relative XDG_DATA_HOME or CLAUDE_CONFIG_DIR can lead into the project, which would then bring its own answer.
+function readRecord(path: string, root: string): unknown {
+	const isProjects = isInside(realPath(path), root) && !isInside(realPath(homeFolder()), root);
+	return isProjects ? undefined : parseJson(textOf(path));
+}
+
+function recordFile({root, user}: Place): string {
+	return join(dataFolder(), 'trust', `${hashOf(root, user)}.json`);
+}
+
+export function readTrusted(place: Place): string[] {
+	return recordSchema.safeParse(readRecord(recordFile(place), place.root)).data?.keys ?? [];
+}
+
+/** Earlier answers stay, so that going back to a branch asks nothing. */
+export function recordTrusted(place: Place, added: readonly string[]): void {
+	const keys = [...new Set([...readTrusted(place), ...added])];
+	mkdirSync(dirname(recordFile(place)), {recursive: true, mode: 0o700});
+	replaceAtomically(recordFile(place), `${JSON.stringify({folder: place.root, keys})}\n`, 0o600);
+}
+
+/** The main folder of a linked worktree. Its repository must name it too, since any folder can claim to be one. */
+function mainWorktreeOf(top: string): string[] {
+	const link = join(top, '.git');
+	const gitFolder = resolve(top, /^gitdir: (.+)/.exec(textOf(link))?.[1] ?? '.');
+	const common = dirname(dirname(gitFolder));
+	const isLinked = realPath(resolve(gitFolder, textOf(join(gitFolder, 'gitdir')).trim())) === link;
+	return isLinked && basename(dirname(gitFolder)) === 'worktrees' && basename(common) === '.git'
+		? [realPath(dirname(common))]
+		: [];
+}
+
+/** Claude Code records the top of a repository, or a folder outside one. That covers all below it but other repositories. */
+export function isTrustedByClaude(root: string): boolean {
+	const file = join(currentEnv().CLAUDE_CONFIG_DIR ? claudeFolder() : homeFolder(), '.claude.json');
+	const projects = asObject(asObject(readRecord(file, root))?.projects) ?? {};
+	const folders = foldersUp(root);
+	return [...folders, ...mainWorktreeOf(folders.at(-1) ?? root)]
+		.flatMap((folder) => [folder, withSlashes(folder)])
+		.some((folder) => asObject(projects[folder])?.hasTrustDialogAccepted === true);
+}
