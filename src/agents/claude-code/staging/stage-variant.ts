@@ -80,6 +80,7 @@ export function stageArm(variant: Snapshot, hook: string, around: ContextFiles):
 		plugins,
 		hooks,
 		pluginHookCount: inPlugins.flatMap((wiring) => wiring.hooks).length,
+		pluginWirings,
 		miswired,
 		// A hook may read descriptions that the listing cuts or drops.
 		hookKey:
