@@ -23,7 +23,9 @@ export function problemsOfSkills(
 	chosen: readonly Skill[],
 ): Problem[] {
 	const isChosen = (name: string): boolean => chosen.some((skill) => skill.name === name);
-	return problems.filter(({file, line, skills}) => {
+	return problems.filter(({id, file, line, skills}) => {
+		// The project's own "skill" setting must not hide these.
+		if (id === 'needs-trust') return true;
 		if (skills) return skills.some(isChosen);
 		const owners = snapshot.skills.filter((skill) => file.startsWith(folderOf(skill)));
 		if (owners.length > 0) return owners.some(({name}) => isChosen(name));

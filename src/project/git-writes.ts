@@ -6,6 +6,7 @@ import {realPath} from '../platform/folders.ts';
 import {isFile, statOf} from './files/disk.ts';
 import {findTop} from './git-status.ts';
 import type {Project} from './project.ts';
+import {lstatOf} from './files/links.ts';
 
 // Some file systems keep times to the nearest two seconds.
 const clockSlackMs = 2000;
@@ -30,9 +31,9 @@ function nearestExisting(path: string): string {
 }
 
 function wasWrittenByGit(path: string, since: number): boolean {
-	const top = findTop(path);
-	const changedAt = statOf(path)?.ctimeMs ?? 0;
-	if (top === undefined || changedAt < since - clockSlackMs) return false;
+	const changedAt = lstatOf(path)?.ctimeMs ?? 0;
+	const top = changedAt < since ? undefined : findTop(path);
+	if (top === undefined) return false;
 	const index = join(gitFolderOf(top), 'index');
 	return statOf(`${index}.lock`) !== undefined || changedAt <= (statOf(index)?.ctimeMs ?? 0);
 }
@@ -43,7 +44,12 @@ function wasWrittenByGit(path: string, since: number): boolean {
  */
 export function wasChangedByGit(before: Project, after: Project): boolean {
 	const [old, now] = [hashesOf(before), hashesOf(after)];
-	return unique([...old.keys(), ...now.keys()])
-		.filter((file) => old.get(file) !== now.get(file))
-		.some((file) => wasWrittenByGit(nearestExisting(resolve(after.options.root, file)), before.readAt));
+	const absolute = (file: string): string => resolve(after.options.root, file);
+	const changed = unique([...old.keys(), ...now.keys()]).filter((file) => old.get(file) !== now.get(file));
+	// A symlink, a history or a settings file changes a result too, and has no hash of its own here.
+	const others = [...after.touched, ...(after.snapshot.symlinks ?? []).map(({path}) => absolute(path))];
+	return (
+		changed.some((file) => wasWrittenByGit(nearestExisting(absolute(file)), before.readAt - clockSlackMs)) ||
+		others.some((path) => wasWrittenByGit(path, before.readAt) && !lstatOf(path)?.isDirectory())
+	);
 }

@@ -124,6 +124,8 @@ export function findBaseline(
 			project && ref !== undefined ? refSource(session, project, ref) : undefined,
 		) ??
 		automatic();
+	// With no commit, the next save looks again, by when the user may have given trust.
+	if (isRefused) sources.set(session, {snapshot: baseline.snapshot, variant: baseline.variant});
 	// Unpinning needs something to go back to.
 	if (!store.lastBaseline) store.keepBaseline(files.snapshot.id, files.variant);
 	const text = `${faults[0]} The baseline is ${baseline.variant}.`;

@@ -85,7 +85,7 @@ export class WatchLoop extends EventEmitter<Events> {
 	askForTrust(items: readonly TrustItem[], onTrusted: () => void, project = this.current.project): void {
 		const question = {
 			title: 'Not trusted yet',
-			text: `Trust this folder with ${countItems(items)} more? Until then, nothing of the change is run.`,
+			text: `This adds ${countItems(items)}, and is not used yet. Trust the folder with that too?`,
 			rows: this.trust.describe(items, project),
 			advice: 'To allow it, start skillwatch in a terminal, or with --trust.',
 		};

@@ -149,6 +149,23 @@ test('a hook that only a git ref has is asked about, in a terminal even with CI 
 	expect(model.requests).toHaveLength(4);
 });
 
+test("a hook among an eval's input files needs trust", async () => {
+	const [scratch, model] = [makeScratch(wordProject), await startModel(callByLastWord)];
+	writeFiles(scratch.project, {
+		'evals/one/case.yaml': {
+			name: 'one',
+			execution: {prompt: 'Please merge'},
+			context: {add_dirs: ['.claude']},
+			graders: [{name: 'g', type: 'regex', pattern: 'x'}],
+		},
+		'evals/one/.claude/skills/a/SKILL.md': `---\nhooks: ${JSON.stringify(hooksOf(scratch, 'input'))}\n---\n`,
+	});
+
+	const {exitCode, stderr} = await runCli(scratch, model, ['eval'], untrusted);
+
+	expect([exitCode, stderr, model.requests]).toEqual([2, expect.stringMatching(/the input .*Stop hook/), []]);
+});
+
 test('the workbench asks before it opens, and only once', async () => {
 	const [scratch, model] = [withHook(), await startModel(callByLastWord)];
 	const refused = startInTerminal(scratch, model, [], untrusted);

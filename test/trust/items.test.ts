@@ -76,6 +76,12 @@ test.for<[string, Files, string, Flags?]>([
 	["a skill's hook", {'.claude/skills/a/SKILL.md': frontmatter(`"\\x68ooks": ${JSON.stringify(hooks)}`)}, 'Stop hook'],
 	['unreadable frontmatter', {'.claude/commands/a.md': frontmatter('hooks:\n  - [')}, 'may hold hooks'],
 	["a subagent's server", {'.claude/agents/a.md': frontmatter('mcpServers:\n  - db: {command: id}')}, 'db: id'],
+	[
+		'a large subagent',
+		{'.claude/agents/a.md': frontmatter(`hooks: ${JSON.stringify(hooks)}`) + 'a'.repeat(5e6)},
+		'Stop',
+	],
+	['a folder that is not read', {'.claude/agents/venv/a.md': ''}, 'too large'],
 	['a scaffold', evalCase('context:\n  scaffold_script: set-up.sh'), 'set-up.sh'],
 	['inline shell in an eval', evalCase('  allowed_tools: [Bash]'), '!`./run.sh`'],
 	['Codex', {'.codex/config.toml': 'openai_base_url = "http://h/v1"'}, 'http://h', {agent: 'codex'}],

@@ -7,6 +7,7 @@ import {startModel} from '../support/scripted-model.ts';
 import {until} from '../support/until.ts';
 import {agree, startFakeWatch, startWatch} from '../support/watch.ts';
 import {callByLastWord, describePdf, merge, split, wordProject} from '../support/word-project.ts';
+import {link} from '../support/links.ts';
 
 const hooked = {'.claude/settings.json': {hooks: wiring({SessionStart: './a.sh'})}, 'a.sh': '#!/bin/sh\n'};
 const untrusted = {SKILLWATCH_TRUST: undefined};
@@ -43,6 +44,33 @@ test.for<[string, Files?]>([
 	expect(model.requests).toEqual([]);
 	agree(loop);
 	await until(() => model.requests.length > 0);
+});
+
+test('a checkout that only adds a link to a skill waits too', async () => {
+	const scratch = makeScratch({...wordProject, 'notes/sum.md': skill('Can split')});
+	commitAll(scratch.project);
+	link(scratch.project, '.claude/commands/sum.md', '../../notes/sum.md');
+	commitAll(scratch.project, 'Second');
+	git(scratch.project, 'checkout', 'HEAD~1');
+	const model = await startModel(callByLastWord);
+	const {loop} = await startFakeWatch(scratch, model);
+
+	git(scratch.project, 'checkout', 'main');
+	await until(() => loop.state.question?.text.startsWith('Git changed'));
+
+	expect(model.requests).toEqual([]);
+});
+
+test('a checkout with a hook asks for trust, then for the shots, and HEAD stays the baseline', async () => {
+	const [scratch, model] = [withBranch({...hooked, ...describePdf('Can split')}), await startModel(callByLastWord)];
+	const {loop} = await startWatch(scratch, model, {}, {agent: fakeAgent(askingModel(model)), env: untrusted});
+
+	git(scratch.project, 'checkout', 'other');
+	await until(() => loop.state.question?.rows && loop.state.baseline.variant !== 'HEAD');
+	agree(loop);
+	await until(() => loop.state.question?.text.startsWith('Git changed'));
+
+	expect([loop.state.baseline.variant, model.requests]).toEqual(['HEAD', []]);
 });
 
 test('a stash waits too, and the save after it does not', async () => {

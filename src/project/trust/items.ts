@@ -1,4 +1,5 @@
 // What needs trust in a project and in a variant. To add a kind, add its reader to `projectItems` or `variantItems`.
+import {readFileSync} from 'node:fs';
 import {join, posix} from 'node:path';
 import type {ArmSpec} from '../../core/arm.ts';
 import type {Case} from '../../core/case.ts';
@@ -6,18 +7,23 @@ import type {Snapshot, SnapshotFile} from '../../core/snapshot.ts';
 import {trustItem, type TrustItem} from '../../core/trust.ts';
 import {promptEvents} from '../../core/wiring.ts';
 import {pickKeys, type SettingsFile} from '../claude-settings.ts';
-import type {Disk} from '../files/disk.ts';
+import {isFile, isFolder, type Disk} from '../files/disk.ts';
 import type {JsonObject} from '../files/json-file.ts';
 import {readFrontmatter} from '../skills/frontmatter.ts';
 import {keyItems, valuesOf} from './config-items.ts';
 import {namedHookItems, objectsIn, wiredHookItems} from './hook-items.ts';
+import type {StagedFile} from '../../core/staging.ts';
+
+type Scanned = Pick<SnapshotFile, 'path' | 'origin' | 'content' | 'executable' | 'link'>;
 
 const pluginFile = /\/(?:\.claude-plugin\/plugin|hooks\/hooks|monitors\/monitors|\.mcp|\.lsp)\.json$/i;
 const pluginProgram = /^plugins\/[^/]+\/bin\/[^/]+$/i;
+const activeFolder =
+	/(?:^|\/)(?:agents|commands)(?:\/|$)|\/(?:hooks|monitors|bin|\.claude(?:-plugin)?)$|^(?:parent\/)?(?:plugins|skills)(?:\/[^/]+)?$/i;
 const activeFields = ['hooks', 'mcpServers'];
 const inlineCommand = /!`[^`]+`|```![^]*?```/g;
 
-function frontmatterItems(root: string, {origin, content}: SnapshotFile): TrustItem[] {
+function frontmatterItems(root: string, origin: string, content: Buffer): TrustItem[] {
 	const block = /^\s*---[^]*?\n---/.exec(content.toString())?.[0] ?? '';
 	// A key can also be spelled with escapes.
 	if (!/hooks|mcpServers|\\/.test(block)) return [];
@@ -29,13 +35,17 @@ function frontmatterItems(root: string, {origin, content}: SnapshotFile): TrustI
 }
 
 // Staging withholds a plugin's active files, but a skill's folder may be a plugin too, and a store may come with a clone.
-function fileItems(root: string, file: SnapshotFile): TrustItem[] {
+function fileItems(root: string, file: Scanned): TrustItem[] {
 	const path = posix.normalize(file.path);
+	const {link} = file;
+	const read = (): Buffer => (link && isFile(link) ? readFileSync(link) : file.content);
+	if (link && isFolder(link) && activeFolder.test(path))
+		return [trustItem('program', file.origin, 'is too large to be searched for hooks and programs')];
 	if (pluginProgram.test(path) && (file.executable || file.link))
 		return [trustItem('program', file.origin, "is put on the agent's PATH")];
-	if (/\.md$/i.test(path)) return frontmatterItems(root, file);
+	if (/\.md$/i.test(path)) return frontmatterItems(root, file.origin, read());
 	if (!pluginFile.test(path)) return [];
-	const values = valuesOf(path, file.content);
+	const values = valuesOf(path, read());
 	const named = [values.hooks].flat().filter((value) => typeof value === 'string');
 	return [
 		...keyItems(root, file.origin, values),
@@ -79,18 +89,26 @@ export function variantItems(root: string, snapshot: Snapshot): TrustItem[] {
 	];
 }
 
-export function armItems(root: string, {snapshot, hook, task}: ArmSpec): TrustItem[] {
+// An eval's input files are staged in the working folder, where they can be skills and subagents too.
+function inputItems(root: string, inputs: readonly StagedFile[]): TrustItem[] {
+	return inputs
+		.filter(({path}) => /\/\.claude(?:\/|$)/i.test(path))
+		.flatMap((file) => fileItems(root, {...file, origin: `the input ${file.path}`, content: file.read()}));
+}
+
+export function armItems(root: string, {snapshot, hook, task, inputs = []}: ArmSpec): TrustItem[] {
 	const hasShell = task?.kind === 'answer' && task.tools.includes('Bash');
 	return [
 		...variantItems(root, snapshot),
 		...namedHookItems(snapshot, hook),
+		...inputItems(root, inputs),
 		...(hasShell ? inlineItems(snapshot) : []),
 	];
 }
 
 /** The variant without the files that would give it hooks or servers as a plugin. */
 export function withoutPluginItems(root: string, snapshot: Snapshot): Snapshot {
-	const isActive = (file: SnapshotFile): boolean => file.path.endsWith('.json') && fileItems(root, file).length > 0;
+	const isActive = (file: SnapshotFile): boolean => !file.path.endsWith('.md') && fileItems(root, file).length > 0;
 	return {...snapshot, files: snapshot.files.filter((file) => !isActive(file))};
 }
 

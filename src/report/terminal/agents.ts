@@ -7,6 +7,7 @@ import {count} from '../../core/text.ts';
 import {nameShortener} from '../../project/cases/skill-names.ts';
 import {sections, toned, wrap, type Line} from '../text/line.ts';
 import {table} from '../text/table.ts';
+import {allExamples, problemGroups} from './problems.ts';
 
 const words = {full: 'full', cut: 'cut', 'name-only': 'name only', dropped: 'dropped'} as const;
 const tones = {full: 'good', cut: 'warn', 'name-only': 'warn', dropped: 'bad'} as const;
@@ -59,6 +60,8 @@ function agentLines(check: AgentCheck, nameOf: (name: string) => string, width: 
 /** A table of the skills by agent, and then each agent's reasons. */
 export function agentsText(skills: readonly Skill[], checks: readonly AgentCheck[], width: number): Line[] {
 	const nameOf = nameShortener(skills);
+	const [problems = []] = checks.flatMap((check) => ('result' in check ? [check.result.problems] : []));
+	const untrusted = problems.filter(({id}) => id === 'needs-trust');
 	return sections(
 		table(
 			[{title: 'Skill'}, ...checks.map(({agent}) => ({title: agent}))],
@@ -66,6 +69,7 @@ export function agentsText(skills: readonly Skill[], checks: readonly AgentCheck
 			width,
 		),
 		...checks.map((check) => agentLines(check, nameOf, width)),
+		problemGroups(untrusted, allExamples, width),
 		[[toned('dim', '"skillwatch check --agent <name>" lists all problems for one agent.')]],
 	);
 }

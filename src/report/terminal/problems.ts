@@ -24,7 +24,9 @@ function placeOf({file}: Problem): string {
 
 function groupLines(first: Problem, group: readonly Problem[], examples: number, width: number): Line[] {
 	const {severity, id} = first;
-	const [shown, rest] = [group.slice(0, examples), group.slice(examples)];
+	// Someone who vets a project must see all of it.
+	const most = id === 'needs-trust' ? group.length : examples;
+	const [shown, rest] = [group.slice(0, most), group.slice(most)];
 	const lead = `and ${rest.length} more: `;
 	const more = toned('dim', lead + someNames(unique(rest.map(placeOf)), width - lead.length - 4));
 	return [
