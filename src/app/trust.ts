@@ -1,7 +1,7 @@
 import {gatewayHost} from '../agents/claude-code/auth/billing.ts';
 import {readCredentials} from '../agents/claude-code/auth/credentials.ts';
 import {cloudOf, readEnvironment} from '../agents/claude-code/auth/environment.ts';
-import {redact} from '../agents/claude-code/auth/redact.ts';
+import {redactKnown} from '../core/redact.ts';
 import type {Arm} from '../core/arm.ts';
 import {isSystemError, messageOf, UserError} from '../core/problem.ts';
 import type {Settings} from '../core/settings.ts';
@@ -100,7 +100,7 @@ export class Trust {
 		// Only the user's own secrets are masked, or a project could hide a command by calling it a token.
 		const secrets = items.length > 0 ? readCredentials({env: {}, projectNames: [], helpers: {}}, []) : [];
 		const distinct = new Map(items.map((item) => [describeItem(item) + item.key, item]));
-		return [...distinct.values()].map((item) => ({...item, text: redact(item.text, secrets)}));
+		return [...distinct.values()].map((item) => ({...item, text: redactKnown(item.text, secrets)}));
 	}
 
 	// What the user has typed as a flag, or keeps in their own folder, is trusted as it is found.

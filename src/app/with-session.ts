@@ -88,7 +88,14 @@ function reportingMeasurer(session: Session, host: Host): Measurer {
 
 async function openSession({project, settings, storeRoot}: Opened, host: Host, trust?: Trust): Promise<Session> {
 	const onMessage: Parameters<typeof Session.open>[2]['onMessage'] = (text, level) => tell(host, text, level);
-	const options = {watching: false, onMessage, agent: host.agent, storeRoot, checkArm: trust?.checkArm};
+	const options = {
+		watching: false,
+		onMessage,
+		agent: host.agent,
+		confirm: host.confirm,
+		storeRoot,
+		checkArm: trust?.checkArm,
+	};
 	try {
 		return await Session.open(project, settings, options);
 	} catch (error) {
