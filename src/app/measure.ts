@@ -8,6 +8,7 @@ import type {BatchOptions} from '../engine/scheduler.ts';
 import type {Observed} from '../engine/results.ts';
 import {keyOf} from '../engine/shot-kind.ts';
 import {isMeasured} from '../stats/rates.ts';
+import {noteProbes, preflight} from './preflight.ts';
 import type {Session} from './session.ts';
 
 export type MeasureOptions = BatchOptions &
@@ -99,12 +100,15 @@ export async function measure(
 			session,
 			[...jobs, ...later].map(({arm}) => arm),
 		);
+		noteProbes(session, unique([...jobs, ...later].map(({arm}) => arm)));
 		approved = (await approve?.(jobs, {later, consent: round === 0 ? consent : undefined})) ?? true;
 		if (!approved || isCancelled()) break;
 		await Promise.all(unique(jobs.map(({arm}) => arm.agent)).map((id) => agents.get(id).prepare()));
-		if (!isCancelled()) await scheduler.run(jobs, options);
+		const worthSending = await preflight(session, jobs, signal);
+		if (!isCancelled()) await scheduler.run(worthSending, options);
 	}
 	await probed;
+	noteProbes(session, arms);
 	labelPools(session, arms);
 	session.noteUnreadCache();
 	return {

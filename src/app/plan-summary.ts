@@ -39,7 +39,7 @@ export function summarizePlan(
 	// Such a case gets its error with no shot.
 	const jobs = planned.filter(({arm, item}) => !results.notLoaded(arm, item));
 	const steps = later.map((step) => ({name: step.name, ...forecastStep(step, budget, settings.concurrency)}));
-	const parts = [forecastJobs(jobs, budget, settings.concurrency), ...steps];
+	const parts = [forecastJobs(jobs, budget, settings.concurrency, session.cache), ...steps];
 	const total = totalOf(parts);
 	const figures: PlanFigures = {
 		shots: jobs.length,

@@ -26,6 +26,8 @@ export type SessionOptions = {
 	/** A watch session waits at the cap or a usage limit, and leaves remote sandboxes up. */
 	readonly watching: boolean;
 	readonly onMessage: (text: string, level: Message['level']) => void;
+	/** Asks a yes-or-no question. It is absent when there is nobody to ask. */
+	readonly confirm?: (question: string) => Promise<boolean>;
 	/** Takes the place of Claude Code. */
 	readonly agent?: Agent;
 	readonly storeRoot?: string;
@@ -60,7 +62,7 @@ export class Session {
 	/** Says something about the results once, and keeps it for the reports. */
 	readonly note: (text: string) => void;
 	private readonly checkArm: SessionOptions['checkArm'];
-	private readonly cache: CacheState;
+	readonly cache: CacheState;
 	private readonly notes = new Set<string>();
 	private readonly unreadModels = new Set<string>();
 	private readonly cleanups: (() => void)[] = [];
@@ -71,7 +73,7 @@ export class Session {
 		readonly settings: Settings,
 		readonly store: Store,
 		readonly agents: Agents,
-		{watching, onMessage, startAfter, checkArm}: SessionOptions,
+		{watching, onMessage, confirm, startAfter, checkArm}: SessionOptions,
 	) {
 		const note = (text: string): void => {
 			if (!this.notes.has(text)) onMessage(text, 'warning');
@@ -95,6 +97,8 @@ export class Session {
 			cache: this.cache,
 			concurrency: settings.concurrency,
 			pauseOnHalt: watching,
+			overage: settings.yes || (confirm ? () => confirm('Go on, and pay for extra usage?') : false),
+			notify: note,
 		});
 		this.protect([]);
 	}

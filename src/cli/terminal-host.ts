@@ -52,7 +52,15 @@ export async function withTerminal(
 		}
 	};
 	try {
-		const code = await command({onEvent, signal, ...terminalQuestions()});
+		const {confirm: ask} = terminalQuestions();
+		// A question may come in the middle of a run, and the progress line would draw over it.
+		const confirm: Host['confirm'] =
+			ask &&
+			((question) => {
+				progress.stop();
+				return ask(question);
+			});
+		const code = await command({onEvent, signal, confirm});
 		owesCost = !resultHasCost;
 		return signal.aborted ? exitCodes.interrupted : code;
 	} catch (error) {

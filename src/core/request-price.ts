@@ -11,6 +11,10 @@ export const requestPriceSchema = z.object({
 	/** One more character of a prompt that is not cached. */
 	characterUsd: z.number(),
 	outputTokenUsd: z.number(),
+	/** How long an entry lasts after its last use, and the price of one token. Probes of earlier versions lack it. */
+	cache: z.object({lifeMs: z.number(), writeUsd: z.number(), readUsd: z.number()}).optional(),
+	/** The agent does not know the model, and uses another's prices. */
+	isAssumed: z.boolean().optional(),
 });
 
 export type RequestPrice = z.infer<typeof requestPriceSchema>;

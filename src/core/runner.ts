@@ -47,6 +47,10 @@ export const probeSchema = z.object({
 	/** The prediction that each shot's real request is compared with. See `SentRequest`. */
 	traits: z.record(z.string(), z.string()).optional(),
 	context: z.string().optional(),
+	/** How real requests normally differ from a probe's: the traits that have another value, and the skills that they add. */
+	unpredicted: z.object({traits: z.array(z.string()), skills: z.array(z.string())}).optional(),
+	/** The plugins that the agent could not load, and goes on without. */
+	leftOut: z.array(z.object({plugin: z.string(), reason: z.string()})).optional(),
 });
 
 export type Probe = z.infer<typeof probeSchema>;
@@ -115,6 +119,8 @@ export type Attempt = {
 	readonly billable: boolean;
 	readonly fault?: Fault;
 	readonly cancelled?: boolean;
+	/** A subscription has reached its limit, and the reply was billed as extra usage. */
+	readonly overage?: boolean;
 	/** The agent did not start, crashed or timed out, with no word from the model. A run of these is a fault. */
 	readonly noResponse?: boolean;
 	/** The API asked us to slow down, though the shot may have got through. */

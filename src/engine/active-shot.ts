@@ -78,6 +78,7 @@ export class ActiveShot {
 			whole: trace.end === 'answered' || trace.end === 'stopped',
 			answered: trace.end === 'answered' || trace.end === 'cut',
 			sent: billable || !cancelled,
+			cancelled,
 			tokens: tokensOf(trace),
 		});
 		return {...attempt, trace: {...trace, costUsd}};

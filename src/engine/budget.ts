@@ -1,6 +1,16 @@
 import type {Pricing} from '../core/arm.ts';
 import {mean, sum} from '../core/lists.ts';
-import {coldInputUsd, guessUsd, keyOf, mostHistoryUsd, type Prior, type Sample, type ShotKind} from './shot-kind.ts';
+import {
+	coldInputUsd,
+	guessUsd,
+	keyOf,
+	mostHistoryUsd,
+	requestInputUsd,
+	type Cached,
+	type Prior,
+	type Sample,
+	type ShotKind,
+} from './shot-kind.ts';
 
 export type Report = {
 	readonly costUsd: number;
@@ -10,6 +20,8 @@ export type Report = {
 	/** It ran until its answer ended or was cut. A shot that stops at a call says little about what those cost. */
 	readonly answered?: boolean;
 	readonly sent: boolean;
+	/** We ended it, so it has cost no more than its input and what had arrived. */
+	readonly cancelled?: boolean;
 	/** Input and output together. */
 	readonly tokens?: number;
 };
@@ -25,8 +37,15 @@ export type Reservation = {
 	settle(report: Report): number;
 };
 
-/** `extraUsd` is the most that its history adds. What such a shot costs says nothing about others of its kind. */
-type Held = {readonly key: string; readonly room: number; readonly extraUsd: number; streamedUsd: number};
+type Held = {
+	readonly key: string;
+	readonly room: number;
+	/** The most that its history adds. What such a shot costs says nothing about others of its kind. */
+	readonly extraUsd: number;
+	/** What its input should cost, which stands for the shot until its reply begins. */
+	readonly inputUsd: number;
+	streamedUsd: number;
+};
 type Recent = {readonly costs: readonly number[]; readonly hasAnswer: boolean};
 
 // A guess may be far off, so shots that run side by side on a guess need this much more room.
@@ -143,17 +162,23 @@ export class Budget {
 
 	/** Whether the replies that are still arriving have used up the cap, so that they must be stopped. */
 	get isExceeded(): boolean {
-		const streamed = sum([...this.held].map(({streamedUsd}) => streamedUsd));
-		return streamed > 0 && this.spentUsd + streamed > this.capUsd + 1e-9;
+		const running = sum([...this.held].map(({streamedUsd, inputUsd}) => streamedUsd || inputUsd));
+		return running > 0 && this.spentUsd + running > this.capUsd + 1e-9;
 	}
 
 	/** Undefined when the shot does not fit now. */
-	reserve(kind: ShotKind, pricing: Pricing, historyTokens = 0): Reservation | undefined {
+	reserve(kind: ShotKind, pricing: Pricing, historyTokens = 0, cached?: Cached): Reservation | undefined {
 		if (pricing === 'unpriced' && this.spentUsd >= this.capUsd) return undefined;
 		const free = pricing === 'free' || (pricing === 'unpriced' && !this.recent.has(keyOf(kind)));
-		const [usual, estimate] = free ? [0, 0] : [this.estimate(kind), this.estimateWith(kind, historyTokens)];
-		const extraUsd = estimate - usual;
-		const own: Held = {key: keyOf(kind), room: free ? 0 : this.roomFor(kind) + extraUsd, extraUsd, streamedUsd: 0};
+		const [usual, learned] = free ? [0, 0] : [this.estimate(kind), this.estimateWith(kind, historyTokens)];
+		const extraUsd = learned - usual;
+		const {price} = this.priorOf(kind);
+		// Earlier shots may have read what this one has to write. Without a known cache, they are the better guide.
+		const priced = price && !free ? requestInputUsd(price, cached ?? 'nothing', historyTokens) : 0;
+		const inputUsd = cached ? priced : Math.min(priced, learned);
+		const estimate = Math.max(learned, inputUsd);
+		const room = free ? 0 : Math.max(this.roomFor(kind) + extraUsd, inputUsd);
+		const own: Held = {key: keyOf(kind), room, extraUsd, inputUsd, streamedUsd: 0};
 		const others = [...this.held].map(({key, room, streamedUsd}) =>
 			Math.max(room, streamedUsd, key === own.key ? usual : 0),
 		);
@@ -173,12 +198,13 @@ export class Budget {
 		};
 	}
 
-	private settle(own: Held, estimate: number, {costUsd, billable, whole, answered = false, sent}: Report): number {
+	private settle(own: Held, estimate: number, report: Report): number {
+		const {costUsd, billable, whole, answered = false, sent, cancelled} = report;
 		this.held.delete(own);
 		if (!sent) this.sent--;
 		// Some versions report nothing for a reply that was interrupted.
 		const known = whole || !billable ? costUsd : Math.max(costUsd, own.streamedUsd);
-		const charged = billable && known === 0 ? estimate : known;
+		const charged = billable && known === 0 ? (cancelled && own.inputUsd) || estimate : known;
 		// A shot that failed early says only that shots can cost this much.
 		if (known > 0 && (known > estimate || (own.extraUsd === 0 && (whole || answered))))
 			this.learn(own.key, known - own.extraUsd, answered);

@@ -6,6 +6,7 @@ import type {ShotPool} from '../store/shot-pool.ts';
 import {shotKeyOf} from './fingerprint.ts';
 import type {Job} from './plan.ts';
 import type {Probes} from './probes.ts';
+import type {Cached} from './shot-kind.ts';
 
 /** What the paid shots of a session did with the prompt cache, as plain data. Stored shots are not in it. */
 export type CacheUse = {
@@ -20,10 +21,11 @@ export type Entries = {readonly system?: string; readonly request?: string};
 /** What one model at one provider has reported. `chances` counts the shots that should have read something. */
 type Endpoint = {readonly model: string; tokens: InputTokens; chances: number};
 
-/** How long the API keeps an entry after its last use. */
+/** How long the API keeps an entry after its last use, unless the request asks for longer. */
 export const entryLifeMs = 300_000;
 // A request takes a moment to reach the API, so an entry that is about to expire counts as gone.
-const warmMs = entryLifeMs - 10_000;
+const travelMs = 10_000;
+const longestLifeMs = 3_600_000;
 // The cache is best effort, so a few misses say nothing.
 const enoughChances = 5;
 // Some models cache no prefix that is shorter.
@@ -107,8 +109,9 @@ export class CacheState {
 		}
 	}
 
-	private isRecent(at: number | undefined): boolean {
-		return at !== undefined && Date.now() - at < warmMs;
+	private isRecent(arm: Arm, at: number | undefined): boolean {
+		const lifeMs = this.probes.of(arm).expected?.probe.price?.cache?.lifeMs ?? entryLifeMs;
+		return at !== undefined && Date.now() - at < lifeMs - travelMs;
 	}
 
 	/** The job's entries that it would have to write. */
@@ -116,13 +119,32 @@ export class CacheState {
 		const {arm, item} = job;
 		const {system, request} = this.entriesOf(job);
 		const isCold = (entry: string, stored: () => readonly (Shot | undefined)[]): boolean =>
-			!this.isRecent(this.usedAt.get(entry)) && !stored().some((shot) => shot && this.isRecent(sentAt(shot)));
+			!this.isRecent(arm, this.usedAt.get(entry)) && !stored().some((shot) => shot && this.isRecent(arm, sentAt(shot)));
 		return [
 			...(system !== undefined && isCold(system, () => [this.newestStored(arm)]) ? [system] : []),
 			...(request !== undefined && isCold(request, () => this.probes.of(arm).pool.shots(shotKeyOf(arm, item)))
 				? [request]
 				: []),
 		];
+	}
+
+	/** Undefined where the request has no known entries, or the endpoint no cache. `written` holds further entries. */
+	cachedOf(job: Job, written?: ReadonlySet<string>): Cached | undefined {
+		const {system, request} = this.entriesOf(job);
+		if (system === undefined || request === undefined || !this.isWorthUsing(job.arm)) return undefined;
+		const cold = this.coldEntries(job).filter((entry) => !written?.has(entry));
+		return cold.includes(request) ? (cold.includes(system) ? 'nothing' : 'system') : 'request';
+	}
+
+	/** What each job will find in the cache, if they are sent in this order. */
+	foresee(jobs: readonly Job[]): (Cached | undefined)[] {
+		this.readStore(jobs);
+		const written = new Set<string>();
+		return jobs.map((job) => {
+			const cached = this.cachedOf(job, written);
+			for (const entry of Object.values(this.entriesOf(job))) written.add(entry);
+			return cached;
+		});
 	}
 
 	/** Notes that a request which was sent at this time has written or read the entries. */
@@ -133,7 +155,7 @@ export class CacheState {
 			this.usedAt.set(entry, at);
 		}
 		for (const [entry, last] of this.usedAt) {
-			if (this.isRecent(last)) break;
+			if (Date.now() - last < longestLifeMs) break;
 			this.usedAt.delete(entry);
 		}
 	}

@@ -3,9 +3,19 @@ import {inputKey} from '../core/case.ts';
 import {groupBy, mean, sum, unique} from '../core/lists.ts';
 import type {RequestPrice} from '../core/request-price.ts';
 import type {Budget} from './budget.ts';
+import type {CacheState} from './cache-state.ts';
 import {shotKeyOf} from './fingerprint.ts';
 import {historyTokensOf, type Job} from './plan.ts';
-import {cacheReadShare, coldInputUsd, historyUsd, keyOf, mostHistoryUsd} from './shot-kind.ts';
+import {
+	coldInputUsd,
+	historyUsd,
+	keyOf,
+	mostHistoryUsd,
+	readShareOf,
+	requestInputUsd,
+	type Cached,
+	type Sample,
+} from './shot-kind.ts';
 
 /** Shots that will follow, and whose prompts depend on results that are not there yet. */
 export type LaterStep = {
@@ -35,7 +45,8 @@ export type Forecast = {
 	readonly basis: Basis;
 };
 
-type Work = Required<Omit<LaterStep, 'name'>>;
+/** `cached` is what each shot will find in the prompt cache, where that is known for all. */
+type Work = Required<Omit<LaterStep, 'name'>> & {readonly cached?: readonly Cached[]};
 
 const usualOutputTokens = {choice: 300, reply: 400, answer: 1200};
 const usualSeconds = {choice: 8, reply: 12, answer: 30};
@@ -45,14 +56,33 @@ const usualTurns = 3;
 const turnCharacters = 8000;
 const weakestFirst: readonly Basis[] = ['guess', 'price'];
 
-function firstEstimateUsd({arm, shots, prompts, promptCharacters}: Work, price: RequestPrice): number {
-	const {coldUsd, newPromptUsd, repeatUsd, characterUsd, outputTokenUsd} = price;
-	const distinct = Math.min(prompts, shots);
-	const promptUsd = promptCharacters * characterUsd;
-	const input =
-		Math.min(1, shots) * (coldUsd - newPromptUsd) +
-		distinct * (newPromptUsd + promptUsd) +
-		(shots - distinct) * repeatUsd;
+// What the writes to the prompt cache add to shots that would otherwise read all of their input.
+function writesUsd({shots, prompts, promptCharacters, cached}: Work, price: RequestPrice): number {
+	const distinct = Array.from({length: Math.min(prompts, shots)}, (_, index) => (index === 0 ? 'nothing' : 'system'));
+	const writers = (cached ?? distinct).filter((part) => part !== 'request');
+	const promptUsd = promptCharacters * price.characterUsd;
+	return sum(writers.map((part) => requestInputUsd(price, part) - price.repeatUsd + promptUsd));
+}
+
+// Earlier shots may have read what these must write, or the reverse, so their mean is corrected for that.
+function cacheAwareUsd(work: Work, samples: readonly Sample[], price: RequestPrice | undefined): number | undefined {
+	const counted = samples.flatMap(({costUsd, inputTokens}) => (inputTokens ? [{costUsd, ...inputTokens}] : []));
+	const usedCache = counted.some(({cacheWrite, cacheRead}) => cacheWrite + cacheRead > 0);
+	// Later turns write to the cache whatever the first one finds there.
+	if (!price?.cache || !work.cached || !usedCache || work.arm.turns > 1) return undefined;
+	const {lifeMs, writeUsd, readUsd} = price.cache;
+	const surcharge = writeUsd - readUsd;
+	const ifRead = mean(counted.map(({costUsd, cacheWrite}) => Math.max(0, costUsd - cacheWrite * surcharge))) ?? 0;
+	// A new variant has no shots that show its system prefix to be cached, but it shares that with the earlier ones.
+	const isWarm = samples.some(({at = 0}) => Date.now() - at < lifeMs);
+	const cached = work.cached.map((part) => (isWarm && part === 'nothing' ? 'system' : part));
+	return work.shots * ifRead + writesUsd({...work, cached}, price);
+}
+
+function firstEstimateUsd(work: Work, price: RequestPrice): number {
+	const {arm, shots} = work;
+	const {repeatUsd, characterUsd, outputTokenUsd} = price;
+	const input = shots * repeatUsd + writesUsd(work, price);
 	const laterTurns = (Math.min(arm.turns, usualTurns) - 1) * (repeatUsd + turnCharacters * characterUsd);
 	return input + shots * (laterTurns + usualOutputTokens[arm.task?.kind ?? 'choice'] * outputTokenUsd);
 }
@@ -74,11 +104,12 @@ function costOf(work: Work, budget: Budget): Pick<Forecast, 'expectedUsd' | 'mos
 			: Math.max(budget.estimate(arm), ...costs, coldInputUsd(price, promptCharacters));
 	// Earlier replies of a writer or a judge may have been about much shorter texts.
 	const byHistory = usual === null ? undefined : Math.max(shots * usual, Math.min(prompts, shots) * promptUsd);
-	const expectedUsd = byHistory ?? (price ? firstEstimateUsd(work, price) : shots * worst);
+	const expectedUsd =
+		cacheAwareUsd(work, samples, price) ?? byHistory ?? (price ? firstEstimateUsd(work, price) : shots * worst);
 	return {
 		expectedUsd,
 		mostUsd: Math.max(expectedUsd, mostShots * worst),
-		basis: usual === null ? (price ? 'price' : 'guess') : 'history',
+		basis: usual === null ? (price && !price.isAssumed ? 'price' : 'guess') : 'history',
 	};
 }
 
@@ -113,19 +144,25 @@ function historyCostOf(jobs: readonly Job[], budget: Budget): Pick<Forecast, 'ex
 		same.map((job, index) => {
 			const [{arm}, tokens] = [job, historyTokensOf(job)];
 			const {price} = budget.priorOf(arm);
-			const share = (index === 0 ? 1 : cacheReadShare) + (Math.min(arm.turns, usualTurns) - 1) * cacheReadShare;
+			const read = readShareOf(price);
+			const share = (index === 0 ? 1 : read) + (Math.min(arm.turns, usualTurns) - 1) * read;
 			return {expectedUsd: share * historyUsd(arm, price, tokens), mostUsd: mostHistoryUsd(arm, price, tokens)};
 		}),
 	);
 	return {expectedUsd: sum(costs.map(({expectedUsd}) => expectedUsd)), mostUsd: sum(costs.map(({mostUsd}) => mostUsd))};
 }
 
-export function forecastJobs(jobs: readonly Job[], budget: Budget, concurrency: number): Forecast {
+export function forecastJobs(jobs: readonly Job[], budget: Budget, concurrency: number, cache: CacheState): Forecast {
+	const cachedOf = (same: readonly Job[]): Work['cached'] => {
+		const parts = cache.foresee(same);
+		return parts.every((part) => part !== undefined) ? parts : undefined;
+	};
 	const works = [...groupBy(jobs, ({arm}) => [keyOf(arm)]).values()].flatMap((same): Work[] =>
 		same.slice(0, 1).map(({arm}) => ({
 			arm,
 			shots: same.length,
 			mostShots: same.length,
+			cached: cachedOf(same),
 			prompts: unique(same.map((job) => `${job.arm.staging.id} ${inputKey(inputIn(job.arm, job.item))}`)).length,
 			promptCharacters: mean(same.map(({item}) => item.prompt.length)) ?? 0,
 		})),

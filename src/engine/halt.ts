@@ -5,9 +5,9 @@ import {count} from '../core/text.ts';
 import type {Budget} from './budget.ts';
 import type {ShotKind} from './shot-kind.ts';
 
-/** Why no more shots are being sent. After `cap` and `limit` the queue can continue; the others need a fix first. */
+/** Why no more shots are being sent. After `cap`, `limit` and `overage` the queue can continue; the others need a fix first. */
 export type Halt = {
-	readonly kind: 'cap' | Exclude<Fault, 'busy' | 'lost'>;
+	readonly kind: 'cap' | 'overage' | Exclude<Fault, 'busy' | 'lost'>;
 	readonly message: string;
 	readonly reason?: string;
 	/** For the cap: what continuing adds to it, such as "$2.00". */
@@ -44,6 +44,14 @@ export function capHalt(budget: Budget, kind: ShotKind): Halt {
 	return {kind: 'cap', message, extension};
 }
 
+export const overageNotice = 'Your subscription has reached its usage limit, and extra usage is being billed.';
+
+/** `waits` says that the queue is kept, so that the user can go on from here. */
+export function overageHalt(waits: boolean): Halt {
+	const next = waits ? '' : ' Finished shots are kept; add --yes to go on at that cost.';
+	return {kind: 'overage', message: `${overageNotice}${next}`};
+}
+
 export function isResumable({kind}: Halt): boolean {
-	return kind === 'cap' || kind === 'limit';
+	return kind === 'cap' || kind === 'limit' || kind === 'overage';
 }

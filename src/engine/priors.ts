@@ -58,6 +58,8 @@ export function readPrior({costs}: Store, observed: Observed, isOwn: (shot: Shot
 			costUsd: shot.costUsd,
 			latencyMs: shot.latencyMs,
 			answered: shot.end === 'answered' || shot.end === 'cut',
+			inputTokens: shot.inputTokens,
+			at: shot.at,
 			isOwn: isOwn(shot),
 		})),
 	};

@@ -1,6 +1,6 @@
 import {EventEmitter} from 'node:events';
 import {setTimeout as sleep} from 'node:timers/promises';
-import {pricingOf, type Arm} from '../core/arm.ts';
+import {isFree, pricingOf, type Arm} from '../core/arm.ts';
 import {inputKey} from '../core/case.ts';
 import type {Attempt, Runner} from '../core/runner.ts';
 import {failedTrace} from '../core/shot.ts';
@@ -9,7 +9,7 @@ import {Batch, type Progress} from './batch.ts';
 import type {Budget} from './budget.ts';
 import {CacheOrder} from './cache-order.ts';
 import type {CacheState} from './cache-state.ts';
-import {capHalt, isResumable, type Halt} from './halt.ts';
+import {capHalt, isResumable, overageHalt, overageNotice, type Halt} from './halt.ts';
 import {historyTokensOf, type Job} from './plan.ts';
 import type {Probes} from './probes.ts';
 import {queueStatus, type QueueStatus} from './queue-status.ts';
@@ -29,6 +29,9 @@ export type SchedulerOptions = {
 	readonly concurrency: number;
 	/** At the cap or a usage limit, keep the queue until `resume`, rather than drop it. */
 	readonly pauseOnHalt: boolean;
+	/** Whether to go on when extra usage is billed: the answer, or the way to ask for it. */
+	readonly overage: boolean | (() => Promise<boolean>);
+	readonly notify: (message: string) => void;
 };
 
 export type BatchOptions = {
@@ -49,6 +52,7 @@ export class Scheduler extends EventEmitter<SchedulerEvents> {
 	readonly throttle: Throttle;
 	private readonly order: CacheOrder;
 	private paused = false;
+	private overage: 'none' | 'billed' | 'asking' | 'accepted' = 'none';
 	private batches: readonly Batch[] = [];
 	private readonly active = new Set<ActiveShot>();
 
@@ -118,6 +122,7 @@ export class Scheduler extends EventEmitter<SchedulerEvents> {
 
 	resume(): void {
 		if (this.halt?.kind === 'cap') this.options.budget.extend(this.batches.find(({next}) => next)?.next?.arm);
+		if (this.halt?.kind === 'overage') this.overage = 'accepted';
 		this.halt = undefined;
 		this.pause(false);
 	}
@@ -143,7 +148,7 @@ export class Scheduler extends EventEmitter<SchedulerEvents> {
 	// Returns whether the queue moved.
 	private admit(batch: Batch, job: Job | undefined): boolean {
 		if (!job) return false;
-		const {results, log, budget} = this.options;
+		const {results, log, budget, cache} = this.options;
 		const {arm, item, goal} = job;
 		const blocked = results.notLoaded(arm, item);
 		const same = [...this.active].filter(
@@ -157,7 +162,11 @@ export class Scheduler extends EventEmitter<SchedulerEvents> {
 			batch.finish(job);
 			return true;
 		}
-		const reservation = budget.reserve(arm, pricingOf(arm), historyTokensOf(job));
+		if ((this.overage === 'billed' || this.overage === 'asking') && !isFree(arm)) {
+			if (this.sending === 0 && this.overage === 'billed') void this.holdForOverage();
+			return false;
+		}
+		const reservation = budget.reserve(arm, pricingOf(arm), historyTokensOf(job), cache.cachedOf(job));
 		if (!reservation) {
 			if (this.sending === 0) this.halt = capHalt(budget, arm);
 			return false;
@@ -171,6 +180,28 @@ export class Scheduler extends EventEmitter<SchedulerEvents> {
 		const callbacks = {onChange: () => void this.emit('change', true), onCost: () => this.enforceCap()};
 		void this.execute(new ActiveShot(batch, job, index, reservation, callbacks));
 		return true;
+	}
+
+	private async holdForOverage(): Promise<void> {
+		const {overage: ask, pauseOnHalt} = this.options;
+		if (typeof ask !== 'function') {
+			this.halt = overageHalt(pauseOnHalt);
+			return;
+		}
+		this.overage = 'asking';
+		// The question comes after this pass has reported its progress.
+		const agreed = await Promise.resolve()
+			.then(ask)
+			.catch(() => false);
+		this.overage = agreed ? 'accepted' : 'billed';
+		if (!agreed) this.halt = overageHalt(pauseOnHalt);
+		this.pump();
+	}
+
+	// A run that has no shot left to send has nothing to ask about, and still says so.
+	private noteOverage(): void {
+		this.overage = this.options.overage === true ? 'accepted' : 'billed';
+		this.options.notify(overageNotice);
 	}
 
 	// A shot that is stopped goes back in the queue, where the cap then halts it.
@@ -192,6 +223,7 @@ export class Scheduler extends EventEmitter<SchedulerEvents> {
 		const sent = await this.order.follow(batch, job, (events) => shot.send(runner, {...events, waiting, newProcess}));
 		// Concurrent requests were rejected too, so they are not billed.
 		const attempt = shot.charge(sent, sent.billable && !(this.fatalHalt && sent.trace.model === undefined));
+		if (attempt.overage && this.overage === 'none') this.noteOverage();
 		const stopped = shot.wasStopped && attempt.trace.end === 'failed';
 		this.enforceCap();
 		const retry = stopped || (await this.react(shot, attempt));

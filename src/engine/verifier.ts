@@ -31,6 +31,10 @@ function contentOf({traits, listing, context, problem}: SentRequest): string {
 	return hashOf(traits, listing, context, problem);
 }
 
+function ownEntries({staging}: Arm, listing: Listing): Listing {
+	return listing.filter(({name}) => staging.skills.some((skill) => skill.name === name));
+}
+
 /** Decides whether a finished shot measured its arm, from the request that was really sent and the model that answered. */
 export class Verifier {
 	private readonly steadyValues = new Map<string, SteadyValue>();
@@ -80,7 +84,7 @@ export class Verifier {
 			);
 		const listing = expected.keepListing(sent.listing);
 		const differences = [
-			...this.compare(expected, input, sent),
+			...this.compare(arm, expected, input, sent),
 			...(history ? this.compareOwnEntries(arm, expected, sent) : []),
 		];
 		if (differences.length > 0) return wrongRequest(differences.join('; '), sent);
@@ -96,7 +100,7 @@ export class Verifier {
 		return context === probe.context || this.contexts.has(key);
 	}
 
-	private compare(expected: ExpectedRequest, {prompt, history}: CaseInput, sent: SentRequest): string[] {
+	private compare(arm: Arm, expected: ExpectedRequest, {prompt, history}: CaseInput, sent: SentRequest): string[] {
 		const {listing} = expected;
 		const adopted: string[] = [];
 		// A mentioned file adds the skills whose `paths` match it, and a history's listing comes from a free request.
@@ -105,11 +109,16 @@ export class Verifier {
 		);
 		const differences = slots.flatMap((slot) => {
 			const [before, seen] = [expected.valueOf(slot), expected.read(slot, sent)];
-			const after = this.observe(expected, slot, prompt, sent);
+			const isNormal = this.isNormal(expected, slot, sent);
+			const after = this.observe(expected, slot, prompt, sent, isNormal);
 			if (after !== before) this.store.keepServed(slot.key, after);
 			if (after !== seen) return [describeDifference(slot.name, [before, seen], [listing, sent.listing])];
-			if (after !== before && seen !== slot.predicted)
-				adopted.push(describeDifference(slot.name, [slot.predicted, seen], [expected.probe.listing, sent.listing]));
+			if (after === before || seen === slot.predicted) return [];
+			// The account's skills come with every variant. What they do to the project's own entries is still news.
+			const shown = (all: Listing): Listing => (isNormal ? ownEntries(arm, all) : all);
+			const listings: [Listing, Listing] = [shown(expected.probe.listing), shown(sent.listing)];
+			if (!isNormal || (slot.name === listingSlots.text && hashOf(listings[0]) !== hashOf(listings[1])))
+				adopted.push(describeDifference(slot.name, [slot.predicted, seen], listings));
 			return [];
 		});
 		if (adopted.length > 0)
@@ -120,9 +129,8 @@ export class Verifier {
 	}
 
 	// A free request has no login, which adds built-in skills and so can push a description out of the real listing.
-	private compareOwnEntries({staging}: Arm, {probe, listing: real}: ExpectedRequest, sent: SentRequest): string[] {
-		const own = (listing: Listing): Listing =>
-			listing.filter(({name}) => staging.skills.some((skill) => skill.name === name));
+	private compareOwnEntries(arm: Arm, {probe, listing: real}: ExpectedRequest, sent: SentRequest): string[] {
+		const own = (listing: Listing): Listing => ownEntries(arm, listing);
 		const differsFrom = (listing: Listing): boolean => hashOf(own(listing)) !== hashOf(own(sent.listing));
 		if (!differsFrom(real)) return [];
 		const difference = describeDifference(listingSlots.text, ['', ''], [own(real), own(sent.listing)]);
@@ -131,18 +139,27 @@ export class Verifier {
 		return [];
 	}
 
-	private observe(expected: ExpectedRequest, slot: Slot, prompt: string, sent: SentRequest): string {
+	/** Whether no probe could have predicted the slot, so that the first real request sets it. */
+	private isNormal(expected: ExpectedRequest, slot: Slot, sent: SentRequest): boolean {
+		const current = expected.valueOf(slot);
+		if (this.steadyValue(slot).hasSeen(current)) return false;
+		if (slot.name === listingSlots.text) {
+			// Real listings are known to have other skills.
+			const names = expected.slots.find(({name}) => name === listingSlots.names);
+			const known = names && expected.valueOf(names);
+			return names !== undefined && known !== names.predicted && known === expected.read(names, sent);
+		}
+		const {traits = [], skills = []} = expected.probe.unpredicted ?? {};
+		if (current !== slot.predicted || sent.reused || sent.fellBack) return false;
+		if (slot.name !== listingSlots.names) return traits.includes(slot.name);
+		const changes = expected.read(slot, sent).split(' ');
+		return changes.every((change) => skills.some((skill) => change === `+${skill}`));
+	}
+
+	private observe(expected: ExpectedRequest, slot: Slot, prompt: string, sent: SentRequest, isNormal: boolean): string {
 		const [current, seen] = [expected.valueOf(slot), expected.read(slot, sent)];
 		const steady = this.steadyValue(slot);
-		// Once real listings are known to have other skills, no probe can predict a new variant's, so the first one is accepted.
-		const names = expected.slots.find(({name}) => name === listingSlots.names);
-		const isExplained =
-			slot.name === listingSlots.text &&
-			!steady.hasSeen(current) &&
-			names !== undefined &&
-			expected.valueOf(names) !== names.predicted &&
-			expected.valueOf(names) === expected.read(names, sent);
-		if (isExplained) return steady.observe(seen, seen, prompt);
+		if (isNormal) return steady.observe(seen, seen, prompt);
 		// A reused process may be the cause of a difference, so it has no say in one.
 		return sent.reused && seen !== current ? current : steady.observe(current, seen, prompt);
 	}

@@ -95,3 +95,31 @@ test('one stored shot that cost more than the cap makes shots go one by one, and
 
 	expect(countAdmitted(budget)).toBe(1);
 });
+
+const price = {coldUsd: 0.12, newPromptUsd: 0.03, repeatUsd: 0.003, characterUsd: 0, outputTokenUsd: 2e-5};
+const cancelled = {...paid(0), whole: false, cancelled: true};
+
+test('a shot that is cancelled before its reply costs its input, as far as that was not cached', () => {
+	const budget = new Budget(10);
+	budget.inform(haiku, {samples: [], price});
+	const parts = ['nothing', 'system', 'request'] as const;
+
+	expect(parts.map((cached) => budget.reserve(haiku, 'priced', 0, cached)?.settle(cancelled))).toEqual([
+		0.12, 0.03, 0.003,
+	]);
+	expect(budget.reserve(haiku, 'priced', 0, 'nothing')?.settle({...cancelled, billable: false})).toBe(0);
+});
+
+test('shots that read the cache leave room for one that must write it, and its input counts from the start', () => {
+	const budget = new Budget(0.1);
+	budget.inform(haiku, {samples: [], price: {...price, outputTokenUsd: 0, coldUsd: 0.06}});
+	for (let shot = 0; shot < 8; shot++) budget.reserve(haiku, 'priced', 0, 'request')?.settle(paid(0.001));
+	const [reader, writer] = [
+		budget.reserve(haiku, 'priced', 0, 'request'),
+		budget.reserve(haiku, 'priced', 0, 'nothing'),
+	];
+	expect([writer, budget.reserve(haiku, 'priced', 0, 'nothing')]).toEqual([expect.anything(), undefined]);
+
+	reader?.update(0.04);
+	expect(budget.isExceeded).toBe(true);
+});

@@ -8,6 +8,8 @@ export type Call = {readonly name: string; readonly input: object | string};
 export type Reply = {
 	/** Comes first. An empty text is what the API sends when it does not display thinking. */
 	readonly thinking?: string;
+	/** How long the first thinking lasts. With an empty text, nothing is sent meanwhile. */
+	readonly thinkingMs?: number;
 	/** Comes before any call. A reply with neither says "OK". */
 	readonly text?: string;
 	/** Comes after `text`: thinking or a stall for this long, and then more text. */
@@ -21,7 +23,11 @@ export type Reply = {
 		readonly output: number;
 		readonly cacheWrite?: number;
 		readonly cacheRead?: number;
+		/** The write goes to the one-hour cache. */
+		readonly hour?: boolean;
 	};
+	/** Says in the headers that a subscription is past its limit, and that extra usage pays. */
+	readonly overage?: boolean;
 	/** The id to answer with, in place of the one asked for. */
 	readonly model?: string;
 	readonly delayMs?: number;
@@ -63,12 +69,19 @@ const errors = {
 } as const;
 
 const thinkingMs = 50;
+const overageHeaders = {status: 'rejected', 'overage-status': 'allowed', 'overage-in-use': 'true'};
 
 export function skillCall(skill: string, args?: string): Call {
 	return {name: 'Skill', input: {skill, args}};
 }
 
-function blocksOf({calls = [], text = calls.length > 0 ? '' : 'OK', pause, thinking}: Reply): Block[] {
+function blocksOf({
+	calls = [],
+	text = calls.length > 0 ? '' : 'OK',
+	pause,
+	thinking,
+	thinkingMs: ms = thinkingMs,
+}: Reply): Block[] {
 	const uses = calls.map((call): Block => {
 		const id = `toolu_${randomUUID().replaceAll('-', '')}`;
 		return {type: 'tool_use', id, ...(typeof call === 'string' ? skillCall(call) : call)};
@@ -81,12 +94,12 @@ function blocksOf({calls = [], text = calls.length > 0 ? '' : 'OK', pause, think
 		: pause
 			? [{type: 'text', text: pause.text, delayMs: pause.ms}]
 			: [];
-	const first: Block[] =
-		thinking === undefined ? [] : [{type: 'thinking', thinking, signature: 'signed', ms: thinkingMs}];
+	const first: Block[] = thinking === undefined ? [] : [{type: 'thinking', thinking, signature: 'signed', ms}];
 	return text === '' ? [...first, ...uses] : [...first, {type: 'text', text}, ...later, ...uses];
 }
 
 function deltasOf(block: Block, drip: boolean): object[] {
+	if (block.type === 'thinking' && block.thinking === '') return [{type: 'thinking_delta', thinking: ''}];
 	if (block.type === 'thinking')
 		return Array.from({length: block.ms / thinkingMs}, () => ({type: 'thinking_delta', thinking: block.thinking}));
 	if (block.type === 'tool_use') {
@@ -120,12 +133,15 @@ export async function sendReply(
 		return;
 	}
 
+	for (const [name, value] of Object.entries(reply.overage ? overageHeaders : {}))
+		response.setHeader(`anthropic-ratelimit-unified-${name}`, value);
 	const content = blocksOf(reply);
-	const {input = 100, output = 10, cacheWrite, cacheRead} = reply.usage ?? {};
+	const {input = 100, output = 10, cacheWrite, cacheRead, hour} = reply.usage ?? {};
 	const usage = {
 		input_tokens: input,
 		cache_creation_input_tokens: cacheWrite,
 		cache_read_input_tokens: cacheRead,
+		cache_creation: hour ? {ephemeral_5m_input_tokens: 0, ephemeral_1h_input_tokens: cacheWrite} : undefined,
 		output_tokens: output,
 	};
 	const {stopReason = reply.calls?.length ? 'tool_use' : 'end_turn'} = reply;
@@ -150,7 +166,9 @@ export async function sendReply(
 		write(response, `event: ${type}\ndata: ${JSON.stringify({type, ...fields})}\n\n`, reply.splitCharacters);
 	response.writeHead(200, {'content-type': 'text/event-stream'}).flushHeaders();
 	if (endsAt('after-headers')) return;
-	await send('message_start', {message: {...message, content: []}});
+	await send('message_start', {
+		message: {...message, content: [], usage: reply.thinkingMs ? {...usage, output_tokens: 1} : usage},
+	});
 	for (const [index, block] of content.entries()) {
 		const empty = {text: {text: ''}, thinking: {thinking: ''}, tool_use: {input: {}}}[block.type];
 		if (block.type === 'text' && block.delayMs) await sleep(block.delayMs);
@@ -158,8 +176,8 @@ export async function sendReply(
 		for (const delta of deltasOf(block, reply.dripMs !== undefined)) {
 			if (response.destroyed) return;
 			await send('content_block_delta', {index, delta});
-			const pace = block.type === 'thinking' ? thinkingMs : reply.dripMs;
-			if (pace) await sleep(pace);
+			const pace = block.type === 'thinking' ? (block.thinking ? thinkingMs : block.ms) : reply.dripMs;
+			if (pace) await sleep(pace, undefined, {ref: false});
 		}
 		if (endsAt('mid-reply')) return;
 		await send('content_block_stop', {index});

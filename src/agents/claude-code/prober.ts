@@ -1,15 +1,21 @@
+import {posix} from 'node:path';
 import * as z from 'zod';
 import {offlineModel, ownModel} from '../../core/arm.ts';
+import {hashOf} from '../../core/hash.ts';
+import type {RequestPrice} from '../../core/request-price.ts';
 import type {Attempt, Probe, RunConfig} from '../../core/runner.ts';
+import {clip, oneLine} from '../../core/text.ts';
+import {loadResult, saveResult} from '../test-cache.ts';
+import {gatewayHost} from './auth/billing.ts';
 import {answerOffline} from './offline/offline-model.ts';
 import {hasTools, type ModelRequest, readRequest} from './protocol/model-request.ts';
-import {conclude, type Exchange} from './protocol/conclude.ts';
+import {conclude, leftOutPlugins, type Exchange} from './protocol/conclude.ts';
 import type {Connection} from './connect.ts';
 import {cloudOf} from './auth/environment.ts';
 import {exchange} from './protocol/exchange.ts';
 import {launchSpecOf} from './staging/launch-spec.ts';
 import {ProcessPool} from './pool/process-pool.ts';
-import {priceOf} from './request-price.ts';
+import {pricedTokens, priceOf, readPrices, tokenPricesSchema, type TokenPrices} from './request-price.ts';
 import {requestKey} from './verify/request-key.ts';
 import {promptHash, summarizeRequest} from './verify/request-summary.ts';
 import {ShotTaker, usualEndpoint} from './shot-taker.ts';
@@ -20,11 +26,14 @@ import {sharedController} from '../../platform/abort.ts';
 const appliedSchema = z.object({applied: z.object({model: z.string()})});
 const hooksOff = {disableAllHooks: true};
 const probePrompt = 'Hello';
-const pricedTokens = 1000;
+// Claude Code words these for the credential and for its own endpoint, neither of which a probe has.
+const accountTraits = ['system prompt', 'tool list', 'set of parameters'];
+const loginSkills = ['schedule'];
 
 /** Sends free requests through the real `claude` to the loopback recorder. */
 export class Prober {
 	private readonly aliases = new WeakMap<RunConfig, Promise<string>>();
+	private readonly prices = new Map<string, Promise<TokenPrices>>();
 	/** For work that cannot be cancelled. */
 	private readonly never = sharedController().signal;
 
@@ -86,10 +95,11 @@ export class Prober {
 		const seen = await this.pool.send(target, {prompt, waiting: 0, signal: this.never}, (claude) => {
 			const {route} = claude;
 			if (route) {
-				route.outputTokens = withHooks ? 0 : pricedTokens;
+				route.usage = {output_tokens: withHooks ? 0 : pricedTokens};
 				route.respond = (asked) => {
 					if (config.task?.kind === 'reply' || hasTools(asked)) request = asked;
-					return config.task ? [{type: 'text', text: 'OK'}] : answerOffline(asked, 0);
+					// A second turn would double the priced usage.
+					return config.task || !withHooks ? [{type: 'text', text: 'OK'}] : answerOffline(asked, 0);
 				};
 			}
 			return exchange(claude, {prompt, signal: this.never, onSteps: () => {}}, this.pool.limitsOf(config));
@@ -99,17 +109,67 @@ export class Prober {
 		return {request, seen, root: target.workers.root, attempt};
 	}
 
+	private async askPrices(config: RunConfig, model: string, output: number): Promise<TokenPrices> {
+		const {binary, policy} = this.connection;
+		const name = {kind: 'prices', binary, inputs: [model, output, policy]};
+		const known = loadResult(name, tokenPricesSchema);
+		if (known) return known;
+		const launcher = {...this.launchers.recorderFor(config.providerConfig), extraSettings: hooksOff};
+		const spec = launchSpecOf({...config, model: await this.resolveAlias(config)}, launcher);
+		const prices = await this.pool.withOwnPool(async (workers) => {
+			const claude = (await workers.acquire(spec, this.never))?.claude;
+			return readPrices(output, async (usage) => {
+				if (!claude?.route) throw new Error('cancelled');
+				claude.route.usage = usage;
+				const prompting = {prompt: probePrompt, signal: this.never, onSteps: () => {}};
+				const {ended, costUsd} = await exchange(claude, prompting, this.pool.limitsOf(config));
+				if (ended) throw new Error('claude did not price a free reply');
+				return costUsd;
+			});
+		}, true);
+		saveResult(name, prices);
+		return prices;
+	}
+
+	private async price(config: RunConfig, request: ModelRequest, seen: Exchange): Promise<RequestPrice | undefined> {
+		const output = Number((seen.costUsd / pricedTokens).toPrecision(9));
+		if (config.model === offlineModel || !(output > 0)) return undefined;
+		const key = hashOf(request.model, output);
+		const asked = this.prices.get(key) ?? this.askPrices(config, request.model, output);
+		this.prices.set(key, asked);
+		asked.catch(() => this.prices.delete(key));
+		const prices = await asked;
+		this.taker.prices.set(config.model, prices);
+		// A login asks for the one-hour cache unless it is told otherwise. The probe cannot show that, as it has a key.
+		const isShort = this.launchers.environmentOf(config).base.CLAUDE_CODE_PROMPT_CACHE_TTL === '5m';
+		const price = priceOf(request, prices, this.connection.billing.kind === 'login' && !isShort);
+		const isAssumed = Object.values(seen.result?.modelUsage ?? {}).some(({costBasis}) => costBasis === 'unknown');
+		return isAssumed ? {...price, isAssumed} : price;
+	}
+
+	private unpredicted(config: RunConfig): Probe['unpredicted'] {
+		const {provider} = this.launchers.environmentOf(config);
+		if (config.model === offlineModel) return undefined;
+		if (this.connection.billing.kind === 'login') return {traits: accountTraits, skills: loginSkills};
+		return gatewayHost(provider) === undefined ? {traits: accountTraits, skills: []} : undefined;
+	}
+
 	async probe(config: RunConfig): Promise<Probe> {
 		const {request, attempt, seen, root} = await this.record(config, probePrompt, false);
 		if (!request) throw new Error(attempt.trace.reason ?? 'claude sent no request');
-		if (config.model !== offlineModel) this.taker.prices.set(config.model, seen.costUsd / pricedTokens);
 		const {traits, listing, context, prompt} = summarizeRequest(request, root);
+		const leftOut = [...leftOutPlugins(seen.records, config.staging.plugins)].map(([folder, reason]) => ({
+			plugin: posix.basename(folder),
+			reason: clip(oneLine(reason.replaceAll(`${root}/`, '')), 300),
+		}));
 		return {
 			requestKey: requestKey(request, root),
 			model: config.model === offlineModel ? offlineModel : request.model,
 			listing,
-			price: config.model === offlineModel ? undefined : priceOf(request, seen.costUsd / pricedTokens),
+			price: await this.price(config, request, seen),
 			contextWindow: Object.values(seen.result?.modelUsage ?? {})[0]?.contextWindow,
+			unpredicted: this.unpredicted(config),
+			...(leftOut.length > 0 && {leftOut}),
 			// A request in which even this prompt cannot be found has a form that we do not know, and cannot verify.
 			...(prompt === promptHash(probePrompt) && {traits: {...traits, endpoint: usualEndpoint}, context}),
 		};

@@ -3,7 +3,9 @@ import {offlineModel} from '../../core/arm.ts';
 import {type Attempt, type RunConfig, type ShotRequest} from '../../core/runner.ts';
 import type {Exchange} from './protocol/conclude.ts';
 import type {Connection} from './connect.ts';
-import {exchange, type Limits} from './protocol/exchange.ts';
+import {exchange, type Limits, type Prompting} from './protocol/exchange.ts';
+import {ThinkingSpeed} from './protocol/thinking-speed.ts';
+import type {TokenPrices} from './request-price.ts';
 import {proveGuard} from './verify/guard-proof.ts';
 import {guardPolicy} from './staging/guard.ts';
 import type {Launcher} from './staging/launch-spec.ts';
@@ -24,8 +26,9 @@ export class HookBanned extends Error {}
 
 /** Takes one shot in a process: checks that it is safe to send, sends it, and reads the request that was logged. */
 export class ShotTaker {
-	/** Dollars for an output token, by model name. Probes fill it in. */
-	readonly prices = new Map<string, number>();
+	/** By model name. Probes fill it in. */
+	readonly prices = new Map<string, TokenPrices>();
+	private readonly speeds = new Map<string, ThinkingSpeed>();
 	private readonly guardProofs = new Map<string, Promise<Proof>>();
 	private logIsMissing = false;
 
@@ -68,8 +71,13 @@ export class ShotTaker {
 		if (signal.aborted) return undefined;
 
 		const reused = claude.promptsSent > 0;
-		const onUsage = (tokens: number): void => onCost?.(tokens * (this.prices.get(config.model) ?? 0));
-		const seen = await exchange(claude, {...request, onUsage}, limits);
+		const speed = this.speeds.get(config.model) ?? new ThinkingSpeed();
+		this.speeds.set(config.model, speed);
+		const onUsage: Prompting['onUsage'] = (usdAt) => {
+			const prices = this.prices.get(config.model);
+			if (prices) onCost?.(usdAt(prices));
+		};
+		const seen = await exchange(claude, {...request, speed, onUsage}, limits);
 		return seen.model === undefined ? seen : {...seen, request: await this.readLog(claude, request, seen, reused)};
 	}
 

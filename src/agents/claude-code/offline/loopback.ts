@@ -2,6 +2,7 @@ import {randomUUID} from 'node:crypto';
 import type {ServerResponse} from 'node:http';
 import {LoopbackServer, sendNotFound} from '../../loopback-server.ts';
 import {requestSchema, type ModelRequest} from '../protocol/model-request.ts';
+import type {Usage} from '../protocol/records.ts';
 
 export type ReplyBlock =
 	| {readonly type: 'text'; readonly text: string}
@@ -11,7 +12,7 @@ export type LoopbackRoute = {
 	readonly url: string;
 	respond: Responder;
 	/** The usage to report with each reply. Claude Code prices it, which tells a model's price for free. */
-	outputTokens: number;
+	usage?: Usage;
 	close(): void;
 };
 
@@ -19,12 +20,12 @@ function reply(
 	response: ServerResponse,
 	{model, stream}: ModelRequest,
 	blocks: readonly ReplyBlock[],
-	tokens: number,
+	reported: Usage,
 ): void {
 	const content = blocks.map((block) =>
 		block.type === 'text' ? block : {...block, id: `toolu_${randomUUID().replaceAll('-', '')}`},
 	);
-	const usage = {input_tokens: 0, output_tokens: tokens};
+	const usage = {input_tokens: 0, output_tokens: 0, ...reported};
 	const stop = {
 		stop_reason: blocks.some(({type}) => type === 'tool_use') ? 'tool_use' : 'end_turn',
 		stop_sequence: null,
@@ -70,10 +71,10 @@ export class Loopback {
 	route(): LoopbackRoute {
 		const served = this.server.route(async ({path, body, response}) => {
 			const request = /^\/v1\/messages(?:\?|$)/.test(path) ? requestSchema.safeParse(body).data : undefined;
-			if (request) reply(response, request, await route.respond(request), route.outputTokens);
+			if (request) reply(response, request, await route.respond(request), route.usage);
 			else sendNotFound(response);
 		});
-		const route: LoopbackRoute = {...served, respond: () => [{type: 'text', text: 'OK'}], outputTokens: 0};
+		const route: LoopbackRoute = {...served, respond: () => [{type: 'text', text: 'OK'}]};
 		return route;
 	}
 

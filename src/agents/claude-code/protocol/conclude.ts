@@ -32,6 +32,7 @@ export type Exchange = {
 	readonly inputTokens?: InputTokens;
 };
 
+type Hooked = Pick<Staging, 'hooks' | 'miswired' | 'pluginWirings'>;
 type Failure = {readonly reason: string; readonly fault?: Fault} & Pick<Trace, 'hookFault'>;
 
 function faultOf(error: string, status: number | null | undefined): Fault | undefined {
@@ -56,13 +57,48 @@ function apiFailure(records: readonly StreamRecord[]): Failure | undefined {
 	return {reason, fault: limited ? 'limit' : fault};
 }
 
+function initOf(records: readonly StreamRecord[]): Extract<StreamRecord, {subtype: 'init'}> | undefined {
+	return records.find((record) => record.type === 'system' && record.subtype === 'init');
+}
+
+/** The staged plugins that `claude` went on without, as it does in a real session, each with its complaint. */
+export function leftOutPlugins(records: readonly StreamRecord[], folders: readonly string[]): Map<string, string> {
+	const {plugins = [], plugin_errors: errors = []} = initOf(records) ?? {};
+	const hasFolder = (text: string, folder: string): boolean => `${text.replaceAll('\\', '/')}/`.includes(`/${folder}/`);
+	const absent = errors.length === 0 ? [] : folders.filter((one) => !plugins.some(({path}) => hasFolder(path, one)));
+	return new Map(
+		absent.flatMap((folder): [string, string][] => {
+			const isNamed = (plugin: string): boolean => folder.endsWith(`/${plugin.replace(/@.*/, '')}`);
+			const error = errors.find(({message, plugin}) => hasFolder(message, folder) || isNamed(plugin));
+			return error ? [[folder, error.message || error.type]] : [];
+		}),
+	);
+}
+
+function loadedHooks(records: readonly StreamRecord[], {hooks, miswired, pluginWirings = []}: Hooked): Hooked {
+	const leftOut = leftOutPlugins(
+		records,
+		pluginWirings.map(({folder}) => folder),
+	);
+	const absent = pluginWirings.flatMap(({folder, wirings}) => (leftOut.has(folder) ? wirings : []));
+	return {
+		hooks: hooks.filter((hook) => !absent.some((wiring) => wiring.hooks.includes(hook))),
+		miswired: miswired.filter((message) => !absent.some(({file}) => message.startsWith(`${file}: `))),
+	};
+}
+
 function setUpFailure(records: readonly StreamRecord[], needsSkills: boolean): Failure | undefined {
-	const init = records.find((record) => record.type === 'system' && record.subtype === 'init');
-	if (init?.type !== 'system' || init.subtype !== 'init') return undefined;
-	if (needsSkills && init.tools?.includes('Skill') === false)
-		return {reason: 'this claude offers the model no Skill tool'};
-	const [error] = init.plugin_errors;
-	return error && {reason: `a plugin did not load: ${error.message || error.type}`};
+	const lacksTool = needsSkills && initOf(records)?.tools?.includes('Skill') === false;
+	return lacksTool ? {reason: 'this claude offers the model no Skill tool'} : undefined;
+}
+
+// A hook that asks a model has begun to spend before the request goes out.
+function wasCancelledInTime({ended, result, model, records}: Exchange, {hooks}: Hooked): boolean {
+	const isRequest = (record: StreamRecord): boolean => 'status' in record && record.status === 'requesting';
+	const hookSpends = hooks.some(({handler}) => handler.type !== 'command' || handler.command?.includes('llm-eval'));
+	return (
+		ended?.by === 'cancel' && result !== undefined && model === undefined && !hookSpends && !records.some(isRequest)
+	);
 }
 
 function resultFailure({records, result, steps}: Exchange): Failure | undefined {
@@ -102,9 +138,9 @@ function endOf({ended, result, steps}: Exchange): Trace['end'] {
 }
 
 /** An activation under a one-turn limit exits 1 and a failed login reports "success", so only the records decide. */
-export function conclude(exchange: Exchange, staging: Pick<Staging, 'hooks' | 'miswired'>, task?: Task): Attempt {
+export function conclude(exchange: Exchange, staging: Hooked, task?: Task): Attempt {
 	const {records, steps, model, result, ended, latencyMs, request} = exchange;
-	const {runs, broken: hookFailure, missing} = inferDeliveries(records, staging);
+	const {runs, broken: hookFailure, missing} = inferDeliveries(records, loadedHooks(records, staging));
 	const api = apiFailure(records);
 	const stopped = stopFailure(exchange);
 	const blocking =
@@ -140,7 +176,12 @@ export function conclude(exchange: Exchange, staging: Pick<Staging, 'hooks' | 'm
 			costUsd,
 			inputTokens: exchange.inputTokens,
 		},
-		billable: !refused && result?.num_turns !== 0,
+		billable: !refused && result?.num_turns !== 0 && !wasCancelledInTime(exchange, staging),
+		overage: records.some(
+			(record) =>
+				record.type === 'rate_limit_event' &&
+				(record.rate_limit_info.isUsingOverage || record.rate_limit_info.overageInUse),
+		),
 		fault: failure?.fault,
 		cancelled: ended?.by === 'cancel',
 		noResponse: ended?.by === 'failure' && model === undefined,

@@ -1,10 +1,12 @@
 import {addTokens, noTokens, totalTokens, type InputTokens} from '../../../core/shot.ts';
+import type {TokenPrices} from '../request-price.ts';
 import type {StreamEvent, Usage} from './records.ts';
+import {ThinkingSpeed} from './thinking-speed.ts';
 
-// Prices as shares of an output token's. They are the same for every Claude model.
-export const shares = {plain: 0.2, cacheWrite: 0.25, cacheRead: 0.02};
 // As Claude Code counts a reply that was interrupted.
 const charactersPerToken = 3;
+// A model goes on thinking until an interrupt reaches it.
+const stoppingMs = 500;
 
 // A later event of a reply repeats the counts of the first, completes them, or gives them as zero.
 function withUsage(known: InputTokens, usage: Usage): InputTokens {
@@ -15,18 +17,33 @@ function withUsage(known: InputTokens, usage: Usage): InputTokens {
 	};
 }
 
-/** Counts what a shot has used while its replies arrive, in output tokens and their equivalent. */
+/** Counts what a shot has used while its replies arrive. Times are in milliseconds, on any one clock. */
 export class CostMeter {
-	private earlier = 0;
 	private earlierInput = noTokens;
 	private input = noTokens;
-	private reported = 0;
-	private characters = 0;
+	/** The part of the cache writes that went to the one-hour cache. */
+	private hourWrites = {earlier: 0, current: 0};
+	private earlierOutput = 0;
+	private reply = {reported: 0, isExact: false, shown: 0, thought: 0, thinkingMs: 0};
+	/** Set while a reply is open and is writing neither text nor a call. */
+	private thinkingSince: number | undefined;
 
-	get tokens(): number {
-		const {plain, cacheWrite, cacheRead} = this.input;
-		const input = shares.plain * plain + shares.cacheWrite * cacheWrite + shares.cacheRead * cacheRead;
-		return this.earlier + input + Math.max(this.reported, this.characters / charactersPerToken);
+	constructor(private readonly speed = new ThinkingSpeed()) {}
+
+	private outputAt(now: number): number {
+		const {reported, isExact, shown, thought, thinkingMs} = this.reply;
+		if (isExact) return reported;
+		const runningMs = this.thinkingSince === undefined ? 0 : now - this.thinkingSince + stoppingMs;
+		const thinking = Math.max(thought / charactersPerToken, this.speed.tokensIn(thinkingMs + runningMs));
+		return Math.max(reported, shown / charactersPerToken + thinking);
+	}
+
+	usdAt(now: number, prices: TokenPrices): number {
+		const {plain, cacheWrite, cacheRead} = addTokens(this.earlierInput, this.input);
+		const hour = this.hourWrites.earlier + this.hourWrites.current;
+		const writeUsd = (cacheWrite - hour) * prices.cacheWrite + hour * prices.hourWrite;
+		const outputUsd = (this.earlierOutput + this.outputAt(now)) * prices.output;
+		return plain * prices.plain + writeUsd + cacheRead * prices.cacheRead + outputUsd;
 	}
 
 	/** The result's count lacks a reply that was interrupted, and the events lack one that was not streamed. */
@@ -36,17 +53,34 @@ export class CostMeter {
 		return totalTokens(fuller) > 0 ? fuller : undefined;
 	}
 
-	take({type, message, usage = message?.usage, delta}: StreamEvent): void {
-		if (type === 'message_start') {
-			this.earlier = this.tokens;
-			this.earlierInput = addTokens(this.earlierInput, this.input);
-			[this.input, this.reported, this.characters] = [noTokens, 0, 0];
-		}
-		this.characters += (delta?.text ?? delta?.thinking ?? delta?.partial_json ?? '').length;
+	/** Call when the stream has broken, and nothing more of this reply will come. */
+	stopThinking(now: number): void {
+		this.reply.thinkingMs += now - (this.thinkingSince ?? now);
+		this.thinkingSince = undefined;
+	}
+
+	take({type, message, usage = message?.usage, content_block: block, delta}: StreamEvent, now: number): void {
+		if (type === 'message_start') this.startReply(now);
+		if (type === 'message_start' || type === 'content_block_stop') this.thinkingSince ??= now;
+		if (type === 'message_delta' || (block && !block.type.endsWith('thinking'))) this.stopThinking(now);
+		const {reply} = this;
+		reply.shown += (delta?.text ?? delta?.partial_json ?? '').length;
+		reply.thought += delta?.thinking?.length ?? 0;
 		if (!usage) return;
 		this.input = withUsage(this.input, usage);
-		this.reported = usage.output_tokens ?? this.reported;
-		// The last count is exact.
-		if (delta?.stop_reason && usage.output_tokens) this.characters = 0;
+		this.hourWrites.current = usage.cache_creation?.ephemeral_1h_input_tokens || this.hourWrites.current;
+		reply.reported = usage.output_tokens ?? reply.reported;
+		if (!delta?.stop_reason || !usage.output_tokens) return;
+		reply.isExact = true;
+		this.speed.learn(reply.reported - reply.shown / charactersPerToken, reply.thinkingMs);
+	}
+
+	private startReply(now: number): void {
+		this.stopThinking(now);
+		this.earlierOutput += this.outputAt(now);
+		this.earlierInput = addTokens(this.earlierInput, this.input);
+		this.hourWrites = {earlier: this.hourWrites.earlier + this.hourWrites.current, current: 0};
+		this.input = noTokens;
+		this.reply = {reported: 0, isExact: false, shown: 0, thought: 0, thinkingMs: 0};
 	}
 }

@@ -2,32 +2,37 @@ import {AnswerClock} from '../../../core/answer-clock.ts';
 import type {ShotRequest} from '../../../core/runner.ts';
 import {maxTimeoutFactor} from '../../../core/shot.ts';
 import {splitThinking} from '../../../core/thinking.ts';
+import type {TokenPrices} from '../request-price.ts';
 import type {Exchange} from './conclude.ts';
 import {CostMeter} from './cost-meter.ts';
 import {ReplyCheck} from './reply-check.ts';
 import type {Result, StreamEvent, StreamRecord} from './records.ts';
 import {SandboxLost, type ClaudeProcess} from './claude-process.ts';
 import {StepReader} from './steps.ts';
+import type {ThinkingSpeed} from './thinking-speed.ts';
 
 /** Without `decideAfterMs` no answer is cut. `longestMs` bounds the whole shot. */
 export type Limits = {readonly timeoutMs: number; readonly decideAfterMs?: number; readonly longestMs?: number};
 
 export type Prompting = Pick<ShotRequest, 'prompt' | 'signal' | 'onSteps' | 'onWait' | 'onSent' | 'onReply'> & {
-	/** Called with `CostMeter.tokens` as it grows. */
-	readonly onUsage?: (tokens: number) => void;
+	readonly speed?: ThinkingSpeed;
+	/** Called with the function that prices what has been used so far, while a reply arrives. */
+	readonly onUsage?: (usdAt: (prices: TokenPrices) => number) => void;
 };
 
 type Retry = Extract<StreamRecord, {subtype: 'api_retry'}>;
 
 // An interrupted process reports its cost within milliseconds, or not at all.
 const interruptMs = 1000;
+// Hidden thinking sends no events, so its cost is also read on a timer.
+const meterMs = 100;
 
 /** One prompt, followed to its result. */
 class Exchanger {
 	private readonly start = performance.now();
 	private readonly reader = new StepReader();
 	private readonly check = new ReplyCheck();
-	private readonly meter = new CostMeter();
+	private readonly meter: CostMeter;
 	private readonly clock: AnswerClock;
 	private readonly records: StreamRecord[] = [];
 	private readonly timers = new Map<string, NodeJS.Timeout>();
@@ -44,6 +49,7 @@ class Exchanger {
 		private readonly limits: Limits,
 		private readonly resolve: (exchange: Exchange) => void,
 	) {
+		this.meter = new CostMeter(prompting.speed);
 		this.clock = new AnswerClock(limits.decideAfterMs ?? Number.POSITIVE_INFINITY);
 	}
 
@@ -96,6 +102,7 @@ class Exchanger {
 
 	// Claude Code retries by itself, and refreshes a login or a helper's key before it does.
 	private wait({retry_delay_ms: delayMs, error, error_status: status}: Retry): void {
+		this.meter.stopThinking(performance.now());
 		this.waitedMs += delayMs;
 		this.waitingUntil = performance.now() + delayMs;
 		this.startTimeouts(delayMs);
@@ -109,8 +116,8 @@ class Exchanger {
 		if (event.type === 'ping') return;
 		this.expectEvent();
 		if (event.type === 'message_start') this.prompting.onReply?.();
-		this.meter.take(event);
-		this.prompting.onUsage?.(this.meter.tokens);
+		this.meter.take(event, performance.now());
+		this.reportUsage();
 		if (event.type === 'message_start' || event.content_block?.type === 'tool_use') this.clock.reset();
 		if (event.content_block) this.blockText = '';
 		this.blockText += event.delta?.text ?? '';
@@ -119,6 +126,11 @@ class Exchanger {
 		if (event.delta?.thinking !== undefined || (event.delta?.text && !answering)) this.clock.pause();
 		else if (answering && !this.reader.steps.some(({kind}) => kind === 'skill') && this.clock.tick(this.elapsed))
 			this.stop({by: 'cut', afterMs: this.limits.decideAfterMs ?? 0});
+	}
+
+	private reportUsage(): void {
+		this.after('meter', meterMs, () => this.reportUsage());
+		this.prompting.onUsage?.((prices) => this.meter.usdAt(performance.now(), prices));
 	}
 
 	private readonly cancel = (): void => this.stop({by: 'cancel'});

@@ -19,6 +19,7 @@ const usageSchema = z
 		input_tokens: tokens,
 		cache_creation_input_tokens: tokens,
 		cache_read_input_tokens: tokens,
+		cache_creation: z.object({ephemeral_1h_input_tokens: tokens}).optional().catch(undefined),
 		output_tokens: tokens,
 	})
 	.optional()
@@ -53,7 +54,9 @@ const resultSchema = z.object({
 	result: text,
 	errors: z.array(z.string()).catch([]),
 	permission_denials: z.array(z.object({tool_name: text})).catch([]),
-	modelUsage: z.record(z.string(), z.object({contextWindow: z.number().optional()})).catch({}),
+	modelUsage: z
+		.record(z.string(), z.object({contextWindow: z.number().optional(), costBasis: z.string().optional()}))
+		.catch({}),
 });
 
 const recordSchema = z.discriminatedUnion('type', [
@@ -63,7 +66,7 @@ const recordSchema = z.discriminatedUnion('type', [
 			subtype: z.literal('init'),
 			model: text,
 			tools: z.array(z.string()).optional(),
-			plugins: z.array(z.object({name: text, source: text})).catch([]),
+			plugins: z.array(z.object({name: text, source: text, path: text})).catch([]),
 			plugin_errors: z.array(z.object({message: text, type: text, plugin: text})).catch([]),
 		}),
 		z.object({type: z.literal('system'), subtype: z.literal('hook_started'), hook_id: text, hook_event: text}),
@@ -113,6 +116,10 @@ const recordSchema = z.discriminatedUnion('type', [
 		parent_tool_use_id: parent,
 		message: messageSchema,
 		isSynthetic: z.boolean().optional(),
+	}),
+	z.object({
+		type: z.literal('rate_limit_event'),
+		rate_limit_info: z.object({isUsingOverage: z.boolean().optional(), overageInUse: z.boolean().optional()}),
 	}),
 	resultSchema,
 	requestSummarySchema,

@@ -1,0 +1,83 @@
+import {isFree, type Arm} from '../core/arm.ts';
+import {groupBy, unique} from '../core/lists.ts';
+import type {Trace} from '../core/shot.ts';
+import type {Job} from '../engine/plan.ts';
+import type {Session} from './session.ts';
+
+// After this many prompts have failed and none has passed, the fault is not the prompt's.
+const enoughFailures = 5;
+const usesModel = /anthropic|SKILLWATCH_CLAUDE|\bclaude["']?,?\s+\[?["']?-/i;
+
+/** Says what the probes show that the user would not expect of the shots or their prices. */
+export function noteProbes({results, note}: Session, arms: readonly Arm[]): void {
+	for (const {arm, probe, installProblems} of arms.map((one) => results.observe(one))) {
+		if (probe?.price?.isAssumed && !isFree(arm))
+			note(
+				`Claude Code does not know the price of ${probe.model}. The plan, the cap and the total use another model's prices, so your bill may differ.`,
+			);
+		for (const {plugin, reason} of probe?.leftOut ?? []) {
+			const isExplained = installProblems.some(({message}) => message.includes(`the plugin ${plugin}.`));
+			note(`The plugin ${plugin} is left out, because Claude Code cannot load it${isExplained ? '.' : `: ${reason}`}`);
+		}
+	}
+}
+
+// The free test has no real model and no scaffold, and runs on this machine. A hook may fail for that alone.
+function canTestHooks({settings}: Session, {staging, snapshot, task}: Arm): boolean {
+	const scripts = snapshot.files.filter(({path}) => snapshot.hookPaths.includes(path));
+	const texts = [JSON.stringify(staging.hooks), ...scripts.map(({content}) => content.toString())];
+	const isPrepared = task?.kind === 'answer' && task.scaffold !== undefined;
+	return (
+		settings.sandbox === 'local' && !isPrepared && (staging.stateless || !texts.some((text) => usesModel.test(text)))
+	);
+}
+
+function isInDoubt(session: Session, arm: Arm): boolean {
+	const {pool, expected} = session.probes.of(arm);
+	const {hooks, miswired} = arm.staging;
+	if (arm.agent !== 'claude-code' || isFree(arm) || arm.task?.kind === 'reply' || pool.newest()) return false;
+	if (miswired.length > 0) return true;
+	return hooks.length > 0 ? canTestHooks(session, arm) : expected?.probe.listing.length === 0;
+}
+
+/** The failures of the arm's first prompts, up to the first that passes. Under `undefined`, that of all the others. */
+async function findFailures(
+	{agents}: Session,
+	arm: Arm,
+	prompts: readonly string[],
+	signal?: AbortSignal,
+): Promise<Map<string | undefined, Trace>> {
+	const failures = new Map<string | undefined, Trace>();
+	for (const prompt of prompts) {
+		const trace = signal?.aborted ? undefined : await agents.runHooks(arm, prompt).catch(() => undefined);
+		// Only a failure that lets the request go out would be paid for.
+		if (trace?.end !== 'failed' || trace.model === undefined) break;
+		const failure = {...trace, steps: [], model: undefined, inputTokens: undefined, costUsd: 0};
+		failures.set(prompt, failure);
+		if (failures.size === enoughFailures) return failures.set(undefined, failure);
+	}
+	return failures;
+}
+
+/**
+ * A broken hook or a missing Skill tool makes a shot an error only after it is paid for. This tries an arm that has no
+ * shots yet against the free recorder, records the errors that it shows, and returns the jobs that are worth sending.
+ */
+export async function preflight(session: Session, jobs: readonly Job[], signal?: AbortSignal): Promise<Job[]> {
+	const {log, results} = session;
+	const failed = new Map<Job, Trace>();
+	const sendable = jobs.filter(({arm, item}) => !results.notLoaded(arm, item));
+	// An eval has an arm for each case, and they share their hooks.
+	for (const same of groupBy(sendable, ({arm}) => [`${arm.poolKey} ${arm.staging.hookKey}`]).values()) {
+		const arm = same[0]?.arm;
+		if (!arm || !isInDoubt(session, arm)) continue;
+		const failures = await findFailures(session, arm, unique(same.map(({item}) => item.prompt)), signal);
+		for (const job of same) {
+			const trace = failures.get(job.item.prompt) ?? failures.get(undefined);
+			if (trace) failed.set(job, trace);
+		}
+	}
+	for (const {arm, item} of failed.keys()) log.clearErrors(arm, item);
+	for (const [{arm, item}, trace] of failed) log.record(arm, item, trace, 0);
+	return jobs.filter((job) => !failed.has(job));
+}
