@@ -81,7 +81,7 @@ function refusal(item: Case, root: string, grants: Grants): string | undefined {
 		return `MCP ${hasMocks(root, dirname(resolve(root, item.file))) ? 'mocks' : 'tools'} are not supported`;
 	if (flags.length > 0) return `it writes or runs commands, and needs ${flags.join(' and ')}`;
 	return (powerful.length > 0 || scaffold) && !grants.confined
-		? 'it writes or runs commands, which needs a sandbox: bubblewrap or Daytona'
+		? 'it writes or runs commands, which needs a sandbox: bubblewrap, sandbox-exec or Daytona'
 		: undefined;
 }
 

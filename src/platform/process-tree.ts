@@ -1,11 +1,13 @@
+import {randomUUID} from 'node:crypto';
 import {StringDecoder} from 'node:string_decoder';
 import {execa} from 'execa';
 import type {Child, Exit, ProcessSpec} from './child.ts';
 import {cleanUpOnExit} from './exit-cleanup.ts';
-import {killProcess, killTree} from './kill-tree.ts';
+import {markVariable, startWatchdog, type Watchdog} from './watchdog.ts';
 
 const longestLine = 32_000_000;
 const keptStderr = 4000;
+const running = new Set<Watchdog>();
 
 /** Splits chunks into lines, also when a character is split between two chunks. */
 export function splitLines(onLine: (line: string) => void): {push(chunk: Buffer): void; end(): void} {
@@ -25,11 +27,19 @@ export function splitLines(onLine: (line: string) => void): {push(chunk: Buffer)
 	};
 }
 
-/** Starts a process in its own group. The group is killed when skillwatch exits, except by SIGKILL. */
-export function startProcess({program, args, env, folder, onLine}: ProcessSpec): Child {
+// All are told before the first is waited for.
+function endAll(): void {
+	for (const watchdog of running) watchdog.abandon();
+	for (const watchdog of running) watchdog.waitSync();
+	running.clear();
+}
+
+/** Starts a process in its own group. It ends with skillwatch, however that ends. */
+export function startProcess({program, args, env, folder, onLine, ...ending}: ProcessSpec): Child {
+	const mark = randomUUID();
 	const child = execa(program, args, {
 		cwd: folder,
-		env,
+		env: {...env, [markVariable]: mark},
 		extendEnv: false,
 		detached: process.platform !== 'win32',
 		buffer: false,
@@ -39,10 +49,10 @@ export function startProcess({program, args, env, folder, onLine}: ProcessSpec):
 	const {pid} = child;
 	let isRunning = true;
 	let pipeTimer: NodeJS.Timeout | undefined;
-	const kill = (): void => {
-		if (pid !== undefined && isRunning) killTree(pid);
-	};
-	const cancelCleanup = cleanUpOnExit(kill);
+	const watchdog =
+		pid === undefined ? undefined : startWatchdog({pid, mark, input: child.stdin, isRunning: () => isRunning}, ending);
+	if (watchdog) running.add(watchdog);
+	const cancelCleanup = cleanUpOnExit(endAll);
 	const lines = splitLines(onLine);
 	let stderr = '';
 	child.stdout?.on('data', (chunk: Buffer) => lines.push(chunk));
@@ -50,15 +60,17 @@ export function startProcess({program, args, env, folder, onLine}: ProcessSpec):
 	child.stdin?.on('error', () => {});
 	child.on('exit', () => {
 		isRunning = false;
-		if (pid !== undefined) killProcess(-pid);
+		void watchdog?.end();
 		// An orphaned grandchild may hold the pipes open.
 		pipeTimer = setTimeout(() => [child.stdout, child.stderr].forEach((stream) => stream?.destroy()), 500).unref();
 	});
 
-	const exited = child.then(({exitCode, signal: killedBy, originalMessage, code}): Exit => {
+	const exited = child.then(async ({exitCode, signal: killedBy, originalMessage, code}): Promise<Exit> => {
 		clearTimeout(pipeTimer);
-		cancelCleanup();
 		lines.end();
+		await watchdog?.end();
+		if (watchdog) running.delete(watchdog);
+		cancelCleanup();
 		const how = killedBy
 			? `was ended by ${killedBy}`
 			: exitCode === undefined
@@ -69,6 +81,6 @@ export function startProcess({program, args, env, folder, onLine}: ProcessSpec):
 	return {
 		exited,
 		write: (line) => void child.stdin?.write(`${line}\n`),
-		kill,
+		kill: () => void watchdog?.end(),
 	};
 }

@@ -1,7 +1,9 @@
 import {existsSync, mkdirSync} from 'node:fs';
 import {delimiter, dirname, isAbsolute, join} from 'node:path';
 import {unique} from '../core/lists.ts';
-import {claudeFolder, isInside, realPath} from '../platform/folders.ts';
+import {findTools} from '../platform/find-executable.ts';
+import {isInside, realPath} from '../platform/folders.ts';
+import {accessOf} from './access.ts';
 import type {Command} from './sandbox.ts';
 import {homeFolder} from '../platform/environment.ts';
 
@@ -9,16 +11,6 @@ import {homeFolder} from '../platform/environment.ts';
 export const confinedRoot = '/tmp/skillwatch';
 
 const masked = ['/tmp', '/run', '/var/tmp'];
-const protectedConfig = [
-	'settings.json',
-	'settings.local.json',
-	'CLAUDE.md',
-	'skills',
-	'commands',
-	'agents',
-	'hooks',
-	'rules',
-];
 
 function mount(flag: string, paths: readonly string[]): string[] {
 	return unique(paths).flatMap((path) => [flag, path, path]);
@@ -37,56 +29,15 @@ function pathsToUnmask({program, env}: Command, project: string): string[] {
 	);
 }
 
-// A login is refreshed in Claude Code's folder, and a cloud provider's in its own.
-function writablePaths({env, usesHome}: Command): string[] {
-	if (!usesHome && env.CLAUDE_CONFIG_DIR?.startsWith(confinedRoot)) return [];
-	const cloud = Object.keys(env).some((name) => name.startsWith('CLAUDE_CODE_USE_'))
-		? ['.aws', '.config/gcloud', '.azure']
-		: [];
-	const inHome = ['.claude.json', '.config/anthropic', ...cloud].map((name) => join(homeFolder(), name));
-	const secureStorage = env.CLAUDE_SECURESTORAGE_CONFIG_DIR;
-	return [claudeFolder(), ...inHome, ...(secureStorage ? [secureStorage] : [])].map(realPath);
-}
-
-// The project contains the graders, and Claude Code's count of loaded skills affects the user's own listing.
-function sealed({seal, program}: Command, project: string): string[] {
-	const state = seal ? [join(homeFolder(), '.claude.json'), join(claudeFolder(), '.claude.json')].map(realPath) : [];
-	const hides = seal === 'project' && !isInside(realPath(homeFolder()), project);
-	const programs = [program, realPath(program), process.execPath].filter(
-		(path) => isAbsolute(path) && isInside(path, project),
-	);
-	return [
-		...mount('--ro-bind-try', state),
-		...(hides ? ['--tmpfs', project, ...mount('--ro-bind-try', programs)] : []),
-	];
-}
-
-// Claude Code creates it on its first run, which fails in a read-only home. Some versions then fail their hooks.
-function makeClaudeFolder(): void {
-	try {
-		mkdirSync(claudeFolder(), {mode: 0o700});
-	} catch {
-		// It is there already, or the home folder is read-only outside the sandbox too.
-	}
-}
-
-function claudeMounts(command: Command): NonNullable<Command['mounts']> {
-	const writable = writablePaths(command);
-	if (writable.length === 0) return {writable, readOnly: []};
-	makeClaudeFolder();
-	return {writable, readOnly: protectedConfig.map((name) => realPath(join(claudeFolder(), name)))};
-}
-
 function sharedTemporary({temporary}: Command, workspace: string): string[] {
 	if (temporary === undefined) return [];
 	mkdirSync(join(workspace, temporary), {recursive: true, mode: 0o700});
 	return ['--bind', join(workspace, temporary), '/tmp'];
 }
 
-/** Wraps a command in bubblewrap: only the workspace is writable, temporary folders are private, and it dies with us. */
-export function confine(command: Command, workspace: string, project: string): Command {
-	const keys = ['.ssh', '.gnupg'].map((name) => realPath(join(homeFolder(), name))).filter((path) => existsSync(path));
-	const {writable, readOnly} = command.mounts ?? claudeMounts(command);
+/** Wraps a command in bubblewrap: only the workspace is writable, and temporary folders are private. */
+export function inBubblewrap(command: Command, workspace: string, project: string): Command {
+	const {writable, readOnly, hidden, visible} = accessOf(command, project);
 	const args = [
 		...'--ro-bind / / --dev /dev --proc /proc'.split(' '),
 		...masked.filter((path) => existsSync(path) && realPath(path) === path).flatMap((path) => ['--tmpfs', path]),
@@ -94,16 +45,19 @@ export function confine(command: Command, workspace: string, project: string): C
 		...mount('--ro-bind-try', pathsToUnmask(command, project)),
 		...mount('--bind-try', writable),
 		...mount('--ro-bind-try', readOnly),
-		...keys.flatMap((path) => ['--tmpfs', path]),
-		...sealed(command, project),
+		...hidden.flatMap((path) => ['--tmpfs', path]),
+		...mount('--ro-bind-try', visible),
 		'--bind',
 		workspace,
 		confinedRoot,
 		'--chdir',
 		join(confinedRoot, command.folder),
-		...'--unshare-user --unshare-pid --cap-drop ALL --die-with-parent --new-session --'.split(' '),
+		// It is started in a session of its own, and its watchdog ends it. --die-with-parent would cut a refresh short.
+		...'--unshare-user --unshare-pid --cap-drop ALL --'.split(' '),
 		command.program,
 		...command.args,
 	];
-	return {...command, program: 'bwrap', args, folder: '/', env: {...command.env, TMPDIR: '/tmp'}};
+	// The command's PATH may be the project's.
+	const [program = '/usr/bin/bwrap'] = findTools('bwrap');
+	return {...command, program, args, folder: '/', depth: 2, env: {...command.env, TMPDIR: '/tmp'}};
 }

@@ -1,19 +1,8 @@
-import {
-	chmodSync,
-	copyFileSync,
-	existsSync,
-	mkdirSync,
-	readdirSync,
-	rmdirSync,
-	rmSync,
-	statSync,
-	symlinkSync,
-	writeFileSync,
-} from 'node:fs';
+import {chmodSync, existsSync, mkdirSync, readdirSync, rmdirSync, rmSync, writeFileSync} from 'node:fs';
 import {dirname, join} from 'node:path';
 import type {StagedFile} from '../core/staging.ts';
 import {isInside} from '../platform/folders.ts';
-import {codeOf} from '../core/problem.ts';
+import {createLink} from '../platform/create-link.ts';
 
 /** The contents of a staged folder, as a stamp for each path. */
 export type Contents = ReadonlyMap<string, string>;
@@ -41,16 +30,6 @@ function resolveInside(top: string, path: string): string {
 	return join(top, path);
 }
 
-// On Windows a junction needs no privilege but links only folders, and a file symlink needs Developer Mode.
-function createLink(target: string, path: string): void {
-	try {
-		symlinkSync(target, path, existsSync(target) && statSync(target).isDirectory() ? 'junction' : 'file');
-	} catch (error) {
-		if (process.platform !== 'win32' || codeOf(error) !== 'EPERM') throw error;
-		copyFileSync(target, path);
-	}
-}
-
 export function applyChanges(top: string, {remove, write}: Changes): void {
 	const isEmpty = (folder: string): boolean => existsSync(folder) && readdirSync(folder).length === 0;
 	for (const path of remove.map((name) => resolveInside(top, name))) {
@@ -68,7 +47,7 @@ export function applyChanges(top: string, {remove, write}: Changes): void {
 		// Never write through a link: it leads to the user's own file.
 		rmSync(path, {force: true, recursive: true});
 		if (file.link) {
-			createLink(file.link, path);
+			createLink(file.link, path, {mayCopy: true});
 			continue;
 		}
 		writeFileSync(path, file.read());

@@ -1,16 +1,15 @@
-import {randomUUID} from 'node:crypto';
 import {mkdirSync} from 'node:fs';
 import {join} from 'node:path';
 import {codeOf, messageOf, UserError} from '../core/problem.ts';
 import {workFolder} from '../core/snapshot.ts';
-import {confine, confinedRoot} from './bubblewrap.ts';
+import {confinedRoot, inBubblewrap} from './bubblewrap.ts';
 import {applyChanges, diffFiles, markUnknown, type Contents} from './folder.ts';
 import {withLog} from './log-folder.ts';
 import {startProcess} from '../platform/process-tree.ts';
 import type {Child} from '../platform/child.ts';
 import type {Command, Sandbox, Workspace} from './sandbox.ts';
 import {releaseSlot, takeSlot} from './slots.ts';
-import {killOrphans, markVariable} from '../platform/orphans.ts';
+import {inSandboxExec} from './sandbox-exec.ts';
 
 function explainDiskErrors<T>(work: () => T): T {
 	try {
@@ -24,26 +23,31 @@ function explainDiskErrors<T>(work: () => T): T {
 	}
 }
 
-function startUnconfined(command: Command, folder: string): Child {
-	const mark = randomUUID();
-	// Like a confined process, it gets a private temporary folder, which is removed with the workspace.
+// As under bubblewrap, it gets a private temporary folder, which is removed with the workspace.
+function inPlace(command: Command, folder: string): Command {
 	const temporary = join(folder, 'tmp');
 	mkdirSync(temporary, {recursive: true, mode: 0o700});
 	const variables = process.platform === 'win32' ? {TEMP: temporary, TMP: temporary} : undefined;
-	const env = {...command.env, ...variables, TMPDIR: temporary, [markVariable]: mark};
-	const child = startProcess({...command, env, folder: join(folder, command.folder)});
-	void child.exited.then(() => killOrphans(folder, mark));
-	return child;
+	const env = {...command.env, ...variables, TMPDIR: temporary};
+	return {...command, env, folder: join(folder, command.folder), scope: folder};
 }
 
-function openWorkspace(project: string, confined: boolean): Workspace {
-	const folder = takeSlot(project);
+// Only bubblewrap can show a folder at another path.
+function isMounted(confined: boolean): boolean {
+	return confined && process.platform !== 'darwin';
+}
+
+function openWorkspace(project: string, confined: boolean, isPaid: boolean): Workspace {
+	const folder = takeSlot(project, isPaid);
 	mkdirSync(join(folder, workFolder));
 	let present: Contents = new Map();
 	const running = new Set<Child>();
-	const root = confined ? confinedRoot : folder;
-	const start = (command: Command): Child =>
-		confined ? startProcess(confine(command, folder, project)) : startUnconfined(command, folder);
+	const root = isMounted(confined) ? confinedRoot : folder;
+	const start = (command: Command): Child => {
+		if (isMounted(confined)) return startProcess(inBubblewrap(command, folder, project));
+		const placed = inPlace(command, folder);
+		return startProcess(confined ? inSandboxExec(placed, folder, project) : placed);
+	};
 	return {
 		root,
 		folder,
@@ -68,10 +72,11 @@ function openWorkspace(project: string, confined: boolean): Workspace {
 	};
 }
 
-/** Stages copies in the temporary folder. `unconfined` is the reason for not using bubblewrap, if there is one. */
+/** Stages copies in the temporary folder. `unconfined` is the reason for not confining processes, if there is one. */
 export function localSandbox(project: string, unconfined?: string): Sandbox {
 	return {
 		label: unconfined ? 'local, unconfined' : 'local, confined',
-		open: async () => explainDiskErrors(() => openWorkspace(project, !unconfined)),
+		hasOneRoot: isMounted(!unconfined),
+		open: async (isPaid = false) => explainDiskErrors(() => openWorkspace(project, !unconfined, isPaid)),
 	};
 }

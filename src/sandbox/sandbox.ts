@@ -17,8 +17,8 @@ export type Log = {
 export type Command = ProcessSpec & {
 	/** Relative to the workspace's root. */
 	readonly folder: string;
-	/** Where confined: `state` keeps Claude Code's record of skill use read-only, and `project` also hides the project. */
-	readonly seal?: 'state' | 'project';
+	/** Where confined: the project, which contains the graders, cannot be read. */
+	readonly hidesProject?: boolean;
 	/**
 	 * Where confined, in place of Claude Code's folders: paths outside the workspace that it may write, such as the place
 	 * of a login that it refreshes, and paths that it may only read, even inside those or in a temporary folder.
@@ -26,7 +26,7 @@ export type Command = ProcessSpec & {
 	readonly mounts?: {readonly writable: readonly string[]; readonly readOnly: readonly string[]};
 	/** Where confined: a folder of the workspace that is its /tmp, and which another process may share. */
 	readonly temporary?: string;
-	/** Where confined: the user's Claude Code folder is writable, although the process has a configuration of its own. */
+	/** Where confined: the user's Claude Code folder is writable, for a login or for a hook's state. */
 	readonly usesHome?: boolean;
 	readonly log?: Log;
 };
@@ -46,5 +46,8 @@ export type Workspace = {
 export type Sandbox = {
 	/** For the header, such as "local, confined". */
 	readonly label: string;
-	open(): Promise<Workspace>;
+	/** Whether processes see every workspace at the same path. */
+	readonly hasOneRoot?: boolean;
+	/** The path is in each request, so those for paid shots repeat whatever free work is open, and the prompt cache hits. */
+	open(isPaid?: boolean): Promise<Workspace>;
 };

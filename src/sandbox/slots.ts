@@ -5,18 +5,19 @@ import {codeOf, UserError} from '../core/problem.ts';
 import {homeFolder, temporaryFolder} from '../platform/environment.ts';
 import {cleanUpOnExit} from '../platform/exit-cleanup.ts';
 import {isInside, realPath} from '../platform/folders.ts';
-import {killOrphans} from '../platform/orphans.ts';
 
 /** The slots that this process holds, each with the function that cancels its cleanup on exit. */
 const held = new Map<string, () => void>();
 const maxClaimAttempts = 100;
 
 /**
- * The parent of all slots, which exists only while one is in use. It is outside the project and the home folder,
- * because Claude Code would load the CLAUDE.md and skills above it.
+ * The parent of all slots, which exists only while one is in use. It is outside the project and, where it can be, the
+ * home folder, because Claude Code would load the CLAUDE.md and skills above it.
  */
 export function slotsFolder(root: string): string {
-	const candidates = [temporaryFolder(), '/tmp', '/var/tmp'].map(realPath);
+	// On Windows the one folder that is the user's alone is inside the home folder. Other users can write to any above it.
+	const others = process.platform === 'win32' ? [] : ['/tmp', '/var/tmp'];
+	const candidates = [temporaryFolder(), ...others].map(realPath);
 	const base = candidates.find((path) => !isInside(path, root) && !isInside(path, realPath(homeFolder())));
 	return join(base ?? realPath(temporaryFolder()), `skillwatch-${process.getuid?.() ?? 'user'}`);
 }
@@ -74,20 +75,18 @@ function claim(folder: string, name: string): boolean {
 		rmSync(`${path}.${process.pid}`, {force: true});
 		return false;
 	}
-	const cancelCleanup = cleanUpOnExit(() => {
-		killOrphans(path);
-		releaseSlot(path);
-	});
-	held.set(path, cancelCleanup);
-	if (others.length > 0) killOrphans(path);
+	held.set(
+		path,
+		cleanUpOnExit(() => releaseSlot(path)),
+	);
 	for (const leftover of [name, ...others])
 		rmSync(join(folder, leftover), {recursive: true, force: true, maxRetries: 3});
 	return true;
 }
 
 /** An empty folder for this process alone. The lowest free number is used, so that paths repeat and the prompt cache hits. */
-export function takeSlot(project: string): string {
-	const [folder, prefix] = [slotsFolder(project), hashOf(project).slice(0, 8)];
+export function takeSlot(project: string, isPaid = false): string {
+	const [folder, prefix] = [slotsFolder(project), hashOf(project, isPaid).slice(0, 8)];
 	let number = 0;
 	while (!claim(folder, `${prefix}-${number}`)) number++;
 	const path = join(folder, `${prefix}-${number}`);

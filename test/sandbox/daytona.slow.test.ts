@@ -1,5 +1,5 @@
 import {expect, test} from 'vitest';
-import {stubClaude} from '../support/claude.ts';
+import {logIn} from '../support/login.ts';
 import {runCli, startCli} from '../support/cli.ts';
 import {daytonaProject, inDaytona} from '../support/daytona/project.ts';
 import {dummyKey} from '../support/environment.ts';
@@ -55,17 +55,14 @@ test('the same cases give the same outcomes here and in Daytona, and no secret o
 test('a setup that cannot use Daytona gets one message, with nothing created or spent', async () => {
 	const {scratch, daytona} = await daytonaProject(pdfProject);
 	const model = await startModel(callPdf);
-	const loggedIn = stubClaude(scratch, {
-		session: 'exit 1',
-		authStatus: `echo '{"loggedIn":true,"authMethod":"claude.ai"}'`,
-	});
+	logIn(scratch, model);
 	daytona.quota = 0;
 	const refusals: [RegExp, string[], Record<string, string | undefined>][] = [
 		[/Set DAYTONA_API_KEY/, [], {DAYTONA_API_KEY: undefined}],
 		[/refused the key.*Check DAYTONA_API_KEY/, [], {DAYTONA_API_KEY: 'wrong'}],
 		[/quota is used up.*skillwatch clean/, [], {}],
 		[/offline model runs on this machine/, ['--model', 'offline'], {}],
-		[/subscription login cannot be sent/, ['--claude', loggedIn], {ANTHROPIC_API_KEY: undefined}],
+		[/subscription login cannot be sent/, [], {ANTHROPIC_API_KEY: undefined}],
 	];
 	for (const [message, flags, env] of refusals) {
 		const {exitCode, stderr, stdout} = await runCli(scratch, model, [...run, ...flags], {

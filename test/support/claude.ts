@@ -13,16 +13,12 @@ export const packagedClaude =
 /** Shell text that hands over to the real program. Under /tmp, bubblewrap hides it unless a passed variable names it. */
 export const realClaude = `exec '${packagedClaude}' "$@"`;
 
-/** Writes a stand-in for `claude` and returns its path. `session` and `authStatus` are shell text. */
-export function stubClaude(
-	{top}: Scratch,
-	{session, authStatus = `echo '{"loggedIn":false}'; exit 1`}: {session: string; authStatus?: string},
-): string {
+/** Writes a stand-in for `claude` and returns its path. `session` is shell text. */
+export function stubClaude({top}: Scratch, {session}: {session: string}): string {
 	const script = [
 		'#!/bin/sh',
 		'case "$1" in',
 		'--version) echo "2.1.358 (Claude Code)" ;;',
-		`auth) ${authStatus}\n;;`,
 		`*) ${session}\n;;`,
 		'esac\n',
 	];

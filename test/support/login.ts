@@ -1,6 +1,6 @@
 // A subscription login that opens nothing. The scripted model, as the HTTPS proxy, answers for every host itself.
 import {execFileSync} from 'node:child_process';
-import {readFileSync} from 'node:fs';
+import {readdirSync, readFileSync} from 'node:fs';
 import type {IncomingMessage, RequestListener, ServerResponse} from 'node:http';
 import {createServer} from 'node:https';
 import {join} from 'node:path';
@@ -22,6 +22,8 @@ export type Login = {
 	onRefresh: () => void;
 	/** Whether the stored refresh token is the one that the server would accept. */
 	isKept(): boolean;
+	/** The locks, and their records of an owner, that are in the home folder now. */
+	locks(): string[];
 	/** Makes the stored access token expire after this time. */
 	expireIn(ms: number): void;
 };
@@ -90,6 +92,8 @@ export function logIn(scratch: Scratch, model: ScriptedModel, {due = false, stat
 		refreshMs: 0,
 		onRefresh() {},
 		isKept: () => stored()?.refreshToken === tokens().refreshToken,
+		locks: () =>
+			readdirSync(scratch.home, {recursive: true, encoding: 'utf8'}).filter((name) => name.includes('.lock')),
 		expireIn: (ms) => writeFiles(scratch.home, {[file]: {claudeAiOauth: {...stored(), expiresAt: Date.now() + ms}}}),
 	};
 	const oauthAccount = {accountUuid: uuidOf('1'), organizationUuid: uuidOf('2'), emailAddress: 'user@example.com'};

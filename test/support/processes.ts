@@ -58,3 +58,12 @@ export function processesWith(text: string): Process[] {
 		.map((one) => ({...one, command: commandOf(one.pid)}))
 		.filter(({command}) => command.includes(text));
 }
+
+/** The living processes whose environment has these entries, such as "HOME=/somewhere". */
+export function processesWithVariable(...entries: string[]): Process[] {
+	const table = execFileSync('ps', ['axeww', '-o', 'pid=', '-o', 'command='], {encoding: 'utf8', maxBuffer: 1e8});
+	const ids = new Set(
+		table.split('\n').flatMap((row) => (entries.every((entry) => row.includes(entry)) ? Number.parseInt(row, 10) : [])),
+	);
+	return processesWith('').filter(({pid}) => ids.has(pid));
+}

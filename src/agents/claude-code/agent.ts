@@ -153,8 +153,13 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 	}
 
 	async close(): Promise<void> {
-		// Processes are killed at once, and a pool that is still waiting for its sandbox is freed by the fleet's close.
-		await Promise.all([this.pool.close(), this.installs.close(), this.options.connection.fleet?.close()]);
+		// A pool that is still waiting for its sandbox is freed by the fleet's close.
+		await Promise.all([
+			this.pool.close(),
+			this.installs.close(),
+			this.options.connection.fleet?.close(),
+			this.launchers.refresher.close(),
+		]);
 		this.options.loopback.close();
 	}
 }

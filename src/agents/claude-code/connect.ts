@@ -29,9 +29,9 @@ export type Connection = Setup & {
 // Every probe and shot needs a workspace, so none can start on a setup that is only remembered.
 function onceConfirmed(sandbox: Sandbox, confirmed: Promise<boolean>): Sandbox {
 	return {
-		label: sandbox.label,
-		async open() {
-			if (await confirmed) return sandbox.open();
+		...sandbox,
+		async open(isPaid) {
+			if (await confirmed) return sandbox.open(isPaid);
 			throw new UserError('The login or the sandbox has changed since the last start, so nothing was sent.');
 		},
 	};

@@ -2,13 +2,17 @@ import type {Settings} from '../../core/settings.ts';
 import {localSandbox} from '../../sandbox/local.ts';
 import {runOnce} from '../../sandbox/run-once.ts';
 import type {Sandbox} from '../../sandbox/sandbox.ts';
-import {whyUnconfined} from '../../sandbox/trial.ts';
+import {sandboxTool, whyUnconfined} from '../../sandbox/trial.ts';
 import type {AgentFacts} from '../agent.ts';
 import {reportedBilling, statedBilling, type Billing} from './auth/billing.ts';
-import {readEnvironment} from './auth/environment.ts';
+import {readEnvironment, type Variables} from './auth/environment.ts';
+import {loginWithoutNetwork} from './auth/login.ts';
 import type {Policy} from './auth/policy.ts';
 import {readPolicy, withPolicy} from './auth/read-policy.ts';
 import type {Binary} from './find-binary.ts';
+import {Loopback} from './offline/loopback.ts';
+import {withIdleClaude} from './protocol/idle-claude.ts';
+import {readUserConfig} from './staging/user-config.ts';
 import {helperSettings} from './staging/arguments.ts';
 import {offlineModel} from '../../core/arm.ts';
 import type {ProviderSettings} from '../../core/runner.ts';
@@ -31,12 +35,41 @@ export type SetupInputs = {
 	readonly timeoutMs: number;
 };
 
-/** Tries bubblewrap, and asks for the managed settings and how shots would be billed. It never reads a login. */
-export async function findSetup({root, settings, own, binary, timeoutMs}: SetupInputs): Promise<Setup> {
+// "claude auth status" would be shorter, but some versions start a refresh for it, and exit before they save the token.
+async function askBilling(
+	sandbox: Sandbox,
+	{binary, timeoutMs}: SetupInputs,
+	env: Variables,
+): Promise<Billing | undefined> {
+	const loopback = await Loopback.start();
+	const login = loginWithoutNetwork(loopback);
+	const command = {
+		program: binary.path,
+		env: {...env, ...login.env},
+		locks: login.locks,
+		usesHome: true,
+		files: readUserConfig(true),
+	};
+	try {
+		return reportedBilling(
+			await withIdleClaude(sandbox, command, (claude) => claude.control('initialize', 2 * timeoutMs)),
+			env,
+		);
+	} catch {
+		return undefined;
+	} finally {
+		loopback.close();
+	}
+}
+
+/** Tries the sandbox, and asks for the managed settings and how shots would be billed. It never reads a login. */
+export async function findSetup(inputs: SetupInputs): Promise<Setup> {
+	const {root, settings, own, binary, timeoutMs} = inputs;
+	const tool = sandboxTool();
 	const {base} = readEnvironment(own, settings.passEnv);
 	const confined = localSandbox(root);
 	const start = {program: binary.path, args: ['--version'], env: base};
-	const trial = process.platform === 'linux' ? await runOnce(confined, start, timeoutMs) : undefined;
+	const trial = tool ? await runOnce(confined, start, timeoutMs) : undefined;
 	const failure = await whyUnconfined(confined, 'claude', trial, timeoutMs);
 	const policy = await readPolicy(localSandbox(root, failure), binary.path, base, 2 * timeoutMs);
 	const access = withPolicy(own, policy);
@@ -56,22 +89,22 @@ export async function findSetup({root, settings, own, binary, timeoutMs}: SetupI
 		const helped = tryHelper
 			? await runOnce(
 					confined,
-					{program: '/bin/sh', args: ['-c', 'eval "$HELPER" >/dev/null'], env: {...env, HELPER: apiKeyHelper}},
+					{
+						program: '/bin/sh',
+						args: ['-c', 'eval "$HELPER" >/dev/null'],
+						env: {...env, HELPER: apiKeyHelper},
+						usesHome: true,
+					},
 					timeoutMs,
 				)
 			: undefined;
-		return helped?.ok === false ? setup(stated, 'the apiKeyHelper fails inside bubblewrap') : setup(stated);
+		return helped?.ok === false ? setup(stated, `the apiKeyHelper fails inside ${tool}`) : setup(stated);
 	}
 
-	const ask = async (sandbox: Sandbox): Promise<Billing | undefined> =>
-		reportedBilling(
-			(await runOnce(sandbox, {program: binary.path, args: ['auth', 'status'], env}, timeoutMs)).stdout,
-			env,
-		);
-	// Asking may contact the account's server, and the offline model promises that nothing leaves the machine.
 	if (settings.model === offlineModel) return setup({kind: 'none', label: 'not needed'});
-	const [inside, outside] = await Promise.all([failure ? undefined : ask(confined), ask(localSandbox(root, 'asking'))]);
+	const inside = failure ? undefined : await askBilling(confined, inputs, env);
 	if (inside) return setup(inside);
-	if (outside) return setup(outside, failure ?? 'the login works only outside bubblewrap', failure === undefined);
+	const outside = await askBilling(localSandbox(root, 'asking'), inputs, env);
+	if (outside) return setup(outside, failure ?? `the login works only outside ${tool}`, failure === undefined);
 	return setup({kind: 'none', label: 'no credential'});
 }

@@ -3,6 +3,12 @@ import type {Settings} from '../../core/settings.ts';
 import type {Loopback} from './offline/loopback.ts';
 import type {Connection} from './connect.ts';
 import {readEnvironment, type Environment} from './auth/environment.ts';
+import {statedBilling} from './auth/billing.ts';
+import {LoginRefresher, loginWithoutNetwork} from './auth/login.ts';
+import {localSandbox} from '../../sandbox/local.ts';
+import {slotsFolder} from '../../sandbox/slots.ts';
+import {withoutMemoryAbove} from './staging/guard.ts';
+import {readUserConfig} from './staging/user-config.ts';
 import {helperSettings} from './staging/arguments.ts';
 import type {Launcher} from './staging/launch-spec.ts';
 import {withPolicy} from './auth/read-policy.ts';
@@ -15,28 +21,50 @@ export type RunnerOptions = {
 	readonly access: ProviderSettings;
 };
 
+const refreshStartMs = 40_000;
+
 /** How `claude` is started under each reading of the user's settings: for their provider, or for the loopback recorder. */
 export class Launchers {
 	private readonly known = new WeakMap<ProviderSettings, Launcher>();
 
-	constructor(private readonly options: RunnerOptions) {}
+	/** Read once, so that a skill that the user loads meanwhile changes the listing in no arm. */
+	private readonly userConfig = {withLogin: readUserConfig(true), without: readUserConfig(false)};
+	readonly refresher: LoginRefresher;
+
+	constructor(private readonly options: RunnerOptions) {
+		this.refresher = new LoginRefresher(localSandbox(options.root, 'refreshing'), refreshStartMs);
+	}
 
 	launcherFor(own: ProviderSettings): Launcher {
-		const {root, settings, connection} = this.options;
-		const access = withPolicy(own, connection.policy);
-		const launcher = this.known.get(own) ?? {
-			program: connection.binary.path,
-			version: connection.binary.version,
-			policy: connection.policy,
-			environment: readEnvironment(access, settings.passEnv),
-			helpers: helperSettings(access, root),
-		};
+		const launcher = this.known.get(own) ?? this.makeLauncher(own);
 		this.known.set(own, launcher);
 		return launcher;
 	}
 
+	private makeLauncher(own: ProviderSettings): Launcher {
+		const {root, settings, connection} = this.options;
+		const {binary, policy, fleet} = connection;
+		const access = withPolicy(own, policy);
+		const environment = readEnvironment(access, settings.passEnv);
+		const helpers = helperSettings(access, root);
+		const memorySettings = fleet ? {} : withoutMemoryAbove(slotsFolder(root));
+		const launcher = {program: binary.path, version: binary.version, policy, environment, helpers, memorySettings};
+		if (fleet) return {...launcher, userConfig: []};
+		if (statedBilling(environment.provider, access)) return {...launcher, userConfig: this.userConfig.without};
+		const [files, env] = [this.userConfig.withLogin, {...environment.base, ...environment.provider}];
+		const login = this.refresher.accessFor({program: binary.path, env, files, settings: helpers});
+		return {...launcher, userConfig: files, login};
+	}
+
 	recorderFor(access: ProviderSettings): Launcher {
-		return {...this.launcherFor(access), loopback: this.options.loopback};
+		const {loopback} = this.options;
+		return {...this.launcherFor(access), loopback, userConfig: this.userConfig.without, login: undefined};
+	}
+
+	/** For a process that is asked about the user's account, and gets no prompt. */
+	askerFor(access: ProviderSettings): Launcher {
+		const launcher = this.launcherFor(access);
+		return {...launcher, login: launcher.login && loginWithoutNetwork(this.options.loopback)};
 	}
 
 	environmentOf({providerConfig}: RunConfig): Environment {

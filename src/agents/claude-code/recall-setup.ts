@@ -2,7 +2,7 @@ import * as z from 'zod';
 import {offlineModel} from '../../core/arm.ts';
 import {holdsCredential} from '../../core/credentials.ts';
 import {hashOf} from '../../core/hash.ts';
-import {findOnPath} from '../../platform/find-executable.ts';
+import {findTools} from '../../platform/find-executable.ts';
 import {claudeFolder} from '../../platform/folders.ts';
 import {statOf} from '../../project/files/disk.ts';
 import {gatewayHost, statedBilling} from './auth/billing.ts';
@@ -24,7 +24,7 @@ const rememberedSchema = z.object({
 // All that a setup depends on and that takes no process to read. Of a credential, only its kind counts.
 function nameOf({root, settings, own, binary}: SetupInputs): TestName {
 	const {provider} = readEnvironment(own, settings.passEnv);
-	const bubblewrap = findOnPath('bwrap')[0] ?? '';
+	const bubblewrap = findTools('bwrap')[0] ?? '';
 	const account = [statedBilling(provider, own), gatewayHost(provider), claudeFolder()];
 	const inputs = [root, account, settings.model === offlineModel, bubblewrap, statOf(bubblewrap)?.mtimeMs];
 	return {kind: 'setup', binary, inputs};

@@ -9,7 +9,7 @@ import {concludeReply, takeAnswer} from './answer.ts';
 import {cachePrefixesOf} from './protocol/cache-prefixes.ts';
 import {conclude, type Exchange} from './protocol/conclude.ts';
 import {withoutThisMachine} from './auth/environment.ts';
-import {hasOwnState, launchSpecOf, type Launcher} from './staging/launch-spec.ts';
+import {launchSpecOf, type Launcher} from './staging/launch-spec.ts';
 import {Refusal} from './auth/policy.ts';
 import {ProcessPool, type ProcessTarget} from './pool/process-pool.ts';
 import {SandboxLost, type ClaudeProcess} from './protocol/claude-process.ts';
@@ -35,8 +35,8 @@ export class ClaudeRunner implements Runner {
 	readonly prober: Prober;
 	readonly promptCache: PromptCache = {
 		prefixesOf: (config) => {
-			const {fleet, unconfined} = this.options.connection;
-			return cachePrefixesOf(config, this.launchers.environmentOf(config).base, !fleet && !unconfined);
+			const {hasOneRoot = false} = this.options.connection.sandbox;
+			return cachePrefixesOf(config, this.launchers.environmentOf(config).base, hasOneRoot);
 		},
 		startAhead: (config, shots, signal) => {
 			// An answer's process starts in a folder that is made for it.
@@ -95,7 +95,6 @@ export class ClaudeRunner implements Runner {
 			spec,
 			staging: config.staging,
 			limits: this.pool.limitsOf(config),
-			usesHome: !hasOwnState(config, launcher),
 		};
 		return resumeSourceOf(history, options, signal);
 	}

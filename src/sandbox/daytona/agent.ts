@@ -100,6 +100,7 @@ function launch(summarize: Summarize): void {
 			args: args.map(atHome),
 			env: {...own, ...given},
 			folder: atHome(folder),
+			scope: atHome(root),
 			log: log && {...log, summarize},
 			onLine: (line: string) => emit(outputMark + line),
 		};

@@ -6,6 +6,7 @@ import {openProject} from '../../../src/app/open-project.ts';
 import {withEnvironment} from '../../../src/platform/environment.ts';
 import {packagedClaude, realClaude, stubClaude} from '../../support/claude.ts';
 import {bubblewrapWorks, dummyKey, environmentFor, type EnvironmentOptions} from '../../support/environment.ts';
+import {logIn} from '../../support/login.ts';
 import {makeScratch, readFiles, writeFiles, type Scratch} from '../../support/scratch.ts';
 import {makeGate, startModel} from '../../support/scripted-model.ts';
 import {startInTerminal} from '../../support/terminal.ts';
@@ -19,12 +20,11 @@ type Machine = {
 
 const withoutKey = {env: {ANTHROPIC_API_KEY: undefined}};
 
-// Its login is whatever the file "status" in the home folder says.
 async function makeMachine(): Promise<Machine> {
 	const scratch = makeScratch({...wordProject, 'skillwatch.yaml': {passEnv: ['REAL_CLAUDE']}});
 	const model = await startModel();
-	const claude = stubClaude(scratch, {session: realClaude, authStatus: 'cat "$HOME/status"'});
-	writeFiles(scratch.home, {status: {loggedIn: true, authMethod: 'claude.ai'}});
+	const claude = stubClaude(scratch, {session: realClaude});
+	logIn(scratch, model);
 	const start: Machine['start'] = (options, startAfter = Promise.resolve()) => {
 		const paths = {XDG_CACHE_HOME: join(scratch.top, 'cache'), REAL_CLAUDE: packagedClaude};
 		const env = {...environmentFor(scratch, model, options), ...paths};
@@ -54,7 +54,7 @@ test('the second start remembers the setup, and opens no workspace until it has 
 test('after a change of login no workspace opens, and the next start has the new one', async () => {
 	const {scratch, start} = await makeMachine();
 	await start(withoutKey);
-	writeFiles(scratch.home, {status: {loggedIn: true, authMethod: 'api_key'}});
+	writeFiles(scratch.home, {'.claude/.credentials.json': {}, '.claude.json': {primaryApiKey: 'dummy-console-key'}});
 	const stale = await start(withoutKey);
 
 	await expect(stale.sandbox.open()).rejects.toThrow('nothing was sent');
@@ -66,7 +66,7 @@ test('after a change of login no workspace opens, and the next start has the new
 test('a logout is found, and the lack of a credential is not remembered', async () => {
 	const {scratch, start} = await makeMachine();
 	await start(withoutKey);
-	rmSync(join(scratch.home, 'status'));
+	rmSync(join(scratch.home, '.claude/.credentials.json'));
 
 	expect(await (await start(withoutKey)).confirmed).toBe(false);
 	expect(await start(withoutKey)).toMatchObject({billing: {kind: 'none'}, confirmed: undefined});

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import {hostOf, parseJson} from '../../../core/text.ts';
+import {hostOf} from '../../../core/text.ts';
 import {cloudOf, type Variables} from './environment.ts';
 import type {ProviderSettings} from '../../../core/runner.ts';
 
@@ -10,9 +10,13 @@ export type Billing = {
 	readonly byHelper?: boolean;
 };
 
-const statusSchema = z.object({
-	loggedIn: z.boolean(),
-	authMethod: z.string().optional(),
+const accountSchema = z.object({
+	account: z.object({
+		subscriptionType: z.string().optional(),
+		tokenSource: z.string().optional(),
+		apiKeySource: z.string().optional(),
+		apiProvider: z.string().default('firstParty'),
+	}),
 });
 
 /** The host that stands in for the provider's own, if one is set. */
@@ -40,12 +44,14 @@ export function statedBilling(env: Variables, access: ProviderSettings): Billing
 	return env.CLAUDE_CODE_OAUTH_TOKEN ? {kind: 'login', label: `login token${gatewayOf(env)}`} : undefined;
 }
 
-/** From the output of `claude auth status`. */
-export function reportedBilling(stdout: string, env: Variables): Billing | undefined {
-	const status = statusSchema.safeParse(parseJson(stdout)).data;
-	if (!status?.loggedIn) return undefined;
-	const isKey = /key|profile/i.test(status.authMethod ?? '');
-	return isKey
+/** From the answer to `initialize`. */
+export function reportedBilling(answer: unknown, env: Variables): Billing | undefined {
+	const account = accountSchema.safeParse(answer).data?.account;
+	if (!account) return undefined;
+	const {subscriptionType, tokenSource, apiKeySource, apiProvider} = account;
+	const source = [apiKeySource, tokenSource].find((name) => name !== undefined && name !== 'none');
+	if (!subscriptionType && !source && apiProvider === 'firstParty') return undefined;
+	return !subscriptionType && /key|profile/i.test(source ?? '')
 		? {kind: 'key', label: `Console login${gatewayOf(env)}`}
 		: {kind: 'login', label: `login${gatewayOf(env)}`};
 }

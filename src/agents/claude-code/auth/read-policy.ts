@@ -1,17 +1,15 @@
 import {existsSync} from 'node:fs';
 import {join} from 'node:path';
 import {messageOf, UserError} from '../../../core/problem.ts';
-import {workFolder} from '../../../core/snapshot.ts';
 import {Loopback} from '../offline/loopback.ts';
 import {providerConfigOf} from '../../../project/claude-settings.ts';
 import {claudeFolder} from '../../../platform/folders.ts';
 import type {Sandbox} from '../../../sandbox/sandbox.ts';
 import {loopbackVariables, type Variables} from './environment.ts';
 import {policyIn, type Policy} from './policy.ts';
-import {ClaudeProcess} from '../protocol/claude-process.ts';
+import {withIdleClaude} from '../protocol/idle-claude.ts';
+import {readUserConfig} from '../staging/user-config.ts';
 import type {ProviderSettings} from '../../../core/runner.ts';
-
-const args = '-p --input-format stream-json --output-format stream-json --verbose --strict-mcp-config'.split(' ');
 
 // Asking costs a start of `claude`. Every process is asked again before its first prompt, so a wrong guess here is safe.
 export function mayHavePolicy(): boolean {
@@ -32,15 +30,16 @@ export async function readPolicy(
 	timeoutMs: number,
 ): Promise<Policy> {
 	if (!mayHavePolicy()) return {};
-	const [stage, loopback] = await Promise.all([sandbox.open(), Loopback.start()]);
-	const claude = new ClaudeProcess(stage, {
+	const loopback = await Loopback.start();
+	const command = {
 		program,
-		args: [...args, '--no-session-persistence', '--setting-sources', 'project'],
 		env: {...base, ...loopbackVariables(loopback.route().url, true)},
-		folder: workFolder,
-	});
+		files: readUserConfig(false),
+	};
 	try {
-		const policy = policyIn(await claude.control('get_settings', timeoutMs));
+		const policy = policyIn(
+			await withIdleClaude(sandbox, command, (claude) => claude.control('get_settings', timeoutMs)),
+		);
 		if (!policy) throw new Error('its answer has an unknown form');
 		return policy;
 	} catch (error) {
@@ -48,10 +47,7 @@ export async function readPolicy(
 			`claude did not report its managed settings (${messageOf(error)}), so nothing was sent. Check that "claude -p hello" works.`,
 		);
 	} finally {
-		claude.kill();
-		await claude.gone;
 		loopback.close();
-		await stage.dispose();
 	}
 }
 

@@ -3,10 +3,7 @@ import {join} from 'node:path';
 import {setTimeout as sleep} from 'node:timers/promises';
 import type {Trace} from '../../../core/shot.ts';
 import type {Staging} from '../../../core/staging.ts';
-import {parseJson} from '../../../core/text.ts';
-import {currentEnv, homeFolder} from '../../../platform/environment.ts';
 import {readIfThere} from '../../../project/edit/write-file.ts';
-import {asObject} from '../../../project/files/json-file.ts';
 import {parseSessionRecord, type SessionRecord} from '../../../project/sessions/records.ts';
 import type {Workspace} from '../../../sandbox/sandbox.ts';
 import {answerHook} from '../offline/offline-model.ts';
@@ -16,6 +13,7 @@ import {conclude} from '../protocol/conclude.ts';
 import {exchange, type Limits} from '../protocol/exchange.ts';
 import type {StreamRecord} from '../protocol/records.ts';
 import type {Conversation} from '../staging/arguments.ts';
+import {stateFile} from '../staging/user-config.ts';
 import {harmlessPrompt, type Turn} from './graft.ts';
 
 /** A prompt of a history did not get through, so the case's own was never sent. */
@@ -45,13 +43,6 @@ export type Recording = {
 
 const flush = {everyMs: 20, longestMs: 5000};
 const leastStartMs = 10_000;
-
-// Over the listing's budget, the user's past use of skills decides which descriptions stay.
-function copySkillUsage(configFolder: string): void {
-	const state = readIfThere(join(currentEnv().CLAUDE_CONFIG_DIR || homeFolder(), '.claude.json'));
-	const skillUsage = asObject(parseJson(state?.toString() ?? ''))?.skillUsage;
-	if (skillUsage) writeFileSync(join(configFolder, '.claude.json'), JSON.stringify({skillUsage}));
-}
 
 function readSession(configFolder: string, id: string): SessionRecord[] {
 	const file = readdirSync(configFolder, {recursive: true, encoding: 'utf8'}).find((name) =>
@@ -88,7 +79,7 @@ async function sendTurn(
 
 /**
  * Sends each earlier prompt to the loopback API, for free, and returns the session that Claude Code wrote. It gets a
- * configuration folder of its own, since a process that writes sessions also deletes the user's old ones.
+ * configuration folder of its own, which is removed with the session in it.
  */
 export async function recordTurns(
 	stage: Workspace & {readonly folder: string},
@@ -99,7 +90,9 @@ export async function recordTurns(
 	signal.throwIfAborted();
 	const configFolder = join(stage.folder, conversation.folder, 'config');
 	mkdirSync(configFolder, {recursive: true, mode: 0o700});
-	if (conversation.usesHome) copySkillUsage(configFolder);
+	// Over the listing's budget, the user's past use of skills decides which descriptions stay.
+	const state = spec.files.find(({path}) => path === stateFile);
+	if (state) writeFileSync(join(configFolder, '.claude.json'), state.read());
 	const claude = spec.launch(stage, conversation);
 	const stop = (): void => claude.kill();
 	signal.addEventListener('abort', stop);

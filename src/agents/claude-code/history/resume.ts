@@ -10,15 +10,12 @@ import {graftFile} from '../staging/arguments.ts';
 import {graftRecords, spareTurn, splitTurns} from './graft.ts';
 import {HistoryFailed, recordTurns, type RecordOptions} from './record-turns.ts';
 
-export type ResumeOptions = Pick<RecordOptions, 'spec' | 'staging' | 'limits'> & {
-	/** Whether the shot's own process has the user's Claude Code folder. */
-	readonly usesHome: boolean;
-};
+export type ResumeOptions = Pick<RecordOptions, 'spec' | 'staging' | 'limits'>;
 
 async function makeResume(
 	{folder: top, ...rest}: Workspace,
 	history: History,
-	{usesHome, ...options}: ResumeOptions,
+	options: ResumeOptions,
 	signal: AbortSignal,
 ): Promise<Resume> {
 	if (top === undefined) throw new HistoryFailed('it needs --sandbox local');
@@ -29,7 +26,7 @@ async function makeResume(
 		rmSync(join(top, folder), {recursive: true, force: true, maxRetries: 3});
 	};
 	const turns = splitTurns(history);
-	const conversation = {kind: 'record', id, folder, usesHome} as const;
+	const conversation = {kind: 'record', id, folder} as const;
 	try {
 		const {records, startEvents} = await recordTurns({...rest, folder: top}, turns, {...options, conversation, signal});
 		signal.throwIfAborted();

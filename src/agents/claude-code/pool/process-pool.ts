@@ -61,7 +61,7 @@ export class ProcessPool {
 		const workers =
 			this.pools.get(name) ??
 			new WorkerPool(
-				() => sandbox.open(),
+				() => sandbox.open(!here),
 				Math.max(this.limits.timeoutMs, sandbox === local ? leastStartMs : remoteStartMs),
 			);
 		this.pools.set(name, workers);

@@ -12,6 +12,8 @@ export type LaunchSpec = {
 	/** Processes started under another key cannot be brought up to date, and are ended. */
 	readonly startKey: string;
 	readonly files: readonly StagedFile[];
+	/** What a new process must wait for, if anything. */
+	readonly beforeStart?: () => Promise<void> | undefined;
 	readonly launch: (stage: Workspace, conversation?: Conversation) => ClaudeProcess;
 	/** Settles when a process that was launched can take a prompt. */
 	readonly prepare: (claude: ClaudeProcess, timeoutMs: number) => Promise<void>;
@@ -163,6 +165,11 @@ export class WorkerPool {
 			preference.resumeFrom && (await untilAborted(preference.resumeFrom(stage, this.staged.signal), signal));
 		while (!signal.aborted && !this.closed) {
 			const idle = this.takeIdle(preference, resume);
+			const wait = idle ? undefined : spec.beforeStart?.();
+			if (wait) {
+				await untilAborted(wait, signal);
+				continue;
+			}
 			const worker =
 				idle ??
 				(!preference.preferReuse || preference.only || this.scaleUp.wouldHelp
@@ -250,6 +257,7 @@ export class WorkerPool {
 	/** Starts processes ahead of need, while `wanted` says that more are missing. It never takes the pool from a shot. */
 	async warm(spec: LaunchSpec, wanted: () => boolean): Promise<void> {
 		const free = (): boolean => this.busy === 0 || this.spec?.id === spec.id;
+		if (wanted()) await spec.beforeStart?.();
 		await this.withSpec(spec, free, (stage) => {
 			while (wanted()) this.idle.push(this.start(spec, stage));
 		});

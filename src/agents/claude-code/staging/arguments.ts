@@ -17,7 +17,7 @@ export function helperSettings({helpers}: ProviderSettings, root: string): JsonO
 
 /** The session that a process writes or continues. `folder` holds its files, and is relative to the stage's root. */
 export type Conversation = {readonly folder: string} & (
-	| {readonly kind: 'record'; readonly id: string; readonly usesHome: boolean}
+	| {readonly kind: 'record'; readonly id: string}
 	| {readonly kind: 'resume'; readonly lastUuid: string}
 );
 

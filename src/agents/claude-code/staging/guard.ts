@@ -1,9 +1,27 @@
+import path, {type PlatformPath} from 'node:path';
 import {quoteForShell} from '../../../core/text.ts';
 import type {JsonObject} from '../../../project/files/json-file.ts';
 import type {Policy} from '../auth/policy.ts';
 
 const readingTools = ['Read', 'Bash', 'Glob', 'Grep', 'ToolSearch'];
 const onlyReads = 'Only reads are allowed here.';
+
+/** Without it, a message from one of the user's own sessions makes a waiting process send a paid request. */
+export const refuseMessages = {crossSessionInbound: 'refuse'};
+
+/** Claude Code loads the CLAUDE.md of every folder above its own. On Windows, the user's home is above the copy. */
+export function withoutMemoryAbove(folder: string, paths: PlatformPath = path): JsonObject {
+	const above = [folder];
+	for (const one of above) if (paths.dirname(one) !== one) above.push(paths.dirname(one));
+	const escaped = above.map((one) =>
+		one
+			.split(paths.sep)
+			.join('/')
+			.replace(/\/$/, '')
+			.replaceAll(/[()[\]{}*?]/g, '?'),
+	);
+	return {claudeMdExcludes: escaped.flatMap((one) => [`${one}/*.md`, `${one}/.claude/**`])};
+}
 
 function deny(reason: string): JsonObject {
 	return {

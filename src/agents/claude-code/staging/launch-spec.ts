@@ -6,10 +6,12 @@ import {workFolder} from '../../../core/snapshot.ts';
 import type {Loopback} from '../offline/loopback.ts';
 import type {JsonObject} from '../../../project/files/json-file.ts';
 import {loopbackVariables, type Environment, type Variables} from '../auth/environment.ts';
-import type {Staging} from '../../../core/staging.ts';
+import type {LoginAccess} from '../auth/login.ts';
+import {userConfigFolder} from './user-config.ts';
+import type {StagedFile, Staging} from '../../../core/staging.ts';
 import type {Command} from '../../../sandbox/sandbox.ts';
 import {claudeArguments, type Conversation} from './arguments.ts';
-import {guardSettings, toolGate} from './guard.ts';
+import {guardSettings, refuseMessages, toolGate} from './guard.ts';
 import type {LaunchSpec} from '../pool/worker-pool.ts';
 import {requireLoopback} from '../verify/loopback-check.ts';
 import {setsProvider, type Policy} from '../auth/policy.ts';
@@ -27,6 +29,12 @@ export type Launcher = {
 	readonly policy: Policy;
 	readonly environment: Environment;
 	readonly helpers: JsonObject;
+	/** From `withoutMemoryAbove`. */
+	readonly memorySettings: JsonObject;
+	/** From `readUserConfig`. */
+	readonly userConfig: readonly StagedFile[];
+	/** Set only where the stored login pays. No other process can find it, so none refreshes it. */
+	readonly login?: LoginAccess;
 	/** Set to keep the process on this machine; left out, it goes to the user's provider. */
 	readonly loopback?: Loopback;
 	readonly extraSettings?: JsonObject;
@@ -43,30 +51,37 @@ function hasOwnCredential(provider: Variables, helpers: JsonObject): boolean {
 	);
 }
 
-/** A skill that really loads is counted in Claude Code's state, so an answer uses the user's only if their login is in it. */
-export function hasOwnState({model, task}: LaunchConfig, {environment, helpers}: Launcher): boolean {
+/** Whether it starts from an empty configuration, and not from a copy of the user's. Stored fingerprints depend on this. */
+function hasOwnState({model, task}: LaunchConfig, {environment, helpers}: Launcher): boolean {
 	return model === offlineModel || (task?.kind === 'answer' && hasOwnCredential(environment.provider, helpers));
 }
 
 // What a hook notes during the earlier turns must still be there for the last one.
-function placesOf(conversation: Conversation, {stateless}: Staging): Pick<Command, 'temporary' | 'usesHome'> {
-	return stateless
-		? {}
-		: {temporary: `${conversation.folder}/tmp`, usesHome: conversation.kind === 'record' && conversation.usesHome};
+function placesOf(conversation: Conversation, {stateless}: Staging): Pick<Command, 'temporary'> {
+	return stateless ? {} : {temporary: `${conversation.folder}/tmp`};
 }
 
 /** The files and the command line of an arm. Nothing secret goes on the command line. */
 export function launchSpecOf(config: LaunchConfig, launcher: Launcher): LaunchSpec {
-	const {program, version, policy, environment, helpers, loopback, extraSettings} = launcher;
+	const {program, version, policy, environment, helpers, userConfig, login, loopback, extraSettings} = launcher;
 	const {staging, model, turns, task} = config;
-	const guard = {...(task ? taskSettings(task) : guardSettings(turns)), ...extraSettings};
+	const guard = {
+		...(task ? taskSettings(task) : guardSettings(turns)),
+		...refuseMessages,
+		...(staging.withMemory && launcher.memorySettings),
+		...extraSettings,
+	};
 	const ownState = hasOwnState(config, launcher);
 	const overManaged = setsProvider(policy);
-	const seal = grantsMoreThanReading(task) ? 'project' : task && 'state';
+	// A hook may keep state there, and any credential but a key may be refreshed there.
+	const hasKey = loopback !== undefined || hasOwnCredential(environment.provider, {});
+	const usesHome = !ownState && !(staging.stateless && hasKey);
 
-	const files = loopback
-		? staging.files
-		: [...staging.files, generatedFile(settingsFile, JSON.stringify({...guard, ...helpers}))];
+	const files = [
+		...staging.files,
+		...(ownState ? [] : userConfig),
+		...(loopback ? [] : [generatedFile(settingsFile, JSON.stringify({...guard, ...helpers}))]),
+	];
 	// A SessionStart hook has run before any prompt, and may have read any file.
 	const atStart = hasSessionStart(staging) && !extraSettings?.disableAllHooks ? staging.id : staging.startKey;
 	const startKey = hashOf(atStart, model, turns, task, environment, helpers, extraSettings, loopback === undefined);
@@ -74,6 +89,7 @@ export function launchSpecOf(config: LaunchConfig, launcher: Launcher): LaunchSp
 		id: hashOf(staging.id, startKey),
 		startKey,
 		files,
+		beforeStart: login?.beforeStart,
 		async prepare(claude, timeoutMs) {
 			await claude.initialize(timeoutMs);
 			await requireLoopback(claude, overManaged, version, timeoutMs);
@@ -86,8 +102,8 @@ export function launchSpecOf(config: LaunchConfig, launcher: Launcher): LaunchSp
 				...environment.base,
 				...access,
 				...(task?.kind === 'answer' && task.env),
-				// An empty configuration has no login, so nothing is refreshed or reported.
-				...(ownState && {CLAUDE_CONFIG_DIR: posix.join(stage.root, 'config')}),
+				...login?.env,
+				CLAUDE_CONFIG_DIR: posix.join(stage.root, ownState ? 'config' : userConfigFolder),
 				...(conversation?.kind === 'record' && {
 					CLAUDE_CONFIG_DIR: posix.join(stage.root, conversation.folder, 'config'),
 				}),
@@ -108,7 +124,9 @@ export function launchSpecOf(config: LaunchConfig, launcher: Launcher): LaunchSp
 					args: claudeArguments(config, stage.root, settings, conversation),
 					env,
 					folder: workFolder,
-					seal,
+					locks: login?.locks,
+					hidesProject: grantsMoreThanReading(task),
+					usesHome,
 					...(conversation && placesOf(conversation, staging)),
 				},
 				{route, policy, isLogged: conversation?.kind !== 'record', gate: task ? undefined : toolGate(turns, policy)},

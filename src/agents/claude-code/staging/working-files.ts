@@ -45,7 +45,7 @@ export async function runScaffold(
 	if (scaffold === undefined) return undefined;
 	const {ok, how, stderr} = await runIn(
 		stage,
-		{program: 'bash', args: [posix.join(stage.root, scaffold)], env: {...env, ...own}, seal: 'project'},
+		{program: 'bash', args: [posix.join(stage.root, scaffold)], env: {...env, ...own}, hidesProject: true},
 		timeoutMs,
 	);
 	return ok ? undefined : `the scaffold script ${how}: ${clip(oneLine(stderr), 300)}`;

@@ -1,12 +1,15 @@
+import {join, posix} from 'node:path';
 import {hashBytes} from '../../../core/hash.ts';
 import {textsOf, type ModelRequest} from '../protocol/model-request.ts';
 import {homeFolder} from '../../../platform/environment.ts';
 import {claudeFolder} from '../../../platform/folders.ts';
+import {userConfigFolder} from '../staging/user-config.ts';
 
 /** A value as JSON, without the date, the kernel's version and our own paths. */
 export function portableJson(value: unknown, stageRoot: string): string {
 	// Longest first, since one path may begin with another.
-	const places = [stageRoot, stageRoot.replaceAll(/[^a-zA-Z\d]/g, '-'), claudeFolder(), homeFolder()]
+	const userConfig = [posix.join(stageRoot, userConfigFolder), join(stageRoot, userConfigFolder)];
+	const places = [stageRoot, stageRoot.replaceAll(/[^a-zA-Z\d]/g, '-'), ...userConfig, claudeFolder(), homeFolder()]
 		.filter((path) => path.length > 1)
 		.sort((a, b) => b.length - a.length);
 	const text = places.reduce(

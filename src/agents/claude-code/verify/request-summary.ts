@@ -81,7 +81,8 @@ export function summarizeRequest(request: ModelRequest, stageRoot: string): Requ
 			'system prompt': hash([instructionsOf(request), messages.some(({role}) => role === 'system')]),
 			'tool list': hashTools(tools, stageRoot),
 			'set of parameters': hash(
-				Object.entries(request)
+				// A login's request names the reply before it, if there is one.
+				Object.entries({...request, ...('diagnostics' in request && {diagnostics: {previous_message_id: null}})})
 					.filter(([name]) => !ignored.has(name))
 					.sort(([a], [b]) => (a < b ? -1 : 1)),
 			),

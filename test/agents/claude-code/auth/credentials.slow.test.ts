@@ -1,8 +1,9 @@
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
-import {packagedClaude, realClaude, stubClaude} from '../../../support/claude.ts';
+import {realClaude, stubClaude} from '../../../support/claude.ts';
 import {runCli, startCli} from '../../../support/cli.ts';
 import {bubblewrapWorks} from '../../../support/environment.ts';
+import {logIn} from '../../../support/login.ts';
 import {callPdf, pdfProject, runOnce} from '../../../support/pdf-project.ts';
 import {descendantsOf} from '../../../support/processes.ts';
 import {makeScratch, readFiles, wiring} from '../../../support/scratch.ts';
@@ -10,9 +11,6 @@ import {makeGate, startModel} from '../../../support/scripted-model.ts';
 import {until} from '../../../support/until.ts';
 
 const noKey = {ANTHROPIC_API_KEY: undefined};
-const loggedIn = `echo '{"loggedIn":true,"authMethod":"claude.ai"}'`;
-// The stub stands for a stored login by giving the real program a key that skillwatch never sees.
-const withLogin = `export ANTHROPIC_API_KEY="\${ANTHROPIC_API_KEY:-stored-login}"; ${realClaude}`;
 
 test("a key and a base URL only in the user's settings are used, and the key is never shown or stored", async () => {
 	const key = 'dummy-key-from-the-settings';
@@ -50,32 +48,37 @@ test('an apiKeyHelper runs in the project, and what it prints is not stored', as
 	expect(JSON.stringify(readFiles(join(scratch.project, '.skillwatch')))).not.toContain('dummy-key');
 });
 
-test('a login is left where it is, personal hooks stay out, and dollars are marked as estimates', async () => {
-	const personal = {hooks: wiring({UserPromptSubmit: 'echo PERSONAL-HOOK'})};
-	const scratch = makeScratch(
-		{...pdfProject, 'skillwatch.yaml': {passEnv: ['REAL_CLAUDE']}},
-		{'.claude/settings.json': personal, '.claude/login': ''},
-	);
-	const needsHome = '[ -z "$CLAUDE_CONFIG_DIR" ] && [ -f "$HOME/.claude/login" ] || exit 1';
-	const claude = stubClaude(scratch, {authStatus: `${needsHome}; ${loggedIn}`, session: `${needsHome}; ${withLogin}`});
-	const model = await startModel(callPdf);
-	const {exitCode, stdout} = await runCli(scratch, model, ['run', '--shots', '1', '--claude', claude], {
-		env: {...noKey, REAL_CLAUDE: packagedClaude},
+test('with a login, personal hooks stay out, dollars are marked as estimates, and no token is copied', async () => {
+	const scratch = makeScratch(pdfProject, {
+		'.claude/settings.json': {hooks: wiring({UserPromptSubmit: 'echo PERSONAL-HOOK'})},
 	});
+	let staged = {};
+	const model = await startModel(() => ((staged = readFiles(scratch.tmp)), {calls: ['pdf']}));
+	const {exitCode, stdout} = await runCli(scratch, model, ['run', '--shots', '1'], {env: logIn(scratch, model).env});
 
 	expect(exitCode).toBe(0);
 	expect(stdout).toContain('list-price estimate');
 	expect(stdout).toContain(bubblewrapWorks ? '· sandboxed' : '· not sandboxed');
-	expect(model.requests[0]?.headers['x-api-key']).toBe('stored-login');
+	expect(model.requests[0]?.headers.authorization).toBe('Bearer dummy-access-0');
 	expect(model.requests[0]?.text).not.toContain('PERSONAL-HOOK');
+	expect(JSON.stringify(staged)).not.toMatch(/dummy-access|dummy-refresh/);
+});
+
+test('a Console login pays with the key that Claude Code keeps in its state', async () => {
+	const scratch = makeScratch(pdfProject, {'.claude.json': {primaryApiKey: 'dummy-console-key'}});
+	const model = await startModel(callPdf);
+	const {stdout} = await runCli(scratch, model, ['run', '--shots', '1'], {env: noKey});
+
+	expect(stdout).toContain('Console login');
+	expect(model.requests.map(({headers}) => headers['x-api-key'])).toEqual(['dummy-console-key']);
 });
 
 test.runIf(bubblewrapWorks)('a login that works only outside confinement runs unconfined, and says so', async () => {
-	const scratch = makeScratch(pdfProject);
-	const authStatus = `touch "$HOME/keychain" || exit 1; ${loggedIn}`;
-	const claude = stubClaude(scratch, {authStatus, session: withLogin});
-	const model = await startModel(callPdf);
-	const {exitCode, json, stderr} = await runCli(scratch, model, [...runOnce, '--claude', claude], {env: noKey});
+	const [scratch, model] = [makeScratch(pdfProject), await startModel(callPdf)];
+	const claude = stubClaude(scratch, {session: `touch "$HOME/keychain" || exit 1; ${realClaude}`});
+	const {exitCode, json, stderr} = await runCli(scratch, model, [...runOnce, '--claude', claude], {
+		env: logIn(scratch, model).env,
+	});
 
 	expect(exitCode).toBe(0);
 	expect(json).toMatchObject({billing: 'login', sandbox: 'local, unconfined'});

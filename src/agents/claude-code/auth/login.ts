@@ -1,0 +1,81 @@
+import {join} from 'node:path';
+import {currentEnv, fromWorkingFolder, homeFolder} from '../../../platform/environment.ts';
+import {whileLocked} from '../../../platform/locks.ts';
+import type {Sandbox} from '../../../sandbox/sandbox.ts';
+import type {Loopback} from '../offline/loopback.ts';
+import {withIdleClaude, type IdleCommand} from '../protocol/idle-claude.ts';
+import type {Variables} from './environment.ts';
+
+/** How a process reaches the user's stored login, which skillwatch itself never reads. */
+export type LoginAccess = {
+	readonly env: Variables;
+	readonly locks: readonly string[];
+	/** Undefined when a process may start at once. */
+	readonly beforeStart?: () => Promise<void> | undefined;
+};
+
+// Claude Code refreshes a token five minutes before it expires, so one that was not due is still good after this.
+const checkLastsMs = 60_000;
+
+/**
+ * Claude Code keeps the login, and the lock around its refresh, in this folder whatever its configuration folder is. So a
+ * refresh of ours and one of the user's own `claude` exclude each other. An empty value names the default keychain item.
+ */
+export function storedLogin(): LoginAccess {
+	const {CLAUDE_SECURESTORAGE_CONFIG_DIR, CLAUDE_CONFIG_DIR} = currentEnv();
+	const named = CLAUDE_SECURESTORAGE_CONFIG_DIR ?? CLAUDE_CONFIG_DIR ?? '';
+	const folder = named ? fromWorkingFolder(named) : join(homeFolder(), '.claude');
+	return {
+		// The keychain item's name is a hash of this text, so an absolute path keeps its spelling.
+		env: {CLAUDE_SECURESTORAGE_CONFIG_DIR: named.startsWith('.') ? folder : named},
+		locks: ['.oauth_refresh.lock', '.hybrid_oauth_refresh.lock'].map((name) => join(folder, name)),
+	};
+}
+
+/** For a process that only answers questions. Its proxy is our loopback API, which forwards nothing, so it cannot refresh. */
+export function loginWithoutNetwork(loopback: Loopback): LoginAccess {
+	const route = loopback.route();
+	route.close();
+	const {origin} = new URL(route.url);
+	const {env, locks} = storedLogin();
+	const proxy = {HTTPS_PROXY: origin, https_proxy: origin, NO_PROXY: '127.0.0.1', no_proxy: '127.0.0.1'};
+	return {env: {...env, ...proxy, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1'}, locks};
+}
+
+/** Every `claude` refreshes a token that is due as soon as it starts. So one starts alone, and the others wait for it. */
+export class LoginRefresher {
+	private running: Promise<void> | undefined;
+	private checkedAt = Number.NEGATIVE_INFINITY;
+	private closed = false;
+
+	/** `sandbox` need not confine: the process runs nothing of the project's. */
+	constructor(
+		private readonly sandbox: Sandbox,
+		private readonly timeoutMs: number,
+	) {}
+
+	accessFor(command: IdleCommand): LoginAccess {
+		const login = storedLogin();
+		const beforeStart = (): Promise<void> | undefined =>
+			this.closed || Date.now() - this.checkedAt < checkLastsMs
+				? undefined
+				: (this.running ??= this.refresh(command, login));
+		return {...login, beforeStart};
+	}
+
+	private async refresh(command: IdleCommand, {env, locks}: LoginAccess): Promise<void> {
+		const own = {...command, env: {...command.env, ...env}, locks, isRefreshing: true};
+		// Its lock is taken before its first answer. If it fails, the shots say why.
+		await withIdleClaude(this.sandbox, own, async (claude) => {
+			await claude.initialize(this.timeoutMs);
+			await whileLocked(locks);
+		}).catch(() => {});
+		this.checkedAt = Date.now();
+		this.running = undefined;
+	}
+
+	async close(): Promise<void> {
+		this.closed = true;
+		await this.running;
+	}
+}

@@ -1,0 +1,45 @@
+import {posix} from 'node:path';
+import {workFolder} from '../../../core/snapshot.ts';
+import type {StagedFile} from '../../../core/staging.ts';
+import type {JsonObject} from '../../../project/files/json-file.ts';
+import type {Command, Sandbox} from '../../../sandbox/sandbox.ts';
+import {generatedJson} from '../../staged-files.ts';
+import {refuseMessages} from '../staging/guard.ts';
+import {userConfigFolder} from '../staging/user-config.ts';
+import {ClaudeProcess} from './claude-process.ts';
+
+export type IdleCommand = Omit<Command, 'args' | 'folder' | 'onLine'> & {
+	/** From `readUserConfig`. */
+	readonly files: readonly StagedFile[];
+	readonly settings?: JsonObject;
+};
+
+const flags = [
+	...'-p --input-format stream-json --output-format stream-json --verbose --strict-mcp-config'.split(' '),
+	...'--no-session-persistence --setting-sources project --settings'.split(' '),
+];
+
+/** Starts a `claude` in an empty folder, to ask it about its setup. It is given no prompt. */
+export async function withIdleClaude<T>(
+	sandbox: Sandbox,
+	{files, settings, env, ...command}: IdleCommand,
+	ask: (claude: ClaudeProcess) => Promise<T>,
+): Promise<T> {
+	const stage = await sandbox.open();
+	try {
+		await stage.put([...files, generatedJson('idle.json', {...settings, ...refuseMessages, disableAllHooks: true})]);
+		const claude = new ClaudeProcess(
+			stage,
+			{
+				...command,
+				args: [...flags, posix.join(stage.root, 'idle.json')],
+				env: {...env, CLAUDE_CONFIG_DIR: posix.join(stage.root, userConfigFolder)},
+				folder: workFolder,
+			},
+			{isLogged: false},
+		);
+		return await ask(claude);
+	} finally {
+		await stage.dispose();
+	}
+}

@@ -1,0 +1,115 @@
+import {spawn, spawnSync} from 'node:child_process';
+import {once} from 'node:events';
+import {delimiter} from 'node:path';
+import type {Writable} from 'node:stream';
+import type {Ending} from './child.ts';
+import {currentEnv} from './environment.ts';
+import {longestLockMs, whileLocked, whileLockedSync} from './locks.ts';
+import {runSync} from './run-sync.ts';
+
+/** Set for each process, and inherited by its descendants. */
+export const markVariable = 'SKILLWATCH_PROCESS';
+
+/** Ends one process and what it has left behind. */
+export type Watchdog = {
+	/** Settles when all of them are gone. It may be called again, and after the process has exited. */
+	end(): Promise<void>;
+	/** The two halves of `end`, for an exit handler. */
+	abandon(): void;
+	waitSync(): void;
+};
+
+type Watched = {
+	readonly pid: number;
+	readonly mark: string;
+	readonly input: Writable;
+	readonly isRunning: () => boolean;
+};
+
+// Each prints "p<pid>" and "n<working folder>" for the processes that may descend from ours. macOS hides the environment
+// of its own programs, so there an orphan without any mark counts too.
+const listByProc = `for file in $(grep -lsF "${markVariable}=$mark" /proc/[0-9]*/environ); do
+	file=\${file%/*}; echo "p\${file#/proc/}"; printf 'n%s\\n' "$(readlink "$file/cwd")"
+done`;
+const listByPs = `found=$(ps axeww -o pid= -o ppid= -o command= | awk -v name=${markVariable}= -v mark="$mark" -v first="$pid" '
+	index($0, name mark) || ($2 == 1 && $1 > first && !index($0, name)) {printf "%s%s", comma, $1; comma = ","}')
+[ -z "$found" ] || lsof -a -d cwd -p "$found" -Fpn`;
+
+// It waits for a line, or for the end of its input, which means that skillwatch has died.
+function scriptFor(list: string): string {
+	return `pid=$1 mark=$2 scope=$3 depth=$4 signal=$5; shift 5
+read -r line && signal=TERM
+locked() { for lock; do [ -e "$lock" ] && [ -n "$(find "$lock" -prune -mmin -2)" ] && return; done; false; }
+
+# The last look is taken while the process is stopped, so that it cannot take a lock unseen.
+tries=${longestLockMs / 100}
+while [ $# -gt 0 ] && [ $((tries -= 1)) -gt 0 ]; do
+	if ! locked "$@"; then kill -STOP "-$pid"; locked "$@" || break; kill -CONT "-$pid"; fi
+	sleep 0.1
+done
+
+target=-$pid inner=$pid
+while [ $((depth -= 1)) -ge 0 ]; do read -r inner others < "/proc/$inner/task/$inner/children"; target=\${inner:--$pid}; done
+kill "-$signal" "$target"; kill -CONT "-$pid"
+tries=75
+while kill -0 "$pid" && [ $((tries -= 1)) -gt 0 ]; do sleep 0.02; done
+kill -KILL "-$pid"
+
+# A hook runs in a process group of its own. A daemon, such as a credential helper's, has left the folder and is spared.
+[ -z "$scope" ] || { ${list}
+} | while IFS= read -r line; do
+	case \${line% (deleted)} in p*) other=\${line#p} ;; "n$scope" | "n$scope"/*) kill -KILL "$other" ;; esac
+done`;
+}
+
+/**
+ * A shell script beside the process, which does its job even if skillwatch is killed. It keeps the process's input open,
+ * because Claude Code exits at the end of its input, also in the middle of a refresh.
+ */
+function startScript({pid, mark, input}: Watched, {locks = [], scope = '', depth = 0, isRefreshing}: Ending): Watchdog {
+	const script = scriptFor(process.platform === 'linux' ? listByProc : listByPs);
+	const values = [String(pid), mark, scope, String(depth), isRefreshing ? 'KILL' : 'TERM', ...locks];
+	const env = {PATH: ['/usr/bin', '/bin', '/usr/sbin', currentEnv().PATH ?? '/sbin'].join(delimiter)};
+	const shell = spawn('/bin/sh', ['-c', script, 'skillwatch-watchdog', ...values], {
+		cwd: '/',
+		env,
+		detached: true,
+		stdio: ['pipe', 'pipe', 'ignore', input],
+	});
+	shell.stdin?.on('error', () => {});
+	const done = once(shell, 'exit').then(
+		() => {},
+		// It could not start, as when there are too many open files.
+		() => void spawnSync('/bin/sh', ['-c', `kill -KILL -${pid}`]),
+	);
+	return {
+		end() {
+			if (shell.stdin?.writable) shell.stdin.end('\n');
+			return done;
+		},
+		abandon: () => void shell.stdin?.destroy(),
+		waitSync() {
+			// Its output ends when it exits. Nothing else shows that without the event loop.
+			if (shell.stdout?.readable) spawnSync('cat', {env, stdio: [shell.stdout, 'ignore', 'ignore']});
+		},
+	};
+}
+
+// Windows has no signal that asks a console program to end, and itself ends the children of a process that is killed.
+function startTaskkill({pid, isRunning}: Watched, {locks = []}: Ending): Watchdog {
+	const kill = (): void => {
+		if (isRunning()) runSync('taskkill', ['/pid', String(pid), '/T', '/F']);
+	};
+	return {
+		end: () => whileLocked(locks).then(kill),
+		abandon() {},
+		waitSync() {
+			whileLockedSync(locks);
+			kill();
+		},
+	};
+}
+
+export function startWatchdog(watched: Watched, ending: Ending): Watchdog {
+	return process.platform === 'win32' ? startTaskkill(watched, ending) : startScript(watched, ending);
+}
