@@ -3,7 +3,7 @@ import {join} from 'node:path';
 import {execa} from 'execa';
 import {expect, test} from 'vitest';
 import {runCases} from '../../src/watch/runs.ts';
-import {startWatch} from '../support/watch.ts';
+import {agree, startWatch} from '../support/watch.ts';
 import {runCli, startCli} from '../support/cli.ts';
 import {environmentFor} from '../support/environment.ts';
 import {descendantsOf, survivors} from '../support/processes.ts';
@@ -13,7 +13,7 @@ import {storedShots} from '../support/stored-shots.ts';
 import {until} from '../support/until.ts';
 import {callByLastWord, describePdf, merge, split, wordProject} from '../support/word-project.ts';
 
-test('a git checkout that changes 50 skills ends on the right rates, and going back sends nothing', async () => {
+test('a git checkout that changes 50 skills waits for a key, ends on the right rates, and going back sends nothing', async () => {
 	const skills = (word: string) =>
 		Object.fromEntries(
 			Array.from({length: 50}, (_, index) => [`.claude/skills/s${index}/SKILL.md`, skill(`Can ${word}${index}`)]),
@@ -50,6 +50,12 @@ test('a git checkout that changes 50 skills ends on the right rates, and going b
 	// The baseline follows HEAD, so a checkout does not measure the branch that it leaves.
 	await runCases(loop);
 	await idle();
+	const before = model.requests.length;
+	expect(await ratesOn('new')).toEqual([null, null]);
+	await until(() => loop.state.question);
+	expect(model.requests).toHaveLength(before);
+	agree(loop);
+	await until(() => model.requests.length > before);
 	expect(await ratesOn('new')).toEqual([0, 1]);
 	const sent = model.requests.length;
 	expect(await ratesOn('old')).toEqual([1, 0]);
