@@ -184,7 +184,15 @@ test('the workbench asks before it opens, and only once', async () => {
 
 test("tools are not taken from a relative PATH entry, the project's packages or git's configuration", async () => {
 	const [scratch, model] = [makeScratch(wordProject), await startModel(callByLastWord)];
-	for (const name of ['git', 'bwrap', 'claude', 'cat', 'node_modules/.bin/git', 'githooks/post-index-change'])
+	for (const name of [
+		'git',
+		'bwrap',
+		'claude',
+		'cat',
+		'node_modules/.bin/git',
+		'node_modules/.bin/bwrap',
+		'githooks/post-index-change',
+	])
 		writeFiles(scratch.project, {[name]: script(scratch, name.replaceAll('/', '-'))});
 	commitAll(scratch.project);
 	git(scratch.project, 'config', 'core.fsmonitor', mark(scratch, 'fsmonitor'));
