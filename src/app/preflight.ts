@@ -10,14 +10,14 @@ const usesModel = /anthropic|SKILLWATCH_CLAUDE|\bclaude["']?,?\s+\[?["']?-/i;
 
 /** Says what the probes show that the user would not expect of the shots or their prices. */
 export function noteProbes({results, note}: Session, arms: readonly Arm[]): void {
-	for (const {arm, probe, installProblems} of arms.map((one) => results.observe(one))) {
+	for (const {arm, probe} of arms.map((one) => results.observe(one))) {
 		if (probe?.price?.isAssumed && !isFree(arm))
 			note(
 				`Claude Code does not know the price of ${probe.model}. The plan, the cap and the total use another model's prices, so your bill may differ.`,
 			);
 		for (const {plugin, reason} of probe?.leftOut ?? []) {
-			const isExplained = installProblems.some(({message}) => message.includes(`the plugin ${plugin}.`));
-			note(`The plugin ${plugin} is left out, because Claude Code cannot load it${isExplained ? '.' : `: ${reason}`}`);
+			const why = reason === undefined ? '.' : `: ${reason}`;
+			note(`The plugin ${plugin} is left out, because Claude Code cannot load it${why}`);
 		}
 	}
 }
@@ -71,7 +71,12 @@ export async function preflight(session: Session, jobs: readonly Job[], signal?:
 	for (const same of groupBy(sendable, ({arm}) => [`${arm.poolKey} ${arm.staging.hookKey}`]).values()) {
 		const arm = same[0]?.arm;
 		if (!arm || !isInDoubt(session, arm)) continue;
-		const failures = await findFailures(session, arm, unique(same.map(({item}) => item.prompt)), signal);
+		const failures = await findFailures(
+			session,
+			await session.probes.asLaunched(arm),
+			unique(same.map(({item}) => item.prompt)),
+			signal,
+		);
 		for (const job of same) {
 			const trace = failures.get(job.item.prompt) ?? failures.get(undefined);
 			if (trace) failed.set(job, trace);

@@ -38,4 +38,6 @@ export type Distribution = {
 export type InstallProblem = Problem & {
 	/** Set when a real session lacks something that every shot has: the project's hooks, or its settings. */
 	readonly lacks?: 'hooks' | 'settings';
+	/** Set when a real session goes on without this whole plugin. */
+	readonly plugin?: string;
 };

@@ -1,3 +1,4 @@
+import {hashOf} from './hash.ts';
 import type {Skill, SnapshotFile} from './snapshot.ts';
 import type {WiredHook, Wiring} from './wiring.ts';
 
@@ -32,6 +33,30 @@ export type Staging = {
 	/** The agent leaves skills out by rules of its own, so a listing that lacks one is still that of a real session. */
 	readonly dropsSkills?: boolean;
 };
+
+export type StagedHooks = Pick<Staging, 'hooks' | 'miswired' | 'pluginWirings'>;
+
+/** The hooks that are left when the plugins in these folders are not loaded. */
+export function hooksWithout(
+	{hooks, miswired, pluginWirings = []}: StagedHooks,
+	folders: readonly string[],
+): StagedHooks {
+	const absent = pluginWirings.flatMap(({folder, wirings}) => (folders.includes(folder) ? wirings : []));
+	return {
+		hooks: hooks.filter((hook) => !absent.some((wiring) => wiring.hooks.includes(hook))),
+		miswired: miswired.filter((message) => !absent.some(({file}) => message.startsWith(`${file}: `))),
+	};
+}
+
+export function withoutPlugins(staging: Staging, folders: readonly string[]): Staging {
+	return {
+		...staging,
+		...hooksWithout(staging, folders),
+		id: hashOf(staging.id, folders),
+		startKey: hashOf(staging.startKey, folders),
+		plugins: staging.plugins.filter((folder) => !folders.includes(folder)),
+	};
+}
 
 export function toStaged({path, hash, executable, link, content}: SnapshotFile): StagedFile {
 	return {path, hash, executable, link, read: () => content};

@@ -53,10 +53,12 @@ export class ActiveShot {
 		this.callbacks.onChange();
 	}
 
-	send(runner: Runner, options: Pick<ShotRequest, 'waiting' | 'newProcess' | 'onSent' | 'onReply'>): Promise<Attempt> {
+	send(
+		runner: Runner,
+		options: Pick<ShotRequest, 'config' | 'waiting' | 'newProcess' | 'onSent' | 'onReply'>,
+	): Promise<Attempt> {
 		return runner.shoot({
 			...options,
-			config: this.job.arm,
 			...inputIn(this.job.arm, this.job.item),
 			sampleIndex: this.sampleIndex,
 			signal: AbortSignal.any([this.batch.signal, this.stopper.signal]),

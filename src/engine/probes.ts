@@ -1,3 +1,4 @@
+import {posix} from 'node:path';
 import QuickLru from 'quick-lru';
 import type {Arm} from '../core/arm.ts';
 import {hashOf} from '../core/hash.ts';
@@ -5,6 +6,7 @@ import type {InstallProblem} from '../core/install.ts';
 import {indexNames, type NameIndex} from '../core/names.ts';
 import {messageOf} from '../core/problem.ts';
 import type {Probe, Runner} from '../core/runner.ts';
+import {withoutPlugins} from '../core/staging.ts';
 import {ShotPool} from '../store/shot-pool.ts';
 import type {Store} from '../store/store.ts';
 import {ExpectedRequest} from './expected-request.ts';
@@ -32,6 +34,7 @@ export class Probes {
 	private readonly found = new WeakMap<Arm, Probed>();
 	private readonly installs = new WeakMap<Arm, {wait: Promise<void>; problems?: readonly InstallProblem[]}>();
 	private readonly waits = new WeakMap<Arm, Promise<void>>();
+	private readonly launched = new WeakMap<Arm, Promise<Arm>>();
 	/** Stored probes that stand in for one that has not ended. */
 	private readonly provisional = new WeakSet<Probe>();
 	private held: Promise<unknown> | undefined;
@@ -95,6 +98,34 @@ export class Probes {
 		return problems?.length ? problems : noProblems;
 	}
 
+	/**
+	 * The arm as its agent gets it. Staging rewrites manifests, so a plugin that a real session cannot load may load here,
+	 * and compete with the other skills. Such a plugin is left out.
+	 */
+	asLaunched(arm: Arm): Promise<Arm> {
+		const launched =
+			this.launched.get(arm) ??
+			this.unloadable(arm).then((folders) =>
+				folders.length === 0 ? arm : {...arm, staging: withoutPlugins(arm.staging, folders)},
+			);
+		this.launched.set(arm, launched);
+		return launched;
+	}
+
+	private async unloadable(arm: Arm): Promise<string[]> {
+		const {plugins, skills, distribution} = arm.snapshot;
+		if (plugins.length === 0 || arm.staging.plugins.length === 0) return [];
+		// A baseline is tested too, or it would have a rival that the edit lacks. A stored variant keeps its last result.
+		const problems = distribution
+			? await this.runner.testInstall?.(arm, arm.snapshot)
+			: this.store.lastProbe(probeKeyOf(arm))?.leftOut;
+		const found = (problems ?? []).map(({plugin}) => plugin);
+		const absent = plugins.filter(({name, folder}) => found.includes(name) || found.includes(posix.basename(folder)));
+		// With no other skill there is nothing to protect, and `check` can still show the listing.
+		const hasOthers = skills.some((skill) => !absent.some(({name}) => skill.name.startsWith(`${name}:`)));
+		return hasOthers ? absent.map(({folder}) => folder) : [];
+	}
+
 	async runAll(arms: Iterable<Arm>): Promise<void> {
 		await Promise.all([...new Set(arms)].map((arm) => this.run(arm)));
 	}
@@ -128,12 +159,16 @@ export class Probes {
 		this.found.set(arm, {...this.of(arm), failure});
 	}
 
-	private probe(arm: Arm): Promise<Probe> {
-		const key = probeKeyOf(arm);
-		const probe = this.running.get(key) ?? this.runner.probe(arm);
-		this.running.set(key, probe);
-		probe.catch(() => this.running.delete(key));
-		return probe;
+	private async probe(arm: Arm): Promise<Probe> {
+		const launched = arm.staging.plugins.length > 0 ? await this.asLaunched(arm) : arm;
+		const key = probeKeyOf(launched);
+		const running = this.running.get(key) ?? this.runner.probe(launched);
+		this.running.set(key, running);
+		running.catch(() => this.running.delete(key));
+		const probe = await running;
+		const absent = arm.staging.plugins.filter((folder) => !launched.staging.plugins.includes(folder));
+		const leftOut = absent.map((folder) => ({plugin: posix.basename(folder)}));
+		return absent.length === 0 ? probe : {...probe, leftOut: [...leftOut, ...(probe.leftOut ?? [])]};
 	}
 
 	private adopt(arm: Arm, probe: Probe): void {

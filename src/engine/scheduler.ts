@@ -220,7 +220,9 @@ export class Scheduler extends EventEmitter<SchedulerEvents> {
 		// Only the next few matter, since no more processes than that are started ahead.
 		const waiting = batch.countAhead(job.arm, 4 * this.options.concurrency);
 		const newProcess = retries.needsNewProcess(job);
-		const sent = await this.order.follow(batch, job, (events) => shot.send(runner, {...events, waiting, newProcess}));
+		const sent = await this.order.follow(batch, job, async (events) =>
+			shot.send(runner, {...events, config: await probes.asLaunched(job.arm), waiting, newProcess}),
+		);
 		// Concurrent requests were rejected too, so they are not billed.
 		const attempt = shot.charge(sent, sent.billable && !(this.fatalHalt && sent.trace.model === undefined));
 		if (attempt.overage && this.overage === 'none') this.noteOverage();

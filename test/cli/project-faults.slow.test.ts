@@ -11,7 +11,7 @@ const hooksOf = (command: string, event = 'UserPromptSubmit') => ({
 async function run(files: Files) {
 	const model = await startModel(callPdf);
 	const {json, stderr} = await runCli(makeScratch({...pdfCases(7), ...files}), model, runOnce);
-	return {summary: json.arms[0].summary, said: stderr + JSON.stringify(json), sent: model.requests.length};
+	return {summary: json.arms[0].summary, said: stderr + JSON.stringify(json), sent: model.requests.length, model};
 }
 
 test.for([
@@ -37,13 +37,18 @@ test('a hook that needs the real key is not judged by the free test', async () =
 	expect(summary).toMatchObject({passed: 7, errors: 0});
 });
 
-test('a plugin that does not load is left out with its hooks, and the other skills are measured', async () => {
-	const {summary, said, sent} = await run({
-		'plugins/bad/.claude-plugin/plugin.json': {name: 'bad', agents: ['./agents']},
-		'plugins/bad/skills/slides/SKILL.md': skill('Make slides'),
-		'plugins/bad/hooks/hooks.json': hooksOf('echo Use slides'),
-	});
+// The staged copy has the first fault too. Staging rewrites the second away, so only the install test finds it.
+test.for([{agents: ['./agents']}, {skills: 'skills/'}])(
+	'a plugin with %j is left out with its hooks, and the other skills are measured',
+	async (fault) => {
+		const {summary, said, sent, model} = await run({
+			'plugins/bad/.claude-plugin/plugin.json': {name: 'bad', ...fault},
+			'plugins/bad/skills/slides/SKILL.md': skill('Make slides'),
+			'plugins/bad/hooks/hooks.json': hooksOf('echo Use slides'),
+		});
 
-	expect([sent, summary.passed, summary.errors]).toEqual([7, 7, 0]);
-	expect(said).toContain('The plugin bad is left out');
-});
+		expect([sent, summary.passed, summary.errors]).toEqual([7, 7, 0]);
+		expect(model.requests.filter(({text}) => text.includes('slides'))).toEqual([]);
+		expect(said).toContain('The plugin bad is left out');
+	},
+);

@@ -64,7 +64,7 @@ export class Prober {
 	private async askModel(config: RunConfig): Promise<string> {
 		const workers = this.pool.workers(`alias ${config.model}`, true);
 		const worker = await workers.acquire(
-			launchSpecOf(config, {...this.launchers.launcherFor(config.providerConfig), extraSettings: hooksOff}),
+			launchSpecOf(config, {...this.launchers.askerFor(config.providerConfig), extraSettings: hooksOff}),
 			this.never,
 		);
 		if (!worker) return config.model;

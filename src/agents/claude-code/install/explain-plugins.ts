@@ -92,6 +92,7 @@ function explainFailure(evidence: Evidence, wanted: Wanted): InstallProblem {
 		line: lineOf(evidence, file, pathIn(found) ?? found.at),
 		message: `Claude Code does not load the plugin ${name}.${reason} Fix that, and confirm with "claude plugin validate ${folder}".`,
 		skills,
+		plugin: (plugin ?? wanted).name,
 	};
 }
 

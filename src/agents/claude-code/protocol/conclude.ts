@@ -1,6 +1,6 @@
 import type {Attempt, Fault} from '../../../core/runner.ts';
 import type {InputTokens, Step, Trace} from '../../../core/shot.ts';
-import type {Staging} from '../../../core/staging.ts';
+import {hooksWithout, type StagedHooks} from '../../../core/staging.ts';
 import {sum} from '../../../core/lists.ts';
 import type {Task} from '../../../core/task.ts';
 import {clip, oneLine} from '../../../core/text.ts';
@@ -32,7 +32,6 @@ export type Exchange = {
 	readonly inputTokens?: InputTokens;
 };
 
-type Hooked = Pick<Staging, 'hooks' | 'miswired' | 'pluginWirings'>;
 type Failure = {readonly reason: string; readonly fault?: Fault} & Pick<Trace, 'hookFault'>;
 
 function faultOf(error: string, status: number | null | undefined): Fault | undefined {
@@ -75,16 +74,9 @@ export function leftOutPlugins(records: readonly StreamRecord[], folders: readon
 	);
 }
 
-function loadedHooks(records: readonly StreamRecord[], {hooks, miswired, pluginWirings = []}: Hooked): Hooked {
-	const leftOut = leftOutPlugins(
-		records,
-		pluginWirings.map(({folder}) => folder),
-	);
-	const absent = pluginWirings.flatMap(({folder, wirings}) => (leftOut.has(folder) ? wirings : []));
-	return {
-		hooks: hooks.filter((hook) => !absent.some((wiring) => wiring.hooks.includes(hook))),
-		miswired: miswired.filter((message) => !absent.some(({file}) => message.startsWith(`${file}: `))),
-	};
+function loadedHooks(records: readonly StreamRecord[], staging: StagedHooks): StagedHooks {
+	const folders = (staging.pluginWirings ?? []).map(({folder}) => folder);
+	return hooksWithout(staging, [...leftOutPlugins(records, folders).keys()]);
 }
 
 function setUpFailure(records: readonly StreamRecord[], needsSkills: boolean): Failure | undefined {
@@ -93,7 +85,7 @@ function setUpFailure(records: readonly StreamRecord[], needsSkills: boolean): F
 }
 
 // A hook that asks a model has begun to spend before the request goes out.
-function wasCancelledInTime({ended, result, model, records}: Exchange, {hooks}: Hooked): boolean {
+function wasCancelledInTime({ended, result, model, records}: Exchange, {hooks}: StagedHooks): boolean {
 	const isRequest = (record: StreamRecord): boolean => 'status' in record && record.status === 'requesting';
 	const hookSpends = hooks.some(({handler}) => handler.type !== 'command' || handler.command?.includes('llm-eval'));
 	return (
@@ -138,7 +130,7 @@ function endOf({ended, result, steps}: Exchange): Trace['end'] {
 }
 
 /** An activation under a one-turn limit exits 1 and a failed login reports "success", so only the records decide. */
-export function conclude(exchange: Exchange, staging: Hooked, task?: Task): Attempt {
+export function conclude(exchange: Exchange, staging: StagedHooks, task?: Task): Attempt {
 	const {records, steps, model, result, ended, latencyMs, request} = exchange;
 	const {runs, broken: hookFailure, missing} = inferDeliveries(records, loadedHooks(records, staging));
 	const api = apiFailure(records);
