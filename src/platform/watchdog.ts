@@ -50,12 +50,14 @@ done
 
 target=-$pid inner=$pid
 while [ $((depth -= 1)) -ge 0 ]; do read -r inner others < "/proc/$inner/task/$inner/children"; target=\${inner:--$pid}; done
+children=$(cat /proc/$pid/task/*/children || pgrep -P "$pid")
 kill "-$signal" "$target"; kill -CONT "-$pid"
 tries=75
 while kill -0 "$pid" && [ $((tries -= 1)) -gt 0 ]; do sleep 0.02; done
-kill -KILL "-$pid"
+# A hook runs in a process group of its own.
+for group in $pid $children; do kill -KILL "-$group"; done
 
-# A hook runs in a process group of its own. A daemon, such as a credential helper's, has left the folder and is spared.
+# A hook that has ended may have left processes. A daemon, such as a credential helper's, has left the folder and is spared.
 [ -z "$scope" ] || { ${list}
 } | while IFS= read -r line; do
 	case \${line% (deleted)} in p*) other=\${line#p} ;; "n$scope" | "n$scope"/*) kill -KILL "$other" ;; esac

@@ -15,7 +15,7 @@ const modes = bubblewrapWorks ? ['confined', 'unconfined'] : ['unconfined'];
 test.for(modes)("Ctrl-C leaves no process and no staged copy, a hook's child included (%s)", async (mode) => {
 	const scratch = makeScratch({
 		...pdfProject,
-		'.claude/settings.json': {hooks: wiring({UserPromptSubmit: 'sleep 600 & wait'})},
+		'.claude/settings.json': {hooks: wiring({UserPromptSubmit: 'cd / && sleep 600 & wait'})},
 	});
 	const flags = ['--shots', '2', '-j', '1'];
 	const running = startCli(scratch, await startModel(), ['run', ...flags], {unconfined: mode === 'unconfined'});

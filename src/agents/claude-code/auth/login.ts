@@ -39,7 +39,8 @@ export function loginWithoutNetwork(loopback: Loopback): LoginAccess {
 	const {origin} = new URL(route.url);
 	const {env, locks} = storedLogin();
 	const proxy = {HTTPS_PROXY: origin, https_proxy: origin, NO_PROXY: '127.0.0.1', no_proxy: '127.0.0.1'};
-	return {env: {...env, ...proxy, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1'}, locks};
+	// Without a base URL, a team's process would try for 20 s to fetch its managed settings.
+	return {env: {...env, ...proxy, ANTHROPIC_BASE_URL: origin, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1'}, locks};
 }
 
 /** Every `claude` refreshes a token that is due as soon as it starts. So one starts alone, and the others wait for it. */
