@@ -58,6 +58,8 @@ export type Script = (asked: Asked) => Reply;
 
 export type World = {
 	readonly scratch: Scratch;
+	/** The first agent's server, which is also the proxy. */
+	readonly model: ScriptedModel;
 	readonly requests: Asked[];
 	/** The hosts that a process tried to reach through the proxy. None is let through. */
 	readonly escapes: string[];
@@ -78,7 +80,7 @@ export async function openWorld(subjects: Subject | readonly Subject[], files: F
 	const all = [subjects].flat();
 	const scratch = makeScratch(files);
 	const [requests, escapes]: [Asked[], string[]] = [[], []];
-	const urls = await Promise.all(
+	const servers = await Promise.all(
 		all.map(async (subject) => {
 			const server = createServer((request, response) => {
 				const answer = async (raw: string): Promise<void> => {
@@ -97,17 +99,19 @@ export async function openWorld(subjects: Subject | readonly Subject[], files: F
 			});
 			await once(server.listen(0, '127.0.0.1'), 'listening');
 			onTestFinished(() => server.close().closeAllConnections());
-			return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+			return {server, url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`};
 		}),
 	);
-	const setups = all.map((subject, index) => subject.configure(urls[index] ?? ''));
+	const setups = all.map((subject, index) => subject.configure(servers[index]?.url ?? ''));
 	for (const {home} of setups) writeFiles(scratch.home, home);
 	const PATH = [...all.flatMap(({binFolder}) => binFolder ?? []), join(scratch.top, 'bin')].join(delimiter);
 	const own = Object.assign(
 		{ANTHROPIC_API_KEY: undefined, ANTHROPIC_BASE_URL: undefined},
 		...setups.map(({env}) => env),
 	) as object;
-	const model: ScriptedModel = {url: urls[0] ?? '', requests: [], escapes, open: 0, peak: 0};
+	const [first] = servers;
+	if (!first) throw new Error('A world needs an agent.');
+	const model: ScriptedModel = {...first, requests: [], escapes, open: 0, peak: 0};
 	const withAgent = (args: readonly string[]): string[] => [...args, '--agent', all[0]?.name ?? ''];
 	const optionsWith = (options: CliOptions = {}): CliOptions => ({
 		...options,
@@ -120,6 +124,7 @@ export async function openWorld(subjects: Subject | readonly Subject[], files: F
 	const start: World['start'] = (args, options) => startCli(scratch, model, withAgent(args), optionsWith(options));
 	return {
 		scratch,
+		model,
 		requests,
 		escapes,
 		start,
