@@ -1,6 +1,6 @@
 // Logins that are due for a refresh, at a server that accepts each refresh token once.
 import {readdirSync, readFileSync} from 'node:fs';
-import type {IncomingMessage, ServerResponse} from 'node:http';
+import type {IncomingMessage, RequestListener, ServerResponse} from 'node:http';
 import {join} from 'node:path';
 import {text} from 'node:stream/consumers';
 import {setTimeout as sleep} from 'node:timers/promises';
@@ -19,12 +19,12 @@ type Account = {
 	readonly file: string;
 	/** Google gives no new refresh token, so there the old one stays valid. */
 	readonly rotates: boolean;
-	readonly home: Files;
+	readonly configure: Subject['configure'];
 };
 
 const hosts = 'auth.openai.com chatgpt.com oauth2.googleapis.com www.googleapis.com cloudcode-pa.googleapis.com'.split(' ');
 const prompts = ['One', 'Two', 'Three', 'Four'];
-const files = {...skillFile('pdf', 'Can merge'), 'cases/all.yaml': prompts.map((prompt) => ({prompt, expect: 'none'}))};
+const files = {...skillFile('pdf', 'Can merge'), 'cases/all.yaml': prompts.map((prompt) => ({prompt, expect: 'none'})), 'skillwatch.yaml': {passEnv: ['CODEX_REFRESH_TOKEN_URL_OVERRIDE']}};
 const run = ['run', '--json', '--shots', '1', '-j', '4'];
 
 function accessToken(secondsLeft: number): string {
@@ -39,33 +39,34 @@ const accounts: Account[] = [
 		subject: codex,
 		file: '.codex/auth.json',
 		rotates: true,
-		home: {
-			'.codex/config.toml': '[features]\nomit_skill_descriptions = false\n',
+		// Codex accepts no self-signed certificate.
+		configure: (url) => ({env: {CODEX_REFRESH_TOKEN_URL_OVERRIDE: `${url}/token`}, home: {
+			'.codex/config.toml': `openai_base_url = "${url}/v1"\nchatgpt_base_url = "${url}"\n[features]\nomit_skill_descriptions = false\n`,
 			'.codex/auth.json': {
 				auth_mode: 'chatgpt',
 				tokens: {id_token: access, access_token: access, refresh_token: refresh, account_id: 'dummy-account'},
 				last_refresh: '2020-01-01T00:00:00Z',
 			},
-		},
+		}}),
 	},
 	{
 		subject: gemini,
 		file: '.gemini/oauth_creds.json',
 		rotates: false,
-		home: {
+		configure: () => ({env: {}, home: {
 			'.gemini/settings.json': {security: {auth: {selectedType: 'oauth-personal'}}, model: {name: 'gemini-3.8-flash'}},
 			'.gemini/oauth_creds.json': {access_token: access, refresh_token: refresh, expiry_date: 1},
 			'.gemini/google_accounts.json': {active: 'me@example.com', old: []},
-		},
+		}}),
 	},
 	{
 		subject: opencode,
 		file: '.local/share/opencode/auth.json',
 		rotates: true,
-		home: {
+		configure: () => ({env: {}, home: {
 			[configFile]: {model: 'openai/gpt-5.5'},
 			'.local/share/opencode/auth.json': {openai: {type: 'oauth', access, refresh, expires: 1}},
-		},
+		}}),
 	},
 ];
 
@@ -87,11 +88,12 @@ function answerModel(path: string, response: ServerResponse): void {
 	else sendJson(response, {}, /tokeninfo|v1internal/.test(path) ? 200 : 404);
 }
 
-async function logIn({subject, file, rotates, home}: Account, unconfined: boolean) {
-	const world = await openWorld({...subject, configure: () => ({env: {}, home})}, files, () => ({}));
+async function logIn({subject, file, rotates, configure}: Account, unconfined: boolean) {
+	const world = await openWorld({...subject, configure}, files, () => ({}));
 	const issuer = {sent: [] as string[], valid: refresh, access, onRefresh() {}};
 	async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
 		const [body, path = ''] = [await text(request), request.url];
+		console.log('DBG',Date.now()%100000,path,body.slice(0,80),readdirSync(join(world.scratch.home,file,'..')).join());
 		if (!path.endsWith('/token')) return answerModel(path, response);
 		const [sent = ''] = /dummy-refresh-\d+/.exec(body) ?? [];
 		issuer.sent.push(sent);
@@ -103,14 +105,14 @@ async function logIn({subject, file, rotates, home}: Account, unconfined: boolea
 		await sleep(3000);
 		sendJson(response, {id_token: fresh, access_token: fresh, refresh_token: issuer.valid, expires_in: 3600});
 	}
-	const cert = answerHttps(world.scratch, world.model, hosts, (request, response) => {
-		answer(request, response).catch(() => response.destroy());
-	});
+	const listener: RequestListener = (request, response) => void answer(request, response).catch(() => response.destroy());
+	world.model.server.removeAllListeners('request').on('request', listener);
+	const cert = answerHttps(world.scratch, world.model, hosts, listener);
 	const stored = (): string => readFileSync(join(world.scratch.home, file), 'utf8');
 	return {
 		world,
 		issuer,
-		options: {unconfined, env: {NODE_EXTRA_CA_CERTS: cert, SSL_CERT_FILE: cert}},
+		options: {unconfined, env: {NODE_EXTRA_CA_CERTS: cert}},
 		isKept: () => stored().includes(issuer.valid) && stored().includes(issuer.access),
 		listHome: () =>
 			readdirSync(world.scratch.home, {recursive: true, encoding: 'utf8'})
@@ -129,6 +131,7 @@ describe.for(accounts.flatMap((account) => [false, true].map((free) => [account.
 			expect(issuer.sent).toEqual([]);
 
 			const {json} = await world.run([...run, '--no-reuse'], options);
+			console.log('DBG',JSON.stringify(json).match(/"reason":"[^"]*/g),listHome(),world.escapes);
 			expect({outcomes: Object.values(outcomes(json)), sent: issuer.sent, isKept: isKept(), home: listHome()}).toEqual({
 				outcomes: prompts.map(() => 'pass'),
 				sent: [refresh],
