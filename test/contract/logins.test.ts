@@ -85,7 +85,8 @@ function answerModel(path: string, response: ServerResponse): void {
 		response.end();
 	} else if (path.includes(':loadCodeAssist'))
 		sendJson(response, {currentTier: {id: 'standard-tier'}, cloudaicompanionProject: 'dummy-project'});
-	else sendJson(response, {}, /tokeninfo|v1internal/.test(path) ? 200 : 404);
+	else if (path === '/tokeninfo') sendJson(response, {scope: 'all', expires_in: 3600});
+	else sendJson(response, {}, /v1internal/.test(path) ? 200 : 404);
 }
 
 async function logIn({subject, file, rotates, configure}: Account, unconfined: boolean) {
@@ -93,7 +94,6 @@ async function logIn({subject, file, rotates, configure}: Account, unconfined: b
 	const issuer = {sent: [] as string[], valid: refresh, access, onRefresh() {}};
 	async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
 		const [body, path = ''] = [await text(request), request.url];
-		console.log('DBG',Date.now()%100000,path,body.slice(0,80),readdirSync(join(world.scratch.home,file,'..')).join());
 		if (!path.endsWith('/token')) return answerModel(path, response);
 		const [sent = ''] = /dummy-refresh-\d+/.exec(body) ?? [];
 		issuer.sent.push(sent);
@@ -114,9 +114,10 @@ async function logIn({subject, file, rotates, configure}: Account, unconfined: b
 		issuer,
 		options: {unconfined, env: {NODE_EXTRA_CA_CERTS: cert}},
 		isKept: () => stored().includes(issuer.valid) && stored().includes(issuer.access),
+		// Codex keeps a lock file beside a login that it has saved.
 		listHome: () =>
 			readdirSync(world.scratch.home, {recursive: true, encoding: 'utf8'})
-				.filter((name) => !/^\.cache(?:$|\/skillwatch)/.test(name))
+				.filter((name) => !/^\.cache(?:$|\/skillwatch)|^\.codex\/auth\.json\.lock$/.test(name))
 				.sort(),
 	};
 }
@@ -131,7 +132,6 @@ describe.for(accounts.flatMap((account) => [false, true].map((free) => [account.
 			expect(issuer.sent).toEqual([]);
 
 			const {json} = await world.run([...run, '--no-reuse'], options);
-			console.log('DBG',JSON.stringify(json).match(/"reason":"[^"]*/g),listHome(),world.escapes);
 			expect({outcomes: Object.values(outcomes(json)), sent: issuer.sent, isKept: isKept(), home: listHome()}).toEqual({
 				outcomes: prompts.map(() => 'pass'),
 				sent: [refresh],
@@ -146,7 +146,7 @@ describe.for(accounts.flatMap((account) => [false, true].map((free) => [account.
 			issuer.onRefresh = () => running.signal(signal);
 			await running.finished;
 			expect(issuer.sent).toEqual([refresh]);
-			await until(() => !account.rotates || isKept(), 8000);
+			await until(() => isKept(), 8000);
 		});
 	},
 );

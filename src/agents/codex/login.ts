@@ -1,11 +1,13 @@
 // The login stays where it is. Codex reaches it through a link, which it follows when it refreshes the tokens too.
-import {existsSync, readdirSync} from 'node:fs';
-import {basename, dirname, join} from 'node:path';
+import {existsSync} from 'node:fs';
+import {dirname, join} from 'node:path';
+import * as z from 'zod';
+import {parseJson} from '../../core/text.ts';
 import {realPath} from '../../platform/folders.ts';
 import {runIn} from '../../sandbox/run-once.ts';
 import type {Setup, SetupContext} from '../driver/driver.ts';
 import {baseVariables} from '../driver/environment.ts';
-import {commandOf, linkTo, type Start} from './app-server.ts';
+import {commandOf, linkTo} from './app-server.ts';
 
 export type Account = Pick<Setup, 'billing' | 'account'>;
 
@@ -13,18 +15,13 @@ export const loginFile = 'auth.json';
 export const apiKey: Account = {billing: 'key', account: 'API key'};
 export const noAccount: Account = {billing: 'none', account: 'no credential'};
 
-/** A refresh makes a lock file beside the login, so its folder is writable. All else in there is not. */
-export function loginMounts(userHome: string): Start['mounts'] {
-	const file = realPath(join(userHome, loginFile));
-	const folder = dirname(file);
-	const others = readdirSync(folder, {withFileTypes: true}).filter(
-		(entry) => !entry.name.startsWith(basename(file)) && !entry.isSymbolicLink(),
-	);
-	return {
-		writable: [folder],
-		readOnly: [...(realPath(userHome) === folder ? [] : [userHome]), ...others.map(({name}) => join(folder, name))],
-	};
-}
+const claimsSchema = z.object({exp: z.number()});
+
+/** Codex refreshes five minutes before the access token expires. A token without an expiry may be due at any time. */
+export const dueTimesSchema = z.object({tokens: z.object({access_token: z.string()})}).transform(({tokens}) => {
+	const claims = Buffer.from(tokens.access_token.split('.')[1] ?? '', 'base64url').toString();
+	return [(claimsSchema.safeParse(parseJson(claims)).data?.exp ?? 0) * 1000 - 300_000];
+});
 
 /** Asks Codex which kind of login it has. Its answer can show a part of the key, so it is never passed on. */
 export async function findLogin(context: SetupContext, userHome: string): Promise<Account | undefined> {

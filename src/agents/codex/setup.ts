@@ -4,8 +4,9 @@ import {count} from '../../core/text.ts';
 import {currentEnv, fromWorkingFolder, homeFolder} from '../../platform/environment.ts';
 import type {Setup, SetupContext} from '../driver/driver.ts';
 import {baseVariables, pickVariables} from '../driver/environment.ts';
+import {dueTimesIn, loginMounts} from '../driver/login-file.ts';
 import {configFile, linkTo, type Start} from './app-server.ts';
-import {findLogin, loginFile, loginMounts} from './login.ts';
+import {dueTimesSchema, findLogin, loginFile} from './login.ts';
 import {loopbackOverrides, providerOf} from './provider.ts';
 import {CodexServer} from './server.ts';
 import {quietConfig, quietFeatures, shotConfig} from './shot-config.ts';
@@ -42,7 +43,7 @@ export async function setUp(context: SetupContext): Promise<Setup> {
 			const overrides = loopbackOverrides(provider, loopbackUrl);
 			return {env: baseVariables(), mounts: {writable: [], readOnly: catalog}, overrides};
 		}
-		const {writable, readOnly} = login ? loginMounts(userHome) : {writable: [], readOnly: []};
+		const {writable, readOnly} = login ? loginMounts(join(userHome, loginFile)) : {writable: [], readOnly: []};
 		const certificate = pickVariables((name) => name === 'CODEX_CA_CERTIFICATE');
 		return {
 			env: {...baseVariables(passEnv), ...certificate, ...provider.env},
@@ -56,6 +57,7 @@ export async function setUp(context: SetupContext): Promise<Setup> {
 		identity: [toToml(provider.config), managedHooks.map(({currentHash}) => currentHash)],
 		gateway: provider.gateway,
 		secrets: provider.secrets,
+		dueTimes: login && dueTimesIn(join(userHome, loginFile), dueTimesSchema),
 		personal: describeManaged(found),
 		files: [configFile(settings), ...(login ? [linkTo(userHome, loginFile)] : [])],
 		start: (launch) => CodexServer.start(binary, launch, startOf(launch.loopbackUrl), join(userHome, 'config.toml')),

@@ -17,6 +17,7 @@ import type {Driver, Setup} from './driver.ts';
 import {locate, type Located} from './locate.ts';
 import {droppedProblems, projectProblems} from './project-problems.ts';
 import {record, type Recording} from './recorder.ts';
+import {RefreshGate, type Leave} from './refresh-gate.ts';
 import {requireSupported, unsupported} from './refusals.ts';
 import {proveReuse} from './reuse-proof.ts';
 import {ServerPool} from './server-pool.ts';
@@ -43,6 +44,7 @@ export class DriverAgent implements Agent {
 	private readonly pools = new Map<string, Pool>();
 	private readonly recordings = new QuickLru<string, Promise<Recording>>({maxSize: 64});
 	private readonly proofName: TestName;
+	private readonly gate: RefreshGate;
 	private proving: Promise<Proof> | undefined;
 	private proof: Proof | undefined;
 	private isClosed = false;
@@ -60,6 +62,7 @@ export class DriverAgent implements Agent {
 			managed: [],
 			personal: setup.personal,
 		};
+		this.gate = new RefreshGate(driver.id, setup.dueTimes ?? (() => []));
 		this.proofName = {kind: `reuse-${driver.id}`, binary, inputs: 1};
 		this.proof = settings.reuse ? loadProof(this.proofName) : {holds: false, reason: '--no-reuse is set'};
 	}
@@ -108,21 +111,31 @@ export class DriverAgent implements Agent {
 	async shoot(request: ShotRequest): Promise<Attempt> {
 		const {config, signal, newProcess = false, waiting} = request;
 		const {settings} = this.parts;
+		const isOffline = config.model === offlineModel;
+		let leave: Leave = () => {};
 		try {
 			const [recording, {holds}] = await Promise.all([this.recordingOf(config), this.prove(config)]);
+			if (!isOffline) leave = await this.gate.enter(config.model, signal);
 			const pool = this.poolFor(config);
 			const lease = await pool.acquire(config.staging, signal, newProcess || !holds);
-			if (!holds && waiting > 0) pool.warm(config.staging, true);
-			const options = {...settings, recording, isOffline: config.model === offlineModel};
-			return await new DriverShot(request, lease, options).take();
+			if (!holds && waiting > 0) this.warm(config);
+			const onReply = (): void => {
+				leave('answered');
+				request.onReply?.();
+			};
+			return await new DriverShot({...request, onReply}, lease, {...settings, recording, isOffline}).take();
 		} catch (error) {
 			if (signal.aborted) return {trace: failedTrace('cancelled'), billable: false, cancelled: true};
 			return {trace: failedTrace(messageOf(this.explain(error))), billable: false, noResponse: true};
+		} finally {
+			leave(signal.aborted ? 'cancelled' : 'failed');
 		}
 	}
 
 	warm(config: RunConfig): void {
-		if (!this.isClosed) this.poolFor(config).warm(config.staging, this.proof?.holds === false);
+		// A process may refresh the login as it starts.
+		if (this.isClosed || (config.model !== offlineModel && this.gate.isDue(config.model))) return;
+		this.poolFor(config).warm(config.staging, this.proof?.holds === false);
 	}
 
 	stopReuse(_config: RunConfig, reason: string): boolean {
@@ -182,7 +195,7 @@ export class DriverAgent implements Agent {
 		const model = config.model === ownModel || config.model === offlineModel ? undefined : config.model;
 		const key = JSON.stringify([model, name]);
 		const options = {driver, setup, sandbox, model, startMs, mostShots: settings.concurrency};
-		const known = this.pools.get(key) ?? {pool: new ServerPool({...options, loopback: isFree ? loopback : undefined})};
+		const known = this.pools.get(key) ?? {pool: new ServerPool({...options, ...(isFree ? {loopback} : {locks: [this.gate.lock]})})};
 		this.pools.set(key, known);
 		const closeIfIdle = (): void => {
 			if (known.pool.isIdle) known.pool.shrink(config.keepsWarm ? 1 : 0);

@@ -105,8 +105,10 @@ export type Setup = {
 	readonly account: string;
 	/** The host that requests go to, when it is not the provider's own. */
 	readonly gateway?: string;
-	/** The credentials in the environment or the settings that shots may use. A login is never read. */
+	/** The credentials in the environment or the settings that shots may use. */
 	readonly secrets: readonly string[];
+	/** When each token of the stored login is due for a refresh, in milliseconds since 1970. */
+	readonly dueTimes?: () => readonly number[];
 	/** A sentence for each personal thing that cannot be kept out of the request. Each must change `identity` or the request. */
 	readonly personal: readonly string[];
 	/** Staged with every variant, by their paths in the workspace. */

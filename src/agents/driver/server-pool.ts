@@ -11,6 +11,8 @@ export type PoolOptions = {
 	readonly model: string | undefined;
 	/** Set for a pool whose requests go to the loopback model. */
 	readonly loopback?: LoopbackServer;
+	/** No process is ended while one of these files exists. */
+	readonly locks?: readonly string[];
 	readonly mostShots: number;
 	readonly startMs: number;
 };
@@ -128,7 +130,7 @@ export class ServerPool {
 	}
 
 	private start(staging: Staging): Host {
-		const {driver, setup, sandbox, model, loopback, startMs} = this.options;
+		const {driver, setup, sandbox, model, loopback, startMs, locks} = this.options;
 		const silent: LoopbackAnswer = {skills: [], text: 'OK'};
 		const route = loopback?.route((exchange) => driver.serve(exchange, (request) => host.decide?.(request) ?? silent));
 		const workspace = sandbox.open();
@@ -136,7 +138,8 @@ export class ServerPool {
 			const opened = await workspace;
 			await opened.put(staging.files);
 			if (!this.hosts.has(host)) throw new Error('cancelled');
-			const server = await setup.start({workspace: opened, model, loopbackUrl: route?.url});
+			const start: Workspace['start'] = (command) => opened.start({...command, locks});
+			const server = await setup.start({workspace: {...opened, start}, model, loopbackUrl: route?.url});
 			return (host.started = {workspace: opened, server});
 		};
 		const host: Host = {

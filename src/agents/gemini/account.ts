@@ -1,8 +1,9 @@
-// How the user signs in, from their settings, their variables and which files exist. No login file is read.
+// How the user signs in, from their settings, their variables and which files exist.
 import {existsSync} from 'node:fs';
 import {join} from 'node:path';
 import {hostOf} from '../../core/text.ts';
 import type {Setup} from '../driver/driver.ts';
+import {loginFile} from './login.ts';
 
 type Variables = Readonly<Record<string, string>>;
 
@@ -14,7 +15,7 @@ export type Account = Pick<Setup, 'billing' | 'account' | 'gateway'> & {
 export const keyAuth = 'gemini-api-key';
 
 /** In `.gemini`. They are linked into the scratch home, where Gemini CLI reads them itself. */
-export const loginFiles = ['oauth_creds.json', 'google_accounts.json', 'gemini-credentials.json'];
+export const loginFiles = [loginFile, 'google_accounts.json', 'gemini-credentials.json'];
 
 /** Choose the provider, and must not reach a probe. */
 export const providerVariables =
@@ -54,7 +55,7 @@ export function findAccount(home: string, selectedType: string | undefined, env:
 	const gateway = hostOf(env.CODE_ASSIST_ENDPOINT);
 	if (authType !== 'oauth-personal') return {authType, billing: 'cloud', account: 'Google Cloud', gateway};
 	const hasLogin =
-		existsSync(join(home, '.gemini', 'oauth_creds.json')) ||
+		existsSync(join(home, '.gemini', loginFile)) ||
 		env.GOOGLE_APPLICATION_CREDENTIALS ||
 		env.GOOGLE_CLOUD_ACCESS_TOKEN ||
 		env.GEMINI_FORCE_ENCRYPTED_FILE_STORAGE;

@@ -5,14 +5,17 @@ import {workFolder} from '../../core/snapshot.ts';
 import {currentEnv, fromWorkingFolder, homeFolder} from '../../platform/environment.ts';
 import type {Launch, Server, Setup, SetupContext} from '../driver/driver.ts';
 import {baseVariables, pickVariables} from '../driver/environment.ts';
+import {dueTimesIn, loginMounts} from '../driver/login-file.ts';
 import {generatedFile, generatedJson, linkedFile} from '../staged-files.ts';
 import {findAccount, findEnvFile, keyAuth, loginFiles, providerVariables, secretVariables} from './account.ts';
 import {AcpServer} from './acp-server.ts';
+import {dueTimesSchema, loginFile, saveThroughLinkScript} from './login.ts';
 import {readManaged} from './managed.ts';
 import {authVariable, policy, readSettingsFiles, shotSettings} from './settings.ts';
 
 const scratchHome = 'home';
 const policyFile = 'policy.toml';
+const preloadFile = 'save-login.cjs';
 const shapingVariables = /^(?:GEMINI_MODEL|GEMINI_CLI_SYSTEM_(?:SETTINGS|DEFAULTS)_PATH)$/;
 
 // A variable that is set here cannot be changed by the user's .env file.
@@ -48,9 +51,12 @@ export async function setUp({binary, root, passEnv}: SetupContext): Promise<Setu
 	const mentioned = [...JSON.stringify(settings).matchAll(/\$\{?(\w+)/g)].map(([, name]) => name);
 	const shaping = pickVariables((name) => shapingVariables.test(name) || mentioned.includes(name));
 	const envFile = findEnvFile(home);
+	const login = join(home, '.gemini', loginFile);
+	const usesLogin = account.billing === 'login' && existsSync(login);
 	const files = [
 		generatedJson(`${scratchHome}/.gemini/settings.json`, settings),
 		generatedFile(policyFile, policy),
+		...(usesLogin ? [generatedFile(preloadFile, saveThroughLinkScript)] : []),
 		// Gemini CLI loads the first one above its working folder, so an empty one ends the search.
 		envFile ? linkedFile('.env', envFile) : generatedFile('.env', ''),
 		...loginFiles
@@ -60,6 +66,9 @@ export async function setUp({binary, root, passEnv}: SetupContext): Promise<Setu
 
 	const start = ({workspace, model, loopbackUrl}: Launch): Promise<Server> => {
 		const args = ['--acp', '--policy', `${workspace.root}/${policyFile}`, '--approval-mode', 'default'];
+		const refreshes = usesLogin && loopbackUrl === undefined;
+		const {writable, readOnly} = refreshes ? loginMounts(login) : {writable: [], readOnly: []};
+		const linked = files.flatMap(({link}) => (link === undefined || (refreshes && link === login) ? [] : [link]));
 		const command = {
 			program: binary.path,
 			args: [...args, '--allowed-mcp-server-names', 'none', ...(model === undefined ? [] : [`--model=${model}`])],
@@ -69,11 +78,12 @@ export async function setUp({binary, root, passEnv}: SetupContext): Promise<Setu
 				...shaping,
 				...(loopbackUrl ? loopbackVariables(loopbackUrl) : {...provider, [authVariable]: authType}),
 				...fixedVariables,
+				...(refreshes && {NODE_OPTIONS: `--require ${JSON.stringify(`${workspace.root}/${preloadFile}`)}`}),
 				// Google Cloud's own credentials are found through it. All that is Gemini CLI's follows the next one.
 				HOME: homeFolder(),
 				GEMINI_CLI_HOME: `${workspace.root}/${scratchHome}`,
 			},
-			mounts: {writable: [], readOnly: [...binary.folders, ...files.flatMap(({link}) => link ?? [])]},
+			mounts: {writable, readOnly: [...binary.folders, ...readOnly, ...linked]},
 		};
 		return AcpServer.start({workspace, command, settingsFiles, isLoopback: loopbackUrl !== undefined});
 	};
@@ -91,6 +101,7 @@ export async function setUp({binary, root, passEnv}: SetupContext): Promise<Setu
 			envFile && statSync(envFile).mtimeMs,
 		],
 		secrets: secretVariables.flatMap((name) => provider[name] || []),
+		dueTimes: usesLogin ? dueTimesIn(login, dueTimesSchema) : undefined,
 		personal: [
 			...(envFile ? [`Gemini CLI loads ${envFile}, which may hold your key. Its other variables apply too.`] : []),
 			...managed.map(({path}) => `Gemini CLI applies ${path}, which an administrator manages.`),

@@ -1,4 +1,4 @@
-// Which variables and settings belong to a provider. The login file is only checked for existence.
+// Which variables and settings belong to a provider.
 import {existsSync} from 'node:fs';
 import {join} from 'node:path';
 import * as z from 'zod';
@@ -11,6 +11,11 @@ import {pickVariables} from '../driver/environment.ts';
 import {isRecord, userFolder, type Config} from './user-config.ts';
 
 const catalogueSchema = z.record(z.string(), z.object({env: z.array(z.string()).catch([])}));
+
+/** The login file has an entry for each provider. Only those with a refresh token expire. */
+export const dueTimesSchema = z
+	.record(z.string(), z.object({expires: z.number().optional()}))
+	.transform((logins) => Object.values(logins).flatMap(({expires}) => expires ?? []));
 
 /** The clouds read more variables than the catalogue names, and keep their logins in these folders of the home. */
 export const clouds = [

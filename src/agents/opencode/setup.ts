@@ -4,8 +4,9 @@ import {UserError} from '../../core/problem.ts';
 import {currentEnv} from '../../platform/environment.ts';
 import {readIfThere} from '../../project/edit/write-file.ts';
 import type {Launch, Server, Setup, SetupContext} from '../driver/driver.ts';
+import {dueTimesIn} from '../driver/login-file.ts';
 import {ConfigError, Connection} from './connection.ts';
-import {Credentials, splitSecrets} from './credentials.ts';
+import {Credentials, dueTimesSchema, splitSecrets} from './credentials.ts';
 import {filesFor} from './layout.ts';
 import {defaultModelProgram, featureVariables, loopbackProgram, realProgram, type Sources} from './program.ts';
 import {askDefaultModel, OpenCodeServer, type ModelId} from './server.ts';
@@ -81,6 +82,7 @@ export async function setUp({binary, root, passEnv}: SetupContext): Promise<Setu
 		personal: managed.map(
 			({path}) => `OpenCode applies the managed config ${path}, with any rules, plugins and MCP servers in it.`,
 		),
+		dueTimes: dueTimesIn(credentials.loginFile, dueTimesSchema),
 		files: filesFor(user, credentials),
 		start: (launch) =>
 			start(launch).catch((error: unknown) => {
