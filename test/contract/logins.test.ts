@@ -1,13 +1,13 @@
 // Logins that are due for a refresh, at a server that accepts each refresh token once.
 import {readdirSync, readFileSync} from 'node:fs';
 import type {IncomingMessage, RequestListener, ServerResponse} from 'node:http';
-import {join} from 'node:path';
+import {dirname, join} from 'node:path';
 import {text} from 'node:stream/consumers';
 import {setTimeout as sleep} from 'node:timers/promises';
 import {describe, expect, test} from 'vitest';
 import {answerHttps} from '../support/login.ts';
 import {outcomes} from '../support/report.ts';
-import type {Files} from '../support/scratch.ts';
+import {readFiles} from '../support/scratch.ts';
 import {until} from '../support/until.ts';
 import {codex, messageOf, sendEvent, sendItems} from './codex/subject.ts';
 import {chunkOf, gemini, sendChunk} from './gemini/subject.ts';
@@ -22,51 +22,72 @@ type Account = {
 	readonly configure: Subject['configure'];
 };
 
-const hosts = 'auth.openai.com chatgpt.com oauth2.googleapis.com www.googleapis.com cloudcode-pa.googleapis.com'.split(' ');
+const hosts = 'auth.openai.com chatgpt.com oauth2.googleapis.com www.googleapis.com cloudcode-pa.googleapis.com'.split(
+	' ',
+);
 const prompts = ['One', 'Two', 'Three', 'Four'];
-const files = {...skillFile('pdf', 'Can merge'), 'cases/all.yaml': prompts.map((prompt) => ({prompt, expect: 'none'})), 'skillwatch.yaml': {passEnv: ['CODEX_REFRESH_TOKEN_URL_OVERRIDE']}};
+const files = {
+	...skillFile('pdf', 'Can merge'),
+	'cases/all.yaml': prompts.map((prompt) => ({prompt, expect: 'none'})),
+	'skillwatch.yaml': {passEnv: ['CODEX_REFRESH_TOKEN_URL_OVERRIDE']},
+};
 const run = ['run', '--json', '--shots', '1', '-j', '4'];
 
 function accessToken(secondsLeft: number): string {
 	const account = {chatgpt_account_id: 'dummy-account', chatgpt_plan_type: 'plus'};
 	const claims = {exp: Math.round(Date.now() / 1000) + secondsLeft, 'https://api.openai.com/auth': account};
-	return [{alg: 'none'}, claims, 'dummy'].map((part) => Buffer.from(JSON.stringify(part)).toString('base64url')).join('.');
+	return [{alg: 'none'}, claims, 'dummy']
+		.map((part) => Buffer.from(JSON.stringify(part)).toString('base64url'))
+		.join('.');
 }
 
-const [access, refresh] = [accessToken(-3600), 'dummy-refresh-0'];
+// Codex counts a token as due before it has expired.
+const [access, refresh] = [accessToken(280), 'dummy-refresh-0'];
 const accounts: Account[] = [
 	{
 		subject: codex,
 		file: '.codex/auth.json',
 		rotates: true,
 		// Codex accepts no self-signed certificate.
-		configure: (url) => ({env: {CODEX_REFRESH_TOKEN_URL_OVERRIDE: `${url}/token`}, home: {
-			'.codex/config.toml': `openai_base_url = "${url}/v1"\nchatgpt_base_url = "${url}"\n[features]\nomit_skill_descriptions = false\n`,
-			'.codex/auth.json': {
-				auth_mode: 'chatgpt',
-				tokens: {id_token: access, access_token: access, refresh_token: refresh, account_id: 'dummy-account'},
-				last_refresh: '2020-01-01T00:00:00Z',
+		configure: (url) => ({
+			env: {CODEX_REFRESH_TOKEN_URL_OVERRIDE: `${url}/token`},
+			home: {
+				'.codex/config.toml': `openai_base_url = "${url}/v1"\nchatgpt_base_url = "${url}"\n[features]\nomit_skill_descriptions = false\n`,
+				'.codex/auth.json': {
+					auth_mode: 'chatgpt',
+					tokens: {id_token: access, access_token: access, refresh_token: refresh, account_id: 'dummy-account'},
+					last_refresh: '2020-01-01T00:00:00Z',
+				},
 			},
-		}}),
+		}),
 	},
 	{
 		subject: gemini,
 		file: '.gemini/oauth_creds.json',
 		rotates: false,
-		configure: () => ({env: {}, home: {
-			'.gemini/settings.json': {security: {auth: {selectedType: 'oauth-personal'}}, model: {name: 'gemini-3.8-flash'}},
-			'.gemini/oauth_creds.json': {access_token: access, refresh_token: refresh, expiry_date: 1},
-			'.gemini/google_accounts.json': {active: 'me@example.com', old: []},
-		}}),
+		configure: () => ({
+			env: {},
+			home: {
+				'.gemini/settings.json': {
+					security: {auth: {selectedType: 'oauth-personal'}},
+					model: {name: 'gemini-3.8-flash'},
+				},
+				'.gemini/oauth_creds.json': {access_token: access, refresh_token: refresh, expiry_date: 1},
+				'.gemini/google_accounts.json': {active: 'me@example.com', old: []},
+			},
+		}),
 	},
 	{
 		subject: opencode,
 		file: '.local/share/opencode/auth.json',
 		rotates: true,
-		configure: () => ({env: {}, home: {
-			[configFile]: {model: 'openai/gpt-5.5'},
-			'.local/share/opencode/auth.json': {openai: {type: 'oauth', access, refresh, expires: 1}},
-		}}),
+		configure: () => ({
+			env: {},
+			home: {
+				[configFile]: {model: 'openai/gpt-5.5'},
+				'.local/share/opencode/auth.json': {openai: {type: 'oauth', access, refresh, expires: 1}},
+			},
+		}),
 	},
 ];
 
@@ -105,7 +126,8 @@ async function logIn({subject, file, rotates, configure}: Account, unconfined: b
 		await sleep(3000);
 		sendJson(response, {id_token: fresh, access_token: fresh, refresh_token: issuer.valid, expires_in: 3600});
 	}
-	const listener: RequestListener = (request, response) => void answer(request, response).catch(() => response.destroy());
+	const listener: RequestListener = (request, response) =>
+		void answer(request, response).catch(() => response.destroy());
 	world.model.server.removeAllListeners('request').on('request', listener);
 	const cert = answerHttps(world.scratch, world.model, hosts, listener);
 	const stored = (): string => readFileSync(join(world.scratch.home, file), 'utf8');
@@ -122,31 +144,40 @@ async function logIn({subject, file, rotates, configure}: Account, unconfined: b
 	};
 }
 
-describe.for(accounts.flatMap((account) => [false, true].map((free) => [account.subject.name, free, account] as const)))(
-	'%s (unconfined: %s)',
-	([, unconfined, account]) => {
-		test('free work refreshes nothing, many processes refresh once, and the home gains nothing', async () => {
-			const {world, issuer, options, isKept, listHome} = await logIn(account, unconfined);
-			const before = listHome();
-			await world.run(['check'], options);
-			expect(issuer.sent).toEqual([]);
+test.for(accounts)('$subject.name: a login that was revoked fails the shots, and stays as it was', async (account) => {
+	const {world, issuer, options} = await logIn(account, true);
+	issuer.valid = 'none';
+	const before = readFiles(join(world.scratch.home, dirname(account.file)));
+	const {stdout, stderr, exitCode} = await world.run(['try', 'One', '--shots', '1'], options);
 
-			const {json} = await world.run([...run, '--no-reuse'], options);
-			expect({outcomes: Object.values(outcomes(json)), sent: issuer.sent, isKept: isKept(), home: listHome()}).toEqual({
-				outcomes: prompts.map(() => 'pass'),
-				sent: [refresh],
-				isKept: true,
-				home: before,
-			});
-		});
+	expect([exitCode === 0, stdout + stderr]).toEqual([false, expect.stringMatching(/sign in again|refresh/i)]);
+	expect(readFiles(join(world.scratch.home, dirname(account.file)))).toEqual(before);
+});
 
-		test.for(['SIGINT', 'SIGKILL'] as const)('%s during a refresh keeps the login', async (signal) => {
-			const {world, issuer, options, isKept} = await logIn(account, unconfined);
-			const running = world.start(run, options);
-			issuer.onRefresh = () => running.signal(signal);
-			await running.finished;
-			expect(issuer.sent).toEqual([refresh]);
-			await until(() => isKept(), 8000);
+describe.for(
+	accounts.flatMap((account) => [false, true].map((free) => [account.subject.name, free, account] as const)),
+)('%s (unconfined: %s)', ([, unconfined, account]) => {
+	test('free work refreshes nothing, many processes refresh once, and the home gains nothing', async () => {
+		const {world, issuer, options, isKept, listHome} = await logIn(account, unconfined);
+		const before = listHome();
+		await world.run(['check'], options);
+		expect(issuer.sent).toEqual([]);
+
+		const {json} = await world.run([...run, '--no-reuse'], options);
+		expect({outcomes: Object.values(outcomes(json)), sent: issuer.sent, isKept: isKept(), home: listHome()}).toEqual({
+			outcomes: prompts.map(() => 'pass'),
+			sent: [refresh],
+			isKept: true,
+			home: before,
 		});
-	},
-);
+	});
+
+	test.for(['SIGINT', 'SIGKILL'] as const)('%s during a refresh keeps the login', async (signal) => {
+		const {world, issuer, options, isKept} = await logIn(account, unconfined);
+		const running = world.start(run, options);
+		issuer.onRefresh = () => running.signal(signal);
+		await running.finished;
+		expect(issuer.sent).toEqual([refresh]);
+		await until(() => isKept(), 8000);
+	});
+});

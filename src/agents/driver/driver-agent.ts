@@ -195,7 +195,9 @@ export class DriverAgent implements Agent {
 		const model = config.model === ownModel || config.model === offlineModel ? undefined : config.model;
 		const key = JSON.stringify([model, name]);
 		const options = {driver, setup, sandbox, model, startMs, mostShots: settings.concurrency};
-		const known = this.pools.get(key) ?? {pool: new ServerPool({...options, ...(isFree ? {loopback} : {locks: [this.gate.lock]})})};
+		const known = this.pools.get(key) ?? {
+			pool: new ServerPool({...options, ...(isFree ? {loopback} : {locks: [this.gate.lock]})}),
+		};
 		this.pools.set(key, known);
 		const closeIfIdle = (): void => {
 			if (known.pool.isIdle) known.pool.shrink(config.keepsWarm ? 1 : 0);

@@ -35,6 +35,7 @@ export class JsonRpc {
 		workspace: Workspace,
 		command: Omit<Command, 'onLine'>,
 		private readonly onMessage: (message: Incoming) => void,
+		private readonly onText: (line: string) => void = () => {},
 	) {
 		this.child = workspace.start({...command, onLine: (line) => this.receive(line)});
 		this.exited = this.child.exited.then(({how, stderr}) => {
@@ -72,7 +73,9 @@ export class JsonRpc {
 	}
 
 	private receive(line: string): void {
-		const {id, method, params, result, error} = messageSchema.safeParse(parseJson(line)).data ?? {};
+		const {data} = messageSchema.safeParse(parseJson(line));
+		if (!data) return this.onText(line);
+		const {id, method, params, result, error} = data;
 		const hasId = id !== undefined && id !== null;
 		if (method !== undefined)
 			return this.onMessage({method, params, respond: hasId ? (answer) => this.send({id, result: answer}) : undefined});

@@ -14,8 +14,10 @@ export type Account = Pick<Setup, 'billing' | 'account' | 'gateway'> & {
 
 export const keyAuth = 'gemini-api-key';
 
+export const encryptedFile = 'gemini-credentials.json';
+
 /** In `.gemini`. They are linked into the scratch home, where Gemini CLI reads them itself. */
-export const loginFiles = [loginFile, 'google_accounts.json', 'gemini-credentials.json'];
+export const loginFiles = [loginFile, 'google_accounts.json', encryptedFile];
 
 /** Choose the provider, and must not reach a probe. */
 export const providerVariables =

@@ -27,6 +27,7 @@ export class AcpServer implements Server {
 	/** Updates that were read together with the answer that names their session. */
 	private readonly early = new Map<string, unknown[]>();
 	private sessions = 0;
+	private onSignIn: (error: Error) => void = () => {};
 
 	private constructor(
 		private readonly options: Options,
@@ -34,7 +35,10 @@ export class AcpServer implements Server {
 	) {
 		const {workspace, command} = options;
 		const env = {...command.env, ...(telemetry?.variables ?? noTelemetry)};
-		this.rpc = new JsonRpc(workspace, {...command, env}, (message) => this.receive(message));
+		this.rpc = new JsonRpc(workspace, {...command, env}, (message) => this.receive(message), (line) => {
+			// It would take our messages for the code of a new login, and never answer.
+			if (line.includes('URL to authorize')) this.onSignIn(new Error('its login is no longer valid. Run "gemini" and sign in again'));
+		});
 	}
 
 	static async start(options: Options): Promise<AcpServer> {
@@ -42,7 +46,10 @@ export class AcpServer implements Server {
 		try {
 			const server = new AcpServer(options, telemetry);
 			void server.rpc.exited.then(() => telemetry?.close());
-			await server.rpc.request('initialize', {protocolVersion: 1, clientCapabilities: {}});
+			await new Promise((resolve, reject) => {
+				server.onSignIn = reject;
+				server.rpc.request('initialize', {protocolVersion: 1, clientCapabilities: {}}).then(resolve, reject);
+			});
 			await telemetry?.confirm();
 			return server;
 		} catch (error) {

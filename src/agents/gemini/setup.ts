@@ -3,11 +3,12 @@ import {existsSync, statSync} from 'node:fs';
 import {join} from 'node:path';
 import {workFolder} from '../../core/snapshot.ts';
 import {currentEnv, fromWorkingFolder, homeFolder} from '../../platform/environment.ts';
+import {realPath} from '../../platform/folders.ts';
 import type {Launch, Server, Setup, SetupContext} from '../driver/driver.ts';
 import {baseVariables, pickVariables} from '../driver/environment.ts';
 import {dueTimesIn, loginMounts} from '../driver/login-file.ts';
 import {generatedFile, generatedJson, linkedFile} from '../staged-files.ts';
-import {findAccount, findEnvFile, keyAuth, loginFiles, providerVariables, secretVariables} from './account.ts';
+import {encryptedFile, findAccount, findEnvFile, keyAuth, loginFiles, providerVariables, secretVariables} from './account.ts';
 import {AcpServer} from './acp-server.ts';
 import {dueTimesSchema, loginFile, saveThroughLinkScript} from './login.ts';
 import {readManaged} from './managed.ts';
@@ -68,7 +69,14 @@ export async function setUp({binary, root, passEnv}: SetupContext): Promise<Setu
 		const args = ['--acp', '--policy', `${workspace.root}/${policyFile}`, '--approval-mode', 'default'];
 		const refreshes = usesLogin && loopbackUrl === undefined;
 		const {writable, readOnly} = refreshes ? loginMounts(login) : {writable: [], readOnly: []};
-		const linked = files.flatMap(({link}) => (link === undefined || (refreshes && link === login) ? [] : [link]));
+		// The encrypted store of a login is saved in place.
+		const inPlace = loopbackUrl === undefined ? [join(home, '.gemini', encryptedFile)] : [];
+		const saved = [...inPlace, ...(refreshes ? [login] : [])];
+		const linked = files.flatMap(({link}) => link ?? []);
+		const mounts = {
+			writable: [...writable, ...inPlace.map(realPath)],
+			readOnly: [...binary.folders, ...readOnly, ...linked].filter((path) => !saved.includes(path)),
+		};
 		const command = {
 			program: binary.path,
 			args: [...args, '--allowed-mcp-server-names', 'none', ...(model === undefined ? [] : [`--model=${model}`])],
@@ -83,7 +91,7 @@ export async function setUp({binary, root, passEnv}: SetupContext): Promise<Setu
 				HOME: homeFolder(),
 				GEMINI_CLI_HOME: `${workspace.root}/${scratchHome}`,
 			},
-			mounts: {writable, readOnly: [...binary.folders, ...readOnly, ...linked]},
+			mounts,
 		};
 		return AcpServer.start({workspace, command, settingsFiles, isLoopback: loopbackUrl !== undefined});
 	};
