@@ -1,3 +1,4 @@
+import QuickLru from 'quick-lru';
 import {assignment, isSecretValue, providerToken, secretShapes} from './secret-shapes.ts';
 
 export const redacted = '[redacted]';
@@ -25,9 +26,13 @@ function* matchedSpans(text: string, shape: RegExp): Generator<Span> {
 	for (const {indices} of text.matchAll(shape)) if (indices?.groups?.secret) yield indices.groups.secret;
 }
 
-function shapedSpans(text: string): Span[] {
-	if (text === '') return [];
-	return [...secretShapes.flatMap((shape) => [...matchedSpans(text, shape)]), ...assignedSpans(text)];
+// A hook gives every shot the same text, and each text of a trace is searched twice.
+const searched = new QuickLru<string, readonly Span[]>({maxSize: 32});
+
+function shapedSpans(text: string): readonly Span[] {
+	const spans = searched.get(text) ?? [...secretShapes.flatMap((shape) => [...matchedSpans(text, shape)]), ...assignedSpans(text)];
+	searched.set(text, spans);
+	return spans;
 }
 
 // A short secret may be a part of an ordinary word or number.

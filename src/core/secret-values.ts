@@ -38,7 +38,7 @@ export function namesSecret(name: string): boolean {
 }
 
 function credentialsOfUrl(value: string): string[] | undefined {
-	const [isUrl, user = '', password = '', rest = ''] = url.exec(value) ?? [];
+	const [isUrl, user = '', password = '', rest = ''] = (/\s/.test(value) ? undefined : url.exec(value)) ?? [];
 	const tokens = [user, ...rest.split(/[/?&=#]/)].filter((part) => part.length >= 16 && looksGenerated(part));
 	return isUrl ? [password, decoded(password), ...tokens] : undefined;
 }

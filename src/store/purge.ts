@@ -136,10 +136,14 @@ function journalsWithCredentials({folder, secrets}: Scope): string[] {
 		.filter((path) => path.endsWith('.jsonl') && holdsCredential(readIfThere(path) ?? '', secrets));
 }
 
-function shotEdits({folder, secrets, privateValues}: Scope): LineEdit[] {
-	const redactor = new Redactor([...secrets, ...privateValues]);
-	const names = listFiles(join(folder, 'shots')).filter((name) => name.endsWith('.jsonl'));
-	return names.flatMap((name) => findShotEdits(join(folder, 'shots', name), redactor));
+/** Searching for shapes is slow, so once that is done, only the files that hold a known secret are parsed. */
+function shotEdits({folder, secrets, privateValues}: Scope, wasRedacted: boolean): LineEdit[] {
+	const known = [...secrets, ...privateValues];
+	const redactor = new Redactor(known);
+	return listFiles(join(folder, 'shots'))
+		.map((name) => join(folder, 'shots', name))
+		.filter((path) => path.endsWith('.jsonl') && (!wasRedacted || holdsCredential(readIfThere(path) ?? '', known)))
+		.flatMap((path) => findShotEdits(path, redactor));
 }
 
 /**
@@ -186,7 +190,7 @@ export function purgeStore(scope: Scope, report: (names: readonly string[]) => v
 	for (const path of findIgnored(root, allPaths)) ignored.add(path);
 	const {rewrites, removals, names} = inspect(scope, blobs, manifests, ignored);
 	const journals = journalsWithCredentials(scope);
-	const edits = state.shotsKey === shotsKey && journals.length === 0 ? [] : shotEdits(scope);
+	const edits = state.shotsKey === shotsKey && journals.length === 0 ? [] : shotEdits(scope, state.shotsKey !== undefined);
 	const inShots = journals.length + edits.length > 0 ? ['stored shots'] : [];
 	const unreported = unique([...state.unreported, ...names, ...inShots]);
 	if (unreported.length > 0) save({...noState, unreported});
