@@ -38,7 +38,7 @@ test('what a hook prints from a private file reaches neither the store, the JSON
 		'.claude/settings.json': {hooks: wiring({UserPromptSubmit: command})},
 		'cases/all.yaml': [positive],
 	});
-	const model = await startModel(({text}) => ({text: `${/use \w+/.exec(text)?.[0]} and ${token}`}));
+	const model = await startModel(({text}) => ({text: `${/use sw\w+/.exec(text)?.[0]} and ${token}`}));
 	const ran = await runCli(scratch, model, 'run --shots 1 --json --html out/r.html --junit out/r.xml'.split(' '));
 	const checked = await runCli(scratch, model, ['check', '--hooks']);
 
