@@ -30,7 +30,10 @@ function* matchedSpans(text: string, shape: RegExp): Generator<Span> {
 const searched = new QuickLru<string, readonly Span[]>({maxSize: 32});
 
 function shapedSpans(text: string): readonly Span[] {
-	const spans = searched.get(text) ?? [...secretShapes.flatMap((shape) => [...matchedSpans(text, shape)]), ...assignedSpans(text)];
+	const spans = searched.get(text) ?? [
+		...secretShapes.flatMap((shape) => [...matchedSpans(text, shape)]),
+		...assignedSpans(text),
+	];
 	searched.set(text, spans);
 	return spans;
 }

@@ -190,7 +190,8 @@ export function purgeStore(scope: Scope, report: (names: readonly string[]) => v
 	for (const path of findIgnored(root, allPaths)) ignored.add(path);
 	const {rewrites, removals, names} = inspect(scope, blobs, manifests, ignored);
 	const journals = journalsWithCredentials(scope);
-	const edits = state.shotsKey === shotsKey && journals.length === 0 ? [] : shotEdits(scope, state.shotsKey !== undefined);
+	const edits =
+		state.shotsKey === shotsKey && journals.length === 0 ? [] : shotEdits(scope, state.shotsKey !== undefined);
 	const inShots = journals.length + edits.length > 0 ? ['stored shots'] : [];
 	const unreported = unique([...state.unreported, ...names, ...inShots]);
 	if (unreported.length > 0) save({...noState, unreported});

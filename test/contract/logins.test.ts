@@ -144,15 +144,18 @@ async function logIn({subject, file, rotates, configure}: Account, unconfined: b
 	};
 }
 
-test.for(accounts.filter(({subject}) => subject === gemini))('Gemini CLI is not left waiting for a new login', async (account) => {
-	const {world, issuer, options} = await logIn(account, true);
-	issuer.valid = 'none';
-	const before = readFiles(join(world.scratch.home, dirname(account.file)));
-	const {stdout, stderr, exitCode} = await world.run(['try', 'One', '--shots', '1'], options);
+test.for(accounts.filter(({subject}) => subject === gemini))(
+	'Gemini CLI is not left waiting for a new login',
+	async (account) => {
+		const {world, issuer, options} = await logIn(account, true);
+		issuer.valid = 'none';
+		const before = readFiles(join(world.scratch.home, dirname(account.file)));
+		const {stdout, stderr, exitCode} = await world.run(['try', 'One', '--shots', '1'], options);
 
-	expect([exitCode === 0, stdout + stderr]).toEqual([false, expect.stringMatching(/sign in again/)]);
-	expect(readFiles(join(world.scratch.home, dirname(account.file)))).toEqual(before);
-});
+		expect([exitCode === 0, stdout + stderr]).toEqual([false, expect.stringMatching(/sign in again/)]);
+		expect(readFiles(join(world.scratch.home, dirname(account.file)))).toEqual(before);
+	},
+);
 
 describe.for(
 	accounts.flatMap((account) => [false, true].map((free) => [account.subject.name, free, account] as const)),

@@ -35,10 +35,16 @@ export class AcpServer implements Server {
 	) {
 		const {workspace, command} = options;
 		const env = {...command.env, ...(telemetry?.variables ?? noTelemetry)};
-		this.rpc = new JsonRpc(workspace, {...command, env}, (message) => this.receive(message), (line) => {
-			// It would take our messages for the code of a new login, and never answer.
-			if (line.includes('URL to authorize')) this.onSignIn(new Error('its login is no longer valid. Run "gemini" and sign in again'));
-		});
+		this.rpc = new JsonRpc(
+			workspace,
+			{...command, env},
+			(message) => this.receive(message),
+			(line) => {
+				// It would take our messages for the code of a new login, and never answer.
+				if (line.includes('URL to authorize'))
+					this.onSignIn(new Error('its login is no longer valid. Run "gemini" and sign in again'));
+			},
+		);
 	}
 
 	static async start(options: Options): Promise<AcpServer> {

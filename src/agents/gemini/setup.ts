@@ -8,7 +8,15 @@ import type {Launch, Server, Setup, SetupContext} from '../driver/driver.ts';
 import {baseVariables, pickVariables} from '../driver/environment.ts';
 import {dueTimesIn, loginMounts} from '../driver/login-file.ts';
 import {generatedFile, generatedJson, linkedFile} from '../staged-files.ts';
-import {encryptedFile, findAccount, findEnvFile, keyAuth, loginFiles, providerVariables, secretVariables} from './account.ts';
+import {
+	encryptedFile,
+	findAccount,
+	findEnvFile,
+	keyAuth,
+	loginFiles,
+	providerVariables,
+	secretVariables,
+} from './account.ts';
 import {AcpServer} from './acp-server.ts';
 import {dueTimesSchema, loginFile, saveThroughLinkScript} from './login.ts';
 import {readManaged} from './managed.ts';
