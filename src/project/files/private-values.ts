@@ -1,5 +1,5 @@
 // The secret values in a project's private files. A hook or a tool can print any of them.
-import {basename, join, resolve} from 'node:path';
+import {basename, dirname, join, resolve} from 'node:path';
 import {parse as parseJsonc} from 'jsonc-parser';
 import {parseAllDocuments} from 'yaml';
 import {decodeData} from '../../core/decode.ts';
@@ -91,21 +91,30 @@ function namedByHooks(root: string, snapshot: Snapshot): string[] {
 	return [...paths.filter(holdsVariables), ...findIgnored(root, others)];
 }
 
-/** From the snapshot's private files, the project's files of variables, and the private files that its hooks name. */
+function valuesAt(path: string): string[] {
+	const file = (statOf(path)?.size ?? 0) <= largestFile ? new Disk(dirname(path)).load(path) : undefined;
+	return file ? privateValuesIn(basename(path), file.content) : [];
+}
+
+function withoutSkillNames(values: readonly string[], {skills}: Snapshot): string[] {
+	const names = new Set(skills.flatMap(({name, aliases}) => [name, ...aliases]));
+	return unique(values).filter((value) => !names.has(value));
+}
+
+/** From the private files that are staged with a variant, which may be an older one or another folder's. */
+export function stagedPrivateValues(snapshot: Snapshot): string[] {
+	const values = snapshot.files.flatMap((file) => {
+		if (file.link) return valuesAt(file.link);
+		const isRead = file.private === 'ignored' && file.content.length <= largestFile;
+		return isRead ? privateValuesIn(basename(file.origin), file.content) : [];
+	});
+	return withoutSkillNames(values, snapshot);
+}
+
+/** Those, and the values in the project's files of variables and in the private files that its hooks name. */
 export function readPrivateValues(root: string, snapshot: Snapshot): string[] {
 	const disk = new Disk(root);
 	const beside = [root, join(root, '.claude')].flatMap((folder) => disk.list(folder).map((name) => join(folder, name)));
-	const paths = [
-		...snapshot.files
-			.filter((file) => file.private === 'ignored' || file.link)
-			.map(({origin}) => resolve(root, origin)),
-		...beside.filter(holdsVariables),
-		...namedByHooks(root, snapshot),
-	];
-	const values = unique(paths).flatMap((path) => {
-		const file = (statOf(path)?.size ?? 0) <= largestFile ? disk.load(path) : undefined;
-		return file ? privateValuesIn(basename(path), file.content) : [];
-	});
-	const names = new Set(snapshot.skills.flatMap(({name, aliases}) => [name, ...aliases]));
-	return unique(values).filter((value) => !names.has(value));
+	const paths = unique([...beside.filter(holdsVariables), ...namedByHooks(root, snapshot)]);
+	return withoutSkillNames([...stagedPrivateValues(snapshot), ...paths.flatMap(valuesAt)], snapshot);
 }
