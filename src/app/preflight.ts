@@ -1,11 +1,15 @@
 import {isFree, type Arm} from '../core/arm.ts';
+import {hashOf} from '../core/hash.ts';
 import {groupBy, unique} from '../core/lists.ts';
 import type {Trace} from '../core/shot.ts';
+import type {SnapshotFile} from '../core/snapshot.ts';
 import type {Job} from '../engine/plan.ts';
 import type {Session} from './session.ts';
 
 // After this many prompts have failed and none has passed, the fault is not the prompt's.
 const enoughFailures = 5;
+/** The hooks that have passed in a session. An edit to a description need not wait for them again. */
+const passed = new WeakMap<Session, Set<string>>();
 const usesModel = /anthropic|SKILLWATCH_CLAUDE|\bclaude["']?,?\s+\[?["']?-/i;
 
 /** Says what the probes show that the user would not expect of the shots or their prices. */
@@ -22,10 +26,14 @@ export function noteProbes({results, note}: Session, arms: readonly Arm[]): void
 	}
 }
 
+function scriptsOf({snapshot}: Arm): SnapshotFile[] {
+	return snapshot.files.filter(({path}) => snapshot.hookPaths.includes(path));
+}
+
 // The free test has no real model and no scaffold, and runs on this machine. A hook may fail for that alone.
-function canTestHooks({settings}: Session, {staging, snapshot, task}: Arm): boolean {
-	const scripts = snapshot.files.filter(({path}) => snapshot.hookPaths.includes(path));
-	const texts = [JSON.stringify(staging.hooks), ...scripts.map(({content}) => content.toString())];
+function canTestHooks({settings}: Session, arm: Arm): boolean {
+	const {staging, task} = arm;
+	const texts = [JSON.stringify(staging.hooks), ...scriptsOf(arm).map(({content}) => content.toString())];
 	const isPrepared = task?.kind === 'answer' && task.scaffold !== undefined;
 	return (
 		settings.sandbox === 'local' && !isPrepared && (staging.stateless || !texts.some((text) => usesModel.test(text)))
@@ -67,16 +75,22 @@ export async function preflight(session: Session, jobs: readonly Job[], signal?:
 	const {log, results} = session;
 	const failed = new Map<Job, Trace>();
 	const sendable = jobs.filter(({arm, item}) => !results.notLoaded(arm, item));
+	const known = passed.get(session) ?? new Set<string>();
+	passed.set(session, known);
 	// An eval has an arm for each case, and they share their hooks.
 	for (const same of groupBy(sendable, ({arm}) => [`${arm.poolKey} ${arm.staging.hookKey}`]).values()) {
 		const arm = same[0]?.arm;
 		if (!arm || !isInDoubt(session, arm)) continue;
+		const {hooks, miswired} = arm.staging;
+		const key = hashOf(hooks, miswired, scriptsOf(arm).map(({hash, executable}) => [hash, executable]));
+		if (known.has(key)) continue;
 		const failures = await findFailures(
 			session,
 			await session.probes.asLaunched(arm),
 			unique(same.map(({item}) => item.prompt)),
 			signal,
 		);
+		if (failures.size === 0 && !signal?.aborted) known.add(key);
 		for (const job of same) {
 			const trace = failures.get(job.item.prompt) ?? failures.get(undefined);
 			if (trace) failed.set(job, trace);

@@ -114,11 +114,9 @@ export class Verifier {
 			if (after !== before) this.store.keepServed(slot.key, after);
 			if (after !== seen) return [describeDifference(slot.name, [before, seen], [listing, sent.listing])];
 			if (after === before || seen === slot.predicted) return [];
-			// The account's skills come with every variant. What they do to the project's own entries is still news.
-			const shown = (all: Listing): Listing => (isNormal ? ownEntries(arm, all) : all);
-			const listings: [Listing, Listing] = [shown(expected.probe.listing), shown(sent.listing)];
-			if (!isNormal || (slot.name === listingSlots.text && hashOf(listings[0]) !== hashOf(listings[1])))
-				adopted.push(describeDifference(slot.name, [slot.predicted, seen], listings));
+			if (!isNormal)
+				adopted.push(describeDifference(slot.name, [slot.predicted, seen], [expected.probe.listing, sent.listing]));
+			else if (slot.name === listingSlots.text) adopted.push(...this.newsOfOwnEntries(arm, expected, sent));
 			return [];
 		});
 		if (adopted.length > 0)
@@ -126,6 +124,16 @@ export class Verifier {
 				`The real request differs from the free probe's: ${unique(adopted).join('; ')}. Results are for the real one.`,
 			);
 		return unique(differences);
+	}
+
+	// An account's skills come with every variant. What they do to the project's own entries is said when that changes.
+	private newsOfOwnEntries(arm: Arm, {probe}: ExpectedRequest, sent: SentRequest): string[] {
+		const own: [Listing, Listing] = [ownEntries(arm, probe.listing), ownEntries(arm, sent.listing)];
+		const difference = hashOf(own[0]) === hashOf(own[1]) ? '' : describeDifference(listingSlots.text, ['', ''], own);
+		const key = hashOf('own entries', arm.provider.identity, probe.model);
+		if ((this.store.lastServed(key) ?? hashOf('')) === hashOf(difference)) return [];
+		this.store.keepServed(key, hashOf(difference));
+		return difference === '' ? [] : [difference];
 	}
 
 	// A free request has no login, which adds built-in skills and so can push a description out of the real listing.

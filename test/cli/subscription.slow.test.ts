@@ -1,4 +1,6 @@
 // Costs here are modelled: the scripted model bills the real requests, and `claude` prices what it reports.
+import {existsSync} from 'node:fs';
+import {join} from 'node:path';
 import {expect, test} from 'vitest';
 import {makeBilling} from '../../bench/billing.mjs';
 import {planSchema} from '../../src/app/json/plan.ts';
@@ -90,4 +92,27 @@ test('Ctrl-C before the reply charges the input alone', async () => {
 	// A write to the one-hour cache costs $8 a million tokens.
 	const inputUsd = (JSON.stringify(body).length / 4) * 8e-6;
 	expect((await running.finished).json.costUsd / inputUsd).toBeCloseTo(1, 0.7);
+});
+
+test('Ctrl-C before the request goes out charges nothing', async () => {
+	const {scratch, model, options} = await start(pdfCases(1), () => ({}));
+	const marker = join(scratch.top, 'hook-started');
+	// A hook that names the API is not run ahead of the shot.
+	const hooks = [{type: 'command', command: `touch '${marker}'; sleep 600 # anthropic`}];
+	writeFiles(scratch.project, {'.claude/settings.json': {hooks: {UserPromptSubmit: [{hooks}]}}});
+	const running = startCli(scratch, model, runOnce, options);
+	await until(() => existsSync(marker));
+	running.signal('SIGINT');
+
+	expect([(await running.finished).json.costUsd, model.requests]).toEqual([0, []]);
+});
+
+test('a description that the login pushes out of the listing is reported once, and not after each edit', async () => {
+	const skills = Array.from({length: 40}, (_, index) => [`.claude/skills/s${index}/SKILL.md`, skill('x'.repeat(250))]);
+	const {scratch, run} = await start({...pdfCases(1), ...Object.fromEntries(skills)}, () => ({calls: ['pdf']}));
+	const args = [...runOnce, '--model', 'claude-haiku-4-5'];
+	expect((await run(...args)).stderr).toMatch(/differs from the free probe's: its listing has no description for "/);
+
+	writeFiles(scratch.project, {'.claude/skills/pdf/SKILL.md': skill('Fill in PDF files', {name: 'pdf'})});
+	expect((await run(...args)).stderr).not.toContain('differs');
 });
