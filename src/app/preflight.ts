@@ -82,7 +82,11 @@ export async function preflight(session: Session, jobs: readonly Job[], signal?:
 		const arm = same[0]?.arm;
 		if (!arm || !isInDoubt(session, arm)) continue;
 		const {hooks, miswired} = arm.staging;
-		const key = hashOf(hooks, miswired, scriptsOf(arm).map(({hash, executable}) => [hash, executable]));
+		const key = hashOf(
+			hooks,
+			miswired,
+			scriptsOf(arm).map(({hash, executable}) => [hash, executable]),
+		);
 		if (known.has(key)) continue;
 		const failures = await findFailures(
 			session,

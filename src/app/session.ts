@@ -14,7 +14,7 @@ import {Scheduler} from '../engine/scheduler.ts';
 import {ShotLog} from '../engine/shot-log.ts';
 import {Verifier} from '../engine/verifier.ts';
 import {describeChange} from '../project/changes.ts';
-import {readPrivateValues} from '../project/files/private-values.ts';
+import {readPrivateValues, stagedPrivateValues} from '../project/files/private-values.ts';
 import type {Project} from '../project/project.ts';
 import {Store} from '../store/store.ts';
 import {knownSecrets} from '../usage/redact.ts';
@@ -209,6 +209,7 @@ export class Session {
 	buildArm(choice: ArmChoice): Arm {
 		const {hook, model, turns, fresh, decideAfter} = this.settings;
 		const spec: ArmSpec = {hook, model, turns, ...this.where, view: fresh ? 'fresh' : 'pooled', ...choice};
+		if (spec.snapshot !== this.snapshot) this.agents.redactor.add(stagedPrivateValues(spec.snapshot));
 		const agent = this.agents.choose(spec);
 		return Object.freeze({
 			...spec,
