@@ -1,6 +1,8 @@
 import type {Case} from '../core/case.ts';
 import type {History} from '../core/history.ts';
-import {bareName} from '../core/names.ts';
+import {unique} from '../core/lists.ts';
+import {bareName, nameList} from '../core/names.ts';
+import {count} from '../core/text.ts';
 import {describeProblem, firstProblems, isError, refuse, unmuted, UserError, type Problem} from '../core/problem.ts';
 import {defaultModel, type Settings} from '../core/settings.ts';
 import type {Snapshot} from '../core/snapshot.ts';
@@ -117,6 +119,14 @@ export function requireSkills(opened: Opened, host: Host): void {
 	if (project.snapshot.skills.length === 0) throw new UserError(noSkillsMessage(project.options), {code: 'NO_SKILLS'});
 }
 
+function noteUnread({project, settings}: Opened, host: Host): void {
+	const notes = unmuted(project.caseProblems, settings.mute);
+	for (const {id, message} of notes) if (id === 'cases-left-out') tell(host, message, 'status');
+	const files = unique(notes.flatMap(({id, file}) => (id === 'unread-case-file' ? [file] : [])));
+	if (files.length > 0 && settings.cases.length === 0)
+		tell(host, `Prompts in ${nameList(files, 3)} are not read as cases. "skillwatch check" says why.`, 'status');
+}
+
 /** The selected cases. A run over cases that may have been misread would give a believable wrong number. */
 export function requireCases({project, settings}: Opened, host: Host): Case[] {
 	const errors = project.caseProblems.filter(isError);
@@ -126,10 +136,22 @@ export function requireCases({project, settings}: Opened, host: Host): Case[] {
 		settings,
 		host,
 	);
+	noteUnread({project, settings}, host);
 	if (project.cases.length === 0) throw new UserError(noCasesMessage, {code: 'NO_CASES'});
 	const skills = [...project.snapshot.skills, ...(project.options.formerSkills ?? [])];
 	checkFilters(project.cases, skills, settings);
-	return selectCases(project.cases, skills, settings);
+	const selected = selectCases(project.cases, skills, settings);
+	const filters = {
+		'--skill': settings.skill,
+		'--tag': settings.tag,
+		'--skip-tag': settings.skipTag,
+		'--case': settings.case,
+	};
+	const used = Object.entries(filters).flatMap(([flag, values]) => (values.length > 0 ? [flag] : []));
+	const [all, dropped] = [project.cases.length, project.cases.length - selected.length];
+	if (dropped > 0)
+		tell(host, `The selection (${used.join(', ')}) leaves out ${count(dropped, 'case')} of ${all}.`, 'status');
+	return selected;
 }
 
 /** As `requireCases`, where a case may also name a skill that only the baseline has. */

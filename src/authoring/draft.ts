@@ -8,6 +8,7 @@ import {consult} from '../engine/consult.ts';
 import type {Project} from '../project/project.ts';
 import {appendCases} from '../project/edit/save-case.ts';
 import {bodyOf, type AuthoringContext} from './context.ts';
+import {isListed} from '../project/skills/skill-file.ts';
 
 const kinds = ['keyword', 'generic', 'indirect', 'near-miss', 'sibling'] as const;
 
@@ -49,7 +50,7 @@ export async function draftCases(context: AuthoringContext): Promise<Proposal[]>
 	const {project, skill} = context;
 	const body = bodyOf(context);
 	const neighbours = project.snapshot.skills
-		.filter((other) => other.name !== skill.name && other.kind === 'skill' && !other.hidden)
+		.filter((other) => other.name !== skill.name && other.kind === 'skill' && isListed(other))
 		.slice(0, mostNeighbours);
 	const about = body.trim().length < 200 ? `${writtenText(skill)}\n\n${body}` : clip(body, longestBody);
 	const text = `The skill ${skill.name}:\n\n${about}\n\nIts neighbours:\n${neighbours.map((other) => `- ${other.name}: ${writtenText(other)}`).join('\n') || 'none'}`;

@@ -9,6 +9,7 @@ import {isFile} from '../project/files/disk.ts';
 import {hasMark} from '../project/skills/install-mark.ts';
 import {claudeFolder, realPath} from '../platform/folders.ts';
 import {noCasesMessage, type Project} from '../project/project.ts';
+import {isListed} from '../project/skills/skill-file.ts';
 
 /** A skill with no positive case is never measured, and one with no negative could fire on everything unnoticed. */
 export function coverageProblems({snapshot, cases}: Project, listing: Listing | undefined): Problem[] {
@@ -16,14 +17,13 @@ export function coverageProblems({snapshot, cases}: Project, listing: Listing | 
 	const run = cases.filter(({skip}) => !skip);
 	const wanted = new Set(run.flatMap(wantedSkills));
 	const forbidden = new Set([...new Set(run.map(({forbid}) => forbid))].flat());
-	const listed = listing && new Set(listing.map(({name}) => name));
 	// The user need not write cases for the skills that skillwatch installs.
 	const installed = new Set(
 		snapshot.files.filter(({role, content}) => role === 'skill' && hasMark(content)).map(({path}) => path),
 	);
 	const own = snapshot.skills.filter(
-		({kind, name, hidden, staged}) =>
-			kind === 'skill' && !isFromParent(staged) && !installed.has(staged) && (listed?.has(name) ?? !hidden),
+		(skill) =>
+			skill.kind === 'skill' && !isFromParent(skill.staged) && !installed.has(skill.staged) && isListed(skill, listing),
 	);
 	const lacking = (id: ProblemId, has: ReadonlySet<string>, advise: (name: string) => string): Problem[] =>
 		own

@@ -2,6 +2,7 @@ import {inputIn, type Arm} from '../core/arm.ts';
 import {mentionsFile, type CaseInput} from '../core/case.ts';
 import {hashOf} from '../core/hash.ts';
 import type {Probe} from '../core/runner.ts';
+import {isListed} from '../project/skills/skill-file.ts';
 
 // These keys are stored, so a change to any of them loses users' results.
 
@@ -17,7 +18,7 @@ export function probeKeyOf(arm: Arm): string {
 
 /** A free guess at the fingerprint, from the files alone. It only decides whether shots may go ahead of the probe. */
 export function guessKeyOf({provider, staging, model, turns, snapshot: {skills, settings}}: Arm): string {
-	const entries = skills.filter(({hidden}) => !hidden).map(({name, surface}) => [name, surface]);
+	const entries = skills.filter((skill) => isListed(skill)).map(({name, surface}) => [name, surface]);
 	return hashOf('guess', provider.identity, entries, settings, staging.hookKey, model, turns > 1 ? staging.id : '');
 }
 

@@ -115,6 +115,8 @@ function readExpectation(value: unknown, index: number, readFile: ReadFile): Ent
 		return phrase === undefined
 			? {faults: [`${place} has no "phrase". Give it the words to look for.`]}
 			: asRegex({pattern: escapeRegExp(phrase), flags: 'i'});
+	if (sentence === undefined && type !== undefined)
+		return {faults: [`${place} has the type "${type}", which "eval" cannot grade. Give it a sentence as "text".`]};
 	return sentence === undefined
 		? {faults: [`${place} says nothing to judge. Write it as a sentence, or give it "text".`]}
 		: judgedSentence(sentence);

@@ -10,9 +10,9 @@ import {claudeFolder, isInside, pathFrom, realPath} from '../platform/folders.ts
 import {readMarketplace, type Marketplace} from './skills/marketplace.ts';
 import {findMisplaced} from './skills/misplaced.ts';
 import {parentFolders, reportPackages} from './skills/other-places.ts';
-import {manifestPath, readManifest, skillFoldersOf, type PluginSource} from './skills/plugin.ts';
+import {loadedPathsOf, manifestPath, readManifest, skillFoldersOf, type PluginSource} from './skills/plugin.ts';
 import {selectPlugins} from './skills/select-plugins.ts';
-import {surveyProject} from './survey.ts';
+import {isInTestFolder, surveyProject} from './survey.ts';
 
 export type SkillSources = {
 	readonly plugins: readonly PluginSource[];
@@ -32,6 +32,10 @@ export type Discovery = SkillSources & {
 	readonly ownerFolders: readonly string[];
 	readonly evalFolders: readonly string[];
 	readonly extraCaseFiles: readonly string[];
+	/** Files that have labelled prompts, but are not where cases are read. */
+	readonly strayCaseFiles: readonly string[];
+	/** The files and folders of agents, commands and rules, whose Markdown the agent loads. */
+	readonly loadedPaths: readonly string[];
 };
 
 export type DiscoveryOptions = {
@@ -47,7 +51,7 @@ export type DiscoveryOptions = {
 const entryKeys = new Set(['name', 'skills', 'commands', 'agents', 'hooks']);
 const categoryDepth = 3;
 const sampleData = /(?:^|\/)(?:fixtures?|testdata|templates?|__\w+__)\//;
-const noSurvey: Survey = {skills: [], plugins: [], packages: [], evalFolders: [], caseFiles: []};
+const noSurvey: Survey = {skills: [], plugins: [], packages: [], evalFolders: [], caseFiles: [], lookAlikes: []};
 
 function findPlugins(disk: Disk, marketplace: Marketplace | undefined): PluginSource[] {
 	const {root} = disk;
@@ -60,13 +64,12 @@ function findPlugins(disk: Disk, marketplace: Marketplace | undefined): PluginSo
 		(folder) => hasManifest(folder) || skillsIn(disk, join(folder, 'skills')).length > 0,
 	);
 	const unlisted = [...(hasManifest(root) ? [root] : []), ...beside].filter(
-		(folder) => !listed.some(({source}) => source === folder),
+		(folder) => !listed.some(({source}) => realPath(source) === realPath(folder)),
 	);
 	const all = [...unlisted.map((source) => ({source, entry: {}})), ...listed];
+	const real = all.map(({source}) => realPath(source));
 	// Several entries may share a folder, each with its own skills; a manifest there makes them one plugin.
-	return all.filter(
-		({source}, index) => !hasManifest(source) || all.findIndex((other) => other.source === source) === index,
-	);
+	return all.filter(({source}, index) => !hasManifest(source) || real.indexOf(realPath(source)) === index);
 }
 
 function inCategories(disk: Disk, folder: string, depth = 0): string[] {
@@ -136,7 +139,7 @@ function findCasePlaces(
 	disk: Disk,
 	survey: Survey,
 	{plugins, skills, others}: {plugins: readonly PluginSource[]; skills: readonly string[]; others: readonly string[]},
-): Pick<Discovery, 'ownerFolders' | 'evalFolders' | 'extraCaseFiles'> {
+): Pick<Discovery, 'ownerFolders' | 'evalFolders' | 'extraCaseFiles' | 'strayCaseFiles' | 'loadedPaths'> {
 	const {root} = disk;
 	const ownerFolders = unique([...skills, ...plugins.map(({source}) => source)]);
 	const isOurs = (path: string): boolean =>
@@ -147,10 +150,16 @@ function findCasePlaces(
 		const folder = asObject(readManifest(disk, plugin).experimental)?.evals;
 		return typeof folder === 'string' && isInside(resolve(source, folder), source) ? [resolve(source, folder)] : [];
 	});
+	const isTest = (path: string): boolean => isInTestFolder(pathFrom(root, path));
+	const lookAlikes = survey.lookAlikes.filter(isOurs);
 	return {
 		ownerFolders,
+		strayCaseFiles: lookAlikes.filter((path) => !isTest(path)),
+		loadedPaths: [{source: root, entry: {}}, {source: join(root, '.claude'), entry: {}}, ...plugins].flatMap((plugin) =>
+			loadedPathsOf(disk, plugin),
+		),
 		evalFolders: [...moved, ...survey.evalFolders.filter(isOurs)],
-		extraCaseFiles: survey.caseFiles.filter(isOurs),
+		extraCaseFiles: [...survey.caseFiles.filter(isOurs), ...lookAlikes.filter(isTest)],
 	};
 }
 
@@ -159,7 +168,7 @@ export function unselectedTest(disk: Disk, {plugins, unselected}: Discovery): (f
 	if (!unselected) return () => false;
 	const foldersOf = (some: readonly PluginSource[]): string[] =>
 		some.flatMap((plugin) => [plugin.source, ...skillFoldersOf(disk, plugin).map(({folder}) => folder)]);
-	const own = foldersOf(plugins);
+	const own = foldersOf(plugins).flatMap((folder) => [folder, realPath(folder)]);
 	const others = [...foldersOf(unselected.plugins), ...unselected.standalone.map(({folder}) => folder)];
 	const depthIn = (folders: readonly string[], path: string): number =>
 		Math.max(disk.root.length, ...folders.filter((folder) => isInside(path, folder)).map(({length}) => length));
@@ -182,6 +191,7 @@ export function discoverProject(
 	const foldersOf = (some: readonly PluginSource[]): string[] =>
 		some.flatMap((plugin) => skillFoldersOf(disk, plugin).map(({folder}) => folder));
 	const inPlugins = foldersOf(plugins);
+	const realInPlugins = new Set(inPlugins.map(realPath));
 	const loaded = unique([...standalone.map(({folder}) => folder), ...inPlugins]);
 	if (loaded.length > limits.skills)
 		throw new UserError(
@@ -193,8 +203,9 @@ export function discoverProject(
 		...all.plugins.flatMap(({source}) => skillsIn(disk, join(source, 'skills'))),
 		...foldersOf(all.plugins),
 	]);
+	const known = new Set([root, ...skills, ...all.plugins.map(({source}) => source)].map(realPath));
 	const others = unique([...survey.skills, ...survey.plugins]).filter(
-		(folder) => folder !== root && !skills.includes(folder) && !isInPlugin(folder, all.plugins),
+		(folder) => !known.has(realPath(folder)) && !isInPlugin(folder, all.plugins),
 	);
 	if (isWhole) {
 		for (const folder of others.filter((one) => survey.skills.includes(one)))
@@ -219,7 +230,7 @@ export function discoverProject(
 			? undefined
 			: {
 					plugins: all.plugins.filter((plugin) => !plugins.includes(plugin)),
-					standalone: all.standalone.filter(({folder}) => !inPlugins.includes(folder)),
+					standalone: all.standalone.filter(({folder}) => !realInPlugins.has(realPath(folder))),
 				},
 		...findCasePlaces(disk, survey, {plugins: all.plugins, skills, others}),
 	};

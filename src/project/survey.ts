@@ -1,6 +1,7 @@
 import {readdirSync, readFileSync, type Dirent} from 'node:fs';
 import {join, posix} from 'node:path';
-import {isFile, type Survey} from './files/disk.ts';
+import {decodeText} from '../core/decode.ts';
+import {isFile, statOf, type Survey} from './files/disk.ts';
 import {parseGitignore} from './files/gitignore.ts';
 import {pathFrom} from '../platform/folders.ts';
 
@@ -9,6 +10,8 @@ export const markdownFile = /\.(?:md|markdown)$/i;
 
 const maxDepth = 7;
 const maxFolders = 3000;
+const mostSearchedBytes = 8_000_000;
+const largestSearchedFile = 1_000_000;
 const ignoredFolder = /^(?:\.|node_modules$|vendor$|dist$|target$|venv$|__pycache__$|iteration-\d+$)/;
 // In these folders any data file may contain cases, whatever its name.
 const testTree = /^(?:testing|skill-tests|trigger-tests)\//;
@@ -17,6 +20,39 @@ export function isLikelyCaseFile(name: string): boolean {
 	return (
 		dataFile.test(name) && /trigger|^evals?\b|prompts\.|skill[-_]tests|test[-_]cases|activation|promptfoo/i.test(name)
 	);
+}
+
+/** Whether the text has a key for a prompt, and one for a skill's label. A report of a run has both too. */
+export function hasLabelledPrompts(text: string): boolean {
+	return (
+		/\b(?:should[-_ ]?(?:not[-_ ]?)?(?:trigger|activate|fire)|expect(?:ed)?[-_ ]?(?:skill|activation))\w*"?[ \t]*[:,;\t\r\n]|^[ \t-]*expect:|"expect" *:|skill[-_]invocation/im.test(
+			text,
+		) &&
+		/(?:prompt|quer(?:y|ie)|question|utterance|input|request)s?"?[ \t]*[:,;\t\r\n]|should[-_ ]?not/i.test(text) &&
+		!/"(?:schemaVersion|passed|pass|trigger_rate|actual\w*|\$schema)" *:/.test(text)
+	);
+}
+
+export function isInTestFolder(name: string): boolean {
+	return /(?:^|[/_-])(?:tests?|testing|evals?|evaluations?|benchmarks?|activation|triggers?|routing|cases)\//i.test(
+		name,
+	);
+}
+
+// Test folders go first, since only so much is read.
+function findLookAlikes(root: string, paths: readonly string[]): string[] {
+	const isTest = (path: string): boolean => isInTestFolder(pathFrom(root, path));
+	let room = mostSearchedBytes;
+	return [...paths.filter(isTest), ...paths.filter((path) => !isTest(path))].filter((path) => {
+		const stats = room > 0 ? statOf(path) : undefined;
+		if (!stats?.isFile() || stats.size > largestSearchedFile) return false;
+		room -= stats.size;
+		try {
+			return hasLabelledPrompts(decodeText(readFileSync(path)));
+		} catch {
+			return false;
+		}
+	});
 }
 
 // A long name is that of a plan or an article.
@@ -52,6 +88,7 @@ export function surveyProject(root: string): Survey {
 	const ignored = parseGitignore(
 		isFile(join(root, '.gitignore')) ? readFileSync(join(root, '.gitignore'), 'utf8') : '',
 	);
+	const otherData: string[] = [];
 	const queue = [{folder: root, depth: 0}];
 	for (const {folder, depth} of queue) {
 		for (const entry of entriesOf(folder)) {
@@ -67,10 +104,11 @@ export function surveyProject(root: string): Survey {
 					(testTree.test(name) && dataFile.test(name) && !/package|tsconfig/.test(entry.name))
 				)
 					survey.caseFiles.push(path);
+				else if (dataFile.test(name) && !/^cases\/|lock\.|result|report|output/i.test(name)) otherData.push(path);
 			} else if (ignoredFolder.test(entry.name) || ignored.ignores(`${name}/`)) continue;
 			else if (entry.name === 'evals') survey.evalFolders.push(path);
 			else if (depth < maxDepth && queue.length < maxFolders) queue.push({folder: path, depth: depth + 1});
 		}
 	}
-	return survey;
+	return {...survey, lookAlikes: findLookAlikes(root, otherData)};
 }

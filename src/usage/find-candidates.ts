@@ -6,6 +6,7 @@ import {askedSkill} from './asked.ts';
 import type {Candidate, Reason} from './candidate.ts';
 import {slashSkillOf, type OwnName} from './skill-names.ts';
 import type {Turn} from './turns.ts';
+import {isListed} from '../project/skills/skill-file.ts';
 
 /** A longer prompt is mostly pasted text, and makes a poor case. */
 const longestPrompt = 4000;
@@ -30,7 +31,7 @@ export class CandidateFinder {
 		private readonly onCandidate: (candidate: Candidate) => void,
 	) {
 		this.resembled = clearPicker(skills.map((skill) => ({...skill, description: writtenText(skill)})));
-		this.hidden = new Set(skills.flatMap(({name, hidden}) => (hidden === undefined ? [] : [name])));
+		this.hidden = new Set(skills.flatMap((skill) => (isListed(skill) ? [] : [skill.name])));
 	}
 
 	addTurn(turn: Turn, file: string): void {

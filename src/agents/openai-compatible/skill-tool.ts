@@ -5,6 +5,7 @@ import {indexNames} from '../../core/names.ts';
 import {writtenText, type Skill} from '../../core/snapshot.ts';
 import type {StagedFile, Staging} from '../../core/staging.ts';
 import {parseJson} from '../../core/text.ts';
+import {isListed} from '../../project/skills/skill-file.ts';
 
 export const skillTool = 'load_skill';
 
@@ -18,7 +19,7 @@ export type Served = {readonly result: string} & (
 const inputSchema = z.object({skill: z.string(), file: z.string().nullish()});
 
 function offered({skills}: Staging): Skill[] {
-	return skills.filter(({hidden}) => !hidden);
+	return skills.filter((skill) => isListed(skill));
 }
 
 export function listingOf(staging: Staging): Listing {

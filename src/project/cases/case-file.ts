@@ -1,7 +1,7 @@
 import {decodeData, decodeText} from '../../core/decode.ts';
 import type {Problem} from '../../core/problem.ts';
 import type {Parsed} from '../files/disk.ts';
-import {markdownFile} from '../survey.ts';
+import {hasLabelledPrompts, markdownFile} from '../survey.ts';
 import {holdsCases, listsIn} from './case-lists.ts';
 import {limits, tooManyCases} from './limits.ts';
 import {parseJsonCases} from './parse-json.ts';
@@ -37,10 +37,11 @@ function afterComments(text: string): string {
 }
 
 // The format is detected from the content, since even a spreadsheet's ".csv" may contain tabs.
-export function parseTree(text: string, file: string): Tree {
+export function parseTree(text: string, file: string, report?: ListContext['report']): Tree {
 	if (markdownFile.test(file) && !/^\s*(?:\{|\[\s*\{)/.test(text)) {
-		const groups = parseMarkdownCases(text);
-		if (itemsOf(groups).length > 0) return groups;
+		const {groups, doubts} = parseMarkdownCases(text);
+		for (const {line, message} of doubts) report?.('unclear-label', 'warning', line, message);
+		if (itemsOf(groups).length + doubts.length > 0) return groups;
 	}
 	const start = afterComments(text);
 	const [isYamlName, isTableName] = [/\.ya?ml$/i.test(file), /\.[ct]sv$/i.test(file)];
@@ -78,15 +79,18 @@ function readLists(
 ): WrittenCase[] {
 	const text = readText(content);
 	if ((text.match(promptKey)?.length ?? 0) > limits.cases) throw new ParseError(1, tooManyCases);
-	const tree = parseTree(text, file);
+	const tree = parseTree(text, file, report);
 	if (origin !== 'named' && isMessageList(tree)) return [];
 	const tests = readPromptfoo(tree, report, config);
 	if (tests) return tests;
 	const written = listsIn(tree, file);
-	const lists = withValueLabels(written).filter((list) => !list.isNested || holdsCases(list));
+	const labelled = withValueLabels(written);
+	const lists = labelled.filter((list) => !list.isNested || holdsCases(list));
 	const isUsual = written.some((list) => !list.isNested && holdsCases(list));
 	const agent = tree.kind === 'map' && !fieldsOf(tree).get('skill') ? textOf(fieldsOf(tree).get('agent')) : undefined;
-	const isEmpty = tree.kind === 'null' || (lists.length > 0 && lists.every(({items}) => items.length === 0));
+	const isEmpty =
+		(tree.kind !== 'text' && itemsOf(tree).length === 0) ||
+		(lists.length > 0 && lists.every(({items}) => items.length === 0));
 	const mustBeCases =
 		origin === 'named' ||
 		(origin === 'placed' &&
@@ -101,7 +105,7 @@ function readLists(
 				? 'has no list of prompts with a trigger label or checks'
 				: `tests the agent "${agent}", not a skill`;
 		report(
-			mustBeCases ? 'invalid-case-file' : 'skipped-case-file',
+			mustBeCases ? 'invalid-case-file' : hasLabelledPrompts(text) ? 'unread-case-file' : 'skipped-case-file',
 			mustBeCases ? 'error' : 'note',
 			1,
 			mustBeCases ? `${why}. Write a list of "- prompt: …" with "expect: <skill>".` : `skipped: it ${why}.`,
@@ -109,6 +113,10 @@ function readLists(
 		return [];
 	}
 	if (lists.reduce((total, {items}) => total + items.length, 0) > limits.cases) throw new ParseError(1, tooManyCases);
+	for (const {items} of labelled.filter((list) => list.isNested && list.items.length > 1 && !holdsCases(list))) {
+		const message = `${items.length} prompts are not read: they have no label. Give each "expect: <skill or none>".`;
+		report('unread-case-file', 'note', items[0]?.line ?? 1, message);
+	}
 
 	// A bare list of prompts that the user names is taken as its skill's own.
 	const isBare = origin === 'named' && !lists.some(holdsCases);
@@ -120,7 +128,7 @@ function readLists(
 					(item.kind === 'map' && item.entries.every(([key]) => /^(?:_|\/\/|\$comment)/.test(key)));
 				if (isBlank) return [];
 				const read = readCase(item, {...around, graded: around.graded === true || isBare, report});
-				return [{...read, yieldsId: around.isNested === true || !(isUsual || isBare)}];
+				return [{...read, idRank: around.isNested === true || !(isUsual || isBare) ? 1 : 0}];
 			} catch (error) {
 				if (!(error instanceof ParseError)) throw error;
 				report('invalid-case-file', 'error', error.line, error.message);

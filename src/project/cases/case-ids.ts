@@ -1,7 +1,7 @@
 import {groupBy} from '../../core/lists.ts';
 import type {Problem} from '../../core/problem.ts';
 
-type CaseId = {readonly id: string; readonly file: string; readonly line?: number; readonly yieldsId?: boolean};
+type CaseId = {readonly id: string; readonly file: string; readonly line?: number; readonly idRank?: number};
 
 const plainFolders = /^(?:\.claude|skills|plugins|evals|cases|testing|tests?|case|prompt|)$/;
 
@@ -29,20 +29,20 @@ function countFiles(cases: readonly CaseId[]): Map<string, number> {
 
 /** An id that several files use gets each file's name in front. One that a file uses twice gets a number after it. */
 export function withDistinctIds<T extends CaseId>(cases: readonly T[]): (T & {readonly duplicate?: Problem})[] {
-	const usual = cases.filter(({yieldsId}) => !yieldsId);
-	const [inAll, inUsual] = [countFiles(cases), countFiles(usual)];
+	const upTo = [0, 1, 2].map((most) => countFiles(cases.filter(({idRank = 0}) => idRank <= most)));
 	const taken = new Map<string, {first: CaseId; count: number}>();
 	const identify = (item: T): T & {readonly duplicate?: Problem} => {
 		const {file, line} = item;
-		const wanted = ((item.yieldsId ? inAll : inUsual).get(item.id) ?? 0) > 1 ? qualifiedId(file, item.id) : item.id;
+		const wanted = (upTo[item.idRank ?? 0]?.get(item.id) ?? 0) > 1 ? qualifiedId(file, item.id) : item.id;
 		const clash = taken.get(wanted);
 		let id = wanted;
-		while (clash && (taken.has(id) || inAll.has(id))) id = `${wanted}-${++clash.count}`;
+		while (clash && (taken.has(id) || upTo.at(-1)?.has(id))) id = `${wanted}-${++clash.count}`;
 		taken.set(id, {first: item, count: 1});
 		if (clash?.first.file !== file) return {...item, id};
 		const message = `has the same id or prompt as line ${clash.first.line}, so its id is "${id}". Change or remove one.`;
 		return {...item, id, duplicate: {id: 'duplicate-case', severity: 'warning', file, line, message}};
 	};
-	const first = new Map(usual.map((item) => [item, identify(item)]));
-	return cases.map((item) => first.get(item) ?? identify(item));
+	const ranked = cases.toSorted((a, b) => (a.idRank ?? 0) - (b.idRank ?? 0));
+	const identified = new Map(ranked.map((item) => [item, identify(item)]));
+	return cases.map((item) => identified.get(item) ?? item);
 }

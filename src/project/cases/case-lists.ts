@@ -9,8 +9,6 @@ export type CaseList = Omit<ListContext, 'report'> & {
 	readonly items: readonly Tree[];
 	/** What the name or label of its group says, for the rows that have no label of their own. */
 	readonly groupAnswer?: Answer;
-	/** It is not under one of the usual keys, so only labels show that its rows are cases. */
-	readonly isNested?: boolean;
 };
 
 type Around = Omit<CaseList, 'items'>;
@@ -111,7 +109,7 @@ export function holdsCases({items, own, graded, skill, unclear, isNested}: CaseL
 		const {get} = fieldsOf(item);
 		const isLabelled = labelKeys.some((key) => get(key));
 		if (!get('prompt')) return isLabelled && get('shouldTrigger') !== undefined;
-		return isLabelled || (!isNested && (graded === true || skill !== undefined || gradingKeys.some((key) => get(key))));
+		return isLabelled || gradingKeys.some((key) => get(key)) || (!isNested && (graded === true || skill !== undefined));
 	};
 	return own !== undefined || unclear !== undefined || items.some(isCase);
 }

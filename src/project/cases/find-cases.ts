@@ -12,7 +12,7 @@ import {caseParsers, parsersUnder} from './case-file.ts';
 import {correctionFiles, parseCorrections} from './corrections.ts';
 import {isSessionFile, withHistoryRead} from './history-file.ts';
 import {limits} from './limits.ts';
-import {holdsTriggerLists, isSkillPage} from './markdown-files.ts';
+import {holdsTriggerLists, whyNotCases} from './markdown-files.ts';
 import {isSuiteFile, readSuiteCase} from './plugin-eval.ts';
 import {promptfooTestFiles} from './promptfoo-files.ts';
 import {markQuestions, quizRecord} from './quiz-questions.ts';
@@ -49,8 +49,14 @@ function filesUnder(disk: Disk, folder: string): string[] {
 	);
 }
 
+function reportUnread(disk: Disk, path: string, why: string): void {
+	const message = `skipped: it has lists of prompts, but ${why}. Name it with --cases to run them.`;
+	disk.report(path, {id: 'unread-case-file', severity: 'note', line: 1, message});
+}
+
 /** The files that may hold cases, where people keep them. Their content decides whether they do. */
-export function findCaseFiles(disk: Disk, {ownerFolders, evalFolders, extraCaseFiles}: Discovery): string[] {
+export function findCaseFiles(disk: Disk, discovery: Discovery): string[] {
+	const {ownerFolders, evalFolders, extraCaseFiles, strayCaseFiles} = discovery;
 	const beside = ownerFolders.flatMap((home) =>
 		disk
 			.list(home)
@@ -69,9 +75,19 @@ export function findCaseFiles(disk: Disk, {ownerFolders, evalFolders, extraCaseF
 	);
 	const loose = unique([...beside, ...extraCaseFiles])
 		.filter((path) => !markdownFile.test(path) || holdsTriggerLists(disk, path))
-		.filter((path) => !folders.some((folder) => isInside(path, folder)) && !isSkillPage(disk, path, ownerFolders));
-	const files = [...inFolders, ...loose].filter(isFile);
+		.filter((path) => !folders.some((folder) => isInside(path, folder)));
+	const isCaseFile = (path: string): boolean => {
+		const isPage = markdownFile.test(path) && !isSuiteFile(path);
+		const why = isPage ? whyNotCases(disk, path, discovery, loose.includes(path)) : undefined;
+		if (why) reportUnread(disk, path, why);
+		return !why;
+	};
+	const files = unique([...inFolders, ...loose])
+		.filter(isFile)
+		.filter(isCaseFile);
 	const all = [...files, ...promptfooTestFiles(disk, files).keys()];
+	for (const path of strayCaseFiles.filter((one) => !all.includes(one) && isFile(one)))
+		reportUnread(disk, path, 'it is not in cases/, evals/ or a folder of tests');
 	return [...groupBy(all, (path) => [realPath(path)]).values()].flatMap((same) => same.slice(0, 1));
 }
 
@@ -122,7 +138,9 @@ export function readCaseFiles(disk: Disk, found: readonly string[], named: reado
 		}
 		const config = configs.get(path);
 		const cases = disk.parse(path, (config ? parsersUnder(config) : caseParsers)[origin])?.value ?? [];
-		return [{file: disk.name(path), cases: origin === 'named' ? cases : markQuestions(disk, path, cases)}];
+		const isLookAlike = origin === 'found' && !config && disk.memory.survey?.lookAlikes.includes(path) === true;
+		const ranked = isLookAlike ? cases.map((item) => ({...item, idRank: 2})) : cases;
+		return [{file: disk.name(path), cases: origin === 'named' ? cases : markQuestions(disk, path, ranked)}];
 	};
 	const files = paths.flatMap((path) => {
 		const origin = named.includes(path) ? 'named' : isInside(path, join(disk.root, 'cases')) ? 'placed' : 'found';

@@ -32,7 +32,7 @@ function parseValue(text: string, firstLine: number): Tree {
 					.at(-1)
 					?.add(
 						value === null
-							? {kind: 'null', line}
+							? {kind: 'null', line, isTyped: true}
 							: {kind: 'text', line, text: typeof value === 'string' ? value : text.slice(offset, offset + length)},
 					);
 			},

@@ -1,19 +1,27 @@
 import {stripVTControlCharacters} from 'node:util';
+import {clip, count} from '../../core/text.ts';
 import {answerIn, mentionsFiring, type Answer} from './label-words.ts';
+import {mayChangeAnswer, shortAnswerIn} from './markdown-doubts.ts';
 import {meaningOf} from './spellings.ts';
 import type {Tree} from './tree.ts';
 
 /** A weak title counts only for its own items, in a file that also has a clear one or is about triggering. */
 type Title = {readonly answer: Answer; readonly subject?: string; readonly skill?: string; readonly isWeak?: boolean};
-type Section = {readonly level: number; readonly text: string; readonly line: number; readonly title?: Title};
-type Group = {readonly tree: Tree; readonly title: Title; readonly isUnderTriggers: boolean};
+type Section = {
+	readonly level: number;
+	readonly text: string;
+	readonly line: number;
+	readonly title?: Title;
+	readonly isDoubt?: boolean;
+};
+type Doubt = {readonly line: number; readonly message: string};
+type Group = {readonly tree: Tree; readonly title: Title; readonly isUnderTriggers: boolean; readonly doubt?: Doubt};
 type Row = {text: string; readonly line: number; readonly indent: number};
 
 // A bold line, or one that ends in a colon, ranks below every real heading.
 const minorLevel = 7;
 // The items below such a heading do not take the label of the heading above it.
-const unlabelled =
-	/(?:\bnot|n['’]t|never) (?:be )?(?:trigger|activat|fire|invok|load)|ambiguous|borderline|either|unclear|\b(?:notes?|results?|findings|rationale)\b/i;
+const unlabelled = /\b(?:notes?|results?|findings|rationale)\b/i;
 const listItem = /^( *)(?:[-*+•]|\d+[.)]) +(?:\[[ xX]\] +)?(.*)$/;
 const quotePairs = [
 	/^"(.+?)"(?=\s*$|[.,;:]?\s+[-–—→←=(#✓✔✅❌✗]|[.,;:]$|:\s)/s,
@@ -32,6 +40,7 @@ function isClear(words: string): boolean {
 function titleOf(heading: string): Title | undefined {
 	const text = heading.replaceAll(/[*]/g, '').trim();
 	if (/should (?:trigger|activate|fire|invoke|load) (?:an)?other\b/i.test(text)) return {answer: 'no'};
+	if (/should[- ]trigger.*should[- ]not|should[- ]not.*should[- ]trigger/i.test(text)) return undefined;
 	const parts = text.split(/\s[-–—]\s|:\s|[()]/).map((part) => part.trim());
 	for (const part of parts) {
 		const answer = isClear(part) ? answerIn(part) : undefined;
@@ -40,7 +49,7 @@ function titleOf(heading: string): Title | undefined {
 		const named = isClear(verb) ? answerIn(verb) : undefined;
 		if (named) return quote || word ? {answer: named, skill: name} : {answer: named, subject: name};
 	}
-	const answer = answerIn(parts[0] ?? '');
+	const answer = answerIn(parts[0] ?? '') ?? shortAnswerIn(text);
 	return answer === 'no' || (answer && /positive/i.test(text)) ? {answer, isWeak: true} : undefined;
 }
 
@@ -58,6 +67,48 @@ function sectionAt(row: string, next: string, line: number): Section | undefined
 		? isLabel || (isParagraph && !title.isWeak)
 		: isParagraph && (/^\*\*[^*]+\*\*:?$/.test(text) || (isLabel && unlabelled.test(text)));
 	return isMinor ? {level, text, line, title} : undefined;
+}
+
+/** The open sections once this one begins. A bold line has no clear end, so the next one may be inside it or after it. */
+function enter(open: readonly Section[], section: Section, hasItems: boolean): Section[] {
+	const {level, text, title} = section;
+	const last = open.at(-1);
+	// With no items of its own, such a line is about the headings that follow it.
+	const spans =
+		!hasItems &&
+		level < minorLevel &&
+		last?.level === minorLevel &&
+		Boolean(last.title ?? last.isDoubt) &&
+		open.some((other) => other.title && other.level < level);
+	const sections = spans ? [...open.filter((other) => other.level < level), {...last, level: level - 0.5}] : open;
+	const isInside = level === minorLevel && !title && last?.level === minorLevel && Boolean(last.title ?? last.isDoubt);
+	const outer = isInside ? sections : sections.filter((other) => other.level < level);
+	const answer = outer.findLast((other) => other.title)?.title?.answer;
+	const isDoubt = !title && answer !== undefined && (isInside || mayChangeAnswer(text, answer));
+	return [...outer, {...section, isDoubt}];
+}
+
+// Prose right below a title introduces its list. Between items, or as a label, it may start another.
+function proseAt(
+	row: string,
+	line: number,
+	sections: readonly Section[],
+	rows: readonly Row[],
+	isOpen: boolean,
+): Section | undefined {
+	const answer = sections.findLast(({title}) => title)?.title?.answer;
+	const [, indent, item] = listItem.exec(row) ?? [];
+	const text = (item ?? row).trim();
+	const isLabel = /:[*_]*$/.test(text.slice(-10));
+	const isProse =
+		item === undefined
+			? !row.includes('|') && (isLabel || (!isOpen && /^ {0,2}\S/.test(row)))
+			: isLabel && indent === '';
+	const isIntroduction = rows.length === 0 && item === undefined && (sections.at(-1)?.title !== undefined || !isLabel);
+	const isRemark = /^ {2}/.test(row) && isOpen;
+	return answer && isProse && !isIntroduction && !isRemark && mayChangeAnswer(text, answer)
+		? {level: minorLevel, text, line, title: undefined}
+		: undefined;
 }
 
 // The prompt is often in quotes, with a remark after it.
@@ -95,7 +146,12 @@ function groupOf(sections: readonly Section[], rows: readonly Row[], fileSkill: 
 		// A template has placeholders where the prompts will be.
 		.filter(({text}) => !/^(?:\[[^\]]*\]|<[^>]*>|\{[^}]*\}|\.{3}|…|TODO|TBD|)$/.test(text));
 	const below = sections.slice(at + 1);
-	if (!title || items.length === 0 || below.some(({text}) => title.isWeak === true || unlabelled.test(text))) return [];
+	const end = below.find(({isDoubt}) => isDoubt === true || title?.isWeak === true);
+	if (!title || items.length === 0 || below.some(({text}) => unlabelled.test(text))) return [];
+	const doubt = end && {
+		line: end.line,
+		message: `"${clip(end.text, 60)}" may change what the list means, so ${count(items.length, 'item below it is', 'items below it are')} not read. Put prompts directly under "Should trigger" or "Should not trigger".`,
+	};
 	const entry = (key: string, text: string): [string, Tree] => [key, {kind: 'text', text, line}];
 	const skill = title.skill ?? fileSkill;
 	const names = [...sections.slice(0, at).map(({text}) => text), ...(title.subject ? [title.subject] : [])];
@@ -110,11 +166,11 @@ function groupOf(sections: readonly Section[], rows: readonly Row[], fileSkill: 
 	};
 	// The headings above may name the skill.
 	const tree = names.reduceRight<Tree>((inner, name) => ({kind: 'map', line, entries: [[`# ${name}`, inner]]}), group);
-	return [{tree, title, isUnderTriggers: names.some(mentionsFiring)}];
+	return [{tree, title, isUnderTriggers: names.some(mentionsFiring), doubt}];
 }
 
 /** The list items and table rows under headings such as "Should trigger" and "Should NOT trigger", as a list of groups. */
-export function parseMarkdownCases(text: string): Tree {
+export function parseMarkdownCases(text: string): {groups: Tree; doubts: Doubt[]} {
 	const blank = (hidden: string): string => hidden.replaceAll(/[^\n]/g, '');
 	const front = /^---\n(?:\w[^\n]*:[^]*?)\n---(?=\n)/.exec(text)?.[0] ?? '';
 	const fileSkill = /^skill(?:_name)?: *["']?([\w:.-]+)/m.exec(front)?.[1];
@@ -136,12 +192,12 @@ export function parseMarkdownCases(text: string): Tree {
 			fence = fence && mark?.startsWith(fence) ? undefined : (fence ?? mark);
 			continue;
 		}
-		const section = sectionAt(row, next, line);
+		const section = sectionAt(row, next, line) ?? proseAt(row, line, sections, rows, open !== undefined);
 		const [, indent, item] = listItem.exec(row) ?? [];
 		if (!row.includes('|')) column = undefined;
 		if (section) {
 			groups.push(...groupOf(sections, rows, fileSkill));
-			sections = [...sections.filter(({level}) => level < section.level), section];
+			sections = enter(sections, section, rows.length > 0);
 			[rows, open] = [[], undefined];
 		} else if (/^[\s|:=*_-]*$/.test(row)) open = undefined;
 		else if (column !== undefined) rows.push({text: cellsOf(row)[column] ?? '', line, indent: 0});
@@ -160,5 +216,7 @@ export function parseMarkdownCases(text: string): Tree {
 	groups.push(...groupOf(sections, rows, fileSkill));
 	const hasBoth = new Set(groups.map(({title}) => title.answer)).size > 1;
 	const isTest = hasBoth && groups.some(({title, isUnderTriggers}) => !title.isWeak || isUnderTriggers);
-	return {kind: 'list', line: 1, items: groups.filter(({title}) => isTest || !title.isWeak).map(({tree}) => tree)};
+	const kept = groups.filter(({title}) => isTest || !title.isWeak);
+	const items = kept.flatMap(({tree, doubt}) => (doubt ? [] : [tree]));
+	return {groups: {kind: 'list', line: 1, items}, doubts: kept.flatMap(({doubt}) => doubt ?? [])};
 }

@@ -42,7 +42,7 @@ function scalarTree(node: Scalar, text: string, line: number, aliases: ReadonlyS
 	// "!important" and "&more" start a sentence more often than they are a tag or an anchor that nothing uses.
 	const anchor = node.anchor && !aliases.has(node.anchor) ? `&${node.anchor} ` : '';
 	const tag = node.tag && /^!(?!!)/.test(node.tag) ? `${node.tag} ` : anchor;
-	if (/^(?:null|Null|NULL|~|)$/.test(tag + value)) return {kind: 'null', line};
+	if (/^(?:null|Null|NULL|~|)$/.test(tag + value)) return {kind: 'null', line, isTyped: value !== ''};
 	return {kind: 'text', text: tag + value, comment: trailing.exec(text)?.[0].trimEnd(), line};
 }
 

@@ -122,7 +122,7 @@ function readTest(test: Tree, config: Tree): WrittenCase[] {
 		none: false,
 		tags,
 		line,
-		yieldsId: true,
+		idRank: 1,
 	}));
 }
 

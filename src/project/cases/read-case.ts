@@ -19,6 +19,8 @@ export type ListContext = Pick<WrittenCase, 'unclear' | 'groupNames'> & {
 	readonly tags?: readonly string[];
 	/** An answer test, which expects its own skill when it has no label. */
 	readonly graded?: boolean;
+	/** It is not under one of the usual keys, so only labels or checks show that its rows are cases. */
+	readonly isNested?: boolean;
 	readonly report: (id: ProblemId, severity: Problem['severity'], line: number, message: string) => void;
 };
 
@@ -66,6 +68,12 @@ function promptOf(tree: Tree | undefined, line: number, {report}: ListContext): 
 	return checkPrompt(textOf(tree), line);
 }
 
+// A key with nothing after it, or an empty cell, may just be unfinished.
+function saysNothingFires(tree: Tree | undefined): boolean {
+	if (tree?.kind === 'list') return tree.items.length === 0;
+	return tree?.kind === 'text' ? tree.text === '' && !tree.isCell : tree?.kind === 'null' && tree.isTyped === true;
+}
+
 export function labelOf(fields: Fields, line: number, around: Pick<ListContext, 'own' | 'skill'>): Label {
 	const [stated, excluded] = [fields.get('shouldTrigger'), namesOf(fields, 'shouldNotTrigger')];
 	const word = textOf(stated);
@@ -88,8 +96,11 @@ export function labelOf(fields: Fields, line: number, around: Pick<ListContext, 
 
 	const label = {expect, any, forbid, none};
 	if (fires === true) return {...label, own: expect.length + any.length > 0 ? undefined : 'yes'};
-	if (fires === undefined)
-		return {...label, own: fields.get('expect')?.kind === 'null' && !fields.isOurs ? 'quiet' : undefined};
+	if (fires === undefined) {
+		const isEmpty = saysNothingFires(fields.get('expect')) && expect.length + any.length + forbid.length === 0;
+		if (fields.isOurs) return {...label, none: none || isEmpty};
+		return {...label, own: isEmpty || fields.get('expect')?.kind === 'null' ? 'quiet' : undefined};
+	}
 	// "Should not trigger" is about one skill: the one that the case is for, or else the one that it would expect.
 	const isOther = around.skill !== undefined && !expect.includes(around.skill);
 	return expect.length === 0 || isOther
@@ -104,6 +115,20 @@ export function skillPatterns(graders: readonly unknown[]): SkillPattern[] {
 		if (type !== 'tool_used' || tool !== 'Skill' || (wanted && min === '0')) return [];
 		return [{pattern: typeof pattern === 'string' ? pattern : undefined, wanted}];
 	});
+}
+
+/** The skills that `skill-invocation` graders name under one of these keys of their `config`. */
+function invoked(graders: readonly unknown[], keys: RegExp): string[] {
+	return graders
+		.map((grader) => asObject(grader) ?? {})
+		.filter(({type}) => type === 'skill-invocation' || type === 'skill_invocation')
+		.flatMap(({config}) => Object.entries(asObject(config) ?? {}))
+		.flatMap(([key, names]) => (keys.test(key) ? [names].flat() : []))
+		.filter((name) => typeof name === 'string');
+}
+
+function inputFilesOf(fields: Fields): string[] {
+	return itemsOf(fields.get('files')).flatMap((file) => textOf(file) ?? (file.kind === 'map' ? ['(inline)'] : []));
 }
 
 /** The sentences of assertions and graders, which may be text or objects. */
@@ -159,13 +184,18 @@ export function readCase(tree: Tree, around: ListContext): WrittenCase {
 	const {line} = tree;
 	const fields = fieldsOf(tree);
 	const skill = textOf(fields.get('skill')) ?? around.skill;
-	const {own: labelled, ...label} = labelOf(fields, line, {own: around.own, skill});
+	const {own: labelled, ...stated} = labelOf(fields, line, {own: around.own, skill});
 	const graders = fields
 		.all('graders')
 		.flatMap(itemsOf)
 		.filter(({kind}) => kind === 'map')
 		.map(toPlain);
 	const patterns = skillPatterns(graders);
+	const label = {
+		...stated,
+		expect: [...stated.expect, ...invoked(graders, /^required/)],
+		forbid: [...stated.forbid, ...invoked(graders, /^(?:disallowed|forbidden)/)],
+	};
 	const isLabelled =
 		labelled !== undefined ||
 		around.unclear !== undefined ||
@@ -187,9 +217,10 @@ export function readCase(tree: Tree, around: ListContext): WrittenCase {
 		);
 	}
 	const tags = unique([...namesOf(fields, 'tags'), ...(around.tags ?? [])]);
-	const files = itemsOf(fields.get('files')).flatMap(
-		(file) => textOf(file) ?? (file.kind === 'map' ? ['(inline)'] : []),
-	);
+	const files = inputFilesOf(fields);
+	// A label is the author's word that the prompt alone decides. A guess has no such backing.
+	const hasSetup = !isLabelled && fields.unknown.some(([key, {kind}]) => key === 'setup' && kind === 'map');
+	const setup = hasSetup && around.isNested ? 'the files of its "setup"' : undefined;
 	const expectations = fields.all('expectations').flatMap(itemsOf).map(toPlain);
 	const texts = (key: Key): string[] => fields.all(key).flatMap((value) => textOf(value) ?? []);
 	const [ids, reference] = [texts('id'), textOf(fields.get('reference'))];
@@ -213,7 +244,7 @@ export function readCase(tree: Tree, around: ListContext): WrittenCase {
 		unclear: around.unclear,
 		groupNames: around.groupNames,
 		patterns,
-		needs: files.length > 0 ? `input files (${files.slice(0, 3).join(', ')})` : undefined,
+		needs: files.length > 0 ? `input files (${files.slice(0, 3).join(', ')})` : setup,
 		grading: isGraded ? {graders, expectations, reference, files, settings: settingsOf(fields)} : undefined,
 	};
 }

@@ -7,6 +7,7 @@ import {count} from '../../core/text.ts';
 import {withDistinctIds} from './case-ids.ts';
 import {expectationOf, type Known, type Resolved} from './expectation.ts';
 import {limits, tooManyCases} from './limits.ts';
+import {mergeLinked, skillPathFinder} from './linked-skills.ts';
 import {matchCorrections, type PlacedCorrection} from './match-corrections.ts';
 import {noSkill} from './no-skill.ts';
 import {familyOf, ownerOf} from './owner.ts';
@@ -21,6 +22,7 @@ const maxFaultsPerCase = 20;
 function knownSkills(
 	skills: readonly Skill[],
 	chosen: readonly string[],
+	root: string,
 ): (source: CaseFile, item: WrittenCase) => Known {
 	const shared = {
 		match: patternMatcher(skills),
@@ -31,8 +33,10 @@ function knownSkills(
 	};
 	const selected = chosen.length > 0 ? selectSkills(skills, chosen).map(({name}) => name) : [];
 	const byPlace = new Map<string, Known>();
-	return (source, {groupNames = []}) => {
-		const place = JSON.stringify([source.file, groupNames]);
+	const throughSkill = skillPathFinder(root, skills);
+	return (found, {groupNames = []}) => {
+		const place = JSON.stringify([found.file, groupNames]);
+		const source = byPlace.has(place) ? found : {...found, file: throughSkill(found.file)};
 		let owner: {name?: string} | undefined;
 		const known = byPlace.get(place) ?? {
 			...shared,
@@ -99,32 +103,35 @@ function guessNotes(cases: readonly Case[]): Problem[] {
 
 /**
  * Gives each case its listed skill names and an id of its own. One that cannot be run is kept, with the reason.
- * `chosen` are the `--skill` values. `unloaded` are the skills of the plugins that `--plugin` leaves out.
+ * `chosen` are the `--skill` values. `unselected` are the skills of the plugins that `--plugin` leaves out.
  */
 export function resolveCases(
 	files: readonly CaseFile[],
-	skills: readonly Skill[],
+	loaded: readonly Skill[],
 	chosen: readonly string[] = [],
-	unloaded: readonly Skill[] = [],
+	unselected: readonly Skill[] = [],
+	root = '/',
 ): {cases: Case[]; problems: Problem[]} {
 	if (files.reduce((total, {cases}) => total + cases.length, 0) > limits.cases) {
 		const message = `the project ${tooManyCases}`;
 		return {cases: [], problems: [{id: 'too-many-cases', severity: 'error', file: '.', message}]};
 	}
-	const knownTo = knownSkills([...skills, ...unloaded], chosen);
+	const [skills, unloaded] = mergeLinked(root, loaded, unselected);
+	const knownTo = knownSkills([...skills, ...unloaded], chosen, root);
 	const absent = new Set(unloaded.map(({name}) => name));
 	// Ids are given before any case is dropped, so that they do not depend on which plugins are loaded.
 	const identified = withDistinctIds(
 		files.flatMap((source) =>
 			source.cases.map((written) => {
 				const id = written.id ?? deriveId(written.prompt, written.historyPath?.path ?? written.history?.key);
-				return {id, writtenId: id, file: source.file, line: written.line, yieldsId: written.yieldsId, source, written};
+				return {id, writtenId: id, file: source.file, line: written.line, idRank: written.idRank, source, written};
 			}),
 		),
 	);
 	const problems: Problem[] = [];
 	const corrections = matchCorrections(files, identified, problems);
 	const reported = new Set<string>();
+	let leftOut = 0;
 	const cases = identified.flatMap(({id, source, written, duplicate}): Case[] => {
 		const correction = corrections.get(id);
 		if (written.isQuestion && !correction?.label) return [];
@@ -132,7 +139,10 @@ export function resolveCases(
 		const known = knownTo(source, item);
 		const resolved = expectationOf(item, known);
 		const expectation = withoutUnloaded(resolved.expectation, resolved.owner ? [resolved.owner] : known.family, absent);
-		if (!expectation) return [];
+		if (!expectation) {
+			leftOut++;
+			return [];
+		}
 
 		const {file} = source;
 		const {prompt, history, tags, line, grading} = item;
@@ -145,5 +155,9 @@ export function resolveCases(
 		const label = {...expectation, ...(expectsNone && {expectsNone})};
 		return [{id, prompt, ...(history && {history}), ...label, tags, file, line, ...skip, grading, guessed}];
 	});
+	if (leftOut > 0) {
+		const message = `--plugin leaves out ${count(leftOut, 'case')} of ${leftOut + cases.length}, for skills that it does not load.`;
+		problems.push({id: 'cases-left-out', severity: 'note', file: '.', message});
+	}
 	return {cases, problems: [...problems, ...guessNotes(cases)]};
 }

@@ -76,7 +76,15 @@ export type Fields = {
 
 export function fieldsOf(tree: Tree): Fields {
 	const entries = tree.kind === 'map' ? tree.entries : [];
-	const found = entries.map((entry) => ({entry, written: squash(entry[0]), ...meanings.get(squash(entry[0]))}));
+	// "chain" has other meanings too, so it counts only as a list, in a case that has no "expect".
+	const isChain = ([key, {kind}]: readonly [string, Tree]): boolean =>
+		kind === 'list' &&
+		/^(?:expected)?(?:skill)?chain$/.test(squash(key)) &&
+		!entries.some(([other]) => meaningOf(other) === 'expect');
+	const found = entries.map((entry) => {
+		const written = isChain(entry) ? 'expects' : squash(entry[0]);
+		return {entry, written, ...meanings.get(written)};
+	});
 	const known = found.filter(({key}) => key !== undefined).sort((a, b) => (a.rank ?? 0) - (b.rank ?? 0));
 	const all = (wanted: Key): Tree[] => known.filter(({key}) => key === wanted).map(({entry}) => entry[1]);
 	return {

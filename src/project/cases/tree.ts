@@ -1,7 +1,7 @@
 /** JSON, YAML and tables in one shape, with line numbers. Every scalar is text, as it was typed. */
 export type Tree = {readonly line: number} & (
 	| {readonly kind: 'text'; readonly text: string; readonly comment?: string; readonly isCell?: boolean}
-	| {readonly kind: 'null'}
+	| {readonly kind: 'null'; readonly isTyped?: boolean}
 	| {readonly kind: 'list'; readonly items: readonly Tree[]}
 	| {readonly kind: 'map'; readonly entries: readonly (readonly [key: string, value: Tree])[]}
 );

@@ -89,6 +89,10 @@ function withKey(row: Tree, from: string | undefined, to: string): Tree {
 	return {...row, entries: row.entries.map(([key, value]) => [key === from ? to : key, value])};
 }
 
+function hasChecks(row: Tree): boolean {
+	return (['forbid', 'graders', 'expectations', 'reference'] as const).some((key) => fieldsOf(row).get(key));
+}
+
 function labelRow(row: Tree, columns: readonly Column[], list: CaseList): CaseList {
 	const cells = columns.flatMap((column) => {
 		const cell = column.cells.get(row);
@@ -102,6 +106,8 @@ function labelRow(row: Tree, columns: readonly Column[], list: CaseList): CaseLi
 	const single = {...list, items: [read]};
 	if (answers.length > 1) return {...single, unclear: `has ${shown}, which disagree.`};
 	if (own) return {...single, own};
+	// Where only the exceptions are marked, the other answer tests get a guessed label.
+	if (cells.length === 0 && hasChecks(row)) return single;
 	if (columns.length === 0 || (list.graded && !cells.some(({key}) => labelKey.test(squash(key))))) return single;
 	const found = cells.length > 0 ? `has ${shown}, which does not say` : `has no "${columns[0]?.key}" to say`;
 	return {...single, unclear: `${found} whether the skill should fire.`};
@@ -125,8 +131,6 @@ export function withValueLabels(lists: readonly CaseList[]): CaseList[] {
 		if (labels.length > 0 || list.groupAnswer)
 			return list.items.map((row) => (rows.has(row) ? labelRow(row, labels, list) : {...list, items: [row]}));
 		const isUnclear = flag && !graded && !list.isNested && list.items.every((row) => rows.has(row));
-		const hasChecks = (row: Tree): boolean =>
-			(['forbid', 'graders', 'expectations', 'reference'] as const).some((key) => fieldsOf(row).get(key));
 		return isUnclear && !list.items.some(hasChecks)
 			? [{...list, unclear: `has true or false under "${flag.key}", which may or may not be its label.`}]
 			: [list];

@@ -53,8 +53,8 @@ export type WrittenCase = {
 	readonly groupNames?: readonly string[];
 	/** A question of a quiz, which is no case. */
 	readonly isQuestion?: boolean;
-	/** Where a case in one of the usual formats has the same id, that one keeps it. */
-	readonly yieldsId?: boolean;
+	/** Of cases with one id, the lowest rank keeps it: 0 in the usual formats, 1 in others, 2 in a file found by its content. */
+	readonly idRank?: number;
 };
 
 export type Label = Pick<WrittenCase, 'expect' | 'any' | 'forbid' | 'none' | 'own'>;

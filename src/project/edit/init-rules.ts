@@ -1,4 +1,5 @@
 import {join} from 'node:path';
+import type {Listing} from '../../core/listing.ts';
 import {bareName} from '../../core/names.ts';
 import {UserError} from '../../core/problem.ts';
 import {writtenText, type Snapshot} from '../../core/snapshot.ts';
@@ -8,6 +9,7 @@ import {lstatOf} from '../files/links.ts';
 import {findDestination, requireUnmoved, type Destination} from './destination.ts';
 import {findHookHome, type InstallTarget} from './hook-target.ts';
 import {replaceFile} from './write-file.ts';
+import {isListed} from '../skills/skill-file.ts';
 
 /** A first skill-rules.json. Nothing is written until `apply`. */
 export type RulesDraft = {
@@ -31,7 +33,7 @@ function formatRules(rules: DraftedRules): string {
 }
 
 /** Drafts rules for the skills that the model can call: a plugin's own, or all. It is undefined if there are none. */
-export function planRules(snapshot: Snapshot, target: InstallTarget): RulesDraft | undefined {
+export function planRules(snapshot: Snapshot, target: InstallTarget, listing?: Listing): RulesDraft | undefined {
 	const {root, plugin} = target;
 	const existing = existingRuleFile(snapshot, target);
 	if (existing)
@@ -40,7 +42,10 @@ export function planRules(snapshot: Snapshot, target: InstallTarget): RulesDraft
 		);
 	const skills = snapshot.skills
 		.filter(
-			({name, kind, hidden}) => kind === 'skill' && !hidden && (plugin === undefined || name.startsWith(`${plugin}:`)),
+			(skill) =>
+				skill.kind === 'skill' &&
+				isListed(skill, listing) &&
+				(plugin === undefined || skill.name.startsWith(`${plugin}:`)),
 		)
 		.map((skill) => ({name: plugin === undefined ? skill.name : bareName(skill.name), text: writtenText(skill)}));
 	if (skills.length === 0) return undefined;

@@ -6,7 +6,7 @@ import {pathFrom} from '../../platform/folders.ts';
 
 /** What a search of the whole project finds, including outside the usual places. */
 export type Survey = Readonly<
-	Record<'skills' | 'plugins' | 'packages' | 'evalFolders' | 'caseFiles', readonly string[]>
+	Record<'skills' | 'plugins' | 'packages' | 'evalFolders' | 'caseFiles' | 'lookAlikes', readonly string[]>
 >;
 
 export type Loaded = {readonly content: Buffer; readonly hash: string; readonly executable: boolean};

@@ -66,6 +66,16 @@ export function skillFoldersOf(disk: Disk, plugin: PluginSource): {folder: strin
 	return found.filter(({folder}, index) => found.findIndex((other) => other.folder === folder) === index);
 }
 
+/** Where a plugin keeps the Markdown, other than skills, that the agent loads. */
+export function loadedPathsOf(disk: Disk, plugin: PluginSource): string[] {
+	const {agents, commands, outputStyles} = readManifest(disk, plugin);
+	const paths = listedPaths(
+		plugin.source,
+		['agents', 'commands', 'rules', 'output-styles', agents, commands, outputStyles].flat(),
+	);
+	return paths.filter((path) => path !== plugin.source);
+}
+
 /** The files that staging rewrites or withholds, whether or not they exist. */
 export function configFilesOf(disk: Disk, plugin: PluginSource): string[] {
 	const named = listedPaths(plugin.source, readManifest(disk, plugin).hooks);

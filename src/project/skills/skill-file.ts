@@ -1,5 +1,7 @@
 import {hashOf} from '../../core/hash.ts';
+import type {Listing} from '../../core/listing.ts';
 import type {Problem} from '../../core/problem.ts';
+import type {Skill} from '../../core/snapshot.ts';
 import {oneLine} from '../../core/text.ts';
 import {decodeText} from '../../core/decode.ts';
 import {findBlock, findEntry, type FrontmatterEntry} from './description-entry.ts';
@@ -136,7 +138,9 @@ function fieldProblems(text: string, {fields}: Frontmatter): SkillProblem[] {
 			`when_to_use is cut: the model gets "${fields.when_to_use}". Put it in double quotes.`,
 		);
 	}
-	for (const key of ['allowed-tools', 'hooks'].filter((name) => fields[name])) {
+	for (const key of ['allowed-tools', 'disallowed-tools', 'hooks'].filter(
+		(name) => Object.keys(fields[name] ?? {}).length > 0,
+	)) {
 		add(
 			'note',
 			key,
@@ -149,9 +153,16 @@ function fieldProblems(text: string, {fields}: Frontmatter): SkillProblem[] {
 // This text is stored with each variant, and hashed, so it must not be reworded.
 const hiddenByPaths = 'it sets "paths", and is listed only once a matching file is read or @-mentioned';
 
+/** Whether the model is told of the skill. The probe's listing decides; without one, this predicts it. */
+export function isListed({name, hidden, staged}: Skill, listing?: Listing): boolean {
+	if (listing) return listing.some((entry) => entry.name === name);
+	// Claude Code ignores the "paths" of a plugin's skill.
+	return hidden === undefined || (hidden === hiddenByPaths && /(?:^|\/)plugins\//.test(staged) && name.includes(':'));
+}
+
 /** Whether only its `paths` keep the skill out of the listing. */
-export function isHiddenByPaths({hidden}: Pick<SkillFile, 'hidden'>): boolean {
-	return hidden === hiddenByPaths;
+export function isHiddenByPaths(skill: Skill, listing?: Listing): boolean {
+	return skill.hidden === hiddenByPaths && !isListed(skill, listing);
 }
 
 function hiddenReason({fields}: Frontmatter): string | undefined {

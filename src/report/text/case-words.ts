@@ -48,13 +48,20 @@ export function directReadText({shot}: ClassifiedShot): string {
 	return files.length > 0 ? `read ${nameList(files, 3)} directly` : '';
 }
 
+/** Such as "Loaded testing, but not fixtures". */
+function partlyLoadedText({expect, any}: Case, fired: readonly string[]): string {
+	const choice = any.length === 0 || any.some((name) => fired.includes(name)) ? [] : [any.join(' or ')];
+	return `Loaded ${fired.join(', ')}, but not ${[...expect.filter((name) => !fired.includes(name)), ...choice].join(', ')}`;
+}
+
 /** The commonest way in which a case went wrong, in a few words. */
-function mainFault({shots}: CaseResult): string {
+function mainFault({item, shots}: CaseResult): string {
 	const faults = shots
 		.filter(({outcome}) => outcome !== 'pass')
 		.map((one) => {
 			const {outcome, skills} = one;
-			const fault = skills.length > 0 && outcome !== 'error' ? `${outcome}: ${skills.join(', ')}` : outcome;
+			const called = skills.length > 0 && outcome !== 'error' ? `${outcome}: ${skills.join(', ')}` : outcome;
+			const fault = outcome === 'missed' && one.fired.length > 0 ? partlyLoadedText(item, one.fired) : called;
 			return [fault, directReadText(one)].filter(Boolean).join(', ');
 		});
 	return tally(faults)[0]?.[0] ?? '';

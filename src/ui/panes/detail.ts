@@ -15,6 +15,7 @@ import {latestResult, type SkillRow, type WatchView} from '../../watch/selectors
 import type {Pane, Size} from './pane.ts';
 import {overallLine, resultLine} from './result.ts';
 import {allSkills} from './skills.ts';
+import {isListed} from '../../project/skills/skill-file.ts';
 
 /** `facts` are short and come in order of importance. `text` is a description or a diff, and takes the room that is left. */
 type Content = {
@@ -118,7 +119,7 @@ function projectContent(view: WatchView, width: number): Content {
 		title: view.nameOf(one.title),
 	}));
 	const unsent = skills.filter(({notShown}) => notShown?.status === 'name-only').length;
-	const listed = shown.snapshot.skills.filter(({hidden}) => !hidden).length;
+	const listed = shown.snapshot.skills.filter((skill) => isListed(skill, observed.probe?.listing)).length;
 	const share = health?.listingShare;
 	const listing = [
 		share === undefined ? '' : `The listing uses ${percent(share)} of its budget. `,

@@ -32,7 +32,7 @@ test.each([
 	for (const file of ['skills/pdf/evals/a.md', 'skills/pdf/TESTS.md', 'tests/pdf.md', 'cases/pdf.md']) {
 		const project = readFrom({...twoSkills, [file]: text});
 		expect(outline(project)).toEqual(pair);
-		expect(complaints(project)).toBe('');
+		expect(complaints(project)).toMatch(text.includes('In theory') ? /:4: "In theory.* may change what/ : /^$/);
 	}
 });
 

@@ -57,7 +57,7 @@ test('cases lose the skills of a plugin that is not loaded', () => {
 		'Rival +a:seo-audit',
 		'Nothing -a:seo-audit -a:seo-links',
 	]);
-	expect(problems).toEqual([]);
+	expect(problems).toMatchObject([{id: 'cases-left-out', message: expect.stringContaining('4 cases of 7') as string}]);
 });
 
 test('--skill takes globs, and --skip-tag leaves cases out', () => {
