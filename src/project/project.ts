@@ -82,7 +82,7 @@ export function readProject(
 	const sources = discovery.unselected ? [] : options.user ? personal : own;
 	const snapshot = readSnapshot(disk, options, {discovery, sources, caseFiles});
 	const skills = [...snapshot.skills, ...formerSkills];
-	const {cases, problems} = resolveCases(written, skills, options.skill, readUnselected(disk, discovery));
+	const {cases, problems} = resolveCases(written, skills, options.skill, readUnselected(disk, discovery), options.root);
 	const isUnselected = unselectedTest(disk, discovery);
 	const isSelected = ({file}: Problem): boolean => !isUnselected(file);
 	const distinct = new Map(

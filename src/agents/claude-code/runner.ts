@@ -43,7 +43,7 @@ export class ClaudeRunner implements Runner {
 			if (config.task?.kind !== 'answer') this.pool.growFor(this.target(config), shots, signal);
 		},
 	};
-	protected readonly launchers: Launchers;
+	readonly launchers: Launchers;
 	private readonly targets = new WeakMap<RunConfig, ProcessTarget>();
 
 	constructor(protected readonly options: RunnerOptions) {
