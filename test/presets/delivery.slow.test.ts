@@ -38,7 +38,8 @@ test('what is inferred for each kind of output is what the request shows', async
 		],
 		[command("printf '%010000d' 0 | { read -r n; echo ${n#0000000000}MARK-whole; }"), 'delivered', ''],
 		[command("printf 'MARK-head %010000d MARK-tail' 0"), 'cut', 'preview'],
-		[command('true'), 'silent', ''],
+		// Hooks that name the API get no free test, so the shot is sent although some of them fail.
+		[command('true # anthropic'), 'silent', ''],
 		[command(say({additionalContext: 'MARK-key'})), 'ignored', 'wrong JSON key'],
 		[command(say({systemMessage: 'MARK-system'})), 'ignored', 'shown to the user'],
 		[command(say({hookSpecificOutput: {additionalContext: 'MARK-nameless'}})), 'failed', 'not valid hook JSON'],

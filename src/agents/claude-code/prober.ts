@@ -7,6 +7,7 @@ import type {Attempt, Probe, RunConfig} from '../../core/runner.ts';
 import {clip, oneLine} from '../../core/text.ts';
 import {loadResult, saveResult} from '../test-cache.ts';
 import {gatewayHost} from './auth/billing.ts';
+import {hookBan} from './auth/policy.ts';
 import {answerOffline} from './offline/offline-model.ts';
 import {hasTools, type ModelRequest, readRequest} from './protocol/model-request.ts';
 import {conclude, leftOutPlugins, type Exchange} from './protocol/conclude.ts';
@@ -106,7 +107,9 @@ export class Prober {
 		});
 		if (!seen) throw new Error('cancelled');
 		const attempt = conclude(seen, withHooks ? config.staging : {hooks: [], miswired: []});
-		return {request, seen, root: target.workers.root, attempt};
+		const banned = attempt.trace.hookFault && hookBan(this.connection.policy, config.staging);
+		const trace = banned ? {...attempt.trace, reason: banned} : attempt.trace;
+		return {request, seen, root: target.workers.root, attempt: {...attempt, trace}};
 	}
 
 	private async askPrices(config: RunConfig, model: string, output: number): Promise<TokenPrices> {

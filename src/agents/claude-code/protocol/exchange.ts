@@ -129,6 +129,8 @@ class Exchanger {
 	}
 
 	private reportUsage(): void {
+		// The meter has already counted the time that it takes to stop.
+		if (this.ended) return;
 		this.after('meter', meterMs, () => this.reportUsage());
 		this.prompting.onUsage?.((prices) => this.meter.usdAt(performance.now(), prices));
 	}
