@@ -12,6 +12,7 @@ import {findOnPath} from '../../src/platform/find-executable.ts';
 import {findClaude} from '../../src/presets/find-claude.ts';
 import {movePaths} from '../../src/project/move-paths.ts';
 import {pathNamedBy} from '../../src/project/hooks/hook-scripts.ts';
+import {pathsIn} from '../../src/rules/paths.ts';
 import {makeScratch} from '../support/scratch.ts';
 
 const root = String.raw`C:\my work`;
@@ -41,6 +42,10 @@ test("settings of a checkout name its own scripts, in each of Windows' spellings
 		'D:/copy/a.js',
 		String.raw`C:\my work 2\a.js`,
 	]);
+});
+
+test("a prompt names a file by the project's Windows path, which has a space", () => {
+	expect(pathsIn(String.raw`Fix C:\my work\src\a.ts now`, root)).toEqual(['src/a.ts']);
 });
 
 test.for([

@@ -3,6 +3,7 @@ import {join} from 'node:path';
 import fc from 'fast-check';
 import {expect, test} from 'vitest';
 import type {Agent} from '../../src/agents/agent.ts';
+import {compare, readCompare} from '../../src/app/compare.ts';
 import {evaluate, readEval} from '../../src/app/evaluate.ts';
 import type {Flags, Host} from '../../src/app/host.ts';
 import type {Step} from '../../src/core/shot.ts';
@@ -50,6 +51,23 @@ test('what a hook prints from a private file reaches neither the store, the JSON
 	const all = [stored, ran.stdout, ran.stderr, checked.stdout, checked.stderr, ...Object.values(reports)].join('\n');
 	for (const secret of [password, token]) expect(all).not.toContain(secret);
 }, 60_000);
+
+test("the private files of another folder's variant count too", async () => {
+	const hooks = wiring({UserPromptSubmit: 'cat "$CLAUDE_PROJECT_DIR/.env"'});
+	const files = {...project, '.claude/settings.json': {hooks}, 'cases/all.yaml': [positive]};
+	const {flags, project: root} = await startProject(files);
+	writeFiles(join(root, '../old'), {
+		...files,
+		'.env': 'DB_PASSWORD=lantern',
+		'.claude/skills/pdf/SKILL.md': skill('Old'),
+	});
+	const compareOn = (given: Flags, host: Host) => compare(readCompare(given, host), host);
+	const agent = fakeAgent(async () => attemptOf([], 0, 'It is lantern'));
+	await callWith(compareOn, {...flags, against: join(root, '../old'), shots: 1}, agent);
+
+	expect(storedText(root)).toContain('It is [redacted]');
+	expect(storedText(root)).not.toContain('lantern');
+});
 
 test('no start of a secret shows while a reply arrives, or where a text is clipped', () => {
 	const secret = 'Zq7-long"private-value';

@@ -63,7 +63,9 @@ function shotLine(shot: ShotStatus, view: WatchView, width: number): Line {
 	const origin = originOf(shot, view);
 	const reply = replyOf(shot, view, replyWidth(width));
 	const did = [toned('dim', origin && `${origin} `), ...reply];
-	const prompt = toned('dim', oneLine(item.prompt.slice(0, 400)));
+	// A question to a judge quotes an answer that is not redacted.
+	const asked = shot.job.arm.task?.kind === 'reply' ? item.id : item.prompt;
+	const prompt = toned('dim', oneLine(asked.slice(0, 400)));
 	const isCall =
 		(classified?.shot ?? shot).steps.some(({kind}) => kind !== 'text') ||
 		classified?.reason !== undefined ||
