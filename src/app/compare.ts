@@ -5,6 +5,7 @@ import type {Arm, Variant} from '../core/arm.ts';
 import {wantedSkills, type Case} from '../core/case.ts';
 import {commaList} from '../core/lists.ts';
 import {UserError} from '../core/problem.ts';
+import {sameVersionNotes} from '../diagnose/plugin-versions.ts';
 import {noLongerListed} from '../diagnose/unlisted-skills.ts';
 import {targetsOf} from '../engine/plan.ts';
 import {compareBySkill} from '../stats/compare.ts';
@@ -138,6 +139,7 @@ export function compare(request: CompareRequest, host: Host): Promise<Measuremen
 		const revisions = revisionsOf(request, current, baseline);
 		const ahead = baseline && aheadNote(request, current, baseline);
 		if (ahead) session.note(ahead);
+		for (const note of baseline ? sameVersionNotes(baseline.snapshot, current.snapshot) : []) session.note(note);
 
 		const arms = armsOf(session, request, baseline ? [baseline, current] : [current]);
 		const measurement = await (cases

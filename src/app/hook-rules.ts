@@ -1,5 +1,6 @@
 import {resolve} from 'node:path';
 import * as z from 'zod';
+import type {Listing} from '../core/listing.ts';
 import {describeProblem, refuse, UserError} from '../core/problem.ts';
 import {noRulesIn} from '../diagnose/rule-scores.ts';
 import {planRules, type RulesDraft} from '../project/edit/init-rules.ts';
@@ -9,15 +10,30 @@ import {tidyPath} from '../rules/paths.ts';
 import type {Evaluation} from '../rules/score.ts';
 import {openTarget, targetNotes, type HookRequest} from './hooks.ts';
 import {isAgreed, requireYes, tell, type Flags, type Host} from './host.ts';
+import {withoutUntrusted} from './restricted.ts';
+import {withSession} from './with-session.ts';
 
 export type InitRulesRequest = HookRequest & {readonly draft: RulesDraft};
 
 const ownFlags = z.object({file: z.array(z.string()).default([])});
 
-export function readInitRules(flags: Flags): InitRulesRequest {
+// Rules can be drafted without Claude Code, and the files then predict what it lists.
+async function probeListing({project, settings}: HookRequest, host: Host): Promise<Listing | undefined> {
+	if (project.snapshot.skills.every(({hidden}) => !hidden)) return undefined;
+	const quiet = {...host, onEvent: () => {}};
+	return withoutUntrusted({project, settings}, quiet, (safe) =>
+		withSession(safe, quiet, async (session) => {
+			const arm = session.buildArm({poolKey: 'check', snapshot: safe.project.snapshot, variant: ''});
+			await session.probes.run(arm, {store: false});
+			return session.results.observe(arm).probe?.listing;
+		}),
+	).catch(() => undefined);
+}
+
+export async function readInitRules(flags: Flags, host: Host): Promise<InitRulesRequest> {
 	const request = openTarget(flags);
 	const {snapshot, options} = request.project;
-	const draft = planRules(snapshot, request.target);
+	const draft = planRules(snapshot, request.target, await probeListing(request, host));
 	if (draft) return {...request, draft};
 	const message =
 		snapshot.skills.length === 0

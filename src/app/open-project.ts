@@ -6,6 +6,7 @@ import {count} from '../core/text.ts';
 import {describeProblem, firstProblems, isError, refuse, unmuted, UserError, type Problem} from '../core/problem.ts';
 import {defaultModel, type Settings} from '../core/settings.ts';
 import type {Snapshot} from '../core/snapshot.ts';
+import {unquotedProblems} from '../diagnose/hook-faults.ts';
 import {readSettings} from '../project/config.ts';
 import {
 	findRoot,
@@ -110,7 +111,7 @@ function warnOf(problems: readonly Problem[], {mute}: Settings, host: Host): voi
 export function warnOfSkills({project, settings}: Opened, host: Host): void {
 	const ofCases = new Set(project.caseProblems);
 	const faults = project.problems.filter((problem) => problem.severity !== 'note' && !ofCases.has(problem));
-	warnOf(faults, settings, host);
+	warnOf([...faults, ...unquotedProblems(project.snapshot, project.options.root).filter(isError)], settings, host);
 }
 
 export function requireSkills(opened: Opened, host: Host): void {

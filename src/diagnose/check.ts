@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import {helloCommands, isOtherAgent} from '../core/agent-names.ts';
 import {listingLength} from '../core/listing.ts';
-import {unmuted, type Problem} from '../core/problem.ts';
+import {isError, unmuted, type Problem} from '../core/problem.ts';
 import type {ProblemId} from '../core/problem-kinds.ts';
 import type {Probe} from '../core/runner.ts';
 import type {Settings} from '../core/settings.ts';
@@ -15,9 +15,12 @@ import {mergeSettings} from '../project/claude-settings.ts';
 import {noSkillsMessage, type Project} from '../project/project.ts';
 import {rulesOf} from '../project/hooks/rules-file.ts';
 import {coverageProblems, shadowProblems} from './coverage.ts';
+import {keyProblems} from './frontmatter-keys.ts';
+import {hookFaults} from './hook-faults.ts';
 import {gradedCaseProblems} from './graded-cases.ts';
 import {listingProblems, listingStatusOf, type ListingStatus} from './listing-status.ts';
 import {bySeriousness, problemsOfSkills} from './select-problems.ts';
+import {unreachableProblems} from './unreachable-files.ts';
 import {validateSkill} from './validate-skill.ts';
 import type {Case} from '../core/case.ts';
 
@@ -90,6 +93,7 @@ export function checkUp(
 	const whole = (id: ProblemId, message: string): Problem => ({id, severity: 'error', file: '.', message});
 	const statuses = probe ? snapshot.skills.map((skill) => listingStatusOf(skill, probe.listing)) : [];
 	const skills = settings.skill.length > 0 ? selectSkills(snapshot.skills, settings.skill) : snapshot.skills;
+	const loading = loadingProblems(project, observed);
 	const all: Problem[] = [
 		...(names.size === 0 ? [whole('no-skills', noSkillsMessage(project.options))] : []),
 		...(probeFailure
@@ -100,9 +104,15 @@ export function checkUp(
 					),
 				]
 			: []),
-		...tested,
+		...tested.filter(
+			({id, file}) => id !== 'replaces-built-in' || !loading.some((other) => other.file === file && isError(other)),
+		),
 		...project.problems,
-		...loadingProblems(project, observed),
+		...loading,
+		...unreachableProblems(project),
+		...(isClaude
+			? [...hookFaults(snapshot, project.options.root), ...skills.flatMap((skill) => keyProblems(snapshot, skill))]
+			: []),
 		...(isClaude ? manyPluginsProblems(project, statuses) : []),
 		...(rulesOf(snapshot, project.options.root)?.problems ?? []),
 		...skills

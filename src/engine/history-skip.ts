@@ -1,6 +1,7 @@
 import {agentTitles} from '../core/agent-names.ts';
 import {inputIn, type Arm} from '../core/arm.ts';
 import {type Case, concernedSkills, isPositive, mentionsFile, wantedSkills} from '../core/case.ts';
+import type {Listing} from '../core/listing.ts';
 import {unique} from '../core/lists.ts';
 import {type NameIndex, nameList} from '../core/names.ts';
 import {isHeld} from '../stats/classify.ts';
@@ -25,7 +26,7 @@ export function whyNoHistory(arm: Arm, item: Case): string | undefined {
 }
 
 /** Why a case with a history is not run in this arm. A pass or a miss would then be the history's, and not the skill's. */
-export function historySkip(arm: Arm, item: Case, lookUp: NameIndex): string | undefined {
+export function historySkip(arm: Arm, item: Case, lookUp: NameIndex, listing?: Listing): string | undefined {
 	const {history, prompt} = inputIn(arm, item);
 	if (!history) return undefined;
 	const unsupported = whyNoHistory(arm, item);
@@ -38,7 +39,9 @@ export function historySkip(arm: Arm, item: Case, lookUp: NameIndex): string | u
 
 	// No file is read again, so a read in the history does not get such a skill listed.
 	const hasFiles = history.entries.some(({calls, text}) => calls.length > 0 || mentionsFile(text));
-	const byPath = arm.snapshot.skills.find((skill) => wantedSkills(item).includes(skill.name) && isHiddenByPaths(skill));
+	const byPath = arm.snapshot.skills.find(
+		(skill) => wantedSkills(item).includes(skill.name) && isHiddenByPaths(skill, listing),
+	);
 	return byPath && hasFiles && !mentionsFile(prompt) && !loaded.includes(byPath.name)
 		? `${byPath.name} sets "paths", and a file that only the history has read does not get it listed. @-mention the file in the prompt`
 		: undefined;

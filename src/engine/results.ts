@@ -82,7 +82,8 @@ export class Results {
 
 	/** Why the case is not run in this arm. Its result then has a copy of the case with that reason. */
 	skipOf(arm: Arm, item: Case): string | undefined {
-		return item.skip ?? historySkip(arm, item, this.probes.of(arm).lookUp);
+		const {lookUp, expected} = this.probes.of(arm);
+		return item.skip ?? historySkip(arm, item, lookUp, expected?.probe.listing);
 	}
 
 	/** A skill that should be listed and is not would score a clean 0%, or a clean 100% on negatives. */

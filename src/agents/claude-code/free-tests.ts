@@ -3,6 +3,8 @@ import {leadingSign, type Case} from '../../core/case.ts';
 import {groupBy} from '../../core/lists.ts';
 import type {Problem} from '../../core/problem.ts';
 import {hookBan, type Policy} from './auth/policy.ts';
+import {nameProblems} from './name-problems.ts';
+import {builtInsOf, dropsListingOnCompaction} from './own-behaviour.ts';
 import type {ClaudeRunner} from './runner.ts';
 import {describeGuardFailure} from './shot-taker.ts';
 
@@ -25,6 +27,19 @@ async function promptProblems(runner: ClaudeRunner, arm: Arm, cases: readonly Ca
 	return problems;
 }
 
+async function compactionProblems(runner: ClaudeRunner, arm: Arm, cases: readonly Case[]): Promise<Problem[]> {
+	const compacted = cases.filter(({history, skip}) => !skip && history?.entries.some(({kind}) => kind === 'summary'));
+	if (compacted.length === 0 || !(await dropsListingOnCompaction(runner, arm))) return [];
+	const message = `its history was compacted, and Claude Code ${arm.provider.agentVersion} sends no skill listing after a compaction. Its shots have one, so a real session does worse. Run: claude update`;
+	return compacted.map(({file, line}) => ({
+		id: 'no-listing-after-compaction',
+		severity: 'warning',
+		file,
+		line,
+		message,
+	}));
+}
+
 /** What would keep shots from counting, found by asking `claude` against the recorder. */
 export async function freeTestProblems(
 	runner: ClaudeRunner,
@@ -32,9 +47,11 @@ export async function freeTestProblems(
 	arm: Arm,
 	cases: readonly Case[],
 ): Promise<Problem[]> {
-	const [guard, prompts] = await Promise.all([
+	const [guard, prompts, compactions, builtIns] = await Promise.all([
 		isOffline(arm) ? undefined : runner.taker.proveGuard(arm.turns),
 		promptProblems(runner, arm, cases),
+		compactionProblems(runner, arm, cases),
+		builtInsOf(runner, arm),
 		runner.pool.prove(),
 	]);
 	const errors = [
@@ -46,5 +63,7 @@ export async function freeTestProblems(
 			message ? [{id: 'setup', severity: 'error', file: '.', message: `${message}.`}] : [],
 		),
 		...prompts,
+		...compactions,
+		...nameProblems(arm.snapshot, builtIns),
 	];
 }

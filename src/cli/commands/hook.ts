@@ -58,10 +58,10 @@ export async function removeCommand(flags: Flags, name = ''): Promise<ExitCode> 
 }
 
 export async function initRulesCommand(flags: Flags): Promise<ExitCode> {
-	const request = readInitRules(flags);
-	const {draft, settings} = request;
-	print(settings.json ? process.stderr : process.stdout, rulesDraftText(draft));
 	return withTerminal(async (host) => {
+		const request = await readInitRules(flags, host);
+		const {draft, settings} = request;
+		print(settings.json ? process.stderr : process.stdout, rulesDraftText(draft));
 		await initRules(request, host);
 		if (settings.json)
 			printJson({schemaVersion, file: draft.destination.path, rules: draft.rules} satisfies HookReport<'initRules'>);

@@ -100,12 +100,13 @@ function readLists(
 		return [];
 	}
 	if (agent !== undefined || lists.length === 0 || !(mustBeCases || lists.some(holdsCases))) {
-		const why =
-			agent === undefined
-				? 'has no list of prompts with a trigger label or checks'
-				: `tests the agent "${agent}", not a skill`;
+		const isLookAlike = !mustBeCases && hasLabelledPrompts(text);
+		const lack = isLookAlike
+			? 'has a prompt and a label, but in a layout that skillwatch does not know'
+			: 'has no list of prompts with a trigger label or checks';
+		const why = agent === undefined ? lack : `tests the agent "${agent}", not a skill`;
 		report(
-			mustBeCases ? 'invalid-case-file' : hasLabelledPrompts(text) ? 'unread-case-file' : 'skipped-case-file',
+			mustBeCases ? 'invalid-case-file' : isLookAlike ? 'unread-case-file' : 'skipped-case-file',
 			mustBeCases ? 'error' : 'note',
 			1,
 			mustBeCases ? `${why}. Write a list of "- prompt: …" with "expect: <skill>".` : `skipped: it ${why}.`,

@@ -55,8 +55,12 @@ function answerOfKey(key: string, siblings: readonly string[]): Answer | undefin
 function nestedLists(tree: Tree, around: Around, taken: ReadonlySet<readonly Tree[]>): CaseList[] {
 	if (tree.kind === 'list') {
 		if (taken.has(tree.items)) return [];
-		const items = tree.items.filter((item) => hasPrompt(item) || (item.kind === 'text' && around.groupAnswer));
-		const groups = tree.items.filter((item) => !hasPrompt(item));
+		// A row with checks and no prompt is kept beside the others, so that it is reported.
+		const isMixed = tree.items.some(hasPrompt);
+		const isRow = (item: Tree): boolean =>
+			hasPrompt(item) || (isMixed && gradingKeys.some((key) => fieldsOf(item).get(key)) && !isGroup(item));
+		const items = tree.items.filter((item) => isRow(item) || (item.kind === 'text' && around.groupAnswer));
+		const groups = tree.items.filter((item) => !isRow(item));
 		return [
 			...(items.length > 0 ? [{...around, items}] : []),
 			...groups.flatMap((group) => nestedLists(group, around, taken)),

@@ -30,17 +30,25 @@ const ownKeys = ['prompt', 'expect', 'any', 'forbid', 'tags', 'id', 'history', '
 const settingKeys: readonly Key[] = ['model', 'maxTurns', 'timeout', 'tools'];
 
 function namesOf(fields: Fields, key: Key): string[] {
-	return fields
-		.all(key)
-		.flatMap(itemsOf)
-		.flatMap((tree) => {
-			if (tree.kind === 'map' || tree.kind === 'list')
-				throw new ParseError(tree.line, `"${spellingsOf(key)[0]}" must be a name or a list of names.`);
-			return (textOf(tree) ?? '')
-				.split(tree.kind === 'text' && tree.isCell ? /[,;|\n]/ : ',')
-				.map((name) => name.trim())
-				.filter(Boolean);
-		});
+	return (
+		fields
+			.all(key)
+			.flatMap(itemsOf)
+			// Other tools write tags as {area: routing}.
+			.flatMap((tree) =>
+				key === 'tags' && tree.kind === 'map' && !fields.isOurs
+					? tree.entries.map(([, value]) => value).filter(({kind}) => kind === 'text')
+					: [tree],
+			)
+			.flatMap((tree) => {
+				if (tree.kind === 'map' || tree.kind === 'list')
+					throw new ParseError(tree.line, `"${spellingsOf(key)[0]}" must be a name or a list of names.`);
+				return (textOf(tree) ?? '')
+					.split(tree.kind === 'text' && tree.isCell ? /[,;|\n]/ : ',')
+					.map((name) => name.trim())
+					.filter(Boolean);
+			})
+	);
 }
 
 export function checkPrompt(prompt: string | undefined, line: number): string {

@@ -7,6 +7,8 @@ export type Frontmatter = {
 	readonly fields: JsonObject;
 	readonly body: string;
 	readonly error?: Pick<YamlError, 'line' | 'fault' | 'advice'>;
+	/** Why a strict YAML reader rejects the block, whether or not Claude Code does. */
+	readonly strictError?: Frontmatter['error'];
 	readonly found: boolean;
 };
 
@@ -40,7 +42,7 @@ export function readFrontmatter(source: string): Frontmatter {
 	const block = match[1] ?? '';
 	const strict = parseBlock(block);
 	const lenient = strict.error ? parseBlock(quoteSuspects(block).replaceAll(/(?<=[^|>\s-] *\n)\t+/g, '  ')) : strict;
-	return {...lenient, body: text.slice(match[0].length), found: true};
+	return {...lenient, strictError: strict.error, body: text.slice(match[0].length), found: true};
 }
 
 /** A scalar or a list of them, as text. */

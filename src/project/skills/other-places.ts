@@ -31,17 +31,23 @@ export function reportPackages(disk: Disk, packages: readonly string[]): void {
 	}
 }
 
-export function reportAgentsFolder(disk: Disk, loaded: readonly Skill[]): void {
+/** `personal` is the home folder and its skills folder, in place of the project's. */
+export function reportAgentsFolder(
+	disk: Disk,
+	loaded: readonly Skill[],
+	personal?: {top: string; skills: string},
+): void {
+	const place = quoteForShell(personal?.skills ?? '.claude/skills');
 	const names = new Set(loaded.map(({name}) => bareName(name)));
 	const files = new Set(loaded.map(({file}) => realPath(resolve(disk.root, file))));
-	for (const folder of skillsIn(disk, join(disk.root, '.agents', 'skills'))) {
+	for (const folder of skillsIn(disk, join(personal?.top ?? disk.root, '.agents', 'skills'))) {
 		const file = join(folder, skillFileName);
 		if (names.has(basename(folder)) || files.has(realPath(file))) continue;
-		const target = relative(join(disk.root, '.claude', 'skills'), folder);
+		const target = personal ? folder : relative(join(disk.root, '.claude', 'skills'), folder);
 		disk.report(file, {
 			id: 'agents-folder',
 			severity: 'warning',
-			message: `Claude Code does not read .agents/skills. Link it: mkdir -p .claude/skills && ln -s ${quoteForShell(target)} .claude/skills/`,
+			message: `Claude Code does not read ${personal ? '~/' : ''}.agents/skills. Link it: mkdir -p ${place} && ln -s ${quoteForShell(target)} ${place}/`,
 		});
 	}
 }
