@@ -152,6 +152,10 @@ export function requireCases({project, settings}: Opened, host: Host): Case[] {
 	const [all, dropped] = [project.cases.length, project.cases.length - selected.length];
 	if (dropped > 0)
 		tell(host, `The selection (${used.join(', ')}) leaves out ${count(dropped, 'case')} of ${all}.`, 'status');
+	// The report of a real run lists these.
+	const skipped = settings.dryRun ? selected.filter(({skip}) => skip).length : 0;
+	if (skipped > 0)
+		tell(host, `${count(skipped, 'case')} of ${selected.length} cannot be run. "skillwatch check" says why.`, 'status');
 	return selected;
 }
 

@@ -1,5 +1,6 @@
 import {readdirSync, readFileSync, type Dirent} from 'node:fs';
-import {join, posix} from 'node:path';
+import {basename, dirname, join, posix} from 'node:path';
+import {globSync} from 'tinyglobby';
 import {decodeText} from '../core/decode.ts';
 import {isFile, statOf, type Survey} from './files/disk.ts';
 import {parseGitignore} from './files/gitignore.ts';
@@ -13,6 +14,7 @@ const maxFolders = 3000;
 const mostSearchedBytes = 8_000_000;
 const largestSearchedFile = 1_000_000;
 const ignoredFolder = /^(?:\.|node_modules$|vendor$|dist$|target$|venv$|__pycache__$|iteration-\d+$)/;
+const neverCases = /^cases\/|[-.]lock\.|(?:^|\/)(?:results?|outputs)[/.]/i;
 // In these folders any data file may contain cases, whatever its name.
 const testTree = /^(?:testing|skill-tests|trigger-tests)\//;
 
@@ -25,11 +27,11 @@ export function isLikelyCaseFile(name: string): boolean {
 /** Whether the text has a key for a prompt, and one for a skill's label. A report of a run has both too. */
 export function hasLabelledPrompts(text: string): boolean {
 	return (
-		/\b(?:should[-_ ]?(?:not[-_ ]?)?(?:trigger|activate|fire)|expect(?:ed)?[-_ ]?(?:skill|activation))\w*"?[ \t]*[:,;\t\r\n]|^[ \t-]*expect:|"expect" *:|skill[-_]invocation/im.test(
+		/\b(?:should[-_ ]?(?:not[-_ ]?)?(?:trigger|activate|fire)|expect(?:ed)?[-_ ]?(?:skill|activation))\w*"?[ \t]*[:,;\t\r\n]|^[ \t-]*(?:expect|chain):|"(?:expect|chain)" *:|skill[-_]invocation/im.test(
 			text,
 		) &&
 		/(?:prompt|quer(?:y|ie)|question|utterance|input|request)s?"?[ \t]*[:,;\t\r\n]|should[-_ ]?not/i.test(text) &&
-		!/"(?:schemaVersion|passed|pass|trigger_rate|actual\w*|\$schema)" *:/.test(text)
+		!/"(?:arms|passed|pass|trigger_rate|actual\w*)" *:|json-schema\.org/.test(text)
 	);
 }
 
@@ -76,6 +78,21 @@ function entriesOf(folder: string): Dirent[] {
 	}
 }
 
+// The search skips hidden folders. A skill's evals/, and the likely names beside its SKILL.md, are read in any case.
+function dataInClaudeFolder(root: string): string[] {
+	const ignore = ['skills/**/{evals,node_modules,iteration-*}/**'];
+	return globSync('{skills,tests,evals}/**', {
+		cwd: join(root, '.claude'),
+		ignore,
+		deep: maxDepth,
+		followSymbolicLinks: false,
+	})
+		.filter((name) => dataFile.test(name) && !neverCases.test(name))
+		.map((name) => join(root, '.claude', name))
+		.filter((path) => !(isLikelyCaseFile(basename(path)) && isFile(join(dirname(path), 'SKILL.md'))))
+		.sort();
+}
+
 /** Runs once, not on each save. It is breadth first, so a very large repository loses only its deepest folders. */
 export function surveyProject(root: string): Survey {
 	const survey = {
@@ -104,11 +121,11 @@ export function surveyProject(root: string): Survey {
 					(testTree.test(name) && dataFile.test(name) && !/package|tsconfig/.test(entry.name))
 				)
 					survey.caseFiles.push(path);
-				else if (dataFile.test(name) && !/^cases\/|lock\.|result|report|output/i.test(name)) otherData.push(path);
+				else if (dataFile.test(name) && !neverCases.test(name)) otherData.push(path);
 			} else if (ignoredFolder.test(entry.name) || ignored.ignores(`${name}/`)) continue;
 			else if (entry.name === 'evals') survey.evalFolders.push(path);
 			else if (depth < maxDepth && queue.length < maxFolders) queue.push({folder: path, depth: depth + 1});
 		}
 	}
-	return {...survey, lookAlikes: findLookAlikes(root, otherData)};
+	return {...survey, lookAlikes: findLookAlikes(root, [...dataInClaudeFolder(root), ...otherData])};
 }

@@ -47,7 +47,7 @@ test('--plugin loads one plugin as its user gets it, with its cases and a timeli
 	expect(model.requests.at(-1)?.listing).not.toMatch(/s-p0|- pdf/);
 	expect([report.skills.map(({name}) => name), report.problems.map(({id}) => id)]).toEqual([
 		['p29:s-p29'],
-		['no-negative-case'],
+		['no-negative-case', 'cases-left-out'],
 	]);
 	expect([typo.exitCode, typo.stderr]).toEqual([2, expect.stringContaining('Did you mean "p29"?')]);
 });
@@ -66,7 +66,7 @@ test("--plugin keeps the cases that lie beside that plugin's skills, and no othe
 	const {cases, problems} = checkReport(await runCli(scratch, await startModel(), [...check, '--plugin', 'p1']));
 
 	expect(cases.map(({id, expect: wanted}) => [id, wanted])).toEqual([['p1/s-p1/1', ['p1:s-p1']]]);
-	expect(problems.filter(({file}) => !file.startsWith('p1/'))).toEqual([]);
+	expect(problems.filter(({file}) => !file.startsWith('p1/'))).toMatchObject([{id: 'cases-left-out'}]);
 });
 
 test('--skill narrows check to the skills that a glob matches', async () => {

@@ -79,7 +79,8 @@ export function dropsListingOnCompaction(runner: ClaudeRunner, config: RunConfig
 				await exchange(claude, {prompt, signal, onSteps: () => {}}, runner.pool.limitsOf(config));
 			const [before, after] = [requests[0], requests.at(-1)];
 			if (!before || !after || JSON.stringify(after.messages).includes(firstPrompt)) return false;
-			return readRequest(before).listing.length > 0 && readRequest(after).listing.length === 0;
+			const {listing, laterListing} = readRequest(after);
+			return readRequest(before).listing.length > 0 && listing.length + laterListing.length === 0;
 		},
 	});
 }

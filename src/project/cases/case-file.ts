@@ -152,7 +152,8 @@ function parseCases(content: Buffer, file: string, origin: Origin, config?: Tree
 		const error =
 			cause instanceof RangeError ? new ParseError(1, 'has a value that is too long to read. Shorten it.') : cause;
 		if (!(error instanceof ParseError)) throw error;
-		const isOurs = origin !== 'found' || looksLikeCases.test(decodeText(content));
+		const text = decodeText(content);
+		const isOurs = origin !== 'found' || looksLikeCases.test(text) || hasLabelledPrompts(text);
 		if (isOurs) report('invalid-case-file', 'error', error.line, error.message);
 		else report('skipped-case-file', 'note', error.line, `skipped: it ${error.message}`);
 		return {value: [], problems};

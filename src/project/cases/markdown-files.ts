@@ -47,6 +47,12 @@ export function whyNotCases(
 		return 'SKILL.md refers to it, so it is part of the skill';
 	const home = ownerFolders.filter((folder) => isInside(path, folder)).sort((a, b) => b.length - a.length)[0];
 	const inside = pathFrom(home ?? disk.root, path);
+	if (
+		/(?:^|\/)(?:docs?|guides?|examples?)\//.test(inside) &&
+		!isInTestFolder(inside) &&
+		!/trigger|activation/i.test(basename(path))
+	)
+		return 'it is documentation';
 	return /(?:^|\/)(?:agents|commands|rules|references?|resources|assets)\//.test(inside) && !isInTestFolder(inside)
 		? 'its folder holds pages for the model'
 		: undefined;

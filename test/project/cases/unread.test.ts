@@ -44,6 +44,7 @@ test.each([
 	'agents/test-judge.md',
 	'commands/evals/run.md',
 	'crew/trigger-tests.md',
+	'docs/testing.md',
 	'skills/pdf/references/testing.md',
 ])("a plugin's %s stays in the plugin, and is named once", (name) => {
 	const file = `plugins/office/${name}`;
@@ -122,6 +123,14 @@ test('labelled prompts are read in a folder of tests and named elsewhere, and ta
 	expect(outline(project)).toEqual(['A +pdf', 'B +docx', 'C -docx -pdf']);
 	expect(project.cases.map(({id}) => id)).toEqual(['1', 'routing/office/1', '2']);
 	expect(project.problems).toMatchObject([{id: 'unread-case-file', file: 'data/more.jsonl'}]);
+});
+
+test("a project skill's own folder of tests is read", () => {
+	const project = readFrom({
+		'.claude/skills/pdf/SKILL.md': skill('Edit PDFs'),
+		'.claude/skills/pdf/tests/reports.json': {$schema: 'suite.json', cases: [{query: 'A', should_trigger: true}]},
+	});
+	expect(outline(project)).toEqual(['A +pdf']);
 });
 
 test.each([
