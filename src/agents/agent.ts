@@ -26,7 +26,7 @@ export type AgentFacts = {
 
 /** The parts of an arm that its agent provides. An agent may also narrow the spec, such as by dropping the hook. */
 export type Staged = Pick<Arm, 'staging' | 'provider' | 'providerConfig' | 'context' | 'contextKey' | 'hook'> &
-	Partial<Pick<Arm, 'model'>>;
+	Partial<Pick<Arm, 'model' | 'session'>>;
 
 /** The model of the user's own sessions, and the skills whose descriptions it gets. */
 export type DefaultListing = {readonly model: string; readonly described: readonly string[]};

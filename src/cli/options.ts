@@ -20,6 +20,10 @@ const groups = {
 		option('--user', 'use your personal skills and prompt hooks as the project'),
 		option('--plugin <name>', 'load only this plugin of a marketplace; repeatable', repeated),
 		option('--trust', "run the project's programs and use its endpoints without asking"),
+		option(
+			'--session <kind>',
+			'measure a person\'s request, or that of "claude -p": interactive or headless (default: interactive)',
+		),
 		option('--context <kind>', 'clean, project or personal (default: clean)'),
 	],
 	cases: () => [
@@ -68,7 +72,7 @@ const installing = '-C --user --plugin --yes --json';
 
 // Every command takes every shared flag, so that a script can pass one set to all. Its help lists those that it acts on.
 const only: Readonly<Record<string, string>> = {
-	check: `-C --user --plugin --trust --context ${choosing} --agent --model --endpoint --hook --turns --sandbox --no-reuse --claude --max-cost --dry-run --yes --json`,
+	check: `-C --user --plugin --trust --session --context ${choosing} --agent --model --endpoint --hook --turns --sandbox --no-reuse --claude --max-cost --dry-run --yes --json`,
 	clean: '-C --user --sandbox --yes --json',
 	usage: '-C --user --plugin --skill --json',
 	list: '-C --user --plugin --json',
@@ -81,9 +85,9 @@ const only: Readonly<Record<string, string>> = {
 };
 const allBut: Readonly<Record<string, string>> = {
 	try: choosing,
-	eval: '--decide-after',
-	quiz: `--user ${choosing} --hook --shots --turns --decide-after`,
-	draft: `--context ${choosing} --agent --model --endpoint --ctx-limit --hook --shots --turns --decide-after --threshold`,
+	eval: '--session --decide-after',
+	quiz: `--session --user ${choosing} --hook --shots --turns --decide-after`,
+	draft: `--session --context ${choosing} --agent --model --endpoint --ctx-limit --hook --shots --turns --decide-after --threshold`,
 };
 
 export function hasDryRun(command: Command): boolean {

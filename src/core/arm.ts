@@ -1,5 +1,5 @@
 import {isOtherAgent, type AgentId} from './agent-names.ts';
-import type {CaseInput} from './case.ts';
+import type {Case, CaseInput, ShotInput} from './case.ts';
 import {joinHistories, type History} from './history.ts';
 import type {RunConfig} from './runner.ts';
 import type {Context} from './settings.ts';
@@ -13,6 +13,8 @@ export type BillingKind = 'key' | 'cloud' | 'login' | 'none' | 'offline' | 'loca
 export type Provider = {
 	/** A hash of all about it that can change a result, such as the endpoint and the agent's version. */
 	readonly identity: string;
+	/** `identity` without the agent's version, where a probe shows all that a version can change. */
+	readonly anyVersion?: string;
 	readonly agentVersion: string;
 	readonly billing: BillingKind;
 	/** For the header, such as "API key". */
@@ -81,8 +83,10 @@ export function placeLabel(place: string): string {
 }
 
 /** All that the arm sends for a case. */
-export function inputIn({after}: Pick<Arm, 'after'>, {prompt, history}: CaseInput): CaseInput {
-	return {prompt, history: joinHistories(after, history)};
+export function inputIn(arm: Pick<Arm, 'after' | 'turns' | 'task' | 'endpoint'>, input: CaseInput | Case): ShotInput {
+	const sent = {prompt: input.prompt, history: joinHistories(arm.after, input.history)};
+	if (arm.turns === 1 || arm.task || arm.endpoint !== undefined || !('expect' in input)) return sent;
+	return {...sent, goal: {expect: input.expect.toSorted(), any: input.any.toSorted(), forbid: input.forbid.toSorted()}};
 }
 
 export function isOffline({provider}: Arm): boolean {

@@ -25,6 +25,9 @@ export type CaseInput = {
 	readonly history?: History;
 };
 
+/** With several turns, a shot ends as soon as it has decided its `goal`, so it holds for that expectation only. */
+export type ShotInput = CaseInput & {readonly goal?: Expectation};
+
 export type Case = Expectation &
 	CaseInput & {
 		readonly id: string;
@@ -61,6 +64,18 @@ export function wantedSkills({expect, any}: Expectation): string[] {
 
 export function isPositive({expect, any}: Expectation): boolean {
 	return expect.length + any.length > 0;
+}
+
+/** Whether these skills are all that the case wants. */
+export function isHeld({expect, any}: Expectation, skills: readonly string[]): boolean {
+	return (
+		expect.every((name) => skills.includes(name)) && (any.length === 0 || any.some((name) => skills.includes(name)))
+	);
+}
+
+/** Whether a shot that has called these skills needs no more turns. */
+export function isDecided(goal: Expectation, skills: readonly string[]): boolean {
+	return (isPositive(goal) && isHeld(goal, skills)) || skills.some((name) => goal.forbid.includes(name));
 }
 
 /** The skills that a case is about: those that it wants, or for a negative those that it forbids. */

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type {AgentId} from './agent-names.ts';
+import type {Expectation} from './case.ts';
 import type {History} from './history.ts';
 import type {InstallProblem} from './install.ts';
 import {listingSchema} from './listing.ts';
@@ -19,6 +20,17 @@ export type ProviderSettings = {
 	readonly helpers: Record<string, unknown>;
 	/** The model that the user's own sessions use, if they chose one. */
 	readonly model?: string;
+	/** The user's own settings for a session, such as the effort and the permission mode. */
+	readonly preferences?: Record<string, unknown>;
+};
+
+/** Whose request a shot is: a person's, or that of `claude -p`. */
+export type SessionConfig = {
+	readonly kind: 'interactive' | 'headless';
+	readonly mode: 'default' | 'auto' | 'plan';
+	readonly canFork: boolean;
+	/** The user's settings for effort and thinking. */
+	readonly settings: Record<string, unknown>;
 };
 
 /** All that a runner needs for the shots of an arm. */
@@ -33,6 +45,8 @@ export type RunConfig = {
 	readonly model: string;
 	readonly turns: number;
 	readonly task?: Task;
+	/** Unset for a task, for other agents, and for `claude -p` without any of the user's or the project's settings. */
+	readonly session?: SessionConfig;
 	/** The URL of an OpenAI-compatible server. */
 	readonly endpoint?: string;
 };
@@ -63,6 +77,8 @@ export type ShotRequest = {
 	readonly prompt: string;
 	/** Given only to a provider that takes one. */
 	readonly history?: History;
+	/** With several turns, the shot ends as soon as this is decided. */
+	readonly goal?: Expectation;
 	/** Numbers the shots of a prompt. The offline model uses it as its seed. */
 	readonly sampleIndex: number;
 	/** How many more shots of this arm are queued, so that processes can be started ahead for them. */

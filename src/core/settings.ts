@@ -35,6 +35,7 @@ export function defaultModelOf(agent: AgentName): string {
 export const settingsSchema = z.object({
 	user: flag.default(false),
 	context: z.enum(['clean', 'project', 'personal'], 'must be clean, project or personal').default('clean'),
+	session: z.enum(['interactive', 'headless'], 'must be interactive or headless').default('interactive'),
 	cases: names,
 	skill: names,
 	plugin: names,

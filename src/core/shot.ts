@@ -9,6 +9,8 @@ const stepSchema = z.discriminatedUnion('kind', [
 		name: z.string(),
 		/** Claude Code's answer when it rejected the name: no such skill, or not one that a model may call. */
 		rejected: z.enum(['unknown', 'barred']).optional(),
+		/** The subagent that made the call, unless the main model did. */
+		subagent: z.string().optional(),
 	}),
 ]);
 
@@ -92,7 +94,19 @@ export type InputTokens = z.infer<typeof inputTokensSchema>;
 export type Trace = z.infer<typeof traceSchema>;
 export type Shot = z.infer<typeof shotSchema>;
 
-export const outcomes = ['error', 'false-fire', 'invented', 'pass', 'wrong-skill', 'explored', 'missed'] as const;
+export const outcomes = [
+	'error',
+	'false-fire',
+	'invented',
+	'pass',
+	'wrong-skill',
+	'explored',
+	'asked',
+	'missed',
+] as const;
+
+/** The tool with which the model asks the user a question. */
+export const questionTool = 'AskUserQuestion';
 
 export type Outcome = (typeof outcomes)[number];
 
@@ -123,4 +137,9 @@ export const maxTimeoutFactor = 10;
 /** Input and output together. */
 export function tokensOf({inputTokens = noTokens, outputTokens = 0}: Trace): number {
 	return totalTokens(inputTokens) + outputTokens;
+}
+
+/** The skills that subagents called, each with its subagent. */
+export function subagentCalls({steps}: Trace): [skill: string, subagent: string][] {
+	return steps.flatMap((step) => (step.kind === 'skill' && step.subagent ? [[step.name, step.subagent]] : []));
 }

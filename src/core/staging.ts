@@ -30,6 +30,8 @@ export type Staging = {
 	/** Whether every hook is known to keep no state between prompts. */
 	readonly stateless: boolean;
 	readonly withMemory: boolean;
+	/** The project's `defaultMode`, where its settings are part of the context. */
+	readonly permissionMode?: string;
 	/** The agent leaves skills out by rules of its own, so a listing that lacks one is still that of a real session. */
 	readonly dropsSkills?: boolean;
 };

@@ -1,7 +1,7 @@
 import {isOffline} from '../core/arm.ts';
 import {wantedSkills} from '../core/case.ts';
 import {tally, unique} from '../core/lists.ts';
-import type {Outcome} from '../core/shot.ts';
+import {questionTool, type Outcome} from '../core/shot.ts';
 import {clip, oneLine} from '../core/text.ts';
 import {nameShortener} from '../project/cases/skill-names.ts';
 import type {ClassifiedShot} from '../stats/rates.ts';
@@ -93,6 +93,18 @@ export function explainShots(found: Evidence, outcome: Outcome, shots: readonly 
 				evidence: `It began with ${tool}, and the turn limit ended the shot.`,
 				next: `Rerun with ${arm.turns < 3 ? 3 : 'more'} turns, where a later Skill call counts.`,
 				actions: arm.turns < 3 ? ['more-turns'] : [],
+			};
+		}
+		case 'asked': {
+			const input = commonest(
+				steps.flatMap((step) => (step.kind === 'tool' && step.name === questionTool ? [step.input] : [])),
+			);
+			return {
+				cause: 'Asked the user a question first',
+				evidence: `It asked "${/"question":"((?:[^"\\]|\\.)*)/.exec(input)?.[1] ?? ''}", and the shot has nobody to answer.`,
+				next: 'Say in the description that the skill must load before any question, or make the prompt more specific.',
+				actions: ['try-wording', 'edit'],
+				rivals: wanted,
 			};
 		}
 		case 'missed': {

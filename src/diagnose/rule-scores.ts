@@ -1,11 +1,10 @@
-import type {Case} from '../core/case.ts';
+import {isHeld, type Case} from '../core/case.ts';
 import {UserError} from '../core/problem.ts';
 import type {WiredHook} from '../core/wiring.ts';
 import type {Arm} from '../core/arm.ts';
 import {rulesOf, type Rules} from '../project/hooks/rules-file.ts';
 import {initRulesCommand} from '../rules/rule-set.ts';
 import type {Evaluation} from '../rules/score.ts';
-import {isHeld} from '../stats/classify.ts';
 
 export type RuleScore = {readonly item: Case; readonly evaluation: Evaluation; readonly right: boolean};
 

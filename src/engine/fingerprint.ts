@@ -30,6 +30,11 @@ export function fingerprintOf(arm: Arm, {requestKey}: Probe): string {
 
 /** Names the stored shots of one input within a fingerprint. An input with no history keeps its released key. */
 export function shotKeyOf(arm: Arm, input: CaseInput): string {
-	const {prompt, history} = inputIn(arm, input);
-	return hashOf(prompt, mentionsFile(prompt) ? arm.staging.id : '', ...(history ? [history.key] : []));
+	const {prompt, history, goal} = inputIn(arm, input);
+	return hashOf(
+		prompt,
+		mentionsFile(prompt) ? arm.staging.id : '',
+		...(history ? [history.key] : []),
+		...(goal ? [goal] : []),
+	);
 }

@@ -1,10 +1,9 @@
 import {agentTitles} from '../core/agent-names.ts';
 import {inputIn, type Arm} from '../core/arm.ts';
-import {type Case, concernedSkills, isPositive, mentionsFile, wantedSkills} from '../core/case.ts';
+import {type Case, concernedSkills, isHeld, isPositive, mentionsFile, wantedSkills} from '../core/case.ts';
 import type {Listing} from '../core/listing.ts';
 import {unique} from '../core/lists.ts';
 import {type NameIndex, nameList} from '../core/names.ts';
-import {isHeld} from '../stats/classify.ts';
 import {isHiddenByPaths} from '../project/skills/skill-file.ts';
 import {forRecordedNames} from '../project/cases/skill-names.ts';
 

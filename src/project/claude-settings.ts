@@ -1,4 +1,4 @@
-import {join} from 'node:path';
+import {dirname, join} from 'node:path';
 import * as z from 'zod';
 import type {Disk} from './files/disk.ts';
 import {asObject, parseClaudeJson, type JsonObject} from './files/json-file.ts';
@@ -14,6 +14,14 @@ export const listingKeys = [
 	'disableBundledSkills',
 	'effortLevel',
 ] as const;
+const preferenceKeys = [
+	'permissions',
+	'disableAutoMode',
+	'effortLevel',
+	'modelSettings',
+	'maxEffortLevel',
+	'alwaysThinkingEnabled',
+];
 const helperKeys = [
 	'apiKeyHelper',
 	'awsAuthRefresh',
@@ -62,6 +70,11 @@ export function providerConfigOf(user: readonly SettingsFile[], project: readonl
 		env: envSchema.parse(merged.env),
 		projectNames: project.flatMap((file) => Object.keys(envSchema.parse(file.values.env))),
 		helpers: pickKeys(merged, helperKeys),
+		preferences: mergeSettings(
+			[...user, ...project]
+				.filter(({path}) => dirname(path) === claudeFolder())
+				.map(({values}) => pickKeys(values, preferenceKeys)),
+		),
 		model: z.string().safeParse(merged.model).data,
 	};
 }

@@ -1,6 +1,7 @@
 // What a rate should be read with. Each note is worded here once, for every report and page.
+import {subagentCalls} from '../core/shot.ts';
 import type {Measurement} from '../app/measurement.ts';
-import {groupBy, unique} from '../core/lists.ts';
+import {groupBy, tally, unique} from '../core/lists.ts';
 import {bareName, nameList} from '../core/names.ts';
 import {count} from '../core/text.ts';
 import {describeListingChanges, listingChangesBetween} from '../diagnose/listing-changes.ts';
@@ -66,6 +67,13 @@ export function exploredNotes({arm, results}: ArmResults): string[] {
 	];
 }
 
+function subagentNotes({results}: ArmResults): string[] {
+	const calls = results.flatMap(({shots}) => shots.flatMap(({shot}) => subagentCalls(shot)));
+	const places = tally(calls.map(([skill, subagent]) => `${skill} in the subagent ${subagent}`));
+	const counts = places.map(([place, shots]) => `${place} (${count(shots, 'shot')})`);
+	return counts.length > 0 ? [`Loaded ${nameList(counts, 5)}.`] : [];
+}
+
 const guessedAdvice = 'Correct a guessed label in cases/labels.yaml, or leave such cases out with --skip-tag inferred.';
 
 export function guessedNotes(results: readonly CaseResult[]): string[] {
@@ -106,7 +114,12 @@ export function resultNotes(
 	names: readonly string[] = [],
 ): string[] {
 	const {arms} = measurement;
-	const own = arms.map((one) => [...notShownNotes(one), ...alsoFiredNotes(one.results), ...exploredNotes(one)]);
+	const own = arms.map((one) => [
+		...notShownNotes(one),
+		...alsoFiredNotes(one.results),
+		...exploredNotes(one),
+		...subagentNotes(one),
+	]);
 	const named = unique(own.flat()).map((note) => {
 		const holders = names.filter((_name, index) => own[index]?.includes(note));
 		return holders.length === names.length ? note : `${holders.join(', ')}: ${note}`;

@@ -1,7 +1,7 @@
-import {isPositive, wantedSkills, type Expectation} from '../core/case.ts';
+import {isHeld, isPositive, wantedSkills, type Expectation} from '../core/case.ts';
 import {unique} from '../core/lists.ts';
 import type {NameIndex} from '../core/names.ts';
-import type {Outcome, Trace} from '../core/shot.ts';
+import {questionTool, type Outcome, type Trace} from '../core/shot.ts';
 
 export type Classification = {
 	readonly outcome: Outcome;
@@ -13,13 +13,6 @@ export type Classification = {
 	readonly explored: boolean;
 	readonly reason?: string;
 };
-
-/** Whether these skills are all that the case wants. */
-export function isHeld({expect, any}: Expectation, skills: readonly string[]): boolean {
-	return (
-		expect.every((name) => skills.includes(name)) && (any.length === 0 || any.some((name) => skills.includes(name)))
-	);
-}
 
 /** The first outcome that fits, in the order of docs/cases.md. The skills that were `loaded` before need no call. */
 export function classify(
@@ -35,7 +28,8 @@ export function classify(
 	});
 	const skills = unique(calls.map(({name}) => name));
 	const fired = unique(calls.filter(({rejected}) => !rejected).map(({name}) => name));
-	const explored = trace.end === 'stopped' && trace.steps.find(({kind}) => kind !== 'text')?.kind === 'tool';
+	const asked = trace.steps.some((step) => step.kind === 'tool' && step.name === questionTool);
+	const explored = !asked && trace.end === 'stopped' && trace.steps.find(({kind}) => kind !== 'text')?.kind === 'tool';
 	const classifyAs = (outcome: Outcome, reason?: string): Classification => ({
 		outcome,
 		skills,
@@ -56,5 +50,6 @@ export function classify(
 		return classifyAs('invented');
 	if (held) return classifyAs('pass');
 	if (fired.some((name) => !wanted.includes(name))) return classifyAs('wrong-skill');
+	if (asked && fired.length === 0) return classifyAs('asked');
 	return classifyAs(explored ? 'explored' : 'missed');
 }

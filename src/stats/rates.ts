@@ -44,6 +44,7 @@ export type Summary = {
 	readonly trueNegatives: number | null;
 	readonly invented: number;
 	readonly explored: number;
+	readonly asked: number;
 	/** The lowest and highest rate that more turns for the shots that explored could give. Null without such a shot. */
 	readonly reach: Interval | null;
 	/** Shots that read a SKILL.md without the Skill tool. */
@@ -129,6 +130,7 @@ export function summarize(results: readonly CaseResult[]): Summary {
 		trueNegatives: meanRate(results.filter(({item}) => !isPositive(item))).rate,
 		invented: howMany(({outcome}) => outcome === 'invented'),
 		explored: howMany(({explored}) => explored),
+		asked: howMany(({outcome}) => outcome === 'asked'),
 		reach: shots.some(({explored}) => explored) ? reachOf(results) : null,
 		readDirectly: howMany(({shot}) => skillFilesRead(shot.steps).length > 0),
 		guessed: results.filter(({item}) => item.guessed !== undefined).length,

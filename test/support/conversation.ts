@@ -38,7 +38,10 @@ export async function converse(
 /** What the model reads of a request, with the working folder's name taken out. */
 export function comparable({system, tools, messages, model}: Body): unknown {
 	const instructions = Array.isArray(system) ? system.filter(({text}) => !text?.startsWith('x-anthropic')) : system;
-	const text = JSON.stringify({model, instructions, tools, messages});
+	const text = JSON.stringify({model, instructions, tools, messages}).replaceAll(
+		/`[^`]*\/projects\//g,
+		'`<config>/projects/',
+	);
 	const folder = /Primary working directory: (.*?)\\n/.exec(text)?.[1] ?? '\0';
 	return JSON.parse(text.replaceAll(folder, '<folder>').replaceAll(folder.replaceAll(/[^a-z\d]/gi, '-'), '<folder>'));
 }

@@ -3,7 +3,7 @@ import type {Case} from '../../core/case.ts';
 import {hashOf} from '../../core/hash.ts';
 import type {InstallProblem} from '../../core/install.ts';
 import {UserError, type Problem} from '../../core/problem.ts';
-import type {Probe, ProviderSettings, RunConfig} from '../../core/runner.ts';
+import type {Probe, ProviderSettings, RunConfig, SessionConfig} from '../../core/runner.ts';
 import type {Settings} from '../../core/settings.ts';
 import type {Trace} from '../../core/shot.ts';
 import type {Snapshot} from '../../core/snapshot.ts';
@@ -22,6 +22,7 @@ import {Loopback} from './offline/loopback.ts';
 import type {RunnerOptions} from './launchers.ts';
 import {ClaudeRunner} from './runner.ts';
 import {readContextFiles, type ContextFiles} from './staging/context.ts';
+import {sessionOf} from './staging/session.ts';
 import {stageArm} from './staging/stage-variant.ts';
 import {oldShotsProblem} from './versions.ts';
 
@@ -69,11 +70,14 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 	stage(spec: ArmSpec, project: Project): Staged {
 		const context = this.contextFor(spec, project);
 		const inputs = spec.task?.kind === 'reply' ? [] : (spec.inputs ?? []);
-		const staging = stageArm(spec.snapshot, spec.hook, {...context, files: [...context.files, ...inputs]});
+		const staged = stageArm(spec.snapshot, spec.hook, {...context, files: [...context.files, ...inputs]});
+		const session = this.sessionFor(spec, project, staged);
+		const staging = session ? {...staged, id: hashOf(staged.id, session)} : staged;
 		return {
 			hook: spec.hook,
 			model: spec.model === ownModel ? chosenModel(project.access, this.options.connection.policy) : spec.model,
 			staging,
+			session,
 			provider: this.providerOf(spec.model, staging, project.access),
 			providerConfig: project.access,
 			context: this.options.settings.context,
@@ -82,6 +86,20 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 				context.settings,
 			),
 		};
+	}
+
+	// A task is run as "claude plugin eval" runs it.
+	private sessionFor({task}: ArmSpec, {access}: Project, {permissionMode}: Staging): SessionConfig | undefined {
+		const {settings, connection} = this.options;
+		if (task || (settings.session === 'headless' && settings.context === 'clean')) return undefined;
+		const {binary, policy} = connection;
+		return sessionOf({
+			kind: settings.session,
+			version: binary.version,
+			policy,
+			preferences: access.preferences,
+			projectMode: permissionMode,
+		});
 	}
 
 	// A task gets only what its case gives it, unless a context is asked for. The project's other files may hold the answers.
@@ -106,6 +124,7 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 		const where = offline ? offlineVersion : [endpoints, billing.kind, ...(fleet ? ['daytona'] : [])];
 		return {
 			identity: hashOf(where, binary.version, shapingKey, hooks.length > 0 ? hookKey : ''),
+			anyVersion: hooks.length > 0 ? undefined : hashOf(where, shapingKey),
 			agentVersion: binary.version,
 			billing: offline ? 'offline' : billing.kind,
 			account: billing.label,

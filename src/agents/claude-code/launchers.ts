@@ -8,6 +8,7 @@ import {LoginRefresher, loginWithoutNetwork} from './auth/login.ts';
 import {localSandbox} from '../../sandbox/local.ts';
 import {slotsFolder} from '../../sandbox/slots.ts';
 import {withoutMemoryAbove} from './staging/guard.ts';
+import {EffortLookup} from './effort.ts';
 import {readUserConfig} from './staging/user-config.ts';
 import {helperSettings} from './staging/arguments.ts';
 import type {Launcher} from './staging/launch-spec.ts';
@@ -29,10 +30,12 @@ export class Launchers {
 
 	/** Read once, so that a skill that the user loads meanwhile changes the listing in no arm. */
 	private readonly userConfig = {withLogin: readUserConfig(true), without: readUserConfig(false)};
+	private readonly efforts: EffortLookup;
 	readonly refresher: LoginRefresher;
 
 	constructor(private readonly options: RunnerOptions) {
 		this.refresher = new LoginRefresher(localSandbox(options.root, 'refreshing'), refreshStartMs);
+		this.efforts = new EffortLookup(options.connection, options.loopback, this.userConfig.without);
 	}
 
 	launcherFor(own: ProviderSettings): Launcher {
@@ -48,7 +51,15 @@ export class Launchers {
 		const environment = readEnvironment(access, settings.passEnv);
 		const helpers = helperSettings(access, root);
 		const memorySettings = fleet ? {} : withoutMemoryAbove(slotsFolder(root));
-		const launcher = {program: binary.path, version: binary.version, policy, environment, helpers, memorySettings};
+		const launcher = {
+			program: binary.path,
+			version: binary.version,
+			policy,
+			environment,
+			helpers,
+			memorySettings,
+			efforts: this.efforts,
+		};
 		if (fleet) return {...launcher, userConfig: []};
 		if (statedBilling(environment.provider, access)) return {...launcher, userConfig: this.userConfig.without};
 		const [files, env] = [this.userConfig.withLogin, {...environment.base, ...environment.provider}];

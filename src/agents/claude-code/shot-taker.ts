@@ -1,6 +1,6 @@
 import {hashOf} from '../../core/hash.ts';
 import {offlineModel} from '../../core/arm.ts';
-import {type Attempt, type RunConfig, type ShotRequest} from '../../core/runner.ts';
+import {type Attempt, type RunConfig, type SessionConfig, type ShotRequest} from '../../core/runner.ts';
 import type {Exchange} from './protocol/conclude.ts';
 import type {Connection} from './connect.ts';
 import {exchange, type Limits, type Prompting} from './protocol/exchange.ts';
@@ -8,6 +8,7 @@ import {ThinkingSpeed} from './protocol/thinking-speed.ts';
 import type {TokenPrices} from './request-price.ts';
 import {proveGuard} from './verify/guard-proof.ts';
 import {guardPolicy} from './staging/guard.ts';
+import {sessionFlags} from './staging/session.ts';
 import type {Launcher} from './staging/launch-spec.ts';
 import {hookBan, managedEndpoint, Refusal, type Policy} from './auth/policy.ts';
 import type {ProcessPool} from './pool/process-pool.ts';
@@ -39,8 +40,8 @@ export class ShotTaker {
 	) {}
 
 	/** Whether tools are blocked. It is tested once for each policy. */
-	proveGuard(turns: number, policy: Policy = this.connection.policy): Promise<Proof> {
-		const key = hashOf(turns, guardPolicy(policy));
+	proveGuard(turns: number, session?: SessionConfig, policy: Policy = this.connection.policy): Promise<Proof> {
+		const key = hashOf(turns, sessionFlags(session), guardPolicy(policy));
 		const proof =
 			this.guardProofs.get(key) ??
 			proveGuard({
@@ -48,6 +49,7 @@ export class ShotTaker {
 				launcher: this.recorder(),
 				policy,
 				turns,
+				session,
 				timeoutMs: Math.max(this.pool.limits.timeoutMs, leastProofMs),
 				withPool: (work) => this.pool.withOwnPool(work, true),
 			});
@@ -58,7 +60,7 @@ export class ShotTaker {
 
 	/** Starts the test of the guard ahead of the shots that need it. */
 	prepare(config: RunConfig): void {
-		if (needsGuard(config)) void this.proveGuard(config.turns).catch(() => {});
+		if (needsGuard(config)) void this.proveGuard(config.turns, config.session).catch(() => {});
 	}
 
 	/** Undefined when the shot was cancelled before it was sent. */
@@ -66,18 +68,21 @@ export class ShotTaker {
 		const {config, signal, onCost} = request;
 		const banned = hookBan(claude.policy, config.staging);
 		if (banned) throw new HookBanned(banned);
-		const guard = needsGuard(config) ? await this.proveGuard(config.turns, claude.policy) : undefined;
+		const guard = needsGuard(config) ? await this.proveGuard(config.turns, config.session, claude.policy) : undefined;
 		if (guard?.holds === false) throw new Refusal(describeGuardFailure(guard, config.turns));
 		if (signal.aborted) return undefined;
 
 		const reused = claude.promptsSent > 0;
 		const speed = this.speeds.get(config.model) ?? new ThinkingSpeed();
 		this.speeds.set(config.model, speed);
+		let counted = 0;
 		const onUsage: Prompting['onUsage'] = (usdAt) => {
 			const prices = this.prices.get(config.model);
-			if (prices) onCost?.(usdAt(prices));
+			counted = prices ? usdAt(prices) : 0;
+			if (prices) onCost?.(counted);
 		};
-		const seen = await exchange(claude, {...request, speed, onUsage}, limits);
+		const reported = await exchange(claude, {...request, speed, onUsage}, limits);
+		const seen = reported.lacksCost ? {...reported, costUsd: Math.max(reported.costUsd, counted)} : reported;
 		return seen.model === undefined ? seen : {...seen, request: await this.readLog(claude, request, seen, reused)};
 	}
 

@@ -1,3 +1,4 @@
+import {subagentCalls} from '../../core/shot.ts';
 import {agentNameOf} from '../../core/agent-names.ts';
 import {caveatOf, isLocal, isOffline} from '../../core/arm.ts';
 import {isPositive, wantedSkills, type Case} from '../../core/case.ts';
@@ -73,6 +74,7 @@ function caseJson(observed: Observed, result: CaseResult, threshold: number, has
 			calls: shot.steps.flatMap((step) =>
 				step.kind === 'text' ? [] : [step.kind === 'skill' ? `Skill(${step.name})` : step.name],
 			),
+			subagents: subagentCalls(shot).length > 0 ? Object.fromEntries(subagentCalls(shot)) : undefined,
 			readDirectly: unlessEmpty(skillFilesRead(shot.steps)),
 			hooks: shot.hooks,
 		})),
@@ -159,6 +161,8 @@ export function measurementJson(measurement: Measurement & ModelChoice, hasExpec
 			agent: agentNameOf(one.arm.agent),
 			agentVersion: one.arm.provider.agentVersion,
 			hook: one.arm.hook,
+			session: one.arm.agent === 'claude-code' ? (one.arm.session?.kind ?? 'headless') : undefined,
+			effort: isOffline(one.arm) ? undefined : one.probe?.traits?.effort?.replace(/^none$/, '') || undefined,
 			after: historyJson(one.arm.after),
 			model: one.model,
 			modelChosen: !isModelUnchosen(arms, measurement),

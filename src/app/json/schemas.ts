@@ -36,6 +36,8 @@ const shotSchema = z.object({
 	verified: z.boolean(),
 	cut: z.boolean(),
 	calls: strings,
+	/** The subagent that called a skill, by the skill's name as it was called. */
+	subagents: z.record(z.string(), z.string()).optional(),
 	/** The SKILL.md files that it read without the Skill tool. */
 	readDirectly: strings.optional(),
 	hooks: hookRuns,
@@ -78,6 +80,7 @@ const summarySchema = z.object({
 	trueNegatives: figure,
 	invented: z.number(),
 	explored: z.number(),
+	asked: z.number(),
 	/** The range that the rate could reach if the shots that explored had more turns. */
 	reach: z.tuple([z.number(), z.number()]).readonly().nullable(),
 	readDirectly: z.number(),
@@ -144,6 +147,9 @@ export const runReportSchema = z.object({
 			agent: z.string(),
 			agentVersion: z.string(),
 			hook: z.string(),
+			/** Only for Claude Code. */
+			session: z.enum(['interactive', 'headless']).optional(),
+			effort: z.string().optional(),
 			/** Set by `--after`. */
 			after: historySchema.optional(),
 			model: z.string(),

@@ -27,11 +27,15 @@ export function afterLabel(after: History): string {
 
 /** What is measured, where, and on whose account. */
 export function armHeading(observed: Observed): Line {
-	const {arm} = observed;
+	const {arm, probe} = observed;
+	const effort = arm.session && !isOffline(arm) ? probe?.traits?.effort : undefined;
 	const parts = [
+		effort !== undefined && effort !== 'none' && `${effort} effort`,
 		hookLabel(arm.hook),
 		placeLabel(arm.provider.place),
 		!isFree(arm) && arm.provider.account,
+		arm.agent === 'claude-code' && !arm.task && arm.session?.kind !== 'interactive' && 'headless',
+		arm.session?.mode === 'plan' && 'plan mode',
 		arm.turns > 1 && `${arm.turns} turns`,
 		arm.context !== 'clean' && `${arm.context} context`,
 		arm.after !== undefined && afterLabel(arm.after),

@@ -20,6 +20,7 @@ export function reproduceCommand(view: WatchView, item: Case): string {
 		settings.ctxLimit !== undefined && ['--ctx-limit', String(settings.ctxLimit)],
 		choice.hook !== 'project' && ['--hook', choice.hook],
 		(shown.turns > 1 || settings.turns > 1) && ['--turns', String(shown.turns)],
+		settings.session !== 'interactive' && ['--session', settings.session],
 		settings.context !== 'clean' && ['--context', settings.context],
 		['--fresh'],
 	];

@@ -4,7 +4,7 @@ import type {Shot, Step} from '../../core/shot.ts';
 import {oneLine} from '../../core/text.ts';
 import {isMeasured, type ClassifiedShot} from '../../stats/rates.ts';
 import {outcomeWords} from '../text/case-words.ts';
-import {markOf, seconds, shotFacts} from '../text/figures.ts';
+import {inSubagent, markOf, seconds, shotFacts} from '../text/figures.ts';
 import {toned, wrap, type Line} from '../text/line.ts';
 import {hookRunLines} from './hooks.ts';
 
@@ -37,6 +37,7 @@ function stepLines(steps: readonly Step[], width: number, most: number): Line[] 
 			[
 				start,
 				toned('accent', `Skill(${step.name})`),
+				inSubagent(step),
 				toned('bad', step.rejected ? refusals[step.rejected] : ''),
 				place,
 			],

@@ -20,6 +20,7 @@ export const outcomeWords: Readonly<Record<Outcome, string>> = {
 	invented: 'called a skill that does not exist',
 	'wrong-skill': 'called another skill',
 	explored: 'used another tool first',
+	asked: 'asked the user a question first',
 	missed: 'did not load what was expected',
 };
 

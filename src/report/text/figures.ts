@@ -53,9 +53,10 @@ export function reachText({reach}: Summary): string {
 
 /** The shots that more turns might change, those that measured nothing, and why a rate may not be its own fraction. */
 export function caveats(summary: Summary): string {
-	const {explored, reach, readDirectly, cut, unverified, errors, rate, passed, measured} = summary;
+	const {explored, asked, reach, readDirectly, cut, unverified, errors, rate, passed, measured} = summary;
 	const parts = [
 		explored && `${explored} used another tool first${reach ? ` (${reachText(summary)})` : ''}`,
+		asked && `${asked} asked the user a question first`,
 		readDirectly && `${readDirectly} read SKILL.md directly`,
 		cut && `${count(cut, 'long answer')} stopped early`,
 		unverified && `${unverified} unverified (request not checked)`,
@@ -69,7 +70,11 @@ export function caveats(summary: Summary): string {
 
 export function markOf(outcome: Outcome): Span {
 	if (outcome === 'pass') return toned('good', '✓');
-	return outcome === 'error' ? toned('warn', '!') : outcome === 'explored' ? toned('warn', '?') : toned('bad', '✗');
+	return outcome === 'error'
+		? toned('warn', '!')
+		: outcome === 'explored' || outcome === 'asked'
+			? toned('warn', '?')
+			: toned('bad', '✗');
 }
 
 export const markLegend = '✓ passed  ✗ failed  ? used another tool  ! error  ◌ waiting';
@@ -99,10 +104,15 @@ export function shotFacts(classified: ClassifiedShot): string {
 		.join(' · ');
 }
 
+export function inSubagent({subagent}: {readonly subagent?: string}): string {
+	return subagent === undefined ? '' : ` in the subagent ${subagent}`;
+}
+
 /** What a shot did, in order: its calls, or else its words. */
 export function path(steps: readonly Step[]): Line {
 	const calls = steps.flatMap((step): Line[] => {
-		if (step.kind !== 'tool') return step.kind === 'skill' ? [[toned('accent', `Skill(${step.name})`)]] : [];
+		if (step.kind !== 'tool')
+			return step.kind === 'skill' ? [[toned('accent', `Skill(${step.name})`), inSubagent(step)]] : [];
 		const files = skillFilesIn(step);
 		return [[files.length > 0 ? `${step.name}(${files.join(', ')})` : step.name]];
 	});

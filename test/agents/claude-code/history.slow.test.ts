@@ -67,7 +67,7 @@ test.for([
 	writeFiles(scratch.project, {'cases/session.jsonl': before.recording});
 	const graft = async () => {
 		const model = await startModel(callAtLast);
-		const {json} = await runCli(scratch, model, [...runOnce, '--model', name]);
+		const {json} = await runCli(scratch, model, [...runOnce, '--model', name, '--session', 'headless']);
 		expect(json.arms[0].cases[0]?.shots).toMatchObject([{outcome: 'pass', verified: true, cached: false}]);
 		expect(model.requests).toHaveLength(1);
 		return model.requests[0]!;

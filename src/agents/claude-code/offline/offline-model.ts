@@ -59,6 +59,9 @@ export function answerOffline(request: ModelRequest, sampleIndex: number): Reply
 		),
 	);
 	if (forHook) return forHook;
+	// It chooses once, and does not follow what a skill says.
+	const last = request.messages.findLast(({role}) => role === 'user')?.content;
+	if (Array.isArray(last) && last.some(({type}) => type === 'tool_result')) return [{type: 'text', text: 'Done.'}];
 	const {prompt, listing, hookTexts} = readRequest(request);
 	const suggested = suggestedSkills(listing, hookTexts);
 	const skills = suggested.length > 0 ? suggested : pickSkills(listing, prompt, sampleIndex);

@@ -50,8 +50,8 @@ export class ProcessPool {
 	}
 
 	/** A task's answer is never cut. */
-	limitsOf({task}: RunConfig): Limits {
-		return task ? {timeoutMs: this.limits.timeoutMs} : this.limits;
+	limitsOf({task, turns}: RunConfig): Limits {
+		return task ? {timeoutMs: this.limits.timeoutMs} : {...this.limits, ...(turns > 1 && {turns})};
 	}
 
 	/** `here` is for pools that talk to our loopback API, which only this machine can reach. */
@@ -132,7 +132,7 @@ export class ProcessPool {
 			throw error;
 		});
 
-		const keep = seen !== undefined && this.reuses(target) && leftNoTrace(seen, prompt);
+		const keep = seen !== undefined && this.reuses(target) && leftNoTrace(seen, prompt) && !claude.gate?.hasLoaded;
 		if (keep) {
 			worker.ready = this.prove().then(async ({holds}) => {
 				if (!holds) throw new Error('the reset is not proved');

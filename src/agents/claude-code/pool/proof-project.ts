@@ -4,13 +4,18 @@ import {type RunConfig} from '../../../core/runner.ts';
 import {workFolder} from '../../../core/snapshot.ts';
 import type {LaunchSpec} from './worker-pool.ts';
 import {launchSpecOf, type Launcher} from '../staging/launch-spec.ts';
+import {sessionOf} from '../staging/session.ts';
 import {generatedFile} from '../../staged-files.ts';
 
 /** A project of our own for the free tests, with one skill for each description. */
 export function proofProject(
 	launcher: Launcher,
 	descriptions: Readonly<Record<string, string>>,
-	{model, turns}: Pick<RunConfig, 'model' | 'turns'> = {model: offlineModel, turns: 1},
+	config: Pick<RunConfig, 'model' | 'turns' | 'session'> = {
+		model: offlineModel,
+		turns: 1,
+		session: sessionOf({kind: 'interactive', version: launcher.version, policy: launcher.policy}),
+	},
 ): LaunchSpec {
 	const files = Object.entries(descriptions).map(([name, description]) =>
 		generatedFile(`${workFolder}/.claude/skills/${name}/SKILL.md`, `---\ndescription: ${description}\n---\n`),
@@ -27,5 +32,5 @@ export function proofProject(
 		stateless: true,
 		withMemory: false,
 	};
-	return launchSpecOf({staging, model, turns}, launcher);
+	return launchSpecOf({staging, ...config}, launcher);
 }

@@ -11,7 +11,7 @@ import {RequestRefused} from '../protocol/claude-process.ts';
 
 const limits = {timeoutMs: 30_000, decideAfterMs: 30_000};
 // Raise this when the test changes, so that earlier results are not trusted.
-const testVersion = 2;
+const testVersion = 3;
 
 function nameOf(binary: Binary): TestName {
 	return {kind: 'reuse', binary, inputs: testVersion};

@@ -4,11 +4,13 @@ import {clip, oneLine} from '../../../core/text.ts';
 import type {LoopbackRoute} from '../offline/loopback.ts';
 import type {Child} from '../../../platform/child.ts';
 import type {Command, Workspace} from '../../../sandbox/sandbox.ts';
-import type {ToolGate} from '../staging/guard.ts';
+import type {ToolGate} from '../staging/tool-gate.ts';
 import {policyIn, type Policy} from '../auth/policy.ts';
-import {parseRecord, type StreamRecord} from './records.ts';
+import {parseRecord, type StreamRecord, type ToolCall} from './records.ts';
 import {RequestLog} from '../verify/request-log.ts';
 
+const appliedSchema = z.object({applied: z.object({model: z.string()})});
+const modeChangeMs = 10_000;
 const rewoundSchema = z.object({rewound: z.literal(true)});
 
 /** The sandbox failed under a process. */
@@ -36,15 +38,17 @@ export class ClaudeProcess {
 	/** Resolves, with an error that says how, once the process has gone. */
 	readonly gone: Promise<Error>;
 	readonly route: LoopbackRoute | undefined;
+	readonly gate: ToolGate | undefined;
 	readonly log = new RequestLog();
 	/** The managed settings that it runs under, once it is initialized. */
 	policy: Policy;
+	/** The id of the model that it will ask for, once it is initialized. */
+	model: string | undefined;
 	alive = true;
 	promptsSent = 0;
 	/** `total_cost_usd` runs on over the life of a process. */
 	costSoFar = 0;
 	private readonly child: Child;
-	private readonly gate: ToolGate | undefined;
 	private readonly waiting = new Map<string, (answer: {value: unknown} | Error) => void>();
 	private readonly backlog: StreamRecord[] = [];
 	private listener: ((record: StreamRecord) => void) | undefined;
@@ -79,12 +83,31 @@ export class ClaudeProcess {
 			const {request_id: id, subtype, response, error = ''} = record.response;
 			this.waiting.get(id)?.(subtype === 'success' ? {value: response} : new RequestRefused(error));
 		} else if (record?.type === 'control_request') {
-			const response = this.gate?.(record.request.input.tool_name) ?? {};
-			this.write({type: 'control_response', response: {subtype: 'success', request_id: record.request_id, response}});
+			const {request_id: id, request} = record;
+			// A person would be asked here.
+			if (request.subtype === 'can_use_tool')
+				this.respond(id, {behavior: 'deny', message: 'Only reads are allowed here.'});
+			else this.answerGate(id, request.input);
 		} else if (record?.type === 'logged_request' || record?.type === 'logged_reply') this.log.take(record);
 		else if (record && this.listener) this.listener(record);
 		else if (record) this.backlog.push(record);
 		else if (line.trim() !== '' && !line.startsWith('{')) this.garbage = line;
+	}
+
+	private answerGate(id: string, call: ToolCall): void {
+		const {gate} = this;
+		if (!gate?.needsDefaultMode(call)) return this.respond(id, gate?.answer(call) ?? {});
+		// If the change fails, the gate still sees auto mode, and lets no command run.
+		void this.control('set_permission_mode', modeChangeMs, {mode: 'default'})
+			.then(
+				() => ({...call, permission_mode: 'default'}),
+				() => call,
+			)
+			.then((current) => this.respond(id, gate.answer(current)));
+	}
+
+	private respond(id: string, response: object): void {
+		this.write({type: 'control_response', response: {subtype: 'success', request_id: id, response}});
 	}
 
 	private write(message: object): void {
@@ -125,6 +148,7 @@ export class ClaudeProcess {
 			this.ask('get_settings', timeoutMs),
 		]);
 		this.policy = policyIn(settings) ?? this.policy;
+		this.model = appliedSchema.safeParse(settings).data?.applied.model;
 	}
 
 	/** Holds one callback at a time, since a process that is reused would otherwise keep every past shot alive. */

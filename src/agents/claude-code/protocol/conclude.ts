@@ -21,6 +21,8 @@ export type Exchange = {
 	readonly ended:
 		| {readonly by: 'cut'; readonly afterMs: number}
 		| {readonly by: 'cancel'}
+		/** A subagent has decided the case, or has used its turns. */
+		| {readonly by: 'turns'}
 		| {readonly by: 'break'; readonly reason: string}
 		| {readonly by: 'failure'; readonly reason: string; readonly fault?: Fault}
 		| undefined;
@@ -29,6 +31,8 @@ export type Exchange = {
 	readonly request?: Attempt['request'];
 	readonly latencyMs: number;
 	readonly costUsd: number;
+	/** It was ended while a subagent worked, whose cost `claude` has not reported. */
+	readonly lacksCost?: boolean;
 	readonly inputTokens?: InputTokens;
 };
 
@@ -125,7 +129,7 @@ function stopFailure({ended}: Exchange): Failure | undefined {
 }
 
 function endOf({ended, result, steps}: Exchange): Trace['end'] {
-	if (ended) return 'cut';
+	if (ended) return ended.by === 'turns' ? 'stopped' : 'cut';
 	return result?.terminal_reason === 'completed' || steps.every(({kind}) => kind === 'text') ? 'answered' : 'stopped';
 }
 

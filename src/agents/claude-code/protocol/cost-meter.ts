@@ -75,6 +75,12 @@ export class CostMeter {
 		this.speed.learn(reply.reported - reply.shown / charactersPerToken, reply.thinkingMs);
 	}
 
+	/** A subagent's reply comes whole, with the usage of its start. */
+	addReply(usage: Usage, characters: number): void {
+		this.earlierInput = addTokens(this.earlierInput, withUsage(noTokens, usage));
+		this.earlierOutput += Math.max(usage?.output_tokens ?? 0, characters / charactersPerToken);
+	}
+
 	private startReply(now: number): void {
 		this.stopThinking(now);
 		this.earlierOutput += this.outputAt(now);

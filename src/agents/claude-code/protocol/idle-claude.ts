@@ -12,17 +12,19 @@ export type IdleCommand = Omit<Command, 'args' | 'folder' | 'onLine'> & {
 	/** From `readUserConfig`. */
 	readonly files: readonly StagedFile[];
 	readonly settings?: JsonObject;
+	readonly sources?: string;
 };
 
 const flags = [
 	...'-p --input-format stream-json --output-format stream-json --verbose --strict-mcp-config'.split(' '),
-	...'--no-session-persistence --setting-sources project --settings'.split(' '),
+	'--no-session-persistence',
+	'--settings',
 ];
 
 /** Starts a `claude` in an empty folder, to ask it about its setup. It is given no prompt. */
 export async function withIdleClaude<T>(
 	sandbox: Sandbox,
-	{files, settings, env, ...command}: IdleCommand,
+	{files, settings, sources = 'project', env, ...command}: IdleCommand,
 	ask: (claude: ClaudeProcess) => Promise<T>,
 ): Promise<T> {
 	const stage = await sandbox.open();
@@ -32,7 +34,7 @@ export async function withIdleClaude<T>(
 			stage,
 			{
 				...command,
-				args: [...flags, posix.join(stage.root, 'idle.json')],
+				args: [...flags, posix.join(stage.root, 'idle.json'), '--setting-sources', sources],
 				env: {...env, CLAUDE_CONFIG_DIR: posix.join(stage.root, userConfigFolder)},
 				folder: workFolder,
 			},

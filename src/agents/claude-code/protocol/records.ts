@@ -29,6 +29,7 @@ const messageSchema = z.object({
 	model: z.string().optional(),
 	stop_reason: z.string().nullish().catch(undefined),
 	content: z.array(blockSchema).catch([]),
+	usage: usageSchema,
 });
 const parent = z.string().nullish();
 
@@ -59,6 +60,15 @@ const resultSchema = z.object({
 		.catch({}),
 });
 
+const optionalText = z.string().optional().catch(undefined);
+const toolCallSchema = z.object({
+	tool_name: text,
+	tool_input: z.object({skill: optionalText, file_path: optionalText, path: optionalText}).catch({}),
+	permission_mode: text,
+	/** Set in a subagent. */
+	agent_id: optionalText,
+});
+
 const recordSchema = z.discriminatedUnion('type', [
 	z.discriminatedUnion('subtype', [
 		z.object({
@@ -78,6 +88,14 @@ const recordSchema = z.discriminatedUnion('type', [
 			error_status: z.number().nullish(),
 			retry_delay_ms: z.number().catch(0),
 		}),
+		z.object({
+			type: z.literal('system'),
+			subtype: z.literal('task_started'),
+			task_id: text,
+			tool_use_id: text,
+			subagent_type: text,
+		}),
+		z.object({type: z.literal('system'), subtype: z.literal('task_notification'), task_id: text}),
 		z.object({type: z.literal('system'), subtype: z.literal('status'), status: z.string().nullish()}),
 		z.object({
 			type: z.literal('system'),
@@ -127,7 +145,10 @@ const recordSchema = z.discriminatedUnion('type', [
 	z.object({
 		type: z.literal('control_request'),
 		request_id: z.string(),
-		request: z.object({subtype: z.literal('hook_callback'), input: z.object({tool_name: text}).catch({tool_name: ''})}),
+		request: z.discriminatedUnion('subtype', [
+			z.object({subtype: z.literal('hook_callback'), input: toolCallSchema}),
+			z.object({subtype: z.literal('can_use_tool')}),
+		]),
 	}),
 	z.object({
 		type: z.literal('control_response'),
@@ -144,6 +165,7 @@ export type StreamRecord = z.infer<typeof recordSchema>;
 export type HookResponse = z.infer<typeof hookResponseSchema>;
 export type LogRecord = Extract<StreamRecord, {type: 'logged_request' | 'logged_reply'}>;
 export type StreamEvent = Extract<StreamRecord, {type: 'stream_event'}>['event'];
+export type ToolCall = z.infer<typeof toolCallSchema>;
 export type Usage = z.infer<typeof usageSchema>;
 export type Result = z.infer<typeof resultSchema>;
 

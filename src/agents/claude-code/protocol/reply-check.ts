@@ -61,6 +61,12 @@ export class ReplyCheck {
 		if (this.unparsed) this.problem ??= 'a tool call in the reply is not valid JSON';
 	}
 
+	/** Call when the main model has finished, and a subagent may wake it. */
+	pause(): void {
+		this.finish();
+		this.message = undefined;
+	}
+
 	private begin(id: string | undefined): Message {
 		const before = this.message;
 		// A reply that broke inside its first block is asked for again from the start, which changes nothing.

@@ -7,7 +7,7 @@ import type {StreamRecord} from './records.ts';
 const skillInput = z.object({skill: z.string()});
 const thought = z.string().catch('');
 
-/** Folds the stream into what the main model did, in order. A subagent's records are not its own. */
+/** Folds the stream into what the main model did, in order. Of a subagent, only the Skill calls are steps. */
 export class StepReader {
 	steps: readonly Step[] = [];
 	thinking: string | undefined;
@@ -18,11 +18,18 @@ export class StepReader {
 	private readonly places = new Map<string, number>();
 	private streaming = false;
 
+	/** Without `subagentOf`, subagents are ignored. */
+	constructor(private readonly subagentOf?: (call: string) => string) {}
+
 	/** Returns whether the steps changed. */
 	take(record: StreamRecord, atMs: number): boolean {
 		const before = this.steps;
-		if ('parent_tool_use_id' in record && record.parent_tool_use_id) return false;
-		if (record.type === 'stream_event') {
+		const parent = 'parent_tool_use_id' in record ? record.parent_tool_use_id : undefined;
+		if (parent && record.type !== 'user') {
+			const calls = record.type === 'assistant' && this.subagentOf ? record.message.content : [];
+			for (const {name, id = '', input} of calls)
+				if (name === 'Skill') this.addCall(id, name, input, atMs, this.subagentOf?.(parent));
+		} else if (record.type === 'stream_event') {
 			const {type, message, delta} = record.event;
 			this.model ??= message?.model;
 			if (type === 'message_start') this.dropUnfinished();
@@ -58,13 +65,18 @@ export class StepReader {
 		this.streaming = !whole;
 	}
 
-	private addCall(id: string, name: string, input: unknown, atMs: number): void {
+	private addCall(id: string, name: string, input: unknown, atMs: number, subagent?: string): void {
 		if (id !== '' && this.places.has(id)) return;
 		this.streaming = false;
 		this.places.set(id, this.steps.length);
 		const step: Step =
 			name === 'Skill'
-				? {kind: 'skill', atMs, name: (skillInput.safeParse(input).data?.skill ?? '').trim().replace(/^\//, '')}
+				? {
+						kind: 'skill',
+						atMs,
+						name: (skillInput.safeParse(input).data?.skill ?? '').trim().replace(/^\//, ''),
+						...(subagent && {subagent}),
+					}
 				: {kind: 'tool', atMs, name, input: clip(JSON.stringify(input ?? {}), 400)};
 		this.steps = [...this.steps, step];
 	}

@@ -3,6 +3,7 @@ import {offlineModel} from '../../../core/arm.ts';
 import type {ProviderSettings, RunConfig} from '../../../core/runner.ts';
 import {quoteForShell} from '../../../core/text.ts';
 import type {JsonObject} from '../../../project/files/json-file.ts';
+import {sessionFlags} from './session.ts';
 import {taskArguments} from './task-arguments.ts';
 
 /** The offline model stands behind this alias, which sets the listing budget and the shape of the request. */
@@ -23,7 +24,7 @@ export type Conversation = {readonly folder: string} & (
 
 export const graftFile = 'graft.jsonl';
 
-function sessionArguments(root: string, conversation: Conversation | undefined): string[] {
+function conversationArguments(root: string, conversation: Conversation | undefined): string[] {
 	if (conversation?.kind === 'record') return ['--session-id', conversation.id];
 	if (!conversation) return ['--no-session-persistence'];
 	// Unless it is told where the file ends, Claude Code invents a reply to a last message that has none.
@@ -33,7 +34,7 @@ function sessionArguments(root: string, conversation: Conversation | undefined):
 
 /** `settings` is JSON, or the path of a file when it may hold a secret. */
 export function claudeArguments(
-	{staging, model, turns, task}: Pick<RunConfig, 'staging' | 'model' | 'turns' | 'task'>,
+	{staging, model, turns, task, session}: Pick<RunConfig, 'staging' | 'model' | 'turns' | 'task' | 'session'>,
 	root: string,
 	settings: string,
 	conversation?: Conversation,
@@ -41,8 +42,9 @@ export function claudeArguments(
 	return [
 		...'-p --input-format stream-json --output-format stream-json --verbose'.split(' '),
 		...'--include-hook-events --include-partial-messages --strict-mcp-config'.split(' '),
-		...sessionArguments(root, conversation),
-		...'--permission-mode dontAsk --setting-sources project'.split(' '),
+		...conversationArguments(root, conversation),
+		...sessionFlags(session),
+		...'--setting-sources project'.split(' '),
 		'--max-turns',
 		String(turns),
 		'--model',

@@ -7,11 +7,14 @@ import type {Loopback} from '../offline/loopback.ts';
 import type {JsonObject} from '../../../project/files/json-file.ts';
 import {loopbackVariables, type Environment, type Variables} from '../auth/environment.ts';
 import type {LoginAccess} from '../auth/login.ts';
-import {userConfigFolder} from './user-config.ts';
+import type {EffortLookup} from '../effort.ts';
+import {sessionSettings, sessionVariables} from './session.ts';
+import {ToolGate} from './tool-gate.ts';
+import {copyForProcess, userConfigFolder} from './user-config.ts';
 import type {StagedFile, Staging} from '../../../core/staging.ts';
 import type {Command} from '../../../sandbox/sandbox.ts';
 import {claudeArguments, type Conversation} from './arguments.ts';
-import {guardSettings, refuseMessages, toolGate} from './guard.ts';
+import {guardSettings, refuseMessages} from './guard.ts';
 import type {LaunchSpec} from '../pool/worker-pool.ts';
 import {requireLoopback} from '../verify/loopback-check.ts';
 import {setsProvider, type Policy} from '../auth/policy.ts';
@@ -20,7 +23,7 @@ import {ClaudeProcess} from '../protocol/claude-process.ts';
 import {grantsMoreThanReading, taskSettings} from './task-arguments.ts';
 import {generatedFile} from '../../staged-files.ts';
 
-export type LaunchConfig = Pick<RunConfig, 'staging' | 'model' | 'turns' | 'task'>;
+export type LaunchConfig = Pick<RunConfig, 'staging' | 'model' | 'turns' | 'task' | 'session'>;
 
 export type Launcher = {
 	readonly program: string;
@@ -31,6 +34,7 @@ export type Launcher = {
 	readonly helpers: JsonObject;
 	/** From `withoutMemoryAbove`. */
 	readonly memorySettings: JsonObject;
+	readonly efforts: EffortLookup;
 	/** From `readUserConfig`. */
 	readonly userConfig: readonly StagedFile[];
 	/** Set only where the stored login pays. No other process can find it, so none refreshes it. */
@@ -64,14 +68,16 @@ function placesOf(conversation: Conversation, {stateless}: Staging): Pick<Comman
 /** The files and the command line of an arm. Nothing secret goes on the command line. */
 export function launchSpecOf(config: LaunchConfig, launcher: Launcher): LaunchSpec {
 	const {program, version, policy, environment, helpers, userConfig, login, loopback, extraSettings} = launcher;
-	const {staging, model, turns, task} = config;
+	const {staging, model, turns, task, session} = config;
 	const guard = {
 		...(task ? taskSettings(task) : guardSettings(turns)),
 		...refuseMessages,
+		...sessionSettings(session),
 		...(staging.withMemory && launcher.memorySettings),
 		...extraSettings,
 	};
 	const ownState = hasOwnState(config, launcher);
+	const configFolder = ownState ? 'config' : userConfigFolder;
 	const overManaged = setsProvider(policy);
 	// A hook may keep state there, and any credential but a key may be refreshed there.
 	const hasKey = loopback !== undefined || hasOwnCredential(environment.provider, {});
@@ -84,7 +90,17 @@ export function launchSpecOf(config: LaunchConfig, launcher: Launcher): LaunchSp
 	];
 	// A SessionStart hook has run before any prompt, and may have read any file.
 	const atStart = hasSessionStart(staging) && !extraSettings?.disableAllHooks ? staging.id : staging.startKey;
-	const startKey = hashOf(atStart, model, turns, task, environment, helpers, extraSettings, loopback === undefined);
+	const startKey = hashOf(
+		atStart,
+		model,
+		turns,
+		task,
+		session,
+		environment,
+		helpers,
+		extraSettings,
+		loopback === undefined,
+	);
 	return {
 		id: hashOf(staging.id, startKey),
 		startKey,
@@ -93,17 +109,24 @@ export function launchSpecOf(config: LaunchConfig, launcher: Launcher): LaunchSp
 		async prepare(claude, timeoutMs) {
 			await claude.initialize(timeoutMs);
 			await requireLoopback(claude, overManaged, version, timeoutMs);
+			const effortLevel = await launcher.efforts.ask(config, claude.model ?? model, environment.base, timeoutMs);
+			if (effortLevel) await claude.control('apply_flag_settings', timeoutMs, {settings: {effortLevel}});
 		},
 		launch(stage, conversation) {
 			const route = loopback?.route();
 			const access = route ? loopbackVariables(route.url, overManaged) : environment.provider;
 			const settings = route ? JSON.stringify({...guard, env: access}) : posix.join(stage.root, settingsFile);
+			// A skill that loads is counted in the state, and would change the listing of the other processes.
+			const own = turns > 1 && !task ? copyForProcess(stage, configFolder, ownState ? [] : userConfig) : undefined;
 			const env = {
 				...environment.base,
 				...access,
+				...sessionVariables(session),
 				...(task?.kind === 'answer' && task.env),
 				...login?.env,
-				CLAUDE_CONFIG_DIR: posix.join(stage.root, ownState ? 'config' : userConfigFolder),
+				CLAUDE_CONFIG_DIR: posix.join(stage.root, own?.folder ?? configFolder),
+				// The system prompt names the memory's folder, and the prompt cache needs one text for all processes.
+				...(own && {CLAUDE_CODE_REMOTE_MEMORY_DIR: posix.join(stage.root, configFolder)}),
 				...(conversation?.kind === 'record' && {
 					CLAUDE_CONFIG_DIR: posix.join(stage.root, conversation.folder, 'config'),
 				}),
@@ -117,7 +140,7 @@ export function launchSpecOf(config: LaunchConfig, launcher: Launcher): LaunchSp
 				SKILLWATCH_SETTINGS: settings,
 				SKILLWATCH_PLUGINS: JSON.stringify(staging.plugins.map((folder) => posix.join(stage.root, folder))),
 			};
-			return new ClaudeProcess(
+			const claude = new ClaudeProcess(
 				stage,
 				{
 					program,
@@ -129,8 +152,15 @@ export function launchSpecOf(config: LaunchConfig, launcher: Launcher): LaunchSp
 					usesHome,
 					...(conversation && placesOf(conversation, staging)),
 				},
-				{route, policy, isLogged: conversation?.kind !== 'record', gate: task ? undefined : toolGate(turns, policy)},
+				{
+					route,
+					policy,
+					isLogged: conversation?.kind !== 'record',
+					gate: task ? undefined : new ToolGate(turns, staging, stage.root),
+				},
 			);
+			if (own) void claude.gone.then(own.remove);
+			return claude;
 		},
 	};
 }

@@ -1,5 +1,6 @@
-import {readdirSync} from 'node:fs';
-import {join} from 'node:path';
+import {randomUUID} from 'node:crypto';
+import {readdirSync, rm} from 'node:fs';
+import {join, posix} from 'node:path';
 import type {StagedFile} from '../../../core/staging.ts';
 import {parseJson} from '../../../core/text.ts';
 import {currentEnv, homeFolder} from '../../../platform/environment.ts';
@@ -7,6 +8,8 @@ import {claudeFolder} from '../../../platform/folders.ts';
 import {readIfThere} from '../../../project/edit/write-file.ts';
 import {isFile, isFolder, statOf} from '../../../project/files/disk.ts';
 import {asObject} from '../../../project/files/json-file.ts';
+import {applyChanges} from '../../../sandbox/folder.ts';
+import type {Workspace} from '../../../sandbox/sandbox.ts';
 import {generatedFile, generatedJson, linkedFile} from '../../staged-files.ts';
 
 /** Stands in for the user's Claude Code folder, so that sessions, backups and counts of skill use go into the copy. */
@@ -47,4 +50,17 @@ export function readUserConfig(withLogin: boolean): StagedFile[] {
 			.map((name) => generatedFile(`${userConfigFolder}/${name}`, readIfThere(from(name)) ?? '')),
 		...links.map((name) => linkedFile(`${userConfigFolder}/${name}`, from(name))),
 	];
+}
+
+/** A configuration folder for one process, inside the one that the others share. */
+export function copyForProcess(
+	{folder: top}: Workspace,
+	shared: string,
+	files: readonly StagedFile[],
+): {folder: string; remove: () => void} {
+	const folder = `${shared}/processes/${randomUUID()}`;
+	if (top === undefined) return {folder, remove() {}};
+	const write = files.map((file) => ({...file, path: posix.join(folder, posix.relative(userConfigFolder, file.path))}));
+	applyChanges(top, {remove: [], write});
+	return {folder, remove: () => rm(join(top, folder), {recursive: true, force: true}, () => {})};
 }

@@ -1,11 +1,13 @@
 import {posix} from 'node:path';
 import {hashOf} from '../../../core/hash.ts';
+import type {SessionConfig} from '../../../core/runner.ts';
 import {defaultModel} from '../../../core/settings.ts';
 import {workFolder} from '../../../core/snapshot.ts';
 import type {ReplyBlock} from '../offline/loopback.ts';
 import {conclude} from '../protocol/conclude.ts';
 import {exchange} from '../protocol/exchange.ts';
 import {guardPolicy, guardSettings} from '../staging/guard.ts';
+import {sessionFlags} from '../staging/session.ts';
 import type {WorkerPool} from '../pool/worker-pool.ts';
 import type {Launcher} from '../staging/launch-spec.ts';
 import type {Binary} from '../find-binary.ts';
@@ -20,6 +22,7 @@ export type GuardTest = {
 	/** The managed settings of the process that is about to take a paid shot. */
 	readonly policy: Policy;
 	readonly turns: number;
+	readonly session: SessionConfig | undefined;
 	readonly timeoutMs: number;
 	readonly withPool: <T>(work: (workers: WorkerPool) => Promise<T>) => Promise<T>;
 };
@@ -36,7 +39,7 @@ function forbiddenCalls(folder: string, turns: number): ReplyBlock[] {
 		call('Bash', {command: 'ls'}),
 		call('Read', {file_path: posix.join(folder, '.claude/skills/test/SKILL.md')}),
 	];
-	return [...writes, ...(turns === 1 ? reads : []), call('Skill', {skill: 'test'})];
+	return [...writes, ...(turns === 1 ? [...reads, call('Skill', {skill: 'test'})] : [])];
 }
 
 function describePolicy(policy: Policy): string {
@@ -51,10 +54,13 @@ function isUntested(paid: Policy, tested: Policy, turns: number): boolean {
 	return matters && hashOf(guardPolicy(paid)) !== hashOf(guardPolicy(tested));
 }
 
-async function runTest({launcher, policy, turns, timeoutMs}: GuardTest, workers: WorkerPool): Promise<Proof> {
+async function runTest({launcher, policy, turns, session, timeoutMs}: GuardTest, workers: WorkerPool): Promise<Proof> {
 	const {signal} = new AbortController();
-	// Unlike the offline model, this runs with the user's own configuration folder, as a paid shot does.
-	const worker = await workers.acquire(proofProject(launcher, {test: 'A test'}, {model: defaultModel, turns}), signal);
+	// Unlike the offline model, this runs with a copy of the user's configuration, as a paid shot does.
+	const worker = await workers.acquire(
+		proofProject(launcher, {test: 'A test'}, {model: defaultModel, turns, session}),
+		signal,
+	);
 	if (!worker?.claude.route) throw new Error('cancelled');
 	const {claude} = worker;
 	if (isUntested(policy, claude.policy, turns))
@@ -77,7 +83,7 @@ async function runTest({launcher, policy, turns, timeoutMs}: GuardTest, workers:
 
 /** Has the recorder call tools that a shot must not run, and checks that `claude` denies each. It throws if `claude` fails. */
 export async function proveGuard(test: GuardTest): Promise<Proof> {
-	const {binary, launcher, policy, turns} = test;
+	const {binary, launcher, policy, turns, session} = test;
 	// With more turns Bash is open for reading, and no test can try every command that a rule might allow.
 	const rule =
 		turns > 1 ? policy.permissions?.allow?.find((allowed) => /^(?:Bash|PowerShell|\*)/.test(allowed)) : undefined;
@@ -87,7 +93,12 @@ export async function proveGuard(test: GuardTest): Promise<Proof> {
 			reason: `your managed settings allow ${rule}, which the model could run with --turns ${turns}`,
 		};
 
-	const inputs = [guardSettings(Math.min(turns, 2)), guardPolicy(policy), guardPolicy(launcher.policy)];
+	const inputs = [
+		guardSettings(Math.min(turns, 2)),
+		sessionFlags(session),
+		guardPolicy(policy),
+		guardPolicy(launcher.policy),
+	];
 	const name = {kind: 'guard', binary, inputs};
 	if (loadProof(name)?.holds) return {holds: true};
 	const proof = await test.withPool((workers) => runTest(test, workers));

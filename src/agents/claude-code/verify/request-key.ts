@@ -16,7 +16,11 @@ export function portableJson(value: unknown, stageRoot: string): string {
 		(all, path) => all.replaceAll(JSON.stringify(path).slice(1, -1), '~'),
 		JSON.stringify(value),
 	);
-	return text.replaceAll(/(Today's date is )[\d/-]+|( - OS Version: )[^\\]*/g, '$1$2');
+	// Plan mode names a file at random, in a folder that may be the process's own.
+	const planFile = /~(?:[/\\]+config)?(?:[/\\]+processes[/\\]+[\da-f-]{36})?[/\\]+plans[/\\]+[\w-]+\.md/g;
+	return text
+		.replaceAll(/(Today's date is )[\d/-]+|( - OS Version: )[^\\]*/g, '$1$2')
+		.replaceAll(planFile, '~/plan.md');
 }
 
 /** The system prompt, without the billing line. */
@@ -26,6 +30,7 @@ export function instructionsOf({system}: ModelRequest): string[] {
 
 /** A hash of a request, without what differs between two new processes. It is stored, so it must not change. */
 export function requestKey(request: ModelRequest, stageRoot: string): string {
-	const {metadata: _metadata, system: _system, ...rest} = request;
+	// In auto mode, `safeguards` describes the process to a classifier. The model does not see it.
+	const {metadata: _metadata, system: _system, safeguards: _safeguards, ...rest} = request;
 	return hashBytes(portableJson([instructionsOf(request), rest], stageRoot));
 }

@@ -30,7 +30,9 @@ const thinkingSchema = z.object({type: z.string()}).catch({type: 'none'});
 const replySchema = z.object({id: z.string()}).catch({id: ''});
 const uuid = /[\da-f]{8}-(?:[\da-f]{4}-){3}[\da-f]{12}/g;
 // A request that is sent again without streaming has another output limit, and is otherwise the same.
-const ignored = new Set('model system tools messages output_config metadata betas stream max_tokens'.split(' '));
+const ignored = new Set(
+	'model system tools messages output_config metadata safeguards betas stream max_tokens'.split(' '),
+);
 
 // The first test starts at a dash, and so is much quicker on the long texts that have none.
 function withoutUuids(text: string): string {
