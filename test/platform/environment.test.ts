@@ -66,7 +66,7 @@ test('a workspace leaves no process, file or signal listener after it is dispose
 		expect(process.listenerCount('SIGTERM')).toBe(listeners + 1);
 
 		await workspace.dispose();
-		expect(await child.exited).toMatchObject({how: 'was ended by SIGKILL'});
+		expect(await child.exited).toMatchObject({how: 'was ended by SIGTERM'});
 	});
 
 	expect(readdirSync(tmp)).toEqual([]);

@@ -13,7 +13,6 @@ test('certificate, proxy and context variables reach claude, and those that shap
 	const machine = {
 		CLAUDE_CODE_CERT_STORE: 'system',
 		CLAUDE_CODE_PROXY_RESOLVES_HOSTS: '1',
-		CLAUDE_SECURESTORAGE_CONFIG_DIR: '/secure',
 	};
 	const plain = environmentWith(machine);
 	const context = environmentWith({CLAUDE_CODE_MAX_CONTEXT_TOKENS: '100000'});
