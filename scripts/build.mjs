@@ -12,7 +12,7 @@ const isPacking = process.env.npm_command === 'pack' || process.env.npm_command 
 
 const library = await build({
 	...bundleOptions,
-	entryPoints: {index: 'src/index.ts', ...Object.fromEntries(largePackages.map((name) => [name, name]))},
+	entryPoints: {index: 'src/index.ts', ...largePackages},
 	outdir: dist,
 	splitting: true,
 	metafile: true,
@@ -40,7 +40,7 @@ const outputFiles = [notices, ...library.outputFiles, ...commandLine.outputFiles
 // A workbench that is open loads chunks on demand, so files are swapped in whole and old chunks linger for an hour.
 mkdirSync(dist, {recursive: true});
 const written = new Set(outputFiles.map((file) => basename(file.path)));
-const entries = ['cli.js', 'main.cjs', 'index.js', ...largePackages.map((name) => `${name}.js`)];
+const entries = ['cli.js', 'main.cjs', 'index.js', ...Object.keys(largePackages).map((name) => `${name}.js`)];
 const isEntry = (file) => entries.includes(basename(file.path));
 for (const file of outputFiles.toSorted((a, b) => isEntry(a) - isEntry(b))) {
 	const draft = `${file.path}.${process.pid}`;

@@ -1,6 +1,6 @@
 // The changes that the build makes to its dependencies. Each fails the build if it no longer applies.
 import {readFileSync} from 'node:fs';
-import {dirname, join} from 'node:path';
+import {basename, dirname, join} from 'node:path';
 import {fileURLToPath} from 'node:url';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
@@ -20,13 +20,18 @@ function editFile(filter, ...edits) {
 }
 
 /** Few commands need these, so each is a module of its own in dist/, which is read when it is imported. */
-export const largePackages = ['openai', 'unpdf', 'html-to-text'];
+export const largePackages = {
+	openai: 'openai',
+	unpdf: 'unpdf',
+	'html-to-text': 'html-to-text',
+	'mcp-sdk': 'src/agents/claude-code/mcp/mcp-sdk.ts',
+};
 
 export const leaveOutLargePackages = {
 	name: 'leave-out-large-packages',
 	setup(bundler) {
-		const filter = new RegExp(`^(?:${largePackages.join('|')})$`);
-		bundler.onResolve({filter}, ({path}) => ({path: `./${path}.js`, external: true}));
+		const filter = new RegExp(`^(?:\\./)?(?:${Object.keys(largePackages).join('|')})(?:\\.ts)?$`);
+		bundler.onResolve({filter}, ({path}) => ({path: `./${basename(path, '.ts')}.js`, external: true}));
 	},
 };
 

@@ -1,6 +1,6 @@
 import {toFormat1Path} from '../core/format-1.ts';
 import {hashOf} from '../core/hash.ts';
-import type {Snapshot} from '../core/snapshot.ts';
+import {withoutContext, type Snapshot} from '../core/snapshot.ts';
 import {toStaged, type StagedFile, type Staging} from '../core/staging.ts';
 import {mapPaths} from '../core/variant-paths.ts';
 import {mergeSettings} from '../project/claude-settings.ts';
@@ -11,7 +11,7 @@ import {filesKey, generatedJson} from './staged-files.ts';
  * this id and name the files that they read, so the files are those of format 1, including the unused settings file.
  */
 export function stageSkillsOnly(variant: Snapshot, inputs: readonly StagedFile[]): Staging {
-	const snapshot = mapPaths(variant, toFormat1Path);
+	const snapshot = mapPaths(withoutContext(variant), toFormat1Path);
 	const settings = {...mergeSettings(snapshot.settings.map(({values}) => values)), hooks: {}};
 	const all = [
 		...inputs,

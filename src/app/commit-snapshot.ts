@@ -25,7 +25,8 @@ function readCommit(project: Project, status: GitStatus): Snapshot {
  */
 export function commitSnapshot(store: Store, project: Project, status: GitStatus): Snapshot {
 	const {options, snapshot: files} = project;
-	const key = hashOf(status.head, options.hookFiles, options.hooks, localKeys(status, options.root, files));
+	// The first part keeps out the commits that were read without their context.
+	const key = hashOf('context', status.head, options.hookFiles, options.hooks, localKeys(status, options.root, files));
 	const known = store.commitId(key);
 	if (known === files.id) return files;
 	const snapshot = mayDiffer(status, project) ? (store.tryLoad(known) ?? readCommit(project, status)) : files;

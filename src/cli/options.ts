@@ -24,7 +24,7 @@ const groups = {
 			'--session <kind>',
 			'measure a person\'s request, or that of "claude -p": interactive or headless (default: interactive)',
 		),
-		option('--context <kind>', 'clean, project or personal (default: clean)'),
+		option('--context <kind>', "default (what the skills' users have), clean, project or personal"),
 	],
 	cases: () => [
 		option('--cases <file>', 'read cases from this file or folder; repeatable', repeated),

@@ -34,7 +34,9 @@ export function defaultModelOf(agent: AgentName): string {
 /** The shared flags, which skillwatch.yaml may also hold. */
 export const settingsSchema = z.object({
 	user: flag.default(false),
-	context: z.enum(['clean', 'project', 'personal'], 'must be clean, project or personal').default('clean'),
+	context: z
+		.enum(['default', 'clean', 'project', 'personal'], 'must be default, clean, project or personal')
+		.default('default'),
 	session: z.enum(['interactive', 'headless'], 'must be interactive or headless').default('interactive'),
 	cases: names,
 	skill: names,

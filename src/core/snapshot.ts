@@ -27,12 +27,12 @@ export const skillSchema = z.object({
 export const fileEntrySchema = z.object({
 	/**
 	 * The logical path, which each agent maps to its own layout. It starts with `skills/`, `commands/`, `agents/`,
-	 * `plugins/<name>/`, `parent/` (skills of the folders above the project), `config/` (the rest of the agent's folder, such as hook scripts) or `project/` (any other file).
+	 * `plugins/<name>/`, `parent/` (skills of the folders above the project), `config/` (the rest of the agent's folder, such as hook scripts) `servers/` (MCP configuration, never staged) or `project/` (any other file).
 	 */
 	path: z.string(),
 	/** The user's file, relative to the project. */
 	origin: z.string(),
-	role: z.enum(['skill', 'support', 'hook', 'plugin', 'agent']),
+	role: z.enum(['skill', 'support', 'hook', 'plugin', 'agent', 'memory', 'servers']),
 	hash: z.string(),
 	executable: z.boolean(),
 	/** Set for a file that is too large or too private to copy. The sandbox gets a link to this path. */
@@ -48,11 +48,35 @@ const symlinkSchema = z.object({path: z.string(), target: z.string()});
 
 const namedHookSchema = z.object({name: z.string(), wiring: wiringSchema, paths: z.array(z.string())});
 
+/** A file of MCP servers, by its logical path. `entry` is the plugin's name in a marketplace's file. */
+const serverFileSchema = z.object({
+	path: z.string(),
+	plugin: z.object({name: z.string(), origin: z.string()}).optional(),
+	entry: z.string().optional(),
+});
+
+/** The keys of the `permissions` setting that choose the mode. */
+export const modeKeys = ['defaultMode', 'disableAutoMode'];
+
+const settingsSchema = z.array(z.object({file: z.string(), values: z.record(z.string(), z.unknown())}));
+
+/** What the users of the skills have beside them. */
+const contextSchema = z.object({
+	/** Whether they work in this project, and so have its instructions, permission mode and MCP servers. */
+	inProject: z.boolean(),
+	/** The logical paths of CLAUDE.md, its imports and the rules. */
+	memory: z.array(z.string()),
+	modes: settingsSchema,
+	servers: z.array(serverFileSchema),
+	/** Set when the variant was first stored without a context, so that it may have had another. */
+	isLate: z.boolean().optional(),
+});
+
 export const manifestSchema = z.object({
 	skills: z.array(skillSchema),
 	files: z.array(fileEntrySchema),
 	/** The settings that shape the listing, and the file that each came from. */
-	settings: z.array(z.object({file: z.string(), values: z.record(z.string(), z.unknown())})),
+	settings: settingsSchema,
 	/** The project's own prompt hooks, and the logical paths of the files that they use. */
 	wirings: z.array(wiringSchema),
 	hookPaths: z.array(z.string()),
@@ -61,12 +85,15 @@ export const manifestSchema = z.object({
 	hooks: z.array(namedHookSchema),
 	/** The symlinks through which the project was read. They are not part of the id, and a manifest may lack them. */
 	symlinks: z.array(symlinkSchema).optional(),
+	/** A variant without one, such as that of an earlier release, is measured in today's. */
+	context: contextSchema.optional(),
 });
 
 export type Skill = z.infer<typeof skillSchema>;
 export type FileEntry = z.infer<typeof fileEntrySchema>;
 export type NamedHook = z.infer<typeof namedHookSchema>;
 export type Symlink = z.infer<typeof symlinkSchema>;
+export type ServerFile = z.infer<typeof serverFileSchema>;
 export type Manifest = z.infer<typeof manifestSchema>;
 export type SnapshotFile = FileEntry & {readonly content: Buffer};
 
@@ -89,15 +116,26 @@ export function toManifest({
 	plugins,
 	hooks,
 	symlinks,
+	context,
 }: Omit<Snapshot, 'id'>): Manifest {
 	const entries = files.map(({content: _content, ...entry}) => entry);
-	return {skills, files: entries, settings, wirings, hookPaths, plugins, hooks, symlinks};
+	return {skills, files: entries, settings, wirings, hookPaths, plugins, hooks, symlinks, context};
 }
 
 export function sealSnapshot(parts: Omit<Snapshot, 'id'>): Snapshot {
 	const {files, settings, wirings, plugins, hooks} = mapPaths(parts, toFormat1Path);
 	const contents = files.map(({path, hash, executable}) => [path, hash, executable]);
-	return {...parts, id: hashOf(contents, settings, wirings, plugins, hooks)};
+	const modes = parts.context?.modes ?? [];
+	return {...parts, id: hashOf(contents, settings, wirings, plugins, hooks, ...modes)};
+}
+
+/** Whether the file is in the variant only as part of its context. */
+export function isContextFile({role}: FileEntry): boolean {
+	return role === 'memory' || role === 'servers';
+}
+
+export function withoutContext(snapshot: Snapshot): Snapshot {
+	return {...snapshot, context: undefined, files: snapshot.files.filter((file) => !isContextFile(file))};
 }
 
 /** Changes when one of the user's files moves. The id does not, because it covers only the content. */

@@ -10,6 +10,33 @@ export type StagedFile = {
 	readonly read: () => Buffer;
 };
 
+/** What a prompt's @-mentions need in the copy. */
+export type Mentioned = {
+	readonly files: readonly StagedFile[];
+	/** Empty files that stand for the entries of a mentioned folder. */
+	readonly entries: readonly StagedFile[];
+	/** Changes with what is attached. Empty if nothing is staged for it. */
+	readonly key: string;
+	/** A sentence for each mention that is not staged. */
+	readonly notes: readonly string[];
+};
+
+/** All that an MCP server says before a tool is called. */
+export type Recording = {
+	readonly instructions?: string;
+	readonly tools: readonly object[];
+	readonly hasResources: boolean;
+};
+
+export type StagedServers = {
+	readonly key: string;
+	readonly names: readonly string[];
+	/** Asks those that have not been asked. It has the ones that answered, by name, and never rejects. */
+	readonly record: () => Promise<ReadonlyMap<string, Recording>>;
+	/** The servers that are known by now not to answer. */
+	readonly failures: () => readonly {readonly name: string; readonly reason: string}[];
+};
+
 /** A variant, a hook and a context, laid out as the files that the agent will see. */
 export type Staging = {
 	readonly id: string;
@@ -32,6 +59,10 @@ export type Staging = {
 	readonly withMemory: boolean;
 	/** The project's `defaultMode`, where its settings are part of the context. */
 	readonly permissionMode?: string;
+	readonly isRepository?: boolean;
+	readonly servers?: StagedServers;
+	/** The files of `prompts` are staged too. They are not part of `id`, so that a change to one retakes only its cases. */
+	readonly mentions?: {readonly prompts: readonly string[]; readonly of: (prompt: string) => Mentioned};
 	/** The agent leaves skills out by rules of its own, so a listing that lacks one is still that of a real session. */
 	readonly dropsSkills?: boolean;
 };

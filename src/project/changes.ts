@@ -1,4 +1,4 @@
-import type {Snapshot, SnapshotFile} from '../core/snapshot.ts';
+import {isContextFile, type Snapshot, type SnapshotFile} from '../core/snapshot.ts';
 
 export type FileChange = {readonly before?: SnapshotFile; readonly after?: SnapshotFile; readonly origin: string};
 
@@ -6,7 +6,11 @@ export type FileChange = {readonly before?: SnapshotFile; readonly after?: Snaps
 export function changedFiles(before: Snapshot, after: Snapshot, by: 'path' | 'origin' = 'path'): FileChange[] {
 	const [old, now] = [before, after].map(({files}) => new Map(files.map((file) => [file[by], file])));
 	const changes = new Map<string, FileChange>();
-	for (const {[by]: key, origin} of [...before.files, ...after.files]) {
+	// A variant without a context is measured in today's.
+	const compared = [...before.files, ...after.files].filter(
+		(file) => (before.context && after.context) || !isContextFile(file),
+	);
+	for (const {[by]: key, origin} of compared) {
 		const change = {before: old?.get(key), after: now?.get(key), origin};
 		if (change.before?.hash !== change.after?.hash || change.before?.executable !== change.after?.executable)
 			changes.set(origin, change);
@@ -30,6 +34,8 @@ export function describeChange(before: Snapshot | undefined, after: Snapshot): s
 	const skills = changedSkills(before, after);
 	const names = skills.length > 0 ? skills : changedFiles(before, after).map(({origin}) => origin);
 	return names.length === 0
-		? 'settings'
+		? before.context
+			? 'settings'
+			: 'settings or context'
 		: `${names.slice(0, 2).join(', ')}${names.length > 2 ? ` and ${names.length - 2} more` : ''}`;
 }

@@ -28,7 +28,9 @@ export function trackingOf(status: GitStatus, root: string, origin: string): Tra
 export function localKeys(status: GitStatus, root: string, snapshot: Snapshot): {written: string; other: string} {
 	const isLocal = (origin: string): boolean => trackingOf(status, root, origin) === 'local';
 	const files = snapshot.files.filter(({origin}) => isLocal(origin));
-	const settings = [...snapshot.settings, ...snapshot.wirings].filter(({file}) => isLocal(file));
+	const settings = [...snapshot.settings, ...snapshot.wirings, ...(snapshot.context?.modes ?? [])].filter(({file}) =>
+		isLocal(file),
+	);
 	const hashes = (isWritten: boolean): string[][] =>
 		files.filter((file) => !(file.private ?? file.link) === isWritten).map(({path, hash}) => [path, hash]);
 	return {written: hashOf(hashes(true), settings), other: hashOf(hashes(false))};
@@ -42,7 +44,7 @@ export function mayDiffer(status: GitStatus, {options: {root}, snapshot, cases, 
 	if (changes.length === 0) return false;
 	const caseFiles = new Set(cases.map(({file}) => resolve(root, file)));
 	const others = [...touched].filter((path) => status.paths.get(path) === 'modified' && !caseFiles.has(path));
-	const named = [...snapshot.settings, ...allWirings(snapshot)];
+	const named = [...snapshot.settings, ...allWirings(snapshot), ...(snapshot.context?.modes ?? [])];
 	const manifests = snapshot.distribution?.files ?? [];
 	return [
 		...[...snapshot.files, ...manifests].map(({origin}) => origin),
@@ -94,6 +96,7 @@ export function readWithLocalFiles(
 
 	const snapshot = read();
 	const byOrigin = new Map(today.files.map((file) => [file.origin, file]));
+	const privacy = new Map(today.files.map((file) => [file.path, file.private]));
 	const isAdded = (path: string): boolean =>
 		links.some((link) => link.path === path) || byOrigin.get(path)?.link !== undefined;
 	return {
@@ -102,7 +105,7 @@ export function readWithLocalFiles(
 		files: snapshot.files.map((file) => ({
 			...file,
 			link: file.link && resolve(root, file.origin),
-			private: byOrigin.get(file.origin)?.private ?? file.private,
+			private: privacy.get(file.path) ?? file.private,
 		})),
 		symlinks: [...links, ...(snapshot.symlinks ?? []).filter(({path}) => !isAdded(path))],
 	};

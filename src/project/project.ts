@@ -5,6 +5,10 @@ import {UserError, type Problem} from '../core/problem.ts';
 import type {Skill, Snapshot} from '../core/snapshot.ts';
 import {findCaseFiles, readCaseFiles} from './cases/find-cases.ts';
 import {providerConfigOf, readProjectSettings, readUserSettings} from './claude-settings.ts';
+import {readMentioned} from './context/mentions.ts';
+import {disabledServers} from './context/servers.ts';
+import type {Mentioned} from '../core/staging.ts';
+import {toProjectPath} from './claude-folder.ts';
 import {Disk, isFolder, type DiskMemory} from './files/disk.ts';
 import {discoverProject, unselectedTest, type DiscoveryOptions} from './discover.ts';
 import {claudeFolder, dataFolder, isInside, realPath} from '../platform/folders.ts';
@@ -30,6 +34,9 @@ export type Project = {
 	readonly snapshot: Snapshot;
 	readonly cases: readonly Case[];
 	readonly access: ProviderSettings;
+	/** What a prompt mentions. It is read once: at once for a case, which gets it watched, and for another prompt when asked. */
+	readonly mentioned: (prompt: string) => Mentioned;
+	readonly disabledServers: () => readonly string[];
 	/** What needs trust, apart from the snapshot's own hooks and skillwatch.yaml. */
 	readonly trustItems: readonly TrustItem[];
 	readonly problems: readonly Problem[];
@@ -83,6 +90,16 @@ export function readProject(
 	const snapshot = readSnapshot(disk, options, {discovery, sources, caseFiles});
 	const skills = [...snapshot.skills, ...formerSkills];
 	const {cases, problems} = resolveCases(written, skills, options.skill, readUnselected(disk, discovery), options.root);
+	const staged = new Set(
+		snapshot.files.flatMap(({path, role}) => (role === 'memory' || role === 'hook' ? [] : (toProjectPath(path) ?? []))),
+	);
+	const mentions = new Map<string, Mentioned>();
+	const mentioned = (prompt: string): Mentioned => {
+		const found = mentions.get(prompt) ?? readMentioned(disk, prompt, {caseFiles, staged});
+		mentions.set(prompt, found);
+		return found;
+	};
+	for (const {prompt} of cases) mentioned(prompt);
 	const isUnselected = unselectedTest(disk, discovery);
 	const isSelected = ({file}: Problem): boolean => !isUnselected(file);
 	const distinct = new Map(
@@ -93,6 +110,8 @@ export function readProject(
 		snapshot,
 		cases,
 		access: options.user ? providerConfigOf([], personal) : providerConfigOf(personal, own),
+		mentioned,
+		disabledServers: () => disabledServers(options.root, [...personal, ...own]),
 		trustItems: options.user ? [] : projectItems(disk, own, snapshot, cases),
 		problems: [...distinct.values()],
 		caseProblems: [...unread, ...problems].filter(isSelected),

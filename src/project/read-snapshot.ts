@@ -3,6 +3,7 @@ import {unique} from '../core/lists.ts';
 import {parentPrefix, sealSnapshot, type Manifest, type Skill, type Snapshot} from '../core/snapshot.ts';
 import type {Wiring} from '../core/wiring.ts';
 import {listingKeys, mergeSettings, pickKeys, type SettingsFile} from './claude-settings.ts';
+import {withContext} from './context/read-context.ts';
 import {Collection} from './files/collection.ts';
 import {Disk} from './files/disk.ts';
 import {globHookFiles} from './hooks/hook-file-glob.ts';
@@ -10,6 +11,7 @@ import {stageWiring} from './hooks/hook-scripts.ts';
 import {asObject} from './files/json-file.ts';
 import {readDistribution} from './distribution.ts';
 import {skillsIn} from './skills/find-skills.ts';
+import {addSynced} from './skills/synced.ts';
 import {reportAgentsFolder} from './skills/other-places.ts';
 import {reportBrokenScripts} from './hooks/broken-scripts.ts';
 import type {Discovery, SkillSources} from './discover.ts';
@@ -28,12 +30,15 @@ export type SnapshotOptions = {
 	readonly hookFiles: readonly string[];
 	/** The `--hook` values in use, of which those that are paths join the snapshot. */
 	readonly hooks: readonly string[];
+	/** For another version of a project, in a checkout or a folder: the user's own. */
+	readonly original?: string;
 };
 
 function readSkills(
 	files: Collection,
 	{plugins: sources, standalone, parents = [], unselected}: SkillSources & Partial<Discovery>,
 	home: string,
+	user = false,
 ): Pick<Manifest, 'skills' | 'plugins'> {
 	const set = new SkillSet(files);
 	// A skill or a plugin at the root does not include the other skills as its own files.
@@ -52,6 +57,14 @@ function readSkills(
 		files.addTree(join(home, 'agents'), 'agents', 'agent');
 	}
 	for (const parent of parents) set.addCommands(join(parent, 'commands'), {prefix: parentPrefix});
+	if (user)
+		plugins.push(
+			...addSynced(
+				files,
+				set,
+				set.skills.map(({name}) => name),
+			),
+		);
 	return {skills: set.skills, plugins};
 }
 
@@ -101,7 +114,7 @@ export function readSnapshot(
 ): Snapshot {
 	const files = new Collection(disk, caseFiles);
 	const home = options.user ? claudeFolder() : join(disk.root, '.claude');
-	const {skills, plugins} = readSkills(files, discovery, home);
+	const {skills, plugins} = readSkills(files, discovery, home, options.user);
 	if (!options.user && !discovery.unselected) reportAgentsFolder(disk, skills);
 
 	const hookPaths = [
@@ -127,9 +140,10 @@ export function readSnapshot(
 	const settings = sources
 		.map(({path, values}) => ({file: disk.name(path), values: pickKeys(values, listingKeys)}))
 		.filter(({values}) => Object.keys(values).length > 0);
+	const {user, original = disk.root} = options;
 	const snapshot = sealSnapshot({
 		skills: withOverrides(skills, settings),
-		files: files.all(),
+		...withContext(disk, files.all(), {skills, plugins: discovery.plugins, sources, user, original, caseFiles}),
 		settings,
 		wirings,
 		hookPaths: unique(hookPaths),
@@ -142,7 +156,9 @@ export function readSnapshot(
 	return {
 		...snapshot,
 		distribution,
-		files: snapshot.files.map((file) => (origins.has(file.origin) ? {...file, private: 'ignored'} : file)),
+		files: snapshot.files.map((file) =>
+			origins.has(file.origin) && !file.private ? {...file, private: 'ignored'} : file,
+		),
 		symlinks: findSymlinks({root: disk.root, user: options.user}, paths),
 	};
 }

@@ -33,7 +33,9 @@ export class VariantFiles {
 		const stored = parseManifest(this.blobs.get(name));
 
 		const addsLinks = stored && !stored.symlinks && current.symlinks && originsKey(stored) === originsKey(current);
-		const manifest = addsLinks ? {...stored, symlinks: current.symlinks} : (stored ?? current);
+		const linked = addsLinks ? {...stored, symlinks: current.symlinks} : (stored ?? current);
+		const manifest =
+			!linked.context && current.context ? {...linked, context: {...current.context, isLate: true}} : linked;
 		// The manifest goes first, or a purge in another process would remove the blobs as unused.
 		if (manifest !== stored) this.blobs.replace(name, Buffer.from(serializeManifest(manifest)));
 

@@ -1,3 +1,6 @@
+import type {Arm} from '../core/arm.ts';
+import type {Case} from '../core/case.ts';
+import {count} from '../core/text.ts';
 import {hashOf} from '../core/hash.ts';
 import {describeProblem, isError} from '../core/problem.ts';
 import {originsKey} from '../core/snapshot.ts';
@@ -9,7 +12,7 @@ import {applyVariant, runNewCases} from './apply-variant.ts';
 import {armOf, baselineFor, choiceFor, haveSameConditions, remember} from './arms.ts';
 import {tellOfInstall} from './install-notice.ts';
 import type {WatchLoop} from './loop.ts';
-import {cancelRun} from './runs.ts';
+import {cancelRun, rerun} from './runs.ts';
 import type {TrustItem} from '../core/trust.ts';
 import {wasChangedByGit} from '../project/git-writes.ts';
 import type {Question} from './state.ts';
@@ -32,7 +35,11 @@ async function regrade(loop: WatchLoop): Promise<void> {
 	);
 }
 
-// Context files are not watched, so a change to them is found with the next save of anything else.
+function withChangedFiles(cases: readonly Case[], ...arms: [Arm, Arm]): Case[] {
+	return cases.filter(({prompt}) => new Set(arms.map(({staging}) => staging.mentions?.of(prompt).key)).size > 1);
+}
+
+// Mentioned files are watched. A change to the other files of `--context` is found with the next save of anything else.
 function followContext(loop: WatchLoop): boolean {
 	const {session, state} = loop;
 	const {snapshot, variant} = state.live;
@@ -93,7 +100,9 @@ export function reread(loop: WatchLoop, paths: readonly string[], runsNewCases =
 	session.follow(project);
 	// A variant that is still being applied has its own conditions, and so has one that could not be staged.
 	const isCurrent = !newVariant && loop.state.live.snapshot.id === project.snapshot.id;
+	const {live: earlier} = loop.state;
 	const newContext = isCurrent && followContext(loop);
+	const attached = newContext ? withChangedFiles(loop.state.cases, earlier, loop.state.live) : [];
 	if (newVariant) {
 		loop.attempt(async () => {
 			const [was, next] = [loop.state.live, armOf(loop, 'live', project.snapshot)];
@@ -107,6 +116,9 @@ export function reread(loop: WatchLoop, paths: readonly string[], runsNewCases =
 			runNewCases(loop, byGit);
 			if (!byGit) await regrade(loop);
 		});
+	} else if (attached.length > 0) {
+		loop.tell(`A file has changed that is mentioned in ${count(attached.length, 'case')}.`);
+		rerun(loop, attached, {gitChange: wasChangedByGit(before, project) ? 'a mentioned file' : undefined});
 	} else if (newContext)
 		loop.tell('The context has changed, so earlier results no longer count.', 'info', {keys: 'Press r to run.'});
 	else if (fixed || (paths.length > 0 && !problem && project.held.length === 0))

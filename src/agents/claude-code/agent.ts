@@ -1,10 +1,10 @@
 import {offlineModel, ownModel, type Arm, type ArmSpec, type Provider} from '../../core/arm.ts';
-import type {Case} from '../../core/case.ts';
+import {mentionsFile, type Case} from '../../core/case.ts';
 import {hashOf} from '../../core/hash.ts';
 import type {InstallProblem} from '../../core/install.ts';
 import {UserError, type Problem} from '../../core/problem.ts';
-import type {Probe, ProviderSettings, RunConfig, SessionConfig} from '../../core/runner.ts';
-import type {Settings} from '../../core/settings.ts';
+import type {Attempt, Probe, ProviderSettings, RunConfig, SessionConfig, ShotRequest} from '../../core/runner.ts';
+import type {Context, Settings} from '../../core/settings.ts';
 import type {Trace} from '../../core/shot.ts';
 import type {Snapshot} from '../../core/snapshot.ts';
 import type {Staging} from '../../core/staging.ts';
@@ -21,7 +21,11 @@ import {InstallTester} from './install/install-tester.ts';
 import {Loopback} from './offline/loopback.ts';
 import type {RunnerOptions} from './launchers.ts';
 import {ClaudeRunner} from './runner.ts';
-import {readContextFiles, type ContextFiles} from './staging/context.ts';
+import {ServerRecorder} from './mcp/recorder.ts';
+import {filesKey} from '../staged-files.ts';
+import {leftUnstaged} from '../../project/context/mentions.ts';
+import {repositoryFiles} from './staging/repository.ts';
+import {inContext, readContextFiles, type ContextFiles} from './staging/context.ts';
 import {sessionOf} from './staging/session.ts';
 import {stageArm} from './staging/stage-variant.ts';
 import {oldShotsProblem} from './versions.ts';
@@ -40,7 +44,8 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 	readonly facts: AgentFacts;
 	readonly confirmed: Promise<boolean> | undefined;
 	private readonly installs: InstallTester;
-	private readonly contexts = new WeakMap<Project, Map<boolean, ContextFiles>>();
+	private readonly contexts = new WeakMap<Project, Map<string, ContextFiles>>();
+	private readonly recorder = new ServerRecorder();
 
 	private constructor(options: RunnerOptions) {
 		super(options);
@@ -68,11 +73,25 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 	}
 
 	stage(spec: ArmSpec, project: Project): Staged {
-		const context = this.contextFor(spec, project);
+		const {policy} = this.options.connection;
+		const context = this.contextOf(spec);
+		const around = this.filesAround(spec, project, context);
 		const inputs = spec.task?.kind === 'reply' ? [] : (spec.inputs ?? []);
-		const staged = stageArm(spec.snapshot, spec.hook, {...context, files: [...context.files, ...inputs]});
+		const repository = spec.task ? [] : repositoryFiles(project.options.root);
+		const variant = inContext(spec.snapshot, project.snapshot, context);
+		const staged = stageArm(variant, spec.hook, {...around, files: [...around.files, ...repository, ...inputs]});
 		const session = this.sessionFor(spec, project, staged);
-		const staging = session ? {...staged, id: hashOf(staged.id, session)} : staged;
+		const servers = spec.task ? undefined : this.recorder.stage(variant, project, policy);
+		const prompts = project.cases.map(({prompt}) => prompt).filter(mentionsFile);
+		// Without a session, the request must stay the one that stored shots have.
+		const of = session ? project.mentioned : (prompt: string) => leftUnstaged(project.mentioned(prompt));
+		const staging: Staging = {
+			...staged,
+			...(session && {id: hashOf(staged.id, session, ...(servers ? [servers.key] : []))}),
+			...(servers && {servers, startKey: hashOf(staged.startKey, servers.key)}),
+			...(!spec.task && {mentions: {prompts, of}}),
+			isRepository: repository.length > 0,
+		};
 		return {
 			hook: spec.hook,
 			model: spec.model === ownModel ? chosenModel(project.access, this.options.connection.policy) : spec.model,
@@ -80,10 +99,12 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 			session,
 			provider: this.providerOf(spec.model, staging, project.access),
 			providerConfig: project.access,
-			context: this.options.settings.context,
+			context,
 			contextKey: hashOf(
-				context.files.map(({path, hash}) => [path, hash]),
-				context.settings,
+				filesKey([...around.files, ...repository]),
+				around.settings,
+				prompts.map((prompt) => staging.mentions?.of(prompt).key).filter(Boolean),
+				project.snapshot.context?.servers.length ? project.disabledServers() : [],
 			),
 		};
 	}
@@ -103,13 +124,32 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 	}
 
 	// A task gets only what its case gives it, unless a context is asked for. The project's other files may hold the answers.
-	private contextFor({task, turns}: ArmSpec, project: Project): ContextFiles {
-		if (task?.kind === 'reply') return readContextFiles(project, 'clean', 1);
+	private contextOf({task}: ArmSpec): Context {
+		const {context} = this.options.settings;
+		return task?.kind === 'reply' || (task && context === 'default') ? 'clean' : context;
+	}
+
+	private filesAround({task, turns}: ArmSpec, project: Project, context: Context): ContextFiles {
 		const reads = turns > 1 && !task;
-		const known = this.contexts.get(project) ?? new Map<boolean, ContextFiles>();
-		const files = known.get(reads) ?? readContextFiles(project, this.options.settings.context, reads ? turns : 1);
-		this.contexts.set(project, known.set(reads, files));
+		const known = this.contexts.get(project) ?? new Map<string, ContextFiles>();
+		const files = known.get(`${context} ${reads}`) ?? readContextFiles(project, context, reads ? turns : 1);
+		this.contexts.set(project, known.set(`${context} ${reads}`, files));
 		return files;
+	}
+
+	// A prompt that is in no case file, such as one that was just typed, brings its own files.
+	override shoot(request: ShotRequest): Promise<Attempt> {
+		const {config, prompt} = request;
+		const {mentions} = config.staging;
+		if (!mentions?.of(prompt).key || mentions.prompts.includes(prompt)) return super.shoot(request);
+		const staging = {...config.staging, mentions: {...mentions, prompts: [...mentions.prompts, prompt]}};
+		return super.shoot({...request, config: {...config, staging}});
+	}
+
+	// A first request may have only the names of the tools. A later turn can look up the rest.
+	override async probe(config: RunConfig): Promise<Probe> {
+		const [probe, recordings] = await Promise.all([super.probe(config), config.staging.servers?.record()]);
+		return recordings && config.turns > 1 ? {...probe, requestKey: hashOf(probe.requestKey, [...recordings])} : probe;
 	}
 
 	private providerOf(model: string, {hooks, stateless}: Staging, access: ProviderSettings): Provider {
@@ -176,6 +216,7 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 		await Promise.all([
 			this.pool.close(),
 			this.installs.close(),
+			this.recorder.close(),
 			this.options.connection.fleet?.close(),
 			this.launchers.refresher.close(),
 		]);

@@ -19,11 +19,13 @@ export type SettingsChange = {
 	readonly hasCredential: boolean;
 };
 
-// Of a settings file, a variant holds only the prompt hooks and the keys that shape the listing.
-function valuesOf(snapshot: Snapshot, file: string): Value[] {
+// Of a settings file, a variant holds only the prompt hooks, the keys that shape the listing, and the permission mode.
+function valuesOf(snapshot: Snapshot, file: string, withMode: boolean): Value[] {
 	const wiring = allWirings(snapshot).find((candidate) => candidate.file === file);
 	const values = snapshot.settings.find((candidate) => candidate.file === file)?.values;
+	const mode = snapshot.context?.modes.find((candidate) => candidate.file === file)?.values.defaultMode;
 	return [
+		...(withMode ? [[['permissions', 'defaultMode'], mode] satisfies Value] : []),
 		...promptEvents.map((event): Value => [['hooks', event], wiring?.written[event]]),
 		...listingKeys.map((key): Value => [[key], values?.[key]]),
 	];
@@ -31,9 +33,14 @@ function valuesOf(snapshot: Snapshot, file: string): Value[] {
 
 /** One entry for each settings file of either variant, also where nothing differs. */
 export function compareSettings(now: Snapshot, target: Snapshot, secrets: readonly string[]): SettingsChange[] {
-	const files = [now, target].flatMap((one) => [...allWirings(one), ...one.settings]);
+	const withMode = [now, target].every(({context}) => context?.inProject);
+	const files = [now, target].flatMap((one) => [
+		...allWirings(one),
+		...one.settings,
+		...((withMode && one.context?.modes) || []),
+	]);
 	return unique(files.map(({file}) => file).filter((file) => !file.endsWith(manifestPath))).map((origin) => {
-		const [current, wanted] = [valuesOf(now, origin), valuesOf(target, origin)];
+		const [current, wanted] = [valuesOf(now, origin, withMode), valuesOf(target, origin, withMode)];
 		const differing = wanted
 			.map((value, index) => [value, current[index]] as const)
 			.filter(([a, b]) => JSON.stringify(a) !== JSON.stringify(b));

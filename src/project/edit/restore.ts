@@ -3,7 +3,7 @@ import {dirname, join, posix, resolve} from 'node:path';
 import {isDeepStrictEqual} from 'node:util';
 import {holdsCredential} from '../../core/credentials.ts';
 import {UserError} from '../../core/problem.ts';
-import {isFromParent, type Snapshot, type SnapshotFile} from '../../core/snapshot.ts';
+import {isContextFile, isFromParent, withoutContext, type Snapshot, type SnapshotFile} from '../../core/snapshot.ts';
 import {changedFiles} from '../changes.ts';
 import {statOf} from '../files/disk.ts';
 import {skillFileName} from '../skills/find-skills.ts';
@@ -101,6 +101,7 @@ class Planner {
 
 	/** Why a restore never touches a file, if so. */
 	private skipReason(file: SnapshotFile): Kept['reason'] | undefined {
+		if (isContextFile(file) && !this.target.context) return 'foreign';
 		if (file.private || holdsCredential(file.content, this.secrets)) return 'private';
 		const isPluginFile = file.role === 'plugin' && !/(?:^|\/)hooks\//.test(file.origin);
 		return file.link || isFromParent(file.path) || isPluginFile || file.origin.endsWith(manifestPath)
@@ -127,6 +128,8 @@ class Planner {
 		);
 		const isOlder = Math.max(statOf(real)?.birthtimeMs ?? 0, ...newLinks.map(linkedAt)) < this.madeAt;
 		if (role !== 'skill' && isOlder && !target.files.some((file) => file.hash === hash)) return false;
+		// An imported file is one of the project's own, which an import does not make ours to delete.
+		if (role === 'memory') return /(?:^|\/)CLAUDE\.md$|^\.claude\/rules\//.test(origin);
 		if (role === 'hook') {
 			const folders = project.snapshot.hooks.flatMap(
 				({wiring}) => /^hooks\/[^/]+\/(?=hooks\.json$)/.exec(wiring.file)?.[0] ?? [],
@@ -209,10 +212,11 @@ class Planner {
  */
 export function planRestore(
 	project: Project,
-	target: Snapshot,
+	variant: Snapshot,
 	madeAt: number,
 	secrets: readonly string[] = [],
 ): Restore {
+	const target = variant.context?.isLate ? withoutContext(variant) : variant;
 	const {root} = project.options;
 	const {steps, kept} = new Planner(project, target, madeAt, secrets);
 	const folders = projectFolders(project.options);

@@ -11,7 +11,7 @@ type Contents = Pick<Manifest, 'wirings' | 'plugins' | 'hooks'> & {readonly file
 
 const settingsName = /^(?:hooks|skill-rules)\.json$/;
 const scriptName = /\.(?:sh|bash|zsh|[cm]?[jt]s|py|rb|pl|php|lua|ps1)$/;
-const alwaysPrivateName = /^(?:\.env(?:\..*)?|\.npmrc|.*\.pem)$/;
+export const alwaysPrivateName = /^(?:\.env(?:\..*)?|\.npmrc|.*\.pem)$/;
 export const environmentName = /(?:^|[._-])env(?:rc)?(?:\.\w+)?$/i;
 export const secretName = /secret|credential|passw|token|private|(?:^|[._-])(?:keys?|local)[._-]/i;
 

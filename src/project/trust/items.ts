@@ -7,10 +7,11 @@ import type {Snapshot, SnapshotFile} from '../../core/snapshot.ts';
 import {trustItem, type TrustItem} from '../../core/trust.ts';
 import {promptEvents} from '../../core/wiring.ts';
 import {pickKeys, type SettingsFile} from '../claude-settings.ts';
+import {serversOf} from '../context/servers.ts';
 import {isFile, isFolder, type Disk} from '../files/disk.ts';
 import type {JsonObject} from '../files/json-file.ts';
 import {readFrontmatter} from '../skills/frontmatter.ts';
-import {keyItems, valuesOf} from './config-items.ts';
+import {keyItems, serverItems, valuesOf} from './config-items.ts';
 import {namedHookItems, objectsIn, wiredHookItems} from './hook-items.ts';
 import type {StagedFile} from '../../core/staging.ts';
 
@@ -84,6 +85,7 @@ function scaffoldItems({file, grading}: Case): TrustItem[] {
 export function variantItems(root: string, snapshot: Snapshot): TrustItem[] {
 	return [
 		...wiredHookItems(snapshot),
+		...serversOf(snapshot).flatMap(({file, key, config}) => serverItems(file, 'mcpServers', {[key]: config})),
 		...snapshot.files.flatMap((file) => knownFileItems(root, file)),
 		...snapshot.settings.flatMap(({file, values}) => keyItems(root, file, values)),
 	];
@@ -108,7 +110,8 @@ export function armItems(root: string, {snapshot, hook, task, inputs = []}: ArmS
 
 /** The variant without the files that would give it hooks or servers as a plugin. */
 export function withoutPluginItems(root: string, snapshot: Snapshot): Snapshot {
-	const isActive = (file: SnapshotFile): boolean => !file.path.endsWith('.md') && fileItems(root, file).length > 0;
+	const isActive = (file: SnapshotFile): boolean =>
+		file.role === 'servers' || (!file.path.endsWith('.md') && fileItems(root, file).length > 0);
 	return {...snapshot, files: snapshot.files.filter((file) => !isActive(file))};
 }
 

@@ -8,7 +8,7 @@ import {currentEnv, homeFolder} from '../../platform/environment.ts';
 import {claudeFolder, dataFolder, isInside, realPath} from '../../platform/folders.ts';
 import {replaceAtomically} from '../../platform/replace-atomically.ts';
 import {isFile} from '../files/disk.ts';
-import {asObject} from '../files/json-file.ts';
+import {asObject, type JsonObject} from '../files/json-file.ts';
 import {foldersUp} from '../git-status.ts';
 
 type Place = {readonly root: string; readonly user: boolean};
@@ -55,12 +55,27 @@ function mainWorktreeOf(top: string): string[] {
 		: [];
 }
 
-/** Claude Code records the top of a repository, or a folder outside one. That covers all below it but other repositories. */
-export function isTrustedByClaude(root: string): boolean {
+/** Claude Code's own state. `root` is the project, which must not supply it. */
+export function claudeState(root: string): JsonObject {
 	const file = join(currentEnv().CLAUDE_CONFIG_DIR ? claudeFolder() : homeFolder(), '.claude.json');
-	const projects = asObject(asObject(readRecord(file, root))?.projects) ?? {};
+	return asObject(readRecord(file, root)) ?? {};
+}
+
+/** Claude Code records the top of a repository, or a folder outside one. That covers all below it but other repositories. */
+function claudeRecords(root: string): JsonObject[] {
+	const projects = asObject(claudeState(root).projects) ?? {};
 	const folders = foldersUp(root);
 	return [...folders, ...mainWorktreeOf(folders.at(-1) ?? root)]
 		.flatMap((folder) => [folder, withSlashes(folder)])
-		.some((folder) => asObject(projects[folder])?.hasTrustDialogAccepted === true);
+		.map((folder) => asObject(projects[folder]))
+		.filter((record) => record !== undefined);
+}
+
+export function isTrustedByClaude(root: string): boolean {
+	return claudeRecords(root).some(({hasTrustDialogAccepted}) => hasTrustDialogAccepted === true);
+}
+
+/** The user's choices in Claude Code for this project. */
+export function claudeRecordOf(root: string): JsonObject {
+	return claudeRecords(root)[0] ?? {};
 }

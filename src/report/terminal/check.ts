@@ -1,3 +1,4 @@
+import type {StagedServers} from '../../core/staging.ts';
 import {agentNameOf, isOtherAgent} from '../../core/agent-names.ts';
 import {placeLabel, caveatOf, isLocal} from '../../core/arm.ts';
 import {groupBy, unique} from '../../core/lists.ts';
@@ -122,6 +123,7 @@ function setUpFacts(checkup: CheckResult, inFull: boolean): [string, string][] {
 			`${arm.hook}: ${hooks.length === 0 ? (isOtherAgent(arm.agent) ? 'hooks are not run with this agent' : 'no hook is set up') : some(hooks.map(({event, handler}) => `${event} ${handler.command ?? handler.type}`))}`,
 		],
 		...describePlugins(project),
+		...(arm.staging.servers ? [['MCP', describeServers(arm.staging.servers)] satisfies [string, string]] : []),
 		listing,
 		cases,
 	];
@@ -135,8 +137,10 @@ function setUpFacts(checkup: CheckResult, inFull: boolean): [string, string][] {
 		[
 			'left out',
 			some([
-				'MCP servers and permissions',
-				...(arm.context === 'clean' ? ['CLAUDE.md and other project files (see --context)'] : []),
+				...(arm.context === 'clean' ? ['MCP servers'] : []),
+				...(arm.staging.withMemory ? [] : ['CLAUDE.md']),
+				...(['clean', 'default'].includes(arm.context) ? ['other project files (see --context)'] : []),
+				'permission rules',
 				arm.context === 'personal' || project.options.user
 					? "your personal plugins' hooks"
 					: 'your personal skills, hooks and plugins',
@@ -144,6 +148,11 @@ function setUpFacts(checkup: CheckResult, inFull: boolean): [string, string][] {
 			]),
 		],
 	];
+}
+
+function describeServers({names, failures}: StagedServers): string {
+	const reasons = new Map(failures().map(({name, reason}) => [name, ` (left out: ${reason})`]));
+	return names.map((name) => name + (reasons.get(name) ?? '')).join(', ');
 }
 
 function hookLines({hooks}: CheckResult, width: number): Line[] {

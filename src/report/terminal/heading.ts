@@ -1,5 +1,5 @@
 import {agentTitles, isOtherAgent} from '../../core/agent-names.ts';
-import {caveatOf, isFree, isLocal, isOffline, localLabel, placeLabel} from '../../core/arm.ts';
+import {caveatOf, isFree, isLocal, isOffline, localLabel, placeLabel, type Arm} from '../../core/arm.ts';
 import {dollars} from '../../core/money.ts';
 import {count} from '../../core/text.ts';
 import type {Spending} from '../../app/events.ts';
@@ -25,6 +25,11 @@ export function afterLabel(after: History): string {
 	return `after a history (${historySummary(after)})`;
 }
 
+// Evals, other agents and local models have a clean context unless another is asked for.
+function isUsual({context, task, agent}: Arm): boolean {
+	return context === (task || agent !== 'claude-code' ? 'clean' : 'default');
+}
+
 /** What is measured, where, and on whose account. */
 export function armHeading(observed: Observed): Line {
 	const {arm, probe} = observed;
@@ -37,11 +42,14 @@ export function armHeading(observed: Observed): Line {
 		arm.agent === 'claude-code' && !arm.task && arm.session?.kind !== 'interactive' && 'headless',
 		arm.session?.mode === 'plan' && 'plan mode',
 		arm.turns > 1 && `${arm.turns} turns`,
-		arm.context !== 'clean' && `${arm.context} context`,
+		!isUsual(arm) && `${arm.context} context`,
 		arm.after !== undefined && afterLabel(arm.after),
 	];
+	const lacking = (arm.staging.servers?.failures() ?? []).map(({name}) => [
+		toned('warn', `without MCP server ${name}`),
+	]);
 	return joined(
-		[modelLabel(observed), ...parts.filter((part) => part !== false).map((part) => [part])],
+		[modelLabel(observed), ...lacking, ...parts.filter((part) => part !== false).map((part) => [part])],
 		toned('dim', ' · '),
 	);
 }

@@ -21,7 +21,7 @@ export function reproduceCommand(view: WatchView, item: Case): string {
 		choice.hook !== 'project' && ['--hook', choice.hook],
 		(shown.turns > 1 || settings.turns > 1) && ['--turns', String(shown.turns)],
 		settings.session !== 'interactive' && ['--session', settings.session],
-		settings.context !== 'clean' && ['--context', settings.context],
+		settings.context !== 'default' && ['--context', settings.context],
 		['--fresh'],
 	];
 	return `skillwatch run ${flags

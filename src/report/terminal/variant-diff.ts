@@ -42,9 +42,10 @@ export function lineChange(title: string, before: string, after: string): Change
 	return {kind: 'lines', title, rows: shown.length === 0 ? [' (its executable bit or link changed)'] : shown};
 }
 
-function settingsText(snapshot: Snapshot): string {
+function settingsText(snapshot: Snapshot, withMode: boolean): string {
 	const hooks = toHookGroups(allWirings(snapshot).flatMap((wiring) => wiring.hooks));
-	return `${JSON.stringify({...Object.fromEntries(snapshot.settings.flatMap(({values}) => Object.entries(values))), hooks}, null, 1)}\n`;
+	const settings = [...snapshot.settings, ...((withMode && snapshot.context?.modes) || [])];
+	return `${JSON.stringify({...Object.fromEntries(settings.flatMap(({values}) => Object.entries(values))), hooks}, null, 1)}\n`;
 }
 
 function renameChanges(before: Snapshot, after: Snapshot): Change[] {
@@ -84,7 +85,8 @@ export function changesBetween(before: Snapshot, after: Snapshot): Change[] {
 				? {kind: 'lines', title: file.origin, rows: [' (a private file: its content is not shown)']}
 				: lineChange(file.origin, file.before?.content.toString() ?? '', file.after?.content.toString() ?? ''),
 		);
-	const [oldSettings, newSettings] = [settingsText(before), settingsText(after)];
+	const withMode = Boolean(before.context && after.context);
+	const [oldSettings, newSettings] = [settingsText(before, withMode), settingsText(after, withMode)];
 	const changes = [
 		...described.map(({change}) => change),
 		...renameChanges(before, after),

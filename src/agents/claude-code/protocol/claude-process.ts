@@ -23,6 +23,9 @@ export class RequestRefused extends Error {
 	}
 }
 
+/** MCP servers that skillwatch answers for, over the process's own input and output. */
+export type Servers = {readonly names: readonly string[]; readonly answer: (name: string, message: unknown) => object};
+
 export type ProcessOptions = {
 	/** Set when the process talks to our loopback API. */
 	readonly route?: LoopbackRoute;
@@ -53,6 +56,7 @@ export class ClaudeProcess {
 	private readonly backlog: StreamRecord[] = [];
 	private listener: ((record: StreamRecord) => void) | undefined;
 	private onGone: ((how: Error) => void) | undefined;
+	private servers: Servers | undefined;
 	private lastPrompt = '';
 	private garbage = '';
 
@@ -87,6 +91,8 @@ export class ClaudeProcess {
 			// A person would be asked here.
 			if (request.subtype === 'can_use_tool')
 				this.respond(id, {behavior: 'deny', message: 'Only reads are allowed here.'});
+			else if (request.subtype === 'mcp_message')
+				this.respond(id, {mcp_response: this.servers?.answer(request.server_name, request.message)});
 			else this.answerGate(id, request.input);
 		} else if (record?.type === 'logged_request' || record?.type === 'logged_reply') this.log.take(record);
 		else if (record && this.listener) this.listener(record);
@@ -140,11 +146,12 @@ export class ClaudeProcess {
 		});
 	}
 
-	/** Settles when the process can take a prompt. */
-	async initialize(timeoutMs: number): Promise<void> {
+	/** Settles when the process can take a prompt. It connects to `servers` before its first request. */
+	async initialize(timeoutMs: number, servers?: Servers): Promise<void> {
+		this.servers = servers;
 		const hooks = this.gate && {hooks: {PreToolUse: [{hookCallbackIds: ['guard']}]}};
 		const [, settings] = await Promise.all([
-			this.control('initialize', timeoutMs, hooks),
+			this.control('initialize', timeoutMs, {...hooks, sdkMcpServers: servers?.names}),
 			this.ask('get_settings', timeoutMs),
 		]);
 		this.policy = policyIn(settings) ?? this.policy;

@@ -148,6 +148,7 @@ const recordSchema = z.discriminatedUnion('type', [
 		request: z.discriminatedUnion('subtype', [
 			z.object({subtype: z.literal('hook_callback'), input: toolCallSchema}),
 			z.object({subtype: z.literal('can_use_tool')}),
+			z.object({subtype: z.literal('mcp_message'), server_name: z.string(), message: z.unknown()}),
 		]),
 	}),
 	z.object({

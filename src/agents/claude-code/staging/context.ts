@@ -1,7 +1,8 @@
 import {join, resolve} from 'node:path';
 import * as z from 'zod';
+import {inFormat1Order} from '../../../core/format-1.ts';
 import type {Context} from '../../../core/settings.ts';
-import {workFolder, type Skill} from '../../../core/snapshot.ts';
+import {isContextFile, withoutContext, workFolder, type Skill, type Snapshot} from '../../../core/snapshot.ts';
 import {toStaged, type StagedFile} from '../../../core/staging.ts';
 import {
 	listingKeys,
@@ -13,6 +14,7 @@ import {
 import {Collection} from '../../../project/files/collection.ts';
 import {Disk, isFile, isFolder, statOf} from '../../../project/files/disk.ts';
 import {skillsIn} from '../../../project/skills/find-skills.ts';
+import {addSynced} from '../../../project/skills/synced.ts';
 import {asObject, parseClaudeJson, type JsonObject} from '../../../project/files/json-file.ts';
 import {claudeFolder} from '../../../platform/folders.ts';
 import {readPlugin} from '../../../project/skills/plugin.ts';
@@ -50,10 +52,14 @@ function trackedFiles(project: Project, withMemory: boolean): StagedFile[] {
 		...project.snapshot.files.filter(({role}) => role !== 'plugin').map(({origin}) => origin),
 		...project.cases.map(({file}) => file),
 	]);
+	// Another variant may not import it.
+	const imported = new Set(project.snapshot.files.flatMap(({role, origin}) => (role === 'memory' ? [origin] : [])));
 	const names = new Set([...trackedNames(disk), 'CLAUDE.md', '.claude/CLAUDE.md', 'AGENTS.md']);
 	return [...names].flatMap((name) => {
 		const source = resolve(disk.root, name);
-		const wanted = memoryFile.test(name) ? withMemory : !own.has(name) && !neverContext.test(name);
+		const wanted = memoryFile.test(name)
+			? withMemory && !own.has(name)
+			: !(own.has(name) && !imported.has(name)) && !neverContext.test(name);
 		const fits = wanted && isFile(source) && (statOf(source)?.size ?? 0) <= largestFile;
 		const file = fits ? disk.load(source) : undefined;
 		return file
@@ -91,9 +97,13 @@ function readPersonal(project: Project): Omit<ContextFiles, 'withMemory'> {
 		for (const folder of skillsIn(disk, join(claudeFolder(), 'skills'))) set.addSkill(folder);
 		set.addCommands(join(claudeFolder(), 'commands'));
 	}
+	const names = [...project.snapshot.skills, ...set.skills].map(({name}) => name);
+	const synced = project.options.user ? [] : addSynced(files, set, names);
 	const taken = new Set(project.snapshot.plugins.map(({folder}) => folder));
 	const plugins = enabledPlugins(disk, mergeSettings([...user, ...readProjectSettings(disk).map(({values}) => values)]))
-		.map((source) => readPlugin(files, set, {source, entry: {}}).folder)
+		.map((source) => readPlugin(files, set, {source, entry: {}}))
+		.concat(synced)
+		.map(({folder}) => folder)
 		.filter((folder) => !taken.has(folder));
 	// The copy under test wins over an installed one of the same name.
 	const ownFolders = [...taken, ...project.snapshot.skills.map(({staged}) => staged.replace(/\/SKILL\.md$/, ''))];
@@ -110,8 +120,25 @@ function readPersonal(project: Project): Omit<ContextFiles, 'withMemory'> {
 
 /** With more than one turn the model may read, so the project's files are there even in a clean context. */
 export function readContextFiles(project: Project, context: Context, turns: number): ContextFiles {
-	const withMemory = context !== 'clean';
-	const tracked = withMemory || turns > 1 ? trackedFiles(project, withMemory) : [];
+	const isWhole = context === 'project' || context === 'personal';
+	const withMemory = isWhole || (context === 'default' && project.snapshot.context?.inProject === true);
+	const tracked = isWhole || turns > 1 ? trackedFiles(project, withMemory) : [];
 	const personal = context === 'personal' ? readPersonal(project) : {files: [], plugins: [], settings: {}, rivals: []};
 	return {...personal, files: [...personal.files, ...tracked], withMemory};
+}
+
+/** The variant with the context that it is measured in: none, its own, or today's if it has none. */
+export function inContext(variant: Snapshot, today: Snapshot, context: Context): Snapshot {
+	if (context === 'clean') return withoutContext(variant);
+	if (variant.context) return variant;
+	const taken = new Set(variant.files.map(({path}) => path));
+	const added = today.files.filter((file) => isContextFile(file) && !taken.has(file.path));
+	return {...variant, context: today.context, files: inFormat1Order([...variant.files, ...added])};
+}
+
+/** The project's `defaultMode`. If it turns auto mode off, that is no longer the mode that a session starts in. */
+export function permissionModeOf({context}: Snapshot): string | undefined {
+	const {defaultMode, disableAutoMode} = mergeSettings((context?.modes ?? []).map(({values}) => values));
+	if (typeof defaultMode === 'string' && defaultMode !== 'auto') return defaultMode;
+	return disableAutoMode === 'disable' ? 'default' : undefined;
 }

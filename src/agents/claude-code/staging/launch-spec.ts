@@ -9,6 +9,8 @@ import {loopbackVariables, type Environment, type Variables} from '../auth/envir
 import type {LoginAccess} from '../auth/login.ts';
 import type {EffortLookup} from '../effort.ts';
 import {sessionSettings, sessionVariables} from './session.ts';
+import {gitVariables} from './repository.ts';
+import {replay} from '../mcp/replay.ts';
 import {ToolGate} from './tool-gate.ts';
 import {copyForProcess, userConfigFolder} from './user-config.ts';
 import type {StagedFile, Staging} from '../../../core/staging.ts';
@@ -21,7 +23,7 @@ import {setsProvider, type Policy} from '../auth/policy.ts';
 import {hasSessionStart} from '../pool/reuse.ts';
 import {ClaudeProcess} from '../protocol/claude-process.ts';
 import {grantsMoreThanReading, taskSettings} from './task-arguments.ts';
-import {generatedFile} from '../../staged-files.ts';
+import {filesKey, generatedFile} from '../../staged-files.ts';
 
 export type LaunchConfig = Pick<RunConfig, 'staging' | 'model' | 'turns' | 'task' | 'session'>;
 
@@ -83,8 +85,10 @@ export function launchSpecOf(config: LaunchConfig, launcher: Launcher): LaunchSp
 	const hasKey = loopback !== undefined || hasOwnCredential(environment.provider, {});
 	const usesHome = !ownState && !(staging.stateless && hasKey);
 
+	const mentioned = staging.mentions?.prompts.map(staging.mentions.of) ?? [];
+	const attached = [...mentioned.flatMap(({entries}) => entries), ...mentioned.flatMap(({files}) => files)];
 	const files = [
-		...staging.files,
+		...new Map([...attached, ...staging.files].map((file) => [file.path, file])).values(),
 		...(ownState ? [] : userConfig),
 		...(loopback ? [] : [generatedFile(settingsFile, JSON.stringify({...guard, ...helpers}))]),
 	];
@@ -102,12 +106,12 @@ export function launchSpecOf(config: LaunchConfig, launcher: Launcher): LaunchSp
 		loopback === undefined,
 	);
 	return {
-		id: hashOf(staging.id, startKey),
+		id: hashOf(staging.id, startKey, filesKey(attached)),
 		startKey,
 		files,
 		beforeStart: login?.beforeStart,
 		async prepare(claude, timeoutMs) {
-			await claude.initialize(timeoutMs);
+			await claude.initialize(timeoutMs, staging.servers && replay(await staging.servers.record()));
 			await requireLoopback(claude, overManaged, version, timeoutMs);
 			const effortLevel = await launcher.efforts.ask(config, claude.model ?? model, environment.base, timeoutMs);
 			if (effortLevel) await claude.control('apply_flag_settings', timeoutMs, {settings: {effortLevel}});
@@ -122,6 +126,7 @@ export function launchSpecOf(config: LaunchConfig, launcher: Launcher): LaunchSp
 				...environment.base,
 				...access,
 				...sessionVariables(session),
+				...(staging.isRepository && gitVariables),
 				...(task?.kind === 'answer' && task.env),
 				...login?.env,
 				CLAUDE_CONFIG_DIR: posix.join(stage.root, own?.folder ?? configFolder),

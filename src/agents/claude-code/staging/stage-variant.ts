@@ -4,9 +4,8 @@ import {toStaged, type Staging} from '../../../core/staging.ts';
 import {isPlainEcho, toHookGroups, type WiredHook} from '../../../core/wiring.ts';
 import {mergeSettings} from '../../../project/claude-settings.ts';
 import {findHook, presetHooks, type Chosen} from '../../../project/hooks/find-hook.ts';
-import {skillFilesOfHooks} from '../../../project/hooks/hook-inputs.ts';
 import {hookParts} from '../../../project/hooks/named-hooks.ts';
-import type {ContextFiles} from './context.ts';
+import {permissionModeOf, type ContextFiles} from './context.ts';
 import {mapPaths} from '../../../core/variant-paths.ts';
 import {filesKey, generatedJson} from '../../staged-files.ts';
 import {stagedPath} from './staged-path.ts';
@@ -60,9 +59,12 @@ export function stageArm(variant: Snapshot, hook: string, around: ContextFiles):
 		),
 	];
 
-	const base = snapshot.files.filter(({role}) => role !== 'hook');
+	const memoryPaths = new Set(variant.context?.memory.map(stagedPath));
+	const memory = snapshot.files.filter(({path}) => memoryPaths.has(path));
+	const withMemory = around.withMemory || memory.length > 0;
+	const base = snapshot.files.filter(({role}) => role !== 'hook' && role !== 'servers');
 	const byPath = new Map(
-		[...around.files, ...[...base, ...hookFiles].map(toStaged), ...made].map((file) => [file.path, file]),
+		[...around.files, ...[...base, ...memory, ...hookFiles].map(toStaged), ...made].map((file) => [file.path, file]),
 	);
 	const files = [...byPath.values()];
 	const plugins = [...snapshot.plugins.map(({folder}) => folder), ...around.plugins];
@@ -74,7 +76,7 @@ export function stageArm(variant: Snapshot, hook: string, around: ContextFiles):
 	const miswired = wirings.flatMap(({file, miswired: messages}) => messages.map((message) => `${file}: ${message}`));
 	const readOnce = base.filter(({role, path}) => role === 'agent' || (role === 'skill' && !path.endsWith('/SKILL.md')));
 	return {
-		id: hashOf(filesKey(files), around.withMemory, miswired),
+		id: hashOf(filesKey(files), withMemory, miswired),
 		files,
 		skills: snapshot.skills,
 		plugins,
@@ -86,14 +88,10 @@ export function stageArm(variant: Snapshot, hook: string, around: ContextFiles):
 		hookKey:
 			hooks.length + miswired.length === 0
 				? ''
-				: hashOf(
-						hooks,
-						miswired,
-						filesKey([...hookFiles, ...pluginFiles, ...(withOwn ? skillFilesOfHooks(variant) : [])]),
-						descriptions,
-					),
-		startKey: hashOf(filesKey([...made, ...readOnce, ...around.files]), plugins, around.withMemory),
+				: hashOf(hooks, miswired, filesKey([...hookFiles, ...pluginFiles]), descriptions),
+		startKey: hashOf(filesKey([...made, ...readOnce, ...memory, ...around.files]), plugins, withMemory),
 		stateless,
-		withMemory: around.withMemory,
+		withMemory,
+		permissionMode: permissionModeOf(variant),
 	};
 }
