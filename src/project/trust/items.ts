@@ -22,7 +22,7 @@ const pluginProgram = /^plugins\/[^/]+\/bin\/[^/]+$/i;
 const activeFolder =
 	/(?:^|\/)(?:agents|commands)(?:\/|$)|\/(?:hooks|monitors|bin|\.claude(?:-plugin)?)$|^(?:parent\/)?(?:plugins|skills)(?:\/[^/]+)?$/i;
 const activeFields = ['hooks', 'mcpServers'];
-const inlineCommand = /!`[^`]+`|```![^]*?```/g;
+const inlineCommand = /(?<!\S)!`[^`]+`|```![^]*?```/g;
 
 function frontmatterItems(root: string, origin: string, content: Buffer): TrustItem[] {
 	const block = /^\s*---[^]*?\n---/.exec(content.toString())?.[0] ?? '';
