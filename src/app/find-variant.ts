@@ -2,7 +2,7 @@ import {join, relative, resolve} from 'node:path';
 import type {Variant} from '../core/arm.ts';
 import type {Case} from '../core/case.ts';
 import {didYouMean, UserError} from '../core/problem.ts';
-import {isFromParent} from '../core/snapshot.ts';
+import {isContextFile, isFromParent} from '../core/snapshot.ts';
 import {isFolder} from '../project/files/disk.ts';
 import {shallowAdvice, type Revision} from '../project/git-refs.ts';
 import {checkOut} from '../project/git-snapshot.ts';
@@ -14,7 +14,7 @@ import {describeDrift} from '../store/stored-variant.ts';
 import type {Opened} from './open-project.ts';
 import type {Session} from './session.ts';
 
-/** A variant with what its source tells: the commit of a git ref, and the cases of that or of a folder. */
+/** A variant with what its source tells: the commit of a git ref, and the project in that or in a folder, if it has its own cases. */
 export type FoundVariant = Variant & {readonly revision?: Revision; readonly cases?: readonly Case[]};
 
 /** Reads another copy of the project, with its own copies of the `--cases` files. */
@@ -23,7 +23,7 @@ export function readCopy(options: ProjectOptions, folder: string, standsFor?: st
 	const cases = options.cases.map((path) =>
 		isInside(path, options.root) ? join(root, relative(options.root, path)) : path,
 	);
-	return readProject({...options, root, standsFor, user: false, cases});
+	return readProject({...options, root, original: options.root, standsFor, user: false, cases});
 }
 
 /** A variant by its label or name. */
@@ -63,9 +63,9 @@ export function findSource(wanted: string, session: Session, options: ProjectOpt
 		throw new UserError(`There are no skills in "${wanted}". Name a variant, folder or commit that has some.`, {
 			code: 'NO_SKILLS',
 		});
-	// A folder may be a copy of the skills alone.
+	// A folder may be a copy of the skills alone. It is then measured in today's context.
 	return {
-		snapshot,
+		snapshot: checkout || snapshot.files.some(isContextFile) ? snapshot : {...snapshot, context: undefined},
 		variant: wanted,
 		revision: checkout?.revision,
 		cases: checkout || cases.length > 0 ? cases : undefined,

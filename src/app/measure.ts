@@ -1,5 +1,6 @@
 import {isFree, pricingOf, type Arm} from '../core/arm.ts';
 import {groupBy, unique} from '../core/lists.ts';
+import {excludeDistantShots} from '../engine/drift.ts';
 import type {LaterStep} from '../engine/forecast.ts';
 import type {MeasureResult, Measurer, Outlook} from '../engine/measurer.ts';
 import {isReached, planShots, type Job, type TargetGroup} from '../engine/plan.ts';
@@ -8,6 +9,7 @@ import type {BatchOptions} from '../engine/scheduler.ts';
 import type {Observed} from '../engine/results.ts';
 import {keyOf} from '../engine/shot-kind.ts';
 import {isMeasured} from '../stats/rates.ts';
+import {contextNotes} from './context-notes.ts';
 import {noteProbes, preflight} from './preflight.ts';
 import type {Session} from './session.ts';
 
@@ -86,11 +88,13 @@ export async function measure(
 	if (!eager && needsProbes(session, arms)) await probed;
 	else if (!eager) await Promise.all(arms.map((arm) => probes.testInstall(arm)));
 	onTested?.(arms);
+	for (const text of contextNotes(targets)) session.note(text);
 	for (const arm of arms) log.refresh(arm);
 
 	let approved = true;
 	for (let round = 0; round < mostRounds && !isCancelled(); round++) {
 		if (round === 0 ? scheduler.refusesJobs : scheduler.halt) break;
+		excludeDistantShots(session, targets);
 		const jobs = planShots(results, groups).filter((job) => round === 0 || hasNoError(job));
 		if (round === 0) onPlan?.(jobs);
 		if (jobs.length === 0) break;
@@ -108,6 +112,7 @@ export async function measure(
 		if (!isCancelled()) await scheduler.run(worthSending, options);
 	}
 	await probed;
+	for (const text of contextNotes(targets)) session.note(text);
 	noteProbes(session, arms);
 	labelPools(session, arms);
 	session.noteUnreadCache();

@@ -1,17 +1,20 @@
+import {ageText} from '../core/age.ts';
 import type {Arm} from '../core/arm.ts';
 import {wantedSkills, type Case} from '../core/case.ts';
 import {unique} from '../core/lists.ts';
 import {count} from '../core/text.ts';
 import {requireRules} from '../diagnose/rule-scores.ts';
 import {noLongerListed} from '../diagnose/unlisted-skills.ts';
-import type {Measurer} from '../engine/measurer.ts';
-import {targetsOf} from '../engine/plan.ts';
+import {contradictedNote, outdateContradicted} from '../engine/drift.ts';
+import type {MeasureResult, Measurer} from '../engine/measurer.ts';
+import {targetsOf, type TargetGroup} from '../engine/plan.ts';
 import type {ArmResults} from '../engine/results.ts';
 import {retest} from '../engine/retest.ts';
-import {retestOf, type Retest} from '../stats/retest.ts';
-import {diffCases, newCaseDiff, type CaseDiff} from '../stats/compare.ts';
-import type {CaseResult} from '../stats/rates.ts';
+import {retestOf, type Outcome} from '../stats/retest.ts';
+import {diffCases, newCaseDiff, rateChangeOf, type CaseDiff} from '../stats/compare.ts';
+import {summarize, type CaseResult} from '../stats/rates.ts';
 import {findRenames, withOldNames} from '../stats/renames.ts';
+import type {CaseChanges} from './case-changes.ts';
 import {tell, type Host} from './host.ts';
 import type {Revisions} from './revisions.ts';
 import type {Selection} from './select-changed.ts';
@@ -34,6 +37,8 @@ export type Measurement = SessionStatus & {
 	readonly unmeasured?: readonly Case[];
 	/** The cases that the baseline cannot load a skill for. They count as new. */
 	readonly newCases?: ReadonlySet<Case>;
+	/** Set when the baseline has its own cases. */
+	readonly caseChanges?: CaseChanges;
 	readonly revisions?: Revisions;
 	readonly redact: Session['redact'];
 };
@@ -63,9 +68,13 @@ export function skippedIn({arms}: Pick<Measurement, 'arms'>): CaseResult[] {
 	);
 }
 
+function relabelledIds(changes: CaseChanges | undefined): Set<string> {
+	return new Set(changes?.relabelled.map(({item}) => item.id));
+}
+
 /** Each later arm against the first. An incomplete measurement gives no verdict, since what is missing may be no fair sample. */
-export function diffsAgainstFirst({arms, threshold, complete, newCases}: Measurement): CaseDiff[][] {
-	const options = {threshold, unfinishedSince: complete ? undefined : 0};
+export function diffsAgainstFirst({arms, threshold, complete, newCases, caseChanges}: Measurement): CaseDiff[][] {
+	const options = {threshold, unfinishedSince: complete ? undefined : 0, relabelled: relabelledIds(caseChanges)};
 	return arms
 		.slice(1)
 		.map(({results}) =>
@@ -76,13 +85,13 @@ export function diffsAgainstFirst({arms, threshold, complete, newCases}: Measure
 }
 
 /** For each later arm, which cases are confirmed as won or lost against the first. Stored shots count, retested or not. */
-export function retestsOf(measurement: Measurement): (Retest & {readonly unlisted: readonly string[]})[] {
+export function retestsOf(measurement: Measurement): Outcome[] {
 	const [first, ...later] = measurement.arms;
 	return diffsAgainstFirst(measurement).map((diffs, index) => {
 		const unlisted = first && later[index] ? noLongerListed(first, later[index]) : [];
 		// No shot is needed to tell that those cases are lost.
 		const measurable = diffs.filter(({item}) => !wantedSkills(item).some((skill) => unlisted.includes(skill)));
-		return {...retestOf(measurable, measurement.shots), unlisted};
+		return {...retestOf(measurable, measurement.shots), unlisted, rateChange: rateChangeOf(diffs)};
 	});
 }
 
@@ -101,6 +110,21 @@ function unpairedCases(
 	return {newCases: new Set(added), broken};
 }
 
+/** Says why cases that have been run before need new shots. */
+async function tellOfEarlier({probes, results}: Session, host: Host, arm: Arm, cases: readonly Case[]): Promise<void> {
+	await probes.run(arm);
+	const earlier = cases.flatMap((item) => results.earlier(arm, item, true) ?? []);
+	if (earlier.length === 0) return;
+	const {passed, measured} = summarize(earlier.map(({result}) => result));
+	const age = ageText(Math.max(...earlier.map(({at}) => at)));
+	const figures = `${passed} of ${count(measured, 'shot')} passed, ${age}`;
+	tell(
+		host,
+		`${count(earlier.length, 'case has', 'cases have')} only earlier results, which do not count: ${figures}.`,
+		'status',
+	);
+}
+
 /**
  * Brings each case up to `--shots` in each arm, and tells the host what stood in the way. A gate, whose arms must have
  * been probed, measures the baseline only on the cases that can be compared.
@@ -109,31 +133,42 @@ export async function measureCases(
 	{session, measurer, host}: Tools,
 	arms: readonly Arm[],
 	cases: readonly Case[],
-	{retests = false, isGate = false} = {},
+	{retests = false, isGate = false, caseChanges}: {retests?: boolean; isGate?: boolean; caseChanges?: CaseChanges} = {},
 ): Promise<Measurement> {
 	requireRules(arms, session.root);
 	const facts = unique(arms.map(({agent}) => agent)).map((id) => session.agents.get(id).facts);
 	for (const reason of unique(facts.flatMap(({unconfined}) => unconfined?.reason ?? [])))
 		tell(host, `Not sandboxed: ${reason}.`, 'status');
 	for (const text of facts.flatMap(({personal = []}) => personal)) session.note(text);
-	const [before, ...later] = arms;
+	const [[before, ...later], last] = [arms, arms.at(-1)];
 	const {newCases, broken} = unpairedCases(session, arms, isGate ? cases : []);
 	const isPaired = (item: Case): boolean => !newCases.has(item) && !broken.has(item);
 	const [paired, unpaired] = [cases.filter(isPaired), cases.filter((item) => !isPaired(item))];
-	const {complete, stopped} = await measurer.measure([
-		...targetsOf(arms, paired, session.settings.shots, arms.length > 1),
-		...targetsOf(later, unpaired, session.settings.shots, arms.length > 1),
-	]);
-	await session.probes.runAll(arms);
+	const {results, settings, snapshot: current} = session;
+	const relabelled = relabelledIds(caseChanges);
+	const pairings = before ? later.map((after) => ({before, after, cases: paired, current, relabelled})) : [];
+	const take = async (): Promise<MeasureResult> => {
+		const targetsFor = (own: readonly Arm[], some: readonly Case[]): TargetGroup[] =>
+			targetsOf(own, some, settings.shots, arms.length > 1, (spread) =>
+				last?.view === 'pooled' ? results.failedEarlierFirst(last, spread, settings.threshold) : spread,
+			);
+		const result = await measurer.measure([...targetsFor(arms, paired), ...targetsFor(later, unpaired)]);
+		await session.probes.runAll(arms);
+		if (retests && !result.stopped)
+			await retest(measurer, pairings, (moved) =>
+				tell(host, `Retesting ${count(moved, 'case')} whose result changed.`, 'status'),
+			);
+		return result;
+	};
 
-	if (retests && before && !stopped) {
-		const pairings = later.map((after) => ({before, after, cases: paired, current: session.snapshot}));
-		await retest(measurer, pairings, (moved) =>
-			tell(host, `Retesting ${count(moved, 'case')} whose result changed.`, 'status'),
-		);
-	}
+	const startedAt = Date.now();
+	if (last?.view === 'pooled') await tellOfEarlier(session, host, last, cases);
+	const first = await take();
+	const isContradicted = pairings.map((pairing) => outdateContradicted(session, pairing, startedAt)).includes(true);
+	if (isContradicted) session.note(contradictedNote);
+	const {complete} = isContradicted ? await take() : first;
 
-	const measurement = {...measurementOf(session, arms, cases, complete), retested: retests, newCases};
+	const measurement = {...measurementOf(session, arms, cases, complete), retested: retests, newCases, caseChanges};
 	const anyMeasured = measurement.arms.some(({results}) => results.some(({measured}) => measured > 0));
 	for (const failure of unique(measurement.arms.flatMap(({probeFailure}) => probeFailure ?? []))) {
 		if (anyMeasured && !session.closed)

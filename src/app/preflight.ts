@@ -1,10 +1,12 @@
 import {isFree, type Arm} from '../core/arm.ts';
+import {isPositive} from '../core/case.ts';
 import {hashOf} from '../core/hash.ts';
 import {groupBy, unique} from '../core/lists.ts';
-import type {Trace} from '../core/shot.ts';
+import {failedTrace, type Trace} from '../core/shot.ts';
 import type {SnapshotFile} from '../core/snapshot.ts';
 import type {Job} from '../engine/plan.ts';
 import type {Session} from './session.ts';
+import {unstagedFileProblem} from './unstaged-files.ts';
 
 // After this many prompts have failed and none has passed, the fault is not the prompt's.
 const enoughFailures = 5;
@@ -67,6 +69,18 @@ async function findFailures(
 	return failures;
 }
 
+/** A hook that lacks a file gives no error at all, only misses. */
+async function findUnstaged(session: Session, jobs: readonly Job[], signal?: AbortSignal): Promise<Trace | undefined> {
+	const arm = jobs[0]?.arm;
+	if (arm?.agent !== 'claude-code' || arm.task || arm.staging.stateless || !canTestHooks(session, arm))
+		return undefined;
+	const cases = jobs.map(({item}) => item);
+	const prompts = unique([...cases.filter(isPositive), ...cases].map(({prompt}) => prompt));
+	const launched = await session.probes.asLaunched(arm);
+	const reason = await unstagedFileProblem(session, launched, prompts, signal).catch(() => undefined);
+	return reason === undefined ? undefined : {...failedTrace(reason), hookFault: 'failed'};
+}
+
 /**
  * A broken hook or a missing Skill tool makes a shot an error only after it is paid for. This tries an arm that has no
  * shots yet against the free recorder, records the errors that it shows, and returns the jobs that are worth sending.
@@ -80,7 +94,9 @@ export async function preflight(session: Session, jobs: readonly Job[], signal?:
 	// An eval has an arm for each case, and they share their hooks.
 	for (const same of groupBy(sendable, ({arm}) => [`${arm.poolKey} ${arm.staging.hookKey}`]).values()) {
 		const arm = same[0]?.arm;
-		if (!arm || !isInDoubt(session, arm)) continue;
+		const unstaged = await findUnstaged(session, same, signal);
+		if (unstaged) for (const job of same) failed.set(job, unstaged);
+		if (!arm || unstaged || !isInDoubt(session, arm)) continue;
 		const {hooks, miswired} = arm.staging;
 		const key = hashOf(
 			hooks,

@@ -3,8 +3,8 @@ import {inputKey, mentionsFile, type Case} from '../core/case.ts';
 import {hashOf} from '../core/hash.ts';
 import {confusedWith} from '../diagnose/confusion.ts';
 import {differenceOf, type ArmDifference, type SkillChange} from '../engine/arm-difference.ts';
+import {hookInputsDiffer} from '../engine/hook-inputs.ts';
 import {forbidsByName, wideScopeOf, type Rival, type ScopeReason} from '../engine/scope.ts';
-import {withoutDocumentation} from '../project/hooks/hook-inputs.ts';
 import {findRenames, withOldNames} from '../stats/renames.ts';
 import type {Session} from './session.ts';
 
@@ -22,13 +22,17 @@ export type Selection = Pick<ArmDifference, 'shared'> & {
 	readonly leftOut: readonly Case[];
 };
 
-// An arm's hook key covers the descriptions too, and all of a plugin's files, so it is taken again without those differences.
+// An arm's hook key covers the descriptions too, and a plugin's files, which an echo does not read. It is taken again without those.
 function hasSameHooks(session: Session, before: Arm, after: Arm): boolean {
 	const [old, now] = [before, after].map(({poolKey, variant, hook, model, snapshot}) => {
-		const alike = {...withoutDocumentation(snapshot), skills: after.snapshot.skills};
+		const alike = {
+			...snapshot,
+			files: snapshot.files.filter(({role}) => role !== 'plugin'),
+			skills: after.snapshot.skills,
+		};
 		return session.buildArm({poolKey, variant, hook, model, snapshot: alike}).staging.hookKey;
 	});
-	return old === now;
+	return old === now && !hookInputsDiffer(before.staging, after.staging);
 }
 
 // What `expect: none` forbids changes with every new skill, although nobody has changed the case.

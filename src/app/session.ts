@@ -211,9 +211,14 @@ export class Session {
 		const spec: ArmSpec = {hook, model, turns, ...this.where, view: fresh ? 'fresh' : 'pooled', ...choice};
 		if (spec.snapshot !== this.snapshot) this.agents.redactor.add(stagedPrivateValues(spec.snapshot));
 		const agent = this.agents.choose(spec);
+		const {provider, ...staged} = agent.stage(spec, this.project);
+		// A probe shows the first request only, so versions of the agent share no shots that have later ones.
+		const first =
+			spec.turns === 1 && !spec.task ? this.store.index.firstIdentity(provider.anyVersion ?? '') : undefined;
 		return Object.freeze({
 			...spec,
-			...agent.stage(spec, this.project),
+			...staged,
+			provider: first === undefined || first === provider.identity ? provider : {...provider, storedAs: first},
 			agent: agent.id,
 			decideAfterMs: decideAfter * 1000,
 		});

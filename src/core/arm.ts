@@ -15,6 +15,8 @@ export type Provider = {
 	readonly identity: string;
 	/** `identity` without the agent's version, where a probe shows all that a version can change. */
 	readonly anyVersion?: string;
+	/** The `identity` that shots are stored under, where that is one with an earlier version of the agent. */
+	readonly storedAs?: string;
 	readonly agentVersion: string;
 	readonly billing: BillingKind;
 	/** For the header, such as "API key". */

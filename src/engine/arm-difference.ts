@@ -76,7 +76,7 @@ export function differenceOf(before: Observed, after: Observed, sameHooks: boole
 	const [oldRest, newRest] = [before, after].map(({arm, probe}) =>
 		hashOf(arm.provider.identity, probe?.model, probe?.traits, probe?.context),
 	);
-	// Only a plugin's documentation differs, which its hooks' part of the fingerprint covers.
+	// Only files differ that no hook reads, and that the hooks' part of the fingerprint covers.
 	if (
 		oldRest === newRest &&
 		skills.length === 0 &&

@@ -1,14 +1,25 @@
-import {inputIn, type Arm} from '../core/arm.ts';
+import {inputIn, type Arm, type Provider} from '../core/arm.ts';
 import {mentionsFile, type CaseInput} from '../core/case.ts';
 import {hashOf} from '../core/hash.ts';
 import type {Probe} from '../core/runner.ts';
 import {isListed} from '../project/skills/skill-file.ts';
+import {hooksReadFiles} from './hook-inputs.ts';
 
 // These keys are stored, so a change to any of them loses users' results.
 
 // A task can load a skill's body and read its files, whatever its turn limit.
 function taskKey({task, staging}: Arm): unknown[] {
 	return task ? [task, staging.id] : [];
+}
+
+/** It is the same for all versions of the agent that may share shots. Their requests then decide whether they do. */
+export function storedIdentity({identity, storedAs}: Provider): string {
+	return storedAs ?? identity;
+}
+
+/** Names what the user chose for an arm, apart from the session and the context, to find its earlier shots. */
+export function setupKeyOf({snapshot, agent, endpoint, hook, model, turns, task}: Arm): string {
+	return hashOf(snapshot.id, agent, endpoint, hook, model, turns, task !== undefined);
 }
 
 /** Names all that a probe depends on, so that a past variant's results can be found without a new one. */
@@ -19,22 +30,45 @@ export function probeKeyOf(arm: Arm): string {
 /** A free guess at the fingerprint, from the files alone. It only decides whether shots may go ahead of the probe. */
 export function guessKeyOf({provider, staging, model, turns, snapshot: {skills, settings}}: Arm): string {
 	const entries = skills.filter((skill) => isListed(skill)).map(({name, surface}) => [name, surface]);
-	return hashOf('guess', provider.identity, entries, settings, staging.hookKey, model, turns > 1 ? staging.id : '');
+	return hashOf(
+		'guess',
+		storedIdentity(provider),
+		entries,
+		settings,
+		staging.hookKey,
+		model,
+		turns > 1 ? staging.id : '',
+	);
+}
+
+function poolKey(arm: Arm, {requestKey}: Probe, readsFiles: boolean): string {
+	const {provider, staging, turns} = arm;
+	const files = turns > 1 || readsFiles ? staging.id : '';
+	return hashOf(requestKey, storedIdentity(provider), staging.hookKey, turns, files, ...taskKey(arm));
 }
 
 /** All that can change a shot's result, except its input. */
-export function fingerprintOf(arm: Arm, {requestKey}: Probe): string {
-	const {provider, staging, turns} = arm;
-	return hashOf(requestKey, provider.identity, staging.hookKey, turns, turns > 1 ? staging.id : '', ...taskKey(arm));
+export function fingerprintOf(arm: Arm, probe: Probe): string {
+	return poolKey(arm, probe, hooksReadFiles(arm.staging));
+}
+
+/** As releases had it that did not cover all that a hook can read. */
+export function releasedFingerprintOf(arm: Arm, probe: Probe): string {
+	return poolKey(arm, probe, false);
 }
 
 /** Names the stored shots of one input within a fingerprint. An input with no history keeps its released key. */
 export function shotKeyOf(arm: Arm, input: CaseInput): string {
 	const {prompt, history, goal} = inputIn(arm, input);
+	const attached = arm.staging.mentions?.of(prompt).key;
+	// A probe does not show how a version of the agent sends a mentioned file or a history.
+	const isUnprobed = arm.provider.storedAs !== undefined && (mentionsFile(prompt) || history !== undefined);
 	return hashOf(
 		prompt,
 		mentionsFile(prompt) ? arm.staging.id : '',
 		...(history ? [history.key] : []),
 		...(goal ? [goal] : []),
+		...(attached ? [attached] : []),
+		...(isUnprobed ? [arm.provider.identity] : []),
 	);
 }

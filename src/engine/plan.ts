@@ -21,14 +21,15 @@ export function historyTokensOf({arm, item}: Pick<Job, 'arm' | 'item'>): number 
 	return inputIn(arm, item).history?.tokens ?? 0;
 }
 
-/** Each case in each arm, with the cases spread over the skills. For another order, build the groups yourself. */
+/** Each case in each arm, with the cases spread over the skills, and then put in `order`. */
 export function targetsOf(
 	arms: readonly Arm[],
 	cases: readonly Case[],
 	shots: number,
 	forVerdict = false,
+	order = (spread: Case[]): Case[] => spread,
 ): TargetGroup[] {
-	return spreadOverSkills(cases).map((item) => arms.map((arm) => ({arm, item, shots, forVerdict})));
+	return order(spreadOverSkills(cases)).map((item) => arms.map((arm) => ({arm, item, shots, forVerdict})));
 }
 
 function goalOf(results: Results, {arm, item, shots, forVerdict}: Target): number {

@@ -10,7 +10,7 @@ import {withoutPlugins} from '../core/staging.ts';
 import {ShotPool} from '../store/shot-pool.ts';
 import type {Store} from '../store/store.ts';
 import {ExpectedRequest} from './expected-request.ts';
-import {fingerprintOf, guessKeyOf, probeKeyOf} from './fingerprint.ts';
+import {fingerprintOf, guessKeyOf, probeKeyOf, setupKeyOf, storedIdentity} from './fingerprint.ts';
 
 /** What an arm's probe has told. Without a probe there is no fingerprint: shots still run, but stay in memory. */
 export type Probed = {
@@ -69,8 +69,7 @@ export class Probes {
 		if (stored) this.provisional.add(stored);
 		const probed = this.afterHold(() => this.probe(arm)).then(
 			(probe) => {
-				const keys = arm.task ? [probeKeyOf(arm)] : [probeKeyOf(arm), guessKeyOf(arm)];
-				if (store) for (const key of keys) this.store.keepProbe(key, probe);
+				if (store) this.keep(arm, probe);
 				this.adopt(arm, probe);
 			},
 			(error: unknown) => this.fail(arm, messageOf(error)),
@@ -142,6 +141,14 @@ export class Probes {
 		if (expected) this.adopt(arm, expected.probe);
 	}
 
+	private keep(arm: Arm, probe: Probe): void {
+		const {store} = this;
+		const {anyVersion, identity} = arm.provider;
+		for (const key of arm.task ? [probeKeyOf(arm)] : [probeKeyOf(arm), guessKeyOf(arm)]) store.keepProbe(key, probe);
+		store.index.keepPool(setupKeyOf(arm), {fingerprint: fingerprintOf(arm, probe), staging: arm.staging.id});
+		if (anyVersion !== undefined) store.index.keepIdentity(anyVersion, identity);
+	}
+
 	private afterHold<T>(start: () => Promise<T>): Promise<T> {
 		return this.held ? this.held.then(start) : start();
 	}
@@ -173,7 +180,8 @@ export class Probes {
 
 	private adopt(arm: Arm, probe: Probe): void {
 		const {skills} = arm.snapshot;
-		const {identity, oldShotsProblem} = arm.provider;
+		const {oldShotsProblem} = arm.provider;
+		const identity = storedIdentity(arm.provider);
 		const fingerprint = fingerprintOf(arm, probe);
 		const pool = this.store.pool(fingerprint);
 		const listed = new Set(probe.listing.map(({name}) => name));

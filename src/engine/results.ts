@@ -1,3 +1,4 @@
+import {longestAgeMs} from '../core/age.ts';
 import {isLocal, type Arm} from '../core/arm.ts';
 import {isPositive, wantedSkills, type Case} from '../core/case.ts';
 import type {InstallProblem} from '../core/install.ts';
@@ -5,9 +6,11 @@ import type {Probe} from '../core/runner.ts';
 import type {Shot} from '../core/shot.ts';
 import type {Snapshot} from '../core/snapshot.ts';
 import {classify} from '../stats/classify.ts';
-import {toResult, type CaseResult, type ClassifiedShot} from '../stats/rates.ts';
+import {lastShotAt} from '../stats/compare.ts';
+import {isMeasured, toResult, type CaseResult, type ClassifiedShot} from '../stats/rates.ts';
 import {findRenames, withNewNames, withOldNames} from '../stats/renames.ts';
 import type {Store} from '../store/store.ts';
+import {EarlierShots} from './earlier-shots.ts';
 import {shotKeyOf} from './fingerprint.ts';
 import {historySkip, loadedBefore} from './history-skip.ts';
 import type {Probes} from './probes.ts';
@@ -30,17 +33,29 @@ export type Observed = {
 
 export type ArmResults = Observed & {readonly results: readonly CaseResult[]};
 
+/** What a case gave under conditions that no longer hold, and when. It is in no verdict. */
+export type Earlier = {readonly result: CaseResult; readonly at: number};
+
 type Memo = {readonly key: string; readonly inputs: readonly unknown[]; readonly result: CaseResult};
+
+// Before shots were verified, a prompt that went out with no listing was stored as a miss.
+function trustsUnchecked(arm: Arm, {prompt}: Case): boolean {
+	return arm.provider.oldShotsProblem === undefined && (isLocal(arm) || !prompt.startsWith('/'));
+}
 
 /** Queries of the store. None of them changes anything, or takes a shot. */
 export class Results {
 	private readonly memos = new WeakMap<Arm, WeakMap<Case, Memo>>();
+	private readonly earlierShots: EarlierShots;
+	private readonly earlierMemos = new WeakMap<CaseResult, Map<boolean, Earlier | undefined>>();
 
 	constructor(
 		private readonly store: Store,
 		private readonly probes: Probes,
 		private readonly log: ShotLog,
-	) {}
+	) {
+		this.earlierShots = new EarlierShots(store, probes);
+	}
 
 	private served(arm: Arm): string | undefined {
 		return this.store.lastServed(this.probes.of(arm).servedKey ?? '');
@@ -122,25 +137,52 @@ export class Results {
 			this.served(arm),
 			probed.expected?.key,
 			probed.pool.seenIds,
+			this.log.countsSince(arm, key),
 			this.probes.installProblems(arm),
 		];
 		if (memo?.inputs.every((input, index) => input === inputs[index])) return memo.result;
 
-		const result = this.compute(arm, item, stored, errors);
+		const result = this.compute(arm, item, this.log.countsSince(arm, key), stored, errors);
 		this.memos.set(arm, memos.set(item, {key, inputs, result}));
 		return result;
 	}
 
-	private compute(arm: Arm, item: Case, stored: readonly Shot[], errors: readonly Shot[]): CaseResult {
+	/** For a case with no shot that counts in the arm. `ofAnyVariant` also accepts old shots whose variant is not known. */
+	earlier(arm: Arm, item: Case, ofAnyVariant = false): Earlier | undefined {
+		const current = this.of(arm, item);
+		if (current.measured > 0 || current.item.skip || this.notLoaded(arm, item)) return undefined;
+		const known = this.earlierMemos.get(current) ?? new Map<boolean, Earlier | undefined>();
+		if (!known.has(ofAnyVariant))
+			this.earlierMemos.set(current, known.set(ofAnyVariant, this.findEarlier(arm, item, ofAnyVariant)));
+		return known.get(ofAnyVariant);
+	}
+
+	private findEarlier(arm: Arm, item: Case, ofAnyVariant: boolean): Earlier | undefined {
+		const own = this.earlierShots.ofVariant(arm, item);
+		const shots = (own.length === 0 && ofAnyVariant ? this.earlierShots.ofAnyVariant(arm, item) : own)
+			.filter((shot) => isCurrent(shot, {since: 0, decideAfterMs: 0, trustsUnchecked: trustsUnchecked(arm, item)}))
+			.map((shot) => ({...this.classify(arm, item, shot), seen: true}))
+			.filter(isMeasured);
+		const result = toResult(item, shots);
+		return shots.length > 0 ? {result, at: lastShotAt([result])} : undefined;
+	}
+
+	/** Moves the cases that failed in their earlier results to the front. */
+	failedEarlierFirst(arm: Arm, cases: readonly Case[], threshold: number): Case[] {
+		const failed = new Set(cases.filter((item) => (this.earlier(arm, item, true)?.result.rate ?? 1) < threshold));
+		return [...failed, ...cases.filter((item) => !failed.has(item))];
+	}
+
+	private compute(arm: Arm, item: Case, since: number, stored: readonly Shot[], errors: readonly Shot[]): CaseResult {
 		const skip = this.skipOf(arm, item);
 		if (skip) return toResult(item.skip ? item : {...item, skip}, []);
 		const {expected} = this.probes.of(arm);
 		const conditions = {
+			since: Math.max(since, Date.now() - longestAgeMs),
 			served: this.served(arm),
 			request: expected?.key,
 			decideAfterMs: arm.decideAfterMs,
-			// Before shots were verified, a prompt that went out with no listing was stored as a miss.
-			trustsUnchecked: arm.provider.oldShotsProblem === undefined && (isLocal(arm) || !item.prompt.startsWith('/')),
+			trustsUnchecked: trustsUnchecked(arm, item) && arm.provider.storedAs === undefined,
 		};
 		const measured = (this.notLoaded(arm, item) ? [] : stored)
 			.filter((shot) => isCurrent(shot, conditions))

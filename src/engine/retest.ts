@@ -1,7 +1,7 @@
 import type {Arm} from '../core/arm.ts';
 import type {Case} from '../core/case.ts';
 import {sum} from '../core/lists.ts';
-import {diffCase} from '../stats/compare.ts';
+import {diffCase, type CaseDiff, type DiffOptions} from '../stats/compare.ts';
 import {isMeasured} from '../stats/rates.ts';
 import {retestOf, type OpenCase, type Retest} from '../stats/retest.ts';
 import type {Measurer} from './measurer.ts';
@@ -15,16 +15,21 @@ export type Pairing = {
 	readonly current?: Arm['snapshot'];
 	/** The cases that may get shots, if not all. The others still count among those that moved. */
 	readonly only?: readonly Case[];
+	readonly relabelled?: DiffOptions['relabelled'];
 };
 
 type Retester = Pick<Measurer, 'results' | 'settings' | 'measure'>;
 
-export function retestFor({results, settings}: Omit<Retester, 'measure'>, pairing: Pairing): Retest {
-	const {before, after, cases, current = after.snapshot} = pairing;
-	const diffs = cases.map((item) =>
-		diffCase(results.ofRenamed(before, item, current), results.ofRenamed(after, item, current), settings),
+export function diffsFor({results, settings}: Omit<Retester, 'measure'>, pairing: Pairing): CaseDiff[] {
+	const {before, after, cases, current = after.snapshot, relabelled} = pairing;
+	const options = {threshold: settings.threshold, relabelled};
+	return cases.map((item) =>
+		diffCase(results.ofRenamed(before, item, current), results.ofRenamed(after, item, current), options),
 	);
-	return retestOf(diffs, settings.shots);
+}
+
+export function retestFor(retester: Omit<Retester, 'measure'>, pairing: Pairing): Retest {
+	return retestOf(diffsFor(retester, pairing), retester.settings.shots);
 }
 
 // A case that gave errors would give them again, and one without its first shots is not for a retest to measure.

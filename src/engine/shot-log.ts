@@ -13,6 +13,7 @@ const none: readonly Shot[] = [];
 /** Writes shots. A measured one goes to the store, and an error is held in memory, for display. */
 export class ShotLog {
 	private readonly ownIds = new Set<string>();
+	private readonly excluded = new Map<string, number>();
 	private readonly failed = new WeakMap<ShotPool, Map<string, readonly Shot[]>>();
 
 	constructor(private readonly probes: Probes) {}
@@ -38,6 +39,23 @@ export class ShotLog {
 	/** Cases were chosen by looking at the arm's shots so far, which excludes those shots from every verdict. */
 	markSeen(arm: Arm): void {
 		this.probes.of(arm).pool.markSeen();
+	}
+
+	/** Until the session ends, the input's shots from before this moment do not count in the arm. */
+	excludeBefore(arm: Arm, input: CaseInput, moment: number): void {
+		const [{fingerprint, pool}, key] = [this.probes.of(arm), shotKeyOf(arm, input)];
+		const isNeeded = pool.shots(key).some(({at}) => at < moment);
+		if (isNeeded && moment > this.countsSince(arm, key)) this.excluded.set(`${fingerprint} ${key}`, moment);
+	}
+
+	/** The same for good, and for every input unless one is given. */
+	markOutdated(arm: Arm, moment: number, input?: CaseInput): void {
+		this.probes.of(arm).pool.markOutdated(moment, input && shotKeyOf(arm, input));
+	}
+
+	countsSince(arm: Arm, shotKey: string): number {
+		const {fingerprint, pool} = this.probes.of(arm);
+		return Math.max(pool.outdatedBefore(shotKey), this.excluded.get(`${fingerprint} ${shotKey}`) ?? 0);
 	}
 
 	/** The lowest number that no stored shot of the input has, and that is not `inUse`. */

@@ -1,11 +1,30 @@
 import {measurementJson} from '../app/json/measurement.ts';
 import type {RunReport} from '../app/json/schemas.ts';
 import type {Measurement} from '../app/measurement.ts';
+import type {Case} from '../core/case.ts';
+import {failingNewCases} from './case-change-words.ts';
 import {sentenceOf} from './comparison-words.ts';
 import {plainText} from './text/print.ts';
 import {withBranchNames} from './title.ts';
 
+function caseChangesJson(measurement: Measurement): RunReport['caseChanges'] {
+	if (!measurement.caseChanges) return undefined;
+	const {removed, excluded, relabelled, added} = measurement.caseChanges;
+	const idsOf = (cases: readonly Case[]): string[] => cases.map(({id}) => id);
+	return {
+		removed: idsOf(removed),
+		excluded: idsOf(excluded),
+		relabelled: relabelled.map(({item}) => item.id),
+		added: idsOf(added),
+		failingNew: idsOf(failingNewCases(measurement)),
+	};
+}
+
 /** The JSON of `compare`, with the sentence that its reports lead with. */
 export function comparisonJson(measurement: Measurement): RunReport {
-	return {...measurementJson(measurement), sentence: plainText(sentenceOf(withBranchNames(measurement)))};
+	return {
+		...measurementJson(measurement),
+		sentence: plainText(sentenceOf(withBranchNames(measurement))),
+		caseChanges: caseChangesJson(measurement),
+	};
 }

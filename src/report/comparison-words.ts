@@ -5,18 +5,24 @@ import {nameList} from '../core/names.ts';
 import {count} from '../core/text.ts';
 import {compareBySkill, type CaseDiff, type Comparison} from '../stats/compare.ts';
 import {negatives} from '../stats/rates.ts';
+import {caseChangeSentence} from './case-change-words.ts';
 import {isNotable, isSure, movedCasesOf, type MovedCase} from './moved-cases.ts';
 import {armNames} from './terminal/grid.ts';
 import {joined, toned, type Line, type Span} from './text/line.ts';
 import {resultSentence, resultTone, type Outcome} from './text/result-sentence.ts';
 
-function withoutRetest(outcome: Outcome, moved: readonly MovedCase[], diffs: readonly CaseDiff[]): Line {
+function withoutRetest(
+	outcome: Outcome,
+	moved: readonly MovedCase[],
+	diffs: readonly CaseDiff[],
+	followsCases: boolean,
+): Line {
 	const howMany = (wanted: MovedCase['direction']): number =>
 		moved.filter(({direction, certainty}) => direction === wanted && certainty === 'unconfirmed').length;
 	const [won, lost] = [howMany('won'), howMany('lost')];
 	const compared = diffs.filter(({change}) => change !== 'open' && change !== 'new').length;
 	const known = {...outcome, won: [], lost: [], open: [], compared};
-	const start = toned(resultTone(known), resultSentence(known));
+	const start = toned(resultTone(known), resultSentence(known, followsCases));
 	if (won + lost === 0) return [start];
 	const unconfirmed = toned('warn', `Won ${won}, lost ${lost} (not confirmed). Add --retest to find out.`);
 	return outcome.unlisted?.length ? [start, ' ', unconfirmed] : [unconfirmed];
@@ -35,9 +41,11 @@ function verdictSpans(diffs: readonly CaseDiff[], {won, lost}: Outcome, retested
 /** The answer to "keep this edit?". With several later arms, each has its own. */
 export function sentenceOf(measurement: Measurement): Line {
 	const {selection, needsNoShots, retested = false, complete, arms} = measurement;
+	const changes = caseChangeSentence(measurement);
+	const [ofCases, followsCases] = [toned('warn', changes), changes !== ''];
 	if (selection && needsNoShots) {
 		const why = selection.differs ? 'No case that can be run is affected' : 'The model would see no difference';
-		return [toned('good', `${why}, so nothing was sent.`)];
+		return [ofCases, toned(followsCases ? undefined : 'good', `${why}, so nothing was sent.`)];
 	}
 	const [names, moved, diffs] = [armNames(arms), movedCasesOf(measurement), diffsAgainstFirst(measurement)];
 	const sentences = retestsOf(measurement).map((outcome, index): Line => {
@@ -46,11 +54,11 @@ export function sentenceOf(measurement: Measurement): Line {
 			arms.length > 2 ? `${names[index + 1]}: ` : '',
 			...verdictSpans(own, outcome, retested),
 			...(retested
-				? [toned(resultTone(outcome), resultSentence(outcome))]
-				: withoutRetest(outcome, moved[index] ?? [], own)),
+				? [toned(resultTone(outcome), resultSentence(outcome, followsCases))]
+				: withoutRetest(outcome, moved[index] ?? [], own, followsCases)),
 		];
 	});
-	return [toned('warn', complete ? '' : 'Incomplete. '), ...joined(sentences, ' ')];
+	return [toned('warn', complete ? '' : 'Incomplete. '), ofCases, ...joined(sentences, ' ')];
 }
 
 export function groupName(skill: string | null): string {

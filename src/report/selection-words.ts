@@ -5,6 +5,7 @@ import {groupBy, unique} from '../core/lists.ts';
 import {nameList} from '../core/names.ts';
 import {count} from '../core/text.ts';
 import type {SkillChange} from '../engine/arm-difference.ts';
+import {caseChangeTexts} from './case-change-words.ts';
 
 const sharedWords: Record<NonNullable<Selection['shared']>, string> = {
 	hooks: 'the hooks, or files that they may read, differ',
@@ -58,8 +59,7 @@ function selectedText({selected, skills, rivals, leftOut}: Selection): string {
 	return `Changed: ${namesBy(skills, ({change}) => changeWords[change])}. --changed selected ${share}${parts.length > 0 ? `: ${parts.join('; ')}` : ''}.`;
 }
 
-/** Which cases were measured, and which were left out. Empty when nothing chose among them. */
-export function selectionTexts({selection, unmeasured}: Measurement): string[] {
+function choiceTexts({selection, unmeasured}: Measurement): string[] {
 	if (unmeasured) {
 		const rest = unmeasured.length > 0 ? [`Left out: ${leftOutText(unmeasured)}.`] : [];
 		return ['No shot could change this result, so none was sent. List the skill again, or remove its cases.', ...rest];
@@ -71,4 +71,9 @@ export function selectionTexts({selection, unmeasured}: Measurement): string[] {
 		...(differs ? [selectedText(selection)] : []),
 		...(leftOut.length > 0 ? [`Left out: ${leftOutText(leftOut)}.`] : []),
 	];
+}
+
+/** What the branch did to the cases, which of them were measured, and which were left out. */
+export function selectionTexts(measurement: Measurement): string[] {
+	return [...caseChangeTexts(measurement), ...choiceTexts(measurement)];
 }

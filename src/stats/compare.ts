@@ -1,6 +1,7 @@
+import {longestGapMs} from '../core/age.ts';
 import {inputKey, wantedSkills, type Case} from '../core/case.ts';
 import {tally} from '../core/lists.ts';
-import {bySkill, isFailing, isMeasured, negatives, type CaseResult} from './rates.ts';
+import {bySkill, isFailing, isMeasured, negatives, toResult, type CaseResult} from './rates.ts';
 import {meanRate} from './intervals.ts';
 import {addScores, scorePairs, verdictOf, type Score, type Verdict} from './verdict.ts';
 
@@ -13,6 +14,8 @@ export type CaseDiff = {
 	/** The skill that fires on a lost case and should not. */
 	readonly takenBy?: string;
 	readonly score: Score;
+	/** Its label was written for the later arm, so it can be lost but not won, and is in no rate or verdict. */
+	readonly isRelabelled?: boolean;
 };
 
 export type Comparison = {
@@ -35,6 +38,8 @@ export type DiffOptions = {
 	 * sooner than its misses, so a part of it would flatter the change.
 	 */
 	readonly unfinishedSince?: number;
+	/** The ids of the cases that have another label in the baseline. */
+	readonly relabelled?: ReadonlySet<string>;
 };
 
 /** The outcomes that may enter a verdict, in the order planned. */
@@ -64,17 +69,33 @@ export function newCaseDiff(before: CaseResult, after: CaseResult): CaseDiff {
 	return {item: after.item, before, after, change: 'new', score: {wins: 0, losses: 0}};
 }
 
-export function diffCase(before: CaseResult, after: CaseResult, {threshold, unfinishedSince}: DiffOptions): CaseDiff {
+/** When the last measured shot of these results was taken, or 0. */
+export function lastShotAt(results: readonly CaseResult[]): number {
+	return Math.max(0, ...results.flatMap(({shots}) => shots.filter(isMeasured).map(({shot}) => shot.at)));
+}
+
+function takenSince(result: CaseResult, moment: number): CaseResult {
+	const shots = result.shots.filter(({shot}) => shot.at >= moment);
+	return shots.length === result.shots.length ? result : {...result, ...toResult(result.item, shots)};
+}
+
+/** Only the shots of the day before the last one are compared. */
+export function diffCase(old: CaseResult, now: CaseResult, options: DiffOptions): CaseDiff {
+	const since = lastShotAt([old, now]) - longestGapMs;
+	const [before, after] = [takenSince(old, since), takenSince(now, since)];
+	const {threshold, unfinishedSince, relabelled} = options;
 	const {item} = after;
 	if (before.absent?.some((name) => !after.absent?.includes(name))) return newCaseDiff(before, after);
 	const [failed, fails] = [isFailing(before, threshold), isFailing(after, threshold)];
 	const change =
 		before.rate === null || after.rate === null ? 'open' : failed === fails ? 'unchanged' : fails ? 'lost' : 'won';
+	const isRelabelled = relabelled?.has(item.id);
 	return {
 		item,
 		before,
 		after,
-		change,
+		change: isRelabelled && change === 'won' ? 'unchanged' : change,
+		isRelabelled,
 		takenBy: change === 'lost' ? takerOf(after) : undefined,
 		score: scorePairs(admissible(before, unfinishedSince), admissible(after, unfinishedSince)),
 	};
@@ -89,7 +110,7 @@ export function diffCases(
 }
 
 export function compareDiffs(diffs: readonly CaseDiff[]): Comparison {
-	const shared = diffs.filter(({change}) => change !== 'open' && change !== 'new');
+	const shared = diffs.filter(({change, isRelabelled}) => change !== 'open' && change !== 'new' && !isRelabelled);
 	// Two cases with one input share their shots, which are evidence only once.
 	const score = addScores([...new Map(shared.map((diff) => [inputKey(diff.item), diff.score])).values()]);
 	return {
@@ -99,7 +120,7 @@ export function compareDiffs(diffs: readonly CaseDiff[]): Comparison {
 		after: meanRate(shared.map(({after}) => after)).rate,
 		shared: shared.length,
 		won: shared.filter(({change}) => change === 'won'),
-		lost: shared.filter(({change}) => change === 'lost'),
+		lost: diffs.filter(({change}) => change === 'lost'),
 		added: diffs.filter(({change}) => change === 'new'),
 	};
 }
@@ -110,6 +131,20 @@ export function compareBySkill(diffs: readonly CaseDiff[]): (Comparison & {reado
 		{skill: null, ...compareDiffs(diffs)},
 		...bySkill(diffs).map(([skill, own]) => ({skill: skill === negatives ? 'none' : skill, ...compareDiffs(own)})),
 	];
+}
+
+/** A rate that differs between the arms. `skill` is null for that of all cases. */
+export type RateChange = {readonly skill: string | null; readonly before: number; readonly after: number};
+
+/** The overall rate if it fell, else the one that fell most, else the overall rate if it rose. */
+export function rateChangeOf(diffs: readonly CaseDiff[]): RateChange | undefined {
+	const points = ({before, after}: RateChange): number => Math.round(100 * after) - Math.round(100 * before);
+	const [overall, ...skills] = compareBySkill(diffs).flatMap(({skill, before, after}) =>
+		before === null || after === null ? [] : [{skill, before, after}],
+	);
+	if (!overall) return undefined;
+	const fallen = [overall, ...skills.sort((a, b) => points(a) - points(b))].find((one) => points(one) < 0);
+	return fallen ?? (points(overall) > 0 ? overall : undefined);
 }
 
 /**

@@ -1,6 +1,6 @@
 import {inputKey} from '../core/case.ts';
 import {groupBy, sum} from '../core/lists.ts';
-import type {CaseDiff} from './compare.ts';
+import type {CaseDiff, RateChange} from './compare.ts';
 import {isMeasured, type CaseResult} from './rates.ts';
 import {enoughEvidence} from './verdict.ts';
 
@@ -22,6 +22,9 @@ export type Retest = {
 	/** The cases that have their first shots in both arms. */
 	readonly compared: number;
 };
+
+/** `unlisted` are the skills with cases that only the baseline lists. */
+export type Outcome = Retest & {readonly unlisted: readonly string[]; readonly rateChange?: RateChange};
 
 /** A bet that a case moves again as it did in its first shots. */
 type Bet = {
@@ -55,7 +58,7 @@ function differencesOf({before, after}: CaseDiff): number[] {
 function betOn(diff: CaseDiff, shots: number): Bet | undefined {
 	const differences = differencesOf(diff);
 	const moved = sum(differences.slice(0, shots));
-	if (Math.abs(moved) < shots / 2) return undefined;
+	if (Math.abs(moved) < shots / 2 || (moved > 0 && diff.isRelabelled)) return undefined;
 	const direction = moved > 0 ? 1 : -1;
 	let bet: Bet = {diff, direction, pairs: 0, agreed: 0, evidence: 1, peak: 1, isOver: false};
 	for (const difference of differences.slice(shots)) {

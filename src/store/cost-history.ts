@@ -74,7 +74,8 @@ export class CostHistory {
 		if (!this.kinds.has(fingerprint)) this.journal.append({type: 'kind', fingerprint, kind, provider});
 	}
 
-	private newestPools(): string[] {
+	/** The fingerprints that have shots, the one that was written last first. */
+	newestPools(): string[] {
 		return orElse(() => readdirSync(this.shotsFolder), [])
 			.map((name) => ({name, at: orElse(() => statSync(join(this.shotsFolder, name)).mtimeMs, 0)}))
 			.sort((a, b) => b.at - a.at)

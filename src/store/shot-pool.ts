@@ -6,6 +6,7 @@ import type {WriteQueue} from './write-queue.ts';
 export const poolEntrySchema = z.discriminatedUnion('type', [
 	z.object({type: z.literal('shot'), prompt: z.string(), shot: shotSchema}),
 	z.object({type: z.literal('seen')}),
+	z.object({type: z.literal('outdated'), before: z.number(), prompt: z.string().optional()}),
 	z.object({type: z.literal('original'), prompt: z.string(), id: z.string(), original: z.string()}),
 ]);
 
@@ -20,6 +21,8 @@ export class ShotPool {
 	private readonly byPrompt = new Map<string, PromptShots>();
 	private seen = new Set<string>();
 	private unseen = 0;
+	/** By prompt, and under undefined for all of them. */
+	private readonly outdated = new Map<string | undefined, number>();
 	private readonly journal: Journal<PoolEntry> | undefined;
 
 	constructor(file?: {readonly path: string; readonly writer: WriteQueue}) {
@@ -27,6 +30,10 @@ export class ShotPool {
 	}
 
 	private apply(entry: PoolEntry): void {
+		if (entry.type === 'outdated') {
+			this.outdated.set(entry.prompt, Math.max(entry.before, this.outdatedBefore(entry.prompt)));
+			return;
+		}
 		if (entry.type === 'seen') {
 			this.seen = new Set([...this.byPrompt.values()].flatMap(({byId}) => [...byId.keys()]));
 			this.unseen = 0;
@@ -79,6 +86,15 @@ export class ShotPool {
 	/** Excludes the existing shots from verdicts, because cases were selected by looking at them. */
 	markSeen(): void {
 		if (this.unseen > 0) this.write({type: 'seen'});
+	}
+
+	/** The shots from before this moment, of one prompt or of all, no longer say what the model does. */
+	markOutdated(before: number, prompt?: string): void {
+		this.write({type: 'outdated', before, prompt});
+	}
+
+	outdatedBefore(prompt: string | undefined): number {
+		return Math.max(this.outdated.get(undefined) ?? 0, this.outdated.get(prompt) ?? 0);
 	}
 
 	/** Returns the same set until more shots are marked. */

@@ -12,6 +12,7 @@ import {parseJson} from '../core/text.ts';
 import {Blobs} from './blobs.ts';
 import {CostHistory} from './cost-history.ts';
 import {Journal} from './journal.ts';
+import {PoolIndex} from './pool-index.ts';
 import {Reviewed} from './reviewed.ts';
 import {SavedResults} from './saved-results.ts';
 import {ShotPool} from './shot-pool.ts';
@@ -61,6 +62,7 @@ export class Store {
 	/** The secrets in the project's private files. They are hidden in shots. */
 	privateValues: readonly string[] = [];
 	readonly costs: CostHistory;
+	readonly index: PoolIndex;
 	readonly saved: SavedResults;
 	readonly reviewed: Reviewed;
 	private readonly root: string;
@@ -69,7 +71,8 @@ export class Store {
 	private readonly files: VariantFiles;
 	private readonly byId = new Map<string, VariantRecord>();
 	private readonly commits = new Map<string, string>();
-	private readonly probes = new Map<string, string>();
+	/** The blobs of each key, the latest last. */
+	private readonly probes = new Map<string, readonly string[]>();
 	private readonly served = new Map<string, string>();
 	private readonly pools = new QuickLRU<string, ShotPool>({maxSize: openPools});
 	private readonly writer: WriteQueue;
@@ -95,6 +98,7 @@ export class Store {
 		this.blobs = new Blobs(join(this.folder, 'blobs'), this.writer);
 		this.files = new VariantFiles(this.blobs, root);
 		this.costs = new CostHistory(this.folder, this.writer);
+		this.index = new PoolIndex(this.folder, this.writer);
 		this.saved = new SavedResults(this.folder, this.writer);
 		this.reviewed = new Reviewed(this.folder, this.writer);
 		const timeline = plugin.length > 0 ? `plugins-${hashOf(unique(plugin).sort())}` : 'variants';
@@ -130,7 +134,7 @@ export class Store {
 		else if (entry.type === 'ref') this.baselineRef = entry.ref;
 		else if (entry.type === 'baseline') this.lastBaseline = entry;
 		else if (entry.type === 'commit') this.commits.set(entry.key, entry.id);
-		else if (entry.type === 'probe') this.probes.set(entry.key, entry.blob);
+		else if (entry.type === 'probe') this.probes.set(entry.key, [...(this.probes.get(entry.key) ?? []), entry.blob]);
 		else if (entry.type === 'served') this.served.set(entry.key, entry.model);
 		else {
 			const known = this.byId.get(entry.id);
@@ -250,7 +254,15 @@ export class Store {
 	}
 
 	lastProbe(key: string): Probe | undefined {
-		const blob = this.probes.get(key);
+		return this.readProbe(this.probes.get(key)?.at(-1));
+	}
+
+	/** Every probe that was ever stored under the key. */
+	probesUnder(key: string): Probe[] {
+		return unique(this.probes.get(key) ?? []).flatMap((blob) => this.readProbe(blob) ?? []);
+	}
+
+	private readProbe(blob: string | undefined): Probe | undefined {
 		const probe = probeSchema.safeParse(blob && parseJson(this.blobs.get(blob)?.toString() ?? '')).data;
 		return probe && unmaskCredentials(probe, this.secrets);
 	}
@@ -259,7 +271,7 @@ export class Store {
 		const content = Buffer.from(JSON.stringify(maskCredentials(probe, this.secrets)));
 		const blob = hashBytes(content);
 		this.blobs.put(blob, content);
-		if (this.probes.get(key) !== blob) this.journal.append({type: 'probe', key, blob});
+		if (this.probes.get(key)?.at(-1) !== blob) this.journal.append({type: 'probe', key, blob});
 	}
 
 	/** The id that an endpoint last answered with when asked for a model. */

@@ -3,10 +3,12 @@ import {inputKey, wantedSkills, type Case} from '../core/case.ts';
 import {hashOf} from '../core/hash.ts';
 import {unique} from '../core/lists.ts';
 import {describeProblem} from '../core/problem.ts';
+import {isContextFile} from '../core/snapshot.ts';
 import {count} from '../core/text.ts';
 import {describeListingChanges, listingChangesBetween} from '../diagnose/listing-changes.ts';
 import {listingProblems, listingStatusOf} from '../diagnose/listing-status.ts';
 import {guessKeyOf, probeKeyOf} from '../engine/fingerprint.ts';
+import {hookInputsDiffer} from '../engine/hook-inputs.ts';
 import {scopeOf} from '../engine/scope.ts';
 import {changedSkills, describeChange} from '../project/changes.ts';
 import {baselineFor, remember} from './arms.ts';
@@ -53,7 +55,8 @@ function hookKeyOf({snapshot, staging}: Arm): string {
 	const scripts = snapshot.files.filter(({role, hash}) => role === 'hook' && staged.has(hash));
 	return hashOf(
 		staging.hooks,
-		scripts.map(({hash}) => hash),
+		[...scripts, ...snapshot.files.filter(isContextFile)].map(({hash}) => hash),
+		staging.permissionMode,
 	);
 }
 
@@ -148,7 +151,8 @@ export async function applyVariant(
 	const eager = isSurelyNew(loop, before, next, baseline);
 	const scopeNow = (): Case[] => {
 		const {cases} = loop.state;
-		const near = hookKeyOf(before) === hookKeyOf(next) ? scopeOf(cases, before.snapshot, next.snapshot) : cases;
+		const hasSameHooks = hookKeyOf(before) === hookKeyOf(next) && !hookInputsDiffer(before.staging, next.staging);
+		const near = hasSameHooks ? scopeOf(cases, before.snapshot, next.snapshot) : cases;
 		return unique([...near, ...casesOfListingChanges(loop, baseline, next)]);
 	};
 	const startRun = (): void => {

@@ -1,5 +1,6 @@
 import type {Session} from '../app/session.ts';
 import type {Arm, ArmChoice, Variant} from '../core/arm.ts';
+import type {Case} from '../core/case.ts';
 import {hashOf} from '../core/hash.ts';
 import type {Snapshot} from '../core/snapshot.ts';
 import {describeChange} from '../project/changes.ts';
@@ -72,7 +73,12 @@ export function baselineFor(loop: WatchLoop, arm: Arm): Arm {
 
 /** Keeps the shown arm, or another, for cases that a later variant has not measured yet. */
 export function remember(loop: WatchLoop, arm = loop.state.shown): void {
-	const measured = loop.state.cases.filter((item) => loop.session.results.of(arm, item).measured > 0);
+	const {results} = loop.session;
+	const counts = (one: Arm | undefined, item: Case): boolean => one !== undefined && results.of(one, item).measured > 0;
+	const measured = loop.state.cases.filter(
+		(item) =>
+			counts(arm, item) || (!counts(loop.state.lastMeasuredBy.get(item.id), item) && results.earlier(arm, item)),
+	);
 	loop.dispatch({type: 'armLeft', arm, measured: measured.map(({id}) => id)});
 }
 

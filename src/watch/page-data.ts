@@ -10,14 +10,14 @@ import {scoreEvaluation} from '../grading/scores.ts';
 import {findRenames, withOldNames} from '../stats/renames.ts';
 import {recentArms} from './arms.ts';
 import type {WatchLoop} from './loop.ts';
-import type {CaseRow} from './selectors.ts';
+import type {CaseRow, Stale} from './selectors.ts';
 import type {SideRunKind} from './state.ts';
 import type {Evidence, Finding} from '../diagnose/finding.ts';
 
 type PendingEvidence = Evidence & {readonly pending: number};
 
 export type TriageData = PendingEvidence & {
-	readonly isStale: boolean;
+	readonly stale: Stale | undefined;
 	readonly findings: readonly Finding[];
 	/** The same case with more turns, if that was run. */
 	readonly deeper: PendingEvidence | undefined;
@@ -32,15 +32,17 @@ function evidenceOf({session: {results, scheduler}, state}: WatchLoop, arm: Arm,
 }
 
 /** A case that has not been rerun is explained from the variant that last ran it. */
-export function triageOf(loop: WatchLoop, {item, pending, stale}: CaseRow): TriageData {
+export function triageOf(loop: WatchLoop, row: CaseRow): TriageData {
+	const {item, pending} = row;
 	const {shown, sideRuns} = loop.state;
-	const arm = pending === 0 && stale ? stale.arm : shown;
-	const evidence = evidenceOf(loop, arm, item);
+	const stale = pending === 0 ? row.stale : undefined;
+	const own = evidenceOf(loop, stale?.arm ?? shown, item);
+	const evidence = stale?.at === undefined ? own : {...own, result: stale.result};
 	const earlier = recentArms(loop, earlierVariants).map((other) => evidenceOf(loop, other, item));
 	const deeper = sideRuns.deeper?.cases[0]?.id === item.id ? sideRuns.deeper.arms[0] : undefined;
 	return {
 		...evidence,
-		isStale: arm !== shown,
+		stale,
 		findings: triage(evidence, earlier),
 		deeper: deeper && evidenceOf(loop, deeper, item),
 	};

@@ -3,14 +3,15 @@ import {measurementOf} from '../app/measurement.ts';
 import {summarizePlan} from '../app/plan-summary.ts';
 import {isFree, type Arm} from '../core/arm.ts';
 import type {Case} from '../core/case.ts';
+import {contradictedNote, excludeDistantShots, outdateContradicted} from '../engine/drift.ts';
 import {isLarge, isReached, planShots, targetsOf, type Target, type TargetGroup} from '../engine/plan.ts';
-import {retest} from '../engine/retest.ts';
+import {retest, type Pairing} from '../engine/retest.ts';
 import {spreadOverSkills} from '../engine/rounds.ts';
 import {noCasesMessage} from '../project/project.ts';
 import {admissible, diffCase, uncertainFirst} from '../stats/compare.ts';
 import type {Offer, WatchLoop} from './loop.ts';
 import {chosenCases, isChosenByResults} from './selection.ts';
-import {isComparing, viewOf} from './selectors.ts';
+import {isComparing, staleOf, viewOf} from './selectors.ts';
 import {casesEach, planSurvey} from './survey.ts';
 
 type RunPlan = {
@@ -64,6 +65,8 @@ function targetsFor(loop: WatchLoop, cases: readonly Case[], round: 'first' | 'f
 	const {results, settings, log} = loop.session;
 	const {shown, baseline} = loop.state;
 	log.refresh(shown);
+	const wanted = {first: 1, full: settings.shots, more: Number.POSITIVE_INFINITY}[round];
+	if (isComparing(loop)) excludeDistantShots(loop.session, targetsOf([shown, baseline], cases, wanted).flat());
 	const own = cases.map((item): Target => {
 		const shots = round === 'first' ? 1 : settings.shots + (round === 'more' ? results.of(shown, item).measured : 0);
 		return {arm: shown, item, shots};
@@ -76,14 +79,16 @@ function targetsFor(loop: WatchLoop, cases: readonly Case[], round: 'first' | 'f
 	return [...own, ...partners].map((target) => [target]);
 }
 
+function pairingOf({session, state}: WatchLoop, only: readonly Case[]): Pairing {
+	const cases = state.cases.filter((item) => session.results.of(state.shown, item).measured > 0);
+	return {before: state.baseline, after: state.shown, cases, only, current: state.project.snapshot};
+}
+
 async function retestMoved(loop: WatchLoop, only: readonly Case[], options: MeasureOptions): Promise<void> {
-	const {session, state} = loop;
+	const {session} = loop;
 	const {results, settings} = session;
 	if (settings.retest === false || !isComparing(loop)) return;
-	const cases = state.cases.filter((item) => results.of(state.shown, item).measured > 0);
-	await retest({results, settings, measure: (groups) => measure(session, groups, options)}, [
-		{before: state.baseline, after: state.shown, cases, only, current: state.project.snapshot},
-	]);
+	await retest({results, settings, measure: (groups) => measure(session, groups, options)}, [pairingOf(loop, only)]);
 }
 
 function offerOf(loop: WatchLoop, label: string, run: RunPlan): Offer {
@@ -111,7 +116,7 @@ async function launch(loop: WatchLoop, run: RunPlan): Promise<void> {
 			advice: 'Not sent: save a file, or use "skillwatch run".',
 		}),
 	});
-	const {signal} = task;
+	const [{signal}, startedAt] = [task, Date.now()];
 	let [sent, declined] = [false, false];
 	const start = (): void => loop.dispatch({type: 'runStarted', run: {startedAt: Date.now(), afterSave}});
 	start();
@@ -138,6 +143,11 @@ async function launch(loop: WatchLoop, run: RunPlan): Promise<void> {
 		const stopped = take ? await take(own) : (await measure(loop.session, targets, own)).stopped;
 		if (!signal.aborted) loop.saveDelay.ms = 0;
 		if (!stopped) await retestMoved(loop, cases, options);
+		if (!signal.aborted && isComparing(loop) && outdateContradicted(loop.session, pairingOf(loop, cases), startedAt)) {
+			loop.tell(contradictedNote, 'warning');
+			const again = await measure(loop.session, targetsFor(loop, cases), options);
+			if (!again.stopped) await retestMoved(loop, cases, options);
+		}
 	} finally {
 		if (!signal.aborted) loop.dispatch({type: 'runEnded'});
 	}
@@ -156,10 +166,7 @@ export function rerun(
 	cancelRun(loop);
 	useSelection(loop);
 	const {session, state} = loop;
-	const fails = (item: Case): number => {
-		const arm = state.lastMeasuredBy.get(item.id);
-		return Number(((arm && session.results.of(arm, item).rate) ?? 1) < session.settings.threshold);
-	};
+	const fails = (item: Case): number => Number((staleOf(loop, item)?.result.rate ?? 1) < session.settings.threshold);
 	const cases = spreadOverSkills(only ?? chosenCases(state) ?? scope).toSorted((a, b) => fails(b) - fails(a));
 	const orderedFor = new Set(cases.map(fails)).size > 1 ? state.shown : undefined;
 	loop.attempt(() => launch(loop, {...options, cases, targets: targetsFor(loop, cases), afterSave: true, orderedFor}));
@@ -185,9 +192,11 @@ function chosenOr(loop: WatchLoop, listed: readonly Case[]): readonly Case[] {
 
 // When the cases lack no shot, each gets another round.
 async function fill(loop: WatchLoop, choose: () => readonly Case[], again = true): Promise<void> {
-	const cases = spreadOverSkills(await prepare(loop, choose));
+	const {results, settings} = loop.session;
+	const chosen = spreadOverSkills(await prepare(loop, choose));
+	const cases = results.failedEarlierFirst(loop.state.shown, chosen, settings.threshold);
 	const missing = targetsFor(loop, cases);
-	const isFull = again && planShots(loop.session.results, missing).length === 0;
+	const isFull = again && planShots(results, missing).length === 0;
 	loop.attempt(() => launch(loop, {cases, targets: isFull ? targetsFor(loop, cases, 'more') : missing}));
 }
 

@@ -7,30 +7,30 @@ import type {Settings} from '../core/settings.ts';
 import {notShownBySkill, notShownFor, notShownIn, type NotShown} from '../diagnose/not-shown.ts';
 import {noLongerListed} from '../diagnose/unlisted-skills.ts';
 import type {ArmResults, Observed} from '../engine/results.ts';
-import {retestOf, type Retest} from '../stats/retest.ts';
+import {retestOf, type Outcome} from '../stats/retest.ts';
 import {installErrorOf} from '../engine/unusable.ts';
 import type {SchedulerStatus} from '../engine/scheduler.ts';
 import {nameShortener} from '../project/cases/skill-names.ts';
 import {changedSkills} from '../project/changes.ts';
 import {alsoFiredIn} from '../stats/also-fired.ts';
-import {compareDiffs, diffCase, type CaseDiff, type Comparison} from '../stats/compare.ts';
+import {compareDiffs, diffCase, rateChangeOf, type CaseDiff, type Comparison} from '../stats/compare.ts';
 import {bySkill, negatives, summarize, type CaseResult, type Summary} from '../stats/rates.ts';
-import {findRenames} from '../stats/renames.ts';
+import {findRenames, withOldNames} from '../stats/renames.ts';
 import {haveSameConditions} from './arms.ts';
 import type {WatchLoop} from './loop.ts';
 import type {WatchState} from './state.ts';
 import {editScopeOf, movesOf, type Move} from './moves.ts';
 import {progressOf, type RunProgress} from './progress.ts';
 
-/** A case's result in a variant before the one on screen. */
-export type Stale = {readonly arm: Arm; readonly result: CaseResult};
+/** A case's result in a variant before the one on screen, or, with `at`, from before something else changed. */
+export type Stale = {readonly arm: Arm; readonly result: CaseResult; readonly at?: number};
 
 export type CaseRow = {
 	readonly item: Case;
 	readonly result: CaseResult;
 	readonly pending: number;
 	readonly pendingInBaseline: number;
-	/** Set when the case has no shots in this variant, and had some in an earlier one. */
+	/** Set when the case has no shots that count in this variant, and has had others. */
 	readonly stale?: Stale;
 	readonly diff?: CaseDiff;
 	readonly move?: Move;
@@ -80,7 +80,7 @@ export type WatchView = WatchState & {
 	readonly nameOf: (name: string) => string;
 	readonly comparison?: Comparison;
 	/** Which of the cases that the shown arm has measured are confirmed as won or lost. */
-	readonly retest?: Retest & {readonly unlisted: readonly string[]};
+	readonly retest?: Outcome;
 };
 
 type ResultsView = Omit<WatchView, 'queue' | 'status' | 'runProgress'>;
@@ -106,8 +106,25 @@ export function isComparing({session: {results}, state: {baseline, shown}}: Watc
 	return fingerprint === undefined || fingerprint !== results.observe(shown).fingerprint;
 }
 
-function caseRows({session: {results, scheduler, settings}, state}: WatchLoop, comparing: boolean): CaseRow[] {
-	const {shown, baseline, showsPast, running} = state;
+/** The latest result of a case that has none in the shown arm. */
+export function staleOf({session: {results}, state}: WatchLoop, item: Case): Stale | undefined {
+	const {shown, showsPast, project} = state;
+	const earlierIn = (arm: Arm, ofAnyVariant = false): Stale | undefined => {
+		const earlier = results.earlier(arm, withOldNames(item, findRenames(arm.snapshot, project.snapshot)), ofAnyVariant);
+		return earlier && {arm, at: earlier.at, result: {...earlier.result, item}};
+	};
+	// A past variant shows no results of another, which may be a later one.
+	if (showsPast) return earlierIn(shown);
+	const last = state.lastMeasuredBy.get(item.id);
+	const result = last && results.ofRenamed(last, item, project.snapshot);
+	if (last && result?.measured) return {arm: last, result};
+	return earlierIn(shown) ?? (last && earlierIn(last)) ?? earlierIn(shown, true);
+}
+
+function caseRows(loop: WatchLoop, comparing: boolean): CaseRow[] {
+	const {results, scheduler, settings} = loop.session;
+	const {state} = loop;
+	const {shown, baseline, running} = state;
 	const options = {threshold: settings.threshold, unfinishedSince: running?.startedAt};
 	const [inShown, inBaseline] = [scheduler.pending(shown), scheduler.pending(baseline)];
 	const observed = results.observe(shown);
@@ -115,10 +132,6 @@ function caseRows({session: {results, scheduler, settings}, state}: WatchLoop, c
 		const resultIn = (arm: Arm): CaseResult => results.ofRenamed(arm, item, state.project.snapshot);
 		const result = resultIn(shown);
 		const [pending = 0, pendingInBaseline = 0] = [inShown.get(inputKey(item)), inBaseline.get(inputKey(item))];
-		// A past variant shows no stale results, since they may come from a later one.
-		const earlier =
-			showsPast || result.item.skip || result.shots.length > 0 ? undefined : state.lastMeasuredBy.get(item.id);
-		const stale = earlier && {arm: earlier, result: resultIn(earlier)};
 		// A case is neither won nor lost on its first shot alone.
 		const settled = pending + pendingInBaseline === 0;
 		const diff = comparing ? diffCase(resultIn(baseline), result, options) : undefined;
@@ -128,7 +141,7 @@ function caseRows({session: {results, scheduler, settings}, state}: WatchLoop, c
 			result,
 			pending,
 			pendingInBaseline,
-			stale: stale?.result.measured ? stale : undefined,
+			stale: result.item.skip || result.shots.length > 0 ? undefined : staleOf(loop, item),
 			diff: diff && !settled && diff.change !== 'new' ? {...diff, change: 'open', takenBy: undefined} : diff,
 			notShown: notShownFor(observed, result),
 		};
@@ -163,7 +176,10 @@ function skillRows(state: WatchState, observed: Observed, all: readonly CaseRow[
 			comparison: comparing ? compareDiffs(diffsOf(own)) : undefined,
 			trend: sum(
 				own.map((row) => {
-					const [before = null, after] = [row.diff?.before.rate, latestResult(row).rate];
+					const [before = null, after] = [
+						row.diff?.before.rate,
+						row.stale?.at === undefined ? latestResult(row).rate : null,
+					];
 					return before === null || after === null || row.pending > 0 || row.diff?.change === 'new'
 						? 0
 						: after - before;
@@ -190,6 +206,7 @@ function retestIn(
 	const measured = diffsOf(all).filter(({item, after}) => after.measured >= (scope.has(item.id) ? 1 : settings.shots));
 	return {
 		...retestOf(measured, settings.shots),
+		rateChange: rateChangeOf(diffsOf(all)),
 		unlisted: noLongerListed(resultsOf(state.baseline), resultsOf(state.shown)),
 	};
 }

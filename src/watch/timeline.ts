@@ -4,6 +4,7 @@ import type {Snapshot} from '../core/snapshot.ts';
 import {scopeOf} from '../engine/scope.ts';
 import {compareDiffs, diffCase, type Comparison} from '../stats/compare.ts';
 import {summarize, type CaseResult} from '../stats/rates.ts';
+import {findRenames, withOldNames} from '../stats/renames.ts';
 import type {VariantRecord} from '../store/store.ts';
 import {pastArm} from './arms.ts';
 import type {WatchLoop} from './loop.ts';
@@ -17,6 +18,8 @@ export type TimelineResult =
 	| {readonly kind: 'compared'; readonly comparison: Comparison}
 	/** Only `cases` of the `needed` ones, which its edit may have moved, have all their shots. */
 	| {readonly kind: 'incomplete' | 'running'; readonly cases: number; readonly needed: number}
+	/** It has only shots that no longer count. */
+	| {readonly kind: 'earlier'; readonly rate: number | null; readonly cases: number; readonly at: number}
 	| {readonly kind: 'same' | 'notRun' | 'unavailable'};
 
 export type TimelineRow = {
@@ -71,12 +74,19 @@ function resultOf(loop: WatchLoop, arm: Arm): TimelineResult {
 	const isWhole = ({measured}: CaseResult): boolean => measured >= settings.shots;
 	const all = cases.filter(({skip}) => !skip).map((item) => resultIn(arm, item));
 	const whole = all.filter(isWhole);
+	const isRunning = scheduler.pending(arm).size > 0;
+	const isUnrun = !isRunning && all.every(({shots}) => shots.length === 0);
+	const renames = findRenames(arm.snapshot, project.snapshot);
+	const earlier = isUnrun ? cases.flatMap((item) => results.earlier(arm, withOldNames(item, renames)) ?? []) : [];
+	if (earlier.length > 0) {
+		const {rate} = summarize(earlier.map(({result}) => result));
+		return {kind: 'earlier', rate, cases: earlier.length, at: Math.min(...earlier.map(({at}) => at))};
+	}
 	if (arm.snapshot.id === baseline.snapshot.id)
 		return {kind: 'baseline', rate: whole.length === all.length ? summarize(whole).rate : null, cases: whole.length};
 	if (results.sharePool(arm, baseline)) return {kind: 'same'};
 
-	const isRunning = scheduler.pending(arm).size > 0;
-	if (!isRunning && all.every(({shots}) => shots.length === 0)) return {kind: 'notRun'};
+	if (isUnrun) return {kind: 'notRun'};
 	const needed = neededCases(loop, arm);
 	const done = whole.filter(({item}) => needed.has(item)).length;
 	if (isRunning || done < needed.size)

@@ -93,7 +93,7 @@ test('edits to a README, a body and a case send nothing, need no credential, and
 		expect(text).toMatch(/The model would see no difference, so nothing was sent\.[^]*Left out: 7 cases of 3 skills/);
 });
 
-test("a plugin's README is no part of its hook, and a skill's body is if the hook prints it", async () => {
+test("a plugin's hook can read its README and a skill's body, so an edit to either selects every case", async () => {
 	const start = 'cat "${CLAUDE_PLUGIN_ROOT}/skills/invoices/SKILL.md"';
 	const shop = await openShop(
 		marketplaceProject({hooks: {hooks: wiring({SessionStart: start})}, files: {'README.md': 'Old'}}),
@@ -101,8 +101,11 @@ test("a plugin's README is no part of its hook, and a skill's body is if the hoo
 	const select = async () => reportOf(await shop.compare('--against main --changed --max-shots 0 --json')).selection;
 
 	shop.commit({'README.md': 'New'});
-	expect(await select()).toMatchObject({differs: false});
-	shop.commit({'skills/invoices/SKILL.md': `${skill('Write invoices', {name: 'invoices'})}Always use it.\n`});
+	expect(await select()).toMatchObject({differs: true, shared: 'hooks'});
+	shop.commit({
+		'README.md': 'Old',
+		'skills/invoices/SKILL.md': `${skill('Write invoices', {name: 'invoices'})}Always use it.\n`,
+	});
 	expect(await select()).toMatchObject({differs: true, shared: 'hooks'});
 });
 

@@ -11,7 +11,7 @@ import {startModel} from '../support/scripted-model.ts';
 const file = '.claude/skills/pdf/SKILL.md';
 const cached = ({arms}: Report): boolean[] => arms[0].cases.flatMap(({shots}) => shots.map((shot) => shot.cached));
 
-test('the fingerprint follows the description, hook files, turns and model, and not the body or slot', async () => {
+test('the fingerprint follows the description, hook files, turns and model, and the body only with a custom hook', async () => {
 	const scratch = makeScratch({
 		...pdfProject,
 		'.claude/settings.json': {hooks: wiring({UserPromptSubmit: '"$CLAUDE_PROJECT_DIR"/.claude/hooks/say.sh'})},
@@ -28,17 +28,18 @@ test('the fingerprint follows the description, hook files, turns and model, and 
 	};
 
 	const first = await after({});
-	expect(await after({[file]: `${skill('Fill in PDF forms', {name: 'pdf'})}More body.\n`}, {poolKey: 'two'})).toBe(
-		first,
-	);
+	const unhooked = await after({}, {hook: 'none'});
+	const body = {[file]: `${skill('Fill in PDF forms', {name: 'pdf'})}More body.\n`};
+	expect(await after(body, {hook: 'none', poolKey: 'two'})).toBe(unhooked);
 	const others = [
+		await after({}),
 		await after({}, {turns: 3}),
 		await after({}, {model: 'sonnet'}),
 		await after({'.claude/hooks/say.sh': '#!/bin/sh\necho two\n'}),
 		await after({}, {hook: 'none'}),
 		await after({[file]: skill('Sign PDF forms')}, {hook: 'none'}),
 	];
-	expect(new Set([first, ...others]).size).toBe(6);
+	expect(new Set([first, ...others]).size).toBe(7);
 });
 
 test('run adds to the stored shots, also in another place and home, and try adds to them', async () => {

@@ -20,3 +20,8 @@ export const revisionSchema = z.object({
 	mergeBase: z.boolean().optional(),
 	edited: z.boolean().optional(),
 });
+
+const ids = z.array(z.string());
+
+/** Case ids. Those of `removed` are the baseline's. */
+export const caseChangesSchema = z.object({removed: ids, excluded: ids, relabelled: ids, added: ids, failingNew: ids});

@@ -1,7 +1,7 @@
 // The contract of `--json` and of the library. Fields may be added, and never renamed or removed.
 import * as z from 'zod';
 import {hookRunSchema, outcomes} from '../../core/shot.ts';
-import {revisionSchema, selectionSchema} from './gate-schemas.ts';
+import {caseChangesSchema, revisionSchema, selectionSchema} from './gate-schemas.ts';
 import {schemaVersion} from './version.ts';
 
 export {schemaVersion};
@@ -166,6 +166,8 @@ export const runReportSchema = z.object({
 	/** The result of a comparison, as its reports lead with it. */
 	sentence: z.string().optional(),
 	comparisons: z.array(comparisonSchema).optional(),
+	/** Set when the baseline has its own cases. */
+	caseChanges: caseChangesSchema.optional(),
 	/** Set by `--changed`. */
 	selection: selectionSchema.optional(),
 	/** The ids of the cases that `--changed` left out, or that a skill which is no longer listed made needless. */

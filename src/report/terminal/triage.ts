@@ -1,3 +1,4 @@
+import {ageText} from '../../core/age.ts';
 import {isSameExpectation, wantedSkills} from '../../core/case.ts';
 import {unique} from '../../core/lists.ts';
 import {clip, oneLine} from '../../core/text.ts';
@@ -101,22 +102,20 @@ function labelLines(view: WatchView, result: CaseResult, keys: ActionKeys, width
 	];
 }
 
-function statusLines(
-	view: WatchView,
-	{arm, result, pending, isStale}: TriageData,
-	rerun: string,
-	width: number,
-): Line[] {
+function statusLines(view: WatchView, {arm, result, pending, stale}: TriageData, rerun: string, width: number): Line[] {
 	const {rate, passed, measured, interval} = summarize([result]);
 	const isUnrun = pending === 0 && result.shots.length === 0;
 	const status: Line =
 		measured > 0
 			? [`  ${percent(rate)}, ${passed}/${measured} `, toned('dim', `(95% CI ${range(interval)})`)]
 			: [toned('dim', isUnrun ? `not run; press ${rerun} to run this case` : '')];
-	const earlier = `Not run in ${view.shown.variant} yet: these shots are from ${arm.variant}. Press ${rerun} to run this case.`;
+	const source =
+		stale?.at === undefined
+			? `Not run in ${view.shown.variant} yet: these shots are from ${arm.variant}.`
+			: `These shots are an earlier result, from ${ageText(stale.at)}, and count in no verdict.`;
 	return [
-		[`${arm.variant}  `, ...marks(result, 24, pending), ...status],
-		...noteLines(isStale ? [earlier] : [], width),
+		[`${stale?.at === undefined ? arm.variant : 'earlier'}  `, ...marks(result, 24, pending), ...status],
+		...noteLines(stale ? [`${source} Press ${rerun} to run this case.`] : [], width),
 	];
 }
 

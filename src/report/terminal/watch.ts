@@ -2,6 +2,7 @@ import {isFree} from '../../core/arm.ts';
 import {count} from '../../core/text.ts';
 import {compareDiffs} from '../../stats/compare.ts';
 import {diffsOf, latestResult, type WatchView} from '../../watch/selectors.ts';
+import {earlierLines} from '../text/earlier-words.ts';
 import {sections, toned, wrap, type Line} from '../text/line.ts';
 import {changeLabel, verdictLine} from './diff.ts';
 import {armHeading, spendingText} from './heading.ts';
@@ -23,7 +24,7 @@ export function settledLines(view: WatchView, width: number): Line[] {
 		...guessedMark(diff.item),
 		diff.item.prompt.slice(0, 200),
 	]);
-	const stale = all.filter((row) => row.stale).length;
+	const stale = all.filter((row) => row.stale && row.stale.at === undefined).length;
 	return sections(
 		[[`${shown.variant}  `, ...armHeading(observed), isFree(shown) ? '' : ` · ${spendingText(status.spending)}`]],
 		skillsTable({...observed, results}, width),
@@ -43,5 +44,6 @@ export function settledLines(view: WatchView, width: number): Line[] {
 		stale > 0
 			? [[`${count(stale, 'case was', 'cases were')} not run again, and counted with results from an earlier variant.`]]
 			: [],
+		earlierLines(all),
 	);
 }

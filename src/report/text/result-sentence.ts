@@ -1,11 +1,12 @@
 import {dollars} from '../../core/money.ts';
 import {nameList} from '../../core/names.ts';
 import {count} from '../../core/text.ts';
-import {remainingOf, type Retest} from '../../stats/retest.ts';
+import type {RateChange} from '../../stats/compare.ts';
+import {remainingOf, type Outcome as Full, type Retest} from '../../stats/retest.ts';
+import {percent} from './figures.ts';
 import type {Tone} from './line.ts';
 
-/** `unlisted` are the skills with cases that only the baseline lists. */
-export type Outcome = Retest & {readonly unlisted?: readonly string[]};
+export type Outcome = Retest & Partial<Full>;
 
 function unclearText(retest: Retest): string {
 	const {shots, usd} = remainingOf(retest);
@@ -13,19 +14,34 @@ function unclearText(retest: Retest): string {
 	return `Unclear: ${need}${usd > 0 ? `, ${dollars(usd)}` : ''}`;
 }
 
-/** The answer to "keep this edit?". */
-export function resultSentence(outcome: Outcome): string {
-	const {won, lost, open, compared, unlisted = []} = outcome;
+function rateText({skill, before, after}: RateChange): string {
+	const subject = skill === null ? 'The rate' : `The rate of ${skill === 'none' ? 'the negatives' : skill}`;
+	const [verb, noun] = after < before ? ['fell', 'loss'] : ['rose', 'win'];
+	return `${subject} ${verb} from ${percent(before)} to ${percent(after)}. No single ${noun} is confirmed yet`;
+}
+
+function hasFallen({rateChange}: Outcome): boolean {
+	return rateChange !== undefined && rateChange.after < rateChange.before;
+}
+
+/** The answer to "keep this edit?". With `followsCases`, other words have named some changed cases. */
+export function resultSentence(outcome: Outcome, followsCases = false): string {
+	const {won, lost, open, compared, unlisted = [], rateChange} = outcome;
+	const isUntold =
+		lost.length + open.length + unlisted.length === 0 &&
+		(won.length === 0 || (hasFallen(outcome) && rateChange?.skill === null));
 	const parts = [
 		unlisted.length > 0 && `${nameList(unlisted)} ${unlisted.length === 1 ? 'is' : 'are'} no longer listed`,
 		won.length + lost.length > 0 && `Won ${won.length}, lost ${lost.length} (confirmed)`,
 		open.length > 0 && unclearText(outcome),
+		isUntold && rateChange && rateText(rateChange),
 	].filter(Boolean);
 	if (parts.length > 0) return `${parts.join('. ')}.`;
-	return compared > 0 ? 'No case changed.' : 'No case could be compared.';
+	return compared > 0 ? `No ${followsCases ? 'other ' : ''}case changed.` : 'No case could be compared.';
 }
 
-export function resultTone({won, lost, open, unlisted = []}: Outcome): Tone {
+export function resultTone(outcome: Outcome): Tone {
+	const {won, lost, open, unlisted = []} = outcome;
 	if (lost.length + unlisted.length > 0) return 'bad';
-	return open.length > 0 ? 'warn' : won.length > 0 ? 'good' : 'strong';
+	return open.length > 0 ? 'warn' : won.length > 0 ? 'good' : hasFallen(outcome) ? 'warn' : 'strong';
 }

@@ -1,3 +1,4 @@
+import {ageText} from '../../core/age.ts';
 import {changeSummary} from '../../report/terminal/change-summary.ts';
 import {percent, rateTone} from '../../report/text/figures.ts';
 import {cut, toned, type Line} from '../../report/text/line.ts';
@@ -20,6 +21,8 @@ function when(at: number): string {
 /** The rates, the won and lost cases, and the number of cases. */
 function resultCells(result: TimelineResult): Line[] {
 	switch (result.kind) {
+		case 'earlier':
+			return [[toned('dim', `${percent(result.rate)} earlier, ${ageText(result.at)}`)], [], [], [String(result.cases)]];
 		case 'baseline':
 			return [[result.rate === null ? '' : percent(result.rate)], [], [], [String(result.cases)]];
 		case 'incomplete':

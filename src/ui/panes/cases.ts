@@ -1,3 +1,4 @@
+import {ageText} from '../../core/age.ts';
 import {isPositive, wantedSkills} from '../../core/case.ts';
 import {count, oneLine} from '../../core/text.ts';
 import {notShownLabels} from '../../diagnose/not-shown.ts';
@@ -48,6 +49,7 @@ function noteOf(row: CaseRow, {nameOf, baseline}: WatchView): Line {
 			arm,
 			result: {passed, measured},
 		} = stale;
+		if (stale.at !== undefined) return [toned('dim', `${passed}/${measured} earlier, ${ageText(stale.at)}`)];
 		return diff && arm.snapshot.id === baseline.snapshot.id
 			? []
 			: [toned('dim', `${passed}/${measured} in ${arm.variant}`)];

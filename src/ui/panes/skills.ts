@@ -118,7 +118,7 @@ export function skillsPane(view: WatchView, focus: Focus, {width, height}: Size)
 	if (rows.length === 0) return {title, lines: wrap([' No skill matches. Press Esc.'], width - 3, ' ')};
 
 	const legend = view.skills.some(({staleCases}) => staleCases > 0)
-		? [[toned('dim', ' * includes earlier variants')]]
+		? [[toned('dim', ' * includes earlier results')]]
 		: [];
 	const room = height - 2 - legend.length;
 	const list = listWindow({length: rows.length, cursor: index, top: focus.tops.skills}, room, (place) => [

@@ -1,0 +1,85 @@
+import QuickLru from 'quick-lru';
+import {longestGapMs} from '../core/age.ts';
+import {isOffline, offlineModel, type Arm} from '../core/arm.ts';
+import type {Case} from '../core/case.ts';
+import type {Shot} from '../core/shot.ts';
+import type {ShotPool} from '../store/shot-pool.ts';
+import type {Store} from '../store/store.ts';
+import {guessKeyOf, releasedFingerprintOf, setupKeyOf, shotKeyOf} from './fingerprint.ts';
+import type {Probes} from './probes.ts';
+
+// Each is read whole, so a large store must not be.
+const mostPools = 8;
+
+type Source = {readonly pool: ShotPool; readonly staging: string};
+
+function lastOf(shots: readonly Shot[]): number {
+	return Math.max(...shots.map(({at}) => at));
+}
+
+/** The last day of shots of the group that was added to last. */
+function newestOf(groups: readonly (readonly Shot[])[]): Shot[] {
+	const [newest = []] = groups.filter(({length}) => length > 0).sort((a, b) => lastOf(b) - lastOf(a));
+	const since = lastOf(newest) - longestGapMs;
+	return newest.filter(({at}) => at >= since);
+}
+
+/** Finds the shots that a case had before its arm's request, the agent or the model changed, or that have grown old. */
+export class EarlierShots {
+	private readonly pools = new QuickLru<string, ShotPool>({maxSize: 4 * mostPools});
+	private readonly sources = new WeakMap<Arm, readonly Source[]>();
+	private unindexed: readonly string[] | undefined;
+
+	constructor(
+		private readonly store: Store,
+		private readonly probes: Probes,
+	) {}
+
+	private open(fingerprint: string): ShotPool {
+		const pool = this.pools.get(fingerprint) ?? this.store.pool(fingerprint);
+		this.pools.set(fingerprint, pool);
+		return pool;
+	}
+
+	// A release without an index left its probes, from which the fingerprints follow while the agent is the same.
+	private sourcesOf(arm: Arm): readonly Source[] {
+		const {store} = this;
+		const known = this.sources.get(arm);
+		if (known) return known;
+		const released = store
+			.probesUnder(guessKeyOf(arm))
+			.map((probe) => ({fingerprint: releasedFingerprintOf(arm, probe), staging: arm.staging.id}))
+			.filter(({fingerprint}) => !store.index.has(fingerprint));
+		const sources = [...released, ...store.index.poolsOf(setupKeyOf(arm))]
+			.map(({fingerprint, staging}) => ({pool: this.open(fingerprint), staging}))
+			.filter(({pool}) => pool.some(({length}) => length > 0))
+			.slice(-mostPools);
+		this.sources.set(arm, sources);
+		return sources;
+	}
+
+	/** Those of the arm's own variant, hook and model. */
+	ofVariant(arm: Arm, item: Case): Shot[] {
+		const sources = [{pool: this.probes.of(arm).pool, staging: arm.staging.id}, ...this.sourcesOf(arm)];
+		return newestOf(
+			sources.map(({pool, staging}) => pool.shots(shotKeyOf({...arm, staging: {...arm.staging, id: staging}}, item))),
+		);
+	}
+
+	/** Those of a release without an index, whose variant is not known. Their model and their use of hooks are the arm's. */
+	ofAnyVariant(arm: Arm, item: Case): Shot[] {
+		const {store} = this;
+		this.unindexed ??= store.costs
+			.newestPools()
+			.filter((fingerprint) => !store.index.has(fingerprint))
+			.slice(0, mostPools);
+		const models = [arm.model, this.probes.of(arm).expected?.probe.model ?? arm.model];
+		const fits = ({model = '', hooks, transcript}: Shot): boolean =>
+			(isOffline(arm) ? model === offlineModel : models.some((name) => model.includes(name))) &&
+			hooks.length > 0 === arm.staging.hooks.length > 0 &&
+			!transcript;
+		// With one turn, a key has no expectation in it, as in those releases.
+		const key = shotKeyOf({...arm, turns: 1}, item);
+		return newestOf(this.unindexed.map((fingerprint) => this.open(fingerprint).shots(key).filter(fits)));
+	}
+}
