@@ -10,6 +10,7 @@ import {noLongerListed} from '../diagnose/unlisted-skills.ts';
 import {targetsOf} from '../engine/plan.ts';
 import {compareBySkill} from '../stats/compare.ts';
 import {agentList, modelFor} from './agent-flags.ts';
+import {findCaseChanges, type CaseChanges} from './case-changes.ts';
 import {findSource} from './find-variant.ts';
 import type {Flags, Host} from './host.ts';
 import {
@@ -37,6 +38,7 @@ import {withSession} from './with-session.ts';
 export type CompareRequest = Opened & {
 	/** Undefined for a gate, whose cases may name a skill that only the baseline has. They are read once that is found. */
 	readonly cases: readonly Case[] | undefined;
+	readonly flags: Flags;
 	readonly against: string | undefined;
 	readonly changed: boolean;
 	readonly hooks: readonly string[];
@@ -75,7 +77,7 @@ export function readCompare(flags: Flags, host: Host): CompareRequest {
 	}
 	const isGate = against !== undefined && (changed || opened.settings.retest === true);
 	(isGate ? warnOfSkills : requireSkills)(opened, host);
-	return {...opened, cases: isGate ? undefined : requireCases(opened, host), against, changed, hooks, takers};
+	return {...opened, cases: isGate ? undefined : requireCases(opened, host), flags, against, changed, hooks, takers};
 }
 
 function armsOf(session: Session, {hooks, takers, after}: CompareRequest, variants: readonly Variant[]): Arms {
@@ -106,7 +108,7 @@ async function measureGate(
 	tools: Tools,
 	request: CompareRequest,
 	arms: Arms,
-	{cases, oldCases}: {readonly cases: readonly Case[]; readonly oldCases: readonly Case[] | undefined},
+	{cases, caseChanges}: {readonly cases: readonly Case[]; readonly caseChanges: CaseChanges | undefined},
 ): Promise<Measurement> {
 	const {session} = tools;
 	const retests = request.settings.retest === true;
@@ -118,12 +120,12 @@ async function measureGate(
 		return {...(await withoutShots(tools, arms, own)), unmeasured: cases.filter((item) => !own.includes(item))};
 	}
 
-	const selection = request.changed ? selectChanged(session, arms, cases, oldCases) : undefined;
+	const selection = request.changed ? selectChanged(session, arms, cases, caseChanges) : undefined;
 	const selected = selection?.selected.map(({item}) => item) ?? cases;
 	if (selection && !selection.shared && selected.every(({skip}) => skip))
 		return {...(await withoutShots(tools, arms, selected)), selection};
 	requireModels(session, request);
-	return {...(await measureCases(tools, arms, selected, {retests, isGate: true})), selection};
+	return {...(await measureCases(tools, arms, selected, {retests, isGate: true, caseChanges})), selection};
 }
 
 export function compare(request: CompareRequest, host: Host): Promise<Measurement> {
@@ -136,6 +138,7 @@ export function compare(request: CompareRequest, host: Host): Promise<Measuremen
 			variant === undefined ? session.saveVariant(project.snapshot) : findSource(variant, session, project.options);
 		const baseline = against === undefined ? undefined : findSource(against, session, project.options);
 		const all = cases ?? requireCasesWith(request, baseline?.snapshot ?? current.snapshot, host);
+		const caseChanges = baseline?.project && findCaseChanges(request, request.flags, baseline.project, all);
 		const revisions = revisionsOf(request, current, baseline);
 		const ahead = baseline && aheadNote(request, current, baseline);
 		if (ahead) session.note(ahead);
@@ -143,9 +146,9 @@ export function compare(request: CompareRequest, host: Host): Promise<Measuremen
 
 		const arms = armsOf(session, request, baseline ? [baseline, current] : [current]);
 		const measurement = await (cases
-			? measureCases(tools, arms, cases, {retests: settings.retest === true})
-			: measureGate(tools, request, arms, {cases: all, oldCases: baseline?.cases}));
-		return {...measurement, revisions};
+			? measureCases(tools, arms, cases, {retests: settings.retest === true, caseChanges})
+			: measureGate(tools, request, arms, {cases: all, caseChanges}));
+		return {...measurement, revisions, caseChanges};
 	});
 }
 

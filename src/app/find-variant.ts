@@ -1,6 +1,5 @@
 import {join, relative, resolve} from 'node:path';
 import type {Variant} from '../core/arm.ts';
-import type {Case} from '../core/case.ts';
 import {didYouMean, UserError} from '../core/problem.ts';
 import {isContextFile, isFromParent} from '../core/snapshot.ts';
 import {isFolder} from '../project/files/disk.ts';
@@ -15,7 +14,7 @@ import type {Opened} from './open-project.ts';
 import type {Session} from './session.ts';
 
 /** A variant with what its source tells: the commit of a git ref, and the project in that or in a folder, if it has its own cases. */
-export type FoundVariant = Variant & {readonly revision?: Revision; readonly cases?: readonly Case[]};
+export type FoundVariant = Variant & {readonly revision?: Revision; readonly project?: Project};
 
 /** Reads another copy of the project, with its own copies of the `--cases` files. */
 export function readCopy(options: ProjectOptions, folder: string, standsFor?: string): Project {
@@ -68,7 +67,7 @@ export function findSource(wanted: string, session: Session, options: ProjectOpt
 		snapshot: checkout || snapshot.files.some(isContextFile) ? snapshot : {...snapshot, context: undefined},
 		variant: wanted,
 		revision: checkout?.revision,
-		cases: checkout || cases.length > 0 ? cases : undefined,
+		project: checkout || cases.length > 0 ? copy : undefined,
 	};
 }
 

@@ -1,11 +1,11 @@
 import type {Arm} from '../core/arm.ts';
-import {inputKey, mentionsFile, type Case} from '../core/case.ts';
-import {hashOf} from '../core/hash.ts';
+import {mentionsFile, type Case} from '../core/case.ts';
 import {confusedWith} from '../diagnose/confusion.ts';
 import {differenceOf, type ArmDifference, type SkillChange} from '../engine/arm-difference.ts';
 import {hookInputsDiffer} from '../engine/hook-inputs.ts';
-import {forbidsByName, wideScopeOf, type Rival, type ScopeReason} from '../engine/scope.ts';
-import {findRenames, withOldNames} from '../stats/renames.ts';
+import {wideScopeOf, type Rival, type ScopeReason} from '../engine/scope.ts';
+import {findRenames} from '../stats/renames.ts';
+import type {CaseChanges} from './case-changes.ts';
 import type {Session} from './session.ts';
 
 /** `written` is a case that the baseline does not have in this form. */
@@ -35,25 +35,12 @@ function hasSameHooks(session: Session, before: Arm, after: Arm): boolean {
 	return old === now && !hookInputsDiffer(before.staging, after.staging);
 }
 
-// What `expect: none` forbids changes with every new skill, although nobody has changed the case.
-function contentOf(item: Case): string {
-	const {expect, any, forbid} = item;
-	const named = forbidsByName(item) && expect.length + any.length > 0 ? forbid : [];
-	return hashOf(inputKey(item), expect.toSorted(), any.toSorted(), named.toSorted(), item.skip === undefined);
-}
-
-function writtenSince(session: Session, before: Arm, cases: readonly Case[], oldCases: readonly Case[]): Set<Case> {
-	const renames = findRenames(before.snapshot, session.snapshot);
-	const known = new Set(oldCases.map(contentOf));
-	return new Set(cases.filter((item) => !item.skip && !known.has(contentOf(withOldNames(item, renames)))));
-}
-
-/** The cases that the difference between the probed arms can affect. `oldCases` are the baseline's, where it has any. */
+/** The cases that the difference between the probed arms can affect. */
 export function selectChanged(
 	session: Session,
 	[before, ...later]: readonly [Arm, ...Arm[]],
 	cases: readonly Case[],
-	oldCases: readonly Case[] | undefined,
+	changes: CaseChanges | undefined,
 ): Selection {
 	const {results, snapshot} = session;
 	const after = later.at(-1) ?? before;
@@ -77,9 +64,9 @@ export function selectChanged(
 		confusedWith: confusedWith(stored, skill),
 	}));
 	const {reasons, rivals} = wideScopeOf(reachable, before.snapshot, after.snapshot, subjects);
-	const written = oldCases && writtenSince(session, before, reachable, oldCases);
+	const written = new Set([...(changes?.added ?? []), ...(changes?.relabelled.map(({item}) => item) ?? [])]);
 	const reasonOf = (item: Case): SelectionReason | undefined =>
-		reasons.get(item) ?? (written?.has(item) ? 'written' : undefined);
+		reasons.get(item) ?? (written.has(item) && reachable.includes(item) ? 'written' : undefined);
 	const selected = cases.flatMap((item) => {
 		const reason = reasonOf(item);
 		return reason ? [{item, reason}] : [];

@@ -67,14 +67,14 @@ test("after an edit between two starts, the first frame has the old variant's re
 	]);
 });
 
-test('results of another provider are not on the first frame', async () => {
+test('results of another provider are only earlier results on the first frame', async () => {
 	const {scratch, agent} = await measureOnce();
 	writeFiles(scratch.home, {'.claude/settings.json': {env: {ANTHROPIC_BETAS: 'other'}}});
 	const {loop} = await reopen(scratch, agent);
 
-	expect(viewOf(loop).all.map(({result, stale}) => [result.rate, stale])).toEqual([
-		[null, undefined],
-		[null, undefined],
+	expect(viewOf(loop).all.map(({result, stale}) => [result.rate, stale?.at])).toEqual([
+		[null, expect.any(Number)],
+		[null, expect.any(Number)],
 	]);
 });
 

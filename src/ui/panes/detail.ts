@@ -7,11 +7,12 @@ import {explainStatus, listingStatusOf} from '../../diagnose/listing-status.ts';
 import {modelNotes} from '../../diagnose/unchosen-model.ts';
 import {installErrorOf} from '../../engine/unusable.ts';
 import {changeLines, changesBetween, type Change} from '../../report/terminal/variant-diff.ts';
+import {earlierLines} from '../../report/text/earlier-words.ts';
 import {caveats, percent, range} from '../../report/text/figures.ts';
 import {cut, toned, wrap, type Line} from '../../report/text/line.ts';
 import {plainText} from '../../report/text/print.ts';
 import {negatives, type Summary} from '../../stats/rates.ts';
-import {latestResult, type SkillRow, type WatchView} from '../../watch/selectors.ts';
+import {latestResult, type CaseRow, type SkillRow, type WatchView} from '../../watch/selectors.ts';
 import type {Pane, Size} from './pane.ts';
 import {overallLine, resultLine} from './result.ts';
 import {allSkills} from './skills.ts';
@@ -51,10 +52,12 @@ function listingNotes(view: WatchView): Line[] {
 	return describeListingChanges(changes).map((text) => [toned('warn', `⚠ ${text}`)]);
 }
 
-function rateFacts(summary: Summary, stale: number, {shown}: WatchView): Line[] {
+function rateFacts(summary: Summary, rows: readonly CaseRow[], {shown}: WatchView): Line[] {
+	const stale = rows.filter((row) => row.stale && row.stale.at === undefined).length;
 	const remarks = caveats(summary);
 	return [
 		[toned('dim', stale > 0 ? `* ${count(stale, 'case was', 'cases were')} last run before ${shown.variant}.` : '')],
+		...earlierLines(rows),
 		[toned('warn', remarks && `Shots: ${remarks}.`)],
 		[toned('warn', summary.guessed > 0 ? `${count(summary.guessed, 'label is', 'labels are')} guessed.` : '')],
 		[
@@ -89,7 +92,7 @@ function skillContent(view: WatchView, row: SkillRow, width: number): Content {
 	const {baseline, shown, editedSkills} = view;
 	const skill = shown.snapshot.skills.find(({name}) => name === row.name);
 	const trouble = skill ? troubleOf(view, skill) : [];
-	const facts = [rivalLine(view, row), ...rateFacts(row.summary, row.staleCases, view)];
+	const facts = [rivalLine(view, row), ...rateFacts(row.summary, row.rows, view)];
 	const description = (): Line[] => {
 		if (skill) return wrap([writtenText(skill).slice(0, 4000)], width);
 		return wrap(
@@ -132,7 +135,7 @@ function projectContent(view: WatchView, width: number): Content {
 		facts: [
 			overallLine(view),
 			[toned(unsent > 0 ? 'warn' : 'dim', listing.join(''))],
-			...rateFacts(overall, all.filter(({stale}) => stale).length, view),
+			...rateFacts(overall, all, view),
 			...modelNotes([observed], status).map((note) => [toned('dim', note)]),
 		],
 	};
