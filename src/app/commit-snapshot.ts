@@ -29,7 +29,9 @@ export function commitSnapshot(store: Store, project: Project, status: GitStatus
 	const key = hashOf('context', status.head, options.hookFiles, options.hooks, localKeys(status, options.root, files));
 	const known = store.commitId(key);
 	if (known === files.id) return files;
-	const snapshot = mayDiffer(status, project) ? (store.tryLoad(known) ?? readCommit(project, status)) : files;
+	// The store lacks the commit's own private files, such as its .mcp.json, once they have changed on disk.
+	const stored = (): Snapshot | undefined => [store.tryLoad(known)].find((one) => !one?.drifted?.length);
+	const snapshot = mayDiffer(status, project) ? (stored() ?? readCommit(project, status)) : files;
 	store.keepCommit(key, snapshot);
 	return snapshot.id === files.id ? files : snapshot;
 }

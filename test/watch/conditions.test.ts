@@ -19,28 +19,34 @@ import {callByLastWord, describePdf, merge, split, wordProject} from '../support
 
 const manyCases = Array.from({length: 8}, (_, index) => ({prompt: `Task ${index}`, expect: 'pdf'}));
 
+// The users of a published skill do not have the repository's CLAUDE.md, so it is no part of the variant.
+const published = (description: string) => ({'skills/pdf/SKILL.md': skill(description)});
+
 test.each([
 	['the real agent', startWatch, {shots: 1}],
 	['a fake agent', startFakeWatch, {shots: 3}],
-])('on %s, an edit of CLAUDE.md is in both arms, so it earns no verdict', async (_name, start, flags) => {
-	const cases = flags.shots === 1 ? [merge] : manyCases;
-	const scratch = makeScratch({...describePdf('First'), 'CLAUDE.md': 'Be brief.', 'cases/all.yaml': cases});
-	const model = await startModel(({text}) => ({calls: text.includes('Always use pdf') ? ['pdf'] : []}));
-	const {loop, idle, save} = await start(scratch, model, {...flags, context: 'project'});
-	await runCases(loop);
-	await idle();
-	expect(viewOf(loop).skills[0]?.summary.rate).toBe(0);
+])(
+	'on %s, a CLAUDE.md that only --context adds is in both arms, so it earns no verdict',
+	async (_name, start, flags) => {
+		const cases = flags.shots === 1 ? [merge] : manyCases;
+		const scratch = makeScratch({...published('First'), 'CLAUDE.md': 'Be brief.', 'cases/all.yaml': cases});
+		const model = await startModel(({text}) => ({calls: text.includes('Always use pdf') ? ['pdf'] : []}));
+		const {loop, idle, save} = await start(scratch, model, {...flags, context: 'project'});
+		await runCases(loop);
+		await idle();
+		expect(viewOf(loop).skills[0]?.summary.rate).toBe(0);
 
-	await save({'CLAUDE.md': 'Always use pdf.', ...describePdf('Second')});
+		await save({'CLAUDE.md': 'Always use pdf.', ...published('Second')});
 
-	expect(viewOf(loop).comparison).toMatchObject({verdict: "can't tell yet", before: 1, after: 1, won: []});
-});
+		expect(viewOf(loop).comparison).toMatchObject({verdict: "can't tell yet", before: 1, after: 1, won: []});
+	},
+);
 
 test('a context that changes without a new variant reaches the shown arm and a pinned baseline alike', async () => {
-	const scratch = makeScratch({...describePdf('First'), 'CLAUDE.md': 'Be brief.', 'cases/all.yaml': [merge]});
+	const scratch = makeScratch({...published('First'), 'CLAUDE.md': 'Be brief.', 'cases/all.yaml': [merge]});
 	const model = await startModel(({text}) => ({calls: text.includes('Always use pdf') ? ['pdf'] : []}));
 	const {loop, idle, save} = await startFakeWatch(scratch, model, {context: 'project'});
-	await save(describePdf('Second'));
+	await save(published('Second'));
 	await save({'CLAUDE.md': 'Always use pdf.', 'cases/all.yaml': [merge, split]});
 	togglePin(loop);
 	togglePin(loop);

@@ -36,7 +36,17 @@ async function askOnce<T>(
 	const known = loadResult(name, schema);
 	if (known !== undefined) return known;
 	const files = [generatedJson(`${workFolder}/.claude/settings.json`, {})];
-	const staging = {...config.staging, id: kind, startKey: kind, files, skills: [], plugins: [], hooks: []};
+	const staging = {
+		...config.staging,
+		id: kind,
+		startKey: kind,
+		files,
+		skills: [],
+		plugins: [],
+		hooks: [],
+		servers: undefined,
+		mentions: undefined,
+	};
 	const spec = launchSpecOf({...config, staging}, launcher);
 	const answer = await pool.withOwnPool(async (workers) => {
 		const worker = await workers.acquire({...spec, prepare: async () => {}}, sharedController().signal);

@@ -138,6 +138,5 @@ export function readPlugin(
 	]);
 	files.addTree(join(source, 'agents'), `${owner.folder}/agents`, 'agent');
 	files.addTree(source, owner.folder, 'plugin', (path) => withheld.has(path) || skip(path));
-	if (disk.has(join(source, '.mcp.json'))) disk.leaveOut(join(source, '.mcp.json'), 'MCP servers are never started');
 	return {name, folder: owner.folder, wirings};
 }

@@ -126,6 +126,8 @@ export function launchSpecOf(config: LaunchConfig, launcher: Launcher): LaunchSp
 				...environment.base,
 				...access,
 				...sessionVariables(session),
+				// A person's session with an MCP server has a tool for its background tasks.
+				...(staging.servers && session?.kind === 'interactive' && {CLAUDE_AUTO_BACKGROUND_TASKS: '1'}),
 				...(staging.isRepository && gitVariables),
 				...(task?.kind === 'answer' && task.env),
 				...login?.env,

@@ -6,6 +6,7 @@ import {join} from 'node:path';
 import {json as readJson} from 'node:stream/consumers';
 import {expect, onTestFinished, test} from 'vitest';
 import {runCli} from '../../../support/cli.ts';
+import {daytonaProject, inDaytona} from '../../../support/daytona/project.ts';
 import {commitAll, git} from '../../../support/git.ts';
 import {pdfProject, positive, runOnce} from '../../../support/pdf-project.ts';
 import {firstShots} from '../../../support/report.ts';
@@ -135,6 +136,15 @@ test("a commit's plugin is compared with its own server", async () => {
 	writeFiles(scratch.project, {'easel.cjs': serverSaying('Load style.')});
 
 	expect((await cli('compare', '--against', 'main', '--changed', '--yes')).stdout).toMatch(/won 1/i);
+});
+
+test('a shot in Daytona has the repository and the recording too', async () => {
+	const {scratch, options} = await daytonaProject(plugin);
+	commitAll(scratch.project);
+	const model = await startModel();
+	await runCli(scratch, model, [...run, ...inDaytona], options);
+
+	for (const text of ['Initial commit', 'Sketch everything.']) expect(model.requests[0]?.text).toContain(text);
 });
 
 test('servers that cannot answer are named, and a disabled one is not started', async () => {
