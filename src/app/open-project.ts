@@ -53,7 +53,7 @@ function checkEndpoint({endpoint, model, sandbox}: Settings, flags: Flags): void
 		throw new UserError("--endpoint needs --model <name>, with one of that server's models.");
 	if (sandbox === 'daytona')
 		throw new UserError('Daytona runs Claude Code, so it cannot be used with --endpoint. Use --sandbox local.');
-	if (flags.context !== undefined && flags.context !== 'clean')
+	if (flags.context === 'project' || flags.context === 'personal')
 		throw new UserError(
 			"A local model is shown only the project's skills, so --context cannot be used with --endpoint.",
 		);

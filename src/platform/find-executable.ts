@@ -21,7 +21,11 @@ export function findOnPath(name: string): string[] {
 	return folders.flatMap((folder) => executableAt(fromWorkingFolder(folder.replace(/^"(.*)"$/, '$1'), name)) ?? []);
 }
 
+export function isPackageBin(folder: string): boolean {
+	return /node_modules[\\/]\.bin[\\/]?$/.test(folder);
+}
+
 /** For skillwatch's own tools. npm puts a project's bin folders first on PATH, and a copy there is not the user's. */
 export function findTools(name: string): string[] {
-	return findOnPath(name).filter((path) => !/node_modules[\\/]\.bin$/.test(dirname(path)));
+	return findOnPath(name).filter((path) => !isPackageBin(dirname(path)));
 }

@@ -110,7 +110,7 @@ test('check says what is staged and left out, runs hooks only when asked, and sp
 			{prompt: positive.prompt, expect: ['pdf'], any: [], forbid: [], file: 'cases/all.yaml'},
 			{prompt: negative.prompt, expect: [], forbid: ['pdf']},
 		],
-		staged: ['project/.claude/skills/pdf/SKILL.md', 'project/.claude/settings.json'],
+		staged: ['project/.claude/skills/pdf/SKILL.md', 'project/CLAUDE.md', 'project/.claude/settings.json'],
 		leftOut: [{path: '.claude/settings.json', why: expect.stringContaining('Stop')}],
 	});
 	expect(report.hooks).toBeUndefined();

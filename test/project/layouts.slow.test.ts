@@ -25,7 +25,6 @@ test("a project's skills load once each, and no personal skill, memory or MCP se
 		},
 	);
 	const servers = {mcpServers: {marker: {command: 'touch', args: [join(scratch.top, 'mark')]}}};
-	writeFiles(scratch.project, {'.mcp.json': servers});
 	writeFiles(scratch.home, {'.claude.json': servers});
 	symlinkSync('../../skills/sheets', join(scratch.project, '.claude/skills/sheets'));
 	symlinkSync('sheets', join(scratch.project, 'skills/twin'));
@@ -36,7 +35,8 @@ test("a project's skills load once each, and no personal skill, memory or MCP se
 	expect(model.requests[0]?.listing).toMatch(
 		/^- pdf: Fill in PDF forms\n- sheets: Edit spreadsheets\n- git:ship: Ship it\n/,
 	);
-	expect(model.requests[0]?.text).not.toMatch(/PERSONAL|PROJECT-MEMORY|twin/);
+	expect(model.requests[0]?.text).not.toMatch(/PERSONAL|twin/);
+	expect(model.requests[0]?.text).toContain('PROJECT-MEMORY');
 	expect(existsSync(join(scratch.top, 'mark'))).toBe(false);
 });
 
@@ -66,7 +66,6 @@ test('a plugin is measured under its real names, with only its prompt hooks and 
 	const hooks = wiring({UserPromptSubmit: '"${CLAUDE_PLUGIN_ROOT}/scripts/prompt.sh"', Stop: `touch "${mark}"`});
 	writeFiles(scratch.project, {
 		'hooks/hooks.json': {hooks},
-		'.mcp.json': {mcpServers: {marker: {command: 'touch', args: [mark]}}},
 		'cases/more.yaml': [negative],
 	});
 	mkdirSync(join(scratch.project, '.claude/skills'), {recursive: true});

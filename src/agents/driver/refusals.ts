@@ -21,7 +21,7 @@ export function requireSupported(
 		hook !== 'project' && hook !== 'none' && `Hooks ("${hook}")`,
 		turns > 1 && `Shots of several turns (${turns})`,
 		sandbox === 'daytona' && 'Daytona sandboxes',
-		context !== 'clean' && `Contexts (--context ${context})`,
+		context !== 'clean' && context !== 'default' && `Contexts (--context ${context})`,
 		endpoint !== undefined && 'Endpoints (--endpoint)',
 	].find(Boolean);
 	if (refused) throw unsupported(refused, agent);

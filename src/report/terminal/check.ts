@@ -100,7 +100,14 @@ function setUpFacts(checkup: CheckResult, inFull: boolean): [string, string][] {
 	const guessed = project.cases.filter((item) => item.guessed !== undefined).length;
 	const {sandbox, unconfined, managed} = agent;
 	const {files, hooks} = arm.staging;
-	const places = groupBy(files, ({path}) => [path.replace(`${workFolder}/`, '').split('/').slice(0, 2).join('/')]);
+	const places = groupBy(files, ({path}) => [
+		path
+			.replace(`${workFolder}/`, '')
+			.replace(/^\.git\/.*/, '.git')
+			.split('/')
+			.slice(0, 2)
+			.join('/'),
+	]);
 	const share = budget?.limit ? ` of about ${budget.limit} (${Math.round((budget.used / budget.limit) * 100)}%)` : '';
 	const listing: [string, string] = [
 		'listing',

@@ -128,7 +128,7 @@ export function launchSpecOf(config: LaunchConfig, launcher: Launcher): LaunchSp
 				...sessionVariables(session),
 				// A person's session with an MCP server has a tool for its background tasks.
 				...(staging.servers && session?.kind === 'interactive' && {CLAUDE_AUTO_BACKGROUND_TASKS: '1'}),
-				...(staging.isRepository && gitVariables),
+				...(staging.isRepository && gitVariables(environment.base)),
 				...(task?.kind === 'answer' && task.env),
 				...login?.env,
 				CLAUDE_CONFIG_DIR: posix.join(stage.root, own?.folder ?? configFolder),

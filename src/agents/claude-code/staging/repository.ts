@@ -1,17 +1,24 @@
 // A repository that is the same for every project, so that neither the user's commits nor the staged files change a request.
 import {createHash} from 'node:crypto';
-import {posix} from 'node:path';
+import {delimiter, join, posix} from 'node:path';
 import {deflateSync} from 'node:zlib';
 import {workFolder} from '../../../core/snapshot.ts';
 import type {StagedFile} from '../../../core/staging.ts';
+import {executableAt, isPackageBin} from '../../../platform/find-executable.ts';
+import type {Variables} from '../auth/environment.ts';
 import {findTop} from '../../../project/git-status.ts';
 import {generatedFile} from '../../staged-files.ts';
 
-/** They keep the user's name, hooks and ways of printing out of what git says. */
-export const gitVariables = {GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1'};
+/** In a repository Claude Code runs git, which must not be a project's package, nor read the user's configuration. */
+export function gitVariables({PATH}: Variables): Variables {
+	const hasOwnGit = (folder: string): boolean =>
+		isPackageBin(folder) && executableAt(join(folder, 'git')) !== undefined;
+	const folders = PATH?.split(delimiter).filter((folder) => !hasOwnGit(folder));
+	return {...(folders && {PATH: folders.join(delimiter)}), GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1'};
+}
 
 // The commit is empty, so every staged file is untracked. Ignoring them instead would hide them from Grep and Glob.
-// Claude Code drops the variables above when it runs git itself, so whatever it would print of the user's is set here.
+// Claude Code ignores GIT_CONFIG_GLOBAL when it runs git itself, so whatever it would print of the user's is set here.
 const config = `[status]
 showUntrackedFiles = no
 branch = false
