@@ -1,5 +1,7 @@
 import type {Agent, AgentFacts} from '../agents/agent.ts';
 import {readCredentials} from '../agents/claude-code/auth/credentials.ts';
+import {inContext, readContextFiles} from '../agents/claude-code/staging/context.ts';
+import {stageArm} from '../agents/claude-code/staging/stage-variant.ts';
 import {agentIdOf, type AgentId} from '../core/agent-names.ts';
 import type {Arm, ArmChoice, ArmSpec, Variant} from '../core/arm.ts';
 import {isDistinctive} from '../core/secret-values.ts';
@@ -85,7 +87,7 @@ export class Session {
 		this.probes = new Probes(store, agents, note);
 		if (startAfter) this.probes.hold(startAfter.then(() => agents.confirm()));
 		this.log = new ShotLog(this.probes);
-		this.results = new Results(store, this.probes, this.log);
+		this.results = new Results(store, this.probes, this.log, (arm) => this.releasedStaging(arm));
 		this.cache = new CacheState(this.probes, (arm) => agents.get(arm.agent).promptCache);
 		this.scheduler = new Scheduler({
 			runner: agents,
@@ -170,6 +172,11 @@ export class Session {
 	follow(project: Project): void {
 		this.project = project;
 		this.protect(readPrivateValues(this.root, project.snapshot));
+	}
+
+	private releasedStaging({agent, snapshot, hook, turns, staging}: Arm): string {
+		if (agent !== 'claude-code') return staging.id;
+		return stageArm(inContext(snapshot, snapshot, 'clean'), hook, readContextFiles(this.project, 'clean', turns)).id;
 	}
 
 	private protect(privateValues: readonly string[]): void {

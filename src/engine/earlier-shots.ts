@@ -5,13 +5,16 @@ import type {Case} from '../core/case.ts';
 import type {Shot} from '../core/shot.ts';
 import type {ShotPool} from '../store/shot-pool.ts';
 import type {Store} from '../store/store.ts';
-import {guessKeyOf, releasedFingerprintOf, setupKeyOf, shotKeyOf} from './fingerprint.ts';
+import {guessKeyOf, releasedFingerprintOf, releasedShotKeyOf, setupKeyOf, shotKeyOf} from './fingerprint.ts';
 import type {Probes} from './probes.ts';
 
 // Each is read whole, so a large store must not be.
 const mostPools = 8;
 
 type Source = {readonly pool: ShotPool; readonly staging: string};
+
+/** The id of the files that releases without `--session` staged for the arm. */
+export type ReleasedStaging = (arm: Arm) => string;
 
 function lastOf(shots: readonly Shot[]): number {
 	return Math.max(...shots.map(({at}) => at));
@@ -33,6 +36,7 @@ export class EarlierShots {
 	constructor(
 		private readonly store: Store,
 		private readonly probes: Probes,
+		private readonly releasedStaging: ReleasedStaging,
 	) {}
 
 	private open(fingerprint: string): ShotPool {
@@ -58,12 +62,16 @@ export class EarlierShots {
 		return sources;
 	}
 
+	private releasedKeyOf(arm: Arm, item: Case): string {
+		return releasedShotKeyOf(arm, item, () => this.releasedStaging(arm));
+	}
+
 	/** Those of the arm's own variant, hook and model. */
 	ofVariant(arm: Arm, item: Case): Shot[] {
 		const sources = [{pool: this.probes.of(arm).pool, staging: arm.staging.id}, ...this.sourcesOf(arm)];
-		return newestOf(
-			sources.map(({pool, staging}) => pool.shots(shotKeyOf({...arm, staging: {...arm.staging, id: staging}}, item))),
-		);
+		const released = this.releasedKeyOf(arm, item);
+		const keyWith = (id: string): string => shotKeyOf({...arm, staging: {...arm.staging, id}}, item);
+		return newestOf(sources.flatMap(({pool, staging}) => [pool.shots(keyWith(staging)), pool.shots(released)]));
 	}
 
 	/** Those of a release without an index, whose variant is not known. Their model and their use of hooks are the arm's. */
@@ -78,8 +86,7 @@ export class EarlierShots {
 			(isOffline(arm) ? model === offlineModel : models.some((name) => model.includes(name))) &&
 			hooks.length > 0 === arm.staging.hooks.length > 0 &&
 			!transcript;
-		// With one turn, a key has no expectation in it, as in those releases.
-		const key = shotKeyOf({...arm, turns: 1}, item);
+		const key = this.releasedKeyOf(arm, item);
 		return newestOf(this.unindexed.map((fingerprint) => this.open(fingerprint).shots(key).filter(fits)));
 	}
 }

@@ -72,3 +72,9 @@ export function shotKeyOf(arm: Arm, input: CaseInput): string {
 		...(isUnprobed ? [arm.provider.identity] : []),
 	);
 }
+
+/** As releases without `--session` had it. `stagingId` is what they staged in a clean context. */
+export function releasedShotKeyOf(arm: Arm, input: CaseInput, stagingId: () => string): string {
+	const {prompt, history} = inputIn(arm, input);
+	return hashOf(prompt, mentionsFile(prompt) ? stagingId() : '', ...(history ? [history.key] : []));
+}

@@ -10,7 +10,7 @@ import {lastShotAt} from '../stats/compare.ts';
 import {isMeasured, toResult, type CaseResult, type ClassifiedShot} from '../stats/rates.ts';
 import {findRenames, withNewNames, withOldNames} from '../stats/renames.ts';
 import type {Store} from '../store/store.ts';
-import {EarlierShots} from './earlier-shots.ts';
+import {EarlierShots, type ReleasedStaging} from './earlier-shots.ts';
 import {shotKeyOf} from './fingerprint.ts';
 import {historySkip, loadedBefore} from './history-skip.ts';
 import type {Probes} from './probes.ts';
@@ -53,8 +53,9 @@ export class Results {
 		private readonly store: Store,
 		private readonly probes: Probes,
 		private readonly log: ShotLog,
+		releasedStaging: ReleasedStaging = ({staging}) => staging.id,
 	) {
-		this.earlierShots = new EarlierShots(store, probes);
+		this.earlierShots = new EarlierShots(store, probes, releasedStaging);
 	}
 
 	private served(arm: Arm): string | undefined {

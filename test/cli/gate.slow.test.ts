@@ -73,7 +73,10 @@ test('of 40 skills, a harmless edit passes although a case moves by chance, and 
 	const finished = await shop.compare(`${gate} --json ${reports}`);
 	const {sentence, selection, leftOut = []} = reportOf(finished);
 
-	expect([finished.exitCode, sentence]).toEqual([0, 'No case changed.']);
+	expect([finished.exitCode, sentence]).toEqual([
+		0,
+		expect.stringMatching(/^The rate fell .* No single loss is confirmed yet\.$/),
+	]);
 	expect(shop.model.requests.length).toBeLessThanOrEqual(120);
 	expect(selection?.skills).toEqual([{skill: 'refunds', change: 'edited'}]);
 	expect(selection?.selected).toContainEqual({id: 'added', reason: 'written'});

@@ -42,10 +42,10 @@ test('a released store keeps its variants, names and pin, and its commands take 
 
 test.for([
 	[3, '--session interactive'],
-	[3, `${asReleased} --turns 2`],
+	[3, '--session headless --context project --turns 2'],
 	[15, asReleased],
 ] as const)('after %i days and with %s, its shots are earlier results', async ([days, flags]) => {
 	const finished = await runCli(releasedProject(days), await startModel(), `run ${free} ${flags} --json`.split(' '));
 	expect(finished.json.arms[0]?.summary.measured).toBe(0);
-	expect(finished.stderr).toMatch(new RegExp(`only earlier results.* passed, ${days} days ago`));
+	expect(finished.stderr).toMatch(new RegExp(`3 cases have only earlier results.* passed, ${days} days ago`));
 });
