@@ -31,7 +31,7 @@ function memoryOf({staging}: RunConfig): string {
 	);
 }
 
-export function fakeAgent(shoot: Agent['shoot'], context: Context = 'clean'): Agent {
+export function fakeAgent(shoot: Agent['shoot'], context: Context = 'default'): Agent {
 	return {
 		id: 'claude-code',
 		facts: {version: 'fake', path: '', source: 'test', billing: 'key', sandbox: 'none', managed: []},
