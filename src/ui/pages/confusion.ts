@@ -17,7 +17,7 @@ export function pairsOf({all}: WatchView): readonly ConfusionPair[] {
 
 export function confusionPage(view: WatchView, row: number, width: number): Page {
 	const {all, shown, observed, status, nameOf} = view;
-	const title = `Confusion, ${shown.variant}${all.some(({stale}) => stale) ? ' and earlier variants' : ''}`;
+	const title = `Confusion, ${shown.variant}${all.some(({stale}) => stale) ? ' and earlier results' : ''}`;
 	const results = all.map(latestResult);
 	if (results.every(({shots}) => shots.length === 0)) return {title, lines: [['Nothing is measured yet. Press a.']]};
 	const pairs = pairsOf(view);

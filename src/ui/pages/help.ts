@@ -9,7 +9,7 @@ const terms = [
 	['listing', 'The names and descriptions that the model gets. It has a budget'],
 	['won lost', 'The case moved against the baseline. With "?", new shots have not confirmed it'],
 	['▲ ▼', "The skill's rate against the baseline"],
-	['*', 'The rate includes cases that were last run in an earlier variant'],
+	['*', 'The rate includes earlier results, which no verdict counts'],
 	['⚠ ✗', 'The description does not reach the model in full; the skill has an error'],
 ] as const;
 
