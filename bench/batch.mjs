@@ -1,6 +1,6 @@
 import {rmSync} from 'node:fs';
 import {basename, join} from 'node:path';
-import {bundleCommandLine} from '../scripts/bundles.mjs';
+import {bundleProgram} from '../scripts/bundles.mjs';
 import {atMost, freshClaude, ms, race, row, run, timed} from './timing.mjs';
 import {claude, cli, env, makeProject, model, promptOf, repository, top, write} from './world.mjs';
 
@@ -58,15 +58,15 @@ export async function instant(rounds) {
 
 // The same program with no request log: claude writes none, and so nothing is read or compared.
 async function buildUnverified() {
-	const outdir = join(repository, 'node_modules', '.cache', 'bench-unverified');
+	const outdir = join(repository, 'dist', 'bench-unverified');
 	const contents = 'export class RequestLog { attach(command) { return command; } clear() {} async read() {} }';
 	let replaced = false;
 	const setup = (bundler) => bundler.onLoad({filter: /request-log\.ts$/}, () => ((replaced = true), {contents}));
 	const plugins = [{name: 'no-request-log', setup}];
-	const {outputFiles} = await bundleCommandLine(outdir, plugins);
+	const {outputFiles} = await bundleProgram(outdir, plugins);
 	if (!replaced) throw new Error('The request log has moved.');
-	for (const {path, contents} of outputFiles) write(outdir, basename(path).replace('.js', '.mjs'), contents);
-	return join(outdir, 'cli.mjs');
+	for (const {path, contents} of outputFiles) write(outdir, basename(path), contents);
+	return join(outdir, 'cli.js');
 }
 
 export async function verification(rounds) {

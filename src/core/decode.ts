@@ -1,17 +1,17 @@
-/** Decodes UTF-8 or UTF-16, with or without a byte order mark, and falls back to Windows-1252. */
+import {legacyHookDecode} from '@exodus/bytes/encoding-lite.js';
+
+export const notUnicode = 'is not Unicode text. Save the file as UTF-8.';
+
+/** Decodes UTF-8, or UTF-16 with a byte order mark. */
 export function decodeText(bytes: Buffer): string {
-	const [first, second] = bytes;
-	if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0))
-		return new TextDecoder('utf-16le').decode(bytes);
-	if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0))
-		return new TextDecoder('utf-16be').decode(bytes);
-	try {
-		return new TextDecoder('utf-8', {fatal: true}).decode(bytes);
-	} catch {
-		// Some versions of Node decode "windows-1252" as Latin-1, which loses the curly quotes and dashes.
-		const upper = '€\u0081‚ƒ„…†‡ˆ‰Š‹Œ\u008DŽ\u008F\u0090‘’“”•–—˜™š›œ\u009DžŸ';
-		return bytes.toString('latin1').replaceAll(/[\u0080-\u009F]/g, (byte) => upper.charAt(byte.charCodeAt(0) - 0x80));
-	}
+	return legacyHookDecode(bytes);
+}
+
+/** The first line that came from another encoding, which leaves replacement characters or zeros. */
+export function garbledLine(text: string): number | undefined {
+	// oxlint-disable-next-line no-control-regex
+	const place = text.search(/[\0\uFFFD]/);
+	return place === -1 ? undefined : text.slice(0, place).split('\n').length;
 }
 
 /** Decodes a data file, removes byte order marks and a Markdown fence, and normalizes line endings. Line numbers stay. */

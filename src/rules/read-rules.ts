@@ -1,6 +1,6 @@
 // Validated without zod, whose startup alone would exceed the hook's time budget.
 import {parse} from 'jsonc-parser';
-import {decodeText} from '../core/decode.ts';
+import {decodeText, garbledLine, notUnicode} from '../core/decode.ts';
 import {parseJson} from '../core/text.ts';
 import {findJsonError, maxJsonDepth, nestingAdvice} from './json-error.ts';
 import {defaultWeights, listNames, type ListName, type Rule, type RuleSet, type Weights} from './rule-set.ts';
@@ -173,9 +173,9 @@ function parseLeniently(text: string): {document: unknown} | RulesError {
 }
 
 export function readRules(content: Buffer): RuleSet | RulesError {
-	const text = content.toString();
-	const isUtf8 = text.startsWith('{') && !text.includes('\0') && !text.includes('\uFFFD');
-	const parsed = parseLeniently(isUtf8 ? text : decodeText(content));
+	const text = decodeText(content);
+	const garbled = garbledLine(text);
+	const parsed = garbled ? {line: garbled, message: notUnicode} : parseLeniently(text);
 	if (!('document' in parsed)) return parsed;
 	const warnings: Warnings = [];
 	const top = fieldsOf(parsed.document);

@@ -22,8 +22,6 @@ import {requireTrust, type Trust} from '../app/trust.ts';
 
 export type OpenWatch = {
 	readonly loop: WatchLoop;
-	/** False if a remembered fact proved wrong. Such a watch sends nothing, and must be replaced. */
-	readonly started: Promise<boolean>;
 	close(): Promise<void>;
 };
 
@@ -32,8 +30,6 @@ export type WatchOptions = {
 	readonly attach?: (loop: WatchLoop) => void;
 	/** Takes the place of Claude Code. */
 	readonly agent?: Agent;
-	/** The first frame. The loop opens with its stored results, and probes and the file watcher wait for this. */
-	readonly startAfter?: Promise<void>;
 	/** By default, only what is trusted already. */
 	readonly trust?: Trust;
 	/** Someone can answer a question. */
@@ -50,7 +46,9 @@ function firstState(session: Session, project: Project, model: string): WatchSta
 	const choice = {hook: settings.hook, model};
 	const current = session.saveVariant(project.snapshot);
 	const live = session.arm({...choiceFor('live', {choice}), ...current});
+	session.probes.showStored(live);
 	const {baseline, notice} = firstBaseline(session, choice, current, project);
+	session.probes.showStored(baseline);
 	const selected = selectCases(project.cases, project.snapshot.skills, settings);
 	return initialState({project, choice, live, baseline, notice}, selected);
 }
@@ -113,7 +111,7 @@ function watchFiles(loop: WatchLoop): ProjectWatcher {
 export async function openWatch(
 	project: Project,
 	settings: Settings,
-	{attach, agent, startAfter, isOnScreen = false, review, trust: given}: WatchOptions = {},
+	{attach, agent, isOnScreen = false, review, trust: given}: WatchOptions = {},
 ): Promise<OpenWatch> {
 	const trust = given ?? (await requireTrust({project, settings}, {onEvent() {}}));
 	const early: [string, Message['level']][] = [];
@@ -121,7 +119,6 @@ export async function openWatch(
 	const session = await Session.open(project, settings, {
 		watching: true,
 		agent,
-		startAfter,
 		checkArm: trust.checkArm,
 		onMessage: (...message) => tell(...message),
 	});
@@ -135,24 +132,17 @@ export async function openWatch(
 		const keys = cases.length > 0 && !isOffline(live) && !review ? 'Press r to run now.' : undefined;
 		if (hello && !(review && hello === noCasesMessage)) loop.tell(hello, fellBack ? 'warning' : 'info', {keys});
 		for (const message of early) tell(...message);
-		if (startAfter) recallEarlierResults(loop);
+		recallEarlierResults(loop);
 		if (review) loop.attempt(() => startReview(loop, review.headless));
-		let watcher: ProjectWatcher | undefined;
-		const start = async (): Promise<boolean> => {
-			if (startAfter && !(await startAfter.then(() => session.agents.confirm()))) return false;
-			if (session.closed) return true;
-			loop.attempt(() => session.agents.get(live.agent).prepare());
-			watcher = watchFiles(loop);
-			followCommits(loop);
-			loop.attempt(() => showFirstResults(loop, isOnScreen));
-			return true;
-		};
+		loop.attempt(() => session.agents.get(live.agent).prepare());
+		const watcher = watchFiles(loop);
+		followCommits(loop);
+		loop.attempt(() => showFirstResults(loop, isOnScreen));
 		return {
 			loop,
-			started: start(),
 			async close() {
 				cancelReading(loop);
-				await Promise.all([watcher?.close(), session.close()]);
+				await Promise.all([watcher.close(), session.close()]);
 			},
 		};
 	} catch (error) {

@@ -1,7 +1,8 @@
+import {isUtf8} from 'node:buffer';
 import {extname} from 'node:path';
 import type {HtmlToTextOptions} from 'html-to-text';
 import * as z from 'zod';
-import {decodeText} from '../../core/decode.ts';
+import {decodeText, garbledLine, notUnicode} from '../../core/decode.ts';
 import {messageOf, UserError} from '../../core/problem.ts';
 import {runWithTimeout} from '../../rules/regex-timeout.ts';
 
@@ -90,6 +91,7 @@ async function readAny(bytes: Buffer, name: string): Promise<Segment[]> {
 	) {
 		throw new UserError(`${name} is not text, Markdown, HTML, PDF or subtitles. ${transcriptAdvice}`);
 	}
+	if (!isUtf8(bytes) && garbledLine(text)) throw new UserError(`${name}:${garbledLine(text)} ${notUnicode}`);
 	if (/^WEBVTT|^\s*\d+ *\n[\d:,.]+ --> /.test(text)) return fromSubtitles(text);
 	return /^\s*<(?:!doctype|html|\?xml)/i.test(text) || /^\.x?html?$/i.test(extname(name))
 		? fromHtml(text)

@@ -1,4 +1,4 @@
-import {decodeData, decodeText} from '../../core/decode.ts';
+import {decodeData, decodeText, notUnicode} from '../../core/decode.ts';
 import type {Problem} from '../../core/problem.ts';
 import type {Parsed} from '../files/disk.ts';
 import {hasLabelledPrompts, markdownFile} from '../survey.ts';
@@ -26,7 +26,9 @@ const looksLikeCases =
 export function readText(content: Buffer): string {
 	if (content.subarray(0, 4).toString('latin1') === 'PK\u0003\u0004')
 		throw new ParseError(1, 'is a workbook or an archive. Save the sheet as CSV.');
-	return decodeData(content);
+	const text = decodeData(content);
+	if (text.includes('\0')) throw new ParseError(1, notUnicode);
+	return text;
 }
 
 function afterComments(text: string): string {

@@ -1,6 +1,6 @@
 import {closeSync, openSync, readSync} from 'node:fs';
 import {dirname, isAbsolute, join, resolve} from 'node:path';
-import {decodeData} from '../../core/decode.ts';
+import {decodeData, garbledLine, notUnicode} from '../../core/decode.ts';
 import type {History} from '../../core/history.ts';
 import {refuse, UserError, type Problem} from '../../core/problem.ts';
 import {clip, count, oneLine, parseJson} from '../../core/text.ts';
@@ -74,6 +74,9 @@ function parseHistory(content: Buffer, file: string): Parsed<History | undefined
 	const problems: Problem[] = [];
 	try {
 		const text = decodeData(content);
+		// A recorded tool result may hold any character.
+		const garbled = isSessionText(text.slice(0, headBytes)) ? undefined : garbledLine(text);
+		if (garbled) throw new ParseError(garbled, notUnicode);
 		const history = isSessionText(text.slice(0, headBytes))
 			? readSession(text, file, problems)
 			: readMessages(messageListIn(parseMessages(text, file)), file);

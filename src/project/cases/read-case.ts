@@ -1,3 +1,4 @@
+import {garbledLine, notUnicode} from '../../core/decode.ts';
 import {distance} from 'fastest-levenshtein';
 import {inferredTag} from '../../core/case.ts';
 import {unique} from '../../core/lists.ts';
@@ -59,6 +60,7 @@ export function checkPrompt(prompt: string | undefined, line: number): string {
 		);
 	if (prompt.length > limits.promptCharacters)
 		throw new ParseError(line, `the prompt has over ${limits.promptCharacters} characters. Shorten it.`);
+	if (garbledLine(prompt)) throw new ParseError(line, `the prompt ${notUnicode}`);
 	return prompt;
 }
 

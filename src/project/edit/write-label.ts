@@ -1,3 +1,4 @@
+import {isUtf8} from 'node:buffer';
 import {join, resolve} from 'node:path';
 import {inferredTag, isSameExpectation, type Case, type Expectation} from '../../core/case.ts';
 import {hashOf} from '../../core/hash.ts';
@@ -7,7 +8,6 @@ import {qualifiedId} from '../cases/case-ids.ts';
 import {correctionFiles, parseCorrections} from '../cases/corrections.ts';
 import type {Correction} from '../cases/written-case.ts';
 import {readProject, type Project} from '../project.ts';
-import {editText} from './edit-text.ts';
 import {withAddedCorrection, withCaseLabel, withChangedCorrection, type NewLabel} from './label-places.ts';
 import {readIfThere} from './write-file.ts';
 
@@ -50,7 +50,9 @@ function readCorrectionFiles(root: string): CorrectionFile[] {
 }
 
 function editsOf(file: string, seen: Buffer | undefined, edit: (text: string) => string[]): LabelEdit[] {
-	return editText(seen ?? Buffer.alloc(0), edit).map((content) => ({file, seen, content}));
+	if (seen && !isUtf8(seen)) throw invalid(`${file} was not changed, because it is not UTF-8. Save it as UTF-8.`);
+	const [, marks = '', text = ''] = /^(\uFEFF*)([^]*)/.exec(seen?.toString() ?? '') ?? [];
+	return edit(text).map((edited) => ({file, seen, content: Buffer.from(marks + edited)}));
 }
 
 // Elsewhere, a file with the same keys may belong to another tool.

@@ -67,7 +67,6 @@ const encodings = fc.constantFrom<(text: string) => Buffer>(
 	(text) => Buffer.from(`\uFEFF${text}`),
 	(text) => Buffer.from(`\uFEFF${text}`, 'utf16le'),
 	(text) => Buffer.from(`\uFEFF${text}`, 'utf16le').swap16(),
-	(text) => Buffer.from(text, /[\u0100-\uFFFF]/.test(text) ? 'utf8' : 'latin1'),
 );
 
 test.each<[string, (all: readonly Row[]) => string]>([

@@ -6,8 +6,7 @@ import {makeScratch} from '../../support/scratch.ts';
 const csv = 'prompt,should_trigger\nCafé’s,true\nBake,false\n';
 
 test.each<[string, string, string | Buffer]>([
-	['Windows-1252', 'csv', Buffer.from(csv.replace('’', '\u0092'), 'latin1')],
-	['UTF-16 with no mark', 'csv', Buffer.from(csv, 'utf16le')],
+	['UTF-16', 'csv', Buffer.from(`\uFEFF${csv}`, 'utf16le')],
 	[
 		'semicolons, a title and empty rows',
 		'csv',
@@ -70,4 +69,13 @@ test.each<[string, string, string, RegExp]>([
 test('settings may have bare carriage returns, quoted numbers and yes for true', () => {
 	const {project} = makeScratch({'skillwatch.yaml': 'model:\u00A0opus\rshots: "5"\rfresh: yes\rtag: "1"\r'});
 	expect(readSettings(project, {})).toMatchObject({model: 'opus', shots: 5, fresh: true, tag: ['1']});
+});
+
+test.each([
+	['Windows-1252', Buffer.from(csv.replace('’', '\u0092'), 'latin1'), 2],
+	['UTF-16 with no mark', Buffer.from(csv, 'utf16le'), 1],
+])('a file in %s is an error that says to save it as UTF-8', (_name, content, line) => {
+	expect(readFrom({...twoSkills, 'cases/pdf.csv': content}).caseProblems).toMatchObject([
+		{severity: 'error', line, message: expect.stringContaining('Save the file as UTF-8')},
+	]);
 });

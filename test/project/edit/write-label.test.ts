@@ -94,9 +94,6 @@ const savings: Record<string, (text: string) => Buffer> = {
 	plain: (text) => Buffer.from(text),
 	'CRLF and a BOM': (text) => Buffer.from(`\uFEFF${text.replaceAll('\n', '\r\n')}`),
 	CR: (text) => Buffer.from(text.replaceAll('\n', '\r')),
-	'UTF-16': (text) => Buffer.from(`\uFEFF${text}`, 'utf16le'),
-	'big-endian UTF-16': (text) => Buffer.from(`\uFEFF${text}`, 'utf16le').swap16(),
-	'Windows-1252': (text) => Buffer.from(text.replace('日本語', ''), 'latin1'),
 };
 
 test.for([
@@ -187,4 +184,9 @@ test("with --user, the correction is in the project's folder and not in Claude C
 	const {file, content} = planLabel(project, project.cases[0]!, {...docx, any: [], forbid: []});
 
 	expect([file, content.toString()]).toEqual([labels, expect.stringMatching(/pdf\/1: docx\n$/)]);
+});
+
+test('a case file that is not UTF-8 is left as it is, with the cure', () => {
+	const content = Buffer.from('\uFEFF- prompt: Go on\n  expect: pdf\n', 'utf16le');
+	expect(() => plan({[own]: content}, docx)).toThrow('Save it as UTF-8');
 });
