@@ -1,24 +1,15 @@
 import {existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync} from 'node:fs';
 import {basename, join} from 'node:path';
 import {build} from 'esbuild';
-import {bundleCommandLine, bundleHook, bundleOptions} from './bundles.mjs';
+import {bundleHook, bundleOptions, bundleProgram} from './bundles.mjs';
 import {areDeclarationsStale, writeDeclarations} from './declarations.mjs';
-import {largePackages} from './dependency-plugins.mjs';
 import {noticesFor} from './notices.mjs';
 
 const root = bundleOptions.absWorkingDir;
 const dist = join(root, 'dist');
 const isPacking = process.env.npm_command === 'pack' || process.env.npm_command === 'publish';
 
-const library = await build({
-	...bundleOptions,
-	entryPoints: {index: 'src/index.ts', ...largePackages},
-	outdir: dist,
-	splitting: true,
-	metafile: true,
-	write: false,
-});
-const commandLine = await bundleCommandLine(dist);
+const program = await bundleProgram(dist);
 // The program that is uploaded to each Daytona sandbox.
 const agent = await build({
 	...bundleOptions,
@@ -33,15 +24,14 @@ const agent = await build({
 const hooks = await Promise.all(['rules', 'llm-eval'].map(bundleHook));
 
 // Before any write, so that no bundle is left without its notices.
-const inputs = [library.metafile, commandLine, agent.metafile, ...hooks].flatMap((one) => Object.keys(one.inputs));
+const inputs = [program.metafile, agent.metafile, ...hooks].flatMap((one) => Object.keys(one.inputs));
 const notices = {path: join(dist, 'THIRD-PARTY-LICENSES.txt'), contents: noticesFor(root, inputs)};
-const outputFiles = [notices, ...library.outputFiles, ...commandLine.outputFiles, ...agent.outputFiles];
+const outputFiles = [notices, ...program.outputFiles, ...agent.outputFiles];
 
 // A workbench that is open loads chunks on demand, so files are swapped in whole and old chunks linger for an hour.
 mkdirSync(dist, {recursive: true});
 const written = new Set(outputFiles.map((file) => basename(file.path)));
-const entries = ['cli.js', 'main.cjs', 'index.js', ...Object.keys(largePackages).map((name) => `${name}.js`)];
-const isEntry = (file) => entries.includes(basename(file.path));
+const isEntry = (file) => ['cli.js', 'index.js'].includes(basename(file.path));
 for (const file of outputFiles.toSorted((a, b) => isEntry(a) - isEntry(b))) {
 	const draft = `${file.path}.${process.pid}`;
 	writeFileSync(draft, file.contents, {mode: file.path.endsWith('cli.js') ? 0o755 : 0o644});

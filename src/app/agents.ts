@@ -91,11 +91,6 @@ export class Agents implements Runner {
 		await Promise.all([later, ...open.map((agent) => agent.close())]);
 	}
 
-	/** Whether all that the agents remembered from their last start proved true. */
-	async confirm(): Promise<boolean> {
-		return !(await Promise.all(this.all.flatMap(({confirmed}) => confirmed ?? []))).includes(false);
-	}
-
 	get(id: AgentId): Agent {
 		const agent = this.all.find((candidate) => candidate.id === id);
 		if (!agent) throw this.failures.get(id) ?? new Error(`The agent ${id} is not open.`);

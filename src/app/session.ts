@@ -35,8 +35,6 @@ export type SessionOptions = {
 	readonly storeRoot?: string;
 	/** Throws if the arm may not run, before anything of it is started. */
 	readonly checkArm?: (arm: Arm) => void;
-	/** Until this settles, the session works from stored probes and remembered facts, and starts no probe or shot. */
-	readonly startAfter?: Promise<void>;
 };
 
 /** What reports say about a session, as plain data. */
@@ -75,7 +73,7 @@ export class Session {
 		readonly settings: Settings,
 		readonly store: Store,
 		readonly agents: Agents,
-		{watching, onMessage, confirm, startAfter, checkArm}: SessionOptions,
+		{watching, onMessage, confirm, checkArm}: SessionOptions,
 	) {
 		const note = (text: string): void => {
 			if (!this.notes.has(text)) onMessage(text, 'warning');
@@ -85,7 +83,6 @@ export class Session {
 		this.checkArm = checkArm;
 		this.budget = new Budget(settings.maxCost, settings.maxShots);
 		this.probes = new Probes(store, agents, note);
-		if (startAfter) this.probes.hold(startAfter.then(() => agents.confirm()));
 		this.log = new ShotLog(this.probes);
 		this.results = new Results(store, this.probes, this.log, (arm) => this.releasedStaging(arm));
 		this.cache = new CacheState(this.probes, (arm) => agents.get(arm.agent).promptCache);
@@ -106,14 +103,14 @@ export class Session {
 	}
 
 	static async open(project: Project, settings: Settings, options: SessionOptions): Promise<Session> {
-		const {watching, onMessage, agent, startAfter, storeRoot = project.options.root} = options;
+		const {watching, onMessage, agent, storeRoot = project.options.root} = options;
 		const secrets = readCredentials(project.access, settings.passEnv);
 		const privateValues = readPrivateValues(project.options.root, project.snapshot);
 		const warn = (text: string): void => onMessage(text, 'error');
 		const store = new Store({...project.options, root: storeRoot}, warn, secrets, privateValues);
 		const tell = (text: string): void => onMessage(text, 'status');
 		const keepWarm = watching || settings.keepWarm;
-		const agents = await Agents.open(project, settings, {keepWarm, tell, startAfter}, agent);
+		const agents = await Agents.open(project, settings, {keepWarm, tell}, agent);
 		return new Session(project, settings, store, agents, options);
 	}
 

@@ -1,4 +1,8 @@
+#!/usr/bin/env node
+import module from 'node:module';
+import {join} from 'node:path';
 import {codeOf, messageOf} from '../core/problem.ts';
+import {cacheFolder} from '../platform/folders.ts';
 import {say} from '../report/text/print.ts';
 import {exitCodes} from './exit-codes.ts';
 import {reportFailure} from './failure.ts';
@@ -17,11 +21,9 @@ for (const stream of [process.stdout, process.stderr]) {
 // Exit code 1 means that a case failed, so a crash must not end with it. The screen, if open, is left first.
 process.on('uncaughtException', (error) => process.exit(reportFailure(error)));
 
-/** Runs the command line. `onDrawn` is called once the workbench is on screen. */
-export async function main(onDrawn: () => void): Promise<void> {
-	try {
-		await makeProgram((code) => (process.exitCode = code), onDrawn).parseAsync();
-	} catch (error) {
-		process.exitCode = reportFailure(error);
-	}
-}
+// Node has this from version 22. It speeds up the modules that a command loads later.
+(module as {enableCompileCache?: (folder: string) => unknown}).enableCompileCache?.(join(cacheFolder(), 'code'));
+
+makeProgram((code) => (process.exitCode = code))
+	.parseAsync()
+	.catch((error: unknown) => (process.exitCode = reportFailure(error)));

@@ -37,7 +37,6 @@ export class Probes {
 	private readonly launched = new WeakMap<Arm, Promise<Arm>>();
 	/** Stored probes that stand in for one that has not ended. */
 	private readonly provisional = new WeakSet<Probe>();
-	private held: Promise<unknown> | undefined;
 
 	constructor(
 		private readonly store: Store,
@@ -56,18 +55,17 @@ export class Probes {
 		return probed;
 	}
 
-	/** No probe or install test starts before `until` settles. Meanwhile, an arm that is run has its stored probe. */
-	hold(until: Promise<unknown>): void {
-		this.held = until.then(() => (this.held = undefined));
+	/** Lets the arm's last stored probe stand in for the one that is running, so that its results show at once. */
+	showStored(arm: Arm): void {
+		const stored = this.of(arm).expected ? undefined : this.adoptStored(arm);
+		if (stored) this.provisional.add(stored);
 	}
 
 	/** Starts the arm's probe and install test, once, and settles when both end. `store: false` leaves no record. */
 	run(arm: Arm, {store = true} = {}): Promise<void> {
 		const known = this.waits.get(arm);
 		if (known) return known;
-		const stored = this.held && this.adoptStored(arm);
-		if (stored) this.provisional.add(stored);
-		const probed = this.afterHold(() => this.probe(arm)).then(
+		const probed = this.probe(arm).then(
 			(probe) => {
 				if (store) this.keep(arm, probe);
 				this.adopt(arm, probe);
@@ -83,9 +81,8 @@ export class Probes {
 	testInstall(arm: Arm): Promise<void> {
 		const known = this.installs.get(arm);
 		if (known) return known.wait;
-		const tested = this.afterHold(
-			() => (!arm.skipsInstallTest && this.runner.testInstall?.(arm, arm.snapshot)) || Promise.resolve(noProblems),
-		);
+		const tested =
+			(!arm.skipsInstallTest && this.runner.testInstall?.(arm, arm.snapshot)) || Promise.resolve(noProblems);
 		const wait: Promise<void> = tested.then((problems) => void this.installs.set(arm, {wait, problems}));
 		this.installs.set(arm, {wait});
 		return wait;
@@ -147,10 +144,6 @@ export class Probes {
 		for (const key of arm.task ? [probeKeyOf(arm)] : [probeKeyOf(arm), guessKeyOf(arm)]) store.keepProbe(key, probe);
 		store.index.keepPool(setupKeyOf(arm), {fingerprint: fingerprintOf(arm, probe), staging: arm.staging.id});
 		if (anyVersion !== undefined) store.index.keepIdentity(anyVersion, identity);
-	}
-
-	private afterHold<T>(start: () => Promise<T>): Promise<T> {
-		return this.held ? this.held.then(start) : start();
 	}
 
 	private adoptStored(arm: Arm): Probe | undefined {

@@ -1,4 +1,4 @@
-// The build puts this in place of Intl.Segmenter in all of the command line's code, Ink's included.
+// The build puts this in place of Intl.Segmenter in all bundled code, Ink's included.
 
 // Latin letters, punctuation, arrows, box drawing and symbols. No two of these form one grapheme, as "\r\n" does.
 // oxlint-disable-next-line no-control-regex

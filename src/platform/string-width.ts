@@ -1,4 +1,4 @@
-// The build puts this in place of the string-width package in all of the command line's code, Ink's included.
+// The build puts this in place of the string-width package in all bundled code, Ink's included.
 import measure, {type Options} from 'string-width';
 
 // oxlint-disable-next-line no-control-regex

@@ -28,7 +28,9 @@ async function measureOnce(): Promise<Measured> {
 async function reopen({project: root}: Scratch, agent: Agent): Promise<{loop: WatchLoop; start: () => Promise<void>}> {
 	const {project, settings} = openProject({C: root, shots: 1});
 	const {hold, release} = makeGate();
-	const opened = await openWatch(project, settings, {agent, startAfter: hold});
+	const opened = await openWatch(project, settings, {
+		agent: {...agent, probe: (config) => hold.then(() => agent.probe(config))},
+	});
 	onTestFinished(() => opened.close());
 	const settled = new Promise((resolve) => opened.loop.once('settled', resolve));
 	return {
@@ -42,18 +44,17 @@ async function reopen({project: root}: Scratch, agent: Agent): Promise<{loop: Wa
 
 const ratesOf = (loop: WatchLoop): unknown[] => viewOf(loop).all.map(({result}) => result.rate);
 
-test('stored results are on the first frame, and the probe and the install test come after it', async () => {
+test('stored results are on the first frame, before the probe has ended', async () => {
 	const {scratch, model, agent} = await measureOnce();
 	const calls: string[] = [];
 	const {loop, start} = await reopen(scratch, {
 		...agent,
 		probe: (config) => (calls.push('probe'), agent.probe(config)),
-		testInstall: async () => (calls.push('install'), []),
 	});
 	expect([ratesOf(loop), calls]).toEqual([[1, 0], []]);
 
 	await start();
-	expect([ratesOf(loop), calls, model.requests.length]).toEqual([[1, 0], ['probe', 'install'], 2]);
+	expect([ratesOf(loop), calls, model.requests.length]).toEqual([[1, 0], ['probe'], 2]);
 });
 
 test("after an edit between two starts, the first frame has the old variant's results only as stale", async () => {

@@ -1,4 +1,3 @@
-import {setImmediate as nextTurn} from 'node:timers/promises';
 import type {OpenWatch, WatchOptions} from '../../watch/open.ts';
 import {exitCodes, type ExitCode} from '../exit-codes.ts';
 import type {RunEvent, Spending} from '../../app/events.ts';
@@ -60,7 +59,7 @@ async function openScreen(quit: (code: ExitCode) => void): Promise<Screen | unde
 }
 
 /** The workbench on a terminal, and the same loop in plain lines elsewhere. */
-export async function watch(flags: Flags, onDrawn?: () => void, review?: WatchOptions['review']): Promise<ExitCode> {
+export async function watch(flags: Flags, _onDrawn?: () => void, review?: WatchOptions['review']): Promise<ExitCode> {
 	if (flags.dryRun) return (await import('./run.ts')).runCommand(flags);
 	let quit = (_code: ExitCode): void => {};
 	const quitting = new Promise<ExitCode>((resolve) => (quit = resolve));
@@ -77,24 +76,10 @@ export async function watch(flags: Flags, onDrawn?: () => void, review?: WatchOp
 		});
 		if (screen) {
 			const {workbench} = await import('../../ui/workbench.tsx');
-			// Undefined if the user quits first, as when `claude` is slow to start.
-			const show = async (options?: WatchOptions): Promise<OpenWatch | undefined> => {
-				opening = open({...options, isOnScreen: true, review});
-				const opened = await Promise.race([opening, quitting.then(() => undefined)]);
-				if (opened) screen?.show((onQuit) => workbench(opened.loop, onQuit));
-				return opened;
-			};
-			let start = (): void => {};
-			const first = await show({startAfter: new Promise((resolve) => (start = resolve))});
-			if (!first) return await quitting;
-			await nextTurn();
-			onDrawn?.();
-			start();
-			// The same reading of the project is used again, so that the watcher still finds a save made since then.
-			if ((await Promise.race([first.started, quitting])) === false) {
-				await first.close();
-				await show();
-			}
+			opening = open({isOnScreen: true, review});
+			// The user may quit first, as when `claude` is slow to start.
+			const opened = await Promise.race([opening, quitting.then(() => undefined)]);
+			if (opened) screen.show((onQuit) => workbench(opened.loop, onQuit));
 		} else {
 			const {announceWatch, logWatch} = await import('../watch-log.ts');
 			announceWatch();
