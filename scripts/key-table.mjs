@@ -1,12 +1,23 @@
 // Rewrites the key table in docs/workbench.md from src/ui/input/keys.ts. With --check it only says whether the two agree.
-import {readFileSync, writeFileSync} from 'node:fs';
-import {fileURLToPath} from 'node:url';
+import {mkdtempSync, readFileSync, rmSync, writeFileSync} from 'node:fs';
+import {tmpdir} from 'node:os';
+import {join} from 'node:path';
+import {pathToFileURL} from 'node:url';
 import {build} from 'esbuild';
+import {bundleOptions} from './bundles.mjs';
 
-const entryPoints = [fileURLToPath(new URL('../src/ui/input/keys.ts', import.meta.url))];
-const {outputFiles} = await build({entryPoints, bundle: true, format: 'esm', write: false});
-const {keyGroups, keyLabel} = await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
+async function importSource(path) {
+	const folder = mkdtempSync(join(tmpdir(), 'skillwatch-tables-'));
+	try {
+		const outfile = join(folder, 'source.mjs');
+		await build({...bundleOptions, entryPoints: [path], outfile});
+		return await import(pathToFileURL(outfile).href);
+	} finally {
+		rmSync(folder, {recursive: true});
+	}
+}
 
+const {keyGroups, keyLabel} = await importSource('src/ui/input/keys.ts');
 const rows = keyGroups.flatMap(({task, bindings}) => [
 	`| | **${task}** |\n`,
 	...bindings.map((binding) => `| \`${keyLabel(binding)}\` | ${binding.help} |\n`),

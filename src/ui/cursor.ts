@@ -41,3 +41,8 @@ export function focusedSkill(view: WatchView, focus: Focus): string | undefined 
 	const [only, ...others] = view.live.snapshot.skills;
 	return row ? skillOf(row) : others.length === 0 ? only?.name : undefined;
 }
+
+/** Whether the review shows its list. Otherwise it is one page that scrolls. */
+export function showsCandidates({review}: WatchView, {page, isExpanded}: Focus): boolean {
+	return page === 'review' && !isExpanded && !review?.preview && (review?.items?.length ?? 0) > 0;
+}

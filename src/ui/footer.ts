@@ -10,7 +10,7 @@ import type {WatchView} from '../watch/selectors.ts';
 import type {PlanChoice, Question} from '../watch/state.ts';
 import {skillCursor} from './cursor.ts';
 import type {Focus} from './input/focus.ts';
-import {hintsFor, previewHints, type Hint} from './input/hints.ts';
+import {hintsFor, previewHints, type Hint} from './input/keys.ts';
 import {typedText, type Input} from './input/text-input.ts';
 import {showsResult} from './panes/detail.ts';
 import type {Size} from './panes/pane.ts';

@@ -1,6 +1,7 @@
 import {toned, wrap, type Line} from '../report/text/line.ts';
 import type {WatchLoop} from '../watch/loop.ts';
 import type {WatchView} from '../watch/selectors.ts';
+import {showsCandidates} from './cursor.ts';
 import {footerLines} from './footer.ts';
 import {headerLines} from './header.ts';
 import type {Focus} from './input/focus.ts';
@@ -8,7 +9,6 @@ import {optionsPage} from './pages/options.ts';
 import {pages, type Page} from './pages/pages.ts';
 import {layOutPanes, type PlacedPane} from './panes/layout.ts';
 import type {Size} from './panes/pane.ts';
-import {showsCandidates} from './review/page.ts';
 import {reviewPanes} from './review/panes.ts';
 
 /** A page that scrolls, and the first of its lines to draw. */

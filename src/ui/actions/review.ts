@@ -5,7 +5,6 @@ import {cancelReading, showCandidate, startReview} from '../../watch/review/read
 import {isReading, nextUndecided, type KeepChoice} from '../../watch/review/state.ts';
 import {runOne} from '../../watch/runs.ts';
 import {moved} from '../input/focus.ts';
-import {keyOf} from '../input/keys.ts';
 import type {KeyContext} from './context.ts';
 
 function goTo({loop, screen}: KeyContext, row: number): void {
@@ -37,9 +36,13 @@ export function openReview(context: KeyContext): Promise<void> | undefined {
 	return undefined;
 }
 
-function requireItem({screen: {view, focus}}: KeyContext): ReviewItem {
-	const item = focus.page === 'review' ? view.review?.items?.[focus.row] : undefined;
-	if (!item) throw new UserError(`Move to a prompt from your sessions first: ${keyOf('review')} lists them.`);
+export function focusedItem({screen: {view, focus}}: KeyContext): ReviewItem | undefined {
+	return focus.page === 'review' ? view.review?.items?.[focus.row] : undefined;
+}
+
+function requireItem(context: KeyContext): ReviewItem {
+	const item = focusedItem(context);
+	if (!item) throw new UserError('There is no prompt from your sessions to keep.');
 	return item;
 }
 
@@ -63,9 +66,7 @@ export function keepAsNegative(context: KeyContext): Promise<void> {
 }
 
 export function keepAsFired(context: KeyContext): Promise<void> {
-	const [expect] = requireItem(context).candidate.fired;
-	if (expect === undefined) throw new UserError(`No skill fired on this prompt. Press ${keyOf('keep')} to pick one.`);
-	return keep(context, {expect});
+	return keep(context, {expect: requireItem(context).candidate.fired[0]});
 }
 
 export function keepAsPicked(context: KeyContext): void {
@@ -100,7 +101,6 @@ export function drop(context: KeyContext): void {
 
 export function undo(context: KeyContext): void {
 	const {loop, screen} = context;
-	if (screen.focus.page !== 'review') throw new UserError(`Open the review first, with ${keyOf('review')}.`);
 	undoDecision(loop, (item) => {
 		if (screen.focus.page === 'review') goTo(context, loop.state.review?.items?.indexOf(item) ?? 0);
 	});

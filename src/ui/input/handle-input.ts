@@ -1,10 +1,9 @@
 import type {Key} from 'ink';
-import {runCommand} from '../actions/commands.ts';
 import type {KeyContext} from '../actions/context.ts';
 import {setTyping, typeInField} from './field.ts';
 import {scrollQuestion} from '../actions/move.ts';
 import {handleMouse} from './handle-mouse.ts';
-import {bindings} from './keys.ts';
+import {bindings, runBinding} from './keys.ts';
 import {parseMouse} from './mouse.ts';
 import {insert} from './text-input.ts';
 
@@ -67,14 +66,14 @@ function press(context: KeyContext, input: string, key: Partial<Key>): void {
 	const {screen} = context;
 	const field = screen.focus.input;
 	const name = keyName(input, key);
-	const command = bindings.find(({keys}) => keys.some((known) => known === name))?.command;
+	const binding = bindings.find(({keys}) => keys.includes(name));
 	if (key.ctrl && input === 'c') context.onQuit(true);
-	else if (command === 'suspend') runCommand(context, command);
+	else if (binding?.command === 'suspend') runBinding(context, binding);
 	else if (field) typeInField(context, field, input, key);
 	else if (answer(context, name)) return;
 	// The rows hide the panes, so their keys would act unseen.
-	else if (screen.view.question?.rows && command !== 'quit') pageQuestion(context, name);
-	else if (command) runCommand(context, command);
+	else if (screen.view.question?.rows && binding?.command !== 'quit') pageQuestion(context, name);
+	else if (binding) runBinding(context, binding);
 }
 
 /** Keys that are typed fast arrive as one string, control characters and all. */

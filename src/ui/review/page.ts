@@ -13,11 +13,6 @@ const title = 'Prompts from your sessions';
 // A history may have megabytes, and the state changes with every shot that finishes.
 const laidOut = new WeakMap<Preview, {readonly key: string; readonly lines: Line[]}>();
 
-/** Whether the review shows its list. Otherwise it is one page that scrolls. */
-export function showsCandidates({review}: WatchView, {page, isExpanded}: Focus): boolean {
-	return page === 'review' && !isExpanded && !review?.preview && (review?.items?.length ?? 0) > 0;
-}
-
 function statusLines({items, failure, progress, earlier}: Review, isUser: boolean, width: number): Line[] {
 	const again = `${keyOf('review')} reads the sessions again.`;
 	const whose = isUser ? 'all your Claude Code sessions' : 'the Claude Code sessions of this project';
