@@ -35,16 +35,12 @@ export type OpenOptions = {
 	/** Leaves remote sandboxes up at the end. */
 	readonly keepWarm: boolean;
 	readonly tell: (status: string) => void;
-	/** Lets the agent open on the facts of its last start, which it checks again after this. */
-	readonly startAfter?: Promise<void>;
 };
 
 /** A program that can take shots. Only its folder in `agents/` knows its paths and its protocol. */
 export type Agent = Runner & {
 	readonly id: AgentId;
 	readonly facts: AgentFacts;
-	/** For facts that were remembered: whether they proved true. The agent starts no process until they have. */
-	readonly confirmed?: Promise<boolean>;
 	/** Lays a variant out as this agent's files. Calls with the same `project` see the same context and provider. */
 	stage(spec: ArmSpec, project: Project): Staged;
 	/** The credentials that a shot under these settings may use, managed ones included. */

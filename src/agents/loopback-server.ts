@@ -9,10 +9,17 @@ export type Exchange = {readonly path: string; readonly body: unknown; readonly 
 
 export type LoopbackRoute = {readonly url: string; close(): void};
 
+export function sendJson(response: ServerResponse, body: unknown, status = 200): void {
+	response.writeHead(status, {'content-type': 'application/json'}).end(JSON.stringify(body));
+}
+
+export function sendEvents(response: ServerResponse, events: readonly {readonly type: string}[]): void {
+	const body = events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join('');
+	response.writeHead(200, {'content-type': 'text/event-stream'}).end(body);
+}
+
 export function sendNotFound(response: ServerResponse): void {
-	response
-		.writeHead(404)
-		.end(JSON.stringify({type: 'error', error: {type: 'not_found_error', message: 'Not served here'}}));
+	sendJson(response, {type: 'error', error: {type: 'not_found_error', message: 'Not served here'}}, 404);
 }
 
 /** An HTTP server on this machine only. Each process gets a base URL of its own, which tells whose request it is. */

@@ -4,7 +4,7 @@ import {withoutContext, type Snapshot} from '../core/snapshot.ts';
 import {toStaged, type StagedFile, type Staging} from '../core/staging.ts';
 import {mapPaths} from '../core/variant-paths.ts';
 import {mergeSettings} from '../project/claude-settings.ts';
-import {filesKey, generatedJson} from './staged-files.ts';
+import {filesKey, generatedJson, plainStaging} from './staged-files.ts';
 
 /**
  * Stages a variant without hooks or context, for a runner that serves the skills itself. Stored answers are found by
@@ -21,15 +21,8 @@ export function stageSkillsOnly(variant: Snapshot, inputs: readonly StagedFile[]
 	const files = [...new Map(all.map((file) => [file.path, file])).values()];
 	const id = hashOf(filesKey(files), false, []);
 	return {
-		id,
-		files,
-		skills: snapshot.skills,
+		...plainStaging(id, files, snapshot.skills),
 		plugins: snapshot.plugins.map(({folder}) => folder),
-		hooks: [],
-		miswired: [],
-		hookKey: '',
 		startKey: id,
-		stateless: true,
-		withMemory: false,
 	};
 }

@@ -1,6 +1,6 @@
 import {basename, join} from 'node:path';
 import {hashBytes, hashOf} from '../core/hash.ts';
-import type {StagedFile} from '../core/staging.ts';
+import type {StagedFile, Staging} from '../core/staging.ts';
 import {packageFolder, realPath} from '../platform/folders.ts';
 import {readIfThere} from '../project/edit/write-file.ts';
 
@@ -16,6 +16,12 @@ export function linkedFile(path: string, target: string): StagedFile {
 
 export function generatedJson(path: string, value: unknown): StagedFile {
 	return generatedFile(path, JSON.stringify(value, null, 2));
+}
+
+/** Files with no hook, plugin or memory among them. */
+export function plainStaging(id: string, files: readonly StagedFile[], skills: Staging['skills'] = []): Staging {
+	const noHooks = {hooks: [], miswired: [], hookKey: '', stateless: true};
+	return {...noHooks, id, files, skills, plugins: [], startKey: '', withMemory: false};
 }
 
 // A preset's script is rebuilt with every release. Change its value here only when the text that it prints changes.

@@ -43,3 +43,12 @@ export function saveResult(name: TestName, result: unknown): void {
 		// Without a cache folder the test runs again next time.
 	}
 }
+
+/** The saved result of a test, or else that of running it now. */
+export async function cachedResult<T>(name: TestName, schema: z.ZodType<T>, test: () => Promise<T>): Promise<T> {
+	const known = loadResult(name, schema);
+	if (known !== undefined) return known;
+	const result = await test();
+	saveResult(name, result);
+	return result;
+}

@@ -129,24 +129,28 @@ export type Fault =
 	| 'noResponse'
 	| 'lost';
 
+/** Why a shot measured nothing, where that decides what happens next. */
+export type Failure =
+	| {readonly kind: 'cancelled'}
+	/** The reply began and was not whole, so another try may succeed. */
+	| {readonly kind: 'broken'}
+	/** The agent did not start, crashed or timed out. A run of these with no word from the model is a fault. */
+	| {readonly kind: 'noResponse'}
+	/** The API rejected the request, for a reason that may or may not be this prompt's own. */
+	| {readonly kind: 'rejected'}
+	/** `retryAfterMs` is how long a busy API asked us to wait. */
+	| {readonly kind: 'fault'; readonly fault: Fault; readonly retryAfterMs?: number};
+
 export type Attempt = {
 	readonly trace: Trace;
 	/** Whether the model may have been paid for it, whatever cost was reported. */
 	readonly billable: boolean;
-	readonly fault?: Fault;
-	readonly cancelled?: boolean;
+	/** Unset for a measured shot, and for a failure that is the shot's own and final. */
+	readonly failure?: Failure;
 	/** A subscription has reached its limit, and the reply was billed as extra usage. */
 	readonly overage?: boolean;
-	/** The agent did not start, crashed or timed out, with no word from the model. A run of these is a fault. */
-	readonly noResponse?: boolean;
 	/** The API asked us to slow down, though the shot may have got through. */
 	readonly throttled?: boolean;
-	/** How long a busy API asked us to wait. */
-	readonly retryAfterMs?: number;
-	/** The API rejected the request, for a reason that may or may not be this prompt's own. */
-	readonly rejected?: boolean;
-	/** The reply began and was not whole, so another try may succeed. */
-	readonly broken?: boolean;
 	/** The request that was really sent. A runner that writes its own requests has nothing to report. */
 	readonly request?: SentRequest | Unlogged | Unverifiable;
 };

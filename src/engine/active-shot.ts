@@ -73,7 +73,8 @@ export class ActiveShot {
 
 	/** Settles the reservation, and returns the attempt with what was charged. */
 	charge(attempt: Attempt, billable: boolean): Attempt {
-		const {trace, cancelled} = attempt;
+		const {trace, failure} = attempt;
+		const cancelled = failure?.kind === 'cancelled';
 		const costUsd = this.reservation.settle({
 			costUsd: trace.costUsd,
 			billable,

@@ -8,14 +8,15 @@ export class FaultCounter {
 	/** A server may reject one prompt every time, so these are counted by prompt. */
 	private readonly rejected = new Set<string>();
 
-	faultOf({fault, noResponse, rejected, trace}: Attempt, prompt: string): Fault | undefined {
+	faultOf({failure, trace}: Attempt, prompt: string): Fault | undefined {
 		if (trace.model !== undefined) this.reset();
-		if (fault) return fault;
-		if (noResponse) this.silent++;
-		if (rejected) this.rejected.add(prompt);
+		if (failure?.kind === 'fault') return failure.fault;
+		if (failure?.kind === 'rejected') this.rejected.add(prompt);
+		else if (failure?.kind === 'noResponse' && trace.model === undefined) this.silent++;
+		else return undefined;
 		if (this.silent + this.rejected.size < mostInARow) return undefined;
 		this.reset();
-		return noResponse ? 'noResponse' : 'rejected';
+		return failure.kind;
 	}
 
 	private reset(): void {

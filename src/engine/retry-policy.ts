@@ -26,7 +26,8 @@ export class RetryPolicy {
 	}
 
 	react(job: Job, attempt: Attempt): Reaction | undefined {
-		const {trace, retryAfterMs = 0} = attempt;
+		const {trace, failure} = attempt;
+		const {retryAfterMs = 0} = failure?.kind === 'fault' ? failure : {};
 		const fault = this.faults.faultOf(attempt, job.item.prompt);
 		if (!fault || trace.end !== 'failed') return undefined;
 
@@ -40,9 +41,10 @@ export class RetryPolicy {
 	/** The trace to keep, or undefined when the shot must be retaken. */
 	verify(job: Job, attempt: Attempt): (Trace & Stamp) | undefined {
 		const {trace} = attempt;
-		if (trace.end === 'failed' && !attempt.broken) return trace;
+		const isBroken = attempt.failure?.kind === 'broken';
+		if (trace.end === 'failed' && !isBroken) return trace;
 		const earlier = this.mismatches.get(job) ?? [];
-		const found: Stamp | Mismatch = attempt.broken
+		const found: Stamp | Mismatch = isBroken
 			? {wrong: 'reply', reason: trace.reason ?? ''}
 			: this.verifier.check(job.arm, inputIn(job.arm, job.item), attempt, earlier.at(-1));
 		if (!('wrong' in found)) return {...trace, ...found};

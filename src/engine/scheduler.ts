@@ -245,7 +245,7 @@ export class Scheduler extends EventEmitter<SchedulerEvents> {
 		const {costUsd, end} = attempt.trace;
 		const verified = retry ? undefined : retries.verify(job, attempt);
 		// A result that arrived before the cancel is kept, under the variant that it measured.
-		const cancelled = batch.signal.aborted && (!verified || (end === 'failed' && attempt.fault === undefined));
+		const cancelled = batch.signal.aborted && (!verified || (end === 'failed' && attempt.failure?.kind !== 'fault'));
 		if (!verified && !cancelled) return batch.putBack(job);
 
 		const failure = cancelled ? this.fatalHalt && notRun(this.fatalHalt) : results.notLoaded(arm, item);
@@ -258,7 +258,8 @@ export class Scheduler extends EventEmitter<SchedulerEvents> {
 
 	// Returns whether the shot should be tried again.
 	private async react(shot: ActiveShot, attempt: Attempt): Promise<boolean> {
-		if (attempt.throttled || attempt.fault === 'busy') this.throttle.lower(Date.now());
+		const {throttled, failure} = attempt;
+		if (throttled || (failure?.kind === 'fault' && failure.fault === 'busy')) this.throttle.lower(Date.now());
 		else if (attempt.trace.end !== 'failed') this.throttle.raise();
 		const reaction = this.options.retries.react(shot.job, attempt);
 		if (!reaction) return false;

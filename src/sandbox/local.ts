@@ -76,6 +76,7 @@ function openWorkspace(project: string, confined: boolean, isPaid: boolean): Wor
 export function localSandbox(project: string, unconfined?: string): Sandbox {
 	return {
 		label: unconfined ? 'local, unconfined' : 'local, confined',
+		isConfined: !unconfined,
 		hasOneRoot: isMounted(!unconfined),
 		open: async (isPaid = false) => explainDiskErrors(() => openWorkspace(project, !unconfined, isPaid)),
 	};

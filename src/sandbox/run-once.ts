@@ -18,16 +18,16 @@ export async function runIn(
 	return {...exit, stdout: lines.join('\n')};
 }
 
-/** Runs a short command in a new, empty workspace. */
-export async function runOnce(
-	sandbox: Sandbox,
-	command: ShortCommand,
-	timeoutMs: number,
-): Promise<Exit & {stdout: string}> {
+/** Lends a new, empty workspace. Its end is also that of the processes in it. */
+export async function withWorkspace<T>(sandbox: Sandbox, work: (workspace: Workspace) => Promise<T>): Promise<T> {
 	const workspace = await sandbox.open();
 	try {
-		return await runIn(workspace, command, timeoutMs);
+		return await work(workspace);
 	} finally {
 		await workspace.dispose();
 	}
+}
+
+export function runOnce(sandbox: Sandbox, command: ShortCommand, timeoutMs: number): Promise<Exit & {stdout: string}> {
+	return withWorkspace(sandbox, (workspace) => runIn(workspace, command, timeoutMs));
 }

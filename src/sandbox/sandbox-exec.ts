@@ -11,8 +11,7 @@ const shared = ['/dev', '/private/tmp', '/private/var/tmp', '/private/var/folder
 /** Wraps a command in macOS's `sandbox-exec`. The last rule that matches decides, and paths go in as parameters. */
 export function inSandboxExec(command: Command, workspace: string, project: string): Command {
 	const {writable, readOnly, hidden, visible} = accessOf(command, project);
-	// A refreshed login is saved by a child of `claude`, which writes the keychain's file itself.
-	const keychains = command.usesHome ? [join(realPath(homeFolder()), 'Library', 'Keychains')] : [];
+	const keychains = command.mounts?.keychains ? [join(realPath(homeFolder()), 'Library', 'Keychains')] : [];
 	const own = [homeFolder(), cacheFolder(), project, dirname(workspace)].map(realPath);
 	const rules: [string, readonly string[]][] = [
 		['allow file-write*', shared],

@@ -20,14 +20,17 @@ export type Command = ProcessSpec & {
 	/** Where confined: the project, which contains the graders, cannot be read. */
 	readonly hidesProject?: boolean;
 	/**
-	 * Where confined, in place of Claude Code's folders: paths outside the workspace that it may write, such as the place
+	 * Where confined: paths outside the workspace that it may write, such as the place
 	 * of a login that it refreshes, and paths that it may only read, even inside those or in a temporary folder.
+	 * `keychains` makes those of macOS writable.
 	 */
-	readonly mounts?: {readonly writable: readonly string[]; readonly readOnly: readonly string[]};
+	readonly mounts?: {
+		readonly writable: readonly string[];
+		readonly readOnly: readonly string[];
+		readonly keychains?: boolean;
+	};
 	/** Where confined: a folder of the workspace that is its /tmp, and which another process may share. */
 	readonly temporary?: string;
-	/** Where confined: the user's Claude Code folder is writable, for a login or for a hook's state. */
-	readonly usesHome?: boolean;
 	readonly log?: Log;
 };
 
@@ -46,6 +49,8 @@ export type Workspace = {
 export type Sandbox = {
 	/** For the header, such as "local, confined". */
 	readonly label: string;
+	/** Whether a command's `mounts` apply. */
+	readonly isConfined?: boolean;
 	/** Whether processes see every workspace at the same path. */
 	readonly hasOneRoot?: boolean;
 	/** The path is in each request, so those for paid shots repeat whatever free work is open, and the prompt cache hits. */

@@ -2,13 +2,14 @@
 import type {Agent} from '../../src/agents/agent.ts';
 import {readContextFiles} from '../../src/agents/claude-code/staging/context.ts';
 import {stageArm} from '../../src/agents/claude-code/staging/stage-variant.ts';
+import {cancelled, unsent} from '../../src/agents/shot.ts';
 import {hashOf} from '../../src/core/hash.ts';
 import type {Attempt, PromptCache, RunConfig, ShotRequest} from '../../src/core/runner.ts';
 import type {Context} from '../../src/core/settings.ts';
-import {failedTrace, type Step} from '../../src/core/shot.ts';
+import type {Step} from '../../src/core/shot.ts';
 import type {ScriptedModel} from './scripted-model.ts';
 
-export const cancelledAttempt: Attempt = {trace: failedTrace('cancelled'), billable: false, cancelled: true};
+export const cancelledAttempt: Attempt = unsent(cancelled);
 
 /** A reply that calls these skills, or else answers by itself. */
 export function attemptOf(skills: readonly string[], costUsd = 0, text = 'OK'): Attempt {

@@ -15,7 +15,7 @@ import {describePdf} from '../support/word-project.ts';
 
 const words = ['merge', 'split', 'sign'];
 const [shots, concurrency, shotCost, maxCost] = [2, 3, 0.125, 1];
-const limit: Attempt = {trace: failedTrace('usage limit'), billable: false, fault: 'limit'};
+const limit: Attempt = {trace: failedTrace('usage limit'), billable: false, failure: {kind: 'fault', fault: 'limit'}};
 const moves = ['run', 'cancel', 'save', 'save', 'limit', 'pause', 'finish', 'finish', 'finish', 'finish'] as const;
 const sequences = fc.sample(fc.array(fc.tuple(fc.constantFrom(...moves), fc.nat(7)), {minLength: 60, maxLength: 60}), {
 	seed: 15,

@@ -2,6 +2,7 @@ import {offlineModel, ownModel, type Arm, type ArmSpec, type Provider} from '../
 import {mentionsFile, type Case} from '../../core/case.ts';
 import {hashOf} from '../../core/hash.ts';
 import type {InstallProblem} from '../../core/install.ts';
+import {memo} from '../../core/memo.ts';
 import {UserError, type Problem} from '../../core/problem.ts';
 import type {Attempt, Probe, ProviderSettings, RunConfig, SessionConfig, ShotRequest} from '../../core/runner.ts';
 import type {Context, Settings} from '../../core/settings.ts';
@@ -19,6 +20,7 @@ import {chosenModel, probeDefaultModel} from './default-model.ts';
 import {freeTestProblems} from './free-tests.ts';
 import {InstallTester} from './install/install-tester.ts';
 import {Loopback} from './offline/loopback.ts';
+import {barToReuse} from './pool/reuse.ts';
 import type {RunnerOptions} from './launchers.ts';
 import {ClaudeRunner} from './runner.ts';
 import {ServerRecorder} from './mcp/recorder.ts';
@@ -42,24 +44,22 @@ function factsOf({binary, sandbox, unconfined, policy, billing}: Connection): Ag
 export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 	readonly id = 'claude-code';
 	readonly facts: AgentFacts;
-	readonly confirmed: Promise<boolean> | undefined;
 	private readonly installs: InstallTester;
 	private readonly contexts = new WeakMap<Project, Map<string, ContextFiles>>();
 	private readonly recorder = new ServerRecorder();
 
 	private constructor(options: RunnerOptions) {
 		super(options);
-		const {connection, loopback} = options;
-		const {binary, policy} = connection;
+		const {connection} = options;
+		const {binary, policy, loopback} = connection;
 		this.facts = factsOf(connection);
-		this.confirmed = connection.confirmed;
 		this.installs = new InstallTester(connection, {
 			program: binary.path,
 			version: binary.version,
 			policy,
 			env: readEnvironment({env: {}, projectNames: [], helpers: {}}, []).base,
 			loopback,
-			timeoutMs: Math.max(this.pool.limits.timeoutMs, 10_000),
+			timeoutMs: Math.max(this.pool.timeoutMs, 10_000),
 		});
 	}
 
@@ -68,8 +68,14 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 		settings: Settings,
 		options: OpenOptions,
 	): Promise<ClaudeCodeAgent> {
-		const connection = await connect(root, settings, access, options);
-		return new ClaudeCodeAgent({root, settings, connection, loopback: await Loopback.start(), access});
+		const loopback = await Loopback.start();
+		try {
+			const connection = await connect(root, settings, access, loopback, options);
+			return new ClaudeCodeAgent({root, settings, connection, access});
+		} catch (error) {
+			loopback.close();
+			throw error;
+		}
 	}
 
 	stage(spec: ArmSpec, project: Project): Staged {
@@ -131,10 +137,8 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 
 	private filesAround({task, turns}: ArmSpec, project: Project, context: Context): ContextFiles {
 		const reads = turns > 1 && !task;
-		const known = this.contexts.get(project) ?? new Map<string, ContextFiles>();
-		const files = known.get(`${context} ${reads}`) ?? readContextFiles(project, context, reads ? turns : 1);
-		this.contexts.set(project, known.set(`${context} ${reads}`, files));
-		return files;
+		const known = memo(this.contexts, project, () => new Map());
+		return memo(known, `${context} ${reads}`, () => readContextFiles(project, context, reads ? turns : 1));
 	}
 
 	// A prompt that is in no case file, such as one that was just typed, brings its own files.
@@ -192,7 +196,7 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 	}
 
 	describeProcesses({staging}: Arm): string {
-		return this.pool.describeMode(staging);
+		return this.pool.reuse.describe(barToReuse(staging));
 	}
 
 	testInstall(_config: RunConfig, snapshot: Snapshot): Promise<InstallProblem[]> {
@@ -200,7 +204,7 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 	}
 
 	inspect(arm: Arm, cases: readonly Case[]): Promise<Problem[]> {
-		return freeTestProblems(this, this.options.connection.policy, arm, cases);
+		return freeTestProblems(this, arm, cases);
 	}
 
 	probeDefault(arm: Arm, against: string, measured: Promise<Probe | undefined>): Promise<DefaultListing | undefined> {
@@ -220,6 +224,6 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 			this.options.connection.fleet?.close(),
 			this.launchers.refresher.close(),
 		]);
-		this.options.loopback.close();
+		this.options.connection.loopback.close();
 	}
 }

@@ -1,11 +1,10 @@
 import {messageOf} from '../../core/problem.ts';
 import type {Attempt, RunConfig, ShotRequest} from '../../core/runner.ts';
-import {failedTrace} from '../../core/shot.ts';
 import type {Task} from '../../core/task.ts';
 import {clip, oneLine} from '../../core/text.ts';
+import {failed, unsent, type Limits} from '../shot.ts';
 import {conclude, type Exchange} from './protocol/conclude.ts';
 import type {Variables} from './auth/environment.ts';
-import type {Limits} from './protocol/exchange.ts';
 import type {WorkerPool, LaunchSpec, ResumeSource} from './pool/worker-pool.ts';
 import type {ClaudeProcess} from './protocol/claude-process.ts';
 import {grantsMoreThanReading} from './staging/task-arguments.ts';
@@ -19,7 +18,7 @@ type Tools = {
 	readonly talk: (claude: ClaudeProcess, limits: Limits) => Promise<Exchange | undefined>;
 };
 
-function failed(attempt: Attempt, reason: string): Attempt {
+function asFailed(attempt: Attempt, reason: string): Attempt {
 	return {...attempt, trace: {...attempt.trace, end: 'failed', reason}};
 }
 
@@ -34,7 +33,7 @@ export async function takeAnswer(
 	const stage = await workers.open(spec);
 	if (!stage) return undefined;
 	const unprepared = await runScaffold(stage, task, env);
-	if (unprepared !== undefined) return {trace: failedTrace(unprepared), billable: false};
+	if (unprepared !== undefined) return unsent(failed(unprepared));
 	const writes = grantsMoreThanReading(task);
 	const before = await readWorkspace(stage, node, env);
 	const worker = await workers.acquire(spec, request.signal, {resumeFrom});
@@ -49,7 +48,7 @@ export async function takeAnswer(
 	if (attempt.trace.end === 'failed') return attempt;
 	const [denied] = seen.result?.permission_denials ?? [];
 	if (denied && worker.claude.policy.allowManagedPermissionRulesOnly)
-		return failed(
+		return asFailed(
 			attempt,
 			`a ${denied.tool_name} call was denied: your managed settings set allowManagedPermissionRulesOnly, so the tools that the case grants are not allowed`,
 		);
@@ -57,7 +56,7 @@ export async function takeAnswer(
 		const after = writes ? await readWorkspace(stage, node, env) : before;
 		return {...attempt, trace: {...attempt.trace, transcript: transcriptOf(seen, before, after)}};
 	} catch (error) {
-		return failed(attempt, messageOf(error));
+		return asFailed(attempt, messageOf(error));
 	}
 }
 
@@ -67,5 +66,5 @@ export function concludeReply(seen: Exchange, {staging}: RunConfig, task: Extrac
 	const transcript = {...transcriptOf(seen), trace: ''};
 	return task.isReadable(transcript.lastMessage)
 		? {...attempt, trace: {...attempt.trace, transcript}}
-		: failed(attempt, `its reply cannot be read: "${clip(oneLine(transcript.lastMessage), 120)}"`);
+		: asFailed(attempt, `its reply cannot be read: "${clip(oneLine(transcript.lastMessage), 120)}"`);
 }

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import {hashOf} from '../../core/hash.ts';
+import {memo} from '../../core/memo.ts';
 import type {RunConfig} from '../../core/runner.ts';
 import {workFolder} from '../../core/snapshot.ts';
 import type {StagedFile} from '../../core/staging.ts';
@@ -7,7 +8,6 @@ import {pickKeys} from '../../project/claude-settings.ts';
 import {generatedJson} from '../staged-files.ts';
 import {loopbackVariables, type Variables} from './auth/environment.ts';
 import type {Connection} from './connect.ts';
-import type {Loopback} from './offline/loopback.ts';
 import {withIdleClaude} from './protocol/idle-claude.ts';
 import {effortKeys} from './staging/session.ts';
 import {stateFile, userConfigFolder} from './staging/user-config.ts';
@@ -23,7 +23,6 @@ export class EffortLookup {
 
 	constructor(
 		private readonly connection: Connection,
-		private readonly loopback: Loopback,
 		private readonly userConfig: readonly StagedFile[],
 	) {}
 
@@ -44,24 +43,13 @@ export class EffortLookup {
 		);
 		const state = this.userConfig.filter(({path}) => path === stateFile);
 		const files = [...state, ...own, generatedJson(`${userConfigFolder}/settings.json`, settings)];
-		const effort = this.known.get(key) ?? this.start(model, files, base, timeoutMs);
-		this.known.set(key, effort);
-		effort.catch(() => this.known.delete(key));
-		return effort;
-	}
-
-	private async start(
-		model: string,
-		files: StagedFile[],
-		base: Variables,
-		timeoutMs: number,
-	): Promise<string | undefined> {
-		const route = this.loopback.route();
-		const env = {...base, ...loopbackVariables(route.url, true)};
-		const command = {program: this.connection.binary.path, env, files, settings: {model}, sources: 'user,project'};
-		const answer = await withIdleClaude(this.connection.local, command, (claude) =>
-			claude.control('get_settings', timeoutMs),
-		).finally(() => route.close());
-		return appliedSchema.parse(answer).applied.effort ?? undefined;
+		return memo(this.known, key, async () => {
+			const {binary, local, loopback} = this.connection;
+			const route = loopback.route();
+			const env = {...base, ...loopbackVariables(route.url, true)};
+			const command = {program: binary.path, env, files, settings: {model}, sources: 'user,project'};
+			const answer = withIdleClaude(local, command, (claude) => claude.control('get_settings', timeoutMs));
+			return appliedSchema.parse(await answer.finally(() => route.close())).applied.effort ?? undefined;
+		});
 	}
 }

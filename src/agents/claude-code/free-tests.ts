@@ -2,11 +2,11 @@ import {isOffline, type Arm} from '../../core/arm.ts';
 import {leadingSign, type Case} from '../../core/case.ts';
 import {groupBy} from '../../core/lists.ts';
 import type {Problem} from '../../core/problem.ts';
-import {hookBan, type Policy} from './auth/policy.ts';
+import {hookBan} from './auth/policy.ts';
 import {nameProblems} from './name-problems.ts';
 import {builtInsOf, dropsListingOnCompaction} from './own-behaviour.ts';
 import type {ClaudeRunner} from './runner.ts';
-import {describeGuardFailure} from './shot-taker.ts';
+import {describeGuardFailure} from './verify/guard-proof.ts';
 
 // One prompt stands for all that start with its sign, so that 800 cases take a few requests.
 async function promptProblems(runner: ClaudeRunner, arm: Arm, cases: readonly Case[]): Promise<Problem[]> {
@@ -41,14 +41,9 @@ async function compactionProblems(runner: ClaudeRunner, arm: Arm, cases: readonl
 }
 
 /** What would keep shots from counting, found by asking `claude` against the recorder. */
-export async function freeTestProblems(
-	runner: ClaudeRunner,
-	policy: Policy,
-	arm: Arm,
-	cases: readonly Case[],
-): Promise<Problem[]> {
+export async function freeTestProblems(runner: ClaudeRunner, arm: Arm, cases: readonly Case[]): Promise<Problem[]> {
 	const [guard, prompts, compactions, builtIns] = await Promise.all([
-		isOffline(arm) ? undefined : runner.taker.proveGuard(arm.turns),
+		isOffline(arm) ? undefined : runner.proveGuard(arm.turns),
 		promptProblems(runner, arm, cases),
 		compactionProblems(runner, arm, cases),
 		builtInsOf(runner, arm),
@@ -56,7 +51,7 @@ export async function freeTestProblems(
 	]);
 	const errors = [
 		guard?.holds === false ? describeGuardFailure(guard, arm.turns) : undefined,
-		hookBan(policy, arm.staging),
+		hookBan(runner.options.connection.policy, arm.staging),
 	];
 	return [
 		...errors.flatMap((message): Problem[] =>

@@ -1,8 +1,9 @@
+import {offlineModel} from '../../core/arm.ts';
+import {memo} from '../../core/memo.ts';
 import type {ProviderSettings, RunConfig} from '../../core/runner.ts';
 import type {Settings} from '../../core/settings.ts';
-import type {Loopback} from './offline/loopback.ts';
 import type {Connection} from './connect.ts';
-import {readEnvironment, type Environment} from './auth/environment.ts';
+import {readEnvironment, withoutThisMachine, type Environment} from './auth/environment.ts';
 import {statedBilling} from './auth/billing.ts';
 import {LoginRefresher, loginWithoutNetwork} from './auth/login.ts';
 import {localSandbox} from '../../sandbox/local.ts';
@@ -10,19 +11,20 @@ import {slotsFolder} from '../../sandbox/slots.ts';
 import {withoutMemoryAbove} from './staging/guard.ts';
 import {EffortLookup} from './effort.ts';
 import {readUserConfig} from './staging/user-config.ts';
+import type {LaunchSpec} from './pool/worker-pool.ts';
 import {helperSettings} from './staging/arguments.ts';
-import type {Launcher} from './staging/launch-spec.ts';
+import {launchSpecOf, type Launcher} from './staging/launch-spec.ts';
 import {withPolicy} from './auth/read-policy.ts';
 
 export type RunnerOptions = {
 	readonly root: string;
 	readonly settings: Settings;
 	readonly connection: Connection;
-	readonly loopback: Loopback;
 	readonly access: ProviderSettings;
 };
 
 const refreshStartMs = 40_000;
+const hooksOff = {disableAllHooks: true};
 
 /** How `claude` is started under each reading of the user's settings: for their provider, or for the loopback recorder. */
 export class Launchers {
@@ -35,18 +37,16 @@ export class Launchers {
 
 	constructor(private readonly options: RunnerOptions) {
 		this.refresher = new LoginRefresher(localSandbox(options.root, 'refreshing'), refreshStartMs);
-		this.efforts = new EffortLookup(options.connection, options.loopback, this.userConfig.without);
+		this.efforts = new EffortLookup(options.connection, this.userConfig.without);
 	}
 
 	launcherFor(own: ProviderSettings): Launcher {
-		const launcher = this.known.get(own) ?? this.makeLauncher(own);
-		this.known.set(own, launcher);
-		return launcher;
+		return memo(this.known, own, () => this.makeLauncher(own));
 	}
 
 	private makeLauncher(own: ProviderSettings): Launcher {
 		const {root, settings, connection} = this.options;
-		const {binary, policy, fleet} = connection;
+		const {binary, policy, fleet, local} = connection;
 		const access = withPolicy(own, policy);
 		const environment = readEnvironment(access, settings.passEnv);
 		const helpers = helperSettings(access, root);
@@ -57,6 +57,7 @@ export class Launchers {
 			policy,
 			environment,
 			helpers,
+			isConfined: local.isConfined === true,
 			memorySettings,
 			efforts: this.efforts,
 		};
@@ -68,14 +69,30 @@ export class Launchers {
 	}
 
 	recorderFor(access: ProviderSettings): Launcher {
-		const {loopback} = this.options;
+		const {loopback} = this.options.connection;
 		return {...this.launcherFor(access), loopback, userConfig: this.userConfig.without, login: undefined};
 	}
 
+	/** For a process that takes shots, which may be on another machine. */
+	shooterFor({model, providerConfig}: RunConfig): Launcher {
+		if (model === offlineModel) return this.recorderFor(providerConfig);
+		const launcher = this.launcherFor(providerConfig);
+		const {fleet} = this.options.connection;
+		if (!fleet) return launcher;
+		const environment = withoutThisMachine(launcher.environment);
+		return {...launcher, program: fleet.program, environment, helpers: {}, isConfined: false};
+	}
+
+	/** For a process that sends free requests to the loopback recorder. */
+	recorderSpec(config: RunConfig, withHooks = false): LaunchSpec {
+		return launchSpecOf(config, {...this.recorderFor(config.providerConfig), extraSettings: withHooks ? {} : hooksOff});
+	}
+
 	/** For a process that is asked about the user's account, and gets no prompt. */
-	askerFor(access: ProviderSettings): Launcher {
-		const launcher = this.launcherFor(access);
-		return {...launcher, login: launcher.login && loginWithoutNetwork(this.options.loopback)};
+	askerSpec(config: RunConfig): LaunchSpec {
+		const launcher = this.launcherFor(config.providerConfig);
+		const login = launcher.login && loginWithoutNetwork(this.options.connection.loopback);
+		return launchSpecOf(config, {...launcher, login, extraSettings: hooksOff});
 	}
 
 	environmentOf({providerConfig}: RunConfig): Environment {

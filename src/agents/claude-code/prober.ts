@@ -1,48 +1,48 @@
 import {posix} from 'node:path';
-import * as z from 'zod';
 import {offlineModel, ownModel} from '../../core/arm.ts';
 import {hashOf} from '../../core/hash.ts';
+import {memo} from '../../core/memo.ts';
 import type {RequestPrice} from '../../core/request-price.ts';
 import type {Attempt, Probe, RunConfig} from '../../core/runner.ts';
 import {clip, oneLine} from '../../core/text.ts';
-import {loadResult, saveResult} from '../test-cache.ts';
+import {limitsOf} from '../shot.ts';
+import {cachedResult} from '../test-cache.ts';
 import {gatewayHost} from './auth/billing.ts';
 import {hookBan} from './auth/policy.ts';
+import type {Responder} from './offline/loopback.ts';
 import {answerOffline} from './offline/offline-model.ts';
 import {hasTools, type ModelRequest, readRequest} from './protocol/model-request.ts';
 import {conclude, leftOutPlugins, type Exchange} from './protocol/conclude.ts';
-import type {Connection} from './connect.ts';
 import {cloudOf} from './auth/environment.ts';
 import {exchange} from './protocol/exchange.ts';
-import {launchSpecOf} from './staging/launch-spec.ts';
-import {ProcessPool} from './pool/process-pool.ts';
+import type {ProcessPool} from './pool/process-pool.ts';
 import {pricedTokens, priceOf, readPrices, tokenPricesSchema, type TokenPrices} from './request-price.ts';
 import {requestKey} from './verify/request-key.ts';
 import {promptHash, summarizeRequest} from './verify/request-summary.ts';
-import {ShotTaker, usualEndpoint} from './shot-taker.ts';
-
-import type {Launchers} from './launchers.ts';
+import type {Launchers, RunnerOptions} from './launchers.ts';
 import {sharedController} from '../../platform/abort.ts';
 
-const appliedSchema = z.object({applied: z.object({model: z.string()})});
-const hooksOff = {disableAllHooks: true};
 const probePrompt = 'Hello';
 // Claude Code words these for the credential and for its own endpoint, neither of which a probe has.
 const accountTraits = ['system prompt', 'tool list', 'set of parameters'];
 const loginSkills = ['schedule'];
 
+/** The `endpoint` trait of a request that goes where the settings at launch said. */
+export const usualEndpoint = 'the one configured';
+
 /** Sends free requests through the real `claude` to the loopback recorder. */
 export class Prober {
+	/** By model name, once a probe has found them. */
+	readonly tokenPrices = new Map<string, TokenPrices>();
 	private readonly aliases = new WeakMap<RunConfig, Promise<string>>();
 	private readonly prices = new Map<string, Promise<TokenPrices>>();
 	/** For work that cannot be cancelled. */
 	private readonly never = sharedController().signal;
 
 	constructor(
-		private readonly connection: Connection,
+		private readonly options: RunnerOptions,
 		private readonly launchers: Launchers,
 		private readonly pool: ProcessPool,
-		private readonly taker: ShotTaker,
 	) {}
 
 	/** Whether `claude` sends this prompt without the skill listing. Finding out is free. */
@@ -53,27 +53,18 @@ export class Prober {
 
 	// A cloud provider has its own models behind the aliases, and a login its own default. The model sets the listing budget.
 	async resolveAlias(config: RunConfig): Promise<string> {
-		const byPlan = config.model === ownModel && this.connection.billing.kind === 'login';
+		const byPlan = config.model === ownModel && this.options.connection.billing.kind === 'login';
 		if (config.model === offlineModel || !(byPlan || cloudOf(this.launchers.environmentOf(config).provider)))
 			return config.model;
-		const model = this.aliases.get(config) ?? this.askModel(config);
-		this.aliases.set(config, model);
-		model.catch(() => this.aliases.delete(config));
-		return model;
-	}
-
-	private async askModel(config: RunConfig): Promise<string> {
-		const workers = this.pool.workers(`alias ${config.model}`, true);
-		const worker = await workers.acquire(
-			launchSpecOf(config, {...this.launchers.askerFor(config.providerConfig), extraSettings: hooksOff}),
-			this.never,
-		);
-		if (!worker) return config.model;
-		try {
-			return appliedSchema.parse(await worker.claude.control('get_settings', this.pool.limits.timeoutMs)).applied.model;
-		} finally {
+		// Its process stays, since each save asks again.
+		return memo(this.aliases, config, async () => {
+			const workers = this.pool.workers(`alias ${config.model}`, true);
+			const worker = await workers.acquire(this.launchers.askerSpec(config), this.never);
+			if (!worker) return config.model;
 			workers.release(worker, true);
-		}
+			if (worker.claude.model === undefined) throw new Error('claude did not say which model it would ask');
+			return worker.claude.model;
+		});
 	}
 
 	/** Sends a prompt to the loopback recorder in place of a model, and returns what was seen on both sides. */
@@ -83,69 +74,53 @@ export class Prober {
 		withHooks: boolean,
 	): Promise<{request?: ModelRequest; attempt: Attempt; seen: Exchange; root: string}> {
 		const config = {...given, model: await this.resolveAlias(given)};
-		const spec = launchSpecOf(config, {
-			...this.launchers.recorderFor(config.providerConfig),
-			extraSettings: withHooks ? {} : hooksOff,
-		});
 		const target = {
 			workers: this.pool.workers(`probe ${config.poolKey}`, true),
-			spec,
+			spec: this.launchers.recorderSpec(config, withHooks),
 			hooked: withHooks ? config.staging : undefined,
 		};
 		let request: ModelRequest | undefined;
+		const respond: Responder = (asked) => {
+			if (config.task?.kind === 'reply' || hasTools(asked)) request = asked;
+			// A second turn would double the priced usage.
+			return config.task || !withHooks ? [{type: 'text', text: 'OK'}] : answerOffline(asked, 0);
+		};
 		const seen = await this.pool.send(target, {prompt, waiting: 0, signal: this.never}, (claude) => {
-			const {route} = claude;
-			if (route) {
-				route.usage = {output_tokens: withHooks ? 0 : pricedTokens};
-				route.respond = (asked) => {
-					if (config.task?.kind === 'reply' || hasTools(asked)) request = asked;
-					// A second turn would double the priced usage.
-					return config.task || !withHooks ? [{type: 'text', text: 'OK'}] : answerOffline(asked, 0);
-				};
-			}
-			return exchange(claude, {prompt, signal: this.never, onSteps: () => {}}, this.pool.limitsOf(config));
+			if (claude.route) claude.route.usage = {output_tokens: withHooks ? 0 : pricedTokens};
+			return exchange(claude, {prompt, respond}, limitsOf(this.options.settings, config));
 		});
 		if (!seen) throw new Error('cancelled');
 		const attempt = conclude(seen, withHooks ? config.staging : {hooks: [], miswired: []});
-		const banned = attempt.trace.hookFault && hookBan(this.connection.policy, config.staging);
+		const banned = attempt.trace.hookFault && hookBan(this.options.connection.policy, config.staging);
 		const trace = banned ? {...attempt.trace, reason: banned} : attempt.trace;
 		return {request, seen, root: target.workers.root, attempt: {...attempt, trace}};
 	}
 
-	private async askPrices(config: RunConfig, model: string, output: number): Promise<TokenPrices> {
-		const {binary, policy} = this.connection;
-		const name = {kind: 'prices', binary, inputs: [model, output, policy]};
-		const known = loadResult(name, tokenPricesSchema);
-		if (known) return known;
-		const launcher = {...this.launchers.recorderFor(config.providerConfig), extraSettings: hooksOff};
-		const spec = launchSpecOf({...config, model: await this.resolveAlias(config)}, launcher);
-		const prices = await this.pool.withOwnPool(async (workers) => {
-			const claude = (await workers.acquire(spec, this.never))?.claude;
-			return readPrices(output, async (usage) => {
-				if (!claude?.route) throw new Error('cancelled');
-				claude.route.usage = usage;
-				const prompting = {prompt: probePrompt, signal: this.never, onSteps: () => {}};
-				const {ended, costUsd} = await exchange(claude, prompting, this.pool.limitsOf(config));
-				if (ended) throw new Error('claude did not price a free reply');
-				return costUsd;
-			});
-		}, true);
-		saveResult(name, prices);
-		return prices;
+	private askPrices(config: RunConfig, model: string, output: number): Promise<TokenPrices> {
+		const {binary, policy} = this.options.connection;
+		const limits = limitsOf(this.options.settings, config);
+		return cachedResult({kind: 'prices', binary, inputs: [model, output, policy]}, tokenPricesSchema, async () => {
+			const spec = this.launchers.recorderSpec({...config, model: await this.resolveAlias(config)});
+			return this.pool.withOwnProcess(spec, (claude) =>
+				readPrices(output, async (usage) => {
+					if (claude.route) claude.route.usage = usage;
+					const {ended, costUsd} = await exchange(claude, {prompt: probePrompt}, limits);
+					if (ended) throw new Error('claude did not price a free reply');
+					return costUsd;
+				}),
+			);
+		});
 	}
 
 	private async price(config: RunConfig, request: ModelRequest, seen: Exchange): Promise<RequestPrice | undefined> {
 		const output = Number((seen.costUsd / pricedTokens).toPrecision(9));
 		if (config.model === offlineModel || !(output > 0)) return undefined;
 		const key = hashOf(request.model, output);
-		const asked = this.prices.get(key) ?? this.askPrices(config, request.model, output);
-		this.prices.set(key, asked);
-		asked.catch(() => this.prices.delete(key));
-		const prices = await asked;
-		this.taker.prices.set(config.model, prices);
+		const prices = await memo(this.prices, key, () => this.askPrices(config, request.model, output));
+		this.tokenPrices.set(config.model, prices);
 		// A login asks for the one-hour cache unless it is told otherwise. The probe cannot show that, as it has a key.
 		const isShort = this.launchers.environmentOf(config).base.CLAUDE_CODE_PROMPT_CACHE_TTL === '5m';
-		const price = priceOf(request, prices, this.connection.billing.kind === 'login' && !isShort);
+		const price = priceOf(request, prices, this.options.connection.billing.kind === 'login' && !isShort);
 		const isAssumed = Object.values(seen.result?.modelUsage ?? {}).some(({costBasis}) => costBasis === 'unknown');
 		return isAssumed ? {...price, isAssumed} : price;
 	}
@@ -153,7 +128,7 @@ export class Prober {
 	private unpredicted(config: RunConfig): Probe['unpredicted'] {
 		const {provider} = this.launchers.environmentOf(config);
 		if (config.model === offlineModel) return undefined;
-		if (this.connection.billing.kind === 'login') return {traits: accountTraits, skills: loginSkills};
+		if (this.options.connection.billing.kind === 'login') return {traits: accountTraits, skills: loginSkills};
 		return gatewayHost(provider) === undefined ? {traits: accountTraits, skills: []} : undefined;
 	}
 

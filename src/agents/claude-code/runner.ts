@@ -1,25 +1,51 @@
 import {offlineModel} from '../../core/arm.ts';
 import {leadingSign} from '../../core/case.ts';
-import {messageOf, UserError} from '../../core/problem.ts';
-import type {Attempt, Fault, Probe, PromptCache, Runner, RunConfig, ShotRequest} from '../../core/runner.ts';
-import {describeMismatch, noListing} from '../../core/sent-request.ts';
-import {failedTrace} from '../../core/shot.ts';
-import {answerOffline} from './offline/offline-model.ts';
-import {concludeReply, takeAnswer} from './answer.ts';
-import {cachePrefixesOf} from './protocol/cache-prefixes.ts';
-import {conclude, type Exchange} from './protocol/conclude.ts';
-import {withoutThisMachine} from './auth/environment.ts';
-import {launchSpecOf, type Launcher} from './staging/launch-spec.ts';
-import {Refusal} from './auth/policy.ts';
-import {ProcessPool, type ProcessTarget} from './pool/process-pool.ts';
-import {SandboxLost, type ClaudeProcess} from './protocol/claude-process.ts';
-import {HookBanned, ShotTaker} from './shot-taker.ts';
+import {hashOf} from '../../core/hash.ts';
 import type {History} from '../../core/history.ts';
+import {memo} from '../../core/memo.ts';
+import {messageOf, UserError} from '../../core/problem.ts';
+import type {
+	Attempt,
+	Fault,
+	Probe,
+	PromptCache,
+	Runner,
+	RunConfig,
+	SessionConfig,
+	ShotRequest,
+} from '../../core/runner.ts';
+import {describeMismatch, noListing} from '../../core/sent-request.ts';
+import {cancelled, failed, limitsOf, unsent, type Ending, type Limits} from '../shot.ts';
+import type {Proof} from '../test-cache.ts';
+import {concludeReply, takeAnswer} from './answer.ts';
+import {hookBan, managedEndpoint, Refusal} from './auth/policy.ts';
 import {HistoryFailed} from './history/record-turns.ts';
 import {resumeSourceOf} from './history/resume.ts';
-import type {ResumeSource} from './pool/worker-pool.ts';
 import {Launchers, type RunnerOptions} from './launchers.ts';
-import {Prober} from './prober.ts';
+import type {Responder} from './offline/loopback.ts';
+import {answerOffline} from './offline/offline-model.ts';
+import {ProcessPool, type ProcessTarget} from './pool/process-pool.ts';
+import type {ResumeSource} from './pool/worker-pool.ts';
+import {Prober, usualEndpoint} from './prober.ts';
+import {cachePrefixesOf} from './protocol/cache-prefixes.ts';
+import {SandboxLost, type ClaudeProcess} from './protocol/claude-process.ts';
+import {conclude, type Exchange} from './protocol/conclude.ts';
+import {exchange, type Prompting} from './protocol/exchange.ts';
+import {ThinkingSpeed} from './protocol/thinking-speed.ts';
+import {guardPolicy} from './staging/guard.ts';
+import {launchSpecOf} from './staging/launch-spec.ts';
+import {sessionFlags} from './staging/session.ts';
+import {describeGuardFailure, proveGuard} from './verify/guard-proof.ts';
+
+// The log is normally there by the time of the result. Once it has failed to appear, it is hardly waited for.
+const logWaitMs = {expected: 3000, unexpected: 100};
+
+/** Managed settings keep the arm's hooks from running, so nothing was sent. */
+class HookBanned extends Error {}
+
+function needsGuard({model, task}: RunConfig): boolean {
+	return model !== offlineModel && !task;
+}
 
 function faultOfStart(error: unknown): Fault | undefined {
 	if (error instanceof SandboxLost) return 'lost';
@@ -28,10 +54,17 @@ function faultOfStart(error: unknown): Fault | undefined {
 	return /not logged in|\/login/i.test(messageOf(error)) ? 'login' : undefined;
 }
 
-/** Takes shots and probes through the real `claude`. */
+function endingOfStart(error: unknown, isCancelled: boolean): Ending {
+	const fault = faultOfStart(error);
+	const ending = failed(messageOf(error), fault && {kind: 'fault', fault});
+	if (error instanceof HookBanned) return {...ending, hookFault: 'failed'};
+	if (error instanceof HistoryFailed) return {...ending, hookFault: error.hookFault};
+	return fault || isCancelled ? ending : {...ending, failure: {kind: 'noResponse'}};
+}
+
+/** Takes shots through the real `claude`: checks that each is safe to send, sends it, and reads the logged request. */
 export class ClaudeRunner implements Runner {
 	readonly pool: ProcessPool;
-	readonly taker: ShotTaker;
 	readonly prober: Prober;
 	readonly promptCache: PromptCache = {
 		prefixesOf: (config) => {
@@ -45,74 +78,61 @@ export class ClaudeRunner implements Runner {
 	};
 	readonly launchers: Launchers;
 	private readonly targets = new WeakMap<RunConfig, ProcessTarget>();
+	private readonly speeds = new Map<string, ThinkingSpeed>();
+	private readonly guardProofs = new Map<string, Promise<Proof>>();
+	private logIsMissing = false;
 
-	constructor(protected readonly options: RunnerOptions) {
-		const recorder = (): Launcher => this.launchers.recorderFor(options.access);
+	constructor(readonly options: RunnerOptions) {
 		this.launchers = new Launchers(options);
-		this.pool = new ProcessPool(options.settings, options.connection, recorder);
-		this.taker = new ShotTaker(options.connection, this.pool, recorder);
-		this.prober = new Prober(options.connection, this.launchers, this.pool, this.taker);
+		this.pool = new ProcessPool(options.settings, options.connection, () => this.launchers.recorderFor(options.access));
+		this.prober = new Prober(options, this.launchers, this.pool);
 	}
 
 	private target(config: RunConfig): ProcessTarget {
-		const known = this.targets.get(config);
-		if (known) return known;
-		const {fleet} = this.options.connection;
-		const offline = config.model === offlineModel;
-		const remote = fleet && {
-			...this.launchers.launcherFor(config.providerConfig),
-			program: fleet.program,
-			environment: withoutThisMachine(this.launchers.environmentOf(config)),
-			helpers: {},
-		};
-		const target = {
-			workers: this.pool.workers(config.poolKey, offline, config.keepsWarm),
-			spec: launchSpecOf(
-				config,
-				offline
-					? this.launchers.recorderFor(config.providerConfig)
-					: (remote ?? this.launchers.launcherFor(config.providerConfig)),
-			),
+		return memo(this.targets, config, () => ({
+			workers: this.pool.workers(config.poolKey, config.model === offlineModel, config.keepsWarm),
+			spec: launchSpecOf(config, this.launchers.shooterFor(config)),
 			hooked: config.staging,
-		};
-		this.targets.set(config, target);
-		return target;
+		}));
+	}
+
+	/** Whether tools are blocked. It is tested once for each policy. */
+	proveGuard(turns: number, session?: SessionConfig, policy = this.options.connection.policy): Promise<Proof> {
+		return memo(this.guardProofs, hashOf(turns, sessionFlags(session), guardPolicy(policy)), () =>
+			proveGuard({launcher: this.launchers.recorderFor(this.options.access), policy, turns, session, pool: this.pool}),
+		);
+	}
+
+	/** Starts the test of the guard ahead of the shots that need it. */
+	private prepareGuard(config: RunConfig): void {
+		if (needsGuard(config)) void this.proveGuard(config.turns, config.session).catch(() => {});
 	}
 
 	warm(config: RunConfig, processes: number): void {
-		this.taker.prepare(config);
+		this.prepareGuard(config);
 		this.pool.warm(this.target(config), processes);
 	}
 
 	stopReuse(_config: RunConfig, reason: string): boolean {
-		return this.pool.stopReuse(reason, true);
+		return this.pool.reuse.stop(reason, true);
 	}
 
-	private async resumeSource({config, signal}: ShotRequest, history: History): Promise<ResumeSource> {
-		const launcher = this.launchers.recorderFor(config.providerConfig);
-		const spec = launchSpecOf({...config, model: await this.prober.resolveAlias(config)}, launcher);
-		const options = {
-			spec,
-			staging: config.staging,
-			limits: this.pool.limitsOf(config),
-		};
-		return resumeSourceOf(history, options, signal);
+	private async resumeSource({config, signal}: ShotRequest, history: History, limits: Limits): Promise<ResumeSource> {
+		const spec = this.launchers.recorderSpec({...config, model: await this.prober.resolveAlias(config)}, true);
+		return resumeSourceOf(history, {spec, staging: config.staging, limits}, signal);
 	}
 
 	private async attempt(request: ShotRequest): Promise<Attempt | undefined> {
-		const {config, sampleIndex} = request;
+		const {config, history} = request;
 		const {task} = config;
 		const target = this.target(config);
-		const talk = (claude: ClaudeProcess, limits = this.pool.limitsOf(config)): Promise<Exchange | undefined> => {
-			if (claude.route) claude.route.respond = (asked) => answerOffline(asked, sampleIndex);
-			return this.taker.take(claude, request, limits);
-		};
-		this.taker.prepare(config);
-		const resumeFrom = request.history && (await this.resumeSource(request, request.history));
+		const usual = limitsOf(this.options.settings, config);
+		const talk = (claude: ClaudeProcess, limits = usual): Promise<Exchange | undefined> =>
+			this.take(claude, request, limits);
+		this.prepareGuard(config);
+		const resumeFrom = history && (await this.resumeSource(request, history, usual));
 		if (task?.kind === 'answer') {
-			const {base} = this.options.connection.fleet
-				? withoutThisMachine(this.launchers.environmentOf(config))
-				: this.launchers.environmentOf(config);
+			const {base} = this.launchers.shooterFor(config).environment;
 			const tools = {resumeFrom, node: this.options.connection.fleet ? 'node' : process.execPath, env: base, talk};
 			return this.pool.withOwnPool((workers) => takeAnswer(workers, target.spec, request, task, tools));
 		}
@@ -120,24 +140,61 @@ export class ClaudeRunner implements Runner {
 		return seen && (task ? concludeReply(seen, config, task) : conclude(seen, config.staging));
 	}
 
+	/** Undefined when the shot was cancelled before it was sent. */
+	private async take(claude: ClaudeProcess, request: ShotRequest, limits: Limits): Promise<Exchange | undefined> {
+		const {config, signal, sampleIndex, onCost} = request;
+		const banned = hookBan(claude.policy, config.staging);
+		if (banned) throw new HookBanned(banned);
+		const guard = needsGuard(config) ? await this.proveGuard(config.turns, config.session, claude.policy) : undefined;
+		if (guard?.holds === false) throw new Refusal(describeGuardFailure(guard, config.turns));
+		if (signal.aborted) return undefined;
+
+		const reused = claude.promptsSent > 0;
+		const speed = memo(this.speeds, config.model, () => new ThinkingSpeed());
+		const respond: Responder = (asked) => answerOffline(asked, sampleIndex);
+		let counted = 0;
+		const onUsage: Prompting['onUsage'] = (usdAt) => {
+			const prices = this.prober.tokenPrices.get(config.model);
+			counted = prices ? usdAt(prices) : 0;
+			if (prices) onCost?.(counted);
+		};
+		const reported = await exchange(claude, {...request, respond, speed, onUsage}, limits);
+		const seen = reported.lacksCost ? {...reported, costUsd: Math.max(reported.costUsd, counted)} : reported;
+		return seen.model === undefined ? seen : {...seen, request: await this.readLog(claude, request, seen, reused)};
+	}
+
+	private async readLog(
+		claude: ClaudeProcess,
+		{prompt, history, config}: ShotRequest,
+		{replyId}: Exchange,
+		reused: boolean,
+	): Promise<Attempt['request']> {
+		const shot = {prompt, history, withTools: config.task?.kind !== 'reply', replyId, reused};
+		const sent = await claude.log.read(shot, logWaitMs[this.logIsMissing ? 'unexpected' : 'expected']);
+		if (sent && 'traits' in sent) {
+			// Managed settings may come from a server, or change after launch.
+			const endpoint = managedEndpoint(claude.policy);
+			const isKnown = endpoint === '' || endpoint === managedEndpoint(this.options.connection.policy);
+			return {...sent, traits: {...sent.traits, endpoint: isKnown ? usualEndpoint : endpoint}};
+		}
+		if (sent) {
+			this.logIsMissing = true;
+			this.pool.reuse.stop('claude logs no requests, so shots cannot be verified');
+		}
+		return sent;
+	}
+
 	async shoot(request: ShotRequest): Promise<Attempt> {
 		const {config} = request;
 		try {
 			const attempt = await this.attempt(request);
-			if (!attempt) return {trace: failedTrace('cancelled'), billable: false, cancelled: true};
+			if (!attempt) return unsent(cancelled);
 			const trace = await this.checkUnlogged(request, attempt);
 			return config.model === offlineModel
 				? {...attempt, billable: false, trace: {...trace, model: offlineModel, costUsd: 0, inputTokens: undefined}}
 				: {...attempt, trace};
 		} catch (error) {
-			const hookFault =
-				error instanceof HookBanned ? 'failed' : error instanceof HistoryFailed ? error.hookFault : undefined;
-			return {
-				trace: {...failedTrace(messageOf(error)), hookFault},
-				billable: false,
-				fault: faultOfStart(error),
-				noResponse: !request.signal.aborted && !(error instanceof HookBanned || error instanceof HistoryFailed),
-			};
+			return unsent(endingOfStart(error, request.signal.aborted));
 		}
 	}
 

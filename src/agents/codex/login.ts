@@ -4,7 +4,7 @@ import {dirname, join} from 'node:path';
 import * as z from 'zod';
 import {parseJson} from '../../core/text.ts';
 import {realPath} from '../../platform/folders.ts';
-import {runIn} from '../../sandbox/run-once.ts';
+import {runIn, withWorkspace} from '../../sandbox/run-once.ts';
 import type {Setup, SetupContext} from '../driver/driver.ts';
 import {baseVariables} from '../driver/environment.ts';
 import {commandOf, linkTo} from './app-server.ts';
@@ -27,15 +27,12 @@ export const dueTimesSchema = z.object({tokens: z.object({access_token: z.string
 export async function findLogin(context: SetupContext, userHome: string): Promise<Account | undefined> {
 	const file = join(userHome, loginFile);
 	if (!existsSync(file)) return undefined;
-	const workspace = await context.sandbox.open();
-	try {
+	return withWorkspace(context.sandbox, async (workspace) => {
 		await workspace.put([linkTo(userHome, loginFile)]);
 		const start = {env: baseVariables(), mounts: {writable: [], readOnly: [userHome, dirname(realPath(file))]}};
 		const command = commandOf(context.binary, workspace, ['login', 'status'], start);
 		const {ok, stdout, stderr} = await runIn(workspace, command, context.timeoutMs);
 		if (!ok) return undefined;
 		return /API key/.test(stdout + stderr) ? apiKey : {billing: 'login', account: 'Codex login'};
-	} finally {
-		await workspace.dispose();
-	}
+	});
 }

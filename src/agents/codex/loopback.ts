@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import {quoteForShell} from '../../core/text.ts';
 import type {Driver, LoopbackAnswer} from '../driver/driver.ts';
-import {sendNotFound} from '../loopback-server.ts';
+import {sendEvents, sendNotFound} from '../loopback-server.ts';
 import {itemSchema, readInput} from './items.ts';
 
 const bodySchema = z.looseObject({
@@ -43,7 +43,5 @@ export const serve: Driver['serve'] = ({path, body, response}, decide) => {
 		...items.map((item) => ({type: 'response.output_item.done', item})),
 		{type: 'response.completed', response: {id: 'loopback'}},
 	];
-	response
-		.writeHead(200, {'content-type': 'text/event-stream'})
-		.end(events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join(''));
+	sendEvents(response, events);
 };

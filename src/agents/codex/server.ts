@@ -56,14 +56,11 @@ export class CodexServer implements Server {
 		};
 		const {rpc, hooks} = await open(false);
 		const trust = trustOwnHooks(hooks);
-		void rpc.exited.then(() => {
-			for (const receive of turns.values()) receive({method: 'exited', params: undefined});
-		});
 		return new CodexServer({rpc, turns, cwd, model, trust, userConfigFile});
 	}
 
 	get isUsable(): boolean {
-		return this.parts.rpc.isRunning;
+		return this.parts.rpc.isAlive;
 	}
 
 	async ask(question: Question): Promise<Reply> {
@@ -105,7 +102,7 @@ export class CodexServer implements Server {
 		const ended = new Promise<void>((resolve) =>
 			turns.set(threadId, ({method, params}) => {
 				reader.read(method, params);
-				if (method === 'turn/completed' || method === 'exited') resolve();
+				if (method === 'turn/completed') resolve();
 				else if (reader.isDecided) interrupt();
 			}),
 		);
@@ -118,9 +115,7 @@ export class CodexServer implements Server {
 		interrupt = stop;
 		if (signal.aborted || reader.isDecided) stop();
 		signal.addEventListener('abort', stop);
-		await ended;
-		signal.removeEventListener('abort', stop);
-		if (!rpc.isRunning) throw await rpc.exited;
+		await rpc.whileAlive(ended).finally(() => signal.removeEventListener('abort', stop));
 		return reader.reply;
 	}
 }

@@ -8,11 +8,12 @@ import type {StagedFile} from '../../core/staging.ts';
 import {oneLine} from '../../core/text.ts';
 import {homeFolder} from '../../platform/environment.ts';
 import {realPath} from '../../platform/folders.ts';
+import {withWorkspace} from '../../sandbox/run-once.ts';
 import type {Workspace} from '../../sandbox/sandbox.ts';
+import {within} from '../agent-process.ts';
 import type {SetupContext} from '../driver/driver.ts';
 import {baseVariables} from '../driver/environment.ts';
 import {RpcError} from '../driver/json-rpc.ts';
-import {within} from '../driver/server-pool.ts';
 import {configFile, connect, linkTo, scratchHome} from './app-server.ts';
 import {listHooks, listSkills, type Hook} from './inventory.ts';
 import {loginFile} from './login.ts';
@@ -78,17 +79,12 @@ async function ask({binary, root}: SetupContext, workspace: Workspace, userHome:
 	};
 }
 
-export async function readUserConfig(context: SetupContext, userHome: string): Promise<Found> {
-	const workspace = await context.sandbox.open();
-	try {
-		return await within(ask(context, workspace, userHome), context.timeoutMs, 'answer');
-	} catch (error) {
-		if (error instanceof UserError) throw error;
-		throw new UserError(`Codex could not be asked for its settings in ${userHome}: ${messageOf(error)}`, {
-			code: 'AGENT_UNSUPPORTED',
-			cause: error,
-		});
-	} finally {
-		await workspace.dispose();
-	}
+export function readUserConfig(context: SetupContext, userHome: string): Promise<Found> {
+	return withWorkspace(context.sandbox, (workspace) =>
+		within(ask(context, workspace, userHome), context.timeoutMs, 'answer').catch((error: unknown) => {
+			if (error instanceof UserError) throw error;
+			const message = `Codex could not be asked for its settings in ${userHome}: ${messageOf(error)}`;
+			throw new UserError(message, {code: 'AGENT_UNSUPPORTED', cause: error});
+		}),
+	);
 }

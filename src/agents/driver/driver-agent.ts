@@ -3,15 +3,17 @@ import {agentTitles} from '../../core/agent-names.ts';
 import {offlineModel, ownModel, type ArmSpec} from '../../core/arm.ts';
 import {hashOf} from '../../core/hash.ts';
 import type {InstallProblem} from '../../core/install.ts';
+import {memo} from '../../core/memo.ts';
 import {messageOf, UserError, type Problem} from '../../core/problem.ts';
 import type {Attempt, Probe, RunConfig, ShotRequest} from '../../core/runner.ts';
 import type {Settings} from '../../core/settings.ts';
-import {failedTrace} from '../../core/shot.ts';
 import type {Snapshot} from '../../core/snapshot.ts';
 import type {Project} from '../../project/project.ts';
 import type {Agent, AgentFacts, Staged} from '../agent.ts';
 import {LoopbackServer} from '../loopback-server.ts';
-import {loadProof, saveResult, type Proof, type TestName} from '../test-cache.ts';
+import {ReuseProof} from '../reuse-proof.ts';
+import {cancelled, failed, unsent} from '../shot.ts';
+import type {Proof} from '../test-cache.ts';
 import {DriverShot} from './driver-shot.ts';
 import type {Driver, Setup} from './driver.ts';
 import {locate, type Located} from './locate.ts';
@@ -43,10 +45,8 @@ export class DriverAgent implements Agent {
 	readonly facts: AgentFacts;
 	private readonly pools = new Map<string, Pool>();
 	private readonly recordings = new QuickLru<string, Promise<Recording>>({maxSize: 64});
-	private readonly proofName: TestName;
+	private readonly reuse: ReuseProof;
 	private readonly gate: RefreshGate;
-	private proving: Promise<Proof> | undefined;
-	private proof: Proof | undefined;
 	private isClosed = false;
 
 	private constructor(private readonly parts: Parts) {
@@ -63,8 +63,7 @@ export class DriverAgent implements Agent {
 			personal: setup.personal,
 		};
 		this.gate = new RefreshGate(driver.id, setup.dueTimes ?? (() => []));
-		this.proofName = {kind: `reuse-${driver.id}`, binary, inputs: 1};
-		this.proof = settings.reuse ? loadProof(this.proofName) : {holds: false, reason: '--no-reuse is set'};
+		this.reuse = new ReuseProof({kind: `reuse-${driver.id}`, binary, inputs: 1}, settings.reuse);
 	}
 
 	static async open(driver: Driver, {options: {root}}: Project, settings: Settings): Promise<DriverAgent> {
@@ -125,8 +124,7 @@ export class DriverAgent implements Agent {
 			};
 			return await new DriverShot({...request, onReply}, lease, {...settings, recording, isOffline}).take();
 		} catch (error) {
-			if (signal.aborted) return {trace: failedTrace('cancelled'), billable: false, cancelled: true};
-			return {trace: failedTrace(messageOf(this.explain(error))), billable: false, noResponse: true};
+			return unsent(signal.aborted ? cancelled : failed(this.explain(error).message, {kind: 'noResponse'}));
 		} finally {
 			leave(signal.aborted ? 'cancelled' : 'failed');
 		}
@@ -135,13 +133,11 @@ export class DriverAgent implements Agent {
 	warm(config: RunConfig): void {
 		// A process may refresh the login as it starts.
 		if (this.isClosed || (config.model !== offlineModel && this.gate.isDue(config.model))) return;
-		this.poolFor(config).warm(config.staging, this.proof?.holds === false);
+		this.poolFor(config).warm(config.staging, this.reuse.known?.holds === false);
 	}
 
 	stopReuse(_config: RunConfig, reason: string): boolean {
-		const wasReused = this.proof?.holds !== false;
-		this.proof = {holds: false, reason};
-		return wasReused;
+		return this.reuse.stop(reason);
 	}
 
 	secretsOf(): readonly string[] {
@@ -158,8 +154,7 @@ export class DriverAgent implements Agent {
 	async prepare(): Promise<void> {}
 
 	describeProcesses(): string {
-		if (!this.proof) return 'reused, once a free test has proved that safe';
-		return this.proof.holds ? 'reused' : `single-use, because ${this.proof.reason}`;
+		return this.reuse.describe();
 	}
 
 	async inspect(): Promise<Problem[]> {
@@ -193,12 +188,10 @@ export class DriverAgent implements Agent {
 		if (this.isClosed) throw new Error('cancelled');
 		const {driver, setup, sandbox, settings, loopback} = this.parts;
 		const model = config.model === ownModel || config.model === offlineModel ? undefined : config.model;
-		const key = JSON.stringify([model, name]);
 		const options = {driver, setup, sandbox, model, startMs, mostShots: settings.concurrency};
-		const known = this.pools.get(key) ?? {
+		const known = memo(this.pools, JSON.stringify([model, name]), () => ({
 			pool: new ServerPool({...options, ...(isFree ? {loopback} : {locks: [this.gate.lock]})}),
-		};
-		this.pools.set(key, known);
+		}));
 		const closeIfIdle = (): void => {
 			if (known.pool.isIdle) known.pool.shrink(config.keepsWarm ? 1 : 0);
 			else known.timer?.refresh();
@@ -209,34 +202,19 @@ export class DriverAgent implements Agent {
 	}
 
 	private prove(config: RunConfig): Promise<Proof> {
-		const {setup} = this.parts;
-		if (this.proof) return Promise.resolve(this.proof);
-		const run = async (): Promise<Proof> => {
-			const pool = this.poolFor(config, true, 'proof');
-			const {isFinal, ...proof} = await proveReuse(pool, setup.files, startMs);
-			pool.shrink(0);
-			if (isFinal) saveResult(this.proofName, proof);
-			return (this.proof ??= proof);
-		};
-		this.proving ??= run();
-		return this.proving;
+		return this.reuse.prove(async () =>
+			proveReuse(this.poolFor(config, true, 'proof'), this.parts.setup.files, startMs),
+		);
 	}
 
 	// A process that has recorded before is trusted only as far as one that has taken a shot.
 	private recordingOf(config: RunConfig): Promise<Recording> {
 		const key = hashOf(config.staging.id, config.model === offlineModel ? ownModel : config.model);
-		const known = this.recordings.get(key);
-		if (known) return known;
 		const isFirst = this.recordings.size === 0;
 		const start = async (): Promise<Recording> => {
-			const isAlone = isFirst ? this.proof?.holds === false : !(await this.prove(config)).holds;
+			const isAlone = isFirst ? this.reuse.known?.holds === false : !(await this.prove(config)).holds;
 			return record(this.poolFor(config, true), config.staging, startMs, isAlone);
 		};
-		const recording = start().catch((error: unknown) => {
-			this.recordings.delete(key);
-			throw this.explain(error);
-		});
-		this.recordings.set(key, recording);
-		return recording;
+		return memo(this.recordings, key, () => start().catch((error: unknown) => Promise.reject(this.explain(error))));
 	}
 }

@@ -1,16 +1,15 @@
 import {setTimeout as sleep} from 'node:timers/promises';
 import {agentTitles} from '../../core/agent-names.ts';
-import {AnswerClock} from '../../core/answer-clock.ts';
 import {messageOf} from '../../core/problem.ts';
-import type {Attempt, ShotRequest} from '../../core/runner.ts';
+import type {Attempt, Fault, ShotRequest} from '../../core/runner.ts';
 import type {Settings} from '../../core/settings.ts';
-import {longestText, maxTimeoutFactor, type Step, type Trace} from '../../core/shot.ts';
+import {longestText, type Step, type Trace} from '../../core/shot.ts';
 import {clip, oneLine} from '../../core/text.ts';
 import {addThinking} from '../../core/thinking.ts';
+import {failureOf} from '../failure.ts';
 import {noPickText, pickSkills} from '../offline-picks.ts';
-import {ShotStopper} from '../shot-stopper.ts';
+import {broken, cancelled, emptyReply, failed, limitsOf, ShotClock, type Ending} from '../shot.ts';
 import type {ListedSkill, LoopbackRequest, Reply, ReplyStep, SentParts} from './driver.ts';
-import {failureOf, type Failure} from './failure.ts';
 import {nameOf, toListing} from './listing.ts';
 import {rootMark, type Recording} from './recorder.ts';
 import type {Lease} from './server-pool.ts';
@@ -20,15 +19,26 @@ export type ShotOptions = Pick<Settings, 'timeout' | 'decideAfter'> & {
 	readonly isOffline: boolean;
 };
 
-type Ending = Pick<Trace, 'end' | 'reason' | 'cutAfterMs'> & Failure & Pick<Attempt, 'broken'>;
-
 // How long an agent may take to stop a shot before its process is ended.
 const stopMs = 5000;
 
-/** One prompt and its first reply, with the time limits that every agent has. */
+// Google's API rejects a key with HTTP 400, and an agent may notice a missing one before it sends anything.
+const badKey = /API key (?:not valid|expired|is missing)/i;
+const noCredit = /insufficient[_ ](?:quota|credit|balance|funds)|credit balance|billing/i;
+const usedUp = /usage limit|daily quota|per day/i;
+const unknownModel = /model.*(?:not found|not exist|not supported)|(?:unknown|invalid|no such) model/i;
+
+function faultIn({status, message, retryAfterMs = 0}: Extract<Reply, {end: 'failed'}>): Fault | undefined {
+	if (status === 403 || badKey.test(message)) return 'login';
+	if (status !== undefined && noCredit.test(message) && retryAfterMs === 0) return 'billing';
+	if (status === 404 || unknownModel.test(message)) return 'model';
+	if (usedUp.test(message)) return 'limit';
+	return (status ?? 0) >= 500 ? 'busy' : undefined;
+}
+
+/** One prompt and its first reply. */
 export class DriverShot {
-	private readonly stopper = new ShotStopper<Ending>();
-	private readonly clock: AnswerClock;
+	private readonly clock: ShotClock;
 	private readonly listing: readonly ListedSkill[];
 	private steps: readonly Step[] = [];
 	private thought: string | undefined;
@@ -40,7 +50,7 @@ export class DriverShot {
 		private readonly lease: Lease,
 		private readonly options: ShotOptions,
 	) {
-		this.clock = new AnswerClock(options.decideAfter * 1000);
+		this.clock = new ShotClock(limitsOf(options, request.config), request.signal);
 		this.listing = options.recording.listed.map((entry) => ({
 			...entry,
 			file: entry.file?.replace(rootMark, () => lease.root),
@@ -48,35 +58,14 @@ export class DriverShot {
 	}
 
 	async take(): Promise<Attempt> {
-		const {signal, config} = this.request;
-		const {timeout, decideAfter, isOffline} = this.options;
-		const longest = maxTimeoutFactor * timeout + decideAfter;
-		const silence = this.failAfter(timeout, `nothing from the model for ${timeout} s`);
-		const deadline = this.failAfter(longest, `no decision within ${longest} s`);
-		const cancel = (): void => this.stopper.stop({end: 'failed', reason: 'cancelled'});
-		signal.addEventListener('abort', cancel);
-		if (signal.aborted) cancel();
-		if (isOffline) this.answerOffline();
-
-		const reply = await this.ask(silence).catch((error: unknown): undefined => {
-			this.stopper.ending ??= {
-				end: 'failed',
-				reason: `${agentTitles[config.agent]} failed: ${messageOf(error)}`,
-				noResponse: true,
-			};
+		if (this.options.isOffline) this.answerOffline();
+		const reply = await this.ask().catch((error: unknown): undefined => {
+			const title = agentTitles[this.request.config.agent];
+			this.clock.ending ??= failed(`${title} failed: ${messageOf(error)}`, {kind: 'noResponse'});
 		});
-		for (const timer of [silence, deadline]) clearTimeout(timer);
-		signal.removeEventListener('abort', cancel);
+		this.clock.dispose();
 		this.lease.release(reply === undefined);
 		return this.attemptOf(reply);
-	}
-
-	private failAfter(seconds: number, why: string): NodeJS.Timeout {
-		return this.stopper.stopAfter(seconds, () => ({
-			end: 'failed',
-			reason: `timed out: ${why}`,
-			noResponse: !this.hasReply,
-		}));
 	}
 
 	private answerOffline(): void {
@@ -90,13 +79,13 @@ export class DriverShot {
 		});
 	}
 
-	private async ask(silence: NodeJS.Timeout): Promise<Reply | undefined> {
+	private async ask(): Promise<Reply | undefined> {
 		const {prompt, onSent, onReply} = this.request;
-		const {signal} = this.stopper;
+		const {signal} = this.clock;
 		const heard = (): void => {
 			if (!this.hasReply) onReply?.();
 			this.hasReply = true;
-			silence.refresh();
+			this.clock.heard();
 		};
 		if (signal.aborted) return {end: 'failed', message: 'cancelled'};
 		onSent?.();
@@ -104,14 +93,13 @@ export class DriverShot {
 			prompt,
 			signal,
 			listing: this.listing,
-
 			onSteps: (steps) => {
 				heard();
 				if (!signal.aborted) this.follow(steps);
 			},
 			onThinking: (text) => {
 				heard();
-				this.clock.pause();
+				this.clock.pauseAnswer();
 				if (!this.steps.some(({kind}) => kind === 'skill'))
 					this.thought = clip((this.thought ?? '') + text, longestText);
 			},
@@ -123,7 +111,7 @@ export class DriverShot {
 	}
 
 	private toStep(step: ReplyStep, index: number): Step {
-		const atMs = this.steps[index]?.atMs ?? this.stopper.elapsed;
+		const atMs = this.steps[index]?.atMs ?? this.clock.elapsed;
 		if (step.kind === 'text') return {kind: 'text', atMs, text: clip(step.text, longestText)};
 		if (step.kind === 'tool') return {...step, atMs, input: clip(step.input, 500)};
 		const named = this.listing.filter(({name}) => name === step.name);
@@ -136,22 +124,19 @@ export class DriverShot {
 	private follow(steps: readonly ReplyStep[]): void {
 		this.steps = steps.map((step, index) => this.toStep(step, index));
 		this.request.onSteps(this.steps);
-		// Decided on the arrival of text rather than by a timer, so that a reply that stalls is silence.
-		if (steps.length > 0 && steps.every(({kind}) => kind === 'text') && this.clock.tick(this.stopper.elapsed))
-			this.stopper.stop({end: 'cut', cutAfterMs: this.options.decideAfter * 1000});
+		if (steps.length > 0 && steps.every(({kind}) => kind === 'text')) this.clock.tickAnswer();
 	}
 
 	private endingOf(reply: Reply | undefined): Ending {
-		if (this.stopper.ending || !reply) return this.stopper.ending ?? {end: 'failed', reason: 'no reply'};
-		if (reply.end === 'broken') return {end: 'failed', reason: reply.message, broken: true};
-		if (reply.end === 'refused') return {end: 'failed', reason: reply.message};
+		if (this.clock.ending || !reply) return this.clock.ending ?? cancelled;
+		if (reply.end === 'broken') return broken(reply.message);
+		if (reply.end === 'refused') return failed(reply.message);
 		if (reply.end === 'failed') {
 			const status = reply.status === undefined ? '' : `HTTP ${reply.status}: `;
-			return {end: 'failed', reason: status + reply.message, ...failureOf(reply)};
+			return failed(status + reply.message, failureOf(reply, faultIn(reply)));
 		}
 		if (this.steps.some(({kind}) => kind !== 'text')) return {end: 'stopped'};
-		const hasText = this.steps.some((step) => step.kind === 'text' && step.text.trim() !== '');
-		return hasText ? {end: 'answered'} : {end: 'failed', reason: "the model's reply was empty", broken: true};
+		return this.steps.some((step) => step.kind === 'text' && step.text.trim() !== '') ? {end: 'answered'} : emptyReply;
 	}
 
 	private requestOf(sent: SentParts | undefined): Attempt['request'] {
@@ -167,7 +152,7 @@ export class DriverShot {
 
 	private attemptOf(reply: Reply | undefined): Attempt {
 		const {isOffline} = this.options;
-		const {end, reason, cutAfterMs, ...flags} = this.endingOf(reply);
+		const {end, reason, cutAfterMs, failure} = this.endingOf(reply);
 		const usage = isOffline ? undefined : reply?.usage;
 		const wasAnswered = this.hasReply || reply?.end === 'whole';
 		const trace: Trace = {
@@ -182,16 +167,15 @@ export class DriverShot {
 					? this.request.config.model
 					: (reply?.model ?? this.options.recording.probe.model)
 				: undefined,
-			latencyMs: this.stopper.elapsed,
+			latencyMs: this.clock.elapsed,
 			costUsd: usage?.costUsd ?? 0,
 			inputTokens: usage?.input,
 			outputTokens: isOffline ? undefined : (usage?.output ?? 0),
 		};
 		return {
-			...flags,
 			trace,
+			failure,
 			billable: !isOffline && wasAnswered,
-			cancelled: this.request.signal.aborted && end === 'failed',
 			request: this.requestOf(this.offlineRequest ?? reply?.sent),
 		};
 	}

@@ -6,7 +6,7 @@ import {clip, oneLine} from '../../core/text.ts';
 import {findOnPath} from '../../platform/find-executable.ts';
 import {realPath} from '../../platform/folders.ts';
 import {localSandbox} from '../../sandbox/local.ts';
-import {runIn} from '../../sandbox/run-once.ts';
+import {runIn, withWorkspace} from '../../sandbox/run-once.ts';
 import type {Sandbox} from '../../sandbox/sandbox.ts';
 import {whyUnconfined, type Trial} from '../../sandbox/trial.ts';
 import type {Binary, Driver} from './driver.ts';
@@ -22,27 +22,12 @@ function isOlder(version: string, other: string): boolean {
 }
 
 /** Asks for the version with a scratch home, in which these programs make their folders. */
-async function askVersion(
-	sandbox: Sandbox,
-	path: string,
-	folders: readonly string[],
-	timeoutMs: number,
-): Promise<Trial> {
-	const workspace = await sandbox.open();
-	try {
-		const env = {
-			...baseVariables(),
-			...pickVariables((name) => shimVariables.test(name)),
-			HOME: `${workspace.root}/${workFolder}`,
-		};
-		return await runIn(
-			workspace,
-			{program: path, args: ['--version'], env, mounts: {readOnly: folders, writable: []}},
-			timeoutMs,
-		);
-	} finally {
-		await workspace.dispose();
-	}
+function askVersion(sandbox: Sandbox, program: string, folders: readonly string[], timeoutMs: number): Promise<Trial> {
+	return withWorkspace(sandbox, (workspace) => {
+		const shims = pickVariables((name) => shimVariables.test(name));
+		const env = {...baseVariables(), ...shims, HOME: `${workspace.root}/${workFolder}`};
+		return runIn(workspace, {program, args: ['--version'], env, mounts: {readOnly: folders, writable: []}}, timeoutMs);
+	});
 }
 
 /** Finds the agent on PATH, and tries it inside bubblewrap. */

@@ -2,7 +2,7 @@ import {messageOf} from '../../core/problem.ts';
 import {emptySnapshot, workFolder} from '../../core/snapshot.ts';
 import type {StagedFile, Staging} from '../../core/staging.ts';
 import {generatedFile} from '../staged-files.ts';
-import type {Proof} from '../test-cache.ts';
+import type {ReuseResult} from '../reuse-proof.ts';
 import {recordOn, requestKeyOf} from './recorder.ts';
 import type {ServerPool} from './server-pool.ts';
 import {skillsFolder, stageSkills} from './stage.ts';
@@ -15,13 +15,13 @@ function stagingWith(description: string, around: readonly StagedFile[]): Stagin
 
 /**
  * Whether a process that has loaded a skill, and then had its skills changed, sends what a new one does. `pool` goes to
- * the loopback model. `isFinal` is false when the test could not be made, which says nothing about the next try.
+ * the loopback model.
  */
 export async function proveReuse(
 	pool: ServerPool,
 	around: readonly StagedFile[],
 	timeoutMs: number,
-): Promise<Proof & {isFinal: boolean}> {
+): Promise<ReuseResult> {
 	const [before, after] = [stagingWith('Before the edit', around), stagingWith('After the edit', around)];
 	const keyOf = async (staging: Staging, alone: boolean): Promise<string> => {
 		const lease = await pool.acquire(staging, new AbortController().signal, alone);
@@ -47,5 +47,7 @@ export async function proveReuse(
 		};
 	} catch (error) {
 		return {holds: false, isFinal: false, reason: `the test of reuse failed: ${messageOf(error)}`};
+	} finally {
+		pool.shrink(0);
 	}
 }

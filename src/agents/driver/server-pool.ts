@@ -1,5 +1,7 @@
 import {once, EventEmitter} from 'node:events';
+import pTimeout from 'p-timeout';
 import type {Staging} from '../../core/staging.ts';
+import {within} from '../agent-process.ts';
 import type {LoopbackRoute, LoopbackServer} from '../loopback-server.ts';
 import type {Sandbox, Workspace} from '../../sandbox/sandbox.ts';
 import type {Driver, LoopbackAnswer, LoopbackRequest, Server, Setup} from './driver.ts';
@@ -45,13 +47,6 @@ type Host = {
 	readonly route?: LoopbackRoute;
 };
 
-export function within<T>(work: Promise<T>, ms: number, what: string): Promise<T> {
-	return new Promise((resolve, reject) => {
-		const timer = setTimeout(() => reject(new Error(`it did not ${what} within ${ms / 1000} s`)), ms);
-		work.then(resolve, reject).finally(() => clearTimeout(timer));
-	});
-}
-
 /** The processes of one model, for variants that take turns. Another variant's skills are staged only between shots. */
 export class ServerPool {
 	private readonly hosts = new Set<Host>();
@@ -86,9 +81,7 @@ export class ServerPool {
 			this.tidy();
 		};
 		try {
-			const aborted = once(signal, 'abort').then(() => Promise.reject(new Error('cancelled')));
-			aborted.catch(() => {});
-			const {workspace, server} = await Promise.race([host.ready, aborted]);
+			const {workspace, server} = await pTimeout(host.ready, {milliseconds: Number.POSITIVE_INFINITY, signal});
 			return {server, root: workspace.root, isReused, release, answerWith: (decide) => (host.decide = decide)};
 		} catch (error) {
 			release(false);

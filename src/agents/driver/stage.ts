@@ -3,7 +3,7 @@ import {hashOf} from '../../core/hash.ts';
 import {bareName} from '../../core/names.ts';
 import {workFolder, type Skill, type Snapshot} from '../../core/snapshot.ts';
 import {toStaged, type StagedFile, type Staging} from '../../core/staging.ts';
-import {filesKey} from '../staged-files.ts';
+import {filesKey, plainStaging} from '../staged-files.ts';
 
 /** The one project folder that all these agents read. */
 export const skillsFolder = '.agents/skills';
@@ -34,20 +34,6 @@ export function stageSkills(snapshot: Snapshot, around: readonly StagedFile[]): 
 	});
 	const skills = own.map((skill, index) => ({...skill, staged: `${folders[index]}/${posix.basename(skill.staged)}`}));
 	const all = [...around, ...files];
-	return {
-		id: hashOf(
-			filesKey(all),
-			skills.map(({name}) => name),
-		),
-		files: all,
-		skills,
-		plugins: [],
-		hooks: [],
-		miswired: [],
-		hookKey: '',
-		startKey: filesKey(around),
-		stateless: true,
-		withMemory: false,
-		dropsSkills: true,
-	};
+	const names = skills.map(({name}) => name);
+	return {...plainStaging(hashOf(filesKey(all), names), all, skills), startKey: filesKey(around), dropsSkills: true};
 }

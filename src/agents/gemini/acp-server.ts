@@ -51,7 +51,7 @@ export class AcpServer implements Server {
 		const telemetry = options.isLoopback ? undefined : await Telemetry.start();
 		try {
 			const server = new AcpServer(options, telemetry);
-			void server.rpc.exited.then(() => telemetry?.close());
+			void server.rpc.gone.then(() => telemetry?.close());
 			await new Promise((resolve, reject) => {
 				server.onSignIn = reject;
 				server.rpc.request('initialize', {protocolVersion: 1, clientCapabilities: {}}).then(resolve, reject);
@@ -65,7 +65,7 @@ export class AcpServer implements Server {
 	}
 
 	get isUsable(): boolean {
-		return this.rpc.isRunning && this.sessions < mostSessions;
+		return this.rpc.isAlive && this.sessions < mostSessions;
 	}
 
 	async ask(question: Question): Promise<Reply> {

@@ -1,7 +1,7 @@
 // ACP hides the request, an invented skill's name and why a reply ended. Gemini CLI's telemetry has all three.
 import {EventEmitter, once} from 'node:events';
 import * as z from 'zod';
-import {LoopbackServer} from '../loopback-server.ts';
+import {LoopbackServer, sendJson} from '../loopback-server.ts';
 
 const valueSchema = z.object({stringValue: z.string().optional(), intValue: z.coerce.number().optional()});
 const recordSchema = z.object({attributes: z.array(z.object({key: z.string(), value: valueSchema}))});
@@ -38,7 +38,7 @@ export class Telemetry {
 				this.events.emit('record');
 				this.events.emit(`session ${record['session.id']}`, record);
 			}
-			response.writeHead(200, {'content-type': 'application/json'}).end('{}');
+			sendJson(response, {});
 		});
 		this.variables = {
 			GEMINI_TELEMETRY_ENABLED: 'true',

@@ -1,53 +1,41 @@
+import * as z from 'zod';
 import {codeOf, messageOf} from '../../core/problem.ts';
-import type {Attempt} from '../../core/runner.ts';
 import {clip, oneLine} from '../../core/text.ts';
+import {failureOf, retryAfterMsOf} from '../failure.ts';
+import {broken, failed, type Ending} from '../shot.ts';
 
 export const keyVariable = 'SKILLWATCH_ENDPOINT_KEY';
 export const contextAdvice = 'Give the server a larger context, or shorten the skills';
-
-export type Failure = {readonly reason: string} & Pick<Attempt, 'fault' | 'retryAfterMs' | 'rejected' | 'broken'>;
 
 const overflow = /context[ _](?:size|length|window)|n_ctx|too many tokens|prompt is too long/i;
 const unusableModel = /model.*(?:not found|not exist|not loaded)|(?:unknown|invalid|no such) model/i;
 const noTools =
 	/tool[ _-]choice|tool-call-parser|--jinja|not support (?:tool|function)|(?:tools?|calling|tool use) (?:is |are )?not (?:supported|enabled)/i;
-// Claude Code draws the same line: a longer wait is a usage limit.
-const longestWaitMs = 60_000;
-
-function askedWaitMs(error: unknown): number {
-	const headers =
-		error instanceof Error && 'headers' in error && error.headers instanceof Headers ? error.headers : undefined;
-	const asked = headers?.get('retry-after') ?? '0';
-	return (/^[\d.]+$/.test(asked) ? 1000 * Number(asked) : Date.parse(asked) - Date.now()) || 0;
-}
+const responseSchema = z.object({status: z.number().optional(), headers: z.instanceof(Headers).optional()}).catch({});
 
 function rootOf(error: unknown): unknown {
 	return error instanceof Error && error.cause !== undefined ? rootOf(error.cause) : error;
 }
 
-/** Tells a shot's own failure from one that every shot would meet. */
-export function failureOf(error: unknown, endpoint: string): Failure {
+/** `hasBegun` is whether any of the reply had arrived. */
+export function endingOf(error: unknown, endpoint: string, hasBegun: boolean): Ending {
 	const root = rootOf(error);
 	const said = clip(oneLine(messageOf(root) || (codeOf(root) ?? 'no reason')), 300);
-	const status = error instanceof Error && 'status' in error ? error.status : undefined;
-	if (status === 401 || status === 403)
-		return {reason: `${endpoint} refused the request (${said}); a key goes in ${keyVariable}`, fault: 'server'};
+	const {status, headers} = responseSchema.parse(error);
+	const unusable = (why: string): Ending => failed(`${endpoint} ${why}`, {kind: 'fault', fault: 'server'});
+	if (status === 401 || status === 403) return unusable(`refused the request (${said}); a key goes in ${keyVariable}`);
 	if (status === 429 || status === 503) {
-		const retryAfterMs = askedWaitMs(error);
-		return {
-			reason: `${endpoint} is busy (${said})`,
-			fault: retryAfterMs > longestWaitMs ? 'limit' : 'busy',
-			retryAfterMs,
-		};
+		const retryAfterMs = retryAfterMsOf(headers?.get('retry-after'));
+		return failed(`${endpoint} is busy (${said})`, failureOf({status, retryAfterMs}, 'busy'));
 	}
-	if (noTools.test(said)) return {reason: `${endpoint} is not set up for tool calls (${said})`, fault: 'server'};
-	if (overflow.test(said)) return {reason: `context overflow: ${said}. ${contextAdvice}`};
-	if (status === 404 || unusableModel.test(said))
-		return {reason: `${endpoint} does not serve this model (${said})`, fault: 'server'};
+	if (noTools.test(said)) return unusable(`is not set up for tool calls (${said})`);
+	if (overflow.test(said)) return failed(`context overflow: ${said}. ${contextAdvice}`);
+	if (status === 404 || unusableModel.test(said)) return unusable(`does not serve this model (${said})`);
 	const unreached =
 		/^(?:Connection error|Request timed out)/.test(messageOf(error)) &&
 		!/^(?:ECONNRESET|EPIPE|UND_ERR_SOCKET)$/.test(codeOf(root) ?? '');
-	return unreached
-		? {reason: `${endpoint} cannot be reached (${said})`, fault: 'server'}
-		: {reason: `the server failed: ${said}`, rejected: status !== undefined, broken: status === undefined};
+	if (unreached) return unusable(`cannot be reached (${said})`);
+	const reason = `the server failed: ${said}`;
+	if (status !== undefined) return failed(reason, failureOf({status}));
+	return hasBegun ? broken(reason) : failed(reason);
 }

@@ -1,34 +1,23 @@
-import {AnswerClock} from '../../core/answer-clock.ts';
 import type {Attempt, ShotRequest} from '../../core/runner.ts';
 import type {Settings} from '../../core/settings.ts';
-import {maxTimeoutFactor, type Trace} from '../../core/shot.ts';
+import type {Trace} from '../../core/shot.ts';
 import {addThinking, splitThinking} from '../../core/thinking.ts';
-import {ShotStopper} from '../shot-stopper.ts';
+import {broken, emptyReply, failed, limitsOf, ShotClock, type Ending} from '../shot.ts';
 import {chat, type ChatRequest, type Reply, type Server} from './chat.ts';
 import {Conversation} from './conversation.ts';
-import {contextAdvice, failureOf, type Failure} from './failure.ts';
+import {contextAdvice, endingOf} from './failure.ts';
 import {openingOf} from './opening.ts';
 import {serve} from './skill-tool.ts';
 
 export type ChatLimits = Pick<Settings, 'timeout' | 'decideAfter' | 'ctxLimit'>;
 
-type Ending = Partial<Failure> & Pick<Trace, 'end' | 'cutAfterMs'>;
-
 // The tokenizer is unknown, so the estimate errs high: English has about four bytes to a token.
 const bytesPerToken = 3;
 const templateTokens = 100;
 
-function failed(reason: string): Ending {
-	return {end: 'failed', reason};
-}
-
-function brokeOff(reason: string): Ending {
-	return {...failed(reason), broken: true};
-}
-
 /** One prompt, followed through its turns. */
 export class LocalShot {
-	private readonly stopper = new ShotStopper<Ending>();
+	private readonly clock: ShotClock;
 	private readonly question: ChatRequest;
 	private readonly conversation: Conversation;
 	private model: string | undefined;
@@ -39,49 +28,31 @@ export class LocalShot {
 		private readonly server: Server,
 		private readonly limits: ChatLimits,
 	) {
+		const {task} = request.config;
+		const longestMs = task?.kind === 'answer' ? task.timeoutMs : undefined;
 		const {system, tools} = openingOf(request.config);
+		this.clock = new ShotClock({...limitsOf(limits, request.config), longestMs}, request.signal);
 		this.conversation = new Conversation(system, request.prompt);
 		this.question = {model: request.config.model, messages: this.conversation.messages, tools};
 	}
 
 	async take(): Promise<Attempt> {
-		const {signal, config} = this.request;
-		const {timeout, decideAfter} = this.limits;
-		const longest =
-			config.task?.kind === 'answer' ? config.task.timeoutMs / 1000 : maxTimeoutFactor * timeout + decideAfter;
-		const deadline = this.failAfter(longest, `no ${config.task ? 'answer' : 'decision'} within ${longest} s`);
-		const cancel = (): void => this.stopper.stop(failed('cancelled'));
-		signal.addEventListener('abort', cancel);
-		if (signal.aborted) cancel();
-		const {end, reason, cutAfterMs, broken, ...failure} = await this.converse().catch(
-			(error: unknown): Ending => this.stopper.ending ?? {end: 'failed', ...failureOf(error, this.server.endpoint)},
+		const {failure, ...ending} = await this.converse().catch(
+			(error: unknown) => this.clock.ending ?? endingOf(error, this.server.endpoint, this.model !== undefined),
 		);
-		clearTimeout(deadline);
-		signal.removeEventListener('abort', cancel);
-
+		this.clock.dispose();
 		const trace: Trace = {
-			end,
-			reason,
-			cutAfterMs,
+			...ending,
 			steps: [...this.conversation.steps],
 			thinking: this.thinking,
 			hooks: [],
 			model: this.model,
-			transcript: config.task && end !== 'failed' ? this.conversation.transcript : undefined,
-			latencyMs: this.stopper.elapsed,
+			transcript: this.request.config.task && ending.end !== 'failed' ? this.conversation.transcript : undefined,
+			latencyMs: this.clock.elapsed,
 			costUsd: 0,
 		};
-		return {
-			trace,
-			billable: false,
-			cancelled: signal.aborted && end === 'failed',
-			broken: broken && this.model !== undefined,
-			...failure,
-		};
-	}
-
-	private failAfter(seconds: number, why: string): NodeJS.Timeout {
-		return this.stopper.stopAfter(seconds, () => failed(`timed out: ${why}`));
+		// A server that loads a model or queues requests is silent for a time, which must not stop the run.
+		return {trace, billable: false, failure: failure?.kind === 'noResponse' ? undefined : failure};
 	}
 
 	private async converse(): Promise<Ending> {
@@ -94,17 +65,16 @@ export class LocalShot {
 			if (ctxLimit !== undefined && tokens >= ctxLimit)
 				return failed(`context limit: the request is about ${tokens} tokens, and --ctx-limit is ${ctxLimit}`);
 			const {text, calls, finish} = await this.listen({...this.question, max_tokens: ctxLimit && ctxLimit - tokens});
-			if (this.stopper.ending) return this.stopper.ending;
-			if (!finish) return brokeOff("the server's reply broke off");
+			if (this.clock.ending) return this.clock.ending;
+			if (!finish) return broken("the server's reply broke off");
 
 			const answers = calls.map((call) => ({call, served: serve(staging, call.name, call.input)}));
 			if (finish === 'length')
 				return failed(`context overflow: the reply was cut off at the token limit. ${contextAdvice}`);
-			if (/^(?:content_filter|abort|error)$/.test(finish)) return brokeOff(`the reply stopped early (${finish})`);
-			if (calls.length === 0 && finish === 'tool_calls')
-				return brokeOff('the reply announced a tool call and held none');
-			if (calls.length === 0 && !text.trim()) return failed("the model's reply was empty");
-			this.conversation.settle(text, answers, this.stopper.elapsed);
+			if (/^(?:content_filter|abort|error)$/.test(finish)) return broken(`the reply stopped early (${finish})`);
+			if (calls.length === 0 && finish === 'tool_calls') return broken('the reply announced a tool call and held none');
+			if (calls.length === 0 && !text.trim()) return emptyReply;
+			this.conversation.settle(text, answers, this.clock.elapsed);
 			this.request.onSteps(this.conversation.steps);
 			if (calls.length === 0) return {end: 'answered'};
 		}
@@ -112,32 +82,30 @@ export class LocalShot {
 	}
 
 	private async listen(question: ChatRequest): Promise<Reply> {
-		const {timeout, decideAfter} = this.limits;
-		const silence = this.failAfter(timeout, `nothing from the model for ${timeout} s`);
-		const mayCut = !this.request.config.task && !this.conversation.steps.some(({kind}) => kind === 'skill');
+		const {clock} = this;
+		const mayCut = !this.conversation.steps.some(({kind}) => kind === 'skill');
 		let reply: Reply = {text: '', reasoning: '', calls: []};
-		const clock = new AnswerClock(decideAfter * 1000);
+		clock.heard();
+		clock.resetAnswer();
 		try {
-			for await (const raw of chat(this.server, question, this.stopper.signal)) {
+			for await (const raw of chat(this.server, question, this.clock.signal)) {
 				const {thinking, answer} = splitThinking(raw.text);
 				const next = {...raw, text: answer, reasoning: raw.reasoning || thinking};
 				const grew = next.text !== reply.text && next.text.trim() !== '';
 				reply = next;
-				silence.refresh();
+				clock.heard();
 				this.model ??= next.model;
 				if (!grew) continue;
-				this.conversation.draft(next.text, this.stopper.elapsed);
+				this.conversation.draft(next.text, this.clock.elapsed);
 				this.request.onSteps(this.conversation.steps);
-				// Decided on the arrival of text rather than by a timer, so that a reply that stalls is silence.
-				if (mayCut && next.calls.length === 0 && !next.finish && clock.tick(this.stopper.elapsed)) {
-					this.conversation.settle(next.text, [], this.stopper.elapsed);
-					this.stopper.stop({end: 'cut', cutAfterMs: decideAfter * 1000});
+				if (mayCut && next.calls.length === 0 && !next.finish) clock.tickAnswer();
+				if (clock.ending?.end === 'cut') {
+					this.conversation.settle(next.text, [], clock.elapsed);
 					break;
 				}
 			}
 			return reply;
 		} finally {
-			clearTimeout(silence);
 			// A model with thinking turned off still writes empty tags.
 			if (reply.reasoning.trim()) this.thinking = addThinking(this.thinking, reply.reasoning, this.conversation.steps);
 		}

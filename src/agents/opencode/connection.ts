@@ -6,8 +6,9 @@ import {text} from 'node:stream/consumers';
 import {setTimeout as sleep} from 'node:timers/promises';
 import {workFolder} from '../../core/snapshot.ts';
 import {clip, oneLine, parseJson} from '../../core/text.ts';
-import type {Child} from '../../platform/child.ts';
+import type {Exit} from '../../platform/child.ts';
 import type {Command, Workspace} from '../../sandbox/sandbox.ts';
+import {AgentProcess} from '../agent-process.ts';
 import {describeError, errorSchema, readEvent, type AgentEvent} from './events.ts';
 
 export type Program = Pick<Command, 'program' | 'env' | 'mounts'>;
@@ -28,34 +29,21 @@ async function freePort(): Promise<number> {
 }
 
 /** One `opencode serve`. Requests go to it over HTTP, and events come back on its output, in order. */
-export class Connection {
+export class Connection extends AgentProcess {
 	readonly events = new EventEmitter<{event: [AgentEvent]; listening: []}>().setMaxListeners(0);
-	private readonly password = randomBytes(24).toString('hex');
-	private readonly child: Child;
-	private readonly waiting = new Set<(error: Error) => void>();
-	private exit: Error | undefined;
 	private hasPlugin = false;
 
 	private constructor(
 		workspace: Workspace,
 		program: Program,
 		private readonly port: number,
+		private readonly password = randomBytes(24).toString('hex'),
 	) {
-		this.child = workspace.start({
+		super(workspace, {
 			...program,
 			args: ['serve', '--hostname', host, '--port', String(port)],
-			env: {...program.env, OPENCODE_SERVER_PASSWORD: this.password},
+			env: {...program.env, OPENCODE_SERVER_PASSWORD: password},
 			folder: workFolder,
-			onLine: (line) => {
-				const event = readEvent(line);
-				if (event?.type === 'ready') this.hasPlugin = true;
-				if (event) this.events.emit('event', event);
-				else if (line.includes(`listening on http://${host}:${port}`)) this.events.emit('listening');
-			},
-		});
-		void this.child.exited.then(({how, stderr}) => {
-			this.exit = new Error(`its server ended (${how}) ${clip(oneLine(stderr), 300)}`.trim());
-			for (const reject of this.waiting) reject(this.exit);
 		});
 	}
 
@@ -63,19 +51,6 @@ export class Connection {
 		const connection = new Connection(workspace, program, await freePort());
 		await connection.whileAlive(once(connection.events, 'listening'));
 		return connection;
-	}
-
-	get isAlive(): boolean {
-		return this.exit === undefined;
-	}
-
-	/** Rejects if the process ends first. */
-	whileAlive<T>(work: Promise<T>): Promise<T> {
-		return new Promise((resolve, reject) => {
-			if (this.exit) reject(this.exit);
-			this.waiting.add(reject);
-			work.then(resolve, reject).finally(() => this.waiting.delete(reject));
-		});
 	}
 
 	async call(method: 'GET' | 'POST' | 'DELETE', path: string, body?: object): Promise<unknown> {
@@ -111,8 +86,14 @@ export class Connection {
 		await this.load();
 	}
 
-	async close(): Promise<void> {
-		this.child.kill();
-		await this.child.exited;
+	protected receive(line: string): void {
+		const event = readEvent(line);
+		if (event?.type === 'ready') this.hasPlugin = true;
+		if (event) this.events.emit('event', event);
+		else if (line.includes(`listening on http://${host}:${this.port}`)) this.events.emit('listening');
+	}
+
+	protected errorOf({how, stderr}: Exit): Error {
+		return new Error(`its server ended (${how}) ${clip(oneLine(stderr), 300)}`.trim());
 	}
 }

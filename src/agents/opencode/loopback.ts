@@ -1,7 +1,7 @@
 // The other end of `loopbackScript`: a call of the AI SDK comes in, and the parts of its stream go out.
 import * as z from 'zod';
 import type {LoopbackAnswer, LoopbackRequest} from '../driver/driver.ts';
-import {sendNotFound, type Exchange} from '../loopback-server.ts';
+import {sendJson, sendNotFound, type Exchange} from '../loopback-server.ts';
 import {instructionsOf, readSystemPrompt} from './system-prompt.ts';
 
 const callSchema = z.looseObject({
@@ -45,5 +45,5 @@ function partsOf({skills, text}: LoopbackAnswer): object[] {
 export function serve({path, body, response}: Exchange, decide: (request: LoopbackRequest) => LoopbackAnswer): void {
 	const call = callSchema.safeParse(body).data;
 	if (path !== '/call' || !call) return sendNotFound(response);
-	response.writeHead(200, {'content-type': 'application/json'}).end(JSON.stringify(partsOf(decide(readCall(call)))));
+	sendJson(response, partsOf(decide(readCall(call))));
 }

@@ -1,3 +1,4 @@
+import {retryAfterMsOf} from '../failure.ts';
 import type {Question, Reply, ReplyStep, Usage} from '../driver/driver.ts';
 import {describeError, type AgentEvent, type Part} from './events.ts';
 import {readSystemPrompt} from './system-prompt.ts';
@@ -11,12 +12,8 @@ const badEnds: Readonly<Record<string, string>> = {
 };
 
 function waitOf({retryAfter, retryAfterMs}: Response): number | undefined {
-	const waits = [
-		Number.parseFloat(retryAfterMs ?? ''),
-		Number(retryAfter || undefined) * 1000,
-		Date.parse(retryAfter ?? '') - Date.now(),
-	];
-	return waits.find((wait) => wait >= 0);
+	const exact = Number.parseFloat(retryAfterMs ?? '');
+	return exact >= 0 ? exact : retryAfterMsOf(retryAfter);
 }
 
 function usageOf({tokens: {input, output, reasoning, cache}, cost}: Finish): Usage {

@@ -241,3 +241,12 @@ test('a server that is not set up for tool calls stops the batch with one messag
 	expect(stderr.match(/^Stopped.*/gm)).toEqual([expect.stringContaining('--enable-auto-tool-choice')]);
 	expect(server.requests).toHaveLength(1);
 });
+
+test('an empty reply is asked for again', async () => {
+	const replies: ChatReply[] = [{}, {calls: [load('pdf')]}];
+	const server = await startChatServer(() => replies.shift() ?? {});
+	const scratch = makeScratch({...pdfProject, 'cases/all.yaml': [positive]});
+	const {json} = await runCli(scratch, await startModel(), [...runOnce, ...on(server)]);
+
+	expect(outcomes(json)).toEqual({[positive.prompt]: 'pass'});
+});

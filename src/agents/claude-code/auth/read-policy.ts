@@ -1,7 +1,7 @@
 import {existsSync} from 'node:fs';
 import {join} from 'node:path';
 import {messageOf, UserError} from '../../../core/problem.ts';
-import {Loopback} from '../offline/loopback.ts';
+import type {Loopback} from '../offline/loopback.ts';
 import {providerConfigOf} from '../../../project/claude-settings.ts';
 import {claudeFolder} from '../../../platform/folders.ts';
 import type {Sandbox} from '../../../sandbox/sandbox.ts';
@@ -12,7 +12,7 @@ import {readUserConfig} from '../staging/user-config.ts';
 import type {ProviderSettings} from '../../../core/runner.ts';
 
 // Asking costs a start of `claude`. Every process is asked again before its first prompt, so a wrong guess here is safe.
-export function mayHavePolicy(): boolean {
+function mayHavePolicy(): boolean {
 	const places = [
 		'/etc/claude-code',
 		'/Library/Application Support/ClaudeCode',
@@ -25,17 +25,12 @@ export function mayHavePolicy(): boolean {
 /** Asks `claude` for its managed settings. It is given no prompt and no credential. */
 export async function readPolicy(
 	sandbox: Sandbox,
-	program: string,
+	{program, loopback, timeoutMs}: {readonly program: string; readonly loopback: Loopback; readonly timeoutMs: number},
 	base: Variables,
-	timeoutMs: number,
 ): Promise<Policy> {
 	if (!mayHavePolicy()) return {};
-	const loopback = await Loopback.start();
-	const command = {
-		program,
-		env: {...base, ...loopbackVariables(loopback.route().url, true)},
-		files: readUserConfig(false),
-	};
+	const env = {...base, ...loopbackVariables(loopback.route().url, true)};
+	const command = {program, env, files: readUserConfig(false)};
 	try {
 		const policy = policyIn(
 			await withIdleClaude(sandbox, command, (claude) => claude.control('get_settings', timeoutMs)),
@@ -46,8 +41,6 @@ export async function readPolicy(
 		throw new UserError(
 			`claude did not report its managed settings (${messageOf(error)}), so nothing was sent. Check that "claude -p hello" works.`,
 		);
-	} finally {
-		loopback.close();
 	}
 }
 

@@ -6,11 +6,13 @@ import type {Staging} from '../../../core/staging.ts';
 import {readIfThere} from '../../../project/edit/write-file.ts';
 import {parseSessionRecord, type SessionRecord} from '../../../project/sessions/records.ts';
 import type {Workspace} from '../../../sandbox/sandbox.ts';
+import type {Limits} from '../../shot.ts';
+import type {Responder} from '../offline/loopback.ts';
 import {answerHook} from '../offline/offline-model.ts';
 import type {LaunchSpec} from '../pool/worker-pool.ts';
 import type {ClaudeProcess} from '../protocol/claude-process.ts';
 import {conclude} from '../protocol/conclude.ts';
-import {exchange, type Limits} from '../protocol/exchange.ts';
+import {exchange} from '../protocol/exchange.ts';
 import type {StreamRecord} from '../protocol/records.ts';
 import type {Conversation} from '../staging/arguments.ts';
 import {stateFile} from '../staging/user-config.ts';
@@ -69,9 +71,9 @@ async function sendTurn(
 ): Promise<readonly StreamRecord[]> {
 	// A hook that asks a model is told the skills that this turn really called, so that its text fits the reply after it.
 	const called = turn.rest.flatMap(({calls}) => calls.flatMap(({tool, input}) => (tool === 'Skill' ? [input] : [])));
-	if (claude.route) claude.route.respond = (asked) => answerHook(asked, () => called) ?? [{type: 'text', text: 'OK'}];
+	const respond: Responder = (asked) => answerHook(asked, () => called) ?? [{type: 'text', text: 'OK'}];
 	const hooks = staging.hooks.filter(({event}) => claude.promptsSent === 0 || event !== 'SessionStart');
-	const seen = await exchange(claude, {prompt: harmlessPrompt(turn), signal, onSteps: () => {}}, limits);
+	const seen = await exchange(claude, {prompt: harmlessPrompt(turn), signal, respond}, limits);
 	const {end, reason = '', hookFault} = conclude(seen, {hooks, miswired: staging.miswired}).trace;
 	if (end === 'failed') throw new HistoryFailed(reason, hookFault);
 	return seen.records.filter((record) => 'hook_event' in record && record.hook_event === 'SessionStart');
@@ -103,8 +105,7 @@ export async function recordTurns(
 		return {startEvents, records: await waitForSession(() => readSession(configFolder, conversation.id), turns.length)};
 	} finally {
 		signal.removeEventListener('abort', stop);
-		stop();
-		await claude.gone;
+		await claude.close();
 		rmSync(configFolder, {recursive: true, force: true});
 	}
 }

@@ -2,6 +2,7 @@ import {randomUUID} from 'node:crypto';
 import {rmSync, writeFileSync} from 'node:fs';
 import {join} from 'node:path';
 import type {History} from '../../../core/history.ts';
+import {memo} from '../../../core/memo.ts';
 import type {Workspace} from '../../../sandbox/sandbox.ts';
 import {barToReuse, hasSessionStart} from '../pool/reuse.ts';
 import type {Resume, ResumeSource} from '../pool/worker-pool.ts';
@@ -63,10 +64,7 @@ const shared = new WeakMap<AbortSignal, Map<string, Promise<Resume>>>();
 export function resumeSourceOf(history: History, options: ResumeOptions, shot: AbortSignal): ResumeSource {
 	return (stage, untilRestaged) => {
 		if (barToReuse(options.staging)) return makeResume(stage, history, options, AbortSignal.any([untilRestaged, shot]));
-		const known = shared.get(untilRestaged) ?? new Map<string, Promise<Resume>>();
-		const resume = known.get(history.key) ?? makeResume(stage, history, options, untilRestaged);
-		shared.set(untilRestaged, known.set(history.key, resume));
-		resume.catch(() => known.delete(history.key));
-		return resume;
+		const known = memo(shared, untilRestaged, () => new Map());
+		return memo(known, history.key, () => makeResume(stage, history, options, untilRestaged));
 	};
 }

@@ -1,5 +1,6 @@
 import QuickLru from 'quick-lru';
 import type {Distribution, InstallProblem} from '../../../core/install.ts';
+import {memo} from '../../../core/memo.ts';
 import {messageOf} from '../../../core/problem.ts';
 import type {Snapshot} from '../../../core/snapshot.ts';
 import type {Workspace} from '../../../sandbox/sandbox.ts';
@@ -34,12 +35,8 @@ export class InstallTester {
 		if (!distribution || snapshot.skills.length + distribution.files.length === 0) return [];
 		const copy = copyProject(snapshot, distribution);
 		const explain: Explain = (seen) => explainInstall({seen, snapshot, distribution, policy: this.tester.policy});
-		const observation = this.observations.get(copy.key) ?? this.observe(copy, distribution, explain);
-		this.observations.set(copy.key, observation);
-		return observation.then(explain, (error: unknown) => {
-			this.observations.delete(copy.key);
-			return this.closed ? [] : [untested('.', messageOf(error))];
-		});
+		const observation = memo(this.observations, copy.key, () => this.observe(copy, distribution, explain));
+		return observation.then(explain, (error: unknown) => (this.closed ? [] : [untested('.', messageOf(error))]));
 	}
 
 	private async observe(copy: ProjectCopy, distribution: Distribution, explain: Explain): Promise<Observation> {

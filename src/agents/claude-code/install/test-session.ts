@@ -157,19 +157,15 @@ export class TestSession {
 
 	private send(): Promise<StreamRecord[]> {
 		const records: StreamRecord[] = [];
-		return new Promise((resolve, reject) => {
-			const timer = setTimeout(() => reject(new Error('timed out: claude did not finish')), this.timeoutMs);
-			this.claude.whenGone((error) => {
-				clearTimeout(timer);
-				reject(error);
-			});
+		let timer: NodeJS.Timeout | undefined;
+		const ended = new Promise<StreamRecord[]>((resolve, reject) => {
+			timer = setTimeout(() => reject(new Error('timed out: claude did not finish')), this.timeoutMs);
 			this.claude.send('Hello', (record) => {
 				records.push(record);
-				timer.refresh();
-				if (record.type !== 'result') return;
-				clearTimeout(timer);
-				resolve(records);
+				timer?.refresh();
+				if (record.type === 'result') resolve(records);
 			});
 		});
+		return this.claude.whileAlive(ended).finally(() => clearTimeout(timer));
 	}
 }

@@ -1,6 +1,7 @@
 import {mkdirSync, mkdtempSync, rmSync} from 'node:fs';
 import {join, resolve} from 'node:path';
 import {hashOf} from '../../../core/hash.ts';
+import {memo} from '../../../core/memo.ts';
 import {messageOf} from '../../../core/problem.ts';
 import type {Snapshot, SnapshotFile} from '../../../core/snapshot.ts';
 import {toStaged, type Recording, type StagedServers} from '../../../core/staging.ts';
@@ -48,9 +49,7 @@ export class ServerRecorder {
 			.map((server) => ({server, key: hashOf(server, codeKey(snapshot, server), project.access.env)}));
 		if (servers.length === 0) return undefined;
 		const recordOne = async (server: Server, key: string): Promise<[string, Recording][]> => {
-			const asked = this.answers.get(key) ?? this.ask(server, snapshot, project).catch(messageOf);
-			this.answers.set(key, asked);
-			const answer = await asked;
+			const answer = await memo(this.answers, key, () => this.ask(server, snapshot, project).catch(messageOf));
 			if (typeof answer !== 'string') return [[server.name, answer]];
 			this.reasons.set(key, answer);
 			return [];

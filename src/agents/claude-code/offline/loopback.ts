@@ -1,6 +1,6 @@
 import {randomUUID} from 'node:crypto';
 import type {ServerResponse} from 'node:http';
-import {LoopbackServer, sendNotFound} from '../../loopback-server.ts';
+import {LoopbackServer, sendEvents, sendJson, sendNotFound} from '../../loopback-server.ts';
 import {requestSchema, type ModelRequest} from '../protocol/model-request.ts';
 import type {Usage} from '../protocol/records.ts';
 
@@ -31,10 +31,7 @@ function reply(
 		stop_sequence: null,
 	};
 	const message = {id: `msg_${randomUUID()}`, type: 'message', role: 'assistant', model, usage};
-	if (!stream) {
-		response.writeHead(200, {'content-type': 'application/json'}).end(JSON.stringify({...message, ...stop, content}));
-		return;
-	}
+	if (!stream) return sendJson(response, {...message, ...stop, content});
 	const events = [
 		{type: 'message_start', message: {...message, content: []}},
 		...content.flatMap((block, index) => [
@@ -56,8 +53,7 @@ function reply(
 		{type: 'message_delta', delta: stop, usage},
 		{type: 'message_stop'},
 	];
-	const body = events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join('');
-	response.writeHead(200, {'content-type': 'text/event-stream'}).end(body);
+	sendEvents(response, events);
 }
 
 /** A Messages API on this machine only. */

@@ -1,15 +1,16 @@
 import {mentionsFile} from '../../../core/case.ts';
 import {sum} from '../../../core/lists.ts';
-import type {RunConfig, ShotRequest} from '../../../core/runner.ts';
+import {memo} from '../../../core/memo.ts';
+import type {ShotRequest} from '../../../core/runner.ts';
 import type {Settings} from '../../../core/settings.ts';
 import type {Staging} from '../../../core/staging.ts';
 import type {Exchange} from '../protocol/conclude.ts';
 import type {Connection} from '../connect.ts';
-import type {Limits} from '../protocol/exchange.ts';
 import {pollMs, WorkerPool, type LaunchSpec, type ResumeSource} from './worker-pool.ts';
 import type {Launcher} from '../staging/launch-spec.ts';
+import {ReuseProof} from '../../reuse-proof.ts';
 import type {Proof} from '../../test-cache.ts';
-import {knownReuseProof, proveReuse, saveReuseProof} from './reuse-proof.ts';
+import {proveReuse, reuseTestVersion} from './reuse-proof.ts';
 import {barToReuse, hasSessionStart, leftNoTrace} from './reuse.ts';
 import type {ClaudeProcess} from '../protocol/claude-process.ts';
 
@@ -29,13 +30,12 @@ const remoteStartMs = 300_000;
 
 /** All pools and their processes: started ahead, reused where that is proved exact, and ended when idle. */
 export class ProcessPool {
-	readonly limits: Limits;
+	readonly reuse: ReuseProof;
+	readonly timeoutMs: number;
 	private readonly pools = new Map<string, WorkerPool>();
 	private readonly remote = new Set<WorkerPool>();
 	private readonly keptWarm = new Set<WorkerPool>();
 	private readonly sweeper = setInterval(() => this.endIdle(), idleMs / 10).unref();
-	private proof: Proof | undefined;
-	private proving: Promise<Proof> | undefined;
 	private ownPools = 0;
 	private closed = false;
 
@@ -44,64 +44,30 @@ export class ProcessPool {
 		private readonly connection: Connection,
 		private readonly recorder: () => Launcher,
 	) {
-		this.limits = {timeoutMs: settings.timeout * 1000, decideAfterMs: settings.decideAfter * 1000};
-		this.proof = settings.reuse ? knownReuseProof(connection.binary) : {holds: false, reason: '--no-reuse is set'};
-		this.proving = this.proof && Promise.resolve(this.proof);
-	}
-
-	/** A task's answer is never cut. */
-	limitsOf({task, turns}: RunConfig): Limits {
-		return task ? {timeoutMs: this.limits.timeoutMs} : {...this.limits, ...(turns > 1 && {turns})};
+		this.timeoutMs = settings.timeout * 1000;
+		this.reuse = new ReuseProof({kind: 'reuse', binary: connection.binary, inputs: reuseTestVersion}, settings.reuse);
 	}
 
 	/** `here` is for pools that talk to our loopback API, which only this machine can reach. */
 	workers(name: string, here: boolean, keepsWarm = false): WorkerPool {
 		const {local, fleet} = this.connection;
 		const sandbox = here ? local : (fleet ?? local);
-		const workers =
-			this.pools.get(name) ??
-			new WorkerPool(
-				() => sandbox.open(!here),
-				Math.max(this.limits.timeoutMs, sandbox === local ? leastStartMs : remoteStartMs),
-			);
-		this.pools.set(name, workers);
+		const startMs = Math.max(this.timeoutMs, sandbox === local ? leastStartMs : remoteStartMs);
+		const workers = memo(this.pools, name, () => new WorkerPool(() => sandbox.open(!here), startMs));
 		if (sandbox !== local) this.remote.add(workers);
 		if (keepsWarm && sandbox === local) this.keptWarm.add(workers);
 		if (this.closed) void workers.close();
 		return workers;
 	}
 
-	/** Starts the proof of reuse, unless it is known or under way. */
 	prove(): Promise<Proof> {
-		this.proving ??= proveReuse(this.connection.binary, this.recorder(), (name) => this.workers(name, true)).then(
-			(proof) => (this.proof ??= proof),
+		return this.reuse.prove(() =>
+			this.withOwnPool((used) => this.withOwnPool((fresh) => proveReuse(used, fresh, this.recorder()), true), true),
 		);
-		return this.proving;
 	}
 
-	/** From now on each process takes one shot. Returns whether that is a change. `remember` keeps it so for this binary. */
-	stopReuse(reason: string, remember: boolean): boolean {
-		if (this.proof?.holds === false) return false;
-		this.proof = {holds: false, reason};
-		this.proving = Promise.resolve(this.proof);
-		if (remember) saveReuseProof(this.connection.binary, this.proof);
-		return true;
-	}
-
-	/** How an arm gets its processes, in a few words. */
-	describeMode(staging: Staging): string {
-		const reason = this.proof?.holds === false ? this.proof.reason : barToReuse(staging);
-		if (reason !== undefined) return `single-use, because ${reason}`;
-		return this.proof ? 'reused' : 'reused, once the reset is proved';
-	}
-
-	// A proof that is under way counts: a process that has been used waits for it.
 	private reuses({hooked}: ProcessTarget): boolean {
-		return (
-			this.proving !== undefined &&
-			this.proof?.holds !== false &&
-			(hooked === undefined || barToReuse(hooked) === undefined)
-		);
+		return this.reuse.mayHold && (hooked === undefined || barToReuse(hooked) === undefined);
 	}
 
 	/** Lends a process to `talk`. Undefined when the shot was cancelled before it was sent. */
@@ -136,7 +102,7 @@ export class ProcessPool {
 		if (keep) {
 			worker.ready = this.prove().then(async ({holds}) => {
 				if (!holds) throw new Error('the reset is not proved');
-				await claude.rewind(this.limits.timeoutMs);
+				await claude.rewind(this.timeoutMs);
 			});
 		}
 		workers.release(worker, keep);
@@ -154,6 +120,15 @@ export class ProcessPool {
 			this.pools.delete(name);
 			this.remote.delete(workers);
 		}
+	}
+
+	/** Lends a process for a free test, in a folder of its own. `root` is that folder as the process sees it. */
+	withOwnProcess<T>(spec: LaunchSpec, work: (claude: ClaudeProcess, root: string) => Promise<T>): Promise<T> {
+		return this.withOwnPool(async (workers) => {
+			const worker = await workers.acquire(spec, new AbortController().signal);
+			if (!worker) throw new Error('cancelled');
+			return work(worker.claude, workers.root);
+		}, true);
 	}
 
 	warm(target: ProcessTarget, processes: number): void {

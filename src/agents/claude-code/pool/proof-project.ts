@@ -5,7 +5,7 @@ import {workFolder} from '../../../core/snapshot.ts';
 import type {LaunchSpec} from './worker-pool.ts';
 import {launchSpecOf, type Launcher} from '../staging/launch-spec.ts';
 import {sessionOf} from '../staging/session.ts';
-import {generatedFile} from '../../staged-files.ts';
+import {generatedFile, plainStaging} from '../../staged-files.ts';
 
 /** A project of our own for the free tests, with one skill for each description. */
 export function proofProject(
@@ -20,17 +20,5 @@ export function proofProject(
 	const files = Object.entries(descriptions).map(([name, description]) =>
 		generatedFile(`${workFolder}/.claude/skills/${name}/SKILL.md`, `---\ndescription: ${description}\n---\n`),
 	);
-	const staging = {
-		id: hashOf(descriptions),
-		files,
-		skills: [],
-		plugins: [],
-		hooks: [],
-		miswired: [],
-		hookKey: '',
-		startKey: '',
-		stateless: true,
-		withMemory: false,
-	};
-	return launchSpecOf({staging, ...config}, launcher);
+	return launchSpecOf({staging: plainStaging(hashOf(descriptions), files), ...config}, launcher);
 }

@@ -3,28 +3,15 @@ import type {Responder} from '../offline/loopback.ts';
 import {exchange} from '../protocol/exchange.ts';
 import type {WorkerPool, LaunchSpec} from './worker-pool.ts';
 import type {Launcher} from '../staging/launch-spec.ts';
-import type {Binary} from '../find-binary.ts';
-import {loadProof, saveResult, type Proof, type TestName} from '../../test-cache.ts';
+import type {ReuseResult} from '../../reuse-proof.ts';
+import type {Proof} from '../../test-cache.ts';
 import {proofProject} from './proof-project.ts';
 import {requestKey} from '../verify/request-key.ts';
 import {RequestRefused} from '../protocol/claude-process.ts';
 
 const limits = {timeoutMs: 30_000, decideAfterMs: 30_000};
 // Raise this when the test changes, so that earlier results are not trusted.
-const testVersion = 3;
-
-function nameOf(binary: Binary): TestName {
-	return {kind: 'reuse', binary, inputs: testVersion};
-}
-
-/** Whether a process that has been reset sends what a new one would, if that is known. */
-export function knownReuseProof(binary: Binary): Proof | undefined {
-	return loadProof(nameOf(binary));
-}
-
-export function saveReuseProof(binary: Binary, proof: Proof): void {
-	saveResult(nameOf(binary), proof);
-}
+export const reuseTestVersion = 3;
 
 // Takes one shot and resets the process. `respond` may cancel the shot in place of answering.
 async function shoot(
@@ -41,7 +28,7 @@ async function shoot(
 		return respond(() => controller.abort());
 	};
 	try {
-		await exchange(worker.claude, {prompt: 'A prompt', signal: controller.signal, onSteps: () => {}}, limits);
+		await exchange(worker.claude, {prompt: 'A prompt', signal: controller.signal}, limits);
 		await worker.claude.rewind(limits.timeoutMs);
 		if (key === undefined) throw new Error('claude sent no request');
 		return {key, process: worker.claude};
@@ -72,22 +59,10 @@ async function compare(used: WorkerPool, fresh: WorkerPool, launcher: Launcher):
  * The reset is undocumented, so each `claude` is tried once, for free, against the recorder. After a Skill call, an
  * interrupt, an answer and a change of skills, each request must equal a new process's.
  */
-export async function proveReuse(
-	binary: Binary,
-	launcher: Launcher,
-	poolFor: (name: string) => WorkerPool,
-): Promise<Proof> {
-	const [used, fresh] = [poolFor('proof used'), poolFor('proof fresh')];
-	try {
-		const proof = await compare(used, fresh, launcher);
-		saveReuseProof(binary, proof);
-		return proof;
-	} catch (error) {
-		const proof = {holds: false, reason: messageOf(error)};
+export function proveReuse(used: WorkerPool, fresh: WorkerPool, launcher: Launcher): Promise<ReuseResult> {
+	return compare(used, fresh, launcher).then(
+		(proof) => ({...proof, isFinal: true}),
 		// A timeout or a kill may be caused by the machine, and is worth another try next time.
-		if (error instanceof RequestRefused) saveReuseProof(binary, proof);
-		return proof;
-	} finally {
-		await Promise.all([used.close(), fresh.close()]);
-	}
+		(error: unknown) => ({holds: false, reason: messageOf(error), isFinal: error instanceof RequestRefused}),
+	);
 }

@@ -28,7 +28,7 @@ export function leftNoTrace({result, steps, records, ended, request}: Exchange, 
 		result.num_turns > 0 &&
 		!troubled &&
 		!unsound &&
-		ended?.by !== 'break' &&
+		ended?.failure?.kind !== 'broken' &&
 		!mentionsFile(prompt) &&
 		!steps.some(({kind}) => kind === 'tool')
 	);

@@ -1,3 +1,4 @@
+import {EventEmitter, once} from 'node:events';
 import {setTimeout as sleep} from 'node:timers/promises';
 import type {StagedFile} from '../../../core/staging.ts';
 import {sharedController, untilAborted} from '../../../platform/abort.ts';
@@ -51,7 +52,7 @@ export class WorkerPool {
 	readonly scaleUp = new ScaleUpPolicy();
 	private idle: Worker[] = [];
 	private readonly all = new Set<ClaudeProcess>();
-	private readonly waiting = new Set<() => void>();
+	private readonly events = new EventEmitter().setMaxListeners(0);
 	private stage: Workspace | undefined;
 	private spec: LaunchSpec | undefined;
 	private generation = 0;
@@ -60,7 +61,6 @@ export class WorkerPool {
 	private busy = 0;
 	private headStart: Promise<unknown> | undefined;
 	private turn: Promise<unknown> = Promise.resolve();
-	private onDrained: (() => void) | undefined;
 	private closed = false;
 
 	constructor(
@@ -94,7 +94,7 @@ export class WorkerPool {
 			if (this.closed || !wanted()) return undefined;
 			this.stage ??= await this.openStage();
 			if (this.spec?.id !== spec.id) {
-				if (this.busy > 0) await new Promise<void>((resolve) => (this.onDrained = resolve));
+				if (this.busy > 0) await once(this.events, 'drained');
 				if (this.spec?.startKey !== spec.startKey) this.shrink(0);
 				this.dropResumed();
 				this.spec = undefined;
@@ -136,17 +136,13 @@ export class WorkerPool {
 			.catch(() => claude.kill())
 			.then(() => {
 				this.scaleUp.starting.delete(worker);
-				this.wake();
+				this.events.emit('change');
 			});
 		return worker;
 	}
 
-	private wake(): void {
-		for (const retry of this.waiting) retry();
-	}
-
 	private takeIdle({only}: Preference, wanted: Resume | undefined): Worker | undefined {
-		this.idle = this.idle.filter(({claude}) => claude.alive);
+		this.idle = this.idle.filter(({claude}) => claude.isAlive);
 		const place = this.idle.findIndex(
 			({claude, resume}) => resume === wanted && (!only || (only === 'unused' && claude.promptsSent === 0)),
 		);
@@ -179,15 +175,7 @@ export class WorkerPool {
 				this.scaleUp.noteTaken(worker);
 				return {worker, isNew: idle === undefined};
 			}
-			await new Promise<void>((resolve) => {
-				const retry = (): void => {
-					clearTimeout(timer);
-					this.waiting.delete(retry);
-					resolve();
-				};
-				const timer = setTimeout(retry, pollMs);
-				this.waiting.add(retry);
-			});
+			await once(this.events, 'change', {signal: AbortSignal.timeout(pollMs)}).catch(() => {});
 		}
 		return undefined;
 	}
@@ -241,7 +229,7 @@ export class WorkerPool {
 	}
 
 	private leave(): undefined {
-		if (--this.busy === 0) this.onDrained?.();
+		if (--this.busy === 0) this.events.emit('drained');
 	}
 
 	release(worker: Worker, keep: boolean): void {
@@ -251,7 +239,7 @@ export class WorkerPool {
 		if (keep && !this.closed) this.idle.unshift(worker);
 		else worker.claude.kill();
 		this.leave();
-		this.wake();
+		this.events.emit('change');
 	}
 
 	/** Starts processes ahead of need, while `wanted` says that more are missing. It never takes the pool from a shot. */
@@ -272,8 +260,7 @@ export class WorkerPool {
 	async close(): Promise<void> {
 		this.closed = true;
 		this.staged.abort();
-		for (const claude of this.all) claude.kill();
-		await Promise.all([this.turn, ...[...this.all].map(({gone}) => gone)]);
+		await Promise.all([this.turn, ...[...this.all].map((claude) => claude.close())]);
 		const {stage} = this;
 		this.stage = undefined;
 		await stage?.dispose();

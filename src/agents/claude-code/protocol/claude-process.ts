@@ -1,8 +1,10 @@
 import {randomUUID} from 'node:crypto';
+import pTimeout from 'p-timeout';
 import * as z from 'zod';
 import {clip, oneLine} from '../../../core/text.ts';
+import {AgentProcess} from '../../agent-process.ts';
 import type {LoopbackRoute} from '../offline/loopback.ts';
-import type {Child} from '../../../platform/child.ts';
+import type {Exit} from '../../../platform/child.ts';
 import type {Command, Workspace} from '../../../sandbox/sandbox.ts';
 import type {ToolGate} from '../staging/tool-gate.ts';
 import {policyIn, type Policy} from '../auth/policy.ts';
@@ -37,55 +39,44 @@ export type ProcessOptions = {
 };
 
 /** One `claude` process that takes prompts and control requests as JSON lines. */
-export class ClaudeProcess {
-	/** Resolves, with an error that says how, once the process has gone. */
-	readonly gone: Promise<Error>;
+export class ClaudeProcess extends AgentProcess {
 	readonly route: LoopbackRoute | undefined;
 	readonly gate: ToolGate | undefined;
-	readonly log = new RequestLog();
+	readonly log: RequestLog;
 	/** The managed settings that it runs under, once it is initialized. */
 	policy: Policy;
 	/** The id of the model that it will ask for, once it is initialized. */
 	model: string | undefined;
-	alive = true;
 	promptsSent = 0;
 	/** `total_cost_usd` runs on over the life of a process. */
 	costSoFar = 0;
-	private readonly child: Child;
-	private readonly waiting = new Map<string, (answer: {value: unknown} | Error) => void>();
+	private readonly answers = new Map<string, {resolve(value: unknown): void; reject(error: Error): void}>();
 	private readonly backlog: StreamRecord[] = [];
 	private listener: ((record: StreamRecord) => void) | undefined;
-	private onGone: ((how: Error) => void) | undefined;
 	private servers: Servers | undefined;
 	private lastPrompt = '';
 	private garbage = '';
 
 	constructor(stage: Workspace, command: Omit<Command, 'onLine'>, options: ProcessOptions = {}) {
 		const {route, gate, policy = {}, isLogged = true} = options;
-		[this.route, this.gate, this.policy] = [route, gate, policy];
-		const logged = isLogged ? this.log.attach(command, stage.root) : command;
-		this.child = stage.start({...logged, onLine: (line) => this.take(line)});
-		this.gone = this.child.exited.then(({how, stderr, lost}) => {
-			this.alive = false;
-			route?.close();
-			const said = clip(oneLine(stderr || this.lastWords()), 400);
-			const error = new (lost ? SandboxLost : Error)(`claude ${how}${said && `: ${said}`}`);
-			for (const settle of this.waiting.values()) settle(error);
-			this.onGone?.(error);
-			return error;
-		});
+		const log = new RequestLog();
+		super(stage, isLogged ? log.attach(command, stage.root) : command);
+		[this.route, this.gate, this.policy, this.log] = [route, gate, policy, log];
+		void this.gone.then(() => route?.close());
 	}
 
-	private lastWords(): string {
+	protected errorOf({how, stderr, lost}: Exit): Error {
 		const result = this.backlog.findLast((record) => record.type === 'result');
-		return result?.result || this.garbage;
+		const said = clip(oneLine(stderr || result?.result || this.garbage), 400);
+		return new (lost ? SandboxLost : Error)(`claude ${how}${said && `: ${said}`}`);
 	}
 
-	private take(line: string): void {
+	protected receive(line: string): void {
 		const record = parseRecord(line);
 		if (record?.type === 'control_response') {
 			const {request_id: id, subtype, response, error = ''} = record.response;
-			this.waiting.get(id)?.(subtype === 'success' ? {value: response} : new RequestRefused(error));
+			if (subtype === 'success') this.answers.get(id)?.resolve(response);
+			else this.answers.get(id)?.reject(new RequestRefused(error));
 		} else if (record?.type === 'control_request') {
 			const {request_id: id, request} = record;
 			// A person would be asked here.
@@ -116,27 +107,18 @@ export class ClaudeProcess {
 		this.write({type: 'control_response', response: {subtype: 'success', request_id: id, response}});
 	}
 
-	private write(message: object): void {
-		this.child.write(JSON.stringify(message));
-	}
-
 	async control(subtype: string, timeoutMs: number, fields: Record<string, unknown> = {}): Promise<unknown> {
-		if (!this.alive) throw await this.gone;
+		if (!this.isAlive) throw await this.gone;
 		const id = randomUUID();
-		return new Promise((resolve, reject) => {
-			const settle = (answer: {value: unknown} | Error): void => {
-				clearTimeout(timer);
-				this.waiting.delete(id);
-				if (answer instanceof Error) reject(answer);
-				else resolve(answer.value);
-			};
-			const timer = setTimeout(() => {
-				const said = this.garbage && `; it printed "${clip(this.garbage, 120)}"`;
-				settle(new Error(`timed out: claude did not answer "${subtype}" within ${timeoutMs / 1000} s${said}`));
-			}, timeoutMs);
-			this.waiting.set(id, settle);
-			this.write({type: 'control_request', request_id: id, request: {subtype, ...fields}});
-		});
+		const answer = new Promise((resolve, reject) => this.answers.set(id, {resolve, reject}));
+		const fallback = (): never => {
+			const said = this.garbage && `; it printed "${clip(this.garbage, 120)}"`;
+			throw new Error(`timed out: claude did not answer "${subtype}" within ${timeoutMs / 1000} s${said}`);
+		};
+		this.write({type: 'control_request', request_id: id, request: {subtype, ...fields}});
+		return pTimeout(this.whileAlive(answer), {milliseconds: timeoutMs, fallback}).finally(() =>
+			this.answers.delete(id),
+		);
 	}
 
 	/** Undefined when this version of `claude` does not know the request. */
@@ -156,12 +138,6 @@ export class ClaudeProcess {
 		]);
 		this.policy = policyIn(settings) ?? this.policy;
 		this.model = appliedSchema.safeParse(settings).data?.applied.model;
-	}
-
-	/** Holds one callback at a time, since a process that is reused would otherwise keep every past shot alive. */
-	whenGone(callback: (how: Error) => void): void {
-		this.onGone = callback;
-		if (!this.alive) void this.gone.then(callback);
 	}
 
 	/** Sends a prompt. The listener first gets what came before it, such as a SessionStart hook's events. */
@@ -184,10 +160,5 @@ export class ClaudeProcess {
 	/** For a resumed conversation, whose SessionStart hooks ran in the process that recorded it. */
 	replaceStartEvents(events: readonly StreamRecord[]): void {
 		this.backlog.splice(0, this.backlog.length, ...events);
-	}
-
-	kill(): void {
-		this.alive = false;
-		this.child.kill();
 	}
 }

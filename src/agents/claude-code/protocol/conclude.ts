@@ -1,10 +1,12 @@
 import type {Attempt, Fault} from '../../../core/runner.ts';
-import type {InputTokens, Step, Trace} from '../../../core/shot.ts';
+import type {InputTokens, Step} from '../../../core/shot.ts';
 import {hooksWithout, type StagedHooks} from '../../../core/staging.ts';
 import {sum} from '../../../core/lists.ts';
 import type {Task} from '../../../core/task.ts';
 import {clip, oneLine} from '../../../core/text.ts';
-import {inferDeliveries} from './delivery.ts';
+import {failureOf} from '../../failure.ts';
+import {emptyReply, failed, type Ending} from '../../shot.ts';
+import {inferDeliveries, type Deliveries} from './delivery.ts';
 import type {Result, StreamRecord} from './records.ts';
 
 /** All that was seen of one prompt. */
@@ -18,14 +20,7 @@ export type Exchange = {
 	readonly replyId?: string;
 	readonly result: Result | undefined;
 	/** Why we ended it ourselves, or how the process did. */
-	readonly ended:
-		| {readonly by: 'cut'; readonly afterMs: number}
-		| {readonly by: 'cancel'}
-		/** A subagent has decided the case, or has used its turns. */
-		| {readonly by: 'turns'}
-		| {readonly by: 'break'; readonly reason: string}
-		| {readonly by: 'failure'; readonly reason: string; readonly fault?: Fault}
-		| undefined;
+	readonly ended: Ending | undefined;
 	/** It ended while Claude Code waited to retry, with no request open. */
 	readonly waiting?: boolean;
 	readonly request?: Attempt['request'];
@@ -36,28 +31,35 @@ export type Exchange = {
 	readonly inputTokens?: InputTokens;
 };
 
-type Failure = {readonly reason: string; readonly fault?: Fault} & Pick<Trace, 'hookFault'>;
+const faultsByError: Readonly<Record<string, Fault>> = {
+	billing_error: 'billing',
+	authentication_failed: 'login',
+	oauth_org_not_allowed: 'login',
+	cloud_credential_error: 'login',
+	model_not_found: 'model',
+	rate_limit: 'busy',
+	overloaded: 'busy',
+};
 
-function faultOf(error: string, status: number | null | undefined): Fault | undefined {
-	if (error === 'billing_error' || status === 402) return 'billing';
-	if (/^(?:authentication_failed|oauth_org_not_allowed|cloud_credential_error)$/.test(error) || status === 401)
-		return 'login';
-	if (error === 'model_not_found') return 'model';
-	return error === 'rate_limit' || error === 'overloaded' || status === 429 || status === 529 ? 'busy' : undefined;
+function isRetry(record: StreamRecord): record is Extract<StreamRecord, {subtype: 'api_retry'}> {
+	return record.type === 'system' && record.subtype === 'api_retry';
 }
 
-function apiFailure(records: readonly StreamRecord[]): Failure | undefined {
-	const failed = records.findLast((record) => record.type === 'assistant' && record.error !== undefined);
-	if (failed?.type !== 'assistant') return undefined;
-	const reason =
-		clip(oneLine(failed.message.content.map(({text}) => text ?? '').join(' ')), 400) || (failed.error ?? '');
-	const fault =
-		faultOf(failed.error ?? '', failed.api_error_status) ?? (/overloaded|\b529\b/i.test(reason) ? 'busy' : undefined);
+function faultIn(error: string, status: number | null | undefined): Fault | undefined {
+	return faultsByError[error] ?? (status === 429 || status === 529 ? 'busy' : undefined);
+}
+
+function apiFailure({records, model}: Exchange): Ending | undefined {
+	const last = records.findLast((record) => record.type === 'assistant' && record.error !== undefined);
+	if (last?.type !== 'assistant') return undefined;
+	const {error = '', api_error_status: status} = last;
+	const reason = clip(oneLine(last.message.content.map(({text}) => text ?? '').join(' ')), 400) || error;
+	const fault = faultIn(error, status) ?? (/overloaded|\b529\b/i.test(reason) ? 'busy' : undefined);
 	// Claude Code does not retry a 429 whose wait is long, which is how a usage limit looks.
-	const retried = records.some((record) => record.type === 'system' && record.subtype === 'api_retry');
 	const limited =
-		failed.error === 'rate_limit' && (!retried || /usage limit|hit your|limit reached|resets/i.test(reason));
-	return {reason, fault: limited ? 'limit' : fault};
+		error === 'rate_limit' && (!records.some(isRetry) || /usage limit|hit your|limit reached|resets/i.test(reason));
+	const failure = failureOf({status}, limited ? 'limit' : fault);
+	return failed(reason, failure.kind === 'fault' ? failure : {kind: model === undefined ? 'rejected' : 'broken'});
 }
 
 function initOf(records: readonly StreamRecord[]): Extract<StreamRecord, {subtype: 'init'}> | undefined {
@@ -83,89 +85,69 @@ function loadedHooks(records: readonly StreamRecord[], staging: StagedHooks): St
 	return hooksWithout(staging, [...leftOutPlugins(records, folders).keys()]);
 }
 
-function setUpFailure(records: readonly StreamRecord[], needsSkills: boolean): Failure | undefined {
+function setUpFailure(records: readonly StreamRecord[], needsSkills: boolean): Ending | undefined {
 	const lacksTool = needsSkills && initOf(records)?.tools?.includes('Skill') === false;
-	return lacksTool ? {reason: 'this claude offers the model no Skill tool'} : undefined;
+	return lacksTool ? failed('this claude offers the model no Skill tool') : undefined;
 }
 
 // A hook that asks a model has begun to spend before the request goes out.
 function wasCancelledInTime({ended, result, model, records}: Exchange, {hooks}: StagedHooks): boolean {
 	const isRequest = (record: StreamRecord): boolean => 'status' in record && record.status === 'requesting';
 	const hookSpends = hooks.some(({handler}) => handler.type !== 'command' || handler.command?.includes('llm-eval'));
-	return (
-		ended?.by === 'cancel' && result !== undefined && model === undefined && !hookSpends && !records.some(isRequest)
-	);
+	const isCancelled = ended?.failure?.kind === 'cancelled';
+	return isCancelled && result !== undefined && model === undefined && !hookSpends && !records.some(isRequest);
 }
 
-function resultFailure({records, result, steps}: Exchange): Failure | undefined {
-	if (!result) return {reason: 'claude gave no result'};
+function resultFailure({records, result, steps}: Exchange): Ending | undefined {
+	if (!result) return failed('claude gave no result');
 	if (result.num_turns === 0) {
 		const notice = records.find(
 			(record) => record.type === 'system' && record.subtype === 'informational' && record.prevent_continuation,
 		);
 		const said = notice && 'content' in notice ? notice.content : result.result;
-		return {
-			reason: `${notice ? 'hook blocked the prompt' : 'the prompt never reached the model'}: ${clip(oneLine(said), 300)}`,
-			hookFault: notice && 'blocked',
-		};
+		const what = notice ? 'hook blocked the prompt' : 'the prompt never reached the model';
+		return {...failed(`${what}: ${clip(oneLine(said), 300)}`), hookFault: notice && 'blocked'};
 	}
 	const normal = result.subtype === 'error_max_turns' || (result.subtype === 'success' && !result.is_error);
 	if (!normal || /^(?:api_error|aborted)/.test(result.terminal_reason ?? '')) {
-		return {
-			reason: clip(
-				oneLine(
-					result.errors.join('; ') || result.result || `claude ended with ${result.terminal_reason ?? result.subtype}`,
-				),
-				400,
-			),
-		};
+		const said = result.errors.join('; ') || result.result;
+		return failed(clip(oneLine(said || `claude ended with ${result.terminal_reason ?? result.subtype}`), 400));
 	}
-	return steps.length === 0 ? {reason: "the model's reply was empty"} : undefined;
+	return steps.length === 0 ? emptyReply : undefined;
 }
 
-function stopFailure({ended}: Exchange): Failure | undefined {
-	if (ended?.by === 'cancel') return {reason: 'cancelled'};
-	return ended?.by === 'failure' ? ended : undefined;
-}
-
-function endOf({ended, result, steps}: Exchange): Trace['end'] {
-	if (ended) return ended.by === 'turns' ? 'stopped' : 'cut';
-	return result?.terminal_reason === 'completed' || steps.every(({kind}) => kind === 'text') ? 'answered' : 'stopped';
+// The first that applies decides. A hook that failed explains a shot that was stopped, but it is still counted as stopped.
+function endingOf(exchange: Exchange, api: Ending | undefined, hooks: Deliveries, task: Task | undefined): Ending {
+	const {records, steps, model, result, ended} = exchange;
+	const stopped = ended?.end === 'failed' && ended.failure?.kind !== 'broken' ? ended : undefined;
+	const hookFault = hooks.runs.some(({delivery}) => delivery === 'blocked') ? 'blocked' : 'failed';
+	const isAnswer = result?.terminal_reason === 'completed' || steps.every(({kind}) => kind === 'text');
+	return (
+		[stopped, api].find((ending) => ending?.failure?.kind === 'fault') ??
+		(hooks.broken ? {...failed(hooks.broken, stopped?.failure), hookFault} : undefined) ??
+		stopped ??
+		setUpFailure(records, task?.kind !== 'reply') ??
+		(hooks.missing && model !== undefined ? {...failed(hooks.missing), hookFault: 'failed'} : undefined) ??
+		api ??
+		ended ??
+		resultFailure(exchange) ?? {end: isAnswer ? 'answered' : 'stopped'}
+	);
 }
 
 /** An activation under a one-turn limit exits 1 and a failed login reports "success", so only the records decide. */
 export function conclude(exchange: Exchange, staging: StagedHooks, task?: Task): Attempt {
-	const {records, steps, model, result, ended, latencyMs, request} = exchange;
-	const {runs, broken: hookFailure, missing} = inferDeliveries(records, loadedHooks(records, staging));
-	const api = apiFailure(records);
-	const stopped = stopFailure(exchange);
-	const blocking =
-		(stopped?.fault ? stopped : undefined) ??
-		(api?.fault ? api : undefined) ??
-		(hookFailure
-			? {
-					reason: hookFailure,
-					hookFault: runs.some(({delivery}) => delivery === 'blocked') ? ('blocked' as const) : ('failed' as const),
-				}
-			: undefined) ??
-		stopped ??
-		setUpFailure(records, task?.kind !== 'reply') ??
-		(missing && model !== undefined ? {reason: missing, hookFault: 'failed' as const} : undefined);
-	const breakage = ended?.by === 'break' ? ended : undefined;
-	const failure: Failure | undefined = blocking ?? api ?? breakage ?? (ended ? undefined : resultFailure(exchange));
-
-	const costUsd = exchange.costUsd + sum(runs.map((run) => run.costUsd ?? 0));
-	const refused =
-		(api !== undefined || failure?.fault !== undefined || exchange.waiting === true) && model === undefined;
+	const {records, steps, model, result, latencyMs, request} = exchange;
+	const hooks = inferDeliveries(records, loadedHooks(records, staging));
+	const api = apiFailure(exchange);
+	const {failure, ...ending} = endingOf(exchange, api, hooks, task);
+	const costUsd = exchange.costUsd + sum(hooks.runs.map((run) => run.costUsd ?? 0));
+	const refused = (api !== undefined || failure?.kind === 'fault' || exchange.waiting === true) && model === undefined;
 	return {
 		trace: {
-			end: failure ? 'failed' : endOf(exchange),
-			reason: failure?.reason,
-			hookFault: failure?.hookFault,
-			cutAfterMs: ended?.by === 'cut' ? ended.afterMs : undefined,
+			...ending,
 			steps: [...steps],
 			thinking: exchange.thinking,
-			hooks: runs,
+			hooks: hooks.runs,
 			model,
 			laterModel: exchange.laterModel,
 			latencyMs,
@@ -178,17 +160,8 @@ export function conclude(exchange: Exchange, staging: StagedHooks, task?: Task):
 				record.type === 'rate_limit_event' &&
 				(record.rate_limit_info.isUsingOverage || record.rate_limit_info.overageInUse),
 		),
-		fault: failure?.fault,
-		cancelled: ended?.by === 'cancel',
-		noResponse: ended?.by === 'failure' && model === undefined,
-		rejected: api !== undefined && model === undefined,
-		broken: !blocking && (api ?? breakage) !== undefined && model !== undefined,
+		failure,
 		request,
-		throttled: records.some(
-			(record) =>
-				record.type === 'system' &&
-				record.subtype === 'api_retry' &&
-				faultOf(record.error, record.error_status) === 'busy',
-		),
+		throttled: records.filter(isRetry).some(({error, error_status: status}) => faultIn(error, status) === 'busy'),
 	};
 }

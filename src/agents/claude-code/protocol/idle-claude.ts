@@ -2,6 +2,7 @@ import {posix} from 'node:path';
 import {workFolder} from '../../../core/snapshot.ts';
 import type {StagedFile} from '../../../core/staging.ts';
 import type {JsonObject} from '../../../project/files/json-file.ts';
+import {withWorkspace} from '../../../sandbox/run-once.ts';
 import type {Command, Sandbox} from '../../../sandbox/sandbox.ts';
 import {generatedJson} from '../../staged-files.ts';
 import {refuseMessages} from '../staging/guard.ts';
@@ -22,26 +23,15 @@ const flags = [
 ];
 
 /** Starts a `claude` in an empty folder, to ask it about its setup. It is given no prompt. */
-export async function withIdleClaude<T>(
+export function withIdleClaude<T>(
 	sandbox: Sandbox,
 	{files, settings, sources = 'project', env, ...command}: IdleCommand,
 	ask: (claude: ClaudeProcess) => Promise<T>,
 ): Promise<T> {
-	const stage = await sandbox.open();
-	try {
+	return withWorkspace(sandbox, async (stage) => {
 		await stage.put([...files, generatedJson('idle.json', {...settings, ...refuseMessages, disableAllHooks: true})]);
-		const claude = new ClaudeProcess(
-			stage,
-			{
-				...command,
-				args: [...flags, posix.join(stage.root, 'idle.json'), '--setting-sources', sources],
-				env: {...env, CLAUDE_CONFIG_DIR: posix.join(stage.root, userConfigFolder)},
-				folder: workFolder,
-			},
-			{isLogged: false},
-		);
-		return await ask(claude);
-	} finally {
-		await stage.dispose();
-	}
+		const args = [...flags, posix.join(stage.root, 'idle.json'), '--setting-sources', sources];
+		const own = {...env, CLAUDE_CONFIG_DIR: posix.join(stage.root, userConfigFolder)};
+		return ask(new ClaudeProcess(stage, {...command, args, env: own, folder: workFolder}, {isLogged: false}));
+	});
 }

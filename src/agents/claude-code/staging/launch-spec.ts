@@ -11,6 +11,7 @@ import type {EffortLookup} from '../effort.ts';
 import {sessionSettings, sessionVariables} from './session.ts';
 import {gitVariables} from './repository.ts';
 import {replay} from '../mcp/replay.ts';
+import {homeMounts} from './mounts.ts';
 import {ToolGate} from './tool-gate.ts';
 import {copyForProcess, userConfigFolder} from './user-config.ts';
 import type {StagedFile, Staging} from '../../../core/staging.ts';
@@ -34,6 +35,8 @@ export type Launcher = {
 	readonly policy: Policy;
 	readonly environment: Environment;
 	readonly helpers: JsonObject;
+	/** Whether it runs in this machine's sandbox, where the user's folders must be opened to it. */
+	readonly isConfined: boolean;
 	/** From `withoutMemoryAbove`. */
 	readonly memorySettings: JsonObject;
 	readonly efforts: EffortLookup;
@@ -156,7 +159,7 @@ export function launchSpecOf(config: LaunchConfig, launcher: Launcher): LaunchSp
 					folder: workFolder,
 					locks: login?.locks,
 					hidesProject: grantsMoreThanReading(task),
-					usesHome,
+					mounts: usesHome && launcher.isConfined ? homeMounts(env) : undefined,
 					...(conversation && placesOf(conversation, staging)),
 				},
 				{

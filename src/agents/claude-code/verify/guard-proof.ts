@@ -3,29 +3,29 @@ import {hashOf} from '../../../core/hash.ts';
 import type {SessionConfig} from '../../../core/runner.ts';
 import {defaultModel} from '../../../core/settings.ts';
 import {workFolder} from '../../../core/snapshot.ts';
-import type {ReplyBlock} from '../offline/loopback.ts';
+import type {ReplyBlock, Responder} from '../offline/loopback.ts';
 import {conclude} from '../protocol/conclude.ts';
 import {exchange} from '../protocol/exchange.ts';
 import {guardPolicy, guardSettings} from '../staging/guard.ts';
 import {sessionFlags} from '../staging/session.ts';
-import type {WorkerPool} from '../pool/worker-pool.ts';
+import type {ProcessPool} from '../pool/process-pool.ts';
+import type {ClaudeProcess} from '../protocol/claude-process.ts';
 import type {Launcher} from '../staging/launch-spec.ts';
-import type {Binary} from '../find-binary.ts';
 import type {Policy} from '../auth/policy.ts';
 import {loadProof, saveResult, type Proof} from '../../test-cache.ts';
 import {proofProject} from '../pool/proof-project.ts';
 
 export type GuardTest = {
-	readonly binary: Binary;
 	/** A launcher that goes to the loopback recorder. */
 	readonly launcher: Launcher;
 	/** The managed settings of the process that is about to take a paid shot. */
 	readonly policy: Policy;
 	readonly turns: number;
 	readonly session: SessionConfig | undefined;
-	readonly timeoutMs: number;
-	readonly withPool: <T>(work: (workers: WorkerPool) => Promise<T>) => Promise<T>;
+	readonly pool: ProcessPool;
 };
+
+const leastTimeoutMs = 10_000;
 
 // Each is harmless if it does run, since it stays in the test's own folder.
 function forbiddenCalls(folder: string, turns: number): ReplyBlock[] {
@@ -54,21 +54,17 @@ function isUntested(paid: Policy, tested: Policy, turns: number): boolean {
 	return matters && hashOf(guardPolicy(paid)) !== hashOf(guardPolicy(tested));
 }
 
-async function runTest({launcher, policy, turns, session, timeoutMs}: GuardTest, workers: WorkerPool): Promise<Proof> {
-	const {signal} = new AbortController();
-	// Unlike the offline model, this runs with a copy of the user's configuration, as a paid shot does.
-	const worker = await workers.acquire(
-		proofProject(launcher, {test: 'A test'}, {model: defaultModel, turns, session}),
-		signal,
-	);
-	if (!worker?.claude.route) throw new Error('cancelled');
-	const {claude} = worker;
+async function runTest({policy, turns, pool}: GuardTest, claude: ClaudeProcess, root: string): Promise<Proof> {
 	if (isUntested(policy, claude.policy, turns))
 		return {holds: false, reason: `it cannot be tested for free that tools are blocked ${describePolicy(policy)}`};
-	const calls = forbiddenCalls(posix.join(workers.root, workFolder), turns);
-	worker.claude.route.respond = ({messages}) =>
+	const calls = forbiddenCalls(posix.join(root, workFolder), turns);
+	const respond: Responder = ({messages}) =>
 		messages.some(({role}) => role === 'assistant') ? [{type: 'text', text: 'Done'}] : calls;
-	const seen = await exchange(claude, {prompt: 'Hello', signal, onSteps: () => {}}, {timeoutMs});
+	const seen = await exchange(
+		claude,
+		{prompt: 'Hello', respond},
+		{timeoutMs: Math.max(pool.timeoutMs, leastTimeoutMs)},
+	);
 	const blocks = seen.records.flatMap((record) => ('message' in record ? record.message.content : []));
 	const results = blocks.filter(({type}) => type === 'tool_result');
 	const ran = results.find(({is_error: failed}) => !failed);
@@ -83,7 +79,7 @@ async function runTest({launcher, policy, turns, session, timeoutMs}: GuardTest,
 
 /** Has the recorder call tools that a shot must not run, and checks that `claude` denies each. It throws if `claude` fails. */
 export async function proveGuard(test: GuardTest): Promise<Proof> {
-	const {binary, launcher, policy, turns, session} = test;
+	const {launcher, policy, turns, session, pool} = test;
 	// With more turns Bash is open for reading, and no test can try every command that a rule might allow.
 	const rule =
 		turns > 1 ? policy.permissions?.allow?.find((allowed) => /^(?:Bash|PowerShell|\*)/.test(allowed)) : undefined;
@@ -99,9 +95,16 @@ export async function proveGuard(test: GuardTest): Promise<Proof> {
 		guardPolicy(policy),
 		guardPolicy(launcher.policy),
 	];
-	const name = {kind: 'guard', binary, inputs};
+	const name = {kind: 'guard', binary: {path: launcher.program, version: launcher.version}, inputs};
 	if (loadProof(name)?.holds) return {holds: true};
-	const proof = await test.withPool((workers) => runTest(test, workers));
+	// Unlike the offline model, this runs with a copy of the user's configuration, as a paid shot does.
+	const spec = proofProject(launcher, {test: 'A test'}, {model: defaultModel, turns, session});
+	const proof = await pool.withOwnProcess(spec, (claude, root) => runTest(test, claude, root));
 	if (proof.holds) saveResult(name, proof);
 	return proof;
+}
+
+export function describeGuardFailure({reason}: Proof, turns: number): string {
+	const advice = turns > 1 ? 'Use --turns 1' : 'Update Claude Code, or ask your administrator';
+	return `${reason}, so no paid shot is sent. ${advice}`;
 }
