@@ -6,6 +6,7 @@ const layers = [
 	['index.ts', 'cli'],
 	['presets'],
 	['ui'],
+	['commands'],
 	['report'],
 	['watch'],
 	['app'],

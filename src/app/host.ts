@@ -6,11 +6,13 @@ import type {Message, RunEvent} from './events.ts';
 /** Options under their camelCase names, not yet checked. Each use case parses its own with zod. */
 export type Flags = Record<string, unknown>;
 
-/** Whoever calls a use case: the command line, the library or a test. A use case neither prints nor asks by itself. */
+/** Whoever calls a use case: the command line, the library or a test. */
 export type Host = {
 	readonly onEvent: (event: RunEvent) => void;
 	/** Asks a yes-or-no question. It is absent when there is nobody to ask. */
 	readonly confirm?: (question: string) => Promise<boolean>;
+	/** Asks for a line of text, starting from `text`. Undefined if the user cancels. */
+	readonly askText?: (question: string, text?: string) => Promise<string | undefined>;
 	readonly signal?: AbortSignal;
 	/** Takes the place of Claude Code. */
 	readonly agent?: Agent;

@@ -11,7 +11,7 @@ import {targetsOf, type TargetGroup} from '../engine/plan.ts';
 import type {ArmResults} from '../engine/results.ts';
 import {retest} from '../engine/retest.ts';
 import {retestOf, type Outcome} from '../stats/retest.ts';
-import {diffCases, newCaseDiff, rateChangeOf, type CaseDiff} from '../stats/compare.ts';
+import {diffCases, newCaseDiff, rateChangeOf, type CaseDiff, compareBySkill} from '../stats/compare.ts';
 import {summarize, type CaseResult} from '../stats/rates.ts';
 import {findRenames, withOldNames} from '../stats/renames.ts';
 import type {CaseChanges} from './case-changes.ts';
@@ -179,4 +179,10 @@ export async function measureCases(
 		tell(host, 'None of the selected cases can be run, so nothing was measured.', 'warning');
 	const isSettled = !retests || retestsOf(measurement).every(({open}) => open.length === 0);
 	return {...measurement, complete: complete && anyMeasured && isSettled};
+}
+
+export function hasWorseArm(measurement: Measurement): boolean {
+	return diffsAgainstFirst(measurement)
+		.flatMap(compareBySkill)
+		.some(({verdict}) => verdict === 'worse');
 }

@@ -65,13 +65,11 @@ export function readOptions(
 	hooks: readonly string[] = [],
 ): {options: ProjectOptions; settings: Settings; agents: readonly AgentName[]} {
 	const root = findRoot(typeof flags.C === 'string' ? flags.C : '.', flags.user === true);
-	// Commander fills in a true for --no-reuse, which must not override skillwatch.yaml.
-	const given = {...flags, reuse: flags.reuse === false ? false : undefined};
-	const usual = readSettings(root, given);
+	const usual = readSettings(root, flags);
 	const agents = agentList.safeParse(flags.agents).data ?? [];
 	// An agent that --agents leaves out need not be installed.
 	const settings =
-		agents[0] && !agents.includes(usual.agent) ? readSettings(root, {...given, agent: agents[0]}) : usual;
+		agents[0] && !agents.includes(usual.agent) ? readSettings(root, {...flags, agent: agents[0]}) : usual;
 	if (settings.sandbox === 'local' && (flags.sandboxes !== undefined || flags.keepWarm === true))
 		throw new UserError('--sandboxes and --keep-warm need --sandbox daytona.');
 	if (settings.agent === 'claude') checkEndpoint(settings, flags);

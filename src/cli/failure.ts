@@ -2,7 +2,7 @@ import {CommanderError} from 'commander';
 import {schemaVersion} from '../app/json/version.ts';
 import {isSystemError, messageOf, UserError, type ErrorCode} from '../core/problem.ts';
 import {hasPrintedJson, printJson, say} from '../report/text/print.ts';
-import {exitCodes, type ExitCode} from './exit-codes.ts';
+import {exitCodes, type ExitCode} from '../commands/exit-codes.ts';
 
 type Failure = {readonly code: ErrorCode | 'INTERNAL_ERROR'; readonly message: string};
 

@@ -1,4 +1,4 @@
-import {exitCodes} from './exit-codes.ts';
+import {exitCodes} from '../commands/exit-codes.ts';
 
 const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 // One Ctrl-C can arrive twice, because npm passes it on.

@@ -4,7 +4,7 @@ import {join} from 'node:path';
 import {codeOf, messageOf} from '../core/problem.ts';
 import {cacheFolder} from '../platform/folders.ts';
 import {say} from '../report/text/print.ts';
-import {exitCodes} from './exit-codes.ts';
+import {exitCodes} from '../commands/exit-codes.ts';
 import {reportFailure} from './failure.ts';
 import {makeProgram} from './program.ts';
 

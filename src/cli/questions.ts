@@ -1,12 +1,8 @@
 import {createInterface} from 'node:readline/promises';
 import type {Host} from '../app/host.ts';
 
-export function canAsk(): boolean {
-	return process.stdin.isTTY && process.stderr.isTTY;
-}
-
 /** A line from the terminal, starting from `text`. Undefined on Ctrl-C or Ctrl-D. */
-export async function askText(question: string, text = ''): Promise<string | undefined> {
+async function askText(question: string, text = ''): Promise<string | undefined> {
 	const terminal = createInterface({input: process.stdin, output: process.stderr});
 	try {
 		const answer = terminal.question(`${question} `);
@@ -29,7 +25,7 @@ async function ask(question: string): Promise<boolean> {
 	return /^y(?:es)?$/i.test((await askText(`${question} [y/N]`)) ?? '');
 }
 
-/** The way to ask a yes-or-no question, if there is a terminal to ask on. */
-export function terminalQuestions(): Pick<Host, 'confirm'> {
-	return {confirm: canAsk() ? ask : undefined};
+/** The ways to ask, if there is a terminal to ask on. */
+export function terminalQuestions(): Pick<Host, 'confirm' | 'askText'> {
+	return process.stdin.isTTY && process.stderr.isTTY ? {confirm: ask, askText} : {};
 }

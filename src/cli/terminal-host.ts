@@ -1,14 +1,15 @@
 import {DryRunEnd} from '../app/dry-run.ts';
 import type {RunEvent, Spending} from '../app/events.ts';
-import type {Host} from '../app/host.ts';
+import type {Host, Flags} from '../app/host.ts';
 import {UserError} from '../core/problem.ts';
 import {wrap} from '../report/text/line.ts';
 import {print, printJson, say, widthFor} from '../report/text/print.ts';
-import {exitCodes, type ExitCode} from './exit-codes.ts';
+import {exitCodes, type ExitCode} from '../commands/exit-codes.ts';
 import {onInterrupt} from './interrupt.ts';
 import {ProgressLine} from './progress.ts';
 import {terminalQuestions} from './questions.ts';
 import {spentLine} from '../report/terminal/spent-line.ts';
+import type {Definition, Outcome} from '../commands/definition.ts';
 
 const tones = {status: 'dim', info: undefined, warning: 'warn', error: 'bad'} as const;
 
@@ -21,14 +22,20 @@ function printPlan({report, json}: DryRunEnd): void {
 	);
 }
 
+function printOutcome({settings: {json}, toJson, toText, annotations = [], writeReports}: Outcome): void {
+	if (json) printJson(toJson());
+	else if (toText) print(process.stdout, toText(widthFor(process.stdout)));
+	// The runner reads commands on both streams.
+	for (const command of annotations) (json ? process.stderr : process.stdout).write(`${command}\n`);
+	writeReports?.();
+}
+
 /**
  * Runs a command with its events on stderr, its questions on the terminal, and Ctrl-C as its abort signal. The last line
  * on stderr says what it spent, unless it has printed a result that says so.
  */
-export async function withTerminal(
-	command: (host: Host) => Promise<ExitCode>,
-	{resultHasCost = true} = {},
-): Promise<ExitCode> {
+export async function runInTerminal({load}: Definition, flags: Flags, operand?: string): Promise<ExitCode> {
+	const action = await load();
 	const controller = new AbortController();
 	const {signal} = controller;
 	const progress = new ProgressLine();
@@ -52,7 +59,7 @@ export async function withTerminal(
 		}
 	};
 	try {
-		const {confirm: ask} = terminalQuestions();
+		const {confirm: ask, askText} = terminalQuestions();
 		// A question may come in the middle of a run, and the progress line would draw over it.
 		const confirm: Host['confirm'] =
 			ask &&
@@ -60,9 +67,10 @@ export async function withTerminal(
 				progress.stop();
 				return ask(question);
 			});
-		const code = await command({onEvent, signal, confirm});
-		owesCost = !resultHasCost;
-		return signal.aborted ? exitCodes.interrupted : code;
+		const outcome = await action(flags, {onEvent, signal, confirm, askText}, operand);
+		printOutcome(outcome);
+		owesCost = outcome.omitsCost === true && !outcome.settings.json;
+		return signal.aborted ? exitCodes.interrupted : (outcome.exitCode ?? exitCodes.passed);
 	} catch (error) {
 		if (signal.aborted) return exitCodes.interrupted;
 		// A setup that fails before any shot ends with its own message.

@@ -1,6 +1,5 @@
 import {isAbsolute, join, relative, sep} from 'node:path';
-import {hasWorseArm} from '../app/compare.ts';
-import type {Measurement} from '../app/measurement.ts';
+import {type Measurement, hasWorseArm} from '../app/measurement.ts';
 import {clip} from '../core/text.ts';
 import {currentEnv} from '../platform/environment.ts';
 import {projectPrefix} from '../project/git-refs.ts';

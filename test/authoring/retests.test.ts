@@ -1,7 +1,7 @@
 import {expect, test} from 'vitest';
 import type {Agent} from '../../src/agents/agent.ts';
 import type {Flags, Host} from '../../src/app/host.ts';
-import {withSkill} from '../../src/app/with-skill.ts';
+import {withSkill} from '../../src/commands/authoring/with-skill.ts';
 import {ablate} from '../../src/authoring/ablate.ts';
 import {suggest} from '../../src/authoring/suggest.ts';
 import {hashOf} from '../../src/core/hash.ts';

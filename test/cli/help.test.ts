@@ -1,6 +1,10 @@
 import type {Command} from 'commander';
 import {expect, test} from 'vitest';
 import {makeProgram} from '../../src/cli/program.ts';
+import {draftCommand} from '../../src/commands/authoring/command.ts';
+import {checkCommand} from '../../src/commands/check/command.ts';
+import {idleFlagWarnings} from '../../src/commands/definition.ts';
+import {runCommand} from '../../src/commands/run/command.ts';
 
 const withOffspring = (command: Command): Command[] => [command, ...command.commands.flatMap(withOffspring)];
 
@@ -22,4 +26,13 @@ test('the commands come before the flags, and a command lists only the flags tha
 	const [main = '', ...others] = withOffspring(makeProgram(() => {})).map(helpOf);
 	expect(main).toMatch(/Commands:.*Options:.*--shots/s);
 	expect(others.find((help) => help.startsWith('Usage: skillwatch hook list'))).not.toContain('--shots');
+});
+
+test.each([
+	[draftCommand, {model: 'opus'}, ['--model has no effect on "draft". Use --writer-model.']],
+	[draftCommand, {skipTag: ['slow'], maxCost: 1, writerModel: 'opus'}, ['--skip-tag has no effect on "draft".']],
+	[runCommand, {retest: false, reuse: false, shots: 1}, ['--no-retest has no effect on "run".']],
+	[checkCommand, {fresh: false, maxShots: 4, shots: undefined}, []],
+])('a flag that has no effect is named: %#', (command, flags, warnings) => {
+	expect(idleFlagWarnings(command, flags)).toEqual(warnings);
 });

@@ -1,6 +1,6 @@
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
-import {usageSchema} from '../../src/app/json/usage.ts';
+import {usageSchema} from '../support/report-schemas.ts';
 import {usageText} from '../../src/report/terminal/usage.ts';
 import {widthOf} from '../../src/report/text/line.ts';
 import {plainText} from '../../src/report/text/print.ts';

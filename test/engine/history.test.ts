@@ -1,9 +1,9 @@
 import {expect, test} from 'vitest';
-import {compare, hasWorseArm, readCompare} from '../../src/app/compare.ts';
+import {compare, readCompare} from '../../src/commands/compare/compare.ts';
 import type {Flags, Host} from '../../src/app/host.ts';
 import {measurementJson} from '../../src/app/json/measurement.ts';
-import {readRun, run} from '../../src/app/run.ts';
-import {readTry, tryPrompt} from '../../src/app/try-prompt.ts';
+import {readRun, run} from '../../src/commands/run/run.ts';
+import {readTry, tryPrompt} from '../../src/commands/run/try.ts';
 import {compareText} from '../../src/report/terminal/compare.ts';
 import {triageText} from '../../src/report/terminal/triage.ts';
 import {plainText} from '../../src/report/text/print.ts';
@@ -19,6 +19,7 @@ import {startModel} from '../support/scripted-model.ts';
 import {startFakeWatch} from '../support/watch.ts';
 import {shortMessagesOf} from '../../src/project/sessions/messages.ts';
 import {tryText} from '../../src/report/terminal/run.ts';
+import {hasWorseArm} from '../../src/app/measurement.ts';
 
 const running = (flags: Flags, host: Host) => run(readRun(flags, host), host);
 const comparing = (flags: Flags, host: Host) => compare(readCompare(flags, host), host);

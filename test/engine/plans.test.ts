@@ -1,9 +1,9 @@
 import {readdirSync, rmSync} from 'node:fs';
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
-import {compare, readCompare} from '../../src/app/compare.ts';
-import {evaluate, readEval} from '../../src/app/evaluate.ts';
-import {readRun, run} from '../../src/app/run.ts';
+import {compare, readCompare} from '../../src/commands/compare/compare.ts';
+import {evaluate, readEval} from '../../src/commands/eval/evaluate.ts';
+import {readRun, run} from '../../src/commands/run/run.ts';
 import {attemptOf, fakeAgent} from '../support/fake-agent.ts';
 import {pdfCases, pdfProject} from '../support/pdf-project.ts';
 import {callWith, costing, dryRunOf, pricedAgent, replyOf, startProject} from '../support/planning.ts';

@@ -1,9 +1,9 @@
 import {onTestFinished, expect, test, vi} from 'vitest';
 import type {Agent} from '../../src/agents/agent.ts';
-import {compare, hasConfirmedLoss, hasWorseArm, readCompare} from '../../src/app/compare.ts';
+import {compare, hasConfirmedLoss, readCompare} from '../../src/commands/compare/compare.ts';
 import type {Flags, Host} from '../../src/app/host.ts';
-import type {Measurement} from '../../src/app/measurement.ts';
-import {readRun, run} from '../../src/app/run.ts';
+import {type Measurement, hasWorseArm} from '../../src/app/measurement.ts';
+import {readRun, run} from '../../src/commands/run/run.ts';
 import {dayMs} from '../../src/core/age.ts';
 import {comparisonJson} from '../../src/report/comparison-json.ts';
 import {plainText} from '../../src/report/text/print.ts';

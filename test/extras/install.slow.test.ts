@@ -1,7 +1,7 @@
 import {appendFileSync, readFileSync} from 'node:fs';
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
-import {skillsInstallSchema} from '../../src/app/json/skills-install.ts';
+import {skillsInstallSchema} from '../support/report-schemas.ts';
 import {installPackage, startNode} from '../library/consumer.ts';
 import {runCli} from '../support/cli.ts';
 import {environmentFor} from '../support/environment.ts';

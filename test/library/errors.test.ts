@@ -22,7 +22,7 @@ const failures = [
 	['run({signal: new AbortController()})', 'INVALID_USAGE', '"signal" must be an AbortSignal'],
 	['run({env: {PATH: 1}})', 'INVALID_USAGE', '"env" must be an object of strings'],
 	['run(null)', 'INVALID_USAGE', 'The options must be an object'],
-	['tryPrompt({})', 'INVALID_USAGE', 'prompt must be text'],
+	['tryPrompt({})', 'INVALID_USAGE', '"prompt" must be text'],
 	['tryPrompt()', 'INVALID_USAGE', 'The options must be an object'],
 	['run({env: process.env})', 'AGENT_NOT_FOUND', 'Claude Code was not found'],
 	["check({claude: './none'})", 'AGENT_NOT_FOUND', 'is not a program'],

@@ -1,5 +1,5 @@
 import {expect, test} from 'vitest';
-import {compare, hasConfirmedLoss, readCompare} from '../../src/app/compare.ts';
+import {compare, hasConfirmedLoss, readCompare} from '../../src/commands/compare/compare.ts';
 import type {Flags, Host} from '../../src/app/host.ts';
 import type {Measurement} from '../../src/app/measurement.ts';
 import {comparisonJson} from '../../src/report/comparison-json.ts';

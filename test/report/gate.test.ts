@@ -1,9 +1,9 @@
 import {join} from 'node:path';
 import {expect, test, vi} from 'vitest';
-import {compare, hasConfirmedLoss, readCompare} from '../../src/app/compare.ts';
+import {compare, hasConfirmedLoss, readCompare} from '../../src/commands/compare/compare.ts';
 import type {Flags, Host} from '../../src/app/host.ts';
 import type {Measurement} from '../../src/app/measurement.ts';
-import {readRun, run} from '../../src/app/run.ts';
+import {readRun, run} from '../../src/commands/run/run.ts';
 import {annotationsOf} from '../../src/report/annotations.ts';
 import {comparisonJson} from '../../src/report/comparison-json.ts';
 import {digestOf} from '../../src/report/digest.ts';

@@ -1,7 +1,7 @@
 import {expect, test} from 'vitest';
-import {offerRules} from '../../src/app/hook-rules.ts';
-import {readInstall} from '../../src/app/hooks.ts';
-import {hookSchemas} from '../../src/app/json/hook-schemas.ts';
+import {offerRules} from '../../src/commands/hook/rules.ts';
+import {readInstall} from '../../src/commands/hook/hooks.ts';
+import {hookSchemas} from '../support/report-schemas.ts';
 import {rulesOf} from '../../src/project/hooks/rules-file.ts';
 import {draftRules} from '../../src/rules/draft-rules.ts';
 import {readFrom} from '../support/cases.ts';

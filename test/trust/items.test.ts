@@ -1,7 +1,7 @@
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
 import {applyChange} from '../../src/app/apply-change.ts';
-import {readInstall} from '../../src/app/hooks.ts';
+import {readInstall} from '../../src/commands/hook/hooks.ts';
 import type {Flags} from '../../src/app/host.ts';
 import {openProject} from '../../src/app/open-project.ts';
 import {Trust} from '../../src/app/trust.ts';

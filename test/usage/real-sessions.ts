@@ -1,6 +1,6 @@
 import {join} from 'node:path';
 import {expect} from 'vitest';
-import {usageSchema, type UsageReport} from '../../src/app/json/usage.ts';
+import {usageSchema, type UsageReport} from '../support/report-schemas.ts';
 import {runCli} from '../support/cli.ts';
 import {skill, writeFiles} from '../support/scratch.ts';
 import type {SessionWriter} from '../support/sessions.ts';

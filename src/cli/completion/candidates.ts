@@ -1,12 +1,12 @@
 import {Option, type Argument, type Command} from 'commander';
-import * as z from 'zod';
-import {evalFlags} from '../../app/evaluate.ts';
 import {projectNames, type ProjectNames} from '../../app/project-names.ts';
-import {defaultModel, settingsSchema} from '../../core/settings.ts';
+import {defaultModel} from '../../core/settings.ts';
 import {offlineModel, ownModel} from '../../core/arm.ts';
 import {homeFolder} from '../../platform/environment.ts';
 import {findPosition, type Position} from './position.ts';
 import {bareName} from '../../core/names.ts';
+import {agentNames} from '../../core/agent-names.ts';
+import {FlagOption} from '../options.ts';
 
 export type Candidate = {readonly text: string; readonly about?: string};
 
@@ -16,13 +16,6 @@ export type Completion = {
 	readonly lead: string;
 	readonly candidates: readonly Candidate[];
 };
-
-const schemas: Readonly<Record<string, z.core.$ZodType>> = {...settingsSchema.shape, ...evalFlags.shape};
-
-function choicesOf(schema: z.core.$ZodType | undefined): string[] {
-	if (schema instanceof z.ZodDefault || schema instanceof z.ZodOptional) return choicesOf(schema.unwrap());
-	return schema instanceof z.ZodEnum ? schema.options.map(String) : [];
-}
 
 function placeholderOf(slot: Option | Argument): string {
 	return slot instanceof Option ? (/[<[](.*)[>\]]/.exec(slot.flags)?.[1] ?? '') : slot.name();
@@ -56,10 +49,11 @@ function valuesOf(slot: Option | Argument, {command, given}: Position, typed: st
 	const subject = subjectOf(slot, command);
 	if (subject === 'skill') return [...skillNames(names().skills, typed), ...(slot.name() === 'expect' ? ['none'] : [])];
 	if (subject === 'hook') return names().hooks.filter((name) => slot instanceof Option || name !== 'project');
+	if (subject === 'agent') return agentNames;
 	if (subject === 'plugin') return names().plugins;
 	if (subject === 'model') return [defaultModel, ownModel, offlineModel];
 	if (subject.endsWith('Model')) return ['haiku', 'sonnet', 'opus'];
-	return slot.argChoices ?? choicesOf(schemas[subject]);
+	return slot.argChoices ?? (slot instanceof FlagOption ? slot.values : []);
 }
 
 function completeValue(slot: Option | Argument, position: Position, current: string): Completion {

@@ -1,4 +1,3 @@
-import type {ListedHook} from '../../app/json/hook-schemas.ts';
 import type {RulesDraft} from '../../project/edit/init-rules.ts';
 import type {SkillCopy} from '../../project/edit/install-skills.ts';
 import {findDestination} from '../../project/edit/destination.ts';
@@ -44,6 +43,9 @@ export function skillCopiesText(copies: readonly SkillCopy[]): Line[] {
 	const tones = {add: 'good', update: 'good', overwrite: 'warn', keep: 'warn', unchanged: 'dim'} as const;
 	return copies.map(({action, destination}) => [toned(tones[action], `${action} `), destination.label]);
 }
+
+/** `plugins` are those that the hook is installed in. */
+export type ListedHook = {name: string; description: string; installed: boolean; plugins: readonly string[]};
 
 export function hookListText(hooks: readonly ListedHook[], width: number): Line[] {
 	const indent = Math.max(...hooks.map(({name}) => name.length)) + 2;

@@ -2,7 +2,7 @@ import {mkdirSync} from 'node:fs';
 import {join} from 'node:path';
 import {execa} from 'execa';
 import {expect, test} from 'vitest';
-import {hookSchemas} from '../../../src/app/json/hook-schemas.ts';
+import {hookSchemas} from '../../support/report-schemas.ts';
 import {packagedClaude} from '../../support/claude.ts';
 import {runCli, type Finished} from '../../support/cli.ts';
 import {environmentFor} from '../../support/environment.ts';

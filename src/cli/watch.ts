@@ -1,0 +1,99 @@
+import type {OpenWatch, WatchOptions} from '../watch/open.ts';
+import {exitCodes, type ExitCode} from '../commands/exit-codes.ts';
+import type {RunEvent} from '../app/events.ts';
+import type {WatchView} from '../watch/selectors.ts';
+import type {Flags} from '../app/host.ts';
+import {onInterrupt} from './interrupt.ts';
+import type {Screen} from '../ui/screen.tsx';
+import {UserError} from '../core/problem.ts';
+import {print, say, widthFor} from '../report/text/print.ts';
+import {spentLine} from '../report/terminal/spent-line.ts';
+import {terminalQuestions} from './questions.ts';
+
+type Open = (options?: WatchOptions) => Promise<OpenWatch>;
+
+/** `onPlainTerminal` runs a question while the workbench's screen is closed. */
+async function readForWatch(flags: Flags, onPlainTerminal: (ask: () => Promise<void>) => Promise<void>): Promise<Open> {
+	const [{openProject}, {checkFilters}, {openWatch}, {askForTrust, Trust}] = await Promise.all([
+		import('../app/open-project.ts'),
+		import('../project/cases/select-cases.ts'),
+		import('../watch/open.ts'),
+		import('../app/trust.ts'),
+	]);
+	const opened = openProject(flags);
+	const {project, settings} = opened;
+	checkFilters(project.cases, project.snapshot.skills, settings);
+	const trust = new Trust(opened);
+	const items = trust.missingAtStart();
+	if (items.length > 0) {
+		const onEvent = (event: RunEvent): void => (event.type === 'message' ? say(event.text) : undefined);
+		await onPlainTerminal(() => askForTrust(trust, items, {onEvent, ...terminalQuestions()}));
+	}
+	return (options) => openWatch(project, settings, {...options, trust});
+}
+
+async function printSummary(view: WatchView): Promise<void> {
+	const {quitSummary} = await import('../report/terminal/quit-summary.ts');
+	print(process.stdout, quitSummary(view, widthFor(process.stdout)));
+}
+
+function hasTerminal(): boolean {
+	return process.stdin.isTTY && process.stdout.isTTY && process.env.TERM !== 'dumb';
+}
+
+async function openScreen(quit: (code: ExitCode) => void): Promise<Screen | undefined> {
+	if (!hasTerminal()) return undefined;
+	const ui = await import('../ui/screen.tsx');
+	return ui.openScreen((interrupted) => quit(interrupted ? exitCodes.interrupted : exitCodes.passed));
+}
+
+/** `usage --review` opens the workbench on its review page. */
+function reviewOf(flags: Flags): WatchOptions['review'] {
+	if (!flags.review) return undefined;
+	if (flags.json) throw new UserError('--review opens a page, and prints no JSON. Leave out --review or --json.');
+	if (!hasTerminal())
+		throw new UserError('--review needs a terminal. Run it in one, or leave it out to print the candidates.');
+	return {headless: flags.headless !== false};
+}
+
+/** The workbench on a terminal, and the same loop in plain lines elsewhere. */
+export async function watch(flags: Flags): Promise<ExitCode> {
+	const review = reviewOf(flags);
+	let quit = (_code: ExitCode): void => {};
+	const quitting = new Promise<ExitCode>((resolve) => (quit = resolve));
+	const stopListening = onInterrupt(() => quit(exitCodes.interrupted));
+	// The first frame is drawn before the engine is even loaded.
+	let screen = await openScreen(quit);
+	let opening: Promise<OpenWatch> | undefined;
+	try {
+		const open = await readForWatch(flags, async (ask) => {
+			screen?.close();
+			screen = undefined;
+			await ask();
+			screen = await openScreen(quit);
+		});
+		if (screen) {
+			const {workbench} = await import('../ui/workbench.tsx');
+			opening = open({isOnScreen: true, review});
+			// The user may quit first, as when `claude` is slow to start.
+			const opened = await Promise.race([opening, quitting.then(() => undefined)]);
+			if (opened) screen.show((onQuit) => workbench(opened.loop, onQuit));
+		} else {
+			const {announceWatch, logWatch} = await import('./watch-log.ts');
+			announceWatch();
+			process.stdout.on('error', () => quit(exitCodes.passed));
+			opening = open({attach: logWatch});
+			await opening;
+		}
+		return await quitting;
+	} finally {
+		screen?.close();
+		const opened = await opening?.catch(() => undefined);
+		const running = opened?.loop.state.running;
+		await opened?.close();
+		const spending = opened?.loop.session.status.spending;
+		if (screen && opened) await printSummary({...(await import('../watch/selectors.ts')).viewOf(opened.loop), running});
+		else if (spending && (spending.spentUsd > 0 || spending.unpriced)) say(spentLine(spending), 'dim');
+		stopListening();
+	}
+}

@@ -1,0 +1,49 @@
+import * as z from 'zod';
+import {flag, onOrOff} from '../../core/parse-flags.ts';
+import {modelName, whole} from '../../core/settings.ts';
+import {defineCommand, namesIn, sharedExcept} from '../definition.ts';
+
+const operand = {usage: '<skill>'};
+
+export const writerOptions = z.object({
+	writerModel: flag('--writer-model <name>', 'the Claude model that writes (default: sonnet)', modelName.optional()),
+});
+
+export const draftCommand = defineCommand({
+	name: 'draft',
+	summary: 'Draft about 20 cases for a skill, to keep, edit or drop.',
+	example: 'draft svelte-runes',
+	operand,
+	options: writerOptions,
+	shared: ['C', 'user', 'plugin', 'trust', 'timeout', 'fresh', ...namesIn('Where', 'Spending'), 'json'],
+	// They change which skills and cases the project has.
+	alsoReads: ['agent', 'cases'],
+	load: async () => (await import('./draft.ts')).draftAction,
+});
+
+export const ablateCommand = defineCommand({
+	name: 'ablate',
+	summary: 'Drop one clause of the description at a time, to see what each does.',
+	example: 'ablate svelte-runes --model offline',
+	operand,
+	options: z.object({
+		retest: flag('--no-retest', 'give every case all its --shots, and retest none', onOrOff.optional()),
+	}),
+	shared: sharedExcept(),
+	load: async () => (await import('./ablate.ts')).ablateAction,
+});
+
+export const suggestOptions = writerOptions.extend({
+	rounds: flag('--rounds <n>', 'rounds of rewriting', whole(1, 5).default(1)),
+	retest: flag('--no-retest', 'give every holdout case all its --shots, and retest none', onOrOff.optional()),
+});
+
+export const suggestCommand = defineCommand({
+	name: 'suggest',
+	summary: 'Compare rewrites of the description, and test the best on the holdout cases.',
+	example: 'suggest svelte-runes',
+	operand,
+	options: suggestOptions,
+	shared: sharedExcept(),
+	load: async () => (await import('./suggest.ts')).suggestAction,
+});

@@ -1,0 +1,36 @@
+import * as z from 'zod';
+import {agentList} from '../../app/agent-flags.ts';
+import {commaList} from '../../core/lists.ts';
+import {flag, names, optionalText} from '../../core/parse-flags.ts';
+import {defineCommand, reportFiles, sharedExcept, variant} from '../definition.ts';
+
+const list = names.transform((values) => commaList(...values));
+
+export const compareOptions = z.object({
+	against: flag(
+		'--against <what>',
+		'the baseline: a variant, a folder, a git ref, or main...HEAD for the merge base',
+		optionalText,
+	),
+	agents: flag('--agents <a,b>', 'one arm for each agent', agentList),
+	hooks: flag('--hooks <a,b>', 'one arm for each hook', list),
+	models: flag('--models <a,b>', 'one arm for each model', list),
+	changed: flag('--changed', 'only the cases that the difference between the variants can affect'),
+	retest: flag('--retest', 'take new shots of the cases whose result changed; a confirmed loss exits 1'),
+	variant,
+	after: flag(
+		'--after <history file>',
+		'measure each arm without this history and after it: a session file, or a list of messages',
+		optionalText,
+	),
+	...reportFiles,
+});
+
+export const compareCommand = defineCommand({
+	name: 'compare',
+	summary: 'Measure several arms side by side, and give a verdict on each against the first.',
+	example: 'compare --against main',
+	options: compareOptions,
+	shared: sharedExcept(),
+	load: async () => (await import('./compare.ts')).compareAction,
+});

@@ -1,0 +1,171 @@
+import {requireSupported} from '../../agents/driver/refusals.ts';
+import {agentIdOf, type AgentId} from '../../core/agent-names.ts';
+import type {Arm, Variant} from '../../core/arm.ts';
+import {wantedSkills, type Case} from '../../core/case.ts';
+import {UserError} from '../../core/problem.ts';
+import {sameVersionNotes} from '../../diagnose/plugin-versions.ts';
+import {noLongerListed} from '../../diagnose/unlisted-skills.ts';
+import {targetsOf} from '../../engine/plan.ts';
+import {modelFor} from '../../app/agent-flags.ts';
+import {findCaseChanges, type CaseChanges} from '../../app/case-changes.ts';
+import {findSource} from '../../app/find-variant.ts';
+import type {Flags, Host} from '../../app/host.ts';
+import {
+	hasWorseArm,
+	measureCases,
+	measurementOf,
+	retestsOf,
+	type Measurement,
+	type Tools,
+} from '../../app/measurement.ts';
+import {
+	openWithAfter,
+	requireCases,
+	requireCasesWith,
+	requireSkills,
+	warnOfSkills,
+	type Opened,
+} from '../../app/open-project.ts';
+import {parseFlags} from '../../core/parse-flags.ts';
+import {aheadNote, revisionsOf} from '../../app/revisions.ts';
+import {selectChanged} from '../../app/select-changed.ts';
+import type {Session} from '../../app/session.ts';
+import {withSession} from '../../app/with-session.ts';
+import type {Outcome} from '../definition.ts';
+import type {RunReport} from '../../app/json/schemas.ts';
+import {annotationsOf} from '../../report/annotations.ts';
+import {comparisonJson} from '../../report/comparison-json.ts';
+import {compareText} from '../../report/terminal/compare.ts';
+import {prepareReports} from '../../report/write-files.ts';
+import {exitCodeOf, exitCodes} from '../exit-codes.ts';
+import {compareOptions} from './command.ts';
+
+export type CompareRequest = Opened & {
+	/** Undefined for a gate, whose cases may name a skill that only the baseline has. They are read once that is found. */
+	readonly cases: readonly Case[] | undefined;
+	readonly flags: Flags;
+	readonly against: string | undefined;
+	readonly changed: boolean;
+	readonly hooks: readonly string[];
+	/** Each agent with each of its models. */
+	readonly takers: readonly {readonly agent: AgentId; readonly model: string}[];
+};
+
+type Arms = readonly [Arm, ...Arm[]];
+
+export function readCompare(flags: Flags, host: Host): CompareRequest {
+	const {against, changed, ...named} = parseFlags(compareOptions, flags);
+	if (changed && against === undefined)
+		throw new UserError('--changed needs a baseline to find the changes. Add --against, as in --against main...HEAD.');
+	const opened = openWithAfter(flags, host, named.hooks);
+	const hooks = named.hooks.length > 0 ? named.hooks : [opened.settings.hook];
+	const takers = (named.agents.length > 0 ? named.agents : [opened.settings.agent]).flatMap((name) => {
+		const models =
+			named.models.length > 0 ? named.models : [modelFor(name, opened.settings, flags.model !== undefined)];
+		if (name !== 'claude')
+			for (const hook of hooks) requireSupported(name, opened.settings, {...opened.settings, hook});
+		return models.map((model) => ({agent: agentIdOf(name), model}));
+	});
+	if (against === undefined && !opened.after && hooks.length * takers.length < 2) {
+		throw new UserError(
+			'A comparison needs two arms. Give --against <variant, git ref or folder>, --hooks a,b, --models a,b, --agents a,b or --after <history file>.',
+		);
+	}
+	const isGate = against !== undefined && (changed || opened.settings.retest === true);
+	(isGate ? warnOfSkills : requireSkills)(opened, host);
+	return {...opened, cases: isGate ? undefined : requireCases(opened, host), flags, against, changed, hooks, takers};
+}
+
+function armsOf(session: Session, {hooks, takers, after}: CompareRequest, variants: readonly Variant[]): Arms {
+	const differences = variants
+		.flatMap(({snapshot, variant}) =>
+			takers.flatMap((taker) => hooks.map((hook) => ({snapshot, variant, ...taker, hook}))),
+		)
+		.flatMap((difference) => (after ? [difference, {...difference, after}] : [difference]))
+		.map((difference, index) => ({...difference, poolKey: `arm ${index}`}));
+	const [first, ...later] = differences[0] ? session.arms(differences[0], differences) : [];
+	if (!first) throw new Error('A comparison needs an arm.');
+	return [first, ...later];
+}
+
+function requireModels(session: Session, {takers}: CompareRequest): void {
+	for (const {agent, model} of takers) session.requireUsable(model, {...session.where, agent});
+}
+
+/** A result that the free probes have decided. The empty plan still reports what the install tests found. */
+async function withoutShots({session, measurer}: Tools, arms: Arms, cases: readonly Case[]): Promise<Measurement> {
+	await measurer.measure(targetsOf(arms, cases, 0));
+	const retested = session.settings.retest === true;
+	return {...measurementOf(session, arms, cases, !session.closed), retested, needsNoShots: true};
+}
+
+/** `--changed` or `--retest` against a baseline. It takes only the shots that can change the result. */
+async function measureGate(
+	tools: Tools,
+	request: CompareRequest,
+	arms: Arms,
+	{cases, caseChanges}: {readonly cases: readonly Case[]; readonly caseChanges: CaseChanges | undefined},
+): Promise<Measurement> {
+	const {session} = tools;
+	const retests = request.settings.retest === true;
+	await session.probes.runAll(arms);
+	const [before, ...later] = measurementOf(session, arms, cases, true).arms;
+	const unlisted = retests && before ? later.flatMap((after) => noLongerListed(before, after)) : [];
+	if (unlisted.length > 0) {
+		const own = cases.filter((item) => !item.skip && wantedSkills(item).some((name) => unlisted.includes(name)));
+		return {...(await withoutShots(tools, arms, own)), unmeasured: cases.filter((item) => !own.includes(item))};
+	}
+
+	const selection = request.changed ? selectChanged(session, arms, cases, caseChanges) : undefined;
+	const selected = selection?.selected.map(({item}) => item) ?? cases;
+	if (selection && !selection.shared && selected.every(({skip}) => skip))
+		return {...(await withoutShots(tools, arms, selected)), selection};
+	requireModels(session, request);
+	return {...(await measureCases(tools, arms, selected, {retests, isGate: true, caseChanges})), selection};
+}
+
+export function compare(request: CompareRequest, host: Host): Promise<Measurement> {
+	const {against, variant, cases, project, settings, takers} = request;
+	return withSession(request, host, async (session, measurer) => {
+		const tools = {session, measurer, host};
+		await Promise.all(takers.flatMap(({agent}) => (agent === session.where.agent ? [] : [session.addAgent(agent)])));
+		if (cases) requireModels(session, request);
+		const current =
+			variant === undefined ? session.saveVariant(project.snapshot) : findSource(variant, session, project.options);
+		const baseline = against === undefined ? undefined : findSource(against, session, project.options);
+		const all = cases ?? requireCasesWith(request, baseline?.snapshot ?? current.snapshot, host);
+		const caseChanges = baseline?.project && findCaseChanges(request, request.flags, baseline.project, all);
+		const revisions = revisionsOf(request, current, baseline);
+		const ahead = baseline && aheadNote(request, current, baseline);
+		if (ahead) session.note(ahead);
+		for (const note of baseline ? sameVersionNotes(baseline.snapshot, current.snapshot) : []) session.note(note);
+
+		const arms = armsOf(session, request, baseline ? [baseline, current] : [current]);
+		const measurement = await (cases
+			? measureCases(tools, arms, cases, {retests: settings.retest === true, caseChanges})
+			: measureGate(tools, request, arms, {cases: all, caseChanges}));
+		return {...measurement, revisions, caseChanges};
+	});
+}
+
+/** It stands however incomplete the rest of the measurement is. */
+export function hasConfirmedLoss(measurement: Measurement): boolean {
+	return (
+		measurement.retested === true &&
+		retestsOf(measurement).some(({lost, unlisted}) => lost.length + unlisted.length > 0)
+	);
+}
+
+export async function compareAction(flags: Flags, host: Host): Promise<Outcome<RunReport>> {
+	const request = readCompare(flags, host);
+	const writeReports = prepareReports(flags, host);
+	const measurement = await compare(request, host);
+	return {
+		settings: request.settings,
+		toJson: () => comparisonJson(measurement),
+		toText: (width) => compareText(measurement, width),
+		annotations: annotationsOf(measurement, request.project.options.root),
+		writeReports: () => writeReports(measurement),
+		exitCode: hasConfirmedLoss(measurement) ? exitCodes.failed : exitCodeOf(measurement, hasWorseArm(measurement)),
+	};
+}

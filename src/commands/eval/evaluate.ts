@@ -1,0 +1,114 @@
+import type * as z from 'zod';
+import {commaList} from '../../core/lists.ts';
+import {nameList} from '../../core/names.ts';
+import {unsupported} from '../../agents/driver/refusals.ts';
+import {UserError} from '../../core/problem.ts';
+import {count} from '../../core/text.ts';
+import {
+	defaultJudge,
+	noGradersMessage,
+	planEvaluation,
+	runEvaluation,
+	type EvaluationSetup,
+	type Evaluation,
+} from '../../grading/evaluation.ts';
+import {isBelow, scoreEvaluation} from '../../grading/scores.ts';
+import {evalResultOf, type EvalResult} from '../../app/eval-result.ts';
+import {chosenVariant, findVariant} from '../../app/find-variant.ts';
+import {tell, type Flags, type Host} from '../../app/host.ts';
+import {parseFlags} from '../../core/parse-flags.ts';
+import {readOptions} from '../../app/open-project.ts';
+import {readRun, type RunRequest} from '../run/run.ts';
+import {withSession} from '../../app/with-session.ts';
+import type {Outcome} from '../definition.ts';
+import type {EvalReport} from '../../app/json/schemas.ts';
+import {digestEval} from '../../report/eval-digest.ts';
+import {evalText} from '../../report/terminal/eval.ts';
+import {prepareEvalReports} from '../../report/write-files.ts';
+import {exitCodeOf} from '../exit-codes.ts';
+import {evalOptions} from './command.ts';
+import {evalJson} from './json.ts';
+
+export type EvalRequest = RunRequest &
+	z.infer<typeof evalOptions> & {
+		readonly overrides: Pick<EvaluationSetup, 'model' | 'shots' | 'turns'>;
+		readonly threshold: number;
+	};
+
+export function readEval(given: Flags, host: Host): EvalRequest {
+	const flags: Flags = {...given, shots: given.shots ?? given.runs};
+	const own = parseFlags(evalOptions, flags);
+	if (own.against !== undefined && own.ablation === 'with-without')
+		throw new UserError('--against and --ablation with-without each name a baseline. Choose one.');
+	const {agent} = readOptions(flags).settings;
+	if (agent !== 'claude') throw unsupported('Graded evals', agent);
+	const request = readRun(flags, host);
+	const {settings} = request;
+	const cases = request.cases.filter(({grading}) => grading);
+	if (cases.length === 0) throw new UserError(noGradersMessage, {code: 'NO_CASES'});
+	// A flag overrides a case's own value. skillwatch.yaml does not, since its values are for activation.
+	const stated = <Key extends 'model' | 'shots' | 'turns' | 'threshold'>(
+		key: Key,
+	): (typeof settings)[Key] | undefined => (flags[key] === undefined ? undefined : settings[key]);
+	const overrides = {model: stated('model'), shots: stated('shots'), turns: stated('turns')};
+	return {...request, ...own, cases, overrides, threshold: stated('threshold') ?? 1};
+}
+
+function describeSize({cases, judge}: Evaluation): string {
+	const shots = [...new Set(cases.map((one) => one.shots))].sort((a, b) => a - b).join(' or ');
+	return `${count(cases.length, 'case')} × ${shots} ${shots === '1' ? 'shot' : 'shots'} × ${count(cases[0]?.arms.length ?? 0, 'arm')}${judge ? `, then ${judge.model} judges the answers` : ''}.`;
+}
+
+function loadedNotes({cases, options: {baseline}}: Evaluation): string[] {
+	const ids = cases.filter(({item}) => item.history?.loaded.length).map(({item}) => item.id);
+	if (baseline === undefined || ids.length === 0) return [];
+	return [`The history of ${nameList(ids, 3)} holds a skill's text as it was recorded, and both arms get that text.`];
+}
+
+/** Grades final answers, with the skills and without. */
+export function evaluate(request: EvalRequest, host: Host): Promise<EvalResult> {
+	const {project, settings, against, ablation} = request;
+	return withSession(request, host, async (session, measurer) => {
+		const current = chosenVariant(session, request);
+		const ablated = ablation === 'none' ? undefined : 'without';
+		const evaluation = planEvaluation(measurer, request.cases, {
+			...request.overrides,
+			root: session.root,
+			current,
+			baseline: against === undefined ? ablated : findVariant(against, session, project.options),
+			judgeModel: request.judgeModel ?? defaultJudge(settings),
+			tools: commaList(...request.allowTools),
+			scaffold: request.scaffold,
+			confined: session.agents.facts.unconfined === undefined,
+		});
+		if (evaluation.cases.length > 0) tell(host, describeSize(evaluation), 'status');
+		for (const text of loadedNotes(evaluation)) session.note(text);
+		await runEvaluation(measurer, evaluation);
+		const {stopped} = session.status;
+		if (stopped !== undefined) tell(host, stopped, 'error');
+		return evalResultOf(session, scoreEvaluation(session.results, evaluation), request);
+	});
+}
+
+/** Against an older variant, only a "worse" verdict fails. Otherwise any case below the threshold does. */
+function hasFailed({scores: {main, holdout, evaluation}, threshold}: EvalResult): boolean {
+	return [main, holdout].some(({cases, verdict}) =>
+		typeof evaluation.options.baseline === 'object'
+			? verdict === 'worse'
+			: cases.some((one) => isBelow(one, threshold)),
+	);
+}
+
+export async function evalAction(flags: Flags, host: Host): Promise<Outcome<EvalReport>> {
+	const request = readEval(flags, host);
+	const writeReports = prepareEvalReports(flags, host);
+	const result = await evaluate(request, host);
+	return {
+		settings: request.settings,
+		toJson: () => evalJson(result),
+		toText: (width) => evalText(digestEval(result), width),
+		omitsCost: true,
+		writeReports: () => writeReports(result),
+		exitCode: exitCodeOf(result.scores, hasFailed(result)),
+	};
+}

@@ -1,0 +1,95 @@
+import {resolve} from 'node:path';
+import type {Listing} from '../../core/listing.ts';
+import {describeProblem, refuse, UserError} from '../../core/problem.ts';
+import {noRulesIn} from '../../diagnose/rule-scores.ts';
+import {planRules, type RulesDraft} from '../../project/edit/init-rules.ts';
+import {rulesOf} from '../../project/hooks/rules-file.ts';
+import {noSkillsMessage} from '../../project/project.ts';
+import {tidyPath} from '../../rules/paths.ts';
+import {openTarget, targetNotes, type HookRequest} from './hooks.ts';
+import {isAgreed, requireYes, tell, type Flags, type Host} from '../../app/host.ts';
+import {withoutUntrusted} from '../../app/restricted.ts';
+import {withSession} from '../../app/with-session.ts';
+import type {Outcome} from '../definition.ts';
+import {show} from '../show.ts';
+import {schemaVersion} from '../../app/json/schemas.ts';
+import type {Scored} from '../../rules/score.ts';
+import {parseFlags} from '../../core/parse-flags.ts';
+import {rulesDraftText} from '../../report/terminal/install.ts';
+import {explainLines} from '../../report/terminal/rules.ts';
+import {explainOptions} from './command.ts';
+
+// Rules can be drafted without Claude Code, and the files then predict what it lists.
+async function probeListing({project, settings}: HookRequest, host: Host): Promise<Listing | undefined> {
+	if (project.snapshot.skills.every(({hidden}) => !hidden)) return undefined;
+	const quiet = {...host, onEvent: () => {}};
+	return withoutUntrusted({project, settings}, quiet, (safe) =>
+		withSession(safe, quiet, async (session) => {
+			const arm = session.buildArm({poolKey: 'check', snapshot: safe.project.snapshot, variant: ''});
+			await session.probes.run(arm, {store: false});
+			return session.results.observe(arm).probe?.listing;
+		}),
+	).catch(() => undefined);
+}
+
+function write(draft: RulesDraft, host: Host): void {
+	draft.apply();
+	tell(host, `Wrote ${draft.destination.label}. Try it with: skillwatch hook explain "<prompt>"`);
+}
+
+export async function initRulesAction(flags: Flags, host: Host): Promise<Outcome> {
+	const request = openTarget(flags);
+	const {project, settings} = request;
+	const draft = planRules(project.snapshot, request.target, await probeListing(request, host));
+	if (!draft) {
+		const message =
+			project.snapshot.skills.length === 0
+				? noSkillsMessage(project.options)
+				: 'There is no skill here that the model can call, so there is nothing to draft rules from. "skillwatch check" says why.';
+		throw new UserError(message, {code: 'NO_SKILLS'});
+	}
+	show(settings, () => rulesDraftText(draft));
+	for (const note of targetNotes(request)) tell(host, note, 'warning');
+	await requireYes(host, settings.yes, `Write ${draft.destination.label}?`, 'Nothing was written.');
+	write(draft, host);
+	return {settings, toJson: () => ({schemaVersion, file: draft.destination.path, rules: draft.rules})};
+}
+
+/** Asks about a draft that the command did not name. A no is no failure. */
+export async function offerRules(draft: RulesDraft, host: Host): Promise<void> {
+	const {destination} = draft;
+	if (await isAgreed(host, false, `Write this draft to ${destination.label}?`, [destination])) write(draft, host);
+}
+
+function withReasons(scored: Scored): object {
+	return {...scored, reasons: scored.parts.map(({reason}) => reason)};
+}
+
+export async function explainAction(flags: Flags, host: Host, prompt = ''): Promise<Outcome> {
+	const {
+		project,
+		settings,
+		target: {root, plugin},
+	} = openTarget(flags);
+	const rules = rulesOf(project.snapshot, root, plugin);
+	const problems = project.problems.filter(({file}) => file.endsWith('skill-rules.json'));
+	if (!rules) throw problems.length > 0 ? refuse(problems) : new UserError(noRulesIn(plugin));
+	for (const problem of problems) tell(host, describeProblem(problem), 'warning');
+	const edited = parseFlags(explainOptions, flags).file.map((path) => tidyPath(resolve(root, path), root));
+	const evaluation = rules.score(prompt, edited);
+	const {matches, dropped, related, paths, skipped} = evaluation;
+	return {
+		settings,
+		toJson: () => ({
+			schemaVersion,
+			matches: matches.map(withReasons),
+			dropped: dropped.map(withReasons),
+			related,
+			paths,
+			skipped,
+			file: rules.file,
+			threshold: rules.set.threshold,
+		}),
+		toText: (width) => explainLines(evaluation, width),
+	};
+}

@@ -1,0 +1,209 @@
+import {join} from 'node:path';
+import {unsupported} from '../../agents/driver/refusals.ts';
+import {charactersPerToken} from '../../core/history.ts';
+import {describeProblem, isError, UserError} from '../../core/problem.ts';
+import {count} from '../../core/text.ts';
+import {validateSkill} from '../../diagnose/validate-skill.ts';
+import {
+	consult,
+	defaultWriter,
+	requireAnswerer,
+	requireWriter,
+	Unfinished,
+	type ModelCallContext,
+} from '../../engine/consult.ts';
+import type {LaterStep} from '../../engine/forecast.ts';
+import {proposeFixes, writeFixes, type Fix} from '../../grading/quiz/fix.ts';
+import {
+	draftInquiry,
+	questionsJson,
+	questionsPath,
+	readQuestions,
+	typicalQuestions,
+	type QuizQuestion,
+} from '../../grading/quiz/questions.ts';
+import {fixingSteps, quizSteps} from '../../grading/quiz/quiz-steps.ts';
+import {planQuiz, runQuiz} from '../../grading/quiz/run-quiz.ts';
+import {findSources, readSource, type Source} from '../../grading/quiz/source.ts';
+import {findSkillFolder, readSubject, type QuizSkill} from '../../grading/quiz/subject.ts';
+import {quizRecord} from '../../project/cases/quiz-questions.ts';
+import {findDestination, requireUnmoved} from '../../project/edit/destination.ts';
+import {parseSkillFile} from '../../project/skills/skill-file.ts';
+import {readIfThere, replaceFile} from '../../project/edit/write-file.ts';
+import {isAgreed, mayWrite, tell, type Flags, type Host} from '../../app/host.ts';
+import {openProject, type Opened} from '../../app/open-project.ts';
+import {parseFlags} from '../../core/parse-flags.ts';
+import {endIfDryRun, withSession} from '../../app/with-session.ts';
+import {isFailed, type QuizResult, runRecord, failuresOf} from '../../grading/quiz/quiz-result.ts';
+import {trustItem} from '../../core/trust.ts';
+import {pathFrom} from '../../platform/folders.ts';
+import type {Outcome} from '../definition.ts';
+import {show} from '../show.ts';
+import {schemaVersion} from '../../app/json/schemas.ts';
+import {fixText, quizText} from '../../report/terminal/quiz.ts';
+import {exitCodes} from '../exit-codes.ts';
+import {quizOptions} from './command.ts';
+
+type QuizRequest = Opened & {
+	readonly subject: QuizSkill;
+	readonly sources: readonly Source[];
+	/** Undefined when they have to be drafted. */
+	readonly questions: readonly QuizQuestion[] | undefined;
+	readonly fix: boolean;
+	readonly judgeModel: string;
+	readonly threshold: number;
+};
+
+type QuizContext = ModelCallContext & {readonly request: QuizRequest; readonly host: Host};
+
+function readQuiz(flags: Flags, wanted: string, host: Host): QuizRequest {
+	const {source, judgeModel = defaultWriter, ...own} = parseFlags(quizOptions, flags);
+	const opened = openProject(flags);
+	if (opened.settings.agent !== 'claude') throw unsupported('Quizzes', opened.settings.agent);
+	const folder = findSkillFolder(wanted, opened.project.options.root, opened.project.snapshot.skills);
+	const [sources, questions] = [findSources(folder, source), readQuestions(folder)];
+	if (!questions && sources.length === 0)
+		throw new UserError(
+			`${folder} has no evals/evals.json and no source.json, so its source is needed. Name it with --source <file or URL>.`,
+		);
+	if (questions && source.length > 0)
+		tell(host, 'The skill has questions already. Remove evals/evals.json to draft new ones from --source.', 'warning');
+	const threshold = flags.threshold === undefined ? 1 : opened.settings.threshold;
+	// The recorded source is fetched only to draft questions. One that --source names is the user's own choice.
+	const trustItems = (questions || source.length > 0 ? [] : sources)
+		.filter(({place}) => /^https?:/i.test(place))
+		.map(({place}) => trustItem('endpoint', pathFrom(opened.project.options.root, folder), `a quiz fetches ${place}`));
+	return {
+		...opened,
+		...own,
+		judgeModel,
+		trustItems,
+		subject: readSubject(folder, sources),
+		sources,
+		questions,
+		threshold,
+	};
+}
+
+function stepsOfFix(context: QuizContext, questions: readonly QuizQuestion[]): LaterStep[] {
+	const {subject, fix} = context.request;
+	return fix ? fixingSteps(context, subject, planQuiz(context, subject, questions)) : [];
+}
+
+async function draftQuestions(context: QuizContext): Promise<QuizQuestion[]> {
+	const {request, writer} = context;
+	const inquiry = draftInquiry((await Promise.all(request.sources.map(readSource))).flat());
+	const size = `about ${Math.round(inquiry.text.length / charactersPerToken)} tokens${inquiry.sampled ? ', sampled across its length' : ''}`;
+	const consent = `Drafting 8 questions sends the source to ${writer}: ${size}. Each is then answered and judged.`;
+	const later = [
+		...quizSteps(context, request.subject, planQuiz(context, request.subject, typicalQuestions)),
+		...stepsOfFix(context, typicalQuestions),
+	];
+	const [reply] = await consult(context, [inquiry], {consent, later: () => later});
+	return reply?.questions ?? [];
+}
+
+function askForFixes(context: QuizContext, {results}: QuizResult): Promise<Fix[]> {
+	const {host, request} = context;
+	const failed = results.filter(isFailed);
+	const again = planQuiz(
+		context,
+		request.subject,
+		failed.map(({question}) => question),
+	);
+	const later = quizSteps(context, request.subject, again).map((step) => ({...step, name: 'asking again'}));
+	const onStoredReply = (): void =>
+		tell(host, 'These are the stored fixes from an earlier run. --fresh pays for a new quiz and new fixes.');
+	return proposeFixes({...context, onStoredReply}, request.subject, failed, later);
+}
+
+/** Returns the fixes that were written. */
+async function offerFixes(context: QuizContext, fixes: Fix[]): Promise<Fix[]> {
+	const {host} = context;
+	const {subject, project, settings} = context.request;
+	show(settings, (width) => [[], ...fixText(fixes, width), []]);
+	if (fixes.length === 0) {
+		tell(host, 'No change was proposed.');
+		return [];
+	}
+	const files = fixes.map(({file}) => findDestination(project.options.root, join(subject.folder, file)));
+	const labels = files.map(({label}) => label).join(', ');
+	if (!(await isAgreed(host, settings.yes, `Change ${count(fixes.length, 'file')}: ${labels}?`, files))) return [];
+	writeFixes(subject, fixes);
+	tell(host, `Changed ${labels}.`);
+	return fixes;
+}
+
+async function askFailedAgain(context: QuizContext, {results}: QuizResult): Promise<QuizResult> {
+	const {subject, sources} = context.request;
+	const changed = readSubject(subject.folder, sources);
+	const {skill, snapshot, folder, texts} = changed;
+	const problems = [
+		...parseSkillFile(Buffer.from(texts.get('SKILL.md') ?? ''), skill.file).problems,
+		...validateSkill(skill, snapshot.files, folder),
+	];
+	for (const problem of problems) tell(context.host, describeProblem(problem), 'warning');
+	if (problems.some(isError)) throw new Unfinished('The fixed skill is not valid, so it was not quizzed again');
+	const failed = results.filter(isFailed).map(({question}) => question);
+	const again = await runQuiz(context, changed, failed);
+	return {
+		models: again.models,
+		results: results.map((old) => again.results.find(({question}) => question === old.question) ?? old),
+	};
+}
+
+/** Checks a knowledge skill against its source, and offers fixes if they were asked for. */
+export function quizAction(flags: Flags, host: Host, wanted = ''): Promise<Outcome> {
+	const request = readQuiz(flags, wanted, host);
+	const {subject, settings, judgeModel, questions: written} = request;
+	const {folder, skill} = subject;
+	return withSession(request, host, async (session, measurer) => {
+		requireAnswerer(measurer, settings.model);
+		requireWriter(measurer, judgeModel);
+		const context = {measurer, writer: judgeModel, request, host};
+		const runPath = join(folder, 'evals', quizRecord);
+		const records = [...(written ? [] : [questionsPath(folder)]), runPath].map((path) =>
+			findDestination(session.root, path),
+		);
+		const keepsRecords = !settings.dryRun && (await mayWrite(host, settings.yes, records));
+		const save = (path: string, seen: Buffer | undefined, content: string): void => {
+			if (!keepsRecords) return;
+			requireUnmoved(records);
+			replaceFile(path, seen, content);
+		};
+		const report = (result: QuizResult): void => {
+			save(runPath, readIfThere(runPath), `${JSON.stringify(runRecord(result), null, 2)}\n`);
+			if (!settings.dryRun && !settings.json) show(settings, (width) => quizText(skill.name, result, width));
+		};
+
+		const questions = written ?? (await draftQuestions(context));
+		const first = await runQuiz(context, subject, questions, stepsOfFix(context, questions));
+		// Only now, so that a run that is interrupted leaves the folder as it was. Its replies are in the store.
+		if (!written) save(questionsPath(folder), undefined, questionsJson(skill.name, questions));
+		report(first);
+
+		const proposed = request.fix && first.results.some(isFailed) ? await askForFixes(context, first) : undefined;
+		endIfDryRun(
+			session,
+			proposed?.length ? ['If the stored fixes are made, the failed questions are asked again.'] : [],
+		);
+		const fixes = proposed ? await offerFixes(context, proposed) : [];
+		const last = fixes.length > 0 ? await askFailedAgain(context, first) : first;
+		if (last !== first) report(last);
+		const record = runRecord(last);
+		return {
+			settings,
+			toJson: () => ({
+				schemaVersion,
+				skill: skill.name,
+				costUsd: session.budget.spentUsd,
+				...record,
+				failures: failuresOf(last),
+				mended: fixes.map(({file}) => file),
+				before: fixes.length > 0 ? {score: runRecord(first).score, failures: failuresOf(first)} : undefined,
+			}),
+			omitsCost: true,
+			exitCode: record.score < request.threshold ? exitCodes.failed : exitCodes.passed,
+		};
+	});
+}

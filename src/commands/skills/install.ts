@@ -1,0 +1,32 @@
+import {UserError} from '../../core/problem.ts';
+import {planSkills} from '../../project/edit/install-skills.ts';
+import {type Flags, tell, type Host} from '../../app/host.ts';
+import {readOptions} from '../../app/open-project.ts';
+import type {Outcome} from '../definition.ts';
+import {show} from '../show.ts';
+import {schemaVersion} from '../../app/json/schemas.ts';
+import {applyChange} from '../../app/apply-change.ts';
+import {skillCopiesText} from '../../report/terminal/install.ts';
+
+const listingNote =
+	'skill-tune joins the skill listing of this project, so the next run takes new shots. Commit it before you compare with a git ref. With --user, it stays out of this listing.';
+
+export async function installAction(flags: Flags, host: Host): Promise<Outcome> {
+	if (flags.plugin !== undefined)
+		throw new UserError("These skills are for a plugin's author, not for its users. Leave out --plugin.");
+	const {options, settings} = readOptions(flags);
+	const change = planSkills(options, flags.force === true);
+	const kept = change.copies
+		.filter(({action}) => action === 'keep')
+		.map(({destination}) => `${destination.label} has your own changes, and is kept. To replace it, add --force.`);
+	const isListed = change.copies.some(({name, action}) => name === 'skill-tune' && action === 'add');
+	const notes = isListed && !options.user ? [...kept, listingNote] : kept;
+	show(settings, () => skillCopiesText(change.copies));
+	const changed = await applyChange({settings, change, notes}, host);
+	tell(
+		host,
+		changed ? 'Installed. In a new Claude Code session, type /skill-tune or /skill-eval.' : 'Nothing was changed.',
+	);
+	const skills = change.copies.map(({name, destination, action}) => ({name, file: destination.path, action}));
+	return {settings, toJson: () => ({schemaVersion, changed, skills})};
+}
