@@ -204,7 +204,9 @@ test("none of the project's commands runs, and no other host is asked", async ()
 		'.claude/settings.local.json': {apiKeyHelper: `${touch('key')}; echo key`},
 	});
 	writeFiles(scratch.top, {'env.sh': touch('env')});
-	const checked = await runCli(scratch, await startModel(), [...check, '--model', 'offline'], {unconfined: true});
+	// In any other context, a trusted project's servers are asked for their tools.
+	const flags = ['--model', 'offline', '--context', 'clean'];
+	const checked = await runCli(scratch, await startModel(), [...check, ...flags], {unconfined: true});
 	const report = checkReport(checked);
 
 	expect(report.problems.filter(({id}) => id === 'install-untested')).toEqual([]);
