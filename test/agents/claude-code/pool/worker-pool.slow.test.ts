@@ -47,7 +47,11 @@ test('two variants on eight workers each list one copy of the skill, under its r
 });
 
 test('after a save, a process that was started before it sends the request of a fresh one', async () => {
-	const scratch = makeScratch({...pdfProject, '.claude/skills/old/SKILL.md': skill('Soon removed')});
+	const scratch = makeScratch({
+		...pdfProject,
+		'.claude/skills/old/SKILL.md': skill('Soon removed'),
+		'skillwatch.yaml': {session: 'headless', context: 'clean'},
+	});
 	const model = await startModel(callPdf);
 	const {session, read} = await openSession(scratch, model, {unconfined: true});
 	const before = session.arm({poolKey: 'live', ...session.saveVariant(read().snapshot)});
@@ -74,7 +78,7 @@ test('after a save, a process that was started before it sends the request of a 
 		[...flags, '--permission-mode', 'dontAsk', '--output-format', 'stream-json', '--verbose'],
 		{
 			cwd: join(stage, 'project'),
-			env: environmentFor(scratch, model, {unconfined: true}),
+			env: {...environmentFor(scratch, model, {unconfined: true}), CLAUDE_CONFIG_DIR: join(stage, 'user-config')},
 			extendEnv: false,
 			input: positive.prompt,
 			reject: false,
