@@ -1,3 +1,4 @@
+import {supports} from '../core/agent-names.ts';
 import {isFree, type Arm} from '../core/arm.ts';
 import {isPositive} from '../core/case.ts';
 import {hashOf} from '../core/hash.ts';
@@ -45,7 +46,7 @@ function canTestHooks({settings}: Session, arm: Arm): boolean {
 function isInDoubt(session: Session, arm: Arm): boolean {
 	const {pool, expected} = session.probes.of(arm);
 	const {hooks, miswired} = arm.staging;
-	if (arm.agent !== 'claude-code' || isFree(arm) || arm.task?.kind === 'reply' || pool.newest()) return false;
+	if (!supports(arm.agent, 'hooks') || isFree(arm) || arm.task?.kind === 'reply' || pool.newest()) return false;
 	if (miswired.length > 0) return true;
 	return hooks.length > 0 ? canTestHooks(session, arm) : expected?.probe.listing.length === 0;
 }
@@ -72,7 +73,7 @@ async function findFailures(
 /** A hook that lacks a file gives no error at all, only misses. */
 async function findUnstaged(session: Session, jobs: readonly Job[], signal?: AbortSignal): Promise<Trace | undefined> {
 	const arm = jobs[0]?.arm;
-	if (arm?.agent !== 'claude-code' || arm.task || arm.staging.stateless || !canTestHooks(session, arm))
+	if (!arm || !supports(arm.agent, 'hooks') || arm.task || arm.staging.stateless || !canTestHooks(session, arm))
 		return undefined;
 	const cases = jobs.map(({item}) => item);
 	const prompts = unique([...cases.filter(isPositive), ...cases].map(({prompt}) => prompt));

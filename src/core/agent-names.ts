@@ -23,6 +23,19 @@ export const helloCommands: Readonly<Record<AgentId, string>> = {
 	opencode: 'opencode run hello',
 };
 
+/** `sessions` includes contexts. `claudeFiles` is Claude Code's plugins, commands and skill fields. */
+export type Capability = 'hooks' | 'histories' | 'sessions' | 'tasks' | 'claudeFiles';
+
+const capabilities: Readonly<Partial<Record<AgentId, readonly Capability[]>>> = {
+	'claude-code': ['hooks', 'histories', 'sessions', 'tasks', 'claudeFiles'],
+	'openai-compatible': ['tasks', 'claudeFiles'],
+};
+
+/** What an agent can do beyond one prompt and its first reply. Code outside `agents/` asks this, and not for a name. */
+export function supports(agent: AgentId | AgentName, capability: Capability): boolean {
+	return capabilities[agent === 'claude' ? agentIdOf(agent) : agent]?.includes(capability) ?? false;
+}
+
 export function agentIdOf(name: AgentName): AgentId {
 	return name === 'claude' ? 'claude-code' : name;
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import {helloCommands, isOtherAgent} from '../core/agent-names.ts';
+import {helloCommands, supports} from '../core/agent-names.ts';
 import {listingLength} from '../core/listing.ts';
 import {isError, unmuted, type Problem} from '../core/problem.ts';
 import type {ProblemId} from '../core/problem-kinds.ts';
@@ -87,7 +87,7 @@ export function checkUp(
 	tested: readonly Problem[] = [],
 ): Checkup {
 	const {arm, probe, probeFailure} = observed;
-	const isClaude = !isOtherAgent(arm.agent);
+	const readsClaudeFiles = supports(arm.agent, 'claudeFiles');
 	const {snapshot} = project;
 	const names = new Set(snapshot.skills.map(({name}) => name));
 	const whole = (id: ProblemId, message: string): Problem => ({id, severity: 'error', file: '.', message});
@@ -110,16 +110,16 @@ export function checkUp(
 		...project.problems,
 		...loading,
 		...unreachableProblems(project),
-		...(isClaude
+		...(readsClaudeFiles
 			? [...hookFaults(snapshot, project.options.root), ...skills.flatMap((skill) => keyProblems(snapshot, skill))]
 			: []),
-		...(isClaude ? manyPluginsProblems(project, statuses) : []),
+		...(readsClaudeFiles ? manyPluginsProblems(project, statuses) : []),
 		...(rulesOf(snapshot, project.options.root)?.problems ?? []),
 		...skills
 			.filter(({kind}) => kind === 'skill')
 			.flatMap((skill) => validateSkill(skill, snapshot.files, project.options.root)),
 		...gradedCaseProblems(project, {modelIsSet: settings.modelChosen}),
-		...(isClaude ? shadowProblems(project) : []),
+		...(readsClaudeFiles ? shadowProblems(project) : []),
 		...coverageProblems(project, probe?.listing),
 		...project.cases.flatMap((item) =>
 			item.skip && !project.caseProblems.some((known) => known.message === item.skip) ? [notRunNote(item)] : [],
@@ -135,7 +135,7 @@ export function checkUp(
 		budget: probe && {
 			used: listingLength(probe.listing),
 			own: listingLength(probe.listing.filter(({name}) => names.has(name))),
-			limit: isClaude ? budgetLimit(project, probe) : undefined,
+			limit: readsClaudeFiles ? budgetLimit(project, probe) : undefined,
 		},
 		problems,
 		muted: relevant.length - problems.length,

@@ -1,6 +1,6 @@
 import {unsupported} from '../agents/driver/refusals.ts';
 import {measurerOf} from '../app/measure.ts';
-import {isOtherAgent} from '../core/agent-names.ts';
+import {supports} from '../core/agent-names.ts';
 import {isOffline} from '../core/arm.ts';
 import {isHoldout, type Case} from '../core/case.ts';
 import {UserError} from '../core/problem.ts';
@@ -12,7 +12,7 @@ import {chosenCases} from './selection.ts';
 export async function gradeAnswers(loop: WatchLoop, listed: readonly Case[] = loop.state.cases): Promise<void> {
 	const {session, state} = loop;
 	const {shown, choice} = state;
-	if (isOtherAgent(shown.agent)) throw unsupported('Graded evals', shown.agent);
+	if (!supports(shown.agent, 'tasks')) throw unsupported('Graded evals', shown.agent);
 	const items = (chosenCases(state) ?? listed).filter((item) => item.grading && !isHoldout(item));
 	if (items.length === 0) throw new UserError(noGradersMessage);
 	const evaluation = planEvaluation(measurerOf(session, {}), items, {

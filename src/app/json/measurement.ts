@@ -1,5 +1,5 @@
 import {subagentCalls} from '../../core/shot.ts';
-import {agentNameOf} from '../../core/agent-names.ts';
+import {agentNameOf, supports} from '../../core/agent-names.ts';
 import {caveatOf, isLocal, isOffline} from '../../core/arm.ts';
 import {isPositive, wantedSkills, type Case} from '../../core/case.ts';
 import {turnsOf, type History} from '../../core/history.ts';
@@ -161,7 +161,7 @@ export function measurementJson(measurement: Measurement & ModelChoice, hasExpec
 			agent: agentNameOf(one.arm.agent),
 			agentVersion: one.arm.provider.agentVersion,
 			hook: one.arm.hook,
-			session: one.arm.agent === 'claude-code' ? (one.arm.session?.kind ?? 'headless') : undefined,
+			session: supports(one.arm.agent, 'sessions') ? (one.arm.session?.kind ?? 'headless') : undefined,
 			effort: isOffline(one.arm) ? undefined : one.probe?.traits?.effort?.replace(/^none$/, '') || undefined,
 			after: historyJson(one.arm.after),
 			model: one.model,
