@@ -33,10 +33,10 @@ const capabilities: Readonly<Partial<Record<AgentId, readonly Capability[]>>> = 
 
 /** What an agent can do beyond one prompt and its first reply. Code outside `agents/` asks this, and not for a name. */
 export function supports(agent: AgentId | AgentName, capability: Capability): boolean {
-	return capabilities[agent === 'claude' ? agentIdOf(agent) : agent]?.includes(capability) ?? false;
+	return capabilities[agentIdOf(agent)]?.includes(capability) ?? false;
 }
 
-export function agentIdOf(name: AgentName): AgentId {
+export function agentIdOf(name: AgentName | AgentId): AgentId {
 	return name === 'claude' ? 'claude-code' : name;
 }
 

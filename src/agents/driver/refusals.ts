@@ -1,4 +1,4 @@
-import {agentTitles, type AgentId} from '../../core/agent-names.ts';
+import {agentIdOf, agentTitles, type AgentId, type AgentName} from '../../core/agent-names.ts';
 import type {ArmSpec} from '../../core/arm.ts';
 import {UserError} from '../../core/problem.ts';
 import type {Settings} from '../../core/settings.ts';
@@ -6,8 +6,10 @@ import type {Settings} from '../../core/settings.ts';
 type Asked = Pick<ArmSpec, 'hook' | 'turns' | 'task'>;
 
 /** `features` is a plural, such as "Graded evals". */
-export function unsupported(features: string, agent: AgentId): UserError {
-	return new UserError(`${features} are not supported with ${agentTitles[agent]}. They need --agent claude.`);
+export function unsupported(features: string, agent: AgentId | AgentName): UserError {
+	return new UserError(
+		`${features} are not supported with ${agentTitles[agentIdOf(agent)]}. They need --agent claude.`,
+	);
 }
 
 /** Refuses, by name, what only Claude Code supports. The project's own hooks are left out, and the arm's label says so. */
