@@ -1,6 +1,6 @@
 import type {DefaultListing} from '../../agents/agent.ts';
 import {unsupported} from '../../agents/driver/refusals.ts';
-import {agentIdOf, type AgentName} from '../../core/agent-names.ts';
+import {agentIdOf, supports, type AgentName} from '../../core/agent-names.ts';
 import {isFree, ownModel, type Arm, type ArmSpec} from '../../core/arm.ts';
 import {sum} from '../../core/lists.ts';
 import {dollars} from '../../core/money.ts';
@@ -38,7 +38,7 @@ export function readCheck(flags: Flags): CheckRequest {
 	if (runsHooks && opened.settings.endpoint !== undefined)
 		throw new UserError('Hooks run inside Claude Code, so check --hooks cannot be used with --endpoint.');
 	const {project, settings} = opened;
-	const other = [settings.agent, ...named].find((agent) => agent !== 'claude');
+	const other = [settings.agent, ...named].find((agent) => !supports(agent, 'hooks'));
 	if (runsHooks && other) throw unsupported('Hooks', other);
 	const agents = new Map(named.map((agent) => [agent, modelFor(agent, settings, flags.model !== undefined)]));
 	checkFilters([], project.snapshot.skills, {...settings, tag: [], case: [], skipTag: []});

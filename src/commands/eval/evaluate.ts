@@ -1,4 +1,5 @@
 import type * as z from 'zod';
+import {supports} from '../../core/agent-names.ts';
 import {commaList} from '../../core/lists.ts';
 import {nameList} from '../../core/names.ts';
 import {unsupported} from '../../agents/driver/refusals.ts';
@@ -41,7 +42,7 @@ export function readEval(given: Flags, host: Host): EvalRequest {
 	if (own.against !== undefined && own.ablation === 'with-without')
 		throw new UserError('--against and --ablation with-without each name a baseline. Choose one.');
 	const {agent} = readOptions(flags).settings;
-	if (agent !== 'claude') throw unsupported('Graded evals', agent);
+	if (!supports(agent, 'tasks')) throw unsupported('Graded evals', agent);
 	const request = readRun(flags, host);
 	const {settings} = request;
 	const cases = request.cases.filter(({grading}) => grading);

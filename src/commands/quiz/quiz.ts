@@ -1,5 +1,6 @@
 import {join} from 'node:path';
 import {unsupported} from '../../agents/driver/refusals.ts';
+import {supports} from '../../core/agent-names.ts';
 import {charactersPerToken} from '../../core/history.ts';
 import {describeProblem, isError, UserError} from '../../core/problem.ts';
 import {count} from '../../core/text.ts';
@@ -59,7 +60,7 @@ type QuizContext = ModelCallContext & {readonly request: QuizRequest; readonly h
 function readQuiz(flags: Flags, wanted: string, host: Host): QuizRequest {
 	const {source, judgeModel = defaultWriter, ...own} = parseFlags(quizOptions, flags);
 	const opened = openProject(flags);
-	if (opened.settings.agent !== 'claude') throw unsupported('Quizzes', opened.settings.agent);
+	if (!supports(opened.settings.agent, 'tasks')) throw unsupported('Quizzes', opened.settings.agent);
 	const folder = findSkillFolder(wanted, opened.project.options.root, opened.project.snapshot.skills);
 	const [sources, questions] = [findSources(folder, source), readQuestions(folder)];
 	if (!questions && sources.length === 0)
