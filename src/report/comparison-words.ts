@@ -3,13 +3,40 @@ import {diffsAgainstFirst, retestsOf, type Measurement} from '../app/measurement
 import {isPositive, wantedSkills} from '../core/case.ts';
 import {nameList} from '../core/names.ts';
 import {count} from '../core/text.ts';
-import {compareBySkill, type CaseDiff, type Comparison} from '../stats/compare.ts';
+import {compareBySkill, compareDiffs, type CaseDiff, type Comparison} from '../stats/compare.ts';
 import {negatives} from '../stats/rates.ts';
 import {caseChangeSentence} from './case-change-words.ts';
 import {isNotable, isSure, movedCasesOf, type MovedCase} from './moved-cases.ts';
-import {armNames} from './terminal/grid.ts';
+import {armNames} from './title.ts';
 import {joined, toned, type Line, type Span} from './text/line.ts';
 import {resultSentence, resultTone, type Outcome} from './text/result-sentence.ts';
+import type {Verdict} from '../stats/verdict.ts';
+import {newCasesText} from './notes.ts';
+import {percent} from './text/figures.ts';
+
+export function verdictSpan(verdict: Verdict): Span {
+	return toned(verdict === 'better' ? 'good' : verdict === 'worse' ? 'bad' : 'warn', verdict);
+}
+
+export function verdictLine(comparison: Comparison): Line {
+	const {before, after, won, lost, added, verdict, shared} = comparison;
+	if (shared === 0 && added.length > 0) return [toned('dim', newCasesText(added.length))];
+	if (shared === 0) return [toned('dim', 'No case is measured in both yet.')];
+	return [`${percent(before)} → ${percent(after)}  won ${won.length}, lost ${lost.length}  `, verdictSpan(verdict)];
+}
+
+export function changeLabel({change, takenBy}: CaseDiff): Line {
+	if (change === 'won') return [toned('good', 'won')];
+	if (change === 'lost') return [toned('bad', takenBy ? `lost, taken by ${takenBy}` : 'lost')];
+	return [toned('dim', change === 'open' ? 'not in both' : change)];
+}
+
+/** The pairs of shots that the overall verdict rests on. */
+export function pairsText(later: string, diffs: readonly CaseDiff[]): string {
+	const {wins, losses} = compareDiffs(diffs).score;
+	const open = diffs.filter(({change}) => change === 'open').length;
+	return `Compared shot by shot, ${later} did better in ${count(wins, 'shot')} and worse in ${losses}.${open > 0 ? ` ${count(open, 'case is', 'cases are')} not measured in both.` : ''}`;
+}
 
 function withoutRetest(
 	outcome: Outcome,

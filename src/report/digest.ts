@@ -1,25 +1,21 @@
 import {agentTitles} from '../core/agent-names.ts';
-import {caveatOf, isLocal, isOffline} from '../core/arm.ts';
+import {caveatOf, isFree, isLocal, isOffline} from '../core/arm.ts';
 import {unique} from '../core/lists.ts';
 import {count} from '../core/text.ts';
-import {compareBySkill, type CaseDiff, type Comparison} from '../stats/compare.ts';
-import {isFailing, summarize, type CaseResult, type Summary} from '../stats/rates.ts';
-import {foldUnchanged, groupName, sentenceOf} from './comparison-words.ts';
+import {compareBySkill, type CaseDiff} from '../stats/compare.ts';
+import {isFailing, isMeasured, summarize, type CaseResult, type Summary} from '../stats/rates.ts';
+import {sentenceOf, verdictSpan} from './comparison-words.ts';
 import {movedCasesOf, type MovedCase} from './moved-cases.ts';
 import {selectionTexts} from './selection-words.ts';
-import {measurementTitle, withBranchNames} from './title.ts';
+import {armNames, measurementTitle, withBranchNames} from './title.ts';
 import {caveats, percent, range} from './text/figures.ts';
-import {armChangeNotes, armNames, gridNotes, verdictsOf} from './terminal/grid.ts';
-import {armHeading} from './terminal/heading.ts';
-import {joined, toned, type Line} from './text/line.ts';
+import {armHeading, spendingText} from './terminal/heading.ts';
+import {toned, type Line} from './text/line.ts';
 import type {ArmResults} from '../engine/results.ts';
 import {diffsAgainstFirst, type Measurement} from '../app/measurement.ts';
 import {plainText} from './text/print.ts';
-import {closingLine} from './terminal/run.ts';
-import {changesBetween, type Change} from './terminal/variant-diff.ts';
-import {resultNotes} from './notes.ts';
-
-export type GroupComparison = Comparison & {readonly group: string};
+import {armChangeNotes, gridNotes, resultNotes} from './notes.ts';
+import {cacheText} from './text/cache-words.ts';
 
 export type ArmDigest = ArmResults & {
 	readonly name: string;
@@ -29,34 +25,29 @@ export type ArmDigest = ArmResults & {
 	readonly verdict: Line;
 	/** Against the first arm, which has none. `diffs` are in the order of `results`. */
 	readonly diffs: readonly CaseDiff[];
-	readonly comparisons: readonly GroupComparison[];
+	readonly comparisons: ReturnType<typeof compareBySkill>;
 	readonly moved: readonly MovedCase[];
-	/** The comparisons that have something to show, and one line for the rest. */
-	readonly verdicts: {readonly shown: readonly GroupComparison[]; readonly folded: string | undefined};
 };
 
-/** What the JUnit, Markdown and HTML reports all say, before any markup. */
+/** What is computed once from a measurement, for its document and for JUnit. */
 export type Digest = {
 	readonly command: 'run' | 'compare';
+	/** Its arms have the names of their branches. */
+	readonly measurement: Measurement;
 	readonly headline: Line;
 	readonly setUp: string;
-	/** The overall verdicts of a comparison, which follow its cases. */
-	readonly verdict: Line;
 	/** Which cases were measured, and which were left out. */
 	readonly selection: readonly string[];
 	/** What the change did beyond its own words, such as to the listing. */
 	readonly effects: readonly string[];
 	/** Whether a confirmed loss fails the comparison. */
 	readonly retested: boolean;
-	/** There are no figures to show. */
-	readonly needsNoShots: boolean;
 	/** Set when some of the figures are not Claude's. */
 	readonly caveat: string | undefined;
 	/** Why the measurement is incomplete, if it is. */
 	readonly incomplete: string | undefined;
 	readonly notes: readonly string[];
-	readonly arms: readonly ArmDigest[];
-	readonly changes: readonly Change[];
+	readonly arms: readonly [ArmDigest, ...ArmDigest[]];
 	readonly threshold: number;
 	readonly closing: string;
 };
@@ -78,7 +69,7 @@ export function rateText(summary: Summary, cause = ''): string {
 	return [figures, cause, caveats(summary)].filter(Boolean).join('; ');
 }
 
-function runHeadline(results: readonly CaseResult[], threshold: number): Line {
+export function runHeadline(results: readonly CaseResult[], threshold: number): Line {
 	const standings = results.map((result) => standingOf(result, threshold));
 	const howMany = (...wanted: Standing[]): number => standings.filter((one) => wanted.includes(one)).length;
 	const [passed, measured, open] = [howMany('passed'), howMany('passed', 'failed'), howMany('error', 'not measured')];
@@ -89,40 +80,50 @@ function runHeadline(results: readonly CaseResult[], threshold: number): Line {
 	];
 }
 
-function overallVerdict([baseline, ...later]: readonly ArmDigest[]): Line {
-	const verdicts = later.map(({label, verdict}): Line => [`${label}: `, ...verdict]);
-	const [only] = later;
-	return only && later.length === 1
-		? [`${only.label} against ${baseline?.label}: `, ...only.verdict]
-		: [`Against ${baseline?.label} · `, ...joined(verdicts, ' · ')];
+export function closingLine({spending, arms, complete, promptCache}: Measurement, lead: string): Line {
+	// Arms that the model cannot tell apart share their shots, as do cases with one prompt.
+	const all = arms.flatMap(({results}) => results.flatMap((result) => result.shots.filter(isMeasured)));
+	const shots = [...new Map(all.map((classified) => [classified.shot.id, classified])).values()];
+	const stored = shots.filter(({cached}) => cached).length;
+	const spent = arms.every(({arm}) => isFree(arm))
+		? ''
+		: spending.unpriced
+			? `; spent ${spendingText(spending)}`
+			: `, ${spendingText(spending)} spent`;
+	const cache = cacheText(promptCache);
+	return [
+		toned('warn', complete ? '' : 'Incomplete. '),
+		lead,
+		toned('dim', ` ${count(shots.length - stored, 'new shot')}, ${stored} stored${spent}${cache ? `; ${cache}` : ''}.`),
+	];
 }
 
-function digestArms(measurement: Measurement): ArmDigest[] {
-	const names = armNames(measurement.arms);
-	const labels = armNames(withBranchNames(measurement).arms);
-	const movedByArm = movedCasesOf(measurement);
-	const verdicts = verdictsOf(measurement);
-	const later = diffsAgainstFirst(measurement);
+function armVerdict([overall, ...skills]: ArmDigest['comparisons'], complete: boolean): Line {
+	if (!overall) return [toned('dim', 'baseline')];
+	if (!overall.shared) return [toned('dim', overall.added.length > 0 ? 'only new cases' : 'not measured')];
+	if (!complete) return [toned('dim', 'no verdict')];
+	const worse = skills
+		.filter(({verdict}) => verdict === 'worse' && overall.verdict !== 'worse')
+		.map(({skill}) => (skill === 'none' ? 'the negatives' : skill));
+	return [verdictSpan(overall.verdict), toned('bad', worse.length > 0 ? `; worse for ${worse.join(', ')}` : '')];
+}
+
+export function digestArms(measurement: Measurement): ArmDigest[] {
+	const [names, labels] = [armNames(measurement.arms), armNames(withBranchNames(measurement).arms)];
+	const [moved, later] = [movedCasesOf(measurement), diffsAgainstFirst(measurement)];
 	const mixed = measurement.arms.some(({arm}) => !isOffline(arm));
 	return measurement.arms.map((one, index) => {
-		const {arm, results} = one;
-		const [name = '', label = '', diffs, moved = []] = [
-			names[index],
-			labels[index],
-			later[index - 1],
-			movedByArm[index - 1],
-		];
-		const comparisons = (diffs ? compareBySkill(diffs) : []).map((row) => ({...row, group: groupName(row.skill)}));
+		const [label = '', diffs] = [labels[index], later[index - 1]];
+		const comparisons = diffs ? compareBySkill(diffs) : [];
 		return {
 			...one,
-			name,
-			label: isOffline(arm) && mixed ? `${label} (${caveatOf(arm)})` : label,
-			summary: summarize(results),
-			verdict: diffs && !measurement.complete ? [toned('dim', 'no verdict')] : (verdicts[index] ?? []),
+			name: names[index] ?? '',
+			label: isOffline(one.arm) && mixed ? `${label} (${caveatOf(one.arm)})` : label,
+			summary: summarize(one.results),
+			verdict: armVerdict(comparisons, measurement.complete),
 			diffs: diffs ?? [],
 			comparisons,
-			moved,
-			verdicts: foldUnchanged(comparisons, moved),
+			moved: moved[index - 1] ?? [],
 		};
 	});
 }
@@ -131,8 +132,8 @@ export function digestOf(measured: Measurement): Digest {
 	const measurement = withBranchNames(measured);
 	const {stopped, notes, threshold, complete, retested = false, needsNoShots = false} = measurement;
 	const arms = digestArms(measured);
-	const [first, last] = [arms[0], arms.at(-1)];
-	if (!first || !last) throw new Error('A measurement needs an arm.');
+	const [first, ...later] = arms;
+	if (!first) throw new Error('A measurement needs an arm.');
 	const comparing = arms.length > 1;
 	const versions = arms.map(({arm}) => `${agentTitles[arm.agent]} ${arm.provider.agentVersion}`);
 	const cause = stopped ?? 'Some shots were not measured.';
@@ -144,19 +145,17 @@ export function digestOf(measured: Measurement): Digest {
 		headline: comparing
 			? sentenceOf(measurement)
 			: [toned('warn', complete ? '' : 'Incomplete. '), ...runHeadline(first.results, threshold)],
-		verdict: comparing ? overallVerdict(arms) : [],
+		measurement,
 		selection: selectionTexts(measurement),
 		effects: armChangeNotes(measurement),
 		retested,
-		needsNoShots,
 		setUp: comparing ? measurementTitle(measurement) : `${first.name} · ${plainText(armHeading(first))}`,
 		caveat: arms.map(({arm}) => caveatOf(arm)).find(Boolean),
 		incomplete: complete ? undefined : `Incomplete. ${cause} ${consequence}`,
 		notes: needsNoShots
 			? notes
 			: [...notes, ...gridNotes(measurement), ...resultNotes(measurement, armNames(measurement.arms))],
-		arms,
-		changes: comparing ? changesBetween(first.arm.snapshot, last.arm.snapshot) : [],
+		arms: [first, ...later],
 		threshold,
 		closing: plainText(
 			closingLine(measurement, isLocal(first.arm) ? 'Run without Claude Code.' : `${unique(versions).join(', ')}.`),

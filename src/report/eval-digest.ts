@@ -1,24 +1,13 @@
 import {count} from '../core/text.ts';
 import {isBelow, type CaseScore, type GroupScore, type Run, type Scores} from '../grading/scores.ts';
 import type {EvalResult} from '../app/eval-result.ts';
-import type {Sheet} from './digest-tables.ts';
+import {files, only, paragraphOf, warnings, type Document, type Section} from './document.ts';
+import {tableOf} from './tables.ts';
+import {toned} from './text/line.ts';
+import {markup, type Markup} from './text/markup.ts';
 
-export type Grid = {
-	readonly title: string;
-	readonly head: readonly string[];
-	readonly rows: readonly (readonly string[])[];
-};
-
-/** An evaluation in words and tables, for any medium to draw. */
-export type EvalDigest = EvalResult & {readonly outcome: string; readonly grids: readonly Grid[]};
-
-export function sheetOf({title, head, rows}: Grid): Sheet {
-	return {
-		title,
-		columns: head.map((name, index) => ({title: name, align: index === 0 || name === '' ? 'left' : 'right'})),
-		rows: rows.map((row) => row.map((cell) => [cell])),
-	};
-}
+/** An evaluation, with its result in words. */
+export type EvalDigest = EvalResult & {readonly outcome: string};
 
 export function scoreText(score: number | null): string {
 	return score === null ? '–' : score.toFixed(2);
@@ -37,6 +26,13 @@ export function markText({passed, scored}: Run['graders'][number]): string {
 	return `${passed === null ? '·' : passed ? '✓' : '✗'}${scored ? '' : ' (not scored)'}`;
 }
 
+export function gradeLines({graders, error}: Run): string[] {
+	return [
+		...graders.map((grader) => `${markText(grader)} ${grader.name}: ${grader.evidence}`),
+		...(error ? [error] : []),
+	];
+}
+
 function groupOutcome(scores: Scores, {arms, delta, verdict, pairs}: GroupScore): string {
 	const means = arms.map(({name, score}) => `${armTitle(scores, name)} ${scoreText(score)}`).join(', ');
 	return verdict === undefined || delta === null
@@ -44,7 +40,7 @@ function groupOutcome(scores: Scores, {arms, delta, verdict, pairs}: GroupScore)
 		: `${means}: ${deltaText(delta)}, ${verdict} (better in ${count(pairs.wins, 'run')}, worse in ${pairs.losses})`;
 }
 
-function gridsOf(scores: Scores, open: readonly CaseScore[], threshold: number): Grid[] {
+function tableSections({scores, open, threshold}: EvalResult): Section[] {
 	const {main, holdout} = scores;
 	const titles = (main.arms.length > 0 ? main : holdout).arms.map(({name}) => armTitle(scores, name));
 	const isCompared = titles.length > 1;
@@ -56,52 +52,68 @@ function gridsOf(scores: Scores, open: readonly CaseScore[], threshold: number):
 		]
 			.filter(Boolean)
 			.join(', ');
-	const armRows = ({arms}: GroupScore, suffix: string): string[][] =>
-		arms.map(({name, score, runs, errors, loaded}) => [
-			armTitle(scores, name) + suffix,
-			scoreText(score),
-			String(runs),
-			`${loaded}/${runs}`,
-			String(errors),
-		]);
-	return [
-		{
-			title: 'Setups',
-			head: ['Setup', 'Score', 'Runs', 'Loaded a skill', 'Errors'],
-			rows: [...armRows(main, ''), ...armRows(holdout, ', holdout')],
-		},
-		{
-			title: 'Cases',
-			head: ['Case', ...titles, ...(isCompared ? ['Change'] : []), ''],
-			rows: open.map((one) => [
-				one.item.id,
-				...one.arms.map(({score}) => scoreText(score)),
-				...(isCompared ? [deltaText(one.delta)] : []),
-				flags(one),
-			]),
-		},
-		{
-			title: 'Graders',
-			head: ['Grader', ...titles, ''],
-			rows: main.graders.map(({name, arms, scored}) => [
-				name,
-				...arms.map(({passed, of}) => (of === 0 ? '–' : `${passed}/${of}`)),
-				scored ? '' : 'not scored',
-			]),
-		},
-	].filter(({rows}) => rows.length > 0);
+	const setups = tableOf(
+		[
+			{title: 'Setup', cell: (arm) => armTitle(scores, arm.name) + (holdout.arms.includes(arm) ? ', holdout' : '')},
+			{title: 'Score', cell: ({score}) => scoreText(score)},
+			{title: 'Runs', cell: ({runs}) => String(runs)},
+			{title: 'Loaded a skill', cell: ({loaded, runs}) => `${loaded}/${runs}`},
+			{title: 'Errors', cell: ({errors}) => String(errors)},
+		],
+		[...main.arms, ...holdout.arms],
+	);
+	const cases = tableOf(
+		[
+			{title: 'Case', cell: ({item}) => item.id},
+			...titles.map((title, index) => ({title, cell: ({arms}: CaseScore) => scoreText(arms[index]?.score ?? null)})),
+			...(isCompared ? [{title: 'Change', cell: ({delta}: CaseScore) => deltaText(delta)}] : []),
+			{title: '', align: 'left', cell: flags},
+		],
+		open,
+	);
+	const share = ({passed = 0, of = 0} = {}): string => (of === 0 ? '–' : `${passed}/${of}`);
+	const graders = tableOf(
+		[
+			{title: 'Grader', cell: ({name}) => name},
+			...titles.map((title, index) => ({title, cell: ({arms}: GroupScore['graders'][number]) => share(arms[index])})),
+			{title: '', align: 'left', cell: ({scored}) => (scored ? '' : 'not scored')},
+		],
+		main.graders,
+	);
+	return Object.entries({Setups: setups, Cases: cases, Graders: graders}).map(([title, one]) => ({
+		title,
+		blocks: [one],
+	}));
+}
+
+function answersHtml({item, arms}: CaseScore, {scores}: EvalDigest): Markup {
+	const runs = arms.flatMap(({name, runs: own}) =>
+		own.map(
+			(run, index) =>
+				markup`<details><summary>${armTitle(scores, name)}, run ${index + 1}: ${scoreText(run.score)}</summary><pre>${[...gradeLines(run), '', run.shot.transcript?.lastMessage ?? ''].join('\n')}</pre></details>`,
+		),
+	);
+	return markup`<h3>${item.id}</h3><p>${item.prompt}</p>${runs}`;
 }
 
 export function digestEval(result: EvalResult): EvalDigest {
-	const {scores, open, threshold} = result;
+	const {scores} = result;
 	const {main, holdout} = scores;
 	const outcomes = [
 		main.cases.length > 0 && groupOutcome(scores, main),
 		holdout.cases.length > 0 && `Holdout: ${groupOutcome(scores, holdout)}`,
 	];
-	return {
-		...result,
-		outcome: outcomes.filter(Boolean).join('. ') || 'No case could be run',
-		grids: gridsOf(scores, open, threshold),
-	};
+	return {...result, outcome: outcomes.filter(Boolean).join('. ') || 'No case could be run'};
+}
+
+export function evalDocument(digest: EvalDigest): Document {
+	const {heading, outcome, notes, open} = digest;
+	const head = paragraphOf([toned('dim', heading)], [toned('strong', outcome)]);
+	const sections: Section[] = [
+		{blocks: [...only(['terminal'], head), ...only(files, warnings(notes))]},
+		...tableSections(digest),
+		{title: 'Answers', blocks: [{kind: 'html', draw: () => open.map((one) => answersHtml(one, digest))}]},
+		{blocks: only(['terminal'], warnings(notes))},
+	];
+	return {command: 'eval', headline: [outcome], setUp: heading, sections, footer: []};
 }

@@ -1,21 +1,7 @@
 import {sum} from '../core/lists.ts';
-import {isBelow, type CaseScore, type Run} from '../grading/scores.ts';
-import {armTitle, markText, scoreText, sheetOf, type EvalDigest} from './eval-digest.ts';
-import {section, sheetHtml} from './html/parts.ts';
-import {pageHtml} from './html/report.ts';
+import {isBelow, type CaseScore} from '../grading/scores.ts';
+import {armTitle, gradeLines, scoreText, type EvalDigest} from './eval-digest.ts';
 import {suitesXml, type Test} from './junit/report.ts';
-import {markdown, tableRow} from './markdown/escape.ts';
-import {markup, type Markup} from './text/markup.ts';
-
-// With rows of at most 160 characters a cell, this keeps a comment within GitHub's limit.
-const mostRows = 60;
-
-function gradeLines({graders, error}: Run): string[] {
-	return [
-		...graders.map((grader) => `${markText(grader)} ${grader.name}: ${grader.evidence}`),
-		...(error ? [error] : []),
-	];
-}
 
 function caseTest(one: CaseScore, {scores, threshold, open}: EvalDigest): Test {
 	const runs = one.arms.flatMap((arm) => arm.runs);
@@ -39,7 +25,7 @@ function caseTest(one: CaseScore, {scores, threshold, open}: EvalDigest): Test {
 	};
 }
 
-function junit(digest: EvalDigest): string {
+export function evalJunit(digest: EvalDigest): string {
 	const {scores, heading, outcome, notes} = digest;
 	const {main, holdout, evaluation, complete} = scores;
 	const isWorse =
@@ -62,40 +48,3 @@ function junit(digest: EvalDigest): string {
 	];
 	return suitesXml('eval', [{name: heading, tests, properties: {complete: String(complete)}, notes}]);
 }
-
-function toMarkdown({heading, outcome, notes, grids}: EvalDigest): string {
-	const tables = grids.map(({title, head, rows}) => {
-		const more = rows.length > mostRows ? `\n\n${rows.length - mostRows} more rows are left out.` : '';
-		return `${markdown`### ${title}`}\n\n${[tableRow(head), `|${'---|'.repeat(head.length)}`, ...rows.slice(0, mostRows).map(tableRow)].join('\n')}${more}`;
-	});
-	const remarks = [
-		...notes.slice(0, 15).map((note) => markdown`- ${note.slice(0, 400)}`),
-		...(notes.length > 15 ? [`- and ${notes.length - 15} more`] : []),
-	];
-	return `${[markdown`## ${outcome}`, markdown`skillwatch eval · ${heading}`, remarks.join('\n'), ...tables].filter(Boolean).join('\n\n')}\n`;
-}
-
-function answersHtml({item, arms}: CaseScore, {scores}: EvalDigest): Markup {
-	const runs = arms.flatMap(({name, runs: own}) =>
-		own.map(
-			(run, index) =>
-				markup`<details><summary>${armTitle(scores, name)}, run ${index + 1}: ${scoreText(run.score)}</summary><pre>${[...gradeLines(run), '', run.shot.transcript?.lastMessage ?? ''].join('\n')}</pre></details>`,
-		),
-	);
-	return markup`<h3>${item.id}</h3><p>${item.prompt}</p>${runs}`;
-}
-
-function html(digest: EvalDigest): string {
-	const {heading, outcome, notes, grids, open} = digest;
-	const sheets = grids.map(sheetOf).map(sheetHtml);
-	const body = [
-		...sheets,
-		section(
-			'Answers',
-			open.map((one) => answersHtml(one, digest)),
-		),
-	];
-	return pageHtml({command: 'eval', headline: [outcome], setUp: heading, notes, body, footer: []});
-}
-
-export const evalFormats = {junit, markdown: toMarkdown, html};

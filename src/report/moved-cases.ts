@@ -3,12 +3,12 @@ import {diffsAgainstFirst, retestsOf, type Measurement} from '../app/measurement
 import {wantedSkills, type Case} from '../core/case.ts';
 import {nameList} from '../core/names.ts';
 import {describeProblem} from '../core/problem.ts';
-import type {ArmResults} from '../engine/results.ts';
+import type {Observed} from '../engine/results.ts';
 import {installErrorOf} from '../engine/unusable.ts';
 import {takerOf, type CaseDiff} from '../stats/compare.ts';
 import {isMeasured, type CaseResult} from '../stats/rates.ts';
-import {causesText, expectationText, faultText} from './text/case-words.ts';
-import {marks} from './text/figures.ts';
+import type {Outcome} from './text/result-sentence.ts';
+import {causesText, faultText} from './text/case-words.ts';
 import {toned, type Line} from './text/line.ts';
 
 /** `unlisted` is a case whose skill is no longer listed. `slight` crossed the threshold, by too little for a retest. */
@@ -44,49 +44,58 @@ function firstDirection({before, after}: CaseDiff, shots: number): MovedCase['di
 	return passes(after) > passes(before) ? 'won' : 'lost';
 }
 
-function failureText(arm: ArmResults, result: CaseResult): string {
+function failureText(arm: Observed, result: CaseResult): string {
 	const [taker, causes] = [takerOf(result), causesText(arm, result)];
 	return taker === undefined ? faultText(arm, result) : `taken by ${taker}${causes && ` (${causes})`}`;
 }
 
-function unlistedText(arm: ArmResults, result: CaseResult, skills: readonly string[]): string {
+function unlistedText(arm: Observed, result: CaseResult, skills: readonly string[]): string {
 	const [error] = skills.flatMap((skill) => installErrorOf(arm.installProblems, skill) ?? []);
 	const cause = error ? describeProblem(error) : causesText(arm, result) || '"skillwatch check" may say why';
 	return `${nameList(skills)} ${skills.length === 1 ? 'is' : 'are'} no longer listed (${cause})`;
 }
 
-/** For each later arm: the surest first, and losses before wins. */
-export function movedCasesOf(measurement: Measurement): MovedCase[][] {
-	const {arms, retested, shots} = measurement;
-	const retests = retestsOf(measurement);
-	return diffsAgainstFirst(measurement).map((diffs, index) => {
-		const [first, later, retest] = [arms[0], arms[index + 1], retests[index]];
-		if (!first || !later || !retest) return [];
-		const groups = [
-			['confirmed', [...retest.lost, ...retest.won]],
-			['unclear', retest.open.map(({diff}) => diff)],
-			['ruled-out', retest.ruledOut],
-		] as const;
-		const tested = new Map(groups.flatMap(([certainty, own]) => own.map(({item}) => [item, certainty] as const)));
+/** The surest first, and losses before wins. Unless `retested`, no stored shot confirms a case. */
+export function movedCases(
+	first: Observed,
+	later: Observed,
+	diffs: readonly CaseDiff[],
+	retest: Outcome | undefined,
+	shots: number,
+	retested = retest !== undefined,
+): MovedCase[] {
+	const {lost = [], won = [], open = [], ruledOut = [], unlisted = []} = retest ?? {};
+	const groups = [
+		['confirmed', [...lost, ...won]],
+		['unclear', open.map(({diff}) => diff)],
+		['ruled-out', ruledOut],
+	] as const;
+	const tested = new Map(groups.flatMap(([certainty, own]) => own.map(({item}) => [item, certainty] as const)));
 
-		const moved = diffs.flatMap((diff): MovedCase[] => {
-			const {item, before, after, change} = diff;
-			const gone = item.skip ? [] : wantedSkills(item).filter((skill) => retest.unlisted.includes(skill));
-			if (gone.length > 0)
-				return [
-					{item, before, after, direction: 'lost', certainty: 'unlisted', cause: unlistedText(later, after, gone)},
-				];
-			const certainty = retested && Math.min(before.measured, after.measured) >= shots ? tested.get(item) : undefined;
-			const direction = certainty ? firstDirection(diff, shots) : change;
-			if (direction !== 'won' && direction !== 'lost') return [];
-			const cause = direction === 'lost' ? failureText(later, after) : `before: ${failureText(first, before)}`;
-			const fallback = !retested ? 'unconfirmed' : tested.has(item) ? 'unclear' : 'slight';
-			return [{item, before, after, direction, certainty: certainty ?? fallback, cause}];
-		});
-		const rank = ({certainty, direction}: MovedCase): number =>
-			2 * certainties.indexOf(certainty) + Number(direction === 'won');
-		return moved.sort((a, b) => rank(a) - rank(b));
+	const moved = diffs.flatMap((diff): MovedCase[] => {
+		const {item, before, after, change} = diff;
+		const gone = item.skip ? [] : wantedSkills(item).filter((skill) => unlisted.includes(skill));
+		if (gone.length > 0)
+			return [{item, before, after, direction: 'lost', certainty: 'unlisted', cause: unlistedText(later, after, gone)}];
+		const certainty = retested && Math.min(before.measured, after.measured) >= shots ? tested.get(item) : undefined;
+		const direction = certainty ? firstDirection(diff, shots) : change;
+		if (direction !== 'won' && direction !== 'lost') return [];
+		const cause = direction === 'lost' ? failureText(later, after) : `before: ${failureText(first, before)}`;
+		const fallback = !retested ? 'unconfirmed' : tested.has(item) ? 'unclear' : 'slight';
+		return [{item, before, after, direction, certainty: certainty ?? fallback, cause}];
 	});
+	const rank = ({certainty, direction}: MovedCase): number =>
+		2 * certainties.indexOf(certainty) + Number(direction === 'won');
+	return moved.sort((a, b) => rank(a) - rank(b));
+}
+
+/** For each later arm. */
+export function movedCasesOf(measurement: Measurement): MovedCase[][] {
+	const {arms, retested = false, shots} = measurement;
+	const [[first, ...later], diffs, retests] = [arms, diffsAgainstFirst(measurement), retestsOf(measurement)];
+	return first
+		? later.map((one, index) => movedCases(first, one, diffs[index] ?? [], retests[index], shots, retested))
+		: [];
 }
 
 function movedLabel({direction, certainty}: MovedCase): Line {
@@ -110,18 +119,4 @@ export function movedLine(moved: MovedCase): Line {
 
 export function placeOf({file, line}: Case): string {
 	return line === undefined ? file : `${file}:${line}`;
-}
-
-// Room for a case's first shots and a usual retest.
-const mostMarks = 12;
-
-/** Such as "✓✓✓ → ✗✗✗". It is empty for a case that needed no shot. */
-export function movedMarks({before, after}: MovedCase): Line {
-	if (before.measured === 0 || after.measured === 0) return [];
-	return [...marks(before, mostMarks), ' → ', ...marks(after, mostMarks)];
-}
-
-/** What the case expects, and where it is written. */
-export function movedFacts({item}: MovedCase): string {
-	return `expects ${expectationText(item)} · ${placeOf(item)}`;
 }

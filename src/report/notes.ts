@@ -1,6 +1,8 @@
 // What a rate should be read with. Each note is worded here once, for every report and page.
 import {subagentCalls} from '../core/shot.ts';
-import type {Measurement} from '../app/measurement.ts';
+import {isOtherAgent} from '../core/agent-names.ts';
+import {caveatsOf, isLocal, isOffline, localLabel} from '../core/arm.ts';
+import {diffsAgainstFirst, type Measurement} from '../app/measurement.ts';
 import {groupBy, tally, unique} from '../core/lists.ts';
 import {bareName, nameList} from '../core/names.ts';
 import {count} from '../core/text.ts';
@@ -14,6 +16,8 @@ import {summarize, type CaseResult} from '../stats/rates.ts';
 import {findRenames, type Renames} from '../stats/renames.ts';
 import {reachText} from './text/figures.ts';
 import {toned, wrap, type Line} from './text/line.ts';
+import {hookNotes} from './terminal/hooks.ts';
+import {armNames} from './title.ts';
 
 const mostCauses = 6;
 
@@ -125,4 +129,51 @@ export function resultNotes(
 		return holders.length === names.length ? note : `${holders.join(', ')}: ${note}`;
 	});
 	return [...named, ...guessedNotes(arms[0]?.results ?? []), ...modelNotes(arms, measurement)];
+}
+
+/** What a reader must know before trusting the grid. */
+export function gridNotes({arms, complete}: Measurement): string[] {
+	const names = armNames(arms);
+	const hasOthers = arms.some(({arm}) => isOtherAgent(arm.agent));
+	const hooksVary = !hasOthers && new Set(arms.map(({arm}) => arm.hook)).size > 1;
+	const offline = caveatsOf(arms.map(({arm}) => arm).filter(isOffline))[0];
+	const models = arms.flatMap(({arm, model}, index) =>
+		isOffline(arm) || model === arm.model || !names[index]?.includes(arm.model) ? [] : [`${arm.model} is ${model}.`],
+	);
+	const isUneven = arms.some(({results}) =>
+		results.some(({measured}, index) => {
+			const first = arms[0]?.results[index]?.measured ?? 0;
+			return measured > 0 && first > 0 && measured !== first;
+		}),
+	);
+	const skipsDiffer = new Set(arms.map(({results}) => results.map(({item}) => Number(!item.skip)).join(''))).size > 1;
+	return [
+		...(skipsDiffer
+			? ['Some cases are not run in every setup, so the rates cover different cases. The verdict uses those in both.']
+			: []),
+		...(offline
+			? [
+					`This is an ${offline}${hooksVary ? ": it shows whether a hook's text is delivered, not how Claude responds to instructions" : ''}.`,
+					...(arms.some(({arm}) => arm.after) ? ['The offline model ignores a history.'] : []),
+				]
+			: []),
+		...(arms.some(({arm}) => isLocal(arm)) ? [`This is a ${localLabel}.`] : []),
+		...new Set(models),
+		...(hasOthers && arms.some(({arm}) => arm.staging.hooks.length > 0)
+			? ["The project's hooks run only in Claude Code."]
+			: []),
+		...(isUneven && complete
+			? [
+					'Some setups have more stored shots than others, which can move rates by chance. The verdict uses the same number from each; --fresh takes equal numbers.',
+				]
+			: []),
+		...arms.flatMap((one, index) => hookNotes(one).map((note) => `${names[index]}: ${note}`)),
+	];
+}
+
+/** What the change did, for each later arm. Arms that differ only in hook or model would repeat it. */
+export function armChangeNotes(measurement: Measurement): string[] {
+	const [first, ...later] = measurement.arms;
+	const diffs = diffsAgainstFirst(measurement);
+	return first ? unique(later.flatMap((one, index) => changeNotes(first, one, diffs[index] ?? []))) : [];
 }

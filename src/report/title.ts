@@ -1,13 +1,31 @@
 import type {Measurement} from '../app/measurement.ts';
-import {agentTitles} from '../core/agent-names.ts';
+import {agentNameOf, agentTitles} from '../core/agent-names.ts';
 import {placeLabel, caveatsOf, isFree} from '../core/arm.ts';
-import {unique} from '../core/lists.ts';
+import {groupBy, unique} from '../core/lists.ts';
 import type {ArmResults} from '../engine/results.ts';
 import type {Revision} from '../project/git-refs.ts';
-import {afterLabel, hookLabel, modelLabel} from './terminal/heading.ts';
+import {afterLabel, effortLabel, hookLabel, modelLabel} from './terminal/heading.ts';
 import {plainText} from './text/print.ts';
 
 const shortCommit = 7;
+
+/** Each arm by what sets it apart from the others. */
+export function armNames(arms: readonly ArmResults[]): string[] {
+	const parts = arms.map(({arm}) => [arm.variant, agentNameOf(arm.agent), arm.hook, arm.model]);
+	const differs = (some: readonly string[][], index: number): boolean =>
+		new Set(some.map((part) => part[index])).size > 1;
+	// Each agent has its own hooks and default model, which say nothing beside its name.
+	const byAgent = [...groupBy(parts, ([, agent = '']) => [agent]).values()];
+	const varying = [0, 1, 2, 3].filter((index) => (index < 2 ? [parts] : byAgent).some((some) => differs(some, index)));
+	const historyVaries = new Set(arms.map(({arm}) => arm.after)).size > 1;
+	return parts.map((part, place) => {
+		const isAfter = historyVaries && arms[place]?.arm.after !== undefined;
+		if (historyVaries && varying.length === 0) return isAfter ? 'after history' : 'no history';
+		return (
+			(varying.length > 0 ? varying : [0]).map((index) => part[index]).join(' ') + (isAfter ? ' after history' : '')
+		);
+	});
+}
 
 /** Against a git ref, the arms take the names of their branches: a label such as "v1" tells a reviewer nothing. */
 export function withBranchNames(measurement: Measurement): Measurement {
@@ -42,6 +60,7 @@ export function measurementTitle({arms, revisions}: Measurement): string {
 	const parts = [
 		variants.join(' → '),
 		...modelParts(arms),
+		each(effortLabel).filter(Boolean).join(', '),
 		each(({arm}) => hookLabel(arm.hook)).join(', '),
 		...unique(arms.flatMap(({arm}) => (arm.after ? [afterLabel(arm.after)] : []))).map((label) =>
 			arms.every(({arm}) => arm.after) ? label : `with no history, and ${label}`,

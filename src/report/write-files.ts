@@ -4,7 +4,10 @@ import type {Case} from '../core/case.ts';
 import {messageOf, UserError} from '../core/problem.ts';
 import {realPath} from '../platform/folders.ts';
 import {readIfThere, replaceFile} from '../project/edit/write-file.ts';
-import {digestOf} from './digest.ts';
+import {compareDocument} from './compare-document.ts';
+import {digestOf, type Digest} from './digest.ts';
+import type {Document} from './document.ts';
+import {runDocument} from './run-document.ts';
 import {htmlReport} from './html/report.ts';
 import {junitReport} from './junit/report.ts';
 import {markdownReport} from './markdown/report.ts';
@@ -12,12 +15,10 @@ import type {Measurement} from '../app/measurement.ts';
 import type {EvalResult} from '../app/eval-result.ts';
 import {tell, type Flags, type Host} from '../app/host.ts';
 import {fromWorkingFolder} from '../platform/environment.ts';
-import {digestEval} from './eval-digest.ts';
-import {evalFormats} from './eval-reports.ts';
+import {digestEval, evalDocument} from './eval-digest.ts';
+import {evalJunit} from './eval-reports.ts';
 import {minedFolder} from '../project/files/mined-folder.ts';
 import {count} from '../core/text.ts';
-
-const formats = {junit: junitReport, markdown: markdownReport, html: htmlReport};
 
 /** The real path, once it is known that a file can be renamed into its place. */
 function writablePath(flag: string, given: string): string {
@@ -43,12 +44,18 @@ function casesOf(result: Measurement | EvalResult): Case[] {
 }
 
 /** Refuses a bad path while nothing has been spent, and returns the function that writes the reports. */
-function prepareFiles<Result extends Measurement | EvalResult, Digest>(
+function prepareFiles<Result extends Measurement | EvalResult, Digested>(
 	flags: Flags,
 	host: Host,
-	toDigest: (result: Result) => Digest,
-	renderers: Readonly<Record<keyof typeof formats, (digest: Digest) => string>>,
+	toDigest: (result: Result) => Digested,
+	toDocument: (digest: Digested) => Document,
+	junit: (digest: Digested) => string,
 ): (result: Result) => void {
+	const renderers = {
+		junit,
+		markdown: (digest: Digested) => markdownReport(toDocument(digest)),
+		html: (digest: Digested) => htmlReport(toDocument(digest)),
+	};
 	const files = Object.entries(renderers).flatMap(([flag, render]) => {
 		const given = flags[flag];
 		return typeof given === 'string' ? [{flag, given, render, path: writablePath(flag, given)}] : [];
@@ -76,10 +83,14 @@ function prepareFiles<Result extends Measurement | EvalResult, Digest>(
 	};
 }
 
+export function documentOf(digest: Digest): Document {
+	return digest.command === 'compare' ? compareDocument(digest) : runDocument(digest);
+}
+
 export function prepareReports(flags: Flags, host: Host): (measurement: Measurement) => void {
-	return prepareFiles(flags, host, digestOf, formats);
+	return prepareFiles(flags, host, digestOf, documentOf, junitReport);
 }
 
 export function prepareEvalReports(flags: Flags, host: Host): (result: EvalResult) => void {
-	return prepareFiles(flags, host, digestEval, evalFormats);
+	return prepareFiles(flags, host, digestEval, evalDocument, evalJunit);
 }

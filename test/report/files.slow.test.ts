@@ -31,12 +31,13 @@ test('a run reports passes, failures, errors and skips apart, and says that it i
 
 	expect(exitCode).toBe(3);
 	for (const text of all) expect(text).toContain('Incomplete');
-	for (const text of all) expect(text).toContain('50%, 1/2 (95% CI 9–91%); 1 error');
+	for (const text of [xml, html]) expect(text).toContain('50%, 1/2 (95% CI 9–91%); 1 error');
+	expect(md).toMatch(/\| 50% \| 1\/2 \| 9–91% \|.* 1 error \|/);
 	expect(xml).toContain('tests="5" failures="1" errors="2" skipped="1"');
 	expect(xml).toMatch(/name="Merge these.*\s+<failure message="missed/);
 	expect(xml).toMatch(/name="Break down.*\s+<error /);
 	expect(md).toMatch(/^## Incomplete. 1 of 2 cases passed; 1 not measured\n/);
-	expect(md).toContain('Failing cases (1)');
+	expect(md).toContain('1 failing case');
 	expect(html).toMatch(/default-src 'none'[^]*<svg[^]*class="matrix"[^]*Skill\(pdf\)/);
 });
 

@@ -12,6 +12,7 @@ import {junitReport} from '../../src/report/junit/report.ts';
 import {markdownReport} from '../../src/report/markdown/report.ts';
 import {runText} from '../../src/report/terminal/run.ts';
 import {plainText} from '../../src/report/text/print.ts';
+import {documentOf} from '../../src/report/write-files.ts';
 import {attemptOf, fakeAgent} from '../support/fake-agent.ts';
 import {makeScratch, skill, type Files} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
@@ -46,7 +47,12 @@ async function measured(
 function textsOf(measurement: Measurement): string[] {
 	const digest = digestOf(measurement);
 	const terminal = runText(measurement, 400).map(plainText).join('\n');
-	return [terminal, markdownReport(digest).replaceAll('`', ''), htmlReport(digest), junitReport(digest)];
+	return [
+		terminal,
+		markdownReport(documentOf(digest)).replaceAll('`', ''),
+		htmlReport(documentOf(digest)),
+		junitReport(digest),
+	];
 }
 
 function armJson(measurement: Measurement) {

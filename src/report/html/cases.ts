@@ -1,7 +1,7 @@
 import type {HookRun, Step} from '../../core/shot.ts';
 import {clip, oneLine} from '../../core/text.ts';
 import {summarize, type CaseResult, type ClassifiedShot} from '../../stats/rates.ts';
-import {changeLabel} from '../terminal/diff.ts';
+import {changeLabel} from '../comparison-words.ts';
 import {rateText, standingOf, type ArmDigest, type Digest, type Standing} from '../digest.ts';
 import {markOf, marks, seconds, shotFacts} from '../text/figures.ts';
 import {hookRunLines} from '../terminal/hooks.ts';

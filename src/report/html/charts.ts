@@ -1,11 +1,10 @@
 import {confusionOf} from '../../diagnose/confusion.ts';
 import {summarize, type Summary} from '../../stats/rates.ts';
-import type {Grouping} from '../digest-tables.ts';
 import {rateText, type ArmDigest} from '../digest.ts';
-import {caveats, rateTone} from '../text/figures.ts';
+import {rateTone} from '../text/figures.ts';
 import {lineHtml} from './parts.ts';
 import {markup, type Markup} from '../text/markup.ts';
-import {correctCells, type Remarks} from '../terminal/rates.ts';
+import {correct, groupNote, type Group} from '../tables.ts';
 
 // Places are percentages rather than a viewBox, so that a chart stretches and its dots stay round.
 const at = (rate: number): string => `${(rate * 100).toFixed(1)}%`;
@@ -20,22 +19,18 @@ function intervalSvg(summary: Summary): Markup {
 	return markup`<svg class="${rateTone(rate)}" height="28" role="img" aria-label="${rateText(summary)}">${grid}${marks}</svg>`;
 }
 
-function chartRow(label: string, summary: Summary, cause = ''): Markup {
-	const figures = correctCells(summary).map((cell) => markup`<span>${lineHtml(cell)}</span>`);
-	const caveat = [cause, caveats(summary)].filter(Boolean).join('; ');
-	return markup`<div class="rate"><span class="label">${label}</span>${intervalSvg(summary)}<span class="figures">${figures}</span>${caveat !== '' && markup`<small class="warn">${caveat}</small>`}</div>\n`;
+function chartRow(label: string, group: Group): Markup {
+	const figures = correct.map(({cell}) => markup`<span>${lineHtml([cell(group)].flat())}</span>`);
+	const caveat = groupNote(group);
+	return markup`<div class="rate"><span class="label">${label}</span>${intervalSvg(group.summary)}<span class="figures">${figures}</span>${caveat !== '' && markup`<small class="warn">${caveat}</small>`}</div>\n`;
 }
 
 /** A dot for each rate on a band for its interval, with the arms of one group together. */
-export function ratesChart(arms: readonly ArmDigest[], group: Grouping, remarks: readonly Remarks[] = []): Markup[] {
-	const groups = arms.map(({results}) => group(results));
-	const blocks = (groups[0] ?? []).map(([name], row) => {
+export function ratesChart(arms: readonly ArmDigest[], groupsOf: (arm: ArmDigest) => Group[]): Markup[] {
+	const groups = arms.map(groupsOf);
+	const blocks = (groups[0] ?? []).map(({name}, row) => {
 		const rows = arms.map(({label}, index) =>
-			chartRow(
-				arms.length > 1 ? label : name,
-				summarize(groups[index]?.[row]?.[1] ?? []),
-				remarks[index]?.causeOf(name),
-			),
+			chartRow(arms.length > 1 ? label : name, groups[index]?.[row] ?? {name, summary: summarize([])}),
 		);
 		return markup`<div class="group">${arms.length > 1 && markup`<h3>${name}</h3>`}${rows}</div>`;
 	});

@@ -1,4 +1,4 @@
-import type {Sheet} from '../digest-tables.ts';
+import {withNotesColumn, type Table} from '../document.ts';
 import {textOf, toneOf, type Line} from '../text/line.ts';
 import {markup, type Markup} from '../text/markup.ts';
 import type {Change} from '../terminal/variant-diff.ts';
@@ -10,23 +10,15 @@ export function lineHtml(line: Line): Markup {
 	})}`;
 }
 
-/** Nothing, when there is nothing to put in it. */
-export function section(title: string, body: readonly Markup[]): Markup {
-	return markup`${body.length > 0 && markup`<section><h2>${title}</h2>${body}</section>\n`}`;
-}
-
 /** On a narrow screen each row becomes a card, whose cells take their labels from `data-label`. */
-export function tableHtml({columns, rows}: Sheet): Markup[] {
+export function tableHtml(table: Table): Markup {
+	const {columns, rows} = withNotesColumn(table);
 	const head = columns.map((column) => markup`<th scope="col" class="${column.align}">${column.title}</th>`);
 	const cell = (line: Line, index: number): Markup =>
 		markup`<td class="${columns[index]?.align}" data-label="${columns[index]?.title}"><div>${lineHtml(line)}</div></td>`;
 	const body = rows.map((row) => markup`<tr>${row.map(cell)}</tr>\n`);
-	const table = markup`<div class="card scroll"><table class="sheet"><thead><tr>${head}</tr></thead><tbody>${body}</tbody></table></div>`;
-	return rows.length > 0 ? [table] : [];
-}
-
-export function sheetHtml(sheet: Sheet): Markup {
-	return section(sheet.title, tableHtml(sheet));
+	const foot = table.foot?.map((text) => markup`<p class="dim">${text}</p>`);
+	return markup`<div class="card scroll"><table class="sheet"><thead><tr>${head}</tr></thead><tbody>${body}</tbody></table></div>${foot}`;
 }
 
 function patchRow(row: string): Markup {

@@ -1,103 +1,40 @@
-import {bySkill, byTag} from '../../stats/rates.ts';
-import {
-	alsoFiredSheet,
-	armsSheet,
-	errorsSheet,
-	foldedTexts,
-	legend,
-	movedEntries,
-	movedTitle,
-	verdictsSheet,
-} from '../digest-tables.ts';
-import type {Digest} from '../digest.ts';
-import {casesHtml} from './cases.ts';
-import {confusionHtml, ratesChart} from './charts.ts';
-import {changeHtml, lineHtml, section, sheetHtml, tableHtml} from './parts.ts';
-import {stylesheet} from './style.ts';
-import type {Line} from '../text/line.ts';
+import {sectionsFor, type Block, type Document, type ItemLine, type List, type Section} from '../document.ts';
 import {markup, type Markup} from '../text/markup.ts';
 import {plainText} from '../text/print.ts';
-import {skillRemarks} from '../terminal/rates.ts';
+import {changeHtml, lineHtml, tableHtml} from './parts.ts';
+import {stylesheet} from './style.ts';
 
 function paragraphs(texts: readonly string[]): Markup[] {
 	return texts.map((text) => markup`<p>${text}</p>`);
 }
 
-function noticeHtml(texts: readonly string[]): Markup[] {
-	return texts.length > 0 ? [markup`<div class="notice">${paragraphs(texts)}</div>`] : [];
+function noticeHtml(texts: readonly string[]): Markup {
+	return markup`<div class="notice">${paragraphs(texts)}</div>`;
 }
 
-function movedHtml(digest: Digest): Markup {
-	const rows = movedEntries(digest).map(
-		({result, shots, prompt, facts}) =>
-			markup`<div class="moved"><p class="result"><b>${lineHtml(result)}</b><span>${lineHtml(shots)}</span></p><p class="asked">${lineHtml(prompt)}</p><small class="dim">${facts}</small></div>\n`,
-	);
-	return section(movedTitle, rows.length > 0 ? [markup`<div class="card">${rows}</div>`] : []);
+function listHtml({title, items}: List): Markup {
+	const row = ({label, text, end = []}: ItemLine): Markup =>
+		markup`<p>${label && markup`<b>${lineHtml(label)}</b>`}${lineHtml([...text, ...end])}</p>`;
+	const body = items.map(({lines}) => markup`<div class="item">${lines.map(row)}</div>\n`);
+	return markup`<div class="card">${title && markup`<h3 class="item">${title}</h3>`}${body}</div>`;
 }
 
-function verdictsHtml(digest: Digest): Markup {
-	const folded = foldedTexts(digest).map((text) => markup`<p class="dim">${text}</p>`);
-	return section('Verdicts', [
-		markup`<p>${lineHtml(digest.verdict)}</p>`,
-		...tableHtml(verdictsSheet(digest)),
-		...folded,
-	]);
+function blockHtml(block: Block): Markup[] {
+	if (block.kind === 'table') return [tableHtml(block)];
+	if (block.kind === 'list') return [listHtml(block)];
+	if (block.kind === 'paragraph') return block.lines.map((line) => markup`<p>${lineHtml(line)}</p>`);
+	if (block.kind === 'notes') return block.tone === 'warn' ? [noticeHtml(block.texts)] : paragraphs(block.texts);
+	if (block.kind === 'diff') return [changeHtml(block.change)];
+	return block.kind === 'html' ? block.draw() : [];
 }
 
-/** The edit, what it lost and won, and then the verdicts. */
-function comparisonHtml(digest: Digest): Markup[] {
-	const {changes, effects, selection, notes, needsNoShots} = digest;
-	const changed = (wanted: string): Markup[] => changes.filter(({kind}) => kind === wanted).map(changeHtml);
-	return [
-		section('What changed', [...changed('words'), ...noticeHtml(effects)]),
-		movedHtml(digest),
-		...(needsNoShots ? [] : [verdictsHtml(digest)]),
-		section('What was measured', paragraphs(selection)),
-		section('Notes', noticeHtml(notes)),
-		section('Other changes', changed('lines')),
-	];
-}
-
-function figuresHtml(digest: Digest): Markup[] {
-	const {arms} = digest;
-	return [
-		sheetHtml(armsSheet(digest)),
-		sheetHtml(errorsSheet(digest)),
-		section(
-			'Rates by skill',
-			ratesChart(arms, (results) => [['all', [...results]], ...bySkill(results)], arms.map(skillRemarks)),
-		),
-		sheetHtml(alsoFiredSheet(digest)),
-		section('Rates by tag', ratesChart(arms, byTag)),
-		section('Shots by the skill expected and the skill called', arms.map(confusionHtml)),
-		section('Cases', [casesHtml(digest)]),
-	];
+function sectionHtml({title, blocks}: Section): Markup {
+	const body = blocks.flatMap(blockHtml);
+	return markup`${body.length > 0 && markup`<section>${title && markup`<h2>${title}</h2>`}${body}</section>\n`}`;
 }
 
 /** One page that runs no script and asks for nothing. */
-export function htmlReport(digest: Digest): string {
-	const {command, headline, setUp, incomplete, notes, needsNoShots, closing} = digest;
-	const comparing = command === 'compare';
-	return pageHtml({
-		command,
-		headline,
-		setUp,
-		notes: [...(incomplete ? [incomplete] : []), ...(comparing ? [] : notes)],
-		body: [...(comparing ? comparisonHtml(digest) : []), ...(needsNoShots ? [] : figuresHtml(digest))],
-		footer: needsNoShots ? [closing] : [legend, closing],
-	});
-}
-
-type Page = {
-	readonly command: string;
-	readonly headline: Line;
-	readonly setUp: string;
-	readonly notes: readonly string[];
-	readonly body: readonly Markup[];
-	readonly footer: readonly string[];
-};
-
-export function pageHtml({command, headline, setUp, notes, body, footer}: Page): string {
+export function htmlReport({command, headline, setUp, incomplete, sections, footer}: Document): string {
 	return markup`<!doctype html>
 <html lang="en">
 <head>
@@ -112,10 +49,10 @@ export function pageHtml({command, headline, setUp, notes, body, footer}: Page):
 <p class="dim"><span class="brand accent">skillwatch</span> ${command}</p>
 <h1>${lineHtml(headline)}</h1>
 <p class="dim">${setUp}</p>
-${noticeHtml(notes)}
+${incomplete && noticeHtml([incomplete])}
 </header>
 <main>
-${body}</main>
+${sectionsFor('html', sections).map(sectionHtml)}</main>
 <footer class="dim">${paragraphs(footer)}</footer>
 </body>
 </html>

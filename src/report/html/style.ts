@@ -49,10 +49,9 @@ th, td { padding: .5rem 1rem; text-align: left; overflow-wrap: break-word; }
 ins, del { padding: .1em .15em; border-radius: 3px; }
 .words { line-height: 1.7; white-space: pre-wrap; }
 
-.moved { padding: .5rem 1rem .7rem; }
-.moved + .moved { border-top: 1px solid var(--line); }
-.result { display: flex; flex-wrap: wrap; gap: 0 1rem; justify-content: space-between; }
-.asked { max-height: 9em; overflow-y: auto; }
+.item { padding: .5rem 1rem; }
+.item + .item { border-top: 1px solid var(--line); }
+.item p { max-height: 9em; overflow-y: auto; }
 
 .group { padding: .35rem 0; border-top: 1px solid var(--line); }
 .group h3 { margin: .15rem 0 0; }
@@ -91,7 +90,7 @@ li { margin-top: .4rem; padding: .5rem .7rem; border-radius: 6px; background: va
 	.sheet tr { display: grid; grid-template-columns: repeat(3, minmax(0, 1fr)); gap: .4rem .8rem; padding: .7rem 1rem; }
 	.sheet tr + tr { border-top: 1px solid var(--line); }
 	.sheet td { padding: 0; border: 0; text-align: left; white-space: normal; }
-	.sheet td:first-child, .sheet td[data-label=Correct], .sheet td[data-label=Case] { grid-column: 1 / -1; }
+	.sheet td:first-child, .sheet td[data-label=Notes], .sheet td[data-label=Case] { grid-column: 1 / -1; }
 	.sheet td::before { content: attr(data-label); color: var(--dim); font-size: .75rem; }
 	.matrix th:first-child { white-space: normal; }
 	summary { flex-wrap: wrap; }

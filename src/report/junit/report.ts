@@ -3,12 +3,12 @@ import {sum} from '../../core/lists.ts';
 import {oneLine, clip} from '../../core/text.ts';
 import type {CaseDiff} from '../../stats/compare.ts';
 import {summarize, type CaseResult} from '../../stats/rates.ts';
-import {changeLabel, verdictLine} from '../terminal/diff.ts';
+import {changeLabel, groupName, verdictLine} from '../comparison-words.ts';
 import {rateText, standingOf, type ArmDigest, type Digest} from '../digest.ts';
 import {markOf, path} from '../text/figures.ts';
 import {markup, type Markup} from '../text/markup.ts';
 import {plainText} from '../text/print.ts';
-import {errorReasons} from '../terminal/rates.ts';
+import {errorReasons} from '../case-lists.ts';
 import {causesText, expectationText, faultText, guessedMark, promptLine} from '../text/case-words.ts';
 import {isSureLoss, movedLine, placeOf} from '../moved-cases.ts';
 import {alsoFiredNotes} from '../notes.ts';
@@ -72,8 +72,8 @@ function caseTest(observed: ArmDigest, result: CaseResult, diff: CaseDiff | unde
 }
 
 function verdictTest(comparison: ArmDigest['comparisons'][number], {incomplete}: Digest): Test {
-	const {group, verdict, lost, won} = comparison;
-	const name = `verdict: ${group}`;
+	const {skill, verdict, lost, won} = comparison;
+	const name = `verdict: ${groupName(skill)}`;
 	if (incomplete) return {name, ms: 0, fault: {kind: 'skipped', message: incomplete}, detail: []};
 	const message = plainText(verdictLine(comparison));
 	return {

@@ -2,7 +2,7 @@ import type {Ablation, ClauseEffect} from '../../authoring/ablate.ts';
 import type {Proposal} from '../../authoring/draft.ts';
 import {count, oneLine} from '../../core/text.ts';
 import type {CaseDiff, Comparison} from '../../stats/compare.ts';
-import {changeLabel, verdictLine} from './diff.ts';
+import {changeLabel, verdictLine} from '../comparison-words.ts';
 import {modelLabel} from './heading.ts';
 import {cut, sections, toned, wrap, type Line, type Tone} from '../text/line.ts';
 import {changeLines, changesBetween} from './variant-diff.ts';

@@ -1,9 +1,10 @@
 import {count} from '../../core/text.ts';
 import type {ConfusionPair} from '../../diagnose/confusion.ts';
-import {byTag, negatives, type CaseResult} from '../../stats/rates.ts';
+import {byTag, negatives, summarize, type CaseResult} from '../../stats/rates.ts';
 import {cut, toned, widthOf, type Line} from '../text/line.ts';
 import {table, type Column} from '../text/table.ts';
-import {ratesTable} from './rates.ts';
+import {ratesTable} from '../tables.ts';
+import {terminalLines} from './render.ts';
 
 type NameOf = (skill: string) => string;
 
@@ -50,5 +51,6 @@ export function confusionTable(
 /** Rates by tag. There are none without a tagged case that has shots. */
 export function tagLines(results: readonly CaseResult[], width: number): Line[] {
 	const tags = byTag(results).filter(([, own]) => own.some(({shots}) => shots.length > 0));
-	return tags.length > 0 ? ratesTable('Tag', tags, width) : [];
+	const groups = tags.map(([name, own]) => ({name, summary: summarize(own)}));
+	return terminalLines([{blocks: [ratesTable('Tag', groups)]}], width);
 }

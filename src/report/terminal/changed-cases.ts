@@ -7,6 +7,7 @@ import {nameShortener} from '../../project/cases/skill-names.ts';
 import {mainTakerOf, type CaseDiff} from '../../stats/compare.ts';
 import type {CaseResult} from '../../stats/rates.ts';
 import type {Retest} from '../../stats/retest.ts';
+import {isSure, isSureLoss, type MovedCase} from '../moved-cases.ts';
 import {causesText, outcomeWords, promptLine} from '../text/case-words.ts';
 import {marks} from '../text/figures.ts';
 import {cut, toned, wrap, type Line, type Tone} from '../text/line.ts';
@@ -18,25 +19,42 @@ const mostNew = 8;
 const columnsPerMark = 8;
 
 /** Each case is in the first group that fits it. */
-function groupsOf(diffs: readonly CaseDiff[], retest: Retest | undefined): Group[] {
-	const listed = new Set(retest?.ruledOut.map(({item}) => item.id));
+function groupsOf(diffs: readonly CaseDiff[], moved: readonly MovedCase[], retest: Retest | undefined): Group[] {
+	const listed = new Set(moved.filter(({certainty}) => certainty === 'ruled-out').map(({item}) => item.id));
 	const group = (title: string, tone: Tone, all: readonly CaseDiff[] = []): Group => {
 		const own = all.filter(({item}) => !listed.has(item.id));
 		for (const {item} of own) listed.add(item.id);
 		return {title, tone, diffs: own};
 	};
-	const changed = (wanted: CaseDiff['change']): CaseDiff[] => diffs.filter(({change}) => change === wanted);
+	const having = (test: (one: MovedCase) => boolean): CaseDiff[] => {
+		const items = new Set(moved.filter(test).map(({item}) => item));
+		return diffs.filter(({item}) => items.has(item));
+	};
+	const added = diffs.filter(({change}) => change === 'new');
 	return [
-		group('Lost, confirmed by a retest', 'bad', retest?.lost),
-		group('Won, confirmed by a retest', 'good', retest?.won),
-		group('Lost, not confirmed', 'warn', changed('lost')),
-		group('Won, not confirmed', 'warn', changed('won')),
+		group(
+			'Lost, no longer listed',
+			'bad',
+			having(({certainty}) => certainty === 'unlisted'),
+		),
+		group('Lost, confirmed by a retest', 'bad', having(isSureLoss)),
+		group('Won, confirmed by a retest', 'good', having(isSure)),
+		group(
+			'Lost, not confirmed',
+			'warn',
+			having(({direction}) => direction === 'lost'),
+		),
+		group(
+			'Won, not confirmed',
+			'warn',
+			having(({direction}) => direction === 'won'),
+		),
 		group(
 			'Needs more shots',
 			'warn',
 			retest?.open.flatMap(({diff}) => (diff.before.measured > 0 ? [diff] : [])),
 		),
-		group('New', 'strong', changed('new').length > mostNew ? [] : changed('new')),
+		group('New', 'strong', added.length > mostNew ? [] : added),
 	].filter((one) => one.diffs.length > 0);
 }
 
@@ -63,11 +81,12 @@ export function changedCaseBlocks(
 	old: Observed,
 	now: Observed,
 	diffs: readonly CaseDiff[],
+	moved: readonly MovedCase[],
 	retest: Retest | undefined,
 	width: number,
 ): Line[][] {
 	const room = Math.floor(width / columnsPerMark);
-	const blocks = groupsOf(diffs, retest).map(({title, tone, diffs: own}): Line[] => {
+	const blocks = groupsOf(diffs, moved, retest).map(({title, tone, diffs: own}): Line[] => {
 		const variants = [old, now].map(({arm}) => cut([toned('dim', arm.variant)], room));
 		const [header = [], ...rows] = table(
 			[{title: ''}, {title: ''}, {title: ''}],

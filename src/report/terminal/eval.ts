@@ -1,8 +1,7 @@
 import {isBelow, type ArmScore, type CaseScore, type Scores} from '../../grading/scores.ts';
-import {armTitle, markText, scoreText, sheetOf, type EvalDigest} from '../eval-digest.ts';
+import {armTitle, evalDocument, markText, scoreText, type EvalDigest} from '../eval-digest.ts';
 import {paragraph, sections, sideBySide, toned, wrap, type Line} from '../text/line.ts';
-import {table} from '../text/table.ts';
-import {noteLines} from '../notes.ts';
+import {terminalLines} from './render.ts';
 
 function answerColumn(scores: Scores, {name, runs, score}: ArmScore, width: number, longest: number): Line[] {
 	// The worst answer is the one with something to teach.
@@ -42,13 +41,8 @@ export function answersText(scores: Scores, {item, arms}: CaseScore, width: numb
 	return [...wrap([toned('strong', `${item.id}: `), item.prompt.slice(0, 400)], width), ...sideBySide(columns, each)];
 }
 
-export function evalSummary({heading, outcome, notes, grids}: EvalDigest, width: number): Line[] {
-	const tables = grids.map(sheetOf).map(({columns, rows}) => table(columns, rows, width));
-	return sections(
-		[...wrap([toned('dim', heading)], width), ...wrap([toned('strong', outcome)], width)],
-		...tables,
-		noteLines(notes, width),
-	);
+export function evalSummary(digest: EvalDigest, width: number): Line[] {
+	return terminalLines(evalDocument(digest).sections, width);
 }
 
 const shownRows = 12;

@@ -1,6 +1,7 @@
 import {agentTitles, isOtherAgent} from '../../core/agent-names.ts';
 import {caveatOf, isFree, isLocal, isOffline, localLabel, placeLabel, type Arm} from '../../core/arm.ts';
 import {dollars} from '../../core/money.ts';
+import {nameList} from '../../core/names.ts';
 import {count} from '../../core/text.ts';
 import type {Spending} from '../../app/events.ts';
 import type {Observed} from '../../engine/results.ts';
@@ -14,6 +15,12 @@ export function modelLabel({arm, model}: Observed): Line {
 	if (isLocal(arm)) return [toned('warn', localLabel), `: ${model}`];
 	const label = isOffline(arm) ? toned('warn', caveatOf(arm) ?? '') : model;
 	return isOtherAgent(arm.agent) ? [`${agentTitles[arm.agent]}: `, label] : [label];
+}
+
+/** Empty where the model has no effort level. */
+export function effortLabel({arm, probe}: Observed): string {
+	const effort = arm.session && !isOffline(arm) ? probe?.traits?.effort : undefined;
+	return effort === undefined || effort === 'none' ? '' : `${effort} effort`;
 }
 
 export function hookLabel(hook: string): string {
@@ -32,10 +39,9 @@ function isUsual({context, task, agent}: Arm): boolean {
 
 /** What is measured, where, and on whose account. */
 export function armHeading(observed: Observed): Line {
-	const {arm, probe} = observed;
-	const effort = arm.session && !isOffline(arm) ? probe?.traits?.effort : undefined;
+	const {arm} = observed;
 	const parts = [
-		effort !== undefined && effort !== 'none' && `${effort} effort`,
+		effortLabel(observed),
 		hookLabel(arm.hook),
 		placeLabel(arm.provider.place),
 		!isFree(arm) && arm.provider.account,
@@ -45,11 +51,11 @@ export function armHeading(observed: Observed): Line {
 		!isUsual(arm) && `${arm.context} context`,
 		arm.after !== undefined && afterLabel(arm.after),
 	];
-	const lacking = (arm.staging.servers?.failures() ?? []).map(({name}) => [
-		toned('warn', `without MCP server ${name}`),
-	]);
+	const failed = (arm.staging.servers?.failures() ?? []).map(({name}) => name);
+	const servers = failed.length === 1 ? 'MCP server' : 'the MCP servers';
+	const lacking = failed.length > 0 ? [[toned('warn', `without ${servers} ${nameList(failed, 3)}`)]] : [];
 	return joined(
-		[modelLabel(observed), ...lacking, ...parts.filter((part) => part !== false).map((part) => [part])],
+		[modelLabel(observed), ...lacking, ...parts.flatMap((part) => (part ? [[part]] : []))],
 		toned('dim', ' · '),
 	);
 }

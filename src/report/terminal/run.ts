@@ -1,59 +1,21 @@
-import {inputIn, isFree} from '../../core/arm.ts';
+import {inputIn} from '../../core/arm.ts';
 import {tally} from '../../core/lists.ts';
-import {count} from '../../core/text.ts';
-import {byTag, isFailing, isMeasured, summarize, type CaseResult} from '../../stats/rates.ts';
+import {isMeasured, summarize, type CaseResult} from '../../stats/rates.ts';
 import {caveats, markOf, path, percent, range, seconds} from '../text/figures.ts';
-import {armHeading, spendingText} from './heading.ts';
-import {cacheText} from '../text/cache-words.ts';
-import {hookNotes} from './hooks.ts';
+import {armHeading} from './heading.ts';
 import {cut, sections, toned, wrap, type Line} from '../text/line.ts';
 import type {Measurement} from '../../app/measurement.ts';
-import {errorLines, failingLines, ratesTable, skillsTable, skippedLines} from './rates.ts';
 import {modelNotes} from '../../diagnose/unchosen-model.ts';
 import type {Observed} from '../../engine/results.ts';
-import {alsoFiredNotes, exploredNotes, manySkillsNotes, noteLines, resultNotes} from '../notes.ts';
+import {alsoFiredNotes, exploredNotes, manySkillsNotes, noteLines} from '../notes.ts';
 import {causesText} from '../text/case-words.ts';
 import {nameList} from '../../core/names.ts';
-
-export function closingLine({spending, arms, complete, promptCache}: Measurement, lead: string): Line {
-	// Arms that the model cannot tell apart share their shots, as do cases with one prompt.
-	const all = arms.flatMap(({results}) => results.flatMap((result) => result.shots.filter(isMeasured)));
-	const shots = [...new Map(all.map((classified) => [classified.shot.id, classified])).values()];
-	const stored = shots.filter(({cached}) => cached).length;
-	const spent = arms.every(({arm}) => isFree(arm))
-		? ''
-		: spending.unpriced
-			? `; spent ${spendingText(spending)}`
-			: `, ${spendingText(spending)} spent`;
-	const cache = cacheText(promptCache);
-	return [
-		toned('warn', complete ? '' : 'Incomplete. '),
-		lead,
-		toned('dim', ` ${count(shots.length - stored, 'new shot')}, ${stored} stored${spent}${cache ? `; ${cache}` : ''}.`),
-	];
-}
+import {closingLine, digestOf} from '../digest.ts';
+import {runDocument} from '../run-document.ts';
+import {terminalLines} from './render.ts';
 
 export function runText(measurement: Measurement, width: number): Line[] {
-	const {threshold, arms} = measurement;
-	return arms.flatMap((one) => {
-		const {arm, results} = one;
-		const measured = results.filter(({rate}) => rate !== null);
-		const passing = measured.filter((result) => !isFailing(result, threshold)).length;
-		const unmeasured = results.filter(({rate, item}) => rate === null && !item.skip).length;
-		const lead = `${passing} of ${count(measured.length, 'case')} passed${unmeasured > 0 ? `; ${unmeasured} not measured` : ''}.`;
-		const tags = byTag(results);
-		return sections(
-			wrap([toned('strong', `${arm.variant}  `), ...armHeading(one)], width),
-			skillsTable(one, width),
-			tags.length > 0 ? ratesTable('Tag', tags, width) : [],
-			hookNotes(one).flatMap((note) => wrap([toned('dim', `Hook ${arm.hook}: ${note}`)], width, '  ')),
-			failingLines(one, threshold, width),
-			errorLines(results, width),
-			skippedLines(results, width),
-			noteLines(resultNotes(measurement), width),
-			wrap(closingLine(measurement, lead), width),
-		);
-	});
+	return terminalLines(runDocument(digestOf(measurement)).sections, width);
 }
 
 /** Each shot of one prompt, and what fired how often. `hasExpectation` is false when nothing was expected. */

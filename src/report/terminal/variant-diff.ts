@@ -123,8 +123,3 @@ export function changeLines(change: Change, width: number, context = Number.POSI
 	});
 	return wrap(spans, width);
 }
-
-/** Each change under its title. */
-export function changeBlocks(changes: readonly Change[], width: number): Line[][] {
-	return changes.map((change) => [[toned('strong', change.title)], ...changeLines(change, width)]);
-}

@@ -4,9 +4,11 @@ import {compareDiffs} from '../../stats/compare.ts';
 import {diffsOf, latestResult, type WatchView} from '../../watch/selectors.ts';
 import {earlierLines} from '../text/earlier-words.ts';
 import {sections, toned, wrap, type Line} from '../text/line.ts';
-import {changeLabel, verdictLine} from './diff.ts';
+import {changeLabel, verdictLine} from '../comparison-words.ts';
 import {armHeading, spendingText} from './heading.ts';
-import {errorLines, skillsTable} from './rates.ts';
+import {errorsSection} from '../case-lists.ts';
+import {ratesTable, skillGroups} from '../tables.ts';
+import {blockLines, terminalLines} from './render.ts';
 import {changeNotes, noteLines, resultNotes} from '../notes.ts';
 import {resultSentence, resultTone} from '../text/result-sentence.ts';
 import {guessedMark} from '../text/case-words.ts';
@@ -27,7 +29,7 @@ export function settledLines(view: WatchView, width: number): Line[] {
 	const stale = all.filter((row) => row.stale && row.stale.at === undefined).length;
 	return sections(
 		[[`${shown.variant}  `, ...armHeading(observed), isFree(shown) ? '' : ` · ${spendingText(status.spending)}`]],
-		skillsTable({...observed, results}, width),
+		blockLines(ratesTable('Skill', skillGroups({...observed, results})), width),
 		view.retest ? wrap([toned(resultTone(view.retest), resultSentence(view.retest))], width) : [],
 		comparing ? [[`${baseline.variant} → ${shown.variant}: `, ...verdictLine(comparison)], ...moved] : [],
 		noteLines(
@@ -37,10 +39,7 @@ export function settledLines(view: WatchView, width: number): Line[] {
 			],
 			width,
 		),
-		errorLines(
-			all.map(({result}) => result),
-			width,
-		),
+		terminalLines([errorsSection([{results: all.map(({result}) => result)}])], width),
 		stale > 0
 			? [[`${count(stale, 'case was', 'cases were')} not run again, and counted with results from an earlier variant.`]]
 			: [],

@@ -1,16 +1,19 @@
 import type {Measurement} from '../../app/measurement.ts';
 import {count} from '../../core/text.ts';
 import {noRulesMessage} from '../../diagnose/rule-scores.ts';
+import {errorsSection} from '../../report/case-lists.ts';
+import {digestArms} from '../../report/digest.ts';
+import {setupBlocks} from '../../report/tables.ts';
 import {digestEval} from '../../report/eval-digest.ts';
 import {checkText} from '../../report/terminal/check.ts';
 import {diffText} from '../../report/terminal/diff.ts';
 import {answersText, evalSummary} from '../../report/terminal/eval.ts';
-import {armsTable, gridText} from '../../report/terminal/grid.ts';
-import {errorLines} from '../../report/terminal/rates.ts';
+import {gridText} from '../../report/terminal/grid.ts';
+import {terminalLines} from '../../report/terminal/render.ts';
 import {ruleScoresText} from '../../report/terminal/rules.ts';
 import {triedLines} from '../../report/terminal/run.ts';
 import {triageText} from '../../report/terminal/triage.ts';
-import {paragraph, sections, toned, wrap, type Line} from '../../report/text/line.ts';
+import {paragraph, sections, toned, wrap} from '../../report/text/line.ts';
 import type {WatchLoop} from '../../watch/loop.ts';
 import {answersOf, listingOf, sideRunOf, triageOf} from '../../watch/page-data.ts';
 import {ruleScores} from '../../watch/rules.ts';
@@ -45,13 +48,6 @@ function progressText(progress: TaskProgress | undefined): string {
 	return progress.finished < progress.total ? ` · ${progress.finished}/${progress.total} shots` : '';
 }
 
-function allErrors({arms}: Measurement, width: number): Line[] {
-	return errorLines(
-		arms.flatMap(({results}) => results),
-		width,
-	);
-}
-
 function casesIn({arms}: Measurement): string {
 	return count(arms[0]?.results.length ?? 0, 'case');
 }
@@ -74,14 +70,14 @@ export const pages: Readonly<Record<Exclude<PageName, 'main'>, (input: PageInput
 		title: `Listing and problems, ${view.live.variant}`,
 		lines: checkText(listingOf(loop), width, {verbose: true, problemsFirst: true}),
 	}),
-	diff({view: {baseline, shown, all, observed, observedBaseline, retest, running}, width}) {
+	diff({view: {baseline, shown, all, observed, observedBaseline, retest, running, settings}, width}) {
 		const same = `${shown.variant} is the baseline itself. Save an edit, step to another variant with [ and ], or pick a baseline with P.`;
 		return {
 			title: `${baseline.variant} → ${shown.variant}`,
 			lines:
 				baseline.snapshot.id === shown.snapshot.id
 					? wrap([same], width)
-					: diffText(observedBaseline, observed, diffsOf(all), width, running ? undefined : retest),
+					: diffText(observedBaseline, observed, diffsOf(all), width, running ? undefined : retest, settings.shots),
 		};
 	},
 	authoring({view: {authoring, progress, status}, focus, width, room}) {
@@ -124,7 +120,7 @@ export const pages: Readonly<Record<Exclude<PageName, 'main'>, (input: PageInput
 		if (!grid) return {title: 'Comparison', lines: [['Press c to compare hooks, m for models, or W for agents.']]};
 		return {
 			title: `Comparison of ${casesIn(grid)}, ${grid.arms[0]?.arm.variant}${progressText(view.progress.grid)}`,
-			lines: sections(gridText(grid, width), allErrors(grid, width)),
+			lines: sections(gridText(grid, width), terminalLines([errorsSection(grid.arms)], width)),
 		};
 	},
 	holdout({loop, view, width}) {
@@ -133,7 +129,10 @@ export const pages: Readonly<Record<Exclude<PageName, 'main'>, (input: PageInput
 		const note = 'These cases are shown only in aggregate, so that no edit is fitted to them.';
 		return {
 			title: `Holdout, ${casesIn(holdout)}${progressText(view.progress.holdout)}`,
-			lines: sections(armsTable(holdout, width), allErrors(holdout, width), wrap([toned('dim', note)], width)),
+			lines: sections(
+				terminalLines([{blocks: setupBlocks(digestArms(holdout))}, errorsSection(holdout.arms)], width),
+				wrap([toned('dim', note)], width),
+			),
 		};
 	},
 };

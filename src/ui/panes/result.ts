@@ -1,7 +1,7 @@
 // The answer to "keep this edit?", as the screen words it.
 import {count} from '../../core/text.ts';
 import {newCasesText} from '../../report/notes.ts';
-import {verdictSpan} from '../../report/terminal/diff.ts';
+import {verdictSpan} from '../../report/comparison-words.ts';
 import {missingText} from '../../report/terminal/missing-cases.ts';
 import {percent} from '../../report/text/figures.ts';
 import {toned, type Line} from '../../report/text/line.ts';

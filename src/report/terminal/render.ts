@@ -1,0 +1,72 @@
+import {sectionsFor, type Block, type ItemLine, type List, type Section, type Table} from '../document.ts';
+import {cut, sections, toned, widthOf, wrap, type Line} from '../text/line.ts';
+import {table} from '../text/table.ts';
+import {changeLines} from './variant-diff.ts';
+
+const narrowestForLongTitles = 100;
+
+function tableLines({columns, rows, foot = [], tightBelow = Infinity}: Table, width: number): Line[] {
+	const isTight = width < tightBelow;
+	const shown = columns
+		.map((column, index) => ({...column, index, spare: isTight ? column.spare : undefined}))
+		.filter(({place}) => place !== 'filesOnly');
+	const draw = (own: typeof shown, room: number): Line[] =>
+		table(
+			own,
+			rows.map(({cells}) => own.map(({index}) => cells[index] ?? [])),
+			room,
+		);
+	const second = shown.filter(({place}) => isTight && place === 'second');
+	const first = shown.filter((column) => !second.includes(column));
+	const isShort =
+		first.some(({short}) => short) &&
+		(width < narrowestForLongTitles || widthOf(draw(first, Infinity)[0] ?? []) > width);
+	const [header = [], ...lines] = draw(
+		first.map((column) => ({...column, title: (isShort && column.short) || column.title})),
+		width,
+	);
+	const body = rows.flatMap(({notes = []}, index) => [
+		lines[index] ?? [],
+		...notes.flatMap((note) => wrap([toned('warn', `  ${note}`)], width, '    ')),
+	]);
+	return sections(
+		[header, ...body, ...foot.flatMap((text) => wrap([toned('dim', text)], width))],
+		second.length > 0 ? draw([...first.slice(0, 1), ...second], width) : [],
+	);
+}
+
+function itemLines({label = [], text, indent, end = []}: ItemLine, width: number): Line[] {
+	if (indent !== undefined) return wrap([...label, ...text, ...end], width, indent);
+	const kept = cut([...label, ...text], Math.max(Math.floor(width / 2), width - widthOf(end)));
+	return [cut([...kept, ...end], width)];
+}
+
+function listLines({title, items, more}: List, width: number): Line[] {
+	const shown = items.filter(({isSpare}) => !isSpare);
+	return [
+		...(title ? [[toned('strong', title)]] : []),
+		...shown.flatMap(({lines}) => lines.flatMap((line) => itemLines(line, width))),
+		...(more && shown.length < items.length
+			? wrap([toned('dim', more(items.length - shown.length))], width, '  ')
+			: []),
+	];
+}
+
+export function blockLines(block: Block, width: number): Line[] {
+	if (block.kind === 'table') return tableLines(block, width);
+	if (block.kind === 'list') return listLines(block, width);
+	if (block.kind === 'paragraph') return block.lines.flatMap((line) => wrap(line, width));
+	if (block.kind === 'notes') return block.texts.flatMap((text) => wrap([toned(block.tone, text)], width, '  '));
+	if (block.kind === 'diff') return [[toned('strong', block.change.title)], ...changeLines(block.change, width)];
+	return block.kind === 'terminal' ? block.draw(width) : [];
+}
+
+/** For a command's output and for a page of the workbench. */
+export function terminalLines(all: readonly Section[], width: number): Line[] {
+	return sections(
+		...sectionsFor('terminal', all).map(({title, alwaysTitled, blocks}) => [
+			...(title && alwaysTitled ? [[toned('strong', title)]] : []),
+			...sections(...blocks.map((block) => blockLines(block, width))),
+		]),
+	);
+}
