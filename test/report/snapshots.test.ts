@@ -3,12 +3,12 @@ import {readFileSync} from 'node:fs';
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
 import type {Agent} from '../../src/agents/agent.ts';
-import {compare, readCompare} from '../../src/app/compare.ts';
-import {evaluate, readEval} from '../../src/app/evaluate.ts';
+import {compare, readCompare} from '../../src/commands/compare/compare.ts';
+import {evaluate, readEval} from '../../src/commands/eval/evaluate.ts';
 import type {Flags, Host} from '../../src/app/host.ts';
-import {evalJson} from '../../src/app/json/eval.ts';
+import {evalJson} from '../../src/commands/eval/json.ts';
 import {measurementJson} from '../../src/app/json/measurement.ts';
-import {readRun, run} from '../../src/app/run.ts';
+import {readRun, run} from '../../src/commands/run/run.ts';
 import {failedTrace} from '../../src/core/shot.ts';
 import {comparisonJson} from '../../src/report/comparison-json.ts';
 import {digestEval} from '../../src/report/eval-digest.ts';
@@ -148,7 +148,7 @@ test('each page of the workbench', async () => {
 	await idle();
 	await tryPrompt(loop, 'Try to chart');
 	screen.type('I');
-	await screen.shows(/Take these/);
+	await screen.shows(/Take these[^]*Done\./);
 	await matchesScreen('review');
 
 	for (const name of Object.keys(pages).filter((one) => one !== 'review') as PageName[])

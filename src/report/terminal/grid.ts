@@ -43,3 +43,5 @@ export function gridText(measurement: Measurement, width: number): Line[] {
 		noteLines(resultNotes(measurement, names), width),
 	);
 }
+
+export {armNames};

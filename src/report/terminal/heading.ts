@@ -1,4 +1,4 @@
-import {agentTitles, isOtherAgent} from '../../core/agent-names.ts';
+import {agentTitles, isOtherAgent, supports} from '../../core/agent-names.ts';
 import {caveatOf, isFree, isLocal, isOffline, localLabel, placeLabel, type Arm} from '../../core/arm.ts';
 import {dollars} from '../../core/money.ts';
 import {nameList} from '../../core/names.ts';
@@ -34,7 +34,7 @@ export function afterLabel(after: History): string {
 
 // Evals, other agents and local models have a clean context unless another is asked for.
 function isUsual({context, task, agent}: Arm): boolean {
-	return context === (task || agent !== 'claude-code' ? 'clean' : 'default');
+	return context === (task || !supports(agent, 'sessions') ? 'clean' : 'default');
 }
 
 /** What is measured, where, and on whose account. */
@@ -45,7 +45,7 @@ export function armHeading(observed: Observed): Line {
 		hookLabel(arm.hook),
 		placeLabel(arm.provider.place),
 		!isFree(arm) && arm.provider.account,
-		arm.agent === 'claude-code' && !arm.task && arm.session?.kind !== 'interactive' && 'headless',
+		supports(arm.agent, 'sessions') && !arm.task && arm.session?.kind !== 'interactive' && 'headless',
 		arm.session?.mode === 'plan' && 'plan mode',
 		arm.turns > 1 && `${arm.turns} turns`,
 		!isUsual(arm) && `${arm.context} context`,
