@@ -35,13 +35,11 @@ function agentNames({files, plugins}: Snapshot): string[] {
 }
 
 function callsIn(text: string): Reference[] {
-	return [...text.matchAll(call)]
-		.slice(0, 100)
-		.map(({1: skill, 2: agent = '', index}) => ({
-			kind: skill ? 'skill' : 'agent',
-			name: skill ?? agent,
-			line: lineAt(text, index),
-		}));
+	return [...text.matchAll(call)].slice(0, 100).map(({1: skill, 2: agent = '', index}) => ({
+		kind: skill ? 'skill' : 'agent',
+		name: skill ?? agent,
+		line: lineAt(text, index),
+	}));
 }
 
 function referencesOf(file: SnapshotFile): Reference[] {
