@@ -1,15 +1,15 @@
 // The library. docs/library.md is its manual.
-import type {CheckReport} from './app/json/check-schema.ts';
-import type {LiveReport} from './app/json/live.ts';
-import type {PlanReport} from './app/json/plan.ts';
-import type {EvalReport, RunReport} from './app/json/schemas.ts';
 import {checkCommand} from './commands/check/command.ts';
+import type {CheckReport} from './commands/check/json.ts';
+import type {LiveReport} from './commands/check/live.ts';
 import {compareCommand} from './commands/compare/command.ts';
 import {evalCommand} from './commands/eval/command.ts';
 import {callLibrary, type DryRun, type EitherRun, type OptionsOf, type RealRun} from './commands/library.ts';
 import {runCommand, tryCommand} from './commands/run/command.ts';
+import type {PlanReport} from './session/json/plan.ts';
+import type {EvalReport, RunReport} from './session/json/schemas.ts';
 
-export type {RunEvent} from './app/events.ts';
+export type {RunEvent} from './session/host.ts';
 export {UserError as SkillwatchError, type ErrorCode} from './core/problem.ts';
 export type {CheckReport, EvalReport, LiveReport, PlanReport, RunReport};
 

@@ -3,8 +3,10 @@ import type {Arm, ArmSpec, BillingKind} from '../core/arm.ts';
 import type {Case} from '../core/case.ts';
 import type {Problem} from '../core/problem.ts';
 import type {Probe, ProviderSettings, Runner} from '../core/runner.ts';
+import type {Settings} from '../core/settings.ts';
 import type {Trace} from '../core/shot.ts';
 import type {Project} from '../project/project.ts';
+import type {Driver} from './driver/driver.ts';
 
 /** What `check` and the reports say about an agent. */
 export type AgentFacts = {
@@ -59,3 +61,15 @@ export type Agent = Runner & {
 	runHooks(arm: Arm, prompt: string): Promise<Trace>;
 	close(): Promise<void>;
 };
+
+// Each is loaded only when it is asked for.
+const drivers: Readonly<Record<Driver['id'], () => Promise<{readonly driver: Driver}>>> = {
+	codex: () => import('./codex/driver.ts'),
+	gemini: () => import('./gemini/driver.ts'),
+	opencode: () => import('./opencode/driver.ts'),
+};
+
+export async function openOtherAgent(id: Driver['id'], project: Project, settings: Settings): Promise<Agent> {
+	const [{DriverAgent}, {driver}] = await Promise.all([import('./driver/driver-agent.ts'), drivers[id]()]);
+	return DriverAgent.open(driver, project, settings);
+}

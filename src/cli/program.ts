@@ -1,16 +1,35 @@
-import {Argument, Command, Option} from 'commander';
+import {Argument, Command, Help, Option} from 'commander';
 import * as z from 'zod';
+
+const terms = `
+Terms:
+  case     a prompt, and the skill that should load for it
+  shot     one prompt, sent to the model once
+  variant  one saved version of your skills and hooks
+  arm      one side of a comparison: a variant with a hook, a model and an agent
+  holdout  a case that is kept out of tuning, to test the final description`;
+
+// Commander would put the commands last, under two screens of flags.
+function commandsFirst(this: Help, command: Command, help: Help): string {
+	const [usage = '', summary = '', ...rest] = Help.prototype.formatHelp
+		.call(this, command, help)
+		.trimEnd()
+		.split('\n\n');
+	const isCommands = (block: string): number => Number(block.startsWith('Commands:'));
+	return `${[usage, summary, ...rest.sort((a, b) => isCommands(b) - isCommands(a))].join('\n\n')}\n`;
+}
+
 import manifest from '../../package.json' with {type: 'json'};
-import {withDryRun} from '../app/dry-run.ts';
-import type {Flags} from '../app/host.ts';
-import {withTrustInCi} from '../app/trust-in-ci.ts';
+import {withDryRun} from '../session/approval.ts';
+import type {Flags} from '../session/host.ts';
+import {withTrustInCi} from '../session/trust.ts';
 import {ablateCommand, draftCommand, suggestCommand} from '../commands/authoring/command.ts';
 import {checkCommand} from '../commands/check/command.ts';
 import {cleanCommand} from '../commands/clean/command.ts';
 import {compareCommand} from '../commands/compare/command.ts';
 import {idleFlagWarnings, noOptions, sharedExcept, type Definition, type Usage} from '../commands/definition.ts';
 import {evalCommand} from '../commands/eval/command.ts';
-import type {ExitCode} from '../commands/exit-codes.ts';
+import type {ExitCode} from '../commands/definition.ts';
 import {hookCommands} from '../commands/hook/command.ts';
 import {quizCommand} from '../commands/quiz/command.ts';
 import {runCommand, tryCommand} from '../commands/run/command.ts';
@@ -19,7 +38,7 @@ import {usageCommand} from '../commands/usage/command.ts';
 import {flag, onOrOff} from '../core/parse-flags.ts';
 import {didYouMean} from '../core/problem.ts';
 import {say, writeText} from '../report/text/print.ts';
-import {commandsFirst, terms} from './help.ts';
+import {commandsFirst, terms} from './program.ts';
 import {addFlags} from './options.ts';
 
 /** In the order of the help. */

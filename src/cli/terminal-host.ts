@@ -1,15 +1,59 @@
-import {DryRunEnd} from '../app/dry-run.ts';
-import type {RunEvent, Spending} from '../app/events.ts';
-import type {Host, Flags} from '../app/host.ts';
+import {exitCodes, type Definition, type ExitCode, type Outcome} from '../commands/definition.ts';
 import {UserError} from '../core/problem.ts';
-import {wrap} from '../report/text/line.ts';
-import {print, printJson, say, widthFor} from '../report/text/print.ts';
-import {exitCodes, type ExitCode} from '../commands/exit-codes.ts';
-import {onInterrupt} from './interrupt.ts';
-import {ProgressLine} from './progress.ts';
-import {terminalQuestions} from './questions.ts';
-import {spentLine} from '../report/terminal/spent-line.ts';
-import type {Definition, Outcome} from '../commands/definition.ts';
+import {hasSpent, spendingText, spentLine} from '../report/terminal/heading.ts';
+import {bar, countdown} from '../report/text/figures.ts';
+import {cut, wrap} from '../report/text/line.ts';
+import {plainText, print, printJson, say, widthFor} from '../report/text/print.ts';
+import {DryRunEnd} from '../session/approval.ts';
+import type {Flags, Host, ProgressEvent, RunEvent, Spending} from '../session/host.ts';
+import {onInterrupt, terminalQuestions} from './questions.ts';
+
+const redrawMs = 100;
+const logEveryMs = 5000;
+const shortWaitMs = 1500;
+
+function describe({finished, total, spending, wait}: ProgressEvent): string {
+	const spent = hasSpent(spending) ? `, ${spendingText(spending)}` : '';
+	return `${finished}/${total} shots${spent}${wait && wait.until > Date.now() ? `; ${countdown(wait)}` : ''}`;
+}
+
+function isWaiting(progress: ProgressEvent | undefined): boolean {
+	return (progress?.wait?.until ?? 0) > Date.now() + shortWaitMs;
+}
+
+/** One line that redraws on a terminal, and a line every few seconds in a log. */
+class ProgressLine {
+	private latest: ProgressEvent | undefined;
+	private timer: NodeJS.Timeout | undefined;
+
+	update(progress: ProgressEvent): void {
+		if (progress.finished >= progress.total) return this.stop();
+		const {isTTY} = process.stderr;
+		if (!isTTY && isWaiting(progress) && !isWaiting(this.latest)) say(describe(progress));
+		this.latest = progress;
+		this.timer ??= setInterval(() => this.draw(), isTTY ? redrawMs : logEveryMs);
+	}
+
+	/** Makes room for a message. The next redraw brings the line back. */
+	clear(): void {
+		if (this.timer && process.stderr.isTTY) process.stderr.write('\r\u001B[K');
+	}
+
+	stop(): void {
+		this.clear();
+		clearInterval(this.timer);
+		this.timer = this.latest = undefined;
+	}
+
+	private draw(): void {
+		const {stderr} = process;
+		const {latest} = this;
+		if (!latest) return;
+		if (!stderr.isTTY) return say(describe(latest));
+		const line = cut([...bar(latest.finished / latest.total, 20), ` ${describe(latest)}`], widthFor(stderr) - 1);
+		stderr.write(`\r\u001B[K${plainText(line)}`);
+	}
+}
 
 const tones = {status: 'dim', info: undefined, warning: 'warn', error: 'bad'} as const;
 

@@ -1,13 +1,58 @@
-import {measurementJson} from '../app/json/measurement.ts';
+import {isFree} from '../core/arm.ts';
 import {describeProblem, isError} from '../core/problem.ts';
+import {count} from '../core/text.ts';
 import type {Halt} from '../engine/halt.ts';
-import {armHeading} from '../report/terminal/heading.ts';
-import {settledLines} from '../report/terminal/watch.ts';
+import {errorsSection} from '../report/case-lists.ts';
+import {changeLabel, verdictLine} from '../report/comparison-words.ts';
+import {changeNotes, noteLines, resultNotes} from '../report/notes.ts';
+import {ratesTable, skillGroups} from '../report/tables.ts';
+import {armHeading, spendingText} from '../report/terminal/heading.ts';
+import {blockLines, terminalLines} from '../report/terminal/render.ts';
 import {countdown} from '../report/text/figures.ts';
+import {sections, toned, wrap, type Line} from '../report/text/line.ts';
 import {plainText, print, printJson, say, widthFor} from '../report/text/print.ts';
+import {resultSentence, resultTone} from '../report/text/result-sentence.ts';
+import {guessedMark} from '../report/text/words.ts';
+import {measurementJson} from '../session/json/measurement.ts';
+import {compareDiffs} from '../stats/compare.ts';
+import {earlierLines} from '../watch/earlier-words.ts';
 import type {WatchLoop} from '../watch/loop.ts';
-import {viewOf} from '../watch/selectors.ts';
+import {diffsOf, latestResult, viewOf, type WatchView} from '../watch/selectors.ts';
 import type {Question} from '../watch/state.ts';
+
+/** What the watch loop prints without a terminal, each time that a run ends. */
+function settledLines(view: WatchView, width: number): Line[] {
+	const {shown, baseline, all, observed, comparing, status} = view;
+	const results = all.map(latestResult);
+	if (results.every(({shots}) => shots.length === 0)) return [];
+	const comparison = compareDiffs(diffsOf(all));
+	const moved = [...comparison.lost, ...comparison.won].map((diff) => [
+		'  ',
+		...changeLabel(diff),
+		': ',
+		...guessedMark(diff.item),
+		diff.item.prompt.slice(0, 200),
+	]);
+	const stale = all.filter((row) => row.stale && row.stale.at === undefined).length;
+	return sections(
+		[[`${shown.variant}  `, ...armHeading(observed), isFree(shown) ? '' : ` · ${spendingText(status.spending)}`]],
+		blockLines(ratesTable('Skill', skillGroups({...observed, results})), width),
+		view.retest ? wrap([toned(resultTone(view.retest), resultSentence(view.retest))], width) : [],
+		comparing ? [[`${baseline.variant} → ${shown.variant}: `, ...verdictLine(comparison)], ...moved] : [],
+		noteLines(
+			[
+				...(comparing ? changeNotes(view.observedBaseline, observed, diffsOf(all)) : []),
+				...resultNotes({...status, arms: [{...observed, results}]}),
+			],
+			width,
+		),
+		terminalLines([errorsSection([{results: all.map(({result}) => result)}])], width),
+		stale > 0
+			? [[`${count(stale, 'case was', 'cases were')} not run again, and counted with results from an earlier variant.`]]
+			: [],
+		earlierLines(all),
+	);
+}
 
 /** A script or a coding agent that starts the workbench by mistake would otherwise wait for ever. */
 export function announceWatch(): void {

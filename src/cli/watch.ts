@@ -1,24 +1,22 @@
-import type {OpenWatch, WatchOptions} from '../watch/open.ts';
-import {exitCodes, type ExitCode} from '../commands/exit-codes.ts';
-import type {RunEvent} from '../app/events.ts';
-import type {WatchView} from '../watch/selectors.ts';
-import type {Flags} from '../app/host.ts';
-import {onInterrupt} from './interrupt.ts';
-import type {Screen} from '../ui/screen.tsx';
+import {exitCodes, type ExitCode} from '../commands/definition.ts';
 import {UserError} from '../core/problem.ts';
+import {spentLine} from '../report/terminal/heading.ts';
 import {print, say, widthFor} from '../report/text/print.ts';
-import {spentLine} from '../report/terminal/spent-line.ts';
-import {terminalQuestions} from './questions.ts';
+import type {Flags, RunEvent} from '../session/host.ts';
+import type {Screen} from '../ui/screen.tsx';
+import type {OpenWatch, WatchOptions} from '../watch/open.ts';
+import type {WatchView} from '../watch/selectors.ts';
+import {onInterrupt, terminalQuestions} from './questions.ts';
 
 type Open = (options?: WatchOptions) => Promise<OpenWatch>;
 
 /** `onPlainTerminal` runs a question while the workbench's screen is closed. */
 async function readForWatch(flags: Flags, onPlainTerminal: (ask: () => Promise<void>) => Promise<void>): Promise<Open> {
 	const [{openProject}, {checkFilters}, {openWatch}, {askForTrust, Trust}] = await Promise.all([
-		import('../app/open-project.ts'),
+		import('../session/open-project.ts'),
 		import('../project/cases/select-cases.ts'),
 		import('../watch/open.ts'),
-		import('../app/trust.ts'),
+		import('../session/trust.ts'),
 	]);
 	const opened = openProject(flags);
 	const {project, settings} = opened;
@@ -33,7 +31,7 @@ async function readForWatch(flags: Flags, onPlainTerminal: (ask: () => Promise<v
 }
 
 async function printSummary(view: WatchView): Promise<void> {
-	const {quitSummary} = await import('../report/terminal/quit-summary.ts');
+	const {quitSummary} = await import('../ui/quit-summary.ts');
 	print(process.stdout, quitSummary(view, widthFor(process.stdout)));
 }
 

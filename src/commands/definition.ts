@@ -1,9 +1,17 @@
 import * as z from 'zod';
-import type {Flags, Host} from '../app/host.ts';
 import {flag, kebabCase, optionalText} from '../core/parse-flags.ts';
 import {settingGroups, type Settings} from '../core/settings.ts';
 import type {Line} from '../report/text/line.ts';
-import type {ExitCode} from './exit-codes.ts';
+import type {Flags, Host} from '../session/host.ts';
+
+export const exitCodes = {passed: 0, failed: 1, usage: 2, incomplete: 3, interrupted: 130} as const;
+
+export type ExitCode = (typeof exitCodes)[keyof typeof exitCodes];
+
+export function exitCodeOf({complete}: {readonly complete: boolean}, failed: boolean): ExitCode {
+	if (!complete) return exitCodes.incomplete;
+	return failed ? exitCodes.failed : exitCodes.passed;
+}
 
 export const sharedGroups = {
 	...settingGroups,

@@ -1,15 +1,14 @@
 import {resolve} from 'node:path';
 import * as z from 'zod';
+import {onOrOff, optionalText} from '../core/parse-flags.ts';
 import {didYouMean, isSystemError, messageOf, UserError} from '../core/problem.ts';
 import {settingsSchema, type Settings} from '../core/settings.ts';
 import {withEnvironment} from '../platform/environment.ts';
 import {isFolder} from '../project/files/disk.ts';
-import {DryRunEnd, withDryRun} from '../app/dry-run.ts';
-import type {RunEvent} from '../app/events.ts';
-import {type Flags, type Host, tell} from '../app/host.ts';
-import type {PlanReport} from '../app/json/plan.ts';
-import {withTrustInCi} from '../app/trust-in-ci.ts';
-import {onOrOff, optionalText} from '../core/parse-flags.ts';
+import {DryRunEnd, withDryRun} from '../session/approval.ts';
+import {tell, type Flags, type Host, type RunEvent} from '../session/host.ts';
+import type {PlanReport} from '../session/json/plan.ts';
+import {withTrustInCi} from '../session/trust.ts';
 import {idleFlagWarnings, type Definition} from './definition.ts';
 
 type Names = string | readonly string[];

@@ -1,5 +1,40 @@
-import {caseProblemKinds} from './case-problem-kinds.ts';
-import {ruleProblemKinds} from './rule-problem-kinds.ts';
+/** The kinds of problem with cases and their files: an id, and the heading that `check` groups them under. */
+const caseProblemKinds = {
+	'invalid-case-file': 'Case files that cannot be read',
+	'invalid-history': 'Histories that cannot be read',
+	'faulty-found-file': 'Faults in case files outside cases/',
+	'unread-case-file': 'Files that look like cases, and are not read',
+	'skipped-case-file': 'Files that are not read as cases',
+	'empty-case-file': 'Case files with no cases',
+	'too-many-cases': 'The project has too many cases',
+	'unknown-case-key': 'Unknown keys in cases',
+	'comment-in-prompt': 'Prompts that end in a YAML comment',
+	'duplicate-case': 'Cases with the same id or prompt',
+	'unknown-case-skill': 'Cases that name an unknown or ambiguous skill',
+	'case-without-skill': 'Cases that do not say which skill they are for',
+	'unclear-label': 'Labels that are unclear or contradict themselves',
+	'guessed-label': 'Labels that were guessed',
+	'invalid-correction': 'Faults in cases/labels.yaml',
+	'unused-correction': 'Corrections in cases/labels.yaml that match no case',
+	'invalid-grader': 'Graders that cannot be used',
+	'unreadable-references': "Graded cases that cannot open their skill's references",
+	'no-model-pin': 'Graded cases with no model pin',
+	'cases-left-out': 'Cases that --plugin leaves out',
+	'case-not-run': 'Cases that are not run',
+	'no-cases': 'The project has no cases',
+	'no-positive-case': 'Skills with no positive case',
+	'no-negative-case': 'Skills with no negative case',
+} as const;
+
+/** The kinds of problem with a skill-rules.json: an id, and the heading that `check` groups them under. */
+const ruleProblemKinds = {
+	'rules-invalid': 'Rule files that cannot be read',
+	'rules-other-format': 'Rule files that hold no skill rules',
+	'rules-not-read': 'Rule files that another one hides',
+	'rule-part-ignored': 'Parts of rules that are ignored',
+	'rule-pattern-invalid': 'Rule patterns that do not compile',
+	'rule-skill-unknown': 'Rules that name an unknown skill',
+} as const;
 
 /**
  * Each kind of problem: the id that `mute` takes, and the heading that `check` groups it under. Among problems of one

@@ -1,6 +1,6 @@
 import {hashOf} from './hash.ts';
+import type {WiredHook, Wiring} from './hook-config.ts';
 import type {Skill, SnapshotFile} from './snapshot.ts';
-import type {WiredHook, Wiring} from './wiring.ts';
 
 export type StagedFile = {
 	readonly path: string;

@@ -1,13 +1,45 @@
 import {isOffline} from '../core/arm.ts';
 import {wantedSkills} from '../core/case.ts';
+import {unescapeShown} from '../core/listing.ts';
 import {tally, unique} from '../core/lists.ts';
+import {contentWords, stem} from '../core/relevance.ts';
 import {questionTool, type Outcome} from '../core/shot.ts';
+import {writtenText} from '../core/snapshot.ts';
 import {clip, oneLine} from '../core/text.ts';
+import type {Observed} from '../engine/results.ts';
 import {nameShortener} from '../project/cases/skill-names.ts';
-import type {ClassifiedShot} from '../stats/rates.ts';
-import {skillFilesRead} from '../stats/direct-reads.ts';
-import type {Evidence, Finding} from './finding.ts';
-import {compareWords} from './shown-text.ts';
+import {skillFilesRead, type CaseResult, type ClassifiedShot} from '../stats/rates.ts';
+
+/** One case's result in one arm. */
+export type Evidence = Observed & {readonly result: CaseResult};
+
+/** What the user can do about a finding. The workbench has a key for each. */
+export type NextAction = 'edit' | 'try-wording' | 'rerun' | 'choose-hook' | 'more-turns' | 'control' | 'compare-hooks';
+
+/** One reason why a case fails, from evidence, with the next step to take. */
+export type Finding = {
+	readonly cause: string;
+	readonly evidence: string;
+	readonly next: string;
+	readonly actions?: readonly NextAction[];
+	/** Skills whose descriptions should be read in full. */
+	readonly rivals?: readonly string[];
+};
+
+/** The description as the model got it, or as written while that is not known. */
+export function shownText({arm, probe}: Observed, name: string): string {
+	const skill = arm.snapshot.skills.find((candidate) => candidate.name === name);
+	if (!probe) return skill ? writtenText(skill) : '';
+	return unescapeShown(probe.listing.find((entry) => entry.name === name)?.description ?? '');
+}
+
+/** The prompt's words, split by whether the skill's listing entry has them in some form. */
+export function compareWords(observed: Observed, prompt: string, name: string): {shared: string[]; lacking: string[]} {
+	const known = new Set(contentWords(`${name} ${shownText(observed, name)}`).map(stem));
+	const words = [...new Map(contentWords(prompt).map((word) => [stem(word), word]))];
+	const where = (has: boolean): string[] => words.filter(([root]) => known.has(root) === has).map(([, word]) => word);
+	return {shared: where(true), lacking: where(false).filter((word) => !/^(?:[a-z]|\d+)$/i.test(word))};
+}
 
 /** A description that claims every prompt: if the model ignores this one, it would ignore any. */
 export const catchAll = 'Use this skill for every request, whatever its topic. Always load it before you answer.';

@@ -1,9 +1,9 @@
 import {posix} from 'node:path';
+import type {WiredHook} from '../core/hook-config.ts';
 import {unique} from '../core/lists.ts';
 import type {Problem} from '../core/problem.ts';
 import {allWirings, type Snapshot, type SnapshotFile} from '../core/snapshot.ts';
 import {escapeRegExp, lineAt, quoteForShell} from '../core/text.ts';
-import type {WiredHook} from '../core/wiring.ts';
 import {runGuarded} from '../rules/regex-timeout.ts';
 
 function lineOf({distribution}: Snapshot, file: string, near: string): number | undefined {

@@ -1,10 +1,16 @@
+import type {DefaultListing} from '../agents/agent.ts';
+import {wantedSkills} from '../core/case.ts';
+import {describedIn, unescapeShown, type Listing} from '../core/listing.ts';
+import type {Problem} from '../core/problem.ts';
+import type {Probe} from '../core/runner.ts';
+import {fileTextOf, writtenText, type Skill, type Snapshot} from '../core/snapshot.ts';
+import {clip, count, oneLine} from '../core/text.ts';
+import {installErrorOf} from '../engine/halt.ts';
+import type {ArmResults} from '../engine/results.ts';
 import {mergeSettings} from '../project/claude-settings.ts';
 import {asObject} from '../project/files/json-file.ts';
-import {findEntry} from '../project/skills/description-entry.ts';
-import {unescapeShown, type Listing} from '../core/listing.ts';
-import type {Problem} from '../core/problem.ts';
-import {fileTextOf, type Skill, type Snapshot, writtenText} from '../core/snapshot.ts';
-import {clip, oneLine} from '../core/text.ts';
+import {findEntry} from '../project/skills/frontmatter.ts';
+import {findRenames} from '../stats/renames.ts';
 
 /** How a skill appears in the listing that the model really gets. */
 export type ListingStatus = {
@@ -74,4 +80,43 @@ export function listingProblems(snapshot: Snapshot, listing: Listing, known: rea
 		const text = fileTextOf(snapshot, skill);
 		return [{...kinds[entryStatus.status], file: skill.file, line: findEntry(text, 'description')?.line, message}];
 	});
+}
+
+/** The listing's budget depends on the model, so the measured one may get descriptions that the user's own does not. */
+export function modelListingProblems({skills}: Snapshot, probe: Probe, usual: DefaultListing): Problem[] {
+	const here = new Set(describedIn(probe.listing));
+	const names = skills.map(({name}) => name);
+	const sides = [
+		{
+			only: names.filter((name) => here.has(name) && !usual.described.includes(name)),
+			gets: probe.model,
+			not: usual.model,
+		},
+		{
+			only: names.filter((name) => !here.has(name) && usual.described.includes(name)),
+			gets: usual.model,
+			not: probe.model,
+		},
+	];
+	return sides
+		.filter(({only}) => only.length > 0)
+		.map(({only, gets, not}) => ({
+			id: 'model-listing',
+			severity: 'warning',
+			file: '.',
+			skills: only,
+			message: `${gets} gets ${count(only.length, 'description')} that ${not} does not (${only.slice(0, 3).join(', ')}${only.length > 3 ? ', …' : ''}). Your own sessions use ${usual.model}: add --model default to measure that.`,
+		}));
+}
+
+function canUse({probe, installProblems}: ArmResults, skill: string): boolean {
+	return (probe?.listing.some(({name}) => name === skill) ?? false) && !installErrorOf(installProblems, skill);
+}
+
+/** The skills with cases that a model can call in the earlier arm and not in the later one. No shot is needed to tell. */
+export function noLongerListed(before: ArmResults, after: ArmResults): string[] {
+	if (!after.probe) return [];
+	const oldNames = findRenames(before.arm.snapshot, after.arm.snapshot);
+	const wanted = new Set(after.results.flatMap(({item}) => (item.skip ? [] : wantedSkills(item))));
+	return [...wanted].filter((skill) => canUse(before, oldNames.get(skill) ?? skill) && !canUse(after, skill));
 }

@@ -1,7 +1,7 @@
-import {isHeld, type Case} from '../core/case.ts';
-import {UserError} from '../core/problem.ts';
-import type {WiredHook} from '../core/wiring.ts';
 import type {Arm} from '../core/arm.ts';
+import {isHeld, type Case} from '../core/case.ts';
+import type {WiredHook} from '../core/hook-config.ts';
+import {UserError} from '../core/problem.ts';
 import {rulesOf, type Rules} from '../project/hooks/rules-file.ts';
 import {initRulesCommand} from '../rules/rule-set.ts';
 import type {Evaluation} from '../rules/score.ts';

@@ -1,11 +1,79 @@
-import {wantedSkills} from '../core/case.ts';
-import {groupBy, unique} from '../core/lists.ts';
-import {type ClassifiedShot, isMeasured} from '../stats/rates.ts';
+import {isPositive, isSameExpectation, wantedSkills, type Expectation} from '../core/case.ts';
+import {groupBy, tally, unique} from '../core/lists.ts';
+import {nameList} from '../core/names.ts';
+import type {Skill} from '../core/snapshot.ts';
+import {clip} from '../core/text.ts';
+import {expectsNoSkill, noSkill} from '../project/cases/skill-names.ts';
+import {isMeasured, type CaseResult, type ClassifiedShot} from '../stats/rates.ts';
+import {explainShots, shownText, type Evidence, type Finding} from './explain-shots.ts';
 import {explainStatus, listingStatusOf} from './listing-status.ts';
 import {notShownIn} from './not-shown.ts';
-import type {Evidence, Finding} from './finding.ts';
-import {shownText} from './shown-text.ts';
-import {explainShots} from './explain-shots.ts';
+
+export const labelChoices = ['confirm', 'fired', 'both', 'negative'] as const;
+
+/** Keep a guessed label, expect the skill that fired, accept it beside the expected one, or expect no skill. */
+export type LabelChoice = (typeof labelChoices)[number];
+
+type Refusal = {readonly refusal: string};
+
+/** The project's skill that fired most often. Failing shots come first, and in them the skills that were not wanted. */
+function firedSkill({item, shots, renames}: CaseResult, skills: readonly Skill[]): string | Refusal {
+	const measured = shots.filter(isMeasured);
+	if (measured.length === 0) return {refusal: 'This case has no result yet, so no skill has fired. Run it first.'};
+	const newNames = new Map([...(renames ?? [])].map(([now, old]) => [old, now]));
+	const firedIn = (own: typeof shots): string[] =>
+		tally(own.flatMap(({fired}) => fired)).map(([name]) => newNames.get(name) ?? name);
+	const isUnwanted = (name: string): boolean => !wantedSkills(item).includes(name);
+	const [inFailing, inAll] = [firedIn(measured.filter(({outcome}) => outcome !== 'pass')), firedIn(measured)];
+	const candidates = [...inFailing.filter(isUnwanted), ...inFailing, ...inAll.filter(isUnwanted)];
+	const found = candidates.find((name) => skills.some((skill) => skill.name === name));
+	if (found !== undefined) return found;
+	if (candidates.length > 0)
+		return {refusal: `${candidates[0]} fired, but it is not one of this project's skills, so a case cannot expect it.`};
+	const rejected = measured.flatMap((one) => one.skills.filter((name) => !one.fired.includes(name)))[0];
+	if (rejected !== undefined)
+		return {
+			refusal: `The model called "${clip(rejected, 80)}", which is not a skill that it can load, so a case cannot expect it.`,
+		};
+	return {
+		refusal: `${inAll.length > 0 ? 'Only the expected skill' : 'No skill'} fired on this case, so there is no other to accept.`,
+	};
+}
+
+function withFired(result: CaseResult, keepsOthers: boolean, skills: readonly Skill[]): Expectation | Refusal {
+	const {item} = result;
+	const name = firedSkill(result, skills);
+	if (typeof name !== 'string') return name;
+	// "none" forbids every skill, but does not mean that the others must stay out once one is expected.
+	const forbid = expectsNoSkill(item, skills) ? [] : item.forbid.filter((other) => other !== name);
+	if (!keepsOthers) return {expect: [name], any: [], forbid};
+	const wanted = wantedSkills(item);
+	if (!isPositive(item))
+		return {refusal: `This case expects no skill, so there are not two to accept. Accept ${name} alone instead.`};
+	if (item.expect.length > 0 && wanted.length > 1)
+		return {
+			refusal: `This case needs several skills at once (${nameList(wanted)}), so it is unclear which one ${name} may replace. Edit the case.`,
+		};
+	if (wanted.includes(name)) return {refusal: `This case already accepts ${name}.`};
+	return {expect: [], any: [...wanted, name], forbid};
+}
+
+function chosenLabel(result: CaseResult, choice: LabelChoice, skills: readonly Skill[]): Expectation | Refusal {
+	if (choice === 'negative') return noSkill(skills);
+	if (choice !== 'confirm') return withFired(result, choice === 'both', skills);
+	const {expect, any, forbid, guessed} = result.item;
+	if (guessed === undefined) return {refusal: 'This label is not a guess, so there is nothing to confirm.'};
+	return expect.length + any.length + forbid.length > 0
+		? {expect, any, forbid}
+		: {refusal: 'No label could be guessed for this case, so there is nothing to confirm.'};
+}
+
+/** What the case would expect after a choice, or why the choice does not apply to it. */
+export function labelAfter(result: CaseResult, choice: LabelChoice, skills: readonly Skill[]): Expectation | Refusal {
+	const label = chosenLabel(result, choice, skills);
+	const isSame = !('refusal' in label) && result.item.guessed === undefined && isSameExpectation(label, result.item);
+	return isSame ? {refusal: 'This case already has that label.'} : label;
+}
 
 const wordingsTried = 3;
 

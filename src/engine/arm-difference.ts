@@ -3,8 +3,8 @@ import {unique} from '../core/lists.ts';
 import type {Skill, Snapshot} from '../core/snapshot.ts';
 import {changedFiles, changedSkills} from '../project/changes.ts';
 import {findRenames} from '../stats/renames.ts';
+import {installErrorOf, whatIsLacking} from './halt.ts';
 import type {Observed} from './results.ts';
-import {installErrorOf, whatIsLacking} from './unusable.ts';
 
 /** `listing` is a skill whose entry differs although its file does not. `body` counts only with more than one turn. */
 export const skillChanges = ['edited', 'added', 'removed', 'renamed', 'listing', 'install', 'body'] as const;

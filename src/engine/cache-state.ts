@@ -2,7 +2,7 @@ import {inputIn, isFree, type Arm} from '../core/arm.ts';
 import {inputKey} from '../core/case.ts';
 import type {CachePrefixes, PromptCache} from '../core/runner.ts';
 import {addTokens, noTokens, totalTokens, type InputTokens, type Shot, type Trace} from '../core/shot.ts';
-import type {ShotPool} from '../store/shot-pool.ts';
+import type {ShotPool} from '../store/stored-shots.ts';
 import {shotKeyOf} from './fingerprint.ts';
 import type {Job} from './plan.ts';
 import type {Probes} from './probes.ts';

@@ -1,9 +1,36 @@
 import {inputIn, type Arm, type Provider} from '../core/arm.ts';
 import {mentionsFile, type CaseInput} from '../core/case.ts';
 import {hashOf} from '../core/hash.ts';
+import {isPlainEcho} from '../core/hook-config.ts';
 import type {Probe} from '../core/runner.ts';
+import type {StagedFile, Staging} from '../core/staging.ts';
+import {readFrontmatter} from '../project/skills/frontmatter.ts';
 import {isListed} from '../project/skills/skill-file.ts';
-import {hooksReadFiles} from './hook-inputs.ts';
+
+// What a script reads cannot be told from its text, so it is taken to read every file in the copy.
+/** Whether a hook runs code of the user's own. What the unedited presets read is in the `hookKey`. */
+export function hooksReadFiles({stateless, hooks}: Staging): boolean {
+	return !stateless && hooks.some(({handler}) => !isPlainEcho(handler.command ?? ''));
+}
+
+function withoutDescription(file: StagedFile): string {
+	const {fields, body} = readFrontmatter(file.read().toString());
+	return hashOf({...fields, description: '', when_to_use: ''}, body);
+}
+
+/** Whether such a hook can read a difference other than a description, whose effect is taken to stay near its skill. */
+export function hookInputsDiffer(before: Staging, after: Staging): boolean {
+	if (!hooksReadFiles(before) && !hooksReadFiles(after)) return false;
+	const olds = new Map(before.files.map((file) => [file.path, file]));
+	const isAlike = (file: StagedFile): boolean => {
+		const old = olds.get(file.path);
+		if (old?.executable !== file.executable) return false;
+		return (
+			old.hash === file.hash || (file.path.endsWith('.md') && withoutDescription(old) === withoutDescription(file))
+		);
+	};
+	return before.files.length !== after.files.length || !after.files.every(isAlike);
+}
 
 // These keys are stored, so a change to any of them loses users' results.
 

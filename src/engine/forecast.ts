@@ -1,7 +1,7 @@
 import {inputIn, isFree, isOffline, pricingOf, type Arm} from '../core/arm.ts';
 import {inputKey} from '../core/case.ts';
 import {groupBy, mean, sum, unique} from '../core/lists.ts';
-import type {RequestPrice} from '../core/request-price.ts';
+import type {RequestPrice} from '../core/request.ts';
 import type {Budget} from './budget.ts';
 import type {CacheState} from './cache-state.ts';
 import {shotKeyOf} from './fingerprint.ts';

@@ -21,7 +21,7 @@ export type Outlook = {
 	readonly consent?: string;
 };
 
-/** What grading and authoring need of a session. `app/measure.ts` provides it. */
+/** What grading and authoring need of a session. `session/measure.ts` provides it. */
 export type Measurer = {
 	readonly settings: Settings;
 	readonly results: Results;

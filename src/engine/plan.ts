@@ -1,10 +1,21 @@
 import {inputIn, isOffline, type Arm} from '../core/arm.ts';
-import type {Case} from '../core/case.ts';
+import {wantedSkills, type Case} from '../core/case.ts';
 import {groupBy} from '../core/lists.ts';
 import {admissible} from '../stats/compare.ts';
 import {shotKeyOf} from './fingerprint.ts';
 import type {Results} from './results.ts';
-import {inRounds, spreadOverSkills} from './rounds.ts';
+
+/** The first item of each list, then the second of each, and so on. */
+function inRounds<T>(lists: Iterable<readonly T[]>): T[] {
+	const rounds: T[][] = [];
+	for (const list of lists) for (const [round, item] of list.entries()) (rounds[round] ??= []).push(item);
+	return rounds.flat();
+}
+
+/** One case of each skill before the second, so that every skill has a rough rate early. Negatives count as one skill. */
+export function spreadOverSkills(cases: readonly Case[]): Case[] {
+	return inRounds(groupBy(cases, (item) => [wantedSkills(item)[0] ?? '']).values());
+}
 
 /** How many shots a case should have in an arm. With `forVerdict`, only those that may enter a verdict are counted. */
 export type Target = {readonly arm: Arm; readonly item: Case; readonly shots: number; readonly forVerdict?: boolean};

@@ -7,8 +7,8 @@ import {indexNames, type NameIndex} from '../core/names.ts';
 import {messageOf} from '../core/problem.ts';
 import type {Probe, Runner} from '../core/runner.ts';
 import {withoutPlugins} from '../core/staging.ts';
-import {ShotPool} from '../store/shot-pool.ts';
 import type {Store} from '../store/store.ts';
+import {ShotPool} from '../store/stored-shots.ts';
 import {ExpectedRequest} from './expected-request.ts';
 import {fingerprintOf, guessKeyOf, probeKeyOf, setupKeyOf, storedIdentity} from './fingerprint.ts';
 

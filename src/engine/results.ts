@@ -1,6 +1,6 @@
-import {longestAgeMs} from '../core/age.ts';
 import {isLocal, type Arm} from '../core/arm.ts';
 import {isPositive, wantedSkills, type Case} from '../core/case.ts';
+import {longestAgeMs} from '../core/figures.ts';
 import type {InstallProblem} from '../core/install.ts';
 import type {Probe} from '../core/runner.ts';
 import type {Shot} from '../core/shot.ts';
@@ -12,11 +12,10 @@ import {findRenames, withNewNames, withOldNames} from '../stats/renames.ts';
 import type {Store} from '../store/store.ts';
 import {EarlierShots, type ReleasedStaging} from './earlier-shots.ts';
 import {shotKeyOf} from './fingerprint.ts';
-import {historySkip, loadedBefore} from './history-skip.ts';
+import {whyUnusable} from './halt.ts';
 import type {Probes} from './probes.ts';
 import type {ShotLog} from './shot-log.ts';
-import {isCurrent} from './shot-validity.ts';
-import {whyUnusable} from './unusable.ts';
+import {historySkip, isCurrent, loadedBefore} from './shot-validity.ts';
 
 /** An arm with what is known about it now, as plain data. */
 export type Observed = {

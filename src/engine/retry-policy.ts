@@ -1,10 +1,61 @@
 import {inputIn} from '../core/arm.ts';
-import type {Attempt} from '../core/runner.ts';
+import type {Attempt, Fault} from '../core/runner.ts';
 import type {Trace} from '../core/shot.ts';
-import {FaultCounter} from './fault-counter.ts';
 import {faultHalt, type Halt} from './halt.ts';
 import type {Job} from './plan.ts';
 import type {Mismatch, Stamp, Verifier} from './verifier.ts';
+
+const mostInARow = 5;
+
+/** One shot with no reply has its own bad luck. After several in a row, the rest of the queue would only fail too. */
+class FaultCounter {
+	private silent = 0;
+	/** A server may reject one prompt every time, so these are counted by prompt. */
+	private readonly rejected = new Set<string>();
+
+	faultOf({failure, trace}: Attempt, prompt: string): Fault | undefined {
+		if (trace.model !== undefined) this.reset();
+		if (failure?.kind === 'fault') return failure.fault;
+		if (failure?.kind === 'rejected') this.rejected.add(prompt);
+		else if (failure?.kind === 'noResponse' && trace.model === undefined) this.silent++;
+		else return undefined;
+		if (this.silent + this.rejected.size < mostInARow) return undefined;
+		this.reset();
+		return failure.kind;
+	}
+
+	private reset(): void {
+		this.silent = 0;
+		this.rejected.clear();
+	}
+}
+
+const calmMs = 2000;
+
+/** How many shots may be in flight: halved when the API pushes back, and regained one at a time. */
+export class Throttle {
+	limit: number;
+	private loweredAt = Number.NEGATIVE_INFINITY;
+	private streak = 0;
+
+	constructor(private readonly most: number) {
+		this.limit = most;
+	}
+
+	/** Shots that were in flight together report the same overload, so it counts once. */
+	lower(now: number): void {
+		this.streak = 0;
+		if (now - this.loweredAt < calmMs) return;
+		this.loweredAt = now;
+		this.limit = Math.max(1, Math.floor(this.limit / 2));
+	}
+
+	raise(): void {
+		if (this.limit === this.most || ++this.streak < this.limit) return;
+		this.streak = 0;
+		this.limit++;
+	}
+}
 
 const mostTries = 5;
 const mostRetakes = {request: 1, reply: 2};

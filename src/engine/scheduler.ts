@@ -4,19 +4,16 @@ import {isFree, pricingOf, type Arm} from '../core/arm.ts';
 import {inputKey} from '../core/case.ts';
 import type {Attempt, Runner} from '../core/runner.ts';
 import {failedTrace} from '../core/shot.ts';
-import {ActiveShot, type ShotStatus} from './active-shot.ts';
-import {Batch, type Progress} from './batch.ts';
+import {ActiveShot, Batch, queueStatus, type Progress, type QueueStatus, type ShotStatus} from './batch.ts';
 import type {Budget} from './budget.ts';
 import {CacheOrder} from './cache-order.ts';
 import type {CacheState} from './cache-state.ts';
 import {capHalt, isResumable, overageHalt, overageNotice, type Halt} from './halt.ts';
 import {historyTokensOf, type Job} from './plan.ts';
 import type {Probes} from './probes.ts';
-import {queueStatus, type QueueStatus} from './queue-status.ts';
 import type {Results} from './results.ts';
-import type {RetryPolicy} from './retry-policy.ts';
+import {Throttle, type RetryPolicy} from './retry-policy.ts';
 import type {ShotLog} from './shot-log.ts';
-import {Throttle} from './throttle.ts';
 
 export type SchedulerOptions = {
 	readonly runner: Runner;

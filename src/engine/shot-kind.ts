@@ -1,6 +1,6 @@
 import {isOtherAgent} from '../core/agent-names.ts';
 import {charactersPerToken} from '../core/history.ts';
-import type {RequestPrice} from '../core/request-price.ts';
+import type {RequestPrice} from '../core/request.ts';
 import type {RunConfig} from '../core/runner.ts';
 import type {InputTokens} from '../core/shot.ts';
 

@@ -3,7 +3,7 @@ import {inputIn, isOffline, type Arm} from '../core/arm.ts';
 import type {CaseInput} from '../core/case.ts';
 import {hashOf} from '../core/hash.ts';
 import type {Shot, Trace} from '../core/shot.ts';
-import type {ShotPool} from '../store/shot-pool.ts';
+import type {ShotPool} from '../store/stored-shots.ts';
 import {shotKeyOf} from './fingerprint.ts';
 import type {Probes} from './probes.ts';
 import type {Stamp} from './verifier.ts';

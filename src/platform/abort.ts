@@ -1,4 +1,5 @@
 import {setMaxListeners} from 'node:events';
+import {setImmediate} from 'node:timers/promises';
 
 /** A controller that any number of tasks may listen to. */
 export function sharedController(): AbortController {
@@ -17,5 +18,25 @@ export async function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Pr
 		return await Promise.race([work, aborted]);
 	} finally {
 		signal.removeEventListener('abort', onAbort);
+	}
+}
+
+const sliceMs = 10;
+
+/** Lets long synchronous work share the event loop: `if (pacer.isDue) await pacer.pause()`. */
+export class Pacer {
+	private dueAt = 0;
+
+	constructor(private readonly signal?: AbortSignal) {}
+
+	get isDue(): boolean {
+		return performance.now() >= this.dueAt;
+	}
+
+	/** Throws once the signal is aborted. */
+	async pause(): Promise<void> {
+		await setImmediate();
+		this.signal?.throwIfAborted();
+		this.dueAt = performance.now() + sliceMs;
 	}
 }

@@ -1,3 +1,31 @@
+import {devNull} from 'node:os';
+import {execaSync} from 'execa';
+import {currentEnv, fromWorkingFolder, type EnvironmentVariables} from './environment.ts';
+import {findTools} from './find-executable.ts';
+
+type Options = {
+	readonly cwd?: string;
+	/** Added to the current environment. Undefined removes a variable. */
+	readonly env?: EnvironmentVariables;
+	readonly input?: string;
+};
+
+/** Runs a short command in the current call's environment. `exitCode` is undefined if it did not start or was killed. */
+export function runSync(
+	program: string,
+	args: readonly string[],
+	{cwd = '.', env, input}: Options = {},
+): {exitCode: number | undefined; stdout: string} {
+	const {exitCode, stdout} = execaSync(program, args, {
+		cwd: fromWorkingFolder(cwd),
+		env: {...currentEnv(), ...env},
+		extendEnv: false,
+		input,
+		reject: false,
+	});
+	return {exitCode, stdout: stdout ?? ''};
+}
+
 export type Exit = {
 	readonly how: string;
 	readonly ok: boolean;
@@ -35,3 +63,16 @@ export type ProcessSpec = Ending & {
 	readonly folder: string;
 	readonly onLine: (line: string) => void;
 };
+
+// A repository's configuration can name programs, and a clone can hold a bare repository with a configuration.
+const safeConfig = ['core.fsmonitor=', `core.hooksPath=${devNull}`, 'safe.bareRepository=explicit'];
+// In a partial clone these need to fetch what is missing. They run only once the project is trusted.
+const fetchingCommands = new Set(['status', 'diff-tree', 'read-tree', 'checkout-index']);
+
+/** Runs the user's git. */
+export function runGit(args: readonly string[], options: Parameters<typeof runSync>[2]): ReturnType<typeof runSync> {
+	const [git] = findTools('git');
+	if (git === undefined) return {exitCode: undefined, stdout: ''};
+	const env = {...(!args.some((word) => fetchingCommands.has(word)) && {GIT_ALLOW_PROTOCOL: 'none'}), ...options?.env};
+	return runSync(git, [...safeConfig.flatMap((setting) => ['-c', setting]), ...args], {...options, env});
+}

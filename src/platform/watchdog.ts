@@ -1,11 +1,31 @@
 import {spawn, spawnSync} from 'node:child_process';
 import {once} from 'node:events';
+import {statSync} from 'node:fs';
 import {delimiter} from 'node:path';
 import type {Writable} from 'node:stream';
-import type {Ending} from './child.ts';
+import {setTimeout as sleep} from 'node:timers/promises';
+import {runSync, type Ending} from './child.ts';
 import {currentEnv} from './environment.ts';
-import {longestLockMs, whileLocked, whileLockedSync} from './locks.ts';
-import {runSync} from './run-sync.ts';
+
+/** Claude Code gives up a refresh after 30 s. */
+const longestLockMs = 35_000;
+const pollMs = 50;
+
+// A lock is renewed while it is held, so an older one was left by a process that died.
+function isLocked(locks: readonly string[]): boolean {
+	return locks.some((lock) => Date.now() - (statSync(lock, {throwIfNoEntry: false})?.mtimeMs ?? 0) < longestLockMs);
+}
+
+/** Settles when none of these lock files is held. */
+export async function whileLocked(locks: readonly string[]): Promise<void> {
+	for (let waitedMs = 0; waitedMs < longestLockMs && isLocked(locks); waitedMs += pollMs) await sleep(pollMs);
+}
+
+function whileLockedSync(locks: readonly string[]): void {
+	const never = new Int32Array(new SharedArrayBuffer(4));
+	for (let waitedMs = 0; waitedMs < longestLockMs && isLocked(locks); waitedMs += pollMs)
+		Atomics.wait(never, 0, 0, pollMs);
+}
 
 /** Set for each process, and inherited by its descendants. */
 export const markVariable = 'SKILLWATCH_PROCESS';

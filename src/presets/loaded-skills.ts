@@ -1,7 +1,74 @@
 import {existsSync, readdirSync} from 'node:fs';
-import {basename, join, resolve} from 'node:path';
-import {claudeFolders, readText} from './hook-input.ts';
-import {loadedPlugins, type LoadedPlugin} from './loaded-plugins.ts';
+import {basename, join, resolve, sep} from 'node:path';
+import {parseJson} from '../core/text.ts';
+import {claudeFolders, field, readText, textField} from './hook-input.ts';
+
+type LoadedPlugin = {
+	readonly name: string;
+	readonly folder: string;
+	/** The paths that its manifest lists as skills. */
+	readonly skills: readonly string[];
+	/** Whether a marketplace entry picks those skills, and no others, from the folder. */
+	readonly isPick: boolean;
+};
+
+function readJson(...path: string[]): unknown {
+	return parseJson(readText(join(...path)));
+}
+
+/** The plugin that this hook is installed in, if any. A project's hook may only have inherited the variable. */
+export function ownPluginFolder(): string | undefined {
+	const folder = process.env.CLAUDE_PLUGIN_ROOT && resolve(process.env.CLAUDE_PLUGIN_ROOT);
+	return folder && process.argv[1]?.startsWith(folder + sep) ? folder : undefined;
+}
+
+// A plugin with no manifest is described by its marketplace entry.
+function readPlugin(folder: string, entry?: unknown): LoadedPlugin {
+	const manifest = readJson(folder, '.claude-plugin', 'plugin.json');
+	const skills = [field(manifest, 'skills'), field(entry, 'skills')].flat().filter((path) => typeof path === 'string');
+	return {
+		name: textField(manifest, 'name') ?? textField(entry, 'name') ?? basename(folder),
+		folder: resolve(folder),
+		skills,
+		isPick: manifest === undefined && skills.length > 0,
+	};
+}
+
+function installedPlugins(root: string, own: string | undefined): LoadedPlugin[] {
+	const [project = '', personal = ''] = claudeFolders(root);
+	const installed = field(readJson(personal, 'plugins', 'installed_plugins.json'), 'plugins');
+	if (!installed) return [];
+	const settings = [
+		readJson(project, 'settings.local.json'),
+		readJson(project, 'settings.json'),
+		readJson(personal, 'settings.json'),
+	].map((values) => field(values, 'enabledPlugins'));
+	const enabled = Object.keys(installed).filter(
+		(id) => settings.map((plugins) => field(plugins, id)).find((value) => value !== undefined) === true,
+	);
+	const marketplaces = readJson(personal, 'plugins', 'known_marketplaces.json');
+	return enabled.flatMap((id) => {
+		const [name, marketplace = ''] = id.split('@');
+		const home = textField(field(marketplaces, marketplace), 'installLocation');
+		const entries = home && field(readJson(home, '.claude-plugin', 'marketplace.json'), 'plugins');
+		const entry: unknown = [entries].flat().find((one) => field(one, 'name') === name) ?? {name};
+		const source = textField(entry, 'source');
+		// A plugin of a local marketplace may run from its source, and not from the installed copy.
+		const isInPlace = home !== undefined && source !== undefined && resolve(home, source) === own;
+		const folder = isInPlace ? own : textField([field(installed, id)].flat()[0], 'installPath');
+		return folder === undefined ? [] : [readPlugin(folder, entry)];
+	});
+}
+
+/** This session's plugins. Of those given with `--plugin-dir`, a hook can know only the one that it is in. */
+export function loadedPlugins(root: string): LoadedPlugin[] {
+	const own = ownPluginFolder();
+	const staged = parseJson(process.env.SKILLWATCH_PLUGINS ?? '');
+	const plugins = Array.isArray(staged)
+		? staged.map((folder) => readPlugin(String(folder)))
+		: installedPlugins(root, own);
+	return own === undefined || plugins.some(({folder}) => folder === own) ? plugins : [...plugins, readPlugin(own)];
+}
 
 export type LoadedSkill = {readonly name: string; readonly path: string};
 

@@ -2,14 +2,12 @@
 import {closeSync, existsSync, fstatSync, openSync, readFileSync, readSync, writeSync} from 'node:fs';
 import {join} from 'node:path';
 import {indexNames, type NameIndex} from '../core/names.ts';
-import {matchesGlob} from '../rules/globs.ts';
-import {editedIn} from '../rules/paths.ts';
+import {editedIn, matchesGlob} from '../rules/paths.ts';
 import {readRules} from '../rules/read-rules.ts';
 import {initRulesCommand, ruleFiles} from '../rules/rule-set.ts';
 import {evaluate, evaluationBlock} from '../rules/score.ts';
 import {claudeFolders, fail, readHookInput} from './hook-input.ts';
-import {loadedPlugins, ownPluginFolder} from './loaded-plugins.ts';
-import {candidateSkills, declaredName} from './loaded-skills.ts';
+import {candidateSkills, declaredName, loadedPlugins, ownPluginFolder} from './loaded-skills.ts';
 
 const transcriptTail = 256_000;
 

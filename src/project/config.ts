@@ -1,18 +1,17 @@
 import {readFileSync} from 'node:fs';
 import {join, resolve} from 'node:path';
 import {isScalar, isSeq} from 'yaml';
+import {offlineModel} from '../core/arm.ts';
 import {parseFlags} from '../core/parse-flags.ts';
 import {didYouMean, refuse, type Problem} from '../core/problem.ts';
-import {offlineModel} from '../core/arm.ts';
 import {defaultModelOf, settingsSchema, type Settings} from '../core/settings.ts';
-import {decodeData, withPlainSpaces} from '../core/decode.ts';
-import {clip} from '../core/text.ts';
+import {clip, decodeData, withPlainSpaces} from '../core/text.ts';
+import {fromWorkingFolder} from '../platform/environment.ts';
 import {truthOf} from './cases/spellings.ts';
 import {isFile} from './files/disk.ts';
 import {asObject, type JsonObject} from './files/json-file.ts';
+import {YamlError} from './yaml/compose.ts';
 import {readYamlMap, type YamlEntry} from './yaml/read-map.ts';
-import {YamlError} from './yaml/yaml-error.ts';
-import {fromWorkingFolder} from '../platform/environment.ts';
 
 const keys = Object.keys(settingsSchema.shape);
 

@@ -2,17 +2,22 @@ import {basename, dirname, join, resolve} from 'node:path';
 import type {Distribution} from '../core/install.ts';
 import {unique} from '../core/lists.ts';
 import {UserError} from '../core/problem.ts';
-import {limits} from './cases/limits.ts';
-import type {Disk, Survey} from './files/disk.ts';
-import {isSkillFolder, skillsIn, subfolders} from './skills/find-skills.ts';
-import {asObject} from './files/json-file.ts';
 import {claudeFolder, isInside, pathFrom, realPath} from '../platform/folders.ts';
+import {limits} from './cases/tree.ts';
+import type {Disk, Survey} from './files/disk.ts';
+import {asObject} from './files/json-file.ts';
+import {isInTestFolder, surveyProject} from './scan.ts';
+import {isSkillFolder, skillsIn, subfolders} from './skills/find-skills.ts';
 import {readMarketplace, type Marketplace} from './skills/marketplace.ts';
-import {findMisplaced} from './skills/misplaced.ts';
-import {parentFolders, reportPackages} from './skills/other-places.ts';
-import {loadedPathsOf, manifestPath, readManifest, skillFoldersOf, type PluginSource} from './skills/plugin.ts';
-import {selectPlugins} from './skills/select-plugins.ts';
-import {isInTestFolder, surveyProject} from './survey.ts';
+import {findMisplaced, parentFolders, reportPackages} from './skills/other-places.ts';
+import {
+	loadedPathsOf,
+	manifestPath,
+	readManifest,
+	selectPlugins,
+	skillFoldersOf,
+	type PluginSource,
+} from './skills/plugin.ts';
 
 export type SkillSources = {
 	readonly plugins: readonly PluginSource[];

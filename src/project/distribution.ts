@@ -5,8 +5,7 @@ import type {SettingsFile} from './claude-settings.ts';
 import type {Discovery} from './discover.ts';
 import type {Disk} from './files/disk.ts';
 import {marketplacePath} from './skills/marketplace.ts';
-import {configFilesOf, readManifest, type PluginSource} from './skills/plugin.ts';
-import {dependenciesOf} from './skills/select-plugins.ts';
+import {configFilesOf, dependenciesOf, readManifest, type PluginSource} from './skills/plugin.ts';
 
 function findOutsideDependency(disk: Disk, plugin: PluginSource, {marketplace}: Discovery): string | undefined {
 	return dependenciesOf(disk, plugin).find((dependency) => {

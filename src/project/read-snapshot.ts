@@ -1,29 +1,45 @@
 import {join, posix, resolve} from 'node:path';
+import {globSync} from 'tinyglobby';
+import type {Wiring} from '../core/hook-config.ts';
 import {unique} from '../core/lists.ts';
+import {messageOf, UserError} from '../core/problem.ts';
 import {parentPrefix, sealSnapshot, type Manifest, type Skill, type Snapshot} from '../core/snapshot.ts';
-import type {Wiring} from '../core/wiring.ts';
-import {listingKeys, mergeSettings, pickKeys, type SettingsFile} from './claude-settings.ts';
-import {withContext} from './context/read-context.ts';
+import {clip} from '../core/text.ts';
+import {claudeFolder, isInside} from '../platform/folders.ts';
+import {runWithTimeout} from '../rules/regex-timeout.ts';
+import {checkComplexity} from '../rules/rule-set.ts';
+import {listingKeys, mergeSettings, pickKeys, toLogicalPath, type SettingsFile} from './claude-settings.ts';
+import {withContext} from './context/memory.ts';
+import type {Discovery, SkillSources} from './discover.ts';
+import {readDistribution} from './distribution.ts';
 import {Collection} from './files/collection.ts';
 import {Disk} from './files/disk.ts';
-import {globHookFiles} from './hooks/hook-file-glob.ts';
-import {stageWiring} from './hooks/hook-scripts.ts';
 import {asObject} from './files/json-file.ts';
-import {readDistribution} from './distribution.ts';
-import {skillsIn} from './skills/find-skills.ts';
-import {addSynced} from './skills/synced.ts';
-import {reportAgentsFolder} from './skills/other-places.ts';
-import {reportBrokenScripts} from './hooks/broken-scripts.ts';
-import type {Discovery, SkillSources} from './discover.ts';
 import {findSymlinks} from './files/links.ts';
-import {hookParts, readHookAt, readHookFolders} from './hooks/named-hooks.ts';
-import {claudeFolder, isInside} from '../platform/folders.ts';
-import {readPlugin} from './skills/plugin.ts';
 import {findPrivateFiles} from './files/private-files.ts';
+import {hookParts, readHookAt, readHookFolders} from './hooks/find-hook.ts';
+import {readWiring, reportUnwrapped} from './hooks/hook-config-file.ts';
+import {reportBrokenScripts, stageWiring} from './hooks/hook-scripts.ts';
 import {addRuleFiles} from './hooks/rules-file.ts';
-import {SkillSet} from './skills/skill-set.ts';
-import {readWiring, reportUnwrapped} from './hooks/wiring-file.ts';
-import {toLogicalPath} from './claude-folder.ts';
+import {skillsIn} from './skills/find-skills.ts';
+import {reportAgentsFolder} from './skills/other-places.ts';
+import {readPlugin} from './skills/plugin.ts';
+import {addSynced, SkillSet} from './skills/skill-set.ts';
+
+/** The files that one `hookFiles` pattern matches. A pattern with many wildcards can take exponential time. */
+export function globHookFiles(root: string, pattern: string, timeoutMs = 10_000): string[] {
+	try {
+		return runWithTimeout(
+			() => globSync(checkComplexity(pattern), {cwd: root, dot: true, ignore: ['**/.git', '.skillwatch']}),
+			timeoutMs,
+		);
+	} catch (error) {
+		throw new UserError(
+			`skillwatch.yaml: hookFiles: "${clip(pattern, 80)}" could not be matched (${clip(messageOf(error), 200)}). Use fewer wildcards, or name a folder.`,
+			{code: 'INVALID_FILE', cause: error},
+		);
+	}
+}
 
 export type SnapshotOptions = {
 	readonly user: boolean;

@@ -3,10 +3,10 @@ import {tally, unique} from '../core/lists.ts';
 import type {ArmResults} from '../engine/results.ts';
 import {bySkill, isFailing, type CaseResult} from '../stats/rates.ts';
 import type {List, Section} from './document.ts';
-import {placeOf, movedLine, type MovedCase} from './moved-cases.ts';
-import {expectationText, faultText, promptLine} from './text/case-words.ts';
+import {movedLine, placeOf, type MovedCase} from './moved-cases.ts';
 import {marks} from './text/figures.ts';
 import {fit, toned} from './text/line.ts';
+import {expectationText, faultText, promptLine} from './text/words.ts';
 
 // More would scroll the rates or the result out of sight.
 const most = {failing: 15, moved: 20, skipped: 10, errors: 10};

@@ -1,5 +1,5 @@
-import {skippedIn} from '../app/measurement.ts';
 import {nameList} from '../core/names.ts';
+import {skippedIn} from '../session/measurement.ts';
 import {errorsSection, movedList, skippedSection} from './case-lists.ts';
 import {foldUnchanged, pairsText} from './comparison-words.ts';
 import {closingLine, type Digest} from './digest.ts';

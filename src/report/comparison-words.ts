@@ -1,18 +1,17 @@
 // What a comparison says first, and what it says of the skills that did not move, for every report.
-import {diffsAgainstFirst, retestsOf, type Measurement} from '../app/measurement.ts';
 import {isPositive, wantedSkills} from '../core/case.ts';
 import {nameList} from '../core/names.ts';
 import {count} from '../core/text.ts';
-import {compareBySkill, compareDiffs, type CaseDiff, type Comparison} from '../stats/compare.ts';
+import {diffsAgainstFirst, retestsOf, type Measurement} from '../session/measurement.ts';
+import {compareBySkill, compareDiffs, type CaseDiff, type Comparison, type Verdict} from '../stats/compare.ts';
 import {negatives} from '../stats/rates.ts';
-import {caseChangeSentence} from './case-change-words.ts';
 import {isNotable, isSure, movedCasesOf, type MovedCase} from './moved-cases.ts';
-import {armNames} from './title.ts';
+import {newCasesText} from './notes.ts';
+import {caseChangeSentence} from './selection-words.ts';
+import {percent} from './text/figures.ts';
 import {joined, toned, type Line, type Span} from './text/line.ts';
 import {resultSentence, resultTone, type Outcome} from './text/result-sentence.ts';
-import type {Verdict} from '../stats/verdict.ts';
-import {newCasesText} from './notes.ts';
-import {percent} from './text/figures.ts';
+import {armNames} from './title.ts';
 
 export function verdictSpan(verdict: Verdict): Span {
 	return toned(verdict === 'better' ? 'good' : verdict === 'worse' ? 'bad' : 'warn', verdict);

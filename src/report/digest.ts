@@ -2,20 +2,26 @@ import {agentTitles} from '../core/agent-names.ts';
 import {caveatOf, isFree, isLocal, isOffline} from '../core/arm.ts';
 import {unique} from '../core/lists.ts';
 import {count} from '../core/text.ts';
+import type {CacheUse} from '../engine/cache-state.ts';
+import type {ArmResults} from '../engine/results.ts';
+import {diffsAgainstFirst, type Measurement} from '../session/measurement.ts';
 import {compareBySkill, type CaseDiff} from '../stats/compare.ts';
-import {isFailing, isMeasured, summarize, type CaseResult, type Summary} from '../stats/rates.ts';
+import {cacheReadShare, isFailing, isMeasured, summarize, type CaseResult, type Summary} from '../stats/rates.ts';
 import {sentenceOf, verdictSpan} from './comparison-words.ts';
 import {movedCasesOf, type MovedCase} from './moved-cases.ts';
-import {selectionTexts} from './selection-words.ts';
-import {armNames, measurementTitle, withBranchNames} from './title.ts';
-import {caveats, percent, range} from './text/figures.ts';
-import {armHeading, spendingText} from './terminal/heading.ts';
-import {toned, type Line} from './text/line.ts';
-import type {ArmResults} from '../engine/results.ts';
-import {diffsAgainstFirst, type Measurement} from '../app/measurement.ts';
-import {plainText} from './text/print.ts';
 import {armChangeNotes, gridNotes, resultNotes} from './notes.ts';
-import {cacheText} from './text/cache-words.ts';
+import {selectionTexts} from './selection-words.ts';
+import {armHeading, spendingText} from './terminal/heading.ts';
+import {caveats, percent, range} from './text/figures.ts';
+import {toned, type Line} from './text/line.ts';
+import {plainText} from './text/print.ts';
+import {armNames, measurementTitle, withBranchNames} from './title.ts';
+
+/** For the closing line. Undefined when the command took no paid shot with a count of its tokens. */
+export function cacheText(use: CacheUse | undefined): string | undefined {
+	const share = use ? cacheReadShare(use.tokens) : null;
+	return share === null ? undefined : `${percent(share)} of input read from the prompt cache`;
+}
 
 export type ArmDigest = ArmResults & {
 	readonly name: string;

@@ -1,15 +1,15 @@
 // The cases that a comparison won or lost, and how sure that is, for every report.
-import {diffsAgainstFirst, retestsOf, type Measurement} from '../app/measurement.ts';
 import {wantedSkills, type Case} from '../core/case.ts';
 import {nameList} from '../core/names.ts';
 import {describeProblem} from '../core/problem.ts';
+import {installErrorOf} from '../engine/halt.ts';
 import type {Observed} from '../engine/results.ts';
-import {installErrorOf} from '../engine/unusable.ts';
+import {diffsAgainstFirst, retestsOf, type Measurement} from '../session/measurement.ts';
 import {takerOf, type CaseDiff} from '../stats/compare.ts';
 import {isMeasured, type CaseResult} from '../stats/rates.ts';
-import type {Outcome} from './text/result-sentence.ts';
-import {causesText, faultText} from './text/case-words.ts';
 import {toned, type Line} from './text/line.ts';
+import type {Outcome} from './text/result-sentence.ts';
+import {causesText, faultText} from './text/words.ts';
 
 /** `unlisted` is a case whose skill is no longer listed. `slight` crossed the threshold, by too little for a retest. */
 const certainties = ['unlisted', 'confirmed', 'unclear', 'unconfirmed', 'slight', 'ruled-out'] as const;

@@ -1,22 +1,21 @@
 // What a rate should be read with. Each note is worded here once, for every report and page.
-import {subagentCalls} from '../core/shot.ts';
 import {isOtherAgent} from '../core/agent-names.ts';
 import {caveatsOf, isLocal, isOffline, localLabel} from '../core/arm.ts';
-import {diffsAgainstFirst, type Measurement} from '../app/measurement.ts';
 import {groupBy, tally, unique} from '../core/lists.ts';
 import {bareName, nameList} from '../core/names.ts';
+import {subagentCalls} from '../core/shot.ts';
 import {count} from '../core/text.ts';
 import {describeListingChanges, listingChangesBetween} from '../diagnose/listing-changes.ts';
 import {notShownBySkill, notShownText} from '../diagnose/not-shown.ts';
 import {modelNotes, type ModelChoice} from '../diagnose/unchosen-model.ts';
 import type {ArmResults, Observed} from '../engine/results.ts';
-import {alsoFiredIn, manySkills} from '../stats/also-fired.ts';
+import {diffsAgainstFirst, type Measurement} from '../session/measurement.ts';
 import type {CaseDiff} from '../stats/compare.ts';
-import {summarize, type CaseResult} from '../stats/rates.ts';
+import {alsoFiredIn, manySkills, summarize, type CaseResult} from '../stats/rates.ts';
 import {findRenames, type Renames} from '../stats/renames.ts';
+import {hookNotes} from './terminal/hooks.ts';
 import {reachText} from './text/figures.ts';
 import {toned, wrap, type Line} from './text/line.ts';
-import {hookNotes} from './terminal/hooks.ts';
 import {armNames} from './title.ts';
 
 const mostCauses = 6;

@@ -1,6 +1,6 @@
-import {skippedIn} from '../app/measurement.ts';
 import {count} from '../core/text.ts';
-import {alsoFiredIn} from '../stats/also-fired.ts';
+import {skippedIn} from '../session/measurement.ts';
+import {alsoFiredIn} from '../stats/rates.ts';
 import {errorsSection, failingList, skippedSection} from './case-lists.ts';
 import {closingLine, runHeadline, type ArmDigest, type Digest} from './digest.ts';
 import {files, only, paragraphOf, warnings, type Block, type Document, type Section, type Table} from './document.ts';

@@ -1,11 +1,10 @@
 // The rate, setup and verdict tables, each built once for every format.
 import {wantedSkills} from '../core/case.ts';
+import {count} from '../core/text.ts';
 import {notShownBySkill, notShownText} from '../diagnose/not-shown.ts';
 import type {ArmResults} from '../engine/results.ts';
-import {alsoFiredIn} from '../stats/also-fired.ts';
 import type {CaseDiff, Comparison} from '../stats/compare.ts';
-import {bySkill, byTag, summarize, type CaseResult, type Summary} from '../stats/rates.ts';
-import {count} from '../core/text.ts';
+import {alsoFiredIn, bySkill, byTag, summarize, type CaseResult, type Summary} from '../stats/rates.ts';
 import {groupName, verdictSpan} from './comparison-words.ts';
 import type {ArmDigest} from './digest.ts';
 import {warnings, type Block, type Table, type TableColumn} from './document.ts';

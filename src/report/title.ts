@@ -1,9 +1,9 @@
-import type {Measurement} from '../app/measurement.ts';
 import {agentNameOf, agentTitles} from '../core/agent-names.ts';
-import {placeLabel, caveatsOf, isFree} from '../core/arm.ts';
+import {caveatsOf, isFree, placeLabel} from '../core/arm.ts';
 import {groupBy, unique} from '../core/lists.ts';
 import type {ArmResults} from '../engine/results.ts';
-import type {Revision} from '../project/git-refs.ts';
+import type {Revision} from '../project/git/refs.ts';
+import type {Measurement} from '../session/measurement.ts';
 import {afterLabel, effortLabel, hookLabel, modelLabel} from './terminal/heading.ts';
 import {plainText} from './text/print.ts';
 

@@ -1,7 +1,6 @@
 // Validated without zod, whose startup alone would exceed the hook's time budget.
 import {parse} from 'jsonc-parser';
-import {decodeText, garbledLine, notUnicode} from '../core/decode.ts';
-import {parseJson} from '../core/text.ts';
+import {decodeText, garbledLine, notUnicode, parseJson} from '../core/text.ts';
 import {findJsonError, maxJsonDepth, nestingAdvice} from './json-error.ts';
 import {defaultWeights, listNames, type ListName, type Rule, type RuleSet, type Weights} from './rule-set.ts';
 

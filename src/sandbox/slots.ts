@@ -3,8 +3,8 @@ import {dirname, join} from 'node:path';
 import {hashOf} from '../core/hash.ts';
 import {codeOf, UserError} from '../core/problem.ts';
 import {homeFolder, temporaryFolder} from '../platform/environment.ts';
-import {cleanUpOnExit} from '../platform/exit-cleanup.ts';
 import {isInside, realPath} from '../platform/folders.ts';
+import {cleanUpOnExit} from '../platform/process-tree.ts';
 
 /** The slots that this process holds, each with the function that cancels its cleanup on exit. */
 const held = new Map<string, () => void>();

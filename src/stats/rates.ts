@@ -1,10 +1,62 @@
 import {inputKey, isPositive, wantedSkills, type Case} from '../core/case.ts';
 import type {Listing} from '../core/listing.ts';
-import {groupBy, mean, sum} from '../core/lists.ts';
-import {addTokens, noTokens, tokensOf, totalTokens, type InputTokens, type Shot} from '../core/shot.ts';
+import {groupBy, mean, sum, tally, unique} from '../core/lists.ts';
+import {addTokens, noTokens, tokensOf, totalTokens, type InputTokens, type Shot, type Step} from '../core/shot.ts';
 import type {Classification} from './classify.ts';
-import {meanRate, type Interval} from './intervals.ts';
-import {skillFilesRead} from './direct-reads.ts';
+
+const printsFile = /(?:^|[\s"(])(?:cat|bat|head|tail|less|more|nl|sed(?! -i)|type|Get-Content)\s/;
+
+/** The SKILL.md files that a step reads without the Skill tool, each with its folder: `pdf/SKILL.md`. */
+export function skillFilesIn(step: Step): string[] {
+	if (step.kind !== 'tool' || !step.input.includes('SKILL.md')) return [];
+	// The input is JSON that may have been cut short, so it is searched as text.
+	const script = /^(?:Bash|PowerShell)$/.test(step.name) ? /"command":"((?:[^"\\]|\\.)*)/.exec(step.input)?.[1] : '';
+	const commands = (script ?? '').split(/[;&|]|(?<!\\)\\n/);
+	const reads =
+		step.name === 'Read'
+			? [step.input]
+			: commands.map((command) => command.split(/(?<!2)>/)[0] ?? '').filter((command) => printsFile.test(command));
+	return reads.flatMap((text) =>
+		Array.from(text.matchAll(/(?:([^\s"'/\\]+)[/\\]+|[\s"'])SKILL\.md(?![\w.])/g), ([, folder]) =>
+			folder === undefined ? 'SKILL.md' : `${folder}/SKILL.md`,
+		),
+	);
+}
+
+export function skillFilesRead(steps: readonly Step[]): string[] {
+	return unique(steps.flatMap(skillFilesIn));
+}
+
+export type Interval = readonly [low: number, high: number];
+
+const z = 1.959964;
+
+/** The 95% Wilson score interval. */
+export function wilson(rate: number, trials: number): Interval {
+	if (trials === 0) return [0, 1];
+	const weight = z ** 2 / trials;
+	const centre = (rate + weight / 2) / (1 + weight);
+	const half = (z * Math.sqrt((rate * (1 - rate) + weight / 4) / trials)) / (1 + weight);
+	return [rate === 0 ? 0 : centre - half, rate === 1 ? 1 : centre + half];
+}
+
+/**
+ * The mean of the cases' rates, so that extra shots add no weight. Its interval is Wilson's for the number of shots
+ * that a plain proportion would need to have the same variance. Cases with one `sampleOf` have the same shots.
+ */
+export function meanRate<Counts extends {passed: number; measured: number}>(
+	cases: readonly Counts[],
+	sampleOf?: (item: Counts) => string,
+): {rate: number | null; interval: Interval} {
+	const measured = cases.filter((item) => item.measured > 0);
+	const rate = mean(measured.map((item) => item.passed / item.measured));
+	if (rate === null) return {rate, interval: [0, 1]};
+	const samples = sampleOf
+		? [...groupBy(measured, (item) => [sampleOf(item)]).values()]
+		: measured.map((item) => [item]);
+	const spread = sum(samples.map((same) => same.length ** 2 / Math.min(...same.map((item) => item.measured))));
+	return {rate, interval: wilson(rate, measured.length ** 2 / spread)};
+}
 
 export type ClassifiedShot = Classification & {
 	readonly shot: Shot;
@@ -150,4 +202,33 @@ export function bySkill<T extends {readonly item: Case}>(rows: readonly T[]): [s
 
 export function byTag<T extends {readonly item: Case}>(rows: readonly T[]): [string, T[]][] {
 	return [...groupBy(rows, ({item}) => item.tags)];
+}
+
+/** Calls that no case wanted, whether or not their shots passed. */
+export type AlsoFired = {
+	/** The shots with such a call. */
+	readonly shots: number;
+	/** The same for each skill, the most frequent first. */
+	readonly bySkill: ReadonlyMap<string, number>;
+	/** The shots that called at least `manySkills` skills, more than one of them unwanted. */
+	readonly manyAtOnce: number;
+	/** The most skills that one shot called. */
+	readonly mostAtOnce: number;
+};
+
+export const manySkills = 3;
+
+export function alsoFiredIn(results: readonly CaseResult[]): AlsoFired {
+	// Cases with one input share their shots, so a skill that one of them wants is wanted.
+	const calls = [...groupBy(results, ({item}) => [inputKey(item)]).values()].flatMap((same) => {
+		const wanted = new Set(same.flatMap(({item}) => wantedSkills(item)));
+		const shots = new Map(same.flatMap((result) => result.shots.filter(isMeasured)).map((one) => [one.shot.id, one]));
+		return [...shots.values()].map(({fired}) => ({fired, unwanted: fired.filter((name) => !wanted.has(name))}));
+	});
+	return {
+		shots: calls.filter(({unwanted}) => unwanted.length > 0).length,
+		bySkill: new Map(tally(calls.flatMap(({unwanted}) => unwanted))),
+		manyAtOnce: calls.filter(({fired, unwanted}) => fired.length >= manySkills && unwanted.length > 1).length,
+		mostAtOnce: calls.reduce((most, {fired}) => Math.max(most, fired.length), 0),
+	};
 }

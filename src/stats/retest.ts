@@ -1,8 +1,7 @@
 import {inputKey} from '../core/case.ts';
 import {groupBy, sum} from '../core/lists.ts';
-import type {CaseDiff, RateChange} from './compare.ts';
+import {enoughEvidence, type CaseDiff, type RateChange} from './compare.ts';
 import {isMeasured, type CaseResult} from './rates.ts';
-import {enoughEvidence} from './verdict.ts';
 
 /** A case whose first shots moved it, or that still lacks them, and whose retest is not over. */
 export type OpenCase = {

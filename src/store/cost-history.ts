@@ -3,8 +3,7 @@ import {basename, join} from 'node:path';
 import * as z from 'zod';
 import {shotSchema, type Shot} from '../core/shot.ts';
 import {parseJson} from '../core/text.ts';
-import {Journal} from './journal.ts';
-import type {WriteQueue} from './write-queue.ts';
+import {Journal, type WriteQueue} from './journal.ts';
 
 const entrySchema = z.object({
 	type: z.literal('kind'),

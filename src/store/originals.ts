@@ -6,7 +6,7 @@ import {dirname, join} from 'node:path';
 import {gunzipSync, gzipSync} from 'node:zlib';
 import {transcriptSchema, type Trace, type Transcript} from '../core/shot.ts';
 import {cacheFolder} from '../platform/folders.ts';
-import {fileMode} from './permissions.ts';
+import {fileMode} from './blobs.ts';
 
 const cipherName = 'aes-256-gcm';
 const [keyBytes, nonceBytes, tagBytes] = [32, 12, 16];

@@ -1,21 +1,22 @@
-import {closeSync, openSync, readdirSync, readFileSync, rmSync, writeSync} from 'node:fs';
+import {closeSync, existsSync, openSync, readdirSync, readFileSync, rmSync, writeSync} from 'node:fs';
 import {join} from 'node:path';
 import * as z from 'zod';
 import {encodingsOf, holdsCredential, maskCredentials} from '../core/credentials.ts';
 import {hashOf} from '../core/hash.ts';
 import {unique} from '../core/lists.ts';
-import {codeOf} from '../core/problem.ts';
+import {codeOf, messageOf} from '../core/problem.ts';
 import {probeSchema} from '../core/runner.ts';
 import type {FileEntry, Manifest} from '../core/snapshot.ts';
 import {parseJson} from '../core/text.ts';
+import {pathFrom} from '../platform/folders.ts';
+import {readIfThere} from '../project/edit/write-file.ts';
 import {findIgnored} from '../project/files/ignored-files.ts';
 import {lstatOf} from '../project/files/links.ts';
 import {findPrivateFiles, pathsToCheck} from '../project/files/private-files.ts';
-import {readIfThere} from '../project/edit/write-file.ts';
-import {writeAtomically} from './blobs.ts';
-import {applyShotEdit, findShotEdits, type LineEdit} from './redact-shots.ts';
-import {Redactor} from './redactor.ts';
-import {serializeManifest, parseManifest, withoutCredentials} from './stored-variant.ts';
+import {restrictToOwner, writeAtomically} from './blobs.ts';
+import {applyShotEdit, findShotEdits, Redactor, type LineEdit} from './redactor.ts';
+import {checkFormat, writableStores} from './store-folder.ts';
+import {parseManifest, serializeManifest, withoutCredentials} from './stored-variant.ts';
 
 const stateSchema = z.object({
 	/** A short hash of the credentials, and of which of `paths` git ignored, at the last check. */
@@ -31,7 +32,7 @@ const stateSchema = z.object({
 
 type State = z.infer<typeof stateSchema>;
 /** `secrets` are the credentials in use, and `privateValues` the secrets in the project's private files. */
-export type PrivateData = {readonly secrets: readonly string[]; readonly privateValues: readonly string[]};
+type PrivateData = {readonly secrets: readonly string[]; readonly privateValues: readonly string[]};
 type Scope = PrivateData & {readonly root: string; readonly folder: string};
 
 type PurgePlan = {
@@ -150,7 +151,7 @@ function shotEdits({folder, secrets, privateValues}: Scope, wasRedacted: boolean
  * Removes what a store must not hold, and reports its names once. Each step can be repeated, so the next call finishes
  * one that was killed. While the credentials and the ignore rules stay the same, only new blobs are read.
  */
-export function purgeStore(scope: Scope, report: (names: readonly string[]) => void): void {
+function purgeStore(scope: Scope, report: (names: readonly string[]) => void): void {
 	const {root, folder, secrets} = scope;
 	const [statePath, blobFolder] = [join(folder, 'privacy.json'), join(folder, 'blobs')];
 	const state = stateSchema.safeParse(parseJson(readIfThere(statePath)?.toString() ?? '')).data ?? noState;
@@ -204,4 +205,33 @@ export function purgeStore(scope: Scope, report: (names: readonly string[]) => v
 	const removed = new Set(removals);
 	const kept = blobs.filter((name) => !removed.has(name));
 	save({key: keyOf(allPaths), shotsKey, paths: allPaths, checked: kept, unreported: []});
+}
+
+/** Makes a project's existing stores private to their owner, and removes private files and credentials from them. */
+export function protectStores(root: string, data: PrivateData, warn: (message: string) => void): void {
+	for (const folder of writableStores(root)) {
+		const name = pathFrom(root, folder);
+		const attempt = (work: () => void, failure: string): boolean => {
+			try {
+				work();
+				return true;
+			} catch (error) {
+				warn(`${name} ${failure} (${messageOf(error)}). Check its owner and the free space, or delete it.`);
+				return false;
+			}
+		};
+		if (!attempt(() => checkFormat(folder), 'was not checked for secrets')) continue;
+		// A folder without the format file may hold something else.
+		const withContents = existsSync(join(folder, 'format.json'));
+		attempt(() => restrictToOwner(folder, {withContents}), 'could not be made private');
+		attempt(
+			() =>
+				purgeStore({root, folder, ...data}, (names) =>
+					warn(
+						`Removed private data from ${name}. If that folder was cached or shared, delete the copies and rotate the secrets in: ${names.join(', ')}.`,
+					),
+				),
+			'could not be cleared of secrets',
+		);
+	}
 }

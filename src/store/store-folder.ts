@@ -4,10 +4,9 @@ import * as z from 'zod';
 import {hashOf} from '../core/hash.ts';
 import {UserError} from '../core/problem.ts';
 import {parseJson} from '../core/text.ts';
-import {isFolder} from '../project/files/disk.ts';
 import {dataFolder} from '../platform/folders.ts';
-import {writeOnce} from './blobs.ts';
-import {folderMode} from './permissions.ts';
+import {isFolder} from '../project/files/disk.ts';
+import {folderMode, writeOnce} from './blobs.ts';
 
 const formatVersion = 1;
 

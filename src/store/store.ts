@@ -11,15 +11,13 @@ import type {Snapshot} from '../core/snapshot.ts';
 import {parseJson} from '../core/text.ts';
 import {Blobs} from './blobs.ts';
 import {CostHistory} from './cost-history.ts';
-import {Journal} from './journal.ts';
-import {PoolIndex} from './pool-index.ts';
-import {Reviewed} from './reviewed.ts';
-import {SavedResults} from './saved-results.ts';
-import {ShotPool} from './shot-pool.ts';
-import {protectStores} from './protect.ts';
+import {Journal, WriteQueue} from './journal.ts';
+import {protectStores} from './purge.ts';
+import {Reviewed, SavedResults} from './saved-results.ts';
+import {PoolIndex} from './shot-index.ts';
 import {checkFormat, prepareFolder, storeFolder} from './store-folder.ts';
-import {WriteQueue} from './write-queue.ts';
-import {VariantFiles} from './variant-files.ts';
+import {ShotPool} from './stored-shots.ts';
+import {VariantFiles} from './stored-variant.ts';
 
 const hash = z.string().regex(/^[\da-f]+$/);
 const entrySchema = z.discriminatedUnion('type', [

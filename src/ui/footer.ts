@@ -1,15 +1,14 @@
-import {duration} from '../app/describe-plan.ts';
 import {isFree} from '../core/arm.ts';
-import {dollars} from '../core/money.ts';
+import {dollars} from '../core/figures.ts';
 import {describeProblem, isError} from '../core/problem.ts';
 import {count} from '../core/text.ts';
 import {isResumable} from '../engine/halt.ts';
 import {cut, toned, widthOf, wrap, type Line} from '../report/text/line.ts';
 import {table} from '../report/text/table.ts';
+import {duration} from '../session/describe-plan.ts';
 import type {WatchView} from '../watch/selectors.ts';
 import type {PlanChoice, Question} from '../watch/state.ts';
-import {skillCursor} from './cursor.ts';
-import type {Focus} from './input/focus.ts';
+import {skillCursor, type Focus} from './input/focus.ts';
 import {hintsFor, previewHints, type Hint} from './input/keys.ts';
 import {typedText, type Input} from './input/text-input.ts';
 import {showsResult} from './panes/detail.ts';

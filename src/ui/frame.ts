@@ -1,15 +1,71 @@
 import {toned, wrap, type Line} from '../report/text/line.ts';
 import type {WatchLoop} from '../watch/loop.ts';
 import type {WatchView} from '../watch/selectors.ts';
-import {showsCandidates} from './cursor.ts';
 import {footerLines} from './footer.ts';
 import {headerLines} from './header.ts';
-import type {Focus} from './input/focus.ts';
-import {optionsPage} from './pages/options.ts';
+import {showsCandidates, skillCursor, type Focus, type PaneName} from './input/focus.ts';
+import {optionsPage} from './pages/help.ts';
 import {pages, type Page} from './pages/pages.ts';
-import {layOutPanes, type PlacedPane} from './panes/layout.ts';
-import type {Size} from './panes/pane.ts';
+import {casesPane} from './panes/cases.ts';
+import {detailPane} from './panes/detail.ts';
+import type {Pane, Size} from './panes/pane.ts';
+import {skillsPane, skillsWidth} from './panes/skills.ts';
+import {streamPane} from './panes/stream.ts';
 import {reviewPanes} from './review/panes.ts';
+
+/** A pane, and where it is in the body of the screen. */
+export type PlacedPane = Pane &
+	Size & {
+		readonly name: PaneName | 'detail' | 'page';
+		readonly x: number;
+		readonly y: number;
+		readonly isActive: boolean;
+	};
+
+// The borders and one line.
+const leastHeight = 3;
+const leastCases = 5;
+
+/** The stream has room of its own while shots run or it is in focus. Otherwise it gets what the cases leave. */
+function reservedForStream({queue, running}: WatchView, {pane}: Focus, height: number): number {
+	if (pane === 'stream') return Math.max(leastHeight, Math.floor(height * 0.4));
+	return (queue.total > 0 || running) && height >= 15 ? Math.max(4, Math.floor(height / 4.5)) : 0;
+}
+
+/** The list of skills, and beside it the detail, the cases and the stream. */
+function layOutPanes(view: WatchView, focus: Focus, {width, height}: Size): PlacedPane[] {
+	const left = skillsWidth(view, width);
+	const sized = (rows: number): Size => ({width: width - left, height: rows});
+	const reserved = reservedForStream(view, focus, height);
+
+	const mostDetail = Math.min(Math.max(7, Math.floor(height * 0.4)), height - reserved - leastCases);
+	const detail = detailPane(view, skillCursor(view, focus).row, sized(Math.max(leastHeight, mostDetail)));
+	const detailHeight = mostDetail < leastHeight ? 0 : Math.max(leastHeight, detail.lines.length + 2);
+
+	const below = height - detailHeight;
+	const cases = casesPane(view, focus, sized(below - reserved));
+	const spare = below - Math.max(leastCases, cases.lines.length + 2);
+	const streamHeight = Math.max(reserved, view.feed.length > 0 && spare > leastHeight ? spare : 0);
+
+	const right = [
+		{name: 'detail' as const, y: 0, ...sized(detailHeight), ...detail},
+		{name: 'cases' as const, y: detailHeight, ...sized(below - streamHeight), ...cases},
+		...(streamHeight > 0
+			? [
+					{
+						name: 'stream' as const,
+						y: height - streamHeight,
+						...sized(streamHeight),
+						...streamPane(view, focus, sized(streamHeight)),
+					},
+				]
+			: []),
+	];
+	return [
+		{name: 'skills' as const, x: 0, y: 0, width: left, height, ...skillsPane(view, focus, {width: left, height})},
+		...right.filter((pane) => pane.height >= 2).map((pane) => ({...pane, x: left})),
+	].map((pane) => ({...pane, isActive: pane.name === focus.pane}));
+}
 
 /** A page that scrolls, and the first of its lines to draw. */
 export type ScrolledPage = Page & {readonly first: number};

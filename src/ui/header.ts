@@ -1,15 +1,15 @@
 import {basename} from 'node:path';
-import {duration} from '../app/describe-plan.ts';
 import {isOtherAgent} from '../core/agent-names.ts';
 import {isFree} from '../core/arm.ts';
 import {count} from '../core/text.ts';
+import {modelInSettings} from '../diagnose/unchosen-model.ts';
 import {isResumable} from '../engine/halt.ts';
 import {armHeading, hasSpent, spendingText} from '../report/terminal/heading.ts';
 import {countdown, percent, rateTone} from '../report/text/figures.ts';
 import {cut, joined, spread, toned, widthOf, type Line} from '../report/text/line.ts';
+import {duration} from '../session/describe-plan.ts';
 import {latestResult, type WatchView} from '../watch/selectors.ts';
 import {showsControl} from '../watch/variants.ts';
-import {modelInSettings} from '../diagnose/unchosen-model.ts';
 
 function queueStatus({queue, question, observed, runProgress, running}: WatchView): Line {
 	const {halt, paused, wait, finished, total} = queue;

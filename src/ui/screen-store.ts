@@ -1,11 +1,10 @@
-import {followHealth} from '../watch/health.ts';
 import type {WatchLoop} from '../watch/loop.ts';
+import {followHealth} from '../watch/progress.ts';
 import {closePreview} from '../watch/review/decide.ts';
 import {viewOf, withQueue, type CaseRow, type WatchView} from '../watch/selectors.ts';
 import type {Edit} from '../watch/state.ts';
-import {focusedCase, focusedSkill} from './cursor.ts';
 import {frameOf, type Frame} from './frame.ts';
-import {initialFocus, type Focus, type PageName} from './input/focus.ts';
+import {focusedCase, focusedSkill, initialFocus, type Focus, type PageName} from './input/focus.ts';
 import type {Input} from './input/text-input.ts';
 import type {Size} from './panes/pane.ts';
 

@@ -1,15 +1,47 @@
-import {useSyncExternalStore} from 'react';
 import {Box, Text, useInput, usePaste, useWindowSize} from 'ink';
+import {useSyncExternalStore} from 'react';
+import {cut, fit, toned, widthOf, type Line} from '../report/text/line.ts';
+import {paint} from '../report/text/print.ts';
 import type {WatchLoop} from '../watch/loop.ts';
 import type {KeyContext} from './actions/context.ts';
-import {PaneBox} from './components/pane.tsx';
-import {Rows} from './components/rows.tsx';
-import {frameOf} from './frame.ts';
+import {frameOf, type PlacedPane} from './frame.ts';
 import {handleInput, handlePaste} from './input/handle-input.ts';
 import {ScreenStore} from './screen-store.ts';
 import type {OnQuit} from './screen.tsx';
-import {useRedrawOnResize} from './use-redraw-on-resize.ts';
-import {useTerminalModes} from './use-terminal-modes.ts';
+import {useRedrawOnResize, useTerminalModes} from './use-terminal-modes.ts';
+
+/** Lines that have already been cut to their width. */
+function Rows({lines}: {readonly lines: readonly Line[]}): React.JSX.Element | null {
+	return lines.length === 0 ? null : <Text>{lines.map((line) => paint(line) || ' ').join('\n')}</Text>;
+}
+
+function PaneBox({pane}: {readonly pane: PlacedPane}): React.JSX.Element {
+	const {x, y, width, height, title, aside = [], foot = [], isActive, lines} = pane;
+	const inner = width - 2;
+	const edge = (text: string): Line[number] => toned(isActive ? 'accent' : 'dim', text);
+	const border = (corners: string, left: Line, right: Line): Line => {
+		const end = cut(right, inner);
+		const start = cut(left, inner - widthOf(end));
+		return [
+			edge(corners.charAt(0)),
+			...start,
+			edge('─'.repeat(inner - widthOf(start) - widthOf(end))),
+			...end,
+			edge(corners.charAt(1)),
+		];
+	};
+	const body = Array.from({length: height - 2}, (_, row): Line => [
+		edge('│'),
+		...fit(lines[row] ?? [], inner),
+		edge('│'),
+	]);
+	const bottom = border('╰╯', [], widthOf(foot) > 0 ? [' ', ...foot, ' '] : []);
+	return (
+		<Box position="absolute" left={x} top={y} width={width} height={height}>
+			<Rows lines={[border('╭╮', [' ', ...title, ' '], aside), ...body, bottom]} />
+		</Box>
+	);
+}
 
 const smallest = {width: 56, height: 16};
 

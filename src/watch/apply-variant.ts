@@ -7,15 +7,14 @@ import {isContextFile} from '../core/snapshot.ts';
 import {count} from '../core/text.ts';
 import {describeListingChanges, listingChangesBetween} from '../diagnose/listing-changes.ts';
 import {listingProblems, listingStatusOf} from '../diagnose/listing-status.ts';
-import {guessKeyOf, probeKeyOf} from '../engine/fingerprint.ts';
-import {hookInputsDiffer} from '../engine/hook-inputs.ts';
+import {guessKeyOf, hookInputsDiffer, probeKeyOf} from '../engine/fingerprint.ts';
 import {scopeOf} from '../engine/scope.ts';
 import {changedSkills, describeChange} from '../project/changes.ts';
 import {baselineFor, remember} from './arms.ts';
 import type {WatchLoop} from './loop.ts';
-import {describeRescoring} from './rules.ts';
+import {describeRescoring} from './page-data.ts';
 import {cancelRun, rerun, warmUp} from './runs.ts';
-import {chosenCases} from './selection.ts';
+import {chosenCases} from './state.ts';
 
 /** Whether shots may go ahead of the probe: the text is new, and the model saw all of the text that it replaces. */
 function isSurelyNew({session: {results, store}}: WatchLoop, before: Arm, next: Arm, baseline: Arm): boolean {

@@ -1,10 +1,10 @@
-import type {Session} from '../app/session.ts';
 import type {Arm, ArmChoice, Variant} from '../core/arm.ts';
 import type {Case} from '../core/case.ts';
 import {hashOf} from '../core/hash.ts';
 import type {Snapshot} from '../core/snapshot.ts';
 import {describeChange} from '../project/changes.ts';
 import {readProject} from '../project/project.ts';
+import type {Session} from '../session/session.ts';
 import {findBaseline, hasMoved, knownBaseline} from './baseline-source.ts';
 import type {WatchLoop} from './loop.ts';
 import type {WatchState} from './state.ts';

@@ -1,15 +1,15 @@
-import {measurerOf} from '../app/measure.ts';
-import {ablate} from '../authoring/ablate.ts';
-import {draftCases, draftFile, saveProposals, type Proposal} from '../authoring/draft.ts';
-import {outlines} from '../authoring/outline.ts';
-import {suggest} from '../authoring/suggest.ts';
-import type {AuthoringContext} from '../authoring/context.ts';
+import {ablate} from '../commands/authoring/ablate.ts';
+import type {AuthoringContext} from '../commands/authoring/context.ts';
+import {draftCases, draftFile, saveProposals, type Proposal} from '../commands/authoring/draft.ts';
+import {outlines} from '../commands/authoring/outline.ts';
+import {suggest} from '../commands/authoring/suggest.ts';
 import {UserError} from '../core/problem.ts';
 import type {Skill} from '../core/snapshot.ts';
 import {count} from '../core/text.ts';
 import {defaultWriter, requireWriter} from '../engine/consult.ts';
-import type {Scratch} from '../project/edit/scratch.ts';
-import {askToWrite} from './ask-to-write.ts';
+import type {Scratch} from '../project/edit/write-description.ts';
+import {measurerOf} from '../session/measure.ts';
+import {askToWrite} from './labels.ts';
 import type {WatchLoop} from './loop.ts';
 import type {Authoring, WatchState} from './state.ts';
 

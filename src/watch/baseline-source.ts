@@ -1,15 +1,14 @@
-import {commitSnapshot} from '../app/commit-snapshot.ts';
-import {unknownSource} from '../app/find-variant.ts';
-import type {Session} from '../app/session.ts';
 import type {Arm, Variant} from '../core/arm.ts';
 import {isSystemError, messageOf, UserError} from '../core/problem.ts';
 import type {Snapshot} from '../core/snapshot.ts';
-import {localKeys, trackingOf} from '../project/git-overlay.ts';
-import {findRevision} from '../project/git-refs.ts';
-import {findTop, readGitStatus, statusAgainst, type GitStatus} from '../project/git-status.ts';
-import type {Project} from '../project/project.ts';
-import type {WatchState} from './state.ts';
 import {UntrustedError} from '../core/trust.ts';
+import {localKeys, trackingOf} from '../project/git/overlay.ts';
+import {findRevision} from '../project/git/refs.ts';
+import {findTop, readGitStatus, statusAgainst, type GitStatus} from '../project/git/status.ts';
+import type {Project} from '../project/project.ts';
+import {commitSnapshot, unknownSource} from '../session/find-variant.ts';
+import type {Session} from '../session/session.ts';
+import type {WatchState} from './state.ts';
 
 const head = 'HEAD';
 

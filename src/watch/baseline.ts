@@ -1,9 +1,9 @@
-import {findStored} from '../app/find-variant.ts';
-import type {Session} from '../app/session.ts';
 import type {Variant} from '../core/arm.ts';
 import {UserError} from '../core/problem.ts';
-import {listRefs} from '../project/git-refs.ts';
+import {listRefs} from '../project/git/refs.ts';
 import {readProject, type Project} from '../project/project.ts';
+import {findStored} from '../session/find-variant.ts';
+import type {Session} from '../session/session.ts';
 import {choiceFor, resetBaseline, startArm} from './arms.ts';
 import {adopt, findBaseline, refSource, type Source} from './baseline-source.ts';
 import type {WatchLoop} from './loop.ts';

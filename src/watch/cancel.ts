@@ -1,7 +1,6 @@
 import {isAuthoring} from './authoring.ts';
 import type {WatchLoop} from './loop.ts';
-import {cancelReading} from './review/read.ts';
-import {isReading} from './review/state.ts';
+import {cancelReading, isReading} from './review/read.ts';
 import {cancelRun, warmUp} from './runs.ts';
 import type {TaskKind} from './state.ts';
 

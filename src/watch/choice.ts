@@ -1,15 +1,15 @@
-import {modelFor} from '../app/agent-flags.ts';
 import {agentIdOf, agentTitles, isOtherAgent, type AgentName} from '../core/agent-names.ts';
 import {isOffline} from '../core/arm.ts';
 import {UserError} from '../core/problem.ts';
 import {count} from '../core/text.ts';
+import {agentItems} from '../project/trust/agent-items.ts';
+import {modelFor} from '../session/agents.ts';
 import {armOf} from './arms.ts';
 import type {WatchLoop} from './loop.ts';
 import {cancelRun, rerun, warmUp} from './runs.ts';
 import {deeperTurns} from './side-runs.ts';
 import type {WatchState} from './state.ts';
 import {showVariant} from './variants.ts';
-import {agentItems} from '../project/trust/agent-items.ts';
 
 type Change = Partial<WatchState['choice']>;
 

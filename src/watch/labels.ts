@@ -1,13 +1,21 @@
 import {resolve} from 'node:path';
 import {isSameExpectation} from '../core/case.ts';
 import {UserError} from '../core/problem.ts';
-import {labelAfter, type LabelChoice} from '../diagnose/label-choices.ts';
-import {labelText} from '../project/cases/label-text.ts';
-import {replaceFile} from '../project/edit/write-file.ts';
+import {labelAfter, type LabelChoice} from '../diagnose/triage.ts';
+import {labelText} from '../project/cases/labels/words.ts';
+import {findDestination, replaceFile, requireUnmoved} from '../project/edit/write-file.ts';
 import {planLabel, rereadCase} from '../project/edit/write-label.ts';
 import type {CaseResult} from '../stats/rates.ts';
-import {askToWrite} from './ask-to-write.ts';
 import type {WatchLoop} from './loop.ts';
+
+/** Asks before writing one file. `ask` is given the file's name, with its real path if that is outside the project. */
+export function askToWrite(loop: WatchLoop, file: string, ask: (label: string) => string, write: () => void): void {
+	const destination = findDestination(loop.session.root, file);
+	loop.ask({text: ask(destination.label)}, () => {
+		requireUnmoved([destination]);
+		write();
+	});
+}
 
 /** Asks, and then writes a case's new label. The watcher reads it back, and the stored shots are classified again. */
 export function correctLabel(loop: WatchLoop, result: CaseResult, choice: LabelChoice): void {

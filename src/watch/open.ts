@@ -1,16 +1,17 @@
 import type {Agent} from '../agents/agent.ts';
-import type {Message} from '../app/events.ts';
-import {Session} from '../app/session.ts';
 import {agentTitles, isOtherAgent} from '../core/agent-names.ts';
 import {isLocal, isOffline, localLabel, offlineModel} from '../core/arm.ts';
 import {messageOf} from '../core/problem.ts';
 import type {Settings} from '../core/settings.ts';
 import {selectCases} from '../project/cases/select-cases.ts';
+import {watchGitFolder} from '../project/git/watcher.ts';
 import {noCasesMessage, noSkillsMessage, type Project} from '../project/project.ts';
 import {ProjectWatcher} from '../project/watcher.ts';
-import {choiceFor, recentArms, remember} from './arms.ts';
+import type {Message} from '../session/host.ts';
+import {Session} from '../session/session.ts';
+import {requireTrust, type Trust} from '../session/trust.ts';
+import {choiceFor, followRef, recentArms, remember} from './arms.ts';
 import {firstBaseline} from './baseline.ts';
-import {followCommits} from './follow-commits.ts';
 import {tellOfInstall} from './install-notice.ts';
 import {WatchLoop} from './loop.ts';
 import {initialState} from './reducer.ts';
@@ -18,7 +19,13 @@ import {cancelReading, startReview} from './review/read.ts';
 import {offerSurvey, runCases, settle} from './runs.ts';
 import {reread} from './saves.ts';
 import type {WatchState} from './state.ts';
-import {requireTrust, type Trust} from '../app/trust.ts';
+
+/** A commit changes no watched file, so without this the baseline would only follow it at the next save. */
+function followCommits(loop: WatchLoop): void {
+	const {session} = loop;
+	if (session.settings.user) return;
+	session.onClose(watchGitFolder(session.root, () => !session.closed && loop.attempt(() => followRef(loop))));
+}
 
 export type OpenWatch = {
 	readonly loop: WatchLoop;

@@ -1,19 +1,23 @@
-// What the full-width pages show, as plain data. Each is computed only while its page is open.
-import {checkArm, type CheckResult} from '../app/check-arm.ts';
-import {evalResultOf, type EvalResult} from '../app/eval-result.ts';
-import {measurementOf, type Measurement} from '../app/measurement.ts';
+import {checkArm, type CheckResult} from '../commands/check/checkup.ts';
+import {evalResultOf, type EvalResult} from '../commands/eval/eval-result.ts';
+import {scoreEvaluation} from '../commands/eval/scores.ts';
 import type {Arm} from '../core/arm.ts';
 import {inputKey, type Case} from '../core/case.ts';
+import type {Snapshot} from '../core/snapshot.ts';
+import {count} from '../core/text.ts';
+import type {Evidence, Finding} from '../diagnose/explain-shots.ts';
+import {scoreCases, usesRules, type RuleScore} from '../diagnose/rule-scores.ts';
 import {triage} from '../diagnose/triage.ts';
 import {isReached} from '../engine/plan.ts';
-import {scoreEvaluation} from '../grading/scores.ts';
+import {rulesOf} from '../project/hooks/rules-file.ts';
+import {measurementOf, type Measurement} from '../session/measurement.ts';
 import {findRenames, withOldNames} from '../stats/renames.ts';
 import {recentArms} from './arms.ts';
 import type {WatchLoop} from './loop.ts';
 import type {CaseRow, Stale} from './selectors.ts';
-import type {SideRunKind} from './state.ts';
-import type {Evidence, Finding} from '../diagnose/finding.ts';
+import type {SideRunKind, WatchState} from './state.ts';
 
+// What the full-width pages show, as plain data. Each is computed only while its page is open.
 type PendingEvidence = Evidence & {readonly pending: number};
 
 export type TriageData = PendingEvidence & {
@@ -63,4 +67,25 @@ export function answersOf({session, state: {answers}}: WatchLoop): EvalResult | 
 
 export function listingOf({session, state}: WatchLoop): CheckResult {
 	return checkArm(session, state.project, state.live);
+}
+
+const known = new WeakMap<Snapshot, {readonly cases: WatchState['cases']; readonly scores: RuleScore[] | undefined}>();
+
+/** What a variant's rules suggest for every case, or undefined if it has none. */
+export function ruleScores({cases, project}: WatchState, snapshot: Snapshot): RuleScore[] | undefined {
+	if (known.get(snapshot)?.cases !== cases) {
+		const rules = rulesOf(snapshot, project.options.root);
+		known.set(snapshot, {cases, scores: rules && scoreCases(rules, cases)});
+	}
+	return known.get(snapshot)?.scores;
+}
+
+/** A sentence on what a save did to the rules' own score, when the rules hook is in use. */
+export function describeRescoring(state: WatchState, before: Arm, next: Arm): string {
+	const now = usesRules(next.staging) ? ruleScores(state, next.snapshot) : undefined;
+	if (!now) return '';
+	const old = ruleScores(state, before.snapshot) ?? [];
+	const moved = (right: boolean): number =>
+		now.filter((score, index) => score.right === right && old[index]?.right === !right).length;
+	return ` The rules alone get ${now.filter(({right}) => right).length} of ${count(now.length, 'case')}: won ${moved(true)}, lost ${moved(false)}.`;
 }

@@ -1,12 +1,12 @@
-import type {Proposal} from '../authoring/draft.ts';
+import type {Proposal} from '../commands/authoring/draft.ts';
 import type {Arm} from '../core/arm.ts';
 import {inputKey, isHoldout, type Case} from '../core/case.ts';
 import {unique} from '../core/lists.ts';
-import type {ShotStatus} from '../engine/active-shot.ts';
+import type {ShotStatus} from '../engine/batch.ts';
 import {concerns} from '../project/cases/select-cases.ts';
-import type {Scratch} from '../project/edit/scratch.ts';
+import type {Scratch} from '../project/edit/write-description.ts';
 import type {Project} from '../project/project.ts';
-import type {Review} from './review/state.ts';
+import type {Review} from './review/read.ts';
 import type {
 	Arms,
 	Authoring,

@@ -1,17 +1,24 @@
-import {informBudget, measure, type MeasureOptions} from '../app/measure.ts';
-import {measurementOf} from '../app/measurement.ts';
-import {summarizePlan} from '../app/plan-summary.ts';
 import {isFree, type Arm} from '../core/arm.ts';
 import type {Case} from '../core/case.ts';
-import {contradictedNote, excludeDistantShots, outdateContradicted} from '../engine/drift.ts';
-import {isLarge, isReached, planShots, targetsOf, type Target, type TargetGroup} from '../engine/plan.ts';
+import {contradictedNote, excludeDistantShots, outdateContradicted} from '../engine/earlier-shots.ts';
+import {
+	isLarge,
+	isReached,
+	planShots,
+	spreadOverSkills,
+	targetsOf,
+	type Target,
+	type TargetGroup,
+} from '../engine/plan.ts';
 import {retest, type Pairing} from '../engine/retest.ts';
-import {spreadOverSkills} from '../engine/rounds.ts';
 import {noCasesMessage} from '../project/project.ts';
+import {summarizePlan} from '../session/describe-plan.ts';
+import {informBudget, measure, type MeasureOptions} from '../session/measure.ts';
+import {measurementOf} from '../session/measurement.ts';
 import {admissible, diffCase, uncertainFirst} from '../stats/compare.ts';
 import type {Offer, WatchLoop} from './loop.ts';
-import {chosenCases, isChosenByResults} from './selection.ts';
 import {isComparing, staleOf, viewOf} from './selectors.ts';
+import {chosenCases, isChosenByResults} from './state.ts';
 import {casesEach, planSurvey} from './survey.ts';
 
 type RunPlan = {

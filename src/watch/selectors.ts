@@ -1,26 +1,60 @@
-import type {SessionStatus} from '../app/session.ts';
 import type {Arm} from '../core/arm.ts';
 import {inputKey, isPositive, wantedSkills, type Case} from '../core/case.ts';
 import {sum} from '../core/lists.ts';
 import {isError} from '../core/problem.ts';
 import type {Settings} from '../core/settings.ts';
+import type {Snapshot} from '../core/snapshot.ts';
+import {noLongerListed} from '../diagnose/listing-status.ts';
 import {notShownBySkill, notShownFor, notShownIn, type NotShown} from '../diagnose/not-shown.ts';
-import {noLongerListed} from '../diagnose/unlisted-skills.ts';
+import {installErrorOf} from '../engine/halt.ts';
 import type {ArmResults, Observed} from '../engine/results.ts';
-import {retestOf, type Outcome} from '../stats/retest.ts';
-import {installErrorOf} from '../engine/unusable.ts';
 import type {SchedulerStatus} from '../engine/scheduler.ts';
+import {scopeOf} from '../engine/scope.ts';
 import {nameShortener} from '../project/cases/skill-names.ts';
 import {changedSkills} from '../project/changes.ts';
-import {alsoFiredIn} from '../stats/also-fired.ts';
+import type {SessionStatus} from '../session/session.ts';
 import {compareDiffs, diffCase, rateChangeOf, type CaseDiff, type Comparison} from '../stats/compare.ts';
-import {bySkill, negatives, summarize, type CaseResult, type Summary} from '../stats/rates.ts';
+import {alsoFiredIn, bySkill, negatives, summarize, type CaseResult, type Summary} from '../stats/rates.ts';
 import {findRenames, withOldNames} from '../stats/renames.ts';
+import {retestOf, type Outcome, type Retest} from '../stats/retest.ts';
 import {haveSameConditions} from './arms.ts';
 import type {WatchLoop} from './loop.ts';
-import type {WatchState} from './state.ts';
-import {editScopeOf, movesOf, type Move} from './moves.ts';
 import {progressOf, type RunProgress} from './progress.ts';
+import type {WatchState} from './state.ts';
+
+/** How a case differs from the baseline, by the same test as the result sentence. */
+type Move = {readonly change: 'won' | 'lost'; readonly isConfirmed: boolean};
+
+type Scope = {readonly inputs: readonly unknown[]; readonly ids: ReadonlySet<string>};
+
+const scopes = new WeakMap<Snapshot, Scope>();
+
+/** The ids of the cases that the last save ran, and of those that the whole difference from the baseline may move. */
+function editScopeOf({cases, baseline, shown, edit}: WatchState): ReadonlySet<string> {
+	const inputs = [cases, baseline.snapshot, edit];
+	const known = scopes.get(shown.snapshot);
+	if (known?.inputs.every((input, index) => input === inputs[index])) return known.ids;
+	const ids = new Set([...scopeOf(cases, baseline.snapshot, shown.snapshot), ...(edit?.scope ?? [])].map(({id}) => id));
+	scopes.set(shown.snapshot, {inputs, ids});
+	return ids;
+}
+
+/** By case id. While shots run, hits come back sooner than misses, so nothing is called confirmed. */
+function movesOf(retest: Retest | undefined, shots: number, isRunning: boolean): Map<string, Move> {
+	const {won = [], lost = [], open = []} = retest ?? {};
+	const entry = ({item}: CaseDiff, change: Move['change'], isConfirmed: boolean): [string, Move] => [
+		item.id,
+		{change, isConfirmed},
+	];
+	const moved = open
+		.map(({diff}) => diff)
+		.filter(({before, after}) => Math.min(before.measured, after.measured) >= shots && before.rate !== after.rate);
+	return new Map([
+		...moved.map((diff) => entry(diff, (diff.after.rate ?? 0) > (diff.before.rate ?? 0) ? 'won' : 'lost', false)),
+		...won.map((diff) => entry(diff, 'won', !isRunning)),
+		...lost.map((diff) => entry(diff, 'lost', !isRunning)),
+	]);
+}
 
 /** A case's result in a variant before the one on screen, or, with `at`, from before something else changed. */
 export type Stale = {readonly arm: Arm; readonly result: CaseResult; readonly at?: number};

@@ -1,17 +1,16 @@
-import {measure} from '../app/measure.ts';
 import type {Arm, ArmSpec} from '../core/arm.ts';
 import type {Case} from '../core/case.ts';
 import {commaList} from '../core/lists.ts';
 import {UserError} from '../core/problem.ts';
 import {requireRules} from '../diagnose/rule-scores.ts';
 import {targetsOf} from '../engine/plan.ts';
-import {typedCase} from '../project/cases/typed-case.ts';
+import {typedCase} from '../project/cases/written-case.ts';
 import {saveCase} from '../project/edit/save-case.ts';
+import {measure} from '../session/measure.ts';
 import type {WatchLoop} from './loop.ts';
 import {useSelection} from './runs.ts';
-import {chosenCases} from './selection.ts';
 import {isComparing} from './selectors.ts';
-import type {SideRunKind} from './state.ts';
+import {chosenCases, type SideRunKind} from './state.ts';
 
 export const deeperTurns = 3;
 

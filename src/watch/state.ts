@@ -1,18 +1,18 @@
-import type {PlanFigures} from '../app/json/plan.ts';
-import type {Ablation} from '../authoring/ablate.ts';
-import type {Proposal} from '../authoring/draft.ts';
+import type {Ablation} from '../commands/authoring/ablate.ts';
+import type {Proposal} from '../commands/authoring/draft.ts';
+import type {Suggestion} from '../commands/authoring/suggestion.ts';
+import type {Evaluation} from '../commands/eval/evaluation.ts';
 import type {Arm, ArmSpec} from '../core/arm.ts';
 import type {Case} from '../core/case.ts';
 import type {Problem} from '../core/problem.ts';
 import type {Skill} from '../core/snapshot.ts';
-import type {ShotStatus} from '../engine/active-shot.ts';
-import type {Progress} from '../engine/batch.ts';
+import type {Progress, ShotStatus} from '../engine/batch.ts';
 import type {TargetGroup} from '../engine/plan.ts';
-import type {Evaluation} from '../grading/evaluation.ts';
-import type {Scratch} from '../project/edit/scratch.ts';
+import type {Scratch} from '../project/edit/write-description.ts';
 import type {Project} from '../project/project.ts';
-import type {Review} from './review/state.ts';
-import type {Suggestion} from '../authoring/suggestion.ts';
+import type {PlanFigures} from '../session/json/plan.ts';
+import {bySkill} from '../stats/rates.ts';
+import type {Review} from './review/read.ts';
 
 export type Notice = {
 	readonly text: string;
@@ -134,3 +134,22 @@ export type WatchState = Arms & {
 	readonly notice?: Notice;
 	readonly question?: Question;
 };
+
+/** What the user has selected, or else narrowed the list to, if anything. */
+export function chosenCases({cases, selection, narrowings}: WatchState): readonly Case[] | undefined {
+	const ids = selection.size > 0 ? selection : narrowings.at(-1)?.ids;
+	return ids && cases.filter(({id}) => ids.has(id));
+}
+
+/** Whether the cases of the next run were picked one by one, or for their results. A whole skill is chosen for what it is. */
+export function isChosenByResults({cases, selection, narrowings}: WatchState): boolean {
+	if (selection.size === 0) return narrowings.some(({byResults}) => byResults);
+	const whole = bySkill(cases.map((item) => ({item})))
+		.map(([, rows]) => rows.map(({item}) => item.id))
+		.filter((ids) => ids.every((id) => selection.has(id)));
+	return new Set(whole.flat()).size < selection.size;
+}
+
+export function isNarrowed({narrowings, selection}: WatchState): boolean {
+	return narrowings.length > 0 || selection.size > 0;
+}

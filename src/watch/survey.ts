@@ -1,7 +1,7 @@
-import {measure, type MeasureOptions} from '../app/measure.ts';
 import type {Case} from '../core/case.ts';
 import {unique} from '../core/lists.ts';
 import {planShots, targetsOf, type TargetGroup} from '../engine/plan.ts';
+import {measure, type MeasureOptions} from '../session/measure.ts';
 import {bySkill, summarize} from '../stats/rates.ts';
 import type {WatchLoop} from './loop.ts';
 

@@ -1,5 +1,5 @@
 import {expect, test} from 'vitest';
-import {filesKey} from '../../src/agents/staged-files.ts';
+import {filesKey} from '../../src/agents/shared/staged-files.ts';
 import {presetHooks} from '../../src/project/hooks/find-hook.ts';
 
 test.for([

@@ -1,5 +1,5 @@
 import {expect, test, vi} from 'vitest';
-import {privacyFilter} from '../../src/app/privacy-filter.ts';
+import {privacyFilter} from '../../src/commands/check/privacy-filter.ts';
 import {readFrom} from '../support/cases.ts';
 
 test('what an error may quote of the account, the network and the machine is left out', () => {

@@ -1,5 +1,5 @@
 import {expect, test} from 'vitest';
-import {splitClauses} from '../../src/authoring/ablate.ts';
+import {splitClauses} from '../../src/commands/authoring/ablate.ts';
 import {runCli} from '../support/cli.ts';
 import {makeScratch, readFiles, skill} from '../support/scratch.ts';
 import {startModel, type Asked, type Script} from '../support/scripted-model.ts';

@@ -1,11 +1,11 @@
 import {rmSync} from 'node:fs';
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
-import type {Flags, Host} from '../../src/app/host.ts';
+import {withSkill} from '../../src/commands/authoring/commands.ts';
+import {draftCases} from '../../src/commands/authoring/draft.ts';
 import {suggestionJson} from '../../src/commands/authoring/json.ts';
-import {withSkill} from '../../src/commands/authoring/with-skill.ts';
-import {draftCases} from '../../src/authoring/draft.ts';
-import {suggest} from '../../src/authoring/suggest.ts';
+import {suggest} from '../../src/commands/authoring/suggest.ts';
+import type {Flags, Host} from '../../src/session/host.ts';
 import {startAuthoring} from '../../src/watch/authoring.ts';
 import {findSkill} from '../../src/watch/variants.ts';
 import {attemptOf, fakeAgent} from '../support/fake-agent.ts';

@@ -1,11 +1,11 @@
 import {expect, test} from 'vitest';
 import type {Agent} from '../../src/agents/agent.ts';
-import type {Flags, Host} from '../../src/app/host.ts';
-import {withSkill} from '../../src/commands/authoring/with-skill.ts';
-import {ablate} from '../../src/authoring/ablate.ts';
-import {suggest} from '../../src/authoring/suggest.ts';
+import {ablate} from '../../src/commands/authoring/ablate.ts';
+import {withSkill} from '../../src/commands/authoring/commands.ts';
+import {suggest} from '../../src/commands/authoring/suggest.ts';
 import {hashOf} from '../../src/core/hash.ts';
 import {sum} from '../../src/core/lists.ts';
+import type {Flags, Host} from '../../src/session/host.ts';
 import {attemptOf, fakeAgent} from '../support/fake-agent.ts';
 import {callWith, replyOf, startProject} from '../support/planning.ts';
 import {skill} from '../support/scratch.ts';

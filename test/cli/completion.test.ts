@@ -2,7 +2,7 @@ import {existsSync} from 'node:fs';
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
 import {complete} from '../../src/cli/completion/candidates.ts';
-import {splitWords} from '../../src/cli/completion/words.ts';
+import {splitWords} from '../../src/cli/completion/shells.ts';
 import {makeProgram} from '../../src/cli/program.ts';
 import {runCli} from '../support/cli.ts';
 import {pdfProject} from '../support/pdf-project.ts';

@@ -1,6 +1,6 @@
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
-import {runReportSchema} from '../../src/app/json/schemas.ts';
+import {runReportSchema} from '../../src/session/json/schemas.ts';
 import {runCli} from '../support/cli.ts';
 import {makeScratch, readFiles, skill, writeFiles, type Files} from '../support/scratch.ts';
 import {startModel, type Script} from '../support/scripted-model.ts';

@@ -1,5 +1,5 @@
 import {expect, test} from 'vitest';
-import {planSchema} from '../../src/app/json/plan.ts';
+import {planSchema} from '../../src/session/json/plan.ts';
 import {runCli, startCli} from '../support/cli.ts';
 import {pdfProject, positive} from '../support/pdf-project.ts';
 import {makeScratch, readFiles, skill, writeFiles} from '../support/scratch.ts';

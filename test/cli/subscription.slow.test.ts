@@ -3,7 +3,7 @@ import {existsSync} from 'node:fs';
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
 import {makeBilling} from '../../bench/billing.mjs';
-import {planSchema} from '../../src/app/json/plan.ts';
+import {planSchema} from '../../src/session/json/plan.ts';
 import {runCli, startCli} from '../support/cli.ts';
 import {logIn} from '../support/login.ts';
 import {pdfCases, runOnce} from '../support/pdf-project.ts';

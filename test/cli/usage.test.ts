@@ -1,10 +1,10 @@
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
-import {usageSchema} from '../support/report-schemas.ts';
-import {usageText} from '../../src/report/terminal/usage.ts';
+import {usageText} from '../../src/commands/usage/print.ts';
 import {widthOf} from '../../src/report/text/line.ts';
 import {plainText} from '../../src/report/text/print.ts';
 import {runCli} from '../support/cli.ts';
+import {usageSchema} from '../support/report-schemas.ts';
 import {makeScratch, readFiles, skill, writeFiles} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
 import {sessionSkills} from '../support/sessions.ts';

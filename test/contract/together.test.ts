@@ -1,8 +1,8 @@
 import {readFileSync} from 'node:fs';
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
-import {checkReportSchema} from '../../src/app/json/check-schema.ts';
-import {runReportSchema} from '../../src/app/json/schemas.ts';
+import {checkReportSchema} from '../../src/commands/check/json.ts';
+import {runReportSchema} from '../../src/session/json/schemas.ts';
 import {claude} from './claude/subject.ts';
 import {codex} from './codex/subject.ts';
 import {gemini} from './gemini/subject.ts';

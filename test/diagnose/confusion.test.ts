@@ -2,10 +2,10 @@ import {expect, test} from 'vitest';
 import {bareCase, type Expectation} from '../../src/core/case.ts';
 import {failedTrace, type Shot} from '../../src/core/shot.ts';
 import {confusionPairs} from '../../src/diagnose/confusion.ts';
-import {confusionTable} from '../../src/report/terminal/breakdown.ts';
 import {plainText} from '../../src/report/text/print.ts';
 import {classify} from '../../src/stats/classify.ts';
 import {negatives, toResult, type CaseResult} from '../../src/stats/rates.ts';
+import {confusionTable} from '../../src/ui/pages/confusion.ts';
 
 /** One shot for each text, which names the skills that it called. */
 function resultOf(id: string, label: Partial<Expectation>, calls: readonly string[], prompt = id): CaseResult {

@@ -1,11 +1,11 @@
 import {expect, test} from 'vitest';
-import {measure} from '../../src/app/measure.ts';
 import {targetsOf} from '../../src/engine/plan.ts';
+import {measure} from '../../src/session/measure.ts';
 import {runCli} from '../support/cli.ts';
 import {pdfCases, runOnce} from '../support/pdf-project.ts';
-import {openSession} from '../support/session.ts';
 import {makeScratch} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
+import {openSession} from '../support/session.ts';
 
 // At $5 a million tokens and three characters a token, each word costs half a cent.
 const longAnswer = {text: `${'x'.repeat(2999)} `.repeat(200), dripMs: 50};

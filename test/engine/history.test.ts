@@ -1,13 +1,14 @@
 import {expect, test} from 'vitest';
-import {compare, readCompare} from '../../src/commands/compare/compare.ts';
-import type {Flags, Host} from '../../src/app/host.ts';
-import {measurementJson} from '../../src/app/json/measurement.ts';
-import {readRun, run} from '../../src/commands/run/run.ts';
-import {readTry, tryPrompt} from '../../src/commands/run/try.ts';
-import {compareText} from '../../src/report/terminal/compare.ts';
-import {triageText} from '../../src/report/terminal/triage.ts';
+import {compare, compareText, readCompare} from '../../src/commands/compare/compare.ts';
+import {readRun, readTry, run, tryPrompt} from '../../src/commands/run/run.ts';
+import {shortMessagesOf} from '../../src/project/sessions/records.ts';
+import {tryText} from '../../src/report/terminal/run.ts';
 import {plainText} from '../../src/report/text/print.ts';
+import type {Flags, Host} from '../../src/session/host.ts';
+import {measurementJson} from '../../src/session/json/measurement.ts';
+import {hasWorseArm} from '../../src/session/measurement.ts';
 import {actionKeys} from '../../src/ui/input/keys.ts';
+import {triageText} from '../../src/ui/pages/triage.ts';
 import {triageOf} from '../../src/watch/page-data.ts';
 import {viewOf} from '../../src/watch/selectors.ts';
 import {twoSkills} from '../support/cases.ts';
@@ -17,9 +18,6 @@ import {callWith, costing, dryRunOf, pricedAgent, startProject} from '../support
 import {makeScratch, skill, writeFiles} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
 import {startFakeWatch} from '../support/watch.ts';
-import {shortMessagesOf} from '../../src/project/sessions/messages.ts';
-import {tryText} from '../../src/report/terminal/run.ts';
-import {hasWorseArm} from '../../src/app/measurement.ts';
 
 const running = (flags: Flags, host: Host) => run(readRun(flags, host), host);
 const comparing = (flags: Flags, host: Host) => compare(readCompare(flags, host), host);

@@ -1,7 +1,7 @@
 import {expect, test} from 'vitest';
 import type {Agent} from '../../src/agents/agent.ts';
-import type {Host} from '../../src/app/host.ts';
 import {readRun, run} from '../../src/commands/run/run.ts';
+import type {Host} from '../../src/session/host.ts';
 import {togglePause} from '../../src/watch/runs.ts';
 import {attemptOf, fakeAgent} from '../support/fake-agent.ts';
 import {pdfCases, pdfProject} from '../support/pdf-project.ts';

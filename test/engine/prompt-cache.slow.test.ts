@@ -2,10 +2,10 @@
 import {setTimeout as sleep} from 'node:timers/promises';
 import {expect, test} from 'vitest';
 import {costOf, floorOf, makeBilling} from '../../bench/billing.mjs';
-import {measure} from '../../src/app/measure.ts';
 import type {ArmSpec} from '../../src/core/arm.ts';
 import {addTokens, noTokens} from '../../src/core/shot.ts';
 import {targetsOf} from '../../src/engine/plan.ts';
+import {measure} from '../../src/session/measure.ts';
 import {bubblewrapWorks, type EnvironmentOptions} from '../support/environment.ts';
 import {pdfCases} from '../support/pdf-project.ts';
 import {makeScratch} from '../support/scratch.ts';

@@ -1,13 +1,13 @@
 // The clock is simulated, so every time in this file is exact.
 import {expect, onTestFinished, test, vi} from 'vitest';
-import {measure, type MeasureOptions} from '../../src/app/measure.ts';
 import type {Arm, ArmSpec} from '../../src/core/arm.ts';
 import {groupBy} from '../../src/core/lists.ts';
 import type {Attempt, ShotRequest} from '../../src/core/runner.ts';
 import {failedTrace, type InputTokens} from '../../src/core/shot.ts';
 import {targetsOf} from '../../src/engine/plan.ts';
-import {unreadCacheNotes} from '../../src/app/cache-notes.ts';
-import {cacheText} from '../../src/report/text/cache-words.ts';
+import {cacheText} from '../../src/report/digest.ts';
+import {measure, type MeasureOptions} from '../../src/session/measure.ts';
+import {unreadCacheNotes} from '../../src/session/session.ts';
 import {summarize} from '../../src/stats/rates.ts';
 import {attemptOf, cachingAgent, cancelledAttempt} from '../support/fake-agent.ts';
 import {pdfCases} from '../support/pdf-project.ts';

@@ -1,18 +1,18 @@
 import {setImmediate as tick} from 'node:timers/promises';
 import {expect, test} from 'vitest';
-import {measure} from '../../src/app/measure.ts';
+import {hashOf} from '../../src/core/hash.ts';
 import type {Attempt, ShotRequest} from '../../src/core/runner.ts';
 import {failedTrace} from '../../src/core/shot.ts';
 import {shotKeyOf} from '../../src/engine/fingerprint.ts';
 import {targetsOf} from '../../src/engine/plan.ts';
+import {historyOf} from '../../src/project/sessions/history-of.ts';
+import {measure} from '../../src/session/measure.ts';
 import {summarize} from '../../src/stats/rates.ts';
 import {attemptOf, cancelledAttempt, fakeAgent} from '../support/fake-agent.ts';
 import {makeScratch, type Files} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
 import {openSession} from '../support/session.ts';
 import {merge, wordProject} from '../support/word-project.ts';
-import {hashOf} from '../../src/core/hash.ts';
-import {historyOf} from '../../src/project/sessions/history-of.ts';
 
 async function start(shoot: (request: ShotRequest) => Promise<Attempt>, files: Files = {}) {
 	const scratch = makeScratch({...wordProject, ...files});

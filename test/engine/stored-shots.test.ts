@@ -1,12 +1,12 @@
-import {onTestFinished, expect, test, vi} from 'vitest';
+import {expect, onTestFinished, test, vi} from 'vitest';
 import type {Agent} from '../../src/agents/agent.ts';
 import {compare, hasConfirmedLoss, readCompare} from '../../src/commands/compare/compare.ts';
-import type {Flags, Host} from '../../src/app/host.ts';
-import {type Measurement, hasWorseArm} from '../../src/app/measurement.ts';
+import {comparisonJson} from '../../src/commands/compare/json.ts';
 import {readRun, run} from '../../src/commands/run/run.ts';
-import {dayMs} from '../../src/core/age.ts';
-import {comparisonJson} from '../../src/report/comparison-json.ts';
+import {dayMs} from '../../src/core/figures.ts';
 import {plainText} from '../../src/report/text/print.ts';
+import type {Flags, Host} from '../../src/session/host.ts';
+import {hasWorseArm, type Measurement} from '../../src/session/measurement.ts';
 import {resultLine} from '../../src/ui/panes/result.ts';
 import {runCases} from '../../src/watch/runs.ts';
 import {viewOf} from '../../src/watch/selectors.ts';

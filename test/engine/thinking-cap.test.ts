@@ -1,10 +1,9 @@
 // The real scheduler, budget and meter on a fake clock. A ledger of its own keeps what each reply really cost.
 import {expect, onTestFinished, test, vi} from 'vitest';
-import {CostMeter} from '../../src/agents/claude-code/protocol/cost-meter.ts';
-import {ThinkingSpeed} from '../../src/agents/claude-code/protocol/thinking-speed.ts';
-import {measure} from '../../src/app/measure.ts';
+import {CostMeter, ThinkingSpeed} from '../../src/agents/claude-code/protocol/cost-meter.ts';
 import type {Attempt, ShotRequest} from '../../src/core/runner.ts';
 import {targetsOf} from '../../src/engine/plan.ts';
+import {measure} from '../../src/session/measure.ts';
 import {attemptOf, cancelledAttempt, fakeAgent} from '../support/fake-agent.ts';
 import {pdfCases} from '../support/pdf-project.ts';
 import {makeScratch} from '../support/scratch.ts';

@@ -1,14 +1,14 @@
 import {existsSync} from 'node:fs';
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
-import {scoreEvaluation} from '../../src/grading/scores.ts';
-import {gradeAnswers} from '../../src/watch/answers.ts';
-import {startWatch} from '../support/watch.ts';
+import {scoreEvaluation} from '../../src/commands/eval/scores.ts';
+import {gradeAnswers} from '../../src/watch/saves.ts';
 import {runCli} from '../support/cli.ts';
 import {bubblewrapWorks} from '../support/environment.ts';
 import {makeScratch, readFiles, writeFiles} from '../support/scratch.ts';
 import {startModel, type Asked, type Script} from '../support/scripted-model.ts';
 import {until} from '../support/until.ts';
+import {startWatch} from '../support/watch.ts';
 
 const skillWith = (body: string) => `---\ndescription: Brew tea\n---\n\n${body}\n`;
 const regex = (pattern: string) => ({type: 'regex', name: 'says-it', pattern});

@@ -1,9 +1,9 @@
 import {readFileSync} from 'node:fs';
 import {expect, test} from 'vitest';
+import {gradeRun, type RunGrade, type RunToGrade} from '../../src/commands/eval/grade.ts';
+import {readGraders, type GraderReading} from '../../src/commands/eval/graders.ts';
+import {questionFor, readVote, type JudgeRequest} from '../../src/commands/eval/judge.ts';
 import type {Transcript} from '../../src/core/shot.ts';
-import {gradeRun, type RunGrade, type RunToGrade} from '../../src/grading/grade.ts';
-import {readGraders, type GraderReading} from '../../src/grading/graders.ts';
-import {questionFor, readVote, type JudgeRequest} from '../../src/grading/judge.ts';
 import {complaints, readFrom, twoSkills} from '../support/cases.ts';
 import {skill} from '../support/scratch.ts';
 

@@ -2,12 +2,11 @@ import {once} from 'node:events';
 import {createServer} from 'node:http';
 import type {AddressInfo} from 'node:net';
 import {expect, onTestFinished, test} from 'vitest';
-import {validateSkill} from '../../src/diagnose/validate-skill.ts';
-import {citedFiles, expectedSpan, inSkill, strayTime} from '../../src/grading/quiz/citations.ts';
-import {sample, segmentsOf} from '../../src/grading/quiz/segments.ts';
-import {findSources, readSource} from '../../src/grading/quiz/source.ts';
-import {readSubject} from '../../src/grading/quiz/subject.ts';
-import {occursIn} from '../../src/grading/quotation.ts';
+import {validateSkill} from '../../src/commands/check/validate-skill.ts';
+import {occursIn} from '../../src/commands/eval/quotation.ts';
+import {citedFiles, expectedSpan, inSkill, strayTime} from '../../src/commands/quiz/locate-facts.ts';
+import {sample, segmentsOf} from '../../src/commands/quiz/segments.ts';
+import {findSources, readSource, readSubject} from '../../src/commands/quiz/subject.ts';
 import {makeScratch} from '../support/scratch.ts';
 
 const pdf = `%PDF-1.4

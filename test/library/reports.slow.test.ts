@@ -1,9 +1,9 @@
 import {readFileSync} from 'node:fs';
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
-import {checkReportSchema} from '../../src/app/json/check-schema.ts';
-import {evalReportSchema, runReportSchema} from '../../src/app/json/schemas.ts';
+import {checkReportSchema} from '../../src/commands/check/json.ts';
 import type {CheckReport, EvalReport, RunEvent, RunReport} from '../../src/index.ts';
+import {evalReportSchema, runReportSchema} from '../../src/session/json/schemas.ts';
 import {load, startChatServer} from '../support/chat-server.ts';
 import {runCli} from '../support/cli.ts';
 import {environmentFor} from '../support/environment.ts';

@@ -1,7 +1,7 @@
 import {chmodSync, readdirSync, readFileSync, statSync} from 'node:fs';
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
-import {replaceAtomically} from '../../src/platform/replace-atomically.ts';
+import {replaceAtomically} from '../../src/platform/write-files.ts';
 import {makeScratch} from '../support/scratch.ts';
 
 test('a replaced file keeps its mode unless another is given', () => {

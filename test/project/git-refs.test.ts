@@ -1,7 +1,7 @@
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
 import {withEnvironment} from '../../src/platform/environment.ts';
-import {changedSinceMergeBase, currentRevision, findRevision} from '../../src/project/git-refs.ts';
+import {changedSinceMergeBase, currentRevision, findRevision} from '../../src/project/git/refs.ts';
 import {environmentFor} from '../support/environment.ts';
 import {writeFiles} from '../support/scratch.ts';
 import {openShop, type Shop} from '../support/shop.ts';

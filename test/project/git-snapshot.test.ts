@@ -1,7 +1,7 @@
 import {join} from 'node:path';
 import {execaSync} from 'execa';
 import {expect, onTestFinished, test} from 'vitest';
-import {checkOut} from '../../src/project/git-snapshot.ts';
+import {checkOut} from '../../src/project/git/snapshot.ts';
 import {readProject} from '../../src/project/project.ts';
 import {readFrom, twoSkills} from '../support/cases.ts';
 import {skill, wiring, writeFiles} from '../support/scratch.ts';

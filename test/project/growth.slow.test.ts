@@ -1,11 +1,11 @@
 // The inputs are so large that quadratic or exponential work cannot finish inside the hang guard.
 import fc from 'fast-check';
 import {expect, test} from 'vitest';
-import {splitClauses} from '../../src/authoring/ablate.ts';
+import {splitClauses} from '../../src/commands/authoring/ablate.ts';
+import {readGraders} from '../../src/commands/eval/graders.ts';
+import {segmentsOf} from '../../src/commands/quiz/segments.ts';
 import {bareCase} from '../../src/core/case.ts';
-import {readGraders} from '../../src/grading/graders.ts';
-import {segmentsOf} from '../../src/grading/quiz/segments.ts';
-import {globHookFiles} from '../../src/project/hooks/hook-file-glob.ts';
+import {globHookFiles} from '../../src/project/read-snapshot.ts';
 import {widthOf, wrap} from '../../src/report/text/line.ts';
 import {plainText} from '../../src/report/text/print.ts';
 import {complaints, outline, readFrom, twoSkills} from '../support/cases.ts';

@@ -1,5 +1,5 @@
 import {expect, test} from 'vitest';
-import {descriptionLine} from '../../src/project/skills/description-entry.ts';
+import {descriptionLine} from '../../src/project/skills/frontmatter.ts';
 import {readFrom, twoSkills} from '../support/cases.ts';
 
 test.for<[string, number]>([

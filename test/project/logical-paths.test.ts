@@ -1,7 +1,7 @@
 import {expect, test} from 'vitest';
 import {readContextFiles} from '../../src/agents/claude-code/staging/context.ts';
 import {stageArm} from '../../src/agents/claude-code/staging/stage-variant.ts';
-import {stageSkillsOnly} from '../../src/agents/stage-skills-only.ts';
+import {stageSkillsOnly} from '../../src/agents/shared/stage-skills-only.ts';
 import {originsKey} from '../../src/core/snapshot.ts';
 import type {Staging} from '../../src/core/staging.ts';
 import {Store} from '../../src/store/store.ts';

@@ -1,6 +1,6 @@
 import {expect, test} from 'vitest';
+import {findSources} from '../../src/commands/quiz/subject.ts';
 import {describeProblem, UserError} from '../../src/core/problem.ts';
-import {findSources} from '../../src/grading/quiz/source.ts';
 import {readSettings} from '../../src/project/config.ts';
 import {complaints, outline, readFrom, twoSkills} from '../support/cases.ts';
 import {runCli} from '../support/cli.ts';

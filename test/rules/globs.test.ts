@@ -1,6 +1,6 @@
 import picomatch from 'picomatch/posix.js';
 import {expect, test} from 'vitest';
-import {matchesGlob} from '../../src/rules/globs.ts';
+import {matchesGlob} from '../../src/rules/paths.ts';
 
 const globs = [
 	'**',

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import {expect, test} from 'vitest';
-import {matchesGlob} from '../../src/rules/globs.ts';
-import {likelyGlobs, likelyRegexes} from '../../src/rules/literals.ts';
+import {matchesGlob} from '../../src/rules/paths.ts';
+import {likelyGlobs, likelyRegexes} from '../../src/rules/score.ts';
 
 const madeOf = (pieces: string): fc.Arbitrary<string> =>
 	fc.array(fc.constantFrom(...pieces.split(' ')), {minLength: 1, maxLength: 7}).map((parts) => parts.join(''));

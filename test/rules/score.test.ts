@@ -1,6 +1,5 @@
 import {describe, expect, test} from 'vitest';
-import {matchesGlob} from '../../src/rules/globs.ts';
-import {editedIn, pathsIn} from '../../src/rules/paths.ts';
+import {editedIn, matchesGlob, pathsIn} from '../../src/rules/paths.ts';
 import {readRules} from '../../src/rules/read-rules.ts';
 import {evaluate, evaluationBlock, type Evaluation} from '../../src/rules/score.ts';
 

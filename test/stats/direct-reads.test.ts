@@ -1,5 +1,5 @@
 import {expect, test} from 'vitest';
-import {skillFilesIn} from '../../src/stats/direct-reads.ts';
+import {skillFilesIn} from '../../src/stats/rates.ts';
 
 test.for<[string, object, string[]]>([
 	['Read', {file_path: '/p/.claude/skills/pdf/SKILL.md'}, ['pdf/SKILL.md']],

@@ -1,5 +1,5 @@
 import {expect, test} from 'vitest';
-import {meanRate, wilson} from '../../src/stats/intervals.ts';
+import {meanRate, wilson} from '../../src/stats/rates.ts';
 
 // Newcombe (1998), "Two-sided confidence intervals for the single proportion", table II, method 3.
 test.for([

@@ -2,8 +2,7 @@ import {mkdirSync} from 'node:fs';
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
 import * as z from 'zod';
-import {Journal} from '../../src/store/journal.ts';
-import {WriteQueue} from '../../src/store/write-queue.ts';
+import {Journal, WriteQueue} from '../../src/store/journal.ts';
 import {makeScratch, writeFiles} from '../support/scratch.ts';
 
 test('an entry still applies, with one warning, when its journal cannot even be read', () => {

@@ -1,7 +1,7 @@
 import {cpSync} from 'node:fs';
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
-import {dayMs} from '../../src/core/age.ts';
+import {dayMs} from '../../src/core/figures.ts';
 import {Store} from '../../src/store/store.ts';
 import {runCli} from '../support/cli.ts';
 import {makeScratch, readFiles, writeFiles, type Scratch} from '../support/scratch.ts';

@@ -2,7 +2,7 @@
 import type {Agent} from '../../src/agents/agent.ts';
 import {readContextFiles} from '../../src/agents/claude-code/staging/context.ts';
 import {stageArm} from '../../src/agents/claude-code/staging/stage-variant.ts';
-import {cancelled, unsent} from '../../src/agents/shot.ts';
+import {cancelled, unsent} from '../../src/agents/shared/shot.ts';
 import {hashOf} from '../../src/core/hash.ts';
 import type {Attempt, PromptCache, RunConfig, ShotRequest} from '../../src/core/runner.ts';
 import type {Context} from '../../src/core/settings.ts';

@@ -1,11 +1,10 @@
 // Use cases in this process, on a fake agent, with all that they report.
 import {setTimeout as sleep} from 'node:timers/promises';
 import type {Agent} from '../../src/agents/agent.ts';
-import {DryRunEnd, withDryRun} from '../../src/app/dry-run.ts';
-import type {RunEvent} from '../../src/app/events.ts';
-import type {Flags, Host} from '../../src/app/host.ts';
-import type {PlanReport} from '../../src/app/json/plan.ts';
 import type {Attempt} from '../../src/core/runner.ts';
+import {DryRunEnd, withDryRun} from '../../src/session/approval.ts';
+import type {Flags, Host, RunEvent} from '../../src/session/host.ts';
+import type {PlanReport} from '../../src/session/json/plan.ts';
 import {attemptOf, fakeAgent} from './fake-agent.ts';
 import {makeScratch, type Files} from './scratch.ts';
 import {startModel} from './scripted-model.ts';

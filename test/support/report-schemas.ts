@@ -1,9 +1,9 @@
 // What the manual says that `--json` prints, for the commands that the library lacks.
 import * as z from 'zod';
-import {schemaVersion, strings} from '../../src/app/json/schemas.ts';
+import {reasons} from '../../src/commands/usage/candidate.ts';
+import {statuses} from '../../src/commands/usage/counts.ts';
 import {skillActions} from '../../src/project/edit/install-skills.ts';
-import {statuses} from '../../src/usage/counts.ts';
-import {reasons} from '../../src/usage/shortlist.ts';
+import {schemaVersion, strings} from '../../src/session/json/schemas.ts';
 
 const date = z.string().nullable();
 

@@ -1,8 +1,8 @@
 import {onTestFinished, vi} from 'vitest';
 import type {Agent} from '../../src/agents/agent.ts';
-import {Session} from '../../src/app/session.ts';
 import {readSettings} from '../../src/project/config.ts';
 import {readProject, type Project} from '../../src/project/project.ts';
+import {Session} from '../../src/session/session.ts';
 import {environmentFor, type EnvironmentOptions} from './environment.ts';
 import type {Scratch} from './scratch.ts';
 import type {ScriptedModel} from './scripted-model.ts';

@@ -1,6 +1,6 @@
 // A git repository of 40 skills with two cases each, and a model that goes by their words.
 import {execaSync} from 'execa';
-import {runReportSchema, type RunReport} from '../../src/app/json/schemas.ts';
+import {runReportSchema, type RunReport} from '../../src/session/json/schemas.ts';
 import {runCli, type CliOptions, type Finished} from './cli.ts';
 import {environmentFor} from './environment.ts';
 import {makeScratch, skill, writeFiles, type Files, type Scratch} from './scratch.ts';

@@ -1,26 +1,26 @@
-import {splitClauses} from '../../src/authoring/ablate.ts';
+import {splitClauses} from '../../src/commands/authoring/ablate.ts';
+import {validateSkill} from '../../src/commands/check/validate-skill.ts';
+import {readVote} from '../../src/commands/eval/judge.ts';
+import {occursIn} from '../../src/commands/eval/quotation.ts';
+import {toolsOf} from '../../src/commands/eval/task-of.ts';
+import {citedFiles, citedTimes, expectedSpan} from '../../src/commands/quiz/locate-facts.ts';
 import {bareCase} from '../../src/core/case.ts';
 import {didYouMean} from '../../src/core/problem.ts';
 import {indexTexts} from '../../src/core/relevance.ts';
 import {emptySnapshot, type Skill} from '../../src/core/snapshot.ts';
-import {validateSkill} from '../../src/diagnose/validate-skill.ts';
-import {readVote} from '../../src/grading/judge.ts';
-import {citedFiles, citedTimes, expectedSpan} from '../../src/grading/quiz/citations.ts';
-import {occursIn} from '../../src/grading/quotation.ts';
-import {toolsOf} from '../../src/grading/task-of.ts';
 import {caseParsers} from '../../src/project/cases/case-file.ts';
+import {resolveCases} from '../../src/project/cases/resolve-cases.ts';
 import {Collection} from '../../src/project/files/collection.ts';
 import {Disk} from '../../src/project/files/disk.ts';
-import {stageWiring} from '../../src/project/hooks/hook-scripts.ts';
 import {parseClaudeJson} from '../../src/project/files/json-file.ts';
-import {resolveCases} from '../../src/project/cases/resolve-cases.ts';
+import {stageWiring} from '../../src/project/hooks/hook-scripts.ts';
 import {rulesOf} from '../../src/project/hooks/rules-file.ts';
 import {parseSkillFile} from '../../src/project/skills/skill-file.ts';
-import {paragraph} from '../../src/report/text/line.ts';
-import {escapeLogCommands} from '../../src/report/text/log-commands.ts';
-import {inline} from '../../src/report/markdown/escape.ts';
-import {table} from '../../src/report/text/table.ts';
+import {inline} from '../../src/report/markdown.ts';
 import {changeLines} from '../../src/report/terminal/variant-diff.ts';
+import {paragraph} from '../../src/report/text/line.ts';
+import {escapeLogCommands} from '../../src/report/text/print.ts';
+import {table} from '../../src/report/text/table.ts';
 
 const root = '/no/such/project';
 const pdf: Skill = {

@@ -1,13 +1,13 @@
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
-import {applyChange} from '../../src/app/apply-change.ts';
+import {applyChange} from '../../src/commands/apply-change.ts';
 import {readInstall} from '../../src/commands/hook/hooks.ts';
-import type {Flags} from '../../src/app/host.ts';
-import {openProject} from '../../src/app/open-project.ts';
-import {Trust} from '../../src/app/trust.ts';
 import {describeItem} from '../../src/core/trust.ts';
 import {withEnvironment} from '../../src/platform/environment.ts';
 import {packageFolder} from '../../src/platform/folders.ts';
+import type {Flags} from '../../src/session/host.ts';
+import {openProject} from '../../src/session/open-project.ts';
+import {Trust} from '../../src/session/trust.ts';
 import {commitAll, git} from '../support/git.ts';
 import {makeScratch, readFiles, skill, wiring, writeFiles, type Files, type Scratch} from '../support/scratch.ts';
 import {wordProject} from '../support/word-project.ts';

@@ -1,7 +1,7 @@
 import {rmSync} from 'node:fs';
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
-import {mostCandidates} from '../../src/usage/shortlist.ts';
+import {mostCandidates} from '../../src/commands/usage/candidate.ts';
 import {showCandidate} from '../../src/watch/review/read.ts';
 import {makeScratch, readFiles, skill} from '../support/scratch.ts';
 import {showWorkbench} from '../support/screen.ts';

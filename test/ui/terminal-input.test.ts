@@ -1,7 +1,6 @@
 import {expect, test} from 'vitest';
 import {editorArguments} from '../../src/ui/input/editor.ts';
-import {MouseFilter} from '../../src/ui/input/mouse-filter.ts';
-import {parseMouse} from '../../src/ui/input/mouse.ts';
+import {MouseFilter, parseMouse} from '../../src/ui/input/mouse.ts';
 
 const input = Buffer.concat([
 	Buffer.from('j\u001B[<0;3;5M\u001B[<0;3;5m\u001B[<2;1;1M\u001B[<65;200;50M\u001B[<66;1;1Mé\u001B[A'),

@@ -1,7 +1,7 @@
 import {expect, test} from 'vitest';
+import {mostCandidates} from '../../src/commands/usage/candidate.ts';
+import {askedSkill} from '../../src/commands/usage/find-candidates.ts';
 import {contentWords, indexTexts, rememberWords} from '../../src/core/relevance.ts';
-import {askedSkill} from '../../src/usage/asked.ts';
-import {mostCandidates} from '../../src/usage/shortlist.ts';
 import {makeScratch} from '../support/scratch.ts';
 import {sessionSkills} from '../support/sessions.ts';
 import {Recording, save, usageIn} from './recording.ts';

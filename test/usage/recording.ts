@@ -1,9 +1,9 @@
 // Hand-made session files, with the key order that Claude Code writes.
 import {randomUUID} from 'node:crypto';
 import {join} from 'node:path';
-import {openProject} from '../../src/app/open-project.ts';
-import {readUsage, type Usage, type UsageOptions} from '../../src/app/usage.ts';
+import {readUsage, type Usage, type UsageOptions} from '../../src/commands/usage/usage.ts';
 import {withEnvironment} from '../../src/platform/environment.ts';
+import {openProject} from '../../src/session/open-project.ts';
 import {writeFiles, type Scratch} from '../support/scratch.ts';
 
 type Fields = Record<string, unknown>;

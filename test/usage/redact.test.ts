@@ -1,7 +1,7 @@
 import {expect, test} from 'vitest';
-import {withEnvironment} from '../../src/platform/environment.ts';
 import {redactAndCount} from '../../src/core/redact.ts';
-import {knownSecrets, redactSecrets} from '../../src/usage/redact.ts';
+import {withEnvironment} from '../../src/platform/environment.ts';
+import {knownSecrets, redactSecrets} from '../../src/session/secrets.ts';
 
 // Built from parts, so that no scanner takes them for real ones.
 const body = (length: number): string => 'aB3dE6gH9k'.repeat(20).slice(0, length);

@@ -1,10 +1,10 @@
 import {appendFileSync, readFileSync, rmSync, writeFileSync} from 'node:fs';
 import {expect, test} from 'vitest';
-import type {Candidate} from '../../src/usage/candidate.ts';
-import {SessionReader} from '../../src/usage/review/session-reader.ts';
+import type {Candidate} from '../../src/commands/usage/candidate.ts';
+import {SessionReader} from '../../src/commands/usage/review/session-reader.ts';
+import {messagesOf} from '../../src/project/sessions/records.ts';
 import {makeScratch} from '../support/scratch.ts';
 import {reply, skillTurn, toolCall, typed, writeSession, type Fields} from '../support/session-records.ts';
-import {messagesOf} from '../../src/project/sessions/messages.ts';
 
 const token = 'gh' + 'p_' + 'aB3dE6gH9k'.repeat(4);
 

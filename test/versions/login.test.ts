@@ -1,7 +1,7 @@
 import {setTimeout as sleep} from 'node:timers/promises';
 import fc from 'fast-check';
 import {beforeAll, describe, expect, test} from 'vitest';
-import {oldestSupported} from '../../src/agents/claude-code/versions.ts';
+import {oldestSupported} from '../../src/agents/claude-code/find-binary.ts';
 import {packagedClaude} from '../support/claude.ts';
 import {runCli, startCli} from '../support/cli.ts';
 import {bubblewrapWorks} from '../support/environment.ts';

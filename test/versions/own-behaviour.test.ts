@@ -1,5 +1,5 @@
 import {expect, test} from 'vitest';
-import {oldestSupported} from '../../src/agents/claude-code/versions.ts';
+import {oldestSupported} from '../../src/agents/claude-code/find-binary.ts';
 import {checkReport} from '../support/check-report.ts';
 import {packagedClaude} from '../support/claude.ts';
 import {runCli} from '../support/cli.ts';

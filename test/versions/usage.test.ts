@@ -1,5 +1,5 @@
 import {expect, test} from 'vitest';
-import {oldestSupported} from '../../src/agents/claude-code/versions.ts';
+import {oldestSupported} from '../../src/agents/claude-code/find-binary.ts';
 import {startSessionWriter} from '../support/sessions.ts';
 import {checkRealSessions, figuresOf, reportOf} from '../usage/real-sessions.ts';
 import {installClaude} from './install.ts';

@@ -1,7 +1,7 @@
 import {existsSync} from 'node:fs';
 import {join} from 'node:path';
 import {beforeAll, describe, expect, test} from 'vitest';
-import {oldestSupported} from '../../src/agents/claude-code/versions.ts';
+import {oldestSupported} from '../../src/agents/claude-code/find-binary.ts';
 import {checkReport} from '../support/check-report.ts';
 import {runCli} from '../support/cli.ts';
 import {marketplaceProject, settingsProject} from '../support/invoices-project.ts';

@@ -1,9 +1,9 @@
 // The timeline and the summary on quitting.
 import {expect, test} from 'vitest';
-import {quitSummary} from '../../src/report/terminal/quit-summary.ts';
 import {widthOf} from '../../src/report/text/line.ts';
 import {plainText} from '../../src/report/text/print.ts';
 import {timelinePage} from '../../src/ui/pages/timeline.ts';
+import {quitSummary} from '../../src/ui/quit-summary.ts';
 import {cancelRun} from '../../src/watch/runs.ts';
 import {viewOf} from '../../src/watch/selectors.ts';
 import {findSkill, stepVariant, tryDescription} from '../../src/watch/variants.ts';

@@ -1,13 +1,13 @@
 // A comparison must differ only in its variants, and results must belong to what was really measured.
 import {renameSync} from 'node:fs';
 import {join} from 'node:path';
-import {changeChoice} from '../../src/watch/choice.ts';
 import {expect, test} from 'vitest';
-import {measurementJson} from '../../src/app/json/measurement.ts';
-import {gradeAnswers} from '../../src/watch/answers.ts';
-import {runCases} from '../../src/watch/runs.ts';
-import {viewOf} from '../../src/watch/selectors.ts';
+import {measurementJson} from '../../src/session/json/measurement.ts';
 import {togglePin} from '../../src/watch/baseline.ts';
+import {changeChoice} from '../../src/watch/choice.ts';
+import {runCases} from '../../src/watch/runs.ts';
+import {gradeAnswers} from '../../src/watch/saves.ts';
+import {viewOf} from '../../src/watch/selectors.ts';
 import {findSkill, tryDescription} from '../../src/watch/variants.ts';
 import {runCli} from '../support/cli.ts';
 import {askingModel, fakeAgent} from '../support/fake-agent.ts';

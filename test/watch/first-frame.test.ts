@@ -1,6 +1,6 @@
 import {expect, onTestFinished, test} from 'vitest';
 import type {Agent} from '../../src/agents/agent.ts';
-import {openProject} from '../../src/app/open-project.ts';
+import {openProject} from '../../src/session/open-project.ts';
 import type {WatchLoop} from '../../src/watch/loop.ts';
 import {openWatch} from '../../src/watch/open.ts';
 import {runCases} from '../../src/watch/runs.ts';

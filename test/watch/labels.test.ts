@@ -1,6 +1,7 @@
 import {mkdirSync, readFileSync, symlinkSync} from 'node:fs';
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
+import type {LabelChoice} from '../../src/diagnose/triage.ts';
 import {correctLabel} from '../../src/watch/labels.ts';
 import {runCases} from '../../src/watch/runs.ts';
 import {makeScratch, readFiles, skill, writeFiles, type Scratch} from '../support/scratch.ts';
@@ -8,7 +9,6 @@ import {startModel} from '../support/scripted-model.ts';
 import {until} from '../support/until.ts';
 import {agree, startFakeWatch} from '../support/watch.ts';
 import {describePdf} from '../support/word-project.ts';
-import type {LabelChoice} from '../../src/diagnose/label-choices.ts';
 
 const labels = 'cases/labels.yaml';
 const evalsFile = '.claude/skills/pdf/evals/evals.json';

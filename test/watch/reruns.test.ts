@@ -1,12 +1,12 @@
 import {expect, test} from 'vitest';
-import {scoreHoldouts} from '../../src/watch/side-runs.ts';
-import {viewOf} from '../../src/watch/selectors.ts';
+import {toggleFailing} from '../../src/watch/lists.ts';
 import {moreShots, runCases} from '../../src/watch/runs.ts';
-import {toggleFailing} from '../../src/watch/narrow.ts';
+import {viewOf} from '../../src/watch/selectors.ts';
+import {scoreHoldouts} from '../../src/watch/side-runs.ts';
 import {stepVariant} from '../../src/watch/variants.ts';
-import {startFakeWatch} from '../support/watch.ts';
 import {makeScratch, skill} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
+import {startFakeWatch} from '../support/watch.ts';
 import {callByLastWord, describePdf, merge, split, wordProject} from '../support/word-project.ts';
 
 test('a broadened skill reruns its own and near cases, shows what it took, and an undo sends nothing', async () => {

@@ -1,20 +1,20 @@
 import {expect, test} from 'vitest';
-import {goDeeper, keepTried, tryPrompt} from '../../src/watch/side-runs.ts';
+import {catchAll} from '../../src/diagnose/explain-shots.ts';
 import {plainText} from '../../src/report/text/print.ts';
-import {triageText} from '../../src/report/terminal/triage.ts';
 import {actionKeys} from '../../src/ui/input/keys.ts';
+import {reproduceCommand} from '../../src/ui/pages/triage-parts.ts';
+import {triageText} from '../../src/ui/pages/triage.ts';
 import {triageOf} from '../../src/watch/page-data.ts';
-import {viewOf} from '../../src/watch/selectors.ts';
-import {dummyKey} from '../support/environment.ts';
 import {runCases} from '../../src/watch/runs.ts';
+import {viewOf} from '../../src/watch/selectors.ts';
+import {goDeeper, keepTried, tryPrompt} from '../../src/watch/side-runs.ts';
 import {findSkill, tryDescription} from '../../src/watch/variants.ts';
-import {startFakeWatch, startWatch} from '../support/watch.ts';
+import {dummyKey} from '../support/environment.ts';
 import {makeScratch, readFiles, skill, wiring} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
 import type {Reply} from '../support/scripted-reply.ts';
+import {startFakeWatch, startWatch} from '../support/watch.ts';
 import {callByLastWord, describePdf, pdfFile, split, wordProject} from '../support/word-project.ts';
-import {reproduceCommand} from '../../src/report/terminal/reproduce-command.ts';
-import {catchAll} from '../../src/diagnose/explain-shots.ts';
 
 const causes: [prompt: string, wanted: string, reply: Reply, said: RegExp][] = [
 	['hidden', 'manual', {}, /Not listed\n.*manual/],

@@ -2,14 +2,13 @@ import {messageOf} from '../../core/problem.ts';
 import type {Attempt, RunConfig, ShotRequest} from '../../core/runner.ts';
 import type {Task} from '../../core/task.ts';
 import {clip, oneLine} from '../../core/text.ts';
-import {failed, unsent, type Limits} from '../shot.ts';
-import {conclude, type Exchange} from './protocol/conclude.ts';
+import {failed, unsent, type Limits} from '../shared/shot.ts';
 import type {Variables} from './auth/environment.ts';
-import type {WorkerPool, LaunchSpec, ResumeSource} from './pool/worker-pool.ts';
+import type {LaunchSpec, ResumeSource, WorkerPool} from './pool/worker-pool.ts';
 import type {ClaudeProcess} from './protocol/claude-process.ts';
-import {grantsMoreThanReading} from './staging/task-arguments.ts';
-import {transcriptOf} from './protocol/transcript.ts';
-import {readWorkspace, runScaffold} from './staging/working-files.ts';
+import {conclude, type Exchange} from './protocol/conclude.ts';
+import {grantsMoreThanReading} from './staging/arguments.ts';
+import {readWorkspace, runScaffold, transcriptOf} from './staging/working-files.ts';
 
 type Tools = {
 	readonly resumeFrom: ResumeSource | undefined;

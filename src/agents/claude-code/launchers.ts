@@ -2,19 +2,19 @@ import {offlineModel} from '../../core/arm.ts';
 import {memo} from '../../core/memo.ts';
 import type {ProviderSettings, RunConfig} from '../../core/runner.ts';
 import type {Settings} from '../../core/settings.ts';
-import type {Connection} from './connect.ts';
-import {readEnvironment, withoutThisMachine, type Environment} from './auth/environment.ts';
-import {statedBilling} from './auth/billing.ts';
-import {LoginRefresher, loginWithoutNetwork} from './auth/login.ts';
 import {localSandbox} from '../../sandbox/local.ts';
 import {slotsFolder} from '../../sandbox/slots.ts';
-import {withoutMemoryAbove} from './staging/guard.ts';
-import {EffortLookup} from './effort.ts';
-import {readUserConfig} from './staging/user-config.ts';
+import {statedBilling} from './auth/billing.ts';
+import {readEnvironment, withoutThisMachine, type Environment} from './auth/environment.ts';
+import {LoginRefresher, loginWithoutNetwork} from './auth/login.ts';
+import {withPolicy} from './auth/read-policy.ts';
+import type {Connection} from './connect.ts';
+import {EffortLookup} from './model-defaults.ts';
 import type {LaunchSpec} from './pool/worker-pool.ts';
 import {helperSettings} from './staging/arguments.ts';
+import {withoutMemoryAbove} from './staging/guard.ts';
 import {launchSpecOf, type Launcher} from './staging/launch-spec.ts';
-import {withPolicy} from './auth/read-policy.ts';
+import {readUserConfig} from './staging/user-config.ts';
 
 export type RunnerOptions = {
 	readonly root: string;

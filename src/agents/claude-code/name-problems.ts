@@ -6,8 +6,7 @@ import {allWirings, type Snapshot, type SnapshotFile} from '../../core/snapshot.
 import {lineAt} from '../../core/text.ts';
 import {claudeFolder} from '../../platform/folders.ts';
 import {isFile} from '../../project/files/disk.ts';
-import {findEntry} from '../../project/skills/description-entry.ts';
-import {fieldText, readFrontmatter} from '../../project/skills/frontmatter.ts';
+import {fieldText, findEntry, readFrontmatter} from '../../project/skills/frontmatter.ts';
 import {isHiddenByPaths, isListed} from '../../project/skills/skill-file.ts';
 
 type Kind = 'skill' | 'agent';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import {charactersPerToken} from '../../core/history.ts';
-import type {RequestPrice} from '../../core/request-price.ts';
+import type {RequestPrice} from '../../core/request.ts';
 import type {ModelRequest} from './protocol/model-request.ts';
 import type {Usage} from './protocol/records.ts';
 

@@ -4,34 +4,33 @@ import {hashOf} from '../../core/hash.ts';
 import type {History} from '../../core/history.ts';
 import {memo} from '../../core/memo.ts';
 import {messageOf, UserError} from '../../core/problem.ts';
+import {describeMismatch, noListing} from '../../core/request.ts';
 import type {
 	Attempt,
 	Fault,
 	Probe,
 	PromptCache,
-	Runner,
 	RunConfig,
+	Runner,
 	SessionConfig,
 	ShotRequest,
 } from '../../core/runner.ts';
-import {describeMismatch, noListing} from '../../core/sent-request.ts';
-import {cancelled, failed, limitsOf, unsent, type Ending, type Limits} from '../shot.ts';
-import type {Proof} from '../test-cache.ts';
+import {cancelled, failed, limitsOf, unsent, type Ending, type Limits} from '../shared/shot.ts';
+import type {Proof} from '../shared/test-cache.ts';
 import {concludeReply, takeAnswer} from './answer.ts';
 import {hookBan, managedEndpoint, Refusal} from './auth/policy.ts';
-import {HistoryFailed} from './history/record-turns.ts';
-import {resumeSourceOf} from './history/resume.ts';
+import {HistoryFailed, resumeSourceOf} from './history/resume.ts';
 import {Launchers, type RunnerOptions} from './launchers.ts';
-import type {Responder} from './offline/loopback.ts';
-import {answerOffline} from './offline/offline-model.ts';
+import type {Responder} from './loopback.ts';
+import {answerOffline} from './offline-model.ts';
 import {ProcessPool, type ProcessTarget} from './pool/process-pool.ts';
 import type {ResumeSource} from './pool/worker-pool.ts';
 import {Prober, usualEndpoint} from './prober.ts';
-import {cachePrefixesOf} from './protocol/cache-prefixes.ts';
 import {SandboxLost, type ClaudeProcess} from './protocol/claude-process.ts';
 import {conclude, type Exchange} from './protocol/conclude.ts';
+import {ThinkingSpeed} from './protocol/cost-meter.ts';
 import {exchange, type Prompting} from './protocol/exchange.ts';
-import {ThinkingSpeed} from './protocol/thinking-speed.ts';
+import {cachePrefixesOf} from './protocol/model-request.ts';
 import {guardPolicy} from './staging/guard.ts';
 import {launchSpecOf} from './staging/launch-spec.ts';
 import {sessionFlags} from './staging/session.ts';

@@ -1,13 +1,14 @@
-// Starting `codex app-server`. It gets a home inside the workspace, because it writes databases, logs and skills there.
 import {join} from 'node:path';
+import * as z from 'zod';
 import {workFolder} from '../../core/snapshot.ts';
 import type {StagedFile} from '../../core/staging.ts';
 import type {Command, Workspace} from '../../sandbox/sandbox.ts';
 import type {Binary} from '../driver/driver.ts';
 import {JsonRpc, type Incoming} from '../driver/json-rpc.ts';
-import {generatedFile} from '../staged-files.ts';
+import {generatedFile} from '../shared/staged-files.ts';
 import {toToml, toTomlValue, type Table} from './toml.ts';
 
+// Starting `codex app-server`. It gets a home inside the workspace, because it writes databases, logs and skills there.
 /** Stands in for CODEX_HOME, relative to the workspace's root. */
 export const scratchHome = 'codex';
 
@@ -61,4 +62,44 @@ export async function connect(
 	await rpc.request('initialize', {clientInfo, capabilities: {experimentalApi: true}});
 	rpc.notify('initialized');
 	return rpc;
+}
+
+// What a running Codex says that it has loaded.
+const skillsSchema = z.object({
+	skills: z.array(
+		z.object({name: z.string(), description: z.string(), path: z.string(), scope: z.string(), enabled: z.boolean()}),
+	),
+	errors: z.array(z.object({path: z.string(), message: z.string()})),
+});
+const hooksSchema = z.object({
+	hooks: z.array(
+		z.object({
+			key: z.string(),
+			eventName: z.string(),
+			source: z.string(),
+			currentHash: z.string(),
+			enabled: z.boolean(),
+			isManaged: z.boolean(),
+		}),
+	),
+});
+
+export type LoadedSkills = z.infer<typeof skillsSchema>;
+export type Hook = z.infer<typeof hooksSchema>['hooks'][number];
+
+/** It also makes Codex read the files again. Without that, new threads keep the old descriptions. */
+export async function listSkills(rpc: JsonRpc, cwd: string): Promise<LoadedSkills> {
+	const result = await rpc.request('skills/list', {cwds: [cwd], forceReload: true});
+	return z.object({data: z.tuple([skillsSchema])}).parse(result).data[0];
+}
+
+export async function listHooks(rpc: JsonRpc, cwd: string): Promise<Hook[]> {
+	const result = await rpc.request('hooks/list', {cwds: [cwd]});
+	return z.object({data: z.tuple([hooksSchema])}).parse(result).data[0].hooks;
+}
+
+export async function isFeatureOn(rpc: JsonRpc, feature: string): Promise<boolean> {
+	const result = await rpc.request('experimentalFeature/list', {limit: 1000});
+	const {data} = z.object({data: z.array(z.object({name: z.string(), enabled: z.boolean()}))}).parse(result);
+	return data.some(({name, enabled}) => name === feature && enabled);
 }

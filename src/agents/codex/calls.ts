@@ -4,10 +4,8 @@ import picomatch from 'picomatch';
 import * as z from 'zod';
 import {parseJson, quoteForShell, withSlashes} from '../../core/text.ts';
 import type {ReplyStep} from '../driver/driver.ts';
-import type {Item} from './items.ts';
-import {expandAlias, type Catalog} from './listing.ts';
-import {commandsOf, type ScriptCommand} from './script.ts';
-import {readsOf, type Read} from './shell.ts';
+import {expandAlias, type Catalog, type Item} from './items.ts';
+import {commandsOf, readsOf, type Read, type ScriptCommand} from './script.ts';
 
 type SkillStep = Extract<ReplyStep, {kind: 'skill'}>;
 

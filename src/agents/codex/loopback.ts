@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import {quoteForShell} from '../../core/text.ts';
 import type {Driver, LoopbackAnswer} from '../driver/driver.ts';
-import {sendEvents, sendNotFound} from '../loopback-server.ts';
+import {sendEvents, sendNotFound} from '../shared/loopback-server.ts';
 import {itemSchema, readInput} from './items.ts';
 
 const bodySchema = z.looseObject({

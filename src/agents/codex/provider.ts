@@ -1,11 +1,11 @@
 // The user's model provider, with no retries of its own and with its credentials in variables rather than in a file.
 import {join} from 'node:path';
-import {hostOf} from '../../core/text.ts';
 import {unique} from '../../core/lists.ts';
+import {hostOf} from '../../core/text.ts';
 import type {EnvironmentVariables} from '../../platform/environment.ts';
-import {apiKey, noAccount, type Account} from './login.ts';
 import type {ProviderTable, UserConfig} from './shot-config.ts';
 import type {Table} from './toml.ts';
+import {apiKey, noAccount, type Account} from './user-config.ts';
 
 export type Provider = {
 	/** Its part of config.toml. */

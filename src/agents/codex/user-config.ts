@@ -1,24 +1,50 @@
-// Codex itself reads the user's settings, so its rules for layers and trusted projects apply.
 import {existsSync, readdirSync, readFileSync} from 'node:fs';
-import {join} from 'node:path';
+import {dirname, join} from 'node:path';
 import * as z from 'zod';
 import {messageOf, UserError} from '../../core/problem.ts';
 import {workFolder} from '../../core/snapshot.ts';
 import type {StagedFile} from '../../core/staging.ts';
-import {oneLine} from '../../core/text.ts';
+import {oneLine, parseJson} from '../../core/text.ts';
 import {homeFolder} from '../../platform/environment.ts';
 import {realPath} from '../../platform/folders.ts';
-import {withWorkspace} from '../../sandbox/run-once.ts';
-import type {Workspace} from '../../sandbox/sandbox.ts';
-import {within} from '../agent-process.ts';
-import type {SetupContext} from '../driver/driver.ts';
-import {baseVariables} from '../driver/environment.ts';
+import {runIn, withWorkspace, type Workspace} from '../../sandbox/sandbox.ts';
+import type {Setup, SetupContext} from '../driver/driver.ts';
 import {RpcError} from '../driver/json-rpc.ts';
-import {configFile, connect, linkTo, scratchHome} from './app-server.ts';
-import {listHooks, listSkills, type Hook} from './inventory.ts';
-import {loginFile} from './login.ts';
+import {baseVariables} from '../driver/stage.ts';
+import {within} from '../shared/agent-process.ts';
+import {commandOf, configFile, connect, linkTo, listHooks, listSkills, scratchHome, type Hook} from './app-server.ts';
 import {configSchema, quietConfig, quietFeatures, type UserConfig} from './shot-config.ts';
 
+// The login stays where it is. Codex reaches it through a link, which it follows when it refreshes the tokens too.
+export type Account = Pick<Setup, 'billing' | 'account'>;
+
+export const loginFile = 'auth.json';
+export const apiKey: Account = {billing: 'key', account: 'API key'};
+export const noAccount: Account = {billing: 'none', account: 'no credential'};
+
+const claimsSchema = z.object({exp: z.number()});
+
+/** Codex refreshes five minutes before the access token expires. A token without an expiry may be due at any time. */
+export const dueTimesSchema = z.object({tokens: z.object({access_token: z.string()})}).transform(({tokens}) => {
+	const claims = Buffer.from(tokens.access_token.split('.')[1] ?? '', 'base64url').toString();
+	return [(claimsSchema.safeParse(parseJson(claims)).data?.exp ?? 0) * 1000 - 300_000];
+});
+
+/** Asks Codex which kind of login it has. Its answer can show a part of the key, so it is never passed on. */
+export async function findLogin(context: SetupContext, userHome: string): Promise<Account | undefined> {
+	const file = join(userHome, loginFile);
+	if (!existsSync(file)) return undefined;
+	return withWorkspace(context.sandbox, async (workspace) => {
+		await workspace.put([linkTo(userHome, loginFile)]);
+		const start = {env: baseVariables(), mounts: {writable: [], readOnly: [userHome, dirname(realPath(file))]}};
+		const command = commandOf(context.binary, workspace, ['login', 'status'], start);
+		const {ok, stdout, stderr} = await runIn(workspace, command, context.timeoutMs);
+		if (!ok) return undefined;
+		return /API key/.test(stdout + stderr) ? apiKey : {billing: 'login', account: 'Codex login'};
+	});
+}
+
+// Codex itself reads the user's settings, so its rules for layers and trusted projects apply.
 export type Found = {
 	readonly config: UserConfig;
 	/** What the machine's administrator has installed, which any home gets. */

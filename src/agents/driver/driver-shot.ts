@@ -1,17 +1,16 @@
 import {setTimeout as sleep} from 'node:timers/promises';
 import {agentTitles} from '../../core/agent-names.ts';
 import {messageOf} from '../../core/problem.ts';
+import {addThinking} from '../../core/request.ts';
 import type {Attempt, Fault, ShotRequest} from '../../core/runner.ts';
 import type {Settings} from '../../core/settings.ts';
 import {longestText, type Step, type Trace} from '../../core/shot.ts';
 import {clip, oneLine} from '../../core/text.ts';
-import {addThinking} from '../../core/thinking.ts';
-import {failureOf} from '../failure.ts';
-import {noPickText, pickSkills} from '../offline-picks.ts';
-import {broken, cancelled, emptyReply, failed, limitsOf, ShotClock, type Ending} from '../shot.ts';
+import {failureOf} from '../shared/failure.ts';
+import {noPickText, pickSkills} from '../shared/offline-picks.ts';
+import {broken, cancelled, emptyReply, failed, limitsOf, ShotClock, type Ending} from '../shared/shot.ts';
 import type {ListedSkill, LoopbackRequest, Reply, ReplyStep, SentParts} from './driver.ts';
-import {nameOf, toListing} from './listing.ts';
-import {rootMark, type Recording} from './recorder.ts';
+import {nameOf, rootMark, toListing, type Recording} from './recorder.ts';
 import type {Lease} from './server-pool.ts';
 
 export type ShotOptions = Pick<Settings, 'timeout' | 'decideAfter'> & {

@@ -1,10 +1,10 @@
 // What Codex, Gemini CLI and OpenCode each provide. `DriverAgent` makes an `Agent` of it.
 import type {AgentName} from '../../core/agent-names.ts';
-import type {Traits} from '../../core/sent-request.ts';
+import type {Traits} from '../../core/request.ts';
 import type {InputTokens} from '../../core/shot.ts';
 import type {StagedFile} from '../../core/staging.ts';
 import type {Sandbox, Workspace} from '../../sandbox/sandbox.ts';
-import type {Exchange} from '../loopback-server.ts';
+import type {Exchange} from '../shared/loopback-server.ts';
 
 export type Binary = {
 	readonly path: string;

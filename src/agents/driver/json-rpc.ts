@@ -3,7 +3,7 @@ import * as z from 'zod';
 import {clip, oneLine, parseJson} from '../../core/text.ts';
 import type {Exit} from '../../platform/child.ts';
 import type {Command, Workspace} from '../../sandbox/sandbox.ts';
-import {AgentProcess} from '../agent-process.ts';
+import {AgentProcess} from '../shared/agent-process.ts';
 
 const messageSchema = z.object({
 	id: z.union([z.string(), z.number()]).nullable().default(null),

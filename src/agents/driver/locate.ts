@@ -5,12 +5,10 @@ import {workFolder} from '../../core/snapshot.ts';
 import {clip, oneLine} from '../../core/text.ts';
 import {findOnPath} from '../../platform/find-executable.ts';
 import {realPath} from '../../platform/folders.ts';
-import {localSandbox} from '../../sandbox/local.ts';
-import {runIn, withWorkspace} from '../../sandbox/run-once.ts';
-import type {Sandbox} from '../../sandbox/sandbox.ts';
-import {whyUnconfined, type Trial} from '../../sandbox/trial.ts';
+import {localSandbox, whyUnconfined, type Trial} from '../../sandbox/local.ts';
+import {runIn, withWorkspace, type Sandbox} from '../../sandbox/sandbox.ts';
 import type {Binary, Driver} from './driver.ts';
-import {baseVariables, pickVariables} from './environment.ts';
+import {baseVariables, pickVariables} from './stage.ts';
 
 export type Located = {readonly binary: Binary; readonly sandbox: Sandbox; readonly unconfined: string | undefined};
 

@@ -1,10 +1,11 @@
-// What is wrong with the user's project for another agent than Claude Code.
 import {dirname, join, posix, resolve} from 'node:path';
-import {agentTitles} from '../../core/agent-names.ts';
+import {agentIdOf, agentTitles, type AgentId, type AgentName} from '../../core/agent-names.ts';
+import type {ArmSpec} from '../../core/arm.ts';
 import type {InstallProblem} from '../../core/install.ts';
 import {groupBy} from '../../core/lists.ts';
 import {bareName, nameList} from '../../core/names.ts';
-import type {Problem} from '../../core/problem.ts';
+import {UserError, type Problem} from '../../core/problem.ts';
+import type {Settings} from '../../core/settings.ts';
 import type {Skill, Snapshot} from '../../core/snapshot.ts';
 import {count, quoteForShell} from '../../core/text.ts';
 import {realPath} from '../../platform/folders.ts';
@@ -14,6 +15,7 @@ import type {Driver} from './driver.ts';
 import type {Recording} from './recorder.ts';
 import {skillsFolder} from './stage.ts';
 
+// What is wrong with the user's project for another agent than Claude Code.
 /** The skills that the agent does not list even where it looks for them. */
 export function droppedProblems({id}: Driver, {skills}: Snapshot, {dropped, causes}: Recording): InstallProblem[] {
 	return skills.flatMap(({name, kind, file}): InstallProblem[] => {
@@ -84,4 +86,30 @@ export function projectProblems(
 		...fieldProblems(driver, skills),
 		...personal.map((message): Problem => ({id: 'agent-personal', severity: 'note', file: '.', message})),
 	];
+}
+
+type Asked = Pick<ArmSpec, 'hook' | 'turns' | 'task'>;
+
+/** `features` is a plural, such as "Graded evals". */
+export function unsupported(features: string, agent: AgentId | AgentName): UserError {
+	return new UserError(
+		`${features} are not supported with ${agentTitles[agentIdOf(agent)]}. They need --agent claude.`,
+	);
+}
+
+/** Refuses, by name, what only Claude Code supports. The project's own hooks are left out, and the arm's label says so. */
+export function requireSupported(
+	agent: AgentId,
+	{sandbox, context, endpoint}: Settings,
+	{hook, turns, task}: Asked,
+): void {
+	const refused = [
+		task !== undefined && 'Graded evals',
+		hook !== 'project' && hook !== 'none' && `Hooks ("${hook}")`,
+		turns > 1 && `Shots of several turns (${turns})`,
+		sandbox === 'daytona' && 'Daytona sandboxes',
+		context !== 'clean' && context !== 'default' && `Contexts (--context ${context})`,
+		endpoint !== undefined && 'Endpoints (--endpoint)',
+	].find(Boolean);
+	if (refused) throw unsupported(refused, agent);
 }

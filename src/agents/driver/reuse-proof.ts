@@ -1,8 +1,8 @@
 import {messageOf} from '../../core/problem.ts';
 import {emptySnapshot, workFolder} from '../../core/snapshot.ts';
 import type {StagedFile, Staging} from '../../core/staging.ts';
-import {generatedFile} from '../staged-files.ts';
-import type {ReuseResult} from '../reuse-proof.ts';
+import type {ReuseResult} from '../shared/reuse-proof.ts';
+import {generatedFile} from '../shared/staged-files.ts';
 import {recordOn, requestKeyOf} from './recorder.ts';
 import type {ServerPool} from './server-pool.ts';
 import {skillsFolder, stageSkills} from './stage.ts';

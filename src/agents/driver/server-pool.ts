@@ -1,9 +1,9 @@
-import {once, EventEmitter} from 'node:events';
+import {EventEmitter, once} from 'node:events';
 import pTimeout from 'p-timeout';
 import type {Staging} from '../../core/staging.ts';
-import {within} from '../agent-process.ts';
-import type {LoopbackRoute, LoopbackServer} from '../loopback-server.ts';
 import type {Sandbox, Workspace} from '../../sandbox/sandbox.ts';
+import {within} from '../shared/agent-process.ts';
+import type {LoopbackRoute, LoopbackServer} from '../shared/loopback-server.ts';
 import type {Driver, LoopbackAnswer, LoopbackRequest, Server, Setup} from './driver.ts';
 
 export type PoolOptions = {

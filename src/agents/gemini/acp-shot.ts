@@ -3,8 +3,7 @@ import * as z from 'zod';
 import type {Question, Reply, ReplyStep} from '../driver/driver.ts';
 import {RpcError, type JsonRpc} from '../driver/json-rpc.ts';
 import {skillTool} from './request.ts';
-import {ShotLog} from './shot-log.ts';
-import {exportMs, type Telemetry} from './telemetry.ts';
+import {exportMs, ShotLog, type Telemetry} from './shot-log.ts';
 
 const textSchema = z.object({text: z.string()});
 const updateSchema = z.discriminatedUnion('sessionUpdate', [

@@ -1,8 +1,9 @@
-// Reads a request to the Gemini API. A probe's and a real shot's go through the same code, so that they can be compared.
 import * as z from 'zod';
 import {hashOf} from '../../core/hash.ts';
-import type {ListedSkill, SentParts} from '../driver/driver.ts';
+import type {ListedSkill, LoopbackAnswer, LoopbackRequest, SentParts} from '../driver/driver.ts';
+import {sendJson, sendNotFound, type Exchange} from '../shared/loopback-server.ts';
 
+// Reads a request to the Gemini API. A probe's and a real shot's go through the same code, so that they can be compared.
 export const skillTool = 'activate_skill';
 
 export const contentSchema = z.object({
@@ -17,7 +18,7 @@ const entry =
 	/ {2}<skill>\n {4}<name>(.*?)<\/name>\n {4}<description>(.*?)<\/description>\n {4}<location>([^\n]*)<\/location>\n {2}<\/skill>\n/gs;
 const workspacePath = /^The project's temporary directory is: (.+)[/\\]home[/\\]\.gemini[/\\]/m;
 
-export function textsOf(contents: readonly Content[]): string[] {
+function textsOf(contents: readonly Content[]): string[] {
 	return contents.flatMap(({parts}) => parts.map(({text = ''}) => text));
 }
 
@@ -44,4 +45,28 @@ export function readRequest(system: string, contents: readonly Content[]): SentP
 		},
 		problem: contents.some(({role}) => role === 'model') ? 'it holds messages from an earlier shot' : undefined,
 	};
+}
+
+// The part of the Gemini API that probes and the offline model need.
+const bodySchema = z.looseObject({contents: z.array(contentSchema), systemInstruction: contentSchema});
+
+// The model "auto" first asks a small model how hard the prompt is, in one of two forms. Most prompts are easy.
+const routing = {complexity_reasoning: 'Offline', complexity_score: 1, reasoning: 'Offline', model_choice: 'flash'};
+
+function replyWith(parts: readonly object[]): object {
+	return {candidates: [{content: {role: 'model', parts}, finishReason: 'STOP'}]};
+}
+
+export function serve({path, body, response}: Exchange, decide: (request: LoopbackRequest) => LoopbackAnswer): void {
+	const [, model, method] = /\/models\/(.+):(generateContent|streamGenerateContent)\b/.exec(path) ?? [];
+	const {data} = bodySchema.safeParse(body);
+	if (model === undefined || !data) return sendNotFound(response);
+	if (method === 'generateContent') return sendJson(response, replyWith([{text: JSON.stringify(routing)}]));
+	const {contents, systemInstruction, ...others} = data;
+	const request = readRequest(textsOf([systemInstruction]).join('\n'), contents);
+	const {skills, text} = decide({...request, model, rest: [request.traits, others]});
+	const calls = skills.map(({name}) => ({functionCall: {name: skillTool, args: {name}}}));
+	response
+		.writeHead(200, {'content-type': 'text/event-stream'})
+		.end(`data: ${JSON.stringify(replyWith(calls.length > 0 ? calls : [{text}]))}\n\n`);
 }

@@ -5,10 +5,10 @@ import type {Attempt, Probe, RunConfig, ShotRequest} from '../../core/runner.ts'
 import {currentEnv} from '../../platform/environment.ts';
 import type {Project} from '../../project/project.ts';
 import type {Agent, AgentFacts, Staged} from '../agent.ts';
-import {stageSkillsOnly} from '../stage-skills-only.ts';
-import {keyVariable} from './failure.ts';
+import {stageSkillsOnly} from '../shared/stage-skills-only.ts';
+import {keyVariable} from './chat.ts';
 import {LocalShot, type ChatLimits} from './local-shot.ts';
-import {openingOf} from './opening.ts';
+import {openingOf} from './skill-tool.ts';
 
 /** Takes shots on an OpenAI-compatible server. It needs no other program. */
 export class OpenAiCompatibleAgent implements Agent {

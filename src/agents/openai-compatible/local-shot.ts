@@ -1,13 +1,11 @@
+import {addThinking, splitThinking} from '../../core/request.ts';
 import type {Attempt, ShotRequest} from '../../core/runner.ts';
 import type {Settings} from '../../core/settings.ts';
 import type {Trace} from '../../core/shot.ts';
-import {addThinking, splitThinking} from '../../core/thinking.ts';
-import {broken, emptyReply, failed, limitsOf, ShotClock, type Ending} from '../shot.ts';
-import {chat, type ChatRequest, type Reply, type Server} from './chat.ts';
+import {broken, emptyReply, failed, limitsOf, ShotClock, type Ending} from '../shared/shot.ts';
+import {chat, contextAdvice, endingOf, type ChatRequest, type Reply, type Server} from './chat.ts';
 import {Conversation} from './conversation.ts';
-import {contextAdvice, endingOf} from './failure.ts';
-import {openingOf} from './opening.ts';
-import {serve} from './skill-tool.ts';
+import {openingOf, serve} from './skill-tool.ts';
 
 export type ChatLimits = Pick<Settings, 'timeout' | 'decideAfter' | 'ctxLimit'>;
 

@@ -1,7 +1,9 @@
 import {posix} from 'node:path';
+import type {ChatCompletionTool} from 'openai/resources/chat/completions';
 import * as z from 'zod';
 import type {Listing} from '../../core/listing.ts';
 import {indexNames} from '../../core/names.ts';
+import type {RunConfig} from '../../core/runner.ts';
 import {writtenText, type Skill} from '../../core/snapshot.ts';
 import type {StagedFile, Staging} from '../../core/staging.ts';
 import {parseJson} from '../../core/text.ts';
@@ -22,7 +24,7 @@ function offered({skills}: Staging): Skill[] {
 	return skills.filter((skill) => isListed(skill));
 }
 
-export function listingOf(staging: Staging): Listing {
+function listingOf(staging: Staging): Listing {
 	return offered(staging).map((skill) => ({name: skill.name, aliases: [], description: writtenText(skill)}));
 }
 
@@ -66,4 +68,38 @@ export function serve(staging: Staging, tool: string, input: string): Served {
 				`${skill.name}/${asked.file}`,
 				`the skill has no text file "${asked.file}". Its files: ${names || 'none'}`,
 			);
+}
+
+/** All that the model is sent before the prompt. */
+export type Opening = {readonly system: string; readonly tools?: ChatCompletionTool[]; readonly listing: Listing};
+
+// The names are no enum: a server that enforces one would hide the names that a model invents.
+const tool: ChatCompletionTool = {
+	type: 'function',
+	function: {
+		name: skillTool,
+		description: "Returns a skill's instructions, or one of its other files.",
+		parameters: {
+			type: 'object',
+			properties: {
+				skill: {type: 'string', description: 'The name of a listed skill.'},
+				file: {type: 'string', description: 'A file that the instructions name. Leave out to get the instructions.'},
+			},
+			required: ['skill'],
+		},
+	},
+};
+
+export function openingOf({staging, task}: RunConfig): Opening {
+	const listing = listingOf(staging);
+	const offer =
+		listing.length > 0 &&
+		[
+			`When one of these skills fits the request, call ${skillTool} with its name before you answer, and follow its instructions. When none fits, answer directly.`,
+			...listing.map(({name, description}) => `- ${name}: ${description}`),
+		].join('\n');
+	const system = ['You are a helpful assistant.', offer, task?.kind === 'answer' && task.appendSystemPrompt]
+		.filter(Boolean)
+		.join('\n\n');
+	return {system, listing, tools: offer ? [tool] : undefined};
 }

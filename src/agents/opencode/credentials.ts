@@ -7,7 +7,7 @@ import {hostOf, parseJson} from '../../core/text.ts';
 import {currentEnv, fromWorkingFolder} from '../../platform/environment.ts';
 import {readIfThere} from '../../project/edit/write-file.ts';
 import type {Setup} from '../driver/driver.ts';
-import {pickVariables} from '../driver/environment.ts';
+import {pickVariables} from '../driver/stage.ts';
 import {isRecord, userFolder, type Config} from './user-config.ts';
 
 const catalogueSchema = z.record(z.string(), z.object({env: z.array(z.string()).catch([])}));

@@ -1,6 +1,104 @@
-import type {Driver} from '../driver/driver.ts';
+import {join} from 'node:path';
+import {hashBytes} from '../../core/hash.ts';
+import {UserError} from '../../core/problem.ts';
+import {currentEnv} from '../../platform/environment.ts';
+import {readIfThere} from '../../project/edit/write-file.ts';
+import type {Driver, Launch, Server, Setup, SetupContext} from '../driver/driver.ts';
+import {dueTimesIn} from '../driver/stage.ts';
+import {ConfigError, Connection} from './connection.ts';
+import {Credentials, dueTimesSchema, splitSecrets} from './credentials.ts';
 import {serve} from './loopback.ts';
-import {setUp} from './setup.ts';
+import {
+	defaultModelProgram,
+	featureVariables,
+	filesFor,
+	loopbackProgram,
+	realProgram,
+	type Sources,
+} from './program.ts';
+import {askDefaultModel, OpenCodeServer, type ModelId} from './server.ts';
+import {brokenConfig, readUserConfig} from './user-config.ts';
+
+function parseModel(name: string): ModelId {
+	const [, providerID, modelID] = /^([^/]+)\/(.+)$/.exec(name) ?? [];
+	if (providerID !== undefined && modelID !== undefined) return {providerID, modelID};
+	throw new UserError(
+		`OpenCode names a model as provider/model, and "${name}" is not one. "opencode models" lists them.`,
+	);
+}
+
+/** An administrator's config, which OpenCode applies over any other. */
+function managedFiles(): {readonly path: string; readonly hash: string}[] {
+	const folders: Partial<Record<NodeJS.Platform, string>> = {
+		darwin: '/Library/Application Support/opencode',
+		win32: join(currentEnv().ProgramData ?? String.raw`C:\ProgramData`, 'opencode'),
+	};
+	return ['opencode.json', 'opencode.jsonc'].flatMap((name) => {
+		const path = join(folders[process.platform] ?? '/etc/opencode', name);
+		const content = readIfThere(path);
+		return content ? [{path, hash: hashBytes(content)}] : [];
+	});
+}
+
+async function askOnce({workspace}: Launch, sources: Sources): Promise<ModelId> {
+	const connection = await Connection.open(workspace, defaultModelProgram(sources));
+	try {
+		await connection.load();
+		return await askDefaultModel(connection);
+	} finally {
+		await connection.close();
+	}
+}
+
+async function setUp({binary, root, passEnv}: SetupContext): Promise<Setup> {
+	const user = readUserConfig(root);
+	const {config, agentName, agentFile} = user;
+	const credentials = new Credentials(config);
+	// An agent's Markdown file may name a model too.
+	const named = agentFile === undefined ? (config.agent?.[agentName]?.model ?? config.model) : undefined;
+	const configured = named ? parseModel(named) : undefined;
+	const {identity, ...account} = credentials.describe(configured?.providerID);
+	const managed = managedFiles();
+	let asked: Promise<ModelId> | undefined;
+
+	// Asking takes a process of its own, so it is done once, and only if the config does not say.
+	const modelFor = async (launch: Launch, sources: Sources): Promise<ModelId> => {
+		if (launch.model !== undefined) return parseModel(launch.model);
+		if (configured) return configured;
+		asked ??= askOnce(launch, sources).catch((error: unknown) => {
+			asked = undefined;
+			throw error;
+		});
+		return asked;
+	};
+
+	const start = async (launch: Launch): Promise<Server> => {
+		const {workspace, loopbackUrl} = launch;
+		const sources = {binary, passEnv, config, credentials, root: workspace.root};
+		const model = await modelFor(launch, sources);
+		const program = loopbackUrl ? loopbackProgram(sources, model, loopbackUrl) : realProgram(sources, model);
+		const connection = await Connection.open(workspace, program);
+		const server = new OpenCodeServer(connection, model);
+		await connection.load();
+		return server;
+	};
+
+	return {
+		...account,
+		identity: [identity, splitSecrets(config.provider ?? {}).rest, featureVariables(), managed],
+		personal: managed.map(
+			({path}) => `OpenCode applies the managed config ${path}, with any rules, plugins and MCP servers in it.`,
+		),
+		dueTimes: dueTimesIn(credentials.loginFile, dueTimesSchema),
+		files: filesFor(user, credentials),
+		start: (launch) =>
+			start(launch).catch((error: unknown) => {
+				if (!(error instanceof ConfigError)) throw error;
+				const sources = [...user.sources, ...(agentFile === undefined ? [] : [agentFile])];
+				throw brokenConfig(sources.join(' or '), `is not valid (${error.message})`);
+			}),
+	};
+}
 
 export const driver: Driver = {
 	id: 'opencode',

@@ -1,19 +1,61 @@
-// The variables, config and mounts of a process, for each of its three uses.
+import {existsSync, readFileSync} from 'node:fs';
 import {join} from 'node:path';
 import {pathToFileURL} from 'node:url';
 import {workFolder} from '../../core/snapshot.ts';
+import type {StagedFile} from '../../core/staging.ts';
 import {homeFolder} from '../../platform/environment.ts';
 import {realPath} from '../../platform/folders.ts';
+import {readIfThere} from '../../project/edit/write-file.ts';
 import type {SetupContext} from '../driver/driver.ts';
-import {baseVariables, pickVariables} from '../driver/environment.ts';
-import {skillsFolder} from '../driver/stage.ts';
+import {baseVariables, pickVariables, skillsFolder} from '../driver/stage.ts';
+import {generatedFile, generatedJson, linkedFile} from '../shared/staged-files.ts';
 import type {Program} from './connection.ts';
 import {clouds, splitSecrets, type Credentials} from './credentials.ts';
-import {places} from './layout.ts';
-import {onlyUrlVariable} from './scripts.ts';
+import {loopbackScript, onlyUrlVariable, pluginScript} from './scripts.ts';
 import type {ModelId} from './server.ts';
-import {mergeConfigs, type Config} from './user-config.ts';
+import {mergeConfigs, userFolder, type Config, type UserConfig} from './user-config.ts';
 
+// The files beside the staged project. Only the home of real shots leads to the user's logins.
+const places = {
+	plugin: 'opencode/plugin.mjs',
+	loopback: 'opencode/loopback.mjs',
+	config: 'opencode/config',
+	state: 'opencode/state',
+	freeHome: 'opencode/free-home',
+	loginHome: 'opencode/home',
+} as const;
+
+// OpenCode writes a refreshed login in place, so it reaches the user's file through the link.
+function linkTo(target: string, inHome: string): StagedFile[] {
+	return existsSync(target) ? [linkedFile(`${places.loginHome}/${inHome}`, target)] : [];
+}
+
+export function filesFor({agentName, agentFile}: UserConfig, {loginFile}: Credentials): StagedFile[] {
+	const config = `${places.config}/opencode`;
+	const recent = readIfThere(join(userFolder('XDG_STATE_HOME', '.local', 'state'), 'model.json'));
+	return [
+		generatedFile(places.plugin, pluginScript),
+		generatedFile(places.loopback, loopbackScript),
+		// OpenCode installs this package into its config folder unless it seems to be there. The plugin does not need it.
+		generatedJson(`${config}/package-lock.json`, {packages: {'': {dependencies: {'@opencode-ai/plugin': '*'}}}}),
+		generatedFile(`${config}/node_modules/.keep`, ''),
+		// Without ripgrep it downloads one, to index files for its screen and for tools, neither of which a shot has.
+		...[places.freeHome, places.loginHome].map((home) => ({
+			...generatedFile(
+				`${home}/.cache/opencode/bin/${process.platform === 'win32' ? 'rg.exe' : 'rg'}`,
+				'#!/bin/sh\nexit 1\n',
+			),
+			executable: true,
+		})),
+		...(agentFile === undefined ? [] : [generatedFile(`${config}/agent/${agentName}.md`, readFileSync(agentFile))]),
+		// The models that were last picked. The probe shows which one counts, so the others stay out of the fingerprint.
+		...(recent ? [{...generatedFile(`${places.state}/opencode/model.json`, recent), hash: 'recent models'}] : []),
+		...linkTo(loginFile, '.local/share/opencode/auth.json'),
+		...clouds.flatMap(({folder}) => linkTo(join(homeFolder(), folder), folder)),
+	];
+}
+
+// The variables, config and mounts of a process, for each of its three uses.
 export type Sources = Pick<SetupContext, 'binary' | 'passEnv'> & {
 	readonly config: Config;
 	readonly credentials: Credentials;

@@ -1,7 +1,7 @@
-import {retryAfterMsOf} from '../failure.ts';
 import type {Question, Reply, ReplyStep, Usage} from '../driver/driver.ts';
-import {describeError, type AgentEvent, type Part} from './events.ts';
-import {readSystemPrompt} from './system-prompt.ts';
+import {retryAfterMsOf} from '../shared/failure.ts';
+import {describeError, type AgentEvent, type Part} from './connection.ts';
+import {readSystemPrompt} from './loopback.ts';
 
 type Response = Extract<AgentEvent, {type: 'response'}>['properties'];
 type Finish = Extract<Part, {type: 'step-finish'}>;

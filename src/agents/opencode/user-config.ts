@@ -6,8 +6,8 @@ import * as z from 'zod';
 import {messageOf, UserError} from '../../core/problem.ts';
 import {currentEnv, fromWorkingFolder, homeFolder} from '../../platform/environment.ts';
 import {isFile} from '../../project/files/disk.ts';
+import {foldersUp} from '../../project/git/status.ts';
 import {findJsonError} from '../../rules/json-error.ts';
-import {foldersUp} from '../../project/git-status.ts';
 
 const action = z.enum(['allow', 'ask', 'deny']);
 const rules = {

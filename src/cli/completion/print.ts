@@ -1,10 +1,9 @@
 import type {Command} from 'commander';
 import * as z from 'zod';
-import type {Flags} from '../../app/host.ts';
+import {exitCodes, type ExitCode} from '../../commands/definition.ts';
+import type {Flags} from '../../session/host.ts';
 import {complete} from './candidates.ts';
-import {shells} from './shells.ts';
-import {splitWords} from './words.ts';
-import {exitCodes, type ExitCode} from '../../commands/exit-codes.ts';
+import {shells, splitWords} from './shells.ts';
 
 const typedSchema = z.object({line: z.string().optional(), word: z.string().default('')});
 const shellSchema = z.object(shells).keyof();

@@ -18,7 +18,7 @@ export const draftCommand = defineCommand({
 	shared: ['C', 'user', 'plugin', 'trust', 'timeout', 'fresh', ...namesIn('Where', 'Spending'), 'json'],
 	// They change which skills and cases the project has.
 	alsoReads: ['agent', 'cases'],
-	load: async () => (await import('./draft.ts')).draftAction,
+	load: async () => (await import('./commands.ts')).draftAction,
 });
 
 export const ablateCommand = defineCommand({
@@ -30,7 +30,7 @@ export const ablateCommand = defineCommand({
 		retest: flag('--no-retest', 'give every case all its --shots, and retest none', onOrOff.optional()),
 	}),
 	shared: sharedExcept(),
-	load: async () => (await import('./ablate.ts')).ablateAction,
+	load: async () => (await import('./commands.ts')).ablateAction,
 });
 
 export const suggestOptions = writerOptions.extend({
@@ -45,5 +45,5 @@ export const suggestCommand = defineCommand({
 	operand,
 	options: suggestOptions,
 	shared: sharedExcept(),
-	load: async () => (await import('./suggest.ts')).suggestAction,
+	load: async () => (await import('./commands.ts')).suggestAction,
 });

@@ -1,9 +1,9 @@
-import type {Ablation} from '../../authoring/ablate.ts';
 import {isOffline} from '../../core/arm.ts';
 import {notShownBySkill} from '../../diagnose/not-shown.ts';
+import {schemaVersion} from '../../session/json/schemas.ts';
 import type {Comparison} from '../../stats/compare.ts';
-import {schemaVersion} from '../../app/json/schemas.ts';
-import type {Suggestion} from '../../authoring/suggestion.ts';
+import type {Ablation} from './ablate.ts';
+import type {Suggestion} from './suggestion.ts';
 
 function comparisonJson({verdict, before, after, won, lost}: Comparison): object {
 	return {

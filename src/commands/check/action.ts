@@ -1,14 +1,11 @@
+import type {Flags, Host} from '../../session/host.ts';
+import {exitCodeOf, exitCodes, type Outcome} from '../definition.ts';
+import {agentsText} from './agents.ts';
 import {check, checkAgents, hasPassed, haveAllPassed, readCheck, type CheckRequest} from './check.ts';
-import type {Flags, Host} from '../../app/host.ts';
-import {agentsJson, checkJson} from './json.ts';
-import {checkLive, readLive} from './live.ts';
-import {liveText} from '../../report/terminal/live.ts';
-import {agentsText} from '../../report/terminal/agents.ts';
-import {checkText} from '../../report/terminal/check.ts';
-import {exitCodeOf, exitCodes} from '../exit-codes.ts';
-import type {Outcome} from '../definition.ts';
-import type {CheckReport} from '../../app/json/check-schema.ts';
-import type {LiveReport} from '../../app/json/live.ts';
+import {agentsJson, checkJson, type CheckReport} from './json.ts';
+import {checkLive, readLive, type LiveReport} from './live.ts';
+import {liveText} from './print-live.ts';
+import {checkText} from './print.ts';
 
 async function checkSeveral(request: CheckRequest, host: Host): Promise<Outcome<CheckReport>> {
 	const checks = await checkAgents(request, host);

@@ -1,25 +1,25 @@
 import type {DefaultListing} from '../../agents/agent.ts';
-import {unsupported} from '../../agents/driver/refusals.ts';
+import {unsupported} from '../../agents/driver/project-problems.ts';
 import {agentIdOf, supports, type AgentName} from '../../core/agent-names.ts';
 import {isFree, ownModel, type Arm, type ArmSpec} from '../../core/arm.ts';
+import {dollars} from '../../core/figures.ts';
 import {sum} from '../../core/lists.ts';
-import {dollars} from '../../core/money.ts';
 import {parseFlags} from '../../core/parse-flags.ts';
 import {messageOf, UserError, type Problem} from '../../core/problem.ts';
 import type {HookRun} from '../../core/shot.ts';
-import {modelListingProblems} from '../../diagnose/model-listing.ts';
-import {whatIsLacking} from '../../engine/unusable.ts';
+import {modelListingProblems} from '../../diagnose/listing-status.ts';
+import {whatIsLacking} from '../../engine/halt.ts';
 import {checkFilters, selectCases} from '../../project/cases/select-cases.ts';
 import type {Project} from '../../project/project.ts';
-import {modelFor} from '../../app/agent-flags.ts';
-import {checkEachAgent, type AgentCheck} from '../../app/check-agents.ts';
-import {checkArm, type CheckResult} from '../../app/check-arm.ts';
-import {tell, type Flags, type Host} from '../../app/host.ts';
-import {openProject, type Opened} from '../../app/open-project.ts';
-import type {Session} from '../../app/session.ts';
-import {endIfDryRun, withSession} from '../../app/with-session.ts';
-import {withoutUntrusted} from '../../app/restricted.ts';
+import {modelFor} from '../../session/agents.ts';
+import {tell, type Flags, type Host} from '../../session/host.ts';
+import {openProject, type Opened} from '../../session/open-project.ts';
+import type {Session} from '../../session/session.ts';
+import {endIfDryRun, withSession} from '../../session/with-session.ts';
+import {checkEachAgent, type AgentCheck} from './agents.ts';
+import {checkArm, type CheckResult} from './checkup.ts';
 import {checkOptions} from './command.ts';
+import {withoutUntrusted} from './restricted.ts';
 
 export type CheckRequest = Opened & {
 	readonly runsHooks: boolean;

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import {agentList} from '../../app/agent-flags.ts';
 import {flag} from '../../core/parse-flags.ts';
+import {agentList} from '../../session/agents.ts';
 import {defineCommand, sharedExcept, type SharedName} from '../definition.ts';
 
 export const checkOptions = z.object({

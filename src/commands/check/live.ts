@@ -1,26 +1,119 @@
-// `check --live`: a few paid shots that show whether skillwatch works with the user's account.
 import {mkdirSync, mkdtempSync, rmSync, writeFileSync} from 'node:fs';
 import {tmpdir} from 'node:os';
 import {join} from 'node:path';
+import * as z from 'zod';
 import {offlineModel} from '../../core/arm.ts';
 import {bareCase, type Case} from '../../core/case.ts';
-import {dollars} from '../../core/money.ts';
+import {dollars} from '../../core/figures.ts';
 import {UserError} from '../../core/problem.ts';
 import type {Settings} from '../../core/settings.ts';
 import {count} from '../../core/text.ts';
-import type {ShotStatus} from '../../engine/active-shot.ts';
+import type {ShotStatus} from '../../engine/batch.ts';
 import {targetsOf} from '../../engine/plan.ts';
-import {cleanUpOnExit} from '../../platform/exit-cleanup.ts';
+import {cleanUpOnExit} from '../../platform/process-tree.ts';
 import {readProject} from '../../project/project.ts';
-import {DryRunEnd} from '../../app/dry-run.ts';
-import type {RunEvent} from '../../app/events.ts';
-import type {Flags, Host} from '../../app/host.ts';
-import {liveJson, type LiveReport} from '../../app/json/live.ts';
-import {openProject, type Opened} from '../../app/open-project.ts';
-import {privacyFilter} from '../../app/privacy-filter.ts';
-import {withSession} from '../../app/with-session.ts';
-import {requireTrust} from '../../app/trust.ts';
+import {DryRunEnd} from '../../session/approval.ts';
+import type {Flags, Host, RunEvent} from '../../session/host.ts';
+import {openProject, type Opened} from '../../session/open-project.ts';
+import {requireTrust} from '../../session/trust.ts';
+import {withSession} from '../../session/with-session.ts';
+import {privacyFilter} from './privacy-filter.ts';
 
+// The contract of `check --live --json`. Fields may be added, and never renamed or removed.
+import manifest from '../../../package.json' with {type: 'json'};
+import {agentNameOf} from '../../core/agent-names.ts';
+import {addTokens, noTokens, outcomes} from '../../core/shot.ts';
+import type {ShotStatus} from '../../engine/batch.ts';
+import type {Observed} from '../../engine/results.ts';
+import {cacheReadShare} from '../../stats/rates.ts';
+import type {SessionStatus} from '../../session/session.ts';
+import {billing, inputTokens, schemaVersion, strings} from '../../session/json/schemas.ts';
+import {otherModelNotes} from '../../diagnose/unchosen-model.ts';
+
+const liveReportSchema = z.object({
+	schemaVersion: z.literal(schemaVersion),
+	live: z.literal(true),
+	/** Every shot was measured, and its request was verified. Whether the model loaded the skill is no part of it. */
+	passed: z.boolean(),
+	complete: z.boolean(),
+	skillwatchVersion: z.string(),
+	nodeVersion: z.string(),
+	platform: z.string(),
+	agent: z.string(),
+	agentVersion: z.string(),
+	billing,
+	/** The kind of credential, such as "API key". */
+	account: z.string(),
+	viaGateway: z.boolean(),
+	managedSettings: z.boolean(),
+	sandbox: z.string(),
+	model: z.string(),
+	/** How the agent's processes are used, in a few words. */
+	processes: z.string(),
+	cacheReadShare: z.number().nullable(),
+	costUsd: z.number(),
+	/** Some of the cost is an estimate, because a shot reported none. */
+	costEstimated: z.boolean(),
+	capUsd: z.number(),
+	shots: z.array(
+		z.object({
+			outcome: z.enum(outcomes),
+			reason: z.string().optional(),
+			verified: z.boolean(),
+			/** Whether its process had taken a shot before. Null where the agent does not say. */
+			reused: z.boolean().nullable(),
+			latencyMs: z.number(),
+			costUsd: z.number(),
+			inputTokens,
+		}),
+	),
+	stopped: z.string().optional(),
+	notes: strings,
+});
+
+export type LiveReport = z.infer<typeof liveReportSchema>;
+
+type LiveResult = SessionStatus &
+	Observed & {readonly processes: string; readonly complete: boolean; readonly taken: readonly ShotStatus[]};
+
+/** `hide` takes out of a text what must not be posted. */
+function liveJson(result: LiveResult, hide: (text: string) => string): LiveReport {
+	const {arm, agent, spending, complete, stopped, probeFailure} = result;
+	const shots = result.taken.flatMap(({classified, reused = null}) => {
+		if (!classified) return [];
+		const {outcome, reason, verified, shot} = classified;
+		const {latencyMs, costUsd, inputTokens: tokens} = shot;
+		return [{outcome, reason: reason && hide(reason), verified, reused, latencyMs, costUsd, inputTokens: tokens}];
+	});
+	const problems = [agent.unconfined && `Not sandboxed: ${agent.unconfined.reason}.`, probeFailure];
+	return {
+		schemaVersion,
+		live: true,
+		passed: complete && shots.every(({verified}) => verified),
+		complete,
+		skillwatchVersion: manifest.version,
+		nodeVersion: process.versions.node,
+		platform: `${process.platform} ${process.arch}`,
+		agent: agentNameOf(arm.agent),
+		agentVersion: arm.provider.agentVersion,
+		billing: arm.provider.billing,
+		account: hide(arm.provider.account.replace(/ via .*/, '')),
+		viaGateway: arm.provider.gateway !== undefined,
+		managedSettings: agent.managed.length > 0,
+		sandbox: arm.provider.place,
+		model: hide(result.model),
+		processes: hide(result.processes),
+		cacheReadShare: cacheReadShare(shots.reduce((all, shot) => addTokens(all, shot.inputTokens), noTokens)),
+		costUsd: spending.spentUsd,
+		costEstimated: spending.estimatedUsd > 0,
+		capUsd: spending.capUsd,
+		shots,
+		stopped: stopped && hide(stopped),
+		notes: [...problems.flatMap((text) => text ?? []), ...otherModelNotes([result]), ...result.notes].map(hide),
+	};
+}
+
+// `check --live`: a few paid shots that show whether skillwatch works with the user's account.
 const skillName = 'lighthouse-log';
 const skillText = `---
 name: ${skillName}

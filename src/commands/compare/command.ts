@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import {agentList} from '../../app/agent-flags.ts';
 import {commaList} from '../../core/lists.ts';
 import {flag, names, optionalText} from '../../core/parse-flags.ts';
+import {agentList} from '../../session/agents.ts';
 import {defineCommand, reportFiles, sharedExcept, variant} from '../definition.ts';
 
 const list = names.transform((values) => commaList(...values));

@@ -1,15 +1,20 @@
-import {requireSupported} from '../../agents/driver/refusals.ts';
+import {requireSupported} from '../../agents/driver/project-problems.ts';
 import {agentIdOf, type AgentId} from '../../core/agent-names.ts';
 import type {Arm, Variant} from '../../core/arm.ts';
 import {wantedSkills, type Case} from '../../core/case.ts';
+import {parseFlags} from '../../core/parse-flags.ts';
 import {UserError} from '../../core/problem.ts';
-import {sameVersionNotes} from '../../diagnose/plugin-versions.ts';
-import {noLongerListed} from '../../diagnose/unlisted-skills.ts';
+import {noLongerListed} from '../../diagnose/listing-status.ts';
 import {targetsOf} from '../../engine/plan.ts';
-import {modelFor} from '../../app/agent-flags.ts';
-import {findCaseChanges, type CaseChanges} from '../../app/case-changes.ts';
-import {findSource} from '../../app/find-variant.ts';
-import type {Flags, Host} from '../../app/host.ts';
+import {compareDocument} from '../../report/compare-document.ts';
+import {digestOf} from '../../report/digest.ts';
+import {terminalLines} from '../../report/terminal/render.ts';
+import type {Line} from '../../report/text/line.ts';
+import {modelFor} from '../../session/agents.ts';
+import {findCaseChanges, type CaseChanges} from '../../session/case-changes.ts';
+import {aheadNote, findSource, revisionsOf} from '../../session/find-variant.ts';
+import type {Flags, Host} from '../../session/host.ts';
+import type {RunReport} from '../../session/json/schemas.ts';
 import {
 	hasWorseArm,
 	measureCases,
@@ -17,7 +22,7 @@ import {
 	retestsOf,
 	type Measurement,
 	type Tools,
-} from '../../app/measurement.ts';
+} from '../../session/measurement.ts';
 import {
 	openWithAfter,
 	requireCases,
@@ -25,20 +30,20 @@ import {
 	requireSkills,
 	warnOfSkills,
 	type Opened,
-} from '../../app/open-project.ts';
-import {parseFlags} from '../../core/parse-flags.ts';
-import {aheadNote, revisionsOf} from '../../app/revisions.ts';
-import {selectChanged} from '../../app/select-changed.ts';
-import type {Session} from '../../app/session.ts';
-import {withSession} from '../../app/with-session.ts';
-import type {Outcome} from '../definition.ts';
-import type {RunReport} from '../../app/json/schemas.ts';
-import {annotationsOf} from '../../report/annotations.ts';
-import {comparisonJson} from '../../report/comparison-json.ts';
-import {compareText} from '../../report/terminal/compare.ts';
-import {prepareReports} from '../../report/write-files.ts';
-import {exitCodeOf, exitCodes} from '../exit-codes.ts';
+} from '../../session/open-project.ts';
+import {selectChanged} from '../../session/select-changed.ts';
+import type {Session} from '../../session/session.ts';
+import {withSession} from '../../session/with-session.ts';
+import {exitCodeOf, exitCodes, type Outcome} from '../definition.ts';
+import {prepareReports} from '../report-files.ts';
+import {annotationsOf} from './annotations.ts';
 import {compareOptions} from './command.ts';
+import {comparisonJson} from './json.ts';
+import {sameVersionNotes} from './plugin-versions.ts';
+
+export function compareText(measurement: Measurement, width: number): Line[] {
+	return terminalLines(compareDocument(digestOf(measurement)).sections, width);
+}
 
 export type CompareRequest = Opened & {
 	/** Undefined for a gate, whose cases may name a skill that only the baseline has. They are read once that is found. */

@@ -1,34 +1,33 @@
 import type * as z from 'zod';
+import {unsupported} from '../../agents/driver/project-problems.ts';
 import {supports} from '../../core/agent-names.ts';
 import {commaList} from '../../core/lists.ts';
 import {nameList} from '../../core/names.ts';
-import {unsupported} from '../../agents/driver/refusals.ts';
+import {parseFlags} from '../../core/parse-flags.ts';
 import {UserError} from '../../core/problem.ts';
 import {count} from '../../core/text.ts';
+import {chosenVariant, findVariant} from '../../session/find-variant.ts';
+import {tell, type Flags, type Host} from '../../session/host.ts';
+import type {EvalReport} from '../../session/json/schemas.ts';
+import {readOptions} from '../../session/open-project.ts';
+import {withSession} from '../../session/with-session.ts';
+import {exitCodeOf, type Outcome} from '../definition.ts';
+import {prepareEvalReports} from '../report-files.ts';
+import {readRun, type RunRequest} from '../run/run.ts';
+import {evalOptions} from './command.ts';
+import {digestEval} from './digest.ts';
+import {evalResultOf, type EvalResult} from './eval-result.ts';
 import {
 	defaultJudge,
 	noGradersMessage,
 	planEvaluation,
 	runEvaluation,
-	type EvaluationSetup,
 	type Evaluation,
-} from '../../grading/evaluation.ts';
-import {isBelow, scoreEvaluation} from '../../grading/scores.ts';
-import {evalResultOf, type EvalResult} from '../../app/eval-result.ts';
-import {chosenVariant, findVariant} from '../../app/find-variant.ts';
-import {tell, type Flags, type Host} from '../../app/host.ts';
-import {parseFlags} from '../../core/parse-flags.ts';
-import {readOptions} from '../../app/open-project.ts';
-import {readRun, type RunRequest} from '../run/run.ts';
-import {withSession} from '../../app/with-session.ts';
-import type {Outcome} from '../definition.ts';
-import type {EvalReport} from '../../app/json/schemas.ts';
-import {digestEval} from '../../report/eval-digest.ts';
-import {evalText} from '../../report/terminal/eval.ts';
-import {prepareEvalReports} from '../../report/write-files.ts';
-import {exitCodeOf} from '../exit-codes.ts';
-import {evalOptions} from './command.ts';
+	type EvaluationSetup,
+} from './evaluation.ts';
 import {evalJson} from './json.ts';
+import {evalText} from './print.ts';
+import {isBelow, scoreEvaluation} from './scores.ts';
 
 export type EvalRequest = RunRequest &
 	z.infer<typeof evalOptions> & {

@@ -1,6 +1,6 @@
-import {isBelow, type CaseScore, type GroupScore} from '../../grading/scores.ts';
-import type {EvalResult} from '../../app/eval-result.ts';
-import {schemaVersion, type EvalReport} from '../../app/json/schemas.ts';
+import {schemaVersion, type EvalReport} from '../../session/json/schemas.ts';
+import type {EvalResult} from './eval-result.ts';
+import {isBelow, type CaseScore, type GroupScore} from './scores.ts';
 
 type CaseReport = EvalReport['cases'][number];
 

@@ -1,11 +1,11 @@
-import {applyChange} from '../../app/apply-change.ts';
-import {tell, type Flags, type Host} from '../../app/host.ts';
-import {schemaVersion} from '../../app/json/schemas.ts';
-import {openProject} from '../../app/open-project.ts';
-import {hookChangeText, hookListText, rulesDraftText} from '../../report/terminal/install.ts';
+import {tell, type Flags, type Host} from '../../session/host.ts';
+import {schemaVersion} from '../../session/json/schemas.ts';
+import {openProject} from '../../session/open-project.ts';
+import {applyChange} from '../apply-change.ts';
 import type {Outcome} from '../definition.ts';
 import {show} from '../show.ts';
 import {listHooks, readInstall, readRemoval, type ChangeRequest} from './hooks.ts';
+import {hookChangeText, hookListText, rulesDraftText} from './print.ts';
 import {offerRules} from './rules.ts';
 
 export async function listAction(flags: Flags): Promise<Outcome> {

@@ -1,20 +1,18 @@
 import * as z from 'zod';
+import {parseFlags} from '../../core/parse-flags.ts';
 import {UserError} from '../../core/problem.ts';
 import type {Snapshot} from '../../core/snapshot.ts';
 import {parseJson} from '../../core/text.ts';
 import {noRulesIn} from '../../diagnose/rule-scores.ts';
-import type {HookChange} from '../../project/edit/hook-change.ts';
-import {pluginSource, type InstallTarget} from '../../project/edit/hook-target.ts';
+import {pluginSource, type HookChange, type InstallTarget} from '../../project/edit/hook-target.ts';
 import {existingRuleFile, planRules, type RulesDraft} from '../../project/edit/init-rules.ts';
-import {installedIn, planInstall} from '../../project/edit/install-hook.ts';
-import {planRemoval} from '../../project/edit/remove-hook.ts';
+import {installedIn, planInstall, planRemoval} from '../../project/edit/install-hook.ts';
 import {findHook, hookNames} from '../../project/hooks/find-hook.ts';
 import {rulesOf} from '../../project/hooks/rules-file.ts';
-import type {Flags} from '../../app/host.ts';
-import {openProject, type Opened} from '../../app/open-project.ts';
-import {parseFlags} from '../../core/parse-flags.ts';
+import type {Flags} from '../../session/host.ts';
+import {openProject, type Opened} from '../../session/open-project.ts';
 import {installOptions} from './command.ts';
-import type {ListedHook} from '../../report/terminal/install.ts';
+import type {ListedHook} from './print.ts';
 
 export type HookRequest = Opened & {readonly target: InstallTarget};
 

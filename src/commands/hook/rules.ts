@@ -1,23 +1,23 @@
 import {resolve} from 'node:path';
 import type {Listing} from '../../core/listing.ts';
+import {parseFlags} from '../../core/parse-flags.ts';
 import {describeProblem, refuse, UserError} from '../../core/problem.ts';
 import {noRulesIn} from '../../diagnose/rule-scores.ts';
 import {planRules, type RulesDraft} from '../../project/edit/init-rules.ts';
 import {rulesOf} from '../../project/hooks/rules-file.ts';
 import {noSkillsMessage} from '../../project/project.ts';
 import {tidyPath} from '../../rules/paths.ts';
-import {openTarget, targetNotes, type HookRequest} from './hooks.ts';
-import {isAgreed, requireYes, tell, type Flags, type Host} from '../../app/host.ts';
-import {withoutUntrusted} from '../../app/restricted.ts';
-import {withSession} from '../../app/with-session.ts';
+import type {Scored} from '../../rules/score.ts';
+import {isAgreed, requireYes, tell, type Flags, type Host} from '../../session/host.ts';
+import {schemaVersion} from '../../session/json/schemas.ts';
+import {withSession} from '../../session/with-session.ts';
+import {withoutUntrusted} from '../check/restricted.ts';
 import type {Outcome} from '../definition.ts';
 import {show} from '../show.ts';
-import {schemaVersion} from '../../app/json/schemas.ts';
-import type {Scored} from '../../rules/score.ts';
-import {parseFlags} from '../../core/parse-flags.ts';
-import {rulesDraftText} from '../../report/terminal/install.ts';
-import {explainLines} from '../../report/terminal/rules.ts';
 import {explainOptions} from './command.ts';
+import {openTarget, targetNotes, type HookRequest} from './hooks.ts';
+import {explainLines} from './print-rules.ts';
+import {rulesDraftText} from './print.ts';
 
 // Rules can be drafted without Claude Code, and the files then predict what it lists.
 async function probeListing({project, settings}: HookRequest, host: Host): Promise<Listing | undefined> {

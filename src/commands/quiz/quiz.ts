@@ -1,10 +1,11 @@
 import {join} from 'node:path';
-import {unsupported} from '../../agents/driver/refusals.ts';
+import {unsupported} from '../../agents/driver/project-problems.ts';
 import {supports} from '../../core/agent-names.ts';
 import {charactersPerToken} from '../../core/history.ts';
+import {parseFlags} from '../../core/parse-flags.ts';
 import {describeProblem, isError, UserError} from '../../core/problem.ts';
 import {count} from '../../core/text.ts';
-import {validateSkill} from '../../diagnose/validate-skill.ts';
+import {trustItem} from '../../core/trust.ts';
 import {
 	consult,
 	defaultWriter,
@@ -14,7 +15,20 @@ import {
 	type ModelCallContext,
 } from '../../engine/consult.ts';
 import type {LaterStep} from '../../engine/forecast.ts';
-import {proposeFixes, writeFixes, type Fix} from '../../grading/quiz/fix.ts';
+import {pathFrom} from '../../platform/folders.ts';
+import {quizRecord} from '../../project/cases/formats/quiz-questions.ts';
+import {findDestination, readIfThere, replaceFile, requireUnmoved} from '../../project/edit/write-file.ts';
+import {parseSkillFile} from '../../project/skills/skill-file.ts';
+import {isAgreed, mayWrite, tell, type Flags, type Host} from '../../session/host.ts';
+import {schemaVersion} from '../../session/json/schemas.ts';
+import {openProject, type Opened} from '../../session/open-project.ts';
+import {endIfDryRun, withSession} from '../../session/with-session.ts';
+import {validateSkill} from '../check/validate-skill.ts';
+import {exitCodes, type Outcome} from '../definition.ts';
+import {show} from '../show.ts';
+import {quizOptions} from './command.ts';
+import {proposeFixes, writeFixes, type Fix} from './fix.ts';
+import {fixText, quizText} from './print.ts';
 import {
 	draftInquiry,
 	questionsJson,
@@ -22,28 +36,10 @@ import {
 	readQuestions,
 	typicalQuestions,
 	type QuizQuestion,
-} from '../../grading/quiz/questions.ts';
-import {fixingSteps, quizSteps} from '../../grading/quiz/quiz-steps.ts';
-import {planQuiz, runQuiz} from '../../grading/quiz/run-quiz.ts';
-import {findSources, readSource, type Source} from '../../grading/quiz/source.ts';
-import {findSkillFolder, readSubject, type QuizSkill} from '../../grading/quiz/subject.ts';
-import {quizRecord} from '../../project/cases/quiz-questions.ts';
-import {findDestination, requireUnmoved} from '../../project/edit/destination.ts';
-import {parseSkillFile} from '../../project/skills/skill-file.ts';
-import {readIfThere, replaceFile} from '../../project/edit/write-file.ts';
-import {isAgreed, mayWrite, tell, type Flags, type Host} from '../../app/host.ts';
-import {openProject, type Opened} from '../../app/open-project.ts';
-import {parseFlags} from '../../core/parse-flags.ts';
-import {endIfDryRun, withSession} from '../../app/with-session.ts';
-import {isFailed, type QuizResult, runRecord, failuresOf} from '../../grading/quiz/quiz-result.ts';
-import {trustItem} from '../../core/trust.ts';
-import {pathFrom} from '../../platform/folders.ts';
-import type {Outcome} from '../definition.ts';
-import {show} from '../show.ts';
-import {schemaVersion} from '../../app/json/schemas.ts';
-import {fixText, quizText} from '../../report/terminal/quiz.ts';
-import {exitCodes} from '../exit-codes.ts';
-import {quizOptions} from './command.ts';
+} from './questions.ts';
+import {failuresOf, fixingSteps, isFailed, quizSteps, runRecord, type QuizResult} from './quiz-result.ts';
+import {planQuiz, runQuiz} from './run-quiz.ts';
+import {findSkillFolder, findSources, readSource, readSubject, type QuizSkill, type Source} from './subject.ts';
 
 type QuizRequest = Opened & {
 	readonly subject: QuizSkill;

@@ -36,5 +36,5 @@ export const tryCommand = defineCommand({
 	},
 	options: tryOptions,
 	shared: sharedExcept(...namesIn('Cases')),
-	load: async () => (await import('./try.ts')).tryAction,
+	load: async () => (await import('./run.ts')).tryAction,
 });

@@ -1,16 +1,23 @@
-import type {Case} from '../../core/case.ts';
+import {buffer} from 'node:stream/consumers';
+import type {Case, Expectation} from '../../core/case.ts';
+import {parseFlags} from '../../core/parse-flags.ts';
+import {UserError} from '../../core/problem.ts';
+import {decodeText} from '../../core/text.ts';
+import {typedCase} from '../../project/cases/written-case.ts';
+import {saveCase, triedFile} from '../../project/edit/save-case.ts';
+import {findDestination} from '../../project/edit/write-file.ts';
+import {runText, tryText} from '../../report/terminal/run.ts';
+import {chosenVariant} from '../../session/find-variant.ts';
+import {mayWrite, tell, type Flags, type Host} from '../../session/host.ts';
+import {measurementJson} from '../../session/json/measurement.ts';
+import type {RunReport} from '../../session/json/schemas.ts';
+import {measureCases, type Measurement} from '../../session/measurement.ts';
+import {openWithAfter, requireCases, requireSkills, type Opened} from '../../session/open-project.ts';
+import {withSession} from '../../session/with-session.ts';
 import {isFailing} from '../../stats/rates.ts';
-import {chosenVariant} from '../../app/find-variant.ts';
-import type {Flags, Host} from '../../app/host.ts';
-import {measureCases, type Measurement} from '../../app/measurement.ts';
-import {openWithAfter, requireCases, requireSkills, type Opened} from '../../app/open-project.ts';
-import {withSession} from '../../app/with-session.ts';
-import type {Outcome} from '../definition.ts';
-import {measurementJson} from '../../app/json/measurement.ts';
-import type {RunReport} from '../../app/json/schemas.ts';
-import {runText} from '../../report/terminal/run.ts';
-import {prepareReports} from '../../report/write-files.ts';
-import {exitCodeOf} from '../exit-codes.ts';
+import {exitCodeOf, type Outcome} from '../definition.ts';
+import {prepareReports} from '../report-files.ts';
+import {tryOptions} from './command.ts';
 
 export type RunRequest = Opened & {readonly cases: readonly Case[]};
 
@@ -29,7 +36,7 @@ export function run(request: RunRequest, host: Host): Promise<Measurement> {
 	});
 }
 
-export function hasFailingCase({arms, threshold}: Measurement): boolean {
+function hasFailingCase({arms, threshold}: Measurement): boolean {
 	return arms.some(({results}) => results.some((result) => isFailing(result, threshold)));
 }
 
@@ -43,5 +50,59 @@ export async function runAction(flags: Flags, host: Host): Promise<Outcome<RunRe
 		toText: (width) => runText(measurement, width),
 		writeReports: () => writeReports(measurement),
 		exitCode: exitCodeOf(measurement, hasFailingCase(measurement)),
+	};
+}
+
+/** Without an expectation, a prompt has nothing to pass or fail. */
+export type TryRequest = RunRequest & {
+	readonly hasExpectation: boolean;
+	/** Set by `--save`: the label to write. */
+	readonly save?: Pick<Expectation, 'expect' | 'forbid'>;
+};
+
+export function readTry(flags: Flags, host: Host): TryRequest {
+	const {prompt, expect, forbid, save} = parseFlags(tryOptions, flags);
+	const hasExpectation = expect.length + forbid.length > 0;
+	if (save && !hasExpectation) throw new UserError('--save needs --expect <skill>, --expect none or --forbid <skill>.');
+	if (save && flags.after !== undefined)
+		throw new UserError('--save keeps no history. Leave out --after, or write the case with "history: <file>".');
+	const opened = openWithAfter(flags, host);
+	requireSkills(opened, host);
+	const item = typedCase(prompt, expect, opened.project.snapshot.skills, forbid);
+	// "none" forbids every skill, also those that are added later.
+	const saved = {expect: item.expect, forbid: expect.includes('none') ? [] : item.forbid};
+	return {...opened, cases: [item], hasExpectation, save: save ? saved : undefined};
+}
+
+/** Takes new shots of one prompt. */
+export function tryPrompt(request: TryRequest, host: Host): Promise<Measurement> {
+	const {project, settings, cases, save} = request;
+	return withSession(request, host, async (session, measurer) => {
+		session.requireUsable(settings.model);
+		const arm = session.arm({poolKey: 'try', after: request.after, ...chosenVariant(session, request), view: 'added'});
+		if (save && !settings.dryRun && (await mayWrite(host, settings.yes, [findDestination(session.root, triedFile)])))
+			for (const {prompt} of cases)
+				tell(host, `Saved as a case in ${saveCase(project, prompt, save.expect, save.forbid)}.`);
+		return measureCases({session, measurer, host}, [arm], cases);
+	});
+}
+
+async function readPrompt(host: Host): Promise<string> {
+	if (process.stdin.isTTY) tell(host, 'Type the prompt, and then press Ctrl-D on an empty line.', 'status');
+	return decodeText(await buffer(process.stdin))
+		.replaceAll(/\r\n?/g, '\n')
+		.trim();
+}
+
+export async function tryAction(flags: Flags, host: Host, operand?: string): Promise<Outcome<RunReport>> {
+	const prompt = operand === '-' ? await readPrompt(host) : (operand ?? flags.prompt);
+	const request = readTry({...flags, prompt}, host);
+	const {settings, hasExpectation} = request;
+	const measurement = await tryPrompt(request, host);
+	return {
+		settings,
+		toJson: () => measurementJson(measurement, hasExpectation),
+		toText: (width) => tryText(measurement, hasExpectation, width),
+		exitCode: exitCodeOf(measurement, hasExpectation && hasFailingCase(measurement)),
 	};
 }

@@ -1,12 +1,12 @@
 import {UserError} from '../../core/problem.ts';
 import {planSkills} from '../../project/edit/install-skills.ts';
-import {type Flags, tell, type Host} from '../../app/host.ts';
-import {readOptions} from '../../app/open-project.ts';
+import {tell, type Flags, type Host} from '../../session/host.ts';
+import {schemaVersion} from '../../session/json/schemas.ts';
+import {readOptions} from '../../session/open-project.ts';
+import {applyChange} from '../apply-change.ts';
 import type {Outcome} from '../definition.ts';
+import {skillCopiesText} from '../hook/print.ts';
 import {show} from '../show.ts';
-import {schemaVersion} from '../../app/json/schemas.ts';
-import {applyChange} from '../../app/apply-change.ts';
-import {skillCopiesText} from '../../report/terminal/install.ts';
 
 const listingNote =
 	'skill-tune joins the skill listing of this project, so the next run takes new shots. Commit it before you compare with a git ref. With --user, it stays out of this listing.';

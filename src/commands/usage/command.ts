@@ -12,5 +12,5 @@ export const usageCommand = defineCommand({
 	}),
 	shared: ['C', 'user', 'plugin', 'skill', 'json'],
 	alsoReads: ['agent'],
-	load: async () => (await import('./action.ts')).usageAction,
+	load: async () => (await import('./usage.ts')).usageAction,
 });

@@ -1,19 +1,18 @@
-import {decodeData, decodeText, notUnicode} from '../../core/decode.ts';
 import type {Problem} from '../../core/problem.ts';
+import {decodeData, decodeText, notUnicode} from '../../core/text.ts';
 import type {Parsed} from '../files/disk.ts';
-import {hasLabelledPrompts, markdownFile} from '../survey.ts';
+import {hasLabelledPrompts, markdownFile} from '../scan.ts';
 import {holdsCases, listsIn} from './case-lists.ts';
-import {limits, tooManyCases} from './limits.ts';
-import {parseJsonCases} from './parse-json.ts';
-import {parseMarkdownCases} from './parse-markdown.ts';
-import {findHeader, parseTableCases} from './parse-table.ts';
-import {parseYamlCases} from './parse-yaml.ts';
-import {readPromptfoo} from './promptfoo.ts';
+import {parseJsonCases} from './formats/json.ts';
+import {parseMarkdownCases} from './formats/markdown.ts';
+import {readPromptfoo} from './formats/promptfoo.ts';
+import {findHeader, parseTableCases} from './formats/table.ts';
+import {parseYamlCases} from './formats/yaml.ts';
+import {withValueLabels} from './labels/value-labels.ts';
 import {readCase, type ListContext} from './read-case.ts';
 import {isMessageList} from './read-history.ts';
 import {fieldsOf, spellingsOf} from './spellings.ts';
-import {itemsOf, textOf, ParseError, type Tree} from './tree.ts';
-import {withValueLabels} from './value-labels.ts';
+import {itemsOf, limits, ParseError, textOf, tooManyCases, type Tree} from './tree.ts';
 import type {WrittenCase} from './written-case.ts';
 
 /** `found` may be a file of another kind; `placed` is in cases/; `named` was given with --cases. */

@@ -1,8 +1,8 @@
-import {answerIn, mentionsFiring, type Answer} from './label-words.ts';
+import {answerOfEntry} from './labels/value-labels.ts';
+import {answerIn, mentionsFiring, type Answer} from './labels/words.ts';
 import {gradingKeys, labelKeys, type ListContext} from './read-case.ts';
 import {fieldsOf, meaningOf, type Key} from './spellings.ts';
 import {itemsOf, textOf, type Tree} from './tree.ts';
-import {answerOfEntry} from './value-labels.ts';
 
 /** Rows that share what their file declares around them. */
 export type CaseList = Omit<ListContext, 'report'> & {

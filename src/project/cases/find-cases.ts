@@ -1,22 +1,72 @@
 import {basename, dirname, join} from 'node:path';
-import {decodeText} from '../../core/decode.ts';
 import {groupBy, unique} from '../../core/lists.ts';
 import {isError} from '../../core/problem.ts';
-import {isFile, isFolder, statOf, type Disk} from '../files/disk.ts';
+import {decodeData, decodeText} from '../../core/text.ts';
+import {isInside, pathFrom, realPath} from '../../platform/folders.ts';
 import type {Discovery} from '../discover.ts';
-import {isInside, realPath} from '../../platform/folders.ts';
-import {dataFile, isLikelyCaseFile, markdownFile} from '../survey.ts';
-import {minedFolder} from '../files/mined-folder.ts';
+import {isFile, isFolder, statOf, type Disk, type Parsed} from '../files/disk.ts';
+import {minedFolder} from '../files/private-files.ts';
 import {walk} from '../files/walk.ts';
+import {dataFile, isInTestFolder, isLikelyCaseFile, markdownFile} from '../scan.ts';
 import {caseParsers, parsersUnder} from './case-file.ts';
-import {correctionFiles, parseCorrections} from './corrections.ts';
-import {isSessionFile, withHistoryRead} from './history-file.ts';
-import {limits} from './limits.ts';
-import {holdsTriggerLists, whyNotCases} from './markdown-files.ts';
-import {isSuiteFile, readSuiteCase} from './plugin-eval.ts';
-import {promptfooTestFiles} from './promptfoo-files.ts';
-import {markQuestions, quizRecord} from './quiz-questions.ts';
+import {isSessionFile, withHistoryRead} from './formats/history-file.ts';
+import {parseMarkdownCases} from './formats/markdown.ts';
+import {isSuiteFile, readSuiteCase} from './formats/plugin-eval.ts';
+import {promptfooTestFiles} from './formats/promptfoo-files.ts';
+import {markQuestions, quizRecord} from './formats/quiz-questions.ts';
+import {correctionFiles, parseCorrections} from './labels/corrections.ts';
+import {itemsOf, limits} from './tree.ts';
 import type {CaseFile} from './written-case.ts';
+
+function hasLists(content: Buffer): Parsed<boolean> {
+	const text = decodeData(content);
+	const isLikely =
+		/(?:should|must|expected).{0,30}(?:trigger|activat|fir|invo|load|match|skill)|^[^a-z\n]{0,12}(?:posi|nega)tive|(?:posi|nega)tives? (?:case|test|prompt|quer|trigger)/im.test(
+			text,
+		);
+	const read = isLikely ? parseMarkdownCases(text) : undefined;
+	return {value: read !== undefined && itemsOf(read.groups).length + read.doubts.length > 0, problems: []};
+}
+
+/** Most Markdown files are prose, so only those with lists of prompts count as case files. */
+function holdsTriggerLists(disk: Disk, path: string): boolean {
+	if (!markdownFile.test(path) || /^(?:SKILL|CLAUDE|AGENTS|GEMINI|CHANGELOG)(?:\.local)?\.md$/i.test(basename(path)))
+		return false;
+	return (statOf(path)?.size ?? 0) <= limits.fileBytes && disk.parse(path, hasLists)?.value === true;
+}
+
+/**
+ * Why a page with lists of prompts is no case file. Case files are kept from the model, so a page that the agent loads
+ * cannot be one. A `loose` page is outside cases/ and evals/.
+ */
+function whyNotCases(
+	disk: Disk,
+	path: string,
+	{ownerFolders, loadedPaths}: Discovery,
+	isLoose: boolean,
+): string | undefined {
+	const mentions = (page: string, words: string): boolean =>
+		decodeText(disk.load(page)?.content ?? Buffer.alloc(0)).includes(words);
+	const name = disk.name(path);
+	const imports = (page: string): boolean =>
+		mentions(join(disk.root, page), `@${name}`) || mentions(join(disk.root, page), `@./${name}`);
+	if (loadedPaths.some((folder) => isInside(path, folder)) || ['CLAUDE.md', 'AGENTS.md'].some(imports))
+		return 'the agent loads it';
+	if (!isLoose) return undefined;
+	if (ownerFolders.some((home) => isInside(path, home) && mentions(join(home, 'SKILL.md'), basename(path))))
+		return 'SKILL.md refers to it, so it is part of the skill';
+	const home = ownerFolders.filter((folder) => isInside(path, folder)).sort((a, b) => b.length - a.length)[0];
+	const inside = pathFrom(home ?? disk.root, path);
+	if (
+		/(?:^|\/)(?:docs?|guides?|examples?)\//.test(inside) &&
+		!isInTestFolder(inside) &&
+		!/trigger|activation/i.test(basename(path))
+	)
+		return 'it is documentation';
+	return /(?:^|\/)(?:agents|commands|rules|references?|resources|assets)\//.test(inside) && !isInTestFolder(inside)
+		? 'its folder holds pages for the model'
+		: undefined;
+}
 
 // Subfolders of an eval folder that contain no cases.
 const notCases = /^(?:results|mocks|graders|files|assets|resources|fixtures|outputs|iteration-\d+)$/;

@@ -1,16 +1,14 @@
-import {garbledLine, notUnicode} from '../../core/decode.ts';
 import {distance} from 'fastest-levenshtein';
 import {inferredTag} from '../../core/case.ts';
 import {unique} from '../../core/lists.ts';
-import {nearest, type Problem} from '../../core/problem.ts';
 import type {ProblemId} from '../../core/problem-kinds.ts';
-import {clip} from '../../core/text.ts';
+import {nearest, type Problem} from '../../core/problem.ts';
+import {clip, garbledLine, notUnicode} from '../../core/text.ts';
 import {asObject} from '../files/json-file.ts';
-import {answerOrTruthIn} from './label-words.ts';
-import {limits} from './limits.ts';
+import {answerOrTruthIn} from './labels/words.ts';
 import {readHistory} from './read-history.ts';
 import {fieldsOf, spellingsOf, squash, truthOf, type Fields, type Key} from './spellings.ts';
-import {itemsOf, textOf, toPlain, ParseError, type Tree} from './tree.ts';
+import {itemsOf, limits, ParseError, textOf, toPlain, type Tree} from './tree.ts';
 import type {Clues, Label, SkillPattern, WrittenCase} from './written-case.ts';
 
 /** What the file declares for all the cases in one list. */

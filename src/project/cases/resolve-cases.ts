@@ -1,20 +1,35 @@
-import {deriveId, explicitReason, inferredTag, isPositive, type Case} from '../../core/case.ts';
+import {deriveId, explicitReason, inferredTag, isPositive, type Case, type Expectation} from '../../core/case.ts';
 import {hashOf} from '../../core/hash.ts';
 import {groupBy} from '../../core/lists.ts';
 import type {Problem} from '../../core/problem.ts';
 import type {Skill} from '../../core/snapshot.ts';
 import {count} from '../../core/text.ts';
 import {withDistinctIds} from './case-ids.ts';
-import {expectationOf, type Known, type Resolved} from './expectation.ts';
-import {limits, tooManyCases} from './limits.ts';
-import {mergeLinked, skillPathFinder} from './linked-skills.ts';
-import {matchCorrections, type PlacedCorrection} from './match-corrections.ts';
-import {noSkill} from './no-skill.ts';
-import {familyOf, ownerOf} from './owner.ts';
+import {matchCorrections, type PlacedCorrection} from './labels/corrections.ts';
+import {expectationOf, type Known, type Resolved} from './labels/expectation.ts';
+import {familyOf, mergeLinked, ownerOf, skillPathFinder} from './owner.ts';
 import {selectSkills} from './select-cases.ts';
-import {looseIndex, nameResolver, patternMatcher} from './skill-names.ts';
-import {withoutUnloaded} from './unloaded-skills.ts';
+import {looseIndex, nameResolver, noSkill, patternMatcher} from './skill-names.ts';
+import {limits, tooManyCases} from './tree.ts';
 import type {CaseFile, WrittenCase} from './written-case.ts';
+
+/**
+ * The expectation for a session that lacks the `unloaded` skills, or undefined if the case says nothing about such a
+ * session. `owners` are the skills that the case belongs to, if any.
+ */
+function withoutUnloaded(
+	expectation: Expectation,
+	owners: readonly string[],
+	unloaded: ReadonlySet<string>,
+): Expectation | undefined {
+	if (unloaded.size === 0) return expectation;
+	const isLoaded = (name: string): boolean => !unloaded.has(name);
+	const losesAll = (names: readonly string[]): boolean => names.length > 0 && !names.some(isLoaded);
+	const {expect, any, forbid} = expectation;
+	if (losesAll(owners) || !expect.every(isLoaded) || losesAll(any)) return undefined;
+	if (!isPositive(expectation) && losesAll(forbid)) return undefined;
+	return {expect, any: any.filter(isLoaded), forbid: forbid.filter(isLoaded)};
+}
 
 const maxFaultsPerCase = 20;
 

@@ -1,10 +1,10 @@
-import {type Case, concernedSkills} from '../../core/case.ts';
+import {concernedSkills, type Case} from '../../core/case.ts';
 import {unique} from '../../core/lists.ts';
 import {bareName} from '../../core/names.ts';
 import {didYouMean, UserError} from '../../core/problem.ts';
 import type {Settings} from '../../core/settings.ts';
 import type {Skill} from '../../core/snapshot.ts';
-import {matchesGlob} from '../../rules/globs.ts';
+import {matchesGlob} from '../../rules/paths.ts';
 import {nameResolver} from './skill-names.ts';
 
 type Filters = Pick<Settings, 'skill' | 'tag' | 'skipTag' | 'case'>;

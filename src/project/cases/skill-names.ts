@@ -1,9 +1,19 @@
+import {isSameExpectation, type Expectation} from '../../core/case.ts';
 import {bareName, indexNames, type NameIndex} from '../../core/names.ts';
 import {didYouMean} from '../../core/problem.ts';
 import type {Skill} from '../../core/snapshot.ts';
 import {clip} from '../../core/text.ts';
-import {checkComplexity} from '../../rules/complexity.ts';
 import {runGuarded} from '../../rules/regex-timeout.ts';
+import {checkComplexity} from '../../rules/rule-set.ts';
+
+/** What `expect: none` stands for. */
+export function noSkill(skills: readonly Skill[]): Expectation {
+	return {expect: [], any: [], forbid: skills.filter(({kind}) => kind === 'skill').map(({name}) => name)};
+}
+
+export function expectsNoSkill(expectation: Expectation, skills: readonly Skill[]): boolean {
+	return isSameExpectation(expectation, noSkill(skills));
+}
 
 export type Resolve = (name: string) => {name: string; fault?: string};
 export type Match = (pattern: string) => string[] | 'slow';

@@ -1,19 +1,30 @@
-// The instructions that Claude Code loads at the start of a session: CLAUDE.md, its imports, and the rules.
 import {basename, dirname, join, posix, relative, resolve} from 'node:path';
 import picomatch from 'picomatch';
+import {inFormat1Order} from '../../core/format-1.ts';
 import {hashOf} from '../../core/hash.ts';
-import {parentPrefix, type SnapshotFile} from '../../core/snapshot.ts';
+import {
+	isFromParent,
+	modeKeys,
+	parentPrefix,
+	type Skill,
+	type Snapshot,
+	type SnapshotFile,
+} from '../../core/snapshot.ts';
 import {withSlashes} from '../../core/text.ts';
 import {homeFolder} from '../../platform/environment.ts';
 import {isInside, pathFrom, realPath} from '../../platform/folders.ts';
-import {toLogicalPath} from '../claude-folder.ts';
+import {pickKeys, toLogicalPath, type SettingsFile} from '../claude-settings.ts';
 import {isFile, isFolder, type Disk, type Loaded} from '../files/disk.ts';
 import {findIgnored} from '../files/ignored-files.ts';
+import {asObject} from '../files/json-file.ts';
 import {walk} from '../files/walk.ts';
-import {foldersUp, findTop} from '../git-status.ts';
+import {findTop, foldersUp} from '../git/status.ts';
+import {manifestPath, type PluginSource} from '../skills/plugin.ts';
 import {claudeRecordOf} from '../trust/records.ts';
+import {namesSchema, readServerFiles} from './servers.ts';
 
-export type MemoryOptions = {
+// The instructions that Claude Code loads at the start of a session: CLAUDE.md, its imports, and the rules.
+type MemoryOptions = {
 	/** The user's project, of which `disk` may read another version. */
 	readonly original: string;
 	readonly caseFiles: ReadonlySet<string>;
@@ -46,7 +57,7 @@ function foldersAbove(root: string): string[] {
 }
 
 /** Files of the folders above go beside their skills. The copy has one such folder, so most of them become rules there. */
-export function readMemory(disk: Disk, {original, caseFiles, excludes}: MemoryOptions): SnapshotFile[] {
+function readMemory(disk: Disk, {original, caseFiles, excludes}: MemoryOptions): SnapshotFile[] {
 	const {root} = disk;
 	const top = findTop(original);
 	const isExcluded = picomatch(excludes.filter(Boolean), {dot: true});
@@ -112,4 +123,39 @@ export function readMemory(disk: Disk, {original, caseFiles, excludes}: MemoryOp
 	for (const path of [...main, ...rules]) add(path, placeOf(path), 1);
 	if (disk.has(join(root, 'CLAUDE.local.md'))) disk.leaveOut(join(root, 'CLAUDE.local.md'), 'only you have it');
 	return [...files.values()];
+}
+
+type Inputs = Omit<MemoryOptions, 'excludes'> & {
+	readonly skills: readonly Skill[];
+	readonly plugins: readonly PluginSource[];
+	readonly sources: readonly SettingsFile[];
+	readonly user: boolean;
+};
+
+/** Adds what the skills' users have beside them. Only skills in `.claude` are used in the project that holds them. */
+export function withContext(
+	disk: Disk,
+	own: readonly SnapshotFile[],
+	{skills, plugins, sources, user, ...options}: Inputs,
+): Pick<Snapshot, 'files' | 'context'> {
+	const inProject = !user && skills.some(({file, staged}) => file.startsWith('.claude/') || isFromParent(staged));
+	const excludes = sources.flatMap(({values}) => namesSchema.parse(values.claudeMdExcludes));
+	const memory = inProject ? readMemory(disk, {...options, excludes}) : [];
+	const modes = (inProject ? sources : [])
+		.map(({path, values}) => ({
+			file: disk.name(path),
+			values: {...pickKeys(values, ['disableAutoMode']), ...pickKeys(asObject(values.permissions) ?? {}, modeKeys)},
+		}))
+		.filter(({values}) => Object.keys(values).length > 0);
+	const {servers, files} = readServerFiles(disk, plugins, inProject);
+	// A plugin's folder may hold a second copy of such a file. Its staged manifest has no servers.
+	const guarded = own.map((file): SnapshotFile => {
+		const isCopy = !file.path.endsWith(manifestPath) && files.some(({origin}) => origin === file.origin);
+		return isCopy ? {...file, private: 'credential'} : file;
+	});
+	const byPath = new Map([...files, ...memory, ...guarded].map((file) => [file.path, file]));
+	return {
+		files: inFormat1Order([...byPath.values()]),
+		context: {inProject, memory: memory.map(({path}) => path), modes, servers},
+	};
 }

@@ -1,12 +1,16 @@
 import {basename, dirname, join, resolve} from 'node:path';
 import type {JSONPath} from 'jsonc-parser';
+import type {WiredHook} from '../../core/hook-config.ts';
 import {didYouMean, UserError} from '../../core/problem.ts';
 import type {Snapshot} from '../../core/snapshot.ts';
 import {claudeFolder, isInside} from '../../platform/folders.ts';
 import {Disk} from '../files/disk.ts';
 import {asObject, parseClaudeJson} from '../files/json-file.ts';
-import {manifestPath} from '../skills/plugin.ts';
+import {readWiring} from '../hooks/hook-config-file.ts';
 import {marketplacePath} from '../skills/marketplace.ts';
+import {manifestPath} from '../skills/plugin.ts';
+import {valueAt, type HookTest, type WiringEdit} from './edit-hook-config.ts';
+import type {Destination} from './write-file.ts';
 
 /** The project, the user's own Claude Code folder, or one of the project's plugins. */
 export type InstallTarget = {readonly root: string; readonly user: boolean; readonly plugin?: string};
@@ -76,4 +80,36 @@ export function findHookHome(snapshot: Snapshot, {root, user, plugin}: InstallTa
 		places: [{path: join(folder, 'settings.json'), keys: ['hooks']}],
 		readOnly: [{path: join(folder, 'settings.local.json'), keys: ['hooks']}],
 	};
+}
+
+/** What installing or removing a hook would do. Nothing happens until `apply`. */
+export type HookChange = {
+	/** The file that holds the hook's wiring, or would. */
+	readonly settings: string;
+	readonly edits: readonly WiringEdit[];
+	readonly copies: readonly {readonly path: string; readonly overwrites: boolean; readonly isPrivate: boolean}[];
+	/** The real paths of the files and links to remove. A link's target stays. */
+	readonly removals: readonly string[];
+	/** Everything that changes, for the confirmation prompt. */
+	readonly destinations: readonly Destination[];
+	/** The other prompt hooks that are wired now, and whether each stays. */
+	readonly others: readonly {readonly file: string; readonly hook: WiredHook; readonly stays: boolean}[];
+	readonly apply: () => void;
+};
+
+export function wiredAt(root: string, {path, keys}: WiringPlace): WiredHook[] {
+	const disk = new Disk(root);
+	return readWiring(disk, path, valueAt(disk.load(path)?.content.toString() ?? '{}', keys)).hooks;
+}
+
+export function otherHooks(root: string, home: HookHome, isOurs: HookTest, isReplaced: HookTest): HookChange['others'] {
+	return [...home.places, ...home.readOnly].flatMap((place) =>
+		wiredAt(root, place)
+			.filter(({event, handler}) => !isOurs(event, handler))
+			.map((hook) => ({
+				file: new Disk(root).name(place.path),
+				hook,
+				stays: home.readOnly.includes(place) || !isReplaced(hook.event, hook.handler),
+			})),
+	);
 }

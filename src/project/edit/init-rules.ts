@@ -6,10 +6,9 @@ import {writtenText, type Snapshot} from '../../core/snapshot.ts';
 import {draftRules, type DraftedRules} from '../../rules/draft-rules.ts';
 import {ruleFiles} from '../../rules/rule-set.ts';
 import {lstatOf} from '../files/links.ts';
-import {findDestination, requireUnmoved, type Destination} from './destination.ts';
-import {findHookHome, type InstallTarget} from './hook-target.ts';
-import {replaceFile} from './write-file.ts';
 import {isListed} from '../skills/skill-file.ts';
+import {findHookHome, type InstallTarget} from './hook-target.ts';
+import {findDestination, replaceFile, requireUnmoved, type Destination} from './write-file.ts';
 
 /** A first skill-rules.json. Nothing is written until `apply`. */
 export type RulesDraft = {

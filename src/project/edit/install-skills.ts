@@ -2,9 +2,8 @@ import {readdirSync, readFileSync} from 'node:fs';
 import {join} from 'node:path';
 import {claudeFolder, packageFolder} from '../../platform/folders.ts';
 import {isFile} from '../files/disk.ts';
-import {isUnedited, textOfCopy, withMark} from '../skills/install-mark.ts';
-import {findDestination, requireUnmoved, type Destination} from './destination.ts';
-import {readIfThere, replaceFile} from './write-file.ts';
+import {isUnedited, textOfCopy, withMark} from '../skills/find-skills.ts';
+import {findDestination, readIfThere, replaceFile, requireUnmoved, type Destination} from './write-file.ts';
 
 /** `overwrite` and `keep` are for a file that the user has edited or written, and `update` is for an older version. */
 export const skillActions = ['add', 'update', 'overwrite', 'keep', 'unchanged'] as const;

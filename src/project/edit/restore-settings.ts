@@ -1,7 +1,7 @@
 import {holdsCredential, holdsPlaceholder} from '../../core/credentials.ts';
+import {promptEvents} from '../../core/hook-config.ts';
 import {unique} from '../../core/lists.ts';
 import {allWirings, type Snapshot} from '../../core/snapshot.ts';
-import {promptEvents} from '../../core/wiring.ts';
 import {listingKeys} from '../claude-settings.ts';
 import {asObject, parseClaudeJson} from '../files/json-file.ts';
 import {manifestPath} from '../skills/plugin.ts';

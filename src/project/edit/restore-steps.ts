@@ -1,9 +1,90 @@
 import {mkdirSync, readdirSync, rmdirSync, unlinkSync} from 'node:fs';
-import {dirname} from 'node:path';
+import {dirname, resolve} from 'node:path';
 import {messageOf, UserError} from '../../core/problem.ts';
-import {createLink} from '../../platform/create-link.ts';
-import {lstatOf} from '../files/links.ts';
+import type {Snapshot} from '../../core/snapshot.ts';
+import {isInside} from '../../platform/folders.ts';
+import {createLink} from '../../platform/write-files.ts';
+import {statOf} from '../files/disk.ts';
+import {isInAny, lstatOf, makeResolver, projectFolders, readLink, resolveLinks, type Route} from '../files/links.ts';
+import type {Project} from '../project.ts';
 import {replaceFile} from './write-file.ts';
+
+/** Link targets by the link's absolute path. Undefined means that the link is removed. */
+export type LinkEdits = ReadonlyMap<string, string | undefined>;
+
+export type LinkNeeds = {
+	/** The paths that must lead to the variant's files again, and those that must lead to nothing. */
+	readonly wanted: readonly string[];
+	readonly unwanted: readonly string[];
+	/** Whether a real file or folder can be replaced by a link without losing data. */
+	readonly canReplace: (path: string) => boolean;
+};
+
+/** When a link was made or moved to its place. */
+export function linkedAt(path: string): number {
+	return lstatOf(path)?.ctimeMs ?? 0;
+}
+
+// With no record, a link that is older than the variant was there too, unless it brings a skill that the variant lacks.
+function guessLinks({options: {root}, snapshot}: Project, target: Snapshot, madeAt: number): [string, string][] {
+	const follow = makeResolver();
+	const known = new Set(target.files.flatMap(({origin}) => follow(resolve(root, origin)).links));
+	const ofSkills = new Set(
+		snapshot.skills.flatMap(({file, kind}) => {
+			const path = resolve(root, file);
+			const shared = follow(kind === 'skill' ? dirname(dirname(path)) : dirname(path)).links;
+			return follow(path).links.filter((link) => !shared.includes(link));
+		}),
+	);
+	return (snapshot.symlinks ?? [])
+		.map(({path, target: text}): [string, string] => [resolve(root, path), text])
+		.filter(([path]) => linkedAt(path) <= madeAt && (known.has(path) || !ofSkills.has(path)));
+}
+
+/** The links to add, re-point or remove, so that the paths lead where they did in a variant made at `madeAt`. */
+export function planLinks(project: Project, target: Snapshot, madeAt: number, needs: LinkNeeds): LinkEdits {
+	const folders = projectFolders(project.options);
+	const recorded =
+		target.symlinks?.map(({path, target: text}): [string, string] => [resolve(project.options.root, path), text]) ??
+		guessLinks(project, target, madeAt);
+	// If a link cannot be restored, the variant's files are written in its place.
+	const canReturn = ([path, text]: [string, string]): boolean => {
+		const end = resolveLinks(resolve(dirname(path), text));
+		const stats = resolveLinks(dirname(path)) === dirname(path) ? lstatOf(path) : undefined;
+		const hasRoom = !stats || stats.isSymbolicLink() || needs.canReplace(path);
+		return hasRoom && (isInAny(end, folders) || statOf(end) !== undefined);
+	};
+	const then = new Map(recorded.filter(canReturn));
+	const edits = new Map<string, string | undefined>();
+	const current = (path: string): string | undefined => linkAfter(edits, path);
+
+	const followThen = makeResolver((path) => (isInAny(path, folders) ? then.get(path) : readLink(path)));
+	const places = new Set(needs.wanted.flatMap((path) => followThen(path).visited));
+	for (const place of places)
+		if (isInAny(place, folders) && current(place) !== then.get(place)) edits.set(place, then.get(place));
+
+	for (const path of needs.unwanted) {
+		const added = routeAfter(edits)(path).links.find(
+			(link) => isInAny(link, folders) && current(link) !== then.get(link),
+		);
+		if (added !== undefined) edits.set(added, then.get(added));
+	}
+	return edits;
+}
+
+/** Whether the edits remove what is at a path now, by changing it or one of its parents. */
+export function isCleared(edits: LinkEdits, path: string): boolean {
+	return [...edits.keys()].some((link) => isInside(path, link));
+}
+
+function linkAfter(edits: LinkEdits, path: string): string | undefined {
+	return edits.has(path) || isCleared(edits, path) ? edits.get(path) : readLink(path);
+}
+
+/** Resolves paths as they will be once the edits are made. */
+export function routeAfter(edits: LinkEdits): (path: string) => Route {
+	return makeResolver((path) => linkAfter(edits, path));
+}
 
 /** One change on disk. `path` is absolute, and has no link among its parents when the step is taken. */
 export type RestoreStep = {readonly path: string} & (

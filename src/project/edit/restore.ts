@@ -4,16 +4,23 @@ import {isDeepStrictEqual} from 'node:util';
 import {holdsCredential} from '../../core/credentials.ts';
 import {UserError} from '../../core/problem.ts';
 import {isContextFile, isFromParent, withoutContext, type Snapshot, type SnapshotFile} from '../../core/snapshot.ts';
+import {isInside, pathFrom} from '../../platform/folders.ts';
 import {changedFiles} from '../changes.ts';
 import {statOf} from '../files/disk.ts';
-import {skillFileName} from '../skills/find-skills.ts';
 import {isInAny, lstatOf, makeResolver, projectFolders, readLink, resolveLinks, type Route} from '../files/links.ts';
-import {isInside, pathFrom} from '../../platform/folders.ts';
-import {manifestPath} from '../skills/plugin.ts';
 import type {Project} from '../project.ts';
-import {isCleared, linkedAt, planLinks, routeAfter, type LinkEdits} from './restore-links.ts';
+import {skillFileName} from '../skills/find-skills.ts';
+import {manifestPath} from '../skills/plugin.ts';
 import {compareSettings, withValues, type SettingsChange} from './restore-settings.ts';
-import {applySteps, type RestoreStep} from './restore-steps.ts';
+import {
+	applySteps,
+	isCleared,
+	linkedAt,
+	planLinks,
+	routeAfter,
+	type LinkEdits,
+	type RestoreStep,
+} from './restore-steps.ts';
 import {readIfThere} from './write-file.ts';
 
 /** A file that will still differ from the variant. `path` is its real path. */

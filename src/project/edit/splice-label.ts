@@ -2,9 +2,8 @@
 import {isMap, isScalar, isSeq, type YAMLMap} from 'yaml';
 import type {Expectation} from '../../core/case.ts';
 import type {Skill} from '../../core/snapshot.ts';
-import {expectsNoSkill} from '../cases/no-skill.ts';
 import {labelKeys} from '../cases/read-case.ts';
-import {looseIndex, nameShortener} from '../cases/skill-names.ts';
+import {expectsNoSkill, looseIndex, nameShortener} from '../cases/skill-names.ts';
 import {meaningOf} from '../cases/spellings.ts';
 import {
 	append,

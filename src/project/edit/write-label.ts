@@ -1,15 +1,83 @@
 import {isUtf8} from 'node:buffer';
 import {join, resolve} from 'node:path';
+import {isCollection, isMap, isSeq, visit, type YAMLMap} from 'yaml';
 import {inferredTag, isSameExpectation, type Case, type Expectation} from '../../core/case.ts';
 import {hashOf} from '../../core/hash.ts';
 import {describeProblem, isError, UserError, type Problem} from '../../core/problem.ts';
+import type {Skill} from '../../core/snapshot.ts';
 import {isInside} from '../../platform/folders.ts';
 import {qualifiedId} from '../cases/case-ids.ts';
-import {correctionFiles, parseCorrections} from '../cases/corrections.ts';
+import {composeInPlace} from '../cases/formats/yaml.ts';
+import {correctionFiles, parseCorrections, wrapperKey} from '../cases/labels/corrections.ts';
+import {meaningOf, squash} from '../cases/spellings.ts';
 import type {Correction} from '../cases/written-case.ts';
 import {readProject, type Project} from '../project.ts';
-import {withAddedCorrection, withCaseLabel, withChangedCorrection, type NewLabel} from './label-places.ts';
+import {YamlError, type Composed} from '../yaml/compose.ts';
+import {LabelWriter} from './splice-label.ts';
+import {append, applySplices, newlineOf, scalarOf, startOf, type Splice} from './splice-yaml.ts';
 import {readIfThere} from './write-file.ts';
+
+// Finds where a label is written, or would be, in the text of a file. Each function gives the text with the new label.
+type NewLabel = {readonly expectation: Expectation; readonly skills: readonly Skill[]};
+
+function mapsIn({documents}: Composed): YAMLMap[] {
+	const maps: YAMLMap[] = [];
+	for (const document of documents) visit(document, {Map: (_key, map) => void maps.push(map)});
+	return maps;
+}
+
+/** One text for each of the edits that `find` offers. There is none if the text is not YAML. */
+function edited(text: string, label: NewLabel, find: (file: Composed, writer: LabelWriter) => Splice[][]): string[] {
+	try {
+		const edits = find(composeInPlace(text), new LabelWriter(text, label.expectation, label.skills));
+		return edits.flatMap((splices) => applySplices(text, splices) ?? []);
+	} catch (error) {
+		if (error instanceof YamlError) return [];
+		throw error;
+	}
+}
+
+// "<<" may bring in the label from another case.
+function hasOurKeys({items}: YAMLMap): boolean {
+	const keys = items.map(({key}) => squash(scalarOf(key)));
+	return keys.includes('prompt') && keys.some((key) => ['expect', 'any', 'forbid', '<<'].includes(key));
+}
+
+/** For each case that starts on this line and has skillwatch's own keys. */
+function withCaseLabel(text: string, line: number | undefined, label: NewLabel): string[] {
+	return edited(text, label, (file, writer) =>
+		mapsIn(file)
+			.filter((map) => hasOurKeys(map) && file.lineOf(startOf(map)) === line)
+			.map((map) => writer.spliceKeys(map)),
+	);
+}
+
+/** For each entry of a file of corrections that may be the one with this id. */
+function withChangedCorrection(text: string, id: string, label: NewLabel): string[] {
+	return edited(text, label, (file, writer) =>
+		mapsIn(file).flatMap((map) =>
+			map.items.flatMap((entry) => {
+				if (scalarOf(entry.key) === id) return [writer.spliceValue(entry)];
+				return meaningOf(scalarOf(entry.key)) === 'id' && scalarOf(entry.value) === id ? [writer.spliceKeys(map)] : [];
+			}),
+		),
+	);
+}
+
+function withAddedCorrection(text: string, id: string, label: NewLabel): string[] {
+	return edited(text, label, ({documents}, writer) => {
+		const top = documents.map(({contents}) => contents).findLast((node) => isCollection(node));
+		const wrapper =
+			isMap(top) && top.items.length === 1 ? top.items.find(({key}) => wrapperKey.test(scalarOf(key))) : undefined;
+		const entries = isCollection(wrapper?.value) ? wrapper.value : top;
+		const [written, newline] = [writer.correction(id, isSeq(entries)), newlineOf(text)];
+		const insert = (at: number, addition: string): Splice[][] => [[{start: at, end: at, text: addition}]];
+		if (wrapper && entries === top && scalarOf(wrapper.value) === '')
+			return insert(text.trimEnd().length, `${newline}  ${written}`);
+		if (isMap(entries) || isSeq(entries)) return [[append(text, entries, [written])]];
+		return insert(text.length, `${/[^\r\n]$/.test(text) ? newline : ''}${written}${newline}`);
+	});
+}
 
 /** A file as it was read, and as it would be with the new label. */
 export type LabelEdit = {readonly file: string; readonly seen: Buffer | undefined; readonly content: Buffer};

@@ -1,11 +1,11 @@
 import {posix} from 'node:path';
+import {inFormat1Order} from '../../core/format-1.ts';
 import {hashOf} from '../../core/hash.ts';
 import type {FileEntry, SnapshotFile} from '../../core/snapshot.ts';
-import {isFolder, statOf, type Disk, type Loaded} from './disk.ts';
 import {pathFrom} from '../../platform/folders.ts';
+import {toLogicalPath} from '../claude-settings.ts';
+import {isFolder, statOf, type Disk, type Loaded} from './disk.ts';
 import {walk} from './walk.ts';
-import {inFormat1Order} from '../../core/format-1.ts';
-import {toLogicalPath} from '../claude-folder.ts';
 
 type Role = FileEntry['role'];
 

@@ -1,13 +1,27 @@
 import {dirname, join} from 'node:path';
-import type {Ignore} from 'ignore';
+import ignore, {type Ignore} from 'ignore';
+import QuickLru from 'quick-lru';
 import {groupBy, unique} from '../../core/lists.ts';
-import {isFolder} from './disk.ts';
-import {parseGitignore} from './gitignore.ts';
-import {lstatOf, makeResolver} from './links.ts';
+import {runGit} from '../../platform/child.ts';
+import {currentEnv, fromWorkingFolder, homeFolder} from '../../platform/environment.ts';
 import {pathFrom} from '../../platform/folders.ts';
 import {readIfThere} from '../edit/write-file.ts';
-import {currentEnv, fromWorkingFolder, homeFolder} from '../../platform/environment.ts';
-import {runGit} from '../../platform/run-git.ts';
+import {isFolder} from './disk.ts';
+import {lstatOf, makeResolver} from './links.ts';
+
+// No path is longer, and a much longer rule makes a regular expression that V8 refuses to compile.
+const longestRule = 4096;
+
+// Each skill and plugin is walked under the rules of the folders above it, and compiling those is slow.
+const parsed = new QuickLru<string, Ignore>({maxSize: 50});
+
+export function parseGitignore(text: string): Ignore {
+	const rules =
+		parsed.get(text) ??
+		ignore({allowRelativePaths: true}).add(text.split(/\r?\n/).filter((rule) => rule.length <= longestRule));
+	parsed.set(text, rules);
+	return rules;
+}
 
 // Inside a git hook these name the repository that runs the hook, which may not be the one asked about.
 const withoutRepository = {GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined};

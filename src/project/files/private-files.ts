@@ -1,11 +1,14 @@
 import {basename, dirname, join, resolve} from 'node:path';
 import {allWirings, type FileEntry, type Manifest} from '../../core/snapshot.ts';
 import {escapeRegExp} from '../../core/text.ts';
+import {isInside} from '../../platform/folders.ts';
+import {toProjectPath} from '../claude-settings.ts';
+import {manifestPath} from '../skills/plugin.ts';
 import {statOf} from './disk.ts';
 import {findIgnored} from './ignored-files.ts';
-import {isInside} from '../../platform/folders.ts';
-import {manifestPath} from '../skills/plugin.ts';
-import {toProjectPath} from '../claude-folder.ts';
+
+/** Holds the cases and histories that were kept from the user's sessions, and ignores itself in git. */
+export const minedFolder = 'cases/mined';
 
 type Contents = Pick<Manifest, 'wirings' | 'plugins' | 'hooks'> & {readonly files: readonly FileEntry[]};
 

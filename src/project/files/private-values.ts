@@ -1,18 +1,32 @@
-// The secret values in a project's private files. A hook or a tool can print any of them.
 import {basename, dirname, join, resolve} from 'node:path';
 import {parse as parseJsonc} from 'jsonc-parser';
 import {parseAllDocuments} from 'yaml';
-import {decodeData} from '../../core/decode.ts';
 import {unique} from '../../core/lists.ts';
-import {generatedSecretsIn, namesSecret, secretParts} from '../../core/secret-values.ts';
+import {generatedSecretsIn, namesSecret, secretParts} from '../../core/redact.ts';
 import type {Snapshot} from '../../core/snapshot.ts';
+import {decodeData} from '../../core/text.ts';
 import {isInside} from '../../platform/folders.ts';
-import {hookText} from '../hooks/hook-inputs.ts';
 import {expand} from '../hooks/hook-scripts.ts';
 import {Disk, isFile, statOf} from './disk.ts';
 import {findIgnored} from './ignored-files.ts';
 import {environmentName, secretName} from './private-files.ts';
 
+const pluginScript = /^plugins\/[^/]+\/(?:hooks|scripts|bin)\//;
+
+/** The commands and the scripts of the hooks that run. */
+function hookText({files, wirings, plugins, hookPaths}: Snapshot): string {
+	const hooked = plugins.filter((plugin) => plugin.wirings.some(({hooks}) => hooks.length > 0));
+	const own = wirings.some(({hooks}) => hooks.length > 0) ? hookPaths : [];
+	const scripts = files.filter(
+		({path}) =>
+			own.includes(path) || (pluginScript.test(path) && hooked.some(({folder}) => path.startsWith(`${folder}/`))),
+	);
+	const commands = [...wirings, ...hooked.flatMap((plugin) => plugin.wirings)].flatMap(({hooks}) => hooks);
+	const code = scripts.filter(({path}) => !path.endsWith('.md')).map(({content}) => content.toString());
+	return commands.length === 0 ? '' : [JSON.stringify(commands), ...code].join('\n');
+}
+
+// The secret values in a project's private files. A hook or a tool can print any of them.
 type Setting = readonly [name: string, value: string];
 
 const variablesName = /^\.env\b|^\.(?:dev\.vars|npmrc|secrets)$/;

@@ -1,8 +1,8 @@
 import {basename, dirname, join, relative, sep} from 'node:path';
 import type {Ignore} from 'ignore';
-import {statOf, type Disk} from './disk.ts';
-import {parseGitignore} from './gitignore.ts';
 import {isInside, realPath} from '../../platform/folders.ts';
+import {statOf, type Disk} from './disk.ts';
+import {parseGitignore} from './ignored-files.ts';
 
 export type Found = {readonly path: string; readonly linked: boolean};
 

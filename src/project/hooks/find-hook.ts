@@ -1,13 +1,84 @@
-import {join} from 'node:path';
+import {basename, dirname, extname, join, resolve} from 'node:path';
 import {hashOf} from '../../core/hash.ts';
+import type {Wiring} from '../../core/hook-config.ts';
 import {unique} from '../../core/lists.ts';
 import {didYouMean, UserError} from '../../core/problem.ts';
 import type {NamedHook, Snapshot, SnapshotFile} from '../../core/snapshot.ts';
-import type {Wiring} from '../../core/wiring.ts';
+import {fromWorkingFolder} from '../../platform/environment.ts';
 import {packageFolder} from '../../platform/folders.ts';
+import {toLogicalPath} from '../claude-settings.ts';
 import {Collection} from '../files/collection.ts';
-import {Disk} from '../files/disk.ts';
-import {readHookFolders} from './named-hooks.ts';
+import {Disk, isFile} from '../files/disk.ts';
+import {parseClaudeJson} from '../files/json-file.ts';
+import {subfolders} from '../skills/find-skills.ts';
+import {readWiring} from './hook-config-file.ts';
+import {projectVariable, quoteStaged, stageScript, stageWiring} from './hook-scripts.ts';
+
+/** Points `${CLAUDE_PLUGIN_ROOT}`, by which a hook folder's commands name their own folder, at another place. */
+export function relocate(command: string, folder: string): string {
+	return command.replaceAll(/\$\{CLAUDE_PLUGIN_ROOT\}|\$CLAUDE_PLUGIN_ROOT\b/g, () => folder);
+}
+
+/** A folder with a hooks.json and its scripts. */
+function readHookFolder(files: Collection, folder: string, name = basename(folder)): NamedHook | undefined {
+	const path = join(folder, 'hooks.json');
+	const file = files.disk.parse(path, parseClaudeJson);
+	if (!file) return undefined;
+	// A folder from elsewhere may have the name of another, whose files it would then be measured with.
+	const isUsual = dirname(folder) === join(files.disk.root, 'hooks');
+	const place = `hooks/${basename(folder)}${isUsual ? '' : `-${hashOf(files.disk.name(folder)).slice(0, 8)}`}`;
+	const paths = files.add(path, toLogicalPath(`${place}/hooks.json`), 'hook', file);
+	paths.push(...files.addForHook(folder, place));
+
+	const wiring = stageWiring(files, readWiring(files.disk, path, file.value.hooks), paths);
+	if (file.value.hooks === undefined) {
+		// This text is hashed into the variant's id, so it must not be reworded.
+		const message = 'hooks.json is not JSON with a top-level "hooks" key. Write {"hooks": {"UserPromptSubmit": […]}}.';
+		wiring.miswired.push(message);
+	}
+	const hooks = wiring.hooks.map((hook) => {
+		const move = (text: string): string => relocate(text, `${projectVariable}/${place}`);
+		const {command, args} = hook.handler;
+		return {...hook, handler: {...hook.handler, command: command && move(command), args: args?.map(move)}};
+	});
+	return {name, wiring: {...wiring, hooks}, paths};
+}
+
+export function readHookFolders(files: Collection, parent: string): NamedHook[] {
+	return subfolders(files.disk, parent).flatMap((folder) => readHookFolder(files, folder) ?? []);
+}
+
+const interpreters: Readonly<Record<string, string>> = {
+	'.js': 'node',
+	'.mjs': 'node',
+	'.cjs': 'node',
+	'.py': 'python3',
+};
+
+/** A script or a hook folder given by its path. A script with a shebang runs as it would when wired by hand. */
+export function readHookAt(files: Collection, name: string): NamedHook | undefined {
+	const path = [resolve(files.disk.root, name), fromWorkingFolder(name)].find(
+		(place) => isFile(place) || isFile(join(place, 'hooks.json')),
+	);
+	if (path === undefined) return undefined;
+	if (!isFile(path)) return readHookFolder(files, path, name);
+
+	const paths: string[] = [];
+	const script = quoteStaged(`${projectVariable}/${stageScript(files, path, paths)}`);
+	const interpreter =
+		files.disk.load(path)?.content.toString('utf8', 0, 2) === '#!' ? undefined : interpreters[extname(path)];
+	const handler = {type: 'command', command: interpreter ? `${interpreter} ${script}` : script};
+	return {
+		name,
+		paths,
+		wiring: {file: files.disk.name(path), hooks: [{event: 'UserPromptSubmit', handler}], miswired: [], written: {}},
+	};
+}
+
+/** The parts of a `--hook` value: `project+simple` is the project's own wiring and one more. */
+export function hookParts(choice: string): string[] {
+	return choice.startsWith('project+') ? ['project', choice.slice('project+'.length)] : [choice];
+}
 
 type Hooks = {readonly hooks: readonly NamedHook[]; readonly files: readonly SnapshotFile[]};
 

@@ -1,21 +1,18 @@
 import {join, resolve} from 'node:path';
-import {decodeText} from '../../core/decode.ts';
 import {unique} from '../../core/lists.ts';
 import {indexNames} from '../../core/names.ts';
-import {didYouMean, messageOf, type Problem} from '../../core/problem.ts';
 import type {ProblemId} from '../../core/problem-kinds.ts';
-import {type Snapshot, type SnapshotFile} from '../../core/snapshot.ts';
-import {clip} from '../../core/text.ts';
-import {PatternTooComplex} from '../../rules/complexity.ts';
-import {matchesGlob} from '../../rules/globs.ts';
+import {didYouMean, messageOf, type Problem} from '../../core/problem.ts';
+import type {Snapshot, SnapshotFile} from '../../core/snapshot.ts';
+import {clip, decodeText} from '../../core/text.ts';
+import {matchesGlob} from '../../rules/paths.ts';
 import {readRules} from '../../rules/read-rules.ts';
-import {compile, regexLists, ruleFiles, type RuleSet} from '../../rules/rule-set.ts';
+import {compile, PatternTooComplex, regexLists, ruleFiles, type RuleSet} from '../../rules/rule-set.ts';
 import {evaluate, type Evaluation} from '../../rules/score.ts';
-import {limits} from '../cases/limits.ts';
-import {lineFinder} from '../cases/tree.ts';
+import {limits, lineFinder} from '../cases/tree.ts';
+import {toLogicalPath} from '../claude-settings.ts';
 import type {Collection} from '../files/collection.ts';
 import type {Disk, Parsed} from '../files/disk.ts';
-import {toLogicalPath} from '../claude-folder.ts';
 
 /** A variant's rules, and a function that scores a prompt as the hook would. */
 export type Rules = {

@@ -1,4 +1,5 @@
 import {basename, dirname, join} from 'node:path';
+import {hashBytes} from '../../core/hash.ts';
 import {isFolder, type Disk} from '../files/disk.ts';
 import {isNoise} from '../files/walk.ts';
 
@@ -33,4 +34,25 @@ export function skillsIn(disk: Disk, folder: string): string[] {
 export function loneSkillName(folder: string, declared: string | undefined): string {
 	const installed = basename(dirname(folder)) === 'skills';
 	return !installed && declared && /^[\w.-]+$/.test(declared) && !/^\.+$/.test(declared) ? declared : basename(folder);
+}
+
+// The last line of a skill that `skills install` wrote. Its hash tells an older version from a copy that the user has edited.
+const mark = /\n<!-- Installed by skillwatch: \w+ -->\n/;
+
+export function withMark(text: string): string {
+	return `${text}\n<!-- Installed by skillwatch: ${hashBytes(text)} -->\n`;
+}
+
+/** Git may change a file's line endings, which is not an edit. */
+export function textOfCopy(content: Buffer): string {
+	return content.toString().replaceAll('\r\n', '\n');
+}
+
+export function hasMark(content: Buffer): boolean {
+	return mark.test(textOfCopy(content));
+}
+
+export function isUnedited(content: Buffer): boolean {
+	const text = textOfCopy(content);
+	return text === withMark(text.replace(mark, ''));
 }

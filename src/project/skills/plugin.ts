@@ -1,16 +1,19 @@
 import {basename, dirname, join, posix, resolve} from 'node:path';
+import * as z from 'zod';
 import {hashBytes} from '../../core/hash.ts';
+import type {Wiring} from '../../core/hook-config.ts';
+import {unique} from '../../core/lists.ts';
+import {didYouMean, UserError} from '../../core/problem.ts';
 import type {Manifest} from '../../core/snapshot.ts';
-import type {Wiring} from '../../core/wiring.ts';
+import {isInside, pathFrom} from '../../platform/folders.ts';
 import type {Collection} from '../files/collection.ts';
 import {statOf, type Disk} from '../files/disk.ts';
-import {isSkillFolder, skillsIn} from './find-skills.ts';
 import {asObject, parseClaudeJson, type JsonObject} from '../files/json-file.ts';
-import {isInside, pathFrom} from '../../platform/folders.ts';
+import {readWiring, reportUnwrapped} from '../hooks/hook-config-file.ts';
+import {reportBrokenScripts} from '../hooks/hook-scripts.ts';
+import {isSkillFolder, skillsIn} from './find-skills.ts';
 import {marketplacePath, type Entry} from './marketplace.ts';
 import type {Owner, SkillSet} from './skill-set.ts';
-import {reportBrokenScripts} from '../hooks/broken-scripts.ts';
-import {readWiring, reportUnwrapped} from '../hooks/wiring-file.ts';
 
 export const manifestPath = '.claude-plugin/plugin.json';
 
@@ -139,4 +142,36 @@ export function readPlugin(
 	files.addTree(join(source, 'agents'), `${owner.folder}/agents`, 'agent');
 	files.addTree(source, owner.folder, 'plugin', (path) => withheld.has(path) || skip(path));
 	return {name, folder: owner.folder, wirings};
+}
+
+const dependencySchema = z.union([
+	z.string(),
+	z
+		.object({name: z.string(), marketplace: z.string().optional()})
+		.transform(({name, marketplace}) => (marketplace ? `${name}@${marketplace}` : name)),
+]);
+
+/** Each as `name` or `name@marketplace`. */
+export function dependenciesOf(disk: Disk, plugin: PluginSource): string[] {
+	const listed = [readManifest(disk, plugin).dependencies, plugin.listedAs?.values.dependencies];
+	return unique(listed.flatMap((list) => z.array(dependencySchema).safeParse(list).data ?? []));
+}
+
+function namesOf(disk: Disk, plugin: PluginSource): string[] {
+	return unique([readManifest(disk, plugin).name, ...(plugin.listedAs ? [plugin.listedAs.name] : [])]);
+}
+
+/** The plugins that `--plugin` names, and those that installing them brings along. */
+export function selectPlugins(disk: Disk, all: readonly PluginSource[], names: readonly string[]): PluginSource[] {
+	const named = (name: string): PluginSource[] =>
+		all.filter((plugin) => namesOf(disk, plugin).includes(name.replace(/@.*/, '')));
+	const missing = names.find((name) => named(name).length === 0);
+	if (missing !== undefined) {
+		const known = unique(all.flatMap((plugin) => namesOf(disk, plugin)));
+		const advice = all.length === 0 ? ' This project has no plugins, so drop it.' : didYouMean(missing, known);
+		throw new UserError(`--plugin "${missing}" matches no plugin.${advice}`, {code: 'NOT_FOUND'});
+	}
+	const chosen = new Set(names.flatMap(named));
+	for (const plugin of chosen) for (const needed of dependenciesOf(disk, plugin).flatMap(named)) chosen.add(needed);
+	return all.filter((plugin) => chosen.has(plugin));
 }

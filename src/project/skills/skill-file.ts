@@ -2,11 +2,17 @@ import {hashOf} from '../../core/hash.ts';
 import type {Listing} from '../../core/listing.ts';
 import type {Problem} from '../../core/problem.ts';
 import type {Skill} from '../../core/snapshot.ts';
-import {oneLine} from '../../core/text.ts';
-import {decodeText} from '../../core/decode.ts';
-import {findBlock, findEntry, type FrontmatterEntry} from './description-entry.ts';
+import {decodeText, oneLine} from '../../core/text.ts';
 import type {Parsed} from '../files/disk.ts';
-import {fieldText, isTrue, readFrontmatter, type Frontmatter} from './frontmatter.ts';
+import {
+	fieldText,
+	findBlock,
+	findEntry,
+	isTrue,
+	readFrontmatter,
+	type Frontmatter,
+	type FrontmatterEntry,
+} from './frontmatter.ts';
 
 export type SkillFile = {
 	readonly name?: string;

@@ -1,11 +1,14 @@
 import {basename, join, posix} from 'node:path';
 import {bareName} from '../../core/names.ts';
-import {type Skill} from '../../core/snapshot.ts';
+import type {Manifest, Skill} from '../../core/snapshot.ts';
+import {claudeFolder, pathFrom, realPath} from '../../platform/folders.ts';
 import type {Collection} from '../files/collection.ts';
-import {loneSkillName, skillFileName} from './find-skills.ts';
-import {pathFrom, realPath} from '../../platform/folders.ts';
-import {parseCommandFile, parseSkillFile, type SkillFile} from './skill-file.ts';
+import {asObject} from '../files/json-file.ts';
 import {walk} from '../files/walk.ts';
+import {claudeState} from '../trust/records.ts';
+import {loneSkillName, skillFileName, skillsIn, subfolders} from './find-skills.ts';
+import {readPlugin} from './plugin.ts';
+import {parseCommandFile, parseSkillFile, type SkillFile} from './skill-file.ts';
 
 /** A plugin that skills are staged in: its name, its folder, and its logical path. */
 export type Owner = {readonly name: string; readonly source: string; readonly folder: string};
@@ -82,4 +85,23 @@ export class SkillSet {
 		this.skills.push(skill);
 		if (kind === 'skill') this.byName.set(bareName(skill.name), skill);
 	}
+}
+
+/**
+ * Adds the skills that Claude Code has synced from the user's account. One whose name is `taken` is listed as
+ * `anthropic-skills:<name>`, for which it is staged in a plugin.
+ */
+export function addSynced(files: Collection, set: SkillSet, taken: readonly string[]): Manifest['plugins'] {
+	const {disk} = files;
+	const {organizationUuid, accountUuid} = asObject(claudeState(disk.root).oauthAccount) ?? {};
+	const source = subfolders(disk, join(claudeFolder(), 'skills', 'synced')).find(
+		(folder) => accountUuid === undefined || basename(folder) === [organizationUuid, accountUuid].join('_'),
+	);
+	if (source === undefined) return [];
+	const names = skillsIn(disk, source).map((folder) => basename(folder));
+	for (const name of names.filter((one) => !taken.includes(one))) set.addSkill(join(source, name));
+	const skills = names.filter((name) => taken.includes(name)).map((name) => `./${name}`);
+	return skills.length > 0
+		? [readPlugin(files, set, {source, entry: {name: 'anthropic-skills', skills}}, () => true)]
+		: [];
 }

@@ -1,18 +1,20 @@
-// What needs trust in a project's configuration of Codex, Gemini CLI and OpenCode.
 import {join} from 'node:path';
 import {parse} from 'jsonc-parser';
 import type {AgentName} from '../../core/agent-names.ts';
 import {unique} from '../../core/lists.ts';
 import {trustItem, type TrustItem} from '../../core/trust.ts';
+import {runGit} from '../../platform/child.ts';
 import {homeFolder} from '../../platform/environment.ts';
-import {realPath} from '../../platform/folders.ts';
+import {pathFrom, realPath} from '../../platform/folders.ts';
 import {readIfThere} from '../edit/write-file.ts';
 import {Disk, isFile} from '../files/disk.ts';
 import {asObject, type JsonObject} from '../files/json-file.ts';
-import {foldersUp} from '../git-status.ts';
+import {lstatOf} from '../files/links.ts';
+import {findTop, foldersUp} from '../git/status.ts';
 import {originOf, serverItems} from './config-items.ts';
 import {writtenHookItems} from './hook-items.ts';
 
+// What needs trust in a project's configuration of Codex, Gemini CLI and OpenCode.
 type Reader = (file: string, text: string) => TrustItem[];
 
 const valuesOf = (text: string): JsonObject => asObject(parse(text.replace(/^\uFEFF/, ''))) ?? {};
@@ -80,4 +82,41 @@ export function agentItems(root: string, agent: AgentName): TrustItem[] {
 			const text = isFile(path) ? readIfThere(path)?.toString() : undefined;
 			return text === undefined ? [] : read(disk.name(path), text);
 		});
+}
+
+// A clone brings no git configuration, but an archive or a copied folder does. `runGit` switches off what it can.
+const gitLfs = /^git-lfs (?:(?:clean|smudge)(?: --skip)? -- %f|filter-process(?: --skip)?)$/;
+// What a partial clone uses when it fetches a missing file.
+const fetching =
+	/^(?:remote\..*\.(?:url|uploadpack|vcs)|url\..*|core\.(?:sshcommand|gitproxy|askpass)|credential\..*helper)$/;
+
+function repositoryItems(root: string, top: string): TrustItem[] {
+	const {stdout} = runGit(['config', '--list', '--show-scope', '-z'], {cwd: top});
+	const entries = [...stdout.matchAll(/(\w+)\0([^\n\0]*)\n?([^\0]*)\0/g)]
+		.filter(([, scope]) => scope === 'local' || scope === 'worktree')
+		.map(([, , name = '', value = '']) => ({name, value}));
+	const isPartial = entries.some(({name}) => /\.promisor$|^extensions\.partialclone$/.test(name));
+	const file = pathFrom(root, join(top, '.git', 'config'));
+	return entries.flatMap(({name, value}) => {
+		const isFilter = /^filter\..*\.(?:clean|smudge|process)$|^lfs\..*\.(?:path|clean|smudge)$/.test(name);
+		if (isFilter ? gitLfs.test(value) : !(isPartial && fetching.test(name))) return [];
+		const kind = name.endsWith('.url') ? 'endpoint' : 'program';
+		return [trustItem(kind, file, `git uses ${name} = ${originOf(value) ?? value}`, [name, value])];
+	});
+}
+
+// "git status" also runs in each submodule, with that one's configuration.
+function submodulesOf(start: string): string[] {
+	const top = runGit(['rev-parse', '--show-toplevel'], {cwd: start}).stdout || start;
+	const {stdout} = runGit(['ls-files', '--stage', '-z'], {cwd: top});
+	const folders = [...stdout.matchAll(/(?<=^|\0)160000 \w+ \d\t([^\0]+)/g)].map(([, path = '']) => join(top, path));
+	return folders.filter((folder) => lstatOf(join(folder, '.git'))).map(realPath);
+}
+
+/** What the repository's own configuration would run or contact when a commit is read. */
+export function gitItems(root: string): TrustItem[] {
+	const top = findTop(root);
+	const folders = new Set(top === undefined ? [] : [top]);
+	for (const folder of folders) for (const submodule of submodulesOf(folder)) folders.add(submodule);
+	return [...folders].flatMap((folder) => repositoryItems(root, folder));
 }

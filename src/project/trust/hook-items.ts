@@ -1,13 +1,12 @@
 import {posix} from 'node:path';
 import {isDeepStrictEqual} from 'node:util';
+import {isPlainEcho, type HookHandler, type Wiring} from '../../core/hook-config.ts';
 import type {Snapshot, SnapshotFile} from '../../core/snapshot.ts';
 import {trustItem, type TrustItem} from '../../core/trust.ts';
-import {isPlainEcho, type HookHandler, type Wiring} from '../../core/wiring.ts';
 import {installFolder} from '../edit/hook-target.ts';
 import {asObject, type JsonObject} from '../files/json-file.ts';
-import {findHook, presetHooks} from '../hooks/find-hook.ts';
+import {findHook, hookParts, presetHooks} from '../hooks/find-hook.ts';
 import {projectVariable} from '../hooks/hook-scripts.ts';
-import {hookParts} from '../hooks/named-hooks.ts';
 
 /** The key holds what a hook starts or calls. The text of its script, its echo or its prompt is what authors tune. */
 function hookItem(file: string, event: string, handler: JsonObject): TrustItem {

@@ -3,9 +3,10 @@ import {readFileSync} from 'node:fs';
 import {join, posix} from 'node:path';
 import type {ArmSpec} from '../../core/arm.ts';
 import type {Case} from '../../core/case.ts';
+import {promptEvents} from '../../core/hook-config.ts';
 import type {Snapshot, SnapshotFile} from '../../core/snapshot.ts';
+import type {StagedFile} from '../../core/staging.ts';
 import {trustItem, type TrustItem} from '../../core/trust.ts';
-import {promptEvents} from '../../core/wiring.ts';
 import {pickKeys, type SettingsFile} from '../claude-settings.ts';
 import {serversOf} from '../context/servers.ts';
 import {isFile, isFolder, type Disk} from '../files/disk.ts';
@@ -13,7 +14,6 @@ import type {JsonObject} from '../files/json-file.ts';
 import {readFrontmatter} from '../skills/frontmatter.ts';
 import {keyItems, serverItems, valuesOf} from './config-items.ts';
 import {namedHookItems, objectsIn, wiredHookItems} from './hook-items.ts';
-import type {StagedFile} from '../../core/staging.ts';
 
 type Scanned = Pick<SnapshotFile, 'path' | 'origin' | 'content' | 'executable' | 'link'>;
 

@@ -6,10 +6,10 @@ import {hashOf} from '../../core/hash.ts';
 import {parseJson, withSlashes} from '../../core/text.ts';
 import {currentEnv, homeFolder} from '../../platform/environment.ts';
 import {claudeFolder, dataFolder, isInside, realPath} from '../../platform/folders.ts';
-import {replaceAtomically} from '../../platform/replace-atomically.ts';
+import {replaceAtomically} from '../../platform/write-files.ts';
 import {isFile} from '../files/disk.ts';
 import {asObject, type JsonObject} from '../files/json-file.ts';
-import {foldersUp} from '../git-status.ts';
+import {foldersUp} from '../git/status.ts';
 
 type Place = {readonly root: string; readonly user: boolean};
 

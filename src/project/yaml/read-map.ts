@@ -1,8 +1,6 @@
 import {isMap, isNode, isScalar, YAMLMap, type Document, type Pair} from 'yaml';
 import {messageOf} from '../../core/problem.ts';
-import {composeYaml} from './compose.ts';
-import {inlineAliases} from './inline-aliases.ts';
-import {invalidYaml} from './yaml-error.ts';
+import {composeYaml, inlineAliases, invalidYaml} from './compose.ts';
 
 export type YamlEntry = {
 	readonly key: string;

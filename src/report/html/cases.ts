@@ -3,13 +3,13 @@ import {clip, oneLine} from '../../core/text.ts';
 import {summarize, type CaseResult, type ClassifiedShot} from '../../stats/rates.ts';
 import {changeLabel} from '../comparison-words.ts';
 import {rateText, standingOf, type ArmDigest, type Digest, type Standing} from '../digest.ts';
-import {markOf, marks, seconds, shotFacts} from '../text/figures.ts';
-import {hookRunLines} from '../terminal/hooks.ts';
 import {isNotable, movedLine, placeOf} from '../moved-cases.ts';
-import {lineHtml} from './parts.ts';
+import {hookRunLines} from '../terminal/hooks.ts';
+import {markOf, marks, seconds, shotFacts} from '../text/figures.ts';
 import {joined, toned, type Line, type Tone} from '../text/line.ts';
 import {markup, type Markup} from '../text/markup.ts';
-import {causesText, expectationText, guessedMark, historyMark} from '../text/case-words.ts';
+import {causesText, expectationText, guessedMark, historyMark} from '../text/words.ts';
+import {lineHtml} from './charts.ts';
 
 const order: readonly string[] = ['lost', 'won', 'new', 'failed', 'error', 'not measured', 'passed', 'not run'];
 const tones: Partial<Record<Standing, Tone>> = {failed: 'bad', error: 'warn', passed: 'good'};

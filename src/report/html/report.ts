@@ -1,7 +1,7 @@
 import {sectionsFor, type Block, type Document, type ItemLine, type List, type Section} from '../document.ts';
 import {markup, type Markup} from '../text/markup.ts';
 import {plainText} from '../text/print.ts';
-import {changeHtml, lineHtml, tableHtml} from './parts.ts';
+import {changeHtml, lineHtml, tableHtml} from './charts.ts';
 import {stylesheet} from './style.ts';
 
 function paragraphs(texts: readonly string[]): Markup[] {

@@ -1,12 +1,12 @@
+import type {Measurement} from '../../session/measurement.ts';
 import {isFailing, summarize} from '../../stats/rates.ts';
-import {marks, percent} from '../text/figures.ts';
-import {sections, toned, wrap, type Line} from '../text/line.ts';
-import {type Measurement} from '../../app/measurement.ts';
-import {table} from '../text/table.ts';
-import {promptLine} from '../text/case-words.ts';
 import {digestArms} from '../digest.ts';
 import {armChangeNotes, gridNotes, noteLines, resultNotes} from '../notes.ts';
 import {setupBlocks, tagGroups} from '../tables.ts';
+import {marks, percent} from '../text/figures.ts';
+import {sections, toned, wrap, type Line} from '../text/line.ts';
+import {table} from '../text/table.ts';
+import {promptLine} from '../text/words.ts';
 import {armNames} from '../title.ts';
 import {terminalLines} from './render.ts';
 

@@ -1,14 +1,14 @@
 import {agentTitles, isOtherAgent, supports} from '../../core/agent-names.ts';
 import {caveatOf, isFree, isLocal, isOffline, localLabel, placeLabel, type Arm} from '../../core/arm.ts';
-import {dollars} from '../../core/money.ts';
+import {dollars} from '../../core/figures.ts';
+import type {History} from '../../core/history.ts';
 import {nameList} from '../../core/names.ts';
 import {count} from '../../core/text.ts';
-import type {Spending} from '../../app/events.ts';
 import type {Observed} from '../../engine/results.ts';
+import type {Spending} from '../../session/host.ts';
 import {tokenText} from '../text/figures.ts';
 import {joined, toned, type Line} from '../text/line.ts';
-import type {History} from '../../core/history.ts';
-import {historySummary} from '../text/history-words.ts';
+import {historySummary} from '../text/words.ts';
 
 export function modelLabel({arm, model}: Observed): Line {
 	// The label leads, since a server's id may be a long path and a narrow screen cuts the end.
@@ -77,4 +77,8 @@ export function spendingText({spentUsd, estimatedUsd, capUsd, listPrice, unprice
 
 export function hasSpent({spentUsd, unpriced}: Spending): boolean {
 	return spentUsd > 0 || (unpriced?.shots ?? 0) > 0;
+}
+
+export function spentLine(spending: Spending): string {
+	return hasSpent(spending) ? `Spent ${spendingText(spending)}.` : 'Nothing was spent.';
 }

@@ -1,9 +1,9 @@
-import {oneLine} from '../../core/text.ts';
-import {cut, paragraph, toned, wrap, type Line, type Tone} from '../text/line.ts';
-import {type Message, shortMessagesOf} from '../../project/sessions/messages.ts';
 import type {History} from '../../core/history.ts';
 import {nameList} from '../../core/names.ts';
-import {historySummary} from '../text/history-words.ts';
+import {oneLine} from '../../core/text.ts';
+import {shortMessagesOf, type Message} from '../../project/sessions/records.ts';
+import {cut, paragraph, toned, wrap, type Line, type Tone} from '../text/line.ts';
+import {historySummary} from '../text/words.ts';
 
 const labelWidth = 8;
 const labels = {

@@ -1,17 +1,17 @@
 import {inputIn} from '../../core/arm.ts';
 import {tally} from '../../core/lists.ts';
-import {isMeasured, summarize, type CaseResult} from '../../stats/rates.ts';
-import {caveats, markOf, path, percent, range, seconds} from '../text/figures.ts';
-import {armHeading} from './heading.ts';
-import {cut, sections, toned, wrap, type Line} from '../text/line.ts';
-import type {Measurement} from '../../app/measurement.ts';
+import {nameList} from '../../core/names.ts';
 import {modelNotes} from '../../diagnose/unchosen-model.ts';
 import type {Observed} from '../../engine/results.ts';
-import {alsoFiredNotes, exploredNotes, manySkillsNotes, noteLines} from '../notes.ts';
-import {causesText} from '../text/case-words.ts';
-import {nameList} from '../../core/names.ts';
+import type {Measurement} from '../../session/measurement.ts';
+import {isMeasured, summarize, type CaseResult} from '../../stats/rates.ts';
 import {closingLine, digestOf} from '../digest.ts';
+import {alsoFiredNotes, exploredNotes, manySkillsNotes, noteLines} from '../notes.ts';
 import {runDocument} from '../run-document.ts';
+import {caveats, markOf, path, percent, range, seconds} from '../text/figures.ts';
+import {cut, sections, toned, wrap, type Line} from '../text/line.ts';
+import {causesText} from '../text/words.ts';
+import {armHeading} from './heading.ts';
 import {terminalLines} from './render.ts';
 
 export function runText(measurement: Measurement, width: number): Line[] {

@@ -1,12 +1,49 @@
 import {diffWords, structuredPatch} from 'diff';
-import {allWirings, type Snapshot, writtenText} from '../../core/snapshot.ts';
-import {clip} from '../../core/text.ts';
-import {toHookGroups} from '../../core/wiring.ts';
-import {changedSkills} from '../../project/changes.ts';
-import {cut, toned, wrap, type Line} from '../text/line.ts';
+import {toHookGroups} from '../../core/hook-config.ts';
+import {bareName} from '../../core/names.ts';
+import {allWirings, writtenText, type Skill, type Snapshot, type SnapshotFile} from '../../core/snapshot.ts';
+import {clip, oneLine} from '../../core/text.ts';
+import {changedFiles, changedSkills, type FileChange} from '../../project/changes.ts';
 import {findRenames} from '../../stats/renames.ts';
-import {changedFilesWithMoves} from '../moved-files.ts';
 import {renamePairs} from '../notes.ts';
+import {cut, toned, wrap, type Line} from '../text/line.ts';
+
+/** Each renamed skill, as it was and as it is. */
+function renamedSkills(before: Snapshot, after: Snapshot): {old: Skill; now: Skill}[] {
+	const renames = findRenames(before, after);
+	return after.skills.flatMap((now) => {
+		const old = before.skills.find(({name}) => name === renames.get(now.name));
+		return old ? [{old, now}] : [];
+	});
+}
+
+/** The logical places that moved: those of skills first, then those of their plugins. */
+function movedPlaces(before: Snapshot, after: Snapshot): (readonly [old: string, now: string])[] {
+	const pairs = renamedSkills(before, after);
+	const own = ({staged}: Skill): string => staged.replace(/SKILL\.md$/, '');
+	const plugin = ({staged}: Skill): string => /^plugins\/[^/]+\//.exec(staged)?.[0] ?? '';
+	return [own, plugin]
+		.flatMap((placeOf) => pairs.map(({old, now}) => [placeOf(old), placeOf(now)] as const))
+		.filter(([old, now]) => old !== '' && now !== '');
+}
+
+/** As `changedFiles`, where a file that moved with its skill or plugin is one change, or none if its content is the same. */
+function changedFilesWithMoves(before: Snapshot, after: Snapshot): FileChange[] {
+	const places = movedPlaces(before, after);
+	const kept = new Set(after.files.map(({path}) => path));
+	const gone = new Map(before.files.filter(({path}) => !kept.has(path)).map((file) => [file.path, file]));
+	const sourceOf = ({path}: SnapshotFile): SnapshotFile | undefined => {
+		const [old, now] = places.find(([, place]) => path.startsWith(place)) ?? [];
+		return now === undefined ? undefined : gone.get(`${old}${path.slice(now.length)}`);
+	};
+	const paired = changedFiles(before, after).map((change) =>
+		change.after && !change.before ? {...change, before: sourceOf(change.after)} : change,
+	);
+	const moved = new Set(paired.flatMap((change) => (change.after ? [change.before] : [])));
+	return paired.filter(({before: old, after: now}) =>
+		now ? old?.hash !== now.hash || old.executable !== now.executable : !moved.has(old),
+	);
+}
 
 /** A change between two variants, ready to be drawn in any medium. */
 export type Change =
@@ -122,4 +159,21 @@ export function changeLines(change: Change, width: number, context = Number.POSI
 		return [`${start}…${end}`];
 	});
 	return wrap(spans, width);
+}
+
+function editedWords(change: Change): Line {
+	const parts =
+		change.kind === 'words' ? change.parts : change.rows.map((row) => ({mark: row.charAt(0), text: row.slice(1)}));
+	const marked = (mark: string): string =>
+		oneLine(parts.flatMap((part) => (part.mark === mark ? [part.text] : [])).join(' '));
+	const [added, removed] = [marked('+'), marked('-')];
+	return [toned('good', added && ` {+${added}+}`), toned('bad', removed && ` [-${removed}-]`)];
+}
+
+/** One line, to be cut to the room: the first skill or file that changed, then its added and its removed words. */
+export function changeSummary(before: Snapshot, after: Snapshot): Line {
+	const [first, ...others] = changesBetween(before, after);
+	if (!first) return [];
+	const title = first.kind === 'words' ? bareName(first.title) : first.title;
+	return [title, others.length > 0 ? ` (and ${others.length} more)` : '', ...editedWords(first)];
 }

@@ -1,4 +1,4 @@
-import {dollars} from '../../core/money.ts';
+import {dollars} from '../../core/figures.ts';
 import {nameList} from '../../core/names.ts';
 import {count} from '../../core/text.ts';
 import type {RateChange} from '../../stats/compare.ts';

@@ -4,10 +4,9 @@ import {homedir} from 'node:os';
 import {delimiter, dirname, join} from 'node:path';
 import {messageOf} from '../../core/problem.ts';
 import {workFolder} from '../../core/snapshot.ts';
-import {applyChanges} from '../folder.ts';
-import {withLog} from '../log-folder.ts';
-import {splitLines, startProcess} from '../../platform/process-tree.ts';
 import type {Child} from '../../platform/child.ts';
+import {splitLines, startProcess} from '../../platform/process-tree.ts';
+import {applyChanges, withLog} from '../folder.ts';
 import type {Summarize} from '../sandbox.ts';
 import {
 	exitMark,

@@ -4,8 +4,7 @@ import {setTimeout as sleep} from 'node:timers/promises';
 import {hashBytes} from '../../core/hash.ts';
 import {clip, oneLine, quoteForShell} from '../../core/text.ts';
 import {packageFolder} from '../../platform/folders.ts';
-import {withRetry} from './retry.ts';
-import {lookUp, type Handle, type Service} from './service.ts';
+import {lookUp, withRetry, type Handle, type Service} from './service.ts';
 
 const startSeconds = 120;
 const settleMs = 500;

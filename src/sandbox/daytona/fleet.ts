@@ -3,10 +3,20 @@ import {hashOf} from '../../core/hash.ts';
 import {messageOf, UserError} from '../../core/problem.ts';
 import type {Sandbox, Workspace} from '../sandbox.ts';
 import {Box, wake} from './box.ts';
-import {explain, withRetry, statusOf} from './retry.ts';
 import {programFor} from './protocol.ts';
 import {RemoteWorkspace} from './remote-workspace.ts';
-import {findByLabels, lookUp, openService, ownLabels, remove, type Handle, type Service} from './service.ts';
+import {
+	explain,
+	findByLabels,
+	lookUp,
+	openService,
+	ownLabels,
+	remove,
+	statusOf,
+	withRetry,
+	type Handle,
+	type Service,
+} from './service.ts';
 
 export type FleetOptions = {
 	readonly project: string;

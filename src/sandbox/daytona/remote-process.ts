@@ -3,12 +3,12 @@ import {setTimeout as sleep} from 'node:timers/promises';
 import * as z from 'zod';
 import {messageOf, UserError} from '../../core/problem.ts';
 import {parseJson} from '../../core/text.ts';
-import {splitLines} from '../../platform/process-tree.ts';
 import type {Child, Exit} from '../../platform/child.ts';
+import {splitLines} from '../../platform/process-tree.ts';
 import type {Command} from '../sandbox.ts';
 import type {Box} from './box.ts';
-import {withRetry, statusOf} from './retry.ts';
 import {exitMark, numberLines, takeInOrder, type Launch} from './protocol.ts';
+import {statusOf, withRetry} from './service.ts';
 
 type Running = {readonly box: Box; readonly session: string; readonly command: string};
 

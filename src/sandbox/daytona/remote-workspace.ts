@@ -1,14 +1,14 @@
 import {basename, posix} from 'node:path';
 import {messageOf} from '../../core/problem.ts';
 import type {StagedFile} from '../../core/staging.ts';
-import {diffFiles, markUnknown, type Contents} from '../folder.ts';
 import type {Child} from '../../platform/child.ts';
+import {diffFiles, markUnknown, type Contents} from '../folder.ts';
 import type {Command, Workspace} from '../sandbox.ts';
 import {releaseSlot, takeSlot} from '../slots.ts';
 import type {Box} from './box.ts';
-import {withRetry} from './retry.ts';
 import {homeMark, type SyncPlan} from './protocol.ts';
 import {RemoteProcess} from './remote-process.ts';
+import {withRetry} from './service.ts';
 
 type Copy = {
 	contents: Contents | undefined;

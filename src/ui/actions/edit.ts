@@ -2,19 +2,18 @@ import {tally} from '../../core/lists.ts';
 import {isError, UserError} from '../../core/problem.ts';
 import {fileTextOf, longestDescription} from '../../core/snapshot.ts';
 import {ablationWarning, notShownIn} from '../../diagnose/not-shown.ts';
-import {findDestination} from '../../project/edit/destination.ts';
+import type {LabelChoice} from '../../diagnose/triage.ts';
 import {triedFile} from '../../project/edit/save-case.ts';
-import {descriptionLine} from '../../project/skills/description-entry.ts';
-import {askToWrite} from '../../watch/ask-to-write.ts';
+import {findDestination} from '../../project/edit/write-file.ts';
+import {descriptionLine} from '../../project/skills/frontmatter.ts';
 import {proposalsOf, startAuthoring, writeAuthored, type AuthoringJob} from '../../watch/authoring.ts';
-import {correctLabel} from '../../watch/labels.ts';
+import {askToWrite, correctLabel} from '../../watch/labels.ts';
 import {sideRunOf} from '../../watch/page-data.ts';
 import {latestResult} from '../../watch/selectors.ts';
 import {keepTried} from '../../watch/side-runs.ts';
 import {nameVariant, tryDescription, writeVariant} from '../../watch/variants.ts';
 import {openEditor} from '../input/editor.ts';
 import {requireCase, requireSkill, type KeyContext} from './context.ts';
-import type {LabelChoice} from '../../diagnose/label-choices.ts';
 
 export async function editFile(context: KeyContext): Promise<void> {
 	const {loop, suspend} = context;

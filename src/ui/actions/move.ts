@@ -1,7 +1,6 @@
 import {proposalsOf} from '../../watch/authoring.ts';
 import {showVariant} from '../../watch/variants.ts';
-import {caseCursor, shotCursor, showsCandidates, skillCursor} from '../cursor.ts';
-import {moved, panes, type PaneName} from '../input/focus.ts';
+import {caseCursor, moved, panes, shotCursor, showsCandidates, skillCursor, type PaneName} from '../input/focus.ts';
 import {pairsOf} from '../pages/confusion.ts';
 import type {KeyContext} from './context.ts';
 import {stepCandidate} from './review.ts';

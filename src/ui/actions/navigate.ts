@@ -1,10 +1,8 @@
 import {UserError} from '../../core/problem.ts';
-import {listCases} from '../../watch/lists.ts';
-import {endSearch, searchCases, toggleFailing} from '../../watch/narrow.ts';
-import {isNarrowed} from '../../watch/selection.ts';
+import {endSearch, listCases, searchCases, toggleFailing} from '../../watch/lists.ts';
+import {isNarrowed} from '../../watch/state.ts';
 import {showsControl, showVariant} from '../../watch/variants.ts';
-import {caseCursor, shotCursor, skillCursor} from '../cursor.ts';
-import type {PageName} from '../input/focus.ts';
+import {caseCursor, shotCursor, skillCursor, type PageName} from '../input/focus.ts';
 import {pairsOf} from '../pages/confusion.ts';
 import type {KeyContext} from './context.ts';
 import {chooseSkill, focusPane} from './move.ts';

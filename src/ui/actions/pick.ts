@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import {agentList, modelFor} from '../../app/agent-flags.ts';
 import {agentIdOf, agentNameOf, agentNames, agentTitles, isOtherAgent} from '../../core/agent-names.ts';
 import {offlineModel, ownModel} from '../../core/arm.ts';
 import {commaList} from '../../core/lists.ts';
@@ -8,6 +7,7 @@ import {findOnPath} from '../../platform/find-executable.ts';
 import {hookNames} from '../../project/hooks/find-hook.ts';
 import {rulesOf} from '../../project/hooks/rules-file.ts';
 import {percent} from '../../report/text/figures.ts';
+import {agentList, modelFor} from '../../session/agents.ts';
 import {baselineChoices, chooseBaseline} from '../../watch/baseline.ts';
 import {changeChoice, choiceOfAgent} from '../../watch/choice.ts';
 import {listSkills} from '../../watch/lists.ts';

@@ -1,8 +1,14 @@
+import {needsHistory, type ReviewItem} from '../../commands/usage/review/review-items.ts';
 import {UserError} from '../../core/problem.ts';
-import {needsHistory, type ReviewItem} from '../../usage/review/review-items.ts';
 import {caseOf, closePreview, dropCandidate, previewCase, undoDecision} from '../../watch/review/decide.ts';
-import {cancelReading, showCandidate, startReview} from '../../watch/review/read.ts';
-import {isReading, nextUndecided, type KeepChoice} from '../../watch/review/state.ts';
+import {
+	cancelReading,
+	isReading,
+	nextUndecided,
+	showCandidate,
+	startReview,
+	type KeepChoice,
+} from '../../watch/review/read.ts';
 import {runOne} from '../../watch/runs.ts';
 import {moved} from '../input/focus.ts';
 import type {KeyContext} from './context.ts';

@@ -1,15 +1,15 @@
 import {wantedSkills} from '../../core/case.ts';
 import {unique} from '../../core/lists.ts';
+import {catchAll} from '../../diagnose/explain-shots.ts';
 import {triedFile} from '../../project/edit/save-case.ts';
-import {gradeAnswers} from '../../watch/answers.ts';
 import {proposalsOf} from '../../watch/authoring.ts';
 import {runListed, runOne} from '../../watch/runs.ts';
+import {gradeAnswers} from '../../watch/saves.ts';
 import {goDeeper, scoreHoldouts, tryPrompt} from '../../watch/side-runs.ts';
 import {findSkill, tryDescription} from '../../watch/variants.ts';
-import {skillCursor} from '../cursor.ts';
+import {skillCursor} from '../input/focus.ts';
 import {listedCases, requireCase, type KeyContext} from './context.ts';
 import {openTriage} from './navigate.ts';
-import {catchAll} from '../../diagnose/explain-shots.ts';
 
 export function run(context: KeyContext): Promise<void> {
 	const {loop, screen} = context;

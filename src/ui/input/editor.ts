@@ -2,10 +2,10 @@ import {resolve} from 'node:path';
 import {execaSync} from 'execa';
 import {UserError} from '../../core/problem.ts';
 import {count} from '../../core/text.ts';
+import {currentEnv} from '../../platform/environment.ts';
+import {editorCommand} from '../../platform/find-executable.ts';
 import type {WatchLoop} from '../../watch/loop.ts';
 import {whileIdle} from '../../watch/while-idle.ts';
-import {currentEnv} from '../../platform/environment.ts';
-import {editorCommand} from '../../platform/editor-command.ts';
 
 export type Suspend = (work: () => Promise<void>) => Promise<void>;
 

@@ -1,7 +1,7 @@
 // The keys of a line that is being typed, with its options or its history.
 import type {Key} from 'ink';
 import type {KeyContext} from '../actions/context.ts';
-import {matchingOptions} from '../pages/options.ts';
+import {matchingOptions} from '../pages/help.ts';
 import {moved} from './focus.ts';
 import {edit, typedText, type Input, type Typing} from './text-input.ts';
 

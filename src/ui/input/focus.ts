@@ -1,4 +1,6 @@
-import type {SkillOrder} from '../../watch/lists.ts';
+import type {ShotStatus} from '../../engine/batch.ts';
+import {listCases, listSkills, type SkillOrder} from '../../watch/lists.ts';
+import {skillOf, type CaseRow, type SkillRow, type WatchView} from '../../watch/selectors.ts';
 import type {Question} from '../../watch/state.ts';
 import type {Input} from './text-input.ts';
 
@@ -67,4 +69,48 @@ export function moved(place: number, by: number, last: number): number {
 export function windowAround<T>(items: readonly T[], cursor: number, room: number): [index: number, item: T][] {
 	const first = Math.max(0, Math.min(cursor - Math.floor(room / 2), items.length - room));
 	return items.slice(first, first + Math.max(0, room)).map((item, offset) => [first + offset, item]);
+}
+
+// The lists of the main screen, and the rows that the focus points at in them.
+export type Cursor<Row> = {readonly rows: readonly Row[]; readonly index: number; readonly row: Row | undefined};
+
+function cursorAt<Row>(rows: readonly Row[], isIt: (row: Row) => boolean): Cursor<Row> {
+	const index = Math.max(0, rows.findIndex(isIt));
+	return {rows, index, row: rows[index]};
+}
+
+/** The row for all skills is `undefined`. A search leaves it out. */
+export function skillCursor(view: WatchView, {order, skillSearch, skill}: Focus): Cursor<SkillRow | undefined> {
+	const rows = listSkills(view, order, skillSearch);
+	return cursorAt(skillSearch.trim() === '' ? [undefined, ...rows] : rows, (row) => row?.name === skill);
+}
+
+export function caseCursor(view: WatchView, focus: Focus): Cursor<CaseRow> {
+	const skills = skillCursor(view, focus);
+	const rows = skills.rows.length > 0 ? listCases(view, skills.row?.name) : [];
+	return cursorAt(rows, ({item}) => item.id === focus.caseId);
+}
+
+export function shotCursor({feed}: WatchView, {shotId}: Focus): Cursor<ShotStatus> {
+	return cursorAt(feed, ({classified}) => classified?.shot.id === shotId);
+}
+
+/** Triage keeps its case, even when a save or a new label takes it out of the list. */
+export function focusedCase(view: WatchView, focus: Focus): CaseRow | undefined {
+	return focus.page === 'triage' ? view.all.find(({item}) => item.id === focus.caseId) : caseCursor(view, focus).row;
+}
+
+/** The skill that a key acts on: that of the case in triage, else the one in the list, else that of the case in focus. */
+export function focusedSkill(view: WatchView, focus: Focus): string | undefined {
+	const listed = skillCursor(view, focus).row?.name;
+	const isSkill = view.live.snapshot.skills.some(({name}) => name === listed);
+	if (focus.page !== 'triage' && isSkill) return listed;
+	const row = focus.page === 'triage' || focus.pane === 'cases' ? focusedCase(view, focus) : undefined;
+	const [only, ...others] = view.live.snapshot.skills;
+	return row ? skillOf(row) : others.length === 0 ? only?.name : undefined;
+}
+
+/** Whether the review shows its list. Otherwise it is one page that scrolls. */
+export function showsCandidates({review}: WatchView, {page, isExpanded}: Focus): boolean {
+	return page === 'review' && !isExpanded && !review?.preview && (review?.items?.length ?? 0) > 0;
 }

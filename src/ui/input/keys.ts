@@ -1,14 +1,13 @@
 // The one table behind dispatch, the footer, the command list, the help page and docs/workbench.md.
 import {UserError} from '../../core/problem.ts';
-import type {ActionKeys} from '../../report/terminal/triage.ts';
 import {hasAuthored, isAuthoring} from '../../watch/authoring.ts';
-import type {Preview} from '../../watch/review/state.ts';
-import {isNarrowed} from '../../watch/selection.ts';
-import type {WatchView} from '../../watch/selectors.ts';
 import {togglePin} from '../../watch/baseline.ts';
 import {cancelAll} from '../../watch/cancel.ts';
 import {toggleTurns} from '../../watch/choice.ts';
+import type {Preview} from '../../watch/review/read.ts';
 import {moreShots, runCases, togglePause} from '../../watch/runs.ts';
+import type {WatchView} from '../../watch/selectors.ts';
+import {isNarrowed} from '../../watch/state.ts';
 import {stepVariant} from '../../watch/variants.ts';
 import {listedCases, type KeyContext} from '../actions/context.ts';
 import * as edit from '../actions/edit.ts';
@@ -17,6 +16,7 @@ import * as navigate from '../actions/navigate.ts';
 import * as pick from '../actions/pick.ts';
 import * as review from '../actions/review.ts';
 import * as runs from '../actions/run.ts';
+import type {ActionKeys} from '../pages/triage.ts';
 import type {Focus, PageName, PaneName} from './focus.ts';
 
 type Action = (context: KeyContext) => unknown;

@@ -1,6 +1,10 @@
+import {searchWords} from '../../core/text.ts';
 import {markLegend} from '../../report/text/figures.ts';
-import {sections, sideBySide, toned, wrap, type Line} from '../../report/text/line.ts';
+import {fit, sections, sideBySide, toned, widthOf, wrap, type Line} from '../../report/text/line.ts';
 import {keyGroups, keyLabel} from '../input/keys.ts';
+import {typedText, type Input, type Option} from '../input/text-input.ts';
+import {cursorMark, listWindow} from '../panes/pane.ts';
+import type {Page} from './pages.ts';
 
 const terms = [
 	['shot', 'One prompt, sent once'],
@@ -38,4 +42,47 @@ export function helpLines(width: number): Line[] {
 	return columns === 1
 		? sections(...blocks)
 		: sideBySide([sections(...blocks.slice(0, half)), sections(...blocks.slice(half))], each);
+}
+
+/** The options that have every typed word, the closest first. A text that is none of them is offered last, where it may be. */
+export function matchingOptions({options = [], typing, isOpen}: Input): Option[] {
+	const text = typedText(typing).trim();
+	const words = searchWords(text);
+	const nameOf = ({label, value}: Option): string => label ?? value;
+	const rank = (option: Option): number => {
+		const name = nameOf(option);
+		if (name === text || option.key?.split(' ').includes(text)) return 0;
+		if (name.toLowerCase().startsWith(text.toLowerCase())) return 1;
+		return words.every((word) => name.toLowerCase().includes(word)) ? 2 : 3;
+	};
+	const found = options
+		.filter((option) =>
+			words.every((word) =>
+				`${nameOf(option)} ${option.detail ?? ''} ${option.key ?? ''}`.toLowerCase().includes(word),
+			),
+		)
+		.sort((a, b) => (text === '' ? 0 : rank(a) - rank(b)));
+	const isNew = isOpen && text !== '' && !found.some((option) => nameOf(option) === text);
+	return isNew ? [...found, {value: text, detail: 'as typed'}] : found;
+}
+
+export function optionsPage(input: Input, width: number, room: number): Page {
+	const options = matchingOptions(input);
+	if (options.length === 0) return {title: input.label, lines: [['Nothing matches.']]};
+	const cursor = Math.min(input.place, options.length - 1);
+	const widest = (texts: readonly string[]): number => Math.max(...texts.map((text) => widthOf([text])));
+	const detailWidth = Math.min(Math.floor(width / 2), widest(options.map(({detail = '', key = ''}) => key + detail)));
+	const nameWidth = Math.min(width - 4 - detailWidth, widest(options.map(({label, value}) => label ?? value)));
+	const list = listWindow({length: options.length, cursor}, room, (place) =>
+		options
+			.slice(place, place + 1)
+			.map(({value, label = value, detail = '', key = ''}) => [
+				cursorMark(place === cursor, true),
+				' ',
+				...fit([toned(place === cursor ? 'strong' : undefined, label)], nameWidth),
+				toned('accent', `  ${key}`),
+				toned('dim', detail),
+			]),
+	);
+	return {...list, title: input.label, foot: list.isWhole ? '' : `${cursor + 1} of ${options.length}`};
 }

@@ -1,33 +1,59 @@
-import type {Measurement} from '../../app/measurement.ts';
+import {ablationText, proposalLine, suggestionText} from '../../commands/authoring/print.ts';
+import {checkText} from '../../commands/check/print.ts';
+import {digestEval} from '../../commands/eval/digest.ts';
+import {answersText, evalSummary} from '../../commands/eval/print.ts';
+import {ruleScoresText} from '../../commands/hook/print-rules.ts';
 import {count} from '../../core/text.ts';
 import {noRulesMessage} from '../../diagnose/rule-scores.ts';
+import type {ModelChoice} from '../../diagnose/unchosen-model.ts';
 import {errorsSection} from '../../report/case-lists.ts';
 import {digestArms} from '../../report/digest.ts';
 import {setupBlocks} from '../../report/tables.ts';
-import {digestEval} from '../../report/eval-digest.ts';
-import {checkText} from '../../report/terminal/check.ts';
 import {diffText} from '../../report/terminal/diff.ts';
-import {answersText, evalSummary} from '../../report/terminal/eval.ts';
 import {gridText} from '../../report/terminal/grid.ts';
 import {terminalLines} from '../../report/terminal/render.ts';
-import {ruleScoresText} from '../../report/terminal/rules.ts';
 import {triedLines} from '../../report/terminal/run.ts';
-import {triageText} from '../../report/terminal/triage.ts';
-import {paragraph, sections, toned, wrap} from '../../report/text/line.ts';
+import {cut, paragraph, sections, toned, wrap, type Line} from '../../report/text/line.ts';
+import type {Measurement} from '../../session/measurement.ts';
 import type {WatchLoop} from '../../watch/loop.ts';
-import {answersOf, listingOf, sideRunOf, triageOf} from '../../watch/page-data.ts';
-import {ruleScores} from '../../watch/rules.ts';
+import {answersOf, listingOf, ruleScores, sideRunOf, triageOf} from '../../watch/page-data.ts';
 import {diffsOf, type WatchView} from '../../watch/selectors.ts';
-import type {TaskProgress} from '../../watch/state.ts';
-import {focusedCase} from '../cursor.ts';
-import type {Pane} from '../panes/pane.ts';
-import type {Focus, PageName} from '../input/focus.ts';
+import type {Authoring, TaskProgress} from '../../watch/state.ts';
+import {focusedCase, windowAround, type Focus, type PageName} from '../input/focus.ts';
 import {actionKeys} from '../input/keys.ts';
+import type {Pane} from '../panes/pane.ts';
 import {reviewPage} from '../review/page.ts';
-import {authoringLines} from './authoring.ts';
 import {confusionPage} from './confusion.ts';
 import {helpLines} from './help.ts';
 import {timelinePage} from './timeline.ts';
+import {triageText} from './triage.ts';
+
+function authoringLines(
+	{result, failure}: Authoring,
+	choice: ModelChoice,
+	cursor: number,
+	width: number,
+	room: number,
+): Line[] {
+	if (failure) return wrap([toned('bad', failure)], width);
+	if (!result) return [[toned('dim', 'Working… X cancels. Esc goes back, and it carries on.')]];
+	if ('ablation' in result) return ablationText(result.ablation, choice, width);
+	if ('suggestion' in result) return suggestionText(result.suggestion, width);
+	const {proposals} = result;
+	const chosen = proposals[cursor];
+	if (!chosen) return [['Every case that came back is one that you have already. Press Esc.']];
+	const whole = wrap([chosen.prompt], width).slice(0, 3);
+	const rows = windowAround(proposals, cursor, room - 6).map(([index, proposal]) =>
+		cut([index === cursor ? toned('accent', '▸') : ' ', ...proposalLine(proposal, proposals)], width),
+	);
+	return [
+		[toned('dim', 'Space keeps or drops, i edits, w writes. A third become holdouts.')],
+		[],
+		...rows,
+		[],
+		...whole,
+	];
+}
 
 export type Page = Pick<Pane, 'lines' | 'places'> & {readonly title: string; readonly foot?: string};
 

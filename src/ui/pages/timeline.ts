@@ -1,5 +1,5 @@
-import {ageText} from '../../core/age.ts';
-import {changeSummary} from '../../report/terminal/change-summary.ts';
+import {ageText} from '../../core/figures.ts';
+import {changeSummary} from '../../report/terminal/variant-diff.ts';
 import {percent, rateTone} from '../../report/text/figures.ts';
 import {cut, toned, type Line} from '../../report/text/line.ts';
 import {table, type Column} from '../../report/text/table.ts';

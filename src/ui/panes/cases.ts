@@ -1,16 +1,15 @@
-import {ageText} from '../../core/age.ts';
 import {isPositive, wantedSkills} from '../../core/case.ts';
+import {ageText} from '../../core/figures.ts';
 import {count, oneLine} from '../../core/text.ts';
 import {notShownLabels} from '../../diagnose/not-shown.ts';
 import {marks} from '../../report/text/figures.ts';
 import {fit, joined, toned, widthOf, wrap, type Line} from '../../report/text/line.ts';
+import {historyMark} from '../../report/text/words.ts';
 import {mainTakerOf} from '../../stats/compare.ts';
 import type {CaseResult} from '../../stats/rates.ts';
 import type {CaseRow, WatchView} from '../../watch/selectors.ts';
-import {caseCursor, skillCursor} from '../cursor.ts';
-import type {Focus} from '../input/focus.ts';
+import {caseCursor, skillCursor, type Focus} from '../input/focus.ts';
 import {cursorMark, listWindow, type Pane, type Size} from './pane.ts';
-import {historyMark} from '../../report/text/case-words.ts';
 
 /** A column of width 0 is left out, and what it would hold goes on a second line. */
 type Columns = {

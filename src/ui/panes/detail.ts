@@ -5,18 +5,18 @@ import {confusedWith} from '../../diagnose/confusion.ts';
 import {describeListingChanges, listingChangesBetween} from '../../diagnose/listing-changes.ts';
 import {explainStatus, listingStatusOf} from '../../diagnose/listing-status.ts';
 import {modelNotes} from '../../diagnose/unchosen-model.ts';
-import {installErrorOf} from '../../engine/unusable.ts';
+import {installErrorOf} from '../../engine/halt.ts';
+import {isListed} from '../../project/skills/skill-file.ts';
 import {changeLines, changesBetween, type Change} from '../../report/terminal/variant-diff.ts';
-import {earlierLines} from '../../report/text/earlier-words.ts';
 import {caveats, percent, range} from '../../report/text/figures.ts';
 import {cut, toned, wrap, type Line} from '../../report/text/line.ts';
 import {plainText} from '../../report/text/print.ts';
 import {negatives, type Summary} from '../../stats/rates.ts';
+import {earlierLines} from '../../watch/earlier-words.ts';
 import {latestResult, type CaseRow, type SkillRow, type WatchView} from '../../watch/selectors.ts';
 import type {Pane, Size} from './pane.ts';
 import {overallLine, resultLine} from './result.ts';
 import {allSkills} from './skills.ts';
-import {isListed} from '../../project/skills/skill-file.ts';
 
 /** `facts` are short and come in order of importance. `text` is a description or a diff, and takes the room that is left. */
 type Content = {

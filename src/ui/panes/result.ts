@@ -1,13 +1,25 @@
-// The answer to "keep this edit?", as the screen words it.
+import {wantedSkills} from '../../core/case.ts';
+import {unique} from '../../core/lists.ts';
+import {nameList} from '../../core/names.ts';
 import {count} from '../../core/text.ts';
-import {newCasesText} from '../../report/notes.ts';
 import {verdictSpan} from '../../report/comparison-words.ts';
-import {missingText} from '../../report/terminal/missing-cases.ts';
+import {newCasesText} from '../../report/notes.ts';
 import {percent} from '../../report/text/figures.ts';
 import {toned, type Line} from '../../report/text/line.ts';
 import {resultSentence, resultTone} from '../../report/text/result-sentence.ts';
 import type {WatchView} from '../../watch/selectors.ts';
 
+/** It follows a result. Without the cases of every edited skill, "No case changed" would say too much. */
+export function missingText({editedSkills, all, nameOf}: WatchView): string {
+	const missing = all
+		.filter(({item, diff}) => !item.skip && diff?.change === 'open')
+		.map(({item}) => wantedSkills(item).filter((name) => editedSkills.includes(name)))
+		.filter((names) => names.length > 0);
+	if (missing.length === 0) return '';
+	return ` Not compared: ${count(missing.length, 'case')} of ${nameList(unique(missing.flat()).map(nameOf), 2)}.`;
+}
+
+// The answer to "keep this edit?", as the screen words it.
 // While shots run, hits come back sooner than misses, so nothing is called confirmed.
 function runningText({retest, settings}: WatchView): string {
 	const open = retest?.open ?? [];

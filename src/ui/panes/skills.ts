@@ -5,8 +5,7 @@ import {bar, percent, range, rateTone} from '../../report/text/figures.ts';
 import {fit, toned, widthOf, wrap, type Line} from '../../report/text/line.ts';
 import type {Summary} from '../../stats/rates.ts';
 import type {SkillRow, WatchView} from '../../watch/selectors.ts';
-import {skillCursor} from '../cursor.ts';
-import type {Focus} from '../input/focus.ts';
+import {skillCursor, type Focus} from '../input/focus.ts';
 import {cursorMark, listWindow, type Pane, type Size} from './pane.ts';
 
 export const allSkills = 'All skills';

@@ -1,16 +1,15 @@
-import {duration} from '../../app/describe-plan.ts';
 import {agentNameOf} from '../../core/agent-names.ts';
 import {isHoldout, type Case} from '../../core/case.ts';
 import type {Outcome} from '../../core/shot.ts';
 import {oneLine} from '../../core/text.ts';
-import type {ShotStatus} from '../../engine/active-shot.ts';
+import type {ShotStatus} from '../../engine/batch.ts';
 import {countdown, markOf, path, seconds} from '../../report/text/figures.ts';
 import {cut, fit, toned, wrap, type Line} from '../../report/text/line.ts';
+import {duration} from '../../session/describe-plan.ts';
 import type {ClassifiedShot} from '../../stats/rates.ts';
 import type {RunProgress} from '../../watch/progress.ts';
 import type {WatchView} from '../../watch/selectors.ts';
-import {shotCursor} from '../cursor.ts';
-import type {Focus} from '../input/focus.ts';
+import {shotCursor, type Focus} from '../input/focus.ts';
 import {cursorMark, listWindow, type Pane, type Size} from './pane.ts';
 
 const timeWidth = 5;

@@ -1,12 +1,12 @@
 // What is shown of one candidate: why it is listed, and the conversation around it.
 import {basename} from 'node:path';
+import type {Candidate, Reason} from '../../commands/usage/candidate.ts';
+import {needsHistory, type ReviewItem} from '../../commands/usage/review/review-items.ts';
 import {count} from '../../core/text.ts';
-import {sections, toned, wrap, type Line} from '../../report/text/line.ts';
-import type {Candidate, Reason} from '../../usage/candidate.ts';
-import {needsHistory, type ReviewItem} from '../../usage/review/review-items.ts';
-import type {Review} from '../../watch/review/state.ts';
-import type {Message} from '../../project/sessions/messages.ts';
+import type {Message} from '../../project/sessions/records.ts';
 import {labelled, messageLines} from '../../report/terminal/messages.ts';
+import {sections, toned, wrap, type Line} from '../../report/text/line.ts';
+import type {Review} from '../../watch/review/read.ts';
 
 type NameOf = (name: string) => string;
 

@@ -1,10 +1,10 @@
+import type {Reason} from '../../commands/usage/candidate.ts';
+import type {ReviewItem} from '../../commands/usage/review/review-items.ts';
 import {fit, spread, toned, widthOf, type Line} from '../../report/text/line.ts';
-import type {Reason} from '../../usage/candidate.ts';
-import type {ReviewItem} from '../../usage/review/review-items.ts';
-import {decisionOn, type Review} from '../../watch/review/state.ts';
+import {decisionOn, type Review} from '../../watch/review/read.ts';
 import type {WatchView} from '../../watch/selectors.ts';
+import type {PlacedPane} from '../frame.ts';
 import type {Focus} from '../input/focus.ts';
-import type {PlacedPane} from '../panes/layout.ts';
 import {cursorMark, listWindow, type Pane, type Size} from '../panes/pane.ts';
 import {candidateSummary, originOf} from './candidate.ts';
 

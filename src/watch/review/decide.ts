@@ -1,12 +1,11 @@
+import type {ReviewItem} from '../../commands/usage/review/review-items.ts';
 import type {Case} from '../../core/case.ts';
 import {UserError} from '../../core/problem.ts';
-import {typedCase} from '../../project/cases/typed-case.ts';
-import {planMinedCase, removeMinedCase, saveMinedCase, type MinedPlan} from '../../project/edit/mined-case.ts';
-import type {ReviewItem} from '../../usage/review/review-items.ts';
+import {typedCase} from '../../project/cases/written-case.ts';
+import {planMinedCase, removeMinedCase, saveMinedCase, type MinedPlan} from '../../project/edit/imported-case.ts';
 import type {WatchLoop} from '../loop.ts';
 import {rereadOwnWrite} from '../saves.ts';
-import {changeReview, failureOf} from './read.ts';
-import {decisionOn, type Decision, type KeepChoice, type Preview} from './state.ts';
+import {changeReview, decisionOn, failureOf, type Decision, type KeepChoice, type Preview} from './read.ts';
 
 /** The case that a kept candidate became, unless the command line's filters leave it out. */
 export function caseOf({state}: WatchLoop, {prompt}: ReviewItem): Case | undefined {

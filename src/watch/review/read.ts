@@ -1,12 +1,64 @@
-// Sessions are private, so only a key or `usage --review` leads here.
-import {readUsage} from '../../app/usage.ts';
+import type {HistoryCopy} from '../../commands/usage/review/history-copy.ts';
+import {reviewItemOf, settledTest, type ReviewItem} from '../../commands/usage/review/review-items.ts';
+import {SessionReader, type Surroundings} from '../../commands/usage/review/session-reader.ts';
+import {readUsage} from '../../commands/usage/usage.ts';
 import {isSystemError, messageOf, UserError} from '../../core/problem.ts';
-import {knownSecrets} from '../../usage/redact.ts';
-import {reviewItemOf, settledTest} from '../../usage/review/review-items.ts';
-import {SessionReader} from '../../usage/review/session-reader.ts';
+import type {MinedPlan} from '../../project/edit/imported-case.ts';
+import {knownSecrets} from '../../session/secrets.ts';
 import type {WatchLoop} from '../loop.ts';
-import {isReading, type Review} from './state.ts';
 
+export type KeepChoice = {
+	readonly item: ReviewItem;
+	/** A skill's name, or `none`. */
+	readonly expect: string;
+	readonly withHistory: boolean;
+	readonly isTracked: boolean;
+};
+
+/** A case that is shown before it is saved. It has no plan while its history is read. */
+export type Preview = KeepChoice & {
+	readonly plan?: MinedPlan;
+	readonly history?: HistoryCopy;
+	/** Why it lacks the history that was asked for. */
+	readonly failure?: string;
+};
+
+/** Without `kept`, the candidate was dropped. */
+export type Decision = {readonly item: ReviewItem; readonly kept?: {readonly expect: string; readonly plan: MinedPlan}};
+
+/** The review of prompts from the user's sessions. It has neither items nor a failure while they are read. */
+export type Review = {
+	/** Whether the sessions of `claude -p` count. */
+	readonly headless: boolean;
+	readonly reader: SessionReader;
+	/** The share of the sessions that has been read. */
+	readonly progress: number;
+	readonly failure?: string;
+	readonly items?: readonly ReviewItem[];
+	/** The number of candidates that are already cases, or were decided in an earlier review. */
+	readonly earlier: number;
+	/** Oldest first. */
+	readonly decisions: readonly Decision[];
+	readonly context?: {readonly item: ReviewItem; readonly surroundings?: Surroundings; readonly failure?: string};
+	readonly preview?: Preview;
+};
+
+export function isReading(review: Review | undefined): boolean {
+	return review !== undefined && !review.items && !review.failure;
+}
+
+export function decisionOn({decisions}: Review, item: ReviewItem): Decision | undefined {
+	return decisions.find((decision) => decision.item === item);
+}
+
+/** The place of the first undecided candidate from `from` on, or else before it. With none, it is `from`. */
+export function nextUndecided({items = [], decisions}: Review, from: number): number {
+	const decided = new Set(decisions.map(({item}) => item));
+	const places = items.flatMap((item, place) => (decided.has(item) ? [] : [place]));
+	return places.find((place) => place >= from) ?? places[0] ?? from;
+}
+
+// Sessions are private, so only a key or `usage --review` leads here.
 export function changeReview(loop: WatchLoop, change: Partial<Review>): void {
 	const {review} = loop.state;
 	if (review) loop.dispatch({type: 'reviewChanged', review: {...review, ...change}});

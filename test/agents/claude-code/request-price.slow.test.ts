@@ -1,5 +1,5 @@
 import {expect, test} from 'vitest';
-import {planSchema} from '../../../src/app/json/plan.ts';
+import {planSchema} from '../../../src/session/json/plan.ts';
 import {runCli} from '../../support/cli.ts';
 import {pdfProject} from '../../support/pdf-project.ts';
 import {makeScratch} from '../../support/scratch.ts';

@@ -1,7 +1,6 @@
 import {expect, test} from 'vitest';
 import {stepsOfCall} from '../../../src/agents/codex/calls.ts';
-import type {Item} from '../../../src/agents/codex/items.ts';
-import {readCatalog} from '../../../src/agents/codex/listing.ts';
+import {readCatalog, type Item} from '../../../src/agents/codex/items.ts';
 
 const cwd = '/my work/project';
 const root = `${cwd}/.agents/skills`;

@@ -1,6 +1,5 @@
 import {expect, test} from 'vitest';
-import {endOfError} from '../../../src/agents/codex/turn-error.ts';
-import {TurnReader} from '../../../src/agents/codex/turn.ts';
+import {endOfError, TurnReader} from '../../../src/agents/codex/turn.ts';
 import type {ReplyStep} from '../../../src/agents/driver/driver.ts';
 
 function read(...events: [string, object][]) {

@@ -1,6 +1,6 @@
 import {expect, test} from 'vitest';
 import {findAccount} from '../../../src/agents/gemini/account.ts';
-import {explainFault} from '../../../src/agents/gemini/explain.ts';
+import {explainFault} from '../../../src/agents/gemini/acp-server.ts';
 import {readSettingsFiles, shotSettings} from '../../../src/agents/gemini/settings.ts';
 import {makeScratch} from '../../support/scratch.ts';
 

@@ -1,6 +1,5 @@
 import {expect, test} from 'vitest';
-import {ShotLog} from '../../../src/agents/gemini/shot-log.ts';
-import type {LogRecord} from '../../../src/agents/gemini/telemetry.ts';
+import {ShotLog, type LogRecord} from '../../../src/agents/gemini/shot-log.ts';
 
 function systemWith(description: string, root = '/stage'): string {
 	const file = `${root}/project/.agents/skills/pdf/SKILL.md`;

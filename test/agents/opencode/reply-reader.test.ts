@@ -1,8 +1,8 @@
 import {expect, test} from 'vitest';
 import type {Reply, ReplyStep} from '../../../src/agents/driver/driver.ts';
-import {readEvent} from '../../../src/agents/opencode/events.ts';
+import {readEvent} from '../../../src/agents/opencode/connection.ts';
+import {readSystemPrompt} from '../../../src/agents/opencode/loopback.ts';
 import {ReplyReader} from '../../../src/agents/opencode/reply-reader.ts';
-import {readSystemPrompt} from '../../../src/agents/opencode/system-prompt.ts';
 
 type Line = readonly [type: string, properties: object];
 

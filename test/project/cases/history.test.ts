@@ -1,7 +1,7 @@
 import {expect, test} from 'vitest';
+import {shortMessagesOf} from '../../../src/project/sessions/records.ts';
 import {complaints, readFrom, twoSkills} from '../../support/cases.ts';
 import {chat, loadingSession, replied, said, sessionText, toolResult, toolUse} from '../../support/conversation.ts';
-import {shortMessagesOf} from '../../../src/project/sessions/messages.ts';
 
 const caseWith = (history: unknown) => ({...twoSkills, 'cases/all.yaml': [{prompt: 'Go on', expect: 'pdf', history}]});
 const inFile = (content: string | object, name = 'earlier.jsonl') =>

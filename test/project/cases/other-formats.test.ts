@@ -1,6 +1,6 @@
 import {expect, test} from 'vitest';
-import {gradedCaseProblems} from '../../../src/diagnose/graded-cases.ts';
-import {questionsJson} from '../../../src/grading/quiz/questions.ts';
+import {gradedCaseProblems} from '../../../src/commands/check/graded-cases.ts';
+import {questionsJson} from '../../../src/commands/quiz/questions.ts';
 import {complaints, outline, readFrom, twoSkills} from '../../support/cases.ts';
 import {skill} from '../../support/scratch.ts';
 

@@ -1,7 +1,7 @@
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
-import {gradersOf} from '../../../src/grading/evaluation.ts';
-import {findSkillFolder} from '../../../src/grading/quiz/subject.ts';
+import {gradersOf} from '../../../src/commands/eval/evaluation.ts';
+import {findSkillFolder} from '../../../src/commands/quiz/subject.ts';
 import {readCaseFiles} from '../../../src/project/cases/find-cases.ts';
 import {resolveCases} from '../../../src/project/cases/resolve-cases.ts';
 import {checkFilters, selectCases, selectSkills} from '../../../src/project/cases/select-cases.ts';

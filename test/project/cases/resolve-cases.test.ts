@@ -1,8 +1,8 @@
 import {expect, test} from 'vitest';
 import type {Skill} from '../../../src/core/snapshot.ts';
+import {labelText} from '../../../src/project/cases/labels/words.ts';
 import {nameResolver} from '../../../src/project/cases/skill-names.ts';
-import {labelText} from '../../../src/project/cases/label-text.ts';
-import {typedCase} from '../../../src/project/cases/typed-case.ts';
+import {typedCase} from '../../../src/project/cases/written-case.ts';
 
 function named(name: string): Skill {
 	return {name, aliases: [], kind: 'skill', file: '', staged: '', description: '', surface: ''};

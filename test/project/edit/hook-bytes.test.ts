@@ -1,6 +1,5 @@
 import {expect, test} from 'vitest';
-import {planInstall} from '../../../src/project/edit/install-hook.ts';
-import {planRemoval} from '../../../src/project/edit/remove-hook.ts';
+import {planInstall, planRemoval} from '../../../src/project/edit/install-hook.ts';
 import {readProject} from '../../../src/project/project.ts';
 import {readFrom} from '../../support/cases.ts';
 import {readFiles, wiring, type Files} from '../../support/scratch.ts';

@@ -4,7 +4,12 @@ import fc from 'fast-check';
 import {expect, test} from 'vitest';
 import {readContextFiles} from '../../../src/agents/claude-code/staging/context.ts';
 import {withEnvironment} from '../../../src/platform/environment.ts';
-import {planMinedCase, removeMinedCase, saveMinedCase, type MinedCase} from '../../../src/project/edit/mined-case.ts';
+import {
+	planMinedCase,
+	removeMinedCase,
+	saveMinedCase,
+	type MinedCase,
+} from '../../../src/project/edit/imported-case.ts';
 import {asCasePrompt} from '../../../src/project/edit/save-case.ts';
 import {findRoot, readProject} from '../../../src/project/project.ts';
 import {commitAll, git} from '../../support/git.ts';

@@ -1,9 +1,9 @@
-import {readFileSync, rmSync, statSync, chmodSync} from 'node:fs';
+import {chmodSync, readFileSync, rmSync, statSync} from 'node:fs';
 import {dirname, join} from 'node:path';
 import {expect, test} from 'vitest';
-import {readProject} from '../../../src/project/project.ts';
 import {planRestore, type Restore} from '../../../src/project/edit/restore.ts';
-import {listRestore} from '../../../src/watch/restore-text.ts';
+import {readProject} from '../../../src/project/project.ts';
+import {listRestore} from '../../../src/watch/variants.ts';
 import {readFrom} from '../../support/cases.ts';
 import {link, readTree} from '../../support/links.ts';
 import {skill, wiring, writeFiles, type Files} from '../../support/scratch.ts';

@@ -1,8 +1,8 @@
 import {expect, test} from 'vitest';
 import type {Expectation} from '../../../src/core/case.ts';
-import {noSkill} from '../../../src/project/cases/no-skill.ts';
-import {planLabel, rereadCase, type LabelEdit} from '../../../src/project/edit/write-label.ts';
 import {claudeFolder} from '../../../src/platform/folders.ts';
+import {noSkill} from '../../../src/project/cases/skill-names.ts';
+import {planLabel, rereadCase, type LabelEdit} from '../../../src/project/edit/write-label.ts';
 import {readProject} from '../../../src/project/project.ts';
 import {readFrom, twoSkills} from '../../support/cases.ts';
 import {skill, writeFiles, type Files} from '../../support/scratch.ts';

@@ -1,9 +1,8 @@
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
-import {planInstall} from '../../../src/project/edit/install-hook.ts';
-import {planRemoval} from '../../../src/project/edit/remove-hook.ts';
-import {readProject} from '../../../src/project/project.ts';
+import {planInstall, planRemoval} from '../../../src/project/edit/install-hook.ts';
 import {findHook} from '../../../src/project/hooks/find-hook.ts';
+import {readProject} from '../../../src/project/project.ts';
 import {readFrom} from '../../support/cases.ts';
 import {readFiles, wiring, writeFiles, type Files} from '../../support/scratch.ts';
 

@@ -1,6 +1,6 @@
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
-import {inline, tableRow} from '../../../src/report/markdown/escape.ts';
+import {inline, tableRow} from '../../../src/report/markdown.ts';
 import {runCli} from '../../support/cli.ts';
 import {callPdf, pdfProject, positive} from '../../support/pdf-project.ts';
 import {makeScratch, readFiles} from '../../support/scratch.ts';

@@ -1,5 +1,5 @@
 import {expect, test} from 'vitest';
-import {dollars} from '../../../src/core/money.ts';
+import {dollars} from '../../../src/core/figures.ts';
 import {wrap} from '../../../src/report/text/line.ts';
 import {plainText} from '../../../src/report/text/print.ts';
 

@@ -1,7 +1,7 @@
 import {stripVTControlCharacters} from 'node:util';
 import fc from 'fast-check';
 import {expect, test} from 'vitest';
-import {escapeLogCommands, escapeLogCommandsInJson} from '../../../src/report/text/log-commands.ts';
+import {escapeLogCommands, escapeLogCommandsInJson} from '../../../src/report/text/print.ts';
 import {runCli, startCli} from '../../support/cli.ts';
 import {pdfProject, positive} from '../../support/pdf-project.ts';
 import {makeScratch} from '../../support/scratch.ts';

@@ -1,7 +1,7 @@
 import {delimiter, dirname} from 'node:path';
 import {hashOf} from '../../../core/hash.ts';
-import {currentEnv} from '../../../platform/environment.ts';
 import type {ProviderSettings} from '../../../core/runner.ts';
+import {currentEnv} from '../../../platform/environment.ts';
 
 export type Variables = Readonly<Record<string, string>>;
 
@@ -106,4 +106,10 @@ export function withoutThisMachine(environment: Environment): Environment {
 	const portable = (variables: Variables): Variables =>
 		Object.fromEntries(Object.entries(variables).filter(([name]) => !system.test(name) && !/_PROXY$/i.test(name)));
 	return {...environment, base: portable(environment.base), provider: portable(environment.provider)};
+}
+
+/** The credentials in use: those that `claude` and its hooks get, and skillwatch's own key for Daytona. */
+export function readCredentials(access: ProviderSettings, passEnv: readonly string[]): string[] {
+	const daytona = currentEnv().DAYTONA_API_KEY ?? '';
+	return [...readEnvironment(access, passEnv).secrets, ...(daytona.length >= 8 ? [daytona] : [])];
 }

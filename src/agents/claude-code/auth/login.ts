@@ -1,9 +1,9 @@
 import {join} from 'node:path';
 import {currentEnv, fromWorkingFolder, homeFolder} from '../../../platform/environment.ts';
-import {whileLocked} from '../../../platform/locks.ts';
+import {whileLocked} from '../../../platform/watchdog.ts';
 import type {Sandbox} from '../../../sandbox/sandbox.ts';
-import type {Loopback} from '../offline/loopback.ts';
-import {withIdleClaude, type IdleCommand} from '../protocol/idle-claude.ts';
+import type {Loopback} from '../loopback.ts';
+import {withIdleClaude, type IdleCommand} from '../protocol/claude-process.ts';
 import type {Variables} from './environment.ts';
 
 /** How a process reaches the user's stored login, which skillwatch itself never reads. */

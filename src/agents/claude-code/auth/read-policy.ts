@@ -1,15 +1,15 @@
 import {existsSync} from 'node:fs';
 import {join} from 'node:path';
 import {messageOf, UserError} from '../../../core/problem.ts';
-import type {Loopback} from '../offline/loopback.ts';
-import {providerConfigOf} from '../../../project/claude-settings.ts';
+import type {ProviderSettings} from '../../../core/runner.ts';
 import {claudeFolder} from '../../../platform/folders.ts';
+import {providerConfigOf} from '../../../project/claude-settings.ts';
 import type {Sandbox} from '../../../sandbox/sandbox.ts';
+import type {Loopback} from '../loopback.ts';
+import {withIdleClaude} from '../protocol/claude-process.ts';
+import {readUserConfig} from '../staging/user-config.ts';
 import {loopbackVariables, type Variables} from './environment.ts';
 import {policyIn, type Policy} from './policy.ts';
-import {withIdleClaude} from '../protocol/idle-claude.ts';
-import {readUserConfig} from '../staging/user-config.ts';
-import type {ProviderSettings} from '../../../core/runner.ts';
 
 // Asking costs a start of `claude`. Every process is asked again before its first prompt, so a wrong guess here is safe.
 function mayHavePolicy(): boolean {

@@ -1,10 +1,61 @@
 import {posix} from 'node:path';
+import {promptEvents, type Wiring} from '../../../core/hook-config.ts';
 import type {DistributedPlugin, InstallProblem, MarketplaceEntry} from '../../../core/install.ts';
 import {asObject} from '../../../project/files/json-file.ts';
 import {manifestPath} from '../../../project/skills/plugin.ts';
-import {hasFile, lineOf, pathIn, quote, valuesOf, type Evidence} from './evidence.ts';
-import {hookNotLoaded} from './explain-settings.ts';
-import type {Complaint} from './observation.ts';
+import {hasFile, lineOf, pathIn, quote, valuesOf, type Complaint, type Evidence, type Scope} from './observation.ts';
+import {settingsPaths} from './project-copy.ts';
+
+/** For a file in which Claude Code has found fewer prompt hooks than are written. */
+function hookNotLoaded(evidence: Evidence, {file, hooks}: Wiring, loaded: number): InstallProblem {
+	const which = loaded === 0 ? 'its prompt hooks' : `${hooks.length - loaded} of its prompt hooks`;
+	const reasons = evidence.seen.reasons.filter((one) => one.file === file);
+	const reason = reasons.find(({message}) => promptEvents.some((event) => message.includes(event))) ?? reasons[0];
+	const advice = reason ? `${quote(reason)} Fix that entry.` : 'Run "claude doctor" to see which field is wrong.';
+	return {
+		id: 'hook-not-loaded',
+		severity: 'error',
+		file,
+		line: lineOf(evidence, file, pathIn(reason) ?? `hooks.${hooks[0]?.event}`),
+		message: `Claude Code does not load ${which}. ${advice}`,
+		lacks: 'hooks',
+	};
+}
+
+function explainFile(evidence: Evidence, scope: Scope, file: string): InstallProblem[] {
+	const {seen, snapshot} = evidence;
+	// A syntax error is reported where the file is read, and nothing of such a file is staged.
+	if (!seen.settings || Object.keys(valuesOf(evidence, file)).length === 0) return [];
+	const wiring = snapshot.wirings.find((own) => own.file === file && own.hooks.length > 0);
+	const read = seen.settings.find((source) => source.scope === scope);
+	if (read) return wiring && read.hooks < wiring.hooks.length ? [hookNotLoaded(evidence, wiring, read.hooks)] : [];
+
+	const errors = seen.settingsErrors.filter((error) =>
+		error.file?.endsWith(`/${posix.basename(settingsPaths[scope])}`),
+	);
+	const shapesListing = snapshot.settings.some((own) => own.file === file);
+	// The most specific complaint comes last among those about one value.
+	const [first, ...others] = errors.filter(({path}) => !errors.some((other) => other.path?.startsWith(`${path}.`)));
+	const more = others.length > 0 ? ` Also: ${others.slice(0, 3).map(quote).join(' ')}` : '';
+	const effect = `Claude Code skips this whole file${wiring ? ', so its hooks never run' : ''}.`;
+	return [
+		{
+			id: 'settings-rejected',
+			severity: 'error',
+			file,
+			line: lineOf(evidence, file, first?.path),
+			message: `${effect} ${first ? `${quote(first)}${more} Fix or remove the value.` : 'Run "claude doctor" there to see which value is wrong.'}`,
+			lacks: shapesListing ? 'settings' : wiring && 'hooks',
+		},
+	];
+}
+
+export function explainSettings(evidence: Evidence): InstallProblem[] {
+	return (['shared', 'local'] as const).flatMap((scope) => {
+		const file = evidence.distribution.settings[scope];
+		return file === undefined ? [] : explainFile(evidence, scope, file);
+	});
+}
 
 /** A plugin as it was asked for: by an entry of the marketplace, by its folder, or both. */
 type Wanted = {readonly name: string; readonly plugin?: DistributedPlugin; readonly entry?: MarketplaceEntry};

@@ -1,14 +1,21 @@
+import QuickLru from 'quick-lru';
 import * as z from 'zod';
-import type {InstallProblem} from '../../../core/install.ts';
+import type {Distribution, InstallProblem} from '../../../core/install.ts';
 import {groupBy} from '../../../core/lists.ts';
+import {memo} from '../../../core/memo.ts';
 import {bareName} from '../../../core/names.ts';
-import {fileTextOf, type Skill} from '../../../core/snapshot.ts';
+import {messageOf} from '../../../core/problem.ts';
+import {fileTextOf, type Skill, type Snapshot} from '../../../core/snapshot.ts';
 import {lineAt} from '../../../core/text.ts';
 import {asObject} from '../../../project/files/json-file.ts';
-import {lineOf, valuesOf, type Evidence} from './evidence.ts';
-import {explainPlugins} from './explain-plugins.ts';
-import {explainSettings} from './explain-settings.ts';
-import {markOf} from './project-copy.ts';
+import type {Workspace} from '../../../sandbox/sandbox.ts';
+import {loadResult, saveResult} from '../../shared/test-cache.ts';
+import type {Connection} from '../connect.ts';
+import {explainPlugins, explainSettings, untested} from './explain-plugins.ts';
+import {lineOf, observationSchema, valuesOf, type Evidence, type Observation} from './observation.ts';
+import {InstallObserver} from './observe.ts';
+import {copyProject, markOf, type ProjectCopy} from './project-copy.ts';
+import type {Tester} from './test-session.ts';
 
 const denySchema = z.object({deny: z.array(z.unknown())});
 // A real session would ask its user, who can say yes.
@@ -92,7 +99,7 @@ function explainCommands({seen, snapshot}: Evidence): InstallProblem[] {
 }
 
 /** What would keep this project from working for its users, each with its file and its fix. */
-export function explainInstall(evidence: Evidence): InstallProblem[] {
+function explainInstall(evidence: Evidence): InstallProblem[] {
 	const ofPlugins = explainPlugins(evidence);
 	const explained = new Set(ofPlugins.flatMap(({skills = []}) => skills));
 	const ofSkills = evidence.snapshot.skills
@@ -105,4 +112,59 @@ export function explainInstall(evidence: Evidence): InstallProblem[] {
 		same.slice(0, 1).map(({problem}) => ({...problem, skills: same.map(({name}) => name)})),
 	);
 	return [...ofPlugins, ...explainSettings(evidence), ...merged, ...explainCommands(evidence)];
+}
+
+type Explain = (seen: Observation) => InstallProblem[];
+
+// Raise it when the test changes, so that cached results are not used.
+const revision = 1;
+
+/** Tests a project as its users get it, once for each state of the files that the result depends on. */
+export class InstallTester {
+	private readonly observations = new QuickLru<string, Promise<Observation>>({maxSize: 32});
+	private readonly running = new Set<Workspace>();
+	private closed = false;
+
+	constructor(
+		private readonly connection: Pick<Connection, 'binary' | 'local'>,
+		private readonly tester: Tester,
+	) {}
+
+	/** It never rejects: a test that could not be made is a warning. */
+	async test(snapshot: Snapshot): Promise<InstallProblem[]> {
+		const {distribution} = snapshot;
+		if (!distribution || snapshot.skills.length + distribution.files.length === 0) return [];
+		const copy = copyProject(snapshot, distribution);
+		const explain: Explain = (seen) => explainInstall({seen, snapshot, distribution, policy: this.tester.policy});
+		const observation = memo(this.observations, copy.key, () => this.observe(copy, distribution, explain));
+		return observation.then(explain, (error: unknown) => (this.closed ? [] : [untested('.', messageOf(error))]));
+	}
+
+	private async observe(copy: ProjectCopy, distribution: Distribution, explain: Explain): Promise<Observation> {
+		const {binary, local} = this.connection;
+		const name = {kind: 'install', binary, inputs: [revision, copy.key, this.tester.policy]};
+		const known = loadResult(name, observationSchema);
+		if (known) return known;
+		const workspace = await local.open();
+		this.running.add(workspace);
+		const start: Workspace['start'] = (command) => {
+			if (this.closed) throw new Error('cancelled');
+			return workspace.start(command);
+		};
+		try {
+			if (this.closed) throw new Error('cancelled');
+			const seen = await new InstallObserver(this.tester, {...workspace, start}, copy, distribution).run(explain);
+			if (!this.closed) saveResult(name, seen);
+			return seen;
+		} finally {
+			if (this.running.delete(workspace)) await workspace.dispose();
+		}
+	}
+
+	async close(): Promise<void> {
+		this.closed = true;
+		const workspaces = [...this.running];
+		this.running.clear();
+		await Promise.all(workspaces.map((workspace) => workspace.dispose()));
+	}
 }

@@ -1,9 +1,9 @@
 import {posix} from 'node:path';
 import * as z from 'zod';
+import {promptEvents} from '../../../core/hook-config.ts';
 import type {Distribution, InstallProblem} from '../../../core/install.ts';
 import {workFolder} from '../../../core/snapshot.ts';
 import {clip, oneLine} from '../../../core/text.ts';
-import {promptEvents} from '../../../core/wiring.ts';
 import type {JsonObject} from '../../../project/files/json-file.ts';
 import type {Workspace} from '../../../sandbox/sandbox.ts';
 import {complaintsSchema, type Call, type Complaint, type Observation, type Scope} from './observation.ts';

@@ -3,7 +3,7 @@ import {hashOf} from '../../../core/hash.ts';
 import type {Distribution, WrittenFile} from '../../../core/install.ts';
 import {workFolder, type Skill, type Snapshot, type SnapshotFile} from '../../../core/snapshot.ts';
 import type {StagedFile} from '../../../core/staging.ts';
-import {stagedPath} from '../staging/staged-path.ts';
+import {stagedPath} from '../staging/mounts.ts';
 
 /** The files of the install test. Manifests and settings are unmodified, and no script is in it. */
 export type ProjectCopy = {

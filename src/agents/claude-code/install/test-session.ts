@@ -2,19 +2,19 @@ import {posix} from 'node:path';
 import type {Distribution} from '../../../core/install.ts';
 import {defaultModel} from '../../../core/settings.ts';
 import {workFolder} from '../../../core/snapshot.ts';
+import {commandSetting} from '../../../project/claude-settings.ts';
 import {asObject, type JsonObject} from '../../../project/files/json-file.ts';
+import {valuesOf} from '../../../project/trust/config-items.ts';
 import type {Workspace} from '../../../sandbox/sandbox.ts';
 import {loopbackVariables, type Variables} from '../auth/environment.ts';
 import {setsProvider, type Policy} from '../auth/policy.ts';
-import type {Loopback, ReplyBlock} from '../offline/loopback.ts';
+import type {Loopback, ReplyBlock} from '../loopback.ts';
 import {ClaudeProcess} from '../protocol/claude-process.ts';
-import {hasTools, type ModelRequest, readRequest, textsOf} from '../protocol/model-request.ts';
+import {hasTools, readRequest, textsOf, type ModelRequest} from '../protocol/model-request.ts';
 import type {StreamRecord} from '../protocol/records.ts';
 import {requireLoopback} from '../verify/loopback-check.ts';
 import type {Call} from './observation.ts';
 import {marksIn} from './project-copy.ts';
-import {commandSetting} from '../../../project/claude-settings.ts';
-import {valuesOf} from '../../../project/trust/config-items.ts';
 
 export type Tester = {
 	readonly program: string;

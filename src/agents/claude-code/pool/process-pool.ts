@@ -4,15 +4,15 @@ import {memo} from '../../../core/memo.ts';
 import type {ShotRequest} from '../../../core/runner.ts';
 import type {Settings} from '../../../core/settings.ts';
 import type {Staging} from '../../../core/staging.ts';
-import type {Exchange} from '../protocol/conclude.ts';
+import {ReuseProof} from '../../shared/reuse-proof.ts';
+import type {Proof} from '../../shared/test-cache.ts';
 import type {Connection} from '../connect.ts';
-import {pollMs, WorkerPool, type LaunchSpec, type ResumeSource} from './worker-pool.ts';
+import type {ClaudeProcess} from '../protocol/claude-process.ts';
+import type {Exchange} from '../protocol/conclude.ts';
 import type {Launcher} from '../staging/launch-spec.ts';
-import {ReuseProof} from '../../reuse-proof.ts';
-import type {Proof} from '../../test-cache.ts';
 import {proveReuse, reuseTestVersion} from './reuse-proof.ts';
 import {barToReuse, hasSessionStart, leftNoTrace} from './reuse.ts';
-import type {ClaudeProcess} from '../protocol/claude-process.ts';
+import {pollMs, WorkerPool, type LaunchSpec, type ResumeSource} from './worker-pool.ts';
 
 /** Where a prompt is sent. `hooked` is the staging whose hooks run there; a probe has none. */
 export type ProcessTarget = {

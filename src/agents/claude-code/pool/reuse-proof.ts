@@ -1,13 +1,34 @@
+import {offlineModel} from '../../../core/arm.ts';
+import {hashOf} from '../../../core/hash.ts';
 import {messageOf} from '../../../core/problem.ts';
-import type {Responder} from '../offline/loopback.ts';
-import {exchange} from '../protocol/exchange.ts';
-import type {WorkerPool, LaunchSpec} from './worker-pool.ts';
-import type {Launcher} from '../staging/launch-spec.ts';
-import type {ReuseResult} from '../../reuse-proof.ts';
-import type {Proof} from '../../test-cache.ts';
-import {proofProject} from './proof-project.ts';
-import {requestKey} from '../verify/request-key.ts';
+import type {RunConfig} from '../../../core/runner.ts';
+import {workFolder} from '../../../core/snapshot.ts';
+import type {ReuseResult} from '../../shared/reuse-proof.ts';
+import {generatedFile, plainStaging} from '../../shared/staged-files.ts';
+import type {Proof} from '../../shared/test-cache.ts';
+import type {Responder} from '../loopback.ts';
 import {RequestRefused} from '../protocol/claude-process.ts';
+import {exchange} from '../protocol/exchange.ts';
+import {launchSpecOf, type Launcher} from '../staging/launch-spec.ts';
+import {sessionOf} from '../staging/session.ts';
+import {requestKey} from '../verify/request-summary.ts';
+import type {LaunchSpec, WorkerPool} from './worker-pool.ts';
+
+/** A project of our own for the free tests, with one skill for each description. */
+export function proofProject(
+	launcher: Launcher,
+	descriptions: Readonly<Record<string, string>>,
+	config: Pick<RunConfig, 'model' | 'turns' | 'session'> = {
+		model: offlineModel,
+		turns: 1,
+		session: sessionOf({kind: 'interactive', version: launcher.version, policy: launcher.policy}),
+	},
+): LaunchSpec {
+	const files = Object.entries(descriptions).map(([name, description]) =>
+		generatedFile(`${workFolder}/.claude/skills/${name}/SKILL.md`, `---\ndescription: ${description}\n---\n`),
+	);
+	return launchSpecOf({staging: plainStaging(hashOf(descriptions), files), ...config}, launcher);
+}
 
 const limits = {timeoutMs: 30_000, decideAfterMs: 30_000};
 // Raise this when the test changes, so that earlier results are not trusted.

@@ -1,3 +1,4 @@
+import {availableParallelism} from 'node:os';
 import {mentionsFile} from '../../../core/case.ts';
 import type {Staging} from '../../../core/staging.ts';
 import type {Exchange} from '../protocol/conclude.ts';
@@ -32,4 +33,51 @@ export function leftNoTrace({result, steps, records, ended, request}: Exchange, 
 		!mentionsFile(prompt) &&
 		!steps.some(({kind}) => kind === 'tool')
 	);
+}
+
+type Process = {readonly idleSince: number};
+
+// A start keeps a core busy for about a third of a second. One that takes much longer is waiting for something else.
+const startMs = 1000;
+// A shot that is back within this was work for the CPU, which more processes would only share. A first one takes longer.
+const quickMs = {first: 700, later: 250};
+
+/** Whether another process would help a pool: it grows a few at a time, and only while shots really wait on the model. */
+export class ScaleUpPolicy {
+	readonly starting = new Set<Process>();
+	/** For each process in use, the moment from which its shot counts as waiting on the model. */
+	private readonly taken = new Map<Process, number>();
+	private readonly used = new WeakSet<Process>();
+
+	get inUse(): number {
+		return this.taken.size;
+	}
+
+	get waitsOnModel(): boolean {
+		return [...this.taken.values()].some((slowAt) => Date.now() > slowAt);
+	}
+
+	get wouldHelp(): boolean {
+		return this.wouldHelpAt(this.taken.size, this.waitsOnModel);
+	}
+
+	/** The same for a pool of this size. While its shots are held back, the one that waits may be another pool's. */
+	wouldHelpAt(size: number, waitsOnModel: boolean): boolean {
+		const cores = availableParallelism();
+		if (size >= cores && !waitsOnModel) return false;
+		return [...this.starting].filter(({idleSince}) => Date.now() - idleSince < startMs).length < cores;
+	}
+
+	noteTaken(process: Process): void {
+		this.taken.set(process, Date.now() + startMs);
+	}
+
+	noteSent(process: Process): void {
+		this.taken.set(process, Date.now() + quickMs[this.used.has(process) ? 'later' : 'first']);
+		this.used.add(process);
+	}
+
+	noteReleased(process: Process): void {
+		this.taken.delete(process);
+	}
 }

@@ -3,9 +3,9 @@ import {setTimeout as sleep} from 'node:timers/promises';
 import type {StagedFile} from '../../../core/staging.ts';
 import {sharedController, untilAborted} from '../../../platform/abort.ts';
 import type {Workspace} from '../../../sandbox/sandbox.ts';
-import type {Conversation} from '../staging/arguments.ts';
-import {ScaleUpPolicy} from './scale-up-policy.ts';
 import type {ClaudeProcess} from '../protocol/claude-process.ts';
+import type {Conversation} from '../staging/arguments.ts';
+import {ScaleUpPolicy} from './reuse.ts';
 
 /** What a pool is asked to hold. */
 export type LaunchSpec = {

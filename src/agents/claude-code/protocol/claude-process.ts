@@ -1,15 +1,21 @@
 import {randomUUID} from 'node:crypto';
+import {posix} from 'node:path';
 import pTimeout from 'p-timeout';
 import * as z from 'zod';
+import {workFolder} from '../../../core/snapshot.ts';
+import type {StagedFile} from '../../../core/staging.ts';
 import {clip, oneLine} from '../../../core/text.ts';
-import {AgentProcess} from '../../agent-process.ts';
-import type {LoopbackRoute} from '../offline/loopback.ts';
 import type {Exit} from '../../../platform/child.ts';
-import type {Command, Workspace} from '../../../sandbox/sandbox.ts';
-import type {ToolGate} from '../staging/tool-gate.ts';
+import type {JsonObject} from '../../../project/files/json-file.ts';
+import {withWorkspace, type Command, type Sandbox, type Workspace} from '../../../sandbox/sandbox.ts';
+import {AgentProcess} from '../../shared/agent-process.ts';
+import {generatedJson} from '../../shared/staged-files.ts';
 import {policyIn, type Policy} from '../auth/policy.ts';
-import {parseRecord, type StreamRecord, type ToolCall} from './records.ts';
+import type {LoopbackRoute} from '../loopback.ts';
+import {refuseMessages, type ToolGate} from '../staging/guard.ts';
+import {userConfigFolder} from '../staging/user-config.ts';
 import {RequestLog} from '../verify/request-log.ts';
+import {parseRecord, type StreamRecord, type ToolCall} from './records.ts';
 
 const appliedSchema = z.object({applied: z.object({model: z.string()})});
 const modeChangeMs = 10_000;
@@ -161,4 +167,31 @@ export class ClaudeProcess extends AgentProcess {
 	replaceStartEvents(events: readonly StreamRecord[]): void {
 		this.backlog.splice(0, this.backlog.length, ...events);
 	}
+}
+
+export type IdleCommand = Omit<Command, 'args' | 'folder' | 'onLine'> & {
+	/** From `readUserConfig`. */
+	readonly files: readonly StagedFile[];
+	readonly settings?: JsonObject;
+	readonly sources?: string;
+};
+
+const flags = [
+	...'-p --input-format stream-json --output-format stream-json --verbose --strict-mcp-config'.split(' '),
+	'--no-session-persistence',
+	'--settings',
+];
+
+/** Starts a `claude` in an empty folder, to ask it about its setup. It is given no prompt. */
+export function withIdleClaude<T>(
+	sandbox: Sandbox,
+	{files, settings, sources = 'project', env, ...command}: IdleCommand,
+	ask: (claude: ClaudeProcess) => Promise<T>,
+): Promise<T> {
+	return withWorkspace(sandbox, async (stage) => {
+		await stage.put([...files, generatedJson('idle.json', {...settings, ...refuseMessages, disableAllHooks: true})]);
+		const args = [...flags, posix.join(stage.root, 'idle.json'), '--setting-sources', sources];
+		const own = {...env, CLAUDE_CONFIG_DIR: posix.join(stage.root, userConfigFolder)};
+		return ask(new ClaudeProcess(stage, {...command, args, env: own, folder: workFolder}, {isLogged: false}));
+	});
 }

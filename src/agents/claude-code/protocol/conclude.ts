@@ -1,11 +1,11 @@
+import {sum} from '../../../core/lists.ts';
 import type {Attempt, Fault} from '../../../core/runner.ts';
 import type {InputTokens, Step} from '../../../core/shot.ts';
 import {hooksWithout, type StagedHooks} from '../../../core/staging.ts';
-import {sum} from '../../../core/lists.ts';
 import type {Task} from '../../../core/task.ts';
 import {clip, oneLine} from '../../../core/text.ts';
-import {failureOf} from '../../failure.ts';
-import {emptyReply, failed, type Ending} from '../../shot.ts';
+import {failureOf} from '../../shared/failure.ts';
+import {emptyReply, failed, type Ending} from '../../shared/shot.ts';
 import {inferDeliveries, type Deliveries} from './delivery.ts';
 import type {Result, StreamRecord} from './records.ts';
 

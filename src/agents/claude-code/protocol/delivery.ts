@@ -1,9 +1,9 @@
 import * as z from 'zod';
+import {promptEvents} from '../../../core/hook-config.ts';
 import {costPrefix} from '../../../core/llm-eval-prompt.ts';
 import type {HookRun} from '../../../core/shot.ts';
 import type {Staging} from '../../../core/staging.ts';
 import {clip, count, oneLine, parseJson} from '../../../core/text.ts';
-import {promptEvents} from '../../../core/wiring.ts';
 import type {HookResponse, StreamRecord} from './records.ts';
 
 // Past this, the model gets a file's path and a short preview.

@@ -1,17 +1,15 @@
 import {messageOf} from '../../../core/problem.ts';
+import {splitThinking} from '../../../core/request.ts';
 import type {ShotRequest} from '../../../core/runner.ts';
-import {splitThinking} from '../../../core/thinking.ts';
-import {broken, failed, ShotClock, type Limits} from '../../shot.ts';
-import type {Responder} from '../offline/loopback.ts';
+import {broken, failed, ShotClock, type Limits} from '../../shared/shot.ts';
+import type {Responder} from '../loopback.ts';
 import type {TokenPrices} from '../request-price.ts';
-import type {Exchange} from './conclude.ts';
-import {CostMeter} from './cost-meter.ts';
-import {ReplyCheck} from './reply-check.ts';
-import type {Result, StreamEvent, StreamRecord} from './records.ts';
 import {SandboxLost, type ClaudeProcess} from './claude-process.ts';
-import {StepReader} from './steps.ts';
-import {Subagents} from './subagents.ts';
-import type {ThinkingSpeed} from './thinking-speed.ts';
+import type {Exchange} from './conclude.ts';
+import {CostMeter, type ThinkingSpeed} from './cost-meter.ts';
+import type {Result, StreamEvent, StreamRecord} from './records.ts';
+import {ReplyCheck} from './reply-check.ts';
+import {StepReader, Subagents} from './steps.ts';
 
 type Listeners = Partial<Pick<ShotRequest, 'signal' | 'onSteps' | 'onWait' | 'onSent' | 'onReply'>>;
 

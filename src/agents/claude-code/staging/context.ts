@@ -4,6 +4,8 @@ import {inFormat1Order} from '../../../core/format-1.ts';
 import type {Context} from '../../../core/settings.ts';
 import {isContextFile, withoutContext, workFolder, type Skill, type Snapshot} from '../../../core/snapshot.ts';
 import {toStaged, type StagedFile} from '../../../core/staging.ts';
+import {runGit} from '../../../platform/child.ts';
+import {claudeFolder} from '../../../platform/folders.ts';
 import {
 	listingKeys,
 	mergeSettings,
@@ -13,16 +15,13 @@ import {
 } from '../../../project/claude-settings.ts';
 import {Collection} from '../../../project/files/collection.ts';
 import {Disk, isFile, isFolder, statOf} from '../../../project/files/disk.ts';
-import {skillsIn} from '../../../project/skills/find-skills.ts';
-import {addSynced} from '../../../project/skills/synced.ts';
 import {asObject, parseClaudeJson, type JsonObject} from '../../../project/files/json-file.ts';
-import {claudeFolder} from '../../../platform/folders.ts';
-import {readPlugin} from '../../../project/skills/plugin.ts';
-import type {Project} from '../../../project/project.ts';
-import {SkillSet} from '../../../project/skills/skill-set.ts';
 import {walk} from '../../../project/files/walk.ts';
-import {runGit} from '../../../platform/run-git.ts';
-import {stagedPath} from './staged-path.ts';
+import type {Project} from '../../../project/project.ts';
+import {skillsIn} from '../../../project/skills/find-skills.ts';
+import {readPlugin} from '../../../project/skills/plugin.ts';
+import {addSynced, SkillSet} from '../../../project/skills/skill-set.ts';
+import {stagedPath} from './mounts.ts';
 
 /** The files and settings that are staged with a variant but are not part of it. */
 export type ContextFiles = {

@@ -1,7 +1,9 @@
 import {mkdirSync} from 'node:fs';
 import {join} from 'node:path';
+import {isFromParent, parentPrefix, workFolder} from '../../../core/snapshot.ts';
 import {homeFolder} from '../../../platform/environment.ts';
 import {claudeFolder, realPath} from '../../../platform/folders.ts';
+import {toProjectPath} from '../../../project/claude-settings.ts';
 import type {Command} from '../../../sandbox/sandbox.ts';
 
 const protectedConfig = [
@@ -38,4 +40,11 @@ export function homeMounts(env: Command['env']): Command['mounts'] {
 		keychains: true,
 		readOnly: protectedConfig.map((name) => realPath(join(claudeFolder(), name))),
 	};
+}
+
+/** Where Claude Code's sandbox holds a logical path: `skills/pdf/SKILL.md` is at `project/.claude/skills/pdf/SKILL.md`. */
+export function stagedPath(path: string): string {
+	if (isFromParent(path)) return `.claude/${path.slice(parentPrefix.length)}`;
+	const inProject = toProjectPath(path);
+	return inProject === undefined ? path : `${workFolder}/${inProject}`;
 }

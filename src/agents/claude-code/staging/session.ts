@@ -5,7 +5,7 @@ import {pickKeys} from '../../../project/claude-settings.ts';
 import type {JsonObject} from '../../../project/files/json-file.ts';
 import type {Variables} from '../auth/environment.ts';
 import type {Policy} from '../auth/policy.ts';
-import {isBefore} from '../versions.ts';
+import {isBefore} from '../find-binary.ts';
 
 export const effortKeys = ['effortLevel', 'modelSettings', 'maxEffortLevel'];
 // From this version on, a person's session starts in auto mode, and can fork a subagent.

@@ -1,14 +1,12 @@
 import {hashOf} from '../../../core/hash.ts';
-import {workFolder, type Snapshot} from '../../../core/snapshot.ts';
+import {isPlainEcho, toHookGroups, type WiredHook} from '../../../core/hook-config.ts';
+import {mapPaths, workFolder, type Snapshot} from '../../../core/snapshot.ts';
 import {toStaged, type Staging} from '../../../core/staging.ts';
-import {isPlainEcho, toHookGroups, type WiredHook} from '../../../core/wiring.ts';
 import {mergeSettings} from '../../../project/claude-settings.ts';
-import {findHook, presetHooks, type Chosen} from '../../../project/hooks/find-hook.ts';
-import {hookParts} from '../../../project/hooks/named-hooks.ts';
+import {findHook, hookParts, presetHooks, type Chosen} from '../../../project/hooks/find-hook.ts';
+import {filesKey, generatedJson} from '../../shared/staged-files.ts';
 import {permissionModeOf, type ContextFiles} from './context.ts';
-import {mapPaths} from '../../../core/variant-paths.ts';
-import {filesKey, generatedJson} from '../../staged-files.ts';
-import {stagedPath} from './staged-path.ts';
+import {stagedPath} from './mounts.ts';
 
 function isShipped({path, hash}: Chosen['files'][number]): boolean {
 	return presetHooks().files.some((file) => file.path === path && file.hash === hash);

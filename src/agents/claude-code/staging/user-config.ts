@@ -10,7 +10,7 @@ import {isFile, isFolder, statOf} from '../../../project/files/disk.ts';
 import {asObject} from '../../../project/files/json-file.ts';
 import {applyChanges} from '../../../sandbox/folder.ts';
 import type {Workspace} from '../../../sandbox/sandbox.ts';
-import {generatedFile, generatedJson, linkedFile} from '../../staged-files.ts';
+import {generatedFile, generatedJson, linkedFile} from '../../shared/staged-files.ts';
 
 /** Stands in for the user's Claude Code folder, so that sessions, backups and counts of skill use go into the copy. */
 export const userConfigFolder = 'user-config';

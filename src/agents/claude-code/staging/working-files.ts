@@ -1,10 +1,37 @@
 import {posix} from 'node:path';
+import type {Transcript} from '../../../core/shot.ts';
 import type {Task} from '../../../core/task.ts';
 import {clip, oneLine} from '../../../core/text.ts';
-import {runIn} from '../../../sandbox/run-once.ts';
-import type {Workspace} from '../../../sandbox/sandbox.ts';
+import {runIn, type Workspace} from '../../../sandbox/sandbox.ts';
 import type {Variables} from '../auth/environment.ts';
-import type {Files} from '../protocol/transcript.ts';
+import type {Exchange} from '../protocol/conclude.ts';
+
+type Files = Readonly<Record<string, string>>;
+
+const longestTrace = 1_000_000;
+
+/** The main model's messages and calls. `before` and `after` are the working folder's files around the run. */
+export function transcriptOf({records, result}: Exchange, before: Files = {}, after: Files = {}): Transcript {
+	const messages = records.filter((record) => record.type === 'assistant' || record.type === 'user');
+	const blocks = messages.flatMap((record) =>
+		record.type === 'assistant' && !record.parent_tool_use_id ? record.message.content : [],
+	);
+	return {
+		// A run that ends at its turn limit has no result text.
+		lastMessage: result?.result || (blocks.findLast(({type}) => type === 'text')?.text ?? ''),
+		calls: blocks
+			.filter(({type}) => type === 'tool_use')
+			.map(({name = '', input}) => ({name, input: JSON.stringify(input ?? {})})),
+		trace: clip(
+			messages
+				.map(({type, message}) => JSON.stringify({type, message: {model: message.model, content: message.content}}))
+				.join('\n'),
+			longestTrace,
+		),
+		files: {...after},
+		created: Object.keys(after).filter((path) => !Object.hasOwn(before, path)),
+	};
+}
 
 type AnswerTask = Extract<Task, {kind: 'answer'}>;
 

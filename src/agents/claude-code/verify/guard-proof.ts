@@ -3,17 +3,17 @@ import {hashOf} from '../../../core/hash.ts';
 import type {SessionConfig} from '../../../core/runner.ts';
 import {defaultModel} from '../../../core/settings.ts';
 import {workFolder} from '../../../core/snapshot.ts';
-import type {ReplyBlock, Responder} from '../offline/loopback.ts';
+import {loadProof, saveResult, type Proof} from '../../shared/test-cache.ts';
+import type {Policy} from '../auth/policy.ts';
+import type {ReplyBlock, Responder} from '../loopback.ts';
+import type {ProcessPool} from '../pool/process-pool.ts';
+import {proofProject} from '../pool/reuse-proof.ts';
+import type {ClaudeProcess} from '../protocol/claude-process.ts';
 import {conclude} from '../protocol/conclude.ts';
 import {exchange} from '../protocol/exchange.ts';
 import {guardPolicy, guardSettings} from '../staging/guard.ts';
-import {sessionFlags} from '../staging/session.ts';
-import type {ProcessPool} from '../pool/process-pool.ts';
-import type {ClaudeProcess} from '../protocol/claude-process.ts';
 import type {Launcher} from '../staging/launch-spec.ts';
-import type {Policy} from '../auth/policy.ts';
-import {loadProof, saveResult, type Proof} from '../../test-cache.ts';
-import {proofProject} from '../pool/proof-project.ts';
+import {sessionFlags} from '../staging/session.ts';
 
 export type GuardTest = {
 	/** A launcher that goes to the loopback recorder. */

@@ -1,6 +1,6 @@
 import {managedEndpoint, Refusal} from '../auth/policy.ts';
+import {isBefore} from '../find-binary.ts';
 import type {ClaudeProcess} from '../protocol/claude-process.ts';
-import {isBefore} from '../versions.ts';
 
 // Older versions cannot be asked. `npm run test:versions` shows that they obey `loopbackVariables`.
 const firstWithStatus = '2.1.283';

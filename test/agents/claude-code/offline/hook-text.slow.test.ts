@@ -1,8 +1,7 @@
-import {expect, test} from 'vitest';
-import {suggestedSkills} from '../../../../src/agents/claude-code/offline/offline-model.ts';
-import {listingHeading} from '../../../../src/agents/claude-code/protocol/listing-text.ts';
-import {readRequest, requestSchema} from '../../../../src/agents/claude-code/protocol/model-request.ts';
 import {execa} from 'execa';
+import {expect, test} from 'vitest';
+import {suggestedSkills} from '../../../../src/agents/claude-code/offline-model.ts';
+import {listingHeading, readRequest, requestSchema} from '../../../../src/agents/claude-code/protocol/model-request.ts';
 import {packagedClaude} from '../../../support/claude.ts';
 import {runCli} from '../../../support/cli.ts';
 import {environmentFor} from '../../../support/environment.ts';

@@ -1,5 +1,5 @@
 import {expect, test} from 'vitest';
-import {pickSkills} from '../../../../src/agents/offline-picks.ts';
+import {pickSkills} from '../../../../src/agents/shared/offline-picks.ts';
 import {runCli} from '../../../support/cli.ts';
 import {pdfProject, runOnce} from '../../../support/pdf-project.ts';
 import {makeScratch, skill, wiring, writeFiles} from '../../../support/scratch.ts';

@@ -1,18 +1,18 @@
-import type {ClaudeCodeAgent} from '../../../../src/agents/claude-code/agent.ts';
 import {rmSync} from 'node:fs';
 import {join} from 'node:path';
 import fc from 'fast-check';
 import {expect, onTestFinished, test} from 'vitest';
-import {measure} from '../../../../src/app/measure.ts';
+import type {ClaudeCodeAgent} from '../../../../src/agents/claude-code/agent.ts';
 import {targetsOf} from '../../../../src/engine/plan.ts';
-import {Session} from '../../../../src/app/session.ts';
-import {typedCase} from '../../../../src/project/cases/typed-case.ts';
+import {typedCase} from '../../../../src/project/cases/written-case.ts';
+import {measure} from '../../../../src/session/measure.ts';
+import {Session} from '../../../../src/session/session.ts';
 import {filteredClaude} from '../../../support/claude.ts';
 import {runCli} from '../../../support/cli.ts';
 import {callPdf, pdfCases, pdfProject, runOnce} from '../../../support/pdf-project.ts';
-import {openSession} from '../../../support/session.ts';
 import {makeScratch, skill, wiring, writeFiles, type Scratch} from '../../../support/scratch.ts';
 import {sessionOf, startModel, type Asked} from '../../../support/scripted-model.ts';
+import {openSession} from '../../../support/session.ts';
 import {until} from '../../../support/until.ts';
 
 // All but what differs between any two new processes: ids, the billing line and, unconfined, the slot's number.

@@ -2,15 +2,15 @@ import {rmSync} from 'node:fs';
 import {join} from 'node:path';
 import {execa} from 'execa';
 import {expect, test} from 'vitest';
-import {measure} from '../../../../src/app/measure.ts';
 import {targetsOf} from '../../../../src/engine/plan.ts';
+import {measure} from '../../../../src/session/measure.ts';
 import {packagedClaude} from '../../../support/claude.ts';
 import {environmentFor} from '../../../support/environment.ts';
 import {callPdf, pdfProject, positive} from '../../../support/pdf-project.ts';
 import {descendantsOf} from '../../../support/processes.ts';
-import {openSession} from '../../../support/session.ts';
 import {makeScratch, skill, writeFiles} from '../../../support/scratch.ts';
 import {makeGate, startModel, type Body} from '../../../support/scripted-model.ts';
+import {openSession} from '../../../support/session.ts';
 import {until} from '../../../support/until.ts';
 
 const skillFile = '.claude/skills/pdf/SKILL.md';

@@ -1,6 +1,5 @@
 import {expect, test} from 'vitest';
-import {CostMeter} from '../../../../src/agents/claude-code/protocol/cost-meter.ts';
-import {ThinkingSpeed} from '../../../../src/agents/claude-code/protocol/thinking-speed.ts';
+import {CostMeter, ThinkingSpeed} from '../../../../src/agents/claude-code/protocol/cost-meter.ts';
 
 const usage = {input_tokens: 3, cache_creation_input_tokens: 200, cache_read_input_tokens: 1000};
 const tokens = {plain: 3, cacheWrite: 200, cacheRead: 1000};

@@ -1,5 +1,5 @@
 import {expect, test} from 'vitest';
-import {parseListing} from '../../../../src/agents/claude-code/protocol/listing-text.ts';
+import {parseListing} from '../../../../src/agents/claude-code/protocol/model-request.ts';
 
 const listing = `The following skills are available for use with the Skill tool:
 

@@ -1,0 +1,156 @@
+import {count, oneLine} from '../../core/text.ts';
+import {ablationWarning, notShownBySkill} from '../../diagnose/not-shown.ts';
+import {modelNotes, type ModelChoice} from '../../diagnose/unchosen-model.ts';
+import {changeLabel, verdictLine} from '../../report/comparison-words.ts';
+import {exploredNotes, guessedNotes, noteLines} from '../../report/notes.ts';
+import {modelLabel} from '../../report/terminal/heading.ts';
+import {changeLines, changesBetween} from '../../report/terminal/variant-diff.ts';
+import {cut, sections, toned, wrap, type Line, type Tone} from '../../report/text/line.ts';
+import {guessedMark} from '../../report/text/words.ts';
+import type {CaseDiff, Comparison} from '../../stats/compare.ts';
+import type {Ablation, ClauseEffect} from './ablate.ts';
+import type {Proposal} from './draft.ts';
+import type {Suggestion} from './suggestion.ts';
+
+const looks: Readonly<Record<ClauseEffect['effect'], readonly [mark: string, tone: Tone]>> = {
+	wins: ['+', 'good'],
+	misfires: ['−', 'bad'],
+	both: ['±', 'warn'],
+	idle: ['○', 'dim'],
+};
+
+// A case can be won or lost by chance, so a mark that no verdict backs carries a doubt.
+function labelOf({effect, own, others}: ClauseEffect, index: number, retested: boolean): string {
+	const isUnsure = !retested && effect !== 'idle' && [own, others].every(({verdict}) => verdict === "can't tell yet");
+	return `${index + 1}${looks[effect][0]}${isUnsure ? '?' : ''}`;
+}
+
+const widestKindLabel = 24;
+
+function kindLabel({kind, expect}: Proposal): string {
+	return kind === 'sibling' ? `for ${expect}` : kind;
+}
+
+/** The prompts of `all` start in one column. */
+export function proposalLine(proposal: Proposal, all: readonly Proposal[] = []): Line {
+	const {prompt, keep} = proposal;
+	const labelWidth = Math.min(widestKindLabel, Math.max(0, ...all.map((one) => kindLabel(one).length)));
+	return [
+		toned(keep ? 'good' : 'dim', keep ? '[x] ' : '[ ] '),
+		toned('dim', `${kindLabel(proposal).padEnd(labelWidth)} `),
+		toned(keep ? undefined : 'dim', prompt),
+	];
+}
+
+function caseLines(label: (diff: CaseDiff) => Line, diffs: readonly CaseDiff[], width: number): Line[] {
+	return diffs.map((diff) =>
+		cut(['    ', ...label(diff), ': ', ...guessedMark(diff.item), oneLine(diff.item.prompt)], width),
+	);
+}
+
+function clauseLines(clause: ClauseEffect, index: number, retested: boolean, width: number): Line[] {
+	const {text, own, others, effect} = clause;
+	const [, tone] = looks[effect];
+	const moved = ({won, lost, verdict}: Comparison): boolean =>
+		won.length + lost.length > 0 || verdict !== "can't tell yet";
+	const part = (title: string, comparison: Comparison, won: string, lost: string): Line[] => [
+		...wrap([`  ${title}: `, ...verdictLine(comparison)], width, '    '),
+		...caseLines(() => [toned('good', won)], comparison.won, width),
+		...caseLines(() => [toned('bad', lost)], comparison.lost, width),
+	];
+	return [
+		...wrap([toned(tone, `${labelOf(clause, index, retested)} `), toned('strong', text.trim())], width, '   '),
+		...(effect === 'idle'
+			? wrap(
+					[
+						toned(
+							'dim',
+							`  Moves no case, and takes ${text.length} characters of the listing. Another clause may cover for it.`,
+						),
+					],
+					width,
+					'  ',
+				)
+			: []),
+		...(moved(own) || effect === 'idle' ? part('cases that expect this skill', own, 'wins', 'costs') : []),
+		...(moved(others) ? part('other cases', others, 'keeps it off', 'fires on') : []),
+	];
+}
+
+/** The description painted by effect, and then the evidence for each clause. */
+export function ablationText(ablation: Ablation, choice: ModelChoice, width: number): Line[] {
+	const {cases, clauses, skill, results, retested} = ablation;
+	const found = notShownBySkill(ablation, results).get(skill);
+	const painted = clauses.map((clause, index) =>
+		toned(looks[clause.effect][1], `[${labelOf(clause, index, retested)} ${clause.text.trim()}] `),
+	);
+	return sections(
+		wrap(
+			[
+				...modelLabel(ablation),
+				toned(
+					'dim',
+					` · ${count(cases, 'case')} · + wins prompts, − does harm, ± both, ○ moves none${retested ? ' · each case named is confirmed by a retest' : ', ? may be chance: add --shots'} · rates run from without the clause to with it`,
+				),
+			],
+			width,
+		),
+		noteLines(found ? [ablationWarning(found)] : [], width),
+		wrap(painted, width),
+		...clauses.map((clause, index) => clauseLines(clause, index, retested, width)),
+		noteLines([...exploredNotes(ablation), ...guessedNotes(results), ...modelNotes([ablation], choice)], width),
+	);
+}
+
+function conclusion({best, entrants, recommended}: Suggestion): string {
+	if (recommended) return 'This rewrite is better on the holdout cases, which were not used to choose it.';
+	if (best && best.confirmed.lost > 0)
+		return `Nothing beat the current text: the best rewrite led on the cases used to choose it, but it loses ${count(best.confirmed.lost, 'holdout case')} (confirmed).`;
+	if (best)
+		return `Nothing beat the current text: the best rewrite led on the cases used to choose it, but on the holdout ${best.holdout.verdict === 'worse' ? 'it is worse' : 'that is not shown'}.`;
+	return entrants.length > 0
+		? 'Nothing beat the current text.'
+		: 'Nothing beat the current text: no case outside the holdout fails, or no new wording came back.';
+}
+
+export function suggestionText(suggestion: Suggestion, width: number): Line[] {
+	const {arm, entrants, best, recommended, stored} = suggestion;
+	const field = entrants.flatMap(({training: {won, lost}, dropped}, index) =>
+		wrap(
+			[
+				`  rewrite ${index + 1}: won ${won.length}, lost ${lost.length}`,
+				toned('warn', dropped ? `; dropped, as ${dropped}` : ''),
+			],
+			width,
+			'    ',
+		),
+	);
+	return sections(
+		[[toned(recommended ? 'good' : 'warn', conclusion(suggestion))], modelLabel(suggestion)].flatMap((line) =>
+			wrap(line, width),
+		),
+		best
+			? wrap(
+					[
+						toned('strong', `Holdout, ${count(best.holdout.shared, 'case')} on fresh shots: `),
+						...verdictLine(best.holdout),
+						best.confirmed.won + best.confirmed.lost > 0
+							? `  Retests confirm ${best.confirmed.won} won and ${best.confirmed.lost} lost.`
+							: '',
+					],
+					width,
+				)
+			: [],
+		best ? changesBetween(arm.snapshot, best.scratch.snapshot).flatMap((change) => changeLines(change, width)) : [],
+		best
+			? [
+					[toned('dim', 'On the cases that were used to choose it, where it may look better than it is:')],
+					...caseLines(changeLabel, [...best.training.lost, ...best.training.won], width),
+				]
+			: [],
+		field.length > 0 ? [[toned('dim', 'The rewrites that were tried:')], ...field] : [],
+		stored
+			? wrap(['This is the stored result of an earlier run, so no shot was taken. --fresh pays for a new one.'], width)
+			: [],
+	);
+}

@@ -1,0 +1,192 @@
+import {posix} from 'node:path';
+import * as z from 'zod';
+import type {AgentFacts} from '../../agents/agent.ts';
+import {helloCommands, supports} from '../../core/agent-names.ts';
+import type {Arm} from '../../core/arm.ts';
+import type {Case} from '../../core/case.ts';
+import {listingLength} from '../../core/listing.ts';
+import {problemKinds, type ProblemId} from '../../core/problem-kinds.ts';
+import {isError, unmuted, type Problem} from '../../core/problem.ts';
+import type {Probe} from '../../core/runner.ts';
+import type {Settings} from '../../core/settings.ts';
+import type {HookRun} from '../../core/shot.ts';
+import type {Skill} from '../../core/snapshot.ts';
+import {count} from '../../core/text.ts';
+import {hookFaults} from '../../diagnose/hook-faults.ts';
+import {listingProblems, listingStatusOf, type ListingStatus} from '../../diagnose/listing-status.ts';
+import {installErrorOf} from '../../engine/halt.ts';
+import type {Observed} from '../../engine/results.ts';
+import {currentEnv} from '../../platform/environment.ts';
+import {concerns, selectSkills} from '../../project/cases/select-cases.ts';
+import {mergeSettings} from '../../project/claude-settings.ts';
+import {rulesOf} from '../../project/hooks/rules-file.ts';
+import {noSkillsMessage, type Project} from '../../project/project.ts';
+import type {Session} from '../../session/session.ts';
+import {coverageProblems, keyProblems, shadowProblems} from './frontmatter-keys.ts';
+import {gradedCaseProblems} from './graded-cases.ts';
+import {unreachableProblems} from './unreachable-files.ts';
+import {validateSkill} from './validate-skill.ts';
+
+const severities = ['error', 'warning', 'note'];
+const kinds: readonly string[] = Object.keys(problemKinds);
+
+function bySeriousness(a: Problem, b: Problem): number {
+	return severities.indexOf(a.severity) - severities.indexOf(b.severity) || kinds.indexOf(a.id) - kinds.indexOf(b.id);
+}
+
+function folderOf({file, kind}: Skill): string {
+	return kind === 'skill' ? `${posix.dirname(file)}/` : file;
+}
+
+/** Leaves out the problems that belong only to other skills or their cases. One of the whole project stays. */
+function problemsOfSkills(
+	problems: readonly Problem[],
+	{snapshot, cases}: Project,
+	chosen: readonly Skill[],
+): Problem[] {
+	const isChosen = (name: string): boolean => chosen.some((skill) => skill.name === name);
+	return problems.filter(({id, file, line, skills}) => {
+		// The project's own "skill" setting must not hide these.
+		if (id === 'needs-trust') return true;
+		if (skills) return skills.some(isChosen);
+		const owners = snapshot.skills.filter((skill) => file.startsWith(folderOf(skill)));
+		if (owners.length > 0) return owners.some(({name}) => isChosen(name));
+		const there = cases.filter((item) => item.file === file && item.line === line);
+		return there.length === 0 || there.some((item) => chosen.some(({name}) => concerns(item, name)));
+	});
+}
+
+type Checkup = Observed & {
+	readonly project: Project;
+	/** Those that `--skill` names, or else all. */
+	readonly skills: readonly Skill[];
+	/** Empty when the listing could not be read. */
+	readonly statuses: readonly ListingStatus[];
+	readonly budget?: {readonly used: number; readonly own: number; readonly limit?: number};
+	/** The most serious first. */
+	readonly problems: readonly Problem[];
+	/** How many more are of a kind that `mute` names. */
+	readonly muted: number;
+};
+
+const positive = z.coerce.number().positive().optional().catch(undefined);
+
+// Claude Code does not state its budget. As observed, it is a share of the context window, at 3 or 4 characters a token.
+function budgetLimit({snapshot, access}: Project, {contextWindow}: Probe): number | undefined {
+	const stated = positive.parse(
+		access.env.SLASH_COMMAND_TOOL_CHAR_BUDGET ?? currentEnv().SLASH_COMMAND_TOOL_CHAR_BUDGET,
+	);
+	const share =
+		positive.parse(mergeSettings(snapshot.settings.map(({values}) => values)).skillListingBudgetFraction) ?? 0.01;
+	return stated ?? (contextWindow && Math.round(contextWindow * share * (contextWindow > 200_000 ? 3 : 4)));
+}
+
+// Someone who installs one plugin of a marketplace has the listing's budget for that one alone.
+function manyPluginsProblems({snapshot, options}: Project, statuses: readonly ListingStatus[]): Problem[] {
+	const skills = statuses
+		.filter(({status, skill}) => status === 'name-only' && skill.name.includes(':'))
+		.map(({skill}) => skill.name);
+	if (snapshot.plugins.length < 2 || skills.length === 0 || options.plugin?.length) return [];
+	const message = `all ${snapshot.plugins.length} plugins are loaded at once, which leaves ${count(skills.length, 'skill')} with only a name. To measure what the user of one plugin gets, add --plugin <name>, such as --plugin ${skills[0]?.split(':', 1)[0]}.`;
+	return [{id: 'many-plugins', severity: 'warning', file: '.', message, skills}];
+}
+
+// Where both find a skill missing, the install test knows better only if it has found the cause in another file.
+function loadingProblems({snapshot, problems}: Project, {probe, installProblems}: Observed): Problem[] {
+	const ofListing = probe ? listingProblems(snapshot, probe.listing, problems) : [];
+	const isMissing = ({id}: Problem): boolean => id === 'skill-not-listed';
+	const installed = installProblems
+		.filter(
+			(problem) => !isMissing(problem) || !ofListing.some((other) => isMissing(other) && other.file === problem.file),
+		)
+		.map(({lacks: _lacks, ...problem}) => problem);
+	const explained = [
+		...snapshot.skills.filter(({name}) => installErrorOf(installed, name)),
+		...installed.filter(({id}) => id === 'agent-drops-skill'),
+	].map(({file}) => file);
+	return [...installed, ...ofListing.filter((problem) => !explained.includes(problem.file))];
+}
+
+function notRunNote({file, line, skip}: Case): Problem {
+	return {id: 'case-not-run', severity: 'note', file, line, message: `not run: ${skip}`};
+}
+
+/** All that can be found out for free, once the arm's probe has settled. `tested` are problems that free tests have found. */
+function checkUp(project: Project, observed: Observed, settings: Settings, tested: readonly Problem[] = []): Checkup {
+	const {arm, probe, probeFailure} = observed;
+	const readsClaudeFiles = supports(arm.agent, 'claudeFiles');
+	const {snapshot} = project;
+	const names = new Set(snapshot.skills.map(({name}) => name));
+	const whole = (id: ProblemId, message: string): Problem => ({id, severity: 'error', file: '.', message});
+	const statuses = probe ? snapshot.skills.map((skill) => listingStatusOf(skill, probe.listing)) : [];
+	const skills = settings.skill.length > 0 ? selectSkills(snapshot.skills, settings.skill) : snapshot.skills;
+	const loading = loadingProblems(project, observed);
+	const all: Problem[] = [
+		...(names.size === 0 ? [whole('no-skills', noSkillsMessage(project.options))] : []),
+		...(probeFailure
+			? [
+					whole(
+						'setup',
+						`The listing could not be read: ${probeFailure}. Check that "${helloCommands[arm.agent]}" works.`,
+					),
+				]
+			: []),
+		...tested.filter(
+			({id, file}) => id !== 'replaces-built-in' || !loading.some((other) => other.file === file && isError(other)),
+		),
+		...project.problems,
+		...loading,
+		...unreachableProblems(project),
+		...(readsClaudeFiles
+			? [...hookFaults(snapshot, project.options.root), ...skills.flatMap((skill) => keyProblems(snapshot, skill))]
+			: []),
+		...(readsClaudeFiles ? manyPluginsProblems(project, statuses) : []),
+		...(rulesOf(snapshot, project.options.root)?.problems ?? []),
+		...skills
+			.filter(({kind}) => kind === 'skill')
+			.flatMap((skill) => validateSkill(skill, snapshot.files, project.options.root)),
+		...gradedCaseProblems(project, {modelIsSet: settings.modelChosen}),
+		...(readsClaudeFiles ? shadowProblems(project) : []),
+		...coverageProblems(project, probe?.listing),
+		...project.cases.flatMap((item) =>
+			item.skip && !project.caseProblems.some((known) => known.message === item.skip) ? [notRunNote(item)] : [],
+		),
+	];
+	const relevant = skills === snapshot.skills ? all : problemsOfSkills(all, project, skills);
+	const problems = unmuted(relevant, settings.mute).sort(bySeriousness);
+	return {
+		...observed,
+		project,
+		skills,
+		statuses: statuses.filter(({skill}) => skills.includes(skill)),
+		budget: probe && {
+			used: listingLength(probe.listing),
+			own: listingLength(probe.listing.filter(({name}) => names.has(name))),
+			limit: readsClaudeFiles ? budgetLimit(project, probe) : undefined,
+		},
+		problems,
+		muted: relevant.length - problems.length,
+	};
+}
+
+export type CheckResult = Checkup & {
+	readonly agent: AgentFacts;
+	/** How the arm gets its processes. */
+	readonly processes: string;
+	/** The model of the user's own sessions, if it was asked for. */
+	readonly defaultModel?: string;
+	readonly hooks?: {readonly prompt: string; readonly runs: readonly HookRun[]};
+};
+
+/** What is known about an arm so far. `tested` are problems that free tests have found. */
+export function checkArm(session: Session, project: Project, arm: Arm, tested: readonly Problem[] = []): CheckResult {
+	const skipped = project.cases.flatMap((item): Problem[] => {
+		const skip = item.skip ? undefined : session.results.skipOf(arm, item);
+		return skip ? [notRunNote({...item, skip})] : [];
+	});
+	return {
+		...checkUp(project, session.results.observe(arm), session.settings, [...tested, ...skipped]),
+		agent: session.agents.get(arm.agent === 'openai-compatible' && session.claude ? 'claude-code' : arm.agent).facts,
+		processes: session.agents.get(arm.agent).describeProcesses(arm),
+	};
+}

@@ -1,0 +1,87 @@
+// Files that are on this disk, but that Claude Code or a plugin's users never get.
+import {readlinkSync} from 'node:fs';
+import {basename, join, resolve} from 'node:path';
+import {unique} from '../../core/lists.ts';
+import type {Problem} from '../../core/problem.ts';
+import {homeFolder} from '../../platform/environment.ts';
+import {claudeFolder} from '../../platform/folders.ts';
+import {Disk, isFile, statOf} from '../../project/files/disk.ts';
+import {findIgnored} from '../../project/files/ignored-files.ts';
+import {lstatOf} from '../../project/files/links.ts';
+import type {Project} from '../../project/project.ts';
+import {reportAgentsFolder} from '../../project/skills/other-places.ts';
+
+function reportDanglingLinks(disk: Disk, homes: readonly string[]): void {
+	const paths = unique(homes).flatMap((home) =>
+		['skills', 'commands', 'agents'].flatMap((kind) => {
+			const entries = disk
+				.list(join(home, kind))
+				.filter((name) => !name.startsWith('.'))
+				.map((name) => join(home, kind, name));
+			return [
+				join(home, kind),
+				...entries,
+				...(kind === 'skills' ? entries.map((path) => join(path, 'SKILL.md')) : []),
+			];
+		}),
+	);
+	for (const path of paths.filter((one) => !statOf(one) && lstatOf(one)?.isSymbolicLink())) {
+		const message = `links to ${readlinkSync(path)}, which does not exist, so Claude Code skips it. Fix the link, or remove it.`;
+		disk.report(path, {id: 'dangling-link', severity: 'warning', message});
+	}
+}
+
+function reportIgnored(disk: Disk, {snapshot: {files, distribution}}: Project): void {
+	const at = (...names: readonly string[]): string => resolve(disk.root, ...names);
+	const plugins = distribution?.plugins ?? [];
+	if (!distribution || plugins.length === 0) return;
+	// Hook files and server lists name their scripts through the variable.
+	const ofPlugins = plugins.flatMap(({folder}) =>
+		distribution.files
+			.filter(({origin}) => at(origin).startsWith(join(at(folder), '/')) && !origin.startsWith('.claude/'))
+			.flatMap(({origin, content}) => [
+				at(origin),
+				...Array.from(content.toString().matchAll(/CLAUDE_PLUGIN_ROOT\}?(?:\\")?\/([\w./@-]+)/g), ([, name = '']) =>
+					at(folder, name),
+				),
+			]),
+	);
+	const loaded = files.filter(
+		({path, role}) => path.startsWith('plugins/') && path.endsWith('.md') && (role === 'skill' || role === 'agent'),
+	);
+	const paths = unique([...ofPlugins, ...loaded.map(({origin}) => at(origin))]).filter(
+		(path) =>
+			isFile(path) &&
+			!/^\.env|\.local\b/.test(basename(path)) &&
+			!/\/(?:node_modules|\.?venv)\//.test(`/${disk.name(path)}`),
+	);
+	// A project or an unlisted plugin that is ignored whole, such as a build, reaches its users in some other way.
+	const wholes = [disk.root, ...plugins.flatMap(({folder, entry}) => (entry ? [] : [at(folder)]))];
+	const ignored = findIgnored(disk.root, [...paths, ...wholes.filter((folder) => !statOf(join(folder, '.git')))]);
+	for (const path of paths.filter((one) => ignored.has(one))) {
+		if (wholes.some((folder) => ignored.has(folder) && path.startsWith(join(folder, '/')))) continue;
+		const message =
+			'git ignores it, so those who install the plugin from git never get it. Change the ignore rule, and commit the file.';
+		disk.report(path, {id: 'ignored-by-git', severity: 'warning', message});
+	}
+}
+
+// The workbench asks on each frame, and this starts git.
+const known = new WeakMap<Project, Problem[]>();
+
+export function unreachableProblems(project: Project): Problem[] {
+	const found = known.get(project);
+	if (found) return found;
+	const {snapshot, options} = project;
+	const {root, user} = options;
+	const disk = new Disk(root);
+	const plugins = snapshot.distribution?.plugins.map(({folder}) => resolve(root, folder)) ?? [];
+	const own = options.plugin?.length ? [] : [root, join(root, '.claude')];
+	reportDanglingLinks(disk, user ? [claudeFolder()] : [...own, ...plugins]);
+	if (user && !options.readsAgentsFolder)
+		reportAgentsFolder(disk, snapshot.skills, {top: homeFolder(), skills: join(claudeFolder(), 'skills')});
+	reportIgnored(disk, project);
+	const problems = disk.problems.filter(({id}) => id !== 'unreadable');
+	known.set(project, problems);
+	return problems;
+}

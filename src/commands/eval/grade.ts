@@ -1,0 +1,192 @@
+import {sum} from '../../core/lists.ts';
+import type {Transcript} from '../../core/shot.ts';
+import {clip, count, escapeRegExp, joiner, oneLine} from '../../core/text.ts';
+import {runGuarded} from '../../rules/regex-timeout.ts';
+import {checkComplexity} from '../../rules/rule-set.ts';
+import {
+	describeSubject,
+	isJudged,
+	readSubject,
+	type CallPattern,
+	type Grader,
+	type JudgedGrader,
+	type MechanicalGrader,
+	type Written,
+} from './graders.ts';
+import {materialFor, questionFor, readVote} from './judge.ts';
+import {occursIn} from './quotation.ts';
+
+type GraderFinding = {readonly passed: boolean; readonly evidence: string};
+
+function checkRegex({pattern, flags, match, target}: Written<'regex'>, transcript: Transcript): GraderFinding {
+	const [text, place] = [readSubject(target, transcript), describeSubject(target)];
+	if (text === undefined) return {passed: false, evidence: `${place} is not there`};
+	if (match.startsWith('count:')) {
+		const wanted = Number(match.slice('count:'.length));
+		const found = text.match(new RegExp(pattern, `${flags.replace('g', '')}g`))?.length ?? 0;
+		return {passed: found === wanted, evidence: `${count(found, 'match', 'matches')} in ${place}; wanted ${wanted}`};
+	}
+	const found = new RegExp(pattern, flags).exec(text)?.[0];
+	return {
+		passed: (found !== undefined) === (match === 'contains'),
+		evidence:
+			found === undefined
+				? `nothing in ${place} matches /${pattern}/${flags}`
+				: `${place} has "${clip(oneLine(found), 160)}"`,
+	};
+}
+
+function positionsOf({tool, input_match: pattern = ''}: CallPattern, {calls}: Transcript): number[] {
+	const matcher = new RegExp(pattern);
+	return calls.flatMap(({name, input}, index) => (name === tool && matcher.test(input) ? [index] : []));
+}
+
+function describeCall({tool, input_match: pattern}: CallPattern): string {
+	return pattern === undefined ? tool : `${tool} with /${pattern}/`;
+}
+
+function checkUse(grader: Written<'tool_used'>, transcript: Transcript): GraderFinding {
+	const {min, max = Infinity} = grader;
+	const {length} = positionsOf(grader, transcript);
+	const wanted = max === Infinity ? `at least ${min}` : min === max ? `${min}` : `${min} to ${max}`;
+	return {
+		passed: length >= min && length <= max,
+		evidence: `${count(length, 'call')} of ${describeCall(grader)}; wanted ${wanted}`,
+	};
+}
+
+function checkOrder({before, after}: Written<'tool_order'>, transcript: Transcript): GraderFinding {
+	const [[first], [second]] = [positionsOf(before, transcript), positionsOf(after, transcript)];
+	if (first === undefined || second === undefined)
+		return {passed: false, evidence: `no call of ${describeCall(first === undefined ? before : after)}`};
+	return {
+		passed: first < second,
+		evidence: `${describeCall(before)} was call ${first + 1}, and ${describeCall(after)} call ${second + 1}`,
+	};
+}
+
+const wildcards: Readonly<Record<string, string>> = {'**/': '(?:.*/)?', '**': '.*', '*': '[^/]*', '?': '[^/]'};
+
+// A glob library would also expand braces and drop a leading "./", which `claude plugin eval` takes literally.
+function compileGlob(glob: string): RegExp {
+	return new RegExp(
+		`^${checkComplexity(glob).replaceAll(/\*\*\/?|[^]/g, (part) => wildcards[part] ?? escapeRegExp(part))}$`,
+	);
+}
+
+function checkFile({path, exists}: Written<'file_exists'>, {created}: Transcript): GraderFinding {
+	const matcher = compileGlob(path);
+	const found = created.find((name) => matcher.test(name));
+	return {
+		passed: (found !== undefined) === exists,
+		evidence: found === undefined ? `no created file matches ${path}` : `${found} was created`,
+	};
+}
+
+function check(grader: MechanicalGrader, transcript: Transcript): GraderFinding {
+	switch (grader.type) {
+		case 'regex':
+			return checkRegex(grader, transcript);
+		case 'tool_used':
+			return checkUse(grader, transcript);
+		case 'tool_order':
+			return checkOrder(grader, transcript);
+		case 'file_exists':
+			return checkFile(grader, transcript);
+	}
+}
+
+/** Undefined when the grader's pattern never finished, which says nothing of the answer. */
+function gradeMechanically(grader: MechanicalGrader, transcript: Transcript): GraderFinding | undefined {
+	let finding: GraderFinding | undefined;
+	runGuarded([() => (finding = check(grader, transcript)).passed]);
+	return finding;
+}
+
+export type RunToGrade = {
+	readonly graders: readonly Grader[];
+	readonly prompt: string;
+	readonly transcript: Transcript;
+	/** The transcript with its secrets hidden, if it has any. The original decides, and the evidence quotes this one. */
+	readonly redacted?: Transcript;
+	readonly arm: 'with' | 'without';
+	readonly twoArms: boolean;
+	/** The judge's replies to a question, or undefined when there is no judge. */
+	readonly repliesTo: (question: string) => readonly string[] | undefined;
+};
+
+export type GraderResult = Pick<Grader, 'name' | 'type' | 'weight'> & {
+	readonly passed: boolean | null;
+	readonly scored: boolean;
+	readonly evidence: string;
+};
+
+export type RunGrade = {
+	/** Null after an error, and when no grader could be scored. */
+	readonly score: number | null;
+	readonly error?: string;
+	readonly graders: GraderResult[];
+};
+
+type Decision = GraderFinding | {readonly passed: null; readonly evidence: string; readonly isError: boolean};
+
+function undecided(evidence: string): Decision {
+	return {passed: null, evidence, isError: true};
+}
+
+function describeQuotation(quotation: string, shown: string): string {
+	if (quotation.trim() === '') return 'the judge quoted nothing';
+	const quoted = `"${clip(oneLine(quotation.replaceAll(joiner, '')), 300)}"`;
+	return occursIn(quotation, shown) ? quoted : `${quoted} (the judge's quotation is not in the answer)`;
+}
+
+function judge(grader: JudgedGrader, {prompt, transcript, redacted, repliesTo}: RunToGrade): Decision {
+	const [question, material] = [questionFor(grader, prompt, transcript), materialFor(grader, transcript)];
+	if (!question || !material) return {passed: false, evidence: 'the file to judge is not there'};
+	const replies = repliesTo(question.text);
+	if (!replies) return {passed: null, evidence: 'there is no judge', isError: false};
+	if (replies.length < question.votes)
+		return undecided(`the judge gave ${replies.length} of ${count(question.votes, 'reply', 'replies')}`);
+	const votes = replies.slice(0, question.votes).flatMap((reply) => readVote(reply) ?? []);
+	if (votes.length < question.votes) return undecided("the judge's reply could not be read");
+
+	const inFavour = votes.filter((vote) => vote.passed).length;
+	const passed = inFavour > votes.length / 2;
+	const quotation = votes.find((vote) => vote.passed === passed && vote.quotation !== '')?.quotation ?? '';
+	const tally = votes.length > 1 ? `${inFavour} of ${votes.length} votes to pass: ` : '';
+	const {answer, actions = ''} = (redacted && materialFor(grader, redacted)) ?? material;
+	return {passed, evidence: tally + describeQuotation(quotation, `${answer}\n${actions}`)};
+}
+
+function decide(grader: Grader, run: RunToGrade): Decision {
+	if (isJudged(grader)) return judge(grader, run);
+	const finding = gradeMechanically(grader, run.transcript);
+	if (!finding) return undecided('its pattern did not finish on this answer. Remove its nested repeats, such as (a+)+');
+	const shown = run.redacted ? gradeMechanically(grader, run.redacted) : finding;
+	return shown?.passed === finding.passed ? shown : {...finding, evidence: 'text that is redacted decided it'};
+}
+
+/** Without the skill such a grader cannot pass, so scoring it would credit the skill for merely being loaded. */
+function isWithOnly(grader: Grader): boolean {
+	return grader.arm ? grader.arm === 'with-only' : grader.type === 'tool_used' && grader.tool === 'Skill';
+}
+
+/** The weighted share of the scored graders that pass, as `claude plugin eval` counts it. */
+export function gradeRun(run: RunToGrade): RunGrade {
+	const setsAside = run.twoArms && !run.graders.every(isWithOnly);
+	const counts = (grader: Grader): boolean => !(setsAside && isWithOnly(grader));
+	const decided = run.graders
+		.filter((grader) => run.arm === 'with' || counts(grader))
+		.map((grader) => ({grader, decision: decide(grader, run)}));
+	const graders = decided.map(({grader, decision: {passed, evidence}}): GraderResult => {
+		const {name, type, weight} = grader;
+		return {name, type, weight, passed, scored: passed !== null && counts(grader), evidence};
+	});
+	const broken = decided.find(({grader, decision}) => counts(grader) && decision.passed === null && decision.isError);
+	if (broken) return {score: null, error: `grader "${broken.grader.name}": ${broken.decision.evidence}`, graders};
+
+	const weightOf = (results: readonly GraderResult[]): number => sum(results.map(({weight}) => weight));
+	const scored = graders.filter((result) => result.scored);
+	const score = scored.length > 0 ? weightOf(scored.filter(({passed}) => passed)) / weightOf(scored) : null;
+	return {score, graders};
+}

@@ -1,0 +1,65 @@
+import {count} from '../../core/text.ts';
+import type {RuleScore} from '../../diagnose/rule-scores.ts';
+import {sections, toned, wrap, type Line} from '../../report/text/line.ts';
+import {table} from '../../report/text/table.ts';
+import {promptLine} from '../../report/text/words.ts';
+import type {Evaluation, Scored} from '../../rules/score.ts';
+
+function scoredLines({skill, score, priority, parts, dropped}: Scored, width: number): Line[] {
+	return [
+		...wrap(
+			[
+				toned(dropped ? 'dim' : 'good', dropped ? '· ' : '✓ '),
+				toned('accent', skill),
+				`  ${score}`,
+				toned('dim', `  priority ${priority}`),
+				toned('warn', dropped ? `  ${dropped}` : ''),
+			],
+			width,
+			'  ',
+		),
+		...parts.flatMap(({points, reason}) => wrap([`    +${points} `, reason], width, '       ')),
+	];
+}
+
+/** Each score with its parts, and why a rule that scored is not suggested. */
+export function explainLines({matches, dropped, related, paths, skipped}: Evaluation, width: number): Line[] {
+	return sections(
+		matches.length > 0
+			? matches.flatMap((match) => scoredLines(match, width))
+			: [['No rule matches, so the hook says nothing.']],
+		dropped.flatMap((match) => scoredLines(match, width)),
+		[
+			...(related.length > 0 ? wrap([toned('dim', 'Related: '), related.join(', ')], width) : []),
+			...(paths.length > 0 ? wrap([toned('dim', 'Paths: '), paths.join(', ')], width) : []),
+			...skipped.flatMap((note) => wrap([toned('warn', note)], width)),
+		],
+	);
+}
+
+/** What the rules suggest for each case, the wrong ones first. */
+export function ruleScoresText(
+	scores: readonly RuleScore[],
+	before: ReadonlyMap<string, boolean>,
+	width: number,
+): Line[] {
+	const rows = scores
+		.toSorted((a, b) => Number(a.right) - Number(b.right))
+		.map(({item, evaluation, right}): Line[] => {
+			const moved = before.get(item.id) === !right ? [toned(right ? 'good' : 'bad', right ? 'won' : 'lost')] : [];
+			const suggested = evaluation.matches
+				.slice(0, 2)
+				.map(({skill, score}) => `${skill} ${score}`)
+				.join(', ');
+			return [
+				[toned(right ? 'good' : 'bad', right ? '✓ ' : '✗ '), ...promptLine(item)],
+				moved,
+				[suggested || toned('dim', 'nothing')],
+			];
+		});
+	const heading = `The rules alone are right on ${scores.filter(({right}) => right).length} of ${count(scores.length, 'case')}. Shots show whether the model follows them.`;
+	return sections(
+		wrap([heading], width),
+		table([{title: 'Case'}, {title: ''}, {title: 'Suggested, with scores'}], rows, width),
+	);
+}

@@ -1,0 +1,71 @@
+import {isInside, pathFrom} from '../../platform/folders.ts';
+import type {HookChange} from '../../project/edit/hook-target.ts';
+import type {RulesDraft} from '../../project/edit/init-rules.ts';
+import type {SkillCopy} from '../../project/edit/install-skills.ts';
+import {findDestination} from '../../project/edit/write-file.ts';
+import {changeLines, lineChange} from '../../report/terminal/variant-diff.ts';
+import {sections, toned, wrap, type Line} from '../../report/text/line.ts';
+
+export function hookChangeText({edits, copies, removals, others}: HookChange, root: string, width: number): Line[] {
+	const otherLines = others.flatMap(({file, hook: {event, handler}, stays}) =>
+		wrap(
+			[
+				toned(stays ? 'warn' : 'bad', stays ? '  stays    ' : '  removed  '),
+				`${event}: ${handler.command ?? `a "${handler.type}" hook`}`,
+				toned('dim', `  ${file}`),
+			],
+			width,
+			' '.repeat(11),
+		),
+	);
+	return sections(
+		others.length > 0 ? [[toned('strong', 'Prompt-side hooks already there')], ...otherLines] : [],
+		[
+			...copies.map(({path, overwrites, isPrivate}): Line => [
+				toned(overwrites ? 'warn' : 'good', overwrites ? 'overwrite ' : 'add '),
+				findDestination(root, path).label,
+				toned('warn', isPrivate ? ' (a copy of a git-ignored file: ignore it here too)' : ''),
+			]),
+			...removals.map((path): Line => [
+				toned('bad', 'remove '),
+				pathFrom(root, path),
+				isInside(path, root) ? '' : ' (outside the project)',
+			]),
+		],
+		...edits.map(({path, before, after}): Line[] => [
+			[toned('strong', findDestination(root, path).label)],
+			...changeLines(lineChange('', before, after), 10_000),
+		]),
+	);
+}
+
+export function skillCopiesText(copies: readonly SkillCopy[]): Line[] {
+	const tones = {add: 'good', update: 'good', overwrite: 'warn', keep: 'warn', unchanged: 'dim'} as const;
+	return copies.map(({action, destination}) => [toned(tones[action], `${action} `), destination.label]);
+}
+
+/** `plugins` are those that the hook is installed in. */
+export type ListedHook = {name: string; description: string; installed: boolean; plugins: readonly string[]};
+
+export function hookListText(hooks: readonly ListedHook[], width: number): Line[] {
+	const indent = Math.max(...hooks.map(({name}) => name.length)) + 2;
+	return hooks.flatMap(({name, description, installed, plugins}) => {
+		const status = plugins.length > 0 ? ` Installed in ${plugins.join(', ')}.` : ' Installed.';
+		return wrap(
+			[toned('accent', name.padEnd(indent)), description, toned('good', installed ? status : '')],
+			width,
+			' '.repeat(indent),
+		);
+	});
+}
+
+/** The whole file, since the user is asked about all of it. */
+export function rulesDraftText({destination, text}: RulesDraft): Line[] {
+	return [
+		[toned('good', 'add '), destination.label],
+		...text
+			.trimEnd()
+			.split('\n')
+			.map((row): Line => [row]),
+	];
+}

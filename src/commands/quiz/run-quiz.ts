@@ -1,0 +1,191 @@
+import {posix} from 'node:path';
+import * as z from 'zod';
+import {stagedPath} from '../../agents/claude-code/staging/mounts.ts';
+import type {Case} from '../../core/case.ts';
+import type {Transcript} from '../../core/shot.ts';
+import {workFolder} from '../../core/snapshot.ts';
+import {readingTools} from '../../core/task.ts';
+import {parseJson} from '../../core/text.ts';
+import {latestShot, Unfinished, type ModelCallContext} from '../../engine/consult.ts';
+import type {LaterStep} from '../../engine/forecast.ts';
+import type {Results} from '../../engine/results.ts';
+import {originalOf} from '../../store/originals.ts';
+import {asCase, planEvaluation, runEvaluation, type EvalCase, type Evaluation} from '../eval/evaluation.ts';
+import {questionFor, readVote} from '../eval/judge.ts';
+import {occursIn} from '../eval/quotation.ts';
+import {citedFiles, inSkill, locateFacts, strayTime, type Location} from './locate-facts.ts';
+import type {QuizQuestion} from './questions.ts';
+import {locatingStep, type Mark, type QuizResult} from './quiz-result.ts';
+import type {QuizSkill} from './subject.ts';
+
+type Draft = {
+	readonly expectation: string;
+	readonly evidence: string;
+	readonly fault?: 'judged' | 'file' | 'time';
+	readonly cited: readonly string[];
+	readonly transcript: Transcript;
+	/** The answer, redacted. */
+	readonly shown: string;
+};
+
+function caseOf({id, prompt, expectations}: QuizQuestion, {skill}: QuizSkill): Case {
+	const folder = posix.relative(workFolder, posix.dirname(stagedPath(skill.staged)));
+	const instruction = `Answer from the skill "${skill.name}" alone, whose files are in ${folder}/. Start from its SKILL.md, and follow that to the files that you need. If the skill does not say, say so rather than drawing on what you know. For each fact, cite the skill's file that holds it, and the deep link if the file gives one.`;
+	const settings = {allowed_tools: readingTools, append_system_prompt: instruction, max_turns: '15'};
+	return {
+		id: String(id),
+		prompt,
+		expect: [skill.name],
+		any: [],
+		forbid: [],
+		tags: [],
+		file: 'evals.json',
+		grading: {graders: [], expectations, files: [], settings},
+	};
+}
+
+function answerOf(results: Results, {item, arms: [own]}: EvalCase): {transcript: Transcript; shown: string} {
+	const classified = own && latestShot(results.of(own.arm, item));
+	const transcript = classified && originalOf(classified.shot);
+	if (!transcript || classified.reason !== undefined)
+		throw new Unfinished(`Question ${item.id} was not answered: ${classified?.reason ?? 'it was not run'}`);
+	return {transcript, shown: classified.shot.transcript?.lastMessage ?? ''};
+}
+
+// The judge's pass counts only with a quotation that is in the answer. Citations are checked without a model.
+function draftMarks(
+	results: Results,
+	one: EvalCase,
+	{expectations}: QuizQuestion,
+	{judge}: Evaluation,
+	{texts}: QuizSkill,
+): Draft[] {
+	const {transcript, shown} = answerOf(results, one);
+	const answer = transcript.lastMessage;
+	const files = [...texts.keys()];
+	// A file name that the question or the expectation itself mentions is the subject, and no citation.
+	const named = citedFiles(answer).filter(
+		(path) =>
+			inSkill(path, files) !== undefined || ![one.item.prompt, ...expectations].some((text) => text.includes(path)),
+	);
+	const absent = named.find((path) => inSkill(path, files) === undefined);
+	const cited = named.flatMap((path) => inSkill(path, files) ?? []);
+	return expectations.map((expectation, index) => {
+		const grader = one.graders[index];
+		const question = grader && questionFor(grader, one.item.prompt, transcript);
+		const reply = question && judge && latestShot(results.of(judge, asCase(question.text, one.item)));
+		const vote = question
+			? readVote((reply && originalOf(reply.shot))?.lastMessage ?? '')
+			: {passed: false, quotation: ''};
+		if (!vote)
+			throw new Unfinished(`The judge failed on question ${one.item.id}: ${reply?.reason ?? 'it was not run'}`);
+		const draft = {expectation, cited, transcript, shown};
+		const quotation = readVote(reply?.shot.transcript?.lastMessage ?? '')?.quotation ?? '';
+		const [isQuoted, stray] = [occursIn(vote.quotation, answer), strayTime(answer, expectation)];
+		if (stray !== undefined)
+			return {...draft, fault: 'time', evidence: `it cites the time ${stray}s, more than 60 s off`};
+		if (!vote.passed) return {...draft, fault: 'judged', evidence: isQuoted ? quotation : 'the answer does not say it'};
+		if (!isQuoted) return {...draft, fault: 'judged', evidence: "the judge's evidence is not in the answer"};
+		return absent === undefined
+			? {...draft, evidence: quotation}
+			: {...draft, fault: 'file', evidence: `it cites ${absent}, which does not exist`};
+	});
+}
+
+const readSchema = z.object({file_path: z.string()});
+
+function filesRead({calls}: Transcript, files: readonly string[]): string[] {
+	return calls.flatMap(({name, input}) =>
+		name === 'Skill'
+			? ['SKILL.md']
+			: name === 'Read'
+				? (inSkill(readSchema.safeParse(parseJson(input)).data?.file_path ?? '', files) ?? [])
+				: [],
+	);
+}
+
+function markOf(
+	{expectation, evidence, fault, cited, transcript}: Draft,
+	{holders, home}: Location,
+	{texts}: QuizSkill,
+): Mark {
+	const miscited = cited.length > 0 && !cited.some((file) => holders.includes(file));
+	if (!fault && !miscited) return {expectation, passed: true, evidence};
+	const reached = holders.find((file) => filesRead(transcript, [...texts.keys()]).includes(file));
+	const cause =
+		holders.length === 0
+			? 'missing'
+			: reached === undefined
+				? 'unindexed'
+				: fault === 'time'
+					? 'wrong-time'
+					: 'misanswered';
+	return {
+		expectation,
+		passed: false,
+		cause,
+		file: reached ?? home,
+		evidence: fault ? evidence : `it cites ${cited.join(', ')}, which does not hold the fact`,
+	};
+}
+
+/** Makes the arms that answer and judge the questions. It spends nothing. */
+export function planQuiz(
+	context: ModelCallContext,
+	subject: QuizSkill,
+	questions: readonly QuizQuestion[],
+): Evaluation {
+	const {measurer, writer: judgeModel} = context;
+	const options = {
+		root: subject.folder,
+		current: {snapshot: subject.snapshot, variant: subject.skill.name},
+		baseline: undefined,
+		hook: 'none',
+		shots: 1,
+		judgeModel,
+	};
+	const evaluation = planEvaluation(
+		measurer,
+		questions.map((question) => caseOf(question, subject)),
+		{...options, tools: [], scaffold: false, confined: false},
+	);
+	const [skipped] = evaluation.skipped;
+	if (skipped) throw new Unfinished(`Question ${skipped.item.id} cannot be asked: ${skipped.reason}`);
+	return evaluation;
+}
+
+/** Has the questions answered blind, once each, and grades every expectation. `after` are the caller's later steps. */
+export async function runQuiz(
+	context: ModelCallContext,
+	subject: QuizSkill,
+	questions: readonly QuizQuestion[],
+	after: readonly LaterStep[] = [],
+): Promise<QuizResult> {
+	const {measurer} = context;
+	const evaluation = planQuiz(context, subject, questions);
+	await runEvaluation(measurer, evaluation, [locatingStep(context, subject, evaluation), ...after]);
+
+	const drafts = evaluation.cases.map((one, index) =>
+		questions[index] ? draftMarks(measurer.results, one, questions[index], evaluation, subject) : [],
+	);
+	// A pass with no citation has nothing left to check.
+	const open = drafts.flat().filter(({fault, cited}) => fault !== undefined || cited.length > 0);
+	const locations = await locateFacts(
+		context,
+		subject,
+		open.map(({expectation, cited}) => ({fact: expectation, cited})),
+		after,
+	);
+	const results = questions.map((question, index) => {
+		const own = drafts[index] ?? [];
+		return {
+			question,
+			answer: own[0]?.shown ?? '',
+			marks: own.map((draft) => markOf(draft, locations[open.indexOf(draft)] ?? {holders: [], home: ''}, subject)),
+		};
+	});
+	const [answer = '', judge = ''] = [evaluation.cases[0]?.arms[0]?.arm, evaluation.judge].map(
+		(arm) => arm && measurer.results.observe(arm).model,
+	);
+	return {results, models: {answer, judge}};
+}

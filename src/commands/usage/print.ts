@@ -1,0 +1,147 @@
+import {groupBy} from '../../core/lists.ts';
+import {firstProblems} from '../../core/problem.ts';
+import {count, oneLine} from '../../core/text.ts';
+import {longestLine} from '../../project/sessions/lines.ts';
+import {cut, fit, sections, toned, widthOf, wrap, type Line, type Span} from '../../report/text/line.ts';
+import {table, type Column} from '../../report/text/table.ts';
+import type {Candidate, Reason} from './candidate.ts';
+import type {SkillUsage} from './counts.ts';
+import type {Usage} from './usage.ts';
+
+const shownOthers = 10;
+const shownCandidates = 3;
+const widestName = 28;
+
+const unused: Readonly<Record<SkillUsage['status'], Span>> = {
+	used: toned('dim', 'no date'),
+	'never-used': toned('warn', 'never used'),
+	'never-offered': toned('bad', 'never offered'),
+	unknown: toned('dim', 'unknown'),
+};
+
+const headings: Readonly<Record<Reason, string>> = {
+	'asked-in-words': 'You then asked for the skill',
+	'loaded-by-hand': 'You then loaded the skill by hand',
+	fired: 'The skill fired',
+	resembles: 'It resembles a skill that did not fire',
+};
+
+/** In the user's time zone, such as 2026-03-01. */
+function day(date: string): string {
+	const time = new Date(date);
+	return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toJSON()?.slice(0, 10) ?? date;
+}
+
+function heading({sessions, root, from, to}: Usage): Line {
+	const [first, last] = [from, to].map((date) => date && day(date));
+	const period = first ? (first === last ? `, on ${first}` : `, from ${first} to ${last}`) : '';
+	return [
+		toned('strong', count(sessions, 'session')),
+		` in ${root === null ? 'all projects' : 'this project'}${period}`,
+	];
+}
+
+function skillTable({skills, root}: Usage, width: number): Line[] {
+	const own = skills.filter(({inProject}) => inProject);
+	const others = skills.filter(({inProject}) => !inProject);
+	const shown = [...own, ...others.slice(0, shownOthers)];
+	if (shown.length === 0) return [];
+	const figures = (
+		[
+			['by model', 'byModel'],
+			['by slash', 'bySlash'],
+			['subagents', 'bySubagent'],
+			['rejected', 'rejected'],
+			['listed in', 'offeredIn'],
+		] as const
+	).filter(([, key]) => (key !== 'bySubagent' && key !== 'rejected') || shown.some((skill) => skill[key] > 0));
+	const spare: Readonly<Record<string, number>> =
+		width < 70 ? {rejected: 4, bySubagent: 3, offeredIn: 2, bySlash: width < 46 ? 1 : 0} : {rejected: 1};
+	const columns: Column[] = [
+		{title: 'Skill'},
+		...figures.map(([title, key]): Column => ({title, align: 'right', spare: spare[key]})),
+		{title: 'last used'},
+	];
+	const rows = shown.map((skill): Line[] => [
+		[skill.name],
+		...figures.map(([, key]): Line => [toned(skill[key] ? undefined : 'dim', String(skill[key] ?? '?'))]),
+		[skill.lastUsed === null ? unused[skill.status] : day(skill.lastUsed)],
+	]);
+	const lines = table(columns, rows, width);
+	const more = others.length - shownOthers;
+	const othersTitle = root === null ? 'Not your personal skills' : 'Not in this project';
+	return [
+		...lines.slice(0, own.length + 1),
+		...(own.length > 0 && others.length > 0 ? [[], [toned('dim', othersTitle)]] : []),
+		...lines.slice(own.length + 1),
+		...(more > 0 ? [[toned('dim', `and ${more} more, which --json lists`)]] : []),
+	];
+}
+
+function candidateLines({candidates, redact}: Usage, width: number): Line[] {
+	if (candidates.length === 0) return [];
+	const groups = [...groupBy(candidates, ({reason}) => [headings[reason]])];
+	const shown = groups.flatMap(([, group]) => group.slice(0, shownCandidates));
+	const nameWidth = Math.min(widestName, Math.floor(width / 3), Math.max(...shown.map(({skill}) => widthOf([skill]))));
+	const row = ({skill, prompt, next}: Candidate): Line => {
+		const then = next === undefined ? [] : [toned('dim', `  → ${oneLine(redact(next))}`)];
+		const name = fit([toned('accent', skill)], nameWidth);
+		return cut(['  ', ...name, '  ', oneLine(redact(prompt)), ...then], width);
+	};
+	return [
+		[toned('strong', `${count(candidates.length, 'prompt')} worth a look`)],
+		...groups.flatMap(([title, group]) => [
+			cut(
+				[title, toned('dim', group.length > shownCandidates ? ` (${shownCandidates} of ${group.length})` : '')],
+				width,
+			),
+			...group.slice(0, shownCandidates).map(row),
+		]),
+		[],
+		...wrap(['These are candidates, not labels. To keep some as cases, add --review.'], width),
+	];
+}
+
+function notes({skills, sessions, sessionsWithoutListing: silent, skipped}: Usage): string[] {
+	const {unknownRecords, tornLines, longLines, filesWithoutFolder, headlessSessions} = skipped;
+	const has = (status: SkillUsage['status']): boolean => sessions > 0 && skills.some((one) => one.status === status);
+	const lines = [
+		unknownRecords > 0 && count(unknownRecords, 'unknown record'),
+		tornLines > 0 && count(tornLines, 'incomplete line'),
+		longLines > 0 && `${count(longLines, 'line')} over ${longestLine / 2 ** 20} MB`,
+		filesWithoutFolder > 0 && `${count(filesWithoutFolder, 'file that names', 'files that name')} no project`,
+	].filter(Boolean);
+	return [
+		has('never-offered') && 'Never offered: no session listed it to the model. "skillwatch check" may say why.',
+		silent > 0 &&
+			`${count(silent, 'session does', 'sessions do')} not record which skills were listed, as in old versions.`,
+		headlessSessions > 0 && `Left out the headless turns of ${count(headlessSessions, 'session')}.`,
+		lines.length > 0 && `Skipped ${lines.join(', ')}.`,
+	].filter((note) => note !== false);
+}
+
+function noSessions({folder, root, skipped: {otherProjectFiles, headlessSessions}}: Usage): string[] {
+	if (headlessSessions > 0) return ['Only headless sessions were found. Drop --no-headless to count them.'];
+	return [
+		root === null ? 'No sessions were found.' : `No session began in ${root} or below it.`,
+		otherProjectFiles > 0
+			? `${count(otherProjectFiles, 'session file is', 'session files are')} of other folders. Point -C at one, or add --user to read all.`
+			: `Claude Code keeps them in ${folder}, for 30 days by default. If yours are elsewhere, set CLAUDE_CONFIG_DIR.`,
+	];
+}
+
+export function usageText(usage: Usage, width: number): Line[] {
+	const wrapped = (texts: readonly string[], tone?: 'dim' | 'warn'): Line[] =>
+		texts.flatMap((text) => wrap([toned(tone, text)], width));
+	const unreadable = usage.skipped.unreadable.map(({file, reason}) => `${file} could not be read (${reason}).`);
+	const ending = [...wrapped(notes(usage), 'dim'), ...wrapped(firstProblems(unreadable), 'warn')];
+	if (usage.sessions === 0) return sections(wrapped(noSessions(usage)), ending);
+	const hasOwn = usage.skills.some(({inProject}) => inProject);
+	return sections(
+		wrap(heading(usage), width),
+		skillTable(usage, width),
+		wrapped(hasOwn ? [] : [usage.root === null ? 'You have no personal skills.' : 'This project has no skills.']),
+		ending,
+		candidateLines(usage, width),
+	);
+}

@@ -1,0 +1,162 @@
+import {open} from 'node:fs/promises';
+import QuickLru from 'quick-lru';
+import {UserError} from '../../../core/problem.ts';
+import {Pacer} from '../../../platform/abort.ts';
+import {statOf} from '../../../project/files/disk.ts';
+import {asObject} from '../../../project/files/json-file.ts';
+import {conversationIn} from '../../../project/sessions/history-of.ts';
+import {LineReader, type OnLine} from '../../../project/sessions/lines.ts';
+import {
+	blocksOf,
+	messagesOf,
+	parseSessionRecord,
+	userKindOf,
+	type Message,
+	type SessionRecord,
+} from '../../../project/sessions/records.ts';
+import type {Candidate} from '../candidate.ts';
+import {copyHistory, type HistoryCopy} from './history-copy.ts';
+
+// A session file may have hundreds of megabytes. Only its links stay in memory, and the records that are needed are read again.
+type Place = {readonly start: number; readonly length: number; readonly isTyped: boolean};
+
+/** The records of a file in their order, without their texts, and where each lies in it. */
+type SessionIndex = ReadonlyMap<SessionRecord, Place>;
+
+function linksOf(record: SessionRecord): SessionRecord {
+	const {type, uuid, parentUuid, isSidechain, isMeta, isCompactSummary, sourceToolUseID, message} = record;
+	const content = blocksOf(record).map((block) => ({type: block.type, id: block.id, tool_use_id: block.tool_use_id}));
+	const links = {type, uuid, parentUuid, isSidechain, isMeta, isCompactSummary, sourceToolUseID};
+	const attachment = {type: asObject(record.attachment)?.type};
+	return {...links, attachment, message: message && {id: message.id, content}};
+}
+
+async function indexSession(file: string, signal: AbortSignal): Promise<SessionIndex> {
+	const index = new Map<SessionRecord, Place>();
+	let start = 0;
+	const onLine: OnLine = (bytes, from, to) => {
+		const line = bytes.subarray(from, to);
+		const record = line.includes('"uuid"') ? parseSessionRecord(line.toString()) : undefined;
+		if (record?.uuid !== undefined) {
+			const isTyped = record.type === 'user' && ['prompt', 'command', 'plan'].includes(userKindOf(record));
+			index.set(linksOf(record), {start, length: line.length, isTyped});
+		}
+		start += line.length + 1;
+	};
+	// No line may be cut, since each record links to the one before.
+	const reader = new LineReader(Number.POSITIVE_INFINITY);
+	const pacer = new Pacer(signal);
+	await pacer.pause();
+	for (const _ of reader.read(file, onLine)) if (pacer.isDue) await pacer.pause();
+	return index;
+}
+
+/** The whole records for these entries of the index. */
+async function* readRecords(
+	file: string,
+	index: SessionIndex,
+	wanted: readonly SessionRecord[],
+): AsyncGenerator<SessionRecord> {
+	const handle = await open(file);
+	try {
+		for (const entry of wanted) {
+			const {start = 0, length = 0} = index.get(entry) ?? {};
+			const record = parseSessionRecord((await handle.read(Buffer.alloc(length), 0, length, start)).buffer.toString());
+			if (!record || record.uuid !== entry.uuid)
+				throw new UserError(`${file} changed while it was read. Try again.`, {code: 'INVALID_FILE'});
+			yield record;
+		}
+	} finally {
+		await handle.close();
+	}
+}
+
+/** The model's replies to a prompt, and what the user typed after them. */
+function turnAfter(index: SessionIndex, id: string): {replies: SessionRecord[]; next?: SessionRecord} {
+	const inTurn = new Set([id]);
+	const replies: SessionRecord[] = [];
+	for (const [record, {isTyped}] of index) {
+		const {uuid = '', parentUuid = '', isSidechain, type} = record;
+		if (isSidechain || inTurn.has(uuid) || !inTurn.has(parentUuid)) continue;
+		if (isTyped) return {replies, next: record};
+		inTurn.add(uuid);
+		if (type === 'assistant') replies.push(record);
+	}
+	return {replies};
+}
+
+/** What surrounds a prompt in its session, redacted. */
+export type Surroundings = Readonly<Record<'earlier' | 'replies' | 'next', readonly Message[]>>;
+
+// The most records to show on either side of a prompt.
+const shownRecords = 60;
+
+/** Reads around candidates. It indexes one file at a time, and remembers the last few. */
+export class SessionReader {
+	private readonly indexes = new QuickLru<string, SessionIndex>({maxSize: 4});
+	private pending: {file: string; index: Promise<SessionIndex>; controller: AbortController} | undefined;
+
+	constructor(private readonly known: readonly string[]) {}
+
+	async surroundingsOf(candidate: Candidate): Promise<Surroundings> {
+		const index = await this.indexOf(candidate);
+		const {replies, next} = turnAfter(index, candidate.id);
+		const read = async (entries: readonly SessionRecord[]): Promise<Message[]> =>
+			messagesOf((await copyHistory(readRecords(candidate.file, index, entries), this.known)).records);
+		return {
+			earlier: await read(conversationIn([...index.keys()], candidate.id).slice(-shownRecords)),
+			replies: await read(replies.slice(0, shownRecords)),
+			next: await read(next ? [next] : []),
+		};
+	}
+
+	/** All that the model had before the prompt. */
+	async historyOf(candidate: Candidate): Promise<HistoryCopy> {
+		const index = await this.indexOf(candidate);
+		const entries = conversationIn([...index.keys()], candidate.id);
+		const copy = await copyHistory(readRecords(candidate.file, index, entries), this.known);
+		const first = messagesOf(copy.records.filter(({message}) => message).slice(0, 1))[0]?.from;
+		if (first === 'user' || first === 'note') return copy;
+		throw new UserError(
+			`The start of its conversation is missing or damaged, so it can be kept only without a history: ${candidate.file}`,
+			{code: 'INVALID_FILE'},
+		);
+	}
+
+	/** What waits for the file that is being indexed rejects with an `AbortError`. */
+	cancel(): void {
+		this.pending?.controller.abort();
+		this.pending = undefined;
+	}
+
+	private async indexOf({file, id}: Candidate): Promise<SessionIndex> {
+		const stats = statOf(file);
+		if (!stats)
+			throw new UserError(`Its session file is gone, so it can be kept only without a history: ${file}`, {
+				code: 'NOT_FOUND',
+			});
+		const index = await this.load(file, [file, stats.size, stats.mtimeMs].join());
+		if (![...index.keys()].some(({uuid}) => uuid === id))
+			throw new UserError(`It is no longer in its session file, so it can be kept only without a history: ${file}`, {
+				code: 'NOT_FOUND',
+			});
+		return index;
+	}
+
+	private async load(file: string, key: string): Promise<SessionIndex> {
+		const known = this.indexes.get(key);
+		if (known) return known;
+		// A session that is running grows, and its earlier records stay where they are.
+		if (this.pending?.file === file) return this.pending.index;
+		this.cancel();
+		const controller = new AbortController();
+		this.pending = {file, controller, index: indexSession(file, controller.signal)};
+		try {
+			const index = await this.pending.index;
+			this.indexes.set(key, index);
+			return index;
+		} finally {
+			if (!controller.signal.aborted) this.pending = undefined;
+		}
+	}
+}

@@ -1,0 +1,101 @@
+import {checkSkillFilter, selectSkills} from '../../project/cases/select-cases.ts';
+import type {Project} from '../../project/project.ts';
+import {sessionsFolder} from '../../project/sessions/find-files.ts';
+import type {Flags} from '../../session/host.ts';
+import {schemaVersion} from '../../session/json/schemas.ts';
+import {openProject} from '../../session/open-project.ts';
+import {knownSecrets, redactSecrets} from '../../session/secrets.ts';
+import type {Outcome} from '../definition.ts';
+import {Shortlist, type Candidate} from './candidate.ts';
+import {Counts, type Totals} from './counts.ts';
+import {CandidateFinder} from './find-candidates.ts';
+import {usageText} from './print.ts';
+import {scanSessions, type Skipped} from './scan.ts';
+import {ownNames} from './skill-names.ts';
+
+export type UsageOptions = {
+	/** Read the sessions of all projects. */
+	readonly user: boolean;
+	readonly headless: boolean;
+	/** Candidates to leave out before the newest of each kind are picked. */
+	readonly skip?: (candidate: Candidate) => boolean;
+	readonly signal?: AbortSignal;
+	readonly onProgress?: (share: number) => void;
+};
+
+export type Usage = Totals & {
+	/** Where the session files are. */
+	readonly folder: string;
+	/** The project whose sessions were read, or null for all. */
+	readonly root: string | null;
+	/** The best first. */
+	readonly candidates: readonly Candidate[];
+	/** Hides credentials in a prompt, those of the user's environment and settings included. */
+	readonly redact: (text: string) => string;
+	readonly skipped: Readonly<Skipped & {headlessSessions: number}>;
+};
+
+/** Counts how Claude Code's own sessions used the project's skills. It starts no process and writes nothing. */
+export async function readUsage(project: Project, options: UsageOptions): Promise<Usage> {
+	const {user, headless, skip, signal, onProgress} = options;
+	const {skills} = project.snapshot;
+	const patterns = project.options.skill ?? [];
+	checkSkillFilter(skills, patterns);
+	const selected = new Set(selectSkills(skills, patterns).map(({name}) => name));
+	const root = user ? null : project.options.root;
+	const ownName = ownNames(skills);
+	const [counts, shortlist] = [new Counts(ownName), new Shortlist()];
+	const finder = new CandidateFinder(
+		skills,
+		ownName,
+		(one) => selected.has(one.skill) && !skip?.(one) && shortlist.add(one),
+	);
+	const leftOut = new Set<string>();
+
+	const skipped = await scanSessions({root, signal, onProgress}, (file) => ({
+		onTurn(turn) {
+			if (headless || !turn.origin.isHeadless) {
+				counts.addTurn(turn, file);
+				finder.addTurn(turn, file);
+			} else leftOut.add(turn.origin.session ?? file);
+		},
+		onSubagentCall: (call) => (headless || !call.origin.isHeadless) && counts.addSubagentCall(call),
+		onEnd: () => finder.endFile(file),
+	}));
+
+	const secrets = knownSecrets(project.access);
+	const totals = counts.totals(skills.map(({name}) => name));
+	return {
+		...totals,
+		skills: totals.skills.filter(({name}) => patterns.length === 0 || selected.has(name)),
+		folder: sessionsFolder(),
+		root,
+		candidates: shortlist.best(),
+		redact: (text) => redactSecrets(text, secrets),
+		skipped: {...skipped, headlessSessions: leftOut.size},
+	};
+}
+
+function usageJson(usage: Usage): object {
+	const {sessions, skills, sessionsWithoutListing, from, to, candidates, skipped, redact} = usage;
+	return {
+		schemaVersion,
+		sessions,
+		skills,
+		sessionsWithoutListing,
+		from,
+		to,
+		candidates: candidates.map(({next, ...candidate}) => ({
+			...candidate,
+			prompt: redact(candidate.prompt),
+			...(next !== undefined && {next: redact(next)}),
+		})),
+		skipped,
+	};
+}
+
+export async function usageAction(flags: Flags): Promise<Outcome> {
+	const {project, settings} = openProject(flags);
+	const usage = await readUsage(project, {user: settings.user, headless: flags.headless !== false});
+	return {settings, toJson: () => usageJson(usage), toText: (width) => usageText(usage, width)};
+}

@@ -1,0 +1,134 @@
+import {closeSync, openSync, readSync} from 'node:fs';
+import {dirname, isAbsolute, join, resolve} from 'node:path';
+import type {History} from '../../../core/history.ts';
+import {refuse, UserError, type Problem} from '../../../core/problem.ts';
+import {clip, count, decodeData, garbledLine, notUnicode, oneLine, parseJson} from '../../../core/text.ts';
+import {fromWorkingFolder, homeFolder} from '../../../platform/environment.ts';
+import {Disk, statOf, type Parsed} from '../../files/disk.ts';
+import {asObject} from '../../files/json-file.ts';
+import {conversationIn, historyOf} from '../../sessions/history-of.ts';
+import {sessionRecordSchema, type SessionRecord} from '../../sessions/records.ts';
+import {parseTree} from '../case-file.ts';
+import {messageListIn, readMessages} from '../read-history.ts';
+import {meaningOf} from '../spellings.ts';
+import {limits, ParseError, type Tree} from '../tree.ts';
+import type {HistoryPath, WrittenCase} from '../written-case.ts';
+
+const headBytes = 65_536;
+const forms = 'Give it a Claude Code session file (.jsonl), or a list of "- user: …" and "- assistant: …".';
+
+// Any record may come first, and a first line may be longer than the part that is looked at.
+function isSessionText(head: string): boolean {
+	const first = asObject(parseJson(head.trimStart().split('\n', 1)[0] ?? ''));
+	if (first && Object.keys(first).some((key) => meaningOf(key) === 'prompt')) return false;
+	return /^\s*\{[ \t]*"/.test(head) && /"(?:parentUuid|sessionId|leafUuid)" *:|"message" *: *\{/.test(head);
+}
+
+/** Whether the file is a Claude Code session, and so holds no cases. Only its start is read. */
+export function isSessionFile(path: string): boolean {
+	if (!/\.jsonl$/i.test(path)) return false;
+	try {
+		const [file, head] = [openSync(path, 'r'), Buffer.alloc(headBytes)];
+		try {
+			return isSessionText(decodeData(head.subarray(0, readSync(file, head))));
+		} finally {
+			closeSync(file);
+		}
+	} catch {
+		return false;
+	}
+}
+
+function readSession(text: string, file: string, problems: Problem[]): History {
+	const torn: number[] = [];
+	const records = text.split(/\r\n?|\n/).flatMap((line, index): SessionRecord[] => {
+		const value = line.trim() === '' ? null : parseJson(line);
+		if (value === undefined) torn.push(index + 1);
+		return [sessionRecordSchema.safeParse(value).data ?? []].flat();
+	});
+	const [line] = torn;
+	const ids = new Set(records.map(({uuid}) => uuid));
+	if (line !== undefined && records.some(({parentUuid}) => parentUuid !== undefined && !ids.has(parentUuid)))
+		throw new ParseError(line, 'is not valid JSON, so a part of the conversation is missing. Copy the session again.');
+	if (line !== undefined) {
+		const message = `is not valid JSON. ${count(torn.length, 'such line is', 'such lines are')} left out of the history. Copy the session again, or delete the line.`;
+		problems.push({id: 'invalid-history', severity: 'warning', file, line, message});
+	}
+	return historyOf(conversationIn(records), file);
+}
+
+// A syntax error quotes the text, and a case may name any file on the machine.
+function parseMessages(text: string, file: string): Tree {
+	try {
+		return parseTree(text, file);
+	} catch (error) {
+		const isOwn = /\.(?:ya?ml|jsonl?)$/i.test(file) && !isAbsolute(file) && !file.startsWith('../');
+		throw error instanceof ParseError && !isOwn ? new ParseError(error.line, `is not a history. ${forms}`) : error;
+	}
+}
+
+function parseHistory(content: Buffer, file: string): Parsed<History | undefined> {
+	const problems: Problem[] = [];
+	try {
+		const text = decodeData(content);
+		// A recorded tool result may hold any character.
+		const garbled = isSessionText(text.slice(0, headBytes)) ? undefined : garbledLine(text);
+		if (garbled) throw new ParseError(garbled, notUnicode);
+		const history = isSessionText(text.slice(0, headBytes))
+			? readSession(text, file, problems)
+			: readMessages(messageListIn(parseMessages(text, file)), file);
+		const first = history?.entries.find(({kind}) => kind !== 'context');
+		if (!first) throw new ParseError(1, `has no messages. ${forms}`);
+		if (first.kind === 'reply' || first.kind === 'tool-result')
+			throw new ParseError(1, `does not start with a message of the user. ${forms}`);
+		return {value: history, problems};
+	} catch (error) {
+		if (!(error instanceof ParseError)) throw error;
+		const {line, message} = error;
+		return {value: undefined, problems: [{id: 'invalid-history', severity: 'error', file, line, message}]};
+	}
+}
+
+function loadHistory(disk: Disk, path: string): History | undefined {
+	if ((statOf(path)?.size ?? 0) <= limits.historyBytes) return disk.parse(path, parseHistory)?.value;
+	const message = `is over ${limits.historyBytes / 1e6} MB, and is not read. Keep the turn that you need with "skillwatch usage --review".`;
+	disk.report(path, {id: 'invalid-history', severity: 'error', line: 1, message});
+	return undefined;
+}
+
+function withHome(path: string): string {
+	return /^~[/\\]/.test(path) ? join(homeFolder(), path.slice(2)) : path;
+}
+
+/** Where a history that a case file names may be: beside that file, or else from the project's root. */
+function historyPlaces(disk: Disk, caseFile: string, {path}: HistoryPath): string[] {
+	return [dirname(resolve(disk.root, caseFile)), disk.root].map((folder) => resolve(folder, withHome(path)));
+}
+
+/** The case with the file that its history names read. Without its history a case would measure something else. */
+export function withHistoryRead(disk: Disk, caseFile: string, item: WrittenCase): WrittenCase {
+	const {historyPath: named} = item;
+	if (!named) return item;
+	const path = historyPlaces(disk, caseFile, named).find((place) => disk.has(place));
+	const history = path === undefined ? undefined : loadHistory(disk, path);
+	const name = clip(oneLine(named.path), 200);
+	if (path === undefined)
+		disk.problems.push({
+			id: 'invalid-history',
+			severity: 'error',
+			file: caseFile,
+			line: named.line,
+			message: `the history "${name}" does not exist. Give the path of a file, from this one's folder, or a list of "- user: …" and "- assistant: …".`,
+		});
+	return history ? {...item, history} : {...item, unreadHistory: `its history "${name}" cannot be read`};
+}
+
+/** The history that `--after` names. */
+export function readAfter(given: string, root: string): {history: History; problems: readonly Problem[]} {
+	const disk = new Disk(root);
+	const path = [fromWorkingFolder(withHome(given)), resolve(root, given)].find((place) => disk.has(place));
+	if (path === undefined) throw new UserError(`--after ${given} is not a file. ${forms}`, {code: 'NOT_FOUND'});
+	const history = loadHistory(disk, path);
+	if (!history) throw refuse(disk.problems);
+	return {history, problems: disk.problems};
+}

@@ -1,0 +1,143 @@
+import type {Expectation} from '../../../core/case.ts';
+import {unique} from '../../../core/lists.ts';
+import type {NameIndex} from '../../../core/names.ts';
+import type {ProblemId} from '../../../core/problem-kinds.ts';
+import type {Match, Resolve} from '../skill-names.ts';
+import type {Clues, SkillPattern, WrittenCase} from '../written-case.ts';
+import {guessLabel, type Guess} from './guess.ts';
+import {answerOrTruthIn} from './words.ts';
+
+export type Fault = {readonly id: ProblemId; readonly message: string};
+
+/** The skills of the project, as seen from one case. */
+export type Known = {
+	readonly match: Match;
+	readonly resolve: Resolve;
+	readonly lookUp: NameIndex;
+	readonly everySkill: readonly string[];
+	/** A hash of all names and aliases. */
+	readonly namesKey: string;
+	/** The skills of the plugin that the case lies in, or else the skill whose folder it lies in. */
+	readonly family: readonly string[];
+	/** The skill that the case is for, if it does not say. */
+	readonly owner: () => string | undefined;
+};
+
+export type Resolved = {
+	readonly expectation: Expectation;
+	readonly faults: readonly Fault[];
+	/** The skill that the case is for, where it says so or its label depends on that. */
+	readonly owner?: string;
+	readonly guess?: Guess;
+};
+
+/** Of several skills that fit, those of the case's own plugin. */
+function preferFamily(names: readonly string[], {family}: Known): readonly string[] {
+	const own = names.length > 1 ? names.filter((name) => family.includes(name)) : [];
+	return own.length > 0 ? own : names;
+}
+
+function findName(word: string, known: Known): string | undefined {
+	const names = preferFamily(known.lookUp(word), known);
+	return names.length === 1 ? names[0] : undefined;
+}
+
+// "expect: no_trigger" is a label, unless a skill has that name.
+function withLabelWord(item: WrittenCase, {lookUp}: Known): WrittenCase {
+	const [word = '', ...more] = item.expect;
+	const own = more.length === 0 && lookUp(word).length === 0 ? answerOrTruthIn(word) : undefined;
+	return own ? {...item, expect: [], own} : item;
+}
+
+function matchesOf({pattern, glob}: SkillPattern, known: Known, faults: Fault[]): readonly string[] {
+	const matches = known.match(pattern ?? '');
+	const subject = glob
+		? `has an assertion whose pattern (${glob})`
+		: `has a Skill grader whose input_match (${pattern})`;
+	if (matches === 'slow') {
+		faults.push({
+			id: 'invalid-grader',
+			message: `${subject} takes too long. Remove its nested repeats, such as (a+)+.`,
+		});
+		return [];
+	}
+	if (matches.length === 0)
+		faults.push({id: 'unknown-case-skill', message: `${subject} matches no skill. Check the name in it.`});
+	// A suite is written for a session that has only its own plugin.
+	return glob ? matches : preferFamily(matches, known);
+}
+
+// A file that has not changed gives the same clues on each save, and reading them takes longer than all the rest.
+const guesses = new WeakMap<Clues, {readonly key: string; readonly guess: Guess}>();
+
+function guessOf(clues: Clues, prompt: string, own: string | undefined, known: Known): Guess {
+	const key = `${own} ${known.namesKey}`;
+	const last = guesses.get(clues);
+	const guess =
+		last?.key === key ? last.guess : guessLabel(clues, prompt, {own, find: (word) => findName(word, known)});
+	guesses.set(clues, {key, guess});
+	return guess;
+}
+
+/** What a case expects, in listed names. */
+export function expectationOf(written: WrittenCase, known: Known): Resolved {
+	const item = withLabelWord(written, known);
+	const faults: Fault[] = [];
+	const names = (verb: string, list: readonly string[]): string[] =>
+		list.map((word) => {
+			const found = findName(word, known);
+			const fault = found ? undefined : known.resolve(word).fault;
+			if (fault) faults.push({id: 'unknown-case-skill', message: `${verb} ${fault}`});
+			return found ?? word;
+		});
+	const [expect, any, forbid] = [
+		names('expects', item.expect),
+		names('expects', item.any),
+		names('forbids', item.forbid),
+	];
+	for (const pattern of item.patterns ?? []) {
+		const matches = matchesOf(pattern, known, faults);
+		(pattern.wanted ? (matches.length > 1 ? any : expect) : forbid).push(...matches);
+	}
+	if (item.unclear) {
+		const advice = 'Give it should_trigger: true or false, or a label in cases/labels.yaml.';
+		faults.push({id: 'unclear-label', message: `${item.unclear} ${advice}`});
+	}
+
+	const owner = item.own && (item.skill === undefined ? known.owner() : names('is for', [item.skill])[0]);
+	const guess = item.clues && guessOf(item.clues, item.prompt, owner, known);
+	expect.push(...(guess?.expect ?? []));
+	any.push(...(guess?.any ?? []));
+	forbid.push(...(guess?.forbid ?? []));
+	const own = guess ? guess.own : item.own;
+	if (own && owner) (own === 'yes' ? expect : forbid).push(owner);
+	else if (own === 'yes' || own === 'no') {
+		faults.push({
+			id: 'case-without-skill',
+			message:
+				'does not say which skill it is for. Add "skill" to the file, or run it with --cases <file> --skill <name>.',
+		});
+	}
+
+	const wanted = new Set([...expect, ...any]);
+	const conflict = forbid.find((name) => wanted.has(name));
+	if (conflict)
+		faults.push({id: 'unclear-label', message: `both expects and forbids "${conflict}". Remove one of the two.`});
+	const isQuiet = own === 'quiet' && !owner && !(guess && wanted.size + forbid.length > 0);
+	const silent =
+		isQuiet && guess && known.family.length > 0
+			? known.family
+			: isQuiet || item.none || guess?.none
+				? known.everySkill
+				: [];
+	return {
+		expectation: {
+			expect: unique(expect),
+			any: unique(any),
+			forbid: forbid.length === 0 ? silent : unique([...silent, ...forbid]),
+		},
+		faults,
+		owner: owner ?? (item.skill === undefined ? undefined : findName(item.skill, known)),
+		guess,
+	};
+}

@@ -1,0 +1,162 @@
+import {explainLines} from '../../commands/hook/print-rules.ts';
+import {isSameExpectation, wantedSkills} from '../../core/case.ts';
+import {ageText} from '../../core/figures.ts';
+import {unique} from '../../core/lists.ts';
+import {clip, oneLine} from '../../core/text.ts';
+import {compareWords, shownText, type Finding, type NextAction} from '../../diagnose/explain-shots.ts';
+import {usesRules} from '../../diagnose/rule-scores.ts';
+import {labelAfter, labelChoices, type LabelChoice} from '../../diagnose/triage.ts';
+import type {Observed} from '../../engine/results.ts';
+import {labelText} from '../../project/cases/labels/words.ts';
+import {rulesOf} from '../../project/hooks/rules-file.ts';
+import {placeOf} from '../../report/moved-cases.ts';
+import {alsoFiredNotes, noteLines} from '../../report/notes.ts';
+import {historyLines} from '../../report/terminal/messages.ts';
+import {marks, percent, range} from '../../report/text/figures.ts';
+import {joined, paragraph, sections, sideBySide, toned, widthOf, wrap, type Line} from '../../report/text/line.ts';
+import {historyMark} from '../../report/text/words.ts';
+import {summarize, type CaseResult} from '../../stats/rates.ts';
+import type {TriageData} from '../../watch/page-data.ts';
+import type {WatchView} from '../../watch/selectors.ts';
+import {reasoningLines, reproduceCommand, shotListLines} from './triage-parts.ts';
+
+// More would push the cause and the next step off a screen of 24 rows.
+const promptRows = 3;
+const longestPrompt = 2000;
+const narrowestColumn = 45;
+const longestColumn = 10;
+
+/** The key that does each thing. */
+export type ActionKeys = Readonly<Record<NextAction | LabelChoice, string>>;
+
+/** Descriptions in full: side by side if they are short and there is room, and otherwise one under the other. */
+function rivalLines(observed: Observed, names: readonly string[], width: number): Line[] {
+	if (names.length === 0) return [];
+	const columnsOf = (each: number): Line[][] =>
+		names.map((name) => [
+			...wrap([toned('accent', name)], each),
+			...wrap([shownText(observed, name) || toned('warn', '(the model got no description)')], each),
+		]);
+	const each = Math.floor(width / names.length) - 3;
+	const fits = each >= narrowestColumn && columnsOf(each).every(({length}) => length <= longestColumn);
+	return [
+		[toned('strong', `The ${names.length === 1 ? 'description' : 'descriptions'} that the model read`)],
+		...(fits
+			? sideBySide(columnsOf(each), each)
+			: sections(...columnsOf(width - 3).map((rows) => sideBySide([rows], width - 3)))),
+	];
+}
+
+function findingLines({cause, evidence, next, actions = []}: Finding, keys: ActionKeys, width: number): Line[] {
+	const hint = actions.length > 0 ? ` Press ${actions.map((action) => keys[action]).join(' or ')}.` : '';
+	return [
+		...wrap([toned('bad', cause)], width),
+		...wrap(['  ', evidence], width, '  '),
+		...wrap(['  ', toned('strong', 'Next: '), next + hint], width, '  '),
+	];
+}
+
+/** The keys that would change the label, each with what the case would then expect. */
+function labelKeyLines({project}: WatchView, result: CaseResult, keys: ActionKeys, width: number): Line[] {
+	const {skills} = project.snapshot;
+	const offers = labelChoices.flatMap((choice): Line[] => {
+		const label = labelAfter(result, choice, skills);
+		if ('refusal' in label || (choice !== 'confirm' && isSameExpectation(label, result.item))) return [];
+		const words = {
+			confirm: 'the guess is right',
+			fired: `expect ${labelText({...label, forbid: []}, skills)}`,
+			both: label.any.length > 2 ? 'accept that one too' : 'accept either',
+			negative: 'expect no skill',
+		};
+		return [[toned('accent', keys[choice]), ` ${words[choice]}`]];
+	});
+	if (offers.length === 0) return [];
+	const lead = toned('dim', result.item.guessed === undefined ? 'Wrong label? ' : '  ');
+	const separator = toned('dim', ' · ');
+	const rowOf = (own: readonly Line[]): Line => [lead, ...joined(own, separator)];
+	// A key stays on one row with its words.
+	if (widthOf(rowOf(offers)) <= width) return [rowOf(offers)];
+	const half = Math.floor(offers.length / 2);
+	return [rowOf(offers.slice(0, half)), ['  ', ...joined(offers.slice(half), separator)]].flatMap((row) =>
+		wrap(row, width, '  '),
+	);
+}
+
+function labelLines(view: WatchView, result: CaseResult, keys: ActionKeys, width: number): Line[] {
+	const {item, passed, measured} = result;
+	const guess = `This label is a guess${item.guessed ? `, from ${item.guessed}` : ''}. A correction goes to cases/labels.yaml.`;
+	return [
+		...wrap(
+			[
+				...historyMark(item),
+				`expects ${labelText(item, view.project.snapshot.skills)}`,
+				toned('dim', ` · ${placeOf(item)}`),
+			],
+			width,
+			'  ',
+		),
+		...noteLines(item.guessed === undefined ? [] : [guess], width),
+		...(item.guessed !== undefined || passed < measured ? labelKeyLines(view, result, keys, width) : []),
+	];
+}
+
+function statusLines(view: WatchView, {arm, result, pending, stale}: TriageData, rerun: string, width: number): Line[] {
+	const {rate, passed, measured, interval} = summarize([result]);
+	const isUnrun = pending === 0 && result.shots.length === 0;
+	const status: Line =
+		measured > 0
+			? [`  ${percent(rate)}, ${passed}/${measured} `, toned('dim', `(95% CI ${range(interval)})`)]
+			: [toned('dim', isUnrun ? `not run; press ${rerun} to run this case` : '')];
+	const source =
+		stale?.at === undefined
+			? `Not run in ${view.shown.variant} yet: these shots are from ${arm.variant}.`
+			: `These shots are an earlier result, from ${ageText(stale.at)}, and count in no verdict.`;
+	return [
+		[`${stale?.at === undefined ? arm.variant : 'earlier'}  `, ...marks(result, 24, pending), ...status],
+		...noteLines(stale ? [`${source} Press ${rerun} to run this case.`] : [], width),
+	];
+}
+
+/** Why a case passes or fails, from its own shots. The cause and the next step come before anything long. */
+export function triageText(view: WatchView, data: TriageData, keys: ActionKeys, width: number): Line[] {
+	const {arm, result, findings, deeper} = data;
+	const {item, passed, measured} = result;
+	const prompt = paragraph(clip(item.prompt, longestPrompt), width, '', 'strong');
+	const isLong = prompt.length > promptRows;
+	const opening = wrap([toned('strong', oneLine(clip(item.prompt, longestPrompt)))], width - 2).slice(0, promptRows);
+	const words = wantedSkills(item).flatMap((name) => {
+		const {lacking} = compareWords(data, item.prompt, name);
+		return lacking.length > 0
+			? wrap([`Words that ${name} lacks: `, toned('warn', lacking.slice(0, 30).join(', '))], width, '  ')
+			: [];
+	});
+	const ruled = usesRules(arm.staging) && rulesOf(arm.snapshot, view.project.options.root)?.score(item.prompt);
+	return sections(
+		[
+			...(isLong ? opening.with(-1, [...(opening.at(-1) ?? []), '…']) : prompt),
+			...labelLines(view, result, keys, width),
+			...(item.skip ? [] : statusLines(view, data, keys.rerun, width)),
+		],
+		...findings.map((finding) => findingLines(finding, keys, width)),
+		findings.length === 0 && measured > 0 ? [[toned('good', 'Every shot passed.')]] : [],
+		// The findings name the skills that fired in failing shots.
+		noteLines(alsoFiredNotes([{...result, shots: result.shots.filter(({outcome}) => outcome === 'pass')}]), width),
+		deeper
+			? [
+					[
+						toned('strong', `With ${deeper.arm.turns} turns, in ${deeper.arm.variant}  `),
+						...marks(deeper.result, 24, deeper.pending),
+					],
+					...shotListLines(deeper.result.shots, width),
+				]
+			: [],
+		isLong ? [[toned('strong', 'The prompt')], ...paragraph(clip(item.prompt, longestPrompt), width)] : [],
+		item.history ? historyLines(item.history, width) : [],
+		reasoningLines(result.shots, width),
+		rivalLines(data, unique(findings.flatMap(({rivals = []}) => rivals)), width),
+		passed < measured || result.shots.length === 0 ? words : [],
+		ruled ? [[toned('strong', 'The rules')], ...explainLines(ruled, width)] : [],
+		shotListLines(result.shots, width),
+		[[toned('dim', 'To reproduce:')], ...wrap([reproduceCommand(view, item)], width)],
+	);
+}
