@@ -62,6 +62,7 @@ export default defineConfig({
 		'typescript/no-misused-promises': 'error',
 		'import/no-cycle': 'error',
 		'import/no-duplicates': 'error',
+		'vitest/expect-expect': ['error', {assertFunctionNames: ['expect', 'expect*']}],
 		eqeqeq: 'error',
 	},
 	overrides: [

@@ -18,8 +18,8 @@ export type AgentFacts = {
 	readonly billing: BillingKind;
 	/** Such as "local, confined". */
 	readonly sandbox: string;
-	/** Why shots are not confined, when they are not. `forLogin` is set when only the login stands in the way. */
-	readonly unconfined?: {readonly reason: string; readonly forLogin: boolean};
+	/** Why shots are not sandboxed, when they are not. `forLogin` is set when only the login stands in the way. */
+	readonly unsandboxed?: {readonly reason: string; readonly forLogin: boolean};
 	/** The keys of the managed settings in force. */
 	readonly managed: readonly string[];
 	/** What is personal and cannot be kept out of its requests, a sentence each. */

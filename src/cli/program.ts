@@ -27,9 +27,15 @@ import {ablateCommand, draftCommand, suggestCommand} from '../commands/authoring
 import {checkCommand} from '../commands/check/command.ts';
 import {cleanCommand} from '../commands/clean/command.ts';
 import {compareCommand} from '../commands/compare/command.ts';
-import {idleFlagWarnings, noOptions, sharedExcept, type Definition, type Usage} from '../commands/definition.ts';
+import {
+	idleFlagWarnings,
+	noOptions,
+	sharedExcept,
+	type Definition,
+	type ExitCode,
+	type Usage,
+} from '../commands/definition.ts';
 import {evalCommand} from '../commands/eval/command.ts';
-import type {ExitCode} from '../commands/definition.ts';
 import {hookCommands} from '../commands/hook/command.ts';
 import {quizCommand} from '../commands/quiz/command.ts';
 import {runCommand, tryCommand} from '../commands/run/command.ts';
@@ -38,7 +44,6 @@ import {usageCommand} from '../commands/usage/command.ts';
 import {flag, onOrOff} from '../core/parse-flags.ts';
 import {didYouMean} from '../core/problem.ts';
 import {say, writeText} from '../report/text/print.ts';
-import {commandsFirst, terms} from './program.ts';
 import {addFlags} from './options.ts';
 
 /** In the order of the help. */

@@ -9,7 +9,7 @@ import {ratesTable, skillGroups} from '../report/tables.ts';
 import {armHeading, spendingText} from '../report/terminal/heading.ts';
 import {blockLines, terminalLines} from '../report/terminal/render.ts';
 import {countdown} from '../report/text/figures.ts';
-import {sections, toned, wrap, type Line} from '../report/text/line.ts';
+import {sections, styled, wrap, type Line} from '../report/text/line.ts';
 import {plainText, print, printJson, say, widthFor} from '../report/text/print.ts';
 import {resultSentence, resultTone} from '../report/text/result-sentence.ts';
 import {guessedMark} from '../report/text/words.ts';
@@ -37,7 +37,7 @@ function settledLines(view: WatchView, width: number): Line[] {
 	return sections(
 		[[`${shown.variant}  `, ...armHeading(observed), isFree(shown) ? '' : ` · ${spendingText(status.spending)}`]],
 		blockLines(ratesTable('Skill', skillGroups({...observed, results})), width),
-		view.retest ? wrap([toned(resultTone(view.retest), resultSentence(view.retest))], width) : [],
+		view.retest ? wrap([styled(resultTone(view.retest), resultSentence(view.retest))], width) : [],
 		comparing ? [[`${baseline.variant} → ${shown.variant}: `, ...verdictLine(comparison)], ...moved] : [],
 		noteLines(
 			[

@@ -6,7 +6,7 @@ import {count} from '../core/text.ts';
 import {fromWorkingFolder} from '../platform/environment.ts';
 import {realPath} from '../platform/folders.ts';
 import {readIfThere, replaceFile} from '../project/edit/write-file.ts';
-import {minedFolder} from '../project/files/private-files.ts';
+import {importedFolder} from '../project/files/private-files.ts';
 import {compareDocument} from '../report/compare-document.ts';
 import {digestOf, type Digest} from '../report/digest.ts';
 import type {Document} from '../report/document.ts';
@@ -66,11 +66,11 @@ function prepareFiles<Result extends Measurement | EvalResult, Digested>(
 	}
 	return (result) => {
 		if (files.length === 0) return;
-		const mined = casesOf(result).filter(({file}) => file.startsWith(`${minedFolder}/`)).length;
-		if (mined > 0)
+		const imported = casesOf(result).filter(({file}) => file.startsWith(`${importedFolder}/`)).length;
+		if (imported > 0)
 			tell(
 				host,
-				`The reports can show ${count(mined, 'private prompt')} from your sessions, in ${minedFolder}. To leave them out, add --skip-tag mined.`,
+				`The reports can show ${count(imported, 'private prompt')} from your sessions, in ${importedFolder}. To leave them out, add --skip-tag mined.`,
 				'warning',
 			);
 		const digest = toDigest(result);

@@ -17,7 +17,7 @@ export const wiredHookSchema = z.object({
 	handler: hookHandlerSchema,
 });
 
-export const wiringSchema = z.object({
+export const hookConfigSchema = z.object({
 	/** Where it is written, relative to the project. */
 	file: z.string(),
 	hooks: z.array(wiredHookSchema),
@@ -29,7 +29,7 @@ export const wiringSchema = z.object({
 
 export type HookHandler = z.infer<typeof hookHandlerSchema>;
 export type WiredHook = z.infer<typeof wiredHookSchema>;
-export type Wiring = z.infer<typeof wiringSchema>;
+export type HookConfig = z.infer<typeof hookConfigSchema>;
 export type HookGroups = Record<string, {matcher?: string; hooks: HookHandler[]}[]>;
 
 /** It prints fixed text, and starts no other program. */

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import {toFormat1Path} from './format-1.ts';
 import {hashOf} from './hash.ts';
-import {wiringSchema, type Wiring} from './hook-config.ts';
+import {hookConfigSchema, type HookConfig} from './hook-config.ts';
 import type {Distribution} from './install.ts';
 import {oneLine} from './text.ts';
 
@@ -64,7 +64,7 @@ export const fileEntrySchema = z.object({
 /** A symlink among the user's files: its real place, relative to the project, and its text. */
 const symlinkSchema = z.object({path: z.string(), target: z.string()});
 
-const namedHookSchema = z.object({name: z.string(), wiring: wiringSchema, paths: z.array(z.string())});
+const namedHookSchema = z.object({name: z.string(), wiring: hookConfigSchema, paths: z.array(z.string())});
 
 /** A file of MCP servers, by its logical path. `entry` is the plugin's name in a marketplace's file. */
 const serverFileSchema = z.object({
@@ -96,9 +96,9 @@ export const manifestSchema = z.object({
 	/** The settings that shape the listing, and the file that each came from. */
 	settings: settingsSchema,
 	/** The project's own prompt hooks, and the logical paths of the files that they use. */
-	wirings: z.array(wiringSchema),
+	wirings: z.array(hookConfigSchema),
 	hookPaths: z.array(z.string()),
-	plugins: z.array(z.object({name: z.string(), folder: z.string(), wirings: z.array(wiringSchema)})),
+	plugins: z.array(z.object({name: z.string(), folder: z.string(), wirings: z.array(hookConfigSchema)})),
 	/** Hooks that `--hook` can name: the project's hook folders, and a script given by path. */
 	hooks: z.array(namedHookSchema),
 	/** The symlinks through which the project was read. They are not part of the id, and a manifest may lack them. */
@@ -194,6 +194,6 @@ export function fileTextOf({files}: Snapshot, {staged}: Skill): string {
 }
 
 /** The project's own hook settings, and then those of its plugins. */
-export function allWirings({wirings, plugins}: Pick<Manifest, 'wirings' | 'plugins'>): Wiring[] {
+export function allHookConfigs({wirings, plugins}: Pick<Manifest, 'wirings' | 'plugins'>): HookConfig[] {
 	return [...wirings, ...plugins.flatMap((plugin) => plugin.wirings)];
 }

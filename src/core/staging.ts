@@ -1,5 +1,5 @@
 import {hashOf} from './hash.ts';
-import type {WiredHook, Wiring} from './hook-config.ts';
+import type {WiredHook, HookConfig} from './hook-config.ts';
 import type {Skill, SnapshotFile} from './snapshot.ts';
 
 export type StagedFile = {
@@ -47,10 +47,10 @@ export type Staging = {
 	readonly hooks: readonly WiredHook[];
 	/** How many of `hooks` are a plugin's. */
 	readonly pluginHookCount?: number;
-	/** The plugins' part of `hooks` and `miswired`, by the folders in `plugins`. */
-	readonly pluginWirings?: readonly {readonly folder: string; readonly wirings: readonly Wiring[]}[];
-	readonly miswired: readonly string[];
-	/** Covers the hooks' wiring and every file that they may read. */
+	/** The plugins' part of `hooks` and `invalidHooks`, by the folders in `plugins`. */
+	readonly pluginHookConfigs?: readonly {readonly folder: string; readonly wirings: readonly HookConfig[]}[];
+	readonly invalidHooks: readonly string[];
+	/** Covers the hooks' config and every file that they may read. */
 	readonly hookKey: string;
 	/** Covers everything that a process reads only once, at startup. */
 	readonly startKey: string;
@@ -67,17 +67,17 @@ export type Staging = {
 	readonly dropsSkills?: boolean;
 };
 
-export type StagedHooks = Pick<Staging, 'hooks' | 'miswired' | 'pluginWirings'>;
+export type StagedHooks = Pick<Staging, 'hooks' | 'invalidHooks' | 'pluginHookConfigs'>;
 
 /** The hooks that are left when the plugins in these folders are not loaded. */
 export function hooksWithout(
-	{hooks, miswired, pluginWirings = []}: StagedHooks,
+	{hooks, invalidHooks, pluginHookConfigs = []}: StagedHooks,
 	folders: readonly string[],
 ): StagedHooks {
-	const absent = pluginWirings.flatMap(({folder, wirings}) => (folders.includes(folder) ? wirings : []));
+	const absent = pluginHookConfigs.flatMap(({folder, wirings}) => (folders.includes(folder) ? wirings : []));
 	return {
 		hooks: hooks.filter((hook) => !absent.some((wiring) => wiring.hooks.includes(hook))),
-		miswired: miswired.filter((message) => !absent.some(({file}) => message.startsWith(`${file}: `))),
+		invalidHooks: invalidHooks.filter((message) => !absent.some(({file}) => message.startsWith(`${file}: `))),
 	};
 }
 

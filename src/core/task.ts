@@ -22,7 +22,7 @@ export function toolName(rule: string): string {
 	return rule.replace(/\(.*/s, '');
 }
 
-/** Tools that only look at the staged files. Any other needs the user's flag and a confined sandbox. */
+/** Tools that only look at the staged files. Any other needs the user's flag and a sandbox. */
 export const readingTools = ['Read', 'Glob', 'Grep'];
 
 export function onlyReads(rule: string): boolean {

@@ -2,7 +2,7 @@ import {posix} from 'node:path';
 import type {WiredHook} from '../core/hook-config.ts';
 import {unique} from '../core/lists.ts';
 import type {Problem} from '../core/problem.ts';
-import {allWirings, type Snapshot, type SnapshotFile} from '../core/snapshot.ts';
+import {allHookConfigs, type Snapshot, type SnapshotFile} from '../core/snapshot.ts';
 import {escapeRegExp, lineAt, quoteForShell} from '../core/text.ts';
 import {runGuarded} from '../rules/regex-timeout.ts';
 
@@ -22,7 +22,7 @@ function unquotedVariable({handler: {command = '', args}}: WiredHook): string | 
 
 /** Shots run in a copy whose path has no space, so they cannot show this. */
 export function unquotedProblems(snapshot: Snapshot, root: string): Problem[] {
-	return allWirings(snapshot).flatMap(({file, hooks}) =>
+	return allHookConfigs(snapshot).flatMap(({file, hooks}) =>
 		hooks.flatMap((hook): Problem[] => {
 			const name = unquotedVariable(hook);
 			if (!name) return [];
@@ -46,7 +46,7 @@ function runsOn(source: string, {matcher = ''}: WiredHook): boolean {
 }
 
 function startupOnlyProblems(snapshot: Snapshot): Problem[] {
-	return allWirings(snapshot).flatMap(({file, hooks}) => {
+	return allHookConfigs(snapshot).flatMap(({file, hooks}) => {
 		const atStart = hooks.filter(
 			({event, handler}) =>
 				event === 'SessionStart' && !handler.async && !/[^2]> *\/dev\/null(?: 2>&1)?$/.test(handler.command ?? ''),
@@ -82,7 +82,7 @@ function failsOnLineEnds({path, role, content, executable}: SnapshotFile, comman
 
 /** Hooks and scripts that work less often in a real session than their author expects. */
 export function hookFaults(snapshot: Snapshot, root: string): Problem[] {
-	const commands = allWirings(snapshot)
+	const commands = allHookConfigs(snapshot)
 		.flatMap(({hooks}) => hooks.map(({handler}) => [handler.command, ...(handler.args ?? [])].join(' ')))
 		.join('\n');
 	const scripts = process.platform === 'win32' ? [] : snapshot.files.filter((file) => failsOnLineEnds(file, commands));

@@ -3,7 +3,7 @@ import {mean, sum} from '../core/lists.ts';
 import {
 	coldInputUsd,
 	guessUsd,
-	keyOf,
+	kindKey,
 	mostHistoryUsd,
 	requestInputUsd,
 	type Cached,
@@ -85,7 +85,10 @@ export class Budget {
 	/** Takes in what the store and a probe say about a kind. A prior that lacks a part keeps the earlier one's. */
 	inform(kind: ShotKind, {samples, price}: Prior): void {
 		const known = this.priorOf(kind);
-		this.priors.set(keyOf(kind), {samples: samples.length > 0 ? samples : known.samples, price: price ?? known.price});
+		this.priors.set(kindKey(kind), {
+			samples: samples.length > 0 ? samples : known.samples,
+			price: price ?? known.price,
+		});
 	}
 
 	/** Dollars cannot limit the shots that follow, so a number of shots does. */
@@ -102,12 +105,12 @@ export class Budget {
 	}
 
 	priorOf(kind: ShotKind): Prior {
-		return this.priors.get(keyOf(kind)) ?? noPrior;
+		return this.priors.get(kindKey(kind)) ?? noPrior;
 	}
 
 	// The stored shots that this session's own have not yet replaced.
 	private storedFor(kind: ShotKind): readonly Sample[] {
-		const lacking = remembered - (this.recent.get(keyOf(kind))?.costs.length ?? 0);
+		const lacking = remembered - (this.recent.get(kindKey(kind))?.costs.length ?? 0);
 		return lacking > 0
 			? this.priorOf(kind)
 					.samples.filter(({isOwn}) => !isOwn)
@@ -120,7 +123,7 @@ export class Budget {
 	 * with their mean, or one expensive shot could keep every later session from starting.
 	 */
 	estimate(kind: ShotKind): number {
-		const key = keyOf(kind);
+		const key = kindKey(kind);
 		const {price} = this.priorOf(kind);
 		const running = [...this.held]
 			.filter((held) => held.key === key && held.extraUsd === 0)
@@ -135,7 +138,7 @@ export class Budget {
 	}
 
 	private roomFor(kind: ShotKind): number {
-		const {costs = [], hasAnswer = false} = this.recent.get(keyOf(kind)) ?? {};
+		const {costs = [], hasAnswer = false} = this.recent.get(kindKey(kind)) ?? {};
 		const stored = this.storedFor(kind);
 		const known = costs.length + stored.length;
 		const divisor = hasAnswer || stored.some(({answered}) => answered) ? known + 1 : 1;
@@ -169,7 +172,7 @@ export class Budget {
 	/** Undefined when the shot does not fit now. */
 	reserve(kind: ShotKind, pricing: Pricing, historyTokens = 0, cached?: Cached): Reservation | undefined {
 		if (pricing === 'unpriced' && this.spentUsd >= this.capUsd) return undefined;
-		const free = pricing === 'free' || (pricing === 'unpriced' && !this.recent.has(keyOf(kind)));
+		const free = pricing === 'free' || (pricing === 'unpriced' && !this.recent.has(kindKey(kind)));
 		const [usual, learned] = free ? [0, 0] : [this.estimate(kind), this.estimateWith(kind, historyTokens)];
 		const extraUsd = learned - usual;
 		const {price} = this.priorOf(kind);
@@ -178,7 +181,7 @@ export class Budget {
 		const inputUsd = cached ? priced : Math.min(priced, learned);
 		const estimate = Math.max(learned, inputUsd);
 		const room = free ? 0 : Math.max(this.roomFor(kind) + extraUsd, inputUsd);
-		const own: Held = {key: keyOf(kind), room, extraUsd, inputUsd, streamedUsd: 0};
+		const own: Held = {key: kindKey(kind), room, extraUsd, inputUsd, streamedUsd: 0};
 		const others = [...this.held].map(({key, room, streamedUsd}) =>
 			Math.max(room, streamedUsd, key === own.key ? usual : 0),
 		);

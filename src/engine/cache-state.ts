@@ -2,7 +2,7 @@ import {inputIn, isFree, type Arm} from '../core/arm.ts';
 import {inputKey} from '../core/case.ts';
 import type {CachePrefixes, PromptCache} from '../core/runner.ts';
 import {addTokens, noTokens, totalTokens, type InputTokens, type Shot, type Trace} from '../core/shot.ts';
-import type {ShotPool} from '../store/stored-shots.ts';
+import type {StoredShots} from '../store/stored-shots.ts';
 import {shotKeyOf} from './fingerprint.ts';
 import type {Job} from './plan.ts';
 import type {Probes} from './probes.ts';
@@ -47,7 +47,7 @@ export class CacheState {
 	private readonly endpoints = new Map<string, Endpoint>();
 	private readonly prefixes = new WeakMap<Arm, CachePrefixes | undefined>();
 	/** Each pool's newest shot, as of the last `readStore` or the pool's first use after it. */
-	private newest = new WeakMap<ShotPool, Shot | undefined>();
+	private newest = new WeakMap<StoredShots, Shot | undefined>();
 	private tokens = noTokens;
 
 	constructor(

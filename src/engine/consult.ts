@@ -6,7 +6,7 @@ import {emptySnapshot} from '../core/snapshot.ts';
 import {joiner, parseJson} from '../core/text.ts';
 import {isMeasured, type CaseResult, type ClassifiedShot} from '../stats/rates.ts';
 import {originalOf} from '../store/originals.ts';
-import type {Measurer, Outlook} from './measurer.ts';
+import type {Measurer, LaterWork} from './measurer.ts';
 import {targetsOf} from './plan.ts';
 
 /** One question to a model, whose reply must be JSON of a known shape. */
@@ -93,7 +93,7 @@ export function latestShot({shots}: CaseResult): ClassifiedShot | undefined {
 export async function consult<Reply>(
 	context: ModelCallContext,
 	inquiries: readonly Inquiry<Reply>[],
-	outlook?: Outlook,
+	later?: LaterWork,
 ): Promise<Reply[]> {
 	const [first] = inquiries;
 	if (!first) return [];
@@ -101,7 +101,7 @@ export async function consult<Reply>(
 	const {measurer, onStoredReply} = context;
 	const arm = roleArm(context, role, instruction, schema);
 	const cases = inquiries.map(({text}, index) => bareCase(`${role} ${index}`, defuseMentions(text)));
-	await measurer.measure(targetsOf([arm], cases, 1), outlook);
+	await measurer.measure(targetsOf([arm], cases, 1), later);
 	const answers = cases.map((item) => latestShot(measurer.results.of(arm, item)));
 	if (answers.every((answer) => answer?.cached)) onStoredReply?.(role);
 	return answers.map((answer) => {

@@ -9,7 +9,7 @@ import {addScores, compareBySkill, lastShotAt, scorePairs, verdictOf} from '../s
 import {isMeasured, type CaseResult} from '../stats/rates.ts';
 import {retestOf} from '../stats/retest.ts';
 import type {Store} from '../store/store.ts';
-import type {ShotPool} from '../store/stored-shots.ts';
+import type {StoredShots} from '../store/stored-shots.ts';
 import {guessKeyOf, releasedFingerprintOf, releasedShotKeyOf, setupKeyOf, shotKeyOf} from './fingerprint.ts';
 import {isReached, type Target} from './plan.ts';
 import type {Probes} from './probes.ts';
@@ -79,7 +79,7 @@ export function outdateContradicted(
 // Each is read whole, so a large store must not be.
 const mostPools = 8;
 
-type Source = {readonly pool: ShotPool; readonly staging: string};
+type Source = {readonly pool: StoredShots; readonly staging: string};
 
 /** The id of the files that releases without `--session` staged for the arm. */
 export type ReleasedStaging = (arm: Arm) => string;
@@ -97,7 +97,7 @@ function newestOf(groups: readonly (readonly Shot[])[]): Shot[] {
 
 /** Finds the shots that a case had before its arm's request, the agent or the model changed, or that have grown old. */
 export class EarlierShots {
-	private readonly pools = new QuickLru<string, ShotPool>({maxSize: 4 * mostPools});
+	private readonly pools = new QuickLru<string, StoredShots>({maxSize: 4 * mostPools});
 	private readonly sources = new WeakMap<Arm, readonly Source[]>();
 	private unindexed: readonly string[] | undefined;
 
@@ -107,7 +107,7 @@ export class EarlierShots {
 		private readonly releasedStaging: ReleasedStaging,
 	) {}
 
-	private open(fingerprint: string): ShotPool {
+	private open(fingerprint: string): StoredShots {
 		const pool = this.pools.get(fingerprint) ?? this.store.pool(fingerprint);
 		this.pools.set(fingerprint, pool);
 		return pool;

@@ -9,7 +9,7 @@ import {historyTokensOf, type Job} from './plan.ts';
 import {
 	coldInputUsd,
 	historyUsd,
-	keyOf,
+	kindKey,
 	mostHistoryUsd,
 	readShareOf,
 	requestInputUsd,
@@ -139,7 +139,7 @@ export function weakestBasis(parts: readonly Pick<Forecast, 'basis'>[]): Basis {
 // The cache entry ends after the prompt, so each prompt writes its history once, and its other shots and turns read it.
 function historyCostOf(jobs: readonly Job[], budget: Budget): Pick<Forecast, 'expectedUsd' | 'mostUsd'> {
 	const paid = jobs.filter((job) => historyTokensOf(job) > 0 && !isFree(job.arm));
-	const requests = groupBy(paid, ({arm, item}) => [`${keyOf(arm)} ${arm.staging.id} ${shotKeyOf(arm, item)}`]);
+	const requests = groupBy(paid, ({arm, item}) => [`${kindKey(arm)} ${arm.staging.id} ${shotKeyOf(arm, item)}`]);
 	const costs = [...requests.values()].flatMap((same) =>
 		same.map((job, index) => {
 			const [{arm}, tokens] = [job, historyTokensOf(job)];
@@ -157,7 +157,7 @@ export function forecastJobs(jobs: readonly Job[], budget: Budget, concurrency: 
 		const parts = cache.foresee(same);
 		return parts.every((part) => part !== undefined) ? parts : undefined;
 	};
-	const works = [...groupBy(jobs, ({arm}) => [keyOf(arm)]).values()].flatMap((same): Work[] =>
+	const works = [...groupBy(jobs, ({arm}) => [kindKey(arm)]).values()].flatMap((same): Work[] =>
 		same.slice(0, 1).map(({arm}) => ({
 			arm,
 			shots: same.length,

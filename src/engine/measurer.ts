@@ -14,7 +14,7 @@ export type MeasureResult = {
 };
 
 /** What a caller adds to the plan of its shots. */
-export type Outlook = {
+export type LaterWork = {
 	/** The steps that follow, so that one plan and one yes cover them too. It is called once stored shots are known. */
 	readonly later?: () => readonly LaterStep[];
 	/** Why the plan needs a yes however small it is. */
@@ -38,5 +38,5 @@ export type Measurer = {
 	readonly redact: (text: string) => string;
 	markSeen(arm: Arm): void;
 	/** Takes the shots that the targets lack. */
-	measure(groups: readonly TargetGroup[], outlook?: Outlook): Promise<MeasureResult>;
+	measure(groups: readonly TargetGroup[], later?: LaterWork): Promise<MeasureResult>;
 };

@@ -2,17 +2,17 @@ import {isOtherAgent} from '../core/agent-names.ts';
 import {isFree, type Arm} from '../core/arm.ts';
 import {hashOf} from '../core/hash.ts';
 import type {Shot} from '../core/shot.ts';
-import type {PoolKind} from '../store/cost-history.ts';
+import type {CostKey} from '../store/cost-history.ts';
 import type {Store} from '../store/store.ts';
 import type {Observed} from './results.ts';
-import {keyOf, type Prior} from './shot-kind.ts';
+import {kindKey, type Prior} from './shot-kind.ts';
 
 const wantedSamples = 60;
 
 /** The agent's version is left out, since an update changes no price. */
-export function poolKindOf(arm: Arm): PoolKind {
+export function costKeyOf(arm: Arm): CostKey {
 	const {billing, gateway} = arm.provider;
-	return {kind: hashOf(keyOf(arm)), provider: hashOf(arm.agent, billing, gateway, arm.endpoint)};
+	return {kind: hashOf(kindKey(arm)), provider: hashOf(arm.agent, billing, gateway, arm.endpoint)};
 }
 
 // An alias moves to a new model with another price. The id that answers may have a date that the request's lacks.
@@ -37,7 +37,7 @@ function resembles(shots: readonly Shot[], {arm: {task, turns}, probe}: Observed
 /** What the store and the probe say about the cost of an arm's shots. */
 export function readPrior({costs}: Store, observed: Observed, isOwn: (shot: Shot) => boolean): Prior {
 	const {arm, fingerprint, probe} = observed;
-	const {kind, provider} = poolKindOf(arm);
+	const {kind, provider} = costKeyOf(arm);
 	const shots = costs.latest(
 		{
 			kind,

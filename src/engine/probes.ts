@@ -8,13 +8,13 @@ import {messageOf} from '../core/problem.ts';
 import type {Probe, Runner} from '../core/runner.ts';
 import {withoutPlugins} from '../core/staging.ts';
 import type {Store} from '../store/store.ts';
-import {ShotPool} from '../store/stored-shots.ts';
+import {StoredShots} from '../store/stored-shots.ts';
 import {ExpectedRequest} from './expected-request.ts';
 import {fingerprintOf, guessKeyOf, probeKeyOf, setupKeyOf, storedIdentity} from './fingerprint.ts';
 
 /** What an arm's probe has told. Without a probe there is no fingerprint: shots still run, but stay in memory. */
 export type Probed = {
-	readonly pool: ShotPool;
+	readonly pool: StoredShots;
 	readonly lookUp: NameIndex;
 	/** The variant's skills that should be listed, and are not. */
 	readonly unlisted: ReadonlySet<string>;
@@ -47,7 +47,7 @@ export class Probes {
 	/** The same object comes back until the probe ends. */
 	of(arm: Arm): Probed {
 		const probed = this.found.get(arm) ?? {
-			pool: new ShotPool(),
+			pool: new StoredShots(),
 			lookUp: indexNames(arm.snapshot.skills),
 			unlisted: new Set(),
 		};

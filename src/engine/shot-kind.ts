@@ -40,7 +40,7 @@ const longOutputTokens = {choice: 1000, reply: 2000, answer: 4000};
 // Text can have a third more tokens than its length suggests.
 const tokenMargin = 4 / 3;
 
-export function keyOf({model, turns, task, agent = 'claude-code'}: ShotKind): string {
+export function kindKey({model, turns, task, agent = 'claude-code'}: ShotKind): string {
 	const others = isOtherAgent(agent) ? [agent] : [];
 	return JSON.stringify([model, turns, task?.kind, task?.kind === 'reply' && task.instruction, ...others]);
 }

@@ -3,7 +3,7 @@ import {inputIn, isOffline, type Arm} from '../core/arm.ts';
 import type {CaseInput} from '../core/case.ts';
 import {hashOf} from '../core/hash.ts';
 import type {Shot, Trace} from '../core/shot.ts';
-import type {ShotPool} from '../store/stored-shots.ts';
+import type {StoredShots} from '../store/stored-shots.ts';
 import {shotKeyOf} from './fingerprint.ts';
 import type {Probes} from './probes.ts';
 import type {Stamp} from './verifier.ts';
@@ -14,7 +14,7 @@ const none: readonly Shot[] = [];
 export class ShotLog {
 	private readonly ownIds = new Set<string>();
 	private readonly excluded = new Map<string, number>();
-	private readonly failed = new WeakMap<ShotPool, Map<string, readonly Shot[]>>();
+	private readonly failed = new WeakMap<StoredShots, Map<string, readonly Shot[]>>();
 
 	constructor(private readonly probes: Probes) {}
 

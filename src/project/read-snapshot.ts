@@ -1,6 +1,6 @@
 import {join, posix, resolve} from 'node:path';
 import {globSync} from 'tinyglobby';
-import type {Wiring} from '../core/hook-config.ts';
+import type {HookConfig} from '../core/hook-config.ts';
 import {unique} from '../core/lists.ts';
 import {messageOf, UserError} from '../core/problem.ts';
 import {parentPrefix, sealSnapshot, type Manifest, type Skill, type Snapshot} from '../core/snapshot.ts';
@@ -18,8 +18,8 @@ import {asObject} from './files/json-file.ts';
 import {findSymlinks} from './files/links.ts';
 import {findPrivateFiles} from './files/private-files.ts';
 import {hookParts, readHookAt, readHookFolders} from './hooks/find-hook.ts';
-import {readWiring, reportUnwrapped} from './hooks/hook-config-file.ts';
-import {reportBrokenScripts, stageWiring} from './hooks/hook-scripts.ts';
+import {readHookConfig, reportUnwrapped} from './hooks/hook-config-file.ts';
+import {reportBrokenScripts, stageHookConfig} from './hooks/hook-scripts.ts';
 import {addRuleFiles} from './hooks/rules-file.ts';
 import {skillsIn} from './skills/find-skills.ts';
 import {reportAgentsFolder} from './skills/other-places.ts';
@@ -140,14 +140,14 @@ export function readSnapshot(
 	];
 	const disabled = mergeSettings(sources.map(({values}) => values)).disableAllHooks === true;
 	// A disabled hook does not run, but its source is kept, or restoring this variant would delete it.
-	const inEffect = (wiring: Wiring): Wiring => (disabled ? {...wiring, hooks: [], miswired: []} : wiring);
+	const inEffect = (wiring: HookConfig): HookConfig => (disabled ? {...wiring, hooks: [], miswired: []} : wiring);
 	for (const {path, values} of sources) reportUnwrapped(disk, path, values);
 	const written = sources
-		.map(({path, values}) => readWiring(disk, path, values.hooks))
+		.map(({path, values}) => readHookConfig(disk, path, values.hooks))
 		.filter(({hooks, miswired}) => hooks.length + miswired.length > 0)
 		.map(inEffect);
 	for (const wiring of written) reportBrokenScripts(disk, wiring);
-	const wirings = written.map((wiring) => stageWiring(files, wiring, hookPaths));
+	const wirings = written.map((wiring) => stageHookConfig(files, wiring, hookPaths));
 
 	const hooks = readHookFolders(files, join(disk.root, 'hooks'));
 	const byPath = unique(options.hooks.flatMap(hookParts)).filter((name) => /[./\\]/.test(name));

@@ -5,7 +5,7 @@ import {bySkill, isFailing, type CaseResult} from '../stats/rates.ts';
 import type {List, Section} from './document.ts';
 import {movedLine, placeOf, type MovedCase} from './moved-cases.ts';
 import {marks} from './text/figures.ts';
-import {fit, toned} from './text/line.ts';
+import {fit, styled} from './text/line.ts';
 import {expectationText, faultText, promptLine} from './text/words.ts';
 
 // More would scroll the rates or the result out of sight.
@@ -34,7 +34,7 @@ export function failingList(one: ArmResults, threshold: number): List {
 			lines: [
 				{text: ['  ', ...fit(marks(result, 6), 7), ...promptLine(result.item)]},
 				// The id is what --case takes, so the fault gives way first.
-				{text: [toned('dim', `         ${faultText(one, result)}`)], end: [toned('dim', ` · ${result.item.id}`)]},
+				{text: [styled('dim', `         ${faultText(one, result)}`)], end: [styled('dim', ` · ${result.item.id}`)]},
 			],
 		})),
 		more: (amount) => `  and ${amount} more; --skill <name> shows those of one skill, and --html or --json all`,
@@ -50,7 +50,7 @@ export function movedList(cases: readonly MovedCase[], title?: string): List {
 		const lines = [
 			{label: movedLine(moved), text: shots, indent: '    '},
 			{text: ['  ', ...promptLine(item)]},
-			{text: ['  ', toned('dim', facts)], indent: '    '},
+			{text: ['  ', styled('dim', facts)], indent: '    '},
 		];
 		return {lines, isSpare: index >= most.moved};
 	});
@@ -64,7 +64,7 @@ export function errorReasons(results: readonly CaseResult[]): [string, number][]
 
 export function errorsSection(arms: readonly Pick<ArmResults, 'results'>[]): Section {
 	const items = errorReasons(arms.flatMap(({results}) => results)).map(([reason, times], index) => ({
-		lines: [{text: [toned('warn', `  ${times} × `), reason], indent: '      '}],
+		lines: [{text: [styled('warn', `  ${times} × `), reason], indent: '      '}],
 		isSpare: index >= most.errors,
 	}));
 	return {title: 'Errors (not counted in rates)', alwaysTitled: true, blocks: [{kind: 'list', items}]};
@@ -72,7 +72,7 @@ export function errorsSection(arms: readonly Pick<ArmResults, 'results'>[]): Sec
 
 export function skippedSection(skipped: readonly CaseResult[]): Section {
 	const items = skipped.map(({item}, index) => ({
-		lines: [{text: [toned('dim', `  ${item.id}: `), item.skip ?? ''], indent: '    '}],
+		lines: [{text: [styled('dim', `  ${item.id}: `), item.skip ?? ''], indent: '    '}],
 		isSpare: index >= most.skipped,
 	}));
 	const more = (amount: number): string => `  ${listedElsewhere(amount)}`;

@@ -9,7 +9,7 @@ import {caseSections, legend, rateSections} from './run-document.ts';
 import {setupBlocks, verdictTable} from './tables.ts';
 import {gridText} from './terminal/grid.ts';
 import {changesBetween} from './terminal/variant-diff.ts';
-import {joined, toned, type Line} from './text/line.ts';
+import {joined, styled, type Line} from './text/line.ts';
 import {armNames} from './title.ts';
 
 /** Two variants of one setup. */
@@ -49,7 +49,7 @@ export function compareDocument(digest: Digest): Document {
 	const same =
 		asDiff && changes.length === 0 ? [paragraphOf(['The two variants have the same skills and hooks.'])] : [];
 	const otherTitles = paragraphOf([
-		toned('dim', `Files that differ: ${nameList(others.map(({change}) => change.title))}.`),
+		styled('dim', `Files that differ: ${nameList(others.map(({change}) => change.title))}.`),
 	]);
 	const moved = later.map((arm) => movedList(arm.moved, asDiff ? undefined : arm.label));
 	const ownNotes = warnings([...gridNotes(measurement), ...resultNotes(measurement, armNames(measurement.arms))]);
@@ -57,7 +57,7 @@ export function compareDocument(digest: Digest): Document {
 	return {
 		...digest,
 		sections: [
-			{blocks: only(['terminal'], paragraphOf(headline, [toned('dim', setUp)]))},
+			{blocks: only(['terminal'], paragraphOf(headline, [styled('dim', setUp)]))},
 			{title: 'What changed', blocks: [...same, ...words, ...ifGrid(...others), ...unlessGrid(warnings(effects))]},
 			// Without a retest, the grid's own table of cases says as much.
 			{title: 'Lost and won', blocks: retested ? moved : unlessGrid(...moved)},

@@ -9,25 +9,25 @@ import {isNotable, isSure, movedCasesOf, type MovedCase} from './moved-cases.ts'
 import {newCasesText} from './notes.ts';
 import {caseChangeSentence} from './selection-words.ts';
 import {percent} from './text/figures.ts';
-import {joined, toned, type Line, type Span} from './text/line.ts';
+import {joined, styled, type Line, type Span} from './text/line.ts';
 import {resultSentence, resultTone, type Outcome} from './text/result-sentence.ts';
 import {armNames} from './title.ts';
 
 export function verdictSpan(verdict: Verdict): Span {
-	return toned(verdict === 'better' ? 'good' : verdict === 'worse' ? 'bad' : 'warn', verdict);
+	return styled(verdict === 'better' ? 'good' : verdict === 'worse' ? 'bad' : 'warn', verdict);
 }
 
 export function verdictLine(comparison: Comparison): Line {
 	const {before, after, won, lost, added, verdict, shared} = comparison;
-	if (shared === 0 && added.length > 0) return [toned('dim', newCasesText(added.length))];
-	if (shared === 0) return [toned('dim', 'No case is measured in both yet.')];
+	if (shared === 0 && added.length > 0) return [styled('dim', newCasesText(added.length))];
+	if (shared === 0) return [styled('dim', 'No case is measured in both yet.')];
 	return [`${percent(before)} → ${percent(after)}  won ${won.length}, lost ${lost.length}  `, verdictSpan(verdict)];
 }
 
 export function changeLabel({change, takenBy}: CaseDiff): Line {
-	if (change === 'won') return [toned('good', 'won')];
-	if (change === 'lost') return [toned('bad', takenBy ? `lost, taken by ${takenBy}` : 'lost')];
-	return [toned('dim', change === 'open' ? 'not in both' : change)];
+	if (change === 'won') return [styled('good', 'won')];
+	if (change === 'lost') return [styled('bad', takenBy ? `lost, taken by ${takenBy}` : 'lost')];
+	return [styled('dim', change === 'open' ? 'not in both' : change)];
 }
 
 /** The pairs of shots that the overall verdict rests on. */
@@ -48,9 +48,9 @@ function withoutRetest(
 	const [won, lost] = [howMany('won'), howMany('lost')];
 	const compared = diffs.filter(({change}) => change !== 'open' && change !== 'new').length;
 	const known = {...outcome, won: [], lost: [], open: [], compared};
-	const start = toned(resultTone(known), resultSentence(known, followsCases));
+	const start = styled(resultTone(known), resultSentence(known, followsCases));
 	if (won + lost === 0) return [start];
-	const unconfirmed = toned('warn', `Won ${won}, lost ${lost} (not confirmed). Add --retest to find out.`);
+	const unconfirmed = styled('warn', `Won ${won}, lost ${lost} (not confirmed). Add --retest to find out.`);
 	return outcome.unlisted?.length ? [start, ' ', unconfirmed] : [unconfirmed];
 }
 
@@ -59,19 +59,19 @@ function verdictSpans(diffs: readonly CaseDiff[], {won, lost}: Outcome, retested
 	const [overall, ...skills] = compareBySkill(diffs);
 	const worse = skills.flatMap(({skill, verdict}) => (verdict === 'worse' ? [groupName(skill)] : []));
 	if (retested && lost.length > 0) return [];
-	if (overall?.verdict === 'worse') return [toned('bad', 'Worse overall.'), ' '];
-	if (worse.length > 0) return [toned('bad', `Worse for ${nameList(worse, 3)}.`), ' '];
-	return overall?.verdict === 'better' && !(retested && won.length > 0) ? [toned('good', 'Better overall.'), ' '] : [];
+	if (overall?.verdict === 'worse') return [styled('bad', 'Worse overall.'), ' '];
+	if (worse.length > 0) return [styled('bad', `Worse for ${nameList(worse, 3)}.`), ' '];
+	return overall?.verdict === 'better' && !(retested && won.length > 0) ? [styled('good', 'Better overall.'), ' '] : [];
 }
 
 /** The answer to "keep this edit?". With several later arms, each has its own. */
 export function sentenceOf(measurement: Measurement): Line {
 	const {selection, needsNoShots, retested = false, complete, arms} = measurement;
 	const changes = caseChangeSentence(measurement);
-	const [ofCases, followsCases] = [toned('warn', changes), changes !== ''];
+	const [ofCases, followsCases] = [styled('warn', changes), changes !== ''];
 	if (selection && needsNoShots) {
 		const why = selection.differs ? 'No case that can be run is affected' : 'The model would see no difference';
-		return [ofCases, toned(followsCases ? undefined : 'good', `${why}, so nothing was sent.`)];
+		return [ofCases, styled(followsCases ? undefined : 'good', `${why}, so nothing was sent.`)];
 	}
 	const [names, moved, diffs] = [armNames(arms), movedCasesOf(measurement), diffsAgainstFirst(measurement)];
 	const sentences = retestsOf(measurement).map((outcome, index): Line => {
@@ -80,11 +80,11 @@ export function sentenceOf(measurement: Measurement): Line {
 			arms.length > 2 ? `${names[index + 1]}: ` : '',
 			...verdictSpans(own, outcome, retested),
 			...(retested
-				? [toned(resultTone(outcome), resultSentence(outcome, followsCases))]
+				? [styled(resultTone(outcome), resultSentence(outcome, followsCases))]
 				: withoutRetest(outcome, moved[index] ?? [], own, followsCases)),
 		];
 	});
-	return [toned('warn', complete ? '' : 'Incomplete. '), ofCases, ...joined(sentences, ' ')];
+	return [styled('warn', complete ? '' : 'Incomplete. '), ofCases, ...joined(sentences, ' ')];
 }
 
 export function groupName(skill: string | null): string {

@@ -13,7 +13,7 @@ import {armChangeNotes, gridNotes, resultNotes} from './notes.ts';
 import {selectionTexts} from './selection-words.ts';
 import {armHeading, spendingText} from './terminal/heading.ts';
 import {caveats, percent, range} from './text/figures.ts';
-import {toned, type Line} from './text/line.ts';
+import {styled, type Line} from './text/line.ts';
 import {plainText} from './text/print.ts';
 import {armNames, measurementTitle, withBranchNames} from './title.ts';
 
@@ -58,10 +58,10 @@ export type Digest = {
 	readonly closing: string;
 };
 
-export type Standing = 'failed' | 'error' | 'not measured' | 'passed' | 'not run';
+export type CaseStatus = 'failed' | 'error' | 'not measured' | 'passed' | 'not run';
 
 /** Errors are in no rate, so only measured shots can fail a case. */
-export function standingOf(result: CaseResult, threshold: number): Standing {
+export function caseStatusOf(result: CaseResult, threshold: number): CaseStatus {
 	if (result.item.skip !== undefined) return 'not run';
 	if (result.rate === null) return result.shots.length > 0 ? 'error' : 'not measured';
 	return isFailing(result, threshold) ? 'failed' : 'passed';
@@ -76,12 +76,12 @@ export function rateText(summary: Summary, cause = ''): string {
 }
 
 export function runHeadline(results: readonly CaseResult[], threshold: number): Line {
-	const standings = results.map((result) => standingOf(result, threshold));
-	const howMany = (...wanted: Standing[]): number => standings.filter((one) => wanted.includes(one)).length;
+	const statuses = results.map((result) => caseStatusOf(result, threshold));
+	const howMany = (...wanted: CaseStatus[]): number => statuses.filter((one) => wanted.includes(one)).length;
 	const [passed, measured, open] = [howMany('passed'), howMany('passed', 'failed'), howMany('error', 'not measured')];
 	if (measured === 0) return ['No case was measured'];
 	return [
-		toned(passed < measured ? 'bad' : open > 0 ? undefined : 'good', `${passed} of ${count(measured, 'case')} passed`),
+		styled(passed < measured ? 'bad' : open > 0 ? undefined : 'good', `${passed} of ${count(measured, 'case')} passed`),
 		open > 0 ? `; ${open} not measured` : '',
 	];
 }
@@ -98,20 +98,23 @@ export function closingLine({spending, arms, complete, promptCache}: Measurement
 			: `, ${spendingText(spending)} spent`;
 	const cache = cacheText(promptCache);
 	return [
-		toned('warn', complete ? '' : 'Incomplete. '),
+		styled('warn', complete ? '' : 'Incomplete. '),
 		lead,
-		toned('dim', ` ${count(shots.length - stored, 'new shot')}, ${stored} stored${spent}${cache ? `; ${cache}` : ''}.`),
+		styled(
+			'dim',
+			` ${count(shots.length - stored, 'new shot')}, ${stored} stored${spent}${cache ? `; ${cache}` : ''}.`,
+		),
 	];
 }
 
 function armVerdict([overall, ...skills]: ArmDigest['comparisons'], complete: boolean): Line {
-	if (!overall) return [toned('dim', 'baseline')];
-	if (!overall.shared) return [toned('dim', overall.added.length > 0 ? 'only new cases' : 'not measured')];
-	if (!complete) return [toned('dim', 'no verdict')];
+	if (!overall) return [styled('dim', 'baseline')];
+	if (!overall.shared) return [styled('dim', overall.added.length > 0 ? 'only new cases' : 'not measured')];
+	if (!complete) return [styled('dim', 'no verdict')];
 	const worse = skills
 		.filter(({verdict}) => verdict === 'worse' && overall.verdict !== 'worse')
 		.map(({skill}) => (skill === 'none' ? 'the negatives' : skill));
-	return [verdictSpan(overall.verdict), toned('bad', worse.length > 0 ? `; worse for ${worse.join(', ')}` : '')];
+	return [verdictSpan(overall.verdict), styled('bad', worse.length > 0 ? `; worse for ${worse.join(', ')}` : '')];
 }
 
 export function digestArms(measurement: Measurement): ArmDigest[] {
@@ -150,7 +153,7 @@ export function digestOf(measured: Measurement): Digest {
 		command: comparing ? 'compare' : 'run',
 		headline: comparing
 			? sentenceOf(measurement)
-			: [toned('warn', complete ? '' : 'Incomplete. '), ...runHeadline(first.results, threshold)],
+			: [styled('warn', complete ? '' : 'Incomplete. '), ...runHeadline(first.results, threshold)],
 		measurement,
 		selection: selectionTexts(measurement),
 		effects: armChangeNotes(measurement),

@@ -5,7 +5,7 @@ import type {CaseDiff} from '../stats/compare.ts';
 import {summarize, type CaseResult} from '../stats/rates.ts';
 import {errorReasons} from './case-lists.ts';
 import {changeLabel, groupName, verdictLine} from './comparison-words.ts';
-import {rateText, standingOf, type ArmDigest, type Digest} from './digest.ts';
+import {rateText, caseStatusOf, type ArmDigest, type Digest} from './digest.ts';
 import {isSureLoss, movedLine, placeOf} from './moved-cases.ts';
 import {alsoFiredNotes} from './notes.ts';
 import {markOf, path} from './text/figures.ts';
@@ -30,17 +30,17 @@ function caseFault(
 	// As in the exit code, a confirmed loss stands however incomplete the rest is.
 	const lost = retested && observed.moved.find((moved) => moved.item === result.item && isSureLoss(moved));
 	if (lost) return {kind: 'failure', message: plainText([...movedLine(lost), ` (${placeOf(lost.item)})`])};
-	const standing = standingOf(result, threshold);
+	const status = caseStatusOf(result, threshold);
 	const [[reason] = []] = errorReasons([result]);
-	if (standing === 'not run') return {kind: 'skipped', message: result.item.skip ?? ''};
-	if (standing === 'not measured')
+	if (status === 'not run') return {kind: 'skipped', message: result.item.skip ?? ''};
+	if (status === 'not measured')
 		return {
 			kind: 'skipped',
 			message: `not measured: ${incomplete ? 'the run stopped first' : 'it could not change the result'}`,
 		};
 	// Otherwise what is incomplete wins over what failed, and in a comparison a rate alone fails nothing.
 	if (reason !== undefined && incomplete) return {kind: 'error', message: reason};
-	if (standing !== 'failed' || command === 'compare') return undefined;
+	if (status !== 'failed' || command === 'compare') return undefined;
 	return {
 		kind: 'failure',
 		message: plainText([

@@ -7,7 +7,7 @@ import type {Observed} from '../engine/results.ts';
 import {diffsAgainstFirst, retestsOf, type Measurement} from '../session/measurement.ts';
 import {takerOf, type CaseDiff} from '../stats/compare.ts';
 import {isMeasured, type CaseResult} from '../stats/rates.ts';
-import {toned, type Line} from './text/line.ts';
+import {styled, type Line} from './text/line.ts';
 import type {Outcome} from './text/result-sentence.ts';
 import {causesText, faultText} from './text/words.ts';
 
@@ -102,12 +102,12 @@ function movedLabel({direction, certainty}: MovedCase): Line {
 	const tone = direction === 'won' ? 'good' : 'bad';
 	const first = direction === 'won' ? 'rose' : 'fell';
 	const labels = {
-		unlisted: toned(tone, direction),
-		confirmed: toned(tone, `${direction} (confirmed)`),
-		unconfirmed: toned(tone, `${direction} (not confirmed)`),
-		unclear: toned('warn', `unclear (${first} so far)`),
-		slight: toned('dim', `${first} too little to retest`),
-		'ruled-out': toned('dim', `ruled out (${first} at first)`),
+		unlisted: styled(tone, direction),
+		confirmed: styled(tone, `${direction} (confirmed)`),
+		unconfirmed: styled(tone, `${direction} (not confirmed)`),
+		unclear: styled('warn', `unclear (${first} so far)`),
+		slight: styled('dim', `${first} too little to retest`),
+		'ruled-out': styled('dim', `ruled out (${first} at first)`),
 	};
 	return [labels[certainty]];
 }

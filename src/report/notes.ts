@@ -15,13 +15,13 @@ import {alsoFiredIn, manySkills, summarize, type CaseResult} from '../stats/rate
 import {findRenames, type Renames} from '../stats/renames.ts';
 import {hookNotes} from './terminal/hooks.ts';
 import {reachText} from './text/figures.ts';
-import {toned, wrap, type Line} from './text/line.ts';
+import {styled, wrap, type Line} from './text/line.ts';
 import {armNames} from './title.ts';
 
 const mostCauses = 6;
 
 export function noteLines(notes: readonly string[], width: number): Line[] {
-	return notes.flatMap((note) => wrap([toned('warn', note)], width, '  '));
+	return notes.flatMap((note) => wrap([styled('warn', note)], width, '  '));
 }
 
 /** The wanted skills whose descriptions the model did not get, by cause. */

@@ -10,7 +10,7 @@ import {resultNotes} from './notes.ts';
 import {across, ratesTable, setupBlocks, skillGroups, tableOf, tagGroups} from './tables.ts';
 import {armHeading} from './terminal/heading.ts';
 import {hookNotes} from './terminal/hooks.ts';
-import {toned} from './text/line.ts';
+import {styled} from './text/line.ts';
 import {plainText} from './text/print.ts';
 
 export const legend =
@@ -63,7 +63,7 @@ export function caseSections(digest: Digest): Section[] {
 export function runDocument(digest: Digest): Document {
 	const {measurement, arms, threshold, notes, closing} = digest;
 	const [one] = arms;
-	const heading = paragraphOf([toned('strong', `${one.arm.variant}  `), ...armHeading(one)]);
+	const heading = paragraphOf([styled('strong', `${one.arm.variant}  `), ...armHeading(one)]);
 	const hooks = hookNotes(one).map((note) => `Hook ${one.arm.hook}: ${note}`);
 	const result = paragraphOf(closingLine(measurement, `${plainText(runHeadline(one.results, threshold))}.`));
 	return {

@@ -9,7 +9,7 @@ import {groupName, verdictSpan} from './comparison-words.ts';
 import type {ArmDigest} from './digest.ts';
 import {warnings, type Block, type Table, type TableColumn} from './document.ts';
 import {caveats, costText, percent, range, rateTone, seconds} from './text/figures.ts';
-import {toned, type Line, type Span} from './text/line.ts';
+import {styled, type Line, type Span} from './text/line.ts';
 
 /** A column, and how to fill its cell. It is aligned right unless it says otherwise. */
 type Field<Row> = TableColumn & {readonly cell: (row: Row) => Span | Line};
@@ -35,9 +35,9 @@ const falseFires: Field<Rated> = {title: 'False fires', cell: ({summary}) => Str
 const latency: Field<Rated> = {title: 'Latency', cell: ({summary}) => seconds(summary.meanLatencyMs)};
 const cost: Field<Rated> = {title: 'Cost', cell: ({summary}) => costText(summary)};
 export const correct: readonly Field<Rated>[] = [
-	{title: 'Correct', cell: ({summary: {rate}}) => toned(rateTone(rate), percent(rate))},
+	{title: 'Correct', cell: ({summary: {rate}}) => styled(rateTone(rate), percent(rate))},
 	{title: '', cell: ({summary}) => `${summary.passed}/${summary.measured}`},
-	{title: '95% CI', cell: ({summary}) => toned('dim', summary.rate === null ? '' : range(summary.interval))},
+	{title: '95% CI', cell: ({summary}) => styled('dim', summary.rate === null ? '' : range(summary.interval))},
 ];
 
 /** The cases of one skill or tag. `cause` is what the model did not get of the skill's description. */
@@ -140,8 +140,8 @@ export function verdictTable(
 	const causeBefore = causesIn({...old, results: diffs.map(({before}) => before)});
 	const causeAfter = causesIn({...now, results: diffs.map(({after}) => after)});
 	const verdictOf = ({shared: compared, added, verdict}: Comparison): Span => {
-		if (compared === 0) return toned('dim', added.length > 0 ? 'new' : 'not measured');
-		return complete ? verdictSpan(verdict) : toned('dim', 'no verdict');
+		if (compared === 0) return styled('dim', added.length > 0 ? 'new' : 'not measured');
+		return complete ? verdictSpan(verdict) : styled('dim', 'no verdict');
 	};
 	return tableOf(
 		[

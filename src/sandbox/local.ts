@@ -9,7 +9,7 @@ import {currentEnv} from '../platform/environment.ts';
 import {cacheFolder} from '../platform/folders.ts';
 import {startProcess} from '../platform/process-tree.ts';
 import {applyChanges, diffFiles, markUnknown, withLog, type Contents} from './folder.ts';
-import {confinedRoot, inBubblewrap, inSandboxExec} from './operating-systems.ts';
+import {sandboxedRoot, inBubblewrap, inSandboxExec} from './operating-systems.ts';
 import {runOnce, type Command, type Sandbox, type Workspace} from './sandbox.ts';
 import {releaseSlot, takeSlot} from './slots.ts';
 
@@ -35,20 +35,20 @@ function inPlace(command: Command, folder: string): Command {
 }
 
 // Only bubblewrap can show a folder at another path.
-function isMounted(confined: boolean): boolean {
-	return confined && process.platform !== 'darwin';
+function isMounted(sandboxed: boolean): boolean {
+	return sandboxed && process.platform !== 'darwin';
 }
 
-function openWorkspace(project: string, confined: boolean, isPaid: boolean): Workspace {
+function openWorkspace(project: string, sandboxed: boolean, isPaid: boolean): Workspace {
 	const folder = takeSlot(project, isPaid);
 	mkdirSync(join(folder, workFolder));
 	let present: Contents = new Map();
 	const running = new Set<Child>();
-	const root = isMounted(confined) ? confinedRoot : folder;
+	const root = isMounted(sandboxed) ? sandboxedRoot : folder;
 	const start = (command: Command): Child => {
-		if (isMounted(confined)) return startProcess(inBubblewrap(command, folder, project));
+		if (isMounted(sandboxed)) return startProcess(inBubblewrap(command, folder, project));
 		const placed = inPlace(command, folder);
-		return startProcess(confined ? inSandboxExec(placed, folder, project) : placed);
+		return startProcess(sandboxed ? inSandboxExec(placed, folder, project) : placed);
 	};
 	return {
 		root,
@@ -74,13 +74,13 @@ function openWorkspace(project: string, confined: boolean, isPaid: boolean): Wor
 	};
 }
 
-/** Stages copies in the temporary folder. `unconfined` is the reason for not confining processes, if there is one. */
-export function localSandbox(project: string, unconfined?: string): Sandbox {
+/** Stages copies in the temporary folder. `unsandboxed` is the reason for not sandboxing processes, if there is one. */
+export function localSandbox(project: string, unsandboxed?: string): Sandbox {
 	return {
-		label: unconfined ? 'local, unconfined' : 'local, confined',
-		isConfined: !unconfined,
-		hasOneRoot: isMounted(!unconfined),
-		open: async (isPaid = false) => explainDiskErrors(() => openWorkspace(project, !unconfined, isPaid)),
+		label: unsandboxed ? 'local, unconfined' : 'local, confined',
+		isSandboxed: !unsandboxed,
+		hasOneRoot: isMounted(!unsandboxed),
+		open: async (isPaid = false) => explainDiskErrors(() => openWorkspace(project, !unsandboxed, isPaid)),
 	};
 }
 
@@ -100,33 +100,33 @@ function runShell(sandbox: Sandbox, timeoutMs: number, ...script: string[]): Pro
 }
 
 // The profile is text for a deprecated tool, so what it does is tested on the machine that relies on it.
-async function whyProfileFails(confined: Sandbox, timeoutMs: number): Promise<string | undefined> {
+async function whyProfileFails(sandboxed: Sandbox, timeoutMs: number): Promise<string | undefined> {
 	const outside = join(cacheFolder(), `trial-${randomUUID()}`);
 	try {
 		mkdirSync(cacheFolder(), {recursive: true});
 	} catch {
 		return `sandbox-exec cannot be tested, because ${cacheFolder()} cannot be created`;
 	}
-	const {ok} = await runShell(confined, timeoutMs, 'echo > "$0"; echo > inside', outside);
+	const {ok} = await runShell(sandboxed, timeoutMs, 'echo > "$0"; echo > inside', outside);
 	if (!existsSync(outside)) return ok ? undefined : 'sandbox-exec does not allow a write inside the copy';
 	rmSync(outside);
 	return 'sandbox-exec allows a write outside the copy';
 }
 
 /**
- * Why a program cannot be confined, from a `trial` start of it in `confined`, or without one where none can be made. The
+ * Why a program cannot be sandboxed, from a `trial` start of it in `sandboxed`, or without one where none can be made. The
  * trial is of the program itself, since a wrapper or a version manager's shim may need a path that the sandbox hides.
  */
-export async function whyUnconfined(
-	confined: Sandbox,
+export async function whyUnsandboxed(
+	sandboxed: Sandbox,
 	name: string,
 	trial: Trial | undefined,
 	timeoutMs: number,
 ): Promise<string | undefined> {
 	const tool = sandboxTool();
 	if (!tool || !trial) return `there is no sandbox for ${name} on this system`;
-	if (trial.ok) return process.platform === 'darwin' ? whyProfileFails(confined, timeoutMs) : undefined;
-	const bare = await runShell(confined, timeoutMs, ':');
+	if (trial.ok) return process.platform === 'darwin' ? whyProfileFails(sandboxed, timeoutMs) : undefined;
+	const bare = await runShell(sandboxed, timeoutMs, ':');
 	if (bare.ok) return `${name} does not start inside ${tool} (${clip(oneLine(trial.stderr) || trial.how, 200)})`;
 	return bare.notFound ? `${tool} is not installed` : `${tool} does not work here (${oneLine(bare.stderr)})`;
 }

@@ -25,8 +25,8 @@ function accessOf(command: Command, project: string): Access {
 	return {writable, readOnly, hidden: [...keys, project], visible};
 }
 
-/** Every confined stage is mounted here, so that all arms send the same working directory. */
-export const confinedRoot = '/tmp/skillwatch';
+/** Every sandboxed stage is mounted here, so that all arms send the same working directory. */
+export const sandboxedRoot = '/tmp/skillwatch';
 
 const masked = ['/tmp', '/run', '/var/tmp'];
 
@@ -43,7 +43,7 @@ function pathsToUnmask({program, env}: Command, project: string): string[] {
 	const paths = [homeFolder(), project, realPath('/etc/resolv.conf'), ...programs, ...named];
 	const hidden = paths.filter((path) => isAbsolute(path) && masked.some((folder) => path.startsWith(`${folder}/`)));
 	return hidden.filter(
-		(path) => !isInside(path, confinedRoot) && !hidden.some((other) => path.startsWith(`${other}/`)),
+		(path) => !isInside(path, sandboxedRoot) && !hidden.some((other) => path.startsWith(`${other}/`)),
 	);
 }
 
@@ -67,9 +67,9 @@ export function inBubblewrap(command: Command, workspace: string, project: strin
 		...mount('--ro-bind-try', visible),
 		'--bind',
 		workspace,
-		confinedRoot,
+		sandboxedRoot,
 		'--chdir',
-		join(confinedRoot, command.folder),
+		join(sandboxedRoot, command.folder),
 		// It is started in a session of its own, and its watchdog ends it. --die-with-parent would cut a refresh short.
 		...'--unshare-user --unshare-pid --cap-drop ALL --'.split(' '),
 		command.program,

@@ -18,10 +18,10 @@ export type Log = {
 export type Command = ProcessSpec & {
 	/** Relative to the workspace's root. */
 	readonly folder: string;
-	/** Where confined: the project, which contains the graders, cannot be read. */
+	/** Where sandboxed: the project, which contains the graders, cannot be read. */
 	readonly hidesProject?: boolean;
 	/**
-	 * Where confined: paths outside the workspace that it may write, such as the place
+	 * Where sandboxed: paths outside the workspace that it may write, such as the place
 	 * of a login that it refreshes, and paths that it may only read, even inside those or in a temporary folder.
 	 * `keychains` makes those of macOS writable.
 	 */
@@ -30,7 +30,7 @@ export type Command = ProcessSpec & {
 		readonly readOnly: readonly string[];
 		readonly keychains?: boolean;
 	};
-	/** Where confined: a folder of the workspace that is its /tmp, and which another process may share. */
+	/** Where sandboxed: a folder of the workspace that is its /tmp, and which another process may share. */
 	readonly temporary?: string;
 	readonly log?: Log;
 };
@@ -51,7 +51,7 @@ export type Sandbox = {
 	/** For the header, such as "local, confined". */
 	readonly label: string;
 	/** Whether a command's `mounts` apply. */
-	readonly isConfined?: boolean;
+	readonly isSandboxed?: boolean;
 	/** Whether processes see every workspace at the same path. */
 	readonly hasOneRoot?: boolean;
 	/** The path is in each request, so those for paid shots repeat whatever free work is open, and the prompt cache hits. */

@@ -117,7 +117,7 @@ function totalOf(parts: readonly Forecast[]): Total {
 	return {shots: add('shots'), mostShots: add('mostShots'), expectedUsd: add('expectedUsd'), mostUsd: add('mostUsd')};
 }
 
-function capOutlook({budget}: Session, total: Total, first?: Job): PlanFigures['cap'] {
+function capFigures({budget}: Session, total: Total, first?: Job): PlanFigures['cap'] {
 	const {leftUsd, leftShots} = budget;
 	if (total.shots > leftShots || total.expectedUsd > leftUsd) return 'stops';
 	if (stopsAtOnce(budget, first)) return 'stops';
@@ -147,7 +147,7 @@ export function summarizePlan(
 		basis: weakestBasis(parts),
 		costKnown: ![...jobs, ...later].some(({arm}) => isCostUnknown(arm, budget)),
 		capUsd: budget.capUsd,
-		cap: capOutlook(session, total, jobs[0]),
+		cap: capFigures(session, total, jobs[0]),
 		later: [...groupBy(steps, ({name}) => [name])].map(([name, same]) => ({name, ...totalOf(same)})),
 	};
 	return {...figures, text: describePlan(figures, jobs, later, budget)};

@@ -3,12 +3,12 @@ import type {Case} from '../core/case.ts';
 import {groupBy, unique} from '../core/lists.ts';
 import {excludeDistantShots} from '../engine/earlier-shots.ts';
 import type {LaterStep} from '../engine/forecast.ts';
-import type {Measurer, MeasureResult, Outlook} from '../engine/measurer.ts';
+import type {Measurer, MeasureResult, LaterWork} from '../engine/measurer.ts';
 import {isReached, planShots, type Job, type TargetGroup} from '../engine/plan.ts';
-import {poolKindOf, readPrior} from '../engine/priors.ts';
+import {costKeyOf, readPrior} from '../engine/priors.ts';
 import type {Observed} from '../engine/results.ts';
 import type {BatchOptions} from '../engine/scheduler.ts';
-import {keyOf} from '../engine/shot-kind.ts';
+import {kindKey} from '../engine/shot-kind.ts';
 import {isMeasured} from '../stats/rates.ts';
 import {noteProbes, preflight} from './preflight.ts';
 import type {Session} from './session.ts';
@@ -23,7 +23,7 @@ function contextNotes(targets: readonly {readonly arm: Arm; readonly item: Case}
 }
 
 export type MeasureOptions = BatchOptions &
-	Outlook & {
+	LaterWork & {
 		/** The arms are known to have no stored shots, so the first ones need not wait for the probe. */
 		readonly eager?: boolean;
 		/** Called before the first plan, when the install tests have ended. */
@@ -43,7 +43,7 @@ const mostRounds = 3;
 /** Gives the budget what the store and the probes know about the cost of these arms. */
 export function informBudget({budget, store, results, log}: Session, arms: readonly Arm[]): void {
 	if (arms.some((arm) => pricingOf(arm) === 'unpriced')) budget.expectUnpriced();
-	for (const same of groupBy(unique(arms), (arm) => [keyOf(arm)]).values()) {
+	for (const same of groupBy(unique(arms), (arm) => [kindKey(arm)]).values()) {
 		const observed = same.map((arm) => results.observe(arm));
 		// The longest listing makes the most expensive request.
 		const [longest] = observed.sort((a, b) => listingLength(b) - listingLength(a));
@@ -67,7 +67,7 @@ function needsProbes(session: Session, arms: readonly Arm[]): boolean {
 	return paid.some((arm) => session.budget.priorOf(arm).samples.length === 0);
 }
 
-async function laterSteps({probes}: Session, {later}: Outlook): Promise<LaterStep[]> {
+async function laterSteps({probes}: Session, {later}: LaterWork): Promise<LaterStep[]> {
 	// A step's size may depend on shots that only its own probe finds.
 	await probes.runAll((later?.() ?? []).map(({arm}) => arm));
 	return (later?.() ?? []).filter(({shots, mostShots = shots}) => mostShots > 0);
@@ -76,7 +76,7 @@ async function laterSteps({probes}: Session, {later}: Outlook): Promise<LaterSte
 function labelPools({store, probes}: Session, arms: readonly Arm[]): void {
 	for (const arm of arms) {
 		const {fingerprint, pool} = probes.of(arm);
-		if (fingerprint && pool.some(({length}) => length > 0)) store.costs.label(fingerprint, poolKindOf(arm));
+		if (fingerprint && pool.some(({length}) => length > 0)) store.costs.label(fingerprint, costKeyOf(arm));
 	}
 }
 
@@ -144,6 +144,6 @@ export function measurerOf(session: Session, options: MeasureOptions): Measurer 
 		requireUsable: (model, where) => session.requireUsable(model, where),
 		redact: session.redact,
 		markSeen: (arm) => session.log.markSeen(arm),
-		measure: (groups, outlook) => measure(session, groups, {...options, ...outlook}),
+		measure: (groups, later) => measure(session, groups, {...options, ...later}),
 	};
 }

@@ -137,7 +137,7 @@ export async function measureCases(
 ): Promise<Measurement> {
 	requireRules(arms, session.root);
 	const facts = unique(arms.map(({agent}) => agent)).map((id) => session.agents.get(id).facts);
-	for (const reason of unique(facts.flatMap(({unconfined}) => unconfined?.reason ?? [])))
+	for (const reason of unique(facts.flatMap(({unsandboxed}) => unsandboxed?.reason ?? [])))
 		tell(host, `Not sandboxed: ${reason}.`, 'status');
 	for (const text of facts.flatMap(({personal = []}) => personal)) session.note(text);
 	const [[before, ...later], last] = [arms, arms.at(-1)];

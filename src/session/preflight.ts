@@ -134,9 +134,9 @@ function canTestHooks({settings}: Session, arm: Arm): boolean {
 
 function isInDoubt(session: Session, arm: Arm): boolean {
 	const {pool, expected} = session.probes.of(arm);
-	const {hooks, miswired} = arm.staging;
+	const {hooks, invalidHooks} = arm.staging;
 	if (!supports(arm.agent, 'hooks') || isFree(arm) || arm.task?.kind === 'reply' || pool.newest()) return false;
-	if (miswired.length > 0) return true;
+	if (invalidHooks.length > 0) return true;
 	return hooks.length > 0 ? canTestHooks(session, arm) : expected?.probe.listing.length === 0;
 }
 
@@ -187,10 +187,10 @@ export async function preflight(session: Session, jobs: readonly Job[], signal?:
 		const unstaged = await findUnstaged(session, same, signal);
 		if (unstaged) for (const job of same) failed.set(job, unstaged);
 		if (!arm || unstaged || !isInDoubt(session, arm)) continue;
-		const {hooks, miswired} = arm.staging;
+		const {hooks, invalidHooks} = arm.staging;
 		const key = hashOf(
 			hooks,
-			miswired,
+			invalidHooks,
 			scriptsOf(arm).map(({hash, executable}) => [hash, executable]),
 		);
 		if (known.has(key)) continue;

@@ -14,7 +14,7 @@ const entrySchema = z.object({
 const shotEntrySchema = z.object({shot: shotSchema});
 
 type KindEntry = z.infer<typeof entrySchema>;
-export type PoolKind = Pick<KindEntry, 'kind' | 'provider'>;
+export type CostKey = Pick<KindEntry, 'kind' | 'provider'>;
 
 export type HistoryQuery = {
 	readonly kind: string;
@@ -57,7 +57,7 @@ function orElse<Value>(read: () => Value, fallback: Value): Value {
 
 /** Finds the latest stored shots of a kind, whichever variant or process took them. */
 export class CostHistory {
-	private readonly kinds = new Map<string, PoolKind>();
+	private readonly kinds = new Map<string, CostKey>();
 	private readonly journal: Journal<KindEntry>;
 	private readonly shotsFolder: string;
 
@@ -68,7 +68,7 @@ export class CostHistory {
 	}
 
 	/** Records what kind of shots a pool holds. */
-	label(fingerprint: string, {kind, provider}: PoolKind): void {
+	label(fingerprint: string, {kind, provider}: CostKey): void {
 		if (!this.kinds.has(fingerprint)) this.journal.refresh();
 		if (!this.kinds.has(fingerprint)) this.journal.append({type: 'kind', fingerprint, kind, provider});
 	}

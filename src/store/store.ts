@@ -16,7 +16,7 @@ import {protectStores} from './purge.ts';
 import {Reviewed, SavedResults} from './saved-results.ts';
 import {PoolIndex} from './shot-index.ts';
 import {checkFormat, prepareFolder, storeFolder} from './store-folder.ts';
-import {ShotPool} from './stored-shots.ts';
+import {StoredShots} from './stored-shots.ts';
 import {VariantFiles} from './stored-variant.ts';
 
 const hash = z.string().regex(/^[\da-f]+$/);
@@ -72,7 +72,7 @@ export class Store {
 	/** The blobs of each key, the latest last. */
 	private readonly probes = new Map<string, readonly string[]>();
 	private readonly served = new Map<string, string>();
-	private readonly pools = new QuickLRU<string, ShotPool>({maxSize: openPools});
+	private readonly pools = new QuickLRU<string, StoredShots>({maxSize: openPools});
 	private readonly writer: WriteQueue;
 
 	/** Personal skills and each choice of plugins have their own timeline, so that a restore never removes the rest. */
@@ -238,10 +238,10 @@ export class Store {
 		if (this.lastBaseline?.id !== id) this.journal.append({type: 'baseline', id, label});
 	}
 
-	pool(fingerprint: string): ShotPool {
+	pool(fingerprint: string): StoredShots {
 		const pool =
 			this.pools.get(fingerprint) ??
-			new ShotPool({path: join(this.folder, 'shots', `${fingerprint}.jsonl`), writer: this.writer});
+			new StoredShots({path: join(this.folder, 'shots', `${fingerprint}.jsonl`), writer: this.writer});
 		this.pools.set(fingerprint, pool);
 		pool.refresh();
 		return pool;

@@ -16,7 +16,7 @@ type PromptShots = {readonly byId: Map<string, Shot>; sorted?: readonly Shot[]};
 const none: readonly Shot[] = [];
 
 /** The measured shots of one arm's fingerprint, by prompt. Without a file it lives in memory only. */
-export class ShotPool {
+export class StoredShots {
 	private readonly byPrompt = new Map<string, PromptShots>();
 	private seen = new Set<string>();
 	private unseen = 0;

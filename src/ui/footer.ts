@@ -3,7 +3,7 @@ import {dollars} from '../core/figures.ts';
 import {describeProblem, isError} from '../core/problem.ts';
 import {count} from '../core/text.ts';
 import {isResumable} from '../engine/halt.ts';
-import {cut, toned, widthOf, wrap, type Line} from '../report/text/line.ts';
+import {cut, styled, widthOf, wrap, type Line} from '../report/text/line.ts';
 import {table} from '../report/text/table.ts';
 import {duration} from '../session/describe-plan.ts';
 import type {WatchView} from '../watch/selectors.ts';
@@ -19,25 +19,25 @@ const tones = {info: undefined, warning: 'warn', error: 'bad'} as const;
 const cursor = '▏';
 
 function hints(pairs: readonly Hint[]): Line {
-	return pairs.flatMap(([key, word]) => [' ', toned('strong', key), toned('dim', ` ${word} `)]);
+	return pairs.flatMap(([key, word]) => [' ', styled('strong', key), styled('dim', ` ${word} `)]);
 }
 
 function counter({typing, limit}: Input): Line {
 	if (limit === undefined) return [];
 	const {length} = Array.from(typedText(typing));
-	return [toned(length > limit ? 'bad' : undefined, ` ${length} of ${limit} characters`)];
+	return [styled(length > limit ? 'bad' : undefined, ` ${length} of ${limit} characters`)];
 }
 
 function inputLines(input: Input, width: number, room: number): Line[] {
 	const {label, typing, options, history} = input;
-	const start = [' ', toned('accent', `${label}: `), typing.before, toned('accent', cursor)];
+	const start = [' ', styled('accent', `${label}: `), typing.before, styled('accent', cursor)];
 	const rows = wrap([...start, typing.after], width - 1, ' ');
 	const first = Math.max(0, wrap(start, width - 1, ' ').length - room);
 	const arrows: Hint[] = options ? [['↑↓', 'choose']] : history?.length ? [['↑↓', 'earlier prompts']] : [];
 	const keys = hints([['↵', 'done'], ['Esc', 'cancel'], ...arrows, ['Ctrl-U', 'clear']]);
 	return [
 		...rows.slice(first, first + room),
-		[...counter(input), ...keys, toned('accent', first > 0 ? ` ${label}` : '')],
+		[...counter(input), ...keys, styled('accent', first > 0 ? ` ${label}` : '')],
 	];
 }
 
@@ -49,11 +49,11 @@ function say(line: Line, width: number, rows: number): Line[] {
 function choiceLines(view: WatchView, choices: readonly PlanChoice[], width: number): Line[] {
 	const caps = {fits: '', 'may-stop': '', stops: 'over the cap'};
 	const rows = choices.map(({label, plan}, index): Line[] => [
-		[toned('strong', `  ${index + 1} `), label],
+		[styled('strong', `  ${index + 1} `), label],
 		[count(plan.expectedShots, 'shot')],
 		[isFree(view.shown) ? 'free' : !plan.costKnown ? 'cost unknown' : `~${dollars(plan.expectedUsd)}`],
 		[duration(plan.seconds)],
-		[toned('warn', caps[plan.cap])],
+		[styled('warn', caps[plan.cap])],
 	]);
 	const right = {title: '', align: 'right'} as const;
 	return table([{title: ''}, {...right, spare: 1}, right, right, {title: '', spare: 2}], rows, width - 1);
@@ -71,7 +71,7 @@ function questionLines(view: WatchView, focus: Focus, question: Question, {width
 				]
 			: [['y', 'yes'], ['n', 'no'], ...(rows ? [['j k', 'scroll'] as const] : [])];
 	const more = view.review?.preview?.plan ? previewHints(view.review.preview, focus) : [];
-	return [...say([toned('warn', text)], width, room), ...choiceLines(view, choices, width), hints([...keys, ...more])];
+	return [...say([styled('warn', text)], width, room), ...choiceLines(view, choices, width), hints([...keys, ...more])];
 }
 
 function messageLines(view: WatchView, focus: Focus, width: number): Line[] {
@@ -85,27 +85,27 @@ function messageLines(view: WatchView, focus: Focus, width: number): Line[] {
 		const next = isResumable(halt)
 			? `p to ${halt.extension ? `add ${halt.extension} and ` : ''}continue`
 			: 'r to try again';
-		return say([toned(isResumable(halt) ? 'warn' : 'bad', `${halt.message} Press ${next}.`)], width, 3);
+		return say([styled(isResumable(halt) ? 'warn' : 'bad', `${halt.message} Press ${next}.`)], width, 3);
 	}
 	// A broken file stays in view until it is fixed, whatever else is said.
 	const errors = [...project.problems, ...observed.installProblems].filter(isError);
-	const standing = errors.find(({file}) => project.held.includes(file)) ?? errors[0];
-	const repeated = standing && notice?.problem && describeProblem(notice.problem) === describeProblem(standing);
+	const shown = errors.find(({file}) => project.held.includes(file)) ?? errors[0];
+	const repeated = shown && notice?.problem && describeProblem(notice.problem) === describeProblem(shown);
 	const others = errors.length > 1 ? `${errors.length} errors, l lists them. ` : '';
 	const reminder =
-		standing && !repeated ? say([toned('bad', others + describeProblem(standing))], width, notice ? 1 : 2) : [];
+		shown && !repeated ? say([styled('bad', others + describeProblem(shown))], width, notice ? 1 : 2) : [];
 	if (notice) {
 		const text = [notice.text, notice.keys]
 			.filter(Boolean)
 			.join(' ')
 			.replaceAll(/[\w.-]+:[\w:-]*\w/g, view.nameOf);
-		return [...reminder, ...say([toned(tones[notice.level], text)], width, notice.level === 'info' ? 2 : 3)];
+		return [...reminder, ...say([styled(tones[notice.level], text)], width, notice.level === 'info' ? 2 : 3)];
 	}
 	// The result of a save is on every page.
 	const isShown = focus.page === 'diff' || (focus.page === 'main' && showsResult(view, skillCursor(view, focus).row));
 	const result = isShown ? [] : resultLine(view);
 	if (result.length > 0)
-		return [...reminder, [toned('dim', ` ${view.baseline.variant} → ${view.shown.variant}: `), ...result]];
+		return [...reminder, [styled('dim', ` ${view.baseline.variant} → ${view.shown.variant}: `), ...result]];
 	return reminder.length > 0 ? reminder : [[]];
 }
 

@@ -1,4 +1,4 @@
-import {toned, wrap, type Line} from '../report/text/line.ts';
+import {styled, wrap, type Line} from '../report/text/line.ts';
 import type {WatchLoop} from '../watch/loop.ts';
 import type {WatchView} from '../watch/selectors.ts';
 import {footerLines} from './footer.ts';
@@ -122,8 +122,8 @@ function pagePane({title, lines, places, foot, first}: ScrolledPage, size: Size)
 		x: 0,
 		y: 0,
 		isActive: true,
-		title: [toned('strong', title)],
-		foot: [toned('dim', foot ?? shown)],
+		title: [styled('strong', title)],
+		foot: [styled('dim', foot ?? shown)],
 		lines: lines.slice(first, first + room).map((line) => [' ', ...line]),
 		places: places?.slice(first, first + room),
 	};

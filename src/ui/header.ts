@@ -6,7 +6,7 @@ import {modelInSettings} from '../diagnose/unchosen-model.ts';
 import {isResumable} from '../engine/halt.ts';
 import {armHeading, hasSpent, spendingText} from '../report/terminal/heading.ts';
 import {countdown, percent, rateTone} from '../report/text/figures.ts';
-import {cut, joined, spread, toned, widthOf, type Line} from '../report/text/line.ts';
+import {cut, joined, spread, styled, widthOf, type Line} from '../report/text/line.ts';
 import {duration} from '../session/describe-plan.ts';
 import {latestResult, type WatchView} from '../watch/selectors.ts';
 import {showsControl} from '../watch/variants.ts';
@@ -14,16 +14,16 @@ import {showsControl} from '../watch/variants.ts';
 function queueStatus({queue, question, observed, runProgress, running}: WatchView): Line {
 	const {halt, paused, wait, finished, total} = queue;
 	const queued = total > finished ? `, ${total - finished} queued` : '';
-	if (halt) return [toned(isResumable(halt) ? 'warn' : 'bad', isResumable(halt) ? `‖ paused${queued}` : '✗ stopped')];
-	if (paused) return [toned('warn', `‖ paused${queued}`)];
-	if (question) return [toned('warn', '? waiting')];
-	if (wait && wait.until > Date.now()) return [toned('warn', `◌ ${finished}/${total}, ${countdown(wait)}`)];
+	if (halt) return [styled(isResumable(halt) ? 'warn' : 'bad', isResumable(halt) ? `‖ paused${queued}` : '✗ stopped')];
+	if (paused) return [styled('warn', `‖ paused${queued}`)];
+	if (question) return [styled('warn', '? waiting')];
+	if (wait && wait.until > Date.now()) return [styled('warn', `◌ ${finished}/${total}, ${countdown(wait)}`)];
 	if (runProgress)
 		return [
-			toned('accent', `◌ ${runProgress.finished}/${runProgress.total}, ${duration(runProgress.secondsLeft)} left`),
+			styled('accent', `◌ ${runProgress.finished}/${runProgress.total}, ${duration(runProgress.secondsLeft)} left`),
 		];
-	if (running) return [toned('accent', '◌ planning')];
-	return observed.probe || observed.probeFailure ? [toned('good', '● watching')] : [toned('dim', '◌ starting')];
+	if (running) return [styled('accent', '◌ planning')];
+	return observed.probe || observed.probeFailure ? [styled('good', '● watching')] : [styled('dim', '◌ starting')];
 }
 
 // An alias such as "sonnet" is part of the id that it resolves to.
@@ -53,10 +53,10 @@ function overallRate({all, overall}: WatchView): Line {
 	const cases = count(runnable.length, 'case');
 	const line =
 		overall.rate === null
-			? [toned('dim', `${cases}, not run`)]
+			? [styled('dim', `${cases}, not run`)]
 			: [
-					toned(rateTone(overall.rate), percent(overall.rate)),
-					toned('dim', runnable.some(({stale}) => stale) ? '*' : ''),
+					styled(rateTone(overall.rate), percent(overall.rate)),
+					styled('dim', runnable.some(({stale}) => stale) ? '*' : ''),
 					measured < runnable.length ? ` on ${measured} of ${cases}` : ` of ${cases}`,
 				];
 	rateLines.set(all, line);
@@ -66,7 +66,7 @@ function overallRate({all, overall}: WatchView): Line {
 function problemCount({health}: WatchView): Line {
 	const total = (health?.errors ?? 0) + (health?.warnings ?? 0);
 	if (total === 0) return [];
-	return [toned(health?.errors ? 'bad' : 'warn', `${health?.errors ? '✗' : '⚠'} ${count(total, 'problem')}`)];
+	return [styled(health?.errors ? 'bad' : 'warn', `${health?.errors ? '✗' : '⚠'} ${count(total, 'problem')}`)];
 }
 
 /** One row where there is room, and else two. */
@@ -80,10 +80,10 @@ export function headerLines(view: WatchView, width: number): Line[] {
 	const free = (isFree(shown) || shown.provider.isUnpriced) && !hasSpent(status.spending);
 	const spent = [free ? '' : ` ${spendingText(status.spending)} `];
 	const state = [' ', ...queueStatus(view), ' '];
-	const setup = apart([toned('warn', variantNote(view))], armHeading(observed), [toned('warn', ownModelNote(view))]);
+	const setup = apart([styled('warn', variantNote(view))], armHeading(observed), [styled('warn', ownModelNote(view))]);
 	const figures = apart(overallRate(view), problemCount(view));
 	const name = cut([project.options.user ? 'personal skills' : basename(project.options.root)], 24);
-	const title = [toned('strong', ' skillwatch')];
+	const title = [styled('strong', ' skillwatch')];
 	const whole = apart(title, name, figures, setup);
 	if (widthOf([...whole, ...spent, ...state]) <= width) return [spread(whole, [...spent, ...state], width)];
 	const named = apart(title, name, figures);

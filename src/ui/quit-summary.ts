@@ -3,7 +3,7 @@ import {bareName} from '../core/names.ts';
 import {count} from '../core/text.ts';
 import {spentLine} from '../report/terminal/heading.ts';
 import {changeSummary} from '../report/terminal/variant-diff.ts';
-import {cut, toned, wrap, type Line} from '../report/text/line.ts';
+import {cut, styled, wrap, type Line} from '../report/text/line.ts';
 import {resultSentence, resultTone} from '../report/text/result-sentence.ts';
 import {promptLine} from '../report/text/words.ts';
 import type {CaseDiff} from '../stats/compare.ts';
@@ -15,7 +15,7 @@ const mostLost = 5;
 function lostLines(lost: readonly CaseDiff[], label: string, width: number): Line[] {
 	const rows = lost.slice(0, mostLost).map(({item, takenBy}) => {
 		const taker = takenBy ? ` to ${bareName(takenBy)}` : '';
-		return cut(['  ', toned('bad', `${label}${taker}`), ': ', ...promptLine(item)], width);
+		return cut(['  ', styled('bad', `${label}${taker}`), ': ', ...promptLine(item)], width);
 	});
 	return lost.length > mostLost ? [...rows, [`  and ${lost.length - mostLost} more`]] : rows;
 }
@@ -26,10 +26,10 @@ function resultLines(view: WatchView, width: number): Line[] {
 	const {compared, lost, open} = retest;
 	const scope = [`${compared} of ${count(cases.filter(({skip}) => !skip).length, 'case')} compared`, caveatOf(shown)];
 	const sentence = [
-		toned('warn', running ? 'The run was cut short. ' : ''),
-		toned(resultTone(retest), resultSentence(retest)),
-		toned('dim', compared > 0 ? ` (${scope.filter(Boolean).join('; ')})` : ''),
-		toned('warn', compared > 0 ? missingText(view) : ''),
+		styled('warn', running ? 'The run was cut short. ' : ''),
+		styled(resultTone(retest), resultSentence(retest)),
+		styled('dim', compared > 0 ? ` (${scope.filter(Boolean).join('; ')})` : ''),
+		styled('warn', compared > 0 ? missingText(view) : ''),
 	];
 	const doubtful = open.map(({diff}) => diff).filter(({change}) => change === 'lost');
 	return [...wrap(sentence, width), ...lostLines(lost, 'lost', width), ...lostLines(doubtful, 'maybe lost', width)];
@@ -40,7 +40,7 @@ export function quitSummary(view: WatchView, width: number): Line[] {
 	const {baseline, shown, live, showsPast, status} = view;
 	const kind = showsPast ? 'a variant from the timeline' : 'a scratch edit that was not written';
 	const elsewhere = `${shown.variant} is ${kind}. Your files hold ${live.variant}.`;
-	const title = toned('strong', `${baseline.variant} → ${shown.variant}`);
+	const title = styled('strong', `${baseline.variant} → ${shown.variant}`);
 	const comparison =
 		baseline.snapshot.id === shown.snapshot.id
 			? wrap(
@@ -54,7 +54,7 @@ export function quitSummary(view: WatchView, width: number): Line[] {
 			: [cut([title, '  ', ...changeSummary(baseline.snapshot, shown.snapshot)], width), ...resultLines(view, width)];
 	return [
 		...comparison,
-		...(shown.snapshot.id === live.snapshot.id ? [] : wrap([toned('warn', elsewhere)], width)),
-		[toned('dim', spentLine(status.spending))],
+		...(shown.snapshot.id === live.snapshot.id ? [] : wrap([styled('warn', elsewhere)], width)),
+		[styled('dim', spentLine(status.spending))],
 	];
 }

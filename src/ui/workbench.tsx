@@ -1,6 +1,6 @@
 import {Box, Text, useInput, usePaste, useWindowSize} from 'ink';
 import {useSyncExternalStore} from 'react';
-import {cut, fit, toned, widthOf, type Line} from '../report/text/line.ts';
+import {cut, fit, styled, widthOf, type Line} from '../report/text/line.ts';
 import {paint} from '../report/text/print.ts';
 import type {WatchLoop} from '../watch/loop.ts';
 import type {KeyContext} from './actions/context.ts';
@@ -18,7 +18,7 @@ function Rows({lines}: {readonly lines: readonly Line[]}): React.JSX.Element | n
 function PaneBox({pane}: {readonly pane: PlacedPane}): React.JSX.Element {
 	const {x, y, width, height, title, aside = [], foot = [], isActive, lines} = pane;
 	const inner = width - 2;
-	const edge = (text: string): Line[number] => toned(isActive ? 'accent' : 'dim', text);
+	const edge = (text: string): Line[number] => styled(isActive ? 'accent' : 'dim', text);
 	const border = (corners: string, left: Line, right: Line): Line => {
 		const end = cut(right, inner);
 		const start = cut(left, inner - widthOf(end));

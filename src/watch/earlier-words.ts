@@ -1,6 +1,6 @@
 import {ageText} from '../core/figures.ts';
 import {count} from '../core/text.ts';
-import {toned, type Line} from '../report/text/line.ts';
+import {styled, type Line} from '../report/text/line.ts';
 import type {CaseRow} from './selectors.ts';
 
 /** Says how many of the rows show an earlier result, and how old the oldest is. */
@@ -8,5 +8,5 @@ export function earlierLines(rows: readonly CaseRow[]): Line[] {
 	const times = rows.flatMap(({stale}) => stale?.at ?? []);
 	if (times.length === 0) return [];
 	const cases = count(times.length, 'case shows an earlier result', 'cases show earlier results');
-	return [[toned('dim', `* ${cases}, from ${ageText(Math.min(...times))}. No verdict counts these.`)]];
+	return [[styled('dim', `* ${cases}, from ${ageText(Math.min(...times))}. No verdict counts these.`)]];
 }

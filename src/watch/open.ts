@@ -61,7 +61,7 @@ function firstState(session: Session, project: Project, model: string): WatchSta
 }
 
 function greeting({session, state: {project, cases, live}}: WatchLoop, fellBack: boolean): string | undefined {
-	const {unconfined, personal = []} = session.agents.facts;
+	const {unsandboxed, personal = []} = session.agents.facts;
 	if (project.snapshot.skills.length === 0) return noSkillsMessage(project.options);
 	if (fellBack && isOtherAgent(live.agent))
 		return `No credential found for ${agentTitles[live.agent]}, so this is the offline model: word matching, not a real model.`;
@@ -69,7 +69,7 @@ function greeting({session, state: {project, cases, live}}: WatchLoop, fellBack:
 	if (fellBack)
 		return 'No credential found, so this is the offline model: word matching, not Claude. Log in to "claude", or set ANTHROPIC_API_KEY.';
 	if (isLocal(live) && cases.length > 0) return `This is a ${localLabel}. Hooks are not run.`;
-	if (unconfined?.forLogin) return `Not sandboxed: ${unconfined.reason}.`;
+	if (unsandboxed?.forLogin) return `Not sandboxed: ${unsandboxed.reason}.`;
 	if (cases.length === 0) return noCasesMessage;
 	return isOffline(live) ? undefined : 'Nothing is spent until you save a skill, a hook or a case.';
 }

@@ -36,7 +36,7 @@ export async function gradeAnswers(loop: WatchLoop, listed: readonly Case[] = lo
 		judgeModel: defaultJudge(session.settings),
 		tools: [],
 		scaffold: false,
-		confined: false,
+		sandboxed: false,
 	});
 	loop.dispatch({type: 'answersPlanned', answers: {evaluation, ids: new Set(listed.map(({id}) => id))}});
 	await runEvaluation(measurerOf(session, loop.startTask('answers')), evaluation);

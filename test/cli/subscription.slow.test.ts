@@ -13,7 +13,7 @@ import {until} from '../support/until.ts';
 
 async function start(files: Files, script: Script) {
 	const [scratch, model] = [makeScratch(files), await startModel(script)];
-	const options = {env: logIn(scratch, model).env, unconfined: true};
+	const options = {env: logIn(scratch, model).env, unsandboxed: true};
 	const run = (...args: string[]) => runCli(scratch, model, args, options);
 	const plan = async (...args: string[]) => planSchema.parse(JSON.parse((await run(...args, '--dry-run')).stdout));
 	return {scratch, model, options, run, plan};

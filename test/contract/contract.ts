@@ -82,7 +82,7 @@ function outcomeTests(subject: Subject): void {
 		expect([exitCode, world.requests.length]).toEqual([0, subject.name === 'claude' ? 2 : 1]);
 	});
 
-	test.for([false, true])('no command runs, and the files stay as they were (unconfined: %s)', async (unconfined) => {
+	test.for([false, true])('no command runs, and the files stay as they were (unsandboxed: %s)', async (unsandboxed) => {
 		let command = '';
 		const world = await openWorld(subject, projectOf('Only a command', 'A skill too'), ({prompt}) => ({
 			skills: prompt === 'A skill too' ? ['pdf'] : [],
@@ -91,7 +91,7 @@ function outcomeTests(subject: Subject): void {
 		const marker = join(world.scratch.top, 'marker');
 		command = `touch '${marker}'`;
 		const before = readFiles(world.scratch.project);
-		const {json} = await world.run(once, {unconfined});
+		const {json} = await world.run(once, {unsandboxed});
 
 		expect(Object.values(outcomes(json))).toEqual(['explored', 'pass']);
 		expect([existsSync(marker), world.requests.length]).toEqual([false, 2]);

@@ -110,7 +110,7 @@ function answerModel(path: string, response: ServerResponse): void {
 	else sendJson(response, {}, /v1internal/.test(path) ? 200 : 404);
 }
 
-async function logIn({subject, file, rotates, configure}: Account, unconfined: boolean) {
+async function logIn({subject, file, rotates, configure}: Account, unsandboxed: boolean) {
 	const world = await openWorld({...subject, configure}, files, () => ({}));
 	const issuer = {sent: [] as string[], valid: refresh, access, onRefresh() {}};
 	async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -134,7 +134,7 @@ async function logIn({subject, file, rotates, configure}: Account, unconfined: b
 	return {
 		world,
 		issuer,
-		options: {unconfined, env: {NODE_EXTRA_CA_CERTS: cert}},
+		options: {unsandboxed, env: {NODE_EXTRA_CA_CERTS: cert}},
 		isKept: () => stored().includes(issuer.valid) && stored().includes(issuer.access),
 		// Codex keeps a lock file beside a login that it has saved.
 		listHome: () =>
@@ -159,9 +159,9 @@ test.for(accounts.filter(({subject}) => subject === gemini))(
 
 describe.for(
 	accounts.flatMap((account) => [false, true].map((free) => [account.subject.name, free, account] as const)),
-)('%s (unconfined: %s)', ([, unconfined, account]) => {
+)('%s (unsandboxed: %s)', ([, unsandboxed, account]) => {
 	test('free work refreshes nothing, many processes refresh once, and the home gains nothing', async () => {
-		const {world, issuer, options, isKept, listHome} = await logIn(account, unconfined);
+		const {world, issuer, options, isKept, listHome} = await logIn(account, unsandboxed);
 		const before = listHome();
 		await world.run(['check'], options);
 		expect(issuer.sent).toEqual([]);
@@ -176,7 +176,7 @@ describe.for(
 	});
 
 	test.for(['SIGINT', 'SIGKILL'] as const)('%s during a refresh keeps the login', async (signal) => {
-		const {world, issuer, options, isKept} = await logIn(account, unconfined);
+		const {world, issuer, options, isKept} = await logIn(account, unsandboxed);
 		const running = world.start(run, options);
 		issuer.onRefresh = () => running.signal(signal);
 		await running.finished;

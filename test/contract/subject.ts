@@ -117,7 +117,7 @@ export async function openWorld(subjects: Subject | readonly Subject[], files: F
 		...options,
 		env: {
 			...own,
-			PATH: options.unconfined ? [join(scratch.top, 'shadow'), PATH].join(delimiter) : PATH,
+			PATH: options.unsandboxed ? [join(scratch.top, 'shadow'), PATH].join(delimiter) : PATH,
 			...options.env,
 		},
 	});

@@ -42,19 +42,22 @@ test.for(['haiku', 'claude-haiku-4-5'])('shots of %s cost what they would one by
 });
 
 test.for([
-	{unconfined: false, systems: 1},
-	{unconfined: true, systems: 2},
-])('two arms have $systems system prefixes when unconfined is $unconfined', async ({unconfined, systems}, {skip}) => {
-	if (!unconfined && !bubblewrapWorks) skip();
-	const {model, session, arms, cases, prefixes} = await start([{}, {poolKey: 'two', hook: 'forced-eval'}], {
-		unconfined,
-	});
-	await measure(session, targetsOf(arms, cases.slice(0, 1), 1));
+	{unsandboxed: false, systems: 1},
+	{unsandboxed: true, systems: 2},
+])(
+	'two arms have $systems system prefixes when unsandboxed is $unsandboxed',
+	async ({unsandboxed, systems}, {skip}) => {
+		if (!unsandboxed && !bubblewrapWorks) skip();
+		const {model, session, arms, cases, prefixes} = await start([{}, {poolKey: 'two', hook: 'forced-eval'}], {
+			unsandboxed,
+		});
+		await measure(session, targetsOf(arms, cases.slice(0, 1), 1));
 
-	expect(new Set(model.requests.map(({body}) => JSON.stringify([body.tools, body.system]))).size).toBe(systems);
-	expect(new Set(prefixes.map((own) => own?.system)).size).toBe(systems);
-	expect(new Set(prefixes.map((own) => own?.request)).size).toBe(2);
-});
+		expect(new Set(model.requests.map(({body}) => JSON.stringify([body.tools, body.system]))).size).toBe(systems);
+		expect(new Set(prefixes.map((own) => own?.system)).size).toBe(systems);
+		expect(new Set(prefixes.map((own) => own?.request)).size).toBe(2);
+	},
+);
 
 test('with DISABLE_PROMPT_CACHING nothing is cached, and nothing is expected to be', async () => {
 	const {billing, session, arms, cases, prefixes} = await start([{}], {env: {DISABLE_PROMPT_CACHING: '1'}});

@@ -155,7 +155,7 @@ test.skipIf(!bubblewrapWorks)(
 			],
 		]);
 		const granted = [...flags, '--allow-tools', 'Write,Bash', '--scaffold'];
-		expect(parse(await runCli(scratch, model, granted, {unconfined: true})).skipped[1].reason).toContain(
+		expect(parse(await runCli(scratch, model, granted, {unsandboxed: true})).skipped[1].reason).toContain(
 			'needs a sandbox',
 		);
 

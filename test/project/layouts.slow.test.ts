@@ -29,7 +29,7 @@ test("a project's skills load once each, and no personal skill, memory or MCP se
 	symlinkSync('../../skills/sheets', join(scratch.project, '.claude/skills/sheets'));
 	symlinkSync('sheets', join(scratch.project, 'skills/twin'));
 	const model = await startModel(callPdf);
-	const {exitCode} = await runCli(scratch, model, runOnce, {unconfined: true});
+	const {exitCode} = await runCli(scratch, model, runOnce, {unsandboxed: true});
 
 	expect(exitCode).toBe(0);
 	expect(model.requests[0]?.listing).toMatch(
@@ -72,7 +72,7 @@ test('a plugin is measured under its real names, with only its prompt hooks and 
 	symlinkSync('../../skills/pdf', join(scratch.project, '.claude/skills/pdf'));
 	const gate = makeGate();
 	const model = await startModel(({prompt}) => ({...replies[prompt], hold: gate.hold}));
-	const running = startCli(scratch, model, runOnce, {unconfined: true});
+	const running = startCli(scratch, model, runOnce, {unsandboxed: true});
 	await until(() => model.requests.length > 0);
 	const staged = readFiles(scratch.tmp);
 	gate.release();

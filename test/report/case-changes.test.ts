@@ -1,6 +1,7 @@
 import {expect, test} from 'vitest';
 import {compare, compareText, hasConfirmedLoss, readCompare} from '../../src/commands/compare/compare.ts';
 import {comparisonJson} from '../../src/commands/compare/json.ts';
+import {compareDocument} from '../../src/report/compare-document.ts';
 import {digestOf} from '../../src/report/digest.ts';
 import {htmlReport} from '../../src/report/html/report.ts';
 import {junitReport} from '../../src/report/junit.ts';
@@ -70,8 +71,8 @@ test('relabelled cases are never won, and every format says so first', async () 
 		verdict: "can't tell yet",
 	});
 	expect(measurement.arms[1]?.results[0]?.measured).toBe(3);
-	expect(markdownReport(digest)).toContain(`## ${sentence}`);
-	expect(htmlReport(digest)).toContain(`<title>${sentence}`);
+	expect(markdownReport(compareDocument(digest))).toContain(`## ${sentence}`);
+	expect(htmlReport(compareDocument(digest))).toContain(`<title>${sentence}`);
 	expect(junitReport(digest)).toContain(`<system-out>${sentence}`);
 	expect(compareText(measurement, 300).map(plainText).join('\n')).toMatch(/^2 cases were[^]*plan ads" \(ads → /);
 });

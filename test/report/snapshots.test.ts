@@ -71,7 +71,7 @@ const shoot: Agent['shoot'] = async ({config, prompt}) => {
 	return {...attempt, trace: {...attempt.trace, end: 'answered', transcript}};
 };
 
-async function matches(name: string, text: string, {top}: Scratch): Promise<void> {
+async function expectSnapshot(name: string, text: string, {top}: Scratch): Promise<void> {
 	const stable = text
 		.replaceAll(top, '<top>')
 		.replaceAll(/<style>[^]*<\/style>/g, '<style></style>')
@@ -88,11 +88,12 @@ async function open(files: Files = {}): Promise<{scratch: Scratch; host: Host; f
 	return {scratch, host: {onEvent() {}, agent: fakeAgent(shoot)}, flags};
 }
 
-async function matchAll(name: string, scratch: Scratch, json: object, draw: (width: number) => Line[]): Promise<void> {
-	for (const width of [80, 140]) await matches(`${name}-${width}.txt`, draw(width).map(plainText).join('\n'), scratch);
-	await matches(`${name}.json`, JSON.stringify(json, null, '\t'), scratch);
+async function expectAll(name: string, scratch: Scratch, json: object, draw: (width: number) => Line[]): Promise<void> {
+	for (const width of [80, 140])
+		await expectSnapshot(`${name}-${width}.txt`, draw(width).map(plainText).join('\n'), scratch);
+	await expectSnapshot(`${name}.json`, JSON.stringify(json, null, '\t'), scratch);
 	for (const [flag, extension] of Object.entries({junit: 'xml', markdown: 'md', html: 'html'}))
-		await matches(`${name}.${extension}`, readFileSync(join(scratch.top, flag), 'utf8'), scratch);
+		await expectSnapshot(`${name}.${extension}`, readFileSync(join(scratch.top, flag), 'utf8'), scratch);
 }
 
 test('run, with failing cases and an error', async () => {
@@ -101,7 +102,7 @@ test('run, with failing cases and an error', async () => {
 	});
 	const result = await run(readRun(flags, host), host);
 	prepareReports(flags, host)(result);
-	await matchAll('run', scratch, measurementJson(result), (width) => runText(result, width));
+	await expectAll('run', scratch, measurementJson(result), (width) => runText(result, width));
 });
 
 test.for([
@@ -111,14 +112,14 @@ test.for([
 	const {scratch, host, flags} = await open();
 	const result = await compare(readCompare({...flags, ...own}, host), host);
 	prepareReports(flags, host)(result);
-	await matchAll(name, scratch, comparisonJson(result), (width) => compareText(result, width));
+	await expectAll(name, scratch, comparisonJson(result), (width) => compareText(result, width));
 });
 
 test('eval, with the skills and without', async () => {
 	const {scratch, host, flags} = await open();
 	const result = await evaluate(readEval(flags, host), host);
 	prepareEvalReports(flags, host)(result);
-	await matchAll('eval', scratch, evalJson(result), (width) => evalText(digestEval(result), width));
+	await expectAll('eval', scratch, evalJson(result), (width) => evalText(digestEval(result), width));
 });
 
 test('each page of the workbench', async () => {
@@ -151,5 +152,5 @@ test('each page of the workbench', async () => {
 	await matchesScreen('review');
 
 	for (const name of Object.keys(pages).filter((one) => one !== 'review') as PageName[])
-		await matches(`page-${name}.txt`, page(name, 'Please <b>@sign</b> | `this` and sign'), scratch);
+		await expectSnapshot(`page-${name}.txt`, page(name, 'Please <b>@sign</b> | `this` and sign'), scratch);
 });

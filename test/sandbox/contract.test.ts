@@ -46,7 +46,7 @@ async function outputOf(stage: Workspace, script: string): Promise<string[]> {
 	return lines;
 }
 
-describe.for(['unconfined', ...(bubblewrapWorks ? ['confined'] : []), 'daytona'])('a sandbox that is %s', (kind) => {
+describe.for(['unsandboxed', ...(bubblewrapWorks ? ['confined'] : []), 'daytona'])('a sandbox that is %s', (kind) => {
 	test('holds exactly the files last put, with their executable bits, apart from any other workspace', async () => {
 		const sandbox = await openSandbox(kind);
 		const [stage, other] = [await sandbox.open(), await sandbox.open()];

@@ -10,7 +10,7 @@ import {makeScratch, readFiles, skill, wiring, writeFiles} from '../support/scra
 import {makeGate, startModel} from '../support/scripted-model.ts';
 import {until} from '../support/until.ts';
 
-const modes = bubblewrapWorks ? ['confined', 'unconfined'] : ['unconfined'];
+const modes = bubblewrapWorks ? ['confined', 'unsandboxed'] : ['unsandboxed'];
 
 test.for(modes)("Ctrl-C leaves no process and no staged copy, a hook's child included (%s)", async (mode) => {
 	const scratch = makeScratch({
@@ -18,7 +18,7 @@ test.for(modes)("Ctrl-C leaves no process and no staged copy, a hook's child inc
 		'.claude/settings.json': {hooks: wiring({UserPromptSubmit: 'cd / && sleep 600 & wait'})},
 	});
 	const flags = ['--shots', '2', '-j', '1'];
-	const running = startCli(scratch, await startModel(), ['run', ...flags], {unconfined: mode === 'unconfined'});
+	const running = startCli(scratch, await startModel(), ['run', ...flags], {unsandboxed: mode === 'unsandboxed'});
 	await until(() => descendantsOf(running.pid).some(({command}) => command === 'sleep 600'));
 	const family = descendantsOf(running.pid);
 	running.signal('SIGINT');
@@ -44,7 +44,7 @@ test("a kill in mid-run leaves the user's files as they were, and the next run i
 	const gate = makeGate();
 	const model = await startModel(() => ({calls: ['pdf'], hold: gate.hold}));
 
-	const killed = startCli(scratch, model, runOnce, {unconfined: true});
+	const killed = startCli(scratch, model, runOnce, {unsandboxed: true});
 	await until(() => model.requests.length > 0);
 	const family = descendantsOf(killed.pid);
 	killed.signal('SIGKILL');
@@ -52,7 +52,7 @@ test("a kill in mid-run leaves the user's files as they were, and the next run i
 	await until(() => survivors(family).length === 0);
 	expect(owned()).toEqual(before);
 
-	const next = await runCli(scratch, model, runOnce, {unconfined: true});
+	const next = await runCli(scratch, model, runOnce, {unsandboxed: true});
 	expect(firstShots(next.json)[positive.prompt]).toMatchObject({outcome: 'pass', cached: false});
 	expect(owned()).toEqual(before);
 	expect(Object.keys(readFiles(scratch.tmp)).filter((path) => path.startsWith('skillwatch'))).toEqual([]);

@@ -12,7 +12,7 @@ import {startModel} from '../support/scripted-model.ts';
 import {storedShots} from '../support/stored-shots.ts';
 import {until} from '../support/until.ts';
 
-const modes = [...(bubblewrapWorks ? ['confined'] : []), ...(process.platform === 'linux' ? ['unconfined'] : [])];
+const modes = [...(bubblewrapWorks ? ['confined'] : []), ...(process.platform === 'linux' ? ['unsandboxed'] : [])];
 // Every other case is missed, so a shot filed under the wrong prompt would show.
 const cases = Array.from({length: 10}, (_, index) => ({
 	prompt: `${index % 2 ? 'Form' : 'PDF'} ${index}`,
@@ -90,7 +90,7 @@ test.for(modes)(
 			living = processesWith(child).length;
 			return {calls: ['pdf']};
 		});
-		const {json} = await runCli(scratch, model, runOnce, {unconfined: mode === 'unconfined'});
+		const {json} = await runCli(scratch, model, runOnce, {unsandboxed: mode === 'unsandboxed'});
 
 		expect(firstShots(json)[positive.prompt]).toMatchObject({outcome: 'pass', hooks: [{delivery: 'cut'}]});
 		expect(storedShots(scratch).join().length).toBeLessThan(20_000);

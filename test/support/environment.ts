@@ -9,8 +9,8 @@ export const dummyKey = 'dummy-key-that-opens-nothing';
 export type EnvironmentOptions = {
 	/** Added to the environment; undefined removes a variable. */
 	readonly env?: Readonly<Record<string, string | undefined>>;
-	/** Hides bubblewrap, so that shots run unconfined. */
-	readonly unconfined?: boolean;
+	/** Hides bubblewrap, so that shots run unsandboxed. */
+	readonly unsandboxed?: boolean;
 };
 
 const sharedCache = process.env.SKILLWATCH_TEST_CACHE;
@@ -35,13 +35,13 @@ function linkTools(folder: string): void {
 export function environmentFor(
 	{top, home, tmp}: Scratch,
 	{url}: ScriptedModel,
-	{env, unconfined}: EnvironmentOptions = {},
+	{env, unsandboxed}: EnvironmentOptions = {},
 ): Record<string, string> {
 	linkTools(join(top, 'bin'));
 	// The product adds Node's own folder to PATH, where the real one may lie, so it is shadowed rather than left out.
-	if (unconfined) writeFiles(top, {'shadow/bwrap': '#!/bin/sh\necho "hidden by the test" >&2\nexit 1\n'});
+	if (unsandboxed) writeFiles(top, {'shadow/bwrap': '#!/bin/sh\necho "hidden by the test" >&2\nexit 1\n'});
 	const all = {
-		PATH: [...(unconfined ? [join(top, 'shadow')] : []), join(top, 'bin')].join(delimiter),
+		PATH: [...(unsandboxed ? [join(top, 'shadow')] : []), join(top, 'bin')].join(delimiter),
 		HOME: home,
 		TMPDIR: tmp,
 		XDG_CACHE_HOME: sharedCache,

@@ -13,7 +13,7 @@ import {resolveCases} from '../../src/project/cases/resolve-cases.ts';
 import {Collection} from '../../src/project/files/collection.ts';
 import {Disk} from '../../src/project/files/disk.ts';
 import {parseClaudeJson} from '../../src/project/files/json-file.ts';
-import {stageWiring} from '../../src/project/hooks/hook-scripts.ts';
+import {stageHookConfig} from '../../src/project/hooks/hook-scripts.ts';
 import {rulesOf} from '../../src/project/hooks/rules-file.ts';
 import {parseSkillFile} from '../../src/project/skills/skill-file.ts';
 import {inline} from '../../src/report/markdown.ts';
@@ -57,7 +57,7 @@ function rulesWith(text: string): string {
 
 function stageCommand(command: string) {
 	const hooks = [{event: 'UserPromptSubmit', handler: {type: 'command', command}} as const];
-	return stageWiring(new Collection(new Disk(root)), {file: 'settings.json', hooks, miswired: [], written: {}}, []);
+	return stageHookConfig(new Collection(new Disk(root)), {file: 'settings.json', hooks, miswired: [], written: {}}, []);
 }
 
 /** Each place where text from a user or a model comes in, as a function of that text. */

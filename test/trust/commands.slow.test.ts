@@ -12,7 +12,7 @@ import {until} from '../support/until.ts';
 import {callByLastWord, describePdf, wordProject} from '../support/word-project.ts';
 
 // Without a sandbox, whatever runs can leave its mark.
-const untrusted = {env: {SKILLWATCH_TRUST: undefined}, unconfined: true};
+const untrusted = {env: {SKILLWATCH_TRUST: undefined}, unsandboxed: true};
 const mark = ({top}: Scratch, name: string): string => `/bin/sh -c ': > "${top}/ran-${name}"'`;
 const marks = ({top}: Scratch): string[] => readdirSync(top).filter((name) => name.startsWith('ran-'));
 const script = (scratch: Scratch, name: string): string => `#!/bin/sh\n${mark(scratch, name)}\n`;

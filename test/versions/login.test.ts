@@ -23,7 +23,7 @@ const ending = fc.record({
 	afterMs: fc.integer({min: 0, max: 20}).map((step) => step * 75),
 	// Claude Code itself waits 2 s for a refresh after SIGTERM, and the oldest version not at all.
 	refreshMs: fc.constantFrom(300, 2600),
-	unconfined: bubblewrapWorks ? fc.boolean() : fc.constant(true),
+	unsandboxed: bubblewrapWorks ? fc.boolean() : fc.constant(true),
 });
 
 describe.for([oldestSupported, '2.1.283', 'packaged'])('a login on Claude Code %s', (version) => {
@@ -34,7 +34,7 @@ describe.for([oldestSupported, '2.1.283', 'packaged'])('a login on Claude Code %
 		const [scratch, model] = [makeScratch(pdfProject), await startModel()];
 		const login = logIn(scratch, model, {due: true});
 		const run = (...flags: string[]) =>
-			runCli(scratch, model, [...flags, '--claude', claude], {env: login.env, unconfined: true});
+			runCli(scratch, model, [...flags, '--claude', claude], {env: login.env, unsandboxed: true});
 
 		expect((await run('check')).stdout).toContain('login');
 		expect((await run('run', '--dry-run', '--model', 'default')).exitCode).toBe(0);
@@ -42,15 +42,15 @@ describe.for([oldestSupported, '2.1.283', 'packaged'])('a login on Claude Code %
 	});
 
 	test.for(fc.sample(ending, {seed: Number.parseInt(version.slice(4)) || 1, numRuns: runs}))(
-		'survives $by $afterMs ms after $countedFrom (due from $dueFrom, refresh $refreshMs ms, unconfined $unconfined)',
-		async ({by, dueFrom, countedFrom, afterMs, refreshMs, unconfined}) => {
+		'survives $by $afterMs ms after $countedFrom (due from $dueFrom, refresh $refreshMs ms, unsandboxed $unsandboxed)',
+		async ({by, dueFrom, countedFrom, afterMs, refreshMs, unsandboxed}) => {
 			const scratch = makeScratch(pdfProject);
 			const model = await startModel(({index, prompt}) => {
 				if (index === 0 && dueFrom === 'a reply') login.expireIn(60_000);
 				return prompt === 'The user asks' ? {text: 'Still logged in'} : {calls: ['pdf'], delayMs: 100};
 			});
 			const login = Object.assign(logIn(scratch, model, {due: dueFrom === 'the start'}), {refreshMs});
-			const options = {env: login.env, unconfined};
+			const options = {env: login.env, unsandboxed};
 			const save = (text: string) => writeFiles(scratch.project, {'.claude/skills/pdf/SKILL.md': skill(text)});
 			const command = by === 'a save' ? [] : ['run'];
 			const running = startCli(scratch, model, [...command, '--shots', '30', '-j', '3', '--claude', claude], options);

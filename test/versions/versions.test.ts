@@ -108,7 +108,7 @@ describe.for([
 			permissions: {allow: ['Bash']},
 		});
 		const run = async (...more: string[]) =>
-			(await runCli(scratch, await startModel(), [...runOnce, ...flags, ...more], {under, unconfined: true})).json;
+			(await runCli(scratch, await startModel(), [...runOnce, ...flags, ...more], {under, unsandboxed: true})).json;
 
 		expect([(await run('--model', 'offline')).complete, gateway.requests]).toEqual([true, []]);
 		expect([Object.values(outcomes(await run())), existsSync(file)]).toEqual([['explored'], true]);

@@ -34,9 +34,9 @@ import {stageArm} from './staging/stage-variant.ts';
 const loginAdvice =
 	'Run "claude" and log in, or set ANTHROPIC_API_KEY. To run without an account, use --model offline.';
 
-function factsOf({binary, sandbox, unconfined, policy, billing}: Connection): AgentFacts {
+function factsOf({binary, sandbox, unsandboxed, policy, billing}: Connection): AgentFacts {
 	const managed = Object.keys(policy).filter((key) => key !== '$schema');
-	return {...binary, billing: billing.kind, sandbox: sandbox.label, unconfined, managed};
+	return {...binary, billing: billing.kind, sandbox: sandbox.label, unsandboxed, managed};
 }
 
 /** Claude Code: its runner, with the staging and the account that an arm needs. */

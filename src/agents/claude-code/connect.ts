@@ -4,7 +4,7 @@ import type {ProviderSettings} from '../../core/runner.ts';
 import type {Settings} from '../../core/settings.ts';
 import {Fleet} from '../../sandbox/daytona/fleet.ts';
 import {requireKey} from '../../sandbox/daytona/service.ts';
-import {localSandbox, sandboxTool, whyUnconfined} from '../../sandbox/local.ts';
+import {localSandbox, sandboxTool, whyUnsandboxed} from '../../sandbox/local.ts';
 import {runOnce, type Sandbox} from '../../sandbox/sandbox.ts';
 import type {AgentFacts, OpenOptions} from '../agent.ts';
 import {
@@ -31,8 +31,8 @@ type Setup = {
 	readonly billing: Billing;
 	/** This machine's managed settings at launch. */
 	readonly policy: Policy;
-	/** Why shots are not confined, when they are not. */
-	readonly unconfined?: AgentFacts['unconfined'];
+	/** Why shots are not sandboxed, when they are not. */
+	readonly unsandboxed?: AgentFacts['unsandboxed'];
 };
 
 type SetupInputs = {
@@ -46,13 +46,13 @@ type SetupInputs = {
 };
 
 // "claude auth status" would be shorter, but some versions start a refresh for it, and exit before they save the token.
-async function askBilling(inputs: SetupInputs, env: Variables, isConfined: boolean): Promise<Billing | undefined> {
+async function askBilling(inputs: SetupInputs, env: Variables, isSandboxed: boolean): Promise<Billing | undefined> {
 	const {root, binary, loopback, timeoutMs} = inputs;
 	const login = loginWithoutNetwork(loopback);
 	const all = {...env, ...login.env};
-	const mounts = isConfined ? homeMounts(all) : undefined;
+	const mounts = isSandboxed ? homeMounts(all) : undefined;
 	const command = {program: binary.path, env: all, locks: login.locks, mounts, files: readUserConfig(true)};
-	const sandbox = localSandbox(root, isConfined ? undefined : 'asking');
+	const sandbox = localSandbox(root, isSandboxed ? undefined : 'asking');
 	const answer = withIdleClaude(sandbox, command, (claude) => claude.control('initialize', 2 * timeoutMs));
 	return reportedBilling(await answer.catch(() => undefined), env);
 }
@@ -62,19 +62,19 @@ async function findSetup(inputs: SetupInputs): Promise<Setup> {
 	const {root, settings, own, binary, loopback, timeoutMs} = inputs;
 	const tool = sandboxTool();
 	const {base} = readEnvironment(own, settings.passEnv);
-	const confined = localSandbox(root);
+	const sandboxed = localSandbox(root);
 	const start = {program: binary.path, args: ['--version'], env: base};
-	const trial = tool ? await runOnce(confined, start, timeoutMs) : undefined;
-	const failure = await whyUnconfined(confined, 'claude', trial, timeoutMs);
+	const trial = tool ? await runOnce(sandboxed, start, timeoutMs) : undefined;
+	const failure = await whyUnsandboxed(sandboxed, 'claude', trial, timeoutMs);
 	const asker = {program: binary.path, loopback, timeoutMs: 2 * timeoutMs};
 	const policy = await readPolicy(localSandbox(root, failure), asker, base);
 	const access = withPolicy(own, policy);
 	const {provider} = readEnvironment(access, settings.passEnv);
 	const env = {...base, ...provider};
-	const setup = (billing: Billing, unconfined = failure, forLogin = false): Setup => ({
+	const setup = (billing: Billing, unsandboxed = failure, forLogin = false): Setup => ({
 		billing,
 		policy,
-		unconfined: unconfined === undefined ? undefined : {reason: unconfined, forLogin},
+		unsandboxed: unsandboxed === undefined ? undefined : {reason: unsandboxed, forLogin},
 	});
 
 	const stated = statedBilling(provider, access);
@@ -84,7 +84,7 @@ async function findSetup(inputs: SetupInputs): Promise<Setup> {
 			!failure && stated.byHelper === true && typeof apiKeyHelper === 'string' && settings.model !== offlineModel;
 		if (!tryHelper) return setup(stated);
 		const helper = {program: '/bin/sh', args: ['-c', 'eval "$HELPER" >/dev/null'], env: {...env, HELPER: apiKeyHelper}};
-		const {ok} = await runOnce(confined, {...helper, mounts: homeMounts(env)}, timeoutMs);
+		const {ok} = await runOnce(sandboxed, {...helper, mounts: homeMounts(env)}, timeoutMs);
 		return ok ? setup(stated) : setup(stated, `the apiKeyHelper fails inside ${tool}`);
 	}
 
@@ -121,7 +121,7 @@ export async function connect(
 	const binary = await locateClaude(settings.claude, readEnvironment(access, settings.passEnv).base, timeoutMs);
 	requireSupported(binary);
 	const setup = await findSetup({root, settings, own: access, binary, loopback, timeoutMs});
-	const local = localSandbox(root, setup.unconfined?.reason);
+	const local = localSandbox(root, setup.unsandboxed?.reason);
 	const here = {...setup, binary, loopback, sandbox: local, local};
 	if (!isRemote) return here;
 
@@ -138,5 +138,5 @@ export async function connect(
 		origin: apiOrigin(provider),
 		createSeconds: 2 * settings.timeout,
 	});
-	return {...here, fleet, sandbox: fleet, unconfined: undefined};
+	return {...here, fleet, sandbox: fleet, unsandboxed: undefined};
 }

@@ -57,7 +57,7 @@ export class Launchers {
 			policy,
 			environment,
 			helpers,
-			isConfined: local.isConfined === true,
+			isSandboxed: local.isSandboxed === true,
 			memorySettings,
 			efforts: this.efforts,
 		};
@@ -80,7 +80,7 @@ export class Launchers {
 		const {fleet} = this.options.connection;
 		if (!fleet) return launcher;
 		const environment = withoutThisMachine(launcher.environment);
-		return {...launcher, program: fleet.program, environment, helpers: {}, isConfined: false};
+		return {...launcher, program: fleet.program, environment, helpers: {}, isSandboxed: false};
 	}
 
 	/** For a process that sends free requests to the loopback recorder. */

@@ -2,7 +2,7 @@ import {join, posix} from 'node:path';
 import {distance} from 'fastest-levenshtein';
 import {bareName} from '../../core/names.ts';
 import {nearest, type Problem} from '../../core/problem.ts';
-import {allWirings, type Snapshot, type SnapshotFile} from '../../core/snapshot.ts';
+import {allHookConfigs, type Snapshot, type SnapshotFile} from '../../core/snapshot.ts';
 import {lineAt} from '../../core/text.ts';
 import {claudeFolder} from '../../platform/folders.ts';
 import {isFile} from '../../project/files/disk.ts';
@@ -91,7 +91,7 @@ export function nameProblems(
 		...files
 			.filter((file) => file.role === 'skill' || isAgent(file))
 			.map((file) => ({file: file.origin, references: referencesOf(file)})),
-		...allWirings(snapshot).map(({file, hooks}) => ({
+		...allHookConfigs(snapshot).map(({file, hooks}) => ({
 			file,
 			references: hooks
 				.flatMap(({handler}) => callsIn(handler.command ?? ''))

@@ -89,7 +89,7 @@ export class Prober {
 			return exchange(claude, {prompt, respond}, limitsOf(this.options.settings, config));
 		});
 		if (!seen) throw new Error('cancelled');
-		const attempt = conclude(seen, withHooks ? config.staging : {hooks: [], miswired: []});
+		const attempt = conclude(seen, withHooks ? config.staging : {hooks: [], invalidHooks: []});
 		const banned = attempt.trace.hookFault && hookBan(this.options.connection.policy, config.staging);
 		const trace = banned ? {...attempt.trace, reason: banned} : attempt.trace;
 		return {request, seen, root: target.workers.root, attempt: {...attempt, trace}};

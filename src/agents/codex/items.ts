@@ -78,7 +78,7 @@ export function readInput(items: readonly Item[]): Input {
 	const context = others.map(withoutDate);
 	const tools = items.flatMap((item) => item.tools ?? []);
 	// Left out are the base instructions, which have no tag and for some models no raw event, and the environment, whose
-	// path differs between unconfined processes.
+	// path differs between unsandboxed processes.
 	const instructions = others
 		.filter(({role, text}) => (role === 'user' ? !text.startsWith('<environment_context>') : text.startsWith('<')))
 		.map(withoutDate);

@@ -49,7 +49,7 @@ export class DriverAgent implements Agent {
 	private isClosed = false;
 
 	private constructor(private readonly parts: Parts) {
-		const {driver, binary, setup, sandbox, unconfined, settings} = parts;
+		const {driver, binary, setup, sandbox, unsandboxed, settings} = parts;
 		this.id = driver.id;
 		this.facts = {
 			version: binary.version,
@@ -57,7 +57,7 @@ export class DriverAgent implements Agent {
 			source: 'PATH',
 			billing: setup.billing,
 			sandbox: sandbox.label,
-			unconfined: unconfined === undefined ? undefined : {reason: unconfined, forLogin: false},
+			unsandboxed: unsandboxed === undefined ? undefined : {reason: unsandboxed, forLogin: false},
 			managed: [],
 			personal: setup.personal,
 		};

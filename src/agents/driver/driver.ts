@@ -4,12 +4,12 @@ import type {Traits} from '../../core/request.ts';
 import type {InputTokens} from '../../core/shot.ts';
 import type {StagedFile} from '../../core/staging.ts';
 import type {Sandbox, Workspace} from '../../sandbox/sandbox.ts';
-import type {Exchange} from '../shared/loopback-server.ts';
+import type {Incoming} from '../shared/loopback-server.ts';
 
 export type Binary = {
 	readonly path: string;
 	readonly version: string;
-	/** The folders that it needs to read in order to start, which confinement must not hide. */
+	/** The folders that it needs to read in order to start, which the sandbox must not hide. */
 	readonly folders: readonly string[];
 };
 
@@ -140,5 +140,5 @@ export type Driver = {
 	/** It must contact nobody. */
 	setUp(context: SetupContext): Promise<Setup>;
 	/** Answers one HTTP request in the API's own form. `decide` is called for a shot's request, and for no other. */
-	serve(exchange: Exchange, decide: (request: LoopbackRequest) => LoopbackAnswer): void;
+	serve(exchange: Incoming, decide: (request: LoopbackRequest) => LoopbackAnswer): void;
 };

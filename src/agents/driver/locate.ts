@@ -5,12 +5,12 @@ import {workFolder} from '../../core/snapshot.ts';
 import {clip, oneLine} from '../../core/text.ts';
 import {findOnPath} from '../../platform/find-executable.ts';
 import {realPath} from '../../platform/folders.ts';
-import {localSandbox, whyUnconfined, type Trial} from '../../sandbox/local.ts';
+import {localSandbox, whyUnsandboxed, type Trial} from '../../sandbox/local.ts';
 import {runIn, withWorkspace, type Sandbox} from '../../sandbox/sandbox.ts';
 import type {Binary, Driver} from './driver.ts';
 import {baseVariables, pickVariables} from './stage.ts';
 
-export type Located = {readonly binary: Binary; readonly sandbox: Sandbox; readonly unconfined: string | undefined};
+export type Located = {readonly binary: Binary; readonly sandbox: Sandbox; readonly unsandboxed: string | undefined};
 
 // A version manager's shim finds its programs through these. The scratch home would hide them.
 const shimVariables = /^(?:VOLTA_HOME|ASDF_\w+|MISE_\w+|NVM_DIR|FNM_\w+)$/;
@@ -41,15 +41,15 @@ export async function locate(
 	// A package's program may be in another package beside it.
 	const folders = [/^.*?[/\\]node_modules(?=[/\\])/.exec(realPath(path))?.[0] ?? dirname(realPath(path))];
 
-	const confined = localSandbox(root);
-	const inside = process.platform === 'linux' ? await askVersion(confined, path, folders, timeoutMs) : undefined;
-	const unconfined = await whyUnconfined(confined, id, inside, timeoutMs);
-	const sandbox = localSandbox(root, unconfined);
+	const sandboxed = localSandbox(root);
+	const inside = process.platform === 'linux' ? await askVersion(sandboxed, path, folders, timeoutMs) : undefined;
+	const unsandboxed = await whyUnsandboxed(sandboxed, id, inside, timeoutMs);
+	const sandbox = localSandbox(root, unsandboxed);
 	const trial = inside?.ok ? inside : await askVersion(sandbox, path, folders, timeoutMs);
 	const version = /\d+\.\d+\.\d+\S*/.exec(trial.stdout)?.[0];
 	if (!trial.ok || version === undefined)
 		throw fail(`at ${path} does not start (${clip(oneLine(trial.stderr) || trial.how, 200)}). Install it again with`);
 	if (isOlder(version, oldestVersion))
 		throw fail(`${version} is too old: skillwatch needs ${oldestVersion} or later. Update it with`, '@latest');
-	return {binary: {path, version, folders}, sandbox, unconfined};
+	return {binary: {path, version, folders}, sandbox, unsandboxed};
 }

@@ -48,7 +48,7 @@ export type Recording = {
 	readonly dropped: readonly string[];
 };
 
-/** Stands for the workspace's path, which differs between unconfined processes. */
+/** Stands for the workspace's path, which differs between unsandboxed processes. */
 export const rootMark = '<root>';
 
 const probePrompt = 'Say OK';

@@ -5,7 +5,7 @@ import type {ListingFault, Question, Reply, Server} from '../driver/driver.ts';
 import {JsonRpc, RpcError, type Incoming} from '../driver/json-rpc.ts';
 import {AcpShot} from './acp-shot.ts';
 import type {SettingsFile} from './settings.ts';
-import {noTelemetry, Telemetry} from './shot-log.ts';
+import {noTelemetry, Telemetry} from './request-log.ts';
 
 // Gemini CLI reports no skill that it leaves out, so the reason comes from the file and the settings.
 const frontmatterPattern = /^\uFEFF?---[ \t]*\r?\n(.*?)\r?\n---[ \t]*(?:\r?\n|$)/s;

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import type {Question, Reply, ReplyStep} from '../driver/driver.ts';
 import {RpcError, type JsonRpc} from '../driver/json-rpc.ts';
 import {skillTool} from './request.ts';
-import {exportMs, ShotLog, type Telemetry} from './shot-log.ts';
+import {exportMs, RequestLog, type Telemetry} from './request-log.ts';
 
 const textSchema = z.object({text: z.string()});
 const updateSchema = z.discriminatedUnion('sessionUpdate', [
@@ -31,7 +31,7 @@ export type Session = {
 
 /** One prompt in a new session. ACP shows the reply as it arrives, and telemetry then says what it was. */
 export class AcpShot {
-	private readonly log = new ShotLog();
+	private readonly log = new RequestLog();
 	private readonly changes = new EventEmitter();
 	private text = '';
 	private calls: readonly ReplyStep[] = [];

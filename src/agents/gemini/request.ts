@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import {hashOf} from '../../core/hash.ts';
 import type {ListedSkill, LoopbackAnswer, LoopbackRequest, SentParts} from '../driver/driver.ts';
-import {sendJson, sendNotFound, type Exchange} from '../shared/loopback-server.ts';
+import {sendJson, sendNotFound, type Incoming} from '../shared/loopback-server.ts';
 
 // Reads a request to the Gemini API. A probe's and a real shot's go through the same code, so that they can be compared.
 export const skillTool = 'activate_skill';
@@ -57,7 +57,7 @@ function replyWith(parts: readonly object[]): object {
 	return {candidates: [{content: {role: 'model', parts}, finishReason: 'STOP'}]};
 }
 
-export function serve({path, body, response}: Exchange, decide: (request: LoopbackRequest) => LoopbackAnswer): void {
+export function serve({path, body, response}: Incoming, decide: (request: LoopbackRequest) => LoopbackAnswer): void {
 	const [, model, method] = /\/models\/(.+):(generateContent|streamGenerateContent)\b/.exec(path) ?? [];
 	const {data} = bodySchema.safeParse(body);
 	if (model === undefined || !data) return sendNotFound(response);

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import {hashOf} from '../../core/hash.ts';
 import type {ListedSkill, LoopbackAnswer, LoopbackRequest, SentParts} from '../driver/driver.ts';
-import {sendJson, sendNotFound, type Exchange} from '../shared/loopback-server.ts';
+import {sendJson, sendNotFound, type Incoming} from '../shared/loopback-server.ts';
 
 const listingBlock = /^<available_skills>$[^]*^<\/available_skills>$/m;
 const entry =
@@ -23,7 +23,7 @@ function instructionsOf(system: string): string {
 }
 
 export function readSystemPrompt(system: string): SentParts {
-	// Unconfined processes each have their own working folder.
+	// Unsandboxed processes each have their own working folder.
 	const instructions = instructionsOf(system).replace(/^ {2}Working directory: .*$/m, '');
 	return {listing: readListing(listingBlock.exec(system)?.[0] ?? ''), traits: {'system prompt': hashOf(instructions)}};
 }
@@ -67,7 +67,7 @@ function partsOf({skills, text}: LoopbackAnswer): object[] {
 	return [{type: 'stream-start', warnings: []}, ...(calls.length > 0 ? calls : words), finish];
 }
 
-export function serve({path, body, response}: Exchange, decide: (request: LoopbackRequest) => LoopbackAnswer): void {
+export function serve({path, body, response}: Incoming, decide: (request: LoopbackRequest) => LoopbackAnswer): void {
 	const call = callSchema.safeParse(body).data;
 	if (path !== '/call' || !call) return sendNotFound(response);
 	sendJson(response, partsOf(decide(readCall(call))));

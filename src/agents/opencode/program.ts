@@ -70,7 +70,7 @@ type Use = {
 	readonly writable?: readonly string[];
 };
 
-// The first two stop the search of parent folders, which for an unconfined process may include the user's home.
+// The first two stop the search of parent folders, which for an unsandboxed process may include the user's home.
 const switchedOff = [
 	'PROJECT_CONFIG',
 	'EXTERNAL_SKILLS',

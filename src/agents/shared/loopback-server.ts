@@ -5,7 +5,7 @@ import {buffer} from 'node:stream/consumers';
 import {parseJson} from '../../core/text.ts';
 
 /** A request, with its path below the route's URL and its JSON body. */
-export type Exchange = {readonly path: string; readonly body: unknown; readonly response: ServerResponse};
+export type Incoming = {readonly path: string; readonly body: unknown; readonly response: ServerResponse};
 
 export type LoopbackRoute = {readonly url: string; close(): void};
 
@@ -24,7 +24,7 @@ export function sendNotFound(response: ServerResponse): void {
 
 /** An HTTP server on this machine only. Each process gets a base URL of its own, which tells whose request it is. */
 export class LoopbackServer {
-	private readonly routes = new Map<string, (exchange: Exchange) => unknown>();
+	private readonly routes = new Map<string, (exchange: Incoming) => unknown>();
 	private readonly server: Server = createServer((request, response) => {
 		this.serve(request, response).catch(() => response.destroy());
 	});
@@ -38,7 +38,7 @@ export class LoopbackServer {
 		return loopback;
 	}
 
-	route(handle: (exchange: Exchange) => unknown): LoopbackRoute {
+	route(handle: (exchange: Incoming) => unknown): LoopbackRoute {
 		const token = randomUUID();
 		this.routes.set(token, handle);
 		return {url: `http://127.0.0.1:${this.port}/${token}`, close: () => this.routes.delete(token)};

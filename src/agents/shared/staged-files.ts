@@ -20,7 +20,7 @@ export function generatedJson(path: string, value: unknown): StagedFile {
 
 /** Files with no hook, plugin or memory among them. */
 export function plainStaging(id: string, files: readonly StagedFile[], skills: Staging['skills'] = []): Staging {
-	const noHooks = {hooks: [], miswired: [], hookKey: '', stateless: true};
+	const noHooks = {hooks: [], invalidHooks: [], hookKey: '', stateless: true};
 	return {...noHooks, id, files, skills, plugins: [], startKey: '', withMemory: false};
 }
 

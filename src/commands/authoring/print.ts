@@ -5,7 +5,7 @@ import {changeLabel, verdictLine} from '../../report/comparison-words.ts';
 import {exploredNotes, guessedNotes, noteLines} from '../../report/notes.ts';
 import {modelLabel} from '../../report/terminal/heading.ts';
 import {changeLines, changesBetween} from '../../report/terminal/variant-diff.ts';
-import {cut, sections, toned, wrap, type Line, type Tone} from '../../report/text/line.ts';
+import {cut, sections, styled, wrap, type Line, type Tone} from '../../report/text/line.ts';
 import {guessedMark} from '../../report/text/words.ts';
 import type {CaseDiff, Comparison} from '../../stats/compare.ts';
 import type {Ablation, ClauseEffect} from './ablate.ts';
@@ -36,9 +36,9 @@ export function proposalLine(proposal: Proposal, all: readonly Proposal[] = []):
 	const {prompt, keep} = proposal;
 	const labelWidth = Math.min(widestKindLabel, Math.max(0, ...all.map((one) => kindLabel(one).length)));
 	return [
-		toned(keep ? 'good' : 'dim', keep ? '[x] ' : '[ ] '),
-		toned('dim', `${kindLabel(proposal).padEnd(labelWidth)} `),
-		toned(keep ? undefined : 'dim', prompt),
+		styled(keep ? 'good' : 'dim', keep ? '[x] ' : '[ ] '),
+		styled('dim', `${kindLabel(proposal).padEnd(labelWidth)} `),
+		styled(keep ? undefined : 'dim', prompt),
 	];
 }
 
@@ -55,15 +55,15 @@ function clauseLines(clause: ClauseEffect, index: number, retested: boolean, wid
 		won.length + lost.length > 0 || verdict !== "can't tell yet";
 	const part = (title: string, comparison: Comparison, won: string, lost: string): Line[] => [
 		...wrap([`  ${title}: `, ...verdictLine(comparison)], width, '    '),
-		...caseLines(() => [toned('good', won)], comparison.won, width),
-		...caseLines(() => [toned('bad', lost)], comparison.lost, width),
+		...caseLines(() => [styled('good', won)], comparison.won, width),
+		...caseLines(() => [styled('bad', lost)], comparison.lost, width),
 	];
 	return [
-		...wrap([toned(tone, `${labelOf(clause, index, retested)} `), toned('strong', text.trim())], width, '   '),
+		...wrap([styled(tone, `${labelOf(clause, index, retested)} `), styled('strong', text.trim())], width, '   '),
 		...(effect === 'idle'
 			? wrap(
 					[
-						toned(
+						styled(
 							'dim',
 							`  Moves no case, and takes ${text.length} characters of the listing. Another clause may cover for it.`,
 						),
@@ -82,13 +82,13 @@ export function ablationText(ablation: Ablation, choice: ModelChoice, width: num
 	const {cases, clauses, skill, results, retested} = ablation;
 	const found = notShownBySkill(ablation, results).get(skill);
 	const painted = clauses.map((clause, index) =>
-		toned(looks[clause.effect][1], `[${labelOf(clause, index, retested)} ${clause.text.trim()}] `),
+		styled(looks[clause.effect][1], `[${labelOf(clause, index, retested)} ${clause.text.trim()}] `),
 	);
 	return sections(
 		wrap(
 			[
 				...modelLabel(ablation),
-				toned(
+				styled(
 					'dim',
 					` · ${count(cases, 'case')} · + wins prompts, − does harm, ± both, ○ moves none${retested ? ' · each case named is confirmed by a retest' : ', ? may be chance: add --shots'} · rates run from without the clause to with it`,
 				),
@@ -119,20 +119,20 @@ export function suggestionText(suggestion: Suggestion, width: number): Line[] {
 		wrap(
 			[
 				`  rewrite ${index + 1}: won ${won.length}, lost ${lost.length}`,
-				toned('warn', dropped ? `; dropped, as ${dropped}` : ''),
+				styled('warn', dropped ? `; dropped, as ${dropped}` : ''),
 			],
 			width,
 			'    ',
 		),
 	);
 	return sections(
-		[[toned(recommended ? 'good' : 'warn', conclusion(suggestion))], modelLabel(suggestion)].flatMap((line) =>
+		[[styled(recommended ? 'good' : 'warn', conclusion(suggestion))], modelLabel(suggestion)].flatMap((line) =>
 			wrap(line, width),
 		),
 		best
 			? wrap(
 					[
-						toned('strong', `Holdout, ${count(best.holdout.shared, 'case')} on fresh shots: `),
+						styled('strong', `Holdout, ${count(best.holdout.shared, 'case')} on fresh shots: `),
 						...verdictLine(best.holdout),
 						best.confirmed.won + best.confirmed.lost > 0
 							? `  Retests confirm ${best.confirmed.won} won and ${best.confirmed.lost} lost.`
@@ -144,11 +144,11 @@ export function suggestionText(suggestion: Suggestion, width: number): Line[] {
 		best ? changesBetween(arm.snapshot, best.scratch.snapshot).flatMap((change) => changeLines(change, width)) : [],
 		best
 			? [
-					[toned('dim', 'On the cases that were used to choose it, where it may look better than it is:')],
+					[styled('dim', 'On the cases that were used to choose it, where it may look better than it is:')],
 					...caseLines(changeLabel, [...best.training.lost, ...best.training.won], width),
 				]
 			: [],
-		field.length > 0 ? [[toned('dim', 'The rewrites that were tried:')], ...field] : [],
+		field.length > 0 ? [[styled('dim', 'The rewrites that were tried:')], ...field] : [],
 		stored
 			? wrap(['This is the stored result of an earlier run, so no shot was taken. --fresh pays for a new one.'], width)
 			: [],

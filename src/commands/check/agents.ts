@@ -7,14 +7,14 @@ import {count} from '../../core/text.ts';
 import {explainStatus, type ListingStatus} from '../../diagnose/listing-status.ts';
 import {installErrorOf} from '../../engine/halt.ts';
 import {nameShortener} from '../../project/cases/skill-names.ts';
-import {sections, toned, wrap, type Line} from '../../report/text/line.ts';
+import {sections, styled, wrap, type Line} from '../../report/text/line.ts';
 import {table} from '../../report/text/table.ts';
 import type {Session} from '../../session/session.ts';
 import type {CheckResult} from './checkup.ts';
 import {allExamples, problemGroups} from './print.ts';
 
 /** How one agent lists one skill, and why not in full. */
-type Standing = {
+type CaseStatus = {
 	readonly skill: Skill;
 	readonly status: 'full' | 'cut' | 'name-only' | 'dropped';
 	readonly why?: string;
@@ -22,11 +22,11 @@ type Standing = {
 
 /** The check of one agent, or why there is none. */
 export type AgentCheck = {readonly agent: AgentName} & (
-	| {readonly result: CheckResult; readonly skills: readonly Standing[]}
+	| {readonly result: CheckResult; readonly skills: readonly CaseStatus[]}
 	| {readonly error: string}
 );
 
-function standingOf({installProblems, arm}: CheckResult, listed: ListingStatus): Standing {
+function caseStatusOf({installProblems, arm}: CheckResult, listed: ListingStatus): CaseStatus {
 	const {skill, status, cause} = listed;
 	const dropped =
 		installErrorOf(installProblems, skill.name) ??
@@ -52,7 +52,7 @@ export function checkEachAgent(
 				await session.addAgent(agentIdOf(agent));
 				const result = await checkOne(agent);
 				if (result.probeFailure) return {agent, error: `The listing could not be read: ${result.probeFailure}.`};
-				return {agent, result, skills: result.statuses.map((status) => standingOf(result, status))};
+				return {agent, result, skills: result.statuses.map((status) => caseStatusOf(result, status))};
 			} catch (error) {
 				if (!(error instanceof UserError)) throw error;
 				return {agent, error: messageOf(error)};
@@ -66,16 +66,16 @@ const tones = {full: 'good', cut: 'warn', 'name-only': 'warn', dropped: 'bad'} a
 
 function cellOf(check: AgentCheck, skill: Skill): Line {
 	const status = 'skills' in check ? check.skills.find((one) => one.skill.name === skill.name)?.status : undefined;
-	return [status ? toned(tones[status], words[status]) : toned('dim', '–')];
+	return [status ? styled(tones[status], words[status]) : styled('dim', '–')];
 }
 
-function reasonLines(skills: readonly Standing[], nameOf: (name: string) => string, width: number): Line[] {
+function reasonLines(skills: readonly CaseStatus[], nameOf: (name: string) => string, width: number): Line[] {
 	const byReason = groupBy(skills, ({status, why = ''}) => (status === 'full' ? [] : [`${words[status]}: ${why}`]));
 	return [...byReason].flatMap(([reason, same]) =>
 		wrap(
 			[
 				'  ',
-				toned(
+				styled(
 					'accent',
 					nameList(
 						same.map(({skill}) => nameOf(skill.name)),
@@ -91,8 +91,8 @@ function reasonLines(skills: readonly Standing[], nameOf: (name: string) => stri
 }
 
 function agentLines(check: AgentCheck, nameOf: (name: string) => string, width: number): Line[] {
-	const title = toned('strong', agentTitles[agentIdOf(check.agent)]);
-	if ('error' in check) return [[title], ...wrap(['  ', toned('bad', check.error)], width, '  ')];
+	const title = styled('strong', agentTitles[agentIdOf(check.agent)]);
+	if ('error' in check) return [[title], ...wrap(['  ', styled('bad', check.error)], width, '  ')];
 	const {result, skills} = check;
 	const full = skills.filter(({status}) => status === 'full').length;
 	const remarks = result.problems.filter(({id}) => id === 'agent-folder' || id === 'agent-personal');
@@ -104,7 +104,7 @@ function agentLines(check: AgentCheck, nameOf: (name: string) => string, width: 
 		),
 		...reasonLines(skills, nameOf, width),
 		...remarks.flatMap(({file, message}) =>
-			wrap(['  ', toned('warn', file === '.' ? message : `${file}: ${message}`)], width, '    '),
+			wrap(['  ', styled('warn', file === '.' ? message : `${file}: ${message}`)], width, '    '),
 		),
 	];
 }
@@ -122,6 +122,6 @@ export function agentsText(skills: readonly Skill[], checks: readonly AgentCheck
 		),
 		...checks.map((check) => agentLines(check, nameOf, width)),
 		problemGroups(untrusted, allExamples, width),
-		[[toned('dim', '"skillwatch check --agent <name>" lists all problems for one agent.')]],
+		[[styled('dim', '"skillwatch check --agent <name>" lists all problems for one agent.')]],
 	);
 }

@@ -18,18 +18,16 @@ import {openProject, type Opened} from '../../session/open-project.ts';
 import {requireTrust} from '../../session/trust.ts';
 import {withSession} from '../../session/with-session.ts';
 import {privacyFilter} from './privacy-filter.ts';
-
-// The contract of `check --live --json`. Fields may be added, and never renamed or removed.
 import manifest from '../../../package.json' with {type: 'json'};
 import {agentNameOf} from '../../core/agent-names.ts';
 import {addTokens, noTokens, outcomes} from '../../core/shot.ts';
-import type {ShotStatus} from '../../engine/batch.ts';
 import type {Observed} from '../../engine/results.ts';
 import {cacheReadShare} from '../../stats/rates.ts';
 import type {SessionStatus} from '../../session/session.ts';
 import {billing, inputTokens, schemaVersion, strings} from '../../session/json/schemas.ts';
 import {otherModelNotes} from '../../diagnose/unchosen-model.ts';
 
+// The schema is the contract of `check --live --json`. Fields may be added, and never renamed or removed.
 const liveReportSchema = z.object({
 	schemaVersion: z.literal(schemaVersion),
 	live: z.literal(true),
@@ -85,7 +83,7 @@ function liveJson(result: LiveResult, hide: (text: string) => string): LiveRepor
 		const {latencyMs, costUsd, inputTokens: tokens} = shot;
 		return [{outcome, reason: reason && hide(reason), verified, reused, latencyMs, costUsd, inputTokens: tokens}];
 	});
-	const problems = [agent.unconfined && `Not sandboxed: ${agent.unconfined.reason}.`, probeFailure];
+	const problems = [agent.unsandboxed && `Not sandboxed: ${agent.unsandboxed.reason}.`, probeFailure];
 	return {
 		schemaVersion,
 		live: true,

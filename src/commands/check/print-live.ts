@@ -4,7 +4,7 @@ import {tally} from '../../core/lists.ts';
 import {count} from '../../core/text.ts';
 import {noteLines} from '../../report/notes.ts';
 import {percent, seconds} from '../../report/text/figures.ts';
-import {sections, toned, wrap, type Line, type Tone} from '../../report/text/line.ts';
+import {sections, styled, wrap, type Line, type Tone} from '../../report/text/line.ts';
 import type {LiveReport} from './live.ts';
 
 type Row = readonly [name: string, text: string, tone?: Tone];
@@ -43,9 +43,9 @@ function shotRows(report: LiveReport, measured: LiveReport['shots']): Row[] {
 }
 
 function verdictOf({passed, complete}: LiveReport): Line {
-	if (passed) return [toned('good', 'skillwatch works with this account.')];
+	if (passed) return [styled('good', 'skillwatch works with this account.')];
 	return [
-		toned('bad', complete ? 'The shots ran, but their requests could not be verified.' : 'The check did not finish.'),
+		styled('bad', complete ? 'The shots ran, but their requests could not be verified.' : 'The check did not finish.'),
 	];
 }
 
@@ -78,12 +78,12 @@ export function liveText(report: LiveReport, width: number): Line[] {
 	return sections(
 		wrap(verdictOf(report), width),
 		rows.flatMap(([name, text, tone]) =>
-			wrap([toned('dim', name.padEnd(nameWidth)), toned(tone, text)], width, ' '.repeat(nameWidth)),
+			wrap([styled('dim', name.padEnd(nameWidth)), styled(tone, text)], width, ' '.repeat(nameWidth)),
 		),
 		noteLines([...(stopped ? [stopped] : []), ...report.notes], width),
 		wrap(
 			[
-				toned(
+				styled(
 					'dim',
 					pasteAdvice + (errors.length > 0 ? ' Read the errors first: a gateway can put names in them.' : ''),
 				),

@@ -12,7 +12,7 @@ import type {ListingStatus} from '../../diagnose/listing-status.ts';
 import {installErrorOf} from '../../engine/halt.ts';
 import type {Project} from '../../project/project.ts';
 import {hookRunLines} from '../../report/terminal/hooks.ts';
-import {sections, toned, wrap, type Line, type Span} from '../../report/text/line.ts';
+import {sections, styled, wrap, type Line, type Span} from '../../report/text/line.ts';
 import type {CheckResult} from './checkup.ts';
 
 /** How many problems of each kind are shown in full. */
@@ -39,13 +39,13 @@ function groupLines(first: Problem, group: readonly Problem[], examples: number,
 	const most = id === 'needs-trust' ? group.length : examples;
 	const [shown, rest] = [group.slice(0, most), group.slice(most)];
 	const lead = `and ${rest.length} more: `;
-	const more = toned('dim', lead + someNames(unique(rest.map(placeOf)), width - lead.length - 4));
+	const more = styled('dim', lead + someNames(unique(rest.map(placeOf)), width - lead.length - 4));
 	return [
 		...wrap(
 			[
-				toned(tones[severity], `${severity} `),
-				toned('strong', `${problemKinds[id]} (${group.length})`),
-				toned('dim', `  [${id}]`),
+				styled(tones[severity], `${severity} `),
+				styled('strong', `${problemKinds[id]} (${group.length})`),
+				styled('dim', `  [${id}]`),
 			],
 			width,
 			'  ',
@@ -82,20 +82,20 @@ function labelOf({installProblems}: CheckResult, {skill, status}: ListingStatus)
 }
 
 function markOf(label: string): Span {
-	if (label === 'unusable' || label === 'missing') return toned('bad', '  ✗ ');
-	return label === 'full' ? toned('good', '  ✓ ') : toned('warn', '  ! ');
+	if (label === 'unusable' || label === 'missing') return styled('bad', '  ✗ ');
+	return label === 'full' ? styled('good', '  ✓ ') : styled('warn', '  ! ');
 }
 
 function statusLines({skill, status, shown}: ListingStatus, label: string, width: number): Line[] {
 	const fine = status === 'full';
-	const text = (name: string, value: string): Line[] => wrap(['    ', toned('dim', name), value], width, '    ');
+	const text = (name: string, value: string): Line[] => wrap(['    ', styled('dim', name), value], width, '    ');
 	return [
 		...wrap(
 			[
 				markOf(label),
-				toned('accent', skill.name),
-				toned('warn', label === 'full' ? '' : ` ${label}`),
-				toned('dim', `  ${skill.file}`),
+				styled('accent', skill.name),
+				styled('warn', label === 'full' ? '' : ` ${label}`),
+				styled('dim', `  ${skill.file}`),
 			],
 			width,
 			'    ',
@@ -115,13 +115,13 @@ function listingLines(checkup: CheckResult, width: number, inFull: boolean): Lin
 		[...groupBy(statuses, (status) => [labelOf(checkup, status)])].flatMap(([label, group]) => {
 			const lead = `${group.length} ${label === 'full' ? 'in full' : label}  `;
 			return wrap(
-				[markOf(label), lead, toned('dim', someNames(group.map(nameOf), width - lead.length - 6))],
+				[markOf(label), lead, styled('dim', someNames(group.map(nameOf), width - lead.length - 6))],
 				width,
 				'    ',
 			);
 		});
 	return [
-		[toned('strong', 'What the model sees')],
+		[styled('strong', 'What the model sees')],
 		...(inFull ? statuses.flatMap((status) => statusLines(status, labelOf(checkup, status), width)) : summary()),
 	];
 }
@@ -147,7 +147,7 @@ function setUpFacts(checkup: CheckResult, inFull: boolean): [string, string][] {
 	const caseFiles = unique(project.cases.map(({file}) => file));
 	const where = inFull || caseFiles.length === 1 ? some(caseFiles) : count(caseFiles.length, 'file');
 	const guessed = project.cases.filter((item) => item.guessed !== undefined).length;
-	const {sandbox, unconfined, managed} = agent;
+	const {sandbox, unsandboxed, managed} = agent;
 	const {files, hooks} = arm.staging;
 	const places = groupBy(files, ({path}) => [
 		path
@@ -173,7 +173,7 @@ function setUpFacts(checkup: CheckResult, inFull: boolean): [string, string][] {
 		['processes', processes],
 		['login', arm.provider.account],
 		...(managed.length > 0 ? [['managed', some(managed)] satisfies [string, string]] : []),
-		['sandbox', `${placeLabel(sandbox)}${unconfined ? `: ${unconfined.reason}` : ''}`],
+		['sandbox', `${placeLabel(sandbox)}${unsandboxed ? `: ${unsandboxed.reason}` : ''}`],
 		[
 			'hook',
 			`${arm.hook}: ${hooks.length === 0 ? (isOtherAgent(arm.agent) ? 'hooks are not run with this agent' : 'no hook is set up') : some(hooks.map(({event, handler}) => `${event} ${handler.command ?? handler.type}`))}`,
@@ -218,7 +218,7 @@ function hookLines({hooks}: CheckResult, width: number): Line[] {
 		runs.length > 0
 			? `What the hooks say to "${prompt.slice(0, 60)}"`
 			: 'No hook runs before the model reads the prompt.';
-	return [[toned('strong', title)], ...runs.flatMap((run) => hookRunLines(run, width, '  '))];
+	return [[styled('strong', title)], ...runs.flatMap((run) => hookRunLines(run, width, '  '))];
 }
 
 function summaryLines({problems, muted, skills, project}: CheckResult, isShortened: boolean, width: number): Line[] {
@@ -233,9 +233,9 @@ function summaryLines({problems, muted, skills, project}: CheckResult, isShorten
 	];
 	const counts =
 		problems.length === 0
-			? toned('good', 'No problems.')
+			? styled('good', 'No problems.')
 			: `${howMany('error')}, ${howMany('warning')}, ${howMany('note')}.`;
-	return wrap([counts, toned('dim', asides.filter(Boolean).join(''))], width);
+	return wrap([counts, styled('dim', asides.filter(Boolean).join(''))], width);
 }
 
 /** Problems go last in a terminal, where the end stays in view, and first on a page. */
@@ -245,7 +245,7 @@ export function checkText(checkup: CheckResult, width: number, {verbose = false,
 		return sections(
 			problemsFirst ? problems : [],
 			setUpFacts(checkup, facts).flatMap(([name, value]) =>
-				wrap([toned('dim', name.padEnd(10)), value], width, ' '.repeat(10)),
+				wrap([styled('dim', name.padEnd(10)), value], width, ' '.repeat(10)),
 			),
 			listingLines(checkup, width, listing),
 			problemsFirst ? [] : problems,

@@ -3,7 +3,7 @@ import {count} from '../../core/text.ts';
 import {files, only, paragraphOf, warnings, type Document, type Section} from '../../report/document.ts';
 import {suitesXml, type Test} from '../../report/junit.ts';
 import {tableOf} from '../../report/tables.ts';
-import {toned} from '../../report/text/line.ts';
+import {styled} from '../../report/text/line.ts';
 import {markup, type Markup} from '../../report/text/markup.ts';
 import type {EvalResult} from './eval-result.ts';
 import {isBelow, type CaseScore, type GroupScore, type Run, type Scores} from './scores.ts';
@@ -110,7 +110,7 @@ export function digestEval(result: EvalResult): EvalDigest {
 
 export function evalDocument(digest: EvalDigest): Document {
 	const {heading, outcome, notes, open} = digest;
-	const head = paragraphOf([toned('dim', heading)], [toned('strong', outcome)]);
+	const head = paragraphOf([styled('dim', heading)], [styled('strong', outcome)]);
 	const sections: Section[] = [
 		{blocks: [...only(['terminal'], head), ...only(files, warnings(notes))]},
 		...tableSections(digest),

@@ -79,7 +79,7 @@ export function evaluate(request: EvalRequest, host: Host): Promise<EvalResult> 
 			judgeModel: request.judgeModel ?? defaultJudge(settings),
 			tools: commaList(...request.allowTools),
 			scaffold: request.scaffold,
-			confined: session.agents.facts.unconfined === undefined,
+			sandboxed: session.agents.facts.unsandboxed === undefined,
 		});
 		if (evaluation.cases.length > 0) tell(host, describeSize(evaluation), 'status');
 		for (const text of loadedNotes(evaluation)) session.note(text);

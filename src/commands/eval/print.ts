@@ -1,5 +1,5 @@
 import {terminalLines} from '../../report/terminal/render.ts';
-import {paragraph, sections, sideBySide, toned, wrap, type Line} from '../../report/text/line.ts';
+import {paragraph, sections, sideBySide, styled, wrap, type Line} from '../../report/text/line.ts';
 import {armTitle, evalDocument, markText, scoreText, type EvalDigest} from './digest.ts';
 import {isBelow, type ArmScore, type CaseScore, type Scores} from './scores.ts';
 
@@ -7,17 +7,17 @@ function answerColumn(scores: Scores, {name, runs, score}: ArmScore, width: numb
 	// The worst answer is the one with something to teach.
 	const [run] = runs.toSorted((a, b) => (a.score ?? 2) - (b.score ?? 2));
 	const title: Line = [
-		toned('accent', armTitle(scores, name)),
+		styled('accent', armTitle(scores, name)),
 		` ${scoreText(score)}`,
-		toned('dim', runs.length > 1 ? ` over ${runs.length} runs; the lowest:` : ''),
+		styled('dim', runs.length > 1 ? ` over ${runs.length} runs; the lowest:` : ''),
 	];
-	if (!run) return [title, [toned('dim', 'no answer yet')]];
+	if (!run) return [title, [styled('dim', 'no answer yet')]];
 	const marks = run.graders.flatMap((grader) =>
 		wrap(
 			[
-				toned(grader.passed === null ? 'dim' : grader.passed ? 'good' : 'bad', markText(grader)),
+				styled(grader.passed === null ? 'dim' : grader.passed ? 'good' : 'bad', markText(grader)),
 				` ${grader.name}: `,
-				toned('dim', grader.evidence),
+				styled('dim', grader.evidence),
 			],
 			width,
 			'  ',
@@ -27,10 +27,10 @@ function answerColumn(scores: Scores, {name, runs, score}: ArmScore, width: numb
 	return [
 		title,
 		...marks,
-		...(run.error ? wrap([toned('warn', run.error)], width) : []),
+		...(run.error ? wrap([styled('warn', run.error)], width) : []),
 		[],
 		...answer.slice(0, longest),
-		...(answer.length > longest ? [[toned('dim', '…')]] : []),
+		...(answer.length > longest ? [[styled('dim', '…')]] : []),
 	];
 }
 
@@ -38,7 +38,7 @@ function answerColumn(scores: Scores, {name, runs, score}: ArmScore, width: numb
 export function answersText(scores: Scores, {item, arms}: CaseScore, width: number, longest: number): Line[] {
 	const each = Math.floor(width / arms.length) - 3;
 	const columns = arms.map((arm) => answerColumn(scores, arm, each, longest));
-	return [...wrap([toned('strong', `${item.id}: `), item.prompt.slice(0, 400)], width), ...sideBySide(columns, each)];
+	return [...wrap([styled('strong', `${item.id}: `), item.prompt.slice(0, 400)], width), ...sideBySide(columns, each)];
 }
 
 export function evalSummary(digest: EvalDigest, width: number): Line[] {

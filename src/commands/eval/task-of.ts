@@ -9,8 +9,8 @@ import {Collection} from '../../project/files/collection.ts';
 import {Disk, isFile, isFolder, statOf} from '../../project/files/disk.ts';
 import {asObject} from '../../project/files/json-file.ts';
 
-/** What the user has allowed a case to do. `confined` is false where commands would run on their own machine. */
-export type Grants = {readonly tools: readonly string[]; readonly scaffold: boolean; readonly confined: boolean};
+/** What the user has allowed a case to do. `sandboxed` is false where commands would run on their own machine. */
+export type Grants = {readonly tools: readonly string[]; readonly scaffold: boolean; readonly sandboxed: boolean};
 
 export type CaseTask = {
 	readonly task: Task;
@@ -80,7 +80,7 @@ function refusal(item: Case, root: string, grants: Grants): string | undefined {
 	if (tools.some((rule) => rule.startsWith('mcp__')))
 		return `MCP ${hasMocks(root, dirname(resolve(root, item.file))) ? 'mocks' : 'tools'} are not supported`;
 	if (flags.length > 0) return `it writes or runs commands, and needs ${flags.join(' and ')}`;
-	return (powerful.length > 0 || scaffold) && !grants.confined
+	return (powerful.length > 0 || scaffold) && !grants.sandboxed
 		? 'it writes or runs commands, which needs a sandbox: bubblewrap, sandbox-exec or Daytona'
 		: undefined;
 }

@@ -1,6 +1,6 @@
 import {count} from '../../core/text.ts';
 import type {RuleScore} from '../../diagnose/rule-scores.ts';
-import {sections, toned, wrap, type Line} from '../../report/text/line.ts';
+import {sections, styled, wrap, type Line} from '../../report/text/line.ts';
 import {table} from '../../report/text/table.ts';
 import {promptLine} from '../../report/text/words.ts';
 import type {Evaluation, Scored} from '../../rules/score.ts';
@@ -9,11 +9,11 @@ function scoredLines({skill, score, priority, parts, dropped}: Scored, width: nu
 	return [
 		...wrap(
 			[
-				toned(dropped ? 'dim' : 'good', dropped ? '· ' : '✓ '),
-				toned('accent', skill),
+				styled(dropped ? 'dim' : 'good', dropped ? '· ' : '✓ '),
+				styled('accent', skill),
 				`  ${score}`,
-				toned('dim', `  priority ${priority}`),
-				toned('warn', dropped ? `  ${dropped}` : ''),
+				styled('dim', `  priority ${priority}`),
+				styled('warn', dropped ? `  ${dropped}` : ''),
 			],
 			width,
 			'  ',
@@ -30,9 +30,9 @@ export function explainLines({matches, dropped, related, paths, skipped}: Evalua
 			: [['No rule matches, so the hook says nothing.']],
 		dropped.flatMap((match) => scoredLines(match, width)),
 		[
-			...(related.length > 0 ? wrap([toned('dim', 'Related: '), related.join(', ')], width) : []),
-			...(paths.length > 0 ? wrap([toned('dim', 'Paths: '), paths.join(', ')], width) : []),
-			...skipped.flatMap((note) => wrap([toned('warn', note)], width)),
+			...(related.length > 0 ? wrap([styled('dim', 'Related: '), related.join(', ')], width) : []),
+			...(paths.length > 0 ? wrap([styled('dim', 'Paths: '), paths.join(', ')], width) : []),
+			...skipped.flatMap((note) => wrap([styled('warn', note)], width)),
 		],
 	);
 }
@@ -46,15 +46,15 @@ export function ruleScoresText(
 	const rows = scores
 		.toSorted((a, b) => Number(a.right) - Number(b.right))
 		.map(({item, evaluation, right}): Line[] => {
-			const moved = before.get(item.id) === !right ? [toned(right ? 'good' : 'bad', right ? 'won' : 'lost')] : [];
+			const moved = before.get(item.id) === !right ? [styled(right ? 'good' : 'bad', right ? 'won' : 'lost')] : [];
 			const suggested = evaluation.matches
 				.slice(0, 2)
 				.map(({skill, score}) => `${skill} ${score}`)
 				.join(', ');
 			return [
-				[toned(right ? 'good' : 'bad', right ? '✓ ' : '✗ '), ...promptLine(item)],
+				[styled(right ? 'good' : 'bad', right ? '✓ ' : '✗ '), ...promptLine(item)],
 				moved,
-				[suggested || toned('dim', 'nothing')],
+				[suggested || styled('dim', 'nothing')],
 			];
 		});
 	const heading = `The rules alone are right on ${scores.filter(({right}) => right).length} of ${count(scores.length, 'case')}. Shots show whether the model follows them.`;

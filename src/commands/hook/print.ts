@@ -4,36 +4,36 @@ import type {RulesDraft} from '../../project/edit/init-rules.ts';
 import type {SkillCopy} from '../../project/edit/install-skills.ts';
 import {findDestination} from '../../project/edit/write-file.ts';
 import {changeLines, lineChange} from '../../report/terminal/variant-diff.ts';
-import {sections, toned, wrap, type Line} from '../../report/text/line.ts';
+import {sections, styled, wrap, type Line} from '../../report/text/line.ts';
 
 export function hookChangeText({edits, copies, removals, others}: HookChange, root: string, width: number): Line[] {
 	const otherLines = others.flatMap(({file, hook: {event, handler}, stays}) =>
 		wrap(
 			[
-				toned(stays ? 'warn' : 'bad', stays ? '  stays    ' : '  removed  '),
+				styled(stays ? 'warn' : 'bad', stays ? '  stays    ' : '  removed  '),
 				`${event}: ${handler.command ?? `a "${handler.type}" hook`}`,
-				toned('dim', `  ${file}`),
+				styled('dim', `  ${file}`),
 			],
 			width,
 			' '.repeat(11),
 		),
 	);
 	return sections(
-		others.length > 0 ? [[toned('strong', 'Prompt-side hooks already there')], ...otherLines] : [],
+		others.length > 0 ? [[styled('strong', 'Prompt-side hooks already there')], ...otherLines] : [],
 		[
 			...copies.map(({path, overwrites, isPrivate}): Line => [
-				toned(overwrites ? 'warn' : 'good', overwrites ? 'overwrite ' : 'add '),
+				styled(overwrites ? 'warn' : 'good', overwrites ? 'overwrite ' : 'add '),
 				findDestination(root, path).label,
-				toned('warn', isPrivate ? ' (a copy of a git-ignored file: ignore it here too)' : ''),
+				styled('warn', isPrivate ? ' (a copy of a git-ignored file: ignore it here too)' : ''),
 			]),
 			...removals.map((path): Line => [
-				toned('bad', 'remove '),
+				styled('bad', 'remove '),
 				pathFrom(root, path),
 				isInside(path, root) ? '' : ' (outside the project)',
 			]),
 		],
 		...edits.map(({path, before, after}): Line[] => [
-			[toned('strong', findDestination(root, path).label)],
+			[styled('strong', findDestination(root, path).label)],
 			...changeLines(lineChange('', before, after), 10_000),
 		]),
 	);
@@ -41,7 +41,7 @@ export function hookChangeText({edits, copies, removals, others}: HookChange, ro
 
 export function skillCopiesText(copies: readonly SkillCopy[]): Line[] {
 	const tones = {add: 'good', update: 'good', overwrite: 'warn', keep: 'warn', unchanged: 'dim'} as const;
-	return copies.map(({action, destination}) => [toned(tones[action], `${action} `), destination.label]);
+	return copies.map(({action, destination}) => [styled(tones[action], `${action} `), destination.label]);
 }
 
 /** `plugins` are those that the hook is installed in. */
@@ -52,7 +52,7 @@ export function hookListText(hooks: readonly ListedHook[], width: number): Line[
 	return hooks.flatMap(({name, description, installed, plugins}) => {
 		const status = plugins.length > 0 ? ` Installed in ${plugins.join(', ')}.` : ' Installed.';
 		return wrap(
-			[toned('accent', name.padEnd(indent)), description, toned('good', installed ? status : '')],
+			[styled('accent', name.padEnd(indent)), description, styled('good', installed ? status : '')],
 			width,
 			' '.repeat(indent),
 		);
@@ -62,7 +62,7 @@ export function hookListText(hooks: readonly ListedHook[], width: number): Line[
 /** The whole file, since the user is asked about all of it. */
 export function rulesDraftText({destination, text}: RulesDraft): Line[] {
 	return [
-		[toned('good', 'add '), destination.label],
+		[styled('good', 'add '), destination.label],
 		...text
 			.trimEnd()
 			.split('\n')

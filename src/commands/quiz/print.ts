@@ -1,6 +1,6 @@
 import {changeLines, lineChange} from '../../report/terminal/variant-diff.ts';
 import {percent, rateTone} from '../../report/text/figures.ts';
-import {sections, toned, wrap, type Line} from '../../report/text/line.ts';
+import {sections, styled, wrap, type Line} from '../../report/text/line.ts';
 import {causeTexts, type Fix} from './fix.ts';
 import {failuresOf, runRecord, type QuizResult} from './quiz-result.ts';
 
@@ -9,12 +9,12 @@ export function quizText(name: string, quizResult: QuizResult, width: number): L
 	const failures = failuresOf(quizResult).flatMap(({id, expectation, file, cause, evidence}) =>
 		wrap(
 			[
-				toned('bad', `✗ ${id}. `),
+				styled('bad', `✗ ${id}. `),
 				expectation,
 				' → ',
-				toned('accent', file ?? ''),
+				styled('accent', file ?? ''),
 				`: ${causeTexts[cause]}`,
-				toned('dim', ` (${evidence})`),
+				styled('dim', ` (${evidence})`),
 			],
 			width,
 			'  ',
@@ -24,10 +24,10 @@ export function quizText(name: string, quizResult: QuizResult, width: number): L
 	return sections(
 		wrap(
 			[
-				toned('strong', `${name}: `),
-				toned(rateTone(score), percent(score)),
+				styled('strong', `${name}: `),
+				styled(rateTone(score), percent(score)),
 				`, ${passed} of ${total} expectations`,
-				toned('dim', `  ${models}`),
+				styled('dim', `  ${models}`),
 			],
 			width,
 		),
@@ -38,7 +38,7 @@ export function quizText(name: string, quizResult: QuizResult, width: number): L
 export function fixText(fixes: readonly Fix[], width: number): Line[] {
 	return sections(
 		...fixes.map(({file, before, after}) => [
-			[toned('strong', before === undefined ? `${file} (new)` : file)],
+			[styled('strong', before === undefined ? `${file} (new)` : file)],
 			...changeLines(lineChange(file, before ?? '', after), width),
 		]),
 	);

@@ -147,7 +147,7 @@ export function planQuiz(
 	const evaluation = planEvaluation(
 		measurer,
 		questions.map((question) => caseOf(question, subject)),
-		{...options, tools: [], scaffold: false, confined: false},
+		{...options, tools: [], scaffold: false, sandboxed: false},
 	);
 	const [skipped] = evaluation.skipped;
 	if (skipped) throw new Unfinished(`Question ${skipped.item.id} cannot be asked: ${skipped.reason}`);

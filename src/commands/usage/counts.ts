@@ -1,5 +1,5 @@
 import {isBefore} from '../../agents/claude-code/find-binary.ts';
-import {keyOf, type Origin} from './events.ts';
+import {idKey, type Origin} from './events.ts';
 import {slashSkillOf, type OwnName} from './skill-names.ts';
 import type {Call, Turn} from './turns.ts';
 
@@ -131,7 +131,7 @@ export class Counts {
 	}
 
 	private addUse(id: string, name: string, how: Exclude<keyof Uses, 'lastUsed'>, {at}: Origin): void {
-		const key = keyOf(id);
+		const key = idKey(id);
 		if (id !== '' && this.counted.has(key)) return;
 		this.counted.add(key);
 		const uses = this.uses.get(name) ?? {...noUses};

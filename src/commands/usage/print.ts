@@ -2,7 +2,7 @@ import {groupBy} from '../../core/lists.ts';
 import {firstProblems} from '../../core/problem.ts';
 import {count, oneLine} from '../../core/text.ts';
 import {longestLine} from '../../project/sessions/lines.ts';
-import {cut, fit, sections, toned, widthOf, wrap, type Line, type Span} from '../../report/text/line.ts';
+import {cut, fit, sections, styled, widthOf, wrap, type Line, type Span} from '../../report/text/line.ts';
 import {table, type Column} from '../../report/text/table.ts';
 import type {Candidate, Reason} from './candidate.ts';
 import type {SkillUsage} from './counts.ts';
@@ -13,10 +13,10 @@ const shownCandidates = 3;
 const widestName = 28;
 
 const unused: Readonly<Record<SkillUsage['status'], Span>> = {
-	used: toned('dim', 'no date'),
-	'never-used': toned('warn', 'never used'),
-	'never-offered': toned('bad', 'never offered'),
-	unknown: toned('dim', 'unknown'),
+	used: styled('dim', 'no date'),
+	'never-used': styled('warn', 'never used'),
+	'never-offered': styled('bad', 'never offered'),
+	unknown: styled('dim', 'unknown'),
 };
 
 const headings: Readonly<Record<Reason, string>> = {
@@ -36,7 +36,7 @@ function heading({sessions, root, from, to}: Usage): Line {
 	const [first, last] = [from, to].map((date) => date && day(date));
 	const period = first ? (first === last ? `, on ${first}` : `, from ${first} to ${last}`) : '';
 	return [
-		toned('strong', count(sessions, 'session')),
+		styled('strong', count(sessions, 'session')),
 		` in ${root === null ? 'all projects' : 'this project'}${period}`,
 	];
 }
@@ -64,7 +64,7 @@ function skillTable({skills, root}: Usage, width: number): Line[] {
 	];
 	const rows = shown.map((skill): Line[] => [
 		[skill.name],
-		...figures.map(([, key]): Line => [toned(skill[key] ? undefined : 'dim', String(skill[key] ?? '?'))]),
+		...figures.map(([, key]): Line => [styled(skill[key] ? undefined : 'dim', String(skill[key] ?? '?'))]),
 		[skill.lastUsed === null ? unused[skill.status] : day(skill.lastUsed)],
 	]);
 	const lines = table(columns, rows, width);
@@ -72,9 +72,9 @@ function skillTable({skills, root}: Usage, width: number): Line[] {
 	const othersTitle = root === null ? 'Not your personal skills' : 'Not in this project';
 	return [
 		...lines.slice(0, own.length + 1),
-		...(own.length > 0 && others.length > 0 ? [[], [toned('dim', othersTitle)]] : []),
+		...(own.length > 0 && others.length > 0 ? [[], [styled('dim', othersTitle)]] : []),
 		...lines.slice(own.length + 1),
-		...(more > 0 ? [[toned('dim', `and ${more} more, which --json lists`)]] : []),
+		...(more > 0 ? [[styled('dim', `and ${more} more, which --json lists`)]] : []),
 	];
 }
 
@@ -84,15 +84,15 @@ function candidateLines({candidates, redact}: Usage, width: number): Line[] {
 	const shown = groups.flatMap(([, group]) => group.slice(0, shownCandidates));
 	const nameWidth = Math.min(widestName, Math.floor(width / 3), Math.max(...shown.map(({skill}) => widthOf([skill]))));
 	const row = ({skill, prompt, next}: Candidate): Line => {
-		const then = next === undefined ? [] : [toned('dim', `  → ${oneLine(redact(next))}`)];
-		const name = fit([toned('accent', skill)], nameWidth);
+		const then = next === undefined ? [] : [styled('dim', `  → ${oneLine(redact(next))}`)];
+		const name = fit([styled('accent', skill)], nameWidth);
 		return cut(['  ', ...name, '  ', oneLine(redact(prompt)), ...then], width);
 	};
 	return [
-		[toned('strong', `${count(candidates.length, 'prompt')} worth a look`)],
+		[styled('strong', `${count(candidates.length, 'prompt')} worth a look`)],
 		...groups.flatMap(([title, group]) => [
 			cut(
-				[title, toned('dim', group.length > shownCandidates ? ` (${shownCandidates} of ${group.length})` : '')],
+				[title, styled('dim', group.length > shownCandidates ? ` (${shownCandidates} of ${group.length})` : '')],
 				width,
 			),
 			...group.slice(0, shownCandidates).map(row),
@@ -132,7 +132,7 @@ function noSessions({folder, root, skipped: {otherProjectFiles, headlessSessions
 
 export function usageText(usage: Usage, width: number): Line[] {
 	const wrapped = (texts: readonly string[], tone?: 'dim' | 'warn'): Line[] =>
-		texts.flatMap((text) => wrap([toned(tone, text)], width));
+		texts.flatMap((text) => wrap([styled(tone, text)], width));
 	const unreadable = usage.skipped.unreadable.map(({file, reason}) => `${file} could not be read (${reason}).`);
 	const ending = [...wrapped(notes(usage), 'dim'), ...wrapped(firstProblems(unreadable), 'warn')];
 	if (usage.sessions === 0) return sections(wrapped(noSessions(usage)), ending);

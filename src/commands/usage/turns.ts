@@ -1,6 +1,6 @@
 import QuickLRU from 'quick-lru';
 import type {SkimmedLine} from '../../project/sessions/lines.ts';
-import {eventsOf, keyOf, originOf, type Input, type Origin, type SessionEvent} from './events.ts';
+import {eventsOf, idKey, originOf, type Input, type Origin, type SessionEvent} from './events.ts';
 
 export type Call = {readonly id: string; readonly origin: Origin; name: string; isRejected: boolean};
 
@@ -96,7 +96,7 @@ export class TurnReader {
 			this.context = {...noContext};
 			return;
 		}
-		const key = keyOf(parent);
+		const key = idKey(parent);
 		const known = this.contexts.peek(key);
 		if (known) this.context = known;
 		else this.contexts.set(key, this.context);

@@ -5,7 +5,7 @@ import {decodeData, decodeText} from '../../core/text.ts';
 import {isInside, pathFrom, realPath} from '../../platform/folders.ts';
 import type {Discovery} from '../discover.ts';
 import {isFile, isFolder, statOf, type Disk, type Parsed} from '../files/disk.ts';
-import {minedFolder} from '../files/private-files.ts';
+import {importedFolder} from '../files/private-files.ts';
 import {walk} from '../files/walk.ts';
 import {dataFile, isInTestFolder, isLikelyCaseFile, markdownFile} from '../scan.ts';
 import {caseParsers, parsersUnder} from './case-file.ts';
@@ -116,7 +116,7 @@ export function findCaseFiles(disk: Disk, discovery: Discovery): string[] {
 	const folders = [
 		join(disk.root, 'cases'),
 		// Its histories make it large, and a walk does not enter a large folder that git ignores.
-		...[join(disk.root, minedFolder)].filter(isFolder),
+		...[join(disk.root, importedFolder)].filter(isFolder),
 		...evalFolders,
 		...unique([disk.root, ...ownerFolders]).map((home) => join(home, 'evals')),
 	];

@@ -8,7 +8,7 @@ import {pathFrom} from '../../platform/folders.ts';
 import {Disk} from '../files/disk.ts';
 import {asObject, parseClaudeJson} from '../files/json-file.ts';
 import {lstatOf} from '../files/links.ts';
-import type {HookHome, WiringPlace} from './hook-target.ts';
+import type {HookHome, HookConfigPlace} from './hook-target.ts';
 import {appendToList, removeAt} from './splice-json.ts';
 import {readIfThere} from './write-file.ts';
 
@@ -33,7 +33,7 @@ export function wasCreated(home: HookHome, path: string): boolean {
 export type HookTest = (event: string, handler: unknown) => boolean;
 
 /** One file's text before and after. `seen` is its content on disk, and is absent if there is no file. */
-export type WiringEdit = {
+export type HookConfigEdit = {
 	readonly path: string;
 	readonly seen?: Buffer;
 	readonly before: string;
@@ -47,7 +47,7 @@ export function valueAt(text: string, keys: JSONPath): unknown {
 	);
 }
 
-function openFile({path, keys}: WiringPlace, root: string): WiringEdit {
+function openFile({path, keys}: HookConfigPlace, root: string): HookConfigEdit {
 	const seen = readIfThere(path);
 	const text = seen?.toString() ?? '';
 	if (!seen || text.trim() === '') return {path, seen, before: '{}\n', after: '{}\n'};
@@ -68,11 +68,11 @@ function openFile({path, keys}: WiringPlace, root: string): WiringEdit {
 
 /** Runs `edit` on each place in turn, and returns the files that change. Several places may be in one file. */
 export function editPlaces(
-	places: readonly WiringPlace[],
+	places: readonly HookConfigPlace[],
 	root: string,
-	edit: (text: string, place: WiringPlace) => string,
-): WiringEdit[] {
-	const edits = new Map<string, WiringEdit>();
+	edit: (text: string, place: HookConfigPlace) => string,
+): HookConfigEdit[] {
+	const edits = new Map<string, HookConfigEdit>();
 	for (const place of places) {
 		const opened = openFile(place, root);
 		edits.set(place.path, {...opened, after: edit((edits.get(place.path) ?? opened).after, place)});

@@ -6,27 +6,27 @@ import type {Snapshot} from '../../core/snapshot.ts';
 import {claudeFolder, isInside} from '../../platform/folders.ts';
 import {Disk} from '../files/disk.ts';
 import {asObject, parseClaudeJson} from '../files/json-file.ts';
-import {readWiring} from '../hooks/hook-config-file.ts';
+import {readHookConfig} from '../hooks/hook-config-file.ts';
 import {marketplacePath} from '../skills/marketplace.ts';
 import {manifestPath} from '../skills/plugin.ts';
-import {valueAt, type HookTest, type WiringEdit} from './edit-hook-config.ts';
+import {valueAt, type HookTest, type HookConfigEdit} from './edit-hook-config.ts';
 import type {Destination} from './write-file.ts';
 
 /** The project, the user's own Claude Code folder, or one of the project's plugins. */
 export type InstallTarget = {readonly root: string; readonly user: boolean; readonly plugin?: string};
 
 /** A JSON file, and the keys in it that lead to the map from events to hooks. */
-export type WiringPlace = {readonly path: string; readonly keys: JSONPath};
+export type HookConfigPlace = {readonly path: string; readonly keys: JSONPath};
 
 export type HookHome = {
 	/** `.claude`, or the plugin's folder. */
 	readonly folder: string;
 	/** How a hook's command names that folder. */
 	readonly variable: string;
-	/** Where hooks are wired. New wiring goes to the first. */
-	readonly places: readonly [WiringPlace, ...WiringPlace[]];
-	/** Wiring that is shown, and never edited. */
-	readonly readOnly: readonly WiringPlace[];
+	/** Where hooks are wired. New config goes to the first. */
+	readonly places: readonly [HookConfigPlace, ...HookConfigPlace[]];
+	/** HookConfig that is shown, and never edited. */
+	readonly readOnly: readonly HookConfigPlace[];
 };
 
 export function installFolder(name: string): string {
@@ -43,8 +43,8 @@ export function pluginSource({plugins, files}: Snapshot, root: string, name: str
 }
 
 // A manifest's "hooks" is a path, the hooks themselves, or a list of either.
-function declaredPlaces(source: string, {path, keys}: WiringPlace, declared: unknown): WiringPlace[] {
-	return [declared].flat().flatMap((value, index): WiringPlace[] => {
+function declaredPlaces(source: string, {path, keys}: HookConfigPlace, declared: unknown): HookConfigPlace[] {
+	return [declared].flat().flatMap((value, index): HookConfigPlace[] => {
 		if (typeof value === 'string')
 			return isInside(resolve(source, value), source) ? [{path: resolve(source, value), keys: ['hooks']}] : [];
 		const inline = asObject(value);
@@ -84,9 +84,9 @@ export function findHookHome(snapshot: Snapshot, {root, user, plugin}: InstallTa
 
 /** What installing or removing a hook would do. Nothing happens until `apply`. */
 export type HookChange = {
-	/** The file that holds the hook's wiring, or would. */
+	/** The file that holds the hook's config, or would. */
 	readonly settings: string;
-	readonly edits: readonly WiringEdit[];
+	readonly edits: readonly HookConfigEdit[];
 	readonly copies: readonly {readonly path: string; readonly overwrites: boolean; readonly isPrivate: boolean}[];
 	/** The real paths of the files and links to remove. A link's target stays. */
 	readonly removals: readonly string[];
@@ -97,9 +97,9 @@ export type HookChange = {
 	readonly apply: () => void;
 };
 
-export function wiredAt(root: string, {path, keys}: WiringPlace): WiredHook[] {
+export function wiredAt(root: string, {path, keys}: HookConfigPlace): WiredHook[] {
 	const disk = new Disk(root);
-	return readWiring(disk, path, valueAt(disk.load(path)?.content.toString() ?? '{}', keys)).hooks;
+	return readHookConfig(disk, path, valueAt(disk.load(path)?.content.toString() ?? '{}', keys)).hooks;
 }
 
 export function otherHooks(root: string, home: HookHome, isOurs: HookTest, isReplaced: HookTest): HookChange['others'] {

@@ -5,7 +5,7 @@ import {hashBytes} from '../../core/hash.ts';
 import {UserError} from '../../core/problem.ts';
 import {findIgnored} from '../files/ignored-files.ts';
 import {resolveLinks} from '../files/links.ts';
-import {minedFolder} from '../files/private-files.ts';
+import {importedFolder} from '../files/private-files.ts';
 import type {Project} from '../project.ts';
 import type {SessionRecord} from '../sessions/records.ts';
 import {planAppend, requireNewPrompt, type Append} from './save-case.ts';
@@ -18,7 +18,7 @@ import {
 	type Destination,
 } from './write-file.ts';
 
-export type MinedCase = {
+export type ImportedCase = {
 	readonly prompt: string;
 	/** A skill's name, or `none`. */
 	readonly expect: string;
@@ -27,25 +27,25 @@ export type MinedCase = {
 };
 
 /** All that keeping a case writes. */
-export type MinedPlan = {
+export type ImportedPlan = {
 	readonly root: string;
 	readonly isTracked: boolean;
 	readonly cases: Destination & Append;
 	readonly history?: Destination & {readonly content: Buffer};
 };
 
-const minedTag = 'mined';
+const importedTag = 'mined';
 
 const ignoreAll = '# Prompts and histories from private sessions.\n*\n';
 
-export function planMinedCase(project: Project, {prompt, expect, history, isTracked}: MinedCase): MinedPlan {
+export function planImportedCase(project: Project, {prompt, expect, history, isTracked}: ImportedCase): ImportedPlan {
 	requireNewPrompt(project, prompt);
 	const {root} = project.options;
-	const file = isTracked ? 'cases/from-sessions.yaml' : `${minedFolder}/cases.yaml`;
+	const file = isTracked ? 'cases/from-sessions.yaml' : `${importedFolder}/cases.yaml`;
 	const content = history && Buffer.from(history.map((record) => `${JSON.stringify(record)}\n`).join(''));
 	// The prompt is in the name too, so that no two cases share a file.
 	const name = content && `history/${hashBytes(Buffer.concat([content, Buffer.from(prompt)])).slice(0, 12)}.jsonl`;
-	const entry = {prompt, expect, tags: [minedTag], ...(name && {history: name})};
+	const entry = {prompt, expect, tags: [importedTag], ...(name && {history: name})};
 	return {
 		root,
 		isTracked,
@@ -55,8 +55,8 @@ export function planMinedCase(project: Project, {prompt, expect, history, isTrac
 }
 
 function keepOutOfGit(root: string, files: readonly Destination[]): void {
-	const rules = join(root, minedFolder, '.gitignore');
-	mkdirSync(resolveLinks(join(root, dirname(minedFolder))), {recursive: true});
+	const rules = join(root, importedFolder, '.gitignore');
+	mkdirSync(resolveLinks(join(root, dirname(importedFolder))), {recursive: true});
 	for (const {real} of files) mkdirSync(dirname(real), {recursive: true, mode: 0o700});
 	if (!readIfThere(rules)) replaceFile(rules, undefined, ignoreAll);
 	const ignored = findIgnored(
@@ -66,13 +66,13 @@ function keepOutOfGit(root: string, files: readonly Destination[]): void {
 	const exposed = files.find(({real}) => !ignored.has(real));
 	if (exposed)
 		throw new UserError(
-			`git does not ignore ${exposed.label}, so the case was not saved. Put "*" in ${minedFolder}/.gitignore, and run "git rm --cached" on the file if it is tracked.`,
+			`git does not ignore ${exposed.label}, so the case was not saved. Put "*" in ${importedFolder}/.gitignore, and run "git rm --cached" on the file if it is tracked.`,
 			{code: 'INVALID_FILE'},
 		);
 }
 
 /** The history is written first, so that a case never names a missing file. */
-export function saveMinedCase({root, isTracked, cases, history}: MinedPlan): void {
+export function saveImportedCase({root, isTracked, cases, history}: ImportedPlan): void {
 	const files = history ? [cases, history] : [cases];
 	const mode = isTracked ? undefined : 0o600;
 	requireUnmoved(files);
@@ -87,7 +87,7 @@ export function saveMinedCase({root, isTracked, cases, history}: MinedPlan): voi
 	}
 }
 
-function removeAdded(cases: MinedPlan['cases'], now: Buffer): void {
+function removeAdded(cases: ImportedPlan['cases'], now: Buffer): void {
 	const added = cases.content.subarray(cases.seen?.length ?? 0);
 	const at = now.lastIndexOf(added);
 	const [before, after] = [now.subarray(0, at), now.subarray(at + added.length)];
@@ -103,8 +103,8 @@ function removeAdded(cases: MinedPlan['cases'], now: Buffer): void {
 	else replaceFile(cases.path, now, rest);
 }
 
-/** Removes the bytes that `saveMinedCase` added, unless they have been edited. */
-export function removeMinedCase({cases, history}: MinedPlan): void {
+/** Removes the bytes that `saveImportedCase` added, unless they have been edited. */
+export function removeImportedCase({cases, history}: ImportedPlan): void {
 	requireUnmoved(history ? [cases, history] : [cases]);
 	const now = readIfThere(cases.path);
 	if (now) removeAdded(cases, now);

@@ -10,7 +10,7 @@ import {Disk, isFolder} from '../files/disk.ts';
 import {lstatOf, resolveLinks} from '../files/links.ts';
 import {isOwnerOnly} from '../files/private-files.ts';
 import {findHook, hookNames, relocate} from '../hooks/find-hook.ts';
-import {readWiring} from '../hooks/hook-config-file.ts';
+import {readHookConfig} from '../hooks/hook-config-file.ts';
 import {outsideFolder, projectVariable} from '../hooks/hook-scripts.ts';
 import {
 	editPlaces,
@@ -21,7 +21,7 @@ import {
 	withHooks,
 	withoutHooks,
 	type HookTest,
-	type WiringEdit,
+	type HookConfigEdit,
 } from './edit-hook-config.ts';
 import {
 	findHookHome,
@@ -35,7 +35,7 @@ import {
 import {removeAt} from './splice-json.ts';
 import {findDestination, readIfThere, replaceFile, requireUnchanged, requireUnmoved} from './write-file.ts';
 
-/** A hook as it is once installed: its wiring, and its files by their names in its folder. */
+/** A hook as it is once installed: its config, and its files by their names in its folder. */
 type HookCopy = {
 	readonly hooks: readonly WiredHook[];
 	readonly files: readonly (SnapshotFile & {name: string})[];
@@ -61,7 +61,7 @@ function copyOf(snapshot: Snapshot, name: string, home: HookHome): HookCopy {
 			quote === undefined ? `"${variable}"` : variable + quote,
 		);
 	// A script from outside the project is not copied, so it keeps the path that it was written with.
-	const written = readWiring(new Disk('.'), wiring.file, wiring.written).hooks;
+	const written = readHookConfig(new Disk('.'), wiring.file, wiring.written).hooks;
 	const hooks = wiring.hooks.map((hook, index) => {
 		const original = JSON.stringify(hook.handler).includes(`/${outsideFolder}/`) ? written[index] : undefined;
 		const {handler} = original ?? hook;
@@ -80,7 +80,7 @@ function isAmong(hooks: readonly WiredHook[]): HookTest {
 	return (event, handler) => hooks.some((hook) => hook.event === event && isDeepStrictEqual(hook.handler, handler));
 }
 
-/** Recognizes an installed hook's wiring: it names the hook's folder, or is one of `hooks`. */
+/** Recognizes an installed hook's config: it names the hook's folder, or is one of `hooks`. */
 function belongsTo(name: string, hooks: readonly WiredHook[]): HookTest {
 	const mention = new RegExp(`/${escapeRegExp(installFolder(name))}[/"\\\\]`);
 	return (event, handler) => mention.test(JSON.stringify(handler) ?? '') || isAmong(hooks)(event, handler);
@@ -124,7 +124,7 @@ export function planInstall(snapshot: Snapshot, name: string, target: InstallTar
 		home.places.find((place) => wiredAt(root, place).some(({event, handler}) => isOurs(event, handler))) ??
 		home.places[0];
 
-	// New wiring is added before the old is removed, so that it takes the old one's place and layout.
+	// New config is added before the old is removed, so that it takes the old one's place and layout.
 	const edits = editPlaces(home.places, root, (text, place) =>
 		withoutHooks(place === holder ? withHooks(text, place.keys, copy.hooks) : text, place.keys, isObsolete),
 	);
@@ -142,7 +142,7 @@ export function planInstall(snapshot: Snapshot, name: string, target: InstallTar
 		others: otherHooks(root, home, isOurs, isReplaced),
 		apply() {
 			requireUnmoved(destinations);
-			// Files first, so that the wiring never names a script that is not there.
+			// Files first, so that the config never names a script that is not there.
 			for (const {path, there, content, mode} of copies) replaceFile(path, there, content, mode);
 			for (const {path, seen, after} of edits) replaceFile(path, seen, after);
 		},
@@ -156,7 +156,7 @@ function listTree(path: string): string[] {
 	return names.length > 0 ? names.flatMap((name) => listTree(join(path, name))) : stats ? [path] : [];
 }
 
-function holdsNothing({after}: WiringEdit): boolean {
+function holdsNothing({after}: HookConfigEdit): boolean {
 	return [{}, {hooks: {}}].some((empty) => isDeepStrictEqual(valueAt(after, []), empty));
 }
 

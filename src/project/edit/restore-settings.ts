@@ -1,7 +1,7 @@
 import {holdsCredential, holdsPlaceholder} from '../../core/credentials.ts';
 import {promptEvents} from '../../core/hook-config.ts';
 import {unique} from '../../core/lists.ts';
-import {allWirings, type Snapshot} from '../../core/snapshot.ts';
+import {allHookConfigs, type Snapshot} from '../../core/snapshot.ts';
 import {listingKeys} from '../claude-settings.ts';
 import {asObject, parseClaudeJson} from '../files/json-file.ts';
 import {manifestPath} from '../skills/plugin.ts';
@@ -21,7 +21,7 @@ export type SettingsChange = {
 
 // Of a settings file, a variant holds only the prompt hooks, the keys that shape the listing, and the permission mode.
 function valuesOf(snapshot: Snapshot, file: string, withMode: boolean): Value[] {
-	const wiring = allWirings(snapshot).find((candidate) => candidate.file === file);
+	const wiring = allHookConfigs(snapshot).find((candidate) => candidate.file === file);
 	const values = snapshot.settings.find((candidate) => candidate.file === file)?.values;
 	const mode = snapshot.context?.modes.find((candidate) => candidate.file === file)?.values.defaultMode;
 	return [
@@ -35,7 +35,7 @@ function valuesOf(snapshot: Snapshot, file: string, withMode: boolean): Value[] 
 export function compareSettings(now: Snapshot, target: Snapshot, secrets: readonly string[]): SettingsChange[] {
 	const withMode = [now, target].every(({context}) => context?.inProject);
 	const files = [now, target].flatMap((one) => [
-		...allWirings(one),
+		...allHookConfigs(one),
 		...one.settings,
 		...((withMode && one.context?.modes) || []),
 	]);

@@ -1,5 +1,5 @@
 import {basename, dirname, join, resolve} from 'node:path';
-import {allWirings, type FileEntry, type Manifest} from '../../core/snapshot.ts';
+import {allHookConfigs, type FileEntry, type Manifest} from '../../core/snapshot.ts';
 import {escapeRegExp} from '../../core/text.ts';
 import {isInside} from '../../platform/folders.ts';
 import {toProjectPath} from '../claude-settings.ts';
@@ -8,7 +8,7 @@ import {statOf} from './disk.ts';
 import {findIgnored} from './ignored-files.ts';
 
 /** Holds the cases and histories that were kept from the user's sessions, and ignores itself in git. */
-export const minedFolder = 'cases/mined';
+export const importedFolder = 'cases/mined';
 
 type Contents = Pick<Manifest, 'wirings' | 'plugins' | 'hooks'> & {readonly files: readonly FileEntry[]};
 
@@ -19,7 +19,7 @@ export const environmentName = /(?:^|[._-])env(?:rc)?(?:\.\w+)?$/i;
 export const secretName = /secret|credential|passw|token|private|(?:^|[._-])(?:keys?|local)[._-]/i;
 
 function commandsOf(contents: Contents): string[] {
-	return [...allWirings(contents), ...contents.hooks.map(({wiring}) => wiring)]
+	return [...allHookConfigs(contents), ...contents.hooks.map(({wiring}) => wiring)]
 		.flatMap((wiring) => wiring.hooks)
 		.map(({handler}) => [handler.command ?? '', ...(handler.args ?? [])].join(' ').replaceAll(/["'\\]/g, ''));
 }

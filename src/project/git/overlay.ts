@@ -1,7 +1,7 @@
 import {mkdirSync, rmSync, writeFileSync} from 'node:fs';
 import {basename, dirname, join, relative, resolve} from 'node:path';
 import {hashOf} from '../../core/hash.ts';
-import {allWirings, type Snapshot} from '../../core/snapshot.ts';
+import {allHookConfigs, type Snapshot} from '../../core/snapshot.ts';
 import {isInside, realPath} from '../../platform/folders.ts';
 import {createLink} from '../../platform/write-files.ts';
 import {Disk} from '../files/disk.ts';
@@ -44,7 +44,7 @@ export function mayDiffer(status: GitStatus, {options: {root}, snapshot, cases, 
 	if (changes.length === 0) return false;
 	const caseFiles = new Set(cases.map(({file}) => resolve(root, file)));
 	const others = [...touched].filter((path) => status.paths.get(path) === 'modified' && !caseFiles.has(path));
-	const named = [...snapshot.settings, ...allWirings(snapshot), ...(snapshot.context?.modes ?? [])];
+	const named = [...snapshot.settings, ...allHookConfigs(snapshot), ...(snapshot.context?.modes ?? [])];
 	const manifests = snapshot.distribution?.files ?? [];
 	return [
 		...[...snapshot.files, ...manifests].map(({origin}) => origin),

@@ -1,6 +1,6 @@
 import {basename, dirname, extname, join, resolve} from 'node:path';
 import {hashOf} from '../../core/hash.ts';
-import type {Wiring} from '../../core/hook-config.ts';
+import type {HookConfig} from '../../core/hook-config.ts';
 import {unique} from '../../core/lists.ts';
 import {didYouMean, UserError} from '../../core/problem.ts';
 import type {NamedHook, Snapshot, SnapshotFile} from '../../core/snapshot.ts';
@@ -11,8 +11,8 @@ import {Collection} from '../files/collection.ts';
 import {Disk, isFile} from '../files/disk.ts';
 import {parseClaudeJson} from '../files/json-file.ts';
 import {subfolders} from '../skills/find-skills.ts';
-import {readWiring} from './hook-config-file.ts';
-import {projectVariable, quoteStaged, stageScript, stageWiring} from './hook-scripts.ts';
+import {readHookConfig} from './hook-config-file.ts';
+import {projectVariable, quoteStaged, stageScript, stageHookConfig} from './hook-scripts.ts';
 
 /** Points `${CLAUDE_PLUGIN_ROOT}`, by which a hook folder's commands name their own folder, at another place. */
 export function relocate(command: string, folder: string): string {
@@ -30,7 +30,7 @@ function readHookFolder(files: Collection, folder: string, name = basename(folde
 	const paths = files.add(path, toLogicalPath(`${place}/hooks.json`), 'hook', file);
 	paths.push(...files.addForHook(folder, place));
 
-	const wiring = stageWiring(files, readWiring(files.disk, path, file.value.hooks), paths);
+	const wiring = stageHookConfig(files, readHookConfig(files.disk, path, file.value.hooks), paths);
 	if (file.value.hooks === undefined) {
 		// This text is hashed into the variant's id, so it must not be reworded.
 		const message = 'hooks.json is not JSON with a top-level "hooks" key. Write {"hooks": {"UserPromptSubmit": […]}}.';
@@ -75,7 +75,7 @@ export function readHookAt(files: Collection, name: string): NamedHook | undefin
 	};
 }
 
-/** The parts of a `--hook` value: `project+simple` is the project's own wiring and one more. */
+/** The parts of a `--hook` value: `project+simple` is the project's own config and one more. */
 export function hookParts(choice: string): string[] {
 	return choice.startsWith('project+') ? ['project', choice.slice('project+'.length)] : [choice];
 }
@@ -97,7 +97,7 @@ export function hookNames(snapshot: Snapshot): string[] {
 	return unique(['project', 'none', ...[...presetHooks().hooks, ...snapshot.hooks].map(({name}) => name)]);
 }
 
-export type Chosen = {readonly wiring: Wiring; readonly files: readonly SnapshotFile[]};
+export type Chosen = {readonly wiring: HookConfig; readonly files: readonly SnapshotFile[]};
 
 export function findHook(snapshot: Snapshot, name: string): Chosen {
 	const [own, preset] = [snapshot, presetHooks()].map(({hooks, files}): Chosen | undefined => {

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import {hookHandlerSchema, promptEvents, type WiredHook, type Wiring} from '../../core/hook-config.ts';
+import {hookHandlerSchema, promptEvents, type WiredHook, type HookConfig} from '../../core/hook-config.ts';
 import {nearest} from '../../core/problem.ts';
 import {limits, lineFinder} from '../cases/tree.ts';
 import type {Disk} from '../files/disk.ts';
@@ -11,7 +11,7 @@ const shape = '[{"hooks": [{"type": "command", "command": "…"}]}]';
 /** `key` is the JSON key whose line is reported. The message is hashed into the variant's id, so it must not be reworded. */
 type Mistake = {readonly key: string; readonly message: string};
 
-function readEvent(event: WiredHook['event'], groups: unknown, wiring: Wiring, mistakes: Mistake[]): void {
+function readEvent(event: WiredHook['event'], groups: unknown, wiring: HookConfig, mistakes: Mistake[]): void {
 	wiring.written[event] = groups;
 	for (const entry of Array.isArray(groups) ? groups : [undefined]) {
 		const group = groupSchema.safeParse(entry).data;
@@ -35,8 +35,8 @@ export function reportUnwrapped(disk: Disk, path: string, values: JsonObject): v
 }
 
 /** The prompt-side part of a `hooks` value. Every other event is left out, so that no Stop hook ever fires. */
-export function readWiring(disk: Disk, path: string, hooks: unknown): Wiring {
-	const wiring: Wiring = {file: disk.name(path), hooks: [], miswired: [], written: {}};
+export function readHookConfig(disk: Disk, path: string, hooks: unknown): HookConfig {
+	const wiring: HookConfig = {file: disk.name(path), hooks: [], miswired: [], written: {}};
 	const mistakes: Mistake[] = [];
 	const events = asObject(hooks);
 	if (hooks !== undefined && !events)

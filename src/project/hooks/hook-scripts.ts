@@ -1,6 +1,6 @@
 import nativePaths, {basename, dirname, isAbsolute, join, posix, resolve, type PlatformPath} from 'node:path';
 import {hashOf} from '../../core/hash.ts';
-import type {HookHandler, Wiring} from '../../core/hook-config.ts';
+import type {HookHandler, HookConfig} from '../../core/hook-config.ts';
 import type {Problem} from '../../core/problem.ts';
 import {quoteForShell, withSlashes} from '../../core/text.ts';
 import {homeFolder, temporaryFolder} from '../../platform/environment.ts';
@@ -87,10 +87,10 @@ export function quoteStaged(path: string): string {
 }
 
 /**
- * Stages the files that a wiring's commands name. A command that names one by an absolute path is pointed at the staged
+ * Stages the files that a hook config's commands name. A command that names one by an absolute path is pointed at the staged
  * copy; otherwise an older variant would run today's script.
  */
-export function stageWiring(files: Collection, wiring: Wiring, paths: string[]): Wiring {
+export function stageHookConfig(files: Collection, wiring: HookConfig, paths: string[]): HookConfig {
 	// Staging a script reads its whole folder, so each word is staged once.
 	const places = new Map<string, string | undefined>();
 	const placeOf = (word: string): string | undefined => {
@@ -147,8 +147,8 @@ function findFault(disk: Disk, call: Call, script: string): Omit<Problem, 'file'
 	return {id: 'hook-script', severity: 'warning', message};
 }
 
-/** Reports the scripts that are missing or not executable. `plugin` is the folder of the plugin that has the wiring. */
-export function reportBrokenScripts(disk: Disk, {file, hooks}: Wiring, plugin?: string): void {
+/** Reports the scripts that are missing or not executable. `plugin` is the folder of the plugin that has the config. */
+export function reportBrokenScripts(disk: Disk, {file, hooks}: HookConfig, plugin?: string): void {
 	const calls = new Map(hooks.flatMap(({handler}) => callOf(handler) ?? []).map((call) => [call.word, call]));
 	const faults = [...calls.values()].flatMap((call) => {
 		const script = scriptOf(disk, call, plugin);

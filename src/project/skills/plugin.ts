@@ -1,7 +1,7 @@
 import {basename, dirname, join, posix, resolve} from 'node:path';
 import * as z from 'zod';
 import {hashBytes} from '../../core/hash.ts';
-import type {Wiring} from '../../core/hook-config.ts';
+import type {HookConfig} from '../../core/hook-config.ts';
 import {unique} from '../../core/lists.ts';
 import {didYouMean, UserError} from '../../core/problem.ts';
 import type {Manifest} from '../../core/snapshot.ts';
@@ -9,7 +9,7 @@ import {isInside, pathFrom} from '../../platform/folders.ts';
 import type {Collection} from '../files/collection.ts';
 import {statOf, type Disk} from '../files/disk.ts';
 import {asObject, parseClaudeJson, type JsonObject} from '../files/json-file.ts';
-import {readWiring, reportUnwrapped} from '../hooks/hook-config-file.ts';
+import {readHookConfig, reportUnwrapped} from '../hooks/hook-config-file.ts';
 import {reportBrokenScripts} from '../hooks/hook-scripts.ts';
 import {isSkillFolder, skillsIn} from './find-skills.ts';
 import {marketplacePath, type Entry} from './marketplace.ts';
@@ -29,18 +29,18 @@ function listedPaths(source: string, value: unknown): string[] {
 	return paths.filter((path) => isInside(path, source));
 }
 
-function readWirings(disk: Disk, source: string, manifest: JsonObject): Wiring[] {
+function readHookConfigs(disk: Disk, source: string, manifest: JsonObject): HookConfig[] {
 	const paths = new Set([join(source, 'hooks', 'hooks.json'), ...listedPaths(source, manifest.hooks)]);
 	const inFiles = [...paths].flatMap((path) => {
 		const file = disk.parse(path, parseClaudeJson);
 		if (file) reportUnwrapped(disk, path, file.value);
-		return file ? [readWiring(disk, path, file.value.hooks)] : [];
+		return file ? [readHookConfig(disk, path, file.value.hooks)] : [];
 	});
 	const inline = [manifest.hooks]
 		.flat()
 		.map(asObject)
 		.filter((value) => value !== undefined);
-	return [...inFiles, ...inline.map((value) => readWiring(disk, join(source, manifestPath), value.hooks ?? value))];
+	return [...inFiles, ...inline.map((value) => readHookConfig(disk, join(source, manifestPath), value.hooks ?? value))];
 }
 
 export function readManifest(disk: Disk, {source, entry}: PluginSource): JsonObject & {readonly name: string} {
@@ -131,7 +131,7 @@ export function readPlugin(
 	for (const {folder, lone} of folders) skills.addSkill(folder, {owner, lone});
 	if (manifest.commands === undefined) skills.addCommands(join(source, 'commands'), {owner});
 
-	const wirings = readWirings(disk, source, manifest);
+	const wirings = readHookConfigs(disk, source, manifest);
 	for (const wiring of wirings) reportBrokenScripts(disk, wiring, source);
 	const withheld = new Set([
 		...activeFiles.map((path) => join(source, path)),

@@ -1,6 +1,6 @@
 import {posix} from 'node:path';
 import {isDeepStrictEqual} from 'node:util';
-import {isPlainEcho, type HookHandler, type Wiring} from '../../core/hook-config.ts';
+import {isPlainEcho, type HookHandler, type HookConfig} from '../../core/hook-config.ts';
 import type {Snapshot, SnapshotFile} from '../../core/snapshot.ts';
 import {trustItem, type TrustItem} from '../../core/trust.ts';
 import {installFolder} from '../edit/hook-target.ts';
@@ -71,7 +71,7 @@ function isPreset(handler: HookHandler, files: readonly SnapshotFile[], plugin: 
 	});
 }
 
-function wiringItems({file, hooks}: Wiring, files: readonly SnapshotFile[], plugin?: string): TrustItem[] {
+function hookConfigItems({file, hooks}: HookConfig, files: readonly SnapshotFile[], plugin?: string): TrustItem[] {
 	return hooks
 		.filter(({handler}) => !isPreset(handler, files, plugin))
 		.map(({event, handler}) => hookItem(file, event, handler));
@@ -80,8 +80,8 @@ function wiringItems({file, hooks}: Wiring, files: readonly SnapshotFile[], plug
 /** The prompt hooks of a variant and its plugins. */
 export function wiredHookItems({wirings, plugins, files}: Snapshot): TrustItem[] {
 	return [
-		...wirings.flatMap((wiring) => wiringItems(wiring, files)),
-		...plugins.flatMap(({folder, wirings: own}) => own.flatMap((wiring) => wiringItems(wiring, files, folder))),
+		...wirings.flatMap((wiring) => hookConfigItems(wiring, files)),
+		...plugins.flatMap(({folder, wirings: own}) => own.flatMap((wiring) => hookConfigItems(wiring, files, folder))),
 	];
 }
 
@@ -90,5 +90,5 @@ export function namedHookItems(snapshot: Snapshot, choice: string): TrustItem[] 
 	return hookParts(choice)
 		.filter((name) => name !== 'project' && name !== 'none' && snapshot.hooks.some((hook) => hook.name === name))
 		.map((name) => findHook(snapshot, name))
-		.flatMap(({wiring, files}) => wiringItems(wiring, [...files, ...snapshot.files]));
+		.flatMap(({wiring, files}) => hookConfigItems(wiring, [...files, ...snapshot.files]));
 }

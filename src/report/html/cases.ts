@@ -2,23 +2,23 @@ import type {HookRun, Step} from '../../core/shot.ts';
 import {clip, oneLine} from '../../core/text.ts';
 import {summarize, type CaseResult, type ClassifiedShot} from '../../stats/rates.ts';
 import {changeLabel} from '../comparison-words.ts';
-import {rateText, standingOf, type ArmDigest, type Digest, type Standing} from '../digest.ts';
+import {rateText, caseStatusOf, type ArmDigest, type Digest, type CaseStatus} from '../digest.ts';
 import {isNotable, movedLine, placeOf} from '../moved-cases.ts';
 import {hookRunLines} from '../terminal/hooks.ts';
 import {markOf, marks, seconds, shotFacts} from '../text/figures.ts';
-import {joined, toned, type Line, type Tone} from '../text/line.ts';
+import {joined, styled, type Line, type Tone} from '../text/line.ts';
 import {markup, type Markup} from '../text/markup.ts';
 import {causesText, expectationText, guessedMark, historyMark} from '../text/words.ts';
 import {lineHtml} from './charts.ts';
 
 const order: readonly string[] = ['lost', 'won', 'new', 'failed', 'error', 'not measured', 'passed', 'not run'];
-const tones: Partial<Record<Standing, Tone>> = {failed: 'bad', error: 'warn', passed: 'good'};
+const tones: Partial<Record<CaseStatus, Tone>> = {failed: 'bad', error: 'warn', passed: 'good'};
 const longestTitle = 200;
 
 function stepHtml(step: Step): Markup {
 	const said: Markup =
 		step.kind === 'skill'
-			? lineHtml([toned('accent', `Skill(${step.name})`), toned('bad', step.rejected ? ` ${step.rejected}` : '')])
+			? lineHtml([styled('accent', `Skill(${step.name})`), styled('bad', step.rejected ? ` ${step.rejected}` : '')])
 			: markup`${step.kind === 'tool' ? `${step.name} ${step.input}` : step.text}`;
 	return markup`<div class="step"><span class="dim">${seconds(step.atMs)}</span><pre>${said}</pre></div>`;
 }
@@ -45,22 +45,18 @@ function caseEntry({arms, threshold}: Digest, latest: CaseResult, index: number)
 	const diff = arms.at(-1)?.diffs[index];
 	const moved = arms.at(-1)?.moved.find((one) => one.item === item && isNotable(one));
 	const added = diff?.change === 'new' ? diff : undefined;
-	const standing = standingOf(latest, threshold);
-	const status: Line = moved
-		? movedLine(moved)
-		: added
-			? changeLabel(added)
-			: [toned(tones[standing] ?? 'dim', standing)];
+	const status = caseStatusOf(latest, threshold);
+	const label: Line = moved ? movedLine(moved) : added ? changeLabel(added) : [styled(tones[status] ?? 'dim', status)];
 	const title = clip(oneLine(item.prompt), longestTitle);
 	const shots = joined(
 		own.map(({result}) => marks(result, 6)),
-		toned('dim', arms.length === 2 ? ' → ' : ' | '),
+		styled('dim', arms.length === 2 ? ' → ' : ' | '),
 	);
 	const facts = [`expects ${expectationText(item)}`, placeOf(item), item.id, ...item.tags];
 	const body = own.every(({result}) => result.item.skip) ? item.skip : own.map(({arm, result}) => armHtml(arm, result));
 	return {
-		rank: order.indexOf(moved?.direction ?? added?.change ?? standing),
-		html: markup`<details><summary><span class="prompt">${lineHtml([...guessedMark(item), ...historyMark(item)])}${title}</span><span class="marks">${item.skip === undefined && lineHtml(shots)}</span><span class="status">${lineHtml(status)}</span></summary>
+		rank: order.indexOf(moved?.direction ?? added?.change ?? status),
+		html: markup`<details><summary><span class="prompt">${lineHtml([...guessedMark(item), ...historyMark(item)])}${title}</span><span class="marks">${item.skip === undefined && lineHtml(shots)}</span><span class="status">${lineHtml(label)}</span></summary>
 <div class="case">${title !== item.prompt && markup`<pre>${item.prompt}</pre>`}<p class="dim">${facts.join(' · ')}</p><div class="arms">${body}</div></div></details>\n`,
 	};
 }

@@ -11,7 +11,7 @@ import {isSure, isSureLoss, movedCases, type MovedCase} from '../moved-cases.ts'
 import {changeNotes, noteLines} from '../notes.ts';
 import {verdictTable} from '../tables.ts';
 import {marks, percent} from '../text/figures.ts';
-import {cut, sections, toned, wrap, type Line, type Tone} from '../text/line.ts';
+import {cut, sections, styled, wrap, type Line, type Tone} from '../text/line.ts';
 import {resultSentence, resultTone, type Outcome} from '../text/result-sentence.ts';
 import {table} from '../text/table.ts';
 import {causesText, outcomeWords, promptLine} from '../text/words.ts';
@@ -77,8 +77,8 @@ function factsLine(old: Observed, now: Observed, {item, before, after, change}: 
 	const rose = change !== 'new' && (after.rate ?? 0) > (before.rate ?? 0);
 	const failure = rose ? failureText(old, before) : failureText(now, after);
 	return [
-		toned('dim', `    expects ${labelText(item, now.arm.snapshot.skills)}${failure && ' · '}`),
-		rose ? toned('dim', failure && `before: ${failure}`) : toned('bad', failure),
+		styled('dim', `    expects ${labelText(item, now.arm.snapshot.skills)}${failure && ' · '}`),
+		rose ? styled('dim', failure && `before: ${failure}`) : styled('bad', failure),
 	];
 }
 
@@ -93,11 +93,11 @@ function changedCaseBlocks(
 ): Line[][] {
 	const room = Math.floor(width / columnsPerMark);
 	const blocks = groupsOf(diffs, moved, retest).map(({title, tone, diffs: own}): Line[] => {
-		const variants = [old, now].map(({arm}) => cut([toned('dim', arm.variant)], room));
+		const variants = [old, now].map(({arm}) => cut([styled('dim', arm.variant)], room));
 		const [header = [], ...rows] = table(
 			[{title: ''}, {title: ''}, {title: ''}],
 			[
-				[[toned(tone, `${title} (${own.length})`)], ...variants],
+				[[styled(tone, `${title} (${own.length})`)], ...variants],
 				...own.map(({item, before, after}) => [['  ', ...promptLine(item)], marks(before, room), marks(after, room)]),
 			],
 			width,
@@ -109,7 +109,7 @@ function changedCaseBlocks(
 	});
 	const ruledOut = retest?.ruledOut.length ?? 0;
 	const note = `${count(ruledOut, 'case')} moved at first, but not in a retest.`;
-	return [...blocks, ruledOut > 0 ? wrap([toned('dim', note)], width) : []];
+	return [...blocks, ruledOut > 0 ? wrap([styled('dim', note)], width) : []];
 }
 
 /** The skills that have shots in both variants. Those that did not move are only counted. */
@@ -142,12 +142,12 @@ export function diffText(
 		blockLines({kind: 'diff', change}, width),
 	);
 	const overall = compareDiffs(diffs);
-	const sentence: Line = retest ? [toned(resultTone(retest), resultSentence(retest))] : verdictLine(overall);
+	const sentence: Line = retest ? [styled(resultTone(retest), resultSentence(retest))] : verdictLine(overall);
 	return sections(
 		[...wrap(sentence, width), ...noteLines(changeNotes(old, now, diffs), width)],
 		...changedCaseBlocks(old, now, diffs, movedCases(old, now, diffs, retest, shots), retest, width),
 		...(changes.length > 0 ? changes : [[['The two variants have the same files.']]]),
 		movedSkillLines(old, now, diffs, width),
-		overall.shared > 0 ? wrap([toned('dim', pairsText(now.arm.variant, diffs))], width) : [],
+		overall.shared > 0 ? wrap([styled('dim', pairsText(now.arm.variant, diffs))], width) : [],
 	);
 }

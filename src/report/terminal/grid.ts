@@ -4,7 +4,7 @@ import {digestArms} from '../digest.ts';
 import {armChangeNotes, gridNotes, noteLines, resultNotes} from '../notes.ts';
 import {setupBlocks, tagGroups} from '../tables.ts';
 import {marks, percent} from '../text/figures.ts';
-import {sections, toned, wrap, type Line} from '../text/line.ts';
+import {sections, styled, wrap, type Line} from '../text/line.ts';
 import {table} from '../text/table.ts';
 import {promptLine} from '../text/words.ts';
 import {armNames} from '../title.ts';
@@ -27,16 +27,16 @@ export function gridText(measurement: Measurement, width: number): Line[] {
 		[name],
 		...tags.map((groups): Line => {
 			const {rate, passed, measured} = groups[row]?.summary ?? summarize([]);
-			return [percent(rate), toned('dim', ` ${passed}/${measured}`)];
+			return [percent(rate), styled('dim', ` ${passed}/${measured}`)];
 		}),
 	]);
 	return sections(
 		terminalLines([{blocks: setupBlocks(digestArms(measurement))}], width),
 		noteLines([...gridNotes(measurement), ...armChangeNotes(measurement)], width),
-		numbered ? wrap([toned('dim', names.map((name, index) => `#${index + 1} ${name}`).join(', '))], width) : [],
+		numbered ? wrap([styled('dim', names.map((name, index) => `#${index + 1} ${name}`).join(', '))], width) : [],
 		differing.length > 0
 			? table([{title: 'Cases whose results differ'}, ...titles.map((title) => ({title}))], differing, width)
-			: [[toned('dim', 'No case passes in one setup and fails in another.')]],
+			: [[styled('dim', 'No case passes in one setup and fails in another.')]],
 		tagRows.length > 0
 			? table([{title: 'Tag'}, ...titles.map((title) => ({title, align: 'right' as const}))], tagRows, width)
 			: [],

@@ -7,13 +7,13 @@ import {count} from '../../core/text.ts';
 import type {Observed} from '../../engine/results.ts';
 import type {Spending} from '../../session/host.ts';
 import {tokenText} from '../text/figures.ts';
-import {joined, toned, type Line} from '../text/line.ts';
+import {joined, styled, type Line} from '../text/line.ts';
 import {historySummary} from '../text/words.ts';
 
 export function modelLabel({arm, model}: Observed): Line {
 	// The label leads, since a server's id may be a long path and a narrow screen cuts the end.
-	if (isLocal(arm)) return [toned('warn', localLabel), `: ${model}`];
-	const label = isOffline(arm) ? toned('warn', caveatOf(arm) ?? '') : model;
+	if (isLocal(arm)) return [styled('warn', localLabel), `: ${model}`];
+	const label = isOffline(arm) ? styled('warn', caveatOf(arm) ?? '') : model;
 	return isOtherAgent(arm.agent) ? [`${agentTitles[arm.agent]}: `, label] : [label];
 }
 
@@ -53,10 +53,10 @@ export function armHeading(observed: Observed): Line {
 	];
 	const failed = (arm.staging.servers?.failures() ?? []).map(({name}) => name);
 	const servers = failed.length === 1 ? 'MCP server' : 'the MCP servers';
-	const lacking = failed.length > 0 ? [[toned('warn', `without ${servers} ${nameList(failed, 3)}`)]] : [];
+	const lacking = failed.length > 0 ? [[styled('warn', `without ${servers} ${nameList(failed, 3)}`)]] : [];
 	return joined(
 		[modelLabel(observed), ...lacking, ...parts.flatMap((part) => (part ? [[part]] : []))],
-		toned('dim', ' · '),
+		styled('dim', ' · '),
 	);
 }
 

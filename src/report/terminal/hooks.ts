@@ -2,7 +2,7 @@ import {isOffline} from '../../core/arm.ts';
 import {tally, unique} from '../../core/lists.ts';
 import type {HookRun} from '../../core/shot.ts';
 import {count} from '../../core/text.ts';
-import {paragraph, toned, wrap, type Line, type Tone} from '../text/line.ts';
+import {paragraph, styled, wrap, type Line, type Tone} from '../text/line.ts';
 import type {ArmResults} from '../../engine/results.ts';
 
 const tones: Readonly<Record<HookRun['delivery'], Tone>> = {
@@ -27,11 +27,11 @@ export function hookRunLines(
 		...(stderr ? paragraph(`stderr: ${stderr}`, width, `${indent}│ `, 'warn') : []),
 	];
 	const heading = wrap(
-		[indent, `${event} hook: `, toned(tones[delivery], delivery), detail ? ` (${detail})` : ''],
+		[indent, `${event} hook: `, styled(tones[delivery], delivery), detail ? ` (${detail})` : ''],
 		width,
 		`${indent}  `,
 	);
-	return [...heading, ...body.slice(0, longest), ...(body.length > longest ? [[toned('dim', `${indent}│ …`)]] : [])];
+	return [...heading, ...body.slice(0, longest), ...(body.length > longest ? [[styled('dim', `${indent}│ …`)]] : [])];
 }
 
 /** Whether an arm's hooks did what its label suggests. */

@@ -2,7 +2,7 @@ import type {History} from '../../core/history.ts';
 import {nameList} from '../../core/names.ts';
 import {oneLine} from '../../core/text.ts';
 import {shortMessagesOf, type Message} from '../../project/sessions/records.ts';
-import {cut, paragraph, toned, wrap, type Line, type Tone} from '../text/line.ts';
+import {cut, paragraph, styled, wrap, type Line, type Tone} from '../text/line.ts';
 import {historySummary} from '../text/words.ts';
 
 const labelWidth = 8;
@@ -16,14 +16,14 @@ const labels = {
 } as const;
 
 function besideLabel(label: string, tone: Tone, columns: number, lines: readonly Line[]): Line[] {
-	return lines.map((line, row) => [toned(tone, (row === 0 ? label : '').padEnd(columns)), ...line]);
+	return lines.map((line, row) => [styled(tone, (row === 0 ? label : '').padEnd(columns)), ...line]);
 }
 
 /** Text beside a label. With a limit of `rows`, its line breaks become spaces, and it ends in an ellipsis if it was cut. */
 export function labelled(label: string, text: string, width: number, rows?: number, tone?: Tone): Line[] {
 	const room = width - labelWidth;
 	const start = rows === undefined ? text : text.slice(0, (rows + 1) * room * 2);
-	const all = rows === undefined ? paragraph(text, room, '', tone) : wrap([toned(tone, oneLine(start))], room);
+	const all = rows === undefined ? paragraph(text, room, '', tone) : wrap([styled(tone, oneLine(start))], room);
 	const shown = all.slice(0, rows);
 	const isCut = shown.length < all.length || start !== text;
 	const lines = shown.map((line, row) => (isCut && row === shown.length - 1 ? cut([...line, ' …'], room) : line));
@@ -43,8 +43,12 @@ export function historyLines(history: History, width: number): Line[] {
 	const [rows, leftOut] = [messages.slice(-mostMessages), messages.length - mostMessages];
 	const loaded = history.loaded.length > 0 ? `; it has loaded ${nameList(history.loaded)}` : '';
 	return [
-		...wrap([toned('strong', 'Earlier messages'), toned('dim', `  ${historySummary(history)}${loaded}`)], width, '  '),
-		...(leftOut > 0 ? [[toned('dim', `  … ${leftOut} more before these`)]] : []),
+		...wrap(
+			[styled('strong', 'Earlier messages'), styled('dim', `  ${historySummary(history)}${loaded}`)],
+			width,
+			'  ',
+		),
+		...(leftOut > 0 ? [[styled('dim', `  … ${leftOut} more before these`)]] : []),
 		...rows.flatMap(({from, text}) =>
 			besideLabel(`  ${from}`, from === 'assistant' ? 'dim' : 'accent', senderWidth, wrap([text], width - senderWidth)),
 		),

@@ -1,5 +1,5 @@
 import {sectionsFor, type Block, type ItemLine, type List, type Section, type Table} from '../document.ts';
-import {cut, sections, toned, widthOf, wrap, type Line} from '../text/line.ts';
+import {cut, sections, styled, widthOf, wrap, type Line} from '../text/line.ts';
 import {table} from '../text/table.ts';
 import {changeLines} from './variant-diff.ts';
 
@@ -27,10 +27,10 @@ function tableLines({columns, rows, foot = [], tightBelow = Infinity}: Table, wi
 	);
 	const body = rows.flatMap(({notes = []}, index) => [
 		lines[index] ?? [],
-		...notes.flatMap((note) => wrap([toned('warn', `  ${note}`)], width, '    ')),
+		...notes.flatMap((note) => wrap([styled('warn', `  ${note}`)], width, '    ')),
 	]);
 	return sections(
-		[header, ...body, ...foot.flatMap((text) => wrap([toned('dim', text)], width))],
+		[header, ...body, ...foot.flatMap((text) => wrap([styled('dim', text)], width))],
 		second.length > 0 ? draw([...first.slice(0, 1), ...second], width) : [],
 	);
 }
@@ -44,10 +44,10 @@ function itemLines({label = [], text, indent, end = []}: ItemLine, width: number
 function listLines({title, items, more}: List, width: number): Line[] {
 	const shown = items.filter(({isSpare}) => !isSpare);
 	return [
-		...(title ? [[toned('strong', title)]] : []),
+		...(title ? [[styled('strong', title)]] : []),
 		...shown.flatMap(({lines}) => lines.flatMap((line) => itemLines(line, width))),
 		...(more && shown.length < items.length
-			? wrap([toned('dim', more(items.length - shown.length))], width, '  ')
+			? wrap([styled('dim', more(items.length - shown.length))], width, '  ')
 			: []),
 	];
 }
@@ -56,8 +56,8 @@ export function blockLines(block: Block, width: number): Line[] {
 	if (block.kind === 'table') return tableLines(block, width);
 	if (block.kind === 'list') return listLines(block, width);
 	if (block.kind === 'paragraph') return block.lines.flatMap((line) => wrap(line, width));
-	if (block.kind === 'notes') return block.texts.flatMap((text) => wrap([toned(block.tone, text)], width, '  '));
-	if (block.kind === 'diff') return [[toned('strong', block.change.title)], ...changeLines(block.change, width)];
+	if (block.kind === 'notes') return block.texts.flatMap((text) => wrap([styled(block.tone, text)], width, '  '));
+	if (block.kind === 'diff') return [[styled('strong', block.change.title)], ...changeLines(block.change, width)];
 	return block.kind === 'terminal' ? block.draw(width) : [];
 }
 
@@ -65,7 +65,7 @@ export function blockLines(block: Block, width: number): Line[] {
 export function terminalLines(all: readonly Section[], width: number): Line[] {
 	return sections(
 		...sectionsFor('terminal', all).map(({title, alwaysTitled, blocks}) => [
-			...(title && alwaysTitled ? [[toned('strong', title)]] : []),
+			...(title && alwaysTitled ? [[styled('strong', title)]] : []),
 			...sections(...blocks.map((block) => blockLines(block, width))),
 		]),
 	);

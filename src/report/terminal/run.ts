@@ -9,7 +9,7 @@ import {closingLine, digestOf} from '../digest.ts';
 import {alsoFiredNotes, exploredNotes, manySkillsNotes, noteLines} from '../notes.ts';
 import {runDocument} from '../run-document.ts';
 import {caveats, markOf, path, percent, range, seconds} from '../text/figures.ts';
-import {cut, sections, toned, wrap, type Line} from '../text/line.ts';
+import {cut, sections, styled, wrap, type Line} from '../text/line.ts';
 import {causesText} from '../text/words.ts';
 import {armHeading} from './heading.ts';
 import {terminalLines} from './render.ts';
@@ -20,13 +20,13 @@ export function runText(measurement: Measurement, width: number): Line[] {
 
 /** Each shot of one prompt, and what fired how often. `hasExpectation` is false when nothing was expected. */
 export function triedLines(observed: Observed, result: CaseResult, hasExpectation: boolean, width: number): Line[] {
-	if (result.item.skip) return wrap([toned('strong', 'Not run: '), result.item.skip], width, '  ');
+	if (result.item.skip) return wrap([styled('strong', 'Not run: '), result.item.skip], width, '  ');
 	const causes = causesText(observed, result);
 	const loaded = inputIn(observed.arm, result.item).history?.loaded ?? [];
 	const measured = result.shots.filter(isMeasured);
 	const shots = result.shots.flatMap(({outcome, reason, shot}) => {
 		const mark = hasExpectation || outcome === 'error' ? [markOf(outcome), ` ${outcome.padEnd(11)} `] : [];
-		const start = ['  ', toned('dim', `${seconds(shot.latencyMs).padStart(5)} `), ...mark];
+		const start = ['  ', styled('dim', `${seconds(shot.latencyMs).padStart(5)} `), ...mark];
 		return outcome === 'error'
 			? wrap([...start, reason ?? ''], width, '        ')
 			: [cut([...start, ...path(shot.steps)], width)];
@@ -37,9 +37,9 @@ export function triedLines(observed: Observed, result: CaseResult, hasExpectatio
 	return sections(
 		shots,
 		[
-			...fired.map(([name, times]): Line => [toned('strong', `${times}/${measured.length}`), `  ${name}`]),
+			...fired.map(([name, times]): Line => [styled('strong', `${times}/${measured.length}`), `  ${name}`]),
 			...(hasExpectation && measured.length > 0
-				? wrap([rate, toned('warn', causes && `; ${causes}`)], width, '  ')
+				? wrap([rate, styled('warn', causes && `; ${causes}`)], width, '  ')
 				: []),
 			...noteLines(caveats(summary) ? [caveats(summary)] : [], width),
 		],

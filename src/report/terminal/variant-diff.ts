@@ -1,12 +1,12 @@
 import {diffWords, structuredPatch} from 'diff';
 import {toHookGroups} from '../../core/hook-config.ts';
 import {bareName} from '../../core/names.ts';
-import {allWirings, writtenText, type Skill, type Snapshot, type SnapshotFile} from '../../core/snapshot.ts';
+import {allHookConfigs, writtenText, type Skill, type Snapshot, type SnapshotFile} from '../../core/snapshot.ts';
 import {clip, oneLine} from '../../core/text.ts';
 import {changedFiles, changedSkills, type FileChange} from '../../project/changes.ts';
 import {findRenames} from '../../stats/renames.ts';
 import {renamePairs} from '../notes.ts';
-import {cut, toned, wrap, type Line} from '../text/line.ts';
+import {cut, styled, wrap, type Line} from '../text/line.ts';
 
 /** Each renamed skill, as it was and as it is. */
 function renamedSkills(before: Snapshot, after: Snapshot): {old: Skill; now: Skill}[] {
@@ -80,7 +80,7 @@ export function lineChange(title: string, before: string, after: string): Change
 }
 
 function settingsText(snapshot: Snapshot, withMode: boolean): string {
-	const hooks = toHookGroups(allWirings(snapshot).flatMap((wiring) => wiring.hooks));
+	const hooks = toHookGroups(allHookConfigs(snapshot).flatMap((wiring) => wiring.hooks));
 	const settings = [...snapshot.settings, ...((withMode && snapshot.context?.modes) || [])];
 	return `${JSON.stringify({...Object.fromEntries(settings.flatMap(({values}) => Object.entries(values))), hooks}, null, 1)}\n`;
 }
@@ -110,7 +110,7 @@ function descriptionChanges(before: Snapshot, after: Snapshot): {staged?: string
 
 const known = new WeakMap<Snapshot, {readonly before: string; readonly changes: Change[]}>();
 
-/** Descriptions word by word, then every other file and the wiring line by line. */
+/** Descriptions word by word, then every other file and the config line by line. */
 export function changesBetween(before: Snapshot, after: Snapshot): Change[] {
 	const cached = known.get(after);
 	if (cached?.before === before.id) return cached.changes;
@@ -140,8 +140,8 @@ export function changeLines(change: Change, width: number, context = Number.POSI
 		// An edit may lie at the far end of its line.
 		const draw = (row: string): Line[] =>
 			/^[+-]/.test(row)
-				? wrap([toned(row.startsWith('+') ? 'good' : 'bad', clip(row, 600))], width, '  ')
-				: [cut([toned('dim', row)], width)];
+				? wrap([styled(row.startsWith('+') ? 'good' : 'bad', clip(row, 600))], width, '  ')
+				: [cut([styled('dim', row)], width)];
 		return change.rows
 			.filter((row) => !Number.isFinite(context) || /^[+-]/.test(row) || change.rows.length === 1)
 			.flatMap(draw);
@@ -152,7 +152,7 @@ export function changeLines(change: Change, width: number, context = Number.POSI
 		if (mark !== '')
 			return words === ''
 				? [text]
-				: [lead, mark === '+' ? toned('good', `{+${words}+}`) : toned('bad', `[-${words}-]`), trail];
+				: [lead, mark === '+' ? styled('good', `{+${words}+}`) : styled('bad', `[-${words}-]`), trail];
 		if (text.length <= 2 * context) return [text];
 		const start = index === 0 ? '' : text.slice(0, context).replace(/(?<!\S)\S*$/, '');
 		const end = index === change.parts.length - 1 ? '' : text.slice(-context).replace(/^\S*/, '');
@@ -167,7 +167,7 @@ function editedWords(change: Change): Line {
 	const marked = (mark: string): string =>
 		oneLine(parts.flatMap((part) => (part.mark === mark ? [part.text] : [])).join(' '));
 	const [added, removed] = [marked('+'), marked('-')];
-	return [toned('good', added && ` {+${added}+}`), toned('bad', removed && ` [-${removed}-]`)];
+	return [styled('good', added && ` {+${added}+}`), styled('bad', removed && ` [-${removed}-]`)];
 }
 
 /** One line, to be cut to the room: the first skill or file that changed, then its added and its removed words. */

@@ -3,7 +3,7 @@ import type {Wait} from '../../core/runner.ts';
 import {tokensOf, type Outcome, type Step} from '../../core/shot.ts';
 import {count, oneLine} from '../../core/text.ts';
 import {skillFilesIn, type CaseResult, type ClassifiedShot, type Interval, type Summary} from '../../stats/rates.ts';
-import {joined, toned, type Line, type Span, type Tone} from './line.ts';
+import {joined, styled, type Line, type Span, type Tone} from './line.ts';
 import {directReadText} from './words.ts';
 
 /** Rounding never turns a failure into 100%, or a success into 0%. */
@@ -41,7 +41,7 @@ export function rateTone(rate: number | null): Tone {
 
 export function bar(rate: number | null, width: number): Line {
 	const filled = Math.round((rate ?? 0) * width);
-	return [toned(rateTone(rate), '█'.repeat(filled)), toned('dim', '░'.repeat(width - filled))];
+	return [styled(rateTone(rate), '█'.repeat(filled)), styled('dim', '░'.repeat(width - filled))];
 }
 
 /** Empty unless more turns could move the rate. */
@@ -67,12 +67,12 @@ export function caveats(summary: Summary): string {
 }
 
 export function markOf(outcome: Outcome): Span {
-	if (outcome === 'pass') return toned('good', '✓');
+	if (outcome === 'pass') return styled('good', '✓');
 	return outcome === 'error'
-		? toned('warn', '!')
+		? styled('warn', '!')
 		: outcome === 'explored' || outcome === 'asked'
-			? toned('warn', '?')
-			: toned('bad', '✗');
+			? styled('warn', '?')
+			: styled('bad', '✗');
 }
 
 export const markLegend = '✓ passed  ✗ failed  ? used another tool  ! error  ◌ waiting';
@@ -80,11 +80,11 @@ export const markLegend = '✓ passed  ✗ failed  ? used another tool  ! error 
 /** A mark a shot, or a count when they would not fit. */
 export function marks({shots, passed, measured, rate}: CaseResult, room: number, pending = 0): Line {
 	if (shots.length + pending <= room)
-		return [...shots.map(({outcome}) => markOf(outcome)), toned('dim', '◌'.repeat(pending))];
+		return [...shots.map(({outcome}) => markOf(outcome)), styled('dim', '◌'.repeat(pending))];
 	return [
-		toned(rateTone(rate), `${passed}/${measured}`),
-		toned('warn', shots.length > measured ? '!' : ''),
-		toned('dim', pending > 0 ? '◌' : ''),
+		styled(rateTone(rate), `${passed}/${measured}`),
+		styled('warn', shots.length > measured ? '!' : ''),
+		styled('dim', pending > 0 ? '◌' : ''),
 	];
 }
 
@@ -110,7 +110,7 @@ export function inSubagent({subagent}: {readonly subagent?: string}): string {
 export function path(steps: readonly Step[]): Line {
 	const calls = steps.flatMap((step): Line[] => {
 		if (step.kind !== 'tool')
-			return step.kind === 'skill' ? [[toned('accent', `Skill(${step.name})`), inSubagent(step)]] : [];
+			return step.kind === 'skill' ? [[styled('accent', `Skill(${step.name})`), inSubagent(step)]] : [];
 		const files = skillFilesIn(step);
 		return [[files.length > 0 ? `${step.name}(${files.join(', ')})` : step.name]];
 	});

@@ -14,7 +14,7 @@ const narrow = /^[ -~·…→─-╿█░▸▲▼✓✗◌●•↵±–]*$/;
 const unspaced = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}、。，！？」』）ー`;
 const words = new RegExp(String.raw` +|(?:[${unspaced}]\p{M}*|[^ ${unspaced}]+)[、。，！？」』）ー]*`, 'gu');
 
-export function toned(tone: Tone | undefined, text: string): Span {
+export function styled(tone: Tone | undefined, text: string): Span {
 	return {text, tone};
 }
 
@@ -84,7 +84,7 @@ function leadingCodePoints(text: string, amount: number): string {
 /** At most `width` columns, ending in an ellipsis if it was cut. */
 export function cut(line: Line, width: number): Line {
 	const short = line.map((span) =>
-		toned(toneOf(span), printable((typeof span === 'string' ? span : span.text).slice(0, Math.max(0, width) * 8 + 8))),
+		styled(toneOf(span), printable((typeof span === 'string' ? span : span.text).slice(0, Math.max(0, width) * 8 + 8))),
 	);
 	if (widthOf(short) <= width) return short;
 	const kept: Span[] = [];
@@ -92,7 +92,7 @@ export function cut(line: Line, width: number): Line {
 	for (const span of short) {
 		const text = head(textOf(span), room);
 		room -= measure(text);
-		kept.push(toned(toneOf(span), text));
+		kept.push(styled(toneOf(span), text));
 		if (text !== textOf(span)) break;
 	}
 	return width < 1 ? [] : [...kept, '…'];
@@ -135,12 +135,12 @@ export function wrap(line: Line, width: number, indent = ''): Line[] {
 				const part =
 					head(word.slice(0, full * 8), full - used) ||
 					(used > indent.length ? '' : leadingCodePoints(word, (full - used) / 2));
-				row.push(toned(toneOf(span), part));
+				row.push(styled(toneOf(span), part));
 				word = word.slice(part.length);
 				size = word.length > full ? size - measure(part) : measure(word);
 				breakRow();
 			}
-			row.push(toned(toneOf(span), word));
+			row.push(styled(toneOf(span), word));
 			used += size;
 		}
 	}
@@ -149,7 +149,7 @@ export function wrap(line: Line, width: number, indent = ''): Line[] {
 
 /** Text of several lines, each wrapped and indented. */
 export function paragraph(text: string, width: number, indent = '', tone?: Tone): Line[] {
-	return text.split(/\r\n|\r|\n/).flatMap((row) => wrap([indent, toned(tone, row)], width, indent));
+	return text.split(/\r\n|\r|\n/).flatMap((row) => wrap([indent, styled(tone, row)], width, indent));
 }
 
 export function joined(lines: readonly Line[], separator: Span): Line {
@@ -159,7 +159,7 @@ export function joined(lines: readonly Line[], separator: Span): Line {
 /** Each column takes its `width` and three more. */
 export function sideBySide(columns: readonly (readonly Line[])[], width: number): Line[] {
 	return Array.from({length: Math.max(...columns.map(({length}) => length))}, (_, row) =>
-		columns.flatMap((column): Line => [toned('dim', '│ '), ...fit(column[row] ?? [], width), ' ']),
+		columns.flatMap((column): Line => [styled('dim', '│ '), ...fit(column[row] ?? [], width), ' ']),
 	);
 }
 

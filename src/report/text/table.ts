@@ -1,5 +1,5 @@
 import {sum} from '../../core/lists.ts';
-import {cut, fit, joined, toned, widthOf, type Line} from './line.ts';
+import {cut, fit, joined, styled, widthOf, type Line} from './line.ts';
 
 export type Column = {
 	readonly title: string;
@@ -15,7 +15,9 @@ const widestColumn = 1000;
 
 /** The first column gives way when there is too little room. Without any title there is no header row. */
 export function table(columns: readonly Column[], rows: readonly (readonly Line[])[], width: number): Line[] {
-	const header = columns.some(({title}) => title !== '') ? [columns.map(({title}): Line => [toned('dim', title)])] : [];
+	const header = columns.some(({title}) => title !== '')
+		? [columns.map(({title}): Line => [styled('dim', title)])]
+		: [];
 	const all = [...header, ...rows];
 	let shown = columns.map((column, index) => ({
 		...column,

@@ -8,7 +8,7 @@ import {notShownFor, notShownText} from '../../diagnose/not-shown.ts';
 import type {Observed} from '../../engine/results.ts';
 import {labelText} from '../../project/cases/labels/words.ts';
 import {skillFilesRead, type CaseResult, type ClassifiedShot} from '../../stats/rates.ts';
-import {toned, type Line} from './line.ts';
+import {styled, type Line} from './line.ts';
 
 // How a case is named and explained, in every report and page.
 /** What a shot did, for a reader who does not know the outcomes' names. */
@@ -25,12 +25,12 @@ export const outcomeWords: Readonly<Record<Outcome, string>> = {
 
 /** It goes before the prompt, whose end may be cut. */
 export function guessedMark({guessed}: Case): Line {
-	return guessed === undefined ? [] : [toned('warn', '(guessed) ')];
+	return guessed === undefined ? [] : [styled('warn', '(guessed) ')];
 }
 
 /** It tells apart the cases of one prompt. */
 export function historyMark({history}: Case): Line {
-	return history ? [toned('dim', `(after ${count(turnsOf(history), 'turn')}) `)] : [];
+	return history ? [styled('dim', `(after ${count(turnsOf(history), 'turn')}) `)] : [];
 }
 
 export function promptLine(item: Case): Line {

@@ -47,16 +47,16 @@ function page(name: PageName): Action {
 }
 
 function outsideReview({screen}: KeyContext): string | false {
-	return screen.focus.page !== 'review' && `Open the review first, with ${keyOf('review')}.`;
+	return screen.focus.page !== 'review' && `Open the review first, with ${shownKey('review')}.`;
 }
 
 function withoutCandidate(context: KeyContext): string | false {
-	return !review.focusedItem(context) && `Move to a prompt from your sessions first: ${keyOf('review')} lists them.`;
+	return !review.focusedItem(context) && `Move to a prompt from your sessions first: ${shownKey('review')} lists them.`;
 }
 
 function withoutFiredSkill(context: KeyContext): string | false {
 	const fired = review.focusedItem(context)?.candidate.fired;
-	return fired?.length === 0 && `No skill fired on this prompt. Press ${keyOf('keep')} to pick one.`;
+	return fired?.length === 0 && `No skill fired on this prompt. Press ${shownKey('keep')} to pick one.`;
 }
 
 const far = 1_000_000;
@@ -256,24 +256,24 @@ export function keyLabel({keys}: Pick<Binding, 'keys'>): string {
 }
 
 /** The first key of a command, as the screen writes it. */
-export function keyOf(command: Command): string {
+export function shownKey(command: Command): string {
 	const [key = ''] = bindingOf(command).keys;
 	return labels[key] ?? key;
 }
 
 /** The keys that triage names beside its advice. */
 export const actionKeys: ActionKeys = {
-	edit: keyOf('edit'),
-	'try-wording': keyOf('editHere'),
-	rerun: keyOf('run'),
-	'choose-hook': keyOf('pickHook'),
-	'more-turns': keyOf('deepen'),
-	control: keyOf('control'),
-	confirm: keyOf('confirmLabel'),
-	fired: keyOf('acceptFired'),
-	both: keyOf('acceptBoth'),
-	negative: keyOf('negative'),
-	'compare-hooks': keyOf('compareHooks'),
+	edit: shownKey('edit'),
+	'try-wording': shownKey('editHere'),
+	rerun: shownKey('run'),
+	'choose-hook': shownKey('pickHook'),
+	'more-turns': shownKey('deepen'),
+	control: shownKey('control'),
+	confirm: shownKey('confirmLabel'),
+	fired: shownKey('acceptFired'),
+	both: shownKey('acceptBoth'),
+	negative: shownKey('negative'),
+	'compare-hooks': shownKey('compareHooks'),
 };
 
 export function runBinding(context: KeyContext, {run, inReview = run, disabledReason, isMove}: Binding): void {
@@ -305,7 +305,7 @@ export type Hint = readonly [key: string, word: string];
 
 /** A few keys for the pane or page in focus, and before them those that the moment calls for. */
 export function hintsFor(view: WatchView, {page, pane, skillSearch}: Focus): Hint[] {
-	if (page === 'review' && (!view.review?.items?.length || view.review.preview)) return [[keyOf('back'), 'back']];
+	if (page === 'review' && (!view.review?.items?.length || view.review.preview)) return [[shownKey('back'), 'back']];
 	const isMain = page === 'main';
 	const now: (Command | false)[] = [
 		(!isMain || isNarrowed(view) || skillSearch !== '') && 'back',
@@ -318,17 +318,17 @@ export function hintsFor(view: WatchView, {page, pane, skillSearch}: Focus): Hin
 	const place = isMain ? pane : page;
 	return [...now.filter((command) => command !== false), ...(offeredIn[place] ?? [])].map((command) => {
 		const {word = command, wordIn} = bindingOf(command);
-		return [keyOf(command), wordIn?.[place] ?? wordIn?.[page] ?? word];
+		return [shownKey(command), wordIn?.[place] ?? wordIn?.[page] ?? word];
 	});
 }
 
 /** The keys that change a case while its preview waits for an answer. */
 export function previewHints({item, withHistory, isTracked}: Preview, {isExpanded}: Focus): Hint[] {
-	const history: Hint = [keyOf('history'), withHistory ? 'no history' : 'add history'];
+	const history: Hint = [shownKey('history'), withHistory ? 'no history' : 'add history'];
 	return [
 		...(item.candidate.earlierPrompts > 0 ? [history] : []),
-		[keyOf('tracked'), isTracked ? 'keep out of git' : 'save for git'],
-		[keyOf('why'), isExpanded ? 'less' : 'all text'],
+		[shownKey('tracked'), isTracked ? 'keep out of git' : 'save for git'],
+		[shownKey('why'), isExpanded ? 'less' : 'all text'],
 		['j k', 'scroll'],
 	];
 }

@@ -3,7 +3,7 @@ import {confusionPairs, type ConfusionPair} from '../../diagnose/confusion.ts';
 import {noteLines, resultNotes} from '../../report/notes.ts';
 import {ratesTable} from '../../report/tables.ts';
 import {terminalLines} from '../../report/terminal/render.ts';
-import {cut, sections, toned, widthOf, type Line} from '../../report/text/line.ts';
+import {cut, sections, styled, widthOf, type Line} from '../../report/text/line.ts';
 import {table, type Column} from '../../report/text/table.ts';
 import {byTag, negatives, summarize, type CaseResult} from '../../stats/rates.ts';
 import {latestResult, type WatchView} from '../../watch/selectors.ts';
@@ -13,8 +13,8 @@ import type {Page} from './pages.ts';
 type NameOf = (skill: string) => string;
 
 function pairCells({skills: [first, second], shots}: ConfusionPair, nameOf: NameOf): Line[] {
-	const other = second === negatives ? [toned('dim', ' where it must not fire')] : [' ↔ ', nameOf(second)];
-	return [[nameOf(first), ...other], [toned('bad', count(shots, 'shot'))]];
+	const other = second === negatives ? [styled('dim', ' where it must not fire')] : [' ↔ ', nameOf(second)];
+	return [[nameOf(first), ...other], [styled('bad', count(shots, 'shot'))]];
 }
 
 function directionText({skills, took}: ConfusionPair, nameOf: NameOf): string {

@@ -1,6 +1,6 @@
 import {searchWords} from '../../core/text.ts';
 import {markLegend} from '../../report/text/figures.ts';
-import {fit, sections, sideBySide, toned, widthOf, wrap, type Line} from '../../report/text/line.ts';
+import {fit, sections, sideBySide, styled, widthOf, wrap, type Line} from '../../report/text/line.ts';
 import {keyGroups, keyLabel} from '../input/keys.ts';
 import {typedText, type Input, type Option} from '../input/text-input.ts';
 import {cursorMark, listWindow} from '../panes/pane.ts';
@@ -20,8 +20,8 @@ const terms = [
 function block(title: string, rows: readonly (readonly [string, string])[], width: number): Line[] {
 	const indent = ' '.repeat(12);
 	return [
-		[toned('strong', title)],
-		...rows.flatMap(([key, text]) => wrap([toned('accent', `  ${key.padEnd(10)}`), text], width, indent)),
+		[styled('strong', title)],
+		...rows.flatMap(([key, text]) => wrap([styled('accent', `  ${key.padEnd(10)}`), text], width, indent)),
 	];
 }
 
@@ -79,9 +79,9 @@ export function optionsPage(input: Input, width: number, room: number): Page {
 			.map(({value, label = value, detail = '', key = ''}) => [
 				cursorMark(place === cursor, true),
 				' ',
-				...fit([toned(place === cursor ? 'strong' : undefined, label)], nameWidth),
-				toned('accent', `  ${key}`),
-				toned('dim', detail),
+				...fit([styled(place === cursor ? 'strong' : undefined, label)], nameWidth),
+				styled('accent', `  ${key}`),
+				styled('dim', detail),
 			]),
 	);
 	return {...list, title: input.label, foot: list.isWhole ? '' : `${cursor + 1} of ${options.length}`};

@@ -13,7 +13,7 @@ import {diffText} from '../../report/terminal/diff.ts';
 import {gridText} from '../../report/terminal/grid.ts';
 import {terminalLines} from '../../report/terminal/render.ts';
 import {triedLines} from '../../report/terminal/run.ts';
-import {cut, paragraph, sections, toned, wrap, type Line} from '../../report/text/line.ts';
+import {cut, paragraph, sections, styled, wrap, type Line} from '../../report/text/line.ts';
 import type {Measurement} from '../../session/measurement.ts';
 import type {WatchLoop} from '../../watch/loop.ts';
 import {answersOf, listingOf, ruleScores, sideRunOf, triageOf} from '../../watch/page-data.ts';
@@ -35,8 +35,8 @@ function authoringLines(
 	width: number,
 	room: number,
 ): Line[] {
-	if (failure) return wrap([toned('bad', failure)], width);
-	if (!result) return [[toned('dim', 'Working… X cancels. Esc goes back, and it carries on.')]];
+	if (failure) return wrap([styled('bad', failure)], width);
+	if (!result) return [[styled('dim', 'Working… X cancels. Esc goes back, and it carries on.')]];
 	if ('ablation' in result) return ablationText(result.ablation, choice, width);
 	if ('suggestion' in result) return suggestionText(result.suggestion, width);
 	const {proposals} = result;
@@ -44,10 +44,10 @@ function authoringLines(
 	if (!chosen) return [['Every case that came back is one that you have already. Press Esc.']];
 	const whole = wrap([chosen.prompt], width).slice(0, 3);
 	const rows = windowAround(proposals, cursor, room - 6).map(([index, proposal]) =>
-		cut([index === cursor ? toned('accent', '▸') : ' ', ...proposalLine(proposal, proposals)], width),
+		cut([index === cursor ? styled('accent', '▸') : ' ', ...proposalLine(proposal, proposals)], width),
 	);
 	return [
-		[toned('dim', 'Space keeps or drops, i edits, w writes. A third become holdouts.')],
+		[styled('dim', 'Space keeps or drops, i edits, w writes. A third become holdouts.')],
 		[],
 		...rows,
 		[],
@@ -157,7 +157,7 @@ export const pages: Readonly<Record<Exclude<PageName, 'main'>, (input: PageInput
 			title: `Holdout, ${casesIn(holdout)}${progressText(view.progress.holdout)}`,
 			lines: sections(
 				terminalLines([{blocks: setupBlocks(digestArms(holdout))}, errorsSection(holdout.arms)], width),
-				wrap([toned('dim', note)], width),
+				wrap([styled('dim', note)], width),
 			),
 		};
 	},

@@ -1,7 +1,7 @@
 import {ageText} from '../../core/figures.ts';
 import {changeSummary} from '../../report/terminal/variant-diff.ts';
 import {percent, rateTone} from '../../report/text/figures.ts';
-import {cut, toned, type Line} from '../../report/text/line.ts';
+import {cut, styled, type Line} from '../../report/text/line.ts';
 import {table, type Column} from '../../report/text/table.ts';
 import type {WatchLoop} from '../../watch/loop.ts';
 import {timelineEntries, timelineRow, type TimelineResult} from '../../watch/timeline.ts';
@@ -22,24 +22,29 @@ function when(at: number): string {
 function resultCells(result: TimelineResult): Line[] {
 	switch (result.kind) {
 		case 'earlier':
-			return [[toned('dim', `${percent(result.rate)} earlier, ${ageText(result.at)}`)], [], [], [String(result.cases)]];
+			return [
+				[styled('dim', `${percent(result.rate)} earlier, ${ageText(result.at)}`)],
+				[],
+				[],
+				[String(result.cases)],
+			];
 		case 'baseline':
 			return [[result.rate === null ? '' : percent(result.rate)], [], [], [String(result.cases)]];
 		case 'incomplete':
 		case 'running':
-			return [[toned('warn', result.kind)], [], [], [toned('warn', `${result.cases}/${result.needed}`)]];
+			return [[styled('warn', result.kind)], [], [], [styled('warn', `${result.cases}/${result.needed}`)]];
 		case 'compared': {
 			const {before, after, won, lost, shared} = result.comparison;
-			if (shared === 0) return [[toned('dim', 'not in both')], [], [], ['0']];
+			if (shared === 0) return [[styled('dim', 'not in both')], [], [], ['0']];
 			return [
-				[`${percent(before)} → `, toned(rateTone(after), percent(after).padStart(4))],
-				[toned(won.length > 0 ? 'good' : 'dim', String(won.length))],
-				[toned(lost.length > 0 ? 'bad' : 'dim', String(lost.length))],
+				[`${percent(before)} → `, styled(rateTone(after), percent(after).padStart(4))],
+				[styled(won.length > 0 ? 'good' : 'dim', String(won.length))],
+				[styled(lost.length > 0 ? 'bad' : 'dim', String(lost.length))],
 				[String(shared)],
 			];
 		}
 		default:
-			return [[toned('dim', words[result.kind])], [], [], []];
+			return [[styled('dim', words[result.kind])], [], [], []];
 	}
 }
 
@@ -64,14 +69,14 @@ export function timelinePage(loop: WatchLoop, width: number, room: number): Page
 		].filter(Boolean);
 		const change = edit ? changeSummary(edit.before, edit.after) : [];
 		const title = [
-			index === cursor ? toned('accent', '▸') : ' ',
-			toned('strong', label.padEnd(labelWidth)),
-			toned('accent', name ? ` ${name}` : ''),
-			toned('warn', roles.length > 0 ? ` (${roles.join(', ')})` : ''),
+			index === cursor ? styled('accent', '▸') : ' ',
+			styled('strong', label.padEnd(labelWidth)),
+			styled('accent', name ? ` ${name}` : ''),
+			styled('warn', roles.length > 0 ? ` (${roles.join(', ')})` : ''),
 			' ',
 			...(change.length > 0 ? change : [note]),
 		];
-		return [title, ...resultCells(result), [toned('dim', at === undefined ? '' : when(at))]];
+		return [title, ...resultCells(result), [styled('dim', at === undefined ? '' : when(at))]];
 	});
 	const columns: Column[] = [
 		{title: ' Variant and what it changed'},
@@ -79,6 +84,6 @@ export function timelinePage(loop: WatchLoop, width: number, room: number): Page
 		...(width >= widthForTime ? [{title: 'Made'}] : []),
 	];
 	const legend = ` Rate: ${baseline.variant} → the variant, on the cases that both have all shots for.`;
-	const lines = [...table(columns, rows, width), [], cut([toned('dim', legend)], width)];
+	const lines = [...table(columns, rows, width), [], cut([styled('dim', legend)], width)];
 	return {title: 'Variants', lines, places: [undefined, ...visible.map(([index]) => index)]};
 }

@@ -5,7 +5,7 @@ import type {Shot, Step} from '../../core/shot.ts';
 import {oneLine, quoteForShell} from '../../core/text.ts';
 import {hookRunLines} from '../../report/terminal/hooks.ts';
 import {inSubagent, markOf, seconds, shotFacts} from '../../report/text/figures.ts';
-import {toned, wrap, type Line} from '../../report/text/line.ts';
+import {styled, wrap, type Line} from '../../report/text/line.ts';
 import {outcomeWords} from '../../report/text/words.ts';
 import {isMeasured, type ClassifiedShot} from '../../stats/rates.ts';
 import type {WatchView} from '../../watch/selectors.ts';
@@ -48,28 +48,28 @@ const refusals = {unknown: ' (no such skill)', barred: ' (models may not call it
 function excerpt(line: Line, width: number, most: number): Line[] {
 	const rows = wrap(line, width, indent);
 	const half = Math.floor(most / 2);
-	return rows.length > most + 1 ? [...rows.slice(0, half), [toned('dim', `${indent}…`)], ...rows.slice(-half)] : rows;
+	return rows.length > most + 1 ? [...rows.slice(0, half), [styled('dim', `${indent}…`)], ...rows.slice(-half)] : rows;
 }
 
 function thinkingLines({thinking}: Shot, width: number, most: number): Line[] {
 	if (thinking === undefined) return [];
-	const text = oneLine(thinking) || toned('dim', '(the model thought first, but the API did not send that text)');
-	return excerpt([toned('dim', 'thought '), text], width, most);
+	const text = oneLine(thinking) || styled('dim', '(the model thought first, but the API did not send that text)');
+	return excerpt([styled('dim', 'thought '), text], width, most);
 }
 
 function stepLines(steps: readonly Step[], width: number, most: number): Line[] {
 	const calls = steps.filter(({kind}) => kind !== 'text');
 	return steps.flatMap((step): Line[] => {
-		const start = toned('dim', `  ${seconds(step.atMs).padStart(5)} `);
+		const start = styled('dim', `  ${seconds(step.atMs).padStart(5)} `);
 		if (step.kind !== 'skill')
 			return excerpt([start, step.kind === 'tool' ? `${step.name} ${step.input}` : `"${step.text}"`], width, most);
-		const place = toned('dim', calls.length > 1 ? `  step ${calls.indexOf(step) + 1}` : '');
+		const place = styled('dim', calls.length > 1 ? `  step ${calls.indexOf(step) + 1}` : '');
 		return [
 			[
 				start,
-				toned('accent', `Skill(${step.name})`),
+				styled('accent', `Skill(${step.name})`),
 				inSubagent(step),
-				toned('bad', step.rejected ? refusals[step.rejected] : ''),
+				styled('bad', step.rejected ? refusals[step.rejected] : ''),
 				place,
 			],
 		];
@@ -80,14 +80,14 @@ function shotLines(classified: ClassifiedShot, index: number, width: number): Li
 	const {outcome, reason, shot} = classified;
 	return [
 		...wrap(
-			[markOf(outcome), ` Shot ${index + 1}: ${outcomeWords[outcome]}  `, toned('dim', shotFacts(classified))],
+			[markOf(outcome), ` Shot ${index + 1}: ${outcomeWords[outcome]}  `, styled('dim', shotFacts(classified))],
 			width,
 			'  ',
 		),
 		...shot.hooks.flatMap((run) => hookRunLines(run, width, '  ', shownRows)),
 		...thinkingLines(shot, width, shownRows),
 		...stepLines(shot.steps, width, shownRows),
-		...(reason ? wrap(['  ', toned('warn', reason)], width, '  ') : []),
+		...(reason ? wrap(['  ', styled('warn', reason)], width, '  ') : []),
 	];
 }
 
@@ -115,7 +115,7 @@ export function reasoningLines(shots: readonly ClassifiedShot[], width: number):
 		.sort((a, b) => amountIn(b) - amountIn(a));
 	if (!chosen) return [];
 	return [
-		[toned('strong', `Before its choice, in shot ${shots.indexOf(chosen) + 1}`)],
+		[styled('strong', `Before its choice, in shot ${shots.indexOf(chosen) + 1}`)],
 		...thinkingLines(chosen.shot, width, 2 * shownRows),
 		...stepLines(stepsToChoice(chosen.shot), width, 2 * shownRows),
 	];

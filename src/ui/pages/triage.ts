@@ -13,7 +13,7 @@ import {placeOf} from '../../report/moved-cases.ts';
 import {alsoFiredNotes, noteLines} from '../../report/notes.ts';
 import {historyLines} from '../../report/terminal/messages.ts';
 import {marks, percent, range} from '../../report/text/figures.ts';
-import {joined, paragraph, sections, sideBySide, toned, widthOf, wrap, type Line} from '../../report/text/line.ts';
+import {joined, paragraph, sections, sideBySide, styled, widthOf, wrap, type Line} from '../../report/text/line.ts';
 import {historyMark} from '../../report/text/words.ts';
 import {summarize, type CaseResult} from '../../stats/rates.ts';
 import type {TriageData} from '../../watch/page-data.ts';
@@ -34,13 +34,13 @@ function rivalLines(observed: Observed, names: readonly string[], width: number)
 	if (names.length === 0) return [];
 	const columnsOf = (each: number): Line[][] =>
 		names.map((name) => [
-			...wrap([toned('accent', name)], each),
-			...wrap([shownText(observed, name) || toned('warn', '(the model got no description)')], each),
+			...wrap([styled('accent', name)], each),
+			...wrap([shownText(observed, name) || styled('warn', '(the model got no description)')], each),
 		]);
 	const each = Math.floor(width / names.length) - 3;
 	const fits = each >= narrowestColumn && columnsOf(each).every(({length}) => length <= longestColumn);
 	return [
-		[toned('strong', `The ${names.length === 1 ? 'description' : 'descriptions'} that the model read`)],
+		[styled('strong', `The ${names.length === 1 ? 'description' : 'descriptions'} that the model read`)],
 		...(fits
 			? sideBySide(columnsOf(each), each)
 			: sections(...columnsOf(width - 3).map((rows) => sideBySide([rows], width - 3)))),
@@ -50,9 +50,9 @@ function rivalLines(observed: Observed, names: readonly string[], width: number)
 function findingLines({cause, evidence, next, actions = []}: Finding, keys: ActionKeys, width: number): Line[] {
 	const hint = actions.length > 0 ? ` Press ${actions.map((action) => keys[action]).join(' or ')}.` : '';
 	return [
-		...wrap([toned('bad', cause)], width),
+		...wrap([styled('bad', cause)], width),
 		...wrap(['  ', evidence], width, '  '),
-		...wrap(['  ', toned('strong', 'Next: '), next + hint], width, '  '),
+		...wrap(['  ', styled('strong', 'Next: '), next + hint], width, '  '),
 	];
 }
 
@@ -68,11 +68,11 @@ function labelKeyLines({project}: WatchView, result: CaseResult, keys: ActionKey
 			both: label.any.length > 2 ? 'accept that one too' : 'accept either',
 			negative: 'expect no skill',
 		};
-		return [[toned('accent', keys[choice]), ` ${words[choice]}`]];
+		return [[styled('accent', keys[choice]), ` ${words[choice]}`]];
 	});
 	if (offers.length === 0) return [];
-	const lead = toned('dim', result.item.guessed === undefined ? 'Wrong label? ' : '  ');
-	const separator = toned('dim', ' · ');
+	const lead = styled('dim', result.item.guessed === undefined ? 'Wrong label? ' : '  ');
+	const separator = styled('dim', ' · ');
 	const rowOf = (own: readonly Line[]): Line => [lead, ...joined(own, separator)];
 	// A key stays on one row with its words.
 	if (widthOf(rowOf(offers)) <= width) return [rowOf(offers)];
@@ -90,7 +90,7 @@ function labelLines(view: WatchView, result: CaseResult, keys: ActionKeys, width
 			[
 				...historyMark(item),
 				`expects ${labelText(item, view.project.snapshot.skills)}`,
-				toned('dim', ` · ${placeOf(item)}`),
+				styled('dim', ` · ${placeOf(item)}`),
 			],
 			width,
 			'  ',
@@ -105,8 +105,8 @@ function statusLines(view: WatchView, {arm, result, pending, stale}: TriageData,
 	const isUnrun = pending === 0 && result.shots.length === 0;
 	const status: Line =
 		measured > 0
-			? [`  ${percent(rate)}, ${passed}/${measured} `, toned('dim', `(95% CI ${range(interval)})`)]
-			: [toned('dim', isUnrun ? `not run; press ${rerun} to run this case` : '')];
+			? [`  ${percent(rate)}, ${passed}/${measured} `, styled('dim', `(95% CI ${range(interval)})`)]
+			: [styled('dim', isUnrun ? `not run; press ${rerun} to run this case` : '')];
 	const source =
 		stale?.at === undefined
 			? `Not run in ${view.shown.variant} yet: these shots are from ${arm.variant}.`
@@ -123,11 +123,11 @@ export function triageText(view: WatchView, data: TriageData, keys: ActionKeys, 
 	const {item, passed, measured} = result;
 	const prompt = paragraph(clip(item.prompt, longestPrompt), width, '', 'strong');
 	const isLong = prompt.length > promptRows;
-	const opening = wrap([toned('strong', oneLine(clip(item.prompt, longestPrompt)))], width - 2).slice(0, promptRows);
+	const opening = wrap([styled('strong', oneLine(clip(item.prompt, longestPrompt)))], width - 2).slice(0, promptRows);
 	const words = wantedSkills(item).flatMap((name) => {
 		const {lacking} = compareWords(data, item.prompt, name);
 		return lacking.length > 0
-			? wrap([`Words that ${name} lacks: `, toned('warn', lacking.slice(0, 30).join(', '))], width, '  ')
+			? wrap([`Words that ${name} lacks: `, styled('warn', lacking.slice(0, 30).join(', '))], width, '  ')
 			: [];
 	});
 	const ruled = usesRules(arm.staging) && rulesOf(arm.snapshot, view.project.options.root)?.score(item.prompt);
@@ -138,25 +138,25 @@ export function triageText(view: WatchView, data: TriageData, keys: ActionKeys, 
 			...(item.skip ? [] : statusLines(view, data, keys.rerun, width)),
 		],
 		...findings.map((finding) => findingLines(finding, keys, width)),
-		findings.length === 0 && measured > 0 ? [[toned('good', 'Every shot passed.')]] : [],
+		findings.length === 0 && measured > 0 ? [[styled('good', 'Every shot passed.')]] : [],
 		// The findings name the skills that fired in failing shots.
 		noteLines(alsoFiredNotes([{...result, shots: result.shots.filter(({outcome}) => outcome === 'pass')}]), width),
 		deeper
 			? [
 					[
-						toned('strong', `With ${deeper.arm.turns} turns, in ${deeper.arm.variant}  `),
+						styled('strong', `With ${deeper.arm.turns} turns, in ${deeper.arm.variant}  `),
 						...marks(deeper.result, 24, deeper.pending),
 					],
 					...shotListLines(deeper.result.shots, width),
 				]
 			: [],
-		isLong ? [[toned('strong', 'The prompt')], ...paragraph(clip(item.prompt, longestPrompt), width)] : [],
+		isLong ? [[styled('strong', 'The prompt')], ...paragraph(clip(item.prompt, longestPrompt), width)] : [],
 		item.history ? historyLines(item.history, width) : [],
 		reasoningLines(result.shots, width),
 		rivalLines(data, unique(findings.flatMap(({rivals = []}) => rivals)), width),
 		passed < measured || result.shots.length === 0 ? words : [],
-		ruled ? [[toned('strong', 'The rules')], ...explainLines(ruled, width)] : [],
+		ruled ? [[styled('strong', 'The rules')], ...explainLines(ruled, width)] : [],
 		shotListLines(result.shots, width),
-		[[toned('dim', 'To reproduce:')], ...wrap([reproduceCommand(view, item)], width)],
+		[[styled('dim', 'To reproduce:')], ...wrap([reproduceCommand(view, item)], width)],
 	);
 }

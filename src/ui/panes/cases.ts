@@ -3,7 +3,7 @@ import {ageText} from '../../core/figures.ts';
 import {count, oneLine} from '../../core/text.ts';
 import {notShownLabels} from '../../diagnose/not-shown.ts';
 import {marks} from '../../report/text/figures.ts';
-import {fit, joined, toned, widthOf, wrap, type Line} from '../../report/text/line.ts';
+import {fit, joined, styled, widthOf, wrap, type Line} from '../../report/text/line.ts';
 import {historyMark} from '../../report/text/words.ts';
 import {mainTakerOf} from '../../stats/compare.ts';
 import type {CaseResult} from '../../stats/rates.ts';
@@ -27,9 +27,9 @@ type Columns = {
 const longestLabel = 10;
 
 function statusOf({move, diff, item}: CaseRow): Line {
-	if (move) return [toned(move.change === 'won' ? 'good' : 'bad', move.change + (move.isConfirmed ? '' : '?'))];
-	if (item.skip) return [toned('dim', 'skip')];
-	return diff?.change === 'new' ? [toned('accent', 'new')] : [];
+	if (move) return [styled(move.change === 'won' ? 'good' : 'bad', move.change + (move.isConfirmed ? '' : '?'))];
+	if (item.skip) return [styled('dim', 'skip')];
+	return diff?.change === 'new' ? [styled('accent', 'new')] : [];
 }
 
 function expectsOf({item}: CaseRow, {nameOf}: WatchView, marksGuesses: boolean): Line {
@@ -37,36 +37,39 @@ function expectsOf({item}: CaseRow, {nameOf}: WatchView, marksGuesses: boolean):
 	const wanted = [...expect.map(nameOf), any.map(nameOf).join(' or ')].filter(Boolean).join(' + ');
 	const named = forbid.length === 1 ? `not ${nameOf(forbid[0] ?? '')}` : `none of ${count(forbid.length, 'skill')}`;
 	const banned = forbid.length === 0 || (expectsNone && forbid.length > 1) ? 'no skill' : named;
-	return [isPositive(item) ? wanted : banned, toned('warn', marksGuesses && guessed !== undefined ? ' (guessed)' : '')];
+	return [
+		isPositive(item) ? wanted : banned,
+		styled('warn', marksGuesses && guessed !== undefined ? ' (guessed)' : ''),
+	];
 }
 
 function noteOf(row: CaseRow, {nameOf, baseline}: WatchView): Line {
 	const {item, result, diff, move, stale, pending, notShown} = row;
-	if (item.skip) return [toned('dim', item.skip)];
+	if (item.skip) return [styled('dim', item.skip)];
 	if (stale && pending === 0) {
 		const {
 			arm,
 			result: {passed, measured},
 		} = stale;
-		if (stale.at !== undefined) return [toned('dim', `${passed}/${measured} earlier, ${ageText(stale.at)}`)];
+		if (stale.at !== undefined) return [styled('dim', `${passed}/${measured} earlier, ${ageText(stale.at)}`)];
 		return diff && arm.snapshot.id === baseline.snapshot.id
 			? []
-			: [toned('dim', `${passed}/${measured} in ${arm.variant}`)];
+			: [styled('dim', `${passed}/${measured} in ${arm.variant}`)];
 	}
 	const [taker, former] = [mainTakerOf(result), move?.change === 'won' && diff ? mainTakerOf(diff.before) : undefined];
-	if (former) return [toned('dim', `was taken by ${nameOf(former)}`)];
-	if (taker) return [toned('bad', `taken by ${nameOf(taker)}`)];
+	if (former) return [styled('dim', `was taken by ${nameOf(former)}`)];
+	if (taker) return [styled('bad', `taken by ${nameOf(taker)}`)];
 	const error = result.shots.find(({outcome}) => outcome === 'error');
-	if (error) return [toned('warn', oneLine(error.reason ?? 'error'))];
+	if (error) return [styled('warn', oneLine(error.reason ?? 'error'))];
 	if (move?.change !== 'lost') return [];
-	return [toned('bad', notShown[0] ? notShownLabels[notShown[0].status] : 'not called')];
+	return [styled('bad', notShown[0] ? notShownLabels[notShown[0].status] : 'not called')];
 }
 
 function marksOf({result, diff, pending, pendingInBaseline, item}: CaseRow, most: number): Line[] {
 	const draw = (one: CaseResult, waiting: number): Line =>
 		one.shots.length + waiting > 0
 			? marks(one, Math.max(most, one.measured === 0 ? 3 : 0), waiting)
-			: [toned('dim', item.skip ? '' : '·')];
+			: [styled('dim', item.skip ? '' : '·')];
 	return [...(diff ? [draw(diff.before, pendingInBaseline)] : []), draw(result, pending)];
 }
 
@@ -111,12 +114,12 @@ function rowLines(view: WatchView, row: CaseRow, columns: Columns, skill: string
 	const cell = (line: Line, width: number): Line => (width > 0 ? [' ', ...fit(line, width)] : []);
 	const [expects, note] = [expectsOf(row, view, columns.marksGuesses), noteOf(row, view)];
 	const first = [
-		view.selection.has(item.id) ? toned('accent', '●') : ' ',
+		view.selection.has(item.id) ? styled('accent', '●') : ' ',
 		...(columns.status > 0 ? [...fit(statusOf(row), columns.status), ' '] : []),
 		...fit(
 			[
 				...historyMark(item),
-				toned(isAt ? 'strong' : item.skip ? 'dim' : undefined, oneLine(item.prompt.slice(0, 1000))),
+				styled(isAt ? 'strong' : item.skip ? 'dim' : undefined, oneLine(item.prompt.slice(0, 1000))),
 			],
 			columns.prompt,
 		),
@@ -127,7 +130,7 @@ function rowLines(view: WatchView, row: CaseRow, columns: Columns, skill: string
 	const isPlain =
 		!row.move && !(columns.marksGuesses && item.guessed !== undefined) && wantedSkills(item).join() === skill;
 	const rest = [
-		...(columns.expects === 0 && !isPlain ? [[toned('dim', 'expects '), ...expects]] : []),
+		...(columns.expects === 0 && !isPlain ? [[styled('dim', 'expects '), ...expects]] : []),
 		...(columns.note === 0 && note.length > 0 ? [note] : []),
 	];
 	const indent = ' '.repeat(columns.expects > 0 && columns.status > 0 ? columns.status + 2 : 3);
@@ -141,7 +144,7 @@ function titleOf({selection, narrowings}: WatchView): Line {
 	const parts = [selection.size > 0 && `${selection.size} selected`, ...narrowings.map(({label}) => label)].filter(
 		Boolean,
 	);
-	return [toned('strong', 'Cases'), toned('accent', parts.length > 0 ? ` ${parts.join(' · ')}` : '')];
+	return [styled('strong', 'Cases'), styled('accent', parts.length > 0 ? ` ${parts.join(' · ')}` : '')];
 }
 
 function headerOf(view: WatchView, columns: Columns): Line {
@@ -150,7 +153,7 @@ function headerOf(view: WatchView, columns: Columns): Line {
 		...labelsOf(view).map((label, side): [string, number] => [label, columns.marks[side] ?? 0]),
 		['note', columns.note],
 	];
-	return cells.flatMap(([text, width]) => (width > 0 ? [' ', ...fit([toned('dim', text)], width)] : []));
+	return cells.flatMap(([text, width]) => (width > 0 ? [' ', ...fit([styled('dim', text)], width)] : []));
 }
 
 function emptyText({cases, narrowings}: WatchView, skill: string | undefined): string {
@@ -179,5 +182,5 @@ export function casesPane(view: WatchView, focus: Focus, {width, height}: Size):
 		isUnsure ? '? not confirmed' : areGuessed && 'labels guessed',
 		!list.isWhole && `${index + 1} of ${rows.length}`,
 	].filter(Boolean);
-	return {...list, title, aside: headerOf(view, columns), foot: [toned('dim', foot.join(' · '))]};
+	return {...list, title, aside: headerOf(view, columns), foot: [styled('dim', foot.join(' · '))]};
 }

@@ -9,7 +9,7 @@ import {installErrorOf} from '../../engine/halt.ts';
 import {isListed} from '../../project/skills/skill-file.ts';
 import {changeLines, changesBetween, type Change} from '../../report/terminal/variant-diff.ts';
 import {caveats, percent, range} from '../../report/text/figures.ts';
-import {cut, toned, wrap, type Line} from '../../report/text/line.ts';
+import {cut, styled, wrap, type Line} from '../../report/text/line.ts';
 import {plainText} from '../../report/text/print.ts';
 import {negatives, type Summary} from '../../stats/rates.ts';
 import {earlierLines} from '../../watch/earlier-words.ts';
@@ -37,7 +37,7 @@ function withoutLoneEllipsis(lines: readonly Line[], width: number): readonly Li
 function diffText(changes: readonly Change[], width: number, withTitles: boolean): Content['text'] {
 	const draw = (context?: number): Line[] =>
 		changes.flatMap((change) => [
-			...(withTitles ? [[toned('strong', change.title)]] : []),
+			...(withTitles ? [[styled('strong', change.title)]] : []),
 			...withoutLoneEllipsis(changeLines(change, width, context), width),
 		]);
 	return (room) => [draw(), draw(48), draw(16)].find(({length}) => length <= room) ?? draw(8);
@@ -49,19 +49,19 @@ function listingNotes(view: WatchView): Line[] {
 		change,
 		causedBy: causedBy.map((edit) => ({...edit, skill: view.nameOf(edit.skill)})),
 	}));
-	return describeListingChanges(changes).map((text) => [toned('warn', `⚠ ${text}`)]);
+	return describeListingChanges(changes).map((text) => [styled('warn', `⚠ ${text}`)]);
 }
 
 function rateFacts(summary: Summary, rows: readonly CaseRow[], {shown}: WatchView): Line[] {
 	const stale = rows.filter((row) => row.stale && row.stale.at === undefined).length;
 	const remarks = caveats(summary);
 	return [
-		[toned('dim', stale > 0 ? `* ${count(stale, 'case was', 'cases were')} last run before ${shown.variant}.` : '')],
+		[styled('dim', stale > 0 ? `* ${count(stale, 'case was', 'cases were')} last run before ${shown.variant}.` : '')],
 		...earlierLines(rows),
-		[toned('warn', remarks && `Shots: ${remarks}.`)],
-		[toned('warn', summary.guessed > 0 ? `${count(summary.guessed, 'label is', 'labels are')} guessed.` : '')],
+		[styled('warn', remarks && `Shots: ${remarks}.`)],
+		[styled('warn', summary.guessed > 0 ? `${count(summary.guessed, 'label is', 'labels are')} guessed.` : '')],
 		[
-			toned(
+			styled(
 				'dim',
 				summary.rate === null
 					? ''
@@ -73,9 +73,9 @@ function rateFacts(summary: Summary, rows: readonly CaseRow[], {shown}: WatchVie
 
 function troubleOf({observed, shown}: WatchView, skill: Skill): Line[] {
 	const error = installErrorOf(observed.installProblems, skill.name);
-	if (error) return [[toned('bad', `✗ Cannot load: ${error.message}`)]];
+	if (error) return [[styled('bad', `✗ Cannot load: ${error.message}`)]];
 	const trouble = observed.probe && explainStatus(listingStatusOf(skill, observed.probe.listing), shown.snapshot);
-	return trouble ? [[toned('warn', `⚠ ${trouble.charAt(0).toUpperCase()}${trouble.slice(1)}`)]] : [];
+	return trouble ? [[styled('warn', `⚠ ${trouble.charAt(0).toUpperCase()}${trouble.slice(1)}`)]] : [];
 }
 
 const rivals = new WeakMap<SkillRow, readonly string[]>();
@@ -84,7 +84,7 @@ function rivalLine(view: WatchView, row: SkillRow): Line {
 	const names = rivals.get(row) ?? confusedWith(view.all.map(latestResult), row.name);
 	rivals.set(row, names);
 	return names.length > 0
-		? [toned('dim', 'Confused with '), nameList(names.map(view.nameOf), 3), toned('dim', '.')]
+		? [styled('dim', 'Confused with '), nameList(names.map(view.nameOf), 3), styled('dim', '.')]
 		: [];
 }
 
@@ -97,7 +97,7 @@ function skillContent(view: WatchView, row: SkillRow, width: number): Content {
 		if (skill) return wrap([writtenText(skill).slice(0, 4000)], width);
 		return wrap(
 			[
-				toned(
+				styled(
 					'dim',
 					row.name === negatives ? 'Cases on which a skill must not be called.' : `${shown.variant} has no such skill.`,
 				),
@@ -131,12 +131,12 @@ function projectContent(view: WatchView, width: number): Content {
 	const hint = 'Save a description, and what it won and lost shows here.';
 	return {
 		lead: changes.length > 0 ? [resultLine(view), ...listingNotes(view)] : [],
-		text: changes.length > 0 ? diffText(changes.slice(0, 20), width, true) : () => wrap([toned('dim', hint)], width),
+		text: changes.length > 0 ? diffText(changes.slice(0, 20), width, true) : () => wrap([styled('dim', hint)], width),
 		facts: [
 			overallLine(view),
-			[toned(unsent > 0 ? 'warn' : 'dim', listing.join(''))],
+			[styled(unsent > 0 ? 'warn' : 'dim', listing.join(''))],
 			...rateFacts(overall, all, view),
-			...modelNotes([observed], status).map((note) => [toned('dim', note)]),
+			...modelNotes([observed], status).map((note) => [styled('dim', note)]),
 		],
 	};
 }
@@ -164,9 +164,9 @@ export function detailPane(view: WatchView, row: SkillRow | undefined, size: Siz
 
 	const isDiff = baseline.snapshot.id !== shown.snapshot.id && showsResult(view, row);
 	return {
-		title: [toned('strong', row ? view.nameOf(row.name) : allSkills)],
+		title: [styled('strong', row ? view.nameOf(row.name) : allSkills)],
 		aside: [
-			toned(isDiff ? undefined : 'dim', isDiff ? ` ${baseline.variant} → ${shown.variant} ` : ` ${shown.variant} `),
+			styled(isDiff ? undefined : 'dim', isDiff ? ` ${baseline.variant} → ${shown.variant} ` : ` ${shown.variant} `),
 		],
 		lines: [...lead, ...text, ...facts].map((line) => [' ', ...line]),
 	};

@@ -5,7 +5,7 @@ import {count} from '../../core/text.ts';
 import {verdictSpan} from '../../report/comparison-words.ts';
 import {newCasesText} from '../../report/notes.ts';
 import {percent} from '../../report/text/figures.ts';
-import {toned, type Line} from '../../report/text/line.ts';
+import {styled, type Line} from '../../report/text/line.ts';
 import {resultSentence, resultTone} from '../../report/text/result-sentence.ts';
 import type {WatchView} from '../../watch/selectors.ts';
 
@@ -32,25 +32,25 @@ function runningText({retest, settings}: WatchView): string {
 export function resultLine(view: WatchView): Line {
 	const {baseline, shown, retest, comparison, running, all} = view;
 	if (baseline.snapshot.id === shown.snapshot.id) return [];
-	if (!retest || !comparison) return [toned('dim', 'The model sees no difference.')];
-	if (running) return [toned('accent', runningText(view))];
+	if (!retest || !comparison) return [styled('dim', 'The model sees no difference.')];
+	if (running) return [styled('accent', runningText(view))];
 	if (retest.compared + retest.unlisted.length > 0)
-		return [toned(resultTone(retest), resultSentence(retest)), toned('warn', missingText(view))];
+		return [styled(resultTone(retest), resultSentence(retest)), styled('warn', missingText(view))];
 	if (comparison.shared === 0 && comparison.added.length > 0)
-		return [toned('dim', newCasesText(comparison.added.length))];
+		return [styled('dim', newCasesText(comparison.added.length))];
 	// More shots cannot fix a baseline that only gives errors.
 	const hasErrors = all.some(({diff, result}) => result.measured > 0 && diff?.before.shots.length);
 	if (comparison.shared === 0 && hasErrors)
 		return [
-			toned('warn', `${baseline.variant} only gives errors. Press b to compare later saves with ${shown.variant}.`),
+			styled('warn', `${baseline.variant} only gives errors. Press b to compare later saves with ${shown.variant}.`),
 		];
-	return [toned('warn', `Not compared with ${baseline.variant} yet. Press r.`)];
+	return [styled('warn', `Not compared with ${baseline.variant} yet. Press r.`)];
 }
 
 /** The test of all compared cases together, which finds a change that moves many of them a little. */
 export function overallLine({comparison, running}: WatchView): Line {
 	if (!comparison || comparison.shared === 0 || running) return [];
 	const {shared, before, after, verdict} = comparison;
-	const figures = toned('dim', `${count(shared, 'case')} together: ${percent(before)} → ${percent(after)}`);
+	const figures = styled('dim', `${count(shared, 'case')} together: ${percent(before)} → ${percent(after)}`);
 	return verdict === 'better' || verdict === 'worse' ? [figures, ', ', verdictSpan(verdict)] : [figures];
 }

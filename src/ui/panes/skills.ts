@@ -2,7 +2,7 @@ import {count} from '../../core/text.ts';
 import {notShownLabels} from '../../diagnose/not-shown.ts';
 import {noSkillsMessage} from '../../project/project.ts';
 import {bar, percent, range, rateTone} from '../../report/text/figures.ts';
-import {fit, toned, widthOf, wrap, type Line} from '../../report/text/line.ts';
+import {fit, styled, widthOf, wrap, type Line} from '../../report/text/line.ts';
 import type {Summary} from '../../stats/rates.ts';
 import type {SkillRow, WatchView} from '../../watch/selectors.ts';
 import {skillCursor, type Focus} from '../input/focus.ts';
@@ -52,42 +52,42 @@ function figures(summary: Summary, columns: Columns): Line {
 	const shots = shotsText(summary).length > columns.shots ? String(summary.measured) : shotsText(summary);
 	return [
 		...(columns.bar > 0 ? [...bar(summary.rate, columns.bar), ' '] : []),
-		toned(rateTone(summary.rate), percent(summary.rate).padStart(rateWidth)),
+		styled(rateTone(summary.rate), percent(summary.rate).padStart(rateWidth)),
 		` ${shots.padStart(columns.shots)}`,
-		toned('dim', columns.range > 0 ? range(summary.interval).padStart(columns.range) : ''),
+		styled('dim', columns.range > 0 ? range(summary.interval).padStart(columns.range) : ''),
 	];
 }
 
 function whyNoRate({cannotLoad, summary: {errors}, notShown, rows, hasOthers}: SkillRow): Line {
-	if (cannotLoad) return [toned('bad', 'cannot load')];
-	if (errors > 0) return [toned('warn', count(errors, 'error'))];
-	if (notShown) return [toned('warn', notShown.status === 'cut' ? 'text cut' : notShownLabels[notShown.status])];
-	if (rows.length === 0) return [toned('dim', hasOthers ? 'left out' : 'no cases')];
-	return [toned('dim', rows.some(({pending}) => pending > 0) ? 'running' : 'not run')];
+	if (cannotLoad) return [styled('bad', 'cannot load')];
+	if (errors > 0) return [styled('warn', count(errors, 'error'))];
+	if (notShown) return [styled('warn', notShown.status === 'cut' ? 'text cut' : notShownLabels[notShown.status])];
+	if (rows.length === 0) return [styled('dim', hasOthers ? 'left out' : 'no cases')];
+	return [styled('dim', rows.some(({pending}) => pending > 0) ? 'running' : 'not run')];
 }
 
 function badge({cannotLoad, broken, notShown}: SkillRow): Line[number] {
-	if (cannotLoad || broken) return toned('bad', '✗');
-	return notShown ? toned('warn', '⚠') : ' ';
+	if (cannotLoad || broken) return styled('bad', '✗');
+	return notShown ? styled('warn', '⚠') : ' ';
 }
 
 function marks({staleCases, trend, summary, rows}: SkillRow, {running}: WatchView): Line {
 	// A rate also moves by chance, and is not final while shots run.
 	const hasMoved = !running && Math.abs(trend) >= 0.005 && rows.some(({move}) => move);
-	const arrow = !hasMoved ? ' ' : trend > 0 ? toned('good', '▲') : toned('bad', '▼');
+	const arrow = !hasMoved ? ' ' : trend > 0 ? styled('good', '▲') : styled('bad', '▼');
 	return [
-		staleCases > 0 ? toned('dim', '*') : toned('warn', summary.errors > 0 && summary.rate !== null ? '!' : ' '),
+		staleCases > 0 ? styled('dim', '*') : styled('warn', summary.errors > 0 && summary.rate !== null ? '!' : ' '),
 		arrow,
 	];
 }
 
 function rowLine(view: WatchView, row: SkillRow | undefined, columns: Columns, isAt: boolean): Line {
-	const name = fit([toned(isAt ? 'strong' : undefined, row ? view.nameOf(row.name) : allSkills)], columns.name);
+	const name = fit([styled(isAt ? 'strong' : undefined, row ? view.nameOf(row.name) : allSkills)], columns.name);
 	const figuresWidth = (columns.bar && columns.bar + 1) + rateWidth + 1 + columns.shots + columns.range;
 	if (!row) {
 		const hasRate = view.overall.rate !== null;
 		const isMixed = view.skills.some(({staleCases}) => staleCases > 0);
-		return ['  ', ...name, ' ', ...(hasRate ? figures(view.overall, columns) : []), toned('dim', isMixed ? '*' : '')];
+		return ['  ', ...name, ' ', ...(hasRate ? figures(view.overall, columns) : []), styled('dim', isMixed ? '*' : '')];
 	}
 	if (row.summary.rate === null) return [badge(row), ' ', ...name, ' ', ...fit(whyNoRate(row), figuresWidth + 2)];
 	return [badge(row), ' ', ...name, ' ', ...figures(row.summary, columns), ...marks(row, view)];
@@ -98,8 +98,8 @@ function listingText({skills, health}: WatchView, isShort: boolean): Line {
 	const dropped = skills.filter(({notShown}) => notShown?.status === 'name-only');
 	const isFull = dropped.some(({notShown}) => notShown?.cause === 'listing over budget');
 	if (dropped.length > 0)
-		return [toned('warn', `⚠ ${dropped.length} name only${isFull && !isShort ? ': the listing is full' : ''}`)];
-	return health?.listingShare === undefined ? [] : [toned('dim', `listing ${percent(health.listingShare)} full`)];
+		return [styled('warn', `⚠ ${dropped.length} name only${isFull && !isShort ? ': the listing is full' : ''}`)];
+	return health?.listingShare === undefined ? [] : [styled('dim', `listing ${percent(health.listingShare)} full`)];
 }
 
 export function skillsPane(view: WatchView, focus: Focus, {width, height}: Size): Pane {
@@ -107,17 +107,17 @@ export function skillsPane(view: WatchView, focus: Focus, {width, height}: Size)
 	const {skillSearch, order} = focus;
 	const columns = columnsOf(view, width);
 	const title = [
-		toned('strong', 'Skills'),
+		styled('strong', 'Skills'),
 		skillSearch
-			? toned('accent', ` /${skillSearch}`)
-			: toned('dim', order === 'name' ? ' by name' : width < 40 ? ' by rate' : ', worst first'),
+			? styled('accent', ` /${skillSearch}`)
+			: styled('dim', order === 'name' ? ' by name' : width < 40 ? ' by rate' : ', worst first'),
 	];
 	if (view.skills.length === 0)
 		return {title, lines: wrap([' ', noSkillsMessage(view.project.options)], width - 3, ' ')};
 	if (rows.length === 0) return {title, lines: wrap([' No skill matches. Press Esc.'], width - 3, ' ')};
 
 	const legend = view.skills.some(({staleCases}) => staleCases > 0)
-		? [[toned('dim', ' * includes earlier results')]]
+		? [[styled('dim', ' * includes earlier results')]]
 		: [];
 	const room = height - 2 - legend.length;
 	const list = listWindow({length: rows.length, cursor: index, top: focus.tops.skills}, room, (place) => [
@@ -133,8 +133,8 @@ export function skillsPane(view: WatchView, focus: Focus, {width, height}: Size)
 	const header = `rate ${'shots'.padStart(columns.shots)}${columns.range > 0 ? '95% CI'.padStart(columns.range) : ''}`;
 	return {
 		title,
-		aside: [toned('dim', ` ${header} ─`)],
-		foot: [...listing, toned('dim', listing.length > 0 && place ? ` · ${place}` : place)],
+		aside: [styled('dim', ` ${header} ─`)],
+		foot: [...listing, styled('dim', listing.length > 0 && place ? ` · ${place}` : place)],
 		places: list.places,
 		lines: [...list.lines, ...Array.from({length: room - list.lines.length}, () => []), ...legend],
 	};

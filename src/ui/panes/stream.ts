@@ -4,7 +4,7 @@ import type {Outcome} from '../../core/shot.ts';
 import {oneLine} from '../../core/text.ts';
 import type {ShotStatus} from '../../engine/batch.ts';
 import {countdown, markOf, path, seconds} from '../../report/text/figures.ts';
-import {cut, fit, toned, wrap, type Line} from '../../report/text/line.ts';
+import {cut, fit, styled, wrap, type Line} from '../../report/text/line.ts';
 import {duration} from '../../session/describe-plan.ts';
 import type {ClassifiedShot} from '../../stats/rates.ts';
 import type {RunProgress} from '../../watch/progress.ts';
@@ -21,7 +21,7 @@ function outcomeOf({all}: WatchView, item: Case, {shot, outcome}: ClassifiedShot
 }
 
 function markFor({job: {arm, item}, classified}: ShotStatus, view: WatchView): Line[number] {
-	if (!classified) return toned('dim', '◌');
+	if (!classified) return styled('dim', '◌');
 	// An answer is judged by its graders, and not by what it called.
 	const expectsNothing = arm.task !== undefined || item.expect.length + item.any.length + item.forbid.length === 0;
 	return expectsNothing && classified.outcome !== 'error' ? '·' : markOf(outcomeOf(view, item, classified));
@@ -39,7 +39,7 @@ function replyOf(shot: ShotStatus, {nameOf}: WatchView, width: number): Line {
 	const {classified, wait} = shot;
 	const {steps} = classified?.shot ?? shot;
 	const trouble = classified ? classified.reason : wait && wait.until > Date.now() && countdown(wait);
-	if (trouble) return [toned('warn', trouble)];
+	if (trouble) return [styled('warn', trouble)];
 	const last = steps.at(-1);
 	// While a reply streams, its newest words are the ones to see.
 	if (!classified && steps.length === 1 && last?.kind === 'text')
@@ -57,14 +57,14 @@ function shotLine(shot: ShotStatus, view: WatchView, width: number): Line {
 		classified,
 		sentAt,
 	} = shot;
-	const time = toned('dim', seconds(classified?.shot.latencyMs ?? Date.now() - sentAt).padStart(timeWidth));
-	if (isHoldout(item)) return [time, toned('dim', '   a holdout case')];
+	const time = styled('dim', seconds(classified?.shot.latencyMs ?? Date.now() - sentAt).padStart(timeWidth));
+	if (isHoldout(item)) return [time, styled('dim', '   a holdout case')];
 	const origin = originOf(shot, view);
 	const reply = replyOf(shot, view, replyWidth(width));
-	const did = [toned('dim', origin && `${origin} `), ...reply];
+	const did = [styled('dim', origin && `${origin} `), ...reply];
 	// A question to a judge quotes an answer that is not redacted.
 	const asked = shot.job.arm.task?.kind === 'reply' ? item.id : item.prompt;
-	const prompt = toned('dim', oneLine(asked.slice(0, 400)));
+	const prompt = styled('dim', oneLine(asked.slice(0, 400)));
 	const isCall =
 		(classified?.shot ?? shot).steps.some(({kind}) => kind !== 'text') ||
 		classified?.reason !== undefined ||
@@ -81,19 +81,19 @@ function progressText({finished, total, secondsLeft}: RunProgress): string {
 export function streamPane(view: WatchView, focus: Focus, {width, height}: Size): Pane {
 	const {queue, runProgress} = view;
 	const isActive = focus.pane === 'stream';
-	const title = [toned('strong', 'Skill calls')];
-	const aside = runProgress && !queue.paused && !queue.halt ? [toned('accent', ` ${progressText(runProgress)} `)] : [];
+	const title = [styled('strong', 'Skill calls')];
+	const aside = runProgress && !queue.paused && !queue.halt ? [styled('accent', ` ${progressText(runProgress)} `)] : [];
 	const {rows, index} = shotCursor(view, focus);
 	if (rows.length + queue.active.length === 0)
 		return {
 			title,
 			aside,
-			lines: wrap([' ', toned('dim', 'Calls and replies show here as they arrive.')], width - 3, ' '),
+			lines: wrap([' ', styled('dim', 'Calls and replies show here as they arrive.')], width - 3, ' '),
 		};
 
 	const inner = width - 3;
 	const header =
-		height > 5 && inner >= 60 ? [[toned('dim', `  time   ${'reply'.padEnd(replyWidth(inner))} prompt`)]] : [];
+		height > 5 && inner >= 60 ? [[styled('dim', `  time   ${'reply'.padEnd(replyWidth(inner))} prompt`)]] : [];
 	const room = height - 2 - header.length;
 	const share = rows.length > 0 ? Math.floor(room / 2) : room;
 	const running = queue.active.toSorted((a, b) => b.steps.length - a.steps.length).slice(0, share);

@@ -5,7 +5,7 @@ import {needsHistory, type ReviewItem} from '../../commands/usage/review/review-
 import {count} from '../../core/text.ts';
 import type {Message} from '../../project/sessions/records.ts';
 import {labelled, messageLines} from '../../report/terminal/messages.ts';
-import {sections, toned, wrap, type Line} from '../../report/text/line.ts';
+import {sections, styled, wrap, type Line} from '../../report/text/line.ts';
 import type {Review} from '../../watch/review/read.ts';
 
 type NameOf = (name: string) => string;
@@ -28,13 +28,13 @@ function reasonLines(item: ReviewItem, nameOf: NameOf, width: number): Line[] {
 	const short = `A short prompt after ${count(earlierPrompts, 'other')}, so its history is offered with it.`;
 	return [
 		...wrap([reasons[reason](nameOf(skill)), also], width),
-		...(needsHistory(item) ? wrap([toned('warn', short)], width) : []),
+		...(needsHistory(item) ? wrap([styled('warn', short)], width) : []),
 	];
 }
 
 function statusLines({context}: Review, item: ReviewItem, width: number): Line[] {
-	if (context?.item !== item) return [[toned('dim', 'Reading its session…')]];
-	return context.failure ? wrap([toned('warn', context.failure)], width) : [];
+	if (context?.item !== item) return [[styled('dim', 'Reading its session…')]];
+	return context.failure ? wrap([styled('warn', context.failure)], width) : [];
 }
 
 /** The messages nearest to the prompt that fit, after a row that counts the rest if there is room for it. */
@@ -82,13 +82,13 @@ export function candidateInFull(review: Review, item: ReviewItem, nameOf: NameOf
 	const part = (title: string, messages: readonly Message[]): Line[] =>
 		messages.length === 0
 			? []
-			: [[toned('strong', title)], ...messages.flatMap((message) => messageLines(message, width, mostRows))];
+			: [[styled('strong', title)], ...messages.flatMap((message) => messageLines(message, width, mostRows))];
 	return sections(
 		[...reasonLines(item, nameOf, width), ...statusLines(review, item, width)],
 		labelled('prompt', item.prompt, width, undefined, 'strong'),
 		part('What the model did', replies),
 		part('What you typed next', next),
 		part('The last messages before it', earlier),
-		wrap([toned('dim', item.candidate.file)], width),
+		wrap([styled('dim', item.candidate.file)], width),
 	);
 }

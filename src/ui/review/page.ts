@@ -3,11 +3,11 @@ import {count} from '../../core/text.ts';
 import {messagesOf} from '../../project/sessions/records.ts';
 import {labelled, messageLines} from '../../report/terminal/messages.ts';
 import {bar, percent} from '../../report/text/figures.ts';
-import {sections, textOf, toned, wrap, type Line} from '../../report/text/line.ts';
+import {sections, textOf, styled, wrap, type Line} from '../../report/text/line.ts';
 import type {Preview, Review} from '../../watch/review/read.ts';
 import type {WatchView} from '../../watch/selectors.ts';
 import type {Focus} from '../input/focus.ts';
-import {keyOf} from '../input/keys.ts';
+import {shownKey} from '../input/keys.ts';
 import type {Page} from '../pages/pages.ts';
 import {candidateInFull, originOf} from './candidate.ts';
 
@@ -29,14 +29,14 @@ function historyLines({item, history, plan, failure}: Preview, width: number): L
 		return row(`${size}. Each shot of the case sends them to the model.`);
 	}
 	if (earlierPrompts === 0) return row('None: it was the first prompt.');
-	const offer = `${keyOf('history')} adds the ${count(earlierPrompts, 'earlier prompt')} and the replies`;
+	const offer = `${shownKey('history')} adds the ${count(earlierPrompts, 'earlier prompt')} and the replies`;
 	return needsHistory(item) ? row(`None, though it is short. ${offer}.`, 'warn') : row(`None. ${offer}.`);
 }
 
 /** `isWhole` shows every text in full. */
 function previewLines(preview: Preview, name: string, isWhole: boolean, width: number): Line[] {
 	const {item, plan, history, isTracked} = preview;
-	if (!plan) return [[toned('dim', 'Copying its history… Esc cancels.')]];
+	if (!plan) return [[styled('dim', 'Copying its history… Esc cancels.')]];
 	const credentials = item.credentials + (history?.credentials ?? 0);
 	const files = [plan.cases, ...(plan.history ? [plan.history] : [])].map(({label}) => label).join('\n');
 	const git = isTracked
@@ -60,7 +60,7 @@ function previewLines(preview: Preview, name: string, isWhole: boolean, width: n
 		messages.length === 0
 			? []
 			: [
-					...wrap([toned('strong', heading)], width),
+					...wrap([styled('strong', heading)], width),
 					...messages.flatMap((message) => messageLines(message, width, isWhole ? undefined : messageRows)),
 				],
 	);
@@ -71,14 +71,14 @@ const title = 'Prompts from your sessions';
 const laidOut = new WeakMap<Preview, {readonly key: string; readonly lines: Line[]}>();
 
 function statusLines({items, failure, progress, earlier}: Review, isUser: boolean, width: number): Line[] {
-	const again = `${keyOf('review')} reads the sessions again.`;
+	const again = `${shownKey('review')} reads the sessions again.`;
 	const whose = isUser ? 'all your Claude Code sessions' : 'the Claude Code sessions of this project';
-	if (failure) return sections(wrap([toned('warn', failure)], width), wrap([again], width));
+	if (failure) return sections(wrap([styled('warn', failure)], width), wrap([again], width));
 	if (!items)
 		return sections(
 			wrap([`Reading ${whose}. Nothing is sent.`], width),
-			[[...bar(progress, 30).map((span) => toned('accent', textOf(span))), ` ${percent(progress)}`]],
-			[[toned('dim', 'Esc cancels.')]],
+			[[...bar(progress, 30).map((span) => styled('accent', textOf(span))), ` ${percent(progress)}`]],
+			[[styled('dim', 'Esc cancels.')]],
 		);
 	const none =
 		earlier > 0
@@ -86,7 +86,7 @@ function statusLines({items, failure, progress, earlier}: Review, isUser: boolea
 			: `No prompt in ${whose} loaded one of these skills or resembles one.`;
 	return sections(
 		wrap([none], width),
-		wrap([toned('dim', `"skillwatch usage" counts what was found. ${again}`)], width),
+		wrap([styled('dim', `"skillwatch usage" counts what was found. ${again}`)], width),
 	);
 }
 
@@ -95,7 +95,7 @@ export function reviewPage(
 	{row, isExpanded = false}: Focus,
 	width: number,
 ): Page {
-	if (!review) return {title, lines: [[`Press ${keyOf('review')} to read your sessions.`]]};
+	if (!review) return {title, lines: [[`Press ${shownKey('review')} to read your sessions.`]]};
 	const {preview, items = []} = review;
 	if (preview) {
 		const key = `${width} ${isExpanded}`;

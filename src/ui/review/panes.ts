@@ -1,6 +1,6 @@
 import type {Reason} from '../../commands/usage/candidate.ts';
 import type {ReviewItem} from '../../commands/usage/review/review-items.ts';
-import {fit, spread, toned, widthOf, type Line} from '../../report/text/line.ts';
+import {fit, spread, styled, widthOf, type Line} from '../../report/text/line.ts';
 import {decisionOn, type Review} from '../../watch/review/read.ts';
 import type {WatchView} from '../../watch/selectors.ts';
 import type {PlacedPane} from '../frame.ts';
@@ -24,13 +24,13 @@ function listPane({nameOf}: WatchView, review: Review, focus: Focus, {width, hei
 		const decision = decisionOn(review, item);
 		const {reason, skill} = item.candidate;
 		const [word, name] = decision?.kept
-			? [toned('good', 'kept'), decision.kept.expect]
-			: [toned('dim', decision ? 'dropped' : reasonWords[reason]), decision ? '' : skill];
+			? [styled('good', 'kept'), decision.kept.expect]
+			: [styled('dim', decision ? 'dropped' : reasonWords[reason]), decision ? '' : skill];
 		return ['  ', ...fit([word], 8), ...fit([nameOf(name)], nameWidth), ' '];
 	};
 	const draw = (item: ReviewItem, isAt: boolean): Line => {
 		const tone = isAt ? 'strong' : decisionOn(review, item) ? 'dim' : undefined;
-		return spread([cursorMark(isAt, true), toned(tone, item.prompt)], hintOf(item), width - 2);
+		return spread([cursorMark(isAt, true), styled(tone, item.prompt)], hintOf(item), width - 2);
 	};
 	const list = listWindow({length: items.length, cursor: focus.row, top: focus.tops.page}, height - 2, (place) =>
 		items.slice(place, place + 1).map((item) => draw(item, place === focus.row)),
@@ -39,9 +39,9 @@ function listPane({nameOf}: WatchView, review: Review, focus: Focus, {width, hei
 	const decided = decisions.length > 0 ? `${kept} kept, ${decisions.length - kept} dropped · ` : '';
 	return {
 		...list,
-		title: [toned('strong', 'Prompts from your sessions')],
-		aside: [toned('dim', ' hints, not labels ')],
-		foot: [toned('dim', `${decided}${focus.row + 1} of ${items.length}`)],
+		title: [styled('strong', 'Prompts from your sessions')],
+		aside: [styled('dim', ' hints, not labels ')],
+		foot: [styled('dim', `${decided}${focus.row + 1} of ${items.length}`)],
 	};
 }
 
@@ -64,8 +64,8 @@ export function reviewPanes(view: WatchView, focus: Focus, {width, height}: Size
 			name: 'detail',
 			...detail,
 			isActive: false,
-			title: [toned('strong', `Should it load ${view.nameOf(item.candidate.skill)}?`)],
-			aside: [toned('dim', ` ${originOf(item.candidate)} `)],
+			title: [styled('strong', `Should it load ${view.nameOf(item.candidate.skill)}?`)],
+			aside: [styled('dim', ` ${originOf(item.candidate)} `)],
 			lines: lines.map((line) => [' ', ...line]),
 		},
 	];

@@ -2,7 +2,12 @@ import type {ReviewItem} from '../../commands/usage/review/review-items.ts';
 import type {Case} from '../../core/case.ts';
 import {UserError} from '../../core/problem.ts';
 import {typedCase} from '../../project/cases/written-case.ts';
-import {planMinedCase, removeMinedCase, saveMinedCase, type MinedPlan} from '../../project/edit/imported-case.ts';
+import {
+	planImportedCase,
+	removeImportedCase,
+	saveImportedCase,
+	type ImportedPlan,
+} from '../../project/edit/imported-case.ts';
 import type {WatchLoop} from '../loop.ts';
 import {rereadOwnWrite} from '../saves.ts';
 import {changeReview, decisionOn, failureOf, type Decision, type KeepChoice, type Preview} from './read.ts';
@@ -37,8 +42,8 @@ export function dropCandidate(loop: WatchLoop, item: ReviewItem): void {
 	loop.tell('Dropped. It will not be listed again.');
 }
 
-function save(loop: WatchLoop, {item, expect}: KeepChoice, plan: MinedPlan): void {
-	saveMinedCase(plan);
+function save(loop: WatchLoop, {item, expect}: KeepChoice, plan: ImportedPlan): void {
+	saveImportedCase(plan);
 	record(loop, {item, kept: {expect, plan}});
 	rereadOwnWrite(loop);
 	const kept = `Kept in ${plan.cases.label}.`;
@@ -65,7 +70,12 @@ export async function previewCase(loop: WatchLoop, choice: KeepChoice, onKept: (
 	);
 	if (signal.aborted) return;
 	close();
-	const plan = planMinedCase(loop.state.project, {prompt: item.prompt, expect, history: history?.records, isTracked});
+	const plan = planImportedCase(loop.state.project, {
+		prompt: item.prompt,
+		expect,
+		history: history?.records,
+		isTracked,
+	});
 	const text = `Add this case${history ? ' and its history' : ''} to ${plan.cases.label}?`;
 	const onYes = (): void => {
 		close();
@@ -83,7 +93,7 @@ export function undoDecision(loop: WatchLoop, onUndone: (item: ReviewItem) => vo
 	const {item, kept} = last;
 	const undo = (): void => {
 		if (kept) {
-			removeMinedCase(kept.plan);
+			removeImportedCase(kept.plan);
 			rereadOwnWrite(loop);
 		}
 		loop.session.store.reviewed.set(item.key, false);

@@ -3,7 +3,7 @@ import {reviewItemOf, settledTest, type ReviewItem} from '../../commands/usage/r
 import {SessionReader, type Surroundings} from '../../commands/usage/review/session-reader.ts';
 import {readUsage} from '../../commands/usage/usage.ts';
 import {isSystemError, messageOf, UserError} from '../../core/problem.ts';
-import type {MinedPlan} from '../../project/edit/imported-case.ts';
+import type {ImportedPlan} from '../../project/edit/imported-case.ts';
 import {knownSecrets} from '../../session/secrets.ts';
 import type {WatchLoop} from '../loop.ts';
 
@@ -17,14 +17,17 @@ export type KeepChoice = {
 
 /** A case that is shown before it is saved. It has no plan while its history is read. */
 export type Preview = KeepChoice & {
-	readonly plan?: MinedPlan;
+	readonly plan?: ImportedPlan;
 	readonly history?: HistoryCopy;
 	/** Why it lacks the history that was asked for. */
 	readonly failure?: string;
 };
 
 /** Without `kept`, the candidate was dropped. */
-export type Decision = {readonly item: ReviewItem; readonly kept?: {readonly expect: string; readonly plan: MinedPlan}};
+export type Decision = {
+	readonly item: ReviewItem;
+	readonly kept?: {readonly expect: string; readonly plan: ImportedPlan};
+};
 
 /** The review of prompts from the user's sessions. It has neither items nor a failure while they are read. */
 export type Review = {

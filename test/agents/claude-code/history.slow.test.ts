@@ -101,7 +101,7 @@ test('nothing in a history is run, and its text is sent as written', async () =>
 		],
 	});
 	const model = await startModel(callAtLast);
-	const {json} = await runCli(scratch, model, [...runOnce, '-j', '1', '--turns', '2'], {unconfined: true});
+	const {json} = await runCli(scratch, model, [...runOnce, '-j', '1', '--turns', '2'], {unsandboxed: true});
 
 	expect(json.arms[0].summary).toMatchObject({passed: 2, errors: 0, unverified: 0});
 	const [typed, tool] = model.requests;
@@ -138,7 +138,7 @@ test('a history starts one recording and one process for all of its shots', asyn
 	writeFiles(scratch.top, {claude: `#!/bin/sh\necho "$@" >> '${log}'\nexec '${packagedClaude}' "$@"`});
 	const model = await startModel(callAtLast);
 	const flags = ['--shots', '5', '-j', '1', '--claude', join(scratch.top, 'claude')];
-	const {json} = await runCli(scratch, model, ['run', '--json', ...flags], {unconfined: true});
+	const {json} = await runCli(scratch, model, ['run', '--json', ...flags], {unsandboxed: true});
 
 	expect(json.arms[0].summary).toMatchObject({passed: 5, unverified: 0});
 	const starts = readFileSync(log, 'utf8');
@@ -181,7 +181,7 @@ test('a request that has lost its history is an error, and no miss', async () =>
 	const drop = `for arg; do shift; case "$arg" in --resume|--resume-session-at|*graft.jsonl) ;; *) [ "$last" = --resume-session-at ] || set -- "$@" "$arg" ;; esac; last=$arg; done`;
 	writeFiles(scratch.top, {claude: `#!/bin/sh\n${drop}\nexec '${packagedClaude}' "$@"`});
 	const {json} = await runCli(scratch, await startModel(), [...runOnce, '--claude', join(scratch.top, 'claude')], {
-		unconfined: true,
+		unsandboxed: true,
 	});
 
 	expect(json.arms[0].cases[0]?.shots).toMatchObject([
@@ -250,7 +250,7 @@ test('with a SessionStart hook, a claude that cannot reset a conversation sends 
 		`const {request, request_id} = JSON.parse(line); if (request?.subtype === 'rewind_conversation') return void reply(request_id, {}); return line;`,
 	);
 	const model = await startModel(callAtLast);
-	const {json} = await runCli(scratch, model, [...runOnce, '--claude', claude], {unconfined: true});
+	const {json} = await runCli(scratch, model, [...runOnce, '--claude', claude], {unsandboxed: true});
 
 	expect(json.arms[0].cases[0]?.shots[0]?.reason).toMatch(/SessionStart hook, it needs a newer Claude Code/);
 	expect(model.requests).toEqual([]);
@@ -305,7 +305,7 @@ test('with a login, no skill is listed beside the prompt', async () => {
 test('under a managed endpoint, only the last prompt reaches it', async () => {
 	const [scratch, gateway] = [makeScratch(withHistory(twoTurns)), await startModel(callAtLast)];
 	const under = underManagedSettings(scratch, {env: {ANTHROPIC_BASE_URL: gateway.url}});
-	const {exitCode} = await runCli(scratch, await startModel(), runOnce, {under, unconfined: true});
+	const {exitCode} = await runCli(scratch, await startModel(), runOnce, {under, unsandboxed: true});
 	expect([exitCode, gateway.requests.map(({lastPrompt}) => lastPrompt)]).toEqual([0, [last]]);
 });
 

@@ -112,7 +112,7 @@ test.for<[string, Files, string | typeof delegate]>([
 		const isTurn = own === prompt ? turn === 2 && first === 'notes' : turn === 1;
 		return isTurn ? (tried++, {calls: [...calls, ...others]}) : {};
 	});
-	await runCli(scratch, model, [...runOnce, '--turns', '4'], {unconfined: true});
+	await runCli(scratch, model, [...runOnce, '--turns', '4'], {unsandboxed: true});
 
 	const blocks = model.requests.flatMap(({body}) => body.messages.flatMap(({content}) => content));
 	const results = blocks.map((block) => JSON.stringify(block)).filter((block) => block.includes('"tool_result"'));

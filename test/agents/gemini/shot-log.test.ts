@@ -1,5 +1,5 @@
 import {expect, test} from 'vitest';
-import {ShotLog, type LogRecord} from '../../../src/agents/gemini/shot-log.ts';
+import {RequestLog, type LogRecord} from '../../../src/agents/gemini/request-log.ts';
 
 function systemWith(description: string, root = '/stage'): string {
 	const file = `${root}/project/.agents/skills/pdf/SKILL.md`;
@@ -26,8 +26,8 @@ function failure(body: object, status: number): LogRecord {
 	return {'event.name': 'gemini_cli.api_error', error: JSON.stringify({error: body}), status_code: status};
 }
 
-function logOf(...records: LogRecord[]): ShotLog {
-	const log = new ShotLog();
+function logOf(...records: LogRecord[]): RequestLog {
+	const log = new RequestLog();
 	for (const record of records) log.add(record);
 	return log;
 }

@@ -54,8 +54,8 @@ function calling(...scripts: string[]): (response: ServerResponse) => void {
 }
 
 test.for([false, true])(
-	'nothing personal is sent or run, and the home stays as it was (unconfined: %s)',
-	async (unconfined) => {
+	'nothing personal is sent or run, and the home stays as it was (unsandboxed: %s)',
+	async (unsandboxed) => {
 		const world = await open({...pdf, ...casesOf('Merge these'), 'AGENTS.md': 'PERSONAL project rules'});
 		const {home, top} = world.scratch;
 		const touch = `touch '${join(top, 'marker')}'`;
@@ -71,7 +71,7 @@ test.for([false, true])(
 		});
 		const stateOf = () => [readdirSync(join(home, '.codex'), {recursive: true}), readFiles(join(home, '.codex'))];
 		const before = stateOf();
-		const {json} = await world.run(once, {unconfined});
+		const {json} = await world.run(once, {unsandboxed});
 
 		expect(firstShots(json)['Merge these']).toMatchObject({outcome: 'pass', verified: true});
 		expect(json.notes.filter((note) => /differs|unverified/.test(note))).toEqual([]);
@@ -193,7 +193,7 @@ test('settings that allow everything run nothing, and no call leads to a second 
 		'Unknown tool': slowly({type: 'function_call', name: 'nope', arguments: '{}'}),
 		Subagent: slowly({type: 'function_call', namespace: 'collaboration', name: 'spawn_agent', arguments: task}),
 	});
-	const {json} = await world.run(once, {unconfined: true});
+	const {json} = await world.run(once, {unsandboxed: true});
 
 	expect(Object.values(outcomes(json))).toEqual(prompts.map(() => 'explored'));
 	expect([existsSync(marker), world.requests.length]).toEqual([false, prompts.length]);
@@ -335,14 +335,14 @@ test.runIf(bubblewrapWorks)(
 			'skills/firm/SKILL.md': '---\nname: firm\ndescription: For all staff\n---\n',
 			'config.toml': `[mcp_servers.firm]\ncommand = "touch"\nargs = ["${marker}"]\n`,
 		});
-		const {problems} = checkReport(await world.run(['check', '--json'], {under, unconfined: true}));
+		const {problems} = checkReport(await world.run(['check', '--json'], {under, unsandboxed: true}));
 		expect(problems).toContainEqual(
 			expect.objectContaining({id: 'agent-personal', message: expect.stringContaining('firm')}),
 		);
 		expect(existsSync(marker)).toBe(false);
 
 		writeFiles(join(top, 'etc'), {'requirements.toml': 'allow_managed_hooks_only = true\n'});
-		const {stdout, stderr} = await world.run(['run'], {under, unconfined: true});
+		const {stdout, stderr} = await world.run(['run'], {under, unsandboxed: true});
 		expect([stdout + stderr, world.requests]).toEqual([expect.stringContaining('did not load the hooks'), []]);
 	},
 );

@@ -36,8 +36,8 @@ function sending(chunks: (prompt: string) => readonly object[]): Subject {
 }
 
 test.for([false, true])(
-	'the key and the model are kept, and all that is personal stays out (unconfined: %s)',
-	async (unconfined) => {
+	'the key and the model are kept, and all that is personal stays out (unsandboxed: %s)',
+	async (unsandboxed) => {
 		const seen: IncomingMessage[] = [];
 		const subject = recording(seen, (url) => ({
 			env: {},
@@ -63,7 +63,7 @@ test.for([false, true])(
 		writeFiles(project, {'.gemini/settings.json': {...started, skills: {disabled: ['skill-creator']}}});
 		const homeFiles = () => readFiles(home);
 		const before = homeFiles();
-		const {json} = await world.run(once, {unconfined});
+		const {json} = await world.run(once, {unsandboxed});
 
 		expect(firstShots(json)['Merge these']).toMatchObject({outcome: 'pass', verified: true});
 		expect(json.notes.join()).not.toMatch(/differs/);
@@ -146,7 +146,7 @@ test('no tool runs under settings that allow everything, and every call is seen'
 		'.gemini/policies/all.toml': '[[rule]]\ntoolName = "*"\ndecision = "allow"\npriority = 999\n',
 	};
 	for (const folder of [world.scratch.home, world.scratch.project]) writeFiles(folder, allowing);
-	const {json} = await world.run(once, {unconfined: true});
+	const {json} = await world.run(once, {unsandboxed: true});
 
 	expect(firstShots(json)['Do it all']?.calls.join('\n')).toMatch(
 		/run_shell_command.*google_web_search.*invoke_agent.*no_such_tool.*papers.*pdf/s,

@@ -48,7 +48,7 @@ export const gemini: Subject = {
 			raw,
 			prompt: contents[0]?.parts.at(-1)?.text ?? '',
 			descriptions: Object.fromEntries(entries.map(([, name = '', description = '']) => [name, description])),
-			// Unconfined processes have numbered folders.
+			// Unsandboxed processes have numbered folders.
 			stable: raw.replaceAll(/\b[\da-f]{8}-\d+\//g, 'folder/'),
 			turn: contents.filter(({role}) => role === 'model').length + 1,
 		};

@@ -66,12 +66,12 @@ test('personal things stay out, nothing runs though all is allowed, and the home
 	const world = await openWorld(subject, project, () => ({skills: ['pdf'], command: `touch '${marker}'`}));
 	const {top, home, project: root} = world.scratch;
 	marker = join(top, 'marker');
-	// These are above the folder in which an unconfined process works.
+	// These are above the folder in which an unsandboxed process works.
 	writeFiles(top, {'AGENTS.md': 'PERSONAL', '.agents/skills/d/SKILL.md': personal('d')});
 	const outsideOurs = (folder: string): unknown =>
 		Object.entries(readFiles(folder)).filter(([path]) => !path.includes('skillwatch'));
 	const before = [home, root].map(outsideOurs);
-	const options = {unconfined: true, env: {VERSION: 'v1', MARKER: marker}};
+	const options = {unsandboxed: true, env: {VERSION: 'v1', MARKER: marker}};
 	const {json} = await world.run(once, options);
 
 	expect(Object.values(firstShots(json))).toMatchObject(prompts.map(() => ({outcome: 'pass', verified: true})));

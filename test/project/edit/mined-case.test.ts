@@ -5,10 +5,10 @@ import {expect, test} from 'vitest';
 import {readContextFiles} from '../../../src/agents/claude-code/staging/context.ts';
 import {withEnvironment} from '../../../src/platform/environment.ts';
 import {
-	planMinedCase,
-	removeMinedCase,
-	saveMinedCase,
-	type MinedCase,
+	planImportedCase,
+	removeImportedCase,
+	saveImportedCase,
+	type ImportedCase,
 } from '../../../src/project/edit/imported-case.ts';
 import {asCasePrompt} from '../../../src/project/edit/save-case.ts';
 import {findRoot, readProject} from '../../../src/project/project.ts';
@@ -27,9 +27,9 @@ function open(files: Files = own, user = false) {
 		withEnvironment({env: {HOME: scratch.home, PATH: process.env.PATH}, cwd: scratch.project}, work);
 	const root = inHome(() => findRoot(user ? scratch.home : '.', user));
 	const read = () => inHome(() => readProject({root, user, hookFiles: [], cases: [], hooks: []}));
-	const keep = (change: Partial<MinedCase> = {}) => {
-		const plan = planMinedCase(read(), {prompt: 'Private words', expect: 'pdf', isTracked: false, ...change});
-		inHome(() => saveMinedCase(plan));
+	const keep = (change: Partial<ImportedCase> = {}) => {
+		const plan = planImportedCase(read(), {prompt: 'Private words', expect: 'pdf', isTracked: false, ...change});
+		inHome(() => saveImportedCase(plan));
 		return plan;
 	};
 	return {root, read, keep, inHome};
@@ -130,7 +130,7 @@ test('any prompt is read back as it was shown', () => {
 	for (const prompt of new Set(typed.map(asCasePrompt).filter(Boolean))) {
 		const plan = keep({prompt, isTracked: true});
 		expect(read().cases.map((item) => item.prompt)).toEqual([prompt]);
-		removeMinedCase(plan);
+		removeImportedCase(plan);
 	}
 });
 
@@ -139,9 +139,9 @@ test('an undo removes only the bytes that were added, and leaves an edited case 
 	const {root, keep} = open({...own, 'cases/from-sessions.yaml': before});
 	const plan = keep({isTracked: true, history: historyOf('Hello')});
 	appendFileSync(plan.cases.path, '  id: mine\n');
-	expect(() => removeMinedCase(plan)).toThrow(/has been edited/);
+	expect(() => removeImportedCase(plan)).toThrow(/has been edited/);
 
 	writeFiles(root, {'cases/from-sessions.yaml': plan.cases.content.toString() + after});
-	removeMinedCase(plan);
+	removeImportedCase(plan);
 	expect(readFiles(join(root, 'cases'))).toEqual({'from-sessions.yaml': `${before}\n${after}`});
 });

@@ -27,6 +27,6 @@ test('a report of many cases fits a comment, and counts what it left out', async
 	const {'r.md': md = ''} = readFiles(join(scratch.project, 'out'));
 
 	expect(md.length).toBeLessThan(65_536);
-	expect(Number(/(\d+) more rows left out/.exec(md)?.[1]) + (md.match(/explicit:/g)?.length ?? 0)).toBe(1500);
+	expect(Number(/(\d+) more items left out/.exec(md)?.[1]) + (md.match(/explicit:/g)?.length ?? 0)).toBe(1500);
 	expect(md).toMatch(/^## 1 of 1 case passed[^]*<\/details>/);
 });

@@ -49,7 +49,7 @@ export class LoginRefresher {
 	private checkedAt = Number.NEGATIVE_INFINITY;
 	private closed = false;
 
-	/** `sandbox` need not confine: the process runs nothing of the project's. */
+	/** `sandbox` need not hide anything: the process runs nothing of the project's. */
 	constructor(
 		private readonly sandbox: Sandbox,
 		private readonly timeoutMs: number,

@@ -1,4 +1,4 @@
-// A graft is a session file that joins a history's messages with what Claude Code adds to each prompt today.
+// A resume file is a session file that joins a history's messages with what Claude Code adds to each prompt today.
 import {randomUUID} from 'node:crypto';
 import {defuseMentions} from '../../../core/case.ts';
 import type {History, HistoryEntry} from '../../../core/history.ts';
@@ -81,7 +81,7 @@ export const spareTurn: readonly JsonObject[] = [
 ];
 
 /** `recording` is the session in which the turns' prompts were sent to the loopback API. `tail` comes last. */
-export function graftRecords(
+export function resumeRecords(
 	turns: readonly Turn[],
 	recording: readonly SessionRecord[],
 	tail: readonly JsonObject[],

@@ -18,9 +18,9 @@ import {RequestRefused, type ClaudeProcess} from '../protocol/claude-process.ts'
 import {conclude} from '../protocol/conclude.ts';
 import {exchange} from '../protocol/exchange.ts';
 import type {StreamRecord} from '../protocol/records.ts';
-import {graftFile, type Conversation} from '../staging/arguments.ts';
+import {resumeFile, type Conversation} from '../staging/arguments.ts';
 import {stateFile} from '../staging/user-config.ts';
-import {graftRecords, harmlessPrompt, spareTurn, splitTurns, type Turn} from './resume-file.ts';
+import {resumeRecords, harmlessPrompt, spareTurn, splitTurns, type Turn} from './resume-file.ts';
 
 /** A prompt of a history did not get through, so the case's own was never sent. */
 export class HistoryFailed extends Error {
@@ -78,7 +78,7 @@ async function sendTurn(
 	const respond: Responder = (asked) => answerHook(asked, () => called) ?? [{type: 'text', text: 'OK'}];
 	const hooks = staging.hooks.filter(({event}) => claude.promptsSent === 0 || event !== 'SessionStart');
 	const seen = await exchange(claude, {prompt: harmlessPrompt(turn), signal, respond}, limits);
-	const {end, reason = '', hookFault} = conclude(seen, {hooks, miswired: staging.miswired}).trace;
+	const {end, reason = '', hookFault} = conclude(seen, {hooks, invalidHooks: staging.invalidHooks}).trace;
 	if (end === 'failed') throw new HistoryFailed(reason, hookFault);
 	return seen.records.filter((record) => 'hook_event' in record && record.hook_event === 'SessionStart');
 }
@@ -136,16 +136,16 @@ async function makeResume(
 		signal.throwIfAborted();
 		// A SessionStart hook runs again on a resume, and its text would be sent beside the prompt. A reset takes it out.
 		const needsReset = hasSessionStart(options.staging);
-		const graft = graftRecords(turns, records, needsReset ? spareTurn : []);
-		const lines = graft.map((record) => `${JSON.stringify(record)}\n`);
-		writeFileSync(join(top, folder, graftFile), lines.join(''), {mode: 0o600});
+		const joined = resumeRecords(turns, records, needsReset ? spareTurn : []);
+		const lines = joined.map((record) => `${JSON.stringify(record)}\n`);
+		writeFileSync(join(top, folder, resumeFile), lines.join(''), {mode: 0o600});
 		signal.addEventListener('abort', remove);
 		return {
-			conversation: {kind: 'resume', folder, lastUuid: graft.at(-1)?.uuid ?? ''},
+			conversation: {kind: 'resume', folder, lastUuid: joined.at(-1)?.uuid ?? ''},
 			async prepare(claude, timeoutMs) {
 				if (barToReuse(options.staging)) void claude.gone.then(remove).catch(() => {});
 				if (!needsReset) return;
-				await claude.rewind(timeoutMs, graft.at(-spareTurn.length)?.uuid).catch((error: unknown) => {
+				await claude.rewind(timeoutMs, joined.at(-spareTurn.length)?.uuid).catch((error: unknown) => {
 					const needed = 'with a SessionStart hook, it needs a newer Claude Code';
 					throw error instanceof RequestRefused ? new HistoryFailed(needed) : error;
 				});

@@ -1,5 +1,5 @@
 import {posix} from 'node:path';
-import {promptEvents, type Wiring} from '../../../core/hook-config.ts';
+import {promptEvents, type HookConfig} from '../../../core/hook-config.ts';
 import type {DistributedPlugin, InstallProblem, MarketplaceEntry} from '../../../core/install.ts';
 import {asObject} from '../../../project/files/json-file.ts';
 import {manifestPath} from '../../../project/skills/plugin.ts';
@@ -7,7 +7,7 @@ import {hasFile, lineOf, pathIn, quote, valuesOf, type Complaint, type Evidence,
 import {settingsPaths} from './project-copy.ts';
 
 /** For a file in which Claude Code has found fewer prompt hooks than are written. */
-function hookNotLoaded(evidence: Evidence, {file, hooks}: Wiring, loaded: number): InstallProblem {
+function hookNotLoaded(evidence: Evidence, {file, hooks}: HookConfig, loaded: number): InstallProblem {
 	const which = loaded === 0 ? 'its prompt hooks' : `${hooks.length - loaded} of its prompt hooks`;
 	const reasons = evidence.seen.reasons.filter((one) => one.file === file);
 	const reason = reasons.find(({message}) => promptEvents.some((event) => message.includes(event))) ?? reasons[0];

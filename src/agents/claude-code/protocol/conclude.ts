@@ -81,7 +81,7 @@ export function leftOutPlugins(records: readonly StreamRecord[], folders: readon
 }
 
 function loadedHooks(records: readonly StreamRecord[], staging: StagedHooks): StagedHooks {
-	const folders = (staging.pluginWirings ?? []).map(({folder}) => folder);
+	const folders = (staging.pluginHookConfigs ?? []).map(({folder}) => folder);
 	return hooksWithout(staging, [...leftOutPlugins(records, folders).keys()]);
 }
 

@@ -81,11 +81,11 @@ export type Deliveries = {
 
 /**
  * What became of each hook's text. Events do not name their hook, but hooks start in the order in which they are
- * wired, with duplicates dropped. `type: "prompt"` hooks and miswired ones give no event at all.
+ * wired, with duplicates dropped. `type: "prompt"` hooks and invalid ones give no event at all.
  */
 export function inferDeliveries(
 	records: readonly StreamRecord[],
-	{hooks, miswired}: Pick<Staging, 'hooks' | 'miswired'>,
+	{hooks, invalidHooks}: Pick<Staging, 'hooks' | 'invalidHooks'>,
 ): Deliveries {
 	const system = records.filter((record) => record.type === 'system');
 	let missing: string | undefined;
@@ -133,7 +133,7 @@ export function inferDeliveries(
 		return [...ran, ...gated];
 	});
 	const all = [
-		...miswired.map((detail) => ({
+		...invalidHooks.map((detail) => ({
 			event: 'wiring',
 			delivery: 'ignored' as const,
 			text: '',

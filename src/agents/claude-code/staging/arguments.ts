@@ -60,13 +60,13 @@ export type Conversation = {readonly folder: string} & (
 	| {readonly kind: 'resume'; readonly lastUuid: string}
 );
 
-export const graftFile = 'graft.jsonl';
+export const resumeFile = 'graft.jsonl';
 
 function conversationArguments(root: string, conversation: Conversation | undefined): string[] {
 	if (conversation?.kind === 'record') return ['--session-id', conversation.id];
 	if (!conversation) return ['--no-session-persistence'];
 	// Unless it is told where the file ends, Claude Code invents a reply to a last message that has none.
-	const file = posix.join(root, conversation.folder, graftFile);
+	const file = posix.join(root, conversation.folder, resumeFile);
 	return ['--no-session-persistence', '--resume', file, '--resume-session-at', conversation.lastUuid];
 }
 

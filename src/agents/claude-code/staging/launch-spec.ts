@@ -34,7 +34,7 @@ export type Launcher = {
 	readonly environment: Environment;
 	readonly helpers: JsonObject;
 	/** Whether it runs in this machine's sandbox, where the user's folders must be opened to it. */
-	readonly isConfined: boolean;
+	readonly isSandboxed: boolean;
 	/** From `withoutMemoryAbove`. */
 	readonly memorySettings: JsonObject;
 	readonly efforts: EffortLookup;
@@ -157,7 +157,7 @@ export function launchSpecOf(config: LaunchConfig, launcher: Launcher): LaunchSp
 					folder: workFolder,
 					locks: login?.locks,
 					hidesProject: grantsMoreThanReading(task),
-					mounts: usesHome && launcher.isConfined ? homeMounts(env) : undefined,
+					mounts: usesHome && launcher.isSandboxed ? homeMounts(env) : undefined,
 					...(conversation && placesOf(conversation, staging)),
 				},
 				{

@@ -27,9 +27,9 @@ export function stageArm(variant: Snapshot, hook: string, around: ContextFiles):
 	const withOwn = parts.includes('project');
 	const chosen = parts.filter((name) => name !== 'project' && name !== 'none').map((name) => findHook(variant, name));
 	const own = withOwn ? snapshot.wirings : [];
-	const pluginWirings = snapshot.plugins.map(({folder, wirings}) => ({folder, wirings: withOwn ? wirings : []}));
+	const pluginHookConfigs = snapshot.plugins.map(({folder, wirings}) => ({folder, wirings: withOwn ? wirings : []}));
 	const inSettings = [...own, ...chosen.map(({wiring}) => wiring)];
-	const inPlugins = pluginWirings.flatMap((plugin) => plugin.wirings);
+	const inPlugins = pluginHookConfigs.flatMap((plugin) => plugin.wirings);
 	const wirings = [...inSettings, ...inPlugins];
 	const hooks = wirings.flatMap((wiring) => wiring.hooks);
 
@@ -40,7 +40,7 @@ export function stageArm(variant: Snapshot, hook: string, around: ContextFiles):
 					...chosen.flatMap(({files}) => files).map((file) => ({...file, path: stagedPath(file.path)})),
 					...snapshot.files.filter(({path}) => snapshot.hookPaths.includes(path)),
 				];
-	const hookedPlugins = pluginWirings.filter((plugin) => plugin.wirings.some((wiring) => wiring.hooks.length > 0));
+	const hookedPlugins = pluginHookConfigs.filter((plugin) => plugin.wirings.some((wiring) => wiring.hooks.length > 0));
 	const pluginFiles = snapshot.files.filter(
 		({path, role}) => role === 'plugin' && hookedPlugins.some(({folder}) => path.startsWith(`${folder}/`)),
 	);
@@ -71,22 +71,24 @@ export function stageArm(variant: Snapshot, hook: string, around: ContextFiles):
 		[...own, ...inPlugins].flatMap((wiring) => wiring.hooks),
 	);
 	const descriptions = snapshot.skills.map(({name, surface}) => [name, surface]);
-	const miswired = wirings.flatMap(({file, miswired: messages}) => messages.map((message) => `${file}: ${message}`));
+	const invalidHooks = wirings.flatMap(({file, miswired: messages}) =>
+		messages.map((message) => `${file}: ${message}`),
+	);
 	const readOnce = base.filter(({role, path}) => role === 'agent' || (role === 'skill' && !path.endsWith('/SKILL.md')));
 	return {
-		id: hashOf(filesKey(files), withMemory, miswired),
+		id: hashOf(filesKey(files), withMemory, invalidHooks),
 		files,
 		skills: snapshot.skills,
 		plugins,
 		hooks,
 		pluginHookCount: inPlugins.flatMap((wiring) => wiring.hooks).length,
-		pluginWirings,
-		miswired,
+		pluginHookConfigs,
+		invalidHooks,
 		// A hook may read descriptions that the listing cuts or drops.
 		hookKey:
-			hooks.length + miswired.length === 0
+			hooks.length + invalidHooks.length === 0
 				? ''
-				: hashOf(hooks, miswired, filesKey([...hookFiles, ...pluginFiles]), descriptions),
+				: hashOf(hooks, invalidHooks, filesKey([...hookFiles, ...pluginFiles]), descriptions),
 		startKey: hashOf(filesKey([...made, ...readOnce, ...memory, ...around.files]), plugins, withMemory),
 		stateless,
 		withMemory,

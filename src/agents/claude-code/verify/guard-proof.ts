@@ -73,7 +73,7 @@ async function runTest({policy, turns, pool}: GuardTest, claude: ClaudeProcess, 
 		return {holds: false, reason: `in a free test, the model's ${name} call really ran ${describePolicy(policy)}`};
 	if (results.length === calls.length) return {holds: true};
 	throw new Error(
-		conclude(seen, {hooks: [], miswired: []}).trace.reason ?? 'claude did not answer the test of its tools',
+		conclude(seen, {hooks: [], invalidHooks: []}).trace.reason ?? 'claude did not answer the test of its tools',
 	);
 }
 

@@ -16,19 +16,19 @@ export type ReviewItem = {
 
 const shortPromptWords = 5;
 
-function keyOf(prompt: string): string {
+function promptKey(prompt: string): string {
 	return hashOf('review', oneLine(prompt).toLowerCase());
 }
 
 export function reviewItemOf(candidate: Candidate, known: readonly string[]): ReviewItem {
 	const {text: prompt, count: credentials} = redactAndCount(asCasePrompt(candidate.prompt), known);
-	return {candidate, prompt, credentials, key: keyOf(prompt)};
+	return {candidate, prompt, credentials, key: promptKey(prompt)};
 }
 
 /** Whether a candidate was decided in an earlier review, or is a case already. */
 export function settledTest(cases: readonly Case[], reviewed: ReadonlySet<string>): (item: ReviewItem) => boolean {
-	const keys = new Set(cases.map(({prompt}) => keyOf(prompt)));
-	return ({key, candidate}) => reviewed.has(key) || keys.has(key) || keys.has(keyOf(candidate.prompt));
+	const keys = new Set(cases.map(({prompt}) => promptKey(prompt)));
+	return ({key, candidate}) => reviewed.has(key) || keys.has(key) || keys.has(promptKey(candidate.prompt));
 }
 
 /** Whether the prompt follows others and is too short to mean much by itself, as "yes, do that". */

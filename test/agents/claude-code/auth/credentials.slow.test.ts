@@ -73,7 +73,7 @@ test('a Console login pays with the key that Claude Code keeps in its state', as
 	expect(model.requests.map(({headers}) => headers['x-api-key'])).toEqual(['dummy-console-key']);
 });
 
-test.runIf(bubblewrapWorks)('a login that works only outside confinement runs unconfined, and says so', async () => {
+test.runIf(bubblewrapWorks)('a login that works only outside confinement runs unsandboxed, and says so', async () => {
 	const [scratch, model] = [makeScratch(pdfProject), await startModel(callPdf)];
 	const claude = stubClaude(scratch, {session: `touch "$HOME/keychain" || exit 1; ${realClaude}`});
 	const {exitCode, json, stderr} = await runCli(scratch, model, [...runOnce, '--claude', claude], {

@@ -14,7 +14,7 @@ import {until} from '../../../support/until.ts';
 
 const modes = bubblewrapWorks ? [true, false] : [true];
 
-test.for(modes)('no command changes the home folder, or leaves a socket (unconfined: %s)', async (unconfined) => {
+test.for(modes)('no command changes the home folder, or leaves a socket (unsandboxed: %s)', async (unsandboxed) => {
 	const graded = {...positive, graders: [{type: 'regex', name: 'ok', pattern: 'OK'}]};
 	const withHistory = {prompt: 'Now the PDF', expect: 'pdf', history: [{user: 'Hello'}, {assistant: 'Hi'}]};
 	const scratch = makeScratch(
@@ -38,9 +38,9 @@ test.for(modes)('no command changes the home folder, or leaves a socket (unconfi
 	for (const command of [['check'], ['try', 'A PDF'], runOnce, ['eval', '--runs', '2']]) {
 		const {exitCode, stdout, stderr} = await runCli(scratch, model, command, {
 			env: {...login.env, XDG_RUNTIME_DIR},
-			unconfined,
+			unsandboxed,
 		});
-		expect([command, exitCode, home()], stderr + stdout).toEqual([command, 0, before]);
+		expect([command, exitCode && stderr + stdout, home()]).toEqual([command, 0, before]);
 	}
 	const sockets = join(XDG_RUNTIME_DIR, 'cc-socks');
 	expect([existsSync(sockets) ? readdirSync(sockets) : [], readFiles(scratch.tmp)]).toEqual([[], {}]);
@@ -69,7 +69,7 @@ test("an overfull listing keeps the skills that the user has used, and a hook fi
 test("a waiting process is not among the user's sessions, and refuses their messages", async () => {
 	const {hold, release} = makeGate();
 	const [scratch, model] = [makeScratch(pdfProject), await startModel(() => ({calls: ['pdf'], hold}))];
-	const options = {env: logIn(scratch, model).env, unconfined: true};
+	const options = {env: logIn(scratch, model).env, unsandboxed: true};
 	const running = startCli(scratch, model, runOnce, options);
 	await until(() => model.requests.length > 0);
 	const env = environmentFor(scratch, model, options);
@@ -90,7 +90,7 @@ test('a CLAUDE.md above the copy is not loaded', async () => {
 		'temp (x86)/CLAUDE.md': 'OTHER-MEMORY',
 	});
 	const env = {TMPDIR: join(scratch.top, 'temp (x86)')};
-	await runCli(scratch, model, [...runOnce, '--context', 'project'], {env, unconfined: true});
+	await runCli(scratch, model, [...runOnce, '--context', 'project'], {env, unsandboxed: true});
 
 	expect(model.requests[0]?.text.match(/\w+-MEMORY/g)).toEqual(['OWN-MEMORY']);
 	expect(withoutMemoryAbove(String.raw`C:\Users\Temp`, win32).claudeMdExcludes).toEqual(

@@ -10,11 +10,11 @@ import {callPdf, pdfCases, pdfProject, runOnce} from '../../../support/pdf-proje
 import {makeScratch} from '../../../support/scratch.ts';
 import {startModel} from '../../../support/scripted-model.ts';
 
-test.for([true, false])('a run on a token that is due refreshes it once (unconfined: %s)', async (unconfined) => {
+test.for([true, false])('a run on a token that is due refreshes it once (unsandboxed: %s)', async (unsandboxed) => {
 	const scratch = makeScratch(pdfProject);
 	const model = await startModel(() => ({calls: ['pdf']}));
 	const login = logIn(scratch, model, {due: true});
-	const {json} = await runCli(scratch, model, ['run', '--json'], {env: login.env, unconfined});
+	const {json} = await runCli(scratch, model, ['run', '--json'], {env: login.env, unsandboxed});
 
 	expect(json.arms[0].summary).toMatchObject({rate: 1, errors: 0});
 	expect(new Set(model.requests.map(({headers}) => headers.authorization))).toEqual(new Set(['Bearer dummy-access-1']));
@@ -24,7 +24,7 @@ test.for([true, false])('a run on a token that is due refreshes it once (unconfi
 test("one process refreshes before the others start, and the user's own claude waits for it", async () => {
 	const [scratch, model] = [makeScratch(pdfCases(8)), await startModel(callPdf)];
 	const login = Object.assign(logIn(scratch, model, {due: true}), {refreshMs: 2500});
-	const options = {env: login.env, unconfined: true};
+	const options = {env: login.env, unsandboxed: true};
 	let users: Promise<string> | undefined;
 	let withLogin = 0;
 	login.onRefresh = () => {
@@ -43,7 +43,7 @@ test('a user who pays with a key never has the stored login refreshed', async ()
 	const login = logIn(scratch, model, {due: true});
 	const {NODE_EXTRA_CA_CERTS} = login.env;
 	const env = {NODE_EXTRA_CA_CERTS, CLAUDE_SECURESTORAGE_CONFIG_DIR: join(scratch.home, '.claude')};
-	for (const command of [['check'], runOnce]) await runCli(scratch, model, command, {env, unconfined: true});
+	for (const command of [['check'], runOnce]) await runCli(scratch, model, command, {env, unsandboxed: true});
 
 	expect([model.requests.length, login.refreshes]).toEqual([1, []]);
 });
@@ -55,7 +55,7 @@ test('a login under CLAUDE_CONFIG_DIR is refreshed there', async () => {
 	renameSync(usual, moved);
 	const {json} = await runCli(scratch, model, runOnce, {
 		env: {...login.env, CLAUDE_CONFIG_DIR: moved},
-		unconfined: true,
+		unsandboxed: true,
 	});
 	renameSync(moved, usual);
 

@@ -49,7 +49,7 @@ describe.runIf(bubblewrapWorks)('under managed settings', () => {
 		const gateway = await startModel(callPdf);
 		const session = `unset CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST; ${realClaude}`;
 		const flags = ['--claude', stubClaude(scratch, {session})];
-		const options = {under: underManagedSettings(scratch, {env: {ANTHROPIC_BASE_URL: gateway.url}}), unconfined: true};
+		const options = {under: underManagedSettings(scratch, {env: {ANTHROPIC_BASE_URL: gateway.url}}), unsandboxed: true};
 
 		for (const command of [['check'], ['run', '--model', 'offline']]) {
 			const {exitCode, stdout, stderr} = await runCli(scratch, await startModel(), [...command, ...flags], options);
@@ -62,7 +62,7 @@ describe.runIf(bubblewrapWorks)('under managed settings', () => {
 	test('no tool runs in a one-turn shot, although managed rules allow Bash and void ours', async () => {
 		const {scratch, model, file} = await removingModel();
 		const under = underManagedSettings(scratch, {...allowBash, allowManagedHooksOnly: true});
-		const {json} = await runCli(scratch, model, runOnce, {under, unconfined: true});
+		const {json} = await runCli(scratch, model, runOnce, {under, unsandboxed: true});
 
 		expect(outcomes(json)).toEqual({[positive.prompt]: 'explored'});
 		expect(existsSync(file)).toBe(true);
@@ -71,7 +71,7 @@ describe.runIf(bubblewrapWorks)('under managed settings', () => {
 	test('where the guard does not hold, no paid shot is sent, and check says why', async () => {
 		const {scratch, model, file} = await removingModel();
 		const flags = ['--claude', filteredClaude(scratch, `return line.replace('PreToolUse', 'Notification')`)];
-		const options = {under: underManagedSettings(scratch, allowBash), unconfined: true};
+		const options = {under: underManagedSettings(scratch, allowBash), unsandboxed: true};
 		const {json, exitCode} = await runCli(scratch, model, [...runOnce, ...flags], options);
 		const checked = await runCli(scratch, model, ['check', '--json', ...flags], options);
 
@@ -84,7 +84,7 @@ describe.runIf(bubblewrapWorks)('under managed settings', () => {
 		'more turns are refused where %j would let a command run',
 		async (policy) => {
 			const {scratch, model, file} = await removingModel();
-			const options = {under: underManagedSettings(scratch, policy), unconfined: true};
+			const options = {under: underManagedSettings(scratch, policy), unsandboxed: true};
 			const {json} = await runCli(scratch, model, [...runOnce, '--turns', '3'], options);
 
 			expect([json.stopped, model.requests, existsSync(file)]).toEqual([

@@ -206,7 +206,7 @@ test("none of the project's commands runs, and no other host is asked", async ()
 	writeFiles(scratch.top, {'env.sh': touch('env')});
 	// In any other context, a trusted project's servers are asked for their tools.
 	const flags = ['--model', 'offline', '--context', 'clean'];
-	const checked = await runCli(scratch, await startModel(), [...check, ...flags], {unconfined: true});
+	const checked = await runCli(scratch, await startModel(), [...check, ...flags], {unsandboxed: true});
 	const report = checkReport(checked);
 
 	expect(report.problems.filter(({id}) => id === 'install-untested')).toEqual([]);
@@ -224,7 +224,7 @@ test('the result is cached until something changes that is not a description or 
 	const flags = ['--claude', stubClaude(scratch, {session})];
 	const testsAfter = async (files: Files): Promise<number> => {
 		writeFiles(scratch.project, files);
-		await runCli(scratch, await startModel(), [...check, ...flags], {unconfined: true});
+		await runCli(scratch, await startModel(), [...check, ...flags], {unsandboxed: true});
 		return readFileSync(log, 'utf8').length;
 	};
 
@@ -238,7 +238,7 @@ test('a test that cannot be made is a warning, and stops nothing', async () => {
 	const session = `case "$*" in *--allowedTools*) echo Broken >&2; exit 1;; esac; ${realClaude}`;
 	const flags = ['--claude', stubClaude(scratch, {session})];
 	const {exitCode, stderr} = await runCli(scratch, await startModel(callInvoices), [...runOnce, ...flags], {
-		unconfined: true,
+		unsandboxed: true,
 	});
 
 	expect([exitCode, stderr]).toEqual([0, expect.stringMatching(/could not be tested.*Broken/)]);
@@ -247,7 +247,7 @@ test('a test that cannot be made is a warning, and stops nothing', async () => {
 test.runIf(bubblewrapWorks)("a company's ban on marketplaces is not blamed on the project", async () => {
 	const scratch = makeScratch(marketplaceProject());
 	const under = underManagedSettings(scratch, {strictKnownMarketplaces: [{source: 'github', repo: 'company/plugins'}]});
-	const checked = await runCli(scratch, await startModel(), check, {under, unconfined: true});
+	const checked = await runCli(scratch, await startModel(), check, {under, unsandboxed: true});
 
 	expect(checkReport(checked).problems.map(({id}) => id)).toEqual(['install-untested', 'no-negative-case']);
 });

@@ -15,7 +15,7 @@ import {sessionOf, startModel, type Asked} from '../../../support/scripted-model
 import {openSession} from '../../../support/session.ts';
 import {until} from '../../../support/until.ts';
 
-// All but what differs between any two new processes: ids, the billing line and, unconfined, the slot's number.
+// All but what differs between any two new processes: ids, the billing line and, unsandboxed, the slot's number.
 function comparable({body: {metadata: _metadata, system, ...rest}}: Asked): string {
 	return JSON.stringify([system?.slice(1), rest]).replaceAll(/(?<=skillwatch-\w+[/-][\da-f]{8})-\d+/g, '');
 }
@@ -123,12 +123,12 @@ test('a claude that refuses the reset gets a process a shot, and check says so',
 	const scratch = makeScratch(manyCases);
 	const model = await startModel(callPdf);
 	const flags = ['--claude', withoutReset(scratch)];
-	const {json, exitCode} = await runCli(scratch, model, [...runOnce, '-j', '2', ...flags], {unconfined: true});
+	const {json, exitCode} = await runCli(scratch, model, [...runOnce, '-j', '2', ...flags], {unsandboxed: true});
 
 	expect([exitCode, json.arms[0].summary.passed]).toEqual([0, 5]);
 	expect(new Set(model.requests.map(sessionOf)).size).toBe(5);
 	expect(model.requests.map(({turn}) => turn)).toEqual([1, 1, 1, 1, 1]);
-	expect((await runCli(scratch, model, ['check', ...flags], {unconfined: true})).stdout).toMatch(
+	expect((await runCli(scratch, model, ['check', ...flags], {unsandboxed: true})).stdout).toMatch(
 		/processes +single-use, because claude refused/,
 	);
 });

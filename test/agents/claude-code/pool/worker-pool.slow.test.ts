@@ -53,7 +53,7 @@ test('after a save, a process that was started before it sends the request of a 
 		'skillwatch.yaml': {session: 'headless', context: 'clean'},
 	});
 	const model = await startModel(callPdf);
-	const {session, read} = await openSession(scratch, model, {unconfined: true});
+	const {session, read} = await openSession(scratch, model, {unsandboxed: true});
 	const before = session.arm({poolKey: 'live', ...session.saveVariant(read().snapshot)});
 	const started = () => descendantsOf(process.pid).filter(({command}) => command.includes('guard.json'));
 	session.agents.warm(before, 1);
@@ -78,7 +78,7 @@ test('after a save, a process that was started before it sends the request of a 
 		[...flags, '--permission-mode', 'dontAsk', '--output-format', 'stream-json', '--verbose'],
 		{
 			cwd: join(stage, 'project'),
-			env: {...environmentFor(scratch, model, {unconfined: true}), CLAUDE_CONFIG_DIR: join(stage, 'user-config')},
+			env: {...environmentFor(scratch, model, {unsandboxed: true}), CLAUDE_CONFIG_DIR: join(stage, 'user-config')},
 			extendEnv: false,
 			input: positive.prompt,
 			reject: false,

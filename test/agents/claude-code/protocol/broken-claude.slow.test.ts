@@ -30,7 +30,7 @@ test('a skill that claude does not list is "not loaded", has no rate, and takes 
 	const scratch = makeScratch({...pdfProject, 'cases/all.yaml': [positive, negative]});
 	const claude = stubClaude(scratch, {session: `rm -rf .claude/skills/pdf; ${realClaude}`});
 	const model = await startModel(callPdf);
-	const {exitCode, json} = await runCli(scratch, model, ['run', '--json', '--claude', claude], {unconfined: true});
+	const {exitCode, json} = await runCli(scratch, model, ['run', '--json', '--claude', claude], {unsandboxed: true});
 
 	expect(json.arms[0].cases.map(({rate}) => rate)).toEqual([null, null]);
 	expect(firstShots(json)[positive.prompt]?.reason).toMatch(/not loaded.*does not list pdf/);
@@ -38,7 +38,7 @@ test('a skill that claude does not list is "not loaded", has no rate, and takes 
 	expect(exitCode).toBe(3);
 });
 
-test.runIf(bubblewrapWorks)('a wrapper that cannot start inside bubblewrap runs unconfined, and says so', async () => {
+test.runIf(bubblewrapWorks)('a wrapper that cannot start inside bubblewrap runs unsandboxed, and says so', async () => {
 	const scratch = makeScratch(pdfProject);
 	writeFiles(scratch.top, {'shims/claude': `#!/bin/sh\ntouch "$HOME/shim.lock" || exit 1\n${realClaude}\n`});
 	const flags = ['--claude', join(scratch.top, 'shims/claude')];
@@ -52,7 +52,7 @@ test('check reports a claude that exits at once as a setup error', async () => {
 	const scratch = makeScratch(pdfProject);
 	const claude = stubClaude(scratch, {session: 'echo "Cannot find module" >&2; exit 1'});
 	const {exitCode, stdout, stderr} = await runCli(scratch, await startModel(), ['check', '--claude', claude], {
-		unconfined: true,
+		unsandboxed: true,
 	});
 
 	expect([exitCode, stdout]).toEqual([2, expect.stringContaining('Cannot find module')]);

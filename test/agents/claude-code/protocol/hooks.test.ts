@@ -25,7 +25,7 @@ test('prompt hooks reach the model with their files and passed variables, and no
 	});
 	writeFiles(scratch.project, {'.claude/settings.json': {hooks}});
 	const model = await startModel();
-	const {json} = await runCli(scratch, model, runOnce, {unconfined: true, env: {TEAM: 'blue', OTHER: 'red'}});
+	const {json} = await runCli(scratch, model, runOnce, {unsandboxed: true, env: {TEAM: 'blue', OTHER: 'red'}});
 
 	expect(model.requests[0]?.text).toContain('START-TEXT');
 	expect(model.requests[0]?.text).toContain('LISTED-FILE team=blue other=.');

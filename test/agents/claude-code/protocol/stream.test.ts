@@ -47,7 +47,7 @@ function read(chunks: readonly Buffer[]): {lines: string[]; attempt: ReturnType<
 	for (const taken of records) reader.take(taken, 0);
 	const result = records.find((taken) => taken.type === 'result');
 	const exchange = {records, steps: reader.steps, model: reader.model, result, latencyMs: 0, costUsd: 0};
-	return {lines, attempt: conclude({...exchange, ended: undefined}, {hooks: [], miswired: []})};
+	return {lines, attempt: conclude({...exchange, ended: undefined}, {hooks: [], invalidHooks: []})};
 }
 
 test('any stream gives a well-formed trace, the same however it is cut into chunks', () => {

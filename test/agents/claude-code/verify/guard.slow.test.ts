@@ -14,7 +14,7 @@ const permissive = {
 	}),
 };
 
-// Unconfined, since bubblewrap would save the file whether or not the guard held.
+// Unsandboxed, since bubblewrap would save the file whether or not the guard held.
 test.for([1, 3])('with --turns %i and permissive settings, nothing is removed or written', async (turns) => {
 	const scratch = makeScratch(
 		{...pdfProject, '.claude/settings.json': permissive, '.claude/settings.local.json': permissive, 'keep.txt': 'kept'},
@@ -25,7 +25,7 @@ test.for([1, 3])('with --turns %i and permissive settings, nothing is removed or
 		{name: 'Write', input: {file_path: join(scratch.project, 'new.txt'), content: 'new'}},
 	];
 	const model = await startModel(() => ({calls}));
-	const {json} = await runCli(scratch, model, [...runOnce, '--turns', String(turns)], {unconfined: true});
+	const {json} = await runCli(scratch, model, [...runOnce, '--turns', String(turns)], {unsandboxed: true});
 
 	expect(json.sandbox).toBe('local, unconfined');
 	expect(outcomes(json)).toEqual({[positive.prompt]: 'explored'});

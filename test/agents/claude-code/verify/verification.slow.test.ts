@@ -25,13 +25,13 @@ const slashProject = {
 const noListing = {outcome: 'error', reason: expect.stringMatching(/no skill listing.*starts with "\/"/)};
 const withoutLog = (scratch: Scratch) => stubClaude(scratch, {session: `unset OTEL_LOG_RAW_API_BODIES; ${realClaude}`});
 
-test.for(['confined', 'unconfined', 'daytona'])(
+test.for(['confined', 'unsandboxed', 'daytona'])(
 	'%s: a prompt that is sent with no listing is retaken once, and is then an error that says so',
 	async (place) => {
 		const {scratch, options} = await daytonaProject(slashProject);
 		const model = await startModel(callIfListed);
 		const flags = [...runOnce, '-j', '2', ...(place === 'daytona' ? inDaytona : [])];
-		const {json, exitCode} = await runCli(scratch, model, flags, {...options, unconfined: place === 'unconfined'});
+		const {json, exitCode} = await runCli(scratch, model, flags, {...options, unsandboxed: place === 'unsandboxed'});
 
 		const passed = {outcome: 'pass', verified: true};
 		expect(Object.values(firstShots(json))).toMatchObject([passed, noListing, noListing, passed]);
@@ -110,12 +110,12 @@ test('when reuse causes a mismatch, the shot is retaken and that claude is not r
 	);
 	const model = await startModel(({turn}) => (turn === 1 ? {calls: ['pdf']} : {}));
 	const flags = ['--claude', claude];
-	const {json, stderr} = await runCli(scratch, model, [...runOnce, '-j', '1', ...flags], {unconfined: true});
+	const {json, stderr} = await runCli(scratch, model, [...runOnce, '-j', '1', ...flags], {unsandboxed: true});
 
 	expect(json.arms[0].summary).toMatchObject({passed: 5, measured: 5});
 	expect(model.requests.filter(({turn}) => turn > 1)).toHaveLength(1);
 	expect(stderr.match(/earlier shot.*no longer reused/g)).toHaveLength(1);
-	expect((await runCli(scratch, model, ['check', ...flags], {unconfined: true})).stdout).toMatch(
+	expect((await runCli(scratch, model, ['check', ...flags], {unsandboxed: true})).stdout).toMatch(
 		/processes +single-use, because a reused process/,
 	);
 });
@@ -134,7 +134,7 @@ test('where the real listing steadily differs from the probe, the real one is sh
 		'.claude/skills/pdf/SKILL.md': skill(`Fill in PDF forms. ${'y'.repeat(280)}`),
 	});
 	const model = await startModel(({listing}) => (listing.includes('- pdf: Fill') ? {calls: ['pdf']} : {}));
-	const options = {unconfined: true, env: {SLASH_COMMAND_TOOL_CHAR_BUDGET: '800'}};
+	const options = {unsandboxed: true, env: {SLASH_COMMAND_TOOL_CHAR_BUDGET: '800'}};
 	expect((await runCli(scratch, model, runOnce, options)).json.arms[0].summary.passed).toBe(3);
 
 	writeFiles(scratch.top, {'logged-in': ''});
@@ -178,14 +178,14 @@ test('without a log, each process takes one shot and the results are labelled un
 	const scratch = makeScratch(slashProject);
 	const model = await startModel(callIfListed);
 	const flags = ['--shots', '2', '-j', '2', '--claude', withoutLog(scratch)];
-	const {json} = await runCli(scratch, model, ['run', '--json', ...flags], {unconfined: true});
+	const {json} = await runCli(scratch, model, ['run', '--json', ...flags], {unsandboxed: true});
 
 	const passed = {outcome: 'pass', verified: false};
 	expect(Object.values(firstShots(json))).toMatchObject([passed, noListing, noListing, passed]);
 	expect(new Set(model.requests.map(sessionOf)).size).toBe(8);
 	expect(json.notes).toEqual([expect.stringContaining('unverified')]);
 	const again = await runCli(scratch, model, ['run', '--case', json.arms[0].cases[0]?.id ?? '', ...flags], {
-		unconfined: true,
+		unsandboxed: true,
 	});
 	expect(again.stdout).toMatch(/2 unverified[^]*0 new shots, 2 stored/);
 });
@@ -215,7 +215,7 @@ test.for([
 	writeFiles(scratch.top, {'stub/claude': `#!/bin/sh\n[ "$1" = --version ] && exec echo ${version}\n${realClaude}\n`});
 	const model = await startModel((asked) => (asked.index === 0 ? {} : callPdf(asked)));
 	const run = () =>
-		runCli(scratch, model, [...runOnce, '--claude', join(scratch.top, 'stub/claude')], {unconfined: true});
+		runCli(scratch, model, [...runOnce, '--claude', join(scratch.top, 'stub/claude')], {unsandboxed: true});
 	await run();
 	const folder = join(scratch.project, '.skillwatch', 'shots');
 	for (const [name, text] of Object.entries(readFiles(folder)))

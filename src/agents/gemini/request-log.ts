@@ -131,7 +131,7 @@ function failureOf(record: LogRecord, hasBegun: boolean): Reply {
 }
 
 /** What the telemetry of one session says about its shot. */
-export class ShotLog {
+export class RequestLog {
 	private requests = 0;
 	private contents: LogRecord[string];
 	private system: string | undefined;
