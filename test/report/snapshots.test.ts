@@ -134,9 +134,9 @@ test('each page of the workbench', async () => {
 	await idle();
 	const screen = await showWorkbench(loop, 120, 36);
 	// The last rows hold the latest notice.
-	const matchesScreen = (name: string): Promise<void> =>
-		matches(`page-${name}.txt`, screen.text().split('\n').slice(0, -2).join('\n'), scratch);
-	await matchesScreen('main');
+	const expectScreen = (name: string): Promise<void> =>
+		expectSnapshot(`page-${name}.txt`, screen.text().split('\n').slice(0, -2).join('\n'), scratch);
+	await expectScreen('main');
 	await runGrid(loop, [{model: 'haiku'}, {model: 'sonnet'}]);
 	await scoreHoldouts(loop);
 	await gradeAnswers(loop);
@@ -149,7 +149,7 @@ test('each page of the workbench', async () => {
 	await tryPrompt(loop, 'Try to chart');
 	screen.type('I');
 	await screen.shows(/Take these[^]*Done\./);
-	await matchesScreen('review');
+	await expectScreen('review');
 
 	for (const name of Object.keys(pages).filter((one) => one !== 'review') as PageName[])
 		await expectSnapshot(`page-${name}.txt`, page(name, 'Please <b>@sign</b> | `this` and sign'), scratch);
