@@ -1,5 +1,6 @@
 import {inputIn, isFree, type Arm} from '../core/arm.ts';
 import {inputKey} from '../core/case.ts';
+import {memo} from '../core/memo.ts';
 import type {CachePrefixes, PromptCache} from '../core/runner.ts';
 import {addTokens, noTokens, totalTokens, type InputTokens, type Shot, type Trace} from '../core/shot.ts';
 import type {StoredShots} from '../store/stored-shots.ts';
@@ -69,10 +70,7 @@ export class CacheState {
 	}
 
 	private endpointOf({provider, model}: Arm): Endpoint {
-		const key = `${provider.identity} ${model}`;
-		const endpoint = this.endpoints.get(key) ?? {model, tokens: noTokens, chances: 0};
-		this.endpoints.set(key, endpoint);
-		return endpoint;
+		return memo(this.endpoints, `${provider.identity} ${model}`, () => ({model, tokens: noTokens, chances: 0}));
 	}
 
 	entriesOf({arm, item}: Job): Entries {

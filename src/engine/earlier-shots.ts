@@ -3,6 +3,7 @@ import {isOffline, offlineModel, type Arm} from '../core/arm.ts';
 import {inputKey, type Case} from '../core/case.ts';
 import {longestGapMs} from '../core/figures.ts';
 import {groupBy} from '../core/lists.ts';
+import {memo} from '../core/memo.ts';
 import type {Settings} from '../core/settings.ts';
 import type {Shot} from '../core/shot.ts';
 import {addScores, compareBySkill, lastShotAt, scorePairs, verdictOf} from '../stats/compare.ts';
@@ -108,26 +109,20 @@ export class EarlierShots {
 	) {}
 
 	private open(fingerprint: string): StoredShots {
-		const pool = this.pools.get(fingerprint) ?? this.store.pool(fingerprint);
-		this.pools.set(fingerprint, pool);
-		return pool;
+		return memo(this.pools, fingerprint, () => this.store.pool(fingerprint));
 	}
 
 	// A release without an index left its probes, from which the fingerprints follow while the agent is the same.
 	private sourcesOf(arm: Arm): readonly Source[] {
 		const {store} = this;
-		const known = this.sources.get(arm);
-		if (known) return known;
 		const released = store
 			.probesUnder(guessKeyOf(arm))
 			.map((probe) => ({fingerprint: releasedFingerprintOf(arm, probe), staging: arm.staging.id}))
 			.filter(({fingerprint}) => !store.index.has(fingerprint));
-		const sources = [...released, ...store.index.poolsOf(setupKeyOf(arm))]
+		return [...released, ...store.index.poolsOf(setupKeyOf(arm))]
 			.map(({fingerprint, staging}) => ({pool: this.open(fingerprint), staging}))
 			.filter(({pool}) => pool.some(({length}) => length > 0))
 			.slice(-mostPools);
-		this.sources.set(arm, sources);
-		return sources;
 	}
 
 	private releasedKeyOf(arm: Arm, item: Case): string {
@@ -136,7 +131,8 @@ export class EarlierShots {
 
 	/** Those of the arm's own variant, hook and model. */
 	ofVariant(arm: Arm, item: Case): Shot[] {
-		const sources = [{pool: this.probes.of(arm).pool, staging: arm.staging.id}, ...this.sourcesOf(arm)];
+		const others = memo(this.sources, arm, () => this.sourcesOf(arm));
+		const sources = [{pool: this.probes.of(arm).pool, staging: arm.staging.id}, ...others];
 		const released = this.releasedKeyOf(arm, item);
 		const keyWith = (id: string): string => shotKeyOf({...arm, staging: {...arm.staging, id}}, item);
 		return newestOf(sources.flatMap(({pool, staging}) => [pool.shots(keyWith(staging)), pool.shots(released)]));

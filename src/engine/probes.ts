@@ -3,6 +3,7 @@ import QuickLru from 'quick-lru';
 import type {Arm} from '../core/arm.ts';
 import {hashOf} from '../core/hash.ts';
 import type {InstallProblem} from '../core/install.ts';
+import {memo} from '../core/memo.ts';
 import {indexNames, type NameIndex} from '../core/names.ts';
 import {messageOf} from '../core/problem.ts';
 import type {Probe, Runner} from '../core/runner.ts';
@@ -46,13 +47,8 @@ export class Probes {
 
 	/** The same object comes back until the probe ends. */
 	of(arm: Arm): Probed {
-		const probed = this.found.get(arm) ?? {
-			pool: new StoredShots(),
-			lookUp: indexNames(arm.snapshot.skills),
-			unlisted: new Set(),
-		};
-		this.found.set(arm, probed);
-		return probed;
+		const {skills} = arm.snapshot;
+		return memo(this.found, arm, () => ({pool: new StoredShots(), lookUp: indexNames(skills), unlisted: new Set()}));
 	}
 
 	/** Lets the arm's last stored probe stand in for the one that is running, so that its results show at once. */
@@ -63,18 +59,16 @@ export class Probes {
 
 	/** Starts the arm's probe and install test, once, and settles when both end. `store: false` leaves no record. */
 	run(arm: Arm, {store = true} = {}): Promise<void> {
-		const known = this.waits.get(arm);
-		if (known) return known;
-		const probed = this.probe(arm).then(
-			(probe) => {
-				if (store) this.keep(arm, probe);
-				this.adopt(arm, probe);
-			},
-			(error: unknown) => this.fail(arm, messageOf(error)),
-		);
-		const wait = Promise.all([probed, this.testInstall(arm)]).then(() => {});
-		this.waits.set(arm, wait);
-		return wait;
+		return memo(this.waits, arm, async () => {
+			const probed = this.probe(arm).then(
+				(probe) => {
+					if (store) this.keep(arm, probe);
+					this.adopt(arm, probe);
+				},
+				(error: unknown) => this.fail(arm, messageOf(error)),
+			);
+			await Promise.all([probed, this.testInstall(arm)]);
+		});
 	}
 
 	/** Starts the arm's install test unless it has been started, and settles when that ends. */
@@ -99,13 +93,10 @@ export class Probes {
 	 * and compete with the other skills. Such a plugin is left out.
 	 */
 	asLaunched(arm: Arm): Promise<Arm> {
-		const launched =
-			this.launched.get(arm) ??
-			this.unloadable(arm).then((folders) =>
-				folders.length === 0 ? arm : {...arm, staging: withoutPlugins(arm.staging, folders)},
-			);
-		this.launched.set(arm, launched);
-		return launched;
+		return memo(this.launched, arm, async () => {
+			const folders = await this.unloadable(arm);
+			return folders.length === 0 ? arm : {...arm, staging: withoutPlugins(arm.staging, folders)};
+		});
 	}
 
 	private async unloadable(arm: Arm): Promise<string[]> {
@@ -161,11 +152,7 @@ export class Probes {
 
 	private async probe(arm: Arm): Promise<Probe> {
 		const launched = arm.staging.plugins.length > 0 ? await this.asLaunched(arm) : arm;
-		const key = probeKeyOf(launched);
-		const running = this.running.get(key) ?? this.runner.probe(launched);
-		this.running.set(key, running);
-		running.catch(() => this.running.delete(key));
-		const probe = await running;
+		const probe = await memo(this.running, probeKeyOf(launched), () => this.runner.probe(launched));
 		const absent = arm.staging.plugins.filter((folder) => !launched.staging.plugins.includes(folder));
 		const leftOut = absent.map((folder) => ({plugin: posix.basename(folder)}));
 		return absent.length === 0 ? probe : {...probe, leftOut: [...leftOut, ...(probe.leftOut ?? [])]};

@@ -2,6 +2,7 @@ import {isLocal, type Arm} from '../core/arm.ts';
 import {isPositive, wantedSkills, type Case} from '../core/case.ts';
 import {longestAgeMs} from '../core/figures.ts';
 import type {InstallProblem} from '../core/install.ts';
+import {memo} from '../core/memo.ts';
 import type {Probe} from '../core/runner.ts';
 import type {Shot} from '../core/shot.ts';
 import type {Snapshot} from '../core/snapshot.ts';
@@ -13,6 +14,7 @@ import type {Store} from '../store/store.ts';
 import {EarlierShots, type ReleasedStaging} from './earlier-shots.ts';
 import {shotKeyOf} from './fingerprint.ts';
 import {whyUnusable} from './halt.ts';
+import {Latest} from './latest.ts';
 import type {Probes} from './probes.ts';
 import type {ShotLog} from './shot-log.ts';
 import {historySkip, isCurrent, loadedBefore} from './shot-validity.ts';
@@ -35,7 +37,7 @@ export type ArmResults = Observed & {readonly results: readonly CaseResult[]};
 /** What a case gave under conditions that no longer hold, and when. It is in no verdict. */
 export type Earlier = {readonly result: CaseResult; readonly at: number};
 
-type Memo = {readonly key: string; readonly inputs: readonly unknown[]; readonly result: CaseResult};
+type Known = {readonly keys: WeakMap<Case, string>; readonly results: Latest<CaseResult>};
 
 // Before shots were verified, a prompt that went out with no listing was stored as a miss.
 function trustsUnchecked(arm: Arm, {prompt}: Case): boolean {
@@ -44,9 +46,9 @@ function trustsUnchecked(arm: Arm, {prompt}: Case): boolean {
 
 /** Queries of the store. None of them changes anything, or takes a shot. */
 export class Results {
-	private readonly memos = new WeakMap<Arm, WeakMap<Case, Memo>>();
+	private readonly known = new WeakMap<Arm, Known>();
 	private readonly earlierShots: EarlierShots;
-	private readonly earlierMemos = new WeakMap<CaseResult, Map<boolean, Earlier | undefined>>();
+	private readonly earlierKnown = [false, true].map(() => new Latest<Earlier | undefined>());
 
 	constructor(
 		private readonly store: Store,
@@ -126,35 +128,23 @@ export class Results {
 	/** The same object comes back until something about the case changes. */
 	of(arm: Arm, item: Case): CaseResult {
 		const probed = this.probes.of(arm);
-		const memos = this.memos.get(arm) ?? new WeakMap<Case, Memo>();
-		const memo = memos.get(item);
-		const key = memo?.key ?? shotKeyOf(arm, item);
+		const {keys, results} = memo(this.known, arm, (): Known => ({
+			keys: new WeakMap<Case, string>(),
+			results: new Latest(),
+		}));
+		const key = memo(keys, item, () => shotKeyOf(arm, item));
+		const since = this.log.countsSince(arm, key);
 		const [stored, errors] = [probed.pool.shots(key), this.log.errors(arm, key)];
-		const inputs = [
-			probed,
-			stored,
-			errors,
-			this.served(arm),
-			probed.expected?.key,
-			probed.pool.seenIds,
-			this.log.countsSince(arm, key),
-			this.probes.installProblems(arm),
-		];
-		if (memo?.inputs.every((input, index) => input === inputs[index])) return memo.result;
-
-		const result = this.compute(arm, item, this.log.countsSince(arm, key), stored, errors);
-		this.memos.set(arm, memos.set(item, {key, inputs, result}));
-		return result;
+		const conditions = [this.served(arm), probed.expected?.key, this.probes.installProblems(arm)];
+		const inputs = [probed, stored, errors, probed.pool.seenIds, since, ...conditions];
+		return results.of(item, inputs, () => this.compute(arm, item, since, stored, errors));
 	}
 
 	/** For a case with no shot that counts in the arm. `ofAnyVariant` also accepts old shots whose variant is not known. */
 	earlier(arm: Arm, item: Case, ofAnyVariant = false): Earlier | undefined {
 		const current = this.of(arm, item);
 		if (current.measured > 0 || current.item.skip || this.notLoaded(arm, item)) return undefined;
-		const known = this.earlierMemos.get(current) ?? new Map<boolean, Earlier | undefined>();
-		if (!known.has(ofAnyVariant))
-			this.earlierMemos.set(current, known.set(ofAnyVariant, this.findEarlier(arm, item, ofAnyVariant)));
-		return known.get(ofAnyVariant);
+		return this.earlierKnown[Number(ofAnyVariant)]?.of(current, [], () => this.findEarlier(arm, item, ofAnyVariant));
 	}
 
 	private findEarlier(arm: Arm, item: Case, ofAnyVariant: boolean): Earlier | undefined {

@@ -4,6 +4,7 @@ import {mentionsFile, type CaseInput} from '../core/case.ts';
 import {hashOf} from '../core/hash.ts';
 import type {Listing} from '../core/listing.ts';
 import {unique} from '../core/lists.ts';
+import {memo} from '../core/memo.ts';
 import {nameList} from '../core/names.ts';
 import {describeMismatch, type SentRequest} from '../core/request.ts';
 import type {Attempt, Runner} from '../core/runner.ts';
@@ -87,9 +88,7 @@ export class Verifier {
 	}
 
 	private steadyValue({key, predicted}: Pick<Slot, 'key' | 'predicted'>): SteadyValue {
-		const steady = this.steadyValues.get(key) ?? new SteadyValue(predicted);
-		this.steadyValues.set(key, steady);
-		return steady;
+		return memo(this.steadyValues, key, () => new SteadyValue(predicted));
 	}
 
 	private checkRequest(arm: Arm, input: CaseInput, sent: Attempt['request']): Stamp | Mismatch {

@@ -5,6 +5,7 @@ import {isFree, type Arm} from '../core/arm.ts';
 import {isPositive} from '../core/case.ts';
 import {hashOf} from '../core/hash.ts';
 import {groupBy, unique} from '../core/lists.ts';
+import {memo} from '../core/memo.ts';
 import {bareName} from '../core/names.ts';
 import {failedTrace, type Trace} from '../core/shot.ts';
 import {workFolder, type SnapshotFile} from '../core/snapshot.ts';
@@ -179,8 +180,7 @@ export async function preflight(session: Session, jobs: readonly Job[], signal?:
 	const {log, results} = session;
 	const failed = new Map<Job, Trace>();
 	const sendable = jobs.filter(({arm, item}) => !results.notLoaded(arm, item));
-	const known = passed.get(session) ?? new Set<string>();
-	passed.set(session, known);
+	const known = memo(passed, session, () => new Set());
 	// An eval has an arm for each case, and they share their hooks.
 	for (const same of groupBy(sendable, ({arm}) => [`${arm.poolKey} ${arm.staging.hookKey}`]).values()) {
 		const arm = same[0]?.arm;

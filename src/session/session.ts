@@ -24,14 +24,11 @@ import {Agents} from './agents.ts';
 import type {Message, Spending} from './host.ts';
 import {knownSecrets} from './secrets.ts';
 
-/** One note for each model that should have read from the prompt cache, and never did. */
-export function unreadCacheNotes(use: CacheUse | undefined): string[] {
-	return (use?.unread ?? []).map(({model, shots, written}) => {
-		const fact = `No input of ${model} was read from the prompt cache, although ${count(shots, 'shot')} repeated a recent prefix`;
-		return written
-			? `${fact}. Shots paid to write it instead. A gateway may be changing requests, or spreading them over several accounts.`
-			: `${fact}. None was written either. The provider or gateway may have no cache, or may not report it.`;
-	});
+function unreadCacheNote({model, shots, written}: CacheUse['unread'][number]): string {
+	const fact = `No input of ${model} was read from the prompt cache, although ${count(shots, 'shot')} repeated a recent prefix`;
+	return written
+		? `${fact}. Shots paid to write it instead. A gateway may be changing requests, or spreading them over several accounts.`
+		: `${fact}. None was written either. The provider or gateway may have no cache, or may not report it.`;
 }
 
 export type SessionOptions = {
@@ -169,10 +166,10 @@ export class Session {
 
 	/** Says once for each model that its shots read nothing from the prompt cache, if they should have. */
 	noteUnreadCache(): void {
-		const use = this.cache.use;
-		const unread = use?.unread.filter(({model}) => !this.unreadModels.has(model)) ?? [];
-		for (const {model} of unread) this.unreadModels.add(model);
-		for (const text of unreadCacheNotes(use && {...use, unread})) this.note(text);
+		for (const unread of this.cache.use.unread.filter(({model}) => !this.unreadModels.has(model))) {
+			this.unreadModels.add(unread.model);
+			this.note(unreadCacheNote(unread));
+		}
 	}
 
 	/** Arms that are built from now on use this reading of the project. Those built before keep theirs. */

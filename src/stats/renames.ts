@@ -1,7 +1,8 @@
 import type {Case} from '../core/case.ts';
+import {memo} from '../core/memo.ts';
 import {bareName} from '../core/names.ts';
 import {contentWords, stem} from '../core/relevance.ts';
-import {fileTextOf, type Skill, type Snapshot, writtenText} from '../core/snapshot.ts';
+import {fileTextOf, writtenText, type Skill, type Snapshot} from '../core/snapshot.ts';
 import {readFrontmatter} from '../project/skills/frontmatter.ts';
 import type {CaseResult} from './rates.ts';
 
@@ -88,10 +89,8 @@ const found = new WeakMap<Snapshot, WeakMap<Snapshot, Renames>>();
 /** Pairs each skill that only `after` has with one that only `before` has, where no other could be meant. */
 export function findRenames(before: Snapshot, after: Snapshot): Renames {
 	if (before.id === after.id) return none;
-	const known = found.get(after) ?? new WeakMap<Snapshot, Renames>();
-	const renames = known.get(before) ?? match(before, after);
-	found.set(after, known.set(before, renames));
-	return renames;
+	const known = memo(found, after, () => new WeakMap());
+	return memo(known, before, () => match(before, after));
 }
 
 const translated = new WeakMap<Renames, WeakMap<Case, Case>>();
@@ -99,11 +98,9 @@ const translated = new WeakMap<Renames, WeakMap<Case, Case>>();
 /** The case as it would have been written before the renames. The same object comes back each time. */
 export function withOldNames(item: Case, renames: Renames): Case {
 	if (renames.size === 0) return item;
-	const known = translated.get(renames) ?? new WeakMap<Case, Case>();
+	const known = memo(translated, renames, () => new WeakMap());
 	const old = (names: readonly string[]): string[] => names.map((name) => renames.get(name) ?? name);
-	const same = known.get(item) ?? {...item, expect: old(item.expect), any: old(item.any), forbid: old(item.forbid)};
-	translated.set(renames, known.set(item, same));
-	return same;
+	return memo(known, item, () => ({...item, expect: old(item.expect), any: old(item.any), forbid: old(item.forbid)}));
 }
 
 /** Turns the result of `withOldNames(item)` into one of `item`. The recorded steps keep the names that were called. */

@@ -1,3 +1,4 @@
+import {Latest} from '../engine/latest.ts';
 import {styled, wrap, type Line} from '../report/text/line.ts';
 import type {WatchLoop} from '../watch/loop.ts';
 import type {WatchView} from '../watch/selectors.ts';
@@ -81,16 +82,8 @@ export type Frame = {
 };
 
 const widestPage = 160;
-const laidOut = new WeakMap<object, {readonly key: string; readonly page: Page}>();
-
 // A page is laid out again on a change of state, and not for scrolling.
-function layOut(source: object, inputs: readonly unknown[], draw: () => Page): Page {
-	const key = JSON.stringify(inputs);
-	const known = laidOut.get(source);
-	const page = known?.key === key ? known.page : draw();
-	laidOut.set(source, {key, page});
-	return page;
-}
+const laidOut = new Latest<Page>();
 
 function pageOf(loop: WatchLoop, view: WatchView, focus: Focus, size: Size): ScrolledPage | undefined {
 	const [room, width] = [size.height - 2, Math.min(size.width - 4, widestPage)];
@@ -103,11 +96,11 @@ function pageOf(loop: WatchLoop, view: WatchView, focus: Focus, size: Size): Scr
 	if (input?.options) return scrolled(optionsPage(input, width, room), 0);
 	if (question?.rows) {
 		const lines = (): Line[] => (question.rows ?? []).flatMap((text) => wrap([text], width, ' '.repeat(8)));
-		const page = layOut(question, [width], () => ({title: question.title ?? 'Files', lines: lines()}));
+		const page = laidOut.of(question, [width], () => ({title: question.title ?? 'Files', lines: lines()}));
 		return scrolled(page, questionScroll?.question === question ? questionScroll.first : 0);
 	}
 	if (name === 'main' || showsCandidates(view, focus)) return undefined;
-	const page = layOut(view.all, [name, width, room, row, caseId, isExpanded], () =>
+	const page = laidOut.of(view.all, [name, width, room, row, caseId, isExpanded], () =>
 		pages[name]({loop, view, focus, room, width}),
 	);
 	return scrolled(page, focus.scroll);

@@ -1,6 +1,7 @@
 import {basename} from 'node:path';
 import {isOtherAgent} from '../core/agent-names.ts';
 import {isFree} from '../core/arm.ts';
+import {memo} from '../core/memo.ts';
 import {count} from '../core/text.ts';
 import {modelInSettings} from '../diagnose/unchosen-model.ts';
 import {isResumable} from '../engine/halt.ts';
@@ -46,21 +47,15 @@ const rateLines = new WeakMap<WatchView['all'], Line>();
 
 // A rate over some of the cases must not pass for that of all.
 function overallRate({all, overall}: WatchView): Line {
-	const known = rateLines.get(all);
-	if (known) return known;
 	const runnable = all.filter(({item}) => !item.skip);
 	const measured = runnable.filter((row) => latestResult(row).measured > 0).length;
 	const cases = count(runnable.length, 'case');
-	const line =
-		overall.rate === null
-			? [styled('dim', `${cases}, not run`)]
-			: [
-					styled(rateTone(overall.rate), percent(overall.rate)),
-					styled('dim', runnable.some(({stale}) => stale) ? '*' : ''),
-					measured < runnable.length ? ` on ${measured} of ${cases}` : ` of ${cases}`,
-				];
-	rateLines.set(all, line);
-	return line;
+	if (overall.rate === null) return [styled('dim', `${cases}, not run`)];
+	return [
+		styled(rateTone(overall.rate), percent(overall.rate)),
+		styled('dim', runnable.some(({stale}) => stale) ? '*' : ''),
+		measured < runnable.length ? ` on ${measured} of ${cases}` : ` of ${cases}`,
+	];
 }
 
 function problemCount({health}: WatchView): Line {
@@ -81,7 +76,8 @@ export function headerLines(view: WatchView, width: number): Line[] {
 	const spent = [free ? '' : ` ${spendingText(status.spending)} `];
 	const state = [' ', ...queueStatus(view), ' '];
 	const setup = apart([styled('warn', variantNote(view))], armHeading(observed), [styled('warn', ownModelNote(view))]);
-	const figures = apart(overallRate(view), problemCount(view));
+	const rate = memo(rateLines, view.all, () => overallRate(view));
+	const figures = apart(rate, problemCount(view));
 	const name = cut([project.options.user ? 'personal skills' : basename(project.options.root)], 24);
 	const title = [styled('strong', ' skillwatch')];
 	const whole = apart(title, name, figures, setup);

@@ -76,7 +76,7 @@ export class ScreenStore {
 		this.set({page, scroll: 0, row: 0, isExpanded: false});
 		// A case is saved only while its preview is on screen.
 		if (page !== 'review') closePreview(this.loop);
-		if (page !== 'answers' && this.loop.state.regradesOnSave) this.loop.dispatch({type: 'regradingSet', on: false});
+		if (page !== 'answers' && this.loop.state.regradesOnSave) this.loop.set({regradesOnSave: false});
 	}
 
 	ask(input: Omit<Input, 'typing' | 'place'>, text = ''): void {

@@ -80,7 +80,7 @@ function lacksListingChanges(loop: WatchLoop, baseline: Arm, next: Arm): boolean
 
 function takeNewCases(loop: WatchLoop): Case[] {
 	const {cases, newPrompts} = loop.state;
-	loop.dispatch({type: 'newPromptsTaken'});
+	loop.set({newPrompts: new Set()});
 	return cases.filter((item) => newPrompts.has(inputKey(item)));
 }
 
@@ -119,10 +119,7 @@ export async function applyVariant(
 	const show = (): void => {
 		// The user may have pinned another baseline in the meantime.
 		const current = loop.state.baseline === oldBaseline ? baseline : baselineFor(loop, next);
-		loop.dispatch({
-			type: 'armsChanged',
-			arms: {shown: next, showsPast: false, baseline: current, ...(onDisk && {live: next})},
-		});
+		loop.set({shown: next, showsPast: false, baseline: current, ...(onDisk && {live: next})});
 	};
 	const skipRun = (notice: string): void => {
 		loop.tell(notice);

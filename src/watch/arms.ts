@@ -22,7 +22,7 @@ export function choiceFor(role: Role, {choice}: Pick<WatchState, 'choice'>): Omi
 export function startArm(loop: WatchLoop, role: Role, variant: Variant, change: Partial<ArmChoice> = {}): Arm {
 	const {session, state} = loop;
 	const arm = session.arm({...choiceFor(role, state), ...variant, ...change});
-	void session.probes.run(arm).then(() => loop.dispatch({type: 'refreshed'}));
+	void session.probes.run(arm).then(() => loop.refresh());
 	return arm;
 }
 
@@ -45,7 +45,7 @@ export function resetBaseline(loop: WatchLoop, announce: (baseline: Arm) => stri
 		startArm(loop, 'baseline', variant),
 	);
 	const text = notice?.text ?? announce(baseline);
-	loop.dispatch({type: 'armsChanged', arms: {baseline}});
+	loop.set({baseline});
 	if (text !== undefined) loop.tell(text, notice?.level);
 }
 

@@ -40,7 +40,7 @@ export function startAuthoring(loop: WatchLoop, job: AuthoringJob, skill: Skill,
 	let [isShown, isDeclined] = [false, false];
 	const show = (outcome: Pick<Authoring, 'result' | 'failure'>): void => {
 		if (task.signal.aborted) return;
-		loop.dispatch({type: 'authoringChanged', authoring: {job, skill, ...outcome}});
+		loop.set({authoring: {job, skill, ...outcome}});
 		if (!isShown) onStart();
 		isShown = true;
 	};
@@ -89,7 +89,7 @@ export function writeAuthored(loop: WatchLoop, onWritten: () => void): void {
 		() => {
 			if (scratch) scratch.apply();
 			else saveProposals(loop.state.project, skill, kept);
-			loop.dispatch({type: 'authoringChanged', authoring: undefined});
+			loop.set({authoring: undefined});
 			onWritten();
 		},
 	);

@@ -26,7 +26,7 @@ export function firstBaseline(
 
 function setBaseline(loop: WatchLoop, source: Source): void {
 	const baseline = adopt(loop.session, source, (variant) => startArm(loop, 'baseline', variant));
-	loop.dispatch({type: 'armsChanged', arms: {baseline}});
+	loop.set({baseline});
 }
 
 function pin(loop: WatchLoop, {snapshot, variant}: Variant): void {

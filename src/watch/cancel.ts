@@ -20,8 +20,7 @@ export function cancelAll(loop: WatchLoop): void {
 		if (task in progress && finished < total)
 			loop.dispatch({type: 'progressed', task, progress: {finished, total, cancelled: true}});
 	}
-	if (authoring && isAuthoring(state))
-		loop.dispatch({type: 'authoringChanged', authoring: {...authoring, failure: 'Cancelled.'}});
+	if (authoring && isAuthoring(state)) loop.set({authoring: {...authoring, failure: 'Cancelled.'}});
 	session.scheduler.pause(false);
 	warmUp(loop);
 	return loop.tell('Cancelled. The shots that had finished are kept.');

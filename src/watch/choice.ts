@@ -31,9 +31,7 @@ export async function changeChoice(loop: WatchLoop, change: Change): Promise<voi
 	const baseline = armOf(loop, 'baseline', live.snapshot, change);
 	loop.dispatch({type: 'choiceChanged', choice: change, arms: {live, shown: live, showsPast: false, baseline}});
 	// An older variant may not have this hook.
-	loop.attempt(() =>
-		loop.dispatch({type: 'armsChanged', arms: {baseline: armOf(loop, 'baseline', state.baseline.snapshot)}}),
-	);
+	loop.attempt(() => loop.set({baseline: armOf(loop, 'baseline', state.baseline.snapshot)}));
 	loop.attempt(() => showVariant(loop, state.shown.snapshot.id));
 	loop.tell(describe(change, state), 'info', {keys: isOffline(live) ? undefined : 'Press r to measure it.'});
 	const {shown} = loop.state;

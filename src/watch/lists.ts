@@ -1,4 +1,5 @@
 import {wantedSkills} from '../core/case.ts';
+import {memo} from '../core/memo.ts';
 import {searchWords} from '../core/text.ts';
 import {takerOf} from '../stats/compare.ts';
 import {isFailing} from '../stats/rates.ts';
@@ -59,15 +60,13 @@ const lists = new WeakMap<WatchView['all'], Map<string | undefined, readonly Cas
 
 /** The cases of a skill, or of all skills: lost, won, running, and then the worst first. */
 export function listCases(view: WatchView, skill: string | undefined): readonly CaseRow[] {
-	const known = lists.get(view.all) ?? new Map<string | undefined, readonly CaseRow[]>();
 	const ids = view.narrowings.at(-1)?.ids;
 	const find = (): readonly CaseRow[] => {
 		if (ids) return view.all.filter(({item}) => ids.has(item.id));
 		return skill === undefined ? view.all : casesOfSkill(view, skill);
 	};
-	const rows = known.get(skill) ?? find().toSorted((a, b) => caseRank(a) - caseRank(b));
-	lists.set(view.all, known.set(skill, rows));
-	return rows;
+	const known = memo(lists, view.all, () => new Map());
+	return memo(known, skill, () => find().toSorted((a, b) => caseRank(a) - caseRank(b)));
 }
 
 const resultWords = new Set(['lost', 'won']);

@@ -73,9 +73,7 @@ export class WatchLoop extends EventEmitter<Events> {
 		private current: WatchState,
 	) {
 		super();
-		session.scheduler.on('change', (isStream) =>
-			isStream ? this.emit('change', true) : this.dispatch({type: 'refreshed'}),
-		);
+		session.scheduler.on('change', (isStream) => (isStream ? this.emit('change', true) : this.refresh()));
 		session.scheduler.on('shot', (shot) => this.dispatch({type: 'shotFinished', shot}));
 	}
 
@@ -85,12 +83,21 @@ export class WatchLoop extends EventEmitter<Events> {
 
 	dispatch(action: Action): void {
 		this.current = reduce(this.current, action);
-		if (action.type === 'noticeSet' && action.notice) this.emit('notice', action.notice);
+		if (action.type === 'set' && action.change.notice) this.emit('notice', action.change.notice);
 		this.emit('change');
 	}
 
+	set(change: Partial<WatchState>): void {
+		this.dispatch({type: 'set', change});
+	}
+
+	/** Something outside the state has changed, such as the store or the queue. */
+	refresh(): void {
+		this.set({});
+	}
+
 	tell(text: string, level: Notice['level'] = 'info', more: Omit<Notice, 'text' | 'level'> = {}): void {
-		this.dispatch({type: 'noticeSet', notice: {text, level, ...more}});
+		this.set({notice: {text, level, ...more}});
 	}
 
 	/** Runs an effect. What the user can fix becomes a notice; anything else is a bug, and is thrown on. */
@@ -106,7 +113,7 @@ export class WatchLoop extends EventEmitter<Events> {
 		} catch (error) {
 			report(error);
 		}
-		this.dispatch({type: 'refreshed'});
+		this.refresh();
 	}
 
 	/** `project` is the reading that has these items. */
@@ -128,14 +135,14 @@ export class WatchLoop extends EventEmitter<Events> {
 	ask(question: Question, onYes: (choice: number) => unknown, onNo?: () => void): void {
 		this.answer(false);
 		this.onAnswer = (yes, choice) => (yes ? onYes(choice) : onNo?.());
-		this.dispatch({type: 'questionSet', question});
+		this.set({question});
 	}
 
 	answer(yes: boolean, choice = this.current.question?.preferred ?? 0): unknown {
 		const {onAnswer} = this;
 		if (!onAnswer) return undefined;
 		this.onAnswer = undefined;
-		this.dispatch({type: 'questionSet', question: undefined});
+		this.set({question: undefined});
 		return onAnswer(yes, choice);
 	}
 

@@ -86,7 +86,7 @@ async function showFirstResults(loop: WatchLoop, isOnScreen: boolean): Promise<v
 	const {session} = loop;
 	const {live, baseline} = loop.state;
 	await session.probes.runAll([live, baseline]);
-	loop.dispatch({type: 'refreshed'});
+	loop.refresh();
 	if (session.closed || loop.state.live !== live) return;
 	const {probeFailure} = session.results.observe(live);
 	if (probeFailure) loop.tell(`The listing could not be read: ${probeFailure}`, 'error');

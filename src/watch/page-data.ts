@@ -8,6 +8,7 @@ import {count} from '../core/text.ts';
 import type {Evidence, Finding} from '../diagnose/explain-shots.ts';
 import {scoreCases, usesRules, type RuleScore} from '../diagnose/rule-scores.ts';
 import {triage} from '../diagnose/triage.ts';
+import {Latest} from '../engine/latest.ts';
 import {isReached} from '../engine/plan.ts';
 import {rulesOf} from '../project/hooks/rules-file.ts';
 import {measurementOf, type Measurement} from '../session/measurement.ts';
@@ -69,15 +70,14 @@ export function listingOf({session, state}: WatchLoop): CheckResult {
 	return checkArm(session, state.project, state.live);
 }
 
-const known = new WeakMap<Snapshot, {readonly cases: WatchState['cases']; readonly scores: RuleScore[] | undefined}>();
+const scores = new Latest<RuleScore[] | undefined>();
 
 /** What a variant's rules suggest for every case, or undefined if it has none. */
 export function ruleScores({cases, project}: WatchState, snapshot: Snapshot): RuleScore[] | undefined {
-	if (known.get(snapshot)?.cases !== cases) {
+	return scores.of(snapshot, [cases], () => {
 		const rules = rulesOf(snapshot, project.options.root);
-		known.set(snapshot, {cases, scores: rules && scoreCases(rules, cases)});
-	}
-	return known.get(snapshot)?.scores;
+		return rules && scoreCases(rules, cases);
+	});
 }
 
 /** A sentence on what a save did to the rules' own score, when the rules hook is in use. */

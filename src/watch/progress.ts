@@ -20,7 +20,7 @@ export function followHealth(loop: WatchLoop): () => void {
 			(level) => problems.filter(({severity}) => severity === level).length,
 		);
 		const listingShare = budget?.limit ? Math.min(1, budget.used / budget.limit) : undefined;
-		loop.dispatch({type: 'checked', health: {errors, warnings, listingShare}});
+		loop.set({health: {errors, warnings, listingShare}});
 	};
 	const onChange = (isStream = false): void => {
 		if (isStream) return;

@@ -4,54 +4,25 @@ import {inputKey, isHoldout, type Case} from '../core/case.ts';
 import {unique} from '../core/lists.ts';
 import type {ShotStatus} from '../engine/batch.ts';
 import {concerns} from '../project/cases/select-cases.ts';
-import type {Scratch} from '../project/edit/write-description.ts';
 import type {Project} from '../project/project.ts';
-import type {Review} from './review/read.ts';
-import type {
-	Arms,
-	Authoring,
-	Edit,
-	Health,
-	MainRun,
-	Narrowing,
-	Notice,
-	Question,
-	SideRun,
-	SideRunKind,
-	TaskKind,
-	TaskProgress,
-	WatchState,
-} from './state.ts';
+import type {Arms, Edit, Narrowing, SideRun, SideRunKind, TaskKind, TaskProgress, WatchState} from './state.ts';
 
 export type Action =
+	/** A change that no other part of the state has to follow. */
+	| {type: 'set'; change: Partial<WatchState>}
 	/** `selected` is given when the cases have changed. */
 	| {type: 'projectRead'; project: Project; selected?: readonly Case[]}
-	| {type: 'newPromptsTaken'}
-	| {type: 'armsChanged'; arms: Partial<Arms>}
 	| {type: 'choiceChanged'; choice: Partial<WatchState['choice']>; arms: Arms}
 	| {type: 'edited'; edit: Edit}
-	| {type: 'checked'; health: Health}
 	| {type: 'armLeft'; arm: Arm; measured: readonly string[]}
-	| {type: 'scratchMade'; scratch: Scratch}
 	| {type: 'selectionToggled'; ids: readonly string[]}
 	| {type: 'narrowed'; narrowings: readonly Narrowing[]}
 	| {type: 'widened'}
-	| {type: 'selectionUsed'}
-	| {type: 'runStarted'; run: MainRun}
 	| {type: 'runEnded'}
 	| {type: 'progressed'; task: TaskKind; progress: TaskProgress | undefined}
 	| {type: 'sideRunStarted'; kind: SideRunKind; run: SideRun}
 	| {type: 'shotFinished'; shot: ShotStatus}
-	/** Something outside the state has changed, such as the store or the queue. */
-	| {type: 'refreshed'}
-	| {type: 'answersPlanned'; answers: WatchState['answers']}
-	| {type: 'regradingSet'; on: boolean}
-	| {type: 'authoringChanged'; authoring: Authoring | undefined}
-	| {type: 'proposalChanged'; index: number; change: Partial<Proposal>}
-	| {type: 'reviewChanged'; review: Review}
-	| {type: 'editorOpening'; on: boolean}
-	| {type: 'noticeSet'; notice: Notice | undefined}
-	| {type: 'questionSet'; question: Question | undefined};
+	| {type: 'proposalChanged'; index: number; change: Partial<Proposal>};
 
 const feedLength = 200;
 
@@ -122,38 +93,28 @@ function withProposal(state: WatchState, index: number, change: Partial<Proposal
 
 export function reduce(state: WatchState, action: Action): WatchState {
 	switch (action.type) {
+		case 'set':
+			return {...state, ...action.change};
 		case 'projectRead':
 			// Results are cached by case, so unchanged cases keep their identity.
 			return action.selected
 				? withCases(state, action.project, action.selected)
 				: {...state, project: {...action.project, cases: state.project.cases}};
-		case 'newPromptsTaken':
-			return {...state, newPrompts: new Set()};
-		case 'armsChanged':
-			return {...state, ...action.arms};
 		case 'choiceChanged':
 			return {...state, ...action.arms, choice: {...state.choice, ...action.choice}, lastMeasuredBy: new Map()};
 		case 'edited':
 			return withEdit(state, action.edit);
-		case 'checked':
-			return {...state, health: action.health};
 		case 'armLeft':
 			return {
 				...state,
 				lastMeasuredBy: new Map([...state.lastMeasuredBy, ...action.measured.map((id) => [id, action.arm] as const)]),
 			};
-		case 'scratchMade':
-			return {...state, scratch: action.scratch};
 		case 'selectionToggled':
 			return withLook({...state, selection: toggled(state.selection, action.ids)});
 		case 'narrowed':
 			return withLook({...state, narrowings: action.narrowings});
 		case 'widened':
 			return widened(state);
-		case 'selectionUsed':
-			return {...state, lookedAt: []};
-		case 'runStarted':
-			return {...state, running: action.run};
 		case 'runEnded':
 			return {...state, running: undefined, notice: state.notice?.untilRunEnds ? undefined : state.notice};
 		case 'progressed':
@@ -162,23 +123,7 @@ export function reduce(state: WatchState, action: Action): WatchState {
 			return {...state, sideRuns: {...state.sideRuns, [action.kind]: action.run}};
 		case 'shotFinished':
 			return {...state, feed: [action.shot, ...state.feed.slice(0, feedLength)]};
-		case 'refreshed':
-			return {...state};
-		case 'answersPlanned':
-			return {...state, answers: action.answers};
-		case 'regradingSet':
-			return {...state, regradesOnSave: action.on};
-		case 'authoringChanged':
-			return {...state, authoring: action.authoring};
 		case 'proposalChanged':
 			return withProposal(state, action.index, action.change);
-		case 'reviewChanged':
-			return {...state, review: action.review};
-		case 'editorOpening':
-			return {...state, opensEditor: action.on};
-		case 'noticeSet':
-			return {...state, notice: action.notice};
-		case 'questionSet':
-			return {...state, question: action.question};
 	}
 }

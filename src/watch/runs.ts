@@ -64,7 +64,7 @@ export function cancelRun(loop: WatchLoop): void {
 /** Excludes from verdicts the shots that the user looked at in choosing cases, the first time that the choice is used. */
 export function useSelection(loop: WatchLoop): void {
 	if (isChosenByResults(loop.state)) for (const arm of loop.state.lookedAt) loop.session.log.markSeen(arm);
-	loop.dispatch({type: 'selectionUsed'});
+	loop.set({lookedAt: []});
 }
 
 // The baseline gets a partner for each shot of the shown variant that may enter the verdict.
@@ -125,7 +125,7 @@ async function launch(loop: WatchLoop, run: RunPlan): Promise<void> {
 	});
 	const [{signal}, startedAt] = [task, Date.now()];
 	let [sent, declined] = [false, false];
-	const start = (): void => loop.dispatch({type: 'runStarted', run: {startedAt: Date.now(), afterSave}});
+	const start = (): void => loop.set({running: {startedAt: Date.now(), afterSave}});
 	start();
 	if (loop.saveDelay.ms > 0 && afterSave && !isApproved && gitChange === undefined) {
 		const text = `A save cancelled paid shots, so these wait until there is no save for ${loop.saveDelay.ms / 1000} s.`;

@@ -38,9 +38,9 @@ export async function gradeAnswers(loop: WatchLoop, listed: readonly Case[] = lo
 		scaffold: false,
 		sandboxed: false,
 	});
-	loop.dispatch({type: 'answersPlanned', answers: {evaluation, ids: new Set(listed.map(({id}) => id))}});
+	loop.set({answers: {evaluation, ids: new Set(listed.map(({id}) => id))}});
 	await runEvaluation(measurerOf(session, loop.startTask('answers')), evaluation);
-	loop.dispatch({type: 'refreshed'});
+	loop.refresh();
 }
 
 const changedByGit = new WeakSet<Project>();
@@ -75,7 +75,7 @@ function followContext(loop: WatchLoop): boolean {
 		state.shown === state.live ? live : armOf(loop, state.showsPast ? 'past' : 'live', state.shown.snapshot);
 	cancelRun(loop);
 	remember(loop);
-	loop.dispatch({type: 'armsChanged', arms: {live, shown, baseline: baselineFor(loop, live)}});
+	loop.set({live, shown, baseline: baselineFor(loop, live)});
 	return true;
 }
 
@@ -122,7 +122,7 @@ export function reread(loop: WatchLoop, paths: readonly string[], runsNewCases =
 	const selected = newCases ? selectCases(project.cases, project.snapshot.skills, session.settings) : undefined;
 	loop.dispatch({type: 'projectRead', project, selected});
 	if (byGit) changedByGit.add(loop.state.project);
-	if (!runsNewCases) loop.dispatch({type: 'newPromptsTaken'});
+	if (!runsNewCases) loop.set({newPrompts: new Set()});
 	session.follow(project);
 	// A variant that is still being applied has its own conditions, and so has one that could not be staged.
 	const isCurrent = !newVariant && loop.state.live.snapshot.id === project.snapshot.id;

@@ -1,12 +1,13 @@
 import type {Arm} from '../core/arm.ts';
 import {inputKey, isPositive, wantedSkills, type Case} from '../core/case.ts';
 import {sum} from '../core/lists.ts';
+import {memo} from '../core/memo.ts';
 import {isError} from '../core/problem.ts';
 import type {Settings} from '../core/settings.ts';
-import type {Snapshot} from '../core/snapshot.ts';
 import {noLongerListed} from '../diagnose/listing-status.ts';
 import {notShownBySkill, notShownFor, notShownIn, type NotShown} from '../diagnose/not-shown.ts';
 import {installErrorOf} from '../engine/halt.ts';
+import {Latest} from '../engine/latest.ts';
 import type {ArmResults, Observed} from '../engine/results.ts';
 import type {SchedulerStatus} from '../engine/scheduler.ts';
 import {scopeOf} from '../engine/scope.ts';
@@ -25,18 +26,12 @@ import type {WatchState} from './state.ts';
 /** How a case differs from the baseline, by the same test as the result sentence. */
 type Move = {readonly change: 'won' | 'lost'; readonly isConfirmed: boolean};
 
-type Scope = {readonly inputs: readonly unknown[]; readonly ids: ReadonlySet<string>};
-
-const scopes = new WeakMap<Snapshot, Scope>();
+const scopes = new Latest<ReadonlySet<string>>();
 
 /** The ids of the cases that the last save ran, and of those that the whole difference from the baseline may move. */
 function editScopeOf({cases, baseline, shown, edit}: WatchState): ReadonlySet<string> {
-	const inputs = [cases, baseline.snapshot, edit];
-	const known = scopes.get(shown.snapshot);
-	if (known?.inputs.every((input, index) => input === inputs[index])) return known.ids;
-	const ids = new Set([...scopeOf(cases, baseline.snapshot, shown.snapshot), ...(edit?.scope ?? [])].map(({id}) => id));
-	scopes.set(shown.snapshot, {inputs, ids});
-	return ids;
+	const find = (): Case[] => [...scopeOf(cases, baseline.snapshot, shown.snapshot), ...(edit?.scope ?? [])];
+	return scopes.of(shown.snapshot, [cases, baseline.snapshot, edit], () => new Set(find().map(({id}) => id)));
 }
 
 /** By case id. While shots run, hits come back sooner than misses, so nothing is called confirmed. */
@@ -280,9 +275,10 @@ export function withQueue(loop: WatchLoop, view: ResultsView): WatchView {
 }
 
 export function viewOf(loop: WatchLoop): WatchView {
-	const view = views.get(loop.state) ?? resultsView(loop);
-	views.set(loop.state, view);
-	return withQueue(loop, view);
+	return withQueue(
+		loop,
+		memo(views, loop.state, () => resultsView(loop)),
+	);
 }
 
 /** The skill that a case is most about: one that it wants, or else one that fired on it. */

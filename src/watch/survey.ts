@@ -48,7 +48,7 @@ export function planSurvey(loop: WatchLoop, cases: readonly Case[]): Survey | un
 			const {length} = planShots(session.results, groups);
 			const after = step === steps.at(-1) ? 0 : Math.max(0, planned - before - length);
 			const {running} = loop.state;
-			if (running) loop.dispatch({type: 'runStarted', run: {...running, steps: {before, after}}});
+			if (running) loop.set({running: {...running, steps: {before, after}}});
 			const result = await measure(session, groups, options);
 			if (result.stopped) return true;
 			before += length;

@@ -64,8 +64,8 @@ export function showVariant(loop: WatchLoop, id: string): void {
 	const {live} = loop.state;
 	const shown = id === live.snapshot.id ? live : armOf(loop, 'past', store.load(variant));
 	const drift = describeDrift(variant.label, shown.snapshot);
-	loop.dispatch({type: 'armsChanged', arms: {shown, showsPast: shown !== live}});
-	loop.dispatch({type: 'noticeSet', notice: drift === undefined ? undefined : {text: drift, level: 'warning'}});
+	loop.set({shown, showsPast: shown !== live});
+	loop.set({notice: drift === undefined ? undefined : {text: drift, level: 'warning'}});
 }
 
 export function stepVariant(loop: WatchLoop, step: -1 | 1): void {
@@ -101,7 +101,7 @@ export async function tryDescription(
 	const scratch = scratchOf(project, skill, description);
 	const {snapshot} = scratch;
 	if (snapshot.id === live.snapshot.id) {
-		loop.dispatch({type: 'armsChanged', arms: {shown: live, showsPast: false}});
+		loop.set({shown: live, showsPast: false});
 		loop.tell('That is the description in the file.');
 		return;
 	}
@@ -110,7 +110,7 @@ export async function tryDescription(
 		`${description === catchAll ? 'control' : 'typed'}: ${skill.name}`,
 		live.snapshot.id,
 	);
-	loop.dispatch({type: 'scratchMade', scratch});
+	loop.set({scratch});
 	await applyVariant(loop, armOf(loop, 'live', snapshot), 'scratch', only);
 }
 

@@ -13,7 +13,7 @@ export async function whileIdle(
 	if (loop.state.opensEditor) return;
 	const {scheduler, probes} = loop.session;
 	const {paused: wasPaused} = scheduler.status;
-	loop.dispatch({type: 'editorOpening', on: true});
+	loop.set({opensEditor: true});
 	scheduler.pause();
 	try {
 		if (shots === 'retaken') scheduler.requeueActive();
@@ -21,7 +21,7 @@ export async function whileIdle(
 		await probes.runAll([loop.state.live, loop.state.shown, loop.state.baseline]);
 		if (!loop.session.closed) await work();
 	} finally {
-		loop.dispatch({type: 'editorOpening', on: false});
+		loop.set({opensEditor: false});
 		scheduler.pause(wasPaused);
 	}
 }

@@ -7,7 +7,6 @@ import {failedTrace, type InputTokens} from '../../src/core/shot.ts';
 import {targetsOf} from '../../src/engine/plan.ts';
 import {cacheText} from '../../src/report/digest.ts';
 import {measure, type MeasureOptions} from '../../src/session/measure.ts';
-import {unreadCacheNotes} from '../../src/session/session.ts';
 import {summarize} from '../../src/stats/rates.ts';
 import {attemptOf, cachingAgent, cancelledAttempt} from '../support/fake-agent.ts';
 import {pdfCases} from '../support/pdf-project.ts';
@@ -224,5 +223,5 @@ test.for([
 	const {run, session} = await start(projectOf(cases), {tokens});
 	await run(1);
 
-	expect(unreadCacheNotes(session.status.promptCache)).toEqual(notes.map((note) => expect.stringMatching(note)));
+	expect(session.status.notes).toEqual(notes.map((note) => expect.stringMatching(note)));
 });

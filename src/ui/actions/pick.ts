@@ -125,7 +125,7 @@ export function compareAgents(context: KeyContext): void {
 	const submit = async (text: string): Promise<void> => {
 		const {agents} = parseFlags(z.object({agents: agentList}), {agents: [current, text]});
 		const choices = await Promise.all(agents.map((agent) => choiceOfAgent(loop, agent)));
-		loop.dispatch({type: 'noticeSet', notice: undefined});
+		loop.set({notice: undefined});
 		await showGrid(context, choices);
 	};
 	const options = agentOptions().filter(({value}) => value !== current);

@@ -68,7 +68,7 @@ export function showAnswers(context: KeyContext): Promise<void> {
 	const running = gradeAnswers(loop, listedCases(context));
 	if (loop.state.answers !== before) {
 		screen.open('answers');
-		loop.dispatch({type: 'regradingSet', on: true});
+		loop.set({regradesOnSave: true});
 	}
 	return running;
 }

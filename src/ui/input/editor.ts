@@ -38,7 +38,7 @@ export async function openEditor(loop: WatchLoop, file: string, suspend: Suspend
 		const editor = process.env.VISUAL || process.env.EDITOR || (process.platform === 'win32' ? 'notepad' : 'vi');
 		const target = editorArguments(editor, resolve(loop.state.project.options.root, file), line);
 		let exitCode: number | undefined;
-		loop.dispatch({type: 'noticeSet', notice: undefined});
+		loop.set({notice: undefined});
 		await suspend(async () => {
 			const [program, ...args] = editorCommand(editor);
 			({exitCode} = execaSync(program, [...args, ...target], {stdio: 'inherit', reject: false, env: currentEnv()}));

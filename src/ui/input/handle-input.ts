@@ -79,7 +79,7 @@ function answer({loop, screen}: KeyContext, key: string): boolean {
 	if (!question || (choice === undefined && !['y', 'n', 'escape'].includes(key))) return false;
 	const isYes = key === 'y' || choice !== undefined;
 	if (question === loop.state.question) {
-		loop.dispatch({type: 'noticeSet', notice: isYes ? undefined : {text: 'Nothing was done.', level: 'info'}});
+		loop.set({notice: isYes ? undefined : {text: 'Nothing was done.', level: 'info'}});
 		loop.attempt(() => loop.answer(isYes, choice));
 	}
 	screen.refresh();

@@ -280,7 +280,7 @@ export function runBinding(context: KeyContext, {run, inReview = run, disabledRe
 	const {loop, screen} = context;
 	if (isMove) return void run(context);
 	// Clear the old notice. A broken file and a halt stay in view.
-	loop.dispatch({type: 'noticeSet', notice: undefined});
+	loop.set({notice: undefined});
 	loop.attempt(() => {
 		const reason = disabledReason?.(context);
 		if (reason) throw new UserError(reason);

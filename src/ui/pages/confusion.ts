@@ -1,3 +1,4 @@
+import {memo} from '../../core/memo.ts';
 import {count} from '../../core/text.ts';
 import {confusionPairs, type ConfusionPair} from '../../diagnose/confusion.ts';
 import {noteLines, resultNotes} from '../../report/notes.ts';
@@ -63,9 +64,7 @@ const known = new WeakMap<WatchView['all'], readonly ConfusionPair[]>();
 
 /** Each case counts with its latest result, as in the rates. */
 export function pairsOf({all}: WatchView): readonly ConfusionPair[] {
-	const pairs = known.get(all) ?? confusionPairs(all.map(latestResult));
-	known.set(all, pairs);
-	return pairs;
+	return memo(known, all, () => confusionPairs(all.map(latestResult)));
 }
 
 export function confusionPage(view: WatchView, row: number, width: number): Page {

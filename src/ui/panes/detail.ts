@@ -1,3 +1,4 @@
+import {memo} from '../../core/memo.ts';
 import {nameList} from '../../core/names.ts';
 import {writtenText, type Skill} from '../../core/snapshot.ts';
 import {count} from '../../core/text.ts';
@@ -81,8 +82,7 @@ function troubleOf({observed, shown}: WatchView, skill: Skill): Line[] {
 const rivals = new WeakMap<SkillRow, readonly string[]>();
 
 function rivalLine(view: WatchView, row: SkillRow): Line {
-	const names = rivals.get(row) ?? confusedWith(view.all.map(latestResult), row.name);
-	rivals.set(row, names);
+	const names = memo(rivals, row, () => confusedWith(view.all.map(latestResult), row.name));
 	return names.length > 0
 		? [styled('dim', 'Confused with '), nameList(names.map(view.nameOf), 3), styled('dim', '.')]
 		: [];

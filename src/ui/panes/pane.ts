@@ -1,3 +1,4 @@
+import {memo} from '../../core/memo.ts';
 import type {Line} from '../../report/text/line.ts';
 
 export type Size = {readonly width: number; readonly height: number};
@@ -20,7 +21,7 @@ type List = {readonly length: number; readonly cursor: number; readonly top?: nu
 /** The lines of a list that fit. It scrolls from `top` only as far as the cursor needs, and draws no other row. */
 export function listWindow({length, cursor, top = 0}: List, room: number, draw: (place: number) => Line[]): ListWindow {
 	const drawn = new Map<number, Line[]>();
-	const linesOf = (place: number): Line[] => drawn.get(place) ?? drawn.set(place, draw(place)).get(place) ?? [];
+	const linesOf = (place: number): Line[] => memo(drawn, place, () => draw(place));
 	const firstThatShows = (last: number): number => {
 		let [first, used] = [last, linesOf(last).length];
 		while (first > 0 && (used += linesOf(first - 1).length) <= room) first--;

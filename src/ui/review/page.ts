@@ -1,9 +1,10 @@
 import {needsHistory} from '../../commands/usage/review/review-items.ts';
 import {count} from '../../core/text.ts';
+import {Latest} from '../../engine/latest.ts';
 import {messagesOf} from '../../project/sessions/records.ts';
 import {labelled, messageLines} from '../../report/terminal/messages.ts';
 import {bar, percent} from '../../report/text/figures.ts';
-import {sections, textOf, styled, wrap, type Line} from '../../report/text/line.ts';
+import {sections, styled, textOf, wrap, type Line} from '../../report/text/line.ts';
 import type {Preview, Review} from '../../watch/review/read.ts';
 import type {WatchView} from '../../watch/selectors.ts';
 import type {Focus} from '../input/focus.ts';
@@ -68,7 +69,7 @@ function previewLines(preview: Preview, name: string, isWhole: boolean, width: n
 
 const title = 'Prompts from your sessions';
 // A history may have megabytes, and the state changes with every shot that finishes.
-const laidOut = new WeakMap<Preview, {readonly key: string; readonly lines: Line[]}>();
+const laidOut = new Latest<Line[]>();
 
 function statusLines({items, failure, progress, earlier}: Review, isUser: boolean, width: number): Line[] {
 	const again = `${shownKey('review')} reads the sessions again.`;
@@ -98,11 +99,8 @@ export function reviewPage(
 	if (!review) return {title, lines: [[`Press ${shownKey('review')} to read your sessions.`]]};
 	const {preview, items = []} = review;
 	if (preview) {
-		const key = `${width} ${isExpanded}`;
-		const known = laidOut.get(preview);
-		const lines = known?.key === key ? known.lines : previewLines(preview, nameOf(preview.expect), isExpanded, width);
-		laidOut.set(preview, {key, lines});
-		return {title: 'What will be saved', lines};
+		const draw = (): Line[] => previewLines(preview, nameOf(preview.expect), isExpanded, width);
+		return {title: 'What will be saved', lines: laidOut.of(preview, [width, isExpanded], draw)};
 	}
 	const item = items[row];
 	if (!item) return {title, lines: statusLines(review, project.options.user, width)};

@@ -64,7 +64,7 @@ export function nextUndecided({items = [], decisions}: Review, from: number): nu
 // Sessions are private, so only a key or `usage --review` leads here.
 export function changeReview(loop: WatchLoop, change: Partial<Review>): void {
 	const {review} = loop.state;
-	if (review) loop.dispatch({type: 'reviewChanged', review: {...review, ...change}});
+	if (review) loop.set({review: {...review, ...change}});
 }
 
 /** The message of an error that the user can fix. Any other is a bug, and is thrown on. */
@@ -102,7 +102,7 @@ export async function startReview(loop: WatchLoop, headless = loop.state.review?
 	const signal = loop.restart('sessions');
 	const known = [...knownSecrets(project.access), ...loop.session.store.secrets, ...loop.session.store.privateValues];
 	const reader = new SessionReader(known);
-	loop.dispatch({type: 'reviewChanged', review: {headless, reader, progress: 0, earlier: 0, decisions: []}});
+	loop.set({review: {headless, reader, progress: 0, earlier: 0, decisions: []}});
 	const isSettled = settledTest(project.cases, loop.session.store.reviewed.all());
 	const settled = new Set<string>();
 	try {
