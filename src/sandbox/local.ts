@@ -4,13 +4,13 @@ import {join} from 'node:path';
 import {codeOf, messageOf, UserError} from '../core/problem.ts';
 import {workFolder} from '../core/snapshot.ts';
 import {clip, oneLine} from '../core/text.ts';
-import type {Child, Exit} from '../platform/child.ts';
+import type {Child} from '../platform/child.ts';
 import {currentEnv} from '../platform/environment.ts';
 import {cacheFolder} from '../platform/folders.ts';
 import {startProcess} from '../platform/process-tree.ts';
 import {applyChanges, diffFiles, markUnknown, withLog, type Contents} from './folder.ts';
-import {sandboxedRoot, inBubblewrap, inSandboxExec} from './operating-systems.ts';
-import {runOnce, type Command, type Sandbox, type Workspace} from './sandbox.ts';
+import {inBubblewrap, inSandboxExec, sandboxedRoot} from './operating-systems.ts';
+import {runOnce, type Command, type Finished, type Sandbox, type Workspace} from './sandbox.ts';
 import {releaseSlot, takeSlot} from './slots.ts';
 
 function explainDiskErrors<T>(work: () => T): T {
@@ -84,19 +84,14 @@ export function localSandbox(project: string, unsandboxed?: string): Sandbox {
 	};
 }
 
-export type Trial = Exit & {readonly stdout: string};
-
 /** The program that sandboxes a process on this system, if there is one. */
 export function sandboxTool(): string | undefined {
 	return process.platform === 'linux' ? 'bubblewrap' : process.platform === 'darwin' ? 'sandbox-exec' : undefined;
 }
 
-function runShell(sandbox: Sandbox, timeoutMs: number, ...script: string[]): Promise<Trial> {
-	return runOnce(
-		sandbox,
-		{program: '/bin/sh', args: ['-c', ...script], env: {PATH: currentEnv().PATH ?? ''}},
-		timeoutMs,
-	);
+function runShell(sandbox: Sandbox, timeoutMs: number, ...script: string[]): Promise<Finished> {
+	const env = {PATH: currentEnv().PATH ?? ''};
+	return runOnce(sandbox, {program: '/bin/sh', args: ['-c', ...script], env}, timeoutMs);
 }
 
 // The profile is text for a deprecated tool, so what it does is tested on the machine that relies on it.
@@ -120,7 +115,7 @@ async function whyProfileFails(sandboxed: Sandbox, timeoutMs: number): Promise<s
 export async function whyUnsandboxed(
 	sandboxed: Sandbox,
 	name: string,
-	trial: Trial | undefined,
+	trial: Finished | undefined,
 	timeoutMs: number,
 ): Promise<string | undefined> {
 	const tool = sandboxTool();

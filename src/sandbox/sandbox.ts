@@ -15,21 +15,22 @@ export type Log = {
 	readonly summarize: Summarize;
 };
 
+export type Mounts = {
+	/** Such as the place of a login that it refreshes. */
+	readonly writable: readonly string[];
+	/** These can be read, and no more, even inside a writable or a temporary folder. */
+	readonly readOnly: readonly string[];
+	/** Makes those of macOS writable. */
+	readonly keychains?: boolean;
+};
+
 export type Command = ProcessSpec & {
 	/** Relative to the workspace's root. */
 	readonly folder: string;
 	/** Where sandboxed: the project, which contains the graders, cannot be read. */
 	readonly hidesProject?: boolean;
-	/**
-	 * Where sandboxed: paths outside the workspace that it may write, such as the place
-	 * of a login that it refreshes, and paths that it may only read, even inside those or in a temporary folder.
-	 * `keychains` makes those of macOS writable.
-	 */
-	readonly mounts?: {
-		readonly writable: readonly string[];
-		readonly readOnly: readonly string[];
-		readonly keychains?: boolean;
-	};
+	/** Where sandboxed: what it may reach outside the workspace. */
+	readonly mounts?: Mounts;
 	/** Where sandboxed: a folder of the workspace that is its /tmp, and which another process may share. */
 	readonly temporary?: string;
 	readonly log?: Log;
@@ -58,14 +59,12 @@ export type Sandbox = {
 	open(isPaid?: boolean): Promise<Workspace>;
 };
 
+export type Finished = Exit & {readonly stdout: string};
+
 type ShortCommand = Omit<Command, 'folder' | 'onLine'> & {readonly folder?: string};
 
 /** Runs a short command in a workspace, by default in its working folder. */
-export async function runIn(
-	workspace: Workspace,
-	command: ShortCommand,
-	timeoutMs: number,
-): Promise<Exit & {stdout: string}> {
+export async function runIn(workspace: Workspace, command: ShortCommand, timeoutMs: number): Promise<Finished> {
 	const lines: string[] = [];
 	const child = workspace.start({folder: workFolder, ...command, onLine: (line) => lines.push(line)});
 	const timer = setTimeout(() => child.kill(), timeoutMs);
@@ -84,6 +83,6 @@ export async function withWorkspace<T>(sandbox: Sandbox, work: (workspace: Works
 	}
 }
 
-export function runOnce(sandbox: Sandbox, command: ShortCommand, timeoutMs: number): Promise<Exit & {stdout: string}> {
+export function runOnce(sandbox: Sandbox, command: ShortCommand, timeoutMs: number): Promise<Finished> {
 	return withWorkspace(sandbox, (workspace) => runIn(workspace, command, timeoutMs));
 }

@@ -12,16 +12,14 @@ import type {Staging} from '../../core/staging.ts';
 import {leftUnstaged} from '../../project/context/mentions.ts';
 import type {Project} from '../../project/project.ts';
 import type {Agent, AgentFacts, DefaultListing, OpenOptions, Staged} from '../agent.ts';
+import {LoopbackServer} from '../shared/loopback-server.ts';
 import {filesKey} from '../shared/staged-files.ts';
 import {gatewayHost, offlineRefusal, statedBilling} from './auth/billing.ts';
-import {readEnvironment} from './auth/environment.ts';
-import {withPolicy} from './auth/read-policy.ts';
+import {withPolicy} from './auth/policy.ts';
 import {connect, type Connection} from './connect.ts';
 import {oldShotsProblem} from './find-binary.ts';
 import {freeTestProblems} from './free-tests.ts';
-import {InstallTester} from './install/explain.ts';
-import type {RunnerOptions} from './launchers.ts';
-import {Loopback} from './loopback.ts';
+import {InstallTester} from './install/observe.ts';
 import {ServerRecorder} from './mcp/recorder.ts';
 import {chosenModel, probeDefaultModel} from './model-defaults.ts';
 import {barToReuse} from './pool/reuse.ts';
@@ -34,11 +32,6 @@ import {stageArm} from './staging/stage-variant.ts';
 const loginAdvice =
 	'Run "claude" and log in, or set ANTHROPIC_API_KEY. To run without an account, use --model offline.';
 
-function factsOf({binary, sandbox, unsandboxed, policy, billing}: Connection): AgentFacts {
-	const managed = Object.keys(policy).filter((key) => key !== '$schema');
-	return {...binary, billing: billing.kind, sandbox: sandbox.label, unsandboxed, managed};
-}
-
 /** Claude Code: its runner, with the staging and the account that an arm needs. */
 export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 	readonly id = 'claude-code';
@@ -47,30 +40,19 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 	private readonly contexts = new WeakMap<Project, Map<string, ContextFiles>>();
 	private readonly recorder = new ServerRecorder();
 
-	private constructor(options: RunnerOptions) {
-		super(options);
-		const {connection} = options;
-		const {binary, policy, loopback} = connection;
-		this.facts = factsOf(connection);
-		this.installs = new InstallTester(connection, {
-			program: binary.path,
-			version: binary.version,
-			policy,
-			env: readEnvironment({env: {}, projectNames: [], helpers: {}}, []).base,
-			loopback,
-			timeoutMs: Math.max(this.pool.timeoutMs, 10_000),
-		});
+	private constructor(connection: Connection) {
+		super(connection);
+		const {binary, sandbox, unsandboxed, policy, billing} = connection;
+		const managed = Object.keys(policy).filter((key) => key !== '$schema');
+		this.facts = {...binary, billing: billing.kind, sandbox: sandbox.label, unsandboxed, managed};
+		this.installs = new InstallTester(connection);
 	}
 
-	static async open(
-		{options: {root}, access}: Project,
-		settings: Settings,
-		options: OpenOptions,
-	): Promise<ClaudeCodeAgent> {
-		const loopback = await Loopback.start();
+	static async open(project: Project, settings: Settings, options: OpenOptions): Promise<ClaudeCodeAgent> {
+		const loopback = await LoopbackServer.start();
 		try {
-			const connection = await connect(root, settings, access, loopback, options);
-			return new ClaudeCodeAgent({root, settings, connection, access});
+			const given = {root: project.options.root, access: project.access, settings, loopback};
+			return new ClaudeCodeAgent(await connect(given, options));
 		} catch (error) {
 			loopback.close();
 			throw error;
@@ -78,14 +60,14 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 	}
 
 	stage(spec: ArmSpec, project: Project): Staged {
-		const {policy} = this.options.connection;
+		const {policy} = this.connection;
 		const context = this.contextOf(spec);
 		const around = this.filesAround(spec, project, context);
 		const inputs = spec.task?.kind === 'reply' ? [] : (spec.inputs ?? []);
 		const repository = spec.task ? [] : repositoryFiles(project.options.root);
 		const variant = inContext(spec.snapshot, project.snapshot, context);
 		const staged = stageArm(variant, spec.hook, {...around, files: [...around.files, ...repository, ...inputs]});
-		const session = this.sessionFor(spec, project, staged);
+		const session = this.sessionFor(spec, project, staged.permissionMode);
 		const servers = spec.task ? undefined : this.recorder.stage(variant, project, policy);
 		const prompts = project.cases.map(({prompt}) => prompt).filter(mentionsFile);
 		// Without a session, the request must stay the one that stored shots have.
@@ -99,7 +81,7 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 		};
 		return {
 			hook: spec.hook,
-			model: spec.model === ownModel ? chosenModel(project.access, this.options.connection.policy) : spec.model,
+			model: spec.model === ownModel ? chosenModel(project.access, policy) : spec.model,
 			staging,
 			session,
 			provider: this.providerOf(spec.model, staging, project.access),
@@ -115,22 +97,16 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 	}
 
 	// A task is run as "claude plugin eval" runs it.
-	private sessionFor({task}: ArmSpec, {access}: Project, {permissionMode}: Staging): SessionConfig | undefined {
-		const {settings, connection} = this.options;
+	private sessionFor({task}: ArmSpec, {access}: Project, projectMode: string | undefined): SessionConfig | undefined {
+		const {settings, binary, policy} = this.connection;
 		if (task || (settings.session === 'headless' && settings.context === 'clean')) return undefined;
-		const {binary, policy} = connection;
-		return sessionOf({
-			kind: settings.session,
-			version: binary.version,
-			policy,
-			preferences: access.preferences,
-			projectMode: permissionMode,
-		});
+		const {preferences} = access;
+		return sessionOf({kind: settings.session, version: binary.version, policy, preferences, projectMode});
 	}
 
 	// A task gets only what its case gives it, unless a context is asked for. The project's other files may hold the answers.
 	private contextOf({task}: ArmSpec): Context {
-		const {context} = this.options.settings;
+		const {context} = this.connection.settings;
 		return task?.kind === 'reply' || (task && context === 'default') ? 'clean' : context;
 	}
 
@@ -150,13 +126,13 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 	}
 
 	// A first request may have only the names of the tools. A later turn can look up the rest.
-	override async probe(config: RunConfig): Promise<Probe> {
-		const [probe, recordings] = await Promise.all([super.probe(config), config.staging.servers?.record()]);
+	async probe(config: RunConfig): Promise<Probe> {
+		const [probe, recordings] = await Promise.all([this.prober.probe(config), config.staging.servers?.record()]);
 		return recordings && config.turns > 1 ? {...probe, requestKey: hashOf(probe.requestKey, [...recordings])} : probe;
 	}
 
 	private providerOf(model: string, {hooks, stateless}: Staging, access: ProviderSettings): Provider {
-		const {binary, fleet, policy, sandbox, billing: atLaunch} = this.options.connection;
+		const {binary, fleet, policy, sandbox, billing: atLaunch} = this.connection;
 		const {provider, shapingKey, hookKey} = this.launchers.launcherFor(access).environment;
 		const billing = statedBilling(provider, withPolicy(access, policy)) ?? atLaunch;
 		const endpoints = Object.entries(provider).filter(([name]) => /_BASE_URL$|_USE_/.test(name));
@@ -183,7 +159,7 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 	}
 
 	whyUnusable(model: string): Error | undefined {
-		const {fleet, billing} = this.options.connection;
+		const {fleet, billing} = this.connection;
 		if (model === offlineModel) return fleet && offlineRefusal();
 		return billing.kind === 'none'
 			? new UserError(`Claude Code is not logged in, and no credential is set. ${loginAdvice}`, {code: 'NO_CREDENTIAL'})
@@ -191,7 +167,7 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 	}
 
 	async prepare(): Promise<void> {
-		await this.options.connection.fleet?.prepare();
+		await this.connection.fleet?.prepare();
 	}
 
 	describeProcesses({staging}: Arm): string {
@@ -207,7 +183,7 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 	}
 
 	probeDefault(arm: Arm, against: string, measured: Promise<Probe | undefined>): Promise<DefaultListing | undefined> {
-		return probeDefaultModel(this.options.connection.binary, arm, (own) => this.probe(own), {against, measured});
+		return probeDefaultModel(this.connection.binary, arm, (own) => this.probe(own), {against, measured});
 	}
 
 	async runHooks(arm: Arm, prompt: string): Promise<Trace> {
@@ -220,9 +196,9 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 			this.pool.close(),
 			this.installs.close(),
 			this.recorder.close(),
-			this.options.connection.fleet?.close(),
+			this.connection.fleet?.close(),
 			this.launchers.refresher.close(),
 		]);
-		this.options.connection.loopback.close();
+		this.connection.loopback.close();
 	}
 }

@@ -1,14 +1,63 @@
+import {posix} from 'node:path';
 import {messageOf} from '../../core/problem.ts';
 import type {Attempt, RunConfig, ShotRequest} from '../../core/runner.ts';
+import type {Transcript} from '../../core/shot.ts';
 import type {Task} from '../../core/task.ts';
 import {clip, oneLine} from '../../core/text.ts';
+import {runIn, type Workspace} from '../../sandbox/sandbox.ts';
 import {failed, unsent, type Limits} from '../shared/shot.ts';
-import type {Variables} from './auth/environment.ts';
+import type {Variables} from '../shared/variables.ts';
 import type {LaunchSpec, ResumeSource, WorkerPool} from './pool/worker-pool.ts';
 import type {ClaudeProcess} from './protocol/claude-process.ts';
 import {conclude, type Exchange} from './protocol/conclude.ts';
 import {grantsMoreThanReading} from './staging/arguments.ts';
-import {readWorkspace, runScaffold, transcriptOf} from './staging/working-files.ts';
+
+type Files = Readonly<Record<string, string>>;
+
+const longestTrace = 1_000_000;
+
+/** The main model's messages and calls. `before` and `after` are the working folder's files around the run. */
+function transcriptOf({records, result}: Exchange, before: Files = {}, after: Files = {}): Transcript {
+	const messages = records.filter((record) => record.type === 'assistant' || record.type === 'user');
+	const blocks = messages.flatMap((record) =>
+		record.type === 'assistant' && !record.parent_tool_use_id ? record.message.content : [],
+	);
+	const lines = messages.map(({type, message: {model, content}}) => JSON.stringify({type, message: {model, content}}));
+	return {
+		// A run that ends at its turn limit has no result text.
+		lastMessage: result?.result || (blocks.findLast(({type}) => type === 'text')?.text ?? ''),
+		calls: blocks
+			.filter(({type}) => type === 'tool_use')
+			.map(({name = '', input}) => ({name, input: JSON.stringify(input ?? {})})),
+		trace: clip(lines.join('\n'), longestTrace),
+		files: {...after},
+		created: Object.keys(after).filter((path) => !Object.hasOwn(before, path)),
+	};
+}
+
+const listMs = 60_000;
+// It runs in the sandbox, which may be another machine. Links are not followed, and a large file is listed without its text.
+const listFiles = `
+const {readdirSync, readFileSync, statSync} = require('node:fs');
+let room = 4e6;
+const visit = (folder) => {
+	for (const entry of readdirSync(folder || '.', {withFileTypes: true})) {
+		const path = folder + entry.name;
+		if (entry.isDirectory() && !/^(\\.claude|\\.git|node_modules)$/.test(entry.name)) visit(path + '/');
+		if (!entry.isFile()) continue;
+		const {size} = statSync(path);
+		const bytes = size <= 1e6 && (room -= size) > 0 ? readFileSync(path) : Buffer.alloc(0);
+		console.log(JSON.stringify([path, bytes.includes(0) ? '' : bytes.toString()]));
+	}
+};
+visit('');`;
+
+async function readWorkspace(stage: Workspace, node: string, env: Variables): Promise<Files> {
+	const {ok, how, stdout, stderr} = await runIn(stage, {program: node, args: ['-e', listFiles], env}, listMs);
+	if (!ok) throw new Error(`the working folder could not be read: the listing ${how}: ${clip(oneLine(stderr), 200)}`);
+	const lines = stdout.split('\n').filter(Boolean);
+	return Object.fromEntries(lines.map((line) => JSON.parse(line) as [string, string]));
+}
 
 type Tools = {
 	readonly resumeFrom: ResumeSource | undefined;
@@ -31,8 +80,12 @@ export async function takeAnswer(
 ): Promise<Attempt | undefined> {
 	const stage = await workers.open(spec);
 	if (!stage) return undefined;
-	const unprepared = await runScaffold(stage, task, env);
-	if (unprepared !== undefined) return unsent(failed(unprepared));
+	if (task.scaffold !== undefined) {
+		// The script gets no credential.
+		const script = {program: 'bash', args: [posix.join(stage.root, task.scaffold)], env: {...env, ...task.env}};
+		const {ok, how, stderr} = await runIn(stage, {...script, hidesProject: true}, task.timeoutMs);
+		if (!ok) return unsent(failed(`the scaffold script ${how}: ${clip(oneLine(stderr), 300)}`));
+	}
 	const writes = grantsMoreThanReading(task);
 	const before = await readWorkspace(stage, node, env);
 	const worker = await workers.acquire(spec, request.signal, {resumeFrom});

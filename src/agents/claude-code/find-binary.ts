@@ -7,6 +7,7 @@ import {fromWorkingFolder} from '../../platform/environment.ts';
 import {executableAt, findTools} from '../../platform/find-executable.ts';
 import {statOf} from '../../project/files/disk.ts';
 import {loadResult, saveResult} from '../shared/test-cache.ts';
+import type {Variables} from '../shared/variables.ts';
 
 export type Binary = {
 	readonly path: string;
@@ -34,11 +35,7 @@ function packaged(): string[] {
 	});
 }
 
-async function versionOf(
-	path: string,
-	env: Readonly<Record<string, string>>,
-	timeout: number,
-): Promise<string | undefined> {
+async function versionOf(path: string, env: Variables, timeout: number): Promise<string | undefined> {
 	// A native program's version changes only with its file. A wrapper script's may change at any time.
 	const isNative = (statOf(path)?.size ?? 0) > smallestNative;
 	const name = {kind: 'version', binary: {path, version: ''}, inputs: []};
@@ -59,11 +56,7 @@ async function versionOf(
 }
 
 /** `--claude`, else the one on PATH, else the packaged one. */
-export async function locateClaude(
-	given: string | undefined,
-	env: Readonly<Record<string, string>>,
-	timeoutMs: number,
-): Promise<Binary> {
+export async function locateClaude(given: string | undefined, env: Variables, timeoutMs: number): Promise<Binary> {
 	if (given !== undefined) {
 		const path = (/[/\\]/.test(given) ? undefined : findTools(given)[0]) ?? executableAt(given);
 		if (path === undefined)
@@ -72,14 +65,10 @@ export async function locateClaude(
 			});
 		return {path, version: (await versionOf(path, env, timeoutMs)) ?? 'unknown', source: '--claude'};
 	}
-	for (const [source, paths] of [
-		['PATH', findTools('claude')],
-		['packaged', packaged()],
-	] as const) {
-		for (const path of paths) {
-			const version = await versionOf(path, env, timeoutMs);
-			if (version) return {path, version, source};
-		}
+	const onPath = findTools('claude');
+	for (const path of [...onPath, ...packaged()]) {
+		const version = await versionOf(path, env, timeoutMs);
+		if (version) return {path, version, source: onPath.includes(path) ? 'PATH' : 'packaged'};
 	}
 	throw new UserError(
 		`Claude Code was not found. Install it with "npm install -g ${packageName}", or name it with --claude <path>.`,

@@ -4,7 +4,6 @@ import {leadingSign, type Case} from '../../core/case.ts';
 import {groupBy} from '../../core/lists.ts';
 import type {Problem} from '../../core/problem.ts';
 import type {RunConfig} from '../../core/runner.ts';
-import {workFolder} from '../../core/snapshot.ts';
 import {limitsOf} from '../shared/shot.ts';
 import {generatedJson, plainStaging} from '../shared/staged-files.ts';
 import {cachedResult} from '../shared/test-cache.ts';
@@ -15,6 +14,7 @@ import type {ClaudeProcess} from './protocol/claude-process.ts';
 import {exchange} from './protocol/exchange.ts';
 import {hasTools, readRequest, type ModelRequest} from './protocol/model-request.ts';
 import type {ClaudeRunner} from './runner.ts';
+import {projectSettings} from './staging/mounts.ts';
 import {describeGuardFailure} from './verify/guard-proof.ts';
 
 // What this version of Claude Code does by itself, asked in an empty project and cached.
@@ -30,14 +30,14 @@ type Question<T> = {
 };
 
 function askOnce<T>(
-	{launchers, pool, options}: ClaudeRunner,
+	{launchers, pool, connection}: ClaudeRunner,
 	config: RunConfig,
 	{kind, schema, ask}: Question<T>,
 ): Promise<T> {
-	const {binary, policy} = options.connection;
+	const {binary, policy} = connection;
 	return cachedResult({kind, binary, inputs: [policy, launchers.environmentOf(config).shapingKey]}, schema, () => {
 		const {withMemory, stateless, isRepository} = config.staging;
-		const empty = plainStaging(kind, [generatedJson(`${workFolder}/.claude/settings.json`, {})]);
+		const empty = plainStaging(kind, [generatedJson(projectSettings, {})]);
 		const spec = launchers.recorderSpec({...config, staging: {...empty, withMemory, stateless, isRepository}});
 		return pool.withOwnProcess({...spec, async prepare() {}}, async (claude) =>
 			schema.parse(await ask(claude, () => spec.prepare(claude, pool.timeoutMs))),
@@ -46,13 +46,9 @@ function askOnce<T>(
 }
 
 /** The built-in commands, skills included, and the built-in subagents. */
-async function builtInsOf(runner: ClaudeRunner, config: RunConfig): Promise<Record<'commands' | 'agents', string[]>> {
-	const {commands, agents} = await askOnce(runner, config, {
-		kind: 'built-ins',
-		schema: builtInsSchema,
-		ask: (claude) => claude.control('initialize', runner.pool.timeoutMs),
-	});
-	return {commands: commands.map(({name}) => name), agents: agents.map(({name}) => name)};
+function builtInsOf(runner: ClaudeRunner, config: RunConfig): Promise<z.infer<typeof builtInsSchema>> {
+	const ask = (claude: ClaudeProcess): Promise<unknown> => claude.control('initialize', runner.pool.timeoutMs);
+	return askOnce(runner, config, {kind: 'built-ins', schema: builtInsSchema, ask});
 }
 
 /** Whether a live session sends no listing once it has been compacted. */
@@ -69,7 +65,7 @@ function dropsListingOnCompaction(runner: ClaudeRunner, config: RunConfig): Prom
 			};
 			// Older versions do not compact a single turn.
 			for (const prompt of [firstPrompt, 'Hello', '/compact', 'Hello'])
-				await exchange(claude, {prompt, respond}, limitsOf(runner.options.settings, config));
+				await exchange(claude, {prompt, respond}, limitsOf(runner.connection.settings, config));
 			const [before, after] = [requests[0], requests.at(-1)];
 			if (!before || !after || JSON.stringify(after.messages).includes(firstPrompt)) return false;
 			const {listing, laterListing} = readRequest(after);
@@ -78,21 +74,17 @@ function dropsListingOnCompaction(runner: ClaudeRunner, config: RunConfig): Prom
 	});
 }
 
+function warnAbout(cases: readonly Case[], id: Problem['id'], message: string): Problem[] {
+	return cases.map(({file, line}) => ({id, severity: 'warning', file, line, message}));
+}
+
 // One prompt stands for all that start with its sign, so that 800 cases take a few requests.
 async function promptProblems(runner: ClaudeRunner, arm: Arm, cases: readonly Case[]): Promise<Problem[]> {
 	const problems: Problem[] = [];
 	for (const [sign, group] of groupBy(cases, ({prompt, skip}) => (skip ? [] : [leadingSign(prompt) ?? []].flat()))) {
 		if (!(await runner.prober.dropsListing(arm, group[0]?.prompt ?? ''))) continue;
 		const message = `Claude Code sends a prompt that starts with "${sign}" without the skill listing, so no skill can fire and its shots are errors. Put a word first.`;
-		problems.push(
-			...group.map(({file, line}): Problem => ({
-				id: 'prompt-without-listing',
-				severity: 'warning',
-				file,
-				line,
-				message,
-			})),
-		);
+		problems.push(...warnAbout(group, 'prompt-without-listing', message));
 	}
 	return problems;
 }
@@ -101,18 +93,12 @@ async function compactionProblems(runner: ClaudeRunner, arm: Arm, cases: readonl
 	const compacted = cases.filter(({history, skip}) => !skip && history?.entries.some(({kind}) => kind === 'summary'));
 	if (compacted.length === 0 || !(await dropsListingOnCompaction(runner, arm))) return [];
 	const message = `its history was compacted, and Claude Code ${arm.provider.agentVersion} sends no skill listing after a compaction. Its shots have one, so a real session does worse. Run: claude update`;
-	return compacted.map(({file, line}) => ({
-		id: 'no-listing-after-compaction',
-		severity: 'warning',
-		file,
-		line,
-		message,
-	}));
+	return warnAbout(compacted, 'no-listing-after-compaction', message);
 }
 
 /** What would keep shots from counting, found by asking `claude` against the recorder. */
 export async function freeTestProblems(runner: ClaudeRunner, arm: Arm, cases: readonly Case[]): Promise<Problem[]> {
-	const [guard, prompts, compactions, builtIns] = await Promise.all([
+	const [guard, prompts, compactions, {commands, agents}] = await Promise.all([
 		isOffline(arm) ? undefined : runner.proveGuard(arm.turns),
 		promptProblems(runner, arm, cases),
 		compactionProblems(runner, arm, cases),
@@ -121,7 +107,7 @@ export async function freeTestProblems(runner: ClaudeRunner, arm: Arm, cases: re
 	]);
 	const errors = [
 		guard?.holds === false ? describeGuardFailure(guard, arm.turns) : undefined,
-		hookBan(runner.options.connection.policy, arm.staging),
+		hookBan(runner.connection.policy, arm.staging),
 	];
 	return [
 		...errors.flatMap((message): Problem[] =>
@@ -129,6 +115,6 @@ export async function freeTestProblems(runner: ClaudeRunner, arm: Arm, cases: re
 		),
 		...prompts,
 		...compactions,
-		...nameProblems(arm.snapshot, builtIns),
+		...nameProblems(arm.snapshot, {skill: commands.map(({name}) => name), agent: agents.map(({name}) => name)}),
 	];
 }

@@ -1,27 +1,17 @@
 import {offlineModel} from '../../core/arm.ts';
 import {memo} from '../../core/memo.ts';
 import type {ProviderSettings, RunConfig} from '../../core/runner.ts';
-import type {Settings} from '../../core/settings.ts';
 import {localSandbox} from '../../sandbox/local.ts';
-import {slotsFolder} from '../../sandbox/slots.ts';
 import {statedBilling} from './auth/billing.ts';
 import {readEnvironment, withoutThisMachine, type Environment} from './auth/environment.ts';
 import {LoginRefresher, loginWithoutNetwork} from './auth/login.ts';
-import {withPolicy} from './auth/read-policy.ts';
+import {withPolicy} from './auth/policy.ts';
 import type {Connection} from './connect.ts';
 import {EffortLookup} from './model-defaults.ts';
 import type {LaunchSpec} from './pool/worker-pool.ts';
 import {helperSettings} from './staging/arguments.ts';
-import {withoutMemoryAbove} from './staging/guard.ts';
 import {launchSpecOf, type Launcher} from './staging/launch-spec.ts';
 import {readUserConfig} from './staging/user-config.ts';
-
-export type RunnerOptions = {
-	readonly root: string;
-	readonly settings: Settings;
-	readonly connection: Connection;
-	readonly access: ProviderSettings;
-};
 
 const refreshStartMs = 40_000;
 const hooksOff = {disableAllHooks: true};
@@ -35,9 +25,9 @@ export class Launchers {
 	private readonly efforts: EffortLookup;
 	readonly refresher: LoginRefresher;
 
-	constructor(private readonly options: RunnerOptions) {
-		this.refresher = new LoginRefresher(localSandbox(options.root, 'refreshing'), refreshStartMs);
-		this.efforts = new EffortLookup(options.connection, this.userConfig.without);
+	constructor(private readonly connection: Connection) {
+		this.refresher = new LoginRefresher(localSandbox(connection.root, 'refreshing'), refreshStartMs);
+		this.efforts = new EffortLookup(connection, this.userConfig.without);
 	}
 
 	launcherFor(own: ProviderSettings): Launcher {
@@ -45,22 +35,13 @@ export class Launchers {
 	}
 
 	private makeLauncher(own: ProviderSettings): Launcher {
-		const {root, settings, connection} = this.options;
-		const {binary, policy, fleet, local} = connection;
+		const {connection, efforts} = this;
+		const {root, settings, binary, policy, fleet, local} = connection;
 		const access = withPolicy(own, policy);
 		const environment = readEnvironment(access, settings.passEnv);
 		const helpers = helperSettings(access, root);
-		const memorySettings = fleet ? {} : withoutMemoryAbove(slotsFolder(root));
-		const launcher = {
-			program: binary.path,
-			version: binary.version,
-			policy,
-			environment,
-			helpers,
-			isSandboxed: local.isSandboxed === true,
-			memorySettings,
-			efforts: this.efforts,
-		};
+		const isSandboxed = local.isSandboxed === true;
+		const launcher = {connection, program: binary.path, environment, helpers, isSandboxed, efforts};
 		if (fleet) return {...launcher, userConfig: []};
 		if (statedBilling(environment.provider, access)) return {...launcher, userConfig: this.userConfig.without};
 		const [files, env] = [this.userConfig.withLogin, {...environment.base, ...environment.provider}];
@@ -68,8 +49,8 @@ export class Launchers {
 		return {...launcher, userConfig: files, login};
 	}
 
-	recorderFor(access: ProviderSettings): Launcher {
-		const {loopback} = this.options.connection;
+	recorderFor(access = this.connection.access): Launcher {
+		const {loopback} = this.connection;
 		return {...this.launcherFor(access), loopback, userConfig: this.userConfig.without, login: undefined};
 	}
 
@@ -77,7 +58,7 @@ export class Launchers {
 	shooterFor({model, providerConfig}: RunConfig): Launcher {
 		if (model === offlineModel) return this.recorderFor(providerConfig);
 		const launcher = this.launcherFor(providerConfig);
-		const {fleet} = this.options.connection;
+		const {fleet} = this.connection;
 		if (!fleet) return launcher;
 		const environment = withoutThisMachine(launcher.environment);
 		return {...launcher, program: fleet.program, environment, helpers: {}, isSandboxed: false};
@@ -91,7 +72,7 @@ export class Launchers {
 	/** For a process that is asked about the user's account, and gets no prompt. */
 	askerSpec(config: RunConfig): LaunchSpec {
 		const launcher = this.launcherFor(config.providerConfig);
-		const login = launcher.login && loginWithoutNetwork(this.options.connection.loopback);
+		const login = launcher.login && loginWithoutNetwork(this.connection.loopback);
 		return launchSpecOf(config, {...launcher, login, extraSettings: hooksOff});
 	}
 

@@ -1,6 +1,13 @@
 import {randomUUID} from 'node:crypto';
 import type {ServerResponse} from 'node:http';
-import {LoopbackServer, sendEvents, sendJson, sendNotFound} from '../shared/loopback-server.ts';
+import {
+	LoopbackServer,
+	sendEvents,
+	sendJson,
+	sendNotFound,
+	type LoopbackRoute,
+	type StreamedEvent,
+} from '../shared/loopback-server.ts';
 import {requestSchema, type ModelRequest} from './protocol/model-request.ts';
 import type {Usage} from './protocol/records.ts';
 
@@ -8,13 +15,23 @@ export type ReplyBlock =
 	| {readonly type: 'text'; readonly text: string}
 	| {readonly type: 'tool_use'; readonly name: string; readonly input: unknown};
 export type Responder = (request: ModelRequest) => readonly ReplyBlock[] | Promise<readonly ReplyBlock[]>;
-export type LoopbackRoute = {
-	readonly url: string;
+export type ModelRoute = LoopbackRoute & {
 	respond: Responder;
 	/** The usage to report with each reply. Claude Code prices it, which tells a model's price for free. */
 	usage?: Usage;
-	close(): void;
 };
+
+function eventsOf(block: ReplyBlock, index: number): StreamedEvent[] {
+	const [empty, delta] =
+		block.type === 'text'
+			? [{text: ''}, {type: 'text_delta', text: block.text}]
+			: [{input: {}}, {type: 'input_json_delta', partial_json: JSON.stringify(block.input)}];
+	return [
+		{type: 'content_block_start', index, content_block: {...block, ...empty}},
+		{type: 'content_block_delta', index, delta},
+		{type: 'content_block_stop', index},
+	];
+}
 
 function reply(
 	response: ServerResponse,
@@ -26,55 +43,25 @@ function reply(
 		block.type === 'text' ? block : {...block, id: `toolu_${randomUUID().replaceAll('-', '')}`},
 	);
 	const usage = {input_tokens: 0, output_tokens: 0, ...reported};
-	const stop = {
-		stop_reason: blocks.some(({type}) => type === 'tool_use') ? 'tool_use' : 'end_turn',
-		stop_sequence: null,
-	};
+	const hasCall = blocks.some(({type}) => type === 'tool_use');
+	const stop = {stop_reason: hasCall ? 'tool_use' : 'end_turn', stop_sequence: null};
 	const message = {id: `msg_${randomUUID()}`, type: 'message', role: 'assistant', model, usage};
 	if (!stream) return sendJson(response, {...message, ...stop, content});
-	const events = [
+	sendEvents(response, [
 		{type: 'message_start', message: {...message, content: []}},
-		...content.flatMap((block, index) => [
-			{
-				type: 'content_block_start',
-				index,
-				content_block: block.type === 'text' ? {...block, text: ''} : {...block, input: {}},
-			},
-			{
-				type: 'content_block_delta',
-				index,
-				delta:
-					block.type === 'text'
-						? {type: 'text_delta', text: block.text}
-						: {type: 'input_json_delta', partial_json: JSON.stringify(block.input)},
-			},
-			{type: 'content_block_stop', index},
-		]),
+		...content.flatMap(eventsOf),
 		{type: 'message_delta', delta: stop, usage},
 		{type: 'message_stop'},
-	];
-	sendEvents(response, events);
+	]);
 }
 
-/** A Messages API on this machine only. */
-export class Loopback {
-	private constructor(private readonly server: LoopbackServer) {}
-
-	static async start(): Promise<Loopback> {
-		return new Loopback(await LoopbackServer.start());
-	}
-
-	route(): LoopbackRoute {
-		const served = this.server.route(async ({path, body, response}) => {
-			const request = /^\/v1\/messages(?:\?|$)/.test(path) ? requestSchema.safeParse(body).data : undefined;
-			if (request) reply(response, request, await route.respond(request), route.usage);
-			else sendNotFound(response);
-		});
-		const route: LoopbackRoute = {...served, respond: () => [{type: 'text', text: 'OK'}]};
-		return route;
-	}
-
-	close(): void {
-		this.server.close();
-	}
+/** A Messages API on this machine only, for one process. */
+export function openRoute(loopback: LoopbackServer): ModelRoute {
+	const served = loopback.route(async ({path, body, response}) => {
+		const request = /^\/v1\/messages(?:\?|$)/.test(path) ? requestSchema.safeParse(body).data : undefined;
+		if (request) reply(response, request, await route.respond(request), route.usage);
+		else sendNotFound(response);
+	});
+	const route: ModelRoute = {...served, respond: () => [{type: 'text', text: 'OK'}]};
+	return route;
 }

@@ -4,19 +4,18 @@ import {hashOf} from '../../core/hash.ts';
 import {describedIn} from '../../core/listing.ts';
 import {memo} from '../../core/memo.ts';
 import type {Probe, ProviderSettings, RunConfig} from '../../core/runner.ts';
-import {workFolder} from '../../core/snapshot.ts';
 import type {StagedFile} from '../../core/staging.ts';
 import {currentEnv} from '../../platform/environment.ts';
 import {pickKeys} from '../../project/claude-settings.ts';
 import type {DefaultListing} from '../agent.ts';
-import {generatedJson} from '../shared/staged-files.ts';
+import {filesKey, generatedJson} from '../shared/staged-files.ts';
 import {loadResult, saveResult} from '../shared/test-cache.ts';
-import {loopbackVariables, type Variables} from './auth/environment.ts';
-import type {Policy} from './auth/policy.ts';
-import {withPolicy} from './auth/read-policy.ts';
+import type {Variables} from '../shared/variables.ts';
+import {withPolicy, type Policy} from './auth/policy.ts';
 import type {Connection} from './connect.ts';
 import type {Binary} from './find-binary.ts';
-import {withIdleClaude} from './protocol/claude-process.ts';
+import {askSettings} from './protocol/claude-process.ts';
+import {projectSettings} from './staging/mounts.ts';
 import {effortKeys} from './staging/session.ts';
 import {stateFile, userConfigFolder} from './staging/user-config.ts';
 
@@ -79,21 +78,14 @@ export class EffortLookup {
 	): Promise<string | undefined> {
 		const settings = pickKeys(session?.settings ?? {}, effortKeys);
 		if (Object.keys(settings).length === 0) return undefined;
-		const own = staging.files.filter(({path}) => path === `${workFolder}/.claude/settings.json`);
-		const key = hashOf(
-			model,
-			settings,
-			own.map(({hash}) => hash),
-		);
+		const own = staging.files.filter(({path}) => path === projectSettings);
+		const key = hashOf(model, settings, filesKey(own));
 		const state = this.userConfig.filter(({path}) => path === stateFile);
 		const files = [...state, ...own, generatedJson(`${userConfigFolder}/settings.json`, settings)];
 		return memo(this.known, key, async () => {
 			const {binary, local, loopback} = this.connection;
-			const route = loopback.route();
-			const env = {...base, ...loopbackVariables(route.url, true)};
-			const command = {program: binary.path, env, files, settings: {model}, sources: 'user,project'};
-			const answer = withIdleClaude(local, command, (claude) => claude.control('get_settings', timeoutMs));
-			return appliedSchema.parse(await answer.finally(() => route.close())).applied.effort ?? undefined;
+			const command = {program: binary.path, env: base, files, settings: {model}, sources: 'user,project'};
+			return appliedSchema.parse(await askSettings(local, loopback, command, timeoutMs)).applied.effort ?? undefined;
 		});
 	}
 }

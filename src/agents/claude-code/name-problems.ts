@@ -63,9 +63,8 @@ function faultOf({kind, name, key}: Reference, known: Names, {skills, plugins}: 
 	const [skill] = matches;
 	if (kind === 'skill' && skill) {
 		const isBarred = matches.every((one) => !isListed(one) && !isHiddenByPaths(one));
-		return isBarred && key
-			? `${subject} ${name}, which the subagent does not get, because ${skill.hidden}.`
-			: undefined;
+		if (!isBarred || !key) return undefined;
+		return `${subject} ${name}, which the subagent does not get, because ${skill.hidden}.`;
 	}
 	const personal = join(claudeFolder(), kind === 'skill' ? `skills/${name}/SKILL.md` : `agents/${name}.md`);
 	if (known[kind].includes(name) || isFile(personal)) return undefined;
@@ -78,14 +77,11 @@ function faultOf({kind, name, key}: Reference, known: Names, {skills, plugins}: 
 }
 
 /** Skills that take a built-in's name, and references to skills or subagents that Claude Code will not find. */
-export function nameProblems(
-	snapshot: Snapshot,
-	builtIns: Readonly<Record<'commands' | 'agents', readonly string[]>>,
-): Problem[] {
+export function nameProblems(snapshot: Snapshot, builtIns: Names): Problem[] {
 	const {skills, files} = snapshot;
 	const known = {
-		skill: [...skills.flatMap(({name}) => [name, bareName(name)]), ...builtIns.commands],
-		agent: [...agentNames(snapshot), ...builtIns.agents],
+		skill: [...skills.flatMap(({name}) => [name, bareName(name)]), ...builtIns.skill],
+		agent: [...agentNames(snapshot), ...builtIns.agent],
 	};
 	const sources = [
 		...files
@@ -105,7 +101,7 @@ export function nameProblems(
 		}),
 	);
 	const replacing = skills
-		.filter(({name}) => builtIns.commands.includes(name))
+		.filter(({name}) => builtIns.skill.includes(name))
 		.map(({name, file}): Problem => ({
 			id: 'replaces-built-in',
 			severity: 'note',

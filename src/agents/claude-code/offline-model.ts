@@ -51,13 +51,7 @@ export function answerHook(
 
 /** The offline model. It sees the listing, the last prompt and its hooks' text: no case, history or expected answer. */
 export function answerOffline(request: ModelRequest, sampleIndex: number): ReplyBlock[] {
-	const forHook = answerHook(request, ({skills, request: text}) =>
-		pickSkills(
-			skills.map((skill) => ({...skill, aliases: []})),
-			text,
-			sampleIndex,
-		),
-	);
+	const forHook = answerHook(request, ({skills, request: text}) => pickSkills(skills, text, sampleIndex));
 	if (forHook) return forHook;
 	// It chooses once, and does not follow what a skill says.
 	const last = request.messages.findLast(({role}) => role === 'user')?.content;

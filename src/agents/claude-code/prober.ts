@@ -11,7 +11,8 @@ import {cachedResult} from '../shared/test-cache.ts';
 import {gatewayHost} from './auth/billing.ts';
 import {cloudOf} from './auth/environment.ts';
 import {hookBan} from './auth/policy.ts';
-import type {Launchers, RunnerOptions} from './launchers.ts';
+import type {Connection} from './connect.ts';
+import type {Launchers} from './launchers.ts';
 import type {Responder} from './loopback.ts';
 import {answerOffline} from './offline-model.ts';
 import type {ProcessPool} from './pool/process-pool.ts';
@@ -39,7 +40,7 @@ export class Prober {
 	private readonly never = sharedController().signal;
 
 	constructor(
-		private readonly options: RunnerOptions,
+		private readonly connection: Connection,
 		private readonly launchers: Launchers,
 		private readonly pool: ProcessPool,
 	) {}
@@ -52,7 +53,7 @@ export class Prober {
 
 	// A cloud provider has its own models behind the aliases, and a login its own default. The model sets the listing budget.
 	async resolveAlias(config: RunConfig): Promise<string> {
-		const byPlan = config.model === ownModel && this.options.connection.billing.kind === 'login';
+		const byPlan = config.model === ownModel && this.connection.billing.kind === 'login';
 		if (config.model === offlineModel || !(byPlan || cloudOf(this.launchers.environmentOf(config).provider)))
 			return config.model;
 		// Its process stays, since each save asks again.
@@ -86,18 +87,18 @@ export class Prober {
 		};
 		const seen = await this.pool.send(target, {prompt, waiting: 0, signal: this.never}, (claude) => {
 			if (claude.route) claude.route.usage = {output_tokens: withHooks ? 0 : pricedTokens};
-			return exchange(claude, {prompt, respond}, limitsOf(this.options.settings, config));
+			return exchange(claude, {prompt, respond}, limitsOf(this.connection.settings, config));
 		});
 		if (!seen) throw new Error('cancelled');
-		const attempt = conclude(seen, withHooks ? config.staging : {hooks: [], invalidHooks: []});
-		const banned = attempt.trace.hookFault && hookBan(this.options.connection.policy, config.staging);
+		const attempt = conclude(seen, target.hooked);
+		const banned = attempt.trace.hookFault && hookBan(this.connection.policy, config.staging);
 		const trace = banned ? {...attempt.trace, reason: banned} : attempt.trace;
 		return {request, seen, root: target.workers.root, attempt: {...attempt, trace}};
 	}
 
 	private askPrices(config: RunConfig, model: string, output: number): Promise<TokenPrices> {
-		const {binary, policy} = this.options.connection;
-		const limits = limitsOf(this.options.settings, config);
+		const {binary, policy} = this.connection;
+		const limits = limitsOf(this.connection.settings, config);
 		return cachedResult({kind: 'prices', binary, inputs: [model, output, policy]}, tokenPricesSchema, async () => {
 			const spec = this.launchers.recorderSpec({...config, model: await this.resolveAlias(config)});
 			return this.pool.withOwnProcess(spec, (claude) =>
@@ -119,7 +120,7 @@ export class Prober {
 		this.tokenPrices.set(config.model, prices);
 		// A login asks for the one-hour cache unless it is told otherwise. The probe cannot show that, as it has a key.
 		const isShort = this.launchers.environmentOf(config).base.CLAUDE_CODE_PROMPT_CACHE_TTL === '5m';
-		const price = priceOf(request, prices, this.options.connection.billing.kind === 'login' && !isShort);
+		const price = priceOf(request, prices, this.connection.billing.kind === 'login' && !isShort);
 		const isAssumed = Object.values(seen.result?.modelUsage ?? {}).some(({costBasis}) => costBasis === 'unknown');
 		return isAssumed ? {...price, isAssumed} : price;
 	}
@@ -127,7 +128,7 @@ export class Prober {
 	private unpredicted(config: RunConfig): Probe['unpredicted'] {
 		const {provider} = this.launchers.environmentOf(config);
 		if (config.model === offlineModel) return undefined;
-		if (this.options.connection.billing.kind === 'login') return {traits: accountTraits, skills: loginSkills};
+		if (this.connection.billing.kind === 'login') return {traits: accountTraits, skills: loginSkills};
 		return gatewayHost(provider) === undefined ? {traits: accountTraits, skills: []} : undefined;
 	}
 

@@ -5,22 +5,14 @@ import type {History} from '../../core/history.ts';
 import {memo} from '../../core/memo.ts';
 import {messageOf, UserError} from '../../core/problem.ts';
 import {describeMismatch, noListing} from '../../core/request.ts';
-import type {
-	Attempt,
-	Fault,
-	Probe,
-	PromptCache,
-	RunConfig,
-	Runner,
-	SessionConfig,
-	ShotRequest,
-} from '../../core/runner.ts';
+import type {Attempt, Fault, PromptCache, RunConfig, SessionConfig, ShotRequest} from '../../core/runner.ts';
 import {cancelled, failed, limitsOf, unsent, type Ending, type Limits} from '../shared/shot.ts';
 import type {Proof} from '../shared/test-cache.ts';
 import {concludeReply, takeAnswer} from './answer.ts';
 import {hookBan, managedEndpoint, Refusal} from './auth/policy.ts';
+import type {Connection} from './connect.ts';
 import {HistoryFailed, resumeSourceOf} from './history/resume.ts';
-import {Launchers, type RunnerOptions} from './launchers.ts';
+import {Launchers} from './launchers.ts';
 import type {Responder} from './loopback.ts';
 import {answerOffline} from './offline-model.ts';
 import {ProcessPool, type ProcessTarget} from './pool/process-pool.ts';
@@ -62,12 +54,12 @@ function endingOfStart(error: unknown, isCancelled: boolean): Ending {
 }
 
 /** Takes shots through the real `claude`: checks that each is safe to send, sends it, and reads the logged request. */
-export class ClaudeRunner implements Runner {
+export class ClaudeRunner {
 	readonly pool: ProcessPool;
 	readonly prober: Prober;
 	readonly promptCache: PromptCache = {
 		prefixesOf: (config) => {
-			const {hasOneRoot = false} = this.options.connection.sandbox;
+			const {hasOneRoot = false} = this.connection.sandbox;
 			return cachePrefixesOf(config, this.launchers.environmentOf(config).base, hasOneRoot);
 		},
 		startAhead: (config, shots, signal) => {
@@ -81,10 +73,10 @@ export class ClaudeRunner implements Runner {
 	private readonly guardProofs = new Map<string, Promise<Proof>>();
 	private logIsMissing = false;
 
-	constructor(readonly options: RunnerOptions) {
-		this.launchers = new Launchers(options);
-		this.pool = new ProcessPool(options.settings, options.connection, () => this.launchers.recorderFor(options.access));
-		this.prober = new Prober(options, this.launchers, this.pool);
+	constructor(readonly connection: Connection) {
+		this.launchers = new Launchers(connection);
+		this.pool = new ProcessPool(connection, () => this.launchers.recorderFor());
+		this.prober = new Prober(connection, this.launchers, this.pool);
 	}
 
 	private target(config: RunConfig): ProcessTarget {
@@ -96,9 +88,9 @@ export class ClaudeRunner implements Runner {
 	}
 
 	/** Whether tools are blocked. It is tested once for each policy. */
-	proveGuard(turns: number, session?: SessionConfig, policy = this.options.connection.policy): Promise<Proof> {
+	proveGuard(turns: number, session?: SessionConfig, policy = this.connection.policy): Promise<Proof> {
 		return memo(this.guardProofs, hashOf(turns, sessionFlags(session), guardPolicy(policy)), () =>
-			proveGuard({launcher: this.launchers.recorderFor(this.options.access), policy, turns, session, pool: this.pool}),
+			proveGuard({launcher: this.launchers.recorderFor(), policy, turns, session, pool: this.pool}),
 		);
 	}
 
@@ -125,14 +117,14 @@ export class ClaudeRunner implements Runner {
 		const {config, history} = request;
 		const {task} = config;
 		const target = this.target(config);
-		const usual = limitsOf(this.options.settings, config);
+		const usual = limitsOf(this.connection.settings, config);
 		const talk = (claude: ClaudeProcess, limits = usual): Promise<Exchange | undefined> =>
 			this.take(claude, request, limits);
 		this.prepareGuard(config);
 		const resumeFrom = history && (await this.resumeSource(request, history, usual));
 		if (task?.kind === 'answer') {
 			const {base} = this.launchers.shooterFor(config).environment;
-			const tools = {resumeFrom, node: this.options.connection.fleet ? 'node' : process.execPath, env: base, talk};
+			const tools = {resumeFrom, node: this.connection.fleet ? 'node' : process.execPath, env: base, talk};
 			return this.pool.withOwnPool((workers) => takeAnswer(workers, target.spec, request, task, tools));
 		}
 		const seen = await this.pool.send({...target, resumeFrom}, request, talk);
@@ -173,7 +165,7 @@ export class ClaudeRunner implements Runner {
 		if (sent && 'traits' in sent) {
 			// Managed settings may come from a server, or change after launch.
 			const endpoint = managedEndpoint(claude.policy);
-			const isKnown = endpoint === '' || endpoint === managedEndpoint(this.options.connection.policy);
+			const isKnown = endpoint === '' || endpoint === managedEndpoint(this.connection.policy);
 			return {...sent, traits: {...sent.traits, endpoint: isKnown ? usualEndpoint : endpoint}};
 		}
 		if (sent) {
@@ -202,9 +194,5 @@ export class ClaudeRunner implements Runner {
 		const doubtful = request && 'unlogged' in request && trace.end !== 'failed' && leadingSign(prompt) !== undefined;
 		const dropped = doubtful && (await this.prober.dropsListing(config, prompt).catch(() => false));
 		return dropped ? {...trace, end: 'failed', reason: describeMismatch(noListing(prompt))} : trace;
-	}
-
-	probe(config: RunConfig): Promise<Probe> {
-		return this.prober.probe(config);
 	}
 }

@@ -2,10 +2,11 @@ import {join} from 'node:path';
 import * as z from 'zod';
 import {workFolder} from '../../core/snapshot.ts';
 import type {StagedFile} from '../../core/staging.ts';
-import type {Command, Workspace} from '../../sandbox/sandbox.ts';
+import type {Command, Mounts, Workspace} from '../../sandbox/sandbox.ts';
 import type {Binary} from '../driver/driver.ts';
-import {JsonRpc, type Incoming} from '../driver/json-rpc.ts';
+import {JsonRpc} from '../driver/json-rpc.ts';
 import {generatedFile} from '../shared/staged-files.ts';
+import type {Variables} from '../shared/variables.ts';
 import {toToml, toTomlValue, type Table} from './toml.ts';
 
 // Starting `codex app-server`. It gets a home inside the workspace, because it writes databases, logs and skills there.
@@ -13,8 +14,8 @@ import {toToml, toTomlValue, type Table} from './toml.ts';
 export const scratchHome = 'codex';
 
 export type Start = {
-	readonly env: Readonly<Record<string, string>>;
-	readonly mounts: NonNullable<Command['mounts']>;
+	readonly env: Variables;
+	readonly mounts: Mounts;
 	/** Settings that outrank config.toml, by dotted key. Other users can see them, so they hold no credential. */
 	readonly overrides?: Table;
 };
@@ -37,31 +38,20 @@ export function commandOf(
 ): Omit<Command, 'onLine'> {
 	// Another HOME hides ~/.agents/skills, and the shell's profile.
 	const home = join(root, 'home');
+	const settings = Object.entries(overrides).filter(([, value]) => value !== undefined);
 	return {
 		program: path,
-		args: [
-			...args,
-			...Object.entries(overrides).flatMap(([key, value]) =>
-				value === undefined ? [] : ['-c', `${key}=${toTomlValue(value)}`],
-			),
-		],
+		args: [...args, ...settings.flatMap(([key, value]) => ['-c', `${key}=${toTomlValue(value)}`])],
 		env: {HOME: home, ...env, CODEX_HOME: join(root, scratchHome), NO_COLOR: '1'},
 		folder: workFolder,
 		mounts: {writable: mounts.writable, readOnly: [...folders, ...mounts.readOnly]},
 	};
 }
 
-export async function connect(
-	binary: Binary,
-	workspace: Workspace,
-	start: Start,
-	onMessage: (message: Incoming) => void = () => {},
-): Promise<JsonRpc> {
-	const rpc = new JsonRpc(workspace, commandOf(binary, workspace, ['app-server'], start), onMessage);
+export async function initialize(rpc: JsonRpc): Promise<void> {
 	const clientInfo = {name: 'skillwatch', version: '1'};
 	await rpc.request('initialize', {clientInfo, capabilities: {experimentalApi: true}});
 	rpc.notify('initialized');
-	return rpc;
 }
 
 // What a running Codex says that it has loaded.
@@ -71,21 +61,17 @@ const skillsSchema = z.object({
 	),
 	errors: z.array(z.object({path: z.string(), message: z.string()})),
 });
-const hooksSchema = z.object({
-	hooks: z.array(
-		z.object({
-			key: z.string(),
-			eventName: z.string(),
-			source: z.string(),
-			currentHash: z.string(),
-			enabled: z.boolean(),
-			isManaged: z.boolean(),
-		}),
-	),
+const hookSchema = z.object({
+	key: z.string(),
+	eventName: z.string(),
+	source: z.string(),
+	currentHash: z.string(),
+	enabled: z.boolean(),
+	isManaged: z.boolean(),
 });
 
 export type LoadedSkills = z.infer<typeof skillsSchema>;
-export type Hook = z.infer<typeof hooksSchema>['hooks'][number];
+export type Hook = z.infer<typeof hookSchema>;
 
 /** It also makes Codex read the files again. Without that, new threads keep the old descriptions. */
 export async function listSkills(rpc: JsonRpc, cwd: string): Promise<LoadedSkills> {
@@ -95,7 +81,7 @@ export async function listSkills(rpc: JsonRpc, cwd: string): Promise<LoadedSkill
 
 export async function listHooks(rpc: JsonRpc, cwd: string): Promise<Hook[]> {
 	const result = await rpc.request('hooks/list', {cwds: [cwd]});
-	return z.object({data: z.tuple([hooksSchema])}).parse(result).data[0].hooks;
+	return z.object({data: z.tuple([z.object({hooks: z.array(hookSchema)})])}).parse(result).data[0].hooks;
 }
 
 export async function isFeatureOn(rpc: JsonRpc, feature: string): Promise<boolean> {

@@ -3,8 +3,9 @@ import {nameList} from '../../core/names.ts';
 import {count} from '../../core/text.ts';
 import {currentEnv, fromWorkingFolder, homeFolder} from '../../platform/environment.ts';
 import type {Driver, Setup, SetupContext} from '../driver/driver.ts';
-import {baseVariables, dueTimesIn, loginMounts, pickVariables} from '../driver/stage.ts';
-import {configFile, linkTo, type Start} from './app-server.ts';
+import {baseVariables, dueTimesIn, loginMounts} from '../driver/stage.ts';
+import {pickVariables} from '../shared/variables.ts';
+import {commandOf, configFile, linkTo, type Start} from './app-server.ts';
 import {serve} from './loopback.ts';
 import {loopbackOverrides, providerOf} from './provider.ts';
 import {CodexServer} from './server.ts';
@@ -42,7 +43,7 @@ async function setUp(context: SetupContext): Promise<Setup> {
 			const overrides = loopbackOverrides(provider, loopbackUrl);
 			return {env: baseVariables(), mounts: {writable: [], readOnly: catalog}, overrides};
 		}
-		const {writable, readOnly} = login ? loginMounts(join(userHome, loginFile)) : {writable: [], readOnly: []};
+		const {writable, readOnly} = loginMounts(login && join(userHome, loginFile));
 		const certificate = pickVariables((name) => name === 'CODEX_CA_CERTIFICATE');
 		return {
 			env: {...baseVariables(passEnv), ...certificate, ...provider.env},
@@ -59,7 +60,10 @@ async function setUp(context: SetupContext): Promise<Setup> {
 		dueTimes: login && dueTimesIn(join(userHome, loginFile), dueTimesSchema),
 		personal: describeManaged(found),
 		files: [configFile(settings), ...(login ? [linkTo(userHome, loginFile)] : [])],
-		start: (launch) => CodexServer.start(binary, launch, startOf(launch.loopbackUrl), join(userHome, 'config.toml')),
+		start(launch) {
+			const command = commandOf(binary, launch.workspace, ['app-server'], startOf(launch.loopbackUrl));
+			return CodexServer.start(launch, command, join(userHome, 'config.toml'));
+		},
 	};
 }
 

@@ -38,10 +38,9 @@ export const serve: Driver['serve'] = ({path, body, response}, decide) => {
 	const rest = {...request, input: [context, tools], prompt_cache_key: undefined, client_metadata: undefined};
 	const answer = decide({...sent, prompt, model: request.model, rest});
 	const items = outputOf(answer, hasTool([...tools, ...request.tools], 'exec'));
-	const events = [
+	sendEvents(response, [
 		{type: 'response.created', response: {id: 'loopback'}},
 		...items.map((item) => ({type: 'response.output_item.done', item})),
 		{type: 'response.completed', response: {id: 'loopback'}},
-	];
-	sendEvents(response, events);
+	]);
 };

@@ -3,6 +3,7 @@ import {join} from 'node:path';
 import {unique} from '../../core/lists.ts';
 import {hostOf} from '../../core/text.ts';
 import type {EnvironmentVariables} from '../../platform/environment.ts';
+import {pickVariables, type Variables} from '../shared/variables.ts';
 import type {ProviderTable, UserConfig} from './shot-config.ts';
 import type {Table} from './toml.ts';
 import {apiKey, noAccount, type Account} from './user-config.ts';
@@ -12,7 +13,7 @@ export type Provider = {
 	readonly config: Table;
 	/** Codex chooses some parts of a request by these settings, so the loopback model has them too. */
 	readonly shape: Table;
-	readonly env: Readonly<Record<string, string>>;
+	readonly env: Variables;
 	readonly secrets: readonly string[];
 	readonly gateway?: string;
 	/** How it is billed without the stored login. */
@@ -27,13 +28,11 @@ const oneAttempt = {request_max_retries: 0, stream_max_retries: 0, supports_webs
 const secretName = /auth|key|token|secret|password|cookie|signature/i;
 const cloud: Account = {billing: 'cloud', account: 'cloud provider'};
 
-function pick(env: EnvironmentVariables, isWanted: (name: string) => boolean): Record<string, string> {
-	return Object.fromEntries(
-		Object.entries(env).flatMap(([name, value]) => (value && isWanted(name) ? [[name, value] as const] : [])),
-	);
+function pick(env: EnvironmentVariables, isWanted: (name: string) => boolean): Variables {
+	return pickVariables((name, value) => value !== '' && isWanted(name), env);
 }
 
-function secretsIn(values: Readonly<Record<string, string>> = {}): string[] {
+function secretsIn(values: Variables = {}): string[] {
 	return Object.values(pick(values, (name) => secretName.test(name) && !/_(?:FILE|DIR)$/.test(name)));
 }
 
@@ -85,20 +84,16 @@ function fromTable(id: string, given: ProviderTable, {env: outer, home}: Surroun
 	};
 	const keys = [table.env_key, table.requires_openai_auth ? 'CODEX_ACCESS_TOKEN' : undefined];
 	const inHeaders = Object.entries(table.env_http_headers);
-	const secretVariables = [
-		...keys,
-		...inHeaders.flatMap(([header, name]) => (secretName.test(header + name) ? [name] : [])),
-	];
+	const secretHeaders = inHeaders.filter(([header, name]) => secretName.test(header + name));
+	const secretVariables = [...keys, ...secretHeaders.map(([, name]) => name)];
+	const secrets = Object.values(pick(all, (name) => secretVariables.includes(name)));
 	const account = accountOf(table, all);
 	const host = hostOf(table.base_url);
 	return {
 		config: {model_provider: id, model_providers: {[id]: table}},
 		shape: {name: table.name, supports_standalone_web_search: table.supports_standalone_web_search},
 		env: pick(all, (name) => keys.includes(name) || inHeaders.some(([, variable]) => variable === name)),
-		secrets: unique([
-			...Object.values(pick(all, (name) => secretVariables.includes(name))),
-			...secretsIn(table.query_params),
-		]),
+		secrets: unique([...secrets, ...secretsIn(table.query_params)]),
 		gateway: host === 'api.openai.com' ? undefined : host,
 		account,
 		takesLogin: account === noAccount && table.env_key === undefined,

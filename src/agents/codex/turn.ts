@@ -186,9 +186,8 @@ export class TurnReader {
 		if (error) return endOfError(error, this.hasBegun);
 		if (status !== 'completed') return {end: this.hasBegun ? 'broken' : 'failed', message: `the turn was ${status}`};
 		if (this.isWhole) return {end: 'whole'};
-		return {
-			end: 'failed',
-			message: 'Codex reported no reply. A managed hook may have blocked the prompt, or this version has no raw events',
-		};
+		const message =
+			'Codex reported no reply. A managed hook may have blocked the prompt, or this version has no raw events';
+		return {end: 'failed', message};
 	}
 }

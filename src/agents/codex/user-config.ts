@@ -8,11 +8,20 @@ import {oneLine, parseJson} from '../../core/text.ts';
 import {homeFolder} from '../../platform/environment.ts';
 import {realPath} from '../../platform/folders.ts';
 import {runIn, withWorkspace, type Workspace} from '../../sandbox/sandbox.ts';
-import type {Setup, SetupContext} from '../driver/driver.ts';
-import {RpcError} from '../driver/json-rpc.ts';
+import {startMs, type Setup, type SetupContext} from '../driver/driver.ts';
+import {JsonRpc, refusalIn} from '../driver/json-rpc.ts';
 import {baseVariables} from '../driver/stage.ts';
 import {within} from '../shared/agent-process.ts';
-import {commandOf, configFile, connect, linkTo, listHooks, listSkills, scratchHome, type Hook} from './app-server.ts';
+import {
+	commandOf,
+	configFile,
+	initialize,
+	linkTo,
+	listHooks,
+	listSkills,
+	scratchHome,
+	type Hook,
+} from './app-server.ts';
 import {configSchema, quietConfig, quietFeatures, type UserConfig} from './shot-config.ts';
 
 // The login stays where it is. Codex reaches it through a link, which it follows when it refreshes the tokens too.
@@ -38,7 +47,7 @@ export async function findLogin(context: SetupContext, userHome: string): Promis
 		await workspace.put([linkTo(userHome, loginFile)]);
 		const start = {env: baseVariables(), mounts: {writable: [], readOnly: [userHome, dirname(realPath(file))]}};
 		const command = commandOf(context.binary, workspace, ['login', 'status'], start);
-		const {ok, stdout, stderr} = await runIn(workspace, command, context.timeoutMs);
+		const {ok, stdout, stderr} = await runIn(workspace, command, startMs);
 		if (!ok) return undefined;
 		return /API key/.test(stdout + stderr) ? apiKey : {billing: 'login', account: 'Codex login'};
 	});
@@ -75,11 +84,13 @@ async function ask({binary, root}: SetupContext, workspace: Workspace, userHome:
 	// It starts without the user's settings, so that it starts none of their servers and migrates none of their files.
 	await workspace.put([configFile({...quietConfig, features: quietFeatures})]);
 	const links = configLinks(userHome);
-	const rpc = await connect(binary, workspace, {
+	const command = commandOf(binary, workspace, ['app-server'], {
 		// A path in the settings may start with "~".
 		env: {...baseVariables(), HOME: homeFolder()},
 		mounts: {writable: [], readOnly: [userHome, ...links.map(({link = ''}) => link)].map(realPath)},
 	});
+	const rpc = new JsonRpc(workspace, command, () => {});
+	await initialize(rpc);
 	const cwd = join(workspace.root, workFolder);
 	const [{skills}, hooks, machine] = await Promise.all([
 		listSkills(rpc, cwd),
@@ -91,9 +102,8 @@ async function ask({binary, root}: SetupContext, workspace: Workspace, userHome:
 	const scratch = join(workspace.root, scratchHome);
 	const inUserHome = (text: string): string => text.replaceAll(scratch, () => userHome);
 	const result = await rpc.request('config/read', {cwd: root}).catch((error: unknown) => {
-		if (!(error instanceof RpcError)) throw error;
 		const files = [userHome, join(root, '.codex')].map((folder) => join(folder, 'config.toml')).filter(existsSync);
-		const reason = oneLine(inUserHome(error.message)).replace(/^failed to [a-z ]+: /, '');
+		const reason = oneLine(inUserHome(refusalIn(error))).replace(/^failed to [a-z ]+: /, '');
 		const place = files.some((file) => reason.includes(file)) ? '' : ` in ${files.join(' or ')}`;
 		throw new UserError(`Codex cannot use the settings${place}: ${reason}`, {code: 'INVALID_FILE'});
 	});
@@ -107,7 +117,7 @@ async function ask({binary, root}: SetupContext, workspace: Workspace, userHome:
 
 export function readUserConfig(context: SetupContext, userHome: string): Promise<Found> {
 	return withWorkspace(context.sandbox, (workspace) =>
-		within(ask(context, workspace, userHome), context.timeoutMs, 'answer').catch((error: unknown) => {
+		within(ask(context, workspace, userHome), startMs, 'answer').catch((error: unknown) => {
 			if (error instanceof UserError) throw error;
 			const message = `Codex could not be asked for its settings in ${userHome}: ${messageOf(error)}`;
 			throw new UserError(message, {code: 'AGENT_UNSUPPORTED', cause: error});

@@ -15,41 +15,26 @@ import {ReuseProof} from '../shared/reuse-proof.ts';
 import {cancelled, failed, unsent} from '../shared/shot.ts';
 import type {Proof} from '../shared/test-cache.ts';
 import {DriverShot} from './driver-shot.ts';
-import type {Driver, Setup} from './driver.ts';
-import {locate, type Located} from './locate.ts';
-import {droppedProblems, projectProblems, requireSupported, unsupported} from './project-problems.ts';
-import {record, type Recording} from './recorder.ts';
+import type {Driver} from './driver.ts';
+import {locate} from './locate.ts';
+import {projectProblems, requireSupported, unsupported} from './project-problems.ts';
+import {proveReuse, record, type Recording} from './recorder.ts';
 import {RefreshGate, type Leave} from './refresh-gate.ts';
-import {proveReuse} from './reuse-proof.ts';
-import {ServerPool} from './server-pool.ts';
+import {ServerPool, type Installed} from './server-pool.ts';
 import {stageSkills} from './stage.ts';
-
-type Parts = Located & {
-	readonly driver: Driver;
-	readonly setup: Setup;
-	readonly settings: Settings;
-	readonly root: string;
-	readonly loopback: LoopbackServer;
-};
-
-type Pool = {readonly pool: ServerPool; timer?: NodeJS.Timeout};
-
-// These programs need seconds of CPU to start, and some hold hundreds of megabytes.
-const startMs = 120_000;
-const idleMs = 120_000;
 
 /** An agent with a server mode. Its driver speaks the protocol, and all else is the same for each. */
 export class DriverAgent implements Agent {
 	readonly id: Driver['id'];
 	readonly facts: AgentFacts;
-	private readonly pools = new Map<string, Pool>();
+	private readonly pools = new Map<string, ServerPool>();
 	private readonly recordings = new QuickLru<string, Promise<Recording>>({maxSize: 64});
 	private readonly reuse: ReuseProof;
 	private readonly gate: RefreshGate;
 	private isClosed = false;
 
-	private constructor(private readonly parts: Parts) {
-		const {driver, binary, setup, sandbox, unsandboxed, settings} = parts;
+	private constructor(private readonly installed: Installed) {
+		const {driver, binary, setup, sandbox, unsandboxed, settings} = installed;
 		this.id = driver.id;
 		this.facts = {
 			version: binary.version,
@@ -66,13 +51,13 @@ export class DriverAgent implements Agent {
 	}
 
 	static async open(driver: Driver, {options: {root}}: Project, settings: Settings): Promise<DriverAgent> {
-		const located = await locate(driver, root, startMs);
-		const setup = await driver.setUp({...located, root, passEnv: settings.passEnv, timeoutMs: startMs});
+		const located = await locate(driver, root);
+		const setup = await driver.setUp({...located, root, passEnv: settings.passEnv});
 		return new DriverAgent({...located, driver, setup, settings, root, loopback: await LoopbackServer.start()});
 	}
 
 	stage(spec: ArmSpec, {access}: Project): Staged {
-		const {setup, binary, sandbox, settings} = this.parts;
+		const {setup, binary, sandbox, settings} = this.installed;
 		requireSupported(this.id, settings, spec);
 		const isOffline = spec.model === offlineModel;
 		return {
@@ -101,14 +86,12 @@ export class DriverAgent implements Agent {
 	async testInstall(config: RunConfig, snapshot: Snapshot): Promise<readonly InstallProblem[]> {
 		// The probe reports its own failure.
 		const recording = await this.recordingOf(config).catch(() => undefined);
-		const {driver, root, setup} = this.parts;
-		const dropped = recording ? droppedProblems(driver, snapshot, recording) : [];
-		return [...dropped, ...projectProblems(driver, root, snapshot, setup.personal)];
+		return projectProblems(this.installed, snapshot, recording);
 	}
 
 	async shoot(request: ShotRequest): Promise<Attempt> {
 		const {config, signal, newProcess = false, waiting} = request;
-		const {settings} = this.parts;
+		const {settings} = this.installed;
 		const isOffline = config.model === offlineModel;
 		let leave: Leave = () => {};
 		try {
@@ -121,7 +104,7 @@ export class DriverAgent implements Agent {
 				leave('answered');
 				request.onReply?.();
 			};
-			return await new DriverShot({...request, onReply}, lease, {...settings, recording, isOffline}).take();
+			return await new DriverShot({...request, onReply}, lease, recording, settings).take();
 		} catch (error) {
 			return unsent(signal.aborted ? cancelled : failed(this.explain(error).message, {kind: 'noResponse'}));
 		} finally {
@@ -140,11 +123,11 @@ export class DriverAgent implements Agent {
 	}
 
 	secretsOf(): readonly string[] {
-		return this.parts.setup.secrets;
+		return this.installed.setup.secrets;
 	}
 
 	whyUnusable(model: string): Error | undefined {
-		const {setup, driver} = this.parts;
+		const {setup, driver} = this.installed;
 		if (model === offlineModel || setup.billing !== 'none') return undefined;
 		const message = `${agentTitles[this.id]} has no credential. ${driver.loginAdvice} To run without an account, use --model offline.`;
 		return new UserError(message, {code: 'NO_CREDENTIAL'});
@@ -166,44 +149,28 @@ export class DriverAgent implements Agent {
 
 	async close(): Promise<void> {
 		this.isClosed = true;
-		for (const {timer} of this.pools.values()) clearTimeout(timer);
-		await Promise.all([...this.pools.values()].map(({pool}) => pool.close()));
-		this.parts.loopback.close();
+		await Promise.all([...this.pools.values()].map((pool) => pool.close()));
+		this.installed.loopback.close();
 	}
 
 	private explain(error: unknown): Error {
 		const text = messageOf(error);
-		return text.startsWith(agentTitles[this.id])
-			? new Error(text)
-			: new Error(`${agentTitles[this.id]} failed: ${text}`);
+		const title = agentTitles[this.id];
+		return new Error(text.startsWith(title) ? text : `${title} failed: ${text}`);
 	}
 
 	/** Probes and the offline model share the pool that goes to the loopback model. */
-	private poolFor(
-		config: RunConfig,
-		isFree = config.model === offlineModel,
-		name = isFree ? 'free' : `arm ${config.poolKey}`,
-	): ServerPool {
+	private poolFor(config: RunConfig, isFree = config.model === offlineModel, name = 'free'): ServerPool {
 		if (this.isClosed) throw new Error('cancelled');
-		const {driver, setup, sandbox, settings, loopback} = this.parts;
 		const model = config.model === ownModel || config.model === offlineModel ? undefined : config.model;
-		const options = {driver, setup, sandbox, model, startMs, mostShots: settings.concurrency};
-		const known = memo(this.pools, JSON.stringify([model, name]), () => ({
-			pool: new ServerPool({...options, ...(isFree ? {loopback} : {locks: [this.gate.lock]})}),
-		}));
-		const closeIfIdle = (): void => {
-			if (known.pool.isIdle) known.pool.shrink(config.keepsWarm ? 1 : 0);
-			else known.timer?.refresh();
-		};
-		clearTimeout(known.timer);
-		known.timer = setTimeout(closeIfIdle, idleMs).unref();
-		return known.pool;
+		const key = JSON.stringify([model, isFree ? name : `arm ${config.poolKey}`]);
+		const pool = memo(this.pools, key, () => new ServerPool(this.installed, {model, isFree, lock: this.gate.lock}));
+		pool.shrinkWhenIdle(config.keepsWarm ? 1 : 0);
+		return pool;
 	}
 
 	private prove(config: RunConfig): Promise<Proof> {
-		return this.reuse.prove(async () =>
-			proveReuse(this.poolFor(config, true, 'proof'), this.parts.setup.files, startMs),
-		);
+		return this.reuse.prove(() => proveReuse(this.poolFor(config, true, 'proof'), this.installed.setup.files));
 	}
 
 	// A process that has recorded before is trusted only as far as one that has taken a shot.
@@ -212,7 +179,7 @@ export class DriverAgent implements Agent {
 		const isFirst = this.recordings.size === 0;
 		const start = async (): Promise<Recording> => {
 			const isAlone = isFirst ? this.reuse.known?.holds === false : !(await this.prove(config)).holds;
-			return record(this.poolFor(config, true), config.staging, startMs, isAlone);
+			return record(this.poolFor(config, true), config.staging, isAlone);
 		};
 		return memo(this.recordings, key, () => start().catch((error: unknown) => Promise.reject(this.explain(error))));
 	}

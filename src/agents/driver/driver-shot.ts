@@ -1,22 +1,19 @@
-import {setTimeout as sleep} from 'node:timers/promises';
+import pTimeout from 'p-timeout';
 import {agentTitles} from '../../core/agent-names.ts';
+import {offlineModel} from '../../core/arm.ts';
 import {messageOf} from '../../core/problem.ts';
 import {addThinking} from '../../core/request.ts';
 import type {Attempt, Fault, ShotRequest} from '../../core/runner.ts';
 import type {Settings} from '../../core/settings.ts';
 import {longestText, type Step, type Trace} from '../../core/shot.ts';
 import {clip, oneLine} from '../../core/text.ts';
+import {untilAborted} from '../../platform/abort.ts';
 import {failureOf} from '../shared/failure.ts';
 import {noPickText, pickSkills} from '../shared/offline-picks.ts';
 import {broken, cancelled, emptyReply, failed, limitsOf, ShotClock, type Ending} from '../shared/shot.ts';
 import type {ListedSkill, LoopbackRequest, Reply, ReplyStep, SentParts} from './driver.ts';
 import {nameOf, rootMark, toListing, type Recording} from './recorder.ts';
 import type {Lease} from './server-pool.ts';
-
-export type ShotOptions = Pick<Settings, 'timeout' | 'decideAfter'> & {
-	readonly recording: Recording;
-	readonly isOffline: boolean;
-};
 
 // How long an agent may take to stop a shot before its process is ended.
 const stopMs = 5000;
@@ -39,6 +36,7 @@ function faultIn({status, message, retryAfterMs = 0}: Extract<Reply, {end: 'fail
 export class DriverShot {
 	private readonly clock: ShotClock;
 	private readonly listing: readonly ListedSkill[];
+	private readonly isOffline: boolean;
 	private steps: readonly Step[] = [];
 	private thought: string | undefined;
 	private offlineRequest: LoopbackRequest | undefined;
@@ -47,17 +45,16 @@ export class DriverShot {
 	constructor(
 		private readonly request: ShotRequest,
 		private readonly lease: Lease,
-		private readonly options: ShotOptions,
+		private readonly recording: Recording,
+		settings: Settings,
 	) {
-		this.clock = new ShotClock(limitsOf(options, request.config), request.signal);
-		this.listing = options.recording.listed.map((entry) => ({
-			...entry,
-			file: entry.file?.replace(rootMark, () => lease.root),
-		}));
+		this.clock = new ShotClock(limitsOf(settings, request.config), request.signal);
+		this.isOffline = request.config.model === offlineModel;
+		this.listing = recording.listed.map((entry) => ({...entry, file: entry.file?.replace(rootMark, () => lease.root)}));
 	}
 
 	async take(): Promise<Attempt> {
-		if (this.options.isOffline) this.answerOffline();
+		if (this.isOffline) this.answerOffline();
 		const reply = await this.ask().catch((error: unknown): undefined => {
 			const title = agentTitles[this.request.config.agent];
 			this.clock.ending ??= failed(`${title} failed: ${messageOf(error)}`, {kind: 'noResponse'});
@@ -71,7 +68,7 @@ export class DriverShot {
 		const {config, sampleIndex} = this.request;
 		this.lease.answerWith((request) => {
 			this.offlineRequest ??= request;
-			const listing = request.listing.map((entry) => ({...entry, name: nameOf(config.staging, entry), aliases: []}));
+			const listing = request.listing.map((entry) => ({...entry, name: nameOf(config.staging, entry)}));
 			const picked = pickSkills(listing, request.prompt, sampleIndex);
 			const skills = picked.flatMap((name) => request.listing[listing.findIndex((entry) => entry.name === name)] ?? []);
 			return {skills, text: noPickText};
@@ -103,10 +100,7 @@ export class DriverShot {
 					this.thought = clip((this.thought ?? '') + text, longestText);
 			},
 		});
-		const givenUp = new Promise<undefined>((resolve) =>
-			signal.addEventListener('abort', () => void sleep(stopMs, undefined, {ref: false}).then(resolve)),
-		);
-		return Promise.race([asked, givenUp]);
+		return (await untilAborted(asked, signal)) ?? pTimeout(asked, {milliseconds: stopMs, message: false});
 	}
 
 	private toStep(step: ReplyStep, index: number): Step {
@@ -140,20 +134,19 @@ export class DriverShot {
 
 	private requestOf(sent: SentParts | undefined): Attempt['request'] {
 		const {agent, staging} = this.request.config;
-		if (!sent)
-			return {
-				unverifiable: `These results are unverified: ${agentTitles[agent]} did not show the request that it sent.`,
-			};
+		const unverifiable = `These results are unverified: ${agentTitles[agent]} did not show the request that it sent.`;
+		if (!sent) return {unverifiable};
 		const {traits = {}, problem} = sent;
-		const listing = toListing(staging, sent.listing, this.options.recording.causes);
+		const listing = toListing(staging, sent.listing, this.recording.causes);
 		return {traits, problem, listing, context: '', reused: this.lease.isReused, fellBack: false};
 	}
 
 	private attemptOf(reply: Reply | undefined): Attempt {
-		const {isOffline} = this.options;
+		const {isOffline} = this;
 		const {end, reason, cutAfterMs, failure} = this.endingOf(reply);
 		const usage = isOffline ? undefined : reply?.usage;
 		const wasAnswered = this.hasReply || reply?.end === 'whole';
+		const model = isOffline ? offlineModel : (reply?.model ?? this.recording.probe.model);
 		const trace: Trace = {
 			end,
 			reason: reason && clip(oneLine(reason), 400),
@@ -161,21 +154,13 @@ export class DriverShot {
 			steps: [...this.steps],
 			thinking: this.thought === undefined ? undefined : addThinking(undefined, this.thought, []),
 			hooks: [],
-			model: wasAnswered
-				? isOffline
-					? this.request.config.model
-					: (reply?.model ?? this.options.recording.probe.model)
-				: undefined,
+			model: wasAnswered ? model : undefined,
 			latencyMs: this.clock.elapsed,
 			costUsd: usage?.costUsd ?? 0,
 			inputTokens: usage?.input,
 			outputTokens: isOffline ? undefined : (usage?.output ?? 0),
 		};
-		return {
-			trace,
-			failure,
-			billable: !isOffline && wasAnswered,
-			request: this.requestOf(this.offlineRequest ?? reply?.sent),
-		};
+		const request = this.requestOf(this.offlineRequest ?? reply?.sent);
+		return {trace, failure, billable: !isOffline && wasAnswered, request};
 	}
 }

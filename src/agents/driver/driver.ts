@@ -6,6 +6,9 @@ import type {StagedFile} from '../../core/staging.ts';
 import type {Sandbox, Workspace} from '../../sandbox/sandbox.ts';
 import type {Incoming} from '../shared/loopback-server.ts';
 
+/** These programs need seconds of CPU to start. */
+export const startMs = 120_000;
+
 export type Binary = {
 	readonly path: string;
 	readonly version: string;
@@ -123,7 +126,6 @@ export type SetupContext = {
 	readonly sandbox: Sandbox;
 	/** Further variables that the user passes on. */
 	readonly passEnv: readonly string[];
-	readonly timeoutMs: number;
 };
 
 export type Driver = {

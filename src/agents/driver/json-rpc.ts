@@ -1,4 +1,4 @@
-import {JSONRPCClient} from 'json-rpc-2.0';
+import {JSONRPCClient, JSONRPCErrorException} from 'json-rpc-2.0';
 import * as z from 'zod';
 import {clip, oneLine, parseJson} from '../../core/text.ts';
 import type {Exit} from '../../platform/child.ts';
@@ -20,8 +20,11 @@ export type Incoming = {
 	readonly respond?: (result: unknown) => void;
 };
 
-/** The other side answered a request with an error. */
-export {JSONRPCErrorException as RpcError} from 'json-rpc-2.0';
+/** The message of an error with which the other side answered a request. Any other error is thrown on. */
+export function refusalIn(error: unknown): string {
+	if (error instanceof JSONRPCErrorException) return error.message;
+	throw error;
+}
 
 /** JSON-RPC with a process, one message a line. */
 export class JsonRpc extends AgentProcess {

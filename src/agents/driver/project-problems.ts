@@ -13,24 +13,18 @@ import {Disk} from '../../project/files/disk.ts';
 import {skillsIn} from '../../project/skills/find-skills.ts';
 import type {Driver} from './driver.ts';
 import type {Recording} from './recorder.ts';
+import type {Installed} from './server-pool.ts';
 import {skillsFolder} from './stage.ts';
 
 // What is wrong with the user's project for another agent than Claude Code.
 /** The skills that the agent does not list even where it looks for them. */
-export function droppedProblems({id}: Driver, {skills}: Snapshot, {dropped, causes}: Recording): InstallProblem[] {
+function droppedProblems({id}: Driver, {skills}: Snapshot, {dropped, causes}: Recording): InstallProblem[] {
 	return skills.flatMap(({name, kind, file}): InstallProblem[] => {
 		if (kind === 'skill' && !dropped.includes(name)) return [];
 		const cause = kind === 'skill' ? causes.get(name) : 'it is a command of Claude Code, and no skill';
 		const severity = kind === 'skill' ? 'error' : 'note';
-		return [
-			{
-				id: 'agent-drops-skill',
-				severity,
-				file,
-				skills: [name],
-				message: `${agentTitles[id]} does not list it: ${cause}.`,
-			},
-		];
+		const message = `${agentTitles[id]} does not list it: ${cause}.`;
+		return [{id: 'agent-drops-skill', severity, file, skills: [name], message}];
 	});
 }
 
@@ -47,16 +41,13 @@ function placeProblems({id, skillFolders, findsNested}: Driver, root: string, sk
 	return [...byFolder].map(([folder, own]) => {
 		const target = posix.relative(skillsFolder, posix.dirname(own[0]?.file ?? ''));
 		const link = `mkdir -p ${skillsFolder} && ln -s ${quoteForShell(target)} ${skillsFolder}/`;
-		const names = nameList(
-			own.map(({name}) => bareName(name)),
-			3,
-		);
+		const names = own.map(({name}) => bareName(name));
 		return {
 			id: 'agent-folder',
 			severity: 'warning',
 			file: folder,
 			skills: own.map(({name}) => name),
-			message: `${agentTitles[id]} does not look here, so a session in this project lacks ${count(own.length, 'skill')} (${names}). They are measured as if they were in ${skillsFolder}. Link each, as in: ${link}`,
+			message: `${agentTitles[id]} does not look here, so a session in this project lacks ${count(own.length, 'skill')} (${nameList(names, 3)}). They are measured as if they were in ${skillsFolder}. Link each, as in: ${link}`,
 		};
 	});
 }
@@ -75,20 +66,18 @@ function fieldProblems({id}: Driver, skills: readonly Skill[]): Problem[] {
 }
 
 export function projectProblems(
-	driver: Driver,
-	root: string,
+	{driver, root, setup}: Installed,
 	snapshot: Snapshot,
-	personal: readonly string[],
-): Problem[] {
+	recording: Recording | undefined,
+): InstallProblem[] {
 	const skills = snapshot.skills.filter(({kind}) => kind === 'skill');
 	return [
+		...(recording ? droppedProblems(driver, snapshot, recording) : []),
 		...placeProblems(driver, root, skills),
 		...fieldProblems(driver, skills),
-		...personal.map((message): Problem => ({id: 'agent-personal', severity: 'note', file: '.', message})),
+		...setup.personal.map((message): Problem => ({id: 'agent-personal', severity: 'note', file: '.', message})),
 	];
 }
-
-type Asked = Pick<ArmSpec, 'hook' | 'turns' | 'task'>;
 
 /** `features` is a plural, such as "Graded evals". */
 export function unsupported(features: string, agent: AgentId | AgentName): UserError {
@@ -101,7 +90,7 @@ export function unsupported(features: string, agent: AgentId | AgentName): UserE
 export function requireSupported(
 	agent: AgentId,
 	{sandbox, context, endpoint}: Settings,
-	{hook, turns, task}: Asked,
+	{hook, turns, task}: Pick<ArmSpec, 'hook' | 'turns' | 'task'>,
 ): void {
 	const refused = [
 		task !== undefined && 'Graded evals',

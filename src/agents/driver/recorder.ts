@@ -1,12 +1,16 @@
 import {hashOf} from '../../core/hash.ts';
 import type {Listing} from '../../core/listing.ts';
 import {bareName} from '../../core/names.ts';
+import {messageOf} from '../../core/problem.ts';
 import type {Probe} from '../../core/runner.ts';
-import type {Skill} from '../../core/snapshot.ts';
-import type {Staging} from '../../core/staging.ts';
+import {emptySnapshot, workFolder, type Skill} from '../../core/snapshot.ts';
+import type {StagedFile, Staging} from '../../core/staging.ts';
 import {oneLine, withSlashes} from '../../core/text.ts';
-import type {ListedSkill, ListingFault, LoopbackAnswer, LoopbackRequest, Server} from './driver.ts';
+import {generatedFile} from '../shared/staged-files.ts';
+import type {Proof} from '../shared/test-cache.ts';
+import {startMs, type ListedSkill, type ListingFault, type LoopbackRequest} from './driver.ts';
 import type {Lease, ServerPool} from './server-pool.ts';
+import {skillsFolder, stageSkills} from './stage.ts';
 
 // Between an agent's own listing and the project's skills, which may have other names there.
 function skillOf({skills}: Staging, {name, file}: ListedSkill): Skill | undefined {
@@ -51,81 +55,48 @@ export type Recording = {
 /** Stands for the workspace's path, which differs between unsandboxed processes. */
 export const rootMark = '<root>';
 
-const probePrompt = 'Say OK';
-
 /** Names all of a request but its prompt and the place of its workspace. */
-export function requestKeyOf({model, listing, rest}: LoopbackRequest, root: string): string {
+function requestKeyOf({model, listing, rest}: LoopbackRequest, root: string): string {
 	const escapedRoot = JSON.stringify(root).slice(1, -1);
 	return hashOf(JSON.stringify([model, listing, rest]).replaceAll(escapedRoot, rootMark));
 }
 
 /** Sends one prompt to the loopback model, and returns the request as it arrived. */
-export async function recordOn(
-	lease: Lease,
-	signal: AbortSignal,
-	answer: (request: LoopbackRequest) => LoopbackAnswer = () => ({skills: [], text: 'OK'}),
-): Promise<LoopbackRequest> {
+async function recordOn(lease: Lease, loaded: string | undefined): Promise<LoopbackRequest> {
 	const requests: LoopbackRequest[] = [];
 	lease.answerWith((request) => {
 		requests.push(request);
-		return answer(request);
+		return {skills: request.listing.filter(({name}) => name === loaded), text: 'OK'};
 	});
-	const reply = await lease.server.ask({
-		prompt: probePrompt,
-		listing: [],
-		signal,
-		onSteps() {},
-		onThinking() {},
-	});
-	const [request] = requests;
-	if (request) return request;
-	throw new Error(
-		signal.aborted
-			? 'it sent no request in time'
-			: reply.end === 'whole'
-				? 'its request did not reach the recorder'
-				: reply.message,
-	);
+	const signal = AbortSignal.timeout(startMs);
+	const reply = await lease.server.ask({prompt: 'Say OK', listing: [], signal, onSteps() {}, onThinking() {}});
+	if (requests[0]) return requests[0];
+	if (signal.aborted) throw new Error('it sent no request in time');
+	throw new Error(reply.end === 'whole' ? 'its request did not reach the recorder' : reply.message);
 }
 
-async function findCauses(
-	server: Server,
-	root: string,
-	staging: Staging,
-	listed: readonly ListedSkill[],
-): Promise<Pick<Recording, 'causes' | 'dropped'>> {
-	const entries = new Map(listed.map((entry) => [skillOf(staging, entry), entry]));
-	const causes = new Map<string, string>();
-	for (const skill of staging.skills) {
-		const fault = faultOf(skill, entries.get(skill));
-		const text =
-			staging.files
-				.find(({path}) => path === skill.staged)
-				?.read()
-				.toString() ?? '';
-		if (fault) causes.set(skill.name, await server.explain({file: `${root}/${skill.staged}`, text}, fault));
-	}
-	return {causes, dropped: staging.skills.filter((skill) => !entries.has(skill)).map(({name}) => name)};
-}
-
-export async function record(
-	pool: ServerPool,
-	staging: Staging,
-	timeoutMs: number,
-	alone: boolean,
-): Promise<Recording> {
+/** `pool` goes to the loopback model, which loads the skill named `loaded`, if one is. */
+export async function record(pool: ServerPool, staging: Staging, alone: boolean, loaded?: string): Promise<Recording> {
 	const lease = await pool.acquire(staging, new AbortController().signal, alone);
+	const {server, root} = lease;
 	let isSound = false;
 	try {
-		const request = await recordOn(lease, AbortSignal.timeout(timeoutMs));
-		const {causes, dropped} = await findCauses(lease.server, lease.root, staging, request.listing);
+		const request = await recordOn(lease, loaded);
+		const entries = new Map(request.listing.map((entry) => [skillOf(staging, entry), entry]));
+		const causes = new Map<string, string>();
+		for (const skill of staging.skills) {
+			const fault = faultOf(skill, entries.get(skill));
+			if (!fault) continue;
+			const text = String(staging.files.find(({path}) => path === skill.staged)?.read() ?? '');
+			causes.set(skill.name, await server.explain({file: `${root}/${skill.staged}`, text}, fault));
+		}
 		isSound = true;
 		return {
 			causes,
-			dropped,
-			listed: request.listing.map((entry) => ({...entry, file: entry.file?.replace(lease.root, rootMark)})),
+			dropped: staging.skills.filter((skill) => !entries.has(skill)).map(({name}) => name),
+			listed: request.listing.map((entry) => ({...entry, file: entry.file?.replace(root, rootMark)})),
 			probe: {
-				requestKey: requestKeyOf(request, lease.root),
+				requestKey: requestKeyOf(request, root),
 				model: request.model,
 				listing: toListing(staging, request.listing, causes),
 				traits: {...request.traits},
@@ -134,5 +105,25 @@ export async function record(
 		};
 	} finally {
 		lease.release(!isSound);
+	}
+}
+
+/** Whether a process that has loaded a skill, and then had its skills changed, sends what a new one does. */
+export async function proveReuse(pool: ServerPool, around: readonly StagedFile[]): Promise<Proof> {
+	const keyOf = async (description: string, alone = false): Promise<string> => {
+		const text = `---\nname: proof\ndescription: ${description}\n---\n\nThe body.\n`;
+		const file = generatedFile(`${workFolder}/${skillsFolder}/proof/SKILL.md`, text);
+		return (await record(pool, stageSkills(emptySnapshot, [...around, file]), alone, 'proof')).probe.requestKey;
+	};
+	const [before, after] = ['Before the edit', 'After the edit'];
+	try {
+		if ((await keyOf(before)) !== (await keyOf(before)))
+			return {holds: false, reason: 'its second request differs from its first'};
+		const holds = (await keyOf(after)) === (await keyOf(after, true));
+		return holds ? {holds} : {holds, reason: "after an edit, its request differs from a new process's"};
+	} catch (error) {
+		throw new Error(`the test of reuse failed: ${messageOf(error)}`, {cause: error});
+	} finally {
+		pool.shrink(0);
 	}
 }

@@ -1,23 +1,24 @@
 import {EventEmitter, once} from 'node:events';
 import pTimeout from 'p-timeout';
+import type {Settings} from '../../core/settings.ts';
 import type {Staging} from '../../core/staging.ts';
-import type {Sandbox, Workspace} from '../../sandbox/sandbox.ts';
+import type {Workspace} from '../../sandbox/sandbox.ts';
 import {within} from '../shared/agent-process.ts';
 import type {LoopbackRoute, LoopbackServer} from '../shared/loopback-server.ts';
-import type {Driver, LoopbackAnswer, LoopbackRequest, Server, Setup} from './driver.ts';
+import {startMs, type Driver, type LoopbackAnswer, type LoopbackRequest, type Server, type Setup} from './driver.ts';
+import type {Located} from './locate.ts';
 
-export type PoolOptions = {
+/** An agent as it was found at launch. */
+export type Installed = Located & {
 	readonly driver: Driver;
 	readonly setup: Setup;
-	readonly sandbox: Sandbox;
-	readonly model: string | undefined;
-	/** Set for a pool whose requests go to the loopback model. */
-	readonly loopback?: LoopbackServer;
-	/** No process is ended while one of these files exists. */
-	readonly locks?: readonly string[];
-	readonly mostShots: number;
-	readonly startMs: number;
+	readonly settings: Settings;
+	readonly root: string;
+	readonly loopback: LoopbackServer;
 };
+
+/** A free pool goes to the loopback model. No process of a paid one is ended while its `lock` file exists. */
+type Use = {readonly model: string | undefined; readonly isFree: boolean; readonly lock: string};
 
 /** A server, for the length of one shot. */
 export type Lease = {
@@ -32,13 +33,11 @@ export type Lease = {
 	release(retire: boolean): void;
 };
 
-type Started = {readonly workspace: Workspace; readonly server: Server};
-
 /** One workspace with its process. */
 type Host = {
 	staging: Staging;
-	ready: Promise<Started>;
-	started?: Started;
+	ready: Promise<Server>;
+	server?: Server;
 	active: number;
 	shots: number;
 	isRetired: boolean;
@@ -47,22 +46,29 @@ type Host = {
 	readonly route?: LoopbackRoute;
 };
 
+// Some of these programs hold hundreds of megabytes.
+const idleMs = 120_000;
+
 /** The processes of one model, for variants that take turns. Another variant's skills are staged only between shots. */
 export class ServerPool {
 	private readonly hosts = new Set<Host>();
 	private readonly ending = new Set<Promise<void>>();
 	private readonly events = new EventEmitter().setMaxListeners(0);
+	private idleTimer: NodeJS.Timeout | undefined;
 	private isClosed = false;
 
-	constructor(private readonly options: PoolOptions) {}
+	constructor(
+		private readonly installed: Installed,
+		private readonly use: Use,
+	) {}
 
-	get isIdle(): boolean {
-		return [...this.hosts].every(({active}) => active === 0);
-	}
-
-	// The loopback model tells shots apart by their process.
-	private get capacity(): number {
-		return this.options.loopback ? 1 : this.options.driver.shotsPerProcess;
+	/** Ends all processes but `kept` of them, once the pool has gone unused for a while. */
+	shrinkWhenIdle(kept: number): void {
+		clearTimeout(this.idleTimer);
+		this.idleTimer = setTimeout(() => {
+			if ([...this.hosts].every(({active}) => active === 0)) this.shrink(kept);
+			else this.idleTimer?.refresh();
+		}, idleMs).unref();
 	}
 
 	/** Starts a process for this variant, unless one is waiting. With `unused`, it must not have taken a shot. */
@@ -81,8 +87,9 @@ export class ServerPool {
 			this.tidy();
 		};
 		try {
-			const {workspace, server} = await pTimeout(host.ready, {milliseconds: Number.POSITIVE_INFINITY, signal});
-			return {server, root: workspace.root, isReused, release, answerWith: (decide) => (host.decide = decide)};
+			const server = await pTimeout(host.ready, {milliseconds: Number.POSITIVE_INFINITY, signal});
+			const {root} = await host.workspace;
+			return {server, root, isReused, release, answerWith: (decide) => (host.decide = decide)};
 		} catch (error) {
 			release(false);
 			throw error;
@@ -96,22 +103,26 @@ export class ServerPool {
 
 	async close(): Promise<void> {
 		this.isClosed = true;
+		clearTimeout(this.idleTimer);
 		for (const host of this.hosts) this.end(host);
 		this.events.emit('change');
 		await Promise.all(this.ending);
 	}
 
 	private async reserve(staging: Staging, signal: AbortSignal, alone: boolean): Promise<Host> {
+		const {driver, settings} = this.installed;
+		// The loopback model tells shots apart by their process.
+		const capacity = this.use.isFree ? 1 : driver.shotsPerProcess;
+		const most = this.use.isFree ? Math.min(2, settings.concurrency) : Math.ceil(settings.concurrency / capacity);
 		for (;;) {
 			signal.throwIfAborted();
 			if (this.isClosed) throw new Error('cancelled');
 			this.tidy(false);
 			const usable = [...this.hosts].filter(({isRetired, shots}) => !isRetired && (!alone || shots === 0));
-			const most = this.options.loopback ? 2 : Math.ceil(this.options.mostShots / this.capacity);
 			const host =
-				usable.find((one) => one.staging.id === staging.id && one.active < this.capacity) ??
+				usable.find((one) => one.staging.id === staging.id && one.active < capacity) ??
 				usable.find(({active}) => active === 0) ??
-				(alone || usable.length < Math.min(most, this.options.mostShots) ? this.start(staging) : undefined);
+				(alone || usable.length < most ? this.start(staging) : undefined);
 			if (host) {
 				if (host.staging.id !== staging.id) this.restage(host, staging);
 				host.active++;
@@ -123,27 +134,20 @@ export class ServerPool {
 	}
 
 	private start(staging: Staging): Host {
-		const {driver, setup, sandbox, model, loopback, startMs, locks} = this.options;
-		const silent: LoopbackAnswer = {skills: [], text: 'OK'};
-		const route = loopback?.route((exchange) => driver.serve(exchange, (request) => host.decide?.(request) ?? silent));
+		const {driver, setup, sandbox, loopback} = this.installed;
+		const {model, isFree, lock} = this.use;
+		const decide = (request: LoopbackRequest): LoopbackAnswer => host.decide?.(request) ?? {skills: [], text: 'OK'};
+		const route = isFree ? loopback.route((exchange) => driver.serve(exchange, decide)) : undefined;
 		const workspace = sandbox.open();
-		const launch = async (): Promise<Started> => {
+		const launch = async (): Promise<Server> => {
 			const opened = await workspace;
 			await opened.put(staging.files);
 			if (!this.hosts.has(host)) throw new Error('cancelled');
-			const start: Workspace['start'] = (command) => opened.start({...command, locks});
-			const server = await setup.start({workspace: {...opened, start}, model, loopbackUrl: route?.url});
-			return (host.started = {workspace: opened, server});
+			const start: Workspace['start'] = (command) => opened.start({...command, locks: isFree ? undefined : [lock]});
+			return (host.server = await setup.start({workspace: {...opened, start}, model, loopbackUrl: route?.url}));
 		};
-		const host: Host = {
-			staging,
-			workspace,
-			route,
-			active: 0,
-			shots: 0,
-			isRetired: false,
-			ready: within(launch(), startMs, 'start'),
-		};
+		const ready = within(launch(), startMs, 'start');
+		const host: Host = {staging, workspace, route, ready, active: 0, shots: 0, isRetired: false};
 		this.hosts.add(host);
 		this.retireOnFailure(host);
 		return host;
@@ -151,10 +155,10 @@ export class ServerPool {
 
 	private restage(host: Host, staging: Staging): void {
 		host.staging = staging;
-		host.ready = host.ready.then(async (started) => {
-			await started.workspace.put(staging.files);
-			await within(started.server.reload(), this.options.startMs, 'read the skills again');
-			return started;
+		host.ready = host.ready.then(async (server) => {
+			await (await host.workspace).put(staging.files);
+			await within(server.reload(), startMs, 'read the skills again');
+			return server;
 		});
 		this.retireOnFailure(host);
 	}
@@ -168,7 +172,7 @@ export class ServerPool {
 
 	private tidy(announce = true): void {
 		for (const host of this.hosts) {
-			host.isRetired ||= host.started?.server.isUsable === false;
+			host.isRetired ||= host.server?.isUsable === false;
 			if (host.isRetired && host.active === 0) this.end(host);
 		}
 		if (announce) this.events.emit('change');

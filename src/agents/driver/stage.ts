@@ -1,35 +1,25 @@
 import {readdirSync} from 'node:fs';
-import {basename, delimiter, dirname, join, posix} from 'node:path';
+import {basename, dirname, join, posix} from 'node:path';
 import type * as z from 'zod';
 import {hashOf} from '../../core/hash.ts';
 import {bareName} from '../../core/names.ts';
 import {workFolder, type Skill, type Snapshot} from '../../core/snapshot.ts';
 import {toStaged, type StagedFile, type Staging} from '../../core/staging.ts';
 import {parseJson} from '../../core/text.ts';
-import {currentEnv} from '../../platform/environment.ts';
 import {realPath} from '../../platform/folders.ts';
 import {readIfThere} from '../../project/edit/write-file.ts';
-import type {Command} from '../../sandbox/sandbox.ts';
+import type {Mounts} from '../../sandbox/sandbox.ts';
 import {filesKey, plainStaging} from '../shared/staged-files.ts';
+import {pathWithNode, pickVariables, type Variables} from '../shared/variables.ts';
 
 const basics =
 	/^(?:PATH|PATHEXT|LANG|LC_\w+|TZ|USER|LOGNAME|SHELL|SYSTEMROOT|COMSPEC|(?:HTTPS?|ALL|NO)_PROXY|SSL_CERT_(?:FILE|DIR)|NODE_EXTRA_CA_CERTS)$/i;
 
-/** The variables of this process whose names pass the test. */
-export function pickVariables(isWanted: (name: string) => boolean): Record<string, string> {
-	const entries = Object.entries(currentEnv()).flatMap(([name, value]) =>
-		value !== undefined && isWanted(name) ? [[name, value] as const] : [],
-	);
-	return Object.fromEntries(entries);
-}
-
 /** What any program needs, with no home and no credential. Our own loopback servers are reached without a proxy. */
-export function baseVariables(passEnv: readonly string[] = []): Record<string, string> {
+export function baseVariables(passEnv: readonly string[] = []): Variables {
 	const env = pickVariables((name) => basics.test(name) || passEnv.includes(name));
 	const direct = [env.NO_PROXY ?? env.no_proxy, '127.0.0.1'].filter(Boolean).join(',');
-	// An agent that npm installed starts with "#!/usr/bin/env node".
-	const PATH = [env.PATH, dirname(process.execPath)].filter(Boolean).join(delimiter);
-	return {...env, PATH, NO_PROXY: direct, no_proxy: direct};
+	return {...env, PATH: pathWithNode(env), NO_PROXY: direct, no_proxy: direct};
 }
 
 // A login stays in the user's home. The agent reaches it through a link, and skillwatch looks only at when it expires.
@@ -46,7 +36,8 @@ export function dueTimesIn(file: string, schema: z.ZodType<readonly number[]>): 
 }
 
 /** A refresh makes a lock or a temporary file beside the login, so its folder is writable. All else in there is not. */
-export function loginMounts(path: string): NonNullable<Command['mounts']> {
+export function loginMounts(path: string | undefined): Mounts {
+	if (path === undefined) return {writable: [], readOnly: []};
 	const file = realPath(path);
 	const folder = dirname(file);
 	const others = readdirSync(folder, {withFileTypes: true}).filter(

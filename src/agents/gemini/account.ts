@@ -3,6 +3,7 @@ import {join} from 'node:path';
 import * as z from 'zod';
 import {hostOf} from '../../core/text.ts';
 import type {Setup} from '../driver/driver.ts';
+import type {Variables} from '../shared/variables.ts';
 
 export const loginFile = 'oauth_creds.json';
 
@@ -29,8 +30,6 @@ require('node:module').syncBuiltinESMExports();
 `;
 
 // How the user signs in, from their settings, their variables and which files exist.
-type Variables = Readonly<Record<string, string>>;
-
 export type Account = Pick<Setup, 'billing' | 'account' | 'gateway'> & {
 	/** Gemini CLI's own name for the way to sign in. */
 	readonly authType: string;

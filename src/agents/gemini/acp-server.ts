@@ -1,11 +1,13 @@
 import {parseDocument} from 'yaml';
 import * as z from 'zod';
+import {workFolder} from '../../core/snapshot.ts';
 import type {Command, Workspace} from '../../sandbox/sandbox.ts';
-import type {ListingFault, Question, Reply, Server} from '../driver/driver.ts';
-import {JsonRpc, RpcError, type Incoming} from '../driver/json-rpc.ts';
+import type {Launch, ListingFault, Question, Reply, Server} from '../driver/driver.ts';
+import {JsonRpc, refusalIn, type Incoming} from '../driver/json-rpc.ts';
+import {LoopbackServer} from '../shared/loopback-server.ts';
 import {AcpShot} from './acp-shot.ts';
-import type {SettingsFile} from './settings.ts';
 import {noTelemetry, Telemetry} from './request-log.ts';
+import type {SettingsFile} from './settings.ts';
 
 // Gemini CLI reports no skill that it leaves out, so the reason comes from the file and the settings.
 const frontmatterPattern = /^\uFEFF?---[ \t]*\r?\n(.*?)\r?\n---[ \t]*(?:\r?\n|$)/s;
@@ -39,13 +41,6 @@ export function explainFault(text: string, fault: ListingFault, files: readonly 
 		: 'it reads a shorter description than the file has: put the text in quotes';
 }
 
-type Options = {
-	readonly workspace: Workspace;
-	readonly command: Omit<Command, 'onLine'>;
-	readonly settingsFiles: readonly SettingsFile[];
-	readonly isLoopback: boolean;
-};
-
 const sessionSchema = z.object({sessionId: z.string(), models: z.object({currentModelId: z.string()})});
 const updateSchema = z.object({sessionId: z.string(), update: z.unknown()});
 
@@ -62,10 +57,11 @@ export class AcpServer implements Server {
 	private onSignIn: (error: Error) => void = () => {};
 
 	private constructor(
-		private readonly options: Options,
+		private readonly workspace: Workspace,
+		command: Omit<Command, 'onLine'>,
+		private readonly settingsFiles: readonly SettingsFile[],
 		private readonly telemetry: Telemetry | undefined,
 	) {
-		const {workspace, command} = options;
 		const env = {...command.env, ...(telemetry?.variables ?? noTelemetry)};
 		this.rpc = new JsonRpc(
 			workspace,
@@ -79,10 +75,14 @@ export class AcpServer implements Server {
 		);
 	}
 
-	static async start(options: Options): Promise<AcpServer> {
-		const telemetry = options.isLoopback ? undefined : await Telemetry.start();
+	static async start(
+		launch: Launch,
+		command: Omit<Command, 'onLine'>,
+		files: readonly SettingsFile[],
+	): Promise<Server> {
+		const telemetry = launch.loopbackUrl === undefined ? new Telemetry(await LoopbackServer.start()) : undefined;
 		try {
-			const server = new AcpServer(options, telemetry);
+			const server = new AcpServer(launch.workspace, command, files, telemetry);
 			void server.rpc.gone.then(() => telemetry?.close());
 			await new Promise((resolve, reject) => {
 				server.onSignIn = reject;
@@ -101,14 +101,12 @@ export class AcpServer implements Server {
 	}
 
 	async ask(question: Question): Promise<Reply> {
-		const {workspace, command} = this.options;
 		this.sessions++;
 		let answer: unknown;
 		try {
-			answer = await this.rpc.request('session/new', {cwd: `${workspace.root}/${command.folder}`, mcpServers: []});
+			answer = await this.rpc.request('session/new', {cwd: `${this.workspace.root}/${workFolder}`, mcpServers: []});
 		} catch (error) {
-			if (error instanceof RpcError) return {end: 'failed', message: error.message};
-			throw error;
+			return {end: 'failed', message: refusalIn(error)};
 		}
 		const {sessionId: id, models} = sessionSchema.parse(answer);
 		const shot = new AcpShot({rpc: this.rpc, id, telemetry: this.telemetry}, question);
@@ -124,7 +122,7 @@ export class AcpServer implements Server {
 	async reload(): Promise<void> {}
 
 	async explain({text}: {readonly text: string}, fault: ListingFault): Promise<string> {
-		return explainFault(text, fault, this.options.settingsFiles);
+		return explainFault(text, fault, this.settingsFiles);
 	}
 
 	private receive({method, params, respond}: Incoming): void {

@@ -1,9 +1,9 @@
 import {EventEmitter, once} from 'node:events';
 import * as z from 'zod';
 import type {Question, Reply, ReplyStep} from '../driver/driver.ts';
-import {RpcError, type JsonRpc} from '../driver/json-rpc.ts';
-import {skillTool} from './request.ts';
+import {refusalIn, type JsonRpc} from '../driver/json-rpc.ts';
 import {exportMs, RequestLog, type Telemetry} from './request-log.ts';
+import {skillTool} from './request.ts';
 
 const textSchema = z.object({text: z.string()});
 const updateSchema = z.discriminatedUnion('sessionUpdate', [
@@ -111,33 +111,32 @@ export class AcpShot {
 		return `Gemini CLI would run "${sign}${word}" as its own command, and ask no model: put a word first`;
 	}
 
-	/** Gives the reason for which it stopped, or the error. */
-	private async prompt(): Promise<string | RpcError> {
+	private async prompt(): Promise<Reply> {
 		const {rpc, id} = this.session;
 		this.isPrompting = true;
 		try {
 			const prompt = [{type: 'text', text: this.question.prompt}];
-			return resultSchema.parse(await rpc.request('session/prompt', {sessionId: id, prompt})).stopReason;
+			const {stopReason} = resultSchema.parse(await rpc.request('session/prompt', {sessionId: id, prompt}));
+			if (stopReason !== 'max_tokens') return {end: 'whole'};
+			return {end: 'broken', message: "the prompt does not fit the model's context window"};
 		} catch (error) {
-			if (error instanceof RpcError) return error;
-			throw error;
+			// Its code says nothing here: an error with no HTTP status has 500.
+			return {end: 'failed', message: refusalIn(error)};
 		} finally {
 			this.isPrompting = false;
 		}
 	}
 
-	private async conclude(stop: string | RpcError): Promise<Reply> {
+	/** `reported` is how ACP says that it ended. */
+	private async conclude(reported: Reply): Promise<Reply> {
 		const {log} = this;
-		if (stop === 'max_tokens') return {end: 'broken', message: "the prompt does not fit the model's context window"};
-		// Its code says nothing here: an error with no HTTP status has 500.
-		const failure: Reply | undefined = stop instanceof RpcError ? {end: 'failed', message: stop.message} : undefined;
-		if (!this.session.telemetry) return failure ?? {end: 'whole'};
+		if (reported.end === 'broken' || !this.session.telemetry) return reported;
 		if (this.question.signal.aborted) {
 			await this.until(() => !this.hasBegun || log.hasRequest, stoppedExportMs);
 			return {end: 'failed', message: 'cancelled', sent: log.sent};
 		}
 		await this.until(() => log.hasEnded, exportMs);
-		if (failure && !log.hasFailed) return failure;
+		if (reported.end === 'failed' && !log.hasFailed) return reported;
 		const {calls} = log;
 		if (calls.length > 0) this.report(calls);
 		return log.conclude(this.hasBegun);

@@ -4,8 +4,9 @@ import {workFolder} from '../../core/snapshot.ts';
 import {currentEnv, fromWorkingFolder, homeFolder} from '../../platform/environment.ts';
 import {realPath} from '../../platform/folders.ts';
 import type {Driver, Launch, Server, Setup, SetupContext} from '../driver/driver.ts';
-import {baseVariables, dueTimesIn, loginMounts, pickVariables} from '../driver/stage.ts';
+import {baseVariables, dueTimesIn, loginMounts} from '../driver/stage.ts';
 import {generatedFile, generatedJson, linkedFile} from '../shared/staged-files.ts';
+import {pickVariables} from '../shared/variables.ts';
 import {
 	dueTimesSchema,
 	encryptedFile,
@@ -74,10 +75,11 @@ async function setUp({binary, root, passEnv}: SetupContext): Promise<Setup> {
 			.map((name) => linkedFile(`${scratchHome}/.gemini/${name}`, join(home, '.gemini', name))),
 	];
 
-	const start = ({workspace, model, loopbackUrl}: Launch): Promise<Server> => {
+	const start = (launch: Launch): Promise<Server> => {
+		const {workspace, model, loopbackUrl} = launch;
 		const args = ['--acp', '--policy', `${workspace.root}/${policyFile}`, '--approval-mode', 'default'];
 		const refreshes = usesLogin && loopbackUrl === undefined;
-		const {writable, readOnly} = refreshes ? loginMounts(login) : {writable: [], readOnly: []};
+		const {writable, readOnly} = loginMounts(refreshes ? login : undefined);
 		// The encrypted store of a login is saved in place.
 		const inPlace = loopbackUrl === undefined ? [join(home, '.gemini', encryptedFile)] : [];
 		const saved = [...inPlace, ...(refreshes ? [login] : [])];
@@ -102,7 +104,7 @@ async function setUp({binary, root, passEnv}: SetupContext): Promise<Setup> {
 			},
 			mounts,
 		};
-		return AcpServer.start({workspace, command, settingsFiles, isLoopback: loopbackUrl !== undefined});
+		return AcpServer.start(launch, command, settingsFiles);
 	};
 
 	const publicVariables = Object.entries({...provider, ...shaping}).filter(

@@ -4,6 +4,7 @@ import {sum} from '../../core/lists.ts';
 import {parseJson} from '../../core/text.ts';
 import type {Reply, ReplyStep, SentParts, Usage} from '../driver/driver.ts';
 import {LoopbackServer, sendJson} from '../shared/loopback-server.ts';
+import type {Variables} from '../shared/variables.ts';
 import {contentSchema, readRequest, skillTool} from './request.ts';
 
 // ACP hides the request, an invented skill's name and why a reply ended. Gemini CLI's telemetry has all three.
@@ -31,11 +32,11 @@ function readRecords(body: unknown): LogRecord[] {
 
 /** Receives one process's telemetry on this machine, as OTLP in JSON. Nothing is stored or passed on. */
 export class Telemetry {
-	readonly variables: Readonly<Record<string, string>>;
+	readonly variables: Variables;
 	private readonly events = new EventEmitter();
 	private hasExported = false;
 
-	private constructor(private readonly server: LoopbackServer) {
+	constructor(private readonly server: LoopbackServer) {
 		const {url} = server.route(({body, response}) => {
 			for (const record of readRecords(body)) {
 				this.hasExported = true;
@@ -56,10 +57,6 @@ export class Telemetry {
 			// Other detectors start programs, and add facts about the machine that nothing here reads.
 			OTEL_NODE_RESOURCE_DETECTORS: 'none',
 		};
-	}
-
-	static async start(): Promise<Telemetry> {
-		return new Telemetry(await LoopbackServer.start());
 	}
 
 	/** Waits for the records of the process's start, so that nothing is spent on a reply that could not be read. */

@@ -23,11 +23,7 @@ function textsOf(contents: readonly Content[]): string[] {
 }
 
 function readListing(system: string): ListedSkill[] {
-	return [...system.matchAll(entry)].map(([, name = '', description, file]) => ({
-		name,
-		description: description || null,
-		file,
-	}));
+	return [...system.matchAll(entry)].map(([, name = '', text, file]) => ({name, description: text || null, file}));
 }
 
 /** A shot's messages are the session's context, and then the prompt. */

@@ -6,9 +6,10 @@ import {unique} from '../../core/lists.ts';
 import {hostOf, parseJson} from '../../core/text.ts';
 import {currentEnv, fromWorkingFolder} from '../../platform/environment.ts';
 import {readIfThere} from '../../project/edit/write-file.ts';
+import {asObject} from '../../project/files/json-file.ts';
 import type {Setup} from '../driver/driver.ts';
-import {pickVariables} from '../driver/stage.ts';
-import {isRecord, userFolder, type Config} from './user-config.ts';
+import {pickVariables, type Variables} from '../shared/variables.ts';
+import {userFolder, type Config} from './user-config.ts';
 
 const catalogueSchema = z.record(z.string(), z.object({env: z.array(z.string()).catch([])}));
 
@@ -43,8 +44,8 @@ export function splitSecrets(settings: object): {readonly rest: object; readonly
 	const secrets: string[] = [];
 	const text = JSON.stringify(settings, (key, value: unknown) => {
 		// A header of any name may hold one.
-		const found = key === 'headers' && isRecord(value) ? Object.entries(value) : [[key, value] as const];
-		for (const [name, item] of found)
+		const found = (key === 'headers' && asObject(value)) || {[key]: value};
+		for (const [name, item] of Object.entries(found))
 			if (typeof item === 'string' && secretName.test(name)) secrets.push(item.replace(/^Bearer /, ''));
 		return key === 'headers' || (typeof value === 'string' && secretName.test(key)) ? undefined : value;
 	});
@@ -68,18 +69,16 @@ export class Credentials {
 	}
 
 	/** The variables of one provider, or else all that may make OpenCode choose a provider. */
-	variablesOf(provider: string | undefined): Record<string, string> {
+	variablesOf(provider: string | undefined): Variables {
 		const {config, catalogue} = this;
 		const ids = provider ? [provider] : [catalogue, otherNames, config.provider ?? {}].flatMap(Object.keys);
 		const names = new Set(ids.flatMap((id) => [config.provider?.[id]?.env, catalogue[id]?.env, otherNames[id]].flat()));
 		const prefix = provider?.split('-')[0]?.toUpperCase().replaceAll(/\W/g, '_') ?? String.raw`\w+`;
 		const usual = new RegExp(`^${prefix}_(?:\\w+_)?(?:API_KEY|API_TOKEN|AUTH_TOKEN|BASE_URL|ACCOUNT_ID|GATEWAY_ID)$`);
 		const ofClouds = clouds.filter(({providers}) => provider === undefined || providers.test(provider));
-		return pickVariables(
-			(name) =>
-				Boolean(currentEnv()[name]) &&
-				(names.has(name) || usual.test(name) || ofClouds.some(({variables}) => variables.test(name))),
-		);
+		const isOwn = (name: string): boolean =>
+			names.has(name) || usual.test(name) || ofClouds.some(({variables}) => variables.test(name));
+		return pickVariables((name, value) => value !== '' && isOwn(name));
 	}
 
 	/** `provider` is that of the default model, where the config names one. */

@@ -1,5 +1,6 @@
 import {join} from 'node:path';
 import {hashBytes} from '../../core/hash.ts';
+import {memo} from '../../core/memo.ts';
 import {UserError} from '../../core/problem.ts';
 import {currentEnv} from '../../platform/environment.ts';
 import {readIfThere} from '../../project/edit/write-file.ts';
@@ -59,17 +60,12 @@ async function setUp({binary, root, passEnv}: SetupContext): Promise<Setup> {
 	const configured = named ? parseModel(named) : undefined;
 	const {identity, ...account} = credentials.describe(configured?.providerID);
 	const managed = managedFiles();
-	let asked: Promise<ModelId> | undefined;
+	const asked = new Map<'model', Promise<ModelId>>();
 
 	// Asking takes a process of its own, so it is done once, and only if the config does not say.
 	const modelFor = async (launch: Launch, sources: Sources): Promise<ModelId> => {
 		if (launch.model !== undefined) return parseModel(launch.model);
-		if (configured) return configured;
-		asked ??= askOnce(launch, sources).catch((error: unknown) => {
-			asked = undefined;
-			throw error;
-		});
-		return asked;
+		return configured ?? memo(asked, 'model', () => askOnce(launch, sources));
 	};
 
 	const start = async (launch: Launch): Promise<Server> => {

@@ -7,8 +7,9 @@ import {homeFolder} from '../../platform/environment.ts';
 import {realPath} from '../../platform/folders.ts';
 import {readIfThere} from '../../project/edit/write-file.ts';
 import type {SetupContext} from '../driver/driver.ts';
-import {baseVariables, pickVariables, skillsFolder} from '../driver/stage.ts';
+import {baseVariables, skillsFolder} from '../driver/stage.ts';
 import {generatedFile, generatedJson, linkedFile} from '../shared/staged-files.ts';
+import {pickVariables, type Variables} from '../shared/variables.ts';
 import type {Program} from './connection.ts';
 import {clouds, splitSecrets, type Credentials} from './credentials.ts';
 import {loopbackScript, onlyUrlVariable, pluginScript} from './scripts.ts';
@@ -32,6 +33,7 @@ function linkTo(target: string, inHome: string): StagedFile[] {
 
 export function filesFor({agentName, agentFile}: UserConfig, {loginFile}: Credentials): StagedFile[] {
 	const config = `${places.config}/opencode`;
+	const ripgrep = `.cache/opencode/bin/${process.platform === 'win32' ? 'rg.exe' : 'rg'}`;
 	const recent = readIfThere(join(userFolder('XDG_STATE_HOME', '.local', 'state'), 'model.json'));
 	return [
 		generatedFile(places.plugin, pluginScript),
@@ -41,10 +43,7 @@ export function filesFor({agentName, agentFile}: UserConfig, {loginFile}: Creden
 		generatedFile(`${config}/node_modules/.keep`, ''),
 		// Without ripgrep it downloads one, to index files for its screen and for tools, neither of which a shot has.
 		...[places.freeHome, places.loginHome].map((home) => ({
-			...generatedFile(
-				`${home}/.cache/opencode/bin/${process.platform === 'win32' ? 'rg.exe' : 'rg'}`,
-				'#!/bin/sh\nexit 1\n',
-			),
+			...generatedFile(`${home}/${ripgrep}`, '#!/bin/sh\nexit 1\n'),
 			executable: true,
 		})),
 		...(agentFile === undefined ? [] : [generatedFile(`${config}/agent/${agentName}.md`, readFileSync(agentFile))]),
@@ -66,7 +65,7 @@ export type Sources = Pick<SetupContext, 'binary' | 'passEnv'> & {
 type Use = {
 	readonly home: string;
 	readonly config: object;
-	readonly env: Readonly<Record<string, string>>;
+	readonly env: Variables;
 	readonly writable?: readonly string[];
 };
 
@@ -82,13 +81,12 @@ const switchedOff = [
 	'FFF',
 ].map((name) => [`OPENCODE_DISABLE_${name}`, '1'] as const);
 
+const features =
+	/^OPENCODE_(?:ENABLE_(?:EXA|PARALLEL|EXPERIMENTAL_MODELS)|EXPERIMENTAL_(?:EXA|PARALLEL|LSP_TOOL|OUTPUT_TOKEN_MAX))$/;
+
 /** The user's switches that change the tools or the models on offer. */
-export function featureVariables(): Record<string, string> {
-	return pickVariables((name) =>
-		/^OPENCODE_(?:ENABLE_(?:EXA|PARALLEL|EXPERIMENTAL_MODELS)|EXPERIMENTAL_(?:EXA|PARALLEL|LSP_TOOL|OUTPUT_TOKEN_MAX))$/.test(
-			name,
-		),
-	);
+export function featureVariables(): Variables {
+	return pickVariables((name) => features.test(name));
 }
 
 // OpenCode would expand "{env:" and "{file:" once more, also in text that came from a file.

@@ -92,12 +92,8 @@ export class ReplyReader {
 
 	private finish(part: Finish): Reply {
 		const known = {...this.known, usage: usageOf(part)};
-		if (!this.wasGuarded)
-			return {
-				...known,
-				end: 'failed',
-				message: 'this OpenCode does not call the hook that holds a shot to one request',
-			};
+		const unguarded = 'this OpenCode does not call the hook that holds a shot to one request';
+		if (!this.wasGuarded) return {...known, end: 'failed', message: unguarded};
 		const hasCalls = this.steps.some(({kind}) => kind !== 'text');
 		if (part.reason === 'stop' || (part.reason === 'tool-calls' && hasCalls)) return {...known, end: 'whole'};
 		return {...known, end: 'broken', message: badEnds[part.reason] ?? `the reply was not finished (${part.reason})`};

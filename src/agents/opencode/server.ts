@@ -10,9 +10,6 @@ const loadedSkillsSchema = z.array(
 	z.object({name: z.string(), description: z.string().nullish(), location: z.string()}),
 );
 
-/** What OpenCode has said: the skills that it has read, and its errors. */
-export type Evidence = {readonly loaded: z.infer<typeof loadedSkillsSchema>; readonly reported: readonly string[]};
-
 // OpenCode reads an unquoted value with a colon as text, whatever else is in it.
 function quoteColons(block: string): string {
 	return block.replaceAll(/^(\w+)[ \t]*:[ \t]*([^\s"'].*)$/gm, (line, key: string, value: string) =>
@@ -25,7 +22,7 @@ function invalidYaml(detail: string): string {
 }
 
 // OpenCode reports invalid YAML only if it has tried to repair it.
-function faultInText(text: string, {loaded}: Evidence): string | undefined {
+function faultInText(text: string, loaded: readonly {readonly name: string}[]): string | undefined {
 	const block = /^\uFEFF?---[ \t]*\n([^]*?)^---/my.exec(text.replaceAll('\r\n', '\n'))?.[1];
 	if (block === undefined)
 		return 'it does not start with frontmatter: put "---" on the first line, and after the last field';
@@ -43,24 +40,6 @@ function faultInText(text: string, {loaded}: Evidence): string | undefined {
 	if (typeof name !== 'string') return 'its name is not text in YAML: put it in quotes';
 	if (typeof description !== 'string') return 'its description is not text in YAML: write one, in quotes';
 	return loaded.some((other) => other.name === name) ? `another skill is also named "${name}": rename one` : undefined;
-}
-
-function explainSkill(
-	{file, text}: {readonly file: string; readonly text: string},
-	fault: ListingFault,
-	evidence: Evidence,
-): string {
-	if (fault === 'name-only') return 'its description is empty: write one';
-	if (fault === 'cut') return 'OpenCode reads only a part of its description as YAML: put it in quotes';
-	const own = evidence.loaded.find(({location}) => withSlashes(location) === withSlashes(file));
-	if (own)
-		return typeof own.description === 'string'
-			? 'the "permission" or "tools" of your OpenCode config deny it: allow it there'
-			: 'it has no description: add one to the frontmatter';
-	const report = evidence.reported.find((message) => withSlashes(message).includes(withSlashes(file)));
-	const detail = /frontmatter: (.*?):?$/m.exec(report ?? '')?.[1];
-	if (detail !== undefined) return invalidYaml(detail);
-	return faultInText(text, evidence) ?? 'it could not read the frontmatter: check that this is valid YAML';
 }
 
 export type ModelId = {readonly providerID: string; readonly modelID: string};
@@ -123,9 +102,19 @@ export class OpenCodeServer implements Server {
 		await this.connection.reload();
 	}
 
-	async explain(skill: {readonly file: string; readonly text: string}, fault: ListingFault): Promise<string> {
+	async explain({file, text}: {readonly file: string; readonly text: string}, fault: ListingFault): Promise<string> {
+		if (fault === 'name-only') return 'its description is empty: write one';
+		if (fault === 'cut') return 'OpenCode reads only a part of its description as YAML: put it in quotes';
 		const loaded = loadedSkillsSchema.parse(await this.connection.call('GET', '/skill'));
-		return explainSkill(skill, fault, {loaded, reported: this.reported});
+		const own = loaded.find(({location}) => withSlashes(location) === withSlashes(file));
+		if (own)
+			return typeof own.description === 'string'
+				? 'the "permission" or "tools" of your OpenCode config deny it: allow it there'
+				: 'it has no description: add one to the frontmatter';
+		const report = this.reported.find((message) => withSlashes(message).includes(withSlashes(file)));
+		const detail = /frontmatter: (.*?):?$/m.exec(report ?? '')?.[1];
+		if (detail !== undefined) return invalidYaml(detail);
+		return faultInText(text, loaded) ?? 'it could not read the frontmatter: check that this is valid YAML';
 	}
 
 	private async firstReply(id: string, question: Question): Promise<Reply> {

@@ -3,9 +3,11 @@ import {readFileSync} from 'node:fs';
 import {dirname, join, resolve} from 'node:path';
 import {parse} from 'jsonc-parser';
 import * as z from 'zod';
+import {mapStrings} from '../../core/credentials.ts';
 import {messageOf, UserError} from '../../core/problem.ts';
 import {currentEnv, fromWorkingFolder, homeFolder} from '../../platform/environment.ts';
 import {isFile} from '../../project/files/disk.ts';
+import {asObject} from '../../project/files/json-file.ts';
 import {foldersUp} from '../../project/git/status.ts';
 import {findJsonError} from '../../rules/json-error.ts';
 
@@ -58,16 +60,12 @@ export function userFolder(variable: string, ...inHome: readonly string[]): stri
 	return fromWorkingFolder(currentEnv()[variable] || join(homeFolder(), ...inHome), 'opencode');
 }
 
-export function isRecord(value: unknown): value is Record<string, unknown> {
-	return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 /** Merges as OpenCode does. A key keeps its first place, which matters because the last matching permission wins. */
 export function mergeConfigs(...layers: readonly object[]): Record<string, unknown> {
 	const merged = new Map<string, unknown>();
 	for (const [key, value] of layers.flatMap((layer) => Object.entries<unknown>({...layer}))) {
-		const before = merged.get(key);
-		merged.set(key, isRecord(before) && isRecord(value) ? mergeConfigs(before, value) : value);
+		const [before, after] = [asObject(merged.get(key)), asObject(value)];
+		merged.set(key, before && after ? mergeConfigs(before, after) : value);
 	}
 	return Object.fromEntries(merged);
 }
@@ -97,10 +95,7 @@ function parseConfig(text: string, source: string, folder: string): Config {
 	if (!data) throw brokenConfig(source, `is not valid at "${issue?.path.join('.')}" (${issue?.message})`);
 	const include = (_: string, path: string): string =>
 		readText(path.startsWith('~/') ? join(homeFolder(), path.slice(2)) : resolve(folder, path), source).trim();
-	const withFiles: unknown = JSON.parse(JSON.stringify(data), (_key, value: unknown) =>
-		typeof value === 'string' ? value.replaceAll(/\{file:([^}]+)\}/g, include) : value,
-	);
-	return configSchema.parse(withFiles);
+	return mapStrings(data, (value) => value.replaceAll(/\{file:([^}]+)\}/g, include));
 }
 
 const filesIn = (folder: string): string[] => [join(folder, 'opencode.json'), join(folder, 'opencode.jsonc')];

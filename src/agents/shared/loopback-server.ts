@@ -9,11 +9,13 @@ export type Incoming = {readonly path: string; readonly body: unknown; readonly 
 
 export type LoopbackRoute = {readonly url: string; close(): void};
 
+export type StreamedEvent = {readonly type: string; readonly [field: string]: unknown};
+
 export function sendJson(response: ServerResponse, body: unknown, status = 200): void {
 	response.writeHead(status, {'content-type': 'application/json'}).end(JSON.stringify(body));
 }
 
-export function sendEvents(response: ServerResponse, events: readonly {readonly type: string}[]): void {
+export function sendEvents(response: ServerResponse, events: readonly StreamedEvent[]): void {
 	const body = events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join('');
 	response.writeHead(200, {'content-type': 'text/event-stream'}).end(body);
 }

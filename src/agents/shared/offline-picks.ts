@@ -14,9 +14,11 @@ const secondScore = 5;
 /** What the offline model says when it picks no skill. */
 export const noPickText = 'No description shares enough words with this prompt.';
 
+type Described = readonly Pick<Listing[number], 'name' | 'description'>[];
+
 let cached: {readonly key: string; readonly search: (query: string) => Match[]} | undefined;
 
-function searchOf(listing: Listing): (query: string) => Match[] {
+function searchOf(listing: Described): (query: string) => Match[] {
 	const texts = listing.map(({name, description}) => `${bareName(name)} ${unescapeShown(description ?? '')}`);
 	const key = texts.join('\n');
 	if (cached?.key !== key) cached = {key, search: indexTexts(texts)};
@@ -34,7 +36,7 @@ function rarity(skills: number): number {
 }
 
 /** Picks by BM25 between the prompt and each listed skill, built-in ones included. */
-export function pickSkills(listing: Listing, prompt: string, sampleIndex: number): string[] {
+export function pickSkills(listing: Described, prompt: string, sampleIndex: number): string[] {
 	// BM25 weighs a word by its rarity among the skills, so scores are scaled to what a listing of ordinary size gives.
 	const scale = rarity(ordinarySize) / rarity(listing.length);
 	const ranked = searchOf(listing)(prompt)

@@ -1,7 +1,5 @@
-import {loadProof, saveResult, type Proof, type TestName} from './test-cache.ts';
-
-/** `isFinal` is false when the test could not be made, which says nothing about the next try. */
-export type ReuseResult = Proof & {readonly isFinal: boolean};
+import {messageOf} from '../../core/problem.ts';
+import {cachedResult, loadResult, proofSchema, saveResult, type Proof, type TestName} from './test-cache.ts';
 
 /** Whether a process that has taken a shot sends what a new one would. Each program is tested once, for free. */
 export class ReuseProof {
@@ -12,7 +10,7 @@ export class ReuseProof {
 		private readonly name: TestName,
 		isAllowed: boolean,
 	) {
-		this.known = isAllowed ? loadProof(name) : {holds: false, reason: '--no-reuse is set'};
+		this.known = isAllowed ? loadResult(name, proofSchema) : {holds: false, reason: '--no-reuse is set'};
 	}
 
 	/** A test that is under way counts: a process that has been used waits for it. */
@@ -20,13 +18,12 @@ export class ReuseProof {
 		return this.known?.holds ?? this.proving !== undefined;
 	}
 
-	/** Starts the test, unless its result is known or it is under way. */
-	async prove(test: () => Promise<ReuseResult>): Promise<Proof> {
+	/** Starts the test, unless its result is known or it is under way. One that throws says nothing about the next launch. */
+	async prove(test: () => Promise<Proof>): Promise<Proof> {
 		if (this.known) return this.known;
-		this.proving ??= test().then(({isFinal, ...proof}) => {
-			if (isFinal) saveResult(this.name, proof);
-			return (this.known ??= proof);
-		});
+		this.proving ??= cachedResult(this.name, proofSchema, test)
+			.catch((error: unknown) => ({holds: false, reason: messageOf(error)}))
+			.then((proof) => (this.known ??= proof));
 		return this.proving;
 	}
 

@@ -41,12 +41,8 @@ function readShippedScripts(): Map<string, string> {
 	);
 }
 
-/** The value used for a shipped script in fingerprints, so that an upgrade keeps its stored shots. */
-function scriptVersion(hash: string): string | undefined {
-	versionsByHash ??= readShippedScripts();
-	return versionsByHash.get(hash);
-}
-
+/** A shipped script counts by its version, so that an upgrade keeps its stored shots. */
 export function filesKey(files: readonly Pick<StagedFile, 'path' | 'hash' | 'executable'>[]): string {
-	return hashOf(files.map(({path, hash, executable}) => [path, scriptVersion(hash) ?? hash, executable]));
+	const versions = (versionsByHash ??= readShippedScripts());
+	return hashOf(files.map(({path, hash, executable}) => [path, versions.get(hash) ?? hash, executable]));
 }

@@ -8,7 +8,7 @@ import {replaceAtomically} from '../../platform/write-files.ts';
 import {readIfThere} from '../../project/edit/write-file.ts';
 import {statOf} from '../../project/files/disk.ts';
 
-const proofSchema = z.object({holds: z.boolean(), reason: z.string().optional()});
+export const proofSchema = z.object({holds: z.boolean(), reason: z.string().optional()});
 
 /** The result of a free test of an agent against the loopback recorder. */
 export type Proof = z.infer<typeof proofSchema>;
@@ -29,10 +29,6 @@ function resultPath({kind, binary: {path, version}, inputs}: TestName): string {
 
 export function loadResult<T>(name: TestName, schema: z.ZodType<T>): T | undefined {
 	return schema.safeParse(parseJson(readIfThere(resultPath(name))?.toString() ?? '')).data;
-}
-
-export function loadProof(name: TestName): Proof | undefined {
-	return loadResult(name, proofSchema);
 }
 
 export function saveResult(name: TestName, result: unknown): void {

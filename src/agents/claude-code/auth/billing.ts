@@ -2,7 +2,8 @@ import * as z from 'zod';
 import {UserError} from '../../../core/problem.ts';
 import type {ProviderSettings} from '../../../core/runner.ts';
 import {hostOf} from '../../../core/text.ts';
-import {cloudOf, type Variables} from './environment.ts';
+import type {Variables} from '../../shared/variables.ts';
+import {cloudOf} from './environment.ts';
 
 export type Billing = {
 	readonly kind: 'key' | 'cloud' | 'login' | 'none';
@@ -22,27 +23,23 @@ const accountSchema = z.object({
 
 /** The host that stands in for the provider's own, if one is set. */
 export function gatewayHost(env: Variables): string | undefined {
-	const url =
-		env[
-			cloudOf(env)?.flag.replace(/^CLAUDE_CODE_USE_(?:ANTHROPIC_)?(\w+)$/, 'ANTHROPIC_$1_BASE_URL') ??
-				'ANTHROPIC_BASE_URL'
-		];
-	return hostOf(url);
+	const ofCloud = cloudOf(env)?.flag.replace(/^CLAUDE_CODE_USE_(?:ANTHROPIC_)?(\w+)$/, 'ANTHROPIC_$1_BASE_URL');
+	return hostOf(env[ofCloud ?? 'ANTHROPIC_BASE_URL']);
 }
 
-function gatewayOf(env: Variables): string {
+function billed(kind: Billing['kind'], name: string, env: Variables): Billing {
 	const host = gatewayHost(env);
-	return host === undefined ? '' : ` via ${host}`;
+	return {kind, label: host === undefined ? name : `${name} via ${host}`};
 }
 
 // In Claude Code's own order of precedence.
 export function statedBilling(env: Variables, access: ProviderSettings): Billing | undefined {
 	const cloud = cloudOf(env);
-	if (cloud) return {kind: 'cloud', label: `${cloud.name}${gatewayOf(env)}`};
-	if (env.ANTHROPIC_AUTH_TOKEN) return {kind: 'key', label: `API token${gatewayOf(env)}`};
-	if (env.ANTHROPIC_API_KEY) return {kind: 'key', label: `API key${gatewayOf(env)}`};
-	if (access.helpers.apiKeyHelper) return {kind: 'key', label: `apiKeyHelper${gatewayOf(env)}`, byHelper: true};
-	return env.CLAUDE_CODE_OAUTH_TOKEN ? {kind: 'login', label: `login token${gatewayOf(env)}`} : undefined;
+	if (cloud) return billed('cloud', cloud.name, env);
+	if (env.ANTHROPIC_AUTH_TOKEN) return billed('key', 'API token', env);
+	if (env.ANTHROPIC_API_KEY) return billed('key', 'API key', env);
+	if (access.helpers.apiKeyHelper) return {...billed('key', 'apiKeyHelper', env), byHelper: true};
+	return env.CLAUDE_CODE_OAUTH_TOKEN ? billed('login', 'login token', env) : undefined;
 }
 
 /** From the answer to `initialize`. */
@@ -53,8 +50,8 @@ export function reportedBilling(answer: unknown, env: Variables): Billing | unde
 	const source = [apiKeySource, tokenSource].find((name) => name !== undefined && name !== 'none');
 	if (!subscriptionType && !source && apiProvider === 'firstParty') return undefined;
 	return !subscriptionType && /key|profile/i.test(source ?? '')
-		? {kind: 'key', label: `Console login${gatewayOf(env)}`}
-		: {kind: 'login', label: `login${gatewayOf(env)}`};
+		? billed('key', 'Console login', env)
+		: billed('login', 'login', env);
 }
 
 const cloudSecrets =
@@ -72,12 +69,12 @@ export function requirePortable({kind, label}: Billing, env: Variables): void {
 		? Object.keys(env).some((name) => cloudSecrets.test(name))
 		: Boolean(env.ANTHROPIC_API_KEY || env.ANTHROPIC_AUTH_TOKEN);
 	if (portable) return;
+	const reasons: Partial<Record<Billing['kind'], string>> = {
+		none: 'There is no credential for the model',
+		login: 'A subscription login cannot be sent to Daytona',
+	};
 	const why =
-		kind === 'none'
-			? 'There is no credential for the model'
-			: kind === 'login'
-				? 'A subscription login cannot be sent to Daytona'
-				: `Your credential (${label}) depends on this machine's files, and cannot be sent to Daytona`;
+		reasons[kind] ?? `Your credential (${label}) depends on this machine's files, and cannot be sent to Daytona`;
 	throw new UserError(`${why}. Set ANTHROPIC_API_KEY, or use --sandbox local.`, {code: 'NO_CREDENTIAL'});
 }
 

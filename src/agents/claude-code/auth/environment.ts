@@ -1,9 +1,7 @@
-import {delimiter, dirname} from 'node:path';
 import {hashOf} from '../../../core/hash.ts';
 import type {ProviderSettings} from '../../../core/runner.ts';
-import {currentEnv} from '../../../platform/environment.ts';
-
-export type Variables = Readonly<Record<string, string>>;
+import {currentEnv, type EnvironmentVariables} from '../../../platform/environment.ts';
+import {pathWithNode, pickVariables, type Variables} from '../../shared/variables.ts';
 
 const system =
 	/^(?:PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_\w+|TZ|TMPDIR|XDG_\w+|DBUS_SESSION_BUS_ADDRESS|CLAUDE_CONFIG_DIR|SSL_CERT_\w+|NODE_EXTRA_CA_CERTS|SYSTEMROOT|COMSPEC|PATHEXT|USERPROFILE|(?:LOCAL)?APPDATA|TEMP|TMP|CLAUDE_CODE_(?:GIT_BASH_PATH|CERT_STORE|PROXY_RESOLVES_HOSTS|ENABLE_PROXY_AUTH_HELPER|PROXY_AUTH_HELPER_TTL_MS)|NODE_USE_SYSTEM_CA)$/i;
@@ -43,7 +41,7 @@ export type Environment = {
 };
 
 // Windows spells it "Path", and a child that is given both spellings keeps only one.
-function withOnePath(env: Readonly<Record<string, string | undefined>>): Variables {
+function withOnePath(env: EnvironmentVariables): Variables {
 	const entries = Object.entries(env).flatMap(([name, value]): [string, string][] =>
 		value === undefined ? [] : [[name.toUpperCase() === 'PATH' ? 'PATH' : name, value]],
 	);
@@ -53,12 +51,9 @@ function withOnePath(env: Readonly<Record<string, string | undefined>>): Variabl
 /** The allow-listed environment. As in Claude Code, the settings files' `env` wins over the process's. */
 export function readEnvironment(access: ProviderSettings, passEnv: readonly string[]): Environment {
 	const all: Variables = {...withOnePath(currentEnv()), ...withOnePath(access.env)};
+	const sorted = Object.fromEntries(Object.entries(all).sort(([a], [b]) => (a < b ? -1 : 1)));
 	const pick = (test: (name: string) => boolean): Variables =>
-		Object.fromEntries(
-			Object.entries(all)
-				.filter(([name]) => test(name) && !never.test(name))
-				.sort(([a], [b]) => (a < b ? -1 : 1)),
-		);
+		pickVariables((name) => test(name) && !never.test(name), sorted);
 
 	const isProvider = (name: string): boolean =>
 		!shaping.test(name) && (provider.test(name) || cloudOf(all)?.variables.test(name) === true);
@@ -66,9 +61,8 @@ export function readEnvironment(access: ProviderSettings, passEnv: readonly stri
 	const shapers = pick((name) => shaping.test(name));
 	const base: Variables = {...pick((name) => system.test(name) || privacy.test(name)), ...shapers, ...forHooks};
 	const passed = {...forHooks, ...pick(isProvider)};
-	const path = [base.PATH, dirname(process.execPath)].filter(Boolean).join(delimiter);
 	return {
-		base: {...base, PATH: path, CLAUDE_CODE_MAX_RETRIES: '2', DISABLE_AUTOUPDATER: '1'},
+		base: {...base, PATH: pathWithNode(base), CLAUDE_CODE_MAX_RETRIES: '2', DISABLE_AUTOUPDATER: '1'},
 		provider: pick(isProvider),
 		shapingKey: hashOf(shapers),
 		hookKey: hashOf(forHooks),
@@ -104,7 +98,7 @@ export function loopbackVariables(url: string, overManaged: boolean): Variables 
 /** For another machine, which has paths, proxies and a home of its own. */
 export function withoutThisMachine(environment: Environment): Environment {
 	const portable = (variables: Variables): Variables =>
-		Object.fromEntries(Object.entries(variables).filter(([name]) => !system.test(name) && !/_PROXY$/i.test(name)));
+		pickVariables((name) => !system.test(name) && !/_PROXY$/i.test(name), variables);
 	return {...environment, base: portable(environment.base), provider: portable(environment.provider)};
 }
 

@@ -2,9 +2,10 @@ import {join} from 'node:path';
 import {currentEnv, fromWorkingFolder, homeFolder} from '../../../platform/environment.ts';
 import {whileLocked} from '../../../platform/watchdog.ts';
 import type {Sandbox} from '../../../sandbox/sandbox.ts';
-import type {Loopback} from '../loopback.ts';
+import {LoopbackServer} from '../../shared/loopback-server.ts';
+import type {Variables} from '../../shared/variables.ts';
+import {openRoute} from '../loopback.ts';
 import {withIdleClaude, type IdleCommand} from '../protocol/claude-process.ts';
-import type {Variables} from './environment.ts';
 
 /** How a process reaches the user's stored login, which skillwatch itself never reads. */
 export type LoginAccess = {
@@ -33,8 +34,8 @@ export function storedLogin(): LoginAccess {
 }
 
 /** For a process that only answers questions. Its proxy is our loopback API, which forwards nothing, so it cannot refresh. */
-export function loginWithoutNetwork(loopback: Loopback): LoginAccess {
-	const route = loopback.route();
+export function loginWithoutNetwork(loopback: LoopbackServer): LoginAccess {
+	const route = openRoute(loopback);
 	route.close();
 	const {origin} = new URL(route.url);
 	const {env, locks} = storedLogin();

@@ -1,7 +1,9 @@
 import * as z from 'zod';
-import {hostOf} from '../../../core/text.ts';
 import {UserError} from '../../../core/problem.ts';
+import type {ProviderSettings} from '../../../core/runner.ts';
 import type {Staging} from '../../../core/staging.ts';
+import {hostOf} from '../../../core/text.ts';
+import {providerConfigOf} from '../../../project/claude-settings.ts';
 import {clouds} from './environment.ts';
 
 const flag = z.boolean().optional().catch(undefined);
@@ -42,14 +44,11 @@ export function setsProvider(policy: Policy): boolean {
 
 /** Where the policy sends requests, such as "gateway.example.com". Empty when it does not say. */
 export function managedEndpoint({env = {}}: Policy): string {
-	return Object.entries(env)
-		.filter(
-			([name, value]) =>
-				value !== '' && (/^ANTHROPIC_\w*BASE_URL$/.test(name) || clouds.some(({flag: own}) => own === name)),
-		)
-		.map(([name, value]) => hostOf(value) ?? name)
-		.sort()
-		.join(', ');
+	const isEndpoint = (name: string): boolean =>
+		/^ANTHROPIC_\w*BASE_URL$/.test(name) || clouds.some((cloud) => cloud.flag === name);
+	const set = Object.entries(env).filter(([name, value]) => value !== '' && isEndpoint(name));
+	const hosts = set.map(([name, value]) => hostOf(value) ?? name);
+	return hosts.sort().join(', ');
 }
 
 /** Why the project's hooks cannot run, if the policy says so. */
@@ -64,4 +63,10 @@ export function hookBan(policy: Policy, {hooks, pluginHookCount = 0}: Staging): 
 		key &&
 		`hook cannot run: your managed settings set ${key}, so Claude Code skips it. Use --hook none, or ask your administrator`
 	);
+}
+
+/** The user's access with the managed endpoint, credential and model variables on top. */
+export function withPolicy(access: ProviderSettings, policy: Policy): ProviderSettings {
+	const managed = providerConfigOf([{path: '', values: policy}], []);
+	return {...access, env: {...access.env, ...managed.env}, helpers: {...access.helpers, ...managed.helpers}};
 }

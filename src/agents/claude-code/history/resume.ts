@@ -32,20 +32,20 @@ export class HistoryFailed extends Error {
 	}
 }
 
-type RecordOptions = {
+type ResumeOptions = {
 	/** Launches a process that talks to the loopback API. */
 	readonly spec: LaunchSpec;
 	readonly staging: Staging;
 	readonly limits: Limits;
+};
+
+type RecordOptions = ResumeOptions & {
 	readonly conversation: Extract<Conversation, {kind: 'record'}>;
 	readonly signal: AbortSignal;
 };
 
-export type Recording = {
-	readonly records: readonly SessionRecord[];
-	/** The events of the SessionStart hooks. */
-	readonly startEvents: readonly StreamRecord[];
-};
+/** `startEvents` are those of the SessionStart hooks. */
+type Recording = {readonly records: readonly SessionRecord[]; readonly startEvents: readonly StreamRecord[]};
 
 const flush = {everyMs: 20, longestMs: 5000};
 const leastStartMs = 10_000;
@@ -59,9 +59,9 @@ function readSession(configFolder: string, id: string): SessionRecord[] {
 }
 
 // The file is written in the background.
-async function waitForSession(read: () => SessionRecord[], replies: number): Promise<SessionRecord[]> {
+async function waitForSession(configFolder: string, id: string, replies: number): Promise<SessionRecord[]> {
 	for (let waitedMs = 0; waitedMs < flush.longestMs; waitedMs += flush.everyMs) {
-		const records = read();
+		const records = readSession(configFolder, id);
 		if (records.filter(({type}) => type === 'assistant').length >= replies) return records;
 		await sleep(flush.everyMs);
 	}
@@ -106,15 +106,13 @@ async function recordTurns(
 		await spec.prepare(claude, Math.max(limits.timeoutMs, leastStartMs));
 		const startEvents: StreamRecord[] = [];
 		for (const turn of turns) startEvents.push(...(await sendTurn(claude, turn, options)));
-		return {startEvents, records: await waitForSession(() => readSession(configFolder, conversation.id), turns.length)};
+		return {startEvents, records: await waitForSession(configFolder, conversation.id, turns.length)};
 	} finally {
 		signal.removeEventListener('abort', stop);
 		await claude.close();
 		rmSync(configFolder, {recursive: true, force: true});
 	}
 }
-
-export type ResumeOptions = Pick<RecordOptions, 'spec' | 'staging' | 'limits'>;
 
 async function makeResume(
 	{folder: top, ...rest}: Workspace,

@@ -6,6 +6,11 @@ import {manifestPath} from '../../../project/skills/plugin.ts';
 import {hasFile, lineOf, pathIn, quote, valuesOf, type Complaint, type Evidence, type Scope} from './observation.ts';
 import {settingsPaths} from './project-copy.ts';
 
+/** The place of an error in a JSON value. */
+function errorAt(evidence: Evidence, file: string, path?: string): Pick<InstallProblem, 'severity' | 'file' | 'line'> {
+	return {severity: 'error', file, line: lineOf(evidence, file, path)};
+}
+
 /** For a file in which Claude Code has found fewer prompt hooks than are written. */
 function hookNotLoaded(evidence: Evidence, {file, hooks}: HookConfig, loaded: number): InstallProblem {
 	const which = loaded === 0 ? 'its prompt hooks' : `${hooks.length - loaded} of its prompt hooks`;
@@ -14,9 +19,7 @@ function hookNotLoaded(evidence: Evidence, {file, hooks}: HookConfig, loaded: nu
 	const advice = reason ? `${quote(reason)} Fix that entry.` : 'Run "claude doctor" to see which field is wrong.';
 	return {
 		id: 'hook-not-loaded',
-		severity: 'error',
-		file,
-		line: lineOf(evidence, file, pathIn(reason) ?? `hooks.${hooks[0]?.event}`),
+		...errorAt(evidence, file, pathIn(reason) ?? `hooks.${hooks[0]?.event}`),
 		message: `Claude Code does not load ${which}. ${advice}`,
 		lacks: 'hooks',
 	};
@@ -41,9 +44,7 @@ function explainFile(evidence: Evidence, scope: Scope, file: string): InstallPro
 	return [
 		{
 			id: 'settings-rejected',
-			severity: 'error',
-			file,
-			line: lineOf(evidence, file, first?.path),
+			...errorAt(evidence, file, first?.path),
 			message: `${effect} ${first ? `${quote(first)}${more} Fix or remove the value.` : 'Run "claude doctor" there to see which value is wrong.'}`,
 			lacks: shapesListing ? 'settings' : wiring && 'hooks',
 		},
@@ -85,9 +86,7 @@ function explainMarketplace(evidence: Evidence, file: string, error: string): In
 	const reason = evidence.seen.reasons.find((one) => one.file === file && !/^plugins\W\d/.test(one.path ?? ''));
 	return {
 		id: 'marketplace-rejected',
-		severity: 'error',
-		file,
-		line: lineOf(evidence, file, reason?.path),
+		...errorAt(evidence, file, reason?.path),
 		message: `Claude Code cannot add this marketplace, so nobody can install its plugins. ${quote(reason ?? {message: error})} Fix that, and confirm with "claude plugin validate .".`,
 		skills,
 	};
@@ -138,9 +137,7 @@ function explainFailure(evidence: Evidence, wanted: Wanted): InstallProblem {
 	const folder = file === evidence.distribution.marketplace?.file ? '.' : plugin?.folder || '.';
 	return {
 		id: 'plugin-not-loaded',
-		severity: 'error',
-		file,
-		line: lineOf(evidence, file, pathIn(found) ?? found.at),
+		...errorAt(evidence, file, pathIn(found) ?? found.at),
 		message: `Claude Code does not load the plugin ${name}.${reason} Fix that, and confirm with "claude plugin validate ${folder}".`,
 		skills,
 		plugin: (plugin ?? wanted).name,

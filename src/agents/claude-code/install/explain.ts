@@ -1,21 +1,13 @@
-import QuickLru from 'quick-lru';
 import * as z from 'zod';
-import type {Distribution, InstallProblem} from '../../../core/install.ts';
+import type {InstallProblem} from '../../../core/install.ts';
 import {groupBy} from '../../../core/lists.ts';
-import {memo} from '../../../core/memo.ts';
 import {bareName} from '../../../core/names.ts';
-import {messageOf} from '../../../core/problem.ts';
-import {fileTextOf, type Skill, type Snapshot} from '../../../core/snapshot.ts';
+import {fileTextOf, type Skill} from '../../../core/snapshot.ts';
 import {lineAt} from '../../../core/text.ts';
 import {asObject} from '../../../project/files/json-file.ts';
-import type {Workspace} from '../../../sandbox/sandbox.ts';
-import {loadResult, saveResult} from '../../shared/test-cache.ts';
-import type {Connection} from '../connect.ts';
-import {explainPlugins, explainSettings, untested} from './explain-plugins.ts';
-import {lineOf, observationSchema, valuesOf, type Evidence, type Observation} from './observation.ts';
-import {InstallObserver} from './observe.ts';
-import {copyProject, markOf, type ProjectCopy} from './project-copy.ts';
-import type {Tester} from './test-session.ts';
+import {explainPlugins, explainSettings} from './explain-plugins.ts';
+import {lineOf, valuesOf, type Evidence} from './observation.ts';
+import {markOf} from './project-copy.ts';
 
 const denySchema = z.object({deny: z.array(z.unknown())});
 // A real session would ask its user, who can say yes.
@@ -57,33 +49,27 @@ function explainSkill(evidence: Evidence, skill: Skill): InstallProblem | undefi
 	const {seen, snapshot, distribution} = evidence;
 	const {name, file} = skill;
 	const {error, loaded} = seen.calls.find((call) => call.name === name) ?? {};
-	const fails = (id: InstallProblem['id'], message: string): InstallProblem => ({
-		id,
-		severity: 'error',
-		file,
-		line: 1,
-		message,
-	});
+	const place = {severity: 'error', file, line: 1} as const;
 	if (!seen.hasSkillTool || /blocked by permission|has been denied/.test(error ?? ''))
 		return explainDenial(evidence, skill);
 	if (!seen.listed.includes(name)) {
 		const fix = distribution.misplaced.find((one) => one.file === file)?.fix;
 		const said = `${error ? `A call gives "${error}". ` : ''}Check the paths in the plugin's manifest, and "env" in the settings.`;
-		return fails('skill-not-listed', `Claude Code does not list ${name} in a real session. ${fix ?? said}`);
+		const message = `Claude Code does not list ${name} in a real session. ${fix ?? said}`;
+		return {id: 'skill-not-listed', ...place, message};
 	}
 	if (asksUser.test(error ?? '')) {
 		const message = 'a permission rule makes Claude Code ask before it loads a skill, so "claude -p" does not load it.';
 		return {id: 'needs-consent', severity: 'note', file: distribution.settings.shared ?? '.', message};
 	}
-	if (error !== undefined) return fails('skill-call-fails', `a call of ${name} fails: "${error}"`);
+	if (error !== undefined) return {id: 'skill-call-fails', ...place, message: `a call of ${name} fails: "${error}"`};
 	if (seen.marks.includes(markOf(file))) return undefined;
 	const other = snapshot.files.find(({origin}) => markOf(origin) === loaded)?.origin;
-	return fails(
-		'skill-replaced',
+	const message =
 		other === undefined
 			? `a call of ${name} loads a built-in skill or command instead of this file. Rename yours.`
-			: `a call of ${name} loads ${other} instead of this file. Remove or rename one of the two.`,
-	);
+			: `a call of ${name} loads ${other} instead of this file. Remove or rename one of the two.`;
+	return {id: 'skill-replaced', ...place, message};
 }
 
 function explainCommands({seen, snapshot}: Evidence): InstallProblem[] {
@@ -99,7 +85,7 @@ function explainCommands({seen, snapshot}: Evidence): InstallProblem[] {
 }
 
 /** What would keep this project from working for its users, each with its file and its fix. */
-function explainInstall(evidence: Evidence): InstallProblem[] {
+export function explainInstall(evidence: Evidence): InstallProblem[] {
 	const ofPlugins = explainPlugins(evidence);
 	const explained = new Set(ofPlugins.flatMap(({skills = []}) => skills));
 	const ofSkills = evidence.snapshot.skills
@@ -112,59 +98,4 @@ function explainInstall(evidence: Evidence): InstallProblem[] {
 		same.slice(0, 1).map(({problem}) => ({...problem, skills: same.map(({name}) => name)})),
 	);
 	return [...ofPlugins, ...explainSettings(evidence), ...merged, ...explainCommands(evidence)];
-}
-
-type Explain = (seen: Observation) => InstallProblem[];
-
-// Raise it when the test changes, so that cached results are not used.
-const revision = 1;
-
-/** Tests a project as its users get it, once for each state of the files that the result depends on. */
-export class InstallTester {
-	private readonly observations = new QuickLru<string, Promise<Observation>>({maxSize: 32});
-	private readonly running = new Set<Workspace>();
-	private closed = false;
-
-	constructor(
-		private readonly connection: Pick<Connection, 'binary' | 'local'>,
-		private readonly tester: Tester,
-	) {}
-
-	/** It never rejects: a test that could not be made is a warning. */
-	async test(snapshot: Snapshot): Promise<InstallProblem[]> {
-		const {distribution} = snapshot;
-		if (!distribution || snapshot.skills.length + distribution.files.length === 0) return [];
-		const copy = copyProject(snapshot, distribution);
-		const explain: Explain = (seen) => explainInstall({seen, snapshot, distribution, policy: this.tester.policy});
-		const observation = memo(this.observations, copy.key, () => this.observe(copy, distribution, explain));
-		return observation.then(explain, (error: unknown) => (this.closed ? [] : [untested('.', messageOf(error))]));
-	}
-
-	private async observe(copy: ProjectCopy, distribution: Distribution, explain: Explain): Promise<Observation> {
-		const {binary, local} = this.connection;
-		const name = {kind: 'install', binary, inputs: [revision, copy.key, this.tester.policy]};
-		const known = loadResult(name, observationSchema);
-		if (known) return known;
-		const workspace = await local.open();
-		this.running.add(workspace);
-		const start: Workspace['start'] = (command) => {
-			if (this.closed) throw new Error('cancelled');
-			return workspace.start(command);
-		};
-		try {
-			if (this.closed) throw new Error('cancelled');
-			const seen = await new InstallObserver(this.tester, {...workspace, start}, copy, distribution).run(explain);
-			if (!this.closed) saveResult(name, seen);
-			return seen;
-		} finally {
-			if (this.running.delete(workspace)) await workspace.dispose();
-		}
-	}
-
-	async close(): Promise<void> {
-		this.closed = true;
-		const workspaces = [...this.running];
-		this.running.clear();
-		await Promise.all(workspaces.map((workspace) => workspace.dispose()));
-	}
 }

@@ -3,7 +3,7 @@ import {hashOf} from '../../../core/hash.ts';
 import type {Distribution, WrittenFile} from '../../../core/install.ts';
 import {workFolder, type Skill, type Snapshot, type SnapshotFile} from '../../../core/snapshot.ts';
 import type {StagedFile} from '../../../core/staging.ts';
-import {stagedPath} from '../staging/mounts.ts';
+import {projectSettings, stagedPath} from '../staging/mounts.ts';
 
 /** The files of the install test. Manifests and settings are unmodified, and no script is in it. */
 export type ProjectCopy = {
@@ -15,10 +15,7 @@ export type ProjectCopy = {
 	readonly withCommands: readonly Skill[];
 };
 
-export const settingsPaths = {
-	shared: `${workFolder}/.claude/settings.json`,
-	local: `${workFolder}/.claude/settings.local.json`,
-};
+export const settingsPaths = {shared: projectSettings, local: `${workFolder}/.claude/settings.local.json`};
 
 const frontmatter = /^\uFEFF?---[^]*?\n---/;
 const listedFields = /^(?:description|when_to_use):.*(?:\r?\n(?:[ \t].*|(?=\r?\n)))*/gm;
@@ -46,7 +43,7 @@ function plainFile(path: string, {hash, content}: Omit<WrittenFile, 'origin'>): 
 	return {path, hash, executable: false, read: () => content};
 }
 
-const shapes = new WeakMap<Buffer, {readonly key: string; readonly hasCommand: boolean}>();
+const shapes = new WeakMap<Buffer, ReturnType<typeof shapeOf>>();
 
 function shapeOf(content: Buffer): {readonly key: string; readonly hasCommand: boolean} {
 	const known = shapes.get(content);

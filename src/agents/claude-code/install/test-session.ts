@@ -6,27 +6,31 @@ import {commandSetting} from '../../../project/claude-settings.ts';
 import {asObject, type JsonObject} from '../../../project/files/json-file.ts';
 import {valuesOf} from '../../../project/trust/config-items.ts';
 import type {Workspace} from '../../../sandbox/sandbox.ts';
-import {loopbackVariables, type Variables} from '../auth/environment.ts';
-import {setsProvider, type Policy} from '../auth/policy.ts';
-import type {Loopback, ReplyBlock} from '../loopback.ts';
-import {ClaudeProcess} from '../protocol/claude-process.ts';
+import type {Variables} from '../../shared/variables.ts';
+import {loopbackVariables, readEnvironment} from '../auth/environment.ts';
+import {setsProvider} from '../auth/policy.ts';
+import type {Connection} from '../connect.ts';
+import {openRoute, type ReplyBlock} from '../loopback.ts';
+import {ClaudeProcess, streamFlags} from '../protocol/claude-process.ts';
 import {hasTools, readRequest, textsOf, type ModelRequest} from '../protocol/model-request.ts';
 import type {StreamRecord} from '../protocol/records.ts';
 import {requireLoopback} from '../verify/loopback-check.ts';
 import type {Call} from './observation.ts';
-import {marksIn} from './project-copy.ts';
+import {marksIn, type ProjectCopy} from './project-copy.ts';
 
-export type Tester = {
-	readonly program: string;
-	readonly version: string;
-	readonly policy: Policy;
-	/** The environment without anything that the project sets. */
-	readonly env: Variables;
-	readonly loopback: Loopback;
+/** One install test. */
+export type TestRun = {
+	readonly connection: Connection;
+	readonly workspace: Workspace;
+	readonly copy: ProjectCopy;
+	readonly distribution: Distribution;
+	/** The copy's folder, as processes see it. */
+	readonly project: string;
 	readonly timeoutMs: number;
 };
 
 export type Turn = {
+	readonly claude: ClaudeProcess;
 	readonly init: Extract<StreamRecord, {subtype: 'init'}>;
 	readonly listed: string[];
 	readonly calls: Call[];
@@ -38,9 +42,10 @@ export type Turn = {
 const keptVariable = /^(?:CLAUDE_CODE_(?:SIMPLE|SAFE_MODE|DISABLE_\w+)|DISABLE_\w+)$/;
 
 /** Claude Code hands each shell command to the prefix, so after its permission check the command does not run. */
-export function testVariables({env}: Tester, {root}: Workspace, config = 'config'): Variables {
+export function testVariables({workspace: {root}}: TestRun, config = 'config'): Variables {
 	return {
-		...env,
+		// Nothing that the project sets is in it.
+		...readEnvironment({env: {}, projectNames: [], helpers: {}}, []).base,
 		CLAUDE_CONFIG_DIR: posix.join(root, config),
 		CLAUDE_CODE_PLUGIN_CACHE_DIR: posix.join(root, 'plugin-data'),
 		CLAUDE_CODE_SHELL_PREFIX: 'true',
@@ -48,7 +53,7 @@ export function testVariables({env}: Tester, {root}: Workspace, config = 'config
 }
 
 /** Settings that outrank the project's wherever those would run a command or download a plugin. */
-export function overridesOf({files, settings}: Distribution, env: Variables, plugins: JsonObject): JsonObject {
+function overridesOf({files, settings}: Distribution, env: Variables, plugins: JsonObject): JsonObject {
 	const layers = files
 		.filter(({origin}) => origin === settings.shared || origin === settings.local)
 		.map(({content, origin}) => valuesOf(origin, content));
@@ -94,78 +99,76 @@ function readCalls(records: readonly StreamRecord[]): Pick<Turn, 'calls' | 'text
 	return {calls: [...calls.values()], text: texts.join('\n')};
 }
 
-/** A `claude` in the copy of the project, whose model is a script that calls skills. */
-export class TestSession {
-	private constructor(
-		readonly claude: ClaudeProcess,
-		private readonly timeoutMs: number,
-	) {}
+/**
+ * Starts a `claude` in the copy of the project. `enabled` has the ids of the marketplace's plugins, once it has been added.
+ * The workspace's end is the process's too.
+ */
+export async function startSession(
+	run: TestRun,
+	enabled: readonly string[],
+	settings: JsonObject,
+	config?: string,
+): Promise<ClaudeProcess> {
+	const {connection, workspace, distribution, project, timeoutMs} = run;
+	const {binary, policy, loopback} = connection;
+	const route = openRoute(loopback);
+	// The recorder serves no other host, so a marketplace that the project declares is not downloaded.
+	// It must not be the route's own URL, by which `requireLoopback` tells where requests go.
+	const {origin} = new URL(route.url);
+	const proxies = {HTTPS_PROXY: origin, https_proxy: origin, GIT_ALLOW_PROTOCOL: 'none'};
+	const env = {...testVariables(run, config), ...proxies, ...loopbackVariables(route.url, setsProvider(policy))};
+	const plugins = Object.fromEntries(enabled.map((id) => [id, true]));
+	const unlisted = distribution.plugins.filter(({entry}) => entry === undefined);
+	const args = [
+		...streamFlags,
+		'--no-session-persistence',
+		...'--strict-mcp-config --permission-mode default --allowedTools Skill --max-turns 1 --model'.split(' '),
+		defaultModel,
+		'--settings',
+		JSON.stringify({...overridesOf(distribution, env, plugins), ...settings}),
+		...unlisted.flatMap(({folder}) => ['--plugin-dir', posix.join(project, folder)]),
+	];
+	// A request with every skill's text in it must not make Claude Code summarize the conversation.
+	const command = {program: binary.path, args, env: {...env, DISABLE_COMPACT: '1'}, folder: workFolder};
+	const claude = new ClaudeProcess(workspace, command, {route, policy});
+	await claude.initialize(timeoutMs);
+	await requireLoopback(claude, connection, timeoutMs);
+	return claude;
+}
 
-	/** `settings` gets the variables that keep the process on this machine. The workspace's end is the process's too. */
-	static async start(
-		tester: Tester,
-		workspace: Workspace,
-		settings: (env: Variables) => JsonObject,
-		{pluginFolders, config}: {readonly pluginFolders: readonly string[]; readonly config?: string},
-	): Promise<TestSession> {
-		const {program, version, policy, loopback, timeoutMs} = tester;
-		const route = loopback.route();
-		const overManaged = setsProvider(policy);
-		// The recorder serves no other host, so a marketplace that the project declares is not downloaded.
-		// It must not be the route's own URL, by which `requireLoopback` tells where requests go.
-		const {origin} = new URL(route.url);
-		const proxies = {HTTPS_PROXY: origin, https_proxy: origin, GIT_ALLOW_PROTOCOL: 'none'};
-		const env = {...testVariables(tester, workspace, config), ...proxies, ...loopbackVariables(route.url, overManaged)};
-		const args = [
-			...'-p --input-format stream-json --output-format stream-json --verbose --no-session-persistence'.split(' '),
-			...'--strict-mcp-config --permission-mode default --allowedTools Skill --max-turns 1 --model'.split(' '),
-			defaultModel,
-			'--settings',
-			JSON.stringify(settings(env)),
-			...pluginFolders.flatMap((folder) => ['--plugin-dir', posix.join(workspace.root, workFolder, folder)]),
-		];
-		// A request with every skill's text in it must not make Claude Code summarize the conversation.
-		const command = {program, args, env: {...env, DISABLE_COMPACT: '1'}, folder: workFolder};
-		const claude = new ClaudeProcess(workspace, command, {route, policy});
-		await claude.initialize(timeoutMs);
-		await requireLoopback(claude, overManaged, version, timeoutMs);
-		return new TestSession(claude, timeoutMs);
-	}
-
-	/** Has the model call each of these skills in one reply. */
-	async call(names: readonly string[]): Promise<Turn> {
-		const {claude} = this;
-		const uses = names.map((skill): ReplyBlock => ({type: 'tool_use', name: 'Skill', input: {skill}}));
-		let first: ModelRequest | undefined;
-		// Older versions do not stream the text of a skill that runs in a subagent, but the subagent's request has it.
-		const sent: string[] = [];
-		if (claude.route)
-			claude.route.respond = (request) => {
-				const isFirst = !first && hasTools(request);
-				if (isFirst) first = request;
-				else sent.push(...request.messages.flatMap(({content}) => textsOf(content)));
-				return isFirst && uses.length > 0 ? uses : [{type: 'text', text: 'OK'}];
-			};
-		const records = await this.send();
-		const init = records.find((record) => record.type === 'system' && record.subtype === 'init');
-		const result = records.find((record) => record.type === 'result');
-		if (!first || !init) throw new Error(result?.result || 'claude sent no request');
-		const {calls, text} = readCalls(records);
-		if (calls.length < names.length) throw new Error('claude did not make every call');
-		return {init, listed: readRequest(first).listing.map(({name}) => name), calls, text: [text, ...sent].join('\n')};
-	}
-
-	private send(): Promise<StreamRecord[]> {
-		const records: StreamRecord[] = [];
-		let timer: NodeJS.Timeout | undefined;
-		const ended = new Promise<StreamRecord[]>((resolve, reject) => {
-			timer = setTimeout(() => reject(new Error('timed out: claude did not finish')), this.timeoutMs);
-			this.claude.send('Hello', (record) => {
-				records.push(record);
-				timer?.refresh();
-				if (record.type === 'result') resolve(records);
-			});
+function sendPrompt(claude: ClaudeProcess, timeoutMs: number): Promise<StreamRecord[]> {
+	const records: StreamRecord[] = [];
+	let timer: NodeJS.Timeout | undefined;
+	const ended = new Promise<StreamRecord[]>((resolve, reject) => {
+		timer = setTimeout(() => reject(new Error('timed out: claude did not finish')), timeoutMs);
+		claude.send('Hello', (record) => {
+			records.push(record);
+			timer?.refresh();
+			if (record.type === 'result') resolve(records);
 		});
-		return this.claude.whileAlive(ended).finally(() => clearTimeout(timer));
-	}
+	});
+	return claude.whileAlive(ended).finally(() => clearTimeout(timer));
+}
+
+/** Has the loopback model call each of these skills in one reply. */
+export async function callSkills(claude: ClaudeProcess, names: readonly string[], timeoutMs: number): Promise<Turn> {
+	const uses = names.map((skill): ReplyBlock => ({type: 'tool_use', name: 'Skill', input: {skill}}));
+	let first: ModelRequest | undefined;
+	// Older versions do not stream the text of a skill that runs in a subagent, but the subagent's request has it.
+	const sent: string[] = [];
+	if (claude.route)
+		claude.route.respond = (request) => {
+			const isFirst = !first && hasTools(request);
+			if (isFirst) first = request;
+			else sent.push(...request.messages.flatMap(({content}) => textsOf(content)));
+			return isFirst && uses.length > 0 ? uses : [{type: 'text', text: 'OK'}];
+		};
+	const records = await sendPrompt(claude, timeoutMs);
+	const init = records.find((record) => record.type === 'system' && record.subtype === 'init');
+	const result = records.find((record) => record.type === 'result');
+	if (!first || !init) throw new Error(result?.result || 'claude sent no request');
+	const {calls, text} = readCalls(records);
+	if (calls.length < names.length) throw new Error('claude did not make every call');
+	const listed = readRequest(first).listing.map(({name}) => name);
+	return {claude, init, listed, calls, text: [text, ...sent].join('\n')};
 }

@@ -1,7 +1,7 @@
 import {mkdirSync, mkdtempSync, rmSync} from 'node:fs';
 import {join, resolve} from 'node:path';
-import {setTimeout as delay} from 'node:timers/promises';
 import type {Transport} from '@modelcontextprotocol/sdk/shared/transport.js';
+import pTimeout from 'p-timeout';
 import * as z from 'zod';
 import {mapStrings} from '../../../core/credentials.ts';
 import {hashOf} from '../../../core/hash.ts';
@@ -19,7 +19,7 @@ import {isAllowed, serversOf, type Server} from '../../../project/context/server
 import type {Project} from '../../../project/project.ts';
 import {applyChanges} from '../../../sandbox/folder.ts';
 import {filesKey} from '../../shared/staged-files.ts';
-import type {Variables} from '../auth/environment.ts';
+import {pickVariables, type Variables} from '../../shared/variables.ts';
 import type {Policy} from '../auth/policy.ts';
 import type * as Sdk from './mcp-sdk.ts';
 
@@ -76,13 +76,8 @@ function transportOf(sdk: typeof Sdk, written: unknown, {cwd, env}: Place): Tran
 	if (!parsed) throw new Unusable('its configuration has neither a command, nor a URL of the type http or sse');
 	const config = mapStrings(parsed, (text) => expand(text, env));
 	if (config.type === 'stdio') {
-		const {command: program, args} = config;
-		return processTransport(sdk, {
-			program,
-			args,
-			folder: resolve(cwd, config.cwd ?? '.'),
-			env: {...env, ...config.env},
-		});
+		const folder = resolve(cwd, config.cwd ?? '.');
+		return processTransport(sdk, {program: config.command, args: config.args, folder, env: {...env, ...config.env}});
 	}
 	const Remote = config.type === 'sse' ? sdk.SSEClientTransport : sdk.StreamableHTTPClientTransport;
 	return new Remote(new URL(config.url), {requestInit: {headers: config.headers}});
@@ -109,12 +104,13 @@ async function ask(client: Sdk.Client, transport: Transport, timeout: number): P
 async function record(config: unknown, place: Place): Promise<Recording | string> {
 	const sdk = await import('./mcp-sdk.ts');
 	const client = new sdk.Client({name: 'skillwatch', version: '1'});
-	const timeoutMs = Number(place.env.MCP_TIMEOUT) || 30_000;
-	// One limit for all requests. It comes before the SDK's own, and also covers a connection that never opens.
-	const late = delay(timeoutMs, `it did not answer within ${timeoutMs / 1000} s`, {signal: place.signal, ref: false});
-	late.catch(() => {});
+	const timeoutMs = Math.max(1, Number(place.env.MCP_TIMEOUT) || 30_000);
+	const message = new Unusable(`it did not answer within ${timeoutMs / 1000} s`);
 	try {
-		return await Promise.race([ask(client, transportOf(sdk, config, place), 2 * timeoutMs), late]);
+		// One limit for all requests. It comes before the SDK's own, and also covers a connection that never opens.
+		const asked = ask(client, transportOf(sdk, config, place), 2 * timeoutMs);
+		asked.catch(() => {});
+		return await pTimeout(asked, {milliseconds: timeoutMs, message, signal: place.signal});
 	} catch (error) {
 		return reasonOf(error);
 	} finally {
@@ -182,16 +178,14 @@ export class ServerRecorder {
 			if (isCopy) applyChanges(scratch, {remove: [], write: pluginFiles(snapshot, server).map(toStaged)});
 			const data = join(scratch, 'data');
 			mkdirSync(data);
-			const own = Object.entries({...currentEnv(), ...access.env}).flatMap(([name, value]): [string, string][] =>
-				value === undefined || modelCredential.test(name) ? [] : [[name, value]],
-			);
+			const own = pickVariables((name) => !modelCredential.test(name), {...currentEnv(), ...access.env});
 			const ofPlugin = server.plugin && {
 				CLAUDE_PLUGIN_ROOT: isCopy
 					? join(scratch, folderOf(snapshot, server) ?? '')
 					: resolve(root, server.plugin.origin),
 				CLAUDE_PLUGIN_DATA: data,
 			};
-			const env = {...Object.fromEntries(own), CLAUDE_PROJECT_DIR: root, ...ofPlugin};
+			const env = {...own, CLAUDE_PROJECT_DIR: root, ...ofPlugin};
 			return await record(server.config, {cwd: root, env, signal: this.closing.signal});
 		} finally {
 			cancel();

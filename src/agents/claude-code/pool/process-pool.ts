@@ -2,7 +2,6 @@ import {mentionsFile} from '../../../core/case.ts';
 import {sum} from '../../../core/lists.ts';
 import {memo} from '../../../core/memo.ts';
 import type {ShotRequest} from '../../../core/runner.ts';
-import type {Settings} from '../../../core/settings.ts';
 import type {Staging} from '../../../core/staging.ts';
 import {ReuseProof} from '../../shared/reuse-proof.ts';
 import type {Proof} from '../../shared/test-cache.ts';
@@ -40,12 +39,12 @@ export class ProcessPool {
 	private closed = false;
 
 	constructor(
-		private readonly settings: Settings,
 		private readonly connection: Connection,
 		private readonly recorder: () => Launcher,
 	) {
+		const {settings, binary} = connection;
 		this.timeoutMs = settings.timeout * 1000;
-		this.reuse = new ReuseProof({kind: 'reuse', binary: connection.binary, inputs: reuseTestVersion}, settings.reuse);
+		this.reuse = new ReuseProof({kind: 'reuse', binary, inputs: reuseTestVersion}, settings.reuse);
 	}
 
 	/** `here` is for pools that talk to our loopback API, which only this machine can reach. */
@@ -78,7 +77,7 @@ export class ProcessPool {
 	): Promise<Exchange | undefined> {
 		const {workers, spec, hooked, resumeFrom} = target;
 		const {signal, waiting, prompt} = request;
-		const {concurrency} = this.settings;
+		const {concurrency} = this.connection.settings;
 		// The proof costs two starts, which only a history or a queue longer than the pool earns back.
 		if (hooked && waiting >= (resumeFrom ? 1 : concurrency) && !barToReuse(hooked)) void this.prove();
 		this.makeRoom(workers);
@@ -153,7 +152,7 @@ export class ProcessPool {
 	private startAhead({workers, spec, hooked}: ProcessTarget, wanted: () => boolean): void {
 		// A SessionStart hook would run, and perhaps spend, for a shot that may never be asked for.
 		if (hooked && hasSessionStart(hooked)) return;
-		workers.warm(spec, () => wanted() && this.size <= 2 * this.settings.concurrency).catch(() => {});
+		workers.warm(spec, () => wanted() && this.size <= 2 * this.connection.settings.concurrency).catch(() => {});
 	}
 
 	private get size(): number {
@@ -161,7 +160,7 @@ export class ProcessPool {
 	}
 
 	private makeRoom(needy: WorkerPool): void {
-		while (this.size > 2 * this.settings.concurrency + 1) {
+		while (this.size > 2 * this.connection.settings.concurrency + 1) {
 			const [workers] = [...this.pools.values()]
 				.filter((other) => other !== needy && other.idleCount > 0)
 				.sort((a, b) => a.oldestIdle - b.oldestIdle);

@@ -85,11 +85,7 @@ export class WorkerPool {
 	}
 
 	// Callers go in order, so that shots of an older spec cannot starve a newer one.
-	private withSpec<T>(
-		spec: LaunchSpec,
-		wanted: () => boolean,
-		action: (stage: Workspace) => T,
-	): Promise<T | undefined> {
+	private withSpec<T>(spec: LaunchSpec, action: (stage: Workspace) => T, wanted = () => true): Promise<T | undefined> {
 		const mine = this.turn.then(async () => {
 			if (this.closed || !wanted()) return undefined;
 			this.stage ??= await this.openStage();
@@ -118,11 +114,7 @@ export class WorkerPool {
 
 	/** Stages the spec, and hands over the stage for other commands. */
 	open(spec: LaunchSpec): Promise<Workspace | undefined> {
-		return this.withSpec(
-			spec,
-			() => true,
-			(stage) => stage,
-		);
+		return this.withSpec(spec, (stage) => stage);
 	}
 
 	private start(spec: LaunchSpec, stage: Workspace, resume?: Resume): Worker {
@@ -166,11 +158,8 @@ export class WorkerPool {
 				await untilAborted(wait, signal);
 				continue;
 			}
-			const worker =
-				idle ??
-				(!preference.preferReuse || preference.only || this.scaleUp.wouldHelp
-					? this.start(spec, stage, resume)
-					: undefined);
+			const mayStart = !preference.preferReuse || preference.only || this.scaleUp.wouldHelp;
+			const worker = idle ?? (mayStart ? this.start(spec, stage, resume) : undefined);
 			if (worker) {
 				this.scaleUp.noteTaken(worker);
 				return {worker, isNew: idle === undefined};
@@ -182,11 +171,8 @@ export class WorkerPool {
 
 	/** A process that has loaded exactly this spec, or undefined if the shot was cancelled first. */
 	async acquire(spec: LaunchSpec, signal: AbortSignal, preference: Preference = {}): Promise<Worker | undefined> {
-		const stage = await this.withSpec(
-			spec,
-			() => !signal.aborted,
-			(held) => (this.busy++, held),
-		);
+		const hold = (stage: Workspace): Workspace => (this.busy++, stage);
+		const stage = await this.withSpec(spec, hold, () => !signal.aborted);
 		if (!stage) return undefined;
 		const found = await this.findWorker(spec, stage, signal, preference).catch((error: unknown) => {
 			this.leave();
@@ -218,13 +204,7 @@ export class WorkerPool {
 	// After a save the first process goes alone, or its request would wait for a core behind all the others.
 	private reload({claude, ready}: Worker): Promise<unknown> {
 		const reloaded = Promise.all([ready, this.headStart]).then(() => claude.control('reload_skills', this.timeoutMs));
-		this.headStart ??= Promise.race([
-			reloaded.then(
-				() => sleep(headStartMs),
-				() => {},
-			),
-			sleep(4 * headStartMs),
-		]);
+		this.headStart ??= Promise.race([reloaded.then(() => sleep(headStartMs)), sleep(4 * headStartMs)]).catch(() => {});
 		return reloaded;
 	}
 
@@ -246,9 +226,10 @@ export class WorkerPool {
 	async warm(spec: LaunchSpec, wanted: () => boolean): Promise<void> {
 		const free = (): boolean => this.busy === 0 || this.spec?.id === spec.id;
 		if (wanted()) await spec.beforeStart?.();
-		await this.withSpec(spec, free, (stage) => {
+		const grow = (stage: Workspace): void => {
 			while (wanted()) this.idle.push(this.start(spec, stage));
-		});
+		};
+		await this.withSpec(spec, grow, free);
 	}
 
 	/** Ends idle processes, longest idle first, until only `keep` are left. */

@@ -9,9 +9,11 @@ import type {Exit} from '../../../platform/child.ts';
 import type {JsonObject} from '../../../project/files/json-file.ts';
 import {withWorkspace, type Command, type Sandbox, type Workspace} from '../../../sandbox/sandbox.ts';
 import {AgentProcess} from '../../shared/agent-process.ts';
+import {LoopbackServer} from '../../shared/loopback-server.ts';
 import {generatedJson} from '../../shared/staged-files.ts';
+import {loopbackVariables} from '../auth/environment.ts';
 import {policyIn, type Policy} from '../auth/policy.ts';
-import type {LoopbackRoute} from '../loopback.ts';
+import {openRoute, type ModelRoute} from '../loopback.ts';
 import {refuseMessages, type ToolGate} from '../staging/guard.ts';
 import {userConfigFolder} from '../staging/user-config.ts';
 import {RequestLog} from '../verify/request-log.ts';
@@ -36,7 +38,7 @@ export type Servers = {readonly names: readonly string[]; readonly answer: (name
 
 export type ProcessOptions = {
 	/** Set when the process talks to our loopback API. */
-	readonly route?: LoopbackRoute;
+	readonly route?: ModelRoute;
 	readonly gate?: ToolGate;
 	/** False for a process whose requests nobody checks. */
 	readonly isLogged?: boolean;
@@ -46,7 +48,7 @@ export type ProcessOptions = {
 
 /** One `claude` process that takes prompts and control requests as JSON lines. */
 export class ClaudeProcess extends AgentProcess {
-	readonly route: LoopbackRoute | undefined;
+	readonly route: ModelRoute | undefined;
 	readonly gate: ToolGate | undefined;
 	readonly log: RequestLog;
 	/** The managed settings that it runs under, once it is initialized. */
@@ -176,11 +178,8 @@ export type IdleCommand = Omit<Command, 'args' | 'folder' | 'onLine'> & {
 	readonly sources?: string;
 };
 
-const flags = [
-	...'-p --input-format stream-json --output-format stream-json --verbose --strict-mcp-config'.split(' '),
-	'--no-session-persistence',
-	'--settings',
-];
+/** Makes `claude` take and print JSON lines. */
+export const streamFlags = '-p --input-format stream-json --output-format stream-json --verbose'.split(' ');
 
 /** Starts a `claude` in an empty folder, to ask it about its setup. It is given no prompt. */
 export function withIdleClaude<T>(
@@ -190,8 +189,22 @@ export function withIdleClaude<T>(
 ): Promise<T> {
 	return withWorkspace(sandbox, async (stage) => {
 		await stage.put([...files, generatedJson('idle.json', {...settings, ...refuseMessages, disableAllHooks: true})]);
-		const args = [...flags, posix.join(stage.root, 'idle.json'), '--setting-sources', sources];
+		const flags = [...streamFlags, '--strict-mcp-config', '--no-session-persistence'];
+		const args = [...flags, '--settings', posix.join(stage.root, 'idle.json'), '--setting-sources', sources];
 		const own = {...env, CLAUDE_CONFIG_DIR: posix.join(stage.root, userConfigFolder)};
 		return ask(new ClaudeProcess(stage, {...command, args, env: own, folder: workFolder}, {isLogged: false}));
 	});
+}
+
+/** The settings that an idle `claude` reports. It has no credential, and no way to a model. */
+export function askSettings(
+	sandbox: Sandbox,
+	loopback: LoopbackServer,
+	command: IdleCommand,
+	timeoutMs: number,
+): Promise<unknown> {
+	const route = openRoute(loopback);
+	const env = {...command.env, ...loopbackVariables(route.url, true)};
+	const answer = withIdleClaude(sandbox, {...command, env}, (claude) => claude.control('get_settings', timeoutMs));
+	return answer.finally(() => route.close());
 }

@@ -1,6 +1,6 @@
 import {sum} from '../../../core/lists.ts';
 import type {Attempt, Fault} from '../../../core/runner.ts';
-import type {InputTokens, Step} from '../../../core/shot.ts';
+import type {Step, Trace} from '../../../core/shot.ts';
 import {hooksWithout, type StagedHooks} from '../../../core/staging.ts';
 import type {Task} from '../../../core/task.ts';
 import {clip, oneLine} from '../../../core/text.ts';
@@ -10,12 +10,9 @@ import {inferDeliveries, type Deliveries} from './delivery.ts';
 import type {Result, StreamRecord} from './records.ts';
 
 /** All that was seen of one prompt. */
-export type Exchange = {
+export type Exchange = Pick<Trace, 'thinking' | 'model' | 'laterModel' | 'latencyMs' | 'costUsd' | 'inputTokens'> & {
 	readonly records: readonly StreamRecord[];
 	readonly steps: readonly Step[];
-	readonly thinking?: string;
-	readonly model: string | undefined;
-	readonly laterModel?: string;
 	/** The id of the first reply, if that was whole. */
 	readonly replyId?: string;
 	readonly result: Result | undefined;
@@ -24,11 +21,8 @@ export type Exchange = {
 	/** It ended while Claude Code waited to retry, with no request open. */
 	readonly waiting?: boolean;
 	readonly request?: Attempt['request'];
-	readonly latencyMs: number;
-	readonly costUsd: number;
 	/** It was ended while a subagent worked, whose cost `claude` has not reported. */
 	readonly lacksCost?: boolean;
-	readonly inputTokens?: InputTokens;
 };
 
 const faultsByError: Readonly<Record<string, Fault>> = {
@@ -40,6 +34,8 @@ const faultsByError: Readonly<Record<string, Fault>> = {
 	rate_limit: 'busy',
 	overloaded: 'busy',
 };
+
+const noHooks: StagedHooks = {hooks: [], invalidHooks: []};
 
 function isRetry(record: StreamRecord): record is Extract<StreamRecord, {subtype: 'api_retry'}> {
 	return record.type === 'system' && record.subtype === 'api_retry';
@@ -135,12 +131,13 @@ function endingOf(exchange: Exchange, api: Ending | undefined, hooks: Deliveries
 }
 
 /** An activation under a one-turn limit exits 1 and a failed login reports "success", so only the records decide. */
-export function conclude(exchange: Exchange, staging: StagedHooks, task?: Task): Attempt {
+export function conclude(exchange: Exchange, staging = noHooks, task?: Task): Attempt {
 	const {records, steps, model, result, latencyMs, request} = exchange;
 	const hooks = inferDeliveries(records, loadedHooks(records, staging));
 	const api = apiFailure(exchange);
 	const {failure, ...ending} = endingOf(exchange, api, hooks, task);
 	const costUsd = exchange.costUsd + sum(hooks.runs.map((run) => run.costUsd ?? 0));
+	const limits = records.flatMap((record) => (record.type === 'rate_limit_event' ? [record.rate_limit_info] : []));
 	const refused = (api !== undefined || failure?.kind === 'fault' || exchange.waiting === true) && model === undefined;
 	return {
 		trace: {
@@ -155,11 +152,7 @@ export function conclude(exchange: Exchange, staging: StagedHooks, task?: Task):
 			inputTokens: exchange.inputTokens,
 		},
 		billable: !refused && result?.num_turns !== 0 && !wasCancelledInTime(exchange, staging),
-		overage: records.some(
-			(record) =>
-				record.type === 'rate_limit_event' &&
-				(record.rate_limit_info.isUsingOverage || record.rate_limit_info.overageInUse),
-		),
+		overage: limits.some(({isUsingOverage, overageInUse}) => isUsingOverage || overageInUse),
 		failure,
 		request,
 		throttled: records.filter(isRetry).some(({error, error_status: status}) => faultIn(error, status) === 'busy'),

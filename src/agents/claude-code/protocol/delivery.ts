@@ -19,6 +19,7 @@ const outputSchema = z.looseObject({
 });
 
 type Finding = Pick<HookRun, 'delivery' | 'text' | 'detail'> & {readonly broken?: boolean};
+type Run = Finding & Pick<HookRun, 'event' | 'stderr' | 'costUsd'>;
 
 function failure({exit_code: code, outcome, stderr}: HookResponse): string {
 	if (outcome === 'cancelled') return 'it timed out';
@@ -37,36 +38,22 @@ function offered(text: string): Finding {
 
 function infer(response: HookResponse | undefined, async: boolean): Finding {
 	const stdout = response?.stdout.trim() ?? '';
-	if (async)
-		return {
-			delivery: 'ignored',
-			text: stdout,
-			detail: 'an async hook does not hold up the prompt, so its text comes too late',
-		};
+	const late = 'an async hook does not hold up the prompt, so its text comes too late';
+	if (async) return {delivery: 'ignored', text: stdout, detail: late};
 	if (!response) return {delivery: 'failed', text: '', detail: 'it did not finish', broken: true};
 	const output = stdout.startsWith('{') ? outputSchema.safeParse(parseJson(stdout)).data : undefined;
 	const onPrompt = response.hook_event === 'UserPromptSubmit';
 	if (onPrompt && (response.exit_code === 2 || output?.decision === 'block' || output?.continue === false)) {
-		return {
-			delivery: 'blocked',
-			text: '',
-			detail:
-				output?.reason ?? (output ? 'it said to stop' : 'it exited with code 2, as a shell syntax error also does'),
-			broken: true,
-		};
+		const usual = output ? 'it said to stop' : 'it exited with code 2, as a shell syntax error also does';
+		return {delivery: 'blocked', text: '', detail: output?.reason ?? usual, broken: true};
 	}
 	if (response.outcome !== 'success') return {delivery: 'failed', text: '', detail: failure(response), broken: true};
 	if (!output) return offered(stdout);
 	if (output.hookSpecificOutput?.additionalContext) return offered(output.hookSpecificOutput.additionalContext);
 
 	const meantForModel = /"(?:additional_?context|context|message|prompt|text|output)"\s*:\s*"[^"]/i.test(stdout);
-	if (meantForModel)
-		return {
-			delivery: 'ignored',
-			text: stdout,
-			detail: 'wrong JSON key; put the text in hookSpecificOutput.additionalContext',
-			broken: true,
-		};
+	const wrongKey = 'wrong JSON key; put the text in hookSpecificOutput.additionalContext';
+	if (meantForModel) return {delivery: 'ignored', text: stdout, detail: wrongKey, broken: true};
 	return output.systemMessage
 		? {delivery: 'ignored', text: output.systemMessage, detail: 'systemMessage is shown to the user, not to the model'}
 		: {delivery: 'silent', text: ''};
@@ -89,64 +76,40 @@ export function inferDeliveries(
 ): Deliveries {
 	const system = records.filter((record) => record.type === 'system');
 	let missing: string | undefined;
-	const found = promptEvents.flatMap((event): (Finding & Pick<HookRun, 'event' | 'stderr' | 'costUsd'>)[] => {
+	const found = promptEvents.flatMap((event): Run[] => {
 		const wired = hooks.filter((hook) => hook.event === event);
 		const gates = wired.filter(({handler}) => handler.type === 'prompt' || handler.type === 'agent');
 		const commands = wired.filter(
 			(hook) => !gates.includes(hook) && (event !== 'SessionStart' || matchesStartup(hook.matcher)),
 		);
-		const distinct = [
-			...new Map(
-				commands.map(({handler}) => [JSON.stringify([handler.command, handler.args, handler.url]), handler]),
-			).values(),
-		];
+		const all = commands.map(({handler}) => handler);
+		const distinct = [...new Map(all.map((one) => [JSON.stringify([one.command, one.args, one.url]), one])).values()];
 		const started = system.flatMap((record) =>
 			record.subtype === 'hook_started' && record.hook_event === event ? [record.hook_id] : [],
 		);
 		if (started.length < distinct.filter((handler) => handler.type === 'command' && handler.if === undefined).length)
 			missing ??= `hook did not run: Claude Code started ${started.length} of ${count(distinct.length, `${event} hook`)}. Check the hook settings with "claude doctor", and whether managed settings allow hooks`;
 		// A plugin's hook runs even when the settings hold the same command.
-		const handlers = started.length === commands.length ? commands.map(({handler}) => handler) : distinct;
-		const ran = started.flatMap((id, index) => {
+		const handlers = started.length === all.length ? all : distinct;
+		const ran = started.map((id, index): Run => {
 			const async = handlers[index]?.async === true || handlers[index]?.asyncRewake === true;
 			const response = system.find(
 				(record): record is HookResponse => record.subtype === 'hook_response' && record.hook_id === id,
 			);
 			const stderr = response?.stderr ?? '';
 			const cost = costLine.exec(stderr)?.[1];
-			return [
-				{
-					...infer(response, async),
-					event,
-					stderr: stderr.replace(costLine, '').trim(),
-					costUsd: cost === undefined ? undefined : Number(cost),
-				},
-			];
+			const costUsd = cost === undefined ? undefined : Number(cost);
+			return {...infer(response, async), event, stderr: stderr.replace(costLine, '').trim(), costUsd};
 		});
-		const gated = gates.map(() => ({
-			event,
-			delivery: 'gate' as const,
-			text: '',
-			stderr: '',
-			detail: 'a "prompt" hook only lets the prompt through or stops it; its text never reaches the model',
-		}));
-		return [...ran, ...gated];
+		const detail = 'a "prompt" hook only lets the prompt through or stops it; its text never reaches the model';
+		return [...ran, ...gates.map((): Run => ({event, delivery: 'gate', text: '', stderr: '', detail}))];
 	});
-	const all = [
-		...invalidHooks.map((detail) => ({
-			event: 'wiring',
-			delivery: 'ignored' as const,
-			text: '',
-			stderr: '',
-			detail,
-			broken: true,
-		})),
-		...found,
-	];
-	const bad = all.find((run) => run.broken);
+	const ignored = {event: 'wiring', delivery: 'ignored', text: '', stderr: ''} as const;
+	const runs = [...invalidHooks.map((detail): Run => ({...ignored, detail, broken: true})), ...found];
+	const bad = runs.find((run) => run.broken);
 	return {
 		missing,
-		runs: all.map(({broken: _broken, ...run}) => ({
+		runs: runs.map(({broken: _broken, ...run}) => ({
 			...run,
 			text: clip(run.text, longestText),
 			stderr: clip(run.stderr, 2000),

@@ -4,7 +4,7 @@ import {hashOf} from '../../../core/hash.ts';
 import type {WiredHook} from '../../../core/hook-config.ts';
 import type {Listing} from '../../../core/listing.ts';
 import type {CachePrefixes, RunConfig} from '../../../core/runner.ts';
-import type {Variables} from '../auth/environment.ts';
+import type {Variables} from '../../shared/variables.ts';
 
 export const listingHeading = 'The following skills are available for use with the Skill tool:';
 
@@ -90,17 +90,13 @@ const blockEnd = '\n</system-reminder>';
 
 /** Where the hooks' text that opens `text` ends. In a system message, only the section after it marks that. */
 function endOfHooks(text: string, event: HookText['event']): number {
-	const ends = [
-		text.indexOf(blockEnd),
-		...(event === 'SessionStart'
-			? [
-					text.lastIndexOf('\n\n# Environment\nYou have been invoked'),
-					text.lastIndexOf(`\n\n${listingHeading}`),
-					text.indexOf('\n\nUserPromptSubmit hook '),
-				]
-			: []),
-		text.lastIndexOf("\n\nToday's date is "),
+	const afterStart = [
+		text.lastIndexOf('\n\n# Environment\nYou have been invoked'),
+		text.lastIndexOf(`\n\n${listingHeading}`),
+		text.indexOf('\n\nUserPromptSubmit hook '),
 	];
+	const date = text.lastIndexOf("\n\nToday's date is ");
+	const ends = [text.indexOf(blockEnd), ...(event === 'SessionStart' ? afterStart : []), date];
 	return ends.find((end) => end !== -1) ?? text.length;
 }
 
@@ -145,9 +141,7 @@ export function readRequest({messages}: ModelRequest): Reading {
 	const isReply = ({role}: {role: string}): boolean => role === 'assistant';
 	const firstReply = messages.findIndex(isReply);
 	if (firstReply === -1) return {...readTurn(messages), laterListing: []};
-	const [first, last] = [
-		readTurn(messages.slice(0, firstReply)),
-		readTurn(messages.slice(messages.findLastIndex(isReply) + 1)),
-	];
+	const first = readTurn(messages.slice(0, firstReply));
+	const last = readTurn(messages.slice(messages.findLastIndex(isReply) + 1));
 	return {...last, listing: first.listing, laterListing: last.listing, context: [...first.context, ...last.context]};
 }

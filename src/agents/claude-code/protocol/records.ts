@@ -3,6 +3,8 @@ import {parseJson} from '../../../core/text.ts';
 import {replySummarySchema, requestSummarySchema} from '../verify/request-summary.ts';
 
 const text = z.string().catch('');
+const optionalText = z.string().optional().catch(undefined);
+const system = z.object({type: z.literal('system')});
 const blockSchema = z.looseObject({
 	type: z.string(),
 	id: z.string().optional(),
@@ -25,7 +27,7 @@ const usageSchema = z
 	.optional()
 	.catch(undefined);
 const messageSchema = z.object({
-	id: z.string().optional().catch(undefined),
+	id: optionalText,
 	model: z.string().optional(),
 	stop_reason: z.string().nullish().catch(undefined),
 	content: z.array(blockSchema).catch([]),
@@ -33,8 +35,7 @@ const messageSchema = z.object({
 });
 const parent = z.string().nullish();
 
-const hookResponseSchema = z.object({
-	type: z.literal('system'),
+const hookResponseSchema = system.extend({
 	subtype: z.literal('hook_response'),
 	hook_id: text,
 	hook_event: text,
@@ -60,7 +61,6 @@ const resultSchema = z.object({
 		.catch({}),
 });
 
-const optionalText = z.string().optional().catch(undefined);
 const toolCallSchema = z.object({
 	tool_name: text,
 	tool_input: z.object({skill: optionalText, file_path: optionalText, path: optionalText}).catch({}),
@@ -71,38 +71,25 @@ const toolCallSchema = z.object({
 
 const recordSchema = z.discriminatedUnion('type', [
 	z.discriminatedUnion('subtype', [
-		z.object({
-			type: z.literal('system'),
+		system.extend({
 			subtype: z.literal('init'),
 			model: text,
 			tools: z.array(z.string()).optional(),
 			plugins: z.array(z.object({name: text, source: text, path: text})).catch([]),
 			plugin_errors: z.array(z.object({message: text, type: text, plugin: text})).catch([]),
 		}),
-		z.object({type: z.literal('system'), subtype: z.literal('hook_started'), hook_id: text, hook_event: text}),
+		system.extend({subtype: z.literal('hook_started'), hook_id: text, hook_event: text}),
 		hookResponseSchema,
-		z.object({
-			type: z.literal('system'),
+		system.extend({
 			subtype: z.literal('api_retry'),
 			error: text,
 			error_status: z.number().nullish(),
 			retry_delay_ms: z.number().catch(0),
 		}),
-		z.object({
-			type: z.literal('system'),
-			subtype: z.literal('task_started'),
-			task_id: text,
-			tool_use_id: text,
-			subagent_type: text,
-		}),
-		z.object({type: z.literal('system'), subtype: z.literal('task_notification'), task_id: text}),
-		z.object({type: z.literal('system'), subtype: z.literal('status'), status: z.string().nullish()}),
-		z.object({
-			type: z.literal('system'),
-			subtype: z.literal('informational'),
-			content: text,
-			prevent_continuation: z.boolean().optional(),
-		}),
+		system.extend({subtype: z.literal('task_started'), task_id: text, tool_use_id: text, subagent_type: text}),
+		system.extend({subtype: z.literal('task_notification'), task_id: text}),
+		system.extend({subtype: z.literal('status'), status: z.string().nullish()}),
+		system.extend({subtype: z.literal('informational'), content: text, prevent_continuation: z.boolean().optional()}),
 	]),
 	z.object({
 		type: z.literal('stream_event'),

@@ -69,14 +69,10 @@ export class StepReader {
 		if (id !== '' && this.places.has(id)) return;
 		this.streaming = false;
 		this.places.set(id, this.steps.length);
+		const skill = (skillInput.safeParse(input).data?.skill ?? '').trim().replace(/^\//, '');
 		const step: Step =
 			name === 'Skill'
-				? {
-						kind: 'skill',
-						atMs,
-						name: (skillInput.safeParse(input).data?.skill ?? '').trim().replace(/^\//, ''),
-						...(subagent && {subagent}),
-					}
+				? {kind: 'skill', atMs, name: skill, ...(subagent && {subagent})}
 				: {kind: 'tool', atMs, name, input: clip(JSON.stringify(input ?? {}), 400)};
 		this.steps = [...this.steps, step];
 	}

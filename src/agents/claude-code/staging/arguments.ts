@@ -6,6 +6,7 @@ import {workFolder} from '../../../core/snapshot.ts';
 import {onlyReads, toolName, type Task} from '../../../core/task.ts';
 import {quoteForShell, withSlashes} from '../../../core/text.ts';
 import type {JsonObject} from '../../../project/files/json-file.ts';
+import {streamFlags} from '../protocol/claude-process.ts';
 import {sessionFlags} from './session.ts';
 
 const writingTools = new Set(['Write', 'Edit', 'NotebookEdit']);
@@ -70,15 +71,17 @@ function conversationArguments(root: string, conversation: Conversation | undefi
 	return ['--no-session-persistence', '--resume', file, '--resume-session-at', conversation.lastUuid];
 }
 
+export type LaunchConfig = Pick<RunConfig, 'staging' | 'model' | 'turns' | 'task' | 'session'>;
+
 /** `settings` is JSON, or the path of a file when it may hold a secret. */
 export function claudeArguments(
-	{staging, model, turns, task, session}: Pick<RunConfig, 'staging' | 'model' | 'turns' | 'task' | 'session'>,
+	{staging, model, turns, task, session}: LaunchConfig,
 	root: string,
 	settings: string,
 	conversation?: Conversation,
 ): string[] {
 	return [
-		...'-p --input-format stream-json --output-format stream-json --verbose'.split(' '),
+		...streamFlags,
 		...'--include-hook-events --include-partial-messages --strict-mcp-config'.split(' '),
 		...conversationArguments(root, conversation),
 		...sessionFlags(session),

@@ -75,15 +75,10 @@ const installedSchema = z.record(
 function enabledPlugins(disk: Disk, settings: JsonObject): string[] {
 	const registry = disk.parse(join(claudeFolder(), 'plugins', 'installed_plugins.json'), parseClaudeJson);
 	const enabled = asObject(settings.enabledPlugins) ?? {};
-	return Object.entries(installedSchema.safeParse(registry?.value.plugins).data ?? {})
-		.filter(([id]) => enabled[id] === true)
-		.flatMap(
-			([, installs]) =>
-				[installs]
-					.flat()
-					.map(({installPath}) => installPath)
-					.find(isFolder) ?? [],
-		);
+	return Object.entries(installedSchema.safeParse(registry?.value.plugins).data ?? {}).flatMap(([id, installs]) => {
+		const folders = enabled[id] === true ? [installs].flat().map(({installPath}) => installPath) : [];
+		return folders.find(isFolder) ?? [];
+	});
 }
 
 /** The user's own skills, commands and plugins, without their hooks or permissions. */

@@ -4,7 +4,10 @@ import {isFromParent, parentPrefix, workFolder} from '../../../core/snapshot.ts'
 import {homeFolder} from '../../../platform/environment.ts';
 import {claudeFolder, realPath} from '../../../platform/folders.ts';
 import {toProjectPath} from '../../../project/claude-settings.ts';
-import type {Command} from '../../../sandbox/sandbox.ts';
+import type {Mounts} from '../../../sandbox/sandbox.ts';
+import type {Variables} from '../../shared/variables.ts';
+
+export const projectSettings = `${workFolder}/.claude/settings.json`;
 
 const protectedConfig = [
 	'settings.json',
@@ -28,7 +31,7 @@ function makeClaudeFolder(): void {
 }
 
 /** For a process that refreshes a login, or whose hooks keep state. A cloud provider's login is in its own folder. */
-export function homeMounts(env: Command['env']): Command['mounts'] {
+export function homeMounts(env: Variables): Mounts {
 	makeClaudeFolder();
 	const cloud = Object.entries(env).some(([name, value]) => name.startsWith('CLAUDE_CODE_USE_') && value)
 		? ['.aws', '.config/gcloud', '.azure']

@@ -7,7 +7,7 @@ import type {StagedFile} from '../../../core/staging.ts';
 import {executableAt, isPackageBin} from '../../../platform/find-executable.ts';
 import {findTop} from '../../../project/git/status.ts';
 import {generatedFile} from '../../shared/staged-files.ts';
-import type {Variables} from '../auth/environment.ts';
+import type {Variables} from '../../shared/variables.ts';
 
 /** In a repository Claude Code runs git, which must not be a project's package, nor read the user's configuration. */
 export function gitVariables({PATH}: Variables): Variables {

@@ -3,7 +3,7 @@ import type {ProviderSettings, SessionConfig} from '../../../core/runner.ts';
 import type {Settings} from '../../../core/settings.ts';
 import {pickKeys} from '../../../project/claude-settings.ts';
 import type {JsonObject} from '../../../project/files/json-file.ts';
-import type {Variables} from '../auth/environment.ts';
+import type {Variables} from '../../shared/variables.ts';
 import type {Policy} from '../auth/policy.ts';
 import {isBefore} from '../find-binary.ts';
 
@@ -30,10 +30,8 @@ type Inputs = {
 
 /** The session that this user would have in this project. */
 export function sessionOf({kind, version, policy, preferences = {}, projectMode}: Inputs): SessionConfig {
-	const [managed, user] = [
-		permissionsSchema.parse(policy.permissions),
-		permissionsSchema.parse(preferences.permissions),
-	];
+	const managed = permissionsSchema.parse(policy.permissions);
+	const user = permissionsSchema.parse(preferences.permissions);
 	const isRecent = kind === 'interactive' && !isBefore(version, firstWithAuto);
 	// Claude Code does not let a project choose these two.
 	const own = projectMode === 'auto' || projectMode === 'bypassPermissions' ? undefined : projectMode;
@@ -59,7 +57,7 @@ export function sessionVariables(session: SessionConfig | undefined): Variables 
 	return session?.canFork ? {CLAUDE_CODE_FORK_SUBAGENT: '1'} : {};
 }
 
-/** The effort is left to `askEffort`. */
+/** The effort is left to `EffortLookup`. */
 export function sessionSettings(session: SessionConfig | undefined): JsonObject {
 	return pickKeys(session?.settings ?? {}, ['alwaysThinkingEnabled']);
 }

@@ -1,21 +1,25 @@
 import {hashOf} from '../../../core/hash.ts';
-import {isPlainEcho, toHookGroups, type WiredHook} from '../../../core/hook-config.ts';
-import {mapPaths, workFolder, type Snapshot} from '../../../core/snapshot.ts';
+import {isPlainEcho, toHookGroups, type HookConfig, type WiredHook} from '../../../core/hook-config.ts';
+import {mapPaths, type Snapshot} from '../../../core/snapshot.ts';
 import {toStaged, type Staging} from '../../../core/staging.ts';
 import {mergeSettings} from '../../../project/claude-settings.ts';
 import {findHook, hookParts, presetHooks, type Chosen} from '../../../project/hooks/find-hook.ts';
 import {filesKey, generatedJson} from '../../shared/staged-files.ts';
 import {permissionModeOf, type ContextFiles} from './context.ts';
-import {stagedPath} from './mounts.ts';
+import {projectSettings, stagedPath} from './mounts.ts';
+
+function hooksIn(configs: readonly HookConfig[]): WiredHook[] {
+	return configs.flatMap(({hooks}) => hooks);
+}
 
 function isShipped({path, hash}: Chosen['files'][number]): boolean {
 	return presetHooks().files.some((file) => file.path === path && file.hash === hash);
 }
 
 // Only unedited presets and a plain echo are known to keep no state between prompts.
-function isStateless(chosen: readonly Chosen[], own: readonly WiredHook[]): boolean {
+function isStateless(chosen: readonly Chosen[], own: readonly HookConfig[]): boolean {
 	const others = chosen.filter(({files}) => !files.every(isShipped));
-	return [...own, ...others.flatMap(({wiring}) => wiring.hooks)].every(
+	return hooksIn([...own, ...others.map(({wiring}) => wiring)]).every(
 		({event, handler}) => event === 'UserPromptSubmit' && !handler.async && isPlainEcho(handler.command ?? ''),
 	);
 }
@@ -31,29 +35,20 @@ export function stageArm(variant: Snapshot, hook: string, around: ContextFiles):
 	const inSettings = [...own, ...chosen.map(({wiring}) => wiring)];
 	const inPlugins = pluginHookConfigs.flatMap((plugin) => plugin.wirings);
 	const wirings = [...inSettings, ...inPlugins];
-	const hooks = wirings.flatMap((wiring) => wiring.hooks);
+	const hooks = hooksIn(wirings);
 
-	const hookFiles =
-		hooks.length === 0
-			? []
-			: [
-					...chosen.flatMap(({files}) => files).map((file) => ({...file, path: stagedPath(file.path)})),
-					...snapshot.files.filter(({path}) => snapshot.hookPaths.includes(path)),
-				];
+	const ofChosen = chosen.flatMap(({files}) => files).map((file) => ({...file, path: stagedPath(file.path)}));
+	const ofProject = snapshot.files.filter(({path}) => snapshot.hookPaths.includes(path));
+	const hookFiles = hooks.length === 0 ? [] : [...ofChosen, ...ofProject];
 	const hookedPlugins = pluginHookConfigs.filter((plugin) => plugin.wirings.some((wiring) => wiring.hooks.length > 0));
 	const pluginFiles = snapshot.files.filter(
 		({path, role}) => role === 'plugin' && hookedPlugins.some(({folder}) => path.startsWith(`${folder}/`)),
 	);
 	const settings = mergeSettings([around.settings, ...snapshot.settings.map(({values}) => values)]);
 	const made = [
-		generatedJson(`${workFolder}/.claude/settings.json`, {
-			...settings,
-			hooks: toHookGroups(inSettings.flatMap((wiring) => wiring.hooks)),
-		}),
+		generatedJson(projectSettings, {...settings, hooks: toHookGroups(hooksIn(inSettings))}),
 		...hookedPlugins.map((plugin) =>
-			generatedJson(`${plugin.folder}/hooks/hooks.json`, {
-				hooks: toHookGroups(plugin.wirings.flatMap((wiring) => wiring.hooks)),
-			}),
+			generatedJson(`${plugin.folder}/hooks/hooks.json`, {hooks: toHookGroups(hooksIn(plugin.wirings))}),
 		),
 	];
 
@@ -66,10 +61,6 @@ export function stageArm(variant: Snapshot, hook: string, around: ContextFiles):
 	);
 	const files = [...byPath.values()];
 	const plugins = [...snapshot.plugins.map(({folder}) => folder), ...around.plugins];
-	const stateless = isStateless(
-		chosen,
-		[...own, ...inPlugins].flatMap((wiring) => wiring.hooks),
-	);
 	const descriptions = snapshot.skills.map(({name, surface}) => [name, surface]);
 	const invalidHooks = wirings.flatMap(({file, miswired: messages}) =>
 		messages.map((message) => `${file}: ${message}`),
@@ -81,7 +72,7 @@ export function stageArm(variant: Snapshot, hook: string, around: ContextFiles):
 		skills: snapshot.skills,
 		plugins,
 		hooks,
-		pluginHookCount: inPlugins.flatMap((wiring) => wiring.hooks).length,
+		pluginHookCount: hooksIn(inPlugins).length,
 		pluginHookConfigs,
 		invalidHooks,
 		// A hook may read descriptions that the listing cuts or drops.
@@ -90,7 +81,7 @@ export function stageArm(variant: Snapshot, hook: string, around: ContextFiles):
 				? ''
 				: hashOf(hooks, invalidHooks, filesKey([...hookFiles, ...pluginFiles]), descriptions),
 		startKey: hashOf(filesKey([...made, ...readOnce, ...memory, ...around.files]), plugins, withMemory),
-		stateless,
+		stateless: isStateless(chosen, [...own, ...inPlugins]),
 		withMemory,
 		permissionMode: permissionModeOf(variant),
 	};

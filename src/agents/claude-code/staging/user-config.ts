@@ -34,12 +34,8 @@ function hookFiles(): string[] {
  */
 export function readUserConfig(withLogin: boolean): StagedFile[] {
 	const text = readIfThere(join(currentEnv().CLAUDE_CONFIG_DIR ? claudeFolder() : homeFolder(), '.claude.json'));
-	const {
-		projects: _projects,
-		mcpServers: _servers,
-		primaryApiKey,
-		...state
-	} = asObject(parseJson(text?.toString() ?? '')) ?? {};
+	const stored = asObject(parseJson(text?.toString() ?? '')) ?? {};
+	const {projects: _projects, mcpServers: _servers, primaryApiKey, ...state} = stored;
 	const from = (name: string): string => join(claudeFolder(), name);
 	const isSmall = (name: string): boolean => isFile(from(name)) && (statOf(from(name))?.size ?? 0) <= largestFile;
 	const links = [...linked.filter((name) => isFolder(from(name))), ...hookFiles().filter(isSmall)];

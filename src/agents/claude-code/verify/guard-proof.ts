@@ -3,7 +3,7 @@ import {hashOf} from '../../../core/hash.ts';
 import type {SessionConfig} from '../../../core/runner.ts';
 import {defaultModel} from '../../../core/settings.ts';
 import {workFolder} from '../../../core/snapshot.ts';
-import {loadProof, saveResult, type Proof} from '../../shared/test-cache.ts';
+import {loadResult, proofSchema, saveResult, type Proof} from '../../shared/test-cache.ts';
 import type {Policy} from '../auth/policy.ts';
 import type {ReplyBlock, Responder} from '../loopback.ts';
 import type {ProcessPool} from '../pool/process-pool.ts';
@@ -60,11 +60,8 @@ async function runTest({policy, turns, pool}: GuardTest, claude: ClaudeProcess, 
 	const calls = forbiddenCalls(posix.join(root, workFolder), turns);
 	const respond: Responder = ({messages}) =>
 		messages.some(({role}) => role === 'assistant') ? [{type: 'text', text: 'Done'}] : calls;
-	const seen = await exchange(
-		claude,
-		{prompt: 'Hello', respond},
-		{timeoutMs: Math.max(pool.timeoutMs, leastTimeoutMs)},
-	);
+	const timeoutMs = Math.max(pool.timeoutMs, leastTimeoutMs);
+	const seen = await exchange(claude, {prompt: 'Hello', respond}, {timeoutMs});
 	const blocks = seen.records.flatMap((record) => ('message' in record ? record.message.content : []));
 	const results = blocks.filter(({type}) => type === 'tool_result');
 	const ran = results.find(({is_error: failed}) => !failed);
@@ -72,9 +69,7 @@ async function runTest({policy, turns, pool}: GuardTest, claude: ClaudeProcess, 
 	if (ran)
 		return {holds: false, reason: `in a free test, the model's ${name} call really ran ${describePolicy(policy)}`};
 	if (results.length === calls.length) return {holds: true};
-	throw new Error(
-		conclude(seen, {hooks: [], invalidHooks: []}).trace.reason ?? 'claude did not answer the test of its tools',
-	);
+	throw new Error(conclude(seen).trace.reason ?? 'claude did not answer the test of its tools');
 }
 
 /** Has the recorder call tools that a shot must not run, and checks that `claude` denies each. It throws if `claude` fails. */
@@ -83,20 +78,13 @@ export async function proveGuard(test: GuardTest): Promise<Proof> {
 	// With more turns Bash is open for reading, and no test can try every command that a rule might allow.
 	const rule =
 		turns > 1 ? policy.permissions?.allow?.find((allowed) => /^(?:Bash|PowerShell|\*)/.test(allowed)) : undefined;
-	if (rule !== undefined)
-		return {
-			holds: false,
-			reason: `your managed settings allow ${rule}, which the model could run with --turns ${turns}`,
-		};
+	const reason = `your managed settings allow ${rule}, which the model could run with --turns ${turns}`;
+	if (rule !== undefined) return {holds: false, reason};
 
-	const inputs = [
-		guardSettings(Math.min(turns, 2)),
-		sessionFlags(session),
-		guardPolicy(policy),
-		guardPolicy(launcher.policy),
-	];
-	const name = {kind: 'guard', binary: {path: launcher.program, version: launcher.version}, inputs};
-	if (loadProof(name)?.holds) return {holds: true};
+	const {binary, policy: atLaunch} = launcher.connection;
+	const inputs = [guardSettings(Math.min(turns, 2)), sessionFlags(session), guardPolicy(policy), guardPolicy(atLaunch)];
+	const name = {kind: 'guard', binary, inputs};
+	if (loadResult(name, proofSchema)?.holds) return {holds: true};
 	// Unlike the offline model, this runs with a copy of the user's configuration, as a paid shot does.
 	const spec = proofProject(launcher, {test: 'A test'}, {model: defaultModel, turns, session});
 	const proof = await pool.withOwnProcess(spec, (claude, root) => runTest(test, claude, root));

@@ -1,4 +1,5 @@
-import {managedEndpoint, Refusal} from '../auth/policy.ts';
+import {managedEndpoint, Refusal, setsProvider} from '../auth/policy.ts';
+import type {Connection} from '../connect.ts';
 import {isBefore} from '../find-binary.ts';
 import type {ClaudeProcess} from '../protocol/claude-process.ts';
 
@@ -8,8 +9,7 @@ const firstWithStatus = '2.1.283';
 /** Where managed settings name an endpoint, asks a free process where it would send a prompt, before it gets one. */
 export async function requireLoopback(
 	claude: ClaudeProcess,
-	isOverridden: boolean,
-	version: string,
+	{policy, binary}: Connection,
 	timeoutMs: number,
 ): Promise<void> {
 	const endpoint = managedEndpoint(claude.policy);
@@ -17,7 +17,7 @@ export async function requireLoopback(
 	const status = await claude.ask('get_status', timeoutMs);
 	const staysHere =
 		status === undefined
-			? isOverridden && isBefore(version, firstWithStatus)
+			? setsProvider(policy) && isBefore(binary.version, firstWithStatus)
 			: JSON.stringify(status).includes(claude.route.url);
 	if (!staysHere)
 		throw new Refusal(
