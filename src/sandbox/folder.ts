@@ -44,15 +44,11 @@ function resolveInside(top: string, path: string): string {
 }
 
 export function applyChanges(top: string, {remove, write}: Changes): void {
-	const isEmpty = (folder: string): boolean => existsSync(folder) && readdirSync(folder).length === 0;
+	const isLeftEmpty = (folder: string): boolean =>
+		folder !== top && dirname(folder) !== top && existsSync(folder) && readdirSync(folder).length === 0;
 	for (const path of remove.map((name) => resolveInside(top, name))) {
 		rmSync(path, {force: true, recursive: true});
-		for (
-			let folder = dirname(path);
-			dirname(folder) !== top && folder !== top && isEmpty(folder);
-			folder = dirname(folder)
-		)
-			rmdirSync(folder);
+		for (let folder = dirname(path); isLeftEmpty(folder); folder = dirname(folder)) rmdirSync(folder);
 	}
 	for (const file of write) {
 		const path = resolveInside(top, file.path);

@@ -104,15 +104,7 @@ export function inSandboxExec(command: Command, workspace: string, project: stri
 		'(allow process-exec (with no-sandbox) (literal "/bin/ps"))',
 		...paths.map(({action}, index) => `(${action} (subpath (param "P${index}")))`),
 	].join(' ');
-	return {
-		...command,
-		program: findTools('sandbox-exec')[0] ?? '/usr/bin/sandbox-exec',
-		args: [
-			...paths.flatMap(({path}, index) => ['-D', `P${index}=${path}`]),
-			'-p',
-			profile,
-			command.program,
-			...command.args,
-		],
-	};
+	const parameters = paths.flatMap(({path}, index) => ['-D', `P${index}=${path}`]);
+	const [program = '/usr/bin/sandbox-exec'] = findTools('sandbox-exec');
+	return {...command, program, args: [...parameters, '-p', profile, command.program, ...command.args]};
 }

@@ -75,10 +75,8 @@ function claim(folder: string, name: string): boolean {
 		rmSync(`${path}.${process.pid}`, {force: true});
 		return false;
 	}
-	held.set(
-		path,
-		cleanUpOnExit(() => releaseSlot(path)),
-	);
+	const cancelCleanup = cleanUpOnExit(() => releaseSlot(path));
+	held.set(path, cancelCleanup);
 	for (const leftover of [name, ...others])
 		rmSync(join(folder, leftover), {recursive: true, force: true, maxRetries: 3});
 	return true;

@@ -4,7 +4,7 @@ import type {Traits} from '../../core/request.ts';
 import type {InputTokens} from '../../core/shot.ts';
 import type {StagedFile} from '../../core/staging.ts';
 import type {Sandbox, Workspace} from '../../sandbox/sandbox.ts';
-import type {Incoming} from '../shared/loopback-server.ts';
+import {LoopbackServer, type Incoming} from '../shared/loopback-server.ts';
 
 /** These programs need seconds of CPU to start. */
 export const startMs = 120_000;
@@ -97,6 +97,8 @@ export type Launch = {
 	readonly model: string | undefined;
 	/** If set, every request must go to this base URL, with none of the user's credentials, and nothing may leave the machine. */
 	readonly loopbackUrl?: string;
+	/** For whatever else the process is to send to this machine. */
+	readonly loopback: LoopbackServer;
 };
 
 /** The user's setup of an agent, as found at launch. */

@@ -144,7 +144,8 @@ export class ServerPool {
 			await opened.put(staging.files);
 			if (!this.hosts.has(host)) throw new Error('cancelled');
 			const start: Workspace['start'] = (command) => opened.start({...command, locks: isFree ? undefined : [lock]});
-			return (host.server = await setup.start({workspace: {...opened, start}, model, loopbackUrl: route?.url}));
+			host.server = await setup.start({workspace: {...opened, start}, model, loopback, loopbackUrl: route?.url});
+			return host.server;
 		};
 		const ready = within(launch(), startMs, 'start');
 		const host: Host = {staging, workspace, route, ready, active: 0, shots: 0, isRetired: false};

@@ -1,12 +1,13 @@
+import pTimeout from 'p-timeout';
 import {parseDocument} from 'yaml';
 import * as z from 'zod';
 import {workFolder} from '../../core/snapshot.ts';
-import type {Command, Workspace} from '../../sandbox/sandbox.ts';
+import type {Command} from '../../sandbox/sandbox.ts';
 import type {Launch, ListingFault, Question, Reply, Server} from '../driver/driver.ts';
 import {JsonRpc, refusalIn, type Incoming} from '../driver/json-rpc.ts';
-import {LoopbackServer} from '../shared/loopback-server.ts';
+import {sendJson, type Incoming as HttpRequest} from '../shared/loopback-server.ts';
 import {AcpShot} from './acp-shot.ts';
-import {noTelemetry, Telemetry} from './request-log.ts';
+import {exportMs, noTelemetry, readRecords, telemetryVariables} from './request-log.ts';
 import type {SettingsFile} from './settings.ts';
 
 // Gemini CLI reports no skill that it leaves out, so the reason comes from the file and the settings.
@@ -55,24 +56,23 @@ export class AcpServer implements Server {
 	private readonly early = new Map<string, unknown[]>();
 	private sessions = 0;
 	private onSignIn: (error: Error) => void = () => {};
+	private onRecord = (): void => {};
+	private readonly firstRecord = new Promise<void>((resolve) => (this.onRecord = resolve));
 
 	private constructor(
-		private readonly workspace: Workspace,
+		private readonly launch: Launch,
 		command: Omit<Command, 'onLine'>,
 		private readonly settingsFiles: readonly SettingsFile[],
-		private readonly telemetry: Telemetry | undefined,
 	) {
-		const env = {...command.env, ...(telemetry?.variables ?? noTelemetry)};
-		this.rpc = new JsonRpc(
-			workspace,
-			{...command, env},
-			(message) => this.receive(message),
-			(line) => {
-				// It would take our messages for the code of a new login, and never answer.
-				if (line.includes('URL to authorize'))
-					this.onSignIn(new Error('its login is no longer valid. Run "gemini" and sign in again'));
-			},
-		);
+		const telemetry = this.hasTelemetry ? launch.loopback.route((sent) => this.receiveTelemetry(sent)) : undefined;
+		const env = {...command.env, ...(telemetry ? telemetryVariables(telemetry.url) : noTelemetry)};
+		const onText = (line: string): void => {
+			// It would take our messages for the code of a new login, and never answer.
+			if (line.includes('URL to authorize'))
+				this.onSignIn(new Error('its login is no longer valid. Run "gemini" and sign in again'));
+		};
+		this.rpc = new JsonRpc(launch.workspace, {...command, env}, (message) => this.receive(message), onText);
+		void this.rpc.gone.then(() => telemetry?.close());
 	}
 
 	static async start(
@@ -80,20 +80,20 @@ export class AcpServer implements Server {
 		command: Omit<Command, 'onLine'>,
 		files: readonly SettingsFile[],
 	): Promise<Server> {
-		const telemetry = launch.loopbackUrl === undefined ? new Telemetry(await LoopbackServer.start()) : undefined;
-		try {
-			const server = new AcpServer(launch.workspace, command, files, telemetry);
-			void server.rpc.gone.then(() => telemetry?.close());
-			await new Promise((resolve, reject) => {
-				server.onSignIn = reject;
-				server.rpc.request('initialize', {protocolVersion: 1, clientCapabilities: {}}).then(resolve, reject);
-			});
-			await telemetry?.confirm();
-			return server;
-		} catch (error) {
-			telemetry?.close();
-			throw error;
-		}
+		const server = new AcpServer(launch, command, files);
+		await new Promise((resolve, reject) => {
+			server.onSignIn = reject;
+			server.rpc.request('initialize', {protocolVersion: 1, clientCapabilities: {}}).then(resolve, reject);
+		});
+		// The records of its start are waited for, so that nothing is spent on a reply that could not be read.
+		const message = 'it sent no local telemetry, which skillwatch needs in order to see replies';
+		if (server.hasTelemetry)
+			await pTimeout(server.rpc.whileAlive(server.firstRecord), {milliseconds: exportMs, message});
+		return server;
+	}
+
+	private get hasTelemetry(): boolean {
+		return this.launch.loopbackUrl === undefined;
 	}
 
 	get isUsable(): boolean {
@@ -104,12 +104,15 @@ export class AcpServer implements Server {
 		this.sessions++;
 		let answer: unknown;
 		try {
-			answer = await this.rpc.request('session/new', {cwd: `${this.workspace.root}/${workFolder}`, mcpServers: []});
+			answer = await this.rpc.request('session/new', {
+				cwd: `${this.launch.workspace.root}/${workFolder}`,
+				mcpServers: [],
+			});
 		} catch (error) {
 			return {end: 'failed', message: refusalIn(error)};
 		}
 		const {sessionId: id, models} = sessionSchema.parse(answer);
-		const shot = new AcpShot({rpc: this.rpc, id, telemetry: this.telemetry}, question);
+		const shot = new AcpShot({rpc: this.rpc, id, hasTelemetry: this.hasTelemetry}, question);
 		this.shots.set(id, shot);
 		for (const update of this.early.get(id) ?? []) shot.receive(update);
 		this.early.delete(id);
@@ -123,6 +126,15 @@ export class AcpServer implements Server {
 
 	async explain({text}: {readonly text: string}, fault: ListingFault): Promise<string> {
 		return explainFault(text, fault, this.settingsFiles);
+	}
+
+	// Nothing is stored or passed on.
+	private receiveTelemetry({body, response}: HttpRequest): void {
+		for (const record of readRecords(body)) {
+			this.onRecord();
+			this.shots.get(String(record['session.id']))?.addRecord(record);
+		}
+		sendJson(response, {});
 	}
 
 	private receive({method, params, respond}: Incoming): void {

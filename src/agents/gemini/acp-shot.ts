@@ -2,7 +2,7 @@ import {EventEmitter, once} from 'node:events';
 import * as z from 'zod';
 import type {Question, Reply, ReplyStep} from '../driver/driver.ts';
 import {refusalIn, type JsonRpc} from '../driver/json-rpc.ts';
-import {exportMs, RequestLog, type Telemetry} from './request-log.ts';
+import {exportMs, RequestLog, type LogRecord} from './request-log.ts';
 import {skillTool} from './request.ts';
 
 const textSchema = z.object({text: z.string()});
@@ -26,7 +26,7 @@ export type Session = {
 	readonly rpc: JsonRpc;
 	readonly id: string;
 	/** A loopback model has none: its request is seen there, and it loads only listed skills, which ACP names. */
-	readonly telemetry: Telemetry | undefined;
+	readonly hasTelemetry: boolean;
 };
 
 /** One prompt in a new session. ACP shows the reply as it arrives, and telemetry then says what it was. */
@@ -52,17 +52,17 @@ export class AcpShot {
 
 		const cancel = (): void => this.cancel();
 		signal.addEventListener('abort', cancel);
-		const stopFollowing = this.session.telemetry?.follow(this.session.id, (record) => {
-			this.log.add(record);
-			if (this.log.hasFailed) this.cancel();
-			this.changes.emit('change');
-		});
 		try {
 			return await this.conclude(await this.prompt());
 		} finally {
 			signal.removeEventListener('abort', cancel);
-			stopFollowing?.();
 		}
+	}
+
+	addRecord(record: LogRecord): void {
+		this.log.add(record);
+		if (this.log.hasFailed) this.cancel();
+		this.changes.emit('change');
 	}
 
 	receive(given: unknown): void {
@@ -130,7 +130,7 @@ export class AcpShot {
 	/** `reported` is how ACP says that it ended. */
 	private async conclude(reported: Reply): Promise<Reply> {
 		const {log} = this;
-		if (reported.end === 'broken' || !this.session.telemetry) return reported;
+		if (reported.end === 'broken' || !this.session.hasTelemetry) return reported;
 		if (this.question.signal.aborted) {
 			await this.until(() => !this.hasBegun || log.hasRequest, stoppedExportMs);
 			return {end: 'failed', message: 'cancelled', sent: log.sent};

@@ -1,9 +1,7 @@
-import {EventEmitter, once} from 'node:events';
 import * as z from 'zod';
 import {sum} from '../../core/lists.ts';
 import {parseJson} from '../../core/text.ts';
 import type {Reply, ReplyStep, SentParts, Usage} from '../driver/driver.ts';
-import {LoopbackServer, sendJson} from '../shared/loopback-server.ts';
 import type {Variables} from '../shared/variables.ts';
 import {contentSchema, readRequest, skillTool} from './request.ts';
 
@@ -22,7 +20,7 @@ export const noTelemetry = {GEMINI_TELEMETRY_ENABLED: 'false'};
 /** Gemini CLI sends its records once a second. This leaves time for a busy machine. */
 export const exportMs = 15_000;
 
-function readRecords(body: unknown): LogRecord[] {
+export function readRecords(body: unknown): LogRecord[] {
 	return (exportSchema.safeParse(body).data?.resourceLogs ?? [])
 		.flatMap(({scopeLogs}) => scopeLogs.flatMap(({logRecords}) => logRecords))
 		.map(({attributes}) =>
@@ -30,52 +28,20 @@ function readRecords(body: unknown): LogRecord[] {
 		);
 }
 
-/** Receives one process's telemetry on this machine, as OTLP in JSON. Nothing is stored or passed on. */
-export class Telemetry {
-	readonly variables: Variables;
-	private readonly events = new EventEmitter();
-	private hasExported = false;
-
-	constructor(private readonly server: LoopbackServer) {
-		const {url} = server.route(({body, response}) => {
-			for (const record of readRecords(body)) {
-				this.hasExported = true;
-				this.events.emit('record');
-				this.events.emit(`session ${record['session.id']}`, record);
-			}
-			sendJson(response, {});
-		});
-		this.variables = {
-			GEMINI_TELEMETRY_ENABLED: 'true',
-			GEMINI_TELEMETRY_TARGET: 'local',
-			GEMINI_TELEMETRY_OTLP_PROTOCOL: 'http',
-			GEMINI_TELEMETRY_OTLP_ENDPOINT: url,
-			GEMINI_TELEMETRY_OUTFILE: '',
-			GEMINI_TELEMETRY_LOG_PROMPTS: 'true',
-			GEMINI_TELEMETRY_TRACES_ENABLED: 'false',
-			GEMINI_TELEMETRY_USE_CLI_AUTH: 'false',
-			// Other detectors start programs, and add facts about the machine that nothing here reads.
-			OTEL_NODE_RESOURCE_DETECTORS: 'none',
-		};
-	}
-
-	/** Waits for the records of the process's start, so that nothing is spent on a reply that could not be read. */
-	async confirm(): Promise<void> {
-		if (this.hasExported) return;
-		await once(this.events, 'record', {signal: AbortSignal.timeout(exportMs)}).catch(() => {
-			throw new Error('it sent no local telemetry, which skillwatch needs in order to see replies');
-		});
-	}
-
-	/** Returns the function that stops it. */
-	follow(sessionId: string, onRecord: (record: LogRecord) => void): () => void {
-		this.events.on(`session ${sessionId}`, onRecord);
-		return () => this.events.off(`session ${sessionId}`, onRecord);
-	}
-
-	close(): void {
-		this.server.close();
-	}
+/** Has a process send its telemetry to this URL, as OTLP in JSON. */
+export function telemetryVariables(url: string): Variables {
+	return {
+		GEMINI_TELEMETRY_ENABLED: 'true',
+		GEMINI_TELEMETRY_TARGET: 'local',
+		GEMINI_TELEMETRY_OTLP_PROTOCOL: 'http',
+		GEMINI_TELEMETRY_OTLP_ENDPOINT: url,
+		GEMINI_TELEMETRY_OUTFILE: '',
+		GEMINI_TELEMETRY_LOG_PROMPTS: 'true',
+		GEMINI_TELEMETRY_TRACES_ENABLED: 'false',
+		GEMINI_TELEMETRY_USE_CLI_AUTH: 'false',
+		// Other detectors start programs, and add facts about the machine that nothing here reads.
+		OTEL_NODE_RESOURCE_DETECTORS: 'none',
+	};
 }
 
 const callSchema = z.object({name: z.string().default(''), args: z.record(z.string(), z.unknown()).default({})});

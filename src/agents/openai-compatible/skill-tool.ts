@@ -24,10 +24,6 @@ function offered({skills}: Staging): Skill[] {
 	return skills.filter((skill) => isListed(skill));
 }
 
-function listingOf(staging: Staging): Listing {
-	return offered(staging).map((skill) => ({name: skill.name, aliases: [], description: writtenText(skill)}));
-}
-
 // A path is only ever a key of this map, so none can lead to the disk. A link stands for a large or private file.
 function referencesOf({kind, staged}: Skill, {files}: Staging): Map<string, StagedFile> {
 	const folder = `${posix.dirname(staged)}/`;
@@ -62,12 +58,9 @@ export function serve(staging: Staging, tool: string, input: string): Served {
 	}
 	const file = references.get(wanted);
 	const content = file?.read();
-	return file && content && !content.includes(0)
-		? {kind: 'file', path: file.path, result: content.toString()}
-		: refused(
-				`${skill.name}/${asked.file}`,
-				`the skill has no text file "${asked.file}". Its files: ${names || 'none'}`,
-			);
+	if (file && content && !content.includes(0)) return {kind: 'file', path: file.path, result: content.toString()};
+	const why = `the skill has no text file "${asked.file}". Its files: ${names || 'none'}`;
+	return refused(`${skill.name}/${asked.file}`, why);
 }
 
 /** All that the model is sent before the prompt. */
@@ -91,7 +84,7 @@ const tool: ChatCompletionTool = {
 };
 
 export function openingOf({staging, task}: RunConfig): Opening {
-	const listing = listingOf(staging);
+	const listing = offered(staging).map((skill) => ({name: skill.name, aliases: [], description: writtenText(skill)}));
 	const offer =
 		listing.length > 0 &&
 		[

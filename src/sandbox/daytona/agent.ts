@@ -2,6 +2,7 @@ import {spawnSync} from 'node:child_process';
 import {existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync} from 'node:fs';
 import {homedir} from 'node:os';
 import {delimiter, dirname, join} from 'node:path';
+import {mapStrings} from '../../core/credentials.ts';
 import {messageOf} from '../../core/problem.ts';
 import {workFolder} from '../../core/snapshot.ts';
 import type {Child} from '../../platform/child.ts';
@@ -37,16 +38,11 @@ function install(version: string): void {
 		join(folder, 'node_modules', name),
 	);
 	mkdirSync(folder, {recursive: true});
-	let found = (process.env.PATH ?? '')
-		.split(delimiter)
-		.map((place) => join(place, 'claude'))
-		.find(isRight);
+	const onPath = (process.env.PATH ?? '').split(delimiter).map((place) => join(place, 'claude'));
+	let found = onPath.find(isRight);
 	if (!found) {
-		const {stderr, error} = spawnSync(
-			'npm',
-			['install', '--prefix', folder, '--no-audit', '--no-fund', `@anthropic-ai/claude-code@${version}`],
-			{encoding: 'utf8'},
-		);
+		const args = ['install', '--prefix', folder, '--no-audit', '--no-fund', `@anthropic-ai/claude-code@${version}`];
+		const {stderr, error} = spawnSync('npm', args, {encoding: 'utf8'});
 		found = installed.find(isRight);
 		if (!found) throw new Error(error?.message ?? (stderr.slice(-600) || 'the installed program does not run'));
 	}
@@ -86,24 +82,18 @@ function launch(summarize: Summarize): void {
 	// The log's reader may hold back the last line break that it has, so each line gets two.
 	const emit = (line: string, then?: () => void): void => void process.stdout.write(`${numbered(line)}\n\n`, then);
 	let child: Child | undefined;
-	const start = ({program, args, env, folder, root, log}: Launch): Child => {
-		const own = {
+	const start = (sent: Launch): Child => {
+		const {program, args, env: given, folder, root, log} = mapStrings(sent, atHome);
+		const env = {
 			PATH: [process.env.PATH, dirname(process.execPath)].join(delimiter),
 			HOME: homedir(),
 			LANG: 'C.UTF-8',
 			SHELL: process.env.SHELL ?? '/bin/sh',
+			...given,
 		};
-		const given = Object.fromEntries(Object.entries(env).map(([name, value]) => [name, atHome(value)]));
-		const command = {
-			program: atHome(program),
-			args: args.map(atHome),
-			env: {...own, ...given},
-			folder: atHome(folder),
-			scope: atHome(root),
-			log: log && {...log, summarize},
-			onLine: (line: string) => emit(outputMark + line),
-		};
-		const started = withLog(command, {folder: atHome(root), root: atHome(root)}, startProcess);
+		const onLine = (line: string): void => emit(outputMark + line);
+		const command = {program, args, env, folder, scope: root, log: log && {...log, summarize}, onLine};
+		const started = withLog(command, {folder: root, root}, startProcess);
 		void started.exited.then((exit) => emit(exitMark + JSON.stringify(exit), () => process.exit(0)));
 		return started;
 	};

@@ -53,25 +53,15 @@ export class Box {
 		const source = readFileSync(join(packageFolder(), 'dist', 'agent.cjs'));
 		const destination = `${home}/skillwatch/agent-${hashBytes(source)}.cjs`;
 		await withRetry(() => handle.fs.uploadFiles([{source, destination}]));
-		return new Box(
-			handle,
-			home,
-			[node.result.trim().split('\n').at(-1) ?? 'node', destination].map(quoteForShell).join(' '),
-			service,
-			tell,
-		);
+		const program = node.result.trim().split('\n').at(-1) ?? 'node';
+		return new Box(handle, home, [program, destination].map(quoteForShell).join(' '), service, tell);
 	}
 
 	/** Runs one of the agent's short, idempotent commands. Returns the error text, if any. */
 	async runAgent(verb: 'install' | 'reach' | 'sync', operand: string, seconds: number): Promise<string | undefined> {
-		const {exitCode, result} = await withRetry(() =>
-			this.handle.process.executeCommand(
-				`${this.agent} ${verb} ${quoteForShell(operand)}`,
-				undefined,
-				undefined,
-				seconds,
-			),
-		);
+		const command = `${this.agent} ${verb} ${quoteForShell(operand)}`;
+		const {process} = this.handle;
+		const {exitCode, result} = await withRetry(() => process.executeCommand(command, undefined, undefined, seconds));
 		return exitCode === 0 ? undefined : clip(oneLine(result), 400) || `exit code ${exitCode}`;
 	}
 

@@ -1,6 +1,7 @@
 import {randomUUID} from 'node:crypto';
 import {hashOf} from '../../core/hash.ts';
 import {messageOf, UserError} from '../../core/problem.ts';
+import {sharedController, untilAborted} from '../../platform/abort.ts';
 import type {Sandbox, Workspace} from '../sandbox.ts';
 import {Box, wake} from './box.ts';
 import {programFor} from './protocol.ts';
@@ -52,8 +53,7 @@ export class Fleet implements Sandbox {
 	private preparing: Promise<void> | undefined;
 	private closing: Promise<void> | undefined;
 	private replacements = 0;
-	private interrupt: () => void = () => {};
-	private readonly interrupted = new Promise<void>((resolve) => (this.interrupt = resolve));
+	private readonly interrupted = sharedController();
 
 	constructor(private readonly options: FleetOptions) {
 		this.label = options.size > 1 ? `daytona ×${options.size}` : 'daytona';
@@ -75,10 +75,8 @@ export class Fleet implements Sandbox {
 		const request = async (): Promise<Handle> => {
 			this.checkOpen();
 			const labels = {...this.labels, 'skillwatch-warm': String(keepWarm)};
-			return service.create(
-				{name, labels, snapshot: 'daytona-medium', ...lifetimes[keepWarm ? 'warm' : 'batch']},
-				{timeout: createSeconds},
-			);
+			const lifetime = lifetimes[keepWarm ? 'warm' : 'batch'];
+			return service.create({name, labels, snapshot: 'daytona-medium', ...lifetime}, {timeout: createSeconds});
 		};
 		this.created.add(name);
 		const creation = withRetry(request).catch(async (error: unknown) => {
@@ -141,7 +139,7 @@ export class Fleet implements Sandbox {
 			this.preparing = undefined;
 			throw explain(error);
 		});
-		await Promise.race([this.preparing, this.interrupted]);
+		await untilAborted(this.preparing, this.interrupted.signal);
 		this.checkOpen();
 	}
 
@@ -173,30 +171,24 @@ export class Fleet implements Sandbox {
 	private async removeCreated(which: (name: string) => boolean): Promise<void> {
 		const {service, options} = this;
 		const removeOne = async (name: string): Promise<void> => {
-			const handle = service && (await lookUp(service, name));
-			if (!handle) return;
-			await remove(handle);
-			this.created.delete(name);
+			try {
+				const handle = service && (await lookUp(service, name));
+				if (!handle) return;
+				await remove(handle);
+				this.created.delete(name);
+			} catch (error) {
+				const advice = 'It expires by itself; "skillwatch clean" removes it now.';
+				options.tell(`Daytona: ${name} could not be deleted (${messageOf(error)}). ${advice}`);
+			}
 		};
-		const reportFailure = (name: string, error: unknown): void =>
-			options.tell(
-				`Daytona: ${name} could not be deleted (${messageOf(error)}). It expires by itself; "skillwatch clean" removes it now.`,
-			);
-		await Promise.all(
-			[...this.created]
-				.filter(which)
-				.map((name) => removeOne(name).catch((error: unknown) => reportFailure(name, error))),
-		);
+		await Promise.all([...this.created].filter(which).map(removeOne));
 	}
 
 	private async shutDown(): Promise<void> {
-		this.interrupt();
+		this.interrupted.abort();
 		const shouldDelete = (name: string): boolean => !this.options.keepWarm || !this.ready.has(name);
-		await Promise.all(
-			this.boxes
-				.filter(({handle}) => !(this.created.has(handle.name) && shouldDelete(handle.name)))
-				.map((box) => box.settle()),
-		);
+		const kept = this.boxes.filter(({handle}) => !(this.created.has(handle.name) && shouldDelete(handle.name)));
+		await Promise.all(kept.map((box) => box.settle()));
 		// Deleting a sandbox also ends the wait for its creation. One whose request is still in flight appears later.
 		await this.removeCreated(shouldDelete);
 		if (this.creating.size === 0) return;

@@ -8,7 +8,7 @@ import {splitLines} from '../../platform/process-tree.ts';
 import type {Command} from '../sandbox.ts';
 import type {Box} from './box.ts';
 import {exitMark, numberLines, takeInOrder, type Launch} from './protocol.ts';
-import {statusOf, withRetry} from './service.ts';
+import {ignoreStatus, statusOf, withRetry} from './service.ts';
 
 type Running = {readonly box: Box; readonly session: string; readonly command: string};
 
@@ -64,9 +64,7 @@ export class RemoteProcess implements Child {
 		// A command whose response was lost may be running and would block a retry, so each attempt has its own session.
 		for (let attempt = 1; this.settle; attempt++) {
 			const session = `${prefix}-${randomUUID()}`;
-			await withRetry(() => process.createSession(session)).catch((error: unknown) => {
-				if (statusOf(error) !== 409) throw error;
-			});
+			await withRetry(() => process.createSession(session)).catch(ignoreStatus(409));
 			try {
 				const request = {command: `${box.agent} launch 2>/dev/null`, runAsync: true, suppressInputEcho: true};
 				const {cmdId: command} = await withRetry(() => process.executeSessionCommand(session, request), {only: [429]});
@@ -90,14 +88,8 @@ export class RemoteProcess implements Child {
 		const {process} = handle;
 		while (this.settle) {
 			const lines = splitLines(this.take);
-			await process
-				.getSessionCommandLogs(
-					session,
-					command,
-					(chunk) => lines.push(Buffer.from(chunk)),
-					() => {},
-				)
-				.catch(() => {});
+			const onOutput = (chunk: string): void => lines.push(Buffer.from(chunk));
+			await process.getSessionCommandLogs(session, command, onOutput, () => {}).catch(() => {});
 			if (!this.settle) return;
 			const {exitCode} = await withRetry(() => process.getSessionCommand(session, command));
 			const {stdout = ''} = await withRetry(() => process.getSessionCommandLogs(session, command));
@@ -112,12 +104,10 @@ export class RemoteProcess implements Child {
 		this.sending = this.sending.then(async (running) => {
 			if (!running || !this.settle) return undefined;
 			const {box, session, command} = running;
-			try {
-				await withRetry(() => box.handle.process.sendSessionCommandInput(session, command, data));
-			} catch (error) {
+			await withRetry(() => box.handle.process.sendSessionCommandInput(session, command, data))
 				// 410 means that the process has exited. The log has the details.
-				if (statusOf(error) !== 410) this.fail(error);
-			}
+				.catch(ignoreStatus(410))
+				.catch((error: unknown) => this.fail(error));
 			return running;
 		});
 	}

@@ -1,4 +1,5 @@
 import {basename, posix} from 'node:path';
+import {memo} from '../../core/memo.ts';
 import {messageOf} from '../../core/problem.ts';
 import type {StagedFile} from '../../core/staging.ts';
 import type {Child} from '../../platform/child.ts';
@@ -11,7 +12,7 @@ import {RemoteProcess} from './remote-process.ts';
 import {withRetry} from './service.ts';
 
 type Copy = {
-	contents: Contents | undefined;
+	contents?: Contents;
 	files?: readonly StagedFile[];
 	turn: Promise<unknown>;
 	readonly processes: Set<RemoteProcess>;
@@ -38,9 +39,7 @@ export class RemoteWorkspace implements Workspace {
 	}
 
 	private copyOn(box: Box): Copy {
-		const copy = this.copies.get(box) ?? {contents: undefined, turn: Promise.resolve(), processes: new Set()};
-		this.copies.set(box, copy);
-		return copy;
+		return memo(this.copies, box, () => ({turn: Promise.resolve(), processes: new Set()}));
 	}
 
 	// Sessions with this slot's name were left by a launch that was killed.
@@ -57,20 +56,14 @@ export class RemoteWorkspace implements Workspace {
 			const {contents} = copy;
 			if (!contents) await this.endLeftovers(box);
 			// A link leads to a path on the user's machine.
-			const changes = diffFiles(
-				contents ?? new Map(),
-				files.filter(({link}) => !link),
-			);
+			const copied = files.filter(({link}) => !link);
+			const changes = diffFiles(contents ?? new Map(), copied);
 			const write = changes.write.map(({path, hash, executable}) => ({path, hash, executable}));
 			const plan: SyncPlan = {root: this.root, wipe: !contents, remove: changes.remove, write};
 			const incoming = `${box.home}/skillwatch/incoming/${this.name}`;
-			const uploads = [
-				...[...new Map(changes.write.map((file) => [file.hash, file])).values()].map((file) => ({
-					source: file.read(),
-					destination: `${incoming}/${file.hash}`,
-				})),
-				{source: Buffer.from(JSON.stringify(plan)), destination: `${incoming}/plan.json`},
-			];
+			const sources = new Map(changes.write.map((file) => [file.hash, file.read()]));
+			sources.set('plan.json', Buffer.from(JSON.stringify(plan)));
+			const uploads = [...sources].map(([name, source]) => ({source, destination: `${incoming}/${name}`}));
 			copy.files = undefined;
 			copy.contents = contents && markUnknown(contents, changes);
 			await withRetry(() => box.handle.fs.uploadFiles(uploads));

@@ -21,8 +21,11 @@ export function statusOf(error: unknown): number | undefined {
 	return failureSchema.parse(error).statusCode;
 }
 
-function isMissing(error: unknown): boolean {
-	return statusOf(error) === 404;
+/** For a `catch` in which a failure with this status is no error. */
+export function ignoreStatus(status: number): (error: unknown) => undefined {
+	return (error) => {
+		if (statusOf(error) !== status) throw error;
+	};
 }
 
 function retryAfterMs(error: unknown): number {
@@ -55,11 +58,8 @@ export async function withRetry<T>(
 export function explain(error: unknown): UserError {
 	if (error instanceof UserError) return error;
 	const [status, detail] = [statusOf(error), clip(oneLine(messageOf(error)), 300).replace(/\.$/, '')];
-	if (status === 401 || status === 403)
-		return new UserError(`Daytona refused the key (${detail}). Check DAYTONA_API_KEY.`, {
-			code: 'NO_CREDENTIAL',
-			cause: error,
-		});
+	const refused = `Daytona refused the key (${detail}). Check DAYTONA_API_KEY.`;
+	if (status === 401 || status === 403) return new UserError(refused, {code: 'NO_CREDENTIAL', cause: error});
 	const message =
 		status === 400
 			? `Daytona rejected the request (${detail}). If its quota is used up, lower --sandboxes, or free some with "skillwatch clean". Otherwise use --sandbox local.`
@@ -96,13 +96,8 @@ export async function openService(): Promise<Service> {
 
 /** Undefined if it does not exist or is being deleted. */
 export async function lookUp(service: Service, idOrName: string): Promise<Handle | undefined> {
-	try {
-		const handle = await withRetry(() => service.get(idOrName));
-		return handle.state === 'destroyed' || handle.state === 'destroying' ? undefined : handle;
-	} catch (error) {
-		if (isMissing(error)) return undefined;
-		throw error;
-	}
+	const handle = await withRetry(() => service.get(idOrName)).catch(ignoreStatus(404));
+	return handle?.state === 'destroyed' || handle?.state === 'destroying' ? undefined : handle;
 }
 
 /** The list can be out of date, so each entry is fetched again and its labels are checked. */
@@ -121,7 +116,5 @@ export async function findByLabels(service: Service, labels: Readonly<Record<str
 
 export async function remove(handle: Handle): Promise<void> {
 	// A sandbox that is changing state answers 409 until it has.
-	await withRetry(() => handle.delete(), {also: [409]}).catch((error: unknown) => {
-		if (!isMissing(error)) throw error;
-	});
+	await withRetry(() => handle.delete(), {also: [409]}).catch(ignoreStatus(404));
 }

@@ -22,7 +22,7 @@ const checkLastsMs = 60_000;
  * Claude Code keeps the login, and the lock around its refresh, in this folder whatever its configuration folder is. So a
  * refresh of ours and one of the user's own `claude` exclude each other. An empty value names the default keychain item.
  */
-export function storedLogin(): LoginAccess {
+function storedLogin(): LoginAccess {
 	const {CLAUDE_SECURESTORAGE_CONFIG_DIR, CLAUDE_CONFIG_DIR} = currentEnv();
 	const named = CLAUDE_SECURESTORAGE_CONFIG_DIR ?? CLAUDE_CONFIG_DIR ?? '';
 	const folder = named ? fromWorkingFolder(named) : join(homeFolder(), '.claude');

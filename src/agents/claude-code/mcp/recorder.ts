@@ -109,7 +109,6 @@ async function record(config: unknown, place: Place): Promise<Recording | string
 	try {
 		// One limit for all requests. It comes before the SDK's own, and also covers a connection that never opens.
 		const asked = ask(client, transportOf(sdk, config, place), 2 * timeoutMs);
-		asked.catch(() => {});
 		return await pTimeout(asked, {milliseconds: timeoutMs, message, signal: place.signal});
 	} catch (error) {
 		return reasonOf(error);

@@ -3,6 +3,7 @@ import {sum} from '../../../core/lists.ts';
 import {memo} from '../../../core/memo.ts';
 import type {ShotRequest} from '../../../core/runner.ts';
 import type {Staging} from '../../../core/staging.ts';
+import type {Workspace} from '../../../sandbox/sandbox.ts';
 import {ReuseProof} from '../../shared/reuse-proof.ts';
 import type {Proof} from '../../shared/test-cache.ts';
 import type {Connection} from '../connect.ts';
@@ -32,8 +33,6 @@ export class ProcessPool {
 	readonly reuse: ReuseProof;
 	readonly timeoutMs: number;
 	private readonly pools = new Map<string, WorkerPool>();
-	private readonly remote = new Set<WorkerPool>();
-	private readonly keptWarm = new Set<WorkerPool>();
 	private readonly sweeper = setInterval(() => this.endIdle(), idleMs / 10).unref();
 	private ownPools = 0;
 	private closed = false;
@@ -50,11 +49,11 @@ export class ProcessPool {
 	/** `here` is for pools that talk to our loopback API, which only this machine can reach. */
 	workers(name: string, here: boolean, keepsWarm = false): WorkerPool {
 		const {local, fleet} = this.connection;
-		const sandbox = here ? local : (fleet ?? local);
-		const startMs = Math.max(this.timeoutMs, sandbox === local ? leastStartMs : remoteStartMs);
-		const workers = memo(this.pools, name, () => new WorkerPool(() => sandbox.open(!here), startMs));
-		if (sandbox !== local) this.remote.add(workers);
-		if (keepsWarm && sandbox === local) this.keptWarm.add(workers);
+		const remote = here ? undefined : fleet;
+		const startMs = Math.max(this.timeoutMs, remote ? remoteStartMs : leastStartMs);
+		const open = (): Promise<Workspace> => (remote ?? local).open(!here);
+		const workers = memo(this.pools, name, () => new WorkerPool(open, startMs, remote !== undefined));
+		workers.keepsWarm ||= keepsWarm && !remote;
 		if (this.closed) void workers.close();
 		return workers;
 	}
@@ -84,7 +83,7 @@ export class ProcessPool {
 		// A mentioned file changes the request, which could not be told from something left by an earlier shot.
 		const unused = !this.reuses(target) || mentionsFile(prompt);
 		const worker = await workers.acquire(spec, signal, {
-			preferReuse: !this.remote.has(workers) && this.reuses(target),
+			preferReuse: !workers.isRemote && this.reuses(target),
 			only: request.newProcess ? 'new' : unused ? 'unused' : undefined,
 			resumeFrom,
 		});
@@ -117,7 +116,6 @@ export class ProcessPool {
 		} finally {
 			await workers.close();
 			this.pools.delete(name);
-			this.remote.delete(workers);
 		}
 	}
 
@@ -143,7 +141,7 @@ export class ProcessPool {
 		const wanted = (): boolean =>
 			!signal.aborted &&
 			workers.size < processes &&
-			(this.remote.has(workers) || workers.scaleUp.wouldHelpAt(workers.size, anyWaits()));
+			(workers.isRemote || workers.scaleUp.wouldHelpAt(workers.size, anyWaits()));
 		// The first try comes after the shot in flight has taken its own process.
 		const timer = setInterval(() => wanted() && this.startAhead(target, wanted), pollMs).unref();
 		signal.addEventListener('abort', () => clearInterval(timer));
@@ -172,7 +170,7 @@ export class ProcessPool {
 	// One stays for the next save, but not in a Daytona sandbox, which its open log would keep from stopping.
 	private endIdle(): void {
 		for (const workers of this.pools.values()) {
-			if (Date.now() - workers.oldestIdle > idleMs) workers.shrink(this.keptWarm.has(workers) ? 1 : 0);
+			if (Date.now() - workers.oldestIdle > idleMs) workers.shrink(workers.keepsWarm ? 1 : 0);
 		}
 	}
 

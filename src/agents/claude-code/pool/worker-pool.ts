@@ -50,6 +50,7 @@ const headStartMs = 25;
 /** One staged folder and its `claude` processes. Its files change only while no shot is in flight. */
 export class WorkerPool {
 	readonly scaleUp = new ScaleUpPolicy();
+	keepsWarm = false;
 	private idle: Worker[] = [];
 	private readonly all = new Set<ClaudeProcess>();
 	private readonly events = new EventEmitter().setMaxListeners(0);
@@ -66,6 +67,7 @@ export class WorkerPool {
 	constructor(
 		private readonly openStage: () => Promise<Workspace>,
 		private readonly timeoutMs: number,
+		readonly isRemote: boolean,
 	) {}
 
 	get root(): string {

@@ -1,12 +1,14 @@
 import {randomUUID} from 'node:crypto';
 import {posix} from 'node:path';
+import {setImmediate} from 'node:timers/promises';
+import pTimeout from 'p-timeout';
+import type {History} from '../../../core/history.ts';
 import {unique} from '../../../core/lists.ts';
+import {nameList} from '../../../core/names.ts';
 import type {Attempt} from '../../../core/runner.ts';
 import type {Command} from '../../../sandbox/sandbox.ts';
-import type {LogRecord} from '../protocol/records.ts';
-import type {History} from '../../../core/history.ts';
-import {nameList} from '../../../core/names.ts';
 import {requestSchema} from '../protocol/model-request.ts';
+import type {LogRecord} from '../protocol/records.ts';
 import {promptHash, repliesHash, summarizeLogFile, type RequestSummary} from './request-summary.ts';
 
 type Shot = {
@@ -43,7 +45,7 @@ export class RequestLog {
 	private readonly folder = `requests/${randomUUID()}`;
 	private requests: RequestSummary[] = [];
 	private replies: string[] = [];
-	private onRecord: (() => void) | undefined;
+	private onRecord = (): void => {};
 
 	/** Makes the command log each request and reply. */
 	attach<Started extends Pick<Command, 'env' | 'log'>>(command: Started, stageRoot: string): Started {
@@ -54,25 +56,18 @@ export class RequestLog {
 	take(record: LogRecord): void {
 		if (record.type === 'logged_request') this.requests.push(record);
 		else this.replies.push(record.id);
-		this.onRecord?.();
+		this.onRecord();
 	}
 
 	clear(): void {
 		[this.requests, this.replies] = [[], []];
 	}
 
-	private until(condition: () => boolean, limitMs: number): Promise<void> {
-		return new Promise((resolve) => {
-			const finish = (): void => {
-				clearTimeout(timer);
-				this.onRecord = undefined;
-				resolve();
-			};
-			// After a busy spell, timers run before the file events that arrived in it.
-			const timer = setTimeout(() => setImmediate(finish), limitMs);
-			this.onRecord = () => condition() && finish();
-			this.onRecord();
-		});
+	private async until(condition: () => boolean, milliseconds: number): Promise<void> {
+		if (condition()) return;
+		const met = new Promise<void>((resolve) => (this.onRecord = () => condition() && resolve()));
+		// After a busy spell, timers run before the file events that arrived in it.
+		await pTimeout(met, {milliseconds, fallback: () => setImmediate()});
 	}
 
 	/** The request that opened the shot. The log is written in the background, so this waits for it. */
