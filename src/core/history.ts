@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import {hashOf} from './hash.ts';
 import {sum, unique} from './lists.ts';
+import {memo} from './memo.ts';
 
 // Claude Code rewrites a resumed conversation in which a call has no result, or an id is used twice. The request would then
 // differ from the history. Ids repeat when two histories come from one session, or a gateway numbers each reply's calls.
@@ -106,11 +107,10 @@ const joined = new WeakMap<History, WeakMap<History, History>>();
 /** One conversation after the other. The same two give the same object. */
 export function joinHistories(first: History | undefined, second: History | undefined): History | undefined {
 	if (!first || !second) return first ?? second;
-	const known = joined.get(first) ?? new WeakMap<History, History>();
-	const both =
-		known.get(second) ?? makeHistory([...first.entries, ...second.entries], [...first.loaded, ...second.loaded]);
-	joined.set(first, known.set(second, both));
-	return both;
+	const afterFirst = memo(joined, first, () => new WeakMap());
+	return memo(afterFirst, second, () =>
+		makeHistory([...first.entries, ...second.entries], [...first.loaded, ...second.loaded]),
+	);
 }
 
 export function turnsOf({entries}: History): number {

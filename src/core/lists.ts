@@ -1,3 +1,5 @@
+import {memo} from './memo.ts';
+
 export function unique<T>(items: Iterable<T>): T[] {
 	return [...new Set(items)];
 }
@@ -19,11 +21,7 @@ export function mean(values: readonly number[]): number | null {
 export function groupBy<T>(items: Iterable<T>, keysOf: (item: T) => readonly string[]): Map<string, T[]> {
 	const groups = new Map<string, T[]>();
 	for (const item of items) {
-		for (const key of keysOf(item)) {
-			const group = groups.get(key);
-			if (group) group.push(item);
-			else groups.set(key, [item]);
-		}
+		for (const key of keysOf(item)) memo(groups, key, () => []).push(item);
 	}
 	return groups;
 }

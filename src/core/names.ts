@@ -1,3 +1,4 @@
+import {groupBy, unique} from './lists.ts';
 import type {Skill} from './snapshot.ts';
 
 export function bareName(name: string): string {
@@ -19,11 +20,10 @@ export type NameIndex = (name: string) => readonly string[];
 
 /** Whole names only, in tiers: the listed name, then an alias, then either without its plugin prefix. */
 export function indexNames(skills: readonly Pick<Skill, 'name' | 'aliases'>[]): NameIndex {
-	const tiers = [new Map<string, Set<string>>(), new Map<string, Set<string>>(), new Map<string, Set<string>>()];
-	for (const {name, aliases} of skills) {
-		[[name], aliases, [name, ...aliases].map(bareName)].forEach((spellings, tier) => {
-			for (const spelling of spellings) tiers[tier]?.set(spelling, (tiers[tier].get(spelling) ?? new Set()).add(name));
-		});
-	}
-	return (name) => [...(tiers.find((tier) => tier.has(name))?.get(name) ?? [])];
+	const tiers = [
+		groupBy(skills, ({name}) => [name]),
+		groupBy(skills, ({aliases}) => aliases),
+		groupBy(skills, ({name, aliases}) => [name, ...aliases].map(bareName)),
+	];
+	return (spelling) => unique((tiers.find((tier) => tier.has(spelling))?.get(spelling) ?? []).map(({name}) => name));
 }

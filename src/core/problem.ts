@@ -56,8 +56,12 @@ export function unmuted<T extends Problem>(problems: readonly T[], mute: readonl
 	return problems.filter(({id}) => !mute.includes(id));
 }
 
+export function invalidFile(message: string): UserError {
+	return new UserError(message, {code: 'INVALID_FILE'});
+}
+
 export function refuse(problems: readonly Problem[]): UserError {
-	return new UserError(firstProblems(problems.map(describeProblem), 20).join('\n'), {code: 'INVALID_FILE'});
+	return invalidFile(firstProblems(problems.map(describeProblem), 20).join('\n'));
 }
 
 export function isError(problem: Problem): boolean {

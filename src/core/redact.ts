@@ -1,4 +1,6 @@
 import QuickLru from 'quick-lru';
+import {memo} from './memo.ts';
+import {orUndefined} from './or-undefined.ts';
 import {assignment, isSecretName, isSecretValue, providerToken, secretShapes} from './secret-shapes.ts';
 
 export const redacted = '[redacted]';
@@ -30,12 +32,10 @@ function* matchedSpans(text: string, shape: RegExp): Generator<Span> {
 const searched = new QuickLru<string, readonly Span[]>({maxSize: 32});
 
 function shapedSpans(text: string): readonly Span[] {
-	const spans = searched.get(text) ?? [
+	return memo(searched, text, () => [
 		...secretShapes.flatMap((shape) => [...matchedSpans(text, shape)]),
 		...assignedSpans(text),
-	];
-	searched.set(text, spans);
-	return spans;
+	]);
 }
 
 // A short secret may be a part of an ordinary word or number.
@@ -114,14 +114,6 @@ const ordinary = [
 	/^[\w@/.-]+\.[a-z]{2,8}(?::\d+)?$/,
 ];
 
-function decoded(text: string): string {
-	try {
-		return decodeURIComponent(text);
-	} catch {
-		return text;
-	}
-}
-
 function looksGenerated(value: string): boolean {
 	return value.length >= 8 && !ordinary.some((form) => form.test(value));
 }
@@ -138,7 +130,7 @@ export function namesSecret(name: string): boolean {
 function credentialsOfUrl(value: string): string[] | undefined {
 	const [isUrl, user = '', password = '', rest = ''] = (/\s/.test(value) ? undefined : url.exec(value)) ?? [];
 	const tokens = [user, ...rest.split(/[/?&=#]/)].filter((part) => part.length >= 16 && looksGenerated(part));
-	return isUrl ? [password, decoded(password), ...tokens] : undefined;
+	return isUrl ? [password, orUndefined(() => decodeURIComponent(password)) ?? password, ...tokens] : undefined;
 }
 
 /** The parts of a private setting to hide: all of it if its name or its form suggests a secret, or a URL's credentials. */

@@ -125,17 +125,8 @@ export type Snapshot = Omit<Manifest, 'files'> & {
 	readonly distribution?: Distribution;
 };
 
-export function toManifest({
-	skills,
-	files,
-	settings,
-	wirings,
-	hookPaths,
-	plugins,
-	hooks,
-	symlinks,
-	context,
-}: Omit<Snapshot, 'id'>): Manifest {
+export function toManifest(snapshot: Omit<Snapshot, 'id'>): Manifest {
+	const {skills, files, settings, wirings, hookPaths, plugins, hooks, symlinks, context} = snapshot;
 	const entries = files.map(({content: _content, ...entry}) => entry);
 	return {skills, files: entries, settings, wirings, hookPaths, plugins, hooks, symlinks, context};
 }

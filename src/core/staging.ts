@@ -76,7 +76,7 @@ export function hooksWithout(
 ): StagedHooks {
 	const absent = pluginHookConfigs.flatMap(({folder, wirings}) => (folders.includes(folder) ? wirings : []));
 	return {
-		hooks: hooks.filter((hook) => !absent.some((wiring) => wiring.hooks.includes(hook))),
+		hooks: hooks.filter((hook) => !absent.some((config) => config.hooks.includes(hook))),
 		invalidHooks: invalidHooks.filter((message) => !absent.some(({file}) => message.startsWith(`${file}: `))),
 	};
 }

@@ -1,4 +1,5 @@
 import {legacyHookDecode} from '@exodus/bytes/encoding-lite.js';
+import {orUndefined} from './or-undefined.ts';
 
 export const notUnicode = 'is not Unicode text. Save the file as UTF-8.';
 
@@ -7,10 +8,17 @@ export function decodeText(bytes: Buffer): string {
 	return legacyHookDecode(bytes);
 }
 
-/** The first line that came from another encoding, which leaves replacement characters or zeros. */
+// Text in another encoding decodes to replacement characters or zeros.
+// oxlint-disable-next-line no-control-regex
+const garbled = /[\0\uFFFD]/g;
+
+export function withoutGarbled(text: string): string {
+	return text.replaceAll(garbled, '');
+}
+
+/** The first line that came from another encoding. */
 export function garbledLine(text: string): number | undefined {
-	// oxlint-disable-next-line no-control-regex
-	const place = text.search(/[\0\uFFFD]/);
+	const place = text.search(garbled);
 	return place === -1 ? undefined : text.slice(0, place).split('\n').length;
 }
 
@@ -76,11 +84,7 @@ export function hostOf(url: string | undefined): string | undefined {
 }
 
 export function parseJson(text: string): unknown {
-	try {
-		return JSON.parse(text);
-	} catch {
-		return undefined;
-	}
+	return orUndefined((): unknown => JSON.parse(text));
 }
 
 /** Zero-width word joiner, used to escape characters such as `@` and `<`. */

@@ -10,12 +10,11 @@ type Options = {
 	readonly input?: string;
 };
 
-/** Runs a short command in the current call's environment. `exitCode` is undefined if it did not start or was killed. */
-export function runSync(
-	program: string,
-	args: readonly string[],
-	{cwd = '.', env, input}: Options = {},
-): {exitCode: number | undefined; stdout: string} {
+/** `exitCode` is undefined if the command did not start or was killed. */
+type Output = {readonly exitCode: number | undefined; readonly stdout: string};
+
+/** Runs a short command in the current call's environment. */
+export function runSync(program: string, args: readonly string[], {cwd = '.', env, input}: Options = {}): Output {
 	const {exitCode, stdout} = execaSync(program, args, {
 		cwd: fromWorkingFolder(cwd),
 		env: {...currentEnv(), ...env},
@@ -70,7 +69,7 @@ const safeConfig = ['core.fsmonitor=', `core.hooksPath=${devNull}`, 'safe.bareRe
 const fetchingCommands = new Set(['status', 'diff-tree', 'read-tree', 'checkout-index']);
 
 /** Runs the user's git. */
-export function runGit(args: readonly string[], options: Parameters<typeof runSync>[2]): ReturnType<typeof runSync> {
+export function runGit(args: readonly string[], options?: Options): Output {
 	const [git] = findTools('git');
 	if (git === undefined) return {exitCode: undefined, stdout: ''};
 	const env = {...(!args.some((word) => fetchingCommands.has(word)) && {GIT_ALLOW_PROTOCOL: 'none'}), ...options?.env};

@@ -1,6 +1,7 @@
 import {existsSync, realpathSync} from 'node:fs';
 import {dirname, isAbsolute, join, relative, sep} from 'node:path';
 import {fileURLToPath} from 'node:url';
+import {orUndefined} from '../core/or-undefined.ts';
 import {currentEnv, fromWorkingFolder, homeFolder} from './environment.ts';
 
 function folderFromEnv(variable: string, ...defaultInHome: readonly string[]): string {
@@ -28,30 +29,16 @@ export function packageFolder(): string {
 	return folder;
 }
 
-// Absolute, with no empty, "." or ".." part.
-const normalPath = /^(?:\/(?!\.\.?(?:\/|$))[^/]+)+$/;
-
-// Reading a project compares thousands of paths, and `relative` normalises both each time.
-function areNormal(path: string, folder: string): boolean {
-	return sep === '/' && normalPath.test(path) && normalPath.test(folder);
-}
-
 export function isInside(path: string, folder: string): boolean {
-	if (areNormal(path, folder)) return path === folder || path.startsWith(`${folder}/`);
 	const way = relative(folder, path);
 	return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }
 
 export function realPath(path: string): string {
-	try {
-		return realpathSync.native(path);
-	} catch {
-		return path;
-	}
+	return orUndefined(() => realpathSync.native(path)) ?? path;
 }
 
 /** With forward slashes: relative inside the folder, and absolute outside it. */
 export function pathFrom(folder: string, path: string): string {
-	if (areNormal(path, folder)) return isInside(path, folder) ? path.slice(folder.length + 1) : path;
 	return (isInside(path, folder) ? relative(folder, path) : path).split(sep).join('/');
 }

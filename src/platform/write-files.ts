@@ -1,16 +1,7 @@
 import {randomUUID} from 'node:crypto';
-import {
-	chmodSync,
-	chownSync,
-	copyFileSync,
-	renameSync,
-	rmSync,
-	statSync,
-	symlinkSync,
-	writeFileSync,
-	type Stats,
-} from 'node:fs';
+import {chmodSync, chownSync, copyFileSync, renameSync, rmSync, statSync, symlinkSync, writeFileSync} from 'node:fs';
 import {dirname, join, resolve} from 'node:path';
+import {orUndefined} from '../core/or-undefined.ts';
 import {codeOf} from '../core/problem.ts';
 
 type Options = {
@@ -39,14 +30,6 @@ export function createLink(target: string, path: string, options: Options): void
 
 const renameAttempts = process.platform === 'win32' ? 10 : 1;
 const retryMs = 20;
-
-function copyOwner(path: string, {uid, gid}: Stats): void {
-	try {
-		chownSync(path, uid, gid);
-	} catch {
-		// Only root may give a file to another user, and some file systems have no owners.
-	}
-}
 
 function setMode(path: string, mode: number): void {
 	try {
@@ -79,7 +62,8 @@ export function replaceAtomically(path: string, content: Buffer | string, mode?:
 	const temporary = join(dirname(path), `.skillwatch-${randomUUID()}.tmp`);
 	try {
 		writeFileSync(temporary, content, {mode: finalMode, flag: 'wx', flush: true});
-		if (existing) copyOwner(temporary, existing);
+		// Only root may give a file to another user, and some file systems have no owners.
+		if (existing) orUndefined(() => chownSync(temporary, existing.uid, existing.gid));
 		if (finalMode !== undefined) setMode(temporary, finalMode);
 		renameWithRetry(temporary, path);
 	} catch (error) {

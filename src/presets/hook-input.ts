@@ -1,5 +1,6 @@
 import {readFileSync, writeSync} from 'node:fs';
 import {join} from 'node:path';
+import {orUndefined} from '../core/or-undefined.ts';
 import {parseJson} from '../core/text.ts';
 
 export type HookInput = {readonly prompt: string; readonly root: string; readonly transcript?: string};
@@ -14,11 +15,7 @@ export function textField(value: unknown, name: string): string | undefined {
 }
 
 export function readText(path: string): string {
-	try {
-		return readFileSync(path, 'utf8').replace(/^\uFEFF/, '');
-	} catch {
-		return '';
-	}
+	return orUndefined(() => readFileSync(path, 'utf8').replace(/^\uFEFF/, '')) ?? '';
 }
 
 /** Claude Code's JSON on stdin; plain text is taken as the prompt, for trying a hook by hand. */

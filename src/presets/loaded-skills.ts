@@ -1,5 +1,6 @@
 import {existsSync, readdirSync} from 'node:fs';
 import {basename, join, resolve, sep} from 'node:path';
+import {orUndefined} from '../core/or-undefined.ts';
 import {parseJson} from '../core/text.ts';
 import {claudeFolders, field, readText, textField} from './hook-input.ts';
 
@@ -73,11 +74,7 @@ export function loadedPlugins(root: string): LoadedPlugin[] {
 export type LoadedSkill = {readonly name: string; readonly path: string};
 
 function namesIn(folder: string): string[] {
-	try {
-		return readdirSync(folder);
-	} catch {
-		return [];
-	}
+	return orUndefined(() => readdirSync(folder)) ?? [];
 }
 
 function skillsIn(folder: string, prefix: string): LoadedSkill[] {
@@ -93,16 +90,9 @@ function pluginSkills({name, folder, skills, isPick}: LoadedPlugin): LoadedSkill
 	const homes = [...(isPick ? [] : ['.', 'skills']), ...skills].map((path) => resolve(folder, path));
 	return homes.flatMap((home) => {
 		const path = join(home, 'SKILL.md');
-		if (existsSync(path))
-			return [
-				{
-					name:
-						prefix +
-						(home.startsWith(join(folder, 'skills')) ? basename(home) : (declaredName(path) ?? basename(home))),
-					path,
-				},
-			];
-		return home === resolve(folder) ? [] : skillsIn(home, prefix);
+		if (!existsSync(path)) return home === resolve(folder) ? [] : skillsIn(home, prefix);
+		const declared = home.startsWith(join(folder, 'skills')) ? undefined : declaredName(path);
+		return [{name: prefix + (declared ?? basename(home)), path}];
 	});
 }
 
@@ -114,7 +104,6 @@ export function candidateSkills(root: string): LoadedSkill[] {
 		),
 		...skillsIn(join(folder, 'skills'), ''),
 	]);
-	return [
-		...new Map([...own, ...loadedPlugins(root).flatMap(pluginSkills)].map((skill) => [skill.name, skill])).values(),
-	];
+	const all = [...own, ...loadedPlugins(root).flatMap(pluginSkills)];
+	return [...new Map(all.map((skill) => [skill.name, skill])).values()];
 }

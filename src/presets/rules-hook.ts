@@ -1,8 +1,9 @@
 // Bundled into hooks/rules/rules.cjs. It runs before every prompt, so it loads as little as it can.
-import {closeSync, existsSync, fstatSync, openSync, readFileSync, readSync, writeSync} from 'node:fs';
+import {existsSync, readFileSync, writeSync} from 'node:fs';
 import {join} from 'node:path';
 import {indexNames, type NameIndex} from '../core/names.ts';
-import {editedIn, matchesGlob} from '../rules/paths.ts';
+import {readTail} from '../platform/files.ts';
+import {editedIn} from '../rules/paths.ts';
 import {readRules} from '../rules/read-rules.ts';
 import {initRulesCommand, ruleFiles} from '../rules/rule-set.ts';
 import {evaluate, evaluationBlock} from '../rules/score.ts';
@@ -11,26 +12,13 @@ import {candidateSkills, declaredName, loadedPlugins, ownPluginFolder} from './l
 
 const transcriptTail = 256_000;
 
-function tailOf(path: string | undefined): string {
-	if (!path || !existsSync(path)) return '';
-	const descriptor = openSync(path, 'r');
-	const {size} = fstatSync(descriptor);
-	const bytes = Buffer.alloc(Math.min(size, transcriptTail));
-	readSync(descriptor, bytes, 0, bytes.length, size - bytes.length);
-	closeSync(descriptor);
-	return bytes.toString();
-}
-
 // Skills are searched only after a rule has scored, and their files are read only if no folder has the name.
 function callableIn(root: string, plugins: readonly string[]): (name: string) => string | undefined {
 	let skills: ReturnType<typeof candidateSkills> | undefined;
 	let lookUp: NameIndex | undefined;
 	return (name) => {
-		if (
-			plugins.length === 0 &&
-			claudeFolders(root).some((folder) => existsSync(join(folder, 'skills', name, 'SKILL.md')))
-		)
-			return name;
+		const hasSkill = (folder: string): boolean => existsSync(join(folder, 'skills', name, 'SKILL.md'));
+		if (plugins.length === 0 && claudeFolders(root).some(hasSkill)) return name;
 		skills ??= candidateSkills(root);
 		// A plugin's rules mean its own skills first.
 		const meant = [...plugins.map((plugin) => `${plugin}:${name}`), name];
@@ -70,13 +58,8 @@ const {path, plugins} = findRules(root);
 const set = readRules(readFileSync(path));
 if ('message' in set) fail('rules', `${path.replace(`${root}/`, '')}:${set.line}: ${set.message}`);
 
-const evaluation = evaluate(set, {
-	prompt,
-	root,
-	edited: editedIn(tailOf(transcript), root),
-	callable: callableIn(root, plugins),
-	matchesGlob,
-});
+const edited = transcript && existsSync(transcript) ? editedIn(readTail(transcript, transcriptTail), root) : [];
+const evaluation = evaluate(set, {prompt, root, edited, callable: callableIn(root, plugins)});
 for (const note of evaluation.skipped) writeSync(2, `rules: ${note}\n`);
 const block = evaluationBlock(evaluation, set.showReasons);
 if (block !== '') writeSync(1, `${block}\n`);

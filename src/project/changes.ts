@@ -1,3 +1,4 @@
+import {unique} from '../core/lists.ts';
 import {isContextFile, type Snapshot, type SnapshotFile} from '../core/snapshot.ts';
 
 export type FileChange = {readonly before?: SnapshotFile; readonly after?: SnapshotFile; readonly origin: string};
@@ -23,9 +24,8 @@ export function changedSkills(before: Snapshot, after: Snapshot): string[] {
 	const [old, now] = [before, after].map(
 		({skills}) => new Map(skills.map(({name, surface, hidden}) => [name, `${surface} ${hidden}`])),
 	);
-	return [...new Set([...after.skills, ...before.skills].map(({name}) => name))].filter(
-		(name) => old?.get(name) !== now?.get(name),
-	);
+	const names = unique([...after.skills, ...before.skills].map(({name}) => name));
+	return names.filter((name) => old?.get(name) !== now?.get(name));
 }
 
 /** A short summary for the timeline. */
@@ -33,9 +33,6 @@ export function describeChange(before: Snapshot | undefined, after: Snapshot): s
 	if (!before) return 'as found';
 	const skills = changedSkills(before, after);
 	const names = skills.length > 0 ? skills : changedFiles(before, after).map(({origin}) => origin);
-	return names.length === 0
-		? before.context
-			? 'settings'
-			: 'settings or context'
-		: `${names.slice(0, 2).join(', ')}${names.length > 2 ? ` and ${names.length - 2} more` : ''}`;
+	if (names.length === 0) return before.context ? 'settings' : 'settings or context';
+	return `${names.slice(0, 2).join(', ')}${names.length > 2 ? ` and ${names.length - 2} more` : ''}`;
 }

@@ -8,9 +8,9 @@ import {defaultModelOf, settingsSchema, type Settings} from '../core/settings.ts
 import {clip, decodeData, withPlainSpaces} from '../core/text.ts';
 import {fromWorkingFolder} from '../platform/environment.ts';
 import {truthOf} from './cases/spellings.ts';
+import {ParseError} from './cases/tree.ts';
 import {isFile} from './files/disk.ts';
 import {asObject, type JsonObject} from './files/json-file.ts';
-import {YamlError} from './yaml/compose.ts';
 import {readYamlMap, type YamlEntry} from './yaml/read-map.ts';
 
 const keys = Object.keys(settingsSchema.shape);
@@ -30,20 +30,12 @@ function findBareTag(node: unknown): string | undefined {
 function readEntries(root: string, file: string): YamlEntry[] {
 	try {
 		const entries = readYamlMap(withPlainSpaces(decodeData(readFileSync(join(root, file)))));
-		if (entries) return entries;
+		if (!entries) throw new ParseError(1, 'must contain settings such as "model: haiku", one per line.');
+		return entries;
 	} catch (error) {
-		if (!(error instanceof YamlError)) throw error;
+		if (!(error instanceof ParseError)) throw error;
 		throw refuse([{id: 'config', severity: 'error', file, line: error.line, message: error.message}]);
 	}
-	throw refuse([
-		{
-			id: 'config',
-			severity: 'error',
-			file,
-			line: 1,
-			message: 'must contain settings such as "model: haiku", one per line.',
-		},
-	]);
 }
 
 function readConfig(root: string): Partial<Settings> {
@@ -95,10 +87,6 @@ export function readSettings(root: string, flags: JsonObject): Settings {
 	// A path on the command line is tried from here first, and then from the project.
 	const cases = settings.cases.map((path) => [fromWorkingFolder(path)].find(isFile) ?? resolve(root, path));
 	const names = config.config?.names.filter((name) => flags[name] === undefined) ?? [];
-	return withPathsFrom(fromWorkingFolder(), {
-		...settings,
-		cases,
-		modelChosen,
-		config: config.config && {...config.config, names},
-	});
+	const own = config.config && {...config.config, names};
+	return withPathsFrom(fromWorkingFolder(), {...settings, cases, modelChosen, config: own});
 }

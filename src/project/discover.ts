@@ -6,6 +6,7 @@ import {claudeFolder, isInside, pathFrom, realPath} from '../platform/folders.ts
 import {limits} from './cases/tree.ts';
 import type {Disk, Survey} from './files/disk.ts';
 import {asObject} from './files/json-file.ts';
+import {isInAny} from './files/links.ts';
 import {isInTestFolder, surveyProject} from './scan.ts';
 import {isSkillFolder, skillsIn, subfolders} from './skills/find-skills.ts';
 import {readMarketplace, type Marketplace} from './skills/marketplace.ts';
@@ -125,9 +126,13 @@ function findSources(disk: Disk, user: boolean, survey: Survey, marketplace?: Ma
 	return {plugins, standalone};
 }
 
+function skillFoldersIn(disk: Disk, plugins: readonly PluginSource[]): string[] {
+	return plugins.flatMap((plugin) => skillFoldersOf(disk, plugin).map(({folder}) => folder));
+}
+
 // A skill there is often a link to one that is read already, or a copy of it.
 function withAgentsFolder(disk: Disk, {plugins, standalone}: SkillSources): SkillSources {
-	const known = [...standalone, ...plugins.flatMap((plugin) => skillFoldersOf(disk, plugin))].map(({folder}) => folder);
+	const known = [...standalone.map(({folder}) => folder), ...skillFoldersIn(disk, plugins)];
 	const [names, paths] = [new Set(known.map((folder) => basename(folder))), new Set(known.map(realPath))];
 	const own = join(disk.root, '.agents', 'skills');
 	const added = [...skillsIn(disk, own), ...inCategories(disk, own)].filter(
@@ -149,7 +154,7 @@ function findCasePlaces(
 	const ownerFolders = unique([...skills, ...plugins.map(({source}) => source)]);
 	const isOurs = (path: string): boolean =>
 		ownerFolders.some((home) => home !== root && isInside(path, home)) ||
-		!(sampleData.test(pathFrom(root, path)) || others.some((folder) => isInside(dirname(path), folder)));
+		!(sampleData.test(pathFrom(root, path)) || isInAny(dirname(path), others));
 	const moved = plugins.flatMap((plugin) => {
 		const {source} = plugin;
 		const folder = asObject(readManifest(disk, plugin).experimental)?.evals;
@@ -193,9 +198,7 @@ export function discoverProject(
 	const sources = isWhole ? all : {plugins: selectPlugins(disk, all.plugins, only), standalone: []};
 	const {plugins, standalone} = sources;
 
-	const foldersOf = (some: readonly PluginSource[]): string[] =>
-		some.flatMap((plugin) => skillFoldersOf(disk, plugin).map(({folder}) => folder));
-	const inPlugins = foldersOf(plugins);
+	const inPlugins = skillFoldersIn(disk, plugins);
 	const realInPlugins = new Set(inPlugins.map(realPath));
 	const loaded = unique([...standalone.map(({folder}) => folder), ...inPlugins]);
 	if (loaded.length > limits.skills)
@@ -206,7 +209,7 @@ export function discoverProject(
 	const skills = unique([
 		...all.standalone.map(({folder}) => folder),
 		...all.plugins.flatMap(({source}) => skillsIn(disk, join(source, 'skills'))),
-		...foldersOf(all.plugins),
+		...skillFoldersIn(disk, all.plugins),
 	]);
 	const known = new Set([root, ...skills, ...all.plugins.map(({source}) => source)].map(realPath));
 	const others = unique([...survey.skills, ...survey.plugins]).filter(

@@ -1,6 +1,7 @@
 import {mkdirSync} from 'node:fs';
 import {dirname, join} from 'node:path';
 import type {Case} from '../core/case.ts';
+import {memo} from '../core/memo.ts';
 import {UserError, type Problem} from '../core/problem.ts';
 import type {ProviderSettings} from '../core/runner.ts';
 import type {Skill, Snapshot} from '../core/snapshot.ts';
@@ -86,18 +87,15 @@ export function readProject(
 	const caseFiles = new Set([...found, ...options.cases]);
 	// Someone who installs a plugin does not get its repository's settings.
 	const sources = discovery.unselected ? [] : options.user ? personal : own;
-	const snapshot = readSnapshot(disk, options, {discovery, sources, caseFiles});
+	const snapshot = readSnapshot(disk, options, discovery, sources, caseFiles);
 	const skills = [...snapshot.skills, ...formerSkills];
 	const {cases, problems} = resolveCases(written, skills, options.skill, readUnselected(disk, discovery), options.root);
 	const staged = new Set(
 		snapshot.files.flatMap(({path, role}) => (role === 'memory' || role === 'hook' ? [] : (toProjectPath(path) ?? []))),
 	);
 	const mentions = new Map<string, Mentioned>();
-	const mentioned = (prompt: string): Mentioned => {
-		const found = mentions.get(prompt) ?? readMentioned(disk, prompt, {caseFiles, staged});
-		mentions.set(prompt, found);
-		return found;
-	};
+	const mentioned = (prompt: string): Mentioned =>
+		memo(mentions, prompt, () => readMentioned(disk, prompt, {caseFiles, staged}));
 	for (const {prompt} of cases) mentioned(prompt);
 	const isUnselected = unselectedTest(disk, discovery);
 	const isSelected = ({file}: Problem): boolean => !isUnselected(file);

@@ -73,14 +73,8 @@ function readSkills(
 		files.addTree(join(home, 'agents'), 'agents', 'agent');
 	}
 	for (const parent of parents) set.addCommands(join(parent, 'commands'), {prefix: parentPrefix});
-	if (user)
-		plugins.push(
-			...addSynced(
-				files,
-				set,
-				set.skills.map(({name}) => name),
-			),
-		);
+	const taken = set.skills.map(({name}) => name);
+	if (user) plugins.push(...addSynced(files, set, taken));
 	return {skills: set.skills, plugins};
 }
 
@@ -122,11 +116,9 @@ function withOverrides(skills: readonly Skill[], settings: Manifest['settings'])
 export function readSnapshot(
 	disk: Disk,
 	options: SnapshotOptions,
-	{
-		discovery,
-		sources,
-		caseFiles,
-	}: {discovery: Discovery; sources: readonly SettingsFile[]; caseFiles: ReadonlySet<string>},
+	discovery: Discovery,
+	sources: readonly SettingsFile[],
+	caseFiles: ReadonlySet<string>,
 ): Snapshot {
 	const files = new Collection(disk, caseFiles);
 	const home = options.user ? claudeFolder() : join(disk.root, '.claude');
@@ -140,14 +132,14 @@ export function readSnapshot(
 	];
 	const disabled = mergeSettings(sources.map(({values}) => values)).disableAllHooks === true;
 	// A disabled hook does not run, but its source is kept, or restoring this variant would delete it.
-	const inEffect = (wiring: HookConfig): HookConfig => (disabled ? {...wiring, hooks: [], miswired: []} : wiring);
+	const inEffect = (config: HookConfig): HookConfig => (disabled ? {...config, hooks: [], miswired: []} : config);
 	for (const {path, values} of sources) reportUnwrapped(disk, path, values);
 	const written = sources
 		.map(({path, values}) => readHookConfig(disk, path, values.hooks))
 		.filter(({hooks, miswired}) => hooks.length + miswired.length > 0)
 		.map(inEffect);
-	for (const wiring of written) reportBrokenScripts(disk, wiring);
-	const wirings = written.map((wiring) => stageHookConfig(files, wiring, hookPaths));
+	for (const config of written) reportBrokenScripts(disk, config);
+	const wirings = written.map((config) => stageHookConfig(files, config, hookPaths));
 
 	const hooks = readHookFolders(files, join(disk.root, 'hooks'));
 	const byPath = unique(options.hooks.flatMap(hookParts)).filter((name) => /[./\\]/.test(name));

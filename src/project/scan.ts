@@ -1,8 +1,10 @@
 import {readdirSync, readFileSync, type Dirent} from 'node:fs';
 import {basename, dirname, join, posix} from 'node:path';
 import {globSync} from 'tinyglobby';
+import {orUndefined} from '../core/or-undefined.ts';
 import {decodeText} from '../core/text.ts';
 import {pathFrom} from '../platform/folders.ts';
+import {readIfThere} from './edit/write-file.ts';
 import {isFile, statOf, type Survey} from './files/disk.ts';
 import {parseGitignore} from './files/ignored-files.ts';
 
@@ -49,46 +51,32 @@ function findLookAlikes(root: string, paths: readonly string[]): string[] {
 		const stats = room > 0 ? statOf(path) : undefined;
 		if (!stats?.isFile() || stats.size > largestSearchedFile) return false;
 		room -= stats.size;
-		try {
-			return hasLabelledPrompts(decodeText(readFileSync(path)));
-		} catch {
-			return false;
-		}
+		return orUndefined(() => hasLabelledPrompts(decodeText(readFileSync(path))));
 	});
 }
+
+const pageName = /trigger|activation|(?<![a-z])(?:evals?|evaluations?|tests?|testing|prompts|cases)(?![a-z])/i;
+const pageFolder = /(?:^|\/)(?:tests?|testing|eval|(?:skill|trigger)-tests)\//;
 
 // A long name is that of a plan or an article.
 function isLikelyPage(path: string): boolean {
 	const name = posix.basename(path);
-	const isNamed = /trigger|activation|(?<![a-z])(?:evals?|evaluations?|tests?|testing|prompts|cases)(?![a-z])/i.test(
-		name,
-	);
-	return (
-		markdownFile.test(name) &&
-		((isNamed && name.split(/[-_ ]/).length <= 5) ||
-			/(?:^|\/)(?:tests?|testing|eval|(?:skill|trigger)-tests)\//.test(path))
-	);
+	const isNamed = pageName.test(name) && name.split(/[-_ ]/).length <= 5;
+	return markdownFile.test(name) && (isNamed || pageFolder.test(path));
 }
 
 function entriesOf(folder: string): Dirent[] {
-	try {
-		return readdirSync(folder, {withFileTypes: true}).sort((a, b) => (a.name < b.name ? -1 : 1));
-	} catch {
-		return [];
-	}
+	const entries = orUndefined(() => readdirSync(folder, {withFileTypes: true})) ?? [];
+	return entries.sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
 // The search skips hidden folders. A skill's evals/, and the likely names beside its SKILL.md, are read in any case.
 function dataInClaudeFolder(root: string): string[] {
+	const cwd = join(root, '.claude');
 	const ignore = ['skills/**/{evals,node_modules,iteration-*}/**'];
-	return globSync('{skills,tests,evals}/**', {
-		cwd: join(root, '.claude'),
-		ignore,
-		deep: maxDepth,
-		followSymbolicLinks: false,
-	})
+	return globSync('{skills,tests,evals}/**', {cwd, ignore, deep: maxDepth, followSymbolicLinks: false})
 		.filter((name) => dataFile.test(name) && !neverCases.test(name))
-		.map((name) => join(root, '.claude', name))
+		.map((name) => join(cwd, name))
 		.filter((path) => !(isLikelyCaseFile(basename(path)) && isFile(join(dirname(path), 'SKILL.md'))))
 		.sort();
 }
@@ -102,9 +90,7 @@ export function surveyProject(root: string): Survey {
 		evalFolders: [] as string[],
 		caseFiles: [] as string[],
 	};
-	const ignored = parseGitignore(
-		isFile(join(root, '.gitignore')) ? readFileSync(join(root, '.gitignore'), 'utf8') : '',
-	);
+	const ignored = parseGitignore(readIfThere(join(root, '.gitignore'))?.toString() ?? '');
 	const otherData: string[] = [];
 	const queue = [{folder: root, depth: 0}];
 	for (const {folder, depth} of queue) {
@@ -115,12 +101,8 @@ export function surveyProject(root: string): Survey {
 			else if (entry.name === '.claude-plugin' && isFile(join(path, 'plugin.json'))) survey.plugins.push(folder);
 			else if (entry.name === '.claude' && depth > 0) survey.packages.push(folder);
 			else if (!entry.isDirectory()) {
-				if (
-					isLikelyCaseFile(entry.name) ||
-					isLikelyPage(name) ||
-					(testTree.test(name) && dataFile.test(name) && !/package|tsconfig/.test(entry.name))
-				)
-					survey.caseFiles.push(path);
+				const isTestData = testTree.test(name) && dataFile.test(name) && !/package|tsconfig/.test(entry.name);
+				if (isLikelyCaseFile(entry.name) || isLikelyPage(name) || isTestData) survey.caseFiles.push(path);
 				else if (dataFile.test(name) && !neverCases.test(name)) otherData.push(path);
 			} else if (ignoredFolder.test(entry.name) || ignored.ignores(`${name}/`)) continue;
 			else if (entry.name === 'evals') survey.evalFolders.push(path);

@@ -1,6 +1,7 @@
 import {statfsSync} from 'node:fs';
 import {dirname} from 'node:path';
 import {watch, type FSWatcher} from 'chokidar';
+import {orUndefined} from '../core/or-undefined.ts';
 import {realPath} from '../platform/folders.ts';
 import {isFolder, statOf} from './files/disk.ts';
 import {isNoise} from './files/walk.ts';
@@ -10,11 +11,7 @@ const silentFileSystems = new Set([0x01_02_19_97, 0x53_46_48_46]);
 
 /** Whether the folder must be polled, because its file system reports no save that a Windows program makes. */
 export function lacksFileEvents(folder: string, statfs: (path: string) => {type: number} = statfsSync): boolean {
-	try {
-		return process.platform === 'linux' && silentFileSystems.has(statfs(folder).type);
-	} catch {
-		return false;
-	}
+	return process.platform === 'linux' && silentFileSystems.has(orUndefined(() => statfs(folder).type) ?? 0);
 }
 
 // An editor's save is a few writes close together. After one save, the next waits longer, so that a burst runs once.

@@ -1,4 +1,4 @@
-import {unique} from '../core/lists.ts';
+import {groupBy, unique} from '../core/lists.ts';
 import {bareName} from '../core/names.ts';
 import {contentWords, stem} from '../core/relevance.ts';
 import {fold, hasKeyword} from './keywords.ts';
@@ -84,10 +84,8 @@ export function draftRules(described: readonly DescribedSkill[]): DraftedRules {
 		const own = withoutExclusions(text);
 		return {name, title, phrases: quotedPhrases(own), words: wordsOf(`${title} ${own}`)};
 	});
-	const skillsWith = new Map<string, number>();
-	for (const root of skills.flatMap(({words}) => unique(words.map(stem))))
-		skillsWith.set(root, (skillsWith.get(root) ?? 0) + 1);
-	const spread = (word: string): number => skillsWith.get(stem(word)) ?? 0;
+	const skillsWith = groupBy(skills, ({words}) => unique(words.map(stem)));
+	const spread = (word: string): number => skillsWith.get(stem(word))?.length ?? 0;
 	// A single word that many descriptions have says little, even as a name or in quotes.
 	const isTelling = (phrase: string): boolean => spread(phrase) <= Math.max(2, skills.length / 10);
 

@@ -1,4 +1,6 @@
 import picomatch from 'picomatch/posix.js';
+import {unique} from '../core/lists.ts';
+import {memo} from '../core/memo.ts';
 import {parseJson} from '../core/text.ts';
 import {checkComplexity} from './rule-set.ts';
 
@@ -23,9 +25,7 @@ function plainMatcher(glob: string): Matcher | undefined {
 
 export function matchesGlob(path: string, glob: string): boolean {
 	const relative = checkComplexity(glob).replace(/^\.?\//, '');
-	const matcher = matchers.get(glob) ?? plainMatcher(relative) ?? picomatch(relative, {dot: true, nocase: true});
-	matchers.set(glob, matcher);
-	return matcher(path);
+	return memo(matchers, glob, () => plainMatcher(relative) ?? picomatch(relative, {dot: true, nocase: true}))(path);
 }
 
 const maxPaths = 50;
@@ -60,10 +60,8 @@ export function pathsIn(prompt: string, root: string): string[] {
 	const words = text.split(/[\s"'`,、。，「」（）]+/).filter((word) => word.length <= longestPath);
 	// In Japanese or Chinese a path may touch the words around it.
 	const parts = words.flatMap((word) => (/[\u3040-\u9FFF]/.test(word) ? word.split(/[\u3040-\u9FFF]+/) : [word]));
-	return [...new Set([...quoted, ...parts.map(trimWord).filter(isPath)].map((path) => tidyPath(path, root)))].slice(
-		0,
-		maxPaths,
-	);
+	const paths = [...quoted, ...parts.map(trimWord).filter(isPath)].map((path) => tidyPath(path, root));
+	return unique(paths).slice(0, maxPaths);
 }
 
 type TranscriptLine = {

@@ -1,6 +1,6 @@
 // Validated without zod, whose startup alone would exceed the hook's time budget.
 import {parse} from 'jsonc-parser';
-import {decodeText, garbledLine, notUnicode, parseJson} from '../core/text.ts';
+import {decodeText, garbledLine, notUnicode, parseJson, withSlashes} from '../core/text.ts';
 import {findJsonError, maxJsonDepth, nestingAdvice} from './json-error.ts';
 import {defaultWeights, listNames, type ListName, type Rule, type RuleSet, type Weights} from './rule-set.ts';
 
@@ -15,7 +15,6 @@ const defaultPriority = 5;
 const defaultCap = 5;
 const sections = ['triggers', 'prompttriggers', 'filetriggers'];
 const listsByKey = new Map(listNames.map((name) => [name.toLowerCase(), name]));
-const keyOf = new Map<string, string>();
 
 function isMap(value: unknown): value is Record<string, unknown> {
 	return typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -27,14 +26,7 @@ function entriesOf(value: unknown): [string, unknown][] {
 
 // "intent_patterns" and "IntentPatterns" are one key.
 function fieldsOf(value: unknown): Fields {
-	const fields = new Map<string, unknown>();
-	if (!isMap(value)) return fields;
-	Object.keys(value).forEach((written) => {
-		let key = keyOf.get(written);
-		if (key === undefined) keyOf.set(written, (key = written.toLowerCase().replaceAll(/[-_ ]/g, '')));
-		fields.set(key, value[written]);
-	});
-	return fields;
+	return new Map(entriesOf(value).map(([key, inner]) => [key.toLowerCase().replaceAll(/[-_ ]/g, ''), inner]));
 }
 
 function numberOf(value: unknown, name: string, fallback: number, warnings: Warnings): number {
@@ -43,11 +35,8 @@ function numberOf(value: unknown, name: string, fallback: number, warnings: Warn
 			? (priorities[value.trim().toLowerCase()] ?? Number(value))
 			: value;
 	if (typeof number === 'number' && Number.isFinite(number)) return number;
-	if (value !== undefined && value !== null)
-		warnings.push({
-			near: name,
-			message: `"${name}" is ${JSON.stringify(value)}, so ${fallback} is used. Write a number.`,
-		});
+	const message = `"${name}" is ${JSON.stringify(value)}, so ${fallback} is used. Write a number.`;
+	if (value !== undefined && value !== null) warnings.push({near: name, message});
 	return fallback;
 }
 
@@ -57,7 +46,6 @@ function isText(value: unknown): value is string {
 
 function textsOf(value: unknown, near: string, name: string, warnings: Warnings): string[] {
 	const items: unknown[] = Array.isArray(value) ? value : value === null ? [] : [value];
-	if (items.every(isText)) return items;
 	const texts = items.filter((item) => typeof item === 'string' || typeof item === 'number').map(String);
 	if (texts.length < items.length)
 		warnings.push({near, message: `${near}: "${name}" has a value that is not text, which is ignored.`});
@@ -65,46 +53,27 @@ function textsOf(value: unknown, near: string, name: string, warnings: Warnings)
 }
 
 function readDirectories(value: unknown, owner?: string): RuleSet['directories'] {
-	const pairs = Array.isArray(value)
-		? value.map((folder): [string, unknown] => [
-				isMap(folder) || Array.isArray(folder) ? JSON.stringify(folder) : String(folder),
-				owner,
-			])
-		: entriesOf(value);
-	const directories: RuleSet['directories'][number][] = [];
-	for (const pair of pairs) {
-		const folder = pair[0]
-			.trim()
-			.replaceAll('\\', '/')
+	const asText = (folder: unknown): string => (typeof folder === 'string' ? folder : JSON.stringify(folder));
+	const pairs = Array.isArray(value) ? value.map((folder) => [asText(folder), owner] as const) : entriesOf(value);
+	return pairs.flatMap(([written, skills]) => {
+		const folder = withSlashes(written.trim())
 			.replace(/^\.?\//, '')
 			.replace(/(?<!\/)\/+\**$/, '');
-		const skills: unknown[] = Array.isArray(pair[1]) ? pair[1] : [pair[1]];
-		for (const skill of skills) if (isText(skill)) directories.push({folder, skill: skill.trim()});
-	}
-	return directories;
+		return [skills].flat().flatMap((skill) => (isText(skill) ? [{folder, skill: skill.trim()}] : []));
+	});
 }
 
-// Copying an object whole is much faster than building one key by key.
-const blankRule = {
-	...(Object.fromEntries(listNames.map((name) => [name, [] as string[]])) as Record<ListName, string[]>),
-	skill: '',
-	priority: defaultPriority,
-};
-
 function readRule(skill: string, own: Fields, warnings: Warnings): {rule: Rule; directories: RuleSet['directories']} {
-	const rule = {...blankRule};
-	rule.skill = skill;
-	rule.priority = numberOf(own.get('priority'), 'priority', defaultPriority, warnings);
+	const lists = Object.fromEntries(listNames.map((name) => [name, [] as string[]])) as Record<ListName, string[]>;
+	const rule = {...lists, skill, priority: numberOf(own.get('priority'), 'priority', defaultPriority, warnings)};
 	let directories: RuleSet['directories'] = [];
 	const ignoreKey = (key: string, why: string): void =>
 		void warnings.push({near: skill, message: `${skill}: "${key}" is ignored. ${why}`});
 	const read = (fields: Fields): void =>
 		fields.forEach((value, key) => {
 			const list = listsByKey.get(key);
-			if (list) {
-				const texts = textsOf(value, skill, list, warnings);
-				rule[list] = rule[list].length === 0 ? texts : rule[list].concat(texts);
-			} else if (key === 'directorymappings') directories = directories.concat(readDirectories(value, skill));
+			if (list) rule[list] = rule[list].concat(textsOf(value, skill, list, warnings));
+			else if (key === 'directorymappings') directories = directories.concat(readDirectories(value, skill));
 			else if (sections.includes(key)) {
 				if (isMap(value)) read(fieldsOf(value));
 				else if (value !== null) ignoreKey(key, 'Write it as {"keywords": […]}.');
@@ -113,10 +82,8 @@ function readRule(skill: string, own: Fields, warnings: Warnings): {rule: Rule; 
 		});
 	read(own);
 	// In a list of globs, "!" excludes paths. As a pattern of its own it would match nearly every path.
-	if (rule.pathPatterns.some(isNegated)) {
-		rule.pathExclusions = rule.pathExclusions.concat(rule.pathPatterns.filter(isNegated).map((glob) => glob.slice(1)));
-		rule.pathPatterns = rule.pathPatterns.filter((glob) => !isNegated(glob));
-	}
+	rule.pathExclusions = rule.pathExclusions.concat(rule.pathPatterns.filter(isNegated).map((glob) => glob.slice(1)));
+	rule.pathPatterns = rule.pathPatterns.filter((glob) => !isNegated(glob));
 	return {rule, directories};
 }
 
@@ -143,8 +110,8 @@ function namedRules(document: unknown, warnings: Warnings): [string, Fields][] {
 		});
 	}
 	const named = entriesOf(holder)
-		.filter((entry) => !entry[0].startsWith('_'))
-		.map((entry): [string, Fields] => [entry[0].trim(), fieldsOf(entry[1])]);
+		.filter(([name]) => !name.startsWith('_'))
+		.map(([name, rule]): [string, Fields] => [name.trim(), fieldsOf(rule)]);
 	if (under === undefined)
 		return named.filter(
 			([name, fields]) => !/^(?:config|scoring|directoryMappings)$/i.test(name) && hasTriggers(fields),
@@ -178,14 +145,11 @@ export function readRules(content: Buffer): RuleSet | RulesError {
 	if (!('document' in parsed)) return parsed;
 	const warnings: Warnings = [];
 	const top = fieldsOf(parsed.document);
-	const read = namedRules(parsed.document, warnings).map((named) => readRule(named[0], named[1], warnings));
+	const read = namedRules(parsed.document, warnings).map(([name, fields]) => readRule(name, fields, warnings));
 	const directories = readDirectories(top.get('directorymappings')).concat(read.flatMap((one) => one.directories));
 	if (read.length + directories.length === 0 && !top.has('skills')) {
-		const keys =
-			entriesOf(parsed.document)
-				.map(([key]) => key)
-				.slice(0, 6)
-				.join(', ') || 'none';
+		const names = entriesOf(parsed.document).map(([key]) => key);
+		const keys = names.slice(0, 6).join(', ') || 'none';
 		return {
 			line: 1,
 			foreign: true,

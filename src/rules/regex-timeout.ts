@@ -1,4 +1,5 @@
 import {Script} from 'node:vm';
+import {orUndefined} from '../core/or-undefined.ts';
 
 const sliceMs = 100;
 const maxSlow = 10;
@@ -24,21 +25,12 @@ export function runWithTimeout<T>(work: () => T, timeoutMs: number): T {
 export function runGuarded(tests: readonly (() => boolean)[]): GuardedResult[] {
 	const results: GuardedResult[] = [];
 	const work = (): void => {
-		for (const test of tests.slice(results.length)) {
-			try {
-				results.push(test());
-			} catch {
-				results.push('broken');
-			}
-		}
+		for (const test of tests.slice(results.length)) results.push(orUndefined(test) ?? 'broken');
 	};
 	for (let slow = 0; results.length < tests.length;) {
 		const start = results.length;
-		try {
-			if (slow < maxSlow) runWithTimeout(work, sliceMs);
-		} catch {
-			// It timed out.
-		}
+		// It throws when the time is up.
+		if (slow < maxSlow) orUndefined(() => runWithTimeout(work, sliceMs));
 		if (results.length > start) continue;
 		results.push('slow');
 		slow++;

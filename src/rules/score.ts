@@ -1,5 +1,6 @@
+import {unique} from '../core/lists.ts';
 import {fold, hasKeyword} from './keywords.ts';
-import {pathsIn} from './paths.ts';
+import {matchesGlob, pathsIn} from './paths.ts';
 import {runGuarded} from './regex-timeout.ts';
 import {compile, plain, regexLists, type ListName, type Rule, type RuleSet, type Weights} from './rule-set.ts';
 
@@ -79,7 +80,6 @@ export type ScoreInput = {
 	readonly edited: readonly string[];
 	/** The name under which a rule's skill can be called, or undefined if there is none. */
 	readonly callable: (name: string) => string | undefined;
-	readonly matchesGlob: (path: string, glob: string) => boolean;
 };
 
 type File = {readonly path: string; readonly label: string; readonly owners: ReadonlyMap<string, string>};
@@ -100,7 +100,7 @@ function distinctIn(rules: readonly Rule[], lists: readonly ListName[]): string[
 	return [...distinct];
 }
 
-function tryPatterns({rules}: RuleSet, {prompt, matchesGlob}: ScoreInput, paths: readonly string[]): Hits {
+function tryPatterns({rules}: RuleSet, prompt: string, paths: readonly string[]): Hits {
 	const [text, folded] = [plain(prompt), fold(prompt)];
 	const likely = likelyRegexes(distinctIn(rules, regexLists), text);
 	const globsToTry =
@@ -165,7 +165,7 @@ export function evaluate(set: RuleSet, input: ScoreInput): Evaluation {
 		...input.edited.filter((path) => !named.includes(path)).map((path) => ({path, label: 'edited file'})),
 	].map(({path, label}): File => ({path, label, owners: ownersOf(set, path)}));
 	const paths = files.map(({path}) => path);
-	const hits = tryPatterns(set, input, paths);
+	const hits = tryPatterns(set, input.prompt, paths);
 	const exclusionOf = (rule: Rule): string | undefined => rule.excludePatterns.find(hits.regex);
 
 	const ranked = set.rules
@@ -193,9 +193,7 @@ export function evaluate(set: RuleSet, input: ScoreInput): Evaluation {
 	const excluded = new Set(set.rules.filter((rule) => exclusionOf(rule) !== undefined).map(({skill}) => skill));
 	const allowed = [...relatedNames].filter((name) => !excluded.has(name));
 	const matched = new Set(matches.map(({skill}) => skill));
-	const related = [...new Set(allowed.flatMap((name) => input.callable(name) ?? []))].filter(
-		(name) => !matched.has(name),
-	);
+	const related = unique(allowed.flatMap((name) => input.callable(name) ?? [])).filter((name) => !matched.has(name));
 	return {matches, dropped, related, paths, skipped: hits.skipped};
 }
 
@@ -204,13 +202,10 @@ const shownReasons = 3;
 /** What the hook tells the model: nothing at all when no skill matches. */
 export function evaluationBlock({matches, related}: Evaluation, showReasons: boolean): string {
 	if (matches.length === 0) return '';
-	const why = ({parts}: Scored): string =>
-		showReasons
-			? `: ${parts
-					.slice(0, shownReasons)
-					.map(({reason}) => reason)
-					.join(', ')}`
-			: '';
+	const why = ({parts}: Scored): string => {
+		const reasons = parts.slice(0, shownReasons).map(({reason}) => reason);
+		return showReasons ? `: ${reasons.join(', ')}` : '';
+	};
 	return [
 		'[SKILL EVALUATION]',
 		'This prompt matches the rules below. Call the Skill tool for each one that applies before you start.',

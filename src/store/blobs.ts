@@ -36,10 +36,6 @@ export function writeAtomically(path: string, content: Buffer | string): void {
 	}
 }
 
-export function writeOnce(path: string, content: Buffer | string): void {
-	if (!existsSync(path)) writeAtomically(path, content);
-}
-
 /** Files that are written once, under a name made from their content. */
 export class Blobs {
 	private readonly unwritten = new Map<string, Buffer>();

@@ -1,8 +1,11 @@
-import {closeSync, fstatSync, openSync, readdirSync, readSync, statSync} from 'node:fs';
+import {readdirSync} from 'node:fs';
 import {basename, join} from 'node:path';
 import * as z from 'zod';
+import {orUndefined} from '../core/or-undefined.ts';
 import {shotSchema, type Shot} from '../core/shot.ts';
 import {parseJson} from '../core/text.ts';
+import {readTail} from '../platform/files.ts';
+import {statOf} from '../project/files/disk.ts';
 import {Journal, type WriteQueue} from './journal.ts';
 
 const entrySchema = z.object({
@@ -31,28 +34,10 @@ export type HistoryQuery = {
 const tailBytes = 256 * 1024;
 const mostPools = 40;
 
-function readTail(path: string): Shot[] {
-	const descriptor = openSync(path, 'r');
-	try {
-		const {size} = fstatSync(descriptor);
-		const bytes = Buffer.alloc(Math.min(size, tailBytes));
-		const length = readSync(descriptor, bytes, 0, bytes.length, size - bytes.length);
-		return bytes
-			.toString('utf8', 0, length)
-			.split('\n')
-			.flatMap((line) => (line && shotEntrySchema.safeParse(parseJson(line)).data?.shot) || []);
-	} finally {
-		closeSync(descriptor);
-	}
-}
-
 // "skillwatch clean" may remove a file at any moment, and an estimate can do without it.
-function orElse<Value>(read: () => Value, fallback: Value): Value {
-	try {
-		return read();
-	} catch {
-		return fallback;
-	}
+function lastShotsIn(path: string): Shot[] {
+	const lines = orUndefined(() => readTail(path, tailBytes))?.split('\n') ?? [];
+	return lines.flatMap((line) => (line && shotEntrySchema.safeParse(parseJson(line)).data?.shot) || []);
 }
 
 /** Finds the latest stored shots of a kind, whichever variant or process took them. */
@@ -75,8 +60,8 @@ export class CostHistory {
 
 	/** The fingerprints that have shots, the one that was written last first. */
 	newestPools(): string[] {
-		return orElse(() => readdirSync(this.shotsFolder), [])
-			.map((name) => ({name, at: orElse(() => statSync(join(this.shotsFolder, name)).mtimeMs, 0)}))
+		return (orUndefined(() => readdirSync(this.shotsFolder)) ?? [])
+			.map((name) => ({name, at: statOf(join(this.shotsFolder, name))?.mtimeMs ?? 0}))
 			.sort((a, b) => b.at - a.at)
 			.map(({name}) => basename(name, '.jsonl'));
 	}
@@ -94,7 +79,7 @@ export class CostHistory {
 		let found: Shot[] = [];
 		for (const name of names) {
 			if (found.length >= wanted) break;
-			const shots = orElse(() => readTail(join(this.shotsFolder, `${name}.jsonl`)), []);
+			const shots = lastShotsIn(join(this.shotsFolder, `${name}.jsonl`));
 			if (!unlabelled.includes(name) || resembles(shots)) found = [...shots.filter(accepts), ...found];
 		}
 		return found.slice(-wanted);

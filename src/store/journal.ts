@@ -1,7 +1,9 @@
-import {appendFileSync, closeSync, fstatSync, mkdirSync, openSync, readSync} from 'node:fs';
+import {appendFileSync, closeSync, fstatSync, mkdirSync, openSync} from 'node:fs';
 import {dirname} from 'node:path';
 import type * as z from 'zod';
+import {orUndefined} from '../core/or-undefined.ts';
 import {parseJson} from '../core/text.ts';
+import {readFrom} from '../platform/files.ts';
 import {fileMode, folderMode} from './blobs.ts';
 
 /** Writes a store's files in order. A failed write stays queued, and is retried with each later write. */
@@ -57,18 +59,16 @@ export class Journal<Entry> {
 
 	/** Loads the entries that any process has appended since the last call. */
 	refresh(): void {
-		let descriptor: number;
-		try {
-			descriptor = openSync(this.path, 'r');
-		} catch {
+		const descriptor = orUndefined(() => openSync(this.path, 'r'));
+		if (descriptor === undefined) {
 			this.offset = 0;
 			return;
 		}
 		try {
 			const {size} = fstatSync(descriptor);
 			if (size < this.offset) this.offset = 0;
-			const bytes = Buffer.alloc(size - this.offset);
-			const whole = bytes.subarray(0, readSync(descriptor, bytes, 0, bytes.length, this.offset)).lastIndexOf('\n') + 1;
+			const bytes = readFrom(descriptor, this.offset, size - this.offset);
+			const whole = bytes.lastIndexOf('\n') + 1;
 			this.offset += whole;
 			for (const line of bytes.toString('utf8', 0, whole).split('\n').filter(Boolean)) {
 				const parsed = this.schema.safeParse(parseJson(line));

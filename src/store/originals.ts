@@ -4,6 +4,8 @@ import {createCipheriv, createDecipheriv, randomBytes} from 'node:crypto';
 import {mkdirSync, readFileSync, writeFileSync} from 'node:fs';
 import {dirname, join} from 'node:path';
 import {gunzipSync, gzipSync} from 'node:zlib';
+import {memo} from '../core/memo.ts';
+import {orUndefined} from '../core/or-undefined.ts';
 import {transcriptSchema, type Trace, type Transcript} from '../core/shot.ts';
 import {cacheFolder} from '../platform/folders.ts';
 import {fileMode} from './blobs.ts';
@@ -19,12 +21,8 @@ function keyPath(): string {
 }
 
 function readKey(): Buffer | undefined {
-	try {
-		const key = readFileSync(keyPath());
-		return key.length === keyBytes ? key : undefined;
-	} catch {
-		return undefined;
-	}
+	const key = orUndefined(() => readFileSync(keyPath()));
+	return key?.length === keyBytes ? key : undefined;
 }
 
 function makeKey(): Buffer {
@@ -44,20 +42,16 @@ export function encryptOriginal(transcript: Transcript): string {
 	return Buffer.concat([nonce, cipher.getAuthTag(), ...body]).toString('base64');
 }
 
-function decrypt(bytes: Buffer): Transcript | undefined {
-	try {
-		const decipher = createDecipheriv(cipherName, readKey() ?? processKey, bytes.subarray(0, nonceBytes));
-		decipher.setAuthTag(bytes.subarray(nonceBytes, nonceBytes + tagBytes));
-		const body = Buffer.concat([decipher.update(bytes.subarray(nonceBytes + tagBytes)), decipher.final()]);
-		return transcriptSchema.parse(JSON.parse(gunzipSync(body).toString()));
-	} catch {
-		return undefined;
-	}
+function decrypt(original: string): Transcript {
+	const bytes = Buffer.from(original, 'base64');
+	const decipher = createDecipheriv(cipherName, readKey() ?? processKey, bytes.subarray(0, nonceBytes));
+	decipher.setAuthTag(bytes.subarray(nonceBytes, nonceBytes + tagBytes));
+	const body = Buffer.concat([decipher.update(bytes.subarray(nonceBytes + tagBytes)), decipher.final()]);
+	return transcriptSchema.parse(JSON.parse(gunzipSync(body).toString()));
 }
 
 /** The transcript before redaction, which must not be shown. Undefined without one, or without its key. */
 export function originalOf(trace: Trace): Transcript | undefined {
-	if (trace.original === undefined) return trace.transcript;
-	if (!decrypted.has(trace)) decrypted.set(trace, decrypt(Buffer.from(trace.original, 'base64')));
-	return decrypted.get(trace);
+	const {original, transcript} = trace;
+	return original === undefined ? transcript : memo(decrypted, trace, () => orUndefined(() => decrypt(original)));
 }

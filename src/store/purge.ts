@@ -1,4 +1,4 @@
-import {closeSync, existsSync, openSync, readdirSync, readFileSync, rmSync, writeSync} from 'node:fs';
+import {existsSync, readdirSync, readFileSync, rmSync, writeSync} from 'node:fs';
 import {join} from 'node:path';
 import * as z from 'zod';
 import {encodingsOf, holdsCredential, maskCredentials} from '../core/credentials.ts';
@@ -8,6 +8,7 @@ import {codeOf, messageOf} from '../core/problem.ts';
 import {probeSchema} from '../core/runner.ts';
 import type {FileEntry, Manifest} from '../core/snapshot.ts';
 import {parseJson} from '../core/text.ts';
+import {withOpenFile} from '../platform/files.ts';
 import {pathFrom} from '../platform/folders.ts';
 import {readIfThere} from '../project/edit/write-file.ts';
 import {findIgnored} from '../project/files/ignored-files.ts';
@@ -87,11 +88,8 @@ function inspect(
 		const files = manifest.files.map((file): FileEntry =>
 			origins.has(file.origin) && !file.link ? {...file, private: file.private ?? 'ignored'} : file,
 		);
-		const clean = withoutCredentials(
-			{...manifest, files},
-			({hash}) => (leaking.has(hash) ? read(hash) : undefined),
-			secrets,
-		);
+		const leakedContent = ({hash}: FileEntry): Buffer | undefined => (leaking.has(hash) ? read(hash) : undefined);
+		const clean = withoutCredentials({...manifest, files}, leakedContent, secrets);
 		cleaned.set(name, clean);
 		if (JSON.stringify(clean) !== JSON.stringify(manifest)) rewrites.set(name, serializeManifest(clean));
 		if (leaking.has(name)) names.push('hook commands, settings or descriptions');
@@ -120,15 +118,12 @@ function inspect(
 // In place and at the same length, because other processes may be appending to the file.
 function overwriteCredentials(path: string, secrets: readonly string[]): void {
 	const content = readFileSync(path);
-	const descriptor = openSync(path, 'r+');
-	try {
+	withOpenFile(path, 'r+', (descriptor) => {
 		for (const encoding of encodingsOf(secrets)) {
 			for (let at = content.indexOf(encoding); at !== -1; at = content.indexOf(encoding, at + 1))
 				writeSync(descriptor, '*'.repeat(encoding.length), at);
 		}
-	} finally {
-		closeSync(descriptor);
-	}
+	});
 }
 
 function journalsWithCredentials({folder, secrets}: Scope): string[] {
@@ -156,9 +151,9 @@ function purgeStore(scope: Scope, report: (names: readonly string[]) => void): v
 	const [statePath, blobFolder] = [join(folder, 'privacy.json'), join(folder, 'blobs')];
 	const state = stateSchema.safeParse(parseJson(readIfThere(statePath)?.toString() ?? '')).data ?? noState;
 	const save = (next: State): void => writeAtomically(statePath, JSON.stringify(next));
-	const listed = listFiles(blobFolder);
-	for (const name of listed.filter(isAbandonedTemporary)) rmSync(join(blobFolder, name), {force: true});
-	const blobs = listed.filter((name) => blobName.test(name));
+	const listBlobs = (): string[] => listFiles(blobFolder).filter((name) => blobName.test(name));
+	for (const name of listFiles(blobFolder).filter(isAbandonedTemporary)) rmSync(join(blobFolder, name), {force: true});
+	const blobs = listBlobs();
 	if (blobs.length === 0) return;
 
 	const checked = new Set(state.checked);
@@ -166,12 +161,9 @@ function purgeStore(scope: Scope, report: (names: readonly string[]) => void): v
 	const freshManifests = readManifests(folder, fresh);
 	const paths = unique([...state.paths, ...pathsToCheck(root, filesOf(freshManifests))]);
 	const ignored = findIgnored(root, paths);
+	const isIgnored = (path: string): boolean => ignored.has(path);
 	const keyOf = (among: readonly string[]): string =>
-		hashOf(
-			root,
-			secrets.toSorted(),
-			among.filter((path) => ignored.has(path)),
-		).slice(0, 8);
+		hashOf(root, secrets.toSorted(), among.filter(isIgnored)).slice(0, 8);
 	const isClean = (): boolean => {
 		const {rewrites, removals} = inspect(scope, fresh, freshManifests, ignored);
 		return rewrites.size + removals.length === 0;
@@ -183,10 +175,7 @@ function purgeStore(scope: Scope, report: (names: readonly string[]) => void): v
 	}
 
 	// A manifest is written before its blobs, so a second listing has the manifest of every blob in the first.
-	const manifests = readManifests(
-		folder,
-		listFiles(blobFolder).filter((name) => blobName.test(name)),
-	);
+	const manifests = readManifests(folder, listBlobs());
 	const allPaths = pathsToCheck(root, filesOf(manifests));
 	for (const path of findIgnored(root, allPaths)) ignored.add(path);
 	const {rewrites, removals, names} = inspect(scope, blobs, manifests, ignored);
@@ -224,14 +213,10 @@ export function protectStores(root: string, data: PrivateData, warn: (message: s
 		// A folder without the format file may hold something else.
 		const withContents = existsSync(join(folder, 'format.json'));
 		attempt(() => restrictToOwner(folder, {withContents}), 'could not be made private');
-		attempt(
-			() =>
-				purgeStore({root, folder, ...data}, (names) =>
-					warn(
-						`Removed private data from ${name}. If that folder was cached or shared, delete the copies and rotate the secrets in: ${names.join(', ')}.`,
-					),
-				),
-			'could not be cleared of secrets',
-		);
+		const report = (names: readonly string[]): void =>
+			warn(
+				`Removed private data from ${name}. If that folder was cached or shared, delete the copies and rotate the secrets in: ${names.join(', ')}.`,
+			);
+		attempt(() => purgeStore({root, folder, ...data}, report), 'could not be cleared of secrets');
 	}
 }

@@ -1,10 +1,11 @@
-import {appendFileSync, closeSync, openSync, readFileSync, writeSync} from 'node:fs';
+import {appendFileSync, readFileSync, writeSync} from 'node:fs';
 import {isDeepStrictEqual} from 'node:util';
 import {mapStrings, withJsonEscapes} from '../core/credentials.ts';
 import {unique} from '../core/lists.ts';
 import {generatedSecretsIn, redactAndCount, redacted, redactKnown, redactUnfinished} from '../core/redact.ts';
 import type {Step, Trace, Transcript} from '../core/shot.ts';
 import {parseJson} from '../core/text.ts';
+import {withOpenFile} from '../platform/files.ts';
 import {encryptOriginal} from './originals.ts';
 import {poolEntrySchema} from './stored-shots.ts';
 
@@ -22,17 +23,12 @@ function redactStep(step: Step, hide: Hide, isMeasured: boolean): Step {
 	return isMeasured && step.rejected !== 'unknown' ? step : {...step, name: hide(step.name)};
 }
 
-function redactTranscript({files, ...rest}: Transcript, hide: Hide): Transcript {
-	const entries = Object.entries(files).map(([path, text]) => [hide(path), hide(text)] as const);
-	return {...mapStrings(rest, hide), files: Object.fromEntries(entries)};
-}
-
 function withOriginal(given: Transcript, hide: Hide, original?: string): Pick<Trace, 'transcript' | 'original'> {
-	const transcript = redactTranscript(given, hide);
-	return {
-		transcript,
-		original: original ?? (isDeepStrictEqual(given, transcript) ? undefined : encryptOriginal(given)),
-	};
+	const {files, ...rest} = given;
+	const entries = Object.entries(files).map(([path, text]) => [hide(path), hide(text)] as const);
+	const transcript = {...mapStrings(rest, hide), files: Object.fromEntries(entries)};
+	const isSame = isDeepStrictEqual(given, transcript);
+	return {transcript, original: original ?? (isSame ? undefined : encryptOriginal(given))};
 }
 
 function textsOf({hooks, steps, reason = '', transcript}: Trace): string[] {
@@ -110,11 +106,8 @@ function editOf(line: Buffer, redactor: Redactor): Pick<LineEdit, 'content' | 'a
 	const fitting = Buffer.byteLength(whole) <= line.length ? whole : whole.replaceAll(redacted, '***');
 	if (isDeepStrictEqual(parseJson(fitting), JSON.parse(JSON.stringify(entry)))) return undefined;
 	content.write(fitting);
-	const isNew = original !== entry.shot.original;
-	return {
-		content,
-		appended: isNew ? JSON.stringify({type: 'original', prompt: entry.prompt, id: shot.id, original}) : undefined,
-	};
+	if (original === entry.shot.original) return {content};
+	return {content, appended: JSON.stringify({type: 'original', prompt: entry.prompt, id: shot.id, original})};
 }
 
 export function findShotEdits(path: string, redactor: Redactor): LineEdit[] {
@@ -132,10 +125,5 @@ export function findShotEdits(path: string, redactor: Redactor): LineEdit[] {
 export function applyShotEdit({path, offset, content, appended}: LineEdit): void {
 	// The original goes first, so that a kill between the two writes changes no grade.
 	if (appended !== undefined) appendFileSync(path, `\n${appended}\n`);
-	const descriptor = openSync(path, 'r+');
-	try {
-		writeSync(descriptor, content, 0, content.length, offset);
-	} finally {
-		closeSync(descriptor);
-	}
+	withOpenFile(path, 'r+', (descriptor) => writeSync(descriptor, content, 0, content.length, offset));
 }

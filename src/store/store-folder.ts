@@ -6,7 +6,7 @@ import {UserError} from '../core/problem.ts';
 import {parseJson} from '../core/text.ts';
 import {dataFolder} from '../platform/folders.ts';
 import {isFolder} from '../project/files/disk.ts';
-import {folderMode, writeOnce} from './blobs.ts';
+import {folderMode, writeAtomically} from './blobs.ts';
 
 const formatVersion = 1;
 
@@ -38,23 +38,19 @@ export function checkFormat(folder: string): void {
 	const path = join(folder, 'format.json');
 	if (!existsSync(path)) return;
 	const version = z.object({version: z.number()}).safeParse(parseJson(readFileSync(path, 'utf8'))).data?.version;
-	if (version === undefined)
-		throw new UserError(
-			`${path}:1: is damaged. Restore it to {"version": ${formatVersion}}, or move the folder away.`,
-			{code: 'STORE_FAILED'},
-		);
-	if (version > formatVersion) {
-		throw new UserError(
-			`${path}:1: this store has format ${version}, from a newer skillwatch. Upgrade skillwatch, or move the folder away.`,
-			{code: 'STORE_FAILED'},
-		);
-	}
+	if (version !== undefined && version <= formatVersion) return;
+	const fault =
+		version === undefined
+			? `is damaged. Restore it to {"version": ${formatVersion}}`
+			: `this store has format ${version}, from a newer skillwatch. Upgrade skillwatch`;
+	throw new UserError(`${path}:1: ${fault}, or move the folder away.`, {code: 'STORE_FAILED'});
 }
 
 /** Creates the folder and its .gitignore if needed. It throws rather than recreate a deleted project. */
 export function prepareFolder(folder: string): void {
 	if (folder.endsWith('.skillwatch') && !existsSync(dirname(folder))) throw new Error(`${dirname(folder)} is gone`);
 	mkdirSync(folder, {recursive: true, mode: folderMode});
-	writeOnce(join(folder, '.gitignore'), '*\n');
-	writeOnce(join(folder, 'format.json'), `${JSON.stringify({version: formatVersion})}\n`);
+	const files = {'.gitignore': '*\n', 'format.json': `${JSON.stringify({version: formatVersion})}\n`};
+	for (const [name, text] of Object.entries(files))
+		if (!existsSync(join(folder, name))) writeAtomically(join(folder, name), text);
 }

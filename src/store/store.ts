@@ -5,6 +5,8 @@ import * as z from 'zod';
 import {maskCredentials, unmaskCredentials} from '../core/credentials.ts';
 import {hashBytes, hashOf} from '../core/hash.ts';
 import {unique} from '../core/lists.ts';
+import {memo} from '../core/memo.ts';
+import {orUndefined} from '../core/or-undefined.ts';
 import {messageOf, UserError} from '../core/problem.ts';
 import {probeSchema, type Probe} from '../core/runner.ts';
 import type {Snapshot} from '../core/snapshot.ts';
@@ -100,12 +102,8 @@ export class Store {
 		this.saved = new SavedResults(this.folder, this.writer);
 		this.reviewed = new Reviewed(this.folder, this.writer);
 		const timeline = plugin.length > 0 ? `plugins-${hashOf(unique(plugin).sort())}` : 'variants';
-		this.journal = new Journal(
-			join(this.folder, `${user ? 'personal' : timeline}.jsonl`),
-			entrySchema,
-			(entry) => this.apply(entry),
-			this.writer,
-		);
+		const path = join(this.folder, `${user ? 'personal' : timeline}.jsonl`);
+		this.journal = new Journal(path, entrySchema, (entry) => this.apply(entry), this.writer);
 		this.journal.refresh();
 	}
 
@@ -134,10 +132,10 @@ export class Store {
 		else if (entry.type === 'commit') this.commits.set(entry.key, entry.id);
 		else if (entry.type === 'probe') this.probes.set(entry.key, [...(this.probes.get(entry.key) ?? []), entry.blob]);
 		else if (entry.type === 'served') this.served.set(entry.key, entry.model);
-		else {
+		else if (entry.type === 'name') {
 			const known = this.byId.get(entry.id);
-			if (entry.type === 'name' && known) this.byId.set(entry.id, {...known, name: entry.name || undefined});
-			if (entry.type !== 'variant' || known) return;
+			if (known) this.byId.set(entry.id, {...known, name: entry.name || undefined});
+		} else if (!this.byId.has(entry.id)) {
 			const {id, at, note, from} = entry;
 			this.byId.set(id, {id, at, note, from, label: `v${this.byId.size + 1}`});
 		}
@@ -174,11 +172,10 @@ export class Store {
 		if (!this.byId.has(snapshot.id))
 			this.journal.append({type: 'variant', id: snapshot.id, at: Date.now(), note, from});
 		const variant = this.byId.get(snapshot.id);
-		if (!variant)
-			throw new UserError(`${this.folder} was changed by something else. Start skillwatch again.`, {
-				code: 'STORE_FAILED',
-			});
-		return variant;
+		if (variant) return variant;
+		throw new UserError(`${this.folder} was changed by something else. Start skillwatch again.`, {
+			code: 'STORE_FAILED',
+		});
 	}
 
 	load({id, label}: Pick<VariantRecord, 'id' | 'label'>): Snapshot {
@@ -191,11 +188,7 @@ export class Store {
 
 	/** The content of a variant or a commit, if it can still be read. */
 	tryLoad(id: string | undefined): Snapshot | undefined {
-		try {
-			return id === undefined ? undefined : this.load({id, label: id});
-		} catch {
-			return undefined;
-		}
+		return id === undefined ? undefined : orUndefined(() => this.files.read(id, this.secrets));
 	}
 
 	/** The newest variant's content. */
@@ -210,8 +203,7 @@ export class Store {
 
 	/** Stores a commit's content. It does not join the timeline. */
 	keepCommit(key: string, snapshot: Snapshot): void {
-		const isKnown = this.commits.get(key) === snapshot.id;
-		if (isKnown && this.files.has(snapshot.id)) return;
+		if (this.commits.get(key) === snapshot.id && this.files.has(snapshot.id)) return;
 		this.prepare();
 		this.files.write(snapshot, this.secrets);
 		this.journal.append({type: 'commit', key, id: snapshot.id});
@@ -239,10 +231,8 @@ export class Store {
 	}
 
 	pool(fingerprint: string): StoredShots {
-		const pool =
-			this.pools.get(fingerprint) ??
-			new StoredShots({path: join(this.folder, 'shots', `${fingerprint}.jsonl`), writer: this.writer});
-		this.pools.set(fingerprint, pool);
+		const path = join(this.folder, 'shots', `${fingerprint}.jsonl`);
+		const pool = memo(this.pools, fingerprint, () => new StoredShots({path, writer: this.writer}));
 		pool.refresh();
 		return pool;
 	}

@@ -64,25 +64,17 @@ function readPrivateFile(file: FileEntry, root: string): SnapshotFile | undefine
 /** A warning for a variant that could not be loaded exactly as it was. */
 export function describeDrift(label: string, snapshot: Snapshot): string | undefined {
 	const names = unique(snapshot.drifted ?? []);
-	const parts = [
-		...(names.length > 0
-			? [`${label} uses ${names.join(', ')} as on disk today, because private files are not stored.`]
-			: []),
-		...(holdsPlaceholder(toManifest(snapshot))
-			? [`${label} has a placeholder for a credential that is no longer set. Set it again to measure ${label} exactly.`]
-			: []),
-	];
-	return parts.length > 0 ? parts.join(' ') : undefined;
+	const drift = `${label} uses ${names.join(', ')} as on disk today, because private files are not stored.`;
+	const masked = `${label} has a placeholder for a credential that is no longer set. Set it again to measure ${label} exactly.`;
+	return (
+		[names.length > 0 && drift, holdsPlaceholder(toManifest(snapshot)) && masked].filter(Boolean).join(' ') || undefined
+	);
 }
 
 /** The manifests and files of variants. Private files and credentials are never written. */
 export class VariantFiles {
 	/** The private files that this process has seen, by hash. They stay in memory. */
 	private readonly privateContents = new Map<string, Buffer>();
-	/** Contents known to hold no credential, so that a save searches only the files that changed. */
-	private readonly cleanHashes = new Set<string>();
-	/** The list of credentials that `cleanHashes` holds for. */
-	private checkedFor: readonly string[] | undefined;
 
 	constructor(
 		private readonly blobs: Blobs,
@@ -94,13 +86,9 @@ export class VariantFiles {
 	}
 
 	write(snapshot: Snapshot, secrets: readonly string[]): void {
-		if (secrets !== this.checkedFor) this.cleanHashes.clear();
-		this.checkedFor = secrets;
 		const name = `${snapshot.id}.json`;
-		const unchecked = snapshot.files.filter((file) => !this.cleanHashes.has(file.hash));
-		const contents = new Map(unchecked.map((file) => [file.hash, file.content]));
+		const contents = new Map(snapshot.files.map((file) => [file.hash, file.content]));
 		const current = withoutCredentials(toManifest(snapshot), (file) => contents.get(file.hash), secrets);
-		for (const file of current.files) if (!file.private) this.cleanHashes.add(file.hash);
 		const stored = parseManifest(this.blobs.get(name));
 
 		const addsLinks = stored && !stored.symlinks && current.symlinks && originsKey(stored) === originsKey(current);

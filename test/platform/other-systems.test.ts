@@ -7,7 +7,7 @@ import {expect, onTestFinished, test} from 'vitest';
 import {taskArguments} from '../../src/agents/claude-code/staging/arguments.ts';
 import {editorCommand, findOnPath} from '../../src/platform/find-executable.ts';
 import {createLink} from '../../src/platform/write-files.ts';
-import {findClaude} from '../../src/presets/llm-eval-hook.ts';
+import {findClaude} from '../../src/presets/find-claude.ts';
 import {movePaths} from '../../src/project/git/snapshot.ts';
 import {pathNamedBy} from '../../src/project/hooks/hook-scripts.ts';
 import {lacksFileEvents} from '../../src/project/watcher.ts';

@@ -1,5 +1,5 @@
 import {describe, expect, test} from 'vitest';
-import {editedIn, matchesGlob, pathsIn} from '../../src/rules/paths.ts';
+import {editedIn, pathsIn} from '../../src/rules/paths.ts';
 import {readRules} from '../../src/rules/read-rules.ts';
 import {evaluate, evaluationBlock, type Evaluation} from '../../src/rules/score.ts';
 
@@ -9,7 +9,7 @@ const callable = (name: string): string | undefined => (name === 'gone' ? undefi
 function run(rules: object, prompt: string, edited: readonly string[] = []): Evaluation {
 	const set = readRules(Buffer.from(JSON.stringify(rules)));
 	if ('message' in set) throw new Error(set.message);
-	return evaluate(set, {prompt, root, edited, callable, matchesGlob});
+	return evaluate(set, {prompt, root, edited, callable});
 }
 
 const scores = (...given: Parameters<typeof run>): string[] =>

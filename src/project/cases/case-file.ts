@@ -1,4 +1,4 @@
-import type {Problem} from '../../core/problem.ts';
+import {memo} from '../../core/memo.ts';
 import {decodeData, decodeText, notUnicode} from '../../core/text.ts';
 import type {Parsed} from '../files/disk.ts';
 import {hasLabelledPrompts, markdownFile} from '../scan.ts';
@@ -9,10 +9,20 @@ import {readPromptfoo} from './formats/promptfoo.ts';
 import {findHeader, parseTableCases} from './formats/table.ts';
 import {parseYamlCases} from './formats/yaml.ts';
 import {withValueLabels} from './labels/value-labels.ts';
-import {readCase, type ListContext} from './read-case.ts';
+import {readCase} from './read-case.ts';
 import {isMessageList} from './read-history.ts';
 import {fieldsOf, spellingsOf} from './spellings.ts';
-import {itemsOf, limits, ParseError, textOf, tooManyCases, type Tree} from './tree.ts';
+import {
+	itemsOf,
+	limits,
+	orReport,
+	ParseError,
+	textOf,
+	tooManyCases,
+	withReport,
+	type Report,
+	type Tree,
+} from './tree.ts';
 import type {WrittenCase} from './written-case.ts';
 
 /** `found` may be a file of another kind; `placed` is in cases/; `named` was given with --cases. */
@@ -38,7 +48,7 @@ function afterComments(text: string): string {
 }
 
 // The format is detected from the content, since even a spreadsheet's ".csv" may contain tabs.
-export function parseTree(text: string, file: string, report?: ListContext['report']): Tree {
+export function parseTree(text: string, file: string, report?: Report): Tree {
 	if (markdownFile.test(file) && !/^\s*(?:\{|\[\s*\{)/.test(text)) {
 		const {groups, doubts} = parseMarkdownCases(text);
 		for (const {line, message} of doubts) report?.('unclear-label', 'warning', line, message);
@@ -71,13 +81,13 @@ export function parseTree(text: string, file: string, report?: ListContext['repo
 	}
 }
 
-function readLists(
-	content: Buffer,
-	file: string,
-	origin: Origin,
-	report: ListContext['report'],
-	config?: Tree,
-): WrittenCase[] {
+function isBlank(item: Tree): boolean {
+	return (
+		item.kind === 'null' || (item.kind === 'map' && item.entries.every(([key]) => /^(?:_|\/\/|\$comment)/.test(key)))
+	);
+}
+
+function readLists(content: Buffer, file: string, origin: Origin, report: Report, config?: Tree): WrittenCase[] {
 	const text = readText(content);
 	if ((text.match(promptKey)?.length ?? 0) > limits.cases) throw new ParseError(1, tooManyCases);
 	const tree = parseTree(text, file, report);
@@ -106,12 +116,9 @@ function readLists(
 			? 'has a prompt and a label, but in a layout that skillwatch does not know'
 			: 'has no list of prompts with a trigger label or checks';
 		const why = agent === undefined ? lack : `tests the agent "${agent}", not a skill`;
-		report(
-			mustBeCases ? 'invalid-case-file' : isLookAlike ? 'unread-case-file' : 'skipped-case-file',
-			mustBeCases ? 'error' : 'note',
-			1,
-			mustBeCases ? `${why}. Write a list of "- prompt: …" with "expect: <skill>".` : `skipped: it ${why}.`,
-		);
+		if (mustBeCases)
+			report('invalid-case-file', 'error', 1, `${why}. Write a list of "- prompt: …" with "expect: <skill>".`);
+		else report(isLookAlike ? 'unread-case-file' : 'skipped-case-file', 'note', 1, `skipped: it ${why}.`);
 		return [];
 	}
 	if (lists.reduce((total, {items}) => total + items.length, 0) > limits.cases) throw new ParseError(1, tooManyCases);
@@ -122,32 +129,18 @@ function readLists(
 
 	// A bare list of prompts that the user names is taken as its skill's own.
 	const isBare = origin === 'named' && !lists.some(holdsCases);
-	return lists.flatMap(({items, ...around}) =>
-		items.flatMap((item) => {
-			try {
-				const isBlank =
-					item.kind === 'null' ||
-					(item.kind === 'map' && item.entries.every(([key]) => /^(?:_|\/\/|\$comment)/.test(key)));
-				if (isBlank) return [];
-				const read = readCase(item, {...around, graded: around.graded === true || isBare, report});
-				return [{...read, idRank: around.isNested === true || !(isUsual || isBare) ? 1 : 0}];
-			} catch (error) {
-				if (!(error instanceof ParseError)) throw error;
-				report('invalid-case-file', 'error', error.line, error.message);
-				return [];
-			}
-		}),
-	);
+	return lists.flatMap(({items, ...around}) => {
+		const context = {...around, graded: around.graded === true || isBare, report};
+		const idRank = around.isNested === true || !(isUsual || isBare) ? 1 : 0;
+		return items
+			.filter((item) => !isBlank(item))
+			.flatMap((item) => orReport(report, 'invalid-case-file', () => ({...readCase(item, context), idRank})) ?? []);
+	});
 }
 
-function parseCases(content: Buffer, file: string, origin: Origin, config?: Tree): Parsed<readonly WrittenCase[]> {
-	const problems: Problem[] = [];
-	const report: ListContext['report'] = (id, severity, line, message) => {
-		// A case has one error at most, but may have any number of unknown keys.
-		if (severity === 'error' || problems.length < limits.cases) problems.push({id, severity, file, line, message});
-	};
+function readCases(content: Buffer, file: string, origin: Origin, report: Report, config?: Tree): WrittenCase[] {
 	try {
-		return {value: readLists(content, file, origin, report, config), problems};
+		return readLists(content, file, origin, report, config);
 	} catch (cause) {
 		// A regular expression overflows its stack on a value with millions of escapes.
 		const error =
@@ -157,18 +150,19 @@ function parseCases(content: Buffer, file: string, origin: Origin, config?: Tree
 		const isOurs = origin !== 'found' || looksLikeCases.test(text) || hasLabelledPrompts(text);
 		if (isOurs) report('invalid-case-file', 'error', error.line, error.message);
 		else report('skipped-case-file', 'note', error.line, `skipped: it ${error.message}`);
-		return {value: [], problems};
+		return [];
 	}
 }
 
-type Parsers = Readonly<Record<Origin, (content: Buffer, file: string) => Parsed<readonly WrittenCase[]>>>;
+type Parser = (content: Buffer, file: string) => Parsed<readonly WrittenCase[]>;
+type Parsers = Readonly<Record<Origin, Parser>>;
 
 function parsersWith(config?: Tree): Parsers {
-	return {
-		found: (content, file) => parseCases(content, file, 'found', config),
-		placed: (content, file) => parseCases(content, file, 'placed', config),
-		named: (content, file) => parseCases(content, file, 'named', config),
-	};
+	const parserFor =
+		(origin: Origin): Parser =>
+		(content, file) =>
+			withReport(file, (report) => readCases(content, file, origin, report, config));
+	return {found: parserFor('found'), placed: parserFor('placed'), named: parserFor('named')};
 }
 
 export const caseParsers = parsersWith();
@@ -178,7 +172,5 @@ const byConfig = new WeakMap<Tree, Parsers>();
 
 /** The parsers for the files of tests that a promptfoo config names. */
 export function parsersUnder(config: Tree): Parsers {
-	const parsers = byConfig.get(config) ?? parsersWith(config);
-	byConfig.set(config, parsers);
-	return parsers;
+	return memo(byConfig, config, () => parsersWith(config));
 }

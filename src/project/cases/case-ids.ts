@@ -7,14 +7,8 @@ const plainFolders = /^(?:\.claude|skills|plugins|evals|cases|testing|tests?|cas
 
 function labelOf(file: string): string {
 	const parts = file.replace(/\.\w+$/, '').split('/');
-	return (
-		parts
-			.filter((part) => !plainFolders.test(part))
-			.slice(-2)
-			.join('/') ||
-		parts.at(-1) ||
-		file
-	);
+	const telling = parts.filter((part) => !plainFolders.test(part));
+	return telling.slice(-2).join('/') || parts.at(-1) || file;
 }
 
 export function qualifiedId(file: string, id: string): string {

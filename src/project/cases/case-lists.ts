@@ -2,7 +2,7 @@ import {answerOfEntry} from './labels/value-labels.ts';
 import {answerIn, mentionsFiring, type Answer} from './labels/words.ts';
 import {gradingKeys, labelKeys, type ListContext} from './read-case.ts';
 import {fieldsOf, meaningOf, type Key} from './spellings.ts';
-import {itemsOf, textOf, type Tree} from './tree.ts';
+import {entriesIn, itemsOf, textOf, type Tree} from './tree.ts';
 
 /** Rows that share what their file declares around them. */
 export type CaseList = Omit<ListContext, 'report'> & {
@@ -28,7 +28,7 @@ function usualLists(tree: Tree, graded: boolean): CaseList[] {
 			.all(key)
 			.filter(({kind}) => kind === 'list')
 			.map((list) => ({items: itemsOf(list), skill, ...more}));
-	const hasEvals = tree.kind === 'map' && tree.entries.some(([key]) => key.toLowerCase() === 'evals');
+	const hasEvals = entriesIn(tree).some(([key]) => key.toLowerCase() === 'evals');
 	return [
 		...under('cases', {graded: graded || hasEvals}),
 		...under('shouldTrigger', {own: 'yes'}),
@@ -39,8 +39,7 @@ function usualLists(tree: Tree, graded: boolean): CaseList[] {
 
 // A group may carry the label of all its rows, as in {label: negative, prompts: […]}.
 function answerOfGroup(tree: Tree): Answer | undefined {
-	const entries = tree.kind === 'map' ? tree.entries : [];
-	const answers = new Set(entries.flatMap(([key, value]) => answerOfEntry(key, value) ?? []));
+	const answers = new Set(entriesIn(tree).flatMap(([key, value]) => answerOfEntry(key, value) ?? []));
 	return answers.size === 1 ? [...answers][0] : undefined;
 }
 

@@ -4,7 +4,8 @@ import {isError} from '../../core/problem.ts';
 import {decodeData, decodeText} from '../../core/text.ts';
 import {isInside, pathFrom, realPath} from '../../platform/folders.ts';
 import type {Discovery} from '../discover.ts';
-import {isFile, isFolder, statOf, type Disk, type Parsed} from '../files/disk.ts';
+import {isFile, isFolder, sizeOf, type Disk, type Parsed} from '../files/disk.ts';
+import {isInAny} from '../files/links.ts';
 import {importedFolder} from '../files/private-files.ts';
 import {walk} from '../files/walk.ts';
 import {dataFile, isInTestFolder, isLikelyCaseFile, markdownFile} from '../scan.ts';
@@ -18,13 +19,12 @@ import {correctionFiles, parseCorrections} from './labels/corrections.ts';
 import {itemsOf, limits} from './tree.ts';
 import type {CaseFile} from './written-case.ts';
 
+const likelyTitle =
+	/(?:should|must|expected).{0,30}(?:trigger|activat|fir|invo|load|match|skill)|^[^a-z\n]{0,12}(?:posi|nega)tive|(?:posi|nega)tives? (?:case|test|prompt|quer|trigger)/im;
+
 function hasLists(content: Buffer): Parsed<boolean> {
 	const text = decodeData(content);
-	const isLikely =
-		/(?:should|must|expected).{0,30}(?:trigger|activat|fir|invo|load|match|skill)|^[^a-z\n]{0,12}(?:posi|nega)tive|(?:posi|nega)tives? (?:case|test|prompt|quer|trigger)/im.test(
-			text,
-		);
-	const read = isLikely ? parseMarkdownCases(text) : undefined;
+	const read = likelyTitle.test(text) ? parseMarkdownCases(text) : undefined;
 	return {value: read !== undefined && itemsOf(read.groups).length + read.doubts.length > 0, problems: []};
 }
 
@@ -32,40 +32,31 @@ function hasLists(content: Buffer): Parsed<boolean> {
 function holdsTriggerLists(disk: Disk, path: string): boolean {
 	if (!markdownFile.test(path) || /^(?:SKILL|CLAUDE|AGENTS|GEMINI|CHANGELOG)(?:\.local)?\.md$/i.test(basename(path)))
 		return false;
-	return (statOf(path)?.size ?? 0) <= limits.fileBytes && disk.parse(path, hasLists)?.value === true;
+	return sizeOf(path) <= limits.fileBytes && disk.parse(path, hasLists)?.value === true;
 }
 
 /**
  * Why a page with lists of prompts is no case file. Case files are kept from the model, so a page that the agent loads
  * cannot be one. A `loose` page is outside cases/ and evals/.
  */
-function whyNotCases(
-	disk: Disk,
-	path: string,
-	{ownerFolders, loadedPaths}: Discovery,
-	isLoose: boolean,
-): string | undefined {
+function whyNotCases(disk: Disk, path: string, discovery: Discovery, isLoose: boolean): string | undefined {
+	const {ownerFolders, loadedPaths} = discovery;
 	const mentions = (page: string, words: string): boolean =>
 		decodeText(disk.load(page)?.content ?? Buffer.alloc(0)).includes(words);
 	const name = disk.name(path);
 	const imports = (page: string): boolean =>
 		mentions(join(disk.root, page), `@${name}`) || mentions(join(disk.root, page), `@./${name}`);
-	if (loadedPaths.some((folder) => isInside(path, folder)) || ['CLAUDE.md', 'AGENTS.md'].some(imports))
-		return 'the agent loads it';
+	if (isInAny(path, loadedPaths) || ['CLAUDE.md', 'AGENTS.md'].some(imports)) return 'the agent loads it';
 	if (!isLoose) return undefined;
 	if (ownerFolders.some((home) => isInside(path, home) && mentions(join(home, 'SKILL.md'), basename(path))))
 		return 'SKILL.md refers to it, so it is part of the skill';
 	const home = ownerFolders.filter((folder) => isInside(path, folder)).sort((a, b) => b.length - a.length)[0];
 	const inside = pathFrom(home ?? disk.root, path);
-	if (
-		/(?:^|\/)(?:docs?|guides?|examples?)\//.test(inside) &&
-		!isInTestFolder(inside) &&
-		!/trigger|activation/i.test(basename(path))
-	)
+	if (isInTestFolder(inside)) return undefined;
+	if (/(?:^|\/)(?:docs?|guides?|examples?)\//.test(inside) && !/trigger|activation/i.test(basename(path)))
 		return 'it is documentation';
-	return /(?:^|\/)(?:agents|commands|rules|references?|resources|assets)\//.test(inside) && !isInTestFolder(inside)
-		? 'its folder holds pages for the model'
-		: undefined;
+	const isForModel = /(?:^|\/)(?:agents|commands|rules|references?|resources|assets)\//.test(inside);
+	return isForModel ? 'its folder holds pages for the model' : undefined;
 }
 
 // Subfolders of an eval folder that contain no cases.
@@ -74,7 +65,7 @@ const notCases = /^(?:results|mocks|graders|files|assets|resources|fixtures|outp
 // A list in a file that happens to be called case.yaml is read as a normal list.
 function isSuite(disk: Disk, path: string): boolean {
 	if (!isSuiteFile(path)) return false;
-	if (path.endsWith('.md') || (statOf(path)?.size ?? 0) > limits.fileBytes) return true;
+	if (path.endsWith('.md') || sizeOf(path) > limits.fileBytes) return true;
 	const text = decodeText(disk.load(path)?.content ?? Buffer.alloc(0));
 	return !/^ *- /m.test(text.split(/^\w+:/m, 1)[0] ?? '');
 }
@@ -125,16 +116,14 @@ export function findCaseFiles(disk: Disk, discovery: Discovery): string[] {
 	);
 	const loose = unique([...beside, ...extraCaseFiles])
 		.filter((path) => !markdownFile.test(path) || holdsTriggerLists(disk, path))
-		.filter((path) => !folders.some((folder) => isInside(path, folder)));
+		.filter((path) => !isInAny(path, folders));
 	const isCaseFile = (path: string): boolean => {
 		const isPage = markdownFile.test(path) && !isSuiteFile(path);
 		const why = isPage ? whyNotCases(disk, path, discovery, loose.includes(path)) : undefined;
 		if (why) reportUnread(disk, path, why);
 		return !why;
 	};
-	const files = unique([...inFolders, ...loose])
-		.filter(isFile)
-		.filter(isCaseFile);
+	const files = unique([...inFolders, ...loose]).filter((path) => isFile(path) && isCaseFile(path));
 	const all = [...files, ...promptfooTestFiles(disk, files).keys()];
 	for (const path of strayCaseFiles.filter((one) => !all.includes(one) && isFile(one)))
 		reportUnread(disk, path, 'it is not in cases/, evals/ or a folder of tests');
@@ -142,7 +131,7 @@ export function findCaseFiles(disk: Disk, discovery: Discovery): string[] {
 }
 
 function isTooLarge(disk: Disk, path: string): boolean {
-	if ((statOf(path)?.size ?? 0) <= limits.fileBytes) return false;
+	if (sizeOf(path) <= limits.fileBytes) return false;
 	disk.touched.add(path);
 	const message = `is over ${limits.fileBytes / 1e6} MB, and is not read. Split it, or keep a smaller set.`;
 	disk.report(path, {id: 'invalid-case-file', severity: 'error', line: 1, message});
@@ -160,7 +149,7 @@ function softenProblems(disk: Disk, from: number): void {
 function readCorrections(disk: Disk, named: boolean): CaseFile[] {
 	return correctionFiles.flatMap((file) => {
 		const path = join(disk.root, file);
-		if (!disk.has(path) || (statOf(path)?.size ?? 0) > limits.fileBytes) return [];
+		if (!disk.has(path) || sizeOf(path) > limits.fileBytes) return [];
 		const parsed = disk.parse(path, parseCorrections);
 		return parsed && !parsed.value ? [] : [{file, cases: [], named, corrections: parsed?.value ?? []}];
 	});
@@ -195,12 +184,12 @@ export function readCaseFiles(disk: Disk, found: readonly string[], named: reado
 	const files = paths.flatMap((path) => {
 		const origin = named.includes(path) ? 'named' : isInside(path, join(disk.root, 'cases')) ? 'placed' : 'found';
 		const before = disk.problems.length;
-		const own = read(path, origin).map((source) => ({
-			...source,
-			cases: source.cases.map((item) => withHistoryRead(disk, source.file, item)),
-		}));
+		const own = read(path, origin).map((source) => {
+			const cases = source.cases.map((item) => withHistoryRead(disk, source.file, item));
+			return {...source, cases, strict: origin !== 'found', named: named.length > 0};
+		});
 		if (origin === 'found' && named.length === 0) softenProblems(disk, before);
-		return own.map((file) => ({...file, strict: origin !== 'found', named: named.length > 0}));
+		return own;
 	});
 	return [...files, ...corrections];
 }

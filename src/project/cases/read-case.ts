@@ -1,14 +1,13 @@
 import {distance} from 'fastest-levenshtein';
 import {inferredTag} from '../../core/case.ts';
 import {unique} from '../../core/lists.ts';
-import type {ProblemId} from '../../core/problem-kinds.ts';
-import {nearest, type Problem} from '../../core/problem.ts';
+import {nearest} from '../../core/problem.ts';
 import {clip, garbledLine, notUnicode} from '../../core/text.ts';
-import {asObject} from '../files/json-file.ts';
+import {asObject, objectsIn, stringsIn} from '../files/json-file.ts';
 import {answerOrTruthIn} from './labels/words.ts';
 import {readHistory} from './read-history.ts';
 import {fieldsOf, spellingsOf, squash, truthOf, type Fields, type Key} from './spellings.ts';
-import {itemsOf, limits, ParseError, textOf, toPlain, type Tree} from './tree.ts';
+import {itemsOf, limits, ParseError, textOf, toPlain, type Report, type Tree} from './tree.ts';
 import type {Clues, Label, SkillPattern, WrittenCase} from './written-case.ts';
 
 /** What the file declares for all the cases in one list. */
@@ -20,34 +19,28 @@ export type ListContext = Pick<WrittenCase, 'unclear' | 'groupNames'> & {
 	readonly graded?: boolean;
 	/** It is not under one of the usual keys, so only labels or checks show that its rows are cases. */
 	readonly isNested?: boolean;
-	readonly report: (id: ProblemId, severity: Problem['severity'], line: number, message: string) => void;
+	readonly report: Report;
 };
 
 export const labelKeys: readonly Key[] = ['expect', 'any', 'forbid', 'shouldTrigger', 'shouldNotTrigger'];
 export const gradingKeys: readonly Key[] = ['graders', 'expectations', 'reference'];
+export const noLabel: Label = {expect: [], any: [], forbid: [], none: false};
 const ownKeys = ['prompt', 'expect', 'any', 'forbid', 'tags', 'id', 'history', 'graders'];
 const settingKeys: readonly Key[] = ['model', 'maxTurns', 'timeout', 'tools'];
 
 function namesOf(fields: Fields, key: Key): string[] {
-	return (
-		fields
-			.all(key)
-			.flatMap(itemsOf)
-			// Other tools write tags as {area: routing}.
-			.flatMap((tree) =>
-				key === 'tags' && tree.kind === 'map' && !fields.isOurs
-					? tree.entries.map(([, value]) => value).filter(({kind}) => kind === 'text')
-					: [tree],
-			)
-			.flatMap((tree) => {
-				if (tree.kind === 'map' || tree.kind === 'list')
-					throw new ParseError(tree.line, `"${spellingsOf(key)[0]}" must be a name or a list of names.`);
-				return (textOf(tree) ?? '')
-					.split(tree.kind === 'text' && tree.isCell ? /[,;|\n]/ : ',')
-					.map((name) => name.trim())
-					.filter(Boolean);
-			})
-	);
+	// Other tools write tags as {area: routing}.
+	const valuesOf = (tree: Tree): Tree[] =>
+		key === 'tags' && tree.kind === 'map' && !fields.isOurs
+			? tree.entries.map(([, value]) => value).filter(({kind}) => kind === 'text')
+			: [tree];
+	const values = fields.all(key).flatMap(itemsOf).flatMap(valuesOf);
+	return values.flatMap((tree) => {
+		if (tree.kind === 'map' || tree.kind === 'list')
+			throw new ParseError(tree.line, `"${spellingsOf(key)[0]}" must be a name or a list of names.`);
+		const names = (textOf(tree) ?? '').split(tree.kind === 'text' && tree.isCell ? /[,;|\n]/ : ',');
+		return names.map((name) => name.trim()).filter(Boolean);
+	});
 }
 
 export function checkPrompt(prompt: string | undefined, line: number): string {
@@ -67,12 +60,8 @@ function promptOf(tree: Tree | undefined, line: number, {report}: ListContext): 
 	const comment = tree?.kind === 'text' ? tree.comment : undefined;
 	if (comment === undefined) return checkPrompt(textOf(tree), line);
 	if (/^\s#\S/.test(comment)) return checkPrompt(`${textOf(tree)}${comment}`, line);
-	report(
-		'comment-in-prompt',
-		'warning',
-		tree?.line ?? line,
-		`YAML reads "${clip(comment.trim(), 200)}" as a comment, so it is not part of the prompt. Put the prompt in double quotes, with or without it.`,
-	);
+	const message = `YAML reads "${clip(comment.trim(), 200)}" as a comment, so it is not part of the prompt. Put the prompt in double quotes, with or without it.`;
+	report('comment-in-prompt', 'warning', tree?.line ?? line, message);
 	return checkPrompt(textOf(tree), line);
 }
 
@@ -127,12 +116,10 @@ export function skillPatterns(graders: readonly unknown[]): SkillPattern[] {
 
 /** The skills that `skill-invocation` graders name under one of these keys of their `config`. */
 function invoked(graders: readonly unknown[], keys: RegExp): string[] {
-	return graders
-		.map((grader) => asObject(grader) ?? {})
+	return objectsIn(graders)
 		.filter(({type}) => type === 'skill-invocation' || type === 'skill_invocation')
 		.flatMap(({config}) => Object.entries(asObject(config) ?? {}))
-		.flatMap(([key, names]) => (keys.test(key) ? [names].flat() : []))
-		.filter((name) => typeof name === 'string');
+		.flatMap(([key, names]) => (keys.test(key) ? stringsIn(names) : []));
 }
 
 function inputFilesOf(fields: Fields): string[] {
@@ -141,12 +128,10 @@ function inputFilesOf(fields: Fields): string[] {
 
 /** The sentences of assertions and graders, which may be text or objects. */
 export function checkTexts(checks: readonly unknown[]): string[] {
-	return checks
-		.flatMap((check) => {
-			const {text, description, criteria} = asObject(check) ?? {text: check};
-			return [text, description, criteria];
-		})
-		.filter((text) => typeof text === 'string');
+	return checks.flatMap((check) => {
+		const {text, description, criteria} = asObject(check) ?? {text: check};
+		return [text, description, criteria].filter((value) => typeof value === 'string');
+	});
 }
 
 /** The fields of an answer test with no label. That is guessed later, when the skills are known. */
@@ -155,11 +140,10 @@ export function unlabelled(tags: readonly string[], clues: Clues): Pick<WrittenC
 }
 
 function checkKeys(fields: Fields, isLabelled: boolean, {report}: ListContext): void {
-	if (fields.repeated)
-		throw new ParseError(
-			fields.repeated[1].line,
-			`Duplicate key "${fields.repeated[0]}" in one case. Start the next case with "- ", or remove one.`,
-		);
+	if (fields.repeated) {
+		const [key, {line}] = fields.repeated;
+		throw new ParseError(line, `Duplicate key "${key}" in one case. Start the next case with "- ", or remove one.`);
+	}
 	// Other tools' files have their own keys, so there only a likely typo of a missing key is an error.
 	const known = fields.isOurs
 		? ownKeys
@@ -193,11 +177,8 @@ export function readCase(tree: Tree, around: ListContext): WrittenCase {
 	const fields = fieldsOf(tree);
 	const skill = textOf(fields.get('skill')) ?? around.skill;
 	const {own: labelled, ...stated} = labelOf(fields, line, {own: around.own, skill});
-	const graders = fields
-		.all('graders')
-		.flatMap(itemsOf)
-		.filter(({kind}) => kind === 'map')
-		.map(toPlain);
+	const listed = fields.all('graders').flatMap(itemsOf);
+	const graders = listed.filter(({kind}) => kind === 'map').map(toPlain);
 	const patterns = skillPatterns(graders);
 	const label = {
 		...stated,
@@ -211,11 +192,8 @@ export function readCase(tree: Tree, around: ListContext): WrittenCase {
 		label.expect.length + label.any.length + label.forbid.length + patterns.length > 0;
 	checkKeys(fields, isLabelled, around);
 
-	const prompt = promptOf(
-		tree.kind === 'text' ? tree : (fields.all('prompt').find(textOf) ?? fields.get('prompt')),
-		line,
-		around,
-	);
+	const promptTree = tree.kind === 'text' ? tree : (fields.all('prompt').find(textOf) ?? fields.get('prompt'));
+	const prompt = promptOf(promptTree, line, around);
 	const isGraded = gradingKeys.some((key) => fields.get(key));
 	const hasBlankLabel = labelKeys.some((key) => fields.get(key));
 	if (!isLabelled && (hasBlankLabel || !(isGraded || around.graded))) {
@@ -236,18 +214,14 @@ export function readCase(tree: Tree, around: ListContext): WrittenCase {
 	const kinds = fields.unknown.flatMap(([key, value]) =>
 		/^_?(?:type|kind|label)$/i.test(key) ? (textOf(value) ?? []) : [],
 	);
-	const clues = (): Clues => ({
-		names: [...ids, ...kinds],
-		outcome: reference,
-		checks: [...checkTexts([...expectations, ...graders]), ...texts('remark')],
-	});
+	const checks = [...checkTexts([...expectations, ...graders]), ...texts('remark')];
 	return {
 		id: ids[0],
 		prompt,
 		...readHistory(fields),
 		line,
 		...label,
-		...(isLabelled ? {own: labelled, tags} : unlabelled(tags, clues())),
+		...(isLabelled ? {own: labelled, tags} : unlabelled(tags, {names: [...ids, ...kinds], outcome: reference, checks})),
 		skill,
 		unclear: around.unclear,
 		groupNames: around.groupNames,

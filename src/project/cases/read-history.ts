@@ -7,12 +7,11 @@ import type {WrittenCase} from './written-case.ts';
 
 type Message = {readonly role: 'user' | 'assistant'; readonly text: Tree; readonly line: number};
 
-const roles: Readonly<Record<string, Message['role']>> = {user: 'user', assistant: 'assistant'};
 const form = 'Write each message as "- user: …" or "- assistant: …".';
 
 function roleOf(word: string | undefined): Message['role'] | undefined {
 	const name = squash(word ?? '');
-	return Object.hasOwn(roles, name) ? roles[name] : undefined;
+	return name === 'user' || name === 'assistant' ? name : undefined;
 }
 
 // Other tools write {role, content}.
@@ -65,10 +64,8 @@ export function readMessages(list: Tree, file?: string): History | undefined {
 			last.line,
 			'the history ends with a message that has no reply. Add "- assistant: …" after it, or make it the prompt.',
 		);
-	return historyOf(
-		messages.map((message) => ({type: message.role, message: {content: messageText(message)}})),
-		file,
-	);
+	const records = messages.map((message) => ({type: message.role, message: {content: messageText(message)}}));
+	return historyOf(records, file);
 }
 
 /** The value of a case's `history`. */

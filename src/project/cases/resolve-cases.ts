@@ -1,6 +1,7 @@
 import {deriveId, explicitReason, inferredTag, isPositive, type Case, type Expectation} from '../../core/case.ts';
 import {hashOf} from '../../core/hash.ts';
 import {groupBy} from '../../core/lists.ts';
+import {memo} from '../../core/memo.ts';
 import type {Problem} from '../../core/problem.ts';
 import type {Skill} from '../../core/snapshot.ts';
 import {count} from '../../core/text.ts';
@@ -49,18 +50,16 @@ function knownSkills(
 	const selected = chosen.length > 0 ? selectSkills(skills, chosen).map(({name}) => name) : [];
 	const byPlace = new Map<string, Known>();
 	const throughSkill = skillPathFinder(root, skills);
-	return (found, {groupNames = []}) => {
-		const place = JSON.stringify([found.file, groupNames]);
-		const source = byPlace.has(place) ? found : {...found, file: throughSkill(found.file)};
-		let owner: {name?: string} | undefined;
-		const known = byPlace.get(place) ?? {
-			...shared,
-			family: familyOf(source, skills),
-			owner: () => (owner ??= {name: ownerOf(source, groupNames, skills, shared.lookUp, selected)}).name,
-		};
-		byPlace.set(place, known);
-		return known;
-	};
+	return (found, {groupNames = []}) =>
+		memo(byPlace, JSON.stringify([found.file, groupNames]), () => {
+			const source = {...found, file: throughSkill(found.file)};
+			let owner: {name?: string} | undefined;
+			return {
+				...shared,
+				family: familyOf(source, skills),
+				owner: () => (owner ??= {name: ownerOf(source, groupNames, skills, shared.lookUp, selected)}).name,
+			};
+		});
 }
 
 function corrected(item: WrittenCase, correction: PlacedCorrection | undefined): WrittenCase {

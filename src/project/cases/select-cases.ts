@@ -44,11 +44,8 @@ export function selectCases(cases: readonly Case[], skills: readonly Skill[], fi
 export function checkSkillFilter(skills: readonly Skill[], patterns: readonly string[]): void {
 	const unmatched = patterns.filter(isGlob).find((glob) => selectSkills(skills, [glob]).length === 0);
 	if (unmatched !== undefined) {
-		const advice = didYouMean(
-			unmatched,
-			skills.map(({name}) => name),
-		);
-		throw new UserError(`--skill "${unmatched}" matches no skill.${advice}`, {code: 'NOT_FOUND'});
+		const names = skills.map(({name}) => name);
+		throw new UserError(`--skill "${unmatched}" matches no skill.${didYouMean(unmatched, names)}`, {code: 'NOT_FOUND'});
 	}
 	const fault = patterns
 		.filter((name) => !isGlob(name))
@@ -60,19 +57,17 @@ export function checkSkillFilter(skills: readonly Skill[], patterns: readonly st
 /** A filter that matches nothing must not look like a successful run. */
 export function checkFilters(cases: readonly Case[], skills: readonly Skill[], filters: Filters): void {
 	checkSkillFilter(skills, filters.skill);
+	const noCases = (message: string): UserError => new UserError(message, {code: 'NO_CASES'});
 	const known = {tag: unique(cases.flatMap(({tags}) => tags)), case: cases.map(({id}) => id)};
 	for (const flag of ['tag', 'case'] as const) {
 		const missing = filters[flag].find((value) => !known[flag].includes(value));
 		if (missing !== undefined)
-			throw new UserError(`--${flag} "${missing}" matches no case.${didYouMean(missing, known[flag])}`, {
-				code: 'NO_CASES',
-			});
+			throw noCases(`--${flag} "${missing}" matches no case.${didYouMean(missing, known[flag])}`);
 	}
-	if (cases.length > 0 && selectCases(cases, skills, filters).length === 0) {
-		if (selectCases(cases, skills, {...filters, skipTag: []}).length > 0) {
-			const message = `--skip-tag ${filters.skipTag.join(', ')} leaves out every selected case. Drop it, or add cases without that tag.`;
-			throw new UserError(message, {code: 'NO_CASES'});
-		}
-		throw new UserError('No case matches --skill, --tag and --case together. Drop one of them.', {code: 'NO_CASES'});
-	}
+	if (cases.length === 0 || selectCases(cases, skills, filters).length > 0) return;
+	if (selectCases(cases, skills, {...filters, skipTag: []}).length === 0)
+		throw noCases('No case matches --skill, --tag and --case together. Drop one of them.');
+	throw noCases(
+		`--skip-tag ${filters.skipTag.join(', ')} leaves out every selected case. Drop it, or add cases without that tag.`,
+	);
 }

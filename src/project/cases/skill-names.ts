@@ -1,4 +1,5 @@
 import {isSameExpectation, type Expectation} from '../../core/case.ts';
+import {memo} from '../../core/memo.ts';
 import {bareName, indexNames, type NameIndex} from '../../core/names.ts';
 import {didYouMean} from '../../core/problem.ts';
 import type {Skill} from '../../core/snapshot.ts';
@@ -55,15 +56,12 @@ export function nameResolver(skills: readonly Skill[]): Resolve {
 		const [first, ...others] = lookUp(name);
 		if (first === undefined)
 			return {name, fault: `"${clip(name, 200)}", but there is no such skill.${didYouMean(name, names)}`};
-		return others.length === 0
-			? {name: first}
-			: {
-					name,
-					fault: `"${name}", which is ambiguous. Write ${[first, ...others].map((full) => `"${full}"`).join(' or ')}.`,
-				};
+		if (others.length === 0) return {name: first};
+		const choices = [first, ...others].map((full) => `"${full}"`).join(' or ');
+		return {name, fault: `"${name}", which is ambiguous. Write ${choices}.`};
 	};
 	const known = new Map<string, ReturnType<Resolve>>();
-	return (name) => known.get(name) ?? known.set(name, resolve(name)).get(name) ?? {name};
+	return (name) => memo(known, name, () => resolve(name));
 }
 
 // A suite names its skill only by a pattern over the Skill tool's input.
@@ -89,5 +87,5 @@ export function patternMatcher(skills: readonly Skill[]): Match {
 		return result === 'slow' ? result : names;
 	};
 	const known = new Map<string, ReturnType<Match>>();
-	return (pattern) => known.get(pattern) ?? known.set(pattern, match(pattern)).get(pattern) ?? [];
+	return (pattern) => memo(known, pattern, () => match(pattern));
 }

@@ -1,4 +1,4 @@
-import type {Tree} from './tree.ts';
+import {entriesIn, type Entry, type Tree} from './tree.ts';
 
 /** Every spelling of every key, for all formats. Case, spaces, dashes and underscores do not count. */
 const spellings = {
@@ -67,17 +67,17 @@ export type Fields = {
 	/** Every value under a meaning, the preferred spelling first. */
 	readonly all: (key: Key) => readonly Tree[];
 	readonly get: (key: Key) => Tree | undefined;
-	readonly unknown: readonly (readonly [string, Tree])[];
+	readonly unknown: readonly Entry[];
 	/** Whether it is in skillwatch's own spelling, where a key that we do not know is a mistake. */
 	readonly isOurs: boolean;
 	/** A duplicate key, as when the dash before a case is missing. */
-	readonly repeated?: readonly [string, Tree];
+	readonly repeated?: Entry;
 };
 
 export function fieldsOf(tree: Tree): Fields {
-	const entries = tree.kind === 'map' ? tree.entries : [];
+	const entries = entriesIn(tree);
 	// "chain" has other meanings too, so it counts only as a list, in a case that has no "expect".
-	const isChain = ([key, {kind}]: readonly [string, Tree]): boolean =>
+	const isChain = ([key, {kind}]: Entry): boolean =>
 		kind === 'list' &&
 		/^(?:expected)?(?:skill)?chain$/.test(squash(key)) &&
 		!entries.some(([other]) => meaningOf(other) === 'expect');

@@ -1,3 +1,7 @@
+import type {ProblemId} from '../../core/problem-kinds.ts';
+import type {Problem} from '../../core/problem.ts';
+import type {Parsed} from '../files/disk.ts';
+
 /** A file over these limits is rejected before it can take minutes or all memory. docs/cases.md lists them. */
 export const limits = {
 	fileBytes: 10_000_000,
@@ -22,8 +26,10 @@ export type Tree = {readonly line: number} & (
 	| {readonly kind: 'text'; readonly text: string; readonly comment?: string; readonly isCell?: boolean}
 	| {readonly kind: 'null'; readonly isTyped?: boolean}
 	| {readonly kind: 'list'; readonly items: readonly Tree[]}
-	| {readonly kind: 'map'; readonly entries: readonly (readonly [key: string, value: Tree])[]}
+	| {readonly kind: 'map'; readonly entries: readonly Entry[]}
 );
+
+export type Entry = readonly [key: string, value: Tree];
 
 /** A file that cannot be parsed reliably. The message says how to fix it. */
 export class ParseError extends Error {
@@ -33,6 +39,33 @@ export class ParseError extends Error {
 	) {
 		super(message);
 	}
+}
+
+export type Report = (id: ProblemId, severity: Problem['severity'], line: number, message: string) => void;
+
+/** What `read` returns, with the problems that it reports in the file. */
+export function withReport<T>(file: string, read: (report: Report) => T): Parsed<T> {
+	const problems: Problem[] = [];
+	const value = read((id, severity, line, message) => {
+		// A case has one error at most, but may have any number of unknown keys.
+		if (severity === 'error' || problems.length < limits.cases) problems.push({id, severity, file, line, message});
+	});
+	return {value, problems};
+}
+
+/** What `read` returns, or undefined once its `ParseError` has been reported. */
+export function orReport<T>(report: Report, id: ProblemId, read: () => T): T | undefined {
+	try {
+		return read();
+	} catch (error) {
+		if (!(error instanceof ParseError)) throw error;
+		report(id, 'error', error.line, error.message);
+		return undefined;
+	}
+}
+
+export function entriesIn(tree: Tree | undefined): readonly Entry[] {
+	return tree?.kind === 'map' ? tree.entries : [];
 }
 
 export function itemsOf(tree: Tree | undefined): readonly Tree[] {

@@ -1,4 +1,4 @@
-import {explicitReason, type Case, type Grading} from '../../core/case.ts';
+import {explicitReason, type Case, type Expectation, type Grading} from '../../core/case.ts';
 import type {History} from '../../core/history.ts';
 import {UserError} from '../../core/problem.ts';
 import type {Skill} from '../../core/snapshot.ts';
@@ -20,19 +20,9 @@ export function typedCase(
 	const none = expect.includes('none');
 	if (none && expect.length > 1) throw new UserError('--expect none cannot be combined with an expected skill.');
 
-	const written = {
-		prompt,
-		expect: none ? [] : expect,
-		any: [],
-		forbid,
-		none,
-		tags: [],
-		line: 1,
-	};
-	const {
-		cases: [item],
-		problems: [problem],
-	} = resolveCases([{file: '', cases: [written]}], skills);
+	const written = {prompt, expect: none ? [] : expect, any: [], forbid, none, tags: [], line: 1};
+	const {cases, problems} = resolveCases([{file: '', cases: [written]}], skills);
+	const [item, problem] = [cases[0], problems[0]];
 	if (!item || problem) {
 		const limit =
 			problem?.id === 'unknown-case-skill' ? " Only the project's skills can be named, and not built-in ones." : '';
@@ -61,20 +51,20 @@ export type Clues = {
 	readonly checks: readonly string[];
 };
 
-/** A case as written: its skill names are not yet resolved, and it may not say which skill it is for. */
-export type WrittenCase = {
-	readonly id?: string;
-	readonly prompt: string;
-	readonly expect: readonly string[];
-	readonly any: readonly string[];
-	readonly forbid: readonly string[];
+export type Label = Expectation & {
 	/** None of the project's skills may fire. */
 	readonly none: boolean;
-	readonly tags: readonly string[];
-	readonly line: number;
 	/** Whether the skill that the case belongs to should fire. `quiet` is a "no" that falls back to all skills. */
 	readonly own?: 'yes' | 'no' | 'quiet';
-	/** That skill, if the case or its file names it. */
+};
+
+/** A case as written: its skill names are not yet resolved, and it may not say which skill it is for. */
+export type WrittenCase = Label & {
+	readonly id?: string;
+	readonly prompt: string;
+	readonly tags: readonly string[];
+	readonly line: number;
+	/** The skill that it belongs to, if the case or its file names it. */
 	readonly skill?: string;
 	readonly patterns?: readonly SkillPattern[];
 	/** What it needs that an activation shot does not have. */
@@ -96,8 +86,6 @@ export type WrittenCase = {
 	/** Of cases with one id, the lowest rank keeps it: 0 in the usual formats, 1 in others, 2 in a file found by its content. */
 	readonly idRank?: number;
 };
-
-export type Label = Pick<WrittenCase, 'expect' | 'any' | 'forbid' | 'none' | 'own'>;
 
 /** An entry of cases/labels.yaml. `skip` is the reason, which may be empty. */
 export type Correction = {readonly id: string; readonly line: number; readonly label?: Label; readonly skip?: string};

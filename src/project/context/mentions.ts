@@ -5,7 +5,7 @@ import {unique} from '../../core/lists.ts';
 import {workFolder} from '../../core/snapshot.ts';
 import type {Mentioned, StagedFile} from '../../core/staging.ts';
 import {isInside, realPath} from '../../platform/folders.ts';
-import {isFile, isFolder, statOf, type Disk} from '../files/disk.ts';
+import {isFile, isFolder, sizeOf, statOf, type Disk} from '../files/disk.ts';
 import {findIgnored} from '../files/ignored-files.ts';
 import {alwaysPrivateName} from '../files/private-files.ts';
 import {resolveWritten} from './memory.ts';
@@ -37,7 +37,7 @@ function whyWithheld(disk: Disk, path: string, {caseFiles}: MentionOptions): str
 	if (names.some((name) => configuration.test(name))) return 'it is configuration';
 	if (names.some((name) => alwaysPrivateName.test(basename(name)))) return 'it may hold secrets';
 	if (path !== disk.root && findIgnored(disk.root, [path]).size > 0) return 'git ignores it';
-	return (statOf(path)?.size ?? 0) > largestFile ? 'it is larger than 20 MB' : undefined;
+	return sizeOf(path) > largestFile ? 'it is larger than 20 MB' : undefined;
 }
 
 function copyOf(disk: Disk, path: string): StagedFile[] {

@@ -7,10 +7,9 @@ import {escapeRegExp} from '../../core/text.ts';
 import {isInside} from '../../platform/folders.ts';
 import type {SettingsFile} from '../claude-settings.ts';
 import type {Disk} from '../files/disk.ts';
-import {asObject, parseClaudeJson, type JsonObject} from '../files/json-file.ts';
+import {asObject, objectsIn, parseClaudeJson, stringsIn, type JsonObject} from '../files/json-file.ts';
 import {marketplacePath} from '../skills/marketplace.ts';
 import {manifestPath, readManifest, type PluginSource} from '../skills/plugin.ts';
-import {objectsIn} from '../trust/hook-items.ts';
 import {claudeRecordOf} from '../trust/records.ts';
 
 /** An MCP server as it is written. `name` is the one that Claude Code gives it, and `key` the one in its file. */
@@ -38,14 +37,11 @@ export function readServerFiles(
 		const {source, listedAs} = one;
 		const {name, mcpServers} = readManifest(disk, one);
 		const plugin = {name, origin: disk.name(source)};
-		const listed = [mcpServers, listedAs?.values.mcpServers].flat().filter((value) => typeof value === 'string');
+		const listed = [mcpServers, listedAs?.values.mcpServers].flatMap(stringsIn);
 		const sources = ['.mcp.json', ...listed, manifestPath].map((path) => resolve(source, path));
-		return [
-			...(listedAs ? [{source: join(disk.root, marketplacePath), plugin, entry: listedAs.name}] : []),
-			...sources
-				.filter((path) => isInside(path, source) && path.endsWith('.json'))
-				.map((path) => ({source: path, plugin})),
-		];
+		const own = sources.filter((path) => isInside(path, source) && path.endsWith('.json'));
+		const inMarketplace = listedAs ? [{source: join(disk.root, marketplacePath), plugin, entry: listedAs.name}] : [];
+		return [...inMarketplace, ...own.map((path) => ({source: path, plugin}))];
 	});
 	const wanted: (Omit<ServerFile, 'path'> & {source: string})[] = [
 		...(withProject ? [{source: join(disk.root, '.mcp.json')}] : []),

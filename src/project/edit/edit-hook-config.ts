@@ -2,10 +2,10 @@ import {join} from 'node:path';
 import {isDeepStrictEqual} from 'node:util';
 import type {JSONPath} from 'jsonc-parser';
 import {promptEvents, type WiredHook} from '../../core/hook-config.ts';
-import {refuse, UserError} from '../../core/problem.ts';
+import {invalidFile, refuse} from '../../core/problem.ts';
 import {lineAt} from '../../core/text.ts';
 import {pathFrom} from '../../platform/folders.ts';
-import {Disk} from '../files/disk.ts';
+import {Disk, textIfReadable} from '../files/disk.ts';
 import {asObject, parseClaudeJson} from '../files/json-file.ts';
 import {lstatOf} from '../files/links.ts';
 import type {HookHome, HookConfigPlace} from './hook-target.ts';
@@ -23,10 +23,7 @@ export function noteFor(home: HookHome, path: string): string {
 export function wasCreated(home: HookHome, path: string): boolean {
 	const hooks = join(home.folder, 'hooks');
 	const hasNote = (name: string): boolean =>
-		name.startsWith('skillwatch-') &&
-		readIfThere(join(hooks, name, noteName))
-			?.toString()
-			.trim() === noteFor(home, path).trim();
+		name.startsWith('skillwatch-') && textIfReadable(join(hooks, name, noteName)).trim() === noteFor(home, path).trim();
 	return lstatOf(path)?.isFile() === true && new Disk(home.folder).list(hooks).some(hasNote);
 }
 
@@ -58,9 +55,8 @@ function openFile({path, keys}: HookConfigPlace, root: string): HookConfigEdit {
 	const events = asObject(valueAt(text, keys) ?? {});
 	if (!events || !Buffer.from(text).equals(seen) || promptEvents.some((event) => !Array.isArray(events[event] ?? []))) {
 		const line = lineAt(text, Math.max(0, text.indexOf('"hooks"')));
-		throw new UserError(
+		throw invalidFile(
 			`${file}:${line}: must be UTF-8, with "hooks" mapping each event to a list. Fix that first; the file was not changed.`,
-			{code: 'INVALID_FILE'},
 		);
 	}
 	return {path, seen, before: text, after: text};

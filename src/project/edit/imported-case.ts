@@ -2,7 +2,7 @@
 import {mkdirSync, rmSync} from 'node:fs';
 import {dirname, join, posix} from 'node:path';
 import {hashBytes} from '../../core/hash.ts';
-import {UserError} from '../../core/problem.ts';
+import {invalidFile} from '../../core/problem.ts';
 import {findIgnored} from '../files/ignored-files.ts';
 import {resolveLinks} from '../files/links.ts';
 import {importedFolder} from '../files/private-files.ts';
@@ -59,15 +59,12 @@ function keepOutOfGit(root: string, files: readonly Destination[]): void {
 	mkdirSync(resolveLinks(join(root, dirname(importedFolder))), {recursive: true});
 	for (const {real} of files) mkdirSync(dirname(real), {recursive: true, mode: 0o700});
 	if (!readIfThere(rules)) replaceFile(rules, undefined, ignoreAll);
-	const ignored = findIgnored(
-		root,
-		files.map(({real}) => real),
-	);
+	const paths = files.map(({real}) => real);
+	const ignored = findIgnored(root, paths);
 	const exposed = files.find(({real}) => !ignored.has(real));
 	if (exposed)
-		throw new UserError(
+		throw invalidFile(
 			`git does not ignore ${exposed.label}, so the case was not saved. Put "*" in ${importedFolder}/.gitignore, and run "git rm --cached" on the file if it is tracked.`,
-			{code: 'INVALID_FILE'},
 		);
 }
 
@@ -93,9 +90,7 @@ function removeAdded(cases: ImportedPlan['cases'], now: Buffer): void {
 	const [before, after] = [now.subarray(0, at), now.subarray(at + added.length)];
 	// An indented line below it is a key that the user gave the case.
 	if (at < 0 || /^[ \t]+[^\s#]/m.test(after.toString().split(/^-/m, 1)[0] ?? ''))
-		throw new UserError(`The case has been edited in ${cases.label}, so it was not removed. Remove it there by hand.`, {
-			code: 'INVALID_FILE',
-		});
+		throw invalidFile(`The case has been edited in ${cases.label}, so it was not removed. Remove it there by hand.`);
 	// A later case must still start on a line of its own.
 	const lineEnd = after.length > 0 ? (/^\r?\n/.exec(added.toString())?.[0] ?? '') : '';
 	const rest = Buffer.concat([before, Buffer.from(lineEnd), after]);

@@ -40,12 +40,8 @@ export function planRules(snapshot: Snapshot, target: InstallTarget, listing?: L
 			`${existing.label} exists already, and was not changed. Edit it, or move it away to get a new draft.`,
 		);
 	const skills = snapshot.skills
-		.filter(
-			(skill) =>
-				skill.kind === 'skill' &&
-				isListed(skill, listing) &&
-				(plugin === undefined || skill.name.startsWith(`${plugin}:`)),
-		)
+		.filter((skill) => skill.kind === 'skill' && isListed(skill, listing))
+		.filter(({name}) => plugin === undefined || name.startsWith(`${plugin}:`))
 		.map((skill) => ({name: plugin === undefined ? skill.name : bareName(skill.name), text: writtenText(skill)}));
 	if (skills.length === 0) return undefined;
 	const rules = draftRules(skills);

@@ -2,7 +2,7 @@ import {lstatSync, readdirSync, rmdirSync, rmSync} from 'node:fs';
 import {basename, dirname, join, posix, resolve} from 'node:path';
 import {isDeepStrictEqual} from 'node:util';
 import {hookHandlerSchema, type WiredHook} from '../../core/hook-config.ts';
-import {UserError} from '../../core/problem.ts';
+import {invalidFile} from '../../core/problem.ts';
 import type {Snapshot, SnapshotFile} from '../../core/snapshot.ts';
 import {escapeRegExp} from '../../core/text.ts';
 import {toProjectPath} from '../claude-settings.ts';
@@ -48,8 +48,8 @@ function inProject({path}: SnapshotFile): string {
 
 function copyOf(snapshot: Snapshot, name: string, home: HookHome): HookCopy {
 	const variable = `${home.variable}/${installFolder(name)}`;
-	const {wiring, files} = findHook(snapshot, name);
-	const main = files.find(({origin}) => origin === wiring.file);
+	const {wiring: config, files} = findHook(snapshot, name);
+	const main = files.find(({origin}) => origin === config.file);
 	const own = main ? posix.dirname(inProject(main)).slice(1) : '';
 	// The project's variable, or a relative path, followed by the hook's own folder.
 	const place = new RegExp(
@@ -61,8 +61,8 @@ function copyOf(snapshot: Snapshot, name: string, home: HookHome): HookCopy {
 			quote === undefined ? `"${variable}"` : variable + quote,
 		);
 	// A script from outside the project is not copied, so it keeps the path that it was written with.
-	const written = readHookConfig(new Disk('.'), wiring.file, wiring.written).hooks;
-	const hooks = wiring.hooks.map((hook, index) => {
+	const written = readHookConfig(new Disk('.'), config.file, config.written).hooks;
+	const hooks = config.hooks.map((hook, index) => {
 		const original = JSON.stringify(hook.handler).includes(`/${outsideFolder}/`) ? written[index] : undefined;
 		const {handler} = original ?? hook;
 		const install = (text: string): string => move(relocate(text, `${projectVariable}/${own}`));
@@ -112,8 +112,8 @@ function filesToWrite({files, hooks}: HookCopy, home: HookHome, root: string): N
 /** Copies a hook's files into the target and wires them. `replace` removes the other UserPromptSubmit hooks. */
 export function planInstall(snapshot: Snapshot, name: string, target: InstallTarget, replace: boolean): HookChange {
 	const {root} = target;
-	const {wiring} = findHook(snapshot, name);
-	if (wiring.miswired[0]) throw new UserError(`${wiring.file}: ${wiring.miswired[0]}`, {code: 'INVALID_FILE'});
+	const {wiring: config} = findHook(snapshot, name);
+	if (config.miswired[0]) throw invalidFile(`${config.file}: ${config.miswired[0]}`);
 	const home = findHookHome(snapshot, target);
 	const copy = copyOf(snapshot, name, home);
 	const [isOurs, isCurrent] = [belongsTo(name, copy.hooks), isAmong(copy.hooks)];
@@ -192,10 +192,7 @@ export function planRemoval(snapshot: Snapshot, name: string, target: InstallTar
 		apply() {
 			requireUnmoved(destinations);
 			if (!isDeepStrictEqual(listCopy(), copied))
-				throw new UserError(
-					`${folder} has changed since it was read, so nothing was removed. Check it, and try again.`,
-					{code: 'INVALID_FILE'},
-				);
+				throw invalidFile(`${folder} has changed since it was read, so nothing was removed. Check it, and try again.`);
 			for (const {path, seen} of changed) requireUnchanged(path, seen);
 			for (const {path, seen, after} of edits) replaceFile(path, seen, after);
 			for (const {path} of emptied) rmSync(path);

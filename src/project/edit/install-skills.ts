@@ -2,6 +2,7 @@ import {readdirSync, readFileSync} from 'node:fs';
 import {join} from 'node:path';
 import {claudeFolder, packageFolder} from '../../platform/folders.ts';
 import {isFile} from '../files/disk.ts';
+import type {Place} from '../files/links.ts';
 import {isUnedited, textOfCopy, withMark} from '../skills/find-skills.ts';
 import {findDestination, readIfThere, replaceFile, requireUnmoved, type Destination} from './write-file.ts';
 
@@ -29,10 +30,7 @@ function actionFor(there: Buffer | undefined, shipped: string, force: boolean): 
 	return force ? 'overwrite' : 'keep';
 }
 
-export function planSkills(
-	{root, user}: {readonly root: string; readonly user: boolean},
-	force: boolean,
-): SkillsChange {
+export function planSkills({root, user}: Place, force: boolean): SkillsChange {
 	const source = join(packageFolder(), 'extras');
 	const folder = join(user ? claudeFolder() : join(root, '.claude'), 'skills');
 	const copies = readdirSync(source)

@@ -21,12 +21,12 @@ export type SettingsChange = {
 
 // Of a settings file, a variant holds only the prompt hooks, the keys that shape the listing, and the permission mode.
 function valuesOf(snapshot: Snapshot, file: string, withMode: boolean): Value[] {
-	const wiring = allHookConfigs(snapshot).find((candidate) => candidate.file === file);
+	const config = allHookConfigs(snapshot).find((candidate) => candidate.file === file);
 	const values = snapshot.settings.find((candidate) => candidate.file === file)?.values;
 	const mode = snapshot.context?.modes.find((candidate) => candidate.file === file)?.values.defaultMode;
 	return [
 		...(withMode ? [[['permissions', 'defaultMode'], mode] satisfies Value] : []),
-		...promptEvents.map((event): Value => [['hooks', event], wiring?.written[event]]),
+		...promptEvents.map((event): Value => [['hooks', event], config?.written[event]]),
 		...listingKeys.map((key): Value => [[key], values?.[key]]),
 	];
 }

@@ -2,7 +2,6 @@ import {mkdirSync, readdirSync, rmdirSync, unlinkSync} from 'node:fs';
 import {dirname, resolve} from 'node:path';
 import {messageOf, UserError} from '../../core/problem.ts';
 import type {Snapshot} from '../../core/snapshot.ts';
-import {isInside} from '../../platform/folders.ts';
 import {createLink} from '../../platform/write-files.ts';
 import {statOf} from '../files/disk.ts';
 import {isInAny, lstatOf, makeResolver, projectFolders, readLink, resolveLinks, type Route} from '../files/links.ts';
@@ -74,7 +73,7 @@ export function planLinks(project: Project, target: Snapshot, madeAt: number, ne
 
 /** Whether the edits remove what is at a path now, by changing it or one of its parents. */
 export function isCleared(edits: LinkEdits, path: string): boolean {
-	return [...edits.keys()].some((link) => isInside(path, link));
+	return isInAny(path, [...edits.keys()]);
 }
 
 function linkAfter(edits: LinkEdits, path: string): string | undefined {

@@ -2,7 +2,7 @@ import {readdirSync} from 'node:fs';
 import {dirname, join, posix, resolve} from 'node:path';
 import {isDeepStrictEqual} from 'node:util';
 import {holdsCredential} from '../../core/credentials.ts';
-import {UserError} from '../../core/problem.ts';
+import {invalidFile} from '../../core/problem.ts';
 import {isContextFile, isFromParent, withoutContext, type Snapshot, type SnapshotFile} from '../../core/snapshot.ts';
 import {isInside, pathFrom} from '../../platform/folders.ts';
 import {changedFiles} from '../changes.ts';
@@ -139,7 +139,7 @@ class Planner {
 		if (role === 'memory') return /(?:^|\/)CLAUDE\.md$|^\.claude\/rules\//.test(origin);
 		if (role === 'hook') {
 			const folders = project.snapshot.hooks.flatMap(
-				({wiring}) => /^hooks\/[^/]+\/(?=hooks\.json$)/.exec(wiring.file)?.[0] ?? [],
+				(hook) => /^hooks\/[^/]+\/(?=hooks\.json$)/.exec(hook.wiring.file)?.[0] ?? [],
 			);
 			return ['.claude/hooks/', ...folders].some((folder) => origin.startsWith(folder));
 		}
@@ -237,21 +237,14 @@ export function planRestore(
 			const changed =
 				steps.find((step, index) => isStale(step) || !isDeepStrictEqual(step, again[index])) ?? again[steps.length];
 			if (changed)
-				throw new UserError(
+				throw invalidFile(
 					`${pathFrom(root, changed.path)} has changed since it was read, so nothing was restored. Check it, and try again.`,
-					{code: 'INVALID_FILE'},
 				);
 			// A folder that a link leads to stays, even when it is empty.
-			const linked = [...(project.snapshot.symlinks ?? []), ...(target.symlinks ?? [])].map(({path}) =>
-				resolve(root, path),
-			);
-			applySteps(
-				steps,
-				(folder) =>
-					isInAny(folder, folders) &&
-					!folders.includes(folder) &&
-					!linked.some((link) => resolveLinks(link) === folder),
-			);
+			const links = [...(project.snapshot.symlinks ?? []), ...(target.symlinks ?? [])];
+			const isLinked = (folder: string): boolean =>
+				links.some(({path}) => resolveLinks(resolve(root, path)) === folder);
+			applySteps(steps, (folder) => isInAny(folder, folders) && !folders.includes(folder) && !isLinked(folder));
 		},
 	};
 }

@@ -1,7 +1,7 @@
 import {join} from 'node:path';
 import {Document, visit} from 'yaml';
-import {isError, refuse, UserError} from '../../core/problem.ts';
-import {lineEndOf} from '../../core/text.ts';
+import {invalidFile, isError, refuse, UserError} from '../../core/problem.ts';
+import {lineEndOf, withoutGarbled} from '../../core/text.ts';
 import {caseParsers} from '../cases/case-file.ts';
 import {textOf} from '../cases/tree.ts';
 import type {Project} from '../project.ts';
@@ -14,9 +14,9 @@ type Entry = {prompt: string} & Record<string, unknown>;
 /** A case file's bytes as they were read, and with more cases after them. */
 export type Append = {readonly seen: Buffer | undefined; readonly content: Buffer};
 
-/** The text as it is read from any case file: trimmed, and with plain line breaks. */
+/** The text as it is read from any case file: trimmed, with plain line breaks, and without what marks a wrong encoding. */
 export function asCasePrompt(text: string): string {
-	return textOf({kind: 'text', text, line: 1}) ?? '';
+	return textOf({kind: 'text', text: withoutGarbled(text), line: 1}) ?? '';
 }
 
 export function requireNewPrompt(project: Project, prompt: string): void {
@@ -59,6 +59,6 @@ export function planAppend(project: Project, file: string, entries: readonly Ent
 	const {value, problems} = caseParsers.placed(content, file);
 	if (problems.some(isError)) throw refuse(problems.filter(isError));
 	if (value.at(-1)?.prompt !== entries.at(-1)?.prompt)
-		throw new UserError(`${file} is not a plain UTF-8 list, so add to it by hand.`, {code: 'INVALID_FILE'});
+		throw invalidFile(`${file} is not a plain UTF-8 list, so add to it by hand.`);
 	return {seen, content};
 }

@@ -1,19 +1,15 @@
 // jsonc-parser's own edits reformat the lines beside a change, and break a list whose last item touches its bracket.
 import {findNodeAtLocation, parseTree, type JSONPath, type Node} from 'jsonc-parser';
-import {UserError} from '../../core/problem.ts';
+import {invalidFile} from '../../core/problem.ts';
 import {lineEndOf} from '../../core/text.ts';
 
 function nodeAt(text: string, path: JSONPath): Node | undefined {
 	let node = parseTree(text.replace(/^\uFEFF/, ' '));
 	for (const key of path) {
 		// The first of two would be edited, while Claude Code reads the last.
-		if (
-			node?.type === 'object' &&
-			(node.children ?? []).filter(({children}) => children?.[0]?.value === key).length > 1
-		)
-			throw new UserError(`Duplicate key "${key}" in the settings. Merge the two first; the file was not changed.`, {
-				code: 'INVALID_FILE',
-			});
+		const entries = node?.type === 'object' ? (node.children ?? []) : [];
+		if (entries.filter(({children}) => children?.[0]?.value === key).length > 1)
+			throw invalidFile(`Duplicate key "${key}" in the settings. Merge the two first; the file was not changed.`);
 		node &&= findNodeAtLocation(node, [key]);
 	}
 	return node;

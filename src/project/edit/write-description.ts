@@ -1,7 +1,7 @@
 import {resolve} from 'node:path';
 import {diffArrays} from 'diff';
 import {stringify} from 'yaml';
-import {UserError} from '../../core/problem.ts';
+import {invalidFile, UserError} from '../../core/problem.ts';
 import type {Skill, Snapshot} from '../../core/snapshot.ts';
 import {lineEndOf, oneLine} from '../../core/text.ts';
 import {readProject, type Project} from '../project.ts';
@@ -49,16 +49,13 @@ export function withDescription(content: Buffer, description: string, file: stri
 	const bytes = content.toString('latin1');
 	const block = findBlock(bytes);
 	if (!block?.closed)
-		throw new UserError(`${file}:1: has no frontmatter to put a description in. Open the file and add one.`, {
-			code: 'INVALID_FILE',
-		});
+		throw invalidFile(`${file}:1: has no frontmatter to put a description in. Open the file and add one.`);
 
 	const entry = findEntry(bytes, 'description');
 	const newline = lineEndOf(bytes);
 	const raw = Buffer.from(entry?.raw ?? '', 'latin1').toString();
-	const value = Buffer.from(blockFor(wanted, raw, newline) ?? scalarFor(wanted, /^\s*["']/.test(raw))).toString(
-		'latin1',
-	);
+	const scalar = blockFor(wanted, raw, newline) ?? scalarFor(wanted, /^\s*["']/.test(raw));
+	const value = Buffer.from(scalar).toString('latin1');
 	const gap = /^[ \t]+(?=\S)/.exec(entry?.raw ?? '')?.[0] ?? ' ';
 	const written = entry
 		? bytes.slice(0, entry.start) + gap + value + bytes.slice(entry.end)
@@ -67,9 +64,8 @@ export function withDescription(content: Buffer, description: string, file: stri
 	const result = Buffer.from(written, 'latin1');
 	const {description: read} = readFrontmatter(result.toString()).fields;
 	if (typeof read !== 'string' || oneLine(read) !== wanted) {
-		throw new UserError(
+		throw invalidFile(
 			`${file}:${entry?.line ?? 1}: Claude Code would not read a description here, because of the rest of the frontmatter. Fix that first; "skillwatch check" says how.`,
-			{code: 'INVALID_FILE'},
 		);
 	}
 	return result;

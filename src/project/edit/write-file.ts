@@ -1,6 +1,6 @@
 import {mkdirSync, readFileSync} from 'node:fs';
 import {dirname, resolve} from 'node:path';
-import {messageOf, UserError} from '../../core/problem.ts';
+import {invalidFile, messageOf, UserError} from '../../core/problem.ts';
 import {isInside, pathFrom} from '../../platform/folders.ts';
 import {replaceAtomically} from '../../platform/write-files.ts';
 import {isFile} from '../files/disk.ts';
@@ -28,9 +28,8 @@ export function findDestination(root: string, file: string): Destination {
 export function requireUnmoved(destinations: readonly Destination[]): void {
 	const moved = destinations.find(({path, real}) => resolveLinks(path) !== real);
 	if (moved)
-		throw new UserError(
+		throw invalidFile(
 			`${moved.path} has changed and now leads to ${resolveLinks(moved.path)}, so nothing was written. Check the link, and try again.`,
-			{code: 'INVALID_FILE'},
 		);
 }
 
@@ -41,9 +40,7 @@ export function readIfThere(path: string): Buffer | undefined {
 export function requireUnchanged(path: string, seen: Buffer | undefined): void {
 	const now = readIfThere(path);
 	if (seen === undefined ? now !== undefined : !now?.equals(seen)) {
-		throw new UserError(`${path} has changed since it was read, so it was not written. Check it, and try again.`, {
-			code: 'INVALID_FILE',
-		});
+		throw invalidFile(`${path} has changed since it was read, so it was not written. Check it, and try again.`);
 	}
 }
 

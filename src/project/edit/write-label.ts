@@ -3,14 +3,14 @@ import {join, resolve} from 'node:path';
 import {isCollection, isMap, isSeq, visit, type YAMLMap} from 'yaml';
 import {inferredTag, isSameExpectation, type Case, type Expectation} from '../../core/case.ts';
 import {hashOf} from '../../core/hash.ts';
-import {describeProblem, isError, UserError, type Problem} from '../../core/problem.ts';
+import {describeProblem, invalidFile, isError, UserError, type Problem} from '../../core/problem.ts';
 import type {Skill} from '../../core/snapshot.ts';
-import {isInside} from '../../platform/folders.ts';
 import {qualifiedId} from '../cases/case-ids.ts';
 import {composeInPlace} from '../cases/formats/yaml.ts';
 import {correctionFiles, parseCorrections, wrapperKey} from '../cases/labels/corrections.ts';
 import {meaningOf, squash} from '../cases/spellings.ts';
 import type {Correction} from '../cases/written-case.ts';
+import {isInAny} from '../files/links.ts';
 import {readProject, type Project} from '../project.ts';
 import {YamlError, type Composed} from '../yaml/compose.ts';
 import {LabelWriter} from './splice-label.ts';
@@ -84,12 +84,8 @@ export type LabelEdit = {readonly file: string; readonly seen: Buffer | undefine
 
 type CorrectionFile = Omit<LabelEdit, 'content'> & {readonly corrections: readonly Correction[]};
 
-function invalid(message: string): UserError {
-	return new UserError(message, {code: 'INVALID_FILE'});
-}
-
 function broken(problem: Problem): UserError {
-	return invalid(`${describeProblem(problem)} Fix that first; no label was written.`);
+	return invalidFile(`${describeProblem(problem)} Fix that first; no label was written.`);
 }
 
 /**
@@ -102,7 +98,7 @@ export function rereadCase({options, memory}: Project, {id, prompt, file}: Case)
 	if (fault) throw broken(fault);
 	const item = project.cases.find((other) => other.id === id && other.prompt === prompt);
 	if (!item)
-		throw invalid(`The case "${id}" has changed or is gone, so no label was written. Check it, and try again.`);
+		throw invalidFile(`The case "${id}" has changed or is gone, so no label was written. Check it, and try again.`);
 	return {project, item};
 }
 
@@ -118,7 +114,7 @@ function readCorrectionFiles(root: string): CorrectionFile[] {
 }
 
 function editsOf(file: string, seen: Buffer | undefined, edit: (text: string) => string[]): LabelEdit[] {
-	if (seen && !isUtf8(seen)) throw invalid(`${file} was not changed, because it is not UTF-8. Save it as UTF-8.`);
+	if (seen && !isUtf8(seen)) throw invalidFile(`${file} was not changed, because it is not UTF-8. Save it as UTF-8.`);
 	const [, marks = '', text = ''] = /^(\uFEFF*)([^]*)/.exec(seen?.toString() ?? '') ?? [];
 	return edit(text).map((edited) => ({file, seen, content: Buffer.from(marks + edited)}));
 }
@@ -126,7 +122,7 @@ function editsOf(file: string, seen: Buffer | undefined, edit: (text: string) =>
 // Elsewhere, a file with the same keys may belong to another tool.
 function inCaseFile({options: {root, cases}}: Project, {file, line}: Case, label: NewLabel): LabelEdit[] {
 	const path = resolve(root, file);
-	const isOurs = [join(root, 'cases'), ...cases].some((place) => isInside(path, place));
+	const isOurs = isInAny(path, [join(root, 'cases'), ...cases]);
 	return isOurs ? editsOf(file, readIfThere(path), (text) => withCaseLabel(text, line, label)) : [];
 }
 
@@ -151,7 +147,7 @@ function* possibleEdits(project: Project, item: Case, label: NewLabel): Generato
 	}
 	const [target] = files;
 	if (!target)
-		throw invalid(`${correctionFiles.join(' and ')} both hold cases. Rename one, so that it can hold labels.`);
+		throw invalidFile(`${correctionFiles.join(' and ')} both hold cases. Rename one, so that it can hold labels.`);
 	for (const id of idsFor(project, item))
 		yield* editsOf(target.file, target.seen, (text) => withAddedCorrection(text, id, label));
 }
@@ -162,13 +158,8 @@ function hasOnlyEffect(project: Project, {file, content}: LabelEdit, item: Case,
 	const after = readProject(options, memory, new Map([[resolve(options.root, file), content]]));
 	// An edit may move the lines below it.
 	const keyOf = (one: Case): string => hashOf({...one, line: 0});
-	const restOf = ({id, prompt, tags, grading}: Case): string =>
-		hashOf(
-			id,
-			prompt,
-			tags.filter((tag) => tag !== inferredTag),
-			grading,
-		);
+	const statedTags = ({tags}: Case): string[] => tags.filter((tag) => tag !== inferredTag);
+	const restOf = (one: Case): string => hashOf(one.id, one.prompt, statedTags(one), one.grading);
 	const isAsMeant = (was: Case, now: Case | undefined): boolean =>
 		now !== undefined &&
 		(was === item
@@ -193,7 +184,7 @@ export function planLabel(project: Project, item: Case, expectation: Expectation
 		if (hasOnlyEffect(project, edit, item, expectation)) return edit;
 		tried.push(edit.file);
 	}
-	throw invalid(
+	throw invalidFile(
 		`The label of "${item.id}" cannot be changed without changing something else, so nothing was written. Edit it by hand in ${tried.at(-1) ?? correctionFiles[0]}.`,
 	);
 }

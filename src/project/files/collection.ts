@@ -8,6 +8,7 @@ import {isFolder, statOf, type Disk, type Loaded} from './disk.ts';
 import {walk} from './walk.ts';
 
 type Role = FileEntry['role'];
+type Skip = (path: string) => boolean;
 
 // Test files are excluded, or a model that reads files could find the answers.
 const testFiles = /^(?:cases|evals|skillwatch\.ya?ml)$/;
@@ -32,29 +33,19 @@ export class Collection {
 	}
 
 	/** Adds a folder, or a single file, and returns the paths that were added. */
-	addTree(source: string, path: string, role: Role, skip: (path: string) => boolean = () => false): string[] {
+	addTree(source: string, path: string, role: Role, skip?: Skip): string[] {
 		return this.withTrees ? this.addEach(source, (name) => posix.join(path, name), role, skip) : [];
 	}
 
 	/** Adds a folder or a file that a hook must find at this path relative to the project. */
 	addForHook(source: string, projectPath: string): string[] {
-		return this.addEach(
-			source,
-			(name) => toLogicalPath(posix.join(projectPath, name)),
-			'hook',
-			() => false,
-		);
+		return this.addEach(source, (name) => toLogicalPath(posix.join(projectPath, name)), 'hook');
 	}
 
-	private addEach(
-		source: string,
-		pathOf: (name: string) => string,
-		role: Role,
-		skip: (path: string) => boolean,
-	): string[] {
+	private addEach(source: string, pathOf: (name: string) => string, role: Role, skip?: Skip): string[] {
 		if (!isFolder(source)) return this.add(source, pathOf(''), role);
 		const isExcluded = (found: string): boolean =>
-			skip(found) || this.caseFiles.has(found) || testFiles.test(pathFrom(source, found));
+			skip?.(found) || this.caseFiles.has(found) || testFiles.test(pathFrom(source, found));
 		return walk(this.disk, source, isExcluded).flatMap((found) => {
 			const path = pathOf(pathFrom(source, found.path));
 			return found.linked ? this.link(found.path, path, role) : this.add(found.path, path, role);

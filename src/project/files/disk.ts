@@ -1,5 +1,7 @@
 import {readdirSync, readFileSync, statSync, type Stats} from 'node:fs';
 import {hashBytes} from '../../core/hash.ts';
+import {memo} from '../../core/memo.ts';
+import {orUndefined} from '../../core/or-undefined.ts';
 import {codeOf, isError, messageOf, type Problem} from '../../core/problem.ts';
 import {lineAt} from '../../core/text.ts';
 import {pathFrom} from '../../platform/folders.ts';
@@ -23,11 +25,7 @@ export type DiskMemory = {
 };
 
 export function statOf(path: string): Stats | undefined {
-	try {
-		return statSync(path, {throwIfNoEntry: false});
-	} catch {
-		return undefined;
-	}
+	return orUndefined(() => statSync(path, {throwIfNoEntry: false}));
 }
 
 export function isFile(path: string): boolean {
@@ -36,6 +34,16 @@ export function isFile(path: string): boolean {
 
 export function isFolder(path: string): boolean {
 	return statOf(path)?.isDirectory() ?? false;
+}
+
+/** Zero for a file that does not exist. */
+export function sizeOf(path: string): number {
+	return statOf(path)?.size ?? 0;
+}
+
+/** Empty for anything but a file that can be read. */
+export function textIfReadable(path: string): string {
+	return (isFile(path) && orUndefined(() => readFileSync(path, 'utf8'))) || '';
 }
 
 /** One read of the user's files. It records every path that it looks at, and those paths are then watched. */
@@ -86,12 +94,8 @@ export class Disk {
 		try {
 			return readdirSync(folder).sort();
 		} catch (error) {
-			if (codeOf(error) === 'EACCES')
-				this.report(folder, {
-					id: 'unreadable',
-					severity: 'warning',
-					message: 'cannot be read. Check its permissions.',
-				});
+			const message = 'cannot be read. Check its permissions.';
+			if (codeOf(error) === 'EACCES') this.report(folder, {id: 'unreadable', severity: 'warning', message});
 			return [];
 		}
 	}
@@ -141,8 +145,7 @@ export class Disk {
 		if (newlyBroken) this.held.push(this.name(path));
 		const chosen = newlyBroken ? last && lastParsed && {file: last.file, parsed: lastParsed} : {file, parsed};
 		if (!chosen) return undefined;
-		const byPath = this.memory.accepted.get(parser) ?? new Map<string, Accepted>();
-		this.memory.accepted.set(parser, byPath.set(path, chosen));
+		memo(this.memory.accepted, parser, () => new Map()).set(path, chosen);
 		return {...chosen.file, value: chosen.parsed.value};
 	}
 }

@@ -2,12 +2,13 @@ import {dirname, join} from 'node:path';
 import ignore, {type Ignore} from 'ignore';
 import QuickLru from 'quick-lru';
 import {groupBy, unique} from '../../core/lists.ts';
+import {memo} from '../../core/memo.ts';
 import {runGit} from '../../platform/child.ts';
 import {currentEnv, fromWorkingFolder, homeFolder} from '../../platform/environment.ts';
 import {pathFrom} from '../../platform/folders.ts';
-import {readIfThere} from '../edit/write-file.ts';
-import {isFolder} from './disk.ts';
-import {lstatOf, makeResolver} from './links.ts';
+import {findTop} from '../git/status.ts';
+import {isFolder, textIfReadable} from './disk.ts';
+import {makeResolver} from './links.ts';
 
 // No path is longer, and a much longer rule makes a regular expression that V8 refuses to compile.
 const longestRule = 4096;
@@ -16,23 +17,16 @@ const longestRule = 4096;
 const parsed = new QuickLru<string, Ignore>({maxSize: 50});
 
 export function parseGitignore(text: string): Ignore {
-	const rules =
-		parsed.get(text) ??
-		ignore({allowRelativePaths: true}).add(text.split(/\r?\n/).filter((rule) => rule.length <= longestRule));
-	parsed.set(text, rules);
-	return rules;
+	const rules = (): string[] => text.split(/\r?\n/).filter((rule) => rule.length <= longestRule);
+	return memo(parsed, text, () => ignore({allowRelativePaths: true}).add(rules()));
 }
 
 // Inside a git hook these name the repository that runs the hook, which may not be the one asked about.
 const withoutRepository = {GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined};
 
 function memoize<T>(compute: (key: string) => T): (key: string) => T {
-	const known = new Map<string, {value: T}>();
-	return (key) => {
-		const entry = known.get(key) ?? {value: compute(key)};
-		known.set(key, entry);
-		return entry.value;
-	};
+	const known = new Map<string, T>();
+	return (key) => memo(known, key, () => compute(key));
 }
 
 /** Undefined when git is missing, or refuses the repository. */
@@ -47,14 +41,6 @@ function askGit(top: string, paths: readonly string[]): string[] | undefined {
 	return stdout.split('\0').flatMap((name) => (name === '' ? [] : [join(top, name)]));
 }
 
-function readRules(path: string): string {
-	try {
-		return readIfThere(path)?.toString() ?? '';
-	} catch {
-		return '';
-	}
-}
-
 /** Applies ignore files without git: the deepest match decides, and everything in an ignored folder is ignored. */
 function matchIgnoreFiles(top: string, paths: readonly string[]): string[] {
 	const excludes = [
@@ -62,7 +48,7 @@ function matchIgnoreFiles(top: string, paths: readonly string[]): string[] {
 		join(top, '.git', 'info', 'exclude'),
 	];
 	const rulesOf = memoize((folder): {folder: string; rules: Ignore}[] => {
-		const text = [...(folder === top ? excludes : []), join(folder, '.gitignore')].map(readRules).join('\n');
+		const text = [...(folder === top ? excludes : []), join(folder, '.gitignore')].map(textIfReadable).join('\n');
 		const own = text.trim() === '' ? [] : [{folder, rules: parseGitignore(text)}];
 		return [...own, ...(folder === top ? [] : rulesOf(dirname(folder)))];
 	});
@@ -82,19 +68,13 @@ function matchIgnoreFiles(top: string, paths: readonly string[]): string[] {
 export function findIgnored(root: string, paths: readonly string[]): Set<string> {
 	const follow = makeResolver();
 	const placesOf = (path: string): string[] => [...follow(path).links, follow(path).real];
-	const repositoryOf = memoize((folder): string | undefined => {
-		if (lstatOf(join(folder, '.git'))) return folder;
-		return dirname(folder) === folder ? undefined : repositoryOf(dirname(folder));
-	});
-	const outermost = memoize((folder): string =>
-		folder === root || dirname(folder) === folder ? folder : outermost(dirname(folder)),
-	);
-	const byTop = groupBy(unique(paths.flatMap(placesOf)), (place) => [
-		repositoryOf(dirname(place)) ?? outermost(dirname(place)),
-	]);
+	const outermost = (folder: string): string =>
+		folder === root || dirname(folder) === folder ? folder : outermost(dirname(folder));
+	const topOf = memoize((folder) => findTop(folder) ?? outermost(folder));
+	const byTop = groupBy(unique(paths.flatMap(placesOf)), (place) => [topOf(dirname(place))]);
 	const ignored = new Set(
 		[...byTop].flatMap(
-			([top, places]) => (repositoryOf(top) === top ? askGit(top, places) : undefined) ?? matchIgnoreFiles(top, places),
+			([top, places]) => (findTop(top) === top ? askGit(top, places) : undefined) ?? matchIgnoreFiles(top, places),
 		),
 	);
 	return new Set(paths.filter((path) => placesOf(path).some((place) => ignored.has(place))));

@@ -11,6 +11,16 @@ export function asObject(value: unknown): JsonObject | undefined {
 	return objectSchema.safeParse(value).data;
 }
 
+/** The objects in a value that may be one, or a list. */
+export function objectsIn(value: unknown): JsonObject[] {
+	return [value].flat().flatMap<JsonObject>((item) => asObject(item) ?? []);
+}
+
+/** The texts in a value that may be one, or a list. */
+export function stringsIn(value: unknown): string[] {
+	return [value].flat().filter((item) => typeof item === 'string');
+}
+
 /** Parses a file that Claude Code reads as strict JSON, and silently ignores if it is invalid. */
 export function parseClaudeJson(content: Buffer, file: string): Parsed<JsonObject> {
 	const text = content.toString().replace(/^\uFEFF/, '');

@@ -1,11 +1,10 @@
 import {lstatSync, readlinkSync, type Stats} from 'node:fs';
 import {basename, dirname, isAbsolute, join, parse, sep} from 'node:path';
+import {memo} from '../../core/memo.ts';
+import {orUndefined} from '../../core/or-undefined.ts';
 import type {Symlink} from '../../core/snapshot.ts';
 import {claudeFolder, isInside, pathFrom, realPath} from '../../platform/folders.ts';
 import {fromWorkingFolder} from '../../platform/environment.ts';
-
-/** The text of the symlink at a path, if there is one. */
-export type ReadLink = (path: string) => string | undefined;
 
 export type Route = {
 	/** Where the path ends. Nothing needs to exist there. */
@@ -15,27 +14,23 @@ export type Route = {
 	readonly links: readonly string[];
 };
 
+/** A project's folder, and whether `--user` makes the personal skills its own. */
+export type Place = {readonly root: string; readonly user: boolean};
+
 // As on Linux, so that a loop ends.
 const maxLinks = 40;
 
 export function lstatOf(path: string): Stats | undefined {
-	try {
-		return lstatSync(path, {throwIfNoEntry: false});
-	} catch {
-		return undefined;
-	}
+	return orUndefined(() => lstatSync(path, {throwIfNoEntry: false}));
 }
 
+/** The text of the symlink at a path, if there is one. */
 export function readLink(path: string): string | undefined {
-	try {
-		return lstatOf(path)?.isSymbolicLink() ? readlinkSync(path) : undefined;
-	} catch {
-		return undefined;
-	}
+	return lstatOf(path)?.isSymbolicLink() ? orUndefined(() => readlinkSync(path)) : undefined;
 }
 
 /** Returns a function that resolves absolute paths through the links that `read` reports. It asks once for each place. */
-export function makeResolver(read: ReadLink = readLink): (path: string) => Route {
+export function makeResolver(read = readLink): (path: string) => Route {
 	const known = new Map<string, Route>();
 	const step = (route: Route, name: string): Route => {
 		const path = join(route.real, name);
@@ -48,9 +43,7 @@ export function makeResolver(read: ReadLink = readLink): (path: string) => Route
 	};
 	const follow = (path: string): Route => {
 		if (dirname(path) === path) return {real: path, visited: [], links: []};
-		const route = known.get(path) ?? step(follow(dirname(path)), basename(path));
-		known.set(path, route);
-		return route;
+		return memo(known, path, () => step(follow(dirname(path)), basename(path)));
 	};
 	return follow;
 }
@@ -61,7 +54,7 @@ export function resolveLinks(path: string): string {
 }
 
 /** The folders that count as the project. With `--user`, Claude Code's own folder is one. */
-export function projectFolders({root, user}: {readonly root: string; readonly user: boolean}): string[] {
+export function projectFolders({root, user}: Place): string[] {
 	return user ? [root, realPath(claudeFolder())] : [root];
 }
 
@@ -70,10 +63,7 @@ export function isInAny(path: string, folders: readonly string[]): boolean {
 }
 
 /** The project's symlinks on the way to these paths. */
-export function findSymlinks(
-	options: {readonly root: string; readonly user: boolean},
-	paths: readonly string[],
-): Symlink[] {
+export function findSymlinks(options: Place, paths: readonly string[]): Symlink[] {
 	const follow = makeResolver();
 	const folders = projectFolders(options);
 	return [...new Set(paths.flatMap((path) => follow(path).links))].sort().flatMap((path) => {

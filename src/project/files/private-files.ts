@@ -19,8 +19,8 @@ export const environmentName = /(?:^|[._-])env(?:rc)?(?:\.\w+)?$/i;
 export const secretName = /secret|credential|passw|token|private|(?:^|[._-])(?:keys?|local)[._-]/i;
 
 function commandsOf(contents: Contents): string[] {
-	return [...allHookConfigs(contents), ...contents.hooks.map(({wiring}) => wiring)]
-		.flatMap((wiring) => wiring.hooks)
+	return [...allHookConfigs(contents), ...contents.hooks.map((hook) => hook.wiring)]
+		.flatMap((config) => config.hooks)
 		.map(({handler}) => [handler.command ?? '', ...(handler.args ?? [])].join(' ').replaceAll(/["'\\]/g, ''));
 }
 
@@ -65,27 +65,20 @@ export function findPrivateFiles(
 	const commands = commandsOf(contents);
 	const pathOf = ({origin}: FileEntry): string => resolve(root, origin);
 	const candidates = files.filter((file) => ignored.has(pathOf(file)));
-	const essential = new Set(
-		candidates
-			.filter(
-				(file) =>
-					file.role === 'skill' ||
-					(file.role === 'agent' && file.origin.endsWith('.md') && ignored.has(anyFileBeside(pathOf(file)))) ||
-					file.origin.endsWith(manifestPath) ||
-					settingsName.test(basename(file.origin)) ||
-					isHookScript(file, commands),
-			)
-			.map(pathOf),
-	);
+	const isEssential = (file: FileEntry): boolean =>
+		file.role === 'skill' ||
+		(file.role === 'agent' && file.origin.endsWith('.md') && ignored.has(anyFileBeside(pathOf(file)))) ||
+		file.origin.endsWith(manifestPath) ||
+		settingsName.test(basename(file.origin)) ||
+		isHookScript(file, commands);
+	const essential = new Set(candidates.filter(isEssential).map(pathOf));
 	const inIgnoredFolders = [...essential].filter((path) => ignored.has(anyFileBeside(path)));
 	const isPartOfOne = (path: string): boolean =>
 		(path.endsWith('.md') || scriptName.test(path)) &&
 		![secretName, environmentName].some((pattern) => pattern.test(basename(path))) &&
 		inIgnoredFolders.some((main) => isInside(path, dirname(main)) && (isOwnerOnly(main) || !isOwnerOnly(path)));
-	return new Set(
-		[
-			...candidates.filter((file) => !essential.has(pathOf(file)) && !isPartOfOne(pathOf(file))),
-			...files.filter(({origin}) => alwaysPrivateName.test(basename(origin))),
-		].map(({origin}) => origin),
-	);
+	const isPrivate = (file: FileEntry): boolean =>
+		alwaysPrivateName.test(basename(file.origin)) ||
+		(ignored.has(pathOf(file)) && !essential.has(pathOf(file)) && !isPartOfOne(pathOf(file)));
+	return new Set(files.filter(isPrivate).map(({origin}) => origin));
 }

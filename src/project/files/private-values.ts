@@ -2,12 +2,13 @@ import {basename, dirname, join, resolve} from 'node:path';
 import {parse as parseJsonc} from 'jsonc-parser';
 import {parseAllDocuments} from 'yaml';
 import {unique} from '../../core/lists.ts';
+import {orUndefined} from '../../core/or-undefined.ts';
 import {generatedSecretsIn, namesSecret, secretParts} from '../../core/redact.ts';
 import type {Snapshot} from '../../core/snapshot.ts';
 import {decodeData} from '../../core/text.ts';
 import {isInside} from '../../platform/folders.ts';
 import {expand} from '../hooks/hook-scripts.ts';
-import {Disk, isFile, statOf} from './disk.ts';
+import {Disk, isFile, sizeOf} from './disk.ts';
 import {findIgnored} from './ignored-files.ts';
 import {environmentName, secretName} from './private-files.ts';
 
@@ -65,13 +66,9 @@ function settingsIn(file: string, text: string): Setting[] {
 	return [...whole, ...assignmentsIn(text), ...(/\.ya?ml$/.test(file) ? yamlSettings(text) : [])];
 }
 
+// If its aliases are broken or circular, its lines are still read as assignments.
 function yamlSettings(text: string): Setting[] {
-	try {
-		return parseAllDocuments(text).flatMap((document) => leavesOf('', document.toJS()));
-	} catch {
-		// Its aliases are broken or circular. Its lines are still read as assignments.
-		return [];
-	}
+	return orUndefined(() => parseAllDocuments(text).flatMap((document) => leavesOf('', document.toJS()))) ?? [];
 }
 
 /** The values to hide of one private file, given its name and content. */
@@ -106,7 +103,7 @@ function namedByHooks(root: string, snapshot: Snapshot): string[] {
 }
 
 function valuesAt(path: string): string[] {
-	const file = (statOf(path)?.size ?? 0) <= largestFile ? new Disk(dirname(path)).load(path) : undefined;
+	const file = sizeOf(path) <= largestFile ? new Disk(dirname(path)).load(path) : undefined;
 	return file ? privateValuesIn(basename(path), file.content) : [];
 }
 

@@ -1,6 +1,6 @@
-import {basename, dirname, join, relative, sep} from 'node:path';
+import {basename, dirname, join} from 'node:path';
 import type {Ignore} from 'ignore';
-import {isInside, realPath} from '../../platform/folders.ts';
+import {isInside, pathFrom, realPath} from '../../platform/folders.ts';
 import {statOf, type Disk} from './disk.ts';
 import {parseGitignore} from './ignored-files.ts';
 
@@ -30,7 +30,7 @@ function inheritedRules(disk: Disk, folder: string): Rules {
 }
 
 function isIgnored(path: string, slash: string, all: Rules): boolean {
-	return all.some(({folder, rules}) => rules.ignores(relative(folder, path).split(sep).join('/') + slash));
+	return all.some(({folder, rules}) => rules.ignores(pathFrom(folder, path) + slash));
 }
 
 function isLarge(disk: Disk, folder: string, room = {...largestIgnoredFolder}): boolean {

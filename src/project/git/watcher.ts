@@ -1,5 +1,6 @@
 import {watch, type FSWatcher} from 'node:fs';
 import {join} from 'node:path';
+import {orUndefined} from '../../core/or-undefined.ts';
 import {isFolder} from '../files/disk.ts';
 import {git} from './refs.ts';
 import {findTop} from './status.ts';
@@ -10,11 +11,8 @@ const settleMs = 200;
 function openWatcher(top: string, onChange: () => void): FSWatcher | undefined {
 	// In a worktree or a submodule, .git is a file.
 	const folder = isFolder(join(top, '.git')) ? join(top, '.git') : git(top, ['rev-parse', '--absolute-git-dir']);
-	try {
-		return folder === undefined ? undefined : watch(folder, {persistent: false}, onChange).on('error', () => {});
-	} catch {
-		return undefined;
-	}
+	if (folder === undefined) return undefined;
+	return orUndefined(() => watch(folder, {persistent: false}, onChange).on('error', () => {}));
 }
 
 /** Calls back when HEAD may have moved, if the repository can be watched. Returns how to stop. */

@@ -30,18 +30,18 @@ function readHookFolder(files: Collection, folder: string, name = basename(folde
 	const paths = files.add(path, toLogicalPath(`${place}/hooks.json`), 'hook', file);
 	paths.push(...files.addForHook(folder, place));
 
-	const wiring = stageHookConfig(files, readHookConfig(files.disk, path, file.value.hooks), paths);
+	const config = stageHookConfig(files, readHookConfig(files.disk, path, file.value.hooks), paths);
 	if (file.value.hooks === undefined) {
 		// This text is hashed into the variant's id, so it must not be reworded.
 		const message = 'hooks.json is not JSON with a top-level "hooks" key. Write {"hooks": {"UserPromptSubmit": […]}}.';
-		wiring.miswired.push(message);
+		config.miswired.push(message);
 	}
-	const hooks = wiring.hooks.map((hook) => {
+	const hooks = config.hooks.map((hook) => {
 		const move = (text: string): string => relocate(text, `${projectVariable}/${place}`);
 		const {command, args} = hook.handler;
 		return {...hook, handler: {...hook.handler, command: command && move(command), args: args?.map(move)}};
 	});
-	return {name, wiring: {...wiring, hooks}, paths};
+	return {name, wiring: {...config, hooks}, paths};
 }
 
 export function readHookFolders(files: Collection, parent: string): NamedHook[] {
@@ -68,11 +68,8 @@ export function readHookAt(files: Collection, name: string): NamedHook | undefin
 	const interpreter =
 		files.disk.load(path)?.content.toString('utf8', 0, 2) === '#!' ? undefined : interpreters[extname(path)];
 	const handler = {type: 'command', command: interpreter ? `${interpreter} ${script}` : script};
-	return {
-		name,
-		paths,
-		wiring: {file: files.disk.name(path), hooks: [{event: 'UserPromptSubmit', handler}], miswired: [], written: {}},
-	};
+	const hooks = [{event: 'UserPromptSubmit', handler} as const];
+	return {name, paths, wiring: {file: files.disk.name(path), hooks, miswired: [], written: {}}};
 }
 
 /** The parts of a `--hook` value: `project+simple` is the project's own config and one more. */
@@ -108,11 +105,9 @@ export function findHook(snapshot: Snapshot, name: string): Chosen {
 	const built = preset?.files.filter(
 		({path}) => path.endsWith('.cjs') && !own?.files.some((file) => file.path === path),
 	);
-	if (own)
-		return hashOf(own.wiring.hooks) === hashOf(preset?.wiring.hooks)
-			? {...own, files: [...own.files, ...(built ?? [])]}
-			: own;
-	if (preset) return preset;
+	const isCopy = own && hashOf(own.wiring.hooks) === hashOf(preset?.wiring.hooks);
+	const found = isCopy ? {...own, files: [...own.files, ...(built ?? [])]} : (own ?? preset);
+	if (found) return found;
 	const hint = /[./\\]/.test(name)
 		? ' There is no script or hook folder at that path.'
 		: didYouMean(name, hookNames(snapshot));

@@ -6,13 +6,14 @@ import type {Disk} from '../files/disk.ts';
 import {asObject, type JsonObject} from '../files/json-file.ts';
 
 const groupSchema = z.object({matcher: z.string().optional(), hooks: z.array(z.unknown())});
+const neverRuns = 'Claude Code never runs this hook';
 const shape = '[{"hooks": [{"type": "command", "command": "…"}]}]';
 
 /** `key` is the JSON key whose line is reported. The message is hashed into the variant's id, so it must not be reworded. */
 type Mistake = {readonly key: string; readonly message: string};
 
-function readEvent(event: WiredHook['event'], groups: unknown, wiring: HookConfig, mistakes: Mistake[]): void {
-	wiring.written[event] = groups;
+function readEvent(event: WiredHook['event'], groups: unknown, config: HookConfig, mistakes: Mistake[]): void {
+	config.written[event] = groups;
 	for (const entry of Array.isArray(groups) ? groups : [undefined]) {
 		const group = groupSchema.safeParse(entry).data;
 		if (!group)
@@ -20,7 +21,7 @@ function readEvent(event: WiredHook['event'], groups: unknown, wiring: HookConfi
 		for (const candidate of group?.hooks ?? []) {
 			const handler = hookHandlerSchema.safeParse(candidate).data;
 			if (handler && (handler.type !== 'command' || handler.command))
-				wiring.hooks.push({event, matcher: group?.matcher, handler});
+				config.hooks.push({event, matcher: group?.matcher, handler});
 			else mistakes.push({key: event, message: `${event} has a hook without its "type" or "command". Write ${shape}.`});
 		}
 	}
@@ -30,13 +31,13 @@ function readEvent(event: WiredHook['event'], groups: unknown, wiring: HookConfi
 export function reportUnwrapped(disk: Disk, path: string, values: JsonObject): void {
 	const event = promptEvents.find((name) => name in values);
 	if (!event) return;
-	const message = `Claude Code never runs this hook: "${event}" must be inside "hooks". Write {"hooks": {"${event}": […]}}.`;
+	const message = `${neverRuns}: "${event}" must be inside "hooks". Write {"hooks": {"${event}": […]}}.`;
 	disk.reportNear(path, `"${event}"`, {id: 'hook-wiring', severity: 'error', message});
 }
 
 /** The prompt-side part of a `hooks` value. Every other event is left out, so that no Stop hook ever fires. */
 export function readHookConfig(disk: Disk, path: string, hooks: unknown): HookConfig {
-	const wiring: HookConfig = {file: disk.name(path), hooks: [], miswired: [], written: {}};
+	const config: HookConfig = {file: disk.name(path), hooks: [], miswired: [], written: {}};
 	const mistakes: Mistake[] = [];
 	const events = asObject(hooks);
 	if (hooks !== undefined && !events)
@@ -44,23 +45,18 @@ export function readHookConfig(disk: Disk, path: string, hooks: unknown): HookCo
 	for (const [key, groups] of Object.entries(events ?? {})) {
 		const event = promptEvents.find((name) => name === key);
 		const meant = key === 'SessionEnd' || key.startsWith('Subagent') ? undefined : nearest(key, promptEvents);
-		if (event) readEvent(event, groups, wiring, mistakes);
+		if (event) readEvent(event, groups, config, mistakes);
 		else if (meant) mistakes.push({key, message: `"${key}" is no hook event. Did you mean "${meant}"?`});
 		else disk.leaveOut(path, `its ${key} hooks: only prompt hooks run`);
 	}
-	wiring.miswired = mistakes.map(({message}) => message);
-	const text = wiring.miswired.length > 0 ? (disk.load(path)?.content.toString() ?? '') : '';
+	config.miswired = mistakes.map(({message}) => message);
+	const text = config.miswired.length > 0 ? (disk.load(path)?.content.toString() ?? '') : '';
 	const lineOf = lineFinder(text);
 	const keys = new Map(mistakes.map(({message, key}) => [message, key]));
 	for (const [message, key] of [...keys].slice(0, limits.problems)) {
 		const offset = text.indexOf(`"${key}"`);
 		const line = offset === -1 ? undefined : lineOf(offset);
-		disk.report(path, {
-			id: 'hook-wiring',
-			severity: 'error',
-			line,
-			message: `Claude Code never runs this hook: ${message}`,
-		});
+		disk.report(path, {id: 'hook-wiring', severity: 'error', line, message: `${neverRuns}: ${message}`});
 	}
-	return wiring;
+	return config;
 }

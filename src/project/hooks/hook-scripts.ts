@@ -7,7 +7,7 @@ import {homeFolder, temporaryFolder} from '../../platform/environment.ts';
 import {claudeFolder, isInside, pathFrom} from '../../platform/folders.ts';
 import {limits, lineFinder} from '../cases/tree.ts';
 import type {Collection} from '../files/collection.ts';
-import {isFile, isFolder, statOf, type Disk} from '../files/disk.ts';
+import {isFile, isFolder, sizeOf, statOf, type Disk} from '../files/disk.ts';
 
 export const projectVariable = '${CLAUDE_PROJECT_DIR}';
 /** Where scripts from outside the project are staged, relative to the working folder. */
@@ -73,7 +73,7 @@ function restageWord(files: Collection, word: string, paths: string[]): string |
 		paths.push(...files.addForHook(source, pathFrom(root, source)));
 	}
 	if (inProject) files.disk.touched.add(source);
-	if (!isFile(source) || (statOf(source)?.size ?? 0) > 4_000_000) return undefined;
+	if (!isFile(source) || sizeOf(source) > 4_000_000) return undefined;
 	if (!inProject && (systemFolder.test(source) || !(scriptName.test(source) || isInside(source, claudeFolder()))))
 		return undefined;
 
@@ -90,14 +90,14 @@ export function quoteStaged(path: string): string {
  * Stages the files that a hook config's commands name. A command that names one by an absolute path is pointed at the staged
  * copy; otherwise an older variant would run today's script.
  */
-export function stageHookConfig(files: Collection, wiring: HookConfig, paths: string[]): HookConfig {
+export function stageHookConfig(files: Collection, config: HookConfig, paths: string[]): HookConfig {
 	// Staging a script reads its whole folder, so each word is staged once.
 	const places = new Map<string, string | undefined>();
 	const placeOf = (word: string): string | undefined => {
 		if (!places.has(word)) places.set(word, restageWord(files, word, paths));
 		return places.get(word);
 	};
-	const hooks = wiring.hooks.map((hook) => {
+	const hooks = config.hooks.map((hook) => {
 		const {command, args} = hook.handler;
 		if (command === undefined) return hook;
 		const plain = (word: string): string => placeOf(word) ?? word;
@@ -108,7 +108,7 @@ export function stageHookConfig(files: Collection, wiring: HookConfig, paths: st
 		});
 		return {...hook, handler: {...hook.handler, command: restaged}};
 	});
-	return {...wiring, hooks};
+	return {...config, hooks};
 }
 
 type Call = {readonly word: string; readonly isDirect: boolean};

@@ -5,7 +5,6 @@ import type {ProblemId} from '../../core/problem-kinds.ts';
 import {didYouMean, messageOf, type Problem} from '../../core/problem.ts';
 import type {Snapshot, SnapshotFile} from '../../core/snapshot.ts';
 import {clip, decodeText} from '../../core/text.ts';
-import {matchesGlob} from '../../rules/paths.ts';
 import {readRules} from '../../rules/read-rules.ts';
 import {compile, PatternTooComplex, regexLists, ruleFiles, type RuleSet} from '../../rules/rule-set.ts';
 import {evaluate, type Evaluation} from '../../rules/score.ts';
@@ -26,56 +25,39 @@ function locateWarnings(id: ProblemId, content: Buffer, file: string, warnings: 
 	if (warnings.length === 0) return [];
 	const text = decodeText(content).replaceAll(/\r\n?/g, '\n');
 	const lineOf = lineFinder(text);
-	return warnings.slice(0, limits.problems).map(({near, message}) => ({
-		id,
-		severity: 'warning',
-		file,
-		line: lineOf(Math.max(0, text.indexOf(JSON.stringify(near)))),
-		message,
-	}));
+	return warnings.slice(0, limits.problems).map(({near, message}) => {
+		const line = lineOf(Math.max(0, text.indexOf(JSON.stringify(near))));
+		return {id, severity: 'warning', file, line, message};
+	});
+}
+
+function checkPattern(skill: string, pattern: string): RuleSet['warnings'] {
+	try {
+		compile(pattern);
+		return [];
+	} catch (error) {
+		const cause = messageOf(error).replace(/^.*: /s, '');
+		const advice = error instanceof PatternTooComplex ? error.advice : 'Escape or close the bracket.';
+		const message = `${skill}: the pattern "${clip(pattern, 200)}" does not compile (${cause}), and never matches. ${advice}`;
+		return [{near: pattern, message}];
+	}
 }
 
 function parseRulesFile(content: Buffer, file: string): Parsed<RuleSet | undefined> {
 	const set = readRules(content);
-	if ('message' in set)
-		return {
-			value: undefined,
-			problems: [
-				{
-					id: set.foreign ? 'rules-other-format' : 'rules-invalid',
-					severity: set.foreign ? 'warning' : 'error',
-					file,
-					line: set.line,
-					message: set.message,
-				},
-			],
-		};
+	if ('message' in set) {
+		const {foreign, line, message} = set;
+		const id = foreign ? 'rules-other-format' : 'rules-invalid';
+		return {value: undefined, problems: [{id, severity: foreign ? 'warning' : 'error', file, line, message}]};
+	}
 	const broken = set.rules.flatMap((rule) =>
-		regexLists
-			.flatMap((list) => rule[list])
-			.flatMap((pattern) => {
-				try {
-					compile(pattern);
-					return [];
-				} catch (error) {
-					const cause = messageOf(error).replace(/^.*: /s, '');
-					const advice = error instanceof PatternTooComplex ? error.advice : 'Escape or close the bracket.';
-					return [
-						{
-							near: pattern,
-							message: `${rule.skill}: the pattern "${clip(pattern, 200)}" does not compile (${cause}), and never matches. ${advice}`,
-						},
-					];
-				}
-			}),
+		regexLists.flatMap((list) => rule[list]).flatMap((pattern) => checkPattern(rule.skill, pattern)),
 	);
-	return {
-		value: set,
-		problems: [
-			...locateWarnings('rule-part-ignored', content, file, set.warnings),
-			...locateWarnings('rule-pattern-invalid', content, file, broken),
-		].slice(0, limits.problems),
-	};
+	const problems = [
+		...locateWarnings('rule-part-ignored', content, file, set.warnings),
+		...locateWarnings('rule-pattern-invalid', content, file, broken),
+	];
+	return {value: set, problems: problems.slice(0, limits.problems)};
 }
 
 function noteUnread(disk: Disk, [first = '', ...others]: readonly string[]): void {
@@ -105,10 +87,8 @@ function checkPluginRules(files: Collection): string[] {
 /** Adds the rule files of a `.claude` folder, and returns their logical paths and those of the plugins' rule files. */
 export function addRuleFiles(files: Collection, home: string): string[] {
 	const present = ruleFiles.filter((name) => files.disk.has(join(home, name)));
-	noteUnread(
-		files.disk,
-		present.map((name) => join(home, name)),
-	);
+	const sources = present.map((name) => join(home, name));
+	noteUnread(files.disk, sources);
 	const own = present.flatMap((name) => {
 		const file = files.disk.parse(join(home, name), parseRulesFile);
 		return file ? files.add(join(home, name), toLogicalPath(`.claude/${name}`), 'hook', file) : [];
@@ -151,6 +131,6 @@ export function rulesOf(snapshot: Snapshot, root: string, only?: string): Rules 
 		file: found.origin,
 		set,
 		problems: locateWarnings('rule-skill-unknown', found.content, found.origin, unknown),
-		score: (prompt, edited = []) => evaluate(set, {prompt, root, edited, callable, matchesGlob}),
+		score: (prompt, edited = []) => evaluate(set, {prompt, root, edited, callable}),
 	};
 }

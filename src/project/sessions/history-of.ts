@@ -1,5 +1,5 @@
 import {makeHistory, type History, type HistoryEntry} from '../../core/history.ts';
-import {groupBy} from '../../core/lists.ts';
+import {groupBy, unique} from '../../core/lists.ts';
 import {asObject, type JsonObject} from '../files/json-file.ts';
 import {
 	blocksOf,
@@ -63,15 +63,12 @@ export function conversationIn(all: readonly SessionRecord[], before?: string): 
 		typeof record.sourceToolUseID === 'string' ? [record.sourceToolUseID] : resultIds(record),
 	);
 	const ordered = [...branch].reverse().filter(isMessage);
-	return [
-		...new Set(
-			ordered.flatMap((record) => {
-				const reply = (record.type === 'assistant' && replies.get(record.message?.id ?? '')) || [record];
-				const missing = reply.flatMap(callIds).flatMap((id) => answers.get(id) ?? []);
-				return [...reply, ...missing.filter((answer) => !branch.has(answer))];
-			}),
-		),
-	];
+	const whole = ordered.flatMap((record) => {
+		const reply = (record.type === 'assistant' && replies.get(record.message?.id ?? '')) || [record];
+		const missing = reply.flatMap(callIds).flatMap((id) => answers.get(id) ?? []);
+		return [...reply, ...missing.filter((answer) => !branch.has(answer))];
+	});
+	return unique(whole);
 }
 
 const keptFields = ['isMeta', 'isCompactSummary', 'sourceToolUseID', 'origin'];

@@ -9,12 +9,8 @@ export function isSkillFolder(disk: Disk, folder: string): boolean {
 	const names = disk.list(folder);
 	if (names.includes(skillFileName)) return disk.has(join(folder, skillFileName));
 	const misspelt = names.find((name) => name.toLowerCase() === 'skill.md');
-	if (misspelt)
-		disk.report(join(folder, misspelt), {
-			id: 'skill-file-name',
-			severity: 'warning',
-			message: `is not loaded on Linux. Rename it to ${skillFileName}.`,
-		});
+	const message = `is not loaded on Linux. Rename it to ${skillFileName}.`;
+	if (misspelt) disk.report(join(folder, misspelt), {id: 'skill-file-name', severity: 'warning', message});
 	return false;
 }
 

@@ -1,4 +1,5 @@
 import {parse} from 'yaml';
+import {orUndefined} from '../../core/or-undefined.ts';
 import {escapeRegExp, lineAt, oneLine} from '../../core/text.ts';
 import type {JsonObject} from '../files/json-file.ts';
 import {YamlError} from '../yaml/compose.ts';
@@ -34,14 +35,8 @@ export function findBlock(text: string): Block | undefined {
 function meaningOf(raw: string): string {
 	const value = raw.trim();
 	if (/^[|>][+\d-]*[ \t]*(?:#.*)?[\r\n]/.test(value)) return oneLine(value.replace(/^.*/, ''));
-	if (quotedScalar.exec(value)?.[0] === value) {
-		try {
-			return oneLine(String(parse(oneLine(value), {logLevel: 'error', prettyErrors: false})));
-		} catch {
-			return oneLine(value);
-		}
-	}
-	return oneLine(value);
+	const unquote = (): string => String(parse(oneLine(value), {logLevel: 'error', prettyErrors: false}));
+	return oneLine(quotedScalar.exec(value)?.[0] === value ? (orUndefined(unquote) ?? value) : value);
 }
 
 export function findEntry(text: string, key: string): FrontmatterEntry | undefined {

@@ -53,11 +53,8 @@ export function reportPackages(disk: Disk, packages: readonly string[]): void {
 		const skills = skillsIn(disk, join(folder, '.claude', 'skills')).map((path) => basename(path));
 		if (skills.length === 0) continue;
 		const named = `${skills.slice(0, 5).join(', ')}${skills.length > 5 ? ', …' : ''}`;
-		disk.report(join(folder, '.claude', 'skills'), {
-			id: 'package-skills',
-			severity: 'warning',
-			message: `has ${count(skills.length, 'skill')} (${named}) that a session started here does not list until it opens a file of ${disk.name(folder)}. To measure a session there, add -C ${quoteForShell(disk.name(folder))}.`,
-		});
+		const message = `has ${count(skills.length, 'skill')} (${named}) that a session started here does not list until it opens a file of ${disk.name(folder)}. To measure a session there, add -C ${quoteForShell(disk.name(folder))}.`;
+		disk.report(join(folder, '.claude', 'skills'), {id: 'package-skills', severity: 'warning', message});
 	}
 }
 
@@ -74,10 +71,7 @@ export function reportAgentsFolder(
 		const file = join(folder, skillFileName);
 		if (names.has(basename(folder)) || files.has(realPath(file))) continue;
 		const target = personal ? folder : relative(join(disk.root, '.claude', 'skills'), folder);
-		disk.report(file, {
-			id: 'agents-folder',
-			severity: 'warning',
-			message: `Claude Code does not read ${personal ? '~/' : ''}.agents/skills. Link it: mkdir -p ${place} && ln -s ${quoteForShell(target)} ${place}/`,
-		});
+		const message = `Claude Code does not read ${personal ? '~/' : ''}.agents/skills. Link it: mkdir -p ${place} && ln -s ${quoteForShell(target)} ${place}/`;
+		disk.report(file, {id: 'agents-folder', severity: 'warning', message});
 	}
 }

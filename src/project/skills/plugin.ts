@@ -8,7 +8,7 @@ import type {Manifest} from '../../core/snapshot.ts';
 import {isInside, pathFrom} from '../../platform/folders.ts';
 import type {Collection} from '../files/collection.ts';
 import {statOf, type Disk} from '../files/disk.ts';
-import {asObject, parseClaudeJson, type JsonObject} from '../files/json-file.ts';
+import {objectsIn, parseClaudeJson, stringsIn, type JsonObject} from '../files/json-file.ts';
 import {readHookConfig, reportUnwrapped} from '../hooks/hook-config-file.ts';
 import {reportBrokenScripts} from '../hooks/hook-scripts.ts';
 import {isSkillFolder, skillsIn} from './find-skills.ts';
@@ -25,7 +25,7 @@ const activeKeys = ['hooks', 'mcpServers', 'lspServers', 'monitors'];
 const activeFiles = ['hooks/hooks.json', '.mcp.json', '.lsp.json', 'monitors/monitors.json', '.claude', manifestPath];
 
 function listedPaths(source: string, value: unknown): string[] {
-	const paths = [value].flat().flatMap((entry) => (typeof entry === 'string' ? [resolve(source, entry)] : []));
+	const paths = stringsIn(value).map((path) => resolve(source, path));
 	return paths.filter((path) => isInside(path, source));
 }
 
@@ -36,10 +36,7 @@ function readHookConfigs(disk: Disk, source: string, manifest: JsonObject): Hook
 		if (file) reportUnwrapped(disk, path, file.value);
 		return file ? [readHookConfig(disk, path, file.value.hooks)] : [];
 	});
-	const inline = [manifest.hooks]
-		.flat()
-		.map(asObject)
-		.filter((value) => value !== undefined);
+	const inline = objectsIn(manifest.hooks);
 	return [...inFiles, ...inline.map((value) => readHookConfig(disk, join(source, manifestPath), value.hooks ?? value))];
 }
 
@@ -72,11 +69,8 @@ export function skillFoldersOf(disk: Disk, plugin: PluginSource): {folder: strin
 /** Where a plugin keeps the Markdown, other than skills, that the agent loads. */
 export function loadedPathsOf(disk: Disk, plugin: PluginSource): string[] {
 	const {agents, commands, outputStyles} = readManifest(disk, plugin);
-	const paths = listedPaths(
-		plugin.source,
-		['agents', 'commands', 'rules', 'output-styles', agents, commands, outputStyles].flat(),
-	);
-	return paths.filter((path) => path !== plugin.source);
+	const named = ['agents', 'commands', 'rules', 'output-styles', agents, commands, outputStyles].flat();
+	return listedPaths(plugin.source, named).filter((path) => path !== plugin.source);
 }
 
 /** The files that staging rewrites or withholds, whether or not they exist. */
@@ -88,22 +82,17 @@ export function configFilesOf(disk: Disk, plugin: PluginSource): string[] {
 function reportManifest(disk: Disk, {source}: PluginSource, manifest: JsonObject): void {
 	const own = join(source, manifestPath);
 	const file = disk.has(own) ? own : join(disk.root, marketplacePath);
-	const warn = (message: string, near: string): void =>
+	const warn = (near: string, message: string): void =>
 		disk.reportNear(file, near, {id: 'plugin-error', severity: 'warning', message});
 	for (const key of ['skills', 'commands', 'hooks']) {
 		for (const path of listedPaths(source, manifest[key]).filter((one) => !statOf(one))) {
 			disk.touched.add(path);
-			warn(
-				`"${key}" names ${disk.name(path)}, which does not exist. Fix the path, or remove it.`,
-				pathFrom(source, path),
-			);
+			const message = `"${key}" names ${disk.name(path)}, which does not exist. Fix the path, or remove it.`;
+			warn(pathFrom(source, path), message);
 		}
 	}
-	if (manifest.defaultEnabled === false)
-		warn(
-			'"defaultEnabled" is false, so its skills are listed only after its user enables the plugin.',
-			'"defaultEnabled"',
-		);
+	const disabled = '"defaultEnabled" is false, so its skills are listed only after its user enables the plugin.';
+	if (manifest.defaultEnabled === false) warn('"defaultEnabled"', disabled);
 }
 
 /** Collects a plugin with its layout unchanged, so that `--plugin-dir` loads it under its real names. */
@@ -132,7 +121,7 @@ export function readPlugin(
 	if (manifest.commands === undefined) skills.addCommands(join(source, 'commands'), {owner});
 
 	const wirings = readHookConfigs(disk, source, manifest);
-	for (const wiring of wirings) reportBrokenScripts(disk, wiring, source);
+	for (const config of wirings) reportBrokenScripts(disk, config, source);
 	const withheld = new Set([
 		...activeFiles.map((path) => join(source, path)),
 		...listedPaths(source, manifest.hooks),

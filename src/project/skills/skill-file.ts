@@ -26,6 +26,14 @@ export type SkillFile = {
 
 type SkillProblem = Omit<Problem, 'file' | 'id'>;
 
+function errorAt(line: number, message: string): SkillProblem {
+	return {severity: 'error', line, message};
+}
+
+function warningAt(line: number | undefined, message: string): SkillProblem {
+	return {severity: 'warning', line, message};
+}
+
 const fallback = "the model is shown the file's first line of text instead";
 // Each one costs a search of the file for its line.
 const maxUnknownKeys = 20;
@@ -33,36 +41,24 @@ const quoteIt = 'Put the whole description on one line, in double quotes.';
 
 function encodingProblem(content: Buffer): SkillProblem | undefined {
 	const text = content.toString();
-	if (content.includes(0)) {
-		return {severity: 'error', line: 1, message: 'is UTF-16, which reaches the model as garbage. Save it as UTF-8.'};
-	}
-	if (text.includes('\r') && !text.includes('\n')) {
-		return {
-			severity: 'error',
-			line: 1,
-			message: 'has CR-only line ends, so its frontmatter is not read. Save it with LF.',
-		};
-	}
+	if (content.includes(0)) return errorAt(1, 'is UTF-16, which reaches the model as garbage. Save it as UTF-8.');
+	if (text.includes('\r') && !text.includes('\n'))
+		return errorAt(1, 'has CR-only line ends, so its frontmatter is not read. Save it with LF.');
 	const entry = findEntry(text, 'description');
-	return entry?.raw.includes('\uFFFD')
-		? {
-				severity: 'warning',
-				line: entry.line,
-				message: 'is not UTF-8, so the description has "�" in it. Save it as UTF-8.',
-			}
-		: undefined;
+	if (!entry?.raw.includes('\uFFFD')) return undefined;
+	return warningAt(entry.line, 'is not UTF-8, so the description has "�" in it. Save it as UTF-8.');
 }
 
 function fenceProblem(text: string): SkillProblem {
 	const block = findBlock(text);
 	const start = 'Start it with a --- line, "description: …" and another ---.';
-	if (text.trim() === '') return {severity: 'error', line: 1, message: `is empty. ${start}`};
-	const [cause, advice] = !block
-		? ['has no frontmatter', start]
-		: block.closed
-			? ['has something before its opening ---', 'Make --- the very first characters of the file.']
-			: ['has no closing --- after its frontmatter', 'Add one.'];
-	return {severity: 'error', line: 1, message: `${cause}; ${fallback}. ${advice}`};
+	if (text.trim() === '') return errorAt(1, `is empty. ${start}`);
+	if (!block) return errorAt(1, `has no frontmatter; ${fallback}. ${start}`);
+	if (!block.closed) return errorAt(1, `has no closing --- after its frontmatter; ${fallback}. Add one.`);
+	return errorAt(
+		1,
+		`has something before its opening ---; ${fallback}. Make --- the very first characters of the file.`,
+	);
 }
 
 function descriptionProblem(
@@ -71,7 +67,7 @@ function descriptionProblem(
 	entry: FrontmatterEntry | undefined,
 	read: string,
 ): SkillProblem | undefined {
-	const error = (message: string, line = entry?.line ?? 1): SkillProblem => ({severity: 'error', line, message});
+	const error = (message: string, line = entry?.line ?? 1): SkillProblem => errorAt(line, message);
 	if (!front.found || !findBlock(text)?.closed) return read === '' ? fenceProblem(text) : undefined;
 	if (entry?.raw.includes('---')) {
 		return error('the frontmatter ends at the "---" in the description, and the rest is lost. Use another dash.');
@@ -92,68 +88,42 @@ function descriptionProblem(
 			`the key is not read; ${fallback}. Write "description: " in lower case, with a space after the colon.`,
 		);
 	}
-	if (entry && read !== entry.meant) {
-		const cause = /\s#/.test(entry.raw)
-			? 'is cut at " #", where YAML starts a comment'
-			: 'loses its first word to YAML';
-		return {
-			severity: 'warning',
-			line: entry.line,
-			message: `the description ${cause}: the model gets "${read}". ${quoteIt}`,
-		};
-	}
-	return undefined;
+	if (!entry || read === entry.meant) return undefined;
+	const cause = /\s#/.test(entry.raw) ? 'is cut at " #", where YAML starts a comment' : 'loses its first word to YAML';
+	return warningAt(entry.line, `the description ${cause}: the model gets "${read}". ${quoteIt}`);
 }
 
 function fieldProblems(text: string, {fields}: Frontmatter): SkillProblem[] {
 	const problems: SkillProblem[] = [];
-	const add = (severity: SkillProblem['severity'], key: string, message: string): void => {
-		problems.push({severity, line: findEntry(text, key)?.line, message});
-	};
+	const warn = (key: string, message: string): void =>
+		void problems.push(warningAt(findEntry(text, key)?.line, message));
 	const block = findBlock(text);
 	const inside = text.slice(block?.start ?? 0, block?.end ?? 0);
-	if ((inside.match(/^description:/gm)?.length ?? 0) > 1) {
-		add('warning', 'description', 'has two descriptions, and the model gets only this last one. Remove one.');
-	}
-	if (inside.includes('---') && block?.closed && !findEntry(text, 'description')?.raw.includes('---')) {
-		problems.push({
-			severity: 'warning',
-			line: 2,
-			message: 'the frontmatter ends at a "---" inside it. Use another dash.',
-		});
-	}
+	if ((inside.match(/^description:/gm)?.length ?? 0) > 1)
+		warn('description', 'has two descriptions, and the model gets only this last one. Remove one.');
+	if (inside.includes('---') && block?.closed && !findEntry(text, 'description')?.raw.includes('---'))
+		problems.push(warningAt(2, 'the frontmatter ends at a "---" inside it. Use another dash.'));
 	for (const right of ['when_to_use', 'disable-model-invocation', 'user-invocable', 'allowed-tools']) {
 		const wrong = right.includes('_') ? right.replaceAll('_', '-') : right.replaceAll('-', '_');
-		if (wrong in fields) add('warning', wrong, `Claude Code ignores "${wrong}". Write "${right}".`);
+		if (wrong in fields) warn(wrong, `Claude Code ignores "${wrong}". Write "${right}".`);
 	}
 	const unknownKeys = Object.keys(fields).filter((name) => name.includes(' '));
-	for (const key of unknownKeys.slice(0, maxUnknownKeys)) {
-		add('warning', key, `"${key}" is read as a field of its own, which the model never sees. ${quoteIt}`);
-	}
+	for (const key of unknownKeys.slice(0, maxUnknownKeys))
+		warn(key, `"${key}" is read as a field of its own, which the model never sees. ${quoteIt}`);
 	const whenToUse = findEntry(text, 'when_to_use');
-	if (Array.isArray(fields.when_to_use)) {
-		add(
-			'warning',
-			'when_to_use',
-			'when_to_use is a list, which reaches the model joined by bare commas. Write a sentence.',
-		);
-	} else if (whenToUse && typeof fields.when_to_use === 'string' && oneLine(fields.when_to_use) !== whenToUse.meant) {
-		add(
-			'warning',
-			'when_to_use',
-			`when_to_use is cut: the model gets "${fields.when_to_use}". Put it in double quotes.`,
-		);
-	}
-	for (const key of ['allowed-tools', 'disallowed-tools', 'hooks'].filter(
-		(name) => Object.keys(fields[name] ?? {}).length > 0,
-	)) {
-		add(
-			'note',
-			key,
-			`"${key}" makes the skill need consent: "claude -p" loads it only with --allowedTools Skill. The call still counts here.`,
-		);
-	}
+	if (Array.isArray(fields.when_to_use))
+		warn('when_to_use', 'when_to_use is a list, which reaches the model joined by bare commas. Write a sentence.');
+	else if (whenToUse && typeof fields.when_to_use === 'string' && oneLine(fields.when_to_use) !== whenToUse.meant)
+		warn('when_to_use', `when_to_use is cut: the model gets "${fields.when_to_use}". Put it in double quotes.`);
 	return problems;
+}
+
+function consentNotes(text: string, {fields}: Frontmatter): SkillProblem[] {
+	return ['allowed-tools', 'disallowed-tools', 'hooks'].flatMap((key) => {
+		if (Object.keys(fields[key] ?? {}).length === 0) return [];
+		const message = `"${key}" makes the skill need consent: "claude -p" loads it only with --allowedTools Skill. The call still counts here.`;
+		return {severity: 'note', line: findEntry(text, key)?.line, message};
+	});
 }
 
 // This text is stored with each variant, and hashed, so it must not be reworded.
@@ -184,22 +154,20 @@ export function parseSkillFile(content: Buffer, file: string): Parsed<SkillFile>
 	const exact = Array.isArray(fields.description) ? '' : (fieldText(fields.description) ?? '');
 	const read = oneLine(exact);
 	const unread = encodingProblem(content) ?? descriptionProblem(text, front, entry, read);
-	const problems: Omit<Problem, 'file'>[] = [
-		...(unread ? [{...unread, id: 'description-not-read' as const}] : []),
-		...fieldProblems(text, front).map((problem) => ({
-			...problem,
-			id: problem.severity === 'note' ? ('needs-consent' as const) : ('frontmatter-field' as const),
-		})),
+	const ofKind = (id: Problem['id'], found: readonly SkillProblem[]): Problem[] =>
+		found.map((problem) => ({...problem, id, file}));
+	const problems = [
+		...ofKind('description-not-read', unread ? [unread] : []),
+		...ofKind('frontmatter-field', fieldProblems(text, front)),
+		...ofKind('needs-consent', consentNotes(text, front)),
 	];
 
 	const name = fieldText(fields.name);
 	const whenToUse = fieldText(fields.when_to_use);
 	const hidden = hiddenReason(front);
 	const surface = hashOf(name, exact.trim() || front.body.trim().split('\n', 1), whenToUse, hidden);
-	return {
-		value: {name, description: entry?.meant ?? read, whenToUse, surface, hidden, described: read !== ''},
-		problems: problems.map((problem) => ({...problem, file})),
-	};
+	const description = entry?.meant ?? read;
+	return {value: {name, description, whenToUse, surface, hidden, described: read !== ''}, problems};
 }
 
 /** A command needs no frontmatter, so nothing in it is an error. */

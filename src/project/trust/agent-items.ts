@@ -1,3 +1,4 @@
+import {readFileSync} from 'node:fs';
 import {join} from 'node:path';
 import {parse} from 'jsonc-parser';
 import type {AgentName} from '../../core/agent-names.ts';
@@ -6,8 +7,7 @@ import {trustItem, type TrustItem} from '../../core/trust.ts';
 import {runGit} from '../../platform/child.ts';
 import {homeFolder} from '../../platform/environment.ts';
 import {pathFrom, realPath} from '../../platform/folders.ts';
-import {readIfThere} from '../edit/write-file.ts';
-import {Disk, isFile} from '../files/disk.ts';
+import {isFile} from '../files/disk.ts';
 import {asObject, type JsonObject} from '../files/json-file.ts';
 import {lstatOf} from '../files/links.ts';
 import {findTop, foldersUp} from '../git/status.ts';
@@ -22,10 +22,8 @@ const valuesOf = (text: string): JsonObject => asObject(parse(text.replace(/^\uF
 function endpointItem(file: string, name: string, value: unknown): TrustItem {
 	const urls = JSON.stringify(value).match(/\w+:\/\/[^\s"'\\]+/g) ?? [];
 	const origins = unique(urls.map((url) => originOf(url) ?? url));
-	return trustItem('endpoint', file, `sets ${name}${origins.length > 0 ? `, with ${origins.join(', ')}` : ''}`, [
-		name,
-		value,
-	]);
+	const shown = origins.length > 0 ? `, with ${origins.join(', ')}` : '';
+	return trustItem('endpoint', file, `sets ${name}${shown}`, [name, value]);
 }
 
 // The agent puts the user's variables and files in these places, so the whole text counts.
@@ -74,14 +72,11 @@ const configs: Readonly<Record<AgentName, {readonly files: readonly string[]; re
 
 export function agentItems(root: string, agent: AgentName): TrustItem[] {
 	const {files, read} = configs[agent];
-	const disk = new Disk(root);
 	return foldersUp(root)
 		.filter((folder) => folder !== realPath(homeFolder()))
 		.flatMap((folder) => files.map((name) => join(folder, name)))
-		.flatMap((path) => {
-			const text = isFile(path) ? readIfThere(path)?.toString() : undefined;
-			return text === undefined ? [] : read(disk.name(path), text);
-		});
+		.filter(isFile)
+		.flatMap((path) => read(pathFrom(root, path), readFileSync(path, 'utf8')));
 }
 
 // A clone brings no git configuration, but an archive or a copied folder does. `runGit` switches off what it can.

@@ -6,7 +6,7 @@ import {trustItem, type TrustItem} from '../../core/trust.ts';
 import {isInside, realPath} from '../../platform/folders.ts';
 import {commandSetting} from '../claude-settings.ts';
 import {Disk, statOf} from '../files/disk.ts';
-import {asObject, type JsonObject} from '../files/json-file.ts';
+import {asObject, stringsIn, type JsonObject} from '../files/json-file.ts';
 import {expand, shellWord} from '../hooks/hook-scripts.ts';
 import {writtenHookItems} from './hook-items.ts';
 
@@ -46,9 +46,7 @@ export function serverItems(file: string, key: string, servers: unknown): TrustI
 	});
 	return entries.map(([name, server]) => {
 		const {command, args, url, headersHelper} = asObject(server) ?? {command: server};
-		const words = [command, args, originOf(url) ?? url, headersHelper]
-			.flat()
-			.filter((word) => typeof word === 'string');
+		const words = [command, args, originOf(url) ?? url, headersHelper].flatMap(stringsIn);
 		return trustItem(kind, file, `${key} ${name}: ${words.join(' ')}`, [name, server]);
 	});
 }
@@ -118,8 +116,6 @@ export function settingItems(root: string, settings: Settings): (TrustItem & {re
 
 export function withoutSettingItems(root: string, settings: Settings): Settings {
 	const unset: JsonObject = defaults;
-	return {
-		...settings,
-		...Object.fromEntries(settingItems(root, settings).map(({setting}) => [setting, unset[setting]])),
-	};
+	const entries = settingItems(root, settings).map(({setting}) => [setting, unset[setting]] as const);
+	return {...settings, ...Object.fromEntries(entries)};
 }

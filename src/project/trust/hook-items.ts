@@ -4,37 +4,27 @@ import {isPlainEcho, type HookHandler, type HookConfig} from '../../core/hook-co
 import type {Snapshot, SnapshotFile} from '../../core/snapshot.ts';
 import {trustItem, type TrustItem} from '../../core/trust.ts';
 import {installFolder} from '../edit/hook-target.ts';
-import {asObject, type JsonObject} from '../files/json-file.ts';
+import {asObject, objectsIn, stringsIn, type JsonObject} from '../files/json-file.ts';
 import {findHook, hookParts, presetHooks} from '../hooks/find-hook.ts';
 import {projectVariable} from '../hooks/hook-scripts.ts';
 
 /** The key holds what a hook starts or calls. The text of its script, its echo or its prompt is what authors tune. */
 function hookItem(file: string, event: string, handler: JsonObject): TrustItem {
 	const {type, command, args, url, headers, allowedEnvVars, shell, server, tool} = handler;
-	const words = [command, args, url, server, tool].flat().filter((word) => typeof word === 'string');
+	const words = [command, args, url, server, tool].flatMap(stringsIn);
 	const isEcho = typeof command === 'string' && isPlainEcho(command);
 	const identity = [type, isEcho ? 'echo' : command, args, url, headers, allowedEnvVars, shell, server, tool];
 	return trustItem('hook', file, `${event} hook: ${words.join(' ') || `type ${JSON.stringify(type)}`}`, identity);
-}
-
-export function objectsIn(value: unknown): JsonObject[] {
-	return [value]
-		.flat()
-		.map(asObject)
-		.filter((entry) => entry !== undefined);
 }
 
 /** The hooks of a `hooks` value as it is written, apart from those of the `skipped` events. */
 export function writtenHookItems(file: string, hooks: unknown, skipped: readonly string[] = []): TrustItem[] {
 	// A manifest may hold a list, and may repeat the "hooks" key of a hook file.
 	const events = objectsIn(hooks).flatMap((value) => Object.entries({...value, ...asObject(value.hooks)}));
-	return events
-		.filter(([event]) => !skipped.includes(event))
-		.flatMap(([event, groups]) =>
-			objectsIn(groups)
-				.flatMap((group) => objectsIn(group.hooks))
-				.map((handler) => hookItem(file, event, handler)),
-		);
+	return events.flatMap(([event, groups]) => {
+		const handlers = skipped.includes(event) ? [] : objectsIn(groups).flatMap((group) => objectsIn(group.hooks));
+		return handlers.map((handler) => hookItem(file, event, handler));
+	});
 }
 
 // Node also tries a name with ".js" added, and macOS ignores case, so no such file may differ either.
@@ -50,7 +40,7 @@ function isUnedited(script: SnapshotFile, folder: string, files: readonly Snapsh
 
 function isPreset(handler: HookHandler, files: readonly SnapshotFile[], plugin: string | undefined): boolean {
 	const presets = presetHooks();
-	return presets.hooks.some(({name, wiring, paths}) => {
+	return presets.hooks.some(({name, wiring: config, paths}) => {
 		const scripts = presets.files.filter(({path}) => paths.includes(path) && !path.endsWith('/hooks.json'));
 		const [shipped, installed] = [`${projectVariable}/hooks/${name}`, installFolder(name)];
 		// How a command names the folder, and the folder's logical path.
@@ -61,7 +51,7 @@ function isPreset(handler: HookHandler, files: readonly SnapshotFile[], plugin: 
 					[`${projectVariable}/.claude/${installed}`, `config/${installed}`],
 				];
 		const isWiredAt = (place: string): boolean =>
-			wiring.hooks.some(({handler: own}) =>
+			config.hooks.some(({handler: own}) =>
 				isDeepStrictEqual(
 					{...own, command: own.command?.replace(shipped, () => place), args: own.args},
 					{...handler, command: handler.command, args: handler.args},
@@ -80,8 +70,8 @@ function hookConfigItems({file, hooks}: HookConfig, files: readonly SnapshotFile
 /** The prompt hooks of a variant and its plugins. */
 export function wiredHookItems({wirings, plugins, files}: Snapshot): TrustItem[] {
 	return [
-		...wirings.flatMap((wiring) => hookConfigItems(wiring, files)),
-		...plugins.flatMap(({folder, wirings: own}) => own.flatMap((wiring) => hookConfigItems(wiring, files, folder))),
+		...wirings.flatMap((config) => hookConfigItems(config, files)),
+		...plugins.flatMap(({folder, wirings: own}) => own.flatMap((config) => hookConfigItems(config, files, folder))),
 	];
 }
 
@@ -90,5 +80,5 @@ export function namedHookItems(snapshot: Snapshot, choice: string): TrustItem[] 
 	return hookParts(choice)
 		.filter((name) => name !== 'project' && name !== 'none' && snapshot.hooks.some((hook) => hook.name === name))
 		.map((name) => findHook(snapshot, name))
-		.flatMap(({wiring, files}) => hookConfigItems(wiring, [...files, ...snapshot.files]));
+		.flatMap((hook) => hookConfigItems(hook.wiring, [...hook.files, ...snapshot.files]));
 }

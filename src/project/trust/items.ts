@@ -10,10 +10,10 @@ import {trustItem, type TrustItem} from '../../core/trust.ts';
 import {pickKeys, type SettingsFile} from '../claude-settings.ts';
 import {serversOf} from '../context/servers.ts';
 import {isFile, isFolder, type Disk} from '../files/disk.ts';
-import type {JsonObject} from '../files/json-file.ts';
+import {objectsIn, stringsIn, type JsonObject} from '../files/json-file.ts';
 import {readFrontmatter} from '../skills/frontmatter.ts';
 import {keyItems, serverItems, valuesOf} from './config-items.ts';
-import {namedHookItems, objectsIn, wiredHookItems} from './hook-items.ts';
+import {namedHookItems, wiredHookItems} from './hook-items.ts';
 
 type Scanned = Pick<SnapshotFile, 'path' | 'origin' | 'content' | 'executable' | 'link'>;
 
@@ -47,33 +47,16 @@ function fileItems(root: string, file: Scanned): TrustItem[] {
 	if (/\.md$/i.test(path)) return frontmatterItems(root, file.origin, read());
 	if (!pluginFile.test(path)) return [];
 	const values = valuesOf(path, read());
-	const named = [values.hooks].flat().filter((value) => typeof value === 'string');
-	return [
-		...keyItems(root, file.origin, values),
-		...named.map((name) => trustItem('hook', file.origin, `hooks in ${name}`)),
-	];
-}
-
-const itemsOfFiles = new WeakMap<Buffer, {readonly file: string; readonly items: TrustItem[]}>();
-
-// Each arm is checked, and most of its files are those of the last.
-function knownFileItems(root: string, file: SnapshotFile): TrustItem[] {
-	const name = `${file.path} ${file.origin} ${file.executable}`;
-	const known = itemsOfFiles.get(file.content);
-	const items = known?.file === name ? known.items : fileItems(root, file);
-	itemsOfFiles.set(file.content, {file: name, items});
-	return items;
+	const named = stringsIn(values.hooks).map((name) => trustItem('hook', file.origin, `hooks in ${name}`));
+	return [...keyItems(root, file.origin, values), ...named];
 }
 
 /** Inline commands run only in an eval that has Bash. */
 function inlineItems({files}: Snapshot): TrustItem[] {
-	return files
-		.filter(({role}) => role === 'skill')
-		.flatMap(({origin, content}) =>
-			(content.toString().match(inlineCommand) ?? []).map((text) =>
-				trustItem('script', origin, `an eval runs ${text}`),
-			),
-		);
+	return files.flatMap(({role, origin, content}) => {
+		const commands = role === 'skill' ? (content.toString().match(inlineCommand) ?? []) : [];
+		return commands.map((text) => trustItem('script', origin, `an eval runs ${text}`));
+	});
 }
 
 function scaffoldItems({file, grading}: Case): TrustItem[] {
@@ -86,7 +69,7 @@ export function variantItems(root: string, snapshot: Snapshot): TrustItem[] {
 	return [
 		...wiredHookItems(snapshot),
 		...serversOf(snapshot).flatMap(({file, key, config}) => serverItems(file, 'mcpServers', {[key]: config})),
-		...snapshot.files.flatMap((file) => knownFileItems(root, file)),
+		...snapshot.files.flatMap((file) => fileItems(root, file)),
 		...snapshot.settings.flatMap(({file, values}) => keyItems(root, file, values)),
 	];
 }

@@ -1,5 +1,5 @@
 // Where trust is recorded: our own answers, and Claude Code's.
-import {mkdirSync, readFileSync} from 'node:fs';
+import {mkdirSync} from 'node:fs';
 import {basename, dirname, join, resolve} from 'node:path';
 import * as z from 'zod';
 import {hashOf} from '../../core/hash.ts';
@@ -7,26 +7,17 @@ import {parseJson, withSlashes} from '../../core/text.ts';
 import {currentEnv, homeFolder} from '../../platform/environment.ts';
 import {claudeFolder, dataFolder, isInside, realPath} from '../../platform/folders.ts';
 import {replaceAtomically} from '../../platform/write-files.ts';
-import {isFile} from '../files/disk.ts';
+import {textIfReadable} from '../files/disk.ts';
 import {asObject, type JsonObject} from '../files/json-file.ts';
+import type {Place} from '../files/links.ts';
 import {foldersUp} from '../git/status.ts';
 
-type Place = {readonly root: string; readonly user: boolean};
-
 const recordSchema = z.object({keys: z.array(z.string())});
-
-function textOf(path: string): string {
-	try {
-		return isFile(path) ? readFileSync(path, 'utf8') : '';
-	} catch {
-		return '';
-	}
-}
 
 // A relative XDG_DATA_HOME or CLAUDE_CONFIG_DIR can lead into the project, which would then bring its own answer.
 function readRecord(path: string, root: string): unknown {
 	const isProjects = isInside(realPath(path), root) && !isInside(realPath(homeFolder()), root);
-	return isProjects ? undefined : parseJson(textOf(path));
+	return isProjects ? undefined : parseJson(textIfReadable(path));
 }
 
 function recordFile({root, user}: Place): string {
@@ -47,9 +38,9 @@ export function recordTrusted(place: Place, added: readonly string[]): void {
 /** The main folder of a linked worktree. Its repository must name it too, since any folder can claim to be one. */
 function mainWorktreeOf(top: string): string[] {
 	const link = join(top, '.git');
-	const gitFolder = resolve(top, /^gitdir: (.+)/.exec(textOf(link))?.[1] ?? '.');
+	const gitFolder = resolve(top, /^gitdir: (.+)/.exec(textIfReadable(link))?.[1] ?? '.');
 	const common = dirname(dirname(gitFolder));
-	const isLinked = realPath(resolve(gitFolder, textOf(join(gitFolder, 'gitdir')).trim())) === link;
+	const isLinked = realPath(resolve(gitFolder, textIfReadable(join(gitFolder, 'gitdir')).trim())) === link;
 	return isLinked && basename(dirname(gitFolder)) === 'worktrees' && basename(common) === '.git'
 		? [realPath(dirname(common))]
 		: [];

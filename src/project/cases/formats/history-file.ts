@@ -1,18 +1,19 @@
-import {closeSync, openSync, readSync} from 'node:fs';
 import {dirname, isAbsolute, join, resolve} from 'node:path';
 import type {History} from '../../../core/history.ts';
-import {refuse, UserError, type Problem} from '../../../core/problem.ts';
+import {orUndefined} from '../../../core/or-undefined.ts';
+import {isError, refuse, UserError, type Problem} from '../../../core/problem.ts';
 import {clip, count, decodeData, garbledLine, notUnicode, oneLine, parseJson} from '../../../core/text.ts';
 import {fromWorkingFolder, homeFolder} from '../../../platform/environment.ts';
-import {Disk, statOf, type Parsed} from '../../files/disk.ts';
+import {readFrom, withOpenFile} from '../../../platform/files.ts';
+import {Disk, sizeOf, type Parsed} from '../../files/disk.ts';
 import {asObject} from '../../files/json-file.ts';
 import {conversationIn, historyOf} from '../../sessions/history-of.ts';
 import {sessionRecordSchema, type SessionRecord} from '../../sessions/records.ts';
 import {parseTree} from '../case-file.ts';
 import {messageListIn, readMessages} from '../read-history.ts';
 import {meaningOf} from '../spellings.ts';
-import {limits, ParseError, type Tree} from '../tree.ts';
-import type {HistoryPath, WrittenCase} from '../written-case.ts';
+import {limits, orReport, ParseError, withReport, type Report, type Tree} from '../tree.ts';
+import type {WrittenCase} from '../written-case.ts';
 
 const headBytes = 65_536;
 const forms = 'Give it a Claude Code session file (.jsonl), or a list of "- user: …" and "- assistant: …".';
@@ -27,19 +28,11 @@ function isSessionText(head: string): boolean {
 /** Whether the file is a Claude Code session, and so holds no cases. Only its start is read. */
 export function isSessionFile(path: string): boolean {
 	if (!/\.jsonl$/i.test(path)) return false;
-	try {
-		const [file, head] = [openSync(path, 'r'), Buffer.alloc(headBytes)];
-		try {
-			return isSessionText(decodeData(head.subarray(0, readSync(file, head))));
-		} finally {
-			closeSync(file);
-		}
-	} catch {
-		return false;
-	}
+	const head = orUndefined(() => withOpenFile(path, 'r', (descriptor) => readFrom(descriptor, 0, headBytes)));
+	return head !== undefined && isSessionText(decodeData(head));
 }
 
-function readSession(text: string, file: string, problems: Problem[]): History {
+function readSession(text: string, file: string, report: Report): History {
 	const torn: number[] = [];
 	const records = text.split(/\r\n?|\n/).flatMap((line, index): SessionRecord[] => {
 		const value = line.trim() === '' ? null : parseJson(line);
@@ -52,7 +45,7 @@ function readSession(text: string, file: string, problems: Problem[]): History {
 		throw new ParseError(line, 'is not valid JSON, so a part of the conversation is missing. Copy the session again.');
 	if (line !== undefined) {
 		const message = `is not valid JSON. ${count(torn.length, 'such line is', 'such lines are')} left out of the history. Copy the session again, or delete the line.`;
-		problems.push({id: 'invalid-history', severity: 'warning', file, line, message});
+		report('invalid-history', 'warning', line, message);
 	}
 	return historyOf(conversationIn(records), file);
 }
@@ -67,30 +60,30 @@ function parseMessages(text: string, file: string): Tree {
 	}
 }
 
+function readHistoryFile(text: string, file: string, report: Report): History | undefined {
+	const isSession = isSessionText(text.slice(0, headBytes));
+	// A recorded tool result may hold any character.
+	const garbled = isSession ? undefined : garbledLine(text);
+	if (garbled) throw new ParseError(garbled, notUnicode);
+	const history = isSession
+		? readSession(text, file, report)
+		: readMessages(messageListIn(parseMessages(text, file)), file);
+	const first = history?.entries.find(({kind}) => kind !== 'context');
+	if (!first) throw new ParseError(1, `has no messages. ${forms}`);
+	if (first.kind === 'reply' || first.kind === 'tool-result')
+		throw new ParseError(1, `does not start with a message of the user. ${forms}`);
+	return history;
+}
+
 function parseHistory(content: Buffer, file: string): Parsed<History | undefined> {
-	const problems: Problem[] = [];
-	try {
-		const text = decodeData(content);
-		// A recorded tool result may hold any character.
-		const garbled = isSessionText(text.slice(0, headBytes)) ? undefined : garbledLine(text);
-		if (garbled) throw new ParseError(garbled, notUnicode);
-		const history = isSessionText(text.slice(0, headBytes))
-			? readSession(text, file, problems)
-			: readMessages(messageListIn(parseMessages(text, file)), file);
-		const first = history?.entries.find(({kind}) => kind !== 'context');
-		if (!first) throw new ParseError(1, `has no messages. ${forms}`);
-		if (first.kind === 'reply' || first.kind === 'tool-result')
-			throw new ParseError(1, `does not start with a message of the user. ${forms}`);
-		return {value: history, problems};
-	} catch (error) {
-		if (!(error instanceof ParseError)) throw error;
-		const {line, message} = error;
-		return {value: undefined, problems: [{id: 'invalid-history', severity: 'error', file, line, message}]};
-	}
+	const {value, problems} = withReport(file, (report) =>
+		orReport(report, 'invalid-history', () => readHistoryFile(decodeData(content), file, report)),
+	);
+	return {value, problems: value ? problems : problems.filter(isError)};
 }
 
 function loadHistory(disk: Disk, path: string): History | undefined {
-	if ((statOf(path)?.size ?? 0) <= limits.historyBytes) return disk.parse(path, parseHistory)?.value;
+	if (sizeOf(path) <= limits.historyBytes) return disk.parse(path, parseHistory)?.value;
 	const message = `is over ${limits.historyBytes / 1e6} MB, and is not read. Keep the turn that you need with "skillwatch usage --review".`;
 	disk.report(path, {id: 'invalid-history', severity: 'error', line: 1, message});
 	return undefined;
@@ -100,26 +93,19 @@ function withHome(path: string): string {
 	return /^~[/\\]/.test(path) ? join(homeFolder(), path.slice(2)) : path;
 }
 
-/** Where a history that a case file names may be: beside that file, or else from the project's root. */
-function historyPlaces(disk: Disk, caseFile: string, {path}: HistoryPath): string[] {
-	return [dirname(resolve(disk.root, caseFile)), disk.root].map((folder) => resolve(folder, withHome(path)));
-}
-
 /** The case with the file that its history names read. Without its history a case would measure something else. */
 export function withHistoryRead(disk: Disk, caseFile: string, item: WrittenCase): WrittenCase {
 	const {historyPath: named} = item;
 	if (!named) return item;
-	const path = historyPlaces(disk, caseFile, named).find((place) => disk.has(place));
+	// It may be beside the case file, or else be named from the project's root.
+	const folders = [dirname(resolve(disk.root, caseFile)), disk.root];
+	const path = folders.map((folder) => resolve(folder, withHome(named.path))).find((place) => disk.has(place));
 	const history = path === undefined ? undefined : loadHistory(disk, path);
 	const name = clip(oneLine(named.path), 200);
-	if (path === undefined)
-		disk.problems.push({
-			id: 'invalid-history',
-			severity: 'error',
-			file: caseFile,
-			line: named.line,
-			message: `the history "${name}" does not exist. Give the path of a file, from this one's folder, or a list of "- user: …" and "- assistant: …".`,
-		});
+	if (path === undefined) {
+		const message = `the history "${name}" does not exist. Give the path of a file, from this one's folder, or a list of "- user: …" and "- assistant: …".`;
+		disk.problems.push({id: 'invalid-history', severity: 'error', file: caseFile, line: named.line, message});
+	}
 	return history ? {...item, history} : {...item, unreadHistory: `its history "${name}" cannot be read`};
 }
 

@@ -27,13 +27,8 @@ function parseValue(text: string, firstLine: number): Tree {
 			onArrayEnd: () => void open.pop(),
 			onLiteralValue(value: unknown, offset, length, at) {
 				const line = at + firstLine;
-				open
-					.at(-1)
-					?.add(
-						value === null
-							? {kind: 'null', line, isTyped: true}
-							: {kind: 'text', line, text: typeof value === 'string' ? value : text.slice(offset, offset + length)},
-					);
+				const written = typeof value === 'string' ? value : text.slice(offset, offset + length);
+				open.at(-1)?.add(value === null ? {kind: 'null', line, isTyped: true} : {kind: 'text', line, text: written});
 			},
 			onError(error, _offset, _length, line) {
 				throw new ParseError(

@@ -2,7 +2,7 @@ import {stripVTControlCharacters} from 'node:util';
 import {clip, count} from '../../../core/text.ts';
 import {answerIn, mentionsFiring, type Answer} from '../labels/words.ts';
 import {meaningOf} from '../spellings.ts';
-import type {Tree} from '../tree.ts';
+import type {Entry, Tree} from '../tree.ts';
 
 const hedge =
 	/\b(?:ambiguous|borderline|either|unclear|unsure|maybe|might|optional|gr[ae]y|except(?:ions?)?|unless|but|however|though|whereas|contrast|opposite|counter\w*|these|those|following|below)\b/i;
@@ -10,13 +10,8 @@ const opposite: Readonly<Record<Answer, RegExp>> = {
 	yes: /\b(?:not|no|non|none|never|avoid|skip|ignore|exclu\w+|instead|other|another|elsewhere|outside|out[ -]of[ -]scope|off[ -]topic|unrelated|irrelevant|near[ -]?miss\w*|negatives?|false|wrong|bad|anti|decoys?|distractors?|quiet|silent|alone|belongs?|defer\w*|hand\w* (?:off|over)|nicht|kein\w*|pas|sauf|não|niet)\b|n['’]t\b|\bdont\b|[❌✗✘🚫⛔不非]|ない|(?:^|\s)не\s/iu,
 	no: /^(?!.*(?:\b(?:not|no|never|false|other)\b|n['’]t\b)).*(?:\b(?:should|must|do|yes|positives?|in[ -]scope|good|valid|trigger|fire|activate|load|use)\b|[✓✔✅])/iu,
 };
-const plainNo = /^(?:(?:should|must) ?(?:not|never|n['’]t)|not for (?:these|this)(?: skill)?)$/i;
-
 /** A title that makes sense only beside a clear one, such as "Should not". */
-function shortAnswerIn(text: string): Answer | undefined {
-	const words = text.replaceAll(/^[^\p{L}]+|[^\p{L}]+$/gu, '');
-	return plainNo.test(words) ? 'no' : undefined;
-}
+const plainNo = /^(?:(?:should|must) ?(?:not|never|n['’]t)|not for (?:these|this)(?: skill)?)$/i;
 
 /** Whether a heading or a sentence may take the items below it out of a list with this answer, unlike the name of a topic. */
 function mayChangeAnswer(text: string, answer: Answer): boolean {
@@ -71,7 +66,8 @@ function titleOf(heading: string): Title | undefined {
 		const named = isClear(verb) ? answerIn(verb) : undefined;
 		if (named) return quote || word ? {answer: named, skill: name} : {answer: named, subject: name};
 	}
-	const answer = answerIn(parts[0] ?? '') ?? shortAnswerIn(text);
+	const isPlainNo = plainNo.test(text.replaceAll(/^[^\p{L}]+|[^\p{L}]+$/gu, ''));
+	const answer = answerIn(parts[0] ?? '') ?? (isPlainNo ? 'no' : undefined);
 	return answer === 'no' || (answer && /positive/i.test(text)) ? {answer, isWeak: true} : undefined;
 }
 
@@ -174,17 +170,13 @@ function groupOf(sections: readonly Section[], rows: readonly Row[], fileSkill: 
 		line: end.line,
 		message: `"${clip(end.text, 60)}" may change what the list means, so ${count(items.length, 'item below it is', 'items below it are')} not read. Put prompts directly under "Should trigger" or "Should not trigger".`,
 	};
-	const entry = (key: string, text: string): [string, Tree] => [key, {kind: 'text', text, line}];
 	const skill = title.skill ?? fileSkill;
 	const names = [...sections.slice(0, at).map(({text}) => text), ...(title.subject ? [title.subject] : [])];
-	const list: Tree = {kind: 'list', line, items};
+	const list: Entry = [title.answer === 'yes' ? 'should_trigger' : 'should_not_trigger', {kind: 'list', line, items}];
 	const group: Tree = {
 		kind: 'map',
 		line,
-		entries: [
-			...(skill ? [entry('skill', skill)] : []),
-			[title.answer === 'yes' ? 'should_trigger' : 'should_not_trigger', list],
-		],
+		entries: skill ? [['skill', {kind: 'text', text: skill, line}], list] : [list],
 	};
 	// The headings above may name the skill.
 	const tree = names.reduceRight<Tree>((inner, name) => ({kind: 'map', line, entries: [[`# ${name}`, inner]]}), group);

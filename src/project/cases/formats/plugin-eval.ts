@@ -2,35 +2,29 @@ import {basename, join, resolve} from 'node:path';
 import {unique} from '../../../core/lists.ts';
 import {decodeText} from '../../../core/text.ts';
 import type {Disk, Parsed} from '../../files/disk.ts';
-import {asObject, type JsonObject} from '../../files/json-file.ts';
+import {asObject, stringsIn, type JsonObject} from '../../files/json-file.ts';
 import {isSkillFolder} from '../../skills/find-skills.ts';
 import {readText} from '../case-file.ts';
-import {checkPrompt, checkTexts, skillPatterns, unlabelled} from '../read-case.ts';
-import {ParseError, toPlain} from '../tree.ts';
+import {checkPrompt, checkTexts, noLabel, skillPatterns, unlabelled} from '../read-case.ts';
+import {orReport, toPlain, withReport, type Report} from '../tree.ts';
 import type {CaseFile} from '../written-case.ts';
 import {parseYamlCases} from './yaml.ts';
 
 type SuiteFile = {readonly fields: JsonObject; readonly body: string};
 
-function parseSuiteFile(content: Buffer, file: string): Parsed<SuiteFile | undefined> {
-	try {
-		const text = file.endsWith('.md') ? decodeText(content).replaceAll(/\r\n?/g, '\n') : readText(content);
-		// The opening fence is kept, so that line numbers stay correct.
-		const [, front = '', body = text] = file.endsWith('.md')
-			? (/^(---[ \t]*\n(?:[^]*?\n)??)---[ \t]*(?:\n|$)([^]*)/.exec(text) ?? [])
-			: ['', text, ''];
-		return {value: {fields: asObject(toPlain(parseYamlCases(front))) ?? {}, body: body.trim()}, problems: []};
-	} catch (error) {
-		if (!(error instanceof ParseError)) throw error;
-		return {
-			value: undefined,
-			problems: [{id: 'invalid-case-file', severity: 'error', file, line: error.line, message: error.message}],
-		};
-	}
+// The opening fence is kept, so that line numbers stay correct.
+const frontmatter = /^(---[ \t]*\n(?:[^]*?\n)??)---[ \t]*(?:\n|$)([^]*)/;
+
+function readSuiteFile(content: Buffer, isPage: boolean): SuiteFile {
+	const text = isPage ? decodeText(content).replaceAll(/\r\n?/g, '\n') : readText(content);
+	const [, front = '', body = text] = isPage ? (frontmatter.exec(text) ?? []) : ['', text, ''];
+	return {fields: asObject(toPlain(parseYamlCases(front))) ?? {}, body: body.trim()};
 }
 
-function texts(value: unknown): string[] {
-	return [value].flat().filter((item) => typeof item === 'string');
+function parseSuiteFile(content: Buffer, file: string): Parsed<SuiteFile | undefined> {
+	return withReport(file, (report) =>
+		orReport(report, 'invalid-case-file', () => readSuiteFile(content, file.endsWith('.md'))),
+	);
 }
 
 export function isSuiteFile(path: string): boolean {
@@ -60,44 +54,34 @@ export function readSuiteCase(disk: Disk, folder: string): CaseFile {
 		});
 	const graders = [...[listed ?? []].flat().filter(asObject), ...inFiles];
 	const patterns = skillPatterns(graders);
-	const tags = unique(texts(settings.tags));
-	const homes = texts(settings.plugins).map((place) => resolve(folder, place));
+	const tags = unique(stringsIn(settings.tags));
+	const homes = stringsIn(settings.plugins).map((place) => resolve(folder, place));
 	const home = homes.find((place) => isSkillFolder(disk, place));
 	const groups = /(?:^|\/)(?:evals|cases)\/(.+)$/.exec(disk.name(folder))?.[1]?.split('/') ?? [basename(folder)];
 	const clues = {
-		names: [...texts(settings.name), ...groups],
-		outcome: texts(settings.expected_outcome)[0],
-		checks: [...texts(settings.description), ...checkTexts(graders)],
+		names: [...stringsIn(settings.name), ...groups],
+		outcome: stringsIn(settings.expected_outcome)[0],
+		checks: [...stringsIn(settings.description), ...checkTexts(graders)],
 	};
 	const needs = {scaffold_script: 'a scaffold script', add_dirs: 'input files'};
-	const [historyFile] = texts(settings.history_file).filter(Boolean);
-	try {
-		if (!yaml && !page) return {file: disk.name(path), cases: []};
-		const item = {
-			id: texts(settings.name)[0] ?? basename(folder),
-			prompt: checkPrompt(page?.body || texts(stated)[0]?.trim() || undefined, 1),
-			historyPath: historyFile === undefined ? undefined : {path: historyFile, line: 1},
-			line: 1,
-			expect: [],
-			any: [],
-			forbid: [],
-			none: false,
-			...(patterns.length > 0 ? {tags} : unlabelled(tags, clues)),
-			skill: home && basename(home),
-			patterns,
-			needs: Object.entries(needs).find(([key]) => texts(settings[key]).length > 0)?.[1],
-			grading: {graders, expectations: [], reference: texts(settings.expected_outcome)[0], files: [], settings},
-		};
-		return {file: disk.name(path), cases: [item], homes: homes.map((place) => disk.name(place))};
-	} catch (error) {
-		if (!(error instanceof ParseError)) throw error;
-		disk.problems.push({
-			id: 'invalid-case-file',
-			severity: 'error',
-			file: disk.name(path),
-			line: error.line,
-			message: error.message,
-		});
-		return {file: disk.name(path), cases: []};
-	}
+	const [historyFile] = stringsIn(settings.history_file).filter(Boolean);
+	const file = disk.name(path);
+	if (!yaml && !page) return {file, cases: []};
+	const report: Report = (id, severity, line, message) => disk.problems.push({id, severity, file, line, message});
+	const written = page?.body || stringsIn(stated)[0]?.trim() || undefined;
+	const prompt = orReport(report, 'invalid-case-file', () => checkPrompt(written, 1));
+	if (prompt === undefined) return {file, cases: []};
+	const item = {
+		id: stringsIn(settings.name)[0] ?? basename(folder),
+		prompt,
+		historyPath: historyFile === undefined ? undefined : {path: historyFile, line: 1},
+		line: 1,
+		...noLabel,
+		...(patterns.length > 0 ? {tags} : unlabelled(tags, clues)),
+		skill: home && basename(home),
+		patterns,
+		needs: Object.entries(needs).find(([key]) => stringsIn(settings[key]).length > 0)?.[1],
+		grading: {graders, expectations: [], reference: clues.outcome, files: [], settings},
+	};
+	return {file, cases: [item], homes: homes.map((place) => disk.name(place))};
 }

@@ -1,7 +1,7 @@
 import {basename, dirname} from 'node:path';
 import {globSync} from 'tinyglobby';
 import {isInside} from '../../../platform/folders.ts';
-import {statOf, type Disk, type Parsed} from '../../files/disk.ts';
+import {sizeOf, type Disk, type Parsed} from '../../files/disk.ts';
 import {dataFile} from '../../scan.ts';
 import {parseTree, readText} from '../case-file.ts';
 import {limits, ParseError, type Tree} from '../tree.ts';
@@ -20,7 +20,7 @@ function parseConfig(content: Buffer, file: string): Parsed<Tree | undefined> {
 /** The files of tests that the promptfoo configs among `paths` name, each with its config. */
 export function promptfooTestFiles(disk: Disk, paths: readonly string[]): Map<string, Tree> {
 	const configs = paths.filter(
-		(path) => /promptfoo.*\.(?:ya?ml|json)$/i.test(basename(path)) && (statOf(path)?.size ?? 0) <= limits.fileBytes,
+		(path) => /promptfoo.*\.(?:ya?ml|json)$/i.test(basename(path)) && sizeOf(path) <= limits.fileBytes,
 	);
 	return new Map(
 		configs.flatMap((path) => {

@@ -1,25 +1,23 @@
 import {escapeRegExp} from '../../../core/text.ts';
-import {checkPrompt, type ListContext} from '../read-case.ts';
+import {checkPrompt, noLabel} from '../read-case.ts';
 import {fieldsOf} from '../spellings.ts';
-import {itemsOf, ParseError, textOf, type Tree} from '../tree.ts';
+import {entriesIn, itemsOf, orReport, ParseError, textOf, type Entry, type Report, type Tree} from '../tree.ts';
 import type {SkillPattern, WrittenCase} from '../written-case.ts';
 
 type Assertion = {readonly wanted: boolean; readonly value: Tree | undefined; readonly line: number};
+type AssertedLabel = {readonly expect: string[]; readonly forbid: string[]; readonly patterns: SkillPattern[]};
 
 const variable = /\{\{\s*([\w.-]+)\s*(?:\|\s*(?:trim|safe)\s*)?\}\}/g;
 
-function entriesOf(tree: Tree | undefined): readonly (readonly [string, Tree])[] {
-	return tree?.kind === 'map' ? tree.entries : [];
-}
-
 function at(tree: Tree | undefined, key: string): Tree | undefined {
-	return entriesOf(tree).find(([name]) => name.trim().toLowerCase() === key)?.[1];
+	return entriesIn(tree).find(([name]) => name.trim().toLowerCase() === key)?.[1];
 }
 
 function assertionsOf(test: Tree | undefined): Assertion[] {
 	// A row of a table has its assertions in columns named __expected, __expected1 and so on.
-	const inCells = entriesOf(test).flatMap(([key, {line, ...cell}]): Assertion[] => {
-		const match = key.startsWith('__expected') ? /^(not-)?skill-used:(.+)/.exec(textOf({...cell, line}) ?? '') : null;
+	const inCells = entriesIn(test).flatMap(([key, cell]): Assertion[] => {
+		const {line} = cell;
+		const match = key.startsWith('__expected') ? /^(not-)?skill-used:(.+)/.exec(textOf(cell) ?? '') : null;
 		return match ? [{wanted: !match[1], value: {kind: 'text', text: match[2] ?? '', line}, line}] : [];
 	});
 	const listed = itemsOf(at(test, 'assert')).flatMap((assertion): Assertion[] => {
@@ -45,11 +43,11 @@ export function testFilesOf(config: Tree): string[] {
 	return itemsOf(at(config, 'tests')).flatMap((entry) => textOf(entry)?.replace(/^file:\/\//, '') ?? []);
 }
 
-function variablesOf(test: Tree | undefined): (readonly [string, Tree])[] {
-	const cells = entriesOf(test).filter(
+function variablesOf(test: Tree | undefined): Entry[] {
+	const cells = entriesIn(test).filter(
 		([key, value]) => value.kind === 'text' && value.isCell && !key.startsWith('__'),
 	);
-	return [...entriesOf(at(test, 'vars')), ...cells];
+	return [...entriesIn(at(test, 'vars')), ...cells];
 }
 
 function fill(template: string, values: ReadonlyMap<string, Tree>, line: number): string {
@@ -85,11 +83,8 @@ function globPattern(glob: string, wanted: boolean): SkillPattern {
 	return {pattern: `:"${source}"`, wanted, glob};
 }
 
-function labelOf(
-	assertions: readonly Assertion[],
-	values: ReadonlyMap<string, Tree>,
-): Pick<WrittenCase, 'expect' | 'forbid' | 'patterns'> {
-	const label = {expect: [] as string[], forbid: [] as string[], patterns: [] as SkillPattern[]};
+function labelOf(assertions: readonly Assertion[], values: ReadonlyMap<string, Tree>): AssertedLabel {
+	const label: AssertedLabel = {expect: [], forbid: [], patterns: []};
 	for (const {wanted: isUsed, value, line} of assertions) {
 		const [min, max, glob] = ['min', 'max', 'pattern'].map((key) => textOf(at(value, key)));
 		const names = itemsOf(at(value, 'name') ?? value).flatMap((name) => textOf(name) ?? []);
@@ -109,52 +104,28 @@ function readTest(test: Tree, config: Tree): WrittenCase[] {
 	const isAlone = textOf(at(at(test, 'options'), 'disabledefaultasserts')) === 'true';
 	const values = new Map([...variablesOf(defaults), ...variablesOf(test)]);
 	const label = labelOf([...(isAlone ? [] : assertionsOf(defaults)), ...assertionsOf(test)], values);
-	if (label.expect.length + label.forbid.length + (label.patterns?.length ?? 0) === 0) return [];
+	if (label.expect.length + label.forbid.length + label.patterns.length === 0) return [];
 	const {line} = test;
 	const tags = fieldsOf(at(test, 'metadata') ?? {kind: 'null', line})
 		.all('tags')
 		.flatMap(itemsOf)
 		.flatMap((tag) => textOf(tag) ?? []);
-	return promptsOf(test, config, values).map((prompt) => ({
-		...label,
-		prompt: checkPrompt(prompt || undefined, line),
-		any: [],
-		none: false,
-		tags,
-		line,
-		idRank: 1,
-	}));
+	const prompts = promptsOf(test, config, values).map((prompt) => checkPrompt(prompt || undefined, line));
+	return prompts.map((prompt) => ({...noLabel, ...label, prompt, tags, line, idRank: 1}));
 }
 
 /**
  * The promptfoo tests that assert `skill-used` or `not-skill-used`, or undefined if the file has none.
  * `config` is the file that names this one under `tests`, if any.
  */
-export function readPromptfoo(
-	tree: Tree,
-	report: ListContext['report'],
-	config: Tree = tree,
-): WrittenCase[] | undefined {
+export function readPromptfoo(tree: Tree, report: Report, config: Tree = tree): WrittenCase[] | undefined {
 	const tests = testsIn(tree);
 	const hasDefault = assertionsOf(at(config, 'defaulttest')).length > 0;
 	const asserting = tests.filter((test) => hasDefault || assertionsOf(test).length > 0);
 	if (asserting.length === 0)
 		return tests.length === 0 && at(tree, 'providers') && testFilesOf(tree).length > 0 ? [] : undefined;
 	const others = tests.length - asserting.length;
-	if (others > 0)
-		report(
-			'skipped-case-file',
-			'note',
-			1,
-			`${others} of its ${tests.length} tests skipped: they assert no skill-used or not-skill-used.`,
-		);
-	return asserting.flatMap((test) => {
-		try {
-			return readTest(test, config);
-		} catch (error) {
-			if (!(error instanceof ParseError)) throw error;
-			report('invalid-case-file', 'error', error.line, error.message);
-			return [];
-		}
-	});
+	const message = `${others} of its ${tests.length} tests skipped: they assert no skill-used or not-skill-used.`;
+	if (others > 0) report('skipped-case-file', 'note', 1, message);
+	return asserting.flatMap((test) => orReport(report, 'invalid-case-file', () => readTest(test, config)) ?? []);
 }

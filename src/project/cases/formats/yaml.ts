@@ -1,8 +1,9 @@
-import {isMap, isScalar, isSeq, type Node, type Scalar} from 'yaml';
+import {isMap, isScalar, isSeq, type Node, type Scalar, type YAMLMap, type YAMLSeq} from 'yaml';
+import {memo} from '../../../core/memo.ts';
 import {clip, withPlainSpaces} from '../../../core/text.ts';
 import {checkLineCount, composeYaml, inlineAliases, YamlError, type Composed} from '../../yaml/compose.ts';
 import {meaningOf} from '../spellings.ts';
-import {itemsOf, type Tree} from '../tree.ts';
+import {entriesIn, itemsOf, type Entry, type Tree} from '../tree.ts';
 
 type Reading = Composed & {readonly text: string};
 
@@ -17,11 +18,8 @@ function quotePrompts(text: string): string {
 	const quoted = rows.map((row, index) => {
 		if (indentOf(row) > blockIndent || /^\s*(?:#|$)/.test(row)) return row;
 		const [, lead = '', key = '', value = ''] = promptLine.exec(row.trimEnd()) ?? [];
-		blockIndent = /^[|>][\d+-]*(?:\s+#.*)?$/.test(value)
-			? key === ''
-				? indentOf(row)
-				: lead.length
-			: Number.POSITIVE_INFINITY;
+		const keyIndent = key === '' ? indentOf(row) : lead.length;
+		blockIndent = /^[|>][\d+-]*(?:\s+#.*)?$/.test(value) ? keyIndent : Number.POSITIVE_INFINITY;
 		let next = index + 1;
 		while (/^\s*(?:#|$)/.test(rows[next] ?? 'end')) next++;
 		const isAlone = indentOf(rows[next]) <= lead.length;
@@ -49,32 +47,27 @@ function toTrees({text, documents, aliases, lineOf}: Reading): Tree[] {
 		if (isScalar(key)) return String(key.value);
 		return (isMap(key) || isSeq(key)) && key.range ? clip(text.slice(key.range[0], key.range[1]), 80) : '';
 	};
+	const build = (node: Scalar | YAMLSeq | YAMLMap): Tree => {
+		const line = lineOf(node.range?.[0] ?? 0);
+		if (isScalar(node)) return scalarTree(node, text, line, aliases);
+		if (isSeq(node)) return {kind: 'list', line, items: node.items.map((item) => convert(item, line))};
+		return {
+			kind: 'map',
+			line,
+			entries: withMerges(node.items.map(({key, value}) => [keyOf(key), convert(value, line)])),
+		};
+	};
 	const convert = (node: unknown, around: number): Tree => {
 		if (!isScalar(node) && !isSeq(node) && !isMap(node)) return {kind: 'null', line: around};
-		const known = anchored.get(node);
-		if (known) return known;
-		const line = lineOf(node.range?.[0] ?? 0);
-		const tree: Tree = isScalar(node)
-			? scalarTree(node, text, line, aliases)
-			: isSeq(node)
-				? {kind: 'list', line, items: node.items.map((item) => convert(item, line))}
-				: {
-						kind: 'map',
-						line,
-						entries: withMerges(node.items.map(({key, value}) => [keyOf(key), convert(value, line)])),
-					};
-		if (node.anchor) anchored.set(node, tree);
-		return tree;
+		return node.anchor ? memo(anchored, node, () => build(node)) : build(node);
 	};
 	inlineAliases(documents, lineOf);
 	return documents.map(({contents}) => convert(contents, 1));
 }
 
-function withMerges(entries: readonly (readonly [string, Tree])[]): (readonly [string, Tree])[] {
+function withMerges(entries: readonly Entry[]): Entry[] {
 	const all = entries.filter(([key]) => key !== '<<');
-	const merged = entries
-		.flatMap(([key, value]) => (key === '<<' ? itemsOf(value) : []))
-		.flatMap((tree) => (tree.kind === 'map' ? tree.entries : []));
+	const merged = entries.flatMap(([key, value]) => (key === '<<' ? itemsOf(value) : [])).flatMap(entriesIn);
 	const taken = new Set(all.map(([key]) => key));
 	for (const entry of merged) {
 		if (!taken.has(entry[0])) all.push(entry);

@@ -6,7 +6,7 @@ import {parseTree, readText} from '../case-file.ts';
 import {qualifiedId} from '../case-ids.ts';
 import {labelOf} from '../read-case.ts';
 import {fieldsOf, meaningOf, squash, truthOf} from '../spellings.ts';
-import {itemsOf, ParseError, textOf, type Tree} from '../tree.ts';
+import {itemsOf, orReport, ParseError, textOf, withReport, type Tree} from '../tree.ts';
 import type {CaseFile, Correction} from '../written-case.ts';
 
 export const correctionFiles = ['cases/labels.yaml', 'cases/labels.yml'];
@@ -71,25 +71,19 @@ function readCorrection({id, value, line}: Entry): Correction {
 
 /** The corrections in cases/labels.yaml, or undefined if that file is an ordinary list of cases. */
 export function parseCorrections(content: Buffer, file: string): Parsed<readonly Correction[] | undefined> {
-	const problems: Problem[] = [];
-	const attempt = <T>(read: () => T): T[] => {
-		try {
-			return [read()];
-		} catch (error) {
-			if (!(error instanceof ParseError)) throw error;
-			problems.push({id: 'invalid-correction', severity: 'error', file, line: error.line, message: error.message});
-			return [];
+	return withReport(file, (report) => {
+		const tree = orReport(report, 'invalid-correction', () => parseTree(readText(content), file));
+		if (tree && holdsPrompts(tree)) return undefined;
+		const corrections = (tree ? entriesOf(tree) : []).flatMap(
+			(entry) => orReport(report, 'invalid-correction', () => readCorrection(entry)) ?? [],
+		);
+		for (const [first, second] of groupBy(corrections, ({id}) => [id]).values()) {
+			if (!first || !second) continue;
+			const message = `"${clip(first.id, 200)}" is also corrected on line ${first.line}. Remove one of the two.`;
+			report('invalid-correction', 'error', second.line, message);
 		}
-	};
-	const trees = attempt(() => parseTree(readText(content), file));
-	if (trees.some((tree) => holdsPrompts(tree))) return {value: undefined, problems};
-	const corrections = trees.flatMap(entriesOf).flatMap((entry) => attempt(() => readCorrection(entry)));
-	for (const [first, second] of groupBy(corrections, ({id}) => [id]).values()) {
-		if (!first || !second) continue;
-		const message = `"${clip(first.id, 200)}" is also corrected on line ${first.line}. Remove one of the two.`;
-		problems.push({id: 'invalid-correction', severity: 'error', file, line: second.line, message});
-	}
-	return {value: corrections, problems};
+		return corrections;
+	});
 }
 
 type Identified = {readonly id: string; readonly writtenId: string; readonly file: string};
@@ -124,19 +118,11 @@ export function matchCorrections(
 			continue;
 		}
 		const sharing = byWrittenId.get(id)?.map((item) => `"${item.id}"`);
-		const advice = sharing
-			? ` Several files use it, so write ${sharing.slice(0, 3).join(' or ')}.`
-			: unused++ < maxSuggestions
-				? didYouMean(id, ids)
-				: '';
-		problems.push({
-			id: 'unused-correction',
-			// With --cases, it may be for a file that was not read.
-			severity: named && !sharing ? 'note' : 'warning',
-			file,
-			line,
-			message: `no case${named ? ' given with --cases' : ''} has the id "${clip(id, 200)}".${advice}`,
-		});
+		const hint = !sharing && unused++ < maxSuggestions ? didYouMean(id, ids) : '';
+		const advice = sharing ? ` Several files use it, so write ${sharing.slice(0, 3).join(' or ')}.` : hint;
+		const message = `no case${named ? ' given with --cases' : ''} has the id "${clip(id, 200)}".${advice}`;
+		// With --cases, it may be for a file that was not read.
+		problems.push({id: 'unused-correction', severity: named && !sharing ? 'note' : 'warning', file, line, message});
 	}
 	return matched;
 }

@@ -31,6 +31,9 @@ export type Resolved = {
 	readonly guess?: Guess;
 };
 
+const noOwner =
+	'does not say which skill it is for. Add "skill" to the file, or run it with --cases <file> --skill <name>.';
+
 /** Of several skills that fit, those of the case's own plugin. */
 function preferFamily(names: readonly string[], {family}: Known): readonly string[] {
 	const own = names.length > 1 ? names.filter((name) => family.includes(name)) : [];
@@ -55,10 +58,8 @@ function matchesOf({pattern, glob}: SkillPattern, known: Known, faults: Fault[])
 		? `has an assertion whose pattern (${glob})`
 		: `has a Skill grader whose input_match (${pattern})`;
 	if (matches === 'slow') {
-		faults.push({
-			id: 'invalid-grader',
-			message: `${subject} takes too long. Remove its nested repeats, such as (a+)+.`,
-		});
+		const message = `${subject} takes too long. Remove its nested repeats, such as (a+)+.`;
+		faults.push({id: 'invalid-grader', message});
 		return [];
 	}
 	if (matches.length === 0)
@@ -90,11 +91,9 @@ export function expectationOf(written: WrittenCase, known: Known): Resolved {
 			if (fault) faults.push({id: 'unknown-case-skill', message: `${verb} ${fault}`});
 			return found ?? word;
 		});
-	const [expect, any, forbid] = [
-		names('expects', item.expect),
-		names('expects', item.any),
-		names('forbids', item.forbid),
-	];
+	const expect = names('expects', item.expect);
+	const any = names('expects', item.any);
+	const forbid = names('forbids', item.forbid);
 	for (const pattern of item.patterns ?? []) {
 		const matches = matchesOf(pattern, known, faults);
 		(pattern.wanted ? (matches.length > 1 ? any : expect) : forbid).push(...matches);
@@ -111,31 +110,18 @@ export function expectationOf(written: WrittenCase, known: Known): Resolved {
 	forbid.push(...(guess?.forbid ?? []));
 	const own = guess ? guess.own : item.own;
 	if (own && owner) (own === 'yes' ? expect : forbid).push(owner);
-	else if (own === 'yes' || own === 'no') {
-		faults.push({
-			id: 'case-without-skill',
-			message:
-				'does not say which skill it is for. Add "skill" to the file, or run it with --cases <file> --skill <name>.',
-		});
-	}
+	else if (own === 'yes' || own === 'no') faults.push({id: 'case-without-skill', message: noOwner});
 
 	const wanted = new Set([...expect, ...any]);
 	const conflict = forbid.find((name) => wanted.has(name));
 	if (conflict)
 		faults.push({id: 'unclear-label', message: `both expects and forbids "${conflict}". Remove one of the two.`});
 	const isQuiet = own === 'quiet' && !owner && !(guess && wanted.size + forbid.length > 0);
-	const silent =
-		isQuiet && guess && known.family.length > 0
-			? known.family
-			: isQuiet || item.none || guess?.none
-				? known.everySkill
-				: [];
+	const quiet = isQuiet && guess && known.family.length > 0 ? known.family : known.everySkill;
+	const silent = isQuiet || item.none || guess?.none ? quiet : [];
+	const forbidden = forbid.length === 0 ? silent : unique([...silent, ...forbid]);
 	return {
-		expectation: {
-			expect: unique(expect),
-			any: unique(any),
-			forbid: forbid.length === 0 ? silent : unique([...silent, ...forbid]),
-		},
+		expectation: {expect: unique(expect), any: unique(any), forbid: forbidden},
 		faults,
 		owner: owner ?? (item.skill === undefined ? undefined : findName(item.skill, known)),
 		guess,

@@ -1,4 +1,4 @@
-import {listedAfter, mentionAt, subjectOf, type Mention, type Names} from './skill-mentions.ts';
+import {listedAfter, mentionAt, subjectOf, type Found, type Mention, type Names} from './skill-mentions.ts';
 
 const deferral =
 	/\b(?:(?:defer|delegat|redirect|rout|yield|forward)(?:s|e|es|red|ed|ring|ing)?|hand(?:s|ed|ing)?(?:-?off|-?over)?|pass(?:es|ed)?|leaves?|(refer|point|direct|send)(?:s|ed|red)?|belongs?|go(?:es)?|switch(?:es)?)\b((?: [\w',-]+){0,12}?) to (?=\S)/g;
@@ -15,6 +15,11 @@ const isRight =
 const optional = /\b(?:may|might|can|could|optionally|possibly|if|when|where|unless|offers? to)\b/;
 const afterwards = /\b(?:then|after|afterwards|finally|once|ends?|next|later|also)\b/;
 const denied = /(?:\bnot|n't|\bnever|\bwithout|\brather than|\binstead of|\bno need to)(?: \w+)? $/;
+
+/** The skill that the text names right after a match in it. */
+function mentionAfter(text: string, match: RegExpExecArray | null, names: Names): Found | undefined {
+	return match ? mentionAt(text.slice(match.index + match[0].length).trimStart(), names) : undefined;
+}
 
 /** The other skills that a lower-case sentence gives the request, or a part of it, to. */
 function deferralsIn(text: string, names: Names): {skill: Mention; kind: 'defers' | 'defers-part' | 'is-right'}[] {
@@ -41,14 +46,8 @@ function deferralsIn(text: string, names: Names): {skill: Mention; kind: 'defers
 	];
 	const found = targets.flatMap(({index, skill, isWhole}) => {
 		const before = text.slice(0, index);
-		if (
-			!skill ||
-			skill.isOwn ||
-			optional.test(before) ||
-			denied.test(before) ||
-			/^ (?:only )?(?:if|when)\b/.test(skill.rest)
-		)
-			return [];
+		if (!skill || skill.isOwn || optional.test(before) || denied.test(before)) return [];
+		if (/^ (?:only )?(?:if|when)\b/.test(skill.rest)) return [];
 		const isPart = !isWhole || (afterwards.test(before) && !isFraming(before));
 		const kind = isPart ? ('defers-part' as const) : ('defers' as const);
 		return [skill, ...listedAfter(skill, names).filter(({isOwn}) => !isOwn)].map((one) => ({skill: one, kind}));
@@ -58,12 +57,8 @@ function deferralsIn(text: string, names: Names): {skill: Mention; kind: 'defers
 	const isAboutRequest =
 		owned &&
 		subjectOf(text.slice(0, owned.index).replace(/(?:\b(?:be|better|best|a|in|the) )+$/, ''), names) === 'implied';
-	const skill =
-		typeof subject === 'object'
-			? subject
-			: isAboutRequest
-				? mentionAt(text.slice(owned.index + owned[0].length), names)
-				: undefined;
+	const handler = isAboutRequest ? mentionAfter(text, owned, names) : undefined;
+	const skill = typeof subject === 'object' ? subject : handler;
 	return skill && !skill.isOwn && !/\bnot $/.test(text.slice(0, owned?.index ?? 0))
 		? [...found, {skill, kind: 'is-right'}]
 		: found;
@@ -114,12 +109,10 @@ const outOfScope =
 	/\b(?:this|it|request|task|question|prompt)(?: \w+)? (?:is|as|falls) (?:out[ -]of[ -]scope|outside (?:of )?(?:its|the|this) [\w' -]{0,30}scope|unrelated|off[ -]topic)|^(?:should recogni[sz]e (?:as )?)?(?:out[ -]of[ -]scope|off[ -]topic)\b|\bout of scope for (?:this|the) skill/;
 const otherTopic =
 	/\b(?:recogni[sz]e|identif(?:y|ie)|note|notice)s? (?:that )?(?:this|it|the \w+)\b.*\b(?:not|rather than)\b|^this is\b.*\bnot\b/;
-function denialIn(
-	text: string,
-	match: RegExpExecArray,
-	names: Names,
-	isFirst: boolean,
-): Mention | 'none' | 'doubt' | undefined {
+
+type Denial = Mention | 'none' | 'doubt';
+
+function denialIn(text: string, match: RegExpExecArray, names: Names, isFirst: boolean): Denial | undefined {
 	const [before, after] = [text.slice(0, match.index), text.slice(match.index + match[0].length).trimStart()];
 	const isFiring = match[1] !== undefined;
 	if (/^(?:any(?: of (?:the|these|our))?(?: project)?|a) skills?\b|^skills\b/.test(after)) return 'none';
@@ -147,10 +140,7 @@ function denialIn(
 
 /** Skills that are ruled out with no negated verb: "no invocation of X", "must not cause X to load", "triggers Y, not X". */
 function exclusionsIn(text: string, names: Names): Mention[] {
-	const after = (pattern: RegExp): ReturnType<typeof mentionAt> => {
-		const match = pattern.exec(text);
-		return match ? mentionAt(text.slice(match.index + match[0].length), names) : undefined;
-	};
+	const after = (pattern: RegExp): Found | undefined => mentionAfter(text, pattern.exec(text), names);
 	const caused = after(neverCauses);
 	const contrasted = aboutFiring.test(text) ? after(/(?:,|\band|\bbut) not /) : undefined;
 	return [
@@ -191,23 +181,17 @@ export function statementsIn(sentence: string, names: Names, isFirst: boolean): 
 	else if (silent && isFirst) statements.push({kind: 'doubt', sentence});
 	for (const match of text.matchAll(negated)) {
 		const denial = denialIn(text, match, names, isFirst);
-		const object =
-			typeof denial === 'object' && mentionAt(text.slice(match.index + match[0].length).trimStart(), names);
+		const object = typeof denial === 'object' && mentionAfter(text, match, names);
 		for (const skill of object ? listedAfter(object, names) : []) statements.push({kind: 'forbids', skill, sentence});
-		if (denial)
-			statements.push(
-				typeof denial === 'string' ? {kind: denial, sentence} : {kind: 'forbids', skill: denial, sentence},
-			);
+		if (typeof denial === 'string') statements.push({kind: denial, sentence});
+		else if (denial) statements.push({kind: 'forbids', skill: denial, sentence});
 	}
 	for (const skill of exclusionsIn(text, names)) statements.push({kind: 'forbids', skill, sentence});
 	for (const found of deferralsIn(text, names)) statements.push({...found, sentence});
 
 	const fires = statements.some(({kind}) => kind === 'none') ? null : affirmed.exec(text);
 	const subject = fires ? subjectOf(text.slice(0, fires.index), names) : undefined;
-	const object =
-		fires && subject === 'implied'
-			? mentionAt(text.slice(fires.index + fires[0].length).trimStart(), names)
-			: undefined;
+	const object = subject === 'implied' ? mentionAfter(text, fires, names) : undefined;
 	const skill = typeof subject === 'object' && (fires?.[1] ?? /\bbe /.test(fires?.[0] ?? '')) ? subject : object;
 	if (skill && (!skill.isPlain || fires?.[1])) statements.push({kind: 'fires', skill, sentence});
 	if (outOfScope.test(text) || (statements.length === 0 && isSuspect(text, names)))

@@ -2,7 +2,7 @@ import {groupBy, unique} from '../../../core/lists.ts';
 import {clip} from '../../../core/text.ts';
 import type {CaseList} from '../case-lists.ts';
 import {fieldsOf, meaningOf, squash, truthOf, type Key} from '../spellings.ts';
-import {textOf, type Tree} from '../tree.ts';
+import {entriesIn, textOf, type Tree} from '../tree.ts';
 import {answerIn, answerOrTruthIn, mentionsFiring, wordsOf, type Answer} from './words.ts';
 
 type Cell = {readonly row: Tree; readonly key: string; readonly value: Tree};
@@ -33,7 +33,7 @@ export function answerOfEntry(key: string, value: Tree): Answer | undefined {
 
 function columnsOf(rows: readonly Tree[]): Column[] {
 	const cells = rows.flatMap((row) =>
-		row.kind === 'map' ? row.entries.flatMap(([key, value]) => (textOf(value) ? [{row, key, value}] : [])) : [],
+		entriesIn(row).flatMap(([key, value]) => (textOf(value) ? {row, key, value} : [])),
 	);
 	return [...groupBy(cells, ({key}) => [squash(key)]).values()].map((same) => ({
 		key: same[0]?.key ?? '',
