@@ -96,11 +96,8 @@ export function startProcess({program, args, env, folder, onLine, ...ending}: Pr
 		await watchdog?.end();
 		if (watchdog) running.delete(watchdog);
 		cancelCleanup();
-		const how = killedBy
-			? `was ended by ${killedBy}`
-			: exitCode === undefined
-				? `did not start (${originalMessage})`
-				: `exited with code ${exitCode}`;
+		const ended = exitCode === undefined ? `did not start (${originalMessage})` : `exited with code ${exitCode}`;
+		const how = killedBy ? `was ended by ${killedBy}` : ended;
 		return {how, ok: exitCode === 0, stderr: stderr.trim(), ...(code === 'ENOENT' && {notFound: true})};
 	});
 	return {

@@ -8,13 +8,13 @@ import {readRules} from '../rules/read-rules.ts';
 import {initRulesCommand, ruleFiles} from '../rules/rule-set.ts';
 import {evaluate, evaluationBlock} from '../rules/score.ts';
 import {claudeFolders, fail, readHookInput} from './hook-input.ts';
-import {candidateSkills, declaredName, loadedPlugins, ownPluginFolder} from './loaded-skills.ts';
+import {candidateSkills, declaredName, loadedPlugins, ownPluginFolder, type LoadedSkill} from './loaded-skills.ts';
 
 const transcriptTail = 256_000;
 
 // Skills are searched only after a rule has scored, and their files are read only if no folder has the name.
 function callableIn(root: string, plugins: readonly string[]): (name: string) => string | undefined {
-	let skills: ReturnType<typeof candidateSkills> | undefined;
+	let skills: LoadedSkill[] | undefined;
 	let lookUp: NameIndex | undefined;
 	return (name) => {
 		const hasSkill = (folder: string): boolean => existsSync(join(folder, 'skills', name, 'SKILL.md'));
@@ -25,12 +25,9 @@ function callableIn(root: string, plugins: readonly string[]): (name: string) =>
 		const exact = meant.find((one) => skills?.some((skill) => skill.name === one && existsSync(skill.path)));
 		if (exact !== undefined) return exact;
 		const real = skills.filter(({path}) => existsSync(path));
-		lookUp ??= indexNames(
-			real.map((skill) => ({
-				name: skill.name,
-				aliases: [skill.name.replace(/(?<![^:])[^:]*$/, declaredName(skill.path) ?? '$&')],
-			})),
-		);
+		const aliasOf = ({name: listed, path}: LoadedSkill): string =>
+			listed.replace(/(?<![^:])[^:]*$/, declaredName(path) ?? '$&');
+		lookUp ??= indexNames(real.map((skill) => ({name: skill.name, aliases: [aliasOf(skill)]})));
 		return real.length === 0 ? name : meant.flatMap(lookUp)[0];
 	};
 }

@@ -83,15 +83,12 @@ export function mergeSettings(layers: readonly JsonObject[]): JsonObject {
 
 export function providerConfigOf(user: readonly SettingsFile[], project: readonly SettingsFile[]): ProviderSettings {
 	const merged = mergeSettings([...user, ...project].map((file) => file.values));
+	const personal = [...user, ...project].filter(({path}) => dirname(path) === claudeFolder());
 	return {
 		env: envSchema.parse(merged.env),
 		projectNames: project.flatMap((file) => Object.keys(envSchema.parse(file.values.env))),
 		helpers: pickKeys(merged, helperKeys),
-		preferences: mergeSettings(
-			[...user, ...project]
-				.filter(({path}) => dirname(path) === claudeFolder())
-				.map(({values}) => pickKeys(values, preferenceKeys)),
-		),
+		preferences: mergeSettings(personal.map(({values}) => pickKeys(values, preferenceKeys))),
 		model: z.string().safeParse(merged.model).data,
 	};
 }

@@ -9,14 +9,16 @@ import {asObject} from './files/json-file.ts';
 import {isInAny} from './files/links.ts';
 import {isInTestFolder, surveyProject} from './scan.ts';
 import {isSkillFolder, skillsIn, subfolders} from './skills/find-skills.ts';
-import {readMarketplace, type Marketplace} from './skills/marketplace.ts';
 import {findMisplaced, parentFolders, reportPackages} from './skills/other-places.ts';
 import {
 	loadedPathsOf,
 	manifestPath,
 	readManifest,
+	readMarketplace,
 	selectPlugins,
 	skillFoldersOf,
+	type Entry,
+	type Marketplace,
 	type PluginSource,
 } from './skills/plugin.ts';
 
@@ -94,12 +96,8 @@ function findStandalone(disk: Disk, plugins: readonly PluginSource[]): string[] 
 	const published = plugins.some(({source}) => source === root)
 		? []
 		: [...skillsIn(disk, join(root, 'skills')), ...(isSkillFolder(disk, root) ? [root] : [])];
-	return [
-		...skillsIn(disk, own),
-		...published,
-		...inCategories(disk, own),
-		...inCategories(disk, join(root, 'skills')),
-	];
+	const direct = [...skillsIn(disk, own), ...published];
+	return [...direct, ...inCategories(disk, own), ...inCategories(disk, join(root, 'skills'))];
 }
 
 function findSources(disk: Disk, user: boolean, survey: Survey, marketplace?: Marketplace): SkillSources {
@@ -224,14 +222,11 @@ export function discoverProject(
 	// Skills that are published from a folder are not used in a session that starts there.
 	const isSessionFolder =
 		isWhole && !user && plugins.length === 0 && skills.every((folder) => isInside(folder, join(root, '.claude')));
+	const isSelected = (entry: Entry): boolean =>
+		isWhole || only.includes(entry.name) || plugins.some(({listedAs}) => listedAs === entry);
 	return {
 		...sources,
-		marketplace: marketplace && {
-			...marketplace,
-			entries: marketplace.entries.filter(
-				(entry) => isWhole || only.includes(entry.name) || plugins.some(({listedAs}) => listedAs === entry),
-			),
-		},
+		marketplace: marketplace && {...marketplace, entries: marketplace.entries.filter(isSelected)},
 		misplaced: findMisplaced(disk, plugins, standalone, inPlugins),
 		parents: isSessionFolder ? parentFolders(standsFor ?? root) : [],
 		unselected: isWhole

@@ -1,6 +1,7 @@
 import {join, posix, resolve} from 'node:path';
 import {globSync} from 'tinyglobby';
 import type {HookConfig} from '../core/hook-config.ts';
+import type {Distribution, WrittenFile} from '../core/install.ts';
 import {unique} from '../core/lists.ts';
 import {messageOf, UserError} from '../core/problem.ts';
 import {parentPrefix, sealSnapshot, type Manifest, type Skill, type Snapshot} from '../core/snapshot.ts';
@@ -11,7 +12,6 @@ import {checkComplexity} from '../rules/rule-set.ts';
 import {listingKeys, mergeSettings, pickKeys, toLogicalPath, type SettingsFile} from './claude-settings.ts';
 import {withContext} from './context/memory.ts';
 import type {Discovery, SkillSources} from './discover.ts';
-import {readDistribution} from './distribution.ts';
 import {Collection} from './files/collection.ts';
 import {Disk} from './files/disk.ts';
 import {asObject} from './files/json-file.ts';
@@ -23,7 +23,14 @@ import {reportBrokenScripts, stageHookConfig} from './hooks/hook-scripts.ts';
 import {addRuleFiles} from './hooks/rules-file.ts';
 import {skillsIn} from './skills/find-skills.ts';
 import {reportAgentsFolder} from './skills/other-places.ts';
-import {readPlugin} from './skills/plugin.ts';
+import {
+	configFilesOf,
+	dependenciesOf,
+	marketplacePath,
+	readManifest,
+	readPlugin,
+	type PluginSource,
+} from './skills/plugin.ts';
 import {addSynced, SkillSet} from './skills/skill-set.ts';
 
 /** The files that one `hookFiles` pattern matches. A pattern with many wildcards can take exponential time. */
@@ -112,6 +119,47 @@ function withOverrides(skills: readonly Skill[], settings: Manifest['settings'])
 	});
 }
 
+function findOutsideDependency(disk: Disk, plugin: PluginSource, {marketplace}: Discovery): string | undefined {
+	return dependenciesOf(disk, plugin).find((dependency) => {
+		const [name, from = marketplace?.name] = dependency.split('@');
+		const entry = marketplace?.entries.find((candidate) => candidate.name === name);
+		return !plugin.listedAs || from !== marketplace?.name || entry?.isLocal === false;
+	});
+}
+
+/** `sources` are the settings files that count as the project's. */
+function readDistribution(disk: Disk, discovery: Discovery, sources: readonly SettingsFile[]): Distribution {
+	const {marketplace, plugins, misplaced} = discovery;
+	const paths = unique([
+		...(marketplace ? [join(disk.root, marketplacePath)] : []),
+		...plugins.flatMap((plugin) => configFilesOf(disk, plugin)),
+		...sources.map(({path}) => path),
+	]);
+	const files = paths.flatMap((path): WrittenFile[] => {
+		// A file that is half-written keeps its last valid text, as it does in the variant.
+		const file = disk.accepted(path) ?? disk.load(path);
+		return file ? [{origin: disk.name(path), hash: file.hash, content: file.content}] : [];
+	});
+	const settings = sources.map(({path}) => disk.name(path));
+	const isLocal = (file: string): boolean => file.endsWith('.local.json');
+	return {
+		files,
+		settings: {shared: settings.find((file) => !isLocal(file)), local: settings.find(isLocal)},
+		marketplace: marketplace && {
+			file: marketplacePath,
+			name: marketplace.name,
+			entries: marketplace.entries.map(({folder: _folder, values: _values, ...entry}) => entry),
+		},
+		plugins: plugins.map((plugin) => ({
+			name: readManifest(disk, plugin).name,
+			folder: disk.name(plugin.source),
+			entry: plugin.listedAs?.name,
+			needs: findOutsideDependency(disk, plugin, discovery),
+		})),
+		misplaced,
+	};
+}
+
 /** Reads a whole variant. `sources` are the settings files whose hooks count as the project's. */
 export function readSnapshot(
 	disk: Disk,
@@ -161,12 +209,8 @@ export function readSnapshot(
 	const distribution = readDistribution(disk, discovery, sources);
 	const origins = findPrivateFiles(disk.root, snapshot);
 	const paths = [...disk.touched, ...snapshot.files.map(({origin}) => resolve(disk.root, origin))];
-	return {
-		...snapshot,
-		distribution,
-		files: snapshot.files.map((file) =>
-			origins.has(file.origin) && !file.private ? {...file, private: 'ignored'} : file,
-		),
-		symlinks: findSymlinks({root: disk.root, user: options.user}, paths),
-	};
+	const marked = snapshot.files.map((file): Snapshot['files'][number] =>
+		origins.has(file.origin) ? {...file, private: file.private ?? 'ignored'} : file,
+	);
+	return {...snapshot, distribution, files: marked, symlinks: findSymlinks({root: disk.root, user}, paths)};
 }

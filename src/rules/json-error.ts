@@ -1,5 +1,5 @@
 // This is in rules/ because the rules hook has no time to load zod.
-import {printParseErrorCode, visit, type ParseOptions} from 'jsonc-parser';
+import {printParseErrorCode, visit, type ParseErrorCode, type ParseOptions} from 'jsonc-parser';
 import {lineAt} from '../core/text.ts';
 
 /** `fault` follows the name of the file, such as "is not valid JSON (comma expected)". */
@@ -19,7 +19,7 @@ export const maxJsonDepth = 100;
 export const nestingAdvice = 'Use fewer levels.';
 
 /** In plain words, such as "comma expected". */
-export function describeJsonError(code: Parameters<typeof printParseErrorCode>[0]): string {
+export function describeJsonError(code: ParseErrorCode): string {
 	return printParseErrorCode(code)
 		.replaceAll(/(?<=[a-z])(?=[A-Z])/g, ' ')
 		.toLowerCase();
@@ -32,23 +32,12 @@ export function findJsonError(text: string, options: ParseOptions): JsonError | 
 		if (++depth > maxJsonDepth)
 			throw new JsonError(lineAt(text, offset), `is nested more than ${maxJsonDepth} levels deep`, false);
 	};
-	const leave = (): void => {
-		depth--;
+	const leave = (): number => depth--;
+	const onError = (code: ParseErrorCode, offset: number): never => {
+		throw new JsonError(lineAt(text, offset), `is not valid JSON (${describeJsonError(code)})`, true);
 	};
 	try {
-		visit(
-			text,
-			{
-				onObjectBegin: enter,
-				onArrayBegin: enter,
-				onObjectEnd: leave,
-				onArrayEnd: leave,
-				onError(code, offset) {
-					throw new JsonError(lineAt(text, offset), `is not valid JSON (${describeJsonError(code)})`, true);
-				},
-			},
-			options,
-		);
+		visit(text, {onObjectBegin: enter, onArrayBegin: enter, onObjectEnd: leave, onArrayEnd: leave, onError}, options);
 		return undefined;
 	} catch (error) {
 		if (error instanceof JsonError) return error;

@@ -57,7 +57,7 @@ function nestedLists(tree: Tree, around: Around, taken: ReadonlySet<readonly Tre
 		// A row with checks and no prompt is kept beside the others, so that it is reported.
 		const isMixed = tree.items.some(hasPrompt);
 		const isRow = (item: Tree): boolean =>
-			hasPrompt(item) || (isMixed && gradingKeys.some((key) => fieldsOf(item).get(key)) && !isGroup(item));
+			hasPrompt(item) || (isMixed && fieldsOf(item).hasAny(gradingKeys) && !isGroup(item));
 		const items = tree.items.filter((item) => isRow(item) || (item.kind === 'text' && around.groupAnswer));
 		const groups = tree.items.filter((item) => !isRow(item));
 		return [
@@ -109,10 +109,9 @@ export function listsIn(tree: Tree, file: string): CaseList[] {
 
 export function holdsCases({items, own, graded, skill, unclear, isNested}: CaseList): boolean {
 	const isCase = (item: Tree): boolean => {
-		const {get} = fieldsOf(item);
-		const isLabelled = labelKeys.some((key) => get(key));
-		if (!get('prompt')) return isLabelled && get('shouldTrigger') !== undefined;
-		return isLabelled || gradingKeys.some((key) => get(key)) || (!isNested && (graded === true || skill !== undefined));
+		const {get, hasAny} = fieldsOf(item);
+		if (!get('prompt')) return get('shouldTrigger') !== undefined;
+		return hasAny(labelKeys) || hasAny(gradingKeys) || (!isNested && (graded === true || skill !== undefined));
 	};
 	return own !== undefined || unclear !== undefined || items.some(isCase);
 }

@@ -1,4 +1,5 @@
 import {basename, dirname, join} from 'node:path';
+import {globSync} from 'tinyglobby';
 import {groupBy, unique} from '../../core/lists.ts';
 import {isError} from '../../core/problem.ts';
 import {decodeData, decodeText} from '../../core/text.ts';
@@ -9,14 +10,14 @@ import {isInAny} from '../files/links.ts';
 import {importedFolder} from '../files/private-files.ts';
 import {walk} from '../files/walk.ts';
 import {dataFile, isInTestFolder, isLikelyCaseFile, markdownFile} from '../scan.ts';
-import {caseParsers, parsersUnder} from './case-file.ts';
+import {caseParsers, parsersUnder, parseTree, readText} from './case-file.ts';
 import {isSessionFile, withHistoryRead} from './formats/history-file.ts';
 import {parseMarkdownCases} from './formats/markdown.ts';
 import {isSuiteFile, readSuiteCase} from './formats/plugin-eval.ts';
-import {promptfooTestFiles} from './formats/promptfoo-files.ts';
+import {testFilesOf} from './formats/promptfoo.ts';
 import {markQuestions, quizRecord} from './formats/quiz-questions.ts';
 import {correctionFiles, parseCorrections} from './labels/corrections.ts';
-import {itemsOf, limits} from './tree.ts';
+import {itemsOf, limits, ParseError, type Tree} from './tree.ts';
 import type {CaseFile} from './written-case.ts';
 
 const likelyTitle =
@@ -87,6 +88,34 @@ function filesUnder(disk: Disk, folder: string): string[] {
 		dataFile.test(path) ? basename(path) !== quizRecord || isInside(path, own) : holdsTriggerLists(disk, path);
 	return found.filter(
 		(path) => (isSuiteFile(path) && suites.has(dirname(path))) || (!inSuite(path) && mayHoldCases(path)),
+	);
+}
+
+// Its faults are reported when it is read as a case file.
+function parsePromptfooConfig(content: Buffer, file: string): Parsed<Tree | undefined> {
+	try {
+		return {value: parseTree(readText(content), file), problems: []};
+	} catch (error) {
+		if (error instanceof ParseError || error instanceof RangeError) return {value: undefined, problems: []};
+		throw error;
+	}
+}
+
+/** The files of tests that the promptfoo configs among `paths` name, each with its config. */
+function promptfooTestFiles(disk: Disk, paths: readonly string[]): Map<string, Tree> {
+	const configs = paths.filter(
+		(path) => /promptfoo.*\.(?:ya?ml|json)$/i.test(basename(path)) && sizeOf(path) <= limits.fileBytes,
+	);
+	return new Map(
+		configs.flatMap((path) => {
+			const config = disk.parse(path, parsePromptfooConfig)?.value;
+			const globs = config ? testFilesOf(config).filter((glob) => !/^\/|^\w+:|^(?:\.\.\/)+.*\*\*/.test(glob)) : [];
+			if (!config || globs.length === 0) return [];
+			return globSync(globs, {cwd: dirname(path), absolute: true, dot: true, ignore: ['**/node_modules/**']})
+				.filter((file) => dataFile.test(file) && (isInside(file, disk.root) || isInside(file, dirname(path))))
+				.sort()
+				.map((file) => [file, config] as const);
+		}),
 	);
 }
 

@@ -78,12 +78,8 @@ export function labelOf(fields: Fields, line: number, around: Pick<ListContext, 
 		throw new ParseError(stated.line, `should_trigger is "${word ?? 'a list'}". Write true or false.`);
 	}
 	const isNegative = excluded.length === 1 ? truthOf(excluded[0] ?? '') : undefined;
-	const fires =
-		word !== undefined
-			? answerOrTruthIn(word) === 'yes'
-			: isNegative !== undefined
-				? !isNegative
-				: around.own && around.own === 'yes';
+	const implied = isNegative === undefined ? around.own && around.own === 'yes' : !isNegative;
+	const fires = word === undefined ? implied : answerOrTruthIn(word) === 'yes';
 	const names = namesOf(fields, 'expect');
 	const none = names.some((name) => name.toLowerCase() === 'none');
 	const [expect, any] = [none ? [] : names, namesOf(fields, 'any')];
@@ -162,13 +158,12 @@ function isTypoOf(key: string, meant: string): boolean {
 
 /** How an answer test is run, under the names that a `claude plugin eval` suite uses. */
 function settingsOf(fields: Fields): Record<string, unknown> {
-	const entries = settingKeys.flatMap((key): [string, unknown][] => {
+	const settings: Record<string, unknown> = {};
+	for (const key of settingKeys) {
 		const [[name], tree] = [spellingsOf(key), fields.get(key)];
-		return name && tree && tree.kind !== 'null' && (tree.kind !== 'text' || textOf(tree))
-			? [[name, toPlain(tree)]]
-			: [];
-	});
-	return Object.fromEntries(entries);
+		if (name && tree && tree.kind !== 'null' && (tree.kind !== 'text' || textOf(tree))) settings[name] = toPlain(tree);
+	}
+	return settings;
 }
 
 /** One entry of a list of cases, in any spelling. */
@@ -194,8 +189,8 @@ export function readCase(tree: Tree, around: ListContext): WrittenCase {
 
 	const promptTree = tree.kind === 'text' ? tree : (fields.all('prompt').find(textOf) ?? fields.get('prompt'));
 	const prompt = promptOf(promptTree, line, around);
-	const isGraded = gradingKeys.some((key) => fields.get(key));
-	const hasBlankLabel = labelKeys.some((key) => fields.get(key));
+	const isGraded = fields.hasAny(gradingKeys);
+	const hasBlankLabel = fields.hasAny(labelKeys);
 	if (!isLabelled && (hasBlankLabel || !(isGraded || around.graded))) {
 		throw new ParseError(
 			line,

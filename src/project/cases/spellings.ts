@@ -67,6 +67,7 @@ export type Fields = {
 	/** Every value under a meaning, the preferred spelling first. */
 	readonly all: (key: Key) => readonly Tree[];
 	readonly get: (key: Key) => Tree | undefined;
+	readonly hasAny: (keys: readonly Key[]) => boolean;
 	readonly unknown: readonly Entry[];
 	/** Whether it is in skillwatch's own spelling, where a key that we do not know is a mistake. */
 	readonly isOurs: boolean;
@@ -90,6 +91,7 @@ export function fieldsOf(tree: Tree): Fields {
 	return {
 		all,
 		get: (key) => all(key)[0],
+		hasAny: (keys) => keys.some((key) => all(key).length > 0),
 		unknown: found.filter(({key}) => key === undefined).map(({entry}) => entry),
 		isOurs:
 			known.some(({written}) => ['expect', 'any', 'forbid'].includes(written)) &&

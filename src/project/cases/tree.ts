@@ -73,11 +73,8 @@ export function itemsOf(tree: Tree | undefined): readonly Tree[] {
 }
 
 export function textOf(tree: Tree | undefined): string | undefined {
-	const text =
-		tree?.kind === 'text'
-			? tree.text.replaceAll(/\r\n?/g, '\n').replaceAll(/^[\s\u200B]+|(?<![\s\u200B])[\s\u200B]+$/g, '')
-			: '';
-	return text === '' ? undefined : text;
+	if (tree?.kind !== 'text') return undefined;
+	return tree.text.replaceAll(/\r\n?/g, '\n').replaceAll(/^[\s\u200B]+|(?<![\s\u200B])[\s\u200B]+$/g, '') || undefined;
 }
 
 export function toPlain(tree: Tree): unknown {

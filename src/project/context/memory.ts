@@ -101,12 +101,8 @@ function readMemory(disk: Disk, {original, caseFiles, excludes}: MemoryOptions):
 	const asRule = (path: string): string =>
 		`${parentPrefix}rules/${hashOf(disk.name(path)).slice(0, 6)}/${basename(path, '.md')}.md`;
 
-	const folders = [
-		...foldersAbove(original)
-			.map((folder) => resolve(root, relative(original, folder)))
-			.reverse(),
-		root,
-	];
+	const above = foldersAbove(original).map((folder) => resolve(root, relative(original, folder)));
+	const folders = [...above.reverse(), root];
 	const named = (name: string): string[] =>
 		folders.flatMap((folder) => [join(folder, name), join(folder, '.claude', name)]).filter(exists);
 	const own = named('CLAUDE.md');

@@ -8,8 +8,7 @@ import {isInside} from '../../platform/folders.ts';
 import type {SettingsFile} from '../claude-settings.ts';
 import type {Disk} from '../files/disk.ts';
 import {asObject, objectsIn, parseClaudeJson, stringsIn, type JsonObject} from '../files/json-file.ts';
-import {marketplacePath} from '../skills/marketplace.ts';
-import {manifestPath, readManifest, type PluginSource} from '../skills/plugin.ts';
+import {manifestPath, marketplacePath, readManifest, type PluginSource} from '../skills/plugin.ts';
 import {claudeRecordOf} from '../trust/records.ts';
 
 /** An MCP server as it is written. `name` is the one that Claude Code gives it, and `key` the one in its file. */

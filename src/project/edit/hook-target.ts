@@ -3,13 +3,12 @@ import type {JSONPath} from 'jsonc-parser';
 import type {WiredHook} from '../../core/hook-config.ts';
 import {didYouMean, UserError} from '../../core/problem.ts';
 import type {Snapshot} from '../../core/snapshot.ts';
-import {claudeFolder, isInside} from '../../platform/folders.ts';
+import {claudeFolder, isInside, pathFrom} from '../../platform/folders.ts';
 import {Disk} from '../files/disk.ts';
 import {asObject, parseClaudeJson} from '../files/json-file.ts';
 import {readHookConfig} from '../hooks/hook-config-file.ts';
-import {marketplacePath} from '../skills/marketplace.ts';
-import {manifestPath} from '../skills/plugin.ts';
-import {valueAt, type HookTest, type HookConfigEdit} from './edit-hook-config.ts';
+import {manifestPath, marketplacePath} from '../skills/plugin.ts';
+import {valueAt, type HookConfigEdit, type HookTest} from './edit-hook-config.ts';
 import type {Destination} from './write-file.ts';
 
 /** The project, the user's own Claude Code folder, or one of the project's plugins. */
@@ -103,13 +102,11 @@ export function wiredAt(root: string, {path, keys}: HookConfigPlace): WiredHook[
 }
 
 export function otherHooks(root: string, home: HookHome, isOurs: HookTest, isReplaced: HookTest): HookChange['others'] {
+	const stays = (place: HookConfigPlace, {event, handler}: WiredHook): boolean =>
+		home.readOnly.includes(place) || !isReplaced(event, handler);
 	return [...home.places, ...home.readOnly].flatMap((place) =>
 		wiredAt(root, place)
 			.filter(({event, handler}) => !isOurs(event, handler))
-			.map((hook) => ({
-				file: new Disk(root).name(place.path),
-				hook,
-				stays: home.readOnly.includes(place) || !isReplaced(hook.event, hook.handler),
-			})),
+			.map((hook) => ({file: pathFrom(root, place.path), hook, stays: stays(place, hook)})),
 	);
 }

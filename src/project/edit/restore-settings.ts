@@ -3,8 +3,8 @@ import {promptEvents} from '../../core/hook-config.ts';
 import {unique} from '../../core/lists.ts';
 import {allHookConfigs, type Snapshot} from '../../core/snapshot.ts';
 import {listingKeys} from '../claude-settings.ts';
-import {asObject, parseClaudeJson} from '../files/json-file.ts';
 import {manifestPath} from '../skills/plugin.ts';
+import {valueAt} from './edit-hook-config.ts';
 import {setAt} from './splice-json.ts';
 
 type Value = readonly [path: string[], value: unknown];
@@ -57,11 +57,8 @@ export function compareSettings(now: Snapshot, target: Snapshot, secrets: readon
 /** A settings file with these values, and every other byte as it was. */
 export function withValues(content: Buffer | undefined, values: readonly Value[]): Buffer {
 	const start = content ?? Buffer.from('{}\n');
-	const present = parseClaudeJson(start, '').value;
-	const missing = values.filter(
-		([path, value]) =>
-			JSON.stringify(path.reduce<unknown>((parent, key) => asObject(parent)?.[key], present)) !== JSON.stringify(value),
-	);
+	const text = start.toString();
+	const missing = values.filter(([path, value]) => JSON.stringify(valueAt(text, path)) !== JSON.stringify(value));
 	if (missing.length === 0) return start;
-	return Buffer.from(missing.reduce((text, [path, value]) => setAt(text, path, value), start.toString()));
+	return Buffer.from(missing.reduce((edited, [path, value]) => setAt(edited, path, value), text));
 }

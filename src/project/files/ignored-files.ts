@@ -72,10 +72,8 @@ export function findIgnored(root: string, paths: readonly string[]): Set<string>
 		folder === root || dirname(folder) === folder ? folder : outermost(dirname(folder));
 	const topOf = memoize((folder) => findTop(folder) ?? outermost(folder));
 	const byTop = groupBy(unique(paths.flatMap(placesOf)), (place) => [topOf(dirname(place))]);
-	const ignored = new Set(
-		[...byTop].flatMap(
-			([top, places]) => (findTop(top) === top ? askGit(top, places) : undefined) ?? matchIgnoreFiles(top, places),
-		),
-	);
+	const ignoredIn = ([top, places]: [string, string[]]): string[] =>
+		(findTop(top) === top ? askGit(top, places) : undefined) ?? matchIgnoreFiles(top, places);
+	const ignored = new Set([...byTop].flatMap(ignoredIn));
 	return new Set(paths.filter((path) => placesOf(path).some((place) => ignored.has(place))));
 }

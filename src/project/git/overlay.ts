@@ -46,11 +46,8 @@ export function mayDiffer(status: GitStatus, {options: {root}, snapshot, cases, 
 	const others = [...touched].filter((path) => status.paths.get(path) === 'modified' && !caseFiles.has(path));
 	const named = [...snapshot.settings, ...allHookConfigs(snapshot), ...(snapshot.context?.modes ?? [])];
 	const manifests = snapshot.distribution?.files ?? [];
-	return [
-		...[...snapshot.files, ...manifests].map(({origin}) => origin),
-		...named.map(({file}) => file),
-		...others,
-	].some(isEdited);
+	const origins = [...snapshot.files, ...manifests].map(({origin}) => origin);
+	return [...origins, ...named.map(({file}) => file), ...others].some(isEdited);
 }
 
 /**

@@ -115,11 +115,8 @@ function entriesOf(records: readonly SessionRecord[]): HistoryEntry[] {
 		if (blocks.length === 0 && !attachment) continue;
 		if (reply.length > 0) entries.push(replyEntry(reply));
 		reply = [];
-		entries.push(
-			attachment
-				? {kind: 'context', text: '', calls: [], record: {type: 'attachment', attachment}}
-				: userEntry(record, blocks),
-		);
+		if (attachment) entries.push({kind: 'context', text: '', calls: [], record: {type: 'attachment', attachment}});
+		else entries.push(userEntry(record, blocks));
 	}
 	return reply.length > 0 ? [...entries, replyEntry(reply)] : entries;
 }
@@ -127,11 +124,8 @@ function entriesOf(records: readonly SessionRecord[]): HistoryEntry[] {
 // A call that was refused loads nothing, and a forked skill's text goes to a subagent.
 function loadedIn(records: readonly SessionRecord[]): string[] {
 	const blocks = records.flatMap(blocksOf);
-	const succeeded = new Set(
-		blocks
-			.filter(({type, is_error: failed, content}) => type === 'tool_result' && !failed && !isForked(content))
-			.map(({tool_use_id: id}) => id),
-	);
+	const results = blocks.filter(({type, is_error: failed}) => type === 'tool_result' && !failed);
+	const succeeded = new Set(results.filter(({content}) => !isForked(content)).map(({tool_use_id: id}) => id));
 	const called = blocks.flatMap((block) => (succeeded.has(block.id) ? (calledSkill(block) ?? []) : []));
 	const typed = records.flatMap((record, index) => {
 		const body = records[index + 1];

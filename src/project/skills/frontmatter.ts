@@ -107,13 +107,11 @@ function parseBlock(block: string): Pick<Frontmatter, 'fields' | 'error'> {
 }
 
 function quoteSuspects(block: string): string {
-	return block.replaceAll(
-		/^([\w-]+):[ \t]+(\S(?:.*[^ \t\n\r\u2028\u2029])?)[ \t]*$/gm,
-		(line, key: string, value: string) =>
-			/^(["']).*\1$|^[|>][+-]?$/.test(value) || !/[{}[\]*&#!|>%@`]|: /.test(value)
-				? line
-				: `${key}: ${JSON.stringify(value)}`,
-	);
+	const entry = /^([\w-]+):[ \t]+(\S(?:.*[^ \t\n\r\u2028\u2029])?)[ \t]*$/gm;
+	return block.replaceAll(entry, (line, key: string, value: string) => {
+		const isSuspect = /[{}[\]*&#!|>%@`]|: /.test(value) && !/^(["']).*\1$|^[|>][+-]?$/.test(value);
+		return isSuspect ? `${key}: ${JSON.stringify(value)}` : line;
+	});
 }
 
 /**

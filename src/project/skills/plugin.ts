@@ -2,20 +2,48 @@ import {basename, dirname, join, posix, resolve} from 'node:path';
 import * as z from 'zod';
 import {hashBytes} from '../../core/hash.ts';
 import type {HookConfig} from '../../core/hook-config.ts';
+import type {MarketplaceEntry} from '../../core/install.ts';
 import {unique} from '../../core/lists.ts';
 import {didYouMean, UserError} from '../../core/problem.ts';
 import type {Manifest} from '../../core/snapshot.ts';
 import {isInside, pathFrom} from '../../platform/folders.ts';
 import type {Collection} from '../files/collection.ts';
-import {statOf, type Disk} from '../files/disk.ts';
-import {objectsIn, parseClaudeJson, stringsIn, type JsonObject} from '../files/json-file.ts';
+import {isFolder, statOf, type Disk} from '../files/disk.ts';
+import {asObject, objectsIn, parseClaudeJson, stringsIn, type JsonObject} from '../files/json-file.ts';
 import {readHookConfig, reportUnwrapped} from '../hooks/hook-config-file.ts';
 import {reportBrokenScripts} from '../hooks/hook-scripts.ts';
 import {isSkillFolder, skillsIn} from './find-skills.ts';
-import {marketplacePath, type Entry} from './marketplace.ts';
 import type {Owner, SkillSet} from './skill-set.ts';
 
 export const manifestPath = '.claude-plugin/plugin.json';
+export const marketplacePath = '.claude-plugin/marketplace.json';
+
+/** `folder` is absolute, and missing when the source is remote or is no folder of the project. */
+export type Entry = MarketplaceEntry & {readonly folder?: string; readonly values: JsonObject};
+export type Marketplace = {readonly name: string; readonly entries: readonly Entry[]};
+
+// It is read leniently. Whether it is valid is for Claude Code to say.
+const marketplaceSchema = z.object({
+	name: z.string().catch(''),
+	metadata: z.object({pluginRoot: z.string().optional()}).optional().catch(undefined),
+	plugins: z.array(z.unknown()).catch([]),
+});
+
+export function readMarketplace(disk: Disk): Marketplace | undefined {
+	const {root} = disk;
+	const file = disk.parse(join(root, marketplacePath), parseClaudeJson);
+	if (!file) return undefined;
+	const {name, metadata, plugins} = marketplaceSchema.parse(file.value);
+	const entries = plugins.map((plugin, index): Entry => {
+		const {source, ...values} = asObject(plugin) ?? {};
+		const tried =
+			typeof source === 'string' ? [resolve(root, metadata?.pluginRoot ?? '.', source), resolve(root, source)] : [];
+		const folder = tried.find((path) => isInside(path, root) && isFolder(path));
+		const entryName = typeof values.name === 'string' ? values.name : '';
+		return {name: entryName, index, isLocal: !asObject(source), hasFolder: folder !== undefined, folder, values};
+	});
+	return {name, entries};
+}
 
 /** A plugin's folder. `entry` is the part of its marketplace entry that stands in for a manifest. */
 export type PluginSource = {readonly source: string; readonly entry: JsonObject; readonly listedAs?: Entry};

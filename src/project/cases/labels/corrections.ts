@@ -22,13 +22,13 @@ type Entry = {readonly id: string | undefined; readonly value: Tree; readonly li
 function holdsPrompts(tree: Tree, depth = 0): boolean {
 	if (tree.kind === 'list') return tree.items.some((item) => holdsPrompts(item, depth + 1));
 	if (tree.kind !== 'map') return false;
-	const {get} = fieldsOf(tree);
+	const {get, hasAny} = fieldsOf(tree);
 	const hasPromptList =
 		depth === 0 &&
 		[get('shouldTrigger'), get('shouldNotTrigger'), get('nearMisses')].some((list) => list?.kind === 'list');
 	// At the top, "text: pdf" corrects the case whose id is "text".
-	const isCase = get('prompt') && (depth > 0 || get('expect') || get('any') || get('forbid') || get('shouldTrigger'));
-	return Boolean(isCase) || hasPromptList || tree.entries.some(([, value]) => holdsPrompts(value, depth + 1));
+	const isCase = hasAny(['prompt']) && (depth > 0 || hasAny(['expect', 'any', 'forbid', 'shouldTrigger']));
+	return isCase || hasPromptList || tree.entries.some(([, value]) => holdsPrompts(value, depth + 1));
 }
 
 function entriesOf(tree: Tree): Entry[] {

@@ -90,7 +90,7 @@ function withKey(row: Tree, from: string | undefined, to: string): Tree {
 }
 
 function hasChecks(row: Tree): boolean {
-	return (['forbid', 'graders', 'expectations', 'reference'] as const).some((key) => fieldsOf(row).get(key));
+	return fieldsOf(row).hasAny(['forbid', 'graders', 'expectations', 'reference']);
 }
 
 function labelRow(row: Tree, columns: readonly Column[], list: CaseList): CaseList {
@@ -116,8 +116,8 @@ function labelRow(row: Tree, columns: readonly Column[], list: CaseList): CaseLi
 /** Finds the labels that are not under a known key, by their values. Each row that gets one becomes a list of its own. */
 export function withValueLabels(lists: readonly CaseList[]): CaseList[] {
 	const isOpen = (row: Tree): boolean => {
-		const {get} = fieldsOf(row);
-		return (row.kind === 'text' || get('prompt') !== undefined) && !statedKeys.some((key) => get(key));
+		const {hasAny} = fieldsOf(row);
+		return (row.kind === 'text' || hasAny(['prompt'])) && !hasAny(statedKeys);
 	};
 	const rows = new Set(lists.flatMap(({items, own}) => (own ? [] : items.filter(isOpen))));
 	if (rows.size === 0) return [...lists];
