@@ -1,23 +1,22 @@
 import {accessSync, constants, mkdirSync, mkdtempSync, rmdirSync, statSync} from 'node:fs';
 import {dirname, join} from 'node:path';
-import type {Case} from '../core/case.ts';
 import {messageOf, UserError} from '../core/problem.ts';
 import {count} from '../core/text.ts';
 import {fromWorkingFolder} from '../platform/environment.ts';
 import {realPath} from '../platform/folders.ts';
 import {readIfThere, replaceFile} from '../project/edit/write-file.ts';
 import {importedFolder} from '../project/files/private-files.ts';
-import {compareDocument} from '../report/compare-document.ts';
-import {digestOf, type Digest} from '../report/digest.ts';
-import type {Document} from '../report/document.ts';
+import {documentOf} from '../report/compare-document.ts';
 import {htmlReport} from '../report/html/report.ts';
 import {junitReport} from '../report/junit.ts';
 import {markdownReport} from '../report/markdown.ts';
-import {runDocument} from '../report/run-document.ts';
 import {tell, type Flags, type Host} from '../session/host.ts';
 import type {Measurement} from '../session/measurement.ts';
-import {digestEval, evalDocument, evalJunit} from './eval/digest.ts';
+import {digestEval} from './eval/digest.ts';
 import type {EvalResult} from './eval/eval-result.ts';
+import {evalDocument} from './eval/print.ts';
+
+const renderers = {junit: junitReport, markdown: markdownReport, html: htmlReport};
 
 /** The real path, once it is known that a file can be renamed into its place. */
 function writablePath(flag: string, given: string): string {
@@ -32,29 +31,13 @@ function writablePath(flag: string, given: string): string {
 		rmdirSync(mkdtempSync(join(dirname(path), '.report-')));
 		return path;
 	} catch (error) {
-		throw new UserError(`--${flag} ${given} cannot be written: ${messageOf(error)}. Name another file.`, {
-			cause: error,
-		});
+		const message = `--${flag} ${given} cannot be written: ${messageOf(error)}. Name another file.`;
+		throw new UserError(message, {cause: error});
 	}
 }
 
-function casesOf(result: Measurement | EvalResult): Case[] {
-	return ('arms' in result ? (result.arms[0]?.results ?? []) : result.open).map(({item}) => item);
-}
-
 /** Refuses a bad path while nothing has been spent, and returns the function that writes the reports. */
-function prepareFiles<Result extends Measurement | EvalResult, Digested>(
-	flags: Flags,
-	host: Host,
-	toDigest: (result: Result) => Digested,
-	toDocument: (digest: Digested) => Document,
-	junit: (digest: Digested) => string,
-): (result: Result) => void {
-	const renderers = {
-		junit,
-		markdown: (digest: Digested) => markdownReport(toDocument(digest)),
-		html: (digest: Digested) => htmlReport(toDocument(digest)),
-	};
+export function prepareReports(flags: Flags, host: Host): (result: Measurement | EvalResult) => void {
 	const files = Object.entries(renderers).flatMap(([flag, render]) => {
 		const given = flags[flag];
 		return typeof given === 'string' ? [{flag, given, render, path: writablePath(flag, given)}] : [];
@@ -66,30 +49,15 @@ function prepareFiles<Result extends Measurement | EvalResult, Digested>(
 	}
 	return (result) => {
 		if (files.length === 0) return;
-		const imported = casesOf(result).filter(({file}) => file.startsWith(`${importedFolder}/`)).length;
-		if (imported > 0)
-			tell(
-				host,
-				`The reports can show ${count(imported, 'private prompt')} from your sessions, in ${importedFolder}. To leave them out, add --skip-tag mined.`,
-				'warning',
-			);
-		const digest = toDigest(result);
+		const cases = 'arms' in result ? (result.arms[0]?.results ?? []) : result.open;
+		const imported = cases.filter(({item}) => item.file.startsWith(`${importedFolder}/`)).length;
+		const warning = `The reports can show ${count(imported, 'private prompt')} from your sessions, in ${importedFolder}. To leave them out, add --skip-tag mined.`;
+		if (imported > 0) tell(host, warning, 'warning');
+		const document = 'arms' in result ? documentOf(result) : evalDocument(digestEval(result));
 		for (const {given, render, path} of files) {
 			// Shots are redacted as they arrive, but a prompt or a changed hook script may hold a key too.
-			replaceFile(path, readIfThere(path), result.redact(render(digest)));
+			replaceFile(path, readIfThere(path), result.redact(render(document)));
 			tell(host, `Wrote ${given}${path === fromWorkingFolder(given) ? '' : ` (${path})`}.`, 'status');
 		}
 	};
-}
-
-export function documentOf(digest: Digest): Document {
-	return digest.command === 'compare' ? compareDocument(digest) : runDocument(digest);
-}
-
-export function prepareReports(flags: Flags, host: Host): (measurement: Measurement) => void {
-	return prepareFiles(flags, host, digestOf, documentOf, junitReport);
-}
-
-export function prepareEvalReports(flags: Flags, host: Host): (result: EvalResult) => void {
-	return prepareFiles(flags, host, digestEval, evalDocument, evalJunit);
 }

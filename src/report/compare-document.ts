@@ -1,11 +1,12 @@
 import {nameList} from '../core/names.ts';
-import {skippedIn} from '../session/measurement.ts';
+import {skippedIn, type Measurement} from '../session/measurement.ts';
 import {errorsSection, movedList, skippedSection} from './case-lists.ts';
 import {foldUnchanged, pairsText} from './comparison-words.ts';
-import {closingLine, type Digest} from './digest.ts';
+import {closingLine, digestOf, type Digest} from './digest.ts';
 import {files, only, paragraphOf, warnings, type Block, type Document, type Section} from './document.ts';
-import {gridNotes, resultNotes} from './notes.ts';
-import {caseSections, legend, rateSections} from './run-document.ts';
+import {suitesOf} from './junit.ts';
+import {resultNotes, setupNotes} from './notes.ts';
+import {caseSections, legend, rateSections, runDocument} from './run-document.ts';
 import {setupBlocks, verdictTable} from './tables.ts';
 import {gridText} from './terminal/grid.ts';
 import {changesBetween} from './terminal/variant-diff.ts';
@@ -28,15 +29,15 @@ function overallVerdict({arms: [baseline, ...later]}: Digest): Line {
 
 function verdictBlocks({arms: [baseline, ...later], incomplete}: Digest): Block[] {
 	return later.map((arm) => {
-		const {shown, folded} = foldUnchanged(arm.comparisons, arm.moved);
-		const foot = [...(folded ? [folded] : []), pairsText(arm.label, arm.diffs)];
+		const {shown, folded} = foldUnchanged(arm);
+		const foot = [folded, pairsText(arm.label, arm.diffs)].filter(Boolean);
 		return {...verdictTable([baseline, arm], arm.diffs, shown, !incomplete), foot};
 	});
 }
 
 /** The edit, what it lost and won, and then the verdicts. In a terminal, anything more than two variants is a grid. */
-export function compareDocument(digest: Digest): Document {
-	const {measurement, arms, headline, setUp, effects, selection, notes, retested, incomplete, closing} = digest;
+function compareDocument(digest: Digest): Document {
+	const {measurement, arms, headline, setUp, effects, selection, notes, incomplete, closing} = digest;
 	const [baseline, ...later] = arms;
 	const [asDiff, hasShots] = [isDiff(digest), !measurement.needsNoShots];
 	const unlessGrid = (...blocks: Block[]): Block[] => (asDiff ? blocks : only(files, ...blocks));
@@ -52,7 +53,7 @@ export function compareDocument(digest: Digest): Document {
 		styled('dim', `Files that differ: ${nameList(others.map(({change}) => change.title))}.`),
 	]);
 	const moved = later.map((arm) => movedList(arm.moved, asDiff ? undefined : arm.label));
-	const ownNotes = warnings([...gridNotes(measurement), ...resultNotes(measurement, armNames(measurement.arms))]);
+	const ownNotes = warnings([...setupNotes(measurement), ...resultNotes(measurement, armNames(measurement.arms))]);
 	const end = paragraphOf(closingLine(measurement, incomplete ? 'No verdict is given on' : 'Compared on'));
 	return {
 		...digest,
@@ -60,7 +61,7 @@ export function compareDocument(digest: Digest): Document {
 			{blocks: only(['terminal'], paragraphOf(headline, [styled('dim', setUp)]))},
 			{title: 'What changed', blocks: [...same, ...words, ...ifGrid(...others), ...unlessGrid(warnings(effects))]},
 			// Without a retest, the grid's own table of cases says as much.
-			{title: 'Lost and won', blocks: retested ? moved : unlessGrid(...moved)},
+			{title: 'Lost and won', blocks: measurement.retested ? moved : unlessGrid(...moved)},
 			...measured(
 				{
 					title: 'Verdicts',
@@ -83,5 +84,11 @@ export function compareDocument(digest: Digest): Document {
 			...measured({blocks: only(['terminal'], end)}),
 		],
 		footer: hasShots ? [legend, closing] : [closing],
+		suites: () => suitesOf(digest),
 	};
+}
+
+export function documentOf(measurement: Measurement): Document {
+	const digest = digestOf(measurement);
+	return digest.command === 'compare' ? compareDocument(digest) : runDocument(digest);
 }

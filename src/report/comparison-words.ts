@@ -2,10 +2,17 @@
 import {isPositive, wantedSkills} from '../core/case.ts';
 import {nameList} from '../core/names.ts';
 import {count} from '../core/text.ts';
-import {diffsAgainstFirst, retestsOf, type Measurement} from '../session/measurement.ts';
-import {compareBySkill, compareDiffs, type CaseDiff, type Comparison, type Verdict} from '../stats/compare.ts';
+import type {Measurement} from '../session/measurement.ts';
+import {compareDiffs, type CaseDiff, type Comparison, type Verdict} from '../stats/compare.ts';
 import {negatives} from '../stats/rates.ts';
-import {isNotable, isSure, movedCasesOf, type MovedCase} from './moved-cases.ts';
+import {
+	againstFirst,
+	isNotable,
+	isSure,
+	type AgainstFirst,
+	type MovedCase,
+	type SkillComparison,
+} from './moved-cases.ts';
 import {newCasesText} from './notes.ts';
 import {caseChangeSentence} from './selection-words.ts';
 import {percent} from './text/figures.ts';
@@ -37,12 +44,7 @@ export function pairsText(later: string, diffs: readonly CaseDiff[]): string {
 	return `Compared shot by shot, ${later} did better in ${count(wins, 'shot')} and worse in ${losses}.${open > 0 ? ` ${count(open, 'case is', 'cases are')} not measured in both.` : ''}`;
 }
 
-function withoutRetest(
-	outcome: Outcome,
-	moved: readonly MovedCase[],
-	diffs: readonly CaseDiff[],
-	followsCases: boolean,
-): Line {
+function withoutRetest(outcome: Outcome, {moved, diffs}: AgainstFirst, followsCases: boolean): Line {
 	const howMany = (wanted: MovedCase['direction']): number =>
 		moved.filter(({direction, certainty}) => direction === wanted && certainty === 'unconfirmed').length;
 	const [won, lost] = [howMany('won'), howMany('lost')];
@@ -55,13 +57,13 @@ function withoutRetest(
 }
 
 // A change that moves many cases a little confirms none of them, and can still fail the comparison.
-function verdictSpans(diffs: readonly CaseDiff[], {won, lost}: Outcome, retested: boolean): Span[] {
-	const [overall, ...skills] = compareBySkill(diffs);
+function verdictSpans({comparisons: [overall, ...skills], moved}: AgainstFirst): Span[] {
+	const confirmed = moved.filter(({certainty}) => certainty === 'confirmed').map(({direction}) => direction);
 	const worse = skills.flatMap(({skill, verdict}) => (verdict === 'worse' ? [groupName(skill)] : []));
-	if (retested && lost.length > 0) return [];
+	if (confirmed.includes('lost')) return [];
 	if (overall?.verdict === 'worse') return [styled('bad', 'Worse overall.'), ' '];
 	if (worse.length > 0) return [styled('bad', `Worse for ${nameList(worse, 3)}.`), ' '];
-	return overall?.verdict === 'better' && !(retested && won.length > 0) ? [styled('good', 'Better overall.'), ' '] : [];
+	return overall?.verdict === 'better' && !confirmed.includes('won') ? [styled('good', 'Better overall.'), ' '] : [];
 }
 
 /** The answer to "keep this edit?". With several later arms, each has its own. */
@@ -73,25 +75,20 @@ export function sentenceOf(measurement: Measurement): Line {
 		const why = selection.differs ? 'No case that can be run is affected' : 'The model would see no difference';
 		return [ofCases, styled(followsCases ? undefined : 'good', `${why}, so nothing was sent.`)];
 	}
-	const [names, moved, diffs] = [armNames(arms), movedCasesOf(measurement), diffsAgainstFirst(measurement)];
-	const sentences = retestsOf(measurement).map((outcome, index): Line => {
-		const own = diffs[index] ?? [];
-		return [
-			arms.length > 2 ? `${names[index + 1]}: ` : '',
-			...verdictSpans(own, outcome, retested),
-			...(retested
-				? [styled(resultTone(outcome), resultSentence(outcome, followsCases))]
-				: withoutRetest(outcome, moved[index] ?? [], own, followsCases)),
-		];
-	});
+	const names = armNames(arms);
+	const sentences = againstFirst(measurement).map(({retest, ...compared}, index): Line => [
+		arms.length > 2 ? `${names[index + 1]}: ` : '',
+		...verdictSpans(compared),
+		...(retested
+			? [styled(resultTone(retest), resultSentence(retest, followsCases))]
+			: withoutRetest(retest, compared, followsCases)),
+	]);
 	return [styled('warn', complete ? '' : 'Incomplete. '), ofCases, ...joined(sentences, ' ')];
 }
 
 export function groupName(skill: string | null): string {
 	return skill === 'none' ? negatives : (skill ?? 'all');
 }
-
-type SkillComparison = Comparison & {readonly skill: string | null};
 
 /** Whether a row counts a case as won or lost that the first sentence, after a retest, does not. */
 function countsUnsure({won, lost}: Comparison, moved: readonly MovedCase[]): boolean {
@@ -100,34 +97,25 @@ function countsUnsure({won, lost}: Comparison, moved: readonly MovedCase[]): boo
 }
 
 /** The overall row and those of the skills that have something to show. The others fold into one line of notes. */
-export function foldUnchanged<Row extends SkillComparison>(
-	rows: readonly Row[],
-	moved: readonly MovedCase[],
-): {shown: Row[]; folded: string | undefined} {
+export function foldUnchanged({comparisons: rows, moved}: AgainstFirst): {shown: SkillComparison[]; folded: string} {
 	const notable = new Set(
 		moved.filter(isNotable).flatMap(({item}) => (isPositive(item) ? wantedSkills(item) : ['none'])),
 	);
-	const isShown = ({skill, verdict, added}: Row): boolean =>
+	const isShown = ({skill, verdict, added}: SkillComparison): boolean =>
 		skill === null || notable.has(skill) || verdict !== "can't tell yet" || added.length > 0;
-	const rest = rows.filter((row) => !isShown(row));
-	const describe = (lead: string, own: readonly Row[]): string[] => {
+	const describe = (lead: string, isMeasured: boolean): string | false => {
+		const own = rows.filter((row) => !isShown(row) && row.shared > 0 === isMeasured);
 		const skills = own.flatMap(({skill}) => (skill === null || skill === 'none' ? [] : [skill]));
 		const parts = [
 			skills.length > 0 && `${count(skills.length, 'skill')} (${nameList(skills, 5)})`,
 			skills.length < own.length && 'the negatives',
-		].filter(Boolean);
-		return parts.length > 0 ? [`${lead}: ${parts.join(' and ')}.`] : [];
+		];
+		return own.length > 0 && `${lead}: ${parts.filter(Boolean).join(' and ')}.`;
 	};
 	const sentences = [
-		...(rows.some((row) => countsUnsure(row, moved)) ? ['Won and Lost include cases that are not confirmed.'] : []),
-		...describe(
-			'Unchanged',
-			rest.filter(({shared}) => shared > 0),
-		),
-		...describe(
-			'Not measured in both',
-			rest.filter(({shared}) => shared === 0),
-		),
+		rows.some((row) => countsUnsure(row, moved)) && 'Won and Lost include cases that are not confirmed.',
+		describe('Unchanged', true),
+		describe('Not measured in both', false),
 	];
-	return {shown: rows.filter(isShown), folded: sentences.join(' ') || undefined};
+	return {shown: rows.filter(isShown), folded: sentences.filter(Boolean).join(' ')};
 }

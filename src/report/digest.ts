@@ -4,12 +4,12 @@ import {unique} from '../core/lists.ts';
 import {count} from '../core/text.ts';
 import type {CacheUse} from '../engine/cache-state.ts';
 import type {ArmResults} from '../engine/results.ts';
-import {diffsAgainstFirst, type Measurement} from '../session/measurement.ts';
-import {compareBySkill, type CaseDiff} from '../stats/compare.ts';
+import type {Measurement} from '../session/measurement.ts';
 import {cacheReadShare, isFailing, isMeasured, summarize, type CaseResult, type Summary} from '../stats/rates.ts';
 import {sentenceOf, verdictSpan} from './comparison-words.ts';
-import {movedCasesOf, type MovedCase} from './moved-cases.ts';
-import {armChangeNotes, gridNotes, resultNotes} from './notes.ts';
+import type {Document} from './document.ts';
+import {againstFirst, type AgainstFirst} from './moved-cases.ts';
+import {armChangeNotes, resultNotes, setupNotes} from './notes.ts';
 import {selectionTexts} from './selection-words.ts';
 import {armHeading, spendingText} from './terminal/heading.ts';
 import {caveats, percent, range} from './text/figures.ts';
@@ -23,38 +23,26 @@ export function cacheText(use: CacheUse | undefined): string | undefined {
 	return share === null ? undefined : `${percent(share)} of input read from the prompt cache`;
 }
 
-export type ArmDigest = ArmResults & {
-	readonly name: string;
-	/** Its name for a reader: its branch if it has one, and marked so that an estimate is never taken for Claude's. */
-	readonly label: string;
-	readonly summary: Summary;
-	readonly verdict: Line;
-	/** Against the first arm, which has none. `diffs` are in the order of `results`. */
-	readonly diffs: readonly CaseDiff[];
-	readonly comparisons: ReturnType<typeof compareBySkill>;
-	readonly moved: readonly MovedCase[];
-};
+/** The first arm has no diffs, comparisons or moved cases. */
+export type ArmDigest = ArmResults &
+	AgainstFirst & {
+		readonly name: string;
+		/** Its name for a reader: its branch if it has one, and marked so that an estimate is never taken for Claude's. */
+		readonly label: string;
+		readonly summary: Summary;
+		readonly verdict: Line;
+	};
 
 /** What is computed once from a measurement, for its document and for JUnit. */
-export type Digest = {
-	readonly command: 'run' | 'compare';
+export type Digest = Omit<Document, 'sections' | 'footer' | 'suites'> & {
 	/** Its arms have the names of their branches. */
 	readonly measurement: Measurement;
-	readonly headline: Line;
-	readonly setUp: string;
 	/** Which cases were measured, and which were left out. */
 	readonly selection: readonly string[];
 	/** What the change did beyond its own words, such as to the listing. */
 	readonly effects: readonly string[];
-	/** Whether a confirmed loss fails the comparison. */
-	readonly retested: boolean;
-	/** Set when some of the figures are not Claude's. */
-	readonly caveat: string | undefined;
-	/** Why the measurement is incomplete, if it is. */
-	readonly incomplete: string | undefined;
 	readonly notes: readonly string[];
 	readonly arms: readonly [ArmDigest, ...ArmDigest[]];
-	readonly threshold: number;
 	readonly closing: string;
 };
 
@@ -119,27 +107,25 @@ function armVerdict([overall, ...skills]: ArmDigest['comparisons'], complete: bo
 
 export function digestArms(measurement: Measurement): ArmDigest[] {
 	const [names, labels] = [armNames(measurement.arms), armNames(withBranchNames(measurement).arms)];
-	const [moved, later] = [movedCasesOf(measurement), diffsAgainstFirst(measurement)];
+	const later = againstFirst(measurement);
 	const mixed = measurement.arms.some(({arm}) => !isOffline(arm));
 	return measurement.arms.map((one, index) => {
-		const [label = '', diffs] = [labels[index], later[index - 1]];
-		const comparisons = diffs ? compareBySkill(diffs) : [];
+		const label = labels[index] ?? '';
+		const compared = later[index - 1] ?? {diffs: [], comparisons: [], moved: []};
 		return {
 			...one,
+			...compared,
 			name: names[index] ?? '',
 			label: isOffline(one.arm) && mixed ? `${label} (${caveatOf(one.arm)})` : label,
 			summary: summarize(one.results),
-			verdict: armVerdict(comparisons, measurement.complete),
-			diffs: diffs ?? [],
-			comparisons,
-			moved: moved[index - 1] ?? [],
+			verdict: armVerdict(compared.comparisons, measurement.complete),
 		};
 	});
 }
 
 export function digestOf(measured: Measurement): Digest {
 	const measurement = withBranchNames(measured);
-	const {stopped, notes, threshold, complete, retested = false, needsNoShots = false} = measurement;
+	const {stopped, notes, threshold, complete, needsNoShots = false} = measurement;
 	const arms = digestArms(measured);
 	const [first, ...later] = arms;
 	if (!first) throw new Error('A measurement needs an arm.');
@@ -157,15 +143,13 @@ export function digestOf(measured: Measurement): Digest {
 		measurement,
 		selection: selectionTexts(measurement),
 		effects: armChangeNotes(measurement),
-		retested,
 		setUp: comparing ? measurementTitle(measurement) : `${first.name} · ${plainText(armHeading(first))}`,
 		caveat: arms.map(({arm}) => caveatOf(arm)).find(Boolean),
 		incomplete: complete ? undefined : `Incomplete. ${cause} ${consequence}`,
 		notes: needsNoShots
 			? notes
-			: [...notes, ...gridNotes(measurement), ...resultNotes(measurement, armNames(measurement.arms))],
+			: [...notes, ...setupNotes(measurement), ...resultNotes(measurement, armNames(measurement.arms))],
 		arms: [first, ...later],
-		threshold,
 		closing: plainText(
 			closingLine(measurement, isLocal(first.arm) ? 'Run without Claude Code.' : `${unique(versions).join(', ')}.`),
 		),

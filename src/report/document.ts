@@ -1,10 +1,11 @@
 // What a report says, before any layout. The terminal, Markdown and HTML each have one renderer for it.
+import type {Suite} from './junit.ts';
 import type {Change} from './terminal/variant-diff.ts';
 import type {Line, Tone} from './text/line.ts';
 import type {Markup} from './text/markup.ts';
 import type {Column} from './text/table.ts';
 
-export type Format = 'terminal' | 'markdown' | 'html';
+type Format = 'terminal' | 'markdown' | 'html';
 
 export type TableColumn = Column & {
 	/** The title on a narrow terminal. */
@@ -70,6 +71,8 @@ export type Document = {
 	readonly incomplete?: string;
 	readonly sections: readonly Section[];
 	readonly footer: readonly string[];
+	/** The same result as tests, for JUnit. */
+	readonly suites: () => readonly Suite[];
 };
 
 export const files: readonly Format[] = ['markdown', 'html'];

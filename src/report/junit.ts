@@ -5,8 +5,9 @@ import type {CaseDiff} from '../stats/compare.ts';
 import {summarize, type CaseResult} from '../stats/rates.ts';
 import {errorReasons} from './case-lists.ts';
 import {changeLabel, groupName, verdictLine} from './comparison-words.ts';
-import {rateText, caseStatusOf, type ArmDigest, type Digest} from './digest.ts';
-import {isSureLoss, movedLine, placeOf} from './moved-cases.ts';
+import {caseStatusOf, rateText, type ArmDigest, type Digest} from './digest.ts';
+import type {Document} from './document.ts';
+import {isSureLoss, movedLine, placeOf, type SkillComparison} from './moved-cases.ts';
 import {alsoFiredNotes} from './notes.ts';
 import {markOf, path} from './text/figures.ts';
 import {markup, type Markup} from './text/markup.ts';
@@ -17,37 +18,25 @@ type Fault = {readonly kind: 'failure' | 'error' | 'skipped'; readonly message: 
 export type Test = {
 	readonly name: string;
 	readonly file?: string;
-	readonly ms: number;
-	readonly fault: Fault | undefined;
-	readonly detail: readonly string[];
+	readonly ms?: number;
+	readonly fault?: Fault;
+	readonly detail?: readonly string[];
 };
 
-function caseFault(
-	observed: ArmDigest,
-	result: CaseResult,
-	{command, threshold, incomplete, retested}: Digest,
-): Fault | undefined {
+function caseFault(arm: ArmDigest, result: CaseResult, {command, measurement, incomplete}: Digest): Fault | undefined {
 	// As in the exit code, a confirmed loss stands however incomplete the rest is.
-	const lost = retested && observed.moved.find((moved) => moved.item === result.item && isSureLoss(moved));
+	const lost = measurement.retested && arm.moved.find((moved) => moved.item === result.item && isSureLoss(moved));
 	if (lost) return {kind: 'failure', message: plainText([...movedLine(lost), ` (${placeOf(lost.item)})`])};
-	const status = caseStatusOf(result, threshold);
+	const status = caseStatusOf(result, measurement.threshold);
 	const [[reason] = []] = errorReasons([result]);
 	if (status === 'not run') return {kind: 'skipped', message: result.item.skip ?? ''};
-	if (status === 'not measured')
-		return {
-			kind: 'skipped',
-			message: `not measured: ${incomplete ? 'the run stopped first' : 'it could not change the result'}`,
-		};
+	const whyNot = incomplete ? 'the run stopped first' : 'it could not change the result';
+	if (status === 'not measured') return {kind: 'skipped', message: `not measured: ${whyNot}`};
 	// Otherwise what is incomplete wins over what failed, and in a comparison a rate alone fails nothing.
 	if (reason !== undefined && incomplete) return {kind: 'error', message: reason};
 	if (status !== 'failed' || command === 'compare') return undefined;
-	return {
-		kind: 'failure',
-		message: plainText([
-			...guessedMark(result.item),
-			`${faultText(observed, result)}; ${rateText(summarize([result]))}`,
-		]),
-	};
+	const fault = `${faultText(arm, result)}; ${rateText(summarize([result]))}`;
+	return {kind: 'failure', message: plainText([...guessedMark(result.item), fault])};
 }
 
 function caseTest(observed: ArmDigest, result: CaseResult, diff: CaseDiff | undefined, digest: Digest): Test {
@@ -71,36 +60,46 @@ function caseTest(observed: ArmDigest, result: CaseResult, diff: CaseDiff | unde
 	};
 }
 
-function verdictTest(comparison: ArmDigest['comparisons'][number], {incomplete}: Digest): Test {
+function verdictTest(comparison: SkillComparison, {incomplete}: Digest): Test {
 	const {skill, verdict, lost, won} = comparison;
 	const name = `verdict: ${groupName(skill)}`;
-	if (incomplete) return {name, ms: 0, fault: {kind: 'skipped', message: incomplete}, detail: []};
+	if (incomplete) return {name, fault: {kind: 'skipped', message: incomplete}};
 	const message = plainText(verdictLine(comparison));
-	return {
-		name,
-		ms: 0,
-		fault: verdict === 'worse' ? {kind: 'failure', message} : undefined,
-		detail: [
-			message,
-			...[...lost, ...won].map((diff) => plainText([...changeLabel(diff), ': ', ...promptLine(diff.item)])),
-		],
-	};
+	const cases = [...lost, ...won].map((diff) => plainText([...changeLabel(diff), ': ', ...promptLine(diff.item)]));
+	return {name, fault: verdict === 'worse' ? {kind: 'failure', message} : undefined, detail: [message, ...cases]};
 }
 
 // Without this, a run that a cap stopped would show only passes and skips.
 function completenessTests({incomplete}: Digest): Test[] {
-	return incomplete
-		? [{name: 'the run is complete', ms: 0, fault: {kind: 'error', message: incomplete}, detail: []}]
-		: [];
+	return incomplete ? [{name: 'the run is complete', fault: {kind: 'error', message: incomplete}}] : [];
+}
+
+/** A suite an arm and a testcase a case; a comparison adds one for each verdict. */
+export function suitesOf(digest: Digest): Suite[] {
+	const {headline, setUp, effects, selection, notes, closing, incomplete} = digest;
+	return digest.arms.map((one) => {
+		const {name, arm, model, summary, comparisons, results, diffs} = one;
+		const {variant, hook} = arm;
+		return {
+			name: caveatOf(arm) ? `${name} (${caveatOf(arm)})` : name,
+			properties: {variant, hook, model, complete: String(!incomplete), correct: rateText(summary)},
+			notes: [plainText(headline), setUp, ...effects, ...selection, ...notes, closing],
+			tests: [
+				...completenessTests(digest),
+				...comparisons.map((comparison) => verdictTest(comparison, digest)),
+				...results.map((result, index) => caseTest(one, result, diffs[index], digest)),
+			],
+		};
+	});
 }
 
 function totals(tests: readonly Test[]): Markup {
 	const howMany = (kind: Fault['kind']): number => tests.filter(({fault}) => fault?.kind === kind).length;
-	const time = sum(tests.map(({ms}) => ms)) / 1000;
+	const time = sum(tests.map(({ms = 0}) => ms)) / 1000;
 	return markup`tests="${tests.length}" failures="${howMany('failure')}" errors="${howMany('error')}" skipped="${howMany('skipped')}" time="${time.toFixed(3)}"`;
 }
 
-function testXml({name, file, ms, fault, detail}: Test, suite: string): Markup {
+function testXml({name, file, ms = 0, fault, detail = []}: Test, suite: string): Markup {
 	const text = detail.join('\n');
 	const body = fault
 		? markup`<${fault.kind} message="${fault.message}">${text}</${fault.kind}>`
@@ -111,7 +110,7 @@ function testXml({name, file, ms, fault, detail}: Test, suite: string): Markup {
 `;
 }
 
-type Suite = {
+export type Suite = {
 	readonly name: string;
 	readonly tests: readonly Test[];
 	readonly properties: Readonly<Record<string, string>>;
@@ -127,40 +126,10 @@ ${tests.map((test) => testXml(test, name))}    <system-out>${notes.join('\n')}</
 `;
 }
 
-export function suitesXml(command: string, suites: readonly Suite[]): string {
+export function junitReport({command, suites: toSuites}: Document): string {
+	const suites = toSuites();
 	return markup`<?xml version="1.0" encoding="UTF-8"?>
 <testsuites name="skillwatch ${command}" ${totals(suites.flatMap(({tests}) => tests))}>
 ${suites.map(suiteXml)}</testsuites>
 `.toString();
-}
-
-/** A suite an arm and a testcase a case; a comparison adds one for each verdict. */
-export function junitReport(digest: Digest): string {
-	const suites = digest.arms.map((one) => {
-		const {name, arm, model, summary, comparisons, results, diffs} = one;
-		return {
-			name: caveatOf(arm) ? `${name} (${caveatOf(arm)})` : name,
-			properties: {
-				variant: arm.variant,
-				hook: arm.hook,
-				model,
-				complete: String(!digest.incomplete),
-				correct: rateText(summary),
-			},
-			notes: [
-				plainText(digest.headline),
-				digest.setUp,
-				...digest.effects,
-				...digest.selection,
-				...digest.notes,
-				digest.closing,
-			],
-			tests: [
-				...completenessTests(digest),
-				...comparisons.map((comparison) => verdictTest(comparison, digest)),
-				...results.map((result, index) => caseTest(one, result, diffs[index], digest)),
-			],
-		};
-	});
-	return suitesXml(digest.command, suites);
 }

@@ -5,7 +5,7 @@ import {describeProblem} from '../core/problem.ts';
 import {installErrorOf} from '../engine/halt.ts';
 import type {Observed} from '../engine/results.ts';
 import {diffsAgainstFirst, retestsOf, type Measurement} from '../session/measurement.ts';
-import {takerOf, type CaseDiff} from '../stats/compare.ts';
+import {compareBySkill, takerOf, type CaseDiff} from '../stats/compare.ts';
 import {isMeasured, type CaseResult} from '../stats/rates.ts';
 import {styled, type Line} from './text/line.ts';
 import type {Outcome} from './text/result-sentence.ts';
@@ -13,6 +13,8 @@ import {causesText, faultText} from './text/words.ts';
 
 /** `unlisted` is a case whose skill is no longer listed. `slight` crossed the threshold, by too little for a retest. */
 const certainties = ['unlisted', 'confirmed', 'unclear', 'unconfirmed', 'slight', 'ruled-out'] as const;
+
+export type SkillComparison = ReturnType<typeof compareBySkill>[number];
 
 export type MovedCase = Pick<CaseDiff, 'item' | 'before' | 'after'> & {
 	readonly direction: 'won' | 'lost';
@@ -89,18 +91,40 @@ export function movedCases(
 	return moved.sort((a, b) => rank(a) - rank(b));
 }
 
-/** For each later arm. */
-export function movedCasesOf(measurement: Measurement): MovedCase[][] {
+/** A later arm against the first. `diffs` are in the order of its results, and the overall comparison comes first. */
+export type AgainstFirst = {
+	readonly diffs: readonly CaseDiff[];
+	readonly comparisons: readonly SkillComparison[];
+	readonly moved: readonly MovedCase[];
+};
+
+export function againstFirst(measurement: Measurement): (AgainstFirst & {readonly retest: Outcome})[] {
 	const {arms, retested = false, shots} = measurement;
-	const [[first, ...later], diffs, retests] = [arms, diffsAgainstFirst(measurement), retestsOf(measurement)];
-	return first
-		? later.map((one, index) => movedCases(first, one, diffs[index] ?? [], retests[index], shots, retested))
-		: [];
+	const [first, ...later] = arms;
+	const allDiffs = diffsAgainstFirst(measurement);
+	return retestsOf(measurement).flatMap((retest, index) => {
+		const [arm, diffs = []] = [later[index], allDiffs[index]];
+		if (!first || !arm) return [];
+		return {
+			diffs,
+			retest,
+			comparisons: compareBySkill(diffs),
+			moved: movedCases(first, arm, diffs, retest, shots, retested),
+		};
+	});
 }
 
-function movedLabel({direction, certainty}: MovedCase): Line {
-	const tone = direction === 'won' ? 'good' : 'bad';
-	const first = direction === 'won' ? 'rose' : 'fell';
+/** The title of its group on a page. A case that was ruled out is in none. */
+export function movedTitle({direction, certainty}: MovedCase): string | undefined {
+	if (certainty === 'ruled-out') return undefined;
+	if (certainty === 'unlisted') return 'Lost, no longer listed';
+	return `${direction === 'won' ? 'Won' : 'Lost'}, ${certainty === 'confirmed' ? 'confirmed by a retest' : 'not confirmed'}`;
+}
+
+/** Such as "lost (confirmed), taken by ads". */
+export function movedLine(moved: MovedCase): Line {
+	const {direction, certainty, cause} = moved;
+	const [tone, first] = direction === 'won' ? (['good', 'rose'] as const) : (['bad', 'fell'] as const);
 	const labels = {
 		unlisted: styled(tone, direction),
 		confirmed: styled(tone, `${direction} (confirmed)`),
@@ -109,12 +133,7 @@ function movedLabel({direction, certainty}: MovedCase): Line {
 		slight: styled('dim', `${first} too little to retest`),
 		'ruled-out': styled('dim', `ruled out (${first} at first)`),
 	};
-	return [labels[certainty]];
-}
-
-/** Such as "lost (confirmed), taken by ads". */
-export function movedLine(moved: MovedCase): Line {
-	return [...movedLabel(moved), isNotable(moved) ? `, ${moved.cause}` : ''];
+	return [labels[certainty], isNotable(moved) ? `, ${cause}` : ''];
 }
 
 export function placeOf({file, line}: Case): string {

@@ -16,6 +16,7 @@ import {findRenames, type Renames} from '../stats/renames.ts';
 import {hookNotes} from './terminal/hooks.ts';
 import {reachText} from './text/figures.ts';
 import {styled, wrap, type Line} from './text/line.ts';
+import {present} from './text/words.ts';
 import {armNames} from './title.ts';
 
 const mostCauses = 6;
@@ -31,13 +32,10 @@ function notShownNotes(one: ArmResults): string[] {
 	);
 	const notes = [...byCause]
 		.sort(([, a], [, b]) => b.length - a.length)
-		.map(
-			([cause, all]) =>
-				`The model did not get the whole description of ${nameList(
-					all.map(({skill}) => skill),
-					4,
-				)} (${cause}).`,
-		);
+		.map(([cause, all]) => {
+			const skills = all.map(({skill}) => skill);
+			return `The model did not get the whole description of ${nameList(skills, 4)} (${cause}).`;
+		});
 	return notes.length > mostCauses
 		? [...notes.slice(0, mostCauses), '"skillwatch check" lists the other skills that were not shown.']
 		: notes;
@@ -130,8 +128,8 @@ export function resultNotes(
 	return [...named, ...guessedNotes(arms[0]?.results ?? []), ...modelNotes(arms, measurement)];
 }
 
-/** What a reader must know before trusting the grid. */
-export function gridNotes({arms, complete}: Measurement): string[] {
+/** What a reader must know before comparing the arms. */
+export function setupNotes({arms, complete}: Measurement): string[] {
 	const names = armNames(arms);
 	const hasOthers = arms.some(({arm}) => isOtherAgent(arm.agent));
 	const hooksVary = !hasOthers && new Set(arms.map(({arm}) => arm.hook)).size > 1;
@@ -146,28 +144,22 @@ export function gridNotes({arms, complete}: Measurement): string[] {
 		}),
 	);
 	const skipsDiffer = new Set(arms.map(({results}) => results.map(({item}) => Number(!item.skip)).join(''))).size > 1;
-	return [
-		...(skipsDiffer
-			? ['Some cases are not run in every setup, so the rates cover different cases. The verdict uses those in both.']
-			: []),
-		...(offline
-			? [
-					`This is an ${offline}${hooksVary ? ": it shows whether a hook's text is delivered, not how Claude responds to instructions" : ''}.`,
-					...(arms.some(({arm}) => arm.after) ? ['The offline model ignores a history.'] : []),
-				]
-			: []),
-		...(arms.some(({arm}) => isLocal(arm)) ? [`This is a ${localLabel}.`] : []),
+	const onHooks = hooksVary
+		? ": it shows whether a hook's text is delivered, not how Claude responds to instructions"
+		: '';
+	return present(
+		skipsDiffer &&
+			'Some cases are not run in every setup, so the rates cover different cases. The verdict uses those in both.',
+		offline && `This is an ${offline}${onHooks}.`,
+		offline && arms.some(({arm}) => arm.after) && 'The offline model ignores a history.',
+		arms.some(({arm}) => isLocal(arm)) && `This is a ${localLabel}.`,
 		...new Set(models),
-		...(hasOthers && arms.some(({arm}) => arm.staging.hooks.length > 0)
-			? ["The project's hooks run only in Claude Code."]
-			: []),
-		...(isUneven && complete
-			? [
-					'Some setups have more stored shots than others, which can move rates by chance. The verdict uses the same number from each; --fresh takes equal numbers.',
-				]
-			: []),
+		hasOthers && arms.some(({arm}) => arm.staging.hooks.length > 0) && "The project's hooks run only in Claude Code.",
+		isUneven &&
+			complete &&
+			'Some setups have more stored shots than others, which can move rates by chance. The verdict uses the same number from each; --fresh takes equal numbers.',
 		...arms.flatMap((one, index) => hookNotes(one).map((note) => `${names[index]}: ${note}`)),
-	];
+	);
 }
 
 /** What the change did, for each later arm. Arms that differ only in hook or model would repeat it. */

@@ -1,13 +1,13 @@
 import {count} from '../core/text.ts';
 import {skippedIn} from '../session/measurement.ts';
-import {alsoFiredIn} from '../stats/rates.ts';
 import {errorsSection, failingList, skippedSection} from './case-lists.ts';
-import {closingLine, runHeadline, type ArmDigest, type Digest} from './digest.ts';
-import {files, only, paragraphOf, warnings, type Block, type Document, type Section, type Table} from './document.ts';
+import {closingLine, runHeadline, type Digest} from './digest.ts';
+import {files, only, paragraphOf, warnings, type Block, type Document, type Section} from './document.ts';
 import {casesHtml} from './html/cases.ts';
 import {confusionHtml, ratesChart} from './html/charts.ts';
+import {suitesOf} from './junit.ts';
 import {resultNotes} from './notes.ts';
-import {across, ratesTable, setupBlocks, skillGroups, tableOf, tagGroups} from './tables.ts';
+import {across, alsoFiredTable, ratesTable, setupBlocks, skillGroups, tagGroups} from './tables.ts';
 import {armHeading} from './terminal/heading.ts';
 import {hookNotes} from './terminal/hooks.ts';
 import {styled} from './text/line.ts';
@@ -15,16 +15,6 @@ import {plainText} from './text/print.ts';
 
 export const legend =
 	'✓ passed · ✗ failed · ? used another tool first · ! error. More turns might change a shot that used another tool first or was stopped early. A rate is the mean over its cases, and errors are in none.';
-
-function alsoFiredTable({results}: ArmDigest): Table {
-	return tableOf(
-		[
-			{title: 'Skill', cell: ([name]) => name},
-			{title: 'Shots', cell: ([, shots]) => String(shots)},
-		],
-		[...alsoFiredIn(results).bySkill],
-	);
-}
 
 /** The rates of each arm. A comparison has them only in its files, and folded. */
 export function rateSections({arms}: Digest): Section[] {
@@ -42,9 +32,12 @@ export function rateSections({arms}: Digest): Section[] {
 
 /** HTML shows every case, and the other formats only those that fail. */
 export function caseSections(digest: Digest): Section[] {
-	const {arms, threshold} = digest;
+	const {arms, measurement} = digest;
 	const comparing = arms.length > 1;
-	const lists = arms.map((arm) => ({...failingList(arm, threshold), title: comparing ? arm.label : undefined}));
+	const lists = arms.map((arm) => ({
+		...failingList(arm, measurement.threshold),
+		title: comparing ? arm.label : undefined,
+	}));
 	return [
 		{
 			title: count(lists.flatMap(({items}) => items).length, 'failing case'),
@@ -61,11 +54,13 @@ export function caseSections(digest: Digest): Section[] {
 }
 
 export function runDocument(digest: Digest): Document {
-	const {measurement, arms, threshold, notes, closing} = digest;
+	const {measurement, arms, notes, closing} = digest;
 	const [one] = arms;
 	const heading = paragraphOf([styled('strong', `${one.arm.variant}  `), ...armHeading(one)]);
 	const hooks = hookNotes(one).map((note) => `Hook ${one.arm.hook}: ${note}`);
-	const result = paragraphOf(closingLine(measurement, `${plainText(runHeadline(one.results, threshold))}.`));
+	const result = paragraphOf(
+		closingLine(measurement, `${plainText(runHeadline(one.results, measurement.threshold))}.`),
+	);
 	return {
 		...digest,
 		sections: [
@@ -79,5 +74,6 @@ export function runDocument(digest: Digest): Document {
 			{blocks: only(['terminal'], warnings(resultNotes(measurement)), result)},
 		],
 		footer: [legend, closing],
+		suites: () => suitesOf(digest),
 	};
 }

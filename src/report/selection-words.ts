@@ -7,7 +7,7 @@ import {diffsAgainstFirst, type Measurement} from '../session/measurement.ts';
 import type {Selection, SelectionReason} from '../session/select-changed.ts';
 import {isFailing} from '../stats/rates.ts';
 import {placeOf} from './moved-cases.ts';
-import {expectationText} from './text/words.ts';
+import {expectationText, present} from './text/words.ts';
 
 // What a branch did to the cases, for every report.
 const mostNamed = 5;
@@ -83,7 +83,7 @@ function namesBy<T extends {readonly skill: string}>(rows: readonly T[], labelOf
 	return groups.map(([label, own]) => `${nameList(own.map(({skill}) => skill))} (${label})`).join(', ');
 }
 
-function leftOutText(cases: readonly Case[]): string {
+function leftOutText(cases: readonly Case[]): string | false {
 	const positives = cases.filter(isPositive);
 	const skills = unique(positives.flatMap(wantedSkills));
 	const parts = [
@@ -91,7 +91,7 @@ function leftOutText(cases: readonly Case[]): string {
 			`${count(positives.length, 'case')} of ${count(skills.length, 'skill')} (${nameList(skills, 5)})`,
 		positives.length < cases.length && count(cases.length - positives.length, 'negative'),
 	];
-	return parts.filter(Boolean).join(' and ');
+	return cases.length > 0 && `Left out: ${parts.filter(Boolean).join(' and ')}.`;
 }
 
 function selectedText({selected, skills, rivals, leftOut}: Selection): string {
@@ -111,17 +111,12 @@ function selectedText({selected, skills, rivals, leftOut}: Selection): string {
 }
 
 function choiceTexts({selection, unmeasured}: Measurement): string[] {
-	if (unmeasured) {
-		const rest = unmeasured.length > 0 ? [`Left out: ${leftOutText(unmeasured)}.`] : [];
-		return ['No shot could change this result, so none was sent. List the skill again, or remove its cases.', ...rest];
-	}
+	const decided = 'No shot could change this result, so none was sent. List the skill again, or remove its cases.';
+	if (unmeasured) return present(decided, leftOutText(unmeasured));
 	if (!selection) return [];
 	const {shared, differs, leftOut} = selection;
 	if (shared) return [`--changed selected every case: ${sharedWords[shared]}.`];
-	return [
-		...(differs ? [selectedText(selection)] : []),
-		...(leftOut.length > 0 ? [`Left out: ${leftOutText(leftOut)}.`] : []),
-	];
+	return present(differs && selectedText(selection), leftOutText(leftOut));
 }
 
 /** What the branch did to the cases, which of them were measured, and which were left out. */

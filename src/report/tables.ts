@@ -8,6 +8,7 @@ import {alsoFiredIn, bySkill, byTag, summarize, type CaseResult, type Summary} f
 import {groupName, verdictSpan} from './comparison-words.ts';
 import type {ArmDigest} from './digest.ts';
 import {warnings, type Block, type Table, type TableColumn} from './document.ts';
+import type {SkillComparison} from './moved-cases.ts';
 import {caveats, costText, percent, range, rateTone, seconds} from './text/figures.ts';
 import {styled, type Line, type Span} from './text/line.ts';
 
@@ -85,6 +86,14 @@ export function ratesTable(title: 'Skill' | 'Tag', groups: readonly Group[]): Ta
 	return {...tableOf(fields, groups, (group) => [groupNote(group)]), tightBelow: hasAlso ? 120 : 78};
 }
 
+export function alsoFiredTable({results}: ArmResults): Table {
+	const fields: Field<[string, number]>[] = [
+		{title: 'Skill', cell: ([name]) => name},
+		{title: 'Shots', cell: ([, shots]) => String(shots)},
+	];
+	return tableOf(fields, [...alsoFiredIn(results).bySkill]);
+}
+
 /** The rows of several arms in one table, which names the arm only when there is a choice. */
 export function across(arms: readonly ArmDigest[], tableFor: (arm: ArmDigest) => Table): Table[] {
 	const tables = arms.map((arm) => ({label: arm.label, ...tableFor(arm)}));
@@ -126,13 +135,13 @@ function points({before, after}: Comparison): string {
 	return `${change > 0 ? '+' : change === 0 ? '±' : ''}${change} ${Math.abs(change) === 1 ? 'point' : 'points'}`;
 }
 
-type Side = Omit<ArmResults, 'results'> & {readonly label: string};
+export type Side = Omit<ArmResults, 'results'> & {readonly label: string};
 
 /** A row for each of the comparisons, of which the first is the overall one. */
 export function verdictTable(
 	[old, now]: readonly [Side, Side],
 	diffs: readonly CaseDiff[],
-	comparisons: readonly (Comparison & {readonly skill: string | null})[],
+	comparisons: readonly SkillComparison[],
 	complete = true,
 ): Table {
 	const shared = comparisons[0]?.shared ?? 0;

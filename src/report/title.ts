@@ -6,6 +6,7 @@ import type {Revision} from '../project/git/refs.ts';
 import type {Measurement} from '../session/measurement.ts';
 import {afterLabel, effortLabel, hookLabel, modelLabel} from './terminal/heading.ts';
 import {plainText} from './text/print.ts';
+import {present} from './text/words.ts';
 
 const shortCommit = 7;
 
@@ -53,22 +54,20 @@ function modelParts(arms: readonly ArmResults[]): string[] {
 
 /** All that the arms' labels do not say: variants with their branches and commits, models, and where it ran. */
 export function measurementTitle({arms, revisions}: Measurement): string {
-	const each = (pick: (one: ArmResults) => string): string[] => unique(arms.map(pick));
+	const each = (pick: (one: ArmResults) => string): string[] => present(...unique(arms.map(pick)));
 	const variants = each(({arm}) => arm.variant).map((variant, index, all) =>
 		revisionText(variant, index === all.length - 1 ? revisions?.current : revisions?.baseline),
 	);
 	const parts = [
 		variants.join(' → '),
 		...modelParts(arms),
-		each(effortLabel).filter(Boolean).join(', '),
+		each(effortLabel).join(', '),
 		each(({arm}) => hookLabel(arm.hook)).join(', '),
 		...unique(arms.flatMap(({arm}) => (arm.after ? [afterLabel(arm.after)] : []))).map((label) =>
 			arms.every(({arm}) => arm.after) ? label : `with no history, and ${label}`,
 		),
 		each(({arm}) => placeLabel(arm.provider.place)).join(', '),
-		each(({arm}) => (isFree(arm) ? '' : arm.provider.account))
-			.filter(Boolean)
-			.join(', '),
+		each(({arm}) => (isFree(arm) ? '' : arm.provider.account)).join(', '),
 	];
 	return parts.filter(Boolean).join(' · ');
 }

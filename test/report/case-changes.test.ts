@@ -1,8 +1,7 @@
 import {expect, test} from 'vitest';
 import {compare, compareText, hasConfirmedLoss, readCompare} from '../../src/commands/compare/compare.ts';
 import {comparisonJson} from '../../src/commands/compare/json.ts';
-import {compareDocument} from '../../src/report/compare-document.ts';
-import {digestOf} from '../../src/report/digest.ts';
+import {documentOf} from '../../src/report/compare-document.ts';
 import {htmlReport} from '../../src/report/html/report.ts';
 import {junitReport} from '../../src/report/junit.ts';
 import {markdownReport} from '../../src/report/markdown.ts';
@@ -61,7 +60,7 @@ test.for<[string, Branch, string]>([
 test('relabelled cases are never won, and every format says so first', async () => {
 	const measurement = await gate({files: {...broken, ...adsAs({expect: 'none'})}});
 	const sentence = '2 cases were relabelled. No other case changed.';
-	const [json, digest] = [comparisonJson(measurement), digestOf(measurement)];
+	const [json, document] = [comparisonJson(measurement), documentOf(measurement)];
 
 	expect(json).toMatchObject({sentence, caseChanges: {relabelled: ['plan-ads', 'check-ads'], removed: []}});
 	expect(json.comparisons?.[0]).toMatchObject({
@@ -71,9 +70,9 @@ test('relabelled cases are never won, and every format says so first', async () 
 		verdict: "can't tell yet",
 	});
 	expect(measurement.arms[1]?.results[0]?.measured).toBe(3);
-	expect(markdownReport(compareDocument(digest))).toContain(`## ${sentence}`);
-	expect(htmlReport(compareDocument(digest))).toContain(`<title>${sentence}`);
-	expect(junitReport(digest)).toContain(`<system-out>${sentence}`);
+	expect(markdownReport(document)).toContain(`## ${sentence}`);
+	expect(htmlReport(document)).toContain(`<title>${sentence}`);
+	expect(junitReport(document)).toContain(`<system-out>${sentence}`);
 	expect(compareText(measurement, 300).map(plainText).join('\n')).toMatch(/^2 cases were[^]*plan ads" \(ads → /);
 });
 

@@ -4,7 +4,7 @@ import {annotationsOf} from '../../src/commands/compare/annotations.ts';
 import {compare, compareText, hasConfirmedLoss, readCompare} from '../../src/commands/compare/compare.ts';
 import {comparisonJson} from '../../src/commands/compare/json.ts';
 import {readRun, run} from '../../src/commands/run/run.ts';
-import {digestOf} from '../../src/report/digest.ts';
+import {documentOf} from '../../src/report/compare-document.ts';
 import {junitReport} from '../../src/report/junit.ts';
 import {runText} from '../../src/report/terminal/run.ts';
 import {plainText} from '../../src/report/text/print.ts';
@@ -101,7 +101,7 @@ test('a retest that the cap stops is unclear, and fails no testcase', async () =
 	const measurement = await gate.measure({maxShots: 14});
 
 	expect(textOf(measurement)).toMatch(/^Incomplete\. Unclear: 1 case needs[^]*unclear \(fell so far\), missed/);
-	expect(junitReport(digestOf(measurement))).not.toContain('<failure');
+	expect(junitReport(documentOf(measurement))).not.toContain('<failure');
 });
 
 test('the table says so when it counts a loss that the retest did not confirm', async () => {

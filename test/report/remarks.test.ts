@@ -1,9 +1,8 @@
 import {expect, test} from 'vitest';
-import {documentOf} from '../../src/commands/report-files.ts';
 import type {Case} from '../../src/core/case.ts';
 import type {Step} from '../../src/core/shot.ts';
 import {targetsOf} from '../../src/engine/plan.ts';
-import {digestOf} from '../../src/report/digest.ts';
+import {documentOf} from '../../src/report/compare-document.ts';
 import {htmlReport} from '../../src/report/html/report.ts';
 import {junitReport} from '../../src/report/junit.ts';
 import {markdownReport} from '../../src/report/markdown.ts';
@@ -45,14 +44,9 @@ async function measured(
 }
 
 function textsOf(measurement: Measurement): string[] {
-	const digest = digestOf(measurement);
+	const document = documentOf(measurement);
 	const terminal = runText(measurement, 400).map(plainText).join('\n');
-	return [
-		terminal,
-		markdownReport(documentOf(digest)).replaceAll('`', ''),
-		htmlReport(documentOf(digest)),
-		junitReport(digest),
-	];
+	return [terminal, markdownReport(document).replaceAll('`', ''), htmlReport(document), junitReport(document)];
 }
 
 function armJson(measurement: Measurement) {

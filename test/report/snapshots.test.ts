@@ -8,10 +8,11 @@ import {comparisonJson} from '../../src/commands/compare/json.ts';
 import {digestEval} from '../../src/commands/eval/digest.ts';
 import {evaluate, readEval} from '../../src/commands/eval/evaluate.ts';
 import {evalJson} from '../../src/commands/eval/json.ts';
-import {evalText} from '../../src/commands/eval/print.ts';
-import {prepareEvalReports, prepareReports} from '../../src/commands/report-files.ts';
+import {evalDocument} from '../../src/commands/eval/print.ts';
+import {prepareReports} from '../../src/commands/report-files.ts';
 import {readRun, run} from '../../src/commands/run/run.ts';
 import {failedTrace} from '../../src/core/shot.ts';
+import {terminalLines} from '../../src/report/terminal/render.ts';
 import {runText} from '../../src/report/terminal/run.ts';
 import type {Line} from '../../src/report/text/line.ts';
 import {plainText} from '../../src/report/text/print.ts';
@@ -118,8 +119,10 @@ test.for([
 test('eval, with the skills and without', async () => {
 	const {scratch, host, flags} = await open();
 	const result = await evaluate(readEval(flags, host), host);
-	prepareEvalReports(flags, host)(result);
-	await expectAll('eval', scratch, evalJson(result), (width) => evalText(digestEval(result), width));
+	prepareReports(flags, host)(result);
+	await expectAll('eval', scratch, evalJson(result), (width) =>
+		terminalLines(evalDocument(digestEval(result)).sections, width),
+	);
 });
 
 test('each page of the workbench', async () => {

@@ -2,15 +2,10 @@ import {isAbsolute, join, relative, sep} from 'node:path';
 import {clip} from '../../core/text.ts';
 import {currentEnv} from '../../platform/environment.ts';
 import {projectPrefix} from '../../project/git/refs.ts';
-import {isNotable, isSure, movedCasesOf, movedLine, type MovedCase} from '../../report/moved-cases.ts';
-import {armNames} from '../../report/terminal/grid.ts';
+import {againstFirst, isNotable, isSure, movedLine, type MovedCase} from '../../report/moved-cases.ts';
 import {plainText, workflowCommand} from '../../report/text/print.ts';
+import {armNames} from '../../report/title.ts';
 import {hasWorseArm, type Measurement} from '../../session/measurement.ts';
-
-/** The project's folder, relative to the repository. */
-function folderOf(root: string): string {
-	return projectPrefix(root) ?? relative(currentEnv().GITHUB_WORKSPACE ?? root, root);
-}
 
 function messageOf(moved: MovedCase): string {
 	const {item, before, after, certainty} = moved;
@@ -23,10 +18,12 @@ function messageOf(moved: MovedCase): string {
  * the comparison, and otherwise a warning. Elsewhere there are none.
  */
 export function annotationsOf(measurement: Measurement, root: string): string[] {
-	const {GITHUB_ACTIONS} = currentEnv();
+	const {GITHUB_ACTIONS, GITHUB_WORKSPACE = root} = currentEnv();
 	if (!GITHUB_ACTIONS || GITHUB_ACTIONS === 'false') return [];
-	const [folder, names, isWorse] = [folderOf(root), armNames(measurement.arms), hasWorseArm(measurement)];
-	return movedCasesOf(measurement).flatMap((cases, index) =>
+	// The project's folder, relative to the repository.
+	const folder = projectPrefix(root) ?? relative(GITHUB_WORKSPACE, root);
+	const [names, isWorse] = [armNames(measurement.arms), hasWorseArm(measurement)];
+	return againstFirst(measurement).flatMap(({moved: cases}, index) =>
 		cases
 			.filter((moved) => moved.direction === 'lost' && isNotable(moved))
 			.map((moved) => {

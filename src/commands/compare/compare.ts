@@ -6,8 +6,8 @@ import {parseFlags} from '../../core/parse-flags.ts';
 import {UserError} from '../../core/problem.ts';
 import {noLongerListed} from '../../diagnose/listing-status.ts';
 import {targetsOf} from '../../engine/plan.ts';
-import {compareDocument} from '../../report/compare-document.ts';
-import {digestOf} from '../../report/digest.ts';
+import {documentOf} from '../../report/compare-document.ts';
+import {againstFirst, isSureLoss} from '../../report/moved-cases.ts';
 import {terminalLines} from '../../report/terminal/render.ts';
 import type {Line} from '../../report/text/line.ts';
 import {modelFor} from '../../session/agents.ts';
@@ -15,14 +15,7 @@ import {findCaseChanges, type CaseChanges} from '../../session/case-changes.ts';
 import {aheadNote, findSource, revisionsOf} from '../../session/find-variant.ts';
 import type {Flags, Host} from '../../session/host.ts';
 import type {RunReport} from '../../session/json/schemas.ts';
-import {
-	hasWorseArm,
-	measureCases,
-	measurementOf,
-	retestsOf,
-	type Measurement,
-	type Tools,
-} from '../../session/measurement.ts';
+import {hasWorseArm, measureCases, measurementOf, type Measurement, type Tools} from '../../session/measurement.ts';
 import {
 	openWithAfter,
 	requireCases,
@@ -42,7 +35,7 @@ import {comparisonJson} from './json.ts';
 import {sameVersionNotes} from './plugin-versions.ts';
 
 export function compareText(measurement: Measurement, width: number): Line[] {
-	return terminalLines(compareDocument(digestOf(measurement)).sections, width);
+	return terminalLines(documentOf(measurement).sections, width);
 }
 
 export type CompareRequest = Opened & {
@@ -155,10 +148,7 @@ export function compare(request: CompareRequest, host: Host): Promise<Measuremen
 
 /** It stands however incomplete the rest of the measurement is. */
 export function hasConfirmedLoss(measurement: Measurement): boolean {
-	return (
-		measurement.retested === true &&
-		retestsOf(measurement).some(({lost, unlisted}) => lost.length + unlisted.length > 0)
-	);
+	return measurement.retested === true && againstFirst(measurement).some(({moved}) => moved.some(isSureLoss));
 }
 
 export async function compareAction(flags: Flags, host: Host): Promise<Outcome<RunReport>> {

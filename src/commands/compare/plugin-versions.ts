@@ -39,13 +39,8 @@ export function sameVersionNotes(before: Snapshot, after: Snapshot): string[] {
 	return after.plugins.flatMap((plugin) => {
 		const old = before.plugins.find(({name}) => name === plugin.name);
 		const version = versionOf(after, plugin);
-		return old &&
-			version !== undefined &&
-			version === versionOf(before, old) &&
-			contentOf(before, old) !== contentOf(after, plugin)
-			? [
-					`The plugin ${plugin.name} has changed, but its version is still ${version}. Users who have it installed get nothing until the version changes.`,
-				]
-			: [];
+		if (!old || version === undefined || version !== versionOf(before, old)) return [];
+		if (contentOf(before, old) === contentOf(after, plugin)) return [];
+		return `The plugin ${plugin.name} has changed, but its version is still ${version}. Users who have it installed get nothing until the version changes.`;
 	});
 }

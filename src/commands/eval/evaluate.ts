@@ -6,13 +6,14 @@ import {nameList} from '../../core/names.ts';
 import {parseFlags} from '../../core/parse-flags.ts';
 import {UserError} from '../../core/problem.ts';
 import {count} from '../../core/text.ts';
+import {terminalLines} from '../../report/terminal/render.ts';
 import {chosenVariant, findVariant} from '../../session/find-variant.ts';
 import {tell, type Flags, type Host} from '../../session/host.ts';
 import type {EvalReport} from '../../session/json/schemas.ts';
 import {readOptions} from '../../session/open-project.ts';
 import {withSession} from '../../session/with-session.ts';
 import {exitCodeOf, type Outcome} from '../definition.ts';
-import {prepareEvalReports} from '../report-files.ts';
+import {prepareReports} from '../report-files.ts';
 import {readRun, type RunRequest} from '../run/run.ts';
 import {evalOptions} from './command.ts';
 import {digestEval} from './digest.ts';
@@ -26,8 +27,8 @@ import {
 	type EvaluationSetup,
 } from './evaluation.ts';
 import {evalJson} from './json.ts';
-import {evalText} from './print.ts';
-import {isBelow, scoreEvaluation} from './scores.ts';
+import {evalDocument} from './print.ts';
+import {failingCases, isWorse, scoreEvaluation} from './scores.ts';
 
 export type EvalRequest = RunRequest &
 	z.infer<typeof evalOptions> & {
@@ -90,25 +91,19 @@ export function evaluate(request: EvalRequest, host: Host): Promise<EvalResult> 
 	});
 }
 
-/** Against an older variant, only a "worse" verdict fails. Otherwise any case below the threshold does. */
-function hasFailed({scores: {main, holdout, evaluation}, threshold}: EvalResult): boolean {
-	return [main, holdout].some(({cases, verdict}) =>
-		typeof evaluation.options.baseline === 'object'
-			? verdict === 'worse'
-			: cases.some((one) => isBelow(one, threshold)),
-	);
-}
-
 export async function evalAction(flags: Flags, host: Host): Promise<Outcome<EvalReport>> {
 	const request = readEval(flags, host);
-	const writeReports = prepareEvalReports(flags, host);
+	const writeReports = prepareReports(flags, host);
 	const result = await evaluate(request, host);
 	return {
 		settings: request.settings,
 		toJson: () => evalJson(result),
-		toText: (width) => evalText(digestEval(result), width),
+		toText: (width) => terminalLines(evalDocument(digestEval(result)).sections, width),
 		omitsCost: true,
 		writeReports: () => writeReports(result),
-		exitCode: exitCodeOf(result.scores, hasFailed(result)),
+		exitCode: exitCodeOf(
+			result.scores,
+			isWorse(result.scores) || failingCases(result.scores, result.threshold).length > 0,
+		),
 	};
 }

@@ -1,6 +1,6 @@
 import {schemaVersion, type EvalReport} from '../../session/json/schemas.ts';
 import type {EvalResult} from './eval-result.ts';
-import {isBelow, type CaseScore, type GroupScore} from './scores.ts';
+import {isBelow, type CaseScore, type GroupScore, type Run} from './scores.ts';
 
 type CaseReport = EvalReport['cases'][number];
 
@@ -8,43 +8,19 @@ function groupJson({cases: _cases, arms, ...rest}: GroupScore): EvalReport['summ
 	return {...rest, arms: Object.fromEntries(arms.map(({name, ...figures}) => [name, figures]))};
 }
 
-function caseJson(one: CaseScore, threshold: number): CaseReport {
-	const arms = one.arms.map(({name, model, score, runs}): [string, CaseReport['arms'][string]] => [
-		name,
-		{
-			model,
-			score,
-			runs: runs.map(({shot, ...run}) => ({
-				...run,
-				answer: shot.transcript?.lastMessage,
-				latencyMs: shot.latencyMs,
-				costUsd: shot.costUsd,
-			})),
-		},
-	]);
-	const {id, prompt, tags, guessed} = one.item;
-	return {
-		id,
-		prompt,
-		tags,
-		guessed,
-		passed: one.arms[0]?.score === null ? null : !isBelow(one, threshold),
-		delta: one.delta,
-		arms: Object.fromEntries(arms),
-	};
+function runJson({shot, ...run}: Run): CaseReport['arms'][string]['runs'][number] {
+	return {...run, answer: shot.transcript?.lastMessage, latencyMs: shot.latencyMs, costUsd: shot.costUsd};
 }
 
-export function evalJson({
-	scores,
-	open,
-	threshold,
-	heading,
-	notes,
-	agent,
-	spending,
-	local,
-	promptCache,
-}: EvalResult): EvalReport {
+function caseJson(one: CaseScore, threshold: number): CaseReport {
+	const arms = one.arms.map(({name, model, score, runs}) => [name, {model, score, runs: runs.map(runJson)}] as const);
+	const {id, prompt, tags, guessed} = one.item;
+	const passed = one.arms[0]?.score === null ? null : !isBelow(one, threshold);
+	return {id, prompt, tags, guessed, passed, delta: one.delta, arms: Object.fromEntries(arms)};
+}
+
+export function evalJson(result: EvalResult): EvalReport {
+	const {scores, open, threshold, heading, notes, agent, spending, local, promptCache} = result;
 	const {evaluation, main, holdout, complete} = scores;
 	return {
 		schemaVersion,

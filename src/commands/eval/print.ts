@@ -1,7 +1,12 @@
+import {files, only, paragraphOf, warnings, type Block, type Document, type Section} from '../../report/document.ts';
+import {tableOf} from '../../report/tables.ts';
 import {terminalLines} from '../../report/terminal/render.ts';
-import {paragraph, sections, sideBySide, styled, wrap, type Line} from '../../report/text/line.ts';
-import {armTitle, evalDocument, markText, scoreText, type EvalDigest} from './digest.ts';
-import {isBelow, type ArmScore, type CaseScore, type Scores} from './scores.ts';
+import {paragraph, sideBySide, styled, wrap, type Line} from '../../report/text/line.ts';
+import {markup, type Markup} from '../../report/text/markup.ts';
+import {present} from '../../report/text/words.ts';
+import {armTitle, deltaText, evalSuite, gradeLines, markText, scoreText, type EvalDigest} from './digest.ts';
+import type {EvalResult} from './eval-result.ts';
+import {isBelow, type ArmScore, type CaseScore, type GroupScore, type Scores} from './scores.ts';
 
 function answerColumn(scores: Scores, {name, runs, score}: ArmScore, width: number, longest: number): Line[] {
 	// The worst answer is the one with something to teach.
@@ -12,17 +17,10 @@ function answerColumn(scores: Scores, {name, runs, score}: ArmScore, width: numb
 		styled('dim', runs.length > 1 ? ` over ${runs.length} runs; the lowest:` : ''),
 	];
 	if (!run) return [title, [styled('dim', 'no answer yet')]];
-	const marks = run.graders.flatMap((grader) =>
-		wrap(
-			[
-				styled(grader.passed === null ? 'dim' : grader.passed ? 'good' : 'bad', markText(grader)),
-				` ${grader.name}: `,
-				styled('dim', grader.evidence),
-			],
-			width,
-			'  ',
-		),
-	);
+	const marks = run.graders.flatMap((grader) => {
+		const tone = grader.passed === null ? 'dim' : grader.passed ? 'good' : 'bad';
+		return wrap([styled(tone, markText(grader)), ` ${grader.name}: `, styled('dim', grader.evidence)], width, '  ');
+	});
 	const answer = paragraph(run.shot.transcript?.lastMessage ?? '', width);
 	return [
 		title,
@@ -41,15 +39,87 @@ export function answersText(scores: Scores, {item, arms}: CaseScore, width: numb
 	return [...wrap([styled('strong', `${item.id}: `), item.prompt.slice(0, 400)], width), ...sideBySide(columns, each)];
 }
 
-export function evalSummary(digest: EvalDigest, width: number): Line[] {
-	return terminalLines(evalDocument(digest).sections, width);
+function tableSections({scores, open, threshold}: EvalResult): Section[] {
+	const {main, holdout} = scores;
+	const titles = (main.arms.length > 0 ? main : holdout).arms.map(({name}) => armTitle(scores, name));
+	const isCompared = titles.length > 1;
+	const flags = (one: CaseScore): string =>
+		present(
+			isBelow(one, threshold) && 'below the threshold',
+			(one.delta ?? 0) < -1e-9 && `lower than ${titles[1]}`,
+			!one.complete && 'incomplete',
+		).join(', ');
+	const setups = tableOf(
+		[
+			{title: 'Setup', cell: (arm) => armTitle(scores, arm.name) + (holdout.arms.includes(arm) ? ', holdout' : '')},
+			{title: 'Score', cell: ({score}) => scoreText(score)},
+			{title: 'Runs', cell: ({runs}) => String(runs)},
+			{title: 'Loaded a skill', cell: ({loaded, runs}) => `${loaded}/${runs}`},
+			{title: 'Errors', cell: ({errors}) => String(errors)},
+		],
+		[...main.arms, ...holdout.arms],
+	);
+	const cases = tableOf(
+		[
+			{title: 'Case', cell: ({item}) => item.id},
+			...titles.map((title, index) => ({title, cell: ({arms}: CaseScore) => scoreText(arms[index]?.score ?? null)})),
+			...(isCompared ? [{title: 'Change', cell: ({delta}: CaseScore) => deltaText(delta)}] : []),
+			{title: '', align: 'left', cell: flags},
+		],
+		open,
+	);
+	const share = ({passed = 0, of = 0} = {}): string => (of === 0 ? '–' : `${passed}/${of}`);
+	const graders = tableOf(
+		[
+			{title: 'Grader', cell: ({name}) => name},
+			...titles.map((title, index) => ({title, cell: ({arms}: GroupScore['graders'][number]) => share(arms[index])})),
+			{title: '', align: 'left', cell: ({scored}) => (scored ? '' : 'not scored')},
+		],
+		main.graders,
+	);
+	return Object.entries({Setups: setups, Cases: cases, Graders: graders}).map(([title, one]) => ({
+		title,
+		blocks: [one],
+	}));
+}
+
+function answersHtml({item, arms}: CaseScore, {scores}: EvalResult): Markup {
+	const runs = arms.flatMap(({name, runs: own}) =>
+		own.map(
+			(run, index) =>
+				markup`<details><summary>${armTitle(scores, name)}, run ${index + 1}: ${scoreText(run.score)}</summary><pre>${[...gradeLines(run), '', run.shot.transcript?.lastMessage ?? ''].join('\n')}</pre></details>`,
+		),
+	);
+	return markup`<h3>${item.id}</h3><p>${item.prompt}</p>${runs}`;
 }
 
 const shownRows = 12;
 
-/** The summary, and the answers of the cases that need a look. */
-export function evalText(digest: EvalDigest, width: number): Line[] {
-	const {scores, open, threshold} = digest;
-	const troubled = open.filter((one) => isBelow(one, threshold) || (one.delta ?? 0) < 0);
-	return sections(...troubled.map((one) => answersText(scores, one, width, shownRows)), evalSummary(digest, width));
+/** In a terminal, the answers of the cases that need a look come first. */
+export function evalDocument(result: EvalDigest): Document {
+	const {scores, heading, outcome, notes, open, threshold} = result;
+	const answers = open
+		.filter((one) => isBelow(one, threshold) || (one.delta ?? 0) < 0)
+		.map((one): Block => ({kind: 'terminal', draw: (width) => answersText(scores, one, width, shownRows)}));
+	const head = paragraphOf([styled('dim', heading)], [styled('strong', outcome)]);
+	const sections: Section[] = [
+		{blocks: answers},
+		{blocks: [...only(['terminal'], head), ...only(files, warnings(notes))]},
+		...tableSections(result),
+		{title: 'Answers', blocks: [{kind: 'html', draw: () => open.map((one) => answersHtml(one, result))}]},
+		{blocks: only(['terminal'], warnings(notes))},
+	];
+	return {
+		command: 'eval',
+		headline: [outcome],
+		setUp: heading,
+		sections,
+		footer: [],
+		suites: () => [evalSuite(result)],
+	};
+}
+
+/** Without the first section, for a page that shows the answers of every case. */
+export function evalSummary(result: EvalDigest, width: number): Line[] {
+	return terminalLines(evalDocument(result).sections.slice(1), width);
 }

@@ -1,19 +1,17 @@
 import type {Arm} from '../../core/arm.ts';
 import {isHoldout, type Case} from '../../core/case.ts';
-import {groupBy, mean, sum, unique} from '../../core/lists.ts';
+import {groupBy, mean, unique} from '../../core/lists.ts';
 import type {Shot} from '../../core/shot.ts';
 import type {Observed, Results} from '../../engine/results.ts';
 import {addScores, verdictOf, type Score, type Verdict} from '../../stats/compare.ts';
 import {isMeasured, type ClassifiedShot} from '../../stats/rates.ts';
 import {originalOf} from '../../store/originals.ts';
 import {asCase, type ArmName, type EvalCase, type Evaluation} from './evaluation.ts';
-import {gradeRun} from './grade.ts';
+import {gradeRun, type RunGrade} from './grade.ts';
 import {taskText} from './judge.ts';
 
-type Grade = ReturnType<typeof gradeRun>;
-
 /** One answer. A null score is an error, and is in no mean. */
-export type Run = Grade & {readonly shot: Shot; readonly cached: boolean; readonly loaded: boolean};
+export type Run = RunGrade & {readonly shot: Shot; readonly cached: boolean; readonly loaded: boolean};
 export type ArmScore = {
 	readonly name: ArmName;
 	readonly model: string;
@@ -49,7 +47,6 @@ export type Scores = {
 	readonly complete: boolean;
 	/** Set when two arms of a case were answered by different models, whose difference is not the skill's. */
 	readonly mismatch?: string;
-	readonly costUsd: number;
 };
 
 const saturation = 0.9;
@@ -85,33 +82,29 @@ function gradeShot(
 	return {...facts, ...grade, error: grade.error && failures[0] ? `the judge failed: ${failures[0]}` : grade.error};
 }
 
-function scoresIn({runs}: Pick<ArmScore, 'runs'>): number[] {
+function scoresIn(runs: readonly Run[] = []): number[] {
 	return runs.flatMap(({score}) => score ?? []);
 }
 
 function scoreCase(results: Results, one: EvalCase, judge: Arm | undefined): CaseScore {
 	const arms = one.arms.map((named): ArmScore => {
 		const runs = results.of(named.arm, one.item).shots.map((shot) => gradeShot(results, one, named, judge, shot));
-		return {
-			name: named.name,
-			model: runs.findLast(({shot}) => shot.model)?.shot.model ?? results.observe(named.arm).model,
-			runs,
-			score: mean(scoresIn({runs})),
-		};
+		const model = runs.findLast(({shot}) => shot.model)?.shot.model ?? results.observe(named.arm).model;
+		return {name: named.name, model, runs, score: mean(scoresIn(runs))};
 	});
 	const [own = null, other = null] = arms.map(({score}) => score);
 	return {
 		item: one.item,
 		arms,
 		delta: own === null || other === null ? null : own - other,
-		complete: arms.every((arm) => scoresIn(arm).length >= one.shots),
+		complete: arms.every((arm) => scoresIn(arm.runs).length >= one.shots),
 	};
 }
 
 // The same sign test as for activation: of two paired answers, the higher score wins.
 function pairsOf({arms: [own, other]}: CaseScore): Score {
-	const theirs = other ? scoresIn(other) : [];
-	const differences = (own ? scoresIn(own) : [])
+	const theirs = scoresIn(other?.runs);
+	const differences = scoresIn(own?.runs)
 		.slice(0, theirs.length)
 		.map((score, index) => score - (theirs[index] ?? 0));
 	return {
@@ -123,21 +116,15 @@ function pairsOf({arms: [own, other]}: CaseScore): Score {
 function scoreGroup(cases: readonly CaseScore[], trusted: boolean): GroupScore {
 	const names = unique(cases.flatMap(({arms}) => arms.map(({name}) => name)));
 	const shared = cases.filter(({arms}) => arms.every(({score}) => score !== null));
-	const runsOf = (among: readonly CaseScore[], index: number): Run[] =>
-		among.flatMap(({arms}) => arms[index]?.runs ?? []);
+	const runsOf = (index: number): Run[] => cases.flatMap(({arms}) => arms[index]?.runs ?? []);
 	const arms = names.map((name, index) => {
-		const graded = runsOf(cases, index).filter(({score}) => score !== null);
+		const graded = runsOf(index).filter(({score}) => score !== null);
 		const score = mean(shared.flatMap((one) => one.arms[index]?.score ?? []));
-		return {
-			name,
-			score,
-			runs: graded.length,
-			errors: runsOf(cases, index).length - graded.length,
-			loaded: graded.filter(({loaded}) => loaded).length,
-		};
+		const loaded = graded.filter((run) => run.loaded).length;
+		return {name, score, runs: graded.length, errors: runsOf(index).length - graded.length, loaded};
 	});
 	const marks = names.flatMap((_name, index) =>
-		runsOf(cases, index).flatMap(({graders}) => graders.map((grader) => ({...grader, index}))),
+		runsOf(index).flatMap(({graders}) => graders.map((grader) => ({...grader, index}))),
 	);
 	const graders = [...groupBy(marks, ({name}) => [name])].map(([name, all]) => ({
 		name,
@@ -159,42 +146,46 @@ function scoreGroup(cases: readonly CaseScore[], trusted: boolean): GroupScore {
 	};
 }
 
+function mismatchIn({item, arms}: CaseScore): string | undefined {
+	const graded = arms.flatMap(({runs}) => runs).filter(({score}) => score !== null);
+	const models = unique(graded.flatMap(({shot}) => shot.laterModel ?? shot.model ?? []));
+	if (models.length < 2) return undefined;
+	return `${item.id} was answered by ${models.join(' and ')}, so a difference would not be the skill's. Run it again with --fresh.`;
+}
+
 /** Grades the stored answers. It takes no shot, so a changed grader is applied to them for free. */
 export function scoreEvaluation(results: Results, evaluation: Evaluation): Scores {
 	const all = evaluation.cases.map((one) => scoreCase(results, one, evaluation.judge));
-	const mixed = all
-		.map(({item, arms}) => ({
-			item,
-			models: unique(
-				arms.flatMap(({runs}) =>
-					runs.flatMap(({shot, score}) => (score === null ? [] : (shot.laterModel ?? shot.model ?? []))),
-				),
-			),
-		}))
-		.find(({models}) => models.length > 1);
-	const mismatch =
-		mixed &&
-		`${mixed.item.id} was answered by ${mixed.models.join(' and ')}, so a difference would not be the skill's. Run it again with --fresh.`;
+	const mismatch = all.map(mismatchIn).find(Boolean);
 	const complete = all.length > 0 && all.every((one) => one.complete) && mismatch === undefined;
 	const cases = mismatch === undefined ? all : all.map((one) => ({...one, delta: null}));
+	const group = (heldOut: boolean): GroupScore =>
+		scoreGroup(
+			cases.filter(({item}) => isHoldout(item) === heldOut),
+			complete,
+		);
 	return {
 		evaluation,
 		answerers: evaluation.cases.flatMap(({arms}) => arms.map(({arm}) => results.observe(arm))),
 		judgeModel: evaluation.judge && results.observe(evaluation.judge).model,
-		main: scoreGroup(
-			cases.filter(({item}) => !isHoldout(item)),
-			complete,
-		),
-		holdout: scoreGroup(
-			cases.filter(({item}) => isHoldout(item)),
-			complete,
-		),
+		main: group(false),
+		holdout: group(true),
 		complete,
 		mismatch,
-		costUsd: sum(all.flatMap(({arms}) => arms.flatMap(({runs}) => runs.map(({shot}) => shot.costUsd)))),
 	};
 }
 
 export function isBelow({arms: [own]}: CaseScore, threshold: number): boolean {
 	return own?.score !== null && own !== undefined && own.score < threshold - 1e-9;
+}
+
+/** Against an older variant, only this fails an evaluation. */
+export function isWorse({main, holdout, evaluation}: Scores): boolean {
+	return typeof evaluation.options.baseline === 'object' && [main, holdout].some(({verdict}) => verdict === 'worse');
+}
+
+/** Against anything else, each case below the threshold does. */
+export function failingCases({main, holdout, evaluation}: Scores, threshold: number): CaseScore[] {
+	if (typeof evaluation.options.baseline === 'object') return [];
+	return [...main.cases, ...holdout.cases].filter((one) => isBelow(one, threshold));
 }

@@ -39,13 +39,13 @@ function armHtml(arm: ArmDigest, result: CaseResult): Markup {
 	return markup`<div><h3>${arm.label} <small class="dim">${result.item.skip ?? rateText(summarize([result]), causesText(arm, result))}</small></h3><ol>${result.shots.map(shotHtml)}</ol></div>`;
 }
 
-function caseEntry({arms, threshold}: Digest, latest: CaseResult, index: number): {rank: number; html: Markup} {
+function caseEntry({arms, measurement}: Digest, latest: CaseResult, index: number): {rank: number; html: Markup} {
 	const {item} = latest;
 	const own = arms.flatMap((arm) => (arm.results[index] ? [{arm, result: arm.results[index]}] : []));
 	const diff = arms.at(-1)?.diffs[index];
 	const moved = arms.at(-1)?.moved.find((one) => one.item === item && isNotable(one));
 	const added = diff?.change === 'new' ? diff : undefined;
-	const status = caseStatusOf(latest, threshold);
+	const status = caseStatusOf(latest, measurement.threshold);
 	const label: Line = moved ? movedLine(moved) : added ? changeLabel(added) : [styled(tones[status] ?? 'dim', status)];
 	const title = clip(oneLine(item.prompt), longestTitle);
 	const shots = joined(

@@ -1,4 +1,4 @@
-import {tally} from '../../core/lists.ts';
+import {groupBy, tally} from '../../core/lists.ts';
 import {count} from '../../core/text.ts';
 import type {Observed} from '../../engine/results.ts';
 import {labelText} from '../../project/cases/labels/words.ts';
@@ -7,9 +7,9 @@ import {compareBySkill, compareDiffs, mainTakerOf, type CaseDiff} from '../../st
 import type {CaseResult} from '../../stats/rates.ts';
 import type {Retest} from '../../stats/retest.ts';
 import {pairsText, verdictLine} from '../comparison-words.ts';
-import {isSure, isSureLoss, movedCases, type MovedCase} from '../moved-cases.ts';
+import {movedCases, movedTitle, type MovedCase} from '../moved-cases.ts';
 import {changeNotes, noteLines} from '../notes.ts';
-import {verdictTable} from '../tables.ts';
+import {verdictTable, type Side} from '../tables.ts';
 import {marks, percent} from '../text/figures.ts';
 import {cut, sections, styled, wrap, type Line, type Tone} from '../text/line.ts';
 import {resultSentence, resultTone, type Outcome} from '../text/result-sentence.ts';
@@ -18,50 +18,29 @@ import {causesText, outcomeWords, promptLine} from '../text/words.ts';
 import {blockLines} from './render.ts';
 import {changesBetween} from './variant-diff.ts';
 
-// The cases that an edit won and lost, for the workbench's diff page.
-type Group = {readonly title: string; readonly tone: Tone; readonly diffs: readonly CaseDiff[]};
-
+// The workbench's diff page. These are its groups of cases, in their order.
+const groupTones: Readonly<Record<string, Tone>> = {
+	'Lost, no longer listed': 'bad',
+	'Lost, confirmed by a retest': 'bad',
+	'Won, confirmed by a retest': 'good',
+	'Lost, not confirmed': 'warn',
+	'Won, not confirmed': 'warn',
+	'Needs more shots': 'warn',
+	New: 'strong',
+};
 const mostNew = 8;
 const columnsPerMark = 8;
 
-/** Each case is in the first group that fits it. */
-function groupsOf(diffs: readonly CaseDiff[], moved: readonly MovedCase[], retest: Retest | undefined): Group[] {
-	const listed = new Set(moved.filter(({certainty}) => certainty === 'ruled-out').map(({item}) => item.id));
-	const group = (title: string, tone: Tone, all: readonly CaseDiff[] = []): Group => {
-		const own = all.filter(({item}) => !listed.has(item.id));
-		for (const {item} of own) listed.add(item.id);
-		return {title, tone, diffs: own};
-	};
-	const having = (test: (one: MovedCase) => boolean): CaseDiff[] => {
-		const items = new Set(moved.filter(test).map(({item}) => item));
-		return diffs.filter(({item}) => items.has(item));
-	};
-	const added = diffs.filter(({change}) => change === 'new');
-	return [
-		group(
-			'Lost, no longer listed',
-			'bad',
-			having(({certainty}) => certainty === 'unlisted'),
-		),
-		group('Lost, confirmed by a retest', 'bad', having(isSureLoss)),
-		group('Won, confirmed by a retest', 'good', having(isSure)),
-		group(
-			'Lost, not confirmed',
-			'warn',
-			having(({direction}) => direction === 'lost'),
-		),
-		group(
-			'Won, not confirmed',
-			'warn',
-			having(({direction}) => direction === 'won'),
-		),
-		group(
-			'Needs more shots',
-			'warn',
-			retest?.open.flatMap(({diff}) => (diff.before.measured > 0 ? [diff] : [])),
-		),
-		group('New', 'strong', added.length > mostNew ? [] : added),
-	].filter((one) => one.diffs.length > 0);
+/** Each case is in one group at most. */
+function groupsOf(diffs: readonly CaseDiff[], moved: readonly MovedCase[], retest?: Retest): Map<string, CaseDiff[]> {
+	const titles = new Map(moved.map((one) => [one.item, movedTitle(one)]));
+	const open = new Set(retest?.open.map(({diff}) => diff.item.id));
+	const listsNew = diffs.filter(({change}) => change === 'new').length <= mostNew;
+	return groupBy(diffs, ({item, before, change}) => {
+		if (titles.has(item)) return [titles.get(item) ?? []].flat();
+		if (open.has(item.id) && before.measured > 0) return ['Needs more shots'];
+		return change === 'new' && listsNew ? ['New'] : [];
+	});
 }
 
 function failureText(side: Observed, result: CaseResult): string {
@@ -82,34 +61,18 @@ function factsLine(old: Observed, now: Observed, {item, before, after, change}: 
 	];
 }
 
-/** One block a group. The prompt gives way to the marks, and too many marks become a count. */
-function changedCaseBlocks(
-	old: Observed,
-	now: Observed,
-	diffs: readonly CaseDiff[],
-	moved: readonly MovedCase[],
-	retest: Retest | undefined,
-	width: number,
-): Line[][] {
+/** The prompt gives way to the marks, and too many marks become a count. */
+function groupLines(old: Observed, now: Observed, title: Line, diffs: readonly CaseDiff[], width: number): Line[] {
 	const room = Math.floor(width / columnsPerMark);
-	const blocks = groupsOf(diffs, moved, retest).map(({title, tone, diffs: own}): Line[] => {
-		const variants = [old, now].map(({arm}) => cut([styled('dim', arm.variant)], room));
-		const [header = [], ...rows] = table(
-			[{title: ''}, {title: ''}, {title: ''}],
-			[
-				[[styled(tone, `${title} (${own.length})`)], ...variants],
-				...own.map(({item, before, after}) => [['  ', ...promptLine(item)], marks(before, room), marks(after, room)]),
-			],
-			width,
-		);
-		return [
-			header,
-			...own.flatMap((diff, index) => [rows[index] ?? [], ...wrap(factsLine(old, now, diff), width, '    ')]),
-		];
-	});
-	const ruledOut = retest?.ruledOut.length ?? 0;
-	const note = `${count(ruledOut, 'case')} moved at first, but not in a retest.`;
-	return [...blocks, ruledOut > 0 ? wrap([styled('dim', note)], width) : []];
+	const cells = [
+		[title, ...[old, now].map(({arm}) => cut([styled('dim', arm.variant)], room))],
+		...diffs.map(({item, before, after}) => [['  ', ...promptLine(item)], marks(before, room), marks(after, room)]),
+	];
+	const [header = [], ...rows] = table([{title: ''}, {title: ''}, {title: ''}], cells, width);
+	return [
+		header,
+		...diffs.flatMap((diff, index) => [rows[index] ?? [], ...wrap(factsLine(old, now, diff), width, '    ')]),
+	];
 }
 
 /** The skills that have shots in both variants. Those that did not move are only counted. */
@@ -122,11 +85,8 @@ function movedSkillLines(old: Observed, now: Observed, diffs: readonly CaseDiff[
 	);
 	const folded = measured.filter((one) => !shown.includes(one) && one.skill !== 'none').length;
 	const foot = folded > 0 ? [`${count(folded, 'skill is', 'skills are')} unchanged.`] : [];
-	const sides = [
-		{...old, label: old.arm.variant},
-		{...now, label: now.arm.variant},
-	] as const;
-	return blockLines({...verdictTable(sides, diffs, shown), foot}, width);
+	const side = (one: Observed): Side => ({...one, label: one.arm.variant});
+	return blockLines({...verdictTable([side(old), side(now)], diffs, shown), foot}, width);
 }
 
 /** What an edit won and lost, and then what it changed, for the workbench. */
@@ -141,11 +101,18 @@ export function diffText(
 	const changes = changesBetween(old.arm.snapshot, now.arm.snapshot).map((change) =>
 		blockLines({kind: 'diff', change}, width),
 	);
+	const grouped = groupsOf(diffs, movedCases(old, now, diffs, retest, shots), retest);
+	const groups = Object.entries(groupTones).map(([title, tone]) => {
+		const own = grouped.get(title);
+		return own ? groupLines(old, now, [styled(tone, `${title} (${own.length})`)], own, width) : [];
+	});
+	const ruledOut = retest?.ruledOut.length ?? 0;
 	const overall = compareDiffs(diffs);
 	const sentence: Line = retest ? [styled(resultTone(retest), resultSentence(retest))] : verdictLine(overall);
 	return sections(
 		[...wrap(sentence, width), ...noteLines(changeNotes(old, now, diffs), width)],
-		...changedCaseBlocks(old, now, diffs, movedCases(old, now, diffs, retest, shots), retest, width),
+		...groups,
+		ruledOut > 0 ? wrap([styled('dim', `${count(ruledOut, 'case')} moved at first, but not in a retest.`)], width) : [],
 		...(changes.length > 0 ? changes : [[['The two variants have the same files.']]]),
 		movedSkillLines(old, now, diffs, width),
 		overall.shared > 0 ? wrap([styled('dim', pairsText(now.arm.variant, diffs))], width) : [],

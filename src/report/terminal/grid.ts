@@ -1,7 +1,7 @@
 import type {Measurement} from '../../session/measurement.ts';
 import {isFailing, summarize} from '../../stats/rates.ts';
 import {digestArms} from '../digest.ts';
-import {armChangeNotes, gridNotes, noteLines, resultNotes} from '../notes.ts';
+import {armChangeNotes, setupNotes, noteLines, resultNotes} from '../notes.ts';
 import {setupBlocks, tagGroups} from '../tables.ts';
 import {marks, percent} from '../text/figures.ts';
 import {sections, styled, wrap, type Line} from '../text/line.ts';
@@ -32,7 +32,7 @@ export function gridText(measurement: Measurement, width: number): Line[] {
 	]);
 	return sections(
 		terminalLines([{blocks: setupBlocks(digestArms(measurement))}], width),
-		noteLines([...gridNotes(measurement), ...armChangeNotes(measurement)], width),
+		noteLines([...setupNotes(measurement), ...armChangeNotes(measurement)], width),
 		numbered ? wrap([styled('dim', names.map((name, index) => `#${index + 1} ${name}`).join(', '))], width) : [],
 		differing.length > 0
 			? table([{title: 'Cases whose results differ'}, ...titles.map((title) => ({title}))], differing, width)
@@ -43,5 +43,3 @@ export function gridText(measurement: Measurement, width: number): Line[] {
 		noteLines(resultNotes(measurement, names), width),
 	);
 }
-
-export {armNames};

@@ -8,7 +8,7 @@ import type {Observed} from '../../engine/results.ts';
 import type {Spending} from '../../session/host.ts';
 import {tokenText} from '../text/figures.ts';
 import {joined, styled, type Line} from '../text/line.ts';
-import {historySummary} from '../text/words.ts';
+import {historySummary, present} from '../text/words.ts';
 
 export function modelLabel({arm, model}: Observed): Line {
 	// The label leads, since a server's id may be a long path and a narrow screen cuts the end.
@@ -40,7 +40,7 @@ function isUsual({context, task, agent}: Arm): boolean {
 /** What is measured, where, and on whose account. */
 export function armHeading(observed: Observed): Line {
 	const {arm} = observed;
-	const parts = [
+	const parts = present(
 		effortLabel(observed),
 		hookLabel(arm.hook),
 		placeLabel(arm.provider.place),
@@ -50,14 +50,11 @@ export function armHeading(observed: Observed): Line {
 		arm.turns > 1 && `${arm.turns} turns`,
 		!isUsual(arm) && `${arm.context} context`,
 		arm.after !== undefined && afterLabel(arm.after),
-	];
+	);
 	const failed = (arm.staging.servers?.failures() ?? []).map(({name}) => name);
 	const servers = failed.length === 1 ? 'MCP server' : 'the MCP servers';
 	const lacking = failed.length > 0 ? [[styled('warn', `without ${servers} ${nameList(failed, 3)}`)]] : [];
-	return joined(
-		[modelLabel(observed), ...lacking, ...parts.flatMap((part) => (part ? [[part]] : []))],
-		styled('dim', ' · '),
-	);
+	return joined([modelLabel(observed), ...lacking, ...parts.map((part) => [part])], styled('dim', ' · '));
 }
 
 export function spendingText({spentUsd, estimatedUsd, capUsd, listPrice, unpriced}: Spending): string {
@@ -66,13 +63,8 @@ export function spendingText({spentUsd, estimatedUsd, capUsd, listPrice, unprice
 	if (!unpriced) return inDollars;
 	const {tokens, shots, capShots} = unpriced;
 	const inTokens = `${tokenText(tokens)} (dollars unknown)`;
-	return [
-		spentUsd > 0 && inDollars,
-		(tokens > 0 || spentUsd === 0) && inTokens,
-		`${shots} of ${count(capShots, 'shot')}`,
-	]
-		.filter(Boolean)
-		.join(', ');
+	const ofCap = `${shots} of ${count(capShots, 'shot')}`;
+	return present(spentUsd > 0 && inDollars, (tokens > 0 || spentUsd === 0) && inTokens, ofCap).join(', ');
 }
 
 export function hasSpent({spentUsd, unpriced}: Spending): boolean {

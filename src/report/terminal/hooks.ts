@@ -2,8 +2,9 @@ import {isOffline} from '../../core/arm.ts';
 import {tally, unique} from '../../core/lists.ts';
 import type {HookRun} from '../../core/shot.ts';
 import {count} from '../../core/text.ts';
-import {paragraph, styled, wrap, type Line, type Tone} from '../text/line.ts';
 import type {ArmResults} from '../../engine/results.ts';
+import {paragraph, styled, wrap, type Line, type Tone} from '../text/line.ts';
+import {present} from '../text/words.ts';
 
 const tones: Readonly<Record<HookRun['delivery'], Tone>> = {
 	delivered: 'good',
@@ -26,11 +27,8 @@ export function hookRunLines(
 		...(text ? paragraph(text, width, `${indent}│ `, 'dim') : []),
 		...(stderr ? paragraph(`stderr: ${stderr}`, width, `${indent}│ `, 'warn') : []),
 	];
-	const heading = wrap(
-		[indent, `${event} hook: `, styled(tones[delivery], delivery), detail ? ` (${detail})` : ''],
-		width,
-		`${indent}  `,
-	);
+	const title = [indent, `${event} hook: `, styled(tones[delivery], delivery), detail ? ` (${detail})` : ''];
+	const heading = wrap(title, width, `${indent}  `);
 	return [...heading, ...body.slice(0, longest), ...(body.length > longest ? [[styled('dim', `${indent}│ …`)]] : [])];
 }
 
@@ -50,13 +48,10 @@ export function hookNotes({arm, results}: ArmResults): string[] {
 		!isOffline(arm) &&
 		hooks.some(({handler}) => handler.type !== 'prompt') &&
 		runs.every(({costUsd}) => costUsd === undefined);
-	return [
-		...(counts.length > 0
-			? [
-					`hook text ${counts.map(([delivery, times]) => `${delivery} in ${times}`).join(', ')} of ${count(shots.length, 'shot')}.`,
-				]
-			: []),
+	const deliveries = counts.map(([delivery, times]) => `${delivery} in ${times}`).join(', ');
+	return present(
+		deliveries && `hook text ${deliveries} of ${count(shots.length, 'shot')}.`,
 		...details.map((detail) => `${detail}.`),
-		...(mayPay ? ['what its hooks spend themselves is not counted.'] : []),
-	];
+		mayPay && 'what its hooks spend themselves is not counted.',
+	);
 }

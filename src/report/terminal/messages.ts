@@ -42,12 +42,9 @@ export function historyLines(history: History, width: number): Line[] {
 	const messages = shortMessagesOf(history);
 	const [rows, leftOut] = [messages.slice(-mostMessages), messages.length - mostMessages];
 	const loaded = history.loaded.length > 0 ? `; it has loaded ${nameList(history.loaded)}` : '';
+	const title = [styled('strong', 'Earlier messages'), styled('dim', `  ${historySummary(history)}${loaded}`)];
 	return [
-		...wrap(
-			[styled('strong', 'Earlier messages'), styled('dim', `  ${historySummary(history)}${loaded}`)],
-			width,
-			'  ',
-		),
+		...wrap(title, width, '  '),
 		...(leftOut > 0 ? [[styled('dim', `  … ${leftOut} more before these`)]] : []),
 		...rows.flatMap(({from, text}) =>
 			besideLabel(`  ${from}`, from === 'assistant' ? 'dim' : 'accent', senderWidth, wrap([text], width - senderWidth)),

@@ -5,17 +5,17 @@ import {modelNotes} from '../../diagnose/unchosen-model.ts';
 import type {Observed} from '../../engine/results.ts';
 import type {Measurement} from '../../session/measurement.ts';
 import {isMeasured, summarize, type CaseResult} from '../../stats/rates.ts';
-import {closingLine, digestOf} from '../digest.ts';
+import {documentOf} from '../compare-document.ts';
+import {closingLine} from '../digest.ts';
 import {alsoFiredNotes, exploredNotes, manySkillsNotes, noteLines} from '../notes.ts';
-import {runDocument} from '../run-document.ts';
 import {caveats, markOf, path, percent, range, seconds} from '../text/figures.ts';
 import {cut, sections, styled, wrap, type Line} from '../text/line.ts';
-import {causesText} from '../text/words.ts';
+import {causesText, present} from '../text/words.ts';
 import {armHeading} from './heading.ts';
 import {terminalLines} from './render.ts';
 
 export function runText(measurement: Measurement, width: number): Line[] {
-	return terminalLines(runDocument(digestOf(measurement)).sections, width);
+	return terminalLines(documentOf(measurement).sections, width);
 }
 
 /** Each shot of one prompt, and what fired how often. `hasExpectation` is false when nothing was expected. */
@@ -34,26 +34,19 @@ export function triedLines(observed: Observed, result: CaseResult, hasExpectatio
 	const fired = tally(measured.flatMap(({skills}) => (skills.length > 0 ? skills : ['no skill'])));
 	const summary = summarize([result]);
 	const rate = `Correct: ${percent(summary.rate)}, ${summary.passed}/${summary.measured} (95% CI ${range(summary.interval)})`;
-	return sections(
-		shots,
-		[
-			...fired.map(([name, times]): Line => [styled('strong', `${times}/${measured.length}`), `  ${name}`]),
-			...(hasExpectation && measured.length > 0
-				? wrap([rate, styled('warn', causes && `; ${causes}`)], width, '  ')
-				: []),
-			...noteLines(caveats(summary) ? [caveats(summary)] : [], width),
-		],
-		noteLines(
-			[
-				...(hasExpectation ? alsoFiredNotes : manySkillsNotes)([result]),
-				...exploredNotes({...observed, results: [result]}),
-				...(loaded.length > 0
-					? [`The history has already loaded ${nameList(loaded)}. A loaded skill needs no second call.`]
-					: []),
-			],
-			width,
-		),
+	const totals = [
+		...fired.map(([name, times]): Line => [styled('strong', `${times}/${measured.length}`), `  ${name}`]),
+		...(hasExpectation && measured.length > 0
+			? wrap([rate, styled('warn', causes && `; ${causes}`)], width, '  ')
+			: []),
+		...noteLines(present(caveats(summary)), width),
+	];
+	const notes = present(
+		...(hasExpectation ? alsoFiredNotes : manySkillsNotes)([result]),
+		...exploredNotes({...observed, results: [result]}),
+		loaded.length > 0 && `The history has already loaded ${nameList(loaded)}. A loaded skill needs no second call.`,
 	);
+	return sections(shots, totals, noteLines(notes, width));
 }
 
 export function tryText(measurement: Measurement, hasExpectation: boolean, width: number): Line[] {

@@ -8,18 +8,13 @@ import {findRenames} from '../../stats/renames.ts';
 import {renamePairs} from '../notes.ts';
 import {cut, styled, wrap, type Line} from '../text/line.ts';
 
-/** Each renamed skill, as it was and as it is. */
-function renamedSkills(before: Snapshot, after: Snapshot): {old: Skill; now: Skill}[] {
+/** The logical places that moved: those of skills first, then those of their plugins. */
+function movedPlaces(before: Snapshot, after: Snapshot): (readonly [old: string, now: string])[] {
 	const renames = findRenames(before, after);
-	return after.skills.flatMap((now) => {
+	const pairs = after.skills.flatMap((now) => {
 		const old = before.skills.find(({name}) => name === renames.get(now.name));
 		return old ? [{old, now}] : [];
 	});
-}
-
-/** The logical places that moved: those of skills first, then those of their plugins. */
-function movedPlaces(before: Snapshot, after: Snapshot): (readonly [old: string, now: string])[] {
-	const pairs = renamedSkills(before, after);
 	const own = ({staged}: Skill): string => staged.replace(/SKILL\.md$/, '');
 	const plugin = ({staged}: Skill): string => /^plugins\/[^/]+\//.exec(staged)?.[0] ?? '';
 	return [own, plugin]

@@ -68,11 +68,8 @@ export function caveats(summary: Summary): string {
 
 export function markOf(outcome: Outcome): Span {
 	if (outcome === 'pass') return styled('good', '✓');
-	return outcome === 'error'
-		? styled('warn', '!')
-		: outcome === 'explored' || outcome === 'asked'
-			? styled('warn', '?')
-			: styled('bad', '✗');
+	if (outcome === 'error') return styled('warn', '!');
+	return outcome === 'explored' || outcome === 'asked' ? styled('warn', '?') : styled('bad', '✗');
 }
 
 export const markLegend = '✓ passed  ✗ failed  ? used another tool  ! error  ◌ waiting';
