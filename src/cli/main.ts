@@ -6,7 +6,7 @@ import {exitCodes, type ExitCode} from '../commands/definition.ts';
 import {codeOf, isSystemError, messageOf, UserError, type ErrorCode} from '../core/problem.ts';
 import {cacheFolder} from '../platform/folders.ts';
 import {hasPrintedJson, printJson, say} from '../report/text/print.ts';
-import {schemaVersion} from '../session/json/version.ts';
+import {schemaVersion} from '../session/json/schemas.ts';
 import {makeProgram} from './program.ts';
 
 type Failure = {readonly code: ErrorCode | 'INTERNAL_ERROR'; readonly message: string};
@@ -14,17 +14,13 @@ type Failure = {readonly code: ErrorCode | 'INTERNAL_ERROR'; readonly message: s
 function failureOf(error: unknown): Failure {
 	if (error instanceof CommanderError) {
 		const isBare = error.code === 'commander.help';
-		return {
-			code: 'INVALID_USAGE',
-			message: isBare ? 'Name a command. Add --help to see them.' : error.message.replace(/^error: /, ''),
-		};
+		const message = isBare ? 'Name a command. Add --help to see them.' : error.message.replace(/^error: /, '');
+		return {code: 'INVALID_USAGE', message};
 	}
 	if (error instanceof UserError) return {code: error.code, message: error.message};
 	if (isSystemError(error)) return {code: 'SYSTEM_ERROR', message: messageOf(error)};
-	return {
-		code: 'INTERNAL_ERROR',
-		message: `skillwatch has a bug: ${error instanceof Error ? error.stack : String(error)}`,
-	};
+	const trace = error instanceof Error ? error.stack : String(error);
+	return {code: 'INTERNAL_ERROR', message: `skillwatch has a bug: ${trace}`};
 }
 
 // The options may be the very thing that could not be parsed.

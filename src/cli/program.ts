@@ -1,24 +1,5 @@
 import {Argument, Command, Help, Option} from 'commander';
 import * as z from 'zod';
-
-const terms = `
-Terms:
-  case     a prompt, and the skill that should load for it
-  shot     one prompt, sent to the model once
-  variant  one saved version of your skills and hooks
-  arm      one side of a comparison: a variant with a hook, a model and an agent
-  holdout  a case that is kept out of tuning, to test the final description`;
-
-// Commander would put the commands last, under two screens of flags.
-function commandsFirst(this: Help, command: Command, help: Help): string {
-	const [usage = '', summary = '', ...rest] = Help.prototype.formatHelp
-		.call(this, command, help)
-		.trimEnd()
-		.split('\n\n');
-	const isCommands = (block: string): number => Number(block.startsWith('Commands:'));
-	return `${[usage, summary, ...rest.sort((a, b) => isCommands(b) - isCommands(a))].join('\n\n')}\n`;
-}
-
 import manifest from '../../package.json' with {type: 'json'};
 import {withDryRun} from '../session/approval.ts';
 import type {Flags} from '../session/host.ts';
@@ -92,6 +73,24 @@ const completion: Usage = {
 	shared: [],
 };
 
+const terms = `
+Terms:
+  case     a prompt, and the skill that should load for it
+  shot     one prompt, sent to the model once
+  variant  one saved version of your skills and hooks
+  arm      one side of a comparison: a variant with a hook, a model and an agent
+  holdout  a case that is kept out of tuning, to test the final description`;
+
+// Commander would put the commands last, under two screens of flags.
+function commandsFirst(this: Help, command: Command, help: Help): string {
+	const [usage = '', summary = '', ...rest] = Help.prototype.formatHelp
+		.call(this, command, help)
+		.trimEnd()
+		.split('\n\n');
+	const isCommands = (block: string): number => Number(block.startsWith('Commands:'));
+	return `${[usage, summary, ...rest.sort((a, b) => isCommands(b) - isCommands(a))].join('\n\n')}\n`;
+}
+
 function describe(command: Command, {summary, example}: Pick<Usage, 'summary' | 'example'>): Command {
 	return command.description(summary).addHelpText('after', `\nExample:\n  skillwatch ${example}`);
 }
@@ -160,7 +159,7 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 	for (const definition of definitions)
 		define(addCommand(program, definition.name), definition, (flags, operand) => run(definition, flags, operand));
 	define(program.command(completion.name), completion, async (flags, shell) =>
-		(await import('./completion/print.ts')).printCompletion(program, flags, shell),
+		(await import('./completion/shells.ts')).printCompletion(program, flags, shell),
 	)
 		.addOption(new Option('--line <text>').hideHelp())
 		.addOption(new Option('--word <text>').hideHelp());

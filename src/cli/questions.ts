@@ -27,12 +27,8 @@ async function askText(question: string, text = ''): Promise<string | undefined>
 	try {
 		const answer = terminal.question(`${question} `);
 		terminal.write(text);
-		return (
-			await Promise.race([
-				answer,
-				new Promise<undefined>((resolve) => terminal.once('close', () => resolve(undefined))),
-			])
-		)?.trim();
+		const closed = new Promise<undefined>((resolve) => terminal.once('close', () => resolve(undefined)));
+		return (await Promise.race([answer, closed]))?.trim();
 	} catch {
 		return undefined;
 	} finally {

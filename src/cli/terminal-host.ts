@@ -60,10 +60,8 @@ const tones = {status: 'dim', info: undefined, warning: 'warn', error: 'bad'} as
 function printPlan({report, json}: DryRunEnd): void {
 	if (json) return printJson(report);
 	const texts = [report.text, ...report.notes, 'This was a dry run: nothing was sent.'];
-	print(
-		process.stdout,
-		texts.flatMap((text) => wrap([text], widthFor(process.stdout))),
-	);
+	const lines = texts.flatMap((text) => wrap([text], widthFor(process.stdout)));
+	print(process.stdout, lines);
 }
 
 function printOutcome({settings: {json}, toJson, toText, annotations = [], writeReports}: Outcome): void {

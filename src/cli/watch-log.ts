@@ -25,7 +25,8 @@ function settledLines(view: WatchView, width: number): Line[] {
 	const {shown, baseline, all, observed, comparing, status} = view;
 	const results = all.map(latestResult);
 	if (results.every(({shots}) => shots.length === 0)) return [];
-	const comparison = compareDiffs(diffsOf(all));
+	const diffs = diffsOf(all);
+	const comparison = compareDiffs(diffs);
 	const moved = [...comparison.lost, ...comparison.won].map((diff) => [
 		'  ',
 		...changeLabel(diff),
@@ -33,30 +34,20 @@ function settledLines(view: WatchView, width: number): Line[] {
 		...guessedMark(diff.item),
 		diff.item.prompt.slice(0, 200),
 	]);
+	const effects = comparing ? changeNotes(view.observedBaseline, observed, diffs) : [];
 	const stale = all.filter((row) => row.stale && row.stale.at === undefined).length;
 	return sections(
 		[[`${shown.variant}  `, ...armHeading(observed), isFree(shown) ? '' : ` · ${spendingText(status.spending)}`]],
 		blockLines(ratesTable('Skill', skillGroups({...observed, results})), width),
 		view.retest ? wrap([styled(resultTone(view.retest), resultSentence(view.retest))], width) : [],
 		comparing ? [[`${baseline.variant} → ${shown.variant}: `, ...verdictLine(comparison)], ...moved] : [],
-		noteLines(
-			[
-				...(comparing ? changeNotes(view.observedBaseline, observed, diffsOf(all)) : []),
-				...resultNotes({...status, arms: [{...observed, results}]}),
-			],
-			width,
-		),
+		noteLines([...effects, ...resultNotes({...status, arms: [{...observed, results}]})], width),
 		terminalLines([errorsSection([{results: all.map(({result}) => result)}])], width),
 		stale > 0
 			? [[`${count(stale, 'case was', 'cases were')} not run again, and counted with results from an earlier variant.`]]
 			: [],
 		earlierLines(all),
 	);
-}
-
-/** A script or a coding agent that starts the workbench by mistake would otherwise wait for ever. */
-export function announceWatch(): void {
-	say('There is no terminal. skillwatch will keep watching until it is stopped; for one run, use "skillwatch run".');
 }
 
 /** The watch loop without a terminal: messages to stderr, and rates to stdout each time that a run ends. */
@@ -80,13 +71,10 @@ export function logWatch(loop: WatchLoop): void {
 			say(`Waiting: ${countdown(wait)}.`);
 			announcedUntil = wait.until;
 		}
-		if (question && question !== said.question)
-			say(
-				[
-					`${question.text} ${question.advice ?? 'Not sent: start with --yes to allow plans this large.'}`,
-					...(question.rows ?? []),
-				].join('\n  '),
-			);
+		if (question && question !== said.question) {
+			const {text, advice = 'Not sent: start with --yes to allow plans this large.', rows = []} = question;
+			say([`${text} ${advice}`, ...rows].join('\n  '));
+		}
 		if (halt && halt !== said.halt) say(`${halt.message} Start skillwatch again to continue; finished shots are kept.`);
 		said = {question, halt};
 	});

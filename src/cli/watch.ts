@@ -5,7 +5,6 @@ import {print, say, widthFor} from '../report/text/print.ts';
 import type {Flags, RunEvent} from '../session/host.ts';
 import type {Screen} from '../ui/screen.tsx';
 import type {OpenWatch, WatchOptions} from '../watch/open.ts';
-import type {WatchView} from '../watch/selectors.ts';
 import {onInterrupt, terminalQuestions} from './questions.ts';
 
 type Open = (options?: WatchOptions) => Promise<OpenWatch>;
@@ -28,11 +27,6 @@ async function readForWatch(flags: Flags, onPlainTerminal: (ask: () => Promise<v
 		await onPlainTerminal(() => askForTrust(trust, items, {onEvent, ...terminalQuestions()}));
 	}
 	return (options) => openWatch(project, settings, {...options, trust});
-}
-
-async function printSummary(view: WatchView): Promise<void> {
-	const {quitSummary} = await import('../ui/quit-summary.ts');
-	print(process.stdout, quitSummary(view, widthFor(process.stdout)));
 }
 
 function hasTerminal(): boolean {
@@ -77,8 +71,11 @@ export async function watch(flags: Flags): Promise<ExitCode> {
 			const opened = await Promise.race([opening, quitting.then(() => undefined)]);
 			if (opened) screen.show((onQuit) => workbench(opened.loop, onQuit));
 		} else {
-			const {announceWatch, logWatch} = await import('./watch-log.ts');
-			announceWatch();
+			const {logWatch} = await import('./watch-log.ts');
+			// A script or a coding agent that starts the workbench by mistake would otherwise wait for ever.
+			say(
+				'There is no terminal. skillwatch will keep watching until it is stopped; for one run, use "skillwatch run".',
+			);
 			process.stdout.on('error', () => quit(exitCodes.passed));
 			opening = open({attach: logWatch});
 			await opening;
@@ -90,8 +87,13 @@ export async function watch(flags: Flags): Promise<ExitCode> {
 		const running = opened?.loop.state.running;
 		await opened?.close();
 		const spending = opened?.loop.session.status.spending;
-		if (screen && opened) await printSummary({...(await import('../watch/selectors.ts')).viewOf(opened.loop), running});
-		else if (spending && (spending.spentUsd > 0 || spending.unpriced)) say(spentLine(spending), 'dim');
+		if (screen && opened) {
+			const [{quitSummary}, {viewOf}] = await Promise.all([
+				import('../ui/quit-summary.ts'),
+				import('../watch/selectors.ts'),
+			]);
+			print(process.stdout, quitSummary({...viewOf(opened.loop), running}, widthFor(process.stdout)));
+		} else if (spending && (spending.spentUsd > 0 || spending.unpriced)) say(spentLine(spending), 'dim');
 		stopListening();
 	}
 }

@@ -56,6 +56,8 @@ export function explainShots(found: Evidence, outcome: Outcome, shots: readonly 
 	const shorten = nameShortener(arm.snapshot.skills);
 	const steps = shots.flatMap(({shot}) => shot.steps);
 	const fired = shots.flatMap((classified) => classified.fired);
+	const tools = steps.filter((step) => step.kind === 'tool');
+	const calls = steps.filter((step) => step.kind === 'skill');
 	switch (outcome) {
 		case 'pass':
 			return undefined;
@@ -92,9 +94,7 @@ export function explainShots(found: Evidence, outcome: Outcome, shots: readonly 
 			};
 		}
 		case 'invented': {
-			const name = commonest(
-				steps.flatMap((step) => (step.kind === 'skill' && step.rejected === 'unknown' ? [step.name] : [])),
-			);
+			const name = commonest(calls.filter(({rejected}) => rejected === 'unknown').map((call) => call.name));
 			return {
 				cause: 'Invented a name',
 				evidence: `It called "${name}", and there is no such skill.`,
@@ -116,9 +116,7 @@ export function explainShots(found: Evidence, outcome: Outcome, shots: readonly 
 			};
 		}
 		case 'explored': {
-			const tool = commonest(
-				steps.flatMap((step) => (step.kind === 'tool' ? [`${step.name} ${clip(step.input, 120)}`] : [])),
-			);
+			const tool = commonest(tools.map(({name, input}) => `${name} ${clip(input, 120)}`));
 			const [file] = skillFilesRead(steps);
 			return {
 				cause: file ? `Read ${file} directly, with no Skill call` : 'Used another tool first',
@@ -128,9 +126,7 @@ export function explainShots(found: Evidence, outcome: Outcome, shots: readonly 
 			};
 		}
 		case 'asked': {
-			const input = commonest(
-				steps.flatMap((step) => (step.kind === 'tool' && step.name === questionTool ? [step.input] : [])),
-			);
+			const input = commonest(tools.filter(({name}) => name === questionTool).map((tool) => tool.input));
 			return {
 				cause: 'Asked the user a question first',
 				evidence: `It asked "${/"question":"((?:[^"\\]|\\.)*)/.exec(input)?.[1] ?? ''}", and the shot has nobody to answer.`,
@@ -140,8 +136,8 @@ export function explainShots(found: Evidence, outcome: Outcome, shots: readonly 
 			};
 		}
 		case 'missed': {
-			const barred = steps.find((step) => step.kind === 'skill' && step.rejected === 'barred');
-			if (barred?.kind === 'skill')
+			const barred = calls.find(({rejected}) => rejected === 'barred');
+			if (barred)
 				return {
 					cause: 'Called a skill that models may not call',
 					evidence: `Claude Code refused ${barred.name}.`,

@@ -86,27 +86,14 @@ export function listingProblems(snapshot: Snapshot, listing: Listing, known: rea
 export function modelListingProblems({skills}: Snapshot, probe: Probe, usual: DefaultListing): Problem[] {
 	const here = new Set(describedIn(probe.listing));
 	const names = skills.map(({name}) => name);
-	const sides = [
-		{
-			only: names.filter((name) => here.has(name) && !usual.described.includes(name)),
-			gets: probe.model,
-			not: usual.model,
-		},
-		{
-			only: names.filter((name) => !here.has(name) && usual.described.includes(name)),
-			gets: usual.model,
-			not: probe.model,
-		},
-	];
-	return sides
-		.filter(({only}) => only.length > 0)
-		.map(({only, gets, not}) => ({
-			id: 'model-listing',
-			severity: 'warning',
-			file: '.',
-			skills: only,
-			message: `${gets} gets ${count(only.length, 'description')} that ${not} does not (${only.slice(0, 3).join(', ')}${only.length > 3 ? ', …' : ''}). Your own sessions use ${usual.model}: add --model default to measure that.`,
-		}));
+	const problem = (only: string[], gets?: string, not?: string): Problem[] => {
+		const some = `${only.slice(0, 3).join(', ')}${only.length > 3 ? ', …' : ''}`;
+		const message = `${gets} gets ${count(only.length, 'description')} that ${not} does not (${some}). Your own sessions use ${usual.model}: add --model default to measure that.`;
+		return only.length > 0 ? [{id: 'model-listing', severity: 'warning', file: '.', skills: only, message}] : [];
+	};
+	const onlyHere = names.filter((name) => here.has(name) && !usual.described.includes(name));
+	const onlyUsual = names.filter((name) => !here.has(name) && usual.described.includes(name));
+	return [...problem(onlyHere, probe.model, usual.model), ...problem(onlyUsual, usual.model, probe.model)];
 }
 
 function canUse({probe, installProblems}: ArmResults, skill: string): boolean {

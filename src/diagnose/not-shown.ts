@@ -62,15 +62,11 @@ export type NotShownSkill = NotShown & {readonly cases: number; readonly of: num
 /** By skill, over many cases. */
 export function notShownBySkill(observed: Observed, results: readonly CaseResult[]): Map<string, NotShownSkill> {
 	const wanting = groupBy(results, ({item}) => (item.skip ? [] : wantedSkills(item)));
-	const affected = groupBy(
-		results.flatMap((result) => notShownFor(observed, result)),
-		({skill}) => [skill],
-	);
-	return new Map(
-		[...affected].flatMap(([skill, all]) =>
-			all[0] ? [[skill, {...all[0], cases: all.length, of: wanting.get(skill)?.length ?? 0}]] : [],
-		),
-	);
+	const all = results.flatMap((result) => notShownFor(observed, result));
+	const found = new Map<string, NotShownSkill>();
+	for (const [skill, own] of groupBy(all, (one) => [one.skill]))
+		if (own[0]) found.set(skill, {...own[0], cases: own.length, of: wanting.get(skill)?.length ?? 0});
+	return found;
 }
 
 /** Such as "name only: listing over budget". */

@@ -76,38 +76,34 @@ export function labelAfter(result: CaseResult, choice: LabelChoice, skills: read
 }
 
 const wordingsTried = 3;
+const listingCauses = {
+	hidden: 'Not listed',
+	missing: 'Not listed',
+	cut: 'Description cut',
+	'name-only': 'Description dropped',
+	altered: 'Description misread',
+};
 
 function listingFindings({arm, probe, result}: Evidence): Finding[] {
 	// A mentioned file can make the listing of the case's shots differ from the arm's.
 	const listing = result.listing ?? probe?.listing;
-	return wantedSkills(result.item).flatMap((name) => {
+	return wantedSkills(result.item).flatMap((name): Finding | Finding[] => {
 		const skill = arm.snapshot.skills.find((candidate) => candidate.name === name);
 		if (!skill)
-			return [
-				{
-					cause: 'Not listed',
-					evidence: `${arm.variant} has no skill ${name}.`,
-					next: 'Show a variant that has it.',
-				},
-			];
-		const entryStatus = listing && listingStatusOf(skill, listing);
-		const causes = {
-			hidden: 'Not listed',
-			missing: 'Not listed',
-			cut: 'Description cut',
-			'name-only': 'Description dropped',
-			altered: 'Description misread',
+			return {
+				cause: 'Not listed',
+				evidence: `${arm.variant} has no skill ${name}.`,
+				next: 'Show a variant that has it.',
+			};
+		const entry = listing && listingStatusOf(skill, listing);
+		if (!entry || entry.status === 'full' || entry.status === 'escaped') return [];
+		const found = entry.status === 'name-only' ? notShownIn(arm.snapshot, listing, name) : undefined;
+		return {
+			cause: `${listingCauses[entry.status]}${found ? ` (${found.cause})` : ''}`,
+			evidence: `${name}: ${explainStatus(entry, arm.snapshot)}`,
+			next: `Fix ${skill.file}; no wording helps until the model sees it.`,
+			actions: ['edit'],
 		};
-		if (!entryStatus || entryStatus.status === 'full' || entryStatus.status === 'escaped') return [];
-		const found = entryStatus.status === 'name-only' ? notShownIn(arm.snapshot, listing, name) : undefined;
-		return [
-			{
-				cause: `${causes[entryStatus.status]}${found ? ` (${found.cause})` : ''}`,
-				evidence: `${name}: ${explainStatus(entryStatus, arm.snapshot)}`,
-				next: `Fix ${skill.file}; no wording helps until the model sees it.`,
-				actions: ['edit'],
-			},
-		];
 	});
 }
 

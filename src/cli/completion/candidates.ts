@@ -3,7 +3,6 @@ import {agentNames} from '../../core/agent-names.ts';
 import {offlineModel, ownModel} from '../../core/arm.ts';
 import {bareName} from '../../core/names.ts';
 import {defaultModel} from '../../core/settings.ts';
-import {homeFolder} from '../../platform/environment.ts';
 import {FlagOption} from '../options.ts';
 import {projectNames, type ProjectNames} from './project-names.ts';
 
@@ -89,16 +88,10 @@ function skillNames(names: readonly string[], typed: string): readonly string[] 
 }
 
 function valuesOf(slot: Option | Argument, {command, given}: Position, typed: string): readonly string[] {
-	const names = (): ProjectNames =>
-		projectNames({
-			C: given
-				.get('C')
-				?.at(-1)
-				?.replace(/^~(?=\/|$)/, () => homeFolder()),
-			user: given.has('user') || undefined,
-			plugin: subject === 'plugin' ? [] : given.get('plugin'),
-		});
 	const subject = subjectOf(slot, command);
+	const folder = given.get('C')?.at(-1) ?? '.';
+	const flags = {user: given.has('user') || undefined, plugin: subject === 'plugin' ? [] : given.get('plugin')};
+	const names = (): ProjectNames => projectNames(folder, flags);
 	if (subject === 'skill') return [...skillNames(names().skills, typed), ...(slot.name() === 'expect' ? ['none'] : [])];
 	if (subject === 'hook') return names().hooks.filter((name) => slot instanceof Option || name !== 'project');
 	if (subject === 'agent') return agentNames;
@@ -132,11 +125,9 @@ export function complete(program: Command, words: readonly string[]): Completion
 	if (slot) return completeValue(slot, position, current);
 	if (!names) return {kind: 'words', lead: '', candidates: []};
 	const help = command.createHelp();
-	const candidates =
-		names === 'flag'
-			? help
-					.visibleOptions(command)
-					.map(({long, short, description}) => ({text: long ?? short ?? '', about: description}))
-			: help.visibleCommands(command).map((one) => ({text: one.name(), about: one.description()}));
-	return {kind: 'words', lead: '', candidates};
+	const flags = help
+		.visibleOptions(command)
+		.map(({long, short = '', description}) => ({text: long ?? short, about: description}));
+	const commands = help.visibleCommands(command).map((one) => ({text: one.name(), about: one.description()}));
+	return {kind: 'words', lead: '', candidates: names === 'flag' ? flags : commands};
 }

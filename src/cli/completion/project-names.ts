@@ -1,6 +1,5 @@
 import {isSystemError, UserError} from '../../core/problem.ts';
-import type {Settings} from '../../core/settings.ts';
-import {fromWorkingFolder} from '../../platform/environment.ts';
+import {fromWorkingFolder, homeFolder} from '../../platform/environment.ts';
 import {realPath} from '../../platform/folders.ts';
 import {readSettings} from '../../project/config.ts';
 import {isFolder} from '../../project/files/disk.ts';
@@ -9,7 +8,7 @@ import {readProject} from '../../project/project.ts';
 
 export type ProjectNames = Readonly<Record<'skills' | 'hooks' | 'plugins', readonly string[]>>;
 
-type Place = {readonly C?: string; readonly user?: boolean; readonly plugin?: readonly string[]};
+type Place = {readonly user?: boolean; readonly plugin?: readonly string[]};
 
 function unlessBroken<T>(read: () => T): T | undefined {
 	try {
@@ -21,11 +20,10 @@ function unlessBroken<T>(read: () => T): T | undefined {
 }
 
 /** The names that flags can take, for shell completion. Unlike `openProject`, it makes no folder and refuses nothing. */
-export function projectNames({C = '.', ...flags}: Place): ProjectNames {
-	const root = realPath(fromWorkingFolder(C));
+export function projectNames(folder: string, flags: Place): ProjectNames {
+	const root = realPath(fromWorkingFolder(folder.replace(/^~(?=\/|$)/, homeFolder)));
 	if (!isFolder(root)) return {skills: [], hooks: [], plugins: []};
-	const {user = false, plugin}: Partial<Pick<Settings, 'user'>> & Pick<Place, 'plugin'> =
-		unlessBroken(() => readSettings(root, flags)) ?? flags;
+	const {user = false, plugin}: Place = unlessBroken(() => readSettings(root, flags)) ?? flags;
 	const snapshot = unlessBroken(() => readProject({root, user, plugin, cases: [], hookFiles: [], hooks: []}))?.snapshot;
 	return {
 		skills: snapshot?.skills.map(({name}) => name) ?? [],

@@ -1,8 +1,11 @@
-import type {Completion} from './candidates.ts';
+import {Command} from 'commander';
+import * as z from 'zod';
+import {exitCodes, type ExitCode} from '../../commands/definition.ts';
+import type {Flags} from '../../session/host.ts';
+import {complete, type Completion} from './candidates.ts';
 
-// A command line that is being typed, as words. Nothing in it is expanded or run.
-
-export type Words = {
+/** A command line that is being typed, as words. Nothing in it is expanded or run. */
+type Words = {
 	/** Without their quotes. The last is the one being typed, and may be empty. */
 	readonly words: readonly string[];
 	/** The quote that is still open at the end, if any. */
@@ -40,7 +43,7 @@ function quoteForBash(text: string, quote: Words['quote']): string {
 // Each script passes the line to `skillwatch completion <shell> --line`, and reads back the kind of completion, then a
 // candidate on each line. No script evaluates that answer, so a skill's name stays text.
 /** `word` is the end of the line that bash will replace. It starts after a ":", an "=" or an open quote. */
-export type Typed = {readonly line: string; readonly word: string};
+type Typed = {readonly line: string; readonly word: string};
 
 type Shell = {readonly script: string; readonly answer: (completion: Completion, typed: Typed) => string[]};
 
@@ -121,4 +124,23 @@ complete --command skillwatch --no-files --arguments '(__skillwatch_complete)'
 	answer: ({lead, candidates}) => candidates.map(({text, about}) => lead + text + (about ? `\t${about}` : '')),
 };
 
-export const shells = {bash, zsh, fish};
+const shells = {bash, zsh, fish};
+
+const typedSchema = z.object({line: z.string().optional(), word: z.string().default('')});
+const shellSchema = z.object(shells).keyof();
+
+/** Prints the shell's script, or with `--line` answers that script. */
+export function printCompletion(program: Command, flags: Flags, name?: string): ExitCode {
+	const shell = shells[shellSchema.parse(name)];
+	const {line, word} = typedSchema.parse(flags);
+	if (line === undefined) {
+		process.stdout.write(shell.script);
+		return exitCodes.passed;
+	}
+	const {words} = splitWords(line);
+	// Variables may be set before the program's name.
+	const start = words.findIndex((one) => !/^\w+=/.test(one)) + 1;
+	const completion = complete(program, words.slice(start));
+	process.stdout.write([completion.kind, ...shell.answer(completion, {line, word}), ''].join('\n'));
+	return exitCodes.passed;
+}

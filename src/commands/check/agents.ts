@@ -1,7 +1,6 @@
 import {agentIdOf, agentTitles, type AgentName} from '../../core/agent-names.ts';
 import {groupBy} from '../../core/lists.ts';
 import {nameList} from '../../core/names.ts';
-import {messageOf, UserError} from '../../core/problem.ts';
 import type {Skill} from '../../core/snapshot.ts';
 import {count} from '../../core/text.ts';
 import {explainStatus, type ListingStatus} from '../../diagnose/listing-status.ts';
@@ -9,12 +8,11 @@ import {installErrorOf} from '../../engine/halt.ts';
 import {nameShortener} from '../../project/cases/skill-names.ts';
 import {sections, styled, wrap, type Line} from '../../report/text/line.ts';
 import {table} from '../../report/text/table.ts';
-import type {Session} from '../../session/session.ts';
 import type {CheckResult} from './checkup.ts';
 import {allExamples, problemGroups} from './print.ts';
 
 /** How one agent lists one skill, and why not in full. */
-type CaseStatus = {
+type AgentStatus = {
 	readonly skill: Skill;
 	readonly status: 'full' | 'cut' | 'name-only' | 'dropped';
 	readonly why?: string;
@@ -22,11 +20,11 @@ type CaseStatus = {
 
 /** The check of one agent, or why there is none. */
 export type AgentCheck = {readonly agent: AgentName} & (
-	| {readonly result: CheckResult; readonly skills: readonly CaseStatus[]}
+	| {readonly result: CheckResult; readonly skills: readonly AgentStatus[]}
 	| {readonly error: string}
 );
 
-function caseStatusOf({installProblems, arm}: CheckResult, listed: ListingStatus): CaseStatus {
+export function agentStatusOf({installProblems, arm}: CheckResult, listed: ListingStatus): AgentStatus {
 	const {skill, status, cause} = listed;
 	const dropped =
 		installErrorOf(installProblems, skill.name) ??
@@ -40,27 +38,6 @@ function caseStatusOf({installProblems, arm}: CheckResult, listed: ListingStatus
 	return {skill, status: status === 'cut' || status === 'name-only' ? status : 'dropped', why};
 }
 
-/** An agent that is missing or fails does not keep the others from being checked. */
-export function checkEachAgent(
-	session: Session,
-	agents: readonly AgentName[],
-	checkOne: (agent: AgentName) => Promise<CheckResult>,
-): Promise<AgentCheck[]> {
-	return Promise.all(
-		agents.map(async (agent): Promise<AgentCheck> => {
-			try {
-				await session.addAgent(agentIdOf(agent));
-				const result = await checkOne(agent);
-				if (result.probeFailure) return {agent, error: `The listing could not be read: ${result.probeFailure}.`};
-				return {agent, result, skills: result.statuses.map((status) => caseStatusOf(result, status))};
-			} catch (error) {
-				if (!(error instanceof UserError)) throw error;
-				return {agent, error: messageOf(error)};
-			}
-		}),
-	);
-}
-
 const words = {full: 'full', cut: 'cut', 'name-only': 'name only', dropped: 'dropped'} as const;
 const tones = {full: 'good', cut: 'warn', 'name-only': 'warn', dropped: 'bad'} as const;
 
@@ -69,25 +46,12 @@ function cellOf(check: AgentCheck, skill: Skill): Line {
 	return [status ? styled(tones[status], words[status]) : styled('dim', '–')];
 }
 
-function reasonLines(skills: readonly CaseStatus[], nameOf: (name: string) => string, width: number): Line[] {
+function reasonLines(skills: readonly AgentStatus[], nameOf: (name: string) => string, width: number): Line[] {
 	const byReason = groupBy(skills, ({status, why = ''}) => (status === 'full' ? [] : [`${words[status]}: ${why}`]));
-	return [...byReason].flatMap(([reason, same]) =>
-		wrap(
-			[
-				'  ',
-				styled(
-					'accent',
-					nameList(
-						same.map(({skill}) => nameOf(skill.name)),
-						4,
-					),
-				),
-				`, ${reason}`,
-			],
-			width,
-			'    ',
-		),
-	);
+	return [...byReason].flatMap(([reason, same]) => {
+		const names = same.map(({skill}) => nameOf(skill.name));
+		return wrap(['  ', styled('accent', nameList(names, 4)), `, ${reason}`], width, '    ');
+	});
 }
 
 function agentLines(check: AgentCheck, nameOf: (name: string) => string, width: number): Line[] {
@@ -96,12 +60,9 @@ function agentLines(check: AgentCheck, nameOf: (name: string) => string, width: 
 	const {result, skills} = check;
 	const full = skills.filter(({status}) => status === 'full').length;
 	const remarks = result.problems.filter(({id}) => id === 'agent-folder' || id === 'agent-personal');
+	const facts = ` ${result.agent.version}, ${result.model}: ${full} of ${count(skills.length, 'skill')} in full`;
 	return [
-		...wrap(
-			[title, ` ${result.agent.version}, ${result.model}: ${full} of ${count(skills.length, 'skill')} in full`],
-			width,
-			'  ',
-		),
+		...wrap([title, facts], width, '  '),
 		...reasonLines(skills, nameOf, width),
 		...remarks.flatMap(({file, message}) =>
 			wrap(['  ', styled('warn', file === '.' ? message : `${file}: ${message}`)], width, '    '),
@@ -110,9 +71,8 @@ function agentLines(check: AgentCheck, nameOf: (name: string) => string, width: 
 }
 
 /** A table of the skills by agent, and then each agent's reasons. */
-export function agentsText(skills: readonly Skill[], checks: readonly AgentCheck[], width: number): Line[] {
+export function agentsText({skills, problems}: CheckResult, checks: readonly AgentCheck[], width: number): Line[] {
 	const nameOf = nameShortener(skills);
-	const [problems = []] = checks.flatMap((check) => ('result' in check ? [check.result.problems] : []));
 	const untrusted = problems.filter(({id}) => id === 'needs-trust');
 	return sections(
 		table(

@@ -16,38 +16,49 @@ import {tell, type Flags, type Host} from '../../session/host.ts';
 import {openProject, type Opened} from '../../session/open-project.ts';
 import type {Session} from '../../session/session.ts';
 import {endIfDryRun, withSession} from '../../session/with-session.ts';
-import {checkEachAgent, type AgentCheck} from './agents.ts';
-import {checkArm, type CheckResult} from './checkup.ts';
+import {exitCodes, type ExitCode, type Outcome} from '../definition.ts';
+import {agentStatusOf, agentsText, type AgentCheck} from './agents.ts';
+import {checkArm, setupError, type CheckResult} from './checkup.ts';
 import {checkOptions} from './command.ts';
+import {agentJson, checkJson, type CheckReport} from './json.ts';
+import type {LiveReport} from './live-report.ts';
+import {checkLive} from './live.ts';
+import {checkText} from './print.ts';
 import {withoutUntrusted} from './restricted.ts';
 
-export type CheckRequest = Opened & {
+type CheckRequest = Opened & {
 	readonly runsHooks: boolean;
 	readonly strict: boolean;
+	readonly verbose: boolean;
 	/** `--agents`, each with its model. */
 	readonly agents: ReadonlyMap<AgentName, string>;
 };
 
-export function readCheck(flags: Flags): CheckRequest {
+function readCheck(flags: Flags): CheckRequest {
 	const opened = openProject(flags);
-	const {hooks: runsHooks, strict, agents: named} = parseFlags(checkOptions, flags);
-	if (runsHooks && opened.settings.sandbox === 'daytona')
+	const {project, settings} = opened;
+	const {hooks: runsHooks, strict, verbose, agents: named} = parseFlags(checkOptions, flags);
+	if (runsHooks && settings.sandbox === 'daytona')
 		throw new UserError(
 			'check --hooks runs the hooks on this machine. Add --sandbox local to allow that, or see their text in Daytona with "skillwatch try --json".',
 		);
-	if (runsHooks && opened.settings.endpoint !== undefined)
+	if (runsHooks && settings.endpoint !== undefined)
 		throw new UserError('Hooks run inside Claude Code, so check --hooks cannot be used with --endpoint.');
-	const {project, settings} = opened;
+
 	const other = [settings.agent, ...named].find((agent) => !supports(agent, 'hooks'));
 	if (runsHooks && other) throw unsupported('Hooks', other);
 	const agents = new Map(named.map((agent) => [agent, modelFor(agent, settings, flags.model !== undefined)]));
 	checkFilters([], project.snapshot.skills, {...settings, tag: [], case: [], skipTag: []});
-	return {...opened, runsHooks, strict, agents};
+	return {...opened, runsHooks, strict, verbose, agents};
 }
 
-/** Whether `check` exits 0. */
-export function hasPassed({problems}: CheckResult, strict: boolean): boolean {
+function hasPassed({problems}: CheckResult, strict: boolean): boolean {
 	return !problems.some(({severity}) => severity === 'error' || (strict && severity === 'warning'));
+}
+
+function exitCodeFor(passed: boolean, isUnread: boolean): ExitCode {
+	if (isUnread) return exitCodes.usage;
+	return passed ? exitCodes.passed : exitCodes.failed;
 }
 
 async function probeDefault(session: Session, arm: Arm, probed: Promise<void>): Promise<DefaultListing | undefined> {
@@ -76,9 +87,7 @@ async function inspect(session: Session, arm: Arm, {cases}: Project, probed: Pro
 		await probed;
 		// An agent that does not start fails the probe too, which reports it.
 		if (session.results.observe(arm).probeFailure !== undefined) return [];
-		return [
-			{id: 'setup', severity: 'error', file: '.', message: `A free test of the agent failed: ${messageOf(error)}`},
-		];
+		return [setupError(`A free test of the agent failed: ${messageOf(error)}`)];
 	}
 }
 
@@ -95,55 +104,75 @@ async function checkOne(session: Session, project: Project, choice: Partial<ArmS
 	return {...checkArm(session, project, arm, [...tested, ...ofModels]), defaultModel: usual?.model};
 }
 
+/** An agent that is missing or fails does not keep the others from being checked. */
+async function checkAgent(session: Session, project: Project, agent: AgentName, model: string): Promise<AgentCheck> {
+	try {
+		await session.addAgent(agentIdOf(agent));
+		const result = await checkOne(session, project, {agent: agentIdOf(agent), model});
+		if (result.probeFailure) return {agent, error: `The listing could not be read: ${result.probeFailure}.`};
+		return {agent, result, skills: result.statuses.map((status) => agentStatusOf(result, status))};
+	} catch (error) {
+		if (!(error instanceof UserError)) throw error;
+		return {agent, error: messageOf(error)};
+	}
+}
+
 /** `check --agents`. It rejects if none of them can be checked. */
-export function checkAgents(request: CheckRequest, host: Host): Promise<{first: CheckResult; all: AgentCheck[]}> {
-	return withoutUntrusted(request, host, (safe) => checkAll(safe, host));
+async function checkAgents(request: CheckRequest, host: Host): Promise<Outcome<CheckReport>> {
+	const {project, settings, agents, strict} = request;
+	const all = await withSession(request, host, (session) =>
+		Promise.all([...agents].map(([agent, model]) => checkAgent(session, project, agent, model))),
+	);
+	const [first] = all.flatMap((one) => ('result' in one ? one.result : []));
+	const errors = all.flatMap((one) => ('error' in one ? one.error : []));
+	if (!first) throw new UserError(errors.join('\n'), {code: 'AGENT_NOT_FOUND'});
+	const passed = all.every((one) => 'result' in one && hasPassed(one.result, strict));
+	return {
+		settings,
+		toJson: () => ({...checkJson(first, passed), agents: all.map(agentJson)}),
+		toText: (width) => agentsText(first, all, width),
+		exitCode: exitCodeFor(passed, errors.length > 0),
+	};
 }
 
-function checkAll(request: CheckRequest, host: Host): ReturnType<typeof checkAgents> {
-	const {project, agents} = request;
-	return withSession(request, host, async (session) => {
-		const all = await checkEachAgent(session, [...agents.keys()], (agent) =>
-			checkOne(session, project, {agent: agentIdOf(agent), model: agents.get(agent)}),
-		);
-		const [first] = all.flatMap((one) => ('result' in one ? [one.result] : []));
-		if (first) return {first, all};
-		throw new UserError(all.flatMap((one) => ('error' in one ? [one.error] : [])).join('\n'), {
-			code: 'AGENT_NOT_FOUND',
-		});
+async function withHookRuns(session: Session, found: CheckResult, host: Host): Promise<CheckResult> {
+	const {arm, installProblems, project} = found;
+	if (whatIsLacking(installProblems, arm)) {
+		tell(host, 'The hooks are not run, because a real session would not run them in this way.', 'warning');
+		return found;
+	}
+	endIfDryRun(session, ['The hooks would run once. What one spends on a model by its own means cannot be planned.']);
+	tell(host, 'Running the hooks. One that calls a model by its own means may spend money.', 'warning');
+	if (!found.probe) return found;
+	const cases = selectCases(project.cases, project.snapshot.skills, session.settings);
+	const prompt = cases.find(({skip}) => !skip)?.prompt ?? 'Hello';
+	const {end, reason = 'the hooks failed', hooks} = await session.agents.runHooks(arm, prompt);
+	tell(host, describeHookCost(hooks), 'status');
+	const failed = end === 'failed' ? [setupError(reason)] : [];
+	return {...found, problems: [...failed, ...found.problems], hooks: {prompt, runs: hooks}};
+}
+
+async function checkProject(request: CheckRequest, host: Host): Promise<Outcome<CheckReport>> {
+	const {project, settings, runsHooks, strict, verbose} = request;
+	const result = await withSession(request, host, async (session) => {
+		const found = await checkOne(session, project);
+		return runsHooks ? withHookRuns(session, found, host) : found;
 	});
+	const passed = hasPassed(result, strict);
+	return {
+		settings,
+		toJson: () => checkJson(result, passed),
+		toText: (width) => checkText(result, width, {verbose}),
+		exitCode: exitCodeFor(passed, Boolean(result.probeFailure)),
+	};
 }
 
-export function haveAllPassed(checks: readonly AgentCheck[], strict: boolean): boolean {
-	return checks.every((one) => 'result' in one && hasPassed(one.result, strict));
-}
-
-/** It sends nothing to a model, and leaves nothing in the store. Only `--hooks` needs trust. */
-export function check(request: CheckRequest, host: Host): Promise<CheckResult> {
+/** Except with `--live`, it sends nothing to a model, and leaves nothing in the store. Only `--hooks` needs trust. */
+export async function checkAction(flags: Flags, host: Host): Promise<Outcome<CheckReport | LiveReport>> {
+	if (flags.live) return checkLive(flags, host);
+	const request = readCheck(flags);
+	if (request.agents.size > 0) return withoutUntrusted(request, host, (safe) => checkAgents(safe, host));
 	return request.runsHooks
 		? checkProject(request, host)
 		: withoutUntrusted(request, host, (safe) => checkProject(safe, host));
-}
-
-function checkProject(request: CheckRequest, host: Host): Promise<CheckResult> {
-	const {project, settings, runsHooks} = request;
-	return withSession(request, host, async (session) => {
-		const found = await checkOne(session, project);
-		const {arm, installProblems} = found;
-		if (!runsHooks) return found;
-
-		if (whatIsLacking(installProblems, arm)) {
-			tell(host, 'The hooks are not run, because a real session would not run them in this way.', 'warning');
-			return found;
-		}
-		endIfDryRun(session, ['The hooks would run once. What one spends on a model by its own means cannot be planned.']);
-		tell(host, 'Running the hooks. One that calls a model by its own means may spend money.', 'warning');
-		if (!found.probe) return found;
-		const cases = selectCases(project.cases, project.snapshot.skills, settings);
-		const prompt = cases.find(({skip}) => !skip)?.prompt ?? 'Hello';
-		const {end, reason = 'the hooks failed', hooks} = await session.agents.runHooks(arm, prompt);
-		tell(host, describeHookCost(hooks), 'status');
-		const failed: Problem[] = end === 'failed' ? [{id: 'setup', severity: 'error', file: '.', message: reason}] : [];
-		return {...found, problems: [...failed, ...found.problems], hooks: {prompt, runs: hooks}};
-	});
 }

@@ -8,7 +8,6 @@ import {listingLength} from '../../core/listing.ts';
 import {problemKinds, type ProblemId} from '../../core/problem-kinds.ts';
 import {isError, unmuted, type Problem} from '../../core/problem.ts';
 import type {Probe} from '../../core/runner.ts';
-import type {Settings} from '../../core/settings.ts';
 import type {HookRun} from '../../core/shot.ts';
 import type {Skill} from '../../core/snapshot.ts';
 import {count} from '../../core/text.ts';
@@ -22,9 +21,9 @@ import {mergeSettings} from '../../project/claude-settings.ts';
 import {rulesOf} from '../../project/hooks/rules-file.ts';
 import {noSkillsMessage, type Project} from '../../project/project.ts';
 import type {Session} from '../../session/session.ts';
-import {coverageProblems, keyProblems, shadowProblems} from './frontmatter-keys.ts';
-import {gradedCaseProblems} from './graded-cases.ts';
-import {unreachableProblems} from './unreachable-files.ts';
+import {keyProblems} from './frontmatter-keys.ts';
+import {coverageProblems, gradedCaseProblems} from './graded-cases.ts';
+import {shadowProblems, unreachableProblems} from './unreachable-files.ts';
 import {validateSkill} from './validate-skill.ts';
 
 const severities = ['error', 'warning', 'note'];
@@ -56,7 +55,7 @@ function problemsOfSkills(
 	});
 }
 
-type Checkup = Observed & {
+export type CheckResult = Observed & {
 	readonly project: Project;
 	/** Those that `--skill` names, or else all. */
 	readonly skills: readonly Skill[];
@@ -67,6 +66,12 @@ type Checkup = Observed & {
 	readonly problems: readonly Problem[];
 	/** How many more are of a kind that `mute` names. */
 	readonly muted: number;
+	readonly agent: AgentFacts;
+	/** How the arm gets its processes. */
+	readonly processes: string;
+	/** The model of the user's own sessions, if it was asked for. */
+	readonly defaultModel?: string;
+	readonly hooks?: {readonly prompt: string; readonly runs: readonly HookRun[]};
 };
 
 const positive = z.coerce.number().positive().optional().catch(undefined);
@@ -107,33 +112,33 @@ function loadingProblems({snapshot, problems}: Project, {probe, installProblems}
 	return [...installed, ...ofListing.filter((problem) => !explained.includes(problem.file))];
 }
 
-function notRunNote({file, line, skip}: Case): Problem {
-	return {id: 'case-not-run', severity: 'note', file, line, message: `not run: ${skip}`};
+export function setupError(message: string, id: ProblemId = 'setup'): Problem {
+	return {id, severity: 'error', file: '.', message};
+}
+
+function notRunNotes({file, line}: Case, skip: string | undefined): Problem[] {
+	return skip ? [{id: 'case-not-run', severity: 'note', file, line, message: `not run: ${skip}`}] : [];
 }
 
 /** All that can be found out for free, once the arm's probe has settled. `tested` are problems that free tests have found. */
-function checkUp(project: Project, observed: Observed, settings: Settings, tested: readonly Problem[] = []): Checkup {
-	const {arm, probe, probeFailure} = observed;
+export function checkArm(session: Session, project: Project, arm: Arm, tested: readonly Problem[] = []): CheckResult {
+	const {settings, results, agents} = session;
+	const observed = results.observe(arm);
+	const {probe, probeFailure} = observed;
 	const readsClaudeFiles = supports(arm.agent, 'claudeFiles');
 	const {snapshot} = project;
 	const names = new Set(snapshot.skills.map(({name}) => name));
-	const whole = (id: ProblemId, message: string): Problem => ({id, severity: 'error', file: '.', message});
 	const statuses = probe ? snapshot.skills.map((skill) => listingStatusOf(skill, probe.listing)) : [];
 	const skills = settings.skill.length > 0 ? selectSkills(snapshot.skills, settings.skill) : snapshot.skills;
 	const loading = loadingProblems(project, observed);
+	const unread = `The listing could not be read: ${probeFailure}. Check that "${helloCommands[arm.agent]}" works.`;
 	const all: Problem[] = [
-		...(names.size === 0 ? [whole('no-skills', noSkillsMessage(project.options))] : []),
-		...(probeFailure
-			? [
-					whole(
-						'setup',
-						`The listing could not be read: ${probeFailure}. Check that "${helloCommands[arm.agent]}" works.`,
-					),
-				]
-			: []),
+		...(names.size === 0 ? [setupError(noSkillsMessage(project.options), 'no-skills')] : []),
+		...(probeFailure ? [setupError(unread)] : []),
 		...tested.filter(
 			({id, file}) => id !== 'replaces-built-in' || !loading.some((other) => other.file === file && isError(other)),
 		),
+		...project.cases.flatMap((item) => notRunNotes(item, item.skip ? undefined : results.skipOf(arm, item))),
 		...project.problems,
 		...loading,
 		...unreachableProblems(project),
@@ -148,9 +153,9 @@ function checkUp(project: Project, observed: Observed, settings: Settings, teste
 		...gradedCaseProblems(project, {modelIsSet: settings.modelChosen}),
 		...(readsClaudeFiles ? shadowProblems(project) : []),
 		...coverageProblems(project, probe?.listing),
-		...project.cases.flatMap((item) =>
-			item.skip && !project.caseProblems.some((known) => known.message === item.skip) ? [notRunNote(item)] : [],
-		),
+		...project.cases
+			.filter(({skip}) => !project.caseProblems.some(({message}) => message === skip))
+			.flatMap((item) => notRunNotes(item, item.skip)),
 	];
 	const relevant = skills === snapshot.skills ? all : problemsOfSkills(all, project, skills);
 	const problems = unmuted(relevant, settings.mute).sort(bySeriousness);
@@ -166,27 +171,7 @@ function checkUp(project: Project, observed: Observed, settings: Settings, teste
 		},
 		problems,
 		muted: relevant.length - problems.length,
-	};
-}
-
-export type CheckResult = Checkup & {
-	readonly agent: AgentFacts;
-	/** How the arm gets its processes. */
-	readonly processes: string;
-	/** The model of the user's own sessions, if it was asked for. */
-	readonly defaultModel?: string;
-	readonly hooks?: {readonly prompt: string; readonly runs: readonly HookRun[]};
-};
-
-/** What is known about an arm so far. `tested` are problems that free tests have found. */
-export function checkArm(session: Session, project: Project, arm: Arm, tested: readonly Problem[] = []): CheckResult {
-	const skipped = project.cases.flatMap((item): Problem[] => {
-		const skip = item.skip ? undefined : session.results.skipOf(arm, item);
-		return skip ? [notRunNote({...item, skip})] : [];
-	});
-	return {
-		...checkUp(project, session.results.observe(arm), session.settings, [...tested, ...skipped]),
-		agent: session.agents.get(arm.agent === 'openai-compatible' && session.claude ? 'claude-code' : arm.agent).facts,
-		processes: session.agents.get(arm.agent).describeProcesses(arm),
+		agent: agents.get(arm.agent === 'openai-compatible' && session.claude ? 'claude-code' : arm.agent).facts,
+		processes: agents.get(arm.agent).describeProcesses(arm),
 	};
 }

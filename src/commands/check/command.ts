@@ -21,5 +21,5 @@ export const checkCommand = defineCommand({
 	options: checkOptions,
 	shared: sharedExcept(...ofShots, 'ctxLimit', 'shots', 'fresh', 'concurrency', 'threshold'),
 	alsoReads: ofShots,
-	load: async () => (await import('./action.ts')).checkAction,
+	load: async () => (await import('./check.ts')).checkAction,
 });

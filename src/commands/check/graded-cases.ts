@@ -1,10 +1,15 @@
 import {wantedSkills} from '../../core/case.ts';
+import type {Listing} from '../../core/listing.ts';
 import {groupBy} from '../../core/lists.ts';
+import type {ProblemId} from '../../core/problem-kinds.ts';
 import type {Problem} from '../../core/problem.ts';
+import {isFromParent} from '../../core/snapshot.ts';
 import {toolName} from '../../core/task.ts';
 import {count} from '../../core/text.ts';
 import {isSuiteFile} from '../../project/cases/formats/plugin-eval.ts';
-import type {Project} from '../../project/project.ts';
+import {noCasesMessage, type Project} from '../../project/project.ts';
+import {hasMark} from '../../project/skills/find-skills.ts';
+import {isListed} from '../../project/skills/skill-file.ts';
 import {gradersOf} from '../eval/evaluation.ts';
 import {toolsOf} from '../eval/task-of.ts';
 
@@ -16,10 +21,7 @@ function canPinModel(file: string): boolean {
 }
 
 /** What would make a graded eval say something other than its author thinks. */
-export function gradedCaseProblems(
-	{cases, snapshot, options}: Project,
-	{modelIsSet = false}: {readonly modelIsSet?: boolean} = {},
-): Problem[] {
+export function gradedCaseProblems({cases, snapshot, options}: Project, {modelIsSet = false} = {}): Problem[] {
 	const graded = cases.filter(({grading}) => grading);
 	const hasReferences = (name: string): boolean => {
 		const folder = snapshot.skills.find((skill) => skill.name === name)?.staged.replace(/SKILL\.md$/, 'references/');
@@ -30,13 +32,10 @@ export function gradedCaseProblems(
 			? undefined
 			: wantedSkills(item).find(hasReferences);
 		const place = {severity: 'warning', file: item.file, line: item.line} as const;
-		const faults = gradersOf(item, options.root).faults.map((message): Problem => ({
-			id: 'invalid-grader',
-			...place,
-			message,
-		}));
+		const {faults} = gradersOf(item, options.root);
+		const invalid = faults.map((message): Problem => ({id: 'invalid-grader', ...place, message}));
 		const message = `${unread} has references/, which this case cannot open. Add Read to allowed_tools.`;
-		return unread ? [...faults, {id: 'unreadable-references', ...place, message} as const] : faults;
+		return unread ? [...invalid, {id: 'unreadable-references', ...place, message} as const] : invalid;
 	});
 	const unpinned = groupBy(graded, ({file, grading}) =>
 		modelIsSet || grading?.settings.model || !canPinModel(file) ? [] : [file],
@@ -49,4 +48,28 @@ export function gradedCaseProblems(
 		message: `${count(own.length, 'graded case has', 'graded cases have')} no model pin, so the scores of "eval" may move with the default model. Add "model" here or in skillwatch.yaml.`,
 	}));
 	return [...ofEach, ...ofFiles];
+}
+
+/** A skill with no positive case is never measured, and one with no negative could fire on everything unnoticed. */
+export function coverageProblems({snapshot, cases}: Project, listing: Listing | undefined): Problem[] {
+	if (cases.length === 0) return [{id: 'no-cases', severity: 'warning', file: 'cases', message: noCasesMessage}];
+	const run = cases.filter(({skip}) => !skip);
+	const wanted = new Set(run.flatMap(wantedSkills));
+	const forbidden = new Set([...new Set(run.map(({forbid}) => forbid))].flat());
+	// The user need not write cases for the skills that skillwatch installs.
+	const installed = new Set(
+		snapshot.files.filter(({role, content}) => role === 'skill' && hasMark(content)).map(({path}) => path),
+	);
+	const own = snapshot.skills.filter(
+		(skill) =>
+			skill.kind === 'skill' && !isFromParent(skill.staged) && !installed.has(skill.staged) && isListed(skill, listing),
+	);
+	const lacking = (id: ProblemId, has: ReadonlySet<string>, advise: (name: string) => string): Problem[] =>
+		own
+			.filter(({name}) => !has.has(name))
+			.map(({name, file}) => ({id, severity: 'warning', file, message: advise(name)}));
+	const noPositive = (name: string): string => `has no positive case. Add one with "expect: ${name}".`;
+	const noNegative = (name: string): string =>
+		`has no negative case. Add a near miss with "expect: none" or "forbid: ${name}".`;
+	return [...lacking('no-positive-case', wanted, noPositive), ...lacking('no-negative-case', forbidden, noNegative)];
 }

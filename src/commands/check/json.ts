@@ -1,24 +1,40 @@
 import * as z from 'zod';
 import {agentNameOf, isOtherAgent} from '../../core/agent-names.ts';
+import type {Case} from '../../core/case.ts';
 import {installErrorOf} from '../../engine/halt.ts';
 import {concerns} from '../../project/cases/select-cases.ts';
-import {billing, head, hookRuns, schemaVersion, strings} from '../../session/json/schemas.ts';
+import {
+	billing,
+	caseFields,
+	expectationFields,
+	head,
+	hookRuns,
+	schemaVersion,
+	strings,
+} from '../../session/json/schemas.ts';
 import type {AgentCheck} from './agents.ts';
-import {hasPassed, haveAllPassed} from './check.ts';
 import type {CheckResult} from './checkup.ts';
 
-const problems = z
-	.array(
-		z.object({
-			severity: z.enum(['error', 'warning', 'note']),
-			file: z.string(),
-			line: z.number().optional(),
-			message: z.string(),
-			id: z.string().optional(),
-			skills: z.array(z.string()).optional(),
-		}),
-	)
-	.readonly();
+const problemSchema = z.object({
+	severity: z.enum(['error', 'warning', 'note']),
+	file: z.string(),
+	line: z.number().optional(),
+	message: z.string(),
+	id: z.string().optional(),
+	skills: z.array(z.string()).optional(),
+});
+const problems = z.array(problemSchema).readonly();
+
+const agentSchema = z.object({
+	agent: z.string(),
+	agentVersion: z.string().optional(),
+	model: z.string().optional(),
+	error: z.string().optional(),
+	skills: z.array(
+		z.object({name: z.string(), status: z.enum(['full', 'cut', 'name-only', 'dropped']), why: z.string().optional()}),
+	),
+	problems,
+});
 
 export const checkReportSchema = z.object({
 	...head,
@@ -49,16 +65,11 @@ export const checkReportSchema = z.object({
 	),
 	cases: z.array(
 		z.object({
-			id: z.string(),
-			prompt: z.string(),
-			expect: strings,
-			any: strings,
-			forbid: strings,
+			...caseFields,
+			...expectationFields,
 			file: z.string(),
 			line: z.number().optional(),
-			tags: strings,
 			skipped: z.string().optional(),
-			guessed: z.string().optional(),
 			grading: z.record(z.string(), z.unknown()).optional(),
 		}),
 	),
@@ -66,36 +77,24 @@ export const checkReportSchema = z.object({
 	leftOut: z.array(z.object({path: z.string(), why: z.string()})).readonly(),
 	problems,
 	/** With `--agents`. The other fields are then of the first that could be checked. */
-	agents: z
-		.array(
-			z.object({
-				agent: z.string(),
-				agentVersion: z.string().optional(),
-				model: z.string().optional(),
-				error: z.string().optional(),
-				skills: z.array(
-					z.object({
-						name: z.string(),
-						status: z.enum(['full', 'cut', 'name-only', 'dropped']),
-						why: z.string().optional(),
-					}),
-				),
-				problems,
-			}),
-		)
-		.optional(),
+	agents: z.array(agentSchema).optional(),
 	hooks: hookRuns.optional(),
 });
 
 export type CheckReport = z.infer<typeof checkReportSchema>;
 
-export function checkJson(result: CheckResult, strict: boolean): CheckReport {
+function caseJson(item: Case): CheckReport['cases'][number] {
+	const {id, prompt, expect, any, forbid, file, line, tags, skip, guessed, grading} = item;
+	return {id, prompt, expect, any, forbid, file, line, tags, skipped: skip, guessed, grading};
+}
+
+export function checkJson(result: CheckResult, passed: boolean): CheckReport {
 	const {project, arm, probe, agent, processes, statuses, budget, problems, hooks, skills} = result;
 	const isNarrowed = skills.length < project.snapshot.skills.length;
 	const cases = project.cases.filter((item) => !isNarrowed || skills.some(({name}) => concerns(item, name)));
 	return {
 		schemaVersion,
-		passed: hasPassed(result, strict),
+		passed,
 		agent: agentNameOf(arm.agent),
 		agentVersion: arm.provider.agentVersion,
 		agentPath: agent.path,
@@ -118,19 +117,7 @@ export function checkJson(result: CheckResult, strict: boolean): CheckReport {
 			kind,
 			usable: statuses[index]?.status !== 'missing' && !installErrorOf(result.installProblems, name),
 		})),
-		cases: cases.map(({id, prompt, expect, any, forbid, file, line, tags, skip, guessed, grading}) => ({
-			id,
-			prompt,
-			expect,
-			any,
-			forbid,
-			file,
-			line,
-			tags,
-			skipped: skip,
-			guessed,
-			grading,
-		})),
+		cases: cases.map(caseJson),
 		staged: arm.staging.files.map(({path}) => path),
 		leftOut: project.leftOut,
 		problems,
@@ -139,21 +126,9 @@ export function checkJson(result: CheckResult, strict: boolean): CheckReport {
 	};
 }
 
-/** The report of the first agent that could be checked, with the table of all. */
-export function agentsJson(
-	{first, all}: {first: CheckResult; all: readonly AgentCheck[]},
-	strict: boolean,
-): CheckReport {
-	const agents = all.map((one) =>
-		'error' in one
-			? {...one, skills: [], problems: []}
-			: {
-					agent: one.agent,
-					agentVersion: one.result.agent.version,
-					model: one.result.model,
-					skills: one.skills.map(({skill, status, why}) => ({name: skill.name, status, why})),
-					problems: one.result.problems,
-				},
-	);
-	return {...checkJson(first, strict), passed: haveAllPassed(all, strict), agents};
+export function agentJson(check: AgentCheck): z.infer<typeof agentSchema> {
+	if ('error' in check) return {...check, skills: [], problems: []};
+	const {agent, model, problems} = check.result;
+	const skills = check.skills.map(({skill, status, why}) => ({name: skill.name, status, why}));
+	return {agent: check.agent, agentVersion: agent.version, model, skills, problems};
 }

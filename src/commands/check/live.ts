@@ -1,7 +1,6 @@
 import {mkdirSync, mkdtempSync, rmSync, writeFileSync} from 'node:fs';
 import {tmpdir} from 'node:os';
 import {join} from 'node:path';
-import * as z from 'zod';
 import {offlineModel} from '../../core/arm.ts';
 import {bareCase, type Case} from '../../core/case.ts';
 import {dollars} from '../../core/figures.ts';
@@ -17,99 +16,9 @@ import type {Flags, Host, RunEvent} from '../../session/host.ts';
 import {openProject, type Opened} from '../../session/open-project.ts';
 import {requireTrust} from '../../session/trust.ts';
 import {withSession} from '../../session/with-session.ts';
+import {exitCodeOf, type Outcome} from '../definition.ts';
+import {liveJson, liveText, type LiveReport} from './live-report.ts';
 import {privacyFilter} from './privacy-filter.ts';
-import manifest from '../../../package.json' with {type: 'json'};
-import {agentNameOf} from '../../core/agent-names.ts';
-import {addTokens, noTokens, outcomes} from '../../core/shot.ts';
-import type {Observed} from '../../engine/results.ts';
-import {cacheReadShare} from '../../stats/rates.ts';
-import type {SessionStatus} from '../../session/session.ts';
-import {billing, inputTokens, schemaVersion, strings} from '../../session/json/schemas.ts';
-import {otherModelNotes} from '../../diagnose/unchosen-model.ts';
-
-// The schema is the contract of `check --live --json`. Fields may be added, and never renamed or removed.
-const liveReportSchema = z.object({
-	schemaVersion: z.literal(schemaVersion),
-	live: z.literal(true),
-	/** Every shot was measured, and its request was verified. Whether the model loaded the skill is no part of it. */
-	passed: z.boolean(),
-	complete: z.boolean(),
-	skillwatchVersion: z.string(),
-	nodeVersion: z.string(),
-	platform: z.string(),
-	agent: z.string(),
-	agentVersion: z.string(),
-	billing,
-	/** The kind of credential, such as "API key". */
-	account: z.string(),
-	viaGateway: z.boolean(),
-	managedSettings: z.boolean(),
-	sandbox: z.string(),
-	model: z.string(),
-	/** How the agent's processes are used, in a few words. */
-	processes: z.string(),
-	cacheReadShare: z.number().nullable(),
-	costUsd: z.number(),
-	/** Some of the cost is an estimate, because a shot reported none. */
-	costEstimated: z.boolean(),
-	capUsd: z.number(),
-	shots: z.array(
-		z.object({
-			outcome: z.enum(outcomes),
-			reason: z.string().optional(),
-			verified: z.boolean(),
-			/** Whether its process had taken a shot before. Null where the agent does not say. */
-			reused: z.boolean().nullable(),
-			latencyMs: z.number(),
-			costUsd: z.number(),
-			inputTokens,
-		}),
-	),
-	stopped: z.string().optional(),
-	notes: strings,
-});
-
-export type LiveReport = z.infer<typeof liveReportSchema>;
-
-type LiveResult = SessionStatus &
-	Observed & {readonly processes: string; readonly complete: boolean; readonly taken: readonly ShotStatus[]};
-
-/** `hide` takes out of a text what must not be posted. */
-function liveJson(result: LiveResult, hide: (text: string) => string): LiveReport {
-	const {arm, agent, spending, complete, stopped, probeFailure} = result;
-	const shots = result.taken.flatMap(({classified, reused = null}) => {
-		if (!classified) return [];
-		const {outcome, reason, verified, shot} = classified;
-		const {latencyMs, costUsd, inputTokens: tokens} = shot;
-		return [{outcome, reason: reason && hide(reason), verified, reused, latencyMs, costUsd, inputTokens: tokens}];
-	});
-	const problems = [agent.unsandboxed && `Not sandboxed: ${agent.unsandboxed.reason}.`, probeFailure];
-	return {
-		schemaVersion,
-		live: true,
-		passed: complete && shots.every(({verified}) => verified),
-		complete,
-		skillwatchVersion: manifest.version,
-		nodeVersion: process.versions.node,
-		platform: `${process.platform} ${process.arch}`,
-		agent: agentNameOf(arm.agent),
-		agentVersion: arm.provider.agentVersion,
-		billing: arm.provider.billing,
-		account: hide(arm.provider.account.replace(/ via .*/, '')),
-		viaGateway: arm.provider.gateway !== undefined,
-		managedSettings: agent.managed.length > 0,
-		sandbox: arm.provider.place,
-		model: hide(result.model),
-		processes: hide(result.processes),
-		cacheReadShare: cacheReadShare(shots.reduce((all, shot) => addTokens(all, shot.inputTokens), noTokens)),
-		costUsd: spending.spentUsd,
-		costEstimated: spending.estimatedUsd > 0,
-		capUsd: spending.capUsd,
-		shots,
-		stopped: stopped && hide(stopped),
-		notes: [...problems.flatMap((text) => text ?? []), ...otherModelNotes([result]), ...result.notes].map(hide),
-	};
-}
 
 // `check --live`: a few paid shots that show whether skillwatch works with the user's account.
 const skillName = 'lighthouse-log';
@@ -173,13 +82,11 @@ function measureLive(opened: Opened, host: Host, hide: (text: string) => string)
 	});
 }
 
-export function readLive(flags: Flags): Opened {
-	const opened = openProject(flags);
-	return {...opened, settings: settingsFor(opened, flags)};
-}
-
 /** Every message passes the same filter as the report, since people paste all that their terminal shows. */
-export async function checkLive(opened: Opened, host: Host): Promise<LiveReport> {
+export async function checkLive(flags: Flags, host: Host): Promise<Outcome<LiveReport>> {
+	const given = openProject(flags);
+	const settings = settingsFor(given, flags);
+	const opened = {...given, settings};
 	// Before the filter, which would hide the paths and hosts that the question is about.
 	await requireTrust(opened, host);
 	const hide = privacyFilter(opened.project);
@@ -188,7 +95,9 @@ export async function checkLive(opened: Opened, host: Host): Promise<LiveReport>
 	const remove = (): void => rmSync(folder, {recursive: true, force: true});
 	const cancelCleanup = cleanUpOnExit(remove);
 	try {
-		return await measureLive(withBuiltInSkill(opened, folder), {...host, onEvent}, hide);
+		const report = await measureLive(withBuiltInSkill(opened, folder), {...host, onEvent}, hide);
+		const exitCode = exitCodeOf(report, !report.passed);
+		return {settings, toJson: () => report, toText: (width) => liveText(report, width), exitCode};
 	} catch (error) {
 		if (error instanceof DryRunEnd) {
 			const {text, notes} = error.report;

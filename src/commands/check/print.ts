@@ -1,19 +1,16 @@
 import {posix} from 'node:path';
-import {agentNameOf, isOtherAgent} from '../../core/agent-names.ts';
-import {caveatOf, isLocal, placeLabel} from '../../core/arm.ts';
 import {groupBy, unique} from '../../core/lists.ts';
 import {bareName} from '../../core/names.ts';
 import {problemKinds} from '../../core/problem-kinds.ts';
 import {describeProblem, type Problem} from '../../core/problem.ts';
-import {workFolder, writtenText} from '../../core/snapshot.ts';
-import type {StagedServers} from '../../core/staging.ts';
+import {writtenText} from '../../core/snapshot.ts';
 import {count} from '../../core/text.ts';
 import type {ListingStatus} from '../../diagnose/listing-status.ts';
 import {installErrorOf} from '../../engine/halt.ts';
-import type {Project} from '../../project/project.ts';
 import {hookRunLines} from '../../report/terminal/hooks.ts';
 import {sections, styled, wrap, type Line, type Span} from '../../report/text/line.ts';
 import type {CheckResult} from './checkup.ts';
+import {factLines, setupFacts} from './facts.ts';
 
 /** How many problems of each kind are shown in full. */
 type Examples = Readonly<Record<Problem['severity'], number>>;
@@ -40,16 +37,9 @@ function groupLines(first: Problem, group: readonly Problem[], examples: number,
 	const [shown, rest] = [group.slice(0, most), group.slice(most)];
 	const lead = `and ${rest.length} more: `;
 	const more = styled('dim', lead + someNames(unique(rest.map(placeOf)), width - lead.length - 4));
+	const title = [styled(tones[severity], `${severity} `), styled('strong', `${problemKinds[id]} (${group.length})`)];
 	return [
-		...wrap(
-			[
-				styled(tones[severity], `${severity} `),
-				styled('strong', `${problemKinds[id]} (${group.length})`),
-				styled('dim', `  [${id}]`),
-			],
-			width,
-			'  ',
-		),
+		...wrap([...title, styled('dim', `  [${id}]`)], width, '  '),
 		...shown.flatMap((problem) => wrap(['  ', describeProblem(problem)], width, '    ')),
 		...(shown.length > 0 && rest.length > 0 ? wrap(['  ', more], width, '    ') : []),
 	];
@@ -63,7 +53,6 @@ export function problemGroups(problems: readonly Problem[], examples: Examples, 
 	);
 }
 
-const listed = 12;
 const twoScreens = 56;
 /** From the most detail to the least. The first that fits is used. */
 const exampleLevels: readonly Examples[] = [
@@ -87,23 +76,13 @@ function markOf(label: string): Span {
 }
 
 function statusLines({skill, status, shown}: ListingStatus, label: string, width: number): Line[] {
-	const fine = status === 'full';
-	const text = (name: string, value: string): Line[] => wrap(['    ', styled('dim', name), value], width, '    ');
-	return [
-		...wrap(
-			[
-				markOf(label),
-				styled('accent', skill.name),
-				styled('warn', label === 'full' ? '' : ` ${label}`),
-				styled('dim', `  ${skill.file}`),
-			],
-			width,
-			'    ',
-		),
-		...(fine
-			? text('', shown ?? '')
-			: [...text('written: ', writtenText(skill) || '(nothing)'), ...text('shown:   ', shown ?? '(nothing)')]),
-	];
+	const title = [markOf(label), styled('accent', skill.name), styled('warn', label === 'full' ? '' : ` ${label}`)];
+	const text = (name: string, value: string): Line => ['    ', styled('dim', name), value];
+	const texts =
+		status === 'full'
+			? [text('', shown ?? '')]
+			: [text('written: ', writtenText(skill) || '(nothing)'), text('shown:   ', shown ?? '(nothing)')];
+	return [[...title, styled('dim', `  ${skill.file}`)], ...texts].flatMap((line) => wrap(line, width, '    '));
 }
 
 function listingLines(checkup: CheckResult, width: number, inFull: boolean): Line[] {
@@ -114,101 +93,13 @@ function listingLines(checkup: CheckResult, width: number, inFull: boolean): Lin
 	const summary = (): Line[] =>
 		[...groupBy(statuses, (status) => [labelOf(checkup, status)])].flatMap(([label, group]) => {
 			const lead = `${group.length} ${label === 'full' ? 'in full' : label}  `;
-			return wrap(
-				[markOf(label), lead, styled('dim', someNames(group.map(nameOf), width - lead.length - 6))],
-				width,
-				'    ',
-			);
+			const names = someNames(group.map(nameOf), width - lead.length - 6);
+			return wrap([markOf(label), lead, styled('dim', names)], width, '    ');
 		});
 	return [
 		[styled('strong', 'What the model sees')],
 		...(inFull ? statuses.flatMap((status) => statusLines(status, labelOf(checkup, status), width)) : summary()),
 	];
-}
-
-function describeModel({arm, probe, project, defaultModel = project.access.model}: CheckResult): string {
-	const model = probe?.model ?? arm.model;
-	if (isOtherAgent(arm.agent)) return model;
-	const isOther = defaultModel !== undefined && defaultModel !== model && defaultModel !== arm.model;
-	return isOther ? `${model}; your own sessions use ${defaultModel} (--model default)` : model;
-}
-
-function describePlugins({snapshot: {plugins}, options}: Project): [string, string][] {
-	if (options.plugin?.length) return [['plugins', `only ${some(plugins.map(({name}) => name))}`]];
-	return plugins.length > 1 ? [['plugins', `all ${plugins.length} at once; --plugin <name> loads one`]] : [];
-}
-
-function some(items: readonly string[]): string {
-	return `${items.slice(0, listed).join(', ')}${items.length > listed ? `, and ${items.length - listed} more` : ''}`;
-}
-
-function setUpFacts(checkup: CheckResult, inFull: boolean): [string, string][] {
-	const {arm, project, budget, agent, processes} = checkup;
-	const caseFiles = unique(project.cases.map(({file}) => file));
-	const where = inFull || caseFiles.length === 1 ? some(caseFiles) : count(caseFiles.length, 'file');
-	const guessed = project.cases.filter((item) => item.guessed !== undefined).length;
-	const {sandbox, unsandboxed, managed} = agent;
-	const {files, hooks} = arm.staging;
-	const places = groupBy(files, ({path}) => [
-		path
-			.replace(`${workFolder}/`, '')
-			.replace(/^\.git\/.*/, '.git')
-			.split('/')
-			.slice(0, 2)
-			.join('/'),
-	]);
-	const share = budget?.limit ? ` of about ${budget.limit} (${Math.round((budget.used / budget.limit) * 100)}%)` : '';
-	const listing: [string, string] = [
-		'listing',
-		budget ? `${budget.used} characters${share}, of which ${budget.own} are this project's` : 'not read',
-	];
-	const cases: [string, string] = [
-		'cases',
-		`${count(project.cases.length, 'case')}${project.cases.length > 0 ? ` in ${where}` : ''}${guessed > 0 ? `; ${count(guessed, 'label is', 'labels are')} guessed` : ''}`,
-	];
-	if (isLocal(arm)) return [['model', `${arm.model} at ${arm.endpoint} (${caveatOf(arm)})`], listing, cases];
-	const facts: [string, string][] = [
-		[agentNameOf(arm.agent), `${agent.version}, ${agent.path} (${agent.source})`],
-		['model', describeModel(checkup)],
-		['processes', processes],
-		['login', arm.provider.account],
-		...(managed.length > 0 ? [['managed', some(managed)] satisfies [string, string]] : []),
-		['sandbox', `${placeLabel(sandbox)}${unsandboxed ? `: ${unsandboxed.reason}` : ''}`],
-		[
-			'hook',
-			`${arm.hook}: ${hooks.length === 0 ? (isOtherAgent(arm.agent) ? 'hooks are not run with this agent' : 'no hook is set up') : some(hooks.map(({event, handler}) => `${event} ${handler.command ?? handler.type}`))}`,
-		],
-		...describePlugins(project),
-		...(arm.staging.servers ? [['MCP', describeServers(arm.staging.servers)] satisfies [string, string]] : []),
-		listing,
-		cases,
-	];
-	if (!inFull) return facts;
-	return [
-		...facts,
-		[
-			'staged',
-			some([...places].map(([place, inside]) => (inside.length > 1 ? `${place} (${inside.length} files)` : place))),
-		],
-		[
-			'left out',
-			some([
-				...(arm.context === 'clean' ? ['MCP servers'] : []),
-				...(arm.staging.withMemory ? [] : ['CLAUDE.md']),
-				...(['clean', 'default'].includes(arm.context) ? ['other project files (see --context)'] : []),
-				'permission rules',
-				arm.context === 'personal' || project.options.user
-					? "your personal plugins' hooks"
-					: 'your personal skills, hooks and plugins',
-				...project.leftOut.map(({path, why}) => `${path} (${why})`),
-			]),
-		],
-	];
-}
-
-function describeServers({names, failures}: StagedServers): string {
-	const reasons = new Map(failures().map(({name, reason}) => [name, ` (left out: ${reason})`]));
-	return names.map((name) => name + (reasons.get(name) ?? '')).join(', ');
 }
 
 function hookLines({hooks}: CheckResult, width: number): Line[] {
@@ -244,9 +135,7 @@ export function checkText(checkup: CheckResult, width: number, {verbose = false,
 		const problems = problemGroups(checkup.problems, examples, width);
 		return sections(
 			problemsFirst ? problems : [],
-			setUpFacts(checkup, facts).flatMap(([name, value]) =>
-				wrap([styled('dim', name.padEnd(10)), value], width, ' '.repeat(10)),
-			),
+			factLines(setupFacts(checkup, facts), width),
 			listingLines(checkup, width, listing),
 			problemsFirst ? [] : problems,
 			summaryLines(checkup, !facts, width),
@@ -254,20 +143,16 @@ export function checkText(checkup: CheckResult, width: number, {verbose = false,
 	};
 	// Wrapping is slow, so a level that cannot fit is not drawn.
 	const isFew = checkup.statuses.length * 2 + checkup.problems.length <= twoScreens;
-	const levels: Parameters<typeof draw>[] = [
-		...(verbose || isFew
-			? ([
-					[true, true, allExamples],
-					[false, true, allExamples],
-				] satisfies Parameters<typeof draw>[])
-			: []),
+
+	const levels = [
+		...(verbose || isFew ? [() => draw(true, true, allExamples), () => draw(false, true, allExamples)] : []),
 		...exampleLevels
 			.slice(checkup.problems.length > twoScreens ? 1 : 0)
-			.map((examples): Parameters<typeof draw> => [false, false, examples]),
+			.map((examples) => () => draw(false, false, examples)),
 	];
 	let lines: Line[] = [];
 	for (const level of levels) {
-		lines = draw(...level);
+		lines = level();
 		if (verbose || lines.length <= twoScreens) break;
 	}
 	return sections(hookLines(checkup, width), lines);

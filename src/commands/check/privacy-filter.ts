@@ -29,24 +29,15 @@ const shapes: readonly [RegExp, string][] = [
 export function privacyFilter({access, options}: Project): (text: string) => string {
 	const secrets = knownSecrets(access);
 	const hosts = Object.values({...currentEnv(), ...access.env}).flatMap((value) => hostOf(value) || []);
-	const known = (texts: readonly string[], end: string): RegExp =>
-		new RegExp(
-			`(?<!\\w)(?:${
-				texts
-					.filter(({length}) => length > 3)
-					.map(escapeRegExp)
-					.join('|') || '(?!)'
-			})${end}`,
-			'g',
-		);
+	const known = (texts: readonly string[], end: string): RegExp => {
+		const choices = texts.filter(({length}) => length > 3).map(escapeRegExp);
+		return new RegExp(`(?<!\\w)(?:${choices.join('|') || '(?!)'})${end}`, 'g');
+	};
 	// A path with a space in it has no shape to be found by.
 	const paths = known([options.root, homeFolder(), tmpdir()], String.raw`[^\s"'():]*`);
 	const names = known([...hosts, ...hosts.map((host) => host.replace(/:\d+$/, '')), hostname()], String.raw`(?!\w)`);
-	return (text) =>
-		shapes
-			.reduce(
-				(rest, [shape, mark]) => rest.replaceAll(shape, mark),
-				redactSecrets(text, secrets).replaceAll(paths, '<path>'),
-			)
-			.replaceAll(names, '<host>');
+	return (text) => {
+		const start = redactSecrets(text, secrets).replaceAll(paths, '<path>');
+		return shapes.reduce((rest, [shape, mark]) => rest.replaceAll(shape, mark), start).replaceAll(names, '<host>');
+	};
 }

@@ -23,11 +23,11 @@ export function withoutUntrusted<Request extends Opened, Result>(
 	const {project} = request;
 	const {root} = project.options;
 	tell(host, 'This project is not trusted, so it is checked without its hooks, programs and endpoints.', 'warning');
-	const problems = items.map(({file, text}): Problem => ({
+	const problems = items.map(({file, text: message}): Problem => ({
 		id: 'needs-trust',
 		severity: 'warning',
 		file,
-		message: text,
+		message,
 	}));
 	const safe = withoutSettingItems(root, request.settings);
 	// A model that was chosen for the project's endpoint means nothing to Claude Code.

@@ -2,9 +2,10 @@
 import {readlinkSync} from 'node:fs';
 import {basename, join, resolve} from 'node:path';
 import {unique} from '../../core/lists.ts';
+import {bareName} from '../../core/names.ts';
 import type {Problem} from '../../core/problem.ts';
 import {homeFolder} from '../../platform/environment.ts';
-import {claudeFolder} from '../../platform/folders.ts';
+import {claudeFolder, realPath} from '../../platform/folders.ts';
 import {Disk, isFile, statOf} from '../../project/files/disk.ts';
 import {findIgnored} from '../../project/files/ignored-files.ts';
 import {lstatOf} from '../../project/files/links.ts';
@@ -14,15 +15,9 @@ import {reportAgentsFolder} from '../../project/skills/other-places.ts';
 function reportDanglingLinks(disk: Disk, homes: readonly string[]): void {
 	const paths = unique(homes).flatMap((home) =>
 		['skills', 'commands', 'agents'].flatMap((kind) => {
-			const entries = disk
-				.list(join(home, kind))
-				.filter((name) => !name.startsWith('.'))
-				.map((name) => join(home, kind, name));
-			return [
-				join(home, kind),
-				...entries,
-				...(kind === 'skills' ? entries.map((path) => join(path, 'SKILL.md')) : []),
-			];
+			const folder = join(home, kind);
+			const entries = disk.list(folder).flatMap((name) => (name.startsWith('.') ? [] : join(folder, name)));
+			return [folder, ...entries, ...(kind === 'skills' ? entries.map((path) => join(path, 'SKILL.md')) : [])];
 		}),
 	);
 	for (const path of paths.filter((one) => !statOf(one) && lstatOf(one)?.isSymbolicLink())) {
@@ -84,4 +79,16 @@ export function unreachableProblems(project: Project): Problem[] {
 	const problems = disk.problems.filter(({id}) => id !== 'unreadable');
 	known.set(project, problems);
 	return problems;
+}
+
+/** In a real session a personal skill beats the project's of the same name, whatever is measured here. */
+export function shadowProblems({snapshot, options}: Project): Problem[] {
+	if (options.user) return [];
+	return snapshot.skills.flatMap(({name, file}): Problem[] => {
+		const personal = join(claudeFolder(), 'skills', bareName(name), 'SKILL.md');
+		if (!isFile(personal) || realPath(personal) === realPath(resolve(options.root, file))) return [];
+		const effect = name.includes(':') ? 'is listed beside' : 'is shadowed by';
+		const message = `${effect} your personal skill ${personal} in your own sessions. This file is the one measured. Remove or rename one of the two.`;
+		return [{id: 'personal-skill', severity: 'warning', file, message}];
+	});
 }

@@ -9,6 +9,7 @@ import {spellingsOf} from '../../project/cases/spellings.ts';
 import {readIfThere} from '../../project/edit/write-file.ts';
 import {statOf} from '../../project/files/disk.ts';
 import {findEntry} from '../../project/skills/frontmatter.ts';
+import {present} from '../../report/text/words.ts';
 
 const evalsSchema = z.object({skill_name: z.string().optional(), evals: z.array(z.record(z.string(), z.unknown()))});
 const checkKeys = spellingsOf('expectations', 'graders', 'reference', 'shouldTrigger', 'expect');
@@ -24,22 +25,14 @@ function brokenLinks({origin, content}: SnapshotFile, root: string): Problem[] {
 			!/^(?:\w+:|\/|~)|[${}]/.test(target) &&
 			![target, target.replaceAll('%20', ' ')].some((path) => statOf(resolve(root, dirname(origin), path))),
 	);
+	if (!dead[0]) return [];
 	const targets = unique(dead.map(([, target]) => target));
 	const advice =
 		targets.length > 1
 			? 'which do not exist. Fix the links, or add the files.'
 			: 'which does not exist. Fix the link, or add the file.';
-	return dead[0]
-		? [
-				{
-					id: 'broken-link',
-					severity: 'warning',
-					file: origin,
-					line: lineAt(text, dead[0].index),
-					message: `links to ${targets.join(', ')}, ${advice}`,
-				},
-			]
-		: [];
+	const message = `links to ${targets.join(', ')}, ${advice}`;
+	return [{id: 'broken-link', severity: 'warning', file: origin, line: lineAt(text, dead[0].index), message}];
 }
 
 // A row with a label such as "expected: trigger" tests activation alone.
@@ -53,15 +46,13 @@ function evalsProblems(skill: Skill, root: string, names: readonly string[]): Pr
 	const file = posix.join(posix.dirname(skill.file), 'evals', 'evals.json');
 	const document = evalsSchema.safeParse(parseJson(readIfThere(resolve(root, file))?.toString() ?? '')).data;
 	const bare = document?.evals.findIndex((entry) => !hasCheck(entry)) ?? -1;
-	const messages = [
+	const messages = present(
 		document?.skill_name !== undefined &&
 			!names.includes(document.skill_name) &&
 			`its skill_name is "${document.skill_name}", but it lies in ${names[0]}. Make the two agree.`,
 		bare >= 0 && `entry ${bare + 1} has no expectations, so its answer cannot be checked. Add some.`,
-	];
-	return messages.flatMap((message): Problem[] =>
-		message ? [{id: 'evals-file', severity: 'warning', file, line: 1, message}] : [],
 	);
+	return messages.map((message) => ({id: 'evals-file', severity: 'warning', file, line: 1, message}));
 }
 
 /** What the skill format asks for, beyond the frontmatter that Claude Code must be able to read. */
@@ -70,35 +61,18 @@ export function validateSkill(skill: Skill, staged: readonly SnapshotFile[], roo
 	const pages = staged.filter(({path, link}) => !link && path.startsWith(top) && path.endsWith('.md'));
 	const main = pages.find(({path}) => path === skill.staged)?.content.toString() ?? '';
 	const [name, folder] = [findEntry(main, 'name'), basename(dirname(resolve(root, skill.file)))];
-	const own = (severity: Problem['severity'], line: number | undefined, message: string): Problem => ({
-		id: 'skill-format',
-		severity,
-		file: skill.file,
-		line,
-		message,
-	});
+	const note = (line: number | undefined, message: string | false | undefined): Problem[] =>
+		message ? [{id: 'skill-format', severity: 'note', file: skill.file, line, message}] : [];
+	const {length} = skill.description;
+	const isMisnamed = name && name.meant !== folder && posix.dirname(skill.file) !== '.';
+	const tooLong = `its description has ${length} characters, and the skill format allows ${longestDescription}. Shorten it.`;
 	return [
-		...(name
-			? []
-			: [own('note', 1, `it has no name. Claude Code needs none, but other tools do: add "name: ${folder}".`)]),
-		...(name && name.meant !== folder && posix.dirname(skill.file) !== '.'
-			? [
-					own(
-						'note',
-						name.line,
-						`its name is "${name.meant}" and its folder "${folder}". Other tools need the two to agree.`,
-					),
-				]
-			: []),
-		...(skill.description.length > longestDescription
-			? [
-					own(
-						'note',
-						findEntry(main, 'description')?.line,
-						`its description has ${skill.description.length} characters, and the skill format allows ${longestDescription}. Shorten it.`,
-					),
-				]
-			: []),
+		...note(1, !name && `it has no name. Claude Code needs none, but other tools do: add "name: ${folder}".`),
+		...note(
+			name?.line,
+			isMisnamed && `its name is "${name.meant}" and its folder "${folder}". Other tools need the two to agree.`,
+		),
+		...(length > longestDescription ? note(findEntry(main, 'description')?.line, tooLong) : []),
 		...pages.flatMap((page): Problem[] =>
 			page.path !== skill.staged && page.content.toString().trim() === ''
 				? [

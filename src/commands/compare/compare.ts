@@ -38,7 +38,7 @@ export function compareText(measurement: Measurement, width: number): Line[] {
 	return terminalLines(documentOf(measurement).sections, width);
 }
 
-export type CompareRequest = Opened & {
+type CompareRequest = Opened & {
 	/** Undefined for a gate, whose cases may name a skill that only the baseline has. They are read once that is found. */
 	readonly cases: readonly Case[] | undefined;
 	readonly flags: Flags;
@@ -64,11 +64,10 @@ export function readCompare(flags: Flags, host: Host): CompareRequest {
 			for (const hook of hooks) requireSupported(name, opened.settings, {...opened.settings, hook});
 		return models.map((model) => ({agent: agentIdOf(name), model}));
 	});
-	if (against === undefined && !opened.after && hooks.length * takers.length < 2) {
+	if (against === undefined && !opened.after && hooks.length * takers.length < 2)
 		throw new UserError(
 			'A comparison needs two arms. Give --against <variant, git ref or folder>, --hooks a,b, --models a,b, --agents a,b or --after <history file>.',
 		);
-	}
 	const isGate = against !== undefined && (changed || opened.settings.retest === true);
 	(isGate ? warnOfSkills : requireSkills)(opened, host);
 	return {...opened, cases: isGate ? undefined : requireCases(opened, host), flags, against, changed, hooks, takers};

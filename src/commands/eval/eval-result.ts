@@ -1,6 +1,7 @@
 import {caveatOf, isLocal, placeLabel} from '../../core/arm.ts';
 import {isHoldout} from '../../core/case.ts';
 import {tally, unique} from '../../core/lists.ts';
+import {present} from '../../report/text/words.ts';
 import type {Session, SessionStatus} from '../../session/session.ts';
 import type {CaseScore, Scores} from './scores.ts';
 
@@ -15,8 +16,6 @@ export type EvalResult = SessionStatus & {
 	readonly open: readonly CaseScore[];
 	readonly redact: Session['redact'];
 };
-
-export type EvalView = {readonly threshold: number; readonly showHoldout: boolean};
 
 function headingOf({evaluation, answerers, judgeModel}: Scores): string {
 	const models = unique(
@@ -33,7 +32,7 @@ function headingOf({evaluation, answerers, judgeModel}: Scores): string {
 
 function notesOf({evaluation: {cases, skipped, options}, main, holdout, complete, mismatch}: Scores): string[] {
 	const runs = [...main.cases, ...holdout.cases].flatMap(({arms}) => arms.flatMap((arm) => arm.runs));
-	return [
+	return present(
 		mismatch,
 		!complete && cases.length > 0 && 'Incomplete, so no verdict is given.',
 		main.saturated &&
@@ -43,10 +42,14 @@ function notesOf({evaluation: {cases, skipped, options}, main, holdout, complete
 			([reason, times]) => `${times} × error (not counted in scores): ${reason}`,
 		),
 		...skipped.map(({item, reason}) => `Skipped ${item.id}: ${reason.replace(/\.$/, '')}.`),
-	].filter((note) => typeof note === 'string');
+	);
 }
 
-export function evalResultOf({status, settings, redact}: Session, scores: Scores, view: EvalView): EvalResult {
+export function evalResultOf(
+	{status, settings, redact}: Session,
+	scores: Scores,
+	view: {threshold: number; showHoldout: boolean},
+): EvalResult {
 	return {
 		...status,
 		scores,

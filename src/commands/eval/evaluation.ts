@@ -15,7 +15,7 @@ import {isInside} from '../../platform/folders.ts';
 import {readIfThere} from '../../project/edit/write-file.ts';
 import {isMeasured} from '../../stats/rates.ts';
 import {originalOf} from '../../store/originals.ts';
-import {isJudged, readGraders, type Grader} from './graders.ts';
+import {isJudged, readGraders, type Grader, type GraderReading} from './graders.ts';
 import {judgeInstruction, questionFor, readVote, taskText, votesFor} from './judge.ts';
 import {taskOf, toolsOf, type Grants} from './task-of.ts';
 
@@ -24,18 +24,13 @@ function looksAtFiles(grader: Grader): boolean {
 	return grader.type === 'file_exists' || subject === 'files' || typeof subject === 'object';
 }
 
+/** A local model gets the skills and nothing else, so a case that needs more would score low through no fault of theirs. */
 function needOf(item: Case, graders: readonly Grader[]): string | undefined {
 	const {files = [], settings = {}} = item.grading ?? {};
 	const tool = toolsOf(item).find((rule) => !onlyReads(rule));
 	if (tool !== undefined) return `the tool ${toolName(tool)}`;
 	if (files.length > 0 || (settings.add_dirs ?? settings.scaffold_script) !== undefined) return 'input files';
 	return graders.some(looksAtFiles) ? 'a working folder' : undefined;
-}
-
-/** A local model gets the skills and nothing else, so a case that needs more would score low through no fault of theirs. */
-function lackOfLocalModel(item: Case, graders: readonly Grader[]): string | undefined {
-	const need = needOf(item, graders);
-	return need && `it needs ${need}, which a local model does not have`;
 }
 
 export type EvaluationSetup = Grants & {
@@ -77,7 +72,7 @@ export function defaultJudge({endpoint}: Settings): string | undefined {
 	return endpoint === undefined ? defaultWriter : undefined;
 }
 
-export function gradersOf(item: Case, root: string): ReturnType<typeof readGraders> {
+export function gradersOf(item: Case, root: string): GraderReading {
 	const folder = dirname(resolve(root, item.file));
 	return readGraders(item, (name) =>
 		isInside(resolve(folder, name), root) ? readIfThere(resolve(folder, name))?.toString() : undefined,
@@ -89,8 +84,8 @@ function planCase(measurer: Measurer, item: Case, options: EvaluationSetup): Eva
 	const run = taskOf(item, options.root, options);
 	if (item.skip && !item.needsMore) return item.skip;
 	const isLocal = measurer.settings.endpoint !== undefined;
-	const lack = isLocal ? lackOfLocalModel(item, graders) : undefined;
-	if (lack !== undefined) return lack;
+	const need = isLocal && needOf(item, graders);
+	if (need) return `it needs ${need}, which a local model does not have`;
 	if ('skip' in run) return run.skip;
 	if (unsupported[0] ?? faults[0]) return [...unsupported.map((need) => `it needs ${need}`), ...faults].join('; ');
 	if (graders.length === 0) return 'it has no graders or expectations';
@@ -111,20 +106,14 @@ function planCase(measurer: Measurer, item: Case, options: EvaluationSetup): Eva
 	if (baseline === 'without')
 		differences.push(['without', {snapshot: emptySnapshot, variant: 'without', hook: 'none'}]);
 	else if (baseline) differences.push(['against', baseline]);
+	const specs = differences.map(([name, difference]) => ({...difference, poolKey: name}));
 	const arms = measurer
-		.arms(
-			{poolKey: 'with', hook, ...current, ...shared},
-			differences.map(([name, difference]) => ({...difference, poolKey: name})),
-		)
-		.map((arm, index) => ({arm, name: differences[index]?.[0] ?? 'with'}));
+		.arms({poolKey: 'with', hook, ...current, ...shared}, specs)
+		.map((arm, index) => ({arm, name: specs[index]?.poolKey ?? 'with'}));
 	const noHistory = arms[0] && whyNoHistory(arms[0].arm, item);
 	if (noHistory !== undefined) return noHistory;
-	return {
-		item: {...item, prompt, skip: undefined},
-		graders,
-		arms,
-		shots: options.shots ?? run.shots ?? measurer.settings.shots,
-	};
+	const shots = options.shots ?? run.shots ?? measurer.settings.shots;
+	return {item: {...item, prompt, skip: undefined}, graders, arms, shots};
 }
 
 /** Makes the arms of each case that can be graded, and names the reason for each that cannot. It spends nothing. */
@@ -134,12 +123,8 @@ export function planEvaluation(measurer: Measurer, items: readonly Case[], optio
 	const skipped = planned.flatMap(({item, plan}) => (typeof plan === 'string' ? [{item, reason: plan}] : []));
 	const {judgeModel: model} = options;
 	if (model === undefined || !cases.some(({graders}) => graders.some(isJudged))) return {options, cases, skipped};
-	return {
-		options,
-		cases,
-		skipped,
-		judge: replyArm(measurer, model, 'judge', judgeInstruction, (reply) => readVote(reply) !== undefined),
-	};
+	const judge = replyArm(measurer, model, 'judge', judgeInstruction, (reply) => readVote(reply) !== undefined);
+	return {options, cases, skipped, judge};
 }
 
 /** A question to the judge is a prompt like any other, so its replies are stored, and asked for again only when it changes. */
@@ -149,18 +134,17 @@ export function asCase(question: string, about: Case): Case {
 
 function judgeTargets(results: Results, {cases, judge}: Evaluation): TargetGroup[] {
 	if (!judge) return [];
-	const questions = new Map<string, {item: Case; votes: number}>();
+	const questions = new Map<string, TargetGroup>();
 	for (const {item, arms, graders} of cases) {
 		const transcripts = arms
 			.flatMap(({arm}) => results.of(arm, item).shots.filter(isMeasured))
 			.flatMap(({shot}) => originalOf(shot) ?? []);
-		for (const question of transcripts.flatMap((transcript) =>
+		const asked = transcripts.flatMap((transcript) =>
 			graders.flatMap((grader) => questionFor(grader, taskText(item), transcript) ?? []),
-		)) {
-			questions.set(question.text, {item: asCase(question.text, item), votes: question.votes});
-		}
+		);
+		for (const {text, votes} of asked) questions.set(text, [{arm: judge, item: asCase(text, item), shots: votes}]);
 	}
-	return [...questions.values()].map(({item, votes}) => [{arm: judge, item, shots: votes}]);
+	return [...questions.values()];
 }
 
 // A judge is shown the task, the criterion and the answer.
@@ -177,15 +161,10 @@ export function judgingStep({cases, judge}: Evaluation, answers: (one: EvalCase,
 			characters: taskText(one.item).length + grader.criteria.length + usualAnswerCharacters,
 		}));
 	});
-	return [
-		{
-			name: 'judging',
-			arm: judge,
-			shots: sum(questions.map(({times, votes}) => times * votes)),
-			prompts: sum(questions.map(({times}) => times)),
-			promptCharacters: mean(questions.map(({characters}) => characters)) ?? 0,
-		},
-	];
+	const shots = sum(questions.map(({times, votes}) => times * votes));
+	const prompts = sum(questions.map(({times}) => times));
+	const promptCharacters = mean(questions.map(({characters}) => characters)) ?? 0;
+	return [{name: 'judging', arm: judge, shots, prompts, promptCharacters}];
 }
 
 // Stored answers may lack a reply too, such as after a change to a grader.

@@ -27,13 +27,9 @@ function checkRegex({pattern, flags, match, target}: Written<'regex'>, transcrip
 		return {passed: found === wanted, evidence: `${count(found, 'match', 'matches')} in ${place}; wanted ${wanted}`};
 	}
 	const found = new RegExp(pattern, flags).exec(text)?.[0];
-	return {
-		passed: (found !== undefined) === (match === 'contains'),
-		evidence:
-			found === undefined
-				? `nothing in ${place} matches /${pattern}/${flags}`
-				: `${place} has "${clip(oneLine(found), 160)}"`,
-	};
+	if (found === undefined)
+		return {passed: match !== 'contains', evidence: `nothing in ${place} matches /${pattern}/${flags}`};
+	return {passed: match === 'contains', evidence: `${place} has "${clip(oneLine(found), 160)}"`};
 }
 
 function positionsOf({tool, input_match: pattern = ''}: CallPattern, {calls}: Transcript): number[] {
@@ -77,23 +73,14 @@ function compileGlob(glob: string): RegExp {
 function checkFile({path, exists}: Written<'file_exists'>, {created}: Transcript): GraderFinding {
 	const matcher = compileGlob(path);
 	const found = created.find((name) => matcher.test(name));
-	return {
-		passed: (found !== undefined) === exists,
-		evidence: found === undefined ? `no created file matches ${path}` : `${found} was created`,
-	};
+	if (found === undefined) return {passed: !exists, evidence: `no created file matches ${path}`};
+	return {passed: exists, evidence: `${found} was created`};
 }
 
 function check(grader: MechanicalGrader, transcript: Transcript): GraderFinding {
-	switch (grader.type) {
-		case 'regex':
-			return checkRegex(grader, transcript);
-		case 'tool_used':
-			return checkUse(grader, transcript);
-		case 'tool_order':
-			return checkOrder(grader, transcript);
-		case 'file_exists':
-			return checkFile(grader, transcript);
-	}
+	if (grader.type === 'regex') return checkRegex(grader, transcript);
+	if (grader.type === 'tool_used') return checkUse(grader, transcript);
+	return grader.type === 'tool_order' ? checkOrder(grader, transcript) : checkFile(grader, transcript);
 }
 
 /** Undefined when the grader's pattern never finished, which says nothing of the answer. */
@@ -128,7 +115,8 @@ export type RunGrade = {
 	readonly graders: GraderResult[];
 };
 
-type Decision = GraderFinding | {readonly passed: null; readonly evidence: string; readonly isError: boolean};
+/** An undecided grader is an error, except where there is no judge. */
+type Decision = {readonly passed: boolean | null; readonly evidence: string; readonly isError?: boolean};
 
 function undecided(evidence: string): Decision {
 	return {passed: null, evidence, isError: true};
@@ -144,7 +132,7 @@ function judge(grader: JudgedGrader, {prompt, transcript, redacted, repliesTo}: 
 	const [question, material] = [questionFor(grader, prompt, transcript), materialFor(grader, transcript)];
 	if (!question || !material) return {passed: false, evidence: 'the file to judge is not there'};
 	const replies = repliesTo(question.text);
-	if (!replies) return {passed: null, evidence: 'there is no judge', isError: false};
+	if (!replies) return {passed: null, evidence: 'there is no judge'};
 	if (replies.length < question.votes)
 		return undecided(`the judge gave ${replies.length} of ${count(question.votes, 'reply', 'replies')}`);
 	const votes = replies.slice(0, question.votes).flatMap((reply) => readVote(reply) ?? []);
@@ -182,7 +170,7 @@ export function gradeRun(run: RunToGrade): RunGrade {
 		const {name, type, weight} = grader;
 		return {name, type, weight, passed, scored: passed !== null && counts(grader), evidence};
 	});
-	const broken = decided.find(({grader, decision}) => counts(grader) && decision.passed === null && decision.isError);
+	const broken = decided.find(({grader, decision}) => counts(grader) && decision.isError);
 	if (broken) return {score: null, error: `grader "${broken.grader.name}": ${broken.decision.evidence}`, graders};
 
 	const weightOf = (results: readonly GraderResult[]): number => sum(results.map(({weight}) => weight));

@@ -113,8 +113,8 @@ export function isJudged(grader: Grader): grader is JudgedGrader {
 	return grader.type === 'llm' || grader.type === 'baseline' || grader.type === 'expectation';
 }
 
-function isKind(type: unknown): type is Kind {
-	return typeof type === 'string' && Object.hasOwn(graderSchemas, type);
+function isKind(type: string): type is Kind {
+	return Object.hasOwn(graderSchemas, type);
 }
 
 function patternFaults(pattern: string | undefined, flags = ''): string[] {
@@ -152,14 +152,9 @@ function readGrader(value: unknown, fallbackName: string, readFile: ReadFile): E
 	const {name, type, target, focus, criteria} = fields;
 	const label = `grader "${typeof name === 'string' ? name : fallbackName}"`;
 	const refuse = (faults: readonly string[]): Entry => ({faults: faults.map((fault) => `${label}: ${fault}`)});
-	if (!isKind(type)) {
-		const kinds = Object.keys(graderSchemas);
-		return refuse([
-			typeof type === 'string'
-				? `there is no type "${type}".${didYouMean(type, kinds)}`
-				: `it has no "type". Give it one of ${kinds.join(', ')}.`,
-		]);
-	}
+	const kinds = Object.keys(graderSchemas);
+	if (typeof type !== 'string') return refuse([`it has no "type". Give it one of ${kinds.join(', ')}.`]);
+	if (!isKind(type)) return refuse([`there is no type "${type}".${didYouMean(type, kinds)}`]);
 	if ([target, focus].includes('mock_calls')) return {unsupported: `MCP mocks (${label} reads mock_calls)`};
 
 	// The body of a regex grader's file may be its pattern.
@@ -193,11 +188,10 @@ function readExpectation(value: unknown, index: number, readFile: ReadFile): Ent
 		return phrase === undefined
 			? {faults: [`${place} has no "phrase". Give it the words to look for.`]}
 			: asRegex({pattern: escapeRegExp(phrase), flags: 'i'});
-	if (sentence === undefined && type !== undefined)
-		return {faults: [`${place} has the type "${type}", which "eval" cannot grade. Give it a sentence as "text".`]};
-	return sentence === undefined
-		? {faults: [`${place} says nothing to judge. Write it as a sentence, or give it "text".`]}
-		: judgedSentence(sentence);
+	if (sentence !== undefined) return judgedSentence(sentence);
+	if (type === undefined)
+		return {faults: [`${place} says nothing to judge. Write it as a sentence, or give it "text".`]};
+	return {faults: [`${place} has the type "${type}", which "eval" cannot grade. Give it a sentence as "text".`]};
 }
 
 /** Results are gathered by a grader's name, so a repeated one gets a number. */

@@ -94,6 +94,7 @@ export function taskOf(item: Case, root: string, grants: Grants): CaseTask | {re
 	const inputs = new Collection(new Disk(root), new Set([resolve(root, item.file)]));
 	const isOurs = (path: string): boolean =>
 		statOf(path) !== undefined && [root, dirname(folder)].some((top) => isInside(realPath(path), realPath(top)));
+	const isAboutGrading = (path: string): boolean => dirname(path) === folder && aboutGrading.test(basename(path));
 
 	const places: string[] = [];
 	for (const name of [...files, ...[settings.add_dirs ?? []].flat().map(asText)]) {
@@ -101,24 +102,14 @@ export function taskOf(item: Case, root: string, grants: Grants): CaseTask | {re
 		const source = [resolve(folder, name), resolve(folder, '..', name)].find(isOurs);
 		if (source === undefined) return {skip: `its input ${name} is not in the project`};
 		const place = /^\/|\.\./.test(name) ? basename(name) : posix.normalize(name);
-		inputs.addTree(
-			source,
-			`${workFolder}/${place}`,
-			'support',
-			(path) => dirname(path) === folder && aboutGrading.test(basename(path)),
-		);
+		inputs.addTree(source, `${workFolder}/${place}`, 'support', isAboutGrading);
 		places.push(place);
 	}
 	const script = textOf(settings.scaffold_script);
 	if (script !== undefined) {
 		if (!isFile(resolve(folder, script)) || !isInside(resolve(folder, script), folder))
 			return {skip: `its scaffold script ${script} is not in its folder`};
-		inputs.addTree(
-			folder,
-			'scaffold',
-			'support',
-			(path) => dirname(path) === folder && aboutGrading.test(basename(path)),
-		);
+		inputs.addTree(folder, 'scaffold', 'support', isAboutGrading);
 	}
 	const env = Object.entries(asObject(settings.env) ?? {}).flatMap(([name, value]) =>
 		name.startsWith('EVAL_') ? [[name, Array.isArray(value) ? value.map(asText).join() : asText(value)] as const] : [],

@@ -11,22 +11,15 @@ import {offerRules} from './rules.ts';
 export async function listAction(flags: Flags): Promise<Outcome> {
 	const opened = openProject(flags);
 	const hooks = listHooks(opened);
-	return {
-		settings: opened.settings,
-		toJson: () => ({schemaVersion, hooks}),
-		toText: (width) => hookListText(hooks, width),
-	};
+	const {settings} = opened;
+	return {settings, toJson: () => ({schemaVersion, hooks}), toText: (width) => hookListText(hooks, width)};
 }
 
-async function changeHook(
-	request: ChangeRequest,
-	host: Host,
-	words: {done: string; unchanged: string},
-): Promise<Outcome> {
+async function changeHook(request: ChangeRequest, host: Host, done: string, unchanged: string): Promise<Outcome> {
 	const {change, draft, settings, target} = request;
 	show(settings, (width) => hookChangeText(change, target.root, width));
 	const changed = await applyChange(request, host);
-	tell(host, changed ? words.done : words.unchanged);
+	tell(host, changed ? done : `Nothing to change: ${unchanged}.`);
 	// --yes agrees to the install only: a script may be about to write rules of its own.
 	if (draft && host.confirm && !settings.yes) {
 		show(settings, () => rulesDraftText(draft));
@@ -38,18 +31,13 @@ async function changeHook(
 export function installAction(flags: Flags, host: Host, name = ''): Promise<Outcome> {
 	const request = readInstall(flags, name);
 	const {plugin} = request.target;
-	return changeHook(request, host, {
-		done:
-			plugin === undefined
-				? `Installed ${name}. It takes effect in new sessions.`
-				: `Installed ${name} in ${plugin}. Its users get it with the plugin's next version.`,
-		unchanged: `Nothing to change: ${name} is in place.`,
-	});
+	const done =
+		plugin === undefined
+			? `Installed ${name}. It takes effect in new sessions.`
+			: `Installed ${name} in ${plugin}. Its users get it with the plugin's next version.`;
+	return changeHook(request, host, done, `${name} is in place`);
 }
 
 export function removeAction(flags: Flags, host: Host, name = ''): Promise<Outcome> {
-	return changeHook(readRemoval(flags, name), host, {
-		done: `Removed ${name}.`,
-		unchanged: `Nothing to change: the hook "${name}" is not installed here.`,
-	});
+	return changeHook(readRemoval(flags, name), host, `Removed ${name}.`, `the hook "${name}" is not installed here`);
 }

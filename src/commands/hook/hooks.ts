@@ -9,10 +9,11 @@ import {existingRuleFile, planRules, type RulesDraft} from '../../project/edit/i
 import {installedIn, planInstall, planRemoval} from '../../project/edit/install-hook.ts';
 import {findHook, hookNames} from '../../project/hooks/find-hook.ts';
 import {rulesOf} from '../../project/hooks/rules-file.ts';
+import {present} from '../../report/text/words.ts';
 import type {Flags} from '../../session/host.ts';
 import {openProject, type Opened} from '../../session/open-project.ts';
 import {installOptions} from './command.ts';
-import type {ListedHook} from './print.ts';
+import {handlerText, type ListedHook} from './print.ts';
 
 export type HookRequest = Opened & {readonly target: InstallTarget};
 
@@ -47,23 +48,22 @@ export function targetNotes({project: {snapshot}, target: {root, user, plugin}}:
 	if (plugin !== undefined) {
 		const source = pluginSource(snapshot, root, plugin);
 		const sharing = names.filter((name) => name !== plugin && pluginSource(snapshot, root, name) === source);
-		return sharing.length > 0
-			? [`${plugin} shares its folder with ${sharing.join(', ')}, so they get these files too.`]
-			: [];
+		return present(
+			sharing.length > 0 && `${plugin} shares its folder with ${sharing.join(', ')}, so they get these files too.`,
+		);
 	}
 	const hasOwnSkills = snapshot.skills.some(({kind, file}) => kind === 'skill' && file.startsWith('.claude/'));
-	return user || names.length === 0 || hasOwnSkills
-		? []
-		: [
-				`This goes into .claude, which the users of your plugin do not get. To put it in the plugin, add ${pluginFlag(names)}.`,
-			];
+	if (user || names.length === 0 || hasOwnSkills) return [];
+	return [
+		`This goes into .claude, which the users of your plugin do not get. To put it in the plugin, add ${pluginFlag(names)}.`,
+	];
 }
 
 function describeHook(snapshot: Snapshot, name: string): string {
 	if (name === 'project') {
 		const wired = [...snapshot.wirings, ...snapshot.plugins.flatMap(({wirings}) => wirings)]
 			.flatMap(({hooks}) => hooks)
-			.map(({handler}) => handler.command ?? `a "${handler.type}" hook`);
+			.map(({handler}) => handlerText(handler));
 		return `The project's own hooks: ${wired.join('; ') || 'none'}`;
 	}
 	const {wiring, files} = findHook(snapshot, name);
@@ -75,10 +75,8 @@ function describeHook(snapshot: Snapshot, name: string): string {
 export function listHooks({project: {snapshot, options}, settings}: Opened): ListedHook[] {
 	const chosen = options.user ? [] : settings.plugin;
 	const targets = chosen.length > 0 ? chosen : [undefined, ...snapshot.plugins.map(({name}) => name)];
-	const tests = targets.map((plugin) => ({
-		plugin,
-		has: installedIn(snapshot, {root: options.root, user: options.user, plugin}),
-	}));
+	const {root, user} = options;
+	const tests = targets.map((plugin) => ({plugin, has: installedIn(snapshot, {root, user, plugin})}));
 	return hookNames(snapshot).map((name) => {
 		const found = name === 'project' ? [] : tests.filter(({has}) => has(name));
 		const plugins = found.flatMap(({plugin}) => plugin ?? []);
@@ -92,10 +90,8 @@ export function readInstall(flags: Flags, name: string): ChangeRequest {
 			'"project" means the hooks that are already installed. Name another hook from "skillwatch hook list".',
 		);
 	const request = openTarget(flags, [name]);
-	const {
-		project: {snapshot},
-		target,
-	} = request;
+	const {target} = request;
+	const {snapshot} = request.project;
 	const change = planInstall(snapshot, name, target, parseFlags(installOptions, flags).replace);
 	const planned = {...request, change, notes: targetNotes(request)};
 	if (name !== 'rules' || rulesOf(snapshot, target.root, target.plugin)) return planned;
@@ -116,9 +112,6 @@ export function readRemoval(flags: Flags, name: string): ChangeRequest {
 	const change = planRemoval(request.project.snapshot, name, request.target);
 	const elsewhere =
 		change.destinations.length > 0 ? [] : (listHooks(request).find((hook) => hook.name === name)?.plugins ?? []);
-	const notes =
-		elsewhere.length > 0
-			? [`${name} is installed in ${elsewhere.join(', ')}. To remove it there, add ${pluginFlag(elsewhere)}.`]
-			: [];
-	return {...request, change, notes};
+	const note = `${name} is installed in ${elsewhere.join(', ')}. To remove it there, add ${pluginFlag(elsewhere)}.`;
+	return {...request, change, notes: elsewhere.length > 0 ? [note] : []};
 }

@@ -6,18 +6,10 @@ import {promptLine} from '../../report/text/words.ts';
 import type {Evaluation, Scored} from '../../rules/score.ts';
 
 function scoredLines({skill, score, priority, parts, dropped}: Scored, width: number): Line[] {
+	const mark = dropped ? styled('dim', '· ') : styled('good', '✓ ');
+	const title = [mark, styled('accent', skill), `  ${score}`, styled('dim', `  priority ${priority}`)];
 	return [
-		...wrap(
-			[
-				styled(dropped ? 'dim' : 'good', dropped ? '· ' : '✓ '),
-				styled('accent', skill),
-				`  ${score}`,
-				styled('dim', `  priority ${priority}`),
-				styled('warn', dropped ? `  ${dropped}` : ''),
-			],
-			width,
-			'  ',
-		),
+		...wrap([...title, styled('warn', dropped ? `  ${dropped}` : '')], width, '  '),
 		...parts.flatMap(({points, reason}) => wrap([`    +${points} `, reason], width, '       ')),
 	];
 }
@@ -46,15 +38,13 @@ export function ruleScoresText(
 	const rows = scores
 		.toSorted((a, b) => Number(a.right) - Number(b.right))
 		.map(({item, evaluation, right}): Line[] => {
-			const moved = before.get(item.id) === !right ? [styled(right ? 'good' : 'bad', right ? 'won' : 'lost')] : [];
-			const suggested = evaluation.matches
-				.slice(0, 2)
-				.map(({skill, score}) => `${skill} ${score}`)
-				.join(', ');
+			const tone = right ? 'good' : 'bad';
+			const moved = before.get(item.id) === !right ? [styled(tone, right ? 'won' : 'lost')] : [];
+			const suggested = evaluation.matches.slice(0, 2).map(({skill, score}) => `${skill} ${score}`);
 			return [
-				[styled(right ? 'good' : 'bad', right ? '✓ ' : '✗ '), ...promptLine(item)],
+				[styled(tone, right ? '✓ ' : '✗ '), ...promptLine(item)],
 				moved,
-				[suggested || styled('dim', 'nothing')],
+				[suggested.join(', ') || styled('dim', 'nothing')],
 			];
 		});
 	const heading = `The rules alone are right on ${scores.filter(({right}) => right).length} of ${count(scores.length, 'case')}. Shots show whether the model follows them.`;

@@ -1,23 +1,20 @@
+import type {WiredHook} from '../../core/hook-config.ts';
 import {isInside, pathFrom} from '../../platform/folders.ts';
 import type {HookChange} from '../../project/edit/hook-target.ts';
 import type {RulesDraft} from '../../project/edit/init-rules.ts';
-import type {SkillCopy} from '../../project/edit/install-skills.ts';
 import {findDestination} from '../../project/edit/write-file.ts';
 import {changeLines, lineChange} from '../../report/terminal/variant-diff.ts';
 import {sections, styled, wrap, type Line} from '../../report/text/line.ts';
 
+export function handlerText({command, type}: WiredHook['handler']): string {
+	return command ?? `a "${type}" hook`;
+}
+
 export function hookChangeText({edits, copies, removals, others}: HookChange, root: string, width: number): Line[] {
-	const otherLines = others.flatMap(({file, hook: {event, handler}, stays}) =>
-		wrap(
-			[
-				styled(stays ? 'warn' : 'bad', stays ? '  stays    ' : '  removed  '),
-				`${event}: ${handler.command ?? `a "${handler.type}" hook`}`,
-				styled('dim', `  ${file}`),
-			],
-			width,
-			' '.repeat(11),
-		),
-	);
+	const otherLines = others.flatMap(({file, hook: {event, handler}, stays}) => {
+		const fate = stays ? styled('warn', '  stays    ') : styled('bad', '  removed  ');
+		return wrap([fate, `${event}: ${handlerText(handler)}`, styled('dim', `  ${file}`)], width, ' '.repeat(11));
+	});
 	return sections(
 		others.length > 0 ? [[styled('strong', 'Prompt-side hooks already there')], ...otherLines] : [],
 		[
@@ -39,11 +36,6 @@ export function hookChangeText({edits, copies, removals, others}: HookChange, ro
 	);
 }
 
-export function skillCopiesText(copies: readonly SkillCopy[]): Line[] {
-	const tones = {add: 'good', update: 'good', overwrite: 'warn', keep: 'warn', unchanged: 'dim'} as const;
-	return copies.map(({action, destination}) => [styled(tones[action], `${action} `), destination.label]);
-}
-
 /** `plugins` are those that the hook is installed in. */
 export type ListedHook = {name: string; description: string; installed: boolean; plugins: readonly string[]};
 
@@ -51,21 +43,13 @@ export function hookListText(hooks: readonly ListedHook[], width: number): Line[
 	const indent = Math.max(...hooks.map(({name}) => name.length)) + 2;
 	return hooks.flatMap(({name, description, installed, plugins}) => {
 		const status = plugins.length > 0 ? ` Installed in ${plugins.join(', ')}.` : ' Installed.';
-		return wrap(
-			[styled('accent', name.padEnd(indent)), description, styled('good', installed ? status : '')],
-			width,
-			' '.repeat(indent),
-		);
+		const line = [styled('accent', name.padEnd(indent)), description, styled('good', installed ? status : '')];
+		return wrap(line, width, ' '.repeat(indent));
 	});
 }
 
 /** The whole file, since the user is asked about all of it. */
 export function rulesDraftText({destination, text}: RulesDraft): Line[] {
-	return [
-		[styled('good', 'add '), destination.label],
-		...text
-			.trimEnd()
-			.split('\n')
-			.map((row): Line => [row]),
-	];
+	const rows = text.trimEnd().split('\n');
+	return [[styled('good', 'add '), destination.label], ...rows.map((row) => [row])];
 }

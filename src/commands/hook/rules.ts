@@ -66,11 +66,8 @@ function withReasons(scored: Scored): object {
 }
 
 export async function explainAction(flags: Flags, host: Host, prompt = ''): Promise<Outcome> {
-	const {
-		project,
-		settings,
-		target: {root, plugin},
-	} = openTarget(flags);
+	const {project, settings, target} = openTarget(flags);
+	const {root, plugin} = target;
 	const rules = rulesOf(project.snapshot, root, plugin);
 	const problems = project.problems.filter(({file}) => file.endsWith('skill-rules.json'));
 	if (!rules) throw problems.length > 0 ? refuse(problems) : new UserError(noRulesIn(plugin));

@@ -1,12 +1,12 @@
 import {posix} from 'node:path';
 import * as z from 'zod';
-import type {Arm} from '../../core/arm.ts';
-import {unique} from '../../core/lists.ts';
+import {sum, unique} from '../../core/lists.ts';
 import {indexTexts} from '../../core/relevance.ts';
-import {consult, roleArm, type ModelCallContext} from '../../engine/consult.ts';
+import {consult, roleArm} from '../../engine/consult.ts';
 import type {LaterStep} from '../../engine/forecast.ts';
+import type {Evaluation} from '../eval/evaluation.ts';
 import {occursIn} from '../eval/quotation.ts';
-import type {QuizSkill} from './subject.ts';
+import type {QuizContext, QuizSkill} from './subject.ts';
 
 const slackSeconds = 60;
 
@@ -95,18 +95,24 @@ export function filesText({texts}: QuizSkill, first: readonly string[], about: s
 		.join('\n\n');
 }
 
-export function locatorArm(context: ModelCallContext): Arm {
-	return roleArm(context, 'locator', instruction, locationSchema);
+/** Each fact is looked for, unless it passed with no citation. The answerer is told to cite. */
+export function locatingStep(context: QuizContext, {cases}: Evaluation): LaterStep {
+	return {
+		name: 'locating facts',
+		arm: roleArm(context, 'locator', instruction, locationSchema),
+		shots: sum(cases.map(({graders}) => graders.length)),
+		promptCharacters: filesText(context.subject, [], '').length,
+	};
 }
 
 /** A model finds the passages, and only those that really are in their files count. */
 export async function locateFacts(
-	context: ModelCallContext,
-	subject: QuizSkill,
-	facts: readonly {fact: string; cited: readonly string[]}[],
-	after: readonly LaterStep[] = [],
+	context: QuizContext,
+	facts: readonly {expectation: string; cited: readonly string[]}[],
+	after: readonly LaterStep[],
 ): Promise<Location[]> {
-	const inquiries = facts.map(({fact, cited}) => ({
+	const {subject} = context;
+	const inquiries = facts.map(({expectation: fact, cited}) => ({
 		role: 'locator',
 		instruction,
 		schema: locationSchema,

@@ -51,13 +51,7 @@ export function readQuestions(folder: string): QuizQuestion[] | undefined {
 }
 
 export function questionsJson(name: string, questions: readonly QuizQuestion[]): string {
-	const evals = questions.map(({id, prompt, expected_output: output, expectations}) => ({
-		id,
-		prompt,
-		expected_output: output,
-		files: [],
-		expectations,
-	}));
+	const evals = questions.map(({expectations, ...question}) => ({...question, files: [], expectations}));
 	return `${JSON.stringify({skill_name: name, generated_by: quizMark, evals}, null, 2)}\n`;
 }
 
@@ -70,36 +64,29 @@ export const typicalQuestions: readonly QuizQuestion[] = Array.from({length: 8},
 }));
 
 const filled = z.string().trim().min(1);
-const draftSchema = z.object({
-	questions: z
-		.array(
-			z.object({
-				prompt: filled.refine((text) => !text.startsWith('/')),
-				answer: filled,
-				expectations: z
-					.array(z.object({fact: filled, segment: filled, second: z.number().nullish()}))
-					.min(1)
-					.max(3),
-			}),
-		)
-		.length(8)
-		.transform((questions): QuizQuestion[] =>
-			questions.map(({prompt, answer, expectations}, index) => ({
-				id: index + 1,
-				prompt,
-				expected_output: answer,
-				expectations: expectations.map(
-					({fact, segment, second}) =>
-						`${fact} (${segment}${typeof second === 'number' ? ` ~${Math.round(second)}s` : ''})`,
-				),
-			})),
-		),
+const factSchema = z
+	.object({fact: filled, segment: filled, second: z.number().nullish()})
+	.transform(
+		({fact, segment, second}) => `${fact} (${segment}${typeof second === 'number' ? ` ~${Math.round(second)}s` : ''})`,
+	);
+const questionSchema = z.object({
+	prompt: filled.refine((text) => !text.startsWith('/')),
+	answer: filled,
+	expectations: z.array(factSchema).min(1).max(3),
 });
+const draftSchema = z
+	.object({questions: z.array(questionSchema).length(8)})
+	.transform(({questions}): QuizQuestion[] =>
+		questions.map(({prompt, answer, expectations}, index) => ({
+			id: index + 1,
+			prompt,
+			expected_output: answer,
+			expectations,
+		})),
+	);
 
 /** The drafter gets the source and never the skill, or it would ask only what the skill can answer. */
-export function draftInquiry(
-	segments: readonly Segment[],
-): Inquiry<z.infer<typeof draftSchema>> & {readonly sampled: boolean} {
+export function draftInquiry(segments: readonly Segment[]): Inquiry<QuizQuestion[]> & {readonly sampled: boolean} {
 	const shown = sample(segments, sourceRoom);
 	const isTimed = shown.some(({text}) => /\[t=\d+s\]/.test(text));
 	const instruction = [

@@ -1,13 +1,15 @@
-import {sum} from '../../core/lists.ts';
-import type {ModelCallContext} from '../../engine/consult.ts';
-import type {LaterStep} from '../../engine/forecast.ts';
-import {judgingStep, type Evaluation} from '../eval/evaluation.ts';
-import {fixerArm} from './fix.ts';
-import {filesText, locatorArm} from './locate-facts.ts';
+import {percent, rateTone} from '../../report/text/figures.ts';
+import {sections, styled, wrap, type Line} from '../../report/text/line.ts';
 import type {QuizQuestion} from './questions.ts';
-import type {QuizSkill} from './subject.ts';
 
-export type Cause = 'missing' | 'unindexed' | 'wrong-time' | 'misanswered';
+export const causeTexts = {
+	missing: 'the fact is missing from the skill',
+	unindexed: "the fact is there, but SKILL.md's index did not lead to it",
+	'wrong-time': 'the fact is there, with a wrong time',
+	misanswered: 'the answerer read the fact, and still got it wrong',
+};
+
+export type Cause = keyof typeof causeTexts;
 
 export type Mark = {
 	readonly expectation: string;
@@ -18,7 +20,7 @@ export type Mark = {
 	readonly file?: string;
 };
 
-export type Graded = {readonly question: QuizQuestion; readonly answer: string; readonly marks: readonly Mark[]};
+export type Graded = {readonly question: QuizQuestion; readonly marks: readonly Mark[]};
 export type QuizResult = {
 	readonly results: readonly Graded[];
 	readonly models: {readonly answer: string; readonly judge: string};
@@ -28,10 +30,7 @@ export function isFailed({marks}: Graded): boolean {
 	return marks.some(({passed}) => !passed);
 }
 
-export type QuizFailure = Pick<Mark, 'expectation' | 'file' | 'evidence'> & {
-	readonly id: QuizQuestion['id'];
-	readonly cause: Cause;
-};
+type QuizFailure = Omit<Mark, 'passed'> & {readonly id: QuizQuestion['id']; readonly cause: Cause};
 
 export function failuresOf({results}: QuizResult): QuizFailure[] {
 	return results.flatMap(({question: {id}, marks}) =>
@@ -40,7 +39,7 @@ export function failuresOf({results}: QuizResult): QuizFailure[] {
 }
 
 /** The form of evals/last-run.json. */
-export type RunRecord = {
+type RunRecord = {
 	readonly date: string;
 	readonly score: number;
 	readonly passed: number;
@@ -66,42 +65,17 @@ export function runRecord({results, models}: QuizResult): RunRecord {
 	};
 }
 
-// The share of the questions that is expected to fail, and so to be asked again after a fix.
-const failingShare = 0.25;
-
-/** Each fact is looked for, unless it passed with no citation. The answerer is told to cite. */
-export function locatingStep(context: ModelCallContext, subject: QuizSkill, {cases}: Evaluation): LaterStep {
-	return {
-		name: 'locating facts',
-		arm: locatorArm(context),
-		shots: sum(cases.map(({graders}) => graders.length)),
-		promptCharacters: filesText(subject, [], '').length,
-	};
-}
-
-/** All the steps of a quiz, as if nothing were stored. */
-export function quizSteps(context: ModelCallContext, subject: QuizSkill, evaluation: Evaluation): LaterStep[] {
-	const {cases} = evaluation;
-	return [
-		...(cases[0]?.arms ?? []).map(({arm}) => ({name: 'answering', arm, shots: cases.length})),
-		...judgingStep(evaluation, () => 1),
-		locatingStep(context, subject, evaluation),
+export function quizText(name: string, result: QuizResult, width: number): Line[] {
+	const {score, passed, total, models} = runRecord(result);
+	const title = [
+		styled('strong', `${name}: `),
+		styled(rateTone(score), percent(score)),
+		`, ${passed} of ${total} expectations`,
+		styled('dim', `  answered once each by ${models.answer}, judged by ${models.judge}`),
 	];
-}
-
-/** The questions that failed, asked again after a fix. */
-function secondQuizSteps(context: ModelCallContext, subject: QuizSkill, evaluation: Evaluation): LaterStep[] {
-	return quizSteps(context, subject, evaluation).map((step) => ({
-		...step,
-		name: 'asking again',
-		shots: Math.ceil(step.shots * failingShare),
-		mostShots: step.shots,
-	}));
-}
-
-export function fixingSteps(context: ModelCallContext, subject: QuizSkill, evaluation: Evaluation): LaterStep[] {
-	return [
-		{name: 'a fix', arm: fixerArm(context), shots: 1, promptCharacters: filesText(subject, [], '').length},
-		...secondQuizSteps(context, subject, evaluation),
-	];
+	const failures = failuresOf(result).flatMap(({id, expectation, file = '', cause, evidence}) => {
+		const place = [styled('accent', file), `: ${causeTexts[cause]}`, styled('dim', ` (${evidence})`)];
+		return wrap([styled('bad', `✗ ${id}. `), expectation, ' → ', ...place], width, '  ');
+	});
+	return sections(wrap(title, width), failures);
 }

@@ -6,14 +6,7 @@ import {parseFlags} from '../../core/parse-flags.ts';
 import {describeProblem, isError, UserError} from '../../core/problem.ts';
 import {count} from '../../core/text.ts';
 import {trustItem} from '../../core/trust.ts';
-import {
-	consult,
-	defaultWriter,
-	requireAnswerer,
-	requireWriter,
-	Unfinished,
-	type ModelCallContext,
-} from '../../engine/consult.ts';
+import {consult, defaultWriter, requireAnswerer, requireWriter, Unfinished} from '../../engine/consult.ts';
 import type {LaterStep} from '../../engine/forecast.ts';
 import {pathFrom} from '../../platform/folders.ts';
 import {quizRecord} from '../../project/cases/formats/quiz-questions.ts';
@@ -27,8 +20,7 @@ import {validateSkill} from '../check/validate-skill.ts';
 import {exitCodes, type Outcome} from '../definition.ts';
 import {show} from '../show.ts';
 import {quizOptions} from './command.ts';
-import {proposeFixes, writeFixes, type Fix} from './fix.ts';
-import {fixText, quizText} from './print.ts';
+import {fixingStep, fixText, proposeFixes, writeFixes, type Fix} from './fix.ts';
 import {
 	draftInquiry,
 	questionsJson,
@@ -37,9 +29,17 @@ import {
 	typicalQuestions,
 	type QuizQuestion,
 } from './questions.ts';
-import {failuresOf, fixingSteps, isFailed, quizSteps, runRecord, type QuizResult} from './quiz-result.ts';
-import {planQuiz, runQuiz} from './run-quiz.ts';
-import {findSkillFolder, findSources, readSource, readSubject, type QuizSkill, type Source} from './subject.ts';
+import {failuresOf, isFailed, quizText, runRecord, type QuizResult} from './quiz-result.ts';
+import {quizSteps, runQuiz} from './run-quiz.ts';
+import {
+	findSkillFolder,
+	findSources,
+	readSource,
+	readSubject,
+	type QuizContext,
+	type QuizSkill,
+	type Source,
+} from './subject.ts';
 
 type QuizRequest = Opened & {
 	readonly subject: QuizSkill;
@@ -51,7 +51,7 @@ type QuizRequest = Opened & {
 	readonly threshold: number;
 };
 
-type QuizContext = ModelCallContext & {readonly request: QuizRequest; readonly host: Host};
+type Quiz = QuizContext & {readonly request: QuizRequest; readonly host: Host};
 
 function readQuiz(flags: Flags, wanted: string, host: Host): QuizRequest {
 	const {source, judgeModel = defaultWriter, ...own} = parseFlags(quizOptions, flags);
@@ -70,52 +70,44 @@ function readQuiz(flags: Flags, wanted: string, host: Host): QuizRequest {
 	const trustItems = (questions || source.length > 0 ? [] : sources)
 		.filter(({place}) => /^https?:/i.test(place))
 		.map(({place}) => trustItem('endpoint', pathFrom(opened.project.options.root, folder), `a quiz fetches ${place}`));
-	return {
-		...opened,
-		...own,
-		judgeModel,
-		trustItems,
-		subject: readSubject(folder, sources),
-		sources,
-		questions,
-		threshold,
-	};
+	const subject = readSubject(folder, sources);
+	return {...opened, ...own, judgeModel, trustItems, subject, sources, questions, threshold};
 }
 
-function stepsOfFix(context: QuizContext, questions: readonly QuizQuestion[]): LaterStep[] {
-	const {subject, fix} = context.request;
-	return fix ? fixingSteps(context, subject, planQuiz(context, subject, questions)) : [];
+// The share of the questions that is expected to fail, and so to be asked again after a fix.
+const failingShare = 0.25;
+
+function stepsOfFix(context: Quiz, questions: readonly QuizQuestion[]): LaterStep[] {
+	if (!context.request.fix) return [];
+	const again = quizSteps(context, questions).map((step) => ({
+		...step,
+		name: 'asking again',
+		shots: Math.ceil(step.shots * failingShare),
+		mostShots: step.shots,
+	}));
+	return [fixingStep(context), ...again];
 }
 
-async function draftQuestions(context: QuizContext): Promise<QuizQuestion[]> {
+async function draftQuestions(context: Quiz): Promise<QuizQuestion[]> {
 	const {request, writer} = context;
 	const inquiry = draftInquiry((await Promise.all(request.sources.map(readSource))).flat());
 	const size = `about ${Math.round(inquiry.text.length / charactersPerToken)} tokens${inquiry.sampled ? ', sampled across its length' : ''}`;
 	const consent = `Drafting 8 questions sends the source to ${writer}: ${size}. Each is then answered and judged.`;
-	const later = [
-		...quizSteps(context, request.subject, planQuiz(context, request.subject, typicalQuestions)),
-		...stepsOfFix(context, typicalQuestions),
-	];
-	const [reply] = await consult(context, [inquiry], {consent, later: () => later});
-	return reply?.questions ?? [];
+	const later = [...quizSteps(context, typicalQuestions), ...stepsOfFix(context, typicalQuestions)];
+	return (await consult(context, [inquiry], {consent, later: () => later})).flat();
 }
 
-function askForFixes(context: QuizContext, {results}: QuizResult): Promise<Fix[]> {
-	const {host, request} = context;
+function askForFixes(context: Quiz, {results}: QuizResult): Promise<Fix[]> {
 	const failed = results.filter(isFailed);
-	const again = planQuiz(
-		context,
-		request.subject,
-		failed.map(({question}) => question),
-	);
-	const later = quizSteps(context, request.subject, again).map((step) => ({...step, name: 'asking again'}));
+	const questions = failed.map(({question}) => question);
+	const later = quizSteps(context, questions).map((step) => ({...step, name: 'asking again'}));
 	const onStoredReply = (): void =>
-		tell(host, 'These are the stored fixes from an earlier run. --fresh pays for a new quiz and new fixes.');
-	return proposeFixes({...context, onStoredReply}, request.subject, failed, later);
+		tell(context.host, 'These are the stored fixes from an earlier run. --fresh pays for a new quiz and new fixes.');
+	return proposeFixes({...context, onStoredReply}, failed, later);
 }
 
 /** Returns the fixes that were written. */
-async function offerFixes(context: QuizContext, fixes: Fix[]): Promise<Fix[]> {
+async function offerFixes(context: Quiz, fixes: Fix[]): Promise<Fix[]> {
 	const {host} = context;
 	const {subject, project, settings} = context.request;
 	show(settings, (width) => [[], ...fixText(fixes, width), []]);
@@ -131,7 +123,7 @@ async function offerFixes(context: QuizContext, fixes: Fix[]): Promise<Fix[]> {
 	return fixes;
 }
 
-async function askFailedAgain(context: QuizContext, {results}: QuizResult): Promise<QuizResult> {
+async function askFailedAgain(context: Quiz, {results}: QuizResult): Promise<QuizResult> {
 	const {subject, sources} = context.request;
 	const changed = readSubject(subject.folder, sources);
 	const {skill, snapshot, folder, texts} = changed;
@@ -142,7 +134,7 @@ async function askFailedAgain(context: QuizContext, {results}: QuizResult): Prom
 	for (const problem of problems) tell(context.host, describeProblem(problem), 'warning');
 	if (problems.some(isError)) throw new Unfinished('The fixed skill is not valid, so it was not quizzed again');
 	const failed = results.filter(isFailed).map(({question}) => question);
-	const again = await runQuiz(context, changed, failed);
+	const again = await runQuiz({...context, subject: changed}, failed);
 	return {
 		models: again.models,
 		results: results.map((old) => again.results.find(({question}) => question === old.question) ?? old),
@@ -157,7 +149,7 @@ export function quizAction(flags: Flags, host: Host, wanted = ''): Promise<Outco
 	return withSession(request, host, async (session, measurer) => {
 		requireAnswerer(measurer, settings.model);
 		requireWriter(measurer, judgeModel);
-		const context = {measurer, writer: judgeModel, request, host};
+		const context = {measurer, writer: judgeModel, subject, request, host};
 		const runPath = join(folder, 'evals', quizRecord);
 		const records = [...(written ? [] : [questionsPath(folder)]), runPath].map((path) =>
 			findDestination(session.root, path),
@@ -174,16 +166,14 @@ export function quizAction(flags: Flags, host: Host, wanted = ''): Promise<Outco
 		};
 
 		const questions = written ?? (await draftQuestions(context));
-		const first = await runQuiz(context, subject, questions, stepsOfFix(context, questions));
+		const first = await runQuiz(context, questions, stepsOfFix(context, questions));
 		// Only now, so that a run that is interrupted leaves the folder as it was. Its replies are in the store.
 		if (!written) save(questionsPath(folder), undefined, questionsJson(skill.name, questions));
 		report(first);
 
 		const proposed = request.fix && first.results.some(isFailed) ? await askForFixes(context, first) : undefined;
-		endIfDryRun(
-			session,
-			proposed?.length ? ['If the stored fixes are made, the failed questions are asked again.'] : [],
-		);
+		const planNotes = proposed?.length ? ['If the stored fixes are made, the failed questions are asked again.'] : [];
+		endIfDryRun(session, planNotes);
 		const fixes = proposed ? await offerFixes(context, proposed) : [];
 		const last = fixes.length > 0 ? await askFailedAgain(context, first) : first;
 		if (last !== first) report(last);

@@ -1,22 +1,30 @@
 import {posix} from 'node:path';
 import * as z from 'zod';
 import {stagedPath} from '../../agents/claude-code/staging/mounts.ts';
+import type {Arm} from '../../core/arm.ts';
 import type {Case} from '../../core/case.ts';
 import type {Transcript} from '../../core/shot.ts';
 import {workFolder} from '../../core/snapshot.ts';
 import {readingTools} from '../../core/task.ts';
 import {parseJson} from '../../core/text.ts';
-import {latestShot, Unfinished, type ModelCallContext} from '../../engine/consult.ts';
+import {latestShot, Unfinished} from '../../engine/consult.ts';
 import type {LaterStep} from '../../engine/forecast.ts';
 import type {Results} from '../../engine/results.ts';
 import {originalOf} from '../../store/originals.ts';
-import {asCase, planEvaluation, runEvaluation, type EvalCase, type Evaluation} from '../eval/evaluation.ts';
+import {
+	asCase,
+	judgingStep,
+	planEvaluation,
+	runEvaluation,
+	type EvalCase,
+	type Evaluation,
+} from '../eval/evaluation.ts';
 import {questionFor, readVote} from '../eval/judge.ts';
 import {occursIn} from '../eval/quotation.ts';
-import {citedFiles, inSkill, locateFacts, strayTime, type Location} from './locate-facts.ts';
+import {citedFiles, inSkill, locateFacts, locatingStep, strayTime, type Location} from './locate-facts.ts';
 import type {QuizQuestion} from './questions.ts';
-import {locatingStep, type Mark, type QuizResult} from './quiz-result.ts';
-import type {QuizSkill} from './subject.ts';
+import type {Mark, QuizResult} from './quiz-result.ts';
+import type {QuizContext, QuizSkill} from './subject.ts';
 
 type Draft = {
 	readonly expectation: string;
@@ -24,45 +32,30 @@ type Draft = {
 	readonly fault?: 'judged' | 'file' | 'time';
 	readonly cited: readonly string[];
 	readonly transcript: Transcript;
-	/** The answer, redacted. */
-	readonly shown: string;
 };
 
 function caseOf({id, prompt, expectations}: QuizQuestion, {skill}: QuizSkill): Case {
 	const folder = posix.relative(workFolder, posix.dirname(stagedPath(skill.staged)));
 	const instruction = `Answer from the skill "${skill.name}" alone, whose files are in ${folder}/. Start from its SKILL.md, and follow that to the files that you need. If the skill does not say, say so rather than drawing on what you know. For each fact, cite the skill's file that holds it, and the deep link if the file gives one.`;
 	const settings = {allowed_tools: readingTools, append_system_prompt: instruction, max_turns: '15'};
-	return {
-		id: String(id),
-		prompt,
-		expect: [skill.name],
-		any: [],
-		forbid: [],
-		tags: [],
-		file: 'evals.json',
-		grading: {graders: [], expectations, files: [], settings},
-	};
+	const grading = {graders: [], expectations, files: [], settings};
+	return {id: String(id), prompt, expect: [skill.name], any: [], forbid: [], tags: [], file: 'evals.json', grading};
 }
 
-function answerOf(results: Results, {item, arms: [own]}: EvalCase): {transcript: Transcript; shown: string} {
+function answerOf(results: Results, {item, arms: [own]}: EvalCase): Transcript {
 	const classified = own && latestShot(results.of(own.arm, item));
 	const transcript = classified && originalOf(classified.shot);
 	if (!transcript || classified.reason !== undefined)
 		throw new Unfinished(`Question ${item.id} was not answered: ${classified?.reason ?? 'it was not run'}`);
-	return {transcript, shown: classified.shot.transcript?.lastMessage ?? ''};
+	return transcript;
 }
 
 // The judge's pass counts only with a quotation that is in the answer. Citations are checked without a model.
-function draftMarks(
-	results: Results,
-	one: EvalCase,
-	{expectations}: QuizQuestion,
-	{judge}: Evaluation,
-	{texts}: QuizSkill,
-): Draft[] {
-	const {transcript, shown} = answerOf(results, one);
+function draftMarks(context: QuizContext, one: EvalCase, expectations: readonly string[], judge?: Arm): Draft[] {
+	const {results} = context.measurer;
+	const transcript = answerOf(results, one);
 	const answer = transcript.lastMessage;
-	const files = [...texts.keys()];
+	const files = [...context.subject.texts.keys()];
 	// A file name that the question or the expectation itself mentions is the subject, and no citation.
 	const named = citedFiles(answer).filter(
 		(path) =>
@@ -79,7 +72,7 @@ function draftMarks(
 			: {passed: false, quotation: ''};
 		if (!vote)
 			throw new Unfinished(`The judge failed on question ${one.item.id}: ${reply?.reason ?? 'it was not run'}`);
-		const draft = {expectation, cited, transcript, shown};
+		const draft = {expectation, cited, transcript};
 		const quotation = readVote(reply?.shot.transcript?.lastMessage ?? '')?.quotation ?? '';
 		const [isQuoted, stray] = [occursIn(vote.quotation, answer), strayTime(answer, expectation)];
 		if (stray !== undefined)
@@ -95,95 +88,72 @@ function draftMarks(
 const readSchema = z.object({file_path: z.string()});
 
 function filesRead({calls}: Transcript, files: readonly string[]): string[] {
-	return calls.flatMap(({name, input}) =>
-		name === 'Skill'
-			? ['SKILL.md']
-			: name === 'Read'
-				? (inSkill(readSchema.safeParse(parseJson(input)).data?.file_path ?? '', files) ?? [])
-				: [],
-	);
+	return calls.flatMap(({name, input}) => {
+		if (name === 'Skill') return 'SKILL.md';
+		return name === 'Read' ? (inSkill(readSchema.safeParse(parseJson(input)).data?.file_path ?? '', files) ?? []) : [];
+	});
 }
 
-function markOf(
-	{expectation, evidence, fault, cited, transcript}: Draft,
-	{holders, home}: Location,
-	{texts}: QuizSkill,
-): Mark {
+function markOf(draft: Draft, {holders, home}: Location, {texts}: QuizSkill): Mark {
+	const {expectation, fault, cited, transcript} = draft;
 	const miscited = cited.length > 0 && !cited.some((file) => holders.includes(file));
-	if (!fault && !miscited) return {expectation, passed: true, evidence};
+	if (!fault && !miscited) return {expectation, passed: true, evidence: draft.evidence};
+	const evidence = fault ? draft.evidence : `it cites ${cited.join(', ')}, which does not hold the fact`;
+	const failed = {expectation, passed: false, evidence};
 	const reached = holders.find((file) => filesRead(transcript, [...texts.keys()]).includes(file));
-	const cause =
-		holders.length === 0
-			? 'missing'
-			: reached === undefined
-				? 'unindexed'
-				: fault === 'time'
-					? 'wrong-time'
-					: 'misanswered';
-	return {
-		expectation,
-		passed: false,
-		cause,
-		file: reached ?? home,
-		evidence: fault ? evidence : `it cites ${cited.join(', ')}, which does not hold the fact`,
-	};
+	if (reached === undefined) return {...failed, cause: holders.length === 0 ? 'missing' : 'unindexed', file: home};
+	return {...failed, cause: fault === 'time' ? 'wrong-time' : 'misanswered', file: reached};
 }
 
 /** Makes the arms that answer and judge the questions. It spends nothing. */
-export function planQuiz(
-	context: ModelCallContext,
-	subject: QuizSkill,
-	questions: readonly QuizQuestion[],
-): Evaluation {
-	const {measurer, writer: judgeModel} = context;
-	const options = {
+function planQuiz({measurer, writer, subject}: QuizContext, questions: readonly QuizQuestion[]): Evaluation {
+	const cases = questions.map((question) => caseOf(question, subject));
+	const evaluation = planEvaluation(measurer, cases, {
 		root: subject.folder,
 		current: {snapshot: subject.snapshot, variant: subject.skill.name},
 		baseline: undefined,
 		hook: 'none',
 		shots: 1,
-		judgeModel,
-	};
-	const evaluation = planEvaluation(
-		measurer,
-		questions.map((question) => caseOf(question, subject)),
-		{...options, tools: [], scaffold: false, sandboxed: false},
-	);
+		judgeModel: writer,
+		tools: [],
+		scaffold: false,
+		sandboxed: false,
+	});
 	const [skipped] = evaluation.skipped;
 	if (skipped) throw new Unfinished(`Question ${skipped.item.id} cannot be asked: ${skipped.reason}`);
 	return evaluation;
 }
 
+/** All the steps of a quiz, as if nothing were stored. */
+export function quizSteps(context: QuizContext, questions: readonly QuizQuestion[]): LaterStep[] {
+	const evaluation = planQuiz(context, questions);
+	const {cases} = evaluation;
+	return [
+		...(cases[0]?.arms ?? []).map(({arm}) => ({name: 'answering', arm, shots: cases.length})),
+		...judgingStep(evaluation, () => 1),
+		locatingStep(context, evaluation),
+	];
+}
+
 /** Has the questions answered blind, once each, and grades every expectation. `after` are the caller's later steps. */
 export async function runQuiz(
-	context: ModelCallContext,
-	subject: QuizSkill,
+	context: QuizContext,
 	questions: readonly QuizQuestion[],
 	after: readonly LaterStep[] = [],
 ): Promise<QuizResult> {
-	const {measurer} = context;
-	const evaluation = planQuiz(context, subject, questions);
-	await runEvaluation(measurer, evaluation, [locatingStep(context, subject, evaluation), ...after]);
+	const {measurer, subject} = context;
+	const evaluation = planQuiz(context, questions);
+	await runEvaluation(measurer, evaluation, [locatingStep(context, evaluation), ...after]);
 
 	const drafts = evaluation.cases.map((one, index) =>
-		questions[index] ? draftMarks(measurer.results, one, questions[index], evaluation, subject) : [],
+		draftMarks(context, one, questions[index]?.expectations ?? [], evaluation.judge),
 	);
 	// A pass with no citation has nothing left to check.
 	const open = drafts.flat().filter(({fault, cited}) => fault !== undefined || cited.length > 0);
-	const locations = await locateFacts(
-		context,
-		subject,
-		open.map(({expectation, cited}) => ({fact: expectation, cited})),
-		after,
-	);
-	const results = questions.map((question, index) => {
-		const own = drafts[index] ?? [];
-		return {
-			question,
-			answer: own[0]?.shown ?? '',
-			marks: own.map((draft) => markOf(draft, locations[open.indexOf(draft)] ?? {holders: [], home: ''}, subject)),
-		};
-	});
+	const locations = await locateFacts(context, open, after);
+	const toMark = (draft: Draft): Mark =>
+		markOf(draft, locations[open.indexOf(draft)] ?? {holders: [], home: ''}, subject);
+	const results = questions.map((question, index) => ({question, marks: (drafts[index] ?? []).map(toMark)}));
 	const [answer = '', judge = ''] = [evaluation.cases[0]?.arms[0]?.arm, evaluation.judge].map(
 		(arm) => arm && measurer.results.observe(arm).model,
 	);

@@ -2,6 +2,7 @@ import {isUtf8} from 'node:buffer';
 import {extname} from 'node:path';
 import type {HtmlToTextOptions} from 'html-to-text';
 import * as z from 'zod';
+import {sum} from '../../core/lists.ts';
 import {messageOf, UserError} from '../../core/problem.ts';
 import {decodeText, garbledLine, notUnicode} from '../../core/text.ts';
 import {runWithTimeout} from '../../rules/regex-timeout.ts';
@@ -42,10 +43,8 @@ async function fromSubtitles(text: string): Promise<Segment[]> {
 		const part = Math.floor(second / untitledSeconds);
 		const needsMarker = second - marked >= markerSeconds / 2 || !segments.has(part);
 		if (needsMarker) marked = second;
-		segments.set(
-			part,
-			`${segments.get(part) ?? ''}${needsMarker ? `\n[t=${second}s]` : ''} ${cue.text.replaceAll(/<[^<>]*>/g, '').replaceAll('\n', ' ')}`,
-		);
+		const words = cue.text.replaceAll(/<[^<>]*>/g, '').replaceAll('\n', ' ');
+		segments.set(part, `${segments.get(part) ?? ''}${needsMarker ? `\n[t=${second}s]` : ''} ${words}`);
 	}
 	return [...segments].map(([part, body]) => ({title: `Part ${part + 1}`, text: body}));
 }
@@ -85,12 +84,9 @@ async function fromPdf(bytes: Buffer): Promise<Segment[]> {
 async function readAny(bytes: Buffer, name: string): Promise<Segment[]> {
 	if (bytes.subarray(0, 5).toString('latin1') === '%PDF-') return fromPdf(bytes);
 	const text = decodeText(bytes).replaceAll(/\r\n?/g, '\n');
-	if (
-		text.slice(0, 4000).includes('\0') ||
-		/^\.(?:mp[34]|m4a|wav|mkv|mov|webm|ogg|flac|epub|docx)$/i.test(extname(name))
-	) {
+	const isOtherFormat = /^\.(?:mp[34]|m4a|wav|mkv|mov|webm|ogg|flac|epub|docx)$/i.test(extname(name));
+	if (isOtherFormat || text.slice(0, 4000).includes('\0'))
 		throw new UserError(`${name} is not text, Markdown, HTML, PDF or subtitles. ${transcriptAdvice}`);
-	}
 	if (!isUtf8(bytes) && garbledLine(text)) throw new UserError(`${name}:${garbledLine(text)} ${notUnicode}`);
 	if (/^WEBVTT|^\s*\d+ *\n[\d:,.]+ --> /.test(text)) return fromSubtitles(text);
 	return /^\s*<(?:!doctype|html|\?xml)/i.test(text) || /^\.x?html?$/i.test(extname(name))
@@ -114,15 +110,15 @@ const pieceLength = 4000;
 
 /** At most about `room` characters, taken evenly from the start to the end. */
 export function sample(segments: readonly Segment[], room: number): Segment[] {
-	if (segments.reduce((total, {text}) => total + text.length, 0) <= room) return [...segments];
+	const length = sum(segments.map(({text}) => text.length));
+	if (length <= room) return [...segments];
 	const pieces = segments.flatMap(({title, text}) =>
 		Array.from({length: Math.ceil(text.length / pieceLength)}, (_, index) => ({
 			title,
 			text: text.slice(index * pieceLength, (index + 1) * pieceLength),
 		})),
 	);
-	const meanLength = pieces.reduce((total, {text}) => total + text.length, 0) / pieces.length;
-	const kept = Math.max(2, Math.floor(room / meanLength));
+	const kept = Math.max(2, Math.floor(room / (length / pieces.length)));
 	const places = new Set(
 		Array.from({length: kept}, (_, index) => Math.round((index * (pieces.length - 1)) / (kept - 1))),
 	);

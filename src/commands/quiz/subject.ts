@@ -7,6 +7,7 @@ import {bareName} from '../../core/names.ts';
 import {didYouMean, messageOf, UserError} from '../../core/problem.ts';
 import {emptySnapshot, sealSnapshot, type Skill, type Snapshot} from '../../core/snapshot.ts';
 import {decodeData} from '../../core/text.ts';
+import type {ModelCallContext} from '../../engine/consult.ts';
 import {fromWorkingFolder, homeFolder} from '../../platform/environment.ts';
 import {claudeFolder, realPath} from '../../platform/folders.ts';
 import {looseIndex, nameResolver} from '../../project/cases/skill-names.ts';
@@ -26,12 +27,8 @@ const isUrl = (place: string): boolean => /^https?:\/\//i.test(place);
 
 function sourceAt(given: string, base: string, type = ''): Source {
 	const place = isUrl(given) ? given : resolve(base, given.replace(/^~(?=\/)/, homeFolder));
-	return {
-		place,
-		isMedia:
-			/^(?:youtube|playlist|audio)$/.test(type) ||
-			/^https?:\/\/(?:[\w-]+\.)*(?:youtube\.com|youtu\.be|vimeo\.com)\//i.test(place),
-	};
+	const isVideoSite = /^https?:\/\/(?:[\w-]+\.)*(?:youtube\.com|youtu\.be|vimeo\.com)\//i.test(place);
+	return {place, isMedia: isVideoSite || /^(?:youtube|playlist|audio)$/.test(type)};
 }
 
 function sourceRecords(folder: string): string[] {
@@ -65,10 +62,8 @@ async function download(url: string): Promise<Buffer> {
 		if (Number(response.headers.get('content-length')) > largestBytes) throw new Error('it is over 100 MB');
 		return Buffer.from(await response.arrayBuffer());
 	} catch (error) {
-		throw new UserError(
-			`${url} could not be fetched (${messageOf(error)}). Save it, and name the file with --source.`,
-			{cause: error},
-		);
+		const message = `${url} could not be fetched (${messageOf(error)}). Save it, and name the file with --source.`;
+		throw new UserError(message, {cause: error});
 	}
 }
 
@@ -88,6 +83,8 @@ export type QuizSkill = {
 	/** Its text files, by their paths inside it. */
 	readonly texts: ReadonlyMap<string, string>;
 };
+
+export type QuizContext = ModelCallContext & {readonly subject: QuizSkill};
 
 /** By path, or by name: in the project's folders for skills, among its `listed` skills, and then in the user's folders. */
 export function findSkillFolder(wanted: string, root: string, listed: readonly Skill[] = []): string {
@@ -127,10 +124,6 @@ export function readSubject(folder: string, sources: readonly Source[]): QuizSki
 	const texts = staged
 		.filter(({content}) => !content.includes(0))
 		.map(({path, content}) => [posix.relative(posix.dirname(skill.staged), path), content.toString()] as const);
-	return {
-		folder,
-		skill,
-		texts: new Map(texts),
-		snapshot: sealSnapshot({...emptySnapshot, skills: [skill], files: staged}),
-	};
+	const snapshot = sealSnapshot({...emptySnapshot, skills: [skill], files: staged});
+	return {folder, skill, texts: new Map(texts), snapshot};
 }

@@ -1,8 +1,9 @@
 import {groupBy} from '../../core/lists.ts';
 import {oneLine} from '../../core/text.ts';
 
-/** Why a prompt is worth a look. None of these is a label. */
-export type Reason = 'fired' | 'loaded-by-hand' | 'asked-in-words' | 'resembles';
+/** Why a prompt is worth a look, the strongest evidence first. None of these is a label. */
+export const reasons = ['asked-in-words', 'loaded-by-hand', 'fired', 'resembles'] as const;
+export type Reason = (typeof reasons)[number];
 
 /** A prompt from the user's own sessions that may make a case. Its texts are as recorded, and may hold credentials. */
 export type Candidate = {
@@ -24,9 +25,6 @@ export type Candidate = {
 	/** For `loaded-by-hand` and `asked-in-words`: what the user typed next. */
 	readonly next?: string;
 };
-
-/** The strongest evidence first. */
-export const reasons = ['asked-in-words', 'loaded-by-hand', 'fired', 'resembles'] as const satisfies readonly Reason[];
 
 /** For each skill and reason. */
 export const mostCandidates = 25;

@@ -4,6 +4,7 @@ import {count, oneLine} from '../../core/text.ts';
 import {longestLine} from '../../project/sessions/lines.ts';
 import {cut, fit, sections, styled, widthOf, wrap, type Line, type Span} from '../../report/text/line.ts';
 import {table, type Column} from '../../report/text/table.ts';
+import {present} from '../../report/text/words.ts';
 import type {Candidate, Reason} from './candidate.ts';
 import type {SkillUsage} from './counts.ts';
 import type {Usage} from './usage.ts';
@@ -35,10 +36,8 @@ function day(date: string): string {
 function heading({sessions, root, from, to}: Usage): Line {
 	const [first, last] = [from, to].map((date) => date && day(date));
 	const period = first ? (first === last ? `, on ${first}` : `, from ${first} to ${last}`) : '';
-	return [
-		styled('strong', count(sessions, 'session')),
-		` in ${root === null ? 'all projects' : 'this project'}${period}`,
-	];
+	const scope = root === null ? 'all projects' : 'this project';
+	return [styled('strong', count(sessions, 'session')), ` in ${scope}${period}`];
 }
 
 function skillTable({skills, root}: Usage, width: number): Line[] {
@@ -46,25 +45,21 @@ function skillTable({skills, root}: Usage, width: number): Line[] {
 	const others = skills.filter(({inProject}) => !inProject);
 	const shown = [...own, ...others.slice(0, shownOthers)];
 	if (shown.length === 0) return [];
-	const figures = (
-		[
-			['by model', 'byModel'],
-			['by slash', 'bySlash'],
-			['subagents', 'bySubagent'],
-			['rejected', 'rejected'],
-			['listed in', 'offeredIn'],
-		] as const
-	).filter(([, key]) => (key !== 'bySubagent' && key !== 'rejected') || shown.some((skill) => skill[key] > 0));
-	const spare: Readonly<Record<string, number>> =
-		width < 70 ? {rejected: 4, bySubagent: 3, offeredIn: 2, bySlash: width < 46 ? 1 : 0} : {rejected: 1};
-	const columns: Column[] = [
-		{title: 'Skill'},
-		...figures.map(([title, key]): Column => ({title, align: 'right', spare: spare[key]})),
-		{title: 'last used'},
-	];
+	const isNarrow = width < 70;
+	const all = [
+		{title: 'by model', key: 'byModel'},
+		{title: 'by slash', key: 'bySlash', spare: width < 46 ? 1 : 0},
+		{title: 'subagents', key: 'bySubagent', spare: isNarrow ? 3 : 0},
+		{title: 'rejected', key: 'rejected', spare: isNarrow ? 4 : 1},
+		{title: 'listed in', key: 'offeredIn', spare: isNarrow ? 2 : 0},
+	] as const;
+	const figures = all.filter(
+		({key}) => (key !== 'bySubagent' && key !== 'rejected') || shown.some((one) => one[key] > 0),
+	);
+	const columns = [{title: 'Skill'}, ...figures.map((one): Column => ({...one, align: 'right'})), {title: 'last used'}];
 	const rows = shown.map((skill): Line[] => [
 		[skill.name],
-		...figures.map(([, key]): Line => [styled(skill[key] ? undefined : 'dim', String(skill[key] ?? '?'))]),
+		...figures.map(({key}): Line => [styled(skill[key] ? undefined : 'dim', String(skill[key] ?? '?'))]),
 		[skill.lastUsed === null ? unused[skill.status] : day(skill.lastUsed)],
 	]);
 	const lines = table(columns, rows, width);
@@ -90,13 +85,10 @@ function candidateLines({candidates, redact}: Usage, width: number): Line[] {
 	};
 	return [
 		[styled('strong', `${count(candidates.length, 'prompt')} worth a look`)],
-		...groups.flatMap(([title, group]) => [
-			cut(
-				[title, styled('dim', group.length > shownCandidates ? ` (${shownCandidates} of ${group.length})` : '')],
-				width,
-			),
-			...group.slice(0, shownCandidates).map(row),
-		]),
+		...groups.flatMap(([title, group]) => {
+			const share = group.length > shownCandidates ? ` (${shownCandidates} of ${group.length})` : '';
+			return [cut([title, styled('dim', share)], width), ...group.slice(0, shownCandidates).map(row)];
+		}),
 		[],
 		...wrap(['These are candidates, not labels. To keep some as cases, add --review.'], width),
 	];
@@ -111,13 +103,13 @@ function notes({skills, sessions, sessionsWithoutListing: silent, skipped}: Usag
 		longLines > 0 && `${count(longLines, 'line')} over ${longestLine / 2 ** 20} MB`,
 		filesWithoutFolder > 0 && `${count(filesWithoutFolder, 'file that names', 'files that name')} no project`,
 	].filter(Boolean);
-	return [
+	return present(
 		has('never-offered') && 'Never offered: no session listed it to the model. "skillwatch check" may say why.',
 		silent > 0 &&
 			`${count(silent, 'session does', 'sessions do')} not record which skills were listed, as in old versions.`,
 		headlessSessions > 0 && `Left out the headless turns of ${count(headlessSessions, 'session')}.`,
 		lines.length > 0 && `Skipped ${lines.join(', ')}.`,
-	].filter((note) => note !== false);
+	);
 }
 
 function noSessions({folder, root, skipped: {otherProjectFiles, headlessSessions}}: Usage): string[] {

@@ -10,17 +10,15 @@ import {Shortlist, type Candidate} from './candidate.ts';
 import {Counts, type Totals} from './counts.ts';
 import {CandidateFinder} from './find-candidates.ts';
 import {usageText} from './print.ts';
-import {scanSessions, type Skipped} from './scan.ts';
+import {scanSessions, type ScanOptions, type Skipped} from './scan.ts';
 import {ownNames} from './skill-names.ts';
 
-export type UsageOptions = {
+export type UsageOptions = Omit<ScanOptions, 'root'> & {
 	/** Read the sessions of all projects. */
 	readonly user: boolean;
 	readonly headless: boolean;
 	/** Candidates to leave out before the newest of each kind are picked. */
 	readonly skip?: (candidate: Candidate) => boolean;
-	readonly signal?: AbortSignal;
-	readonly onProgress?: (share: number) => void;
 };
 
 export type Usage = Totals & {
@@ -45,11 +43,8 @@ export async function readUsage(project: Project, options: UsageOptions): Promis
 	const root = user ? null : project.options.root;
 	const ownName = ownNames(skills);
 	const [counts, shortlist] = [new Counts(ownName), new Shortlist()];
-	const finder = new CandidateFinder(
-		skills,
-		ownName,
-		(one) => selected.has(one.skill) && !skip?.(one) && shortlist.add(one),
-	);
+	const keep = (one: Candidate): unknown => selected.has(one.skill) && !skip?.(one) && shortlist.add(one);
+	const finder = new CandidateFinder(skills, ownName, keep);
 	const leftOut = new Set<string>();
 
 	const skipped = await scanSessions({root, signal, onProgress}, (file) => ({
@@ -77,21 +72,13 @@ export async function readUsage(project: Project, options: UsageOptions): Promis
 }
 
 function usageJson(usage: Usage): object {
-	const {sessions, skills, sessionsWithoutListing, from, to, candidates, skipped, redact} = usage;
-	return {
-		schemaVersion,
-		sessions,
-		skills,
-		sessionsWithoutListing,
-		from,
-		to,
-		candidates: candidates.map(({next, ...candidate}) => ({
-			...candidate,
-			prompt: redact(candidate.prompt),
-			...(next !== undefined && {next: redact(next)}),
-		})),
-		skipped,
-	};
+	const {sessions, skills, sessionsWithoutListing, from, to, skipped, redact} = usage;
+	const candidates = usage.candidates.map((one) => ({
+		...one,
+		prompt: redact(one.prompt),
+		next: one.next && redact(one.next),
+	}));
+	return {schemaVersion, sessions, skills, sessionsWithoutListing, from, to, candidates, skipped};
 }
 
 export async function usageAction(flags: Flags): Promise<Outcome> {

@@ -11,6 +11,7 @@ import type {Observed} from '../../engine/results.ts';
 import {compareBySkill, type CaseDiff} from '../../stats/compare.ts';
 import {alsoFiredIn, isFailing, skillFilesRead, summarize, type CaseResult} from '../../stats/rates.ts';
 import {findRenames} from '../../stats/renames.ts';
+import type {Outcome} from '../../stats/retest.ts';
 import {diffsAgainstFirst, retestsOf, type Measurement} from '../measurement.ts';
 import {schemaVersion, type RunReport} from './schemas.ts';
 
@@ -80,16 +81,12 @@ function caseJson(observed: Observed, result: CaseResult, threshold: number, has
 }
 
 function retestJson(
-	{won, lost, open, unlisted}: ReturnType<typeof retestsOf>[number],
+	{won, lost, open, unlisted}: Outcome,
 	skill: string | null,
 ): Pick<NonNullable<RunReport['comparisons']>[number], 'confirmed' | 'unclear' | 'unlisted'> {
 	const isOwn = (item: Case): boolean =>
 		skill === null || (isPositive(item) ? wantedSkills(item).includes(skill) : skill === 'none');
-	const idsOf = (diffs: readonly CaseDiff[]): string[] =>
-		diffs
-			.map(({item}) => item)
-			.filter(isOwn)
-			.map(({id}) => id);
+	const idsOf = (diffs: readonly CaseDiff[]): string[] => diffs.flatMap(({item}) => (isOwn(item) ? item.id : []));
 	return {
 		confirmed: {won: idsOf(won), lost: idsOf(lost)},
 		unclear: idsOf(open.map(({diff}) => diff)),
@@ -132,11 +129,9 @@ function changesJson({arms: [first, ...later]}: Measurement): Pick<RunReport, 'l
 function selectionJson({selection, unmeasured}: Measurement): Pick<RunReport, 'selection' | 'leftOut'> {
 	const leftOut = (selection?.leftOut ?? unmeasured)?.map(({id}) => id);
 	if (!selection) return {leftOut};
-	const {differs, shared, skills, rivals, selected} = selection;
-	return {
-		selection: {differs, shared, skills, rivals, selected: selected.map(({item, reason}) => ({id: item.id, reason}))},
-		leftOut,
-	};
+	const {differs, shared, skills, rivals} = selection;
+	const selected = selection.selected.map(({item, reason}) => ({id: item.id, reason}));
+	return {selection: {differs, shared, skills, rivals, selected}, leftOut};
 }
 
 export function measurementJson(measurement: Measurement & ModelChoice, hasExpectation = true): RunReport {

@@ -2,6 +2,14 @@
 import * as z from 'zod';
 import {schemaVersion} from './schemas.ts';
 
+const stepSchema = z.object({
+	name: z.string(),
+	shots: z.number(),
+	mostShots: z.number(),
+	expectedUsd: z.number(),
+	mostUsd: z.number(),
+});
+
 const figuresSchema = z.object({
 	/** The shots that are known now, and would be sent first. */
 	shots: z.number(),
@@ -20,15 +28,7 @@ const figuresSchema = z.object({
 	capUsd: z.number(),
 	/** `stops` if the expected figures pass a cap, and `may-stop` if only the upper bounds do. */
 	cap: z.enum(['fits', 'may-stop', 'stops']),
-	later: z.array(
-		z.object({
-			name: z.string(),
-			shots: z.number(),
-			mostShots: z.number(),
-			expectedUsd: z.number(),
-			mostUsd: z.number(),
-		}),
-	),
+	later: z.array(stepSchema),
 });
 
 export const planSchema = figuresSchema.extend({

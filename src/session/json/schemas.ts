@@ -1,35 +1,9 @@
 import * as z from 'zod';
 import {hookRunSchema, outcomes} from '../../core/shot.ts';
 import {sharedChanges, skillChanges} from '../../engine/arm-difference.ts';
-import {schemaVersion} from './version.ts';
-
-// The part of the JSON contract that says which commits and cases a comparison is about.
-const selectionSchema = z.object({
-	/** False when the model cannot tell the arms apart, so that nothing was sent. */
-	differs: z.boolean(),
-	/** The change that selected every case. */
-	shared: z.enum(sharedChanges).optional(),
-	skills: z.array(z.object({skill: z.string(), change: z.enum(skillChanges)})).readonly(),
-	rivals: z.array(z.object({skill: z.string(), by: z.enum(['confusion', 'wording'])})).readonly(),
-	selected: z.array(
-		z.object({id: z.string(), reason: z.enum(['own', 'rival', 'forbids', 'similar', 'written', 'all'])}),
-	),
-});
-
-const revisionSchema = z.object({
-	name: z.string().optional(),
-	commit: z.string(),
-	mergeBase: z.boolean().optional(),
-	edited: z.boolean().optional(),
-});
-
-const ids = z.array(z.string());
-
-/** Case ids. Those of `removed` are the baseline's. */
-const caseChangesSchema = z.object({removed: ids, excluded: ids, relabelled: ids, added: ids, failingNew: ids});
 
 // The contract of `--json` and of the library. Fields may be added, and never renamed or removed.
-export {schemaVersion};
+export const schemaVersion = 1;
 
 export const head = {schemaVersion: z.literal(schemaVersion), claudeVersion: z.string()};
 export const strings = z.array(z.string()).readonly();
@@ -39,9 +13,30 @@ const verdict = z.enum(['better', 'worse', "can't tell yet"]);
 const pairs = z.object({wins: z.number(), losses: z.number()});
 export const inputTokens = z.object({plain: z.number(), cacheWrite: z.number(), cacheRead: z.number()}).optional();
 export const hookRuns = z.array(hookRunSchema).readonly();
+export const expectationFields = {expect: strings, any: strings, forbid: strings};
+export const caseFields = {
+	id: z.string(),
+	prompt: z.string(),
+	tags: strings,
+	/** Set when the label is a guess: what it was guessed from. */
+	guessed: z.string().optional(),
+};
+const armPair = {
+	/** Indexes into `arms`. */
+	baseline: z.number(),
+	arm: z.number(),
+};
+const measuredHead = {
+	...head,
+	complete: z.boolean(),
+	costUsd: z.number(),
+	/** Of the shots that this command took. */
+	inputTokens,
+	notes: strings,
+};
 
 /** Why the model did not get the whole description of a wanted skill. */
-export const notShownSchema = z.object({
+const notShownSchema = z.object({
 	skill: z.string(),
 	status: z.enum(['name-only', 'cut', 'hidden', 'absent']),
 	cause: z.string(),
@@ -72,11 +67,10 @@ const shotSchema = z.object({
 const historySchema = z.object({turns: z.number(), tokens: z.number(), loaded: strings, file: z.string().optional()});
 
 const caseSchema = z.object({
-	id: z.string(),
-	prompt: z.string(),
+	...caseFields,
 	history: historySchema.optional(),
 	/** Listed names. A case with neither `expect` nor `any` is a negative. Absent for a prompt tried with no expectation. */
-	expectation: z.object({expect: strings, any: strings, forbid: strings}).optional(),
+	expectation: z.object(expectationFields).optional(),
 	/** Where it is written, from the project's root. Absent for a prompt that was tried. */
 	file: z.string().optional(),
 	line: z.number().optional(),
@@ -85,10 +79,7 @@ const caseSchema = z.object({
 	passed: figure,
 	measured: z.number(),
 	rate: figure,
-	tags: strings,
 	skipped: z.string().optional(),
-	/** Set when the label is a guess: what it was guessed from. */
-	guessed: z.string().optional(),
 	notShown: z.array(notShownSchema).optional(),
 	shots: z.array(shotSchema),
 });
@@ -123,9 +114,7 @@ const summarySchema = z.object({
 });
 
 const comparisonSchema = z.object({
-	/** Indexes into `arms`. */
-	baseline: z.number(),
-	arm: z.number(),
+	...armPair,
 	/** Null for all cases together, and "none" for the negatives. */
 	skill: z.string().nullable(),
 	verdict,
@@ -144,26 +133,44 @@ const comparisonSchema = z.object({
 });
 
 const listingChangeSchema = z.object({
-	baseline: z.number(),
-	arm: z.number(),
+	...armPair,
 	skill: z.string(),
 	change: z.enum(['pushed-out', 'came-back']),
 	causedBy: z.array(z.object({skill: z.string(), edit: z.enum(['longer', 'shorter', 'added', 'removed'])})).readonly(),
 });
 
+const selectionSchema = z.object({
+	/** False when the model cannot tell the arms apart, so that nothing was sent. */
+	differs: z.boolean(),
+	/** The change that selected every case. */
+	shared: z.enum(sharedChanges).optional(),
+	skills: z.array(z.object({skill: z.string(), change: z.enum(skillChanges)})).readonly(),
+	rivals: z.array(z.object({skill: z.string(), by: z.enum(['confusion', 'wording'])})).readonly(),
+	selected: z.array(
+		z.object({id: z.string(), reason: z.enum(['own', 'rival', 'forbids', 'similar', 'written', 'all'])}),
+	),
+});
+
+const revisionSchema = z.object({
+	name: z.string().optional(),
+	commit: z.string(),
+	mergeBase: z.boolean().optional(),
+	edited: z.boolean().optional(),
+});
+
+const ids = z.array(z.string());
+
+/** Case ids. Those of `removed` are the baseline's. */
+const caseChangesSchema = z.object({removed: ids, excluded: ids, relabelled: ids, added: ids, failingNew: ids});
+
 /** Of `run`, `try`, `compare` and the watch loop. */
 export const runReportSchema = z.object({
-	...head,
-	complete: z.boolean(),
-	costUsd: z.number(),
+	...measuredHead,
 	/** False when the dollars leave out shots of an agent that reported only tokens. */
 	costKnown: z.boolean(),
-	/** Of the shots that this command took. */
-	inputTokens,
 	billing,
 	sandbox: z.string(),
 	gateway: z.string().optional(),
-	notes: strings,
 	stopped: z.string().optional(),
 	arms: z.array(
 		z.object({
@@ -199,20 +206,17 @@ export const runReportSchema = z.object({
 	leftOut: strings.optional(),
 	revisions: z.object({baseline: revisionSchema.optional(), current: revisionSchema.optional()}).optional(),
 	listingChanges: z.array(listingChangeSchema).optional(),
-	renames: z.array(z.object({baseline: z.number(), arm: z.number(), from: z.string(), to: z.string()})).optional(),
+	renames: z.array(z.object({...armPair, from: z.string(), to: z.string()})).optional(),
+});
+
+const graderTotalSchema = z.object({
+	name: z.string(),
+	scored: z.boolean(),
+	arms: z.array(z.object({passed: z.number(), of: z.number()})).readonly(),
 });
 
 const groupSchema = z.object({
-	graders: z
-		.array(
-			z.object({
-				name: z.string(),
-				scored: z.boolean(),
-				arms: z.array(z.object({passed: z.number(), of: z.number()})).readonly(),
-			}),
-		)
-		.readonly()
-		.optional(),
+	graders: z.array(graderTotalSchema).readonly().optional(),
 	pairs,
 	delta: figure,
 	verdict: verdict.optional(),
@@ -241,10 +245,7 @@ const answerSchema = z.object({
 });
 
 export const evalReportSchema = z.object({
-	...head,
-	complete: z.boolean(),
-	costUsd: z.number(),
-	inputTokens,
+	...measuredHead,
 	heading: z.string(),
 	local: z.boolean(),
 	judgeModel: z.string().nullable(),
@@ -253,10 +254,7 @@ export const evalReportSchema = z.object({
 	holdout: groupSchema.optional(),
 	cases: z.array(
 		z.object({
-			id: z.string(),
-			prompt: z.string(),
-			tags: strings,
-			guessed: z.string().optional(),
+			...caseFields,
 			passed: z.boolean().nullable(),
 			delta: figure,
 			/** By "with", "without" or "against". */
@@ -264,7 +262,6 @@ export const evalReportSchema = z.object({
 		}),
 	),
 	skipped: z.array(z.object({id: z.string(), reason: z.string()})),
-	notes: strings,
 });
 
 export type RunReport = z.infer<typeof runReportSchema>;

@@ -1,6 +1,6 @@
 import {open} from 'node:fs/promises';
 import QuickLru from 'quick-lru';
-import {UserError} from '../../../core/problem.ts';
+import {UserError, type ErrorCode} from '../../../core/problem.ts';
 import {Pacer} from '../../../platform/abort.ts';
 import {statOf} from '../../../project/files/disk.ts';
 import {asObject} from '../../../project/files/json-file.ts';
@@ -91,6 +91,10 @@ export type Surroundings = Readonly<Record<'earlier' | 'replies' | 'next', reado
 // The most records to show on either side of a prompt.
 const shownRecords = 60;
 
+function noHistory(why: string, {file}: Candidate, code: ErrorCode): UserError {
+	return new UserError(`${why}, so it can be kept only without a history: ${file}`, {code});
+}
+
 /** Reads around candidates. It indexes one file at a time, and remembers the last few. */
 export class SessionReader {
 	private readonly indexes = new QuickLru<string, SessionIndex>({maxSize: 4});
@@ -117,10 +121,7 @@ export class SessionReader {
 		const copy = await copyHistory(readRecords(candidate.file, index, entries), this.known);
 		const first = messagesOf(copy.records.filter(({message}) => message).slice(0, 1))[0]?.from;
 		if (first === 'user' || first === 'note') return copy;
-		throw new UserError(
-			`The start of its conversation is missing or damaged, so it can be kept only without a history: ${candidate.file}`,
-			{code: 'INVALID_FILE'},
-		);
+		throw noHistory('The start of its conversation is missing or damaged', candidate, 'INVALID_FILE');
 	}
 
 	/** What waits for the file that is being indexed rejects with an `AbortError`. */
@@ -129,18 +130,13 @@ export class SessionReader {
 		this.pending = undefined;
 	}
 
-	private async indexOf({file, id}: Candidate): Promise<SessionIndex> {
+	private async indexOf(candidate: Candidate): Promise<SessionIndex> {
+		const {file, id} = candidate;
 		const stats = statOf(file);
-		if (!stats)
-			throw new UserError(`Its session file is gone, so it can be kept only without a history: ${file}`, {
-				code: 'NOT_FOUND',
-			});
+		if (!stats) throw noHistory('Its session file is gone', candidate, 'NOT_FOUND');
 		const index = await this.load(file, [file, stats.size, stats.mtimeMs].join());
-		if (![...index.keys()].some(({uuid}) => uuid === id))
-			throw new UserError(`It is no longer in its session file, so it can be kept only without a history: ${file}`, {
-				code: 'NOT_FOUND',
-			});
-		return index;
+		if ([...index.keys()].some(({uuid}) => uuid === id)) return index;
+		throw noHistory('It is no longer in its session file', candidate, 'NOT_FOUND');
 	}
 
 	private async load(file: string, key: string): Promise<SessionIndex> {
