@@ -1,9 +1,6 @@
 import {Argument, Command, Help, Option} from 'commander';
 import * as z from 'zod';
 import manifest from '../../package.json' with {type: 'json'};
-import {withDryRun} from '../session/approval.ts';
-import type {Flags} from '../session/host.ts';
-import {withTrustInCi} from '../session/trust.ts';
 import {ablateCommand, draftCommand, suggestCommand} from '../commands/authoring/command.ts';
 import {checkCommand} from '../commands/check/command.ts';
 import {cleanCommand} from '../commands/clean/command.ts';
@@ -25,6 +22,9 @@ import {usageCommand} from '../commands/usage/command.ts';
 import {flag, onOrOff} from '../core/parse-flags.ts';
 import {didYouMean} from '../core/problem.ts';
 import {say, writeText} from '../report/text/print.ts';
+import {withDryRun} from '../session/approval.ts';
+import type {Flags} from '../session/host.ts';
+import {withTrustInCi} from '../session/trust.ts';
 import {addFlags} from './options.ts';
 
 /** In the order of the help. */
@@ -99,9 +99,8 @@ function addCommand(program: Command, name: string): Command {
 	const [first = '', second = ''] = name.split(' ');
 	const parent = parents[first];
 	if (!parent) return program.command(first);
-	return (program.commands.find((one) => one.name() === first) ?? describe(program.command(first), parent)).command(
-		second,
-	);
+	const group = program.commands.find((one) => one.name() === first) ?? describe(program.command(first), parent);
+	return group.command(second);
 }
 
 function flagsOf(command: Command, usage: Usage): Flags {

@@ -3,7 +3,7 @@ import type {Destination} from '../project/edit/write-file.ts';
 import {requireYes, tell, type Host} from '../session/host.ts';
 
 /** An install or a removal that has not been made yet. `notes` are warnings to show with it. */
-export type PlannedChange = {
+type PlannedChange = {
 	readonly change: {readonly destinations: readonly Destination[]; readonly apply: () => void};
 	readonly notes: readonly string[];
 	readonly settings: Settings;

@@ -82,18 +82,18 @@ async function reportOf<Report extends object>(
 	command: Definition<z.ZodObject, Report>,
 	flags: Flags,
 	host: Host,
-): Promise<Report> {
+): Promise<Report | PlanReport> {
 	for (const text of idleFlagWarnings(command, flags)) tell(host, text, 'warning');
 	const action = await command.load();
-	const {toJson, writeReports} = await action(withTrustInCi(withDryRun(flags), false), host);
-	host.signal?.throwIfAborted();
-	writeReports?.();
-	return toJson();
-}
-
-function planOf(error: unknown): PlanReport {
-	if (error instanceof DryRunEnd) return error.report;
-	throw error;
+	try {
+		const {toJson, writeReports} = await action(withTrustInCi(withDryRun(flags), false), host);
+		host.signal?.throwIfAborted();
+		writeReports?.();
+		return toJson();
+	} catch (error) {
+		if (error instanceof DryRunEnd) return error.report;
+		throw error;
+	}
 }
 
 /** Runs a command with its own environment and working folder, and returns the data that `--json` would print. */
@@ -125,9 +125,7 @@ export async function callLibrary<Report extends object>(
 	const host = {onEvent: emit, signal: AbortSignal.any([listenerFailure.signal, ...(signal ? [signal] : [])])};
 	try {
 		host.signal.throwIfAborted();
-		const report = await withEnvironment({cwd: resolve(cwd), env: {...env}}, () =>
-			reportOf(command, flags, host),
-		).catch(planOf);
+		const report = await withEnvironment({cwd: resolve(cwd), env: {...env}}, () => reportOf(command, flags, host));
 		host.signal.throwIfAborted();
 		// This drops the keys whose value is undefined, as printing does.
 		return JSON.parse(JSON.stringify(report)) as Report | PlanReport;

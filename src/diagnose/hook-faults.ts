@@ -59,9 +59,8 @@ function startupOnlyProblems(snapshot: Snapshot): Problem[] {
 			const lost = ['clear', 'compact'].filter((source) => !stands.some((other) => runsOn(source, other)));
 			if (lost.length === 0 || !runsOn('startup', hook)) return [];
 			const message = `the text of its SessionStart hook is gone after ${lost.map((source) => `/${source}`).join(' and ')}, because the matcher is "${hook.matcher}". Write "${[hook.matcher, ...lost].join('|')}".`;
-			return [
-				{id: 'startup-only-hook', severity: 'note', file, line: lineOf(snapshot, file, hook.matcher ?? ''), message},
-			];
+			const line = lineOf(snapshot, file, hook.matcher ?? '');
+			return [{id: 'startup-only-hook', severity: 'note', file, line, message}];
 		});
 	});
 }

@@ -9,10 +9,10 @@ import {isSetToNameOnly} from './listing-status.ts';
 export type Listed = {readonly snapshot: Snapshot; readonly listing: Listing};
 
 /** An edit that changes how much of the listing's budget a skill asks for. */
-export type SizeEdit = {readonly skill: string; readonly edit: 'longer' | 'shorter' | 'added' | 'removed'};
+type SizeEdit = {readonly skill: string; readonly edit: 'longer' | 'shorter' | 'added' | 'removed'};
 
 /** A description that the budget dropped from the listing, or let back in. */
-export type ListingChange = {
+type ListingChange = {
 	readonly skill: string;
 	readonly change: 'pushed-out' | 'came-back';
 	/** The largest edit first. It is empty when no skill was edited, as when the budget was changed. */
@@ -61,10 +61,8 @@ export function listingChanges(before: Listed, after: Listed): ListingChange[] {
 export function listingChangesBetween(before: Observed, after: Observed): ListingChange[] {
 	if (!before.probe || !after.probe || before.arm.model !== after.arm.model || before.arm.agent !== after.arm.agent)
 		return [];
-	return listingChanges(
-		{snapshot: before.arm.snapshot, listing: before.probe.listing},
-		{snapshot: after.arm.snapshot, listing: after.probe.listing},
-	);
+	const [old, now] = [before.probe.listing, after.probe.listing];
+	return listingChanges({snapshot: before.arm.snapshot, listing: old}, {snapshot: after.arm.snapshot, listing: now});
 }
 
 const verbs = {longer: 'lengthening', shorter: 'shortening', added: 'adding', removed: 'removing'} as const;

@@ -57,7 +57,7 @@ export function notShownFor({arm, probe}: Observed, {item, listing, renames}: Ca
 }
 
 /** `cases` of the `of` that want the skill were affected. */
-export type NotShownSkill = NotShown & {readonly cases: number; readonly of: number};
+type NotShownSkill = NotShown & {readonly cases: number; readonly of: number};
 
 /** By skill, over many cases. */
 export function notShownBySkill(observed: Observed, results: readonly CaseResult[]): Map<string, NotShownSkill> {

@@ -37,10 +37,7 @@ export function scoreCases(rules: Rules, cases: readonly Case[]): RuleScore[] {
 		.map((item) => {
 			const evaluation = rules.score(item.prompt);
 			const suggested = evaluation.matches.map(({skill}) => skill);
-			return {
-				item,
-				evaluation,
-				right: isHeld(item, suggested) && !item.forbid.some((name) => suggested.includes(name)),
-			};
+			const right = isHeld(item, suggested) && !item.forbid.some((name) => suggested.includes(name));
+			return {item, evaluation, right};
 		});
 }

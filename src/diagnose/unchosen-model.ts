@@ -21,10 +21,8 @@ export function modelInSettings({model}: ProviderSettings): string | undefined {
 export function otherModelNotes(arms: readonly Observed[]): string[] {
 	const notes = arms.flatMap(({arm, model, probe}) => {
 		const family = /claude-.*?(haiku|sonnet|opus)/.exec(probe?.model ?? '')?.[1];
-		const isOther = family !== undefined && !model.toLowerCase().includes(family) && !model.startsWith('arn:');
-		return isOther && !isFree(arm)
-			? [`The request named ${probe?.model}, but ${model} answered. A gateway may replace the model.`]
-			: [];
+		if (!family || isFree(arm) || model.toLowerCase().includes(family) || model.startsWith('arn:')) return [];
+		return `The request named ${probe?.model}, but ${model} answered. A gateway may replace the model.`;
 	});
 	return unique(notes);
 }

@@ -49,9 +49,8 @@ function compareDocument(digest: Digest): Document {
 	const [words = [], others = []] = ['words', 'lines'].map((kind) => diffs.filter(({change}) => change.kind === kind));
 	const same =
 		asDiff && changes.length === 0 ? [paragraphOf(['The two variants have the same skills and hooks.'])] : [];
-	const otherTitles = paragraphOf([
-		styled('dim', `Files that differ: ${nameList(others.map(({change}) => change.title))}.`),
-	]);
+	const differing = nameList(others.map(({change}) => change.title));
+	const otherTitles = paragraphOf([styled('dim', `Files that differ: ${differing}.`)]);
 	const moved = later.map((arm) => movedList(arm.moved, asDiff ? undefined : arm.label));
 	const ownNotes = warnings([...setupNotes(measurement), ...resultNotes(measurement, armNames(measurement.arms))]);
 	const end = paragraphOf(closingLine(measurement, incomplete ? 'No verdict is given on' : 'Compared on'));

@@ -15,6 +15,7 @@ import {armHeading, spendingText} from './terminal/heading.ts';
 import {caveats, percent, range} from './text/figures.ts';
 import {styled, type Line} from './text/line.ts';
 import {plainText} from './text/print.ts';
+import {present} from './text/words.ts';
 import {armNames, measurementTitle, withBranchNames} from './title.ts';
 
 /** For the closing line. Undefined when the command took no paid shot with a count of its tokens. */
@@ -79,20 +80,10 @@ export function closingLine({spending, arms, complete, promptCache}: Measurement
 	const all = arms.flatMap(({results}) => results.flatMap((result) => result.shots.filter(isMeasured)));
 	const shots = [...new Map(all.map((classified) => [classified.shot.id, classified])).values()];
 	const stored = shots.filter(({cached}) => cached).length;
-	const spent = arms.every(({arm}) => isFree(arm))
-		? ''
-		: spending.unpriced
-			? `; spent ${spendingText(spending)}`
-			: `, ${spendingText(spending)} spent`;
-	const cache = cacheText(promptCache);
-	return [
-		styled('warn', complete ? '' : 'Incomplete. '),
-		lead,
-		styled(
-			'dim',
-			` ${count(shots.length - stored, 'new shot')}, ${stored} stored${spent}${cache ? `; ${cache}` : ''}.`,
-		),
-	];
+	const spent = spending.unpriced ? `; spent ${spendingText(spending)}` : `, ${spendingText(spending)} spent`;
+	const taken = `${count(shots.length - stored, 'new shot')}, ${stored} stored${arms.every(({arm}) => isFree(arm)) ? '' : spent}`;
+	const figures = present(taken, cacheText(promptCache)).join('; ');
+	return [styled('warn', complete ? '' : 'Incomplete. '), lead, styled('dim', ` ${figures}.`)];
 }
 
 function armVerdict([overall, ...skills]: ArmDigest['comparisons'], complete: boolean): Line {
@@ -131,6 +122,7 @@ export function digestOf(measured: Measurement): Digest {
 	if (!first) throw new Error('A measurement needs an arm.');
 	const comparing = arms.length > 1;
 	const versions = arms.map(({arm}) => `${agentTitles[arm.agent]} ${arm.provider.agentVersion}`);
+	const agents = isLocal(first.arm) ? 'Run without Claude Code.' : `${unique(versions).join(', ')}.`;
 	const cause = stopped ?? 'Some shots were not measured.';
 	const consequence = comparing
 		? 'No verdict is given, since what is missing may be no fair sample.'
@@ -150,8 +142,6 @@ export function digestOf(measured: Measurement): Digest {
 			? notes
 			: [...notes, ...setupNotes(measurement), ...resultNotes(measurement, armNames(measurement.arms))],
 		arms: [first, ...later],
-		closing: plainText(
-			closingLine(measurement, isLocal(first.arm) ? 'Run without Claude Code.' : `${unique(versions).join(', ')}.`),
-		),
+		closing: plainText(closingLine(measurement, agents)),
 	};
 }

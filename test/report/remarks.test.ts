@@ -116,3 +116,21 @@ test('the default model is pointed out, unless it was chosen or is the one that 
 		expect(textsOf(other).join()).not.toContain('--model default');
 	expect([unchosen, chosen].map((one) => armJson(one)?.modelChosen)).toEqual([false, true]);
 });
+
+test('the heading names the MCP servers that cannot answer once', async () => {
+	const measurement = await measured([{prompt: 'call pdf', expect: 'pdf'}]);
+	const servers = {failures: () => ['a', 'b', 'c'].map((name) => ({name, reason: 'it is gone'}))};
+	const arms = measurement.arms.map((one) => ({...one, arm: {...one.arm, staging: {...one.arm.staging, servers}}}));
+
+	for (const text of textsOf({...measurement, arms} as unknown as Measurement))
+		expect(text).toContain(' · without the MCP servers a, b and c · ');
+});
+
+test.for([1, 2])('the heading of %i arms shows the effort', async (length) => {
+	const measurement = await measured([{prompt: 'call pdf', expect: 'pdf'}]);
+	const [one] = measurement.arms;
+	const arm = {...one?.arm, session: {kind: 'interactive'}};
+	const arms = Array.from({length}, () => ({...one, arm, probe: {...one?.probe, traits: {effort: 'high'}}}));
+
+	for (const text of textsOf({...measurement, arms} as Measurement)) expect(text).toContain(' · high effort · ');
+});

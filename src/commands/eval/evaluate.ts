@@ -30,7 +30,7 @@ import {evalJson} from './json.ts';
 import {evalDocument} from './print.ts';
 import {failingCases, isWorse, scoreEvaluation} from './scores.ts';
 
-export type EvalRequest = RunRequest &
+type EvalRequest = RunRequest &
 	z.infer<typeof evalOptions> & {
 		readonly overrides: Pick<EvaluationSetup, 'model' | 'shots' | 'turns'>;
 		readonly threshold: number;

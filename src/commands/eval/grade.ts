@@ -3,6 +3,7 @@ import type {Transcript} from '../../core/shot.ts';
 import {clip, count, escapeRegExp, joiner, oneLine} from '../../core/text.ts';
 import {runGuarded} from '../../rules/regex-timeout.ts';
 import {checkComplexity} from '../../rules/rule-set.ts';
+import type {AnswerReport} from '../../session/json/schemas.ts';
 import {
 	describeSubject,
 	isJudged,
@@ -102,18 +103,9 @@ export type RunToGrade = {
 	readonly repliesTo: (question: string) => readonly string[] | undefined;
 };
 
-export type GraderResult = Pick<Grader, 'name' | 'type' | 'weight'> & {
-	readonly passed: boolean | null;
-	readonly scored: boolean;
-	readonly evidence: string;
-};
-
-export type RunGrade = {
-	/** Null after an error, and when no grader could be scored. */
-	readonly score: number | null;
-	readonly error?: string;
-	readonly graders: GraderResult[];
-};
+/** The score is null after an error, and when no grader could be scored. */
+export type RunGrade = Pick<AnswerReport, 'score' | 'error' | 'graders'>;
+type GraderResult = RunGrade['graders'][number];
 
 /** An undecided grader is an error, except where there is no judge. */
 type Decision = {readonly passed: boolean | null; readonly evidence: string; readonly isError?: boolean};

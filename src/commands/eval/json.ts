@@ -1,18 +1,16 @@
-import {schemaVersion, type EvalReport} from '../../session/json/schemas.ts';
+import {schemaVersion, type AnswerReport, type EvalReport} from '../../session/json/schemas.ts';
 import type {EvalResult} from './eval-result.ts';
 import {isBelow, type CaseScore, type GroupScore, type Run} from './scores.ts';
-
-type CaseReport = EvalReport['cases'][number];
 
 function groupJson({cases: _cases, arms, ...rest}: GroupScore): EvalReport['summary'] {
 	return {...rest, arms: Object.fromEntries(arms.map(({name, ...figures}) => [name, figures]))};
 }
 
-function runJson({shot, ...run}: Run): CaseReport['arms'][string]['runs'][number] {
+function runJson({shot, ...run}: Run): AnswerReport {
 	return {...run, answer: shot.transcript?.lastMessage, latencyMs: shot.latencyMs, costUsd: shot.costUsd};
 }
 
-function caseJson(one: CaseScore, threshold: number): CaseReport {
+function caseJson(one: CaseScore, threshold: number): EvalReport['cases'][number] {
 	const arms = one.arms.map(({name, model, score, runs}) => [name, {model, score, runs: runs.map(runJson)}] as const);
 	const {id, prompt, tags, guessed} = one.item;
 	const passed = one.arms[0]?.score === null ? null : !isBelow(one, threshold);

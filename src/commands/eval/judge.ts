@@ -6,7 +6,7 @@ import {shortMessagesOf} from '../../project/sessions/records.ts';
 import {describeSubject, isJudged, readSubject, type Grader, type JudgedGrader} from './graders.ts';
 
 export type JudgeRequest = {readonly text: string; readonly votes: number};
-export type Vote = {readonly passed: boolean; readonly quotation: string};
+type Vote = {readonly passed: boolean; readonly quotation: string};
 
 export const judgeInstruction = [
 	"You check an assistant's work against one criterion.",

@@ -3,6 +3,7 @@ import {isHoldout, type Case} from '../../core/case.ts';
 import {groupBy, mean, unique} from '../../core/lists.ts';
 import type {Shot} from '../../core/shot.ts';
 import type {Observed, Results} from '../../engine/results.ts';
+import type {EvalReport} from '../../session/json/schemas.ts';
 import {addScores, verdictOf, type Score, type Verdict} from '../../stats/compare.ts';
 import {isMeasured, type ClassifiedShot} from '../../stats/rates.ts';
 import {originalOf} from '../../store/originals.ts';
@@ -33,7 +34,7 @@ export type GroupScore = {
 	readonly delta: number | null;
 	readonly pairs: Score;
 	readonly verdict: Verdict | undefined;
-	readonly graders: readonly {name: string; scored: boolean; arms: readonly {passed: number; of: number}[]}[];
+	readonly graders: NonNullable<EvalReport['summary']['graders']>;
 	/** The baseline already scores so high that no gain could show. */
 	readonly saturated: boolean;
 };
@@ -70,15 +71,9 @@ function gradeShot(
 		return replies?.filter(isMeasured).map((reply) => reply.shot.transcript?.lastMessage ?? '');
 	};
 	const twoArms = arms.some((other) => other.name === 'without');
-	const grade = gradeRun({
-		graders,
-		prompt: taskText(item),
-		transcript,
-		redacted: shot.original === undefined ? undefined : shot.transcript,
-		arm: name === 'without' ? 'without' : 'with',
-		twoArms,
-		repliesTo,
-	});
+	const redacted = shot.original === undefined ? undefined : shot.transcript;
+	const side = name === 'without' ? 'without' : 'with';
+	const grade = gradeRun({graders, prompt: taskText(item), transcript, redacted, arm: side, twoArms, repliesTo});
 	return {...facts, ...grade, error: grade.error && failures[0] ? `the judge failed: ${failures[0]}` : grade.error};
 }
 

@@ -12,7 +12,7 @@ import {asObject} from '../../project/files/json-file.ts';
 /** What the user has allowed a case to do. `sandboxed` is false where commands would run on their own machine. */
 export type Grants = {readonly tools: readonly string[]; readonly scaffold: boolean; readonly sandboxed: boolean};
 
-export type CaseTask = {
+type CaseTask = {
 	readonly task: Task;
 	readonly prompt: string;
 	readonly inputs: readonly StagedFile[];

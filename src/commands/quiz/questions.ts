@@ -74,16 +74,14 @@ const questionSchema = z.object({
 	answer: filled,
 	expectations: z.array(factSchema).min(1).max(3),
 });
-const draftSchema = z
-	.object({questions: z.array(questionSchema).length(8)})
-	.transform(({questions}): QuizQuestion[] =>
-		questions.map(({prompt, answer, expectations}, index) => ({
-			id: index + 1,
-			prompt,
-			expected_output: answer,
-			expectations,
-		})),
-	);
+const draftSchema = z.object({questions: z.array(questionSchema).length(8)}).transform(({questions}): QuizQuestion[] =>
+	questions.map(({prompt, answer, expectations}, index) => ({
+		id: index + 1,
+		prompt,
+		expected_output: answer,
+		expectations,
+	})),
+);
 
 /** The drafter gets the source and never the skill, or it would ask only what the skill can answer. */
 export function draftInquiry(segments: readonly Segment[]): Inquiry<QuizQuestion[]> & {readonly sampled: boolean} {

@@ -54,7 +54,7 @@ export async function runAction(flags: Flags, host: Host): Promise<Outcome<RunRe
 }
 
 /** Without an expectation, a prompt has nothing to pass or fail. */
-export type TryRequest = RunRequest & {
+type TryRequest = RunRequest & {
 	readonly hasExpectation: boolean;
 	/** Set by `--save`: the label to write. */
 	readonly save?: Pick<Expectation, 'expect' | 'forbid'>;

@@ -5,16 +5,20 @@ import type {Call, Turn} from './turns.ts';
 
 export const statuses = ['used', 'never-used', 'never-offered', 'unknown'] as const;
 
-export type SkillUsage = {
-	readonly name: string;
-	readonly byModel: number;
-	readonly bySlash: number;
-	readonly bySubagent: number;
+type Uses = {
+	byModel: number;
+	bySlash: number;
+	bySubagent: number;
 	/** Calls of the model that failed or were denied. They are no use. */
-	readonly rejected: number;
+	rejected: number;
+	lastUsed: string | null;
+};
+
+export type SkillUsage = Readonly<Uses> & {
+	readonly name: string;
 	/** The sessions in which it was listed. Null if none is known, and some do not record their listing. */
 	readonly offeredIn: number | null;
-	readonly lastUsed: string | null;
+
 	readonly status: (typeof statuses)[number];
 	readonly inProject: boolean;
 };
@@ -28,7 +32,6 @@ export type Totals = {
 	readonly skills: SkillUsage[];
 };
 
-type Uses = {byModel: number; bySlash: number; bySubagent: number; rejected: number; lastUsed: string | null};
 /** The sessions that listed a skill, as a bit each, since a set would take a hundred times the memory. */
 type Offer = {readonly bits: number[]; count: number};
 type Session = {isListed: boolean; hasReply: boolean; readonly number: number};

@@ -92,19 +92,11 @@ export class CandidateFinder {
 			!fired.includes(skill) &&
 			!has(before.loaded, skill) &&
 			(!this.hidden.has(skill) || has(context.listed ?? [], skill));
-		const report = (reason: Reason, skill: string, next?: string): void =>
-			this.onCandidate({
-				id: origin.id,
-				prompt: input.text,
-				at: origin.at,
-				file,
-				cwd: origin.cwd,
-				reason,
-				skill,
-				fired,
-				earlierPrompts: before.prompts,
-				...(next !== undefined && {next: shortened(next)}),
-			});
+		const {id, at, cwd} = origin;
+		const report = (reason: Reason, skill: string, next?: string): void => {
+			const candidate = {id, prompt: input.text, at, file, cwd, reason, skill, fired, earlierPrompts: before.prompts};
+			this.onCandidate(next === undefined ? candidate : {...candidate, next: shortened(next)});
+		};
 
 		const [used] = calls.flatMap(({name, isRejected}) => (isRejected ? [] : (own(name) ?? [])));
 		// After one skill has fired, a command for another is mostly the next step of the work.

@@ -56,14 +56,12 @@ export type ScanOptions = {
 	readonly onProgress?: (share: number) => void;
 };
 
-export type FileListener = TurnListener & {readonly onEnd: () => void};
-
 const counters = {unknown: 'unknownRecords', torn: 'tornLines', tooLong: 'longLines'} as const;
 
 /** Streams the turns of each session file to a listener of its own, and returns what it had to skip. */
 export async function scanSessions(
 	{root, signal, onProgress}: ScanOptions,
-	listenerFor: (file: string) => FileListener,
+	listenerFor: (file: string) => TurnListener & {readonly onEnd: () => void},
 ): Promise<Skipped> {
 	const skipped: Skipped = {
 		unknownRecords: 0,

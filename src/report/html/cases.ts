@@ -48,10 +48,8 @@ function caseEntry({arms, measurement}: Digest, latest: CaseResult, index: numbe
 	const status = caseStatusOf(latest, measurement.threshold);
 	const label: Line = moved ? movedLine(moved) : added ? changeLabel(added) : [styled(tones[status] ?? 'dim', status)];
 	const title = clip(oneLine(item.prompt), longestTitle);
-	const shots = joined(
-		own.map(({result}) => marks(result, 6)),
-		styled('dim', arms.length === 2 ? ' → ' : ' | '),
-	);
+	const each = own.map(({result}) => marks(result, 6));
+	const shots = joined(each, styled('dim', arms.length === 2 ? ' → ' : ' | '));
 	const facts = [`expects ${expectationText(item)}`, placeOf(item), item.id, ...item.tags];
 	const body = own.every(({result}) => result.item.skip) ? item.skip : own.map(({arm, result}) => armHtml(arm, result));
 	return {

@@ -10,21 +10,17 @@ function tableLines({columns, rows, foot = [], tightBelow = Infinity}: Table, wi
 	const shown = columns
 		.map((column, index) => ({...column, index, spare: isTight ? column.spare : undefined}))
 		.filter(({place}) => place !== 'filesOnly');
-	const draw = (own: typeof shown, room: number): Line[] =>
-		table(
-			own,
-			rows.map(({cells}) => own.map(({index}) => cells[index] ?? [])),
-			room,
-		);
+	const draw = (own: typeof shown, room: number): Line[] => {
+		const kept = rows.map(({cells}) => own.map(({index}) => cells[index] ?? []));
+		return table(own, kept, room);
+	};
 	const second = shown.filter(({place}) => isTight && place === 'second');
 	const first = shown.filter((column) => !second.includes(column));
 	const isShort =
 		first.some(({short}) => short) &&
 		(width < narrowestForLongTitles || widthOf(draw(first, Infinity)[0] ?? []) > width);
-	const [header = [], ...lines] = draw(
-		first.map((column) => ({...column, title: (isShort && column.short) || column.title})),
-		width,
-	);
+	const titled = first.map((column) => ({...column, title: (isShort && column.short) || column.title}));
+	const [header = [], ...lines] = draw(titled, width);
 	const body = rows.flatMap(({notes = []}, index) => [
 		lines[index] ?? [],
 		...notes.flatMap((note) => wrap([styled('warn', `  ${note}`)], width, '    ')),

@@ -73,10 +73,8 @@ export function print(stream: NodeJS.WriteStream, lines: readonly Line[]): void 
 
 /** A message for the user, on stderr. */
 export function say(message: string, tone?: Tone): void {
-	print(
-		process.stderr,
-		message.split('\n').map((text) => [{text, tone}]),
-	);
+	const lines = message.split('\n').map((text) => [{text, tone}]);
+	print(process.stderr, lines);
 }
 
 let printedJson = false;

@@ -30,12 +30,7 @@ export function table(columns: readonly Column[], rows: readonly (readonly Line[
 			shown = shown.filter((column) => column.index !== index);
 	}
 	const first = Math.max(leastFirst, roomForFirst());
-	return all.map((row) =>
-		joined(
-			shown.map((column) =>
-				fit(row[column.index] ?? [], column.index === 0 ? Math.min(column.width, first) : column.width, column.align),
-			),
-			' '.repeat(gap),
-		),
-	);
+	const widthFor = ({index, width: own}: (typeof shown)[number]): number => (index === 0 ? Math.min(own, first) : own);
+	const cells = all.map((row) => shown.map((column) => fit(row[column.index] ?? [], widthFor(column), column.align)));
+	return cells.map((row) => joined(row, ' '.repeat(gap)));
 }

@@ -266,3 +266,4 @@ export const evalReportSchema = z.object({
 
 export type RunReport = z.infer<typeof runReportSchema>;
 export type EvalReport = z.infer<typeof evalReportSchema>;
+export type AnswerReport = z.infer<typeof answerSchema>;
