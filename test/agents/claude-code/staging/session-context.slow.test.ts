@@ -178,7 +178,8 @@ test('servers that cannot answer are named, and a disabled one is not started', 
 	const {stdout, stderr} = await cli('run', '--yes', '--shots', '1');
 
 	expect(last()).toContain('From the web');
-	for (const name of ['locked', 'gone', 'mute']) expect(stdout).toContain(`without MCP server ${name}`);
+	expect(stdout).toContain('without the MCP servers locked, gone and mute');
+	expect(stdout + stderr).toContain('mute: it did not answer within 4 s');
 	expect(stdout + stderr).toContain('locked: it needs a login');
 	expect(stdout + stderr).not.toMatch(/hunter22|server (?:off|open)/);
 	expect(existsSync(join(scratch.home, 'methods'))).toBe(false);
