@@ -1,6 +1,7 @@
 // npm run bench [-- <part>…]. Each row sets two things side by side in one run; trust the ratios, not the times.
 import {cpus} from 'node:os';
 import {agentParts} from './agents.mjs';
+import {answer, gate, tryOnce} from './answer.mjs';
 import {instant, slow, verification} from './batch.mjs';
 import {cache} from './cache.mjs';
 import {firstFrame} from './first-frame.mjs';
@@ -9,8 +10,23 @@ import {keys} from './screen.mjs';
 import {usage} from './usage.mjs';
 import {endurance, save} from './watch.mjs';
 
-const rounds = 3;
-const parts = {instant, verification, slow, cache, save, firstFrame, keys, scale, usage, endurance, ...agentParts};
+const rounds = Number(process.env.ROUNDS ?? 3);
+const parts = {
+	answer,
+	tryOnce,
+	gate,
+	instant,
+	verification,
+	slow,
+	cache,
+	save,
+	firstFrame,
+	keys,
+	scale,
+	usage,
+	endurance,
+	...agentParts,
+};
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
 if (wanted.some((name) => !(name in parts))) throw new Error(`The parts are: ${Object.keys(parts).join(', ')}`);
 

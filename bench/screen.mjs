@@ -1,7 +1,7 @@
 import {setTimeout as sleep} from 'node:timers/promises';
 import {openWorkbench} from './terminal.mjs';
 import {atMost, median, ms, race, until} from './timing.mjs';
-import {makeProject, model} from './world.mjs';
+import {makeProject, instantModel, model} from './world.mjs';
 
 /** The median time from a key in the Cases pane to its frame, at rest and then while 8 shots stream. */
 async function keyToFrame(cases, isStreaming) {
@@ -30,13 +30,13 @@ async function keyToFrame(cases, isStreaming) {
 }
 
 export async function keys(rounds) {
-	model.dripMs = 25;
+	Object.assign(model, {choose: () => undefined, answer: {parts: 10_000, dripMs: 25}});
 	const [many, idle, few] = await race(rounds, [
 		() => keyToFrame(2000, true),
 		() => keyToFrame(2000, false),
 		() => keyToFrame(50, true),
 	]);
-	model.dripMs = 0;
+	Object.assign(model, instantModel);
 	atMost(
 		'Key to frame on 2,000 cases: while 8 shots stream, against idle',
 		`${ms(many)}, ${ms(idle)}`,

@@ -17,10 +17,10 @@ export function openTerminal(args, cwd) {
 		startedAt,
 		pid: terminal.pid,
 		type: (keys) => terminal.write(keys),
-		next: (text) =>
+		next: (text, limitMs = 30_000) =>
 			Promise.race([
 				new Promise((resolve) => waiting.add({text, seen: '', resolve})),
-				new Promise((_resolve, reject) => setTimeout(reject, 30_000, new Error(`"${text}" was never drawn`)).unref()),
+				new Promise((_resolve, reject) => setTimeout(reject, limitMs, new Error(`"${text}" was never drawn`)).unref()),
 			]),
 		async close() {
 			terminal.kill('SIGTERM');

@@ -18,14 +18,17 @@ export const top = realpathSync(mkdtempSync(join(tmpdir(), 'skillwatch-bench-'))
 process.on('exit', () => rmSync(top, {recursive: true, force: true}));
 
 /**
- * `delayMs` holds each reply back, and `streamMs` is the time from its start to its end. `dripMs` streams text at that
- * pace instead of calling a skill. With `billing`, from billing.mjs, the model has a prompt cache.
+ * `delayMs` holds each reply back, and `streamMs` is the time from its start to its call. `choose` names the skill to call.
+ * Without one, the reply is `answer.parts` parts of text, one every `answer.dripMs`. With `billing`, from billing.mjs, the
+ * model has a prompt cache.
  */
-export const model = {delayMs: 0, streamMs: 0, dripMs: 0, billing: undefined, requests: 0, onRequest: () => {}};
+export const instantModel = {delayMs: 0, streamMs: 0, billing: undefined, choose: () => 'svelte-runes'};
+export const model = {...instantModel, answer: {parts: 1000, dripMs: 0}, requests: 0, outputTokens: 0, onRequest() {}};
 
 async function answer(request, response) {
 	const body = await text(request).catch(() => '');
 	if (!/^\/v1\/messages(?:\?|$)/.test(request.url) || body === '') return response.writeHead(404).end();
+	const skill = model.choose(body);
 	model.requests++;
 	model.onRequest(body);
 	const bill = model.billing?.bill(JSON.parse(body));
@@ -43,21 +46,21 @@ async function answer(request, response) {
 	send('message_start', {
 		message: {id: `msg_${model.requests}`, role: 'assistant', model: JSON.parse(body).model, content: [], usage},
 	});
-	if (model.streamMs > 0) await sleep(model.streamMs);
-	const dripping = model.dripMs > 0;
+	if (skill && model.streamMs > 0) await sleep(model.streamMs);
 	const call = {type: 'tool_use', id: `toolu_${model.requests}`, name: 'Skill', input: {}};
-	send('content_block_start', {index: 0, content_block: dripping ? {type: 'text', text: ''} : call});
-	for (let word = 0; dripping && word < 1000 && !response.destroyed; word++) {
-		send('content_block_delta', {index: 0, delta: {type: 'text_delta', text: `word ${word} `}});
-		await sleep(model.dripMs);
+	send('content_block_start', {index: 0, content_block: skill ? call : {type: 'text', text: ''}});
+	for (let part = 0; !skill && part < model.answer.parts && !response.destroyed; part++) {
+		// Ten tokens.
+		send('content_block_delta', {index: 0, delta: {type: 'text_delta', text: `${part} `.padEnd(40, 'word ')}});
+		model.outputTokens += 10;
+		await sleep(model.answer.dripMs);
 	}
-	if (!dripping)
-		send('content_block_delta', {
-			index: 0,
-			delta: {type: 'input_json_delta', partial_json: '{"skill":"svelte-runes"}'},
-		});
+	if (skill) {
+		send('content_block_delta', {index: 0, delta: {type: 'input_json_delta', partial_json: JSON.stringify({skill})}});
+		model.outputTokens += 50;
+	}
 	send('content_block_stop', {index: 0});
-	send('message_delta', {delta: {stop_reason: dripping ? 'end_turn' : 'tool_use'}, usage});
+	send('message_delta', {delta: {stop_reason: skill ? 'tool_use' : 'end_turn'}, usage});
 	send('message_stop', {});
 	return response.end();
 }

@@ -50,6 +50,8 @@ export type ArmSpec = Variant &
 		/** Goes before every case, and before a case's own history. */
 		readonly after?: History;
 		readonly skipsInstallTest?: boolean;
+		/** Its answers are never cut for their length. */
+		readonly readsWholeAnswers?: boolean;
 		/** `fresh` ignores stored shots. `added` also does, and numbers its shots on from where they end. */
 		readonly view: 'pooled' | 'fresh' | 'added';
 	};

@@ -83,6 +83,8 @@ export type ShotRequest = {
 	/** How many more shots of this arm are queued, so that processes can be started ahead for them. */
 	readonly waiting: number;
 	readonly signal: AbortSignal;
+	/** An answer with no call is ended at this many characters, by an agent whose models are known to call early. */
+	readonly longestAnswer?: number;
 	/** Use a process that is started for this shot. */
 	readonly newProcess?: boolean;
 	/** Called with all steps so far, each time that they grow. */

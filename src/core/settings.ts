@@ -25,6 +25,9 @@ function isEndpoint(text: string): boolean {
 export const dryRunOn = Symbol('dry run');
 
 export const defaultModel = 'haiku';
+export const defaultDecideAfter = 20;
+/** How many shots are sent at once before any reply has shown that the API takes them. */
+export const firstConcurrency = 8;
 
 /** Another agent uses the model of the user's own sessions. */
 export function defaultModelOf(agent: AgentName): string {
@@ -85,7 +88,11 @@ export const settingGroups = {
 		shots: flag('--shots <n>', 'shots for each case', whole(1, 1000).default(3)),
 		turns: flag('--turns <n>', 'turns for each shot; above 1, the model may read files', whole(1, 50).default(1)),
 		timeout: flag('--timeout <s>', 'seconds of silence that make a shot an error', seconds.default(60)),
-		decideAfter: flag('--decide-after <s>', 'seconds of answer text that count as "no skill"', seconds.default(20)),
+		decideAfter: flag(
+			'--decide-after <s>',
+			'seconds of answer text that count as "no skill"',
+			seconds.default(defaultDecideAfter),
+		),
 		fresh: flag('--fresh', 'ignore stored shots'),
 	},
 	Where: {
@@ -96,7 +103,11 @@ export const settingGroups = {
 		),
 		sandboxes: flag('--sandboxes <n>', 'Daytona sandboxes to spread the shots over', whole(1, 64).default(1)),
 		keepWarm: flag('--keep-warm', "leave a command's Daytona sandboxes running for the next command"),
-		concurrency: flag('-j, --concurrency <n>', 'shots at once', whole(1, 256).default(8)),
+		concurrency: flag(
+			'-j, --concurrency <n>',
+			'shots at once (default: 8, and up to 32 once replies arrive)',
+			whole(1, 256).optional(),
+		),
 		reuse: flag('--no-reuse', 'use each process for one shot only', onOrOff.default(true)),
 		claude: flag(
 			'--claude <path>',
@@ -152,6 +163,8 @@ export const settingsSchema = z.object({
 });
 
 export type Settings = z.infer<typeof settingsSchema> & {
+	readonly concurrency: number;
+	readonly concurrencyChosen?: boolean;
 	/** Whether a flag or skillwatch.yaml names the model. */
 	readonly modelChosen?: boolean;
 	/** The project's file, the settings that come from it and from no flag, and its own `yes`. */

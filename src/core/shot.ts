@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import {sum} from './lists.ts';
 
 const stepSchema = z.discriminatedUnion('kind', [
 	z.object({kind: z.literal('text'), atMs: z.number(), text: z.string()}),
@@ -50,6 +51,8 @@ export const traceSchema = z.object({
 	hookFault: z.enum(['failed', 'blocked']).optional(),
 	/** The limit at which a `cut` answer was ended. */
 	cutAfterMs: z.number().optional(),
+	/** Set in its place when the answer was ended for its length, in characters. */
+	cutAtLength: z.number().optional(),
 	steps: z.array(stepSchema),
 	/**
 	 * What the model thought before its first Skill call. It is empty if the model thought and the API sent no text.
@@ -85,6 +88,8 @@ export const shotSchema = traceSchema.extend({
 	listing: z.string().optional(),
 	/** The estimated tokens of its history, where it had one. */
 	historyTokens: z.number().optional(),
+	/** Set when it was taken for one pair with another arm: 0 for a look that only a failure there asked for, then the retest's. */
+	pair: z.object({against: z.string(), number: z.number()}).optional(),
 });
 
 export type Step = z.infer<typeof stepSchema>;
@@ -137,6 +142,18 @@ export const maxTimeoutFactor = 10;
 /** Input and output together. */
 export function tokensOf({inputTokens = noTokens, outputTokens = 0}: Trace): number {
 	return totalTokens(inputTokens) + outputTokens;
+}
+
+/** The characters of text before the first Skill call, or 0 without one. */
+export function leadOf({steps}: Trace): number {
+	const lead = steps.slice(
+		0,
+		Math.max(
+			0,
+			steps.findIndex(({kind}) => kind === 'skill'),
+		),
+	);
+	return sum(lead.map((step) => (step.kind === 'text' ? step.text.length : 0)));
 }
 
 /** The skills that subagents called, each with its subagent. */

@@ -6,25 +6,41 @@ import {sharedController} from '../platform/abort.ts';
 import type {ClassifiedShot} from '../stats/rates.ts';
 import type {Reservation} from './budget.ts';
 import type {Job} from './plan.ts';
+import type {Sampler} from './sampler.ts';
 
 export type Progress = {readonly finished: number; readonly total: number};
 
 /** Shots that were asked for together, and are cancelled together. Only the scheduler uses it. */
 export class Batch {
-	readonly total: number;
+	total = 0;
 	finished = 0;
 	/** Settles when none of its jobs is queued or taken. */
 	readonly done: Promise<void>;
 	/** Kept in reverse, so that taking the next job does not move the rest. */
-	readonly queue: Job[];
+	readonly queue: Job[] = [];
 	readonly taken = new Set<Job>();
 	private readonly controller = sharedController();
 	private settle: () => void = () => {};
 
-	constructor(jobs: readonly Job[]) {
-		this.total = jobs.length;
-		this.queue = jobs.toReversed();
+	private sampledAt = 0;
+
+	constructor(private readonly sampler?: Sampler) {
 		this.done = new Promise((resolve) => (this.settle = resolve));
+	}
+
+	/** The pairs of a retest go ahead of all that is queued, and other urgent jobs ahead of the rest. */
+	add(jobs: readonly Job[]): void {
+		const rank = ({pair, isUrgent}: Job): number => (pair ? 2 : Number(isUrgent ?? false));
+		this.total += jobs.length;
+		const queued = this.queue.splice(0);
+		for (const job of [...jobs.toReversed(), ...queued].sort((a, b) => rank(a) - rank(b))) this.queue.push(job);
+	}
+
+	/** What the sampler wants next, if a job has finished since it was last asked. */
+	sample(): Job[] {
+		if (!this.sampler || this.signal.aborted || this.sampledAt === this.finished) return [];
+		this.sampledAt = this.finished;
+		return this.sampler([...this.queue, ...this.taken]);
 	}
 
 	get signal(): AbortSignal {
@@ -124,7 +140,7 @@ export class ActiveShot {
 
 	send(
 		runner: Runner,
-		options: Pick<ShotRequest, 'config' | 'waiting' | 'newProcess' | 'onSent' | 'onReply'>,
+		options: Pick<ShotRequest, 'config' | 'waiting' | 'newProcess' | 'longestAnswer' | 'onSent' | 'onReply'>,
 	): Promise<Attempt> {
 		return runner.shoot({
 			...options,

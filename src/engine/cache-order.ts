@@ -1,8 +1,11 @@
 import type {Arm} from '../core/arm.ts';
+import type {RequestPrice} from '../core/request.ts';
 import type {Attempt, ShotRequest} from '../core/runner.ts';
+import {firstConcurrency} from '../core/settings.ts';
 import type {Batch} from './batch.ts';
 import {entryLifeMs, type CacheState, type Entries} from './cache-state.ts';
 import {historyTokensOf, type Job} from './plan.ts';
+import {requestInputUsd, type Cached} from './shot-kind.ts';
 
 /** The shot that is the first to send some cache entries. */
 export type Writer = {
@@ -35,9 +38,8 @@ class CacheWriters {
 		return hold?.cancel.aborted ? undefined : hold;
 	}
 
-	/** Whether a shot with these entries should wait. */
-	holdsBack({system, request}: Entries): boolean {
-		return this.holdOf(system)?.isOver === false || this.holdOf(request)?.isOver === false;
+	isWriting(entry: string | undefined): boolean {
+		return this.holdOf(entry)?.isOver === false;
 	}
 
 	/** Makes a shot the writer of those cold entries that have none. After a cancel, another can take its place. */
@@ -79,6 +81,8 @@ export type ShotEvents = Pick<ShotRequest, 'onSent' | 'onReply'>;
 
 // A prompt's next shot is due this long after its last. The rest of the five minutes allows for a slower round.
 const roundMs = 180_000;
+// A wait costs the user most of a reply, which is worth more than a smaller saving.
+const leastSavingUsd = 0.02;
 // The weight of the latest shot in the mean latency.
 const smoothing = 0.2;
 
@@ -94,6 +98,7 @@ export class CacheOrder {
 	/** `onChange` is called when a job that had to wait may be able to go. */
 	constructor(
 		private readonly state: CacheState,
+		private readonly priceOf: (arm: Arm) => RequestPrice | undefined,
 		private readonly onChange: () => void,
 	) {
 		this.writers = new CacheWriters(() => this.wake());
@@ -107,7 +112,7 @@ export class CacheOrder {
 
 	/** A job whose entry would otherwise expire, or else the first that need not wait. */
 	next(batch: Batch): Job | undefined {
-		return this.due(batch) ?? batch.queue.findLast((job) => !this.mustWait(job));
+		return this.due(batch) ?? batch.queue.findLast((job) => !this.mustWait(job, batch));
 	}
 
 	// Second shots fall due at the pace at which the first were sent, so a long plan runs in blocks that fit that pace.
@@ -119,16 +124,23 @@ export class CacheOrder {
 			if (age + (this.latencyMs ?? 0) < roundMs) return undefined;
 			const isSame = (job: Job): boolean => this.state.entriesOf(job).request === request;
 			const job = age < entryLifeMs ? batch.queue.findLast(isSame) : undefined;
-			if (job && this.state.isWorthUsing(job.arm)) return this.mustWait(job) ? undefined : job;
+			if (job && this.state.isWorthUsing(job.arm)) return this.mustWait(job, batch) ? undefined : job;
 			sent?.delete(request);
 		}
 		return undefined;
 	}
 
-	private mustWait(job: Job): boolean {
-		return (
-			!this.writers.isEmpty && this.writers.holdsBack(this.state.entriesOf(job)) && this.state.isWorthUsing(job.arm)
-		);
+	private mustWait(job: Job, {total}: Batch): boolean {
+		if (this.writers.isEmpty) return false;
+		const {system, request} = this.state.entriesOf(job);
+		const price = this.priceOf(job.arm);
+		const usdOf = (cached: Cached): number => (price ? requestInputUsd(price, cached, historyTokensOf(job)) : 0);
+		const saves = (from: Cached, to: Cached, shots: number): boolean =>
+			!price || shots * (usdOf(from) - usdOf(to)) >= leastSavingUsd;
+		const isWorthIt =
+			(this.writers.isWriting(system) && saves('nothing', 'system', Math.min(total, firstConcurrency) - 1)) ||
+			(this.writers.isWriting(request) && saves('system', 'request', Math.max(2, job.goal - 1)));
+		return isWorthIt && this.state.isWorthUsing(job.arm);
 	}
 
 	private wake(): void {
@@ -140,9 +152,14 @@ export class CacheOrder {
 		this.waiting?.abort();
 		this.waiting = undefined;
 		if (places <= 0 || this.writers.isEmpty) return;
-		const first = batches.flatMap(({queue}) => queue.slice(-places).reverse());
+		const first = batches.flatMap((batch) =>
+			batch.queue
+				.slice(-places)
+				.filter((job) => this.mustWait(job, batch))
+				.reverse(),
+		);
 		// A process that is started ahead has no history.
-		const held = first.filter((job) => this.mustWait(job) && historyTokensOf(job) === 0).slice(0, places);
+		const held = first.filter((job) => historyTokensOf(job) === 0).slice(0, places);
 		if (held.length === 0) return;
 
 		this.waiting = new AbortController();

@@ -5,6 +5,8 @@ import type {SavedResults} from '../store/saved-results.ts';
 import type {LaterStep} from './forecast.ts';
 import type {TargetGroup} from './plan.ts';
 import type {Results} from './results.ts';
+import type {Sampler} from './sampler.ts';
+import {ShotLog} from './shot-log.ts';
 
 export type MeasureResult = {
 	/** Every target has its shots. */
@@ -17,6 +19,8 @@ export type MeasureResult = {
 export type LaterWork = {
 	/** The steps that follow, so that one plan and one yes cover them too. It is called once stored shots are known. */
 	readonly later?: () => readonly LaterStep[];
+	/** Makes the sampler that adds shots as results arrive. `later` should say how many. */
+	readonly sample?: () => Sampler;
 	/** Why the plan needs a yes however small it is. */
 	readonly consent?: string;
 };
@@ -25,6 +29,7 @@ export type LaterWork = {
 export type Measurer = {
 	readonly settings: Settings;
 	readonly results: Results;
+	readonly log: ShotLog;
 	readonly saved: SavedResults;
 	/** What the session has spent so far. */
 	spentUsd(): number;
@@ -36,7 +41,6 @@ export type Measurer = {
 	requireUsable(model: string, where?: Pick<ArmSpec, 'endpoint' | 'agent'>): void;
 	/** Hides the known secrets in a text. */
 	readonly redact: (text: string) => string;
-	markSeen(arm: Arm): void;
 	/** Takes the shots that the targets lack. */
 	measure(groups: readonly TargetGroup[], later?: LaterWork): Promise<MeasureResult>;
 };

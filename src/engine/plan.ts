@@ -1,6 +1,7 @@
 import {inputIn, isOffline, type Arm} from '../core/arm.ts';
 import {wantedSkills, type Case} from '../core/case.ts';
 import {groupBy} from '../core/lists.ts';
+import type {Shot} from '../core/shot.ts';
 import {admissible} from '../stats/compare.ts';
 import {shotKeyOf} from './fingerprint.ts';
 import type {Results} from './results.ts';
@@ -17,14 +18,25 @@ export function spreadOverSkills(cases: readonly Case[]): Case[] {
 	return inRounds(groupBy(cases, (item) => [wantedSkills(item)[0] ?? '']).values());
 }
 
-/** How many shots a case should have in an arm. With `forVerdict`, only those that may enter a verdict are counted. */
-export type Target = {readonly arm: Arm; readonly item: Case; readonly shots: number; readonly forVerdict?: boolean};
+/** How many shots a case should have in an arm. */
+export type Target = Pick<Job, 'arm' | 'item' | 'isUrgent'> & {
+	readonly shots: number;
+	/** Only the shots that may enter a verdict are counted. */
+	readonly forVerdict?: boolean;
+};
 
 /** Targets that take turns, shot by shot, so that drift and an early stop affect them alike. */
 export type TargetGroup = readonly Target[];
 
-/** One shot to take, unless the case has reached `goal` shots in the arm by the time that its turn comes. */
-export type Job = {readonly arm: Arm; readonly item: Case; readonly goal: number};
+/** One shot to take, unless the case has its `pair`, or else `goal` shots in the arm, by the time that its turn comes. */
+export type Job = {
+	readonly arm: Arm;
+	readonly item: Case;
+	readonly goal: number;
+	readonly pair?: Shot['pair'];
+	/** The answer waits for it. */
+	readonly isUrgent?: boolean;
+};
 
 const largePlan = 100;
 
@@ -89,7 +101,7 @@ export function planShots(results: Results, groups: readonly TargetGroup[]): Job
 		return goal - Math.max(results.of(arm, item).measured, ...shared);
 	};
 	const jobsOf = (target: Target): Job[] => {
-		const job = {arm: target.arm, item: target.item, goal: goalOf(results, target)};
+		const job = {arm: target.arm, item: target.item, goal: goalOf(results, target), isUrgent: target.isUrgent};
 		return Array.from({length: Math.max(0, missing(job))}, () => ({...job}));
 	};
 	return sectionsOf(groups)
@@ -98,13 +110,13 @@ export function planShots(results: Results, groups: readonly TargetGroup[]): Job
 			inRounds(
 				section
 					.flat()
-					.filter(({arm, item}) => !results.skipOf(arm, item))
+					.filter(({arm, item, shots}) => shots > 0 && !results.skipOf(arm, item))
 					.map(jobsOf),
 			),
 		);
 }
 
 /** Such a plan waits for the user's yes. A local model's shots count, since they take time. */
-export function isLarge(jobs: readonly Job[]): boolean {
-	return jobs.filter(({arm}) => !isOffline(arm)).length > largePlan;
+export function isLarge(jobs: readonly Job[], limit = largePlan): boolean {
+	return jobs.filter(({arm}) => !isOffline(arm)).length > limit;
 }

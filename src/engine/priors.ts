@@ -1,4 +1,3 @@
-import {isOtherAgent} from '../core/agent-names.ts';
 import {isFree, type Arm} from '../core/arm.ts';
 import {hashOf} from '../core/hash.ts';
 import type {Shot} from '../core/shot.ts';
@@ -21,19 +20,6 @@ function isByModel({model: answered}: Shot, {model, probe}: Observed): boolean {
 	return [model, probe.model].some((id) => id.includes(answered) || answered.includes(id));
 }
 
-function hasLaterTurn({steps}: Shot): boolean {
-	const firstTool = steps.findIndex(({kind}) => kind === 'tool');
-	return firstTool !== -1 && steps.slice(firstTool).some(({kind}) => kind === 'text');
-}
-
-// A store without kinds.jsonl has only the shots to tell by. Only an answer's transcript has a trace.
-function resembles(shots: readonly Shot[], {arm: {task, turns}, probe}: Observed): boolean {
-	if (!probe || shots.some(({model}) => model === undefined)) return false;
-	if (task?.kind === 'answer') return shots.every(({transcript}) => Boolean(transcript?.trace));
-	if (task) return shots.every(({transcript}) => transcript?.trace === '' && task.isReadable(transcript.lastMessage));
-	return shots.every(({transcript}) => !transcript) && shots.some(hasLaterTurn) === turns > 1;
-}
-
 /** What the store and the probe say about the cost of an arm's shots. */
 export function readPrior({costs}: Store, observed: Observed, isOwn: (shot: Shot) => boolean): Prior {
 	const {arm, fingerprint, probe} = observed;
@@ -48,7 +34,6 @@ export function readPrior({costs}: Store, observed: Observed, isOwn: (shot: Shot
 				shot.historyTokens === undefined &&
 				isByModel(shot, observed) &&
 				(arm.provider.isUnpriced === true || isFree(arm) === (shot.costUsd === 0)),
-			resembles: (stored) => !isOtherAgent(arm.agent) && resembles(stored, observed),
 		},
 		wantedSamples,
 	);

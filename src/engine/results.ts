@@ -15,6 +15,7 @@ import {EarlierShots, type ReleasedStaging} from './earlier-shots.ts';
 import {shotKeyOf} from './fingerprint.ts';
 import {whyUnusable} from './halt.ts';
 import {Latest} from './latest.ts';
+import {longestPlainAnswer, mayCutByLength} from './long-answers.ts';
 import type {Probes} from './probes.ts';
 import type {ShotLog} from './shot-log.ts';
 import {historySkip, isCurrent, loadedBefore} from './shot-validity.ts';
@@ -97,6 +98,11 @@ export class Results {
 		return isSame && one.view === other.view && one.after?.key === other.after?.key;
 	}
 
+	/** Whether the arm's plain answers may be ended at `longestPlainAnswer`. One late Skill call ends that for good. */
+	cutsByLength(arm: Arm): boolean {
+		return mayCutByLength(arm) && this.probes.of(arm).pool.longestLead < longestPlainAnswer;
+	}
+
 	/** Why the case is not run in this arm. Its result then has a copy of the case with that reason. */
 	skipOf(arm: Arm, item: Case): string | undefined {
 		const {lookUp, expected} = this.probes.of(arm);
@@ -135,7 +141,12 @@ export class Results {
 		const key = memo(keys, item, () => shotKeyOf(arm, item));
 		const since = this.log.countsSince(arm, key);
 		const [stored, errors] = [probed.pool.shots(key), this.log.errors(arm, key)];
-		const conditions = [this.served(arm), probed.expected?.key, this.probes.installProblems(arm)];
+		const conditions = [
+			this.served(arm),
+			probed.expected?.key,
+			this.probes.installProblems(arm),
+			this.cutsByLength(arm),
+		];
 		const inputs = [probed, stored, errors, probed.pool.seenIds, since, ...conditions];
 		return results.of(item, inputs, () => this.compute(arm, item, since, stored, errors));
 	}
@@ -150,7 +161,9 @@ export class Results {
 	private findEarlier(arm: Arm, item: Case, ofAnyVariant: boolean): Earlier | undefined {
 		const own = this.earlierShots.ofVariant(arm, item);
 		const shots = (own.length === 0 && ofAnyVariant ? this.earlierShots.ofAnyVariant(arm, item) : own)
-			.filter((shot) => isCurrent(shot, {since: 0, decideAfterMs: 0, trustsUnchecked: trustsUnchecked(arm, item)}))
+			.filter((shot) =>
+				isCurrent(shot, {since: 0, decideAfterMs: 0, cutsByLength: true, trustsUnchecked: trustsUnchecked(arm, item)}),
+			)
 			.map((shot) => ({...this.classify(arm, item, shot), seen: true}))
 			.filter(isMeasured);
 		const result = toResult(item, shots);
@@ -166,12 +179,13 @@ export class Results {
 	private compute(arm: Arm, item: Case, since: number, stored: readonly Shot[], errors: readonly Shot[]): CaseResult {
 		const skip = this.skipOf(arm, item);
 		if (skip) return toResult(item.skip ? item : {...item, skip}, []);
-		const {expected} = this.probes.of(arm);
+		const {expected, fingerprint = arm.staging.id} = this.probes.of(arm);
 		const conditions = {
 			since: Math.max(since, Date.now() - longestAgeMs),
 			served: this.served(arm),
 			request: expected?.key,
 			decideAfterMs: arm.decideAfterMs,
+			cutsByLength: this.cutsByLength(arm),
 			trustsUnchecked: trustsUnchecked(arm, item) && arm.provider.storedAs === undefined,
 		};
 		const measured = (this.notLoaded(arm, item) ? [] : stored)
@@ -182,6 +196,7 @@ export class Results {
 		const last = measured.findLast(({shot}) => shot.request !== undefined);
 		return {
 			...toResult(item, [...measured, ...failed]),
+			armKey: fingerprint.slice(0, 12),
 			listing: last && expected?.listingNamed(last.shot.listing),
 			absent: wantedSkills(item).filter((name) => !arm.snapshot.skills.some((skill) => skill.name === name)),
 		};

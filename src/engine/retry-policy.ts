@@ -32,14 +32,24 @@ class FaultCounter {
 
 const calmMs = 2000;
 
-/** How many shots may be in flight: halved when the API pushes back, and regained one at a time. */
+/** How many shots may be in flight: `first` until a reply begins, halved when the API pushes back, and regained one at a time. */
 export class Throttle {
 	limit: number;
 	private loweredAt = Number.NEGATIVE_INFINITY;
 	private streak = 0;
 
-	constructor(private readonly most: number) {
-		this.limit = most;
+	constructor(
+		readonly most: number,
+		first = most,
+	) {
+		this.limit = Math.min(first, most);
+	}
+
+	/** Call when a reply begins. Returns whether there are more places now. */
+	open(): boolean {
+		if (this.limit === this.most || Number.isFinite(this.loweredAt)) return false;
+		this.limit = this.most;
+		return true;
 	}
 
 	/** Shots that were in flight together report the same overload, so it counts once. */

@@ -4,15 +4,18 @@ import {isFree, pricingOf, type Arm} from '../core/arm.ts';
 import {inputKey} from '../core/case.ts';
 import type {Attempt, Runner} from '../core/runner.ts';
 import {failedTrace} from '../core/shot.ts';
+import {isMeasured, type CaseResult} from '../stats/rates.ts';
 import {ActiveShot, Batch, queueStatus, type Progress, type QueueStatus, type ShotStatus} from './batch.ts';
 import type {Budget} from './budget.ts';
 import {CacheOrder} from './cache-order.ts';
 import type {CacheState} from './cache-state.ts';
 import {capHalt, isResumable, overageHalt, overageNotice, type Halt} from './halt.ts';
+import {longestPlainAnswer, runsToEnd} from './long-answers.ts';
 import {historyTokensOf, type Job} from './plan.ts';
 import type {Probes} from './probes.ts';
 import type {Results} from './results.ts';
 import {Throttle, type RetryPolicy} from './retry-policy.ts';
+import type {Sampler} from './sampler.ts';
 import type {ShotLog} from './shot-log.ts';
 
 export type SchedulerOptions = {
@@ -23,7 +26,7 @@ export type SchedulerOptions = {
 	readonly log: ShotLog;
 	readonly retries: RetryPolicy;
 	readonly cache: CacheState;
-	readonly concurrency: number;
+	readonly throttle: Throttle;
 	/** At the cap or a usage limit, keep the queue until `resume`, rather than drop it. */
 	readonly pauseOnHalt: boolean;
 	/** Whether to go on when extra usage is billed: the answer, or the way to ask for it. */
@@ -35,6 +38,7 @@ export type BatchOptions = {
 	/** Go ahead of the shots that are already queued. */
 	readonly urgent?: boolean;
 	readonly signal?: AbortSignal;
+	readonly sampler?: Sampler;
 	readonly onProgress?: (progress: Progress) => void;
 };
 
@@ -56,8 +60,12 @@ export class Scheduler extends EventEmitter<SchedulerEvents> {
 	constructor(private readonly options: SchedulerOptions) {
 		super();
 		this.setMaxListeners(0);
-		this.throttle = new Throttle(options.concurrency);
-		this.order = new CacheOrder(options.cache, () => this.pump());
+		this.throttle = options.throttle;
+		this.order = new CacheOrder(
+			options.cache,
+			(arm) => options.budget.priorOf(arm).price,
+			() => this.pump(),
+		);
 	}
 
 	get status(): SchedulerStatus {
@@ -83,12 +91,11 @@ export class Scheduler extends EventEmitter<SchedulerEvents> {
 	}
 
 	/** Settles when none of the jobs is queued or running. Each arm's probe must have been started. */
-	async run(jobs: readonly Job[], {urgent = false, signal, onProgress}: BatchOptions = {}): Promise<void> {
+	async run(jobs: readonly Job[], {urgent = false, signal, sampler, onProgress}: BatchOptions = {}): Promise<void> {
 		if (signal?.aborted) return;
 		if (this.halt && this.options.pauseOnHalt && !isResumable(this.halt)) this.halt = undefined;
-		for (const {arm, item} of jobs) this.options.log.clearErrors(arm, item);
-		this.order.expect(jobs);
-		const batch = new Batch(jobs);
+		const batch = new Batch(sampler);
+		this.enqueue(batch, jobs);
 		const cancel = (): void => this.cancel([batch]);
 		const report = (): void => onProgress?.({finished: batch.finished, total: batch.total});
 		signal?.addEventListener('abort', cancel);
@@ -124,6 +131,13 @@ export class Scheduler extends EventEmitter<SchedulerEvents> {
 		this.pause(false);
 	}
 
+	private enqueue(batch: Batch, jobs: readonly Job[]): void {
+		if (jobs.length === 0) return;
+		for (const {arm, item} of jobs) this.options.log.clearErrors(arm, item);
+		this.order.expect(jobs);
+		batch.add(jobs);
+	}
+
 	private cancel(batches: readonly Batch[]): void {
 		for (const batch of batches) batch.abort();
 		this.pump();
@@ -135,7 +149,11 @@ export class Scheduler extends EventEmitter<SchedulerEvents> {
 
 	private pump(): void {
 		const places = (): number => (this.halt || this.paused ? 0 : this.throttle.limit - this.sending);
-		for (const batch of this.batches) while (places() > 0 && this.admit(batch, this.order.next(batch)));
+		for (const batch of this.batches) {
+			// A job may finish with no shot, so the sampler is asked before each.
+			do if (!this.refusesJobs) this.enqueue(batch, batch.sample());
+			while (places() > 0 && this.admit(batch, this.order.next(batch)));
+		}
 		this.order.prepareWaiting(this.batches, places());
 		if (this.halt && !this.options.pauseOnHalt) for (const batch of this.batches) batch.drop();
 		this.batches = this.batches.filter((batch) => !batch.close());
@@ -146,14 +164,14 @@ export class Scheduler extends EventEmitter<SchedulerEvents> {
 	private admit(batch: Batch, job: Job | undefined): boolean {
 		if (!job) return false;
 		const {results, log, budget, cache} = this.options;
-		const {arm, item, goal} = job;
+		const {arm, item} = job;
 		const blocked = results.notLoaded(arm, item);
 		const same = [...this.active].filter(
 			(shot) => inputKey(shot.job.item) === inputKey(item) && results.sharePool(shot.job.arm, arm),
 		);
 		// A cancelled shot is still running, but will most likely give no result.
-		const expected = same.filter((shot) => !shot.batch.signal.aborted).length;
-		if (blocked || results.of(arm, item).measured + expected >= goal) {
+		const expected = same.filter((shot) => !shot.batch.signal.aborted).map((shot) => shot.job);
+		if (blocked || isCovered(job, results.of(arm, item), expected)) {
 			batch.take(job);
 			if (blocked) log.record(arm, item, failedTrace(blocked), 0);
 			batch.finish(job);
@@ -211,14 +229,26 @@ export class Scheduler extends EventEmitter<SchedulerEvents> {
 	}
 
 	private async execute(shot: ActiveShot): Promise<void> {
-		const {runner, retries, probes} = this.options;
+		const {runner, retries, probes, results} = this.options;
 		const {batch, job} = shot;
 		this.active.add(shot);
 		// Only the next few matter, since no more processes than that are started ahead.
-		const waiting = batch.countAhead(job.arm, 4 * this.options.concurrency);
+		const waiting = batch.countAhead(job.arm, 4 * this.throttle.most);
 		const newProcess = retries.needsNewProcess(job);
-		const sent = await this.order.follow(batch, job, async (events) =>
-			shot.send(runner, {...events, config: await probes.asLaunched(job.arm), waiting, newProcess}),
+		const longestAnswer =
+			results.cutsByLength(job.arm) && !runsToEnd(job, shot.sampleIndex) ? longestPlainAnswer : undefined;
+		const sent = await this.order.follow(batch, job, async ({onSent, onReply}) =>
+			shot.send(runner, {
+				config: await probes.asLaunched(job.arm),
+				waiting,
+				newProcess,
+				longestAnswer,
+				onSent,
+				onReply: () => {
+					onReply?.();
+					if (this.throttle.open()) this.pump();
+				},
+			}),
 		);
 		// Concurrent requests were rejected too, so they are not billed.
 		const attempt = shot.charge(sent, sent.billable && !(this.fatalHalt && sent.trace.model === undefined));
@@ -247,7 +277,7 @@ export class Scheduler extends EventEmitter<SchedulerEvents> {
 
 		const failure = cancelled ? this.fatalHalt && notRun(this.fatalHalt) : results.notLoaded(arm, item);
 		const trace = failure ? {...failedTrace(failure), costUsd} : cancelled ? undefined : verified;
-		const shot = trace && log.record(arm, item, trace, sampleIndex);
+		const shot = trace && log.record(arm, item, {...trace, pair: job.pair}, sampleIndex);
 		batch.finish(job);
 		const reused = attempt.request && 'reused' in attempt.request ? attempt.request.reused : undefined;
 		if (shot) this.emit('shot', {...status, reused, classified: {...results.classify(arm, item, shot), cached: false}});
@@ -276,6 +306,13 @@ export class Scheduler extends EventEmitter<SchedulerEvents> {
 		}
 		return false;
 	}
+}
+
+/** Whether the shots that are stored or running leave nothing for the job to do. */
+function isCovered({goal, pair}: Job, {shots, measured}: CaseResult, running: readonly Job[]): boolean {
+	if (!pair?.number) return measured + running.length >= goal;
+	const others = [...shots.filter(isMeasured).map(({shot}) => shot), ...running];
+	return others.some((other) => other.pair?.number === pair.number && other.pair.against === pair.against);
 }
 
 function notRun({reason}: Halt): string {

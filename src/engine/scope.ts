@@ -1,10 +1,12 @@
 import {isPositive, wantedSkills, type Case} from '../core/case.ts';
-import {sum} from '../core/lists.ts';
+import {groupBy, sum} from '../core/lists.ts';
+import {memo} from '../core/memo.ts';
 import {contentWords, indexTexts} from '../core/relevance.ts';
 import {writtenText, type Snapshot} from '../core/snapshot.ts';
 import {changedSkills} from '../project/changes.ts';
+import {spreadOverSkills} from './plan.ts';
+import type {Scope} from './sampler.ts';
 
-const neighbours = 10;
 const leastNegatives = 3;
 // A word that the edit added or removed says more about which cases it may move than one that was there all along.
 const editWeight = 3;
@@ -28,7 +30,9 @@ function queryOf(names: readonly string[], before: Snapshot, after: Snapshot): Q
 type Ranked<T> = {readonly item: T; readonly score: number};
 
 /** Sorts the items by how near their texts are to a query, the nearest first. */
-function rankerOf<T>(items: readonly T[], textOf: (item: T) => string): (query: Query) => Ranked<T>[] {
+type Ranker<T> = (query: Query) => Ranked<T>[];
+
+function rankerOf<T>(items: readonly T[], textOf: (item: T) => string): Ranker<T> {
 	const search = indexTexts(items.map(textOf));
 	return (query) => {
 		const scores = items.map(() => 0);
@@ -40,37 +44,34 @@ function rankerOf<T>(items: readonly T[], textOf: (item: T) => string): (query: 
 	};
 }
 
+const promptRankers = new WeakMap<readonly Case[], Ranker<Case>>();
+
+/** Indexing the prompts takes longer than the rest of a save, so it can be done ahead. */
+export function promptRanker(cases: readonly Case[]): Ranker<Case> {
+	return memo(promptRankers, cases, () => rankerOf(cases, ({prompt}) => prompt));
+}
+
 const wantsAny = (item: Case, names: readonly string[]): boolean =>
 	wantedSkills(item).some((name) => names.includes(name));
 const forbidsAny = ({forbid}: Case, names: readonly string[]): boolean => forbid.some((name) => names.includes(name));
-
-/**
- * The cases that an edit most likely moves: the edited skills' own, then the nearest of the others. It is the same
- * going from `after` to `before`, so an undo finds all of its shots stored.
- */
-export function scopeOf(cases: readonly Case[], before: Snapshot, after: Snapshot): Case[] {
-	const edited = changedSkills(before, after);
-	if (edited.length === 0) return [...cases];
-	const others = cases.filter((item) => !wantsAny(item, edited) && !item.skip);
-	const ranked = rankerOf(others, ({prompt}) => prompt)(queryOf(edited, before, after));
-	const negatives = ranked.filter(({item}) => !isPositive(item) && forbidsAny(item, edited));
-	const near = new Set([...negatives.slice(0, leastNegatives), ...ranked.filter(({score}) => score > 0), ...negatives]);
-	return [...cases.filter((item) => wantsAny(item, edited)), ...[...near].slice(0, neighbours).map(({item}) => item)];
-}
 
 /** A skill that changed. `names` has two entries after a rename. `confusedWith` is by stored shots, the commonest first. */
 export type Subject = {readonly names: readonly string[]; readonly confusedWith: readonly string[]};
 
 export type Rival = {readonly skill: string; readonly by: 'confusion' | 'wording'};
 
-/** Why a case is selected. `forbids` is a negative, or any case that names a changed skill as forbidden. */
-export type ScopeReason = 'own' | 'rival' | 'forbids' | 'similar';
+/**
+ * Why a case is selected. `forbids` is a negative, or any case that names a changed skill as forbidden. `sample` stands
+ * for a skill that has no other, and `further` was added by the sampler. `written` is new to the baseline, and `all` is for a change that reaches every case.
+ */
+export type ScopeReason = 'own' | 'forbids' | 'rival' | 'similar' | 'sample' | 'further' | 'written' | 'all';
 
-export type WideScope = {readonly reasons: ReadonlyMap<Case, ScopeReason>; readonly rivals: readonly Rival[]};
+/** `reasons` are in the order in which the cases are run. */
+export type EditScope = {readonly reasons: ReadonlyMap<Case, ScopeReason>; readonly rivals: readonly Rival[]};
 
 // All of these are for each changed skill.
-const mostConfusedRivals = 4;
-const wordingRivals = 3;
+const mostRivals = {confusion: 4, wording: 3};
+const casesOfRival = {confusion: 4, wording: 2};
 const similarPrompts = 5;
 // A case that forbids more than this is about no skill in particular.
 const mostNamed = 3;
@@ -97,46 +98,106 @@ function nearestSkills(prompts: readonly Ranked<Case>[], descriptions: readonly 
 }
 
 /**
- * As `scopeOf`, for a result that others rely on: each changed skill gets its own neighbours, and a rival brings all of
- * its cases, so that no case is chosen by its own shots. Confusions add rivals and replace none, so that the shots of
- * one run cannot take a rival out of the next.
+ * The cases that tell whether an edit is safe: the changed skills' own, then those of their rivals and similar prompts,
+ * then one of every other skill. Stored shots choose skills and never cases, so that no case is chosen by its own shots.
  */
-export function wideScopeOf(
+export function scopeOf(
 	cases: readonly Case[],
 	before: Snapshot,
 	after: Snapshot,
-	subjects: readonly Subject[],
-): WideScope {
+	subjects: readonly Subject[] = changedSkills(before, after).map((name) => ({names: [name], confusedWith: []})),
+): EditScope {
 	const changed = subjects.flatMap(({names}) => names);
-	const others = cases.filter((item) => !wantsAny(item, changed) && !item.skip);
-	const wanted = new Set(others.flatMap(wantedSkills));
+	const isOther = (item: Case): boolean => !wantsAny(item, changed) && !item.skip;
+	const wanted = new Set(cases.filter(isOther).flatMap(wantedSkills));
 	const texts = new Map(after.skills.map((skill) => [skill.name, `${skill.name} ${writtenText(skill)}`]));
-	const rankPrompts = rankerOf(others, ({prompt}) => prompt);
 	const rankSkills = rankerOf([...wanted], (name) => texts.get(name) ?? name);
 
 	const found = subjects.map(({names, confusedWith}) => {
 		const query = queryOf(names, before, after);
-		const prompts = rankPrompts(query);
-		const forbidding = prompts.map(({item}) => item).filter((item) => forbidsAny(item, names));
+		const ranked = promptRanker(cases)(query).filter(({item}) => isOther(item));
+		const prompts = ranked.map(({item}) => item);
+		const rivalsBy = (by: Rival['by'], skills: readonly string[]): Rival[] =>
+			skills
+				.filter((skill) => wanted.has(skill))
+				.slice(0, mostRivals[by])
+				.map((skill) => ({skill, by}));
+		const rivals = [
+			...rivalsBy('confusion', confusedWith),
+			...rivalsBy('wording', nearestSkills(ranked, rankSkills(query))),
+		];
+		const forbidding = prompts.filter((item) => forbidsAny(item, names));
 		return {
-			confused: confusedWith.filter((name) => wanted.has(name)).slice(0, mostConfusedRivals),
-			worded: nearestSkills(prompts, rankSkills(query)).slice(0, wordingRivals),
-			forbidding: [
+			prompts,
+			rivals,
+			forbids: [
 				...forbidding.filter(forbidsByName),
 				...forbidding.filter((item) => !isPositive(item)).slice(0, leastNegatives),
 			],
-			similar: prompts.slice(0, similarPrompts).flatMap(({item, score}) => (score > 0 ? [item] : [])),
+			rival: rivals.flatMap(({skill, by}) =>
+				prompts.filter((item) => wantsAny(item, [skill])).slice(0, casesOfRival[by]),
+			),
+			similar: ranked.slice(0, similarPrompts).flatMap(({item, score}) => (score > 0 ? [item] : [])),
 		};
 	});
-	const confused = new Set(found.flatMap((one) => one.confused));
-	const rivals = [...new Set([...confused, ...found.flatMap(({worded}) => worded)])];
-	const groups: [ScopeReason, readonly Case[]][] = [
-		['own', cases.filter((item) => wantsAny(item, changed))],
-		['rival', others.filter((item) => wantsAny(item, rivals))],
-		['forbids', found.flatMap(({forbidding}) => forbidding)],
-		['similar', found.flatMap(({similar}) => similar)],
-	];
+
 	const reasons = new Map<Case, ScopeReason>();
-	for (const [reason, items] of groups) for (const item of items) if (!reasons.has(item)) reasons.set(item, reason);
-	return {reasons, rivals: rivals.map((skill) => ({skill, by: confused.has(skill) ? 'confusion' : 'wording'}))};
+	const add = (reason: ScopeReason, items: readonly Case[]): void => {
+		for (const item of items) if (!reasons.has(item)) reasons.set(item, reason);
+	};
+	for (const {names} of subjects)
+		add(
+			'own',
+			cases.filter((item) => wantsAny(item, names)),
+		);
+	for (const reason of ['forbids', 'rival', 'similar'] as const)
+		add(
+			reason,
+			found.flatMap((one) => one[reason]),
+		);
+	const covered = new Set([...reasons.keys()].flatMap(wantedSkills));
+	for (const [skill, own] of groupBy(found[0]?.prompts ?? [], wantedSkills))
+		if (!covered.has(skill))
+			add(
+				'sample',
+				[own.find(({guessed}) => guessed === undefined) ?? own[0]].flatMap((item) => item ?? []),
+			);
+	const rivals = groupBy(
+		found.flatMap((one) => one.rivals),
+		({skill}) => [skill],
+	);
+	return {
+		reasons,
+		rivals: [...rivals.values()].flatMap((same) => same.find(({by}) => by === 'confusion') ?? same[0] ?? []),
+	};
+}
+
+/** With more cases, a change that reaches all of them shows in one look at each. */
+export const mostDeeper = 40;
+
+/** How the sampler treats the selected cases. Only one that the edit is about can be won, so only it needs both arms. */
+export function toScope(reasons: ReadonlyMap<Case, ScopeReason>): Scope {
+	const isFocus = (item: Case): boolean => {
+		const reason = reasons.get(item);
+		return reason === 'forbids' ? forbidsByName(item) : reason === 'own' || reason === 'written' || reason === 'all';
+	};
+	const cases = [...reasons.keys()].filter(({skip}) => !skip);
+	const focus = cases.filter(isFocus);
+	const isWide = focus.length > mostDeeper && focus.some((item) => reasons.get(item) === 'all');
+	return {focus, deeper: isWide ? [] : focus, neighbours: cases.filter((item) => !isFocus(item))};
+}
+
+/** For a change that may reach any case. */
+export function wholeScope(cases: readonly Case[]): Map<Case, ScopeReason> {
+	return new Map(spreadOverSkills(cases).map((item) => [item, 'all']));
+}
+
+// Enough for a verdict on a difference of about 12 points.
+const mostStaged = 200;
+
+/** For a comparison of hooks, models or agents, which asks about all cases together. A large one stops at its verdict. */
+export function stagedScope(cases: readonly Case[]): Scope {
+	const {focus, ...rest} = toScope(wholeScope(cases));
+	const reserve = focus.slice(mostDeeper, mostStaged);
+	return {...rest, focus: focus.slice(0, mostDeeper), reserve, only: focus};
 }

@@ -68,7 +68,7 @@ export class ShotLog {
 		return index;
 	}
 
-	record(arm: Arm, input: CaseInput, trace: Trace & Stamp, sampleIndex: number): Shot {
+	record(arm: Arm, input: CaseInput, trace: Trace & Stamp & Pick<Shot, 'pair'>, sampleIndex: number): Shot {
 		const {pool, fingerprint} = this.probes.of(arm);
 		const [key, {history}] = [shotKeyOf(arm, input), inputIn(arm, input)];
 		// The offline model gives the same answer at the same index, so a repeat replaces the first and adds no evidence.

@@ -57,6 +57,7 @@ export type Conditions = {
 	/** See `ExpectedRequest.key`. */
 	readonly request?: string;
 	readonly decideAfterMs: number;
+	readonly cutsByLength: boolean;
 	/** Whether shots from before verification existed can be relied on. */
 	readonly trustsUnchecked: boolean;
 };
@@ -67,14 +68,15 @@ function cutLimit({cutAfterMs, latencyMs, steps}: Shot): number {
 }
 
 /** Whether a stored shot says what a new one would measure. */
-export function isCurrent(shot: Shot, {since, served, request, decideAfterMs, trustsUnchecked}: Conditions): boolean {
+export function isCurrent(shot: Shot, conditions: Conditions): boolean {
+	const {since, served, request, decideAfterMs, cutsByLength, trustsUnchecked} = conditions;
 	const agrees = (stored: string | undefined, now: string | undefined): boolean =>
 		stored === undefined || now === undefined || stored === now;
 	return (
 		shot.at >= since &&
 		agrees(shot.model, served) &&
 		agrees(shot.request, request) &&
-		(shot.end !== 'cut' || cutLimit(shot) >= decideAfterMs) &&
+		(shot.end !== 'cut' || (shot.cutAtLength ? cutsByLength : cutLimit(shot) >= decideAfterMs)) &&
 		(shot.verified !== undefined || trustsUnchecked) &&
 		// Its redacted transcript could get another grade.
 		(shot.original === undefined || originalOf(shot) !== undefined)

@@ -1,10 +1,11 @@
 import {readFileSync} from 'node:fs';
+import {totalmem} from 'node:os';
 import {join, resolve} from 'node:path';
 import {isScalar, isSeq} from 'yaml';
 import {offlineModel} from '../core/arm.ts';
 import {parseFlags} from '../core/parse-flags.ts';
 import {didYouMean, refuse, type Problem} from '../core/problem.ts';
-import {defaultModelOf, settingsSchema, type Settings} from '../core/settings.ts';
+import {defaultModelOf, firstConcurrency, settingsSchema, type Settings} from '../core/settings.ts';
 import {clip, decodeData, withPlainSpaces} from '../core/text.ts';
 import {fromWorkingFolder} from '../platform/environment.ts';
 import {truthOf} from './cases/spellings.ts';
@@ -69,7 +70,24 @@ function readConfig(root: string): Partial<Settings> {
 	return withPathsFrom(root, {...parsed, modelChosen: values.model !== undefined, config});
 }
 
-function withPathsFrom(folder: string, settings: Settings): Settings {
+const mostConcurrency = 32;
+// For each shot in flight: a process in each of two arms, and room for the user's own programs.
+const bytesPerShot = 350e6;
+
+/** A local model, a sandbox of Daytona and the other agents' servers are limited by more than the API. */
+function defaultConcurrency({
+	agent,
+	endpoint,
+	sandbox,
+	model,
+}: Pick<Settings, 'agent' | 'endpoint' | 'sandbox' | 'model'>): number {
+	if (agent !== 'claude' || endpoint !== undefined || sandbox !== 'local' || model === offlineModel)
+		return firstConcurrency;
+	const memory = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
+	return Math.max(firstConcurrency, Math.min(mostConcurrency, Math.floor(memory / bytesPerShot)));
+}
+
+function withPathsFrom<Some extends Pick<Settings, 'claude' | 'cases'>>(folder: string, settings: Some): Some {
 	const claude = settings.claude && /[/\\]/.test(settings.claude) ? resolve(folder, settings.claude) : settings.claude;
 	return {...settings, claude, cases: settings.cases.map((path) => resolve(folder, path))};
 }
@@ -88,5 +106,14 @@ export function readSettings(root: string, flags: JsonObject): Settings {
 	const cases = settings.cases.map((path) => [fromWorkingFolder(path)].find(isFile) ?? resolve(root, path));
 	const names = config.config?.names.filter((name) => flags[name] === undefined) ?? [];
 	const own = config.config && {...config.config, names};
-	return withPathsFrom(fromWorkingFolder(), {...settings, cases, modelChosen, config: own});
+	const {concurrency = defaultConcurrency(settings)} = settings;
+	const concurrencyChosen = settings.concurrency !== undefined;
+	return withPathsFrom(fromWorkingFolder(), {
+		...settings,
+		concurrency,
+		concurrencyChosen,
+		cases,
+		modelChosen,
+		config: own,
+	});
 }

@@ -1,9 +1,19 @@
 // What a comparison says first, and what it says of the skills that did not move, for every report.
 import {isPositive, wantedSkills} from '../core/case.ts';
+import {dollars} from '../core/figures.ts';
+import {mean} from '../core/lists.ts';
 import {nameList} from '../core/names.ts';
 import {count} from '../core/text.ts';
 import type {Measurement} from '../session/measurement.ts';
-import {compareDiffs, type CaseDiff, type Comparison, type Verdict} from '../stats/compare.ts';
+import {
+	compareDiffs,
+	isPassingAlone,
+	looksOf,
+	looksToVerdict,
+	type CaseDiff,
+	type Comparison,
+	type Verdict,
+} from '../stats/compare.ts';
 import {negatives} from '../stats/rates.ts';
 import {
 	againstFirst,
@@ -18,6 +28,7 @@ import {caseChangeSentence} from './selection-words.ts';
 import {percent} from './text/figures.ts';
 import {joined, styled, type Line, type Span} from './text/line.ts';
 import {resultSentence, resultTone, type Outcome} from './text/result-sentence.ts';
+import {present} from './text/words.ts';
 import {armNames} from './title.ts';
 
 export function verdictSpan(verdict: Verdict): Span {
@@ -37,11 +48,29 @@ export function changeLabel({change, takenBy}: CaseDiff): Line {
 	return [styled('dim', change === 'open' ? 'not in both' : change)];
 }
 
+function settlingText(diffs: readonly CaseDiff[]): string | false {
+	const looks = diffs.flatMap(({rated: [before, after]}) =>
+		looksOf(after, before).slice(0, looksOf(before, after).length),
+	);
+	const shots = 2 * (looksToVerdict(compareDiffs(diffs), looks.length) ?? 0);
+	const usd = shots * (mean(looks.map(({shot}) => shot.costUsd)) ?? 0);
+	return (
+		shots > 0 &&
+		`If that held, a verdict would take about ${count(shots, 'more shot')}${usd > 0 ? `, ${dollars(usd)}` : ''}.`
+	);
+}
+
 /** The pairs of shots that the overall verdict rests on. */
 export function pairsText(later: string, diffs: readonly CaseDiff[]): string {
 	const {wins, losses} = compareDiffs(diffs).score;
-	const open = diffs.filter(({change}) => change === 'open').length;
-	return `Compared shot by shot, ${later} did better in ${count(wins, 'shot')} and worse in ${losses}.${open > 0 ? ` ${count(open, 'case is', 'cases are')} not measured in both.` : ''}`;
+	const open = diffs.filter(({change}) => change === 'open');
+	const passing = open.filter(isPassingAlone).length;
+	return present(
+		`Compared shot by shot, ${later} did better in ${count(wins, 'shot')} and worse in ${losses}.`,
+		settlingText(diffs),
+		passing > 0 && `${count(passing, 'case')} passed, and needed no shot of the baseline.`,
+		open.length > passing && `${count(open.length - passing, 'case is', 'cases are')} not measured in both.`,
+	).join(' ');
 }
 
 function withoutRetest(outcome: Outcome, {moved, diffs}: AgainstFirst, followsCases: boolean): Line {
@@ -97,14 +126,20 @@ function countsUnsure({won, lost}: Comparison, moved: readonly MovedCase[]): boo
 }
 
 /** The overall row and those of the skills that have something to show. The others fold into one line of notes. */
-export function foldUnchanged({comparisons: rows, moved}: AgainstFirst): {shown: SkillComparison[]; folded: string} {
+export function foldUnchanged({comparisons: rows, moved, diffs}: AgainstFirst): {
+	shown: SkillComparison[];
+	folded: string;
+} {
 	const notable = new Set(
 		moved.filter(isNotable).flatMap(({item}) => (isPositive(item) ? wantedSkills(item) : ['none'])),
 	);
 	const isShown = ({skill, verdict, added}: SkillComparison): boolean =>
 		skill === null || notable.has(skill) || verdict !== "can't tell yet" || added.length > 0;
+	const passing = new Set(
+		diffs.filter(isPassingAlone).flatMap(({item}) => (isPositive(item) ? wantedSkills(item) : ['none'])),
+	);
 	const describe = (lead: string, isMeasured: boolean): string | false => {
-		const own = rows.filter((row) => !isShown(row) && row.shared > 0 === isMeasured);
+		const own = rows.filter((row) => !isShown(row) && (row.shared > 0 || passing.has(row.skill ?? '')) === isMeasured);
 		const skills = own.flatMap(({skill}) => (skill === null || skill === 'none' ? [] : [skill]));
 		const parts = [
 			skills.length > 0 && `${count(skills.length, 'skill')} (${nameList(skills, 5)})`,

@@ -6,13 +6,14 @@ import {installErrorOf} from '../engine/halt.ts';
 import type {Observed} from '../engine/results.ts';
 import {diffsAgainstFirst, retestsOf, type Measurement} from '../session/measurement.ts';
 import {compareBySkill, takerOf, type CaseDiff} from '../stats/compare.ts';
-import {isMeasured, type CaseResult} from '../stats/rates.ts';
+import type {CaseResult} from '../stats/rates.ts';
+import {movesOf} from '../stats/retest.ts';
 import {styled, type Line} from './text/line.ts';
 import type {Outcome} from './text/result-sentence.ts';
 import {causesText, faultText} from './text/words.ts';
 
-/** `unlisted` is a case whose skill is no longer listed. `slight` crossed the threshold, by too little for a retest. */
-const certainties = ['unlisted', 'confirmed', 'unclear', 'unconfirmed', 'slight', 'ruled-out'] as const;
+/** `unlisted` is a case whose skill is no longer listed. */
+const certainties = ['unlisted', 'confirmed', 'unclear', 'unconfirmed', 'ruled-out'] as const;
 
 export type SkillComparison = ReturnType<typeof compareBySkill>[number];
 
@@ -29,21 +30,12 @@ export function isSure({certainty}: MovedCase): boolean {
 
 /** Whether it may be a real change. */
 export function isNotable({certainty}: MovedCase): boolean {
-	return certainty !== 'slight' && certainty !== 'ruled-out';
+	return certainty !== 'ruled-out';
 }
 
 /** Whether it fails a comparison that was retested. */
 export function isSureLoss(moved: MovedCase): boolean {
 	return moved.direction === 'lost' && isSure(moved);
-}
-
-function firstDirection({before, after}: CaseDiff, shots: number): MovedCase['direction'] {
-	const passes = (result: CaseResult): number =>
-		result.shots
-			.filter(isMeasured)
-			.slice(0, shots)
-			.filter(({outcome}) => outcome === 'pass').length;
-	return passes(after) > passes(before) ? 'won' : 'lost';
 }
 
 function failureText(arm: Observed, result: CaseResult): string {
@@ -63,28 +55,25 @@ export function movedCases(
 	later: Observed,
 	diffs: readonly CaseDiff[],
 	retest: Outcome | undefined,
-	shots: number,
 	retested = retest !== undefined,
 ): MovedCase[] {
-	const {lost = [], won = [], open = [], ruledOut = [], unlisted = []} = retest ?? {};
-	const groups = [
-		['confirmed', [...lost, ...won]],
-		['unclear', open.map(({diff}) => diff)],
-		['ruled-out', ruledOut],
-	] as const;
-	const tested = new Map(groups.flatMap(([certainty, own]) => own.map(({item}) => [item, certainty] as const)));
+	const {ruledOut = [], unlisted = []} = retest ?? {};
+	const tested = new Map<Case, Pick<MovedCase, 'direction' | 'certainty'>>();
+	for (const {diff, change} of ruledOut) tested.set(diff.item, {direction: change, certainty: 'ruled-out'});
+	for (const {diff, change, isConfirmed} of retest ? movesOf(retest) : [])
+		tested.set(diff.item, {direction: change, certainty: isConfirmed ? 'confirmed' : 'unclear'});
 
 	const moved = diffs.flatMap((diff): MovedCase[] => {
 		const {item, before, after, change} = diff;
 		const gone = item.skip ? [] : wantedSkills(item).filter((skill) => unlisted.includes(skill));
 		if (gone.length > 0)
 			return [{item, before, after, direction: 'lost', certainty: 'unlisted', cause: unlistedText(later, after, gone)}];
-		const certainty = retested && Math.min(before.measured, after.measured) >= shots ? tested.get(item) : undefined;
-		const direction = certainty ? firstDirection(diff, shots) : change;
+		const {direction, certainty = 'unconfirmed'} = retested
+			? {...tested.get(item)}
+			: {direction: change, certainty: undefined};
 		if (direction !== 'won' && direction !== 'lost') return [];
 		const cause = direction === 'lost' ? failureText(later, after) : `before: ${failureText(first, before)}`;
-		const fallback = !retested ? 'unconfirmed' : tested.has(item) ? 'unclear' : 'slight';
-		return [{item, before, after, direction, certainty: certainty ?? fallback, cause}];
+		return [{item, before, after, direction, certainty, cause}];
 	});
 	const rank = ({certainty, direction}: MovedCase): number =>
 		2 * certainties.indexOf(certainty) + Number(direction === 'won');
@@ -99,7 +88,7 @@ export type AgainstFirst = {
 };
 
 export function againstFirst(measurement: Measurement): (AgainstFirst & {readonly retest: Outcome})[] {
-	const {arms, retested = false, shots} = measurement;
+	const {arms, retested = false} = measurement;
 	const [first, ...later] = arms;
 	const allDiffs = diffsAgainstFirst(measurement);
 	return retestsOf(measurement).flatMap((retest, index) => {
@@ -109,7 +98,7 @@ export function againstFirst(measurement: Measurement): (AgainstFirst & {readonl
 			diffs,
 			retest,
 			comparisons: compareBySkill(diffs),
-			moved: movedCases(first, arm, diffs, retest, shots, retested),
+			moved: movedCases(first, arm, diffs, retest, retested),
 		};
 	});
 }
@@ -130,7 +119,6 @@ export function movedLine(moved: MovedCase): Line {
 		confirmed: styled(tone, `${direction} (confirmed)`),
 		unconfirmed: styled(tone, `${direction} (not confirmed)`),
 		unclear: styled('warn', `unclear (${first} so far)`),
-		slight: styled('dim', `${first} too little to retest`),
 		'ruled-out': styled('dim', `ruled out (${first} at first)`),
 	};
 	return [labels[certainty], isNotable(moved) ? `, ${cause}` : ''];

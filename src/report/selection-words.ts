@@ -3,10 +3,12 @@ import {groupBy, unique} from '../core/lists.ts';
 import {nameList} from '../core/names.ts';
 import {clip, count, oneLine} from '../core/text.ts';
 import type {SkillChange} from '../engine/arm-difference.ts';
-import {diffsAgainstFirst, type Measurement} from '../session/measurement.ts';
-import type {Selection, SelectionReason} from '../session/select-changed.ts';
+import type {ScopeReason} from '../engine/scope.ts';
+import {diffsAgainstFirst, retestsOf, type Measurement} from '../session/measurement.ts';
+import type {Selection} from '../session/select-changed.ts';
 import {isFailing} from '../stats/rates.ts';
 import {placeOf} from './moved-cases.ts';
+import {takingTexts} from './text/result-sentence.ts';
 import {expectationText, present} from './text/words.ts';
 
 // What a branch did to the cases, for every report.
@@ -95,7 +97,7 @@ function leftOutText(cases: readonly Case[]): string | false {
 }
 
 function selectedText({selected, skills, rivals, leftOut}: Selection): string {
-	const part = (wanted: SelectionReason, words: string): string[] => {
+	const part = (wanted: ScopeReason, words: string): string[] => {
 		const amount = selected.filter(({reason}) => reason === wanted).length;
 		return amount > 0 ? [`${count(amount, 'case')} ${words}`] : [];
 	};
@@ -104,6 +106,8 @@ function selectedText({selected, skills, rivals, leftOut}: Selection): string {
 		...part('rival', `of the ${rivals.length === 1 ? 'rival' : 'rivals'} ${namesBy(rivals, ({by}) => rivalWords[by])}`),
 		...part('forbids', 'on which a changed skill must not fire'),
 		...part('similar', 'with a similar prompt'),
+		...part('sample', 'of one other skill each'),
+		...part('further', 'of skills that needed a closer look'),
 		...part('written', 'that the baseline does not have'),
 	];
 	const share = `${selected.length} of ${count(selected.length + leftOut.length, 'case')}`;
@@ -121,5 +125,6 @@ function choiceTexts({selection, unmeasured}: Measurement): string[] {
 
 /** What the branch did to the cases, which of them were measured, and which were left out. */
 export function selectionTexts(measurement: Measurement): string[] {
-	return [...caseChangeTexts(measurement), ...choiceTexts(measurement)];
+	const lost = measurement.retested ? (retestsOf(measurement).at(-1)?.lost ?? []) : [];
+	return [...takingTexts(lost), ...caseChangeTexts(measurement), ...choiceTexts(measurement)];
 }

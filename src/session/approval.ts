@@ -17,6 +17,8 @@ export class Approval {
 	/** What has been sent since that plan, its own first shots included. */
 	private used: Amount = {shots: 0, usd: 0};
 
+	constructor(private readonly largePlan?: number) {}
+
 	/** Call it once for each plan, in order. A no ends the job, so the plan is taken as approved. */
 	mustAsk(plan: PlanFigures, jobs: readonly Job[], later: readonly LaterStep[] = []): boolean {
 		const {allowed, used} = this;
@@ -27,7 +29,7 @@ export class Approval {
 		const laterJobs = jobs
 			.slice(0, 1)
 			.flatMap((job) => later.flatMap(({arm, shots}) => Array.from({length: shots}, () => ({...job, arm}))));
-		const asks = !isCovered && isLarge([...jobs, ...laterJobs]);
+		const asks = !isCovered && isLarge([...jobs, ...laterJobs], this.largePlan);
 		if (asks || !allowed) {
 			this.allowed = {shots: tolerance * plan.expectedShots, usd: Math.max(tolerance * plan.expectedUsd, plan.mostUsd)};
 			this.used = {shots: 0, usd: 0};

@@ -1,10 +1,9 @@
 import {isFree, pricingOf, type Arm} from '../core/arm.ts';
-import type {Case} from '../core/case.ts';
 import {groupBy, unique} from '../core/lists.ts';
-import {excludeDistantShots} from '../engine/earlier-shots.ts';
+import {excludeDistantShots} from '../engine/drift.ts';
 import type {LaterStep} from '../engine/forecast.ts';
-import type {Measurer, MeasureResult, LaterWork} from '../engine/measurer.ts';
-import {isReached, planShots, type Job, type TargetGroup} from '../engine/plan.ts';
+import type {LaterWork, Measurer, MeasureResult} from '../engine/measurer.ts';
+import {isReached, planShots, type Job, type Target, type TargetGroup} from '../engine/plan.ts';
 import {costKeyOf, readPrior} from '../engine/priors.ts';
 import type {Observed} from '../engine/results.ts';
 import type {BatchOptions} from '../engine/scheduler.ts';
@@ -14,7 +13,7 @@ import {noteProbes, preflight} from './preflight.ts';
 import type {Session} from './session.ts';
 
 /** What a person's session would have, and these shots lack. Servers are known once the arms have been probed. */
-function contextNotes(targets: readonly {readonly arm: Arm; readonly item: Case}[]): string[] {
+function contextNotes(targets: readonly Target[]): string[] {
 	const failures = unique(targets.map(({arm}) => arm)).flatMap(({staging}) => staging.servers?.failures() ?? []);
 	return unique([
 		...failures.map(({name, reason}) => `Measured without the MCP server ${name}: ${reason}.`),
@@ -22,7 +21,7 @@ function contextNotes(targets: readonly {readonly arm: Arm; readonly item: Case}
 	]);
 }
 
-export type MeasureOptions = BatchOptions &
+export type MeasureOptions = Omit<BatchOptions, 'sampler'> &
 	LaterWork & {
 		/** The arms are known to have no stored shots, so the first ones need not wait for the probe. */
 		readonly eager?: boolean;
@@ -104,21 +103,23 @@ export async function measure(
 	for (let round = 0; round < mostRounds && !isCancelled(); round++) {
 		if (round === 0 ? scheduler.refusesJobs : scheduler.halt) break;
 		excludeDistantShots(session, targets);
-		const jobs = planShots(results, groups).filter((job) => round === 0 || hasNoError(job));
+		const planned = planShots(results, groups).filter((job) => round === 0 || hasNoError(job));
+		const sampler = options.sample?.();
+		const jobs = [...planned, ...(sampler?.(planned) ?? [])];
 		if (round === 0) onPlan?.(jobs);
 		if (jobs.length === 0) break;
 		const later = round === 0 && options.later ? await laterSteps(session, options) : [];
 		if (isCancelled()) break;
 		informBudget(
 			session,
-			[...jobs, ...later].map(({arm}) => arm),
+			[...(sampler ? targets : []), ...jobs, ...later].map(({arm}) => arm),
 		);
 		noteProbes(session, unique([...jobs, ...later].map(({arm}) => arm)));
 		approved = (await approve?.(jobs, {later, consent: round === 0 ? consent : undefined})) ?? true;
 		if (!approved || isCancelled()) break;
 		await Promise.all(unique(jobs.map(({arm}) => arm.agent)).map((id) => agents.get(id).prepare()));
 		const worthSending = await preflight(session, jobs, signal);
-		if (!isCancelled()) await scheduler.run(worthSending, options);
+		if (!isCancelled()) await scheduler.run(worthSending, {...options, sampler});
 	}
 	await probed;
 	for (const text of contextNotes(targets)) session.note(text);
@@ -143,7 +144,7 @@ export function measurerOf(session: Session, options: MeasureOptions): Measurer 
 		saveVariant: (snapshot) => session.saveVariant(snapshot),
 		requireUsable: (model, where) => session.requireUsable(model, where),
 		redact: session.redact,
-		markSeen: (arm) => session.log.markSeen(arm),
+		log: session.log,
 		measure: (groups, later) => measure(session, groups, {...options, ...later}),
 	};
 }

@@ -5,11 +5,12 @@ import {unique} from '../core/lists.ts';
 import {count} from '../core/text.ts';
 import {noLongerListed} from '../diagnose/listing-status.ts';
 import {requireRules} from '../diagnose/rule-scores.ts';
-import {contradictedNote, outdateContradicted} from '../engine/earlier-shots.ts';
+import {contradictedNote, outdateContradicted} from '../engine/drift.ts';
 import type {Measurer, MeasureResult} from '../engine/measurer.ts';
 import {targetsOf, type TargetGroup} from '../engine/plan.ts';
 import type {ArmResults} from '../engine/results.ts';
-import {retest} from '../engine/retest.ts';
+import {samplingOf} from '../engine/sampler.ts';
+import {stagedScope, toScope, wholeScope, type ScopeReason} from '../engine/scope.ts';
 import {compareBySkill, diffCases, newCaseDiff, rateChangeOf, type CaseDiff} from '../stats/compare.ts';
 import {summarize, type CaseResult} from '../stats/rates.ts';
 import {findRenames, withOldNames} from '../stats/renames.ts';
@@ -125,15 +126,24 @@ async function tellOfEarlier({probes, results}: Session, host: Host, arm: Arm, c
 	);
 }
 
+type CaseOptions = {
+	/** Has the sampler choose the shots, in place of `--shots` for each case. */
+	readonly retests?: boolean;
+	readonly isGate?: boolean;
+	readonly caseChanges?: CaseChanges;
+	/** Why each case of a gate gets its first shots. The others get shots if their skill moves. */
+	readonly reasons?: ReadonlyMap<Case, ScopeReason>;
+};
+
 /**
- * Brings each case up to `--shots` in each arm, and tells the host what stood in the way. A gate, whose arms must have
- * been probed, measures the baseline only on the cases that can be compared.
+ * Measures the cases in each arm, and tells the host what stood in the way. A gate, whose arms must have been probed,
+ * measures the baseline only on the cases that can be compared.
  */
 export async function measureCases(
 	{session, measurer, host}: Tools,
 	arms: readonly Arm[],
 	cases: readonly Case[],
-	{retests = false, isGate = false, caseChanges}: {retests?: boolean; isGate?: boolean; caseChanges?: CaseChanges} = {},
+	{retests = false, isGate = false, caseChanges, reasons = wholeScope(cases)}: CaseOptions = {},
 ): Promise<Measurement> {
 	requireRules(arms, session.root);
 	const facts = unique(arms.map(({agent}) => agent)).map((id) => session.agents.get(id).facts);
@@ -143,32 +153,47 @@ export async function measureCases(
 	const [[before, ...later], last] = [arms, arms.at(-1)];
 	const {newCases, broken} = unpairedCases(session, arms, isGate ? cases : []);
 	const isPaired = (item: Case): boolean => !newCases.has(item) && !broken.has(item);
-	const [paired, unpaired] = [cases.filter(isPaired), cases.filter((item) => !isPaired(item))];
+	const [paired, unpaired] = [cases.filter(isPaired), cases.filter((item) => !isPaired(item) && reasons.has(item))];
 	const {results, settings, snapshot: current} = session;
-	const relabelled = relabelledIds(caseChanges);
-	const pairings = before ? later.map((after) => ({before, after, cases: paired, current, relabelled})) : [];
+	const scope = isGate ? toScope(new Map([...reasons].filter(([item]) => isPaired(item)))) : stagedScope(paired);
+	const shared = {...scope, cases: paired, current, relabelled: relabelledIds(caseChanges)};
+	const pairings = before ? later.map((after) => ({...shared, before, after})) : [];
+	const targetsFor = (own: readonly Arm[], some: readonly Case[]): TargetGroup[] =>
+		targetsOf(own, some, settings.shots, arms.length > 1, (spread) =>
+			last?.view === 'pooled' ? results.failedEarlierFirst(last, spread, settings.threshold) : spread,
+		);
 	const take = async (): Promise<MeasureResult> => {
-		const targetsFor = (own: readonly Arm[], some: readonly Case[]): TargetGroup[] =>
-			targetsOf(own, some, settings.shots, arms.length > 1, (spread) =>
-				last?.view === 'pooled' ? results.failedEarlierFirst(last, spread, settings.threshold) : spread,
-			);
-		const result = await measurer.measure([...targetsFor(arms, paired), ...targetsFor(later, unpaired)]);
+		const ofNewCases = targetsFor(later, unpaired);
+		const result = await (retests
+			? measurer.measure(...samplingOf(session, pairings, {alsoTake: ofNewCases, stopsAtLoss: isGate}))
+			: measurer.measure([
+					...targetsFor(
+						arms,
+						paired.filter((item) => reasons.has(item)),
+					),
+					...ofNewCases,
+				]));
 		await session.probes.runAll(arms);
-		if (retests && !result.stopped)
-			await retest(measurer, pairings, (moved) =>
-				tell(host, `Retesting ${count(moved, 'case')} whose result changed.`, 'status'),
-			);
 		return result;
 	};
 
 	const startedAt = Date.now();
-	if (last?.view === 'pooled') await tellOfEarlier(session, host, last, cases);
+	if (last?.view === 'pooled') await tellOfEarlier(session, host, last, [...reasons.keys()]);
 	const first = await take();
 	const isContradicted = pairings.map((pairing) => outdateContradicted(session, pairing, startedAt)).includes(true);
 	if (isContradicted) session.note(contradictedNote);
 	const {complete} = isContradicted ? await take() : first;
 
-	const measurement = {...measurementOf(session, arms, cases, complete), retested: retests, newCases, caseChanges};
+	const isPlanned = (item: Case): boolean =>
+		reasons.has(item) && (!retests || isGate || item.skip !== undefined || scope.focus.includes(item));
+	const run = cases.filter(
+		(item) => isPlanned(item) || (retests && later.some((arm) => results.of(arm, item).shots.length > 0)),
+	);
+	if (!isGate && run.length < cases.length)
+		session.note(
+			`This comparison stopped at ${run.length} of ${cases.length} cases. Without --retest it measures all.`,
+		);
+	const measurement = {...measurementOf(session, arms, run, complete), retested: retests, newCases, caseChanges};
 	const anyMeasured = measurement.arms.some(({results}) => results.some(({measured}) => measured > 0));
 	for (const failure of unique(measurement.arms.flatMap(({probeFailure}) => probeFailure ?? []))) {
 		if (anyMeasured && !session.closed)
@@ -177,7 +202,11 @@ export async function measureCases(
 	if (measurement.stopped !== undefined) tell(host, measurement.stopped, 'error');
 	if (measurement.arms.every(({results}) => results.every(({item}) => item.skip)))
 		tell(host, 'None of the selected cases can be run, so nothing was measured.', 'warning');
-	const isSettled = !retests || retestsOf(measurement).every(({open}) => open.length === 0);
+	const isSettled =
+		!retests ||
+		retestsOf(measurement).every(
+			({open, lost}) => open.length === 0 || (isGate && lost.length > 0 && !measurement.stopped),
+		);
 	return {...measurement, complete: complete && anyMeasured && isSettled};
 }
 

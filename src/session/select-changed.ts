@@ -3,13 +3,10 @@ import {mentionsFile, type Case} from '../core/case.ts';
 import {confusedWith} from '../diagnose/confusion.ts';
 import {differenceOf, type ArmDifference, type SkillChange} from '../engine/arm-difference.ts';
 import {hookInputsDiffer} from '../engine/fingerprint.ts';
-import {wideScopeOf, type Rival, type ScopeReason} from '../engine/scope.ts';
+import {scopeOf, wholeScope, type EditScope, type Rival, type ScopeReason} from '../engine/scope.ts';
 import {findRenames} from '../stats/renames.ts';
 import type {CaseChanges} from './case-changes.ts';
 import type {Session} from './session.ts';
-
-/** `written` is a case that the baseline does not have in this form. */
-export type SelectionReason = ScopeReason | 'written' | 'all';
 
 /** What `--changed` chose, and why. */
 export type Selection = Pick<ArmDifference, 'shared'> & {
@@ -17,8 +14,8 @@ export type Selection = Pick<ArmDifference, 'shared'> & {
 	readonly differs: boolean;
 	readonly skills: readonly SkillChange[];
 	readonly rivals: readonly Rival[];
-	/** In the order of their files. */
-	readonly selected: readonly {readonly item: Case; readonly reason: SelectionReason}[];
+	/** In the order in which they are run. */
+	readonly selected: readonly {readonly item: Case; readonly reason: ScopeReason}[];
 	readonly leftOut: readonly Case[];
 };
 
@@ -42,7 +39,7 @@ export function selectChanged(
 	cases: readonly Case[],
 	changes: CaseChanges | undefined,
 ): Selection {
-	const {results, snapshot} = session;
+	const {results} = session;
 	const after = later.at(-1) ?? before;
 	const differences = later.map((arm) =>
 		differenceOf(results.observe(before), results.observe(arm), hasSameHooks(session, before, arm)),
@@ -50,26 +47,45 @@ export function selectChanged(
 	const shared = differences.find((one) => one.shared)?.shared;
 	const {skills = [], onlyMentions = false} = differences.at(-1) ?? {};
 	if (shared) {
-		const selected = cases.map((item) => ({item, reason: 'all' as const}));
+		const selected = [...wholeScope(cases)].map(([item, reason]) => ({item, reason}));
 		return {differs: true, shared, skills, rivals: [], selected, leftOut: []};
 	}
 	const reachable = onlyMentions ? cases.filter(({prompt, skip}) => !skip && mentionsFile(prompt)) : cases;
 	if (skills.length === 0 || reachable.length === 0)
 		return {differs: false, skills: [], rivals: [], selected: [], leftOut: cases};
 
+	const changed = skills.map(({skill}) => skill);
+	const {reasons, rivals} = scopeBetween(session, before, after, reachable, changed);
+	const written = [...(changes?.added ?? []), ...(changes?.relabelled.map(({item}) => item) ?? [])];
+	const all = new Map(reasons);
+	for (const item of written) if (reachable.includes(item) && all.get(item) !== 'own') all.set(item, 'written');
+	const selected = [...all].map(([item, reason]) => ({item, reason}));
+	return {differs: true, skills, rivals, selected, leftOut: cases.filter((item) => !all.has(item))};
+}
+
+/** The selection with the cases that were run after all. */
+export function withFurther(selection: Selection, wasRun: (item: Case) => boolean): Selection {
+	const further = selection.leftOut.filter(wasRun).map((item) => ({item, reason: 'further' as const}));
+	return {
+		...selection,
+		selected: [...selection.selected, ...further],
+		leftOut: selection.leftOut.filter((item) => !wasRun(item)),
+	};
+}
+
+/** The scope of a change to these skills, for a save and for `--changed`. */
+export function scopeBetween(
+	{results, snapshot}: Session,
+	before: Arm,
+	after: Arm,
+	cases: readonly Case[],
+	skills: readonly string[],
+): EditScope {
 	const stored = [before, after].flatMap((arm) => results.ofArm(arm, cases, snapshot).results);
 	const renames = findRenames(before.snapshot, after.snapshot);
-	const subjects = skills.map(({skill}) => ({
+	const subjects = skills.map((skill) => ({
 		names: [skill, renames.get(skill) ?? skill],
 		confusedWith: confusedWith(stored, skill),
 	}));
-	const {reasons, rivals} = wideScopeOf(reachable, before.snapshot, after.snapshot, subjects);
-	const written = new Set([...(changes?.added ?? []), ...(changes?.relabelled.map(({item}) => item) ?? [])]);
-	const reasonOf = (item: Case): SelectionReason | undefined =>
-		reasons.get(item) ?? (written.has(item) && reachable.includes(item) ? 'written' : undefined);
-	const selected = cases.flatMap((item) => {
-		const reason = reasonOf(item);
-		return reason ? [{item, reason}] : [];
-	});
-	return {differs: true, skills, rivals, selected, leftOut: cases.filter((item) => !reasonOf(item))};
+	return scopeOf(cases, before.snapshot, after.snapshot, subjects);
 }

@@ -5,14 +5,14 @@ import {stageArm} from '../agents/claude-code/staging/stage-variant.ts';
 import {agentIdOf, type AgentId} from '../core/agent-names.ts';
 import type {Arm, ArmChoice, ArmSpec, Variant} from '../core/arm.ts';
 import {isDistinctive} from '../core/redact.ts';
-import type {Settings} from '../core/settings.ts';
+import {firstConcurrency, type Settings} from '../core/settings.ts';
 import type {Snapshot} from '../core/snapshot.ts';
 import {count} from '../core/text.ts';
 import {Budget} from '../engine/budget.ts';
 import {CacheState, type CacheUse} from '../engine/cache-state.ts';
 import {Probes} from '../engine/probes.ts';
 import {Results} from '../engine/results.ts';
-import {RetryPolicy} from '../engine/retry-policy.ts';
+import {RetryPolicy, Throttle} from '../engine/retry-policy.ts';
 import {Scheduler} from '../engine/scheduler.ts';
 import {ShotLog} from '../engine/shot-log.ts';
 import {Verifier} from '../engine/verifier.ts';
@@ -101,7 +101,7 @@ export class Session {
 			log: this.log,
 			retries: new RetryPolicy(new Verifier(store, agents, this.probes, note)),
 			cache: this.cache,
-			concurrency: settings.concurrency,
+			throttle: new Throttle(settings.concurrency, settings.concurrencyChosen ? undefined : firstConcurrency),
 			pauseOnHalt: watching,
 			overage: settings.yes || (confirm ? () => confirm('Go on, and pay for extra usage?') : false),
 			notify: note,

@@ -15,7 +15,6 @@ import type {Opened} from './open-project.ts';
 import {Session} from './session.ts';
 import {askForTrust, requireTrust, type Trust} from './trust.ts';
 
-const retestNote = 'Retests come on top: about 14 shots for each case whose result changes, within the cap.';
 const noCredentialNote = 'There is no credential, so shots that were stored with one are counted as missing.';
 
 function noteInstallProblems({probes, settings, note}: Session, arms: readonly Arm[]): void {
@@ -52,20 +51,13 @@ export function endIfDryRun(session: Session, notes: readonly string[] = []): vo
 
 function reportingMeasurer(session: Session, host: Host): Measurer {
 	const {onEvent, confirm} = host;
-	const {yes, dryRun, retest} = session.settings;
+	const {yes, dryRun} = session.settings;
 	const approval = new Approval();
 	let reported = '';
-	let isComparison = false;
 	return measurerOf(session, {
-		onTested(arms) {
-			isComparison = arms.length > 1 && arms.every(({task}) => !task);
-			noteInstallProblems(session, arms);
-		},
+		onTested: (arms) => noteInstallProblems(session, arms),
 		async approve(jobs, {later, consent} = {}) {
-			// A job with later steps plans its own retests.
-			const hasRetests = retest === true && isComparison && !later?.length;
-			if (dryRun)
-				throw dryRunEnd(session, [...(consent ? [consent] : []), ...(hasRetests ? [retestNote] : [])], jobs, later);
+			if (dryRun) throw dryRunEnd(session, consent ? [consent] : [], jobs, later);
 			reported = '';
 			const plan = summarizePlan(session, jobs, later);
 			if (consent) tell(host, consent);

@@ -1,7 +1,17 @@
 import {inputKey, wantedSkills, type Case} from '../core/case.ts';
 import {longestGapMs} from '../core/figures.ts';
 import {sum, tally} from '../core/lists.ts';
-import {bySkill, isFailing, isMeasured, meanRate, negatives, toResult, type CaseResult} from './rates.ts';
+import {
+	bySkill,
+	isFailing,
+	isMeasured,
+	isPass,
+	meanRate,
+	negatives,
+	toResult,
+	type CaseResult,
+	type ClassifiedShot,
+} from './rates.ts';
 
 export type Verdict = 'better' | 'worse' | "can't tell yet";
 
@@ -43,6 +53,8 @@ export type CaseDiff = {
 	/** The skill that fires on a lost case and should not. */
 	readonly takenBy?: string;
 	readonly score: Score;
+	/** The shots that its rates are compared by. A failed shot that made the baseline run is left out, with its partner. */
+	readonly rated: readonly [before: CaseResult, after: CaseResult];
 	/** Its label was written for the later arm, so it can be lost but not won, and is in no rate or verdict. */
 	readonly isRelabelled?: boolean;
 };
@@ -50,10 +62,11 @@ export type CaseDiff = {
 export type Comparison = {
 	readonly verdict: Verdict;
 	readonly score: Score;
-	/** Over the cases that are measured in both arms. */
+	/** Over the `rated` cases, of the `shared` ones that are measured in both arms. */
 	readonly before: number | null;
 	readonly after: number | null;
 	readonly shared: number;
+	readonly rated: number;
 	readonly won: readonly CaseDiff[];
 	readonly lost: readonly CaseDiff[];
 	/** The new cases, which are in none of the above. */
@@ -72,10 +85,22 @@ export type DiffOptions = {
 };
 
 /** The outcomes that may enter a verdict, in the order planned. */
-export function admissible({shots}: CaseResult, unfinishedSince = Number.POSITIVE_INFINITY): boolean[] {
-	return shots
-		.filter((classified) => isMeasured(classified) && !classified.seen && classified.shot.at < unfinishedSince)
-		.map(({outcome}) => outcome === 'pass');
+export function admissible({shots}: Pick<CaseResult, 'shots'>, unfinishedSince = Number.POSITIVE_INFINITY): boolean[] {
+	return shots.filter((one) => isMeasured(one) && !one.seen && one.shot.at < unfinishedSince).map(isPass);
+}
+
+function pairNumber({shot: {pair}}: ClassifiedShot, other: CaseResult): number | undefined {
+	return pair?.against === other.armKey ? pair?.number : undefined;
+}
+
+/** The measured shot that was taken for this pair with the other arm. Pair 0 is the look, and a retest starts at 1. */
+export function shotOfPair(own: CaseResult, other: CaseResult, number: number): ClassifiedShot | undefined {
+	return own.shots.find((one) => pairNumber(one, other) === number && isMeasured(one));
+}
+
+/** The measured shots that were not taken for a retest against the other arm. */
+export function looksOf(own: CaseResult, other: CaseResult): ClassifiedShot[] {
+	return own.shots.filter((one) => isMeasured(one) && !pairNumber(one, other));
 }
 
 /** The skill that most often fired on the case and should not have. */
@@ -95,7 +120,7 @@ export function mainTakerOf(result: CaseResult): string | undefined {
 
 /** A case that only the later arm can measure. */
 export function newCaseDiff(before: CaseResult, after: CaseResult): CaseDiff {
-	return {item: after.item, before, after, change: 'new', score: {wins: 0, losses: 0}};
+	return {item: after.item, before, after, change: 'new', score: {wins: 0, losses: 0}, rated: [before, after]};
 }
 
 /** When the last measured shot of these results was taken, or 0. */
@@ -103,15 +128,16 @@ export function lastShotAt(results: readonly CaseResult[]): number {
 	return Math.max(0, ...results.flatMap(({shots}) => shots.filter(isMeasured).map(({shot}) => shot.at)));
 }
 
-function takenSince(result: CaseResult, moment: number): CaseResult {
-	const shots = result.shots.filter(({shot}) => shot.at >= moment);
+function withShots(result: CaseResult, test: (one: ClassifiedShot, index: number) => boolean): CaseResult {
+	const shots = result.shots.filter(test);
 	return shots.length === result.shots.length ? result : {...result, ...toResult(result.item, shots)};
 }
 
 /** Only the shots of the day before the last one are compared. */
 export function diffCase(old: CaseResult, now: CaseResult, options: DiffOptions): CaseDiff {
 	const since = lastShotAt([old, now]) - longestGapMs;
-	const [before, after] = [takenSince(old, since), takenSince(now, since)];
+	const isRecent = ({shot}: ClassifiedShot): boolean => shot.at >= since;
+	const [before, after] = [withShots(old, isRecent), withShots(now, isRecent)];
 	const {threshold, unfinishedSince, relabelled} = options;
 	const {item} = after;
 	if (before.absent?.some((name) => !after.absent?.includes(name))) return newCaseDiff(before, after);
@@ -119,6 +145,11 @@ export function diffCase(old: CaseResult, now: CaseResult, options: DiffOptions)
 	const change =
 		before.rate === null || after.rate === null ? 'open' : failed === fails ? 'unchanged' : fails ? 'lost' : 'won';
 	const isRelabelled = relabelled?.has(item.id);
+	const skipped = Number(shotOfPair(before, after, 0) !== undefined);
+	const isRated = (_one: ClassifiedShot, index: number): boolean => index >= skipped;
+	// A retest goes on while it leans one way, so its pairs would push a verdict that way.
+	const outcomes = (own: CaseResult, other: CaseResult): boolean[] =>
+		admissible({shots: looksOf(own, other).filter(isRated)}, unfinishedSince);
 	return {
 		item,
 		before,
@@ -126,8 +157,14 @@ export function diffCase(old: CaseResult, now: CaseResult, options: DiffOptions)
 		change: isRelabelled && change === 'won' ? 'unchanged' : change,
 		isRelabelled,
 		takenBy: change === 'lost' ? takerOf(after) : undefined,
-		score: scorePairs(admissible(before, unfinishedSince), admissible(after, unfinishedSince)),
+		score: scorePairs(outcomes(before, after), outcomes(after, before)),
+		rated: [withShots(before, isRated), withShots(after, isRated)],
 	};
+}
+
+/** Whether it passes in the later arm, and so has lost nothing, with no shot in the baseline. */
+export function isPassingAlone({before, after}: CaseDiff): boolean {
+	return before.shots.length === 0 && after.rate === 1;
 }
 
 export function diffCases(
@@ -140,14 +177,16 @@ export function diffCases(
 
 export function compareDiffs(diffs: readonly CaseDiff[]): Comparison {
 	const shared = diffs.filter(({change, isRelabelled}) => change !== 'open' && change !== 'new' && !isRelabelled);
+	const rated = shared.map((diff) => diff.rated).filter((both) => both.every(({measured}) => measured > 0));
 	// Two cases with one input share their shots, which are evidence only once.
 	const score = addScores([...new Map(shared.map((diff) => [inputKey(diff.item), diff.score])).values()]);
 	return {
 		verdict: verdictOf(score),
 		score,
-		before: meanRate(shared.map(({before}) => before)).rate,
-		after: meanRate(shared.map(({after}) => after)).rate,
+		before: meanRate(rated.map(([before]) => before)).rate,
+		after: meanRate(rated.map(([, after]) => after)).rate,
 		shared: shared.length,
+		rated: rated.length,
 		won: shared.filter(({change}) => change === 'won'),
 		lost: diffs.filter(({change}) => change === 'lost'),
 		added: diffs.filter(({change}) => change === 'new'),
@@ -165,15 +204,32 @@ export function compareBySkill(diffs: readonly CaseDiff[]): (Comparison & {reado
 /** A rate that differs between the arms. `skill` is null for that of all cases. */
 export type RateChange = {readonly skill: string | null; readonly before: number; readonly after: number};
 
-/** The overall rate if it fell, else the one that fell most, else the overall rate if it rose. */
+// A rate over noisy cases always moves a little.
+const leastPairsAhead = 3;
+const leastPoints = 25;
+
+/** Of the rates that have clearly moved: the overall one if it fell, else the one that fell most, else the overall one. */
 export function rateChangeOf(diffs: readonly CaseDiff[]): RateChange | undefined {
-	const points = ({before, after}: RateChange): number => Math.round(100 * after) - Math.round(100 * before);
-	const [overall, ...skills] = compareBySkill(diffs).flatMap(({skill, before, after}) =>
-		before === null || after === null ? [] : [{skill, before, after}],
-	);
-	if (!overall) return undefined;
-	const fallen = [overall, ...skills.sort((a, b) => points(a) - points(b))].find((one) => points(one) < 0);
-	return fallen ?? (points(overall) > 0 ? overall : undefined);
+	const moved = compareBySkill(diffs).flatMap(({skill, before, after, score: {wins, losses}}) => {
+		if (before === null || after === null) return [];
+		const points = Math.round(100 * after) - Math.round(100 * before);
+		const ahead = Math.sign(points) * (wins - losses);
+		const isClear = ahead >= leastPairsAhead || (ahead > 0 && skill === null && Math.abs(points) >= leastPoints);
+		return isClear ? [{points, change: {skill, before, after}}] : [];
+	});
+	const overall = moved.filter(({change}) => change.skill === null);
+	const fallen = [...overall, ...moved.toSorted((a, b) => a.points - b.points)].find(({points}) => points < 0);
+	return (fallen ?? overall[0])?.change;
+}
+
+/** About how many more looks at a case in both arms would give the verdict, if they fell as these did. */
+export function looksToVerdict({verdict, score: {wins, losses}}: Comparison, looks: number): number | undefined {
+	if (verdict !== "can't tell yet" || wins === losses) return undefined;
+	for (let factor = 1.25; factor < 100; factor *= 1.25) {
+		const scaled = {wins: Math.round(factor * wins), losses: Math.round(factor * losses)};
+		if (verdictOf(scaled) !== verdict) return Math.ceil((factor - 1) * looks);
+	}
+	return undefined;
 }
 
 /**

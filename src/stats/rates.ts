@@ -75,6 +75,8 @@ export type CaseResult = {
 	readonly passed: number;
 	readonly measured: number;
 	readonly rate: number | null;
+	/** Names its arm in the shots that other arms take for a pair with it. */
+	readonly armKey?: string;
 	/** The listing that its latest verified shot really had. */
 	readonly listing?: Listing;
 	/** The wanted skills that its arm does not have. */
@@ -119,8 +121,12 @@ export function isMeasured({outcome}: ClassifiedShot): boolean {
 	return outcome !== 'error';
 }
 
+export function isPass(classified: ClassifiedShot | undefined): boolean {
+	return classified?.outcome === 'pass';
+}
+
 export function toResult(item: Case, shots: readonly ClassifiedShot[]): CaseResult {
-	const passed = shots.filter(({outcome}) => outcome === 'pass').length;
+	const passed = shots.filter(isPass).length;
 	const measured = shots.filter(isMeasured).length;
 	return {item, shots, passed, measured, rate: measured === 0 ? null : passed / measured};
 }

@@ -1,13 +1,18 @@
 import {inputKey} from '../core/case.ts';
 import {groupBy, sum} from '../core/lists.ts';
-import {enoughEvidence, type CaseDiff, type RateChange} from './compare.ts';
-import {isMeasured, type CaseResult} from './rates.ts';
+import {looksOf, shotOfPair, takerOf, type CaseDiff, type RateChange} from './compare.ts';
+import {isMeasured, isPass} from './rates.ts';
 
-/** A case whose first shots moved it, or that still lacks them, and whose retest is not over. */
+/** A case that lacks its first look, or whose retest is not over. */
 export type OpenCase = {
 	readonly diff: CaseDiff;
-	/** The shots that it should have in each arm after the next round. */
-	readonly nextShots: number;
+	/** How it moved in its look. Unset while it lacks that. */
+	readonly direction?: Direction;
+	/** The pairs that its retest has, and those that it should have after the next round. */
+	readonly pairs: number;
+	readonly nextPairs: number;
+	/** Whether its pairs so far speak for the change. */
+	readonly isLikely: boolean;
 	/** The shots, in both arms together, that would settle it if each pair agreed. */
 	readonly moreShots: number;
 };
@@ -16,122 +21,175 @@ export type Retest = {
 	readonly won: readonly CaseDiff[];
 	readonly lost: readonly CaseDiff[];
 	readonly open: readonly OpenCase[];
-	/** The cases that moved in their first shots, and did not go on moving. */
-	readonly ruledOut: readonly CaseDiff[];
-	/** The cases that have their first shots in both arms. */
+	/** The cases that moved in a look, and did not go on moving. */
+	readonly ruledOut: readonly {readonly diff: CaseDiff; readonly change: Direction}[];
+	/** The cases that have a shot in both arms, or that pass in the later one and so are not lost. */
 	readonly compared: number;
 };
 
 /** `unlisted` are the skills with cases that only the baseline lists. */
 export type Outcome = Retest & {readonly unlisted: readonly string[]; readonly rateChange?: RateChange};
 
-/** A bet that a case moves again as it did in its first shots. */
-type Bet = {
+type Direction = 'won' | 'lost';
+
+/** The test of whether a case moves again as it did in the look that selected it. */
+type Test = {
 	readonly diff: CaseDiff;
-	readonly direction: 1 | -1;
+	readonly direction: Direction;
+	readonly selectedAt: number;
 	readonly pairs: number;
-	readonly agreed: number;
-	readonly evidence: number;
-	/** The highest evidence so far. */
+	/** The evidence for each of `changes`. Their sum is the evidence for a change. */
+	readonly parts: readonly number[];
+	/** The highest sum so far. */
 	readonly peak: number;
-	readonly isOver: boolean;
 };
 
-// A pair that agrees multiplies the evidence by 1.9, and one that disagrees by 0.1. With equal arms that averages 1.
-const stake = 0.9;
-/** A retest ends after this many pairs. */
-export const mostPairs = 12;
-// A case none of whose first new pairs agrees is given up.
-const firstPairs = 3;
+/** The changes that a retest looks for, as the rates in the better arm and in the worse. The weights add up to 1. */
+const changes = [
+	{high: 0.98, low: 0.02, weight: 0.5},
+	{high: 0.95, low: 0.4, weight: 0.2},
+	{high: 0.6, low: 0.05, weight: 0.1},
+	{high: 0.85, low: 0.25, weight: 0.2},
+];
 
-function outcomesOf({shots}: CaseResult): number[] {
-	return shots.filter(isMeasured).map(({outcome}) => Number(outcome === 'pass'));
+/** A retest ends after this many pairs, or when its evidence falls below `hopeless`. */
+export const mostPairs = 36;
+const hopeless = 0.1;
+// Rounds are large while few cases have moved, since each costs a reply. With many, most have moved by chance.
+const roundPairs = {few: 5, many: 2, later: 6};
+/** A case that has flipped is confirmed within this many pairs. */
+export const firstPairs = 7;
+const fewCases = 5;
+// Equal arms reach a bar for any case in at most one experiment in this many, and in practice in half as many.
+const leastOdds = 30;
+
+/**
+ * Adds a pair. Each factor compares the two rates with their mean in both arms, and so averages at most 1 for any two
+ * equal rates (Turner, Ly and Grünwald, arXiv 2106.02693). The product may therefore be looked at after every pair.
+ */
+function withPair(parts: readonly number[], inBetter: boolean, inWorse: boolean): number[] {
+	const chance = (passed: boolean, rate: number): number => (passed ? rate : 1 - rate);
+	return changes.map(({high, low}, index) => {
+		const middle = (high + low) / 2;
+		const ifEqual = chance(inBetter, middle) * chance(inWorse, middle);
+		return ((parts[index] ?? 0) * chance(inBetter, high) * chance(inWorse, low)) / ifEqual;
+	});
 }
 
-/** Each pair's difference: 1 where only the later arm passed, and -1 where only the earlier one did. */
-function differencesOf({before, after}: CaseDiff): number[] {
-	const [old, now] = [outcomesOf(before), outcomesOf(after)];
-	return now.slice(0, old.length).map((passed, index) => passed - (old[index] ?? 0));
+function isOver({pairs, parts}: Pick<Test, 'pairs' | 'parts'>): boolean {
+	return pairs >= mostPairs || sum(parts) < hopeless;
 }
 
-function betOn(diff: CaseDiff, shots: number): Bet | undefined {
-	const differences = differencesOf(diff);
-	const moved = sum(differences.slice(0, shots));
-	if (Math.abs(moved) < shots / 2 || (moved > 0 && diff.isRelabelled)) return undefined;
-	const direction = moved > 0 ? 1 : -1;
-	let bet: Bet = {diff, direction, pairs: 0, agreed: 0, evidence: 1, peak: 1, isOver: false};
-	for (const difference of differences.slice(shots)) {
-		if (bet.isOver) break;
-		const [pairs, agreed] = [bet.pairs + 1, bet.agreed + Number(difference === direction)];
-		const evidence = bet.evidence * (1 + stake * direction * difference);
-		const isOver = pairs === mostPairs || (pairs === firstPairs && agreed === 0);
-		bet = {diff, direction, pairs, agreed, evidence, peak: Math.max(bet.peak, evidence), isOver};
+function testOf(diff: CaseDiff, mostLooks: number): Test | undefined {
+	const [old, now] = [looksOf(diff.before, diff.after), looksOf(diff.after, diff.before)];
+	const look = now.slice(0, Math.min(mostLooks, old.length)).findIndex((one, at) => isPass(one) !== isPass(old[at]));
+	const direction = isPass(now[look]) ? 'won' : 'lost';
+	if (look === -1 || (direction === 'won' && diff.isRelabelled)) return undefined;
+
+	const [better, worse] = direction === 'won' ? [diff.after, diff.before] : [diff.before, diff.after];
+	let [pairs, parts, peak] = [0, changes.map(({weight}) => weight), 1];
+	while (!isOver({pairs, parts})) {
+		// Passes come back sooner than misses, so a pair counts only once all before it are whole.
+		const [one, other] = [shotOfPair(better, worse, pairs + 1), shotOfPair(worse, better, pairs + 1)];
+		if (!one || !other) break;
+		pairs++;
+		parts = withPair(parts, isPass(one), isPass(other));
+		peak = Math.max(peak, sum(parts));
 	}
-	return bet;
-}
-
-function bestReachable({peak, evidence, pairs, isOver}: Bet): number {
-	return isOver ? peak : Math.max(peak, evidence * (1 + stake) ** (mostPairs - pairs));
-}
-
-/** The Benjamini–Hochberg step: the most bets that each have `bar` divided by their number. */
-function passing(bets: readonly Bet[], valueOf: (bet: Bet) => number, bar: number): Bet[] {
-	const sorted = bets.toSorted((a, b) => valueOf(b) - valueOf(a));
-	return sorted.slice(0, sorted.findLastIndex((bet, index) => valueOf(bet) >= bar / (index + 1)) + 1);
-}
-
-function lacking({before, after}: CaseDiff, shots: number): number {
-	return Math.max(0, shots - before.measured) + Math.max(0, shots - after.measured);
-}
-
-function openCase(bet: Bet, bar: number, shots: number): OpenCase {
-	const needed = Math.max(1, Math.ceil(Math.log(bar / bet.evidence) / Math.log(1 + stake)));
-	const left = Math.min(needed, mostPairs - bet.pairs);
-	// Few rounds are quick, and small ones waste little on a case that moved by chance.
-	const isSteady = bet.agreed >= firstPairs - 1 && bet.pairs - bet.agreed <= 1;
-	const round = bet.pairs < firstPairs ? firstPairs - bet.pairs : isSteady ? left : Math.min(left, 2);
-	const had = shots + bet.pairs;
-	return {diff: bet.diff, nextShots: had + round, moreShots: lacking(bet.diff, had + Math.max(left, round))};
+	const selectedAt = Math.max(old[look]?.shot.at ?? 0, now[look]?.shot.at ?? 0);
+	return {diff, direction, selectedAt, pairs, parts, peak};
 }
 
 /**
- * Where the retest of each case stands. The first `shots` pairs choose the cases and their directions, and only later
- * pairs confirm. It depends on nothing but the shots in their planned order, so looking again is no second chance.
+ * The evidence that the case selected in this place needs. The inverses add up to 1 / `leastOdds` however many
+ * cases follow, so a later case never takes a confirmation back.
  */
-export function retestOf(diffs: readonly CaseDiff[], shots: number): Retest {
-	const comparable = diffs.filter(({item, before, change}) => !item.skip && !before.item.skip && change !== 'new');
-	const started = comparable.filter((diff) => lacking(diff, shots) === 0);
-	const bets = started.flatMap((diff) => betOn(diff, shots) ?? []);
-	// One more than have moved, since a later run may add cases.
-	const bar = enoughEvidence * (bets.length + 1);
+function barAt(place: number): number {
+	return (leastOdds * (place + fewCases) * (place + fewCases + 1)) / fewCases;
+}
 
-	// Wins do not lower the bar for a loss, nor losses for a win.
-	const [wins, losses] = [1, -1].map((direction) => {
-		const own = bets.filter((bet) => bet.direction === direction);
-		const confirmed = passing(own, ({peak}) => peak, bar);
-		const possible = passing(own, bestReachable, bar);
-		const open = possible.filter((bet) => !confirmed.includes(bet) && !bet.isOver);
-		// A case that has reached the lowest bar that it could have waits for the others.
-		const behind = open.filter(({peak}) => peak < bar / possible.length);
-		return {
-			confirmed: own.filter((bet) => confirmed.includes(bet)).map(({diff}) => diff),
-			open: open.map((bet) =>
-				behind.includes(bet)
-					? openCase(bet, bar / possible.length, shots)
-					: {diff: bet.diff, nextShots: shots + bet.pairs, moreShots: 0},
-			),
-		};
-	});
-	const [won = [], lost = []] = [wins?.confirmed, losses?.confirmed];
-	const unstarted = comparable.filter((diff) => lacking(diff, shots) > 0);
+function pairsToReach({parts, peak}: Test, bar: number): number {
+	let needed = 0;
+	for (let next = parts; Math.max(peak, sum(next)) < bar; next = withPair(next, true, false)) needed++;
+	return needed;
+}
+
+type Ranked = Test & {readonly bar: number};
+
+/** The Benjamini–Hochberg step: the most tests that each reach their bar divided by their number. */
+function confirmedOf(tests: readonly Ranked[]): Ranked[] {
+	const shares = tests.map(({peak, bar}) => peak / bar).sort((a, b) => b - a);
+	const least = shares.findLast((share, index) => share * (index + 1) >= 1) ?? Number.POSITIVE_INFINITY;
+	return tests.filter(({peak, bar}) => peak / bar >= least);
+}
+
+// Wins do not lower the bar for a loss, nor losses for a win.
+function decide(all: readonly Ranked[], direction: Direction): {confirmed: CaseDiff[]; open: OpenCase[]} {
+	const tests = all.filter((test) => test.direction === direction);
+	const confirmed = confirmedOf(tests);
+	const open = tests.filter((test) => !confirmed.includes(test) && !isOver(test));
+	const isFew = all.filter((test) => test.pairs === 0).length <= fewCases;
+	const isLikely = ({parts}: Test): boolean => sum(parts) > 2;
+	const expected = confirmed.length + open.filter(isLikely).length;
+	const toOpenCase = (test: Ranked): OpenCase => {
+		const {diff, pairs, bar} = test;
+		// A case that has reached the bar that it would then have waits for the others.
+		const needed = pairsToReach(test, bar / (expected + Number(!isLikely(test))));
+		const most = pairs > 0 ? roundPairs.later : isFew ? roundPairs.few : roundPairs.many;
+		const nextPairs = Math.min(pairs + Math.min(needed, most), mostPairs);
+		return {diff, direction, pairs, nextPairs, isLikely: isLikely(test), moreShots: 2 * needed};
+	};
+	return {confirmed: confirmed.map(({diff}) => diff), open: open.map(toOpenCase)};
+}
+
+/** The shots that a case needs before it can be compared. One that passes has lost nothing, whatever the baseline does. */
+function lackingShots({before, after}: CaseDiff): number {
+	if (after.measured === 0) return before.measured === 0 ? 2 : 1;
+	return Number(before.measured === 0 && after.passed < after.measured);
+}
+
+/**
+ * Where the retest of each case stands. The first of its `mostLooks` looks in which the arms differ selects a case and
+ * its direction. Only the numbered pairs that were then taken for these two arms are evidence. All of it is read from
+ * the stored shots, so running again continues a test, and gives no second chance.
+ */
+export function retestOf(diffs: readonly CaseDiff[], mostLooks: number): Retest {
+	const comparable = diffs.filter(({item, before, change}) => !item.skip && !before.item.skip && change !== 'new');
+	const unstarted = comparable.filter((diff) => lackingShots(diff) > 0);
+	const selected = comparable.flatMap((diff) => testOf(diff, mostLooks) ?? []);
+	const inTime = selected.toSorted(
+		(a, b) => a.selectedAt - b.selectedAt || a.diff.item.id.localeCompare(b.diff.item.id),
+	);
+	const tests = selected.map((test) => ({...test, bar: barAt(inTime.indexOf(test))}));
+	const [wins, losses] = [decide(tests, 'won'), decide(tests, 'lost')];
 	const open = [
-		...(losses?.open ?? []),
-		...(wins?.open ?? []),
-		...unstarted.map((diff) => ({diff, nextShots: shots, moreShots: lacking(diff, shots)})),
+		...losses.open,
+		...wins.open,
+		...unstarted.map((diff) => ({diff, pairs: 0, nextPairs: 0, isLikely: false, moreShots: lackingShots(diff)})),
 	];
-	const decided = new Set([...won, ...lost, ...open.map(({diff}) => diff)]);
-	const ruledOut = bets.map(({diff}) => diff).filter((diff) => !decided.has(diff));
-	return {won, lost, open, ruledOut, compared: started.length};
+	const decided = new Set([...wins.confirmed, ...losses.confirmed, ...open.map(({diff}) => diff)]);
+	return {
+		won: wins.confirmed,
+		lost: losses.confirmed,
+		open,
+		ruledOut: tests.flatMap(({diff, direction}) => (decided.has(diff) ? [] : [{diff, change: direction}])),
+		compared: comparable.length - unstarted.length,
+	};
+}
+
+/** The cases that are confirmed, and those that have moved and are not decided. */
+export function movesOf({won, lost, open}: Retest): {diff: CaseDiff; change: Direction; isConfirmed: boolean}[] {
+	return [
+		...lost.map((diff) => ({diff, change: 'lost' as const, isConfirmed: true})),
+		...won.map((diff) => ({diff, change: 'won' as const, isConfirmed: true})),
+		...open.flatMap(({diff, direction}) => (direction ? [{diff, change: direction, isConfirmed: false}] : [])),
+	];
+}
+
+/** A diff as its retest sees it. Without a move, a rate that has crossed the threshold is no change. */
+export function withChange(diff: CaseDiff, move: Direction | undefined): CaseDiff {
+	const change = move ?? (diff.change === 'won' || diff.change === 'lost' ? 'unchanged' : diff.change);
+	return {...diff, change, takenBy: change === 'lost' ? takerOf(diff.after) : undefined};
 }
 
 /** What the open cases still need. Cases with one input share their shots, which cost what their earlier ones did. */

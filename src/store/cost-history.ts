@@ -26,8 +26,6 @@ export type HistoryQuery = {
 	/** This pool is of the kind, and is read first. */
 	readonly fingerprint: string | undefined;
 	readonly accepts: (shot: Shot) => boolean;
-	/** For a pool whose kind was never recorded: whether these shots look like the kind's. */
-	readonly resembles: (shots: readonly Shot[]) => boolean;
 };
 
 // Only the ends of the newest files are read, so that a large store does not delay a plan.
@@ -67,20 +65,18 @@ export class CostHistory {
 	}
 
 	/** Up to `wanted` shots, with the most relevant last. */
-	latest({kind, provider, fingerprint, accepts, resembles}: HistoryQuery, wanted: number): Shot[] {
+	latest({kind, provider, fingerprint, accepts}: HistoryQuery, wanted: number): Shot[] {
 		this.journal.refresh();
 		const others = this.newestPools().filter((name) => name !== fingerprint);
 		const labelled = others.filter((name) => {
 			const own = this.kinds.get(name);
 			return own?.kind === kind && (provider === undefined || own.provider === provider);
 		});
-		const unlabelled = others.filter((name) => !this.kinds.has(name));
-		const names = [...(fingerprint ? [fingerprint] : []), ...labelled, ...unlabelled].slice(0, mostPools);
+		const names = [...(fingerprint ? [fingerprint] : []), ...labelled].slice(0, mostPools);
 		let found: Shot[] = [];
 		for (const name of names) {
 			if (found.length >= wanted) break;
-			const shots = lastShotsIn(join(this.shotsFolder, `${name}.jsonl`));
-			if (!unlabelled.includes(name) || resembles(shots)) found = [...shots.filter(accepts), ...found];
+			found = [...lastShotsIn(join(this.shotsFolder, `${name}.jsonl`)).filter(accepts), ...found];
 		}
 		return found.slice(-wanted);
 	}

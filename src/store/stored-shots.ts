@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import {shotSchema, type Shot} from '../core/shot.ts';
+import {leadOf, shotSchema, type Shot} from '../core/shot.ts';
 import {Journal, type WriteQueue} from './journal.ts';
 
 export const poolEntrySchema = z.discriminatedUnion('type', [
@@ -17,6 +17,8 @@ const none: readonly Shot[] = [];
 
 /** The measured shots of one arm's fingerprint, by prompt. Without a file it lives in memory only. */
 export class StoredShots {
+	/** The most text that any shot has written before a Skill call. */
+	longestLead = 0;
 	private readonly byPrompt = new Map<string, PromptShots>();
 	private seen = new Set<string>();
 	private unseen = 0;
@@ -47,6 +49,7 @@ export class StoredShots {
 		byId.delete(entry.shot.id);
 		this.byPrompt.set(entry.prompt, {byId: byId.set(entry.shot.id, entry.shot)});
 		this.unseen++;
+		this.longestLead = Math.max(this.longestLead, leadOf(entry.shot));
 	}
 
 	private write(entry: PoolEntry): void {

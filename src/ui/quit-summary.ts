@@ -1,19 +1,18 @@
 import {caveatOf} from '../core/arm.ts';
 import {bareName} from '../core/names.ts';
-import {count} from '../core/text.ts';
 import {spentLine} from '../report/terminal/heading.ts';
 import {changeSummary} from '../report/terminal/variant-diff.ts';
 import {cut, styled, wrap, type Line} from '../report/text/line.ts';
-import {resultSentence, resultTone} from '../report/text/result-sentence.ts';
 import {promptLine} from '../report/text/words.ts';
-import type {CaseDiff} from '../stats/compare.ts';
+import {takerOf, type CaseDiff} from '../stats/compare.ts';
 import type {WatchView} from '../watch/selectors.ts';
-import {missingText} from './panes/result.ts';
+import {answerLine, checkedText} from './panes/result.ts';
 
 const mostLost = 5;
 
 function lostLines(lost: readonly CaseDiff[], label: string, width: number): Line[] {
-	const rows = lost.slice(0, mostLost).map(({item, takenBy}) => {
+	const rows = lost.slice(0, mostLost).map(({item, after}) => {
+		const takenBy = takerOf(after);
 		const taker = takenBy ? ` to ${bareName(takenBy)}` : '';
 		return cut(['  ', styled('bad', `${label}${taker}`), ': ', ...promptLine(item)], width);
 	});
@@ -21,17 +20,16 @@ function lostLines(lost: readonly CaseDiff[], label: string, width: number): Lin
 }
 
 function resultLines(view: WatchView, width: number): Line[] {
-	const {retest, running, shown, cases} = view;
+	const {retest, running, shown} = view;
 	if (!retest) return wrap(['The model sees no difference.'], width);
 	const {compared, lost, open} = retest;
-	const scope = [`${compared} of ${count(cases.filter(({skip}) => !skip).length, 'case')} compared`, caveatOf(shown)];
+	const caveat = caveatOf(shown);
 	const sentence = [
 		styled('warn', running ? 'The run was cut short. ' : ''),
-		styled(resultTone(retest), resultSentence(retest)),
-		styled('dim', compared > 0 ? ` (${scope.filter(Boolean).join('; ')})` : ''),
-		styled('warn', compared > 0 ? missingText(view) : ''),
+		...answerLine(view, retest),
+		styled('dim', compared > 0 ? ` ${checkedText(view)}${caveat ? ` (${caveat})` : ''}` : ''),
 	];
-	const doubtful = open.map(({diff}) => diff).filter(({change}) => change === 'lost');
+	const doubtful = open.filter(({direction}) => direction === 'lost').map(({diff}) => diff);
 	return [...wrap(sentence, width), ...lostLines(lost, 'lost', width), ...lostLines(doubtful, 'maybe lost', width)];
 }
 

@@ -1,5 +1,5 @@
 import type {Arm} from '../core/arm.ts';
-import {inputKey, wantedSkills, type Case} from '../core/case.ts';
+import {inputKey, type Case} from '../core/case.ts';
 import {hashOf} from '../core/hash.ts';
 import {unique} from '../core/lists.ts';
 import {describeProblem} from '../core/problem.ts';
@@ -8,13 +8,13 @@ import {count} from '../core/text.ts';
 import {describeListingChanges, listingChangesBetween} from '../diagnose/listing-changes.ts';
 import {listingProblems, listingStatusOf} from '../diagnose/listing-status.ts';
 import {guessKeyOf, hookInputsDiffer, probeKeyOf} from '../engine/fingerprint.ts';
-import {scopeOf} from '../engine/scope.ts';
+import {wholeScope, type ScopeReason} from '../engine/scope.ts';
 import {changedSkills, describeChange} from '../project/changes.ts';
+import {scopeBetween} from '../session/select-changed.ts';
 import {baselineFor, remember} from './arms.ts';
 import type {WatchLoop} from './loop.ts';
 import {describeRescoring} from './page-data.ts';
 import {cancelRun, rerun, warmUp} from './runs.ts';
-import {chosenCases} from './state.ts';
 
 /** Whether shots may go ahead of the probe: the text is new, and the model saw all of the text that it replaces. */
 function isSurelyNew({session: {results, store}}: WatchLoop, before: Arm, next: Arm, baseline: Arm): boolean {
@@ -65,17 +65,14 @@ function unfinishedCases({session: {scheduler}, saveDelay, state: {cases, shown,
 	return cases.filter((item) => pending.some((counts) => counts.has(inputKey(item))));
 }
 
-/** The cases of the skills whose descriptions the edit has pushed out of the listing, or let back in. */
-function casesOfListingChanges({session: {results}, state}: WatchLoop, baseline: Arm, next: Arm): Case[] {
+/** The skills that differ from the baseline, also by what the listing has room for. Those of `latest` come first. */
+function skillsToCheck({session: {results}}: WatchLoop, baseline: Arm, next: Arm, latest: readonly string[]): string[] {
 	const moved = listingChangesBetween(results.observe(baseline), results.observe(next)).map(({skill}) => skill);
-	return state.cases.filter((item) => wantedSkills(item).some((name) => moved.includes(name)));
+	return unique([...latest, ...changedSkills(baseline.snapshot, next.snapshot), ...moved]);
 }
 
-/** Whether a run that went ahead of the probe has left out such cases. */
-function lacksListingChanges(loop: WatchLoop, baseline: Arm, next: Arm): boolean {
-	const {edit} = loop.state;
-	if (chosenCases(loop.state)) return false;
-	return casesOfListingChanges(loop, baseline, next).some((item) => !edit?.scope.includes(item));
+function haveSameHooks(one: Arm, other: Arm): boolean {
+	return hookKeyOf(one) === hookKeyOf(other) && !hookInputsDiffer(one.staging, other.staging);
 }
 
 function takeNewCases(loop: WatchLoop): Case[] {
@@ -92,7 +89,7 @@ export function runNewCases(loop: WatchLoop, byGit = false): void {
 		loop.tell(`Cases read again: ${count(loop.state.cases.length, 'case')}, ${count(shots, 'shot')} to take.`, 'info', {
 			untilRunEnds: shots > 0,
 		});
-	if (added.length > 0) rerun(loop, unique([...added, ...unfinishedCases(loop)]), {onPlan, gitChange});
+	if (added.length > 0) rerun(loop, wholeScope(unique([...added, ...unfinishedCases(loop)])), {onPlan, gitChange});
 	else onPlan(0);
 }
 
@@ -145,30 +142,33 @@ export async function applyVariant(
 	const gitChange = source === 'git' ? name : undefined;
 	const skills = changedSkills(before.snapshot, next.snapshot);
 	const eager = isSurelyNew(loop, before, next, baseline);
-	const scopeNow = (): Case[] => {
+	let checked: readonly string[] = [];
+	const noteEdit = (): Map<Case, ScopeReason> => {
 		const {cases} = loop.state;
-		const hasSameHooks = hookKeyOf(before) === hookKeyOf(next) && !hookInputsDiffer(before.staging, next.staging);
-		const near = hasSameHooks ? scopeOf(cases, before.snapshot, next.snapshot) : cases;
-		return unique([...near, ...casesOfListingChanges(loop, baseline, next)]);
+		checked = skillsToCheck(loop, baseline, next, skills);
+		const isNarrow = haveSameHooks(before, next) && skills.length > 0;
+		const reasons = isNarrow ? scopeBetween(session, baseline, next, cases, checked).reasons : wholeScope(cases);
+		loop.dispatch({type: 'edited', edit: {skills, scope: only ?? [...reasons.keys()]}});
+		return new Map(reasons);
 	};
 	const startRun = (): void => {
 		remember(loop);
 		show();
-		const scope = scopeNow();
-		loop.dispatch({
-			type: 'edited',
-			edit: {skills, scope: only ?? scope},
-		});
+		const reasons = noteEdit();
+		for (const item of takeNewCases(loop)) reasons.set(item, 'written');
+		for (const item of unfinished) if (!reasons.has(item)) reasons.set(item, 'similar');
 		const rescored = describeRescoring(loop.state, before, next);
 		const onPlan = (shots: number): void => announce(loop, name, rescored, shots);
 		// All probes that matter have ended, or the arm is new.
-		rerun(loop, only ?? unique([...scope, ...unfinished, ...takeNewCases(loop)]), {
-			only,
+		rerun(loop, only ? wholeScope(only) : reasons, {
+			isClosed: only !== undefined,
+			isUndo: next.snapshot.id === baseline.snapshot.id,
 			eager: true,
 			onPlan,
 			gitChange,
 		});
 	};
+	const lacksSkills = (): boolean => skillsToCheck(loop, baseline, next, skills).some((one) => !checked.includes(one));
 
 	if (eager) startRun();
 	else if (guessKeyOf(next) !== guessKeyOf(shown)) cancelRun(loop);
@@ -180,9 +180,9 @@ export async function applyVariant(
 		if (eager) cancelRun(loop);
 		remember(loop);
 		show();
-		if (skills.length > 0) loop.dispatch({type: 'edited', edit: {skills, scope: scopeNow()}});
+		if (skills.length > 0) noteEdit();
 		if (!loop.state.running) warmUp(loop);
 		skipRun(`${name} changes nothing that the model sees, so nothing was run.`);
-	} else if (!eager || (!only && lacksListingChanges(loop, baseline, next))) startRun();
+	} else if (!eager || (!only && lacksSkills())) startRun();
 	warnOfListing(loop, before, next);
 }

@@ -6,7 +6,7 @@ import {agentItems} from '../project/trust/agent-items.ts';
 import {modelFor} from '../session/agents.ts';
 import {armOf} from './arms.ts';
 import type {WatchLoop} from './loop.ts';
-import {cancelRun, rerun, warmUp} from './runs.ts';
+import {cancelRun, runCases, warmUp} from './runs.ts';
 import {deeperTurns} from './side-runs.ts';
 import type {WatchState} from './state.ts';
 import {showVariant} from './variants.ts';
@@ -36,7 +36,7 @@ export async function changeChoice(loop: WatchLoop, change: Change): Promise<voi
 	loop.tell(describe(change, state), 'info', {keys: isOffline(live) ? undefined : 'Press r to measure it.'});
 	const {shown} = loop.state;
 	await session.probes.runAll([shown, loop.state.baseline]);
-	if (isOffline(shown) && loop.state.shown === shown) rerun(loop, loop.state.cases);
+	if (isOffline(shown) && loop.state.shown === shown) await runCases(loop, false);
 	else warmUp(loop);
 }
 

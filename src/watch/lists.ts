@@ -45,14 +45,12 @@ function caseRank(row: CaseRow): number {
 	return rate === null ? (shots.length > 0 ? 0 : 3) : rate + (result.measured > 0 ? 0 : 1.5);
 }
 
-/** An edited skill also has the cases that moved, and the near ones that were run to see whether they would. */
-function casesOfSkill({skills, all, editedSkills, editScope, comparing}: WatchView, name: string): readonly CaseRow[] {
+/** An edited skill also has the cases that moved, and the others that were run to see whether they would. */
+function casesOfSkill({skills, all, editedSkills, comparing}: WatchView, name: string): readonly CaseRow[] {
 	const own = skills.find((skill) => skill.name === name)?.rows ?? [];
 	if (!comparing || !editedSkills.includes(name)) return own;
 	const isNear = ({item, result, pending}: CaseRow): boolean =>
-		editScope.has(item.id) &&
-		result.shots.length + pending > 0 &&
-		!wantedSkills(item).some((wanted) => editedSkills.includes(wanted));
+		result.shots.length + pending > 0 && !wantedSkills(item).some((wanted) => editedSkills.includes(wanted));
 	return [...new Set([...own, ...all.filter((row) => row.move !== undefined || isNear(row))])];
 }
 

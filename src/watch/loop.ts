@@ -59,6 +59,8 @@ export type TaskOptions = {
 	readonly advice?: Question['advice'];
 	/** Smaller plans to offer beside a large first one. */
 	readonly smaller?: () => readonly Offer[];
+	/** How many shots a plan may have without a question. */
+	readonly largePlan?: number;
 };
 
 /** Holds the watch state, and what effects need beside it: the session, the running tasks and the open question. */
@@ -159,10 +161,10 @@ export class WatchLoop extends EventEmitter<Events> {
 	}
 
 	/** Starts a task, and returns the options that connect its `measure` calls to the state. A large plan waits for a key. */
-	startTask(task: TaskKind, {outline, advice, smaller}: TaskOptions = {}): Task {
+	startTask(task: TaskKind, {outline, advice, smaller, largePlan}: TaskOptions = {}): Task {
 		const signal = this.restart(task);
 		const {session} = this;
-		const approval = new Approval();
+		const approval = new Approval(largePlan);
 		let isFirst = true;
 		this.dispatch({type: 'progressed', task, progress: undefined});
 		return {

@@ -55,8 +55,11 @@ export function triageOf(loop: WatchLoop, row: CaseRow): TriageData {
 
 export function sideRunOf({session, state}: WatchLoop, kind: SideRunKind): Measurement | undefined {
 	const run = state.sideRuns[kind];
-	const complete = run?.targets.flat().every((target) => isReached(session.results, target)) ?? false;
-	return run && measurementOf(session, run.arms, run.cases, complete);
+	if (!run) return undefined;
+	const {arms, cases, targets, isSampled, retested} = run;
+	const complete = targets.flat().every((target) => isReached(session.results, target));
+	const hasShots = (item: Case): boolean => arms.some((arm) => session.results.of(arm, item).shots.length > 0);
+	return {...measurementOf(session, arms, isSampled ? cases.filter(hasShots) : cases, complete), retested};
 }
 
 export function answersOf({session, state: {answers}}: WatchLoop): EvalResult | undefined {

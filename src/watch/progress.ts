@@ -56,10 +56,9 @@ function secondsFor({session: {budget, scheduler}, state}: WatchLoop, shots: num
 	return (Math.ceil(shots / limit) * latencyMs) / 1000;
 }
 
-/** Of all that is queued, and of the later steps that a run has announced. Undefined when nothing is. */
-export function progressOf(loop: WatchLoop, queue: SchedulerStatus): RunProgress | undefined {
-	const {before = 0, after = 0} = loop.state.running?.steps ?? {};
-	if (queue.total === 0) return undefined;
-	const [finished, total] = [before + queue.finished, before + queue.total + after];
-	return {finished, total, secondsLeft: Math.ceil(secondsFor(loop, total - finished, finished))};
+/** Of all that is queued. Undefined when nothing is. */
+export function progressOf(loop: WatchLoop, {finished, total}: SchedulerStatus): RunProgress | undefined {
+	return total === 0
+		? undefined
+		: {finished, total, secondsLeft: Math.ceil(secondsFor(loop, total - finished, finished))};
 }

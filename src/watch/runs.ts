@@ -1,6 +1,8 @@
-import {isFree, type Arm} from '../core/arm.ts';
-import type {Case} from '../core/case.ts';
-import {contradictedNote, excludeDistantShots, outdateContradicted} from '../engine/earlier-shots.ts';
+import {isFree} from '../core/arm.ts';
+import {wantedSkills, type Case} from '../core/case.ts';
+import {unique} from '../core/lists.ts';
+import {firstConcurrency} from '../core/settings.ts';
+import {contradictedNote, excludeDistantShots, outdateContradicted} from '../engine/drift.ts';
 import {
 	isLarge,
 	isReached,
@@ -10,47 +12,62 @@ import {
 	type Target,
 	type TargetGroup,
 } from '../engine/plan.ts';
-import {retest, type Pairing} from '../engine/retest.ts';
+import {samplingOf, type Pairing, type Sampling, type Scope} from '../engine/sampler.ts';
+import {promptRanker, toScope, type ScopeReason} from '../engine/scope.ts';
+import {isWorthSurveying, surveyOf} from '../engine/survey.ts';
+import {changedSkills} from '../project/changes.ts';
 import {noCasesMessage} from '../project/project.ts';
 import {summarizePlan} from '../session/describe-plan.ts';
 import {informBudget, measure, type MeasureOptions} from '../session/measure.ts';
 import {measurementOf} from '../session/measurement.ts';
 import {admissible, diffCase, uncertainFirst} from '../stats/compare.ts';
+import {isMeasured} from '../stats/rates.ts';
 import type {Offer, WatchLoop} from './loop.ts';
-import {isComparing, staleOf, viewOf} from './selectors.ts';
+import {isComparing, viewOf} from './selectors.ts';
 import {chosenCases, isChosenByResults} from './state.ts';
-import {casesEach, planSurvey} from './survey.ts';
 
 type RunPlan = {
 	readonly cases: readonly Case[];
-	readonly targets: readonly TargetGroup[];
-	/** Measures the targets, if one `measure` does not. Returns whether it was stopped. */
-	readonly take?: (options: MeasureOptions) => Promise<boolean>;
+	/** The first shots, and what adds to them. It is called again if stored shots turn out to be outdated. */
+	readonly sampling: () => Sampling;
 	/** The user has chosen this plan, with its cost. */
 	readonly isApproved?: boolean;
 	readonly afterSave?: boolean;
 	readonly eager?: boolean;
 	/** What git has changed. No shot is then sent without a key. */
 	readonly gitChange?: string;
-	/** The arm whose earlier results decided the order of the cases. */
-	readonly orderedFor?: Arm;
 	readonly onPlan?: (shots: number) => void;
 };
 
-/** Keeps processes ready for the next save. */
-export function warmUp({session, state: {live, cases}}: WatchLoop): void {
+// A save looks at a skill's cases in both arms and at one of every other skill. With 50 skills that must need no key.
+const largeSave = 200;
+
+/** Keeps processes ready for the next save, whose shots go to the baseline too. */
+export function warmUp({session, state: {live, baseline, cases}}: WatchLoop): void {
+	if (session.closed) return;
 	const {concurrency, shots} = session.settings;
-	if (!session.closed) session.agents.warm(live, Math.min(concurrency, Math.max(cases.length, 1) * shots));
+	const wanted = Math.min(
+		concurrency,
+		Math.max(cases.length, 1) * shots,
+		isFree(live) ? firstConcurrency : concurrency,
+	);
+	const forBaseline = isFree(live) ? 0 : Math.floor(wanted / 2);
+	session.agents.warm(live, wanted - forBaseline);
+	if (forBaseline > 0) session.agents.warm(baseline, forBaseline);
+	promptRanker(cases);
 }
 
 /** Tells listeners that nothing is left to run, with the results of these cases. */
-export function settle(loop: WatchLoop, cases: readonly Case[]): void {
+export function settle(loop: WatchLoop, cases: readonly Case[], isComplete?: boolean): void {
 	const {session, state} = loop;
 	const arms = isComparing(loop) ? [state.baseline, state.shown] : [state.shown];
 	warmUp(loop);
 	loop.emit('settled', () => {
-		const targets = targetsOf(arms, cases, session.settings.shots).flat();
-		const complete = targets.every((target) => isReached(session.results, target));
+		const complete =
+			isComplete ??
+			targetsOf(arms, cases, 1)
+				.flat()
+				.every((target) => isReached(session.results, target));
 		return {...measurementOf(session, arms, cases, complete), retested: session.settings.retest !== false};
 	});
 }
@@ -86,45 +103,50 @@ function targetsFor(loop: WatchLoop, cases: readonly Case[], round: 'first' | 'f
 	return [...own, ...partners].map((target) => [target]);
 }
 
-function pairingOf({session, state}: WatchLoop, only: readonly Case[]): Pairing {
-	const cases = state.cases.filter((item) => session.results.of(state.shown, item).measured > 0);
-	return {before: state.baseline, after: state.shown, cases, only, current: state.project.snapshot};
+function pairingOf({state}: WatchLoop): Pairing {
+	return {before: state.baseline, after: state.shown, cases: state.cases, current: state.project.snapshot};
 }
 
-async function retestMoved(loop: WatchLoop, only: readonly Case[], options: MeasureOptions): Promise<void> {
-	const {session} = loop;
-	const {results, settings} = session;
-	if (settings.retest === false || !isComparing(loop)) return;
-	await retest({results, settings, measure: (groups) => measure(session, groups, options)}, [pairingOf(loop, only)]);
+/** These shots for these cases, and retests of those that move. */
+function planOf(loop: WatchLoop, cases: readonly Case[], targets: () => readonly TargetGroup[]): RunPlan {
+	const scope = {...pairingOf(loop), focus: [], deeper: [], neighbours: [], only: cases};
+	return {cases, sampling: () => samplingOf(loop.session, isComparing(loop) ? [scope] : [], {alsoTake: targets()})};
 }
 
 function offerOf(loop: WatchLoop, label: string, run: RunPlan): Offer {
-	const plan = summarizePlan(loop.session, planShots(loop.session.results, run.targets));
+	const [targets, {later}] = run.sampling();
+	const plan = summarizePlan(loop.session, planShots(loop.session.results, targets), isComparing(loop) ? [] : later());
 	return {label, plan, start: () => launch(loop, {...run, isApproved: true})};
 }
 
-/** The ways to learn less about these cases for fewer shots. A survey measures one variant, so it cannot judge a save. */
-function smallerPlans(loop: WatchLoop, {cases, targets, afterSave}: RunPlan): Offer[] {
-	const survey = afterSave ? undefined : planSurvey(loop, cases);
+/** The ways to learn less about these cases for fewer shots. */
+function smallerPlans(loop: WatchLoop, run: RunPlan): Offer[] {
+	const {cases} = run;
+	const survey = (): Sampling => surveyOf(loop.session, loop.state.shown, cases);
 	const offers = [
-		...(survey ? [offerOf(loop, `Survey: ${casesEach} cases of each skill`, {cases: [], ...survey})] : []),
-		offerOf(loop, 'One shot for each case', {cases, afterSave, targets: targetsFor(loop, cases, 'first')}),
+		...(isWorthSurveying(cases) ? [offerOf(loop, 'Survey: find the worst skills', {cases: [], sampling: survey})] : []),
+		offerOf(
+			loop,
+			'One shot for each case',
+			planOf(loop, cases, () => targetsFor(loop, cases, 'first')),
+		),
 	];
-	const sizes = [...offers.map(({plan}) => plan.shots), planShots(loop.session.results, targets).length];
-	return offers.filter(({plan: {shots}}, index) => shots > 0 && shots < (sizes[index + 1] ?? 0));
+	const sizes = [...offers, offerOf(loop, '', run)].map(({plan}) => plan.expectedShots);
+	return offers.filter(({plan}, index) => plan.shots > 0 && plan.expectedShots < (sizes[index + 1] ?? 0));
 }
 
 async function launch(loop: WatchLoop, run: RunPlan): Promise<void> {
-	const {cases, targets, take, isApproved, afterSave = false, eager, gitChange, orderedFor, onPlan} = run;
+	const {cases, sampling, isApproved, afterSave = false, eager, gitChange, onPlan} = run;
 	const task = loop.startTask('main', {
-		smaller: isApproved ? undefined : () => smallerPlans(loop, run),
+		smaller: isApproved || afterSave ? undefined : () => smallerPlans(loop, run),
+		largePlan: afterSave ? largeSave : undefined,
 		...(gitChange !== undefined && {
 			outline: `Git changed the files: ${gitChange}.`,
 			advice: 'Not sent: save a file, or use "skillwatch run".',
 		}),
 	});
 	const [{signal}, startedAt] = [task, Date.now()];
-	let [sent, declined] = [false, false];
+	let [sent, declined, isComplete] = [false, false, false];
 	const start = (): void => loop.set({running: {startedAt: Date.now(), afterSave}});
 	start();
 	if (loop.saveDelay.ms > 0 && afterSave && !isApproved && gitChange === undefined) {
@@ -143,40 +165,59 @@ async function launch(loop: WatchLoop, run: RunPlan): Promise<void> {
 		sent ||= agreed;
 		return agreed;
 	};
+	const take = async (options: MeasureOptions): Promise<void> => {
+		const [targets, {sample}] = sampling();
+		const result = await measure(loop.session, targets, {...task, approve, sample, onPlan: undefined, ...options});
+		const hasErrors = cases.some((item) => !loop.session.results.of(loop.state.shown, item).shots.every(isMeasured));
+		isComplete = result.complete && !result.stopped && !hasErrors;
+	};
 	try {
-		const options = {...task, approve, onPlan: undefined};
-		const first: MeasureOptions = {...options, eager, onPlan: (jobs) => onPlan?.(jobs.length)};
-		const own = isApproved ? {...first, approve: undefined} : first;
-		const stopped = take ? await take(own) : (await measure(loop.session, targets, own)).stopped;
+		await take({eager, onPlan: (jobs) => onPlan?.(jobs.length), ...(isApproved && {approve: undefined})});
 		if (!signal.aborted) loop.saveDelay.ms = 0;
-		if (!stopped) await retestMoved(loop, cases, options);
-		if (!signal.aborted && isComparing(loop) && outdateContradicted(loop.session, pairingOf(loop, cases), startedAt)) {
+		if (!signal.aborted && isComparing(loop) && outdateContradicted(loop.session, pairingOf(loop), startedAt)) {
 			loop.tell(contradictedNote, 'warning');
-			const again = await measure(loop.session, targetsFor(loop, cases), options);
-			if (!again.stopped) await retestMoved(loop, cases, options);
+			await take({});
 		}
 	} finally {
 		if (!signal.aborted) loop.dispatch({type: 'runEnded'});
 	}
-	if (!signal.aborted && !declined) settle(loop, cases);
-	// A partial failing-first run is biased, so it is excluded from verdicts.
-	const isPartial = (): boolean => targets.flat().some((target) => !isReached(loop.session.results, target));
-	if (signal.aborted && sent && orderedFor && isPartial()) loop.session.log.markSeen(orderedFor);
+	if (!signal.aborted && !declined) settle(loop, cases, isComplete);
 }
 
-/** After a change: measures `only`, else the chosen cases, else `scope`, failing ones first. */
+/** Samples a scope against the baseline. With nothing to compare with, only its focus is run. */
+function planFor(loop: WatchLoop, scope: Scope): RunPlan {
+	const {focus, deeper, neighbours} = scope;
+	if (isComparing(loop)) {
+		const sampling = (): Sampling => samplingOf(loop.session, [{...pairingOf(loop), ...scope}]);
+		return {cases: [...focus, ...neighbours], sampling};
+	}
+	return planOf(loop, focus, () => [...targetsFor(loop, focus, 'first'), ...targetsFor(loop, deeper)]);
+}
+
+/** After a change: measures the cases that have a reason. Those that the user has chosen go first, in both arms. */
 export function rerun(
 	loop: WatchLoop,
-	scope: readonly Case[],
-	{only, ...options}: Pick<RunPlan, 'eager' | 'onPlan' | 'gitChange'> & {only?: readonly Case[]} = {},
+	reasons: ReadonlyMap<Case, ScopeReason>,
+	{
+		isClosed,
+		isUndo,
+		...options
+	}: Pick<RunPlan, 'eager' | 'onPlan' | 'gitChange'> & {isClosed?: boolean; isUndo?: boolean} = {},
 ): void {
 	cancelRun(loop);
-	useSelection(loop);
-	const {session, state} = loop;
-	const fails = (item: Case): number => Number((staleOf(loop, item)?.result.rate ?? 1) < session.settings.threshold);
-	const cases = spreadOverSkills(only ?? chosenCases(state) ?? scope).toSorted((a, b) => fails(b) - fails(a));
-	const orderedFor = new Set(cases.map(fails)).size > 1 ? state.shown : undefined;
-	loop.attempt(() => launch(loop, {...options, cases, targets: targetsFor(loop, cases), afterSave: true, orderedFor}));
+	const chosen = (isClosed ? undefined : chosenCases(loop.state)) ?? [];
+	const usual = toScope(reasons);
+	// A case that is in the focus anyway was not chosen by its results.
+	if (chosen.some((item) => !usual.focus.includes(item))) useSelection(loop);
+	const first = chosen.filter(({skip}) => !skip);
+	const scope = {
+		focus: unique([...first, ...usual.focus]),
+		// An undo must cost nothing, also where the edit's run had not gone deeper yet.
+		deeper: unique([...first, ...usual.deeper]).filter((item) => !isUndo || reasons.get(item) === 'written'),
+		neighbours: usual.neighbours.filter((item) => !first.includes(item)),
+		only: isClosed ? usual.focus : undefined,
+	};
+	loop.attempt(() => launch(loop, {...options, ...planFor(loop, scope), afterSave: true}));
 }
 
 async function prepare(loop: WatchLoop, choose: () => readonly Case[]): Promise<readonly Case[]> {
@@ -202,13 +243,34 @@ async function fill(loop: WatchLoop, choose: () => readonly Case[], again = true
 	const {results, settings} = loop.session;
 	const chosen = spreadOverSkills(await prepare(loop, choose));
 	const cases = results.failedEarlierFirst(loop.state.shown, chosen, settings.threshold);
-	const missing = targetsFor(loop, cases);
-	const isFull = again && planShots(results, missing).length === 0;
-	loop.attempt(() => launch(loop, {cases, targets: isFull ? targetsFor(loop, cases, 'more') : missing}));
+	const isFull = again && planShots(results, targetsFor(loop, cases)).length === 0;
+	const targets = targetsFor(loop, cases, isFull ? 'more' : 'full');
+	loop.attempt(() =>
+		launch(
+			loop,
+			planOf(loop, cases, () => targets),
+		),
+	);
 }
 
-export function runCases(loop: WatchLoop, again = true): Promise<void> {
-	return fill(loop, () => loop.state.cases, again);
+/** The cases that the shown variant has not been checked on, when it is compared with another. */
+export function uncheckedCases(loop: WatchLoop): Case[] {
+	const {results} = loop.session;
+	const {shown, cases} = loop.state;
+	const isUnchecked = (item: Case): boolean =>
+		!results.skipOf(shown, item) && results.of(shown, item).shots.length === 0;
+	return isComparing(loop) ? cases.filter(isUnchecked) : [];
+}
+
+/** Runs every case. After an edit whose scope has left cases out, it checks those for losses. */
+export async function runCases(loop: WatchLoop, again = true): Promise<void> {
+	if (!loop.state.edit || uncheckedCases(loop).length === 0) return fill(loop, () => loop.state.cases, again);
+	const all = await prepare(loop, () => spreadOverSkills(loop.state.cases));
+	const edited = changedSkills(loop.state.baseline.snapshot, loop.state.shown.snapshot);
+	const isOwn = (item: Case): boolean =>
+		edited.length === 0 || wantedSkills(item).some((name) => edited.includes(name));
+	const rest = {focus: all.filter(isOwn), deeper: [], neighbours: all.filter((item) => !isOwn(item))};
+	return loop.attempt(() => launch(loop, {...planFor(loop, rest), afterSave: true}));
 }
 
 /** Runs the selection, or else the cases on screen. */
@@ -233,8 +295,8 @@ export function offerSurvey(loop: WatchLoop): void {
 	const isBusy = state.running !== undefined || state.question !== undefined || state.edit !== undefined;
 	if (isBusy || viewOf(loop).overall.measured > 0) return;
 	const cases = spreadOverSkills(state.cases);
-	const run = {cases, targets: targetsFor(loop, cases)};
-	if (!isLarge(planShots(session.results, run.targets)) || !planSurvey(loop, cases)) return;
+	const run = planOf(loop, cases, () => targetsFor(loop, cases));
+	if (!isLarge(planShots(session.results, targetsFor(loop, cases))) || !isWorthSurveying(cases)) return;
 	informBudget(session, [state.shown, state.baseline]);
 	const choices = [...smallerPlans(loop, run), offerOf(loop, 'Everything', run)];
 	const account = isFree(state.shown) ? '' : ` Shots go to your ${state.shown.provider.account}.`;
@@ -257,7 +319,13 @@ export async function moreShots(loop: WatchLoop, listed = loop.state.cases): Pro
 	const uncertain = ranked.filter(({doubt}) => doubt > 0);
 	const cases = (uncertain.length > 0 ? uncertain : ranked).map(({item}) => item);
 	// Both arms of a case go together, so that what the cap cuts off is the least uncertain cases.
-	loop.attempt(() => launch(loop, {cases, targets: cases.map((item) => targetsFor(loop, [item], 'more').flat())}));
+	const targets = cases.map((item) => targetsFor(loop, [item], 'more').flat());
+	loop.attempt(() =>
+		launch(
+			loop,
+			planOf(loop, cases, () => targets),
+		),
+	);
 }
 
 /** Pauses, or continues: after a pause, past the cap, or after a usage limit. */

@@ -8,6 +8,7 @@ import {describeProblem, isError, UserError} from '../core/problem.ts';
 import {originsKey} from '../core/snapshot.ts';
 import {count} from '../core/text.ts';
 import type {TrustItem} from '../core/trust.ts';
+import {wholeScope} from '../engine/scope.ts';
 import {selectCases} from '../project/cases/select-cases.ts';
 import {isFolder} from '../project/files/disk.ts';
 import {wasChangedByGit} from '../project/git/status.ts';
@@ -144,7 +145,7 @@ export function reread(loop: WatchLoop, paths: readonly string[], runsNewCases =
 		});
 	} else if (attached.length > 0) {
 		loop.tell(`A file has changed that is mentioned in ${count(attached.length, 'case')}.`);
-		rerun(loop, attached, {gitChange: wasChangedByGit(before, project) ? 'a mentioned file' : undefined});
+		rerun(loop, wholeScope(attached), {gitChange: wasChangedByGit(before, project) ? 'a mentioned file' : undefined});
 	} else if (newContext)
 		loop.tell('The context has changed, so earlier results no longer count.', 'info', {keys: 'Press r to run.'});
 	else if (fixed || (paths.length > 0 && !problem && project.held.length === 0))

@@ -7,17 +7,15 @@ import type {Settings} from '../core/settings.ts';
 import {noLongerListed} from '../diagnose/listing-status.ts';
 import {notShownBySkill, notShownFor, notShownIn, type NotShown} from '../diagnose/not-shown.ts';
 import {installErrorOf} from '../engine/halt.ts';
-import {Latest} from '../engine/latest.ts';
 import type {ArmResults, Observed} from '../engine/results.ts';
 import type {SchedulerStatus} from '../engine/scheduler.ts';
-import {scopeOf} from '../engine/scope.ts';
 import {nameShortener} from '../project/cases/skill-names.ts';
 import {changedSkills} from '../project/changes.ts';
 import type {SessionStatus} from '../session/session.ts';
 import {compareDiffs, diffCase, rateChangeOf, type CaseDiff, type Comparison} from '../stats/compare.ts';
 import {alsoFiredIn, bySkill, negatives, summarize, type CaseResult, type Summary} from '../stats/rates.ts';
 import {findRenames, withOldNames} from '../stats/renames.ts';
-import {retestOf, type Outcome, type Retest} from '../stats/retest.ts';
+import {movesOf, retestOf, withChange, type Outcome, type Retest} from '../stats/retest.ts';
 import {haveSameConditions} from './arms.ts';
 import type {WatchLoop} from './loop.ts';
 import {progressOf, type RunProgress} from './progress.ts';
@@ -25,31 +23,6 @@ import type {WatchState} from './state.ts';
 
 /** How a case differs from the baseline, by the same test as the result sentence. */
 type Move = {readonly change: 'won' | 'lost'; readonly isConfirmed: boolean};
-
-const scopes = new Latest<ReadonlySet<string>>();
-
-/** The ids of the cases that the last save ran, and of those that the whole difference from the baseline may move. */
-function editScopeOf({cases, baseline, shown, edit}: WatchState): ReadonlySet<string> {
-	const find = (): Case[] => [...scopeOf(cases, baseline.snapshot, shown.snapshot), ...(edit?.scope ?? [])];
-	return scopes.of(shown.snapshot, [cases, baseline.snapshot, edit], () => new Set(find().map(({id}) => id)));
-}
-
-/** By case id. While shots run, hits come back sooner than misses, so nothing is called confirmed. */
-function movesOf(retest: Retest | undefined, shots: number, isRunning: boolean): Map<string, Move> {
-	const {won = [], lost = [], open = []} = retest ?? {};
-	const entry = ({item}: CaseDiff, change: Move['change'], isConfirmed: boolean): [string, Move] => [
-		item.id,
-		{change, isConfirmed},
-	];
-	const moved = open
-		.map(({diff}) => diff)
-		.filter(({before, after}) => Math.min(before.measured, after.measured) >= shots && before.rate !== after.rate);
-	return new Map([
-		...moved.map((diff) => entry(diff, (diff.after.rate ?? 0) > (diff.before.rate ?? 0) ? 'won' : 'lost', false)),
-		...won.map((diff) => entry(diff, 'won', !isRunning)),
-		...lost.map((diff) => entry(diff, 'lost', !isRunning)),
-	]);
-}
 
 /** A case's result in a variant before the one on screen, or, with `at`, from before something else changed. */
 export type Stale = {readonly arm: Arm; readonly result: CaseResult; readonly at?: number};
@@ -103,8 +76,6 @@ export type WatchView = WatchState & {
 	readonly skills: readonly SkillRow[];
 	/** The skills that the shown variant lists otherwise than the baseline. */
 	readonly editedSkills: readonly string[];
-	/** The cases that those edits most likely move. */
-	readonly editScope: ReadonlySet<string>;
 	/** A skill's name as the screen shows it. */
 	readonly nameOf: (name: string) => string;
 	readonly comparison?: Comparison;
@@ -161,9 +132,6 @@ function caseRows(loop: WatchLoop, comparing: boolean): CaseRow[] {
 		const resultIn = (arm: Arm): CaseResult => results.ofRenamed(arm, item, state.project.snapshot);
 		const result = resultIn(shown);
 		const [pending = 0, pendingInBaseline = 0] = [inShown.get(inputKey(item)), inBaseline.get(inputKey(item))];
-		// A case is neither won nor lost on its first shot alone.
-		const settled = pending + pendingInBaseline === 0;
-		const diff = comparing ? diffCase(resultIn(baseline), result, options) : undefined;
 		return {
 			// An arm may not run a case with a history.
 			item: result.item.skip ? result.item : item,
@@ -171,7 +139,7 @@ function caseRows(loop: WatchLoop, comparing: boolean): CaseRow[] {
 			pending,
 			pendingInBaseline,
 			stale: result.item.skip || result.shots.length > 0 ? undefined : staleOf(loop, item),
-			diff: diff && !settled && diff.change !== 'new' ? {...diff, change: 'open', takenBy: undefined} : diff,
+			diff: comparing ? diffCase(resultIn(baseline), result, options) : undefined,
 			notShown: notShownFor(observed, result),
 		};
 	});
@@ -225,19 +193,25 @@ function skillRows(state: WatchState, observed: Observed, all: readonly CaseRow[
 	});
 }
 
-function retestIn(
-	{session: {results, settings}, state}: WatchLoop,
-	all: readonly CaseRow[],
-	scope: ReadonlySet<string>,
-): WatchView['retest'] {
+function retestIn({session: {results, settings}, state}: WatchLoop, all: readonly CaseRow[]): Outcome {
 	const resultsOf = (arm: Arm): ArmResults => ({...results.observe(arm), results: all.map(({result}) => result)});
-	// A survey's single shot on a far case is no part of the comparison.
-	const measured = diffsOf(all).filter(({item, after}) => after.measured >= (scope.has(item.id) ? 1 : settings.shots));
 	return {
-		...retestOf(measured, settings.shots),
+		...retestOf(
+			diffsOf(all).filter(({after}) => after.measured > 0),
+			settings.shots,
+		),
 		rateChange: rateChangeOf(diffsOf(all)),
 		unlisted: noLongerListed(resultsOf(state.baseline), resultsOf(state.shown)),
 	};
+}
+
+/** Every page takes won and lost from here. */
+function withRetest(rows: readonly CaseRow[], retest: Retest): CaseRow[] {
+	const moves = new Map(movesOf(retest).map(({diff, ...move}) => [diff, move]));
+	return rows.map((row) => {
+		const move = row.diff && moves.get(row.diff);
+		return {...row, move, diff: row.diff && withChange(row.diff, move?.change)};
+	});
 }
 
 function resultsView(loop: WatchLoop): ResultsView {
@@ -245,10 +219,8 @@ function resultsView(loop: WatchLoop): ResultsView {
 	const {shown, baseline} = state;
 	const comparing = isComparing(loop);
 	const rows = caseRows(loop, comparing);
-	const editScope = comparing ? editScopeOf(state) : new Set<string>();
-	const retest = comparing ? retestIn(loop, rows, editScope) : undefined;
-	const moves = movesOf(retest, session.settings.shots, state.running !== undefined);
-	const all = rows.map((row) => (moves.has(row.item.id) ? {...row, move: moves.get(row.item.id)} : row));
+	const retest = comparing ? retestIn(loop, rows) : undefined;
+	const all = retest ? withRetest(rows, retest) : rows;
 	const observed = session.results.observe(shown);
 	return {
 		...state,
@@ -260,7 +232,6 @@ function resultsView(loop: WatchLoop): ResultsView {
 		overall: summarize(all.map(latestResult)),
 		skills: skillRows(state, observed, all, comparing),
 		editedSkills: changedSkills(baseline.snapshot, shown.snapshot),
-		editScope,
 		nameOf: nameShortener(state.project.snapshot.skills),
 		comparison: comparing ? compareDiffs(diffsOf(all)) : undefined,
 		retest,

@@ -1,15 +1,19 @@
-import type {Arm, ArmSpec} from '../core/arm.ts';
+import {ownModel, type Arm, type ArmSpec} from '../core/arm.ts';
 import type {Case} from '../core/case.ts';
 import {commaList} from '../core/lists.ts';
 import {UserError} from '../core/problem.ts';
 import {requireRules} from '../diagnose/rule-scores.ts';
-import {targetsOf} from '../engine/plan.ts';
+import {modelInSettings} from '../diagnose/unchosen-model.ts';
+import {planShots, targetsOf} from '../engine/plan.ts';
+import {samplingOf, type Sampling, type Scope} from '../engine/sampler.ts';
+import {stagedScope} from '../engine/scope.ts';
 import {typedCase} from '../project/cases/written-case.ts';
 import {saveCase} from '../project/edit/save-case.ts';
+import {summarizePlan} from '../session/describe-plan.ts';
 import {measure} from '../session/measure.ts';
-import type {WatchLoop} from './loop.ts';
+import type {Offer, TaskOptions, WatchLoop} from './loop.ts';
 import {useSelection} from './runs.ts';
-import {isComparing} from './selectors.ts';
+import {isComparing, viewOf} from './selectors.ts';
 import {chosenCases, type SideRunKind} from './state.ts';
 
 export const deeperTurns = 3;
@@ -30,16 +34,52 @@ async function runBeside(
 	kind: SideRunKind,
 	arms: readonly Arm[],
 	cases: readonly Case[],
+	options?: TaskOptions,
 ): Promise<void> {
 	const targets = targetsOf(arms, cases, loop.session.settings.shots, arms.length > 1);
 	loop.dispatch({type: 'sideRunStarted', kind, run: {arms, cases, targets}});
-	await measure(loop.session, targets, loop.startTask(kind));
+	await measure(loop.session, targets, loop.startTask(kind, options));
+}
+
+/** The later arms against the first, with the shots chosen on the way. */
+function gridSampling(
+	{session}: WatchLoop,
+	[before, ...later]: readonly Arm[],
+	scope: Scope,
+	retest: boolean,
+): Sampling {
+	const {results, log, settings, snapshot: current} = session;
+	const cases = scope.only ?? scope.focus;
+	const scopes = later.flatMap((after) => (before ? [{...scope, before, after, cases, current}] : []));
+	return samplingOf({results, log, settings: {...settings, retest}}, scopes);
+}
+
+async function sampleGrid(loop: WatchLoop, arms: readonly Arm[], scope: Scope, retest: boolean): Promise<void> {
+	const [targets, {sample}] = gridSampling(loop, arms, scope, retest);
+	const run = {arms, cases: scope.only ?? scope.focus, targets, isSampled: true, retested: retest};
+	loop.dispatch({type: 'sideRunStarted', kind: 'grid', run});
+	await measure(loop.session, targets, {...loop.startTask('grid', {largePlan: Number.POSITIVE_INFINITY}), sample});
+}
+
+/** The cases that the edit has moved, on the model of the user's own sessions. */
+export async function repeatOnOwnModel(loop: WatchLoop): Promise<void> {
+	const {baseline, shown, project} = loop.state;
+	const moved = viewOf(loop).all.flatMap(({item, move}) => (move ? [item] : []));
+	if (moved.length === 0) throw new UserError('No case is won or lost, so there is nothing to repeat.');
+	const model = modelInSettings(project.access) ?? ownModel;
+	if (model === shown.model) throw new UserError(`These shots are on ${model} already.`);
+	const arms = armsFor(
+		loop,
+		'grid',
+		[baseline, shown].map(({snapshot, variant}) => ({snapshot, variant, model})),
+	);
+	await sampleGrid(loop, arms, {focus: moved, deeper: moved, neighbours: [], only: moved}, true);
 }
 
 /** New shots of a typed prompt. */
 export async function tryPrompt(loop: WatchLoop, prompt: string): Promise<void> {
 	const item = typedCase(prompt, [], loop.state.shown.snapshot.skills);
-	await runBeside(loop, 'tried', armsFor(loop, 'tried', [{view: 'added'}]), [item]);
+	await runBeside(loop, 'tried', armsFor(loop, 'tried', [{view: 'added', readsWholeAnswers: true}]), [item]);
 }
 
 export function keepTried(loop: WatchLoop, names: string): void {
@@ -72,7 +112,19 @@ export async function runGrid(
 	const arms = armsFor(loop, 'grid', changes);
 	requireRules(arms, loop.session.root);
 	useSelection(loop);
-	await runBeside(loop, 'grid', arms, cases);
+	const smaller = (): Offer[] => {
+		const scope = stagedScope(cases);
+		const [targets, {later}] = gridSampling(loop, arms, scope, false);
+		const plan = summarizePlan(
+			loop.session,
+			planShots(loop.session.results, targets),
+			later().filter(({shots}) => shots > 0),
+		);
+		return scope.deeper.length > 0
+			? []
+			: [{label: 'Until there is a verdict', plan, start: () => sampleGrid(loop, arms, scope, false)}];
+	};
+	await runBeside(loop, 'grid', arms, cases, {smaller});
 }
 
 /** Scores the cases tagged `holdout`, which are only ever shown in aggregate. */

@@ -67,14 +67,15 @@ export type SideRun = {
 	readonly arms: readonly Arm[];
 	readonly cases: readonly Case[];
 	readonly targets: readonly TargetGroup[];
+	/** Only some of its cases may get shots. */
+	readonly isSampled?: boolean;
+	readonly retested?: boolean;
 };
 
 /** The run that the last save or key started. */
 export type MainRun = {
 	readonly startedAt: number;
 	readonly afterSave: boolean;
-	/** Of a run in several steps: the shots before the step that is queued, and after it. */
-	readonly steps?: {readonly before: number; readonly after: number};
 };
 
 /** A draft, ablation or suggestion. It has neither a result nor a failure while it runs. */

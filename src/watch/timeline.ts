@@ -1,10 +1,11 @@
 import type {Arm} from '../core/arm.ts';
-import {isHoldout, type Case} from '../core/case.ts';
+import {wantedSkills, type Case} from '../core/case.ts';
 import type {Snapshot} from '../core/snapshot.ts';
-import {scopeOf} from '../engine/scope.ts';
+import {changedSkills} from '../project/changes.ts';
 import {compareDiffs, diffCase, type Comparison} from '../stats/compare.ts';
 import {summarize, type CaseResult} from '../stats/rates.ts';
 import {findRenames, withOldNames} from '../stats/renames.ts';
+import {movesOf, retestOf, withChange} from '../stats/retest.ts';
 import type {VariantRecord} from '../store/store.ts';
 import {pastArm} from './arms.ts';
 import type {WatchLoop} from './loop.ts';
@@ -16,7 +17,7 @@ export type TimelineResult =
 	/** Its rate is null until it has every case. */
 	| {readonly kind: 'baseline'; readonly rate: number | null; readonly cases: number}
 	| {readonly kind: 'compared'; readonly comparison: Comparison}
-	/** Only `cases` of the `needed` ones, which its edit may have moved, have all their shots. */
+	/** Only `cases` of the `needed` ones, which its edit may have moved, have a shot. */
 	| {readonly kind: 'incomplete' | 'running'; readonly cases: number; readonly needed: number}
 	/** It has only shots that no longer count. */
 	| {readonly kind: 'earlier'; readonly rate: number | null; readonly cases: number; readonly at: number}
@@ -27,8 +28,6 @@ export type TimelineRow = {
 	readonly edit?: {readonly before: Snapshot; readonly after: Snapshot};
 	readonly result: TimelineResult;
 };
-
-const scopes = new WeakMap<Arm, {readonly cases: readonly Case[]; readonly from: string; readonly scope: Set<Case>}>();
 
 /** Newest first. */
 export function timelineEntries({session: {store}, state: {baseline}}: WatchLoop): TimelineEntry[] {
@@ -46,34 +45,20 @@ function parentOf(loop: WatchLoop, id: string): Arm | undefined {
 	return index === 0 && !store.variant(baseline.snapshot.id) ? baseline : undefined;
 }
 
-// A variant that the model cannot tell from its parent has the parent's shots, and so the parent's run.
-function neededCases(loop: WatchLoop, arm: Arm): ReadonlySet<Case> {
-	const {cases, baseline, project} = loop.state;
-	let parent = parentOf(loop, arm.snapshot.id);
-	const passed = new Set<Arm>();
-	while (parent && !passed.has(parent) && loop.session.results.sharePool(parent, arm)) {
-		passed.add(parent);
-		parent = parentOf(loop, parent.snapshot.id);
-	}
-	const before = (parent ?? baseline).snapshot;
-	const known = scopes.get(arm);
-	if (known?.cases === cases && known.from === before.id) return known.scope;
-	// Flags such as --skill change which cases are the nearest, and the variant may have been run without them.
-	const unfiltered = project.cases.filter((item) => !isHoldout(item));
-	const ids = new Set(scopeOf(unfiltered, before, arm.snapshot).map(({id}) => id));
-	const scope = new Set(scopeOf(cases, before, arm.snapshot).filter(({id, skip}) => !skip && ids.has(id)));
-	scopes.set(arm, {cases, from: before.id, scope});
-	return scope;
+/** The cases without which a variant's rate would say too much: those of the skills in which it differs from the baseline. */
+function neededCases({state: {cases, baseline}}: WatchLoop, arm: Arm): Set<Case> {
+	const edited = changedSkills(baseline.snapshot, arm.snapshot);
+	const isNeeded = (item: Case): boolean =>
+		edited.length === 0 || wantedSkills(item).some((name) => edited.includes(name));
+	return new Set(cases.filter((item) => !item.skip && isNeeded(item)));
 }
 
 function resultOf(loop: WatchLoop, arm: Arm): TimelineResult {
 	const {results, settings, scheduler} = loop.session;
 	const {baseline, cases, project} = loop.state;
 	const resultIn = (one: Arm, item: Case): CaseResult => results.ofRenamed(one, item, project.snapshot);
-	// Hits come back sooner than misses, so a case that lacks shots would look better than it is.
-	const isWhole = ({measured}: CaseResult): boolean => measured >= settings.shots;
 	const all = cases.filter(({skip}) => !skip).map((item) => resultIn(arm, item));
-	const whole = all.filter(isWhole);
+	const whole = all.filter(({measured}) => measured > 0);
 	const isRunning = scheduler.pending(arm).size > 0;
 	const isUnrun = !isRunning && all.every(({shots}) => shots.length === 0);
 	const renames = findRenames(arm.snapshot, project.snapshot);
@@ -92,7 +77,8 @@ function resultOf(loop: WatchLoop, arm: Arm): TimelineResult {
 	if (isRunning || done < needed.size)
 		return {kind: isRunning ? 'running' : 'incomplete', cases: done, needed: needed.size};
 	const diffs = whole.map((after) => diffCase(resultIn(baseline, after.item), after, settings));
-	return {kind: 'compared', comparison: compareDiffs(diffs.filter(({before}) => isWhole(before)))};
+	const moves = new Map(movesOf(retestOf(diffs, settings.shots)).map(({diff, change}) => [diff, change]));
+	return {kind: 'compared', comparison: compareDiffs(diffs.map((diff) => withChange(diff, moves.get(diff))))};
 }
 
 /** It reads the variant from the store, so call it only for rows on screen. */

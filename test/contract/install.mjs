@@ -9,7 +9,7 @@ const pinned = {
 	gemini: ['@google/gemini-cli', '0.72.0'],
 	opencode: ['opencode-ai', '1.19.5'],
 };
-const cache = fileURLToPath(new URL('../../node_modules/.cache/agents', import.meta.url));
+const cache = fileURLToPath(new URL('../../.cache/agents', import.meta.url));
 
 const folderOf = (name) => join(cache, `${name}-${pinned[name][1]}`);
 

@@ -1,4 +1,4 @@
-import {readdirSync, rmSync} from 'node:fs';
+import {readdirSync} from 'node:fs';
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
 import {compare, readCompare} from '../../src/commands/compare/compare.ts';
@@ -14,26 +14,22 @@ const runOn: Parameters<typeof callWith>[0] = (flags, host) => run(readRun(flags
 const evalOn: Parameters<typeof callWith>[0] = (flags, host) => evaluate(readEval(flags, host), host);
 const compareOn: Parameters<typeof callWith>[0] = (flags, host) => compare(readCompare(flags, host), host);
 
-test.for([true, false])(
-	'a new variant in a new process is planned from stored shots (kinds recorded: %s)',
-	async (recorded) => {
-		const {flags, project} = await startProject(pdfCases(8));
-		const agent = fakeAgent(async () => costing(attemptOf(['pdf']), 0.002, 5000));
-		expect((await callWith(runOn, flags, agent)).plans).toMatchObject([{basis: 'guess', shots: 24}]);
-		if (!recorded) rmSync(join(project, '.skillwatch/kinds.jsonl'));
-		writeFiles(project, edit);
+test('a new variant in a new process is planned from stored shots', async () => {
+	const {flags, project} = await startProject(pdfCases(8));
+	const agent = fakeAgent(async () => costing(attemptOf(['pdf']), 0.002, 5000));
+	expect((await callWith(runOn, flags, agent)).plans).toMatchObject([{basis: 'guess', shots: 24}]);
+	writeFiles(project, edit);
 
-		const {plans, spentUsd} = await callWith(runOn, flags, agent);
-		expect(plans).toMatchObject([
-			{basis: 'history', shots: 24, seconds: 15, cap: 'fits', expectedUsd: expect.closeTo(spentUsd, 6)},
-		]);
-		expect(plans[0]?.text).toBe(
-			'Plan: 24 shots of 8 cases. About $0.05 (up to $0.05) on your API key, and 15 s. The cap is $2.00.',
-		);
-		for (const other of [{model: 'opus'}, {turns: 3}])
-			expect(await dryRunOf(runOn, {...flags, ...other}, agent)).toMatchObject({basis: 'guess'});
-	},
-);
+	const {plans, spentUsd} = await callWith(runOn, flags, agent);
+	expect(plans).toMatchObject([
+		{basis: 'history', shots: 24, seconds: 15, cap: 'fits', expectedUsd: expect.closeTo(spentUsd, 6)},
+	]);
+	expect(plans[0]?.text).toBe(
+		'Plan: 24 shots of 8 cases. About $0.05 (up to $0.05) on your API key, and 15 s. The cap is $2.00.',
+	);
+	for (const other of [{model: 'opus'}, {turns: 3}])
+		expect(await dryRunOf(runOn, {...flags, ...other}, agent)).toMatchObject({basis: 'guess'});
+});
 
 test('a plan says when a cap will stop it or may do so', async () => {
 	const {flags, project} = await startProject(pdfCases(10));

@@ -17,7 +17,7 @@ const version = manifest.optionalDependencies['@anthropic-ai/claude-code'];
 async function openSandbox(kind: string): Promise<Sandbox> {
 	const {scratch, options} = await daytonaProject({});
 	enterEnvironment(scratch, await startModel(), options);
-	if (kind !== 'daytona') return localSandbox(scratch.project, kind === 'confined' ? undefined : 'a test');
+	if (kind !== 'daytona') return localSandbox(scratch.project, kind === 'sandboxed' ? undefined : 'a test');
 	const fleet = new Fleet({
 		project: scratch.project,
 		size: 1,
@@ -46,7 +46,7 @@ async function outputOf(stage: Workspace, script: string): Promise<string[]> {
 	return lines;
 }
 
-describe.for(['unsandboxed', ...(bubblewrapWorks ? ['confined'] : []), 'daytona'])('a sandbox that is %s', (kind) => {
+describe.for(['unsandboxed', ...(bubblewrapWorks ? ['sandboxed'] : []), 'daytona'])('a sandbox that is %s', (kind) => {
 	test('holds exactly the files last put, with their executable bits, apart from any other workspace', async () => {
 		const sandbox = await openSandbox(kind);
 		const [stage, other] = [await sandbox.open(), await sandbox.open()];

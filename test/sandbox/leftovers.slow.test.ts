@@ -10,7 +10,7 @@ import {makeScratch, readFiles, skill, wiring, writeFiles} from '../support/scra
 import {makeGate, startModel} from '../support/scripted-model.ts';
 import {until} from '../support/until.ts';
 
-const modes = bubblewrapWorks ? ['confined', 'unsandboxed'] : ['unsandboxed'];
+const modes = bubblewrapWorks ? ['sandboxed', 'unsandboxed'] : ['unsandboxed'];
 
 test.for(modes)("Ctrl-C leaves no process and no staged copy, a hook's child included (%s)", async (mode) => {
 	const scratch = makeScratch({

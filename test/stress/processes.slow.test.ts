@@ -1,6 +1,6 @@
 import {randomInt} from 'node:crypto';
 import {setTimeout as sleep} from 'node:timers/promises';
-import {expect, onTestFailed, test} from 'vitest';
+import {expect, test} from 'vitest';
 import {stubClaude} from '../support/claude.ts';
 import {runCli, startCli} from '../support/cli.ts';
 import {bubblewrapWorks} from '../support/environment.ts';
@@ -9,10 +9,11 @@ import {descendantsOf, processesWith, survivors} from '../support/processes.ts';
 import {firstShots} from '../support/report.ts';
 import {makeScratch, readFiles, wiring} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
+import {seeded} from '../support/simulation.ts';
 import {storedShots} from '../support/stored-shots.ts';
 import {until} from '../support/until.ts';
 
-const modes = [...(bubblewrapWorks ? ['confined'] : []), ...(process.platform === 'linux' ? ['unsandboxed'] : [])];
+const modes = [...(bubblewrapWorks ? ['sandboxed'] : []), ...(process.platform === 'linux' ? ['unsandboxed'] : [])];
 // Every other case is missed, so a shot filed under the wrong prompt would show.
 const cases = Array.from({length: 10}, (_, index) => ({
 	prompt: `${index % 2 ? 'Form' : 'PDF'} ${index}`,
@@ -26,8 +27,11 @@ test('kill -9 at random moments loses no stored shot, counts none twice, and lea
 	const model = await startModel(callPdf);
 	const flags = ['run', '--json', '--shots', '3', '-j', '2'];
 	// The first kill falls in the start, and the others among the shots.
-	const moments = [0, 1, 2, 3].map((round) => ({requests: round && randomInt(1, 5), ms: randomInt(round ? 40 : 1200)}));
-	onTestFailed(() => console.error('The moments were', moments));
+	const random = seeded(20_270_101);
+	const moments = [0, 1, 2, 3].map((round) => ({
+		requests: round && 1 + Math.floor(4 * random()),
+		ms: (round ? 40 : 1200) * random(),
+	}));
 	const kept = new Set<string>();
 	for (const {requests, ms} of moments) {
 		const goal = model.requests.length + requests;
@@ -60,7 +64,7 @@ test.for([
 
 	expect(stderr.match(/^Stopped: .*"claude -p hello"/gm)).toEqual([expect.stringMatching(reason)]);
 	expect([exitCode, storedShots(scratch)]).toEqual([3, []]);
-	expect(stdout).toContain('0 of 0 cases passed; 10 not measured');
+	expect(stdout).toContain('Incomplete. No case was measured.');
 	expect(stdout + stderr).not.toContain('\u001B');
 });
 

@@ -1,25 +1,36 @@
-// The real planner, retest loop and statistics, with seeded coin flips in place of an agent and a store.
+// The real planner, sampler and statistics, with seeded coin flips in place of an agent and a store.
 import type {Arm} from '../../src/core/arm.ts';
 import type {Case} from '../../src/core/case.ts';
 import {settingsSchema} from '../../src/core/settings.ts';
-import {failedTrace} from '../../src/core/shot.ts';
+import {failedTrace, type Shot} from '../../src/core/shot.ts';
 import {emptySnapshot} from '../../src/core/snapshot.ts';
-import {planShots, targetsOf, type TargetGroup} from '../../src/engine/plan.ts';
+import {planShots, targetsOf, type Job} from '../../src/engine/plan.ts';
 import type {Results} from '../../src/engine/results.ts';
-import {retest, retestFor} from '../../src/engine/retest.ts';
+import {Batch} from '../../src/engine/batch.ts';
+import {diffsFor} from '../../src/engine/drift.ts';
+import {samplingOf, type Sampler, type Scope} from '../../src/engine/sampler.ts';
 import {toResult, type CaseResult, type ClassifiedShot} from '../../src/stats/rates.ts';
-import type {Retest} from '../../src/stats/retest.ts';
+import {retestOf, type Retest} from '../../src/stats/retest.ts';
 
 /** The chance that a case passes, in the baseline and after the edit. */
 export type Chances = readonly (readonly [before: number, after: number])[];
 
 const settings = settingsSchema.parse({});
-const arms = ['0', '1'].map((poolKey) => ({poolKey, snapshot: emptySnapshot, staging: {id: poolKey}})) as [Arm, Arm];
+const arms = ['0', '1'].map((poolKey) => ({poolKey, snapshot: emptySnapshot, staging: {id: poolKey}, provider: {}, turns: 1})) as [Arm, Arm];
 const shot = {...failedTrace(''), id: '', draw: 0, at: 0, costUsd: 0.01};
 
-export function judged(passed: boolean): ClassifiedShot {
+export function judged(passed: boolean, more: Partial<Shot> = {}): ClassifiedShot {
 	const outcome = passed ? 'pass' : 'missed';
-	return {outcome, skills: [], fired: [], explored: false, cached: false, seen: false, verified: true, shot};
+	return {
+		outcome,
+		skills: [],
+		fired: [],
+		explored: false,
+		cached: false,
+		seen: false,
+		verified: true,
+		shot: {...shot, ...more},
+	};
 }
 
 export function numberedCase(index: number): Case {
@@ -31,65 +42,83 @@ export function seeded(seed: number): () => number {
 	return () => (state = (state * 48_271) % 2_147_483_647) / 2_147_483_647;
 }
 
-/** Of 24 cases, half nearly always pass, a fifth nearly never, and the rest are in between. */
+/** As in public recordings: 65% of the cases nearly always pass, 20% nearly never, and the rest are in between. */
 export function usualChances(random: () => number): [number, number][] {
-	return Array.from({length: 24}, (_, index) => {
-		const chance = index < 12 ? 0.97 : index < 17 ? 0.03 : 0.2 + 0.6 * random();
+	return Array.from({length: 34}, () => {
+		const kind = random();
+		const chance = kind < 0.65 ? 0.98 : kind < 0.85 ? 0.02 : 0.2 + 0.6 * random();
 		return [chance, chance];
 	});
 }
 
+const ownCases = 14;
+const atOnce = 32;
+
+/** The first 14 cases are the edited skill's, and each of the others has a skill of its own. */
 export class Experiment {
 	readonly cases: readonly Case[];
 	readonly arms = arms;
-	/** The shots taken so far. */
+	/** The shots taken so far, and the replies that they took, 32 at a time. */
 	shots = 0;
+	replies = 0;
 	private readonly stored: CaseResult[][];
-	private readonly results: Results;
+	private readonly context;
 
 	constructor(
 		private readonly chances: Chances,
 		private readonly random: () => number,
 	) {
-		this.cases = chances.map((_chance, index) => numberedCase(index));
-		this.stored = arms.map(() => this.cases.map((item) => toResult(item, [])));
+		this.cases = chances.map((_chance, index) => ({
+			...numberedCase(index),
+			...(index >= ownCases && {expect: [`s${index}`]}),
+		}));
+		this.stored = arms.map(({poolKey}) => this.cases.map((item) => ({...toResult(item, []), armKey: poolKey})));
 		const of = (arm: Arm, item: Case): CaseResult => this.of(arm, item);
 		const sharePool = (one: Arm, other: Arm): boolean => one === other;
-		this.results = {
-			of,
-			ofRenamed: of,
-			sharePool,
-			notLoaded: () => undefined,
-			skipOf: () => undefined,
-		} as unknown as Results;
+		const results = {of, ofRenamed: of, sharePool, notLoaded() {}, skipOf() {}} as unknown as Results;
+		this.context = {results, settings, log: {excludeBefore() {}}};
 	}
 
 	of({poolKey}: Arm, {id}: Case): CaseResult {
 		return this.stored[Number(poolKey)]![Number(id)]!;
 	}
 
-	private take(groups: readonly TargetGroup[]): void {
-		for (const {arm, item} of planShots(this.results, groups)) {
-			const [side, index] = [Number(arm.poolKey), Number(item.id)];
-			const passed = this.random() < this.chances[index]![side]!;
-			this.stored[side]![index] = toResult(item, [...this.of(arm, item).shots, judged(passed)]);
-			this.shots++;
+	get retest(): Retest {
+		const [before, after] = arms;
+		const cases = this.cases.filter((item) => this.of(after, item).measured > 0);
+		return retestOf(diffsFor(this.context, {before, after, cases}), settings.shots);
+	}
+
+	/** Returns whether `stops` ended it. */
+	private take(first: readonly Job[], sampler: Sampler = () => [], stops?: (retest: Retest) => boolean): boolean {
+		const batch = new Batch(sampler);
+		batch.add([...first, ...sampler(first)]);
+		while (batch.next) {
+			for (const job of batch.queue.slice(-atOnce).reverse()) {
+				const [side, index] = [Number(job.arm.poolKey), Number(job.item.id)];
+				const old = this.of(job.arm, job.item);
+				const taken = judged(this.random() < this.chances[index]![side]!, {pair: job.pair, at: ++this.shots});
+				this.stored[side]![index] = {...old, ...toResult(job.item, [...old.shots, taken])};
+				batch.take(job);
+				batch.finish(job);
+			}
+			this.replies++;
+			if (stops?.(this.retest)) return true;
+			batch.add(batch.sample());
 		}
+		return stops?.(this.retest) ?? false;
 	}
 
 	measure(cases: readonly Case[], shots: number, only: readonly Arm[] = arms): void {
-		this.take(targetsOf(only, cases, shots));
+		this.take(planShots(this.context.results, targetsOf(only, cases, shots)));
 	}
 
-	/** As the watch loop does it: among the cases that the later arm has measured, with new shots for `only`. */
-	async retest(only = this.cases): Promise<Retest> {
-		const [before, after] = arms;
-		const cases = this.cases.filter((item) => this.of(after, item).measured > 0);
-		const measure = async (groups: readonly TargetGroup[]) => {
-			this.take(groups);
-			return {complete: true, stopped: false};
-		};
-		await retest({results: this.results, settings, measure}, [{before, after, cases, only}]);
-		return retestFor({results: this.results, settings}, {before, after, cases});
+	/** As a save does it, or with `only` as a run of chosen cases does. */
+	save(stops?: (retest: Retest) => boolean, only?: readonly Case[]): boolean {
+		const [[before, after], {cases}] = [arms, this];
+		const focus = only ?? cases.slice(0, ownCases);
+		const scope: Scope = {focus, deeper: focus, neighbours: only ? [] : cases.slice(ownCases), only};
+		const [targets, {sample}] = samplingOf(this.context, [{before, after, cases, ...scope}]);
+		return this.take(planShots(this.context.results, targets), sample(), stops);
 	}
 }

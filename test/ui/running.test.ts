@@ -1,5 +1,4 @@
 import {expect, test} from 'vitest';
-import {viewOf} from '../../src/watch/selectors.ts';
 import {editBlogs, marketFiles} from '../support/market.ts';
 import {makeScratch, type Files} from '../support/scratch.ts';
 import {showWorkbench} from '../support/screen.ts';
@@ -23,7 +22,7 @@ test.for([
 ] as const)('of the choices for a large plan, %s takes %i shots, and Enter takes none', async ([key, shots]) => {
 	const {screen, model, idle} = await open();
 	screen.type('a');
-	await screen.shows(/1 Survey.* 48 shots +~\$[\d.]+ +\d+ (?:s|min)/);
+	await screen.shows(/1 Survey.* 42 shots +~\$[\d.]+ +\d+ (?:s|min)/);
 	screen.type('\r');
 	await screen.shows(/╭ Why.*1 Survey/s);
 	expect(model.requests).toEqual([]);
@@ -34,32 +33,46 @@ test.for([
 	expect(model.requests).toHaveLength(shots);
 });
 
-test('a survey takes a case of each skill, and then goes on with those that failed', async () => {
+test('a survey takes two cases of each skill, and then goes on with those that may be the worst', async () => {
 	const {screen, model, idle} = await open();
 	screen.type('a');
 	await screen.shows(/1 Survey/);
 	screen.type('1');
-	await screen.shows(/on 4\d of 72 cases.*watching/);
+	await screen.shows(/on 36 of 72 cases.*watching/);
 	await idle();
 
 	const skills = model.requests.map(({prompt}) => prompt.split(' ').at(-1));
 	expect(new Set(skills.slice(0, 12)).size).toBe(12);
-	expect(new Set(skills.slice(12, 22))).toEqual(new Set(['banners', 'coupons']));
+	expect(new Set(skills.slice(24))).toEqual(new Set(['ads', 'banners', 'coupons']));
 	expect(new Set(model.requests.map(({prompt}) => prompt)).size).toBe(skills.length);
 });
 
-test("a survey's single shots leave the result of a save as it is", async () => {
+test('after a survey and an edit, the result, the diff page and a search name the same lost case', async () => {
 	const {screen, loop, idle, save} = await open();
-	await save(editBlogs());
-	const before = viewOf(loop).retest;
 	screen.type('a');
 	await screen.shows(/1 Survey/);
 	screen.type('1');
-	await screen.shows(/on [45]\d of 72 cases.*watching/);
+	await screen.shows(/on 36 of 72 cases.*watching/);
+	await idle();
+	await save(editBlogs());
+
+	await screen.shows(/Unclear: 3 cases.*Checked 6 own cases and \d+ of 66.*a check the rest/s);
+	screen.type('d');
+	await screen.shows(/Lost, not confirmed \(1\).*plan brands.*Won, not confirmed \(2\)/s);
+	screen.type('d\t/lost\r');
+	await screen.shows(/Cases \/lost.*lost\? +Please plan brands/s);
+	expect(loop.state.narrowings.at(-1)?.ids.size).toBe(1);
+});
+
+test('a large comparison of models offers to stop at its verdict', async () => {
+	const {screen, model, idle} = await open((asked) => (asked.body.model === 'haiku' ? {} : callByTask(asked)));
+	screen.type('msonnet\r');
+	await screen.shows(/1 Until there is a verdict.*2 Everything +432 shots/s);
+	screen.type('1');
+	await screen.shows(/Comparison of 40 cases.*better/s);
 	await idle();
 
-	expect(before?.open).toHaveLength(3);
-	expect(viewOf(loop).retest?.open).toHaveLength(3);
+	expect(model.requests).toHaveLength(80);
 });
 
 test('a run shows its progress and time, and X ends it and keeps what had finished', async () => {

@@ -4,7 +4,7 @@ import {fileURLToPath} from 'node:url';
 import {execa} from 'execa';
 
 const name = '@anthropic-ai/claude-code';
-const cache = fileURLToPath(new URL('../../node_modules/.cache/claude-versions', import.meta.url));
+const cache = fileURLToPath(new URL('../../.cache/claude-versions', import.meta.url));
 
 /** Installs a version or a tag of Claude Code unless it is there, and returns its program. */
 export async function installClaude(wanted: string): Promise<string> {

@@ -34,8 +34,8 @@ describe.for([
 	// It sends no listing after the reset.
 	{version: '2.1.283', reused: false},
 	{version: '2.1.302', reused: true},
-	// Whether it can be reused is not known ahead.
-	{version: 'latest', reused: expect.any(Boolean)},
+	// Another project's release must not fail a commit, so it is tested on request. Whether it can be reused is not known ahead.
+	...(process.env.CLAUDE_VERSION ? [{version: process.env.CLAUDE_VERSION, reused: expect.any(Boolean)}] : []),
 ])('Claude Code $version', ({version, reused}) => {
 	let flags: string[] = [];
 	beforeAll(async () => void (flags = ['--claude', await installClaude(version)]), installMs);

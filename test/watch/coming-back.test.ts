@@ -52,14 +52,14 @@ test('a run that was cut short after its hits has no rate', async () => {
 	const watching = await startFakeWatch(makeScratch(wordProject), model, {concurrency: 4});
 	await watching.change(describePdf('Can merge more'));
 	await until(() => watching.row(merge.prompt).diff?.change === 'unchanged');
-	expect(summary(watching)[1]).toMatch(/^The run was cut short\..*1 of 2 cases compared/);
+	expect(summary(watching)[1]).toMatch(/^The run was cut short\..*Checked 1 of 2 cases/);
 
 	cancelRun(watching.loop);
 	await watching.idle();
 
 	expect(timeline(watching)[1]).toBe('▸v2 (files) pdf {+more+} incomplete 1/2');
 	expect(timeline(watching).join('\n')).not.toContain('%');
-	expect(summary(watching).join(' ')).toMatch(/Not compared: +1 +case +of +pdf/);
+	expect(summary(watching).join(' ')).toContain('Checked 1 of 2 cases');
 });
 
 test('the summary names the lost cases, and says when the files hold something else', async () => {
@@ -70,7 +70,7 @@ test('the summary names the lost cases, and says when the files hold something e
 	await watching.save(describePdf('Can split'));
 	expect(summary(watching)).toEqual([
 		'v1 → v2  pdf {+split+} [-merge-]',
-		'Won 1, lost 1 (confirmed). (2 of 2 cases compared)',
+		'Won 1, lost 1 (confirmed). Checked 2 cases.',
 		'  lost: Please merge',
 		'Nothing was spent.',
 	]);

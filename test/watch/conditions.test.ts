@@ -64,7 +64,7 @@ test.each([
 	const model = await startModel(async (asked) => ({...(await callByLastWord(asked)), hold: gate.hold}));
 	const {loop, change, idle} = await startFakeWatch(makeScratch(wordProject), model, {shots: 2, concurrency: 8});
 	await change(describePdf('Can split'));
-	await until(() => model.open === 8);
+	await until(() => model.open === 4);
 
 	await change(files);
 	gate.release();
@@ -107,14 +107,23 @@ test('answers are graded under the hook that was chosen last', async () => {
 
 test('a stale result follows an edited expectation', async () => {
 	const far = {prompt: 'Work out the total', expect: 'sheet'};
-	const files = {...wordProject, '.claude/skills/sheet/SKILL.md': skill('Can total'), 'cases/far.yaml': [far]};
+	const files = {
+		...wordProject,
+		'.claude/skills/sheet/SKILL.md': skill('Can total'),
+		'cases/far.yaml': [{...far, prompt: 'A total'}, far],
+	};
 	const {loop, idle, save, row} = await startFakeWatch(makeScratch(files), await startModel(callByLastWord));
 	await runCases(loop);
 	await idle();
 	await save(describePdf('Can merge split'));
 	expect(row(far.prompt).stale?.result.rate).toBe(1);
 
-	await save({'cases/far.yaml': [{...far, expect: 'none'}]});
+	await save({
+		'cases/far.yaml': [
+			{...far, prompt: 'A total'},
+			{...far, expect: 'none'},
+		],
+	});
 
 	expect(row(far.prompt).stale?.result).toMatchObject({rate: 0, shots: [{outcome: 'false-fire'}]});
 });

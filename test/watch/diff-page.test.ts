@@ -34,7 +34,7 @@ test('the result comes first, then the lost and won cases, the text, and the ski
 		diffText(view.observedBaseline, view.observed, diffsOf(view.all), 76, retest).map(plainText);
 
 	const lines = linesOf(view.retest);
-	expect(lines[0]).toBe('Won 1, lost 1 (confirmed).');
+	expect(lines[0]).toBe('Won 1, lost 1 (confirmed). pdf takes 1 prompt from sheet.');
 	expect(lines.join('\n')).toMatch(
 		/Lost, confirmed.*\n +Please.*… +(?:✓+|(\d+)\/\1) +(?:✗+|0\/\d+) *\n +expects sheet · taken by pdf\n\nWon, confirmed[^]*Please split[^]*\{\+split sum\+}[^]*\n1 skill is unchanged/,
 	);

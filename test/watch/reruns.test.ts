@@ -1,6 +1,7 @@
 import {expect, test} from 'vitest';
 import {toggleFailing} from '../../src/watch/lists.ts';
-import {moreShots, runCases} from '../../src/watch/runs.ts';
+import {unique} from '../../src/core/lists.ts';
+import {moreShots, runCases, runListed} from '../../src/watch/runs.ts';
 import {viewOf} from '../../src/watch/selectors.ts';
 import {scoreHoldouts} from '../../src/watch/side-runs.ts';
 import {stepVariant} from '../../src/watch/variants.ts';
@@ -14,10 +15,13 @@ test('a broadened skill reruns its own and near cases, shows what it took, and a
 		{prompt: 'Make a chart', expect: 'sheet'},
 		{prompt: 'Work out the total', expect: 'sheet'},
 	];
+	const other = (prompt: string) => ({prompt, expect: 'zip'});
+	const [pack, unpack] = [other('Go and pack'), other('Go and unpack')];
 	const scratch = makeScratch({
 		...wordProject,
 		'.claude/skills/sheet/SKILL.md': skill('Can chart total'),
-		'cases/all.yaml': [far, near, merge, split],
+		'.claude/skills/zip/SKILL.md': skill('Can pack unpack'),
+		'cases/all.yaml': [pack, unpack, far, near, merge, split],
 	});
 	const model = await startModel(callByLastWord);
 	const {loop, notices, idle, save, row, page} = await startFakeWatch(scratch, model);
@@ -25,23 +29,25 @@ test('a broadened skill reruns its own and near cases, shows what it took, and a
 	await idle();
 
 	await save(describePdf('Can merge chart'));
-	expect(model.requests.slice(4).map(({prompt}) => prompt)).toEqual([split.prompt, merge.prompt, near.prompt]);
+	const promptsFrom = (index: number) => model.requests.slice(index).map(({prompt}) => prompt);
+	expect(promptsFrom(6)).toEqual([merge, split, near, far, pack].map(({prompt}) => prompt));
 	expect(row(near.prompt).diff).toMatchObject({change: 'lost', takenBy: 'pdf'});
-	expect(row(far.prompt)).toMatchObject({result: {measured: 0}, stale: {arm: {variant: 'v1'}}});
-	expect(page('triage', far.prompt)).toMatch(/Not run in v2 yet: these shots are from v1.*Skill\(sheet\)/s);
+	expect(row(unpack.prompt)).toMatchObject({result: {measured: 0}, stale: {arm: {variant: 'v1'}}});
+	expect(page('triage', unpack.prompt)).toMatch(/Not run in v2 yet: these shots are from v1.*Skill\(zip\)/s);
 
 	await save(describePdf('Can merge'));
 	expect(notices.at(-1)).toMatch(/^v1 .*nothing was sent/);
-	expect(viewOf(loop).all.map(({result}) => result.rate)).toEqual([1, 1, 1, 0]);
-	expect(model.requests).toHaveLength(7);
+	expect(viewOf(loop).all.map(({result}) => result.rate)).toEqual([1, 1, 1, 1, 1, 0]);
+	expect(model.requests).toHaveLength(11);
 
 	loop.attempt(() => stepVariant(loop, 1));
 	await idle();
-	expect(row(far.prompt)).toMatchObject({result: {measured: 0}, stale: undefined});
+	expect(row(unpack.prompt)).toMatchObject({result: {measured: 0}, stale: undefined});
 
-	loop.dispatch({type: 'selectionToggled', ids: [row(far.prompt).item.id]});
+	// A selection goes first, and the safety check follows.
+	loop.dispatch({type: 'selectionToggled', ids: [row(unpack.prompt).item.id]});
 	await save(describePdf('Can merge split'));
-	expect(new Set(model.requests.slice(7).map(({prompt}) => prompt))).toEqual(new Set([far.prompt]));
+	expect(unique(promptsFrom(11))).toEqual([unpack, merge, split, pack, far].map(({prompt}) => prompt));
 });
 
 test('holdouts stay out of reruns, and are scored only in aggregate', async () => {
@@ -61,7 +67,7 @@ test('holdouts stay out of reruns, and are scored only in aggregate', async () =
 	expect(page('holdout')).not.toContain('Secretly');
 });
 
-test('the shots that made a case "failing" stay out of the verdict, and the baseline is run again from its snapshot', async () => {
+test('the shots that made a case "failing" stay out of the verdict of a run of those cases', async () => {
 	// The first shot is bad luck: the edit changes nothing for this prompt.
 	const model = await startModel((asked) => (asked.index === 0 ? {} : callByLastWord(asked)));
 	const {loop, idle, save, row} = await startFakeWatch(
@@ -71,10 +77,14 @@ test('the shots that made a case "failing" stay out of the verdict, and the base
 	await runCases(loop);
 	await idle();
 
-	toggleFailing(loop);
 	await save(describePdf('Can merge split too'));
+	stepVariant(loop, -1);
+	toggleFailing(loop);
+	stepVariant(loop, 1);
+	await runListed(loop, loop.state.cases);
+	await idle();
 
-	expect(model.requests.slice(2).map(({prompt, listing}) => [prompt, /Can .*/.exec(listing)?.[0]])).toEqual([
+	expect(model.requests.slice(4).map(({prompt, listing}) => [prompt, /Can .*/.exec(listing)?.[0]])).toEqual([
 		[merge.prompt, 'Can merge split too'],
 		[merge.prompt, 'Can merge split'],
 	]);

@@ -8,18 +8,20 @@ import {startModel} from '../support/scripted-model.ts';
 import {until} from '../support/until.ts';
 import {callByLastWord, describePdf, merge, split, wordProject} from '../support/word-project.ts';
 
-test('a save that plans over 100 shots shows the plan and waits for a key', async () => {
+test('a save whose first looks are over 200 shots shows the plan and waits for a key', async () => {
 	const model = await startModel(callByLastWord);
-	const {loop, notices, save} = await startFakeWatch(makeScratch(wordProject), model, {shots: 26, maxShots: 1});
+	const cases = Array.from({length: 102}, (_, index) => ({prompt: `Task ${index}`, expect: 'pdf'}));
+	const scratch = makeScratch({...wordProject, 'cases/all.yaml': cases});
+	const {loop, notices, save} = await startFakeWatch(scratch, model, {maxShots: 1});
 
 	await save(describePdf('Can split'));
-	expect(loop.state.question?.text).toMatch(/^Plan: 104 shots of 2 cases.*\$/);
+	expect(loop.state.question?.text).toMatch(/^Plan: 204 shots of 102 cases.*\$/);
 	expect(model.requests).toEqual([]);
 
 	agree(loop);
 	await until(() => loop.session.scheduler.halt);
 	expect(model.requests).toHaveLength(1);
-	expect(notices.at(-1)).toContain('104 shots');
+	expect(notices.at(-1)).toContain('204 shots');
 });
 
 test('the cap covers the whole time open, pauses with its queue, and one key goes on', async () => {
@@ -36,7 +38,7 @@ test('the cap covers the whole time open, pauses with its queue, and one key goe
 	expect(await until(() => loop.session.scheduler.halt)).toMatchObject({kind: 'cap'});
 	expect(model.requests).toHaveLength(3);
 	expect(loop.session.budget.spentUsd).toBeCloseTo(0.09);
-	expect(row(merge.prompt).pending).toBe(1);
+	expect(row(split.prompt).pending).toBe(1);
 
 	togglePause(loop);
 	await idle();
@@ -53,8 +55,8 @@ test('a usage limit from shot 5 of 12 keeps four, gives no verdict, and resumes'
 
 	await change(describePdf('Can split'));
 	await until(() => loop.session.scheduler.halt?.kind === 'limit' && loop.session.scheduler.status.active.length === 0);
-	expect(row(split.prompt).result.shots.map(({outcome}) => outcome)).toEqual(['pass', 'pass', 'pass', 'pass']);
-	expect(viewOf(loop).comparison).toMatchObject({verdict: "can't tell yet", won: [], lost: []});
+	expect(row(split.prompt).result.shots.map(({outcome}) => outcome)).toEqual(['pass', 'pass']);
+	expect(viewOf(loop).comparison).toMatchObject({verdict: "can't tell yet", score: {wins: 0}});
 
 	limited = false;
 	togglePause(loop);

@@ -117,7 +117,7 @@ export class ClaudeRunner {
 		const {config, history} = request;
 		const {task} = config;
 		const target = this.target(config);
-		const usual = limitsOf(this.connection.settings, config);
+		const usual: Limits = {...limitsOf(this.connection.settings, config), longestAnswer: request.longestAnswer};
 		const talk = (claude: ClaudeProcess, limits = usual): Promise<Exchange | undefined> =>
 			this.take(claude, request, limits);
 		this.prepareGuard(config);

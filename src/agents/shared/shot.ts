@@ -7,12 +7,14 @@ import {failedTrace, maxTimeoutFactor, type Trace} from '../../core/shot.ts';
 export type Limits = {
 	readonly timeoutMs: number;
 	readonly decideAfterMs?: number;
+	readonly longestAnswer?: number;
 	readonly longestMs?: number;
 	readonly turns?: number;
 };
 
 /** How a shot ended. */
-export type Ending = Pick<Trace, 'end' | 'reason' | 'cutAfterMs' | 'hookFault'> & Pick<Attempt, 'failure'>;
+export type Ending = Pick<Trace, 'end' | 'reason' | 'cutAfterMs' | 'cutAtLength' | 'hookFault'> &
+	Pick<Attempt, 'failure'>;
 
 const longestGapMs = 1000;
 // One pause may use at most this share of the time for an answer.
@@ -56,6 +58,7 @@ export class ShotClock {
 	private waitingUntil = 0;
 	/** The time during which answer text has streamed. Thinking and stalls do not count. */
 	private answerMs = 0;
+	private answerLength = 0;
 	private answeredAt: number | undefined;
 
 	constructor(
@@ -97,12 +100,14 @@ export class ShotClock {
 	}
 
 	/** Answer text arrived. The cut is decided here rather than by a timer, so that a reply that stalls is silence. */
-	tickAnswer(): void {
-		const {decideAfterMs = Number.POSITIVE_INFINITY} = this.limits;
+	tickAnswer(characters = 0): void {
+		const {decideAfterMs = Number.POSITIVE_INFINITY, longestAnswer = Number.POSITIVE_INFINITY} = this.limits;
 		const now = this.elapsed;
 		this.answerMs += Math.min(now - (this.answeredAt ?? now), longestGapMs, gapShare * decideAfterMs);
 		this.answeredAt = now;
+		this.answerLength += characters;
 		if (this.answerMs >= decideAfterMs) this.stop({end: 'cut', cutAfterMs: decideAfterMs});
+		else if (this.answerLength >= longestAnswer) this.stop({end: 'cut', cutAtLength: longestAnswer});
 	}
 
 	/** Something other than answer text arrived. */
@@ -113,6 +118,7 @@ export class ShotClock {
 	resetAnswer(): void {
 		this.pauseAnswer();
 		this.answerMs = 0;
+		this.answerLength = 0;
 	}
 
 	stop(ending: Ending): void {

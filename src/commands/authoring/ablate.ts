@@ -6,8 +6,8 @@ import {targetsOf} from '../../engine/plan.ts';
 import type {ArmResults, Observed} from '../../engine/results.ts';
 import {scratchOf} from '../../project/edit/write-description.ts';
 import {compareDiffs, type Comparison} from '../../stats/compare.ts';
-import {casesAround, diffArms, isOwn, measureAll, type AuthoringContext} from './context.ts';
-import {confirmedComparisons, firstShots, retestAll, retestStep, usesRetests} from './settle.ts';
+import {casesAround, diffArms, isOwn, type AuthoringContext} from './context.ts';
+import {confirmedComparisons, firstShots, sampleAll, usesRetests} from './settle.ts';
 
 /** What the description gains by having a clause: each comparison runs from without it to with it. */
 export type ClauseEffect = {
@@ -108,15 +108,11 @@ export async function ablate(context: AuthoringContext): Promise<Ablation> {
 	);
 	const {settings} = measurer;
 	const [shots, retested] = [firstShots(settings), usesRetests(settings)];
-	const later = retested ? [retestStep(whole, cases.length, arms.length)] : [];
-	// Shots that a selection has used up count for no verdict, so the whole text may need more.
-	await measureAll(context, [whole, ...arms], cases, shots, {forVerdict: true, later});
-	if (retested)
-		await retestAll(
-			context,
-			arms.map((before) => ({before, after: whole, cases})),
-			shots,
-		);
+	await sampleAll(
+		context,
+		arms.map((before) => ({before, after: whole, cases})),
+		shots,
+	);
 
 	const effects = arms.map((arm, index): ClauseEffect => {
 		const diffs = diffArms(context, arm, whole, cases);

@@ -36,8 +36,9 @@ export function casesAround(
 ): Case[] {
 	const runnable = among.filter(({skip}) => !skip);
 	const {snapshot} = scratchOf(project, skill, [skill.description, ...wordings, '.'].join(' '));
-	const near = new Set(scopeOf(runnable, project.snapshot, snapshot));
-	return runnable.filter((item) => near.has(item) || concerns(item, skill.name) || item.forbid.includes(skill.name));
+	const {reasons} = scopeOf(runnable, project.snapshot, snapshot);
+	const isNear = (item: Case): boolean => (reasons.get(item) ?? 'sample') !== 'sample';
+	return runnable.filter((item) => isNear(item) || concerns(item, skill.name) || item.forbid.includes(skill.name));
 }
 
 /** Brings the cases up to `shots` in each arm. A conclusion from a part of them might be wrong, so any gap is an error. */

@@ -2,16 +2,11 @@ import type {Arm} from '../../core/arm.ts';
 import type {Case} from '../../core/case.ts';
 import type {Settings} from '../../core/settings.ts';
 import {Unfinished, type ModelCallContext} from '../../engine/consult.ts';
-import type {LaterStep} from '../../engine/forecast.ts';
-import {retest, type Pairing} from '../../engine/retest.ts';
+import {diffsFor} from '../../engine/drift.ts';
+import {hasNoError, samplingOf, type Pairing} from '../../engine/sampler.ts';
 import {compareDiffs, diffCase, type CaseDiff, type Comparison} from '../../stats/compare.ts';
 import {isMeasured, toResult, type CaseResult} from '../../stats/rates.ts';
-import {mostPairs, retestOf} from '../../stats/retest.ts';
-
-// Most retests end after about this many pairs.
-const usualPairs = 5;
-// The share of the cases that moves in the first shots, by an edit or by chance.
-const movingShare = 0.15;
+import {retestOf} from '../../stats/retest.ts';
 
 export function usesRetests({retest: wanted}: Settings): boolean {
 	return wanted !== false;
@@ -22,40 +17,19 @@ export function firstShots(settings: Settings): number {
 	return usesRetests(settings) ? Math.ceil(settings.shots / 3) : settings.shots;
 }
 
-/** The retests of `cases` in each of `others` arms, against one arm that they share. */
-export function retestStep(arm: Arm, cases: number, others: number): LaterStep {
-	const moved = Math.ceil(cases * others * movingShare);
-	const prompts = moved + Math.min(moved, cases);
-	return {name: 'retests', arm, shots: prompts * usualPairs, mostShots: cases * (others + 1) * mostPairs, prompts};
-}
-
-/** Retests what moved in the first `shots`. A conclusion from a part of that might be wrong, so any gap is an error. */
-export async function retestAll(
+/** Looks at each case `shots` times, and retests what moves. A conclusion from a part might be wrong, so any gap is an error. */
+export async function sampleAll(
 	{measurer}: ModelCallContext,
 	pairings: readonly Pairing[],
 	shots: number,
-	isSettled: () => boolean = () => false,
 ): Promise<void> {
-	let isComplete = true;
-	await retest(
-		{
-			results: measurer.results,
-			settings: {...measurer.settings, shots},
-			async measure(groups) {
-				if (isSettled()) return {complete: false, stopped: true};
-				const {complete} = await measurer.measure(groups);
-				isComplete &&= complete;
-				return {complete, stopped: !complete};
-			},
-		},
-		pairings,
-	);
-	if (!isComplete)
-		throw unfinished(
-			{measurer},
-			pairings.flatMap(({before, after}) => [before, after]),
-			pairings[0]?.cases ?? [],
-		);
+	const context = {...measurer, settings: {...measurer.settings, shots}};
+	const scopes = pairings.map((one) => ({...one, focus: one.cases, deeper: one.cases, neighbours: []}));
+	const {complete, stopped} = await measurer.measure(...samplingOf(context, scopes));
+	const diffs = pairings.flatMap((pairing) => diffsFor(context, pairing));
+	if (complete && !stopped && diffs.every(hasNoError)) return;
+	const arms = pairings.flatMap(({before, after}) => [before, after]);
+	throw unfinished({measurer}, arms, pairings[0]?.cases ?? []);
 }
 
 export function unfinished(

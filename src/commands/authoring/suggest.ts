@@ -4,13 +4,13 @@ import {sum} from '../../core/lists.ts';
 import {UserError} from '../../core/problem.ts';
 import {count} from '../../core/text.ts';
 import type {LaterStep} from '../../engine/forecast.ts';
+import {retestStep} from '../../engine/sampler.ts';
 import {scratchOf, type Scratch} from '../../project/edit/write-description.ts';
 import {compareBySkill, compareDiffs} from '../../stats/compare.ts';
 import {casesAround, diffArms, isOwn, measureAll, type AuthoringContext} from './context.ts';
 import {mostRewrites, rewrite, rewritingStep} from './rewrite.ts';
-import {firstShots, retestAll, retestStep, usesRetests} from './settle.ts';
+import {firstShots, sampleAll, usesRetests} from './settle.ts';
 import {
-	isHoldoutSettled,
 	recallSuggestion,
 	rewriteArm,
 	saveSuggestion,
@@ -108,7 +108,7 @@ function stepsLeft(context: AuthoringContext, arm: Arm, rounds: number): LaterSt
 		...(rounds > 0 ? [rewritingStep(context, rounds)] : []),
 		{name: 'the race', arm, shots: Math.ceil((entries + raced) / 2), mostShots: raced, prompts: entries},
 		{name: 'the holdout', arm, shots: 2 * holdout.length * firstShots(settings), prompts: 2 * holdout.length},
-		...(usesRetests(settings) ? [retestStep(arm, holdout.length, 1)] : []),
+		retestStep(arm, usesRetests(settings) ? holdout.length : 0),
 	];
 }
 
@@ -169,11 +169,7 @@ async function tryOnHoldout(context: AuthoringContext, version: ArmChoice, winne
 	const {holdout: cases} = planSuggestion(context);
 	const differences = [{}, {poolKey: 'trial 1', snapshot: winner.snapshot, variant: winner.variant}];
 	const [before, after] = measurer.arms({...version, view: 'added'}, differences) as [Arm, Arm];
-	const later = usesRetests(settings) ? [retestStep(before, cases.length, 1)] : [];
-	const shots = firstShots(settings);
-	await measureAll(context, [before, after], cases, shots, {later});
-	const isSettled = (): boolean => isHoldoutSettled(diffArms(context, before, after, cases), shots);
-	if (usesRetests(settings)) await retestAll(context, [{before, after, cases}], shots, isSettled);
+	await sampleAll(context, [{before, after, cases}], firstShots(settings));
 	return {before: shotsOf(context, before, cases), after: shotsOf(context, after, cases)};
 }
 
@@ -197,7 +193,7 @@ export async function suggest(context: AuthoringContext, rounds: number): Promis
 		training: {before, after: shotsOf(context, arm, cases)},
 	}));
 	// These shots picked the winner, so they may not speak for it in any later verdict.
-	if (winner && !measurer.settings.dryRun) measurer.markSeen(winner.arm);
+	if (winner && !measurer.settings.dryRun) measurer.log.markSeen(winner.arm);
 	const best = winner && {index: field.indexOf(winner), holdout: await tryOnHoldout(context, version, winner.arm)};
 	if (key !== undefined && rewrites.length > 0) saveSuggestion(context, key, {rewrites, best});
 	return suggestionOf(context, current, {rewrites, best}, false);

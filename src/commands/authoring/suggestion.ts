@@ -35,14 +35,6 @@ export type Suggestion = Observed & {
 	readonly stored: boolean;
 };
 
-/** Whether more shots could not change the recommendation: the rewrite loses, or it wins and no open case leans the other way. */
-export function isHoldoutSettled(diffs: readonly CaseDiff[], shots: number): boolean {
-	const {won, lost, open} = retestOf(diffs, shots);
-	const {verdict} = compareDiffs(diffs);
-	if (lost.length > 0 || verdict === 'worse') return true;
-	return (won.length > 0 || verdict === 'better') && open.every(({diff: {score}}) => score.losses === 0);
-}
-
 export function suggestionOf(
 	{measurer}: AuthoringContext,
 	current: Arm,
@@ -135,10 +127,11 @@ export function saveSuggestion({measurer}: AuthoringContext, key: string, {rewri
 function readSide({measurer, cases}: AuthoringContext, arm: Arm, side: SideRecord): CaseResult[] | undefined {
 	const found = side.flatMap(({case: id, shots: ids, seen}) => {
 		const item = cases.find((one) => one.id === id);
-		const shots = (item ? measurer.results.of(arm, item).shots : [])
+		const result = item && measurer.results.of(arm, item);
+		const shots = (result?.shots ?? [])
 			.filter(({shot}) => ids.includes(shot.id))
 			.map((classified) => ({...classified, seen: seen.includes(classified.shot.id)}));
-		return item && shots.length === ids.length ? [toResult(item, shots)] : [];
+		return item && shots.length === ids.length ? [{...result, ...toResult(item, shots)}] : [];
 	});
 	return found.length === side.length ? found : undefined;
 }

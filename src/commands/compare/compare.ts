@@ -6,6 +6,7 @@ import {parseFlags} from '../../core/parse-flags.ts';
 import {UserError} from '../../core/problem.ts';
 import {noLongerListed} from '../../diagnose/listing-status.ts';
 import {targetsOf} from '../../engine/plan.ts';
+import {mostDeeper} from '../../engine/scope.ts';
 import {documentOf} from '../../report/compare-document.ts';
 import {againstFirst, isSureLoss} from '../../report/moved-cases.ts';
 import {terminalLines} from '../../report/terminal/render.ts';
@@ -24,7 +25,7 @@ import {
 	warnOfSkills,
 	type Opened,
 } from '../../session/open-project.ts';
-import {selectChanged} from '../../session/select-changed.ts';
+import {selectChanged, withFurther} from '../../session/select-changed.ts';
 import type {Session} from '../../session/session.ts';
 import {withSession} from '../../session/with-session.ts';
 import {exitCodeOf, exitCodes, type Outcome} from '../definition.ts';
@@ -113,12 +114,19 @@ async function measureGate(
 		return {...(await withoutShots(tools, arms, own)), unmeasured: cases.filter((item) => !own.includes(item))};
 	}
 
-	const selection = request.changed ? selectChanged(session, arms, cases, caseChanges) : undefined;
-	const selected = selection?.selected.map(({item}) => item) ?? cases;
-	if (selection && !selection.shared && selected.every(({skip}) => skip))
-		return {...(await withoutShots(tools, arms, selected)), selection};
+	const selection = selectChanged(session, arms, cases, caseChanges);
+	const reasons = new Map(selection.selected.map(({item, reason}) => [item, reason]));
+	const options = {retests, isGate: true, caseChanges};
+	if (request.changed && !selection.shared && selection.selected.every(({item}) => item.skip))
+		return {...(await withoutShots(tools, arms, [...reasons.keys()])), selection};
 	requireModels(session, request);
-	return {...(await measureCases(tools, arms, selected, {retests, isGate: true, caseChanges})), selection};
+	if (request.changed) {
+		const measurement = await measureCases(tools, arms, cases, {...options, reasons});
+		const run = new Set(measurement.arms[0]?.results.map(({item}) => item.id));
+		return {...measurement, selection: withFurther(selection, ({id}) => run.has(id))};
+	}
+	for (const item of selection.leftOut) reasons.set(item, 'sample');
+	return measureCases(tools, arms, cases, cases.length > mostDeeper ? {...options, reasons} : options);
 }
 
 export function compare(request: CompareRequest, host: Host): Promise<Measurement> {

@@ -79,7 +79,13 @@ export function tryPrompt(request: TryRequest, host: Host): Promise<Measurement>
 	const {project, settings, cases, save} = request;
 	return withSession(request, host, async (session, measurer) => {
 		session.requireUsable(settings.model);
-		const arm = session.arm({poolKey: 'try', after: request.after, ...chosenVariant(session, request), view: 'added'});
+		const arm = session.arm({
+			poolKey: 'try',
+			after: request.after,
+			...chosenVariant(session, request),
+			view: 'added',
+			readsWholeAnswers: true,
+		});
 		if (save && !settings.dryRun && (await mayWrite(host, settings.yes, [findDestination(session.root, triedFile)])))
 			for (const {prompt} of cases)
 				tell(host, `Saved as a case in ${saveCase(project, prompt, save.expect, save.forbid)}.`);

@@ -12,7 +12,7 @@ import {changeNotes, noteLines} from '../notes.ts';
 import {verdictTable, type Side} from '../tables.ts';
 import {marks, percent} from '../text/figures.ts';
 import {cut, sections, styled, wrap, type Line, type Tone} from '../text/line.ts';
-import {resultSentence, resultTone, type Outcome} from '../text/result-sentence.ts';
+import {resultSentence, resultTone, takingTexts, type Outcome} from '../text/result-sentence.ts';
 import {table} from '../text/table.ts';
 import {causesText, outcomeWords, promptLine} from '../text/words.ts';
 import {blockLines} from './render.ts';
@@ -53,7 +53,7 @@ function failureText(side: Observed, result: CaseResult): string {
 
 /** What the case expects, and what went wrong in the variant where it does worse. */
 function factsLine(old: Observed, now: Observed, {item, before, after, change}: CaseDiff): Line {
-	const rose = change !== 'new' && (after.rate ?? 0) > (before.rate ?? 0);
+	const rose = change === 'won';
 	const failure = rose ? failureText(old, before) : failureText(now, after);
 	return [
 		styled('dim', `    expects ${labelText(item, now.arm.snapshot.skills)}${failure && ' · '}`),
@@ -96,19 +96,25 @@ export function diffText(
 	diffs: readonly CaseDiff[],
 	width: number,
 	retest?: Outcome,
-	shots = 1,
 ): Line[] {
 	const changes = changesBetween(old.arm.snapshot, now.arm.snapshot).map((change) =>
 		blockLines({kind: 'diff', change}, width),
 	);
-	const grouped = groupsOf(diffs, movedCases(old, now, diffs, retest, shots), retest);
+	const grouped = groupsOf(diffs, movedCases(old, now, diffs, retest), retest);
 	const groups = Object.entries(groupTones).map(([title, tone]) => {
 		const own = grouped.get(title);
 		return own ? groupLines(old, now, [styled(tone, `${title} (${own.length})`)], own, width) : [];
 	});
 	const ruledOut = retest?.ruledOut.length ?? 0;
 	const overall = compareDiffs(diffs);
-	const sentence: Line = retest ? [styled(resultTone(retest), resultSentence(retest))] : verdictLine(overall);
+	const sentence: Line = retest
+		? [
+				styled(
+					resultTone(retest),
+					[resultSentence(retest), ...takingTexts(retest.lost, nameShortener(now.arm.snapshot.skills))].join(' '),
+				),
+			]
+		: verdictLine(overall);
 	return sections(
 		[...wrap(sentence, width), ...noteLines(changeNotes(old, now, diffs), width)],
 		...groups,

@@ -1,7 +1,9 @@
+import {wantedSkills} from '../../core/case.ts';
 import {dollars} from '../../core/figures.ts';
+import {tally} from '../../core/lists.ts';
 import {nameList} from '../../core/names.ts';
 import {count} from '../../core/text.ts';
-import type {RateChange} from '../../stats/compare.ts';
+import {mainTakerOf, type CaseDiff, type RateChange} from '../../stats/compare.ts';
 import {remainingOf, type Outcome as Full, type Retest} from '../../stats/retest.ts';
 import {percent} from './figures.ts';
 import type {Tone} from './line.ts';
@@ -38,6 +40,19 @@ export function resultSentence(outcome: Outcome, followsCases = false): string {
 	].filter(Boolean);
 	if (parts.length > 0) return `${parts.join('. ')}.`;
 	return compared > 0 ? `No ${followsCases ? 'other ' : ''}case changed.` : 'No case could be compared.';
+}
+
+/** Who takes the lost cases, such as "seo takes 2 prompts from ads." */
+export function takingTexts(lost: readonly CaseDiff[], nameOf = (name: string): string => name): string[] {
+	const takings = lost.flatMap(({item, after}) => {
+		const [taker, owner] = [mainTakerOf(after), wantedSkills(item)[0]];
+		return taker === undefined
+			? []
+			: [`${nameOf(taker)}\n${owner === undefined ? 'that it should not' : `from ${nameOf(owner)}`}`];
+	});
+	return tally(takings)
+		.slice(0, 3)
+		.map(([text, cases]) => `${text.replace('\n', ` takes ${count(cases, 'prompt')} `)}.`);
 }
 
 export function resultTone(outcome: Outcome): Tone {

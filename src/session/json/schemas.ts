@@ -147,7 +147,10 @@ const selectionSchema = z.object({
 	skills: z.array(z.object({skill: z.string(), change: z.enum(skillChanges)})).readonly(),
 	rivals: z.array(z.object({skill: z.string(), by: z.enum(['confusion', 'wording'])})).readonly(),
 	selected: z.array(
-		z.object({id: z.string(), reason: z.enum(['own', 'rival', 'forbids', 'similar', 'written', 'all'])}),
+		z.object({
+			id: z.string(),
+			reason: z.enum(['own', 'rival', 'forbids', 'similar', 'sample', 'further', 'written', 'all']),
+		}),
 	),
 });
 

@@ -11,7 +11,7 @@ import {agentList, modelFor} from '../../session/agents.ts';
 import {baselineChoices, chooseBaseline} from '../../watch/baseline.ts';
 import {changeChoice, choiceOfAgent} from '../../watch/choice.ts';
 import {listSkills} from '../../watch/lists.ts';
-import {runGrid} from '../../watch/side-runs.ts';
+import {repeatOnOwnModel, runGrid} from '../../watch/side-runs.ts';
 import type {Option} from '../input/text-input.ts';
 import {listedCases, type KeyContext} from './context.ts';
 import {chooseSkill} from './move.ts';
@@ -82,12 +82,20 @@ export function pickModel(context: KeyContext): void {
 	screen.ask({label: 'Model', options, isOpen: true, submit: (model) => changeChoice(loop, {model})});
 }
 
-function showGrid(context: KeyContext, changes: Parameters<typeof runGrid>[1]): Promise<void> {
-	const {loop, screen} = context;
+/** Opens the comparison, if `start` has begun one. */
+function openGrid({loop, screen}: KeyContext, start: () => Promise<void>): Promise<void> {
 	const before = loop.state.sideRuns.grid;
-	const running = runGrid(loop, changes, listedCases(context));
+	const running = start();
 	if (loop.state.sideRuns.grid !== before) screen.open('grid');
 	return running;
+}
+
+function showGrid(context: KeyContext, changes: Parameters<typeof runGrid>[1]): Promise<void> {
+	return openGrid(context, () => runGrid(context.loop, changes, listedCases(context)));
+}
+
+export function repeatChanged(context: KeyContext): Promise<void> {
+	return openGrid(context, () => repeatOnOwnModel(context.loop));
 }
 
 export function compareModels(context: KeyContext): void {

@@ -5,6 +5,7 @@ import {count} from '../../core/text.ts';
 import {currentEnv} from '../../platform/environment.ts';
 import {editorCommand} from '../../platform/find-executable.ts';
 import type {WatchLoop} from '../../watch/loop.ts';
+import {warmUp} from '../../watch/runs.ts';
 import {whileIdle} from '../../watch/while-idle.ts';
 
 export type Suspend = (work: () => Promise<void>) => Promise<void>;
@@ -35,6 +36,7 @@ export async function openEditor(loop: WatchLoop, file: string, suspend: Suspend
 	const {active} = loop.session.scheduler.status;
 	if (active.length > 0) loop.tell(`Opening the editor after ${count(active.length, 'running shot')}…`);
 	await whileIdle(loop, 'finish', async () => {
+		warmUp(loop);
 		const editor = process.env.VISUAL || process.env.EDITOR || (process.platform === 'win32' ? 'notepad' : 'vi');
 		const target = editorArguments(editor, resolve(loop.state.project.options.root, file), line);
 		let exitCode: number | undefined;

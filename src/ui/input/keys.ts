@@ -1,4 +1,5 @@
 // The one table behind dispatch, the footer, the command list, the help page and docs/workbench.md.
+import {isFree} from '../../core/arm.ts';
 import {UserError} from '../../core/problem.ts';
 import {hasAuthored, isAuthoring} from '../../watch/authoring.ts';
 import {togglePin} from '../../watch/baseline.ts';
@@ -87,7 +88,12 @@ const byTask = {
 			wordIn: {review: 'run kept'},
 			inReview: review.runKept,
 		}),
-		runAll: bind(['a'], 'Run all cases, or a survey of them', ({loop}) => runCases(loop)),
+		runAll: bind(['a'], 'Run all cases, or a survey; after an edit, check the rest', ({loop}) => runCases(loop), {
+			word: 'check the rest',
+		}),
+		repeat: bind(['.'], 'Repeat the changed cases on the model of your own sessions', pick.repeatChanged, {
+			word: 'on your model',
+		}),
 		more: bind(
 			['+', '='],
 			'Take more shots, on the uncertain cases first',
@@ -95,7 +101,7 @@ const byTask = {
 			{word: 'more shots'},
 		),
 		try: bind(['t'], 'Try a prompt', runs.askPrompt, {wordIn: {tried: 'try another'}}),
-		select: bind([' '], 'Select the row, or unselect it; saves rerun only a selection', runs.select),
+		select: bind([' '], 'Select the row, or unselect it; a save runs a selection first', runs.select),
 		pause: bind(['p'], 'Pause; or continue after a pause, the cap or a usage limit', ({loop}) => togglePause(loop)),
 		cancel: bind(['X'], 'Cancel all that is running', ({loop}) => cancelAll(loop)),
 		holdout: bind(['o'], 'Score the holdout cases, in aggregate', runs.showHoldouts),
@@ -307,13 +313,16 @@ export type Hint = readonly [key: string, word: string];
 export function hintsFor(view: WatchView, {page, pane, skillSearch}: Focus): Hint[] {
 	if (page === 'review' && (!view.review?.items?.length || view.review.preview)) return [[shownKey('back'), 'back']];
 	const isMain = page === 'main';
+	const hasResult = isMain && view.comparing && !view.running;
 	const now: (Command | false)[] = [
 		(!isMain || isNarrowed(view) || skillSearch !== '') && 'back',
 		(view.queue.total > 0 || isAuthoring(view)) && 'cancel',
 		isMain && view.cases.length === 0 && 'draft',
 		isMain && view.cases.length === 0 && 'review',
 		page === 'authoring' && hasAuthored(view) && 'write',
-		isMain && pane === 'skills' && view.comparing && !view.running && 'diff',
+		hasResult && pane === 'skills' && 'diff',
+		hasResult && view.all.some(({item, result}) => !item.skip && result.shots.length === 0) && 'runAll',
+		hasResult && !isFree(view.shown) && view.all.some(({move}) => move) && 'repeat',
 	];
 	const place = isMain ? pane : page;
 	return [...now.filter((command) => command !== false), ...(offeredIn[place] ?? [])].map((command) => {

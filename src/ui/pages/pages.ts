@@ -7,6 +7,7 @@ import {count} from '../../core/text.ts';
 import {noRulesMessage} from '../../diagnose/rule-scores.ts';
 import type {ModelChoice} from '../../diagnose/unchosen-model.ts';
 import {errorsSection} from '../../report/case-lists.ts';
+import {sentenceOf} from '../../report/comparison-words.ts';
 import {digestArms} from '../../report/digest.ts';
 import {setupBlocks} from '../../report/tables.ts';
 import {diffText} from '../../report/terminal/diff.ts';
@@ -96,14 +97,14 @@ export const pages: Readonly<Record<Exclude<PageName, 'main'>, (input: PageInput
 		title: `Listing and problems, ${view.live.variant}`,
 		lines: checkText(listingOf(loop), width, {verbose: true, problemsFirst: true}),
 	}),
-	diff({view: {baseline, shown, all, observed, observedBaseline, retest, running, settings}, width}) {
+	diff({view: {baseline, shown, all, observed, observedBaseline, retest}, width}) {
 		const same = `${shown.variant} is the baseline itself. Save an edit, step to another variant with [ and ], or pick a baseline with P.`;
 		return {
 			title: `${baseline.variant} → ${shown.variant}`,
 			lines:
 				baseline.snapshot.id === shown.snapshot.id
 					? wrap([same], width)
-					: diffText(observedBaseline, observed, diffsOf(all), width, running ? undefined : retest, settings.shots),
+					: diffText(observedBaseline, observed, diffsOf(all), width, retest),
 		};
 	},
 	authoring({view: {authoring, progress, status}, focus, width, room}) {
@@ -146,7 +147,11 @@ export const pages: Readonly<Record<Exclude<PageName, 'main'>, (input: PageInput
 		if (!grid) return {title: 'Comparison', lines: [['Press c to compare hooks, m for models, or W for agents.']]};
 		return {
 			title: `Comparison of ${casesIn(grid)}, ${grid.arms[0]?.arm.variant}${progressText(view.progress.grid)}`,
-			lines: sections(gridText(grid, width), terminalLines([errorsSection(grid.arms)], width)),
+			lines: sections(
+				grid.retested ? wrap(sentenceOf(grid), width) : [],
+				gridText(grid, width),
+				terminalLines([errorsSection(grid.arms)], width),
+			),
 		};
 	},
 	holdout({loop, view, width}) {

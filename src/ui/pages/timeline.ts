@@ -83,7 +83,7 @@ export function timelinePage(loop: WatchLoop, width: number, room: number): Page
 		...['Rate', 'Won', 'Lost', 'Cases'].map((title) => ({title, align: 'right' as const})),
 		...(width >= widthForTime ? [{title: 'Made'}] : []),
 	];
-	const legend = ` Rate: ${baseline.variant} → the variant, on the cases that both have all shots for.`;
+	const legend = ` Rate: ${baseline.variant} → the variant, on the cases that both have shots for.`;
 	const lines = [...table(columns, rows, width), [], cut([styled('dim', legend)], width)];
 	return {title: 'Variants', lines, places: [undefined, ...visible.map(([index]) => index)]};
 }

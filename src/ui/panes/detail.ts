@@ -16,7 +16,7 @@ import {negatives, type Summary} from '../../stats/rates.ts';
 import {earlierLines} from '../../watch/earlier-words.ts';
 import {latestResult, type CaseRow, type SkillRow, type WatchView} from '../../watch/selectors.ts';
 import type {Pane, Size} from './pane.ts';
-import {overallLine, resultLine} from './result.ts';
+import {checkedText, overallLine, resultLine} from './result.ts';
 import {allSkills} from './skills.ts';
 
 /** `facts` are short and come in order of importance. `text` is a description or a diff, and takes the room that is left. */
@@ -51,6 +51,10 @@ function listingNotes(view: WatchView): Line[] {
 		causedBy: causedBy.map((edit) => ({...edit, skill: view.nameOf(edit.skill)})),
 	}));
 	return describeListingChanges(changes).map((text) => [styled('warn', `⚠ ${text}`)]);
+}
+
+function checkedLine(view: WatchView): Line {
+	return view.retest?.compared ? [styled('dim', checkedText(view))] : [];
 }
 
 function rateFacts(summary: Summary, rows: readonly CaseRow[], {shown}: WatchView): Line[] {
@@ -109,7 +113,7 @@ function skillContent(view: WatchView, row: SkillRow, width: number): Content {
 	const own = changesBetween(baseline.snapshot, shown.snapshot).filter(({title}) => title.split(' ')[0] === row.name);
 	const notes = listingNotes(view);
 	return {
-		lead: [resultLine(view), ...(notes.length > 0 ? notes : trouble)],
+		lead: [resultLine(view), checkedLine(view), ...(notes.length > 0 ? notes : trouble)],
 		text: own.length > 0 ? diffText(own, width, false) : description,
 		facts: [overallLine(view), ...(notes.length > 0 ? trouble : []), ...facts],
 	};
@@ -130,7 +134,7 @@ function projectContent(view: WatchView, width: number): Content {
 	];
 	const hint = 'Save a description, and what it won and lost shows here.';
 	return {
-		lead: changes.length > 0 ? [resultLine(view), ...listingNotes(view)] : [],
+		lead: changes.length > 0 ? [resultLine(view), checkedLine(view), ...listingNotes(view)] : [],
 		text: changes.length > 0 ? diffText(changes.slice(0, 20), width, true) : () => wrap([styled('dim', hint)], width),
 		facts: [
 			overallLine(view),

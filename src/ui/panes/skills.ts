@@ -72,8 +72,8 @@ function badge({cannotLoad, broken, notShown}: SkillRow): Line[number] {
 }
 
 function marks({staleCases, trend, summary, rows}: SkillRow, {running}: WatchView): Line {
-	// A rate also moves by chance, and is not final while shots run.
-	const hasMoved = !running && Math.abs(trend) >= 0.005 && rows.some(({move}) => move);
+	// A rate also moves by chance.
+	const hasMoved = Math.abs(trend) >= 0.005 && rows.some(({move}) => move && (move.isConfirmed || !running));
 	const arrow = !hasMoved ? ' ' : trend > 0 ? styled('good', '▲') : styled('bad', '▼');
 	return [
 		staleCases > 0 ? styled('dim', '*') : styled('warn', summary.errors > 0 && summary.rate !== null ? '!' : ' '),

@@ -2,6 +2,7 @@ import {mentionsFile} from '../../../core/case.ts';
 import {sum} from '../../../core/lists.ts';
 import {memo} from '../../../core/memo.ts';
 import type {ShotRequest} from '../../../core/runner.ts';
+import {firstConcurrency} from '../../../core/settings.ts';
 import type {Staging} from '../../../core/staging.ts';
 import type {Workspace} from '../../../sandbox/sandbox.ts';
 import {ReuseProof} from '../../shared/reuse-proof.ts';
@@ -24,6 +25,8 @@ export type ProcessTarget = {
 };
 
 const idleMs = 300_000;
+// A process that fails at its start would be started again for ever.
+const longestWarmingMs = 20_000;
 const leastStartMs = 10_000;
 // A remote process may first have to wait for its sandbox to be started again, or created again.
 const remoteStartMs = 300_000;
@@ -34,6 +37,7 @@ export class ProcessPool {
 	readonly timeoutMs: number;
 	private readonly pools = new Map<string, WorkerPool>();
 	private readonly sweeper = setInterval(() => this.endIdle(), idleMs / 10).unref();
+	private readonly warming = new WeakMap<WorkerPool, NodeJS.Timeout>();
 	private ownPools = 0;
 	private closed = false;
 
@@ -78,7 +82,8 @@ export class ProcessPool {
 		const {signal, waiting, prompt} = request;
 		const {concurrency} = this.connection.settings;
 		// The proof costs two starts, which only a history or a queue longer than the pool earns back.
-		if (hooked && waiting >= (resumeFrom ? 1 : concurrency) && !barToReuse(hooked)) void this.prove();
+		if (hooked && waiting >= (resumeFrom ? 1 : Math.min(concurrency, firstConcurrency)) && !barToReuse(hooked))
+			void this.prove();
 		this.makeRoom(workers);
 		// A mentioned file changes the request, which could not be told from something left by an earlier shot.
 		const unused = !this.reuses(target) || mentionsFile(prompt);
@@ -131,7 +136,22 @@ export class ProcessPool {
 	warm(target: ProcessTarget, processes: number): void {
 		void this.prove();
 		this.makeRoom(target.workers);
-		this.startAhead(target, () => target.workers.size < processes);
+		const {workers} = target;
+		// A few at a time, or they would take the cores from a save's probe and from the screen.
+		const wanted = (): boolean => workers.size < processes && workers.scaleUp.wouldHelpAt(workers.size, true);
+		const [startedAt, grow] = [Date.now(), (): void => this.startAhead(target, wanted)];
+		clearInterval(this.warming.get(workers));
+		const timer = setInterval(() => {
+			const isOver =
+				this.closed ||
+				workers.size >= processes ||
+				workers.scaleUp.inUse > 0 ||
+				Date.now() - startedAt > longestWarmingMs;
+			if (isOver) clearInterval(timer);
+			else if (wanted()) grow();
+		}, pollMs).unref();
+		this.warming.set(workers, timer);
+		grow();
 	}
 
 	/** Grows a pool for shots that are held back, at the pace that it would have if they had been sent. */

@@ -63,7 +63,8 @@ export class ScaleUpPolicy {
 
 	/** The same for a pool of this size. While its shots are held back, the one that waits may be another pool's. */
 	wouldHelpAt(size: number, waitsOnModel: boolean): boolean {
-		const cores = availableParallelism();
+		// The three shots of a `try` must not wait for each other.
+		const cores = Math.max(availableParallelism(), 3);
 		if (size >= cores && !waitsOnModel) return false;
 		return [...this.starting].filter(({idleSince}) => Date.now() - idleSince < startMs).length < cores;
 	}

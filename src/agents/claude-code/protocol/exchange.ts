@@ -139,7 +139,7 @@ class Exchanger {
 		const answering = Boolean(event.delta?.text) && splitThinking(this.blockText).answer !== '';
 		const hasCalled = this.reader.steps.slice(this.replyStart).some(({kind}) => kind === 'skill');
 		if (event.delta?.thinking !== undefined || (event.delta?.text && !answering)) this.clock.pauseAnswer();
-		else if (answering && !hasCalled && !this.subagents?.anyRuns) this.clock.tickAnswer();
+		else if (answering && !hasCalled && !this.subagents?.anyRuns) this.clock.tickAnswer(event.delta?.text?.length ?? 0);
 	}
 
 	private reportUsage(): void {

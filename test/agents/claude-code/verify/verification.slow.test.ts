@@ -25,7 +25,7 @@ const slashProject = {
 const noListing = {outcome: 'error', reason: expect.stringMatching(/no skill listing.*starts with "\/"/)};
 const withoutLog = (scratch: Scratch) => stubClaude(scratch, {session: `unset OTEL_LOG_RAW_API_BODIES; ${realClaude}`});
 
-test.for(['confined', 'unsandboxed', 'daytona'])(
+test.for(['sandboxed', 'unsandboxed', 'daytona'])(
 	'%s: a prompt that is sent with no listing is retaken once, and is then an error that says so',
 	async (place) => {
 		const {scratch, options} = await daytonaProject(slashProject);
