@@ -4,6 +4,7 @@ import {groupBy, sum} from '../core/lists.ts';
 import type {Settings} from '../core/settings.ts';
 import {compareDiffs, shotOfPair, type CaseDiff, type DiffOptions} from '../stats/compare.ts';
 import {bySkill, isMeasured, type CaseResult} from '../stats/rates.ts';
+import {likely} from '../stats/retest.js';
 import {firstPairs, movesOf, retestOf, type OpenCase, type Retest} from '../stats/retest.ts';
 import {diffsFor, excludeDistantShots} from './drift.ts';
 import type {LaterStep} from './forecast.ts';
@@ -40,6 +41,8 @@ export type Scope = {
 	readonly reserve?: readonly Case[];
 	/** Only these are retested, and the scope is never widened. */
 	readonly only?: readonly Case[];
+	/** A retest takes small rounds, and is given up sooner. It then finds fewer partial changes. */
+	readonly isThrifty?: boolean;
 };
 
 export type SamplerContext = {
@@ -54,7 +57,8 @@ const mostNeighbourTries = 3;
 // A gate has failed with one. A few more show the pattern, and the rest are reported as unclear.
 const enoughLosses = 5;
 // For the plan: the share of the cases that is retested, and the shots that each then takes.
-const usualRetests = {share: 0.1, shots: 12};
+const usualRetests = {share: 0.15, shots: 10};
+const thrifty = {roundPairs: 2, mostPairs: 10, leastEvidence: 0.5};
 
 /** The first shots of comparisons, in the order of their scopes. The arms take turns, case by case. */
 function firstLooks(scopes: readonly (Pairing & Scope)[]): TargetGroup[] {
@@ -86,7 +90,10 @@ export function hasNoError({before, after}: CaseDiff): boolean {
 }
 
 /** The baseline's shot for a neighbour that has failed, or the pairs that a retest lacks. */
-function shotsToSettle({before, after}: Pairing, {diff, direction, pairs, nextPairs}: OpenCase): Job[] {
+function shotsToSettle({before, after, isThrifty}: Pairing & Scope, open: OpenCase): Job[] {
+	const {diff, direction, pairs, evidence} = open;
+	if (isThrifty && (pairs >= thrifty.mostPairs || evidence < thrifty.leastEvidence)) return [];
+	const nextPairs = isThrifty ? Math.min(open.nextPairs, pairs + thrifty.roundPairs) : open.nextPairs;
 	const job = (arm: Arm, other: CaseResult, number: number): Job => ({
 		arm,
 		item: diff.item,
@@ -103,8 +110,8 @@ function shotsToSettle({before, after}: Pairing, {diff, direction, pairs, nextPa
 
 /** The other cases of each skill that has lost one, and one more of each skill whose cases have told nothing. */
 function furtherNeighbours({cases}: Pairing, diffs: readonly CaseDiff[], retest: Retest, busy: Set<Case>): Case[] {
-	const likely = retest.open.filter(({direction, isLikely}) => direction === 'lost' && isLikely);
-	const losing = new Set([...retest.lost, ...likely.map(({diff}) => diff)].map(({item}) => item.id));
+	const falling = retest.open.filter(({direction, evidence}) => direction === 'lost' && evidence > likely);
+	const losing = new Set([...retest.lost, ...falling.map(({diff}) => diff)].map(({item}) => item.id));
 	const byId = new Map(diffs.map((diff) => [diff.item.id, diff]));
 	return bySkill(cases.filter(({skip}) => !skip).map((item) => ({item}))).flatMap(([, rows]) => {
 		const own = rows.map(({item}) => item);
@@ -151,9 +158,7 @@ function comparisonSampler(context: SamplerContext, scope: Pairing & Scope, stop
 		const open = retest.open.filter(
 			(one) => allowed.has(one.diff.item.id) && hasNoError(one.diff) && !(one.direction && settings.retest === false),
 		);
-		const losing = open
-			.filter(({direction}) => direction === 'lost')
-			.sort((a, b) => Number(b.isLikely) - Number(a.isLikely));
+		const losing = open.filter(({direction}) => direction === 'lost').sort((a, b) => b.evidence - a.evidence);
 		const spared =
 			stopsAtLoss && retest.lost.length > 0 ? losing.slice(Math.max(0, enoughLosses - retest.lost.length)) : [];
 		const urgent = open

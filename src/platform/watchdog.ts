@@ -112,7 +112,9 @@ function startScript({pid, mark, input}: Watched, {locks = [], scope = '', depth
 		abandon: () => void shell.stdin?.destroy(),
 		waitSync() {
 			// Its output ends when it exits. Nothing else shows that without the event loop.
-			if (shell.stdout?.readable) spawnSync('cat', {env, stdio: [shell.stdout, 'ignore', 'ignore']});
+			// Node aborts if spawnSync is given the stream itself.
+			const {fd = -1} = (shell.stdout as {_handle?: {fd?: number}} | null)?._handle ?? {};
+			if (fd >= 0) spawnSync('cat', {env, stdio: [fd, 'ignore', 'ignore']});
 		},
 	};
 }

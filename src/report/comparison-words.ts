@@ -48,6 +48,9 @@ export function changeLabel({change, takenBy}: CaseDiff): Line {
 	return [styled('dim', change === 'open' ? 'not in both' : change)];
 }
 
+// Fewer say nothing about how further ones would fall.
+const leastLooks = 20;
+
 function settlingText(diffs: readonly CaseDiff[]): string | false {
 	const looks = diffs.flatMap(({rated: [before, after]}) =>
 		looksOf(after, before).slice(0, looksOf(before, after).length),
@@ -56,6 +59,7 @@ function settlingText(diffs: readonly CaseDiff[]): string | false {
 	const usd = shots * (mean(looks.map(({shot}) => shot.costUsd)) ?? 0);
 	return (
 		shots > 0 &&
+		looks.length >= leastLooks &&
 		`If that held, a verdict would take about ${count(shots, 'more shot')}${usd > 0 ? `, ${dollars(usd)}` : ''}.`
 	);
 }

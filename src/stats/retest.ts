@@ -11,8 +11,8 @@ export type OpenCase = {
 	/** The pairs that its retest has, and those that it should have after the next round. */
 	readonly pairs: number;
 	readonly nextPairs: number;
-	/** Whether its pairs so far speak for the change. */
-	readonly isLikely: boolean;
+	/** How much its pairs so far speak for the change. It starts at 1. */
+	readonly evidence: number;
 	/** The shots, in both arms together, that would settle it if each pair agreed. */
 	readonly moreShots: number;
 };
@@ -25,6 +25,8 @@ export type Retest = {
 	readonly ruledOut: readonly {readonly diff: CaseDiff; readonly change: Direction}[];
 	/** The cases that have a shot in both arms, or that pass in the later one and so are not lost. */
 	readonly compared: number;
+	/** Those that have a shot in both arms. Only they can be won. */
+	readonly paired: number;
 };
 
 /** `unlisted` are the skills with cases that only the baseline lists. */
@@ -55,6 +57,8 @@ const changes = [
 /** A retest ends after this many pairs, or when its evidence falls below `hopeless`. */
 export const mostPairs = 36;
 const hopeless = 0.1;
+/** With more evidence than this, a change is likely. */
+export const likely = 2;
 // Rounds are large while few cases have moved, since each costs a reply. With many, most have moved by chance.
 const roundPairs = {few: 5, many: 2, later: 6};
 /** A case that has flipped is confirmed within this many pairs. */
@@ -129,7 +133,7 @@ function decide(all: readonly Ranked[], direction: Direction): {confirmed: CaseD
 	const confirmed = confirmedOf(tests);
 	const open = tests.filter((test) => !confirmed.includes(test) && !isOver(test));
 	const isFew = all.filter((test) => test.pairs === 0).length <= fewCases;
-	const isLikely = ({parts}: Test): boolean => sum(parts) > 2;
+	const isLikely = ({parts}: Test): boolean => sum(parts) > likely;
 	const expected = confirmed.length + open.filter(isLikely).length;
 	const toOpenCase = (test: Ranked): OpenCase => {
 		const {diff, pairs, bar} = test;
@@ -137,7 +141,7 @@ function decide(all: readonly Ranked[], direction: Direction): {confirmed: CaseD
 		const needed = pairsToReach(test, bar / (expected + Number(!isLikely(test))));
 		const most = pairs > 0 ? roundPairs.later : isFew ? roundPairs.few : roundPairs.many;
 		const nextPairs = Math.min(pairs + Math.min(needed, most), mostPairs);
-		return {diff, direction, pairs, nextPairs, isLikely: isLikely(test), moreShots: 2 * needed};
+		return {diff, direction, pairs, nextPairs, evidence: sum(test.parts), moreShots: 2 * needed};
 	};
 	return {confirmed: confirmed.map(({diff}) => diff), open: open.map(toOpenCase)};
 }
@@ -165,7 +169,7 @@ export function retestOf(diffs: readonly CaseDiff[], mostLooks: number): Retest 
 	const open = [
 		...losses.open,
 		...wins.open,
-		...unstarted.map((diff) => ({diff, pairs: 0, nextPairs: 0, isLikely: false, moreShots: lackingShots(diff)})),
+		...unstarted.map((diff) => ({diff, pairs: 0, nextPairs: 0, evidence: 1, moreShots: lackingShots(diff)})),
 	];
 	const decided = new Set([...wins.confirmed, ...losses.confirmed, ...open.map(({diff}) => diff)]);
 	return {
@@ -174,6 +178,7 @@ export function retestOf(diffs: readonly CaseDiff[], mostLooks: number): Retest 
 		open,
 		ruledOut: tests.flatMap(({diff, direction}) => (decided.has(diff) ? [] : [{diff, change: direction}])),
 		compared: comparable.length - unstarted.length,
+		paired: comparable.filter(({before, after}) => before.measured > 0 && after.measured > 0).length,
 	};
 }
 

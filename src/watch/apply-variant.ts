@@ -162,7 +162,7 @@ export async function applyVariant(
 		// All probes that matter have ended, or the arm is new.
 		rerun(loop, only ? wholeScope(only) : reasons, {
 			isClosed: only !== undefined,
-			isUndo: next.snapshot.id === baseline.snapshot.id,
+			isUndo: source !== 'git' && next.snapshot.id === baseline.snapshot.id,
 			eager: true,
 			onPlan,
 			gitChange,

@@ -184,14 +184,15 @@ async function launch(loop: WatchLoop, run: RunPlan): Promise<void> {
 	if (!signal.aborted && !declined) settle(loop, cases, isComplete);
 }
 
-/** Samples a scope against the baseline. With nothing to compare with, only its focus is run. */
+/** Samples a scope against the baseline. With nothing to compare with, its cases are only run. */
 function planFor(loop: WatchLoop, scope: Scope): RunPlan {
 	const {focus, deeper, neighbours} = scope;
 	if (isComparing(loop)) {
 		const sampling = (): Sampling => samplingOf(loop.session, [{...pairingOf(loop), ...scope}]);
 		return {cases: [...focus, ...neighbours], sampling};
 	}
-	return planOf(loop, focus, () => [...targetsFor(loop, focus, 'first'), ...targetsFor(loop, deeper)]);
+	const cases = [...focus, ...neighbours];
+	return planOf(loop, cases, () => [...targetsFor(loop, cases, 'first'), ...targetsFor(loop, deeper)]);
 }
 
 /** After a change: measures the cases that have a reason. Those that the user has chosen go first, in both arms. */
@@ -214,7 +215,7 @@ export function rerun(
 		focus: unique([...first, ...usual.focus]),
 		// An undo must cost nothing, also where the edit's run had not gone deeper yet.
 		deeper: unique([...first, ...usual.deeper]).filter((item) => !isUndo || reasons.get(item) === 'written'),
-		neighbours: usual.neighbours.filter((item) => !first.includes(item)),
+		neighbours: usual.neighbours.filter((item) => !isUndo && !first.includes(item)),
 		only: isClosed ? usual.focus : undefined,
 	};
 	loop.attempt(() => launch(loop, {...options, ...planFor(loop, scope), afterSave: true}));

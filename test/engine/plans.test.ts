@@ -20,7 +20,7 @@ test('a new variant in a new process is planned from stored shots', async () => 
 	expect((await callWith(runOn, flags, agent)).plans).toMatchObject([{basis: 'guess', shots: 24}]);
 	writeFiles(project, edit);
 
-	const {plans, spentUsd} = await callWith(runOn, flags, agent);
+	const {plans, spentUsd} = await callWith(runOn, {...flags, concurrency: 8}, agent);
 	expect(plans).toMatchObject([
 		{basis: 'history', shots: 24, seconds: 15, cap: 'fits', expectedUsd: expect.closeTo(spentUsd, 6)},
 	]);
@@ -127,18 +127,13 @@ test('a dry run of eval counts the judging of stored answers, and a dry run with
 	});
 });
 
-test('a dry run of compare --retest prepares no sandbox, and says that retests come on top', async () => {
+test('a dry run of compare --retest prepares no sandbox, and plans its later steps', async () => {
 	const {flags, project} = await startProject(pdfCases(30));
 	const before = readFiles(project)['cases/all.yaml'];
 	const agent = {...fakeAgent(() => expect.fail('A shot was sent.')), prepare: () => expect.fail('It was prepared.')};
 	const plan = await dryRunOf(compareOn, {...flags, models: ['haiku,opus'], retest: true}, agent);
 
-	expect(plan).toMatchObject({
-		shots: 180,
-		costUsd: 0,
-		notes: [expect.stringContaining('about 14 shots for each case whose result changes')],
-	});
-	expect((await dryRunOf(runOn, {...flags, retest: true}, agent)).notes).toEqual([]);
+	expect(plan).toMatchObject({shots: 60, costUsd: 0, later: [{name: 'further looks', shots: 120}, {name: 'retests'}]});
 	expect([readdirSync(join(project, '.skillwatch')).includes('shots'), readFiles(project)['cases/all.yaml']]).toEqual([
 		false,
 		before,

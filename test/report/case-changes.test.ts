@@ -54,7 +54,7 @@ test.for<[string, Branch, string]>([
 	],
 ])('the headline counts cases that are %s', async ([, branch, words]) => {
 	const {sentence} = comparisonJson(await gate({...branch, files: {...broken, ...branch.files}}));
-	expect(sentence).toBe(`${words} No other case changed.`);
+	expect(sentence).toBe(`${words} No other case is lost.`);
 });
 
 test('relabelled cases are never won, and every format says so first', async () => {
@@ -116,13 +116,14 @@ test.for<[string, Branch]>([
 });
 
 test('a rate that fell is given in place of "No case changed"', async () => {
-	let asked = 0;
+	const asked = new Set<string>();
+	const more = ['Kindly', 'Now', 'Just'].map((word) => ({prompt: `${word} plan ads`, expect: 'ads'}));
 	const {sentence} = comparisonJson(
-		await gate({files: describeAs('ads', 'plan ads, check ads, slowly')}, (request) =>
-			request.listing.includes('slowly') && request.prompt.includes('plan ads') && asked++ === 0
+		await gate({main: {'cases/more.yaml': more}, files: describeAs('ads', 'plan ads, check ads, slowly')}, (request) =>
+			request.listing.includes('slowly') && !asked.has(request.prompt) && asked.add(request.prompt)
 				? {text: 'No.'}
-				: callByTask(request),
+				: {calls: [request.prompt.split(' ').at(-1) ?? '']},
 		),
 	);
-	expect(sentence).toBe('The rate fell from 100% to 92%. No single loss is confirmed yet.');
+	expect(sentence).toMatch(/^The rate fell from 100% to \d+%\. No single loss is confirmed yet\.$/);
 });

@@ -38,7 +38,7 @@ const some = ['ads', 'blogs', 'carts', 'demos', 'gifts', 'refunds', 'videos'];
 const textOf = (measurement: Measurement): string => compareText(measurement, 200).map(plainText).join('\n');
 const idsOf = ({selection}: Measurement): string[] => selection?.selected.map(({item}) => item.id) ?? [];
 
-test('a stored confusion adds a whole rival, and replaces none of those by wording', async () => {
+test('a stored confusion puts a rival first, and replaces none of those by wording', async () => {
 	const gate = await openGate(shopFiles(some), (asked) =>
 		asked.prompt === 'Please plan videos' ? {calls: ['refunds']} : callByTask(asked),
 	);
@@ -48,7 +48,8 @@ test('a stored confusion adds a whole rival, and replaces none of those by wordi
 	const warm = await gate.measure({maxShots: 0});
 
 	expect(warm.selection?.rivals).toEqual([{skill: 'videos', by: 'confusion'}, ...(cold.selection?.rivals ?? [])]);
-	expect(idsOf(warm)).toEqual([...idsOf(cold), 'plan-videos', 'check-videos']);
+	expect(idsOf(warm)).toEqual(expect.arrayContaining(idsOf(cold)));
+	expect(idsOf(warm).slice(2, 4)).toEqual(['plan-videos', 'check-videos']);
 	expect(idsOf(cold)).not.toContain('check-videos');
 });
 
@@ -98,7 +99,7 @@ test('deleting the only skill fails the gate', async () => {
 test('a retest that the cap stops is unclear, and fails no testcase', async () => {
 	const gate = await openGate(shopFiles(['ads']));
 	gate.commit(describeAs('ads', 'plan ads'));
-	const measurement = await gate.measure({maxShots: 14});
+	const measurement = await gate.measure({maxShots: 8});
 
 	expect(textOf(measurement)).toMatch(/^Incomplete\. Unclear: 1 case needs[^]*unclear \(fell so far\), missed/);
 	expect(junitReport(documentOf(measurement))).not.toContain('<failure');
@@ -109,7 +110,7 @@ test('the table says so when it counts a loss that the retest did not confirm', 
 	gate.commit(describeAs('ads', 'plan ads'));
 	const note = 'Won and Lost include cases that are not confirmed.';
 
-	expect(textOf(await gate.measure({maxShots: 14}))).toContain(note);
+	expect(textOf(await gate.measure({maxShots: 8}))).toContain(note);
 	const confirmed = textOf(await gate.measure());
 	expect(confirmed).toContain('lost (confirmed)');
 	expect(confirmed).not.toContain(note);
@@ -134,7 +135,7 @@ test("an annotation has the repository's path, and a prompt or a file name canno
 	vi.stubEnv('GITHUB_ACTIONS', 'true');
 	expect(annotationsOf(first, root)).toEqual([expect.stringMatching(/^::warning .*lost \(not confirmed\)/)]);
 	expect(annotationsOf(retested, root)).toEqual([
-		String.raw`::error file=app/cases/a%2Cb%3Ac.yaml,line=2,title=skillwatch%3A odd::"check 100%25 ::stop-commands::x ##\[error]": lost (confirmed), missed. It passed 9/9 before, and 0/9 now.`,
+		String.raw`::error file=app/cases/a%2Cb%3Ac.yaml,line=2,title=skillwatch%3A odd::"check 100%25 ::stop-commands::x ##\[error]": lost (confirmed), missed. It passed 8/8 before, and 0/8 now.`,
 	]);
 });
 
@@ -151,12 +152,32 @@ test('a run shows a few failing cases, of different skills, and counts the rest'
 test('a verdict on the negatives calls them by that name, and not "none"', async () => {
 	const gate = await openGate({
 		...shopFiles(some),
-		'cases/none.yaml': [{prompt: 'Please plan a walk', expect: 'none'}],
+		'cases/none.yaml': ['walk', 'trip', 'meal'].map((noun) => ({prompt: `Please plan a ${noun}`, expect: 'none'})),
 	});
-	gate.commit({'cases/new.yaml': [{prompt: 'Please sell ads', expect: 'ads'}]});
-	gate.commit(describeAs('ads', 'plan ads, check ads, sell ads, plan a walk'));
+	gate.commit({
+		'cases/new.yaml': ['sell', 'buy', 'ban'].map((verb) => ({prompt: `Please ${verb} ads`, expect: 'ads'})),
+	});
+	gate.commit(
+		describeAs('ads', 'plan ads, check ads, sell ads, buy ads, ban ads, plan a walk, plan a trip, plan a meal'),
+	);
 
-	expect(textOf(await gate.measure())).toContain('worse for the negatives');
+	expect(textOf(await gate.measure({retest: false}))).toContain('worse for the negatives');
+});
+
+test("the gate finds an edit that takes an unrelated skill's prompts, in a part of 480 cases", async () => {
+	const names = Array.from({length: 40}, (_, index) => `topic${index}`);
+	const casesFor = (name: string) => Array.from({length: 12}, (_, at) => ({prompt: `${name} task${at}`, expect: name}));
+	const files = names.map((name) => ({...describeAs(name, name), [`cases/${name}.yaml`]: casesFor(name)}));
+	const gate = await openGate(Object.assign({}, ...files), ({prompt, listing}) => {
+		const [name = ''] = prompt.split(' ');
+		return {calls: [name === 'topic23' && listing.includes('everything') ? 'topic0' : name]};
+	});
+	gate.commit(describeAs('topic0', 'topic0, everything'));
+	const measurement = await gate.measure();
+
+	expect([hasConfirmedLoss(measurement), measurement.complete]).toEqual([true, true]);
+	expect(textOf(measurement)).toMatch(/topic0 takes \d+ prompts from topic23/);
+	expect(gate.model.requests.length).toBeLessThan(250);
 });
 
 test('a run takes one case of each skill before the second', async () => {

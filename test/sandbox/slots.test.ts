@@ -18,8 +18,16 @@ for (let round = 0; round < 300; round++) {
 test('processes that take slots while others remove the empty parent folder never fail, and leave nothing', async () => {
 	const {top, home, tmp} = makeScratch();
 	const outfile = join(top, 'take-slots.mjs');
+	const banner = {js: `const require = (await import('node:module')).createRequire(import.meta.url);`};
 	const resolveDir = fileURLToPath(new URL('../../src/sandbox', import.meta.url));
-	await build({stdin: {contents: takeSlots, resolveDir}, outfile, bundle: true, platform: 'node', format: 'esm'});
+	await build({
+		stdin: {contents: takeSlots, resolveDir},
+		outfile,
+		bundle: true,
+		platform: 'node',
+		format: 'esm',
+		banner,
+	});
 	const run = () =>
 		execa(process.execPath, [outfile], {env: {HOME: home, TMPDIR: tmp}, extendEnv: false, reject: false});
 	const results = await Promise.all([run(), run(), run()]);

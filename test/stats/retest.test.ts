@@ -63,6 +63,6 @@ test('a later case needs more evidence and takes no confirmation back, and wins 
 
 test('a case that fails with no baseline is never "no change", and one that passes needs none', () => {
 	expect(resultSentence(retestWith(['', '1'], ['', '0']))).toMatch(/^Unclear: 1 case needs about 1 more shot/);
-	expect(resultSentence(retestWith(['', '1']))).toBe('No case changed.');
+	expect(resultSentence(retestWith(['', '1']))).toBe('No case is lost.');
 	expect(resultSentence(retestWith())).toBe('No case could be compared.');
 });

@@ -16,7 +16,13 @@ import {retestOf, type Retest} from '../../src/stats/retest.ts';
 export type Chances = readonly (readonly [before: number, after: number])[];
 
 const settings = settingsSchema.parse({});
-const arms = ['0', '1'].map((poolKey) => ({poolKey, snapshot: emptySnapshot, staging: {id: poolKey}, provider: {}, turns: 1})) as [Arm, Arm];
+const arms = ['0', '1'].map((poolKey) => ({
+	poolKey,
+	snapshot: emptySnapshot,
+	staging: {id: poolKey},
+	provider: {},
+	turns: 1,
+})) as [Arm, Arm];
 const shot = {...failedTrace(''), id: '', draw: 0, at: 0, costUsd: 0.01};
 
 export function judged(passed: boolean, more: Partial<Shot> = {}): ClassifiedShot {

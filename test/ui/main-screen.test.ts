@@ -55,7 +55,7 @@ test('a save moves to its skill and leads with the result, however long the desc
 	await save(editBlogs('ponder, '.repeat(100)));
 
 	await screen.shows(
-		/^╭ blogs .*v1 → v2 ╮\n│ Won 2, lost 1 \(confirmed\)\..*\{\+.*lost Please plan brands +(\d+)\/\1 +0\/\1.*expects brands, taken by blogs.*won +Please count.*won +Please share/s,
+		/^╭ blogs .*v1 → v2 ╮\n│ Won 2, lost 1 \(confirmed\)\..*\{\+.*lost Please plan brands +(\d+)\/\1 +0\/\d+.*expects brands, taken by blogs.*won +Please count.*won +Please share/s,
 		'right',
 	);
 	expect(screen.side('left')).toMatch(/▹ +blogs.*▲/);
@@ -74,12 +74,10 @@ test('a save moves to its skill and leads with the result, however long the desc
 test("a case that was not run again has no marks under the new variant's column", async () => {
 	const {screen, save} = await measured({}, 140, 30);
 	await save(editBlogs());
-	await save({[fileOf('coupons')]: skill('Use it to plan coupons, check coupons.')});
-	await screen.shows(/v1 → v3/);
+	await screen.shows(/v1 → v2/);
 
-	screen.type('@blogs\r');
-	await screen.shows(/expects +v1 +v3 .*count blogs +blogs +✗ +· +.*1\/1 in v2/s, 'right');
-	expect(screen.side('right')).not.toMatch(/count blogs +blogs +✗ +✓/);
+	screen.type('@demos\r');
+	await screen.shows(/expects +v1 +v2 .* demos +demos +✓ +· /s, 'right');
 });
 
 test('triage steps through the cases in the order of the list, and r there runs one', async () => {

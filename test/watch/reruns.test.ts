@@ -78,13 +78,14 @@ test('the shots that made a case "failing" stay out of the verdict of a run of t
 	await idle();
 
 	await save(describePdf('Can merge split too'));
+	const sent = model.requests.length;
 	stepVariant(loop, -1);
 	toggleFailing(loop);
 	stepVariant(loop, 1);
 	await runListed(loop, loop.state.cases);
 	await idle();
 
-	expect(model.requests.slice(4).map(({prompt, listing}) => [prompt, /Can .*/.exec(listing)?.[0]])).toEqual([
+	expect(model.requests.slice(sent).map(({prompt, listing}) => [prompt, /Can .*/.exec(listing)?.[0]])).toEqual([
 		[merge.prompt, 'Can merge split too'],
 		[merge.prompt, 'Can merge split'],
 	]);

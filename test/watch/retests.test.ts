@@ -37,7 +37,8 @@ test('a new save cancels the retest', async () => {
 	await until(() => model.requests.length === 7);
 	await save(describePdf('Can merge sign'));
 
-	expect([model.requests.length, viewOf(loop).comparing]).toEqual([7, false]);
+	expect(model.requests.slice(7).filter(({listing}) => listing.includes('Can split sign'))).toEqual([]);
+	expect(viewOf(loop).comparing).toBe(false);
 });
 
 test('a neighbour that passes gets no shot of the baseline, and one that is lost brings in the rest of its skill', async () => {

@@ -24,7 +24,13 @@ export async function sampleAll(
 	shots: number,
 ): Promise<void> {
 	const context = {...measurer, settings: {...measurer.settings, shots}};
-	const scopes = pairings.map((one) => ({...one, focus: one.cases, deeper: one.cases, neighbours: []}));
+	const scopes = pairings.map((one) => ({
+		...one,
+		focus: one.cases,
+		deeper: one.cases,
+		neighbours: [],
+		isThrifty: true,
+	}));
 	const {complete, stopped} = await measurer.measure(...samplingOf(context, scopes));
 	const diffs = pairings.flatMap((pairing) => diffsFor(context, pairing));
 	if (complete && !stopped && diffs.every(hasNoError)) return;

@@ -28,7 +28,7 @@ function hasFallen({rateChange}: Outcome): boolean {
 
 /** The answer to "keep this edit?". With `followsCases`, other words have named some changed cases. */
 export function resultSentence(outcome: Outcome, followsCases = false): string {
-	const {won, lost, open, compared, unlisted = [], rateChange} = outcome;
+	const {won, lost, open, compared, paired, unlisted = [], rateChange} = outcome;
 	const isUntold =
 		lost.length + open.length + unlisted.length === 0 &&
 		(won.length === 0 || (hasFallen(outcome) && rateChange?.skill === null));
@@ -39,7 +39,8 @@ export function resultSentence(outcome: Outcome, followsCases = false): string {
 		isUntold && rateChange && rateText(rateChange),
 	].filter(Boolean);
 	if (parts.length > 0) return `${parts.join('. ')}.`;
-	return compared > 0 ? `No ${followsCases ? 'other ' : ''}case changed.` : 'No case could be compared.';
+	if (compared === 0) return 'No case could be compared.';
+	return `No ${followsCases ? 'other ' : ''}case ${paired > 0 ? 'changed' : 'is lost'}.`;
 }
 
 /** Who takes the lost cases, such as "seo takes 2 prompts from ads." */

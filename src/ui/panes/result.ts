@@ -46,7 +46,7 @@ export function resultLine(view: WatchView): Line {
 	if (baseline.snapshot.id === shown.snapshot.id) return [];
 	if (!retest || !comparison) return [styled('dim', 'The model sees no difference.')];
 	if (running) return runningLine(view, retest);
-	if (retest.compared + retest.unlisted.length > 0) return answerLine(view, retest);
+	if ((view.edit ? retest.compared : retest.paired) + retest.unlisted.length > 0) return answerLine(view, retest);
 	if (comparison.shared === 0 && comparison.added.length > 0)
 		return [styled('dim', newCasesText(comparison.added.length))];
 	// More shots cannot fix a baseline that only gives errors.
