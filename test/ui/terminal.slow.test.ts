@@ -32,7 +32,7 @@ test('rates appear, an edit moves them, and joined keys, a resize, the editor an
 	for (const columns of [64, 60]) {
 		terminal.resize(columns, 24);
 		await until(
-			() => terminal.rows()[2]?.trimEnd().length === columns && /^ .*project hooks/.test(terminal.rows()[1] ?? ''),
+			() => terminal.rows()[2]?.trimEnd().length === columns && /^ claude-haiku/.test(terminal.rows()[1] ?? ''),
 		);
 	}
 	terminal.resize(120, 40);

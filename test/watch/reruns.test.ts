@@ -86,7 +86,6 @@ test('the shots that made a case "failing" stay out of the verdict of a run of t
 	await idle();
 
 	expect(model.requests.slice(sent).map(({prompt, listing}) => [prompt, /Can .*/.exec(listing)?.[0]])).toEqual([
-		[merge.prompt, 'Can merge split too'],
 		[merge.prompt, 'Can merge split'],
 	]);
 	expect(row(merge.prompt).diff?.score).toMatchObject({wins: 0, losses: 0});

@@ -75,7 +75,8 @@ export class Prober {
 	): Promise<{request?: ModelRequest; attempt: Attempt; seen: Exchange; root: string}> {
 		const config = {...given, model: await this.resolveAlias(given)};
 		const target = {
-			workers: this.pool.workers(`probe ${config.poolKey}`, true),
+			// A hook that hangs must not hold up the probe of the next save.
+			workers: this.pool.workers(`${withHooks ? 'hooks' : 'probe'} ${config.poolKey}`, true),
 			spec: this.launchers.recorderSpec(config, withHooks),
 			hooked: withHooks ? config.staging : undefined,
 		};
