@@ -7,6 +7,7 @@ import {cache} from './cache.mjs';
 import {firstFrame} from './first-frame.mjs';
 import {scale} from './scale.mjs';
 import {keys} from './screen.mjs';
+import {suggest} from './suggest.mjs';
 import {usage} from './usage.mjs';
 import {endurance, save} from './watch.mjs';
 
@@ -15,6 +16,7 @@ const parts = {
 	answer,
 	tryOnce,
 	gate,
+	suggest,
 	instant,
 	verification,
 	slow,

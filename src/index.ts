@@ -4,6 +4,8 @@ import type {CheckReport} from './commands/check/json.ts';
 import type {LiveReport} from './commands/check/live-report.ts';
 import {compareCommand} from './commands/compare/command.ts';
 import {evalCommand} from './commands/eval/command.ts';
+import type {FitReport} from './commands/fit/action.ts';
+import {fitCommand} from './commands/fit/command.ts';
 import {callLibrary, type DryRun, type EitherRun, type OptionsOf, type RealRun} from './commands/library.ts';
 import {runCommand, tryCommand} from './commands/run/command.ts';
 import type {PlanReport} from './session/json/plan.ts';
@@ -11,7 +13,7 @@ import type {EvalReport, RunReport} from './session/json/schemas.ts';
 
 export type {RunEvent} from './session/host.ts';
 export {UserError as SkillwatchError, type ErrorCode} from './core/problem.ts';
-export type {CheckReport, EvalReport, LiveReport, PlanReport, RunReport};
+export type {CheckReport, EvalReport, FitReport, LiveReport, PlanReport, RunReport};
 
 export type RunOptions = OptionsOf<typeof runCommand>;
 export type TryOptions = OptionsOf<typeof tryCommand>;
@@ -19,6 +21,7 @@ export type CompareOptions = OptionsOf<typeof compareCommand>;
 export type CheckOptions = Omit<OptionsOf<typeof checkCommand>, 'live'>;
 /** `check --live`. It spends, so it needs `yes: true`. */
 export type LiveOptions = Omit<CheckOptions, 'agents' | 'hooks' | 'strict' | 'verbose'> & {readonly live: true};
+export type FitOptions = OptionsOf<typeof fitCommand>;
 export type EvalOptions = OptionsOf<typeof evalCommand>;
 
 /** Measures every selected case, as `skillwatch run --json` does. */
@@ -60,4 +63,12 @@ export function evaluate(options?: EvalOptions & RealRun): Promise<EvalReport>;
 export function evaluate(options?: EvalOptions & EitherRun): Promise<EvalReport | PlanReport>;
 export function evaluate(options: EvalOptions & EitherRun = {}): Promise<EvalReport | PlanReport> {
 	return callLibrary(evalCommand, options);
+}
+
+/** Shortens descriptions until the listing fits, as `skillwatch fit --json` does. It writes them only with `yes: true`. */
+export function fit(options: FitOptions & DryRun): Promise<PlanReport>;
+export function fit(options?: FitOptions & RealRun): Promise<FitReport>;
+export function fit(options?: FitOptions & EitherRun): Promise<FitReport | PlanReport>;
+export function fit(options: FitOptions & EitherRun = {}): Promise<FitReport | PlanReport> {
+	return callLibrary(fitCommand, options);
 }

@@ -1,7 +1,7 @@
 import {Argument, Command, Help, Option} from 'commander';
 import * as z from 'zod';
 import manifest from '../../package.json' with {type: 'json'};
-import {ablateCommand, draftCommand, suggestCommand} from '../commands/authoring/command.ts';
+import {ablateCommand, draftCommand} from '../commands/authoring/command.ts';
 import {checkCommand} from '../commands/check/command.ts';
 import {cleanCommand} from '../commands/clean/command.ts';
 import {compareCommand} from '../commands/compare/command.ts';
@@ -14,10 +14,12 @@ import {
 	type Usage,
 } from '../commands/definition.ts';
 import {evalCommand} from '../commands/eval/command.ts';
+import {fitCommand} from '../commands/fit/command.ts';
 import {hookCommands} from '../commands/hook/command.ts';
 import {quizCommand} from '../commands/quiz/command.ts';
 import {runCommand, tryCommand} from '../commands/run/command.ts';
 import {skillsInstallCommand} from '../commands/skills/command.ts';
+import {suggestCommand} from '../commands/suggest/command.ts';
 import {usageCommand} from '../commands/usage/command.ts';
 import {flag, onOrOff} from '../core/parse-flags.ts';
 import {didYouMean} from '../core/problem.ts';
@@ -38,6 +40,7 @@ const definitions: readonly Definition[] = [
 	draftCommand,
 	ablateCommand,
 	suggestCommand,
+	fitCommand,
 	usageCommand,
 	...hookCommands,
 	cleanCommand,

@@ -12,9 +12,9 @@ const redrawMs = 100;
 const logEveryMs = 5000;
 const shortWaitMs = 1500;
 
-function describe({finished, total, spending, wait}: ProgressEvent): string {
+function describe({finished, total, step, spending, wait}: ProgressEvent): string {
 	const spent = hasSpent(spending) ? `, ${spendingText(spending)}` : '';
-	return `${finished}/${total} shots${spent}${wait && wait.until > Date.now() ? `; ${countdown(wait)}` : ''}`;
+	return `${finished}/${total} shots${spent}${step ? `; ${step}` : ''}${wait && wait.until > Date.now() ? `; ${countdown(wait)}` : ''}`;
 }
 
 function isWaiting(progress: ProgressEvent | undefined): boolean {

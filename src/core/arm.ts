@@ -1,9 +1,10 @@
 import {isOtherAgent, type AgentId} from './agent-names.ts';
 import type {Case, CaseInput, ShotInput} from './case.ts';
 import {joinHistories, type History} from './history.ts';
+import {groupBy} from './lists.ts';
 import type {RunConfig} from './runner.ts';
 import type {Context} from './settings.ts';
-import type {Snapshot} from './snapshot.ts';
+import type {Snapshot, Skill} from './snapshot.ts';
 import type {StagedFile} from './staging.ts';
 
 /** `offline` and `local` are free. On a `login`, dollars are list-price estimates. */
@@ -49,6 +50,8 @@ export type ArmSpec = Variant &
 		readonly inputs?: readonly StagedFile[];
 		/** Goes before every case, and before a case's own history. */
 		readonly after?: History;
+		/** What `--with` loads beside the variant. By default all of it. */
+		readonly others?: Snapshot;
 		readonly skipsInstallTest?: boolean;
 		/** Its answers are never cut for their length. */
 		readonly readsWholeAnswers?: boolean;
@@ -125,4 +128,10 @@ export function caveatOf(arm: Arm): string | undefined {
 export function caveatsOf(arms: readonly Arm[]): string[] {
 	const general = arms.find((arm) => isOffline(arm) && isOtherAgent(arm.agent));
 	return [...new Set(arms.flatMap((arm) => caveatOf(isOffline(arm) ? (general ?? arm) : arm) ?? []))];
+}
+
+/** The variant's skills, and those that are installed beside them. */
+export function listedSkillsOf({snapshot, staging, others}: Arm): Skill[] {
+	const all = [...snapshot.skills, ...(others?.skills ?? []), ...(staging.around?.rivals ?? [])];
+	return [...groupBy(all, ({name}) => [name]).values()].flatMap((same) => same.slice(0, 1));
 }

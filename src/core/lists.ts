@@ -31,3 +31,9 @@ export function tally(values: readonly string[]): [string, number][] {
 	const counts = [...groupBy(values, (value) => [value])].map(([key, all]): [string, number] => [key, all.length]);
 	return counts.sort((a, b) => b[1] - a[1]);
 }
+
+/** The rows to draw so that the cursor is among them. Drawing only these keeps a frame's cost apart from a list's length. */
+export function windowAround<T>(items: readonly T[], cursor: number, room: number): [index: number, item: T][] {
+	const first = Math.max(0, Math.min(cursor - Math.floor(room / 2), items.length - room));
+	return items.slice(first, first + Math.max(0, room)).map((item, offset) => [first + offset, item]);
+}

@@ -100,3 +100,19 @@ export const problemKinds = {
 } as const;
 
 export type ProblemId = keyof typeof problemKinds;
+
+/** The kinds that are about what is not tested, or about other tools. They change no rate of a case that is run. */
+export const routineKinds: readonly ProblemId[] = [
+	'no-cases',
+	'no-positive-case',
+	'no-negative-case',
+	'needs-consent',
+	'skill-format',
+	'no-model-pin',
+	'invalid-grader',
+	'unreadable-references',
+	'broken-link',
+	'empty-file',
+	'ignored-key',
+	'unknown-reference',
+];

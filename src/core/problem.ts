@@ -1,5 +1,5 @@
 import {closest, distance} from 'fastest-levenshtein';
-import type {ProblemId} from './problem-kinds.ts';
+import {type ProblemId, routineKinds} from './problem-kinds.ts';
 
 /** Something wrong with a user's file or setup. The message holds the advice. */
 export type Problem = {
@@ -101,4 +101,12 @@ export function codeOf(error: unknown): string | undefined {
 /** Whether the operating system refused something, which the user can fix, unlike a bug. */
 export function isSystemError(error: unknown): boolean {
 	return /^E[A-Z]+$/.test(codeOf(error) ?? '');
+}
+
+export function isRoutine({id}: Problem): boolean {
+	return routineKinds.includes(id);
+}
+
+export function canChangeResult(problem: Problem): boolean {
+	return problem.severity !== 'note' && !isRoutine(problem);
 }

@@ -39,6 +39,11 @@ export const settingGroups = {
 	Project: {
 		user: flag('--user', 'use your personal skills and prompt hooks as the project'),
 		plugin: flag('--plugin <name>', 'load only this plugin of a marketplace; repeatable', names),
+		with: flag(
+			'--with <folder>',
+			'also load this plugin or skills folder, as your users may have it; repeatable',
+			names,
+		),
 		/** Never from skillwatch.yaml. */
 		trust: flag('--trust', "run the project's programs and use its endpoints without asking"),
 		session: flag(

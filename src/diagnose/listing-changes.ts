@@ -1,8 +1,11 @@
+import type {Arm} from '../core/arm.ts';
 import {listingLength, type Listing} from '../core/listing.ts';
 import {groupBy, unique} from '../core/lists.ts';
 import {nameList} from '../core/names.ts';
+import type {Probe} from '../core/runner.ts';
 import {writtenText, type Snapshot} from '../core/snapshot.ts';
 import type {Observed} from '../engine/results.ts';
+import {withOthers} from '../project/other-skills.ts';
 import {findRenames} from '../stats/renames.ts';
 import {isSetToNameOnly} from './listing-status.ts';
 
@@ -61,8 +64,8 @@ export function listingChanges(before: Listed, after: Listed): ListingChange[] {
 export function listingChangesBetween(before: Observed, after: Observed): ListingChange[] {
 	if (!before.probe || !after.probe || before.arm.model !== after.arm.model || before.arm.agent !== after.arm.agent)
 		return [];
-	const [old, now] = [before.probe.listing, after.probe.listing];
-	return listingChanges({snapshot: before.arm.snapshot, listing: old}, {snapshot: after.arm.snapshot, listing: now});
+	const listed = (arm: Arm, {listing}: Probe): Listed => ({snapshot: withOthers(arm.snapshot, arm.others), listing});
+	return listingChanges(listed(before.arm, before.probe), listed(after.arm, after.probe));
 }
 
 const verbs = {longer: 'lengthening', shorter: 'shortening', added: 'adding', removed: 'removing'} as const;

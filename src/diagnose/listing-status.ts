@@ -54,7 +54,7 @@ export function explainStatus({skill, status, shown, cause}: ListingStatus, snap
 		cut: `the description is cut after ${shown?.length} characters, and the model never sees "${clip(lost, 120)}". Shorten it, or put what matters first.`,
 		'name-only': isSetToNameOnly(snapshot, skill.name)
 			? 'only the name is listed, because skillOverrides sets it to "name-only".'
-			: 'only the name is listed: the listing is over its budget. Shorten descriptions, remove skills, or raise skillListingBudgetFraction.',
+			: 'only the name is listed: the listing is over its budget. Run "skillwatch fit", remove skills, or raise skillListingBudgetFraction.',
 		hidden: `it is not listed to the model, because ${skill.hidden}.`,
 		missing: `Claude Code does not list it to the model. ${size}${clash}Check the names of its folder and file, and the plugin manifest.`,
 	}[status];

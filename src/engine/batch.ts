@@ -8,7 +8,8 @@ import type {Reservation} from './budget.ts';
 import type {Job} from './plan.ts';
 import type {Sampler} from './sampler.ts';
 
-export type Progress = {readonly finished: number; readonly total: number};
+/** `step` says what a job of several steps is doing. */
+export type Progress = {readonly finished: number; readonly total: number; readonly step?: string};
 
 /** Shots that were asked for together, and are cancelled together. Only the scheduler uses it. */
 export class Batch {

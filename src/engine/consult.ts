@@ -81,7 +81,8 @@ export function roleArm(
 
 function readReply<Reply>(schema: z.ZodType<Reply>, reply: string): Reply | undefined {
 	const json = reply.slice(reply.indexOf('{'), reply.lastIndexOf('}') + 1).replaceAll(joiner, '');
-	return schema.safeParse(parseJson(json)).data;
+	// A schema may make use of a reply that is no JSON.
+	return schema.safeParse(parseJson(json) ?? reply.replaceAll(joiner, '')).data;
 }
 
 /** The newest measured shot, which after `--fresh` is the one that the user has seen, or else the error. */
@@ -89,12 +90,12 @@ export function latestShot({shots}: CaseResult): ClassifiedShot | undefined {
 	return shots.filter(isMeasured).toSorted((a, b) => b.shot.at - a.shot.at)[0] ?? shots[0];
 }
 
-/** Asks inquiries of one role side by side. A reply of another shape is an error, and is not stored. */
-export async function consult<Reply>(
+/** The reply to each inquiry, or why there is none. A reply of another shape is an error, and is not stored. */
+async function inquire<Reply>(
 	context: ModelCallContext,
 	inquiries: readonly Inquiry<Reply>[],
 	later?: LaterWork,
-): Promise<Reply[]> {
+): Promise<(Reply | Unfinished)[]> {
 	const [first] = inquiries;
 	if (!first) return [];
 	const {role, instruction, schema} = first;
@@ -107,8 +108,34 @@ export async function consult<Reply>(
 	return answers.map((answer) => {
 		// A writer may give an example in the shape of a credential, which must stay as it is.
 		const text = answer && answer.reason === undefined ? originalOf(answer.shot)?.lastMessage : undefined;
-		const reply = readReply(schema, measurer.redact(text ?? ''));
-		if (reply === undefined) throw new Unfinished(`The ${role} failed: ${answer?.reason ?? 'it was not run'}`);
+		const reply = text === undefined ? undefined : readReply(schema, measurer.redact(text));
+		return reply ?? new Unfinished(`The ${role} failed: ${answer?.reason ?? 'it was not run'}`);
+	});
+}
+
+/** Asks inquiries of one role side by side. */
+export async function consult<Reply>(
+	context: ModelCallContext,
+	inquiries: readonly Inquiry<Reply>[],
+	later?: LaterWork,
+): Promise<Reply[]> {
+	return (await inquire(context, inquiries, later)).map((reply) => {
+		if (reply instanceof Unfinished) throw reply;
 		return reply;
 	});
+}
+
+/** As `consult`, for work that can go on without a reply. One that cannot be read is asked for a second time. */
+export async function askWriter<Reply>(
+	context: ModelCallContext,
+	inquiries: readonly Inquiry<Reply>[],
+): Promise<(Reply | Unfinished)[]> {
+	const replies = await inquire(context, inquiries);
+	const failed = inquiries.filter((_inquiry, index) => replies[index] instanceof Unfinished);
+	const reminder = 'Reply with the JSON that was asked for, and nothing else.';
+	const again = await inquire(
+		context,
+		failed.map((inquiry) => ({...inquiry, text: `${inquiry.text}\n\n${reminder}`})),
+	);
+	return replies.map((reply) => (reply instanceof Unfinished ? (again.shift() ?? reply) : reply));
 }

@@ -45,8 +45,8 @@ export function storedIdentity({identity, storedAs}: Provider): string {
 }
 
 /** Names what the user chose for an arm, apart from the session and the context, to find its earlier shots. */
-export function setupKeyOf({snapshot, agent, endpoint, hook, model, turns, task}: Arm): string {
-	return hashOf(snapshot.id, agent, endpoint, hook, model, turns, task !== undefined);
+export function setupKeyOf({snapshot, agent, endpoint, hook, model, turns, task, others}: Arm): string {
+	return hashOf(snapshot.id, agent, endpoint, hook, model, turns, task !== undefined, ...(others ? [others.id] : []));
 }
 
 /** Names all that a probe depends on, so that a past variant's results can be found without a new one. */
@@ -55,8 +55,10 @@ export function probeKeyOf(arm: Arm): string {
 }
 
 /** A free guess at the fingerprint, from the files alone. It only decides whether shots may go ahead of the probe. */
-export function guessKeyOf({provider, staging, model, turns, snapshot: {skills, settings}}: Arm): string {
-	const entries = skills.filter((skill) => isListed(skill)).map(({name, surface}) => [name, surface]);
+export function guessKeyOf({provider, staging, model, turns, others, snapshot: {skills, settings}}: Arm): string {
+	const entries = [...skills, ...(others?.skills ?? [])]
+		.filter((skill) => isListed(skill))
+		.map(({name, surface}) => [name, surface]);
 	return hashOf(
 		'guess',
 		storedIdentity(provider),

@@ -2,6 +2,7 @@ import type {Arm, ArmChoice, ArmSpec, Variant} from '../core/arm.ts';
 import type {Settings} from '../core/settings.ts';
 import type {Snapshot} from '../core/snapshot.ts';
 import type {SavedResults} from '../store/saved-results.ts';
+import type {Progress} from './batch.ts';
 import type {LaterStep} from './forecast.ts';
 import type {TargetGroup} from './plan.ts';
 import type {Results} from './results.ts';
@@ -23,6 +24,9 @@ export type LaterWork = {
 	readonly sample?: () => Sampler;
 	/** Why the plan needs a yes however small it is. */
 	readonly consent?: string;
+	/** An earlier plan has announced these shots, so they get no plan and no question. The cap still holds. */
+	readonly isPlanned?: boolean;
+	readonly onProgress?: (progress: Progress) => void;
 };
 
 /** What grading and authoring need of a session. `session/measure.ts` provides it. */
@@ -41,6 +45,8 @@ export type Measurer = {
 	requireUsable(model: string, where?: Pick<ArmSpec, 'endpoint' | 'agent'>): void;
 	/** Hides the known secrets in a text. */
 	readonly redact: (text: string) => string;
+	/** Shows how far a job of several steps has come. */
+	readonly report: (progress: Progress) => void;
 	/** Takes the shots that the targets lack. */
 	measure(groups: readonly TargetGroup[], later?: LaterWork): Promise<MeasureResult>;
 };

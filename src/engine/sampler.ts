@@ -43,6 +43,8 @@ export type Scope = {
 	readonly only?: readonly Case[];
 	/** A retest takes small rounds, and is given up sooner. It then finds fewer partial changes. */
 	readonly isThrifty?: boolean;
+	/** A case that is won gets no retest. */
+	readonly onlyLosses?: boolean;
 };
 
 export type SamplerContext = {
@@ -80,7 +82,7 @@ function laterSteps({results, settings}: SamplerContext, scope: Pairing & Scope)
 	return [further, {name: 'further looks', arm: after, shots: looks, prompts: 0}, retests];
 }
 
-export function retestStep(arm: Arm, cases: number): LaterStep {
+function retestStep(arm: Arm, cases: number): LaterStep {
 	const {share, shots} = usualRetests;
 	return {name: 'retests', arm, shots: Math.ceil(cases * share) * shots, mostShots: cases * shots, prompts: 0};
 }
@@ -90,8 +92,9 @@ export function hasNoError({before, after}: CaseDiff): boolean {
 }
 
 /** The baseline's shot for a neighbour that has failed, or the pairs that a retest lacks. */
-function shotsToSettle({before, after, isThrifty}: Pairing & Scope, open: OpenCase): Job[] {
+function shotsToSettle({before, after, isThrifty, onlyLosses}: Pairing & Scope, open: OpenCase): Job[] {
 	const {diff, direction, pairs, evidence} = open;
+	if (onlyLosses && direction === 'won') return [];
 	if (isThrifty && (pairs >= thrifty.mostPairs || evidence < thrifty.leastEvidence)) return [];
 	const nextPairs = isThrifty ? Math.min(open.nextPairs, pairs + thrifty.roundPairs) : open.nextPairs;
 	const job = (arm: Arm, other: CaseResult, number: number): Job => ({

@@ -1,8 +1,9 @@
 import {isPositive, wantedSkills, type Case} from '../core/case.ts';
 import {groupBy, sum} from '../core/lists.ts';
 import {memo} from '../core/memo.ts';
+import {bareName} from '../core/names.ts';
 import {contentWords, indexTexts} from '../core/relevance.ts';
-import {writtenText, type Snapshot} from '../core/snapshot.ts';
+import {writtenText, type Snapshot, type Skill} from '../core/snapshot.ts';
 import {changedSkills} from '../project/changes.ts';
 import {spreadOverSkills} from './plan.ts';
 import type {Scope} from './sampler.ts';
@@ -200,4 +201,10 @@ export function stagedScope(cases: readonly Case[]): Scope {
 	const {focus, ...rest} = toScope(wholeScope(cases));
 	const reserve = focus.slice(mostDeeper, mostStaged);
 	return {...rest, focus: focus.slice(0, mostDeeper), reserve, only: focus};
+}
+
+/** The skills whose names and descriptions share words with a prompt, the nearest first. */
+export function likelySkills({skills}: Snapshot, prompt: string): Skill[] {
+	const matches = indexTexts(skills.map((skill) => `${bareName(skill.name)} ${writtenText(skill)}`))(prompt);
+	return matches.flatMap(({index}) => skills[index] ?? []);
 }

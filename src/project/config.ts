@@ -87,9 +87,10 @@ function defaultConcurrency({
 	return Math.max(firstConcurrency, Math.min(mostConcurrency, Math.floor(memory / bytesPerShot)));
 }
 
-function withPathsFrom<Some extends Pick<Settings, 'claude' | 'cases'>>(folder: string, settings: Some): Some {
+function withPathsFrom<Some extends Pick<Settings, 'claude' | 'cases' | 'with'>>(folder: string, settings: Some): Some {
 	const claude = settings.claude && /[/\\]/.test(settings.claude) ? resolve(folder, settings.claude) : settings.claude;
-	return {...settings, claude, cases: settings.cases.map((path) => resolve(folder, path))};
+	const from = (paths: readonly string[]): string[] => paths.map((path) => resolve(folder, path));
+	return {...settings, claude, cases: from(settings.cases), with: from(settings.with)};
 }
 
 /** Flags over skillwatch.yaml over the defaults. */

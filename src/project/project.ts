@@ -27,6 +27,8 @@ export type ProjectOptions = SnapshotOptions &
 		readonly skill?: readonly string[];
 		/** Skills that the project no longer has. Cases may still name them, or lie in their folders. */
 		readonly formerSkills?: readonly Skill[];
+		/** What `--with` loads beside the project. */
+		readonly others?: Snapshot;
 	};
 
 export type Project = {

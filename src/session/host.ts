@@ -26,6 +26,8 @@ export type ProgressEvent = {
 	readonly type: 'progress';
 	readonly finished: number;
 	readonly total: number;
+	/** What `suggest` or `fit` is doing. Their counts are of the whole job. */
+	readonly step?: string;
 	readonly spending: Spending;
 	/** Set while the API has asked a shot to wait. `until` is in milliseconds since 1970. */
 	readonly wait?: {readonly until: number; readonly reason: string};

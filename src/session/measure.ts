@@ -115,7 +115,8 @@ export async function measure(
 			[...(sampler ? targets : []), ...jobs, ...later].map(({arm}) => arm),
 		);
 		noteProbes(session, unique([...jobs, ...later].map(({arm}) => arm)));
-		approved = (await approve?.(jobs, {later, consent: round === 0 ? consent : undefined})) ?? true;
+		if (!options.isPlanned)
+			approved = (await approve?.(jobs, {later, consent: round === 0 ? consent : undefined})) ?? true;
 		if (!approved || isCancelled()) break;
 		await Promise.all(unique(jobs.map(({arm}) => arm.agent)).map((id) => agents.get(id).prepare()));
 		const worthSending = await preflight(session, jobs, signal);
@@ -145,6 +146,7 @@ export function measurerOf(session: Session, options: MeasureOptions): Measurer 
 		requireUsable: (model, where) => session.requireUsable(model, where),
 		redact: session.redact,
 		log: session.log,
+		report: (progress) => options.onProgress?.(progress),
 		measure: (groups, later) => measure(session, groups, {...options, ...later}),
 	};
 }

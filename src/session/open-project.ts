@@ -12,6 +12,7 @@ import {unquotedProblems} from '../diagnose/hook-faults.ts';
 import {readAfter} from '../project/cases/formats/history-file.ts';
 import {checkFilters, selectCases} from '../project/cases/select-cases.ts';
 import {readSettings} from '../project/config.ts';
+import {readOthers} from '../project/other-skills.ts';
 import {
 	findRoot,
 	noCasesMessage,
@@ -87,7 +88,7 @@ export function openProject(flags: Flags, hooks?: readonly string[]): Opened {
 	return {
 		namedAgents: agents,
 		settings,
-		project: readProject(options),
+		project: readProject({...options, others: readOthers(settings.with)}),
 		variant: typeof flags.variant === 'string' ? flags.variant : undefined,
 	};
 }

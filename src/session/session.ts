@@ -4,6 +4,7 @@ import {inContext, readContextFiles} from '../agents/claude-code/staging/context
 import {stageArm} from '../agents/claude-code/staging/stage-variant.ts';
 import {agentIdOf, type AgentId} from '../core/agent-names.ts';
 import type {Arm, ArmChoice, ArmSpec, Variant} from '../core/arm.ts';
+import {type Case, isPositive, wantedSkills} from '../core/case.ts';
 import {isDistinctive} from '../core/redact.ts';
 import {firstConcurrency, type Settings} from '../core/settings.ts';
 import type {Snapshot} from '../core/snapshot.ts';
@@ -18,6 +19,7 @@ import {ShotLog} from '../engine/shot-log.ts';
 import {Verifier} from '../engine/verifier.ts';
 import {describeChange} from '../project/changes.ts';
 import {readPrivateValues, stagedPrivateValues} from '../project/files/private-values.ts';
+import {withOthers} from '../project/other-skills.ts';
 import type {Project} from '../project/project.ts';
 import {Store} from '../store/store.ts';
 import {Agents} from './agents.ts';
@@ -219,10 +221,22 @@ export class Session {
 	/** Builds an arm, and starts and stores nothing. */
 	buildArm(choice: ArmChoice): Arm {
 		const {hook, model, turns, fresh, decideAfter} = this.settings;
-		const spec: ArmSpec = {hook, model, turns, ...this.where, view: fresh ? 'fresh' : 'pooled', ...choice};
+		const spec: ArmSpec = {
+			hook,
+			model,
+			turns,
+			others: choice.task ? undefined : this.project.options.others,
+			...this.where,
+			view: fresh ? 'fresh' : 'pooled',
+			...choice,
+		};
 		if (spec.snapshot !== this.snapshot) this.agents.redactor.add(stagedPrivateValues(spec.snapshot));
+		if (spec.others) this.agents.redactor.add(stagedPrivateValues(spec.others));
 		const agent = this.agents.choose(spec);
-		const {provider, ...staged} = agent.stage(spec, this.project);
+		const {provider, ...staged} = agent.stage(
+			{...spec, snapshot: withOthers(spec.snapshot, spec.others)},
+			this.project,
+		);
 		// A probe shows the first request only, so versions of the agent share no shots that have later ones.
 		const first =
 			spec.turns === 1 && !spec.task ? this.store.index.firstIdentity(provider.anyVersion ?? '') : undefined;
@@ -247,6 +261,14 @@ export class Session {
 	/** The arms of a comparison, which are alike in all but `differences`. */
 	arms(shared: ArmChoice, differences: readonly Partial<ArmSpec>[]): Arm[] {
 		return differences.map((difference) => this.arm({...shared, ...difference}));
+	}
+
+	/** Keeps a typed prompt for `suggest`, unless it holds a secret. */
+	keepTried(item: Case): void {
+		const {prompt, forbid} = item;
+		const expect = isPositive(item) || forbid.length === 0 ? wantedSkills(item) : ['none'];
+		if (!this.settings.dryRun)
+			this.store.saved.tried = this.redact(prompt) === prompt ? {prompt, expect, at: Date.now()} : undefined;
 	}
 
 	onClose(cleanup: () => void): void {

@@ -22,8 +22,12 @@ export function withTrustInCi(flags: Flags, hasTerminal: boolean): Flags {
 	return isJob ? {...flags, trust: flags.trust ?? true} : flags;
 }
 
-function isAllTrusted(root: string, {trust}: Settings): boolean {
-	return trust || /^(?:1|true)$/i.test(currentEnv().SKILLWATCH_TRUST ?? '') || isTrustedByClaude(root);
+function isTrustGiven({trust}: Settings): boolean {
+	return trust || /^(?:1|true)$/i.test(currentEnv().SKILLWATCH_TRUST ?? '');
+}
+
+function isAllTrusted(root: string, settings: Settings): boolean {
+	return isTrustGiven(settings) || isTrustedByClaude(root);
 }
 
 /** Commands that only write files ask nothing about trust, so a `yes` in skillwatch.yaml counts only once it has it. */
@@ -43,20 +47,25 @@ export class Trust {
 		const {project, settings} = opened;
 		this.root = project.options.root;
 		this.isTotal = isAllTrusted(this.root, settings);
-		this.keys = new Set(this.isTotal ? [] : readTrusted(project.options));
+		this.keys = new Set(isTrustGiven(settings) ? [] : readTrusted(project.options));
 	}
 
 	/** All that must be trusted before a session opens, and is not. */
 	missingAtStart(): TrustItem[] {
 		const {project, settings, namedAgents = [], trustItems = []} = this.opened;
 		const {root} = this;
-		return this.missing(() => [
+		const {others} = project.options;
+		const ofOthers = (): TrustItem[] =>
+			(others ? variantItems(root, others) : []).map((item) => ({...item, file: `${item.file} (--with)`}));
+		const own = this.missing(() => [
 			...this.itemsOf(project),
 			...[settings.agent, ...namedAgents].flatMap((agent) => agentItems(root, agent)),
 			...gitItems(root),
 			...trustItems,
 			...settingItems(root, settings),
 		]);
+		// Claude Code's trust in the project says nothing about another folder.
+		return [...own, ...this.missing(ofOthers, isTrustGiven(settings))];
 	}
 
 	/** The same for a later reading of the files. */
@@ -98,8 +107,8 @@ export class Trust {
 		return [...items.map(describeItem), ...(agent === 'claude' && endpoint === undefined ? [credential] : [])];
 	}
 
-	private missing(find: () => readonly TrustItem[]): TrustItem[] {
-		const items = this.isTotal ? [] : find().filter(({key}) => !this.keys.has(key));
+	private missing(find: () => readonly TrustItem[], isTotal = this.isTotal): TrustItem[] {
+		const items = isTotal ? [] : find().filter(({key}) => !this.keys.has(key));
 		// Only the user's own secrets are masked, or a project could hide a command by calling it a token.
 		const secrets = items.length > 0 ? readCredentials({env: {}, projectNames: [], helpers: {}}, []) : [];
 		const distinct = new Map(items.map((item) => [describeItem(item) + item.key, item]));

@@ -70,7 +70,7 @@ function reportingMeasurer(session: Session, host: Host): Measurer {
 		},
 		onProgress(progress) {
 			const {wait} = session.scheduler.status;
-			const key = `${progress.finished} ${wait?.until}`;
+			const key = `${progress.finished} ${progress.step} ${wait?.until}`;
 			if (key !== reported) onEvent({type: 'progress', ...progress, spending: session.status.spending, wait});
 			reported = key;
 		},

@@ -1,5 +1,9 @@
 import {join} from 'node:path';
 import * as z from 'zod';
+import {orUndefined} from '../core/or-undefined.ts';
+import {parseJson} from '../core/text.ts';
+import {replaceAtomically} from '../platform/write-files.ts';
+import {textIfReadable} from '../project/files/disk.ts';
 import {Journal, type WriteQueue} from './journal.ts';
 
 const decisionSchema = z.object({type: z.literal('review'), key: z.string(), decided: z.boolean()});
@@ -30,14 +34,31 @@ const entrySchema = z.object({type: z.literal('result'), key: z.string(), value:
 
 type ResultEntry = z.infer<typeof entrySchema>;
 
+const triedSchema = z.object({prompt: z.string(), expect: z.array(z.string()), at: z.number()});
+
+/** `expect` is `none` for a prompt on which a skill must not fire, and empty if nothing was said. */
+export type Tried = z.infer<typeof triedSchema>;
+
 /** The results of jobs that would take new shots if they ran again, by a hash of all that they depend on. */
 export class SavedResults {
 	private readonly values = new Map<string, unknown>();
 	private readonly journal: Journal<ResultEntry>;
 
-	constructor(folder: string, writer: WriteQueue) {
+	constructor(
+		private readonly folder: string,
+		writer: WriteQueue,
+	) {
 		const apply = ({key, value}: ResultEntry): void => void this.values.set(key, value);
 		this.journal = new Journal(join(folder, 'results.jsonl'), entrySchema, apply, writer);
+	}
+
+	/** The last prompt that was tried. Each replaces the one before, so that the store collects no prompts. */
+	get tried(): Tried | undefined {
+		return triedSchema.safeParse(parseJson(textIfReadable(join(this.folder, 'tried.json')))).data;
+	}
+
+	set tried(tried: Tried | undefined) {
+		orUndefined(() => replaceAtomically(join(this.folder, 'tried.json'), JSON.stringify(tried ?? {}), 0o600));
 	}
 
 	/** The latest one, not yet checked. */

@@ -8,6 +8,7 @@ import {isResumable} from '../engine/halt.ts';
 import {armHeading, hasSpent, spendingText} from '../report/terminal/heading.ts';
 import {countdown, percent, rateTone} from '../report/text/figures.ts';
 import {cut, joined, spread, styled, widthOf, type Line} from '../report/text/line.ts';
+import {present} from '../report/text/words.ts';
 import {duration} from '../session/describe-plan.ts';
 import {latestResult, type WatchView} from '../watch/selectors.ts';
 import {showsControl} from '../watch/variants.ts';
@@ -59,9 +60,13 @@ function overallRate({all, overall}: WatchView): Line {
 }
 
 function problemCount({health}: WatchView): Line {
-	const total = (health?.errors ?? 0) + (health?.warnings ?? 0);
-	if (total === 0) return [];
-	return [styled(health?.errors ? 'bad' : 'warn', `${health?.errors ? '✗' : '⚠'} ${count(total, 'problem')}`)];
+	const {errors = 0, warnings = 0, budget} = health ?? {};
+	const unsent = budget?.unsent.length ?? 0;
+	const parts = present(
+		unsent > 0 && `${count(unsent, 'description')} not sent`,
+		errors + warnings > 0 && count(errors + warnings, 'problem'),
+	);
+	return parts.length > 0 ? [styled(errors > 0 ? 'bad' : 'warn', `${errors > 0 ? '✗' : '⚠'} ${parts.join(', ')}`)] : [];
 }
 
 /** One row where there is room, and else two. */

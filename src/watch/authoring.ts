@@ -1,46 +1,99 @@
 import {ablate} from '../commands/authoring/ablate.ts';
 import type {AuthoringContext} from '../commands/authoring/context.ts';
-import {draftCases, draftFile, saveProposals, type Proposal} from '../commands/authoring/draft.ts';
+import {requireDraft, type Proposal, draftFile, saveProposals} from '../commands/authoring/draft.ts';
 import {outlines} from '../commands/authoring/outline.ts';
-import {suggest} from '../commands/authoring/suggest.ts';
+import {planCuts} from '../commands/fit/action.ts';
+import {fitOutline, fitListing} from '../commands/fit/fit.ts';
+import {planWrite} from '../commands/suggest/candidates.ts';
+import {suggestOptions} from '../commands/suggest/command.ts';
+import {suggestOutline, suggest, type Suggested} from '../commands/suggest/suggest.ts';
+import type {Suggestion} from '../commands/suggest/suggestion.ts';
+import {nameList} from '../core/names.ts';
 import {UserError} from '../core/problem.ts';
 import type {Skill} from '../core/snapshot.ts';
 import {count} from '../core/text.ts';
-import {defaultWriter, requireWriter} from '../engine/consult.ts';
-import type {Scratch} from '../project/edit/write-description.ts';
+import {requireWriter, defaultWriter} from '../engine/consult.ts';
+import type {Measurer} from '../engine/measurer.ts';
+import {type PlannedWrite, requireUnmoved} from '../project/edit/write-file.ts';
+import {present} from '../report/text/words.ts';
 import {measurerOf} from '../session/measure.ts';
 import {askToWrite} from './labels.ts';
-import type {WatchLoop} from './loop.ts';
+import {WatchLoop} from './loop.ts';
+import {reread} from './saves.ts';
 import type {Authoring, WatchState} from './state.ts';
 
-export type AuthoringJob = keyof typeof outlines;
+export type AuthoringJob = 'draft' | 'ablate' | 'suggest' | 'fit';
 
-const jobs: Readonly<Record<AuthoringJob, (context: AuthoringContext) => Promise<Authoring['result']>>> = {
-	draft: async (context) => ({proposals: await draftCases(context)}),
-	ablate: async (context) => ({ablation: await ablate(context)}),
-	suggest: async (context) => ({suggestion: await suggest(context, 1)}),
+type Work = {
+	readonly outline: string;
+	readonly run: (measurer: Measurer, onUpdate: (standings: Suggestion) => void) => Promise<Authoring['result']>;
 };
+
+function workOf(job: AuthoringJob, base: Authoring['context']): Work {
+	const {skill} = base;
+	if (job === 'fit' || !skill)
+		return {
+			outline: fitOutline(base),
+			run: async (measurer) => ({fitting: await fitListing({...base, measurer}, undefined), declined: new Set()}),
+		};
+	const context = {...base, skill};
+	if (job === 'suggest') {
+		const options = {rounds: suggestOptions.parse({}).rounds, candidates: []};
+		return {
+			outline: suggestOutline(context),
+			run: (measurer, onUpdate) => suggest({...context, measurer}, options, {onUpdate}),
+		};
+	}
+	const run: Work['run'] = async (measurer) =>
+		job === 'draft'
+			? {proposals: await requireDraft({...context, measurer})}
+			: {ablation: await ablate({...context, measurer})};
+	return {outline: outlines[job](context), run};
+}
 
 export function isAuthoring({authoring}: WatchState): boolean {
 	return authoring !== undefined && !authoring.result && !authoring.failure;
 }
 
+/** Where no Claude model can be asked, `suggest` and `fit` still have their built-in edits. */
+function writerFor(job: AuthoringJob, measurer: Measurer): string {
+	try {
+		if (job !== 'ablate') requireWriter(measurer, defaultWriter);
+		return defaultWriter;
+	} catch (error) {
+		if (job === 'draft' || !(error instanceof UserError)) throw error;
+		return 'none';
+	}
+}
+
 /** Shows the plan, and on a yes does the job. `onStart` is called when there is something to show. */
-export function startAuthoring(loop: WatchLoop, job: AuthoringJob, skill: Skill, onStart: () => void): void {
+export function startAuthoring(
+	loop: WatchLoop,
+	job: AuthoringJob,
+	skill: Skill | undefined,
+	onStart: () => void,
+): void {
 	const {session} = loop;
 	const {project, choice, cases, holdouts, authoring} = loop.state;
 	if (authoring && isAuthoring(loop.state)) {
 		onStart();
-		throw new UserError(`The ${authoring.job} of ${authoring.skill.name} is still running. Press X to cancel it.`);
+		throw new UserError(`"${authoring.title}" is still running. Press X to cancel it.`);
 	}
-	const base = {project, skill, choice, cases: [...cases, ...holdouts], writer: defaultWriter};
 	const idle = measurerOf(session, {});
-	if (job !== 'ablate') requireWriter(idle, defaultWriter);
-	const task = loop.startTask('authoring', {outline: outlines[job]({...base, measurer: idle})});
+	const context = {
+		project,
+		skill,
+		choice,
+		cases: [...cases, ...holdouts],
+		writer: writerFor(job, idle),
+		measurer: idle,
+	};
+	const {outline, run} = workOf(job, context);
+	const task = loop.startTask('authoring', {outline});
 	let [isShown, isDeclined] = [false, false];
-	const show = (outcome: Pick<Authoring, 'result' | 'failure'>): void => {
+	const show = (outcome: Pick<Authoring, 'result' | 'failure' | 'standings'>): void => {
 		if (task.signal.aborted) return;
-		loop.set({authoring: {job, skill, ...outcome}});
+		loop.set({authoring: {title: present(job, skill?.name).join(' '), context, ...outcome}});
 		if (!isShown) onStart();
 		isShown = true;
 	};
@@ -55,7 +108,7 @@ export function startAuthoring(loop: WatchLoop, job: AuthoringJob, skill: Skill,
 	});
 	loop.attempt(async () => {
 		try {
-			show({result: await jobs[job]({...base, measurer})});
+			show({result: await run(measurer, (standings) => isShown && show({standings}))});
 		} catch (error) {
 			if (!(error instanceof UserError)) throw error;
 			if (isShown || !isDeclined) show({failure: error.message});
@@ -67,30 +120,83 @@ export function proposalsOf({authoring}: WatchState): readonly Proposal[] {
 	return authoring?.result && 'proposals' in authoring.result ? authoring.result.proposals : [];
 }
 
-function recommendedBy({authoring}: WatchState): Scratch | undefined {
+/** The finished suggestion, with what it was made from. */
+export function suggestedOf({authoring}: WatchState): (Suggested & {readonly context: AuthoringContext}) | undefined {
+	const {result, context} = authoring ?? {};
+	return result && 'suggestion' in result && context?.skill
+		? {...result, context: {...context, skill: context.skill}}
+		: undefined;
+}
+
+/** The rows that the cursor of the page moves over. */
+export function authoredRows(state: WatchState): number {
+	const result = state.authoring?.result;
+	if (result && 'fitting' in result) return result.fitting.skills.length;
+	return suggestedOf(state)?.suggestion.candidates.length ?? proposalsOf(state).length;
+}
+
+/** Keeps or drops a drafted case, or the cut of a skill. */
+export function toggleAuthored(loop: WatchLoop, index: number): void {
+	const {authoring} = loop.state;
 	const result = authoring?.result;
-	return result && 'suggestion' in result ? result.suggestion.recommended : undefined;
+	if (!result || !('fitting' in result))
+		return loop.dispatch({type: 'proposalChanged', index, change: {keep: !proposalsOf(loop.state)[index]?.keep}});
+	const declined = new Set(result.declined);
+	const name = result.fitting.skills[index]?.name ?? '';
+	if (!declined.delete(name)) declined.add(name);
+	return loop.set({authoring: {...authoring, result: {...result, declined}}});
 }
 
-export function hasAuthored(state: WatchState): boolean {
-	return recommendedBy(state) !== undefined || proposalsOf(state).some(({keep}) => keep);
+function askToApply(loop: WatchLoop, what: string, {destinations, apply, undo}: PlannedWrite, then: () => void): void {
+	const labels = destinations.map(({label}) => label);
+	const question =
+		labels.length > 2
+			? {text: `Write ${what}?`, rows: labels}
+			: {text: `Write ${what} to ${nameList(labels)}? ${undo}`.trim()};
+	loop.ask(question, () => {
+		requireUnmoved(destinations);
+		apply();
+		then();
+	});
 }
 
-/** Writes the kept cases or the recommended description, after a question. */
-export function writeAuthored(loop: WatchLoop, onWritten: () => void): void {
-	const skill = loop.state.authoring?.skill;
-	const kept = proposalsOf(loop.state).filter(({keep}) => keep);
-	const scratch = recommendedBy(loop.state);
-	if (!skill || !hasAuthored(loop.state)) throw new UserError('There is nothing here to write.');
+function askToKeep(loop: WatchLoop, skill: Skill, kept: readonly Proposal[], then: () => void): void {
 	askToWrite(
 		loop,
-		scratch?.file ?? draftFile(skill),
-		(label) => (scratch ? `Write this description to ${label}?` : `Add ${count(kept.length, 'case')} to ${label}?`),
+		draftFile(skill),
+		(label) => `Add ${count(kept.length, 'model-labelled case')} to ${label}?`,
 		() => {
-			if (scratch) scratch.apply();
-			else saveProposals(loop.state.project, skill, kept);
-			loop.set({authoring: undefined});
-			onWritten();
+			saveProposals(loop.state.project, skill, kept);
+			then();
 		},
 	);
+}
+
+/** Writes the kept cases, the accepted cuts or the candidate in this row, after a question. */
+export function writeAuthored(loop: WatchLoop, row: number, onWritten: () => void): void {
+	const {result, context} = loop.state.authoring ?? {};
+	const finish = (): void => {
+		loop.set({authoring: undefined});
+		onWritten();
+	};
+	const cuts =
+		result && 'fitting' in result ? result.fitting.skills.filter(({name}) => !result.declined.has(name)) : [];
+	if (context && cuts.length > 0)
+		return askToApply(loop, count(cuts.length, 'shorter description'), planCuts(context, cuts), finish);
+	const suggested = suggestedOf(loop.state);
+	const candidate = suggested?.suggestion.candidates[row];
+	const kept = (suggested?.suggestion.drafted ?? proposalsOf(loop.state)).filter(({keep}) => keep);
+	const skill = kept.length > 0 ? context?.skill : undefined;
+	if (suggested && candidate) {
+		const what = candidate.trial?.confidence ? 'this fix' : `${candidate.name}, which is not shown to work,`;
+		return askToApply(loop, what, planWrite(suggested.context, candidate), () => {
+			finish();
+			// The save comes first, since its run would close an open question.
+			reread(loop, [], false);
+			loop.emit('wrote');
+			if (skill) askToKeep(loop, skill, kept, () => {});
+		});
+	}
+	if (!skill) throw new UserError('There is nothing here to write.');
+	return askToKeep(loop, skill, kept, finish);
 }

@@ -1,4 +1,5 @@
 import {EventEmitter} from 'node:events';
+import {isDeepStrictEqual} from 'node:util';
 import {setTimeout as sleep} from 'node:timers/promises';
 import {isFree} from '../core/arm.ts';
 import type {Case} from '../core/case.ts';
@@ -186,8 +187,7 @@ export class WatchLoop extends EventEmitter<Events> {
 			},
 			onProgress: (progress) => {
 				const known = this.state.progress[task];
-				if (!signal.aborted && (known?.finished !== progress.finished || known.total !== progress.total))
-					this.dispatch({type: 'progressed', task, progress});
+				if (!signal.aborted && !isDeepStrictEqual(known, progress)) this.dispatch({type: 'progressed', task, progress});
 			},
 		};
 	}

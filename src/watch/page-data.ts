@@ -70,7 +70,7 @@ export function answersOf({session, state: {answers}}: WatchLoop): EvalResult | 
 }
 
 export function listingOf({session, state}: WatchLoop): CheckResult {
-	return checkArm(session, state.project, state.live);
+	return {...checkArm(session, state.project, state.live), slashOnly: state.slashOnly};
 }
 
 const scores = new Latest<RuleScore[] | undefined>();

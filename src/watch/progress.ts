@@ -1,4 +1,6 @@
+import {findSlashOnly} from '../commands/usage/usage.ts';
 import {mean} from '../core/lists.ts';
+import {type Problem, canChangeResult, isError} from '../core/problem.ts';
 import type {Progress} from '../engine/batch.ts';
 import {forecastStep} from '../engine/forecast.ts';
 import type {SchedulerStatus} from '../engine/scheduler.ts';
@@ -12,15 +14,20 @@ const delayMs = 300;
 export function followHealth(loop: WatchLoop): () => void {
 	let checked: readonly unknown[] = [];
 	let timer: NodeJS.Timeout | undefined;
+	let slashOnly: Promise<void> | undefined;
+	const reading = new AbortController();
 	const check = (): void => {
 		timer = undefined;
 		if (loop.session.closed) return;
 		const {problems, budget} = listingOf(loop);
-		const [errors = 0, warnings = 0] = ['error', 'warning'].map(
-			(level) => problems.filter(({severity}) => severity === level).length,
-		);
-		const listingShare = budget?.limit ? Math.min(1, budget.used / budget.limit) : undefined;
-		loop.set({health: {errors, warnings, listingShare}});
+		// A full listing has its own words in the header.
+		const isOverflow = ({id}: Problem): boolean =>
+			Boolean(budget?.unsent.length) && ['name-only', 'many-plugins'].includes(id);
+		const counted = problems.filter((problem) => canChangeResult(problem) && !isOverflow(problem));
+		const errors = counted.filter(isError).length;
+		loop.set({health: {errors, warnings: counted.length - errors, budget}});
+		if (budget?.unsent.length)
+			slashOnly ??= findSlashOnly(loop.state.project, reading.signal).then((names) => loop.set({slashOnly: names}));
 	};
 	const onChange = (isStream = false): void => {
 		if (isStream) return;
@@ -36,6 +43,7 @@ export function followHealth(loop: WatchLoop): () => void {
 	return () => {
 		loop.off('change', onChange);
 		clearTimeout(timer);
+		reading.abort();
 	};
 }
 

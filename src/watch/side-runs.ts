@@ -1,4 +1,6 @@
-import {ownModel, type Arm, type ArmSpec} from '../core/arm.ts';
+import {differenceFor} from '../commands/suggest/candidates.ts';
+import {movedBy} from '../commands/suggest/suggest.ts';
+import {ownModel, type Arm, type ArmSpec, type Variant} from '../core/arm.ts';
 import type {Case} from '../core/case.ts';
 import {commaList} from '../core/lists.ts';
 import {UserError} from '../core/problem.ts';
@@ -11,6 +13,7 @@ import {typedCase} from '../project/cases/written-case.ts';
 import {saveCase} from '../project/edit/save-case.ts';
 import {summarizePlan} from '../session/describe-plan.ts';
 import {measure} from '../session/measure.ts';
+import {suggestedOf} from './authoring.ts';
 import type {Offer, TaskOptions, WatchLoop} from './loop.ts';
 import {useSelection} from './runs.ts';
 import {isComparing, viewOf} from './selectors.ts';
@@ -61,17 +64,35 @@ async function sampleGrid(loop: WatchLoop, arms: readonly Arm[], scope: Scope, r
 	await measure(loop.session, targets, {...loop.startTask('grid', {largePlan: Number.POSITIVE_INFINITY}), sample});
 }
 
-/** The cases that the edit has moved, on the model of the user's own sessions. */
-export async function repeatOnOwnModel(loop: WatchLoop): Promise<void> {
-	const {baseline, shown, project} = loop.state;
-	const moved = viewOf(loop).all.flatMap(({item, move}) => (move ? [item] : []));
+/** The two sides of the edit on screen, or of the suggestion's candidate in this row, and the cases that it has moved. */
+function editOf(loop: WatchLoop, row: number | undefined): {sides: Partial<ArmSpec>[]; moved: Case[]} {
+	const {baseline, shown, live} = loop.state;
+	const sideOf = ({snapshot, variant}: Variant): Variant => ({snapshot, variant});
+	const suggested = suggestedOf(loop.state);
+	const candidate = suggested?.suggestion.candidates[row ?? -1];
+	if (!suggested || !candidate)
+		return {
+			sides: [baseline, shown].map(sideOf),
+			moved: viewOf(loop).all.flatMap(({item, move}) => (move ? [item] : [])),
+		};
+	const {context, suggestion} = suggested;
+	return {
+		sides: [sideOf(live), differenceFor(context.project, candidate)],
+		moved: movedBy(context, suggestion, candidate),
+	};
+}
+
+/** The cases that an edit has moved, on the model of the user's own sessions. */
+export async function repeatOnOwnModel(loop: WatchLoop, row?: number): Promise<void> {
+	const {shown, project} = loop.state;
+	const {sides, moved} = editOf(loop, row);
 	if (moved.length === 0) throw new UserError('No case is won or lost, so there is nothing to repeat.');
 	const model = modelInSettings(project.access) ?? ownModel;
 	if (model === shown.model) throw new UserError(`These shots are on ${model} already.`);
 	const arms = armsFor(
 		loop,
 		'grid',
-		[baseline, shown].map(({snapshot, variant}) => ({snapshot, variant, model})),
+		sides.map((side) => ({...side, model})),
 	);
 	await sampleGrid(loop, arms, {focus: moved, deeper: moved, neighbours: [], only: moved}, true);
 }
@@ -79,6 +100,7 @@ export async function repeatOnOwnModel(loop: WatchLoop): Promise<void> {
 /** New shots of a typed prompt. */
 export async function tryPrompt(loop: WatchLoop, prompt: string): Promise<void> {
 	const item = typedCase(prompt, [], loop.state.shown.snapshot.skills);
+	loop.session.keepTried(item);
 	await runBeside(loop, 'tried', armsFor(loop, 'tried', [{view: 'added', readsWholeAnswers: true}]), [item]);
 }
 

@@ -1,11 +1,15 @@
 import type {Ablation} from '../commands/authoring/ablate.ts';
+import type {ProjectContext} from '../commands/authoring/context.ts';
 import type {Proposal} from '../commands/authoring/draft.ts';
-import type {Suggestion} from '../commands/authoring/suggestion.ts';
+import type {Suggestion} from '../commands/suggest/suggestion.ts';
 import type {Evaluation} from '../commands/eval/evaluation.ts';
+import type {Fitting} from '../commands/fit/fit.ts';
+import type {Suggested} from '../commands/suggest/suggest.ts';
 import type {Arm, ArmSpec} from '../core/arm.ts';
 import type {Case} from '../core/case.ts';
 import type {Problem} from '../core/problem.ts';
 import type {Skill} from '../core/snapshot.ts';
+import type {ListingBudget} from '../diagnose/listing-budget.ts';
 import type {Progress, ShotStatus} from '../engine/batch.ts';
 import type {TargetGroup} from '../engine/plan.ts';
 import type {Scratch} from '../project/edit/write-description.ts';
@@ -53,7 +57,7 @@ export type Narrowing = {
 export type Edit = {readonly skills: readonly string[]; readonly scope: readonly Case[]};
 
 /** What `check` would say, as far as the main screen shows it. */
-export type Health = {readonly errors: number; readonly warnings: number; readonly listingShare: number | undefined};
+export type Health = {readonly errors: number; readonly warnings: number; readonly budget: ListingBudget | undefined};
 
 export type TaskProgress = Progress & {readonly cancelled?: boolean};
 
@@ -78,15 +82,19 @@ export type MainRun = {
 	readonly afterSave: boolean;
 };
 
-/** A draft, ablation or suggestion. It has neither a result nor a failure while it runs. */
+/** A draft, ablation, suggestion or fit. It has neither a result nor a failure while it runs. */
 export type Authoring = {
-	readonly job: string;
-	readonly skill: Skill;
+	readonly title: string;
+	/** The project as it was when the job began. */
+	readonly context: ProjectContext & {readonly skill?: Skill};
 	readonly failure?: string;
+	/** The standings of a suggestion that is not over. */
+	readonly standings?: Suggestion;
 	readonly result?:
 		| {readonly proposals: readonly Proposal[]}
 		| {readonly ablation: Ablation}
-		| {readonly suggestion: Suggestion};
+		| Suggested
+		| {readonly fitting: Fitting; readonly declined: ReadonlySet<string>};
 };
 
 export type Arms = {
@@ -119,6 +127,7 @@ export type WatchState = Arms & {
 	readonly newPrompts: ReadonlySet<string>;
 	readonly edit?: Edit;
 	readonly health?: Health;
+	readonly slashOnly?: readonly string[];
 	readonly running?: MainRun;
 	readonly progress: Readonly<Partial<Record<TaskKind, TaskProgress>>>;
 	readonly sideRuns: Readonly<Partial<Record<SideRunKind, SideRun>>>;

@@ -1,12 +1,16 @@
 import * as z from 'zod';
 import {flag, onOrOff} from '../../core/parse-flags.ts';
-import {modelName, whole} from '../../core/settings.ts';
+import {modelName} from '../../core/settings.ts';
 import {defineCommand, namesIn, sharedExcept} from '../definition.ts';
 
 const operand = {usage: '<skill>'};
 
 export const writerOptions = z.object({
-	writerModel: flag('--writer-model <name>', 'the Claude model that writes (default: sonnet)', modelName.optional()),
+	writerModel: flag(
+		'--writer-model <name>',
+		'the Claude model that writes, or none (default: sonnet)',
+		modelName.optional(),
+	),
 });
 
 export const draftCommand = defineCommand({
@@ -31,19 +35,4 @@ export const ablateCommand = defineCommand({
 	}),
 	shared: sharedExcept(),
 	load: async () => (await import('./commands.ts')).ablateAction,
-});
-
-export const suggestOptions = writerOptions.extend({
-	rounds: flag('--rounds <n>', 'rounds of rewriting', whole(1, 5).default(1)),
-	retest: flag('--no-retest', 'give every holdout case all its --shots, and retest none', onOrOff.optional()),
-});
-
-export const suggestCommand = defineCommand({
-	name: 'suggest',
-	summary: 'Compare rewrites of the description, and test the best on the holdout cases.',
-	example: 'suggest svelte-runes',
-	operand,
-	options: suggestOptions,
-	shared: sharedExcept(),
-	load: async () => (await import('./commands.ts')).suggestAction,
 });

@@ -1,5 +1,5 @@
 import {parseFlags} from '../../core/parse-flags.ts';
-import {UserError} from '../../core/problem.ts';
+import {UserError, isError} from '../../core/problem.ts';
 import {count} from '../../core/text.ts';
 import {ablationWarning, notShownIn} from '../../diagnose/not-shown.ts';
 import {defaultWriter} from '../../engine/consult.ts';
@@ -13,42 +13,68 @@ import {openProject, requireCases, requireSkills} from '../../session/open-proje
 import {endIfDryRun, withSession} from '../../session/with-session.ts';
 import type {Outcome} from '../definition.ts';
 import {show} from '../show.ts';
-import {ablate, observeWhole} from './ablate.ts';
-import {suggestOptions, writerOptions} from './command.ts';
-import type {AuthoringContext} from './context.ts';
-import {draftCases, draftFile, saveProposals, type Proposal} from './draft.ts';
-import {ablationJson, suggestionJson} from './json.ts';
+import {ablate} from './ablate.ts';
+import {writerOptions} from './command.ts';
+import {type AuthoringContext, type ProjectContext, currentArm} from './context.ts';
+import {draftFile, saveProposals, type Proposal, requireDraft} from './draft.ts';
+import {ablationJson} from './json.ts';
 import {outlines} from './outline.ts';
-import {ablationText, proposalLine, suggestionText} from './print.ts';
-import {suggest} from './suggest.ts';
+import {ablationText, proposalLine} from './print.ts';
 
-/** Runs a job on one skill's cases or description. It calls `endDryRun` before it prints or writes its result. */
-export function withSkill<Result>(
+/** `cases` says whether the job takes shots of the selected cases, and whether it can do without any. */
+type Needs = {readonly cases: 'none' | 'any' | 'some'};
+
+/** Runs a job on a project's descriptions. It calls `endDryRun` before it prints or writes its result. */
+export function withProject<Result>(
 	flags: Flags,
 	host: Host,
-	{name, needsCases}: {name: string; needsCases: boolean},
-	job: (context: AuthoringContext, endDryRun: () => void) => Promise<Result>,
+	needs: Needs,
+	job: (context: ProjectContext, endDryRun: () => void) => Promise<Result>,
+	opened = openProject(flags),
 ): Promise<Result> {
 	const writer = parseFlags(writerOptions, flags).writerModel ?? defaultWriter;
-	const opened = openProject(flags);
 	const {project, settings} = opened;
 	requireSkills(opened, host);
-	const found = nameResolver(project.snapshot.skills)(name);
-	const skill = project.snapshot.skills.find((candidate) => candidate.name === found.name);
-	if (!skill || found.fault) throw new UserError(`You named ${found.fault}`, {code: 'NOT_FOUND'});
-	const cases = needsCases ? requireCases(opened, host) : [];
+	const hasCases = project.cases.length > 0 || project.caseProblems.some(isError);
+	const cases = needs.cases === 'some' || (needs.cases === 'any' && hasCases) ? requireCases(opened, host) : [];
 	return withSession(opened, host, async (session, measurer) => {
 		await session.agents.addWriter();
 		session.follow(project);
-		if (needsCases) session.requireUsable(settings.model);
+		if (needs.cases !== 'none') session.requireUsable(settings.model);
 		const choice = {hook: settings.hook, model: settings.model};
-		return job({measurer, project, skill, cases, choice, writer}, () => endIfDryRun(session));
+		return job({measurer, project, cases, choice, writer}, () => endIfDryRun(session));
 	});
+}
+
+export function withSkill<Result>(
+	flags: Flags,
+	host: Host,
+	{name, ...needs}: Needs & {readonly name: string},
+	job: (context: AuthoringContext, endDryRun: () => void) => Promise<Result>,
+): Promise<Result> {
+	const opened = openProject(flags);
+	const {skills} = opened.project.snapshot;
+	if (skills.length === 0) requireSkills(opened, host);
+	const found = nameResolver(skills)(name);
+	const skill = skills.find((candidate) => candidate.name === found.name);
+	if (!skill || found.fault) throw new UserError(`You named ${found.fault}`, {code: 'NOT_FOUND'});
+	return withProject(flags, host, needs, (context, endDryRun) => job({...context, skill}, endDryRun), opened);
+}
+
+/** Offers to add cases to the skill's file, and returns how many were written. */
+export async function offerCases(context: AuthoringContext, host: Host, kept: readonly Proposal[]): Promise<number> {
+	const {project, skill, measurer} = context;
+	const file = findDestination(project.options.root, draftFile(skill));
+	const question = `Add ${count(kept.length, 'model-labelled case')} to ${file.label}?`;
+	if (kept.length === 0 || !(await isAgreed(host, measurer.settings.yes, question, [file]))) return 0;
+	const written = saveProposals(project, skill, kept);
+	tell(host, `Added ${count(written, 'case')} to ${file.label}.`);
+	return written;
 }
 
 // A script has nobody to ask, and goes on after the warning.
 async function warnIfNotShown(context: AuthoringContext, host: Host): Promise<void> {
-	const {arm, probe} = await observeWhole(context);
+	const {arm, probe} = context.measurer.results.observe(await currentArm(context));
 	const found = notShownIn(arm.snapshot, probe?.listing, context.skill.name);
 	if (!found) return;
 	tell(host, ablationWarning(found), 'warning');
@@ -57,7 +83,7 @@ async function warnIfNotShown(context: AuthoringContext, host: Host): Promise<vo
 }
 
 export function ablateAction(flags: Flags, host: Host, name = ''): Promise<Outcome> {
-	return withSkill(flags, host, {name, needsCases: true}, async (context) => {
+	return withSkill(flags, host, {name, cases: 'some'}, async (context) => {
 		const {settings} = context.measurer;
 		tell(host, outlines.ablate(context), 'status');
 		await warnIfNotShown(context, host);
@@ -84,47 +110,24 @@ async function review(proposals: readonly Proposal[], askText: NonNullable<Host[
 }
 
 export function draftAction(flags: Flags, host: Host, name = ''): Promise<Outcome> {
-	return withSkill(flags, host, {name, needsCases: false}, async (context, endDryRun) => {
-		const {measurer, project, skill} = context;
+	return withSkill(flags, host, {name, cases: 'none'}, async (context, endDryRun) => {
+		const {measurer, skill} = context;
 		const {settings} = measurer;
 		tell(host, outlines.draft(context), 'status');
 		const onStoredReply = (): void =>
 			tell(host, 'These cases are stored from an earlier run. --fresh pays for new ones.');
-		const drafted = await draftCases({...context, onStoredReply});
+		const drafted = await requireDraft({...context, onStoredReply});
 		endDryRun();
 		const proposals = !settings.yes && host.askText ? await review(drafted, host.askText) : drafted;
 		const kept = proposals.filter(({keep}) => keep);
 		if (!settings.json)
 			show(settings, (width) => kept.flatMap((proposal) => wrap(proposalLine(proposal, kept), width, ' '.repeat(4))));
-		const file = findDestination(project.options.root, draftFile(skill));
-		const question = `Add ${count(kept.length, 'case')} to ${file.label}?`;
-		const agreed = kept.length > 0 && (await isAgreed(host, settings.yes, question, [file]));
-		const written = agreed ? saveProposals(project, skill, proposals) : 0;
-		if (agreed) tell(host, `Added ${count(written, 'case')} to ${file.label}.`);
+		const written = await offerCases(context, host, kept);
 		if (kept.length === 0) tell(host, 'There is no new case to add. --fresh asks for others.');
 		return {
 			settings,
 			toJson: () => ({schemaVersion, costUsd: measurer.spentUsd(), file: draftFile(skill), written, cases: kept}),
 			omitsCost: true,
 		};
-	});
-}
-
-export function suggestAction(flags: Flags, host: Host, name = ''): Promise<Outcome> {
-	const {rounds} = parseFlags(suggestOptions, flags);
-	return withSkill(flags, host, {name, needsCases: true}, async (context, endDryRun) => {
-		const {settings} = context.measurer;
-		tell(host, outlines.suggest(context, rounds), 'status');
-		const suggestion = await suggest(context, rounds);
-		endDryRun();
-		show(settings, (width) => suggestionText(suggestion, width));
-		const scratch = suggestion.recommended;
-		const file = findDestination(context.project.options.root, context.skill.file);
-		const applied = scratch !== undefined && (await isAgreed(host, settings.yes, `Write it to ${file.label}?`, [file]));
-		if (applied) {
-			scratch.apply();
-			tell(host, `Wrote the description to ${file.label}.`);
-		}
-		return {settings, toJson: () => suggestionJson(suggestion, applied, context.measurer.spentUsd()), omitsCost: true};
 	});
 }

@@ -1,24 +1,38 @@
 import type {Arm, ArmSpec} from '../../core/arm.ts';
-import {wantedSkills, type Case} from '../../core/case.ts';
+import {wantedSkills, type Case, bareCase} from '../../core/case.ts';
 import {fileTextOf, type Skill} from '../../core/snapshot.ts';
 import type {ModelCallContext} from '../../engine/consult.ts';
-import type {LaterStep} from '../../engine/forecast.ts';
+import type {Measurer} from '../../engine/measurer.ts';
 import {targetsOf} from '../../engine/plan.ts';
 import {scopeOf} from '../../engine/scope.ts';
 import {concerns} from '../../project/cases/select-cases.ts';
-import {scratchOf} from '../../project/edit/write-description.ts';
 import type {Project} from '../../project/project.ts';
 import {readFrontmatter} from '../../project/skills/frontmatter.ts';
-import {diffCases, type CaseDiff} from '../../stats/compare.ts';
-import {unfinished} from './settle.ts';
 
-/** A skill whose description is being worked on. `cases` are those selected, holdouts included. */
-export type AuthoringContext = ModelCallContext & {
+/** `cases` are those selected, holdouts included. */
+export type ProjectContext = ModelCallContext & {
 	readonly project: Project;
-	readonly skill: Skill;
 	readonly cases: readonly Case[];
 	readonly choice: Pick<ArmSpec, 'hook' | 'model'>;
 };
+
+/** A skill whose description is being worked on. */
+export type AuthoringContext = ProjectContext & {readonly skill: Skill};
+
+export function hasWriter({writer}: ModelCallContext): boolean {
+	return writer !== 'none';
+}
+
+/** The arm of the files as they are, once its listing is known. It takes no shot. */
+export async function currentArm({measurer, project, choice}: ProjectContext): Promise<Arm> {
+	const arm = measurer.arm({poolKey: 'trial 0', ...measurer.saveVariant(project.snapshot), ...choice});
+	await probe(measurer, [arm]);
+	return arm;
+}
+
+export async function probe(measurer: Measurer, arms: readonly Arm[]): Promise<void> {
+	await measurer.measure(targetsOf(arms, [bareCase('', '')], 0));
+}
 
 export function bodyOf({project, skill}: AuthoringContext): string {
 	return readFrontmatter(fileTextOf(project.snapshot, skill)).body;
@@ -29,31 +43,9 @@ export function isOwn(item: Case, {name}: Skill): boolean {
 }
 
 /** Of these cases, the skill's own, those that forbid it, and the neighbours' that it is likeliest to take. */
-export function casesAround(
-	{project, skill}: AuthoringContext,
-	among: readonly Case[],
-	wordings: readonly string[] = [],
-): Case[] {
+export function casesAround({project, skill}: AuthoringContext, among: readonly Case[]): Case[] {
 	const runnable = among.filter(({skip}) => !skip);
-	const {snapshot} = scratchOf(project, skill, [skill.description, ...wordings, '.'].join(' '));
-	const {reasons} = scopeOf(runnable, project.snapshot, snapshot);
+	const {reasons} = scopeOf(runnable, project.snapshot, project.snapshot, [{names: [skill.name], confusedWith: []}]);
 	const isNear = (item: Case): boolean => (reasons.get(item) ?? 'sample') !== 'sample';
 	return runnable.filter((item) => isNear(item) || concerns(item, skill.name) || item.forbid.includes(skill.name));
-}
-
-/** Brings the cases up to `shots` in each arm. A conclusion from a part of them might be wrong, so any gap is an error. */
-export async function measureAll(
-	context: ModelCallContext,
-	arms: readonly Arm[],
-	cases: readonly Case[],
-	shots: number,
-	{forVerdict = false, later = []}: {forVerdict?: boolean; later?: readonly LaterStep[]} = {},
-): Promise<void> {
-	const {complete} = await context.measurer.measure(targetsOf(arms, cases, shots, forVerdict), {later: () => later});
-	if (!complete) throw unfinished(context, arms, cases);
-}
-
-export function diffArms({measurer}: ModelCallContext, before: Arm, after: Arm, cases: readonly Case[]): CaseDiff[] {
-	const {results, settings} = measurer;
-	return diffCases(results.ofArm(before, cases).results, results.ofArm(after, cases).results, settings);
 }

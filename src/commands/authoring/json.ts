@@ -1,11 +1,19 @@
+import * as z from 'zod';
 import {isOffline} from '../../core/arm.ts';
 import {notShownBySkill} from '../../diagnose/not-shown.ts';
 import {schemaVersion} from '../../session/json/schemas.ts';
 import type {Comparison} from '../../stats/compare.ts';
 import type {Ablation} from './ablate.ts';
-import type {Suggestion} from './suggestion.ts';
 
-function comparisonJson({verdict, before, after, won, lost}: Comparison): object {
+export const effectSchema = z.object({
+	verdict: z.enum(['better', 'worse', "can't tell yet"]),
+	baselineRate: z.number().nullable(),
+	rate: z.number().nullable(),
+	won: z.array(z.string()),
+	lost: z.array(z.string()),
+});
+
+export function effectJson({verdict, before, after, won, lost}: Comparison): z.infer<typeof effectSchema> {
 	return {
 		verdict,
 		baselineRate: before,
@@ -27,39 +35,8 @@ export function ablationJson(ablation: Ablation, costUsd: number): object {
 		clauses: clauses.map(({text, effect, own, others}) => ({
 			text,
 			effect,
-			own: comparisonJson(own),
-			others: comparisonJson(others),
-		})),
-	};
-}
-
-export function suggestionJson(
-	{arm, model, entrants, best, recommended, stored}: Suggestion,
-	applied: boolean,
-	costUsd: number,
-): object {
-	return {
-		schemaVersion,
-		model,
-		offline: isOffline(arm),
-		recommended: recommended?.description ?? null,
-		applied,
-		// It is the result of an earlier run, for which nothing was paid again.
-		stored,
-		costUsd,
-		// It names no case, so that no edit can be fitted to one.
-		holdout: best
-			? {
-					verdict: best.holdout.verdict,
-					baselineRate: best.holdout.before,
-					rate: best.holdout.after,
-					confirmed: best.confirmed,
-				}
-			: null,
-		rewrites: entrants.map(({scratch, training, dropped}) => ({
-			description: scratch.description,
-			dropped,
-			training: comparisonJson(training),
+			own: effectJson(own),
+			others: effectJson(others),
 		})),
 	};
 }

@@ -1,16 +1,14 @@
 import {count, oneLine} from '../../core/text.ts';
 import {ablationWarning, notShownBySkill} from '../../diagnose/not-shown.ts';
 import {modelNotes, type ModelChoice} from '../../diagnose/unchosen-model.ts';
-import {changeLabel, verdictLine} from '../../report/comparison-words.ts';
+import {verdictLine} from '../../report/comparison-words.ts';
 import {exploredNotes, guessedNotes, noteLines} from '../../report/notes.ts';
 import {modelLabel} from '../../report/terminal/heading.ts';
-import {changeLines, changesBetween} from '../../report/terminal/variant-diff.ts';
 import {cut, sections, styled, wrap, type Line, type Tone} from '../../report/text/line.ts';
 import {guessedMark} from '../../report/text/words.ts';
 import type {CaseDiff, Comparison} from '../../stats/compare.ts';
 import type {Ablation, ClauseEffect} from './ablate.ts';
 import type {Proposal} from './draft.ts';
-import type {Suggestion} from './suggestion.ts';
 
 const looks: Readonly<Record<ClauseEffect['effect'], readonly [mark: string, tone: Tone]>> = {
 	wins: ['+', 'good'],
@@ -99,58 +97,5 @@ export function ablationText(ablation: Ablation, choice: ModelChoice, width: num
 		wrap(painted, width),
 		...clauses.map((clause, index) => clauseLines(clause, index, retested, width)),
 		noteLines([...exploredNotes(ablation), ...guessedNotes(results), ...modelNotes([ablation], choice)], width),
-	);
-}
-
-function conclusion({best, entrants, recommended}: Suggestion): string {
-	if (recommended) return 'This rewrite is better on the holdout cases, which were not used to choose it.';
-	if (best && best.confirmed.lost > 0)
-		return `Nothing beat the current text: the best rewrite led on the cases used to choose it, but it loses ${count(best.confirmed.lost, 'holdout case')} (confirmed).`;
-	if (best)
-		return `Nothing beat the current text: the best rewrite led on the cases used to choose it, but on the holdout ${best.holdout.verdict === 'worse' ? 'it is worse' : 'that is not shown'}.`;
-	return entrants.length > 0
-		? 'Nothing beat the current text.'
-		: 'Nothing beat the current text: no case outside the holdout fails, or no new wording came back.';
-}
-
-export function suggestionText(suggestion: Suggestion, width: number): Line[] {
-	const {arm, entrants, best, recommended, stored} = suggestion;
-	const field = entrants.flatMap(({training: {won, lost}, dropped}, index) =>
-		wrap(
-			[
-				`  rewrite ${index + 1}: won ${won.length}, lost ${lost.length}`,
-				styled('warn', dropped ? `; dropped, as ${dropped}` : ''),
-			],
-			width,
-			'    ',
-		),
-	);
-	return sections(
-		[[styled(recommended ? 'good' : 'warn', conclusion(suggestion))], modelLabel(suggestion)].flatMap((line) =>
-			wrap(line, width),
-		),
-		best
-			? wrap(
-					[
-						styled('strong', `Holdout, ${count(best.holdout.shared, 'case')} on fresh shots: `),
-						...verdictLine(best.holdout),
-						best.confirmed.won + best.confirmed.lost > 0
-							? `  Retests confirm ${best.confirmed.won} won and ${best.confirmed.lost} lost.`
-							: '',
-					],
-					width,
-				)
-			: [],
-		best ? changesBetween(arm.snapshot, best.scratch.snapshot).flatMap((change) => changeLines(change, width)) : [],
-		best
-			? [
-					[styled('dim', 'On the cases that were used to choose it, where it may look better than it is:')],
-					...caseLines(changeLabel, [...best.training.lost, ...best.training.won], width),
-				]
-			: [],
-		field.length > 0 ? [[styled('dim', 'The rewrites that were tried:')], ...field] : [],
-		stored
-			? wrap(['This is the stored result of an earlier run, so no shot was taken. --fresh pays for a new one.'], width)
-			: [],
 	);
 }

@@ -1,4 +1,4 @@
-import type {Arm} from '../../core/arm.ts';
+import type {Scope} from '../../engine/sampler.ts';
 import type {Case} from '../../core/case.ts';
 import type {Settings} from '../../core/settings.ts';
 import {Unfinished, type ModelCallContext} from '../../engine/consult.ts';
@@ -6,7 +6,7 @@ import {diffsFor} from '../../engine/drift.ts';
 import {hasNoError, samplingOf, type Pairing} from '../../engine/sampler.ts';
 import {compareDiffs, diffCase, type CaseDiff, type Comparison} from '../../stats/compare.ts';
 import {isMeasured, toResult, type CaseResult} from '../../stats/rates.ts';
-import {retestOf} from '../../stats/retest.ts';
+import {retestOf, type Retest, movesOf, likely} from '../../stats/retest.ts';
 
 export function usesRetests({retest: wanted}: Settings): boolean {
 	return wanted !== false;
@@ -17,36 +17,28 @@ export function firstShots(settings: Settings): number {
 	return usesRetests(settings) ? Math.ceil(settings.shots / 3) : settings.shots;
 }
 
-/** Looks at each case `shots` times, and retests what moves. A conclusion from a part might be wrong, so any gap is an error. */
+/** Gives cases up to `shots` looks, and retests what moves. A conclusion from a part might be wrong, so any gap is an error. */
 export async function sampleAll(
 	{measurer}: ModelCallContext,
-	pairings: readonly Pairing[],
+	scopes: readonly (Pairing & Scope)[],
 	shots: number,
 ): Promise<void> {
 	const context = {...measurer, settings: {...measurer.settings, shots}};
-	const scopes = pairings.map((one) => ({
-		...one,
-		focus: one.cases,
-		deeper: one.cases,
-		neighbours: [],
-		isThrifty: true,
-	}));
-	const {complete, stopped} = await measurer.measure(...samplingOf(context, scopes));
-	const diffs = pairings.flatMap((pairing) => diffsFor(context, pairing));
-	if (complete && !stopped && diffs.every(hasNoError)) return;
-	const arms = pairings.flatMap(({before, after}) => [before, after]);
-	throw unfinished({measurer}, arms, pairings[0]?.cases ?? []);
+	const thrifty = scopes.map((scope) => ({...scope, isThrifty: true}));
+	const {complete, stopped} = await measurer.measure(...samplingOf(context, thrifty));
+	const diffs = scopes.flatMap((scope) => diffsFor(context, scope));
+	if (!complete || stopped || !diffs.every(hasNoError))
+		throw unfinished(diffs.flatMap(({before, after}) => [before, after]));
 }
 
-export function unfinished(
-	{measurer}: Pick<ModelCallContext, 'measurer'>,
-	arms: readonly Arm[],
-	cases: readonly Case[],
-): Unfinished {
-	const all = arms.flatMap((arm) => measurer.results.ofArm(arm, cases).results).flatMap((result) => result.shots);
-	return new Unfinished(
-		`Not every shot was measured: ${all.find(({reason}) => reason)?.reason ?? 'the run stopped first'}`,
-	);
+export function unfinished(results: readonly CaseResult[]): Unfinished {
+	const reason = results.flatMap(({shots}) => shots).find((shot) => shot.reason)?.reason;
+	return new Unfinished(`Not every shot was measured: ${reason ?? 'the run stopped first'}`);
+}
+
+/** The moves that are confirmed, and those that the pairs so far speak for. */
+export function likelyMoves(retest: Retest): ReturnType<typeof movesOf> {
+	return movesOf({...retest, open: retest.open.filter(({evidence}) => evidence > likely)});
 }
 
 function paired(result: CaseResult, other: CaseResult): CaseResult {

@@ -13,10 +13,12 @@ import {checkFilters, selectCases} from '../../project/cases/select-cases.ts';
 import type {Project} from '../../project/project.ts';
 import {modelFor} from '../../session/agents.ts';
 import {tell, type Flags, type Host} from '../../session/host.ts';
-import {openProject, type Opened} from '../../session/open-project.ts';
+import type {Opened} from '../../session/open-project.ts';
 import type {Session} from '../../session/session.ts';
 import {endIfDryRun, withSession} from '../../session/with-session.ts';
 import {exitCodes, type ExitCode, type Outcome} from '../definition.ts';
+import {openForAudit, auditOf, withInstalled} from '../usage/audit.ts';
+import {findSlashOnly, readUsage} from '../usage/usage.ts';
 import {agentStatusOf, agentsText, type AgentCheck} from './agents.ts';
 import {checkArm, setupError, type CheckResult} from './checkup.ts';
 import {checkOptions} from './command.ts';
@@ -27,6 +29,8 @@ import {checkText} from './print.ts';
 import {withoutUntrusted} from './restricted.ts';
 
 type CheckRequest = Opened & {
+	/** With `--user`, the installed plugins that `--plugin` names. */
+	readonly only: readonly string[];
 	readonly runsHooks: boolean;
 	readonly strict: boolean;
 	readonly verbose: boolean;
@@ -35,7 +39,7 @@ type CheckRequest = Opened & {
 };
 
 function readCheck(flags: Flags): CheckRequest {
-	const opened = openProject(flags);
+	const opened = openForAudit(flags);
 	const {project, settings} = opened;
 	const {hooks: runsHooks, strict, verbose, agents: named} = parseFlags(checkOptions, flags);
 	if (runsHooks && settings.sandbox === 'daytona')
@@ -152,10 +156,19 @@ async function withHookRuns(session: Session, found: CheckResult, host: Host): P
 	return {...found, problems: [...failed, ...found.problems], hooks: {prompt, runs: hooks}};
 }
 
+async function withUsage(found: CheckResult, {project, settings, only}: CheckRequest): Promise<CheckResult> {
+	if (settings.context !== 'personal' || !settings.user)
+		return found.budget?.unsent.length ? {...found, slashOnly: await findSlashOnly(project)} : found;
+	const audit = auditOf(project, await readUsage(withInstalled(project), {user: true, headless: true}), only, found);
+	// Someone who has only plugins has nothing to fix in having no skills of their own.
+	const problems = found.problems.filter(({id}) => audit.groups.length === 0 || id !== 'no-skills');
+	return {...found, audit, problems};
+}
+
 async function checkProject(request: CheckRequest, host: Host): Promise<Outcome<CheckReport>> {
 	const {project, settings, runsHooks, strict, verbose} = request;
 	const result = await withSession(request, host, async (session) => {
-		const found = await checkOne(session, project);
+		const found = await withUsage(await checkOne(session, project), request);
 		return runsHooks ? withHookRuns(session, found, host) : found;
 	});
 	const passed = hasPassed(result, strict);

@@ -1,26 +1,23 @@
 import {posix} from 'node:path';
-import * as z from 'zod';
 import type {AgentFacts} from '../../agents/agent.ts';
 import {helloCommands, supports} from '../../core/agent-names.ts';
 import type {Arm} from '../../core/arm.ts';
 import type {Case} from '../../core/case.ts';
-import {listingLength} from '../../core/listing.ts';
 import {problemKinds, type ProblemId} from '../../core/problem-kinds.ts';
 import {isError, unmuted, type Problem} from '../../core/problem.ts';
-import type {Probe} from '../../core/runner.ts';
 import type {HookRun} from '../../core/shot.ts';
 import type {Skill} from '../../core/snapshot.ts';
 import {count} from '../../core/text.ts';
 import {hookFaults} from '../../diagnose/hook-faults.ts';
+import {type ListingBudget, budgetOf} from '../../diagnose/listing-budget.ts';
 import {listingProblems, listingStatusOf, type ListingStatus} from '../../diagnose/listing-status.ts';
 import {installErrorOf} from '../../engine/halt.ts';
 import type {Observed} from '../../engine/results.ts';
-import {currentEnv} from '../../platform/environment.ts';
 import {concerns, selectSkills} from '../../project/cases/select-cases.ts';
-import {mergeSettings} from '../../project/claude-settings.ts';
 import {rulesOf} from '../../project/hooks/rules-file.ts';
 import {noSkillsMessage, type Project} from '../../project/project.ts';
 import type {Session} from '../../session/session.ts';
+import type {Audit} from '../usage/audit.ts';
 import {keyProblems} from './frontmatter-keys.ts';
 import {coverageProblems, gradedCaseProblems} from './graded-cases.ts';
 import {shadowProblems, unreachableProblems} from './unreachable-files.ts';
@@ -61,11 +58,14 @@ export type CheckResult = Observed & {
 	readonly skills: readonly Skill[];
 	/** Empty when the listing could not be read. */
 	readonly statuses: readonly ListingStatus[];
-	readonly budget?: {readonly used: number; readonly own: number; readonly limit?: number};
+	readonly budget?: ListingBudget;
+	/** The skills that the user's sessions have only ever called by slash. It is looked up only for a full listing. */
+	readonly slashOnly?: readonly string[];
 	/** The most serious first. */
 	readonly problems: readonly Problem[];
 	/** How many more are of a kind that `mute` names. */
 	readonly muted: number;
+	readonly audit?: Audit;
 	readonly agent: AgentFacts;
 	/** How the arm gets its processes. */
 	readonly processes: string;
@@ -73,18 +73,6 @@ export type CheckResult = Observed & {
 	readonly defaultModel?: string;
 	readonly hooks?: {readonly prompt: string; readonly runs: readonly HookRun[]};
 };
-
-const positive = z.coerce.number().positive().optional().catch(undefined);
-
-// Claude Code does not state its budget. As observed, it is a share of the context window, at 3 or 4 characters a token.
-function budgetLimit({snapshot, access}: Project, {contextWindow}: Probe): number | undefined {
-	const stated = positive.parse(
-		access.env.SLASH_COMMAND_TOOL_CHAR_BUDGET ?? currentEnv().SLASH_COMMAND_TOOL_CHAR_BUDGET,
-	);
-	const share =
-		positive.parse(mergeSettings(snapshot.settings.map(({values}) => values)).skillListingBudgetFraction) ?? 0.01;
-	return stated ?? (contextWindow && Math.round(contextWindow * share * (contextWindow > 200_000 ? 3 : 4)));
-}
 
 // Someone who installs one plugin of a marketplace has the listing's budget for that one alone.
 function manyPluginsProblems({snapshot, options}: Project, statuses: readonly ListingStatus[]): Problem[] {
@@ -164,11 +152,7 @@ export function checkArm(session: Session, project: Project, arm: Arm, tested: r
 		project,
 		skills,
 		statuses: statuses.filter(({skill}) => skills.includes(skill)),
-		budget: probe && {
-			used: listingLength(probe.listing),
-			own: listingLength(probe.listing.filter(({name}) => names.has(name))),
-			limit: readsClaudeFiles ? budgetLimit(project, probe) : undefined,
-		},
+		budget: budgetOf(project, observed),
 		problems,
 		muted: relevant.length - problems.length,
 		agent: agents.get(arm.agent === 'openai-compatible' && session.claude ? 'claude-code' : arm.agent).facts,

@@ -77,8 +77,11 @@ function describeLeftOut({context, staging}: Arm, {options, leftOut}: Project): 
 export function setupFacts(checkup: CheckResult, inFull: boolean): Facts {
 	const {arm, project, budget, agent, processes} = checkup;
 	const {sandbox, unsandboxed, managed} = agent;
-	const share = budget?.limit ? ` of about ${budget.limit} (${Math.round((budget.used / budget.limit) * 100)}%)` : '';
-	const listing = budget ? `${budget.used} characters${share}, of which ${budget.own} are this project's` : 'not read';
+	const size = budget?.unsent.length ? budget.asked : (budget?.used ?? 0);
+	const share = budget?.limit ? ` of about ${budget.limit} (${Math.round((size / budget.limit) * 100)}%)` : '';
+	const listing = budget
+		? `${size} characters${share}, of which ${budget.own + size - budget.used} are this project's`
+		: 'not read';
 	const cases = describeCases(project, inFull);
 	if (isLocal(arm)) return {model: `${arm.model} at ${arm.endpoint} (${caveatOf(arm)})`, listing, cases};
 	return {

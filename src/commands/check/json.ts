@@ -12,6 +12,7 @@ import {
 	schemaVersion,
 	strings,
 } from '../../session/json/schemas.ts';
+import {groupSchema} from '../usage/audit.ts';
 import type {AgentCheck} from './agents.ts';
 import type {CheckResult} from './checkup.ts';
 
@@ -51,7 +52,19 @@ export const checkReportSchema = z.object({
 	passed: z.boolean().optional(),
 	muted: z.number().optional(),
 	defaultModel: z.string().optional(),
-	budget: z.object({used: z.number(), own: z.number(), limit: z.number().optional()}).optional(),
+	budget: z
+		.object({
+			used: z.number(),
+			own: z.number(),
+			asked: z.number().optional(),
+			limit: z.number().optional(),
+			unsent: strings.optional(),
+			fraction: z.number().optional(),
+		})
+		.optional(),
+	/** With `--user`. */
+	installed: z.array(groupSchema).readonly().optional(),
+	actions: strings.optional(),
 	skills: z.array(
 		z.object({
 			name: z.string(),
@@ -108,6 +121,8 @@ export function checkJson(result: CheckResult, passed: boolean): CheckReport {
 		sandbox: agent.sandbox,
 		processes,
 		budget,
+		installed: result.audit?.groups,
+		actions: result.audit?.actions,
 		skills: skills.map(({name, file, description, kind}, index) => ({
 			name,
 			path: file,

@@ -2,13 +2,15 @@ import {posix} from 'node:path';
 import {groupBy, unique} from '../../core/lists.ts';
 import {bareName} from '../../core/names.ts';
 import {problemKinds} from '../../core/problem-kinds.ts';
-import {describeProblem, type Problem} from '../../core/problem.ts';
+import {describeProblem, type Problem, isRoutine, canChangeResult} from '../../core/problem.ts';
 import {writtenText} from '../../core/snapshot.ts';
 import {count} from '../../core/text.ts';
+import {overflowText, overflowAdvice} from '../../diagnose/listing-budget.ts';
 import type {ListingStatus} from '../../diagnose/listing-status.ts';
 import {installErrorOf} from '../../engine/halt.ts';
 import {hookRunLines} from '../../report/terminal/hooks.ts';
 import {sections, styled, wrap, type Line, type Span} from '../../report/text/line.ts';
+import {type Audit, auditText} from '../usage/audit.ts';
 import type {CheckResult} from './checkup.ts';
 import {factLines, setupFacts} from './facts.ts';
 
@@ -18,6 +20,9 @@ type Examples = Readonly<Record<Problem['severity'], number>>;
 export const allExamples: Examples = {error: Infinity, warning: Infinity, note: Infinity};
 
 const tones = {error: 'bad', warning: 'warn', note: 'dim'} as const;
+
+// With more, a kind that changes no result is one line.
+const fewRoutine = 3;
 
 /** As many of the names as fit in the room. */
 function someNames(names: readonly string[], room: number): string {
@@ -30,10 +35,17 @@ function placeOf({file}: Problem): string {
 	return file.endsWith('/SKILL.md') ? posix.basename(posix.dirname(file)) : file;
 }
 
-function groupLines(first: Problem, group: readonly Problem[], examples: number, width: number): Line[] {
+function groupLines(
+	first: Problem,
+	group: readonly Problem[],
+	examples: number,
+	width: number,
+	isVerbose: boolean,
+): Line[] {
 	const {severity, id} = first;
 	// Someone who vets a project must see all of it.
-	const most = id === 'needs-trust' ? group.length : examples;
+	const most =
+		id === 'needs-trust' ? group.length : group.length > fewRoutine && isRoutine(first) && !isVerbose ? 0 : examples;
 	const [shown, rest] = [group.slice(0, most), group.slice(most)];
 	const lead = `and ${rest.length} more: `;
 	const more = styled('dim', lead + someNames(unique(rest.map(placeOf)), width - lead.length - 4));
@@ -46,10 +58,15 @@ function groupLines(first: Problem, group: readonly Problem[], examples: number,
 }
 
 /** One group for each kind, in the order of the problems. */
-export function problemGroups(problems: readonly Problem[], examples: Examples, width: number): Line[] {
+export function problemGroups(
+	problems: readonly Problem[],
+	examples: Examples,
+	width: number,
+	isVerbose = false,
+): Line[] {
 	const groups = groupBy(problems, ({severity, id}) => [`${severity} ${id}`]);
 	return [...groups.values()].flatMap((group) =>
-		group[0] ? groupLines(group[0], group, examples[group[0].severity], width) : [],
+		group[0] ? groupLines(group[0], group, examples[group[0].severity], width, isVerbose) : [],
 	);
 }
 
@@ -129,16 +146,42 @@ function summaryLines({problems, muted, skills, project}: CheckResult, isShorten
 	return wrap([counts, styled('dim', asides.filter(Boolean).join(''))], width);
 }
 
+function overflowLines(checkup: CheckResult, fix: string, width: number): Line[] {
+	const {budget, project, slashOnly = []} = checkup;
+	if (!budget?.unsent.length) return [];
+	return [
+		...wrap([styled('warn', overflowText(budget, fix))], width),
+		...overflowAdvice(project, checkup, budget, slashOnly).flatMap((text) => wrap(['  ', text], width, '  ')),
+	];
+}
+
+/** The audit takes the place of the setup and the listing, which `--verbose` adds. */
+function auditedText(checkup: CheckResult, audit: Audit, width: number, verbose: boolean): Line[] {
+	const problems = checkup.problems.filter((problem) => canChangeResult(problem) && problem.id !== 'name-only');
+	return sections(
+		verbose ? [] : problemGroups(problems, {error: 3, warning: 1, note: 0}, width),
+		auditText(audit, width, verbose),
+	);
+}
+
 /** Problems go last in a terminal, where the end stays in view, and first on a page. */
-export function checkText(checkup: CheckResult, width: number, {verbose = false, problemsFirst = false} = {}): Line[] {
+export function checkText(
+	checkup: CheckResult,
+	width: number,
+	{verbose = false, problemsFirst = false, fix = 'run "skillwatch fit"'} = {},
+): Line[] {
+	const audited = checkup.audit?.groups.length ? auditedText(checkup, checkup.audit, width, verbose) : [];
+	if (audited.length > 0 && !verbose) return sections(hookLines(checkup, width), audited);
+	const overflow = audited.length > 0 ? audited : overflowLines(checkup, fix, width);
 	const draw = (facts: boolean, listing: boolean, examples: Examples): Line[] => {
-		const problems = problemGroups(checkup.problems, examples, width);
+		const problems = problemGroups(checkup.problems, examples, width, verbose && !problemsFirst);
 		return sections(
-			problemsFirst ? problems : [],
+			problemsFirst ? sections(overflow, problems) : [],
 			factLines(setupFacts(checkup, facts), width),
 			listingLines(checkup, width, listing),
 			problemsFirst ? [] : problems,
 			summaryLines(checkup, !facts, width),
+			problemsFirst ? [] : overflow,
 		);
 	};
 	// Wrapping is slow, so a level that cannot fit is not drawn.

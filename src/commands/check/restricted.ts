@@ -21,7 +21,7 @@ export function withoutUntrusted<Request extends Opened, Result>(
 	const items = new Trust(request).missingAtStart();
 	if (items.length === 0) return work(request);
 	const {project} = request;
-	const {root} = project.options;
+	const {root, others} = project.options;
 	tell(host, 'This project is not trusted, so it is checked without its hooks, programs and endpoints.', 'warning');
 	const problems = items.map(({file, text: message}): Problem => ({
 		id: 'needs-trust',
@@ -39,6 +39,10 @@ export function withoutUntrusted<Request extends Opened, Result>(
 		settings: {...safe, model, hook: 'none', mute: safe.mute.filter((id) => id !== 'needs-trust')},
 		project: {
 			...project,
+			options: {
+				...project.options,
+				others: others && safe.with.length > 0 ? withoutPluginItems(root, others) : undefined,
+			},
 			snapshot: withoutPluginItems(root, project.snapshot),
 			access: {...providerConfigOf(readUserSettings(new Disk(root)), []), model: project.access.model},
 			problems: [...problems, ...project.problems],

@@ -65,9 +65,10 @@ export function readCompare(flags: Flags, host: Host): CompareRequest {
 			for (const hook of hooks) requireSupported(name, opened.settings, {...opened.settings, hook});
 		return models.map((model) => ({agent: agentIdOf(name), model}));
 	});
-	if (against === undefined && !opened.after && hooks.length * takers.length < 2)
+	const isSingle = against === undefined && !opened.after && hooks.length * takers.length < 2;
+	if (isSingle && !opened.project.options.others)
 		throw new UserError(
-			'A comparison needs two arms. Give --against <variant, git ref or folder>, --hooks a,b, --models a,b, --agents a,b or --after <history file>.',
+			'A comparison needs two arms. Give --against <variant, git ref or folder>, --hooks a,b, --models a,b, --agents a,b, --with <folder> or --after <history file>.',
 		);
 	const isGate = against !== undefined && (changed || opened.settings.retest === true);
 	(isGate ? warnOfSkills : requireSkills)(opened, host);
@@ -80,8 +81,16 @@ function armsOf(session: Session, {hooks, takers, after}: CompareRequest, varian
 			takers.flatMap((taker) => hooks.map((hook) => ({snapshot, variant, ...taker, hook}))),
 		)
 		.flatMap((difference) => (after ? [difference, {...difference, after}] : [difference]))
+		.flatMap((difference, _index, all) =>
+			all.length > 1
+				? [difference]
+				: [
+						{...difference, variant: 'alone', others: undefined},
+						{...difference, variant: 'together'},
+					],
+		)
 		.map((difference, index) => ({...difference, poolKey: `arm ${index}`}));
-	const [first, ...later] = differences[0] ? session.arms(differences[0], differences) : [];
+	const [first, ...later] = differences.map((difference) => session.arm(difference));
 	if (!first) throw new Error('A comparison needs an arm.');
 	return [first, ...later];
 }

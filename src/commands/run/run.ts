@@ -86,6 +86,7 @@ export function tryPrompt(request: TryRequest, host: Host): Promise<Measurement>
 			view: 'added',
 			readsWholeAnswers: true,
 		});
+		if (!request.after) for (const item of cases) session.keepTried(item);
 		if (save && !settings.dryRun && (await mayWrite(host, settings.yes, [findDestination(session.root, triedFile)])))
 			for (const {prompt} of cases)
 				tell(host, `Saved as a case in ${saveCase(project, prompt, save.expect, save.forbid)}.`);

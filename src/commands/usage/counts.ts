@@ -49,7 +49,7 @@ function recordsListing({version = ''}: Origin): boolean {
 	return /^\d+\.\d+\.\d+/.test(version) && !isBefore(version, firstKnownToRecordListing);
 }
 
-function total({byModel, bySlash, bySubagent}: Uses): number {
+export function totalUses({byModel, bySlash, bySubagent}: Uses): number {
 	return byModel + bySlash + bySubagent;
 }
 
@@ -95,17 +95,17 @@ export class Counts {
 		const sessions = this.sessions.size;
 		const silent = [...this.sessions.values()].filter(({isListed, hasReply}) => hasReply && !isListed).length;
 		const isKnown = silent === 0 && [...this.sessions.values()].some(({isListed}) => isListed);
-		const used = [...this.uses].flatMap(([name, uses]) => (total(uses) > 0 ? [name] : []));
+		const used = [...this.uses].flatMap(([name, uses]) => (totalUses(uses) > 0 ? [name] : []));
 		const skills = [...new Set([...own, ...used])].map((name): SkillUsage => {
 			const uses = this.uses.get(name) ?? noUses;
 			const offeredIn = this.offers.get(name)?.count ?? (isKnown ? 0 : null);
 			const unused = offeredIn === null ? 'unknown' : offeredIn > 0 ? 'never-used' : 'never-offered';
-			return {name, ...uses, offeredIn, status: total(uses) > 0 ? 'used' : unused, inProject: own.includes(name)};
+			return {name, ...uses, offeredIn, status: totalUses(uses) > 0 ? 'used' : unused, inProject: own.includes(name)};
 		});
 		skills.sort(
 			(a, b) =>
 				Number(b.inProject) - Number(a.inProject) ||
-				total(b) - total(a) ||
+				totalUses(b) - totalUses(a) ||
 				statuses.indexOf(a.status) - statuses.indexOf(b.status) ||
 				(a.name < b.name ? -1 : 1),
 		);
@@ -142,4 +142,9 @@ export class Counts {
 		uses[how]++;
 		if (how !== 'rejected' && at > (uses.lastUsed ?? '')) uses.lastUsed = at;
 	}
+}
+
+// One call by hand is no habit.
+export function isSlashOnly({bySlash, byModel, bySubagent}: SkillUsage): boolean {
+	return bySlash > 1 && byModel + bySubagent === 0;
 }

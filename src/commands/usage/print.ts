@@ -122,16 +122,17 @@ function noSessions({folder, root, skipped: {otherProjectFiles, headlessSessions
 	];
 }
 
-export function usageText(usage: Usage, width: number): Line[] {
+/** An `audit` takes the place of the table of skills. */
+export function usageText(usage: Usage, width: number, audit?: readonly Line[]): Line[] {
 	const wrapped = (texts: readonly string[], tone?: 'dim' | 'warn'): Line[] =>
 		texts.flatMap((text) => wrap([styled(tone, text)], width));
 	const unreadable = usage.skipped.unreadable.map(({file, reason}) => `${file} could not be read (${reason}).`);
 	const ending = [...wrapped(notes(usage), 'dim'), ...wrapped(firstProblems(unreadable), 'warn')];
-	if (usage.sessions === 0) return sections(wrapped(noSessions(usage)), ending);
+	if (usage.sessions === 0) return sections(audit ?? [], wrapped(noSessions(usage)), ending);
 	const hasOwn = usage.skills.some(({inProject}) => inProject);
 	return sections(
 		wrap(heading(usage), width),
-		skillTable(usage, width),
+		audit ?? skillTable(usage, width),
 		wrapped(hasOwn ? [] : [usage.root === null ? 'You have no personal skills.' : 'This project has no skills.']),
 		ending,
 		candidateLines(usage, width),

@@ -1,13 +1,14 @@
 import {checkSkillFilter, selectSkills} from '../../project/cases/select-cases.ts';
 import type {Project} from '../../project/project.ts';
 import {sessionsFolder} from '../../project/sessions/find-files.ts';
+import {readInstalled} from '../../project/skills/installed.ts';
 import type {Flags} from '../../session/host.ts';
 import {schemaVersion} from '../../session/json/schemas.ts';
-import {openProject} from '../../session/open-project.ts';
 import {knownSecrets, redactSecrets} from '../../session/secrets.ts';
 import type {Outcome} from '../definition.ts';
+import {openForAudit, withInstalled, auditOf, auditText} from './audit.ts';
 import {Shortlist, type Candidate} from './candidate.ts';
-import {Counts, type Totals} from './counts.ts';
+import {Counts, type Totals, isSlashOnly} from './counts.ts';
 import {CandidateFinder} from './find-candidates.ts';
 import {usageText} from './print.ts';
 import {scanSessions, type ScanOptions, type Skipped} from './scan.ts';
@@ -82,7 +83,23 @@ function usageJson(usage: Usage): object {
 }
 
 export async function usageAction(flags: Flags): Promise<Outcome> {
-	const {project, settings} = openProject(flags);
-	const usage = await readUsage(project, {user: settings.user, headless: flags.headless !== false});
-	return {settings, toJson: () => usageJson(usage), toText: (width) => usageText(usage, width)};
+	const {project, settings, only} = openForAudit(flags);
+	const usage = await readUsage(withInstalled(project), {user: settings.user, headless: flags.headless !== false});
+	const audit = settings.user && readInstalled(project).plugins.length > 0 ? auditOf(project, usage, only) : undefined;
+	// The personal skills alone are the project's.
+	const skills = usage.skills.map((one) => ({
+		...one,
+		inProject: project.snapshot.skills.some(({name}) => name === one.name),
+	}));
+	return {
+		settings,
+		toJson: () => ({...usageJson({...usage, skills}), installed: audit?.groups, actions: audit?.actions}),
+		toText: (width) => usageText(usage, width, audit && auditText(audit, width, false)),
+	};
+}
+
+/** The skills that the project's sessions have called by slash, and that no model has. */
+export async function findSlashOnly(project: Project, signal?: AbortSignal): Promise<string[]> {
+	const usage = await readUsage(project, {user: project.options.user, headless: true, signal}).catch(() => undefined);
+	return (usage?.skills ?? []).filter(isSlashOnly).map(({name}) => name);
 }

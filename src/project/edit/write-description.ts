@@ -6,7 +6,7 @@ import type {Skill, Snapshot} from '../../core/snapshot.ts';
 import {lineEndOf, oneLine} from '../../core/text.ts';
 import {readProject, type Project} from '../project.ts';
 import {findBlock, findEntry, readFrontmatter} from '../skills/frontmatter.ts';
-import {replaceFile} from './write-file.ts';
+import {replaceFile, requireUnchanged} from './write-file.ts';
 
 // Claude Code ends the frontmatter at any "---", quoted or not.
 function scalarFor(text: string, wasQuoted: boolean): string {
@@ -71,6 +71,28 @@ export function withDescription(content: Buffer, description: string, file: stri
 	return result;
 }
 
+/** A file's new bytes, and those that it was read with. */
+export type FileEdit = {readonly file: string; readonly seen: Buffer | undefined; readonly content: Buffer};
+
+export function descriptionEdit({snapshot}: Project, name: string, description: string): FileEdit {
+	const skill = snapshot.skills.find((one) => one.name === name);
+	const seen = snapshot.files.find(({path}) => path === skill?.staged)?.content;
+	if (!skill || !seen) throw new UserError(`${skill?.file ?? name} is gone.`, {code: 'NOT_FOUND'});
+	return {file: skill.file, seen, content: withDescription(seen, description, skill.file)};
+}
+
+/** The project with these edits, in memory only. */
+export function snapshotWith({options, memory}: Project, edits: readonly FileEdit[]): Snapshot {
+	const contents = new Map(edits.map(({file, content}) => [resolve(options.root, file), content]));
+	return readProject(options, memory, contents).snapshot;
+}
+
+/** Writes none of them if one of the files has changed since it was read. */
+export function applyEdits({options: {root}}: Project, edits: readonly FileEdit[]): void {
+	for (const {file, seen} of edits) requireUnchanged(resolve(root, file), seen);
+	for (const {file, seen, content} of edits) replaceFile(resolve(root, file), seen, content);
+}
+
 /** The project with one description changed in memory only. */
 export type Scratch = {
 	readonly snapshot: Snapshot;
@@ -81,10 +103,11 @@ export type Scratch = {
 };
 
 export function scratchOf(project: Project, skill: Skill, description: string): Scratch {
-	const path = resolve(project.options.root, skill.file);
-	const seen = project.snapshot.files.find((file) => file.path === skill.staged)?.content;
-	if (!seen) throw new UserError(`${skill.file} is gone.`, {code: 'NOT_FOUND'});
-	const content = withDescription(seen, description, skill.file);
-	const {snapshot} = readProject(project.options, project.memory, new Map([[path, content]]));
-	return {snapshot, file: skill.file, description, apply: () => replaceFile(path, seen, content)};
+	const edits = [descriptionEdit(project, skill.name, description)];
+	return {
+		snapshot: snapshotWith(project, edits),
+		file: skill.file,
+		description,
+		apply: () => applyEdits(project, edits),
+	};
 }

@@ -58,3 +58,10 @@ export function replaceFile(path: string, seen: Buffer | undefined, content: Buf
 		});
 	}
 }
+
+/** Nothing happens until `apply`. `undo` says how to take back more than a description. */
+export type PlannedWrite = {
+	readonly destinations: readonly Destination[];
+	readonly apply: () => void;
+	readonly undo: string;
+};

@@ -90,6 +90,7 @@ const settingRules: Readonly<Partial<Record<keyof Settings, Rule>>> = {
 	claude: ({claude}, file, root) => claude !== undefined && programItem(root, file, 'claude', claude, [claude]),
 	endpoint: ({endpoint}, file) =>
 		endpoint !== undefined && trustItem('endpoint', file, `sends the prompts, and your key for it, to ${endpoint}`),
+	with: ({with: folders}, file) => folders.length > 0 && trustItem('program', file, `with loads ${folders.join(', ')}`),
 	passEnv: ({passEnv}, file) =>
 		passEnv.length > 0 &&
 		trustItem('variable', file, `passEnv gives the agent and its hooks your ${passEnv.join(', ')}`),

@@ -49,6 +49,7 @@ export function armHeading(observed: Observed): Line {
 		arm.session?.mode === 'plan' && 'plan mode',
 		arm.turns > 1 && `${arm.turns} turns`,
 		!isUsual(arm) && `${arm.context} context`,
+		arm.others && `with ${count(arm.others.skills.length, 'other skill')}`,
 		arm.after !== undefined && afterLabel(arm.after),
 	);
 	const failed = (arm.staging.servers?.failures() ?? []).map(({name}) => name);

@@ -48,7 +48,7 @@ export type Change =
 const longestPatch = 200;
 const diffLimit = {timeout: 200};
 
-function wordChange(title: string, before: string, after: string): Change {
+export function wordChange(title: string, before: string, after: string): Change {
 	const parts = diffWords(before, after, diffLimit) ?? [
 		{value: before, removed: true, added: false},
 		{value: after, removed: false, added: true},

@@ -6,13 +6,14 @@ import type {LabelChoice} from '../../diagnose/triage.ts';
 import {triedFile} from '../../project/edit/save-case.ts';
 import {findDestination} from '../../project/edit/write-file.ts';
 import {descriptionLine} from '../../project/skills/frontmatter.ts';
-import {proposalsOf, startAuthoring, writeAuthored, type AuthoringJob} from '../../watch/authoring.ts';
+import {proposalsOf, startAuthoring, writeAuthored, type AuthoringJob, suggestedOf} from '../../watch/authoring.ts';
 import {askToWrite, correctLabel} from '../../watch/labels.ts';
 import {sideRunOf} from '../../watch/page-data.ts';
-import {latestResult} from '../../watch/selectors.ts';
+import {latestResult, type WatchView} from '../../watch/selectors.ts';
 import {keepTried} from '../../watch/side-runs.ts';
 import {nameVariant, tryDescription, writeVariant} from '../../watch/variants.ts';
 import {openEditor} from '../input/editor.ts';
+import {type Focus, focusedSkill} from '../input/focus.ts';
 import {requireCase, requireSkill, type KeyContext} from './context.ts';
 
 export async function editFile(context: KeyContext): Promise<void> {
@@ -39,27 +40,30 @@ export function editHere(context: KeyContext): void {
 			loop.dispatch({type: 'proposalChanged', index, change: {prompt, keep: true}});
 		return screen.ask({label: 'Prompt', submit}, proposal.prompt);
 	}
-	const skill = requireSkill(context);
-	const {description} = loop.state.shown.snapshot.skills.find(({name}) => name === skill.name) ?? skill;
+	const suggested = page === 'authoring' ? suggestedOf(loop.state) : undefined;
+	const skill = suggested?.context.skill ?? requireSkill(context);
+	const shown = loop.state.shown.snapshot.skills.find(({name}) => name === skill.name);
+	const {description} = suggested?.suggestion.candidates[index]?.descriptions[0] ?? shown ?? skill;
+	const submit = (text: string): Promise<void> => {
+		if (suggested) screen.open('main');
+		return tryDescription(loop, skill, text);
+	};
 	const label = `Description of ${screen.view.nameOf(skill.name)}; the file is left alone`;
-	return screen.ask(
-		{label, limit: longestDescription, submit: (text) => tryDescription(loop, skill, text)},
-		description,
-	);
+	return screen.ask({label, limit: longestDescription, submit}, description);
 }
 
 export function write({loop, screen}: KeyContext): void {
-	if (screen.focus.page === 'authoring') writeAuthored(loop, () => screen.open('main'));
+	if (screen.focus.page === 'authoring') writeAuthored(loop, screen.focus.row, () => screen.open('main'));
 	else writeVariant(loop);
 }
 
 export async function author(context: KeyContext, job: AuthoringJob): Promise<void> {
 	const {loop, screen} = context;
-	const skill = requireSkill(context);
+	const skill = job === 'fit' ? undefined : requireSkill(context);
 	if (job !== 'ablate' && !loop.session.claude) await loop.session.addAgent('claude-code');
 	const begin = (): void => startAuthoring(loop, job, skill, () => screen.open('authoring'));
 	const {arm, probe} = loop.session.results.observe(loop.state.live);
-	const found = job === 'ablate' && notShownIn(arm.snapshot, probe?.listing, skill.name);
+	const found = job === 'ablate' && skill && notShownIn(arm.snapshot, probe?.listing, skill.name);
 	if (found) loop.ask({text: `${ablationWarning(found)} Ablate it anyway?`}, begin);
 	else begin();
 }
@@ -95,4 +99,15 @@ export function askName({loop, screen}: KeyContext): void {
 
 export function relabel(context: KeyContext, choice: LabelChoice): void {
 	correctLabel(context.loop, latestResult(requireCase(context)), choice);
+}
+
+/** Whether the listing is too full for the skill in focus, or for any if none is. No wording can then help. */
+export function needsFit(view: WatchView, focus: Focus): boolean {
+	const unsent = view.health?.budget?.unsent ?? [];
+	const skill = focus.page === 'listing' ? undefined : focusedSkill(view, focus);
+	return skill === undefined ? unsent.length > 0 : unsent.includes(skill);
+}
+
+export function fix(context: KeyContext): Promise<void> {
+	return author(context, needsFit(context.screen.view, context.screen.focus) ? 'fit' : 'suggest');
 }

@@ -1,4 +1,4 @@
-import {proposalsOf} from '../../watch/authoring.ts';
+import {authoredRows} from '../../watch/authoring.ts';
 import {showVariant} from '../../watch/variants.ts';
 import {caseCursor, moved, panes, shotCursor, showsCandidates, skillCursor, type PaneName} from '../input/focus.ts';
 import {pairsOf} from '../pages/confusion.ts';
@@ -31,7 +31,7 @@ export function move(context: KeyContext, by: number): void {
 	const {loop, screen, layOut} = context;
 	const {view, focus} = screen;
 	const {page, pane, row} = focus;
-	const rows = page === 'authoring' ? proposalsOf(view).length : page === 'breakdown' ? pairsOf(view).length : 0;
+	const rows = page === 'authoring' ? authoredRows(view) : page === 'breakdown' ? pairsOf(view).length : 0;
 	if (page === 'main') return moveInPane(context, pane, (place, last) => moved(place, by, last));
 	if (showsCandidates(view, focus)) return stepCandidate(context, by);
 	if (page === 'timeline') {

@@ -95,7 +95,9 @@ function showGrid(context: KeyContext, changes: Parameters<typeof runGrid>[1]): 
 }
 
 export function repeatChanged(context: KeyContext): Promise<void> {
-	return openGrid(context, () => repeatOnOwnModel(context.loop));
+	return openGrid(context, () =>
+		repeatOnOwnModel(context.loop, context.screen.focus.page === 'authoring' ? context.screen.focus.row : undefined),
+	);
 }
 
 export function compareModels(context: KeyContext): void {

@@ -2,7 +2,7 @@ import {wantedSkills} from '../../core/case.ts';
 import {unique} from '../../core/lists.ts';
 import {catchAll} from '../../diagnose/explain-shots.ts';
 import {triedFile} from '../../project/edit/save-case.ts';
-import {proposalsOf} from '../../watch/authoring.ts';
+import {toggleAuthored} from '../../watch/authoring.ts';
 import {runListed, runOne} from '../../watch/runs.ts';
 import {gradeAnswers} from '../../watch/saves.ts';
 import {goDeeper, scoreHoldouts, tryPrompt} from '../../watch/side-runs.ts';
@@ -21,12 +21,7 @@ export function run(context: KeyContext): Promise<void> {
 export function select(context: KeyContext): void {
 	const {loop, screen} = context;
 	const {view, focus} = screen;
-	if (focus.page === 'authoring')
-		return loop.dispatch({
-			type: 'proposalChanged',
-			index: focus.row,
-			change: {keep: !proposalsOf(view)[focus.row]?.keep},
-		});
+	if (focus.page === 'authoring') return toggleAuthored(loop, focus.row);
 	const isSkill = focus.page === 'main' && focus.pane === 'skills';
 	const rows = isSkill ? (skillCursor(view, focus).row?.rows ?? view.all) : [requireCase(context)];
 	return loop.dispatch({type: 'selectionToggled', ids: rows.map(({item}) => item.id)});

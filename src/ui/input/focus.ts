@@ -65,12 +65,6 @@ export function moved(place: number, by: number, last: number): number {
 	return Math.max(0, Math.min(Math.min(place, last) + by, last));
 }
 
-/** The rows to draw so that the cursor is among them. Drawing only these keeps a frame's cost apart from a list's length. */
-export function windowAround<T>(items: readonly T[], cursor: number, room: number): [index: number, item: T][] {
-	const first = Math.max(0, Math.min(cursor - Math.floor(room / 2), items.length - room));
-	return items.slice(first, first + Math.max(0, room)).map((item, offset) => [first + offset, item]);
-}
-
 // The lists of the main screen, and the rows that the focus points at in them.
 export type Cursor<Row> = {readonly rows: readonly Row[]; readonly index: number; readonly row: Row | undefined};
 

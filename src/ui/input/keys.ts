@@ -1,7 +1,7 @@
 // The one table behind dispatch, the footer, the command list, the help page and docs/workbench.md.
 import {isFree} from '../../core/arm.ts';
 import {UserError} from '../../core/problem.ts';
-import {hasAuthored, isAuthoring} from '../../watch/authoring.ts';
+import {isAuthoring, authoredRows} from '../../watch/authoring.ts';
 import {togglePin} from '../../watch/baseline.ts';
 import {cancelAll} from '../../watch/cancel.ts';
 import {toggleTurns} from '../../watch/choice.ts';
@@ -118,9 +118,10 @@ const byTask = {
 		ablate: bind(['B'], 'Ablate: find the clauses that carry the description', (context) =>
 			edit.author(context, 'ablate'),
 		),
-		suggest: bind(['S'], 'Suggest a better description, and test it on the holdout', (context) =>
-			edit.author(context, 'suggest'),
-		),
+		suggest: bind(['S'], 'Find a fix for the skill; for a full listing, make it fit', edit.fix, {
+			word: 'fix',
+			wordIn: {listing: 'fit'},
+		}),
 		authoring: bind(['V'], 'Show the last draft, ablation or suggestion', page('authoring')),
 	},
 	'Add and correct cases': {
@@ -319,7 +320,7 @@ export function hintsFor(view: WatchView, {page, pane, skillSearch}: Focus): Hin
 		(view.queue.total > 0 || isAuthoring(view)) && 'cancel',
 		isMain && view.cases.length === 0 && 'draft',
 		isMain && view.cases.length === 0 && 'review',
-		page === 'authoring' && hasAuthored(view) && 'write',
+		page === 'authoring' && authoredRows(view) > 0 && 'write',
 		hasResult && pane === 'skills' && 'diff',
 		hasResult && view.all.some(({item, result}) => !item.skip && result.shots.length === 0) && 'runAll',
 		hasResult && !isFree(view.shown) && view.all.some(({move}) => move) && 'repeat',

@@ -1,11 +1,9 @@
-import {ablationText, proposalLine, suggestionText} from '../../commands/authoring/print.ts';
 import {checkText} from '../../commands/check/print.ts';
 import {digestEval} from '../../commands/eval/digest.ts';
 import {answersText, evalSummary} from '../../commands/eval/print.ts';
 import {ruleScoresText} from '../../commands/hook/print-rules.ts';
 import {count} from '../../core/text.ts';
 import {noRulesMessage} from '../../diagnose/rule-scores.ts';
-import type {ModelChoice} from '../../diagnose/unchosen-model.ts';
 import {errorsSection} from '../../report/case-lists.ts';
 import {sentenceOf} from '../../report/comparison-words.ts';
 import {digestArms} from '../../report/digest.ts';
@@ -14,47 +12,21 @@ import {diffText} from '../../report/terminal/diff.ts';
 import {gridText} from '../../report/terminal/grid.ts';
 import {terminalLines} from '../../report/terminal/render.ts';
 import {triedLines} from '../../report/terminal/run.ts';
-import {cut, paragraph, sections, styled, wrap, type Line} from '../../report/text/line.ts';
+import {paragraph, sections, styled, wrap} from '../../report/text/line.ts';
 import type {Measurement} from '../../session/measurement.ts';
 import type {WatchLoop} from '../../watch/loop.ts';
 import {answersOf, listingOf, ruleScores, sideRunOf, triageOf} from '../../watch/page-data.ts';
 import {diffsOf, type WatchView} from '../../watch/selectors.ts';
-import type {Authoring, TaskProgress} from '../../watch/state.ts';
-import {focusedCase, windowAround, type Focus, type PageName} from '../input/focus.ts';
+import type {TaskProgress} from '../../watch/state.ts';
+import {focusedCase, type Focus, type PageName} from '../input/focus.ts';
 import {actionKeys} from '../input/keys.ts';
 import type {Pane} from '../panes/pane.ts';
 import {reviewPage} from '../review/page.ts';
+import {authoringPage} from './authoring.ts';
 import {confusionPage} from './confusion.ts';
 import {helpLines} from './help.ts';
 import {timelinePage} from './timeline.ts';
 import {triageText} from './triage.ts';
-
-function authoringLines(
-	{result, failure}: Authoring,
-	choice: ModelChoice,
-	cursor: number,
-	width: number,
-	room: number,
-): Line[] {
-	if (failure) return wrap([styled('bad', failure)], width);
-	if (!result) return [[styled('dim', 'Working… X cancels. Esc goes back, and it carries on.')]];
-	if ('ablation' in result) return ablationText(result.ablation, choice, width);
-	if ('suggestion' in result) return suggestionText(result.suggestion, width);
-	const {proposals} = result;
-	const chosen = proposals[cursor];
-	if (!chosen) return [['Every case that came back is one that you have already. Press Esc.']];
-	const whole = wrap([chosen.prompt], width).slice(0, 3);
-	const rows = windowAround(proposals, cursor, room - 6).map(([index, proposal]) =>
-		cut([index === cursor ? styled('accent', '▸') : ' ', ...proposalLine(proposal, proposals)], width),
-	);
-	return [
-		[styled('dim', 'Space keeps or drops, i edits, w writes. A third become holdouts.')],
-		[],
-		...rows,
-		[],
-		...whole,
-	];
-}
 
 export type Page = Pick<Pane, 'lines' | 'places'> & {readonly title: string; readonly foot?: string};
 
@@ -95,7 +67,7 @@ export const pages: Readonly<Record<Exclude<PageName, 'main'>, (input: PageInput
 	breakdown: ({view, focus, width}) => confusionPage(view, focus.row, width),
 	listing: ({loop, view, width}) => ({
 		title: `Listing and problems, ${view.live.variant}`,
-		lines: checkText(listingOf(loop), width, {verbose: true, problemsFirst: true}),
+		lines: checkText(listingOf(loop), width, {verbose: true, problemsFirst: true, fix: 'press S to fit them'}),
 	}),
 	diff({view: {baseline, shown, all, observed, observedBaseline, retest}, width}) {
 		const same = `${shown.variant} is the baseline itself. Save an edit, step to another variant with [ and ], or pick a baseline with P.`;
@@ -107,14 +79,7 @@ export const pages: Readonly<Record<Exclude<PageName, 'main'>, (input: PageInput
 					: diffText(observedBaseline, observed, diffsOf(all), width, retest),
 		};
 	},
-	authoring({view: {authoring, progress, status}, focus, width, room}) {
-		if (!authoring)
-			return {title: 'Authoring', lines: [['Press D to draft cases, B to ablate, or S for a suggestion.']]};
-		return {
-			title: `${authoring.job} ${authoring.skill.name}${progress.authoring ? progressText(progress.authoring) : ''}`,
-			lines: authoringLines(authoring, status, focus.row, width, room),
-		};
-	},
+	authoring: ({view, focus, width, room}) => authoringPage(view, focus.row, width, room),
 	answers({loop, view, width}) {
 		const result = answersOf(loop);
 		if (!result) return {title: 'Answers', lines: [['Press A to grade the answers.']]};

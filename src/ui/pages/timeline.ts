@@ -1,11 +1,11 @@
 import {ageText} from '../../core/figures.ts';
+import {windowAround} from '../../core/lists.ts';
 import {changeSummary} from '../../report/terminal/variant-diff.ts';
 import {percent, rateTone} from '../../report/text/figures.ts';
 import {cut, styled, type Line} from '../../report/text/line.ts';
 import {table, type Column} from '../../report/text/table.ts';
 import type {WatchLoop} from '../../watch/loop.ts';
 import {timelineEntries, timelineRow, type TimelineResult} from '../../watch/timeline.ts';
-import {windowAround} from '../input/focus.ts';
 import type {Page} from './pages.ts';
 
 const words = {same: 'no effect', notRun: 'not run', unavailable: 'cannot run'};

@@ -17,6 +17,7 @@ export function reproduceCommand(view: WatchView, item: Case): string {
 		project.options.root !== process.cwd() && ['-C', project.options.root],
 		settings.user && ['--user'],
 		...settings.cases.map((path) => ['--cases', path]),
+		...settings.with.map((folder) => ['--with', folder]),
 		...settings.plugin.map((name) => ['--plugin', name]),
 		...settings.skill.map((name) => ['--skill', name]),
 		[`--case${item.id.startsWith('-') ? '=' : ''}`, item.id],

@@ -3,11 +3,11 @@ import {nameList} from '../../core/names.ts';
 import {writtenText, type Skill} from '../../core/snapshot.ts';
 import {count} from '../../core/text.ts';
 import {confusedWith} from '../../diagnose/confusion.ts';
+import {overflowText} from '../../diagnose/listing-budget.ts';
 import {describeListingChanges, listingChangesBetween} from '../../diagnose/listing-changes.ts';
 import {explainStatus, listingStatusOf} from '../../diagnose/listing-status.ts';
 import {modelNotes} from '../../diagnose/unchosen-model.ts';
 import {installErrorOf} from '../../engine/halt.ts';
-import {isListed} from '../../project/skills/skill-file.ts';
 import {changeLines, changesBetween, type Change} from '../../report/terminal/variant-diff.ts';
 import {caveats, percent, range} from '../../report/text/figures.ts';
 import {cut, styled, wrap, type Line} from '../../report/text/line.ts';
@@ -120,25 +120,22 @@ function skillContent(view: WatchView, row: SkillRow, width: number): Content {
 }
 
 function projectContent(view: WatchView, width: number): Content {
-	const {baseline, shown, overall, all, skills, observed, status, health} = view;
+	const {baseline, shown, overall, all, observed, status, health} = view;
 	const changes = changesBetween(baseline.snapshot, shown.snapshot).map((one) => ({
 		...one,
 		title: view.nameOf(one.title),
 	}));
-	const unsent = skills.filter(({notShown}) => notShown?.status === 'name-only').length;
-	const listed = shown.snapshot.skills.filter((skill) => isListed(skill, observed.probe?.listing)).length;
-	const share = health?.listingShare;
-	const listing = [
-		share === undefined ? '' : `The listing uses ${percent(share)} of its budget. `,
-		unsent > 0 ? `${unsent} of ${count(listed, 'description')} never reach the model. Press l.` : '',
-	];
+	const budget = health?.budget;
+	const overflow = budget?.unsent.length
+		? [[styled('warn', `⚠ ${overflowText(budget, 'press S to fit them')} l has other ways.`)]]
+		: [];
 	const hint = 'Save a description, and what it won and lost shows here.';
 	return {
-		lead: changes.length > 0 ? [resultLine(view), checkedLine(view), ...listingNotes(view)] : [],
+		lead: changes.length > 0 ? [resultLine(view), checkedLine(view), ...listingNotes(view)] : overflow,
 		text: changes.length > 0 ? diffText(changes.slice(0, 20), width, true) : () => wrap([styled('dim', hint)], width),
 		facts: [
 			overallLine(view),
-			[styled(unsent > 0 ? 'warn' : 'dim', listing.join(''))],
+			...(changes.length > 0 ? overflow : []),
 			...rateFacts(overall, all, view),
 			...modelNotes([observed], status).map((note) => [styled('dim', note)]),
 		],

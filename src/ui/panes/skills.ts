@@ -99,7 +99,8 @@ function listingText({skills, health}: WatchView, isShort: boolean): Line {
 	const isFull = dropped.some(({notShown}) => notShown?.cause === 'listing over budget');
 	if (dropped.length > 0)
 		return [styled('warn', `⚠ ${dropped.length} name only${isFull && !isShort ? ': the listing is full' : ''}`)];
-	return health?.listingShare === undefined ? [] : [styled('dim', `listing ${percent(health.listingShare)} full`)];
+	const {used = 0, limit} = health?.budget ?? {};
+	return limit ? [styled('dim', `listing ${percent(used / limit)} full`)] : [];
 }
 
 export function skillsPane(view: WatchView, focus: Focus, {width, height}: Size): Pane {

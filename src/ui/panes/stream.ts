@@ -40,6 +40,8 @@ function replyOf(shot: ShotStatus, {nameOf}: WatchView, width: number): Line {
 	const {steps} = classified?.shot ?? shot;
 	const trouble = classified ? classified.reason : wait && wait.until > Date.now() && countdown(wait);
 	if (trouble) return [styled('warn', trouble)];
+	// What a writer or a judge replies is data for skillwatch.
+	if (shot.job.arm.task?.kind === 'reply') return [styled('dim', classified ? 'replied' : 'writing…')];
 	const last = steps.at(-1);
 	// While a reply streams, its newest words are the ones to see.
 	if (!classified && steps.length === 1 && last?.kind === 'text')

@@ -1,26 +1,15 @@
-import {join, resolve} from 'node:path';
-import * as z from 'zod';
+import {resolve} from 'node:path';
 import {inFormat1Order} from '../../../core/format-1.ts';
 import type {Context} from '../../../core/settings.ts';
 import {isContextFile, withoutContext, workFolder, type Skill, type Snapshot} from '../../../core/snapshot.ts';
 import {toStaged, type StagedFile} from '../../../core/staging.ts';
 import {runGit} from '../../../platform/child.ts';
-import {claudeFolder} from '../../../platform/folders.ts';
-import {
-	listingKeys,
-	mergeSettings,
-	pickKeys,
-	readProjectSettings,
-	readUserSettings,
-} from '../../../project/claude-settings.ts';
-import {Collection} from '../../../project/files/collection.ts';
-import {Disk, isFile, isFolder, statOf} from '../../../project/files/disk.ts';
-import {asObject, parseClaudeJson, type JsonObject} from '../../../project/files/json-file.ts';
+import {mergeSettings} from '../../../project/claude-settings.ts';
+import {Disk, isFile, statOf} from '../../../project/files/disk.ts';
+import type {JsonObject} from '../../../project/files/json-file.ts';
 import {walk} from '../../../project/files/walk.ts';
 import type {Project} from '../../../project/project.ts';
-import {skillsIn} from '../../../project/skills/find-skills.ts';
-import {readPlugin} from '../../../project/skills/plugin.ts';
-import {addSynced, SkillSet} from '../../../project/skills/skill-set.ts';
+import {readInstalled} from '../../../project/skills/installed.ts';
 import {stagedPath} from './mounts.ts';
 
 /** The files and settings that are staged with a variant but are not part of it. */
@@ -67,48 +56,21 @@ function trackedFiles(project: Project, withMemory: boolean): StagedFile[] {
 	});
 }
 
-const installedSchema = z.record(
-	z.string(),
-	z.union([z.array(z.object({installPath: z.string()})), z.object({installPath: z.string()})]),
-);
-
-function enabledPlugins(disk: Disk, settings: JsonObject): string[] {
-	const registry = disk.parse(join(claudeFolder(), 'plugins', 'installed_plugins.json'), parseClaudeJson);
-	const enabled = asObject(settings.enabledPlugins) ?? {};
-	return Object.entries(installedSchema.safeParse(registry?.value.plugins).data ?? {}).flatMap(([id, installs]) => {
-		const folders = enabled[id] === true ? [installs].flat().map(({installPath}) => installPath) : [];
-		return folders.find(isFolder) ?? [];
-	});
-}
-
 /** The user's own skills, commands and plugins, without their hooks or permissions. */
 function readPersonal(project: Project): Omit<ContextFiles, 'withMemory'> {
-	const disk = new Disk(project.options.root);
-	const files = new Collection(disk);
-	const set = new SkillSet(files);
-	const user = readUserSettings(disk).map(({values}) => values);
-	if (!project.options.user) {
-		for (const folder of skillsIn(disk, join(claudeFolder(), 'skills'))) set.addSkill(folder);
-		set.addCommands(join(claudeFolder(), 'commands'));
-	}
-	const names = [...project.snapshot.skills, ...set.skills].map(({name}) => name);
-	const synced = project.options.user ? [] : addSynced(files, set, names);
+	const {files, skills, plugins: installed, settings} = readInstalled(project);
 	const taken = new Set(project.snapshot.plugins.map(({folder}) => folder));
-	const plugins = enabledPlugins(disk, mergeSettings([...user, ...readProjectSettings(disk).map(({values}) => values)]))
-		.map((source) => readPlugin(files, set, {source, entry: {}}))
-		.concat(synced)
-		.map(({folder}) => folder)
-		.filter((folder) => !taken.has(folder));
+	const plugins = installed.map(({folder}) => folder).filter((folder) => !taken.has(folder));
 	// The copy under test wins over an installed one of the same name.
 	const ownFolders = [...taken, ...project.snapshot.skills.map(({staged}) => staged.replace(/\/SKILL\.md$/, ''))];
-	const staged = files
-		.all()
-		.filter(({path}) => !ownFolders.some((folder) => path === folder || path.startsWith(`${folder}/`)));
+	const staged = files.filter(
+		({path}) => !ownFolders.some((folder) => path === folder || path.startsWith(`${folder}/`)),
+	);
 	return {
 		files: staged.map((file) => toStaged({...file, path: stagedPath(file.path)})),
 		plugins,
-		settings: pickKeys(mergeSettings(user), listingKeys),
-		rivals: set.skills.map((skill) => ({...skill, staged: stagedPath(skill.staged)})),
+		settings,
+		rivals: skills.map((skill) => ({...skill, staged: stagedPath(skill.staged)})),
 	};
 }
 

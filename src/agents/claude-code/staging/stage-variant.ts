@@ -84,5 +84,6 @@ export function stageArm(variant: Snapshot, hook: string, around: ContextFiles):
 		stateless: isStateless(chosen, [...own, ...inPlugins]),
 		withMemory,
 		permissionMode: permissionModeOf(variant),
+		around: {rivals: around.rivals, settings: around.settings},
 	};
 }

@@ -1,0 +1,25 @@
+import {parse} from 'jsonc-parser';
+import * as z from 'zod';
+import {longestDescription} from '../../core/snapshot.ts';
+import {oneLine} from '../../core/text.ts';
+import {asObject} from '../../project/files/json-file.ts';
+
+// A small model writes a bare list, leaves its JSON unfinished, or gets single items wrong.
+
+/** The items of a writer's list under `key`, without those of another shape. There must be at least one. */
+export function listReply<Item>(key: string, item: z.ZodType<Item>): z.ZodType<Item[]> {
+	const itemsOf = (reply: unknown): Item[] => {
+		const value: unknown = typeof reply === 'string' ? parse(reply.slice(Math.max(0, reply.search(/[[{]/)))) : reply;
+		return [asObject(value)?.[key] ?? value].flat().flatMap((one) => item.safeParse(one).data ?? []);
+	};
+	return z
+		.unknown()
+		.transform(itemsOf)
+		.refine(({length}) => length > 0);
+}
+
+/** One line that the skill format allows. A placeholder from the instruction has no word. */
+export const descriptionText = z
+	.string()
+	.transform(oneLine)
+	.refine((text) => /\p{L}/u.test(text) && text.length <= longestDescription);

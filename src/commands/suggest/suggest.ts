@@ -1,0 +1,216 @@
+import type {Arm} from '../../core/arm.ts';
+import {type Case, isPositive} from '../../core/case.ts';
+import {hashOf} from '../../core/hash.ts';
+import {unique} from '../../core/lists.ts';
+import {describeProblem, UserError} from '../../core/problem.ts';
+import {type Skill, longestDescription} from '../../core/snapshot.ts';
+import {clip, oneLine} from '../../core/text.ts';
+import {listingStatusOf, explainStatus} from '../../diagnose/listing-status.ts';
+import {Unfinished} from '../../engine/consult.ts';
+import type {LaterStep} from '../../engine/forecast.ts';
+import {installErrorOf} from '../../engine/halt.ts';
+import type {Observed} from '../../engine/results.ts';
+import {type AuthoringContext, hasWriter, isOwn, currentArm} from '../authoring/context.ts';
+import {type Proposal, draftCases, casesOf, withoutDuplicates} from '../authoring/draft.ts';
+import {labelsOf, recall, keepResult, Workflow} from '../authoring/workflow.ts';
+import {descriptionText} from '../authoring/replies.ts';
+import {triedProposals, lacksCases, scopeFor, raceCases} from './cases.ts';
+import {Race, type Entrant} from './race.ts';
+import {rewritingStep} from './rewrite.ts';
+import {type SearchOptions, type Search, raceWordings, raceFurther, chooseFinalist} from './search.ts';
+import {type Suggestion, type Standing, standingsOf, suggestionSchema, fixOf} from './suggestion.ts';
+import {type Trial, testFinalist} from './trial.ts';
+
+// In the benchmark the race takes about this many shots for each of its cases, and a retest a fifth of the test's.
+const raceShots = {eachCase: 4, eachRound: 12};
+const draftedCases = {training: 14, all: 21};
+const freshCases = 18;
+// With fewer, the test cannot tell whether a fix is general, or whether it is safe.
+const fewestUnseen = {own: 3, neighbours: 12};
+const mostFinalists = 2;
+
+const freshRequest =
+	'This time write 18 prompts for a second test: 6 "generic" or "indirect", and 12 "sibling" that cover all that the nearest neighbours are for. With no neighbours, write 6 near misses in their place.';
+
+export function suggestOutline(context: AuthoringContext): string {
+	const [tried] = triedProposals(context);
+	const drafts = hasWriter(context) && lacksCases(context, context.cases) ? 'draft cases, ' : '';
+	const own = tried ? ` The prompt that you tried counts as a case: "${clip(oneLine(tried.prompt), 60)}".` : '';
+	return `Fix ${context.skill.name}: ${drafts}race fixes, and test the best. It stops sooner if nothing helps.${own}`;
+}
+
+/** What no wording fixes. */
+function cureOf({arm, probe: probed, installProblems}: Observed, skill: Skill): string | undefined {
+	const error = installErrorOf(installProblems, skill.name);
+	if (error) return `${skill.name} cannot load. ${describeProblem(error)}`;
+	const status = probed && listingStatusOf(skill, probed.listing);
+	const isBlocked = status && ['hidden', 'missing', 'name-only', 'altered'].includes(status.status);
+	// A skill with no description is listed with the start of its body, and a description does fix that.
+	if (!isBlocked || (status.status === 'altered' && skill.description === '')) return undefined;
+	return `No wording can fix ${skill.name}: ${explainStatus(status, arm.snapshot)}`;
+}
+
+/** The race, and then the test. `raced` and `all` are numbers of cases. */
+function stepsOf(
+	context: AuthoringContext,
+	arm: Arm,
+	{rounds, candidates}: SearchOptions,
+	raced: number,
+	all: number,
+): LaterStep[] {
+	const written = hasWriter(context) ? Math.min(rounds, 3) : 0;
+	const race =
+		(1 + candidates.length) * raced +
+		(written > 0 ? (raceShots.eachCase - 3 + written) * raced + raceShots.eachRound * (written - 1) : raced);
+	const test = Math.round(1.5 * (all - raced) + 1.5 * raced + (written > 0 ? 1.3 * freshCases : 0));
+	return [
+		...(written > 0 ? [rewritingStep(context, written + 1)] : []),
+		{name: 'the race', arm, shots: race - raced, mostShots: Math.round(1.25 * race)},
+		{name: 'the test', arm, shots: test, mostShots: 2 * test},
+	];
+}
+
+/** A hash of all that the result depends on. Without a fingerprint no shot is stored, and so no result. */
+function keyOf(context: AuthoringContext, {fingerprint}: Observed, options: SearchOptions): string | undefined {
+	const {project, skill, cases, writer, measurer} = context;
+	const {shots, threshold, retest} = measurer.settings;
+	const settings = [options, writer, shots, threshold, retest !== false, triedProposals(context)];
+	return fingerprint && hashOf('fix', fingerprint, project.snapshot.id, skill.name, labelsOf(cases), settings);
+}
+
+async function draft(context: AuthoringContext, notes: string[], request?: string): Promise<Proposal[]> {
+	const drafted = await draftCases(context, request);
+	if (!(drafted instanceof Unfinished)) return drafted;
+	notes.push(drafted.message);
+	return [];
+}
+
+function freshCasesOf(skill: Skill, fresh: readonly Proposal[]): Case[] {
+	return casesOf(skill, fresh).map((item) => ({...item, tags: ['holdout']}));
+}
+
+/** The user's cases, and those that the suggestion has drafted. */
+export function allCasesOf(
+	{skill, cases}: AuthoringContext,
+	{drafted, fresh}: Pick<Suggestion, 'drafted' | 'fresh'>,
+): Case[] {
+	return [...cases, ...casesOf(skill, drafted), ...freshCasesOf(skill, fresh)];
+}
+
+export function movedBy(context: AuthoringContext, suggestion: Suggestion, {trial}: Standing): Case[] {
+	return allCasesOf(context, suggestion).filter(({id}) => trial?.moved.some((one) => one.id === id));
+}
+
+async function findFix(
+	given: AuthoringContext,
+	current: Arm,
+	options: SearchOptions,
+	onUpdate?: (suggestion: Suggestion) => void,
+): Promise<Suggestion> {
+	const workflow = new Workflow(given.measurer);
+	const context = {...given, measurer: workflow.measurer};
+	const {skill, measurer} = context;
+	const found = {drafted: triedProposals(context), fresh: [] as Proposal[], notes: [] as string[]};
+	const runnable = (): Case[] =>
+		allCasesOf(context, found).filter(
+			(item) => !measurer.results.skipOf(current, item) && !measurer.results.notLoaded(current, item),
+		);
+	const drafts = hasWriter(context) && lacksCases(context, runnable());
+	const inScope = (): number => scopeFor(context, runnable(), {arm: current}).size;
+	if (drafts) {
+		const raced = raceCases(context, runnable(), current).length + draftedCases.training;
+		const first = {name: 'the current text', arm: current, shots: raced};
+		workflow.begin('drafting cases', [
+			first,
+			...stepsOf(context, current, options, raced, inScope() + draftedCases.all),
+		]);
+		found.drafted = withoutDuplicates([], [...found.drafted, ...(await draft(context, found.notes))]);
+	}
+	const race = new Race(context, current, raceCases(context, runnable(), current));
+	if (!race.cases.some((item) => isOwn(item, skill))) {
+		if (found.notes[0]) throw new Unfinished(found.notes[0]);
+		const advice = 'Write some, try a prompt with "skillwatch try", or name a --writer-model to draft them.';
+		throw new UserError(`${skill.name} has no cases outside the holdout. ${advice}`, {code: 'NO_CASES'});
+	}
+	const steps = stepsOf(context, current, options, race.cases.length, inScope());
+	const trials = new Map<Entrant, Trial>();
+	const state = (): Suggestion => ({...found, notes: unique(found.notes), ...standingsOf(search, trials)});
+	const begin = (step: string, later = steps): void => {
+		workflow.begin(step, later);
+		onUpdate?.(state());
+	};
+	const search: Search = {...context, workflow, race, begin, note: (text) => void found.notes.push(text)};
+	begin('measuring the current text');
+	await race.look([[race.current, race.cases]]);
+	await raceWordings(search, options, (steps.at(-1)?.shots ?? 0) + raceShots.eachRound);
+	await raceFurther(search);
+
+	let mayDraft = hasWriter(context);
+	const draftFresh = async (): Promise<void> => {
+		begin('drafting prompts for the test', steps.slice(-1));
+		mayDraft = false;
+		found.fresh = withoutDuplicates(runnable(), await draft(context, found.notes, freshRequest));
+	};
+	for (
+		let finalist = chooseFinalist(search);
+		finalist?.candidate && trials.size < mostFinalists;
+		finalist = chooseFinalist(search)
+	) {
+		// The shots that chose it may not speak for it in any verdict.
+		measurer.log.markSeen(finalist.arm);
+		const cases = runnable();
+		const own = cases.filter((item) => isOwn(item, skill) && !race.cases.some(({id}) => id === item.id));
+		const neighbours = cases.filter((item) => isPositive(item) && !isOwn(item, skill));
+		const isAlone = context.project.snapshot.skills.length === 1;
+		if (mayDraft && (own.length < fewestUnseen.own || (!isAlone && neighbours.length < fewestUnseen.neighbours)))
+			await draftFresh();
+		const test = (one: Entrant): Promise<Trial> => {
+			begin(`testing ${one.candidate?.name} on new shots`, steps.slice(-1));
+			return testFinalist(
+				search,
+				one,
+				runnable().map((item) => race.cases.find(({id}) => id === item.id) ?? item),
+			);
+		};
+		let trial = await test(finalist);
+		if (mayDraft && !trial.harm && !trial.moved.some(({unseen}) => unseen)) {
+			await draftFresh();
+			trial = await test(finalist);
+		}
+		trials.set(finalist, trial);
+		if (trial.confidence) break;
+		finalist.dropped = trial.harm ?? 'new shots did not show a gain';
+		if (!trial.harm) break;
+	}
+	workflow.end();
+	return state();
+}
+
+export type Suggested = {readonly suggestion: Suggestion; readonly observed: Observed};
+
+/** Finds the least intrusive fix that makes the skill fire, and tests it. `onUpdate` gets the standings on the way. */
+export async function suggest(
+	context: AuthoringContext,
+	options: SearchOptions,
+	{onStart, onUpdate}: {onStart?: () => void; onUpdate?: (suggestion: Suggestion) => void} = {},
+): Promise<Suggested> {
+	const {measurer, skill} = context;
+	const tooLong = options.candidates.find((text) => !descriptionText.safeParse(text).success);
+	if (tooLong !== undefined)
+		throw new UserError(
+			`A --candidate must have a word, and at most ${longestDescription} characters. One has ${tooLong.length}.`,
+		);
+	const current = await currentArm(context);
+	const observed = measurer.results.observe(current);
+	const cure = cureOf(observed, skill);
+	if (cure) return {observed, suggestion: {cure, candidates: [], drafted: [], fresh: [], notes: []}};
+	const key = keyOf(context, observed, options);
+	const stored = recall(measurer, key, suggestionSchema);
+	if (stored) return {observed, suggestion: {...stored, stored: true}};
+	onStart?.();
+	const suggestion = await findFix(context, current, options, onUpdate);
+	// A writer that has failed may do better next time.
+	const isLasting = fixOf(suggestion) !== undefined || suggestion.notes.length === 0;
+	if (isLasting) keepResult(measurer, key, suggestion);
+	return {observed: measurer.results.observe(current), suggestion};
+}

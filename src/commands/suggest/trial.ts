@@ -1,0 +1,137 @@
+import * as z from 'zod';
+import type {Arm} from '../../core/arm.ts';
+import {isPositive, wantedSkills, type Case} from '../../core/case.ts';
+import {listingLength} from '../../core/listing.ts';
+import {sum, unique, mean} from '../../core/lists.ts';
+import {nameList} from '../../core/names.ts';
+import {diffsFor} from '../../engine/drift.ts';
+import {toScope} from '../../engine/scope.ts';
+import {type CaseDiff, mainTakerOf, compareDiffs} from '../../stats/compare.ts';
+import {type CaseResult, isPass} from '../../stats/rates.ts';
+import {movesOf, retestOf} from '../../stats/retest.ts';
+import {isOwn} from '../authoring/context.ts';
+import {effectSchema} from '../authoring/json.ts';
+import {sampleAll, usesRetests, likelyMoves} from '../authoring/settle.ts';
+import {scopeFor} from './cases.ts';
+import type {Entrant} from './race.ts';
+import type {Search} from './search.ts';
+
+// The test of a finalist against the current text, on new shots and on prompts that did not choose it.
+
+const counts = z.object({won: z.number(), lost: z.number()});
+
+export const trialSchema = z.object({
+	confidence: z.enum(['confirmed', 'likely']).nullable(),
+	/** Why it must not be used, whatever it wins. */
+	harm: z.string().optional(),
+	moved: z.array(
+		z.object({
+			id: z.string(),
+			change: z.enum(['won', 'lost']),
+			confirmed: z.boolean(),
+			unseen: z.boolean(),
+			takenBy: z.string().optional(),
+		}),
+	),
+	/** Over the skill's own cases. */
+	own: effectSchema.pick({baselineRate: true, rate: true}),
+	holdout: effectSchema.omit({won: true, lost: true}).extend({cases: z.number(), confirmed: counts}),
+	/** How many cases of others were run, and how many were not. */
+	others: z.object({checked: z.number(), unchecked: z.number()}),
+	/** The characters that it adds to each request. */
+	adds: z.number(),
+});
+
+export type Trial = z.infer<typeof trialSchema>;
+
+const mostLooks = 4;
+// In cases, summed over the other skills. One shot may be chance, so it takes two.
+const leastTaken = {cases: 0.3, shots: 2};
+
+export function netWins(moved: Trial['moved']): number {
+	return sum(moved.map(({change}) => (change === 'won' ? 1 : -1)));
+}
+
+/** A skill that takes a prompt only now and then loses no single case, so its share of all their shots counts too. */
+function harmOf({skill}: Search, diffs: readonly CaseDiff[], moves: ReturnType<typeof movesOf>): string | undefined {
+	const others = diffs.filter(({item}) => isPositive(item) && !isOwn(item, skill));
+	const taken = ({shots}: CaseResult): number =>
+		shots.filter((one) => !isPass(one) && one.fired.includes(skill.name)).length;
+	const share = (result: CaseResult): number => taken(result) / (result.measured || 1);
+	const gained = ({before, after}: CaseDiff): number => share(after) - share(before);
+	const rising = others.filter((diff) => gained(diff) > 0);
+	const takes =
+		sum(others.map(gained)) >= leastTaken.cases && sum(rising.map(({after}) => taken(after))) >= leastTaken.shots;
+	const lost = moves.filter(({diff, change, isConfirmed}) => change === 'lost' && isConfirmed && others.includes(diff));
+	const victims = [...lost.map(({diff}) => diff), ...(takes ? rising : [])].flatMap(({item}) => wantedSkills(item));
+	return victims.length > 0 ? `it takes cases from ${nameList(unique(victims), 3)}` : undefined;
+}
+
+function confidenceOf(moved: Trial['moved'], {verdict}: Trial['holdout']): Trial['confidence'] {
+	if (verdict === 'worse') return null;
+	const [net, unseen] = [netWins(moved), netWins(moved.filter((one) => one.unseen))];
+	const sure = netWins(moved.filter(({change, confirmed}) => confirmed || change === 'lost'));
+	if ((sure > 0 && unseen > 0) || (verdict === 'better' && net >= 0)) return 'confirmed';
+	return net >= (unseen < 0 ? 2 : 1) ? 'likely' : null;
+}
+
+function addedLength({measurer: {results}, race}: Search, {arm, candidate}: Entrant): number {
+	const lengthIn = (one: Arm): number => {
+		const shots = race.cases.flatMap((item) => results.of(one, item).shots);
+		const hooks = mean(shots.map(({shot}) => sum(shot.hooks.map(({text}) => text.length)))) ?? 0;
+		return listingLength(results.observe(one).probe?.listing ?? []) + hooks;
+	};
+	return Math.round(lengthIn(arm) - lengthIn(race.current.arm)) + (candidate?.routing?.line.length ?? 0);
+}
+
+/** What is left of the plan goes to further looks at the unseen prompts and the nearest neighbours. */
+export async function testFinalist(search: Search, finalist: Entrant, cases: readonly Case[]): Promise<Trial> {
+	const {measurer, race, skill, workflow} = search;
+	const {results, settings} = measurer;
+	const reasons = scopeFor(search, cases, finalist);
+	for (const item of race.cases) reasons.set(item, 'written');
+	const isUnseen = (item: Case): boolean => !race.cases.includes(item);
+	const pairing = {before: race.current.arm, after: finalist.arm, cases};
+	const scope = {...pairing, ...toScope(reasons), deeper: []};
+	const near = [...reasons].flatMap(([item, reason]) =>
+		reason === 'sample' || !(isUnseen(item) || (isPositive(item) && !isOwn(item, skill))) ? [] : [item],
+	);
+	await sampleAll(search, [scope], settings.shots);
+	const affordable = Math.min(mostLooks, 1 + Math.floor(Math.min(workflow.left, 1000) / (2.5 * near.length || 1)));
+	const looks = usesRetests(settings) ? affordable : settings.shots;
+	if (looks > 1) await sampleAll(search, [{...scope, deeper: near}], looks);
+	const run = cases.filter((item) => results.of(finalist.arm, item).measured > 0);
+	const diffs = diffsFor(measurer, {...pairing, cases: run});
+	const moves = likelyMoves(retestOf(diffs, Math.max(looks, settings.shots)));
+	const moved = moves.map(({diff: {item, after}, change, isConfirmed}) => ({
+		id: item.id,
+		change,
+		confirmed: isConfirmed,
+		unseen: isUnseen(item),
+		takenBy: change === 'lost' ? mainTakerOf(after) : undefined,
+	}));
+	const countOf = (change: string): number =>
+		moved.filter((one) => one.unseen && one.confirmed && one.change === change).length;
+	const {verdict, before, after, shared} = compareDiffs(
+		diffs.filter(({item}) => isUnseen(item) && near.includes(item)),
+	);
+	const holdout = {
+		verdict,
+		baselineRate: before,
+		rate: after,
+		cases: shared,
+		confirmed: {won: countOf('won'), lost: countOf('lost')},
+	};
+	const own = compareDiffs(diffs.filter(({item}) => isOwn(item, skill)));
+	const harm = harmOf(search, diffs, moves);
+	const others = (some: readonly Case[]): number => some.filter((item) => !isOwn(item, skill)).length;
+	return {
+		confidence: harm ? null : confidenceOf(moved, holdout),
+		harm,
+		moved,
+		own: {baselineRate: own.before, rate: own.after},
+		holdout,
+		others: {checked: others(run), unchecked: others(cases) - others(run)},
+		adds: addedLength(search, finalist),
+	};
+}
