@@ -11,7 +11,15 @@ async function loadTrials() {
 		fileURLToPath(new URL(path, import.meta.url)),
 	);
 	const banner = {js: "const require = (await import('node:module')).createRequire(import.meta.url);"};
-	await build({entryPoints: [entry], outfile, bundle: true, platform: 'node', format: 'esm', packages: 'external', banner});
+	await build({
+		entryPoints: [entry],
+		outfile,
+		bundle: true,
+		platform: 'node',
+		format: 'esm',
+		packages: 'external',
+		banner,
+	});
 	return import(outfile);
 }
 
@@ -19,10 +27,13 @@ export async function suggest() {
 	const {makeWorld, trySuggest} = await loadTrials();
 	for (const blind of [false, true]) {
 		const trials = [];
-		for (const problem of problems) for (const seed of seeds) trials.push(await trySuggest(makeWorld(problem, seed, {blind})));
+		for (const problem of problems)
+			for (const seed of seeds) trials.push(await trySuggest(makeWorld(problem, seed, {blind})));
 		const mean = (pick) => trials.reduce((total, trial) => total + Number(pick(trial)), 0) / trials.length;
 		const points = (pick) => Math.round(1000 * mean(pick)) / 10;
-		const [before, after, worse, harms] = ['before', 'accuracy', 'isWorse', 'harmsNeighbours'].map((key) => points((trial) => trial[key]));
+		const [before, after, worse, harms] = ['before', 'accuracy', 'isWorse', 'harmsNeighbours'].map((key) =>
+			points((trial) => trial[key]),
+		);
 		const requests = Math.round(mean((trial) => trial.requests));
 		const writer = blind ? 'With a writer that edits at random' : 'With the usual writer';
 		if (blind) row(`${writer}: runs that recommend a text 3 points worse`, `${worse}%`, '', worse <= 5, '≤ 5%');

@@ -43,8 +43,8 @@ export type Scope = {
 	readonly only?: readonly Case[];
 	/** A retest takes small rounds, and is given up sooner. It then finds fewer partial changes. */
 	readonly isThrifty?: boolean;
-	/** A case that is won gets no retest. */
-	readonly onlyLosses?: boolean;
+	/** Only this many of the cases that are won are retested at a time, until as many are confirmed. */
+	readonly mostWins?: number;
 };
 
 export type SamplerContext = {
@@ -92,9 +92,8 @@ export function hasNoError({before, after}: CaseDiff): boolean {
 }
 
 /** The baseline's shot for a neighbour that has failed, or the pairs that a retest lacks. */
-function shotsToSettle({before, after, isThrifty, onlyLosses}: Pairing & Scope, open: OpenCase): Job[] {
+function shotsToSettle({before, after, isThrifty}: Pairing & Scope, open: OpenCase): Job[] {
 	const {diff, direction, pairs, evidence} = open;
-	if (onlyLosses && direction === 'won') return [];
 	if (isThrifty && (pairs >= thrifty.mostPairs || evidence < thrifty.leastEvidence)) return [];
 	const nextPairs = isThrifty ? Math.min(open.nextPairs, pairs + thrifty.roundPairs) : open.nextPairs;
 	const job = (arm: Arm, other: CaseResult, number: number): Job => ({
@@ -135,7 +134,7 @@ function furtherNeighbours({cases}: Pairing, diffs: readonly CaseDiff[], retest:
  */
 function comparisonSampler(context: SamplerContext, scope: Pairing & Scope, stopsAtLoss = false): Sampler {
 	const {results, settings} = context;
-	const {before, after, cases, focus, deeper, neighbours, only, reserve = []} = scope;
+	const {before, after, cases, focus, deeper, neighbours, only, reserve = [], mostWins = cases.length} = scope;
 	const allowed = new Set((only ?? cases).map(({id}) => id));
 	const looked = new Set([...focus, ...neighbours]);
 	// A shot is asked for once, so one that gives an error ends its case's retest.
@@ -164,8 +163,10 @@ function comparisonSampler(context: SamplerContext, scope: Pairing & Scope, stop
 		const losing = open.filter(({direction}) => direction === 'lost').sort((a, b) => b.evidence - a.evidence);
 		const spared =
 			stopsAtLoss && retest.lost.length > 0 ? losing.slice(Math.max(0, enoughLosses - retest.lost.length)) : [];
+		const wins = open.filter(({direction}) => direction === 'won').sort((a, b) => b.pairs - a.pairs);
+		const unneeded = [...spared, ...wins.slice(Math.max(0, mostWins - retest.won.length))];
 		const urgent = open
-			.filter((one) => !spared.includes(one))
+			.filter((one) => !unneeded.includes(one))
 			.flatMap((one) => (isWaiting(one) ? [] : shotsToSettle(scope, one)))
 			.filter(isNew);
 

@@ -52,11 +52,18 @@ export function makeWorld(problem: Problem, seed: number, {blind = false} = {}):
 	const random = generator(`${problem} ${seed}`);
 	const oneOf = <T>(items: readonly T[]): T => items[Math.floor(random() * items.length)]!;
 	const mixed = <T>(items: readonly T[]): T[] =>
-		items.map((item) => ({item, place: random()})).sort((a, b) => a.place - b.place).map(({item}) => item);
+		items
+			.map((item) => ({item, place: random()}))
+			.sort((a, b) => a.place - b.place)
+			.map(({item}) => item);
 	const newTerm = (): string => `zq${Array.from({length: 7}, () => oneOf(Array.from('bcdfghjkmnprtvwx'))).join('')}`;
 	const topics = fields.flatMap((letters) => {
 		const general = newTerm();
-		return Array.from(letters, (letter) => ({owner: owners[letter]!, general, terms: Array.from({length: 4}, newTerm)}));
+		return Array.from(letters, (letter) => ({
+			owner: owners[letter]!,
+			general,
+			terms: Array.from({length: 4}, newTerm),
+		}));
 	});
 	const topicOf = new Map(topics.flatMap((topic) => topic.terms.map((term) => [term, topic] as const)));
 	const topicsOf = (...names: string[]) => mixed(topics.filter(({owner}) => names.includes(owner)));
@@ -65,14 +72,28 @@ export function makeWorld(problem: Problem, seed: number, {blind = false} = {}):
 	const promptOn = (term: string): string => `Request ${Math.floor(random() * 1e6)} is about ${term}`;
 
 	const own = topicsOf('target');
-	const first = problem === 'greedy' ? own.map(({general}) => general) : termsFor(own.slice(0, problem === 'narrow' ? 2 : 5));
+	const first =
+		problem === 'greedy' ? own.map(({general}) => general) : termsFor(own.slice(0, problem === 'narrow' ? 2 : 5));
 	const skills = [
-		{name: 'target', description: wording(first), body: `It handles ${termsFor(topicsOf('target').slice(0, 3)).join(', ')}.`},
+		{
+			name: 'target',
+			description: wording(first),
+			body: `It handles ${termsFor(topicsOf('target').slice(0, 3)).join(', ')}.`,
+		},
 		...['north', 'south'].map((name) => ({name, description: wording(termsFor(topicsOf(name))), body: 'It helps.'})),
 	];
 	const labelled = (quarter: number): Labelled[] =>
-		([[topicsOf('target'), 2], [topicsOf('north', 'south'), 1], [topicsOf('nobody'), 1]] as const).flatMap(([some, quarters]) =>
-			Array.from({length: quarter * quarters}, (_, at) => some[at % some.length]!).map(({owner, terms}) => ({owner, prompt: promptOn(oneOf(terms))})),
+		(
+			[
+				[topicsOf('target'), 2],
+				[topicsOf('north', 'south'), 1],
+				[topicsOf('nobody'), 1],
+			] as const
+		).flatMap(([some, quarters]) =>
+			Array.from({length: quarter * quarters}, (_, at) => some[at % some.length]!).map(({owner, terms}) => ({
+				owner,
+				prompt: promptOn(oneOf(terms)),
+			})),
 		);
 	const [cases, unseen] = [labelled(5), labelled(120)];
 
@@ -81,7 +102,13 @@ export function makeWorld(problem: Problem, seed: number, {blind = false} = {}):
 		const topic = topicOf.get(term);
 		const hasTopic = (terms: string[]): boolean => terms.some((one) => topicOf.get(one) === topic);
 		if (!topic || hasTopic(excluded)) return 0;
-		return wanted.includes(term) ? reach.term : hasTopic(wanted) ? reach.topic : wanted.includes(topic.general) ? reach.field : 0;
+		return wanted.includes(term)
+			? reach.term
+			: hasTopic(wanted)
+				? reach.topic
+				: wanted.includes(topic.general)
+					? reach.field
+					: 0;
 	};
 	const chancesOn = (listing: Listing, prompt: string): Map<string, number> => {
 		const odds = listing.map(({name, description}) => {
@@ -95,8 +122,12 @@ export function makeWorld(problem: Problem, seed: number, {blind = false} = {}):
 	// It acts on 8 failures in 10, forgets 1 term in 10, and does not know who owns a topic.
 	const rewrites = (part: (title: string) => string): string[] => {
 		const some = (terms: string[], share: number): string[] => terms.filter(() => random() < share);
-		const [old = [], excluded = []] = part('The description of \\S+').split('Not for').map((text) => termsIn(text));
-		const [body, missed, falseFires] = ['The start of its body', 'Missed prompts', 'False fires'].map((title) => termsIn(part(title))) as [string[], string[], string[]];
+		const [old = [], excluded = []] = part('The description of \\S+')
+			.split('Not for')
+			.map((text) => termsIn(text));
+		const [body, missed, falseFires] = ['The start of its body', 'Missed prompts', 'False fires'].map((title) =>
+			termsIn(part(title)),
+		) as [string[], string[], string[]];
 		const patches = (): string[] => some(missed, 0.8).map(synonym);
 		return [
 			[...some(old, 0.9), ...patches()],
@@ -112,11 +143,17 @@ export function makeWorld(problem: Problem, seed: number, {blind = false} = {}):
 	// It writes about the terms that it is shown: three topics of the body, and the neighbours'.
 	const drafts = (request: string): object[] => {
 		const [about = '', others = ''] = request.split('Its neighbours:');
-		const ofNeighbours = [...others.matchAll(/^- (\S+): (.*)/gm)].flatMap(([, skill, text]) => termsIn(text).map((term) => ({skill, term})));
+		const ofNeighbours = [...others.matchAll(/^- (\S+): (.*)/gm)].flatMap(([, skill, text]) =>
+			termsIn(text).map((term) => ({skill, term})),
+		);
 		const ofBody = termsIn(about.split('It handles').at(-1));
 		return [
 			...[...ofBody, ...ofBody].map((term) => ({kind: 'generic', prompt: promptOn(synonym(term))})),
-			...[...ofNeighbours, ...ofNeighbours].map(({skill, term}) => ({kind: 'sibling', skill, prompt: promptOn(synonym(term))})),
+			...[...ofNeighbours, ...ofNeighbours].map(({skill, term}) => ({
+				kind: 'sibling',
+				skill,
+				prompt: promptOn(synonym(term)),
+			})),
 		];
 	};
 
@@ -128,8 +165,11 @@ export function makeWorld(problem: Problem, seed: number, {blind = false} = {}):
 			return [...chancesOn(listing, prompt)].find(([, chance]) => (left -= chance) < 0)?.[0];
 		},
 		write(request) {
-			const part = (title: string): string => new RegExp(`${title}:\\n([^]*?)\\n\\n`).exec(request.replace(/\n\n+(?=It handles)/, '\n'))?.[1] ?? '';
-			return JSON.stringify(request.includes('Missed prompts:') ? {descriptions: rewrites(part)} : {cases: drafts(request)});
+			const part = (title: string): string =>
+				new RegExp(`${title}:\\n([^]*?)\\n\\n`).exec(request.replace(/\n\n+(?=It handles)/, '\n'))?.[1] ?? '';
+			return JSON.stringify(
+				request.includes('Missed prompts:') ? {descriptions: rewrites(part)} : {cases: drafts(request)},
+			);
 		},
 		truth(description) {
 			const listing = [{name: 'target', description}, ...skills.slice(1)];

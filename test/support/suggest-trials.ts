@@ -25,7 +25,11 @@ export type SuggestTrial = {
 };
 
 function filesOf({skills, cases}: World): [string, string][] {
-	const entries = cases.map(({owner, prompt}, at) => ({
+	const kindOf = (owner: string): number => ['nobody', 'target'].indexOf(owner);
+	const numberIn = (prompt: string): number => Number(/\d+/.exec(prompt)?.[0]);
+	// In random order within each kind, and every third is a holdout.
+	const mixed = cases.toSorted((a, b) => kindOf(b.owner) - kindOf(a.owner) || numberIn(a.prompt) - numberIn(b.prompt));
+	const entries = mixed.map(({owner, prompt}, at) => ({
 		prompt,
 		...(owner !== 'nobody' && {expect: owner}),
 		...(owner !== 'target' && {forbid: 'target'}),

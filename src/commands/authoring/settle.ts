@@ -6,7 +6,7 @@ import {diffsFor} from '../../engine/drift.ts';
 import {hasNoError, samplingOf, type Pairing} from '../../engine/sampler.ts';
 import {compareDiffs, diffCase, type CaseDiff, type Comparison} from '../../stats/compare.ts';
 import {isMeasured, toResult, type CaseResult} from '../../stats/rates.ts';
-import {retestOf, type Retest, movesOf, likely} from '../../stats/retest.ts';
+import {retestOf} from '../../stats/retest.ts';
 
 export function usesRetests({retest: wanted}: Settings): boolean {
 	return wanted !== false;
@@ -34,11 +34,6 @@ export async function sampleAll(
 export function unfinished(results: readonly CaseResult[]): Unfinished {
 	const reason = results.flatMap(({shots}) => shots).find((shot) => shot.reason)?.reason;
 	return new Unfinished(`Not every shot was measured: ${reason ?? 'the run stopped first'}`);
-}
-
-/** The moves that are confirmed, and those that the pairs so far speak for. */
-export function likelyMoves(retest: Retest): ReturnType<typeof movesOf> {
-	return movesOf({...retest, open: retest.open.filter(({evidence}) => evidence > likely)});
 }
 
 function paired(result: CaseResult, other: CaseResult): CaseResult {

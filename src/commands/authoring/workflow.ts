@@ -6,6 +6,7 @@ import type {Progress} from '../../engine/batch.ts';
 import type {LaterStep} from '../../engine/forecast.ts';
 import type {Measurer, LaterWork, MeasureResult} from '../../engine/measurer.ts';
 import type {TargetGroup} from '../../engine/plan.ts';
+import type {Sampler} from '../../engine/sampler.ts';
 import {unfinished} from './settle.ts';
 
 /** Work in several steps, under one plan, one question and one progress bar. Use its `measurer` for all of them. */
@@ -17,7 +18,11 @@ export class Workflow {
 	private step = '';
 	private later: readonly LaterStep[] = [];
 
-	constructor(private readonly inner: Measurer) {
+	/** A sampler adds no shot past `mostOfPlan` times the plan. */
+	constructor(
+		private readonly inner: Measurer,
+		private readonly mostOfPlan = Number.POSITIVE_INFINITY,
+	) {
 		this.measurer = {...inner, measure: (groups, work) => this.measure(groups, work)};
 	}
 
@@ -42,8 +47,14 @@ export class Workflow {
 			this.shots = Math.max(this.shots, before + finished);
 			this.inner.report({finished: this.shots, total: Math.max(this.planned, before + total + 1), step});
 		};
+		const sample = (): Sampler => {
+			const sampler = work?.sample?.();
+			const isOver = (pending: number): boolean =>
+				this.shots + pending > this.mostOfPlan * (this.planned ?? Number.POSITIVE_INFINITY);
+			return (pending) => (sampler && !isOver(pending.length) ? sampler(pending) : []);
+		};
 		const isPlanned = this.planned !== undefined;
-		const result = await this.inner.measure(groups, {...work, later: () => later, isPlanned, onProgress});
+		const result = await this.inner.measure(groups, {sample, later: () => later, isPlanned, onProgress});
 		if (result.stopped) throw unfinished([]);
 		return result;
 	}

@@ -14,9 +14,9 @@ import {snapshotWith, descriptionEdit} from '../../project/edit/write-descriptio
 import {present} from '../../report/text/words.ts';
 import {type CaseDiff, takerOf, mainTakerOf} from '../../stats/compare.ts';
 import {bySkill} from '../../stats/rates.ts';
-import {retestOf} from '../../stats/retest.ts';
+import {retestOf, likely} from '../../stats/retest.ts';
 import {type ProjectContext, probe, hasWriter} from '../authoring/context.ts';
-import {sampleAll, likelyMoves} from '../authoring/settle.ts';
+import {sampleAll} from '../authoring/settle.ts';
 import {Workflow} from '../authoring/workflow.ts';
 import {type Cuttable, removeClauses, repeatedPrice} from './cuts.ts';
 import type {Fitting} from './fit.ts';
@@ -147,20 +147,20 @@ export class Fitter {
 		const pairings = unique([this.whole, this.current]).map((before) => ({before, after, cases: this.cases}));
 		await sampleAll(
 			this.context,
-			pairings.map((one) => ({...one, focus: [], deeper: [], neighbours, onlyLosses: true})),
+			pairings.map((one) => ({...one, focus: [], deeper: [], neighbours, mostWins: 0})),
 			1,
 		);
-		const moves = pairings.flatMap((one) =>
-			likelyMoves(
-				retestOf(
-					diffsFor(measurer, one).filter((diff) => diff.after.measured > 0),
-					1,
-				),
-			),
-		);
-		return [
-			...new Map(moves.flatMap(({diff, change}) => (change === 'lost' ? [[diff.item, diff] as const] : []))).values(),
-		];
+		const lost = pairings.flatMap((one) => {
+			const {lost: sure, open} = retestOf(
+				diffsFor(measurer, one).filter((diff) => diff.after.measured > 0),
+				1,
+			);
+			return [
+				...sure,
+				...open.flatMap(({diff, direction, evidence}) => (direction === 'lost' && evidence > likely ? [diff] : [])),
+			];
+		});
+		return [...new Map(lost.map((diff) => [diff.item, diff])).values()];
 	}
 
 	/** Returns the skills that were cut and have a part in these losses. */

@@ -21,8 +21,9 @@ import {type SearchOptions, type Search, raceWordings, raceFurther, chooseFinali
 import {type Suggestion, type Standing, standingsOf, suggestionSchema, fixOf} from './suggestion.ts';
 import {type Trial, testFinalist} from './trial.ts';
 
-// In the benchmark the race takes about this many shots for each of its cases, and a retest a fifth of the test's.
-const raceShots = {eachCase: 4, eachRound: 12};
+// For the plan, as the benchmark finds them.
+const raceShots = {eachCase: 1, eachRound: 8};
+const testShots = {eachCase: 1.5, retests: 30};
 const draftedCases = {training: 14, all: 21};
 const freshCases = 18;
 // With fewer, the test cannot tell whether a fix is general, or whether it is safe.
@@ -59,13 +60,11 @@ function stepsOf(
 	all: number,
 ): LaterStep[] {
 	const written = hasWriter(context) ? Math.min(rounds, 3) : 0;
-	const race =
-		(1 + candidates.length) * raced +
-		(written > 0 ? (raceShots.eachCase - 3 + written) * raced + raceShots.eachRound * (written - 1) : raced);
-	const test = Math.round(1.5 * (all - raced) + 1.5 * raced + (written > 0 ? 1.3 * freshCases : 0));
+	const race = (candidates.length + 1 + written * raceShots.eachCase) * raced + written * raceShots.eachRound;
+	const test = Math.round(testShots.eachCase * (all - raced + (written > 0 ? freshCases : 0)) + testShots.retests);
 	return [
 		...(written > 0 ? [rewritingStep(context, written + 1)] : []),
-		{name: 'the race', arm, shots: race - raced, mostShots: Math.round(1.25 * race)},
+		{name: 'the race', arm, shots: race, mostShots: Math.round(1.5 * race)},
 		{name: 'the test', arm, shots: test, mostShots: 2 * test},
 	];
 }
@@ -107,7 +106,7 @@ async function findFix(
 	options: SearchOptions,
 	onUpdate?: (suggestion: Suggestion) => void,
 ): Promise<Suggestion> {
-	const workflow = new Workflow(given.measurer);
+	const workflow = new Workflow(given.measurer, 1.1);
 	const context = {...given, measurer: workflow.measurer};
 	const {skill, measurer} = context;
 	const found = {drafted: triedProposals(context), fresh: [] as Proposal[], notes: [] as string[]};
@@ -142,7 +141,7 @@ async function findFix(
 	const search: Search = {...context, workflow, race, begin, note: (text) => void found.notes.push(text)};
 	begin('measuring the current text');
 	await race.look([[race.current, race.cases]]);
-	await raceWordings(search, options, (steps.at(-1)?.shots ?? 0) + raceShots.eachRound);
+	await raceWordings(search, options, (steps.at(-1)?.shots ?? 0) - 2 * raceShots.eachRound);
 	await raceFurther(search);
 
 	let mayDraft = hasWriter(context);
@@ -180,7 +179,7 @@ async function findFix(
 		trials.set(finalist, trial);
 		if (trial.confidence) break;
 		finalist.dropped = trial.harm ?? 'new shots did not show a gain';
-		if (!trial.harm) break;
+		if (!trial.harm || workflow.left < testShots.retests) break;
 	}
 	workflow.end();
 	return state();

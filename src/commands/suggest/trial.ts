@@ -5,13 +5,12 @@ import {listingLength} from '../../core/listing.ts';
 import {sum, unique, mean} from '../../core/lists.ts';
 import {nameList} from '../../core/names.ts';
 import {diffsFor} from '../../engine/drift.ts';
-import {toScope} from '../../engine/scope.ts';
 import {type CaseDiff, mainTakerOf, compareDiffs} from '../../stats/compare.ts';
 import {type CaseResult, isPass} from '../../stats/rates.ts';
-import {movesOf, retestOf} from '../../stats/retest.ts';
+import {movesOf, retestOf, type OpenCase, likely} from '../../stats/retest.ts';
 import {isOwn} from '../authoring/context.ts';
 import {effectSchema} from '../authoring/json.ts';
-import {sampleAll, usesRetests, likelyMoves} from '../authoring/settle.ts';
+import {sampleAll, usesRetests} from '../authoring/settle.ts';
 import {scopeFor} from './cases.ts';
 import type {Entrant} from './race.ts';
 import type {Search} from './search.ts';
@@ -44,7 +43,9 @@ export const trialSchema = z.object({
 
 export type Trial = z.infer<typeof trialSchema>;
 
-const mostLooks = 4;
+const neighbourLooks = {least: 2, most: 7};
+// Enough to show that it works. Further wins stay unconfirmed, and every loss is retested.
+const mostWins = 2;
 // In cases, summed over the other skills. One shot may be chance, so it takes two.
 const leastTaken = {cases: 0.3, shots: 2};
 
@@ -62,7 +63,9 @@ function harmOf({skill}: Search, diffs: readonly CaseDiff[], moves: ReturnType<t
 	const rising = others.filter((diff) => gained(diff) > 0);
 	const takes =
 		sum(others.map(gained)) >= leastTaken.cases && sum(rising.map(({after}) => taken(after))) >= leastTaken.shots;
-	const lost = moves.filter(({diff, change, isConfirmed}) => change === 'lost' && isConfirmed && others.includes(diff));
+	const lost = moves.filter(
+		({diff, change, isConfirmed}) => change === 'lost' && (isConfirmed ? others : rising).includes(diff),
+	);
 	const victims = [...lost.map(({diff}) => diff), ...(takes ? rising : [])].flatMap(({item}) => wantedSkills(item));
 	return victims.length > 0 ? `it takes cases from ${nameList(unique(victims), 3)}` : undefined;
 }
@@ -70,8 +73,8 @@ function harmOf({skill}: Search, diffs: readonly CaseDiff[], moves: ReturnType<t
 function confidenceOf(moved: Trial['moved'], {verdict}: Trial['holdout']): Trial['confidence'] {
 	if (verdict === 'worse') return null;
 	const [net, unseen] = [netWins(moved), netWins(moved.filter((one) => one.unseen))];
-	const sure = netWins(moved.filter(({change, confirmed}) => confirmed || change === 'lost'));
-	if ((sure > 0 && unseen > 0) || (verdict === 'better' && net >= 0)) return 'confirmed';
+	const isSure = moved.some(({change, confirmed}) => confirmed && change === 'won');
+	if ((isSure && net > 0 && unseen > 0) || (verdict === 'better' && net >= 0)) return 'confirmed';
 	return net >= (unseen < 0 ? 2 : 1) ? 'likely' : null;
 }
 
@@ -84,25 +87,32 @@ function addedLength({measurer: {results}, race}: Search, {arm, candidate}: Entr
 	return Math.round(lengthIn(arm) - lengthIn(race.current.arm)) + (candidate?.routing?.line.length ?? 0);
 }
 
-/** What is left of the plan goes to further looks at the unseen prompts and the nearest neighbours. */
+/** What is left of the plan goes to further looks at the nearest neighbours. */
 export async function testFinalist(search: Search, finalist: Entrant, cases: readonly Case[]): Promise<Trial> {
 	const {measurer, race, skill, workflow} = search;
 	const {results, settings} = measurer;
 	const reasons = scopeFor(search, cases, finalist);
 	for (const item of race.cases) reasons.set(item, 'written');
 	const isUnseen = (item: Case): boolean => !race.cases.includes(item);
-	const pairing = {before: race.current.arm, after: finalist.arm, cases};
-	const scope = {...pairing, ...toScope(reasons), deeper: []};
-	const near = [...reasons].flatMap(([item, reason]) =>
-		reason === 'sample' || !(isUnseen(item) || (isPositive(item) && !isOwn(item, skill))) ? [] : [item],
-	);
+	const isNeighbour = (item: Case): boolean => isPositive(item) && !isOwn(item, skill);
+	const selected = [...reasons.keys()].sort((a, b) => Number(isUnseen(b)) - Number(isUnseen(a)));
+	const pairing = {before: race.current.arm, after: finalist.arm, cases: unique([...selected, ...cases])};
+	const [focus, neighbours] = [selected.filter((item) => !isNeighbour(item)), selected.filter(isNeighbour)];
+	const scope = {...pairing, focus, neighbours, deeper: usesRetests(settings) ? [] : selected, mostWins};
 	await sampleAll(search, [scope], settings.shots);
-	const affordable = Math.min(mostLooks, 1 + Math.floor(Math.min(workflow.left, 1000) / (2.5 * near.length || 1)));
-	const looks = usesRetests(settings) ? affordable : settings.shots;
-	if (looks > 1) await sampleAll(search, [{...scope, deeper: near}], looks);
+	const near = neighbours.filter((item) => reasons.get(item) !== 'sample');
+	const {least, most} = neighbourLooks;
+	const looks = Math.min(most, Math.max(least, 1 + Math.floor(workflow.left / (near.length || 1))));
+	await race.look([[finalist, near]], looks);
+	// A neighbour that has now failed needs the baseline's shots.
+	const doubtful = near.filter((item) => results.of(finalist.arm, item).rate !== 1);
+	await sampleAll(search, [{...scope, deeper: doubtful}], looks);
 	const run = cases.filter((item) => results.of(finalist.arm, item).measured > 0);
 	const diffs = diffsFor(measurer, {...pairing, cases: run});
-	const moves = likelyMoves(retestOf(diffs, Math.max(looks, settings.shots)));
+	const retest = retestOf(diffs, Math.max(looks, settings.shots));
+	// A move that has had no retest counts as it was seen.
+	const isTold = ({evidence, pairs}: OpenCase): boolean => evidence > likely || pairs === 0;
+	const moves = movesOf({...retest, open: retest.open.filter(isTold)});
 	const moved = moves.map(({diff: {item, after}, change, isConfirmed}) => ({
 		id: item.id,
 		change,
@@ -112,9 +122,7 @@ export async function testFinalist(search: Search, finalist: Entrant, cases: rea
 	}));
 	const countOf = (change: string): number =>
 		moved.filter((one) => one.unseen && one.confirmed && one.change === change).length;
-	const {verdict, before, after, shared} = compareDiffs(
-		diffs.filter(({item}) => isUnseen(item) && near.includes(item)),
-	);
+	const {verdict, before, after, shared} = compareDiffs(diffs.filter(({item}) => isUnseen(item) && !isNeighbour(item)));
 	const holdout = {
 		verdict,
 		baselineRate: before,
