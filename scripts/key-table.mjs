@@ -35,7 +35,7 @@ writeTable(
 	['Key', 'Action'],
 	keyGroups.flatMap(({task, bindings}) => [
 		['', `**${task}**`],
-		...bindings.map((binding) => [`\`${keyLabel(binding)}\``, binding.help]),
+		...bindings.filter(({keys}) => keys.length > 0).map((binding) => [`\`${keyLabel(binding)}\``, binding.help]),
 	]),
 );
 

@@ -23,7 +23,8 @@ import {suggestCommand} from '../commands/suggest/command.ts';
 import {usageCommand} from '../commands/usage/command.ts';
 import {flag, onOrOff} from '../core/parse-flags.ts';
 import {didYouMean} from '../core/problem.ts';
-import {say, writeText} from '../report/text/print.ts';
+import {wrap} from '../report/text/line.ts';
+import {say, writeText, plainText} from '../report/text/print.ts';
 import {withDryRun} from '../session/approval.ts';
 import type {Flags} from '../session/host.ts';
 import {withTrustInCi} from '../session/trust.ts';
@@ -76,22 +77,38 @@ const completion: Usage = {
 	shared: [],
 };
 
-const terms = `
-Terms:
-  case     a prompt, and the skill that should load for it
-  shot     one prompt, sent to the model once
-  variant  one saved version of your skills and hooks
-  arm      one side of a comparison: a variant with a hook, a model and an agent
-  holdout  a case that is kept out of tuning, to test the final description`;
+/** The commands that most people need, as a summary and an example. */
+const mainCommands: readonly (readonly [summary: string, example: string])[] = [
+	['Watch the skills here. A save shows which prompts it won and lost.', ''],
+	['See which skill loads for one prompt, and why.', ` ${tryCommand.example}`],
+	['Find a fix for a skill that does not fire. It needs no cases.', ` ${suggestCommand.example}`],
+	['Find what keeps skills from the model. With --user, audit what you have installed.', ' check'],
+	['Shorten descriptions until every one is sent, and lose no case.', ' fit'],
+];
 
-// Commander would put the commands last, under two screens of flags.
-function commandsFirst(this: Help, command: Command, help: Help): string {
-	const [usage = '', summary = '', ...rest] = Help.prototype.formatHelp
-		.call(this, command, help)
-		.trimEnd()
-		.split('\n\n');
-	const isCommands = (block: string): number => Number(block.startsWith('Commands:'));
-	return `${[usage, summary, ...rest.sort((a, b) => isCommands(b) - isCommands(a))].join('\n\n')}\n`;
+/** The flags of the workbench are in the help of `watch`, which is its other name. */
+function overview(program: Command): string {
+	const others = program.commands
+		.map((command) => command.name())
+		.filter((name) => !['try', 'suggest', 'check', 'fit'].includes(name));
+	const more = wrap([`  ${others.join(', ')}`], 78, '  ').map(plainText);
+	return [
+		'Usage: skillwatch [command] [options]',
+		workbench.summary,
+		...mainCommands.map(([summary, example]) =>
+			[`  skillwatch${example}`, ...wrap([`      ${summary}`], 78, '      ').map(plainText)].join('\n'),
+		),
+		['Other commands:', ...more].join('\n'),
+		`"skillwatch <command> --help" has its flags. These work with most:
+  -C <dir>          the project (default: here)
+  --model <name>    the model; "offline" needs no account (default: haiku)
+  --max-cost <usd>  stop before spending more (default: 2)
+  --dry-run         print the plan and its cost, and send nothing
+  --json            print JSON`,
+		`A case is a prompt, and the skill that should load for it. A shot is one prompt,
+sent once. A variant is one saved version of your skills and hooks. A setup is a
+variant with a hook, a model and an agent.\n`,
+	].join('\n\n');
 }
 
 function describe(command: Command, {summary, example}: Pick<Usage, 'summary' | 'example'>): Command {
@@ -119,7 +136,8 @@ function flagsOf(command: Command, usage: Usage): Flags {
 }
 
 async function watch(flags: Flags): Promise<ExitCode> {
-	return (await import('./watch.ts')).watch(flags);
+	const ended = await (await import('./watch.ts')).watch(flags);
+	return ended === 'audit' ? run(checkCommand, {...flags, user: true}) : ended;
 }
 
 async function run(definition: Definition, flags: Flags, operand?: string): Promise<ExitCode> {
@@ -137,7 +155,9 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 			command.addArgument(usage.operand.choices ? argument.choices(usage.operand.choices) : argument);
 		}
 		addFlags(command, usage);
-		return describe(command, usage).action(async () => onExit(await act(flagsOf(command, usage), command.args[0])));
+		return (command.parent ? describe(command, usage) : command).action(async () =>
+			onExit(await act(flagsOf(command, usage), command.args[0])),
+		);
 	};
 
 	const program = new Command('skillwatch')
@@ -150,14 +170,17 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 			// These messages repeat the user's arguments.
 			writeErr: (text) => say(text.replace(/\n$/, '')),
 		})
-		.configureHelp({formatHelp: commandsFirst})
-		.addHelpText('after', terms)
+		.configureHelp({
+			formatHelp: (command, help) =>
+				command.parent ? Help.prototype.formatHelp.call(help, command, help) : overview(command),
+		})
 		.showHelpAfterError('Add --help to see the usage.');
 	define(program, workbench, (flags, word) => {
 		const names = program.commands.map((command) => command.name());
 		if (word !== undefined) program.error(`There is no command "${word}".${didYouMean(word, names)}`);
 		return flags.dryRun ? run(runCommand, flags) : watch(flags);
 	});
+	define(program.command('watch'), workbench, (flags) => (flags.dryRun ? run(runCommand, flags) : watch(flags)));
 	for (const definition of definitions)
 		define(addCommand(program, definition.name), definition, (flags, operand) => run(definition, flags, operand));
 	define(program.command(completion.name), completion, async (flags, shell) =>

@@ -1,5 +1,6 @@
 import {exitCodes, type ExitCode} from '../commands/definition.ts';
 import {UserError} from '../core/problem.ts';
+import {count} from '../core/text.ts';
 import {spentLine} from '../report/terminal/heading.ts';
 import {print, say, widthFor} from '../report/text/print.ts';
 import type {Flags, RunEvent} from '../session/host.ts';
@@ -10,7 +11,10 @@ import {onInterrupt, terminalQuestions} from './questions.ts';
 type Open = (options?: WatchOptions) => Promise<OpenWatch>;
 
 /** `onPlainTerminal` runs a question while the workbench's screen is closed. */
-async function readForWatch(flags: Flags, onPlainTerminal: (ask: () => Promise<void>) => Promise<void>): Promise<Open> {
+async function readForWatch(
+	flags: Flags,
+	onPlainTerminal: (ask: () => Promise<void>) => Promise<void>,
+): Promise<Open | 'audit'> {
 	const [{openProject}, {checkFilters}, {openWatch}, {askForTrust, Trust}] = await Promise.all([
 		import('../session/open-project.ts'),
 		import('../project/cases/select-cases.ts'),
@@ -20,6 +24,14 @@ async function readForWatch(flags: Flags, onPlainTerminal: (ask: () => Promise<v
 	const opened = openProject(flags);
 	const {project, settings} = opened;
 	checkFilters(project.cases, project.snapshot.skills, settings);
+	if (project.snapshot.skills.length === 0 && hasTerminal() && !flags.review) {
+		const {length} = (await import('../project/skills/installed.ts')).readInstalled(project).skills;
+		let audits = false;
+		const question = `There are no skills here. Audit the ${count(length, 'skill')} that you have installed? It is free.`;
+		if (length > 0)
+			await onPlainTerminal(async () => void (audits = (await terminalQuestions().confirm?.(question)) ?? false));
+		if (audits) return 'audit';
+	}
 	const trust = new Trust(opened);
 	const items = trust.missingAtStart();
 	if (items.length > 0) {
@@ -29,8 +41,12 @@ async function readForWatch(flags: Flags, onPlainTerminal: (ask: () => Promise<v
 	return (options) => openWatch(project, settings, {...options, trust});
 }
 
+function isTerminal(): boolean {
+	return process.stdin.isTTY && process.stdout.isTTY;
+}
+
 function hasTerminal(): boolean {
-	return process.stdin.isTTY && process.stdout.isTTY && process.env.TERM !== 'dumb';
+	return isTerminal() && process.env.TERM !== 'dumb';
 }
 
 async function openScreen(quit: (code: ExitCode) => void): Promise<Screen | undefined> {
@@ -48,8 +64,8 @@ function reviewOf(flags: Flags): WatchOptions['review'] {
 	return {headless: flags.headless !== false};
 }
 
-/** The workbench on a terminal, and the same loop in plain lines elsewhere. */
-export async function watch(flags: Flags): Promise<ExitCode> {
+/** The workbench on a terminal, and the same loop in plain lines elsewhere. Outside a project, the user may choose the audit. */
+export async function watch(flags: Flags): Promise<ExitCode | 'audit'> {
 	const review = reviewOf(flags);
 	let quit = (_code: ExitCode): void => {};
 	const quitting = new Promise<ExitCode>((resolve) => (quit = resolve));
@@ -64,6 +80,7 @@ export async function watch(flags: Flags): Promise<ExitCode> {
 			await ask();
 			screen = await openScreen(quit);
 		});
+		if (open === 'audit') return open;
 		if (screen) {
 			const {workbench} = await import('../ui/workbench.tsx');
 			opening = open({isOnScreen: true, review});
@@ -74,7 +91,7 @@ export async function watch(flags: Flags): Promise<ExitCode> {
 			const {logWatch} = await import('./watch-log.ts');
 			// A script or a coding agent that starts the workbench by mistake would otherwise wait for ever.
 			say(
-				'There is no terminal. skillwatch will keep watching until it is stopped; for one run, use "skillwatch run".',
+				`${isTerminal() ? 'TERM is "dumb", so the workbench cannot be drawn' : 'There is no terminal'}. skillwatch will keep watching until it is stopped; for one run, use "skillwatch run".`,
 			);
 			process.stdout.on('error', () => quit(exitCodes.passed));
 			opening = open({attach: logWatch});

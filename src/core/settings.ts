@@ -66,7 +66,7 @@ export const settingGroups = {
 		skipTag: flag('--skip-tag <tag>', 'leave out cases with this tag, such as inferred; repeatable', names),
 		case: flag('--case <id>', 'only this case; repeatable', names),
 	},
-	Arm: {
+	Setup: {
 		agent: flag('--agent <name>', 'claude, codex, gemini or opencode', z.enum(agentNames, agentRule).default('claude')),
 		model: flag(
 			'--model <name>',
@@ -147,7 +147,7 @@ export const settingGroups = {
 export const settingsSchema = z.object({
 	...settingGroups.Project,
 	...settingGroups.Cases,
-	...settingGroups.Arm,
+	...settingGroups.Setup,
 	...settingGroups.Shots,
 	...settingGroups.Where,
 	...settingGroups.Spending,

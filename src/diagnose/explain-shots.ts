@@ -14,7 +14,7 @@ import {skillFilesRead, type CaseResult, type ClassifiedShot} from '../stats/rat
 export type Evidence = Observed & {readonly result: CaseResult};
 
 /** What the user can do about a finding. The workbench has a key for each. */
-export type NextAction = 'edit' | 'try-wording' | 'rerun' | 'choose-hook' | 'more-turns' | 'control' | 'compare-hooks';
+export type NextAction = 'edit' | 'fix' | 'rerun' | 'choose-hook' | 'more-turns' | 'control' | 'compare-hooks';
 
 /** One reason why a case fails, from evidence, with the next step to take. */
 export type Finding = {
@@ -89,7 +89,7 @@ export function explainShots(found: Evidence, outcome: Outcome, shots: readonly 
 				cause: `${shorten(name)} fired, and must not`,
 				evidence,
 				next: 'Say in its description what it is not for.',
-				actions: ['try-wording', 'edit'],
+				actions: ['fix', 'edit'],
 				rivals: [name, ...wanted],
 			};
 		}
@@ -111,7 +111,7 @@ export function explainShots(found: Evidence, outcome: Outcome, shots: readonly 
 				cause: `Taken by ${shorten(name)}`,
 				evidence: `It chose ${shorten(name)} over ${wanted.map(shorten).join(', ')}.`,
 				next,
-				actions: ['try-wording', 'edit'],
+				actions: ['fix', 'edit'],
 				rivals: [...wanted, name],
 			};
 		}
@@ -131,7 +131,7 @@ export function explainShots(found: Evidence, outcome: Outcome, shots: readonly 
 				cause: 'Asked the user a question first',
 				evidence: `It asked "${/"question":"((?:[^"\\]|\\.)*)/.exec(input)?.[1] ?? ''}", and the shot has nobody to answer.`,
 				next: 'Say in the description that the skill must load before any question, or make the prompt more specific.',
-				actions: ['try-wording', 'edit'],
+				actions: ['fix', 'edit'],
 				rivals: wanted,
 			};
 		}
@@ -167,7 +167,7 @@ export function explainShots(found: Evidence, outcome: Outcome, shots: readonly 
 				cause: 'Answered directly',
 				evidence,
 				next: "Add the prompt's words to the description, as symptoms that a user would name.",
-				actions: ['try-wording', 'edit'],
+				actions: ['fix', 'edit'],
 				rivals: wanted,
 			};
 		}

@@ -1,12 +1,16 @@
 import {isPositive, isSameExpectation, wantedSkills, type Expectation} from '../core/case.ts';
 import {groupBy, tally, unique} from '../core/lists.ts';
-import {nameList} from '../core/names.ts';
+import {nameList, indexNames} from '../core/names.ts';
 import type {Skill} from '../core/snapshot.ts';
 import {clip} from '../core/text.ts';
+import type {Observed} from '../engine/results.ts';
+import {likelySkills} from '../engine/scope.ts';
+import {loadedBefore} from '../engine/shot-validity.ts';
 import {expectsNoSkill, noSkill} from '../project/cases/skill-names.ts';
-import {isMeasured, type CaseResult, type ClassifiedShot} from '../stats/rates.ts';
+import {classify} from '../stats/classify.ts';
+import {isMeasured, type CaseResult, type ClassifiedShot, toResult} from '../stats/rates.ts';
 import {explainShots, shownText, type Evidence, type Finding} from './explain-shots.ts';
-import {explainStatus, listingStatusOf} from './listing-status.ts';
+import {explainStatus, listingStatusOf, isSetToNameOnly} from './listing-status.ts';
 import {notShownIn} from './not-shown.ts';
 
 export const labelChoices = ['confirm', 'fired', 'both', 'negative'] as const;
@@ -89,6 +93,7 @@ function listingFindings({arm, probe, result}: Evidence): Finding[] {
 	const listing = result.listing ?? probe?.listing;
 	return wantedSkills(result.item).flatMap((name): Finding | Finding[] => {
 		const skill = arm.snapshot.skills.find((candidate) => candidate.name === name);
+		if (!skill && listing?.some((entry) => entry.name === name)) return [];
 		if (!skill)
 			return {
 				cause: 'Not listed',
@@ -98,11 +103,12 @@ function listingFindings({arm, probe, result}: Evidence): Finding[] {
 		const entry = listing && listingStatusOf(skill, listing);
 		if (!entry || entry.status === 'full' || entry.status === 'escaped') return [];
 		const found = entry.status === 'name-only' ? notShownIn(arm.snapshot, listing, name) : undefined;
+		const isFull = found !== undefined && !isSetToNameOnly(arm.snapshot, name);
 		return {
 			cause: `${listingCauses[entry.status]}${found ? ` (${found.cause})` : ''}`,
 			evidence: `${name}: ${explainStatus(entry, arm.snapshot)}`,
-			next: `Fix ${skill.file}; no wording helps until the model sees it.`,
-			actions: ['edit'],
+			next: `${isFull ? 'Make the listing fit' : `Fix ${skill.file}`}; no wording helps until the model sees it.`,
+			actions: [isFull ? 'fix' : 'edit'],
 		};
 	});
 }
@@ -143,4 +149,21 @@ export function triage(found: Evidence, earlier: readonly Evidence[]): Finding[]
 	});
 	const passing = shots.length > 0 && fromShots.length === 0;
 	return passing ? [] : [...listingFindings(found), ...unmovedFinding(found, earlier), ...fromShots];
+}
+
+/** A tried prompt with no expectation is explained as a case of the likeliest skill, where there is one. */
+export function asLikelyCase({arm, probe}: Observed, result: CaseResult): CaseResult {
+	const {item, shots} = result;
+	const [skill] = isPositive(item) || item.forbid.length > 0 ? [] : likelySkills(arm.snapshot, item.prompt);
+	if (!skill) return result;
+	const expected = {...item, expect: [skill.name]};
+	const lookUp = indexNames([...arm.snapshot.skills, ...(probe?.listing ?? [])]);
+	const loaded = loadedBefore(arm, item, lookUp);
+	return {
+		...result,
+		...toResult(
+			expected,
+			shots.map((one) => ({...one, ...classify(one.shot, expected, lookUp, loaded)})),
+		),
+	};
 }

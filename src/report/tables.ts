@@ -31,14 +31,23 @@ export function tableOf<Row>(
 	};
 }
 
-const activation: Field<Rated> = {title: 'Activation', cell: ({summary}) => percent(summary.activation)};
+const activation: Field<Rated> = {
+	title: 'Activation',
+	place: 'filesOnly',
+	cell: ({summary}) => percent(summary.activation),
+};
 const falseFires: Field<Rated> = {title: 'False fires', cell: ({summary}) => String(summary.falseFires)};
 const latency: Field<Rated> = {title: 'Latency', cell: ({summary}) => seconds(summary.meanLatencyMs)};
 const cost: Field<Rated> = {title: 'Cost', cell: ({summary}) => costText(summary)};
+const cases: Field<Rated> = {title: 'Cases', cell: ({summary}) => String(summary.cases)};
 export const correct: readonly Field<Rated>[] = [
 	{title: 'Correct', cell: ({summary: {rate}}) => styled(rateTone(rate), percent(rate))},
-	{title: '', cell: ({summary}) => `${summary.passed}/${summary.measured}`},
-	{title: '95% CI', cell: ({summary}) => styled('dim', summary.rate === null ? '' : range(summary.interval))},
+	{title: 'Shots passed', place: 'filesOnly', cell: ({summary}) => `${summary.passed}/${summary.measured}`},
+	{
+		title: '95% CI',
+		place: 'filesOnly',
+		cell: ({summary}) => styled('dim', summary.rate === null ? '' : range(summary.interval)),
+	},
 ];
 
 /** The cases of one skill or tag. `cause` is what the model did not get of the skill's description. */
@@ -76,8 +85,9 @@ export function ratesTable(title: 'Skill' | 'Tag', groups: readonly Group[]): Ta
 	const hasAlso = groups.some(({alsoFired}) => alsoFired);
 	const fields: Field<Group>[] = [
 		{title, cell: ({name}) => name},
-		{...activation, short: 'Activated'},
 		...correct,
+		cases,
+		activation,
 		{...falseFires, short: 'False'},
 		{...latency, title: 'Mean latency', short: 'Time', spare: 1},
 		{...cost, spare: 2},
@@ -114,17 +124,18 @@ export function setupBlocks(arms: readonly ArmDigest[]): Block[] {
 		falseFires,
 		{title: 'Invented', cell: ({summary}) => String(summary.invented)},
 		latency,
-		cost,
+		{title: 'Cost a shot', cell: ({summary}) => costText(summary, summary.measured + summary.errors)},
 	];
 	const fields: Field<ArmDigest>[] = [
 		{title: 'Setup', cell: ({label}) => label},
-		activation,
 		...correct,
+		cases,
 		...(arms.length > 1 ? [verdict] : []),
+		activation,
 		...details.map((field) => ({...field, place: 'second' as const})),
 	];
 	return [
-		{...tableOf(fields, arms), tightBelow: 130},
+		{...tableOf(fields, arms), tightBelow: 105},
 		warnings(arms.flatMap(({label, summary}) => (caveats(summary) ? `${label}: ${caveats(summary)}` : []))),
 	];
 }

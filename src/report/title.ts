@@ -1,6 +1,7 @@
 import {agentNameOf, agentTitles} from '../core/agent-names.ts';
 import {caveatsOf, isFree, placeLabel} from '../core/arm.ts';
 import {groupBy, unique} from '../core/lists.ts';
+import {count} from '../core/text.ts';
 import type {ArmResults} from '../engine/results.ts';
 import type {Revision} from '../project/git/refs.ts';
 import type {Measurement} from '../session/measurement.ts';
@@ -12,12 +13,20 @@ const shortCommit = 7;
 
 /** Each arm by what sets it apart from the others. */
 export function armNames(arms: readonly ArmResults[]): string[] {
-	const parts = arms.map(({arm}) => [arm.variant, agentNameOf(arm.agent), arm.hook, arm.model]);
+	const parts = arms.map(({arm}) => [
+		arm.variant,
+		agentNameOf(arm.agent),
+		arm.hook,
+		arm.model,
+		count(arm.turns, 'turn'),
+	]);
 	const differs = (some: readonly string[][], index: number): boolean =>
 		new Set(some.map((part) => part[index])).size > 1;
 	// Each agent has its own hooks and default model, which say nothing beside its name.
 	const byAgent = [...groupBy(parts, ([, agent = '']) => [agent]).values()];
-	const varying = [0, 1, 2, 3].filter((index) => (index < 2 ? [parts] : byAgent).some((some) => differs(some, index)));
+	const varying = [0, 1, 2, 3, 4].filter((index) =>
+		(index < 2 ? [parts] : byAgent).some((some) => differs(some, index)),
+	);
 	const historyVaries = new Set(arms.map(({arm}) => arm.after)).size > 1;
 	return parts.map((part, place) => {
 		const isAfter = historyVaries && arms[place]?.arm.after !== undefined;

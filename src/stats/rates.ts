@@ -86,6 +86,8 @@ export type CaseResult = {
 };
 
 export type Summary = {
+	/** Those that the rate rests on. */
+	readonly cases: number;
 	readonly passed: number;
 	readonly measured: number;
 	readonly errors: number;
@@ -178,6 +180,7 @@ export function summarize(results: readonly CaseResult[]): Summary {
 	const unpriced = paid.filter(({costUsd, outputTokens}) => costUsd === 0 && outputTokens !== undefined);
 	const latency = mean(shots.map(({shot}) => shot.latencyMs));
 	return {
+		cases: results.filter(({measured}) => measured > 0).length,
 		passed: howMany(({outcome}) => outcome === 'pass'),
 		measured: shots.length,
 		errors: all.length - shots.length,

@@ -7,7 +7,7 @@ import {cut, styled, widthOf, wrap, type Line} from '../report/text/line.ts';
 import {table} from '../report/text/table.ts';
 import {duration} from '../session/describe-plan.ts';
 import type {WatchView} from '../watch/selectors.ts';
-import type {PlanChoice, Question} from '../watch/state.ts';
+import type {Question} from '../watch/state.ts';
 import {skillCursor, type Focus} from './input/focus.ts';
 import {hintsFor, previewHints, type Hint} from './input/keys.ts';
 import {typedText, type Input} from './input/text-input.ts';
@@ -46,12 +46,18 @@ function say(line: Line, width: number, rows: number): Line[] {
 	return all.length <= rows ? all : [...all.slice(0, rows - 1), cut([...(all[rows - 1] ?? []), ' …'], width)];
 }
 
-function choiceLines(view: WatchView, choices: readonly PlanChoice[], width: number): Line[] {
+function choiceLines(view: WatchView, {choices = [], preferred = 0}: Question, width: number): Line[] {
 	const caps = {fits: '', 'may-stop': '', stops: 'over the cap'};
 	const rows = choices.map(({label, plan}, index): Line[] => [
-		[styled('strong', `  ${index + 1} `), label],
+		[styled('accent', index === preferred ? ' ▸' : '  '), styled('strong', `${index + 1} `), label],
 		[count(plan.expectedShots, 'shot')],
-		[isFree(view.shown) ? 'free' : !plan.costKnown ? 'cost unknown' : `~${dollars(plan.expectedUsd)}`],
+		[
+			isFree(view.shown) || plan.expectedShots === 0
+				? 'free'
+				: !plan.costKnown
+					? 'cost unknown'
+					: `~${dollars(plan.expectedUsd)}`,
+		],
 		[duration(plan.seconds)],
 		[styled('warn', caps[plan.cap])],
 	]);
@@ -71,7 +77,11 @@ function questionLines(view: WatchView, focus: Focus, question: Question, {width
 				]
 			: [['y', 'yes'], ['n', 'no'], ...(rows ? [['j k', 'scroll'] as const] : [])];
 	const more = view.review?.preview?.plan ? previewHints(view.review.preview, focus) : [];
-	return [...say([styled('warn', text)], width, room), ...choiceLines(view, choices, width), hints([...keys, ...more])];
+	return [
+		...say([styled('warn', text)], width, room),
+		...choiceLines(view, question, width),
+		hints([...keys, ...more]),
+	];
 }
 
 function messageLines(view: WatchView, focus: Focus, width: number): Line[] {
@@ -101,8 +111,10 @@ function messageLines(view: WatchView, focus: Focus, width: number): Line[] {
 			.replaceAll(/[\w.-]+:[\w:-]*\w/g, view.nameOf);
 		return [...reminder, ...say([styled(tones[notice.level], text)], width, notice.level === 'info' ? 2 : 3)];
 	}
-	// The result of a save is on every page.
-	const isShown = focus.page === 'diff' || (focus.page === 'main' && showsResult(view, skillCursor(view, focus).row));
+	// The result of a save is on every page that has no comparison of its own.
+	const isShown =
+		['diff', 'grid', 'authoring'].includes(focus.page) ||
+		(focus.page === 'main' && showsResult(view, skillCursor(view, focus).row));
 	const result = isShown ? [] : resultLine(view);
 	if (result.length > 0)
 		return [...reminder, [styled('dim', ` ${view.baseline.variant} → ${view.shown.variant}: `), ...result]];

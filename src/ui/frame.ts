@@ -100,7 +100,7 @@ function pageOf(loop: WatchLoop, view: WatchView, focus: Focus, size: Size): Scr
 		return scrolled(page, questionScroll?.question === question ? questionScroll.first : 0);
 	}
 	if (name === 'main' || showsCandidates(view, focus)) return undefined;
-	const page = laidOut.of(view.all, [name, width, room, row, caseId, isExpanded], () =>
+	const page = laidOut.of(view.all, [name, width, room, row, caseId, isExpanded, focus.problemSearch], () =>
 		pages[name]({loop, view, focus, room, width}),
 	);
 	return scrolled(page, focus.scroll);

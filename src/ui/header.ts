@@ -32,7 +32,7 @@ function queueStatus({queue, question, observed, runProgress, running}: WatchVie
 function ownModelNote({project, observed: {arm, model}}: WatchView): string {
 	const own = modelInSettings(project.access);
 	return own && !isOtherAgent(arm.agent) && !isFree(arm) && !model.includes(own) && own !== arm.model
-		? `you use ${own}: m compares`
+		? `you use ${own}`
 		: '';
 }
 

@@ -73,7 +73,7 @@ export class ScreenStore {
 
 	/** Leaving the answers ends their regrading. Only the key that grades them starts it. */
 	open(page: PageName): void {
-		this.set({page, scroll: 0, row: 0, isExpanded: false});
+		this.set({page, scroll: 0, row: 0, isExpanded: false, problemSearch: '', beforeHelp: this.current.page});
 		// A case is saved only while its preview is on screen.
 		if (page !== 'review') closePreview(this.loop);
 		if (page !== 'answers' && this.loop.state.regradesOnSave) this.loop.set({regradesOnSave: false});

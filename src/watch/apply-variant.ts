@@ -66,12 +66,17 @@ function unfinishedCases({session: {scheduler}, saveDelay, state: {cases, shown,
 }
 
 /** The skills that differ from the baseline, also by what the listing has room for. Those of `latest` come first. */
-function skillsToCheck({session: {results}}: WatchLoop, baseline: Arm, next: Arm, latest: readonly string[]): string[] {
+export function skillsToCheck(
+	{session: {results}}: WatchLoop,
+	baseline: Arm,
+	next: Arm,
+	latest: readonly string[],
+): string[] {
 	const moved = listingChangesBetween(results.observe(baseline), results.observe(next)).map(({skill}) => skill);
 	return unique([...latest, ...changedSkills(baseline.snapshot, next.snapshot), ...moved]);
 }
 
-function haveSameHooks(one: Arm, other: Arm): boolean {
+export function haveSameHooks(one: Arm, other: Arm): boolean {
 	return hookKeyOf(one) === hookKeyOf(other) && !hookInputsDiffer(one.staging, other.staging);
 }
 

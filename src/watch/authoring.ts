@@ -8,16 +8,14 @@ import {planWrite} from '../commands/suggest/candidates.ts';
 import {suggestOptions} from '../commands/suggest/command.ts';
 import {suggestOutline, suggest, type Suggested} from '../commands/suggest/suggest.ts';
 import type {Suggestion} from '../commands/suggest/suggestion.ts';
-import {nameList} from '../core/names.ts';
 import {UserError} from '../core/problem.ts';
 import type {Skill} from '../core/snapshot.ts';
 import {count} from '../core/text.ts';
 import {requireWriter, defaultWriter} from '../engine/consult.ts';
 import type {Measurer} from '../engine/measurer.ts';
-import {type PlannedWrite, requireUnmoved} from '../project/edit/write-file.ts';
 import {present} from '../report/text/words.ts';
 import {measurerOf} from '../session/measure.ts';
-import {askToWrite} from './labels.ts';
+import {askToWrite, askToApply} from './labels.ts';
 import {WatchLoop} from './loop.ts';
 import {reread} from './saves.ts';
 import type {Authoring, WatchState} from './state.ts';
@@ -145,19 +143,6 @@ export function toggleAuthored(loop: WatchLoop, index: number): void {
 	const name = result.fitting.skills[index]?.name ?? '';
 	if (!declined.delete(name)) declined.add(name);
 	return loop.set({authoring: {...authoring, result: {...result, declined}}});
-}
-
-function askToApply(loop: WatchLoop, what: string, {destinations, apply, undo}: PlannedWrite, then: () => void): void {
-	const labels = destinations.map(({label}) => label);
-	const question =
-		labels.length > 2
-			? {text: `Write ${what}?`, rows: labels}
-			: {text: `Write ${what} to ${nameList(labels)}? ${undo}`.trim()};
-	loop.ask(question, () => {
-		requireUnmoved(destinations);
-		apply();
-		then();
-	});
 }
 
 function askToKeep(loop: WatchLoop, skill: Skill, kept: readonly Proposal[], then: () => void): void {

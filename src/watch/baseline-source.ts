@@ -98,7 +98,7 @@ export function findBaseline(
 		} catch (error) {
 			if (!(error instanceof UserError) && !isSystemError(error)) throw error;
 			isRefused ||= error instanceof UntrustedError;
-			const advice = error instanceof UntrustedError ? ' Pick it with P to see what that is.' : '';
+			const advice = error instanceof UntrustedError ? ' Pick it in the timeline (v, then P) to see what that is.' : '';
 			faults.push(`${name} is not used. ${messageOf(error)}${advice}`);
 			return undefined;
 		}

@@ -1,13 +1,19 @@
-import {agentIdOf, agentTitles, isOtherAgent, type AgentName} from '../core/agent-names.ts';
+import type {Session} from '../session/session.ts';
+import * as z from 'zod';
+import {agentIdOf, agentTitles, isOtherAgent, type AgentName, agentNames} from '../core/agent-names.ts';
 import {isOffline} from '../core/arm.ts';
+import {hashOf} from '../core/hash.ts';
 import {UserError} from '../core/problem.ts';
+import {settingsSchema, type Settings} from '../core/settings.ts';
 import {count} from '../core/text.ts';
+import {hookParts, hookNames} from '../project/hooks/find-hook.ts';
+import type {Project} from '../project/project.ts';
 import {agentItems} from '../project/trust/agent-items.ts';
 import {modelFor} from '../session/agents.ts';
 import {armOf} from './arms.ts';
 import type {WatchLoop} from './loop.ts';
-import {cancelRun, runCases, warmUp} from './runs.ts';
-import {deeperTurns} from './side-runs.ts';
+import {runCases} from './run-menu.ts';
+import {cancelRun, warmUp} from './runs.ts';
 import type {WatchState} from './state.ts';
 import {showVariant} from './variants.ts';
 
@@ -30,6 +36,13 @@ export async function changeChoice(loop: WatchLoop, change: Change): Promise<voi
 	cancelRun(loop);
 	const baseline = armOf(loop, 'baseline', live.snapshot, change);
 	loop.dispatch({type: 'choiceChanged', choice: change, arms: {live, shown: live, showsPast: false, baseline}});
+	const kept = {
+		agent: agentNames.find((name) => agentIdOf(name) === live.agent),
+		model: loop.state.choice.model,
+		hook: loop.state.choice.hook,
+		turns: live.turns,
+	};
+	session.store.saved.set(choiceKey, {over: givenKey(session.settings), choice: kept});
 	// An older variant may not have this hook.
 	loop.attempt(() => loop.set({baseline: armOf(loop, 'baseline', state.baseline.snapshot)}));
 	loop.attempt(() => showVariant(loop, state.shown.snapshot.id));
@@ -56,7 +69,16 @@ export async function choiceOfAgent(loop: WatchLoop, name: AgentName): Promise<R
 		: {agent, model, hook: 'none', turns: 1};
 }
 
-export function toggleTurns(loop: WatchLoop): Promise<void> {
-	const {turns} = loop.session.settings;
-	return changeChoice(loop, {turns: loop.state.live.turns > 1 ? 1 : turns > 1 ? turns : deeperTurns});
+const choiceKey = 'workbench setup';
+const keptSchema = settingsSchema.pick({agent: true, model: true, hook: true, turns: true});
+
+/** What was last chosen in the Setup menu. It does not hold once a flag or skillwatch.yaml makes another choice. */
+export function keptChoice({store, settings}: Session, {snapshot}: Project): z.infer<typeof keptSchema> | undefined {
+	const {data} = z.object({over: z.string(), choice: keptSchema}).safeParse(store.saved.get(choiceKey));
+	const isKnown = data && hookParts(data.choice.hook).every((name) => hookNames(snapshot).includes(name));
+	return isKnown && data.over === givenKey(settings) ? data.choice : undefined;
+}
+
+function givenKey({agent, model, modelChosen, hook, turns, endpoint, user}: Settings): string {
+	return hashOf(agent, model, modelChosen, hook, turns, endpoint, user);
 }

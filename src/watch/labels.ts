@@ -1,9 +1,10 @@
 import {resolve} from 'node:path';
 import {isSameExpectation} from '../core/case.ts';
+import {nameList} from '../core/names.ts';
 import {UserError} from '../core/problem.ts';
 import {labelAfter, type LabelChoice} from '../diagnose/triage.ts';
 import {labelText} from '../project/cases/labels/words.ts';
-import {findDestination, replaceFile, requireUnmoved} from '../project/edit/write-file.ts';
+import {findDestination, replaceFile, requireUnmoved, type PlannedWrite} from '../project/edit/write-file.ts';
 import {planLabel, rereadCase} from '../project/edit/write-label.ts';
 import type {CaseResult} from '../stats/rates.ts';
 import type {WatchLoop} from './loop.ts';
@@ -42,4 +43,22 @@ export function correctLabel(loop: WatchLoop, result: CaseResult, choice: LabelC
 			loop.tell(`Wrote ${file}: ${item.id} ${expects}.`);
 		},
 	);
+}
+
+export function askToApply(
+	loop: WatchLoop,
+	what: string,
+	{destinations, apply, undo}: PlannedWrite,
+	then: () => void,
+): void {
+	const labels = destinations.map(({label}) => label);
+	const question =
+		labels.length > 2
+			? {text: `Write ${what}? ${undo}`.trim(), rows: labels}
+			: {text: `Write ${what} to ${nameList(labels)}? ${undo}`.trim()};
+	loop.ask(question, () => {
+		requireUnmoved(destinations);
+		apply();
+		then();
+	});
 }

@@ -1,4 +1,5 @@
 import {wantedSkills} from '../core/case.ts';
+import {groupBy} from '../core/lists.ts';
 import {memo} from '../core/memo.ts';
 import {searchWords} from '../core/text.ts';
 import {takerOf} from '../stats/compare.ts';
@@ -10,10 +11,23 @@ import type {Narrowing} from './state.ts';
 // Which skills and cases the main screen lists, and in which order.
 export type SkillOrder = 'worst' | 'name';
 
-function skillRank({cannotLoad, summary, notShown, rows}: SkillRow): number {
-	if (cannotLoad) return -1;
-	// A skill with no rate goes after all that have one.
-	return summary.rate ?? (summary.errors > 0 ? 2 : notShown ? 3 : rows.length > 0 ? 4 : 5);
+// A rate counts as if the skill also had this many cases at the usual rate, so that one unlucky case cannot put it first.
+const prior = {cases: 2, rate: 0.85};
+
+function skillRank(row: SkillRow): number {
+	const {cannotLoad, summary, notShown, rows} = row;
+	if (cannotLoad) return -2;
+	if (summary.rate === null && notShown?.status === 'name-only') return -1;
+	// Any other skill with no rate goes after all that have one.
+	if (summary.rate === null) return summary.errors > 0 ? 2 : notShown ? 3 : rows.length > 0 ? 4 : 5;
+	const measured = summary.cases;
+	const unknown = Math.min(prior.cases, rows.filter(({item}) => !item.skip).length - measured);
+	return (summary.rate * measured + prior.rate * unknown) / (measured + unknown);
+}
+
+/** Undefined unless the project has several plugins. */
+export function pluginOf({shown}: WatchView, {name}: SkillRow): string | undefined {
+	return shown.snapshot.plugins.length > 1 ? (name.includes(':') ? name.split(':', 1)[0] : '') : undefined;
 }
 
 function hasWord({name, rows}: SkillRow, word: string): boolean {
@@ -22,7 +36,8 @@ function hasWord({name, rows}: SkillRow, word: string): boolean {
 }
 
 /** Of two skills with one rate, the one with more shots is more surely as bad. */
-export function listSkills({skills, nameOf}: WatchView, order: SkillOrder, search: string): SkillRow[] {
+export function listSkills(view: WatchView, order: SkillOrder, search: string): SkillRow[] {
+	const {skills, nameOf} = view;
 	const words = searchWords(search);
 	const byName = (a: SkillRow, b: SkillRow): number => {
 		const [one, other] = [nameOf(a.name), nameOf(b.name)];
@@ -30,9 +45,13 @@ export function listSkills({skills, nameOf}: WatchView, order: SkillOrder, searc
 	};
 	const worstFirst = (a: SkillRow, b: SkillRow): number =>
 		skillRank(a) - skillRank(b) || b.summary.measured - a.summary.measured;
-	return skills
-		.filter((skill) => words.every((word) => hasWord({...skill, name: nameOf(skill.name)}, word)))
+	const sorted = skills
+		.filter((skill) =>
+			words.every((word) => hasWord({...skill, name: `${pluginOf(view, skill) ?? ''} ${nameOf(skill.name)}`}, word)),
+		)
 		.sort((a, b) => (order === 'worst' ? worstFirst(a, b) : 0) || byName(a, b));
+	// A plugin's skills stand together, in the place of the first of them.
+	return [...groupBy(sorted, (skill) => [pluginOf(view, skill) ?? '']).values()].flat();
 }
 
 function caseRank(row: CaseRow): number {

@@ -194,7 +194,7 @@ export class WatchLoop extends EventEmitter<Events> {
 
 	private confirmPlan(plan: PlanSummary, smaller: readonly Offer[], signal: AbortSignal): Promise<boolean> {
 		const choices = smaller.length > 0 ? [...smaller, {label: 'Everything', plan}] : undefined;
-		return this.confirm({text: plan.text, choices, preferred: smaller.length}, signal, smaller);
+		return this.confirm({text: plan.text, choices, preferred: 0}, signal, smaller);
 	}
 
 	/** Choosing one of the `others` is a no to this plan. */

@@ -12,11 +12,13 @@ import {Session} from '../session/session.ts';
 import {requireTrust, type Trust} from '../session/trust.ts';
 import {choiceFor, followRef, recentArms, remember} from './arms.ts';
 import {firstBaseline} from './baseline.ts';
+import {keptChoice, changeChoice, choiceOfAgent} from './choice.ts';
 import {tellOfInstall} from './install-notice.ts';
 import {WatchLoop} from './loop.ts';
 import {initialState} from './reducer.ts';
 import {cancelReading, startReview} from './review/read.ts';
-import {offerSurvey, runCases, settle} from './runs.ts';
+import {runCases, offerSurvey} from './run-menu.ts';
+import {settle} from './runs.ts';
 import {reread} from './saves.ts';
 import type {WatchState} from './state.ts';
 
@@ -48,9 +50,8 @@ export type WatchOptions = {
 // How far back to look for results to show as stale.
 const recentVariants = 10;
 
-function firstState(session: Session, project: Project, model: string): WatchState {
+function firstState(session: Session, project: Project, choice: WatchState['choice']): WatchState {
 	const {settings} = session;
-	const choice = {hook: settings.hook, model};
 	const current = session.saveVariant(project.snapshot);
 	const live = session.arm({...choiceFor('live', {choice}), ...current});
 	session.probes.showStored(live);
@@ -130,8 +131,11 @@ export async function openWatch(
 		onMessage: (...message) => tell(...message),
 	});
 	try {
-		const fellBack = session.agents.choose(session.where).whyUnusable(settings.model) !== undefined;
-		const loop = new WatchLoop(session, trust, firstState(session, project, fellBack ? offlineModel : settings.model));
+		const kept = isOnScreen ? keptChoice(session, project) : undefined;
+		const {hook, model, turns} = kept?.agent === settings.agent ? kept : settings;
+		const fellBack = session.agents.choose(session.where).whyUnusable(model) !== undefined;
+		const choice = {hook, model: fellBack ? offlineModel : model, ...(turns !== settings.turns && {turns})};
+		const loop = new WatchLoop(session, trust, firstState(session, project, choice));
 		const {notice, cases, live} = loop.state;
 		attach?.(loop);
 		tell = (text, level) => loop.tell(text, level === 'status' ? 'info' : level);
@@ -139,6 +143,8 @@ export async function openWatch(
 		const keys = cases.length > 0 && !isOffline(live) && !review ? 'Press r to run now.' : undefined;
 		if (hello && !(review && hello === noCasesMessage)) loop.tell(hello, fellBack ? 'warning' : 'info', {keys});
 		for (const message of early) tell(...message);
+		if (kept && kept.agent !== settings.agent)
+			loop.attempt(async () => changeChoice(loop, {...(await choiceOfAgent(loop, kept.agent)), model: kept.model}));
 		recallEarlierResults(loop);
 		if (review) loop.attempt(() => startReview(loop, review.headless));
 		loop.attempt(() => session.agents.get(live.agent).prepare());

@@ -1,37 +1,24 @@
 import {isFree} from '../core/arm.ts';
-import {wantedSkills, type Case} from '../core/case.ts';
+import type {Case} from '../core/case.ts';
 import {unique} from '../core/lists.ts';
 import {firstConcurrency} from '../core/settings.ts';
 import {contradictedNote, excludeDistantShots, outdateContradicted} from '../engine/drift.ts';
-import {
-	isLarge,
-	isReached,
-	planShots,
-	spreadOverSkills,
-	targetsOf,
-	type Target,
-	type TargetGroup,
-} from '../engine/plan.ts';
+import {isReached, targetsOf, type Target, type TargetGroup} from '../engine/plan.ts';
 import {samplingOf, type Pairing, type Sampling, type Scope} from '../engine/sampler.ts';
 import {promptRanker, toScope, type ScopeReason} from '../engine/scope.ts';
-import {isWorthSurveying, surveyOf} from '../engine/survey.ts';
-import {changedSkills} from '../project/changes.ts';
-import {noCasesMessage} from '../project/project.ts';
-import {summarizePlan} from '../session/describe-plan.ts';
-import {informBudget, measure, type MeasureOptions} from '../session/measure.ts';
+import {measure, type MeasureOptions} from '../session/measure.ts';
 import {measurementOf} from '../session/measurement.ts';
-import {admissible, diffCase, uncertainFirst} from '../stats/compare.ts';
+import {admissible} from '../stats/compare.ts';
 import {isMeasured} from '../stats/rates.ts';
-import type {Offer, WatchLoop} from './loop.ts';
-import {isComparing, viewOf} from './selectors.ts';
+import type {WatchLoop} from './loop.ts';
+import {isComparing, comparedArms} from './selectors.ts';
 import {chosenCases, isChosenByResults} from './state.ts';
 
-type RunPlan = {
+export type RunPlan = {
 	readonly cases: readonly Case[];
 	/** The first shots, and what adds to them. It is called again if stored shots turn out to be outdated. */
 	readonly sampling: () => Sampling;
-	/** The user has chosen this plan, with its cost. */
-	readonly isApproved?: boolean;
+	/** Otherwise the user has chosen this plan, with its cost. */
 	readonly afterSave?: boolean;
 	readonly eager?: boolean;
 	/** What git has changed. No shot is then sent without a key. */
@@ -59,8 +46,8 @@ export function warmUp({session, state: {live, baseline, cases}}: WatchLoop): vo
 
 /** Tells listeners that nothing is left to run, with the results of these cases. */
 export function settle(loop: WatchLoop, cases: readonly Case[], isComplete?: boolean): void {
-	const {session, state} = loop;
-	const arms = isComparing(loop) ? [state.baseline, state.shown] : [state.shown];
+	const {session} = loop;
+	const arms = comparedArms(loop);
 	warmUp(loop);
 	loop.emit('settled', () => {
 		const complete =
@@ -85,7 +72,11 @@ export function useSelection(loop: WatchLoop): void {
 }
 
 // The baseline gets a partner for each shot of the shown variant that may enter the verdict.
-function targetsFor(loop: WatchLoop, cases: readonly Case[], round: 'first' | 'full' | 'more' = 'full'): TargetGroup[] {
+export function targetsFor(
+	loop: WatchLoop,
+	cases: readonly Case[],
+	round: 'first' | 'full' | 'more' = 'full',
+): TargetGroup[] {
 	const {results, settings, log} = loop.session;
 	const {shown, baseline} = loop.state;
 	log.refresh(shown);
@@ -108,38 +99,15 @@ function pairingOf({state}: WatchLoop): Pairing {
 }
 
 /** These shots for these cases, and retests of those that move. */
-function planOf(loop: WatchLoop, cases: readonly Case[], targets: () => readonly TargetGroup[]): RunPlan {
+export function planOf(loop: WatchLoop, cases: readonly Case[], targets: () => readonly TargetGroup[]): RunPlan {
 	const scope = {...pairingOf(loop), focus: [], deeper: [], neighbours: [], only: cases};
 	return {cases, sampling: () => samplingOf(loop.session, isComparing(loop) ? [scope] : [], {alsoTake: targets()})};
 }
 
-function offerOf(loop: WatchLoop, label: string, run: RunPlan): Offer {
-	const [targets, {later}] = run.sampling();
-	const plan = summarizePlan(loop.session, planShots(loop.session.results, targets), isComparing(loop) ? [] : later());
-	return {label, plan, start: () => launch(loop, {...run, isApproved: true})};
-}
-
-/** The ways to learn less about these cases for fewer shots. */
-function smallerPlans(loop: WatchLoop, run: RunPlan): Offer[] {
-	const {cases} = run;
-	const survey = (): Sampling => surveyOf(loop.session, loop.state.shown, cases);
-	const offers = [
-		...(isWorthSurveying(cases) ? [offerOf(loop, 'Survey: find the worst skills', {cases: [], sampling: survey})] : []),
-		offerOf(
-			loop,
-			'One shot for each case',
-			planOf(loop, cases, () => targetsFor(loop, cases, 'first')),
-		),
-	];
-	const sizes = [...offers, offerOf(loop, '', run)].map(({plan}) => plan.expectedShots);
-	return offers.filter(({plan}, index) => plan.shots > 0 && plan.expectedShots < (sizes[index + 1] ?? 0));
-}
-
-async function launch(loop: WatchLoop, run: RunPlan): Promise<void> {
-	const {cases, sampling, isApproved, afterSave = false, eager, gitChange, onPlan} = run;
+export async function launch(loop: WatchLoop, run: RunPlan): Promise<void> {
+	const {cases, sampling, afterSave = false, eager, gitChange, onPlan} = run;
 	const task = loop.startTask('main', {
-		smaller: isApproved || afterSave ? undefined : () => smallerPlans(loop, run),
-		largePlan: afterSave ? largeSave : undefined,
+		largePlan: afterSave ? largeSave : Number.POSITIVE_INFINITY,
 		...(gitChange !== undefined && {
 			outline: `Git changed the files: ${gitChange}.`,
 			advice: 'Not sent: save a file, or use "skillwatch run".',
@@ -149,9 +117,9 @@ async function launch(loop: WatchLoop, run: RunPlan): Promise<void> {
 	let [sent, declined, isComplete] = [false, false, false];
 	const start = (): void => loop.set({running: {startedAt: Date.now(), afterSave}});
 	start();
-	if (loop.saveDelay.ms > 0 && afterSave && !isApproved && gitChange === undefined) {
+	if (loop.saveDelay.ms > 0 && afterSave && gitChange === undefined) {
 		const text = `A save cancelled paid shots, so these wait until there is no save for ${loop.saveDelay.ms / 1000} s.`;
-		loop.tell(text, 'info', {keys: 'Press r to run now.', untilRunEnds: true});
+		loop.tell(text, 'info', {keys: 'Press r to choose a run now.', untilRunEnds: true});
 		await loop.saveDelay.wait(cases, signal);
 		if (signal.aborted) return;
 	}
@@ -172,7 +140,7 @@ async function launch(loop: WatchLoop, run: RunPlan): Promise<void> {
 		isComplete = result.complete && !result.stopped && !hasErrors;
 	};
 	try {
-		await take({eager, onPlan: (jobs) => onPlan?.(jobs.length), ...(isApproved && {approve: undefined})});
+		await take({eager, onPlan: (jobs) => onPlan?.(jobs.length)});
 		if (!signal.aborted) loop.saveDelay.ms = 0;
 		if (!signal.aborted && isComparing(loop) && outdateContradicted(loop.session, pairingOf(loop), startedAt)) {
 			loop.tell(contradictedNote, 'warning');
@@ -185,7 +153,7 @@ async function launch(loop: WatchLoop, run: RunPlan): Promise<void> {
 }
 
 /** Samples a scope against the baseline. With nothing to compare with, its cases are only run. */
-function planFor(loop: WatchLoop, scope: Scope): RunPlan {
+export function planFor(loop: WatchLoop, scope: Scope): RunPlan {
 	const {focus, deeper, neighbours} = scope;
 	if (isComparing(loop)) {
 		const sampling = (): Sampling => samplingOf(loop.session, [{...pairingOf(loop), ...scope}]);
@@ -219,114 +187,6 @@ export function rerun(
 		only: isClosed ? usual.focus : undefined,
 	};
 	loop.attempt(() => launch(loop, {...options, ...planFor(loop, scope), afterSave: true}));
-}
-
-async function prepare(loop: WatchLoop, choose: () => readonly Case[]): Promise<readonly Case[]> {
-	cancelRun(loop);
-	await loop.session.probes.runAll([loop.state.shown, loop.state.baseline]);
-	cancelRun(loop);
-	const cases = choose().filter(({skip}) => !skip);
-	if (cases.length === 0)
-		loop.tell(
-			loop.state.cases.length === 0 ? noCasesMessage : 'There is no case in this list that can be run.',
-			'warning',
-		);
-	return cases;
-}
-
-function chosenOr(loop: WatchLoop, listed: readonly Case[]): readonly Case[] {
-	useSelection(loop);
-	return chosenCases(loop.state) ?? listed;
-}
-
-// When the cases lack no shot, each gets another round.
-async function fill(loop: WatchLoop, choose: () => readonly Case[], again = true): Promise<void> {
-	const {results, settings} = loop.session;
-	const chosen = spreadOverSkills(await prepare(loop, choose));
-	const cases = results.failedEarlierFirst(loop.state.shown, chosen, settings.threshold);
-	const isFull = again && planShots(results, targetsFor(loop, cases)).length === 0;
-	const targets = targetsFor(loop, cases, isFull ? 'more' : 'full');
-	loop.attempt(() =>
-		launch(
-			loop,
-			planOf(loop, cases, () => targets),
-		),
-	);
-}
-
-/** The cases that the shown variant has not been checked on, when it is compared with another. */
-export function uncheckedCases(loop: WatchLoop): Case[] {
-	const {results} = loop.session;
-	const {shown, cases} = loop.state;
-	const isUnchecked = (item: Case): boolean =>
-		!results.skipOf(shown, item) && results.of(shown, item).shots.length === 0;
-	return isComparing(loop) ? cases.filter(isUnchecked) : [];
-}
-
-/** Runs every case. After an edit whose scope has left cases out, it checks those for losses. */
-export async function runCases(loop: WatchLoop, again = true): Promise<void> {
-	if (!loop.state.edit || uncheckedCases(loop).length === 0) return fill(loop, () => loop.state.cases, again);
-	const all = await prepare(loop, () => spreadOverSkills(loop.state.cases));
-	const edited = changedSkills(loop.state.baseline.snapshot, loop.state.shown.snapshot);
-	const isOwn = (item: Case): boolean =>
-		edited.length === 0 || wantedSkills(item).some((name) => edited.includes(name));
-	const rest = {focus: all.filter(isOwn), deeper: [], neighbours: all.filter((item) => !isOwn(item))};
-	return loop.attempt(() => launch(loop, {...planFor(loop, rest), afterSave: true}));
-}
-
-/** Runs the selection, or else the cases on screen. */
-export function runListed(loop: WatchLoop, listed: readonly Case[]): Promise<void> {
-	return fill(loop, () => chosenOr(loop, listed));
-}
-
-/** A case is opened for its results, so those that still lack a partner must not get one in a verdict. */
-export function runOne(loop: WatchLoop, item: Case): Promise<void> {
-	const {results, log} = loop.session;
-	return fill(loop, () => {
-		const arms = [loop.state.shown, loop.state.baseline];
-		const [now, before] = arms.map((arm) => admissible(results.of(arm, item)).length);
-		if (isComparing(loop) && now !== before) for (const arm of arms) log.markSeen(arm);
-		return [item];
-	});
-}
-
-/** Asks how to start, where nothing is measured or under way, and everything would be a large plan. */
-export function offerSurvey(loop: WatchLoop): void {
-	const {session, state} = loop;
-	const isBusy = state.running !== undefined || state.question !== undefined || state.edit !== undefined;
-	if (isBusy || viewOf(loop).overall.measured > 0) return;
-	const cases = spreadOverSkills(state.cases);
-	const run = planOf(loop, cases, () => targetsFor(loop, cases));
-	if (!isLarge(planShots(session.results, targetsFor(loop, cases))) || !isWorthSurveying(cases)) return;
-	informBudget(session, [state.shown, state.baseline]);
-	const choices = [...smallerPlans(loop, run), offerOf(loop, 'Everything', run)];
-	const account = isFree(state.shown) ? '' : ` Shots go to your ${state.shown.provider.account}.`;
-	const text = `Nothing is measured yet. A survey finds the worst skills first.${account}`;
-	loop.ask({text, choices, preferred: 0}, (choice) => choices[choice]?.start());
-}
-
-/** Another round in both arms, on the cases whose shots disagree; on all when none do. */
-export async function moreShots(loop: WatchLoop, listed = loop.state.cases): Promise<void> {
-	const chosen = await prepare(loop, () => chosenOr(loop, listed));
-	const {results, settings} = loop.session;
-	const {shown, baseline} = loop.state;
-	const before = isComparing(loop) ? baseline : shown;
-	const measured = chosen.filter((item) => results.of(shown, item).measured > 0);
-	const ranked = uncertainFirst(
-		(measured.length > 0 ? measured : chosen).map((item) =>
-			diffCase(results.of(before, item), results.of(shown, item), settings),
-		),
-	);
-	const uncertain = ranked.filter(({doubt}) => doubt > 0);
-	const cases = (uncertain.length > 0 ? uncertain : ranked).map(({item}) => item);
-	// Both arms of a case go together, so that what the cap cuts off is the least uncertain cases.
-	const targets = cases.map((item) => targetsFor(loop, [item], 'more').flat());
-	loop.attempt(() =>
-		launch(
-			loop,
-			planOf(loop, cases, () => targets),
-		),
-	);
 }
 
 /** Pauses, or continues: after a pause, past the cap, or after a usage limit. */

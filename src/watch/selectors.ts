@@ -106,6 +106,10 @@ export function isComparing({session: {results}, state: {baseline, shown}}: Watc
 	return fingerprint === undefined || fingerprint !== results.observe(shown).fingerprint;
 }
 
+export function comparedArms(loop: WatchLoop): Arm[] {
+	return isComparing(loop) ? [loop.state.baseline, loop.state.shown] : [loop.state.shown];
+}
+
 /** The latest result of a case that has none in the shown arm. */
 export function staleOf({session: {results}, state}: WatchLoop, item: Case): Stale | undefined {
 	const {shown, showsPast, project} = state;

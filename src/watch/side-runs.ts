@@ -16,7 +16,7 @@ import {measure} from '../session/measure.ts';
 import {suggestedOf} from './authoring.ts';
 import type {Offer, TaskOptions, WatchLoop} from './loop.ts';
 import {useSelection} from './runs.ts';
-import {isComparing, viewOf} from './selectors.ts';
+import {viewOf, comparedArms} from './selectors.ts';
 import {chosenCases, type SideRunKind} from './state.ts';
 
 export const deeperTurns = 3;
@@ -151,19 +151,8 @@ export async function runGrid(
 
 /** Scores the cases tagged `holdout`, which are only ever shown in aggregate. */
 export async function scoreHoldouts(loop: WatchLoop): Promise<void> {
-	if (loop.state.holdouts.length === 0)
-		throw new UserError(
-			'No case is tagged "holdout". Tag about a third of them, to check that an edit does not overfit.',
-		);
-	const versions = isComparing(loop) ? [loop.state.baseline, loop.state.shown] : [loop.state.shown];
-	await runBeside(
-		loop,
-		'holdout',
-		armsFor(
-			loop,
-			'holdout',
-			versions.map(({snapshot, variant}) => ({snapshot, variant})),
-		),
-		loop.state.holdouts,
-	);
+	const sides = comparedArms(loop).map(({snapshot, variant}) => ({snapshot, variant}));
+	await runBeside(loop, 'holdout', armsFor(loop, 'holdout', sides), loop.state.holdouts, {
+		largePlan: Number.POSITIVE_INFINITY,
+	});
 }

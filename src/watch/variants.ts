@@ -122,7 +122,7 @@ export function showsControl({shown}: WatchState): boolean {
 export function writeVariant(loop: WatchLoop): void {
 	const {shown, live, scratch, project} = loop.state;
 	if (shown.snapshot.id === live.snapshot.id) {
-		loop.tell('The files hold this variant already. Step to another with [ and ].');
+		loop.tell('The files hold this variant already. Press v for the others.');
 		return;
 	}
 	if (showsControl(loop.state))

@@ -37,7 +37,7 @@ async function cleanResults(root: string, days: number, yes: boolean, host: Host
 		.map((name) => join(folder, name))
 		.filter((path) => (statOf(path)?.mtimeMs ?? 0) <= Date.now() - days * dayMs);
 	if (old.length === 0) return [];
-	tell(host, `${count(old.length, 'arm has', 'arms have')} no shot newer than ${count(days, 'day')}.`);
+	tell(host, `${count(old.length, 'setup has', 'setups have')} no shot newer than ${count(days, 'day')}.`);
 	const destination = findDestination(root, folder);
 	await requireYes(host, yes, `Remove their stored shots from ${destination.label}?`, 'Nothing was removed.');
 	requireUnmoved([destination]);

@@ -8,7 +8,7 @@ const days = z.union([z.literal(true).transform(() => 30), z.string().regex(/^\d
 export const cleanOptions = z.object({
 	results: flag(
 		'--results [days]',
-		'also remove stored shots of arms not run for this many days (default: 30)',
+		'also remove stored shots of setups not run for this many days (default: 30)',
 		days.optional(),
 	),
 });

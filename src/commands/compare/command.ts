@@ -12,15 +12,15 @@ export const compareOptions = z.object({
 		'the baseline: a variant, a folder, a git ref, or main...HEAD for the merge base',
 		optionalText,
 	),
-	agents: flag('--agents <a,b>', 'one arm for each agent', agentList),
-	hooks: flag('--hooks <a,b>', 'one arm for each hook', list),
-	models: flag('--models <a,b>', 'one arm for each model', list),
+	agents: flag('--agents <a,b>', 'one setup for each agent', agentList),
+	hooks: flag('--hooks <a,b>', 'one setup for each hook', list),
+	models: flag('--models <a,b>', 'one setup for each model', list),
 	changed: flag('--changed', 'only the cases that the difference between the variants can affect'),
 	retest: flag('--retest', 'take new shots of the cases whose result changed; a confirmed loss exits 1'),
 	variant,
 	after: flag(
 		'--after <history file>',
-		'measure each arm without this history and after it: a session file, or a list of messages',
+		'measure each setup without this history and after it: a session file, or a list of messages',
 		optionalText,
 	),
 	...reportFiles,
@@ -28,7 +28,7 @@ export const compareOptions = z.object({
 
 export const compareCommand = defineCommand({
 	name: 'compare',
-	summary: 'Measure several arms side by side, and give a verdict on each against the first.',
+	summary: 'Measure several setups side by side, and give a verdict on each against the first.',
 	example: 'compare --against main',
 	options: compareOptions,
 	shared: sharedExcept(),

@@ -68,7 +68,7 @@ export function readCompare(flags: Flags, host: Host): CompareRequest {
 	const isSingle = against === undefined && !opened.after && hooks.length * takers.length < 2;
 	if (isSingle && !opened.project.options.others)
 		throw new UserError(
-			'A comparison needs two arms. Give --against <variant, git ref or folder>, --hooks a,b, --models a,b, --agents a,b, --with <folder> or --after <history file>.',
+			'A comparison needs two setups. Give --against <variant, git ref or folder>, --hooks a,b, --models a,b, --agents a,b, --with <folder> or --after <history file>.',
 		);
 	const isGate = against !== undefined && (changed || opened.settings.retest === true);
 	(isGate ? warnOfSkills : requireSkills)(opened, host);

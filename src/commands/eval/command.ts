@@ -6,7 +6,7 @@ import {defineCommand, reportFiles, sharedExcept, variant} from '../definition.t
 export const evalOptions = z.object({
 	ablation: flag(
 		'--ablation <mode>',
-		'with-without, or none to leave out the arm without skills (default: with-without)',
+		'with-without, or none to leave out the setup without skills (default: with-without)',
 		z.enum(['none', 'with-without'], 'must be none or with-without').optional(),
 	),
 	against: flag('--against <what>', 'compare the skills with a variant, a git ref or a folder instead', optionalText),

@@ -57,13 +57,13 @@ export function readEval(given: Flags, host: Host): EvalRequest {
 
 function describeSize({cases, judge}: Evaluation): string {
 	const shots = [...new Set(cases.map((one) => one.shots))].sort((a, b) => a - b).join(' or ');
-	return `${count(cases.length, 'case')} × ${shots} ${shots === '1' ? 'shot' : 'shots'} × ${count(cases[0]?.arms.length ?? 0, 'arm')}${judge ? `, then ${judge.model} judges the answers` : ''}.`;
+	return `${count(cases.length, 'case')} × ${shots} ${shots === '1' ? 'shot' : 'shots'} × ${count(cases[0]?.arms.length ?? 0, 'setup')}${judge ? `, then ${judge.model} judges the answers` : ''}.`;
 }
 
 function loadedNotes({cases, options: {baseline}}: Evaluation): string[] {
 	const ids = cases.filter(({item}) => item.history?.loaded.length).map(({item}) => item.id);
 	if (baseline === undefined || ids.length === 0) return [];
-	return [`The history of ${nameList(ids, 3)} holds a skill's text as it was recorded, and both arms get that text.`];
+	return [`The history of ${nameList(ids, 3)} holds a skill's text as it was recorded, and both setups get that text.`];
 }
 
 /** Grades final answers, with the skills and without. */

@@ -1,8 +1,13 @@
+import type {Session} from '../../session/session.ts';
+import type * as z from 'zod';
 import {buffer} from 'node:stream/consumers';
-import type {Case, Expectation} from '../../core/case.ts';
+import type {Arm} from '../../core/arm.ts';
+import type {Case} from '../../core/case.ts';
 import {parseFlags} from '../../core/parse-flags.ts';
 import {UserError} from '../../core/problem.ts';
+import type {Skill} from '../../core/snapshot.ts';
 import {decodeText} from '../../core/text.ts';
+import {nameResolver} from '../../project/cases/skill-names.ts';
 import {typedCase} from '../../project/cases/written-case.ts';
 import {saveCase, triedFile} from '../../project/edit/save-case.ts';
 import {findDestination} from '../../project/edit/write-file.ts';
@@ -54,43 +59,62 @@ export async function runAction(flags: Flags, host: Host): Promise<Outcome<RunRe
 }
 
 /** Without an expectation, a prompt has nothing to pass or fail. */
-type TryRequest = RunRequest & {
-	readonly hasExpectation: boolean;
-	/** Set by `--save`: the label to write. */
-	readonly save?: Pick<Expectation, 'expect' | 'forbid'>;
-};
+type TryRequest = Opened & Omit<z.infer<typeof tryOptions>, 'after'> & {readonly hasExpectation: boolean};
 
 export function readTry(flags: Flags, host: Host): TryRequest {
-	const {prompt, expect, forbid, save} = parseFlags(tryOptions, flags);
-	const hasExpectation = expect.length + forbid.length > 0;
-	if (save && !hasExpectation) throw new UserError('--save needs --expect <skill>, --expect none or --forbid <skill>.');
-	if (save && flags.after !== undefined)
+	const options = parseFlags(tryOptions, flags);
+	const hasExpectation = options.expect.length + options.forbid.length > 0;
+	if (options.save && !hasExpectation)
+		throw new UserError('--save needs --expect <skill>, --expect none or --forbid <skill>.');
+	if (options.save && flags.after !== undefined)
 		throw new UserError('--save keeps no history. Leave out --after, or write the case with "history: <file>".');
 	const opened = openWithAfter(flags, host);
 	requireSkills(opened, host);
-	const item = typedCase(prompt, expect, opened.project.snapshot.skills, forbid);
-	// "none" forbids every skill, also those that are added later.
-	const saved = {expect: item.expect, forbid: expect.includes('none') ? [] : item.forbid};
-	return {...opened, cases: [item], hasExpectation, save: save ? saved : undefined};
+	typedCase(options.prompt, [], []);
+	return {...options, after: undefined, ...opened, hasExpectation};
+}
+
+/** A name that is not the project's may be one that the agent lists, such as a built-in skill. A saved case cannot name those. */
+async function triedCase({probes, results}: Session, arm: Arm, request: TryRequest): Promise<Case> {
+	const {prompt, expect, forbid, save, project} = request;
+	const {skills} = project.snapshot;
+	const isOwn = [...expect, ...forbid].every((name) => name === 'none' || !nameResolver(skills)(name).fault);
+	if (isOwn || save) return typedCase(prompt, expect, skills, forbid);
+	await probes.run(arm);
+	const listed = (results.observe(arm).probe?.listing ?? []).filter(
+		({name}) => !skills.some((skill) => skill.name === name),
+	);
+	const others = listed.map(({name, aliases}): Skill => ({
+		name,
+		aliases,
+		kind: 'command',
+		file: '',
+		staged: '',
+		description: '',
+		surface: '',
+	}));
+	return typedCase(prompt, expect, [...skills, ...others], forbid);
 }
 
 /** Takes new shots of one prompt. */
 export function tryPrompt(request: TryRequest, host: Host): Promise<Measurement> {
-	const {project, settings, cases, save} = request;
+	const {project, settings, expect, save, after} = request;
 	return withSession(request, host, async (session, measurer) => {
-		session.requireUsable(settings.model);
 		const arm = session.arm({
 			poolKey: 'try',
-			after: request.after,
+			after,
 			...chosenVariant(session, request),
 			view: 'added',
 			readsWholeAnswers: true,
 		});
-		if (!request.after) for (const item of cases) session.keepTried(item);
+		const item = await triedCase(session, arm, request);
+		session.requireUsable(settings.model);
+		if (!after) session.keepTried(item);
+		// "none" forbids every skill, also those that are added later.
+		const forbid = expect.includes('none') ? [] : item.forbid;
 		if (save && !settings.dryRun && (await mayWrite(host, settings.yes, [findDestination(session.root, triedFile)])))
-			for (const {prompt} of cases)
-				tell(host, `Saved as a case in ${saveCase(project, prompt, save.expect, save.forbid)}.`);
-		return measureCases({session, measurer, host}, [arm], cases);
+			tell(host, `Saved as a case in ${saveCase(project, item.prompt, item.expect, forbid)}.`);
+		return measureCases({session, measurer, host}, [arm], [item]);
 	});
 }
 

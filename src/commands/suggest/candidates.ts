@@ -4,9 +4,8 @@ import {supports} from '../../core/agent-names.ts';
 import type {Arm, Variant, ArmSpec} from '../../core/arm.ts';
 import {bareName} from '../../core/names.ts';
 import {type Skill, longestDescription} from '../../core/snapshot.ts';
-import {oneLine, clip, garbledLine, lineEndOf, quoteForShell} from '../../core/text.ts';
-import type {InstallTarget} from '../../project/edit/hook-target.ts';
-import {installedIn, planInstall} from '../../project/edit/install-hook.ts';
+import {oneLine, clip, garbledLine, lineEndOf} from '../../core/text.ts';
+import {installedIn, installTargetOf, planHook} from '../../project/edit/install-hook.ts';
 import {type FileEdit, descriptionEdit, snapshotWith, applyEdits} from '../../project/edit/write-description.ts';
 import {type PlannedWrite, findDestination} from '../../project/edit/write-file.ts';
 import {rulesOf} from '../../project/hooks/rules-file.ts';
@@ -70,18 +69,13 @@ export function routingOf({project: {snapshot}, skill}: AuthoringContext, curren
 	return [{name: 'routing line', kind: 'routing', descriptions: [], routing: {file: own?.origin ?? 'CLAUDE.md', line}}];
 }
 
-function targetOf({project: {snapshot, options}, skill}: AuthoringContext): InstallTarget {
-	const plugin = snapshot.plugins.find(({name}) => !options.user && skill.name.startsWith(`${name}:`));
-	return {root: options.root, user: options.user, plugin: plugin?.name};
-}
-
 /** The presets that deliver text, from the least intrusive. `llm-eval` adds a request to each prompt. */
 const presets = ['simple', 'rules', 'forced-eval', 'llm-eval'];
 
 export function hooksOf(context: AuthoringContext, current: Arm): FixCandidate[] {
 	const {snapshot, options} = context.project;
 	if (!supports(current.agent, 'hooks') || current.hook !== 'project') return [];
-	const isInstalled = installedIn(snapshot, targetOf(context));
+	const isInstalled = installedIn(snapshot, installTargetOf(context.project, context.skill.name));
 	return presets
 		.filter((hook) => !isInstalled(hook) && !snapshot.hooks.some(({name}) => name === hook))
 		.filter((hook) => hook !== 'rules' || rulesOf(snapshot, options.root))
@@ -106,16 +100,8 @@ export function differenceFor(project: Project, candidate: FixCandidate): Varian
 
 export function planWrite(context: AuthoringContext, candidate: FixCandidate): PlannedWrite {
 	const {project} = context;
-	if (candidate.hook !== undefined) {
-		const target = targetOf(context);
-		const where = target.user
-			? ' --user'
-			: target.plugin === undefined
-				? ''
-				: ` --plugin ${quoteForShell(target.plugin)}`;
-		const undo = `To remove it: skillwatch hook remove ${candidate.hook}${where}`;
-		return {...planInstall(project.snapshot, candidate.hook, target, false), undo};
-	}
+	if (candidate.hook !== undefined)
+		return planHook(project, candidate.hook, installTargetOf(project, context.skill.name));
 	const edits = editsOf(project, candidate);
 	return {
 		destinations: edits.map(({file}) => findDestination(project.options.root, file)),

@@ -23,11 +23,7 @@ export function typedCase(
 	const written = {prompt, expect: none ? [] : expect, any: [], forbid, none, tags: [], line: 1};
 	const {cases, problems} = resolveCases([{file: '', cases: [written]}], skills);
 	const [item, problem] = [cases[0], problems[0]];
-	if (!item || problem) {
-		const limit =
-			problem?.id === 'unknown-case-skill' ? " Only the project's skills can be named, and not built-in ones." : '';
-		throw new UserError(`The prompt ${problem?.message}${limit}`);
-	}
+	if (!item || problem) throw new UserError(`The prompt ${problem?.message}`);
 	return item;
 }
 

@@ -4,7 +4,7 @@ import {isDeepStrictEqual} from 'node:util';
 import {hookHandlerSchema, type WiredHook} from '../../core/hook-config.ts';
 import {invalidFile} from '../../core/problem.ts';
 import type {Snapshot, SnapshotFile} from '../../core/snapshot.ts';
-import {escapeRegExp} from '../../core/text.ts';
+import {escapeRegExp, quoteForShell} from '../../core/text.ts';
 import {toProjectPath} from '../claude-settings.ts';
 import {Disk, isFolder} from '../files/disk.ts';
 import {lstatOf, resolveLinks} from '../files/links.ts';
@@ -12,6 +12,7 @@ import {isOwnerOnly} from '../files/private-files.ts';
 import {findHook, hookNames, relocate} from '../hooks/find-hook.ts';
 import {readHookConfig} from '../hooks/hook-config-file.ts';
 import {outsideFolder, projectVariable} from '../hooks/hook-scripts.ts';
+import type {Project} from '../project.ts';
 import {
 	editPlaces,
 	noteFor,
@@ -33,7 +34,14 @@ import {
 	type InstallTarget,
 } from './hook-target.ts';
 import {removeAt} from './splice-json.ts';
-import {findDestination, readIfThere, replaceFile, requireUnchanged, requireUnmoved} from './write-file.ts';
+import {
+	findDestination,
+	readIfThere,
+	replaceFile,
+	requireUnchanged,
+	requireUnmoved,
+	type PlannedWrite,
+} from './write-file.ts';
 
 /** A hook as it is once installed: its config, and its files by their names in its folder. */
 type HookCopy = {
@@ -200,5 +208,23 @@ export function planRemoval(snapshot: Snapshot, name: string, target: InstallTar
 			rmSync(folder, {recursive: true});
 			if (readdirSync(parent).length === 0 && !lstatSync(parent).isSymbolicLink()) rmdirSync(parent);
 		},
+	};
+}
+
+/** Where a hook reaches the users of this skill. */
+export function installTargetOf({snapshot, options: {root, user}}: Project, skill: string): InstallTarget {
+	return {root, user, plugin: snapshot.plugins.find(({name}) => !user && skill.startsWith(`${name}:`))?.name};
+}
+
+/** An install beside the other hooks. */
+export function planHook({snapshot}: Project, name: string, target: InstallTarget): PlannedWrite {
+	const where = target.user
+		? ' --user'
+		: target.plugin === undefined
+			? ''
+			: ` --plugin ${quoteForShell(target.plugin)}`;
+	return {
+		...planInstall(snapshot, name, target, false),
+		undo: `To remove it: skillwatch hook remove ${quoteForShell(name)}${where}`,
 	};
 }

@@ -1,21 +1,69 @@
 import {inputIn} from '../../core/arm.ts';
+import {concernedSkills, isPositive} from '../../core/case.ts';
 import {tally} from '../../core/lists.ts';
 import {nameList} from '../../core/names.ts';
+import {quoteForShell} from '../../core/text.ts';
+import type {Finding} from '../../diagnose/explain-shots.ts';
+import {type NotShown, notShownIn, notShownLabels} from '../../diagnose/not-shown.ts';
+import {asLikelyCase, triage} from '../../diagnose/triage.ts';
 import {modelNotes} from '../../diagnose/unchosen-model.ts';
 import type {Observed} from '../../engine/results.ts';
+import {likelySkills} from '../../engine/scope.ts';
+import {nameShortener} from '../../project/cases/skill-names.ts';
 import type {Measurement} from '../../session/measurement.ts';
 import {isMeasured, summarize, type CaseResult} from '../../stats/rates.ts';
 import {documentOf} from '../compare-document.ts';
 import {closingLine} from '../digest.ts';
 import {alsoFiredNotes, exploredNotes, manySkillsNotes, noteLines} from '../notes.ts';
 import {caveats, markOf, path, percent, range, seconds} from '../text/figures.ts';
-import {cut, sections, styled, wrap, type Line} from '../text/line.ts';
+import {cut, sections, styled, wrap, type Line, joined} from '../text/line.ts';
 import {causesText, present} from '../text/words.ts';
 import {armHeading} from './heading.ts';
 import {terminalLines} from './render.ts';
 
 export function runText(measurement: Measurement, width: number): Line[] {
 	return terminalLines(documentOf(measurement).sections, width);
+}
+
+export function findingLines({cause, evidence, next}: Finding, width: number, hint: string): Line[] {
+	return [
+		...wrap([styled('bad', cause)], width),
+		...wrap(['  ', evidence], width, '  '),
+		...wrap(['  ', styled('strong', 'Next: '), next + hint], width, '  '),
+	];
+}
+
+/** The skills that a prompt is likely to be for, and why the likeliest did not fire. `fix` says how to have that fixed. */
+export function whyLines(
+	observed: Observed,
+	tried: CaseResult,
+	width: number,
+	fix: (skill: string, isUnsent: boolean) => string,
+): Line[] {
+	const {arm, probe} = observed;
+	const result = asLikelyCase(observed, tried);
+	if (result.measured === 0) return [];
+	const nameOf = nameShortener(arm.snapshot.skills);
+	const notShown = (name: string): NotShown | undefined =>
+		notShownIn(arm.snapshot, result.listing ?? probe?.listing, name);
+	const likely = likelySkills(arm.snapshot, result.item.prompt)
+		.slice(0, 3)
+		.map(({name}) => {
+			const found = notShown(name);
+			return [nameOf(name), found ? styled('warn', ` (${notShownLabels[found.status]})`) : styled('dim', ' (sent)')];
+		});
+	const lead =
+		likely.length > 0
+			? ['Likely skills, by their words: ', ...joined(likely, ', ')]
+			: ['No description shares a word with this prompt.'];
+	const [finding] = triage({...observed, result}, []).filter(({cause}) => !cause.startsWith('Run error'));
+	const skill = concernedSkills(result.item).find((name) => arm.snapshot.skills.some((one) => one.name === name));
+	const hint =
+		finding?.actions?.includes('fix') && skill && !result.item.expectsNone
+			? ` ${fix(nameOf(skill), notShown(skill)?.status === 'name-only')}`
+			: '';
+	const isLabelled = isPositive(tried.item) || tried.item.forbid.length > 0;
+	return [...(isLabelled ? [] : wrap(lead, width, '  ')), ...(finding ? findingLines(finding, width, hint) : [])];
 }
 
 /** Each shot of one prompt, and what fired how often. `hasExpectation` is false when nothing was expected. */
@@ -53,7 +101,16 @@ export function tryText(measurement: Measurement, hasExpectation: boolean, width
 	return measurement.arms.flatMap((one) =>
 		sections(
 			wrap(armHeading(one), width),
-			...one.results.map((result) => triedLines(one, result, hasExpectation, width)),
+			...one.results.flatMap((result) => [
+				triedLines(one, result, hasExpectation, width),
+				whyLines(
+					one,
+					result,
+					width,
+					(skill, isUnsent) =>
+						`"skillwatch ${isUnsent ? 'fit' : `suggest ${quoteForShell(skill)}`}" does that for you.`,
+				),
+			]),
 			noteLines(one.results.some(({measured}) => measured > 0) ? modelNotes([one], measurement) : [], width),
 			[closingLine(measurement, 'Took')],
 		),

@@ -159,8 +159,19 @@ export function changeLines(change: Change, width: number, context = Number.POSI
 function editedWords(change: Change): Line {
 	const parts =
 		change.kind === 'words' ? change.parts : change.rows.map((row) => ({mark: row.charAt(0), text: row.slice(1)}));
+	// A short word that both texts have would otherwise be missing from the middle of a phrase.
+	const isInside = (mark: string, index: number): boolean =>
+		change.kind === 'words' &&
+		parts[index]?.mark === '' &&
+		[parts.slice(0, index), parts.slice(index)].every((side) => side.some((part) => part.mark === mark));
 	const marked = (mark: string): string =>
-		oneLine(parts.flatMap((part) => (part.mark === mark ? [part.text] : [])).join(' '));
+		oneLine(
+			parts
+				.flatMap(({mark: own, text}, index) =>
+					own === mark ? [text] : isInside(mark, index) ? [text.length > 24 ? ' … ' : text] : [],
+				)
+				.join(change.kind === 'words' ? '' : ' '),
+		);
 	const [added, removed] = [marked('+'), marked('-')];
 	return [styled('good', added && ` {+${added}+}`), styled('bad', removed && ` [-${removed}-]`)];
 }

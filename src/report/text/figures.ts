@@ -30,9 +30,10 @@ export function tokenText(tokens: number): string {
 }
 
 /** Shots whose dollars are unknown must not read as free. */
-export function costText({costUsd, unpricedTokens}: Summary): string {
-	if (unpricedTokens === undefined) return dollars(costUsd);
-	return `${costUsd > 0 ? `${dollars(costUsd)} + ` : ''}${unpricedTokens > 0 ? tokenText(unpricedTokens) : 'unknown'}`;
+export function costText({costUsd, unpricedTokens}: Summary, shots = 1): string {
+	const usd = dollars(costUsd / (shots || 1));
+	if (unpricedTokens === undefined) return usd;
+	return `${costUsd > 0 ? `${usd} + ` : ''}${unpricedTokens > 0 ? tokenText(Math.round(unpricedTokens / (shots || 1))) : 'unknown'}`;
 }
 
 export function rateTone(rate: number | null): Tone {

@@ -51,10 +51,24 @@ export function plainText(line: Line): string {
 	return line.map(textOf).join('').trimEnd();
 }
 
+const asciiSigns = new Map(
+	Array.from('╭╮╰╯─│█░▸▹▲▼✓✗◌●○•·…→↔↑↓↵⚠‖▏−–±×', (sign, index) => [
+		sign,
+		'++++-|#.>>^v+xo*o*-~><^v<!=|--+x'.charAt(index),
+	]),
+);
+
+/** On a terminal whose locale names another encoding than UTF-8, our own signs become ASCII of the same width. */
+function forLocale(text: string): string {
+	const {LC_ALL, LC_CTYPE, LANG} = process.env;
+	const locale = LC_ALL || LC_CTYPE || LANG;
+	return !locale || /utf-?8/i.test(locale) ? text : text.replaceAll(/[^ -~]/g, (sign) => asciiSigns.get(sign) ?? sign);
+}
+
 /** A line with its colours, unless the user has asked for none. Bold and dim are not colours, and stay. */
 export function paint(line: Line): string {
 	const paintSpan = (span: Span): string => {
-		const [tone, text] = [toneOf(span), textOf(span)];
+		const [tone, text] = [toneOf(span), forLocale(textOf(span))];
 		const wanted = tone === 'dim' || tone === 'strong' || !process.env.NO_COLOR;
 		return tone && wanted && text !== '' ? `\u001B[${styles[tone][0]}m${text}\u001B[${styles[tone][1]}m` : text;
 	};
@@ -68,7 +82,8 @@ export function writeText(stream: NodeJS.WriteStream, text: string): void {
 
 export function print(stream: NodeJS.WriteStream, lines: readonly Line[]): void {
 	const draw = stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb' ? paint : plainText;
-	writeText(stream, lines.map((line) => `${draw(line).trimEnd()}\n`).join(''));
+	const text = lines.map((line) => `${draw(line).trimEnd()}\n`).join('');
+	writeText(stream, stream.isTTY ? forLocale(text) : text);
 }
 
 /** A message for the user, on stderr. */

@@ -2,7 +2,6 @@ import {tally} from '../../core/lists.ts';
 import {isError, UserError} from '../../core/problem.ts';
 import {fileTextOf, longestDescription} from '../../core/snapshot.ts';
 import {ablationWarning, notShownIn} from '../../diagnose/not-shown.ts';
-import type {LabelChoice} from '../../diagnose/triage.ts';
 import {triedFile} from '../../project/edit/save-case.ts';
 import {findDestination} from '../../project/edit/write-file.ts';
 import {descriptionLine} from '../../project/skills/frontmatter.ts';
@@ -14,6 +13,7 @@ import {keepTried} from '../../watch/side-runs.ts';
 import {nameVariant, tryDescription, writeVariant} from '../../watch/variants.ts';
 import {openEditor} from '../input/editor.ts';
 import {type Focus, focusedSkill} from '../input/focus.ts';
+import {labelOptions} from '../pages/triage.ts';
 import {requireCase, requireSkill, type KeyContext} from './context.ts';
 
 export async function editFile(context: KeyContext): Promise<void> {
@@ -69,7 +69,7 @@ export async function author(context: KeyContext, job: AuthoringJob): Promise<vo
 }
 
 export function askToKeep({loop, screen}: KeyContext): void {
-	if (screen.focus.page !== 'tried') throw new UserError('Try a prompt with t first.');
+	if (!loop.state.sideRuns.tried) throw new UserError('Try a prompt with t first.');
 	const fired = tally(sideRunOf(loop, 'tried')?.arms[0]?.results[0]?.shots.flatMap((shot) => shot.fired) ?? []);
 	const times = new Map(fired);
 	const skills = loop.state.live.snapshot.skills.map(({name}) => ({
@@ -97,8 +97,15 @@ export function askName({loop, screen}: KeyContext): void {
 	screen.ask({label: `Name for ${loop.state.shown.variant}`, submit: (text) => nameVariant(loop, text)}, name);
 }
 
-export function relabel(context: KeyContext, choice: LabelChoice): void {
-	correctLabel(context.loop, latestResult(requireCase(context)), choice);
+export function askLabel(context: KeyContext): void {
+	const {loop, screen} = context;
+	const result = latestResult(requireCase(context));
+	const options = labelOptions(screen.view, result);
+	const submit = (value: string): void => {
+		const chosen = options.find((option) => option.value === value);
+		return chosen ? correctLabel(loop, result, chosen.value) : loop.attempt(() => editCase(context));
+	};
+	screen.ask({label: 'Label', options: [...options, {value: 'edit', label: 'Edit the case in $EDITOR'}], submit});
 }
 
 /** Whether the listing is too full for the skill in focus, or for any if none is. No wording can then help. */

@@ -8,7 +8,8 @@ import type {KeyContext} from './context.ts';
 import {chooseSkill, focusPane} from './move.ts';
 
 export function togglePage({screen}: KeyContext, page: PageName): void {
-	screen.open(screen.focus.page === page ? 'main' : page);
+	const {page: now, beforeHelp = 'main'} = screen.focus;
+	screen.open(now !== page ? page : now === 'help' ? beforeHelp : 'main');
 }
 
 export function openTriage({screen}: KeyContext, caseId: string): void {
@@ -36,6 +37,7 @@ function openPair(context: KeyContext): void {
 export function openDetail(context: KeyContext): void {
 	const {screen} = context;
 	const {view, focus} = screen;
+	if (focus.page === 'tried') return screen.set({isExpanded: true, scroll: 0});
 	if (focus.page === 'timeline') return screen.open('diff');
 	if (focus.page === 'breakdown') return openPair(context);
 	if (focus.page !== 'main') return undefined;
@@ -59,7 +61,8 @@ export function goBack(context: KeyContext): void {
 	const {state} = loop;
 	const {page, pane, skillSearch} = screen.focus;
 	if (showsControl(state) && state.shown !== state.live) showVariant(loop, state.live.snapshot.id);
-	else if (page !== 'main') screen.open('main');
+	else if (screen.focus.isExpanded) screen.set({isExpanded: false, scroll: 0});
+	else if (page !== 'main') togglePage(context, page);
 	else if (state.narrowings.length > 0) loop.dispatch({type: 'widened'});
 	else if (skillSearch !== '') screen.set({skillSearch: ''});
 	else if (isNarrowed(state)) loop.dispatch({type: 'widened'});
@@ -83,6 +86,13 @@ function searchSkills(context: KeyContext): void {
 
 export function search(context: KeyContext): void {
 	const {loop, screen} = context;
+	if (screen.focus.page === 'listing') {
+		const narrow = (problemSearch: string): void => screen.set({problemSearch, scroll: 0});
+		return screen.ask(
+			{label: 'Search problems and descriptions', submit: narrow, preview: narrow},
+			screen.focus.problemSearch,
+		);
+	}
 	screen.open('main');
 	if (screen.focus.pane === 'skills') return searchSkills(context);
 	const typed = loop.state.narrowings.find(({kind}) => kind === 'search')?.label.slice(1);

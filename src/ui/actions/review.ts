@@ -9,7 +9,7 @@ import {
 	startReview,
 	type KeepChoice,
 } from '../../watch/review/read.ts';
-import {runOne} from '../../watch/runs.ts';
+import {runOne} from '../../watch/run-menu.ts';
 import {moved} from '../input/focus.ts';
 import type {KeyContext} from './context.ts';
 
@@ -42,7 +42,7 @@ export function openReview(context: KeyContext): Promise<void> | undefined {
 	return undefined;
 }
 
-export function focusedItem({screen: {view, focus}}: KeyContext): ReviewItem | undefined {
+function focusedItem({screen: {view, focus}}: KeyContext): ReviewItem | undefined {
 	return focus.page === 'review' ? view.review?.items?.[focus.row] : undefined;
 }
 
@@ -72,7 +72,9 @@ export function keepAsNegative(context: KeyContext): Promise<void> {
 }
 
 export function keepAsFired(context: KeyContext): Promise<void> {
-	return keep(context, {expect: requireItem(context).candidate.fired[0]});
+	const [expect] = requireItem(context).candidate.fired;
+	if (expect === undefined) throw new UserError('No skill fired on this prompt. Press s to pick one.');
+	return keep(context, {expect});
 }
 
 export function keepAsPicked(context: KeyContext): void {

@@ -3,9 +3,9 @@ import {unique} from '../../core/lists.ts';
 import {catchAll} from '../../diagnose/explain-shots.ts';
 import {triedFile} from '../../project/edit/save-case.ts';
 import {toggleAuthored} from '../../watch/authoring.ts';
-import {runListed, runOne} from '../../watch/runs.ts';
+import {askRun, runOne} from '../../watch/run-menu.ts';
 import {gradeAnswers} from '../../watch/saves.ts';
-import {goDeeper, scoreHoldouts, tryPrompt} from '../../watch/side-runs.ts';
+import {goDeeper, tryPrompt} from '../../watch/side-runs.ts';
 import {findSkill, tryDescription} from '../../watch/variants.ts';
 import {skillCursor} from '../input/focus.ts';
 import {listedCases, requireCase, type KeyContext} from './context.ts';
@@ -15,7 +15,7 @@ export function run(context: KeyContext): Promise<void> {
 	const {loop, screen} = context;
 	return screen.focus.page === 'triage'
 		? runOne(loop, requireCase(context).item)
-		: runListed(loop, listedCases(context));
+		: askRun(loop, listedCases(context), () => screen.open('holdout'));
 }
 
 export function select(context: KeyContext): void {
@@ -50,11 +50,6 @@ export function askPrompt({loop, screen}: KeyContext): void {
 		return running;
 	};
 	screen.ask({label: 'Prompt to try', history: unique([...kept, ...screen.prompts].reverse()), submit});
-}
-
-export function showHoldouts({loop, screen}: KeyContext): Promise<void> {
-	if (loop.state.holdouts.length > 0) screen.open('holdout');
-	return scoreHoldouts(loop);
 }
 
 export function showAnswers(context: KeyContext): Promise<void> {

@@ -1,4 +1,5 @@
 import type {ShotStatus} from '../../engine/batch.ts';
+import {likelySkills} from '../../engine/scope.ts';
 import {listCases, listSkills, type SkillOrder} from '../../watch/lists.ts';
 import {skillOf, type CaseRow, type SkillRow, type WatchView} from '../../watch/selectors.ts';
 import type {Question} from '../../watch/state.ts';
@@ -34,7 +35,10 @@ export type Focus = {
 	readonly shotId?: string;
 	/** The cursor of a page that has a list. */
 	readonly row: number;
-	/** Whether the review shows the texts of its candidate in full. */
+	readonly problemSearch?: string;
+	/** The page that Esc in the help goes back to. */
+	readonly beforeHelp?: PageName;
+	/** Whether the review shows the texts of its candidate in full, or a tried prompt its Why page. */
 	readonly isExpanded?: boolean;
 	/** The cases that triage steps through, in the order that they had when it was opened. */
 	readonly tour: readonly string[];
@@ -96,7 +100,9 @@ export function focusedCase(view: WatchView, focus: Focus): CaseRow | undefined 
 
 /** The skill that a key acts on: that of the case in triage, else the one in the list, else that of the case in focus. */
 export function focusedSkill(view: WatchView, focus: Focus): string | undefined {
-	const listed = skillCursor(view, focus).row?.name;
+	const tried = focus.page === 'tried' ? view.sideRuns.tried?.cases[0] : undefined;
+	const listed =
+		(tried && likelySkills(view.live.snapshot, tried.prompt)[0]?.name) ?? skillCursor(view, focus).row?.name;
 	const isSkill = view.live.snapshot.skills.some(({name}) => name === listed);
 	if (focus.page !== 'triage' && isSkill) return listed;
 	const row = focus.page === 'triage' || focus.pane === 'cases' ? focusedCase(view, focus) : undefined;

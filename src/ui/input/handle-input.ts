@@ -4,7 +4,7 @@ import {move, moveInPane, scrollQuestion} from '../actions/move.ts';
 import {timelineCursor} from '../pages/timeline.ts';
 import {setTyping, stepField, typeInField} from './field.ts';
 import {moved} from './focus.ts';
-import {bindings, runBinding} from './keys.ts';
+import {runBinding, bindingFor} from './keys.ts';
 import {parseMouse, type MouseEvent} from './mouse.ts';
 import {insert} from './text-input.ts';
 
@@ -90,7 +90,7 @@ function press(context: KeyContext, input: string, key: Partial<Key>): void {
 	const {screen} = context;
 	const field = screen.focus.input;
 	const name = keyName(input, key);
-	const binding = bindings.find(({keys}) => keys.includes(name));
+	const binding = bindingFor(name, screen.focus.page);
 	if (key.ctrl && input === 'c') context.onQuit(true);
 	else if (binding?.command === 'suspend') runBinding(context, binding);
 	else if (field) typeInField(context, field, input, key);

@@ -1,10 +1,11 @@
+import {groupBy, sum} from '../../core/lists.ts';
 import {memo} from '../../core/memo.ts';
 import {count} from '../../core/text.ts';
 import {confusionPairs, type ConfusionPair} from '../../diagnose/confusion.ts';
 import {noteLines, resultNotes} from '../../report/notes.ts';
 import {ratesTable} from '../../report/tables.ts';
 import {terminalLines} from '../../report/terminal/render.ts';
-import {cut, sections, styled, widthOf, type Line} from '../../report/text/line.ts';
+import {cut, sections, styled, widthOf, type Line, joined, wrap} from '../../report/text/line.ts';
 import {table, type Column} from '../../report/text/table.ts';
 import {byTag, negatives, summarize, type CaseResult} from '../../stats/rates.ts';
 import {latestResult, type WatchView} from '../../watch/selectors.ts';
@@ -62,23 +63,47 @@ function tagLines(results: readonly CaseResult[], width: number): Line[] {
 
 const known = new WeakMap<WatchView['all'], readonly ConfusionPair[]>();
 
-/** Each case counts with its latest result, as in the rates. */
+/** Each case counts with its latest result, as in the rates. One shot may be chance, so such a pair is left out. */
 export function pairsOf({all}: WatchView): readonly ConfusionPair[] {
-	return memo(known, all, () => confusionPairs(all.map(latestResult)));
+	return memo(known, all, () => confusionPairs(all.map(latestResult)).filter(({shots}) => shots > 1));
+}
+
+/** The skills that take the most from others, however thinly that is spread. */
+function takersLine(pairs: readonly ConfusionPair[], nameOf: NameOf): Line {
+	const takings = pairs
+		.filter(({skills}) => skills[1] !== negatives)
+		.flatMap(({skills, took}) => skills.map((skill, side) => ({skill, shots: took[side] ?? 0})));
+	const takers = [...groupBy(takings, ({skill, shots}) => (shots > 0 ? [skill] : []))]
+		.map(([skill, own]) => ({skill, from: own.length, shots: sum(own.map(({shots}) => shots))}))
+		.filter(({shots}) => shots > 1)
+		.sort((a, b) => b.shots - a.shots);
+	const parts = takers
+		.slice(0, 3)
+		.map(({skill, from, shots}) => [
+			styled('strong', nameOf(skill)),
+			` (${count(shots, 'shot')} from ${count(from, 'skill')})`,
+		]);
+	return parts.length > 0 ? ['Takes the most: ', ...joined(parts, ', '), '.'] : [];
 }
 
 export function confusionPage(view: WatchView, row: number, width: number): Page {
 	const {all, shown, observed, status, nameOf} = view;
 	const title = `Confusion, ${shown.variant}${all.some(({stale}) => stale) ? ' and earlier results' : ''}`;
 	const results = all.map(latestResult);
-	if (results.every(({shots}) => shots.length === 0)) return {title, lines: [['Nothing is measured yet. Press a.']]};
+	if (results.every(({shots}) => shots.length === 0)) return {title, lines: [['Nothing is measured yet. Press r.']]};
 	const pairs = pairsOf(view);
 	const {header, rows} = confusionTable(pairs, nameOf, width - 2);
 	const cursor = Math.min(row, pairs.length - 1);
 	const listed: Line[] =
 		pairs.length === 0
-			? [["No skill has taken another's prompt."]]
+			? [["No skill has taken another's prompt more than once."]]
 			: [['  ', ...header], ...rows.map((line, place) => [cursorMark(place === cursor, true), ' ', ...line])];
 	const notes = noteLines(resultNotes({...status, arms: [{...observed, results}]}), width);
-	return {title, lines: sections(listed, tagLines(results, width), notes), places: [undefined, ...pairs.keys()]};
+	const takers = takersLine(confusionPairs(results), nameOf);
+	const lead = takers.length > 0 ? [...wrap(takers, width), []] : [];
+	return {
+		title,
+		lines: [...lead, ...sections(listed, tagLines(results, width), notes)],
+		places: [...lead.map(() => undefined), undefined, ...pairs.keys()],
+	};
 }

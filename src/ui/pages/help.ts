@@ -1,6 +1,6 @@
 import {searchWords} from '../../core/text.ts';
 import {markLegend} from '../../report/text/figures.ts';
-import {fit, sections, sideBySide, styled, widthOf, wrap, type Line} from '../../report/text/line.ts';
+import {fit, sections, styled, widthOf, wrap, type Line} from '../../report/text/line.ts';
 import {keyGroups, keyLabel} from '../input/keys.ts';
 import {typedText, type Input, type Option} from '../input/text-input.ts';
 import {cursorMark, listWindow} from '../panes/pane.ts';
@@ -9,6 +9,7 @@ import type {Page} from './pages.ts';
 const terms = [
 	['shot', 'One prompt, sent once'],
 	['variant', 'The skills and hooks as of one save: v1, v2, …'],
+	['setup', 'An agent, a model and a hook that a variant is measured with'],
 	['baseline', 'The variant that the shown one is compared with'],
 	['listing', 'The names and descriptions that the model gets. It has a budget'],
 	['won lost', 'The case moved against the baseline. With "?", new shots have not confirmed it'],
@@ -25,23 +26,19 @@ function block(title: string, rows: readonly (readonly [string, string])[], widt
 	];
 }
 
-export function helpLines(width: number): Line[] {
-	const columns = width < 130 ? 1 : 2;
-	const each = columns === 1 ? width : Math.floor(width / 2) - 3;
-	const blocks = [
-		...keyGroups.map(({task, bindings}) =>
-			block(
-				task,
-				bindings.map((binding) => [keyLabel(binding), binding.help]),
-				each,
-			),
-		),
-		[...block('Words and marks', terms, each), ...wrap(['  ', markLegend], each, '  ')],
-	];
-	const half = Math.ceil(blocks.length / 2);
-	return columns === 1
-		? sections(...blocks)
-		: sideBySide([sections(...blocks.slice(0, half)), sections(...blocks.slice(half))], each);
+/** The first screen has the ten keys and the words. The other keys follow below it. */
+export function helpLines(width: number, room: number): Line[] {
+	const [first, ...others] = keyGroups.map(({task, bindings}) => {
+		const keyed = bindings.filter(({keys}) => keys.length > 0);
+		return block(
+			task,
+			keyed.map((binding) => [keyLabel(binding), binding.help]),
+			width,
+		);
+	});
+	const words = [...block('Words and marks', terms, width), ...wrap(['  ', markLegend], width, '  ')];
+	const top = sections(first ?? [], words);
+	return [...top, ...Array.from({length: Math.max(1, room - top.length)}, () => []), ...sections(...others)];
 }
 
 /** The options that have every typed word, the closest first. A text that is none of them is offered last, where it may be. */

@@ -2,8 +2,12 @@ import {checkText} from '../../commands/check/print.ts';
 import {digestEval} from '../../commands/eval/digest.ts';
 import {answersText, evalSummary} from '../../commands/eval/print.ts';
 import {ruleScoresText} from '../../commands/hook/print-rules.ts';
-import {count} from '../../core/text.ts';
+import {problemKinds} from '../../core/problem-kinds.ts';
+import {describeProblem} from '../../core/problem.ts';
+import {writtenText} from '../../core/snapshot.ts';
+import {count, searchWords} from '../../core/text.ts';
 import {noRulesMessage} from '../../diagnose/rule-scores.ts';
+import {asLikelyCase, triage} from '../../diagnose/triage.ts';
 import {errorsSection} from '../../report/case-lists.ts';
 import {sentenceOf} from '../../report/comparison-words.ts';
 import {digestArms} from '../../report/digest.ts';
@@ -11,7 +15,7 @@ import {setupBlocks} from '../../report/tables.ts';
 import {diffText} from '../../report/terminal/diff.ts';
 import {gridText} from '../../report/terminal/grid.ts';
 import {terminalLines} from '../../report/terminal/render.ts';
-import {triedLines} from '../../report/terminal/run.ts';
+import {triedLines, whyLines} from '../../report/terminal/run.ts';
 import {paragraph, sections, styled, wrap} from '../../report/text/line.ts';
 import type {Measurement} from '../../session/measurement.ts';
 import type {WatchLoop} from '../../watch/loop.ts';
@@ -52,7 +56,7 @@ function casesIn({arms}: Measurement): string {
 }
 
 export const pages: Readonly<Record<Exclude<PageName, 'main'>, (input: PageInput) => Page>> = {
-	help: ({width}) => ({title: 'Keys', lines: helpLines(width)}),
+	help: ({width, room}) => ({title: 'Keys', lines: helpLines(width, room)}),
 	timeline: ({loop, width, room}) => timelinePage(loop, width, room),
 	triage({loop, view, focus, width}) {
 		const row = focusedCase(view, focus);
@@ -65,12 +69,23 @@ export const pages: Readonly<Record<Exclude<PageName, 'main'>, (input: PageInput
 	},
 	review: ({view, focus, width}) => reviewPage(view, focus, width),
 	breakdown: ({view, focus, width}) => confusionPage(view, focus.row, width),
-	listing: ({loop, view, width}) => ({
-		title: `Listing and problems, ${view.live.variant}`,
-		lines: checkText(listingOf(loop), width, {verbose: true, problemsFirst: true, fix: 'press S to fit them'}),
-	}),
+	listing({loop, view, focus: {problemSearch = ''}, width}) {
+		const all = listingOf(loop);
+		const has = (text: string): boolean =>
+			searchWords(problemSearch).every((word) => text.toLowerCase().includes(word));
+		const problems = all.problems.filter((one) => has(`${one.id} ${problemKinds[one.id]} ${describeProblem(one)}`));
+		const statuses = all.statuses.filter(({skill, status}) => has(`${skill.name} ${status} ${writtenText(skill)}`));
+		return {
+			title: `Listing and problems, ${view.live.variant}${problemSearch && ` /${problemSearch}`}`,
+			lines: checkText({...all, problems, statuses}, width, {
+				verbose: true,
+				problemsFirst: true,
+				fix: 'press S to fit them',
+			}),
+		};
+	},
 	diff({view: {baseline, shown, all, observed, observedBaseline, retest}, width}) {
-		const same = `${shown.variant} is the baseline itself. Save an edit, step to another variant with [ and ], or pick a baseline with P.`;
+		const same = `${shown.variant} is the baseline itself. Save an edit, or press v to pick another variant or baseline.`;
 		return {
 			title: `${baseline.variant} → ${shown.variant}`,
 			lines:
@@ -92,24 +107,30 @@ export const pages: Readonly<Record<Exclude<PageName, 'main'>, (input: PageInput
 	rules({view, width}) {
 		const scores = ruleScores(view, view.shown.snapshot);
 		const before = new Map(ruleScores(view, view.baseline.snapshot)?.map(({item, right}) => [item.id, right]));
-		const none = wrap([`${noRulesMessage} Then press h, and choose "rules".`], width);
+		const none = wrap([`${noRulesMessage} The Setup menu drafts one: press c.`], width);
 		return {title: `Rules, ${view.shown.variant}`, lines: scores ? ruleScoresText(scores, before, width) : none};
 	},
-	tried({loop, view, width}) {
+	tried({loop, view, focus, width}) {
 		const one = sideRunOf(loop, 'tried')?.arms[0];
 		const result = one?.results[0];
 		if (!one || !result) return {title: 'Try', lines: [['Press t to type a prompt.']]};
+		if (focus.isExpanded) {
+			const evidence = {...one, result: asLikelyCase(one, result), pending: 0};
+			const data = {...evidence, findings: triage(evidence, []), stale: undefined, deeper: undefined};
+			return {title: 'Why', lines: triageText(view, data, actionKeys, width)};
+		}
 		return {
 			title: `Try, ${one.arm.variant}${progressText(view.progress.tried)}`,
 			lines: sections(
 				paragraph(result.item.prompt.slice(0, 2000), width, '', 'strong'),
 				triedLines(one, result, false, width),
+				whyLines(one, result, width, () => 'Press S.'),
 			),
 		};
 	},
 	grid({loop, view, width}) {
 		const grid = sideRunOf(loop, 'grid');
-		if (!grid) return {title: 'Comparison', lines: [['Press c to compare hooks, m for models, or W for agents.']]};
+		if (!grid) return {title: 'Comparison', lines: [['Press c, and pick a model, a hook or an agent.']]};
 		return {
 			title: `Comparison of ${casesIn(grid)}, ${grid.arms[0]?.arm.variant}${progressText(view.progress.grid)}`,
 			lines: sections(
@@ -121,7 +142,7 @@ export const pages: Readonly<Record<Exclude<PageName, 'main'>, (input: PageInput
 	},
 	holdout({loop, view, width}) {
 		const holdout = sideRunOf(loop, 'holdout');
-		if (!holdout) return {title: 'Holdout', lines: [['Press o to score the holdout cases.']]};
+		if (!holdout) return {title: 'Holdout', lines: [['Press r, and choose the holdout cases.']]};
 		const note = 'These cases are shown only in aggregate, so that no edit is fitted to them.';
 		return {
 			title: `Holdout, ${casesIn(holdout)}${progressText(view.progress.holdout)}`,

@@ -12,12 +12,14 @@ import {rulesOf} from '../../project/hooks/rules-file.ts';
 import {placeOf} from '../../report/moved-cases.ts';
 import {alsoFiredNotes, noteLines} from '../../report/notes.ts';
 import {historyLines} from '../../report/terminal/messages.ts';
+import {findingLines} from '../../report/terminal/run.ts';
 import {marks, percent, range} from '../../report/text/figures.ts';
-import {joined, paragraph, sections, sideBySide, styled, widthOf, wrap, type Line} from '../../report/text/line.ts';
+import {paragraph, sections, sideBySide, styled, wrap, type Line} from '../../report/text/line.ts';
 import {historyMark} from '../../report/text/words.ts';
 import {summarize, type CaseResult} from '../../stats/rates.ts';
 import type {TriageData} from '../../watch/page-data.ts';
 import type {WatchView} from '../../watch/selectors.ts';
+import type {Option} from '../input/text-input.ts';
 import {reasoningLines, reproduceCommand, shotListLines} from './triage-parts.ts';
 
 // More would push the cause and the next step off a screen of 24 rows.
@@ -27,7 +29,7 @@ const narrowestColumn = 45;
 const longestColumn = 10;
 
 /** The key that does each thing. */
-export type ActionKeys = Readonly<Record<NextAction | LabelChoice, string>>;
+export type ActionKeys = Readonly<Record<NextAction | 'label', string>>;
 
 /** Descriptions in full: side by side if they are short and there is room, and otherwise one under the other. */
 function rivalLines(observed: Observed, names: readonly string[], width: number): Line[] {
@@ -47,39 +49,24 @@ function rivalLines(observed: Observed, names: readonly string[], width: number)
 	];
 }
 
-function findingLines({cause, evidence, next, actions = []}: Finding, keys: ActionKeys, width: number): Line[] {
-	const hint = actions.length > 0 ? ` Press ${actions.map((action) => keys[action]).join(' or ')}.` : '';
-	return [
-		...wrap([styled('bad', cause)], width),
-		...wrap(['  ', evidence], width, '  '),
-		...wrap(['  ', styled('strong', 'Next: '), next + hint], width, '  '),
-	];
+function hintOf({actions = []}: Finding, keys: ActionKeys): string {
+	return actions.length > 0 ? ` Press ${unique(actions.map((action) => keys[action])).join(' or ')}.` : '';
 }
 
-/** The keys that would change the label, each with what the case would then expect. */
-function labelKeyLines({project}: WatchView, result: CaseResult, keys: ActionKeys, width: number): Line[] {
+/** The labels that the case could have instead. */
+export function labelOptions({project}: WatchView, result: CaseResult): (Option & {readonly value: LabelChoice})[] {
 	const {skills} = project.snapshot;
-	const offers = labelChoices.flatMap((choice): Line[] => {
-		const label = labelAfter(result, choice, skills);
-		if ('refusal' in label || (choice !== 'confirm' && isSameExpectation(label, result.item))) return [];
+	return labelChoices.flatMap((value) => {
+		const label = labelAfter(result, value, skills);
+		if ('refusal' in label || (value !== 'confirm' && isSameExpectation(label, result.item))) return [];
 		const words = {
-			confirm: 'the guess is right',
-			fired: `expect ${labelText({...label, forbid: []}, skills)}`,
-			both: label.any.length > 2 ? 'accept that one too' : 'accept either',
-			negative: 'expect no skill',
+			confirm: 'The guess is right',
+			fired: `Expect ${labelText({...label, forbid: []}, skills)}`,
+			both: `Accept ${labelText({...label, forbid: []}, skills)}`,
+			negative: 'Expect no skill',
 		};
-		return [[styled('accent', keys[choice]), ` ${words[choice]}`]];
+		return [{value, label: words[value]}];
 	});
-	if (offers.length === 0) return [];
-	const lead = styled('dim', result.item.guessed === undefined ? 'Wrong label? ' : '  ');
-	const separator = styled('dim', ' · ');
-	const rowOf = (own: readonly Line[]): Line => [lead, ...joined(own, separator)];
-	// A key stays on one row with its words.
-	if (widthOf(rowOf(offers)) <= width) return [rowOf(offers)];
-	const half = Math.floor(offers.length / 2);
-	return [rowOf(offers.slice(0, half)), ['  ', ...joined(offers.slice(half), separator)]].flatMap((row) =>
-		wrap(row, width, '  '),
-	);
 }
 
 function labelLines(view: WatchView, result: CaseResult, keys: ActionKeys, width: number): Line[] {
@@ -90,13 +77,15 @@ function labelLines(view: WatchView, result: CaseResult, keys: ActionKeys, width
 			[
 				...historyMark(item),
 				`expects ${labelText(item, view.project.snapshot.skills)}`,
-				styled('dim', ` · ${placeOf(item)}`),
+				styled('dim', item.file && ` · ${placeOf(item)}`),
 			],
 			width,
 			'  ',
 		),
 		...noteLines(item.guessed === undefined ? [] : [guess], width),
-		...(item.guessed !== undefined || passed < measured ? labelKeyLines(view, result, keys, width) : []),
+		...(item.file && (item.guessed !== undefined || passed < measured)
+			? [[styled('dim', `Wrong label? Press ${keys.label}.`)]]
+			: []),
 	];
 }
 
@@ -137,7 +126,7 @@ export function triageText(view: WatchView, data: TriageData, keys: ActionKeys, 
 			...labelLines(view, result, keys, width),
 			...(item.skip ? [] : statusLines(view, data, keys.rerun, width)),
 		],
-		...findings.map((finding) => findingLines(finding, keys, width)),
+		...findings.map((finding) => findingLines(finding, width, hintOf(finding, keys))),
 		findings.length === 0 && measured > 0 ? [[styled('good', 'Every shot passed.')]] : [],
 		// The findings name the skills that fired in failing shots.
 		noteLines(alsoFiredNotes([{...result, shots: result.shots.filter(({outcome}) => outcome === 'pass')}]), width),
@@ -157,6 +146,6 @@ export function triageText(view: WatchView, data: TriageData, keys: ActionKeys, 
 		passed < measured || result.shots.length === 0 ? words : [],
 		ruled ? [[styled('strong', 'The rules')], ...explainLines(ruled, width)] : [],
 		shotListLines(result.shots, width),
-		[[styled('dim', 'To reproduce:')], ...wrap([reproduceCommand(view, item)], width)],
+		item.file ? [[styled('dim', 'To reproduce:')], ...wrap([reproduceCommand(view, item)], width)] : [],
 	);
 }

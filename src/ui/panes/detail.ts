@@ -54,7 +54,8 @@ function listingNotes(view: WatchView): Line[] {
 }
 
 function checkedLine(view: WatchView): Line {
-	return view.retest?.compared ? [styled('dim', checkedText(view))] : [];
+	const hasRest = !view.running && view.all.some(({item, result}) => !item.skip && result.shots.length === 0);
+	return view.retest?.compared ? [styled('dim', checkedText(view) + (hasRest ? ' r checks the rest.' : ''))] : [];
 }
 
 function rateFacts(summary: Summary, rows: readonly CaseRow[], {shown}: WatchView): Line[] {

@@ -53,7 +53,10 @@ export function resultLine(view: WatchView): Line {
 	const hasErrors = all.some(({diff, result}) => result.measured > 0 && diff?.before.shots.length);
 	if (comparison.shared === 0 && hasErrors)
 		return [
-			styled('warn', `${baseline.variant} only gives errors. Press b to compare later saves with ${shown.variant}.`),
+			styled(
+				'warn',
+				`${baseline.variant} only gives errors. Press v, then b, to compare later saves with ${shown.variant}.`,
+			),
 		];
 	return [styled('warn', `Not compared with ${baseline.variant} yet. Press r.`)];
 }

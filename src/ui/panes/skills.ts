@@ -1,60 +1,77 @@
+import {tally} from '../../core/lists.ts';
+import {memo} from '../../core/memo.ts';
 import {count} from '../../core/text.ts';
 import {notShownLabels} from '../../diagnose/not-shown.ts';
 import {noSkillsMessage} from '../../project/project.ts';
-import {bar, percent, range, rateTone} from '../../report/text/figures.ts';
+import {bar, percent, rateTone} from '../../report/text/figures.ts';
 import {fit, styled, widthOf, wrap, type Line} from '../../report/text/line.ts';
-import type {Summary} from '../../stats/rates.ts';
-import type {SkillRow, WatchView} from '../../watch/selectors.ts';
+import {type Summary, negatives} from '../../stats/rates.ts';
+import {pluginOf} from '../../watch/lists.ts';
+import {type SkillRow, type WatchView, type CaseRow, latestResult} from '../../watch/selectors.ts';
 import {skillCursor, type Focus} from '../input/focus.ts';
 import {cursorMark, listWindow, type Pane, type Size} from './pane.ts';
 
 export const allSkills = 'All skills';
 
-type Columns = {readonly name: number; readonly bar: number; readonly shots: number; readonly range: number};
+type Columns = {readonly name: number; readonly bar: number; readonly cases: number};
 
 const rateWidth = 4;
-const rangeWidth = 8;
 const barWidth = 10;
 
-// Each case counts once in a rate, so after a retest the fraction of the shots would seem to contradict it.
-function shotsText({passed, measured, rate}: Summary): string {
-	return Math.abs((rate ?? 0) - passed / measured) >= 0.01 ? String(measured) : `${passed}/${measured}`;
+/** How many cases a rate rests on, and of how many if that is not all. */
+function casesText(rows: readonly CaseRow[]): string {
+	const runnable = rows.filter(({item}) => !item.skip);
+	const measured = runnable.filter((row) => latestResult(row).measured > 0).length;
+	return measured < runnable.length ? `${measured} of ${runnable.length}` : String(measured);
 }
 
-function longestName({skills, nameOf}: WatchView): number {
-	return Math.max(allSkills.length, ...skills.map(({name}) => widthOf([nameOf(name)])));
+const listNames = new WeakMap<WatchView['skills'], (name: string) => string>();
+
+/** A list leaves out a start that nearly all of its names share, such as "golang-". */
+function listNameOf({skills, nameOf}: WatchView): (name: string) => string {
+	return memo(listNames, skills, () => {
+		const names = skills.map(({name}) => nameOf(name));
+		const [prefix = '', times = 0] = tally(names.flatMap((name) => /^[^-_]+[-_](?=.)/.exec(name) ?? []))[0] ?? [];
+		const isShared = times >= Math.max(3, 0.7 * names.length);
+		return (name) =>
+			isShared && nameOf(name).startsWith(prefix) ? `…${nameOf(name).slice(prefix.length)}` : nameOf(name);
+	});
+}
+
+function longestName(view: WatchView): number {
+	return Math.max(allSkills.length, ...view.skills.map(({name}) => widthOf([listNameOf(view)(name)])));
 }
 
 // The borders, the cursor, the badge, the rate, the two marks and the spaces between them.
 const fixedWidth = 2 + 3 + 1 + rateWidth + 1 + 2;
 
-function shotsWidth({skills}: WatchView): number {
-	return Math.max('shots'.length, ...skills.map(({summary}) => shotsText(summary).length));
+function casesWidth({skills}: WatchView): number {
+	return Math.max(
+		'cases'.length,
+		...skills.map(({rows, summary}) => (summary.rate === null ? 0 : casesText(rows).length)),
+	);
 }
 
-/** Enough for the names, and on a wide screen for bars and intervals too. */
+/** Enough for the names, and on a wide screen for bars too. */
 export function skillsWidth(view: WatchView, screenWidth: number): number {
-	const needed = fixedWidth + shotsWidth(view) + longestName(view);
-	const extras = screenWidth >= 150 ? barWidth + 1 + rangeWidth : screenWidth >= 100 ? barWidth / 2 + 1 : 0;
-	return Math.min(Math.max(needed + extras, 34), Math.round(screenWidth * (screenWidth < 100 ? 0.43 : 0.4)));
+	const needed = fixedWidth + casesWidth(view) + longestName(view);
+	const extras = screenWidth >= 150 ? barWidth + 1 : screenWidth >= 100 ? barWidth / 2 + 1 : 0;
+	return Math.min(Math.max(needed + extras, 34), Math.round(screenWidth * (screenWidth < 100 ? 0.45 : 0.4)));
 }
 
 function columnsOf(view: WatchView, width: number): Columns {
-	const shots = shotsWidth(view);
-	const room = width - fixedWidth - shots;
-	const spare = room - longestName(view);
-	const interval = spare > barWidth + rangeWidth ? rangeWidth : 0;
-	const bars = [barWidth, barWidth / 2].find((size) => size < spare - interval) ?? 0;
-	return {name: room - interval - (bars && bars + 1), bar: bars, shots, range: interval};
+	const cases = casesWidth(view);
+	const room = width - fixedWidth - cases;
+	const bars = [barWidth, barWidth / 2].find((size) => size < room - longestName(view)) ?? 0;
+	return {name: room - (bars && bars + 1), bar: bars, cases};
 }
 
-function figures(summary: Summary, columns: Columns): Line {
-	const shots = shotsText(summary).length > columns.shots ? String(summary.measured) : shotsText(summary);
+function figures({rate}: Summary, rows: readonly CaseRow[], columns: Columns): Line {
+	const cases = casesText(rows).length > columns.cases ? (casesText(rows).split(' ')[0] ?? '') : casesText(rows);
 	return [
-		...(columns.bar > 0 ? [...bar(summary.rate, columns.bar), ' '] : []),
-		styled(rateTone(summary.rate), percent(summary.rate).padStart(rateWidth)),
-		` ${shots.padStart(columns.shots)}`,
-		styled('dim', columns.range > 0 ? range(summary.interval).padStart(columns.range) : ''),
+		...(columns.bar > 0 ? [...bar(rate, columns.bar), ' '] : []),
+		styled(rateTone(rate), percent(rate).padStart(rateWidth)),
+		styled('dim', ` ${cases.padStart(columns.cases)}`),
 	];
 }
 
@@ -82,15 +99,21 @@ function marks({staleCases, trend, summary, rows}: SkillRow, {running}: WatchVie
 }
 
 function rowLine(view: WatchView, row: SkillRow | undefined, columns: Columns, isAt: boolean): Line {
-	const name = fit([styled(isAt ? 'strong' : undefined, row ? view.nameOf(row.name) : allSkills)], columns.name);
-	const figuresWidth = (columns.bar && columns.bar + 1) + rateWidth + 1 + columns.shots + columns.range;
+	const name = fit([styled(isAt ? 'strong' : undefined, row ? listNameOf(view)(row.name) : allSkills)], columns.name);
+	const figuresWidth = (columns.bar && columns.bar + 1) + rateWidth + 1 + columns.cases;
 	if (!row) {
 		const hasRate = view.overall.rate !== null;
 		const isMixed = view.skills.some(({staleCases}) => staleCases > 0);
-		return ['  ', ...name, ' ', ...(hasRate ? figures(view.overall, columns) : []), styled('dim', isMixed ? '*' : '')];
+		return [
+			'  ',
+			...name,
+			' ',
+			...(hasRate ? figures(view.overall, view.all, columns) : []),
+			styled('dim', isMixed ? '*' : ''),
+		];
 	}
 	if (row.summary.rate === null) return [badge(row), ' ', ...name, ' ', ...fit(whyNoRate(row), figuresWidth + 2)];
-	return [badge(row), ' ', ...name, ' ', ...figures(row.summary, columns), ...marks(row, view)];
+	return [badge(row), ' ', ...name, ' ', ...figures(row.summary, row.rows, columns), ...marks(row, view)];
 }
 
 /** How much of the listing's budget is used, or how many descriptions it has no room for. */
@@ -111,7 +134,7 @@ export function skillsPane(view: WatchView, focus: Focus, {width, height}: Size)
 		styled('strong', 'Skills'),
 		skillSearch
 			? styled('accent', ` /${skillSearch}`)
-			: styled('dim', order === 'name' ? ' by name' : width < 40 ? ' by rate' : ', worst first'),
+			: styled('dim', order === 'name' ? ' by name' : width < 40 ? '' : ', worst first'),
 	];
 	if (view.skills.length === 0)
 		return {title, lines: wrap([' ', noSkillsMessage(view.project.options)], width - 3, ' ')};
@@ -121,17 +144,18 @@ export function skillsPane(view: WatchView, focus: Focus, {width, height}: Size)
 		? [[styled('dim', ' * includes earlier results')]]
 		: [];
 	const room = height - 2 - legend.length;
-	const list = listWindow({length: rows.length, cursor: index, top: focus.tops.skills}, room, (place) => [
-		[cursorMark(place === index, focus.pane === 'skills'), ...rowLine(view, rows[place], columns, place === index)],
-	]);
-	const skills = rows.filter(Boolean).length;
-	const place = list.isWhole
-		? ''
-		: rows[index]
-			? `${index + 1 - (rows.length - skills)} of ${skills}`
-			: `${skills} skills`;
+	const list = listWindow({length: rows.length, cursor: index, top: focus.tops.skills}, room, (place) => {
+		const [plugin, above] = [rows[place], rows[place - 1]].map((row) => row && pluginOf(view, row));
+		return [
+			...(plugin !== undefined && plugin !== above ? [[' ', styled('accent', plugin || 'in no plugin')]] : []),
+			[cursorMark(place === index, focus.pane === 'skills'), ...rowLine(view, rows[place], columns, place === index)],
+		];
+	});
+	const skills = rows.filter((row) => row && row.name !== negatives);
+	const number = skills.indexOf(rows[index]) + 1;
+	const place = list.isWhole ? '' : number > 0 ? `${number} of ${skills.length}` : `${skills.length} skills`;
 	const listing = listingText(view, width < 50);
-	const header = `rate ${'shots'.padStart(columns.shots)}${columns.range > 0 ? '95% CI'.padStart(columns.range) : ''}`;
+	const header = `rate ${'cases'.padStart(columns.cases)}`;
 	return {
 		title,
 		aside: [styled('dim', ` ${header} ─`)],
