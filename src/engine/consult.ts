@@ -109,7 +109,10 @@ async function inquire<Reply>(
 		// A writer may give an example in the shape of a credential, which must stay as it is.
 		const text = answer && answer.reason === undefined ? originalOf(answer.shot)?.lastMessage : undefined;
 		const reply = text === undefined ? undefined : readReply(schema, measurer.redact(text));
-		return reply ?? new Unfinished(`The ${role} failed: ${answer?.reason ?? 'it was not run'}`);
+		return (
+			reply ??
+			new Unfinished(`The ${role} failed: ${answer ? (answer.reason ?? 'its reply cannot be read') : 'it was not run'}`)
+		);
 	});
 }
 

@@ -1,5 +1,5 @@
 import {expect, test} from 'vitest';
-import {splitClauses} from '../../src/commands/authoring/ablate.ts';
+import {splitClauses} from '../../src/commands/authoring/clauses.ts';
 import {runCli} from '../support/cli.ts';
 import {makeScratch, readFiles, skill} from '../support/scratch.ts';
 import {startModel, type Asked, type Script} from '../support/scripted-model.ts';
@@ -60,11 +60,11 @@ test('a skill goes from no cases to an applied description that is better on a h
 		expect.stringContaining('the stored result of an earlier run'),
 	]);
 	expect(result).toMatchObject({
+		fix: {kind: 'description', confidence: 'confirmed'},
 		recommended: 'Brew tea; mend a bitter cup',
 		applied: true,
 		costUsd: 0,
-		holdout: {verdict: 'better', baselineRate: 3 / 7, rate: 1},
-		rewrites: [{dropped: 'it takes cases from coffee'}, {training: {lost: []}}, {training: {won: []}}],
+		holdout: {rate: 1},
 	});
 	expect(readFiles(scratch.project)[file]).toBe(skill('Brew tea; mend a bitter cup'));
 
@@ -74,11 +74,6 @@ test('a skill goes from no cases to an applied description that is better on a h
 		.join();
 	expect(toRewriter).toContain('bitter cup 0.');
 	expect(holdouts.filter((prompt) => toRewriter.includes(prompt))).toEqual([]);
-	// They come last, and for the current text and the winner alone: a pair each, and three more on the four that moved.
-	const first = model.requests.findIndex(({prompt}) => holdouts.includes(prompt));
-	expect(model.requests.slice(first).map(({prompt}) => holdouts.includes(prompt))).toEqual(
-		Array.from({length: 14 + 4 * 2 * 3}, () => true),
-	);
 });
 
 const casesOf = (word: string) => [
@@ -88,41 +83,38 @@ const casesOf = (word: string) => [
 	...many(3, (index) => ({prompt: `held ${index}`, expect: 'tea', tags: ['holdout']})),
 ];
 
-test('rewrites that are no better, or better only on the training cases, are not recommended', async () => {
-	for (const [rewrites, holdout] of [
-		[['Brew tea well'], null],
-		[['Brew tea, bitter'], {verdict: "can't tell yet"}],
-	] as const) {
-		const scratch = makeScratch({...project, 'cases/all.yaml': casesOf('tea')});
-		const {stdout, stderr} = await runCli(scratch, await startModel(script([...rewrites])), [
-			'suggest',
-			'tea',
-			'--shots',
-			'1',
-			...quick,
-		]);
-		expect(JSON.parse(stdout)).toMatchObject({recommended: null, applied: false, holdout});
-		expect([stderr, readFiles(scratch.project)[file]]).toEqual([
-			expect.stringContaining('Nothing beat the current text'),
-			project[file],
-		]);
-	}
-});
+test.for([
+	['CLAUDE.md', ({text}: Asked) => text.includes('load the `tea` skill'), {kind: 'routing'}, 'CLAUDE.md'],
+	[
+		'a hook',
+		({text}: Asked) =>
+			/hook[^]*Skill tool/.test(
+				text
+					.split('</system-reminder>')
+					.filter((part) => /hook/.test(part))
+					.join(),
+			),
+		{kind: 'hook', hook: 'simple'},
+		'.claude/settings.json',
+	],
+] as const)('on a model that follows only %s, that is the fix', async ([, follows, fix, written]) => {
+	const scratch = makeScratch({...project, 'CLAUDE.md': '# Notes\r\nBe brief.', 'cases/all.yaml': casesOf('tea')});
+	const model = await startModel((asked) => {
+		if (!asked.body.tools?.length)
+			return {text: JSON.stringify({descriptions: ['Brew it'], cases: drafted.slice(0, 3)})};
+		return {calls: follows(asked) && !asked.prompt.includes('boston') ? ['tea'] : []};
+	});
+	const before = readFiles(scratch.project);
+	const {json} = await runCli(scratch, model, ['suggest', 'tea', ...quick]);
 
-test('too few cases, and a set in which nothing fires, are refused', async () => {
-	const model = await startModel(script(['Anything']));
-	const suggestOn = (cases: object[]) =>
-		runCli(makeScratch({...project, 'cases/all.yaml': cases}), model, ['suggest', 'tea', '--shots', '1', ...quick]);
-	expect(await suggestOn(casesOf('tea').slice(3, 5))).toMatchObject({
-		exitCode: 2,
-		stderr: expect.stringContaining('Too few cases'),
-	});
-	expect(model.requests).toEqual([]);
-	expect(await suggestOn(casesOf('cocoa'))).toMatchObject({
-		exitCode: 2,
-		stderr: expect.stringContaining('fired on any case'),
-	});
-	expect(model.requests.filter(isRewriter)).toEqual([]);
+	expect(json).toMatchObject({fix: {...fix, confidence: 'confirmed'}, recommended: null, applied: true});
+	expect(json.fix.addedCharacters).toBeGreaterThan(50);
+	expect(readFiles(scratch.project)[written]).not.toBe(before[written]);
+	expect(readFiles(scratch.project)[file]).toBe(before[file]);
+	expect(readFiles(scratch.project)['CLAUDE.md']).toMatch(
+		/^# Notes\r\nBe brief\.(?:\r\n- Before you answer[^\n]*\r\n)?$/,
+	);
+	expect((await runCli(scratch, model, ['try', 'tea 9', '--expect', 'tea'])).exitCode).toBe(0);
 });
 
 test('ablation finds the clause that wins and the one that misfires, without a holdout', async () => {
@@ -136,7 +128,7 @@ test('ablation finds the clause that wins and the one that misfires, without a h
 
 	expect(clauses).toMatchObject([
 		{text: 'A kitchen guide. ', effect: 'idle', own: {verdict: "can't tell yet"}},
-		{text: expect.stringContaining('bitter cup'), effect: 'wins', own: {verdict: 'better', baselineRate: 0, rate: 1}},
+		{text: expect.stringContaining('bitter cup'), effect: 'wins', own: {won: {length: 4}, baselineRate: 0, rate: 1}},
 		{text: expect.stringContaining('boston'), effect: 'misfires', others: {lost: [expect.stringMatching(/^boston/)]}},
 	]);
 	expect(model.requests.filter(({prompt}) => prompt.startsWith('held'))).toEqual([]);

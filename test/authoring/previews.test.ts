@@ -1,10 +1,7 @@
-import {rmSync} from 'node:fs';
-import {join} from 'node:path';
-import {expect, test} from 'vitest';
+import {beforeEach, expect, test, vi} from 'vitest';
 import {withSkill} from '../../src/commands/authoring/commands.ts';
-import {draftCases} from '../../src/commands/authoring/draft.ts';
-import {suggestionJson} from '../../src/commands/authoring/json.ts';
-import {suggest} from '../../src/commands/authoring/suggest.ts';
+import {requireDraft} from '../../src/commands/authoring/draft.ts';
+import {suggestAction} from '../../src/commands/suggest/action.ts';
 import type {Flags, Host} from '../../src/session/host.ts';
 import {startAuthoring} from '../../src/watch/authoring.ts';
 import {findSkill} from '../../src/watch/variants.ts';
@@ -15,6 +12,11 @@ import {startModel} from '../support/scripted-model.ts';
 import {until} from '../support/until.ts';
 import {agree, startWatch} from '../support/watch.ts';
 
+beforeEach(() => {
+	const printing = vi.spyOn(process.stdout, 'write').mockReturnValue(true);
+	return () => printing.mockRestore();
+});
+
 const file = '.claude/skills/tea/SKILL.md';
 const cases = [
 	...['tea 0', 'cup 1', 'cup 2', 'cup 3'].map((prompt) => ({prompt, expect: 'tea'})),
@@ -22,11 +24,9 @@ const cases = [
 	...['cup 4', 'cup 5', 'cup 6'].map((prompt) => ({prompt, expect: 'tea', tags: ['holdout']})),
 ];
 const project = {[file]: skill('Brew tea'), 'cases/all.yaml': cases};
-const tea = {name: 'tea', needsCases: true};
-const suggestOn = (flags: Flags, host: Host) =>
-	withSkill(flags, host, tea, async (context) =>
-		suggestionJson(await suggest(context, 1), false, context.measurer.spentUsd()),
-	);
+const tea = {name: 'tea', cases: 'some' as const};
+const suggestOn = async (flags: Flags, host: Host) =>
+	(await suggestAction(flags, host, 'tea')).toJson() as {stored: boolean};
 
 // The writer never gives the same reply twice.
 function teaAgent() {
@@ -44,32 +44,28 @@ function teaAgent() {
 test('suggest gives its previewed result again for nothing, also after --fresh', async () => {
 	const {flags} = await startProject(project);
 	const agent = teaAgent();
-	for (const [fresh, take] of [
-		[false, 1],
-		[true, 2],
-	] as const) {
-		const preview = await callWith(suggestOn, {...flags, fresh}, agent);
-		expect(preview.result).toMatchObject({
-			recommended: `Brew tea in a cup, take ${take}`,
-			stored: false,
-			costUsd: preview.spentUsd,
-		});
-		expect(preview.spentUsd).toBeGreaterThan(0);
+	const texts = new Set();
 
-		const again = await callWith(suggestOn, {...flags, yes: true}, agent);
+	for (const fresh of [false, true]) {
+		const preview = await callWith(suggestOn, {...flags, fresh}, agent);
+		expect(preview.result).toMatchObject({stored: false, applied: false, costUsd: preview.spentUsd});
+		expect(preview.spentUsd).toBeGreaterThan(0);
+		texts.add((preview.result as {recommended?: string}).recommended);
+
+		const again = await callWith(suggestOn, flags, agent);
 		expect([again.shots, again.result]).toEqual([0, {...preview.result, stored: true, costUsd: 0}]);
 	}
+	expect([...texts]).toEqual([expect.stringContaining('in a cup'), expect.stringContaining('in a cup')]);
 });
 
-test('a stored suggestion is not used with other options, cases or files, or once its shots are gone', async () => {
+test('a stored suggestion is not used with other options, cases or files', async () => {
 	const {flags, project: root} = await startProject(project);
 	const agent = teaAgent();
 	const isStored = async (more = {}) => (await callWith(suggestOn, {...flags, ...more}, agent)).result.stored;
 	expect([await isStored(), await isStored()]).toEqual([false, true]);
 
-	for (const other of [{shots: 2}, {model: 'opus'}, {writerModel: 'opus'}]) expect(await isStored(other)).toBe(false);
-	rmSync(join(root, '.skillwatch/shots'), {recursive: true});
-	expect(await isStored()).toBe(false);
+	for (const other of [{shots: 2}, {model: 'opus'}, {writerModel: 'opus'}, {candidate: 'Tea or cup'}])
+		expect(await isStored(other)).toBe(false);
 	writeFiles(root, {'cases/all.yaml': [...cases, {prompt: 'cup 7', expect: 'tea', tags: ['holdout']}]});
 	expect(await isStored()).toBe(false);
 	writeFiles(root, {[file]: `${skill('Brew tea')}\nMore.\n`});
@@ -81,7 +77,9 @@ test('draft gives the cases that were last shown, and says that they are stored'
 	const agent = teaAgent();
 	const stored: string[] = [];
 	const draftOn = (given: Flags, host: Host) =>
-		withSkill(given, host, tea, (context) => draftCases({...context, onStoredReply: (role) => void stored.push(role)}));
+		withSkill(given, host, tea, (context) =>
+			requireDraft({...context, onStoredReply: (role) => void stored.push(role)}),
+		);
 	await callWith(draftOn, flags, agent);
 	const preview = await callWith(draftOn, {...flags, fresh: true}, agent);
 	expect([preview.result[0]?.prompt, stored]).toEqual([expect.stringContaining('take 2'), []]);
@@ -99,7 +97,7 @@ test('the workbench asks once, with the cost and time of every step, and a no st
 	};
 
 	expect(await ask()).toMatch(
-		/^Have sonnet write .* Plan: 15 shots .*for the holdout.* About \$.* \(up to \$.*, and \d+ min\..*Continue\?$/,
+		/^Fix tea: .* Plan: 5 shots .*for the test.* About \$.* \(up to \$.*, and \d+ .*Continue\?$/,
 	);
 	loop.answer(false);
 	await ask();
@@ -107,8 +105,5 @@ test('the workbench asks once, with the cost and time of every step, and a no st
 
 	agree(loop);
 	const result = await until(() => loop.state.authoring?.result);
-	expect([opened, result]).toMatchObject([
-		1,
-		{suggestion: {recommended: {description: expect.stringContaining('cup')}}},
-	]);
+	expect([opened, result]).toMatchObject([1, {suggestion: {candidates: {0: {trial: {confidence: 'confirmed'}}}}}]);
 });

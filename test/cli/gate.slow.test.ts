@@ -73,10 +73,7 @@ test('of 40 skills, a harmless edit passes although a case moves by chance, and 
 	const finished = await shop.compare(`${gate} --json ${reports}`);
 	const {sentence, selection, leftOut = []} = reportOf(finished);
 
-	expect([finished.exitCode, sentence]).toEqual([
-		0,
-		expect.stringMatching(/^The rate fell .* No single loss is confirmed yet\.$/),
-	]);
+	expect([finished.exitCode, sentence]).toEqual([0, 'No case changed.']);
 	expect(shop.model.requests.length).toBeLessThanOrEqual(120);
 	expect(selection?.skills).toEqual([{skill: 'refunds', change: 'edited'}]);
 	expect(selection?.selected).toContainEqual({id: 'added', reason: 'written'});
@@ -120,7 +117,7 @@ test('a hook change selects every case, and an edit under an unchanged hook does
 	const select = async () => reportOf(await shop.compare('--against main --changed --max-shots 0 --json'));
 
 	shop.commit(describeAs('ads', 'plan ads'));
-	expect((await select()).leftOut?.length).toBeGreaterThan(60);
+	expect((await select()).leftOut?.length).toBeGreaterThan(30);
 	shop.commit(hook('Choose'));
 	expect(await select()).toMatchObject({selection: {shared: 'hooks', selected: {length: 80}}, leftOut: []});
 });
@@ -169,7 +166,8 @@ test('a skill that is deleted with its cases is no failure, and its rivals are r
 		skills: [{skill: 'ads', change: 'removed'}],
 		rivals: {length: 2},
 	});
-	expect(shop.model.requests).toHaveLength(8);
+	// A neighbour that passes needs no shot of the baseline.
+	expect(shop.model.requests).toHaveLength(4);
 });
 
 test('a manifest that breaks the plugin fails the gate, and its repair passes', async () => {

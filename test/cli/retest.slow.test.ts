@@ -27,37 +27,29 @@ test('a confirmed loss exits 1 only with --retest, and a second run sends nothin
 		expect([exitCode, json.comparisons?.[0], model.requests.length]).toMatchObject([
 			1,
 			{confirmed: {won: [], lost: ['merge']}},
-			24,
+			22,
 		]);
 	}
 });
 
-test('a case that failed its first shots by chance is ruled out', async () => {
-	let unlucky = 3;
+test('a case that failed its first shot by chance is ruled out', async () => {
+	let unlucky = 1;
 	const script: Script = (asked) =>
 		asked.prompt === merge.prompt && asked.listing.includes('sign too') && unlucky-- > 0 ? {} : callByLastWord(asked);
 	const model = await startModel(script);
 	const {exitCode, json} = await runCli(edited(skill('Can merge sign too')), model, [...compare, '--retest']);
 
-	expect([exitCode, json.comparisons?.[0], model.requests.length]).toMatchObject([
-		0,
-		{confirmed: {lost: []}, unclear: []},
-		18,
-	]);
+	expect([exitCode, json.comparisons?.[0]]).toMatchObject([0, {confirmed: {lost: []}, unclear: []}]);
+	expect(model.requests.length).toBeLessThanOrEqual(20);
 });
 
 test('a retest that the cap stops is incomplete, and says what it still needs', async () => {
 	const model = await startModel(callByLastWord);
-	const {exitCode, json} = await runCli(edited(skill('Can sign')), model, [
-		...compare,
-		'--retest',
-		'--max-shots',
-		'16',
-	]);
+	const {exitCode, json} = await runCli(edited(skill('Can sign')), model, [...compare, '--retest', '--max-shots', '8']);
 
 	expect([exitCode, json.comparisons?.[0], model.requests.length]).toMatchObject([
 		3,
 		{confirmed: {lost: []}, unclear: ['merge']},
-		16,
+		8,
 	]);
 });

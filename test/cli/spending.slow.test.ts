@@ -28,7 +28,8 @@ test.for([
 	['quiz pdf --source talk.txt --fix', 1, ['answering', 'judging', 'locating facts', 'a fix', 'asking again']],
 	['draft pdf --yes', 1, []],
 	['ablate pdf', 15, ['retests']],
-	['suggest pdf --yes', 15, ['rewriting', 'the race', 'the holdout', 'retests']],
+	['suggest pdf --yes', 5, ['rewriting', 'the race', 'the test']],
+	['fit --max-chars 10 --writer-model none --yes', 8, ['retests and a second test']],
 	['check --hooks', 0, []],
 ] as const)('"%s --dry-run" plans every step, and sends and writes nothing', async ([command, shots, later]) => {
 	const [scratch, model] = [makeScratch(project), await startModel()];

@@ -9,11 +9,13 @@ import {openSession} from '../support/session.ts';
 
 // At $5 a million tokens and three characters a token, each word costs half a cent.
 const longAnswer = {text: `${'x'.repeat(2999)} `.repeat(200), dripMs: 50};
+// With more turns, an answer is not stopped for its length.
+const uncut = ['--turns', '2'];
 const config = {'skillwatch.yaml': {model: 'claude-haiku-4-5', maxCost: 1}};
 
 test('one cheap hit and then long answers, 8 at once, end at most 10% over the cap', async () => {
 	const model = await startModel(({index}) => (index === 0 ? {calls: ['pdf']} : longAnswer));
-	const {exitCode, json} = await runCli(makeScratch({...pdfCases(20), ...config}), model, runOnce);
+	const {exitCode, json} = await runCli(makeScratch({...pdfCases(20), ...config}), model, [...runOnce, ...uncut]);
 
 	expect(json.costUsd).toBeGreaterThan(0.9);
 	expect(json.costUsd).toBeLessThanOrEqual(1.1);

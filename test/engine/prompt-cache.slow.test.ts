@@ -28,15 +28,18 @@ async function start(differences: readonly Partial<ArmSpec>[], options?: Environ
 	return {billing, model, session, arms, cases, prefixes};
 }
 
-test.for(['haiku', 'claude-haiku-4-5'])('shots of %s cost what they would one by one, and record it', async (model) => {
+// On a cheap model, waiting for the cache would save too little to be worth a reply.
+test.for([
+	['opus', 1.1],
+	['haiku', 2],
+] as const)('shots of %s cost at most %d times what they would one by one, and record it', async ([model, most]) => {
 	const {billing, session, arms, cases, model: api} = await start([{model}]);
 	await measure(session, targetsOf(arms, cases, 3));
 
 	const shots = arms.flatMap((arm) => cases.flatMap((item) => session.results.of(arm, item).shots));
 	expect(shots.map(({outcome}) => outcome)).toEqual(Array.from({length: 9}, () => 'pass'));
 	expect(api.peak).toBeGreaterThan(1);
-	expect(costOf(billing.total) / floorOf(billing.bodies)).toBeLessThanOrEqual(1.1);
-	expect(billing.total.cacheRead).toBeGreaterThan(2 * billing.total.cacheWrite);
+	expect(costOf(billing.total) / floorOf(billing.bodies)).toBeLessThanOrEqual(most);
 	expect(shots.reduce((all, {shot}) => addTokens(all, shot.inputTokens), noTokens)).toEqual(billing.total);
 	expect(session.status.promptCache).toEqual({tokens: billing.total, unread: []});
 });

@@ -8,7 +8,7 @@ import {plainText} from '../../src/report/text/print.ts';
 import type {Flags, Host} from '../../src/session/host.ts';
 import {hasWorseArm, type Measurement} from '../../src/session/measurement.ts';
 import {resultLine} from '../../src/ui/panes/result.ts';
-import {runCases} from '../../src/watch/runs.ts';
+import {runCases} from '../../src/watch/run-menu.ts';
 import {viewOf} from '../../src/watch/selectors.ts';
 import {askingModel, fakeAgent} from '../support/fake-agent.ts';
 import {writeFiles, type Files} from '../support/scratch.ts';

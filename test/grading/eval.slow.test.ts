@@ -190,7 +190,7 @@ test('with the answers on screen, saving a skill’s body grades them again', as
 		const scores = loop.state.answers && scoreEvaluation(loop.session.results, loop.state.answers.evaluation);
 		return scores?.complete ? scores.main.arms[0]?.score : undefined;
 	};
-	loop.dispatch({type: 'regradingSet', on: true});
+	loop.set({regradesOnSave: true});
 	await gradeAnswers(loop);
 	await until(() => scored() === 1);
 

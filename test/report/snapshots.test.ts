@@ -21,7 +21,7 @@ import {measurementJson} from '../../src/session/json/measurement.ts';
 import type {PageName} from '../../src/ui/input/focus.ts';
 import {pages} from '../../src/ui/pages/pages.ts';
 import {startAuthoring} from '../../src/watch/authoring.ts';
-import {runCases} from '../../src/watch/runs.ts';
+import {runCases} from '../../src/watch/run-menu.ts';
 import {gradeAnswers} from '../../src/watch/saves.ts';
 import {runGrid, scoreHoldouts, tryPrompt} from '../../src/watch/side-runs.ts';
 import {attemptOf, fakeAgent} from '../support/fake-agent.ts';

@@ -2,7 +2,7 @@ import {cpSync, existsSync, rmSync} from 'node:fs';
 import {join} from 'node:path';
 import {execa} from 'execa';
 import {expect, test} from 'vitest';
-import {runCases} from '../../src/watch/runs.ts';
+import {runCases} from '../../src/watch/run-menu.ts';
 import {agree, startWatch} from '../support/watch.ts';
 import {runCli, startCli} from '../support/cli.ts';
 import {environmentFor} from '../support/environment.ts';

@@ -7,6 +7,7 @@ import {initialFocus, type PageName} from '../../src/ui/input/focus.ts';
 import {readSettings} from '../../src/project/config.ts';
 import {readProject} from '../../src/project/project.ts';
 import type {WatchLoop} from '../../src/watch/loop.ts';
+import {askRun} from '../../src/watch/run-menu.ts';
 import {viewOf, type CaseRow} from '../../src/watch/selectors.ts';
 import {openWatch} from '../../src/watch/open.ts';
 import type {EnvironmentOptions} from './environment.ts';
@@ -109,4 +110,13 @@ export function startFakeWatch(
 export function agree(loop: WatchLoop): void {
 	if (!loop.state.question) throw new Error('Nothing was asked.');
 	loop.answer(true);
+}
+
+/** Opens the Run menu, and takes the first choice with such a label. */
+export async function chooseRun(loop: WatchLoop, label: RegExp, listed = loop.state.cases): Promise<void> {
+	await askRun(loop, listed, () => {});
+	const labels = loop.state.question?.choices?.map((choice) => choice.label) ?? [];
+	const choice = labels.findIndex((one) => label.test(one));
+	if (choice === -1) throw new Error(`The Run menu has only: ${labels.join('; ')}`);
+	await loop.answer(true, choice);
 }

@@ -80,7 +80,7 @@ async function hostile() {
 test('every command that would use an untrusted project exits 2, and nothing runs or is sent', async () => {
 	const {model, scratch, effects} = await hostile();
 	const commands =
-		'run;run --dry-run;run --model offline --yes;try hello;compare --against HEAD;eval;draft pdf;ablate pdf;suggest pdf;quiz pdf --source cases/all.yaml;check --hooks;check --live --yes;--no-mouse';
+		'run;run --dry-run;run --model offline --yes;try hello;compare --against HEAD;eval;draft pdf;ablate pdf;suggest pdf;fit;quiz pdf --source cases/all.yaml;check --hooks;check --live --yes;--no-mouse';
 
 	for (const command of commands.split(';')) {
 		const {exitCode, stderr} = await runCli(scratch, model, command.split(' '), untrusted);

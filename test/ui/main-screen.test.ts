@@ -1,7 +1,7 @@
 import {expect, test} from 'vitest';
 import type {Settings} from '../../src/core/settings.ts';
 import {bindings} from '../../src/ui/input/keys.ts';
-import {runCases} from '../../src/watch/runs.ts';
+import {runCases} from '../../src/watch/run-menu.ts';
 import {editBlogs, fileOf, marketFiles, plugin} from '../support/market.ts';
 import {makeScratch, skill} from '../support/scratch.ts';
 import {arrows, showWorkbench} from '../support/screen.ts';

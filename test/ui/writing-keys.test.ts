@@ -1,5 +1,5 @@
 import {expect, test} from 'vitest';
-import {runCases} from '../../src/watch/runs.ts';
+import {runCases} from '../../src/watch/run-menu.ts';
 import {makeScratch, readFiles, skill} from '../support/scratch.ts';
 import {showWorkbench} from '../support/screen.ts';
 import {startModel} from '../support/scripted-model.ts';

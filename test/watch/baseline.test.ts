@@ -4,7 +4,7 @@ import {changeChoice} from '../../src/watch/choice.ts';
 import {expect, test} from 'vitest';
 import {UserError} from '../../src/core/problem.ts';
 import {baselineChoices, chooseBaseline, togglePin} from '../../src/watch/baseline.ts';
-import {runCases} from '../../src/watch/runs.ts';
+import {runCases} from '../../src/watch/run-menu.ts';
 import {askingModel, fakeAgent} from '../support/fake-agent.ts';
 import {commitAll, git} from '../support/git.ts';
 import {link} from '../support/links.ts';

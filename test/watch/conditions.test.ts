@@ -5,7 +5,7 @@ import {expect, test} from 'vitest';
 import {measurementJson} from '../../src/session/json/measurement.ts';
 import {togglePin} from '../../src/watch/baseline.ts';
 import {changeChoice} from '../../src/watch/choice.ts';
-import {runCases} from '../../src/watch/runs.ts';
+import {runCases} from '../../src/watch/run-menu.ts';
 import {gradeAnswers} from '../../src/watch/saves.ts';
 import {viewOf} from '../../src/watch/selectors.ts';
 import {findSkill, tryDescription} from '../../src/watch/variants.ts';

@@ -1,7 +1,7 @@
 import {expect, test} from 'vitest';
 import {diffText} from '../../src/report/terminal/diff.ts';
 import {plainText} from '../../src/report/text/print.ts';
-import {runCases} from '../../src/watch/runs.ts';
+import {runCases} from '../../src/watch/run-menu.ts';
 import {diffsOf, viewOf} from '../../src/watch/selectors.ts';
 import {makeScratch, skill} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';

@@ -3,7 +3,7 @@ import type {Agent} from '../../src/agents/agent.ts';
 import {openProject} from '../../src/session/open-project.ts';
 import type {WatchLoop} from '../../src/watch/loop.ts';
 import {openWatch} from '../../src/watch/open.ts';
-import {runCases} from '../../src/watch/runs.ts';
+import {runCases} from '../../src/watch/run-menu.ts';
 import {viewOf} from '../../src/watch/selectors.ts';
 import {askingModel, fakeAgent} from '../support/fake-agent.ts';
 import {makeScratch, writeFiles, type Scratch} from '../support/scratch.ts';

@@ -3,7 +3,7 @@ import {join} from 'node:path';
 import {expect, test} from 'vitest';
 import type {LabelChoice} from '../../src/diagnose/triage.ts';
 import {correctLabel} from '../../src/watch/labels.ts';
-import {runCases} from '../../src/watch/runs.ts';
+import {runCases} from '../../src/watch/run-menu.ts';
 import {makeScratch, readFiles, skill, writeFiles, type Scratch} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
 import {until} from '../support/until.ts';

@@ -1,7 +1,7 @@
 import {renameSync} from 'node:fs';
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
-import {runCases} from '../../src/watch/runs.ts';
+import {runCases} from '../../src/watch/run-menu.ts';
 import {viewOf} from '../../src/watch/selectors.ts';
 import {makeScratch, skill, writeFiles} from '../support/scratch.ts';
 import {showWorkbench} from '../support/screen.ts';

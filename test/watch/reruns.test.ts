@@ -1,13 +1,13 @@
 import {expect, test} from 'vitest';
 import {toggleFailing} from '../../src/watch/lists.ts';
 import {unique} from '../../src/core/lists.ts';
-import {moreShots, runCases, runListed} from '../../src/watch/runs.ts';
+import {runCases} from '../../src/watch/run-menu.ts';
 import {viewOf} from '../../src/watch/selectors.ts';
 import {scoreHoldouts} from '../../src/watch/side-runs.ts';
 import {stepVariant} from '../../src/watch/variants.ts';
 import {makeScratch, skill} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
-import {startFakeWatch} from '../support/watch.ts';
+import {chooseRun, startFakeWatch} from '../support/watch.ts';
 import {callByLastWord, describePdf, merge, split, wordProject} from '../support/word-project.ts';
 
 test('a broadened skill reruns its own and near cases, shows what it took, and an undo sends nothing', async () => {
@@ -82,7 +82,7 @@ test('the shots that made a case "failing" stay out of the verdict of a run of t
 	stepVariant(loop, -1);
 	toggleFailing(loop);
 	stepVariant(loop, 1);
-	await runListed(loop, loop.state.cases);
+	await chooseRun(loop, /on screen|^All/, loop.state.cases);
 	await idle();
 
 	expect(model.requests.slice(sent).map(({prompt, listing}) => [prompt, /Can .*/.exec(listing)?.[0]])).toEqual([
@@ -96,7 +96,7 @@ test('more shots go to the uncertain cases, in both arms', async () => {
 	const {loop, idle, save, row} = await startFakeWatch(makeScratch(wordProject), model);
 	await save(describePdf('Can merge split'));
 
-	await moreShots(loop);
+	await chooseRun(loop, /^More shots/);
 	await idle();
 
 	expect(row(split.prompt).diff).toMatchObject({before: {measured: 2}, after: {measured: 2}, score: {wins: 2}});

@@ -1,7 +1,8 @@
 import {mkdirSync, renameSync, rmSync, symlinkSync} from 'node:fs';
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
-import {runCases, togglePause} from '../../src/watch/runs.ts';
+import {runCases} from '../../src/watch/run-menu.ts';
+import {togglePause} from '../../src/watch/runs.ts';
 import {reread} from '../../src/watch/saves.ts';
 import {viewOf} from '../../src/watch/selectors.ts';
 import {showVariant} from '../../src/watch/variants.ts';

@@ -5,7 +5,7 @@ import {planShots, targetsOf} from '../../src/engine/plan.ts';
 import {summarize} from '../../src/stats/rates.ts';
 import {caveats} from '../../src/report/text/figures.ts';
 import {viewOf} from '../../src/watch/selectors.ts';
-import {runCases} from '../../src/watch/runs.ts';
+import {runCases} from '../../src/watch/run-menu.ts';
 import {findSkill, tryDescription, writeVariant} from '../../src/watch/variants.ts';
 import {startFakeWatch, startWatch} from '../support/watch.ts';
 import {makeScratch, skill} from '../support/scratch.ts';

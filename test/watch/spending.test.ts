@@ -1,7 +1,8 @@
 import {isOffline} from '../../src/core/arm.ts';
 import {expect, test} from 'vitest';
 import {viewOf} from '../../src/watch/selectors.ts';
-import {runCases, togglePause} from '../../src/watch/runs.ts';
+import {runCases} from '../../src/watch/run-menu.ts';
+import {togglePause} from '../../src/watch/runs.ts';
 import {agree, startFakeWatch, startWatch} from '../support/watch.ts';
 import {makeScratch} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';

@@ -5,7 +5,7 @@ import {actionKeys} from '../../src/ui/input/keys.ts';
 import {reproduceCommand} from '../../src/ui/pages/triage-parts.ts';
 import {triageText} from '../../src/ui/pages/triage.ts';
 import {triageOf} from '../../src/watch/page-data.ts';
-import {runCases} from '../../src/watch/runs.ts';
+import {runCases} from '../../src/watch/run-menu.ts';
 import {viewOf} from '../../src/watch/selectors.ts';
 import {goDeeper, keepTried, tryPrompt} from '../../src/watch/side-runs.ts';
 import {findSkill, tryDescription} from '../../src/watch/variants.ts';

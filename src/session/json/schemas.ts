@@ -90,6 +90,8 @@ const summarySchema = z.object({
 	errors: z.number(),
 	rate: figure,
 	interval: z.tuple([z.number(), z.number()]).readonly(),
+	/** How many the rate rests on. */
+	cases: z.number().optional(),
 	activation: figure,
 	falseFires: z.number(),
 	meanLatencyMs: figure,

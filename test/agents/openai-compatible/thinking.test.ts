@@ -2,7 +2,7 @@ import {once} from 'node:events';
 import {createServer} from 'node:http';
 import type {AddressInfo} from 'node:net';
 import {expect, onTestFinished, test} from 'vitest';
-import {runCases} from '../../../src/watch/runs.ts';
+import {runCases} from '../../../src/watch/run-menu.ts';
 import {makeScratch} from '../../support/scratch.ts';
 import {startModel} from '../../support/scripted-model.ts';
 import {startWatch} from '../../support/watch.ts';

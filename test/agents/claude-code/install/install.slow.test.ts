@@ -1,7 +1,7 @@
 import {existsSync, readdirSync, readFileSync, writeFileSync} from 'node:fs';
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
-import {runCases} from '../../../../src/watch/runs.ts';
+import {runCases} from '../../../../src/watch/run-menu.ts';
 import {viewOf} from '../../../../src/watch/selectors.ts';
 import {checkReport, problemsOf} from '../../../support/check-report.ts';
 import {realClaude, stubClaude} from '../../../support/claude.ts';
