@@ -29,7 +29,15 @@ export function packageFolder(): string {
 	return folder;
 }
 
+// A save asks this of every file, and `relative` is slow.
+function isPlainlyInside(path: string, folder: string): boolean {
+	return (
+		path.startsWith(folder) && path[folder.length] === sep && !/[\\/]\.{0,2}(?:[\\/]|$)/.test(path.slice(folder.length))
+	);
+}
+
 export function isInside(path: string, folder: string): boolean {
+	if (isPlainlyInside(path, folder)) return true;
 	const way = relative(folder, path);
 	return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }
@@ -40,5 +48,6 @@ export function realPath(path: string): string {
 
 /** With forward slashes: relative inside the folder, and absolute outside it. */
 export function pathFrom(folder: string, path: string): string {
-	return (isInside(path, folder) ? relative(folder, path) : path).split(sep).join('/');
+	if (isPlainlyInside(path, folder)) return path.slice(folder.length + 1).replaceAll(sep, '/');
+	return (isInside(path, folder) ? relative(folder, path) : path).replaceAll(sep, '/');
 }

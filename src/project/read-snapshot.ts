@@ -11,7 +11,7 @@ import {runWithTimeout} from '../rules/regex-timeout.ts';
 import {checkComplexity} from '../rules/rule-set.ts';
 import {listingKeys, mergeSettings, pickKeys, toLogicalPath, type SettingsFile} from './claude-settings.ts';
 import {withContext} from './context/memory.ts';
-import type {Discovery, SkillSources} from './discover.ts';
+import {type Discovery, type SkillSources, type DiscoveryOptions, discoverProject} from './discover.ts';
 import {Collection} from './files/collection.ts';
 import {Disk} from './files/disk.ts';
 import {asObject} from './files/json-file.ts';
@@ -21,6 +21,7 @@ import {hookParts, readHookAt, readHookFolders} from './hooks/find-hook.ts';
 import {readHookConfig, reportUnwrapped} from './hooks/hook-config-file.ts';
 import {reportBrokenScripts, stageHookConfig} from './hooks/hook-scripts.ts';
 import {addRuleFiles} from './hooks/rules-file.ts';
+import {surveyProject} from './scan.ts';
 import {skillsIn} from './skills/find-skills.ts';
 import {reportAgentsFolder} from './skills/other-places.ts';
 import {
@@ -89,6 +90,18 @@ function readSkills(
 export function readUnselected({root}: Disk, {unselected}: Discovery): Skill[] {
 	if (!unselected) return [];
 	return readSkills(new Collection(new Disk(root), undefined, false), unselected, join(root, '.claude')).skills;
+}
+
+/** The skills, plugins and hooks alone, without their other files or any case. */
+export function readNames(
+	options: DiscoveryOptions & {readonly root: string},
+): Pick<Manifest, 'skills' | 'plugins' | 'hooks'> {
+	const {root, user} = options;
+	const disk = new Disk(root);
+	if (!user) disk.survey(() => surveyProject(root, false));
+	const files = new Collection(disk, undefined, false);
+	const found = readSkills(files, discoverProject(disk, options), user ? claudeFolder() : join(root, '.claude'), user);
+	return {...found, hooks: readHookFolders(files, join(root, 'hooks'))};
 }
 
 function addHookFiles(files: Collection, patterns: readonly string[]): string[] {

@@ -65,6 +65,12 @@ function isLikelyPage(path: string): boolean {
 	return markdownFile.test(name) && (isNamed || pageFolder.test(path));
 }
 
+/** Whether the search below could take this file for one with cases. */
+export function mayHoldCases(name: string): boolean {
+	if (!dataFile.test(name)) return markdownFile.test(name) && isLikelyPage(name);
+	return isLikelyCaseFile(posix.basename(name)) || testTree.test(name) || isInTestFolder(name);
+}
+
 function entriesOf(folder: string): Dirent[] {
 	const entries = orUndefined(() => readdirSync(folder, {withFileTypes: true})) ?? [];
 	return entries.sort((a, b) => (a.name < b.name ? -1 : 1));
@@ -82,7 +88,7 @@ function dataInClaudeFolder(root: string): string[] {
 }
 
 /** Runs once, not on each save. It is breadth first, so a very large repository loses only its deepest folders. */
-export function surveyProject(root: string): Survey {
+export function surveyProject(root: string, withCases = true): Survey {
 	const survey = {
 		skills: [] as string[],
 		plugins: [] as string[],
@@ -101,6 +107,7 @@ export function surveyProject(root: string): Survey {
 			else if (entry.name === '.claude-plugin' && isFile(join(path, 'plugin.json'))) survey.plugins.push(folder);
 			else if (entry.name === '.claude' && depth > 0) survey.packages.push(folder);
 			else if (!entry.isDirectory()) {
+				if (!withCases) continue;
 				const isTestData = testTree.test(name) && dataFile.test(name) && !/package|tsconfig/.test(entry.name);
 				if (isLikelyCaseFile(entry.name) || isLikelyPage(name) || isTestData) survey.caseFiles.push(path);
 				else if (dataFile.test(name) && !neverCases.test(name)) otherData.push(path);
@@ -109,5 +116,5 @@ export function surveyProject(root: string): Survey {
 			else if (depth < maxDepth && queue.length < maxFolders) queue.push({folder: path, depth: depth + 1});
 		}
 	}
-	return {...survey, lookAlikes: findLookAlikes(root, [...dataInClaudeFolder(root), ...otherData])};
+	return {...survey, lookAlikes: withCases ? findLookAlikes(root, [...dataInClaudeFolder(root), ...otherData]) : []};
 }

@@ -69,7 +69,7 @@ function openWorkspace(project: string, sandboxed: boolean, isPaid: boolean): Wo
 			// A process that is still running could create the folder again.
 			for (const child of running) child.kill();
 			if (running.size > 0) await Promise.all([...running].map(({exited}) => exited));
-			releaseSlot(folder);
+			releaseSlot(folder, present.size > 5000);
 		},
 	};
 }

@@ -1,4 +1,6 @@
-import {lstatSync, mkdirSync, readdirSync, rmdirSync, rmSync, writeFileSync} from 'node:fs';
+import {spawn} from 'node:child_process';
+import {randomUUID} from 'node:crypto';
+import {lstatSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, writeFileSync} from 'node:fs';
 import {dirname, join} from 'node:path';
 import {hashOf} from '../core/hash.ts';
 import {codeOf, UserError} from '../core/problem.ts';
@@ -92,12 +94,25 @@ export function takeSlot(project: string, isPaid = false): string {
 	return path;
 }
 
-export function releaseSlot(path: string): void {
+// Under a slot's name, so that a sweep finds it if the process that deletes it is killed.
+function removeLater(path: string): void {
+	const moved = join(dirname(path), `${hashOf(randomUUID()).slice(0, 8)}-0`);
+	renameSync(path, moved);
+	const script = 'fs.rmSync(process.argv[1], {recursive: true}); fs.rmdirSync(path.dirname(process.argv[1]))';
+	const options = {detached: true, stdio: 'ignore', env: {}, windowsHide: true} as const;
+	spawn(process.execPath, ['-e', script, moved], options)
+		.on('error', () => undefined)
+		.unref();
+}
+
+/** A slot that `isLarge` is deleted by another process, so that the exit does not wait for it. */
+export function releaseSlot(path: string, isLarge = false): void {
 	const cancelCleanup = held.get(path);
 	if (!cancelCleanup) return;
 	held.delete(path);
 	try {
-		rmSync(path, {recursive: true, force: true, maxRetries: 3});
+		if (isLarge) removeLater(path);
+		else rmSync(path, {recursive: true, force: true, maxRetries: 3});
 		rmSync(`${path}.${process.pid}`, {force: true});
 	} catch {
 		// The next process to claim the slot removes what is left.

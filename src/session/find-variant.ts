@@ -10,7 +10,7 @@ import {isInside, realPath} from '../platform/folders.ts';
 import {isFolder} from '../project/files/disk.ts';
 import {localKeys, mayDiffer, readWithLocalFiles} from '../project/git/overlay.ts';
 import {changedSinceMergeBase, currentRevision, shallowAdvice, type Revision} from '../project/git/refs.ts';
-import {checkOut} from '../project/git/snapshot.ts';
+import {checkOut, type Checkout} from '../project/git/snapshot.ts';
 import type {GitStatus} from '../project/git/status.ts';
 import {readProject, type Project, type ProjectOptions} from '../project/project.ts';
 import type {Store} from '../store/store.ts';
@@ -28,6 +28,10 @@ export function readCopy(options: ProjectOptions, folder: string, standsFor?: st
 		isInside(path, options.root) ? join(root, relative(options.root, path)) : path,
 	);
 	return readProject({...options, root, original: options.root, standsFor, user: false, cases});
+}
+
+function checkOutProject(options: ProjectOptions, ref: string): Checkout | undefined {
+	return checkOut(options, ref, (folder) => readCopy(options, folder).touched);
 }
 
 /** A variant by its label or name. */
@@ -57,7 +61,7 @@ export function findSource(wanted: string, session: Session, options: ProjectOpt
 	const folder = [fromWorkingFolder(wanted), resolve(options.root, wanted)].find(isFolder);
 	const inFolder = folder === undefined ? undefined : readCopy(options, folder, options.root);
 	const hasOwn = inFolder?.snapshot.skills.some(({staged}) => !isFromParent(staged));
-	const checkout = hasOwn ? undefined : checkOut(options.root, wanted);
+	const checkout = hasOwn ? undefined : checkOutProject(options, wanted);
 	// A snapshot links to the large files of its folder, so that must stay until the last shot.
 	if (checkout) session.onClose(() => checkout.remove());
 	const copy = checkout ? readCopy(options, checkout.folder) : inFolder;
@@ -89,7 +93,7 @@ export function chosenVariant(session: Session, {project, variant}: Opened): Var
 
 function readCommit(project: Project, status: GitStatus): Snapshot {
 	const {options} = project;
-	const checkout = checkOut(options.root, status.head);
+	const checkout = checkOutProject(options, status.head);
 	if (!checkout) throw new UserError(`The commit ${status.head} could not be read.`, {code: 'NOT_FOUND'});
 	try {
 		return readWithLocalFiles(status, project, checkout, () => readCopy(options, checkout.folder).snapshot);

@@ -31,7 +31,7 @@ const whole = ({body}: Asked) => JSON.stringify(body);
 function roleOf(asked: Asked): string {
 	const openings = {
 		drafter: 'You write a quiz',
-		locator: 'You look for one fact',
+		locator: 'You look for numbered facts',
 		fixer: 'You fix a knowledge',
 		judge: 'You check an',
 	};
@@ -79,11 +79,14 @@ function cast({project}: Scratch): Script {
 			// The first find is made up, and must not count.
 			locator: () =>
 				json({
-					found: [
-						{file: 'SKILL.md', quote: fact},
-						...files.flatMap(([, file, text]) => (text?.includes(fact) ? [{file, quote: fact}] : [])),
-					],
-					belongs: 'water.md',
+					facts: [...prompt.matchAll(/^(\d+)\. (\w+ is [\w ]+?) RUBRICWORD/gm)].map(([, number, quote = '']) => ({
+						number: Number(number),
+						found: [
+							{file: 'SKILL.md', quote},
+							...files.flatMap(([, file, text]) => (text?.includes(quote) ? [{file, quote}] : [])),
+						],
+						belongs: 'water.md',
+					})),
 				}),
 			fixer: () =>
 				json({

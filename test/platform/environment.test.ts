@@ -81,11 +81,13 @@ test('a checkout leaves no file or signal listener after it is removed, or after
 	const listeners = process.listenerCount('SIGTERM');
 
 	withEnvironment({cwd: project, env}, () => {
-		const checkout = checkOut(join(project, 'old'), 'HEAD');
+		const checkout = checkOut({root: join(project, 'old'), hookFiles: []}, 'HEAD', () => new Set());
 		expect(checkout?.folder).toContain(tmp);
 		expect(readdirSync(checkout?.folder ?? '')).toEqual(['.claude', 'file']);
 		checkout?.remove();
-		expect(() => checkOut(join(project, 'new'), 'HEAD')).toThrow(expect.objectContaining({code: 'NOT_FOUND'}));
+		expect(() => checkOut({root: join(project, 'new'), hookFiles: []}, 'HEAD', () => new Set())).toThrow(
+			expect.objectContaining({code: 'NOT_FOUND'}),
+		);
 	});
 
 	expect(readdirSync(tmp)).toEqual([]);

@@ -4,7 +4,7 @@ import {realPath} from '../../platform/folders.ts';
 import {readSettings} from '../../project/config.ts';
 import {isFolder} from '../../project/files/disk.ts';
 import {hookNames} from '../../project/hooks/find-hook.ts';
-import {readProject} from '../../project/project.ts';
+import {readNames} from '../../project/read-snapshot.ts';
 
 export type ProjectNames = Readonly<Record<'skills' | 'hooks' | 'plugins', readonly string[]>>;
 
@@ -24,7 +24,7 @@ export function projectNames(folder: string, flags: Place): ProjectNames {
 	const root = realPath(fromWorkingFolder(folder.replace(/^~(?=\/|$)/, homeFolder)));
 	if (!isFolder(root)) return {skills: [], hooks: [], plugins: []};
 	const {user = false, plugin}: Place = unlessBroken(() => readSettings(root, flags)) ?? flags;
-	const snapshot = unlessBroken(() => readProject({root, user, plugin, cases: [], hookFiles: [], hooks: []}))?.snapshot;
+	const snapshot = unlessBroken(() => readNames({root, user, plugin}));
 	return {
 		skills: snapshot?.skills.map(({name}) => name) ?? [],
 		hooks: snapshot ? hookNames(snapshot) : [],

@@ -10,6 +10,7 @@ import type {LaterStep} from '../../engine/forecast.ts';
 import type {Measurer} from '../../engine/measurer.ts';
 import {planShots, type TargetGroup} from '../../engine/plan.ts';
 import type {Results} from '../../engine/results.ts';
+import type {Sampler} from '../../engine/sampler.ts';
 import {whyNoHistory} from '../../engine/shot-validity.ts';
 import {isInside} from '../../platform/folders.ts';
 import {readIfThere} from '../../project/edit/write-file.ts';
@@ -178,7 +179,26 @@ function judgingLeft(results: Results, evaluation: Evaluation): LaterStep[] {
 	}));
 }
 
-/** Takes the answers that are missing, and then the judge's replies to them. `after` are the caller's own later steps. */
+/** Sends each new answer to the judge as it arrives. Answers of another agent wait, since the judge's is not started yet. */
+function judgeSampler(results: Results, evaluation: Evaluation): Sampler {
+	const {cases, judge} = evaluation;
+	const countAnswers = ({item, arms}: EvalCase): number => sum(arms.map(({arm}) => results.of(arm, item).measured));
+	const counts = new Map(cases.map((one) => [one, countAnswers(one)]));
+	const asked = new Set<string | undefined>();
+	return () => {
+		const answered = cases.filter(
+			(one) => one.arms[0]?.arm.agent === judge?.agent && countAnswers(one) !== counts.get(one),
+		);
+		for (const one of answered) counts.set(one, countAnswers(one));
+		const fresh = judgeTargets(results, {...evaluation, cases: answered}).filter(
+			([target]) => !asked.has(target?.item.prompt),
+		);
+		for (const [target] of fresh) asked.add(target?.item.prompt);
+		return planShots(results, fresh);
+	};
+}
+
+/** Takes the answers that are missing, and the judge's replies to them. `after` are the caller's own later steps. */
 export async function runEvaluation(
 	measurer: Measurer,
 	evaluation: Evaluation,
@@ -186,7 +206,8 @@ export async function runEvaluation(
 ): Promise<void> {
 	const {results} = measurer;
 	const answers = evaluation.cases.map(({item, arms, shots}) => arms.map(({arm}) => ({arm, item, shots})));
-	const {stopped} = await measurer.measure(answers, {later: () => [...judgingLeft(results, evaluation), ...after]});
+	const later = (): LaterStep[] => [...judgingLeft(results, evaluation), ...after];
+	const {stopped} = await measurer.measure(answers, {later, sample: () => judgeSampler(results, evaluation)});
 	// Stored replies are found by the judge's probe, which an empty target waits for.
 	const replies = judgeTargets(results, evaluation);
 	const wanted = stopped ? replies.map((group) => group.map((target) => ({...target, shots: 0}))) : replies;

@@ -100,13 +100,13 @@ export class Disk {
 		}
 	}
 
-	load(path: string): Loaded | undefined {
+	load(path: string, largest = Infinity): Loaded | undefined {
 		this.touched.add(path);
 		const stats = statOf(path);
 		const executable = ((stats?.mode ?? 0) & 0o100) !== 0;
 		const override = this.overrides.get(path);
 		if (override) return {content: override, hash: hashBytes(override), executable};
-		if (!stats?.isFile()) return undefined;
+		if (!stats?.isFile() || stats.size > largest) return undefined;
 
 		const stamp = [stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs].join();
 		const known = this.memory.files.get(path) ?? this.before?.files.get(path);

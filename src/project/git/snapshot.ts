@@ -5,7 +5,9 @@ import {escapeRegExp, withSlashes} from '../../core/text.ts';
 import {temporaryFolder} from '../../platform/environment.ts';
 import {realPath} from '../../platform/folders.ts';
 import {cleanUpOnExit} from '../../platform/process-tree.ts';
-import {isFile, isFolder, statOf} from '../files/disk.ts';
+import {isFile, isFolder} from '../files/disk.ts';
+import type {ProjectOptions} from '../project.ts';
+import {CommitFiles} from './commit-files.ts';
 import {findRevision, git, projectPrefix, type Revision} from './refs.ts';
 
 /** Points the paths in a JSON text at another folder. On Windows they may be written with either kind of slash. */
@@ -27,31 +29,23 @@ export type Checkout = {
 	readonly remove: () => void;
 };
 
-type Source = {readonly root: string; readonly top: string; readonly ref: string; readonly commit: string};
+type Source = Pick<ProjectOptions, 'root' | 'hookFiles'> & Readonly<Record<'top' | 'ref' | 'commit', string>>;
 
-// Includes submodules, or their skills would look new. One that is not checked out is missing on both sides.
-function writeCommit(top: string, commit: string, copy: string, index: string): void {
-	const env = {GIT_INDEX_FILE: index};
-	const written =
-		git(top, ['-c', 'core.sparseCheckout=false', '-c', 'submodule.recurse=false', 'read-tree', commit], env) !==
-			undefined && git(top, ['checkout-index', '--all', `--prefix=${copy}/`], env) !== undefined;
-	if (!written)
-		throw new UserError(`The commit ${commit} of ${top} could not be read. Run "git fetch" there.`, {
-			code: 'NOT_FOUND',
-		});
-	const entries = git(top, ['ls-files', '--stage', '-z'], env) ?? '';
-	for (const [, pinned = '', path = ''] of entries.matchAll(/(?<=^|\0)160000 (\w+) \d\t([^\0]+)/g)) {
-		if (statOf(join(top, path, '.git'))) writeCommit(join(top, path), pinned, join(copy, path), index);
-	}
-}
+/** Reads the project in a folder, and returns the paths that it looked at. */
+type Reader = (folder: string) => ReadonlySet<string>;
 
-function writeProject({root, top, ref, commit}: Source, scratch: string): Pick<Checkout, 'folder' | 'top'> {
+function writeProject(
+	{root, top, ref, commit, hookFiles}: Source,
+	scratch: string,
+	read: Reader,
+): Pick<Checkout, 'folder' | 'top'> {
 	// A lone skill may be named after its folder and that folder's parent.
 	const copy = join(scratch, basename(dirname(top)), basename(top));
-	writeCommit(top, commit, copy, join(scratch, '.index'));
+	const files = new CommitFiles(top, commit, copy, join(scratch, '.index'));
+	const folder = join(copy, projectPrefix(root) ?? '').replace(/[\\/]$/, '');
+	files.writeLikely(folder, hookFiles);
 	// It marks the top of the repository, above which no skills are looked for.
 	mkdirSync(join(copy, '.git'), {recursive: true});
-	const folder = join(copy, projectPrefix(root) ?? '').replace(/[\\/]$/, '');
 	if (!isFolder(folder))
 		throw new UserError(`The project's folder could not be read from ${ref}. Choose a commit that has it.`, {
 			code: 'NOT_FOUND',
@@ -69,11 +63,16 @@ function writeProject({root, top, ref, commit}: Source, scratch: string): Pick<C
 		rmSync(target, {force: true});
 		writeFileSync(target, text);
 	}
+	while (!files.isWhole && files.writeAt(read(folder)));
 	return {folder, top: copy};
 }
 
 /** Writes a commit's files to a temporary folder, without touching the user's index. Undefined if there is no such ref. */
-export function checkOut(root: string, ref: string): Checkout | undefined {
+export function checkOut(
+	{root, hookFiles}: Pick<Source, 'root' | 'hookFiles'>,
+	ref: string,
+	read: Reader,
+): Checkout | undefined {
 	const revision = findRevision(root, ref);
 	const top = git(root, ['rev-parse', '--show-toplevel']);
 	if (revision === undefined || top === undefined) return undefined;
@@ -84,7 +83,7 @@ export function checkOut(root: string, ref: string): Checkout | undefined {
 	};
 	const cancelCleanup = cleanUpOnExit(remove);
 	try {
-		return {...writeProject({root, top, ref, commit: revision.commit}, scratch), revision, remove};
+		return {...writeProject({root, top, ref, commit: revision.commit, hookFiles}, scratch, read), revision, remove};
 	} catch (error) {
 		remove();
 		throw error;

@@ -58,7 +58,7 @@ const interpreters: Readonly<Record<string, string>> = {
 /** A script or a hook folder given by its path. A script with a shebang runs as it would when wired by hand. */
 export function readHookAt(files: Collection, name: string): NamedHook | undefined {
 	const path = [resolve(files.disk.root, name), fromWorkingFolder(name)].find(
-		(place) => isFile(place) || isFile(join(place, 'hooks.json')),
+		(place) => files.disk.has(place) || files.disk.has(join(place, 'hooks.json')),
 	);
 	if (path === undefined) return undefined;
 	if (!isFile(path)) return readHookFolder(files, path, name);
@@ -90,7 +90,7 @@ export function presetHooks(): Hooks {
 	return presets;
 }
 
-export function hookNames(snapshot: Snapshot): string[] {
+export function hookNames(snapshot: Pick<Snapshot, 'hooks'>): string[] {
 	return unique(['project', 'none', ...[...presetHooks().hooks, ...snapshot.hooks].map(({name}) => name)]);
 }
 

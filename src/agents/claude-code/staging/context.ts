@@ -5,7 +5,7 @@ import {isContextFile, withoutContext, workFolder, type Skill, type Snapshot} fr
 import {toStaged, type StagedFile} from '../../../core/staging.ts';
 import {runGit} from '../../../platform/child.ts';
 import {mergeSettings} from '../../../project/claude-settings.ts';
-import {Disk, isFile, statOf} from '../../../project/files/disk.ts';
+import {Disk, type DiskMemory} from '../../../project/files/disk.ts';
 import type {JsonObject} from '../../../project/files/json-file.ts';
 import {walk} from '../../../project/files/walk.ts';
 import type {Project} from '../../../project/project.ts';
@@ -26,6 +26,8 @@ const memoryFile = /(?:^|\/)(?:CLAUDE|AGENTS)(?:\.local)?\.md$|^\.claude\/rules\
 const neverContext =
 	/^(?:cases\/|skillwatch\.ya?ml$)|(?:^|\/)(?:evals\/|\.mcp\.json$|\.env(?:\.|$)|\.claude\/(?!rules\/|CLAUDE\.md$))/;
 const largestFile = 1_000_000;
+// So that a save reads and hashes only the files that have changed.
+const lastRead = new WeakMap<Project['options'], DiskMemory>();
 
 function trackedNames(disk: Disk): string[] {
 	const {stdout, exitCode} = runGit(['ls-files', '-z'], {cwd: disk.root});
@@ -34,7 +36,8 @@ function trackedNames(disk: Disk): string[] {
 }
 
 function trackedFiles(project: Project, withMemory: boolean): StagedFile[] {
-	const disk = new Disk(project.options.root);
+	const disk = new Disk(project.options.root, lastRead.get(project.options));
+	lastRead.set(project.options, disk.memory);
 	// A skill's file is staged from its variant alone, and a case file would give the answers away.
 	const own = new Set([
 		...project.snapshot.files.filter(({role}) => role !== 'plugin').map(({origin}) => origin),
@@ -48,8 +51,7 @@ function trackedFiles(project: Project, withMemory: boolean): StagedFile[] {
 		const wanted = memoryFile.test(name)
 			? withMemory && !own.has(name)
 			: !(own.has(name) && !imported.has(name)) && !neverContext.test(name);
-		const fits = wanted && isFile(source) && (statOf(source)?.size ?? 0) <= largestFile;
-		const file = fits ? disk.load(source) : undefined;
+		const file = wanted ? disk.load(source, largestFile) : undefined;
 		return file
 			? [{path: `${workFolder}/${name}`, hash: file.hash, executable: file.executable, read: () => file.content}]
 			: [];

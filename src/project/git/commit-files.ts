@@ -1,0 +1,112 @@
+import {mkdirSync, rmSync} from 'node:fs';
+import {dirname, join, sep} from 'node:path';
+import picomatch from 'picomatch';
+import {unique, groupBy} from '../../core/lists.ts';
+import {memo} from '../../core/memo.ts';
+import {UserError} from '../../core/problem.ts';
+import {withSlashes} from '../../core/text.ts';
+import {runGit} from '../../platform/child.ts';
+import {statOf} from '../files/disk.ts';
+import {lstatOf, makeResolver} from '../files/links.ts';
+import {mayHoldCases} from '../scan.ts';
+
+/** `line` is as "git ls-tree" prints it. `path` is in the copy, and `prefix` is the repository's folder there. */
+type Entry = Readonly<Record<'repository' | 'prefix' | 'line' | 'path', string>>;
+
+// A smaller commit is written whole, which is quicker than reading the project twice.
+const mostWrittenWhole = 2000;
+const ownerFile = /\/(?:SKILL\.md|\.claude-plugin\/plugin\.json)$/;
+const projectFile =
+	/\/(?:\.claude(?:-plugin)?|\.agents|evals)\/|\/(?:\.git(?:ignore|attributes)|\.mcp\.json|(?:CLAUDE|AGENTS)(?:\.local)?\.md)$/;
+
+function ask(repository: string, args: readonly string[], index: string, input?: string): string {
+	const settings = ['-c', 'core.sparseCheckout=false', '-c', 'submodule.recurse=false'];
+	const {exitCode, stdout} = runGit([...settings, ...args], {cwd: repository, env: {GIT_INDEX_FILE: index}, input});
+	if (exitCode === 0) return stdout;
+	throw new UserError(`A commit of ${repository} could not be read. Run "git fetch" there.`, {code: 'NOT_FOUND'});
+}
+
+/** A commit's files, written to a folder as far as a project needs them. */
+export class CommitFiles {
+	private left: Entry[];
+
+	constructor(
+		top: string,
+		commit: string,
+		private readonly copy: string,
+		private readonly index: string,
+	) {
+		this.left = this.list(top, commit, copy);
+	}
+
+	get isWhole(): boolean {
+		return this.left.length === 0;
+	}
+
+	/** Writes what the project in `folder` may find by a search: skills, plugins, settings, cases and `hookFiles`. */
+	writeLikely(folder: string, hookFiles: readonly string[]): void {
+		if (this.left.length <= mostWrittenWhole) return void this.write(() => true);
+		const inside = folder + sep;
+		const owners = new Set(
+			this.left.flatMap(({path}) =>
+				path.startsWith(inside) && ownerFile.test(withSlashes(path))
+					? [withSlashes(path).replace(ownerFile, '').replaceAll('/', sep)]
+					: [],
+			),
+		);
+		const known = new Map<string, boolean>();
+		const isOwned = (path: string): boolean =>
+			path.length >= folder.length && memo(known, path, () => owners.has(path) || isOwned(dirname(path)));
+		const isHookFile = picomatch([...hookFiles], {dot: true});
+		this.write(({path}) => {
+			if (projectFile.test(withSlashes(path.slice(this.copy.length)))) return true;
+			const name = withSlashes(path.slice(inside.length));
+			return path.startsWith(inside) && (isOwned(dirname(path)) || mayHoldCases(name) || isHookFile(name));
+		});
+		this.writeAt([folder]);
+	}
+
+	/** Writes the files at these paths, the entries of the folders, and where links lead. Returns whether any was new. */
+	writeAt(paths: Iterable<string>): boolean {
+		const follow = makeResolver();
+		const routes = [...paths].map(follow);
+		const passed = new Set(routes.flatMap(({visited}) => visited));
+		const ends = new Set(routes.map(({real}) => real));
+		const missing = unique(this.left.map(({path}) => dirname(path)))
+			.flatMap((folder) => this.upToCopy(folder))
+			.filter((folder) => (ends.has(folder) || ends.has(dirname(folder))) && !lstatOf(folder));
+		for (const folder of missing) mkdirSync(folder, {recursive: true});
+		return this.write(({path}) => passed.has(path) || ends.has(dirname(path))) || missing.length > 0;
+	}
+
+	private upToCopy(folder: string): string[] {
+		return folder.length > this.copy.length ? [folder, ...this.upToCopy(dirname(folder))] : [];
+	}
+
+	// Includes submodules, or their skills would look new. One that is not checked out is missing on both sides.
+	private list(repository: string, commit: string, prefix: string): Entry[] {
+		const lines = ask(repository, ['ls-tree', '-r', '-z', commit], this.index).split('\0').filter(Boolean);
+		return lines.flatMap((line) => {
+			const name = line.slice(line.indexOf('\t') + 1);
+			// Git refuses such a name too, but only when it writes the file.
+			if (/(?:^|[\\/])\.\.(?:[\\/]|$)/.test(name)) return [];
+			const path = prefix + sep + name.replaceAll('/', sep);
+			const pinned = /^160000 commit (\w+)/.exec(line)?.[1];
+			if (pinned === undefined) return {repository, prefix, line, path};
+			return statOf(join(repository, name, '.git')) ? this.list(join(repository, name), pinned, path) : [];
+		});
+	}
+
+	private write(isWanted: (entry: Entry) => boolean): boolean {
+		const entries = new Set(this.left.filter(isWanted));
+		this.left = this.left.filter((entry) => !entries.has(entry));
+		for (const [repository, own] of groupBy([...entries], (entry) => [entry.repository])) {
+			rmSync(this.index, {force: true});
+			ask(repository, ['update-index', '-z', '--index-info'], this.index, own.map(({line}) => `${line}\0`).join(''));
+			ask(repository, ['checkout-index', '--all', `--prefix=${own[0]?.prefix}/`], this.index);
+		}
+		const links = [...entries].flatMap(({line, path}) => (line.startsWith('120000') ? [path] : []));
+		if (links.length > 0) this.writeAt(links);
+		return entries.size > 0;
+	}
+}
