@@ -9,7 +9,9 @@ async function keyToFrame(cases, isStreaming) {
 	await workbench.next('watching');
 	const before = model.requests;
 	if (isStreaming) {
-		workbench.type('a');
+		const asked = workbench.next('same as');
+		workbench.type('r');
+		workbench.type(await asked.then(() => 'y'));
 		await until(() => model.requests >= before + 8);
 	}
 	workbench.type('\t');

@@ -80,7 +80,7 @@ test("--after goes before a case's own history, and compare gives the rates with
 	expect([...seen].sort()).toEqual(['Help me with this|Skill(documents:pdf)|Done|Mine|Yes', 'Mine|Yes']);
 	expect(hasWorseArm(result)).toBe(true);
 	expect(compareText(result, 100).map(plainText).join('\n')).toMatch(
-		/no history +100%.*\nafter history +0%[^]*cover different cases[^]*already loaded/,
+		/no history +100%.*\nafter history +17%[^]*cover different cases[^]*already loaded/,
 	);
 
 	expect((await callWith(running, after, agent)).shots).toBe(0);

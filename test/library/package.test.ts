@@ -43,7 +43,7 @@ test('importing the package starts nothing, changes nothing, and loads neither I
 	// The bundler writes the path of each module above its code.
 	const bundled = [...code.matchAll(/^\/\/ .*node_modules\/([^/]+)\//gm)].map(([, name]) => name);
 
-	expect(names).toEqual(['SkillwatchError', 'check', 'compare', 'evaluate', 'run', 'tryPrompt']);
+	expect(names).toEqual(['SkillwatchError', 'check', 'compare', 'evaluate', 'fit', 'run', 'tryPrompt']);
 	expect([after, started]).toEqual([before, []]);
 	expect([scratch.project, scratch.home, scratch.tmp].map((folder) => readFiles(folder))).toEqual([{}, {}, {}]);
 	expect(bundled).toContain('zod');

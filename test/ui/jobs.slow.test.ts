@@ -9,12 +9,12 @@ const flags = ['-j', '4'];
 test('one key after the first launch finds the worst skill, and three more open a case of the most confused pair', async () => {
 	const {scratch, model} = await openShop(marketFiles);
 	const terminal = startInTerminal(scratch, model, flags);
-	await terminal.shows(/1 Survey.* 48 shots.*2 One shot.* 72 shots.*3 Everything.* 216 shots/s);
+	await terminal.shows(/▸1 Survey.* 42 shots.*2 All 72 cases +216 shots/s);
 	expect(model.requests).toEqual([]);
 
 	terminal.type('y');
-	await terminal.shows(/% on 4\d of 72 cases.*watching.*All skills.*\n│ +coupons [^\n]* 17% +1\/6/s);
-	expect(model.requests.length).toBeLessThanOrEqual(48);
+	await terminal.shows(/% on [34]\d of 72 cases.*watching.*All skills.*\n│ +coupons [^\n]* 17% +6 /s);
+	expect(model.requests.length).toBeLessThanOrEqual(42);
 
 	terminal.type('u');
 	await terminal.shows(/▸ ads ↔ banners +3 shots/);
@@ -24,7 +24,7 @@ test('one key after the first launch finds the worst skill, and three more open 
 	await terminal.shows(/Why · case 1 of 3.*Taken by (?:ads|banners)/s);
 });
 
-test('a save shows what it won and lost with no key, two keys correct a label, and reopening shows the same', async () => {
+test('a save shows what it won and lost with no key, a menu corrects a label, and reopening shows the same', async () => {
 	const {scratch, model} = await openShop(marketFiles);
 	const first = startInTerminal(scratch, model, flags);
 	await first.shows(/1 Survey/);
@@ -44,8 +44,8 @@ test('a save shows what it won and lost with no key, two keys correct a label, a
 	await second.shows(/watching.*HEAD → v2/s);
 
 	second.type('\r');
-	await second.shows(/Please plan brands.*This label is a guess.*F expect blogs/s);
-	second.type('F');
+	await second.shows(/Please plan brands.*This label is a guess.*Press L/s);
+	second.type('LExpect blogs\r');
 	await second.shows(/Write to cases\/labels\.yaml/);
 	second.type('y');
 	await second.shows(/expects blogs.*Every shot passed/s);

@@ -28,7 +28,9 @@ test('the right side follows the cursor, and r runs only what it shows', async (
 	await screen.shows(/╭ banners .*Use it to check banners.*Confused with ads.*plan banners +✗.*taken by ads/s, 'right');
 	expect(screen.side('right')).not.toContain('coupons');
 	screen.type('r');
-	await screen.shows(/banners .* 67% +8\/12/);
+	await screen.shows(/▸1 The 6 cases on screen +6 shots/);
+	screen.type('y');
+	await screen.shows(/67% of 12 shots/);
 	await idle();
 	expect(model.requests.map(({prompt}) => prompt.split(' ').at(-1))).toEqual(Array.from({length: 6}, () => 'banners'));
 });
@@ -58,6 +60,7 @@ test('a save moves to its skill and leads with the result, however long the desc
 		/^╭ blogs .*v1 → v2 ╮\n│ Won 2, lost 1 \(confirmed\)\..*\{\+.*lost Please plan brands +(\d+)\/\1 +0\/\d+.*expects brands, taken by blogs.*won +Please count.*won +Please share/s,
 		'right',
 	);
+	await screen.shows(/● watching/);
 	expect(screen.side('left')).toMatch(/▹ +blogs.*▲/);
 	expect(screen.side('right')).not.toContain('Skill calls');
 
@@ -92,33 +95,36 @@ test('triage steps through the cases in the order of the list, and r there runs 
 	expect(model.requests.map(({prompt}) => prompt)).toEqual(['Please write banners']);
 });
 
-test('the command list finds and runs an action, and no key has two meanings', async () => {
+test('the command list finds and runs an action, and no key has two meanings on one page', async () => {
 	const {screen} = await measured();
 	screen.type(':', 'other prompts');
 	await screen.shows(/▸ Skills that take each other's prompts.* u /);
 	screen.type('\r');
 	await screen.shows(/╭ Confusion/);
 
-	const keys = bindings.flatMap((binding) => [...binding.keys]);
+	const keys = bindings.flatMap((binding) => binding.keys.map((key) => `${binding.page} ${key}`));
 	expect(new Set(keys).size).toBe(keys.length);
 });
 
-test('pickers change the hook, the model, the turns and the baseline, and spend nothing', async () => {
+test('the Setup menu changes the hook, the model and the turns, the timeline the baseline, and neither spends', async () => {
 	const {screen, loop, model, save} = await measured();
 	await save(editBlogs());
 	model.requests.length = 0;
 
-	screen.type('h', arrows.down, '\r');
+	screen.type('chook none\r\r');
 	await screen.shows(/no hooks/);
-	screen.type('Mson\r', 'T');
+	screen.type('cmodel sonnet\r\r');
+	await until(() => loop.state.shown.model === 'sonnet');
+	screen.type('cturns 3\r\r');
 	await screen.shows(/3 turns/);
 	expect([loop.state.shown, loop.state.baseline]).toMatchObject([
 		{variant: 'v2', hook: 'none', model: 'sonnet', turns: 3},
 		{variant: 'v1', hook: 'none', model: 'sonnet', turns: 3},
 	]);
-	screen.type('T', 'Pv2\r');
+	screen.type('cturns 1\r\r');
+	await until(() => loop.state.shown.turns === 1);
+	screen.type('vPv2\r');
 	await screen.shows(/v2 is pinned/);
-	expect(loop.state.shown.turns).toBe(1);
 	screen.type('Pnowhere\r');
 	await screen.shows(/"nowhere" is no/);
 	expect(model.requests).toEqual([]);

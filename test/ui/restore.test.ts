@@ -22,7 +22,7 @@ test('a restore lists 40 files and a link at 80 by 24, and leaves the shared fol
 	renameSync(join(scratch.top, 'notes'), join(scratch.project, '.claude/skills/pdf/notes'));
 	await terminal.shows(/v3/);
 
-	terminal.type('[[w');
+	terminal.type('vGw');
 	await terminal.shows(/1–\d+ of 41.*Restore v1\? It removes 40 files and changes 1 link\..*j k scroll/s);
 	const seen = terminal.rows();
 	terminal.type('\u001B[6~');

@@ -157,6 +157,6 @@ test('the reading can be cancelled, and leaving a preview withdraws its question
 	screen.type('Y');
 	await screen.shows(/Add this case/);
 	screen.type('?', 'y');
-	await screen.shows(/Find what fails/);
+	await screen.shows(/Ten keys/);
 	expect([loop.state.question, kept()]).toEqual([undefined, {}]);
 });

@@ -16,26 +16,25 @@ async function open(script: Script = callByTask, files: Files = {}) {
 const never = new Promise(() => {});
 
 test.for([
-	['2', 72],
-	['3', 216],
-	['y', 216],
+	['2', 216],
+	['y', 36],
 ] as const)('of the choices for a large plan, %s takes %i shots, and Enter takes none', async ([key, shots]) => {
 	const {screen, model, idle} = await open();
-	screen.type('a');
+	screen.type('r');
 	await screen.shows(/1 Survey.* 42 shots +~\$[\d.]+ +\d+ (?:s|min)/);
 	screen.type('\r');
 	await screen.shows(/╭ Why.*1 Survey/s);
 	expect(model.requests).toEqual([]);
 
 	screen.type(key);
-	await screen.shows(/86% of 72 cases.*watching/);
+	await screen.shows(/% (?:of|on 36 of) 72 cases.*watching/);
 	await idle();
 	expect(model.requests).toHaveLength(shots);
 });
 
 test('a survey takes two cases of each skill, and then goes on with those that may be the worst', async () => {
 	const {screen, model, idle} = await open();
-	screen.type('a');
+	screen.type('r');
 	await screen.shows(/1 Survey/);
 	screen.type('1');
 	await screen.shows(/on 36 of 72 cases.*watching/);
@@ -49,14 +48,14 @@ test('a survey takes two cases of each skill, and then goes on with those that m
 
 test('after a survey and an edit, the result, the diff page and a search name the same lost case', async () => {
 	const {screen, loop, idle, save} = await open();
-	screen.type('a');
+	screen.type('r');
 	await screen.shows(/1 Survey/);
 	screen.type('1');
 	await screen.shows(/on 36 of 72 cases.*watching/);
 	await idle();
 	await save(editBlogs());
 
-	await screen.shows(/Unclear: 3 cases.*Checked 6 own cases and \d+ of 66.*a check the rest/s);
+	await screen.shows(/Unclear: 3 cases.*Checked 6 own cases and \d+ of 66 others\. r.*checks the rest/s);
 	screen.type('d');
 	await screen.shows(/Lost, not confirmed \(1\).*plan brands.*Won, not confirmed \(2\)/s);
 	screen.type('d\t/lost\r');
@@ -66,7 +65,7 @@ test('after a survey and an edit, the result, the diff page and a search name th
 
 test('a large comparison of models offers to stop at its verdict', async () => {
 	const {screen, model, idle} = await open((asked) => (asked.body.model === 'haiku' ? {} : callByTask(asked)));
-	screen.type('msonnet\r');
+	screen.type('cmodel sonnet\r', '\u001B[B\r');
 	await screen.shows(/1 Until there is a verdict.*2 Everything +432 shots/s);
 	screen.type('1');
 	await screen.shows(/Comparison of 40 cases.*better/s);
@@ -81,6 +80,8 @@ test('a run shows its progress and time, and X ends it and keeps what had finish
 		answered.size < answered.add(asked.prompt).size ? callByTask(asked) : {hold: never},
 	);
 	screen.type('jr');
+	await screen.shows(/▸1 The 6 cases on screen/);
+	screen.type('y');
 	await screen.shows(/◌ 5\/18, \d+ s left.*\$0\.00 of \$2\.00.*5 of 18, about \d+ s left.*Skill\(ads\).*X cancel/s);
 
 	screen.type('X');
@@ -99,7 +100,7 @@ test.for(['D', 'B', 'S'])('X cancels the job of %s, and another can start', asyn
 	await until(() => model.open > 0);
 
 	screen.type('X');
-	await screen.shows(/· cancelled.*│ Cancelled\./s);
+	await screen.shows(/│ Cancelled\./);
 	await until(() => model.open === 0 && loop.session.scheduler.isIdle);
 	screen.type(key);
 	await screen.shows(/y yes/);
@@ -108,7 +109,7 @@ test.for(['D', 'B', 'S'])('X cancels the job of %s, and another can start', asyn
 
 test('a key that was typed before a question was drawn does not answer it', async () => {
 	const {screen, model, loop} = await open();
-	screen.type('ay');
+	screen.type('ry');
 	await screen.shows(/1 Survey/);
 	expect([loop.state.running, model.requests]).toEqual([undefined, []]);
 });

@@ -27,7 +27,7 @@ test('mouse reports are never keys, and quitting turns them off', async () => {
 	await terminal.shows(/Skills/);
 	await hasModes(terminal, taken);
 
-	// As keys, the data of the X10 reports would run all cases, and quit.
+	// As keys, the data of the X10 reports would quit.
 	terminal.type('\u001B[<0;3;5M\u001B[<0;3;5m\u001B[<65;3;5M\u001B[M#aa\u001B[M qq');
 	terminal.resize(100, 30);
 	await terminal.shows(/^(?:.*\n){29}.*\? help/);
@@ -55,7 +55,9 @@ test.for(['Ctrl-Z', 'SIGTSTP'])('%s stops the job, fg redraws, and the running s
 	const terminal = startInTerminal(scratch, model, flags, {shell: true});
 	terminal.type('skillwatch\r');
 	await terminal.shows(/Skills/);
-	terminal.type('a');
+	terminal.type('r');
+	await terminal.shows(/y same as/);
+	terminal.type('y');
 	await until(() => model.open === 1);
 
 	if (how === 'Ctrl-Z') terminal.type('\u001A');
@@ -123,7 +125,9 @@ test.for([
 	const terminal = startInTerminal(scratch, model, flags, {env});
 	await terminal.shows(/Skills/);
 	terminal.resize(200, 50);
-	terminal.type('a');
+	terminal.type('r');
+	await terminal.shows(/y same as/);
+	terminal.type('y');
 	await until(() => model.open === 1);
 	const family = descendantsOf(terminal.pid);
 

@@ -18,7 +18,9 @@ test('rates appear, an edit moves them, and joined keys, a resize, the editor an
 	await terminal.shows(/2 cases, not run.*watching/s);
 
 	terminal.type('r');
-	await terminal.shows(/pdf .* 50% +1\/2/);
+	await terminal.shows(/y same as/);
+	terminal.type('y');
+	await terminal.shows(/pdf .* 50% +2 /);
 	writeFiles(scratch.project, describePdf('Can merge split'));
 	await terminal.shows(/Won 1, lost 0.*pdf .* 100%.*won +Please split +\d\/\d.* +\d\/\d/s);
 

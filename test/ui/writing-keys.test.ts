@@ -28,28 +28,32 @@ async function open(start = startFakeWatch) {
 }
 
 test.for([
-	['F', /expect: sheet # unsure/, /expects sheet.*Every shot passed/s],
-	['&', /any: \[pdf, sheet\]/, /Every shot passed/],
-	['N', /expect: none # unsure/, /expects no/],
-] as const)('%s corrects a label in its own file after a yes, and not after a no', async ([key, written, shown]) => {
-	const {screen, files, model} = await open();
-	const before = files();
-	screen.type('\r', key);
-	await screen.shows(/Write to cases\/all\.yaml/);
-	screen.type('n');
-	await screen.shows(/Nothing was done/);
-	expect(files()).toEqual(before);
+	['Expect sheet', /expect: sheet # unsure/, /expects sheet.*Every shot passed/s],
+	['Accept', /any: \[pdf, sheet\]/, /Every shot passed/],
+	['no skill', /expect: none # unsure/, /expects no/],
+] as const)(
+	'"%s" in the Label menu corrects a label in its own file after a yes, and not after a no',
+	async ([choice, written, shown]) => {
+		const key = `L${choice}\r`;
+		const {screen, files, model} = await open();
+		const before = files();
+		screen.type('\r', key);
+		await screen.shows(/Write to cases\/all\.yaml/);
+		screen.type('n');
+		await screen.shows(/Nothing was done/);
+		expect(files()).toEqual(before);
 
-	screen.type(key, 'y');
-	await screen.shows(shown);
-	expect(files()['cases/all.yaml']).toMatch(written);
-	expect(files()['cases/all.yaml']).toMatch(/^# Mine\n.*- prompt: Please merge\n {2}expect: pdf\n$/s);
-	expect(model.requests).toHaveLength(2);
-});
+		screen.type(key, 'y');
+		await screen.shows(shown);
+		expect(files()['cases/all.yaml']).toMatch(written);
+		expect(files()['cases/all.yaml']).toMatch(/^# Mine\n.*- prompt: Please merge\n {2}expect: pdf\n$/s);
+		expect(model.requests).toHaveLength(2);
+	},
+);
 
-test('a label key does nothing while the cursor is on no case', async () => {
+test('the Label menu does nothing while the cursor is on no case', async () => {
 	const {screen, loop} = await open();
-	screen.type('N');
+	screen.type('L');
 	await screen.shows(/Move to a case first/);
 	expect(loop.state.question).toBeUndefined();
 });
@@ -66,7 +70,7 @@ test('w writes the description that i tried, and then restores the earlier varia
 	await screen.shows(/The files now hold v2/);
 	expect(files()).toEqual({...before, [pdfFile]: skill('Can merge chart')});
 
-	screen.type('[wy');
+	screen.type('vGwy');
 	await until(() => files()[pdfFile] === before[pdfFile]);
 	expect(files()).toEqual(before);
 });
@@ -90,7 +94,7 @@ test('w writes the drafted cases that were kept', async () => {
 	screen.type('y');
 	await screen.shows(/Fill it in.*Sign it/s);
 	screen.type('j w');
-	await screen.shows(/Add 1 case to cases\/pdf\.yaml/);
+	await screen.shows(/Add 1 model-labelled case to cases\/pdf\.yaml/);
 	screen.type('y');
 	await screen.shows(/╭ Skills/);
 	expect(files()['cases/pdf.yaml']).toContain('Fill it in');

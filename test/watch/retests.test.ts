@@ -10,7 +10,7 @@ import {viewOf} from '../../src/watch/selectors.ts';
 import {makeScratch, skill} from '../support/scratch.ts';
 import {makeGate, startModel, type Asked} from '../support/scripted-model.ts';
 import {until} from '../support/until.ts';
-import {startFakeWatch} from '../support/watch.ts';
+import {chooseRun, startFakeWatch} from '../support/watch.ts';
 import {callByLastWord, describePdf, merge, split, wordProject} from '../support/word-project.ts';
 
 const sign = {prompt: 'Please sign', expect: 'pdf'};
@@ -68,7 +68,7 @@ test('a neighbour that passes gets no shot of the baseline, and one that is lost
 	]);
 	expect(checkedText(viewOf(loop))).toBe('Checked 2 own cases and 4 of 6 others.');
 
-	await runCases(loop);
+	await chooseRun(loop, /Check the other cases/);
 	await idle();
 	expect(zips.map(shotsOf)).toEqual([
 		[0, 1],

@@ -3,7 +3,7 @@ import {catchAll} from '../../src/diagnose/explain-shots.ts';
 import {plainText} from '../../src/report/text/print.ts';
 import {actionKeys} from '../../src/ui/input/keys.ts';
 import {reproduceCommand} from '../../src/ui/pages/triage-parts.ts';
-import {triageText} from '../../src/ui/pages/triage.ts';
+import {labelOptions, triageText} from '../../src/ui/pages/triage.ts';
 import {triageOf} from '../../src/watch/page-data.ts';
 import {runCases} from '../../src/watch/run-menu.ts';
 import {viewOf} from '../../src/watch/selectors.ts';
@@ -180,12 +180,13 @@ test('at 80×24 the guess, its keys, the cause and the next step come first, and
 		triageText(viewOf(loop), triageOf(loop, row(text)), actionKeys, 76).map(plainText);
 
 	const lines = linesOf(prompt);
-	expect(lines.slice(0, 18).join('\n')).toMatch(
-		/is a guess.*Y the guess is right.*F expect sheet.*& accept either.*N expect no skill.*Taken by sheet.*Next: /s,
-	);
+	expect(lines.slice(0, 18).join('\n')).toMatch(/is a guess.*Wrong label\? Press L.*Taken by sheet.*Next: /s);
 	expect(lines.join(' ').replaceAll(/[\s│]+/g, ' ')).toMatch(/End of pdf\..*End of sheet\./);
 	expect(lines.filter(({length}) => length > 76)).toEqual([]);
-	expect(linesOf('quiet')).toContain('  Y the guess is right · N expect no skill');
+	expect(labelOptions(viewOf(loop), row('quiet').result).map(({label}) => label)).toEqual([
+		'The guess is right',
+		'Expect no skill',
+	]);
 });
 
 test('the command that reproduces a case loads the same plugins', async () => {

@@ -106,5 +106,12 @@ export function streamPane(view: WatchView, focus: Focus, {width, height}: Size)
 			.map((shot) => [cursorMark(isActive && place === index, true), ...shotLine(shot, view, inner)]),
 	);
 	const above = [...header, ...running.map((shot): Line => [' ', ...shotLine(shot, view, inner)])];
-	return {title, aside, lines: [...above, ...list.lines], places: [...above.map(() => undefined), ...list.places]};
+	const foot = aside.length > 0 ? [styled('dim', ' X cancels ')] : undefined;
+	return {
+		title,
+		aside,
+		foot,
+		lines: [...above, ...list.lines],
+		places: [...above.map(() => undefined), ...list.places],
+	};
 }
