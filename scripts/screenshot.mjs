@@ -1,4 +1,4 @@
-// Makes docs/workbench.svg: the built program on a copy of the example, offline, after the edit that the README suggests.
+// Makes docs/workbench.svg: the built program on the example and 38 generated skills, offline, after the edit that the README suggests.
 import {cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync} from 'node:fs';
 import {tmpdir} from 'node:os';
 import {dirname, join} from 'node:path';
@@ -14,9 +14,27 @@ const [project, home] = [join(top, 'example'), join(top, 'home')];
 mkdirSync(home);
 for (const name of ['skills', 'cases']) cpSync(join(repository, name), join(project, name), {recursive: true});
 
-const size = {cols: 126, rows: 27};
+const topics =
+	`api-design accessibility audit-log billing-webhooks bundle-size changelog code-owners cron-jobs css-tokens
+	database-backups docker-images email-templates error-tracking feature-flags file-uploads graphql-schema i18n-strings
+	image-resizing incident-reports load-testing login-sessions metrics-dashboards oauth-providers pdf-invoices
+	playwright-tests postgres-indexes push-notifications rate-limits redis-cache release-notes search-ranking
+	secrets-rotation seo-metadata sql-migrations stripe-checkout terraform-modules user-roles websocket-events`.split(
+		/\s+/,
+	);
+const unrelated = ['It broke again after the last deploy', 'Why is this so slow for some customers?'];
+for (const [index, name] of topics.entries()) {
+	const words = name.replace('-', ' ');
+	mkdirSync(join(project, 'skills', name));
+	writeFileSync(join(project, 'skills', name, 'SKILL.md'), `---\ndescription: Covers our ${words}.\n---\nSteps.\n`);
+	const prompts = [`Set up ${words}`, `Explain our ${words}`, ...unrelated.slice(0, index % 9 ? 0 : 1 + (index % 2))];
+	const cases = prompts.map((prompt, number) => ({id: `${name}-${number}`, prompt, expect: name}));
+	writeFileSync(join(project, 'cases', `${name}.yaml`), JSON.stringify(cases));
+}
+
+const size = {cols: 126, rows: 32};
 const screen = new xterm.Terminal({...size, allowProposedApi: true});
-const program = spawn(process.execPath, [join(repository, 'dist', 'cli.js'), '--model', 'offline'], {
+const program = spawn(process.execPath, [join(repository, 'dist', 'cli.js'), '--model', 'offline', '--shots', '1'], {
 	...size,
 	cwd: project,
 	env: {PATH: `${dirname(process.execPath)}:/usr/bin:/bin`, HOME: home, TERM: 'xterm-256color', LANG: 'C.UTF-8'},
@@ -33,11 +51,11 @@ async function shows(pattern) {
 }
 
 try {
-	await shows(/% of \d+ cases.*● watching/s);
+	await shows(/% o[fn] [\d of]+ cases.*● watching/s);
 	const file = join(project, 'skills', 'svelte-runes', 'SKILL.md');
 	const edit = "$& Use when a counter or array doesn't update.";
 	writeFileSync(file, readFileSync(file, 'utf8').replace(/^description: .*/m, edit));
-	await shows(/● watching.*Won [1-9]\d*, lost [1-9]\d* \(confirmed\)/s);
+	await shows(/● watching.*Won [1-9]\d*, lost \d+ \(confirmed\)/s);
 	writeFileSync(join(repository, 'docs', 'workbench.svg'), screenToSvg(screen));
 } finally {
 	program.kill('SIGTERM');

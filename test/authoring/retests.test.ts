@@ -9,7 +9,7 @@ import {attemptOf, fakeAgent} from '../support/fake-agent.ts';
 import {callWith, startProject} from '../support/planning.ts';
 import {skill} from '../support/scratch.ts';
 
-// SEEDS=10 gives the figures in docs/authoring.md.
+// SEEDS=10 prints means over more runs.
 const seeds = Array.from({length: Number(process.env.SEEDS ?? 2)}, (_, seed) => seed);
 const file = '.claude/skills/tea/SKILL.md';
 const tea = {name: 'tea', cases: 'some' as const};

@@ -1,3 +1,4 @@
+import {readFileSync} from 'node:fs';
 // The real claude loads each installed skill, and a scripted model runs the commands that it finds in the body.
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
@@ -5,7 +6,7 @@ import {addCommand, runCli} from '../support/cli.ts';
 import {negative, pdfProject, positive} from '../support/pdf-project.ts';
 import {runPlainClaude} from '../support/preset-project.ts';
 import type {Report} from '../support/report.ts';
-import {makeScratch, skill, writeFiles, type Scratch} from '../support/scratch.ts';
+import {makeScratch, skill, type Scratch} from '../support/scratch.ts';
 import {startModel, type Asked, type Script, type ScriptedModel} from '../support/scripted-model.ts';
 import {skillCall, type Reply} from '../support/scripted-reply.ts';
 
@@ -51,18 +52,11 @@ test('an agent calls skill-tune, and its commands take a failing case to a confi
 		);
 		const command = commands[outputs.length];
 		if (!command) return {text: 'Done.'};
-		if (outputs.length === 2)
-			writeFiles(join(scratch.project, '.claude/skills/pdf'), {
-				'SKILL.md': skill('Fill in PDF and tax forms', {name: 'pdf'}),
-			});
 		const spending = outputs.slice(1).map(jsonIn);
-		const first = spending[0]?.arms[0]?.variant ?? '';
 		const values: Record<string, string> = {
 			skill: /Tune the description of this skill: (.*)/.exec(asked.text)?.[1] ?? '',
 			left: spending.reduce((left, {costUsd}) => left - costUsd, 2).toFixed(4),
-			prompt: 'My tax $(touch ran) "form"',
-			first,
-			best: first,
+			text: "'Fill in PDF and tax forms'",
 		};
 		return bash(
 			`echo "inside: $CLAUDECODE"\n${command.replaceAll(/<([a-z]+)>/g, (_, name: string) => values[name] ?? '')}`,
@@ -74,10 +68,10 @@ test('an agent calls skill-tune, and its commands take a failing case to a confi
 		return {calls: fits ? ['pdf'] : [], usage};
 	};
 	const model = await runSession(scratch, (asked) => (asked.prompt === request ? tune(asked) : shot(asked)), request);
-	const [checked, before, tried, compared, heldOut] = outputs.map(jsonIn);
+	const [checked, before, suggested, applied] = outputs.map(jsonIn);
 
 	expect(model.requests[0]?.listing).toContain("- skill-tune: Tunes a skill's description");
-	expect(outputs.map((output) => output.includes('inside: 1'))).toEqual([true, true, true, true, true]);
+	expect(outputs.map((output) => output.includes('inside: 1'))).toEqual([true, true, true, true]);
 	expect(checked).toHaveProperty(
 		'skills',
 		expect.arrayContaining([expect.objectContaining({name: 'pdf', status: 'full'})]),
@@ -88,10 +82,10 @@ test('an agent calls skill-tune, and its commands take a failing case to a confi
 		file: 'cases/all.yaml',
 		triage: [{cause: expect.any(String) as string, next: expect.any(String) as string}],
 	});
-	expect(tried?.arms[0]?.cases).toMatchObject([{prompt: 'My tax $(touch ran) "form"', rate: 1}]);
-	expect(compared?.comparisons?.[0]).toMatchObject({skill: null, confirmed: {won: ['tax'], lost: []}});
-	expect(heldOut?.comparisons?.[0]).toMatchObject({confirmed: {won: ['secret'], lost: []}});
-	expect(outputs.slice(0, -1).join('\n')).not.toContain(holdout.prompt);
+	expect(suggested).toMatchObject({fix: {kind: 'description', confidence: 'confirmed', lost: 0}, applied: false});
+	expect(applied).toMatchObject({applied: true, costUsd: 0});
+	expect(readFileSync(join(scratch.project, '.claude/skills/pdf/SKILL.md'), 'utf8')).toContain('PDF and tax forms');
+	expect(outputs.join('\n')).not.toContain(holdout.prompt);
 });
 
 test('/skill-eval gives the model its body, whose command quizzes a skill', {timeout}, async () => {

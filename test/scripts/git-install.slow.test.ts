@@ -41,7 +41,7 @@ test('npm install -g from a git URL gives a command and a library that work', {t
 	const options = {cwd: scratch.project, extendEnv: false, stdin: 'ignore'} as const;
 	const npm = execa({...options, env: await npmEnvironment(scratch)});
 	const url = `git+${pathToFileURL(commitWorkingTree(scratch)).href}#main`;
-	await npm`npm install --global --prefix ${prefix} --prefer-offline --no-audit --no-fund --loglevel=error ${url}`;
+	await npm`npm install --global --allow-git=all --prefix ${prefix} --prefer-offline --no-audit --no-fund --loglevel=error ${url}`;
 
 	expect(lstatSync(installed).isDirectory()).toBe(true);
 	expect(readdirSync(installed)).not.toContain('src');

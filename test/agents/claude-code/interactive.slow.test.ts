@@ -90,6 +90,6 @@ test.for<[string, string, object]>([
 	expect(differences.filter((line) => !Object.values(known).some((pattern) => pattern.test(line)))).toEqual([]);
 	expect(Object.keys(known).filter((row) => !differences.some((line) => known[row]?.test(line)))).toEqual([]);
 	expect([...(shot ?? [])].join('\n')).toMatch(/Use blue ink[^]*Stamp every form/);
-	const manual = readFileSync(new URL('../../../docs/sessions.md', import.meta.url), 'utf8');
+	const manual = readFileSync(new URL('../../../docs/shots.md', import.meta.url), 'utf8');
 	for (const row of Object.keys(known)) expect(manual).toContain(`| ${row} |`);
 });
