@@ -1,4 +1,3 @@
-import type {JsonObject} from '../project/files/json-file.ts';
 import {hashOf} from './hash.ts';
 import type {WiredHook, HookConfig} from './hook-config.ts';
 import type {Skill, SnapshotFile} from './snapshot.ts';
@@ -61,7 +60,7 @@ export type Staging = {
 	/** The project's `defaultMode`, where its settings are part of the context. */
 	readonly permissionMode?: string;
 	/** What a personal context adds to the listing, and its settings for it. */
-	readonly around?: {readonly rivals: readonly Skill[]; readonly settings: JsonObject};
+	readonly around?: {readonly rivals: readonly Skill[]; readonly settings: Record<string, unknown>};
 	readonly isRepository?: boolean;
 	readonly servers?: StagedServers;
 	/** The files of `prompts` are staged too. They are not part of `id`, so that a change to one retakes only its cases. */

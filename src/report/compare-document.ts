@@ -11,6 +11,7 @@ import {setupBlocks, verdictTable} from './tables.ts';
 import {gridText} from './terminal/grid.ts';
 import {changesBetween} from './terminal/variant-diff.ts';
 import {joined, styled, type Line} from './text/line.ts';
+import {present} from './text/words.ts';
 import {armNames} from './title.ts';
 
 /** Two variants of one setup. */
@@ -27,11 +28,15 @@ function overallVerdict({arms: [baseline, ...later]}: Digest): Line {
 		: [`Against ${baseline.label} · `, ...joined(verdicts, ' · ')];
 }
 
-function verdictBlocks({arms: [baseline, ...later], incomplete}: Digest): Block[] {
-	return later.map((arm) => {
+function verdictBlocks({arms: [baseline, ...later], incomplete, measurement}: Digest): Block[] {
+	return later.flatMap((arm) => {
 		const {shown, folded} = foldUnchanged(arm);
 		const foot = [folded, pairsText(arm.label, arm.diffs)].filter(Boolean);
-		return {...verdictTable([baseline, arm], arm.diffs, shown, !incomplete), foot};
+		const table = {...verdictTable([baseline, arm], arm.diffs, shown, !incomplete), foot};
+		// Under a retest's result, "can't tell yet" would read as a second answer.
+		if (!measurement.retested || incomplete || shown.some(({verdict}) => verdict !== "can't tell yet")) return table;
+		const rates = {...verdictTable([baseline, arm], arm.diffs, shown, true, 'filesOnly'), foot: present(folded)};
+		return [...only(files, table), ...only(['terminal'], rates)];
 	});
 }
 
@@ -66,7 +71,11 @@ function compareDocument(digest: Digest): Document {
 					title: 'Verdicts',
 					blocks: [...only(files, paragraphOf(overallVerdict(digest))), ...unlessGrid(...verdictBlocks(digest))],
 				},
-				{title: 'Overall', folded: true, blocks: unlessGrid(...setupBlocks(arms))},
+				{
+					title: 'Overall',
+					folded: true,
+					blocks: measurement.retested ? only(files, ...setupBlocks(arms)) : unlessGrid(...setupBlocks(arms)),
+				},
 				{blocks: ifGrid({kind: 'terminal', draw: (width) => gridText(measurement, width)})},
 			),
 			{title: 'Other changes', folded: true, blocks: hasShots ? unlessGrid(...others) : only(files, ...others)},

@@ -129,7 +129,7 @@ export function resultNotes(
 }
 
 /** What a reader must know before comparing the arms. */
-export function setupNotes({arms, complete}: Measurement): string[] {
+export function setupNotes({arms, complete, retested}: Measurement): string[] {
 	const names = armNames(arms);
 	const hasOthers = arms.some(({arm}) => isOtherAgent(arm.agent));
 	const hooksVary = !hasOthers && new Set(arms.map(({arm}) => arm.hook)).size > 1;
@@ -157,6 +157,7 @@ export function setupNotes({arms, complete}: Measurement): string[] {
 		hasOthers && arms.some(({arm}) => arm.staging.hooks.length > 0) && "The project's hooks run only in Claude Code.",
 		isUneven &&
 			complete &&
+			!retested &&
 			'Some setups have more stored shots than others, which can move rates by chance. The verdict uses the same number from each; --fresh takes equal numbers.',
 		...arms.flatMap((one, index) => hookNotes(one).map((note) => `${names[index]}: ${note}`)),
 	);

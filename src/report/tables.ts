@@ -154,6 +154,7 @@ export function verdictTable(
 	diffs: readonly CaseDiff[],
 	comparisons: readonly SkillComparison[],
 	complete = true,
+	verdictPlace?: 'filesOnly',
 ): Table {
 	const shared = comparisons[0]?.shared ?? 0;
 	const overall = shared < diffs.filter(({item}) => !item.skip).length ? `${count(shared, 'case')} in both` : 'all';
@@ -171,7 +172,7 @@ export function verdictTable(
 			{title: 'Change', spare: 1, cell: points},
 			{title: 'Won', cell: ({won}) => String(won.length)},
 			{title: 'Lost', cell: ({lost}) => String(lost.length)},
-			{title: 'Verdict', align: 'left', cell: verdictOf},
+			{title: 'Verdict', align: 'left', place: verdictPlace, cell: verdictOf},
 			{title: 'Pairs won–lost', place: 'filesOnly', cell: ({score}) => `${score.wins}–${score.losses}`},
 		],
 		comparisons,

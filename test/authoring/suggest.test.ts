@@ -45,8 +45,7 @@ function agentWith(write: (request: string) => string, route = byWord): Agent & 
 }
 
 const writing = (...descriptions: string[]) => agentWith(() => JSON.stringify({descriptions}));
-const suggestOn = async (flags: Flags, host: Host) =>
-	(await suggestAction(flags, host, 'tea')).toJson() as Record<string, any>;
+const suggestOn = async (flags: Flags, host: Host) => (await suggestAction(flags, host, 'tea')).toJson();
 
 async function suggestIn(files: Files, agent: Agent, more: Flags = {}) {
 	const {flags, project: root} = await startProject(files);

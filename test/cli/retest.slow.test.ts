@@ -40,7 +40,8 @@ test('a case that failed its first shot by chance is ruled out', async () => {
 	const {exitCode, json} = await runCli(edited(skill('Can merge sign too')), model, [...compare, '--retest']);
 
 	expect([exitCode, json.comparisons?.[0]]).toMatchObject([0, {confirmed: {lost: []}, unclear: []}]);
-	expect(model.requests.length).toBeLessThanOrEqual(20);
+	// Three looks at each case, and a retest that ends well before its 36 pairs.
+	expect(model.requests.length).toBeLessThanOrEqual(12 + 2 * 11);
 });
 
 test('a retest that the cap stops is incomplete, and says what it still needs', async () => {

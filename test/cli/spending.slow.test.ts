@@ -63,7 +63,7 @@ const spent = /\nSpent ~?<?\$0\.\d+ of \$2\.00\.\n$/;
 test('the last line says what was spent, after a result, an error and Ctrl-C', async () => {
 	const cases = {cases: [{prompt: 'Sign this', kind: 'keyword'}]};
 	const model = await startModel(({index}) =>
-		index < 2 ? {text: index === 0 ? JSON.stringify(cases) : 'No JSON'} : {text: 'word '.repeat(2000), dripMs: 200},
+		index < 3 ? {text: index === 0 ? JSON.stringify(cases) : 'No JSON'} : {text: 'word '.repeat(2000), dripMs: 200},
 	);
 	const scratch = makeScratch(pdfProject);
 	expect(await runCli(scratch, model, ['draft', 'pdf'])).toMatchObject({
@@ -76,7 +76,7 @@ test('the last line says what was spent, after a result, an error and Ctrl-C', a
 	expect(failed.stderr).toContain('The case writer failed');
 
 	const running = startCli(scratch, model, ['draft', 'pdf', '--fresh']);
-	await until(() => model.requests.length === 3);
+	await until(() => model.requests.length === 4);
 	running.signal('SIGINT');
 	expect(await running.finished).toMatchObject({exitCode: 130, stderr: expect.stringMatching(spent)});
 });

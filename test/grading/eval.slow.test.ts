@@ -40,7 +40,7 @@ test('answers with and without the skill are graded blind, and a changed grader 
 	const reports = ['--junit', 'e.xml', '--markdown', 'e.md', '--html', 'e.html'];
 	const first = await runCli(scratch, model, [...evalOnce, ...reports]);
 
-	expect(first.stderr).toContain('2 cases × 1 shot × 2 arms');
+	expect(first.stderr).toContain('2 cases × 1 shot × 2 setups');
 	expect([first.exitCode, parse(first)]).toMatchObject([
 		0,
 		{

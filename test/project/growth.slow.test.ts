@@ -1,7 +1,7 @@
 // The inputs are so large that quadratic or exponential work cannot finish inside the hang guard.
 import fc from 'fast-check';
 import {expect, test} from 'vitest';
-import {splitClauses} from '../../src/commands/authoring/ablate.ts';
+import {splitClauses} from '../../src/commands/authoring/clauses.ts';
 import {readGraders} from '../../src/commands/eval/graders.ts';
 import {segmentsOf} from '../../src/commands/quiz/segments.ts';
 import {bareCase} from '../../src/core/case.ts';

@@ -12,7 +12,7 @@ import {askingModel, fakeAgent} from '../support/fake-agent.ts';
 import type {Files} from '../support/scratch.ts';
 import type {Script} from '../support/scripted-model.ts';
 import {enterEnvironment} from '../support/session.ts';
-import {callByTask, casesOf, describeAs, fileOf, openShop, shopFiles} from '../support/shop.ts';
+import {casesOf, describeAs, fileOf, openShop, shopFiles} from '../support/shop.ts';
 
 type Branch = {readonly files?: Files; readonly git?: string; readonly flags?: Flags; readonly main?: Files};
 

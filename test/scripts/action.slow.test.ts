@@ -1,6 +1,6 @@
 import {once} from 'node:events';
 import {readFileSync, rmSync} from 'node:fs';
-import {createServer} from 'node:http';
+import {createServer, type IncomingMessage, type ServerResponse} from 'node:http';
 import type {AddressInfo} from 'node:net';
 import {join} from 'node:path';
 import {json} from 'node:stream/consumers';
@@ -22,7 +22,7 @@ const {steps} = (parse(readFileSync(join(repository, 'action.yml'), 'utf8')) as 
 
 /** The comments of pull request 7, as GitHub's API serves them. */
 async function startComments(comments: Comment[]): Promise<string> {
-	const server = createServer(async (request, response) => {
+	const answer = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
 		const {pathname, searchParams} = new URL(request.url ?? '', 'http://localhost');
 		const route = `${request.method} ${pathname.replace('/repos/a/b/issues/', '')}`;
 		const [size, page] = [Number(searchParams.get('per_page')), Number(searchParams.get('page'))];
@@ -33,7 +33,8 @@ async function startComments(comments: Comment[]): Promise<string> {
 			comments.push({...((await json(request)) as Comment), id: comments.length, user: {type: 'Bot'}});
 		else if (route !== 'GET 7/comments') response.statusCode = 404;
 		response.end(JSON.stringify(comments.slice(size * (page - 1), size * page)));
-	}).listen(0, '127.0.0.1');
+	};
+	const server = createServer((request, response) => void answer(request, response)).listen(0, '127.0.0.1');
 	onTestFinished(() => void server.close());
 	await once(server, 'listening');
 	return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;

@@ -59,7 +59,9 @@ export async function trySuggest(world: World): Promise<SuggestTrial> {
 		const transcript = {lastMessage: world.write(prompt) ?? '', calls: [], trace: '', files: {}, created: []};
 		return {...attempt, trace: {...attempt.trace, transcript}};
 	});
-	const onEvent = (event: RunEvent): void => void (event.type === 'plan' && (planned += event.expectedShots));
+	const onEvent = (event: RunEvent): void => {
+		if (event.type === 'plan') planned += event.expectedShots;
+	};
 	const options = {rounds: suggestOptions.parse({}).rounds, candidates: []};
 	try {
 		const {suggestion} = await withEnvironment({cwd, env: {HOME: top}}, () =>

@@ -1,4 +1,4 @@
-import {splitClauses} from '../../src/commands/authoring/ablate.ts';
+import {splitClauses} from '../../src/commands/authoring/clauses.ts';
 import {validateSkill} from '../../src/commands/check/validate-skill.ts';
 import {readVote} from '../../src/commands/eval/judge.ts';
 import {occursIn} from '../../src/commands/eval/quotation.ts';

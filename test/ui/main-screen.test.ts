@@ -80,7 +80,8 @@ test("a case that was not run again has no marks under the new variant's column"
 	await screen.shows(/v1 → v2/);
 
 	screen.type('@demos\r');
-	await screen.shows(/expects +v1 +v2 .* demos +demos +✓ +· /s, 'right');
+	await screen.shows(/expects +v1 +v2 .* demos +demos /s, 'right');
+	expect(screen.text()).toMatch(/ demos +demos +✓ +· /);
 });
 
 test('triage steps through the cases in the order of the list, and r there runs one', async () => {

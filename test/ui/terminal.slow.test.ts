@@ -34,7 +34,7 @@ test('rates appear, an edit moves them, and joined keys, a resize, the editor an
 	for (const columns of [64, 60]) {
 		terminal.resize(columns, 24);
 		await until(
-			() => terminal.rows()[2]?.trimEnd().length === columns && /^ claude-haiku/.test(terminal.rows()[1] ?? ''),
+			() => terminal.rows()[2]?.trimEnd().length === columns && terminal.rows()[1]?.startsWith(' claude-haiku'),
 		);
 	}
 	terminal.resize(120, 40);

@@ -5,7 +5,6 @@ import {checkedText, resultLine} from '../../src/ui/panes/result.ts';
 import {sideRunOf} from '../../src/watch/page-data.ts';
 import {repeatOnOwnModel} from '../../src/watch/side-runs.ts';
 import {resultSentence} from '../../src/report/text/result-sentence.ts';
-import {runCases} from '../../src/watch/run-menu.ts';
 import {viewOf} from '../../src/watch/selectors.ts';
 import {makeScratch, skill} from '../support/scratch.ts';
 import {makeGate, startModel, type Asked} from '../support/scripted-model.ts';

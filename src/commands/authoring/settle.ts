@@ -1,9 +1,8 @@
-import type {Scope} from '../../engine/sampler.ts';
 import type {Case} from '../../core/case.ts';
 import type {Settings} from '../../core/settings.ts';
 import {Unfinished, type ModelCallContext} from '../../engine/consult.ts';
 import {diffsFor} from '../../engine/drift.ts';
-import {hasNoError, samplingOf, type Pairing} from '../../engine/sampler.ts';
+import {hasNoError, samplingOf, type Pairing, type Scope} from '../../engine/sampler.ts';
 import {compareDiffs, diffCase, type CaseDiff, type Comparison} from '../../stats/compare.ts';
 import {isMeasured, toResult, type CaseResult} from '../../stats/rates.ts';
 import {retestOf} from '../../stats/retest.ts';

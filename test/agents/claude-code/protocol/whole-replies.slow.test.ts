@@ -154,6 +154,8 @@ test('the workbench counts a wait down, and a run that is interrupted in one has
 	const terminal = startInTerminal(makeScratch(pdfProject), model, ['--shots', '1']);
 	await terminal.shows(/watching/);
 	terminal.type('r');
+	await terminal.shows(/y same as/);
+	terminal.type('y');
 	await terminal.shows(/rate limit, retry in \d\d s/);
 	const first = Number(/retry in (\d+) s/.exec(terminal.rows().join(''))?.[1]);
 	await until(() => Number(/retry in (\d+) s/.exec(terminal.rows().join(''))?.[1]) < first);
