@@ -52,6 +52,10 @@ export type ArmSpec = Variant &
 		readonly after?: History;
 		/** What `--with` loads beside the variant. By default all of it. */
 		readonly others?: Snapshot;
+		/** The plugins to load. By default all, or each case's own if they overflow the listing together. */
+		readonly plugins?: 'all' | readonly string[];
+		/** The arm that this one measures a plugin's cases for. */
+		readonly whole?: Arm;
 		readonly skipsInstallTest?: boolean;
 		/** Its answers are never cut for their length. */
 		readonly readsWholeAnswers?: boolean;

@@ -18,6 +18,8 @@ export type DistributedPlugin = {
 	readonly folder: string;
 	/** The name that the marketplace installs it under. */
 	readonly entry?: string;
+	/** The plugins that installing it brings along. */
+	readonly dependencies: readonly string[];
 	/** A dependency that is outside this repository, without which it does not load. */
 	readonly needs?: string;
 };

@@ -62,6 +62,8 @@ export const probeSchema = z.object({
 	context: z.string().optional(),
 	/** How real requests normally differ from a probe's: the traits that have another value, and the skills that they add. */
 	unpredicted: z.object({traits: z.array(z.string()), skills: z.array(z.string())}).optional(),
+	/** The plugins overflow the listing together, so each case gets its own. This listing has no budget. */
+	isSplit: z.boolean().optional(),
 	/** The plugins that shots run without, because the agent cannot load them. */
 	leftOut: z.array(z.object({plugin: z.string(), reason: z.string().optional()})).optional(),
 });

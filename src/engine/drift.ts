@@ -12,7 +12,7 @@ import {
 } from '../stats/compare.ts';
 import {isMeasured, type CaseResult} from '../stats/rates.ts';
 import {retestOf} from '../stats/retest.ts';
-import {isReached, type Target} from './plan.ts';
+import {inOwnArms, isReached, type Target} from './plan.ts';
 import type {Pairing, SamplerContext} from './sampler.ts';
 import {ShotLog} from './shot-log.ts';
 
@@ -35,7 +35,9 @@ export function diffsFor({results, settings}: Omit<SamplerContext, 'log'>, pairi
 
 /** Where a case is measured in several arms, its shots from more than a day before the last one stop counting. */
 export function excludeDistantShots({results, log}: Shots, targets: readonly Target[]): void {
-	const runnable = targets.filter(({arm, item}) => !results.skipOf(arm, item) && !results.notLoaded(arm, item));
+	const runnable = inOwnArms(results, targets).filter(
+		({arm, item}) => !results.skipOf(arm, item) && !results.notLoaded(arm, item),
+	);
 	for (const same of groupBy(runnable, ({item}) => [inputKey(item)]).values()) {
 		if (same.every(({arm}) => same[0] && results.sharePool(arm, same[0].arm))) continue;
 		const excludeBefore = (last: number): void => {

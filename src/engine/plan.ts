@@ -55,6 +55,10 @@ export function targetsOf(
 	return order(spreadOverSkills(cases)).map((item) => arms.map((arm) => ({arm, item, shots, forVerdict})));
 }
 
+export function inOwnArms(results: Results, targets: readonly Target[]): Target[] {
+	return targets.map((target) => ({...target, arm: results.armFor(target.arm, target.item)}));
+}
+
 function goalOf(results: Results, {arm, item, shots, forVerdict}: Target): number {
 	const result = results.of(arm, item);
 	return forVerdict ? result.measured + Math.max(0, shots - admissible(result).length) : shots;
@@ -108,8 +112,7 @@ export function planShots(results: Results, groups: readonly TargetGroup[]): Job
 		.flatMap(byHistory)
 		.flatMap((section) =>
 			inRounds(
-				section
-					.flat()
+				inOwnArms(results, section.flat())
 					.filter(({arm, item, shots}) => shots > 0 && !results.skipOf(arm, item))
 					.map(jobsOf),
 			),

@@ -1,6 +1,7 @@
 import {posix} from 'node:path';
 import QuickLru from 'quick-lru';
-import type {Arm} from '../core/arm.ts';
+import type {Arm, ArmChoice} from '../core/arm.ts';
+import type {Expectation} from '../core/case.ts';
 import {hashOf} from '../core/hash.ts';
 import type {InstallProblem} from '../core/install.ts';
 import {memo} from '../core/memo.ts';
@@ -12,6 +13,7 @@ import type {Store} from '../store/store.ts';
 import {StoredShots} from '../store/stored-shots.ts';
 import {ExpectedRequest} from './expected-request.ts';
 import {fingerprintOf, guessKeyOf, probeKeyOf, setupKeyOf, storedIdentity} from './fingerprint.ts';
+import {isInPlugin, mayBeSplit, pluginsOf, unsentSkills, withWholeListing} from './plugin-arms.ts';
 
 /** What an arm's probe has told. Without a probe there is no fingerprint: shots still run, but stay in memory. */
 export type Probed = {
@@ -26,7 +28,9 @@ export type Probed = {
 	readonly failure?: string;
 };
 
-const rememberedProbes = 64;
+const rememberedProbes = 256;
+// So many plugins are probed at once.
+const pluginProbes = 4;
 const noProblems: readonly InstallProblem[] = [];
 
 /** Runs and remembers the free probe of each arm, which tells where its shots are stored, and its install test. */
@@ -38,12 +42,44 @@ export class Probes {
 	private readonly launched = new WeakMap<Arm, Promise<Arm>>();
 	/** Stored probes that stand in for one that has not ended. */
 	private readonly provisional = new WeakSet<Probe>();
+	private readonly parts = new WeakMap<Arm, Map<string, Arm>>();
+	private readonly partsByCase = new WeakMap<Arm, WeakMap<Expectation, Arm>>();
+	/** The first arm with several plugins decides for all, so that the arms of a comparison are alike. */
+	private overflows: Promise<boolean> | undefined;
+	private isSplit = false;
+	private partsProbed = 0;
 
 	constructor(
 		private readonly store: Store,
 		private readonly runner: Runner,
 		private readonly notify: (message: string) => void,
+		private readonly build: (choice: ArmChoice) => Arm,
 	) {}
+
+	/** The arm that measures a case: this one, or a part of it with only the case's plugins. */
+	armFor(arm: Arm, item: Expectation): Arm {
+		const {expected} = this.of(arm);
+		const isSplit = mayBeSplit(arm) && (expected ? expected.probe.isSplit : this.isSplit);
+		if (!isSplit) return arm;
+		const known = memo(this.partsByCase, arm, () => new WeakMap<Expectation, Arm>());
+		return memo(known, item, () => this.partWith(arm, pluginsOf(arm.snapshot, item)));
+	}
+
+	private partWith(arm: Arm, plugins: readonly string[]): Arm {
+		if (plugins.length === 0) return arm;
+		const parts = memo(this.parts, arm, () => new Map<string, Arm>());
+		return memo(parts, plugins.join(' '), () => {
+			const poolKey = [arm.poolKey, ...plugins].join(' ');
+			const part = this.build({...arm, whole: arm, plugins, poolKey, keepsWarm: false});
+			this.showStored(part);
+			return part;
+		});
+	}
+
+	/** The arm, and those of its parts that are in use. */
+	withParts(arm: Arm): Arm[] {
+		return [arm, ...(this.parts.get(arm)?.values() ?? [])];
+	}
 
 	/** The same object comes back until the probe ends. */
 	of(arm: Arm): Probed {
@@ -73,6 +109,7 @@ export class Probes {
 
 	/** Starts the arm's install test unless it has been started, and settles when that ends. */
 	testInstall(arm: Arm): Promise<void> {
+		if (arm.whole) return this.testInstall(arm.whole);
 		const known = this.installs.get(arm);
 		if (known) return known.wait;
 		const tested =
@@ -84,7 +121,7 @@ export class Probes {
 
 	/** Empty until the test has ended. */
 	installProblems(arm: Arm): readonly InstallProblem[] {
-		const problems = this.installs.get(arm)?.problems;
+		const problems = this.installs.get(arm.whole ?? arm)?.problems;
 		return problems?.length ? problems : noProblems;
 	}
 
@@ -94,8 +131,16 @@ export class Probes {
 	 */
 	asLaunched(arm: Arm): Promise<Arm> {
 		return memo(this.launched, arm, async () => {
-			const folders = await this.unloadable(arm);
-			return folders.length === 0 ? arm : {...arm, staging: withoutPlugins(arm.staging, folders)};
+			const folders = await this.unloadable(arm.whole ?? arm);
+			const loaded = (one: Arm): Arm =>
+				folders.length === 0 ? one : {...one, staging: withoutPlugins(one.staging, folders)};
+			if (!mayBeSplit(arm)) return loaded(arm);
+			this.overflows ??= this.probeOnce(loaded(arm)).then(
+				(probe) => unsentSkills(arm.snapshot, probe).some((skill) => isInPlugin(arm.snapshot, skill)),
+				() => false,
+			);
+			this.isSplit = await this.overflows;
+			return loaded(this.isSplit ? this.build({...arm, snapshot: withWholeListing(arm.snapshot)}) : arm);
 		});
 	}
 
@@ -150,9 +195,16 @@ export class Probes {
 		this.found.set(arm, {...this.of(arm), failure});
 	}
 
+	private probeOnce(arm: Arm): Promise<Probe> {
+		return memo(this.running, probeKeyOf(arm), () =>
+			this.runner.probe(arm.whole ? {...arm, poolKey: `plugin ${this.partsProbed++ % pluginProbes}`} : arm),
+		);
+	}
+
 	private async probe(arm: Arm): Promise<Probe> {
 		const launched = arm.staging.plugins.length > 0 ? await this.asLaunched(arm) : arm;
-		const probe = await memo(this.running, probeKeyOf(launched), () => this.runner.probe(launched));
+		const found = await this.probeOnce(launched);
+		const probe = this.isSplit && mayBeSplit(arm) ? {...found, isSplit: true} : found;
 		const absent = arm.staging.plugins.filter((folder) => !launched.staging.plugins.includes(folder));
 		const leftOut = absent.map((folder) => ({plugin: posix.basename(folder)}));
 		return absent.length === 0 ? probe : {...probe, leftOut: [...leftOut, ...(probe.leftOut ?? [])]};

@@ -1,5 +1,5 @@
 import {isLocal, type Arm} from '../core/arm.ts';
-import {isPositive, wantedSkills, type Case} from '../core/case.ts';
+import {isPositive, wantedSkills, type Case, type Expectation} from '../core/case.ts';
 import {longestAgeMs} from '../core/figures.ts';
 import type {InstallProblem} from '../core/install.ts';
 import {memo} from '../core/memo.ts';
@@ -58,6 +58,11 @@ export class Results {
 		releasedStaging: ReleasedStaging = ({staging}) => staging.id,
 	) {
 		this.earlierShots = new EarlierShots(store, probes, releasedStaging);
+	}
+
+	/** See `Probes.armFor`. A job must have this arm. */
+	armFor(arm: Arm, item: Expectation): Arm {
+		return this.probes.armFor(arm, item);
 	}
 
 	private served(arm: Arm): string | undefined {
@@ -132,7 +137,8 @@ export class Results {
 	}
 
 	/** The same object comes back until something about the case changes. */
-	of(arm: Arm, item: Case): CaseResult {
+	of(whole: Arm, item: Case): CaseResult {
+		const arm = this.armFor(whole, item);
 		const probed = this.probes.of(arm);
 		const {keys, results} = memo(this.known, arm, (): Known => ({
 			keys: new WeakMap<Case, string>(),
@@ -155,7 +161,9 @@ export class Results {
 	earlier(arm: Arm, item: Case, ofAnyVariant = false): Earlier | undefined {
 		const current = this.of(arm, item);
 		if (current.measured > 0 || current.item.skip || this.notLoaded(arm, item)) return undefined;
-		return this.earlierKnown[Number(ofAnyVariant)]?.of(current, [], () => this.findEarlier(arm, item, ofAnyVariant));
+		return this.earlierKnown[Number(ofAnyVariant)]?.of(current, [], () =>
+			this.findEarlier(this.armFor(arm, item), item, ofAnyVariant),
+		);
 	}
 
 	private findEarlier(arm: Arm, item: Case, ofAnyVariant: boolean): Earlier | undefined {

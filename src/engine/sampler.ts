@@ -92,12 +92,12 @@ export function hasNoError({before, after}: CaseDiff): boolean {
 }
 
 /** The baseline's shot for a neighbour that has failed, or the pairs that a retest lacks. */
-function shotsToSettle({before, after, isThrifty}: Pairing & Scope, open: OpenCase): Job[] {
+function shotsToSettle(results: Results, {before, after, isThrifty}: Pairing & Scope, open: OpenCase): Job[] {
 	const {diff, direction, pairs, evidence} = open;
 	if (isThrifty && (pairs >= thrifty.mostPairs || evidence < thrifty.leastEvidence)) return [];
 	const nextPairs = isThrifty ? Math.min(open.nextPairs, pairs + thrifty.roundPairs) : open.nextPairs;
 	const job = (arm: Arm, other: CaseResult, number: number): Job => ({
-		arm,
+		arm: results.armFor(arm, diff.item),
 		item: diff.item,
 		goal: 1,
 		isUrgent: true,
@@ -140,7 +140,7 @@ function comparisonSampler(context: SamplerContext, scope: Pairing & Scope, stop
 	// A shot is asked for once, so one that gives an error ends its case's retest.
 	const asked = new Set<string>();
 	const isNew = ({arm, item, pair}: Job): boolean => {
-		const key = `${arm === after} ${item.id} ${pair?.number}`;
+		const key = `${(arm.whole ?? arm) === after} ${item.id} ${pair?.number}`;
 		return !asked.has(key) && Boolean(asked.add(key));
 	};
 	const plan = (groups: readonly TargetGroup[]): Job[] => {
@@ -150,7 +150,7 @@ function comparisonSampler(context: SamplerContext, scope: Pairing & Scope, stop
 	let hasGoneDeeper = false;
 
 	return (pending) => {
-		const own = pending.filter(({arm}) => arm === before || arm === after);
+		const own = pending.filter(({arm}) => [before, after].includes(arm.whole ?? arm));
 		const busy = new Set(own.map(({item}) => item));
 		const measured = cases.filter((item) => results.of(after, item).shots.length > 0);
 		const diffs = diffsFor(context, {...scope, cases: measured});
@@ -167,7 +167,7 @@ function comparisonSampler(context: SamplerContext, scope: Pairing & Scope, stop
 		const unneeded = [...spared, ...wins.slice(Math.max(0, mostWins - retest.won.length))];
 		const urgent = open
 			.filter((one) => !unneeded.includes(one))
-			.flatMap((one) => (isWaiting(one) ? [] : shotsToSettle(scope, one)))
+			.flatMap((one) => (isWaiting(one) ? [] : shotsToSettle(results, scope, one)))
 			.filter(isNew);
 
 		const added = only ? [] : furtherNeighbours(scope, diffs, retest, busy).filter((item) => !looked.has(item));

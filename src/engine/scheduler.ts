@@ -83,9 +83,10 @@ export class Scheduler extends EventEmitter<SchedulerEvents> {
 
 	/** How many shots are queued or running for the arm's results, by `inputKey`. */
 	pending(arm: Arm): ReadonlyMap<string, number> {
+		const {results} = this.options;
 		const counts = new Map<string, number>();
 		const jobs = this.batches.flatMap(({signal, queue, taken}) => (signal.aborted ? [] : [...queue, ...taken]));
-		for (const {item} of jobs.filter((job) => this.options.results.sharePool(job.arm, arm)))
+		for (const {item} of jobs.filter((job) => results.sharePool(job.arm, results.armFor(arm, job.item))))
 			counts.set(inputKey(item), (counts.get(inputKey(item)) ?? 0) + 1);
 		return counts;
 	}

@@ -33,12 +33,12 @@ export class ShotLog {
 
 	/** Reads the shots that other processes have stored since the last time. */
 	refresh(arm: Arm): void {
-		this.probes.of(arm).pool.refresh();
+		for (const part of this.probes.withParts(arm)) this.probes.of(part).pool.refresh();
 	}
 
 	/** Cases were chosen by looking at the arm's shots so far, which excludes those shots from every verdict. */
 	markSeen(arm: Arm): void {
-		this.probes.of(arm).pool.markSeen();
+		for (const part of this.probes.withParts(arm)) this.probes.of(part).pool.markSeen();
 	}
 
 	/** Until the session ends, the input's shots from before this moment do not count in the arm. */
@@ -50,7 +50,8 @@ export class ShotLog {
 
 	/** The same for good, and for every input unless one is given. */
 	markOutdated(arm: Arm, moment: number, input?: CaseInput): void {
-		this.probes.of(arm).pool.markOutdated(moment, input && shotKeyOf(arm, input));
+		for (const part of this.probes.withParts(arm))
+			this.probes.of(part).pool.markOutdated(moment, input && shotKeyOf(part, input));
 	}
 
 	countsSince(arm: Arm, shotKey: string): number {

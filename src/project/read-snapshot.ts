@@ -167,6 +167,7 @@ function readDistribution(disk: Disk, discovery: Discovery, sources: readonly Se
 			name: readManifest(disk, plugin).name,
 			folder: disk.name(plugin.source),
 			entry: plugin.listedAs?.name,
+			dependencies: dependenciesOf(disk, plugin).map((name) => name.replace(/@.*/, '')),
 			needs: findOutsideDependency(disk, plugin, discovery),
 		})),
 		misplaced,

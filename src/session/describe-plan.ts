@@ -32,7 +32,7 @@ export function duration(seconds: number): string {
 function describeSize(jobs: readonly Job[], later: PlanFigures['later']): string {
 	const cases = count(new Set(jobs.map(({item}) => item.id)).size, 'case');
 	// A graded eval makes an arm for each case, and those of one column share a pool.
-	const arms = new Set(jobs.map(({arm}) => arm.poolKey)).size;
+	const arms = new Set(jobs.map(({arm}) => (arm.whole ?? arm).poolKey)).size;
 	const [role, ...otherRoles] = unique(jobs.map(({arm}) => (arm.task?.kind === 'reply' ? arm.variant : undefined)));
 	const subject =
 		role && otherRoles.length === 0 ? `for the ${role}` : `of ${cases}${arms > 1 ? ` in ${arms} setups` : ''}`;

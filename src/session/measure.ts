@@ -3,7 +3,8 @@ import {groupBy, unique} from '../core/lists.ts';
 import {excludeDistantShots} from '../engine/drift.ts';
 import type {LaterStep} from '../engine/forecast.ts';
 import type {LaterWork, Measurer, MeasureResult} from '../engine/measurer.ts';
-import {isReached, planShots, type Job, type Target, type TargetGroup} from '../engine/plan.ts';
+import {inOwnArms, isReached, planShots, type Job, type Target, type TargetGroup} from '../engine/plan.ts';
+import {mayBeSplit} from '../engine/plugin-arms.ts';
 import {costKeyOf, readPrior} from '../engine/priors.ts';
 import type {Observed} from '../engine/results.ts';
 import type {BatchOptions} from '../engine/scheduler.ts';
@@ -87,15 +88,18 @@ export async function measure(
 ): Promise<MeasureResult> {
 	const {probes, log, results, scheduler, agents} = session;
 	const {eager = false, signal, onTested, onPlan, approve, consent} = options;
-	const targets = groups.flat();
-	const arms = unique(targets.map(({arm}) => arm));
+	const wholes = unique(groups.flat().map(({arm}) => arm));
+	// Only a probe tells whether each plugin is measured alone.
+	await probes.runAll(wholes.filter((arm) => mayBeSplit(arm) && !eager));
+	const targets = inOwnArms(results, groups.flat());
+	const arms = unique([...targets.map(({arm}) => arm), ...wholes]);
 	const isCancelled = (): boolean => session.closed || signal?.aborted === true;
 	const hasNoError = ({arm, item}: Job): boolean => results.of(arm, item).shots.every(isMeasured);
 
 	const probed = probes.runAll(arms);
 	if (!eager && needsProbes(session, arms)) await probed;
 	else if (!eager) await Promise.all(arms.map((arm) => probes.testInstall(arm)));
-	onTested?.(arms);
+	onTested?.(wholes);
 	for (const text of contextNotes(targets)) session.note(text);
 	for (const arm of arms) log.refresh(arm);
 
@@ -110,11 +114,13 @@ export async function measure(
 		if (jobs.length === 0) break;
 		const later = round === 0 && options.later ? await laterSteps(session, options) : [];
 		if (isCancelled()) break;
-		informBudget(
-			session,
-			[...(sampler ? targets : []), ...jobs, ...later].map(({arm}) => arm),
-		);
-		noteProbes(session, unique([...jobs, ...later].map(({arm}) => arm)));
+		const priced = [
+			...(sampler ? targets : []),
+			...jobs,
+			...later.filter(({arm}) => !results.observe(arm).probe?.isSplit),
+		];
+		informBudget(session, unique(priced.map(({arm}) => arm)));
+		noteProbes(session, unique([...jobs, ...later].flatMap(({arm}) => [arm.whole ?? arm, arm])));
 		if (!options.isPlanned)
 			approved = (await approve?.(jobs, {later, consent: round === 0 ? consent : undefined})) ?? true;
 		if (!approved || isCancelled()) break;

@@ -10,8 +10,10 @@ import {bareName} from '../core/names.ts';
 import {failedTrace, type Trace} from '../core/shot.ts';
 import {workFolder, type SnapshotFile} from '../core/snapshot.ts';
 import type {StagedFile} from '../core/staging.ts';
+import {count} from '../core/text.ts';
 import {hooksReadFiles} from '../engine/fingerprint.ts';
 import type {Job} from '../engine/plan.ts';
+import {unsentSkills} from '../engine/plugin-arms.ts';
 import {Disk, statOf} from '../project/files/disk.ts';
 import type {Session} from './session.ts';
 
@@ -112,6 +114,14 @@ export function noteProbes({results, note}: Session, arms: readonly Arm[]): void
 			note(
 				`Claude Code does not know the price of ${probe.model}. The plan, the cap and the total use another model's prices, so your bill may differ.`,
 			);
+		if (probe?.isSplit)
+			note(
+				`The ${arm.snapshot.plugins.length} plugins do not fit one listing, so each case gets only its own. A prompt that names no skill gets all, with no budget.`,
+			);
+		const unsent = arm.whole && probe ? unsentSkills(arm.snapshot, probe) : [];
+		const own = arm.snapshot.plugins.map(({name}) => `--plugin ${name}`).join(' ');
+		if (unsent.length > 0)
+			note(`${count(unsent.length, 'description is', 'descriptions are')} not sent. Run "skillwatch fit ${own}".`);
 		for (const {plugin, reason} of probe?.leftOut ?? []) {
 			const why = reason === undefined ? '.' : `: ${reason}`;
 			note(`The plugin ${plugin} is left out, because Claude Code cannot load it${why}`);

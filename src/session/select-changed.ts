@@ -78,9 +78,14 @@ export function scopeBetween(
 	{results, snapshot}: Session,
 	before: Arm,
 	after: Arm,
-	cases: readonly Case[],
+	all: readonly Case[],
 	skills: readonly string[],
 ): EditScope {
+	// A case that is measured with another plugin alone cannot move.
+	const cases = all.filter((item) => {
+		const [old, now] = [results.armFor(before, item), results.armFor(after, item)];
+		return !now.whole || old.staging.id !== now.staging.id;
+	});
 	const stored = [before, after].flatMap((arm) => results.ofArm(arm, cases, snapshot).results);
 	const renames = findRenames(before.snapshot, after.snapshot);
 	const subjects = skills.map((skill) => ({

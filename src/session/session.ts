@@ -11,6 +11,7 @@ import type {Snapshot} from '../core/snapshot.ts';
 import {count} from '../core/text.ts';
 import {Budget} from '../engine/budget.ts';
 import {CacheState, type CacheUse} from '../engine/cache-state.ts';
+import {onlyPlugins} from '../engine/plugin-arms.ts';
 import {Probes} from '../engine/probes.ts';
 import {Results} from '../engine/results.ts';
 import {RetryPolicy, Throttle} from '../engine/retry-policy.ts';
@@ -91,7 +92,7 @@ export class Session {
 		this.note = note;
 		this.checkArm = checkArm;
 		this.budget = new Budget(settings.maxCost, settings.maxShots);
-		this.probes = new Probes(store, agents, note);
+		this.probes = new Probes(store, agents, note, (choice) => this.buildArm(choice));
 		this.log = new ShotLog(this.probes);
 		this.results = new Results(store, this.probes, this.log, (arm) => this.releasedStaging(arm));
 		this.cache = new CacheState(this.probes, (arm) => agents.get(arm.agent).promptCache);
@@ -220,7 +221,8 @@ export class Session {
 
 	/** Builds an arm, and starts and stores nothing. */
 	buildArm(choice: ArmChoice): Arm {
-		const {hook, model, turns, fresh, decideAfter} = this.settings;
+		const {hook, model, turns, fresh, decideAfter, plugin} = this.settings;
+		const {plugins, snapshot} = choice;
 		const spec: ArmSpec = {
 			hook,
 			model,
@@ -228,7 +230,9 @@ export class Session {
 			others: choice.task ? undefined : this.project.options.others,
 			...this.where,
 			view: fresh ? 'fresh' : 'pooled',
+			plugins: plugin.length > 0 ? 'all' : undefined,
 			...choice,
+			snapshot: typeof plugins === 'object' ? onlyPlugins(snapshot, plugins, this.snapshot) : snapshot,
 		};
 		if (spec.snapshot !== this.snapshot) this.agents.redactor.add(stagedPrivateValues(spec.snapshot));
 		if (spec.others) this.agents.redactor.add(stagedPrivateValues(spec.others));

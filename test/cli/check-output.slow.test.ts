@@ -42,7 +42,7 @@ test('--plugin loads one plugin as its user gets it, with its cases and a timeli
 	const report = checkReport(await runCli(scratch, model, [...check, '--plugin', 'p29']));
 	const typo = await runCli(scratch, model, ['run', '--plugin', 'p299']);
 
-	expect(whole.json.arms[0].cases.map(({rate}) => rate)).toEqual([0, 0]);
+	expect(whole.json.arms[0].cases.map(({rate}) => rate)).toEqual([0, 1]);
 	expect(one.json.arms[0]).toMatchObject({variant: 'v1', cases: [{id: 'p29', rate: 1}]});
 	expect(model.requests.at(-1)?.listing).not.toMatch(/s-p0|- pdf/);
 	expect([report.skills.map(({name}) => name), report.problems.map(({id}) => id)]).toEqual([

@@ -1,6 +1,9 @@
 import {readdirSync} from 'node:fs';
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
+import type {Job} from '../../src/engine/plan.ts';
+import {Approval} from '../../src/session/approval.ts';
+import type {PlanFigures} from '../../src/session/json/plan.ts';
 import {compare, readCompare} from '../../src/commands/compare/compare.ts';
 import {evaluate, readEval} from '../../src/commands/eval/evaluate.ts';
 import {readRun, run} from '../../src/commands/run/run.ts';
@@ -87,30 +90,19 @@ test('eval plans its judging with its answers, and one yes covers both', async (
 			later: [{name: 'judging', shots: 144}],
 			text: expect.stringContaining('then 144 for judging'),
 		},
-		{shots: 144, later: []},
 	]);
 	expect([questions.length, shots]).toEqual([1, 180]);
 });
 
-test('eval asks again when the judging turns out to cost far more than was approved', async () => {
-	const {flags, project} = await startProject(gradedProject(1));
-	await callWith(evalOn, {...flags, shots: 1}, answeringAgent(0.0001));
-	writeFiles(project, gradedProject(14));
-	// While the answers are taken, another process stores what the judge costs now.
-	const agent = answeringAgent(0.0001);
-	let other: Promise<unknown> | undefined;
-	const slow = fakeAgent(async (request) => {
-		await (other ??= callWith(
-			evalOn,
-			{...flags, shots: 2, fresh: true, tag: [], maxCost: 100, ablation: 'none'},
-			answeringAgent(0.05),
-		));
-		return agent.shoot(request);
-	});
+test('a job asks again only when it outgrows the approved plan by half', () => {
+	const approval = new Approval(0);
+	const job = {arm: {provider: {billing: 'key'}}} as Job;
+	const asks = (shots: number, expectedShots: number, expectedUsd: number): boolean =>
+		approval.mustAsk({shots, expectedShots, expectedUsd, mostUsd: expectedUsd, later: []} as unknown as PlanFigures, [
+			job,
+		]);
 
-	const {plans, questions} = await callWith(evalOn, {...flags, maxCost: 100}, slow);
-	expect(plans[1]?.expectedUsd).toBeGreaterThan(2 * (plans[0]?.expectedUsd ?? Infinity));
-	expect(questions).toHaveLength(2);
+	expect([asks(40, 100, 1), asks(60, 60, 0.4), asks(60, 60, 0.01), asks(1, 1, 5)]).toEqual([true, false, true, true]);
 });
 
 test('a dry run of eval counts the judging of stored answers, and a dry run with nothing to take says so', async () => {

@@ -81,7 +81,14 @@ export class Experiment {
 		this.stored = arms.map(({poolKey}) => this.cases.map((item) => ({...toResult(item, []), armKey: poolKey})));
 		const of = (arm: Arm, item: Case): CaseResult => this.of(arm, item);
 		const sharePool = (one: Arm, other: Arm): boolean => one === other;
-		const results = {of, ofRenamed: of, sharePool, notLoaded() {}, skipOf() {}} as unknown as Results;
+		const results = {
+			armFor: (arm: Arm) => arm,
+			of,
+			ofRenamed: of,
+			sharePool,
+			notLoaded() {},
+			skipOf() {},
+		} as unknown as Results;
 		this.context = {results, settings, log: {excludeBefore() {}}};
 	}
 

@@ -6,7 +6,7 @@ import type {ArmResults} from '../../engine/results.ts';
 import {scratchOf} from '../../project/edit/write-description.ts';
 import {compareDiffs, type Comparison} from '../../stats/compare.ts';
 import {splitClauses} from './clauses.ts';
-import {casesAround, isOwn, type AuthoringContext, currentArm} from './context.ts';
+import {casesAround, isOwn, type AuthoringContext, currentArm, inOwnPlugin} from './context.ts';
 import {confirmedComparisons, firstShots, sampleAll, usesRetests} from './settle.ts';
 
 /** What the description gains by having a clause: each comparison runs from without it to with it. */
@@ -44,7 +44,9 @@ export function planAblation(context: AuthoringContext): {clauses: string[]; cas
 }
 
 /** Measures the description without each of its clauses in turn. */
-export async function ablate(context: AuthoringContext): Promise<Ablation> {
+export async function ablate(given: AuthoringContext): Promise<Ablation> {
+	planAblation(given);
+	const context = await inOwnPlugin(given);
 	const {measurer, project, skill} = context;
 	const {clauses, cases} = planAblation(context);
 	const whole = await currentArm(context);

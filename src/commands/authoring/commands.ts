@@ -15,7 +15,7 @@ import type {Outcome} from '../definition.ts';
 import {show} from '../show.ts';
 import {ablate} from './ablate.ts';
 import {writerOptions} from './command.ts';
-import {type AuthoringContext, type ProjectContext, currentArm} from './context.ts';
+import {type AuthoringContext, type ProjectContext, currentArm, inOwnPlugin} from './context.ts';
 import {draftFile, saveProposals, type Proposal, requireDraft} from './draft.ts';
 import {ablationJson} from './json.ts';
 import {outlines} from './outline.ts';
@@ -74,7 +74,7 @@ export async function offerCases(context: AuthoringContext, host: Host, kept: re
 
 // A script has nobody to ask, and goes on after the warning.
 async function warnIfNotShown(context: AuthoringContext, host: Host): Promise<void> {
-	const {arm, probe} = context.measurer.results.observe(await currentArm(context));
+	const {arm, probe} = context.measurer.results.observe(await currentArm(await inOwnPlugin(context)));
 	const found = notShownIn(arm.snapshot, probe?.listing, context.skill.name);
 	if (!found) return;
 	tell(host, ablationWarning(found), 'warning');

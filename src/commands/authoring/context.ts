@@ -1,10 +1,12 @@
 import type {Arm, ArmSpec} from '../../core/arm.ts';
-import {wantedSkills, type Case, bareCase} from '../../core/case.ts';
-import {fileTextOf, type Skill} from '../../core/snapshot.ts';
+import {concernedSkills, wantedSkills, type Case, bareCase} from '../../core/case.ts';
+import {unique} from '../../core/lists.ts';
+import {fileTextOf, writtenText, type Skill} from '../../core/snapshot.ts';
 import type {ModelCallContext} from '../../engine/consult.ts';
 import type {Measurer} from '../../engine/measurer.ts';
 import {targetsOf} from '../../engine/plan.ts';
-import {scopeOf} from '../../engine/scope.ts';
+import {onlyPlugins} from '../../engine/plugin-arms.ts';
+import {likelySkills, scopeOf} from '../../engine/scope.ts';
 import {concerns} from '../../project/cases/select-cases.ts';
 import type {Project} from '../../project/project.ts';
 import {readFrontmatter} from '../../project/skills/frontmatter.ts';
@@ -13,7 +15,7 @@ import {readFrontmatter} from '../../project/skills/frontmatter.ts';
 export type ProjectContext = ModelCallContext & {
 	readonly project: Project;
 	readonly cases: readonly Case[];
-	readonly choice: Pick<ArmSpec, 'hook' | 'model'>;
+	readonly choice: Pick<ArmSpec, 'hook' | 'model' | 'plugins'>;
 };
 
 /** A skill whose description is being worked on. */
@@ -28,6 +30,25 @@ export async function currentArm({measurer, project, choice}: ProjectContext): P
 	const arm = measurer.arm({poolKey: 'trial 0', ...measurer.saveVariant(project.snapshot), ...choice});
 	await probe(measurer, [arm]);
 	return arm;
+}
+
+/** Where each plugin is measured alone, the work on a skill needs only its plugin and that one's cases. */
+export async function inOwnPlugin(context: AuthoringContext): Promise<AuthoringContext> {
+	const {measurer, skill, choice, cases} = context;
+	const whole = await currentArm(context);
+	const own = measurer.results.armFor(whole, {expect: [skill.name], any: [], forbid: []});
+	if (own === whole) return context;
+	const isIn = (name: string): boolean => own.snapshot.skills.some((one) => one.name === name);
+	const concerned = cases.filter((item) => concernedSkills(item).some(isIn));
+	return {...context, choice: {...choice, plugins: own.plugins}, cases: concerned};
+}
+
+/** The other skills that are loaded with this one, the most similar first. */
+export function neighboursOf({project: {snapshot}, choice: {plugins}, skill}: AuthoringContext): Skill[] {
+	const loaded = typeof plugins === 'object' ? onlyPlugins(snapshot, plugins, snapshot) : snapshot;
+	return unique([...likelySkills(loaded, writtenText(skill)), ...loaded.skills]).filter(
+		({name}) => name !== skill.name,
+	);
 }
 
 export async function probe(measurer: Measurer, arms: readonly Arm[]): Promise<void> {

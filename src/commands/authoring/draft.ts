@@ -1,19 +1,18 @@
 import * as z from 'zod';
 import {explicitReason, type Case, bareCase, deriveId} from '../../core/case.ts';
-import {groupBy, unique} from '../../core/lists.ts';
+import {groupBy} from '../../core/lists.ts';
 import {bareName} from '../../core/names.ts';
 import {UserError} from '../../core/problem.ts';
 import {writtenText, type Skill} from '../../core/snapshot.ts';
 import {clip, oneLine} from '../../core/text.ts';
 import {roleArm, Unfinished, askWriter} from '../../engine/consult.ts';
 import type {LaterStep} from '../../engine/forecast.ts';
-import {likelySkills} from '../../engine/scope.ts';
 import {limits} from '../../project/cases/tree.ts';
 import {appendCases} from '../../project/edit/save-case.ts';
 import type {Project} from '../../project/project.ts';
 import {isListed} from '../../project/skills/skill-file.ts';
 import {present} from '../../report/text/words.ts';
-import {bodyOf, type AuthoringContext, hasWriter} from './context.ts';
+import {bodyOf, type AuthoringContext, hasWriter, neighboursOf} from './context.ts';
 import {listReply} from './replies.ts';
 
 const kinds = ['keyword', 'generic', 'indirect', 'near-miss', 'sibling'] as const;
@@ -73,8 +72,8 @@ export function draftingStep(context: AuthoringContext): LaterStep {
 export async function draftCases(context: AuthoringContext, request?: string): Promise<Proposal[] | Unfinished> {
 	const {project, skill} = context;
 	const body = bodyOf(context);
-	const neighbours = unique([...likelySkills(project.snapshot, writtenText(skill)), ...project.snapshot.skills])
-		.filter((other) => other.name !== skill.name && other.kind === 'skill' && isListed(other))
+	const neighbours = neighboursOf(context)
+		.filter((other) => other.kind === 'skill' && isListed(other))
 		.slice(0, mostNeighbours);
 	const about = body.trim().length < 200 ? `${writtenText(skill)}\n\n${body}` : clip(body, longestBody);
 	const text = `The skill ${skill.name}:\n\n${about}\n\nIts neighbours:\n${neighbours.map((other) => `- ${other.name}: ${writtenText(other)}`).join('\n') || 'none'}`;

@@ -96,7 +96,7 @@ async function inspect(session: Session, arm: Arm, {cases}: Project, probed: Pro
 }
 
 async function checkOne(session: Session, project: Project, choice: Partial<ArmSpec> = {}): Promise<CheckResult> {
-	const arm = session.buildArm({poolKey: 'check', snapshot: project.snapshot, variant: '', ...choice});
+	const arm = session.buildArm({poolKey: 'check', snapshot: project.snapshot, variant: '', plugins: 'all', ...choice});
 	const probed = session.probes.run(arm, {store: false});
 	const [tested, usual] = await Promise.all([
 		inspect(session, arm, project, probed),

@@ -80,7 +80,7 @@ function manyPluginsProblems({snapshot, options}: Project, statuses: readonly Li
 		.filter(({status, skill}) => status === 'name-only' && skill.name.includes(':'))
 		.map(({skill}) => skill.name);
 	if (snapshot.plugins.length < 2 || skills.length === 0 || options.plugin?.length) return [];
-	const message = `all ${snapshot.plugins.length} plugins are loaded at once, which leaves ${count(skills.length, 'skill')} with only a name. To measure what the user of one plugin gets, add --plugin <name>, such as --plugin ${skills[0]?.split(':', 1)[0]}.`;
+	const message = `all ${snapshot.plugins.length} plugins together leave ${count(skills.length, 'skill')} with only a name, so shots get only their case's plugin. To check what the user of one gets, add --plugin <name>, such as --plugin ${skills[0]?.split(':', 1)[0]}.`;
 	return [{id: 'many-plugins', severity: 'warning', file: '.', message, skills}];
 }
 

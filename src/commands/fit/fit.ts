@@ -2,10 +2,11 @@ import * as z from 'zod';
 import {hashOf} from '../../core/hash.ts';
 import {sum} from '../../core/lists.ts';
 import {UserError} from '../../core/problem.ts';
-import {writtenText, sealSnapshot} from '../../core/snapshot.ts';
+import {writtenText} from '../../core/snapshot.ts';
 import {count} from '../../core/text.ts';
 import {budgetOf, longestEntry, excessOf} from '../../diagnose/listing-budget.ts';
 import {Unfinished} from '../../engine/consult.ts';
+import {withWholeListing} from '../../engine/plugin-arms.ts';
 import {isListed} from '../../project/skills/skill-file.ts';
 import {type ProjectContext, currentArm, probe} from '../authoring/context.ts';
 import {labelsOf, recall, keepResult} from '../authoring/workflow.ts';
@@ -39,10 +40,11 @@ export function fitOutline({writer}: ProjectContext): string {
 
 /** Shortens descriptions in memory until all are sent. `maxChars` limits their length together. */
 export async function fitListing(
-	context: ProjectContext,
+	given: ProjectContext,
 	maxChars: number | undefined,
 	onStart?: () => void,
 ): Promise<Fitting> {
+	const context: ProjectContext = {...given, choice: {...given.choice, plugins: 'all'}};
 	const {measurer, project, choice, cases, writer} = context;
 	const current = await currentArm(context);
 	const observed = measurer.results.observe(current);
@@ -73,10 +75,7 @@ export async function fitListing(
 	const stored = recall(measurer, key, fittingSchema);
 	if (stored) return stored;
 	onStart?.();
-	const roomy = sealSnapshot({
-		...project.snapshot,
-		settings: [...project.snapshot.settings, {file: '', values: {skillListingBudgetFraction: 1}}],
-	});
+	const roomy = withWholeListing(project.snapshot);
 	const whole =
 		unsent.length > 0 ? measurer.arm({...choice, poolKey: 'trial 2', snapshot: roomy, variant: 'uncut'}) : current;
 	await probe(measurer, [whole]);

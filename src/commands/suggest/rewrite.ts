@@ -5,8 +5,7 @@ import {longestDescription, writtenText, type Skill} from '../../core/snapshot.t
 import {clip, oneLine, count} from '../../core/text.ts';
 import {roleArm, Unfinished, askWriter} from '../../engine/consult.ts';
 import type {LaterStep} from '../../engine/forecast.ts';
-import {likelySkills} from '../../engine/scope.ts';
-import {type AuthoringContext, bodyOf, isOwn} from '../authoring/context.ts';
+import {type AuthoringContext, bodyOf, isOwn, neighboursOf} from '../authoring/context.ts';
 import {listReply, descriptionText} from '../authoring/replies.ts';
 import {Race, type Entrant, wordingOf} from './race.ts';
 
@@ -43,15 +42,13 @@ function promptsOf(cases: readonly Case[]): string[] {
 }
 
 function requestFor(context: AuthoringContext, race: Race, parent: Entrant): string {
-	const {skill, project, measurer} = context;
+	const {skill, measurer} = context;
 	const [failing, misses] = [race.failing(parent), race.misses(parent)];
 	const winners = misses.flatMap((item) => measurer.results.of(parent.arm, item).shots).flatMap(({fired}) => fired);
 	const listing = measurer.results.observe(parent.arm).probe?.listing ?? [];
 	const rivals = unique([
 		...listing.filter(({name}) => winners.includes(name)).map(({name, description}) => `${name}: ${description}`),
-		...[...likelySkills(project.snapshot, writtenText(skill)), ...project.snapshot.skills].map(
-			(one) => `${one.name}: ${writtenText(one)}`,
-		),
+		...neighboursOf(context).map((one) => `${one.name}: ${writtenText(one)}`),
 	]).filter((line) => !line.startsWith(`${skill.name}: `));
 	const attempts = race.entrants
 		.filter((one) => one !== parent && one.candidate?.descriptions.length === 1)

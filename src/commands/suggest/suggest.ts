@@ -10,7 +10,7 @@ import {Unfinished} from '../../engine/consult.ts';
 import type {LaterStep} from '../../engine/forecast.ts';
 import {installErrorOf} from '../../engine/halt.ts';
 import type {Observed} from '../../engine/results.ts';
-import {type AuthoringContext, hasWriter, isOwn, currentArm} from '../authoring/context.ts';
+import {type AuthoringContext, hasWriter, isOwn, currentArm, inOwnPlugin} from '../authoring/context.ts';
 import {type Proposal, draftCases, casesOf, withoutDuplicates} from '../authoring/draft.ts';
 import {labelsOf, recall, keepResult, Workflow} from '../authoring/workflow.ts';
 import {descriptionText} from '../authoring/replies.ts';
@@ -160,7 +160,7 @@ async function findFix(
 		const cases = runnable();
 		const own = cases.filter((item) => isOwn(item, skill) && !race.cases.some(({id}) => id === item.id));
 		const neighbours = cases.filter((item) => isPositive(item) && !isOwn(item, skill));
-		const isAlone = context.project.snapshot.skills.length === 1;
+		const isAlone = current.snapshot.skills.length === 1;
 		if (mayDraft && (own.length < fewestUnseen.own || (!isAlone && neighbours.length < fewestUnseen.neighbours)))
 			await draftFresh();
 		const test = (one: Entrant): Promise<Trial> => {
@@ -189,16 +189,17 @@ export type Suggested = {readonly suggestion: Suggestion; readonly observed: Obs
 
 /** Finds the least intrusive fix that makes the skill fire, and tests it. `onUpdate` gets the standings on the way. */
 export async function suggest(
-	context: AuthoringContext,
+	given: AuthoringContext,
 	options: SearchOptions,
 	{onStart, onUpdate}: {onStart?: () => void; onUpdate?: (suggestion: Suggestion) => void} = {},
 ): Promise<Suggested> {
-	const {measurer, skill} = context;
+	const {measurer, skill} = given;
 	const tooLong = options.candidates.find((text) => !descriptionText.safeParse(text).success);
 	if (tooLong !== undefined)
 		throw new UserError(
 			`A --candidate must have a word, and at most ${longestDescription} characters. One has ${tooLong.length}.`,
 		);
+	const context = await inOwnPlugin(given);
 	const current = await currentArm(context);
 	const observed = measurer.results.observe(current);
 	const cure = cureOf(observed, skill);
