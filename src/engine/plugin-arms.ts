@@ -7,7 +7,7 @@ import {sealSnapshot, type Skill, type Snapshot} from '../core/snapshot.ts';
 
 // Nobody installs all of a marketplace that overflows the listing, so each case is measured with its own plugin.
 
-/** Stands for the skills that are in no plugin. */
+/** Stands for the repository's own skills, settings and instructions, which a plugin's users do not get. */
 const standalone = '';
 // A case that forbids the skills of more plugins than this, or most skills, is about none of them.
 const mostForbidden = 3;
@@ -64,13 +64,16 @@ export function onlyPlugins(snapshot: Snapshot, names: readonly string[], today:
 	}
 	const isKept = (owner: string | undefined): boolean => owner === undefined || chosen.has(owner);
 	const {skills, files, plugins, context} = snapshot;
+	const servers = context?.servers.filter(({plugin}) => chosen.has(plugin?.name ?? standalone)) ?? [];
+	const inRepository = chosen.has(standalone);
 	return sealSnapshot({
 		...snapshot,
+		...(!inRepository && {settings: [], wirings: [], hookPaths: []}),
 		distribution: undefined,
 		skills: skills.filter(({staged}) => isKept(ownerOf(snapshot, staged))),
-		files: files.filter(({path}) => isKept(ownerOf(snapshot, path))),
+		files: files.filter(({path, role}) => isKept(role === 'memory' ? standalone : ownerOf(snapshot, path))),
 		plugins: plugins.filter(({name}) => chosen.has(name)),
-		context: context && {...context, servers: context.servers.filter(({plugin}) => isKept(plugin?.name))},
+		context: context && (inRepository ? {...context, servers} : {inProject: false, memory: [], modes: [], servers}),
 	});
 }
 

@@ -1,7 +1,7 @@
 import {expect, test} from 'vitest';
 import {runCli} from '../support/cli.ts';
 import {commitAll} from '../support/git.ts';
-import {makeScratch, readFiles, skill, writeFiles, type Files} from '../support/scratch.ts';
+import {makeScratch, readFiles, skill, wiring, writeFiles, type Files} from '../support/scratch.ts';
 import {startModel, type ScriptedModel} from '../support/scripted-model.ts';
 import {startWatch} from '../support/watch.ts';
 import {callByLastWord} from '../support/word-project.ts';
@@ -20,6 +20,7 @@ const marketplace = (filler?: number): Files =>
 				owner: {name: 'Test'},
 				plugins: plugins.map((name) => ({name, source: `./${name}`})),
 			},
+			'.claude/settings.json': {hooks: wiring({UserPromptSubmit: 'echo Only for contributors'})},
 			'skillwatch.yaml': {model: 'claude-haiku-4-5'},
 			'cases/all.yaml': plugins.flatMap((plugin) =>
 				['ads', 'tea'].map((name) => ({prompt: `Please ${name}${plugin}`, expect: `${plugin}:${name}`})),
@@ -48,6 +49,7 @@ test('plugins that overflow the listing together are measured one by one, in a r
 
 	const first = await runCli(scratch, model, run);
 	expect([first.exitCode, first.stderr]).toEqual([0, expect.stringContaining('each case gets only its own')]);
+	expect(model.requests.filter(({text}) => text.includes('Only for contributors'))).toEqual([]);
 	expect(sent(model)).toEqual(['p0: p0', 'p1: p1', 'p2: p2', 'p3: p3', 'p4: p4', 'p5: p4 p5']);
 	expect([(await runCli(scratch, model, run)).exitCode, sent(model)]).toEqual([0, []]);
 
