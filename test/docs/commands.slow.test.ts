@@ -9,7 +9,7 @@ const values: Record<string, string> = {
 	'<name>': 'notes',
 	'<folder>': 'others',
 	'<session file>': 'history.yaml',
-	'<their prompt>': 'Write notes',
+	'<their prompt>': 'Write the notes',
 	'<skill>': 'release-notes',
 };
 

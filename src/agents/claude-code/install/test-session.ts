@@ -65,9 +65,11 @@ function overridesOf({files, settings}: Distribution, env: Variables, plugins: J
 		(key) => commandSetting.test(key) && layers.some((layer) => typeof layer[key] === 'string'),
 	);
 	const variables = keysOf('env').filter((name) => !keptVariable.test(name));
+	// The workspace gives the process a temporary folder of its own.
+	const {TMPDIR: _posix, TEMP: _temp, TMP: _tmp, ...kept} = env;
 	return {
 		...each(helpers, () => ''),
-		env: {...each(variables, () => ''), ...env},
+		env: {...each(variables, () => ''), ...kept},
 		enabledPlugins: {...each(keysOf('enabledPlugins'), () => false), ...plugins},
 		disableAllHooks: true,
 	};

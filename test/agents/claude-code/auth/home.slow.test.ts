@@ -43,7 +43,7 @@ test.for(modes)('no command changes the home folder, or leaves a socket (unsandb
 		expect([command, exitCode && stderr + stdout, home()]).toEqual([command, 0, before]);
 	}
 	const sockets = join(XDG_RUNTIME_DIR, 'cc-socks');
-	expect([existsSync(sockets) ? readdirSync(sockets) : [], readFiles(scratch.tmp)]).toEqual([[], {}]);
+	expect([existsSync(sockets) ? readdirSync(sockets) : [], readdirSync(scratch.tmp)]).toEqual([[], []]);
 });
 
 test("an overfull listing keeps the skills that the user has used, and a hook finds the user's files", async () => {
