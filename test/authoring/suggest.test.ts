@@ -175,3 +175,8 @@ test('on a model with known rates, what it recommends is truly better, within it
 	expect(trials.reduce((total, {accuracy}) => total + accuracy, 0) / trials.length).toBeGreaterThan(0.9);
 	expect(trials.filter(({isWorse, requests, planned}) => isWorse || requests > 1.25 * planned)).toEqual([]);
 });
+
+// In each, the finalist takes one shot from a neighbour when the plan is used up.
+test.for([8, 18, 41])('a text that takes a prompt now and then is not recommended (seed %i)', async (seed) => {
+	expect(await trySuggest(makeWorld('narrow', seed, {blind: true}))).toMatchObject({harmsNeighbours: false});
+});

@@ -4,6 +4,7 @@ import {isPositive, wantedSkills, type Case} from '../../core/case.ts';
 import {listingLength} from '../../core/listing.ts';
 import {sum, unique, mean} from '../../core/lists.ts';
 import {nameList} from '../../core/names.ts';
+import type {Skill} from '../../core/snapshot.ts';
 import {diffsFor} from '../../engine/drift.ts';
 import {type CaseDiff, mainTakerOf, compareDiffs} from '../../stats/compare.ts';
 import {type CaseResult, isPass} from '../../stats/rates.ts';
@@ -53,16 +54,23 @@ export function netWins(moved: Trial['moved']): number {
 	return sum(moved.map(({change}) => (change === 'won' ? 1 : -1)));
 }
 
+function takenBy({name}: Skill, {shots}: CaseResult): number {
+	return shots.filter((one) => !isPass(one) && one.fired.includes(name)).length;
+}
+
+/** How much more often the skill takes the case in the later arm. */
+function gainedBy(skill: Skill, {before, after}: CaseDiff): number {
+	return takenBy(skill, after) / (after.measured || 1) - takenBy(skill, before) / (before.measured || 1);
+}
+
 /** A skill that takes a prompt only now and then loses no single case, so its share of all their shots counts too. */
 function harmOf({skill}: Search, diffs: readonly CaseDiff[], moves: ReturnType<typeof movesOf>): string | undefined {
 	const others = diffs.filter(({item}) => isPositive(item) && !isOwn(item, skill));
-	const taken = ({shots}: CaseResult): number =>
-		shots.filter((one) => !isPass(one) && one.fired.includes(skill.name)).length;
-	const share = (result: CaseResult): number => taken(result) / (result.measured || 1);
-	const gained = ({before, after}: CaseDiff): number => share(after) - share(before);
+	const gained = (diff: CaseDiff): number => gainedBy(skill, diff);
 	const rising = others.filter((diff) => gained(diff) > 0);
 	const takes =
-		sum(others.map(gained)) >= leastTaken.cases && sum(rising.map(({after}) => taken(after))) >= leastTaken.shots;
+		sum(others.map(gained)) >= leastTaken.cases &&
+		sum(rising.map(({after}) => takenBy(skill, after))) >= leastTaken.shots;
 	const lost = moves.filter(
 		({diff, change, isConfirmed}) => change === 'lost' && (isConfirmed ? others : rising).includes(diff),
 	);
@@ -87,6 +95,19 @@ function addedLength({measurer: {results}, race}: Search, {arm, candidate}: Entr
 	return Math.round(lengthIn(arm) - lengthIn(race.current.arm)) + (candidate?.routing?.line.length ?? 0);
 }
 
+/** One shot that is taken from a neighbour brings further looks at all its cases, also past the plan. */
+async function lookCloser(search: Search, finalist: Entrant, near: readonly Case[]): Promise<void> {
+	const {measurer, race, skill} = search;
+	const diffs = (): CaseDiff[] => diffsFor(measurer, {before: race.current.arm, after: finalist.arm, cases: near});
+	const rising = (): Case[] => diffs().flatMap((diff) => (gainedBy(skill, diff) > 0 ? [diff.item] : []));
+	await race.look([[race.current, rising()]], neighbourLooks.least);
+	if (harmOf(search, diffs(), [])) return;
+	const victims = rising().flatMap(wantedSkills);
+	const theirs = near.filter((item) => wantedSkills(item).some((name) => victims.includes(name)));
+	await race.look([[finalist, theirs]], neighbourLooks.most);
+	await race.look([[race.current, rising()]], neighbourLooks.most);
+}
+
 /** What is left of the plan goes to further looks at the nearest neighbours. */
 export async function testFinalist(search: Search, finalist: Entrant, cases: readonly Case[]): Promise<Trial> {
 	const {measurer, race, skill, workflow} = search;
@@ -107,6 +128,7 @@ export async function testFinalist(search: Search, finalist: Entrant, cases: rea
 	// A neighbour that has now failed needs the baseline's shots.
 	const doubtful = near.filter((item) => results.of(finalist.arm, item).rate !== 1);
 	await sampleAll(search, [{...scope, deeper: doubtful}], looks);
+	await lookCloser(search, finalist, near);
 	const run = cases.filter((item) => results.of(finalist.arm, item).measured > 0);
 	const diffs = diffsFor(measurer, {...pairing, cases: run});
 	const retest = retestOf(diffs, Math.max(looks, settings.shots));
