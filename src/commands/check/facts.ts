@@ -5,6 +5,7 @@ import {groupBy, unique} from '../../core/lists.ts';
 import {workFolder} from '../../core/snapshot.ts';
 import type {StagedServers} from '../../core/staging.ts';
 import {count} from '../../core/text.ts';
+import {figure} from '../../diagnose/listing-budget.ts';
 import type {Project} from '../../project/project.ts';
 import {styled, wrap, type Line, type Span} from '../../report/text/line.ts';
 import {present} from '../../report/text/words.ts';
@@ -78,9 +79,9 @@ export function setupFacts(checkup: CheckResult, inFull: boolean): Facts {
 	const {arm, project, budget, agent, processes} = checkup;
 	const {sandbox, unsandboxed, managed} = agent;
 	const size = budget?.unsent.length ? budget.asked : (budget?.used ?? 0);
-	const share = budget?.limit ? ` of about ${budget.limit} (${Math.round((size / budget.limit) * 100)}%)` : '';
+	const share = budget?.limit ? ` of about ${figure(budget.limit)} (${Math.round((size / budget.limit) * 100)}%)` : '';
 	const listing = budget
-		? `${size} characters${share}, of which ${budget.own + size - budget.used} are this project's`
+		? `${figure(size)} characters${share}, of which ${figure(budget.own + size - budget.used)} are this project's`
 		: 'not read';
 	const cases = describeCases(project, inFull);
 	if (isLocal(arm)) return {model: `${arm.model} at ${arm.endpoint} (${caveatOf(arm)})`, listing, cases};
