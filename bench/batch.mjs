@@ -7,9 +7,10 @@ import {claude, cli, env, makeProject, model, promptOf, repository, top, write} 
 export const [cases, shots, atOnce] = [22, 3, 8];
 export const total = cases * shots;
 
-export function ours(project, program = cli) {
+export function ours(project, {program = cli, name = 'haiku'} = {}) {
 	rmSync(join(project, '.skillwatch'), {recursive: true, force: true});
-	return timed(total, () => run(process.execPath, [program, 'run', '--fresh', '--claude', claude], project));
+	const args = [program, 'run', '--fresh', '--model', name, '-j', `${atOnce}`, '--claude', claude];
+	return timed(total, () => run(process.execPath, args, project));
 }
 
 function freshEach(project) {
@@ -30,8 +31,8 @@ export function makePlugin() {
 	return plugin;
 }
 
-export function pluginEval(plugin) {
-	const flags = `plugin eval . -j ${atOnce} --ablation none --runs ${shots} --model haiku --trust-plugin --no-publish`;
+export function pluginEval(plugin, name = 'haiku') {
+	const flags = `plugin eval . -j ${atOnce} --ablation none --runs ${shots} --model ${name} --trust-plugin --no-publish`;
 	// It keeps the temporary folder of each run that hits its turn limit.
 	return timed(total, () => run(claude, flags.split(' '), plugin, {env: {...env, TMPDIR: top}}));
 }
@@ -61,7 +62,7 @@ async function buildUnverified() {
 	const outdir = join(repository, 'dist', 'bench-unverified');
 	const contents = 'export class RequestLog { attach(command) { return command; } clear() {} async read() {} }';
 	let replaced = false;
-	const setup = (bundler) => bundler.onLoad({filter: /request-log\.ts$/}, () => ((replaced = true), {contents}));
+	const setup = (bundler) => bundler.onLoad({filter: /verify.request-log\.ts$/}, () => ((replaced = true), {contents}));
 	const plugins = [{name: 'no-request-log', setup}];
 	const {outputFiles} = await bundleProgram(outdir, plugins);
 	if (!replaced) throw new Error('The request log has moved.');
@@ -72,7 +73,7 @@ async function buildUnverified() {
 export async function verification(rounds) {
 	const [project, unverified] = [makeProject(), await buildUnverified()];
 	await ours(project);
-	const [own, bare] = await race(5 * rounds, [() => ours(project), () => ours(project, unverified)]);
+	const [own, bare] = await race(5 * rounds, [() => ours(project), () => ours(project, {program: unverified})]);
 	atMost(
 		'`run --fresh`, instant model, against a build that verifies no request',
 		`${ms(own)}, ${ms(bare)}`,
@@ -85,8 +86,7 @@ export async function slow(rounds) {
 	const project = makeProject();
 	await ours(project);
 	model.delayMs = 2000;
-	// The first shot goes alone, since a new store cannot tell that this model has no prompt cache.
-	const floor = (Math.ceil(total / atOnce) + 1) * model.delayMs;
+	const floor = Math.ceil(total / atOnce) * model.delayMs;
 	const [own] = await race(rounds, [() => ours(project)]);
 	model.delayMs = 0;
 	atMost('`run --fresh`, the model taking 2 s, against the floor', `${ms(own)}, ${ms(floor)}`, own / floor, 1.15);

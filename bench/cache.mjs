@@ -5,6 +5,8 @@ import {atMost, median, ms, row} from './timing.mjs';
 import {makeProject, model, promptOf, skillFile, write} from './world.mjs';
 
 const skills = 20;
+// At Haiku's price, a wait for the cache saves too little to be worth its time.
+const name = 'sonnet';
 const reply = {delayMs: 1500, streamMs: 500};
 const tokens = (value) => `${Math.round(value / 1000)}k`;
 
@@ -31,14 +33,14 @@ export async function cache(rounds) {
 	const plugin = describeSkills(makePlugin(), 'skills');
 	const caseOf = (index) => `- prompt: ${promptOf(index)}\n  expect: topic-${4 + (index % (skills - 4))}\n`;
 	write(project, 'cases/all.yaml', Array.from({length: cases}, (_, index) => caseOf(index)).join(''));
-	await ours(project);
+	await ours(project, {name});
 
 	const [own, peer] = [[], []];
 	for (let round = 0; round < rounds; round++) {
-		own.push(await billed(() => ours(project)));
-		peer.push(await billed(() => pluginEval(plugin)));
+		own.push(await billed(() => ours(project, {name})));
+		peer.push(await billed(() => pluginEval(plugin, name)));
 	}
-	const [cost, floor, time] = ['cost', 'floor', 'time'].map((name) => median(own.map((run) => run[name])));
+	const [cost, floor, time] = ['cost', 'floor', 'time'].map((key) => median(own.map((run) => run[key])));
 	const peerCost = median(peer.map((run) => run.cost));
 	const modelTime = (Math.ceil(total / atOnce) + 1) * (reply.delayMs + reply.streamMs);
 	atMost(

@@ -27,7 +27,7 @@ async function withResults({cases, skills, git}) {
 
 async function timeToResults(project, cases) {
 	let elapsed;
-	await timed(0, async () => (elapsed = await timeToText(openWorkbench(project), `${cases * 3}/${cases * 3}`)));
+	await timed(0, async () => (elapsed = await timeToText(openWorkbench(project), `of ${cases} cases`)));
 	return elapsed;
 }
 

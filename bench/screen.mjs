@@ -5,7 +5,7 @@ import {makeProject, instantModel, model} from './world.mjs';
 
 /** The median time from a key in the Cases pane to its frame, at rest and then while 8 shots stream. */
 async function keyToFrame(cases, isStreaming) {
-	const workbench = openWorkbench(makeProject({cases}));
+	const workbench = openWorkbench(makeProject({cases}), '-j', '8', '--decide-after', '120');
 	await workbench.next('watching');
 	const before = model.requests;
 	if (isStreaming) {

@@ -39,7 +39,7 @@ export async function save(rounds) {
 	await workbench.next('nothing was sent');
 	await workbench.close();
 	const reopened = openWorkbench(project);
-	await reopened.next('66/66');
+	await reopened.next('of 22 cases');
 	await untilQuiet();
 	await reopened.close();
 	row('Undo, then reopening', `${model.requests - before} requests`, '', model.requests === before, '0');
@@ -74,6 +74,8 @@ export async function endurance() {
 		write(project, edited, skillFile(`Edit ${edit}.`));
 		await until(() => arrived);
 		samples.push(footprint(workbench.pid));
+		// After a save that cancels shots, the next would be held back as an autosave.
+		await untilQuiet(250);
 	}
 	await workbench.close();
 	const thirds = [0, 100, 200].map((start) => samples.slice(start, start + 100));
