@@ -82,6 +82,8 @@ export type DiffOptions = {
 	readonly unfinishedSince?: number;
 	/** The ids of the cases that have another label in the baseline. */
 	readonly relabelled?: ReadonlySet<string>;
+	/** The passing cases have a baseline shot too, so the failing ones were not singled out. */
+	readonly isWhole?: boolean;
 };
 
 /** The outcomes that may enter a verdict, in the order planned. */
@@ -145,7 +147,7 @@ export function diffCase(old: CaseResult, now: CaseResult, options: DiffOptions)
 	const change =
 		before.rate === null || after.rate === null ? 'open' : failed === fails ? 'unchanged' : fails ? 'lost' : 'won';
 	const isRelabelled = relabelled?.has(item.id);
-	const skipped = Number(shotOfPair(before, after, 0) !== undefined);
+	const skipped = Number(!options.isWhole && shotOfPair(before, after, 0) !== undefined);
 	const isRated = (_one: ClassifiedShot, index: number): boolean => index >= skipped;
 	// A retest goes on while it leans one way, so its pairs would push a verdict that way.
 	const outcomes = (own: CaseResult, other: CaseResult): boolean[] =>
@@ -163,7 +165,7 @@ export function diffCase(old: CaseResult, now: CaseResult, options: DiffOptions)
 }
 
 /** Whether it passes in the later arm, and so has lost nothing, with no shot in the baseline. */
-export function isPassingAlone({before, after}: CaseDiff): boolean {
+export function isPassingAlone({before, after}: Pick<CaseDiff, 'before' | 'after'>): boolean {
 	return before.shots.length === 0 && after.rate === 1;
 }
 
@@ -172,7 +174,9 @@ export function diffCases(
 	after: readonly CaseResult[],
 	options: DiffOptions,
 ): CaseDiff[] {
-	return after.flatMap((result, index) => (before[index] ? [diffCase(before[index], result, options)] : []));
+	const pairs = after.flatMap((result, index) => (before[index] ? [{before: before[index], after: result}] : []));
+	const isWhole = !pairs.some(isPassingAlone);
+	return pairs.map((pair) => diffCase(pair.before, pair.after, {...options, isWhole}));
 }
 
 export function compareDiffs(diffs: readonly CaseDiff[]): Comparison {

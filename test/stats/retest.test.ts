@@ -1,6 +1,6 @@
 import {expect, test} from 'vitest';
 import {resultSentence} from '../../src/report/text/result-sentence.ts';
-import {diffCase} from '../../src/stats/compare.ts';
+import {compareDiffs, diffCase, diffCases} from '../../src/stats/compare.ts';
 import {toResult} from '../../src/stats/rates.ts';
 import {retestOf} from '../../src/stats/retest.ts';
 import {judged, numberedCase} from '../support/simulation.ts';
@@ -65,4 +65,17 @@ test('a case that fails with no baseline is never "no change", and one that pass
 	expect(resultSentence(retestWith(['', '1'], ['', '0']))).toMatch(/^Unclear: 1 case needs about 1 more shot/);
 	expect(resultSentence(retestWith(['', '1']))).toBe('No case is lost.');
 	expect(resultSentence(retestWith())).toBe('No case could be compared.');
+});
+
+test('a neighbour that failed counts in the rates and the verdict once those that passed have a baseline too', () => {
+	const result = (at: number, armKey: string, ...shots: ReturnType<typeof judged>[]) => ({
+		...toResult(numberedCase(at), shots),
+		armKey,
+	});
+	const after = [result(0, 'new', judged(false)), result(1, 'new', judged(true))];
+	const failed = result(0, 'old', judged(true, {pair: {against: 'new', number: 0}}));
+	const compareWith = (passed: typeof failed) => compareDiffs(diffCases([failed, passed], after, {threshold: 0.5}));
+
+	expect(compareWith(result(1, 'old'))).toMatchObject({score: {wins: 0, losses: 0}, rated: 0});
+	expect(compareWith(result(1, 'old', judged(false)))).toMatchObject({score: {wins: 1, losses: 1}, after: 0.5});
 });
