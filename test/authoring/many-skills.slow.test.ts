@@ -63,6 +63,29 @@ test(
 	},
 );
 
+test('a case that a description takes once it is sent is listed apart, and does not stop --yes', async () => {
+	const last = names.toSorted().at(-1);
+	const [first] = names.toSorted();
+	const scratch = makeScratch({...overfull, 'cases/more.yaml': [{prompt: 'Help me', expect: first}]});
+	const model = await startModel((asked) =>
+		asked.prompt.includes('Help me')
+			? {calls: [asked.listing.includes(`- ${last}: `) ? last! : first!]}
+			: callByTask(asked),
+	);
+	const {json, exitCode} = await runCli(scratch, model, [
+		'fit',
+		'--writer-model',
+		'none',
+		'--yes',
+		'--json',
+		'-j',
+		'4',
+	]);
+
+	expect([exitCode, json]).toMatchObject([0, {lost: [], displaced: [{takenBy: last}], cases: {checked: 97}}]);
+	expect(json.written).not.toEqual([]);
+});
+
 function pluginFiles(name: string, skills: Files, more: Files = {}): Files {
 	const own = {'.claude-plugin/plugin.json': {name, version: '1.0.0'}, ...skills, ...more};
 	return Object.fromEntries(Object.entries(own).map(([path, text]) => [`${name}/${path}`, text]));

@@ -28,7 +28,9 @@ export const fittingSchema = z.object({
 	/** A win rests on one shot in each arm. A loss is retested. */
 	won: z.array(caseSchema),
 	lost: z.array(caseSchema),
-	cases: z.object({checked: z.number(), unseen: z.number(), drafted: z.number(), unchecked: z.number()}),
+	/** Also lost with the uncut descriptions once all are sent, so by no cut. */
+	displaced: z.array(caseSchema),
+	cases: z.object({checked: z.number(), unseen: z.number(), drafted: z.number()}),
 });
 
 export type Fitting = z.infer<typeof fittingSchema>;
@@ -55,8 +57,8 @@ export async function fitListing(
 	const length = sum(listed.map((skill) => Math.min(longestEntry, writtenText(skill).length)));
 	const overMax = length - (maxChars ?? length);
 	const excess = Math.max(overMax, excessOf(budget));
-	const none = {saved: 0, unsent: [], stillUnsent: [], skills: [], won: [], lost: []};
-	if (excess <= 0) return {...none, fits: true, excess: 0, cases: {checked: 0, unseen: 0, drafted: 0, unchecked: 0}};
+	const none = {saved: 0, unsent: [], stillUnsent: [], skills: [], won: [], lost: [], displaced: []};
+	if (excess <= 0) return {...none, fits: true, excess: 0, cases: {checked: 0, unseen: 0, drafted: 0}};
 	if (project.snapshot.plugins.length > 1 && !project.options.plugin?.length && excess > length / 2)
 		throw new UserError(
 			`${count(project.snapshot.plugins.length, 'plugin')} together cannot fit one listing, and nobody installs them all. Add --plugin <name>.`,

@@ -8,7 +8,7 @@ import {listingStatusOf, isSetToNameOnly} from '../../diagnose/listing-status.ts
 import {diffsFor} from '../../engine/drift.ts';
 import type {LaterStep} from '../../engine/forecast.ts';
 import {targetsOf} from '../../engine/plan.ts';
-import {forbidsByName, scopeOf} from '../../engine/scope.ts';
+import {forbidsByName} from '../../engine/scope.ts';
 import {selectSkills} from '../../project/cases/select-cases.ts';
 import {snapshotWith, descriptionEdit} from '../../project/edit/write-description.ts';
 import {present} from '../../report/text/words.ts';
@@ -130,37 +130,15 @@ export class Fitter {
 		}
 	}
 
-	/** All cases of these skills, and those of their rivals and of every other skill that a save would check. */
-	private casesFor({arm}: Draft, names: readonly string[]): Case[] {
-		const {reasons} = scopeOf(
-			this.cases,
-			this.current.snapshot,
-			arm.snapshot,
-			names.map((name) => ({names: [name], confusedWith: []})),
-		);
-		return [...reasons.keys()];
-	}
-
-	/** A skill whose description is not sent fails today, so only `whole` can show what its cuts have lost. */
-	private async lostIn({arm: after}: Draft, neighbours: readonly Case[]): Promise<CaseDiff[]> {
-		const {measurer} = this.context;
-		const pairings = unique([this.whole, this.current]).map((before) => ({before, after, cases: this.cases}));
-		await sampleAll(
-			this.context,
-			pairings.map((one) => ({...one, focus: [], deeper: [], neighbours, mostWins: 0})),
-			1,
-		);
-		const lost = pairings.flatMap((one) => {
-			const {lost: sure, open} = retestOf(
-				diffsFor(measurer, one).filter((diff) => diff.after.measured > 0),
-				1,
-			);
-			return [
-				...sure,
-				...open.flatMap(({diff, direction, evidence}) => (direction === 'lost' && evidence > likely ? [diff] : [])),
-			];
-		});
-		return [...new Map(lost.map((diff) => [diff.item, diff])).values()];
+	private async lostIn(before: Arm, {arm: after}: Draft, neighbours = this.cases): Promise<CaseDiff[]> {
+		const pairing = {before, after, cases: this.cases};
+		await sampleAll(this.context, [{...pairing, focus: [], deeper: [], neighbours, mostWins: 0}], 1);
+		const diffs = diffsFor(this.context.measurer, pairing).filter((diff) => diff.after.measured > 0);
+		const {lost, open} = retestOf(diffs, 1);
+		return [
+			...lost,
+			...open.flatMap(({diff, direction, evidence}) => (direction === 'lost' && evidence > likely ? [diff] : [])),
+		];
 	}
 
 	/** Returns the skills that were cut and have a part in these losses. */
@@ -193,10 +171,9 @@ export class Fitter {
 	async run(unsent: readonly string[]): Promise<Omit<Fitting, 'fits' | 'excess'>> {
 		const {measurer, project} = this.context;
 		const {results} = measurer;
-		const touched = ({texts}: Draft): string[] => unique([...texts.keys(), ...unsent]);
 		let draft = await this.cut();
 		const writes = hasWriter(this.context);
-		const size = this.casesFor(draft, touched(draft)).length + (writes ? draftedPerSkill * draft.texts.size : 0);
+		const size = this.cases.length + (writes ? draftedPerSkill * draft.texts.size : 0);
 		const steps = [
 			{name: 'retests and a second test', arm: draft.arm, shots: Math.ceil(0.8 * size), mostShots: 3 * size},
 		];
@@ -208,13 +185,13 @@ export class Fitter {
 			]);
 			draft = await this.cut();
 		}
-		let [lost, suspects]: [CaseDiff[], Case[]] = [[], []];
-		for (let test = 1; test <= mostTests; test++) {
+		let suspects: Case[] = [];
+		// Today's listing lacks some descriptions, so only `whole` can show what the cuts themselves lose.
+		for (let test = 1; test < mostTests; test++) {
 			this.workflow.begin(`test ${test} of the cuts`, steps);
 			// What has just been put back is tried first, since all cases are run again after any change.
-			lost = suspects.length > 0 ? await this.lostIn(draft, suspects) : [];
-			if (lost.length === 0) lost = await this.lostIn(draft, this.casesFor(draft, touched(draft)));
-			if (test === mostTests) break;
+			let lost = suspects.length > 0 ? await this.lostIn(this.whole, draft, suspects) : [];
+			if (lost.length === 0) lost = await this.lostIn(this.whole, draft);
 			if (this.putBack(draft, lost).length === 0) break;
 			const before = draft;
 			draft = await this.cut();
@@ -227,6 +204,10 @@ export class Fitter {
 				...this.cases.filter((item) => changed.some((name) => wantedSkills(item).includes(name))),
 			]);
 		}
+		this.workflow.begin('comparing with the listing of today');
+		const lost = await this.lostIn(this.current, draft);
+		const lostCases = lost.map(({item}) => item);
+		await measurer.measure(targetsOf([this.whole], lostCases, 1));
 		const {arm, texts} = draft;
 		const run = this.cases.filter((item) => results.of(arm, item).measured > 0);
 		const passing = unsent.flatMap((name) =>
@@ -237,11 +218,15 @@ export class Fitter {
 		this.workflow.begin('counting what is won');
 		await measurer.measure(targetsOf([this.current], passing, 1));
 		this.workflow.end();
+		// These shots chose the cuts, so they may not speak for them in a later verdict.
+		measurer.log.markSeen(arm);
 		const entryOf = (item: Case, takenBy?: string): Fitting['won'][number] => ({
 			id: item.id,
 			skill: wantedSkills(item)[0] ?? null,
 			takenBy,
 		});
+		const lossOf = ({item, after}: CaseDiff): Fitting['lost'][number] => entryOf(item, mainTakerOf(after));
+		const isDisplaced = ({item}: CaseDiff): boolean => results.of(this.whole, item).rate === 0;
 		const isDrafted = (item: Case): boolean => !this.context.cases.includes(item);
 		return {
 			saved: this.savedBy(texts),
@@ -255,17 +240,14 @@ export class Fitter {
 			won: run
 				.filter((item) => results.of(arm, item).rate === 1 && results.of(this.current, item).rate === 0)
 				.map((item) => entryOf(item)),
-			// A case that fails today as well is not lost.
-			lost: lost
-				.filter(({item}) => (results.of(this.current, item).rate ?? 1) > 0)
-				.map(({item, after}) => entryOf(item, mainTakerOf(after))),
+			lost: lost.filter((diff) => !isDisplaced(diff)).map(lossOf),
+			displaced: lost.filter(isDisplaced).map(lossOf),
 			cases: {
 				checked: run.length,
 				unseen: run
 					.filter((item) => isDrafted(item) || this.isUnseen(item))
 					.filter(({prompt}) => ![...this.needed.values()].some(({prompts}) => prompts.includes(prompt))).length,
 				drafted: run.filter(isDrafted).length,
-				unchecked: this.cases.length - run.length,
 			},
 		};
 	}

@@ -15,7 +15,7 @@ export function isSafe({fits, lost}: Fitting): boolean {
 
 /** The result first, then what it rests on. */
 export function fitSummary(fitting: Fitting, {cases, project}: ProjectContext, width: number): Line[] {
-	const {fits, excess, saved, unsent, stillUnsent, skills, won, lost, cases: counts} = fitting;
+	const {fits, excess, saved, unsent, stillUnsent, skills, won, lost, displaced, cases: counts} = fitting;
 	if (excess === 0) return [[styled('good', 'Every description is sent, so there is nothing to cut.')]];
 	const nameOf = nameShortener(project.snapshot.skills);
 	const cuts = `${figure(saved)} characters from ${count(skills.length, 'description')}`;
@@ -28,17 +28,24 @@ export function fitSummary(fitting: Fitting, {cases, project}: ProjectContext, w
 		: `It does not fit: after a cut of ${cuts}, ${rest}. Hide or remove skills, or raise skillListingBudgetFraction.`;
 	const unchecked = skills.filter(({checked}) => checked === 0).map(({name}) => nameOf(name));
 	const facts = present(
-		counts.checked > 0 && `Won ${won.length}, lost ${lost.length}.`,
+		counts.checked > 0 && `Won ${won.length}, lost ${lost.length}${displaced.length > 0 ? ' by the cuts' : ''}.`,
 		counts.checked > 0 &&
-			`Checked ${count(counts.checked, 'case')}${counts.unchecked > 0 ? `, and not ${counts.unchecked}` : ''}; ${counts.unseen} did not guide the cuts${counts.drafted > 0 ? ` (${counts.drafted} model-labelled)` : ''}.`,
+			`Checked ${count(counts.checked, 'case')}; ${counts.unseen} did not guide the cuts${counts.drafted > 0 ? ` (${counts.drafted} model-labelled)` : ''}.`,
 	);
+	const lossLine = ({id, takenBy}: Fitting['lost'][number]): Line => {
+		const prompt = cases.find((item) => item.id === id)?.prompt ?? id;
+		return cut(['  ', styled('bad', `lost${takenBy ? ` to ${nameOf(takenBy)}` : ''}`), ' ', oneLine(prompt)], width);
+	};
+	const also = `${count(displaced.length, 'case is', 'cases are')} lost`;
 	return [
 		...wrap([styled(isSafe(fitting) ? 'good' : 'warn', headline), ' ', facts.join(' ')], width),
 		...noteLines(unchecked.length > 0 ? [`Unchecked, for want of cases: ${nameList(unchecked)}.`] : [], width),
-		...lost.map(({id, takenBy}) => {
-			const prompt = cases.find((item) => item.id === id)?.prompt ?? id;
-			return cut(['  ', styled('bad', `lost${takenBy ? ` to ${nameOf(takenBy)}` : ''}`), ' ', oneLine(prompt)], width);
-		}),
+		...lost.map(lossLine),
+		...noteLines(
+			displaced.length > 0 ? [`With every description sent, even uncut, ${also}. No cut causes that:`] : [],
+			width,
+		),
+		...displaced.map(lossLine),
 	];
 }
 
