@@ -13,11 +13,12 @@ import type {Skill} from '../core/snapshot.ts';
 import {count} from '../core/text.ts';
 import {requireWriter, defaultWriter} from '../engine/consult.ts';
 import type {Measurer} from '../engine/measurer.ts';
+import {findDestination, type PlannedWrite} from '../project/edit/write-file.ts';
 import {present} from '../report/text/words.ts';
 import {measurerOf} from '../session/measure.ts';
-import {askToWrite, askToApply} from './labels.ts';
+import {askToApply} from './labels.ts';
 import {WatchLoop} from './loop.ts';
-import {reread} from './saves.ts';
+import {rereadOwnWrite} from './saves.ts';
 import type {Authoring, WatchState} from './state.ts';
 
 export type AuthoringJob = 'draft' | 'ablate' | 'suggest' | 'fit';
@@ -145,16 +146,9 @@ export function toggleAuthored(loop: WatchLoop, index: number): void {
 	return loop.set({authoring: {...authoring, result: {...result, declined}}});
 }
 
-function askToKeep(loop: WatchLoop, skill: Skill, kept: readonly Proposal[], then: () => void): void {
-	askToWrite(
-		loop,
-		draftFile(skill),
-		(label) => `Add ${count(kept.length, 'model-labelled case')} to ${label}?`,
-		() => {
-			saveProposals(loop.state.project, skill, kept);
-			then();
-		},
-	);
+function planKeeping({state}: WatchLoop, skill: Skill, kept: readonly Proposal[]): PlannedWrite {
+	const destinations = [findDestination(state.project.options.root, draftFile(skill))];
+	return {destinations, apply: () => void saveProposals(state.project, skill, kept), undo: ''};
 }
 
 /** Writes the kept cases, the accepted cuts or the candidate in this row, after a question. */
@@ -171,17 +165,28 @@ export function writeAuthored(loop: WatchLoop, row: number, onWritten: () => voi
 	const suggested = suggestedOf(loop.state);
 	const candidate = suggested?.suggestion.candidates[row];
 	const kept = (suggested?.suggestion.drafted ?? proposalsOf(loop.state)).filter(({keep}) => keep);
-	const skill = kept.length > 0 ? context?.skill : undefined;
+	const keeping = context?.skill && kept.length > 0 ? planKeeping(loop, context.skill, kept) : undefined;
+	const drafted = count(kept.length, 'model-labelled case');
 	if (suggested && candidate) {
 		const what = candidate.trial?.confidence ? 'this fix' : `${candidate.name}, which is not shown to work,`;
-		return askToApply(loop, what, planWrite(suggested.context, candidate), () => {
-			finish();
-			// The save comes first, since its run would close an open question.
-			reread(loop, [], false);
-			loop.emit('wrote');
-			if (skill) askToKeep(loop, skill, kept, () => {});
-		});
+		const fix = planWrite(suggested.context, candidate);
+		const write = (...writes: PlannedWrite[]): void => {
+			const destinations = writes.flatMap((one) => one.destinations);
+			const apply = (): void => writes.forEach((one) => one.apply());
+			askToApply(loop, what, {...fix, destinations, apply}, () => {
+				finish();
+				rereadOwnWrite(loop);
+			});
+		};
+		if (!keeping) return write(fix);
+		// This is asked first, since the save of the fix would close an open question.
+		const question = {text: `Keep the ${drafted} with the fix?`};
+		return loop.ask(
+			question,
+			() => write(fix, keeping),
+			() => write(fix),
+		);
 	}
-	if (!skill) throw new UserError('There is nothing here to write.');
-	return askToKeep(loop, skill, kept, finish);
+	if (!keeping) throw new UserError('There is nothing here to write.');
+	return askToApply(loop, drafted, keeping, finish);
 }

@@ -94,9 +94,28 @@ test('w writes the drafted cases that were kept', async () => {
 	screen.type('y');
 	await screen.shows(/Fill it in.*Sign it/s);
 	screen.type('j w');
-	await screen.shows(/Add 1 model-labelled case to cases\/pdf\.yaml/);
+	await screen.shows(/Write 1 model-labelled case to cases\/pdf\.yaml/);
 	screen.type('y');
 	await screen.shows(/╭ Skills/);
 	expect(files()['cases/pdf.yaml']).toContain('Fill it in');
 	expect(files()['cases/pdf.yaml']).not.toContain('Sign it');
+});
+
+test.for([
+	['y', true],
+	['n', false],
+] as const)('w writes a fix, and keeps the cases that were drafted for it: %s', async ([key, isKept]) => {
+	const {screen, files} = await open(startWatch);
+	screen.type('jS');
+	await screen.shows(/y yes/);
+	screen.type('y');
+	await screen.shows(/w write/);
+	screen.type('w');
+	await screen.shows(/Keep the 2 model-labelled cases with the fix/);
+	screen.type(key);
+	await screen.shows(/Write .* to .*SKILL\.md/s);
+	screen.type('y');
+	await screen.shows(/╭ Skills/);
+	expect(files()[pdfFile]).not.toBe(skill('Can merge'));
+	expect('cases/pdf.yaml' in files()).toBe(isKept);
 });
