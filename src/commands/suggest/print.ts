@@ -82,21 +82,23 @@ export function standingLines(
 ): Line[] {
 	if (!current || candidates.length === 0) return [];
 	const right = (one: {right: number; cases: number}): Line => [one.cases > 0 ? `${one.right}/${one.cases}` : ''];
-	const rows = windowAround(candidates, cursor ?? 0, room).map(([index, one]): Line[] => [
+	const shown = windowAround(candidates, cursor ?? 0, room);
+	const rows = shown.map(([index, one]): Line[] => [
 		[styled('accent', index === cursor ? '▸' : ' '), `${String(index + 1).padStart(2)} ${one.name}`],
 		right(one),
-		[
-			styled(
-				one.trial?.confidence ? 'good' : 'dim',
-				one.trial?.confidence ?? one.dropped ?? (one.cases < current.cases ? 'stopped early' : ''),
-			),
-		],
 	]);
-	const columns: Column[] = [{title: '    Candidate'}, {title: 'Right', align: 'right'}, {title: ''}];
+	// They follow the table, where one long note would pad every row past the edge.
+	const notes = shown.map(([, {trial, dropped, cases}]) =>
+		styled(
+			trial?.confidence ? 'good' : 'dim',
+			`  ${trial?.confidence ?? dropped ?? (cases < current.cases ? 'stopped early' : '')}`,
+		),
+	);
+	const columns: Column[] = [{title: '    Candidate'}, {title: 'Right', align: 'right'}];
 	const more =
 		candidates.length > rows.length ? [[styled('dim', `    and ${candidates.length - rows.length} more`)]] : [];
-	const lines = table(columns, [[['    current text'], right(current), []], ...rows], Number.POSITIVE_INFINITY);
-	return [...lines.map((line) => cut(line, width)), ...more];
+	const lines = table(columns, [[['    current text'], right(current)], ...rows], Number.POSITIVE_INFINITY);
+	return [...lines.map((line, at) => cut([...line, notes[at - 2] ?? ''], width)), ...more];
 }
 
 /** What a candidate changes, and how its test went if it had one. */
