@@ -38,7 +38,7 @@ test('--plugin loads one plugin as its user gets it, with its cases and a timeli
 	const scratch = makeScratch({...market, ...pdfProject, 'cases/all.yaml': market['cases/all.yaml'] ?? []});
 	const model = await startModel(({listing}) => (listing.includes('s-p29: Work') ? {calls: ['p29:s-p29']} : {}));
 	const whole = await runCli(scratch, model, runOnce);
-	const one = await runCli(scratch, model, [...runOnce, '--plugin', 'p29']);
+	const one = await runCli(scratch, model, [...runOnce, '--fresh', '--plugin', 'p29']);
 	const report = checkReport(await runCli(scratch, model, [...check, '--plugin', 'p29']));
 	const typo = await runCli(scratch, model, ['run', '--plugin', 'p299']);
 
