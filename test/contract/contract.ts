@@ -189,6 +189,8 @@ function reuseTests(subject: Subject): void {
 		const terminal = world.watch(['--shots', '1', '--no-retest']);
 		await terminal.shows(/watching/, 200_000);
 		terminal.type('r');
+		await terminal.shows(/Run what/);
+		terminal.type('y');
 		await terminal.shows(/50% of 2 cases.*watching/, 200_000);
 
 		writeFiles(world.scratch.project, skillFile('pdf', 'Can wait'));

@@ -77,12 +77,16 @@ test('the workbench compares two agents, and switches to the other with its stor
 	const world = await openWorld([claude, codex], project, loadsPdf);
 	const terminal = world.watch(['--shots', '1']);
 	await terminal.shows(/watching/);
-	terminal.type('Wcodex\r');
+	terminal.type('cagent codex\r');
+	await terminal.shows(/Compare with it/);
+	terminal.type('Compare\r');
 	await terminal.shows(/watching.*claude +100%.*codex +100%/s, 200_000);
 
-	terminal.type('Ucodex\r');
+	terminal.type('cagent codex\r');
+	await terminal.shows(/Use it/);
+	terminal.type('\r');
 	await terminal.shows(/100% of 2 cases.*Codex: .*The agent is now Codex/s, 200_000);
-	terminal.type('T');
+	terminal.type('cturns 3\r\r');
 	await terminal.shows(/several turns .* not supported with Codex/);
 	expect(world.requests).toHaveLength(4);
 });
