@@ -6,6 +6,7 @@ import {text} from 'node:stream/consumers';
 import {setTimeout as sleep} from 'node:timers/promises';
 import {describe, expect, test} from 'vitest';
 import {answerHttps} from '../support/login.ts';
+import {descendantsOf, survivors, type Process} from '../support/processes.ts';
 import {outcomes} from '../support/report.ts';
 import {readFiles} from '../support/scratch.ts';
 import {until} from '../support/until.ts';
@@ -178,9 +179,14 @@ describe.for(
 	test.for(['SIGINT', 'SIGKILL'] as const)('%s during a refresh keeps the login', async (signal) => {
 		const {world, issuer, options, isKept} = await logIn(account, unsandboxed);
 		const running = world.start(run, options);
-		issuer.onRefresh = () => running.signal(signal);
+		let family: Process[] = [];
+		issuer.onRefresh = () => {
+			family = descendantsOf(running.pid);
+			running.signal(signal);
+		};
 		await running.finished;
 		expect(issuer.sent).toEqual([refresh]);
-		await until(() => isKept(), 8000);
+		await until(() => survivors(family).length === 0);
+		expect(isKept()).toBe(true);
 	});
 });
