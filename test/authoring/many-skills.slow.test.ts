@@ -24,6 +24,8 @@ const overfull: Files = Object.assign(
 	})),
 );
 
+const fitWithoutWriter = ['fit', '--writer-model', 'none', '--yes', '--json', '-j', '4'];
+
 test('check says how much must go, and the fraction that it names makes room for all', async () => {
 	const [scratch, model] = [makeScratch(overfull), await startModel()];
 	const {stdout} = await runCli(scratch, model, ['check']);
@@ -41,15 +43,7 @@ test(
 	{timeout: 300_000},
 	async () => {
 		const [scratch, model] = [makeScratch(overfull), await startModel(callByTask)];
-		const {json, exitCode} = await runCli(scratch, model, [
-			'fit',
-			'--writer-model',
-			'none',
-			'--yes',
-			'--json',
-			'-j',
-			'4',
-		]);
+		const {json, exitCode} = await runCli(scratch, model, fitWithoutWriter);
 
 		expect([exitCode, json]).toMatchObject([0, {fits: true, lost: [], stillUnsent: []}]);
 		expect([json.won.length > 8, json.saved < json.excess + 250, model.requests.length <= 400]).toEqual([
@@ -72,15 +66,7 @@ test('a case that a description takes once it is sent is listed apart, and does 
 			? {calls: [asked.listing.includes(`- ${last}: `) ? last! : first!]}
 			: callByTask(asked),
 	);
-	const {json, exitCode} = await runCli(scratch, model, [
-		'fit',
-		'--writer-model',
-		'none',
-		'--yes',
-		'--json',
-		'-j',
-		'4',
-	]);
+	const {json, exitCode} = await runCli(scratch, model, fitWithoutWriter);
 
 	expect([exitCode, json]).toMatchObject([0, {lost: [], displaced: [{takenBy: last}], cases: {checked: 97}}]);
 	expect(json.written).not.toEqual([]);

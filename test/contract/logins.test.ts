@@ -186,6 +186,7 @@ describe.for(
 		};
 		await running.finished;
 		expect(issuer.sent).toEqual([refresh]);
+		await until(() => isKept(), 8000);
 		await until(() => survivors(family).length === 0);
 		expect(isKept()).toBe(true);
 	});
