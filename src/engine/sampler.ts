@@ -4,7 +4,6 @@ import {groupBy, sum} from '../core/lists.ts';
 import type {Settings} from '../core/settings.ts';
 import {compareDiffs, shotOfPair, type CaseDiff, type DiffOptions} from '../stats/compare.ts';
 import {bySkill, isMeasured, type CaseResult} from '../stats/rates.ts';
-
 import {firstPairs, likely, movesOf, retestOf, type OpenCase, type Retest} from '../stats/retest.ts';
 import {diffsFor, excludeDistantShots} from './drift.ts';
 import type {LaterStep} from './forecast.ts';

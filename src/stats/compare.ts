@@ -83,7 +83,7 @@ export type DiffOptions = {
 	/** The ids of the cases that have another label in the baseline. */
 	readonly relabelled?: ReadonlySet<string>;
 	/** The passing cases have a baseline shot too, so the failing ones were not singled out. */
-	readonly isWhole?: boolean;
+	readonly hasAllBaselines?: boolean;
 };
 
 /** The outcomes that may enter a verdict, in the order planned. */
@@ -147,7 +147,7 @@ export function diffCase(old: CaseResult, now: CaseResult, options: DiffOptions)
 	const change =
 		before.rate === null || after.rate === null ? 'open' : failed === fails ? 'unchanged' : fails ? 'lost' : 'won';
 	const isRelabelled = relabelled?.has(item.id);
-	const skipped = Number(!options.isWhole && shotOfPair(before, after, 0) !== undefined);
+	const skipped = Number(!options.hasAllBaselines && shotOfPair(before, after, 0) !== undefined);
 	const isRated = (_one: ClassifiedShot, index: number): boolean => index >= skipped;
 	// A retest goes on while it leans one way, so its pairs would push a verdict that way.
 	const outcomes = (own: CaseResult, other: CaseResult): boolean[] =>
@@ -175,8 +175,8 @@ export function diffCases(
 	options: DiffOptions,
 ): CaseDiff[] {
 	const pairs = after.flatMap((result, index) => (before[index] ? [{before: before[index], after: result}] : []));
-	const isWhole = !pairs.some(isPassingAlone);
-	return pairs.map((pair) => diffCase(pair.before, pair.after, {...options, isWhole}));
+	const hasAllBaselines = !pairs.some(isPassingAlone);
+	return pairs.map((pair) => diffCase(pair.before, pair.after, {...options, hasAllBaselines}));
 }
 
 export function compareDiffs(diffs: readonly CaseDiff[]): Comparison {

@@ -45,6 +45,7 @@ export function planAblation(context: AuthoringContext): {clauses: string[]; cas
 
 /** Measures the description without each of its clauses in turn. */
 export async function ablate(given: AuthoringContext): Promise<Ablation> {
+	// This throws for a skill that cannot be ablated, before any process starts.
 	planAblation(given);
 	const context = await inOwnPlugin(given);
 	const {measurer, project, skill} = context;
