@@ -13,8 +13,8 @@ import {skillFilesRead, type CaseResult, type ClassifiedShot} from '../stats/rat
 /** One case's result in one arm. */
 export type Evidence = Observed & {readonly result: CaseResult};
 
-/** What the user can do about a finding. The workbench has a key for each. */
-export type NextAction = 'edit' | 'fix' | 'rerun' | 'choose-hook' | 'more-turns' | 'control' | 'compare-hooks';
+/** What the user can do about a finding. Each is a command of the workbench. */
+export type NextAction = 'edit' | 'fix' | 'run' | 'setup' | 'deepen' | 'control';
 
 /** One reason why a case fails, from evidence, with the next step to take. */
 export type Finding = {
@@ -69,13 +69,13 @@ export function explainShots(found: Evidence, outcome: Outcome, shots: readonly 
 					cause: 'Run error',
 					evidence,
 					next: 'Nothing was measured. Fix the cause, then run it again.',
-					actions: ['rerun'],
+					actions: ['run'],
 				};
 			return {
 				cause: hookFault === 'blocked' ? 'Hook blocked the prompt' : 'Hook failed',
 				evidence,
 				next: 'Fix the hook and save it, or choose another.',
-				actions: ['choose-hook'],
+				actions: ['setup'],
 			};
 		}
 		case 'false-fire': {
@@ -122,7 +122,7 @@ export function explainShots(found: Evidence, outcome: Outcome, shots: readonly 
 				cause: file ? `Read ${file} directly, with no Skill call` : 'Used another tool first',
 				evidence: `It began with ${tool}, and the turn limit ended the shot.`,
 				next: `Rerun with ${arm.turns < 3 ? 3 : 'more'} turns, where a later Skill call counts.`,
-				actions: arm.turns < 3 ? ['more-turns'] : [],
+				actions: arm.turns < 3 ? ['deepen'] : [],
 			};
 		}
 		case 'asked': {
@@ -161,7 +161,7 @@ export function explainShots(found: Evidence, outcome: Outcome, shots: readonly 
 					next: isOffline(arm)
 						? 'The offline model only matches words, so this test says nothing. Try it on a real model.'
 						: 'Wording is unlikely to help, so compare hooks.',
-					actions: isOffline(arm) ? [] : ['compare-hooks'],
+					actions: isOffline(arm) ? [] : ['setup'],
 				};
 			return {
 				cause: 'Answered directly',

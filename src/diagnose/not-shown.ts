@@ -1,6 +1,7 @@
 import {wantedSkills} from '../core/case.ts';
 import type {Listing} from '../core/listing.ts';
 import {groupBy} from '../core/lists.ts';
+import {memo} from '../core/memo.ts';
 import type {Snapshot} from '../core/snapshot.ts';
 import type {Observed} from '../engine/results.ts';
 import type {CaseResult} from '../stats/rates.ts';
@@ -40,9 +41,8 @@ const examined = new WeakMap<Snapshot, WeakMap<Listing, Map<string, ReturnType<t
 /** Undefined when the model gets the whole description, or when the listing is not known. */
 export function notShownIn(snapshot: Snapshot, listing: Listing | undefined, name: string): NotShown | undefined {
 	if (!listing) return undefined;
-	const listings = examined.get(snapshot) ?? new WeakMap<Listing, Map<string, ReturnType<typeof examine>>>();
-	const known = listings.get(listing) ?? new Map<string, ReturnType<typeof examine>>();
-	examined.set(snapshot, listings.set(listing, known));
+	const listings = memo(examined, snapshot, () => new WeakMap());
+	const known = memo(listings, listing, () => new Map());
 	if (!known.has(name)) known.set(name, examine(snapshot, listing, name));
 	const found = known.get(name);
 	return found && {skill: name, ...found};

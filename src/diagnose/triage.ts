@@ -1,6 +1,6 @@
 import {isPositive, isSameExpectation, wantedSkills, type Expectation} from '../core/case.ts';
 import {groupBy, tally, unique} from '../core/lists.ts';
-import {nameList, indexNames} from '../core/names.ts';
+import {indexNames, nameList} from '../core/names.ts';
 import type {Skill} from '../core/snapshot.ts';
 import {clip} from '../core/text.ts';
 import type {Observed} from '../engine/results.ts';
@@ -8,9 +8,9 @@ import {likelySkills} from '../engine/scope.ts';
 import {loadedBefore} from '../engine/shot-validity.ts';
 import {expectsNoSkill, noSkill} from '../project/cases/skill-names.ts';
 import {classify} from '../stats/classify.ts';
-import {isMeasured, type CaseResult, type ClassifiedShot, toResult} from '../stats/rates.ts';
+import {isMeasured, toResult, type CaseResult, type ClassifiedShot} from '../stats/rates.ts';
 import {explainShots, shownText, type Evidence, type Finding} from './explain-shots.ts';
-import {explainStatus, listingStatusOf, isSetToNameOnly} from './listing-status.ts';
+import {explainStatus, isSetToNameOnly, listingStatusOf} from './listing-status.ts';
 import {notShownIn} from './not-shown.ts';
 
 export const labelChoices = ['confirm', 'fired', 'both', 'negative'] as const;
@@ -128,7 +128,7 @@ function unmovedFinding(found: Evidence, earlier: readonly Evidence[]): Finding[
 			cause: 'Wording has not moved it',
 			evidence: `It was listed in full under ${wordings.length} descriptions, and the model answered by itself every time.`,
 			next: 'Try a catch-all description, which claims every prompt: if even that does not fire, no wording will. Then compare hooks.',
-			actions: ['control', 'compare-hooks'],
+			actions: ['control', 'setup'],
 		},
 	];
 }

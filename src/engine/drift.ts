@@ -12,9 +12,9 @@ import {
 } from '../stats/compare.ts';
 import {isMeasured, type CaseResult} from '../stats/rates.ts';
 import {retestOf} from '../stats/retest.ts';
-import {inOwnArms, isReached, type Target} from './plan.ts';
+import {areReached, inOwnArms, type Target} from './plan.ts';
 import type {Pairing, SamplerContext} from './sampler.ts';
-import {ShotLog} from './shot-log.ts';
+import type {ShotLog} from './shot-log.ts';
 
 // A model's behaviour changes over time, also under one id. A comparison must not take that for the effect of an edit.
 type Shots = Pick<SamplerContext, 'results' | 'log'>;
@@ -44,7 +44,7 @@ export function excludeDistantShots({results, log}: Shots, targets: readonly Tar
 			for (const {arm, item} of same) log.excludeBefore(arm, item, last - longestGapMs);
 		};
 		excludeBefore(lastShotAt(same.map(({arm, item}) => results.of(arm, item))));
-		if (same.some((target) => !isReached(results, target))) excludeBefore(Date.now());
+		if (!areReached(results, [same])) excludeBefore(Date.now());
 	}
 }
 

@@ -7,7 +7,7 @@ import type {LaterStep} from './forecast.ts';
 import type {TargetGroup} from './plan.ts';
 import type {Results} from './results.ts';
 import type {Sampler} from './sampler.ts';
-import {ShotLog} from './shot-log.ts';
+import type {ShotLog} from './shot-log.ts';
 
 export type MeasureResult = {
 	/** Every target has its shots. */

@@ -64,9 +64,12 @@ function goalOf(results: Results, {arm, item, shots, forVerdict}: Target): numbe
 	return forVerdict ? result.measured + Math.max(0, shots - admissible(result).length) : shots;
 }
 
-export function isReached(results: Results, target: Target): boolean {
-	const {arm, item} = target;
-	return results.skipOf(arm, item) !== undefined || results.of(arm, item).measured >= goalOf(results, target);
+/** Whether each target has its shots, or cannot be run. */
+export function areReached(results: Results, groups: readonly TargetGroup[]): boolean {
+	return groups.flat().every((target) => {
+		const {arm, item} = target;
+		return results.skipOf(arm, item) !== undefined || results.of(arm, item).measured >= goalOf(results, target);
+	});
 }
 
 // Groups that follow each other with the same arms. An eval builds arms for each case, so they are told by their pools.

@@ -5,6 +5,7 @@ import type {CostKey} from '../store/cost-history.ts';
 import type {Store} from '../store/store.ts';
 import type {Observed} from './results.ts';
 import {kindKey, type Prior} from './shot-kind.ts';
+import type {ShotLog} from './shot-log.ts';
 
 const wantedSamples = 60;
 
@@ -21,7 +22,7 @@ function isByModel({model: answered}: Shot, {model, probe}: Observed): boolean {
 }
 
 /** What the store and the probe say about the cost of an arm's shots. */
-export function readPrior({costs}: Store, observed: Observed, isOwn: (shot: Shot) => boolean): Prior {
+export function readPrior({costs}: Store, observed: Observed, log: ShotLog): Prior {
 	const {arm, fingerprint, probe} = observed;
 	const {kind, provider} = costKeyOf(arm);
 	const shots = costs.latest(
@@ -45,7 +46,7 @@ export function readPrior({costs}: Store, observed: Observed, isOwn: (shot: Shot
 			answered: shot.end === 'answered' || shot.end === 'cut',
 			inputTokens: shot.inputTokens,
 			at: shot.at,
-			isOwn: isOwn(shot),
+			isOwn: log.isOwn(shot),
 		})),
 	};
 }

@@ -3,14 +3,14 @@ import type {Case} from '../core/case.ts';
 import {groupBy, sum} from '../core/lists.ts';
 import type {Settings} from '../core/settings.ts';
 import {compareDiffs, shotOfPair, type CaseDiff, type DiffOptions} from '../stats/compare.ts';
-import {bySkill, isMeasured, type CaseResult} from '../stats/rates.ts';
+import {casesBySkill, isMeasured, type CaseResult} from '../stats/rates.ts';
 import {firstPairs, likely, movesOf, retestOf, type OpenCase, type Retest} from '../stats/retest.ts';
 import {diffsFor, excludeDistantShots} from './drift.ts';
 import type {LaterStep} from './forecast.ts';
 import type {LaterWork} from './measurer.ts';
 import {planShots, type Job, type Target, type TargetGroup} from './plan.ts';
-import {Results} from './results.ts';
-import {ShotLog} from './shot-log.ts';
+import type {Results} from './results.ts';
+import type {ShotLog} from './shot-log.ts';
 
 /** Chooses the next shots of a run from its results so far. It is given the run's shots that are queued or running. */
 export type Sampler = (pending: readonly Job[]) => Job[];
@@ -76,14 +76,13 @@ function laterSteps({results, settings}: SamplerContext, scope: Pairing & Scope)
 	const {before, after, focus, deeper, neighbours, reserve = []} = scope;
 	const lacking = (arm: Arm, item: Case): number => settings.shots - Math.max(1, results.of(arm, item).measured);
 	const looks = sum(deeper.flatMap((item) => [before, after].map((arm) => Math.max(0, lacking(arm, item)))));
-	const retests = retestStep(after, settings.retest === false ? 0 : focus.length + neighbours.length);
-	const further = {name: 'further cases', arm: after, shots: reserve.length, mostShots: 2 * reserve.length};
-	return [further, {name: 'further looks', arm: after, shots: looks, prompts: 0}, retests];
-}
-
-function retestStep(arm: Arm, cases: number): LaterStep {
+	const cases = settings.retest === false ? 0 : focus.length + neighbours.length;
 	const {share, shots} = usualRetests;
-	return {name: 'retests', arm, shots: Math.ceil(cases * share) * shots, mostShots: cases * shots, prompts: 0};
+	return [
+		{name: 'further cases', arm: after, shots: reserve.length, mostShots: 2 * reserve.length},
+		{name: 'further looks', arm: after, shots: looks, prompts: 0},
+		{name: 'retests', arm: after, shots: Math.ceil(cases * share) * shots, mostShots: cases * shots, prompts: 0},
+	];
 }
 
 export function hasNoError({before, after}: CaseDiff): boolean {
@@ -114,8 +113,7 @@ function furtherNeighbours({cases}: Pairing, diffs: readonly CaseDiff[], retest:
 	const falling = retest.open.filter(({direction, evidence}) => direction === 'lost' && evidence > likely);
 	const losing = new Set([...retest.lost, ...falling.map(({diff}) => diff)].map(({item}) => item.id));
 	const byId = new Map(diffs.map((diff) => [diff.item.id, diff]));
-	return bySkill(cases.filter(({skip}) => !skip).map((item) => ({item}))).flatMap(([, rows]) => {
-		const own = rows.map(({item}) => item);
+	return casesBySkill(cases.filter(({skip}) => !skip)).flatMap((own) => {
 		const untried = own.filter(({id}) => !byId.has(id));
 		if (own.some(({id}) => losing.has(id))) return untried;
 		const tried = own.flatMap(({id}) => byId.get(id) ?? []);
@@ -196,19 +194,17 @@ type SampleOptions = {
 	/** Shots that are taken whatever the results. */
 	readonly alsoTake?: readonly TargetGroup[];
 	readonly stopsAtLoss?: boolean;
-	/** The steps that follow this one. */
-	readonly later?: readonly LaterStep[];
 };
 
 export function samplingOf(
 	context: SamplerContext,
 	scopes: readonly (Pairing & Scope)[],
-	{alsoTake = [], stopsAtLoss, later = []}: SampleOptions = {},
+	{alsoTake = [], stopsAtLoss}: SampleOptions = {},
 ): Sampling {
 	const sample = (): Sampler => {
 		const samplers = scopes.map((scope) => comparisonSampler(context, scope, stopsAtLoss));
 		return (pending) => samplers.flatMap((sampler) => sampler(pending));
 	};
-	const steps = (): LaterStep[] => [...scopes.flatMap((scope) => laterSteps(context, scope)), ...later];
-	return [[...firstLooks(scopes), ...alsoTake], {later: steps, sample}];
+	const later = (): LaterStep[] => scopes.flatMap((scope) => laterSteps(context, scope));
+	return [[...firstLooks(scopes), ...alsoTake], {later, sample}];
 }

@@ -188,11 +188,8 @@ export class Scheduler extends EventEmitter<SchedulerEvents> {
 			return false;
 		}
 		batch.take(job);
-		const index = log.nextIndex(
-			arm,
-			item,
-			same.map(({sampleIndex}) => sampleIndex),
-		);
+		const inUse = same.map(({sampleIndex}) => sampleIndex);
+		const index = log.nextIndex(arm, item, inUse);
 		const callbacks = {onChange: () => void this.emit('change', true), onCost: () => this.enforceCap()};
 		void this.execute(new ActiveShot(batch, job, index, reservation, callbacks));
 		return true;

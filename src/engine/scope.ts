@@ -3,7 +3,7 @@ import {groupBy, sum} from '../core/lists.ts';
 import {memo} from '../core/memo.ts';
 import {bareName} from '../core/names.ts';
 import {contentWords, indexTexts} from '../core/relevance.ts';
-import {writtenText, type Snapshot, type Skill} from '../core/snapshot.ts';
+import {writtenText, type Skill, type Snapshot} from '../core/snapshot.ts';
 import {changedSkills} from '../project/changes.ts';
 import {spreadOverSkills} from './plan.ts';
 import type {Scope} from './sampler.ts';
@@ -146,27 +146,16 @@ export function scopeOf(
 	const add = (reason: ScopeReason, items: readonly Case[]): void => {
 		for (const item of items) if (!reasons.has(item)) reasons.set(item, reason);
 	};
-	for (const {names} of subjects)
-		add(
-			'own',
-			cases.filter((item) => wantsAny(item, names)),
-		);
-	for (const reason of ['forbids', 'rival', 'similar'] as const)
-		add(
-			reason,
-			found.flatMap((one) => one[reason]),
-		);
+	const ofSubjects = subjects.flatMap(({names}) => cases.filter((item) => wantsAny(item, names)));
+	add('own', ofSubjects);
+	for (const reason of ['forbids', 'rival', 'similar'] as const) for (const one of found) add(reason, one[reason]);
 	const covered = new Set([...reasons.keys()].flatMap(wantedSkills));
-	for (const [skill, own] of groupBy(found[0]?.prompts ?? [], wantedSkills))
-		if (!covered.has(skill))
-			add(
-				'sample',
-				[own.find(({guessed}) => guessed === undefined) ?? own[0]].flatMap((item) => item ?? []),
-			);
-	const rivals = groupBy(
-		found.flatMap((one) => one.rivals),
-		({skill}) => [skill],
-	);
+	for (const [skill, own] of groupBy(found[0]?.prompts ?? [], wantedSkills)) {
+		const stated = own.filter(({guessed}) => guessed === undefined);
+		if (!covered.has(skill)) add('sample', [...stated, ...own].slice(0, 1));
+	}
+	const named = found.flatMap((one) => one.rivals);
+	const rivals = groupBy(named, ({skill}) => [skill]);
 	return {
 		reasons,
 		rivals: [...rivals.values()].flatMap((same) => same.find(({by}) => by === 'confusion') ?? same[0] ?? []),

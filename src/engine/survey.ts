@@ -1,7 +1,7 @@
 import type {Arm} from '../core/arm.ts';
 import type {Case} from '../core/case.ts';
 import {mean} from '../core/lists.ts';
-import {bySkill} from '../stats/rates.ts';
+import {casesBySkill} from '../stats/rates.ts';
 import {planShots, targetsOf} from './plan.ts';
 import type {Sampler, SamplerContext, Sampling} from './sampler.ts';
 
@@ -16,8 +16,8 @@ const leastSkills = 8;
 
 /** Each skill's cases that can be run, those with a stated label first. */
 function groupsOf(cases: readonly Case[]): Case[][] {
-	return bySkill(cases.filter(({skip}) => !skip).map((item) => ({item}))).map(([, rows]) =>
-		rows.map(({item}) => item).sort((a, b) => Number(a.guessed !== undefined) - Number(b.guessed !== undefined)),
+	return casesBySkill(cases.filter(({skip}) => !skip)).map((own) =>
+		own.sort((a, b) => Number(a.guessed !== undefined) - Number(b.guessed !== undefined)),
 	);
 }
 

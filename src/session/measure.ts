@@ -3,7 +3,7 @@ import {groupBy, unique} from '../core/lists.ts';
 import {excludeDistantShots} from '../engine/drift.ts';
 import type {LaterStep} from '../engine/forecast.ts';
 import type {LaterWork, Measurer, MeasureResult} from '../engine/measurer.ts';
-import {inOwnArms, isReached, planShots, type Job, type Target, type TargetGroup} from '../engine/plan.ts';
+import {areReached, inOwnArms, planShots, type Job, type Target, type TargetGroup} from '../engine/plan.ts';
 import {mayBeSplit} from '../engine/plugin-arms.ts';
 import {costKeyOf, readPrior} from '../engine/priors.ts';
 import type {Observed} from '../engine/results.ts';
@@ -47,11 +47,7 @@ export function informBudget({budget, store, results, log}: Session, arms: reado
 		const observed = same.map((arm) => results.observe(arm));
 		// The longest listing makes the most expensive request.
 		const [longest] = observed.sort((a, b) => listingLength(b) - listingLength(a));
-		if (longest)
-			budget.inform(
-				longest.arm,
-				readPrior(store, longest, (shot) => log.isOwn(shot)),
-			);
+		if (longest) budget.inform(longest.arm, readPrior(store, longest, log));
 	}
 }
 
@@ -134,7 +130,7 @@ export async function measure(
 	labelPools(session, arms);
 	session.noteUnreadCache();
 	return {
-		complete: targets.every((target) => isReached(results, target)),
+		complete: areReached(results, [targets]),
 		stopped: !approved || isCancelled() || scheduler.halt !== undefined,
 	};
 }

@@ -119,11 +119,8 @@ async function tellOfEarlier({probes, results}: Session, host: Host, arm: Arm, c
 	const {passed, measured} = summarize(earlier.map(({result}) => result));
 	const age = ageText(Math.max(...earlier.map(({at}) => at)));
 	const figures = `${passed} of ${count(measured, 'shot')} passed, ${age}`;
-	tell(
-		host,
-		`${count(earlier.length, 'case has', 'cases have')} only earlier results, which do not count: ${figures}.`,
-		'status',
-	);
+	const subject = count(earlier.length, 'case has', 'cases have');
+	tell(host, `${subject} only earlier results, which do not count: ${figures}.`, 'status');
 }
 
 type CaseOptions = {
@@ -164,15 +161,10 @@ export async function measureCases(
 		);
 	const take = async (): Promise<MeasureResult> => {
 		const ofNewCases = targetsFor(later, unpaired);
+		const chosen = paired.filter((item) => reasons.has(item));
 		const result = await (retests
 			? measurer.measure(...samplingOf(session, pairings, {alsoTake: ofNewCases, stopsAtLoss: isGate}))
-			: measurer.measure([
-					...targetsFor(
-						arms,
-						paired.filter((item) => reasons.has(item)),
-					),
-					...ofNewCases,
-				]));
+			: measurer.measure([...targetsFor(arms, chosen), ...ofNewCases]));
 		await session.probes.runAll(arms);
 		return result;
 	};

@@ -198,18 +198,11 @@ export async function preflight(session: Session, jobs: readonly Job[], signal?:
 		if (unstaged) for (const job of same) failed.set(job, unstaged);
 		if (!arm || unstaged || !isInDoubt(session, arm)) continue;
 		const {hooks, invalidHooks} = arm.staging;
-		const key = hashOf(
-			hooks,
-			invalidHooks,
-			scriptsOf(arm).map(({hash, executable}) => [hash, executable]),
-		);
+		const scripts = scriptsOf(arm).map(({hash, executable}) => [hash, executable]);
+		const key = hashOf(hooks, invalidHooks, scripts);
 		if (known.has(key)) continue;
-		const failures = await findFailures(
-			session,
-			await session.probes.asLaunched(arm),
-			unique(same.map(({item}) => item.prompt)),
-			signal,
-		);
+		const prompts = unique(same.map(({item}) => item.prompt));
+		const failures = await findFailures(session, await session.probes.asLaunched(arm), prompts, signal);
 		if (failures.size === 0 && !signal?.aborted) known.add(key);
 		for (const job of same) {
 			const trace = failures.get(job.item.prompt) ?? failures.get(undefined);

@@ -4,7 +4,7 @@ import {inContext, readContextFiles} from '../agents/claude-code/staging/context
 import {stageArm} from '../agents/claude-code/staging/stage-variant.ts';
 import {agentIdOf, type AgentId} from '../core/agent-names.ts';
 import type {Arm, ArmChoice, ArmSpec, Variant} from '../core/arm.ts';
-import {type Case, isPositive, wantedSkills} from '../core/case.ts';
+import {isPositive, wantedSkills, type Case} from '../core/case.ts';
 import {isDistinctive} from '../core/redact.ts';
 import {firstConcurrency, type Settings} from '../core/settings.ts';
 import type {Snapshot} from '../core/snapshot.ts';
@@ -149,17 +149,11 @@ export class Session {
 
 	get status(): SessionStatus {
 		const {facts} = this.agents;
-		const {spentUsd, estimatedUsd, capUsd} = this.budget;
+		const {spentUsd, estimatedUsd, capUsd, unpriced} = this.budget;
 		return {
 			agent: facts,
 			claudeVersion: this.claude?.version ?? 'none',
-			spending: {
-				spentUsd,
-				estimatedUsd,
-				capUsd,
-				listPrice: this.claude?.billing === 'login',
-				unpriced: this.budget.unpriced,
-			},
+			spending: {spentUsd, estimatedUsd, capUsd, listPrice: this.claude?.billing === 'login', unpriced},
 			promptCache: this.cache.use,
 			stopped: this.scheduler.halt?.message,
 			modelChosen: this.settings.modelChosen,
@@ -216,7 +210,7 @@ export class Session {
 	/** Records a snapshot as a variant, noting what changed since `before`, which is by default the latest one. */
 	saveVariant(snapshot: Snapshot, before?: Snapshot): Variant {
 		const note = this.store.variant(snapshot.id) ? '' : describeChange(before ?? this.store.latest(), snapshot);
-		return {snapshot, variant: this.store.record(snapshot, note).label};
+		return {snapshot, variant: this.store.record(snapshot, note, before?.id).label};
 	}
 
 	/** Builds an arm, and starts and stores nothing. */

@@ -12,7 +12,7 @@ import {requireYes, tell, type Host} from './host.ts';
 import {schemaVersion} from './json/schemas.ts';
 import {measurerOf} from './measure.ts';
 import type {Opened} from './open-project.ts';
-import {Session} from './session.ts';
+import {Session, type SessionOptions} from './session.ts';
 import {askForTrust, requireTrust, type Trust} from './trust.ts';
 
 const noCredentialNote = 'There is no credential, so shots that were stored with one are counted as missing.';
@@ -78,15 +78,9 @@ function reportingMeasurer(session: Session, host: Host): Measurer {
 }
 
 async function openSession({project, settings, storeRoot}: Opened, host: Host, trust?: Trust): Promise<Session> {
-	const onMessage: Parameters<typeof Session.open>[2]['onMessage'] = (text, level) => tell(host, text, level);
-	const options = {
-		watching: false,
-		onMessage,
-		agent: host.agent,
-		confirm: host.confirm,
-		storeRoot,
-		checkArm: trust?.checkArm,
-	};
+	const {agent, confirm} = host;
+	const onMessage: SessionOptions['onMessage'] = (text, level) => tell(host, text, level);
+	const options = {watching: false, onMessage, agent, confirm, storeRoot, checkArm: trust?.checkArm};
 	try {
 		return await Session.open(project, settings, options);
 	} catch (error) {

@@ -209,6 +209,11 @@ export function bySkill<T extends {readonly item: Case}>(rows: readonly T[]): [s
 	return groups.sort(([a], [b]) => Number(a === negatives) - Number(b === negatives) || a.localeCompare(b));
 }
 
+/** The same groups, of the cases themselves. */
+export function casesBySkill(cases: readonly Case[]): Case[][] {
+	return bySkill(cases.map((item) => ({item}))).map(([, rows]) => rows.map(({item}) => item));
+}
+
 export function byTag<T extends {readonly item: Case}>(rows: readonly T[]): [string, T[]][] {
 	return [...groupBy(rows, ({item}) => item.tags)];
 }

@@ -5,14 +5,16 @@ import {count} from '../core/text.ts';
 import {isResumable} from '../engine/halt.ts';
 import {cut, styled, widthOf, wrap, type Line} from '../report/text/line.ts';
 import {table} from '../report/text/table.ts';
+import {present} from '../report/text/words.ts';
 import {duration} from '../session/describe-plan.ts';
+import type {PlanFigures} from '../session/json/plan.ts';
 import type {WatchView} from '../watch/selectors.ts';
 import type {Question} from '../watch/state.ts';
 import {skillCursor, type Focus} from './input/focus.ts';
 import {hintsFor, previewHints, type Hint} from './input/keys.ts';
 import {typedText, type Input} from './input/text-input.ts';
 import {showsResult} from './panes/detail.ts';
-import type {Size} from './panes/pane.ts';
+import {clipped, type Size} from './panes/pane.ts';
 import {resultLine} from './panes/result.ts';
 
 const tones = {info: undefined, warning: 'warn', error: 'bad'} as const;
@@ -42,8 +44,12 @@ function inputLines(input: Input, width: number, room: number): Line[] {
 }
 
 function say(line: Line, width: number, rows: number): Line[] {
-	const all = wrap([' ', ...line], width - 1, ' ');
-	return all.length <= rows ? all : [...all.slice(0, rows - 1), cut([...(all[rows - 1] ?? []), ' …'], width)];
+	return clipped(wrap([' ', ...line], width - 1, ' '), rows, width);
+}
+
+function costText({shown}: WatchView, {expectedShots, costKnown, expectedUsd}: PlanFigures): string {
+	if (isFree(shown) || expectedShots === 0) return 'free';
+	return costKnown ? `~${dollars(expectedUsd)}` : 'cost unknown';
 }
 
 function choiceLines(view: WatchView, {choices = [], preferred = 0}: Question, width: number): Line[] {
@@ -51,13 +57,7 @@ function choiceLines(view: WatchView, {choices = [], preferred = 0}: Question, w
 	const rows = choices.map(({label, plan}, index): Line[] => [
 		[styled('accent', index === preferred ? ' ▸' : '  '), styled('strong', `${index + 1} `), label],
 		[count(plan.expectedShots, 'shot')],
-		[
-			isFree(view.shown) || plan.expectedShots === 0
-				? 'free'
-				: !plan.costKnown
-					? 'cost unknown'
-					: `~${dollars(plan.expectedUsd)}`,
-		],
+		[costText(view, plan)],
 		[duration(plan.seconds)],
 		[styled('warn', caps[plan.cap])],
 	]);
@@ -85,12 +85,8 @@ function questionLines(view: WatchView, focus: Focus, question: Question, {width
 }
 
 function messageLines(view: WatchView, focus: Focus, width: number): Line[] {
-	const {
-		notice,
-		project,
-		observed,
-		queue: {halt},
-	} = view;
+	const {notice, project, observed} = view;
+	const {halt} = view.queue;
 	if (halt) {
 		const next = isResumable(halt)
 			? `p to ${halt.extension ? `add ${halt.extension} and ` : ''}continue`
@@ -105,8 +101,7 @@ function messageLines(view: WatchView, focus: Focus, width: number): Line[] {
 	const reminder =
 		shown && !repeated ? say([styled('bad', others + describeProblem(shown))], width, notice ? 1 : 2) : [];
 	if (notice) {
-		const text = [notice.text, notice.keys]
-			.filter(Boolean)
+		const text = present(notice.text, notice.keys)
 			.join(' ')
 			.replaceAll(/[\w.-]+:[\w:-]*\w/g, view.nameOf);
 		return [...reminder, ...say([styled(tones[notice.level], text)], width, notice.level === 'info' ? 2 : 3)];

@@ -47,20 +47,12 @@ function layOutPanes(view: WatchView, focus: Focus, {width, height}: Size): Plac
 	const cases = casesPane(view, focus, sized(below - reserved));
 	const spare = below - Math.max(leastCases, cases.lines.length + 2);
 	const streamHeight = Math.max(reserved, view.feed.length > 0 && spare > leastHeight ? spare : 0);
+	const stream = streamHeight > 0 ? streamPane(view, focus, sized(streamHeight)) : {title: [], lines: []};
 
 	const right = [
 		{name: 'detail' as const, y: 0, ...sized(detailHeight), ...detail},
 		{name: 'cases' as const, y: detailHeight, ...sized(below - streamHeight), ...cases},
-		...(streamHeight > 0
-			? [
-					{
-						name: 'stream' as const,
-						y: height - streamHeight,
-						...sized(streamHeight),
-						...streamPane(view, focus, sized(streamHeight)),
-					},
-				]
-			: []),
+		{name: 'stream' as const, y: height - streamHeight, ...sized(streamHeight), ...stream},
 	];
 	return [
 		{name: 'skills' as const, x: 0, y: 0, width: left, height, ...skillsPane(view, focus, {width: left, height})},

@@ -1,7 +1,6 @@
 import {basename} from 'node:path';
 import {isOtherAgent} from '../core/agent-names.ts';
 import {isFree} from '../core/arm.ts';
-import {memo} from '../core/memo.ts';
 import {count} from '../core/text.ts';
 import {modelInSettings} from '../diagnose/unchosen-model.ts';
 import {isResumable} from '../engine/halt.ts';
@@ -10,7 +9,7 @@ import {countdown, percent, rateTone} from '../report/text/figures.ts';
 import {cut, joined, spread, styled, widthOf, type Line} from '../report/text/line.ts';
 import {present} from '../report/text/words.ts';
 import {duration} from '../session/describe-plan.ts';
-import {latestResult, type WatchView} from '../watch/selectors.ts';
+import type {WatchView} from '../watch/selectors.ts';
 import {showsControl} from '../watch/variants.ts';
 
 function queueStatus({queue, question, observed, runProgress, running}: WatchView): Line {
@@ -44,18 +43,15 @@ function variantNote(view: WatchView): string {
 	return `showing ${shown.variant}, files at ${live.variant}`;
 }
 
-const rateLines = new WeakMap<WatchView['all'], Line>();
-
 // A rate over some of the cases must not pass for that of all.
 function overallRate({all, overall}: WatchView): Line {
 	const runnable = all.filter(({item}) => !item.skip);
-	const measured = runnable.filter((row) => latestResult(row).measured > 0).length;
 	const cases = count(runnable.length, 'case');
 	if (overall.rate === null) return [styled('dim', `${cases}, not run`)];
 	return [
 		styled(rateTone(overall.rate), percent(overall.rate)),
 		styled('dim', runnable.some(({stale}) => stale) ? '*' : ''),
-		measured < runnable.length ? ` on ${measured} of ${cases}` : ` of ${cases}`,
+		overall.cases < runnable.length ? ` on ${overall.cases} of ${cases}` : ` of ${cases}`,
 	];
 }
 
@@ -69,20 +65,19 @@ function problemCount({health}: WatchView): Line {
 	return parts.length > 0 ? [styled(errors > 0 ? 'bad' : 'warn', `${errors > 0 ? '✗' : '⚠'} ${parts.join(', ')}`)] : [];
 }
 
+function apart(...parts: Line[]): Line {
+	const shown = parts.filter((part) => widthOf(part) > 0);
+	return joined(shown, '  ');
+}
+
 /** One row where there is room, and else two. */
 export function headerLines(view: WatchView, width: number): Line[] {
 	const {shown, observed, status, project} = view;
-	const apart = (...parts: Line[]): Line =>
-		joined(
-			parts.filter((part) => widthOf(part) > 0),
-			'  ',
-		);
 	const free = (isFree(shown) || shown.provider.isUnpriced) && !hasSpent(status.spending);
 	const spent = [free ? '' : ` ${spendingText(status.spending)} `];
 	const state = [' ', ...queueStatus(view), ' '];
 	const setup = apart([styled('warn', variantNote(view))], armHeading(observed), [styled('warn', ownModelNote(view))]);
-	const rate = memo(rateLines, view.all, () => overallRate(view));
-	const figures = apart(rate, problemCount(view));
+	const figures = apart(overallRate(view), problemCount(view));
 	const name = cut([project.options.user ? 'personal skills' : basename(project.options.root)], 24);
 	const title = [styled('strong', ' skillwatch')];
 	const whole = apart(title, name, figures, setup);

@@ -1,5 +1,5 @@
 import type {WatchLoop} from '../watch/loop.ts';
-import {followHealth} from '../watch/progress.ts';
+import {followHealth} from '../watch/problems.ts';
 import {closePreview} from '../watch/review/decide.ts';
 import {viewOf, withQueue, type CaseRow, type WatchView} from '../watch/selectors.ts';
 import type {Edit} from '../watch/state.ts';

@@ -2,11 +2,10 @@ import type {Arm} from '../core/arm.ts';
 import {inputKey, type Case} from '../core/case.ts';
 import {hashOf} from '../core/hash.ts';
 import {unique} from '../core/lists.ts';
-import {describeProblem} from '../core/problem.ts';
 import {isContextFile} from '../core/snapshot.ts';
 import {count} from '../core/text.ts';
-import {describeListingChanges, listingChangesBetween} from '../diagnose/listing-changes.ts';
-import {listingProblems, listingStatusOf} from '../diagnose/listing-status.ts';
+import {listingChangesBetween} from '../diagnose/listing-changes.ts';
+import {listingStatusOf} from '../diagnose/listing-status.ts';
 import {guessKeyOf, hookInputsDiffer, probeKeyOf} from '../engine/fingerprint.ts';
 import {wholeScope, type ScopeReason} from '../engine/scope.ts';
 import {changedSkills, describeChange} from '../project/changes.ts';
@@ -14,6 +13,7 @@ import {scopeBetween} from '../session/select-changed.ts';
 import {baselineFor, remember} from './arms.ts';
 import type {WatchLoop} from './loop.ts';
 import {describeRescoring} from './page-data.ts';
+import {warnOfListing} from './problems.ts';
 import {cancelRun, rerun, warmUp} from './runs.ts';
 
 /** Whether shots may go ahead of the probe: the text is new, and the model saw all of the text that it replaces. */
@@ -24,29 +24,6 @@ function isSurelyNew({session: {results, store}}: WatchLoop, before: Arm, next: 
 	return before.snapshot.skills
 		.filter(({name}) => edited.includes(name))
 		.every((skill) => ['full', 'escaped'].includes(listingStatusOf(skill, probe.listing).status));
-}
-
-function warnOfListing(loop: WatchLoop, before: Arm, next: Arm): void {
-	const {results} = loop.session;
-	const {problems} = loop.state.project;
-	const {probe, probeFailure} = results.observe(next);
-	if (probeFailure)
-		loop.tell(`The listing could not be read (${probeFailure}), so these shots are not stored.`, 'warning');
-	if (!probe) return;
-	const edited = changedSkills(before.snapshot, next.snapshot);
-	const files = next.snapshot.skills.filter(({name}) => edited.includes(name)).map(({file}) => file);
-	const oldListing = results.observe(before).probe?.listing;
-	const old = oldListing ? listingProblems(before.snapshot, oldListing, []).map(({file}) => file) : [];
-	const [problem, ...others] = [
-		...problems.filter(({file}) => files.includes(file)),
-		...listingProblems(next.snapshot, probe.listing, problems),
-	].filter(({file, severity}) => severity !== 'note' && (files.includes(file) || !old.includes(file)));
-	if (!problem) return;
-	const [cause] = describeListingChanges(listingChangesBetween(results.observe(before), results.observe(next)));
-	if (cause && problem.id === 'name-only' && !files.includes(problem.file))
-		return loop.tell(cause, 'warning', {untilRunEnds: true});
-	const more = others.length > 0 ? ` (and ${others.length} more)` : '';
-	return loop.tell(describeProblem(problem) + more, 'warning', {problem, keys: more ? 'Press l for all.' : undefined});
 }
 
 function hookKeyOf({snapshot, staging}: Arm): string {

@@ -1,8 +1,8 @@
 import type {Arm, ArmChoice, Variant} from '../core/arm.ts';
 import type {Case} from '../core/case.ts';
 import {hashOf} from '../core/hash.ts';
+import {memo} from '../core/memo.ts';
 import type {Snapshot} from '../core/snapshot.ts';
-import {describeChange} from '../project/changes.ts';
 import {readProject} from '../project/project.ts';
 import type {Session} from '../session/session.ts';
 import {findBaseline, hasMoved, knownBaseline} from './baseline-source.ts';
@@ -26,14 +26,10 @@ export function startArm(loop: WatchLoop, role: Role, variant: Variant, change: 
 	return arm;
 }
 
-function recordVariant({session: {store}, state: {live}}: WatchLoop, snapshot: Snapshot): Variant {
-	return {snapshot, variant: store.record(snapshot, describeChange(live.snapshot, snapshot), live.snapshot.id).label};
-}
-
 /** Records the snapshot as a variant, unless it is the baseline's, and builds its arm. */
 export function armOf(loop: WatchLoop, role: Role, snapshot: Snapshot, change: Partial<ArmChoice> = {}): Arm {
 	const known = role === 'baseline' ? knownBaseline(loop.session, snapshot) : undefined;
-	return startArm(loop, role, known ?? recordVariant(loop, snapshot), change);
+	return startArm(loop, role, known ?? loop.session.saveVariant(snapshot, loop.state.live.snapshot), change);
 }
 
 /** Chooses the baseline as a launch would. `announce` words the notice. */
@@ -102,16 +98,14 @@ function loadArm(session: Session, state: WatchState, id: string): Arm | undefin
 export function pastArm({session, state}: WatchLoop, id: string): Arm | undefined {
 	const open = [state.shown, state.live, state.baseline].find(({snapshot}) => snapshot.id === id);
 	if (open) return open;
-	const known = pastArms.get(state.live) ?? new Map<string, Arm | undefined>();
-	if (!known.has(id)) pastArms.set(state.live, known.set(id, loadArm(session, state, id)));
+	const known = memo(pastArms, state.live, () => new Map());
+	if (!known.has(id)) known.set(id, loadArm(session, state, id));
 	return known.get(id);
 }
 
 /** The most recent variants other than the shown one, newest first. */
 export function recentArms(loop: WatchLoop, length: number): Arm[] {
 	const others = loop.session.store.variants().filter(({id}) => id !== loop.state.shown.snapshot.id);
-	return others
-		.slice(-length)
-		.reverse()
-		.flatMap(({id}) => pastArm(loop, id) ?? []);
+	const recent = others.slice(-length).reverse();
+	return recent.flatMap(({id}) => pastArm(loop, id) ?? []);
 }

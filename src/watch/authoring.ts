@@ -1,23 +1,23 @@
 import {ablate} from '../commands/authoring/ablate.ts';
 import type {AuthoringContext} from '../commands/authoring/context.ts';
-import {requireDraft, type Proposal, draftFile, saveProposals} from '../commands/authoring/draft.ts';
+import {draftFile, requireDraft, saveProposals, type Proposal} from '../commands/authoring/draft.ts';
 import {outlines} from '../commands/authoring/outline.ts';
 import {planCuts} from '../commands/fit/action.ts';
-import {fitOutline, fitListing} from '../commands/fit/fit.ts';
+import {fitListing, fitOutline} from '../commands/fit/fit.ts';
 import {planWrite} from '../commands/suggest/candidates.ts';
 import {suggestOptions} from '../commands/suggest/command.ts';
-import {suggestOutline, suggest, type Suggested} from '../commands/suggest/suggest.ts';
+import {suggest, suggestOutline, type Suggested} from '../commands/suggest/suggest.ts';
 import type {Suggestion} from '../commands/suggest/suggestion.ts';
 import {UserError} from '../core/problem.ts';
 import type {Skill} from '../core/snapshot.ts';
 import {count} from '../core/text.ts';
-import {requireWriter, defaultWriter} from '../engine/consult.ts';
+import {defaultWriter, requireWriter} from '../engine/consult.ts';
 import type {Measurer} from '../engine/measurer.ts';
 import {findDestination, type PlannedWrite} from '../project/edit/write-file.ts';
 import {present} from '../report/text/words.ts';
 import {measurerOf} from '../session/measure.ts';
 import {askToApply} from './labels.ts';
-import {WatchLoop} from './loop.ts';
+import type {WatchLoop} from './loop.ts';
 import {rereadOwnWrite} from './saves.ts';
 import type {Authoring, WatchState} from './state.ts';
 
@@ -79,14 +79,8 @@ export function startAuthoring(
 		throw new UserError(`"${authoring.title}" is still running. Press X to cancel it.`);
 	}
 	const idle = measurerOf(session, {});
-	const context = {
-		project,
-		skill,
-		choice,
-		cases: [...cases, ...holdouts],
-		writer: writerFor(job, idle),
-		measurer: idle,
-	};
+	const writer = writerFor(job, idle);
+	const context = {project, skill, choice, cases: [...cases, ...holdouts], writer, measurer: idle};
 	const {outline, run} = workOf(job, context);
 	const task = loop.startTask('authoring', {outline});
 	let [isShown, isDeclined] = [false, false];

@@ -78,13 +78,10 @@ function headBaseline(session: Session, project: Project, status: GitStatus, fil
 	return {snapshot, variant: head};
 }
 
-/**
- * The first of these that can be used: the pin, the picked ref, HEAD, the last baseline, and the files. Without `project`,
- * git is not asked.
- */
+/** The first of these that can be used: the pin, the picked ref, HEAD, the last baseline, and the files. */
 export function findBaseline(
 	session: Session,
-	project: Project | undefined,
+	project: Project,
 	files: Variant,
 	build: (variant: Variant) => Arm,
 ): Pick<WatchState, 'baseline' | 'notice'> {
@@ -104,11 +101,11 @@ export function findBaseline(
 		}
 	};
 	const automatic = (): Arm => {
-		const status = project && !settings.user ? readGitStatus(root) : undefined;
+		const status = settings.user ? undefined : readGitStatus(root);
 		const commit = store.baselineRef === undefined ? status?.head : commitNow(session);
 		const at = (variant: Variant | undefined): Source | undefined => variant && {...variant, commit};
 		const arm =
-			attempt(head, () => at(project && status && headBaseline(session, project, status, files))) ??
+			attempt(head, () => at(status && headBaseline(session, project, status, files))) ??
 			attempt('The last baseline', () => at(lastBaseline(session, files))) ??
 			adopt(session, {...files, commit}, build);
 		// HEAD will move on, so the content is remembered under its commit.
@@ -119,9 +116,7 @@ export function findBaseline(
 	const [pinned, ref] = [store.variant(store.pinned ?? ''), store.baselineRef];
 	const baseline =
 		attempt('The pinned baseline', () => pinned && {snapshot: store.load(pinned), variant: pinned.label}) ??
-		attempt(`The baseline ${ref}`, () =>
-			project && ref !== undefined ? refSource(session, project, ref) : undefined,
-		) ??
+		attempt(`The baseline ${ref}`, () => (ref === undefined ? undefined : refSource(session, project, ref))) ??
 		automatic();
 	// With no commit, the next save looks again, by when the user may have given trust.
 	if (isRefused) sources.set(session, {snapshot: baseline.snapshot, variant: baseline.variant});

@@ -1,28 +1,12 @@
 import type {Variant} from '../core/arm.ts';
 import {UserError} from '../core/problem.ts';
 import {listRefs} from '../project/git/refs.ts';
-import {readProject, type Project} from '../project/project.ts';
+import {readProject} from '../project/project.ts';
 import {findStored} from '../session/find-variant.ts';
-import type {Session} from '../session/session.ts';
-import {choiceFor, resetBaseline, startArm} from './arms.ts';
-import {adopt, findBaseline, refSource, type Source} from './baseline-source.ts';
+import {resetBaseline, startArm} from './arms.ts';
+import {adopt, refSource, type Source} from './baseline-source.ts';
 import type {WatchLoop} from './loop.ts';
 import {cancelRun} from './runs.ts';
-import type {WatchState} from './state.ts';
-
-export type BaselineChoice = {readonly value: string; readonly detail: string};
-
-/** What the files are compared with at launch. */
-export function firstBaseline(
-	session: Session,
-	choice: WatchState['choice'],
-	current: Variant,
-	project?: Project,
-): Pick<WatchState, 'baseline' | 'notice'> {
-	return findBaseline(session, project, current, (variant) =>
-		session.arm({...choiceFor('baseline', {choice}), ...variant}),
-	);
-}
 
 function setBaseline(loop: WatchLoop, source: Source): void {
 	const baseline = adopt(loop.session, source, (variant) => startArm(loop, 'baseline', variant));
@@ -45,7 +29,7 @@ export function togglePin(loop: WatchLoop): void {
 }
 
 /** HEAD, branches, tags and recent commits, and then the variants, newest first. Each value suits `chooseBaseline`. */
-export function baselineChoices({session: {store, root, settings}}: WatchLoop): BaselineChoice[] {
+export function baselineChoices({session: {store, root, settings}}: WatchLoop): {value: string; detail: string}[] {
 	const refs = (settings.user ? [] : listRefs(root)).map(({name, fullName, kind, subject}) => ({
 		// A variant's label hides a tag such as v2.
 		value: store.find(name) ? fullName : name,

@@ -26,37 +26,24 @@ export function correctLabel(loop: WatchLoop, result: CaseResult, choice: LabelC
 	if ('refusal' in label) throw new UserError(label.refusal);
 	const {file, seen, content} = planLabel(project, item, label);
 	const expects = `expects ${labelText(label, skills)}`;
-	askToWrite(
-		loop,
-		file,
-		(name) =>
-			`Write to ${name} that ${item.id} ${expects}?${item.skip ? ' If the case can then be run, it takes its first shots.' : ''}`,
-		() => {
-			// The label also depends on the other files, which may have changed while the question was open.
-			const now = rereadCase(loop.state.project, item);
-			const edit = isSameExpectation(now.item, item) ? planLabel(now.project, now.item, label) : undefined;
-			if (edit?.file !== file || !edit.content.equals(content))
-				throw new UserError(`${file} or the case has changed since the question, so nothing was written. Try again.`, {
-					code: 'INVALID_FILE',
-				});
-			replaceFile(resolve(project.options.root, file), seen, content);
-			loop.tell(`Wrote ${file}: ${item.id} ${expects}.`);
-		},
-	);
+	const effect = item.skip ? ' If the case can then be run, it takes its first shots.' : '';
+	const question = (name: string): string => `Write to ${name} that ${item.id} ${expects}?${effect}`;
+	askToWrite(loop, file, question, () => {
+		// The label also depends on the other files, which may have changed while the question was open.
+		const now = rereadCase(loop.state.project, item);
+		const edit = isSameExpectation(now.item, item) ? planLabel(now.project, now.item, label) : undefined;
+		const changed = `${file} or the case has changed since the question, so nothing was written. Try again.`;
+		if (edit?.file !== file || !edit.content.equals(content)) throw new UserError(changed, {code: 'INVALID_FILE'});
+		replaceFile(resolve(project.options.root, file), seen, content);
+		loop.tell(`Wrote ${file}: ${item.id} ${expects}.`);
+	});
 }
 
-export function askToApply(
-	loop: WatchLoop,
-	what: string,
-	{destinations, apply, undo}: PlannedWrite,
-	then: () => void,
-): void {
+export function askToApply(loop: WatchLoop, what: string, planned: PlannedWrite, then: () => void): void {
+	const {destinations, apply, undo} = planned;
 	const labels = destinations.map(({label}) => label);
-	const question =
-		labels.length > 2
-			? {text: `Write ${what}? ${undo}`.trim(), rows: labels}
-			: {text: `Write ${what} to ${nameList(labels)}? ${undo}`.trim()};
-	loop.ask(question, () => {
+	const rows = labels.length > 2 ? labels : undefined;
+	loop.ask({text: `Write ${what}${rows ? '' : ` to ${nameList(labels)}`}? ${undo}`.trim(), rows}, () => {
 		requireUnmoved(destinations);
 		apply();
 		then();

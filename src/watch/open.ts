@@ -1,6 +1,6 @@
 import type {Agent} from '../agents/agent.ts';
 import {agentTitles, isOtherAgent} from '../core/agent-names.ts';
-import {isLocal, isOffline, localLabel, offlineModel} from '../core/arm.ts';
+import {isLocal, isOffline, localLabel, offlineModel, type Arm, type Variant} from '../core/arm.ts';
 import {messageOf} from '../core/problem.ts';
 import type {Settings} from '../core/settings.ts';
 import {selectCases} from '../project/cases/select-cases.ts';
@@ -11,23 +11,16 @@ import type {Message} from '../session/host.ts';
 import {Session} from '../session/session.ts';
 import {requireTrust, type Trust} from '../session/trust.ts';
 import {choiceFor, followRef, recentArms, remember} from './arms.ts';
-import {firstBaseline} from './baseline.ts';
-import {keptChoice, changeChoice, choiceOfAgent} from './choice.ts';
-import {tellOfInstall} from './install-notice.ts';
+import {findBaseline} from './baseline-source.ts';
+import {changeChoice, choiceOfAgent, keptChoice} from './choice.ts';
 import {WatchLoop} from './loop.ts';
+import {tellOfInstall} from './problems.ts';
 import {initialState} from './reducer.ts';
 import {cancelReading, startReview} from './review/read.ts';
-import {runCases, offerSurvey} from './run-menu.ts';
+import {offerSurvey, runCases} from './run-menu.ts';
 import {settle} from './runs.ts';
 import {reread} from './saves.ts';
 import type {WatchState} from './state.ts';
-
-/** A commit changes no watched file, so without this the baseline would only follow it at the next save. */
-function followCommits(loop: WatchLoop): void {
-	const {session} = loop;
-	if (session.settings.user) return;
-	session.onClose(watchGitFolder(session.root, () => !session.closed && loop.attempt(() => followRef(loop))));
-}
 
 export type OpenWatch = {
 	readonly loop: WatchLoop;
@@ -55,7 +48,8 @@ function firstState(session: Session, project: Project, choice: WatchState['choi
 	const current = session.saveVariant(project.snapshot);
 	const live = session.arm({...choiceFor('live', {choice}), ...current});
 	session.probes.showStored(live);
-	const {baseline, notice} = firstBaseline(session, choice, current, project);
+	const build = (variant: Variant): Arm => session.arm({...choiceFor('baseline', {choice}), ...variant});
+	const {baseline, notice} = findBaseline(session, project, current, build);
 	session.probes.showStored(baseline);
 	const selected = selectCases(project.cases, project.snapshot.skills, settings);
 	return initialState({project, choice, live, baseline, notice}, selected);
@@ -149,7 +143,9 @@ export async function openWatch(
 		if (review) loop.attempt(() => startReview(loop, review.headless));
 		loop.attempt(() => session.agents.get(live.agent).prepare());
 		const watcher = watchFiles(loop);
-		followCommits(loop);
+		// A commit changes no watched file, so without this the baseline would only follow it at the next save.
+		if (!settings.user)
+			session.onClose(watchGitFolder(session.root, () => !session.closed && loop.attempt(() => followRef(loop))));
 		loop.attempt(() => showFirstResults(loop, isOnScreen));
 		return {
 			loop,

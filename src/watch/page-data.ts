@@ -1,6 +1,4 @@
 import {checkArm, type CheckResult} from '../commands/check/checkup.ts';
-import {evalResultOf, type EvalResult} from '../commands/eval/eval-result.ts';
-import {scoreEvaluation} from '../commands/eval/scores.ts';
 import type {Arm} from '../core/arm.ts';
 import {inputKey, type Case} from '../core/case.ts';
 import type {Snapshot} from '../core/snapshot.ts';
@@ -9,7 +7,7 @@ import type {Evidence, Finding} from '../diagnose/explain-shots.ts';
 import {scoreCases, usesRules, type RuleScore} from '../diagnose/rule-scores.ts';
 import {triage} from '../diagnose/triage.ts';
 import {Latest} from '../engine/latest.ts';
-import {isReached} from '../engine/plan.ts';
+import {areReached} from '../engine/plan.ts';
 import {rulesOf} from '../project/hooks/rules-file.ts';
 import {measurementOf, type Measurement} from '../session/measurement.ts';
 import {findRenames, withOldNames} from '../stats/renames.ts';
@@ -57,16 +55,9 @@ export function sideRunOf({session, state}: WatchLoop, kind: SideRunKind): Measu
 	const run = state.sideRuns[kind];
 	if (!run) return undefined;
 	const {arms, cases, targets, isSampled, retested} = run;
-	const complete = targets.flat().every((target) => isReached(session.results, target));
+	const complete = areReached(session.results, targets);
 	const hasShots = (item: Case): boolean => arms.some((arm) => session.results.of(arm, item).shots.length > 0);
 	return {...measurementOf(session, arms, isSampled ? cases.filter(hasShots) : cases, complete), retested};
-}
-
-export function answersOf({session, state: {answers}}: WatchLoop): EvalResult | undefined {
-	return (
-		answers &&
-		evalResultOf(session, scoreEvaluation(session.results, answers.evaluation), {threshold: 1, showHoldout: false})
-	);
 }
 
 export function listingOf({session, state}: WatchLoop): CheckResult {

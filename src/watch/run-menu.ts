@@ -2,18 +2,18 @@ import {isFree} from '../core/arm.ts';
 import type {Case} from '../core/case.ts';
 import {UserError} from '../core/problem.ts';
 import {count} from '../core/text.ts';
-import {spreadOverSkills, planShots, targetsOf, isLarge} from '../engine/plan.ts';
+import {isLarge, planShots, spreadOverSkills, targetsOf} from '../engine/plan.ts';
 import {toScope, wholeScope} from '../engine/scope.ts';
-import {surveyOf, isWorthSurveying} from '../engine/survey.ts';
+import {isWorthSurveying, surveyOf} from '../engine/survey.ts';
 import {noCasesMessage} from '../project/project.ts';
 import {summarizePlan} from '../session/describe-plan.ts';
 import {informBudget} from '../session/measure.ts';
 import {scopeBetween} from '../session/select-changed.ts';
-import {uncertainFirst, diffCase, admissible} from '../stats/compare.ts';
-import {skillsToCheck, haveSameHooks} from './apply-variant.ts';
-import {WatchLoop, type Offer} from './loop.ts';
-import {type RunPlan, cancelRun, launch, targetsFor, planOf, useSelection, planFor} from './runs.ts';
-import {isComparing, comparedArms, viewOf} from './selectors.ts';
+import {admissible, diffCase, uncertainFirst} from '../stats/compare.ts';
+import {haveSameHooks, skillsToCheck} from './apply-variant.ts';
+import type {Offer, WatchLoop} from './loop.ts';
+import {cancelRun, launch, planFor, planOf, targetsFor, useSelection, type RunPlan} from './runs.ts';
+import {comparedArms, isComparing, viewOf} from './selectors.ts';
 import {scoreHoldouts} from './side-runs.ts';
 import {chosenCases} from './state.ts';
 
@@ -54,10 +54,8 @@ function affected(loop: WatchLoop): RunPlan {
 	const {baseline, shown, cases} = loop.state;
 	const skills = skillsToCheck(loop, baseline, shown, []);
 	const isNarrow = skills.length > 0 && haveSameHooks(baseline, shown);
-	return planFor(
-		loop,
-		toScope(isNarrow ? scopeBetween(loop.session, baseline, shown, cases, skills).reasons : wholeScope(cases)),
-	);
+	const reasons = isNarrow ? scopeBetween(loop.session, baseline, shown, cases, skills).reasons : wholeScope(cases);
+	return planFor(loop, toScope(reasons));
 }
 
 /** Looks for a loss in the cases that the scope of an edit has left out. */
@@ -116,24 +114,15 @@ function offersFor(loop: WatchLoop, listed: readonly Case[], onHoldouts?: () => 
 	const ofEdit = comparing ? offer('The cases that the edit affects', () => affected(loop), true, true) : undefined;
 	const isChecked = ofEdit !== undefined && !ofEdit.isUseful;
 	const survey = (): RunPlan => ({cases: [], sampling: () => surveyOf(session, state.shown, state.cases)});
+	const onScreen: Planner = (isChosen) => filling(loop, chosenOr(loop, listed, isChosen));
+	const unsure: Planner = (isChosen) => uncertain(loop, runnable(chosenOr(loop, listed, isChosen)));
 	const holdouts = state.holdouts.length > 0 && onHoldouts ? comparedArms(loop) : [];
 	const offers = [
 		ofEdit,
 		isChecked && lacks(all) && offer('Check the other cases for losses', () => rest(loop), true),
-		isPart &&
-			own.length > 0 &&
-			offer(
-				`The ${count(own.length, 'case')} on screen`,
-				(isChosen) => filling(loop, chosenOr(loop, listed, isChosen)),
-				!comparing,
-			),
+		isPart && own.length > 0 && offer(`The ${count(own.length, 'case')} on screen`, onScreen, !comparing),
 		offer('Survey: find the worst skills', survey, !comparing && !isPart && isWorthSurveying(all), true),
-		own.some((item) => !lacks([item])) &&
-			offer(
-				'More shots where results are unsure',
-				(isChosen) => uncertain(loop, runnable(chosenOr(loop, listed, isChosen))),
-				!lacks(own),
-			),
+		own.some((item) => !lacks([item])) && offer('More shots where results are unsure', unsure, !lacks(own)),
 		offer(`All ${count(all.length, 'case')}`, () => filling(loop, state.cases), !isPart && lacks(all)),
 		holdouts.length > 0 && {
 			label: 'The holdout cases, in aggregate',

@@ -3,7 +3,7 @@ import type {Case} from '../core/case.ts';
 import {unique} from '../core/lists.ts';
 import {firstConcurrency} from '../core/settings.ts';
 import {contradictedNote, excludeDistantShots, outdateContradicted} from '../engine/drift.ts';
-import {isReached, targetsOf, type Target, type TargetGroup} from '../engine/plan.ts';
+import {areReached, targetsOf, type Target, type TargetGroup} from '../engine/plan.ts';
 import {samplingOf, type Pairing, type Sampling, type Scope} from '../engine/sampler.ts';
 import {promptRanker, toScope, type ScopeReason} from '../engine/scope.ts';
 import {measure, type MeasureOptions} from '../session/measure.ts';
@@ -11,7 +11,7 @@ import {measurementOf} from '../session/measurement.ts';
 import {admissible} from '../stats/compare.ts';
 import {isMeasured} from '../stats/rates.ts';
 import type {WatchLoop} from './loop.ts';
-import {isComparing, comparedArms} from './selectors.ts';
+import {comparedArms, isComparing} from './selectors.ts';
 import {chosenCases, isChosenByResults} from './state.ts';
 
 export type RunPlan = {
@@ -33,11 +33,8 @@ const largeSave = 200;
 export function warmUp({session, state: {live, baseline, cases}}: WatchLoop): void {
 	if (session.closed) return;
 	const {concurrency, shots} = session.settings;
-	const wanted = Math.min(
-		concurrency,
-		Math.max(cases.length, 1) * shots,
-		isFree(live) ? firstConcurrency : concurrency,
-	);
+	const most = isFree(live) ? Math.min(firstConcurrency, concurrency) : concurrency;
+	const wanted = Math.min(most, Math.max(cases.length, 1) * shots);
 	const forBaseline = isFree(live) ? 0 : Math.floor(wanted / 2);
 	session.agents.warm(live, wanted - forBaseline);
 	if (forBaseline > 0) session.agents.warm(baseline, forBaseline);
@@ -50,11 +47,7 @@ export function settle(loop: WatchLoop, cases: readonly Case[], isComplete?: boo
 	const arms = comparedArms(loop);
 	warmUp(loop);
 	loop.emit('settled', () => {
-		const complete =
-			isComplete ??
-			targetsOf(arms, cases, 1)
-				.flat()
-				.every((target) => isReached(session.results, target));
+		const complete = isComplete ?? areReached(session.results, targetsOf(arms, cases, 1));
 		return {...measurementOf(session, arms, cases, complete), retested: session.settings.retest !== false};
 	});
 }
@@ -154,25 +147,16 @@ export async function launch(loop: WatchLoop, run: RunPlan): Promise<void> {
 
 /** Samples a scope against the baseline. With nothing to compare with, its cases are only run. */
 export function planFor(loop: WatchLoop, scope: Scope): RunPlan {
-	const {focus, deeper, neighbours} = scope;
-	if (isComparing(loop)) {
-		const sampling = (): Sampling => samplingOf(loop.session, [{...pairingOf(loop), ...scope}]);
-		return {cases: [...focus, ...neighbours], sampling};
-	}
-	const cases = [...focus, ...neighbours];
-	return planOf(loop, cases, () => [...targetsFor(loop, cases, 'first'), ...targetsFor(loop, deeper)]);
+	const cases = [...scope.focus, ...scope.neighbours];
+	if (isComparing(loop)) return {cases, sampling: () => samplingOf(loop.session, [{...pairingOf(loop), ...scope}])};
+	return planOf(loop, cases, () => [...targetsFor(loop, cases, 'first'), ...targetsFor(loop, scope.deeper)]);
 }
 
+type RerunOptions = Pick<RunPlan, 'eager' | 'onPlan' | 'gitChange'> & {isClosed?: boolean; isUndo?: boolean};
+
 /** After a change: measures the cases that have a reason. Those that the user has chosen go first, in both arms. */
-export function rerun(
-	loop: WatchLoop,
-	reasons: ReadonlyMap<Case, ScopeReason>,
-	{
-		isClosed,
-		isUndo,
-		...options
-	}: Pick<RunPlan, 'eager' | 'onPlan' | 'gitChange'> & {isClosed?: boolean; isUndo?: boolean} = {},
-): void {
+export function rerun(loop: WatchLoop, reasons: ReadonlyMap<Case, ScopeReason>, given: RerunOptions): void {
+	const {isClosed, isUndo, ...options} = given;
 	cancelRun(loop);
 	const chosen = (isClosed ? undefined : chosenCases(loop.state)) ?? [];
 	const usual = toScope(reasons);

@@ -1,10 +1,7 @@
-import {unsupported} from '../agents/driver/project-problems.ts';
-import {defaultJudge, noGradersMessage, planEvaluation, runEvaluation} from '../commands/eval/evaluation.ts';
-import {supports} from '../core/agent-names.ts';
-import {isOffline, type Arm} from '../core/arm.ts';
-import {isHoldout, type Case} from '../core/case.ts';
+import type {Arm} from '../core/arm.ts';
+import type {Case} from '../core/case.ts';
 import {hashOf} from '../core/hash.ts';
-import {describeProblem, isError, UserError} from '../core/problem.ts';
+import {describeProblem, isError} from '../core/problem.ts';
 import {originsKey} from '../core/snapshot.ts';
 import {count} from '../core/text.ts';
 import type {TrustItem} from '../core/trust.ts';
@@ -13,36 +10,13 @@ import {selectCases} from '../project/cases/select-cases.ts';
 import {isFolder} from '../project/files/disk.ts';
 import {wasChangedByGit} from '../project/git/status.ts';
 import {readProject, type Project} from '../project/project.ts';
-import {measurerOf} from '../session/measure.ts';
+import {regrade} from './answers.ts';
 import {applyVariant, runNewCases} from './apply-variant.ts';
 import {armOf, baselineFor, choiceFor, haveSameConditions, remember} from './arms.ts';
-import {tellOfInstall} from './install-notice.ts';
 import type {WatchLoop} from './loop.ts';
+import {tellOfInstall} from './problems.ts';
 import {cancelRun, rerun} from './runs.ts';
-import {chosenCases, type Question} from './state.ts';
-
-/** Runs the chosen graded cases to their answers, with the skills and without. Tools that write are for the command alone. */
-export async function gradeAnswers(loop: WatchLoop, listed: readonly Case[] = loop.state.cases): Promise<void> {
-	const {session, state} = loop;
-	const {shown, choice} = state;
-	if (!supports(shown.agent, 'tasks')) throw unsupported('Graded evals', shown.agent);
-	const items = (chosenCases(state) ?? listed).filter((item) => item.grading && !isHoldout(item));
-	if (items.length === 0) throw new UserError(noGradersMessage);
-	const evaluation = planEvaluation(measurerOf(session, {}), items, {
-		root: session.root,
-		current: {snapshot: shown.snapshot, variant: shown.variant},
-		baseline: 'without',
-		hook: choice.hook,
-		model: isOffline(shown) ? choice.model : undefined,
-		judgeModel: defaultJudge(session.settings),
-		tools: [],
-		scaffold: false,
-		sandboxed: false,
-	});
-	loop.set({answers: {evaluation, ids: new Set(listed.map(({id}) => id))}});
-	await runEvaluation(measurerOf(session, loop.startTask('answers')), evaluation);
-	loop.refresh();
-}
+import type {Question} from './state.ts';
 
 const changedByGit = new WeakSet<Project>();
 const asked = new WeakMap<WatchLoop, {readonly key: string; readonly question?: Question}>();
@@ -50,16 +24,6 @@ const asked = new WeakMap<WatchLoop, {readonly key: string; readonly question?: 
 function variantKey({snapshot, access}: Project): string {
 	const written = snapshot.distribution?.files.map(({hash}) => hash);
 	return hashOf(snapshot.id, originsKey(snapshot), access, written);
-}
-
-async function regrade(loop: WatchLoop): Promise<void> {
-	if (!loop.state.regradesOnSave) return;
-	loop.tell(`${loop.state.shown.variant}: grading the answers again.`);
-	const {cases, answers} = loop.state;
-	await gradeAnswers(
-		loop,
-		cases.filter(({id}) => answers?.ids.has(id)),
-	);
 }
 
 function withChangedFiles(cases: readonly Case[], ...arms: [Arm, Arm]): Case[] {
@@ -162,3 +126,5 @@ export function rereadOwnWrite(loop: WatchLoop): void {
 	reread(loop, [], false);
 	loop.emit('wrote');
 }
+
+export {gradeAnswers} from './answers.ts';

@@ -12,8 +12,8 @@ import type {SchedulerStatus} from '../engine/scheduler.ts';
 import {nameShortener} from '../project/cases/skill-names.ts';
 import {changedSkills} from '../project/changes.ts';
 import type {SessionStatus} from '../session/session.ts';
-import {compareDiffs, diffCase, rateChangeOf, type CaseDiff, type Comparison} from '../stats/compare.ts';
-import {alsoFiredIn, bySkill, negatives, summarize, type CaseResult, type Summary} from '../stats/rates.ts';
+import {compareDiffs, diffCases, rateChangeOf, type CaseDiff, type Comparison} from '../stats/compare.ts';
+import {bySkill, negatives, summarize, type CaseResult, type Summary} from '../stats/rates.ts';
 import {findRenames, withOldNames} from '../stats/renames.ts';
 import {movesOf, retestOf, withChange, type Outcome, type Retest} from '../stats/retest.ts';
 import {haveSameConditions} from './arms.ts';
@@ -44,10 +44,7 @@ export type SkillRow = {
 	readonly name: string;
 	readonly rows: readonly CaseRow[];
 	readonly summary: Summary;
-	readonly staleCases: number;
-	/** Set when no case has shots in this variant: the summary is then of earlier ones. */
-	readonly allStale: boolean;
-	readonly comparison?: Comparison;
+	readonly hasStale: boolean;
 	/** How the rate shown differs from the baseline's, over the cases that both have. */
 	readonly trend: number;
 	/** Whether it has cases that the flags or the holdout keep off the screen. */
@@ -56,8 +53,6 @@ export type SkillRow = {
 	readonly broken: boolean;
 	readonly cannotLoad: boolean;
 	readonly notShown: NotShown | undefined;
-	/** The shots that called it without wanting it. */
-	readonly alsoFired: number;
 };
 
 /** The state with its results, as plain data. The results are computed once for each state. */
@@ -127,29 +122,34 @@ export function staleOf({session: {results}, state}: WatchLoop, item: Case): Sta
 
 function caseRows(loop: WatchLoop, comparing: boolean): CaseRow[] {
 	const {results, scheduler, settings} = loop.session;
-	const {state} = loop;
-	const {shown, baseline, running} = state;
+	const {shown, baseline, running, cases, project} = loop.state;
 	const options = {threshold: settings.threshold, unfinishedSince: running?.startedAt};
 	const [inShown, inBaseline] = [scheduler.pending(shown), scheduler.pending(baseline)];
-	const observed = results.observe(shown);
-	return state.cases.map((item) => {
-		const resultIn = (arm: Arm): CaseResult => results.ofRenamed(arm, item, state.project.snapshot);
-		const result = resultIn(shown);
+	const after = results.ofArm(shown, cases, project.snapshot);
+	const diffs = comparing
+		? diffCases(results.ofArm(baseline, cases, project.snapshot).results, after.results, options)
+		: [];
+	return after.results.map((result, index) => {
+		const {item} = result;
 		const [pending = 0, pendingInBaseline = 0] = [inShown.get(inputKey(item)), inBaseline.get(inputKey(item))];
 		return {
-			// An arm may not run a case with a history.
-			item: result.item.skip ? result.item : item,
+			item,
 			result,
 			pending,
 			pendingInBaseline,
 			stale: result.item.skip || result.shots.length > 0 ? undefined : staleOf(loop, item),
-			diff: comparing ? diffCase(resultIn(baseline), result, options) : undefined,
-			notShown: notShownFor(observed, result),
+			diff: diffs[index],
+			notShown: notShownFor(after, result),
 		};
 	});
 }
 
-function skillRows(state: WatchState, observed: Observed, all: readonly CaseRow[], comparing: boolean): SkillRow[] {
+function trendOf(row: CaseRow): number {
+	const [before = null, after] = [row.diff?.before.rate, row.stale?.at === undefined ? latestResult(row).rate : null];
+	return before === null || after === null || row.pending > 0 || row.diff?.change === 'new' ? 0 : after - before;
+}
+
+function skillRows(state: WatchState, observed: Observed, all: readonly CaseRow[]): SkillRow[] {
 	const groups = new Map(bySkill(all));
 	const {skills} = state.shown.snapshot;
 	const broken = new Set(state.project.problems.filter(isError).map(({file}) => file));
@@ -159,40 +159,22 @@ function skillRows(state: WatchState, observed: Observed, all: readonly CaseRow[
 	const withoutCases = skills
 		.filter(({name, kind}) => kind === 'skill' && !groups.has(name) && !oldNames.has(name))
 		.map(({name}) => name);
-	const notShown = notShownBySkill(
-		observed,
-		all.map(({result}) => result),
-	);
-	const alsoFired = alsoFiredIn(all.map(latestResult)).bySkill;
+	const results = all.map(({result}) => result);
+	const notShown = notShownBySkill(observed, results);
 	return [...groups.keys(), ...withoutCases].map((name) => {
 		const own = groups.get(name) ?? [];
-		const stale = own.flatMap((row) => row.stale?.result ?? []);
-		const allStale = stale.length > 0 && own.every(({result}) => result.shots.length === 0);
 		return {
 			name,
 			rows: own,
 			summary: summarize(own.map(latestResult)),
-			staleCases: stale.length,
-			allStale,
-			comparison: comparing ? compareDiffs(diffsOf(own)) : undefined,
-			trend: sum(
-				own.map((row) => {
-					const [before = null, after] = [
-						row.diff?.before.rate,
-						row.stale?.at === undefined ? latestResult(row).rate : null,
-					];
-					return before === null || after === null || row.pending > 0 || row.diff?.change === 'new'
-						? 0
-						: after - before;
-				}),
-			),
+			hasStale: own.some(({stale}) => stale),
+			trend: sum(own.map(trendOf)),
 			hasOthers: wanted.has(name),
 			broken: broken.has(files.get(name) ?? ''),
 			cannotLoad: files.has(name) && installErrorOf(observed.installProblems, name) !== undefined,
 			notShown:
 				notShown.get(name) ??
 				(own.length === 0 ? notShownIn(state.shown.snapshot, observed.probe?.listing, name) : undefined),
-			alsoFired: alsoFired.get(name) ?? 0,
 		};
 	});
 }
@@ -234,7 +216,7 @@ function resultsView(loop: WatchLoop): ResultsView {
 		comparing,
 		all,
 		overall: summarize(all.map(latestResult)),
-		skills: skillRows(state, observed, all, comparing),
+		skills: skillRows(state, observed, all),
 		editedSkills: changedSkills(baseline.snapshot, shown.snapshot),
 		nameOf: nameShortener(state.project.snapshot.skills),
 		comparison: comparing ? compareDiffs(diffsOf(all)) : undefined,
@@ -250,10 +232,8 @@ export function withQueue(loop: WatchLoop, view: ResultsView): WatchView {
 }
 
 export function viewOf(loop: WatchLoop): WatchView {
-	return withQueue(
-		loop,
-		memo(views, loop.state, () => resultsView(loop)),
-	);
+	const view = memo(views, loop.state, () => resultsView(loop));
+	return withQueue(loop, view);
 }
 
 /** The skill that a case is most about: one that it wants, or else one that fired on it. */

@@ -16,8 +16,8 @@ import {measure} from '../session/measure.ts';
 import {suggestedOf} from './authoring.ts';
 import type {Offer, TaskOptions, WatchLoop} from './loop.ts';
 import {useSelection} from './runs.ts';
-import {viewOf, comparedArms} from './selectors.ts';
-import {chosenCases, type SideRunKind} from './state.ts';
+import {comparedArms, viewOf} from './selectors.ts';
+import {chosenCases, type SideRun, type SideRunKind} from './state.ts';
 
 export const deeperTurns = 3;
 
@@ -35,22 +35,17 @@ function armsFor({session, state}: WatchLoop, kind: SideRunKind, differences: re
 async function runBeside(
 	loop: WatchLoop,
 	kind: SideRunKind,
-	arms: readonly Arm[],
-	cases: readonly Case[],
+	run: Omit<SideRun, 'targets'>,
 	options?: TaskOptions,
 ): Promise<void> {
-	const targets = targetsOf(arms, cases, loop.session.settings.shots, arms.length > 1);
-	loop.dispatch({type: 'sideRunStarted', kind, run: {arms, cases, targets}});
+	const targets = targetsOf(run.arms, run.cases, loop.session.settings.shots, run.arms.length > 1);
+	loop.dispatch({type: 'sideRunStarted', kind, run: {...run, targets}});
 	await measure(loop.session, targets, loop.startTask(kind, options));
 }
 
 /** The later arms against the first, with the shots chosen on the way. */
-function gridSampling(
-	{session}: WatchLoop,
-	[before, ...later]: readonly Arm[],
-	scope: Scope,
-	retest: boolean,
-): Sampling {
+function gridSampling({session}: WatchLoop, arms: readonly Arm[], scope: Scope, retest: boolean): Sampling {
+	const [before, ...later] = arms;
 	const {results, log, settings, snapshot: current} = session;
 	const cases = scope.only ?? scope.focus;
 	const scopes = later.flatMap((after) => (before ? [{...scope, before, after, cases, current}] : []));
@@ -89,19 +84,21 @@ export async function repeatOnOwnModel(loop: WatchLoop, row?: number): Promise<v
 	if (moved.length === 0) throw new UserError('No case is won or lost, so there is nothing to repeat.');
 	const model = modelInSettings(project.access) ?? ownModel;
 	if (model === shown.model) throw new UserError(`These shots are on ${model} already.`);
-	const arms = armsFor(
+	const differences = sides.map((side) => ({...side, model}));
+	await sampleGrid(
 		loop,
-		'grid',
-		sides.map((side) => ({...side, model})),
+		armsFor(loop, 'grid', differences),
+		{focus: moved, deeper: moved, neighbours: [], only: moved},
+		true,
 	);
-	await sampleGrid(loop, arms, {focus: moved, deeper: moved, neighbours: [], only: moved}, true);
 }
 
 /** New shots of a typed prompt. */
 export async function tryPrompt(loop: WatchLoop, prompt: string): Promise<void> {
 	const item = typedCase(prompt, [], loop.state.shown.snapshot.skills);
+	const arms = armsFor(loop, 'tried', [{view: 'added', readsWholeAnswers: true}]);
 	loop.session.keepTried(item);
-	await runBeside(loop, 'tried', armsFor(loop, 'tried', [{view: 'added', readsWholeAnswers: true}]), [item]);
+	await runBeside(loop, 'tried', {arms, cases: [item]});
 }
 
 export function keepTried(loop: WatchLoop, names: string): void {
@@ -114,12 +111,8 @@ export function keepTried(loop: WatchLoop, names: string): void {
 
 /** One case again, with turns enough to read files first. */
 export async function goDeeper(loop: WatchLoop, item: Case): Promise<void> {
-	await runBeside(
-		loop,
-		'deeper',
-		armsFor(loop, 'deeper', [{turns: Math.max(deeperTurns, loop.session.settings.turns)}]),
-		[item],
-	);
+	const arms = armsFor(loop, 'deeper', [{turns: Math.max(deeperTurns, loop.session.settings.turns)}]);
+	await runBeside(loop, 'deeper', {arms, cases: [item]});
 }
 
 /** The chosen cases in several arms, of which the first is the one that the others are compared with. */
@@ -136,23 +129,18 @@ export async function runGrid(
 	useSelection(loop);
 	const smaller = (): Offer[] => {
 		const scope = stagedScope(cases);
+		if (scope.deeper.length > 0) return [];
 		const [targets, {later}] = gridSampling(loop, arms, scope, false);
-		const plan = summarizePlan(
-			loop.session,
-			planShots(loop.session.results, targets),
-			later().filter(({shots}) => shots > 0),
-		);
-		return scope.deeper.length > 0
-			? []
-			: [{label: 'Until there is a verdict', plan, start: () => sampleGrid(loop, arms, scope, false)}];
+		const steps = later().filter(({shots}) => shots > 0);
+		const plan = summarizePlan(loop.session, planShots(loop.session.results, targets), steps);
+		return [{label: 'Until there is a verdict', plan, start: () => sampleGrid(loop, arms, scope, false)}];
 	};
-	await runBeside(loop, 'grid', arms, cases, {smaller});
+	await runBeside(loop, 'grid', {arms, cases}, {smaller});
 }
 
 /** Scores the cases tagged `holdout`, which are only ever shown in aggregate. */
 export async function scoreHoldouts(loop: WatchLoop): Promise<void> {
 	const sides = comparedArms(loop).map(({snapshot, variant}) => ({snapshot, variant}));
-	await runBeside(loop, 'holdout', armsFor(loop, 'holdout', sides), loop.state.holdouts, {
-		largePlan: Number.POSITIVE_INFINITY,
-	});
+	const run = {arms: armsFor(loop, 'holdout', sides), cases: loop.state.holdouts};
+	await runBeside(loop, 'holdout', run, {largePlan: Number.POSITIVE_INFINITY});
 }

@@ -1,10 +1,10 @@
 import type {Ablation} from '../commands/authoring/ablate.ts';
 import type {ProjectContext} from '../commands/authoring/context.ts';
 import type {Proposal} from '../commands/authoring/draft.ts';
-import type {Suggestion} from '../commands/suggest/suggestion.ts';
 import type {Evaluation} from '../commands/eval/evaluation.ts';
 import type {Fitting} from '../commands/fit/fit.ts';
 import type {Suggested} from '../commands/suggest/suggest.ts';
+import type {Suggestion} from '../commands/suggest/suggestion.ts';
 import type {Arm, ArmSpec} from '../core/arm.ts';
 import type {Case} from '../core/case.ts';
 import type {Problem} from '../core/problem.ts';
@@ -15,7 +15,7 @@ import type {TargetGroup} from '../engine/plan.ts';
 import type {Scratch} from '../project/edit/write-description.ts';
 import type {Project} from '../project/project.ts';
 import type {PlanFigures} from '../session/json/plan.ts';
-import {bySkill} from '../stats/rates.ts';
+import {casesBySkill} from '../stats/rates.ts';
 import type {Review} from './review/read.ts';
 
 export type Notice = {
@@ -76,12 +76,6 @@ export type SideRun = {
 	readonly retested?: boolean;
 };
 
-/** The run that the last save or key started. */
-export type MainRun = {
-	readonly startedAt: number;
-	readonly afterSave: boolean;
-};
-
 /** A draft, ablation, suggestion or fit. It has neither a result nor a failure while it runs. */
 export type Authoring = {
 	readonly title: string;
@@ -128,7 +122,8 @@ export type WatchState = Arms & {
 	readonly edit?: Edit;
 	readonly health?: Health;
 	readonly slashOnly?: readonly string[];
-	readonly running?: MainRun;
+	/** The run that the last save or key started. */
+	readonly running?: {readonly startedAt: number; readonly afterSave: boolean};
 	readonly progress: Readonly<Partial<Record<TaskKind, TaskProgress>>>;
 	readonly sideRuns: Readonly<Partial<Record<SideRunKind, SideRun>>>;
 	readonly scratch?: Scratch;
@@ -154,9 +149,7 @@ export function chosenCases({cases, selection, narrowings}: WatchState): readonl
 /** Whether the cases of the next run were picked one by one, or for their results. A whole skill is chosen for what it is. */
 export function isChosenByResults({cases, selection, narrowings}: WatchState): boolean {
 	if (selection.size === 0) return narrowings.some(({byResults}) => byResults);
-	const whole = bySkill(cases.map((item) => ({item})))
-		.map(([, rows]) => rows.map(({item}) => item.id))
-		.filter((ids) => ids.every((id) => selection.has(id)));
+	const whole = casesBySkill(cases).filter((own) => own.every(({id}) => selection.has(id)));
 	return new Set(whole.flat()).size < selection.size;
 }
 

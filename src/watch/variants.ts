@@ -72,16 +72,8 @@ export function stepVariant(loop: WatchLoop, step: -1 | 1): void {
 	const variants = loop.session.store.variants();
 	const next = variants[variants.findIndex(({id}) => id === loop.state.shown.snapshot.id) + step];
 	if (next) showVariant(loop, next.id);
-	else
-		loop.tell(
-			variants.length === 1
-				? 'There is one variant so far. Each save that changes content makes another.'
-				: `This is the ${step < 0 ? 'first' : 'last'} variant.`,
-		);
-}
-
-export function nameVariant(loop: WatchLoop, name: string): void {
-	loop.session.store.name(loop.state.shown.snapshot.id, name.trim());
+	else if (variants.length > 1) loop.tell(`This is the ${step < 0 ? 'first' : 'last'} variant.`);
+	else loop.tell('There is one variant so far. Each save that changes content makes another.');
 }
 
 export function findSkill(loop: WatchLoop, name: string | undefined): Skill {
@@ -105,11 +97,8 @@ export async function tryDescription(
 		loop.tell('That is the description in the file.');
 		return;
 	}
-	loop.session.store.record(
-		snapshot,
-		`${description === catchAll ? 'control' : 'typed'}: ${skill.name}`,
-		live.snapshot.id,
-	);
+	const note = `${description === catchAll ? 'control' : 'typed'}: ${skill.name}`;
+	loop.session.store.record(snapshot, note, live.snapshot.id);
 	loop.set({scratch});
 	await applyVariant(loop, armOf(loop, 'live', snapshot), 'scratch', only);
 }
@@ -137,12 +126,8 @@ export function writeVariant(loop: WatchLoop): void {
 		return;
 	}
 	const {store, root} = loop.session;
-	const restore = planRestore(
-		project,
-		shown.snapshot,
-		store.variant(shown.snapshot.id)?.at ?? Date.now(),
-		store.secrets,
-	);
+	const madeAt = store.variant(shown.snapshot.id)?.at ?? Date.now();
+	const restore = planRestore(project, shown.snapshot, madeAt, store.secrets);
 	const rows = listRestore(restore, root);
 	if (restore.steps.length === 0)
 		throw new UserError(['There is nothing to restore.', ...rows.map((row) => `It would ${oneLine(row)}.`)].join(' '));

@@ -7,7 +7,6 @@ import {plainText} from '../../src/report/text/print.ts';
 import type {Flags, Host} from '../../src/session/host.ts';
 import {measurementJson} from '../../src/session/json/measurement.ts';
 import {hasWorseArm} from '../../src/session/measurement.ts';
-import {actionKeys} from '../../src/ui/input/keys.ts';
 import {triageText} from '../../src/ui/pages/triage.ts';
 import {triageOf} from '../../src/watch/page-data.ts';
 import {viewOf} from '../../src/watch/selectors.ts';
@@ -133,7 +132,7 @@ test('triage shows the earlier messages, and a saved history is run again', asyn
 
 	const {result} = row('Here it is');
 	expect(result.measured).toBe(1);
-	const text = triageText(viewOf(loop), triageOf(loop, row('Here it is')), actionKeys, 80)
+	const text = triageText(viewOf(loop), triageOf(loop, row('Here it is')), 80)
 		.map(plainText)
 		.join('\n');
 	expect(text).toMatch(

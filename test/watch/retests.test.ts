@@ -75,6 +75,13 @@ test('a neighbour that passes gets no shot of the baseline, and one that is lost
 		[0, 1],
 	]);
 
+	// Once every case has a baseline shot, the failing neighbours are no longer singled out, so their first looks count.
+	const ratedShots = () => row('Go total').diff?.rated[1].measured;
+	expect(ratedShots()).toBe(row('Go total').result.measured - 1);
+	await chooseRun(loop, /^All \d+ cases/);
+	await idle();
+	expect(ratedShots()).toBe(row('Go total').result.measured);
+
 	await repeatOnOwnModel(loop);
 	expect(plainText(sentenceOf(sideRunOf(loop, 'grid')!))).toBe('Won 0, lost 3 (confirmed).');
 	expect(new Set(model.requests.filter(({body}) => body.model === 'default').map(({prompt}) => prompt)).size).toBe(3);

@@ -57,7 +57,11 @@ test('an arrow follows the rate beside it, and the control runs one case and can
 
 	// Only the lost case was run again, and the two that were won still stand in the rate.
 	const [pdf] = viewOf(loop).skills;
-	expect([pdf?.summary.rate, pdf?.comparison?.lost.length, pdf?.trend]).toEqual([2 / 3, 1, 1]);
+	expect([pdf?.summary.rate, pdf?.rows.filter(({diff}) => diff?.change === 'lost').length, pdf?.trend]).toEqual([
+		2 / 3,
+		1,
+		1,
+	]);
 	expect(caveats({...summarize([]), rate: 0.5, passed: 1, measured: 4})).toContain('each case counts once');
 
 	const sent = model.requests.length;

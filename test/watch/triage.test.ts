@@ -1,9 +1,9 @@
 import {expect, test} from 'vitest';
 import {catchAll} from '../../src/diagnose/explain-shots.ts';
 import {plainText} from '../../src/report/text/print.ts';
-import {actionKeys} from '../../src/ui/input/keys.ts';
+import {labelOptions} from '../../src/ui/actions/edit.ts';
 import {reproduceCommand} from '../../src/ui/pages/triage-parts.ts';
-import {labelOptions, triageText} from '../../src/ui/pages/triage.ts';
+import {triageText} from '../../src/ui/pages/triage.ts';
 import {triageOf} from '../../src/watch/page-data.ts';
 import {runCases} from '../../src/watch/run-menu.ts';
 import {viewOf} from '../../src/watch/selectors.ts';
@@ -176,8 +176,7 @@ test('at 80×24 the guess, its keys, the cause and the next step come first, and
 	const {loop, idle, row} = await startFakeWatch(scratch, model);
 	await runCases(loop);
 	await idle();
-	const linesOf = (text: string): string[] =>
-		triageText(viewOf(loop), triageOf(loop, row(text)), actionKeys, 76).map(plainText);
+	const linesOf = (text: string): string[] => triageText(viewOf(loop), triageOf(loop, row(text)), 76).map(plainText);
 
 	const lines = linesOf(prompt);
 	expect(lines.slice(0, 18).join('\n')).toMatch(/is a guess.*Wrong label\? Press L.*Taken by sheet.*Next: /s);

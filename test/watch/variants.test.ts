@@ -2,18 +2,11 @@ import {join} from 'node:path';
 import {expect, test} from 'vitest';
 import {togglePin} from '../../src/watch/baseline.ts';
 import {runCases} from '../../src/watch/run-menu.ts';
-import {
-	findSkill,
-	nameVariant,
-	showVariant,
-	stepVariant,
-	tryDescription,
-	writeVariant,
-} from '../../src/watch/variants.ts';
-import {agree, startFakeWatch} from '../support/watch.ts';
+import {findSkill, showVariant, stepVariant, tryDescription, writeVariant} from '../../src/watch/variants.ts';
 import {link} from '../support/links.ts';
 import {makeScratch, readFiles, skill, wiring, writeFiles} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
+import {agree, startFakeWatch} from '../support/watch.ts';
 import {callByLastWord, describePdf, pdfFile, split, wordProject} from '../support/word-project.ts';
 
 const oneCase = {...wordProject, 'cases/all.yaml': [split]};
@@ -106,7 +99,7 @@ test('reopening finds the results, names and pin, and sends nothing', async () =
 	await before.idle();
 	await before.save(describePdf('Can split'));
 	showVariant(before.loop, before.loop.state.baseline.snapshot.id);
-	nameVariant(before.loop, 'plain');
+	before.loop.session.store.name(before.loop.state.shown.snapshot.id, 'plain');
 	togglePin(before.loop);
 	await before.close();
 

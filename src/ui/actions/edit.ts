@@ -1,19 +1,23 @@
+import {isSameExpectation} from '../../core/case.ts';
 import {tally} from '../../core/lists.ts';
 import {isError, UserError} from '../../core/problem.ts';
 import {fileTextOf, longestDescription} from '../../core/snapshot.ts';
 import {ablationWarning, notShownIn} from '../../diagnose/not-shown.ts';
+import {labelAfter, labelChoices, type LabelChoice} from '../../diagnose/triage.ts';
+import {labelText} from '../../project/cases/labels/words.ts';
 import {triedFile} from '../../project/edit/save-case.ts';
 import {findDestination} from '../../project/edit/write-file.ts';
 import {descriptionLine} from '../../project/skills/frontmatter.ts';
-import {proposalsOf, startAuthoring, writeAuthored, type AuthoringJob, suggestedOf} from '../../watch/authoring.ts';
+import type {CaseResult} from '../../stats/rates.ts';
+import {proposalsOf, startAuthoring, suggestedOf, writeAuthored, type AuthoringJob} from '../../watch/authoring.ts';
 import {askToWrite, correctLabel} from '../../watch/labels.ts';
 import {sideRunOf} from '../../watch/page-data.ts';
 import {latestResult, type WatchView} from '../../watch/selectors.ts';
 import {keepTried} from '../../watch/side-runs.ts';
-import {nameVariant, tryDescription, writeVariant} from '../../watch/variants.ts';
+import {tryDescription, writeVariant} from '../../watch/variants.ts';
 import {openEditor} from '../input/editor.ts';
-import {type Focus, focusedSkill} from '../input/focus.ts';
-import {labelOptions} from '../pages/triage.ts';
+import {focusedSkill, type Focus} from '../input/focus.ts';
+import type {Option} from '../input/text-input.ts';
 import {requireCase, requireSkill, type KeyContext} from './context.ts';
 
 export async function editFile(context: KeyContext): Promise<void> {
@@ -93,8 +97,28 @@ export function askToKeep({loop, screen}: KeyContext): void {
 }
 
 export function askName({loop, screen}: KeyContext): void {
-	const name = loop.session.store.variant(loop.state.shown.snapshot.id)?.name ?? '';
-	screen.ask({label: `Name for ${loop.state.shown.variant}`, submit: (text) => nameVariant(loop, text)}, name);
+	const {store} = loop.session;
+	const {snapshot, variant} = loop.state.shown;
+	screen.ask(
+		{label: `Name for ${variant}`, submit: (text) => store.name(snapshot.id, text.trim())},
+		store.variant(snapshot.id)?.name,
+	);
+}
+
+/** The labels that the case could have instead. */
+export function labelOptions({project}: WatchView, result: CaseResult): (Option & {readonly value: LabelChoice})[] {
+	const {skills} = project.snapshot;
+	return labelChoices.flatMap((value) => {
+		const label = labelAfter(result, value, skills);
+		if ('refusal' in label || (value !== 'confirm' && isSameExpectation(label, result.item))) return [];
+		const words = {
+			confirm: 'The guess is right',
+			fired: `Expect ${labelText({...label, forbid: []}, skills)}`,
+			both: `Accept ${labelText({...label, forbid: []}, skills)}`,
+			negative: 'Expect no skill',
+		};
+		return [{value, label: words[value]}];
+	});
 }
 
 export function askLabel(context: KeyContext): void {

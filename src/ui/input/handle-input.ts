@@ -4,7 +4,7 @@ import {move, moveInPane, scrollQuestion} from '../actions/move.ts';
 import {timelineCursor} from '../pages/timeline.ts';
 import {setTyping, stepField, typeInField} from './field.ts';
 import {moved} from './focus.ts';
-import {runBinding, bindingFor} from './keys.ts';
+import {bindingFor, keyLabels, runBinding} from './keys.ts';
 import {parseMouse, type MouseEvent} from './mouse.ts';
 import {insert} from './text-input.ts';
 
@@ -31,19 +31,6 @@ function handleMouse(context: KeyContext, {kind, x, y}: MouseEvent): void {
 	else if (by !== 0) move(context, pane.places ? by : by * wheelLines);
 }
 
-const named = {
-	escape: 'escape',
-	return: 'return',
-	tab: 'tab',
-	upArrow: 'up',
-	downArrow: 'down',
-	leftArrow: 'left',
-	rightArrow: 'right',
-	pageUp: 'pageUp',
-	pageDown: 'pageDown',
-	home: 'home',
-	end: 'end',
-} as const;
 const raw: Readonly<Record<string, Partial<Key>>> = {
 	'\r': {return: true},
 	'\n': {return: true},
@@ -55,21 +42,23 @@ const raw: Readonly<Record<string, Partial<Key>>> = {
 function keyName(input: string, key: Partial<Key>): string {
 	if (key.tab && key.shift) return 'shiftTab';
 	if (key.ctrl && input === 'z') return 'ctrl-z';
-	const special = Object.entries(named).find(([flag]) => Object.entries(key).some(([name, on]) => name === flag && on));
-	return special?.[1] ?? (key.ctrl || key.meta ? '' : input);
+	const named = Object.entries(key).find(([name, isOn]) => isOn === true && name in keyLabels);
+	return named?.[0] ?? (key.ctrl || key.meta ? '' : input);
 }
 
-function pageQuestion(context: KeyContext, key: string): void {
+function pageQuestion(context: KeyContext, command = ''): void {
 	const page = Math.max(1, context.layOut().body.height - 3);
-	const moves: readonly (readonly [keys: string[], by: number])[] = [
-		[['j', 'down'], 1],
-		[['k', 'up'], -1],
-		[['pageDown', ' '], page],
-		[['pageUp'], -page],
-		[['G', 'end'], Number.POSITIVE_INFINITY],
-		[['g', 'home'], Number.NEGATIVE_INFINITY],
-	];
-	scrollQuestion(context, moves.find(([keys]) => keys.includes(key))?.[1] ?? 0);
+	const far = Number.POSITIVE_INFINITY;
+	const moves: Record<string, number> = {
+		down: 1,
+		up: -1,
+		pageDown: page,
+		select: page,
+		pageUp: -page,
+		bottom: far,
+		top: -far,
+	};
+	scrollQuestion(context, moves[command] ?? 0);
 }
 
 /** Returns whether the key was an answer. Only a question that has been on screen can get one. */
@@ -96,7 +85,7 @@ function press(context: KeyContext, input: string, key: Partial<Key>): void {
 	else if (field) typeInField(context, field, input, key);
 	else if (answer(context, name)) return;
 	// The rows hide the panes, so their keys would act unseen.
-	else if (screen.view.question?.rows && binding?.command !== 'quit') pageQuestion(context, name);
+	else if (screen.view.question?.rows && binding?.command !== 'quit') pageQuestion(context, binding?.command);
 	else if (binding) runBinding(context, binding);
 }
 

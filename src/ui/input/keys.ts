@@ -1,5 +1,5 @@
 // The one table behind dispatch, the footer, the command list, the help page and docs/workbench.md.
-import {isAuthoring, authoredRows, suggestedOf} from '../../watch/authoring.ts';
+import {authoredRows, isAuthoring, suggestedOf} from '../../watch/authoring.ts';
 import {togglePin} from '../../watch/baseline.ts';
 import {cancelAll} from '../../watch/cancel.ts';
 import type {Preview} from '../../watch/review/read.ts';
@@ -13,15 +13,14 @@ import {move, moveByPage, stepCase, stepPane} from '../actions/move.ts';
 import * as navigate from '../actions/navigate.ts';
 import * as pick from '../actions/pick.ts';
 import * as review from '../actions/review.ts';
-import * as setup from '../actions/setup.ts';
 import * as runs from '../actions/run.ts';
-import type {ActionKeys} from '../pages/triage.ts';
+import * as setup from '../actions/setup.ts';
 import type {Focus, PageName} from './focus.ts';
 
 type Action = (context: KeyContext) => unknown;
 
 type Binding = {
-	/** Spelt as `keyName` spells them. */
+	/** A character, or a name in `keyLabels`. */
 	readonly keys: readonly string[];
 	readonly help: string;
 	readonly run: Action;
@@ -125,14 +124,14 @@ const byTask = {
 		leave: bind(['escape'], 'Close the preview, or leave the review', review.leaveReview),
 	}),
 	Move: {
-		down: bind(['j', 'down'], 'Down', (context) => move(context, 1), {isMove: true}),
-		up: bind(['k', 'up'], 'Up', (context) => move(context, -1), {isMove: true}),
+		down: bind(['j', 'downArrow'], 'Down', (context) => move(context, 1), {isMove: true}),
+		up: bind(['k', 'upArrow'], 'Up', (context) => move(context, -1), {isMove: true}),
 		top: bind(['g', 'home'], 'To the top', (context) => move(context, -far), {isMove: true}),
 		bottom: bind(['G', 'end'], 'To the bottom', (context) => move(context, far), {isMove: true}),
 		pageDown: bind(['pageDown'], 'A page down', (context) => moveByPage(context, 1), {isMove: true}),
 		pageUp: bind(['pageUp'], 'A page up', (context) => moveByPage(context, -1), {isMove: true}),
-		nextCase: bind(['J', 'right'], 'Next case', (context) => stepCase(context, 1), {word: 'next', isMove: true}),
-		previousCase: bind(['K', 'left'], 'Previous case', (context) => stepCase(context, -1), {isMove: true}),
+		nextCase: bind(['J', 'rightArrow'], 'Next case', (context) => stepCase(context, 1), {word: 'next', isMove: true}),
+		previousCase: bind(['K', 'leftArrow'], 'Previous case', (context) => stepCase(context, -1), {isMove: true}),
 		nextPane: bind(['tab'], 'Next pane', (context) => stepPane(context, 1), {isMove: true}),
 		previousPane: bind(['shiftTab'], 'Previous pane', (context) => stepPane(context, -1), {isMove: true}),
 		back: bind(['escape'], 'Go back; then clear the search, selection and older variant', navigate.goBack, {
@@ -179,7 +178,7 @@ function bindingOf(command: Command): Binding {
 	return binding;
 }
 
-const labels: Readonly<Record<string, string>> = {
+export const keyLabels: Readonly<Record<string, string>> = {
 	return: '↵',
 	escape: 'Esc',
 	tab: 'Tab',
@@ -189,34 +188,22 @@ const labels: Readonly<Record<string, string>> = {
 	pageUp: 'PgUp',
 	home: 'Home',
 	end: 'End',
-	up: '↑',
-	down: '↓',
-	left: '←',
-	right: '→',
+	upArrow: '↑',
+	downArrow: '↓',
+	leftArrow: '←',
+	rightArrow: '→',
 	'ctrl-z': 'Ctrl-Z',
 };
 
 export function keyLabel({keys}: Pick<Binding, 'keys'>): string {
-	return keys.map((key) => labels[key] ?? key).join(' ');
+	return keys.map((key) => keyLabels[key] ?? key).join(' ');
 }
 
 /** The first key of a command, as the screen writes it. */
 export function shownKey(command: Command): string {
 	const [key = ''] = bindingOf(command).keys;
-	return labels[key] ?? key;
+	return keyLabels[key] ?? key;
 }
-
-/** The keys that triage names beside its advice. */
-export const actionKeys: ActionKeys = {
-	edit: shownKey('edit'),
-	fix: shownKey('fix'),
-	rerun: shownKey('run'),
-	'choose-hook': shownKey('setup'),
-	'compare-hooks': shownKey('setup'),
-	'more-turns': shownKey('deepen'),
-	control: shownKey('control'),
-	label: shownKey('label'),
-};
 
 export function runBinding(context: KeyContext, {run, isMove}: Binding): void {
 	const {loop, screen} = context;

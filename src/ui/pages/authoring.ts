@@ -1,24 +1,23 @@
 import type {ProjectContext} from '../../commands/authoring/context.ts';
 import type {Proposal} from '../../commands/authoring/draft.ts';
-import {proposalLine, ablationText} from '../../commands/authoring/print.ts';
+import {ablationText, proposalLine} from '../../commands/authoring/print.ts';
 import type {Fitting} from '../../commands/fit/fit.ts';
-import {fitSummary, cutTitle, cutLines} from '../../commands/fit/print.ts';
+import {cutLines, cutTitle, fitSummary} from '../../commands/fit/print.ts';
 import {standingLines, suggestionText} from '../../commands/suggest/print.ts';
-import {windowAround} from '../../core/lists.ts';
 import {count} from '../../core/text.ts';
-import {type Line, cut, sections, styled, wrap} from '../../report/text/line.ts';
-import {suggestedOf, proposalsOf} from '../../watch/authoring.ts';
+import {cut, sections, styled, wrap, type Line} from '../../report/text/line.ts';
+import {proposalsOf, suggestedOf} from '../../watch/authoring.ts';
 import type {WatchView} from '../../watch/selectors.ts';
 import type {Authoring} from '../../watch/state.ts';
-import {cursorMark} from '../panes/pane.ts';
+import {cursorMark, listWindow} from '../panes/pane.ts';
 import type {Page} from './pages.ts';
 
 function proposalLines(proposals: readonly Proposal[], cursor: number, width: number, room: number): Line[] {
 	const chosen = proposals[cursor];
 	if (!chosen) return [['Every case that came back is one that you have already. Press Esc.']];
-	const rows = windowAround(proposals, cursor, room - 6).map(([index, proposal]) =>
-		cut([cursorMark(index === cursor, true), ...proposalLine(proposal, proposals)], width),
-	);
+	const {lines: rows} = listWindow({rows: proposals, index: cursor}, room - 6, (proposal, place) => [
+		cut([cursorMark(place === cursor), ...proposalLine(proposal, proposals)], width),
+	]);
 	return sections(
 		[[styled('dim', 'Space keeps or drops, i edits, w writes. A third become holdouts.')]],
 		rows,
@@ -33,17 +32,13 @@ function fitLines(
 ): Line[] {
 	const summary = fitSummary(fitting, context, width);
 	const chosen = fitting.skills[cursor];
-	const rows = windowAround(fitting.skills, cursor, Math.max(3, Math.floor((room - summary.length) / 2))).map(
-		([index, one]) =>
-			cut(
-				[
-					cursorMark(index === cursor, true),
-					declined.has(one.name) ? '[ ] ' : styled('good', '[x] '),
-					...cutTitle(one),
-				],
-				width,
-			),
-	);
+	const height = Math.max(3, Math.floor((room - summary.length) / 2));
+	const {lines: rows} = listWindow({rows: fitting.skills, index: cursor}, height, (one, place) => [
+		cut(
+			[cursorMark(place === cursor), declined.has(one.name) ? '[ ] ' : styled('good', '[x] '), ...cutTitle(one)],
+			width,
+		),
+	]);
 	return sections(summary, rows, chosen ? cutLines(chosen, width) : []);
 }
 

@@ -5,7 +5,7 @@ import {confusionPairs, type ConfusionPair} from '../../diagnose/confusion.ts';
 import {noteLines, resultNotes} from '../../report/notes.ts';
 import {ratesTable} from '../../report/tables.ts';
 import {terminalLines} from '../../report/terminal/render.ts';
-import {cut, sections, styled, widthOf, type Line, joined, wrap} from '../../report/text/line.ts';
+import {cut, joined, sections, styled, widthOf, wrap, type Line} from '../../report/text/line.ts';
 import {table, type Column} from '../../report/text/table.ts';
 import {byTag, negatives, summarize, type CaseResult} from '../../stats/rates.ts';
 import {latestResult, type WatchView} from '../../watch/selectors.ts';
@@ -97,7 +97,7 @@ export function confusionPage(view: WatchView, row: number, width: number): Page
 	const listed: Line[] =
 		pairs.length === 0
 			? [["No skill has taken another's prompt more than once."]]
-			: [['  ', ...header], ...rows.map((line, place) => [cursorMark(place === cursor, true), ' ', ...line])];
+			: [['  ', ...header], ...rows.map((line, place) => [cursorMark(place === cursor), ' ', ...line])];
 	const notes = noteLines(resultNotes({...status, arms: [{...observed, results}]}), width);
 	const takers = takersLine(confusionPairs(results), nameOf);
 	const lead = takers.length > 0 ? [...wrap(takers, width), []] : [];

@@ -29,12 +29,8 @@ function block(title: string, rows: readonly (readonly [string, string])[], widt
 /** The first screen has the ten keys and the words. The other keys follow below it. */
 export function helpLines(width: number, room: number): Line[] {
 	const [first, ...others] = keyGroups.map(({task, bindings}) => {
-		const keyed = bindings.filter(({keys}) => keys.length > 0);
-		return block(
-			task,
-			keyed.map((binding) => [keyLabel(binding), binding.help]),
-			width,
-		);
+		const rows = bindings.flatMap((one) => (one.keys.length > 0 ? [[keyLabel(one), one.help] as const] : []));
+		return block(task, rows, width);
 	});
 	const words = [...block('Words and marks', terms, width), ...wrap(['  ', markLegend], width, '  ')];
 	const top = sections(first ?? [], words);
@@ -52,12 +48,10 @@ export function matchingOptions({options = [], typing, isOpen}: Input): Option[]
 		if (name.toLowerCase().startsWith(text.toLowerCase())) return 1;
 		return words.every((word) => name.toLowerCase().includes(word)) ? 2 : 3;
 	};
+	const textOf = (option: Option): string =>
+		`${nameOf(option)} ${option.detail ?? ''} ${option.key ?? ''}`.toLowerCase();
 	const found = options
-		.filter((option) =>
-			words.every((word) =>
-				`${nameOf(option)} ${option.detail ?? ''} ${option.key ?? ''}`.toLowerCase().includes(word),
-			),
-		)
+		.filter((option) => words.every((word) => textOf(option).includes(word)))
 		.sort((a, b) => (text === '' ? 0 : rank(a) - rank(b)));
 	const isNew = isOpen && text !== '' && !found.some((option) => nameOf(option) === text);
 	return isNew ? [...found, {value: text, detail: 'as typed'}] : found;
@@ -70,16 +64,13 @@ export function optionsPage(input: Input, width: number, room: number): Page {
 	const widest = (texts: readonly string[]): number => Math.max(...texts.map((text) => widthOf([text])));
 	const detailWidth = Math.min(Math.floor(width / 2), widest(options.map(({detail = '', key = ''}) => key + detail)));
 	const nameWidth = Math.min(width - 4 - detailWidth, widest(options.map(({label, value}) => label ?? value)));
-	const list = listWindow({length: options.length, cursor}, room, (place) =>
-		options
-			.slice(place, place + 1)
-			.map(({value, label = value, detail = '', key = ''}) => [
-				cursorMark(place === cursor, true),
-				' ',
-				...fit([styled(place === cursor ? 'strong' : undefined, label)], nameWidth),
-				styled('accent', `  ${key}`),
-				styled('dim', detail),
-			]),
+	const list = listWindow(
+		{rows: options, index: cursor},
+		room,
+		({value, label = value, detail = '', key = ''}, place) => {
+			const name = fit([styled(place === cursor ? 'strong' : undefined, label)], nameWidth);
+			return [[cursorMark(place === cursor), ' ', ...name, styled('accent', `  ${key}`), styled('dim', detail)]];
+		},
 	);
 	return {...list, title: input.label, foot: list.isWhole ? '' : `${cursor + 1} of ${options.length}`};
 }

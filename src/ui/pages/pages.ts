@@ -18,12 +18,12 @@ import {terminalLines} from '../../report/terminal/render.ts';
 import {triedLines, whyLines} from '../../report/terminal/run.ts';
 import {paragraph, sections, styled, wrap} from '../../report/text/line.ts';
 import type {Measurement} from '../../session/measurement.ts';
+import {answersOf} from '../../watch/answers.ts';
 import type {WatchLoop} from '../../watch/loop.ts';
-import {answersOf, listingOf, ruleScores, sideRunOf, triageOf} from '../../watch/page-data.ts';
+import {listingOf, ruleScores, sideRunOf, triageOf} from '../../watch/page-data.ts';
 import {diffsOf, type WatchView} from '../../watch/selectors.ts';
 import type {TaskProgress} from '../../watch/state.ts';
 import {focusedCase, type Focus, type PageName} from '../input/focus.ts';
-import {actionKeys} from '../input/keys.ts';
 import type {Pane} from '../panes/pane.ts';
 import {reviewPage} from '../review/page.ts';
 import {authoringPage} from './authoring.ts';
@@ -64,7 +64,7 @@ export const pages: Readonly<Record<Exclude<PageName, 'main'>, (input: PageInput
 		const place = focus.tour.indexOf(row.item.id);
 		return {
 			title: place === -1 ? 'Why' : `Why · case ${place + 1} of ${focus.tour.length}`,
-			lines: triageText(view, triageOf(loop, row), actionKeys, width),
+			lines: triageText(view, triageOf(loop, row), width),
 		};
 	},
 	review: ({view, focus, width}) => reviewPage(view, focus, width),
@@ -117,7 +117,7 @@ export const pages: Readonly<Record<Exclude<PageName, 'main'>, (input: PageInput
 		if (focus.isExpanded) {
 			const evidence = {...one, result: asLikelyCase(one, result), pending: 0};
 			const data = {...evidence, findings: triage(evidence, []), stale: undefined, deeper: undefined};
-			return {title: 'Why', lines: triageText(view, data, actionKeys, width)};
+			return {title: 'Why', lines: triageText(view, data, width)};
 		}
 		return {
 			title: `Try, ${one.arm.variant}${progressText(view.progress.tried)}`,

@@ -1,14 +1,21 @@
+import type {Arm} from '../../core/arm.ts';
+import {wantedSkills} from '../../core/case.ts';
 import {ageText} from '../../core/figures.ts';
 import {windowAround} from '../../core/lists.ts';
+import {changedSkills} from '../../project/changes.ts';
 import {changeSummary} from '../../report/terminal/variant-diff.ts';
 import {percent, rateTone} from '../../report/text/figures.ts';
-import {cut, styled, type Line} from '../../report/text/line.ts';
+import {cut, styled, type Line, type Span} from '../../report/text/line.ts';
 import {table, type Column} from '../../report/text/table.ts';
+import {compareDiffs, diffCases, type CaseDiff} from '../../stats/compare.ts';
+import {summarize} from '../../stats/rates.ts';
+import {findRenames, withOldNames} from '../../stats/renames.ts';
+import {movesOf, retestOf} from '../../stats/retest.ts';
+import type {VariantRecord} from '../../store/store.ts';
+import {pastArm} from '../../watch/arms.ts';
 import type {WatchLoop} from '../../watch/loop.ts';
-import {timelineEntries, timelineRow, type TimelineResult} from '../../watch/timeline.ts';
 import type {Page} from './pages.ts';
 
-const words = {same: 'no effect', notRun: 'not run', unavailable: 'cannot run'};
 // Below this, the change needs the room more than the time does.
 const widthForTime = 100;
 
@@ -18,34 +25,79 @@ function when(at: number): string {
 	return today ? date.toTimeString().slice(0, 5) : date.toLocaleDateString('en', {month: 'short', day: 'numeric'});
 }
 
+/** Newest first. A commit that is the baseline comes last, and has no time. */
+function timelineEntries({
+	session: {store},
+	state: {baseline},
+}: WatchLoop): (Omit<VariantRecord, 'at'> & {at?: number})[] {
+	const {id} = baseline.snapshot;
+	return [...store.variants().reverse(), ...(store.variant(id) ? [] : [{id, label: baseline.variant, note: ''}])];
+}
+
+function parentOf(loop: WatchLoop, id: string): Arm | undefined {
+	const {store} = loop.session;
+	const {baseline} = loop.state;
+	const variants = store.variants();
+	const index = variants.findIndex((variant) => variant.id === id);
+	const parent = variants[index]?.from ?? variants[index - 1]?.id;
+	if (parent !== undefined) return pastArm(loop, parent);
+	return index === 0 && !store.variant(baseline.snapshot.id) ? baseline : undefined;
+}
+
+function comparedCells(diffs: readonly CaseDiff[], looks: number): Line[] {
+	const moves = movesOf(retestOf(diffs, looks));
+	const {before, after, shared} = compareDiffs(diffs);
+	const [won = 0, lost = 0] = ['won', 'lost'].map((kind) => moves.filter(({change}) => change === kind).length);
+	if (shared === 0) return uncomparedCells(styled('dim', 'not in both'), '0');
+	return [
+		[`${percent(before)} → `, styled(rateTone(after), percent(after).padStart(4))],
+		[styled(won > 0 ? 'good' : 'dim', String(won))],
+		[styled(lost > 0 ? 'bad' : 'dim', String(lost))],
+		[String(shared)],
+	];
+}
+
+function uncomparedCells(rate: Span, cases: Span = ''): Line[] {
+	return [[rate], [], [], [cases]];
+}
+
 /** The rates, the won and lost cases, and the number of cases. */
-function resultCells(result: TimelineResult): Line[] {
-	switch (result.kind) {
-		case 'earlier':
-			return [
-				[styled('dim', `${percent(result.rate)} earlier, ${ageText(result.at)}`)],
-				[],
-				[],
-				[String(result.cases)],
-			];
-		case 'baseline':
-			return [[result.rate === null ? '' : percent(result.rate)], [], [], [String(result.cases)]];
-		case 'incomplete':
-		case 'running':
-			return [[styled('warn', result.kind)], [], [], [styled('warn', `${result.cases}/${result.needed}`)]];
-		case 'compared': {
-			const {before, after, won, lost, shared} = result.comparison;
-			if (shared === 0) return [[styled('dim', 'not in both')], [], [], ['0']];
-			return [
-				[`${percent(before)} → `, styled(rateTone(after), percent(after).padStart(4))],
-				[styled(won.length > 0 ? 'good' : 'dim', String(won.length))],
-				[styled(lost.length > 0 ? 'bad' : 'dim', String(lost.length))],
-				[String(shared)],
-			];
-		}
-		default:
-			return [[styled('dim', words[result.kind])], [], [], []];
+function resultCells({session: {results, settings, scheduler}, state}: WatchLoop, arm: Arm): Line[] {
+	const {baseline, project} = state;
+	const cases = state.cases.filter(({skip}) => !skip);
+	const all = results.ofArm(arm, cases, project.snapshot).results;
+	const measured = all.filter((result) => result.measured > 0);
+	const isRunning = scheduler.pending(arm).size > 0;
+	const isUnrun = !isRunning && all.every(({shots}) => shots.length === 0);
+	const renames = findRenames(arm.snapshot, project.snapshot);
+	const earlier = isUnrun ? cases.flatMap((item) => results.earlier(arm, withOldNames(item, renames)) ?? []) : [];
+	if (earlier.length > 0) {
+		const {rate} = summarize(earlier.map(({result}) => result));
+		const age = ageText(Math.min(...earlier.map(({at}) => at)));
+		return uncomparedCells(styled('dim', `${percent(rate)} earlier, ${age}`), String(earlier.length));
 	}
+	const {rate} = summarize(measured);
+	if (arm.snapshot.id === baseline.snapshot.id)
+		return uncomparedCells(
+			rate !== null && measured.length === all.length ? percent(rate) : '',
+			String(measured.length),
+		);
+	if (results.sharePool(arm, baseline)) return uncomparedCells(styled('dim', 'no effect'));
+	if (isUnrun) return uncomparedCells(styled('dim', 'not run'));
+
+	// Without the cases of the skills in which it differs from the baseline, its rate would say too much.
+	const edited = changedSkills(baseline.snapshot, arm.snapshot);
+	const needed = all.filter(
+		({item}) => edited.length === 0 || wantedSkills(item).some((name) => edited.includes(name)),
+	);
+	const done = needed.filter((result) => result.measured > 0).length;
+	if (isRunning || done < needed.length)
+		return uncomparedCells(
+			styled('warn', isRunning ? 'running' : 'incomplete'),
+			styled('warn', `${done}/${needed.length}`),
+		);
+	const before = measured.map(({item}) => results.ofRenamed(baseline, item, project.snapshot));
+	return comparedCells(diffCases(before, measured, settings), settings.shots);
 }
 
 export function timelineCursor(loop: WatchLoop): number {
@@ -60,14 +112,15 @@ export function timelinePage(loop: WatchLoop, width: number, room: number): Page
 	const labelWidth = `v${entries.length}`.length;
 	const visible = windowAround(entries, cursor, room - 3);
 	const rows = visible.map(([index, {id, label, name, note, at}]): Line[] => {
-		const {edit, result} = timelineRow(loop, id);
+		const arm = pastArm(loop, id);
+		const parent = arm && parentOf(loop, id);
 		const isBaseline = id === baseline.snapshot.id;
 		const roles = [
 			isBaseline && baseline.variant !== label && baseline.variant,
 			isBaseline && (id === loop.session.store.pinned ? 'pinned' : 'baseline'),
 			id === live.snapshot.id && 'files',
 		].filter(Boolean);
-		const change = edit ? changeSummary(edit.before, edit.after) : [];
+		const change = parent ? changeSummary(parent.snapshot, arm.snapshot) : [];
 		const title = [
 			index === cursor ? styled('accent', '▸') : ' ',
 			styled('strong', label.padEnd(labelWidth)),
@@ -76,7 +129,8 @@ export function timelinePage(loop: WatchLoop, width: number, room: number): Page
 			' ',
 			...(change.length > 0 ? change : [note]),
 		];
-		return [title, ...resultCells(result), [styled('dim', at === undefined ? '' : when(at))]];
+		const cells = arm ? resultCells(loop, arm) : uncomparedCells(styled('dim', 'cannot run'));
+		return [title, ...cells, [styled('dim', at === undefined ? '' : when(at))]];
 	});
 	const columns: Column[] = [
 		{title: ' Variant and what it changed'},

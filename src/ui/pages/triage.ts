@@ -1,11 +1,10 @@
 import {explainLines} from '../../commands/hook/print-rules.ts';
-import {isSameExpectation, wantedSkills} from '../../core/case.ts';
+import {wantedSkills} from '../../core/case.ts';
 import {ageText} from '../../core/figures.ts';
 import {unique} from '../../core/lists.ts';
 import {clip, oneLine} from '../../core/text.ts';
-import {compareWords, shownText, type Finding, type NextAction} from '../../diagnose/explain-shots.ts';
+import {compareWords, shownText, type Finding} from '../../diagnose/explain-shots.ts';
 import {usesRules} from '../../diagnose/rule-scores.ts';
-import {labelAfter, labelChoices, type LabelChoice} from '../../diagnose/triage.ts';
 import type {Observed} from '../../engine/results.ts';
 import {labelText} from '../../project/cases/labels/words.ts';
 import {rulesOf} from '../../project/hooks/rules-file.ts';
@@ -19,7 +18,7 @@ import {historyMark} from '../../report/text/words.ts';
 import {summarize, type CaseResult} from '../../stats/rates.ts';
 import type {TriageData} from '../../watch/page-data.ts';
 import type {WatchView} from '../../watch/selectors.ts';
-import type {Option} from '../input/text-input.ts';
+import {shownKey} from '../input/keys.ts';
 import {reasoningLines, reproduceCommand, shotListLines} from './triage-parts.ts';
 
 // More would push the cause and the next step off a screen of 24 rows.
@@ -27,9 +26,6 @@ const promptRows = 3;
 const longestPrompt = 2000;
 const narrowestColumn = 45;
 const longestColumn = 10;
-
-/** The key that does each thing. */
-export type ActionKeys = Readonly<Record<NextAction | 'label', string>>;
 
 /** Descriptions in full: side by side if they are short and there is room, and otherwise one under the other. */
 function rivalLines(observed: Observed, names: readonly string[], width: number): Line[] {
@@ -49,27 +45,11 @@ function rivalLines(observed: Observed, names: readonly string[], width: number)
 	];
 }
 
-function hintOf({actions = []}: Finding, keys: ActionKeys): string {
-	return actions.length > 0 ? ` Press ${unique(actions.map((action) => keys[action])).join(' or ')}.` : '';
+function hintOf({actions = []}: Finding): string {
+	return actions.length > 0 ? ` Press ${actions.map(shownKey).join(' or ')}.` : '';
 }
 
-/** The labels that the case could have instead. */
-export function labelOptions({project}: WatchView, result: CaseResult): (Option & {readonly value: LabelChoice})[] {
-	const {skills} = project.snapshot;
-	return labelChoices.flatMap((value) => {
-		const label = labelAfter(result, value, skills);
-		if ('refusal' in label || (value !== 'confirm' && isSameExpectation(label, result.item))) return [];
-		const words = {
-			confirm: 'The guess is right',
-			fired: `Expect ${labelText({...label, forbid: []}, skills)}`,
-			both: `Accept ${labelText({...label, forbid: []}, skills)}`,
-			negative: 'Expect no skill',
-		};
-		return [{value, label: words[value]}];
-	});
-}
-
-function labelLines(view: WatchView, result: CaseResult, keys: ActionKeys, width: number): Line[] {
+function labelLines(view: WatchView, result: CaseResult, width: number): Line[] {
 	const {item, passed, measured} = result;
 	const guess = `This label is a guess${item.guessed ? `, from ${item.guessed}` : ''}. A correction goes to cases/labels.yaml.`;
 	return [
@@ -84,12 +64,13 @@ function labelLines(view: WatchView, result: CaseResult, keys: ActionKeys, width
 		),
 		...noteLines(item.guessed === undefined ? [] : [guess], width),
 		...(item.file && (item.guessed !== undefined || passed < measured)
-			? [[styled('dim', `Wrong label? Press ${keys.label}.`)]]
+			? [[styled('dim', `Wrong label? Press ${shownKey('label')}.`)]]
 			: []),
 	];
 }
 
-function statusLines(view: WatchView, {arm, result, pending, stale}: TriageData, rerun: string, width: number): Line[] {
+function statusLines(view: WatchView, {arm, result, pending, stale}: TriageData, width: number): Line[] {
+	const rerun = shownKey('run');
 	const {rate, passed, measured, interval} = summarize([result]);
 	const isUnrun = pending === 0 && result.shots.length === 0;
 	const status: Line =
@@ -107,7 +88,7 @@ function statusLines(view: WatchView, {arm, result, pending, stale}: TriageData,
 }
 
 /** Why a case passes or fails, from its own shots. The cause and the next step come before anything long. */
-export function triageText(view: WatchView, data: TriageData, keys: ActionKeys, width: number): Line[] {
+export function triageText(view: WatchView, data: TriageData, width: number): Line[] {
 	const {arm, result, findings, deeper} = data;
 	const {item, passed, measured} = result;
 	const prompt = paragraph(clip(item.prompt, longestPrompt), width, '', 'strong');
@@ -123,10 +104,10 @@ export function triageText(view: WatchView, data: TriageData, keys: ActionKeys, 
 	return sections(
 		[
 			...(isLong ? opening.with(-1, [...(opening.at(-1) ?? []), '…']) : prompt),
-			...labelLines(view, result, keys, width),
-			...(item.skip ? [] : statusLines(view, data, keys.rerun, width)),
+			...labelLines(view, result, width),
+			...(item.skip ? [] : statusLines(view, data, width)),
 		],
-		...findings.map((finding) => findingLines(finding, width, hintOf(finding, keys))),
+		...findings.map((finding) => findingLines(finding, width, hintOf(finding))),
 		findings.length === 0 && measured > 0 ? [[styled('good', 'Every shot passed.')]] : [],
 		// The findings name the skills that fired in failing shots.
 		noteLines(alsoFiredNotes([{...result, shots: result.shots.filter(({outcome}) => outcome === 'pass')}]), width),

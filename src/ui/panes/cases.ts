@@ -4,7 +4,7 @@ import {count, oneLine} from '../../core/text.ts';
 import {notShownLabels} from '../../diagnose/not-shown.ts';
 import {marks} from '../../report/text/figures.ts';
 import {fit, joined, styled, widthOf, wrap, type Line} from '../../report/text/line.ts';
-import {historyMark} from '../../report/text/words.ts';
+import {historyMark, present} from '../../report/text/words.ts';
 import {mainTakerOf} from '../../stats/compare.ts';
 import type {CaseResult} from '../../stats/rates.ts';
 import type {CaseRow, WatchView} from '../../watch/selectors.ts';
@@ -47,14 +47,11 @@ function noteOf(row: CaseRow, {nameOf, baseline}: WatchView): Line {
 	const {item, result, diff, move, stale, pending, notShown} = row;
 	if (item.skip) return [styled('dim', item.skip)];
 	if (stale && pending === 0) {
-		const {
-			arm,
-			result: {passed, measured},
-		} = stale;
+		const {passed, measured} = stale.result;
 		if (stale.at !== undefined) return [styled('dim', `${passed}/${measured} earlier, ${ageText(stale.at)}`)];
-		return diff && arm.snapshot.id === baseline.snapshot.id
+		return diff && stale.arm.snapshot.id === baseline.snapshot.id
 			? []
-			: [styled('dim', `${passed}/${measured} in ${arm.variant}`)];
+			: [styled('dim', `${passed}/${measured} in ${stale.arm.variant}`)];
 	}
 	const [taker, former] = [mainTakerOf(result), move?.change === 'won' && diff ? mainTakerOf(diff.before) : undefined];
 	if (former) return [styled('dim', `was taken by ${nameOf(former)}`)];
@@ -80,31 +77,15 @@ function labelsOf({comparing, baseline, shown}: WatchView): string[] {
 function columnsOf(view: WatchView, rows: readonly CaseRow[], inner: number, marksGuesses: boolean): Columns {
 	const mostMarks = inner >= 110 ? 15 : inner >= 64 ? 6 : 3;
 	const widest = (cell: (row: CaseRow) => Line): number => Math.max(0, ...rows.map((row) => widthOf(cell(row))));
-	const markWidths = labelsOf(view).map((label, side) =>
-		Math.max(
-			3,
-			Math.min(widthOf([label]), longestLabel),
-			widest((row) => marksOf(row, mostMarks)[side] ?? []),
-		),
-	);
+	const markWidths = labelsOf(view).map((label, side) => {
+		const needed = widest((row) => marksOf(row, mostMarks)[side] ?? []);
+		return Math.max(3, Math.min(widthOf([label]), longestLabel), needed);
+	});
 	const status = widest(statusOf);
-	const expects =
-		inner >= 64
-			? Math.min(
-					Math.round(inner / 4.5),
-					Math.max(
-						7,
-						widest((row) => expectsOf(row, view, marksGuesses)),
-					),
-				)
-			: 0;
-	const note =
-		inner >= 96
-			? Math.min(
-					32,
-					widest((row) => noteOf(row, view)),
-				)
-			: 0;
+	const widestExpects = widest((row) => expectsOf(row, view, marksGuesses));
+	const widestNote = widest((row) => noteOf(row, view));
+	const expects = inner >= 64 ? Math.min(Math.round(inner / 4.5), Math.max(7, widestExpects)) : 0;
+	const note = inner >= 96 ? Math.min(32, widestNote) : 0;
 	const others = [status, expects, note, ...markWidths].reduce((total, width) => total + (width && width + 1), 0);
 	return {status, expects, note, mostMarks, marksGuesses, marks: markWidths, prompt: inner - 2 - others};
 }
@@ -113,16 +94,11 @@ function rowLines(view: WatchView, row: CaseRow, columns: Columns, skill: string
 	const {item} = row;
 	const cell = (line: Line, width: number): Line => (width > 0 ? [' ', ...fit(line, width)] : []);
 	const [expects, note] = [expectsOf(row, view, columns.marksGuesses), noteOf(row, view)];
+	const prompt = styled(isAt ? 'strong' : item.skip ? 'dim' : undefined, oneLine(item.prompt.slice(0, 1000)));
 	const first = [
 		view.selection.has(item.id) ? styled('accent', '●') : ' ',
 		...(columns.status > 0 ? [...fit(statusOf(row), columns.status), ' '] : []),
-		...fit(
-			[
-				...historyMark(item),
-				styled(isAt ? 'strong' : item.skip ? 'dim' : undefined, oneLine(item.prompt.slice(0, 1000))),
-			],
-			columns.prompt,
-		),
+		...fit([...historyMark(item), prompt], columns.prompt),
 		...cell(expects, columns.expects),
 		...marksOf(row, columns.mostMarks).flatMap((line, side) => cell(line, columns.marks[side] ?? 0)),
 		...cell(note, columns.note),
@@ -141,9 +117,7 @@ function rowLines(view: WatchView, row: CaseRow, columns: Columns, skill: string
 }
 
 function titleOf({selection, narrowings}: WatchView): Line {
-	const parts = [selection.size > 0 && `${selection.size} selected`, ...narrowings.map(({label}) => label)].filter(
-		Boolean,
-	);
+	const parts = present(selection.size > 0 && `${selection.size} selected`, ...narrowings.map(({label}) => label));
 	return [styled('strong', 'Cases'), styled('accent', parts.length > 0 ? ` ${parts.join(' · ')}` : '')];
 }
 
@@ -172,10 +146,9 @@ export function casesPane(view: WatchView, focus: Focus, {width, height}: Size):
 	const isActive = focus.pane === 'cases';
 	const areGuessed = rows.every(({item}) => item.guessed !== undefined);
 	const columns = columnsOf(view, rows.slice(Math.max(0, index - room), index + room + 1), width - 2, !areGuessed);
-	const list = listWindow({length: rows.length, cursor: index, top: focus.tops.cases}, room, (place) => {
-		const [row, isAt] = [rows[place], isActive && place === index];
-		const lines = row ? rowLines(view, row, columns, skill, isAt) : [];
-		return lines.map((line, part) => [cursorMark(isAt && part === 0, true), ...line]);
+	const list = listWindow({rows, index, top: focus.tops.cases}, room, (row, place) => {
+		const isAt = isActive && place === index;
+		return rowLines(view, row, columns, skill, isAt).map((line, part) => [cursorMark(isAt && part === 0), ...line]);
 	});
 	const isUnsure = list.places.some((place) => rows[place ?? -1]?.move?.isConfirmed === false);
 	const foot = [

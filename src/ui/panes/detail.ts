@@ -10,12 +10,12 @@ import {modelNotes} from '../../diagnose/unchosen-model.ts';
 import {installErrorOf} from '../../engine/halt.ts';
 import {changeLines, changesBetween, type Change} from '../../report/terminal/variant-diff.ts';
 import {caveats, percent, range} from '../../report/text/figures.ts';
-import {cut, styled, wrap, type Line} from '../../report/text/line.ts';
+import {styled, wrap, type Line} from '../../report/text/line.ts';
 import {plainText} from '../../report/text/print.ts';
 import {negatives, type Summary} from '../../stats/rates.ts';
 import {earlierLines} from '../../watch/earlier-words.ts';
 import {latestResult, type CaseRow, type SkillRow, type WatchView} from '../../watch/selectors.ts';
-import type {Pane, Size} from './pane.ts';
+import {clipped, type Pane, type Size} from './pane.ts';
 import {checkedText, overallLine, resultLine} from './result.ts';
 import {allSkills} from './skills.ts';
 
@@ -25,11 +25,6 @@ type Content = {
 	readonly text: (room: number) => readonly Line[];
 	readonly facts: readonly Line[];
 };
-
-function clipped(lines: readonly Line[], room: number, width: number): Line[] {
-	if (lines.length <= room) return [...lines];
-	return room < 1 ? [] : [...lines.slice(0, room - 1), cut([...(lines[room - 1] ?? []), ' …'], width)];
-}
 
 function withoutLoneEllipsis(lines: readonly Line[], width: number): readonly Line[] {
 	return plainText(lines.at(-1) ?? []) === '…' ? clipped(lines, lines.length - 1, width) : lines;
@@ -60,20 +55,14 @@ function checkedLine(view: WatchView): Line {
 
 function rateFacts(summary: Summary, rows: readonly CaseRow[], {shown}: WatchView): Line[] {
 	const stale = rows.filter((row) => row.stale && row.stale.at === undefined).length;
+	const {rate, measured, interval, guessed} = summary;
 	const remarks = caveats(summary);
 	return [
 		[styled('dim', stale > 0 ? `* ${count(stale, 'case was', 'cases were')} last run before ${shown.variant}.` : '')],
 		...earlierLines(rows),
 		[styled('warn', remarks && `Shots: ${remarks}.`)],
-		[styled('warn', summary.guessed > 0 ? `${count(summary.guessed, 'label is', 'labels are')} guessed.` : '')],
-		[
-			styled(
-				'dim',
-				summary.rate === null
-					? ''
-					: `${percent(summary.rate)} of ${count(summary.measured, 'shot')}, 95% CI ${range(summary.interval)}.`,
-			),
-		],
+		[styled('warn', guessed > 0 ? `${count(guessed, 'label is', 'labels are')} guessed.` : '')],
+		[styled('dim', rate === null ? '' : `${percent(rate)} of ${count(measured, 'shot')}, 95% CI ${range(interval)}.`)],
 	];
 }
 
@@ -98,18 +87,9 @@ function skillContent(view: WatchView, row: SkillRow, width: number): Content {
 	const skill = shown.snapshot.skills.find(({name}) => name === row.name);
 	const trouble = skill ? troubleOf(view, skill) : [];
 	const facts = [rivalLine(view, row), ...rateFacts(row.summary, row.rows, view)];
-	const description = (): Line[] => {
-		if (skill) return wrap([writtenText(skill).slice(0, 4000)], width);
-		return wrap(
-			[
-				styled(
-					'dim',
-					row.name === negatives ? 'Cases on which a skill must not be called.' : `${shown.variant} has no such skill.`,
-				),
-			],
-			width,
-		);
-	};
+	const none =
+		row.name === negatives ? 'Cases on which a skill must not be called.' : `${shown.variant} has no such skill.`;
+	const description = (): Line[] => wrap([skill ? writtenText(skill).slice(0, 4000) : styled('dim', none)], width);
 	if (!editedSkills.includes(row.name)) return {lead: trouble, text: description, facts};
 	const own = changesBetween(baseline.snapshot, shown.snapshot).filter(({title}) => title.split(' ')[0] === row.name);
 	const notes = listingNotes(view);
@@ -167,9 +147,7 @@ export function detailPane(view: WatchView, row: SkillRow | undefined, size: Siz
 	const isDiff = baseline.snapshot.id !== shown.snapshot.id && showsResult(view, row);
 	return {
 		title: [styled('strong', row ? view.nameOf(row.name) : allSkills)],
-		aside: [
-			styled(isDiff ? undefined : 'dim', isDiff ? ` ${baseline.variant} → ${shown.variant} ` : ` ${shown.variant} `),
-		],
+		aside: [isDiff ? ` ${baseline.variant} → ${shown.variant} ` : styled('dim', ` ${shown.variant} `)],
 		lines: [...lead, ...text, ...facts].map((line) => [' ', ...line]),
 	};
 }

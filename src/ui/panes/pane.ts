@@ -1,5 +1,5 @@
 import {memo} from '../../core/memo.ts';
-import type {Line} from '../../report/text/line.ts';
+import {cut, type Line} from '../../report/text/line.ts';
 
 export type Size = {readonly width: number; readonly height: number};
 
@@ -16,12 +16,15 @@ export type Pane = {
 
 export type ListWindow = Pick<Required<Pane>, 'lines' | 'places'> & {readonly isWhole: boolean};
 
-type List = {readonly length: number; readonly cursor: number; readonly top?: number};
+type List<Row> = {readonly rows: readonly Row[]; readonly index: number; readonly top?: number};
 
 /** The lines of a list that fit. It scrolls from `top` only as far as the cursor needs, and draws no other row. */
-export function listWindow({length, cursor, top = 0}: List, room: number, draw: (place: number) => Line[]): ListWindow {
+export function listWindow<Row>(list: List<Row>, room: number, draw: (row: Row, place: number) => Line[]): ListWindow {
+	const {rows, index: cursor, top = 0} = list;
+	const {length} = rows;
 	const drawn = new Map<number, Line[]>();
-	const linesOf = (place: number): Line[] => memo(drawn, place, () => draw(place));
+	const linesOf = (place: number): Line[] =>
+		memo(drawn, place, () => rows.slice(place, place + 1).flatMap((row) => draw(row, place)));
 	const firstThatShows = (last: number): number => {
 		let [first, used] = [last, linesOf(last).length];
 		while (first > 0 && (used += linesOf(first - 1).length) <= room) first--;
@@ -47,7 +50,13 @@ export function listWindow({length, cursor, top = 0}: List, room: number, draw: 
 }
 
 /** The cursor of a pane that is not in focus stays visible, since the other panes follow it. */
-export function cursorMark(isAt: boolean, isActive: boolean): Line[number] {
+export function cursorMark(isAt: boolean, isActive = true): Line[number] {
 	if (!isAt) return ' ';
 	return isActive ? {text: '▸', tone: 'accent'} : {text: '▹', tone: 'dim'};
+}
+
+/** At most `room` lines. The last ends in an ellipsis if some are left out. */
+export function clipped(lines: readonly Line[], room: number, width: number): Line[] {
+	if (lines.length <= room) return [...lines];
+	return room < 1 ? [] : [...lines.slice(0, room - 1), cut([...(lines[room - 1] ?? []), ' …'], width)];
 }

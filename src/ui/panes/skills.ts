@@ -5,9 +5,9 @@ import {notShownLabels} from '../../diagnose/not-shown.ts';
 import {noSkillsMessage} from '../../project/project.ts';
 import {bar, percent, rateTone} from '../../report/text/figures.ts';
 import {fit, styled, widthOf, wrap, type Line} from '../../report/text/line.ts';
-import {type Summary, negatives} from '../../stats/rates.ts';
+import {negatives} from '../../stats/rates.ts';
 import {pluginOf} from '../../watch/lists.ts';
-import {type SkillRow, type WatchView, type CaseRow, latestResult} from '../../watch/selectors.ts';
+import type {SkillRow, WatchView} from '../../watch/selectors.ts';
 import {skillCursor, type Focus} from '../input/focus.ts';
 import {cursorMark, listWindow, type Pane, type Size} from './pane.ts';
 
@@ -19,10 +19,9 @@ const rateWidth = 4;
 const barWidth = 10;
 
 /** How many cases a rate rests on, and of how many if that is not all. */
-function casesText(rows: readonly CaseRow[]): string {
-	const runnable = rows.filter(({item}) => !item.skip);
-	const measured = runnable.filter((row) => latestResult(row).measured > 0).length;
-	return measured < runnable.length ? `${measured} of ${runnable.length}` : String(measured);
+function casesText({summary, rows}: Pick<SkillRow, 'summary' | 'rows'>): string {
+	const runnable = rows.filter(({item}) => !item.skip).length;
+	return summary.cases < runnable ? `${summary.cases} of ${runnable}` : String(summary.cases);
 }
 
 const listNames = new WeakMap<WatchView['skills'], (name: string) => string>();
@@ -46,10 +45,7 @@ function longestName(view: WatchView): number {
 const fixedWidth = 2 + 3 + 1 + rateWidth + 1 + 2;
 
 function casesWidth({skills}: WatchView): number {
-	return Math.max(
-		'cases'.length,
-		...skills.map(({rows, summary}) => (summary.rate === null ? 0 : casesText(rows).length)),
-	);
+	return Math.max('cases'.length, ...skills.map((row) => (row.summary.rate === null ? 0 : casesText(row).length)));
 }
 
 /** Enough for the names, and on a wide screen for bars too. */
@@ -66,8 +62,9 @@ function columnsOf(view: WatchView, width: number): Columns {
 	return {name: room - (bars && bars + 1), bar: bars, cases};
 }
 
-function figures({rate}: Summary, rows: readonly CaseRow[], columns: Columns): Line {
-	const cases = casesText(rows).length > columns.cases ? (casesText(rows).split(' ')[0] ?? '') : casesText(rows);
+function figures(row: Pick<SkillRow, 'summary' | 'rows'>, columns: Columns): Line {
+	const {rate} = row.summary;
+	const cases = casesText(row).length > columns.cases ? String(row.summary.cases) : casesText(row);
 	return [
 		...(columns.bar > 0 ? [...bar(rate, columns.bar), ' '] : []),
 		styled(rateTone(rate), percent(rate).padStart(rateWidth)),
@@ -88,12 +85,12 @@ function badge({cannotLoad, broken, notShown}: SkillRow): Line[number] {
 	return notShown ? styled('warn', '⚠') : ' ';
 }
 
-function marks({staleCases, trend, summary, rows}: SkillRow, {running}: WatchView): Line {
+function marks({hasStale, trend, summary, rows}: SkillRow, {running}: WatchView): Line {
 	// A rate also moves by chance.
 	const hasMoved = Math.abs(trend) >= 0.005 && rows.some(({move}) => move && (move.isConfirmed || !running));
 	const arrow = !hasMoved ? ' ' : trend > 0 ? styled('good', '▲') : styled('bad', '▼');
 	return [
-		staleCases > 0 ? styled('dim', '*') : styled('warn', summary.errors > 0 && summary.rate !== null ? '!' : ' '),
+		hasStale ? styled('dim', '*') : styled('warn', summary.errors > 0 && summary.rate !== null ? '!' : ' '),
 		arrow,
 	];
 }
@@ -102,18 +99,11 @@ function rowLine(view: WatchView, row: SkillRow | undefined, columns: Columns, i
 	const name = fit([styled(isAt ? 'strong' : undefined, row ? listNameOf(view)(row.name) : allSkills)], columns.name);
 	const figuresWidth = (columns.bar && columns.bar + 1) + rateWidth + 1 + columns.cases;
 	if (!row) {
-		const hasRate = view.overall.rate !== null;
-		const isMixed = view.skills.some(({staleCases}) => staleCases > 0);
-		return [
-			'  ',
-			...name,
-			' ',
-			...(hasRate ? figures(view.overall, view.all, columns) : []),
-			styled('dim', isMixed ? '*' : ''),
-		];
+		const rate = view.overall.rate === null ? [] : figures({summary: view.overall, rows: view.all}, columns);
+		return ['  ', ...name, ' ', ...rate, styled('dim', view.skills.some(({hasStale}) => hasStale) ? '*' : '')];
 	}
 	if (row.summary.rate === null) return [badge(row), ' ', ...name, ' ', ...fit(whyNoRate(row), figuresWidth + 2)];
-	return [badge(row), ' ', ...name, ' ', ...figures(row.summary, row.rows, columns), ...marks(row, view)];
+	return [badge(row), ' ', ...name, ' ', ...figures(row, columns), ...marks(row, view)];
 }
 
 /** How much of the listing's budget is used, or how many descriptions it has no room for. */
@@ -140,15 +130,13 @@ export function skillsPane(view: WatchView, focus: Focus, {width, height}: Size)
 		return {title, lines: wrap([' ', noSkillsMessage(view.project.options)], width - 3, ' ')};
 	if (rows.length === 0) return {title, lines: wrap([' No skill matches. Press Esc.'], width - 3, ' ')};
 
-	const legend = view.skills.some(({staleCases}) => staleCases > 0)
-		? [[styled('dim', ' * includes earlier results')]]
-		: [];
+	const legend = view.skills.some(({hasStale}) => hasStale) ? [[styled('dim', ' * includes earlier results')]] : [];
 	const room = height - 2 - legend.length;
-	const list = listWindow({length: rows.length, cursor: index, top: focus.tops.skills}, room, (place) => {
-		const [plugin, above] = [rows[place], rows[place - 1]].map((row) => row && pluginOf(view, row));
+	const list = listWindow({rows, index, top: focus.tops.skills}, room, (row, place) => {
+		const [plugin, above] = [row, rows[place - 1]].map((one) => one && pluginOf(view, one));
 		return [
 			...(plugin !== undefined && plugin !== above ? [[' ', styled('accent', plugin || 'in no plugin')]] : []),
-			[cursorMark(place === index, focus.pane === 'skills'), ...rowLine(view, rows[place], columns, place === index)],
+			[cursorMark(place === index, focus.pane === 'skills'), ...rowLine(view, row, columns, place === index)],
 		];
 	});
 	const skills = rows.filter((row) => row && row.name !== negatives);

@@ -54,18 +54,15 @@ function replyWidth(width: number): number {
 }
 
 function shotLine(shot: ShotStatus, view: WatchView, width: number): Line {
-	const {
-		job: {item},
-		classified,
-		sentAt,
-	} = shot;
+	const {job, classified, sentAt} = shot;
+	const {item} = job;
 	const time = styled('dim', seconds(classified?.shot.latencyMs ?? Date.now() - sentAt).padStart(timeWidth));
 	if (isHoldout(item)) return [time, styled('dim', '   a holdout case')];
 	const origin = originOf(shot, view);
 	const reply = replyOf(shot, view, replyWidth(width));
 	const did = [styled('dim', origin && `${origin} `), ...reply];
 	// A question to a judge quotes an answer that is not redacted.
-	const asked = shot.job.arm.task?.kind === 'reply' ? item.id : item.prompt;
+	const asked = job.arm.task?.kind === 'reply' ? item.id : item.prompt;
 	const prompt = styled('dim', oneLine(asked.slice(0, 400)));
 	const isCall =
 		(classified?.shot ?? shot).steps.some(({kind}) => kind !== 'text') ||
@@ -86,12 +83,8 @@ export function streamPane(view: WatchView, focus: Focus, {width, height}: Size)
 	const title = [styled('strong', 'Skill calls')];
 	const aside = runProgress && !queue.paused && !queue.halt ? [styled('accent', ` ${progressText(runProgress)} `)] : [];
 	const {rows, index} = shotCursor(view, focus);
-	if (rows.length + queue.active.length === 0)
-		return {
-			title,
-			aside,
-			lines: wrap([' ', styled('dim', 'Calls and replies show here as they arrive.')], width - 3, ' '),
-		};
+	const hint = styled('dim', 'Calls and replies show here as they arrive.');
+	if (rows.length + queue.active.length === 0) return {title, aside, lines: wrap([' ', hint], width - 3, ' ')};
 
 	const inner = width - 3;
 	const header =
@@ -99,19 +92,12 @@ export function streamPane(view: WatchView, focus: Focus, {width, height}: Size)
 	const room = height - 2 - header.length;
 	const share = rows.length > 0 ? Math.floor(room / 2) : room;
 	const running = queue.active.toSorted((a, b) => b.steps.length - a.steps.length).slice(0, share);
-	const window = isActive ? {cursor: index, top: focus.tops.stream} : {cursor: 0};
-	const list = listWindow({length: rows.length, ...window}, room - running.length, (place) =>
-		rows
-			.slice(place, place + 1)
-			.map((shot) => [cursorMark(isActive && place === index, true), ...shotLine(shot, view, inner)]),
-	);
+	const cursor = isActive ? {rows, index, top: focus.tops.stream} : {rows, index: 0};
+	const list = listWindow(cursor, room - running.length, (shot, place) => [
+		[cursorMark(isActive && place === index), ...shotLine(shot, view, inner)],
+	]);
 	const above = [...header, ...running.map((shot): Line => [' ', ...shotLine(shot, view, inner)])];
 	const foot = aside.length > 0 ? [styled('dim', ' X cancels ')] : undefined;
-	return {
-		title,
-		aside,
-		foot,
-		lines: [...above, ...list.lines],
-		places: [...above.map(() => undefined), ...list.places],
-	};
+	const places = [...above.map(() => undefined), ...list.places];
+	return {title, aside, foot, places, lines: [...above, ...list.lines]};
 }

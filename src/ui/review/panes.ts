@@ -28,13 +28,10 @@ function listPane({nameOf}: WatchView, review: Review, focus: Focus, {width, hei
 			: [styled('dim', decision ? 'dropped' : reasonWords[reason]), decision ? '' : skill];
 		return ['  ', ...fit([word], 8), ...fit([nameOf(name)], nameWidth), ' '];
 	};
-	const draw = (item: ReviewItem, isAt: boolean): Line => {
-		const tone = isAt ? 'strong' : decisionOn(review, item) ? 'dim' : undefined;
-		return spread([cursorMark(isAt, true), styled(tone, item.prompt)], hintOf(item), width - 2);
-	};
-	const list = listWindow({length: items.length, cursor: focus.row, top: focus.tops.page}, height - 2, (place) =>
-		items.slice(place, place + 1).map((item) => draw(item, place === focus.row)),
-	);
+	const list = listWindow({rows: items, index: focus.row, top: focus.tops.page}, height - 2, (item, place) => {
+		const tone = place === focus.row ? 'strong' : decisionOn(review, item) ? 'dim' : undefined;
+		return [spread([cursorMark(place === focus.row), styled(tone, item.prompt)], hintOf(item), width - 2)];
+	});
 	const kept = decisions.filter((decision) => decision.kept).length;
 	const decided = decisions.length > 0 ? `${kept} kept, ${decisions.length - kept} dropped · ` : '';
 	return {
