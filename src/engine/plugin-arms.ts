@@ -1,6 +1,7 @@
 import type {Arm} from '../core/arm.ts';
 import {wantedSkills, type Expectation} from '../core/case.ts';
 import {unique} from '../core/lists.ts';
+import {memo} from '../core/memo.ts';
 import {bareName} from '../core/names.ts';
 import type {Probe} from '../core/runner.ts';
 import {sealSnapshot, type Skill, type Snapshot} from '../core/snapshot.ts';
@@ -54,6 +55,9 @@ export function pluginsOf(snapshot: Snapshot, item: Expectation): string[] {
 	]).sort();
 }
 
+// Plugins that share a source each hold its files, and a part is made for every plugin.
+const fileOwners = new WeakMap<Snapshot, readonly (string | undefined)[]>();
+
 /** What a person has who installs these plugins. `today` says which others they bring along. */
 export function onlyPlugins(snapshot: Snapshot, names: readonly string[], today: Snapshot): Snapshot {
 	const known = today.distribution?.plugins ?? [];
@@ -64,6 +68,9 @@ export function onlyPlugins(snapshot: Snapshot, names: readonly string[], today:
 	}
 	const isKept = (owner: string | undefined): boolean => owner === undefined || chosen.has(owner);
 	const {skills, files, plugins, context} = snapshot;
+	const owners = memo(fileOwners, snapshot, () =>
+		files.map(({path, role}) => (role === 'memory' ? standalone : ownerOf(snapshot, path))),
+	);
 	const servers = context?.servers.filter(({plugin}) => chosen.has(plugin?.name ?? standalone)) ?? [];
 	const inRepository = chosen.has(standalone);
 	return sealSnapshot({
@@ -71,7 +78,7 @@ export function onlyPlugins(snapshot: Snapshot, names: readonly string[], today:
 		...(!inRepository && {settings: [], wirings: [], hookPaths: []}),
 		distribution: undefined,
 		skills: skills.filter(({staged}) => isKept(ownerOf(snapshot, staged))),
-		files: files.filter(({path, role}) => isKept(role === 'memory' ? standalone : ownerOf(snapshot, path))),
+		files: files.filter((_file, index) => isKept(owners[index])),
 		plugins: plugins.filter(({name}) => chosen.has(name)),
 		context: context && (inRepository ? {...context, servers} : {inProject: false, memory: [], modes: [], servers}),
 	});

@@ -24,6 +24,17 @@ function hints(pairs: readonly Hint[]): Line {
 	return pairs.flatMap(([key, word]) => [' ', styled('strong', key), styled('dim', ` ${word} `)]);
 }
 
+/** The last hints are left out until they fit beside `rest`. */
+function fittingHints(pairs: readonly Hint[], rest: Line, width: number): Line {
+	const fits = (length: number): boolean => widthOf([...hints(pairs.slice(0, length)), ...rest]) <= width;
+	return hints(pairs.filter((_pair, index) => fits(index + 1)));
+}
+
+const always = hints([
+	[':', 'commands'],
+	['?', 'help'],
+]);
+
 function counter({typing, limit}: Input): Line {
 	if (limit === undefined) return [];
 	const {length} = Array.from(typedText(typing));
@@ -36,11 +47,11 @@ function inputLines(input: Input, width: number, room: number): Line[] {
 	const rows = wrap([...start, typing.after], width - 1, ' ');
 	const first = Math.max(0, wrap(start, width - 1, ' ').length - room);
 	const arrows: Hint[] = options ? [['↑↓', 'choose']] : history?.length ? [['↑↓', 'earlier prompts']] : [];
-	const keys = hints([['↵', 'done'], ['Esc', 'cancel'], ...arrows, ['Ctrl-U', 'clear']]);
-	return [
-		...rows.slice(first, first + room),
-		[...counter(input), ...keys, styled('accent', first > 0 ? ` ${label}` : '')],
-	];
+	const keys = fittingHints([['↵', 'done'], ['Esc', 'cancel'], ...arrows, ['Ctrl-U', 'clear']], counter(input), width);
+	const last = [...counter(input), ...keys];
+	// The label has scrolled out of sight.
+	const named = [...last, styled('accent', ` ${label}`)];
+	return [...rows.slice(first, first + room), first > 0 && widthOf(last) + 12 < width ? named : last];
 }
 
 function say(line: Line, width: number, rows: number): Line[] {
@@ -56,7 +67,8 @@ function choiceLines(view: WatchView, {choices = [], preferred = 0}: Question, w
 	const caps = {fits: '', 'may-stop': '', stops: 'over the cap'};
 	const rows = choices.map(({label, plan}, index): Line[] => [
 		[styled('accent', index === preferred ? ' ▸' : '  '), styled('strong', `${index + 1} `), label],
-		[count(plan.expectedShots, 'shot')],
+		// On a narrow screen the label needs the room.
+		[width < 70 ? '' : count(plan.expectedShots, 'shot')],
 		[costText(view, plan)],
 		[duration(plan.seconds)],
 		[styled('warn', caps[plan.cap])],
@@ -116,23 +128,13 @@ function messageLines(view: WatchView, focus: Focus, width: number): Line[] {
 	return reminder.length > 0 ? reminder : [[]];
 }
 
-function keyLine(view: WatchView, focus: Focus, width: number): Line {
-	const pairs = hintsFor(view, focus);
-	const always = hints([
-		[':', 'commands'],
-		['?', 'help'],
-	]);
-	while (pairs.length > 0 && widthOf([...hints(pairs), ...always]) > width) pairs.pop();
-	return [...hints(pairs), ...always];
-}
-
 /** What is being typed, asked or said, and the keys that matter here. */
 export function footerLines(view: WatchView, focus: Focus, size: Size): Line[] {
 	const {width, height} = size;
 	const lines = (): Line[] => {
 		if (focus.input) return inputLines(focus.input, width, Math.max(1, Math.floor(height / 3)));
 		if (view.question) return questionLines(view, focus, view.question, size);
-		return [...messageLines(view, focus, width), keyLine(view, focus, width)];
+		return [...messageLines(view, focus, width), [...fittingHints(hintsFor(view, focus), always, width), ...always]];
 	};
 	return lines().map((line) => cut(line, width));
 }

@@ -47,7 +47,7 @@ function variantNote(view: WatchView): string {
 function overallRate({all, overall}: WatchView): Line {
 	const runnable = all.filter(({item}) => !item.skip);
 	const cases = count(runnable.length, 'case');
-	if (overall.rate === null) return [styled('dim', `${cases}, not run`)];
+	if (overall.rate === null) return [styled('dim', runnable.length > 0 ? `${cases}, not run` : 'no cases')];
 	return [
 		styled(rateTone(overall.rate), percent(overall.rate)),
 		styled('dim', runnable.some(({stale}) => stale) ? '*' : ''),
@@ -82,7 +82,7 @@ export function headerLines(view: WatchView, width: number): Line[] {
 	const title = [styled('strong', ' skillwatch')];
 	const whole = apart(title, name, figures, setup);
 	if (widthOf([...whole, ...spent, ...state]) <= width) return [spread(whole, [...spent, ...state], width)];
-	const named = apart(title, name, figures);
-	const first = widthOf([...named, ...state]) <= width ? named : apart([' ', ...name], figures);
+	const starts = [apart(title, name, figures), apart([' ', ...name], figures)];
+	const first = starts.find((start) => widthOf([...start, ...state]) <= width) ?? [' ', ...figures];
 	return [spread(first, state, width), spread([' ', ...setup], spent, width)];
 }

@@ -19,20 +19,24 @@ function skillRank(row: SkillRow): number {
 	if (cannotLoad) return -2;
 	if (summary.rate === null && notShown?.status === 'name-only') return -1;
 	// Any other skill with no rate goes after all that have one.
-	if (summary.rate === null) return summary.errors > 0 ? 2 : notShown ? 3 : rows.length > 0 ? 4 : 5;
+	if (summary.rate === null)
+		return summary.errors > 0 ? 2 : notShown && notShown.status !== 'hidden' ? 3 : rows.length > 0 ? 4 : 5;
 	const measured = summary.cases;
 	const unknown = Math.min(prior.cases, rows.filter(({item}) => !item.skip).length - measured);
 	return (summary.rate * measured + prior.rate * unknown) / (measured + unknown);
 }
 
-/** Undefined unless the project has several plugins. */
-export function pluginOf({shown}: WatchView, {name}: SkillRow): string | undefined {
-	return shown.snapshot.plugins.length > 1 ? (name.includes(':') ? name.split(':', 1)[0] : '') : undefined;
+/** The heading above a skill. There is none with one plugin, or where most plugins have one skill. */
+export function pluginOf({shown: {snapshot}}: WatchView, {name}: SkillRow): string | undefined {
+	const {plugins, skills} = snapshot;
+	if (plugins.length < 2 || skills.length < 1.5 * plugins.length) return undefined;
+	return name.includes(':') ? name.split(':', 1)[0] : '';
 }
 
-function hasWord({name, rows}: SkillRow, word: string): boolean {
+/** The name of its plugin counts where there are several. */
+function hasWord({shown, nameOf}: WatchView, {name, rows}: SkillRow, word: string): boolean {
 	if (word === 'lost' || word === 'won') return rows.some(({move}) => move?.change === word);
-	return name.toLowerCase().includes(word);
+	return (shown.snapshot.plugins.length > 1 ? name : nameOf(name)).toLowerCase().includes(word);
 }
 
 /** Of two skills with one rate, the one with more shots is more surely as bad. */
@@ -46,9 +50,7 @@ export function listSkills(view: WatchView, order: SkillOrder, search: string): 
 	const worstFirst = (a: SkillRow, b: SkillRow): number =>
 		skillRank(a) - skillRank(b) || b.summary.measured - a.summary.measured;
 	const sorted = skills
-		.filter((skill) =>
-			words.every((word) => hasWord({...skill, name: `${pluginOf(view, skill) ?? ''} ${nameOf(skill.name)}`}, word)),
-		)
+		.filter((skill) => words.every((word) => hasWord(view, skill, word)))
 		.sort((a, b) => (order === 'worst' ? worstFirst(a, b) : 0) || byName(a, b));
 	// A plugin's skills stand together, in the place of the first of them.
 	return [...groupBy(sorted, (skill) => [pluginOf(view, skill) ?? '']).values()].flat();

@@ -55,7 +55,11 @@ function firstState(session: Session, project: Project, choice: WatchState['choi
 	return initialState({project, choice, live, baseline, notice}, selected);
 }
 
-function greeting({session, state: {project, cases, live}}: WatchLoop, fellBack: boolean): string | undefined {
+function greeting(
+	{session, state: {project, cases, live}}: WatchLoop,
+	fellBack: boolean,
+	isOnScreen: boolean,
+): string | undefined {
 	const {unsandboxed, personal = []} = session.agents.facts;
 	if (project.snapshot.skills.length === 0) return noSkillsMessage(project.options);
 	if (fellBack && isOtherAgent(live.agent))
@@ -65,7 +69,8 @@ function greeting({session, state: {project, cases, live}}: WatchLoop, fellBack:
 		return 'No credential found, so this is the offline model: word matching, not Claude. Log in to "claude", or set ANTHROPIC_API_KEY.';
 	if (isLocal(live) && cases.length > 0) return `This is a ${localLabel}. Hooks are not run.`;
 	if (unsandboxed?.forLogin) return `Not sandboxed: ${unsandboxed.reason}.`;
-	if (cases.length === 0) return noCasesMessage;
+	// The screen says this in the pane of the cases.
+	if (cases.length === 0 && !isOnScreen) return noCasesMessage;
 	return isOffline(live) ? undefined : 'Nothing is spent until you save a skill, a hook or a case.';
 }
 
@@ -133,9 +138,9 @@ export async function openWatch(
 		const {notice, cases, live} = loop.state;
 		attach?.(loop);
 		tell = (text, level) => loop.tell(text, level === 'status' ? 'info' : level);
-		const hello = notice?.text ?? greeting(loop, fellBack);
+		const hello = notice?.text ?? greeting(loop, fellBack, isOnScreen);
 		const keys = cases.length > 0 && !isOffline(live) && !review ? 'Press r to run now.' : undefined;
-		if (hello && !(review && hello === noCasesMessage)) loop.tell(hello, fellBack ? 'warning' : 'info', {keys});
+		if (hello) loop.tell(hello, fellBack ? 'warning' : 'info', {keys});
 		for (const message of early) tell(...message);
 		if (kept && kept.agent !== settings.agent)
 			loop.attempt(async () => changeChoice(loop, {...(await choiceOfAgent(loop, kept.agent)), model: kept.model}));

@@ -104,7 +104,8 @@ function offersFor(loop: WatchLoop, listed: readonly Case[], onHoldouts?: () => 
 	const offer = (label: string, planner: Planner, isUseful = false, showsLater = false): RunOffer => {
 		const [targets, {later, sample}] = planner(false).sampling();
 		const first = planShots(results, targets);
-		const plan = summarizePlan(session, [...first, ...sample()(first)], showsLater ? later() : []);
+		const jobs = [...first, ...sample()(first)];
+		const plan = summarizePlan(session, jobs, showsLater && jobs.length > 0 ? later() : []);
 		return {label, plan, isUseful: isUseful && plan.shots > 0, start: () => start(loop, planner)};
 	};
 	const [all, own] = [runnable(state.cases), runnable(chosenOr(loop, listed, false))];
@@ -112,17 +113,17 @@ function offersFor(loop: WatchLoop, listed: readonly Case[], onHoldouts?: () => 
 	const lacks = (cases: readonly Case[]): boolean => cases.some((item) => results.of(state.shown, item).measured === 0);
 	const comparing = isComparing(loop);
 	const ofEdit = comparing ? offer('The cases that the edit affects', () => affected(loop), true, true) : undefined;
-	const isChecked = ofEdit !== undefined && !ofEdit.isUseful;
+	const hasRest = ofEdit !== undefined && !ofEdit.isUseful && lacks(all);
 	const survey = (): RunPlan => ({cases: [], sampling: () => surveyOf(session, state.shown, state.cases)});
 	const onScreen: Planner = (isChosen) => filling(loop, chosenOr(loop, listed, isChosen));
 	const unsure: Planner = (isChosen) => uncertain(loop, runnable(chosenOr(loop, listed, isChosen)));
 	const holdouts = state.holdouts.length > 0 && onHoldouts ? comparedArms(loop) : [];
 	const offers = [
 		ofEdit,
-		isChecked && lacks(all) && offer('Check the other cases for losses', () => rest(loop), true),
+		hasRest && offer('Check the other cases for losses', () => rest(loop), true),
 		isPart && own.length > 0 && offer(`The ${count(own.length, 'case')} on screen`, onScreen, !comparing),
 		offer('Survey: find the worst skills', survey, !comparing && !isPart && isWorthSurveying(all), true),
-		own.some((item) => !lacks([item])) && offer('More shots where results are unsure', unsure, !lacks(own)),
+		own.some((item) => !lacks([item])) && offer('More shots where results are unsure', unsure, !lacks(own) && !hasRest),
 		offer(`All ${count(all.length, 'case')}`, () => filling(loop, state.cases), !isPart && lacks(all)),
 		holdouts.length > 0 && {
 			label: 'The holdout cases, in aggregate',

@@ -1,9 +1,10 @@
 import type {Arm} from '../core/arm.ts';
 import {inputKey, isPositive, wantedSkills, type Case} from '../core/case.ts';
-import {sum} from '../core/lists.ts';
+import {sum, tally} from '../core/lists.ts';
 import {memo} from '../core/memo.ts';
 import {isError} from '../core/problem.ts';
 import type {Settings} from '../core/settings.ts';
+import type {Skill} from '../core/snapshot.ts';
 import {noLongerListed} from '../diagnose/listing-status.ts';
 import {notShownBySkill, notShownFor, notShownIn, type NotShown} from '../diagnose/not-shown.ts';
 import {installErrorOf} from '../engine/halt.ts';
@@ -73,6 +74,8 @@ export type WatchView = WatchState & {
 	readonly editedSkills: readonly string[];
 	/** A skill's name as the screen shows it. */
 	readonly nameOf: (name: string) => string;
+	/** The same in a list or a table, without a start that nearly all names share, such as "golang-". */
+	readonly listNameOf: (name: string) => string;
 	readonly comparison?: Comparison;
 	/** Which of the cases that the shown arm has measured are confirmed as won or lost. */
 	readonly retest?: Outcome;
@@ -200,6 +203,13 @@ function withRetest(rows: readonly CaseRow[], retest: Retest): CaseRow[] {
 	});
 }
 
+function withoutSharedStart(skills: readonly Skill[], nameOf: WatchView['nameOf']): WatchView['nameOf'] {
+	const starts = skills.flatMap(({name}) => /^[^-_]+[-_](?=.)/.exec(nameOf(name)) ?? []);
+	const [start = '', times = 0] = tally(starts)[0] ?? [];
+	const isShared = times >= Math.max(3, 0.7 * skills.length);
+	return (name) => (isShared && nameOf(name).startsWith(start) ? `…${nameOf(name).slice(start.length)}` : nameOf(name));
+}
+
 function resultsView(loop: WatchLoop): ResultsView {
 	const {session, state} = loop;
 	const {shown, baseline} = state;
@@ -208,6 +218,7 @@ function resultsView(loop: WatchLoop): ResultsView {
 	const retest = comparing ? retestIn(loop, rows) : undefined;
 	const all = retest ? withRetest(rows, retest) : rows;
 	const observed = session.results.observe(shown);
+	const nameOf = nameShortener(state.project.snapshot.skills);
 	return {
 		...state,
 		settings: session.settings,
@@ -218,7 +229,8 @@ function resultsView(loop: WatchLoop): ResultsView {
 		overall: summarize(all.map(latestResult)),
 		skills: skillRows(state, observed, all),
 		editedSkills: changedSkills(baseline.snapshot, shown.snapshot),
-		nameOf: nameShortener(state.project.snapshot.skills),
+		nameOf,
+		listNameOf: withoutSharedStart(state.project.snapshot.skills, nameOf),
 		comparison: comparing ? compareDiffs(diffsOf(all)) : undefined,
 		retest,
 	};

@@ -149,3 +149,18 @@ test('t recalls earlier prompts, and i counts the characters', async () => {
 	await screen.shows(/check coupons\.!!▏.*26 of 1024 characters/s);
 	expect(model.requests.map(({prompt}) => prompt)).toEqual(['First one', 'Second one']);
 });
+
+test('at 60×20 the names keep their room, without the start that they share', async () => {
+	const names = ['error-handling', 'error-wrapping', 'concurrency', 'testing'].map((name) => `golang-${name}`);
+	const scratch = makeScratch({
+		...Object.fromEntries(names.map((name) => [`.claude/skills/${name}/SKILL.md`, skill(`About ${name}`)])),
+		'cases/all.yaml': names.map((name) => ({prompt: `Help with ${name}`, expect: name})),
+	});
+	const {loop, idle} = await startFakeWatch(scratch, await startModel(() => ({calls: ['golang-testing']})));
+	await runCases(loop);
+	await idle();
+	const screen = await showWorkbench(loop, 60, 20);
+
+	await screen.shows(/…error-handling +0%.*…error-wrapping +0%/s, 'left');
+	await screen.shows(/expects …concurrency.*taken by …testing/s, 'right');
+});

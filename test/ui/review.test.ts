@@ -151,7 +151,7 @@ test('a prompt whose session file has gone says so, and can be kept without its 
 test('the reading can be cancelled, and leaving a preview withdraws its question', async () => {
 	const {screen, loop, kept} = await open();
 	screen.type('IX');
-	await screen.shows(/Cancelled.*I reads the sessions again/s);
+	await screen.shows(/Cancelled.*Press I to read the sessions again/s);
 	screen.type('I');
 	await screen.shows(/Should it load sheet/);
 	screen.type('Y');

@@ -3,11 +3,11 @@ import stringWidth from 'string-width';
 import {expect, onTestFinished, test} from 'vitest';
 import {workbench} from '../../src/ui/workbench.tsx';
 import {runGrid, scoreHoldouts} from '../../src/watch/side-runs.ts';
-import {startFakeWatch} from '../support/watch.ts';
 import {makeScratch, skill} from '../support/scratch.ts';
+import {lastFrameOf} from '../support/screen.ts';
 import {startModel} from '../support/scripted-model.ts';
 import {until} from '../support/until.ts';
-import {lastFrameOf} from '../support/screen.ts';
+import {startFakeWatch} from '../support/watch.ts';
 
 const escape = '\u001B';
 const awkward = `日本語のとても長い説明 👩‍👩‍👧‍👦🇯🇵❤️ ${escape}[2J${escape}[45m${escape}]0;title\u0007\ttab ${'unbroken'.repeat(30)}`;
@@ -33,7 +33,7 @@ const views: [keys: string, shows: RegExp][] = [
 	['?', /╭ Keys/],
 	[':', /╭ Commands/],
 	['@', /╭ Go to skill/],
-	['i', /Ctrl-U/],
+	['i', /↵ done/],
 	['t日本語 👩‍👩‍👧‍👦\r', /╭ Try/],
 ];
 
@@ -67,7 +67,7 @@ test('every view fits the screen at every size, and no text of a user or a model
 			const lines = frame().split('\n');
 			expect.soft(lines.filter((line) => stringWidth(line) > columns || /\p{Cc}/u.test(line))).toEqual([]);
 			expect.soft(lines.filter((line) => /^[│╭╰]/.test(line) && stringWidth(line) !== columns)).toEqual([]);
-			expect.soft(lines.at(-1)).toMatch(/\? help|Ctrl-U/);
+			expect.soft(lines.at(-1)).toMatch(/\? help|↵ done/);
 		}
 	};
 

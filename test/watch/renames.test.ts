@@ -49,7 +49,7 @@ test('the workbench marks a guessed label and a hidden skill, and warns before a
 	};
 	markGuessed();
 
-	expect(page('triage', merge.prompt)).toMatch(/expects pdf.*\n.*a guess, from its folder.*labels\.yaml/);
+	expect(page('triage', merge.prompt)).toMatch(/expects pdf \(guessed\).*a guess, from its folder.*labels\.yaml/s);
 	expect(page('breakdown')).toMatch(/hidden: it sets disable-model-invocation[^]*2 of 2 cases have guessed labels/);
 	const screen = await showWorkbench(loop);
 	screen.type('j');

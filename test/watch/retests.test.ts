@@ -1,11 +1,12 @@
 import {expect, test} from 'vitest';
 import {sentenceOf} from '../../src/report/comparison-words.ts';
 import {plainText} from '../../src/report/text/print.ts';
+import {resultSentence} from '../../src/report/text/result-sentence.ts';
 import {checkedText, resultLine} from '../../src/ui/panes/result.ts';
 import {sideRunOf} from '../../src/watch/page-data.ts';
-import {repeatOnOwnModel} from '../../src/watch/side-runs.ts';
-import {resultSentence} from '../../src/report/text/result-sentence.ts';
+import {askRun} from '../../src/watch/run-menu.ts';
 import {viewOf} from '../../src/watch/selectors.ts';
+import {repeatOnOwnModel} from '../../src/watch/side-runs.ts';
 import {makeScratch, skill} from '../support/scratch.ts';
 import {makeGate, startModel, type Asked} from '../support/scripted-model.ts';
 import {until} from '../support/until.ts';
@@ -66,6 +67,11 @@ test('a neighbour that passes gets no shot of the baseline, and one that is lost
 		[0, 0],
 	]);
 	expect(checkedText(viewOf(loop))).toBe('Checked 2 own cases and 4 of 6 others.');
+
+	await askRun(loop, [row(merge.prompt).item]);
+	const {choices = [], preferred = 0} = loop.state.question ?? {};
+	expect(choices[preferred]?.label).toBe('Check the other cases for losses');
+	expect(choices[0]).toMatchObject({label: 'The cases that the edit affects', plan: {expectedShots: 0}});
 
 	await chooseRun(loop, /Check the other cases/);
 	await idle();

@@ -162,7 +162,7 @@ test('thinking and text before the choice are shown and stored, bounded and with
 	expect(stored).not.toContain(dummyKey);
 });
 
-test('at 80×24 the guess, its keys, the cause and the next step come first, and rivals follow in full', async () => {
+test('at 80×24 the cause, the next step and the guess come first, and rivals follow in full', async () => {
 	const prompt = `${'Some long background. '.repeat(40)}sum`;
 	const describe = (name: string): string => skill(`${'Many words. '.repeat(70)}End of ${name}.`);
 	const scratch = makeScratch({
@@ -179,7 +179,9 @@ test('at 80×24 the guess, its keys, the cause and the next step come first, and
 	const linesOf = (text: string): string[] => triageText(viewOf(loop), triageOf(loop, row(text)), 76).map(plainText);
 
 	const lines = linesOf(prompt);
-	expect(lines.slice(0, 18).join('\n')).toMatch(/is a guess.*Wrong label\? Press L.*Taken by sheet.*Next: /s);
+	expect(lines.slice(0, 18).join('\n')).toMatch(
+		/\(guessed\).*Taken by sheet.*Next: .*is a guess.*Wrong label\? Press L/s,
+	);
 	expect(lines.join(' ').replaceAll(/[\s│]+/g, ' ')).toMatch(/End of pdf\..*End of sheet\./);
 	expect(lines.filter(({length}) => length > 76)).toEqual([]);
 	expect(labelOptions(viewOf(loop), row('quiet').result).map(({label}) => label)).toEqual([

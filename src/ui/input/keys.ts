@@ -1,5 +1,5 @@
 // The one table behind dispatch, the footer, the command list, the help page and docs/workbench.md.
-import {authoredRows, isAuthoring, suggestedOf} from '../../watch/authoring.ts';
+import {authoredRows, isAuthoring, proposalsOf, suggestedOf} from '../../watch/authoring.ts';
 import {togglePin} from '../../watch/baseline.ts';
 import {cancelAll} from '../../watch/cancel.ts';
 import type {Preview} from '../../watch/review/read.ts';
@@ -238,7 +238,8 @@ export type Hint = readonly [key: string, word: string];
 function authoringCommands(view: WatchView): Command[] {
 	if (isAuthoring(view)) return ['cancel'];
 	if (authoredRows(view) === 0) return [];
-	return suggestedOf(view) ? ['write', 'editHere', 'repeat'] : ['write', 'select'];
+	if (suggestedOf(view)) return ['write', 'editHere', 'repeat'];
+	return proposalsOf(view).length > 0 ? ['write', 'select', 'editHere'] : ['write', 'select'];
 }
 
 /** A few keys for the page in focus, and before them those that the moment calls for. */
@@ -254,7 +255,8 @@ export function hintsFor(view: WatchView, focus: Focus): Hint[] {
 		name === 'listing' && fits && 'fix',
 		...(name === 'authoring' ? authoringCommands(view) : []),
 	];
-	return [...now.filter((command) => command !== false), ...(offeredIn[name] ?? [])].map((command) => {
+	const usual = (offeredIn[name] ?? []).filter((command) => !(command === 'why' && focus.isExpanded));
+	return [...now.filter((command) => command !== false), ...usual].map((command) => {
 		const {word = command, wordIn} = bindingOf(command);
 		return [shownKey(command), command === 'fix' && fits ? 'fit' : (wordIn?.[name] ?? word)];
 	});

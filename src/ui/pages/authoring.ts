@@ -19,7 +19,7 @@ function proposalLines(proposals: readonly Proposal[], cursor: number, width: nu
 		cut([cursorMark(place === cursor), ...proposalLine(proposal, proposals)], width),
 	]);
 	return sections(
-		[[styled('dim', 'Space keeps or drops, i edits, w writes. A third become holdouts.')]],
+		[[styled('dim', 'A third of the cases that you keep become holdouts.')]],
 		rows,
 		wrap([chosen.prompt], width).slice(0, 3),
 	);

@@ -92,7 +92,7 @@ export function confusionPage(view: WatchView, row: number, width: number): Page
 	const results = all.map(latestResult);
 	if (results.every(({shots}) => shots.length === 0)) return {title, lines: [['Nothing is measured yet. Press r.']]};
 	const pairs = pairsOf(view);
-	const {header, rows} = confusionTable(pairs, nameOf, width - 2);
+	const {header, rows} = confusionTable(pairs, view.listNameOf, width - 2);
 	const cursor = Math.min(row, pairs.length - 1);
 	const listed: Line[] =
 		pairs.length === 0

@@ -68,7 +68,7 @@ export function optionsPage(input: Input, width: number, room: number): Page {
 		{rows: options, index: cursor},
 		room,
 		({value, label = value, detail = '', key = ''}, place) => {
-			const name = fit([styled(place === cursor ? 'strong' : undefined, label)], nameWidth);
+			const name = fit([styled(place === cursor ? 'strong' : undefined, label)], key + detail ? nameWidth : width - 4);
 			return [[cursorMark(place === cursor), ' ', ...name, styled('accent', `  ${key}`), styled('dim', detail)]];
 		},
 	);

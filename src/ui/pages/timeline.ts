@@ -5,7 +5,7 @@ import {windowAround} from '../../core/lists.ts';
 import {changedSkills} from '../../project/changes.ts';
 import {changeSummary} from '../../report/terminal/variant-diff.ts';
 import {percent, rateTone} from '../../report/text/figures.ts';
-import {cut, styled, type Line, type Span} from '../../report/text/line.ts';
+import {styled, wrap, type Line, type Span} from '../../report/text/line.ts';
 import {table, type Column} from '../../report/text/table.ts';
 import {compareDiffs, diffCases, type CaseDiff} from '../../stats/compare.ts';
 import {summarize} from '../../stats/rates.ts';
@@ -110,7 +110,7 @@ export function timelinePage(loop: WatchLoop, width: number, room: number): Page
 	const entries = timelineEntries(loop);
 	const cursor = timelineCursor(loop);
 	const labelWidth = `v${entries.length}`.length;
-	const visible = windowAround(entries, cursor, room - 3);
+	const visible = windowAround(entries, cursor, room - 4);
 	const rows = visible.map(([index, {id, label, name, note, at}]): Line[] => {
 		const arm = pastArm(loop, id);
 		const parent = arm && parentOf(loop, id);
@@ -138,6 +138,6 @@ export function timelinePage(loop: WatchLoop, width: number, room: number): Page
 		...(width >= widthForTime ? [{title: 'Made'}] : []),
 	];
 	const legend = ` Rate: ${baseline.variant} → the variant, on the cases that both have shots for.`;
-	const lines = [...table(columns, rows, width), [], cut([styled('dim', legend)], width)];
+	const lines = [...table(columns, rows, width), [], ...wrap([styled('dim', legend)], width, ' ')];
 	return {title: 'Variants', lines, places: [undefined, ...visible.map(([index]) => index)]};
 }

@@ -49,23 +49,12 @@ function hintOf({actions = []}: Finding): string {
 	return actions.length > 0 ? ` Press ${actions.map(shownKey).join(' or ')}.` : '';
 }
 
-function labelLines(view: WatchView, result: CaseResult, width: number): Line[] {
-	const {item, passed, measured} = result;
+function labelNotes({item, passed, measured}: CaseResult, width: number): Line[] {
 	const guess = `This label is a guess${item.guessed ? `, from ${item.guessed}` : ''}. A correction goes to cases/labels.yaml.`;
+	const isInDoubt = item.file && (item.guessed !== undefined || passed < measured);
 	return [
-		...wrap(
-			[
-				...historyMark(item),
-				`expects ${labelText(item, view.project.snapshot.skills)}`,
-				styled('dim', item.file && ` · ${placeOf(item)}`),
-			],
-			width,
-			'  ',
-		),
 		...noteLines(item.guessed === undefined ? [] : [guess], width),
-		...(item.file && (item.guessed !== undefined || passed < measured)
-			? [[styled('dim', `Wrong label? Press ${shownKey('label')}.`)]]
-			: []),
+		...(isInDoubt ? [[styled('dim', `Wrong label? Press ${shownKey('label')}.`)]] : []),
 	];
 }
 
@@ -101,14 +90,16 @@ export function triageText(view: WatchView, data: TriageData, width: number): Li
 			: [];
 	});
 	const ruled = usesRules(arm.staging) && rulesOf(arm.snapshot, view.project.options.root)?.score(item.prompt);
+	const expects = `expects ${labelText(item, view.project.snapshot.skills)}${item.guessed === undefined ? '' : ' (guessed)'}`;
 	return sections(
 		[
 			...(isLong ? opening.with(-1, [...(opening.at(-1) ?? []), '…']) : prompt),
-			...labelLines(view, result, width),
+			...wrap([...historyMark(item), expects, styled('dim', item.file && ` · ${placeOf(item)}`)], width, '  '),
 			...(item.skip ? [] : statusLines(view, data, width)),
 		],
 		...findings.map((finding) => findingLines(finding, width, hintOf(finding))),
 		findings.length === 0 && measured > 0 ? [[styled('good', 'Every shot passed.')]] : [],
+		labelNotes(result, width),
 		// The findings name the skills that fired in failing shots.
 		noteLines(alsoFiredNotes([{...result, shots: result.shots.filter(({outcome}) => outcome === 'pass')}]), width),
 		deeper

@@ -32,7 +32,7 @@ function statusOf({move, diff, item}: CaseRow): Line {
 	return diff?.change === 'new' ? [styled('accent', 'new')] : [];
 }
 
-function expectsOf({item}: CaseRow, {nameOf}: WatchView, marksGuesses: boolean): Line {
+function expectsOf({item}: CaseRow, {listNameOf: nameOf}: WatchView, marksGuesses: boolean): Line {
 	const {expect, any, forbid, guessed, expectsNone} = item;
 	const wanted = [...expect.map(nameOf), any.map(nameOf).join(' or ')].filter(Boolean).join(' + ');
 	const named = forbid.length === 1 ? `not ${nameOf(forbid[0] ?? '')}` : `none of ${count(forbid.length, 'skill')}`;
@@ -43,7 +43,7 @@ function expectsOf({item}: CaseRow, {nameOf}: WatchView, marksGuesses: boolean):
 	];
 }
 
-function noteOf(row: CaseRow, {nameOf, baseline}: WatchView): Line {
+function noteOf(row: CaseRow, {listNameOf: nameOf, baseline}: WatchView): Line {
 	const {item, result, diff, move, stale, pending, notShown} = row;
 	if (item.skip) return [styled('dim', item.skip)];
 	if (stale && pending === 0) {
@@ -103,8 +103,7 @@ function rowLines(view: WatchView, row: CaseRow, columns: Columns, skill: string
 		...marksOf(row, columns.mostMarks).flatMap((line, side) => cell(line, columns.marks[side] ?? 0)),
 		...cell(note, columns.note),
 	];
-	const isPlain =
-		!row.move && !(columns.marksGuesses && item.guessed !== undefined) && wantedSkills(item).join() === skill;
+	const isPlain = !(columns.marksGuesses && item.guessed !== undefined) && wantedSkills(item).join() === skill;
 	const rest = [
 		...(columns.expects === 0 && !isPlain ? [[styled('dim', 'expects '), ...expects]] : []),
 		...(columns.note === 0 && note.length > 0 ? [note] : []),

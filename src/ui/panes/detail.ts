@@ -118,7 +118,7 @@ function projectContent(view: WatchView, width: number): Content {
 			overallLine(view),
 			...(changes.length > 0 ? overflow : []),
 			...rateFacts(overall, all, view),
-			...modelNotes([observed], status).map((note) => [styled('dim', note)]),
+			...modelNotes(overall.measured > 0 ? [observed] : [], status).map((note) => [styled('dim', note)]),
 		],
 	};
 }

@@ -1,5 +1,3 @@
-import {tally} from '../../core/lists.ts';
-import {memo} from '../../core/memo.ts';
 import {count} from '../../core/text.ts';
 import {notShownLabels} from '../../diagnose/not-shown.ts';
 import {noSkillsMessage} from '../../project/project.ts';
@@ -17,6 +15,7 @@ type Columns = {readonly name: number; readonly bar: number; readonly cases: num
 
 const rateWidth = 4;
 const barWidth = 10;
+const leastName = 15;
 
 /** How many cases a rate rests on, and of how many if that is not all. */
 function casesText({summary, rows}: Pick<SkillRow, 'summary' | 'rows'>): string {
@@ -24,21 +23,8 @@ function casesText({summary, rows}: Pick<SkillRow, 'summary' | 'rows'>): string 
 	return summary.cases < runnable ? `${summary.cases} of ${runnable}` : String(summary.cases);
 }
 
-const listNames = new WeakMap<WatchView['skills'], (name: string) => string>();
-
-/** A list leaves out a start that nearly all of its names share, such as "golang-". */
-function listNameOf({skills, nameOf}: WatchView): (name: string) => string {
-	return memo(listNames, skills, () => {
-		const names = skills.map(({name}) => nameOf(name));
-		const [prefix = '', times = 0] = tally(names.flatMap((name) => /^[^-_]+[-_](?=.)/.exec(name) ?? []))[0] ?? [];
-		const isShared = times >= Math.max(3, 0.7 * names.length);
-		return (name) =>
-			isShared && nameOf(name).startsWith(prefix) ? `…${nameOf(name).slice(prefix.length)}` : nameOf(name);
-	});
-}
-
 function longestName(view: WatchView): number {
-	return Math.max(allSkills.length, ...view.skills.map(({name}) => widthOf([listNameOf(view)(name)])));
+	return Math.max(allSkills.length, ...view.skills.map(({name}) => widthOf([view.listNameOf(name)])));
 }
 
 // The borders, the cursor, the badge, the rate, the two marks and the spaces between them.
@@ -55,20 +41,22 @@ export function skillsWidth(view: WatchView, screenWidth: number): number {
 	return Math.min(Math.max(needed + extras, 34), Math.round(screenWidth * (screenWidth < 100 ? 0.45 : 0.4)));
 }
 
+/** Names matter more than the number of cases, which the detail pane has too. */
 function columnsOf(view: WatchView, width: number): Columns {
-	const cases = casesWidth(view);
-	const room = width - fixedWidth - cases;
-	const bars = [barWidth, barWidth / 2].find((size) => size < room - longestName(view)) ?? 0;
+	const longest = longestName(view);
+	const cases = width - fixedWidth - casesWidth(view) < Math.min(longest, leastName) ? 0 : casesWidth(view) + 1;
+	const room = width - fixedWidth - cases + 1;
+	const bars = [barWidth, barWidth / 2].find((size) => size < room - longest) ?? 0;
 	return {name: room - (bars && bars + 1), bar: bars, cases};
 }
 
 function figures(row: Pick<SkillRow, 'summary' | 'rows'>, columns: Columns): Line {
 	const {rate} = row.summary;
-	const cases = casesText(row).length > columns.cases ? String(row.summary.cases) : casesText(row);
+	const cases = casesText(row).length < columns.cases ? casesText(row) : String(row.summary.cases);
 	return [
 		...(columns.bar > 0 ? [...bar(rate, columns.bar), ' '] : []),
 		styled(rateTone(rate), percent(rate).padStart(rateWidth)),
-		styled('dim', ` ${cases.padStart(columns.cases)}`),
+		styled('dim', columns.cases > 0 ? cases.padStart(columns.cases) : ''),
 	];
 }
 
@@ -96,13 +84,17 @@ function marks({hasStale, trend, summary, rows}: SkillRow, {running}: WatchView)
 }
 
 function rowLine(view: WatchView, row: SkillRow | undefined, columns: Columns, isAt: boolean): Line {
-	const name = fit([styled(isAt ? 'strong' : undefined, row ? listNameOf(view)(row.name) : allSkills)], columns.name);
-	const figuresWidth = (columns.bar && columns.bar + 1) + rateWidth + 1 + columns.cases;
+	const title = [styled(isAt ? 'strong' : undefined, row ? view.listNameOf(row.name) : allSkills)];
+	const name = fit(title, columns.name);
 	if (!row) {
 		const rate = view.overall.rate === null ? [] : figures({summary: view.overall, rows: view.all}, columns);
 		return ['  ', ...name, ' ', ...rate, styled('dim', view.skills.some(({hasStale}) => hasStale) ? '*' : '')];
 	}
-	if (row.summary.rate === null) return [badge(row), ' ', ...name, ' ', ...fit(whyNoRate(row), figuresWidth + 2)];
+	if (row.summary.rate === null) {
+		const figuresWidth = (columns.bar && columns.bar + 1) + rateWidth + columns.cases + 2;
+		const overhang = Math.max(0, widthOf(whyNoRate(row)) - figuresWidth);
+		return [badge(row), ' ', ...fit(title, columns.name - overhang), ' ', ...whyNoRate(row)];
+	}
 	return [badge(row), ' ', ...name, ' ', ...figures(row, columns), ...marks(row, view)];
 }
 
@@ -130,7 +122,9 @@ export function skillsPane(view: WatchView, focus: Focus, {width, height}: Size)
 		return {title, lines: wrap([' ', noSkillsMessage(view.project.options)], width - 3, ' ')};
 	if (rows.length === 0) return {title, lines: wrap([' No skill matches. Press Esc.'], width - 3, ' ')};
 
-	const legend = view.skills.some(({hasStale}) => hasStale) ? [[styled('dim', ' * includes earlier results')]] : [];
+	const legend = view.skills.some(({hasStale}) => hasStale)
+		? [[styled('dim', width < 30 ? ' * earlier results' : ' * includes earlier results')]]
+		: [];
 	const room = height - 2 - legend.length;
 	const list = listWindow({rows, index, top: focus.tops.skills}, room, (row, place) => {
 		const [plugin, above] = [row, rows[place - 1]].map((one) => one && pluginOf(view, one));
@@ -143,11 +137,12 @@ export function skillsPane(view: WatchView, focus: Focus, {width, height}: Size)
 	const number = skills.indexOf(rows[index]) + 1;
 	const place = list.isWhole ? '' : number > 0 ? `${number} of ${skills.length}` : `${skills.length} skills`;
 	const listing = listingText(view, width < 50);
-	const header = `rate ${'cases'.padStart(columns.cases)}`;
+	const hasRoom = widthOf(listing) + place.length + 7 <= width;
+	const header = `rate${columns.cases > 0 ? 'cases'.padStart(columns.cases) : ''}`;
 	return {
 		title,
 		aside: [styled('dim', ` ${header} ─`)],
-		foot: [...listing, styled('dim', listing.length > 0 && place ? ` · ${place}` : place)],
+		foot: [...listing, styled('dim', listing.length === 0 ? place : hasRoom && place ? ` · ${place}` : '')],
 		places: list.places,
 		lines: [...list.lines, ...Array.from({length: room - list.lines.length}, () => []), ...legend],
 	};

@@ -73,15 +73,16 @@ function shotLine(shot: ShotStatus, view: WatchView, width: number): Line {
 	return [time, ' ', markFor(shot, view), ' ', ...cell, reply.length > 0 || width >= 60 ? ' ' : '', prompt];
 }
 
-function progressText({finished, total, secondsLeft}: RunProgress): string {
-	return `${finished} of ${total}, about ${duration(secondsLeft)} left`;
+function progressText({finished, total, secondsLeft}: RunProgress, width: number): string {
+	return `${finished} of ${total}${width < 42 ? '' : `, about ${duration(secondsLeft)} left`}`;
 }
 
 export function streamPane(view: WatchView, focus: Focus, {width, height}: Size): Pane {
 	const {queue, runProgress} = view;
 	const isActive = focus.pane === 'stream';
 	const title = [styled('strong', 'Skill calls')];
-	const aside = runProgress && !queue.paused && !queue.halt ? [styled('accent', ` ${progressText(runProgress)} `)] : [];
+	const aside =
+		runProgress && !queue.paused && !queue.halt ? [styled('accent', ` ${progressText(runProgress, width)} `)] : [];
 	const {rows, index} = shotCursor(view, focus);
 	const hint = styled('dim', 'Calls and replies show here as they arrive.');
 	if (rows.length + queue.active.length === 0) return {title, aside, lines: wrap([' ', hint], width - 3, ' ')};
@@ -97,7 +98,7 @@ export function streamPane(view: WatchView, focus: Focus, {width, height}: Size)
 		[cursorMark(isActive && place === index), ...shotLine(shot, view, inner)],
 	]);
 	const above = [...header, ...running.map((shot): Line => [' ', ...shotLine(shot, view, inner)])];
-	const foot = aside.length > 0 ? [styled('dim', ' X cancels ')] : undefined;
+	const foot = aside.length > 0 ? [styled('dim', 'X cancels')] : undefined;
 	const places = [...above.map(() => undefined), ...list.places];
 	return {title, aside, foot, places, lines: [...above, ...list.lines]};
 }

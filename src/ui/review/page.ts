@@ -72,7 +72,7 @@ const title = 'Prompts from your sessions';
 const laidOut = new Latest<Line[]>();
 
 function statusLines({items, failure, progress, earlier}: Review, isUser: boolean, width: number): Line[] {
-	const again = `${shownKey('review')} reads the sessions again.`;
+	const again = `Press ${shownKey('review')} to read the sessions again.`;
 	const whose = isUser ? 'all your Claude Code sessions' : 'the Claude Code sessions of this project';
 	if (failure) return sections(wrap([styled('warn', failure)], width), wrap([again], width));
 	if (!items)
