@@ -32,11 +32,9 @@ export class ScreenStore {
 
 	constructor(private readonly loop: WatchLoop) {
 		this.shown = viewOf(loop);
-		const {editedSkills, edit, cases, skills, review} = this.shown;
+		const {editedSkills, edit, review} = this.shown;
 		const latest = loop.session.store.variant(this.shown.shown.snapshot.id)?.note.split(/[, ]/)[0];
-		const edited = onlyOne(editedSkills) ?? editedSkills.find((name) => name === latest);
-		// With no cases, the first thing to choose is the skill to draft some for.
-		const skill = edited ?? (cases.length === 0 ? skills[0]?.name : undefined);
+		const skill = onlyOne(editedSkills) ?? editedSkills.find((name) => name === latest);
 		this.current = {...initialFocus, skill, page: review ? 'review' : 'main'};
 		this.followed = edit;
 	}

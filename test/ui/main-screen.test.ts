@@ -162,5 +162,5 @@ test('at 60×20 the names keep their room, without the start that they share', a
 	const screen = await showWorkbench(loop, 60, 20);
 
 	await screen.shows(/…error-handling +0%.*…error-wrapping +0%/s, 'left');
-	await screen.shows(/expects …concurrency.*taken by …testing/s, 'right');
+	expect(screen.side('right')).toMatch(/expects …error-handling.*taken by …testing/s);
 });

@@ -132,7 +132,7 @@ function headerOf(view: WatchView, columns: Columns): Line {
 function emptyText({cases, narrowings}: WatchView, skill: string | undefined): string {
 	if (narrowings.length > 0) return 'No case matches. Press Esc.';
 	if (cases.length > 0) return skill ? 'No case expects this skill. Press S to draft some and find a fix.' : '';
-	return 'No cases yet. Press S to draft some and find a fix, or t to try a prompt. Or write cases/<name>.yaml, with "- prompt: …" and "expect: <skill>".';
+	return `No cases yet. Press S${skill ? '' : ' on a skill'} to draft some and find a fix, or t to try a prompt. Or write cases/<name>.yaml, with "- prompt: …" and "expect: <skill>".`;
 }
 
 export function casesPane(view: WatchView, focus: Focus, {width, height}: Size): Pane {

@@ -45,7 +45,8 @@ function listingNotes(view: WatchView): Line[] {
 		change,
 		causedBy: causedBy.map((edit) => ({...edit, skill: view.nameOf(edit.skill)})),
 	}));
-	return describeListingChanges(changes).map((text) => [styled('warn', `⚠ ${text}`)]);
+	const isWorse = changes.some(({change}) => change === 'pushed-out');
+	return describeListingChanges(changes).map((text) => [isWorse ? styled('warn', `⚠ ${text}`) : text]);
 }
 
 function checkedLine(view: WatchView): Line {

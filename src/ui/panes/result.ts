@@ -45,6 +45,7 @@ export function resultLine(view: WatchView): Line {
 	const {baseline, shown, retest, comparison, running, all} = view;
 	if (baseline.snapshot.id === shown.snapshot.id) return [];
 	if (!retest || !comparison) return [styled('dim', 'The model sees no difference.')];
+	if (all.length === 0) return [styled('dim', 'There are no cases to compare it on.')];
 	if (running) return runningLine(view, retest);
 	if ((view.edit ? retest.compared : retest.paired) + retest.unlisted.length > 0) return answerLine(view, retest);
 	if (comparison.shared === 0 && comparison.added.length > 0)

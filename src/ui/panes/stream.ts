@@ -29,6 +29,7 @@ function markFor({job: {arm, item}, classified}: ShotStatus, view: WatchView): L
 
 /** What sets a shot apart from those of the shown variant. */
 function originOf({job: {arm}}: ShotStatus, {choice, shown}: WatchView): string {
+	if (arm.task?.kind === 'reply') return arm.variant;
 	if (arm.agent !== shown.agent) return agentNameOf(arm.agent);
 	if (arm.hook !== shown.hook) return arm.hook;
 	if (arm.model !== choice.model) return arm.model;
