@@ -4,6 +4,11 @@ export function unique<T>(items: Iterable<T>): T[] {
 	return [...new Set(items)];
 }
 
+/** The first item with each key. */
+export function uniqueBy<T>(items: Iterable<T>, keyOf: (item: T) => string): T[] {
+	return [...groupBy(items, (item) => [keyOf(item)]).values()].flatMap((same) => same.slice(0, 1));
+}
+
 /** The distinct names in texts such as "a, b". */
 export function commaList(...texts: readonly string[]): string[] {
 	return unique(texts.flatMap((text) => text.split(',')).map((name) => name.trim())).filter(Boolean);

@@ -1,23 +1,22 @@
 import {basename, dirname, join} from 'node:path';
-import {globSync} from 'tinyglobby';
-import {groupBy, unique} from '../../core/lists.ts';
+import {unique, uniqueBy} from '../../core/lists.ts';
 import {isError} from '../../core/problem.ts';
-import {decodeData, decodeText} from '../../core/text.ts';
+import {decodeData} from '../../core/text.ts';
 import {isInside, pathFrom, realPath} from '../../platform/folders.ts';
 import type {Discovery} from '../discover.ts';
-import {isFile, isFolder, sizeOf, type Disk, type Parsed} from '../files/disk.ts';
+import {isFile, isFolder, sizeOf, statOf, type Disk, type Parsed} from '../files/disk.ts';
 import {isInAny} from '../files/links.ts';
 import {importedFolder} from '../files/private-files.ts';
 import {walk} from '../files/walk.ts';
 import {dataFile, isInTestFolder, isLikelyCaseFile, markdownFile} from '../scan.ts';
-import {caseParsers, parsersUnder, parseTree, readText} from './case-file.ts';
+import {parserFor, type Origin} from './case-file.ts';
 import {isSessionFile, withHistoryRead} from './formats/history-file.ts';
-import {parseMarkdownCases} from './formats/markdown.ts';
+import {readMarkdownLists} from './formats/markdown.ts';
 import {isSuiteFile, readSuiteCase} from './formats/plugin-eval.ts';
-import {testFilesOf} from './formats/promptfoo.ts';
+import {promptfooTestFiles} from './formats/promptfoo.ts';
 import {markQuestions, quizRecord} from './formats/quiz-questions.ts';
 import {correctionFiles, parseCorrections} from './labels/corrections.ts';
-import {itemsOf, limits, ParseError, type Tree} from './tree.ts';
+import {limits, type Tree} from './tree.ts';
 import type {CaseFile} from './written-case.ts';
 
 const likelyTitle =
@@ -25,8 +24,7 @@ const likelyTitle =
 
 function hasLists(content: Buffer): Parsed<boolean> {
 	const text = decodeData(content);
-	const read = likelyTitle.test(text) ? parseMarkdownCases(text) : undefined;
-	return {value: read !== undefined && itemsOf(read.groups).length + read.doubts.length > 0, problems: []};
+	return {value: likelyTitle.test(text) && readMarkdownLists(text) !== undefined, problems: []};
 }
 
 /** Most Markdown files are prose, so only those with lists of prompts count as case files. */
@@ -42,17 +40,15 @@ function holdsTriggerLists(disk: Disk, path: string): boolean {
  */
 function whyNotCases(disk: Disk, path: string, discovery: Discovery, isLoose: boolean): string | undefined {
 	const {ownerFolders, loadedPaths} = discovery;
-	const mentions = (page: string, words: string): boolean =>
-		decodeText(disk.load(page)?.content ?? Buffer.alloc(0)).includes(words);
 	const name = disk.name(path);
 	const imports = (page: string): boolean =>
-		mentions(join(disk.root, page), `@${name}`) || mentions(join(disk.root, page), `@./${name}`);
+		[`@${name}`, `@./${name}`].some((words) => disk.text(join(disk.root, page)).includes(words));
 	if (isInAny(path, loadedPaths) || ['CLAUDE.md', 'AGENTS.md'].some(imports)) return 'the agent loads it';
 	if (!isLoose) return undefined;
-	if (ownerFolders.some((home) => isInside(path, home) && mentions(join(home, 'SKILL.md'), basename(path))))
+	const homes = ownerFolders.filter((folder) => isInside(path, folder)).sort((a, b) => b.length - a.length);
+	if (homes.some((home) => disk.text(join(home, 'SKILL.md')).includes(basename(path))))
 		return 'SKILL.md refers to it, so it is part of the skill';
-	const home = ownerFolders.filter((folder) => isInside(path, folder)).sort((a, b) => b.length - a.length)[0];
-	const inside = pathFrom(home ?? disk.root, path);
+	const inside = pathFrom(homes[0] ?? disk.root, path);
 	if (isInTestFolder(inside)) return undefined;
 	if (/(?:^|\/)(?:docs?|guides?|examples?)\//.test(inside) && !/trigger|activation/i.test(basename(path)))
 		return 'it is documentation';
@@ -67,8 +63,7 @@ const notCases = /^(?:results|mocks|graders|files|assets|resources|fixtures|outp
 function isSuite(disk: Disk, path: string): boolean {
 	if (!isSuiteFile(path)) return false;
 	if (path.endsWith('.md') || sizeOf(path) > limits.fileBytes) return true;
-	const text = decodeText(disk.load(path)?.content ?? Buffer.alloc(0));
-	return !/^ *- /m.test(text.split(/^\w+:/m, 1)[0] ?? '');
+	return !/^ *- /m.test(disk.text(path).split(/^\w+:/m, 1)[0] ?? '');
 }
 
 function filesUnder(disk: Disk, folder: string): string[] {
@@ -88,34 +83,6 @@ function filesUnder(disk: Disk, folder: string): string[] {
 		dataFile.test(path) ? basename(path) !== quizRecord || isInside(path, own) : holdsTriggerLists(disk, path);
 	return found.filter(
 		(path) => (isSuiteFile(path) && suites.has(dirname(path))) || (!inSuite(path) && mayHoldCases(path)),
-	);
-}
-
-// Its faults are reported when it is read as a case file.
-function parsePromptfooConfig(content: Buffer, file: string): Parsed<Tree | undefined> {
-	try {
-		return {value: parseTree(readText(content), file), problems: []};
-	} catch (error) {
-		if (error instanceof ParseError || error instanceof RangeError) return {value: undefined, problems: []};
-		throw error;
-	}
-}
-
-/** The files of tests that the promptfoo configs among `paths` name, each with its config. */
-function promptfooTestFiles(disk: Disk, paths: readonly string[]): Map<string, Tree> {
-	const configs = paths.filter(
-		(path) => /promptfoo.*\.(?:ya?ml|json)$/i.test(basename(path)) && sizeOf(path) <= limits.fileBytes,
-	);
-	return new Map(
-		configs.flatMap((path) => {
-			const config = disk.parse(path, parsePromptfooConfig)?.value;
-			const globs = config ? testFilesOf(config).filter((glob) => !/^\/|^\w+:|^(?:\.\.\/)+.*\*\*/.test(glob)) : [];
-			if (!config || globs.length === 0) return [];
-			return globSync(globs, {cwd: dirname(path), absolute: true, dot: true, ignore: ['**/node_modules/**']})
-				.filter((file) => dataFile.test(file) && (isInside(file, disk.root) || isInside(file, dirname(path))))
-				.sort()
-				.map((file) => [file, config] as const);
-		}),
 	);
 }
 
@@ -153,18 +120,10 @@ export function findCaseFiles(disk: Disk, discovery: Discovery): string[] {
 		return !why;
 	};
 	const files = unique([...inFolders, ...loose]).filter((path) => isFile(path) && isCaseFile(path));
-	const all = [...files, ...promptfooTestFiles(disk, files).keys()];
+	const all = [...files, ...promptfooTestFiles(disk, files).map(([file]) => file)];
 	for (const path of strayCaseFiles.filter((one) => !all.includes(one) && isFile(one)))
 		reportUnread(disk, path, 'it is not in cases/, evals/ or a folder of tests');
-	return [...groupBy(all, (path) => [realPath(path)]).values()].flatMap((same) => same.slice(0, 1));
-}
-
-function isTooLarge(disk: Disk, path: string): boolean {
-	if (sizeOf(path) <= limits.fileBytes) return false;
-	disk.touched.add(path);
-	const message = `is over ${limits.fileBytes / 1e6} MB, and is not read. Split it, or keep a smaller set.`;
-	disk.report(path, {id: 'invalid-case-file', severity: 'error', line: 1, message});
-	return true;
+	return uniqueBy(all, realPath);
 }
 
 // A file that was merely found must not stop a run. One that a save has just broken stays an error, so that the workbench says so.
@@ -180,45 +139,58 @@ function readCorrections(disk: Disk, named: boolean): CaseFile[] {
 		const path = join(disk.root, file);
 		if (!disk.has(path) || sizeOf(path) > limits.fileBytes) return [];
 		const parsed = disk.parse(path, parseCorrections);
-		return parsed && !parsed.value ? [] : [{file, cases: [], named, corrections: parsed?.value ?? []}];
+		return parsed?.value === false ? [] : [{file, cases: [], named, corrections: parsed?.value}];
 	});
+}
+
+function readFile(disk: Disk, path: string, origin: Origin, config: Tree | undefined): CaseFile {
+	const file = disk.name(path);
+	if (sizeOf(path) > limits.fileBytes) {
+		disk.touched.add(path);
+		const message = `is over ${limits.fileBytes / 1e6} MB, and is not read. Split it, or keep a smaller set.`;
+		disk.report(path, {id: 'invalid-case-file', severity: 'error', line: 1, message});
+		return {file, cases: []};
+	}
+	if (isSuite(disk, path)) return readSuiteCase(disk, dirname(path));
+	const cases = disk.parse(path, parserFor(origin, config))?.value ?? [];
+	const isLookAlike = origin === 'found' && !config && disk.memory.survey?.lookAlikes.includes(path) === true;
+	const ranked = isLookAlike ? cases.map((item) => ({...item, idRank: 2})) : cases;
+	return {file, cases: origin === 'named' ? cases : markQuestions(disk, path, ranked)};
+}
+
+function reportEmpty(disk: Disk, path: string): void {
+	const missing = 'does not exist. Check the path given to --cases.';
+	const empty = 'has no cases. Check that it was saved whole.';
+	if (statOf(path))
+		disk.report(path, {id: 'empty-case-file', severity: 'warning', line: isFile(path) ? 1 : undefined, message: empty});
+	else disk.report(path, {id: 'invalid-case-file', severity: 'error', message: missing});
 }
 
 /** Reads the files given with --cases, or else those that were found, and the corrections in cases/labels.yaml. */
 export function readCaseFiles(disk: Disk, found: readonly string[], named: readonly string[]): CaseFile[] {
-	const given = named.flatMap((path) => {
-		const message = 'does not exist. Check the path given to --cases.';
-		if (!disk.has(path) && !isFolder(path)) disk.report(path, {id: 'invalid-case-file', severity: 'error', message});
-		return isFolder(path) ? filesUnder(disk, path) : isFile(path) ? [path] : [];
-	});
 	const corrections = readCorrections(disk, named.length > 0);
-	const configs = promptfooTestFiles(disk, [...found, ...given]);
-	const paths = unique(named.length > 0 ? [...given, ...promptfooTestFiles(disk, given).keys()] : found);
-	const suites = new Set<string>();
-	const read = (path: string, origin: keyof typeof caseParsers): CaseFile[] => {
-		if (corrections.some(({file}) => file === disk.name(path)) || (origin !== 'named' && isSessionFile(path)))
-			return [];
-		if (isTooLarge(disk, path)) return [];
-		if (isSuite(disk, path)) {
-			if (suites.has(dirname(path))) return [];
-			suites.add(dirname(path));
-			return [readSuiteCase(disk, dirname(path))];
-		}
-		const config = configs.get(path);
-		const cases = disk.parse(path, (config ? parsersUnder(config) : caseParsers)[origin])?.value ?? [];
-		const isLookAlike = origin === 'found' && !config && disk.memory.survey?.lookAlikes.includes(path) === true;
-		const ranked = isLookAlike ? cases.map((item) => ({...item, idRank: 2})) : cases;
-		return [{file: disk.name(path), cases: origin === 'named' ? cases : markQuestions(disk, path, ranked)}];
+	const filesAt = (path: string): string[] => {
+		const given = isFolder(path) ? filesUnder(disk, path) : [path].filter((one) => disk.has(one));
+		return [...given, ...promptfooTestFiles(disk, given).map(([file]) => file)];
 	};
-	const files = paths.flatMap((path) => {
+	const byNamed = new Map(named.map((path) => [path, filesAt(path)]));
+	const listed = named.length > 0 ? [...byNamed.values()].flat() : found;
+	const configs = new Map(promptfooTestFiles(disk, unique([...found, ...listed])));
+	// The files of a suite's folder are one case.
+	const keyOf = (path: string): string => (isSuite(disk, path) ? dirname(path) : path);
+	const paths = uniqueBy(listed, keyOf)
+		.filter((path) => !corrections.some(({file}) => file === disk.name(path)))
+		.filter((path) => named.includes(path) || !isSessionFile(path));
+	const notEmpty = new Set(corrections.flatMap((one) => (one.corrections?.length ? join(disk.root, one.file) : [])));
+	const files = paths.map((path) => {
 		const origin = named.includes(path) ? 'named' : isInside(path, join(disk.root, 'cases')) ? 'placed' : 'found';
 		const before = disk.problems.length;
-		const own = read(path, origin).map((source) => {
-			const cases = source.cases.map((item) => withHistoryRead(disk, source.file, item));
-			return {...source, cases, strict: origin !== 'found', named: named.length > 0};
-		});
+		const source = readFile(disk, path, origin, configs.get(path));
+		const cases = source.cases.map((item) => withHistoryRead(disk, source.file, item));
 		if (origin === 'found' && named.length === 0) softenProblems(disk, before);
-		return own;
+		if (cases.length > 0 || disk.problems.slice(before).some(isError)) notEmpty.add(keyOf(path));
+		return {...source, cases, strict: origin !== 'found', named: named.length > 0};
 	});
+	for (const [path, own] of byNamed) if (!own.some((one) => notEmpty.has(keyOf(one)))) reportEmpty(disk, path);
 	return [...files, ...corrections];
 }

@@ -1,8 +1,22 @@
 import {dirname, posix, resolve} from 'node:path';
+import {memo} from '../../core/memo.ts';
 import type {NameIndex} from '../../core/names.ts';
 import type {Skill} from '../../core/snapshot.ts';
 import {isInside, pathFrom, realPath} from '../../platform/folders.ts';
-import type {CaseFile} from './written-case.ts';
+import {looseIndex, nameResolver, noSkill, patternMatcher, type Match, type Resolve} from './skill-names.ts';
+import type {CaseFile, WrittenCase} from './written-case.ts';
+
+/** The skills of the project, as seen from one case. */
+export type Known = {
+	readonly match: Match;
+	readonly resolve: Resolve;
+	readonly lookUp: NameIndex;
+	readonly everySkill: readonly string[];
+	/** The skills of the plugin that the case lies in or tests, or else the skill whose folder it lies in. */
+	readonly family: readonly string[];
+	/** The skill that the case is for, if it does not say. */
+	readonly owner?: string;
+};
 
 // One skill may be reached by several paths, as when a plugin's skills folder is a link.
 /** A skill that `--plugin` leaves out is loaded all the same if a loaded skill is the same file. It becomes an alias. */
@@ -22,7 +36,7 @@ export function mergeLinked(
 }
 
 /** Makes the function that gives a file's path through the folder of the skill that it really lies in. */
-export function skillPathFinder(root: string, skills: readonly Skill[]): (file: string) => string {
+function skillPathFinder(root: string, skills: readonly Skill[]): (file: string) => string {
 	const homes = skills
 		.filter(({kind, file}) => kind === 'skill' && file !== 'SKILL.md')
 		.map(({file}) => ({folder: posix.dirname(file), real: realPath(dirname(resolve(root, file)))}));
@@ -37,18 +51,17 @@ export function skillPathFinder(root: string, skills: readonly Skill[]): (file: 
 const groupFiller =
 	/(?<![\w-])(?:skill|trigger(?:s|ing)?|activation|tests?|evals?|evaluation|cases|prompts|for|the)(?![\w-])/gi;
 
-/**
- * The skill that a case file is for, if it does not say: the one `--skill` for a named file, the skill whose folder it is
- * in, a skill named by the case's group or in its path, or else the only skill near it.
- */
-export function ownerOf(
-	{file, named}: CaseFile,
-	groupNames: readonly string[],
+export function only(names: readonly string[]): string | undefined {
+	return names.length === 1 ? names[0] : undefined;
+}
+
+/** The skill whose folder a file is in, or one that the case's groups or the path name, or else the only skill near it. */
+function ownerOf(
+	file: string,
+	groups: readonly string[],
 	skills: readonly Skill[],
 	lookUp: NameIndex,
-	chosen: readonly string[],
 ): string | undefined {
-	const only = (names: readonly string[]): string | undefined => (names.length === 1 ? names[0] : undefined);
 	const real = skills.filter(({kind}) => kind === 'skill');
 	const under = (folder: string): Skill[] => real.filter((skill) => skill.file.startsWith(`${folder}/`));
 	const above: string[] = [];
@@ -61,14 +74,8 @@ export function ownerOf(
 	);
 	const near = above.map(under).find((found) => found.length > 0) ?? real;
 	const atRoot = near === real ? real.find((skill) => skill.file === 'SKILL.md')?.name : undefined;
-	return [
-		named ? only(chosen) : undefined,
-		...inside,
-		...groupNames.map((name) => only(lookUp(name.replaceAll(groupFiller, '').replaceAll(/^\W+|\W+$/g, '')))).reverse(),
-		...inPath,
-		atRoot,
-		only(near.map(({name}) => name)),
-	].find(Boolean);
+	const inGroups = groups.map((name) => only(lookUp(name.replaceAll(groupFiller, '').replaceAll(/^\W+|\W+$/g, ''))));
+	return [...inside, ...inGroups.reverse(), ...inPath, atRoot, only(near.map(({name}) => name))].find(Boolean);
 }
 
 function pluginOf({name, staged}: Skill): string | undefined {
@@ -95,9 +102,23 @@ function familyAt(path: string, skills: readonly Skill[]): Skill[] {
 	return skills.filter((skill) => inSkill.includes(skill) || plugins.has(pluginOf(skill) ?? ''));
 }
 
-/** The skills of the plugin that a case file lies in or tests, or else the skill whose folder it lies in. */
-export function familyOf({file, homes = []}: CaseFile, skills: readonly Skill[]): string[] {
-	// cases/ belongs to the whole project, even if that is also a plugin.
-	const places = homes.length > 0 ? homes.map((home) => `${home}/`) : file.startsWith('cases/') ? [] : [file];
-	return places.flatMap((place) => familyAt(place, skills)).map(({name}) => name);
+/** `chosen` are the skills of `--skill`. What depends on a case's place is worked out once for each file and group. */
+export function knownSkills(
+	root: string,
+	skills: readonly Skill[],
+	chosen: readonly string[],
+): (source: CaseFile, item: WrittenCase) => Known {
+	const [match, resolveName, lookUp] = [patternMatcher(skills), nameResolver(skills), looseIndex(skills)];
+	const everySkill = noSkill(skills).forbid;
+	const throughSkill = skillPathFinder(root, skills);
+	const byPlace = new Map<string, Known>();
+	return ({file: written, named, homes = []}, {groupNames = []}) =>
+		memo(byPlace, JSON.stringify([written, groupNames]), () => {
+			const file = throughSkill(written);
+			// cases/ belongs to the whole project, even if that is also a plugin.
+			const places = homes.length > 0 ? homes.map((home) => `${home}/`) : file.startsWith('cases/') ? [] : [file];
+			const family = places.flatMap((place) => familyAt(place, skills)).map(({name}) => name);
+			const owner = (named ? only(chosen) : undefined) ?? ownerOf(file, groupNames, skills, lookUp);
+			return {match, resolve: resolveName, lookUp, everySkill, family, owner};
+		});
 }

@@ -4,22 +4,23 @@ import {unique} from '../../core/lists.ts';
 import {nearest} from '../../core/problem.ts';
 import {clip, garbledLine, notUnicode} from '../../core/text.ts';
 import {asObject, objectsIn, stringsIn} from '../files/json-file.ts';
-import {answerOrTruthIn} from './labels/words.ts';
-import {readHistory} from './read-history.ts';
+import {readHistory} from './formats/history-file.ts';
+import {answerOrTruthIn, type Answer} from './labels/words.ts';
 import {fieldsOf, spellingsOf, squash, truthOf, type Fields, type Key} from './spellings.ts';
-import {itemsOf, limits, ParseError, textOf, toPlain, type Report, type Tree} from './tree.ts';
+import {itemsOf, limits, ParseError, textOf, toPlain, typedText, type Report, type Tree} from './tree.ts';
 import type {Clues, Label, SkillPattern, WrittenCase} from './written-case.ts';
 
-/** What the file declares for all the cases in one list. */
-export type ListContext = Pick<WrittenCase, 'unclear' | 'groupNames'> & {
-	readonly skill?: string;
-	readonly own?: 'yes' | 'no';
+/** Rows that share what their file declares around them. */
+export type CaseList = Pick<WrittenCase, 'skill' | 'unclear' | 'groupNames' | 'idRank'> & {
+	readonly items: readonly Tree[];
+	readonly own?: Answer;
+	/** What the name or label of its group says, for the rows that have no label of their own. */
+	readonly groupAnswer?: Answer;
 	readonly tags?: readonly string[];
 	/** An answer test, which expects its own skill when it has no label. */
 	readonly graded?: boolean;
 	/** It is not under one of the usual keys, so only labels or checks show that its rows are cases. */
 	readonly isNested?: boolean;
-	readonly report: Report;
 };
 
 export const labelKeys: readonly Key[] = ['expect', 'any', 'forbid', 'shouldTrigger', 'shouldNotTrigger'];
@@ -44,25 +45,20 @@ function namesOf(fields: Fields, key: Key): string[] {
 }
 
 export function checkPrompt(prompt: string | undefined, line: number): string {
-	if (prompt === undefined)
-		throw new ParseError(
-			line,
-			'the case has no prompt. Give it "prompt: …" as text, in double quotes if it contains ": " or starts with a symbol.',
-		);
+	const advice = 'Give it "prompt: …" as text, in double quotes if it contains ": " or starts with a symbol.';
+	if (!prompt) throw new ParseError(line, `the case has no prompt. ${advice}`);
 	if (prompt.length > limits.promptCharacters)
 		throw new ParseError(line, `the prompt has over ${limits.promptCharacters} characters. Shorten it.`);
 	if (garbledLine(prompt)) throw new ParseError(line, `the prompt ${notUnicode}`);
 	return prompt;
 }
 
-// YAML ends a plain value at " #". "#12" can only be text; "# words" may be a comment.
-function promptOf(tree: Tree | undefined, line: number, {report}: ListContext): string {
-	const comment = tree?.kind === 'text' ? tree.comment : undefined;
-	if (comment === undefined) return checkPrompt(textOf(tree), line);
-	if (/^\s#\S/.test(comment)) return checkPrompt(`${textOf(tree)}${comment}`, line);
-	const message = `YAML reads "${clip(comment.trim(), 200)}" as a comment, so it is not part of the prompt. Put the prompt in double quotes, with or without it.`;
-	report('comment-in-prompt', 'warning', tree?.line ?? line, message);
-	return checkPrompt(textOf(tree), line);
+function promptOf(tree: Tree | undefined, line: number, report: Report): string {
+	if (tree?.kind === 'text' && tree.comment !== undefined && typedText(tree) === textOf(tree)) {
+		const message = `YAML reads "${clip(tree.comment.trim(), 200)}" as a comment, so it is not part of the prompt. Put the prompt in double quotes, with or without it.`;
+		report('comment-in-prompt', 'warning', tree.line, message);
+	}
+	return checkPrompt(typedText(tree), line);
 }
 
 // A key with nothing after it, or an empty cell, may just be unfinished.
@@ -71,7 +67,7 @@ function saysNothingFires(tree: Tree | undefined): boolean {
 	return tree?.kind === 'text' ? tree.text === '' && !tree.isCell : tree?.kind === 'null' && tree.isTyped === true;
 }
 
-export function labelOf(fields: Fields, line: number, around: Pick<ListContext, 'own' | 'skill'>): Label {
+export function labelOf(fields: Fields, line: number, around: Pick<CaseList, 'own' | 'skill'>): Label {
 	const [stated, excluded] = [fields.get('shouldTrigger'), namesOf(fields, 'shouldNotTrigger')];
 	const word = textOf(stated);
 	if (stated && (word === undefined ? stated.kind === 'list' || stated.kind === 'map' : !answerOrTruthIn(word))) {
@@ -118,10 +114,6 @@ function invoked(graders: readonly unknown[], keys: RegExp): string[] {
 		.flatMap(([key, names]) => (keys.test(key) ? stringsIn(names) : []));
 }
 
-function inputFilesOf(fields: Fields): string[] {
-	return itemsOf(fields.get('files')).flatMap((file) => textOf(file) ?? (file.kind === 'map' ? ['(inline)'] : []));
-}
-
 /** The sentences of assertions and graders, which may be text or objects. */
 export function checkTexts(checks: readonly unknown[]): string[] {
 	return checks.flatMap((check) => {
@@ -135,7 +127,7 @@ export function unlabelled(tags: readonly string[], clues: Clues): Pick<WrittenC
 	return {own: 'yes', tags: unique([...tags, inferredTag]), clues: {...clues, names: [...clues.names, ...tags]}};
 }
 
-function checkKeys(fields: Fields, isLabelled: boolean, {report}: ListContext): void {
+function checkKeys(fields: Fields, isLabelled: boolean, report: Report): void {
 	if (fields.repeated) {
 		const [key, {line}] = fields.repeated;
 		throw new ParseError(line, `Duplicate key "${key}" in one case. Start the next case with "- ", or remove one.`);
@@ -146,14 +138,11 @@ function checkKeys(fields: Fields, isLabelled: boolean, {report}: ListContext): 
 		: spellingsOf(...(fields.get('prompt') ? [] : ['prompt' as const]), ...(isLabelled ? [] : labelKeys));
 	for (const [key, {line}] of fields.unknown.filter(([name]) => !/^_|^$/.test(name))) {
 		const meant = nearest(key, known);
-		if (meant && isTypoOf(key, meant)) throw new ParseError(line, `Unknown key "${key}". Did you mean "${meant}"?`);
+		const isTypo = meant && distance(squash(key), squash(meant)) <= (meant.length > 3 ? 2 : 1);
+		if (isTypo) throw new ParseError(line, `Unknown key "${key}". Did you mean "${meant}"?`);
 		if (fields.isOurs)
 			report('unknown-case-key', 'warning', line, `Unknown key "${key}" ignored. Known: ${ownKeys.join(', ')}.`);
 	}
-}
-
-function isTypoOf(key: string, meant: string): boolean {
-	return distance(squash(key), squash(meant)) <= (meant.length > 3 ? 2 : 1);
 }
 
 /** How an answer test is run, under the names that a `claude plugin eval` suite uses. */
@@ -167,38 +156,29 @@ function settingsOf(fields: Fields): Record<string, unknown> {
 }
 
 /** One entry of a list of cases, in any spelling. */
-export function readCase(tree: Tree, around: ListContext): WrittenCase {
+export function readCase(tree: Tree, around: CaseList, report: Report): WrittenCase {
 	const {line} = tree;
 	const fields = fieldsOf(tree);
 	const skill = textOf(fields.get('skill')) ?? around.skill;
-	const {own: labelled, ...stated} = labelOf(fields, line, {own: around.own, skill});
+	const label = labelOf(fields, line, {own: around.own, skill});
 	const listed = fields.all('graders').flatMap(itemsOf);
 	const graders = listed.filter(({kind}) => kind === 'map').map(toPlain);
 	const patterns = skillPatterns(graders);
-	const label = {
-		...stated,
-		expect: [...stated.expect, ...invoked(graders, /^required/)],
-		forbid: [...stated.forbid, ...invoked(graders, /^(?:disallowed|forbidden)/)],
-	};
-	const isLabelled =
-		labelled !== undefined ||
-		around.unclear !== undefined ||
-		label.none ||
-		label.expect.length + label.any.length + label.forbid.length + patterns.length > 0;
-	checkKeys(fields, isLabelled, around);
+	const expect = [...label.expect, ...invoked(graders, /^required/)];
+	const forbid = [...label.forbid, ...invoked(graders, /^(?:disallowed|forbidden)/)];
+	const namesSkills = expect.length + label.any.length + forbid.length + patterns.length > 0;
+	const isLabelled = namesSkills || label.none || label.own !== undefined || around.unclear !== undefined;
+	checkKeys(fields, isLabelled, report);
 
 	const promptTree = tree.kind === 'text' ? tree : (fields.all('prompt').find(textOf) ?? fields.get('prompt'));
-	const prompt = promptOf(promptTree, line, around);
+	const prompt = promptOf(promptTree, line, report);
 	const isGraded = fields.hasAny(gradingKeys);
-	const hasBlankLabel = fields.hasAny(labelKeys);
-	if (!isLabelled && (hasBlankLabel || !(isGraded || around.graded))) {
-		throw new ParseError(
-			line,
-			'the case does not say what should fire. Add "expect: <skill>" or "expect: none", or set should_trigger to true or false.',
-		);
+	if (!isLabelled && (fields.hasAny(labelKeys) || !(isGraded || around.graded))) {
+		const advice = 'Add "expect: <skill>" or "expect: none", or set should_trigger to true or false.';
+		throw new ParseError(line, `the case does not say what should fire. ${advice}`);
 	}
 	const tags = unique([...namesOf(fields, 'tags'), ...(around.tags ?? [])]);
-	const files = inputFilesOf(fields);
+	const files = itemsOf(fields.get('files')).flatMap((file) => textOf(file) ?? (file.kind === 'map' ? '(inline)' : []));
 	// A label is the author's word that the prompt alone decides. A guess has no such backing.
 	const hasSetup = !isLabelled && fields.unknown.some(([key, {kind}]) => key === 'setup' && kind === 'map');
 	const setup = hasSetup && around.isNested ? 'the files of its "setup"' : undefined;
@@ -216,10 +196,13 @@ export function readCase(tree: Tree, around: ListContext): WrittenCase {
 		...readHistory(fields),
 		line,
 		...label,
-		...(isLabelled ? {own: labelled, tags} : unlabelled(tags, {names: [...ids, ...kinds], outcome: reference, checks})),
+		expect,
+		forbid,
+		...(isLabelled ? {tags} : unlabelled(tags, {names: [...ids, ...kinds], outcome: reference, checks})),
 		skill,
 		unclear: around.unclear,
 		groupNames: around.groupNames,
+		idRank: around.idRank,
 		patterns,
 		needs: files.length > 0 ? `input files (${files.slice(0, 3).join(', ')})` : setup,
 		grading: isGraded ? {graders, expectations, reference, files, settings: settingsOf(fields)} : undefined,

@@ -1,6 +1,7 @@
+import {LineCounter} from 'yaml';
 import type {ProblemId} from '../../core/problem-kinds.ts';
 import type {Problem} from '../../core/problem.ts';
-import type {Parsed} from '../files/disk.ts';
+import type {Parser} from '../files/disk.ts';
 
 /** A file over these limits is rejected before it can take minutes or all memory. docs/cases.md lists them. */
 export const limits = {
@@ -19,7 +20,6 @@ export const limits = {
 } as const;
 
 export const tooManyCases = `has more than ${limits.cases} cases. Keep a smaller set, or name one with --cases.`;
-export const tooDeep = `is nested more than ${limits.depth} levels deep. Flatten it into a list of cases.`;
 
 /** JSON, YAML and tables in one shape, with line numbers. Every scalar is text, as it was typed. */
 export type Tree = {readonly line: number} & (
@@ -43,14 +43,21 @@ export class ParseError extends Error {
 
 export type Report = (id: ProblemId, severity: Problem['severity'], line: number, message: string) => void;
 
-/** What `read` returns, with the problems that it reports in the file. */
-export function withReport<T>(file: string, read: (report: Report) => T): Parsed<T> {
-	const problems: Problem[] = [];
-	const value = read((id, severity, line, message) => {
-		// A case has one error at most, but may have any number of unknown keys.
-		if (severity === 'error' || problems.length < limits.cases) problems.push({id, severity, file, line, message});
-	});
-	return {value, problems};
+/** Makes a parser for `Disk.parse`. A `ParseError` is reported under `id`, and the value is then `fallback`. */
+export function parserOf<T>(
+	id: ProblemId,
+	fallback: T,
+	read: (content: Buffer, file: string, report: Report) => T,
+): Parser<T> {
+	return (content, file) => {
+		const problems: Problem[] = [];
+		const report: Report = (kind, severity, line, message) => {
+			// A case has one error at most, but may have any number of unknown keys.
+			if (severity === 'error' || problems.length < limits.cases)
+				problems.push({id: kind, severity, file, line, message});
+		};
+		return {value: orReport(report, id, () => read(content, file, report)) ?? fallback, problems};
+	};
 }
 
 /** What `read` returns, or undefined once its `ParseError` has been reported. */
@@ -84,14 +91,14 @@ export function toPlain(tree: Tree): unknown {
 
 /** Finds the line of an offset without reading the text again each time. */
 export function lineFinder(text: string): (offset: number) => number {
-	const starts = [0, ...Array.from(text.matchAll(/\n/g), ({index}) => index + 1)];
-	return (offset) => {
-		let [low, high] = [0, starts.length];
-		while (high - low > 1) {
-			const middle = (low + high) >> 1;
-			if ((starts[middle] ?? 0) <= offset) low = middle;
-			else high = middle;
-		}
-		return low + 1;
-	};
+	const counter = new LineCounter();
+	counter.addNewLine(0);
+	for (const {index} of text.matchAll(/\n/g)) counter.addNewLine(index + 1);
+	return (offset) => counter.linePos(offset).line;
+}
+
+/** Text as a prompt or a message. YAML ends a plain value at " #", but "#12" can only be text. */
+export function typedText(tree: Tree | undefined): string | undefined {
+	const text = textOf(tree);
+	return text && tree?.kind === 'text' && /^\s#\S/.test(tree.comment ?? '') ? text + tree.comment : text;
 }

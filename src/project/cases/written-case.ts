@@ -84,7 +84,7 @@ export type WrittenCase = Label & {
 };
 
 /** An entry of cases/labels.yaml. `skip` is the reason, which may be empty. */
-export type Correction = {readonly id: string; readonly line: number; readonly label?: Label; readonly skip?: string};
+export type Correction = Pick<Case, 'id' | 'file' | 'skip'> & {readonly line: number; readonly label?: Label};
 
 /** `strict` marks a file that the user named or put in cases/, in which no error is ignored. */
 export type CaseFile = {

@@ -3,7 +3,7 @@ import {hashBytes} from '../../core/hash.ts';
 import {memo} from '../../core/memo.ts';
 import {orUndefined} from '../../core/or-undefined.ts';
 import {codeOf, isError, messageOf, type Problem} from '../../core/problem.ts';
-import {lineAt} from '../../core/text.ts';
+import {decodeText, lineAt} from '../../core/text.ts';
 import {pathFrom} from '../../platform/folders.ts';
 
 /** What a search of the whole project finds, including outside the usual places. */
@@ -13,7 +13,7 @@ export type Survey = Readonly<
 
 export type Loaded = {readonly content: Buffer; readonly hash: string; readonly executable: boolean};
 export type Parsed<T> = {readonly value: T; readonly problems: readonly Problem[]};
-type Parser<T> = (content: Buffer, file: string) => Parsed<T>;
+export type Parser<T> = (content: Buffer, file: string) => Parsed<T>;
 type Accepted = {readonly file: Loaded; readonly parsed: Parsed<unknown>};
 
 /** The cache that one read of a project passes to the next. */
@@ -121,6 +121,11 @@ export class Disk {
 				this.report(path, {id: 'unreadable', severity: 'error', message: `cannot be read: ${messageOf(error)}`});
 			return undefined;
 		}
+	}
+
+	/** Empty for a file that does not exist. */
+	text(path: string): string {
+		return decodeText(this.load(path)?.content ?? Buffer.alloc(0));
 	}
 
 	/** The text that `parse` has used for a path, which is the last valid one while the file is held. */

@@ -38,6 +38,7 @@ function nestedTooDeep(line: number, limit: number): YamlError {
 }
 
 export type Composed = {
+	readonly text: string;
 	readonly documents: readonly Document.Parsed[];
 	/** The anchor names that aliases refer to. */
 	readonly aliases: ReadonlySet<string>;
@@ -97,7 +98,7 @@ export function composeYaml(text: string, options: SchemaOptions = {}): Composed
 	}
 	const error = documents.find(({errors}) => errors.length > 0)?.errors[0];
 	if (error) throw syntaxError(error, lineOf(error.pos[0]), text);
-	return {documents, aliases, lineOf};
+	return {text, documents, aliases, lineOf};
 }
 
 /** A node, with its size once its aliases are expanded. */

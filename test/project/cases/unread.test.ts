@@ -152,3 +152,14 @@ test.each([
 	expect(outline(project)).toEqual([`A +${listed}`, `B +${listed}`]);
 	expect(complaints(project)).toContain('--plugin leaves out 1 case of 3');
 });
+
+test.for<[name: string, content: string, named?: string]>([
+	['mine.yaml', ''],
+	['mine.yaml', '- \n- _comment: later\n'],
+	['mine.csv', 'query,should_trigger\n'],
+	['cases/labels.yaml', ''],
+	['mine/a.json', '', 'mine'],
+])('an empty %s that --cases names is reported (%#)', ([name, content, named = name]) => {
+	const project = readFrom({...twoSkills, [name]: content}, [named]);
+	expect(project.caseProblems).toMatchObject([{id: 'empty-case-file', severity: 'warning', file: named}]);
+});

@@ -1,19 +1,91 @@
+// A history as a case writes it: a list of messages, or the path of a file.
 import {dirname, isAbsolute, join, resolve} from 'node:path';
 import type {History} from '../../../core/history.ts';
 import {orUndefined} from '../../../core/or-undefined.ts';
-import {isError, refuse, UserError, type Problem} from '../../../core/problem.ts';
+import {refuse, UserError, type Problem} from '../../../core/problem.ts';
 import {clip, count, decodeData, garbledLine, notUnicode, oneLine, parseJson} from '../../../core/text.ts';
 import {fromWorkingFolder, homeFolder} from '../../../platform/environment.ts';
 import {readFrom, withOpenFile} from '../../../platform/files.ts';
-import {Disk, sizeOf, type Parsed} from '../../files/disk.ts';
+import {Disk, sizeOf} from '../../files/disk.ts';
 import {asObject} from '../../files/json-file.ts';
 import {conversationIn, historyOf} from '../../sessions/history-of.ts';
 import {sessionRecordSchema, type SessionRecord} from '../../sessions/records.ts';
-import {parseTree} from '../case-file.ts';
-import {messageListIn, readMessages} from '../read-history.ts';
-import {meaningOf} from '../spellings.ts';
-import {limits, orReport, ParseError, withReport, type Report, type Tree} from '../tree.ts';
+import {fieldsOf, meaningOf, squash, type Fields} from '../spellings.ts';
+import {entriesIn, itemsOf, limits, ParseError, parserOf, textOf, typedText, type Report, type Tree} from '../tree.ts';
 import type {WrittenCase} from '../written-case.ts';
+import {parseTree} from './parse.ts';
+
+type Message = {readonly role: 'user' | 'assistant'; readonly text: Tree; readonly line: number};
+
+const form = 'Write each message as "- user: …" or "- assistant: …".';
+
+function roleOf(word: string | undefined): Message['role'] | undefined {
+	const name = squash(word ?? '');
+	return name === 'user' || name === 'assistant' ? name : undefined;
+}
+
+// Other tools write {role, content}.
+function messagesIn(item: Tree): Message[] | undefined {
+	if (item.kind !== 'map' || item.entries.length === 0) return undefined;
+	const valueOf = (name: string): Tree | undefined => item.entries.find(([key]) => squash(key) === name)?.[1];
+	const [role, text] = [roleOf(textOf(valueOf('role'))), valueOf('content') ?? valueOf('text')];
+	if (role && text && item.entries.length === 2) return [{role, text, line: item.line}];
+	const messages = item.entries.flatMap(([key, value]): Message[] => {
+		const own = roleOf(key);
+		return own ? [{role: own, text: value, line: value.line}] : [];
+	});
+	return messages.length === item.entries.length ? messages : undefined;
+}
+
+/** A file of messages may hold the bare list, or the list under the key that a case would use. */
+function messageListIn(tree: Tree): Tree {
+	return (entriesIn(tree).length === 1 && fieldsOf(tree).get('history')) || tree;
+}
+
+export function isMessageList(tree: Tree): boolean {
+	const list = messageListIn(tree);
+	return list.kind === 'list' && list.items.length > 0 && list.items.every((item) => messagesIn(item));
+}
+
+function recordOf({role, text, line}: Message): SessionRecord {
+	const content = typedText(text);
+	if (content !== undefined) return {type: role, message: {content}};
+	const advice = 'Give it text, in double quotes if it contains ": " or starts with a symbol.';
+	throw new ParseError(line, `the ${role} message has no text. ${advice}`);
+}
+
+/** Undefined for an empty list. */
+function readMessages(list: Tree, file?: string): History | undefined {
+	const messages = itemsOf(list).flatMap((item) => {
+		const own = messagesIn(item);
+		if (!own) throw new ParseError(item.line, `this is not a message of a history. ${form}`);
+		return own;
+	});
+	const [first, last] = [messages[0], messages.at(-1)];
+	if (!first || !last) return undefined;
+	if (first.role !== 'user')
+		throw new ParseError(first.line, 'the history starts with a reply. Put a "- user: …" message before it.');
+	const advice = 'Add "- assistant: …" after it, or make it the prompt.';
+	if (last.role !== 'assistant')
+		throw new ParseError(last.line, `the history ends with a message that has no reply. ${advice}`);
+	return historyOf(messages.map(recordOf), file);
+}
+
+/** The value of a case's `history`. */
+export function readHistory(fields: Fields): Pick<WrittenCase, 'history' | 'historyPath' | 'unreadHistory'> {
+	const tree = fields.get('history');
+	if (tree?.kind === 'text') {
+		const path = textOf(tree);
+		return {historyPath: path === undefined ? undefined : {path, line: tree.line}};
+	}
+	try {
+		return {history: tree && readMessages(tree)};
+	} catch (error) {
+		// In another tool's file the key may have a form of its own, which must not stop the other cases.
+		if (fields.isOurs || !(error instanceof ParseError)) throw error;
+		return {unreadHistory: `its history cannot be read: line ${error.line}: ${error.message}`};
+	}
+}
 
 const headBytes = 65_536;
 const forms = 'Give it a Claude Code session file (.jsonl), or a list of "- user: …" and "- assistant: …".';
@@ -60,7 +132,8 @@ function parseMessages(text: string, file: string): Tree {
 	}
 }
 
-function readHistoryFile(text: string, file: string, report: Report): History | undefined {
+const parseHistory = parserOf('invalid-history', undefined, (content, file, report): History | undefined => {
+	const text = decodeData(content);
 	const isSession = isSessionText(text.slice(0, headBytes));
 	// A recorded tool result may hold any character.
 	const garbled = isSession ? undefined : garbledLine(text);
@@ -73,14 +146,7 @@ function readHistoryFile(text: string, file: string, report: Report): History | 
 	if (first.kind === 'reply' || first.kind === 'tool-result')
 		throw new ParseError(1, `does not start with a message of the user. ${forms}`);
 	return history;
-}
-
-function parseHistory(content: Buffer, file: string): Parsed<History | undefined> {
-	const {value, problems} = withReport(file, (report) =>
-		orReport(report, 'invalid-history', () => readHistoryFile(decodeData(content), file, report)),
-	);
-	return {value, problems: value ? problems : problems.filter(isError)};
-}
+});
 
 function loadHistory(disk: Disk, path: string): History | undefined {
 	if (sizeOf(path) <= limits.historyBytes) return disk.parse(path, parseHistory)?.value;

@@ -1,8 +1,9 @@
 import {stripVTControlCharacters} from 'node:util';
 import {clip, count} from '../../../core/text.ts';
 import {answerIn, mentionsFiring, type Answer} from '../labels/words.ts';
+import type {CaseList} from '../read-case.ts';
 import {meaningOf} from '../spellings.ts';
-import type {Entry, Tree} from '../tree.ts';
+import type {Report, Tree} from '../tree.ts';
 
 const hedge =
 	/\b(?:ambiguous|borderline|either|unclear|unsure|maybe|might|optional|gr[ae]y|except(?:ions?)?|unless|but|however|though|whereas|contrast|opposite|counter\w*|these|those|following|below)\b/i;
@@ -24,15 +25,10 @@ function mayChangeAnswer(text: string, answer: Answer): boolean {
 
 /** A weak title counts only for its own items, in a file that also has a clear one or is about triggering. */
 type Title = {readonly answer: Answer; readonly subject?: string; readonly skill?: string; readonly isWeak?: boolean};
-type Section = {
-	readonly level: number;
-	readonly text: string;
-	readonly line: number;
-	readonly title?: Title;
-	readonly isDoubt?: boolean;
-};
-type Doubt = {readonly line: number; readonly message: string};
-type Group = {readonly tree: Tree; readonly title: Title; readonly isUnderTriggers: boolean; readonly doubt?: Doubt};
+type Section = {readonly level: number; readonly text: string; readonly title?: Title};
+/** A section that has begun. `isDoubt` marks one that may change the meaning of the list that it is in. */
+type Entered = Section & {readonly line: number; readonly isDoubt: boolean};
+type Group = {readonly list: CaseList; readonly title: Title; readonly doubt?: Entered};
 type Row = {text: string; readonly line: number; readonly indent: number};
 
 // A bold line, or one that ends in a colon, ranks below every real heading.
@@ -71,49 +67,40 @@ function titleOf(heading: string): Title | undefined {
 	return answer === 'no' || (answer && /positive/i.test(text)) ? {answer, isWeak: true} : undefined;
 }
 
-function sectionAt(row: string, next: string, line: number): Section | undefined {
+function sectionAt(row: string, next: string): Section | undefined {
 	if (row.length > 200) return undefined;
 	const [, marks, heading] = /^ {0,3}(#{1,6})[ \t]+(.*)$/.exec(row) ?? [];
 	const underline = /^\w/.test(row) && !listItem.test(row) ? /^(?:(=)={2,}|-{3,})\s*$/.exec(next) : null;
 	const level = marks?.length ?? (underline ? (underline[1] ? 1 : 2) : minorLevel);
 	const text = (heading ?? row.replace(/^[-*+] +/, '')).trim();
 	const title = titleOf(text.replaceAll(/^_+|_+$/g, ''));
-	if (level < minorLevel) return {level, text, line, title};
+	if (level < minorLevel) return {level, text, title};
 	const isLabel = /^\W*\*\*[^*]+\*\*[^"“]*$|:[*_]*$/.test(text) && !/^\s/.test(row) && !row.startsWith('|');
 	const isParagraph = /^\S/.test(row) && !listItem.test(row) && !row.includes('|');
 	const isMinor = title
 		? isLabel || (isParagraph && !title.isWeak)
 		: isParagraph && (/^\*\*[^*]+\*\*:?$/.test(text) || (isLabel && unlabelled.test(text)));
-	return isMinor ? {level, text, line, title} : undefined;
+	return isMinor ? {level, text, title} : undefined;
 }
 
 /** The open sections once this one begins. A bold line has no clear end, so the next one may be inside it or after it. */
-function enter(open: readonly Section[], section: Section, hasItems: boolean): Section[] {
+function enter(open: readonly Entered[], section: Section, line: number, hasItems: boolean): Entered[] {
 	const {level, text, title} = section;
 	const last = open.at(-1);
+	const isAfterBold = last?.level === minorLevel && Boolean(last.title ?? last.isDoubt);
 	// With no items of its own, such a line is about the headings that follow it.
 	const spans =
-		!hasItems &&
-		level < minorLevel &&
-		last?.level === minorLevel &&
-		Boolean(last.title ?? last.isDoubt) &&
-		open.some((other) => other.title && other.level < level);
+		isAfterBold && !hasItems && level < minorLevel && open.some((other) => other.title && other.level < level);
 	const sections = spans ? [...open.filter((other) => other.level < level), {...last, level: level - 0.5}] : open;
-	const isInside = level === minorLevel && !title && last?.level === minorLevel && Boolean(last.title ?? last.isDoubt);
+	const isInside = isAfterBold && level === minorLevel && !title;
 	const outer = isInside ? sections : sections.filter((other) => other.level < level);
 	const answer = outer.findLast((other) => other.title)?.title?.answer;
 	const isDoubt = !title && answer !== undefined && (isInside || mayChangeAnswer(text, answer));
-	return [...outer, {...section, isDoubt}];
+	return [...outer, {...section, line, isDoubt}];
 }
 
 // Prose right below a title introduces its list. Between items, or as a label, it may start another.
-function proseAt(
-	row: string,
-	line: number,
-	sections: readonly Section[],
-	rows: readonly Row[],
-	isOpen: boolean,
-): Section | undefined {
+function proseAt(row: string, sections: readonly Section[], hasItems: boolean, isOpen: boolean): Section | undefined {
 	const answer = sections.findLast(({title}) => title)?.title?.answer;
 	const [, indent, item] = listItem.exec(row) ?? [];
 	const text = (item ?? row).trim();
@@ -122,11 +109,10 @@ function proseAt(
 		item === undefined
 			? !row.includes('|') && (isLabel || (!isOpen && /^ {0,2}\S/.test(row)))
 			: isLabel && indent === '';
-	const isIntroduction = rows.length === 0 && item === undefined && (sections.at(-1)?.title !== undefined || !isLabel);
+	const isIntroduction = !hasItems && item === undefined && (sections.at(-1)?.title !== undefined || !isLabel);
 	const isRemark = /^ {2}/.test(row) && isOpen;
-	return answer && isProse && !isIntroduction && !isRemark && mayChangeAnswer(text, answer)
-		? {level: minorLevel, text, line, title: undefined}
-		: undefined;
+	const mayStart = answer && isProse && !isIntroduction && !isRemark && mayChangeAnswer(text, answer);
+	return mayStart ? {level: minorLevel, text} : undefined;
 }
 
 // The prompt is often in quotes, with a remark after it.
@@ -156,35 +142,23 @@ function promptColumn(header: readonly string[]): number {
 	return named >= 0 ? named : header.findIndex((name) => !/^(?:#|no\.?|id|)$/i.test(name));
 }
 
-function groupOf(sections: readonly Section[], rows: readonly Row[], fileSkill: string | undefined): Group[] {
+function groupOf(sections: readonly Entered[], rows: readonly Row[], fileSkill: string | undefined): Group[] {
 	const at = sections.findLastIndex(({title}) => title);
-	const {title, line = 1} = sections[at] ?? {};
+	const title = sections[at]?.title;
 	const items = rows
 		.map((row): Tree & {text: string} => ({kind: 'text', text: promptIn(row.text), line: row.line}))
 		// A template has placeholders where the prompts will be.
 		.filter(({text}) => !/^(?:\[[^\]]*\]|<[^>]*>|\{[^}]*\}|\.{3}|…|TODO|TBD|)$/.test(text));
 	const below = sections.slice(at + 1);
-	const end = below.find(({isDoubt}) => isDoubt === true || title?.isWeak === true);
 	if (!title || items.length === 0 || below.some(({text}) => unlabelled.test(text))) return [];
-	const doubt = end && {
-		line: end.line,
-		message: `"${clip(end.text, 60)}" may change what the list means, so ${count(items.length, 'item below it is', 'items below it are')} not read. Put prompts directly under "Should trigger" or "Should not trigger".`,
-	};
-	const skill = title.skill ?? fileSkill;
-	const names = [...sections.slice(0, at).map(({text}) => text), ...(title.subject ? [title.subject] : [])];
-	const list: Entry = [title.answer === 'yes' ? 'should_trigger' : 'should_not_trigger', {kind: 'list', line, items}];
-	const group: Tree = {
-		kind: 'map',
-		line,
-		entries: skill ? [['skill', {kind: 'text', text: skill, line}], list] : [list],
-	};
 	// The headings above may name the skill.
-	const tree = names.reduceRight<Tree>((inner, name) => ({kind: 'map', line, entries: [[`# ${name}`, inner]]}), group);
-	return [{tree, title, isUnderTriggers: names.some(mentionsFiring), doubt}];
+	const groupNames = [...sections.slice(0, at).map(({text}) => text), ...(title.subject ? [title.subject] : [])];
+	const list = {items, own: title.answer, skill: title.skill ?? fileSkill, groupNames, idRank: 1};
+	return [{list, title, doubt: below.find(({isDoubt}) => isDoubt || title.isWeak)}];
 }
 
-/** The list items and table rows under headings such as "Should trigger" and "Should NOT trigger", as a list of groups. */
-export function parseMarkdownCases(text: string): {groups: Tree; doubts: Doubt[]} {
+/** The list items and table rows under headings such as "Should trigger" and "Should NOT trigger". Undefined without any. */
+export function readMarkdownLists(text: string, report?: Report): CaseList[] | undefined {
 	const blank = (hidden: string): string => hidden.replaceAll(/[^\n]/g, '');
 	const front = /^---\n(?:\w[^\n]*:[^]*?)\n---(?=\n)/.exec(text)?.[0] ?? '';
 	const fileSkill = /^skill(?:_name)?: *["']?([\w:.-]+)/m.exec(front)?.[1];
@@ -194,7 +168,7 @@ export function parseMarkdownCases(text: string): {groups: Tree; doubts: Doubt[]
 		.map((row) => row.replace(/^[\s>]+/, (lead) => lead.replaceAll('\t', '    ').replaceAll(/[^ ]/g, ' ')))
 		.map((row) => row.replace(/^( *(?:[-*+•]|\d+[.)]|#+))[\t\u00A0]/, '$1 '));
 	const groups: Group[] = [];
-	let sections: Section[] = [];
+	let sections: Entered[] = [];
 	let rows: Row[] = [];
 	let open: Row | undefined;
 	let fence: string | undefined;
@@ -206,12 +180,12 @@ export function parseMarkdownCases(text: string): {groups: Tree; doubts: Doubt[]
 			fence = fence && mark?.startsWith(fence) ? undefined : (fence ?? mark);
 			continue;
 		}
-		const section = sectionAt(row, next, line) ?? proseAt(row, line, sections, rows, open !== undefined);
+		const section = sectionAt(row, next) ?? proseAt(row, sections, rows.length > 0, open !== undefined);
 		const [, indent, item] = listItem.exec(row) ?? [];
 		if (!row.includes('|')) column = undefined;
 		if (section) {
 			groups.push(...groupOf(sections, rows, fileSkill));
-			sections = enter(sections, section, rows.length > 0);
+			sections = enter(sections, section, line, rows.length > 0);
 			[rows, open] = [[], undefined];
 		} else if (/^[\s|:=*_-]*$/.test(row)) open = undefined;
 		else if (column !== undefined) rows.push({text: cellsOf(row)[column] ?? '', line, indent: 0});
@@ -229,8 +203,13 @@ export function parseMarkdownCases(text: string): {groups: Tree; doubts: Doubt[]
 	}
 	groups.push(...groupOf(sections, rows, fileSkill));
 	const hasBoth = new Set(groups.map(({title}) => title.answer)).size > 1;
-	const isTest = hasBoth && groups.some(({title, isUnderTriggers}) => !title.isWeak || isUnderTriggers);
+	const isTest = hasBoth && groups.some(({title, list}) => !title.isWeak || list.groupNames?.some(mentionsFiring));
 	const kept = groups.filter(({title}) => isTest || !title.isWeak);
-	const items = kept.flatMap(({tree, doubt}) => (doubt ? [] : [tree]));
-	return {groups: {kind: 'list', line: 1, items}, doubts: kept.flatMap(({doubt}) => doubt ?? [])};
+	if (kept.length === 0) return undefined;
+	return kept.flatMap(({list, doubt}) => {
+		if (!doubt) return [list];
+		const message = `"${clip(doubt.text, 60)}" may change what the list means, so ${count(list.items.length, 'item below it is', 'items below it are')} not read. Put prompts directly under "Should trigger" or "Should not trigger".`;
+		report?.('unclear-label', 'warning', doubt.line, message);
+		return [];
+	});
 }

@@ -1,13 +1,13 @@
 import {basename, join, resolve} from 'node:path';
 import {unique} from '../../../core/lists.ts';
 import {decodeText} from '../../../core/text.ts';
-import type {Disk, Parsed} from '../../files/disk.ts';
+import type {Disk} from '../../files/disk.ts';
 import {asObject, stringsIn, type JsonObject} from '../../files/json-file.ts';
 import {isSkillFolder} from '../../skills/find-skills.ts';
-import {readText} from '../case-file.ts';
 import {checkPrompt, checkTexts, noLabel, skillPatterns, unlabelled} from '../read-case.ts';
-import {orReport, toPlain, withReport, type Report} from '../tree.ts';
+import {orReport, parserOf, toPlain, type Report} from '../tree.ts';
 import type {CaseFile} from '../written-case.ts';
+import {readText} from './parse.ts';
 import {parseYamlCases} from './yaml.ts';
 
 type SuiteFile = {readonly fields: JsonObject; readonly body: string};
@@ -15,17 +15,12 @@ type SuiteFile = {readonly fields: JsonObject; readonly body: string};
 // The opening fence is kept, so that line numbers stay correct.
 const frontmatter = /^(---[ \t]*\n(?:[^]*?\n)??)---[ \t]*(?:\n|$)([^]*)/;
 
-function readSuiteFile(content: Buffer, isPage: boolean): SuiteFile {
+const parseSuiteFile = parserOf('invalid-case-file', undefined, (content, file): SuiteFile | undefined => {
+	const isPage = file.endsWith('.md');
 	const text = isPage ? decodeText(content).replaceAll(/\r\n?/g, '\n') : readText(content);
 	const [, front = '', body = text] = isPage ? (frontmatter.exec(text) ?? []) : ['', text, ''];
 	return {fields: asObject(toPlain(parseYamlCases(front))) ?? {}, body: body.trim()};
-}
-
-function parseSuiteFile(content: Buffer, file: string): Parsed<SuiteFile | undefined> {
-	return withReport(file, (report) =>
-		orReport(report, 'invalid-case-file', () => readSuiteFile(content, file.endsWith('.md'))),
-	);
-}
+});
 
 export function isSuiteFile(path: string): boolean {
 	return /^(?:case\.ya?ml|prompt\.md)$/.test(basename(path));
@@ -37,21 +32,12 @@ export function readSuiteCase(disk: Disk, folder: string): CaseFile {
 	const [yaml, page] = [read('case.yaml') ?? read('case.yml'), read('prompt.md')];
 	const path = join(folder, page?.body || !yaml ? 'prompt.md' : 'case.yaml');
 	const {graders: listed, execution, context, ...top} = yaml?.fields ?? {};
-	const {prompt: stated, ...settings}: JsonObject = {
-		...top,
-		...asObject(context),
-		...asObject(execution),
-		...page?.fields,
-	};
-	const inFiles = disk
-		.list(join(folder, 'graders'))
-		.filter((name) => name.endsWith('.md'))
-		.flatMap((name) => {
-			const grader = read('graders', name);
-			return grader
-				? [{name: name.slice(0, -'.md'.length), ...(grader.body && {criteria: grader.body}), ...grader.fields}]
-				: [];
-		});
+	const all: JsonObject = {...top, ...asObject(context), ...asObject(execution), ...page?.fields};
+	const {prompt: stated, ...settings} = all;
+	const inFiles = disk.list(join(folder, 'graders')).flatMap((name) => {
+		const grader = name.endsWith('.md') && read('graders', name);
+		return grader ? {name: basename(name, '.md'), ...(grader.body && {criteria: grader.body}), ...grader.fields} : [];
+	});
 	const graders = [...[listed ?? []].flat().filter(asObject), ...inFiles];
 	const patterns = skillPatterns(graders);
 	const tags = unique(stringsIn(settings.tags));
@@ -68,8 +54,9 @@ export function readSuiteCase(disk: Disk, folder: string): CaseFile {
 	const file = disk.name(path);
 	if (!yaml && !page) return {file, cases: []};
 	const report: Report = (id, severity, line, message) => disk.problems.push({id, severity, file, line, message});
-	const written = page?.body || stringsIn(stated)[0]?.trim() || undefined;
-	const prompt = orReport(report, 'invalid-case-file', () => checkPrompt(written, 1));
+	const prompt = orReport(report, 'invalid-case-file', () =>
+		checkPrompt(page?.body || stringsIn(stated)[0]?.trim(), 1),
+	);
 	if (prompt === undefined) return {file, cases: []};
 	const item = {
 		id: stringsIn(settings.name)[0] ?? basename(folder),

@@ -1,8 +1,15 @@
+import {basename, dirname} from 'node:path';
+import {globSync} from 'tinyglobby';
+import {orUndefined} from '../../../core/or-undefined.ts';
 import {escapeRegExp} from '../../../core/text.ts';
+import {Disk, sizeOf, type Parsed} from '../../files/disk.ts';
+import {isInAny} from '../../files/links.ts';
+import {dataFile} from '../../scan.ts';
 import {checkPrompt, noLabel} from '../read-case.ts';
 import {fieldsOf} from '../spellings.ts';
-import {entriesIn, itemsOf, orReport, ParseError, textOf, type Entry, type Report, type Tree} from '../tree.ts';
+import {entriesIn, itemsOf, limits, orReport, ParseError, textOf, type Entry, type Report, type Tree} from '../tree.ts';
 import type {SkillPattern, WrittenCase} from '../written-case.ts';
+import {parseTree, readText} from './parse.ts';
 
 type Assertion = {readonly wanted: boolean; readonly value: Tree | undefined; readonly line: number};
 type AssertedLabel = {readonly expect: string[]; readonly forbid: string[]; readonly patterns: SkillPattern[]};
@@ -39,7 +46,7 @@ function testsIn(tree: Tree): readonly Tree[] {
 }
 
 /** The paths or globs of the files that a config takes its tests from. */
-export function testFilesOf(config: Tree): string[] {
+function testFilesOf(config: Tree): string[] {
 	return itemsOf(at(config, 'tests')).flatMap((entry) => textOf(entry)?.replace(/^file:\/\//, '') ?? []);
 }
 
@@ -110,7 +117,7 @@ function readTest(test: Tree, config: Tree): WrittenCase[] {
 		.all('tags')
 		.flatMap(itemsOf)
 		.flatMap((tag) => textOf(tag) ?? []);
-	const prompts = promptsOf(test, config, values).map((prompt) => checkPrompt(prompt || undefined, line));
+	const prompts = promptsOf(test, config, values).map((prompt) => checkPrompt(prompt, line));
 	return prompts.map((prompt) => ({...noLabel, ...label, prompt, tags, line, idRank: 1}));
 }
 
@@ -128,4 +135,23 @@ export function readPromptfoo(tree: Tree, report: Report, config: Tree = tree): 
 	const message = `${others} of its ${tests.length} tests skipped: they assert no skill-used or not-skill-used.`;
 	if (others > 0) report('skipped-case-file', 'note', 1, message);
 	return asserting.flatMap((test) => orReport(report, 'invalid-case-file', () => readTest(test, config)) ?? []);
+}
+
+// Its faults are reported when it is read as a case file.
+function parseConfig(content: Buffer, file: string): Parsed<Tree | undefined> {
+	return {value: orUndefined(() => parseTree(readText(content), file)), problems: []};
+}
+
+/** The files of tests that the promptfoo configs among `paths` name, each with its config. */
+export function promptfooTestFiles(disk: Disk, paths: readonly string[]): (readonly [file: string, config: Tree])[] {
+	return paths.flatMap((path) => {
+		const isConfig = /promptfoo.*\.(?:ya?ml|json)$/i.test(basename(path)) && sizeOf(path) <= limits.fileBytes;
+		const config = isConfig ? disk.parse(path, parseConfig)?.value : undefined;
+		if (!config) return [];
+		const globs = testFilesOf(config).filter((glob) => !/^\/|^\w+:|^(?:\.\.\/)+.*\*\*/.test(glob));
+		return globSync(globs, {cwd: dirname(path), absolute: true, dot: true, ignore: ['**/node_modules/**']})
+			.filter((file) => dataFile.test(file) && isInAny(file, [disk.root, dirname(path)]))
+			.sort()
+			.map((file) => [file, config] as const);
+	});
 }

@@ -1,37 +1,28 @@
 import {CsvError, parse} from 'csv-parse/sync';
 import * as z from 'zod';
 import {clip} from '../../../core/text.ts';
-import {meaningOf, spellingsOf, squash} from '../spellings.ts';
+import {meaningOf, squash} from '../spellings.ts';
 import {limits, lineFinder, ParseError, tooManyCases, type Tree} from '../tree.ts';
 
-export type Header = {readonly line: number; readonly delimiter: string};
+type Header = {readonly line: number; readonly delimiter: string};
 
 const headerSearch = 40;
+const mostColumns = 1000;
 // A column's name is read again for each row.
 const longestName = 200;
 const openQuote = 'has a double quote that is never closed. Close it, and write a quote inside a cell twice ("").';
 const recordsSchema = z.array(z.object({record: z.array(z.string()), info: z.object({lines: z.number()})}));
 
-// A quick test that most rows fail. Quotes may be anywhere in a cell.
-const promptWord = new RegExp(
-	spellingsOf('prompt')
-		.map((word) => squash(word).split('').join('"*'))
-		.join('|'),
-);
-
 /** The first row that names a prompt column, under any title rows. Of the delimiters, the one that names most wins. */
 export function findHeader(text: string): Header | undefined {
 	for (const [index, row] of text.split('\n', headerSearch).entries()) {
 		if (/^\s*(?:- |[{[])|^\s*[\w-]+:(?:\s|$)/.test(row) && !/[,;\t|]/.test(row)) continue;
-		if (!promptWord.test(squash(row))) continue;
-		const readings = [',', ';', '\t', '|'].map((delimiter) => ({
-			delimiter,
-			keys: row.split(delimiter).map((cell) => (cell.includes(':') ? undefined : meaningOf(cell.replaceAll('"', '')))),
-		}));
-		const named = readings
-			.filter(({keys}) => keys.includes('prompt'))
-			.map(({delimiter, keys}) => ({delimiter, known: keys.filter(Boolean).length, cells: keys.length}));
-		const [best] = named.sort((a, b) => b.known - a.known || b.cells - a.cells);
+		const readings = [',', ';', '\t', '|'].flatMap((delimiter) => {
+			const cells = row.split(delimiter, mostColumns);
+			const keys = cells.flatMap((cell) => (cell.includes(':') ? [] : (meaningOf(cell.replaceAll('"', '')) ?? [])));
+			return keys.includes('prompt') ? [{delimiter, known: keys.length, cells: cells.length}] : [];
+		});
+		const [best] = readings.sort((a, b) => b.known - a.known || b.cells - a.cells);
 		if (best) return {line: index + 1, delimiter: best.delimiter};
 	}
 	return undefined;
@@ -92,19 +83,14 @@ export function parseTableCases(text: string, header: Header): Tree {
 		const isRemark = filled.length === 1 && names.length > 1 && /^\s*#(?!\d)/.test(cells[0] ?? '');
 		return filled.length === 0 || isRemark || names.every((name, index) => squash(name) === squash(cells[index] ?? ''));
 	};
-	const items = rows
-		.filter(({cells}) => !isFiller(cells))
-		.map(({cells, line}): Tree => {
-			if (cells.slice(names.length).some((cell) => cell.trim() !== '')) {
-				throw new ParseError(
-					line,
-					`has more cells than the header's ${names.length}. Put a prompt that contains "${header.delimiter}" in double quotes.`,
-				);
-			}
-			const entries = columns.map(
-				([index, name]) => [name, {kind: 'text', text: cells[index] ?? '', line, isCell: true}] as const,
-			);
-			return {kind: 'map', line, entries};
-		});
+	const items = rows.flatMap(({cells, line}): Tree[] => {
+		if (isFiller(cells)) return [];
+		if (cells.slice(names.length).some((cell) => cell.trim() !== '')) {
+			const advice = `Put a prompt that contains "${header.delimiter}" in double quotes.`;
+			throw new ParseError(line, `has more cells than the header's ${names.length}. ${advice}`);
+		}
+		const cellAt = (index: number): Tree => ({kind: 'text', text: cells[index] ?? '', line, isCell: true});
+		return [{kind: 'map', line, entries: columns.map(([index, name]) => [name, cellAt(index)])}];
+	});
 	return {kind: 'list', line: header.line, items};
 }

@@ -1,11 +1,10 @@
 import {isMap, isScalar, isSeq, type Node, type Scalar, type YAMLMap, type YAMLSeq} from 'yaml';
 import {memo} from '../../../core/memo.ts';
+import {orUndefined} from '../../../core/or-undefined.ts';
 import {clip, withPlainSpaces} from '../../../core/text.ts';
-import {checkLineCount, composeYaml, inlineAliases, YamlError, type Composed} from '../../yaml/compose.ts';
+import {checkLineCount, composeYaml, inlineAliases, type Composed} from '../../yaml/compose.ts';
 import {meaningOf} from '../spellings.ts';
 import {entriesIn, itemsOf, type Entry, type Tree} from '../tree.ts';
-
-type Reading = Composed & {readonly text: string};
 
 const promptLine = /^( *(?:- +)*)(?:(\w[\w-]*(?: \w+)?) *:[ \t]+)?(\S.*)$/s;
 const wholeScalar = /^(?:"[^"\\]*(?:\\.[^"\\]*)*"|'[^']*(?:''[^']*)*'|[|>][\d+-]*|\*[\w-]+)(?:\s+#.*)?$/;
@@ -41,7 +40,7 @@ function scalarTree(node: Scalar, text: string, line: number, aliases: ReadonlyS
 	return {kind: 'text', text: tag + value, comment: trailing.exec(text)?.[0].trimEnd(), line};
 }
 
-function toTrees({text, documents, aliases, lineOf}: Reading): Tree[] {
+function toTrees({text, documents, aliases, lineOf}: Composed): Tree[] {
 	const anchored = new Map<Node, Tree>();
 	const keyOf = (key: unknown): string => {
 		if (isScalar(key)) return String(key.value);
@@ -51,11 +50,8 @@ function toTrees({text, documents, aliases, lineOf}: Reading): Tree[] {
 		const line = lineOf(node.range?.[0] ?? 0);
 		if (isScalar(node)) return scalarTree(node, text, line, aliases);
 		if (isSeq(node)) return {kind: 'list', line, items: node.items.map((item) => convert(item, line))};
-		return {
-			kind: 'map',
-			line,
-			entries: withMerges(node.items.map(({key, value}) => [keyOf(key), convert(value, line)])),
-		};
+		const entries = node.items.map(({key, value}): Entry => [keyOf(key), convert(value, line)]);
+		return {kind: 'map', line, entries: withMerges(entries)};
 	};
 	const convert = (node: unknown, around: number): Tree => {
 		if (!isScalar(node) && !isSeq(node) && !isMap(node)) return {kind: 'null', line: around};
@@ -76,17 +72,10 @@ function withMerges(entries: readonly Entry[]): Entry[] {
 	return all;
 }
 
-function compose(text: string): Reading {
-	return {text, ...composeYaml(text, {schema: 'failsafe'})};
-}
-
-function composeIfValid(text: string): Reading | undefined {
-	try {
-		return compose(text);
-	} catch (error) {
-		if (error instanceof YamlError) return undefined;
-		throw error;
-	}
+/** The text as it is if that is valid YAML, and otherwise its `fixed` form. */
+function composeEither(text: string, fixed: string): Composed {
+	const asItIs = fixed === text ? undefined : orUndefined(() => composeYaml(text, {schema: 'failsafe'}));
+	return asItIs ?? composeYaml(fixed, {schema: 'failsafe'});
 }
 
 /** The nodes of a file as it was saved, with their offsets in that text. A prompt that YAML cannot parse is masked. */
@@ -98,13 +87,12 @@ export function composeInPlace(saved: string): Composed {
 		.map((row, index) =>
 			row === quoted[index] ? row : row.replace(/(?<=:[ \t]).*/, ({length}) => 'x'.repeat(length)),
 		);
-	return composeIfValid(text) ?? compose(masked.join('\n'));
+	return composeEither(text, masked.join('\n'));
 }
 
 export function parseYamlCases(given: string): Tree {
 	checkLineCount(given);
-	const quoted = quotePrompts(withPlainSpaces(given));
-	const reading = (quoted === given ? undefined : composeIfValid(given)) ?? compose(quoted);
-	const trees = toTrees(reading).filter(({kind}) => kind !== 'null');
+	const composed = composeEither(given, quotePrompts(withPlainSpaces(given)));
+	const trees = toTrees(composed).filter(({kind}) => kind !== 'null');
 	return trees.length === 1 && trees[0] ? trees[0] : {kind: 'list', line: 1, items: trees.flatMap(itemsOf)};
 }

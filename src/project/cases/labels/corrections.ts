@@ -1,13 +1,11 @@
 import {groupBy} from '../../../core/lists.ts';
-import {didYouMean, type Problem} from '../../../core/problem.ts';
+import {didYouMean} from '../../../core/problem.ts';
 import {clip} from '../../../core/text.ts';
-import type {Parsed} from '../../files/disk.ts';
-import {parseTree, readText} from '../case-file.ts';
-import {qualifiedId} from '../case-ids.ts';
+import {parseTree, readText} from '../formats/parse.ts';
 import {labelOf} from '../read-case.ts';
 import {fieldsOf, meaningOf, squash, truthOf} from '../spellings.ts';
-import {itemsOf, orReport, ParseError, textOf, withReport, type Tree} from '../tree.ts';
-import type {CaseFile, Correction} from '../written-case.ts';
+import {itemsOf, orReport, ParseError, parserOf, textOf, type Tree} from '../tree.ts';
+import type {Correction} from '../written-case.ts';
 
 export const correctionFiles = ['cases/labels.yaml', 'cases/labels.yml'];
 
@@ -47,7 +45,7 @@ function entriesOf(tree: Tree): Entry[] {
 		: tree.entries.map(([id, value]) => ({id: id.trim(), value, line: value.line}));
 }
 
-function readCorrection({id, value, line}: Entry): Correction {
+function readCorrection({id, value, line}: Entry, file: string): Correction {
 	if (!id) throw new ParseError(line, `the entry has no case id. ${example}`);
 	const tree: Tree = value.kind === 'map' ? value : {kind: 'map', line, entries: [['expect', value]]};
 	const fields = fieldsOf(tree);
@@ -66,63 +64,20 @@ function readCorrection({id, value, line}: Entry): Correction {
 	const none = label.none || (isEmptyList && names === 0);
 	const hasLabel = none || names > 0 || label.own === 'yes' || label.own === 'no';
 	if (!hasLabel && written === undefined) throw new ParseError(line, `"${clip(id, 200)}" has no label. ${example}`);
-	return {id, line, label: hasLabel ? {...label, none} : undefined, skip: isSkipped ? (reason ?? '') : undefined};
+	return {id, file, line, label: hasLabel ? {...label, none} : undefined, skip: isSkipped ? (reason ?? '') : undefined};
 }
 
-/** The corrections in cases/labels.yaml, or undefined if that file is an ordinary list of cases. */
-export function parseCorrections(content: Buffer, file: string): Parsed<readonly Correction[] | undefined> {
-	return withReport(file, (report) => {
-		const tree = orReport(report, 'invalid-correction', () => parseTree(readText(content), file));
-		if (tree && holdsPrompts(tree)) return undefined;
-		const corrections = (tree ? entriesOf(tree) : []).flatMap(
-			(entry) => orReport(report, 'invalid-correction', () => readCorrection(entry)) ?? [],
-		);
-		for (const [first, second] of groupBy(corrections, ({id}) => [id]).values()) {
-			if (!first || !second) continue;
-			const message = `"${clip(first.id, 200)}" is also corrected on line ${first.line}. Remove one of the two.`;
-			report('invalid-correction', 'error', second.line, message);
-		}
-		return corrections;
-	});
-}
-
-type Identified = {readonly id: string; readonly writtenId: string; readonly file: string};
-
-export type PlacedCorrection = Correction & {readonly file: string};
-
-// Each suggestion compares the id with those of all cases.
-const maxSuggestions = 50;
-
-/**
- * The correction of each case, by its id. An id with its file's name in front always works, since which ids get one
- * depends on the files that are read.
- */
-export function matchCorrections(
-	files: readonly CaseFile[],
-	cases: readonly Identified[],
-	problems: Problem[],
-): Map<string, PlacedCorrection> {
-	const all = files.flatMap(({file, named, corrections = []}) => corrections.map((one) => ({...one, file, named})));
-	const matched = new Map<string, PlacedCorrection>();
-	if (all.length === 0) return matched;
-	const ids = cases.map(({id}) => id);
-	const byId = groupBy(cases, ({id}) => [id]);
-	const byQualifiedId = groupBy(cases, ({file, writtenId}) => [qualifiedId(file, writtenId)]);
-	const byWrittenId = groupBy(cases, ({writtenId}) => [writtenId]);
-	let unused = 0;
-	for (const {named, ...correction} of all) {
-		const {id, file, line} = correction;
-		const [found] = byId.get(id) ?? byQualifiedId.get(id) ?? [];
-		if (found) {
-			matched.set(found.id, correction);
-			continue;
-		}
-		const sharing = byWrittenId.get(id)?.map((item) => `"${item.id}"`);
-		const hint = !sharing && unused++ < maxSuggestions ? didYouMean(id, ids) : '';
-		const advice = sharing ? ` Several files use it, so write ${sharing.slice(0, 3).join(' or ')}.` : hint;
-		const message = `no case${named ? ' given with --cases' : ''} has the id "${clip(id, 200)}".${advice}`;
-		// With --cases, it may be for a file that was not read.
-		problems.push({id: 'unused-correction', severity: named && !sharing ? 'note' : 'warning', file, line, message});
+/** Gives the corrections in cases/labels.yaml, or false if that file is an ordinary list of cases. */
+export const parseCorrections = parserOf<Correction[] | false>('invalid-correction', [], (content, file, report) => {
+	const tree = parseTree(readText(content), file);
+	if (holdsPrompts(tree)) return false;
+	const corrections = entriesOf(tree).flatMap(
+		(entry) => orReport(report, 'invalid-correction', () => readCorrection(entry, file)) ?? [],
+	);
+	for (const [first, second] of groupBy(corrections, ({id}) => [id]).values()) {
+		if (!first || !second) continue;
+		const message = `"${clip(first.id, 200)}" is also corrected on line ${first.line}. Remove one of the two.`;
+		report('invalid-correction', 'error', second.line, message);
 	}
-	return matched;
-}
+	return corrections;
+});

@@ -1,27 +1,12 @@
 import type {Expectation} from '../../../core/case.ts';
 import {unique} from '../../../core/lists.ts';
-import type {NameIndex} from '../../../core/names.ts';
-import type {ProblemId} from '../../../core/problem-kinds.ts';
-import type {Match, Resolve} from '../skill-names.ts';
-import type {Clues, SkillPattern, WrittenCase} from '../written-case.ts';
+import type {Problem} from '../../../core/problem.ts';
+import {only, type Known} from '../owner.ts';
+import type {SkillPattern, WrittenCase} from '../written-case.ts';
 import {guessLabel, type Guess} from './guess.ts';
 import {answerOrTruthIn} from './words.ts';
 
-export type Fault = {readonly id: ProblemId; readonly message: string};
-
-/** The skills of the project, as seen from one case. */
-export type Known = {
-	readonly match: Match;
-	readonly resolve: Resolve;
-	readonly lookUp: NameIndex;
-	readonly everySkill: readonly string[];
-	/** A hash of all names and aliases. */
-	readonly namesKey: string;
-	/** The skills of the plugin that the case lies in, or else the skill whose folder it lies in. */
-	readonly family: readonly string[];
-	/** The skill that the case is for, if it does not say. */
-	readonly owner: () => string | undefined;
-};
+type Fault = Pick<Problem, 'id' | 'message'>;
 
 export type Resolved = {
 	readonly expectation: Expectation;
@@ -38,11 +23,6 @@ const noOwner =
 function preferFamily(names: readonly string[], {family}: Known): readonly string[] {
 	const own = names.length > 1 ? names.filter((name) => family.includes(name)) : [];
 	return own.length > 0 ? own : names;
-}
-
-function findName(word: string, known: Known): string | undefined {
-	const names = preferFamily(known.lookUp(word), known);
-	return names.length === 1 ? names[0] : undefined;
 }
 
 // "expect: no_trigger" is a label, unless a skill has that name.
@@ -68,25 +48,14 @@ function matchesOf({pattern, glob}: SkillPattern, known: Known, faults: Fault[])
 	return glob ? matches : preferFamily(matches, known);
 }
 
-// A file that has not changed gives the same clues on each save, and reading them takes longer than all the rest.
-const guesses = new WeakMap<Clues, {readonly key: string; readonly guess: Guess}>();
-
-function guessOf(clues: Clues, prompt: string, own: string | undefined, known: Known): Guess {
-	const key = `${own} ${known.namesKey}`;
-	const last = guesses.get(clues);
-	const guess =
-		last?.key === key ? last.guess : guessLabel(clues, prompt, {own, find: (word) => findName(word, known)});
-	guesses.set(clues, {key, guess});
-	return guess;
-}
-
 /** What a case expects, in listed names. */
 export function expectationOf(written: WrittenCase, known: Known): Resolved {
 	const item = withLabelWord(written, known);
 	const faults: Fault[] = [];
+	const find = (word: string): string | undefined => only(preferFamily(known.lookUp(word), known));
 	const names = (verb: string, list: readonly string[]): string[] =>
 		list.map((word) => {
-			const found = findName(word, known);
+			const found = find(word);
 			const fault = found ? undefined : known.resolve(word).fault;
 			if (fault) faults.push({id: 'unknown-case-skill', message: `${verb} ${fault}`});
 			return found ?? word;
@@ -103,8 +72,8 @@ export function expectationOf(written: WrittenCase, known: Known): Resolved {
 		faults.push({id: 'unclear-label', message: `${item.unclear} ${advice}`});
 	}
 
-	const owner = item.own && (item.skill === undefined ? known.owner() : names('is for', [item.skill])[0]);
-	const guess = item.clues && guessOf(item.clues, item.prompt, owner, known);
+	const owner = item.own && (item.skill === undefined ? known.owner : names('is for', [item.skill])[0]);
+	const guess = item.clues && guessLabel(item.clues, item.prompt, {own: owner, find});
 	expect.push(...(guess?.expect ?? []));
 	any.push(...(guess?.any ?? []));
 	forbid.push(...(guess?.forbid ?? []));
@@ -123,7 +92,7 @@ export function expectationOf(written: WrittenCase, known: Known): Resolved {
 	return {
 		expectation: {expect: unique(expect), any: unique(any), forbid: forbidden},
 		faults,
-		owner: owner ?? (item.skill === undefined ? undefined : findName(item.skill, known)),
+		owner: owner ?? (item.skill === undefined ? undefined : find(item.skill)),
 		guess,
 	};
 }

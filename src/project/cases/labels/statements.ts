@@ -1,5 +1,11 @@
 import {listedAfter, mentionAt, subjectOf, type Found, type Mention, type Names} from './skill-mentions.ts';
 
+/** What a sentence of an expected output says about which skill should fire. */
+export type Statement = {
+	readonly kind: 'fires' | 'forbids' | 'is-right' | 'defers' | 'defers-part' | 'none' | 'doubt' | 'other-topic';
+	readonly skill?: Mention;
+};
+
 const deferral =
 	/\b(?:(?:defer|delegat|redirect|rout|yield|forward)(?:s|e|es|red|ed|ring|ing)?|hand(?:s|ed|ing)?(?:-?off|-?over)?|pass(?:es|ed)?|leaves?|(refer|point|direct|send)(?:s|ed|red)?|belongs?|go(?:es)?|switch(?:es)?)\b((?: [\w',-]+){0,12}?) to (?=\S)/g;
 // "Defer to or cross-reference X" still says that the request is X's.
@@ -22,7 +28,7 @@ function mentionAfter(text: string, match: RegExpExecArray | null, names: Names)
 }
 
 /** The other skills that a lower-case sentence gives the request, or a part of it, to. */
-function deferralsIn(text: string, names: Names): {skill: Mention; kind: 'defers' | 'defers-part' | 'is-right'}[] {
+function deferralsIn(text: string, names: Names): Statement[] {
 	const targets = [
 		...[...text.matchAll(deferral)].flatMap((match) => {
 			const after = text.slice(match.index + match[0].length);
@@ -44,12 +50,12 @@ function deferralsIn(text: string, names: Names): {skill: Mention; kind: 'defers
 			return isInstead ? [{index, skill, isWhole: true}] : [];
 		}),
 	];
-	const found = targets.flatMap(({index, skill, isWhole}) => {
+	const found = targets.flatMap(({index, skill, isWhole}): Statement[] => {
 		const before = text.slice(0, index);
 		if (!skill || skill.isOwn || optional.test(before) || denied.test(before)) return [];
 		if (/^ (?:only )?(?:if|when)\b/.test(skill.rest)) return [];
 		const isPart = !isWhole || (afterwards.test(before) && !isFraming(before));
-		const kind = isPart ? ('defers-part' as const) : ('defers' as const);
+		const kind = isPart ? 'defers-part' : 'defers';
 		return [skill, ...listedAfter(skill, names).filter(({isOwn}) => !isOwn)].map((one) => ({skill: one, kind}));
 	});
 	const [owned, right] = [handledBy.exec(text), isRight.exec(text)];
@@ -79,12 +85,6 @@ export function worksFirst(sentence: string): boolean {
 	return before.length < sentence.length && !isFraming(before);
 }
 
-/** What one sentence of an expected output says about which skill should fire. */
-export type Statement = {readonly sentence: string} & (
-	| {readonly kind: 'fires' | 'forbids' | 'is-right' | 'defers' | 'defers-part'; readonly skill: Mention}
-	| {readonly kind: 'none' | 'doubt' | 'other-topic'}
-);
-
 const firing = 'trigger(?:s|ed|ing)?|activat(?:e|es|ed|ing)|fir(?:e|es|ed|ing)|invok(?:e|es|ed|ing)';
 const using =
 	'load(?:s|ed|ing)?|us(?:e|es|ed|ing)|call(?:s|ed|ing)?|appl(?:y|ies|ied|icable)|run|engaged?|select(?:ed)?|consult(?:ed|ing)?|need(?:ed)?|required?|relevant|kick in|pick(?:ed)?|chosen';
@@ -110,32 +110,36 @@ const outOfScope =
 const otherTopic =
 	/\b(?:recogni[sz]e|identif(?:y|ie)|note|notice)s? (?:that )?(?:this|it|the \w+)\b.*\b(?:not|rather than)\b|^this is\b.*\bnot\b/;
 
-type Denial = Mention | 'none' | 'doubt';
+const doubt: Statement = {kind: 'doubt'};
 
-function denialIn(text: string, match: RegExpExecArray, names: Names, isFirst: boolean): Denial | undefined {
+function forbids(skill: Mention): Statement {
+	return {kind: 'forbids', skill};
+}
+
+function denialsIn(text: string, match: RegExpExecArray, names: Names, isFirst: boolean): Statement[] {
 	const [before, after] = [text.slice(0, match.index), text.slice(match.index + match[0].length).trimStart()];
 	const isFiring = match[1] !== undefined;
-	if (/^(?:any(?: of (?:the|these|our))?(?: project)?|a) skills?\b|^skills\b/.test(after)) return 'none';
+	if (/^(?:any(?: of (?:the|these|our))?(?: project)?|a) skills?\b|^skills\b/.test(after)) return [{kind: 'none'}];
 	const object = mentionAt(after, names);
 	const rest = (object?.rest ?? after).trimStart();
-	if (/^(?:twice|again|more than|a second)\b/.test(rest)) return undefined;
+	if (/^(?:twice|again|more than|a second)\b/.test(rest)) return [];
 	const isConditional =
 		/^(?:if|unless|until|before|without)\b/.test(rest) || /\b(?:if|unless|may|might)\b/.test(before);
 	if (object) {
-		if (object.isPlain && !isFiring && !/^(?:$|[,:;(–—-]|here|for this)/.test(rest)) return undefined;
-		return isConditional && object.isOwn ? 'doubt' : object;
+		if (object.isPlain && !isFiring && !/^(?:$|[,:;(–—-]|here|for this)/.test(rest)) return [];
+		return isConditional && object.isOwn ? [doubt] : [...listedAfter(object, names), object].map(forbids);
 	}
 	const subject = subjectOf(before, names);
 	const isBare = /^(?:$|[,:;()–—-]|(?:here|at all|because|since|as|(?:for|on|in|by|to) (?:this|such))\b)/.test(after);
-	if (!subject || !(isBare || isConditional || /^(?:for|on|when|by|in)\b/.test(after))) return undefined;
+	if (!subject || !(isBare || isConditional || /^(?:for|on|when|by|in)\b/.test(after))) return [];
 	if (subject !== 'implied')
-		return subject.isPlain && !isFiring && !isBare ? undefined : isConditional ? 'doubt' : subject;
-	if (!isFiring && !(isBare && /load|appl/.test(match[0]) && isFirst)) return undefined;
+		return subject.isPlain && !isFiring && !isBare ? [] : [isConditional ? doubt : forbids(subject)];
+	if (!isFiring && !(isBare && /load|appl/.test(match[0]) && isFirst)) return [];
 	// "Does not fire on page load" may be about what the skill builds.
-	if (isConditional || !(isBare || isFirst)) return isFirst ? 'doubt' : undefined;
-	return isBare || !after.startsWith('on') || /\b(?:requests?|questions?|prompts?|quer\w+|tasks?)\b/.test(after)
-		? {name: names.own, isOwn: true}
-		: 'doubt';
+	if (isConditional || !(isBare || isFirst)) return isFirst ? [doubt] : [];
+	const isSure =
+		isBare || !after.startsWith('on') || /\b(?:requests?|questions?|prompts?|quer\w+|tasks?)\b/.test(after);
+	return [isSure ? forbids({name: names.own, isOwn: true}) : doubt];
 }
 
 /** Skills that are ruled out with no negated verb: "no invocation of X", "must not cause X to load", "triggers Y, not X". */
@@ -171,31 +175,21 @@ export function statementsIn(sentence: string, names: Names, isFirst: boolean): 
 		.replaceAll(/\*+|\b_|_\b/g, '')
 		.replaceAll(/\s+/g, ' ')
 		.replace(/[.!;。\s]+$/, '');
-	const own = {name: names.own, isOwn: true};
-	const statements: Statement[] = [];
-	if (noSkill.test(text)) statements.push({kind: 'none', sentence});
+	const statements: Statement[] = noSkill.test(text) ? [{kind: 'none'}] : [];
+	if (labelled.test(text)) statements.push(forbids({name: names.own, isOwn: true}));
 	const stays = quiet.exec(text);
-	if (labelled.test(text)) statements.push({kind: 'forbids', skill: own, sentence});
 	const silent = stays ? subjectOf(text.slice(0, stays.index), names) : undefined;
-	if (typeof silent === 'object') statements.push({kind: 'forbids', skill: silent, sentence});
-	else if (silent && isFirst) statements.push({kind: 'doubt', sentence});
-	for (const match of text.matchAll(negated)) {
-		const denial = denialIn(text, match, names, isFirst);
-		const object = typeof denial === 'object' && mentionAfter(text, match, names);
-		for (const skill of object ? listedAfter(object, names) : []) statements.push({kind: 'forbids', skill, sentence});
-		if (typeof denial === 'string') statements.push({kind: denial, sentence});
-		else if (denial) statements.push({kind: 'forbids', skill: denial, sentence});
-	}
-	for (const skill of exclusionsIn(text, names)) statements.push({kind: 'forbids', skill, sentence});
-	for (const found of deferralsIn(text, names)) statements.push({...found, sentence});
+	if (typeof silent === 'object') statements.push(forbids(silent));
+	else if (silent && isFirst) statements.push(doubt);
+	for (const match of text.matchAll(negated)) statements.push(...denialsIn(text, match, names, isFirst));
+	statements.push(...exclusionsIn(text, names).map(forbids), ...deferralsIn(text, names));
 
 	const fires = statements.some(({kind}) => kind === 'none') ? null : affirmed.exec(text);
 	const subject = fires ? subjectOf(text.slice(0, fires.index), names) : undefined;
 	const object = subject === 'implied' ? mentionAfter(text, fires, names) : undefined;
 	const skill = typeof subject === 'object' && (fires?.[1] ?? /\bbe /.test(fires?.[0] ?? '')) ? subject : object;
-	if (skill && (!skill.isPlain || fires?.[1])) statements.push({kind: 'fires', skill, sentence});
-	if (outOfScope.test(text) || (statements.length === 0 && isSuspect(text, names)))
-		statements.push({kind: 'doubt', sentence});
-	if (otherTopic.test(text) || outOfScope.test(text)) statements.push({kind: 'other-topic', sentence});
+	if (skill && (!skill.isPlain || fires?.[1])) statements.push({kind: 'fires', skill});
+	if (outOfScope.test(text) || (statements.length === 0 && isSuspect(text, names))) statements.push(doubt);
+	if (otherTopic.test(text) || outOfScope.test(text)) statements.push({kind: 'other-topic'});
 	return statements;
 }
