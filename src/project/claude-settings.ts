@@ -1,25 +1,22 @@
 import {dirname, join} from 'node:path';
 import * as z from 'zod';
+import {fromFormat1Path, toFormat1Path} from '../core/format-1.ts';
 import type {ProviderSettings} from '../core/runner.ts';
 import {claudeFolder} from '../platform/folders.ts';
 import type {Disk} from './files/disk.ts';
-import {asObject, parseClaudeJson, type JsonObject} from './files/json-file.ts';
+import {asObject, readJson, type JsonObject} from './files/json-file.ts';
 
 // A Claude Code project keeps its skills and hooks in `.claude`, and its hook commands name files by that path.
-const topFolder = /^(?:skills|commands|agents)(?:\/|$)/;
+// Format 1 of the store spells them in the same way, after "project/".
 
 /** The logical path for a path relative to the project, such as `config/hooks/a.sh` for `.claude/hooks/a.sh`. */
 export function toLogicalPath(projectPath: string): string {
-	if (!projectPath.startsWith('.claude/')) return `project/${projectPath}`;
-	const rest = projectPath.slice('.claude/'.length);
-	return topFolder.test(rest) ? rest : `config/${rest}`;
+	return fromFormat1Path(`project/${projectPath}`);
 }
 
 /** The reverse of `toLogicalPath`. A plugin's files are outside the project, so for them it is undefined. */
 export function toProjectPath(path: string): string | undefined {
-	if (topFolder.test(path)) return `.claude/${path}`;
-	if (path.startsWith('config/')) return `.claude/${path.slice('config/'.length)}`;
-	return path.startsWith('project/') ? path.slice('project/'.length) : undefined;
+	return /^project\/(.*)/s.exec(toFormat1Path(path))?.[1];
 }
 
 export type SettingsFile = {readonly path: string; readonly values: JsonObject};
@@ -57,8 +54,8 @@ export function pickKeys(values: JsonObject, keys: readonly string[]): JsonObjec
 
 function readAll(disk: Disk, paths: readonly string[]): SettingsFile[] {
 	return paths.flatMap((path) => {
-		const file = disk.parse(path, parseClaudeJson);
-		return file ? [{path, values: file.value}] : [];
+		const values = readJson(disk, path);
+		return values ? {path, values} : [];
 	});
 }
 
@@ -68,9 +65,8 @@ export function readUserSettings(disk: Disk): SettingsFile[] {
 
 export function readProjectSettings(disk: Disk): SettingsFile[] {
 	const folder = join(disk.root, '.claude');
-	return folder === claudeFolder()
-		? []
-		: readAll(disk, [join(folder, 'settings.json'), join(folder, 'settings.local.json')]);
+	if (folder === claudeFolder()) return [];
+	return readAll(disk, [join(folder, 'settings.json'), join(folder, 'settings.local.json')]);
 }
 
 export function mergeSettings(layers: readonly JsonObject[]): JsonObject {
@@ -81,8 +77,12 @@ export function mergeSettings(layers: readonly JsonObject[]): JsonObject {
 	return merged;
 }
 
+export function mergeFiles(files: readonly {readonly values: JsonObject}[]): JsonObject {
+	return mergeSettings(files.map(({values}) => values));
+}
+
 export function providerConfigOf(user: readonly SettingsFile[], project: readonly SettingsFile[]): ProviderSettings {
-	const merged = mergeSettings([...user, ...project].map((file) => file.values));
+	const merged = mergeFiles([...user, ...project]);
 	const personal = [...user, ...project].filter(({path}) => dirname(path) === claudeFolder());
 	return {
 		env: envSchema.parse(merged.env),

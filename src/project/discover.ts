@@ -1,34 +1,31 @@
-import {basename, dirname, join, resolve} from 'node:path';
+import {basename, join, resolve} from 'node:path';
 import type {Distribution} from '../core/install.ts';
 import {unique} from '../core/lists.ts';
 import {UserError} from '../core/problem.ts';
 import {claudeFolder, isInside, pathFrom, realPath} from '../platform/folders.ts';
 import {limits} from './cases/tree.ts';
 import type {Disk, Survey} from './files/disk.ts';
-import {asObject} from './files/json-file.ts';
-import {isInAny} from './files/links.ts';
-import {isInTestFolder, surveyProject} from './scan.ts';
+import {surveyProject} from './scan.ts';
 import {isSkillFolder, skillsIn, subfolders} from './skills/find-skills.ts';
-import {findMisplaced, parentFolders, reportPackages} from './skills/other-places.ts';
+import {findMisplaced, parentFolders, reportPackage} from './skills/other-places.ts';
 import {
-	loadedPathsOf,
 	manifestPath,
-	readManifest,
+	openPlugin,
 	readMarketplace,
 	selectPlugins,
-	skillFoldersOf,
 	type Entry,
 	type Marketplace,
-	type PluginSource,
+	type Plugin,
+	type SkillFolder,
 } from './skills/plugin.ts';
 
 export type SkillSources = {
-	readonly plugins: readonly PluginSource[];
-	/** The skills that are in no plugin, in order of precedence. A `lone` one uses its declared name. */
-	readonly standalone: readonly {readonly folder: string; readonly lone: boolean}[];
+	readonly plugins: readonly Plugin[];
+	/** The skills that are in no plugin, in order of precedence. */
+	readonly standalone: readonly SkillFolder[];
 };
 
-/** Where a project keeps its skills and cases. */
+/** Where a project keeps its skills. */
 export type Discovery = SkillSources & {
 	readonly marketplace?: Marketplace;
 	readonly misplaced: Distribution['misplaced'];
@@ -36,14 +33,11 @@ export type Discovery = SkillSources & {
 	readonly parents: readonly string[];
 	/** What `--plugin` leaves out. */
 	readonly unselected?: SkillSources;
-	/** The folders of all skills and plugins, which may contain cases. */
+	readonly survey: Survey;
+	/** The folders of all skills and plugins, whatever `--plugin` says, so that the ids of their cases do not depend on it. */
 	readonly ownerFolders: readonly string[];
-	readonly evalFolders: readonly string[];
-	readonly extraCaseFiles: readonly string[];
-	/** Files that have labelled prompts, but are not where cases are read. */
-	readonly strayCaseFiles: readonly string[];
-	/** The files and folders of agents, commands and rules, whose Markdown the agent loads. */
-	readonly loadedPaths: readonly string[];
+	/** The folders of skills and plugins that are outside the usual places, and are not read. */
+	readonly strangers: readonly string[];
 };
 
 export type DiscoveryOptions = {
@@ -58,14 +52,14 @@ export type DiscoveryOptions = {
 
 const entryKeys = new Set(['name', 'skills', 'commands', 'agents', 'hooks']);
 const categoryDepth = 3;
-const sampleData = /(?:^|\/)(?:fixtures?|testdata|templates?|__\w+__)\//;
+export const sampleData = /(?:^|\/)(?:fixtures?|testdata|templates?|__\w+__)\//;
 const noSurvey: Survey = {skills: [], plugins: [], packages: [], evalFolders: [], caseFiles: [], lookAlikes: []};
 
-function findPlugins(disk: Disk, marketplace: Marketplace | undefined): PluginSource[] {
+function findPlugins(disk: Disk, marketplace: Marketplace | undefined): Plugin[] {
 	const {root} = disk;
-	const listed = (marketplace?.entries ?? []).flatMap((listedAs): PluginSource[] => {
+	const listed = (marketplace?.entries ?? []).flatMap((listedAs) => {
 		const entry = Object.fromEntries(Object.entries(listedAs.values).filter(([key]) => entryKeys.has(key)));
-		return listedAs.folder ? [{source: listedAs.folder, entry, listedAs}] : [];
+		return listedAs.folder ? openPlugin(disk, listedAs.folder, entry, listedAs) : [];
 	});
 	const hasManifest = (folder: string): boolean => disk.has(join(folder, manifestPath));
 	const beside = subfolders(disk, join(root, 'plugins')).filter(
@@ -74,7 +68,7 @@ function findPlugins(disk: Disk, marketplace: Marketplace | undefined): PluginSo
 	const unlisted = [...(hasManifest(root) ? [root] : []), ...beside].filter(
 		(folder) => !listed.some(({source}) => realPath(source) === realPath(folder)),
 	);
-	const all = [...unlisted.map((source) => ({source, entry: {}})), ...listed];
+	const all = [...unlisted.map((source) => openPlugin(disk, source)), ...listed];
 	const real = all.map(({source}) => realPath(source));
 	// Several entries may share a folder, each with its own skills; a manifest there makes them one plugin.
 	return all.filter(({source}, index) => !hasManifest(source) || real.indexOf(realPath(source)) === index);
@@ -89,7 +83,7 @@ function inCategories(disk: Disk, folder: string, depth = 0): string[] {
 		: groups.flatMap((group) => [...skillsIn(disk, group), ...inCategories(disk, group, depth + 1)]);
 }
 
-function findStandalone(disk: Disk, plugins: readonly PluginSource[]): string[] {
+function findStandalone(disk: Disk, plugins: readonly Plugin[]): string[] {
 	const {root} = disk;
 	const own = join(root, '.claude', 'skills');
 	// A marketplace entry with a list of skills leaves the others out on purpose.
@@ -100,12 +94,12 @@ function findStandalone(disk: Disk, plugins: readonly PluginSource[]): string[] 
 	return [...direct, ...inCategories(disk, own), ...inCategories(disk, join(root, 'skills'))];
 }
 
-function findSources(disk: Disk, user: boolean, survey: Survey, marketplace?: Marketplace): SkillSources {
+function findSources(disk: Disk, survey: Survey, marketplace?: Marketplace): SkillSources {
 	const {root} = disk;
-	const usual = user ? [] : findPlugins(disk, marketplace);
-	const placed = user ? skillsIn(disk, join(claudeFolder(), 'skills')) : findStandalone(disk, usual);
+	const usual = findPlugins(disk, marketplace);
+	const placed = findStandalone(disk, usual);
 	const nothingFound = usual.length + placed.length === 0;
-	const plugins = nothingFound ? survey.plugins.map((source) => ({source, entry: {}})) : usual;
+	const plugins = nothingFound ? survey.plugins.map((source) => openPlugin(disk, source)) : usual;
 
 	// Elsewhere a SKILL.md may be a sample or a translation. It counts when there is nothing else, or it has evals of its own.
 	const hasCases = (folder: string): boolean =>
@@ -117,124 +111,87 @@ function findSources(disk: Disk, user: boolean, survey: Survey, marketplace?: Ma
 			(nothingFound || hasCases(folder)) &&
 			isSkillFolder(disk, folder),
 	);
-	const standalone = [
-		...placed.map((folder) => ({folder, lone: folder === root})),
-		...elsewhere.map((folder) => ({folder, lone: true})),
-	];
-	return {plugins, standalone};
+	const isLone = (folder: string): boolean => folder === root || elsewhere.includes(folder);
+	return {plugins, standalone: [...placed, ...elsewhere].map((folder) => ({folder, lone: isLone(folder)}))};
 }
 
-function skillFoldersIn(disk: Disk, plugins: readonly PluginSource[]): string[] {
-	return plugins.flatMap((plugin) => skillFoldersOf(disk, plugin).map(({folder}) => folder));
+function skillFoldersIn({plugins, standalone}: SkillSources): string[] {
+	return unique([...standalone, ...plugins.flatMap(({skills}) => skills)].map(({folder}) => folder));
 }
 
 // A skill there is often a link to one that is read already, or a copy of it.
-function withAgentsFolder(disk: Disk, {plugins, standalone}: SkillSources): SkillSources {
-	const known = [...standalone.map(({folder}) => folder), ...skillFoldersIn(disk, plugins)];
+function withAgentsFolder(disk: Disk, sources: SkillSources): SkillSources {
+	const known = skillFoldersIn(sources);
 	const [names, paths] = [new Set(known.map((folder) => basename(folder))), new Set(known.map(realPath))];
 	const own = join(disk.root, '.agents', 'skills');
 	const added = [...skillsIn(disk, own), ...inCategories(disk, own)].filter(
 		(folder) => !names.has(basename(folder)) && !paths.has(realPath(folder)),
 	);
-	return {plugins, standalone: [...standalone, ...added.map((folder) => ({folder, lone: false}))]};
+	return {...sources, standalone: [...sources.standalone, ...added.map((folder) => ({folder}))]};
 }
 
-function isInPlugin(folder: string, plugins: readonly PluginSource[]): boolean {
+function isInPlugin(folder: string, plugins: readonly Plugin[]): boolean {
 	return plugins.some(({source}) => folder === source || isInside(folder, join(source, 'skills')));
 }
 
-function findCasePlaces(
-	disk: Disk,
-	survey: Survey,
-	{plugins, skills, others}: {plugins: readonly PluginSource[]; skills: readonly string[]; others: readonly string[]},
-): Pick<Discovery, 'ownerFolders' | 'evalFolders' | 'extraCaseFiles' | 'strayCaseFiles' | 'loadedPaths'> {
-	const {root} = disk;
-	const ownerFolders = unique([...skills, ...plugins.map(({source}) => source)]);
-	const isOurs = (path: string): boolean =>
-		ownerFolders.some((home) => home !== root && isInside(path, home)) ||
-		!(sampleData.test(pathFrom(root, path)) || isInAny(dirname(path), others));
-	const moved = plugins.flatMap((plugin) => {
-		const {source} = plugin;
-		const folder = asObject(readManifest(disk, plugin).experimental)?.evals;
-		return typeof folder === 'string' && isInside(resolve(source, folder), source) ? [resolve(source, folder)] : [];
-	});
-	const isTest = (path: string): boolean => isInTestFolder(pathFrom(root, path));
-	const lookAlikes = survey.lookAlikes.filter(isOurs);
-	return {
-		ownerFolders,
-		strayCaseFiles: lookAlikes.filter((path) => !isTest(path)),
-		loadedPaths: [{source: root, entry: {}}, {source: join(root, '.claude'), entry: {}}, ...plugins].flatMap((plugin) =>
-			loadedPathsOf(disk, plugin),
-		),
-		evalFolders: [...moved, ...survey.evalFolders.filter(isOurs)],
-		extraCaseFiles: [...survey.caseFiles.filter(isOurs), ...lookAlikes.filter(isTest)],
-	};
-}
-
 /** Makes the test of whether a file belongs only to what `--plugin` leaves out. */
-export function unselectedTest(disk: Disk, {plugins, unselected}: Discovery): (file: string) => boolean {
-	if (!unselected) return () => false;
-	const foldersOf = (some: readonly PluginSource[]): string[] =>
-		some.flatMap((plugin) => [plugin.source, ...skillFoldersOf(disk, plugin).map(({folder}) => folder)]);
-	const own = foldersOf(plugins).flatMap((folder) => [folder, realPath(folder)]);
-	const others = [...foldersOf(unselected.plugins), ...unselected.standalone.map(({folder}) => folder)];
+export function unselectedTest(disk: Disk, discovery: Discovery): (file: string) => boolean {
+	if (!discovery.unselected) return () => false;
+	const foldersOf = (some: SkillSources): string[] => [
+		...some.plugins.map(({source}) => source),
+		...skillFoldersIn(some),
+	];
+	const own = foldersOf(discovery).flatMap((folder) => [folder, realPath(folder)]);
+	const others = foldersOf(discovery.unselected);
 	const depthIn = (folders: readonly string[], path: string): number =>
 		Math.max(disk.root.length, ...folders.filter((folder) => isInside(path, folder)).map(({length}) => length));
 	return (file) => depthIn(others, resolve(disk.root, file)) > depthIn(own, resolve(disk.root, file));
 }
 
-export function discoverProject(
-	disk: Disk,
-	{user, plugin: only = [], standsFor, readsAgentsFolder}: DiscoveryOptions,
-): Discovery {
+export function discoverProject(disk: Disk, options: DiscoveryOptions): Discovery {
+	const {user, plugin: only = [], standsFor, readsAgentsFolder} = options;
 	const {root} = disk;
 	const survey = disk.survey(() => (user ? noSurvey : surveyProject(root)));
 	const marketplace = user ? undefined : readMarketplace(disk);
-	const usual = findSources(disk, user, survey, marketplace);
+	const usual: SkillSources = user
+		? {plugins: [], standalone: skillsIn(disk, join(claudeFolder(), 'skills')).map((folder) => ({folder}))}
+		: findSources(disk, survey, marketplace);
 	const all = readsAgentsFolder && !user ? withAgentsFolder(disk, usual) : usual;
-	const isWhole = only.length === 0;
-	const sources = isWhole ? all : {plugins: selectPlugins(disk, all.plugins, only), standalone: []};
-	const {plugins, standalone} = sources;
-
-	const inPlugins = skillFoldersIn(disk, plugins);
-	const realInPlugins = new Set(inPlugins.map(realPath));
-	const loaded = unique([...standalone.map(({folder}) => folder), ...inPlugins]);
+	const sources = only.length === 0 ? all : {plugins: selectPlugins(all.plugins, only), standalone: []};
+	const loaded = skillFoldersIn(sources);
 	if (loaded.length > limits.skills)
 		throw new UserError(
 			`${root} has ${loaded.length} skills, and the limit is ${limits.skills}. Add --plugin, or point -C at one category.`,
 		);
-	// Cases are read from the whole project, so that their ids do not depend on `--plugin`.
-	const skills = unique([
+
+	const ownerFolders = unique([
 		...all.standalone.map(({folder}) => folder),
 		...all.plugins.flatMap(({source}) => skillsIn(disk, join(source, 'skills'))),
-		...skillFoldersIn(disk, all.plugins),
+		...skillFoldersIn(all),
+		...all.plugins.map(({source}) => source),
 	]);
-	const known = new Set([root, ...skills, ...all.plugins.map(({source}) => source)].map(realPath));
-	const others = unique([...survey.skills, ...survey.plugins]).filter(
+	const known = new Set([root, ...ownerFolders].map(realPath));
+	const strangers = unique([...survey.skills, ...survey.plugins]).filter(
 		(folder) => !known.has(realPath(folder)) && !isInPlugin(folder, all.plugins),
 	);
-	if (isWhole) {
-		for (const folder of others.filter((one) => survey.skills.includes(one)))
+	const found = {...sources, survey, ownerFolders, strangers, misplaced: findMisplaced(disk, sources)};
+	if (only.length === 0) {
+		for (const folder of strangers.filter((one) => survey.skills.includes(one)))
 			disk.leaveOut(folder, 'a skill outside the usual places; point -C at it');
-		const packages = survey.packages.filter((folder) => !sampleData.test(`${pathFrom(root, folder)}/`));
-		reportPackages(disk, packages);
+		for (const folder of survey.packages) if (!sampleData.test(`${disk.name(folder)}/`)) reportPackage(disk, folder);
+		// Skills that are published from a folder are not used in a session that starts there.
+		const isSessionFolder =
+			!user && all.plugins.length === 0 && loaded.every((one) => isInside(one, join(root, '.claude')));
+		return {...found, marketplace, parents: isSessionFolder ? parentFolders(standsFor ?? root) : []};
 	}
-	// Skills that are published from a folder are not used in a session that starts there.
-	const isSessionFolder =
-		isWhole && !user && plugins.length === 0 && skills.every((folder) => isInside(folder, join(root, '.claude')));
-	const isSelected = (entry: Entry): boolean =>
-		isWhole || only.includes(entry.name) || plugins.some(({listedAs}) => listedAs === entry);
-	return {
-		...sources,
-		marketplace: marketplace && {...marketplace, entries: marketplace.entries.filter(isSelected)},
-		misplaced: findMisplaced(disk, plugins, standalone, inPlugins),
-		parents: isSessionFolder ? parentFolders(standsFor ?? root) : [],
-		unselected: isWhole
-			? undefined
-			: {
-					plugins: all.plugins.filter((plugin) => !plugins.includes(plugin)),
-					standalone: all.standalone.filter(({folder}) => !realInPlugins.has(realPath(folder))),
-				},
-		...findCasePlaces(disk, survey, {plugins: all.plugins, skills, others}),
+
+	const realLoaded = new Set(loaded.map(realPath));
+	const unselected = {
+		plugins: all.plugins.filter((plugin) => !sources.plugins.includes(plugin)),
+		standalone: all.standalone.filter(({folder}) => !realLoaded.has(realPath(folder))),
 	};
+	const isSelected = (entry: Entry): boolean =>
+		only.includes(entry.name) || sources.plugins.some(({listedAs}) => listedAs === entry);
+	const selected = marketplace && {...marketplace, entries: marketplace.entries.filter(isSelected)};
+	return {...found, marketplace: selected, parents: [], unselected};
 }

@@ -81,7 +81,11 @@ export function readProject(
 		.filter(({kind}) => kind === 'skill')
 		.map(({file}) => dirname(join(options.root, file)))
 		.filter(isFolder);
-	const found = findCaseFiles(disk, {...discovery, ownerFolders: [...discovery.ownerFolders, ...formerFolders]});
+	const found = findCaseFiles(
+		disk,
+		{...discovery, ownerFolders: [...discovery.ownerFolders, ...formerFolders]},
+		options.cases,
+	);
 	const written = readCaseFiles(disk, found, options.cases);
 	const unread = disk.problems.slice(ofSkills);
 	const personal = readUserSettings(disk);

@@ -1,7 +1,7 @@
-import {join, posix, resolve} from 'node:path';
+import {join, resolve} from 'node:path';
 import {globSync} from 'tinyglobby';
 import type {HookConfig} from '../core/hook-config.ts';
-import type {Distribution, WrittenFile} from '../core/install.ts';
+import type {DistributedPlugin, Distribution, WrittenFile} from '../core/install.ts';
 import {unique} from '../core/lists.ts';
 import {messageOf, UserError} from '../core/problem.ts';
 import {parentPrefix, sealSnapshot, type Manifest, type Skill, type Snapshot} from '../core/snapshot.ts';
@@ -9,29 +9,22 @@ import {clip} from '../core/text.ts';
 import {claudeFolder, isInside} from '../platform/folders.ts';
 import {runWithTimeout} from '../rules/regex-timeout.ts';
 import {checkComplexity} from '../rules/rule-set.ts';
-import {listingKeys, mergeSettings, pickKeys, toLogicalPath, type SettingsFile} from './claude-settings.ts';
+import {listingKeys, mergeFiles, pickKeys, type SettingsFile} from './claude-settings.ts';
 import {withContext} from './context/memory.ts';
 import {type Discovery, type SkillSources, type DiscoveryOptions, discoverProject} from './discover.ts';
 import {Collection} from './files/collection.ts';
 import {Disk} from './files/disk.ts';
 import {asObject} from './files/json-file.ts';
 import {findSymlinks} from './files/links.ts';
-import {findPrivateFiles} from './files/private-files.ts';
+import {markPrivateFiles} from './files/private-files.ts';
 import {hookParts, readHookAt, readHookFolders} from './hooks/find-hook.ts';
-import {readHookConfig, reportUnwrapped} from './hooks/hook-config-file.ts';
+import {readHookFile} from './hooks/hook-config-file.ts';
 import {reportBrokenScripts, stageHookConfig} from './hooks/hook-scripts.ts';
 import {addRuleFiles} from './hooks/rules-file.ts';
 import {surveyProject} from './scan.ts';
 import {skillsIn} from './skills/find-skills.ts';
 import {reportAgentsFolder} from './skills/other-places.ts';
-import {
-	configFilesOf,
-	dependenciesOf,
-	marketplacePath,
-	readManifest,
-	readPlugin,
-	type PluginSource,
-} from './skills/plugin.ts';
+import {configFilesOf, marketplacePath, readPlugin, type Marketplace, type Plugin} from './skills/plugin.ts';
 import {addSynced, SkillSet} from './skills/skill-set.ts';
 
 /** The files that one `hookFiles` pattern matches. A pattern with many wildcards can take exponential time. */
@@ -72,7 +65,7 @@ function readSkills(
 		...[...sources, ...(unselected?.plugins ?? [])].map(({source}) => source),
 	]);
 	const skip = (path: string): boolean => others.has(path);
-	const plugins = sources.map((plugin) => readPlugin(files, set, plugin, skip));
+	const plugins = sources.map((plugin) => readPlugin(set, plugin, skip));
 	for (const {folder, lone} of standalone) set.addSkill(folder, {lone, skip});
 	for (const folder of parents.flatMap((parent) => skillsIn(files.disk, join(parent, 'skills'))))
 		set.addSkill(folder, {prefix: parentPrefix});
@@ -81,8 +74,7 @@ function readSkills(
 		files.addTree(join(home, 'agents'), 'agents', 'agent');
 	}
 	for (const parent of parents) set.addCommands(join(parent, 'commands'), {prefix: parentPrefix});
-	const taken = set.skills.map(({name}) => name);
-	if (user) plugins.push(...addSynced(files, set, taken));
+	if (user) plugins.push(...addSynced(set));
 	return {skills: set.skills, plugins};
 }
 
@@ -109,21 +101,17 @@ function addHookFiles(files: Collection, patterns: readonly string[]): string[] 
 	return patterns.flatMap((pattern) => {
 		const direct = join(disk.root, pattern);
 		const whole = isInside(direct, disk.root) ? files.addForHook(direct, disk.name(direct)) : [];
-		const matches = whole.length > 0 ? [] : globHookFiles(disk.root, pattern);
-		const inside = matches.filter((path) => isInside(join(disk.root, path), disk.root)).sort();
-		if (whole.length + inside.length === 0) {
-			const message = `hookFiles: "${pattern}" matches nothing in the project.`;
+		if (whole.length > 0) return whole;
+		const inside = globHookFiles(disk.root, pattern).filter((path) => isInside(join(disk.root, path), disk.root));
+		const message = `hookFiles: "${pattern}" matches nothing in the project.`;
+		if (inside.length === 0)
 			disk.report(join(disk.root, 'skillwatch.yaml'), {id: 'config', severity: 'warning', message});
-		}
-		return [
-			...whole,
-			...inside.flatMap((path) => files.add(join(disk.root, path), toLogicalPath(posix.normalize(path)), 'hook')),
-		];
+		return inside.sort().flatMap((path) => files.addForHook(join(disk.root, path), path));
 	});
 }
 
 function withOverrides(skills: readonly Skill[], settings: Manifest['settings']): Skill[] {
-	const overrides = asObject(mergeSettings(settings.map(({values}) => values)).skillOverrides) ?? {};
+	const overrides = asObject(mergeFiles(settings).skillOverrides) ?? {};
 	return skills.map((skill) => {
 		const mode = overrides[skill.name];
 		return mode === 'off' || mode === 'user-invocable-only'
@@ -132,12 +120,15 @@ function withOverrides(skills: readonly Skill[], settings: Manifest['settings'])
 	});
 }
 
-function findOutsideDependency(disk: Disk, plugin: PluginSource, {marketplace}: Discovery): string | undefined {
-	return dependenciesOf(disk, plugin).find((dependency) => {
+function describePlugin(disk: Disk, plugin: Plugin, marketplace: Marketplace | undefined): DistributedPlugin {
+	const {source, manifest, listedAs} = plugin;
+	const needs = plugin.dependencies.find((dependency) => {
 		const [name, from = marketplace?.name] = dependency.split('@');
 		const entry = marketplace?.entries.find((candidate) => candidate.name === name);
-		return !plugin.listedAs || from !== marketplace?.name || entry?.isLocal === false;
+		return !listedAs || from !== marketplace?.name || entry?.isLocal === false;
 	});
+	const dependencies = plugin.dependencies.map((name) => name.replace(/@.*/, ''));
+	return {name: manifest.name, folder: disk.name(source), entry: listedAs?.name, dependencies, needs};
 }
 
 /** `sources` are the settings files that count as the project's. */
@@ -145,7 +136,7 @@ function readDistribution(disk: Disk, discovery: Discovery, sources: readonly Se
 	const {marketplace, plugins, misplaced} = discovery;
 	const paths = unique([
 		...(marketplace ? [join(disk.root, marketplacePath)] : []),
-		...plugins.flatMap((plugin) => configFilesOf(disk, plugin)),
+		...plugins.flatMap(configFilesOf),
 		...sources.map(({path}) => path),
 	]);
 	const files = paths.flatMap((path): WrittenFile[] => {
@@ -154,22 +145,13 @@ function readDistribution(disk: Disk, discovery: Discovery, sources: readonly Se
 		return file ? [{origin: disk.name(path), hash: file.hash, content: file.content}] : [];
 	});
 	const settings = sources.map(({path}) => disk.name(path));
+	const entries = marketplace?.entries.map(({folder: _folder, values: _values, ...entry}) => entry) ?? [];
 	const isLocal = (file: string): boolean => file.endsWith('.local.json');
 	return {
 		files,
 		settings: {shared: settings.find((file) => !isLocal(file)), local: settings.find(isLocal)},
-		marketplace: marketplace && {
-			file: marketplacePath,
-			name: marketplace.name,
-			entries: marketplace.entries.map(({folder: _folder, values: _values, ...entry}) => entry),
-		},
-		plugins: plugins.map((plugin) => ({
-			name: readManifest(disk, plugin).name,
-			folder: disk.name(plugin.source),
-			entry: plugin.listedAs?.name,
-			dependencies: dependenciesOf(disk, plugin).map((name) => name.replace(/@.*/, '')),
-			needs: findOutsideDependency(disk, plugin, discovery),
-		})),
+		marketplace: marketplace && {file: marketplacePath, name: marketplace.name, entries},
+		plugins: plugins.map((plugin) => describePlugin(disk, plugin, marketplace)),
 		misplaced,
 	};
 }
@@ -192,12 +174,11 @@ export function readSnapshot(
 		...addHookFiles(files, options.hookFiles),
 		...files.addTree(join(home, 'hooks'), 'config/hooks', 'hook'),
 	];
-	const disabled = mergeSettings(sources.map(({values}) => values)).disableAllHooks === true;
+	const disabled = mergeFiles(sources).disableAllHooks === true;
 	// A disabled hook does not run, but its source is kept, or restoring this variant would delete it.
 	const inEffect = (config: HookConfig): HookConfig => (disabled ? {...config, hooks: [], miswired: []} : config);
-	for (const {path, values} of sources) reportUnwrapped(disk, path, values);
 	const written = sources
-		.map(({path, values}) => readHookConfig(disk, path, values.hooks))
+		.map(({path, values}) => readHookFile(disk, path, values))
 		.filter(({hooks, miswired}) => hooks.length + miswired.length > 0)
 		.map(inEffect);
 	for (const config of written) reportBrokenScripts(disk, config);
@@ -221,10 +202,7 @@ export function readSnapshot(
 		hooks,
 	});
 	const distribution = readDistribution(disk, discovery, sources);
-	const origins = findPrivateFiles(disk.root, snapshot);
 	const paths = [...disk.touched, ...snapshot.files.map(({origin}) => resolve(disk.root, origin))];
-	const marked = snapshot.files.map((file): Snapshot['files'][number] =>
-		origins.has(file.origin) ? {...file, private: file.private ?? 'ignored'} : file,
-	);
+	const marked = markPrivateFiles(disk.root, snapshot);
 	return {...snapshot, distribution, files: marked, symlinks: findSymlinks({root: disk.root, user}, paths)};
 }

@@ -13,7 +13,7 @@ import {pathFrom} from '../platform/folders.ts';
 import {readIfThere} from '../project/edit/write-file.ts';
 import {findIgnored} from '../project/files/ignored-files.ts';
 import {lstatOf} from '../project/files/links.ts';
-import {findPrivateFiles, pathsToCheck} from '../project/files/private-files.ts';
+import {markPrivateFiles, pathsToCheck} from '../project/files/private-files.ts';
 import {restrictToOwner, writeAtomically} from './blobs.ts';
 import {applyShotEdit, findShotEdits, Redactor, type LineEdit} from './redactor.ts';
 import {checkFormat, writableStores} from './store-folder.ts';
@@ -84,10 +84,7 @@ function inspect(
 	const names: string[] = [];
 	for (const [name, manifest] of manifests) {
 		if (!manifest) continue;
-		const origins = findPrivateFiles(root, manifest, ignored);
-		const files = manifest.files.map((file): FileEntry =>
-			origins.has(file.origin) && !file.link ? {...file, private: file.private ?? 'ignored'} : file,
-		);
+		const files = markPrivateFiles(root, manifest, ignored);
 		const leakedContent = ({hash}: FileEntry): Buffer | undefined => (leaking.has(hash) ? read(hash) : undefined);
 		const clean = withoutCredentials({...manifest, files}, leakedContent, secrets);
 		cleaned.set(name, clean);

@@ -3,12 +3,14 @@ import {unique, uniqueBy} from '../../core/lists.ts';
 import {isError} from '../../core/problem.ts';
 import {decodeData} from '../../core/text.ts';
 import {isInside, pathFrom, realPath} from '../../platform/folders.ts';
-import type {Discovery} from '../discover.ts';
+import {sampleData, type Discovery} from '../discover.ts';
 import {isFile, isFolder, sizeOf, statOf, type Disk, type Parsed} from '../files/disk.ts';
+import {asObject} from '../files/json-file.ts';
 import {isInAny} from '../files/links.ts';
 import {importedFolder} from '../files/private-files.ts';
 import {walk} from '../files/walk.ts';
 import {dataFile, isInTestFolder, isLikelyCaseFile, markdownFile} from '../scan.ts';
+import {listedPaths, loadedPathsOf, type Plugin} from '../skills/plugin.ts';
 import {parserFor, type Origin} from './case-file.ts';
 import {isSessionFile, withHistoryRead} from './formats/history-file.ts';
 import {readMarkdownLists} from './formats/markdown.ts';
@@ -34,17 +36,8 @@ function holdsTriggerLists(disk: Disk, path: string): boolean {
 	return sizeOf(path) <= limits.fileBytes && disk.parse(path, hasLists)?.value === true;
 }
 
-/**
- * Why a page with lists of prompts is no case file. Case files are kept from the model, so a page that the agent loads
- * cannot be one. A `loose` page is outside cases/ and evals/.
- */
-function whyNotCases(disk: Disk, path: string, discovery: Discovery, isLoose: boolean): string | undefined {
-	const {ownerFolders, loadedPaths} = discovery;
-	const name = disk.name(path);
-	const imports = (page: string): boolean =>
-		[`@${name}`, `@./${name}`].some((words) => disk.text(join(disk.root, page)).includes(words));
-	if (isInAny(path, loadedPaths) || ['CLAUDE.md', 'AGENTS.md'].some(imports)) return 'the agent loads it';
-	if (!isLoose) return undefined;
+/** Why a page with lists of prompts, outside cases/ and evals/, is no case file. */
+function whyNotCases(disk: Disk, path: string, ownerFolders: readonly string[]): string | undefined {
 	const homes = ownerFolders.filter((folder) => isInside(path, folder)).sort((a, b) => b.length - a.length);
 	if (homes.some((home) => disk.text(join(home, 'SKILL.md')).includes(basename(path))))
 		return 'SKILL.md refers to it, so it is part of the skill';
@@ -54,6 +47,15 @@ function whyNotCases(disk: Disk, path: string, discovery: Discovery, isLoose: bo
 		return 'it is documentation';
 	const isForModel = /(?:^|\/)(?:agents|commands|rules|references?|resources|assets)\//.test(inside);
 	return isForModel ? 'its folder holds pages for the model' : undefined;
+}
+
+/** Case files are kept from the model, so a page that the agent loads cannot be one. */
+function isLoaded(disk: Disk, path: string, plugins: readonly Plugin[]): boolean {
+	const own = [disk.root, join(disk.root, '.claude')].flatMap((folder) => loadedPathsOf(folder));
+	const imports = (page: string): boolean =>
+		['@', '@./'].some((sign) => disk.text(join(disk.root, page)).includes(sign + disk.name(path)));
+	const loaded = [...own, ...plugins.flatMap(({source, manifest}) => loadedPathsOf(source, manifest))];
+	return isInAny(path, loaded) || ['CLAUDE.md', 'AGENTS.md'].some(imports);
 }
 
 // Subfolders of an eval folder that contain no cases.
@@ -86,43 +88,46 @@ function filesUnder(disk: Disk, folder: string): string[] {
 	);
 }
 
-function reportUnread(disk: Disk, path: string, why: string): void {
-	const message = `skipped: it has lists of prompts, but ${why}. Name it with --cases to run them.`;
-	disk.report(path, {id: 'unread-case-file', severity: 'note', line: 1, message});
-}
-
 /** The files that may hold cases, where people keep them. Their content decides whether they do. */
-export function findCaseFiles(disk: Disk, discovery: Discovery): string[] {
-	const {ownerFolders, evalFolders, extraCaseFiles, strayCaseFiles} = discovery;
-	const beside = ownerFolders.flatMap((home) =>
-		disk
-			.list(home)
-			.filter((name) => isLikelyCaseFile(name) || markdownFile.test(name))
-			.map((name) => join(home, name)),
-	);
-	const folders = [
-		join(disk.root, 'cases'),
+export function findCaseFiles(disk: Disk, discovery: Discovery, named: readonly string[]): string[] {
+	const {root} = disk;
+	const {survey, ownerFolders, strangers} = discovery;
+	const plugins = [...discovery.plugins, ...(discovery.unselected?.plugins ?? [])];
+	const isOurs = (path: string): boolean =>
+		ownerFolders.some((home) => home !== root && isInside(path, home)) ||
+		!(sampleData.test(disk.name(path)) || isInAny(dirname(path), strangers));
+	const folders = unique([
+		join(root, 'cases'),
 		// Its histories make it large, and a walk does not enter a large folder that git ignores.
-		...[join(disk.root, importedFolder)].filter(isFolder),
-		...evalFolders,
-		...unique([disk.root, ...ownerFolders]).map((home) => join(home, 'evals')),
-	];
-	const inFolders = unique(folders).flatMap((folder) =>
-		isFolder(folder) ? filesUnder(disk, folder) : disk.list(folder),
-	);
-	const loose = unique([...beside, ...extraCaseFiles])
+		...[join(root, importedFolder)].filter(isFolder),
+		...plugins.flatMap(({source, manifest}) => listedPaths(source, asObject(manifest.experimental)?.evals)),
+		...survey.evalFolders.filter(isOurs),
+		...[root, ...ownerFolders].map((home) => join(home, 'evals')),
+	]);
+	const inFolders = folders.flatMap((folder) => filesUnder(disk, folder));
+	const beside = ownerFolders
+		.flatMap((home) => disk.list(home).map((name) => join(home, name)))
+		.filter((path) => isLikelyCaseFile(basename(path)) || markdownFile.test(path));
+	const inTests = survey.lookAlikes.filter((path) => isInTestFolder(disk.name(path)));
+	const loose = unique([...beside, ...[...survey.caseFiles, ...inTests].filter(isOurs)])
 		.filter((path) => !markdownFile.test(path) || holdsTriggerLists(disk, path))
 		.filter((path) => !isInAny(path, folders));
+	const reportUnread = (path: string, why: string): void => {
+		const message = `skipped: it has lists of prompts, but ${why}. Name it with --cases to run them.`;
+		if (!named.includes(path)) disk.report(path, {id: 'unread-case-file', severity: 'note', line: 1, message});
+	};
 	const isCaseFile = (path: string): boolean => {
-		const isPage = markdownFile.test(path) && !isSuiteFile(path);
-		const why = isPage ? whyNotCases(disk, path, discovery, loose.includes(path)) : undefined;
-		if (why) reportUnread(disk, path, why);
+		if (!markdownFile.test(path) || isSuiteFile(path)) return true;
+		const why = isLoaded(disk, path, plugins)
+			? 'the agent loads it'
+			: loose.includes(path) && whyNotCases(disk, path, ownerFolders);
+		if (why) reportUnread(path, why);
 		return !why;
 	};
 	const files = unique([...inFolders, ...loose]).filter((path) => isFile(path) && isCaseFile(path));
 	const all = [...files, ...promptfooTestFiles(disk, files).map(([file]) => file)];
-	for (const path of strayCaseFiles.filter((one) => !all.includes(one) && isFile(one)))
-		reportUnread(disk, path, 'it is not in cases/, evals/ or a folder of tests');
+	for (const path of survey.lookAlikes.filter((one) => isOurs(one) && !inTests.includes(one) && !all.includes(one)))
+		if (isFile(path)) reportUnread(path, 'it is not in cases/, evals/ or a folder of tests');
 	return uniqueBy(all, realPath);
 }
 

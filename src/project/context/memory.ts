@@ -19,7 +19,7 @@ import {findIgnored} from '../files/ignored-files.ts';
 import {asObject} from '../files/json-file.ts';
 import {walk} from '../files/walk.ts';
 import {findTop, foldersUp} from '../git/status.ts';
-import {manifestPath, type PluginSource} from '../skills/plugin.ts';
+import {manifestPath, type Plugin} from '../skills/plugin.ts';
 import {claudeRecordOf} from '../trust/records.ts';
 import {namesSchema, readServerFiles} from './servers.ts';
 
@@ -123,7 +123,7 @@ function readMemory(disk: Disk, {original, caseFiles, excludes}: MemoryOptions):
 
 type Inputs = Omit<MemoryOptions, 'excludes'> & {
 	readonly skills: readonly Skill[];
-	readonly plugins: readonly PluginSource[];
+	readonly plugins: readonly Plugin[];
 	readonly sources: readonly SettingsFile[];
 	readonly user: boolean;
 };

@@ -1,14 +1,13 @@
-import {join, resolve} from 'node:path';
+import {join} from 'node:path';
 import {isDeepStrictEqual} from 'node:util';
 import * as z from 'zod';
 import {hashOf} from '../../core/hash.ts';
 import type {ServerFile, Snapshot, SnapshotFile} from '../../core/snapshot.ts';
 import {escapeRegExp} from '../../core/text.ts';
-import {isInside} from '../../platform/folders.ts';
 import type {SettingsFile} from '../claude-settings.ts';
 import type {Disk} from '../files/disk.ts';
 import {asObject, objectsIn, parseClaudeJson, stringsIn, type JsonObject} from '../files/json-file.ts';
-import {manifestPath, marketplacePath, readManifest, type PluginSource} from '../skills/plugin.ts';
+import {listedPaths, manifestPath, marketplacePath, type Plugin} from '../skills/plugin.ts';
 import {claudeRecordOf} from '../trust/records.ts';
 
 /** An MCP server as it is written. `name` is the one that Claude Code gives it, and `key` the one in its file. */
@@ -29,16 +28,13 @@ function configsIn(values: JsonObject, origin: string, entry: string | undefined
 /** The files that configure MCP servers. They often hold secrets, so they are private, and they are never staged. */
 export function readServerFiles(
 	disk: Disk,
-	plugins: readonly PluginSource[],
+	plugins: readonly Plugin[],
 	withProject: boolean,
 ): {readonly servers: ServerFile[]; readonly files: SnapshotFile[]} {
-	const ofPlugins = plugins.flatMap((one) => {
-		const {source, listedAs} = one;
-		const {name, mcpServers} = readManifest(disk, one);
+	const ofPlugins = plugins.flatMap(({source, listedAs, manifest: {name, mcpServers}}) => {
 		const plugin = {name, origin: disk.name(source)};
 		const listed = [mcpServers, listedAs?.values.mcpServers].flatMap(stringsIn);
-		const sources = ['.mcp.json', ...listed, manifestPath].map((path) => resolve(source, path));
-		const own = sources.filter((path) => isInside(path, source) && path.endsWith('.json'));
+		const own = listedPaths(source, ['.mcp.json', ...listed, manifestPath]).filter((path) => path.endsWith('.json'));
 		const inMarketplace = listedAs ? [{source: join(disk.root, marketplacePath), plugin, entry: listedAs.name}] : [];
 		return [...inMarketplace, ...own.map((path) => ({source: path, plugin}))];
 	});

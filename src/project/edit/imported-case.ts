@@ -8,14 +8,16 @@ import {resolveLinks} from '../files/links.ts';
 import {importedFolder} from '../files/private-files.ts';
 import type {Project} from '../project.ts';
 import type {SessionRecord} from '../sessions/records.ts';
-import {planAppend, requireNewPrompt, type Append} from './save-case.ts';
+import {planAppend, requireNewPrompt} from './save-case.ts';
 import {
-	findDestination,
+	applyWrites,
+	planWrite,
 	readIfThere,
 	replaceFile,
 	requireUnchanged,
 	requireUnmoved,
 	type Destination,
+	type Write,
 } from './write-file.ts';
 
 export type ImportedCase = {
@@ -30,8 +32,8 @@ export type ImportedCase = {
 export type ImportedPlan = {
 	readonly root: string;
 	readonly isTracked: boolean;
-	readonly cases: Destination & Append;
-	readonly history?: Destination & {readonly content: Buffer};
+	readonly cases: Write;
+	readonly history?: Write;
 };
 
 const importedTag = 'mined';
@@ -46,12 +48,9 @@ export function planImportedCase(project: Project, {prompt, expect, history, isT
 	// The prompt is in the name too, so that no two cases share a file.
 	const name = content && `history/${hashBytes(Buffer.concat([content, Buffer.from(prompt)])).slice(0, 12)}.jsonl`;
 	const entry = {prompt, expect, tags: [importedTag], ...(name && {history: name})};
-	return {
-		root,
-		isTracked,
-		cases: {...findDestination(root, file), ...planAppend(project, file, [entry])},
-		history: content && name ? {...findDestination(root, posix.join(posix.dirname(file), name)), content} : undefined,
-	};
+	const mode = isTracked ? undefined : 0o600;
+	const cases = {...planAppend(project, file, [entry]), mode};
+	return {root, isTracked, cases, history: content && planWrite(root, `${posix.dirname(file)}/${name}`, content, mode)};
 }
 
 function keepOutOfGit(root: string, files: readonly Destination[]): void {
@@ -71,20 +70,18 @@ function keepOutOfGit(root: string, files: readonly Destination[]): void {
 /** The history is written first, so that a case never names a missing file. */
 export function saveImportedCase({root, isTracked, cases, history}: ImportedPlan): void {
 	const files = history ? [cases, history] : [cases];
-	const mode = isTracked ? undefined : 0o600;
 	requireUnmoved(files);
 	requireUnchanged(cases.path, cases.seen);
 	if (!isTracked) keepOutOfGit(root, files);
-	if (history) replaceFile(history.path, readIfThere(history.path), history.content, mode);
 	try {
-		replaceFile(cases.path, cases.seen, cases.content, mode);
+		applyWrites(files.toReversed());
 	} catch (error) {
 		if (history) rmSync(history.real, {force: true});
 		throw error;
 	}
 }
 
-function removeAdded(cases: ImportedPlan['cases'], now: Buffer): void {
+function removeAdded(cases: Write, now: Buffer): void {
 	const added = cases.content.subarray(cases.seen?.length ?? 0);
 	const at = now.lastIndexOf(added);
 	const [before, after] = [now.subarray(0, at), now.subarray(at + added.length)];

@@ -8,7 +8,7 @@ import {ruleFiles} from '../../rules/rule-set.ts';
 import {lstatOf} from '../files/links.ts';
 import {isListed} from '../skills/skill-file.ts';
 import {findHookHome, type InstallTarget} from './hook-target.ts';
-import {findDestination, replaceFile, requireUnmoved, type Destination} from './write-file.ts';
+import {applyWrites, findDestination, planWrite, type Destination} from './write-file.ts';
 
 /** A first skill-rules.json. Nothing is written until `apply`. */
 export type RulesDraft = {
@@ -46,14 +46,7 @@ export function planRules(snapshot: Snapshot, target: InstallTarget, listing?: L
 	if (skills.length === 0) return undefined;
 	const rules = draftRules(skills);
 	const text = formatRules(rules);
-	const destination = findDestination(root, join(findHookHome(snapshot, target).folder, 'hooks', 'skill-rules.json'));
-	return {
-		destination,
-		rules,
-		text,
-		apply() {
-			requireUnmoved([destination]);
-			replaceFile(destination.path, undefined, text);
-		},
-	};
+	const path = join(findHookHome(snapshot, target).folder, 'hooks', 'skill-rules.json');
+	const destination = planWrite(root, path, text);
+	return {destination, rules, text, apply: () => applyWrites([destination])};
 }

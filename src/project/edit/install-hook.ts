@@ -1,53 +1,59 @@
 import {lstatSync, readdirSync, rmdirSync, rmSync} from 'node:fs';
 import {basename, dirname, join, posix, resolve} from 'node:path';
 import {isDeepStrictEqual} from 'node:util';
-import {hookHandlerSchema, type WiredHook} from '../../core/hook-config.ts';
+import type {WiredHook} from '../../core/hook-config.ts';
 import {invalidFile} from '../../core/problem.ts';
 import type {Snapshot, SnapshotFile} from '../../core/snapshot.ts';
 import {escapeRegExp, quoteForShell} from '../../core/text.ts';
+import {pathFrom} from '../../platform/folders.ts';
 import {toProjectPath} from '../claude-settings.ts';
-import {Disk, isFolder} from '../files/disk.ts';
+import {Disk, isFolder, textIfReadable} from '../files/disk.ts';
 import {lstatOf, resolveLinks} from '../files/links.ts';
 import {isOwnerOnly} from '../files/private-files.ts';
 import {findHook, hookNames, relocate} from '../hooks/find-hook.ts';
 import {readHookConfig} from '../hooks/hook-config-file.ts';
-import {outsideFolder, projectVariable} from '../hooks/hook-scripts.ts';
+import {mapCommand, outsideFolder, projectVariable} from '../hooks/hook-scripts.ts';
 import type {Project} from '../project.ts';
 import {
 	editPlaces,
-	noteFor,
-	noteName,
-	valueAt,
-	wasCreated,
-	withHooks,
-	withoutHooks,
-	type HookTest,
-	type HookConfigEdit,
-} from './edit-hook-config.ts';
-import {
 	findHookHome,
 	installFolder,
-	otherHooks,
-	wiredAt,
+	withHooks,
+	withoutHooks,
 	type HookChange,
+	type HookConfigEdit,
 	type HookHome,
+	type HookTest,
 	type InstallTarget,
 } from './hook-target.ts';
-import {removeAt} from './splice-json.ts';
+import {removeAt, valueAt} from './splice-json.ts';
 import {
+	applyWrites,
 	findDestination,
-	readIfThere,
-	replaceFile,
+	planWrite,
 	requireUnchanged,
 	requireUnmoved,
 	type PlannedWrite,
+	type Write,
 } from './write-file.ts';
 
+// A file that holds only `{}` may be the user's own, so install leaves a note in the hook's folder when it creates one.
+const noteName = 'created-by-install.txt';
+
+function noteFor(home: HookHome, path: string): string {
+	return `"skillwatch hook install" created ${pathFrom(home.folder, path)}. "skillwatch hook remove" deletes it once it is empty.\n`;
+}
+
+/** Whether an installed hook has the note for this file. Each later hook gets it too, so they can be removed in any order. */
+function wasCreated(home: HookHome, path: string): boolean {
+	const hooks = join(home.folder, 'hooks');
+	const hasNote = (name: string): boolean =>
+		name.startsWith('skillwatch-') && textIfReadable(join(hooks, name, noteName)).trim() === noteFor(home, path).trim();
+	return lstatOf(path)?.isFile() === true && new Disk(home.folder).list(hooks).some(hasNote);
+}
+
 /** A hook as it is once installed: its config, and its files by their names in its folder. */
-type HookCopy = {
-	readonly hooks: readonly WiredHook[];
-	readonly files: readonly (SnapshotFile & {name: string})[];
-};
+type HookCopy = {readonly hooks: readonly WiredHook[]; readonly files: readonly (SnapshotFile & {name: string})[]};
 
 // It starts with a slash, so that `posix.relative` does not use the working folder.
 function inProject({path}: SnapshotFile): string {
@@ -65,18 +71,14 @@ function copyOf(snapshot: Snapshot, name: string, home: HookHome): HookCopy {
 		'g',
 	);
 	const move = (text: string): string =>
-		text.replaceAll(place, (_all, quote: string | undefined) =>
+		relocate(text, `${projectVariable}/${own}`).replaceAll(place, (_all, quote: string | undefined) =>
 			quote === undefined ? `"${variable}"` : variable + quote,
 		);
 	// A script from outside the project is not copied, so it keeps the path that it was written with.
 	const written = readHookConfig(new Disk('.'), config.file, config.written).hooks;
 	const hooks = config.hooks.map((hook, index) => {
 		const original = JSON.stringify(hook.handler).includes(`/${outsideFolder}/`) ? written[index] : undefined;
-		const {handler} = original ?? hook;
-		const install = (text: string): string => move(relocate(text, `${projectVariable}/${own}`));
-		const moved = {...handler, command: handler.command && install(handler.command), args: handler.args?.map(install)};
-		// Without undefined keys, as in the settings file, so that it is recognized there later.
-		return {...hook, handler: hookHandlerSchema.parse(JSON.parse(JSON.stringify(moved)))};
+		return {...hook, handler: mapCommand((original ?? hook).handler, move)};
 	});
 	const inside = files.map((file) => ({...file, name: posix.relative(`/${own}`, inProject(file))}));
 	// A script in .claude/hooks is next to previously installed hooks, including this one.
@@ -85,36 +87,41 @@ function copyOf(snapshot: Snapshot, name: string, home: HookHome): HookCopy {
 }
 
 function isAmong(hooks: readonly WiredHook[]): HookTest {
-	return (event, handler) => hooks.some((hook) => hook.event === event && isDeepStrictEqual(hook.handler, handler));
+	return ({event, handler}) => hooks.some((hook) => hook.event === event && isDeepStrictEqual(hook.handler, handler));
 }
 
 /** Recognizes an installed hook's config: it names the hook's folder, or is one of `hooks`. */
 function belongsTo(name: string, hooks: readonly WiredHook[]): HookTest {
 	const mention = new RegExp(`/${escapeRegExp(installFolder(name))}[/"\\\\]`);
-	return (event, handler) => mention.test(JSON.stringify(handler) ?? '') || isAmong(hooks)(event, handler);
+	return (hook) => mention.test(JSON.stringify(hook.handler) ?? '') || isAmong(hooks)(hook);
 }
-
-type NewFile = {readonly name: string; readonly content: Buffer; readonly mode: number; readonly isPrivate: boolean};
 
 /** Tests whether a hook is wired in the target. */
 export function installedIn(snapshot: Snapshot, target: InstallTarget): (name: string) => boolean {
 	const home = findHookHome(snapshot, target);
-	const wired = [...home.places, ...home.readOnly].flatMap((place) => wiredAt(target.root, place));
-	return (name) =>
-		wired.some(({event, handler}) => belongsTo(name, copyOf(snapshot, name, home).hooks)(event, handler));
+	return (name) => home.wired.some(({hook}) => belongsTo(name, copyOf(snapshot, name, home).hooks)(hook));
 }
 
-function filesToWrite({files, hooks}: HookCopy, home: HookHome, root: string): NewFile[] {
-	const copied = files.map(({name, content, executable, private: why, origin}): NewFile => ({
-		name,
-		content,
-		mode: (executable ? 0o755 : 0o644) & (why || isOwnerOnly(resolve(root, origin)) ? 0o700 : 0o777),
-		isPrivate: why !== undefined,
-	}));
+function filesToWrite(
+	{files, hooks}: HookCopy,
+	home: HookHome,
+	folder: string,
+	root: string,
+): (Write & {isPrivate: boolean})[] {
+	const writes = files.map(({name, content, executable, private: why, origin}) => {
+		const mode = (executable ? 0o755 : 0o644) & (why || isOwnerOnly(resolve(root, origin)) ? 0o700 : 0o777);
+		return {...planWrite(root, join(folder, name), content, mode), isPrivate: why !== undefined};
+	});
 	const [{path}] = home.places;
-	const needsNote = hooks.length > 0 && (!lstatOf(path) || wasCreated(home, path));
-	const note = {name: noteName, content: Buffer.from(noteFor(home, path)), mode: 0o644, isPrivate: false};
-	return needsNote ? [...copied, note] : copied;
+	if (hooks.length > 0 && (!lstatOf(path) || wasCreated(home, path)))
+		writes.push({...planWrite(root, join(folder, noteName), noteFor(home, path), 0o644), isPrivate: false});
+	return writes.filter(({seen, content}) => !seen?.equals(content));
+}
+
+function otherHooks({wired}: HookHome, isOurs: HookTest, isReplaced?: HookTest): HookChange['others'] {
+	return wired.flatMap(({file, hook, place}) =>
+		isOurs(hook) ? [] : {file, hook, stays: !place || !isReplaced?.(hook)},
+	);
 }
 
 /** Copies a hook's files into the target and wires them. `replace` removes the other UserPromptSubmit hooks. */
@@ -125,35 +132,25 @@ export function planInstall(snapshot: Snapshot, name: string, target: InstallTar
 	const home = findHookHome(snapshot, target);
 	const copy = copyOf(snapshot, name, home);
 	const [isOurs, isCurrent] = [belongsTo(name, copy.hooks), isAmong(copy.hooks)];
-	const isReplaced: HookTest = (event) => replace && event === 'UserPromptSubmit';
-	const isObsolete: HookTest = (event, handler) =>
-		!isCurrent(event, handler) && (isOurs(event, handler) || isReplaced(event, handler));
-	const holder =
-		home.places.find((place) => wiredAt(root, place).some(({event, handler}) => isOurs(event, handler))) ??
-		home.places[0];
+	const isReplaced: HookTest = ({event}) => replace && event === 'UserPromptSubmit';
+	const isObsolete: HookTest = (hook) => !isCurrent(hook) && (isOurs(hook) || isReplaced(hook));
+	const holder = home.wired.find(({hook}) => isOurs(hook))?.place ?? home.places[0];
 
 	// New config is added before the old is removed, so that it takes the old one's place and layout.
-	const edits = editPlaces(home.places, root, (text, place) =>
+	const edits = editPlaces(root, home, (text, place) =>
 		withoutHooks(place === holder ? withHooks(text, place.keys, copy.hooks) : text, place.keys, isObsolete),
 	);
-	const copies = filesToWrite(copy, home, root)
-		.map((file) => ({...file, path: join(home.folder, installFolder(name), file.name)}))
-		.map((file) => ({...file, there: readIfThere(file.path)}))
-		.filter(({there, content}) => !there?.equals(content));
-	const destinations = [...copies, ...edits].map(({path}) => findDestination(root, path));
+	const copies = filesToWrite(copy, home, join(home.folder, installFolder(name)), root);
+	// Files first, so that the config never names a script that is not there.
+	const writes = [...copies, ...edits];
 	return {
 		settings: holder.path,
 		edits,
-		copies: copies.map(({path, there, isPrivate}) => ({path, overwrites: there !== undefined, isPrivate})),
+		copies: copies.map((write) => ({...write, overwrites: write.seen !== undefined})),
 		removals: [],
-		destinations,
-		others: otherHooks(root, home, isOurs, isReplaced),
-		apply() {
-			requireUnmoved(destinations);
-			// Files first, so that the config never names a script that is not there.
-			for (const {path, there, content, mode} of copies) replaceFile(path, there, content, mode);
-			for (const {path, seen, after} of edits) replaceFile(path, seen, after);
-		},
+		destinations: writes,
+		others: otherHooks(home, isOurs, isReplaced),
+		apply: () => applyWrites(writes),
 	};
 }
 
@@ -177,7 +174,7 @@ export function planRemoval(snapshot: Snapshot, name: string, target: InstallTar
 	// A hook is recognized by its folder, even when its source is gone.
 	const isGone = hasCopy && !hookNames(snapshot).includes(name);
 	const isOurs = belongsTo(name, isGone ? [] : copyOf(snapshot, name, home).hooks);
-	const changed = editPlaces(home.places, root, (text, {keys}) => {
+	const changed = editPlaces(root, home, (text, {keys}) => {
 		const after = withoutHooks(text, keys, isOurs);
 		// Claude Code rejects a plugin's hooks file that has no "hooks".
 		const dropsKey = target.plugin === undefined && after !== text && isDeepStrictEqual(valueAt(after, keys), {});
@@ -187,22 +184,20 @@ export function planRemoval(snapshot: Snapshot, name: string, target: InstallTar
 	const edits = changed.filter((edit) => !emptied.includes(edit));
 	const listCopy = (): string[] => (hasCopy ? listTree(join(resolveLinks(parent), basename(folder))) : []);
 	const copied = listCopy();
-	const destinations = [...(hasCopy ? [parent] : []), ...changed.map(({path}) => path)].map((file) =>
-		findDestination(root, file),
-	);
+	const destinations = [...(hasCopy ? [findDestination(root, parent)] : []), ...changed];
 	return {
 		settings: (changed[0] ?? home.places[0]).path,
 		edits,
 		copies: [],
-		removals: [...copied, ...emptied.map(({path}) => resolveLinks(path))],
+		removals: [...copied, ...emptied.map(({real}) => real)],
 		destinations,
-		others: otherHooks(root, home, isOurs, () => false),
+		others: otherHooks(home, isOurs),
 		apply() {
 			requireUnmoved(destinations);
 			if (!isDeepStrictEqual(listCopy(), copied))
 				throw invalidFile(`${folder} has changed since it was read, so nothing was removed. Check it, and try again.`);
-			for (const {path, seen} of changed) requireUnchanged(path, seen);
-			for (const {path, seen, after} of edits) replaceFile(path, seen, after);
+			for (const {path, seen} of emptied) requireUnchanged(path, seen);
+			applyWrites(edits);
 			for (const {path} of emptied) rmSync(path);
 			if (!hasCopy) return;
 			rmSync(folder, {recursive: true});
@@ -218,13 +213,7 @@ export function installTargetOf({snapshot, options: {root, user}}: Project, skil
 
 /** An install beside the other hooks. */
 export function planHook({snapshot}: Project, name: string, target: InstallTarget): PlannedWrite {
-	const where = target.user
-		? ' --user'
-		: target.plugin === undefined
-			? ''
-			: ` --plugin ${quoteForShell(target.plugin)}`;
-	return {
-		...planInstall(snapshot, name, target, false),
-		undo: `To remove it: skillwatch hook remove ${quoteForShell(name)}${where}`,
-	};
+	const plugin = target.plugin === undefined ? '' : ` --plugin ${quoteForShell(target.plugin)}`;
+	const undo = `To remove it: skillwatch hook remove ${quoteForShell(name)}${target.user ? ' --user' : plugin}`;
+	return {...planInstall(snapshot, name, target, false), undo};
 }

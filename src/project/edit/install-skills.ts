@@ -4,25 +4,19 @@ import {claudeFolder, packageFolder} from '../../platform/folders.ts';
 import {isFile} from '../files/disk.ts';
 import type {Place} from '../files/links.ts';
 import {isUnedited, textOfCopy, withMark} from '../skills/find-skills.ts';
-import {findDestination, readIfThere, replaceFile, requireUnmoved, type Destination} from './write-file.ts';
+import {applyWrites, planWrite, type Destination, type PlannedWrite} from './write-file.ts';
 
 /** `overwrite` and `keep` are for a file that the user has edited or written, and `update` is for an older version. */
 export const skillActions = ['add', 'update', 'overwrite', 'keep', 'unchanged'] as const;
 
-export type SkillCopy = {
-	readonly name: string;
-	readonly destination: Destination;
-	readonly action: (typeof skillActions)[number];
-};
+type Action = (typeof skillActions)[number];
 
 /** What installing skillwatch's own skills would do. Nothing happens until `apply`. */
-export type SkillsChange = {
-	readonly copies: readonly SkillCopy[];
-	readonly destinations: readonly Destination[];
-	readonly apply: () => void;
+type SkillsChange = Omit<PlannedWrite, 'undo'> & {
+	readonly copies: readonly {readonly name: string; readonly destination: Destination; readonly action: Action}[];
 };
 
-function actionFor(there: Buffer | undefined, shipped: string, force: boolean): SkillCopy['action'] {
+function actionFor(there: Buffer | undefined, shipped: string, force: boolean): Action {
 	if (!there) return 'add';
 	if (textOfCopy(there) === withMark(shipped)) return 'unchanged';
 	// A copy that was made by hand has no mark.
@@ -37,18 +31,11 @@ export function planSkills({root, user}: Place, force: boolean): SkillsChange {
 		.filter((name) => isFile(join(source, name, 'SKILL.md')))
 		.map((name) => {
 			const shipped = textOfCopy(readFileSync(join(source, name, 'SKILL.md')));
-			const destination = findDestination(root, join(folder, name, 'SKILL.md'));
-			const there = readIfThere(destination.path);
-			return {name, destination, there, content: withMark(shipped), action: actionFor(there, shipped, force)};
+			const destination = planWrite(root, join(folder, name, 'SKILL.md'), withMark(shipped));
+			return {name, destination, action: actionFor(destination.seen, shipped, force)};
 		});
-	const writes = copies.filter(({action}) => action !== 'keep' && action !== 'unchanged');
-	const destinations = writes.map(({destination}) => destination);
-	return {
-		copies,
-		destinations,
-		apply() {
-			requireUnmoved(destinations);
-			for (const {destination, there, content} of writes) replaceFile(destination.path, there, content);
-		},
-	};
+	const writes = copies.flatMap(({action, destination}) =>
+		action === 'keep' || action === 'unchanged' ? [] : destination,
+	);
+	return {copies, destinations: writes, apply: () => applyWrites(writes)};
 }

@@ -4,8 +4,7 @@ import {unique} from '../../core/lists.ts';
 import {allHookConfigs, type Snapshot} from '../../core/snapshot.ts';
 import {listingKeys} from '../claude-settings.ts';
 import {manifestPath} from '../skills/plugin.ts';
-import {valueAt} from './edit-hook-config.ts';
-import {setAt} from './splice-json.ts';
+import {setAt, valueAt} from './splice-json.ts';
 
 type Value = readonly [path: string[], value: unknown];
 

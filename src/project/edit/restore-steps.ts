@@ -1,7 +1,8 @@
 import {mkdirSync, readdirSync, rmdirSync, unlinkSync} from 'node:fs';
 import {dirname, resolve} from 'node:path';
+import {orUndefined} from '../../core/or-undefined.ts';
 import {messageOf, UserError} from '../../core/problem.ts';
-import type {Snapshot} from '../../core/snapshot.ts';
+import type {Snapshot, Symlink} from '../../core/snapshot.ts';
 import {createLink} from '../../platform/write-files.ts';
 import {statOf} from '../files/disk.ts';
 import {isInAny, lstatOf, makeResolver, projectFolders, readLink, resolveLinks, type Route} from '../files/links.ts';
@@ -11,7 +12,7 @@ import {replaceFile} from './write-file.ts';
 /** Link targets by the link's absolute path. Undefined means that the link is removed. */
 export type LinkEdits = ReadonlyMap<string, string | undefined>;
 
-export type LinkNeeds = {
+type LinkNeeds = {
 	/** The paths that must lead to the variant's files again, and those that must lead to nothing. */
 	readonly wanted: readonly string[];
 	readonly unwanted: readonly string[];
@@ -25,29 +26,25 @@ export function linkedAt(path: string): number {
 }
 
 // With no record, a link that is older than the variant was there too, unless it brings a skill that the variant lacks.
-function guessLinks({options: {root}, snapshot}: Project, target: Snapshot, madeAt: number): [string, string][] {
+function guessLinks({options: {root}, snapshot}: Project, target: Snapshot, madeAt: number): Symlink[] {
 	const follow = makeResolver();
 	const known = new Set(target.files.flatMap(({origin}) => follow(resolve(root, origin)).links));
-	const ofSkills = new Set(
-		snapshot.skills.flatMap(({file, kind}) => {
-			const path = resolve(root, file);
-			const shared = follow(kind === 'skill' ? dirname(dirname(path)) : dirname(path)).links;
-			return follow(path).links.filter((link) => !shared.includes(link));
-		}),
-	);
-	return (snapshot.symlinks ?? [])
-		.map(({path, target: text}): [string, string] => [resolve(root, path), text])
-		.filter(([path]) => linkedAt(path) <= madeAt && (known.has(path) || !ofSkills.has(path)));
+	const ofSkills = snapshot.skills.flatMap(({file, kind}) => {
+		const path = resolve(root, file);
+		const shared = follow(kind === 'skill' ? dirname(dirname(path)) : dirname(path)).links;
+		return follow(path).links.filter((link) => !shared.includes(link));
+	});
+	const wasThere = (path: string): boolean => linkedAt(path) <= madeAt && (known.has(path) || !ofSkills.includes(path));
+	return (snapshot.symlinks ?? []).filter(({path}) => wasThere(resolve(root, path)));
 }
 
 /** The links to add, re-point or remove, so that the paths lead where they did in a variant made at `madeAt`. */
 export function planLinks(project: Project, target: Snapshot, madeAt: number, needs: LinkNeeds): LinkEdits {
 	const folders = projectFolders(project.options);
-	const recorded =
-		target.symlinks?.map(({path, target: text}): [string, string] => [resolve(project.options.root, path), text]) ??
-		guessLinks(project, target, madeAt);
+	const links = target.symlinks ?? guessLinks(project, target, madeAt);
+	const recorded = links.map(({path, target: text}) => [resolve(project.options.root, path), text] as const);
 	// If a link cannot be restored, the variant's files are written in its place.
-	const canReturn = ([path, text]: [string, string]): boolean => {
+	const canReturn = ([path, text]: readonly [string, string]): boolean => {
 		const end = resolveLinks(resolve(dirname(path), text));
 		const stats = resolveLinks(dirname(path)) === dirname(path) ? lstatOf(path) : undefined;
 		const hasRoom = !stats || stats.isSymbolicLink() || needs.canReplace(path);
@@ -55,17 +52,13 @@ export function planLinks(project: Project, target: Snapshot, madeAt: number, ne
 	};
 	const then = new Map(recorded.filter(canReturn));
 	const edits = new Map<string, string | undefined>();
-	const current = (path: string): string | undefined => linkAfter(edits, path);
+	const differs = (path: string): boolean => isInAny(path, folders) && linkAfter(edits, path) !== then.get(path);
 
 	const followThen = makeResolver((path) => (isInAny(path, folders) ? then.get(path) : readLink(path)));
 	const places = new Set(needs.wanted.flatMap((path) => followThen(path).visited));
-	for (const place of places)
-		if (isInAny(place, folders) && current(place) !== then.get(place)) edits.set(place, then.get(place));
-
+	for (const place of places) if (differs(place)) edits.set(place, then.get(place));
 	for (const path of needs.unwanted) {
-		const added = routeAfter(edits)(path).links.find(
-			(link) => isInAny(link, folders) && current(link) !== then.get(link),
-		);
+		const added = routeAfter(edits)(path).links.find(differs);
 		if (added !== undefined) edits.set(added, then.get(added));
 	}
 	return edits;
@@ -77,7 +70,7 @@ export function isCleared(edits: LinkEdits, path: string): boolean {
 }
 
 function linkAfter(edits: LinkEdits, path: string): string | undefined {
-	return edits.has(path) || isCleared(edits, path) ? edits.get(path) : readLink(path);
+	return isCleared(edits, path) ? edits.get(path) : readLink(path);
 }
 
 /** Resolves paths as they will be once the edits are made. */
@@ -112,14 +105,6 @@ function take(step: RestoreStep): void {
 	}
 }
 
-function pruneFolders(start: string, mayRemove: (folder: string) => boolean): void {
-	try {
-		for (let folder = start; mayRemove(folder); folder = dirname(folder)) rmdirSync(folder);
-	} catch {
-		// It is not empty, or it is already gone.
-	}
-}
-
 /** Applies the steps in order, and then removes the folders that became empty. */
 export function applySteps(steps: readonly RestoreStep[], mayRemove: (folder: string) => boolean): void {
 	for (const step of steps) {
@@ -128,11 +113,13 @@ export function applySteps(steps: readonly RestoreStep[], mayRemove: (folder: st
 		} catch (error) {
 			const cause =
 				error instanceof UserError ? error.message : `${step.path} could not be changed: ${messageOf(error)}`;
-			throw new UserError(`The restore stopped partway. ${cause}. Fix that, and restore again.`, {
-				code: 'SYSTEM_ERROR',
-				cause: error,
-			});
+			const message = `The restore stopped partway. ${cause}. Fix that, and restore again.`;
+			throw new UserError(message, {code: 'SYSTEM_ERROR', cause: error});
 		}
 	}
-	for (const {path, kind} of steps) if (kind !== 'write') pruneFolders(dirname(path), mayRemove);
+	const prune = (start: string): void => {
+		for (let folder = start; mayRemove(folder); folder = dirname(folder)) rmdirSync(folder);
+	};
+	// It fails at a folder that is not empty, or is already gone.
+	for (const {path, kind} of steps) if (kind !== 'write') orUndefined(() => prune(dirname(path)));
 }

@@ -36,7 +36,7 @@ export type Restore = {
 class Planner {
 	readonly steps: RestoreStep[] = [];
 	readonly kept = new Map<string, Kept>();
-	private readonly folders: readonly string[];
+	readonly folders: readonly string[];
 	private readonly before = makeResolver();
 	private readonly after: (path: string) => Route;
 	private readonly edits: LinkEdits;
@@ -67,10 +67,15 @@ class Planner {
 		this.after = routeAfter(this.edits);
 
 		const places = new Set(target.files.map((file) => this.after(this.pathOf(file)).real));
-		for (const [path, file] of this.live) if (this.isUnderNewLink(path)) this.remove(path, file);
+		const newLinks = [...this.edits].flatMap(([link, text]) => (text === undefined ? [] : link));
+		for (const [path, file] of this.live) if (isInAny(path, newLinks)) this.remove(path, file);
 		for (const file of extra) this.planRemoval(file, unwanted.includes(file), places);
-		const links = [...this.edits].map(([path, to]): RestoreStep => ({kind: 'link', path, from: this.linkAt(path), to}));
-		this.steps.push(...this.removals.values(), ...links);
+		this.steps.push(...this.removals.values());
+		for (const [path, to] of this.edits) {
+			// A path under a link that will be removed really belongs to the link's target.
+			const from = this.before(dirname(path)).real === dirname(path) ? readLink(path) : undefined;
+			this.steps.push({kind: 'link', path, from, to});
+		}
 		const changed = new Set(changes.map(({origin}) => origin));
 		for (const file of target.files) if (changed.has(file.origin) || this.isRerouted(file)) this.planWrite(file);
 		for (const change of settings) this.planSettings(change);
@@ -89,15 +94,6 @@ class Planner {
 		this.removals.set(path, {kind: 'remove', path, seen: content});
 	}
 
-	// A path under a link that will be removed really belongs to the link's target.
-	private linkAt(path: string): string | undefined {
-		return this.before(dirname(path)).real === dirname(path) ? readLink(path) : undefined;
-	}
-
-	private isUnderNewLink(path: string): boolean {
-		return [...this.edits].some(([link, text]) => text !== undefined && isInside(path, link));
-	}
-
 	private isRerouted(file: {readonly origin: string}): boolean {
 		return !isDeepStrictEqual(this.before(this.pathOf(file)), this.after(this.pathOf(file)));
 	}
@@ -111,9 +107,8 @@ class Planner {
 		if (isContextFile(file) && !this.target.context) return 'foreign';
 		if (file.private || holdsCredential(file.content, this.secrets)) return 'private';
 		const isPluginFile = file.role === 'plugin' && !/(?:^|\/)hooks\//.test(file.origin);
-		return file.link || isFromParent(file.path) || isPluginFile || file.origin.endsWith(manifestPath)
-			? 'foreign'
-			: undefined;
+		const isForeign = file.link || isFromParent(file.path) || isPluginFile || file.origin.endsWith(manifestPath);
+		return isForeign ? 'foreign' : undefined;
 	}
 
 	/** Whether the current variant could bring back everything at a real path. */
@@ -130,9 +125,8 @@ class Planner {
 	private wasAdded({role, origin, path, hash}: SnapshotFile): boolean {
 		const {project, target} = this;
 		const {real, links} = this.before(this.pathOf({origin}));
-		const newLinks = links.filter(
-			(link) => !target.symlinks?.some(({path: old}) => this.pathOf({origin: old}) === link),
-		);
+		const oldLinks = target.symlinks?.map((link) => this.pathOf({origin: link.path})) ?? [];
+		const newLinks = links.filter((link) => !oldLinks.includes(link));
 		const isOlder = Math.max(statOf(real)?.birthtimeMs ?? 0, ...newLinks.map(linkedAt)) < this.madeAt;
 		if (role !== 'skill' && isOlder && !target.files.some((file) => file.hash === hash)) return false;
 		// An imported file is one of the project's own, which an import does not make ours to delete.
@@ -143,10 +137,9 @@ class Planner {
 			);
 			return ['.claude/hooks/', ...folders].some((folder) => origin.startsWith(folder));
 		}
-		const [top, earlier] = [project.snapshot, target].map(({skills}) =>
-			skills.find(({file}) => file === skillFileName),
-		);
-		return role !== 'support' || !top || earlier !== undefined || !path.startsWith(`${posix.dirname(top.staged)}/`);
+		const top = project.snapshot.skills.find(({file}) => file === skillFileName);
+		const isNewTop = top && !target.skills.some(({file}) => file === skillFileName);
+		return role !== 'support' || !isNewTop || !path.startsWith(`${posix.dirname(top.staged)}/`);
 	}
 
 	private planRemoval(file: SnapshotFile, isAdded: boolean, places: ReadonlySet<string>): void {
@@ -225,8 +218,7 @@ export function planRestore(
 ): Restore {
 	const target = variant.context?.isLate ? withoutContext(variant) : variant;
 	const {root} = project.options;
-	const {steps, kept} = new Planner(project, target, madeAt, secrets);
-	const folders = projectFolders(project.options);
+	const {steps, kept, folders} = new Planner(project, target, madeAt, secrets);
 	const isStale = (step: RestoreStep): boolean =>
 		step.kind !== 'link' && step.seen !== undefined && readIfThere(step.path)?.equals(step.seen) !== true;
 	return {

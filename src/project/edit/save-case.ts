@@ -1,18 +1,14 @@
-import {join} from 'node:path';
 import {Document, visit} from 'yaml';
 import {invalidFile, isError, refuse, UserError} from '../../core/problem.ts';
 import {lineEndOf, withoutGarbled} from '../../core/text.ts';
 import {caseParsers} from '../cases/case-file.ts';
 import {textOf} from '../cases/tree.ts';
 import type {Project} from '../project.ts';
-import {readIfThere, replaceFile} from './write-file.ts';
+import {applyWrites, findDestination, readIfThere, type Write} from './write-file.ts';
 
 export const triedFile = 'cases/tried.yaml';
 
 type Entry = {prompt: string} & Record<string, unknown>;
-
-/** A case file's bytes as they were read, and with more cases after them. */
-export type Append = {readonly seen: Buffer | undefined; readonly content: Buffer};
 
 /** The text as it is read from any case file: trimmed, with plain line breaks, and without what marks a wrong encoding. */
 export function asCasePrompt(text: string): string {
@@ -41,14 +37,13 @@ export function saveCase(
 
 /** Appends to a case file, or creates it. */
 export function appendCases(project: Project, file: string, entries: readonly Entry[], comment?: string): void {
-	const {seen, content} = planAppend(project, file, entries, comment);
-	replaceFile(join(project.options.root, file), seen, content);
+	applyWrites([planAppend(project, file, entries, comment)]);
 }
 
 /** Writes nothing. It throws unless the last prompt would be read back as it is. */
-export function planAppend(project: Project, file: string, entries: readonly Entry[], comment?: string): Append {
-	const path = join(project.options.root, file);
-	const seen = readIfThere(path);
+export function planAppend(project: Project, file: string, entries: readonly Entry[], comment?: string): Write {
+	const destination = findDestination(project.options.root, file);
+	const seen = readIfThere(destination.path);
 	const before = seen?.toString() ?? '';
 	const document = new Document(entries, {aliasDuplicateObjects: false});
 	visit(document, {Seq: (key, node) => void (node.flow = key === 'value')});
@@ -60,5 +55,5 @@ export function planAppend(project: Project, file: string, entries: readonly Ent
 	if (problems.some(isError)) throw refuse(problems.filter(isError));
 	if (value.at(-1)?.prompt !== entries.at(-1)?.prompt)
 		throw invalidFile(`${file} is not a plain UTF-8 list, so add to it by hand.`);
-	return {seen, content};
+	return {...destination, seen, content};
 }

@@ -2,6 +2,7 @@
 import {findNodeAtLocation, parseTree, type JSONPath, type Node} from 'jsonc-parser';
 import {invalidFile} from '../../core/problem.ts';
 import {lineEndOf} from '../../core/text.ts';
+import {asObject, parseClaudeJson} from '../files/json-file.ts';
 
 function nodeAt(text: string, path: JSONPath): Node | undefined {
 	let node = parseTree(text.replace(/^\uFEFF/, ' '));
@@ -107,4 +108,11 @@ export function setAt(text: string, path: string[], value: unknown): string {
 			? addLast(text, parent, key, value)
 			: setAt(text, path.slice(0, -1), {[key]: value});
 	return replaceNode(text, node, value);
+}
+
+export function valueAt(text: string, path: JSONPath): unknown {
+	return path.reduce<unknown>(
+		(parent, key) => (Array.isArray(parent) ? parent[Number(key)] : asObject(parent)?.[key]),
+		parseClaudeJson(Buffer.from(text), '').value,
+	);
 }

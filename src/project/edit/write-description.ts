@@ -6,7 +6,7 @@ import type {Skill, Snapshot} from '../../core/snapshot.ts';
 import {lineEndOf, oneLine} from '../../core/text.ts';
 import {readProject, type Project} from '../project.ts';
 import {findBlock, findEntry, readFrontmatter} from '../skills/frontmatter.ts';
-import {replaceFile, requireUnchanged} from './write-file.ts';
+import {applyWrites, findDestination} from './write-file.ts';
 
 // Claude Code ends the frontmatter at any "---", quoted or not.
 function scalarFor(text: string, wasQuoted: boolean): string {
@@ -89,8 +89,7 @@ export function snapshotWith({options, memory}: Project, edits: readonly FileEdi
 
 /** Writes none of them if one of the files has changed since it was read. */
 export function applyEdits({options: {root}}: Project, edits: readonly FileEdit[]): void {
-	for (const {file, seen} of edits) requireUnchanged(resolve(root, file), seen);
-	for (const {file, seen, content} of edits) replaceFile(resolve(root, file), seen, content);
+	applyWrites(edits.map((edit) => ({...findDestination(root, edit.file), ...edit})));
 }
 
 /** The project with one description changed in memory only. */
@@ -104,10 +103,6 @@ export type Scratch = {
 
 export function scratchOf(project: Project, skill: Skill, description: string): Scratch {
 	const edits = [descriptionEdit(project, skill.name, description)];
-	return {
-		snapshot: snapshotWith(project, edits),
-		file: skill.file,
-		description,
-		apply: () => applyEdits(project, edits),
-	};
+	const snapshot = snapshotWith(project, edits);
+	return {snapshot, file: skill.file, description, apply: () => applyEdits(project, edits)};
 }

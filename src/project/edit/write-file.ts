@@ -59,6 +59,20 @@ export function replaceFile(path: string, seen: Buffer | undefined, content: Buf
 	}
 }
 
+/** A file's new content, and the bytes that it had when the write was planned. */
+export type Write = Destination & {readonly seen: Buffer | undefined; readonly content: Buffer; readonly mode?: number};
+
+export function planWrite(root: string, file: string, content: Buffer | string, mode?: number): Write {
+	return {...findDestination(root, file), seen: readIfThere(resolve(root, file)), content: Buffer.from(content), mode};
+}
+
+/** Writes none of them if a file or a link has changed since they were planned. */
+export function applyWrites(writes: readonly Write[]): void {
+	requireUnmoved(writes);
+	for (const {path, seen} of writes) requireUnchanged(path, seen);
+	for (const {path, seen, content, mode} of writes) replaceFile(path, seen, content, mode);
+}
+
 /** Nothing happens until `apply`. `undo` says how to take back more than a description. */
 export type PlannedWrite = {
 	readonly destinations: readonly Destination[];

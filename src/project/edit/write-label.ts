@@ -3,6 +3,7 @@ import {join, resolve} from 'node:path';
 import {isCollection, isMap, isSeq, visit, type YAMLMap} from 'yaml';
 import {inferredTag, isSameExpectation, type Case, type Expectation} from '../../core/case.ts';
 import {hashOf} from '../../core/hash.ts';
+import {orUndefined} from '../../core/or-undefined.ts';
 import {describeProblem, invalidFile, isError, UserError, type Problem} from '../../core/problem.ts';
 import type {Skill} from '../../core/snapshot.ts';
 import {qualifiedId} from '../cases/case-ids.ts';
@@ -12,13 +13,15 @@ import {meaningOf, squash} from '../cases/spellings.ts';
 import type {Correction} from '../cases/written-case.ts';
 import {isInAny} from '../files/links.ts';
 import {readProject, type Project} from '../project.ts';
-import {YamlError, type Composed} from '../yaml/compose.ts';
-import {LabelWriter} from './splice-label.ts';
-import {append, applySplices, newlineOf, scalarOf, startOf, type Splice} from './splice-yaml.ts';
+import type {Composed} from '../yaml/compose.ts';
+import {append, applySplices, LabelWriter, newlineOf, scalarOf, startOf, type Splice} from './splice-label.ts';
+import type {FileEdit} from './write-description.ts';
 import {readIfThere} from './write-file.ts';
 
-// Finds where a label is written, or would be, in the text of a file. Each function gives the text with the new label.
 type NewLabel = {readonly expectation: Expectation; readonly skills: readonly Skill[]};
+/** Finds the places where a label is written, or would be, and gives the splices for each. */
+type Finder = (yaml: Composed, writer: LabelWriter) => Splice[][];
+type ReadFile = Omit<FileEdit, 'content'>;
 
 function mapsIn({documents}: Composed): YAMLMap[] {
 	const maps: YAMLMap[] = [];
@@ -26,15 +29,14 @@ function mapsIn({documents}: Composed): YAMLMap[] {
 	return maps;
 }
 
-/** One text for each of the edits that `find` offers. There is none if the text is not YAML. */
-function edited(text: string, label: NewLabel, find: (file: Composed, writer: LabelWriter) => Splice[][]): string[] {
-	try {
-		const edits = find(composeInPlace(text), new LabelWriter(text, label.expectation, label.skills));
-		return edits.flatMap((splices) => applySplices(text, splices) ?? []);
-	} catch (error) {
-		if (error instanceof YamlError) return [];
-		throw error;
-	}
+/** There are none if the file is not YAML. */
+function editsOf({file, seen}: ReadFile, {expectation, skills}: NewLabel, find: Finder): FileEdit[] {
+	if (seen && !isUtf8(seen)) throw invalidFile(`${file} was not changed, because it is not UTF-8. Save it as UTF-8.`);
+	const [, marks = '', text = ''] = /^(\uFEFF*)([^]*)/.exec(seen?.toString() ?? '') ?? [];
+	const yaml = orUndefined(() => composeInPlace(text));
+	return (yaml ? find(yaml, new LabelWriter(text, expectation, skills)) : [])
+		.flatMap((splices) => applySplices(text, splices) ?? [])
+		.map((edited) => ({file, seen, content: Buffer.from(marks + edited)}));
 }
 
 // "<<" may bring in the label from another case.
@@ -43,29 +45,28 @@ function hasOurKeys({items}: YAMLMap): boolean {
 	return keys.includes('prompt') && keys.some((key) => ['expect', 'any', 'forbid', '<<'].includes(key));
 }
 
-/** For each case that starts on this line and has skillwatch's own keys. */
-function withCaseLabel(text: string, line: number | undefined, label: NewLabel): string[] {
-	return edited(text, label, (file, writer) =>
-		mapsIn(file)
-			.filter((map) => hasOurKeys(map) && file.lineOf(startOf(map)) === line)
-			.map((map) => writer.spliceKeys(map)),
-	);
+/** The cases that start on this line and have skillwatch's own keys. */
+function caseAt(line: number | undefined): Finder {
+	return (yaml, writer) =>
+		mapsIn(yaml).flatMap((map) =>
+			hasOurKeys(map) && yaml.lineOf(startOf(map)) === line ? [writer.spliceKeys(map)] : [],
+		);
 }
 
-/** For each entry of a file of corrections that may be the one with this id. */
-function withChangedCorrection(text: string, id: string, label: NewLabel): string[] {
-	return edited(text, label, (file, writer) =>
-		mapsIn(file).flatMap((map) =>
+/** The entries of a file of corrections that may be the one with this id. */
+function correctionOf(id: string): Finder {
+	return (yaml, writer) =>
+		mapsIn(yaml).flatMap((map) =>
 			map.items.flatMap((entry) => {
 				if (scalarOf(entry.key) === id) return [writer.spliceValue(entry)];
 				return meaningOf(scalarOf(entry.key)) === 'id' && scalarOf(entry.value) === id ? [writer.spliceKeys(map)] : [];
 			}),
-		),
-	);
+		);
 }
 
-function withAddedCorrection(text: string, id: string, label: NewLabel): string[] {
-	return edited(text, label, ({documents}, writer) => {
+function newCorrection(id: string): Finder {
+	return ({documents}, writer) => {
+		const {text} = writer;
 		const top = documents.map(({contents}) => contents).findLast((node) => isCollection(node));
 		const wrapper =
 			isMap(top) && top.items.length === 1 ? top.items.find(({key}) => wrapperKey.test(scalarOf(key))) : undefined;
@@ -76,13 +77,8 @@ function withAddedCorrection(text: string, id: string, label: NewLabel): string[
 			return insert(text.trimEnd().length, `${newline}  ${written}`);
 		if (isMap(entries) || isSeq(entries)) return [[append(text, entries, [written])]];
 		return insert(text.length, `${/[^\r\n]$/.test(text) ? newline : ''}${written}${newline}`);
-	});
+	};
 }
-
-/** A file as it was read, and as it would be with the new label. */
-export type LabelEdit = {readonly file: string; readonly seen: Buffer | undefined; readonly content: Buffer};
-
-type CorrectionFile = Omit<LabelEdit, 'content'> & {readonly corrections: readonly Correction[]};
 
 function broken(problem: Problem): UserError {
 	return invalidFile(`${describeProblem(problem)} Fix that first; no label was written.`);
@@ -103,27 +99,14 @@ export function rereadCase({options, memory}: Project, {id, prompt, file}: Case)
 }
 
 /** Those that exist come first. One that holds prompts is an ordinary case file, and is left out. */
-function readCorrectionFiles(root: string): CorrectionFile[] {
-	const files = correctionFiles.flatMap((file): CorrectionFile[] => {
+function readCorrectionFiles(root: string): (ReadFile & {readonly corrections: readonly Correction[]})[] {
+	const files = correctionFiles.flatMap((file) => {
 		const seen = readIfThere(join(root, file));
 		const {value, problems} = seen ? parseCorrections(seen, file) : {value: [], problems: []};
 		if (problems[0]) throw broken(problems[0]);
 		return value ? [{file, seen, corrections: value}] : [];
 	});
 	return files.toSorted((a, b) => Number(!a.seen) - Number(!b.seen));
-}
-
-function editsOf(file: string, seen: Buffer | undefined, edit: (text: string) => string[]): LabelEdit[] {
-	if (seen && !isUtf8(seen)) throw invalidFile(`${file} was not changed, because it is not UTF-8. Save it as UTF-8.`);
-	const [, marks = '', text = ''] = /^(\uFEFF*)([^]*)/.exec(seen?.toString() ?? '') ?? [];
-	return edit(text).map((edited) => ({file, seen, content: Buffer.from(marks + edited)}));
-}
-
-// Elsewhere, a file with the same keys may belong to another tool.
-function inCaseFile({options: {root, cases}}: Project, {file, line}: Case, label: NewLabel): LabelEdit[] {
-	const path = resolve(root, file);
-	const isOurs = isInAny(path, [join(root, 'cases'), ...cases]);
-	return isOurs ? editsOf(file, readIfThere(path), (text) => withCaseLabel(text, line, label)) : [];
 }
 
 /** The ids that a new correction could use, the most lasting first. */
@@ -135,25 +118,25 @@ function idsFor({options, problems}: Project, {id, file, line}: Case): string[] 
 	return options.cases.length > 0 || /^\d+$/.test(id) ? [qualifiedId(file, id), id] : [id, qualifiedId(file, id)];
 }
 
-function* possibleEdits(project: Project, item: Case, label: NewLabel): Generator<LabelEdit> {
-	const files = readCorrectionFiles(project.options.root);
+function* possibleEdits(project: Project, item: Case, label: NewLabel): Generator<FileEdit> {
+	const {root, cases} = project.options;
+	const files = readCorrectionFiles(root);
 	const existing = files
 		.flatMap(({corrections, ...file}) => corrections.map((correction) => ({...file, ...correction})))
 		.findLast(({id}) => id === item.id || id === qualifiedId(item.file, item.id));
-	if (!existing?.label) yield* inCaseFile(project, item, label);
-	if (existing) {
-		yield* editsOf(existing.file, existing.seen, (text) => withChangedCorrection(text, existing.id, label));
-		return;
-	}
+	const path = resolve(root, item.file);
+	// Elsewhere, a file with the same keys may belong to another tool.
+	if (!existing?.label && isInAny(path, [join(root, 'cases'), ...cases]))
+		yield* editsOf({file: item.file, seen: readIfThere(path)}, label, caseAt(item.line));
+	if (existing) return yield* editsOf(existing, label, correctionOf(existing.id));
 	const [target] = files;
 	if (!target)
 		throw invalidFile(`${correctionFiles.join(' and ')} both hold cases. Rename one, so that it can hold labels.`);
-	for (const id of idsFor(project, item))
-		yield* editsOf(target.file, target.seen, (text) => withAddedCorrection(text, id, label));
+	for (const id of idsFor(project, item)) yield* editsOf(target, label, newCorrection(id));
 }
 
 /** Whether the edit gives this case exactly this expectation, changes nothing else, and causes no error. */
-function hasOnlyEffect(project: Project, {file, content}: LabelEdit, item: Case, expectation: Expectation): boolean {
+function hasOnlyEffect(project: Project, {file, content}: FileEdit, item: Case, expectation: Expectation): boolean {
 	const {options, memory, cases, problems, held} = project;
 	const after = readProject(options, memory, new Map([[resolve(options.root, file), content]]));
 	// An edit may move the lines below it.
@@ -178,7 +161,7 @@ function hasOnlyEffect(project: Project, {file, content}: LabelEdit, item: Case,
  * The edit that gives a case another label: in the case itself if its file is ours, and otherwise in cases/labels.yaml.
  * That is also the place when a correction overrides the case, or when other cases share its label through an alias.
  */
-export function planLabel(project: Project, item: Case, expectation: Expectation): LabelEdit {
+export function planLabel(project: Project, item: Case, expectation: Expectation): FileEdit {
 	const tried: string[] = [];
 	for (const edit of possibleEdits(project, item, {expectation, skills: project.snapshot.skills})) {
 		if (hasOnlyEffect(project, edit, item, expectation)) return edit;

@@ -3,8 +3,9 @@ import {hashBytes} from '../../core/hash.ts';
 import {memo} from '../../core/memo.ts';
 import {orUndefined} from '../../core/or-undefined.ts';
 import {codeOf, isError, messageOf, type Problem} from '../../core/problem.ts';
-import {decodeText, lineAt} from '../../core/text.ts';
+import {decodeText} from '../../core/text.ts';
 import {pathFrom} from '../../platform/folders.ts';
+import {limits, lineFinder} from '../cases/tree.ts';
 
 /** What a search of the whole project finds, including outside the usual places. */
 export type Survey = Readonly<
@@ -46,6 +47,17 @@ export function textIfReadable(path: string): string {
 	return (isFile(path) && orUndefined(() => readFileSync(path, 'utf8'))) || '';
 }
 
+/** A problem that belongs on the first line that has the text `near`. */
+export type NearProblem = Omit<Problem, 'file' | 'line'> & {readonly near: string};
+
+export function locate(file: string, text: string, problems: readonly NearProblem[]): Problem[] {
+	const plain = text.replaceAll(/\r\n?/g, '\n');
+	const lineOf = lineFinder(plain);
+	return problems.slice(0, limits.problems).map(({near, ...problem}) => {
+		return {...problem, file, line: text === '' ? undefined : lineOf(Math.max(0, plain.indexOf(near)))};
+	});
+}
+
 /** One read of the user's files. It records every path that it looks at, and those paths are then watched. */
 export class Disk {
 	readonly problems: Problem[] = [];
@@ -74,10 +86,8 @@ export class Disk {
 		this.problems.push({...problem, file: this.name(path) || '.'});
 	}
 
-	/** Reports at the first line that has `near`, or else at line 1. */
-	reportNear(path: string, near: string, problem: Omit<Problem, 'file' | 'line'>): void {
-		const text = this.load(path)?.content.toString() ?? '';
-		this.report(path, {...problem, line: lineAt(text, Math.max(0, text.indexOf(near)))});
+	reportNear(path: string, problems: readonly NearProblem[]): void {
+		if (problems.length > 0) this.problems.push(...locate(this.name(path), this.text(path), problems));
 	}
 
 	leaveOut(path: string, why: string): void {

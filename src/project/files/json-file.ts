@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import {parseJson} from '../../core/text.ts';
 import {findJsonError, nestingAdvice} from '../../rules/json-error.ts';
-import type {Parsed} from './disk.ts';
+import {Disk, type Parsed} from './disk.ts';
 
 export type JsonObject = Record<string, unknown>;
 
@@ -33,4 +33,9 @@ export function parseClaudeJson(content: Buffer, file: string): Parsed<JsonObjec
 			? `${error.fault}, so skillwatch ignores all of it. ${nestingAdvice}`
 			: `${error?.fault ?? 'is not a JSON object'}, so Claude Code ignores all of it. Fix the syntax; comments and trailing commas are not allowed.`;
 	return {value: {}, problems: [{id: 'invalid-json', severity: 'error', file, line: error?.line ?? 1, message}]};
+}
+
+/** Undefined for a file that does not exist. */
+export function readJson(disk: Disk, path: string): JsonObject | undefined {
+	return disk.parse(path, parseClaudeJson)?.value;
 }

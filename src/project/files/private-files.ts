@@ -10,7 +10,7 @@ import {findIgnored} from './ignored-files.ts';
 /** Holds the cases and histories that were kept from the user's sessions, and ignores itself in git. */
 export const importedFolder = 'cases/mined';
 
-type Contents = Pick<Manifest, 'wirings' | 'plugins' | 'hooks'> & {readonly files: readonly FileEntry[]};
+type Contents = Pick<Manifest, 'wirings' | 'plugins' | 'hooks'>;
 
 const settingsName = /^(?:hooks|skill-rules)\.json$/;
 const scriptName = /\.(?:sh|bash|zsh|[cm]?[jt]s|py|rb|pl|php|lua|ps1)$/;
@@ -53,18 +53,17 @@ export function pathsToCheck(root: string, files: readonly FileEntry[]): string[
 }
 
 /**
- * The origins of the files that must not be stored, whatever they hold: those that git ignores, except skills, hook
- * scripts and settings. Where a skill's or a hook's whole folder is ignored, its Markdown and scripts are part of it.
+ * Marks the files that must not be stored, whatever they hold: those that git ignores, except skills, hook scripts and
+ * settings. Where a skill's or a hook's whole folder is ignored, its Markdown and scripts are part of it.
  */
-export function findPrivateFiles(
+export function markPrivateFiles<File extends FileEntry>(
 	root: string,
-	contents: Contents,
+	contents: Contents & {readonly files: readonly File[]},
 	ignored: ReadonlySet<string> = findIgnored(root, pathsToCheck(root, contents.files)),
-): Set<string> {
-	const files = contents.files.filter(({link}) => !link);
+): File[] {
 	const commands = commandsOf(contents);
 	const pathOf = ({origin}: FileEntry): string => resolve(root, origin);
-	const candidates = files.filter((file) => ignored.has(pathOf(file)));
+	const candidates = contents.files.filter((file) => !file.link && ignored.has(pathOf(file)));
 	const isEssential = (file: FileEntry): boolean =>
 		file.role === 'skill' ||
 		(file.role === 'agent' && file.origin.endsWith('.md') && ignored.has(anyFileBeside(pathOf(file)))) ||
@@ -80,5 +79,7 @@ export function findPrivateFiles(
 	const isPrivate = (file: FileEntry): boolean =>
 		alwaysPrivateName.test(basename(file.origin)) ||
 		(ignored.has(pathOf(file)) && !essential.has(pathOf(file)) && !isPartOfOne(pathOf(file)));
-	return new Set(files.filter(isPrivate).map(({origin}) => origin));
+	return contents.files.map((file) =>
+		!file.link && isPrivate(file) ? {...file, private: file.private ?? 'ignored'} : file,
+	);
 }

@@ -12,7 +12,7 @@ import {Disk, isFile} from '../files/disk.ts';
 import {parseClaudeJson} from '../files/json-file.ts';
 import {subfolders} from '../skills/find-skills.ts';
 import {readHookConfig} from './hook-config-file.ts';
-import {projectVariable, quoteStaged, stageScript, stageHookConfig} from './hook-scripts.ts';
+import {mapCommand, projectVariable, quoteStaged, stageHookConfig, stageScript} from './hook-scripts.ts';
 
 /** Points `${CLAUDE_PLUGIN_ROOT}`, by which a hook folder's commands name their own folder, at another place. */
 export function relocate(command: string, folder: string): string {
@@ -36,11 +36,8 @@ function readHookFolder(files: Collection, folder: string, name = basename(folde
 		const message = 'hooks.json is not JSON with a top-level "hooks" key. Write {"hooks": {"UserPromptSubmit": […]}}.';
 		config.miswired.push(message);
 	}
-	const hooks = config.hooks.map((hook) => {
-		const move = (text: string): string => relocate(text, `${projectVariable}/${place}`);
-		const {command, args} = hook.handler;
-		return {...hook, handler: {...hook.handler, command: command && move(command), args: args?.map(move)}};
-	});
+	const move = (text: string): string => relocate(text, `${projectVariable}/${place}`);
+	const hooks = config.hooks.map((hook) => ({...hook, handler: mapCommand(hook.handler, move)}));
 	return {name, wiring: {...config, hooks}, paths};
 }
 

@@ -1,16 +1,24 @@
 import * as z from 'zod';
 import {hookHandlerSchema, promptEvents, type WiredHook, type HookConfig} from '../../core/hook-config.ts';
+import {uniqueBy} from '../../core/lists.ts';
 import {nearest} from '../../core/problem.ts';
-import {limits, lineFinder} from '../cases/tree.ts';
-import type {Disk} from '../files/disk.ts';
+import type {Disk, NearProblem} from '../files/disk.ts';
 import {asObject, type JsonObject} from '../files/json-file.ts';
 
 const groupSchema = z.object({matcher: z.string().optional(), hooks: z.array(z.unknown())});
-const neverRuns = 'Claude Code never runs this hook';
 const shape = '[{"hooks": [{"type": "command", "command": "…"}]}]';
 
 /** `key` is the JSON key whose line is reported. The message is hashed into the variant's id, so it must not be reworded. */
 type Mistake = {readonly key: string; readonly message: string};
+
+function toProblem({key, message}: Mistake): NearProblem {
+	return {
+		id: 'hook-wiring',
+		severity: 'error',
+		near: `"${key}"`,
+		message: `Claude Code never runs this hook: ${message}`,
+	};
+}
 
 function readEvent(event: WiredHook['event'], groups: unknown, config: HookConfig, mistakes: Mistake[]): void {
 	config.written[event] = groups;
@@ -25,14 +33,6 @@ function readEvent(event: WiredHook['event'], groups: unknown, config: HookConfi
 			else mistakes.push({key: event, message: `${event} has a hook without its "type" or "command". Write ${shape}.`});
 		}
 	}
-}
-
-/** Reports a prompt-side event that is at the top of a file, where Claude Code does not look for it. */
-export function reportUnwrapped(disk: Disk, path: string, values: JsonObject): void {
-	const event = promptEvents.find((name) => name in values);
-	if (!event) return;
-	const message = `${neverRuns}: "${event}" must be inside "hooks". Write {"hooks": {"${event}": […]}}.`;
-	disk.reportNear(path, `"${event}"`, {id: 'hook-wiring', severity: 'error', message});
 }
 
 /** The prompt-side part of a `hooks` value. Every other event is left out, so that no Stop hook ever fires. */
@@ -50,13 +50,15 @@ export function readHookConfig(disk: Disk, path: string, hooks: unknown): HookCo
 		else disk.leaveOut(path, `its ${key} hooks: only prompt hooks run`);
 	}
 	config.miswired = mistakes.map(({message}) => message);
-	const text = config.miswired.length > 0 ? (disk.load(path)?.content.toString() ?? '') : '';
-	const lineOf = lineFinder(text);
-	const keys = new Map(mistakes.map(({message, key}) => [message, key]));
-	for (const [message, key] of [...keys].slice(0, limits.problems)) {
-		const offset = text.indexOf(`"${key}"`);
-		const line = offset === -1 ? undefined : lineOf(offset);
-		disk.report(path, {id: 'hook-wiring', severity: 'error', line, message: `${neverRuns}: ${message}`});
-	}
+	const distinct = uniqueBy(mistakes, ({message}) => message);
+	disk.reportNear(path, distinct.map(toProblem));
 	return config;
+}
+
+/** The same for a whole file. Claude Code does not look for an event at its top. */
+export function readHookFile(disk: Disk, path: string, values: JsonObject): HookConfig {
+	const key = promptEvents.find((name) => name in values);
+	const message = `"${key}" must be inside "hooks". Write {"hooks": {"${key}": […]}}.`;
+	if (key) disk.reportNear(path, [toProblem({key, message})]);
+	return readHookConfig(disk, path, values.hooks);
 }

@@ -1,13 +1,12 @@
-import nativePaths, {basename, dirname, isAbsolute, join, posix, resolve, type PlatformPath} from 'node:path';
+import nativePaths, {basename, dirname, join, posix, resolve, type PlatformPath} from 'node:path';
 import {hashOf} from '../../core/hash.ts';
 import type {HookHandler, HookConfig} from '../../core/hook-config.ts';
-import type {Problem} from '../../core/problem.ts';
+import {memo} from '../../core/memo.ts';
 import {quoteForShell, withSlashes} from '../../core/text.ts';
 import {homeFolder, temporaryFolder} from '../../platform/environment.ts';
 import {claudeFolder, isInside, pathFrom} from '../../platform/folders.ts';
-import {limits, lineFinder} from '../cases/tree.ts';
 import type {Collection} from '../files/collection.ts';
-import {isFile, isFolder, sizeOf, statOf, type Disk} from '../files/disk.ts';
+import {isFile, isFolder, sizeOf, statOf, type Disk, type NearProblem} from '../files/disk.ts';
 
 export const projectVariable = '${CLAUDE_PROJECT_DIR}';
 /** Where scripts from outside the project are staged, relative to the working folder. */
@@ -86,27 +85,28 @@ export function quoteStaged(path: string): string {
 	return `"${path.replaceAll(/["`\\]|\$(?!\{CLAUDE_PROJECT_DIR\})/g, String.raw`\$&`)}"`;
 }
 
+/** It adds no undefined key, so the result equals the same hook in a settings file. */
+export function mapCommand(handler: HookHandler, change: (text: string) => string): HookHandler {
+	const {command, args} = handler;
+	return {...handler, ...(command && {command: change(command)}), ...(args && {args: args.map(change)})};
+}
+
 /**
  * Stages the files that a hook config's commands name. A command that names one by an absolute path is pointed at the staged
  * copy; otherwise an older variant would run today's script.
  */
 export function stageHookConfig(files: Collection, config: HookConfig, paths: string[]): HookConfig {
 	// Staging a script reads its whole folder, so each word is staged once.
-	const places = new Map<string, string | undefined>();
-	const placeOf = (word: string): string | undefined => {
-		if (!places.has(word)) places.set(word, restageWord(files, word, paths));
-		return places.get(word);
-	};
-	const hooks = config.hooks.map((hook) => {
-		const {command, args} = hook.handler;
-		if (command === undefined) return hook;
-		const plain = (word: string): string => placeOf(word) ?? word;
-		if (args) return {...hook, handler: {...hook.handler, command: plain(command), args: args.map(plain)}};
-		const restaged = command.replaceAll(shellWord, (whole, redirection: string | undefined, word: string) => {
-			const place = redirection ? undefined : placeOf(word);
-			return place === undefined ? whole : quoteStaged(place);
+	const places = new Map<string, string | false>();
+	const placeOf = (word: string): string | false => memo(places, word, () => restageWord(files, word, paths) ?? false);
+	const inShell = (command: string): string =>
+		command.replaceAll(shellWord, (whole, redirection: string | undefined, word: string) => {
+			const place = !redirection && placeOf(word);
+			return place ? quoteStaged(place) : whole;
 		});
-		return {...hook, handler: {...hook.handler, command: restaged}};
+	const hooks = config.hooks.map((hook) => {
+		const {handler} = hook;
+		return {...hook, handler: mapCommand(handler, handler.args ? (word) => placeOf(word) || word : inShell)};
 	});
 	return {...config, hooks};
 }
@@ -126,39 +126,27 @@ function callOf({command = '', args}: HookHandler): Call | undefined {
 	return word !== undefined && expand(word, '').includes('/') && !/^[-@]/.test(word) ? {word, isDirect} : undefined;
 }
 
-// A plugin's hook runs in its user's project, so only the plugin's own files can be checked.
-function scriptOf({root}: Disk, {word}: Call, plugin?: string): string | undefined {
-	if (plugin !== undefined && !/^["']?\$\{?CLAUDE_PLUGIN_ROOT/.test(word)) return undefined;
-	const path = expand(word, root).replace(/^\$\{?CLAUDE_PLUGIN_ROOT\}?/, () => plugin ?? '$');
-	if (/[$*?]/.test(path.replace(plugin ?? root, ''))) return undefined;
-	return isAbsolute(path) ? path : resolve(root, path);
-}
-
-function findFault(disk: Disk, call: Call, script: string): Omit<Problem, 'file'> | undefined {
-	const [name, stats] = [disk.name(script), statOf(script)];
+function findFault(disk: Disk, {word, isDirect}: Call, plugin?: string): NearProblem[] {
+	// A plugin's hook runs in its user's project, so only the plugin's own files can be checked.
+	if (plugin !== undefined && !/^["']?\$\{?CLAUDE_PLUGIN_ROOT/.test(word)) return [];
+	const path = expand(word, disk.root).replace(/^\$\{?CLAUDE_PLUGIN_ROOT\}?/, () => plugin ?? '$');
+	if (/[$*?]/.test(path.replace(plugin ?? disk.root, ''))) return [];
+	const script = resolve(disk.root, path);
+	const [name, stats, near] = [disk.name(script), statOf(script), JSON.stringify(word).slice(1, -1)];
 	if (!stats) {
 		// Any other path may exist by the time that a session starts, or on the machine that it runs on.
-		const severity = call.word.includes('CLAUDE_PROJECT_DIR') ? 'error' : 'warning';
+		const severity = word.includes('CLAUDE_PROJECT_DIR') ? 'error' : 'warning';
 		const message = `its hook runs ${name}, which does not exist. Add the script, or fix the path.`;
-		return {id: 'hook-script', severity, message};
+		return [{id: 'hook-script', severity, near, message}];
 	}
-	if (!call.isDirect || process.platform === 'win32' || (stats.mode & 0o111) !== 0) return undefined;
+	if (!isDirect || process.platform === 'win32' || (stats.mode & 0o111) !== 0) return [];
 	const message = `its hook runs ${name}, which is not executable. Run: chmod +x ${quoteForShell(name)}`;
-	return {id: 'hook-script', severity: 'warning', message};
+	return [{id: 'hook-script', severity: 'warning', near, message}];
 }
 
 /** Reports the scripts that are missing or not executable. `plugin` is the folder of the plugin that has the config. */
 export function reportBrokenScripts(disk: Disk, {file, hooks}: HookConfig, plugin?: string): void {
 	const calls = new Map(hooks.flatMap(({handler}) => callOf(handler) ?? []).map((call) => [call.word, call]));
-	const faults = [...calls.values()].flatMap((call) => {
-		const script = scriptOf(disk, call, plugin);
-		const fault = script === undefined ? undefined : findFault(disk, call, script);
-		return fault ? [{fault, word: call.word}] : [];
-	});
-	if (faults.length === 0) return;
-	const path = resolve(disk.root, file);
-	const text = disk.load(path)?.content.toString() ?? '';
-	const lineOf = lineFinder(text);
-	for (const {fault, word} of faults.slice(0, limits.problems))
-		disk.report(path, {...fault, line: lineOf(Math.max(0, text.indexOf(JSON.stringify(word).slice(1, -1))))});
+	const faults = [...calls.values()].flatMap((call) => findFault(disk, call, plugin));
+	disk.reportNear(resolve(disk.root, file), faults);
 }

@@ -8,10 +8,10 @@ import {clip, decodeText} from '../../core/text.ts';
 import {readRules} from '../../rules/read-rules.ts';
 import {compile, PatternTooComplex, regexLists, ruleFiles, type RuleSet} from '../../rules/rule-set.ts';
 import {evaluate, type Evaluation} from '../../rules/score.ts';
-import {limits, lineFinder} from '../cases/tree.ts';
+import {limits} from '../cases/tree.ts';
 import {toLogicalPath} from '../claude-settings.ts';
 import type {Collection} from '../files/collection.ts';
-import type {Disk, Parsed} from '../files/disk.ts';
+import {locate, type NearProblem, type Parsed} from '../files/disk.ts';
 
 /** A variant's rules, and a function that scores a prompt as the hook would. */
 export type Rules = {
@@ -21,17 +21,11 @@ export type Rules = {
 	readonly score: (prompt: string, edited?: readonly string[]) => Evaluation;
 };
 
-function locateWarnings(id: ProblemId, content: Buffer, file: string, warnings: RuleSet['warnings']): Problem[] {
-	if (warnings.length === 0) return [];
-	const text = decodeText(content).replaceAll(/\r\n?/g, '\n');
-	const lineOf = lineFinder(text);
-	return warnings.slice(0, limits.problems).map(({near, message}) => {
-		const line = lineOf(Math.max(0, text.indexOf(JSON.stringify(near))));
-		return {id, severity: 'warning', file, line, message};
-	});
+function warningAt(id: ProblemId, {near, message}: RuleSet['warnings'][number]): NearProblem {
+	return {id, severity: 'warning', near: JSON.stringify(near), message};
 }
 
-function checkPattern(skill: string, pattern: string): RuleSet['warnings'] {
+function checkPattern(skill: string, pattern: string): NearProblem[] {
 	try {
 		compile(pattern);
 		return [];
@@ -39,7 +33,7 @@ function checkPattern(skill: string, pattern: string): RuleSet['warnings'] {
 		const cause = messageOf(error).replace(/^.*: /s, '');
 		const advice = error instanceof PatternTooComplex ? error.advice : 'Escape or close the bracket.';
 		const message = `${skill}: the pattern "${clip(pattern, 200)}" does not compile (${cause}), and never matches. ${advice}`;
-		return [{near: pattern, message}];
+		return [warningAt('rule-pattern-invalid', {near: pattern, message})];
 	}
 }
 
@@ -53,51 +47,41 @@ function parseRulesFile(content: Buffer, file: string): Parsed<RuleSet | undefin
 	const broken = set.rules.flatMap((rule) =>
 		regexLists.flatMap((list) => rule[list]).flatMap((pattern) => checkPattern(rule.skill, pattern)),
 	);
-	const problems = [
-		...locateWarnings('rule-part-ignored', content, file, set.warnings),
-		...locateWarnings('rule-pattern-invalid', content, file, broken),
-	];
-	return {value: set, problems: problems.slice(0, limits.problems)};
+	const ignored = set.warnings.map((warning) => warningAt('rule-part-ignored', warning));
+	return {value: set, problems: locate(file, decodeText(content), [...ignored, ...broken])};
 }
 
-function noteUnread(disk: Disk, [first = '', ...others]: readonly string[]): void {
-	for (const path of others) {
-		const message = `the rules hook reads ${disk.name(first)} instead of this file.`;
-		disk.problems.push({id: 'rules-not-read', severity: 'note', file: disk.name(path), message});
-	}
+function ownPath(name: string): string {
+	return toLogicalPath(`.claude/${name}`);
 }
 
 function ruleFilesOf(files: readonly SnapshotFile[], pathOf: (name: string) => string): SnapshotFile[] {
 	return ruleFiles.flatMap((name) => files.find(({path}) => path === pathOf(name)) ?? []);
 }
 
-// A plugin's rule files are collected with its other files, but a hook outside the plugin can read them too.
-function checkPluginRules(files: Collection): string[] {
-	const {disk} = files;
-	const candidates = files.all().filter(({path}) => path.startsWith('plugins/') && path.endsWith('/skill-rules.json'));
-	return unique(candidates.map(({path}) => path.split('/', 2).join('/'))).flatMap((folder) => {
-		const present = ruleFilesOf(candidates, (name) => `${folder}/${name}`);
-		const sources = present.map(({origin}) => resolve(disk.root, origin));
-		noteUnread(disk, sources);
-		for (const source of sources) disk.parse(source, parseRulesFile);
-		return present.map(({path}) => path);
-	});
-}
-
 /** Adds the rule files of a `.claude` folder, and returns their logical paths and those of the plugins' rule files. */
 export function addRuleFiles(files: Collection, home: string): string[] {
-	const present = ruleFiles.filter((name) => files.disk.has(join(home, name)));
-	const sources = present.map((name) => join(home, name));
-	noteUnread(files.disk, sources);
-	const own = present.flatMap((name) => {
-		const file = files.disk.parse(join(home, name), parseRulesFile);
-		return file ? files.add(join(home, name), toLogicalPath(`.claude/${name}`), 'hook', file) : [];
-	});
-	return [...own, ...checkPluginRules(files)];
+	const {disk} = files;
+	for (const name of ruleFiles) {
+		const file = disk.parse(join(home, name), parseRulesFile);
+		if (file) files.add(join(home, name), ownPath(name), 'hook', file);
+	}
+	// A plugin's rule files are collected with its other files, but a hook outside the plugin can read them too.
+	const all = files.all().filter(({path}) => path.endsWith('/skill-rules.json'));
+	const plugins = unique(all.flatMap(({path}) => /^plugins\/[^/]+\//.exec(path)?.[0] ?? []));
+	const groups = [ruleFilesOf(all, ownPath), ...plugins.map((folder) => ruleFilesOf(all, (name) => folder + name))];
+	return groups.flatMap((present) =>
+		present.map(({path, origin}, index) => {
+			const message = `the rules hook reads ${present[0]?.origin} instead of this file.`;
+			if (index > 0) disk.problems.push({id: 'rules-not-read', severity: 'note', file: origin, message});
+			disk.parse(resolve(disk.root, origin), parseRulesFile);
+			return path;
+		}),
+	);
 }
 
 function findRuleFile({files, plugins}: Snapshot, only?: string): {found?: SnapshotFile; plugin?: string} {
-	const [own] = only === undefined ? ruleFilesOf(files, (name) => toLogicalPath(`.claude/${name}`)) : [];
+	const [own] = only === undefined ? ruleFilesOf(files, ownPath) : [];
 	if (own) return {found: own};
 	const inPlugins = plugins
 		.filter(({name}) => only === undefined || name === only)
@@ -123,14 +107,14 @@ export function rulesOf(snapshot: Snapshot, root: string, only?: string): Rules 
 	const unknown = [...named]
 		.filter((name) => callable(name) === undefined)
 		.slice(0, limits.problems)
-		.map((name) => ({
-			near: name,
-			message: `a rule names "${name}", which is not a skill of this project, so it is not suggested.${didYouMean(name, names)}`,
-		}));
+		.map((name) => {
+			const message = `a rule names "${name}", which is not a skill of this project, so it is not suggested.${didYouMean(name, names)}`;
+			return warningAt('rule-skill-unknown', {near: name, message});
+		});
 	return {
 		file: found.origin,
 		set,
-		problems: locateWarnings('rule-skill-unknown', found.content, found.origin, unknown),
+		problems: locate(found.origin, decodeText(found.content), unknown),
 		score: (prompt, edited = []) => evaluate(set, {prompt, root, edited, callable}),
 	};
 }

@@ -3,13 +3,13 @@ import * as z from 'zod';
 import {memo} from '../../core/memo.ts';
 import type {Snapshot} from '../../core/snapshot.ts';
 import {claudeFolder} from '../../platform/folders.ts';
-import {pickKeys, readUserSettings, mergeSettings, readProjectSettings, listingKeys} from '../claude-settings.ts';
+import {listingKeys, mergeFiles, pickKeys, readProjectSettings, readUserSettings} from '../claude-settings.ts';
 import {Collection} from '../files/collection.ts';
 import {Disk, isFolder} from '../files/disk.ts';
-import {type JsonObject, parseClaudeJson, asObject} from '../files/json-file.ts';
+import {asObject, readJson, type JsonObject} from '../files/json-file.ts';
 import type {Project} from '../project.ts';
 import {skillsIn} from './find-skills.ts';
-import {readMarketplace, readPlugin} from './plugin.ts';
+import {openPlugin, readMarketplace, readPlugin} from './plugin.ts';
 import {SkillSet, addSynced} from './skill-set.ts';
 
 /** What the user has beside the project: personal and synced skills, and the enabled plugins. */
@@ -23,25 +23,23 @@ export type Installed = Pick<Snapshot, 'files' | 'skills'> & {
 const install = z.object({installPath: z.string()});
 const registrySchema = z.record(z.string(), z.union([z.array(install), install]));
 
-function enabledPlugins(disk: Disk, settings: JsonObject): {id: string; source: string}[] {
-	const registry = disk.parse(join(claudeFolder(), 'plugins', 'installed_plugins.json'), parseClaudeJson);
-	const enabled = asObject(settings.enabledPlugins) ?? {};
-	return Object.entries(registrySchema.safeParse(registry?.value.plugins).data ?? {}).flatMap(([id, installs]) => {
-		const source = [installs]
-			.flat()
-			.map(({installPath}) => installPath)
-			.find(isFolder);
-		return enabled[id] === true && source !== undefined ? [{id, source}] : [];
-	});
-}
-
 // A plugin may have no manifest of its own, and then its entry in the marketplace says which skills it has.
 function entryOf(disk: Disk, id: string): JsonObject {
 	const [name = id, marketplace = ''] = id.split('@');
-	const known = disk.parse(join(claudeFolder(), 'plugins', 'known_marketplaces.json'), parseClaudeJson);
-	const folder = asObject(known?.value[marketplace])?.installLocation;
+	const known = readJson(disk, join(claudeFolder(), 'plugins', 'known_marketplaces.json'));
+	const folder = asObject(known?.[marketplace])?.installLocation;
 	const entries = typeof folder === 'string' ? readMarketplace(new Disk(folder))?.entries : undefined;
 	return {name, ...pickKeys(entries?.find((entry) => entry.name === name)?.values ?? {}, ['skills', 'commands'])};
+}
+
+function addEnabledPlugins(set: SkillSet, enabled: JsonObject = {}): Installed['plugins'] {
+	const {disk} = set.files;
+	const registry = readJson(disk, join(claudeFolder(), 'plugins', 'installed_plugins.json'));
+	return Object.entries(registrySchema.safeParse(registry?.plugins).data ?? {}).flatMap(([id, installs]) => {
+		const source = [installs].flat().find(({installPath}) => isFolder(installPath))?.installPath;
+		if (enabled[id] !== true || source === undefined) return [];
+		return {...readPlugin(set, openPlugin(disk, source, entryOf(disk, id))), id};
+	});
 }
 
 const known = new WeakMap<Snapshot, Installed>();
@@ -50,30 +48,15 @@ const known = new WeakMap<Snapshot, Installed>();
 export function readInstalled({options, snapshot}: Project): Installed {
 	return memo(known, snapshot, () => {
 		const disk = new Disk(options.root);
-		const files = new Collection(disk);
-		const set = new SkillSet(files);
-		const user = readUserSettings(disk).map(({values}) => values);
+		const set = new SkillSet(new Collection(disk));
+		const user = readUserSettings(disk);
 		if (!options.user) {
 			for (const folder of skillsIn(disk, join(claudeFolder(), 'skills'))) set.addSkill(folder);
 			set.addCommands(join(claudeFolder(), 'commands'));
 		}
-		const synced = options.user
-			? []
-			: addSynced(
-					files,
-					set,
-					[...snapshot.skills, ...set.skills].map(({name}) => name),
-				);
-		const settings = mergeSettings([...user, ...readProjectSettings(disk).map(({values}) => values)]);
-		const plugins = enabledPlugins(disk, settings).map(({id, source}) => ({
-			...readPlugin(files, set, {source, entry: entryOf(disk, id)}),
-			id,
-		}));
-		return {
-			files: files.all(),
-			skills: set.skills,
-			plugins: [...plugins, ...synced],
-			settings: pickKeys(mergeSettings(user), listingKeys),
-		};
+		const synced = options.user ? [] : addSynced(set, snapshot.skills);
+		const {enabledPlugins} = mergeFiles([...user, ...readProjectSettings(disk)]);
+		const plugins = [...addEnabledPlugins(set, asObject(enabledPlugins)), ...synced];
+		return {files: set.files.all(), skills: set.skills, plugins, settings: pickKeys(mergeFiles(user), listingKeys)};
 	});
 }

@@ -5,17 +5,13 @@ import type {Skill} from '../../core/snapshot.ts';
 import {count, quoteForShell} from '../../core/text.ts';
 import {homeFolder} from '../../platform/environment.ts';
 import {isInside, pathFrom, realPath} from '../../platform/folders.ts';
+import type {SkillSources} from '../discover.ts';
 import {statOf, type Disk} from '../files/disk.ts';
 import {skillFileName, skillsIn} from './find-skills.ts';
-import {readManifest, type PluginSource} from './plugin.ts';
 
 // A skill that is published to be copied may be anywhere. One in `.claude/skills` or in a plugin must be found in place.
-export function findMisplaced(
-	disk: Disk,
-	plugins: readonly PluginSource[],
-	standalone: readonly {readonly folder: string}[],
-	loaded: readonly string[],
-): Distribution['misplaced'] {
+export function findMisplaced(disk: Disk, {plugins, standalone}: SkillSources): Distribution['misplaced'] {
+	const loaded = plugins.flatMap(({skills}) => skills.map(({folder}) => folder));
 	const own = join(disk.root, '.claude', 'skills');
 	const found = new Set([...loaded, ...skillsIn(disk, own)].map(realPath));
 	return standalone.flatMap(({folder}) => {
@@ -29,7 +25,7 @@ export function findMisplaced(
 		const holders = plugins.filter(({source}) => isInside(folder, join(source, 'skills')));
 		if (!holders[0]) return [];
 		const fix = `Add "./${pathFrom(holders[0].source, folder)}" to "skills" in the plugin's manifest.`;
-		if (holders.every((plugin) => readManifest(disk, plugin).skills === undefined))
+		if (holders.every(({manifest}) => manifest.skills === undefined))
 			return misplaced(`It does not look in category folders. ${fix}`);
 		const message = `is not among the plugin's skills, so it is measured as if it were copied to .claude/skills/. ${fix}`;
 		disk.report(path, {id: 'not-in-plugin', severity: 'warning', message});
@@ -47,15 +43,13 @@ export function parentFolders(root: string): string[] {
 	return [...(statOf(own) ? [own] : []), ...parentFolders(dirname(root))];
 }
 
-/** `packages` are the folders below the project that have a `.claude/skills` of their own. */
-export function reportPackages(disk: Disk, packages: readonly string[]): void {
-	for (const folder of packages) {
-		const skills = skillsIn(disk, join(folder, '.claude', 'skills')).map((path) => basename(path));
-		if (skills.length === 0) continue;
-		const named = `${skills.slice(0, 5).join(', ')}${skills.length > 5 ? ', …' : ''}`;
-		const message = `has ${count(skills.length, 'skill')} (${named}) that a session started here does not list until it opens a file of ${disk.name(folder)}. To measure a session there, add -C ${quoteForShell(disk.name(folder))}.`;
-		disk.report(join(folder, '.claude', 'skills'), {id: 'package-skills', severity: 'warning', message});
-	}
+/** A package is a folder below the project that has a `.claude` of its own. */
+export function reportPackage(disk: Disk, folder: string): void {
+	const skills = skillsIn(disk, join(folder, '.claude', 'skills')).map((path) => basename(path));
+	if (skills.length === 0) return;
+	const named = `${skills.slice(0, 5).join(', ')}${skills.length > 5 ? ', …' : ''}`;
+	const message = `has ${count(skills.length, 'skill')} (${named}) that a session started here does not list until it opens a file of ${disk.name(folder)}. To measure a session there, add -C ${quoteForShell(disk.name(folder))}.`;
+	disk.report(join(folder, '.claude', 'skills'), {id: 'package-skills', severity: 'warning', message});
 }
 
 /** `personal` is the home folder and its skills folder, in place of the project's. */

@@ -1,5 +1,6 @@
 import {hashOf} from '../../core/hash.ts';
 import type {Listing} from '../../core/listing.ts';
+import type {ProblemId} from '../../core/problem-kinds.ts';
 import type {Problem} from '../../core/problem.ts';
 import type {Skill} from '../../core/snapshot.ts';
 import {decodeText, oneLine} from '../../core/text.ts';
@@ -14,24 +15,20 @@ import {
 	type FrontmatterEntry,
 } from './frontmatter.ts';
 
-export type SkillFile = {
+export type SkillFile = Pick<Skill, 'description' | 'whenToUse' | 'surface' | 'hidden'> & {
 	readonly name?: string;
-	readonly description: string;
-	readonly whenToUse?: string;
-	readonly surface: string;
-	readonly hidden?: string;
 	/** Whether Claude Code finds a description; a plugin's skill without one is not listed at all. */
 	readonly described: boolean;
 };
 
-type SkillProblem = Omit<Problem, 'file' | 'id'>;
+type SkillProblem = Omit<Problem, 'file'>;
 
 function errorAt(line: number, message: string): SkillProblem {
-	return {severity: 'error', line, message};
+	return {id: 'description-not-read', severity: 'error', line, message};
 }
 
-function warningAt(line: number | undefined, message: string): SkillProblem {
-	return {severity: 'warning', line, message};
+function warningAt(line: number | undefined, message: string, id: ProblemId = 'description-not-read'): SkillProblem {
+	return {id, severity: 'warning', line, message};
 }
 
 const fallback = "the model is shown the file's first line of text instead";
@@ -55,10 +52,8 @@ function fenceProblem(text: string): SkillProblem {
 	if (text.trim() === '') return errorAt(1, `is empty. ${start}`);
 	if (!block) return errorAt(1, `has no frontmatter; ${fallback}. ${start}`);
 	if (!block.closed) return errorAt(1, `has no closing --- after its frontmatter; ${fallback}. Add one.`);
-	return errorAt(
-		1,
-		`has something before its opening ---; ${fallback}. Make --- the very first characters of the file.`,
-	);
+	const advice = 'Make --- the very first characters of the file.';
+	return errorAt(1, `has something before its opening ---; ${fallback}. ${advice}`);
 }
 
 function descriptionProblem(
@@ -84,9 +79,8 @@ function descriptionProblem(
 		if (!entry?.meant) return error(`has no description; ${fallback}. Add "description: …" to the frontmatter.`);
 		if (front.fields.description !== undefined)
 			return error(`the description is a list or a map; ${fallback}. ${quoteIt}`);
-		return error(
-			`the key is not read; ${fallback}. Write "description: " in lower case, with a space after the colon.`,
-		);
+		const advice = 'Write "description: " in lower case, with a space after the colon.';
+		return error(`the key is not read; ${fallback}. ${advice}`);
 	}
 	if (!entry || read === entry.meant) return undefined;
 	const cause = /\s#/.test(entry.raw) ? 'is cut at " #", where YAML starts a comment' : 'loses its first word to YAML';
@@ -95,14 +89,14 @@ function descriptionProblem(
 
 function fieldProblems(text: string, {fields}: Frontmatter): SkillProblem[] {
 	const problems: SkillProblem[] = [];
-	const warn = (key: string, message: string): void =>
-		void problems.push(warningAt(findEntry(text, key)?.line, message));
+	const warn = (key: string, message: string, line = findEntry(text, key)?.line): void =>
+		void problems.push(warningAt(line, message, 'frontmatter-field'));
 	const block = findBlock(text);
 	const inside = text.slice(block?.start ?? 0, block?.end ?? 0);
 	if ((inside.match(/^description:/gm)?.length ?? 0) > 1)
 		warn('description', 'has two descriptions, and the model gets only this last one. Remove one.');
 	if (inside.includes('---') && block?.closed && !findEntry(text, 'description')?.raw.includes('---'))
-		problems.push(warningAt(2, 'the frontmatter ends at a "---" inside it. Use another dash.'));
+		warn('description', 'the frontmatter ends at a "---" inside it. Use another dash.', 2);
 	for (const right of ['when_to_use', 'disable-model-invocation', 'user-invocable', 'allowed-tools']) {
 		const wrong = right.includes('_') ? right.replaceAll('_', '-') : right.replaceAll('-', '_');
 		if (wrong in fields) warn(wrong, `Claude Code ignores "${wrong}". Write "${right}".`);
@@ -115,15 +109,12 @@ function fieldProblems(text: string, {fields}: Frontmatter): SkillProblem[] {
 		warn('when_to_use', 'when_to_use is a list, which reaches the model joined by bare commas. Write a sentence.');
 	else if (whenToUse && typeof fields.when_to_use === 'string' && oneLine(fields.when_to_use) !== whenToUse.meant)
 		warn('when_to_use', `when_to_use is cut: the model gets "${fields.when_to_use}". Put it in double quotes.`);
-	return problems;
-}
-
-function consentNotes(text: string, {fields}: Frontmatter): SkillProblem[] {
-	return ['allowed-tools', 'disallowed-tools', 'hooks'].flatMap((key) => {
-		if (Object.keys(fields[key] ?? {}).length === 0) return [];
+	for (const key of ['allowed-tools', 'disallowed-tools', 'hooks']) {
+		if (Object.keys(fields[key] ?? {}).length === 0) continue;
 		const message = `"${key}" makes the skill need consent: "claude -p" loads it only with --allowedTools Skill. The call still counts here.`;
-		return {severity: 'note', line: findEntry(text, key)?.line, message};
-	});
+		problems.push({id: 'needs-consent', severity: 'note', line: findEntry(text, key)?.line, message});
+	}
+	return problems;
 }
 
 // This text is stored with each variant, and hashed, so it must not be reworded.
@@ -154,13 +145,7 @@ export function parseSkillFile(content: Buffer, file: string): Parsed<SkillFile>
 	const exact = Array.isArray(fields.description) ? '' : (fieldText(fields.description) ?? '');
 	const read = oneLine(exact);
 	const unread = encodingProblem(content) ?? descriptionProblem(text, front, entry, read);
-	const ofKind = (id: Problem['id'], found: readonly SkillProblem[]): Problem[] =>
-		found.map((problem) => ({...problem, id, file}));
-	const problems = [
-		...ofKind('description-not-read', unread ? [unread] : []),
-		...ofKind('frontmatter-field', fieldProblems(text, front)),
-		...ofKind('needs-consent', consentNotes(text, front)),
-	];
+	const problems = [unread ?? [], fieldProblems(text, front)].flat().map((problem) => ({...problem, file}));
 
 	const name = fieldText(fields.name);
 	const whenToUse = fieldText(fields.when_to_use);
@@ -170,7 +155,7 @@ export function parseSkillFile(content: Buffer, file: string): Parsed<SkillFile>
 	return {value: {name, description, whenToUse, surface, hidden, described: read !== ''}, problems};
 }
 
-/** A command needs no frontmatter, so nothing in it is an error. */
+/** A command needs no frontmatter, so nothing in it is an error. Its name is that of its file. */
 export function parseCommandFile(content: Buffer, file: string): Parsed<SkillFile> {
-	return {value: parseSkillFile(content, file).value, problems: []};
+	return {value: {...parseSkillFile(content, file).value, name: undefined}, problems: []};
 }

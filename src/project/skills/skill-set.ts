@@ -3,11 +3,12 @@ import {bareName} from '../../core/names.ts';
 import type {Manifest, Skill} from '../../core/snapshot.ts';
 import {claudeFolder, pathFrom, realPath} from '../../platform/folders.ts';
 import type {Collection} from '../files/collection.ts';
+import type {Loaded} from '../files/disk.ts';
 import {asObject} from '../files/json-file.ts';
 import {walk} from '../files/walk.ts';
 import {claudeState} from '../trust/records.ts';
 import {loneSkillName, skillFileName, skillsIn, subfolders} from './find-skills.ts';
-import {readPlugin} from './plugin.ts';
+import {openPlugin, readPlugin} from './plugin.ts';
 import {parseCommandFile, parseSkillFile, type SkillFile} from './skill-file.ts';
 
 /** A plugin that skills are staged in: its name, its folder, and its logical path. */
@@ -28,7 +29,7 @@ export class SkillSet {
 	private readonly seen = new Set<string>();
 	private readonly byName = new Map<string, Skill>();
 
-	constructor(private readonly files: Collection) {}
+	constructor(readonly files: Collection) {}
 
 	addSkill(source: string, {owner, lone = false, skip, prefix = ''}: SkillOptions = {}): void {
 		const {disk} = this.files;
@@ -47,10 +48,9 @@ export class SkillSet {
 			return;
 		}
 		const place = owner ? posix.join(owner.folder, pathFrom(owner.source, source)) : `${prefix}skills/${own}`;
-		const staged = posix.join(place, skillFileName);
-		this.files.add(path, staged, 'skill', file);
+		const skill = this.add(path, posix.join(place, skillFileName), 'skill', own, file, owner);
 		if (source !== owner?.source) this.files.addTree(source, place, 'support', skip);
-		this.record({own, kind: 'skill', path, staged, owner}, file.value);
+		this.byName.set(bareName(skill.name), skill);
 	}
 
 	addCommands(source: string, {owner, prefix = ''}: SkillOptions = {}): void {
@@ -59,40 +59,36 @@ export class SkillSet {
 			const own = pathFrom(source, path).slice(0, -'.md'.length).replaceAll('/', ':');
 			const file = this.files.disk.parse(path, parseCommandFile);
 			if (!file || this.skills.some(({name}) => name === (owner ? `${owner.name}:${own}` : own))) continue;
-			const staged = posix.join(top, pathFrom(source, path));
-			this.files.add(path, staged, 'skill', file);
-			this.record({own, kind: 'command', path, staged, owner}, {...file.value, name: undefined});
+			this.add(path, posix.join(top, pathFrom(source, path)), 'command', own, file, owner);
 		}
 	}
 
-	private record(
-		{own, kind, path, staged, owner}: {own: string; kind: Skill['kind']; path: string; staged: string; owner?: Owner},
-		{name: declared, description, whenToUse, surface, hidden, described}: SkillFile,
-	): void {
+	private add(
+		path: string,
+		staged: string,
+		kind: Skill['kind'],
+		own: string,
+		file: Loaded & {value: SkillFile},
+		owner?: Owner,
+	): Skill {
+		const {name: declared, described, ...fields} = file.value;
 		const prefix = owner ? `${owner.name}:` : '';
-		const skill: Skill = {
-			name: prefix + own,
-			aliases: declared && declared !== own ? [prefix + declared] : [],
-			kind,
-			file: this.files.disk.name(path),
-			staged,
-			description,
-			whenToUse,
-			surface,
-			hidden:
-				hidden ?? (owner && !described ? 'in a plugin it needs a description that Claude Code can read' : undefined),
-		};
+		const aliases = declared && declared !== own ? [prefix + declared] : [];
+		const skill = {name: prefix + own, aliases, kind, file: this.files.disk.name(path), staged, ...fields};
+		if (owner && !described) skill.hidden ??= 'in a plugin it needs a description that Claude Code can read';
+		this.files.add(path, staged, 'skill', file);
 		this.skills.push(skill);
-		if (kind === 'skill') this.byName.set(bareName(skill.name), skill);
+		return skill;
 	}
 }
 
 /**
- * Adds the skills that Claude Code has synced from the user's account. One whose name is `taken` is listed as
- * `anthropic-skills:<name>`, for which it is staged in a plugin.
+ * Adds the skills that Claude Code has synced from the user's account. One whose name is taken, in the set or by
+ * `others`, is listed as `anthropic-skills:<name>`, for which it is staged in a plugin.
  */
-export function addSynced(files: Collection, set: SkillSet, taken: readonly string[]): Manifest['plugins'] {
-	const {disk} = files;
+export function addSynced(set: SkillSet, others: readonly Skill[] = []): Manifest['plugins'] {
+	const {disk} = set.files;
+	const taken = [...others, ...set.skills].map(({name}) => name);
 	const {organizationUuid, accountUuid} = asObject(claudeState(disk.root).oauthAccount) ?? {};
 	const source = subfolders(disk, join(claudeFolder(), 'skills', 'synced')).find(
 		(folder) => accountUuid === undefined || basename(folder) === [organizationUuid, accountUuid].join('_'),
@@ -101,7 +97,6 @@ export function addSynced(files: Collection, set: SkillSet, taken: readonly stri
 	const names = skillsIn(disk, source).map((folder) => basename(folder));
 	for (const name of names.filter((one) => !taken.includes(one))) set.addSkill(join(source, name));
 	const skills = names.filter((name) => taken.includes(name)).map((name) => `./${name}`);
-	return skills.length > 0
-		? [readPlugin(files, set, {source, entry: {name: 'anthropic-skills', skills}}, () => true)]
-		: [];
+	if (skills.length === 0) return [];
+	return [readPlugin(set, openPlugin(disk, source, {name: 'anthropic-skills', skills}), () => true)];
 }

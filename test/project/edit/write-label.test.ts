@@ -2,7 +2,8 @@ import {expect, test} from 'vitest';
 import type {Expectation} from '../../../src/core/case.ts';
 import {claudeFolder} from '../../../src/platform/folders.ts';
 import {noSkill} from '../../../src/project/cases/skill-names.ts';
-import {planLabel, rereadCase, type LabelEdit} from '../../../src/project/edit/write-label.ts';
+import type {FileEdit} from '../../../src/project/edit/write-description.ts';
+import {planLabel, rereadCase} from '../../../src/project/edit/write-label.ts';
 import {readProject} from '../../../src/project/project.ts';
 import {readFrom, twoSkills} from '../../support/cases.ts';
 import {skill, writeFiles, type Files} from '../../support/scratch.ts';
@@ -20,7 +21,7 @@ const evals = {
 };
 
 /** Relabels the last case whose prompt starts with "Go". */
-function plan(files: Files, label: Label, cases: readonly string[] = []): LabelEdit {
+function plan(files: Files, label: Label, cases: readonly string[] = []): FileEdit {
 	const project = readFrom({...skills, ...files}, cases);
 	const item = project.cases.findLast(({prompt}) => prompt.startsWith('Go'));
 	const expectation = label === 'none' ? noSkill(project.snapshot.skills) : {expect: [], any: [], forbid: [], ...label};
