@@ -60,6 +60,10 @@ export function invalidFile(message: string): UserError {
 	return new UserError(message, {code: 'INVALID_FILE'});
 }
 
+export function notFound(message: string): UserError {
+	return new UserError(message, {code: 'NOT_FOUND'});
+}
+
 export function refuse(problems: readonly Problem[]): UserError {
 	return invalidFile(firstProblems(problems.map(describeProblem), 20).join('\n'));
 }

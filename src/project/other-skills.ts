@@ -1,5 +1,5 @@
 import {posix} from 'node:path';
-import {UserError} from '../core/problem.ts';
+import {notFound, UserError} from '../core/problem.ts';
 import {type Snapshot, type SnapshotFile, sealSnapshot, emptySnapshot, isFromParent} from '../core/snapshot.ts';
 import {realPath} from '../platform/folders.ts';
 import {isFolder} from './files/disk.ts';
@@ -34,10 +34,7 @@ export function withOthers(variant: Snapshot, others: Snapshot | undefined): Sna
 /** The folders of `--with`, as one snapshot. They are read once, and are never watched, stored or written. */
 export function readOthers(folders: readonly string[]): Snapshot | undefined {
 	const parts = folders.map((folder) => {
-		if (!isFolder(folder))
-			throw new UserError(`--with ${folder} is not a folder. Name a plugin or a folder of skills.`, {
-				code: 'NOT_FOUND',
-			});
+		if (!isFolder(folder)) throw notFound(`--with ${folder} is not a folder. Name a plugin or a folder of skills.`);
 		const part = installedPart(
 			readProject({root: realPath(folder), user: false, hookFiles: [], cases: [], hooks: []}).snapshot,
 		);

@@ -2,7 +2,7 @@ import {mkdirSync} from 'node:fs';
 import {dirname, join} from 'node:path';
 import type {Case} from '../core/case.ts';
 import {memo} from '../core/memo.ts';
-import {UserError, type Problem} from '../core/problem.ts';
+import {notFound, type Problem} from '../core/problem.ts';
 import type {ProviderSettings} from '../core/runner.ts';
 import type {Skill, Snapshot} from '../core/snapshot.ts';
 import type {Mentioned} from '../core/staging.ts';
@@ -55,8 +55,7 @@ export type Project = {
 /** With `--user`, cases and results must not be written to Claude Code's own folder. */
 export function findRoot(folder: string, user: boolean): string {
 	const path = fromWorkingFolder(folder);
-	if (folder === '' || !isFolder(path))
-		throw new UserError(`${folder} is not a folder. Give -C the folder of a project.`, {code: 'NOT_FOUND'});
+	if (folder === '' || !isFolder(path)) throw notFound(`${folder} is not a folder. Give -C the folder of a project.`);
 	const root = realPath(path);
 	if (!user || !(isInside(root, realPath(claudeFolder())) || root === realPath(homeFolder()))) return root;
 	mkdirSync(join(dataFolder(), 'personal'), {recursive: true});

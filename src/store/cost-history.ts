@@ -3,10 +3,10 @@ import {basename, join} from 'node:path';
 import * as z from 'zod';
 import {orUndefined} from '../core/or-undefined.ts';
 import {shotSchema, type Shot} from '../core/shot.ts';
-import {parseJson} from '../core/text.ts';
 import {readTail} from '../platform/files.ts';
 import {statOf} from '../project/files/disk.ts';
-import {Journal, type WriteQueue} from './journal.ts';
+import {Journal, parseLines} from './journal.ts';
+import {StoreFolder} from './store-folder.ts';
 
 const entrySchema = z.object({
 	type: z.literal('kind'),
@@ -19,7 +19,7 @@ const shotEntrySchema = z.object({shot: shotSchema});
 type KindEntry = z.infer<typeof entrySchema>;
 export type CostKey = Pick<KindEntry, 'kind' | 'provider'>;
 
-export type HistoryQuery = {
+type HistoryQuery = {
 	readonly kind: string;
 	/** Undefined accepts any. */
 	readonly provider: string | undefined;
@@ -32,22 +32,15 @@ export type HistoryQuery = {
 const tailBytes = 256 * 1024;
 const mostPools = 40;
 
-// "skillwatch clean" may remove a file at any moment, and an estimate can do without it.
-function lastShotsIn(path: string): Shot[] {
-	const lines = orUndefined(() => readTail(path, tailBytes))?.split('\n') ?? [];
-	return lines.flatMap((line) => (line && shotEntrySchema.safeParse(parseJson(line)).data?.shot) || []);
-}
-
 /** Finds the latest stored shots of a kind, whichever variant or process took them. */
 export class CostHistory {
 	private readonly kinds = new Map<string, CostKey>();
 	private readonly journal: Journal<KindEntry>;
 	private readonly shotsFolder: string;
 
-	constructor(folder: string, writer: WriteQueue) {
-		this.shotsFolder = join(folder, 'shots');
-		const apply = (entry: KindEntry): void => void this.kinds.set(entry.fingerprint, entry);
-		this.journal = new Journal(join(folder, 'kinds.jsonl'), entrySchema, apply, writer);
+	constructor(folder: StoreFolder) {
+		this.shotsFolder = join(folder.path, 'shots');
+		this.journal = new Journal(folder, 'kinds.jsonl', entrySchema, (entry) => this.kinds.set(entry.fingerprint, entry));
 	}
 
 	/** Records what kind of shots a pool holds. */
@@ -67,16 +60,16 @@ export class CostHistory {
 	/** Up to `wanted` shots, with the most relevant last. */
 	latest({kind, provider, fingerprint, accepts}: HistoryQuery, wanted: number): Shot[] {
 		this.journal.refresh();
-		const others = this.newestPools().filter((name) => name !== fingerprint);
-		const labelled = others.filter((name) => {
+		const others = this.newestPools().filter((name) => {
 			const own = this.kinds.get(name);
-			return own?.kind === kind && (provider === undefined || own.provider === provider);
+			return name !== fingerprint && own?.kind === kind && (provider === undefined || own.provider === provider);
 		});
-		const names = [...(fingerprint ? [fingerprint] : []), ...labelled].slice(0, mostPools);
-		let found: Shot[] = [];
-		for (const name of names) {
+		const found: Shot[] = [];
+		for (const name of [...(fingerprint ? [fingerprint] : []), ...others].slice(0, mostPools)) {
 			if (found.length >= wanted) break;
-			found = [...lastShotsIn(join(this.shotsFolder, `${name}.jsonl`)).filter(accepts), ...found];
+			// "skillwatch clean" may remove a file at any moment, and an estimate can do without it.
+			const tail = orUndefined(() => readTail(join(this.shotsFolder, `${name}.jsonl`), tailBytes)) ?? '';
+			found.unshift(...parseLines(tail, shotEntrySchema).flatMap(({shot}) => (accepts(shot) ? shot : [])));
 		}
 		return found.slice(-wanted);
 	}

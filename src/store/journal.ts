@@ -1,46 +1,14 @@
-import {appendFileSync, closeSync, fstatSync, mkdirSync, openSync} from 'node:fs';
-import {dirname} from 'node:path';
-import type * as z from 'zod';
+import {appendFileSync} from 'node:fs';
+import {join} from 'node:path';
+import * as z from 'zod';
 import {orUndefined} from '../core/or-undefined.ts';
 import {parseJson} from '../core/text.ts';
-import {readFrom} from '../platform/files.ts';
-import {fileMode, folderMode} from './blobs.ts';
+import {readFrom, withOpenFile} from '../platform/files.ts';
+import {sizeOf} from '../project/files/disk.ts';
+import {fileMode, StoreFolder} from './store-folder.ts';
 
-/** Writes a store's files in order. A failed write stays queued, and is retried with each later write. */
-export class WriteQueue {
-	private readonly backlog: (() => void)[] = [];
-	private failing = false;
-
-	/** `prepare` creates the store's folder, or throws. `onFailure` is called once for each series of failures. */
-	constructor(
-		private readonly prepare: () => void,
-		private readonly onFailure: (error: unknown) => void,
-	) {}
-
-	/** Returns whether the write succeeded. */
-	write(folder: string, put: () => void): boolean {
-		this.backlog.push(() => {
-			mkdirSync(folder, {recursive: true, mode: folderMode});
-			put();
-		});
-		return this.flush();
-	}
-
-	get isBehind(): boolean {
-		return this.backlog.length > 0;
-	}
-
-	flush(): boolean {
-		try {
-			this.prepare();
-			for (; this.backlog[0]; this.backlog.shift()) this.backlog[0]();
-			this.failing = false;
-		} catch (error) {
-			if (!this.failing) this.onFailure(error);
-			this.failing = true;
-		}
-		return !this.failing;
-	}
+export function parseLines<Entry>(text: string, schema: z.ZodType<Entry>): Entry[] {
+	return text.split('\n').flatMap((line) => (line && schema.safeParse(parseJson(line)).data) || []);
 }
 
 /**
@@ -49,34 +17,26 @@ export class WriteQueue {
  */
 export class Journal<Entry> {
 	private offset = 0;
+	private readonly path: string;
 
 	constructor(
-		private readonly path: string,
+		private readonly folder: StoreFolder,
+		private readonly name: string,
 		private readonly schema: z.ZodType<Entry>,
-		private readonly apply: (entry: Entry) => void,
-		private readonly writer: WriteQueue,
-	) {}
+		private readonly apply: (entry: Entry) => unknown,
+	) {
+		this.path = join(folder.path, name);
+	}
 
 	/** Loads the entries that any process has appended since the last call. */
 	refresh(): void {
-		const descriptor = orUndefined(() => openSync(this.path, 'r'));
-		if (descriptor === undefined) {
-			this.offset = 0;
-			return;
-		}
-		try {
-			const {size} = fstatSync(descriptor);
-			if (size < this.offset) this.offset = 0;
-			const bytes = readFrom(descriptor, this.offset, size - this.offset);
-			const whole = bytes.lastIndexOf('\n') + 1;
-			this.offset += whole;
-			for (const line of bytes.toString('utf8', 0, whole).split('\n').filter(Boolean)) {
-				const parsed = this.schema.safeParse(parseJson(line));
-				if (parsed.success) this.apply(parsed.data);
-			}
-		} finally {
-			closeSync(descriptor);
-		}
+		const size = sizeOf(this.path);
+		if (size < this.offset) this.offset = 0;
+		const read = (descriptor: number): Buffer => readFrom(descriptor, this.offset, size - this.offset);
+		const bytes = orUndefined(() => withOpenFile(this.path, 'r', read)) ?? Buffer.alloc(0);
+		const whole = bytes.lastIndexOf('\n') + 1;
+		this.offset += whole;
+		for (const entry of parseLines(bytes.toString('utf8', 0, whole), this.schema)) this.apply(entry);
 	}
 
 	/** Writes at once, bypassing the queue, or throws. */
@@ -91,6 +51,9 @@ export class Journal<Entry> {
 			this.writeNow(entry);
 			this.refresh();
 		};
-		if (!this.writer.write(dirname(this.path), put)) this.apply(entry);
+		if (!this.folder.write(this.name, put)) this.apply(entry);
 	}
 }
+
+/** A hash becomes a file's name, so nothing else may pass for one. */
+export const hashSchema = z.string().regex(/^[\da-f]+$/);

@@ -8,7 +8,7 @@ import {memo} from '../core/memo.ts';
 import {orUndefined} from '../core/or-undefined.ts';
 import {transcriptSchema, type Trace, type Transcript} from '../core/shot.ts';
 import {cacheFolder} from '../platform/folders.ts';
-import {fileMode} from './blobs.ts';
+import {fileMode} from './store-folder.ts';
 
 const cipherName = 'aes-256-gcm';
 const [keyBytes, nonceBytes, tagBytes] = [32, 12, 16];

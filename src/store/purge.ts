@@ -1,4 +1,4 @@
-import {existsSync, readdirSync, readFileSync, rmSync, writeSync} from 'node:fs';
+import {chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeSync} from 'node:fs';
 import {join} from 'node:path';
 import * as z from 'zod';
 import {encodingsOf, holdsCredential, maskCredentials} from '../core/credentials.ts';
@@ -9,14 +9,13 @@ import {probeSchema} from '../core/runner.ts';
 import type {FileEntry, Manifest} from '../core/snapshot.ts';
 import {parseJson} from '../core/text.ts';
 import {withOpenFile} from '../platform/files.ts';
-import {pathFrom} from '../platform/folders.ts';
+import {pathFrom, realPath} from '../platform/folders.ts';
 import {readIfThere} from '../project/edit/write-file.ts';
 import {findIgnored} from '../project/files/ignored-files.ts';
 import {lstatOf} from '../project/files/links.ts';
 import {markPrivateFiles, pathsToCheck} from '../project/files/private-files.ts';
-import {restrictToOwner, writeAtomically} from './blobs.ts';
-import {applyShotEdit, findShotEdits, Redactor, type LineEdit} from './redactor.ts';
-import {checkFormat, writableStores} from './store-folder.ts';
+import {planShotEdits, Redactor} from './redactor.ts';
+import {checkFormat, writableStores, writeAtomically} from './store-folder.ts';
 import {parseManifest, serializeManifest, withoutCredentials} from './stored-variant.ts';
 
 const stateSchema = z.object({
@@ -35,6 +34,9 @@ type State = z.infer<typeof stateSchema>;
 /** `secrets` are the credentials in use, and `privateValues` the secrets in the project's private files. */
 type PrivateData = {readonly secrets: readonly string[]; readonly privateValues: readonly string[]};
 type Scope = PrivateData & {readonly root: string; readonly folder: string};
+
+/** By the names of their blobs. A damaged one is undefined. */
+type Manifests = ReadonlyMap<string, Manifest | undefined>;
 
 type PurgePlan = {
 	/** Manifests and probes with their new content. */
@@ -62,23 +64,19 @@ function isAbandonedTemporary(name: string): boolean {
 	}
 }
 
-function readManifests(folder: string, names: readonly string[]): Map<string, Manifest | undefined> {
+function readManifests(folder: string, names: readonly string[]): Manifests {
 	const manifests = names.filter((name) => name.endsWith('.json'));
 	return new Map(manifests.map((name) => [name, parseManifest(readIfThere(join(folder, 'blobs', name)))]));
 }
 
-function filesOf(manifests: ReadonlyMap<string, Manifest | undefined>): FileEntry[] {
+function filesOf(manifests: Manifests): FileEntry[] {
 	return [...manifests.values()].flatMap((manifest) => manifest?.files ?? []).filter(({link}) => !link);
 }
 
-function inspect(
-	{root, folder, secrets}: Scope,
-	blobs: readonly string[],
-	manifests: ReadonlyMap<string, Manifest | undefined>,
-	ignored: ReadonlySet<string>,
-): PurgePlan {
+function inspect(scope: Scope, blobs: readonly string[], manifests: Manifests, ignored: Set<string>): PurgePlan {
+	const {root, folder, secrets} = scope;
 	const read = (name: string): Buffer => readIfThere(join(folder, 'blobs', name)) ?? Buffer.alloc(0);
-	const leaking = new Set(blobs.filter((name) => secrets.length > 0 && holdsCredential(read(name), secrets)));
+	const leaking = new Set(blobs.filter((name) => holdsAny(join(folder, 'blobs', name), secrets)));
 	const rewrites = new Map<string, string>();
 	const cleaned = new Map<string, Manifest>();
 	const names: string[] = [];
@@ -123,20 +121,19 @@ function overwriteCredentials(path: string, secrets: readonly string[]): void {
 	});
 }
 
-function journalsWithCredentials({folder, secrets}: Scope): string[] {
-	return (secrets.length === 0 ? [] : [folder, join(folder, 'shots')])
-		.flatMap((parent) => listFiles(parent).map((name) => join(parent, name)))
-		.filter((path) => path.endsWith('.jsonl') && holdsCredential(readIfThere(path) ?? '', secrets));
+function journalsIn(folder: string): string[] {
+	return listFiles(folder).flatMap((name) => (name.endsWith('.jsonl') ? join(folder, name) : []));
+}
+
+function holdsAny(path: string, secrets: readonly string[]): boolean {
+	return secrets.length > 0 && holdsCredential(readIfThere(path) ?? '', secrets);
 }
 
 /** Searching for shapes is slow, so once that is done, only the files that hold a known secret are parsed. */
-function shotEdits({folder, secrets, privateValues}: Scope, wasRedacted: boolean): LineEdit[] {
+function shotEdits({folder, secrets, privateValues}: Scope, wasRedacted: boolean): (() => void)[] {
 	const known = [...secrets, ...privateValues];
-	const redactor = new Redactor(known);
-	return listFiles(join(folder, 'shots'))
-		.map((name) => join(folder, 'shots', name))
-		.filter((path) => path.endsWith('.jsonl') && (!wasRedacted || holdsCredential(readIfThere(path) ?? '', known)))
-		.flatMap((path) => findShotEdits(path, redactor));
+	const paths = journalsIn(join(folder, 'shots')).filter((path) => !wasRedacted || holdsAny(path, known));
+	return paths.flatMap((path) => planShotEdits(path, new Redactor(known)));
 }
 
 /**
@@ -176,7 +173,7 @@ function purgeStore(scope: Scope, report: (names: readonly string[]) => void): v
 	const allPaths = pathsToCheck(root, filesOf(manifests));
 	for (const path of findIgnored(root, allPaths)) ignored.add(path);
 	const {rewrites, removals, names} = inspect(scope, blobs, manifests, ignored);
-	const journals = journalsWithCredentials(scope);
+	const journals = [folder, join(folder, 'shots')].flatMap(journalsIn).filter((path) => holdsAny(path, secrets));
 	const edits =
 		state.shotsKey === shotsKey && journals.length === 0 ? [] : shotEdits(scope, state.shotsKey !== undefined);
 	const inShots = journals.length + edits.length > 0 ? ['stored shots'] : [];
@@ -185,12 +182,25 @@ function purgeStore(scope: Scope, report: (names: readonly string[]) => void): v
 	// Manifests first, so that no variant ever needs a blob that is gone.
 	for (const [name, content] of rewrites) writeAtomically(join(blobFolder, name), content);
 	for (const name of removals) rmSync(join(blobFolder, name), {force: true});
-	for (const edit of edits) applyShotEdit(edit);
+	for (const edit of edits) edit();
 	for (const path of journals) overwriteCredentials(path, secrets);
 	if (unreported.length > 0) report(unreported);
 	const removed = new Set(removals);
 	const kept = blobs.filter((name) => !removed.has(name));
 	save({key: keyOf(allPaths), shotsKey, paths: allPaths, checked: kept, unreported: []});
+}
+
+/** Removes the group's and other users' access. */
+function restrict(path: string, depth: number): void {
+	const stats = lstatOf(path);
+	if (!stats || stats.isSymbolicLink()) return;
+	try {
+		if ((stats.mode & 0o077) !== 0) chmodSync(path, stats.mode & 0o700);
+	} catch (error) {
+		// Another process may have just renamed its temporary file.
+		if (lstatOf(path)) throw error;
+	}
+	if (stats.isDirectory() && depth > 0) for (const name of readdirSync(path)) restrict(join(path, name), depth - 1);
 }
 
 /** Makes a project's existing stores private to their owner, and removes private files and credentials from them. */
@@ -208,8 +218,8 @@ export function protectStores(root: string, data: PrivateData, warn: (message: s
 		};
 		if (!attempt(() => checkFormat(folder), 'was not checked for secrets')) continue;
 		// A folder without the format file may hold something else.
-		const withContents = existsSync(join(folder, 'format.json'));
-		attempt(() => restrictToOwner(folder, {withContents}), 'could not be made private');
+		const depth = existsSync(join(folder, 'format.json')) ? 2 : 0;
+		if (process.platform !== 'win32') attempt(() => restrict(realPath(folder), depth), 'could not be made private');
 		const report = (names: readonly string[]): void =>
 			warn(
 				`Removed private data from ${name}. If that folder was cached or shared, delete the copies and rotate the secrets in: ${names.join(', ')}.`,

@@ -84,16 +84,8 @@ export class Redactor {
 	}
 }
 
-// Redacts shots that are stored already. Other processes may be appending to a file, so each line keeps its place.
-export type LineEdit = {
-	readonly path: string;
-	readonly offset: number;
-	readonly content: Buffer;
-	/** The entry with the shot's encrypted original, for which the line has no room. */
-	readonly appended?: string;
-};
-
-function editOf(line: Buffer, redactor: Redactor): Pick<LineEdit, 'content' | 'appended'> | undefined {
+/** `appended` is the entry with the shot's encrypted original, for which the line has no room. */
+function editOf(line: Buffer, redactor: Redactor): {content: Buffer; appended?: string} | undefined {
 	const text = line.toString();
 	const content = Buffer.alloc(line.length, ' ');
 	const parsed = parseJson(text);
@@ -110,20 +102,16 @@ function editOf(line: Buffer, redactor: Redactor): Pick<LineEdit, 'content' | 'a
 	return {content, appended: JSON.stringify({type: 'original', prompt: entry.prompt, id: shot.id, original})};
 }
 
-export function findShotEdits(path: string, redactor: Redactor): LineEdit[] {
+/** The writes that redact stored shots. Other processes may be appending to the file, so each line keeps its place. */
+export function planShotEdits(path: string, redactor: Redactor): (() => void)[] {
 	const bytes = readFileSync(path);
-	const edits: LineEdit[] = [];
-	for (let offset = 0, end = 0; offset < bytes.length; offset = end + 1) {
-		end = bytes.indexOf('\n', offset);
-		if (end === -1) end = bytes.length;
-		const edit = end > offset ? editOf(bytes.subarray(offset, end), redactor) : undefined;
-		if (edit) edits.push({...edit, path, offset});
+	const writes: (() => void)[] = [];
+	for (const {0: line, index} of bytes.toString('latin1').matchAll(/[^\n]+/g)) {
+		const {content, appended} = editOf(bytes.subarray(index, index + line.length), redactor) ?? {};
+		// The original goes first, so that a kill between the two writes changes no grade.
+		if (appended) writes.push(() => appendFileSync(path, `\n${appended}\n`));
+		if (content)
+			writes.push(() => withOpenFile(path, 'r+', (file) => writeSync(file, content, 0, content.length, index)));
 	}
-	return edits;
-}
-
-export function applyShotEdit({path, offset, content, appended}: LineEdit): void {
-	// The original goes first, so that a kill between the two writes changes no grade.
-	if (appended !== undefined) appendFileSync(path, `\n${appended}\n`);
-	withOpenFile(path, 'r+', (descriptor) => writeSync(descriptor, content, 0, content.length, offset));
+	return writes;
 }

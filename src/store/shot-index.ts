@@ -1,21 +1,16 @@
-import {join} from 'node:path';
 import * as z from 'zod';
-import {Journal, type WriteQueue} from './journal.ts';
+import {hashSchema, Journal} from './journal.ts';
+import {StoreFolder} from './store-folder.ts';
 
 const entrySchema = z.discriminatedUnion('type', [
-	z.object({
-		type: z.literal('pool'),
-		key: z.string(),
-		fingerprint: z.string().regex(/^[\da-f]+$/),
-		staging: z.string(),
-	}),
+	z.object({type: z.literal('pool'), key: z.string(), fingerprint: hashSchema, staging: z.string()}),
 	z.object({type: z.literal('identity'), key: z.string(), identity: z.string()}),
 ]);
 
 type IndexEntry = z.infer<typeof entrySchema>;
 
 /** `staging` is the id of the files that were staged, which some shots have in their key. */
-export type PoolRef = {readonly fingerprint: string; readonly staging: string};
+type PoolRef = {readonly fingerprint: string; readonly staging: string};
 
 /** Finds shots that a fingerprint alone would not: those of another version of the agent, or of another session or context. */
 export class PoolIndex {
@@ -24,8 +19,8 @@ export class PoolIndex {
 	private readonly identities = new Map<string, string>();
 	private readonly journal: Journal<IndexEntry>;
 
-	constructor(folder: string, writer: WriteQueue) {
-		this.journal = new Journal(join(folder, 'pools.jsonl'), entrySchema, (entry) => this.apply(entry), writer);
+	constructor(folder: StoreFolder) {
+		this.journal = new Journal(folder, 'pools.jsonl', entrySchema, (entry) => this.apply(entry));
 		this.journal.refresh();
 	}
 

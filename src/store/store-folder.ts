@@ -1,14 +1,16 @@
-import {accessSync, constants, existsSync, mkdirSync, readFileSync} from 'node:fs';
+import {accessSync, constants, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync} from 'node:fs';
 import {dirname, join} from 'node:path';
 import * as z from 'zod';
 import {hashOf} from '../core/hash.ts';
-import {UserError} from '../core/problem.ts';
+import {messageOf, UserError} from '../core/problem.ts';
 import {parseJson} from '../core/text.ts';
 import {dataFolder} from '../platform/folders.ts';
+import {readIfThere} from '../project/edit/write-file.ts';
 import {isFolder} from '../project/files/disk.ts';
-import {folderMode, writeAtomically} from './blobs.ts';
 
 const formatVersion = 1;
+const folderMode = 0o700;
+export const fileMode = 0o600;
 
 function canWrite(path: string): boolean {
 	try {
@@ -34,6 +36,10 @@ export function storeFolder(root: string): string {
 	return canWrite(existsSync(own) ? own : root) ? own : fallback;
 }
 
+export function storeFailed(message: string): UserError {
+	return new UserError(message, {code: 'STORE_FAILED'});
+}
+
 export function checkFormat(folder: string): void {
 	const path = join(folder, 'format.json');
 	if (!existsSync(path)) return;
@@ -43,14 +49,86 @@ export function checkFormat(folder: string): void {
 		version === undefined
 			? `is damaged. Restore it to {"version": ${formatVersion}}`
 			: `this store has format ${version}, from a newer skillwatch. Upgrade skillwatch`;
-	throw new UserError(`${path}:1: ${fault}, or move the folder away.`, {code: 'STORE_FAILED'});
+	throw storeFailed(`${path}:1: ${fault}, or move the folder away.`);
 }
 
-/** Creates the folder and its .gitignore if needed. It throws rather than recreate a deleted project. */
-export function prepareFolder(folder: string): void {
-	if (folder.endsWith('.skillwatch') && !existsSync(dirname(folder))) throw new Error(`${dirname(folder)} is gone`);
-	mkdirSync(folder, {recursive: true, mode: folderMode});
-	const files = {'.gitignore': '*\n', 'format.json': `${JSON.stringify({version: formatVersion})}\n`};
-	for (const [name, text] of Object.entries(files))
-		if (!existsSync(join(folder, name))) writeAtomically(join(folder, name), text);
+/** The file is written completely or not at all. */
+export function writeAtomically(path: string, content: Buffer | string): void {
+	const temporary = `${path}.${process.pid}.tmp`;
+	try {
+		writeFileSync(temporary, content, {mode: fileMode});
+		renameSync(temporary, path);
+	} catch (error) {
+		rmSync(temporary, {force: true});
+		throw error;
+	}
+}
+
+/** Writes a store's files in order. A failed write stays queued, and is retried with each later write. */
+export class StoreFolder {
+	private readonly backlog: (() => void)[] = [];
+	private readonly unwrittenBlobs = new Map<string, Buffer>();
+	private isFailing = false;
+
+	/** `warn` is called once for each series of failures, and `onCreated` whenever the folder had to be made. */
+	constructor(
+		readonly path: string,
+		private readonly warn: (message: string) => void,
+		private readonly onCreated?: () => void,
+	) {}
+
+	/** `name` is the file's path in the folder. Returns whether the write succeeded. */
+	write(name: string, put: (path: string) => void): boolean {
+		this.backlog.push(() => {
+			mkdirSync(dirname(join(this.path, name)), {recursive: true, mode: folderMode});
+			put(join(this.path, name));
+		});
+		return this.flush();
+	}
+
+	/** Retries failed writes one last time. */
+	close(): void {
+		if (this.backlog.length > 0) this.flush();
+	}
+
+	flush(): boolean {
+		try {
+			this.prepare();
+			for (; this.backlog[0]; this.backlog.shift()) this.backlog[0]();
+			this.isFailing = false;
+		} catch (error) {
+			const message = `Results cannot be saved in ${this.path} (${messageOf(error)}). Check the folder, its permissions and the free space; they are saved if you fix that before skillwatch exits.`;
+			if (!this.isFailing) this.warn(message);
+			this.isFailing = true;
+		}
+		return !this.isFailing;
+	}
+
+	/** Creates the folder and its .gitignore if needed. It throws rather than recreate a deleted project. */
+	private prepare(): void {
+		const {path} = this;
+		if (path.endsWith('.skillwatch') && !existsSync(dirname(path))) throw new Error(`${dirname(path)} is gone`);
+		const isNew = mkdirSync(path, {recursive: true, mode: folderMode}) !== undefined;
+		const files = {'.gitignore': '*\n', 'format.json': `${JSON.stringify({version: formatVersion})}\n`};
+		for (const [name, text] of Object.entries(files))
+			if (!existsSync(join(path, name))) writeAtomically(join(path, name), text);
+		if (isNew) this.onCreated?.();
+	}
+
+	/** A blob is a file whose name is made from its content. */
+	hasBlob(name: string): boolean {
+		return this.unwrittenBlobs.has(name) || existsSync(join(this.path, 'blobs', name));
+	}
+
+	readBlob(name: string): Buffer | undefined {
+		return this.unwrittenBlobs.get(name) ?? readIfThere(join(this.path, 'blobs', name));
+	}
+
+	writeBlob(name: string, content: Buffer): void {
+		this.unwrittenBlobs.set(name, content);
+		this.write(join('blobs', name), (path) => {
+			writeAtomically(path, content);
+			this.unwrittenBlobs.delete(name);
+		});
+	}
 }

@@ -1,5 +1,3 @@
-import {existsSync} from 'node:fs';
-import {join} from 'node:path';
 import QuickLRU from 'quick-lru';
 import * as z from 'zod';
 import {maskCredentials, unmaskCredentials} from '../core/credentials.ts';
@@ -7,29 +5,27 @@ import {hashBytes, hashOf} from '../core/hash.ts';
 import {unique} from '../core/lists.ts';
 import {memo} from '../core/memo.ts';
 import {orUndefined} from '../core/or-undefined.ts';
-import {messageOf, UserError} from '../core/problem.ts';
+import {UserError} from '../core/problem.ts';
 import {probeSchema, type Probe} from '../core/runner.ts';
 import type {Snapshot} from '../core/snapshot.ts';
 import {parseJson} from '../core/text.ts';
-import {Blobs} from './blobs.ts';
 import {CostHistory} from './cost-history.ts';
-import {Journal, WriteQueue} from './journal.ts';
+import {hashSchema, Journal} from './journal.ts';
 import {protectStores} from './purge.ts';
 import {Reviewed, SavedResults} from './saved-results.ts';
 import {PoolIndex} from './shot-index.ts';
-import {checkFormat, prepareFolder, storeFolder} from './store-folder.ts';
+import {checkFormat, storeFailed, storeFolder, StoreFolder} from './store-folder.ts';
 import {StoredShots} from './stored-shots.ts';
 import {VariantFiles} from './stored-variant.ts';
 
-const hash = z.string().regex(/^[\da-f]+$/);
 const entrySchema = z.discriminatedUnion('type', [
-	z.object({type: z.literal('variant'), id: hash, at: z.number(), note: z.string(), from: hash.optional()}),
-	z.object({type: z.literal('name'), id: hash, name: z.string()}),
-	z.object({type: z.literal('pin'), id: hash.nullable()}),
+	z.object({type: z.literal('variant'), id: hashSchema, at: z.number(), note: z.string(), from: hashSchema.optional()}),
+	z.object({type: z.literal('name'), id: hashSchema, name: z.string()}),
+	z.object({type: z.literal('pin'), id: hashSchema.nullable()}),
 	z.object({type: z.literal('ref'), ref: z.string()}),
-	z.object({type: z.literal('baseline'), id: hash, label: z.string()}),
-	z.object({type: z.literal('commit'), key: z.string(), id: hash}),
-	z.object({type: z.literal('probe'), key: z.string(), blob: hash}),
+	z.object({type: z.literal('baseline'), id: hashSchema, label: z.string()}),
+	z.object({type: z.literal('commit'), key: z.string(), id: hashSchema}),
+	z.object({type: z.literal('probe'), key: z.string(), blob: hashSchema}),
 	z.object({type: z.literal('served'), key: z.string(), model: z.string()}),
 ]);
 
@@ -67,7 +63,6 @@ export class Store {
 	readonly reviewed: Reviewed;
 	private readonly root: string;
 	private readonly journal: Journal<StoreEntry>;
-	private readonly blobs: Blobs;
 	private readonly files: VariantFiles;
 	private readonly byId = new Map<string, VariantRecord>();
 	private readonly commits = new Map<string, string>();
@@ -75,7 +70,7 @@ export class Store {
 	private readonly probes = new Map<string, readonly string[]>();
 	private readonly served = new Map<string, string>();
 	private readonly pools = new QuickLRU<string, StoredShots>({maxSize: openPools});
-	private readonly writer: WriteQueue;
+	private readonly disk: StoreFolder;
 
 	/** Personal skills and each choice of plugins have their own timeline, so that a restore never removes the rest. */
 	constructor(
@@ -88,22 +83,15 @@ export class Store {
 		this.folder = storeFolder(root);
 		checkFormat(this.folder);
 		this.protect(secrets, privateValues);
-		this.writer = new WriteQueue(
-			() => this.ensureFolder(),
-			(error) =>
-				warn(
-					`Results cannot be saved in ${this.folder} (${messageOf(error)}). Check the folder, its permissions and the free space; they are saved if you fix that before skillwatch exits.`,
-				),
-		);
-		this.blobs = new Blobs(join(this.folder, 'blobs'), this.writer);
-		this.files = new VariantFiles(this.blobs, root);
-		this.costs = new CostHistory(this.folder, this.writer);
-		this.index = new PoolIndex(this.folder, this.writer);
-		this.saved = new SavedResults(this.folder, this.writer);
-		this.reviewed = new Reviewed(this.folder, this.writer);
+		this.disk = new StoreFolder(this.folder, warn, () => this.keepNumbers());
+		this.files = new VariantFiles(this.disk, root);
+		this.costs = new CostHistory(this.disk);
+		this.index = new PoolIndex(this.disk);
+		this.saved = new SavedResults(this.disk);
+		this.reviewed = new Reviewed(this.disk);
 		const timeline = plugin.length > 0 ? `plugins-${hashOf(unique(plugin).sort())}` : 'variants';
-		const path = join(this.folder, `${user ? 'personal' : timeline}.jsonl`);
-		this.journal = new Journal(path, entrySchema, (entry) => this.apply(entry), this.writer);
+		const name = `${user ? 'personal' : timeline}.jsonl`;
+		this.journal = new Journal(this.disk, name, entrySchema, (entry) => this.apply(entry));
 		this.journal.refresh();
 	}
 
@@ -115,10 +103,7 @@ export class Store {
 	}
 
 	// The folder may be deleted while in use, as by "git clean". Variants must then keep their numbers.
-	private ensureFolder(): void {
-		const wasThere = existsSync(this.folder);
-		prepareFolder(this.folder);
-		if (wasThere) return;
+	private keepNumbers(): void {
 		for (const {id, at, note, from, name} of this.variants()) {
 			this.journal.writeNow({type: 'variant', id, at, note, from});
 			if (name) this.journal.writeNow({type: 'name', id, name});
@@ -143,12 +128,11 @@ export class Store {
 
 	/** Creates the folder and its .gitignore before anything is written to it. */
 	prepare(): void {
-		this.writer.flush();
+		this.disk.flush();
 	}
 
-	/** Retries failed writes one last time. */
 	close(): void {
-		if (this.writer.isBehind) this.writer.flush();
+		this.disk.close();
 	}
 
 	variants(): VariantRecord[] {
@@ -173,17 +157,13 @@ export class Store {
 			this.journal.append({type: 'variant', id: snapshot.id, at: Date.now(), note, from});
 		const variant = this.byId.get(snapshot.id);
 		if (variant) return variant;
-		throw new UserError(`${this.folder} was changed by something else. Start skillwatch again.`, {
-			code: 'STORE_FAILED',
-		});
+		throw storeFailed(`${this.folder} was changed by something else. Start skillwatch again.`);
 	}
 
 	load({id, label}: Pick<VariantRecord, 'id' | 'label'>): Snapshot {
 		const snapshot = this.files.read(id, this.secrets);
 		if (snapshot) return snapshot;
-		throw new UserError(`The files of ${label} are missing from ${this.folder}. Choose another variant.`, {
-			code: 'STORE_FAILED',
-		});
+		throw storeFailed(`The files of ${label} are missing from ${this.folder}. Choose another variant.`);
 	}
 
 	/** The content of a variant or a commit, if it can still be read. */
@@ -203,8 +183,7 @@ export class Store {
 
 	/** Stores a commit's content. It does not join the timeline. */
 	keepCommit(key: string, snapshot: Snapshot): void {
-		if (this.commits.get(key) === snapshot.id && this.files.has(snapshot.id)) return;
-		this.prepare();
+		if (this.commits.get(key) === snapshot.id && this.disk.hasBlob(`${snapshot.id}.json`)) return;
 		this.files.write(snapshot, this.secrets);
 		this.journal.append({type: 'commit', key, id: snapshot.id});
 	}
@@ -231,8 +210,7 @@ export class Store {
 	}
 
 	pool(fingerprint: string): StoredShots {
-		const path = join(this.folder, 'shots', `${fingerprint}.jsonl`);
-		const pool = memo(this.pools, fingerprint, () => new StoredShots({path, writer: this.writer}));
+		const pool = memo(this.pools, fingerprint, () => new StoredShots(this.disk, fingerprint));
 		pool.refresh();
 		return pool;
 	}
@@ -251,14 +229,14 @@ export class Store {
 	}
 
 	private readProbe(blob: string | undefined): Probe | undefined {
-		const probe = probeSchema.safeParse(blob && parseJson(this.blobs.get(blob)?.toString() ?? '')).data;
+		const probe = probeSchema.safeParse(blob && parseJson(this.disk.readBlob(blob)?.toString() ?? '')).data;
 		return probe && unmaskCredentials(probe, this.secrets);
 	}
 
 	keepProbe(key: string, probe: Probe): void {
 		const content = Buffer.from(JSON.stringify(maskCredentials(probe, this.secrets)));
 		const blob = hashBytes(content);
-		this.blobs.put(blob, content);
+		if (!this.disk.hasBlob(blob)) this.disk.writeBlob(blob, content);
 		if (this.probes.get(key)?.at(-1) !== blob) this.journal.append({type: 'probe', key, blob});
 	}
 

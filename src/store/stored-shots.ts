@@ -1,6 +1,8 @@
+import {join} from 'node:path';
 import * as z from 'zod';
 import {leadOf, shotSchema, type Shot} from '../core/shot.ts';
-import {Journal, type WriteQueue} from './journal.ts';
+import {Journal} from './journal.ts';
+import {StoreFolder} from './store-folder.ts';
 
 export const poolEntrySchema = z.discriminatedUnion('type', [
 	z.object({type: z.literal('shot'), prompt: z.string(), shot: shotSchema}),
@@ -15,41 +17,41 @@ type PromptShots = {readonly byId: Map<string, Shot>; sorted?: readonly Shot[]};
 
 const none: readonly Shot[] = [];
 
-/** The measured shots of one arm's fingerprint, by prompt. Without a file it lives in memory only. */
+/** The measured shots of one arm's fingerprint, by prompt. Without a folder it lives in memory only. */
 export class StoredShots {
 	/** The most text that any shot has written before a Skill call. */
 	longestLead = 0;
+	/** It stays the same set until more shots are marked. */
+	seenIds: ReadonlySet<string> = new Set();
 	private readonly byPrompt = new Map<string, PromptShots>();
-	private seen = new Set<string>();
-	private unseen = 0;
 	/** By prompt, and under undefined for all of them. */
 	private readonly outdated = new Map<string | undefined, number>();
 	private readonly journal: Journal<PoolEntry> | undefined;
 
-	constructor(file?: {readonly path: string; readonly writer: WriteQueue}) {
-		this.journal = file && new Journal(file.path, poolEntrySchema, (entry) => this.apply(entry), file.writer);
+	constructor(folder?: StoreFolder, fingerprint = '') {
+		const name = join('shots', `${fingerprint}.jsonl`);
+		this.journal = folder && new Journal(folder, name, poolEntrySchema, (entry) => this.apply(entry));
 	}
 
 	private apply(entry: PoolEntry): void {
-		if (entry.type === 'outdated') {
+		if (entry.type === 'outdated')
 			this.outdated.set(entry.prompt, Math.max(entry.before, this.outdatedBefore(entry.prompt)));
-			return;
+		else if (entry.type === 'shot') this.put(entry.prompt, entry.shot);
+		else if (entry.type === 'seen') this.seenIds = new Set(this.all().map(({id}) => id));
+		else {
+			const shot = this.byPrompt.get(entry.prompt)?.byId.get(entry.id);
+			if (shot) this.put(entry.prompt, {...shot, original: entry.original});
 		}
-		if (entry.type === 'seen') {
-			this.seen = new Set([...this.byPrompt.values()].flatMap(({byId}) => [...byId.keys()]));
-			this.unseen = 0;
-			return;
-		}
-		const byId = this.byPrompt.get(entry.prompt)?.byId ?? new Map<string, Shot>();
-		if (entry.type === 'original') {
-			const shot = byId.get(entry.id);
-			if (shot) this.byPrompt.set(entry.prompt, {byId: byId.set(entry.id, {...shot, original: entry.original})});
-			return;
-		}
-		byId.delete(entry.shot.id);
-		this.byPrompt.set(entry.prompt, {byId: byId.set(entry.shot.id, entry.shot)});
-		this.unseen++;
-		this.longestLead = Math.max(this.longestLead, leadOf(entry.shot));
+	}
+
+	private put(prompt: string, shot: Shot): void {
+		const byId = this.byPrompt.get(prompt)?.byId ?? new Map<string, Shot>();
+		this.byPrompt.set(prompt, {byId: byId.set(shot.id, shot)});
+		this.longestLead = Math.max(this.longestLead, leadOf(shot));
+	}
+
+	private all(): Shot[] {
+		return [...this.byPrompt.values()].flatMap(({byId}) => [...byId.values()]);
 	}
 
 	private write(entry: PoolEntry): void {
@@ -87,7 +89,7 @@ export class StoredShots {
 
 	/** Excludes the existing shots from verdicts, because cases were selected by looking at them. */
 	markSeen(): void {
-		if (this.unseen > 0) this.write({type: 'seen'});
+		if (this.all().some(({id}) => !this.seenIds.has(id))) this.write({type: 'seen'});
 	}
 
 	/** The shots from before this moment, of one prompt or of all, no longer say what the model does. */
@@ -97,10 +99,5 @@ export class StoredShots {
 
 	outdatedBefore(prompt: string | undefined): number {
 		return Math.max(this.outdated.get(undefined) ?? 0, this.outdated.get(prompt) ?? 0);
-	}
-
-	/** Returns the same set until more shots are marked. */
-	get seenIds(): ReadonlySet<string> {
-		return this.seen;
 	}
 }

@@ -16,7 +16,7 @@ import {
 import {parseJson} from '../core/text.ts';
 import {Disk} from '../project/files/disk.ts';
 import {manifestPath} from '../project/skills/plugin.ts';
-import type {Blobs} from './blobs.ts';
+import {StoreFolder} from './store-folder.ts';
 
 const frontmatter = /^\uFEFF?---[^]*?\n---[^\n]*\n?/;
 
@@ -66,9 +66,8 @@ export function describeDrift(label: string, snapshot: Snapshot): string | undef
 	const names = unique(snapshot.drifted ?? []);
 	const drift = `${label} uses ${names.join(', ')} as on disk today, because private files are not stored.`;
 	const masked = `${label} has a placeholder for a credential that is no longer set. Set it again to measure ${label} exactly.`;
-	return (
-		[names.length > 0 && drift, holdsPlaceholder(toManifest(snapshot)) && masked].filter(Boolean).join(' ') || undefined
-	);
+	const warnings = [names.length > 0 && drift, holdsPlaceholder(toManifest(snapshot)) && masked];
+	return warnings.filter(Boolean).join(' ') || undefined;
 }
 
 /** The manifests and files of variants. Private files and credentials are never written. */
@@ -77,51 +76,43 @@ export class VariantFiles {
 	private readonly privateContents = new Map<string, Buffer>();
 
 	constructor(
-		private readonly blobs: Blobs,
+		private readonly folder: StoreFolder,
 		private readonly root: string,
 	) {}
-
-	has(id: string): boolean {
-		return this.blobs.has(`${id}.json`);
-	}
 
 	write(snapshot: Snapshot, secrets: readonly string[]): void {
 		const name = `${snapshot.id}.json`;
 		const contents = new Map(snapshot.files.map((file) => [file.hash, file.content]));
 		const current = withoutCredentials(toManifest(snapshot), (file) => contents.get(file.hash), secrets);
-		const stored = parseManifest(this.blobs.get(name));
+		const stored = parseManifest(this.folder.readBlob(name));
 
 		const addsLinks = stored && !stored.symlinks && current.symlinks && originsKey(stored) === originsKey(current);
 		const linked = addsLinks ? {...stored, symlinks: current.symlinks} : (stored ?? current);
 		const manifest =
 			!linked.context && current.context ? {...linked, context: {...current.context, isLate: true}} : linked;
 		// The manifest goes first, or a purge in another process would remove the blobs as unused.
-		if (manifest !== stored) this.blobs.replace(name, Buffer.from(serializeManifest(manifest)));
+		if (manifest !== stored) this.folder.writeBlob(name, Buffer.from(serializeManifest(manifest)));
 
 		const storable = [manifest, current].map(
 			({files}) => new Set(files.filter((file) => !file.private).map((file) => file.hash)),
 		);
 		for (const file of snapshot.files.filter(({link}) => !link)) {
-			if (storable.every((hashes) => hashes.has(file.hash))) this.blobs.put(file.hash, file.content);
-			else this.privateContents.set(file.hash, file.content);
+			if (!storable.every((hashes) => hashes.has(file.hash))) this.privateContents.set(file.hash, file.content);
+			else if (!this.folder.hasBlob(file.hash)) this.folder.writeBlob(file.hash, file.content);
 		}
 	}
 
 	/** Undefined if its manifest, or a file that is not private, is missing or damaged. */
 	read(id: string, secrets: readonly string[]): Snapshot | undefined {
-		const stored = parseManifest(this.blobs.get(`${id}.json`));
+		const stored = parseManifest(this.folder.readBlob(`${id}.json`));
 		if (!stored) return undefined;
 		const manifest = unmaskCredentials(stored, secrets);
 		const files: SnapshotFile[] = [];
 		const drifted: string[] = [];
 		for (const file of manifest.files) {
 			const content = file.link ? Buffer.alloc(0) : this.contentOf(file.hash);
-			if (content) {
-				files.push({...file, content});
-				continue;
-			}
-			if (!file.private) return undefined;
-			const today = readPrivateFile(file, this.root);
+			if (!content && !file.private) return undefined;
+			const today = content ? {...file, content} : readPrivateFile(file, this.root);
 			if (today?.hash !== file.hash) drifted.push(file.origin);
 			if (today) files.push(today);
 		}
@@ -129,7 +120,7 @@ export class VariantFiles {
 	}
 
 	private contentOf(hash: string): Buffer | undefined {
-		const content = this.privateContents.get(hash) ?? this.blobs.get(hash);
+		const content = this.privateContents.get(hash) ?? this.folder.readBlob(hash);
 		return content && hashBytes(content) === hash ? content : undefined;
 	}
 }

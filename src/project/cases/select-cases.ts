@@ -1,7 +1,7 @@
 import {concernedSkills, type Case} from '../../core/case.ts';
 import {unique} from '../../core/lists.ts';
 import {bareName} from '../../core/names.ts';
-import {didYouMean, UserError} from '../../core/problem.ts';
+import {didYouMean, notFound, UserError} from '../../core/problem.ts';
 import type {Settings} from '../../core/settings.ts';
 import type {Skill} from '../../core/snapshot.ts';
 import {matchesGlob} from '../../rules/paths.ts';
@@ -45,13 +45,13 @@ export function checkSkillFilter(skills: readonly Skill[], patterns: readonly st
 	const unmatched = patterns.filter(isGlob).find((glob) => selectSkills(skills, [glob]).length === 0);
 	if (unmatched !== undefined) {
 		const names = skills.map(({name}) => name);
-		throw new UserError(`--skill "${unmatched}" matches no skill.${didYouMean(unmatched, names)}`, {code: 'NOT_FOUND'});
+		throw notFound(`--skill "${unmatched}" matches no skill.${didYouMean(unmatched, names)}`);
 	}
 	const fault = patterns
 		.filter((name) => !isGlob(name))
 		.map(nameResolver(skills))
 		.find((found) => found.fault)?.fault;
-	if (fault) throw new UserError(`--skill names ${fault}`, {code: 'NOT_FOUND'});
+	if (fault) throw notFound(`--skill names ${fault}`);
 }
 
 /** A filter that matches nothing must not look like a successful run. */

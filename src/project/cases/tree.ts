@@ -1,4 +1,3 @@
-import {LineCounter} from 'yaml';
 import type {ProblemId} from '../../core/problem-kinds.ts';
 import type {Problem} from '../../core/problem.ts';
 import type {Parser} from '../files/disk.ts';
@@ -91,10 +90,16 @@ export function toPlain(tree: Tree): unknown {
 
 /** Finds the line of an offset without reading the text again each time. */
 export function lineFinder(text: string): (offset: number) => number {
-	const counter = new LineCounter();
-	counter.addNewLine(0);
-	for (const {index} of text.matchAll(/\n/g)) counter.addNewLine(index + 1);
-	return (offset) => counter.linePos(offset).line;
+	const starts = [0, ...Array.from(text.matchAll(/\n/g), ({index}) => index + 1)];
+	return (offset) => {
+		let [low, high] = [0, starts.length];
+		while (high - low > 1) {
+			const middle = (low + high) >> 1;
+			if ((starts[middle] ?? 0) <= offset) low = middle;
+			else high = middle;
+		}
+		return low + 1;
+	};
 }
 
 /** Text as a prompt or a message. YAML ends a plain value at " #", but "#12" can only be text. */

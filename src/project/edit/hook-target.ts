@@ -4,7 +4,7 @@ import {isDeepStrictEqual} from 'node:util';
 import type {JSONPath} from 'jsonc-parser';
 import {promptEvents, type WiredHook} from '../../core/hook-config.ts';
 import {uniqueBy} from '../../core/lists.ts';
-import {describeProblem, didYouMean, invalidFile, UserError} from '../../core/problem.ts';
+import {describeProblem, didYouMean, invalidFile, notFound} from '../../core/problem.ts';
 import type {Snapshot} from '../../core/snapshot.ts';
 import {lineAt} from '../../core/text.ts';
 import {claudeFolder, pathFrom} from '../../platform/folders.ts';
@@ -42,7 +42,7 @@ export function pluginSource({plugins, files}: Snapshot, root: string, name: str
 	if (manifest) return dirname(dirname(resolve(root, manifest.origin)));
 	const names = plugins.map((candidate) => candidate.name);
 	const hint = didYouMean(name, names) || ' This project has no plugins, so leave out --plugin.';
-	throw new UserError(`There is no plugin "${name}".${hint}`, {code: 'NOT_FOUND'});
+	throw notFound(`There is no plugin "${name}".${hint}`);
 }
 
 // A manifest's "hooks" is a path, the hooks themselves, or a list of either.

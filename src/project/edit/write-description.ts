@@ -1,7 +1,7 @@
 import {resolve} from 'node:path';
 import {diffArrays} from 'diff';
 import {stringify} from 'yaml';
-import {invalidFile, UserError} from '../../core/problem.ts';
+import {invalidFile, notFound, UserError} from '../../core/problem.ts';
 import type {Skill, Snapshot} from '../../core/snapshot.ts';
 import {lineEndOf, oneLine} from '../../core/text.ts';
 import {readProject, type Project} from '../project.ts';
@@ -77,7 +77,7 @@ export type FileEdit = {readonly file: string; readonly seen: Buffer | undefined
 export function descriptionEdit({snapshot}: Project, name: string, description: string): FileEdit {
 	const skill = snapshot.skills.find((one) => one.name === name);
 	const seen = snapshot.files.find(({path}) => path === skill?.staged)?.content;
-	if (!skill || !seen) throw new UserError(`${skill?.file ?? name} is gone.`, {code: 'NOT_FOUND'});
+	if (!skill || !seen) throw notFound(`${skill?.file ?? name} is gone.`);
 	return {file: skill.file, seen, content: withDescription(seen, description, skill.file)};
 }
 

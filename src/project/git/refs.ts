@@ -1,5 +1,5 @@
 import {posix} from 'node:path';
-import {UserError} from '../../core/problem.ts';
+import {notFound} from '../../core/problem.ts';
 import {runGit} from '../../platform/child.ts';
 import {currentEnv} from '../../platform/environment.ts';
 
@@ -17,8 +17,8 @@ export type Revision = {
 const fetchHistory = 'Run "git fetch --unshallow", or give actions/checkout "fetch-depth: 0".';
 
 /** Undefined if the command fails. */
-export function git(cwd: string, args: readonly string[], env?: Record<string, string>): string | undefined {
-	const {exitCode, stdout} = runGit(args, {cwd, env});
+export function git(cwd: string, args: readonly string[]): string | undefined {
+	const {exitCode, stdout} = runGit(args, {cwd});
 	return exitCode === 0 ? stdout : undefined;
 }
 
@@ -41,12 +41,12 @@ function findMergeBase(root: string, range: string, sides: readonly [string, str
 		const commit = commitOf(root, side);
 		if (commit !== undefined) return commit;
 		const advice = commitOf(root, `origin/${side}`) ? ` Did you mean "origin/${side}"?` : shallowAdvice(root);
-		throw new UserError(`"${side}" in "${range}" is not a git ref.${advice}`, {code: 'NOT_FOUND'});
+		throw notFound(`"${side}" in "${range}" is not a git ref.${advice}`);
 	});
 	const base = git(root, ['merge-base', ...commits]);
 	if (base !== undefined) return base;
 	const advice = shallowAdvice(root) || ` To compare with its latest commit, name "${sides[0]}" alone.`;
-	throw new UserError(`No common ancestor of "${sides[0]}" and "${sides[1]}" was found.${advice}`, {code: 'NOT_FOUND'});
+	throw notFound(`No common ancestor of "${sides[0]}" and "${sides[1]}" was found.${advice}`);
 }
 
 /** The commit that a ref names. As in git, `a...b` is their merge base, and an empty side is HEAD. */
@@ -60,12 +60,7 @@ export function findRevision(root: string, ref: string): Revision | undefined {
 	return {name, commit: findMergeBase(root, ref, [name, right || 'HEAD']), mergeBase: true};
 }
 
-export type ListedRef = {
-	readonly name: string;
-	readonly fullName: string;
-	readonly kind: string;
-	readonly subject: string;
-};
+type ListedRef = Readonly<Record<'name' | 'fullName' | 'kind' | 'subject', string>>;
 
 const refKinds = {'refs/heads': 'branch', 'refs/remotes': 'remote branch', 'refs/tags': 'tag'};
 const mostOfEachKind = 30;

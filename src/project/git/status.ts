@@ -1,10 +1,9 @@
-import {readFileSync} from 'node:fs';
 import {dirname, join, resolve} from 'node:path';
 import {hashOf} from '../../core/hash.ts';
 import {groupBy, unique} from '../../core/lists.ts';
-import {UserError} from '../../core/problem.ts';
+import {notFound} from '../../core/problem.ts';
 import {realPath} from '../../platform/folders.ts';
-import {isFile, statOf} from '../files/disk.ts';
+import {isFile, statOf, textIfReadable} from '../files/disk.ts';
 import {lstatOf} from '../files/links.ts';
 import type {Project} from '../project.ts';
 import {git} from './refs.ts';
@@ -59,8 +58,7 @@ export function statusAgainst(status: GitStatus, commit: string): GitStatus {
 	const {top, head, paths} = status;
 	if (commit === head) return status;
 	const listed = git(top, ['diff-tree', '-r', '--name-status', '--no-renames', '-z', commit, head]);
-	if (listed === undefined)
-		throw new UserError(`The commit ${commit} could not be compared with HEAD.`, {code: 'NOT_FOUND'});
+	if (listed === undefined) throw notFound(`The commit ${commit} could not be compared with HEAD.`);
 	const changes = [...listed.matchAll(/([A-Z])\0([^\0]+)/g)].map(
 		([, letter = '', path = '']) => [join(top, path), statusOf(letter)] as const,
 	);
@@ -84,9 +82,9 @@ function hashesOf({snapshot, cases}: Project): Map<string, string> {
 }
 
 // In a worktree or a submodule, .git is a file that names the folder.
-function gitFolderOf(top: string): string {
+export function gitFolderOf(top: string): string {
 	const path = join(top, '.git');
-	return isFile(path) ? resolve(top, readFileSync(path, 'utf8').replace('gitdir:', '').trim()) : path;
+	return isFile(path) ? resolve(top, textIfReadable(path).replace('gitdir:', '').trim()) : path;
 }
 
 // A file's removal shows in the time of its folder.

@@ -2,7 +2,7 @@ import {basename, dirname, extname, join, resolve} from 'node:path';
 import {hashOf} from '../../core/hash.ts';
 import type {HookConfig} from '../../core/hook-config.ts';
 import {unique} from '../../core/lists.ts';
-import {didYouMean, UserError} from '../../core/problem.ts';
+import {didYouMean, notFound} from '../../core/problem.ts';
 import type {NamedHook, Snapshot, SnapshotFile} from '../../core/snapshot.ts';
 import {fromWorkingFolder} from '../../platform/environment.ts';
 import {packageFolder} from '../../platform/folders.ts';
@@ -108,5 +108,5 @@ export function findHook(snapshot: Snapshot, name: string): Chosen {
 	const hint = /[./\\]/.test(name)
 		? ' There is no script or hook folder at that path.'
 		: didYouMean(name, hookNames(snapshot));
-	throw new UserError(`There is no hook "${name}".${hint}`, {code: 'NOT_FOUND'});
+	throw notFound(`There is no hook "${name}".${hint}`);
 }

@@ -4,7 +4,7 @@ import {hashBytes} from '../../core/hash.ts';
 import type {HookConfig} from '../../core/hook-config.ts';
 import type {MarketplaceEntry} from '../../core/install.ts';
 import {groupBy, unique, uniqueBy} from '../../core/lists.ts';
-import {didYouMean, UserError} from '../../core/problem.ts';
+import {didYouMean, notFound} from '../../core/problem.ts';
 import type {Manifest} from '../../core/snapshot.ts';
 import {isInside, pathFrom} from '../../platform/folders.ts';
 import {isFolder, statOf, type Disk} from '../files/disk.ts';
@@ -168,7 +168,7 @@ export function selectPlugins(all: readonly Plugin[], names: readonly string[]):
 	const missing = names.find((name) => named(name).length === 0);
 	if (missing !== undefined) {
 		const advice = didYouMean(missing, [...byName.keys()]) || ' This project has no plugins, so drop it.';
-		throw new UserError(`--plugin "${missing}" matches no plugin.${advice}`, {code: 'NOT_FOUND'});
+		throw notFound(`--plugin "${missing}" matches no plugin.${advice}`);
 	}
 	const chosen = new Set(names.flatMap(named));
 	for (const plugin of chosen) for (const needed of plugin.dependencies.flatMap(named)) chosen.add(needed);

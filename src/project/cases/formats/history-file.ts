@@ -2,7 +2,7 @@
 import {dirname, isAbsolute, join, resolve} from 'node:path';
 import type {History} from '../../../core/history.ts';
 import {orUndefined} from '../../../core/or-undefined.ts';
-import {refuse, UserError, type Problem} from '../../../core/problem.ts';
+import {notFound, refuse, type Problem} from '../../../core/problem.ts';
 import {clip, count, decodeData, garbledLine, notUnicode, oneLine, parseJson} from '../../../core/text.ts';
 import {fromWorkingFolder, homeFolder} from '../../../platform/environment.ts';
 import {readFrom, withOpenFile} from '../../../platform/files.ts';
@@ -179,7 +179,7 @@ export function withHistoryRead(disk: Disk, caseFile: string, item: WrittenCase)
 export function readAfter(given: string, root: string): {history: History; problems: readonly Problem[]} {
 	const disk = new Disk(root);
 	const path = [fromWorkingFolder(withHome(given)), resolve(root, given)].find((place) => disk.has(place));
-	if (path === undefined) throw new UserError(`--after ${given} is not a file. ${forms}`, {code: 'NOT_FOUND'});
+	if (path === undefined) throw notFound(`--after ${given} is not a file. ${forms}`);
 	const history = loadHistory(disk, path);
 	if (!history) throw refuse(disk.problems);
 	return {history, problems: disk.problems};
