@@ -1,7 +1,7 @@
 import {isOtherAgent, type AgentId} from './agent-names.ts';
 import type {Case, CaseInput, ShotInput} from './case.ts';
 import {joinHistories, type History} from './history.ts';
-import {groupBy} from './lists.ts';
+import {uniqueBy} from './lists.ts';
 import type {RunConfig} from './runner.ts';
 import type {Context} from './settings.ts';
 import type {Snapshot, Skill} from './snapshot.ts';
@@ -137,5 +137,5 @@ export function caveatsOf(arms: readonly Arm[]): string[] {
 /** The variant's skills, and those that are installed beside them. */
 export function listedSkillsOf({snapshot, staging, others}: Arm): Skill[] {
 	const all = [...snapshot.skills, ...(others?.skills ?? []), ...(staging.around?.rivals ?? [])];
-	return [...groupBy(all, ({name}) => [name]).values()].flatMap((same) => same.slice(0, 1));
+	return uniqueBy(all, ({name}) => name);
 }

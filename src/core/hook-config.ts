@@ -11,7 +11,7 @@ export const hookHandlerSchema = z.looseObject({
 	asyncRewake: z.boolean().optional(),
 });
 
-export const wiredHookSchema = z.object({
+const wiredHookSchema = z.object({
 	event: z.enum(promptEvents),
 	matcher: z.string().optional(),
 	handler: hookHandlerSchema,
@@ -30,7 +30,7 @@ export const hookConfigSchema = z.object({
 export type HookHandler = z.infer<typeof hookHandlerSchema>;
 export type WiredHook = z.infer<typeof wiredHookSchema>;
 export type HookConfig = z.infer<typeof hookConfigSchema>;
-export type HookGroups = Record<string, {matcher?: string; hooks: HookHandler[]}[]>;
+type HookGroups = Record<string, {matcher?: string; hooks: HookHandler[]}[]>;
 
 /** It prints fixed text, and starts no other program. */
 export function isPlainEcho(command: string): boolean {

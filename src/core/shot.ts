@@ -146,13 +146,8 @@ export function tokensOf({inputTokens = noTokens, outputTokens = 0}: Trace): num
 
 /** The characters of text before the first Skill call, or 0 without one. */
 export function leadOf({steps}: Trace): number {
-	const lead = steps.slice(
-		0,
-		Math.max(
-			0,
-			steps.findIndex(({kind}) => kind === 'skill'),
-		),
-	);
+	const call = steps.findIndex(({kind}) => kind === 'skill');
+	const lead = call === -1 ? [] : steps.slice(0, call);
 	return sum(lead.map((step) => (step.kind === 'text' ? step.text.length : 0)));
 }
 

@@ -6,12 +6,7 @@ import type {Distribution} from './install.ts';
 import {oneLine} from './text.ts';
 
 /** The fields of a manifest or a snapshot that hold logical paths. */
-export type VariantPaths = {
-	readonly skills: readonly {readonly staged: string}[];
-	readonly files: readonly {readonly path: string}[];
-	readonly hookPaths: readonly string[];
-	readonly hooks: readonly {readonly paths: readonly string[]}[];
-};
+type VariantPaths = Pick<Manifest, 'skills' | 'hookPaths' | 'hooks'> & {readonly files: readonly FileEntry[]};
 
 /** A copy with every logical path converted. The order of files and of keys stays the same. */
 export function mapPaths<T extends VariantPaths>(variant: T, convert: (path: string) => string): T {
@@ -24,7 +19,7 @@ export function mapPaths<T extends VariantPaths>(variant: T, convert: (path: str
 	};
 }
 
-export const skillSchema = z.object({
+const skillSchema = z.object({
 	/** The name in the listing, with any `plugin:` prefix. */
 	name: z.string(),
 	aliases: z.array(z.string()),
@@ -42,7 +37,7 @@ export const skillSchema = z.object({
 	hidden: z.string().optional(),
 });
 
-export const fileEntrySchema = z.object({
+const fileEntrySchema = z.object({
 	/**
 	 * The logical path, which each agent maps to its own layout. It starts with `skills/`, `commands/`, `agents/`,
 	 * `plugins/<name>/`, `parent/` (skills of the folders above the project), `config/` (the rest of the agent's folder, such as hook scripts) `servers/` (MCP configuration, never staged) or `project/` (any other file).

@@ -2,13 +2,7 @@ import {hashOf} from './hash.ts';
 import type {WiredHook, HookConfig} from './hook-config.ts';
 import type {Skill, SnapshotFile} from './snapshot.ts';
 
-export type StagedFile = {
-	readonly path: string;
-	readonly hash: string;
-	readonly executable: boolean;
-	readonly link?: string;
-	readonly read: () => Buffer;
-};
+export type StagedFile = Pick<SnapshotFile, 'path' | 'hash' | 'executable' | 'link'> & {readonly read: () => Buffer};
 
 /** What a prompt's @-mentions need in the copy. */
 export type Mentioned = {

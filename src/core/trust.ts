@@ -1,5 +1,6 @@
 import {hashOf} from './hash.ts';
 import {groupBy} from './lists.ts';
+import {nameList} from './names.ts';
 import {UserError} from './problem.ts';
 import {count} from './text.ts';
 
@@ -34,7 +35,7 @@ export function trustItem(kind: TrustItem['kind'], file: string, text: string, i
 /** As in "2 hooks and 1 endpoint". It stays on screen when the list is too long to. */
 export function countItems(items: readonly TrustItem[]): string {
 	const counts = [...groupBy(items, ({kind}) => [kind])].map(([kind, same]) => count(same.length, kind));
-	return [counts.slice(0, -1).join(', '), counts.at(-1)].filter(Boolean).join(' and ');
+	return nameList(counts);
 }
 
 export function describeItem({file, text}: TrustItem): string {

@@ -2,6 +2,7 @@ import {readFileSync} from 'node:fs';
 import {totalmem} from 'node:os';
 import {join, resolve} from 'node:path';
 import {isScalar, isSeq} from 'yaml';
+import * as z from 'zod';
 import {offlineModel} from '../core/arm.ts';
 import {parseFlags} from '../core/parse-flags.ts';
 import {didYouMean, refuse, type Problem} from '../core/problem.ts';
@@ -75,12 +76,7 @@ const mostConcurrency = 32;
 const bytesPerShot = 350e6;
 
 /** A local model, a sandbox of Daytona and the other agents' servers are limited by more than the API. */
-function defaultConcurrency({
-	agent,
-	endpoint,
-	sandbox,
-	model,
-}: Pick<Settings, 'agent' | 'endpoint' | 'sandbox' | 'model'>): number {
+function defaultConcurrency({agent, endpoint, sandbox, model}: z.infer<typeof settingsSchema>): number {
 	if (agent !== 'claude' || endpoint !== undefined || sandbox !== 'local' || model === offlineModel)
 		return firstConcurrency;
 	const memory = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
@@ -108,13 +104,6 @@ export function readSettings(root: string, flags: JsonObject): Settings {
 	const names = config.config?.names.filter((name) => flags[name] === undefined) ?? [];
 	const own = config.config && {...config.config, names};
 	const {concurrency = defaultConcurrency(settings)} = settings;
-	const concurrencyChosen = settings.concurrency !== undefined;
-	return withPathsFrom(fromWorkingFolder(), {
-		...settings,
-		concurrency,
-		concurrencyChosen,
-		cases,
-		modelChosen,
-		config: own,
-	});
+	const chosen = {concurrency, concurrencyChosen: settings.concurrency !== undefined, modelChosen};
+	return withPathsFrom(fromWorkingFolder(), {...settings, ...chosen, cases, config: own});
 }

@@ -5,6 +5,7 @@ import {UserError} from '../core/problem.ts';
 import {claudeFolder, isInside, pathFrom, realPath} from '../platform/folders.ts';
 import {limits} from './cases/tree.ts';
 import type {Disk, Survey} from './files/disk.ts';
+import type {ProjectOptions} from './project.ts';
 import {surveyProject} from './scan.ts';
 import {isSkillFolder, skillsIn, subfolders} from './skills/find-skills.ts';
 import {findMisplaced, parentFolders, reportPackage} from './skills/other-places.ts';
@@ -40,15 +41,7 @@ export type Discovery = SkillSources & {
 	readonly strangers: readonly string[];
 };
 
-export type DiscoveryOptions = {
-	readonly user: boolean;
-	/** The `--plugin` values. With any, the project is what someone gets who installs those plugins. */
-	readonly plugin?: readonly string[];
-	/** Also read `.agents/skills`, where other agents than Claude Code look. */
-	readonly readsAgentsFolder?: boolean;
-	/** For a folder that holds another version of a project: that project, whose surroundings it has. */
-	readonly standsFor?: string;
-};
+export type DiscoveryOptions = Pick<ProjectOptions, 'root' | 'user' | 'plugin' | 'readsAgentsFolder' | 'standsFor'>;
 
 const entryKeys = new Set(['name', 'skills', 'commands', 'agents', 'hooks']);
 const categoryDepth = 3;

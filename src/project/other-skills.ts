@@ -35,9 +35,8 @@ export function withOthers(variant: Snapshot, others: Snapshot | undefined): Sna
 export function readOthers(folders: readonly string[]): Snapshot | undefined {
 	const parts = folders.map((folder) => {
 		if (!isFolder(folder)) throw notFound(`--with ${folder} is not a folder. Name a plugin or a folder of skills.`);
-		const part = installedPart(
-			readProject({root: realPath(folder), user: false, hookFiles: [], cases: [], hooks: []}).snapshot,
-		);
+		const {snapshot} = readProject({root: realPath(folder), user: false, hookFiles: [], cases: [], hooks: []});
+		const part = installedPart(snapshot);
 		if (part.skills.length === 0)
 			throw new UserError(`--with ${folder} has no skills. Name a plugin or a folder of skills.`, {code: 'NO_SKILLS'});
 		return part;

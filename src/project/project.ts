@@ -14,22 +14,32 @@ import {resolveCases} from './cases/resolve-cases.ts';
 import {providerConfigOf, readProjectSettings, readUserSettings, toProjectPath} from './claude-settings.ts';
 import {readMentioned} from './context/mentions.ts';
 import {disabledServers} from './context/servers.ts';
-import {discoverProject, unselectedTest, type DiscoveryOptions} from './discover.ts';
+import {discoverProject, unselectedTest} from './discover.ts';
 import {Disk, isFolder, type DiskMemory} from './files/disk.ts';
-import {readSnapshot, readUnselected, type SnapshotOptions} from './read-snapshot.ts';
+import type {Place} from './files/links.ts';
+import {readSnapshot, readUnselected} from './read-snapshot.ts';
 import {projectItems} from './trust/items.ts';
 
-export type ProjectOptions = SnapshotOptions &
-	DiscoveryOptions & {
-		readonly root: string;
-		readonly cases: readonly string[];
-		/** The `--skill` values, of which a single one also says whose the `--cases` files are. */
-		readonly skill?: readonly string[];
-		/** Skills that the project no longer has. Cases may still name them, or lie in their folders. */
-		readonly formerSkills?: readonly Skill[];
-		/** What `--with` loads beside the project. */
-		readonly others?: Snapshot;
-	};
+export type ProjectOptions = Place & {
+	/** The `--plugin` values. With any, the project is what someone gets who installs those plugins. */
+	readonly plugin?: readonly string[];
+	/** Also read `.agents/skills`, where other agents than Claude Code look. */
+	readonly readsAgentsFolder?: boolean;
+	readonly hookFiles: readonly string[];
+	/** The `--hook` values in use, of which those that are paths join the snapshot. */
+	readonly hooks: readonly string[];
+	readonly cases: readonly string[];
+	/** The `--skill` values, of which a single one also says whose the `--cases` files are. */
+	readonly skill?: readonly string[];
+	/** Skills that the project no longer has. Cases may still name them, or lie in their folders. */
+	readonly formerSkills?: readonly Skill[];
+	/** What `--with` loads beside the project. */
+	readonly others?: Snapshot;
+	/** For another version of a project, in a checkout or a folder: the user's own. */
+	readonly original?: string;
+	/** For a folder that holds another version of a project: that project, whose surroundings it has. */
+	readonly standsFor?: string;
+};
 
 export type Project = {
 	readonly options: ProjectOptions;

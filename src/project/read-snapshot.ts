@@ -6,7 +6,7 @@ import {unique} from '../core/lists.ts';
 import {messageOf, UserError} from '../core/problem.ts';
 import {parentPrefix, sealSnapshot, type Manifest, type Skill, type Snapshot} from '../core/snapshot.ts';
 import {clip} from '../core/text.ts';
-import {claudeFolder, isInside} from '../platform/folders.ts';
+import {isInside} from '../platform/folders.ts';
 import {runWithTimeout} from '../rules/regex-timeout.ts';
 import {checkComplexity} from '../rules/rule-set.ts';
 import {listingKeys, mergeFiles, pickKeys, type SettingsFile} from './claude-settings.ts';
@@ -15,12 +15,13 @@ import {type Discovery, type SkillSources, type DiscoveryOptions, discoverProjec
 import {Collection} from './files/collection.ts';
 import {Disk} from './files/disk.ts';
 import {asObject} from './files/json-file.ts';
-import {findSymlinks} from './files/links.ts';
+import {claudeHome, findSymlinks} from './files/links.ts';
 import {markPrivateFiles} from './files/private-files.ts';
 import {hookParts, readHookAt, readHookFolders} from './hooks/find-hook.ts';
 import {readHookFile} from './hooks/hook-config-file.ts';
 import {reportBrokenScripts, stageHookConfig} from './hooks/hook-scripts.ts';
 import {addRuleFiles} from './hooks/rules-file.ts';
+import type {ProjectOptions} from './project.ts';
 import {surveyProject} from './scan.ts';
 import {skillsIn} from './skills/find-skills.ts';
 import {reportAgentsFolder} from './skills/other-places.ts';
@@ -42,30 +43,22 @@ export function globHookFiles(root: string, pattern: string, timeoutMs = 10_000)
 	}
 }
 
-export type SnapshotOptions = {
-	readonly user: boolean;
-	readonly hookFiles: readonly string[];
-	/** The `--hook` values in use, of which those that are paths join the snapshot. */
-	readonly hooks: readonly string[];
-	/** For another version of a project, in a checkout or a folder: the user's own. */
-	readonly original?: string;
-};
-
 function readSkills(
 	files: Collection,
-	{plugins: sources, standalone, parents = [], unselected}: SkillSources & Partial<Discovery>,
-	home: string,
+	sources: SkillSources & Partial<Discovery>,
 	user = false,
 ): Pick<Manifest, 'skills' | 'plugins'> {
+	const {standalone, parents = [], unselected} = sources;
+	const home = claudeHome({root: files.disk.root, user});
 	const set = new SkillSet(files);
 	// A skill or a plugin at the root does not include the other skills as its own files.
-	const others = new Set([
-		home,
-		...[...standalone, ...(unselected?.standalone ?? [])].map(({folder}) => folder),
-		...[...sources, ...(unselected?.plugins ?? [])].map(({source}) => source),
-	]);
+	const foldersOf = (some: SkillSources): string[] => [
+		...some.standalone.map(({folder}) => folder),
+		...some.plugins.map(({source}) => source),
+	];
+	const others = new Set([home, ...[sources, unselected ?? sources].flatMap(foldersOf)]);
 	const skip = (path: string): boolean => others.has(path);
-	const plugins = sources.map((plugin) => readPlugin(set, plugin, skip));
+	const plugins = sources.plugins.map((plugin) => readPlugin(set, plugin, skip));
 	for (const {folder, lone} of standalone) set.addSkill(folder, {lone, skip});
 	for (const folder of parents.flatMap((parent) => skillsIn(files.disk, join(parent, 'skills'))))
 		set.addSkill(folder, {prefix: parentPrefix});
@@ -81,18 +74,16 @@ function readSkills(
 /** The skills that `--plugin` leaves out, which cases may still name. Their problems are not the user's concern now. */
 export function readUnselected({root}: Disk, {unselected}: Discovery): Skill[] {
 	if (!unselected) return [];
-	return readSkills(new Collection(new Disk(root), undefined, false), unselected, join(root, '.claude')).skills;
+	return readSkills(new Collection(new Disk(root), undefined, false), unselected).skills;
 }
 
 /** The skills, plugins and hooks alone, without their other files or any case. */
-export function readNames(
-	options: DiscoveryOptions & {readonly root: string},
-): Pick<Manifest, 'skills' | 'plugins' | 'hooks'> {
+export function readNames(options: DiscoveryOptions): Pick<Manifest, 'skills' | 'plugins' | 'hooks'> {
 	const {root, user} = options;
 	const disk = new Disk(root);
 	if (!user) disk.survey(() => surveyProject(root, false));
 	const files = new Collection(disk, undefined, false);
-	const found = readSkills(files, discoverProject(disk, options), user ? claudeFolder() : join(root, '.claude'), user);
+	const found = readSkills(files, discoverProject(disk, options), user);
 	return {...found, hooks: readHookFolders(files, join(root, 'hooks'))};
 }
 
@@ -159,14 +150,14 @@ function readDistribution(disk: Disk, discovery: Discovery, sources: readonly Se
 /** Reads a whole variant. `sources` are the settings files whose hooks count as the project's. */
 export function readSnapshot(
 	disk: Disk,
-	options: SnapshotOptions,
+	options: ProjectOptions,
 	discovery: Discovery,
 	sources: readonly SettingsFile[],
 	caseFiles: ReadonlySet<string>,
 ): Snapshot {
 	const files = new Collection(disk, caseFiles);
-	const home = options.user ? claudeFolder() : join(disk.root, '.claude');
-	const {skills, plugins} = readSkills(files, discovery, home, options.user);
+	const home = claudeHome(options);
+	const {skills, plugins} = readSkills(files, discovery, options.user);
 	if (!options.user && !discovery.unselected) reportAgentsFolder(disk, skills);
 
 	const hookPaths = [

@@ -1,7 +1,9 @@
+// The instructions that Claude Code loads at the start of a session: CLAUDE.md, its imports, and the rules.
 import {basename, dirname, join, posix, relative, resolve} from 'node:path';
 import picomatch from 'picomatch';
 import {inFormat1Order} from '../../core/format-1.ts';
 import {hashOf} from '../../core/hash.ts';
+import {uniqueBy} from '../../core/lists.ts';
 import {
 	isFromParent,
 	modeKeys,
@@ -17,28 +19,26 @@ import {pickKeys, toLogicalPath, type SettingsFile} from '../claude-settings.ts'
 import {isFile, isFolder, type Disk, type Loaded} from '../files/disk.ts';
 import {findIgnored} from '../files/ignored-files.ts';
 import {asObject} from '../files/json-file.ts';
+import {resolveWritten} from '../files/links.ts';
 import {walk} from '../files/walk.ts';
 import {findTop, foldersUp} from '../git/status.ts';
 import {manifestPath, type Plugin} from '../skills/plugin.ts';
 import {claudeRecordOf} from '../trust/records.ts';
 import {namesSchema, readServerFiles} from './servers.ts';
 
-// The instructions that Claude Code loads at the start of a session: CLAUDE.md, its imports, and the rules.
-type MemoryOptions = {
+type Inputs = {
+	readonly skills: readonly Skill[];
+	readonly plugins: readonly Plugin[];
+	readonly sources: readonly SettingsFile[];
+	readonly user: boolean;
 	/** The user's project, of which `disk` may read another version. */
 	readonly original: string;
 	readonly caseFiles: ReadonlySet<string>;
-	/** The `claudeMdExcludes` setting. */
-	readonly excludes: readonly string[];
 };
 
 const deepestImport = 5;
 const code = /^ {0,3}(`{3,}|~{3,})[^]*?^ {0,3}\1|`[^`\n]+`|<!--[^]*?-->/gm;
 const neverStored = /^(?:settings\.local|\.mcp)\.json$|^\.git\//;
-
-export function resolveWritten(folder: string, name: string): string {
-	return name.startsWith('~/') ? join(homeFolder(), name.slice(2)) : resolve(folder, name);
-}
 
 function importsIn({content}: Loaded): string[] {
 	const found = content
@@ -48,20 +48,14 @@ function importsIn({content}: Loaded): string[] {
 	return [...found].map(([, name = '']) => name.replaceAll(String.raw`\ `, ' '));
 }
 
-// Above the top of a repository, and in the home folder, they are one person's own.
-function foldersAbove(root: string): string[] {
-	const home = realPath(homeFolder());
-	return foldersUp(root)
-		.slice(1)
-		.filter((folder) => !isInside(home, folder));
-}
-
 /** Files of the folders above go beside their skills. The copy has one such folder, so most of them become rules there. */
-function readMemory(disk: Disk, {original, caseFiles, excludes}: MemoryOptions): SnapshotFile[] {
+function readMemory(disk: Disk, {original, caseFiles, sources}: Inputs): SnapshotFile[] {
 	const {root} = disk;
 	const top = findTop(original);
+	const excludes = sources.flatMap(({values}) => namesSchema.parse(values.claudeMdExcludes));
 	const isExcluded = picomatch(excludes.filter(Boolean), {dot: true});
 	const inOriginal = (path: string): string => resolve(original, relative(root, path));
+	const inVersion = (path: string): string => resolve(root, relative(original, path));
 	// No commit holds a file that is ignored or outside the repository, so another version gets today's.
 	const isLocal = (path: string): boolean => !isInside(path, top ?? original) || findIgnored(original, [path]).size > 0;
 	const sourceOf = (path: string): string =>
@@ -86,7 +80,7 @@ function readMemory(disk: Disk, {original, caseFiles, excludes}: MemoryOptions):
 		for (const name of depth < deepestImport ? importsIn(file) : []) {
 			const written = resolveWritten(dirname(path), name);
 			// An absolute path names the same place in every version.
-			const target = /^[~/]/.test(name) ? resolve(root, relative(original, written)) : written;
+			const target = /^[~/]/.test(name) ? inVersion(written) : written;
 			if (!exists(target)) continue;
 			const isOutside = !isInside(realPath(sourceOf(target)), sourceOf(target) === target ? root : original);
 			if (caseFiles.has(target)) disk.leaveOut(target, `a case file, which ${origin} imports`);
@@ -101,8 +95,11 @@ function readMemory(disk: Disk, {original, caseFiles, excludes}: MemoryOptions):
 	const asRule = (path: string): string =>
 		`${parentPrefix}rules/${hashOf(disk.name(path)).slice(0, 6)}/${basename(path, '.md')}.md`;
 
-	const above = foldersAbove(original).map((folder) => resolve(root, relative(original, folder)));
-	const folders = [...above.reverse(), root];
+	// Above the top of a repository, and in the home folder, they are one person's own.
+	const above = foldersUp(original).filter(
+		(folder) => folder === original || !isInside(realPath(homeFolder()), folder),
+	);
+	const folders = above.map(inVersion).reverse();
 	const named = (name: string): string[] =>
 		folders.flatMap((folder) => [join(folder, name), join(folder, '.claude', name)]).filter(exists);
 	const own = named('CLAUDE.md');
@@ -121,22 +118,15 @@ function readMemory(disk: Disk, {original, caseFiles, excludes}: MemoryOptions):
 	return [...files.values()];
 }
 
-type Inputs = Omit<MemoryOptions, 'excludes'> & {
-	readonly skills: readonly Skill[];
-	readonly plugins: readonly Plugin[];
-	readonly sources: readonly SettingsFile[];
-	readonly user: boolean;
-};
-
 /** Adds what the skills' users have beside them. Only skills in `.claude` are used in the project that holds them. */
 export function withContext(
 	disk: Disk,
 	own: readonly SnapshotFile[],
-	{skills, plugins, sources, user, ...options}: Inputs,
+	inputs: Inputs,
 ): Pick<Snapshot, 'files' | 'context'> {
+	const {skills, plugins, sources, user} = inputs;
 	const inProject = !user && skills.some(({file, staged}) => file.startsWith('.claude/') || isFromParent(staged));
-	const excludes = sources.flatMap(({values}) => namesSchema.parse(values.claudeMdExcludes));
-	const memory = inProject ? readMemory(disk, {...options, excludes}) : [];
+	const memory = inProject ? readMemory(disk, inputs) : [];
 	const modes = (inProject ? sources : [])
 		.map(({path, values}) => ({
 			file: disk.name(path),
@@ -149,9 +139,6 @@ export function withContext(
 		const isCopy = !file.path.endsWith(manifestPath) && files.some(({origin}) => origin === file.origin);
 		return isCopy ? {...file, private: 'credential'} : file;
 	});
-	const byPath = new Map([...files, ...memory, ...guarded].map((file) => [file.path, file]));
-	return {
-		files: inFormat1Order([...byPath.values()]),
-		context: {inProject, memory: memory.map(({path}) => path), modes, servers},
-	};
+	const all = uniqueBy([...guarded, ...memory.toReversed(), ...files], ({path}) => path);
+	return {files: inFormat1Order(all), context: {inProject, memory: memory.map(({path}) => path), modes, servers}};
 }

@@ -7,10 +7,10 @@ import type {Mentioned, StagedFile} from '../../core/staging.ts';
 import {isInside, realPath} from '../../platform/folders.ts';
 import {isFile, isFolder, sizeOf, statOf, type Disk} from '../files/disk.ts';
 import {findIgnored} from '../files/ignored-files.ts';
+import {resolveWritten} from '../files/links.ts';
 import {alwaysPrivateName} from '../files/private-files.ts';
-import {resolveWritten} from './memory.ts';
 
-export type MentionOptions = {
+type MentionOptions = {
 	readonly caseFiles: ReadonlySet<string>;
 	/** The user's files that the variant puts in their usual place. */
 	readonly staged: ReadonlySet<string>;
@@ -23,7 +23,7 @@ const testFiles = /^(?:cases\/|skillwatch\.ya?ml$)/;
 const empty = Buffer.alloc(0);
 
 /** The paths as written, without a line range or the punctuation that follows. */
-export function mentionedNames(prompt: string): string[] {
+function mentionedNames(prompt: string): string[] {
 	const found = [...prompt.matchAll(/(?<=^|[\s。、？！])@(?:"([^"]+)"|(\S+\b))/g)];
 	return unique(found.map(([, quoted, plain = '']) => (quoted ?? plain).replace(/#.*/s, '')).filter(Boolean));
 }

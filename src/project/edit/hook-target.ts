@@ -7,16 +7,17 @@ import {uniqueBy} from '../../core/lists.ts';
 import {describeProblem, didYouMean, invalidFile, notFound} from '../../core/problem.ts';
 import type {Snapshot} from '../../core/snapshot.ts';
 import {lineAt} from '../../core/text.ts';
-import {claudeFolder, pathFrom} from '../../platform/folders.ts';
+import {pathFrom} from '../../platform/folders.ts';
 import {Disk} from '../files/disk.ts';
 import {asObject, parseClaudeJson, readJson} from '../files/json-file.ts';
+import {claudeHome, type Place} from '../files/links.ts';
 import {readHookConfig} from '../hooks/hook-config-file.ts';
 import {listedPaths, manifestPath, marketplacePath} from '../skills/plugin.ts';
 import {appendToList, removeAt, valueAt} from './splice-json.ts';
 import {planWrite, readIfThere, type Destination, type Write} from './write-file.ts';
 
 /** The project, the user's own Claude Code folder, or one of the project's plugins. */
-export type InstallTarget = {readonly root: string; readonly user: boolean; readonly plugin?: string};
+export type InstallTarget = Place & {readonly plugin?: string};
 
 /** A JSON file, and the keys in it that lead to the map from events to hooks. */
 type HookConfigPlace = {readonly path: string; readonly keys: JSONPath};
@@ -78,7 +79,7 @@ export function findHookHome(snapshot: Snapshot, {root, user, plugin}: InstallTa
 		const places = pluginPlaces(disk, folder, plugin);
 		return {folder, variable: '${CLAUDE_PLUGIN_ROOT}', places, wired: places.flatMap(editable)};
 	}
-	const folder = user ? claudeFolder() : join(root, '.claude');
+	const folder = claudeHome({root, user});
 	const variable = user ? '${CLAUDE_CONFIG_DIR:-$HOME/.claude}' : '${CLAUDE_PROJECT_DIR}/.claude';
 	const shared = {path: join(folder, 'settings.json'), keys: ['hooks']};
 	const local = {path: join(folder, 'settings.local.json'), keys: ['hooks']};

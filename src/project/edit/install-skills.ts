@@ -1,8 +1,8 @@
 import {readdirSync, readFileSync} from 'node:fs';
 import {join} from 'node:path';
-import {claudeFolder, packageFolder} from '../../platform/folders.ts';
+import {packageFolder} from '../../platform/folders.ts';
 import {isFile} from '../files/disk.ts';
-import type {Place} from '../files/links.ts';
+import {claudeHome, type Place} from '../files/links.ts';
 import {isUnedited, textOfCopy, withMark} from '../skills/find-skills.ts';
 import {applyWrites, planWrite, type Destination, type PlannedWrite} from './write-file.ts';
 
@@ -26,7 +26,7 @@ function actionFor(there: Buffer | undefined, shipped: string, force: boolean): 
 
 export function planSkills({root, user}: Place, force: boolean): SkillsChange {
 	const source = join(packageFolder(), 'extras');
-	const folder = join(user ? claudeFolder() : join(root, '.claude'), 'skills');
+	const folder = join(claudeHome({root, user}), 'skills');
 	const copies = readdirSync(source)
 		.filter((name) => isFile(join(source, name, 'SKILL.md')))
 		.map((name) => {

@@ -1,10 +1,10 @@
 import {lstatSync, readlinkSync, type Stats} from 'node:fs';
-import {basename, dirname, isAbsolute, join, parse, sep} from 'node:path';
+import {basename, dirname, isAbsolute, join, parse, resolve, sep} from 'node:path';
 import {memo} from '../../core/memo.ts';
 import {orUndefined} from '../../core/or-undefined.ts';
 import type {Symlink} from '../../core/snapshot.ts';
+import {fromWorkingFolder, homeFolder} from '../../platform/environment.ts';
 import {claudeFolder, isInside, pathFrom, realPath} from '../../platform/folders.ts';
-import {fromWorkingFolder} from '../../platform/environment.ts';
 
 export type Route = {
 	/** Where the path ends. Nothing needs to exist there. */
@@ -53,6 +53,11 @@ export function resolveLinks(path: string): string {
 	return makeResolver()(fromWorkingFolder(path)).real;
 }
 
+/** The folder that holds the skills and hook settings: the project's `.claude`, or with `--user` Claude Code's own. */
+export function claudeHome({root, user}: Place): string {
+	return user ? claudeFolder() : join(root, '.claude');
+}
+
 /** The folders that count as the project. With `--user`, Claude Code's own folder is one. */
 export function projectFolders({root, user}: Place): string[] {
 	return user ? [root, realPath(claudeFolder())] : [root];
@@ -70,4 +75,9 @@ export function findSymlinks(options: Place, paths: readonly string[]): Symlink[
 		const target = isInAny(path, folders) ? readLink(path) : undefined;
 		return target === undefined ? [] : [{path: pathFrom(options.root, path), target}];
 	});
+}
+
+/** A path as a user writes it, in which `~/` is the home folder. */
+export function resolveWritten(folder: string, name: string): string {
+	return /^~[/\\]/.test(name) ? join(homeFolder(), name.slice(2)) : resolve(folder, name);
 }

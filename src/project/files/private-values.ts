@@ -1,3 +1,4 @@
+// The secret values in a project's private files. A hook or a tool can print any of them.
 import {basename, dirname, join, resolve} from 'node:path';
 import {parse as parseJsonc} from 'jsonc-parser';
 import {parseAllDocuments} from 'yaml';
@@ -8,7 +9,7 @@ import type {Snapshot} from '../../core/snapshot.ts';
 import {decodeData} from '../../core/text.ts';
 import {isInside} from '../../platform/folders.ts';
 import {expand} from '../hooks/hook-scripts.ts';
-import {Disk, isFile, sizeOf} from './disk.ts';
+import {Disk, isFile} from './disk.ts';
 import {findIgnored} from './ignored-files.ts';
 import {environmentName, secretName} from './private-files.ts';
 
@@ -27,7 +28,6 @@ function hookText({files, wirings, plugins, hookPaths}: Snapshot): string {
 	return commands.length === 0 ? '' : [JSON.stringify(commands), ...code].join('\n');
 }
 
-// The secret values in a project's private files. A hook or a tool can print any of them.
 type Setting = readonly [name: string, value: string];
 
 const variablesName = /^\.env\b|^\.(?:dev\.vars|npmrc|secrets)$/;
@@ -63,12 +63,9 @@ function settingsIn(file: string, text: string): Setting[] {
 	if (/\.jsonc?$/.test(file) || text.trimStart().startsWith('{')) return leavesOf('', parseJsonc(text));
 	// A file such as "token.txt" holds nothing but its value.
 	const whole: Setting[] = /^[^\s=]+=*$/.test(text.trim()) ? [[file.replace(/(?<=.)\.\w+$/, ''), text.trim()]] : [];
-	return [...whole, ...assignmentsIn(text), ...(/\.ya?ml$/.test(file) ? yamlSettings(text) : [])];
-}
-
-// If its aliases are broken or circular, its lines are still read as assignments.
-function yamlSettings(text: string): Setting[] {
-	return orUndefined(() => parseAllDocuments(text).flatMap((document) => leavesOf('', document.toJS()))) ?? [];
+	const parseYaml = (): Setting[] => parseAllDocuments(text).flatMap((document) => leavesOf('', document.toJS()));
+	// If its aliases are broken or circular, its lines are still read as assignments.
+	return [...whole, ...assignmentsIn(text), ...((/\.ya?ml$/.test(file) && orUndefined(parseYaml)) || [])];
 }
 
 /** The values to hide of one private file, given its name and content. */
@@ -103,7 +100,7 @@ function namedByHooks(root: string, snapshot: Snapshot): string[] {
 }
 
 function valuesAt(path: string): string[] {
-	const file = sizeOf(path) <= largestFile ? new Disk(dirname(path)).load(path) : undefined;
+	const file = new Disk(dirname(path)).load(path, largestFile);
 	return file ? privateValuesIn(basename(path), file.content) : [];
 }
 

@@ -29,12 +29,9 @@ function isMessage({type, message, attachment}: SessionRecord): boolean {
 	return (type === 'user' || type === 'assistant') && message !== undefined;
 }
 
-function resultIds(record: SessionRecord): string[] {
-	return blocksOf(record).flatMap(({type, tool_use_id: id}) => (type === 'tool_result' ? [String(id)] : []));
-}
-
-function callIds(record: SessionRecord): string[] {
-	return blocksOf(record).flatMap(({type, id}) => (type === 'tool_use' ? [String(id)] : []));
+/** The ids of a record's tool calls, or of the calls that its results answer. */
+function idsIn(record: SessionRecord, wanted: 'tool_use' | 'tool_result'): string[] {
+	return blocksOf(record).flatMap(({type, id, tool_use_id}) => (type === wanted ? String(tool_use_id ?? id) : []));
 }
 
 /**
@@ -60,12 +57,12 @@ export function conversationIn(all: readonly SessionRecord[], before?: string): 
 	// The calls of one reply run side by side, and each result hangs on its own call, so one branch lacks some of them.
 	const replies = groupBy(messages, ({type, message}) => (type === 'assistant' && message?.id ? [message.id] : []));
 	const answers = groupBy(messages, (record) =>
-		typeof record.sourceToolUseID === 'string' ? [record.sourceToolUseID] : resultIds(record),
+		typeof record.sourceToolUseID === 'string' ? [record.sourceToolUseID] : idsIn(record, 'tool_result'),
 	);
 	const ordered = [...branch].reverse().filter(isMessage);
 	const whole = ordered.flatMap((record) => {
 		const reply = (record.type === 'assistant' && replies.get(record.message?.id ?? '')) || [record];
-		const missing = reply.flatMap(callIds).flatMap((id) => answers.get(id) ?? []);
+		const missing = reply.flatMap((part) => idsIn(part, 'tool_use')).flatMap((id) => answers.get(id) ?? []);
 		return [...reply, ...missing.filter((answer) => !branch.has(answer))];
 	});
 	return unique(whole);
@@ -73,7 +70,6 @@ export function conversationIn(all: readonly SessionRecord[], before?: string): 
 
 const keptFields = ['isMeta', 'isCompactSummary', 'sourceToolUseID', 'origin'];
 const oldListing = /^<system-reminder>\s*The following skills are available/;
-
 const forked = /\(forked execution\)/;
 
 // A signature on thinking holds for one model and account only, and an old listing would flatter every edit.
@@ -124,13 +120,16 @@ function entriesOf(records: readonly SessionRecord[]): HistoryEntry[] {
 // A call that was refused loads nothing, and a forked skill's text goes to a subagent.
 function loadedIn(records: readonly SessionRecord[]): string[] {
 	const blocks = records.flatMap(blocksOf);
+	const isForked = (content: unknown): boolean => forked.test(JSON.stringify(content ?? '').slice(0, 300));
 	const results = blocks.filter(({type, is_error: failed}) => type === 'tool_result' && !failed);
 	const succeeded = new Set(results.filter(({content}) => !isForked(content)).map(({tool_use_id: id}) => id));
 	const called = blocks.flatMap((block) => (succeeded.has(block.id) ? (calledSkill(block) ?? []) : []));
 	const typed = records.flatMap((record, index) => {
 		const body = records[index + 1];
-		const isLoaded = record.type === 'user' && userKindOf(record) === 'command' && body?.isMeta && isBody(body);
-		return isLoaded ? commandIn(textOf(record)).name || [] : [];
+		const hasBody = body?.isMeta && !textOf(body).startsWith('<local-command-');
+		return hasBody && record.type === 'user' && userKindOf(record) === 'command'
+			? commandIn(textOf(record)).name || []
+			: [];
 	});
 	// After a compaction, Claude Code sends the text of the loaded skills again.
 	const restored = records.flatMap(({attachment}) => {
@@ -140,22 +139,11 @@ function loadedIn(records: readonly SessionRecord[]): string[] {
 	return [...called, ...typed, ...restored];
 }
 
-function isForked(content: unknown): boolean {
-	return forked.test(JSON.stringify(content ?? '').slice(0, 300));
-}
-
-function isBody(record: SessionRecord): boolean {
-	return !textOf(record).startsWith('<local-command-');
-}
-
-/** The records without a last reply whose tool calls have no results, as when a session was copied in mid-turn. */
-function withoutOpenCalls(records: readonly SessionRecord[]): readonly SessionRecord[] {
-	const last = records.findLastIndex(({type}) => type !== 'assistant');
-	return records.slice(last + 1).some((record) => callIds(record).length > 0) ? records.slice(0, last + 1) : records;
-}
-
 /** The history that a conversation's records make. */
 export function historyOf(records: readonly SessionRecord[], file?: string): History {
-	const whole = withoutOpenCalls(records);
+	// A last reply whose calls have no results is left out, as when a session was copied in mid-turn.
+	const end = records.findLastIndex(({type}) => type !== 'assistant') + 1;
+	const isOpen = records.slice(end).some((record) => idsIn(record, 'tool_use').length > 0);
+	const whole = isOpen ? records.slice(0, end) : records;
 	return makeHistory(entriesOf(whole), loadedIn(whole), file);
 }

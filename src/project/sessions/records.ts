@@ -38,7 +38,7 @@ export type Block = z.infer<typeof blockSchema>;
 export type SessionRecord = z.infer<typeof sessionRecordSchema>;
 
 /** What a record of the type `user` is. Only a `prompt` was written by the user for the model. */
-export type UserKind = 'tool-result' | 'meta' | 'summary' | 'command' | 'notice' | 'plan' | 'prompt';
+type UserKind = 'tool-result' | 'meta' | 'summary' | 'command' | 'notice' | 'plan' | 'prompt';
 
 const command = /^<command-(?:message|name)>/;
 const notice = /^(?:<task-notification>|<local-command-|<bash-|<user-prompt-submit-hook>|\[Request interrupted)/;
@@ -107,25 +107,18 @@ export type Message = {
 	readonly text: string;
 };
 
-function callText({name, input}: Block): string {
-	return `${String(name)}(${textsIn(input).join(', ')})`;
-}
-
-function resultText(content: unknown): string {
-	return [content]
-		.flat()
-		.flatMap((part) => textsIn(asObject(part)?.text ?? part))
-		.join('\n');
-}
-
 function textsIn(value: unknown): string[] {
 	if (typeof value === 'string') return [value];
 	return typeof value === 'object' && value !== null ? Object.values(value).flatMap(textsIn) : [];
 }
 
 function messageOf(record: SessionRecord, block: Block): Message {
-	if (block.type === 'tool_use') return {from: 'call', text: callText(block)};
-	if (block.type === 'tool_result') return {from: 'result', text: resultText(block.content)};
+	if (block.type === 'tool_use')
+		return {from: 'call', text: `${String(block.name)}(${textsIn(block.input).join(', ')})`};
+	if (block.type === 'tool_result') {
+		const parts = [block.content].flat().map((part) => asObject(part)?.text ?? part);
+		return {from: 'result', text: textsIn(parts).join('\n')};
+	}
 	const text = block.text ?? JSON.stringify(block);
 	if (record.type === 'assistant') return {from: 'assistant', text};
 	const kind = userKindOf(record);

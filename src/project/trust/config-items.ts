@@ -79,40 +79,35 @@ export function valuesOf(path: string, content: Buffer): JsonObject {
 	return name === 'monitors.json' ? {monitors: value} : (asObject(value) ?? {});
 }
 
-type Rule = (settings: Settings, file: string, root: string) => TrustItem | false;
-
 const defaults = settingsSchema.parse({});
 // The cap that holds for an agent that reports no prices.
 const defaultCapShots = 200;
-const spending = (file: string, text: string): TrustItem => trustItem('spending setting', file, text);
-
-const settingRules: Readonly<Partial<Record<keyof Settings, Rule>>> = {
-	claude: ({claude}, file, root) => claude !== undefined && programItem(root, file, 'claude', claude, [claude]),
-	endpoint: ({endpoint}, file) =>
-		endpoint !== undefined && trustItem('endpoint', file, `sends the prompts, and your key for it, to ${endpoint}`),
-	with: ({with: folders}, file) => folders.length > 0 && trustItem('program', file, `with loads ${folders.join(', ')}`),
-	passEnv: ({passEnv}, file) =>
-		passEnv.length > 0 &&
-		trustItem('variable', file, `passEnv gives the agent and its hooks your ${passEnv.join(', ')}`),
-	sandbox: ({sandbox}, file) =>
-		sandbox === 'daytona' && spending(file, 'sends your credential to paid Daytona sandboxes'),
-	sandboxes: ({sandbox, sandboxes}, file) =>
-		sandbox === 'daytona' && sandboxes > defaults.sandboxes && spending(file, `sandboxes: ${sandboxes}`),
-	keepWarm: ({sandbox, keepWarm}, file) => sandbox === 'daytona' && keepWarm && spending(file, 'keepWarm: true'),
-	yes: ({config}, file) => config?.yes === true && spending(file, 'yes: spends and writes without asking'),
-	maxCost: ({maxCost}, file) =>
-		maxCost > defaults.maxCost && spending(file, `maxCost raises the cap from $${defaults.maxCost} to $${maxCost}`),
-	maxShots: ({maxShots = 0}, file) =>
-		maxShots > defaultCapShots && spending(file, `maxShots raises the cap of an unpriced agent to ${maxShots} shots`),
-};
 
 /** The settings that need trust, among those that come from skillwatch.yaml and not from a flag. */
 export function settingItems(root: string, settings: Settings): (TrustItem & {readonly setting: string})[] {
-	const {file = '', names = []} = settings.config ?? {};
-	return Object.entries(settingRules).flatMap(([setting, rule]) => {
-		const item = names.includes(setting) && rule(settings, file, root);
-		return item ? [{...item, setting}] : [];
-	});
+	const {claude, endpoint, with: folders, passEnv, sandboxes, keepWarm, maxCost, maxShots = 0} = settings;
+	const {file = '', names = [], yes = false} = settings.config ?? {};
+	const isDaytona = settings.sandbox === 'daytona';
+	const spending = (text: string): TrustItem => trustItem('spending setting', file, text);
+	const items: Partial<Record<keyof Settings, TrustItem | false>> = {
+		claude: claude !== undefined && programItem(root, file, 'claude', claude, [claude]),
+		endpoint:
+			endpoint !== undefined && trustItem('endpoint', file, `sends the prompts, and your key for it, to ${endpoint}`),
+		with: folders.length > 0 && trustItem('program', file, `with loads ${folders.join(', ')}`),
+		passEnv:
+			passEnv.length > 0 &&
+			trustItem('variable', file, `passEnv gives the agent and its hooks your ${passEnv.join(', ')}`),
+		sandbox: isDaytona && spending('sends your credential to paid Daytona sandboxes'),
+		sandboxes: isDaytona && sandboxes > defaults.sandboxes && spending(`sandboxes: ${sandboxes}`),
+		keepWarm: isDaytona && keepWarm && spending('keepWarm: true'),
+		yes: yes && spending('yes: spends and writes without asking'),
+		maxCost: maxCost > defaults.maxCost && spending(`maxCost raises the cap from $${defaults.maxCost} to $${maxCost}`),
+		maxShots:
+			maxShots > defaultCapShots && spending(`maxShots raises the cap of an unpriced agent to ${maxShots} shots`),
+	};
+	return Object.entries(items).flatMap(([setting, item]) =>
+		item && names.includes(setting) ? {...item, setting} : [],
+	);
 }
 
 export function withoutSettingItems(root: string, settings: Settings): Settings {

@@ -6,7 +6,7 @@ import {trustItem, type TrustItem} from '../../core/trust.ts';
 import {installFolder} from '../edit/hook-target.ts';
 import {asObject, objectsIn, stringsIn, type JsonObject} from '../files/json-file.ts';
 import {findHook, hookParts, presetHooks} from '../hooks/find-hook.ts';
-import {projectVariable} from '../hooks/hook-scripts.ts';
+import {mapCommand, projectVariable} from '../hooks/hook-scripts.ts';
 
 /** The key holds what a hook starts or calls. The text of its script, its echo or its prompt is what authors tune. */
 function hookItem(file: string, event: string, handler: JsonObject): TrustItem {
@@ -50,13 +50,10 @@ function isPreset(handler: HookHandler, files: readonly SnapshotFile[], plugin: 
 					[shipped, `project/hooks/${name}`],
 					[`${projectVariable}/.claude/${installed}`, `config/${installed}`],
 				];
-		const isWiredAt = (place: string): boolean =>
-			config.hooks.some(({handler: own}) =>
-				isDeepStrictEqual(
-					{...own, command: own.command?.replace(shipped, () => place), args: own.args},
-					{...handler, command: handler.command, args: handler.args},
-				),
-			);
+		const isWiredAt = (place: string): boolean => {
+			const move = (text: string): string => text.replace(shipped, () => place);
+			return config.hooks.some((own) => isDeepStrictEqual(mapCommand(own.handler, move), handler));
+		};
 		return places.some(([place, folder]) => isWiredAt(place) && scripts.every((one) => isUnedited(one, folder, files)));
 	});
 }

@@ -5,7 +5,6 @@ import type {ArmSpec} from '../../core/arm.ts';
 import type {Case} from '../../core/case.ts';
 import {promptEvents} from '../../core/hook-config.ts';
 import type {Snapshot, SnapshotFile} from '../../core/snapshot.ts';
-import type {StagedFile} from '../../core/staging.ts';
 import {trustItem, type TrustItem} from '../../core/trust.ts';
 import {pickKeys, type SettingsFile} from '../claude-settings.ts';
 import {serversOf} from '../context/servers.ts';
@@ -74,19 +73,14 @@ export function variantItems(root: string, snapshot: Snapshot): TrustItem[] {
 	];
 }
 
-// An eval's input files are staged in the working folder, where they can be skills and subagents too.
-function inputItems(root: string, inputs: readonly StagedFile[]): TrustItem[] {
-	return inputs
-		.filter(({path}) => /\/\.claude(?:\/|$)/i.test(path))
-		.flatMap((file) => fileItems(root, {...file, origin: `the input ${file.path}`, content: file.read()}));
-}
-
 export function armItems(root: string, {snapshot, hook, task, inputs = []}: ArmSpec): TrustItem[] {
+	// An eval's input files are staged in the working folder, where they can be skills and subagents too.
+	const active = inputs.filter(({path}) => /\/\.claude(?:\/|$)/i.test(path));
 	const hasShell = task?.kind === 'answer' && task.tools.includes('Bash');
 	return [
 		...variantItems(root, snapshot),
 		...namedHookItems(snapshot, hook),
-		...inputItems(root, inputs),
+		...active.flatMap((file) => fileItems(root, {...file, origin: `the input ${file.path}`, content: file.read()})),
 		...(hasShell ? inlineItems(snapshot) : []),
 	];
 }
@@ -120,14 +114,12 @@ export function projectItems(
 ): TrustItem[] {
 	const {root} = disk;
 	const servers = disk.load(join(root, '.mcp.json'));
-	const asksForShell = cases.some(({grading}) =>
-		JSON.stringify(grading?.settings?.allowed_tools ?? '').includes('Bash'),
-	);
+	const tools = cases.map(({grading}) => grading?.settings.allowed_tools);
 	return [
 		...own.flatMap(({path, values}) => keyItems(root, disk.name(path), values, promptEvents)),
 		...(servers ? keyItems(root, '.mcp.json', valuesOf('.mcp.json', servers.content)) : []),
 		...manifestItems(root, snapshot),
 		...cases.flatMap(scaffoldItems),
-		...(asksForShell ? inlineItems(snapshot) : []),
+		...(JSON.stringify(tools).includes('Bash') ? inlineItems(snapshot) : []),
 	];
 }

@@ -1,13 +1,14 @@
 // A history as a case writes it: a list of messages, or the path of a file.
-import {dirname, isAbsolute, join, resolve} from 'node:path';
+import {dirname, isAbsolute, resolve} from 'node:path';
 import type {History} from '../../../core/history.ts';
 import {orUndefined} from '../../../core/or-undefined.ts';
 import {notFound, refuse, type Problem} from '../../../core/problem.ts';
 import {clip, count, decodeData, garbledLine, notUnicode, oneLine, parseJson} from '../../../core/text.ts';
-import {fromWorkingFolder, homeFolder} from '../../../platform/environment.ts';
+import {fromWorkingFolder} from '../../../platform/environment.ts';
 import {readFrom, withOpenFile} from '../../../platform/files.ts';
 import {Disk, sizeOf} from '../../files/disk.ts';
 import {asObject} from '../../files/json-file.ts';
+import {resolveWritten} from '../../files/links.ts';
 import {conversationIn, historyOf} from '../../sessions/history-of.ts';
 import {sessionRecordSchema, type SessionRecord} from '../../sessions/records.ts';
 import {fieldsOf, meaningOf, squash, type Fields} from '../spellings.ts';
@@ -155,17 +156,13 @@ function loadHistory(disk: Disk, path: string): History | undefined {
 	return undefined;
 }
 
-function withHome(path: string): string {
-	return /^~[/\\]/.test(path) ? join(homeFolder(), path.slice(2)) : path;
-}
-
 /** The case with the file that its history names read. Without its history a case would measure something else. */
 export function withHistoryRead(disk: Disk, caseFile: string, item: WrittenCase): WrittenCase {
 	const {historyPath: named} = item;
 	if (!named) return item;
 	// It may be beside the case file, or else be named from the project's root.
 	const folders = [dirname(resolve(disk.root, caseFile)), disk.root];
-	const path = folders.map((folder) => resolve(folder, withHome(named.path))).find((place) => disk.has(place));
+	const path = folders.map((folder) => resolveWritten(folder, named.path)).find((place) => disk.has(place));
 	const history = path === undefined ? undefined : loadHistory(disk, path);
 	const name = clip(oneLine(named.path), 200);
 	if (path === undefined) {
@@ -178,7 +175,9 @@ export function withHistoryRead(disk: Disk, caseFile: string, item: WrittenCase)
 /** The history that `--after` names. */
 export function readAfter(given: string, root: string): {history: History; problems: readonly Problem[]} {
 	const disk = new Disk(root);
-	const path = [fromWorkingFolder(withHome(given)), resolve(root, given)].find((place) => disk.has(place));
+	const path = [fromWorkingFolder(), root]
+		.map((folder) => resolveWritten(folder, given))
+		.find((place) => disk.has(place));
 	if (path === undefined) throw notFound(`--after ${given} is not a file. ${forms}`);
 	const history = loadHistory(disk, path);
 	if (!history) throw refuse(disk.problems);
