@@ -38,7 +38,7 @@ export type Discovery = SkillSources & {
 	/** The folders of all skills and plugins, whatever `--plugin` says, so that the ids of their cases do not depend on it. */
 	readonly ownerFolders: readonly string[];
 	/** The folders of skills and plugins that are outside the usual places, and are not read. */
-	readonly strangers: readonly string[];
+	readonly unreadFolders: readonly string[];
 };
 
 export type DiscoveryOptions = Pick<ProjectOptions, 'root' | 'user' | 'plugin' | 'readsAgentsFolder' | 'standsFor'>;
@@ -112,6 +112,11 @@ function skillFoldersIn({plugins, standalone}: SkillSources): string[] {
 	return unique([...standalone, ...plugins.flatMap(({skills}) => skills)].map(({folder}) => folder));
 }
 
+/** The folders of the plugins, and of the skills that are in none. */
+export function topFoldersOf({plugins, standalone}: SkillSources): string[] {
+	return [...standalone.map(({folder}) => folder), ...plugins.map(({source}) => source)];
+}
+
 // A skill there is often a link to one that is read already, or a copy of it.
 function withAgentsFolder(disk: Disk, sources: SkillSources): SkillSources {
 	const known = skillFoldersIn(sources);
@@ -130,10 +135,7 @@ function isInPlugin(folder: string, plugins: readonly Plugin[]): boolean {
 /** Makes the test of whether a file belongs only to what `--plugin` leaves out. */
 export function unselectedTest(disk: Disk, discovery: Discovery): (file: string) => boolean {
 	if (!discovery.unselected) return () => false;
-	const foldersOf = (some: SkillSources): string[] => [
-		...some.plugins.map(({source}) => source),
-		...skillFoldersIn(some),
-	];
+	const foldersOf = (some: SkillSources): string[] => [...topFoldersOf(some), ...skillFoldersIn(some)];
 	const own = foldersOf(discovery).flatMap((folder) => [folder, realPath(folder)]);
 	const others = foldersOf(discovery.unselected);
 	const depthIn = (folders: readonly string[], path: string): number =>
@@ -164,12 +166,12 @@ export function discoverProject(disk: Disk, options: DiscoveryOptions): Discover
 		...all.plugins.map(({source}) => source),
 	]);
 	const known = new Set([root, ...ownerFolders].map(realPath));
-	const strangers = unique([...survey.skills, ...survey.plugins]).filter(
+	const unreadFolders = unique([...survey.skills, ...survey.plugins]).filter(
 		(folder) => !known.has(realPath(folder)) && !isInPlugin(folder, all.plugins),
 	);
-	const found = {...sources, survey, ownerFolders, strangers, misplaced: findMisplaced(disk, sources)};
+	const found = {...sources, survey, ownerFolders, unreadFolders, misplaced: findMisplaced(disk, sources)};
 	if (only.length === 0) {
-		for (const folder of strangers.filter((one) => survey.skills.includes(one)))
+		for (const folder of unreadFolders.filter((one) => survey.skills.includes(one)))
 			disk.leaveOut(folder, 'a skill outside the usual places; point -C at it');
 		for (const folder of survey.packages) if (!sampleData.test(`${disk.name(folder)}/`)) reportPackage(disk, folder);
 		// Skills that are published from a folder are not used in a session that starts there.

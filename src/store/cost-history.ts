@@ -5,8 +5,7 @@ import {orUndefined} from '../core/or-undefined.ts';
 import {shotSchema, type Shot} from '../core/shot.ts';
 import {readTail} from '../platform/files.ts';
 import {statOf} from '../project/files/disk.ts';
-import {Journal, parseLines} from './journal.ts';
-import {StoreFolder} from './store-folder.ts';
+import {Journal, parseLines, StoreFolder} from './store-folder.ts';
 
 const entrySchema = z.object({
 	type: z.literal('kind'),

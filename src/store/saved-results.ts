@@ -4,8 +4,7 @@ import {orUndefined} from '../core/or-undefined.ts';
 import {parseJson} from '../core/text.ts';
 import {replaceAtomically} from '../platform/write-files.ts';
 import {textIfReadable} from '../project/files/disk.ts';
-import {Journal} from './journal.ts';
-import {fileMode, StoreFolder} from './store-folder.ts';
+import {fileMode, Journal, StoreFolder} from './store-folder.ts';
 
 const decisionSchema = z.object({type: z.literal('review'), key: z.string(), decided: z.boolean()});
 

@@ -1,6 +1,5 @@
 import * as z from 'zod';
-import {hashSchema, Journal} from './journal.ts';
-import {StoreFolder} from './store-folder.ts';
+import {hashSchema, Journal, StoreFolder} from './store-folder.ts';
 
 const entrySchema = z.discriminatedUnion('type', [
 	z.object({type: z.literal('pool'), key: z.string(), fingerprint: hashSchema, staging: z.string()}),

@@ -10,11 +10,10 @@ import {probeSchema, type Probe} from '../core/runner.ts';
 import type {Snapshot} from '../core/snapshot.ts';
 import {parseJson} from '../core/text.ts';
 import {CostHistory} from './cost-history.ts';
-import {hashSchema, Journal} from './journal.ts';
 import {protectStores} from './purge.ts';
 import {Reviewed, SavedResults} from './saved-results.ts';
 import {PoolIndex} from './shot-index.ts';
-import {checkFormat, storeFailed, storeFolder, StoreFolder} from './store-folder.ts';
+import {checkFormat, hashSchema, Journal, storeFailed, storeFolder, StoreFolder} from './store-folder.ts';
 import {StoredShots} from './stored-shots.ts';
 import {VariantFiles} from './stored-variant.ts';
 

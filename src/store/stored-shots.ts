@@ -1,8 +1,7 @@
 import {join} from 'node:path';
 import * as z from 'zod';
 import {leadOf, shotSchema, type Shot} from '../core/shot.ts';
-import {Journal} from './journal.ts';
-import {StoreFolder} from './store-folder.ts';
+import {Journal, StoreFolder} from './store-folder.ts';
 
 export const poolEntrySchema = z.discriminatedUnion('type', [
 	z.object({type: z.literal('shot'), prompt: z.string(), shot: shotSchema}),

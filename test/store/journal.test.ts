@@ -2,8 +2,7 @@ import {mkdirSync} from 'node:fs';
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
 import * as z from 'zod';
-import {Journal} from '../../src/store/journal.ts';
-import {StoreFolder} from '../../src/store/store-folder.ts';
+import {Journal, StoreFolder} from '../../src/store/store-folder.ts';
 import {makeScratch, writeFiles} from '../support/scratch.ts';
 
 test('an entry still applies, with one warning, when its journal cannot even be read', () => {

@@ -1,6 +1,6 @@
 import {basename, dirname, join} from 'node:path';
 import {unique, uniqueBy} from '../../core/lists.ts';
-import {isError} from '../../core/problem.ts';
+import {isError, type Problem} from '../../core/problem.ts';
 import {decodeData} from '../../core/text.ts';
 import {isInside, pathFrom, realPath} from '../../platform/folders.ts';
 import {sampleData, type Discovery} from '../discover.ts';
@@ -91,11 +91,11 @@ function filesUnder(disk: Disk, folder: string): string[] {
 /** The files that may hold cases, where people keep them. Their content decides whether they do. */
 export function findCaseFiles(disk: Disk, discovery: Discovery, named: readonly string[]): string[] {
 	const {root} = disk;
-	const {survey, ownerFolders, strangers} = discovery;
+	const {survey, ownerFolders, unreadFolders} = discovery;
 	const plugins = [...discovery.plugins, ...(discovery.unselected?.plugins ?? [])];
 	const isOurs = (path: string): boolean =>
 		ownerFolders.some((home) => home !== root && isInside(path, home)) ||
-		!(sampleData.test(disk.name(path)) || isInAny(dirname(path), strangers));
+		!(sampleData.test(disk.name(path)) || isInAny(dirname(path), unreadFolders));
 	const folders = unique([
 		join(root, 'cases'),
 		// Its histories make it large, and a walk does not enter a large folder that git ignores.
@@ -163,12 +163,11 @@ function readFile(disk: Disk, path: string, origin: Origin, config: Tree | undef
 	return {file, cases: origin === 'named' ? cases : markQuestions(disk, path, ranked)};
 }
 
-function reportEmpty(disk: Disk, path: string): void {
+function emptyProblem(path: string): Omit<Problem, 'file'> {
 	const missing = 'does not exist. Check the path given to --cases.';
-	const empty = 'has no cases. Check that it was saved whole.';
-	if (statOf(path))
-		disk.report(path, {id: 'empty-case-file', severity: 'warning', line: isFile(path) ? 1 : undefined, message: empty});
-	else disk.report(path, {id: 'invalid-case-file', severity: 'error', message: missing});
+	if (!statOf(path)) return {id: 'invalid-case-file', severity: 'error', message: missing};
+	const message = 'has no cases. Check that it was saved whole.';
+	return {id: 'empty-case-file', severity: 'warning', line: isFile(path) ? 1 : undefined, message};
 }
 
 /** Reads the files given with --cases, or else those that were found, and the corrections in cases/labels.yaml. */
@@ -196,6 +195,7 @@ export function readCaseFiles(disk: Disk, found: readonly string[], named: reado
 		if (cases.length > 0 || disk.problems.slice(before).some(isError)) notEmpty.add(keyOf(path));
 		return {...source, cases, strict: origin !== 'found', named: named.length > 0};
 	});
-	for (const [path, own] of byNamed) if (!own.some((one) => notEmpty.has(keyOf(one)))) reportEmpty(disk, path);
+	for (const [path, own] of byNamed)
+		if (!own.some((one) => notEmpty.has(keyOf(one)))) disk.report(path, emptyProblem(path));
 	return [...files, ...corrections];
 }

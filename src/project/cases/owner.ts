@@ -118,6 +118,7 @@ export function knownSkills(
 			// cases/ belongs to the whole project, even if that is also a plugin.
 			const places = homes.length > 0 ? homes.map((home) => `${home}/`) : file.startsWith('cases/') ? [] : [file];
 			const family = places.flatMap((place) => familyAt(place, skills)).map(({name}) => name);
+			// A single --skill says whose the files of --cases are.
 			const owner = (named ? only(chosen) : undefined) ?? ownerOf(file, groupNames, skills, lookUp);
 			return {match, resolve: resolveName, lookUp, everySkill, family, owner};
 		});

@@ -106,6 +106,7 @@ export function stageHookConfig(files: Collection, config: HookConfig, paths: st
 		});
 	const hooks = config.hooks.map((hook) => {
 		const {handler} = hook;
+		if (handler.command === undefined) return hook;
 		return {...hook, handler: mapCommand(handler, handler.args ? (word) => placeOf(word) || word : inShell)};
 	});
 	return {...config, hooks};

@@ -74,7 +74,7 @@ export function addRuleFiles(files: Collection, home: string): string[] {
 		present.map(({path, origin}, index) => {
 			const message = `the rules hook reads ${present[0]?.origin} instead of this file.`;
 			if (index > 0) disk.problems.push({id: 'rules-not-read', severity: 'note', file: origin, message});
-			disk.parse(resolve(disk.root, origin), parseRulesFile);
+			if (path.startsWith('plugins/')) disk.parse(resolve(disk.root, origin), parseRulesFile);
 			return path;
 		}),
 	);

@@ -163,3 +163,8 @@ test.for<[name: string, content: string, named?: string]>([
 	const project = readFrom({...twoSkills, [name]: content}, [named]);
 	expect(project.caseProblems).toMatchObject([{id: 'empty-case-file', severity: 'warning', file: named}]);
 });
+
+test('a file outside the usual places is not called unread when --cases names it', () => {
+	const project = readFrom({...twoSkills, 'mine.csv': 'query,expect\nGo,pdf\n'}, ['mine.csv']);
+	expect([outline(project), project.caseProblems]).toEqual([['Go +pdf'], []]);
+});
