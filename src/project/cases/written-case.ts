@@ -27,8 +27,6 @@ export function typedCase(
 	return item;
 }
 
-export type HistoryPath = {readonly path: string; readonly line: number};
-
 /** A `tool_used` grader on Skill, from which the expected skill is recovered. */
 export type SkillPattern = {
 	readonly pattern?: string;
@@ -67,7 +65,7 @@ export type WrittenCase = Label & {
 	readonly needs?: string;
 	readonly history?: History;
 	/** The file that holds its history, which is read after the case's own. */
-	readonly historyPath?: HistoryPath;
+	readonly historyPath?: {readonly path: string; readonly line: number};
 	/** Why it has no history, although it names one. */
 	readonly unreadHistory?: string;
 	readonly grading?: Grading;

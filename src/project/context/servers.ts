@@ -6,7 +6,7 @@ import type {ServerFile, Snapshot, SnapshotFile} from '../../core/snapshot.ts';
 import {escapeRegExp} from '../../core/text.ts';
 import type {SettingsFile} from '../claude-settings.ts';
 import type {Disk} from '../files/disk.ts';
-import {asObject, objectsIn, parseClaudeJson, stringsIn, type JsonObject} from '../files/json-file.ts';
+import {asObject, objectsIn, parseClaudeJson, type JsonObject} from '../files/json-file.ts';
 import {listedPaths, manifestPath, marketplacePath, type Plugin} from '../skills/plugin.ts';
 import {claudeRecordOf} from '../trust/records.ts';
 
@@ -31,27 +31,25 @@ export function readServerFiles(
 	plugins: readonly Plugin[],
 	withProject: boolean,
 ): {readonly servers: ServerFile[]; readonly files: SnapshotFile[]} {
-	const ofPlugins = plugins.flatMap(({source, listedAs, manifest: {name, mcpServers}}) => {
-		const plugin = {name, origin: disk.name(source)};
-		const listed = [mcpServers, listedAs?.values.mcpServers].flatMap(stringsIn);
-		const own = listedPaths(source, ['.mcp.json', ...listed, manifestPath]).filter((path) => path.endsWith('.json'));
-		const inMarketplace = listedAs ? [{source: join(disk.root, marketplacePath), plugin, entry: listedAs.name}] : [];
-		return [...inMarketplace, ...own.map((path) => ({source: path, plugin}))];
-	});
-	const wanted: (Omit<ServerFile, 'path'> & {source: string})[] = [
-		...(withProject ? [{source: join(disk.root, '.mcp.json')}] : []),
-		...ofPlugins,
-	];
-	const found = wanted.flatMap(({source, ...rest}) => {
+	const servers: ServerFile[] = [];
+	const files: SnapshotFile[] = [];
+	const add = (source: string, plugin?: ServerFile['plugin'], entry?: string): void => {
 		const origin = disk.name(source);
-		const parsed = disk.parse(source, parseClaudeJson);
-		if (!parsed || configsIn(parsed.value, origin, rest.entry).flatMap(Object.keys).length === 0) return [];
-		const {value: _value, ...loaded} = parsed;
+		const file = disk.parse(source, parseClaudeJson);
+		if (!file || configsIn(file.value, origin, entry).flatMap(Object.keys).length === 0) return;
+		const {value: _value, ...loaded} = file;
 		const path = `servers/${hashOf(origin)}`;
-		const file: SnapshotFile = {...loaded, path, origin, role: 'servers', private: 'credential'};
-		return [{server: {path, ...rest}, file}];
-	});
-	return {servers: found.map(({server}) => server), files: found.map(({file}) => file)};
+		servers.push({path, plugin, entry});
+		files.push({...loaded, path, origin, role: 'servers', private: 'credential'});
+	};
+	if (withProject) add(join(disk.root, '.mcp.json'));
+	for (const {source, listedAs, manifest} of plugins) {
+		const plugin = {name: manifest.name, origin: disk.name(source)};
+		if (listedAs) add(join(disk.root, marketplacePath), plugin, listedAs.name);
+		const named = ['.mcp.json', manifest.mcpServers, listedAs?.values.mcpServers, manifestPath].flat();
+		for (const path of listedPaths(source, named)) if (path.endsWith('.json')) add(path, plugin);
+	}
+	return {servers, files};
 }
 
 /** Of two servers with one name, the later counts. */

@@ -32,6 +32,11 @@ export type Restore = {
 	readonly apply: () => void;
 };
 
+/** All at a path or below it but folders. Links are not followed. */
+function filesAt(path: string): string[] {
+	return lstatOf(path)?.isDirectory() ? readdirSync(path).flatMap((name) => filesAt(join(path, name))) : [path];
+}
+
 /** Works out a restore from the two variants and the disk. All paths are absolute. */
 class Planner {
 	readonly steps: RestoreStep[] = [];
@@ -62,7 +67,7 @@ class Planner {
 		this.edits = planLinks(project, target, madeAt, {
 			wanted: [...wanted, ...changedSettings.filter(({isEmpty}) => !isEmpty)].map((file) => this.pathOf(file)),
 			unwanted: [...unwanted, ...changedSettings.filter(({isEmpty}) => isEmpty)].map((file) => this.pathOf(file)),
-			canReplace: (path) => this.isStored(path),
+			canReplace: (path) => filesAt(path).every((file) => this.isStored(file)),
 		});
 		this.after = routeAfter(this.edits);
 
@@ -111,9 +116,8 @@ class Planner {
 		return isForeign ? 'foreign' : undefined;
 	}
 
-	/** Whether the current variant could bring back everything at a real path. */
+	/** Whether the current variant could bring back the file at a real path. */
 	private isStored(path: string): boolean {
-		if (lstatOf(path)?.isDirectory()) return readdirSync(path).every((name) => this.isStored(join(path, name)));
 		const file = this.live.get(path);
 		return file !== undefined && !this.skipReason(file);
 	}
@@ -158,15 +162,9 @@ class Planner {
 	// A folder where the file belongs, or a file where one of its folders does.
 	private isBlocked({real, visited}: Route): boolean {
 		const staysAsFile = (path: string): boolean => this.contentAt(path) !== undefined && !this.removals.has(path);
-		const willBeEmpty = (path: string): boolean =>
-			lstatOf(path)?.isDirectory()
-				? readdirSync(path).every((name) => willBeEmpty(join(path, name)))
-				: this.removals.has(path);
 		const isFolder = !isCleared(this.edits, real) && lstatOf(real)?.isDirectory() === true;
-		return (
-			(isFolder && !willBeEmpty(real)) ||
-			visited.some((path) => path !== real && isInside(real, path) && staysAsFile(path))
-		);
+		if (isFolder && !filesAt(real).every((path) => this.removals.has(path))) return true;
+		return visited.some((path) => path !== real && isInside(real, path) && staysAsFile(path));
 	}
 
 	private planWrite(file: SnapshotFile): void {

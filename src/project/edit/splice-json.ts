@@ -77,14 +77,8 @@ function replaceNode(text: string, node: Node, value: unknown): string {
 
 /** Adds an item to the list at `path`, which is made if it is missing. Every other byte is kept. */
 export function appendToList(text: string, path: JSONPath, item: unknown): string {
-	let value = item;
-	for (let depth = path.length; depth >= 0; depth--) {
-		const [parent, key] = [nodeAt(text, path.slice(0, depth)), path[depth]];
-		if (parent && parent.type !== 'null') return addLast(text, parent, key?.toString(), value);
-		value = key === undefined ? [value] : {[key]: value};
-		if (parent) return replaceNode(text, parent, value);
-	}
-	return text;
+	const list = nodeAt(text, path);
+	return list?.type === 'array' ? addLast(text, list, undefined, item) : setAt(text, path, [item]);
 }
 
 /** Removes a list item or an object entry, with its comma. Every other byte is kept. */
@@ -100,14 +94,12 @@ export function removeAt(text: string, path: JSONPath): string {
 }
 
 /** Sets the value at `path`, or removes it if `value` is undefined. Every other byte is kept. */
-export function setAt(text: string, path: string[], value: unknown): string {
+export function setAt(text: string, path: JSONPath, value: unknown): string {
 	const [node, parent, key] = [nodeAt(text, path), nodeAt(text, path.slice(0, -1)), path.at(-1)];
 	if (value === undefined || key === undefined) return removeAt(text, path);
-	if (!node)
-		return parent?.type === 'object'
-			? addLast(text, parent, key, value)
-			: setAt(text, path.slice(0, -1), {[key]: value});
-	return replaceNode(text, node, value);
+	if (node) return replaceNode(text, node, value);
+	if (parent?.type === 'object') return addLast(text, parent, String(key), value);
+	return setAt(text, path.slice(0, -1), {[key]: value});
 }
 
 export function valueAt(text: string, path: JSONPath): unknown {
