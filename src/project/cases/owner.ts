@@ -1,4 +1,5 @@
 import {dirname, posix, resolve} from 'node:path';
+import {hashOf} from '../../core/hash.ts';
 import {memo} from '../../core/memo.ts';
 import type {NameIndex} from '../../core/names.ts';
 import type {Skill} from '../../core/snapshot.ts';
@@ -12,6 +13,8 @@ export type Known = {
 	readonly resolve: Resolve;
 	readonly lookUp: NameIndex;
 	readonly everySkill: readonly string[];
+	/** A hash of all names and aliases. */
+	readonly namesKey: string;
 	/** The skills of the plugin that the case lies in or tests, or else the skill whose folder it lies in. */
 	readonly family: readonly string[];
 	/** The skill that the case is for, if it does not say. */
@@ -110,6 +113,7 @@ export function knownSkills(
 ): (source: CaseFile, item: WrittenCase) => Known {
 	const [match, resolveName, lookUp] = [patternMatcher(skills), nameResolver(skills), looseIndex(skills)];
 	const everySkill = noSkill(skills).forbid;
+	const namesKey = hashOf(skills.map(({name, aliases, file}) => [name, aliases, file]));
 	const throughSkill = skillPathFinder(root, skills);
 	const byPlace = new Map<string, Known>();
 	return ({file: written, named, homes = []}, {groupNames = []}) =>
@@ -120,6 +124,6 @@ export function knownSkills(
 			const family = places.flatMap((place) => familyAt(place, skills)).map(({name}) => name);
 			// A single --skill says whose the files of --cases are.
 			const owner = (named ? only(chosen) : undefined) ?? ownerOf(file, groupNames, skills, lookUp);
-			return {match, resolve: resolveName, lookUp, everySkill, family, owner};
+			return {match, resolve: resolveName, lookUp, everySkill, namesKey, family, owner};
 		});
 }

@@ -2,8 +2,9 @@ import type {Expectation} from '../../../core/case.ts';
 import {unique} from '../../../core/lists.ts';
 import type {Problem} from '../../../core/problem.ts';
 import {only, type Known} from '../owner.ts';
-import type {SkillPattern, WrittenCase} from '../written-case.ts';
+import type {Clues, SkillPattern, WrittenCase} from '../written-case.ts';
 import {guessLabel, type Guess} from './guess.ts';
+import type {Names} from './skill-mentions.ts';
 import {answerOrTruthIn} from './words.ts';
 
 type Fault = Pick<Problem, 'id' | 'message'>;
@@ -48,6 +49,16 @@ function matchesOf({pattern, glob}: SkillPattern, known: Known, faults: Fault[])
 	return glob ? matches : preferFamily(matches, known);
 }
 
+// A file that has not changed gives the same clues on each save, and reading them takes longer than all the rest.
+const guesses = new WeakMap<Clues, {readonly key: string; readonly guess: Guess}>();
+
+function guessOf(clues: Clues, prompt: string, names: Names, {namesKey}: Known): Guess {
+	const [key, last] = [`${names.own} ${namesKey}`, guesses.get(clues)];
+	const guess = last?.key === key ? last.guess : guessLabel(clues, prompt, names);
+	guesses.set(clues, {key, guess});
+	return guess;
+}
+
 /** What a case expects, in listed names. */
 export function expectationOf(written: WrittenCase, known: Known): Resolved {
 	const item = withLabelWord(written, known);
@@ -73,7 +84,7 @@ export function expectationOf(written: WrittenCase, known: Known): Resolved {
 	}
 
 	const owner = item.own && (item.skill === undefined ? known.owner : names('is for', [item.skill])[0]);
-	const guess = item.clues && guessLabel(item.clues, item.prompt, {own: owner, find});
+	const guess = item.clues && guessOf(item.clues, item.prompt, {own: owner, find}, known);
 	expect.push(...(guess?.expect ?? []));
 	any.push(...(guess?.any ?? []));
 	forbid.push(...(guess?.forbid ?? []));
