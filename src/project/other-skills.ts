@@ -1,5 +1,5 @@
 import {posix} from 'node:path';
-import {UserError} from '../core/problem.ts';
+import {notFound, UserError} from '../core/problem.ts';
 import {type Snapshot, type SnapshotFile, sealSnapshot, emptySnapshot, isFromParent} from '../core/snapshot.ts';
 import {realPath} from '../platform/folders.ts';
 import {isFolder} from './files/disk.ts';
@@ -34,13 +34,9 @@ export function withOthers(variant: Snapshot, others: Snapshot | undefined): Sna
 /** The folders of `--with`, as one snapshot. They are read once, and are never watched, stored or written. */
 export function readOthers(folders: readonly string[]): Snapshot | undefined {
 	const parts = folders.map((folder) => {
-		if (!isFolder(folder))
-			throw new UserError(`--with ${folder} is not a folder. Name a plugin or a folder of skills.`, {
-				code: 'NOT_FOUND',
-			});
-		const part = installedPart(
-			readProject({root: realPath(folder), user: false, hookFiles: [], cases: [], hooks: []}).snapshot,
-		);
+		if (!isFolder(folder)) throw notFound(`--with ${folder} is not a folder. Name a plugin or a folder of skills.`);
+		const {snapshot} = readProject({root: realPath(folder), user: false, hookFiles: [], cases: [], hooks: []});
+		const part = installedPart(snapshot);
 		if (part.skills.length === 0)
 			throw new UserError(`--with ${folder} has no skills. Name a plugin or a folder of skills.`, {code: 'NO_SKILLS'});
 		return part;

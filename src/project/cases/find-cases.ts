@@ -1,23 +1,24 @@
 import {basename, dirname, join} from 'node:path';
-import {globSync} from 'tinyglobby';
-import {groupBy, unique} from '../../core/lists.ts';
-import {isError} from '../../core/problem.ts';
-import {decodeData, decodeText} from '../../core/text.ts';
+import {unique, uniqueBy} from '../../core/lists.ts';
+import {isError, type Problem} from '../../core/problem.ts';
+import {decodeData} from '../../core/text.ts';
 import {isInside, pathFrom, realPath} from '../../platform/folders.ts';
-import type {Discovery} from '../discover.ts';
-import {isFile, isFolder, sizeOf, type Disk, type Parsed} from '../files/disk.ts';
+import {sampleData, type Discovery} from '../discover.ts';
+import {isFile, isFolder, sizeOf, statOf, type Disk, type Parsed} from '../files/disk.ts';
+import {asObject} from '../files/json-file.ts';
 import {isInAny} from '../files/links.ts';
 import {importedFolder} from '../files/private-files.ts';
 import {walk} from '../files/walk.ts';
 import {dataFile, isInTestFolder, isLikelyCaseFile, markdownFile} from '../scan.ts';
-import {caseParsers, parsersUnder, parseTree, readText} from './case-file.ts';
+import {listedPaths, loadedPathsOf, type Plugin} from '../skills/plugin.ts';
+import {parserFor, type Origin} from './case-file.ts';
 import {isSessionFile, withHistoryRead} from './formats/history-file.ts';
-import {parseMarkdownCases} from './formats/markdown.ts';
+import {readMarkdownLists} from './formats/markdown.ts';
 import {isSuiteFile, readSuiteCase} from './formats/plugin-eval.ts';
-import {testFilesOf} from './formats/promptfoo.ts';
+import {promptfooTestFiles} from './formats/promptfoo.ts';
 import {markQuestions, quizRecord} from './formats/quiz-questions.ts';
 import {correctionFiles, parseCorrections} from './labels/corrections.ts';
-import {itemsOf, limits, ParseError, type Tree} from './tree.ts';
+import {limits, type Tree} from './tree.ts';
 import type {CaseFile} from './written-case.ts';
 
 const likelyTitle =
@@ -25,8 +26,7 @@ const likelyTitle =
 
 function hasLists(content: Buffer): Parsed<boolean> {
 	const text = decodeData(content);
-	const read = likelyTitle.test(text) ? parseMarkdownCases(text) : undefined;
-	return {value: read !== undefined && itemsOf(read.groups).length + read.doubts.length > 0, problems: []};
+	return {value: likelyTitle.test(text) && readMarkdownLists(text) !== undefined, problems: []};
 }
 
 /** Most Markdown files are prose, so only those with lists of prompts count as case files. */
@@ -36,28 +36,26 @@ function holdsTriggerLists(disk: Disk, path: string): boolean {
 	return sizeOf(path) <= limits.fileBytes && disk.parse(path, hasLists)?.value === true;
 }
 
-/**
- * Why a page with lists of prompts is no case file. Case files are kept from the model, so a page that the agent loads
- * cannot be one. A `loose` page is outside cases/ and evals/.
- */
-function whyNotCases(disk: Disk, path: string, discovery: Discovery, isLoose: boolean): string | undefined {
-	const {ownerFolders, loadedPaths} = discovery;
-	const mentions = (page: string, words: string): boolean =>
-		decodeText(disk.load(page)?.content ?? Buffer.alloc(0)).includes(words);
-	const name = disk.name(path);
-	const imports = (page: string): boolean =>
-		mentions(join(disk.root, page), `@${name}`) || mentions(join(disk.root, page), `@./${name}`);
-	if (isInAny(path, loadedPaths) || ['CLAUDE.md', 'AGENTS.md'].some(imports)) return 'the agent loads it';
-	if (!isLoose) return undefined;
-	if (ownerFolders.some((home) => isInside(path, home) && mentions(join(home, 'SKILL.md'), basename(path))))
+/** Why a page with lists of prompts, outside cases/ and evals/, is no case file. */
+function whyNotCases(disk: Disk, path: string, ownerFolders: readonly string[]): string | undefined {
+	const homes = ownerFolders.filter((folder) => isInside(path, folder)).sort((a, b) => b.length - a.length);
+	if (homes.some((home) => disk.text(join(home, 'SKILL.md')).includes(basename(path))))
 		return 'SKILL.md refers to it, so it is part of the skill';
-	const home = ownerFolders.filter((folder) => isInside(path, folder)).sort((a, b) => b.length - a.length)[0];
-	const inside = pathFrom(home ?? disk.root, path);
+	const inside = pathFrom(homes[0] ?? disk.root, path);
 	if (isInTestFolder(inside)) return undefined;
 	if (/(?:^|\/)(?:docs?|guides?|examples?)\//.test(inside) && !/trigger|activation/i.test(basename(path)))
 		return 'it is documentation';
 	const isForModel = /(?:^|\/)(?:agents|commands|rules|references?|resources|assets)\//.test(inside);
 	return isForModel ? 'its folder holds pages for the model' : undefined;
+}
+
+/** Case files are kept from the model, so a page that the agent loads cannot be one. */
+function isLoaded(disk: Disk, path: string, plugins: readonly Plugin[]): boolean {
+	const own = [disk.root, join(disk.root, '.claude')].flatMap((folder) => loadedPathsOf(folder));
+	const imports = (page: string): boolean =>
+		['@', '@./'].some((sign) => disk.text(join(disk.root, page)).includes(sign + disk.name(path)));
+	const loaded = [...own, ...plugins.flatMap(({source, manifest}) => loadedPathsOf(source, manifest))];
+	return isInAny(path, loaded) || ['CLAUDE.md', 'AGENTS.md'].some(imports);
 }
 
 // Subfolders of an eval folder that contain no cases.
@@ -67,8 +65,7 @@ const notCases = /^(?:results|mocks|graders|files|assets|resources|fixtures|outp
 function isSuite(disk: Disk, path: string): boolean {
 	if (!isSuiteFile(path)) return false;
 	if (path.endsWith('.md') || sizeOf(path) > limits.fileBytes) return true;
-	const text = decodeText(disk.load(path)?.content ?? Buffer.alloc(0));
-	return !/^ *- /m.test(text.split(/^\w+:/m, 1)[0] ?? '');
+	return !/^ *- /m.test(disk.text(path).split(/^\w+:/m, 1)[0] ?? '');
 }
 
 function filesUnder(disk: Disk, folder: string): string[] {
@@ -91,80 +88,47 @@ function filesUnder(disk: Disk, folder: string): string[] {
 	);
 }
 
-// Its faults are reported when it is read as a case file.
-function parsePromptfooConfig(content: Buffer, file: string): Parsed<Tree | undefined> {
-	try {
-		return {value: parseTree(readText(content), file), problems: []};
-	} catch (error) {
-		if (error instanceof ParseError || error instanceof RangeError) return {value: undefined, problems: []};
-		throw error;
-	}
-}
-
-/** The files of tests that the promptfoo configs among `paths` name, each with its config. */
-function promptfooTestFiles(disk: Disk, paths: readonly string[]): Map<string, Tree> {
-	const configs = paths.filter(
-		(path) => /promptfoo.*\.(?:ya?ml|json)$/i.test(basename(path)) && sizeOf(path) <= limits.fileBytes,
-	);
-	return new Map(
-		configs.flatMap((path) => {
-			const config = disk.parse(path, parsePromptfooConfig)?.value;
-			const globs = config ? testFilesOf(config).filter((glob) => !/^\/|^\w+:|^(?:\.\.\/)+.*\*\*/.test(glob)) : [];
-			if (!config || globs.length === 0) return [];
-			return globSync(globs, {cwd: dirname(path), absolute: true, dot: true, ignore: ['**/node_modules/**']})
-				.filter((file) => dataFile.test(file) && (isInside(file, disk.root) || isInside(file, dirname(path))))
-				.sort()
-				.map((file) => [file, config] as const);
-		}),
-	);
-}
-
-function reportUnread(disk: Disk, path: string, why: string): void {
-	const message = `skipped: it has lists of prompts, but ${why}. Name it with --cases to run them.`;
-	disk.report(path, {id: 'unread-case-file', severity: 'note', line: 1, message});
-}
-
 /** The files that may hold cases, where people keep them. Their content decides whether they do. */
-export function findCaseFiles(disk: Disk, discovery: Discovery): string[] {
-	const {ownerFolders, evalFolders, extraCaseFiles, strayCaseFiles} = discovery;
-	const beside = ownerFolders.flatMap((home) =>
-		disk
-			.list(home)
-			.filter((name) => isLikelyCaseFile(name) || markdownFile.test(name))
-			.map((name) => join(home, name)),
-	);
-	const folders = [
-		join(disk.root, 'cases'),
+export function findCaseFiles(disk: Disk, discovery: Discovery, named: readonly string[]): string[] {
+	const {root} = disk;
+	const {survey, ownerFolders, unreadFolders} = discovery;
+	const plugins = [...discovery.plugins, ...(discovery.unselected?.plugins ?? [])];
+	const isOurs = (path: string): boolean =>
+		ownerFolders.some((home) => home !== root && isInside(path, home)) ||
+		!(sampleData.test(disk.name(path)) || isInAny(dirname(path), unreadFolders));
+	const folders = unique([
+		join(root, 'cases'),
 		// Its histories make it large, and a walk does not enter a large folder that git ignores.
-		...[join(disk.root, importedFolder)].filter(isFolder),
-		...evalFolders,
-		...unique([disk.root, ...ownerFolders]).map((home) => join(home, 'evals')),
-	];
-	const inFolders = unique(folders).flatMap((folder) =>
-		isFolder(folder) ? filesUnder(disk, folder) : disk.list(folder),
-	);
-	const loose = unique([...beside, ...extraCaseFiles])
+		...[join(root, importedFolder)].filter(isFolder),
+		...plugins.flatMap(({source, manifest}) => listedPaths(source, asObject(manifest.experimental)?.evals)),
+		...survey.evalFolders.filter(isOurs),
+		...[root, ...ownerFolders].map((home) => join(home, 'evals')),
+	]);
+	const inFolders = folders.flatMap((folder) => filesUnder(disk, folder));
+	const beside = ownerFolders
+		.flatMap((home) => disk.list(home).map((name) => join(home, name)))
+		.filter((path) => isLikelyCaseFile(basename(path)) || markdownFile.test(path));
+	const inTests = survey.lookAlikes.filter((path) => isInTestFolder(disk.name(path)));
+	const loose = unique([...beside, ...[...survey.caseFiles, ...inTests].filter(isOurs)])
 		.filter((path) => !markdownFile.test(path) || holdsTriggerLists(disk, path))
 		.filter((path) => !isInAny(path, folders));
+	const reportUnread = (path: string, why: string): void => {
+		const message = `skipped: it has lists of prompts, but ${why}. Name it with --cases to run them.`;
+		if (!named.includes(path)) disk.report(path, {id: 'unread-case-file', severity: 'note', line: 1, message});
+	};
 	const isCaseFile = (path: string): boolean => {
-		const isPage = markdownFile.test(path) && !isSuiteFile(path);
-		const why = isPage ? whyNotCases(disk, path, discovery, loose.includes(path)) : undefined;
-		if (why) reportUnread(disk, path, why);
+		if (!markdownFile.test(path) || isSuiteFile(path)) return true;
+		const why = isLoaded(disk, path, plugins)
+			? 'the agent loads it'
+			: loose.includes(path) && whyNotCases(disk, path, ownerFolders);
+		if (why) reportUnread(path, why);
 		return !why;
 	};
 	const files = unique([...inFolders, ...loose]).filter((path) => isFile(path) && isCaseFile(path));
-	const all = [...files, ...promptfooTestFiles(disk, files).keys()];
-	for (const path of strayCaseFiles.filter((one) => !all.includes(one) && isFile(one)))
-		reportUnread(disk, path, 'it is not in cases/, evals/ or a folder of tests');
-	return [...groupBy(all, (path) => [realPath(path)]).values()].flatMap((same) => same.slice(0, 1));
-}
-
-function isTooLarge(disk: Disk, path: string): boolean {
-	if (sizeOf(path) <= limits.fileBytes) return false;
-	disk.touched.add(path);
-	const message = `is over ${limits.fileBytes / 1e6} MB, and is not read. Split it, or keep a smaller set.`;
-	disk.report(path, {id: 'invalid-case-file', severity: 'error', line: 1, message});
-	return true;
+	const all = [...files, ...promptfooTestFiles(disk, files).map(([file]) => file)];
+	for (const path of survey.lookAlikes.filter((one) => isOurs(one) && !inTests.includes(one) && !all.includes(one)))
+		if (isFile(path)) reportUnread(path, 'it is not in cases/, evals/ or a folder of tests');
+	return uniqueBy(all, realPath);
 }
 
 // A file that was merely found must not stop a run. One that a save has just broken stays an error, so that the workbench says so.
@@ -180,45 +144,58 @@ function readCorrections(disk: Disk, named: boolean): CaseFile[] {
 		const path = join(disk.root, file);
 		if (!disk.has(path) || sizeOf(path) > limits.fileBytes) return [];
 		const parsed = disk.parse(path, parseCorrections);
-		return parsed && !parsed.value ? [] : [{file, cases: [], named, corrections: parsed?.value ?? []}];
+		return parsed?.value === false ? [] : [{file, cases: [], named, corrections: parsed?.value}];
 	});
+}
+
+function readFile(disk: Disk, path: string, origin: Origin, config: Tree | undefined): CaseFile {
+	const file = disk.name(path);
+	if (sizeOf(path) > limits.fileBytes) {
+		disk.touched.add(path);
+		const message = `is over ${limits.fileBytes / 1e6} MB, and is not read. Split it, or keep a smaller set.`;
+		disk.report(path, {id: 'invalid-case-file', severity: 'error', line: 1, message});
+		return {file, cases: []};
+	}
+	if (isSuite(disk, path)) return readSuiteCase(disk, dirname(path));
+	const cases = disk.parse(path, parserFor(origin, config))?.value ?? [];
+	const isLookAlike = origin === 'found' && !config && disk.memory.survey?.lookAlikes.includes(path) === true;
+	const ranked = isLookAlike ? cases.map((item) => ({...item, idRank: 2})) : cases;
+	return {file, cases: origin === 'named' ? cases : markQuestions(disk, path, ranked)};
+}
+
+function emptyProblem(path: string): Omit<Problem, 'file'> {
+	const missing = 'does not exist. Check the path given to --cases.';
+	if (!statOf(path)) return {id: 'invalid-case-file', severity: 'error', message: missing};
+	const message = 'has no cases. Check that it was saved whole.';
+	return {id: 'empty-case-file', severity: 'warning', line: isFile(path) ? 1 : undefined, message};
 }
 
 /** Reads the files given with --cases, or else those that were found, and the corrections in cases/labels.yaml. */
 export function readCaseFiles(disk: Disk, found: readonly string[], named: readonly string[]): CaseFile[] {
-	const given = named.flatMap((path) => {
-		const message = 'does not exist. Check the path given to --cases.';
-		if (!disk.has(path) && !isFolder(path)) disk.report(path, {id: 'invalid-case-file', severity: 'error', message});
-		return isFolder(path) ? filesUnder(disk, path) : isFile(path) ? [path] : [];
-	});
 	const corrections = readCorrections(disk, named.length > 0);
-	const configs = promptfooTestFiles(disk, [...found, ...given]);
-	const paths = unique(named.length > 0 ? [...given, ...promptfooTestFiles(disk, given).keys()] : found);
-	const suites = new Set<string>();
-	const read = (path: string, origin: keyof typeof caseParsers): CaseFile[] => {
-		if (corrections.some(({file}) => file === disk.name(path)) || (origin !== 'named' && isSessionFile(path)))
-			return [];
-		if (isTooLarge(disk, path)) return [];
-		if (isSuite(disk, path)) {
-			if (suites.has(dirname(path))) return [];
-			suites.add(dirname(path));
-			return [readSuiteCase(disk, dirname(path))];
-		}
-		const config = configs.get(path);
-		const cases = disk.parse(path, (config ? parsersUnder(config) : caseParsers)[origin])?.value ?? [];
-		const isLookAlike = origin === 'found' && !config && disk.memory.survey?.lookAlikes.includes(path) === true;
-		const ranked = isLookAlike ? cases.map((item) => ({...item, idRank: 2})) : cases;
-		return [{file: disk.name(path), cases: origin === 'named' ? cases : markQuestions(disk, path, ranked)}];
+	const filesAt = (path: string): string[] => {
+		const given = isFolder(path) ? filesUnder(disk, path) : [path].filter((one) => disk.has(one));
+		return [...given, ...promptfooTestFiles(disk, given).map(([file]) => file)];
 	};
-	const files = paths.flatMap((path) => {
+	const byNamed = new Map(named.map((path) => [path, filesAt(path)]));
+	const listed = named.length > 0 ? [...byNamed.values()].flat() : found;
+	const configs = new Map(promptfooTestFiles(disk, unique([...found, ...listed])));
+	// The files of a suite's folder are one case.
+	const keyOf = (path: string): string => (isSuite(disk, path) ? dirname(path) : path);
+	const paths = uniqueBy(listed, keyOf)
+		.filter((path) => !corrections.some(({file}) => file === disk.name(path)))
+		.filter((path) => named.includes(path) || !isSessionFile(path));
+	const notEmpty = new Set(corrections.flatMap((one) => (one.corrections?.length ? join(disk.root, one.file) : [])));
+	const files = paths.map((path) => {
 		const origin = named.includes(path) ? 'named' : isInside(path, join(disk.root, 'cases')) ? 'placed' : 'found';
 		const before = disk.problems.length;
-		const own = read(path, origin).map((source) => {
-			const cases = source.cases.map((item) => withHistoryRead(disk, source.file, item));
-			return {...source, cases, strict: origin !== 'found', named: named.length > 0};
-		});
+		const source = readFile(disk, path, origin, configs.get(path));
+		const cases = source.cases.map((item) => withHistoryRead(disk, source.file, item));
 		if (origin === 'found' && named.length === 0) softenProblems(disk, before);
-		return own;
+		if (cases.length > 0 || disk.problems.slice(before).some(isError)) notEmpty.add(keyOf(path));
+		return {...source, cases, strict: origin !== 'found', named: named.length > 0};
 	});
+	for (const [path, own] of byNamed)
+		if (!own.some((one) => notEmpty.has(keyOf(one)))) disk.report(path, emptyProblem(path));
 	return [...files, ...corrections];
 }

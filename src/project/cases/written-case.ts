@@ -27,8 +27,6 @@ export function typedCase(
 	return item;
 }
 
-export type HistoryPath = {readonly path: string; readonly line: number};
-
 /** A `tool_used` grader on Skill, from which the expected skill is recovered. */
 export type SkillPattern = {
 	readonly pattern?: string;
@@ -67,7 +65,7 @@ export type WrittenCase = Label & {
 	readonly needs?: string;
 	readonly history?: History;
 	/** The file that holds its history, which is read after the case's own. */
-	readonly historyPath?: HistoryPath;
+	readonly historyPath?: {readonly path: string; readonly line: number};
 	/** Why it has no history, although it names one. */
 	readonly unreadHistory?: string;
 	readonly grading?: Grading;
@@ -84,7 +82,7 @@ export type WrittenCase = Label & {
 };
 
 /** An entry of cases/labels.yaml. `skip` is the reason, which may be empty. */
-export type Correction = {readonly id: string; readonly line: number; readonly label?: Label; readonly skip?: string};
+export type Correction = Pick<Case, 'id' | 'file' | 'skip'> & {readonly line: number; readonly label?: Label};
 
 /** `strict` marks a file that the user named or put in cases/, in which no error is ignored. */
 export type CaseFile = {

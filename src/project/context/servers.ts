@@ -1,14 +1,13 @@
-import {join, resolve} from 'node:path';
+import {join} from 'node:path';
 import {isDeepStrictEqual} from 'node:util';
 import * as z from 'zod';
 import {hashOf} from '../../core/hash.ts';
 import type {ServerFile, Snapshot, SnapshotFile} from '../../core/snapshot.ts';
 import {escapeRegExp} from '../../core/text.ts';
-import {isInside} from '../../platform/folders.ts';
 import type {SettingsFile} from '../claude-settings.ts';
 import type {Disk} from '../files/disk.ts';
-import {asObject, objectsIn, parseClaudeJson, stringsIn, type JsonObject} from '../files/json-file.ts';
-import {manifestPath, marketplacePath, readManifest, type PluginSource} from '../skills/plugin.ts';
+import {asObject, objectsIn, parseClaudeJson, type JsonObject} from '../files/json-file.ts';
+import {listedPaths, manifestPath, marketplacePath, type Plugin} from '../skills/plugin.ts';
 import {claudeRecordOf} from '../trust/records.ts';
 
 /** An MCP server as it is written. `name` is the one that Claude Code gives it, and `key` the one in its file. */
@@ -29,33 +28,28 @@ function configsIn(values: JsonObject, origin: string, entry: string | undefined
 /** The files that configure MCP servers. They often hold secrets, so they are private, and they are never staged. */
 export function readServerFiles(
 	disk: Disk,
-	plugins: readonly PluginSource[],
+	plugins: readonly Plugin[],
 	withProject: boolean,
 ): {readonly servers: ServerFile[]; readonly files: SnapshotFile[]} {
-	const ofPlugins = plugins.flatMap((one) => {
-		const {source, listedAs} = one;
-		const {name, mcpServers} = readManifest(disk, one);
-		const plugin = {name, origin: disk.name(source)};
-		const listed = [mcpServers, listedAs?.values.mcpServers].flatMap(stringsIn);
-		const sources = ['.mcp.json', ...listed, manifestPath].map((path) => resolve(source, path));
-		const own = sources.filter((path) => isInside(path, source) && path.endsWith('.json'));
-		const inMarketplace = listedAs ? [{source: join(disk.root, marketplacePath), plugin, entry: listedAs.name}] : [];
-		return [...inMarketplace, ...own.map((path) => ({source: path, plugin}))];
-	});
-	const wanted: (Omit<ServerFile, 'path'> & {source: string})[] = [
-		...(withProject ? [{source: join(disk.root, '.mcp.json')}] : []),
-		...ofPlugins,
-	];
-	const found = wanted.flatMap(({source, ...rest}) => {
+	const servers: ServerFile[] = [];
+	const files: SnapshotFile[] = [];
+	const add = (source: string, plugin?: ServerFile['plugin'], entry?: string): void => {
 		const origin = disk.name(source);
-		const parsed = disk.parse(source, parseClaudeJson);
-		if (!parsed || configsIn(parsed.value, origin, rest.entry).flatMap(Object.keys).length === 0) return [];
-		const {value: _value, ...loaded} = parsed;
+		const file = disk.parse(source, parseClaudeJson);
+		if (!file || configsIn(file.value, origin, entry).flatMap(Object.keys).length === 0) return;
+		const {value: _value, ...loaded} = file;
 		const path = `servers/${hashOf(origin)}`;
-		const file: SnapshotFile = {...loaded, path, origin, role: 'servers', private: 'credential'};
-		return [{server: {path, ...rest}, file}];
-	});
-	return {servers: found.map(({server}) => server), files: found.map(({file}) => file)};
+		servers.push({path, plugin, entry});
+		files.push({...loaded, path, origin, role: 'servers', private: 'credential'});
+	};
+	if (withProject) add(join(disk.root, '.mcp.json'));
+	for (const {source, listedAs, manifest} of plugins) {
+		const plugin = {name: manifest.name, origin: disk.name(source)};
+		if (listedAs) add(join(disk.root, marketplacePath), plugin, listedAs.name);
+		const named = ['.mcp.json', manifest.mcpServers, listedAs?.values.mcpServers, manifestPath].flat();
+		for (const path of listedPaths(source, named)) if (path.endsWith('.json')) add(path, plugin);
+	}
+	return {servers, files};
 }
 
 /** Of two servers with one name, the later counts. */

@@ -32,11 +32,16 @@ export type Restore = {
 	readonly apply: () => void;
 };
 
+/** All at a path or below it but folders. Links are not followed. */
+function filesAt(path: string): string[] {
+	return lstatOf(path)?.isDirectory() ? readdirSync(path).flatMap((name) => filesAt(join(path, name))) : [path];
+}
+
 /** Works out a restore from the two variants and the disk. All paths are absolute. */
 class Planner {
 	readonly steps: RestoreStep[] = [];
 	readonly kept = new Map<string, Kept>();
-	private readonly folders: readonly string[];
+	readonly folders: readonly string[];
 	private readonly before = makeResolver();
 	private readonly after: (path: string) => Route;
 	private readonly edits: LinkEdits;
@@ -62,15 +67,20 @@ class Planner {
 		this.edits = planLinks(project, target, madeAt, {
 			wanted: [...wanted, ...changedSettings.filter(({isEmpty}) => !isEmpty)].map((file) => this.pathOf(file)),
 			unwanted: [...unwanted, ...changedSettings.filter(({isEmpty}) => isEmpty)].map((file) => this.pathOf(file)),
-			canReplace: (path) => this.isStored(path),
+			canReplace: (path) => filesAt(path).every((file) => this.isStored(file)),
 		});
 		this.after = routeAfter(this.edits);
 
 		const places = new Set(target.files.map((file) => this.after(this.pathOf(file)).real));
-		for (const [path, file] of this.live) if (this.isUnderNewLink(path)) this.remove(path, file);
+		const newLinks = [...this.edits].flatMap(([link, text]) => (text === undefined ? [] : link));
+		for (const [path, file] of this.live) if (isInAny(path, newLinks)) this.remove(path, file);
 		for (const file of extra) this.planRemoval(file, unwanted.includes(file), places);
-		const links = [...this.edits].map(([path, to]): RestoreStep => ({kind: 'link', path, from: this.linkAt(path), to}));
-		this.steps.push(...this.removals.values(), ...links);
+		this.steps.push(...this.removals.values());
+		for (const [path, to] of this.edits) {
+			// A path under a link that will be removed really belongs to the link's target.
+			const from = this.before(dirname(path)).real === dirname(path) ? readLink(path) : undefined;
+			this.steps.push({kind: 'link', path, from, to});
+		}
 		const changed = new Set(changes.map(({origin}) => origin));
 		for (const file of target.files) if (changed.has(file.origin) || this.isRerouted(file)) this.planWrite(file);
 		for (const change of settings) this.planSettings(change);
@@ -89,15 +99,6 @@ class Planner {
 		this.removals.set(path, {kind: 'remove', path, seen: content});
 	}
 
-	// A path under a link that will be removed really belongs to the link's target.
-	private linkAt(path: string): string | undefined {
-		return this.before(dirname(path)).real === dirname(path) ? readLink(path) : undefined;
-	}
-
-	private isUnderNewLink(path: string): boolean {
-		return [...this.edits].some(([link, text]) => text !== undefined && isInside(path, link));
-	}
-
 	private isRerouted(file: {readonly origin: string}): boolean {
 		return !isDeepStrictEqual(this.before(this.pathOf(file)), this.after(this.pathOf(file)));
 	}
@@ -111,14 +112,12 @@ class Planner {
 		if (isContextFile(file) && !this.target.context) return 'foreign';
 		if (file.private || holdsCredential(file.content, this.secrets)) return 'private';
 		const isPluginFile = file.role === 'plugin' && !/(?:^|\/)hooks\//.test(file.origin);
-		return file.link || isFromParent(file.path) || isPluginFile || file.origin.endsWith(manifestPath)
-			? 'foreign'
-			: undefined;
+		const isForeign = file.link || isFromParent(file.path) || isPluginFile || file.origin.endsWith(manifestPath);
+		return isForeign ? 'foreign' : undefined;
 	}
 
-	/** Whether the current variant could bring back everything at a real path. */
+	/** Whether the current variant could bring back the file at a real path. */
 	private isStored(path: string): boolean {
-		if (lstatOf(path)?.isDirectory()) return readdirSync(path).every((name) => this.isStored(join(path, name)));
 		const file = this.live.get(path);
 		return file !== undefined && !this.skipReason(file);
 	}
@@ -130,9 +129,8 @@ class Planner {
 	private wasAdded({role, origin, path, hash}: SnapshotFile): boolean {
 		const {project, target} = this;
 		const {real, links} = this.before(this.pathOf({origin}));
-		const newLinks = links.filter(
-			(link) => !target.symlinks?.some(({path: old}) => this.pathOf({origin: old}) === link),
-		);
+		const oldLinks = target.symlinks?.map((link) => this.pathOf({origin: link.path})) ?? [];
+		const newLinks = links.filter((link) => !oldLinks.includes(link));
 		const isOlder = Math.max(statOf(real)?.birthtimeMs ?? 0, ...newLinks.map(linkedAt)) < this.madeAt;
 		if (role !== 'skill' && isOlder && !target.files.some((file) => file.hash === hash)) return false;
 		// An imported file is one of the project's own, which an import does not make ours to delete.
@@ -143,10 +141,9 @@ class Planner {
 			);
 			return ['.claude/hooks/', ...folders].some((folder) => origin.startsWith(folder));
 		}
-		const [top, earlier] = [project.snapshot, target].map(({skills}) =>
-			skills.find(({file}) => file === skillFileName),
-		);
-		return role !== 'support' || !top || earlier !== undefined || !path.startsWith(`${posix.dirname(top.staged)}/`);
+		const top = project.snapshot.skills.find(({file}) => file === skillFileName);
+		const isNewTop = top && !target.skills.some(({file}) => file === skillFileName);
+		return role !== 'support' || !isNewTop || !path.startsWith(`${posix.dirname(top.staged)}/`);
 	}
 
 	private planRemoval(file: SnapshotFile, isAdded: boolean, places: ReadonlySet<string>): void {
@@ -165,15 +162,9 @@ class Planner {
 	// A folder where the file belongs, or a file where one of its folders does.
 	private isBlocked({real, visited}: Route): boolean {
 		const staysAsFile = (path: string): boolean => this.contentAt(path) !== undefined && !this.removals.has(path);
-		const willBeEmpty = (path: string): boolean =>
-			lstatOf(path)?.isDirectory()
-				? readdirSync(path).every((name) => willBeEmpty(join(path, name)))
-				: this.removals.has(path);
 		const isFolder = !isCleared(this.edits, real) && lstatOf(real)?.isDirectory() === true;
-		return (
-			(isFolder && !willBeEmpty(real)) ||
-			visited.some((path) => path !== real && isInside(real, path) && staysAsFile(path))
-		);
+		if (isFolder && !filesAt(real).every((path) => this.removals.has(path))) return true;
+		return visited.some((path) => path !== real && isInside(real, path) && staysAsFile(path));
 	}
 
 	private planWrite(file: SnapshotFile): void {
@@ -225,8 +216,7 @@ export function planRestore(
 ): Restore {
 	const target = variant.context?.isLate ? withoutContext(variant) : variant;
 	const {root} = project.options;
-	const {steps, kept} = new Planner(project, target, madeAt, secrets);
-	const folders = projectFolders(project.options);
+	const {steps, kept, folders} = new Planner(project, target, madeAt, secrets);
 	const isStale = (step: RestoreStep): boolean =>
 		step.kind !== 'link' && step.seen !== undefined && readIfThere(step.path)?.equals(step.seen) !== true;
 	return {
