@@ -112,9 +112,9 @@ function skillFoldersIn({plugins, standalone}: SkillSources): string[] {
 	return unique([...standalone, ...plugins.flatMap(({skills}) => skills)].map(({folder}) => folder));
 }
 
-/** The folders of the plugins, and of the skills that are in none. */
-export function topFoldersOf({plugins, standalone}: SkillSources): string[] {
-	return [...standalone.map(({folder}) => folder), ...plugins.map(({source}) => source)];
+/** The folders of the plugins and of the skills. */
+export function foldersOf(sources: SkillSources): string[] {
+	return [...sources.plugins.map(({source}) => source), ...skillFoldersIn(sources)];
 }
 
 // A skill there is often a link to one that is read already, or a copy of it.
@@ -135,7 +135,6 @@ function isInPlugin(folder: string, plugins: readonly Plugin[]): boolean {
 /** Makes the test of whether a file belongs only to what `--plugin` leaves out. */
 export function unselectedTest(disk: Disk, discovery: Discovery): (file: string) => boolean {
 	if (!discovery.unselected) return () => false;
-	const foldersOf = (some: SkillSources): string[] => [...topFoldersOf(some), ...skillFoldersIn(some)];
 	const own = foldersOf(discovery).flatMap((folder) => [folder, realPath(folder)]);
 	const others = foldersOf(discovery.unselected);
 	const depthIn = (folders: readonly string[], path: string): number =>

@@ -11,7 +11,7 @@ import {runWithTimeout} from '../rules/regex-timeout.ts';
 import {checkComplexity} from '../rules/rule-set.ts';
 import {listingKeys, mergeFiles, pickKeys, type SettingsFile} from './claude-settings.ts';
 import {withContext} from './context/memory.ts';
-import {discoverProject, topFoldersOf, type Discovery, type DiscoveryOptions, type SkillSources} from './discover.ts';
+import {discoverProject, foldersOf, type Discovery, type DiscoveryOptions, type SkillSources} from './discover.ts';
 import {Collection} from './files/collection.ts';
 import {Disk} from './files/disk.ts';
 import {asObject} from './files/json-file.ts';
@@ -51,9 +51,9 @@ function readSkills(
 	const {standalone, parents = [], unselected} = sources;
 	const home = claudeHome({root: files.disk.root, user});
 	const set = new SkillSet(files);
-	// A skill or a plugin at the root does not include the other skills as its own files.
+	// A skill or a plugin at the root does not include the other skills as its own files. Many plugins may share that root.
 	const all = unselected ? [sources, unselected] : [sources];
-	const others = new Set([home, ...all.flatMap(topFoldersOf)]);
+	const others = new Set([home, ...all.flatMap(foldersOf)]);
 	const skip = (path: string): boolean => others.has(path);
 	const plugins = sources.plugins.map((plugin) => readPlugin(set, plugin, skip));
 	for (const {folder, lone} of standalone) set.addSkill(folder, {lone, skip});

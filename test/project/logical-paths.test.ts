@@ -80,3 +80,18 @@ test('moving a skill keeps the id and changes the origins key, and editing it do
 	expect([moved.id === snapshot.id, originsKey(moved) === originsKey(snapshot)]).toEqual([true, false]);
 	expect([edited.id === snapshot.id, originsKey(edited) === originsKey(snapshot)]).toEqual([false, true]);
 });
+
+test("plugins that share the root as their source hold its other files, and not each other's skills", () => {
+	const plugins = ['pdf', 'zip'].map((name) => ({name, source: './', skills: [`./${name}`], strict: false}));
+	const {snapshot} = readFiles({
+		'.claude-plugin/marketplace.json': JSON.stringify({name: 'tools', plugins}),
+		'pdf/SKILL.md': skill('Can merge'),
+		'zip/SKILL.md': skill('Can pack'),
+		'zip/notes.md': 'Notes',
+		'scripts/shared.sh': 'true',
+	});
+	const paths = snapshot.files.map(({path}) => path).filter((path) => path.startsWith('plugins/pdf/'));
+
+	expect(paths).toContain('plugins/pdf/scripts/shared.sh');
+	expect(paths.filter((path) => path.includes('/zip/'))).toEqual([]);
+});

@@ -80,7 +80,8 @@ export function addRuleFiles(files: Collection, home: string): string[] {
 	);
 }
 
-function findRuleFile({files, plugins}: Snapshot, only?: string): {found?: SnapshotFile; plugin?: string} {
+function findRuleFile({files: all, plugins}: Snapshot, only?: string): {found?: SnapshotFile; plugin?: string} {
+	const files = all.filter(({path}) => path.endsWith('/skill-rules.json'));
 	const [own] = only === undefined ? ruleFilesOf(files, ownPath) : [];
 	if (own) return {found: own};
 	const inPlugins = plugins
