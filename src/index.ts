@@ -6,7 +6,7 @@ import {compareCommand} from './commands/compare/command.ts';
 import {evalCommand} from './commands/eval/command.ts';
 import type {FitReport} from './commands/fit/action.ts';
 import {fitCommand} from './commands/fit/command.ts';
-import {callLibrary, type DryRun, type EitherRun, type OptionsOf, type RealRun} from './commands/library.ts';
+import {libraryCall, type LibraryCall, type OptionsOf} from './commands/library.ts';
 import {runCommand, tryCommand} from './commands/run/command.ts';
 import type {PlanReport} from './session/json/plan.ts';
 import type {EvalReport, RunReport} from './session/json/schemas.ts';
@@ -25,50 +25,20 @@ export type FitOptions = OptionsOf<typeof fitCommand>;
 export type EvalOptions = OptionsOf<typeof evalCommand>;
 
 /** Measures every selected case, as `skillwatch run --json` does. */
-export function run(options: RunOptions & DryRun): Promise<PlanReport>;
-export function run(options?: RunOptions & RealRun): Promise<RunReport>;
-export function run(options?: RunOptions & EitherRun): Promise<RunReport | PlanReport>;
-export function run(options: RunOptions & EitherRun = {}): Promise<RunReport | PlanReport> {
-	return callLibrary(runCommand, options);
-}
+export const run: LibraryCall<RunOptions, RunReport> = libraryCall(runCommand);
 
 /** Takes new shots of one prompt, as `skillwatch try --json` does. */
-export function tryPrompt(options: TryOptions & DryRun): Promise<PlanReport>;
-export function tryPrompt(options: TryOptions & RealRun): Promise<RunReport>;
-export function tryPrompt(options: TryOptions & EitherRun): Promise<RunReport | PlanReport>;
-export function tryPrompt(options: TryOptions & EitherRun): Promise<RunReport | PlanReport> {
-	return callLibrary(tryCommand, options);
-}
+export const tryPrompt: LibraryCall<TryOptions, RunReport> = libraryCall(tryCommand);
 
 /** Measures several arms side by side, as `skillwatch compare --json` does. */
-export function compare(options: CompareOptions & DryRun): Promise<PlanReport>;
-export function compare(options: CompareOptions & RealRun): Promise<RunReport>;
-export function compare(options: CompareOptions & EitherRun): Promise<RunReport | PlanReport>;
-export function compare(options: CompareOptions & EitherRun): Promise<RunReport | PlanReport> {
-	return callLibrary(compareCommand, options);
-}
+export const compare: LibraryCall<CompareOptions, RunReport> = libraryCall(compareCommand);
 
 /** Says what the model will see and what is wrong, as `skillwatch check --json` does. Only `live` spends. */
-export function check(options: (CheckOptions | LiveOptions) & DryRun): Promise<PlanReport>;
-export function check(options: LiveOptions & RealRun): Promise<LiveReport>;
-export function check(options?: CheckOptions & RealRun): Promise<CheckReport>;
-export function check(options?: CheckOptions & EitherRun): Promise<CheckReport | PlanReport>;
-export function check(options: CheckOptions & EitherRun = {}): Promise<CheckReport | LiveReport | PlanReport> {
-	return callLibrary(checkCommand, options);
-}
+export const check = libraryCall<CheckOptions, CheckReport | LiveReport>(checkCommand) as CheckCall;
+type CheckCall = LibraryCall<LiveOptions, LiveReport> & LibraryCall<CheckOptions, CheckReport>;
 
 /** Grades final answers, as `skillwatch eval --json` does. */
-export function evaluate(options: EvalOptions & DryRun): Promise<PlanReport>;
-export function evaluate(options?: EvalOptions & RealRun): Promise<EvalReport>;
-export function evaluate(options?: EvalOptions & EitherRun): Promise<EvalReport | PlanReport>;
-export function evaluate(options: EvalOptions & EitherRun = {}): Promise<EvalReport | PlanReport> {
-	return callLibrary(evalCommand, options);
-}
+export const evaluate: LibraryCall<EvalOptions, EvalReport> = libraryCall(evalCommand);
 
 /** Shortens descriptions until the listing fits, as `skillwatch fit --json` does. It writes them only with `yes: true`. */
-export function fit(options: FitOptions & DryRun): Promise<PlanReport>;
-export function fit(options?: FitOptions & RealRun): Promise<FitReport>;
-export function fit(options?: FitOptions & EitherRun): Promise<FitReport | PlanReport>;
-export function fit(options: FitOptions & EitherRun = {}): Promise<FitReport | PlanReport> {
-	return callLibrary(fitCommand, options);
-}
+export const fit: LibraryCall<FitOptions, FitReport> = libraryCall(fitCommand);

@@ -26,9 +26,8 @@ function failureOf(error: unknown): Failure {
 // The options may be the very thing that could not be parsed.
 function wantsJson(): boolean {
 	const words = process.argv.slice(2);
-	return words
-		.slice(0, words.includes('--') ? words.indexOf('--') : undefined)
-		.some((word) => /^--json(?:=|$)/.test(word));
+	const options = words.includes('--') ? words.slice(0, words.indexOf('--')) : words;
+	return options.some((word) => /^--json(?:=|$)/.test(word));
 }
 
 /** Says why a command ended, and returns its exit code. With `--json`, stdout gets the error unless it has a result. */
@@ -57,6 +56,6 @@ process.on('uncaughtException', (error) => process.exit(reportFailure(error)));
 // Node has this from version 22. It speeds up the modules that a command loads later.
 (module as {enableCompileCache?: (folder: string) => unknown}).enableCompileCache?.(join(cacheFolder(), 'code'));
 
-makeProgram((code) => (process.exitCode = code))
+makeProgram()
 	.parseAsync()
 	.catch((error: unknown) => (process.exitCode = reportFailure(error)));

@@ -6,6 +6,7 @@ import {checkCommand} from '../commands/check/command.ts';
 import {cleanCommand} from '../commands/clean/command.ts';
 import {compareCommand} from '../commands/compare/command.ts';
 import {
+	exitCodes,
 	idleFlagWarnings,
 	noOptions,
 	sharedExcept,
@@ -23,8 +24,8 @@ import {suggestCommand} from '../commands/suggest/command.ts';
 import {usageCommand} from '../commands/usage/command.ts';
 import {flag, onOrOff} from '../core/parse-flags.ts';
 import {didYouMean} from '../core/problem.ts';
-import {wrap} from '../report/text/line.ts';
-import {say, writeText, plainText} from '../report/text/print.ts';
+import {paragraph} from '../report/text/line.ts';
+import {plainText, say, writeText} from '../report/text/print.ts';
 import {withDryRun} from '../session/approval.ts';
 import type {Flags} from '../session/host.ts';
 import {withTrustInCi} from '../session/trust.ts';
@@ -77,38 +78,44 @@ const completion: Usage = {
 	shared: [],
 };
 
-/** The commands that most people need, as a summary and an example. */
-const mainCommands: readonly (readonly [summary: string, example: string])[] = [
-	['Watch the skills here. A save shows which prompts it won and lost.', ''],
-	['See which skill loads for one prompt, and why.', ` ${tryCommand.example}`],
-	['Find a fix for a skill that does not fire. It needs no cases.', ` ${suggestCommand.example}`],
-	['Find what keeps skills from the model. With --user, audit what you have installed.', ' check'],
-	['Shorten descriptions until every one is sent, and lose no case.', ' fit'],
-];
-
-/** The flags of the workbench are in the help of `watch`, which is its other name. */
+/** It shows the commands that most people need. The flags of the workbench are in the help of `watch`, its other name. */
 function overview(program: Command): string {
-	const others = program.commands
-		.map((command) => command.name())
-		.filter((name) => !['try', 'suggest', 'check', 'fit'].includes(name));
-	const more = wrap([`  ${others.join(', ')}`], 78, '  ').map(plainText);
-	return [
-		'Usage: skillwatch [command] [options]',
-		workbench.summary,
-		...mainCommands.map(([summary, example]) =>
-			[`  skillwatch${example}`, ...wrap([`      ${summary}`], 78, '      ').map(plainText)].join('\n'),
-		),
-		['Other commands:', ...more].join('\n'),
-		`"skillwatch <command> --help" has its flags. These work with most:
+	const names = program.commands.map((command) => command.name());
+	const others = names.filter((name) => !['try', 'suggest', 'check', 'fit'].includes(name));
+	return `Usage: skillwatch [command] [options]
+
+${workbench.summary}
+
+  skillwatch
+      Watch the skills here. A save shows which prompts it won and lost.
+
+  skillwatch ${tryCommand.example}
+      See which skill loads for one prompt, and why.
+
+  skillwatch ${suggestCommand.example}
+      Find a fix for a skill that does not fire. It needs no cases.
+
+  skillwatch check
+      Find what keeps skills from the model. With --user, audit what you have
+      installed.
+
+  skillwatch fit
+      Shorten descriptions until every one is sent, and lose no case.
+
+Other commands:
+${paragraph(others.join(', '), 78, '  ').map(plainText).join('\n')}
+
+"skillwatch <command> --help" has its flags. These work with most:
   -C <dir>          the project (default: here)
   --model <name>    the model; "offline" needs no account (default: haiku)
   --max-cost <usd>  stop before spending more (default: 2)
   --dry-run         print the plan and its cost, and send nothing
-  --json            print JSON`,
-		`A case is a prompt, and the skill that should load for it. A shot is one prompt,
+  --json            print JSON
+
+A case is a prompt, and the skill that should load for it. A shot is one prompt,
 sent once. A variant is one saved version of your skills and hooks. A setup is a
-variant with a hook, a model and an agent.\n`,
-	].join('\n\n');
+variant with a hook, a model and an agent.
+`;
 }
 
 function describe(command: Command, {summary, example}: Pick<Usage, 'summary' | 'example'>): Command {
@@ -136,6 +143,7 @@ function flagsOf(command: Command, usage: Usage): Flags {
 }
 
 async function watch(flags: Flags): Promise<ExitCode> {
+	if (flags.dryRun) return run(runCommand, flags);
 	const ended = await (await import('./watch.ts')).watch(flags);
 	return ended === 'audit' ? run(checkCommand, {...flags, user: true}) : ended;
 }
@@ -144,22 +152,17 @@ async function run(definition: Definition, flags: Flags, operand?: string): Prom
 	return flags.review ? watch(flags) : (await import('./terminal-host.ts')).runInTerminal(definition, flags, operand);
 }
 
-export function makeProgram(onExit: (code: ExitCode) => void): Command {
-	const define = (
-		command: Command,
-		usage: Usage,
-		act: (flags: Flags, operand?: string) => Promise<ExitCode>,
-	): Command => {
-		if (usage.operand) {
-			const argument = new Argument(usage.operand.usage, usage.operand.help);
-			command.addArgument(usage.operand.choices ? argument.choices(usage.operand.choices) : argument);
-		}
-		addFlags(command, usage);
-		return (command.parent ? describe(command, usage) : command).action(async () =>
-			onExit(await act(flagsOf(command, usage), command.args[0])),
-		);
-	};
+function define(command: Command, usage: Usage, act: (flags: Flags, operand?: string) => Promise<ExitCode>): Command {
+	if (usage.operand) {
+		const argument = new Argument(usage.operand.usage, usage.operand.help);
+		command.addArgument(usage.operand.choices ? argument.choices(usage.operand.choices) : argument);
+	}
+	addFlags(command, usage);
+	if (command.parent) describe(command, usage);
+	return command.action(async () => void (process.exitCode = await act(flagsOf(command, usage), command.args[0])));
+}
 
+export function makeProgram(): Command {
 	const program = new Command('skillwatch')
 		.version(manifest.version)
 		.exitOverride()
@@ -178,14 +181,15 @@ export function makeProgram(onExit: (code: ExitCode) => void): Command {
 	define(program, workbench, (flags, word) => {
 		const names = program.commands.map((command) => command.name());
 		if (word !== undefined) program.error(`There is no command "${word}".${didYouMean(word, names)}`);
-		return flags.dryRun ? run(runCommand, flags) : watch(flags);
+		return watch(flags);
 	});
-	define(program.command('watch'), workbench, (flags) => (flags.dryRun ? run(runCommand, flags) : watch(flags)));
+	define(program.command('watch'), workbench, watch);
 	for (const definition of definitions)
 		define(addCommand(program, definition.name), definition, (flags, operand) => run(definition, flags, operand));
-	define(program.command(completion.name), completion, async (flags, shell) =>
-		(await import('./completion/shells.ts')).printCompletion(program, flags, shell),
-	)
+	define(program.command(completion.name), completion, async (flags, shell) => {
+		process.stdout.write((await import('./completion/shells.ts')).completionText(program, {...flags, shell}));
+		return exitCodes.passed;
+	})
 		.addOption(new Option('--line <text>').hideHelp())
 		.addOption(new Option('--word <text>').hideHelp());
 

@@ -36,12 +36,11 @@ async function askText(question: string, text = ''): Promise<string | undefined>
 	}
 }
 
-/** Anything but a yes is a no. */
-async function ask(question: string): Promise<boolean> {
-	return /^y(?:es)?$/i.test((await askText(`${question} [y/N]`)) ?? '');
-}
-
-/** The ways to ask, if there is a terminal to ask on. */
-export function terminalQuestions(): Pick<Host, 'confirm' | 'askText'> {
-	return process.stdin.isTTY && process.stderr.isTTY ? {confirm: ask, askText} : {};
+/** The ways to ask, if there is a terminal to ask on. Anything but a yes is a no. */
+export function terminalQuestions(beforeConfirm?: () => void): Pick<Host, 'confirm' | 'askText'> {
+	const confirm = async (question: string): Promise<boolean> => {
+		beforeConfirm?.();
+		return /^y(?:es)?$/i.test((await askText(`${question} [y/N]`)) ?? '');
+	};
+	return process.stdin.isTTY && process.stderr.isTTY ? {confirm, askText} : {};
 }

@@ -2,10 +2,11 @@ import {exitCodes, type Definition, type ExitCode, type Outcome} from '../comman
 import {UserError} from '../core/problem.ts';
 import {hasSpent, spendingText, spentLine} from '../report/terminal/heading.ts';
 import {bar, countdown} from '../report/text/figures.ts';
-import {cut, wrap} from '../report/text/line.ts';
+import {cut, paragraph} from '../report/text/line.ts';
 import {plainText, print, printJson, say, widthFor} from '../report/text/print.ts';
 import {DryRunEnd} from '../session/approval.ts';
-import type {Flags, Host, ProgressEvent, RunEvent, Spending} from '../session/host.ts';
+import type {Flags, ProgressEvent, RunEvent, Spending} from '../session/host.ts';
+import {schemaVersion} from '../session/json/schemas.ts';
 import {onInterrupt, terminalQuestions} from './questions.ts';
 
 const redrawMs = 100;
@@ -57,15 +58,8 @@ class ProgressLine {
 
 const tones = {status: 'dim', info: undefined, warning: 'warn', error: 'bad'} as const;
 
-function printPlan({report, json}: DryRunEnd): void {
-	if (json) return printJson(report);
-	const texts = [report.text, ...report.notes, 'This was a dry run: nothing was sent.'];
-	const lines = texts.flatMap((text) => wrap([text], widthFor(process.stdout)));
-	print(process.stdout, lines);
-}
-
 function printOutcome({settings: {json}, toJson, toText, annotations = [], writeReports}: Outcome): void {
-	if (json) printJson(toJson());
+	if (json) printJson({schemaVersion, ...toJson()});
 	else if (toText) print(process.stdout, toText(widthFor(process.stdout)));
 	// The runner reads commands on both streams.
 	for (const command of annotations) (json ? process.stderr : process.stdout).write(`${command}\n`);
@@ -92,24 +86,18 @@ export async function runInTerminal({load}: Definition, flags: Flags, operand?: 
 	const onEvent = (event: RunEvent): void => {
 		if (event.type === 'progress' || event.type === 'end') spending = event.spending;
 		if (event.type === 'plan') owesCost = true;
-		if (event.type === 'progress') sentAny = true;
 		if (event.type === 'start') started = true;
-		else if (event.type === 'progress') progress.update(event);
-		else if (event.type === 'plan' || event.type === 'message') {
+		if (event.type === 'progress') {
+			sentAny = true;
+			progress.update(event);
+		} else if (event.type === 'plan' || event.type === 'message') {
 			progress.clear();
 			say(event.text, event.type === 'plan' ? 'dim' : tones[event.level]);
 		}
 	};
 	try {
-		const {confirm: ask, askText} = terminalQuestions();
 		// A question may come in the middle of a run, and the progress line would draw over it.
-		const confirm: Host['confirm'] =
-			ask &&
-			((question) => {
-				progress.stop();
-				return ask(question);
-			});
-		const outcome = await action(flags, {onEvent, signal, confirm, askText}, operand);
+		const outcome = await action(flags, {onEvent, signal, ...terminalQuestions(() => progress.stop())}, operand);
 		printOutcome(outcome);
 		owesCost = outcome.omitsCost === true && !outcome.settings.json;
 		return signal.aborted ? exitCodes.interrupted : (outcome.exitCode ?? exitCodes.passed);
@@ -118,7 +106,9 @@ export async function runInTerminal({load}: Definition, flags: Flags, operand?: 
 		// A setup that fails before any shot ends with its own message.
 		if (!sentAny && !(error instanceof UserError && error.code === 'DECLINED')) owesCost = false;
 		if (!(error instanceof DryRunEnd)) throw error;
-		printPlan(error);
+		const {report, json} = error;
+		const text = [report.text, ...report.notes, 'This was a dry run: nothing was sent.'].join('\n');
+		printOutcome({settings: {json}, toJson: () => report, toText: (width) => paragraph(text, width)});
 		return exitCodes.passed;
 	} finally {
 		progress.stop();

@@ -1,45 +1,11 @@
 import {exitCodes, type ExitCode} from '../commands/definition.ts';
 import {UserError} from '../core/problem.ts';
-import {count} from '../core/text.ts';
-import {spentLine} from '../report/terminal/heading.ts';
+import {hasSpent, spentLine} from '../report/terminal/heading.ts';
 import {print, say, widthFor} from '../report/text/print.ts';
-import type {Flags, RunEvent} from '../session/host.ts';
+import type {Flags} from '../session/host.ts';
 import type {Screen} from '../ui/screen.tsx';
 import type {OpenWatch, WatchOptions} from '../watch/open.ts';
-import {onInterrupt, terminalQuestions} from './questions.ts';
-
-type Open = (options?: WatchOptions) => Promise<OpenWatch>;
-
-/** `onPlainTerminal` runs a question while the workbench's screen is closed. */
-async function readForWatch(
-	flags: Flags,
-	onPlainTerminal: (ask: () => Promise<void>) => Promise<void>,
-): Promise<Open | 'audit'> {
-	const [{openProject}, {checkFilters}, {openWatch}, {askForTrust, Trust}] = await Promise.all([
-		import('../session/open-project.ts'),
-		import('../project/cases/select-cases.ts'),
-		import('../watch/open.ts'),
-		import('../session/trust.ts'),
-	]);
-	const opened = openProject(flags);
-	const {project, settings} = opened;
-	checkFilters(project.cases, project.snapshot.skills, settings);
-	if (project.snapshot.skills.length === 0 && hasTerminal() && !flags.review) {
-		const {length} = (await import('../project/skills/installed.ts')).readInstalled(project).skills;
-		let audits = false;
-		const question = `There are no skills here. Audit the ${count(length, 'skill')} that you have installed? It is free.`;
-		if (length > 0)
-			await onPlainTerminal(async () => void (audits = (await terminalQuestions().confirm?.(question)) ?? false));
-		if (audits) return 'audit';
-	}
-	const trust = new Trust(opened);
-	const items = trust.missingAtStart();
-	if (items.length > 0) {
-		const onEvent = (event: RunEvent): void => (event.type === 'message' ? say(event.text) : undefined);
-		await onPlainTerminal(() => askForTrust(trust, items, {onEvent, ...terminalQuestions()}));
-	}
-	return (options) => openWatch(project, settings, {...options, trust});
-}
+import {onInterrupt} from './questions.ts';
 
 function isTerminal(): boolean {
 	return process.stdin.isTTY && process.stdout.isTTY;
@@ -74,11 +40,13 @@ export async function watch(flags: Flags): Promise<ExitCode | 'audit'> {
 	let screen = await openScreen(quit);
 	let opening: Promise<OpenWatch> | undefined;
 	try {
-		const open = await readForWatch(flags, async (ask) => {
+		const {prepareWatch, logWatch} = await import('./watch-loop.ts');
+		const open = await prepareWatch(flags, hasTerminal() && !review, async (ask) => {
 			screen?.close();
 			screen = undefined;
-			await ask();
+			const answer = await ask();
 			screen = await openScreen(quit);
+			return answer;
 		});
 		if (open === 'audit') return open;
 		if (screen) {
@@ -88,7 +56,6 @@ export async function watch(flags: Flags): Promise<ExitCode | 'audit'> {
 			const opened = await Promise.race([opening, quitting.then(() => undefined)]);
 			if (opened) screen.show((onQuit) => workbench(opened.loop, onQuit));
 		} else {
-			const {logWatch} = await import('./watch-log.ts');
 			// A script or a coding agent that starts the workbench by mistake would otherwise wait for ever.
 			say(
 				`${isTerminal() ? 'TERM is "dumb", so the workbench cannot be drawn' : 'There is no terminal'}. skillwatch will keep watching until it is stopped; for one run, use "skillwatch run".`,
@@ -105,12 +72,10 @@ export async function watch(flags: Flags): Promise<ExitCode | 'audit'> {
 		await opened?.close();
 		const spending = opened?.loop.session.status.spending;
 		if (screen && opened) {
-			const [{quitSummary}, {viewOf}] = await Promise.all([
-				import('../ui/quit-summary.ts'),
-				import('../watch/selectors.ts'),
-			]);
+			const {quitSummary} = await import('../ui/quit-summary.ts');
+			const {viewOf} = await import('../watch/selectors.ts');
 			print(process.stdout, quitSummary({...viewOf(opened.loop), running}, widthFor(process.stdout)));
-		} else if (spending && (spending.spentUsd > 0 || spending.unpriced)) say(spentLine(spending), 'dim');
+		} else if (spending && hasSpent(spending)) say(spentLine(spending), 'dim');
 		stopListening();
 	}
 }

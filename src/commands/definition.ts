@@ -22,14 +22,14 @@ type Groups = typeof sharedGroups;
 export type SharedName = {[Title in keyof Groups]: keyof Groups[Title]}[keyof Groups];
 
 /** What the help, completion, the manual and the library know of a command. */
-export type Usage<Options extends z.ZodObject = z.ZodObject> = {
+export type Usage = {
 	/** The words after "skillwatch". */
 	readonly name: string;
 	readonly summary: string;
 	readonly example: string;
 	readonly operand?: {readonly usage: string; readonly help?: string; readonly choices?: readonly string[]};
 	/** Its own options. Those that are made with `flag` are on the command line too. */
-	readonly options: Options;
+	readonly options: z.ZodObject;
 	/** The shared flags that its help lists. It accepts the others too, so that a script can pass one set to all. */
 	readonly shared: readonly SharedName[];
 	/** Shared flags that matter too seldom to be in its help. Any flag that is in neither list gets a warning. */
@@ -39,7 +39,7 @@ export type Usage<Options extends z.ZodObject = z.ZodObject> = {
 /** How a command has ended. The command line prints this, and the library returns its JSON. */
 export type Outcome<Report extends object = object> = {
 	readonly settings: Pick<Settings, 'json'>;
-	/** Fields may be added, and never renamed or removed. */
+	/** Fields may be added, and never renamed or removed. The command line adds `schemaVersion` where it is missing. */
 	readonly toJson: () => Report;
 	/** Absent if the command has shown its result already, as it must before it asks a question. */
 	readonly toText?: (width: number) => readonly Line[];
@@ -52,22 +52,10 @@ export type Outcome<Report extends object = object> = {
 	readonly exitCode?: ExitCode;
 };
 
-export type Action<Report extends object = object> = (
-	flags: Flags,
-	host: Host,
-	operand?: string,
-) => Promise<Outcome<Report>>;
-
-export type Definition<Options extends z.ZodObject = z.ZodObject, Report extends object = object> = Usage<Options> & {
+export type Definition<Report extends object = object> = Usage & {
 	/** A command's code is loaded only when it runs. */
-	readonly load: () => Promise<Action<Report>>;
+	readonly load: () => Promise<(flags: Flags, host: Host, operand?: string) => Promise<Outcome<Report>>>;
 };
-
-export function defineCommand<Options extends z.ZodObject, Report extends object>(
-	definition: Definition<Options, Report>,
-): Definition<Options, Report> {
-	return definition;
-}
 
 export function namesIn(...titles: (keyof Groups)[]): SharedName[] {
 	return titles.flatMap((title) => Object.keys(sharedGroups[title]) as SharedName[]);

@@ -9,17 +9,14 @@ import {DryRunEnd, withDryRun} from '../session/approval.ts';
 import {tell, type Flags, type Host, type RunEvent} from '../session/host.ts';
 import type {PlanReport} from '../session/json/plan.ts';
 import {withTrustInCi} from '../session/trust.ts';
-import {idleFlagWarnings, type Definition} from './definition.ts';
+import {idleFlagWarnings, type Definition, type Usage} from './definition.ts';
 
-type Names = string | readonly string[];
-type SharedFlags = {
-	readonly [
-		Name in Exclude<keyof Settings, 'json' | 'mouse' | 'modelChosen' | 'config' | 'dryRun'>
-	]?: Settings[Name] extends string[] ? Names : Settings[Name];
-};
+type FlagName = Exclude<keyof z.infer<typeof settingsSchema>, 'json' | 'mouse' | 'dryRun'>;
 
 /** The shared flags in camelCase. `reuse: false` is `--no-reuse`. */
-type SharedOptions = SharedFlags & {
+type SharedOptions = {
+	readonly [Name in FlagName]?: Settings[Name] extends string[] ? string | readonly string[] : Settings[Name];
+} & {
 	/** The project, and the folder that relative paths start from. Default: the process's. */
 	readonly cwd?: string;
 	/** The whole environment of this call. Default: `process.env`. */
@@ -30,15 +27,16 @@ type SharedOptions = SharedFlags & {
 	readonly onEvent?: (event: RunEvent) => unknown;
 };
 
-/** Resolves to the plan, and sends nothing. */
-export type DryRun = {readonly dryRun: true};
-export type RealRun = {readonly dryRun?: false};
-export type EitherRun = {readonly dryRun?: boolean};
+type OwnOptions<Input> = {readonly [Name in keyof Input]: Readonly<Input[Name]>};
 
-type Given<Value> = Value extends string[] ? readonly string[] : Value;
-type OwnOptions<Input> = {readonly [Name in keyof Input]: Given<Input[Name]>};
+export type OptionsOf<Command extends Usage> = SharedOptions & OwnOptions<z.input<Command['options']>>;
 
-export type OptionsOf<Command extends Definition> = SharedOptions & OwnOptions<z.input<Command['options']>>;
+/** With `dryRun`, a call resolves to the plan, and sends nothing. */
+export type LibraryCall<Options, Report> = {
+	(options: Options & {readonly dryRun: true}): Promise<PlanReport>;
+	(options: Options & {readonly dryRun?: false}): Promise<Report>;
+	(options: Options & {readonly dryRun?: boolean}): Promise<Report | PlanReport>;
+} & (object extends Options ? () => Promise<Report> : unknown);
 
 const envRule = 'must be an object of strings';
 
@@ -58,13 +56,7 @@ const optionTypes = z.object(
 	'must be an object',
 );
 
-const sharedNames = [
-	...Object.keys(settingsSchema.shape).filter((name) => name !== 'json' && name !== 'mouse'),
-	'cwd',
-	'env',
-	'signal',
-	'onEvent',
-];
+const settingNames = Object.keys(settingsSchema.shape).filter((name) => name !== 'json' && name !== 'mouse');
 
 // A mistyped option, such as a cap, must not be ignored.
 function requireValid(options: Flags, own: z.ZodObject): void {
@@ -73,16 +65,12 @@ function requireValid(options: Flags, own: z.ZodObject): void {
 		const [name] = issue.path;
 		throw new UserError(`${name === undefined ? 'The options' : `The option "${String(name)}"`} ${issue.message}.`);
 	}
-	const known = [...sharedNames, ...Object.keys(own.shape)];
+	const known = [...settingNames, ...Object.keys(optionTypes.shape), ...Object.keys(own.shape)];
 	const unknown = Object.keys(options).find((name) => options[name] !== undefined && !known.includes(name));
 	if (unknown !== undefined) throw new UserError(`There is no option "${unknown}".${didYouMean(unknown, known)}`);
 }
 
-async function reportOf<Report extends object>(
-	command: Definition<z.ZodObject, Report>,
-	flags: Flags,
-	host: Host,
-): Promise<Report | PlanReport> {
+async function reportOf(command: Definition, flags: Flags, host: Host): Promise<object> {
 	for (const text of idleFlagWarnings(command, flags)) tell(host, text, 'warning');
 	const action = await command.load();
 	try {
@@ -96,11 +84,7 @@ async function reportOf<Report extends object>(
 	}
 }
 
-/** Runs a command with its own environment and working folder, and returns the data that `--json` would print. */
-export async function callLibrary<Report extends object>(
-	command: Definition<z.ZodObject, Report>,
-	options: SharedOptions & EitherRun,
-): Promise<Report | PlanReport> {
+async function callLibrary(command: Definition, options: SharedOptions = {}): Promise<unknown> {
 	requireValid(options, command.options);
 	const {cwd = '.', env = process.env, signal, onEvent, ...flags} = options;
 	if (!isFolder(resolve(cwd)))
@@ -128,7 +112,7 @@ export async function callLibrary<Report extends object>(
 		const report = await withEnvironment({cwd: resolve(cwd), env: {...env}}, () => reportOf(command, flags, host));
 		host.signal.throwIfAborted();
 		// This drops the keys whose value is undefined, as printing does.
-		return JSON.parse(JSON.stringify(report)) as Report | PlanReport;
+		return JSON.parse(JSON.stringify(report));
 	} catch (error) {
 		listenerFailure.signal.throwIfAborted();
 		if (signal?.aborted)
@@ -138,4 +122,9 @@ export async function callLibrary<Report extends object>(
 	} finally {
 		hasEnded = true;
 	}
+}
+
+/** A function that runs the command with its own environment and working folder, and returns what `--json` would print. */
+export function libraryCall<Options, Report extends object>(command: Definition<Report>): LibraryCall<Options, Report> {
+	return ((options?: SharedOptions) => callLibrary(command, options)) as LibraryCall<Options, Report>;
 }

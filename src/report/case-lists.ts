@@ -13,7 +13,7 @@ const most = {failing: 15, moved: 20, skipped: 10, errors: 10};
 // Room for a case's first shots and a usual retest.
 const mostMarks = 12;
 
-const listedElsewhere = (amount: number): string => `and ${amount} more; --html or --json lists them all`;
+const listedElsewhere = '--html or --json lists them all';
 
 /** The worst case of each skill, then the next of each, so that a short list is not all about one skill. */
 function worstAcrossSkills(failing: readonly CaseResult[]): Set<CaseResult> {
@@ -24,21 +24,18 @@ function worstAcrossSkills(failing: readonly CaseResult[]): Set<CaseResult> {
 	return new Set(unique(ranked.map(({result}) => result)).slice(0, most.failing));
 }
 
-export function failingList(one: ArmResults, threshold: number): List {
+export function failingList(one: ArmResults, threshold: number, title?: string): List {
 	const failing = one.results.filter((result) => isFailing(result, threshold));
 	const shown = worstAcrossSkills(failing);
-	return {
-		kind: 'list',
-		items: failing.map((result) => ({
-			isSpare: !shown.has(result),
-			lines: [
-				{text: ['  ', ...fit(marks(result, 6), 7), ...promptLine(result.item)]},
-				// The id is what --case takes, so the fault gives way first.
-				{text: [styled('dim', `         ${faultText(one, result)}`)], end: [styled('dim', ` · ${result.item.id}`)]},
-			],
-		})),
-		more: (amount) => `  and ${amount} more; --skill <name> shows those of one skill, and --html or --json all`,
-	};
+	const items = failing.map((result) => ({
+		isSpare: !shown.has(result),
+		lines: [
+			{text: ['  ', ...fit(marks(result, 6), 7), ...promptLine(result.item)]},
+			// The id is what --case takes, so the fault gives way first.
+			{text: [styled('dim', `         ${faultText(one, result)}`)], end: [styled('dim', ` · ${result.item.id}`)]},
+		],
+	}));
+	return {kind: 'list', title, items, more: '--skill <name> shows those of one skill, and --html or --json all'};
 }
 
 export function movedList(cases: readonly MovedCase[], title?: string): List {
@@ -75,6 +72,5 @@ export function skippedSection(skipped: readonly CaseResult[]): Section {
 		lines: [{text: [styled('dim', `  ${item.id}: `), item.skip ?? ''], indent: '    '}],
 		isSpare: index >= most.skipped,
 	}));
-	const more = (amount: number): string => `  ${listedElsewhere(amount)}`;
-	return {title: 'Not run', alwaysTitled: true, folded: true, blocks: [{kind: 'list', items, more}]};
+	return {title: 'Not run', alwaysTitled: true, folded: true, blocks: [{kind: 'list', items, more: listedElsewhere}]};
 }

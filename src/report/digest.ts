@@ -6,17 +6,15 @@ import type {CacheUse} from '../engine/cache-state.ts';
 import type {ArmResults} from '../engine/results.ts';
 import type {Measurement} from '../session/measurement.ts';
 import {cacheReadShare, isFailing, isMeasured, summarize, type CaseResult, type Summary} from '../stats/rates.ts';
-import {sentenceOf, verdictSpan} from './comparison-words.ts';
+import {selectionTexts, sentenceOf, verdictSpan} from './comparison-words.ts';
 import type {Document} from './document.ts';
 import {againstFirst, type AgainstFirst} from './moved-cases.ts';
 import {armChangeNotes, resultNotes, setupNotes} from './notes.ts';
-import {selectionTexts} from './selection-words.ts';
-import {armHeading, spendingText} from './terminal/heading.ts';
+import {armHeading, armNames, measurementTitle, spendingText, withBranchNames} from './terminal/heading.ts';
 import {caveats, percent, range} from './text/figures.ts';
 import {styled, type Line} from './text/line.ts';
 import {plainText} from './text/print.ts';
 import {present} from './text/words.ts';
-import {armNames, measurementTitle, withBranchNames} from './title.ts';
 
 /** For the closing line. Undefined when the command took no paid shot with a count of its tokens. */
 export function cacheText(use: CacheUse | undefined): string | undefined {
@@ -35,7 +33,7 @@ export type ArmDigest = ArmResults &
 	};
 
 /** What is computed once from a measurement, for its document and for JUnit. */
-export type Digest = Omit<Document, 'sections' | 'footer' | 'suites'> & {
+export type Digest = Omit<Document, 'sections' | 'suites'> & {
 	/** Its arms have the names of their branches. */
 	readonly measurement: Measurement;
 	/** Which cases were measured, and which were left out. */
@@ -44,7 +42,6 @@ export type Digest = Omit<Document, 'sections' | 'footer' | 'suites'> & {
 	readonly effects: readonly string[];
 	readonly notes: readonly string[];
 	readonly arms: readonly [ArmDigest, ...ArmDigest[]];
-	readonly closing: string;
 };
 
 export type CaseStatus = 'failed' | 'error' | 'not measured' | 'passed' | 'not run';
@@ -114,16 +111,18 @@ export function digestArms(measurement: Measurement): ArmDigest[] {
 	});
 }
 
+const legend =
+	'✓ passed · ✗ failed · ? used another tool first · ! error. More turns might change a shot that used another tool first or was stopped early. A rate is the mean over its cases, and errors are in none.';
+
 export function digestOf(measured: Measurement): Digest {
 	const measurement = withBranchNames(measured);
-	const {stopped, notes, threshold, complete, needsNoShots = false} = measurement;
+	const {stopped = 'Some shots were not measured.', threshold, complete, needsNoShots} = measurement;
 	const arms = digestArms(measured);
 	const [first, ...later] = arms;
 	if (!first) throw new Error('A measurement needs an arm.');
-	const comparing = arms.length > 1;
+	const comparing = later.length > 0;
 	const versions = arms.map(({arm}) => `${agentTitles[arm.agent]} ${arm.provider.agentVersion}`);
 	const agents = isLocal(first.arm) ? 'Run without Claude Code.' : `${unique(versions).join(', ')}.`;
-	const cause = stopped ?? 'Some shots were not measured.';
 	const consequence = comparing
 		? 'No verdict is given, since what is missing may be no fair sample.'
 		: 'Rates count only the shots that were measured.';
@@ -137,11 +136,9 @@ export function digestOf(measured: Measurement): Digest {
 		effects: armChangeNotes(measurement),
 		setUp: comparing ? measurementTitle(measurement) : `${first.name} · ${plainText(armHeading(first))}`,
 		caveat: arms.map(({arm}) => caveatOf(arm)).find(Boolean),
-		incomplete: complete ? undefined : `Incomplete. ${cause} ${consequence}`,
-		notes: needsNoShots
-			? notes
-			: [...notes, ...setupNotes(measurement), ...resultNotes(measurement, armNames(measurement.arms))],
+		incomplete: complete ? undefined : `Incomplete. ${stopped} ${consequence}`,
+		notes: [...measurement.notes, ...(needsNoShots ? [] : [...setupNotes(measurement), ...resultNotes(measurement)])],
 		arms: [first, ...later],
-		closing: plainText(closingLine(measurement, agents)),
+		footer: present(!needsNoShots && legend, plainText(closingLine(measurement, agents))),
 	};
 }

@@ -38,7 +38,7 @@ export type List = {
 	readonly title?: string;
 	/** A terminal counts the spare items, and `more` says where to find them. */
 	readonly items: readonly {readonly lines: readonly ItemLine[]; readonly isSpare?: boolean}[];
-	readonly more?: (amount: number) => string;
+	readonly more?: string;
 };
 
 export type Block = {readonly only?: readonly Format[]} & (
@@ -75,11 +75,12 @@ export type Document = {
 	readonly suites: () => readonly Suite[];
 };
 
-export const files: readonly Format[] = ['markdown', 'html'];
-
-export function only(formats: readonly Format[], ...blocks: readonly Block[]): Block[] {
+export function only(formats: readonly Format[], blocks: readonly Block[]): Block[] {
 	return blocks.map((block) => ({...block, only: formats}));
 }
+
+export const inTerminal = (...blocks: Block[]): Block[] => only(['terminal'], blocks);
+export const inFiles = (...blocks: Block[]): Block[] => only(['markdown', 'html'], blocks);
 
 export function paragraphOf(...lines: readonly Line[]): Block {
 	return {kind: 'paragraph', lines};

@@ -69,23 +69,27 @@ function verdictTest(comparison: SkillComparison, {incomplete}: Digest): Test {
 	return {name, fault: verdict === 'worse' ? {kind: 'failure', message} : undefined, detail: [message, ...cases]};
 }
 
-// Without this, a run that a cap stopped would show only passes and skips.
-function completenessTests({incomplete}: Digest): Test[] {
-	return incomplete ? [{name: 'the run is complete', fault: {kind: 'error', message: incomplete}}] : [];
-}
-
 /** A suite an arm and a testcase a case; a comparison adds one for each verdict. */
 export function suitesOf(digest: Digest): Suite[] {
-	const {headline, setUp, effects, selection, notes, closing, incomplete} = digest;
+	const {headline, setUp, effects, selection, notes, footer, incomplete} = digest;
+	// Without this, a run that a cap stopped would show only passes and skips.
+	const stopped: Test[] = incomplete
+		? [{name: 'the run is complete', fault: {kind: 'error', message: incomplete}}]
+		: [];
 	return digest.arms.map((one) => {
 		const {name, arm, model, summary, comparisons, results, diffs} = one;
-		const {variant, hook} = arm;
 		return {
 			name: caveatOf(arm) ? `${name} (${caveatOf(arm)})` : name,
-			properties: {variant, hook, model, complete: String(!incomplete), correct: rateText(summary)},
-			notes: [plainText(headline), setUp, ...effects, ...selection, ...notes, closing],
+			properties: {
+				variant: arm.variant,
+				hook: arm.hook,
+				model,
+				complete: String(!incomplete),
+				correct: rateText(summary),
+			},
+			notes: [plainText(headline), setUp, ...effects, ...selection, ...notes, ...footer.slice(-1)],
 			tests: [
-				...completenessTests(digest),
+				...stopped,
 				...comparisons.map((comparison) => verdictTest(comparison, digest)),
 				...results.map((result, index) => caseTest(one, result, diffs[index], digest)),
 			],

@@ -63,17 +63,15 @@ export function movedCases(
 	for (const {diff, change, isConfirmed} of retest ? movesOf(retest) : [])
 		tested.set(diff.item, {direction: change, certainty: isConfirmed ? 'confirmed' : 'unclear'});
 
-	const moved = diffs.flatMap((diff): MovedCase[] => {
-		const {item, before, after, change} = diff;
+	const moved = diffs.flatMap(({item, before, after, change}): MovedCase[] => {
 		const gone = item.skip ? [] : wantedSkills(item).filter((skill) => unlisted.includes(skill));
 		if (gone.length > 0)
 			return [{item, before, after, direction: 'lost', certainty: 'unlisted', cause: unlistedText(later, after, gone)}];
-		const {direction, certainty = 'unconfirmed'} = retested
-			? {...tested.get(item)}
-			: {direction: change, certainty: undefined};
+		const move = retested ? tested.get(item) : undefined;
+		const direction = retested ? move?.direction : change;
 		if (direction !== 'won' && direction !== 'lost') return [];
 		const cause = direction === 'lost' ? failureText(later, after) : `before: ${failureText(first, before)}`;
-		return [{item, before, after, direction, certainty, cause}];
+		return [{item, before, after, direction, certainty: move?.certainty ?? 'unconfirmed', cause}];
 	});
 	const rank = ({certainty, direction}: MovedCase): number =>
 		2 * certainties.indexOf(certainty) + Number(direction === 'won');
@@ -88,26 +86,13 @@ export type AgainstFirst = {
 };
 
 export function againstFirst(measurement: Measurement): (AgainstFirst & {readonly retest: Outcome})[] {
-	const {arms, retested = false} = measurement;
-	const [first, ...later] = arms;
+	const [first, ...later] = measurement.arms;
 	const allDiffs = diffsAgainstFirst(measurement);
-	return retestsOf(measurement).flatMap((retest, index) => {
+	return retestsOf(measurement).map((retest, index) => {
 		const [arm, diffs = []] = [later[index], allDiffs[index]];
-		if (!first || !arm) return [];
-		return {
-			diffs,
-			retest,
-			comparisons: compareBySkill(diffs),
-			moved: movedCases(first, arm, diffs, retest, retested),
-		};
+		const moved = first && arm ? movedCases(first, arm, diffs, retest, measurement.retested === true) : [];
+		return {diffs, retest, comparisons: compareBySkill(diffs), moved};
 	});
-}
-
-/** The title of its group on a page. A case that was ruled out is in none. */
-export function movedTitle({direction, certainty}: MovedCase): string | undefined {
-	if (certainty === 'ruled-out') return undefined;
-	if (certainty === 'unlisted') return 'Lost, no longer listed';
-	return `${direction === 'won' ? 'Won' : 'Lost'}, ${certainty === 'confirmed' ? 'confirmed by a retest' : 'not confirmed'}`;
 }
 
 /** Such as "lost (confirmed), taken by ads". */

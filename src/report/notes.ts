@@ -13,16 +13,16 @@ import {diffsAgainstFirst, type Measurement} from '../session/measurement.ts';
 import type {CaseDiff} from '../stats/compare.ts';
 import {alsoFiredIn, manySkills, summarize, type CaseResult} from '../stats/rates.ts';
 import {findRenames, type Renames} from '../stats/renames.ts';
-import {hookNotes} from './terminal/hooks.ts';
+import {armNames} from './terminal/heading.ts';
 import {reachText} from './text/figures.ts';
 import {styled, wrap, type Line} from './text/line.ts';
 import {present} from './text/words.ts';
-import {armNames} from './title.ts';
 
 const mostCauses = 6;
 
-export function noteLines(notes: readonly string[], width: number): Line[] {
-	return notes.flatMap((note) => wrap([styled('warn', note)], width, '  '));
+/** The notes that apply, of a list in which each may be written as `condition && text`. */
+export function noteLines(notes: readonly (string | false | undefined)[], width: number): Line[] {
+	return present(...notes).flatMap((note) => wrap([styled('warn', note)], width, '  '));
 }
 
 /** The wanted skills whose descriptions the model did not get, by cause. */
@@ -30,15 +30,15 @@ function notShownNotes(one: ArmResults): string[] {
 	const byCause = groupBy(notShownBySkill(one, one.results).values(), (found) =>
 		found.status === 'absent' ? [] : [notShownText(found)],
 	);
-	const notes = [...byCause]
-		.sort(([, a], [, b]) => b.length - a.length)
-		.map(([cause, all]) => {
-			const skills = all.map(({skill}) => skill);
-			return `The model did not get the whole description of ${nameList(skills, 4)} (${cause}).`;
-		});
-	return notes.length > mostCauses
-		? [...notes.slice(0, mostCauses), '"skillwatch check" lists the other skills that were not shown.']
-		: notes;
+	const causes = [...byCause].sort(([, a], [, b]) => b.length - a.length);
+	const notes = causes.slice(0, mostCauses).map(([cause, all]) => {
+		const skills = all.map(({skill}) => skill);
+		return `The model did not get the whole description of ${nameList(skills, 4)} (${cause}).`;
+	});
+	return present(
+		...notes,
+		causes.length > mostCauses && '"skillwatch check" lists the other skills that were not shown.',
+	);
 }
 
 export function manySkillsNotes(results: readonly CaseResult[]): string[] {
@@ -75,14 +75,11 @@ function subagentNotes({results}: ArmResults): string[] {
 	return counts.length > 0 ? [`Loaded ${nameList(counts, 5)}.`] : [];
 }
 
-const guessedAdvice = 'Correct a guessed label in cases/labels.yaml, or leave such cases out with --skip-tag inferred.';
-
 export function guessedNotes(results: readonly CaseResult[]): string[] {
 	const {guessed} = summarize(results);
-	if (guessed === 0) return [];
-	return [
-		`${guessed} of ${count(results.length, 'case')} ${guessed === 1 ? 'has a guessed label' : 'have guessed labels'}. ${guessedAdvice}`,
-	];
+	const share = `${guessed} of ${count(results.length, 'case')} ${guessed === 1 ? 'has a guessed label' : 'have guessed labels'}`;
+	const advice = 'Correct a guessed label in cases/labels.yaml, or leave such cases out with --skip-tag inferred.';
+	return guessed > 0 ? [`${share}. ${advice}`] : [];
 }
 
 /** A renamed plugin is one entry, however many skills it has. */
@@ -102,19 +99,17 @@ export function newCasesText(cases: number): string {
 export function changeNotes(before: Observed, after: Observed, diffs: readonly CaseDiff[]): string[] {
 	const renamed = renamePairs(findRenames(before.arm.snapshot, after.arm.snapshot)).map((pair) => pair.join(' → '));
 	const added = diffs.filter(({change}) => change === 'new').length;
-	return [
+	return present(
 		...describeListingChanges(listingChangesBetween(before, after)),
-		...(renamed.length > 0 ? [`Renamed: ${nameList(renamed)}. A call to the old name counts for the new one.`] : []),
-		...(added > 0 ? [newCasesText(added)] : []),
-	];
+		renamed.length > 0 && `Renamed: ${nameList(renamed)}. A call to the old name counts for the new one.`,
+		added > 0 && newCasesText(added),
+	);
 }
 
 /** About the shots of each arm. A note that does not hold for all of them starts with the names of those that it does. */
-export function resultNotes(
-	measurement: Pick<Measurement, 'arms'> & ModelChoice,
-	names: readonly string[] = [],
-): string[] {
+export function resultNotes(measurement: Pick<Measurement, 'arms'> & ModelChoice): string[] {
 	const {arms} = measurement;
+	const names = armNames(arms);
 	const own = arms.map((one) => [
 		...notShownNotes(one),
 		...alsoFiredNotes(one.results),
@@ -126,6 +121,30 @@ export function resultNotes(
 		return holders.length === names.length ? note : `${holders.join(', ')}: ${note}`;
 	});
 	return [...named, ...guessedNotes(arms[0]?.results ?? []), ...modelNotes(arms, measurement)];
+}
+
+/** Whether an arm's hooks did what its label suggests. */
+export function hookNotes({arm, results}: ArmResults): string[] {
+	const shots = results.flatMap((result) => result.shots.map(({shot}) => shot)).filter(({hooks}) => hooks.length > 0);
+	const runs = shots.flatMap(({hooks}) => hooks);
+	const {hooks, stateless} = arm.staging;
+	const counts = tally(shots.flatMap((shot) => unique(shot.hooks.map(({delivery}) => delivery)))).filter(
+		([delivery]) => delivery !== 'gate',
+	);
+	const details = unique(
+		runs.flatMap(({delivery, detail}) => (detail && (delivery === 'gate' || delivery === 'ignored') ? [detail] : [])),
+	);
+	const mayPay =
+		!stateless &&
+		!isOffline(arm) &&
+		hooks.some(({handler}) => handler.type !== 'prompt') &&
+		runs.every(({costUsd}) => costUsd === undefined);
+	const deliveries = counts.map(([delivery, times]) => `${delivery} in ${times}`).join(', ');
+	return present(
+		deliveries && `hook text ${deliveries} of ${count(shots.length, 'shot')}.`,
+		...details.map((detail) => `${detail}.`),
+		mayPay && 'what its hooks spend themselves is not counted.',
+	);
 }
 
 /** What a reader must know before comparing the arms. */

@@ -13,7 +13,7 @@ import {caveats, costText, percent, range, rateTone, seconds} from './text/figur
 import {styled, type Line, type Span} from './text/line.ts';
 
 /** A column, and how to fill its cell. It is aligned right unless it says otherwise. */
-type Field<Row> = TableColumn & {readonly cell: (row: Row) => Span | Line};
+export type Field<Row> = TableColumn & {readonly cell: (row: Row) => Span | Line};
 type Rated = {readonly summary: Summary};
 
 export function tableOf<Row>(
@@ -34,7 +34,7 @@ export function tableOf<Row>(
 const activation: Field<Rated> = {
 	title: 'Activation',
 	place: 'filesOnly',
-	cell: ({summary}) => percent(summary.activation),
+	cell: (row) => percent(row.summary.activation),
 };
 const falseFires: Field<Rated> = {title: 'False fires', cell: ({summary}) => String(summary.falseFires)};
 const latency: Field<Rated> = {title: 'Latency', cell: ({summary}) => seconds(summary.meanLatencyMs)};
@@ -164,23 +164,18 @@ export function verdictTable(
 		if (compared === 0) return styled('dim', added.length > 0 ? 'new' : 'not measured');
 		return complete ? verdictSpan(verdict) : styled('dim', 'no verdict');
 	};
-	return tableOf(
-		[
-			{title: 'Skill', cell: ({skill}) => (skill === null ? overall : groupName(skill))},
-			{title: old.label, cell: ({before}) => percent(before)},
-			{title: now.label, cell: ({after}) => percent(after)},
-			{title: 'Change', spare: 1, cell: points},
-			{title: 'Won', cell: ({won}) => String(won.length)},
-			{title: 'Lost', cell: ({lost}) => String(lost.length)},
-			{title: 'Verdict', align: 'left', place: verdictPlace, cell: verdictOf},
-			{title: 'Pairs won–lost', place: 'filesOnly', cell: ({score}) => `${score.wins}–${score.losses}`},
-		],
-		comparisons,
-		({skill}) => {
-			const [before, after] = [causeBefore(skill ?? ''), causeAfter(skill ?? '')];
-			return before === after
-				? [before]
-				: [before && `in ${old.label}, ${before}`, after && `in ${now.label}, ${after}`];
-		},
-	);
+	const fields: Field<SkillComparison>[] = [
+		{title: 'Skill', cell: ({skill}) => (skill === null ? overall : groupName(skill))},
+		{title: old.label, cell: ({before}) => percent(before)},
+		{title: now.label, cell: ({after}) => percent(after)},
+		{title: 'Change', spare: 1, cell: points},
+		{title: 'Won', cell: ({won}) => String(won.length)},
+		{title: 'Lost', cell: ({lost}) => String(lost.length)},
+		{title: 'Verdict', align: 'left', place: verdictPlace, cell: verdictOf},
+		{title: 'Pairs won–lost', place: 'filesOnly', cell: ({score}) => `${score.wins}–${score.losses}`},
+	];
+	return tableOf(fields, comparisons, ({skill}) => {
+		const [before, after] = [causeBefore(skill ?? ''), causeAfter(skill ?? '')];
+		return before === after ? [before] : [before && `in ${old.label}, ${before}`, after && `in ${now.label}, ${after}`];
+	});
 }

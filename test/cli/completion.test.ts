@@ -9,7 +9,7 @@ import {pdfProject} from '../support/pdf-project.ts';
 import {makeScratch, readFiles, skill} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
 
-const program = makeProgram(() => {});
+const program = makeProgram();
 const completionOf = (line: string) => complete(program, splitWords(line).words);
 const offered = (line: string): string[] => completionOf(line).candidates.map(({text}) => text);
 

@@ -15,7 +15,7 @@ function helpOf(command: Command): string {
 }
 
 test('every help has an example, whose flags that help lists', () => {
-	for (const command of withOffspring(makeProgram(() => {})).slice(1)) {
+	for (const command of withOffspring(makeProgram()).slice(1)) {
 		const [help = '', example = ''] = helpOf(command).split('\nExample:\n');
 		expect(example).toMatch(new RegExp(`^  (?=skillwatch ).*${command.name()}`));
 		expect((example.match(/ --?[\w-]+/g) ?? []).filter((flag) => !help.includes(flag))).toEqual([]);
@@ -23,9 +23,9 @@ test('every help has an example, whose flags that help lists', () => {
 });
 
 test('the main help fits 45 lines and names every command, and a command lists only the flags that it acts on', () => {
-	const [main = '', ...others] = withOffspring(makeProgram(() => {})).map(helpOf);
+	const [main = '', ...others] = withOffspring(makeProgram()).map(helpOf);
 	expect(main.split('\n').length).toBeLessThanOrEqual(45);
-	expect(makeProgram(() => {}).commands.filter((command) => !main.includes(command.name()))).toEqual([]);
+	expect(makeProgram().commands.filter((command) => !main.includes(command.name()))).toEqual([]);
 	expect(others.find((help) => help.startsWith('Usage: skillwatch hook list'))).not.toContain('--shots');
 });
 

@@ -23,7 +23,7 @@ const failures = [
 	['run({env: {PATH: 1}})', 'INVALID_USAGE', '"env" must be an object of strings'],
 	['run(null)', 'INVALID_USAGE', 'The options must be an object'],
 	['tryPrompt({})', 'INVALID_USAGE', '"prompt" must be text'],
-	['tryPrompt()', 'INVALID_USAGE', 'The options must be an object'],
+	['tryPrompt()', 'INVALID_USAGE', '"prompt" must be text'],
 	['run({env: process.env})', 'AGENT_NOT_FOUND', 'Claude Code was not found'],
 	["check({claude: './none'})", 'AGENT_NOT_FOUND', 'is not a program'],
 	["run({cwd: 'nowhere'})", 'NOT_FOUND', 'nowhere is not a folder'],

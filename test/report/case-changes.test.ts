@@ -1,10 +1,10 @@
 import {expect, test} from 'vitest';
 import {compare, compareText, hasConfirmedLoss, readCompare} from '../../src/commands/compare/compare.ts';
 import {comparisonJson} from '../../src/commands/compare/json.ts';
-import {documentOf} from '../../src/report/compare-document.ts';
 import {htmlReport} from '../../src/report/html/report.ts';
 import {junitReport} from '../../src/report/junit.ts';
 import {markdownReport} from '../../src/report/markdown.ts';
+import {documentOf} from '../../src/report/measurement-document.ts';
 import {plainText} from '../../src/report/text/print.ts';
 import type {Flags, Host} from '../../src/session/host.ts';
 import type {Measurement} from '../../src/session/measurement.ts';

@@ -2,9 +2,16 @@ import {Option, type Argument, type Command} from 'commander';
 import {agentNames} from '../../core/agent-names.ts';
 import {offlineModel, ownModel} from '../../core/arm.ts';
 import {bareName} from '../../core/names.ts';
+import {orUndefined} from '../../core/or-undefined.ts';
 import {defaultModel} from '../../core/settings.ts';
+import {fromWorkingFolder, homeFolder} from '../../platform/environment.ts';
+import {realPath} from '../../platform/folders.ts';
+import {readSettings} from '../../project/config.ts';
+import {isFolder} from '../../project/files/disk.ts';
+import {hookNames} from '../../project/hooks/find-hook.ts';
+import {readNames} from '../../project/read-snapshot.ts';
+import {present} from '../../report/text/words.ts';
 import {FlagOption} from '../options.ts';
-import {projectNames, type ProjectNames} from './project-names.ts';
 
 /** What the words before the cursor say about the word under it. */
 type Position = {
@@ -59,7 +66,7 @@ function findPosition(program: Command, earlier: readonly string[], current: str
 	return option && lead.endsWith('=') ? {...place, slot: option, lead} : {...place, names: 'flag'};
 }
 
-export type Candidate = {readonly text: string; readonly about?: string};
+type Candidate = {readonly text: string; readonly about?: string};
 
 /** The shell completes paths itself. `lead` is the start of the word that the candidates come after. */
 export type Completion = {
@@ -87,18 +94,28 @@ function skillNames(names: readonly string[], typed: string): readonly string[] 
 	return [...names, ...bare.filter((name) => !names.includes(name) && bare.indexOf(name) === bare.lastIndexOf(name))];
 }
 
-function valuesOf(slot: Option | Argument, {command, given}: Position, typed: string): readonly string[] {
-	const subject = subjectOf(slot, command);
-	const folder = given.get('C')?.at(-1) ?? '.';
-	const flags = {user: given.has('user') || undefined, plugin: subject === 'plugin' ? [] : given.get('plugin')};
-	const names = (): ProjectNames => projectNames(folder, flags);
-	if (subject === 'skill') return [...skillNames(names().skills, typed), ...(slot.name() === 'expect' ? ['none'] : [])];
-	if (subject === 'hook') return names().hooks.filter((name) => slot instanceof Option || name !== 'project');
+/** Unlike `openProject`, it makes no folder and refuses nothing. */
+function namesFor({given}: Position, plugins = given.get('plugin')): ReturnType<typeof readNames> | undefined {
+	const root = realPath(fromWorkingFolder((given.get('C')?.at(-1) ?? '.').replace(/^~(?=\/|$)/, homeFolder)));
+	if (!isFolder(root)) return undefined;
+	const flags = {user: given.has('user') || undefined, plugin: plugins};
+	const {user = false, plugin} = orUndefined(() => readSettings(root, flags)) ?? flags;
+	return orUndefined(() => readNames({root, user, plugin}));
+}
+
+function valuesOf(slot: Option | Argument, position: Position, typed: string): readonly string[] {
+	const subject = subjectOf(slot, position.command);
 	if (subject === 'agent') return agentNames;
-	if (subject === 'plugin') return names().plugins;
 	if (subject === 'model') return [defaultModel, ownModel, offlineModel];
 	if (subject.endsWith('Model')) return ['haiku', 'sonnet', 'opus'];
-	return slot.argChoices ?? (slot instanceof FlagOption ? slot.values : []);
+	if (subject === 'plugin') return namesFor(position, [])?.plugins.map(({name}) => name) ?? [];
+	if (subject !== 'skill' && subject !== 'hook')
+		return slot.argChoices ?? (slot instanceof FlagOption ? slot.values : []);
+	const snapshot = namesFor(position);
+	if (subject === 'hook')
+		return snapshot ? hookNames(snapshot).filter((name) => slot instanceof Option || name !== 'project') : [];
+	const skills = snapshot?.skills.map(({name}) => name) ?? [];
+	return [...skillNames(skills, typed), ...present(slot.name() === 'expect' && 'none')];
 }
 
 function completeValue(slot: Option | Argument, position: Position, current: string): Completion {
@@ -107,14 +124,10 @@ function completeValue(slot: Option | Argument, position: Position, current: str
 	// A <what> is a variant, a git ref or a folder.
 	if (placeholder === 'dir' || placeholder === 'what') return {kind: 'folders', lead, candidates: []};
 	if (/file|path/.test(placeholder)) return {kind: 'files', lead, candidates: []};
-	return {
-		kind: 'words',
-		lead: (placeholder === 'a,b' && current.slice(0, current.lastIndexOf(',') + 1)) || lead,
-		// A control character could end a line of the answer, or drive the terminal.
-		candidates: valuesOf(slot, position, current.slice(lead.length)).flatMap((text) =>
-			/\p{Cc}/u.test(text) ? [] : {text},
-		),
-	};
+	// A control character could end a line of the answer, or drive the terminal.
+	const values = valuesOf(slot, position, current.slice(lead.length)).filter((text) => !/\p{Cc}/u.test(text));
+	const listed = placeholder === 'a,b' && current.slice(0, current.lastIndexOf(',') + 1);
+	return {kind: 'words', lead: listed || lead, candidates: values.map((text) => ({text}))};
 }
 
 /** `words` follow the program's name, and the last is being typed. The candidates are not filtered by it. */

@@ -1,6 +1,5 @@
 import {Command} from 'commander';
 import * as z from 'zod';
-import {exitCodes, type ExitCode} from '../../commands/definition.ts';
 import type {Flags} from '../../session/host.ts';
 import {complete, type Completion} from './candidates.ts';
 
@@ -40,11 +39,11 @@ function quoteForBash(text: string, quote: Words['quote']): string {
 	return text.replaceAll(/[^\p{L}\p{N}_:,./+=-]/gu, String.raw`\$&`);
 }
 
-// Each script passes the line to `skillwatch completion <shell> --line`, and reads back the kind of completion, then a
-// candidate on each line. No script evaluates that answer, so a skill's name stays text.
 /** `word` is the end of the line that bash will replace. It starts after a ":", an "=" or an open quote. */
 type Typed = {readonly line: string; readonly word: string};
 
+// Each script passes the line to `skillwatch completion <shell> --line`, and reads back the kind of completion, then a
+// candidate on each line. No script evaluates that answer, so a skill's name stays text.
 type Shell = {readonly script: string; readonly answer: (completion: Completion, typed: Typed) => string[]};
 
 const bash: Shell = {
@@ -125,22 +124,19 @@ complete --command skillwatch --no-files --arguments '(__skillwatch_complete)'
 };
 
 const shells = {bash, zsh, fish};
+const requestSchema = z.object({
+	shell: z.object(shells).keyof(),
+	line: z.string().optional(),
+	word: z.string().default(''),
+});
 
-const typedSchema = z.object({line: z.string().optional(), word: z.string().default('')});
-const shellSchema = z.object(shells).keyof();
-
-/** Prints the shell's script, or with `--line` answers that script. */
-export function printCompletion(program: Command, flags: Flags, name?: string): ExitCode {
-	const shell = shells[shellSchema.parse(name)];
-	const {line, word} = typedSchema.parse(flags);
-	if (line === undefined) {
-		process.stdout.write(shell.script);
-		return exitCodes.passed;
-	}
+/** The shell's script, or with `--line` the answer to that script. */
+export function completionText(program: Command, flags: Flags): string {
+	const {shell, line, word} = requestSchema.parse(flags);
+	if (line === undefined) return shells[shell].script;
 	const {words} = splitWords(line);
 	// Variables may be set before the program's name.
 	const start = words.findIndex((one) => !/^\w+=/.test(one)) + 1;
 	const completion = complete(program, words.slice(start));
-	process.stdout.write([completion.kind, ...shell.answer(completion, {line, word}), ''].join('\n'));
-	return exitCodes.passed;
+	return [completion.kind, ...shells[shell].answer(completion, {line, word}), ''].join('\n');
 }

@@ -1,3 +1,5 @@
+import {oneLine} from '../../core/text.ts';
+
 const mostClauses = 12;
 const mostToMerge = 500;
 export const sentenceEnd = /(?<=[.!?;] |[。！？；])(?<!\b(?:e\.g|i\.e|etc|vs)\. )|(?<= )(?=[-•*] )/;
@@ -30,4 +32,9 @@ export function splitClauses(description: string): string[] {
 		clauses.splice(shortest, 2, clauses.slice(shortest, shortest + 2).join(''));
 	}
 	return clauses;
+}
+
+/** What is left of a description once some clauses are gone. */
+export function joinClauses(clauses: readonly string[]): string {
+	return oneLine(clauses.join('')).replace(/[,;:]$/, '.');
 }

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import {flag, onOrOff} from '../../core/parse-flags.ts';
 import {modelName} from '../../core/settings.ts';
-import {defineCommand, namesIn, sharedExcept} from '../definition.ts';
+import {namesIn, sharedExcept, type Definition} from '../definition.ts';
 
 const operand = {usage: '<skill>'};
 
@@ -13,7 +13,7 @@ export const writerOptions = z.object({
 	),
 });
 
-export const draftCommand = defineCommand({
+export const draftCommand = {
 	name: 'draft',
 	summary: 'Draft about 20 cases for a skill, to keep, edit or drop.',
 	example: 'draft svelte-runes',
@@ -23,9 +23,9 @@ export const draftCommand = defineCommand({
 	// They change which skills and cases the project has.
 	alsoReads: ['agent', 'cases'],
 	load: async () => (await import('./commands.ts')).draftAction,
-});
+} satisfies Definition;
 
-export const ablateCommand = defineCommand({
+export const ablateCommand = {
 	name: 'ablate',
 	summary: 'Drop one clause of the description at a time, to see what each does.',
 	example: 'ablate svelte-runes --model offline',
@@ -35,4 +35,4 @@ export const ablateCommand = defineCommand({
 	}),
 	shared: sharedExcept(),
 	load: async () => (await import('./commands.ts')).ablateAction,
-});
+} satisfies Definition;

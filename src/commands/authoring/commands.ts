@@ -1,46 +1,46 @@
 import {parseFlags} from '../../core/parse-flags.ts';
-import {UserError, isError} from '../../core/problem.ts';
+import {isError, UserError} from '../../core/problem.ts';
 import {count} from '../../core/text.ts';
 import {ablationWarning, notShownIn} from '../../diagnose/not-shown.ts';
 import {defaultWriter} from '../../engine/consult.ts';
 import {nameResolver} from '../../project/cases/skill-names.ts';
 import {findDestination} from '../../project/edit/write-file.ts';
 import {wrap} from '../../report/text/line.ts';
-import {plainText, say} from '../../report/text/print.ts';
+import {plainText, say, show} from '../../report/text/print.ts';
 import {isAgreed, requireYes, tell, type Flags, type Host} from '../../session/host.ts';
-import {schemaVersion} from '../../session/json/schemas.ts';
 import {openProject, requireCases, requireSkills} from '../../session/open-project.ts';
 import {endIfDryRun, withSession} from '../../session/with-session.ts';
 import type {Outcome} from '../definition.ts';
-import {show} from '../show.ts';
-import {ablate} from './ablate.ts';
+import {ablate, ablationJson} from './ablate.ts';
 import {writerOptions} from './command.ts';
-import {type AuthoringContext, type ProjectContext, currentArm, inOwnPlugin} from './context.ts';
-import {draftFile, saveProposals, type Proposal, requireDraft} from './draft.ts';
-import {ablationJson} from './json.ts';
+import {currentArm, inOwnPlugin, type AuthoringContext, type ProjectContext} from './context.ts';
+import {draftFile, requireDraft, saveProposals, type Proposal} from './draft.ts';
 import {outlines} from './outline.ts';
 import {ablationText, proposalLine} from './print.ts';
 
-/** `cases` says whether the job takes shots of the selected cases, and whether it can do without any. */
-type Needs = {readonly cases: 'none' | 'any' | 'some'};
+/** Whether a job takes shots of the selected cases, and whether it can do without any. */
+type CaseNeed = 'none' | 'any' | 'some';
 
-/** Runs a job on a project's descriptions. It calls `endDryRun` before it prints or writes its result. */
+/** It calls `endDryRun` before it prints or writes its result. */
+type Job<Context, Result> = (context: Context, endDryRun: () => void) => Promise<Result>;
+
+/** Runs a job on a project's descriptions. */
 export function withProject<Result>(
 	flags: Flags,
 	host: Host,
-	needs: Needs,
-	job: (context: ProjectContext, endDryRun: () => void) => Promise<Result>,
+	need: CaseNeed,
+	job: Job<ProjectContext, Result>,
 	opened = openProject(flags),
 ): Promise<Result> {
 	const writer = parseFlags(writerOptions, flags).writerModel ?? defaultWriter;
 	const {project, settings} = opened;
 	requireSkills(opened, host);
 	const hasCases = project.cases.length > 0 || project.caseProblems.some(isError);
-	const cases = needs.cases === 'some' || (needs.cases === 'any' && hasCases) ? requireCases(opened, host) : [];
+	const cases = need === 'some' || (need === 'any' && hasCases) ? requireCases(opened, host) : [];
 	return withSession(opened, host, async (session, measurer) => {
 		await session.agents.addWriter();
 		session.follow(project);
-		if (needs.cases !== 'none') session.requireUsable(settings.model);
+		if (need !== 'none') session.requireUsable(settings.model);
 		const choice = {hook: settings.hook, model: settings.model};
 		return job({measurer, project, cases, choice, writer}, () => endIfDryRun(session));
 	});
@@ -49,8 +49,8 @@ export function withProject<Result>(
 export function withSkill<Result>(
 	flags: Flags,
 	host: Host,
-	{name, ...needs}: Needs & {readonly name: string},
-	job: (context: AuthoringContext, endDryRun: () => void) => Promise<Result>,
+	{name, cases}: {readonly name: string; readonly cases: CaseNeed},
+	job: Job<AuthoringContext, Result>,
 ): Promise<Result> {
 	const opened = openProject(flags);
 	const {skills} = opened.project.snapshot;
@@ -58,7 +58,7 @@ export function withSkill<Result>(
 	const found = nameResolver(skills)(name);
 	const skill = skills.find((candidate) => candidate.name === found.name);
 	if (!skill || found.fault) throw new UserError(`You named ${found.fault}`, {code: 'NOT_FOUND'});
-	return withProject(flags, host, needs, (context, endDryRun) => job({...context, skill}, endDryRun), opened);
+	return withProject(flags, host, cases, (context, endDryRun) => job({...context, skill}, endDryRun), opened);
 }
 
 /** Offers to add cases to the skill's file, and returns how many were written. */
@@ -126,7 +126,7 @@ export function draftAction(flags: Flags, host: Host, name = ''): Promise<Outcom
 		if (kept.length === 0) tell(host, 'There is no new case to add. --fresh asks for others.');
 		return {
 			settings,
-			toJson: () => ({schemaVersion, costUsd: measurer.spentUsd(), file: draftFile(skill), written, cases: kept}),
+			toJson: () => ({costUsd: measurer.spentUsd(), file: draftFile(skill), written, cases: kept}),
 			omitsCost: true,
 		};
 	});

@@ -1,13 +1,18 @@
+import {parse} from 'jsonc-parser';
+import * as z from 'zod';
 import type {Arm, ArmSpec} from '../../core/arm.ts';
-import {concernedSkills, wantedSkills, type Case, bareCase} from '../../core/case.ts';
+import {bareCase, concernedSkills, wantedSkills, type Case} from '../../core/case.ts';
 import {unique} from '../../core/lists.ts';
-import {fileTextOf, writtenText, type Skill} from '../../core/snapshot.ts';
+import {fileTextOf, longestDescription, writtenText, type Skill} from '../../core/snapshot.ts';
+import {oneLine} from '../../core/text.ts';
 import type {ModelCallContext} from '../../engine/consult.ts';
 import type {Measurer} from '../../engine/measurer.ts';
 import {targetsOf} from '../../engine/plan.ts';
 import {onlyPlugins} from '../../engine/plugin-arms.ts';
-import {likelySkills, scopeOf} from '../../engine/scope.ts';
-import {concerns} from '../../project/cases/select-cases.ts';
+import {likelySkills} from '../../engine/scope.ts';
+import {applyEdits, type FileEdit} from '../../project/edit/write-description.ts';
+import {findDestination, type PlannedWrite} from '../../project/edit/write-file.ts';
+import {asObject} from '../../project/files/json-file.ts';
 import type {Project} from '../../project/project.ts';
 import {readFrontmatter} from '../../project/skills/frontmatter.ts';
 
@@ -55,18 +60,41 @@ export async function probe(measurer: Measurer, arms: readonly Arm[]): Promise<v
 	await measurer.measure(targetsOf(arms, [bareCase('', '')], 0));
 }
 
+export function planEdits(project: Project, edits: readonly FileEdit[], undo = ''): PlannedWrite {
+	const destinations = edits.map(({file}) => findDestination(project.options.root, file));
+	return {destinations, apply: () => applyEdits(project, edits), undo};
+}
+
 export function bodyOf({project, skill}: AuthoringContext): string {
 	return readFrontmatter(fileTextOf(project.snapshot, skill)).body;
+}
+
+/** The cases that this arm can run, and whose skills it can load. */
+export function runnableIn({results}: Measurer, arm: Arm, cases: readonly Case[]): Case[] {
+	return cases.filter((item) => !results.skipOf(arm, item) && !results.notLoaded(arm, item));
 }
 
 export function isOwn(item: Case, {name}: Skill): boolean {
 	return wantedSkills(item).includes(name);
 }
 
-/** Of these cases, the skill's own, those that forbid it, and the neighbours' that it is likeliest to take. */
-export function casesAround({project, skill}: AuthoringContext, among: readonly Case[]): Case[] {
-	const runnable = among.filter(({skip}) => !skip);
-	const {reasons} = scopeOf(runnable, project.snapshot, project.snapshot, [{names: [skill.name], confusedWith: []}]);
-	const isNear = (item: Case): boolean => (reasons.get(item) ?? 'sample') !== 'sample';
-	return runnable.filter((item) => isNear(item) || concerns(item, skill.name) || item.forbid.includes(skill.name));
+/**
+ * The items of a writer's list under `key`, without those of another shape. There must be at least one. A small model
+ * writes a bare list, leaves its JSON unfinished, or gets single items wrong.
+ */
+export function listReply<Item>(key: string, item: z.ZodType<Item>): z.ZodType<Item[]> {
+	const itemsOf = (reply: unknown): Item[] => {
+		const value: unknown = typeof reply === 'string' ? parse(reply.slice(Math.max(0, reply.search(/[[{]/)))) : reply;
+		return [asObject(value)?.[key] ?? value].flat().flatMap((one) => item.safeParse(one).data ?? []);
+	};
+	return z
+		.unknown()
+		.transform(itemsOf)
+		.refine(({length}) => length > 0);
 }
+
+/** One line that the skill format allows. A placeholder from the instruction has no word. */
+export const descriptionText = z
+	.string()
+	.transform(oneLine)
+	.refine((text) => /\p{L}/u.test(text) && text.length <= longestDescription);

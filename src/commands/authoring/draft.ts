@@ -1,19 +1,17 @@
 import * as z from 'zod';
-import {explicitReason, type Case, bareCase, deriveId} from '../../core/case.ts';
+import {bareCase, deriveId, explicitReason, type Case} from '../../core/case.ts';
 import {groupBy} from '../../core/lists.ts';
 import {bareName} from '../../core/names.ts';
 import {UserError} from '../../core/problem.ts';
 import {writtenText, type Skill} from '../../core/snapshot.ts';
 import {clip, oneLine} from '../../core/text.ts';
-import {roleArm, Unfinished, askWriter} from '../../engine/consult.ts';
-import type {LaterStep} from '../../engine/forecast.ts';
+import {askWriter, Unfinished} from '../../engine/consult.ts';
 import {limits} from '../../project/cases/tree.ts';
 import {appendCases} from '../../project/edit/save-case.ts';
 import type {Project} from '../../project/project.ts';
 import {isListed} from '../../project/skills/skill-file.ts';
 import {present} from '../../report/text/words.ts';
-import {bodyOf, type AuthoringContext, hasWriter, neighboursOf} from './context.ts';
-import {listReply} from './replies.ts';
+import {bodyOf, hasWriter, listReply, neighboursOf, type AuthoringContext} from './context.ts';
 
 const kinds = ['keyword', 'generic', 'indirect', 'near-miss', 'sibling'] as const;
 
@@ -30,9 +28,8 @@ export type Proposal = Readonly<z.infer<typeof proposalSchema>>;
 const longestBody = 60_000;
 const mostNeighbours = 40;
 const mostProposals = 60;
-const role = 'case writer';
 
-const replySchema = listReply(
+const schema = listReply(
 	'cases',
 	z.object({
 		prompt: z.string().trim().regex(/\p{L}/u).max(limits.promptCharacters),
@@ -53,16 +50,9 @@ function sameness(prompt: string): string {
 	return prompt.toLowerCase().replaceAll(/[^\p{L}\p{N}]+/gu, '');
 }
 
-export function withoutDuplicates(
-	cases: readonly {readonly prompt: string}[],
-	proposals: readonly Proposal[],
-): Proposal[] {
+export function withoutDuplicates(cases: readonly Pick<Case, 'prompt'>[], proposals: readonly Proposal[]): Proposal[] {
 	const known = new Set(cases.map(({prompt}) => sameness(prompt)));
 	return proposals.filter(({prompt}) => !known.has(sameness(prompt)) && known.add(sameness(prompt)));
-}
-
-export function draftingStep(context: AuthoringContext): LaterStep {
-	return {name: 'drafting', arm: roleArm(context, role, instruction, replySchema), shots: 1, promptCharacters: 12_000};
 }
 
 /**
@@ -76,17 +66,15 @@ export async function draftCases(context: AuthoringContext, request?: string): P
 		.filter((other) => other.kind === 'skill' && isListed(other))
 		.slice(0, mostNeighbours);
 	const about = body.trim().length < 200 ? `${writtenText(skill)}\n\n${body}` : clip(body, longestBody);
-	const text = `The skill ${skill.name}:\n\n${about}\n\nIts neighbours:\n${neighbours.map((other) => `- ${other.name}: ${writtenText(other)}`).join('\n') || 'none'}`;
-	const [reply = []] = await askWriter(context, [
-		{role, instruction, schema: replySchema, text: present(text, request).join('\n\n')},
-	]);
+	const listed = neighbours.map((other) => `- ${other.name}: ${writtenText(other)}`).join('\n') || 'none';
+	const text = present(`The skill ${skill.name}:\n\n${about}\n\nIts neighbours:\n${listed}`, request).join('\n\n');
+	const [reply = []] = await askWriter(context, [{role: 'case writer', instruction, schema, text}]);
 	if (reply instanceof Unfinished) return reply;
 	const proposals = reply.slice(0, mostProposals).flatMap(({prompt, kind, skill: named}): Proposal[] => {
 		const expect =
 			kind === 'sibling' ? neighbours.find(({name}) => name === named || bareName(name) === named)?.name : skill.name;
-		return explicitReason(prompt) || expect === undefined
-			? []
-			: [{prompt: oneLine(prompt), kind, expect: kind === 'near-miss' ? undefined : expect, keep: true}];
+		if (explicitReason(prompt) || expect === undefined) return [];
+		return [{prompt: oneLine(prompt), kind, expect: kind === 'near-miss' ? undefined : expect, keep: true}];
 	});
 	return withoutDuplicates(project.cases, proposals);
 }

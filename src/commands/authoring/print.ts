@@ -4,7 +4,7 @@ import {modelNotes, type ModelChoice} from '../../diagnose/unchosen-model.ts';
 import {verdictLine} from '../../report/comparison-words.ts';
 import {exploredNotes, guessedNotes, noteLines} from '../../report/notes.ts';
 import {modelLabel} from '../../report/terminal/heading.ts';
-import {cut, sections, styled, wrap, type Line, type Tone} from '../../report/text/line.ts';
+import {cut, paragraph, sections, styled, wrap, type Line, type Span, type Tone} from '../../report/text/line.ts';
 import {guessedMark} from '../../report/text/words.ts';
 import type {CaseDiff, Comparison} from '../../stats/compare.ts';
 import type {Ablation, ClauseEffect} from './ablate.ts';
@@ -40,36 +40,21 @@ export function proposalLine(proposal: Proposal, all: readonly Proposal[] = []):
 	];
 }
 
-function caseLines(label: (diff: CaseDiff) => Line, diffs: readonly CaseDiff[], width: number): Line[] {
-	return diffs.map((diff) =>
-		cut(['    ', ...label(diff), ': ', ...guessedMark(diff.item), oneLine(diff.item.prompt)], width),
-	);
-}
-
-function clauseLines(clause: ClauseEffect, index: number, retested: boolean, width: number): Line[] {
+function clauseLines(clause: ClauseEffect, label: string, width: number): Line[] {
 	const {text, own, others, effect} = clause;
-	const [, tone] = looks[effect];
 	const moved = ({won, lost, verdict}: Comparison): boolean =>
 		won.length + lost.length > 0 || verdict !== "can't tell yet";
+	const caseLine = (change: Span, {item}: CaseDiff): Line =>
+		cut(['    ', change, ': ', ...guessedMark(item), oneLine(item.prompt)], width);
 	const part = (title: string, comparison: Comparison, won: string, lost: string): Line[] => [
 		...wrap([`  ${title}: `, ...verdictLine(comparison)], width, '    '),
-		...caseLines(() => [styled('good', won)], comparison.won, width),
-		...caseLines(() => [styled('bad', lost)], comparison.lost, width),
+		...comparison.won.map((diff) => caseLine(styled('good', won), diff)),
+		...comparison.lost.map((diff) => caseLine(styled('bad', lost), diff)),
 	];
+	const idle = `Moves no case, and takes ${text.length} characters of the listing. Another clause may cover for it.`;
 	return [
-		...wrap([styled(tone, `${labelOf(clause, index, retested)} `), styled('strong', text.trim())], width, '   '),
-		...(effect === 'idle'
-			? wrap(
-					[
-						styled(
-							'dim',
-							`  Moves no case, and takes ${text.length} characters of the listing. Another clause may cover for it.`,
-						),
-					],
-					width,
-					'  ',
-				)
-			: []),
+		...wrap([styled(looks[effect][1], `${label} `), styled('strong', text.trim())], width, '   '),
+		...(effect === 'idle' ? paragraph(idle, width, '  ', 'dim') : []),
 		...(moved(own) || effect === 'idle' ? part('cases that expect this skill', own, 'wins', 'costs') : []),
 		...(moved(others) ? part('other cases', others, 'keeps it off', 'fires on') : []),
 	];
@@ -77,25 +62,18 @@ function clauseLines(clause: ClauseEffect, index: number, retested: boolean, wid
 
 /** The description painted by effect, and then the evidence for each clause. */
 export function ablationText(ablation: Ablation, choice: ModelChoice, width: number): Line[] {
-	const {cases, clauses, skill, results, retested} = ablation;
+	const {clauses, skill, results, retested} = ablation;
 	const found = notShownBySkill(ablation, results).get(skill);
 	const painted = clauses.map((clause, index) =>
 		styled(looks[clause.effect][1], `[${labelOf(clause, index, retested)} ${clause.text.trim()}] `),
 	);
+	const doubt = retested ? ' · each case named is confirmed by a retest' : ', ? may be chance: add --shots';
+	const legend = `+ wins prompts, − does harm, ± both, ○ moves none${doubt} · rates run from without the clause to with it`;
 	return sections(
-		wrap(
-			[
-				...modelLabel(ablation),
-				styled(
-					'dim',
-					` · ${count(cases, 'case')} · + wins prompts, − does harm, ± both, ○ moves none${retested ? ' · each case named is confirmed by a retest' : ', ? may be chance: add --shots'} · rates run from without the clause to with it`,
-				),
-			],
-			width,
-		),
-		noteLines(found ? [ablationWarning(found)] : [], width),
+		wrap([...modelLabel(ablation), styled('dim', ` · ${count(results.length, 'case')} · ${legend}`)], width),
+		noteLines([found && ablationWarning(found)], width),
 		wrap(painted, width),
-		...clauses.map((clause, index) => clauseLines(clause, index, retested, width)),
+		...clauses.map((clause, index) => clauseLines(clause, labelOf(clause, index, retested), width)),
 		noteLines([...exploredNotes(ablation), ...guessedNotes(results), ...modelNotes([ablation], choice)], width),
 	);
 }

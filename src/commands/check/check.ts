@@ -1,59 +1,52 @@
+import * as z from 'zod';
 import type {DefaultListing} from '../../agents/agent.ts';
 import {unsupported} from '../../agents/driver/project-problems.ts';
-import {agentIdOf, supports, type AgentName} from '../../core/agent-names.ts';
+import {agentIdOf, supports, type AgentId, type AgentName} from '../../core/agent-names.ts';
 import {isFree, ownModel, type Arm, type ArmSpec} from '../../core/arm.ts';
 import {dollars} from '../../core/figures.ts';
 import {sum} from '../../core/lists.ts';
 import {parseFlags} from '../../core/parse-flags.ts';
 import {messageOf, UserError, type Problem} from '../../core/problem.ts';
-import type {HookRun} from '../../core/shot.ts';
 import {modelListingProblems} from '../../diagnose/listing-status.ts';
 import {whatIsLacking} from '../../engine/halt.ts';
 import {checkFilters, selectCases} from '../../project/cases/select-cases.ts';
 import type {Project} from '../../project/project.ts';
 import {modelFor} from '../../session/agents.ts';
 import {tell, type Flags, type Host} from '../../session/host.ts';
-import type {Opened} from '../../session/open-project.ts';
 import type {Session} from '../../session/session.ts';
 import {endIfDryRun, withSession} from '../../session/with-session.ts';
 import {exitCodes, type ExitCode, type Outcome} from '../definition.ts';
-import {openForAudit, auditOf, withInstalled} from '../usage/audit.ts';
+import {auditOf, openForAudit, withInstalled} from '../usage/audit.ts';
 import {findSlashOnly, readUsage} from '../usage/usage.ts';
-import {agentStatusOf, agentsText, type AgentCheck} from './agents.ts';
+import {agentReport, agentsText} from './agents.ts';
 import {checkArm, setupError, type CheckResult} from './checkup.ts';
 import {checkOptions} from './command.ts';
-import {agentJson, checkJson, type CheckReport} from './json.ts';
+import {checkJson, type CheckReport} from './json.ts';
 import type {LiveReport} from './live-report.ts';
 import {checkLive} from './live.ts';
 import {checkText} from './print.ts';
 import {withoutUntrusted} from './restricted.ts';
 
-type CheckRequest = Opened & {
-	/** With `--user`, the installed plugins that `--plugin` names. */
-	readonly only: readonly string[];
-	readonly runsHooks: boolean;
-	readonly strict: boolean;
-	readonly verbose: boolean;
-	/** `--agents`, each with its model. */
-	readonly agents: ReadonlyMap<AgentName, string>;
-};
+/** `agents` are those of `--agents`, each with its model. */
+type CheckRequest = ReturnType<typeof openForAudit> &
+	Omit<z.infer<typeof checkOptions>, 'agents'> & {readonly agents: ReadonlyMap<AgentName, string>};
 
 function readCheck(flags: Flags): CheckRequest {
 	const opened = openForAudit(flags);
 	const {project, settings} = opened;
-	const {hooks: runsHooks, strict, verbose, agents: named} = parseFlags(checkOptions, flags);
-	if (runsHooks && settings.sandbox === 'daytona')
+	const {agents: named, ...own} = parseFlags(checkOptions, flags);
+	if (own.hooks && settings.sandbox === 'daytona')
 		throw new UserError(
 			'check --hooks runs the hooks on this machine. Add --sandbox local to allow that, or see their text in Daytona with "skillwatch try --json".',
 		);
-	if (runsHooks && settings.endpoint !== undefined)
+	if (own.hooks && settings.endpoint !== undefined)
 		throw new UserError('Hooks run inside Claude Code, so check --hooks cannot be used with --endpoint.');
 
 	const other = [settings.agent, ...named].find((agent) => !supports(agent, 'hooks'));
-	if (runsHooks && other) throw unsupported('Hooks', other);
+	if (own.hooks && other) throw unsupported('Hooks', other);
 	const agents = new Map(named.map((agent) => [agent, modelFor(agent, settings, flags.model !== undefined)]));
 	checkFilters([], project.snapshot.skills, {...settings, tag: [], case: [], skipTag: []});
-	return {...opened, runsHooks, strict, verbose, agents};
+	return {...opened, ...own, agents};
 }
 
 function hasPassed({problems}: CheckResult, strict: boolean): boolean {
@@ -70,17 +63,8 @@ async function probeDefault(session: Session, arm: Arm, probed: Promise<void>): 
 	const usual = session.buildArm({...arm, poolKey: 'default model', model: ownModel});
 	const measured = probed.then(() => session.results.observe(arm).probe);
 	// The measured model's own probe reports whatever makes this one fail.
-	return session.agents
-		.get(arm.agent)
-		.probeDefault?.(usual, arm.model, measured)
-		.catch(() => undefined);
-}
-
-function describeHookCost(runs: readonly HookRun[]): string {
-	const usd = sum(runs.map(({costUsd = 0}) => costUsd));
-	return usd > 0
-		? `The hooks report that they spent ${dollars(usd)}.`
-		: 'Nothing was spent, as far as the hooks report.';
+	const agent = session.agents.get(arm.agent);
+	return agent.probeDefault?.(usual, arm.model, measured).catch(() => undefined);
 }
 
 async function inspect(session: Session, arm: Arm, {cases}: Project, probed: Promise<void>): Promise<Problem[]> {
@@ -108,16 +92,20 @@ async function checkOne(session: Session, project: Project, choice: Partial<ArmS
 	return {...checkArm(session, project, arm, [...tested, ...ofModels]), defaultModel: usual?.model};
 }
 
-/** An agent that is missing or fails does not keep the others from being checked. */
-async function checkAgent(session: Session, project: Project, agent: AgentName, model: string): Promise<AgentCheck> {
+/** The check of one agent, or why there is none. One that is missing or fails does not keep the others from being checked. */
+async function checkAgent(
+	session: Session,
+	project: Project,
+	agent: AgentId,
+	model: string,
+): Promise<CheckResult | string> {
 	try {
-		await session.addAgent(agentIdOf(agent));
-		const result = await checkOne(session, project, {agent: agentIdOf(agent), model});
-		if (result.probeFailure) return {agent, error: `The listing could not be read: ${result.probeFailure}.`};
-		return {agent, result, skills: result.statuses.map((status) => agentStatusOf(result, status))};
+		await session.addAgent(agent);
+		const result = await checkOne(session, project, {agent, model});
+		return result.probeFailure ? `The listing could not be read: ${result.probeFailure}.` : result;
 	} catch (error) {
 		if (!(error instanceof UserError)) throw error;
-		return {agent, error: messageOf(error)};
+		return error.message;
 	}
 }
 
@@ -125,17 +113,19 @@ async function checkAgent(session: Session, project: Project, agent: AgentName, 
 async function checkAgents(request: CheckRequest, host: Host): Promise<Outcome<CheckReport>> {
 	const {project, settings, agents, strict} = request;
 	const all = await withSession(request, host, (session) =>
-		Promise.all([...agents].map(([agent, model]) => checkAgent(session, project, agent, model))),
+		Promise.all([...agents].map(([agent, model]) => checkAgent(session, project, agentIdOf(agent), model))),
 	);
-	const [first] = all.flatMap((one) => ('result' in one ? one.result : []));
-	const errors = all.flatMap((one) => ('error' in one ? one.error : []));
-	if (!first) throw new UserError(errors.join('\n'), {code: 'AGENT_NOT_FOUND'});
-	const passed = all.every((one) => 'result' in one && hasPassed(one.result, strict));
+	const checked = all.filter((one) => typeof one !== 'string');
+	const [first] = checked;
+	if (!first) throw new UserError(all.filter((one) => typeof one === 'string').join('\n'), {code: 'AGENT_NOT_FOUND'});
+	const reports = [...agents.keys()].map((agent, index) => agentReport(agent, all[index] ?? ''));
+	const isUnread = checked.length < all.length;
+	const passed = !isUnread && checked.every((result) => hasPassed(result, strict));
 	return {
 		settings,
-		toJson: () => ({...checkJson(first, passed), agents: all.map(agentJson)}),
-		toText: (width) => agentsText(first, all, width),
-		exitCode: exitCodeFor(passed, errors.length > 0),
+		toJson: () => ({...checkJson(first, passed), agents: reports}),
+		toText: (width) => agentsText(first, reports, width),
+		exitCode: exitCodeFor(passed, isUnread),
 	};
 }
 
@@ -151,7 +141,9 @@ async function withHookRuns(session: Session, found: CheckResult, host: Host): P
 	const cases = selectCases(project.cases, project.snapshot.skills, session.settings);
 	const prompt = cases.find(({skip}) => !skip)?.prompt ?? 'Hello';
 	const {end, reason = 'the hooks failed', hooks} = await session.agents.runHooks(arm, prompt);
-	tell(host, describeHookCost(hooks), 'status');
+	const usd = sum(hooks.map(({costUsd = 0}) => costUsd));
+	if (usd > 0) tell(host, `The hooks report that they spent ${dollars(usd)}.`, 'status');
+	else tell(host, 'Nothing was spent, as far as the hooks report.', 'status');
 	const failed = end === 'failed' ? [setupError(reason)] : [];
 	return {...found, problems: [...failed, ...found.problems], hooks: {prompt, runs: hooks}};
 }
@@ -166,10 +158,10 @@ async function withUsage(found: CheckResult, {project, settings, only}: CheckReq
 }
 
 async function checkProject(request: CheckRequest, host: Host): Promise<Outcome<CheckReport>> {
-	const {project, settings, runsHooks, strict, verbose} = request;
+	const {project, settings, hooks, strict, verbose} = request;
 	const result = await withSession(request, host, async (session) => {
 		const found = await withUsage(await checkOne(session, project), request);
-		return runsHooks ? withHookRuns(session, found, host) : found;
+		return hooks ? withHookRuns(session, found, host) : found;
 	});
 	const passed = hasPassed(result, strict);
 	return {
@@ -185,7 +177,6 @@ export async function checkAction(flags: Flags, host: Host): Promise<Outcome<Che
 	if (flags.live) return checkLive(flags, host);
 	const request = readCheck(flags);
 	if (request.agents.size > 0) return withoutUntrusted(request, host, (safe) => checkAgents(safe, host));
-	return request.runsHooks
-		? checkProject(request, host)
-		: withoutUntrusted(request, host, (safe) => checkProject(safe, host));
+	if (request.hooks) return checkProject(request, host);
+	return withoutUntrusted(request, host, (safe) => checkProject(safe, host));
 }

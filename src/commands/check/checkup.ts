@@ -9,7 +9,7 @@ import type {HookRun} from '../../core/shot.ts';
 import type {Skill} from '../../core/snapshot.ts';
 import {count} from '../../core/text.ts';
 import {hookFaults} from '../../diagnose/hook-faults.ts';
-import {type ListingBudget, budgetOf} from '../../diagnose/listing-budget.ts';
+import {budgetOf, type ListingBudget} from '../../diagnose/listing-budget.ts';
 import {listingProblems, listingStatusOf, type ListingStatus} from '../../diagnose/listing-status.ts';
 import {installErrorOf} from '../../engine/halt.ts';
 import type {Observed} from '../../engine/results.ts';
@@ -18,10 +18,9 @@ import {rulesOf} from '../../project/hooks/rules-file.ts';
 import {noSkillsMessage, type Project} from '../../project/project.ts';
 import type {Session} from '../../session/session.ts';
 import type {Audit} from '../usage/audit.ts';
-import {keyProblems} from './frontmatter-keys.ts';
 import {coverageProblems, gradedCaseProblems} from './graded-cases.ts';
 import {shadowProblems, unreachableProblems} from './unreachable-files.ts';
-import {validateSkill} from './validate-skill.ts';
+import {keyProblems, validateSkill} from './validate-skill.ts';
 
 const severities = ['error', 'warning', 'note'];
 const kinds: readonly string[] = Object.keys(problemKinds);
@@ -35,11 +34,7 @@ function folderOf({file, kind}: Skill): string {
 }
 
 /** Leaves out the problems that belong only to other skills or their cases. One of the whole project stays. */
-function problemsOfSkills(
-	problems: readonly Problem[],
-	{snapshot, cases}: Project,
-	chosen: readonly Skill[],
-): Problem[] {
+function problemsOfSkills(problems: Problem[], {snapshot, cases}: Project, chosen: readonly Skill[]): Problem[] {
 	const isChosen = (name: string): boolean => chosen.some((skill) => skill.name === name);
 	return problems.filter(({id, file, line, skills}) => {
 		// The project's own "skill" setting must not hide these.
@@ -88,10 +83,9 @@ function manyPluginsProblems({snapshot, options}: Project, statuses: readonly Li
 function loadingProblems({snapshot, problems}: Project, {probe, installProblems}: Observed): Problem[] {
 	const ofListing = probe ? listingProblems(snapshot, probe.listing, problems) : [];
 	const isMissing = ({id}: Problem): boolean => id === 'skill-not-listed';
+	const missing = ofListing.filter(isMissing).map(({file}) => file);
 	const installed = installProblems
-		.filter(
-			(problem) => !isMissing(problem) || !ofListing.some((other) => isMissing(other) && other.file === problem.file),
-		)
+		.filter((problem) => !isMissing(problem) || !missing.includes(problem.file))
 		.map(({lacks: _lacks, ...problem}) => problem);
 	const explained = [
 		...snapshot.skills.filter(({name}) => installErrorOf(installed, name)),
@@ -108,6 +102,17 @@ function notRunNotes({file, line}: Case, skip: string | undefined): Problem[] {
 	return skip ? [{id: 'case-not-run', severity: 'note', file, line, message: `not run: ${skip}`}] : [];
 }
 
+function claudeFileProblems(project: Project, skills: readonly Skill[], statuses: ListingStatus[]): Problem[] {
+	const {snapshot, options} = project;
+	const ofKeys = skills.flatMap((skill) => keyProblems(snapshot, skill));
+	return [
+		...hookFaults(snapshot, options.root),
+		...ofKeys,
+		...manyPluginsProblems(project, statuses),
+		...shadowProblems(project),
+	];
+}
+
 /** All that can be found out for free, once the arm's probe has settled. `tested` are problems that free tests have found. */
 export function checkArm(session: Session, project: Project, arm: Arm, tested: readonly Problem[] = []): CheckResult {
 	const {settings, results, agents} = session;
@@ -115,13 +120,12 @@ export function checkArm(session: Session, project: Project, arm: Arm, tested: r
 	const {probe, probeFailure} = observed;
 	const readsClaudeFiles = supports(arm.agent, 'claudeFiles');
 	const {snapshot} = project;
-	const names = new Set(snapshot.skills.map(({name}) => name));
 	const statuses = probe ? snapshot.skills.map((skill) => listingStatusOf(skill, probe.listing)) : [];
 	const skills = settings.skill.length > 0 ? selectSkills(snapshot.skills, settings.skill) : snapshot.skills;
 	const loading = loadingProblems(project, observed);
 	const unread = `The listing could not be read: ${probeFailure}. Check that "${helloCommands[arm.agent]}" works.`;
 	const all: Problem[] = [
-		...(names.size === 0 ? [setupError(noSkillsMessage(project.options), 'no-skills')] : []),
+		...(snapshot.skills.length === 0 ? [setupError(noSkillsMessage(project.options), 'no-skills')] : []),
 		...(probeFailure ? [setupError(unread)] : []),
 		...tested.filter(
 			({id, file}) => id !== 'replaces-built-in' || !loading.some((other) => other.file === file && isError(other)),
@@ -130,16 +134,12 @@ export function checkArm(session: Session, project: Project, arm: Arm, tested: r
 		...project.problems,
 		...loading,
 		...unreachableProblems(project),
-		...(readsClaudeFiles
-			? [...hookFaults(snapshot, project.options.root), ...skills.flatMap((skill) => keyProblems(snapshot, skill))]
-			: []),
-		...(readsClaudeFiles ? manyPluginsProblems(project, statuses) : []),
+		...(readsClaudeFiles ? claudeFileProblems(project, skills, statuses) : []),
 		...(rulesOf(snapshot, project.options.root)?.problems ?? []),
 		...skills
 			.filter(({kind}) => kind === 'skill')
 			.flatMap((skill) => validateSkill(skill, snapshot.files, project.options.root)),
 		...gradedCaseProblems(project, {modelIsSet: settings.modelChosen}),
-		...(readsClaudeFiles ? shadowProblems(project) : []),
 		...coverageProblems(project, probe?.listing),
 		...project.cases
 			.filter(({skip}) => !project.caseProblems.some(({message}) => message === skip))

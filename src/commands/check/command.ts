@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import {flag} from '../../core/parse-flags.ts';
 import {agentList} from '../../session/agents.ts';
-import {defineCommand, sharedExcept, type SharedName} from '../definition.ts';
+import {sharedExcept, type Definition, type SharedName} from '../definition.ts';
 
 export const checkOptions = z.object({
 	agents: flag('--agents <a,b>', 'print a table of how each of these agents lists each skill', agentList),
@@ -14,7 +14,7 @@ export const checkOptions = z.object({
 // These apply to the shots of --live and --hooks.
 const ofShots: SharedName[] = ['timeout', 'decideAfter', 'sandboxes', 'keepWarm', 'maxShots'];
 
-export const checkCommand = defineCommand({
+export const checkCommand = {
 	name: 'check',
 	summary: 'Show what was found, what the model will see, and what is wrong. Free, except with --live.',
 	example: 'check --model sonnet',
@@ -22,4 +22,4 @@ export const checkCommand = defineCommand({
 	shared: sharedExcept(...ofShots, 'ctxLimit', 'shots', 'fresh', 'concurrency', 'threshold'),
 	alsoReads: ofShots,
 	load: async () => (await import('./check.ts')).checkAction,
-});
+} satisfies Definition;

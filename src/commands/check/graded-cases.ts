@@ -15,9 +15,8 @@ import {toolsOf} from '../eval/task-of.ts';
 
 // The format of evals.json has no key for a model. Suites and our own cases have one.
 function canPinModel(file: string): boolean {
-	return (
-		isSuiteFile(file) || /\.ya?ml$/i.test(file) || (file.startsWith('cases/') && !/\/evals[^/]*\.json$/.test(file))
-	);
+	const isOurs = file.startsWith('cases/') && !/\/evals[^/]*\.json$/.test(file);
+	return isOurs || isSuiteFile(file) || /\.ya?ml$/i.test(file);
 }
 
 /** What would make a graded eval say something other than its author thinks. */
@@ -28,9 +27,8 @@ export function gradedCaseProblems({cases, snapshot, options}: Project, {modelIs
 		return folder !== undefined && snapshot.files.some(({path}) => path.startsWith(folder));
 	};
 	const ofEach = graded.flatMap((item) => {
-		const unread = toolsOf(item).some((rule) => toolName(rule) === 'Read')
-			? undefined
-			: wantedSkills(item).find(hasReferences);
+		const mayRead = toolsOf(item).some((rule) => toolName(rule) === 'Read');
+		const unread = mayRead ? undefined : wantedSkills(item).find(hasReferences);
 		const place = {severity: 'warning', file: item.file, line: item.line} as const;
 		const {faults} = gradersOf(item, options.root);
 		const invalid = faults.map((message): Problem => ({id: 'invalid-grader', ...place, message}));

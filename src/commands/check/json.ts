@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import {agentNameOf, isOtherAgent} from '../../core/agent-names.ts';
+import {agentNameOf, agentNames, isOtherAgent} from '../../core/agent-names.ts';
 import type {Case} from '../../core/case.ts';
 import {installErrorOf} from '../../engine/halt.ts';
 import {concerns} from '../../project/cases/select-cases.ts';
@@ -13,7 +13,6 @@ import {
 	strings,
 } from '../../session/json/schemas.ts';
 import {groupSchema} from '../usage/audit.ts';
-import type {AgentCheck} from './agents.ts';
 import type {CheckResult} from './checkup.ts';
 
 const problemSchema = z.object({
@@ -27,7 +26,7 @@ const problemSchema = z.object({
 const problems = z.array(problemSchema).readonly();
 
 const agentSchema = z.object({
-	agent: z.string(),
+	agent: z.enum(agentNames),
 	agentVersion: z.string().optional(),
 	model: z.string().optional(),
 	error: z.string().optional(),
@@ -94,6 +93,7 @@ export const checkReportSchema = z.object({
 	hooks: hookRuns.optional(),
 });
 
+export type AgentReport = z.infer<typeof agentSchema>;
 export type CheckReport = z.infer<typeof checkReportSchema>;
 
 function caseJson(item: Case): CheckReport['cases'][number] {
@@ -139,11 +139,4 @@ export function checkJson(result: CheckResult, passed: boolean): CheckReport {
 		muted: result.muted,
 		hooks: hooks?.runs,
 	};
-}
-
-export function agentJson(check: AgentCheck): z.infer<typeof agentSchema> {
-	if ('error' in check) return {...check, skills: [], problems: []};
-	const {agent, model, problems} = check.result;
-	const skills = check.skills.map(({skill, status, why}) => ({name: skill.name, status, why}));
-	return {agent: check.agent, agentVersion: agent.version, model, skills, problems};
 }

@@ -1,21 +1,14 @@
 import * as z from 'zod';
-import manifest from '../../../package.json' with {type: 'json'};
-import {agentNameOf} from '../../core/agent-names.ts';
 import {placeLabel} from '../../core/arm.ts';
 import {dollars} from '../../core/figures.ts';
 import {tally} from '../../core/lists.ts';
-import {addTokens, noTokens, outcomes} from '../../core/shot.ts';
+import {outcomes} from '../../core/shot.ts';
 import {count} from '../../core/text.ts';
-import {otherModelNotes} from '../../diagnose/unchosen-model.ts';
-import type {ShotStatus} from '../../engine/batch.ts';
-import type {Observed} from '../../engine/results.ts';
 import {noteLines} from '../../report/notes.ts';
 import {percent, seconds} from '../../report/text/figures.ts';
-import {sections, styled, wrap, type Line, type Span} from '../../report/text/line.ts';
+import {sections, styled, wrap, type Line} from '../../report/text/line.ts';
 import {present} from '../../report/text/words.ts';
 import {billing, inputTokens, schemaVersion, strings} from '../../session/json/schemas.ts';
-import type {SessionStatus} from '../../session/session.ts';
-import {cacheReadShare} from '../../stats/rates.ts';
 import {factLines, type Facts} from './facts.ts';
 
 // The schema is the contract of `check --live --json`. Fields may be added, and never renamed or removed.
@@ -62,56 +55,9 @@ const liveReportSchema = z.object({
 
 export type LiveReport = z.infer<typeof liveReportSchema>;
 
-type LiveResult = SessionStatus &
-	Observed & {readonly processes: string; readonly complete: boolean; readonly taken: readonly ShotStatus[]};
-
-/** `hide` takes out of a text what must not be posted. */
-export function liveJson(result: LiveResult, hide: (text: string) => string): LiveReport {
-	const {arm, agent, spending, complete, stopped, probeFailure} = result;
-	const shots = result.taken.flatMap(({classified, reused = null}) => {
-		if (!classified) return [];
-		const {outcome, reason, verified, shot} = classified;
-		const {latencyMs, costUsd, inputTokens: tokens} = shot;
-		return [{outcome, reason: reason && hide(reason), verified, reused, latencyMs, costUsd, inputTokens: tokens}];
-	});
-	const problems = [agent.unsandboxed && `Not sandboxed: ${agent.unsandboxed.reason}.`, probeFailure];
-	return {
-		schemaVersion,
-		live: true,
-		passed: complete && shots.every(({verified}) => verified),
-		complete,
-		skillwatchVersion: manifest.version,
-		nodeVersion: process.versions.node,
-		platform: `${process.platform} ${process.arch}`,
-		agent: agentNameOf(arm.agent),
-		agentVersion: arm.provider.agentVersion,
-		billing: arm.provider.billing,
-		account: hide(arm.provider.account.replace(/ via .*/, '')),
-		viaGateway: arm.provider.gateway !== undefined,
-		managedSettings: agent.managed.length > 0,
-		sandbox: arm.provider.place,
-		model: hide(result.model),
-		processes: hide(result.processes),
-		cacheReadShare: cacheReadShare(shots.reduce((all, shot) => addTokens(all, shot.inputTokens), noTokens)),
-		costUsd: spending.spentUsd,
-		costEstimated: spending.estimatedUsd > 0,
-		capUsd: spending.capUsd,
-		shots,
-		stopped: stopped && hide(stopped),
-		notes: [...present(...problems), ...otherModelNotes([result]), ...result.notes].map(hide),
-	};
-}
-
 const pasteAdvice = 'You can paste this into a bug report: credentials, addresses and paths are left out.';
 
-function cacheText({cacheReadShare: share}: LiveReport, measured: LiveReport['shots']): Span {
-	if (share === null) return styled('warn', 'the provider reported no token counts');
-	const reads = measured.filter(({inputTokens}) => (inputTokens?.cacheRead ?? 0) > 0).length;
-	const text = `read by ${reads} of ${count(measured.length, 'shot')}; ${percent(share)} of all input`;
-	return styled(reads === 0 && measured.length > 1 ? 'warn' : undefined, text);
-}
-
-function reuseText({processes}: LiveReport, measured: LiveReport['shots']): string {
+function reuseText(processes: string, measured: LiveReport['shots']): string {
 	const reusing = measured.filter(({reused}) => reused).length;
 	if (measured.every(({reused}) => reused === null)) return processes;
 	if (reusing > 0) return `reused by ${reusing} of ${count(measured.length, 'shot')}`;
@@ -119,14 +65,19 @@ function reuseText({processes}: LiveReport, measured: LiveReport['shots']): stri
 	return `not reused; ${processes.replace(/^single-use, because /, '')}`;
 }
 
-function shotFacts(report: LiveReport, measured: LiveReport['shots']): Facts {
+function shotFacts({processes, cacheReadShare: share}: LiveReport, measured: LiveReport['shots']): Facts {
 	const ofAll = `of ${count(measured.length, 'shot')}`;
 	const verified = measured.filter((shot) => shot.verified).length;
+	const reads = measured.filter(({inputTokens}) => inputTokens?.cacheRead).length;
+	const cache = `read by ${reads} ${ofAll}; ${percent(share)} of all input`;
 	return {
 		request: styled(verified < measured.length ? 'bad' : undefined, `verified in ${verified} ${ofAll}`),
 		skill: `loaded in ${measured.filter(({outcome}) => outcome === 'pass').length} ${ofAll}`,
-		process: reuseText(report, measured),
-		cache: cacheText(report, measured),
+		process: reuseText(processes, measured),
+		cache:
+			share === null
+				? styled('warn', 'the provider reported no token counts')
+				: styled(reads === 0 && measured.length > 1 ? 'warn' : undefined, cache),
 		latency: measured.map(({latencyMs}) => seconds(latencyMs)).join(', '),
 	};
 }
@@ -135,11 +86,8 @@ export function liveText(report: LiveReport, width: number): Line[] {
 	const {shots, costUsd, capUsd, billing, stopped, passed, complete} = report;
 	const measured = shots.filter(({outcome}) => outcome !== 'error');
 	const sent = shots.filter(({reason}) => !reason?.startsWith('not run'));
-	const route = present(
-		report.account,
-		report.viaGateway && 'through a gateway',
-		report.managedSettings && 'with managed settings',
-	);
+	const {account, viaGateway, managedSettings} = report;
+	const route = present(account, viaGateway && 'through a gateway', managedSettings && 'with managed settings');
 	const accepted = measured.length > 0 ? 'accepted' : sent.length > 0 ? 'no shot succeeded' : 'not tested';
 	const facts = {
 		version: `skillwatch ${report.skillwatchVersion}, Node ${report.nodeVersion}, ${report.platform}`,
@@ -157,7 +105,7 @@ export function liveText(report: LiveReport, width: number): Line[] {
 	return sections(
 		wrap([passed ? styled('good', 'skillwatch works with this account.') : styled('bad', failure)], width),
 		[facts, ...errors].flatMap((some) => factLines(some, width)),
-		noteLines(present(stopped, ...report.notes), width),
+		noteLines([stopped, ...report.notes], width),
 		wrap([styled('dim', pasteAdvice + caution)], width),
 	);
 }

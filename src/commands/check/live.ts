@@ -1,23 +1,31 @@
 import {mkdirSync, mkdtempSync, rmSync, writeFileSync} from 'node:fs';
 import {tmpdir} from 'node:os';
 import {join} from 'node:path';
-import {offlineModel} from '../../core/arm.ts';
+import manifest from '../../../package.json' with {type: 'json'};
+import {agentNameOf} from '../../core/agent-names.ts';
+import {offlineModel, type Arm} from '../../core/arm.ts';
 import {bareCase, type Case} from '../../core/case.ts';
 import {dollars} from '../../core/figures.ts';
 import {UserError} from '../../core/problem.ts';
 import type {Settings} from '../../core/settings.ts';
+import {addTokens, noTokens} from '../../core/shot.ts';
 import {count} from '../../core/text.ts';
+import {otherModelNotes} from '../../diagnose/unchosen-model.ts';
 import type {ShotStatus} from '../../engine/batch.ts';
 import {targetsOf} from '../../engine/plan.ts';
 import {cleanUpOnExit} from '../../platform/process-tree.ts';
 import {readProject} from '../../project/project.ts';
+import {present} from '../../report/text/words.ts';
 import {DryRunEnd} from '../../session/approval.ts';
 import type {Flags, Host, RunEvent} from '../../session/host.ts';
+import {schemaVersion} from '../../session/json/schemas.ts';
 import {openProject, type Opened} from '../../session/open-project.ts';
+import {Session} from '../../session/session.ts';
 import {requireTrust} from '../../session/trust.ts';
 import {withSession} from '../../session/with-session.ts';
+import {cacheReadShare} from '../../stats/rates.ts';
 import {exitCodeOf, type Outcome} from '../definition.ts';
-import {liveJson, liveText, type LiveReport} from './live-report.ts';
+import {liveText, type LiveReport} from './live-report.ts';
 import {privacyFilter} from './privacy-filter.ts';
 
 // `check --live`: a few paid shots that show whether skillwatch works with the user's account.
@@ -66,7 +74,48 @@ function withBuiltInSkill({project, settings}: Opened, folder: string): Opened {
 	return {settings, isTrustSettled: true, project: {...project, snapshot, cases: [item]}, storeRoot: folder};
 }
 
-function measureLive(opened: Opened, host: Host, hide: (text: string) => string): Promise<LiveReport> {
+type Hide = ReturnType<typeof privacyFilter>;
+
+/** `hide` takes out of a text what must not be posted. */
+function liveJson(session: Session, arm: Arm, taken: ShotStatus[], complete: boolean, hide: Hide): LiveReport {
+	const {spending, stopped, notes} = session.status;
+	const [agent, observed] = [session.agents.get(arm.agent), session.results.observe(arm)];
+	const {unsandboxed, managed} = agent.facts;
+	const ended = taken.flatMap(({classified, reused = null}) => {
+		if (!classified) return [];
+		const {outcome, reason, verified, shot} = classified;
+		const {latencyMs, costUsd, inputTokens} = shot;
+		return [{outcome, reason: reason && hide(reason), verified, reused, latencyMs, costUsd, inputTokens}];
+	});
+	const problems = present(unsandboxed && `Not sandboxed: ${unsandboxed.reason}.`, observed.probeFailure);
+	return {
+		schemaVersion,
+		live: true,
+		passed: complete && ended.every(({verified}) => verified),
+		complete,
+		skillwatchVersion: manifest.version,
+		nodeVersion: process.versions.node,
+		platform: `${process.platform} ${process.arch}`,
+		agent: agentNameOf(arm.agent),
+		agentVersion: arm.provider.agentVersion,
+		billing: arm.provider.billing,
+		account: hide(arm.provider.account.replace(/ via .*/, '')),
+		viaGateway: arm.provider.gateway !== undefined,
+		managedSettings: managed.length > 0,
+		sandbox: arm.provider.place,
+		model: hide(observed.model),
+		processes: hide(agent.describeProcesses(arm)),
+		cacheReadShare: cacheReadShare(ended.reduce((all, shot) => addTokens(all, shot.inputTokens), noTokens)),
+		costUsd: spending.spentUsd,
+		costEstimated: spending.estimatedUsd > 0,
+		capUsd: spending.capUsd,
+		shots: ended,
+		stopped: stopped && hide(stopped),
+		notes: [...problems, ...otherModelNotes([observed]), ...notes].map(hide),
+	};
+}
+
+function measureLive(opened: Opened, host: Host, hide: Hide): Promise<LiveReport> {
 	const {settings, project} = opened;
 	return withSession(opened, host, async (session, measurer) => {
 		session.requireUsable(settings.model);
@@ -76,9 +125,7 @@ function measureLive(opened: Opened, host: Host, hide: (text: string) => string)
 		session.scheduler.on('shot', (shot) => taken.push(shot));
 		const consent = `This sends ${count(shots, 'shot')} of a built-in skill and prompt to a real model, and stops at ${dollars(settings.maxCost)}. Nothing of your project is sent.`;
 		const {complete} = await measurer.measure(targetsOf([arm], [item], shots), {consent});
-		const agent = session.agents.get(arm.agent);
-		const facts = {...session.status, agent: agent.facts, processes: agent.describeProcesses(arm)};
-		return liveJson({...facts, ...session.results.observe(arm), complete, taken}, hide);
+		return liveJson(session, arm, taken, complete, hide);
 	});
 }
 

@@ -2,20 +2,20 @@ import {posix} from 'node:path';
 import {groupBy, unique} from '../../core/lists.ts';
 import {bareName} from '../../core/names.ts';
 import {problemKinds} from '../../core/problem-kinds.ts';
-import {describeProblem, type Problem, isRoutine, canChangeResult} from '../../core/problem.ts';
+import {canChangeResult, describeProblem, isRoutine, type Problem} from '../../core/problem.ts';
 import {writtenText} from '../../core/snapshot.ts';
 import {count} from '../../core/text.ts';
-import {overflowText, overflowAdvice} from '../../diagnose/listing-budget.ts';
+import {overflowAdvice, overflowText} from '../../diagnose/listing-budget.ts';
 import type {ListingStatus} from '../../diagnose/listing-status.ts';
 import {installErrorOf} from '../../engine/halt.ts';
 import {hookRunLines} from '../../report/terminal/hooks.ts';
 import {sections, styled, wrap, type Line, type Span} from '../../report/text/line.ts';
-import {type Audit, auditText} from '../usage/audit.ts';
+import {auditText} from '../usage/audit.ts';
 import type {CheckResult} from './checkup.ts';
 import {factLines, setupFacts} from './facts.ts';
 
-/** How many problems of each kind are shown in full. */
-type Examples = Readonly<Record<Problem['severity'], number>>;
+/** How many problems of each kind are shown in full. `routine` takes the place of `fewRoutine`. */
+type Examples = Readonly<Record<Problem['severity'], number> & {routine?: number}>;
 
 export const allExamples: Examples = {error: Infinity, warning: Infinity, note: Infinity};
 
@@ -35,17 +35,13 @@ function placeOf({file}: Problem): string {
 	return file.endsWith('/SKILL.md') ? posix.basename(posix.dirname(file)) : file;
 }
 
-function groupLines(
-	first: Problem,
-	group: readonly Problem[],
-	examples: number,
-	width: number,
-	isVerbose: boolean,
-): Line[] {
+function groupLines(group: readonly Problem[], examples: Examples, width: number): Line[] {
+	const [first] = group;
+	if (!first) return [];
 	const {severity, id} = first;
+	const isOneLine = group.length > (examples.routine ?? fewRoutine) && isRoutine(first);
 	// Someone who vets a project must see all of it.
-	const most =
-		id === 'needs-trust' ? group.length : group.length > fewRoutine && isRoutine(first) && !isVerbose ? 0 : examples;
+	const most = id === 'needs-trust' ? group.length : isOneLine ? 0 : examples[severity];
 	const [shown, rest] = [group.slice(0, most), group.slice(most)];
 	const lead = `and ${rest.length} more: `;
 	const more = styled('dim', lead + someNames(unique(rest.map(placeOf)), width - lead.length - 4));
@@ -58,21 +54,19 @@ function groupLines(
 }
 
 /** One group for each kind, in the order of the problems. */
-export function problemGroups(
-	problems: readonly Problem[],
-	examples: Examples,
-	width: number,
-	isVerbose = false,
-): Line[] {
+export function problemGroups(problems: readonly Problem[], examples: Examples, width: number): Line[] {
 	const groups = groupBy(problems, ({severity, id}) => [`${severity} ${id}`]);
-	return [...groups.values()].flatMap((group) =>
-		group[0] ? groupLines(group[0], group, examples[group[0].severity], width, isVerbose) : [],
-	);
+	return [...groups.values()].flatMap((group) => groupLines(group, examples, width));
 }
 
 const twoScreens = 56;
+/** `facts` and `listing` say whether those are shown in full. */
+type Level = Examples & {readonly facts?: boolean; readonly listing?: boolean};
+const whole: Level = {...allExamples, facts: true, listing: true};
 /** From the most detail to the least. The first that fits is used. */
-const exampleLevels: readonly Examples[] = [
+const levels: readonly Level[] = [
+	whole,
+	{...whole, facts: false},
 	allExamples,
 	{error: 10, warning: 3, note: 1},
 	{error: 5, warning: 2, note: 1},
@@ -122,11 +116,11 @@ function listingLines(checkup: CheckResult, width: number, inFull: boolean): Lin
 function hookLines({hooks}: CheckResult, width: number): Line[] {
 	if (!hooks) return [];
 	const {prompt, runs} = hooks;
-	const title =
-		runs.length > 0
-			? `What the hooks say to "${prompt.slice(0, 60)}"`
-			: 'No hook runs before the model reads the prompt.';
-	return [[styled('strong', title)], ...runs.flatMap((run) => hookRunLines(run, width, '  '))];
+	if (runs.length === 0) return [[styled('strong', 'No hook runs before the model reads the prompt.')]];
+	return [
+		[styled('strong', `What the hooks say to "${prompt.slice(0, 60)}"`)],
+		...runs.flatMap((run) => hookRunLines(run, width, '  ')),
+	];
 }
 
 function summaryLines({problems, muted, skills, project}: CheckResult, isShortened: boolean, width: number): Line[] {
@@ -139,11 +133,11 @@ function summaryLines({problems, muted, skills, project}: CheckResult, isShorten
 		isShortened && ' --verbose shows everything.',
 		isShortened && problems.length > 0 && ' To hide a kind, add "mute: [id]" to skillwatch.yaml.',
 	];
-	const counts =
-		problems.length === 0
-			? styled('good', 'No problems.')
-			: `${howMany('error')}, ${howMany('warning')}, ${howMany('note')}.`;
-	return wrap([counts, styled('dim', asides.filter(Boolean).join(''))], width);
+	const counts = `${howMany('error')}, ${howMany('warning')}, ${howMany('note')}.`;
+	return wrap(
+		[problems.length > 0 ? counts : styled('good', 'No problems.'), styled('dim', asides.filter(Boolean).join(''))],
+		width,
+	);
 }
 
 function overflowLines(checkup: CheckResult, fix: string, width: number): Line[] {
@@ -155,48 +149,35 @@ function overflowLines(checkup: CheckResult, fix: string, width: number): Line[]
 	];
 }
 
-/** The audit takes the place of the setup and the listing, which `--verbose` adds. */
-function auditedText(checkup: CheckResult, audit: Audit, width: number, verbose: boolean): Line[] {
-	const problems = checkup.problems.filter((problem) => canChangeResult(problem) && problem.id !== 'name-only');
-	return sections(
-		verbose ? [] : problemGroups(problems, {error: 3, warning: 1, note: 0}, width),
-		auditText(audit, width, verbose),
-	);
-}
-
 /** Problems go last in a terminal, where the end stays in view, and first on a page. */
 export function checkText(
 	checkup: CheckResult,
 	width: number,
 	{verbose = false, problemsFirst = false, fix = 'run "skillwatch fit"'} = {},
 ): Line[] {
-	const audited = checkup.audit?.groups.length ? auditedText(checkup, checkup.audit, width, verbose) : [];
-	if (audited.length > 0 && !verbose) return sections(hookLines(checkup, width), audited);
-	const overflow = audited.length > 0 ? audited : overflowLines(checkup, fix, width);
-	const draw = (facts: boolean, listing: boolean, examples: Examples): Line[] => {
-		const problems = problemGroups(checkup.problems, examples, width, verbose && !problemsFirst);
-		return sections(
-			problemsFirst ? sections(overflow, problems) : [],
-			factLines(setupFacts(checkup, facts), width),
-			listingLines(checkup, width, listing),
-			problemsFirst ? [] : problems,
-			summaryLines(checkup, !facts, width),
-			problemsFirst ? [] : overflow,
-		);
+	const {audit, problems, statuses} = checkup;
+	const audited = audit?.groups.length ? auditText(audit, width, verbose) : undefined;
+	// The audit takes the place of the setup and the listing, which `--verbose` adds.
+	if (audited && !verbose) {
+		const serious = problems.filter((problem) => canChangeResult(problem) && problem.id !== 'name-only');
+		return sections(hookLines(checkup, width), problemGroups(serious, {error: 3, warning: 1, note: 0}, width), audited);
+	}
+	const overflow = audited ?? overflowLines(checkup, fix, width);
+	const draw = ({facts = false, listing = false, ...examples}: Level): Line[] => {
+		const groups = problemGroups(problems, examples, width);
+		const setup = sections(factLines(setupFacts(checkup, facts), width), listingLines(checkup, width, listing));
+		const summary = summaryLines(checkup, !facts, width);
+		return problemsFirst ? sections(overflow, groups, setup, summary) : sections(setup, groups, summary, overflow);
 	};
-	// Wrapping is slow, so a level that cannot fit is not drawn.
-	const isFew = checkup.statuses.length * 2 + checkup.problems.length <= twoScreens;
-
-	const levels = [
-		...(verbose || isFew ? [() => draw(true, true, allExamples), () => draw(false, true, allExamples)] : []),
-		...exampleLevels
-			.slice(checkup.problems.length > twoScreens ? 1 : 0)
-			.map((examples) => () => draw(false, false, examples)),
-	];
+	if (verbose)
+		return sections(hookLines(checkup, width), draw({...whole, routine: problemsFirst ? fewRoutine : Infinity}));
 	let lines: Line[] = [];
 	for (const level of levels) {
-		lines = level();
-		if (verbose || lines.length <= twoScreens) break;
+		// Wrapping is slow, so a level that cannot fit is not drawn.
+		const least = (level.listing ? 2 * statuses.length : 0) + (level.error === Infinity ? problems.length : 0);
+		if (least > twoScreens) continue;
+		lines = draw(level);
+		if (lines.length <= twoScreens) break;
 	}
 	return sections(hookLines(checkup, width), lines);
 }

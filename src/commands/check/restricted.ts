@@ -23,26 +23,24 @@ export function withoutUntrusted<Request extends Opened, Result>(
 	const {project} = request;
 	const {root, others} = project.options;
 	tell(host, 'This project is not trusted, so it is checked without its hooks, programs and endpoints.', 'warning');
-	const problems = items.map(({file, text: message}): Problem => ({
+	const problems = items.map(({file, text}): Problem => ({
 		id: 'needs-trust',
 		severity: 'warning',
 		file,
-		message,
+		message: text,
 	}));
 	const safe = withoutSettingItems(root, request.settings);
 	// A model that was chosen for the project's endpoint means nothing to Claude Code.
 	const isForEndpoint = safe.endpoint !== request.settings.endpoint && safe.config?.names.includes('model');
 	const model = isForEndpoint ? defaultModel : safe.model;
+	const safeOthers = others && safe.with.length > 0 ? withoutPluginItems(root, others) : undefined;
 	const restricted = {
 		...request,
 		isTrustSettled: true,
 		settings: {...safe, model, hook: 'none', mute: safe.mute.filter((id) => id !== 'needs-trust')},
 		project: {
 			...project,
-			options: {
-				...project.options,
-				others: others && safe.with.length > 0 ? withoutPluginItems(root, others) : undefined,
-			},
+			options: {...project.options, others: safeOthers},
 			snapshot: withoutPluginItems(root, project.snapshot),
 			access: {...providerConfigOf(readUserSettings(new Disk(root)), []), model: project.access.model},
 			problems: [...problems, ...project.problems],

@@ -2,6 +2,7 @@
 import {readlinkSync} from 'node:fs';
 import {basename, join, resolve} from 'node:path';
 import {unique} from '../../core/lists.ts';
+import {memo} from '../../core/memo.ts';
 import {bareName} from '../../core/names.ts';
 import type {Problem} from '../../core/problem.ts';
 import {homeFolder} from '../../platform/environment.ts';
@@ -65,8 +66,10 @@ function reportIgnored(disk: Disk, {snapshot: {files, distribution}}: Project): 
 const known = new WeakMap<Project, Problem[]>();
 
 export function unreachableProblems(project: Project): Problem[] {
-	const found = known.get(project);
-	if (found) return found;
+	return memo(known, project, () => findUnreachable(project));
+}
+
+function findUnreachable(project: Project): Problem[] {
 	const {snapshot, options} = project;
 	const {root, user} = options;
 	const disk = new Disk(root);
@@ -76,9 +79,7 @@ export function unreachableProblems(project: Project): Problem[] {
 	if (user && !options.readsAgentsFolder)
 		reportAgentsFolder(disk, snapshot.skills, {top: homeFolder(), skills: join(claudeFolder(), 'skills')});
 	reportIgnored(disk, project);
-	const problems = disk.problems.filter(({id}) => id !== 'unreadable');
-	known.set(project, problems);
-	return problems;
+	return disk.problems.filter(({id}) => id !== 'unreadable');
 }
 
 /** In a real session a personal skill beats the project's of the same name, whatever is measured here. */

@@ -10,7 +10,6 @@ import {readProject} from '../../project/project.ts';
 import {explain, findByLabels, openService, ownLabels, remove} from '../../sandbox/daytona/service.ts';
 import {slotsFolder, sweepSlots} from '../../sandbox/slots.ts';
 import {requireYes, tell, type Flags, type Host} from '../../session/host.ts';
-import {schemaVersion} from '../../session/json/schemas.ts';
 import {readOptions} from '../../session/open-project.ts';
 import {protectStores} from '../../store/purge.ts';
 import {checkFormat, storeFolder} from '../../store/store-folder.ts';
@@ -62,7 +61,7 @@ export async function cleanAction(flags: Flags, host: Host): Promise<Outcome> {
 	if (removed.length === 0) tell(host, 'Nothing to remove.');
 	return {
 		settings,
-		toJson: () => ({schemaVersion, sandboxes, folders, results}),
+		toJson: () => ({sandboxes, folders, results}),
 		toText: () => removed.map((what) => [`Removed ${what}`]),
 	};
 }

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import {flag} from '../../core/parse-flags.ts';
-import {defineCommand} from '../definition.ts';
+import type {Definition} from '../definition.ts';
 
 const rule = 'takes a whole number of days';
 const days = z.union([z.literal(true).transform(() => 30), z.string().regex(/^\d+$/, rule).transform(Number)], rule);
@@ -13,7 +13,7 @@ export const cleanOptions = z.object({
 	),
 });
 
-export const cleanCommand = defineCommand({
+export const cleanCommand = {
 	name: 'clean',
 	summary: 'Remove leftover sandboxes: staged folders, and with DAYTONA_API_KEY your Daytona ones.',
 	example: 'clean --results 90',
@@ -21,4 +21,4 @@ export const cleanCommand = defineCommand({
 	shared: ['C', 'user', 'sandbox', 'yes', 'json'],
 	alsoReads: ['trust'],
 	load: async () => (await import('./clean.ts')).cleanAction,
-});
+} satisfies Definition;

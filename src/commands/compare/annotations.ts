@@ -3,8 +3,8 @@ import {clip} from '../../core/text.ts';
 import {currentEnv} from '../../platform/environment.ts';
 import {projectPrefix} from '../../project/git/refs.ts';
 import {againstFirst, isNotable, isSure, movedLine, type MovedCase} from '../../report/moved-cases.ts';
+import {armNames} from '../../report/terminal/heading.ts';
 import {plainText, workflowCommand} from '../../report/text/print.ts';
-import {armNames} from '../../report/title.ts';
 import {hasWorseArm, type Measurement} from '../../session/measurement.ts';
 
 function messageOf(moved: MovedCase): string {

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import {commaList} from '../../core/lists.ts';
 import {flag, names, optionalText} from '../../core/parse-flags.ts';
 import {agentList} from '../../session/agents.ts';
-import {defineCommand, reportFiles, sharedExcept, variant} from '../definition.ts';
+import {reportFiles, sharedExcept, variant, type Definition} from '../definition.ts';
 
 const list = names.transform((values) => commaList(...values));
 
@@ -26,11 +26,11 @@ export const compareOptions = z.object({
 	...reportFiles,
 });
 
-export const compareCommand = defineCommand({
+export const compareCommand = {
 	name: 'compare',
 	summary: 'Measure several setups side by side, and give a verdict on each against the first.',
 	example: 'compare --against main',
 	options: compareOptions,
 	shared: sharedExcept(),
 	load: async () => (await import('./compare.ts')).compareAction,
-});
+} satisfies Definition;

@@ -7,10 +7,8 @@ import {UserError} from '../../core/problem.ts';
 import {noLongerListed} from '../../diagnose/listing-status.ts';
 import {targetsOf} from '../../engine/plan.ts';
 import {mostDeeper} from '../../engine/scope.ts';
-import {documentOf} from '../../report/compare-document.ts';
+import {runText} from '../../report/measurement-document.ts';
 import {againstFirst, isSureLoss} from '../../report/moved-cases.ts';
-import {terminalLines} from '../../report/terminal/render.ts';
-import type {Line} from '../../report/text/line.ts';
 import {modelFor} from '../../session/agents.ts';
 import {findCaseChanges, type CaseChanges} from '../../session/case-changes.ts';
 import {aheadNote, findSource, revisionsOf} from '../../session/find-variant.ts';
@@ -35,9 +33,7 @@ import {compareOptions} from './command.ts';
 import {comparisonJson} from './json.ts';
 import {sameVersionNotes} from './plugin-versions.ts';
 
-export function compareText(measurement: Measurement, width: number): Line[] {
-	return terminalLines(documentOf(measurement).sections, width);
-}
+export const compareText = runText;
 
 type CompareRequest = Opened & {
 	/** Undefined for a gate, whose cases may name a skill that only the baseline has. They are read once that is found. */
@@ -76,21 +72,17 @@ export function readCompare(flags: Flags, host: Host): CompareRequest {
 }
 
 function armsOf(session: Session, {hooks, takers, after}: CompareRequest, variants: readonly Variant[]): Arms {
-	const differences = variants
+	const setups = variants
 		.flatMap(({snapshot, variant}) =>
 			takers.flatMap((taker) => hooks.map((hook) => ({snapshot, variant, ...taker, hook}))),
 		)
-		.flatMap((difference) => (after ? [difference, {...difference, after}] : [difference]))
-		.flatMap((difference, _index, all) =>
-			all.length > 1
-				? [difference]
-				: [
-						{...difference, variant: 'alone', others: undefined},
-						{...difference, variant: 'together'},
-					],
-		)
-		.map((difference, index) => ({...difference, poolKey: `arm ${index}`}));
-	const [first, ...later] = differences.map((difference) => session.arm(difference));
+		.flatMap((setup) => (after ? [setup, {...setup, after}] : [setup]));
+	const withOthers = setups.flatMap((setup) => [
+		{...setup, variant: 'alone', others: undefined},
+		{...setup, variant: 'together'},
+	]);
+	const all = setups.length > 1 ? setups : withOthers;
+	const [first, ...later] = all.map((setup, index) => session.arm({...setup, poolKey: `arm ${index}`}));
 	if (!first) throw new Error('A comparison needs an arm.');
 	return [first, ...later];
 }

@@ -1,8 +1,7 @@
 import type {Case} from '../../core/case.ts';
-import {sentenceOf} from '../../report/comparison-words.ts';
-import {failingNewCases} from '../../report/selection-words.ts';
+import {failingNewCases, sentenceOf} from '../../report/comparison-words.ts';
+import {withBranchNames} from '../../report/terminal/heading.ts';
 import {plainText} from '../../report/text/print.ts';
-import {withBranchNames} from '../../report/title.ts';
 import {measurementJson} from '../../session/json/measurement.ts';
 import type {RunReport} from '../../session/json/schemas.ts';
 import type {Measurement} from '../../session/measurement.ts';

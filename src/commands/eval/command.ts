@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import {flag, names, optionalText} from '../../core/parse-flags.ts';
 import {modelName, whole} from '../../core/settings.ts';
-import {defineCommand, reportFiles, sharedExcept, variant} from '../definition.ts';
+import {reportFiles, sharedExcept, variant, type Definition} from '../definition.ts';
 
 export const evalOptions = z.object({
 	ablation: flag(
@@ -23,11 +23,11 @@ export const evalOptions = z.object({
 	...reportFiles,
 });
 
-export const evalCommand = defineCommand({
+export const evalCommand = {
 	name: 'eval',
 	summary: 'Grade final answers, with the skills and without.',
 	example: 'eval --tag smoke --shots 1',
 	options: evalOptions,
 	shared: sharedExcept('session', 'decideAfter'),
 	load: async () => (await import('./evaluate.ts')).evalAction,
-});
+} satisfies Definition;

@@ -26,10 +26,7 @@ export function markText({passed, scored}: Run['graders'][number]): string {
 }
 
 export function gradeLines({graders, error}: Run): string[] {
-	return [
-		...graders.map((grader) => `${markText(grader)} ${grader.name}: ${grader.evidence}`),
-		...(error ? [error] : []),
-	];
+	return present(...graders.map((grader) => `${markText(grader)} ${grader.name}: ${grader.evidence}`), error);
 }
 
 function groupOutcome(scores: Scores, {arms, delta, verdict, pairs}: GroupScore): string {
@@ -64,17 +61,18 @@ function caseTest(one: CaseScore, {scores, threshold, open}: EvalResult): Test {
 
 export function evalSuite(result: EvalDigest): Suite {
 	const {scores, heading, outcome, notes} = result;
-	const {main, holdout, evaluation, complete} = scores;
+	const {cases, evaluation, complete} = scores;
 	const failure = isWorse(scores) ? ({kind: 'failure', message: outcome} as const) : undefined;
 	const fault = complete ? failure : ({kind: 'error', message: notes[0] ?? outcome} as const);
+	const skipped = evaluation.skipped.map(({item, reason: message}): Test => ({
+		name: item.id,
+		file: item.file,
+		fault: {kind: 'skipped', message},
+	}));
 	const tests = [
 		{name: 'the whole evaluation', fault, detail: [outcome]},
-		...[...main.cases, ...holdout.cases].map((one) => caseTest(one, result)),
-		...evaluation.skipped.map(({item, reason}): Test => ({
-			name: item.id,
-			file: item.file,
-			fault: {kind: 'skipped', message: reason},
-		})),
+		...cases.map((one) => caseTest(one, result)),
+		...skipped,
 	];
 	return {name: heading, tests, properties: {complete: String(complete)}, notes};
 }

@@ -2,8 +2,9 @@ import {caveatOf, isLocal, placeLabel} from '../../core/arm.ts';
 import {isHoldout} from '../../core/case.ts';
 import {tally, unique} from '../../core/lists.ts';
 import {present} from '../../report/text/words.ts';
+import {schemaVersion, type AnswerReport, type EvalReport} from '../../session/json/schemas.ts';
 import type {Session, SessionStatus} from '../../session/session.ts';
-import type {CaseScore, Scores} from './scores.ts';
+import {isBelow, type CaseScore, type GroupScore, type Run, type Scores} from './scores.ts';
 
 /** A graded eval, as plain data. */
 export type EvalResult = SessionStatus & {
@@ -18,20 +19,19 @@ export type EvalResult = SessionStatus & {
 };
 
 function headingOf({evaluation, answerers, judgeModel}: Scores): string {
-	const models = unique(
-		answerers.map(({arm, model}) => (isLocal(arm) ? `${caveatOf(arm)}: ${model}` : (caveatOf(arm) ?? model))),
+	const models = answerers.map(({arm, model}) =>
+		isLocal(arm) ? `${caveatOf(arm)}: ${model}` : (caveatOf(arm) ?? model),
 	);
-	const parts = [
+	return present(
 		evaluation.options.current.variant,
-		models.length > 0 && `answers by ${models.join(', ')}`,
-		judgeModel !== undefined && `judged by ${judgeModel}`,
+		models.length > 0 && `answers by ${unique(models).join(', ')}`,
+		judgeModel && `judged by ${judgeModel}`,
 		...unique(answerers.map(({arm}) => placeLabel(arm.provider.place))),
-	];
-	return parts.filter(Boolean).join(' · ');
+	).join(' · ');
 }
 
-function notesOf({evaluation: {cases, skipped, options}, main, holdout, complete, mismatch}: Scores): string[] {
-	const runs = [...main.cases, ...holdout.cases].flatMap(({arms}) => arms.flatMap((arm) => arm.runs));
+function notesOf({evaluation: {skipped, options}, cases, main, complete, mismatch}: Scores): string[] {
+	const runs = cases.flatMap(({arms}) => arms.flatMap((arm) => arm.runs));
 	return present(
 		mismatch,
 		!complete && cases.length > 0 && 'Incomplete, so no verdict is given.',
@@ -45,11 +45,9 @@ function notesOf({evaluation: {cases, skipped, options}, main, holdout, complete
 	);
 }
 
-export function evalResultOf(
-	{status, settings, redact}: Session,
-	scores: Scores,
-	view: {threshold: number; showHoldout: boolean},
-): EvalResult {
+type View = {readonly threshold: number; readonly showHoldout: boolean};
+
+export function evalResultOf({status, settings, redact}: Session, scores: Scores, view: View): EvalResult {
 	return {
 		...status,
 		scores,
@@ -57,7 +55,43 @@ export function evalResultOf(
 		local: settings.endpoint !== undefined,
 		heading: headingOf(scores),
 		notes: [...status.notes, ...notesOf(scores)],
-		open: [...scores.main.cases, ...scores.holdout.cases].filter(({item}) => view.showHoldout || !isHoldout(item)),
+		open: scores.cases.filter(({item}) => view.showHoldout || !isHoldout(item)),
 		redact,
+	};
+}
+
+function groupJson({cases: _cases, arms, ...rest}: GroupScore): EvalReport['summary'] {
+	return {...rest, arms: Object.fromEntries(arms.map(({name, ...figures}) => [name, figures]))};
+}
+
+function runJson({shot, ...run}: Run): AnswerReport {
+	return {...run, answer: shot.transcript?.lastMessage, latencyMs: shot.latencyMs, costUsd: shot.costUsd};
+}
+
+function caseJson(one: CaseScore, threshold: number): EvalReport['cases'][number] {
+	const arms = one.arms.map(({name, model, score, runs}) => [name, {model, score, runs: runs.map(runJson)}] as const);
+	const {id, prompt, tags, guessed} = one.item;
+	const passed = one.arms[0]?.score === null ? null : !isBelow(one, threshold);
+	return {id, prompt, tags, guessed, passed, delta: one.delta, arms: Object.fromEntries(arms)};
+}
+
+export function evalJson(result: EvalResult): EvalReport {
+	const {scores, open, threshold, heading, notes, agent, spending, local, promptCache} = result;
+	const {evaluation, main, holdout, complete} = scores;
+	return {
+		schemaVersion,
+		claudeVersion: agent.version,
+		complete,
+		costUsd: spending.spentUsd,
+		inputTokens: promptCache?.tokens,
+		heading,
+		local,
+		judgeModel: scores.judgeModel ?? null,
+		threshold,
+		summary: groupJson(main),
+		holdout: holdout.cases.length > 0 ? {...groupJson(holdout), graders: undefined} : undefined,
+		cases: open.map((one) => caseJson(one, threshold)),
+		skipped: evaluation.skipped.map(({item, reason}) => ({id: item.id, reason})),
+		notes,
 	};
 }

@@ -5,6 +5,7 @@ import {commaList} from '../../core/lists.ts';
 import {nameList} from '../../core/names.ts';
 import {parseFlags} from '../../core/parse-flags.ts';
 import {UserError} from '../../core/problem.ts';
+import type {Settings} from '../../core/settings.ts';
 import {count} from '../../core/text.ts';
 import {terminalLines} from '../../report/terminal/render.ts';
 import {chosenVariant, findVariant} from '../../session/find-variant.ts';
@@ -17,7 +18,7 @@ import {prepareReports} from '../report-files.ts';
 import {readRun, type RunRequest} from '../run/run.ts';
 import {evalOptions} from './command.ts';
 import {digestEval} from './digest.ts';
-import {evalResultOf, type EvalResult} from './eval-result.ts';
+import {evalJson, evalResultOf, type EvalResult} from './eval-result.ts';
 import {
 	defaultJudge,
 	noGradersMessage,
@@ -26,7 +27,6 @@ import {
 	type Evaluation,
 	type EvaluationSetup,
 } from './evaluation.ts';
-import {evalJson} from './json.ts';
 import {evalDocument} from './print.ts';
 import {failingCases, isWorse, scoreEvaluation} from './scores.ts';
 
@@ -44,13 +44,11 @@ export function readEval(given: Flags, host: Host): EvalRequest {
 	const {agent} = readOptions(flags).settings;
 	if (!supports(agent, 'tasks')) throw unsupported('Graded evals', agent);
 	const request = readRun(flags, host);
-	const {settings} = request;
 	const cases = request.cases.filter(({grading}) => grading);
 	if (cases.length === 0) throw new UserError(noGradersMessage, {code: 'NO_CASES'});
 	// A flag overrides a case's own value. skillwatch.yaml does not, since its values are for activation.
-	const stated = <Key extends 'model' | 'shots' | 'turns' | 'threshold'>(
-		key: Key,
-	): (typeof settings)[Key] | undefined => (flags[key] === undefined ? undefined : settings[key]);
+	const stated = <Key extends keyof Settings>(key: Key): Settings[Key] | undefined =>
+		flags[key] === undefined ? undefined : request.settings[key];
 	const overrides = {model: stated('model'), shots: stated('shots'), turns: stated('turns')};
 	return {...request, ...own, cases, overrides, threshold: stated('threshold') ?? 1};
 }
@@ -95,15 +93,13 @@ export async function evalAction(flags: Flags, host: Host): Promise<Outcome<Eval
 	const request = readEval(flags, host);
 	const writeReports = prepareReports(flags, host);
 	const result = await evaluate(request, host);
+	const {scores, threshold} = result;
 	return {
 		settings: request.settings,
 		toJson: () => evalJson(result),
 		toText: (width) => terminalLines(evalDocument(digestEval(result)).sections, width),
 		omitsCost: true,
 		writeReports: () => writeReports(result),
-		exitCode: exitCodeOf(
-			result.scores,
-			isWorse(result.scores) || failingCases(result.scores, result.threshold).length > 0,
-		),
+		exitCode: exitCodeOf(scores, isWorse(scores) || failingCases(scores, threshold).length > 0),
 	};
 }

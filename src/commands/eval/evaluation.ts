@@ -94,22 +94,16 @@ function planCase(measurer: Measurer, item: Case, options: EvaluationSetup): Eva
 		return 'all its graders need a judge; name one with --judge-model';
 
 	const {task, inputs, prompt} = run;
-	const shared = {
-		task,
-		inputs,
-		// A case's pin names a Claude model.
-		model: options.model ?? (isLocal ? undefined : run.model) ?? measurer.settings.model,
-		turns: options.turns ?? run.turns,
-	};
-	requireAnswerer(measurer, shared.model);
-	const {current, baseline, hook = measurer.settings.hook} = options;
-	const differences: [ArmName, Partial<ArmSpec>][] = [['with', {}]];
+	// A case's pin names a Claude model.
+	const model = options.model ?? (isLocal ? undefined : run.model) ?? measurer.settings.model;
+	requireAnswerer(measurer, model);
+	const {current, baseline, hook = measurer.settings.hook, turns = run.turns} = options;
+	const specs: (Partial<ArmSpec> & {poolKey: ArmName})[] = [{poolKey: 'with'}];
 	if (baseline === 'without')
-		differences.push(['without', {snapshot: emptySnapshot, variant: 'without', hook: 'none'}]);
-	else if (baseline) differences.push(['against', baseline]);
-	const specs = differences.map(([name, difference]) => ({...difference, poolKey: name}));
+		specs.push({poolKey: 'without', snapshot: emptySnapshot, variant: 'without', hook: 'none'});
+	else if (baseline) specs.push({...baseline, poolKey: 'against'});
 	const arms = measurer
-		.arms({poolKey: 'with', hook, ...current, ...shared}, specs)
+		.arms({poolKey: 'with', hook, ...current, task, inputs, model, turns}, specs)
 		.map((arm, index) => ({arm, name: specs[index]?.poolKey ?? 'with'}));
 	const noHistory = arms[0] && whyNoHistory(arms[0].arm, item);
 	if (noHistory !== undefined) return noHistory;
@@ -151,8 +145,12 @@ function judgeTargets(results: Results, {cases, judge}: Evaluation): TargetGroup
 // A judge is shown the task, the criterion and the answer.
 const usualAnswerCharacters = 3000;
 
-/** The judge's replies to answers that are still to come, of which `answers` gives the number in each arm. */
-export function judgingStep({cases, judge}: Evaluation, answers: (one: EvalCase, arm: Arm) => number): LaterStep[] {
+/** The judge's `known` replies, and those to answers still to come, of which `answers` gives the number in each arm. */
+export function judgingStep(
+	{cases, judge}: Evaluation,
+	answers: (one: EvalCase, arm: Arm) => number,
+	known = 0,
+): LaterStep[] {
 	if (!judge) return [];
 	const questions = cases.flatMap((one) => {
 		const times = sum(one.arms.map(({arm}) => answers(one, arm)));
@@ -162,21 +160,10 @@ export function judgingStep({cases, judge}: Evaluation, answers: (one: EvalCase,
 			characters: taskText(one.item).length + grader.criteria.length + usualAnswerCharacters,
 		}));
 	});
-	const shots = sum(questions.map(({times, votes}) => times * votes));
-	const prompts = sum(questions.map(({times}) => times));
+	const shots = known + sum(questions.map(({times, votes}) => times * votes));
+	const prompts = known + sum(questions.map(({times}) => times));
 	const promptCharacters = mean(questions.map(({characters}) => characters)) ?? 0;
 	return [{name: 'judging', arm: judge, shots, prompts, promptCharacters}];
-}
-
-// Stored answers may lack a reply too, such as after a change to a grader.
-function judgingLeft(results: Results, evaluation: Evaluation): LaterStep[] {
-	const known = planShots(results, judgeTargets(results, evaluation)).length;
-	const missing = ({item, shots}: EvalCase, arm: Arm): number => Math.max(0, shots - results.of(arm, item).measured);
-	return judgingStep(evaluation, missing).map((step) => ({
-		...step,
-		shots: step.shots + known,
-		prompts: (step.prompts ?? 0) + known,
-	}));
 }
 
 /** Sends each new answer to the judge as it arrives. Answers of another agent wait, since the judge's is not started yet. */
@@ -206,7 +193,10 @@ export async function runEvaluation(
 ): Promise<void> {
 	const {results} = measurer;
 	const answers = evaluation.cases.map(({item, arms, shots}) => arms.map(({arm}) => ({arm, item, shots})));
-	const later = (): LaterStep[] => [...judgingLeft(results, evaluation), ...after];
+	const missing = ({item, shots}: EvalCase, arm: Arm): number => Math.max(0, shots - results.of(arm, item).measured);
+	// Stored answers may lack a reply too, such as after a change to a grader.
+	const unjudged = (): number => planShots(results, judgeTargets(results, evaluation)).length;
+	const later = (): readonly LaterStep[] => [...judgingStep(evaluation, missing, unjudged()), ...after];
 	const {stopped} = await measurer.measure(answers, {later, sample: () => judgeSampler(results, evaluation)});
 	// Stored replies are found by the judge's probe, which an empty target waits for.
 	const replies = judgeTargets(results, evaluation);

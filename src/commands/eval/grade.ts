@@ -17,9 +17,14 @@ import {
 import {materialFor, questionFor, readVote} from './judge.ts';
 import {occursIn} from './quotation.ts';
 
-type GraderFinding = {readonly passed: boolean; readonly evidence: string};
+/** An undecided grader is an error, except where there is no judge. */
+type Decision = {readonly passed: boolean | null; readonly evidence: string; readonly isError?: boolean};
 
-function checkRegex({pattern, flags, match, target}: Written<'regex'>, transcript: Transcript): GraderFinding {
+function undecided(evidence: string): Decision {
+	return {passed: null, evidence, isError: true};
+}
+
+function checkRegex({pattern, flags, match, target}: Written<'regex'>, transcript: Transcript): Decision {
 	const [text, place] = [readSubject(target, transcript), describeSubject(target)];
 	if (text === undefined) return {passed: false, evidence: `${place} is not there`};
 	if (match.startsWith('count:')) {
@@ -42,52 +47,43 @@ function describeCall({tool, input_match: pattern}: CallPattern): string {
 	return pattern === undefined ? tool : `${tool} with /${pattern}/`;
 }
 
-function checkUse(grader: Written<'tool_used'>, transcript: Transcript): GraderFinding {
+function checkUse(grader: Written<'tool_used'>, transcript: Transcript): Decision {
 	const {min, max = Infinity} = grader;
 	const {length} = positionsOf(grader, transcript);
 	const wanted = max === Infinity ? `at least ${min}` : min === max ? `${min}` : `${min} to ${max}`;
-	return {
-		passed: length >= min && length <= max,
-		evidence: `${count(length, 'call')} of ${describeCall(grader)}; wanted ${wanted}`,
-	};
+	const evidence = `${count(length, 'call')} of ${describeCall(grader)}; wanted ${wanted}`;
+	return {passed: length >= min && length <= max, evidence};
 }
 
-function checkOrder({before, after}: Written<'tool_order'>, transcript: Transcript): GraderFinding {
+function checkOrder({before, after}: Written<'tool_order'>, transcript: Transcript): Decision {
 	const [[first], [second]] = [positionsOf(before, transcript), positionsOf(after, transcript)];
 	if (first === undefined || second === undefined)
 		return {passed: false, evidence: `no call of ${describeCall(first === undefined ? before : after)}`};
-	return {
-		passed: first < second,
-		evidence: `${describeCall(before)} was call ${first + 1}, and ${describeCall(after)} call ${second + 1}`,
-	};
+	const evidence = `${describeCall(before)} was call ${first + 1}, and ${describeCall(after)} call ${second + 1}`;
+	return {passed: first < second, evidence};
 }
 
 const wildcards: Readonly<Record<string, string>> = {'**/': '(?:.*/)?', '**': '.*', '*': '[^/]*', '?': '[^/]'};
 
-// A glob library would also expand braces and drop a leading "./", which `claude plugin eval` takes literally.
-function compileGlob(glob: string): RegExp {
-	return new RegExp(
-		`^${checkComplexity(glob).replaceAll(/\*\*\/?|[^]/g, (part) => wildcards[part] ?? escapeRegExp(part))}$`,
-	);
-}
-
-function checkFile({path, exists}: Written<'file_exists'>, {created}: Transcript): GraderFinding {
-	const matcher = compileGlob(path);
+function checkFile({path, exists}: Written<'file_exists'>, {created}: Transcript): Decision {
+	// A glob library would also expand braces and drop a leading "./", which `claude plugin eval` takes literally.
+	const pattern = checkComplexity(path).replaceAll(/\*\*\/?|[^]/g, (part) => wildcards[part] ?? escapeRegExp(part));
+	const matcher = new RegExp(`^${pattern}$`);
 	const found = created.find((name) => matcher.test(name));
 	if (found === undefined) return {passed: !exists, evidence: `no created file matches ${path}`};
 	return {passed: exists, evidence: `${found} was created`};
 }
 
-function check(grader: MechanicalGrader, transcript: Transcript): GraderFinding {
+function check(grader: MechanicalGrader, transcript: Transcript): Decision {
 	if (grader.type === 'regex') return checkRegex(grader, transcript);
 	if (grader.type === 'tool_used') return checkUse(grader, transcript);
 	return grader.type === 'tool_order' ? checkOrder(grader, transcript) : checkFile(grader, transcript);
 }
 
 /** Undefined when the grader's pattern never finished, which says nothing of the answer. */
-function gradeMechanically(grader: MechanicalGrader, transcript: Transcript): GraderFinding | undefined {
-	let finding: GraderFinding | undefined;
-	runGuarded([() => (finding = check(grader, transcript)).passed]);
+function gradeMechanically(grader: MechanicalGrader, transcript: Transcript): Decision | undefined {
+	let finding: Decision | undefined;
+	runGuarded([() => (finding = check(grader, transcript)).passed === true]);
 	return finding;
 }
 
@@ -106,13 +102,6 @@ export type RunToGrade = {
 /** The score is null after an error, and when no grader could be scored. */
 export type RunGrade = Pick<AnswerReport, 'score' | 'error' | 'graders'>;
 type GraderResult = RunGrade['graders'][number];
-
-/** An undecided grader is an error, except where there is no judge. */
-type Decision = {readonly passed: boolean | null; readonly evidence: string; readonly isError?: boolean};
-
-function undecided(evidence: string): Decision {
-	return {passed: null, evidence, isError: true};
-}
 
 function describeQuotation(quotation: string, shown: string): string {
 	if (quotation.trim() === '') return 'the judge quoted nothing';

@@ -98,16 +98,15 @@ type ReadFile = (relative: string) => string | undefined;
 type Entry = {readonly grader?: Grader; readonly unsupported?: string; readonly faults?: readonly string[]};
 
 const fieldsSchema = z.record(z.string(), z.unknown()).catch({});
-const optionalText = z.string().trim().min(1).optional().catch(undefined);
-const expectationSchema = z
-	.object({
-		type: optionalText,
-		text: optionalText,
-		description: optionalText,
-		pattern: z.string().optional().catch(undefined),
-		phrase: optionalText,
-	})
-	.catch({});
+const loose = z.string().trim().min(1).optional().catch(undefined);
+const loosePattern = z.string().optional().catch(undefined);
+const expectationSchema = z.object({
+	type: loose,
+	text: loose,
+	description: loose,
+	pattern: loosePattern,
+	phrase: loose,
+});
 
 export function isJudged(grader: Grader): grader is JudgedGrader {
 	return grader.type === 'llm' || grader.type === 'baseline' || grader.type === 'expectation';
@@ -175,19 +174,16 @@ function judgedSentence(criteria: string, name = clip(oneLine(criteria), 80)): E
 }
 
 function readExpectation(value: unknown, index: number, readFile: ReadFile): Entry {
-	const {type, text, description, pattern, phrase} = expectationSchema.parse(
-		typeof value === 'string' ? {text: value} : value,
-	);
+	const fields = typeof value === 'string' ? {text: value} : fieldsSchema.parse(value);
+	const {type, text, description, pattern, phrase} = expectationSchema.parse(fields);
 	const sentence = text ?? description;
 	const place = `expectation ${index + 1}`;
-	const asRegex = (fields: object): Entry =>
-		readGrader({type: 'regex', ...fields}, clip(oneLine(sentence ?? place), 80), readFile);
+	const asRegex = (own: object): Entry =>
+		readGrader({type: 'regex', ...own}, clip(oneLine(sentence ?? place), 80), readFile);
 	if (type === 'contains_pattern') return asRegex({pattern});
 	if (type === 'not_contains_pattern') return asRegex({pattern, match: 'not_contains'});
-	if (type === 'contains_phrase')
-		return phrase === undefined
-			? {faults: [`${place} has no "phrase". Give it the words to look for.`]}
-			: asRegex({pattern: escapeRegExp(phrase), flags: 'i'});
+	if (type === 'contains_phrase' && phrase) return asRegex({pattern: escapeRegExp(phrase), flags: 'i'});
+	if (type === 'contains_phrase') return {faults: [`${place} has no "phrase". Give it the words to look for.`]};
 	if (sentence !== undefined) return judgedSentence(sentence);
 	if (type === undefined)
 		return {faults: [`${place} says nothing to judge. Write it as a sentence, or give it "text".`]};

@@ -1,5 +1,13 @@
-import {files, only, paragraphOf, warnings, type Block, type Document, type Section} from '../../report/document.ts';
-import {tableOf} from '../../report/tables.ts';
+import {
+	inFiles,
+	inTerminal,
+	paragraphOf,
+	warnings,
+	type Block,
+	type Document,
+	type Section,
+} from '../../report/document.ts';
+import {tableOf, type Field} from '../../report/tables.ts';
 import {terminalLines} from '../../report/terminal/render.ts';
 import {paragraph, sideBySide, styled, wrap, type Line} from '../../report/text/line.ts';
 import {markup, type Markup} from '../../report/text/markup.ts';
@@ -42,45 +50,36 @@ export function answersText(scores: Scores, {item, arms}: CaseScore, width: numb
 function tableSections({scores, open, threshold}: EvalResult): Section[] {
 	const {main, holdout} = scores;
 	const titles = (main.arms.length > 0 ? main : holdout).arms.map(({name}) => armTitle(scores, name));
-	const isCompared = titles.length > 1;
 	const flags = (one: CaseScore): string =>
 		present(
 			isBelow(one, threshold) && 'below the threshold',
 			(one.delta ?? 0) < -1e-9 && `lower than ${titles[1]}`,
 			!one.complete && 'incomplete',
 		).join(', ');
-	const setups = tableOf(
-		[
-			{title: 'Setup', cell: (arm) => armTitle(scores, arm.name) + (holdout.arms.includes(arm) ? ', holdout' : '')},
-			{title: 'Score', cell: ({score}) => scoreText(score)},
-			{title: 'Runs', cell: ({runs}) => String(runs)},
-			{title: 'Loaded a skill', cell: ({loaded, runs}) => `${loaded}/${runs}`},
-			{title: 'Errors', cell: ({errors}) => String(errors)},
-		],
-		[...main.arms, ...holdout.arms],
-	);
-	const cases = tableOf(
-		[
-			{title: 'Case', cell: ({item}) => item.id},
-			...titles.map((title, index) => ({title, cell: ({arms}: CaseScore) => scoreText(arms[index]?.score ?? null)})),
-			...(isCompared ? [{title: 'Change', cell: ({delta}: CaseScore) => deltaText(delta)}] : []),
-			{title: '', align: 'left', cell: flags},
-		],
-		open,
-	);
+	const setups: Field<GroupScore['arms'][number]>[] = [
+		{title: 'Setup', cell: (arm) => armTitle(scores, arm.name) + (holdout.arms.includes(arm) ? ', holdout' : '')},
+		{title: 'Score', cell: ({score}) => scoreText(score)},
+		{title: 'Runs', cell: ({runs}) => String(runs)},
+		{title: 'Loaded a skill', cell: ({loaded, runs}) => `${loaded}/${runs}`},
+		{title: 'Errors', cell: ({errors}) => String(errors)},
+	];
+	const cases: Field<CaseScore>[] = [
+		{title: 'Case', cell: ({item}) => item.id},
+		...titles.map((title, index) => ({title, cell: ({arms}: CaseScore) => scoreText(arms[index]?.score ?? null)})),
+		...(titles.length > 1 ? [{title: 'Change', cell: ({delta}: CaseScore) => deltaText(delta)}] : []),
+		{title: '', align: 'left', cell: flags},
+	];
 	const share = ({passed = 0, of = 0} = {}): string => (of === 0 ? '–' : `${passed}/${of}`);
-	const graders = tableOf(
-		[
-			{title: 'Grader', cell: ({name}) => name},
-			...titles.map((title, index) => ({title, cell: ({arms}: GroupScore['graders'][number]) => share(arms[index])})),
-			{title: '', align: 'left', cell: ({scored}) => (scored ? '' : 'not scored')},
-		],
-		main.graders,
-	);
-	return Object.entries({Setups: setups, Cases: cases, Graders: graders}).map(([title, one]) => ({
-		title,
-		blocks: [one],
-	}));
+	const graders: Field<GroupScore['graders'][number]>[] = [
+		{title: 'Grader', cell: ({name}) => name},
+		...titles.map((title, index) => ({title, cell: ({arms}: GroupScore['graders'][number]) => share(arms[index])})),
+		{title: '', align: 'left', cell: ({scored}) => (scored ? '' : 'not scored')},
+	];
+	return [
+		{title: 'Setups', blocks: [tableOf(setups, [...main.arms, ...holdout.arms])]},
+		{title: 'Cases', blocks: [tableOf(cases, open)]},
+		{title: 'Graders', blocks: [tableOf(graders, main.graders)]},
+	];
 }
 
 function answersHtml({item, arms}: CaseScore, {scores}: EvalResult): Markup {
@@ -104,10 +103,10 @@ export function evalDocument(result: EvalDigest): Document {
 	const head = paragraphOf([styled('dim', heading)], [styled('strong', outcome)]);
 	const sections: Section[] = [
 		{blocks: answers},
-		{blocks: [...only(['terminal'], head), ...only(files, warnings(notes))]},
+		{blocks: [...inTerminal(head), ...inFiles(warnings(notes))]},
 		...tableSections(result),
 		{title: 'Answers', blocks: [{kind: 'html', draw: () => open.map((one) => answersHtml(one, result))}]},
-		{blocks: only(['terminal'], warnings(notes))},
+		{blocks: inTerminal(warnings(notes))},
 	];
 	return {
 		command: 'eval',

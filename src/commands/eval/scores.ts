@@ -4,7 +4,7 @@ import {groupBy, mean, unique} from '../../core/lists.ts';
 import type {Shot} from '../../core/shot.ts';
 import type {Observed, Results} from '../../engine/results.ts';
 import type {EvalReport} from '../../session/json/schemas.ts';
-import {addScores, verdictOf, type Score, type Verdict} from '../../stats/compare.ts';
+import {addScores, verdictOf, type Score} from '../../stats/compare.ts';
 import {isMeasured, type ClassifiedShot} from '../../stats/rates.ts';
 import {originalOf} from '../../store/originals.ts';
 import {asCase, type ArmName, type EvalCase, type Evaluation} from './evaluation.ts';
@@ -28,21 +28,19 @@ export type CaseScore = {
 	readonly complete: boolean;
 };
 
-export type GroupScore = {
+/** As in the JSON, with the arms in their order. It is `saturated` if the baseline scores so high that no gain could show. */
+export type GroupScore = Omit<EvalReport['summary'], 'arms' | 'graders'> & {
 	readonly cases: readonly CaseScore[];
-	readonly arms: readonly {name: ArmName; score: number | null; runs: number; errors: number; loaded: number}[];
-	readonly delta: number | null;
-	readonly pairs: Score;
-	readonly verdict: Verdict | undefined;
+	readonly arms: readonly (EvalReport['summary']['arms'][string] & {readonly name: ArmName})[];
 	readonly graders: NonNullable<EvalReport['summary']['graders']>;
-	/** The baseline already scores so high that no gain could show. */
-	readonly saturated: boolean;
 };
 
 export type Scores = {
 	readonly evaluation: Evaluation;
 	readonly answerers: readonly Observed[];
 	readonly judgeModel: string | undefined;
+	/** Those of `main`, and then those of `holdout`. */
+	readonly cases: readonly CaseScore[];
 	readonly main: GroupScore;
 	readonly holdout: GroupScore;
 	readonly complete: boolean;
@@ -99,9 +97,7 @@ function scoreCase(results: Results, one: EvalCase, judge: Arm | undefined): Cas
 // The same sign test as for activation: of two paired answers, the higher score wins.
 function pairsOf({arms: [own, other]}: CaseScore): Score {
 	const theirs = scoresIn(other?.runs);
-	const differences = scoresIn(own?.runs)
-		.slice(0, theirs.length)
-		.map((score, index) => score - (theirs[index] ?? 0));
+	const differences = scoresIn(own?.runs).map((score, index) => score - (theirs[index] ?? score));
 	return {
 		wins: differences.filter((difference) => difference > 1e-9).length,
 		losses: differences.filter((difference) => difference < -1e-9).length,
@@ -154,17 +150,14 @@ export function scoreEvaluation(results: Results, evaluation: Evaluation): Score
 	const mismatch = all.map(mismatchIn).find(Boolean);
 	const complete = all.length > 0 && all.every((one) => one.complete) && mismatch === undefined;
 	const cases = mismatch === undefined ? all : all.map((one) => ({...one, delta: null}));
-	const group = (heldOut: boolean): GroupScore =>
-		scoreGroup(
-			cases.filter(({item}) => isHoldout(item) === heldOut),
-			complete,
-		);
+	const [main, holdout] = [cases.filter(({item}) => !isHoldout(item)), cases.filter(({item}) => isHoldout(item))];
 	return {
 		evaluation,
 		answerers: evaluation.cases.flatMap(({arms}) => arms.map(({arm}) => results.observe(arm))),
 		judgeModel: evaluation.judge && results.observe(evaluation.judge).model,
-		main: group(false),
-		holdout: group(true),
+		cases: [...main, ...holdout],
+		main: scoreGroup(main, complete),
+		holdout: scoreGroup(holdout, complete),
 		complete,
 		mismatch,
 	};
@@ -180,7 +173,6 @@ export function isWorse({main, holdout, evaluation}: Scores): boolean {
 }
 
 /** Against anything else, each case below the threshold does. */
-export function failingCases({main, holdout, evaluation}: Scores, threshold: number): CaseScore[] {
-	if (typeof evaluation.options.baseline === 'object') return [];
-	return [...main.cases, ...holdout.cases].filter((one) => isBelow(one, threshold));
+export function failingCases({cases, evaluation}: Scores, threshold: number): CaseScore[] {
+	return typeof evaluation.options.baseline === 'object' ? [] : cases.filter((one) => isBelow(one, threshold));
 }

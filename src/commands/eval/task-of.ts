@@ -30,10 +30,8 @@ const aboutGrading = /^(?:case\.ya?ml|prompt\.md|graders)$|\.jsonl$/;
 function toolRulesIn(text: string): string[] {
 	const unclosed = text.indexOf('(', text.lastIndexOf(')') + 1);
 	const end = unclosed === -1 ? text.length : unclosed;
-	return [
-		...(text.slice(0, end).match(/[^\s,(]+(?:\([^)]*\))?/g) ?? []),
-		...(text.slice(end).match(/[^\s,(]+/g) ?? []),
-	];
+	const [closed, rest] = [text.slice(0, end), text.slice(end)];
+	return [...(closed.match(/[^\s,(]+(?:\([^)]*\))?/g) ?? []), ...(rest.match(/[^\s,(]+/g) ?? [])];
 }
 
 function listOf(value: unknown): string[] {
@@ -62,9 +60,8 @@ export function toolsOf({file, grading}: Case): string[] {
 }
 
 function hasMocks(root: string, folder: string): boolean {
-	return (
-		isInside(folder, root) && folder !== root && (isFolder(join(folder, 'mocks')) || hasMocks(root, dirname(folder)))
-	);
+	if (!isInside(folder, root) || folder === root) return false;
+	return isFolder(join(folder, 'mocks')) || hasMocks(root, dirname(folder));
 }
 
 function refusal(item: Case, root: string, grants: Grants): string | undefined {

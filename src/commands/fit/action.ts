@@ -1,20 +1,19 @@
-import {schemaVersion} from '../../session/json/schemas.ts';
-import type {Outcome} from '../definition.ts';
 import {isOffline} from '../../core/arm.ts';
 import {parseFlags} from '../../core/parse-flags.ts';
 import {count} from '../../core/text.ts';
-import {descriptionEdit, applyEdits} from '../../project/edit/write-description.ts';
-import {type PlannedWrite, findDestination} from '../../project/edit/write-file.ts';
+import {descriptionEdit} from '../../project/edit/write-description.ts';
+import type {PlannedWrite} from '../../project/edit/write-file.ts';
 import {modelLabel} from '../../report/terminal/heading.ts';
-import {type Line, sections} from '../../report/text/line.ts';
-import {type Host, tell, type Flags} from '../../session/host.ts';
+import {sections, type Line} from '../../report/text/line.ts';
+import {show} from '../../report/text/print.ts';
+import {tell, type Flags, type Host} from '../../session/host.ts';
+import {schemaVersion} from '../../session/json/schemas.ts';
 import {withProject} from '../authoring/commands.ts';
-import {type ProjectContext, currentArm} from '../authoring/context.ts';
-import {exitCodes} from '../definition.ts';
-import {show} from '../show.ts';
+import {currentArm, planEdits, type ProjectContext} from '../authoring/context.ts';
+import {exitCodes, type Outcome} from '../definition.ts';
 import {fitOptions} from './command.ts';
-import {type Fitting, fitOutline, fitListing} from './fit.ts';
-import {isSafe, cutTitle, cutLines, fitSummary} from './print.ts';
+import {fitListing, fitOutline, type Fitting} from './fit.ts';
+import {cutLines, cutTitle, fitSummary, isSafe} from './print.ts';
 
 export type FitReport = Fitting & {
 	readonly schemaVersion: number;
@@ -27,8 +26,7 @@ export type FitReport = Fitting & {
 
 export function planCuts({project}: ProjectContext, cuts: Fitting['skills']): PlannedWrite {
 	const edits = cuts.map(({name, description}) => descriptionEdit(project, name, description));
-	const destinations = edits.map(({file}) => findDestination(project.options.root, file));
-	return {destinations, apply: () => applyEdits(project, edits), undo: ''};
+	return planEdits(project, edits);
 }
 
 /** `--yes` takes the cuts only if they fit, and lose no case. */
@@ -42,13 +40,9 @@ async function accept(context: ProjectContext, fitting: Fitting, host: Host): Pr
 		tell(host, `Nothing was changed.${settings.yes ? '' : ' There is no terminal to ask on, so add --yes.'}`);
 		return [];
 	}
-	const outside = planCuts(context, skills).destinations.some(({isOutside}) => isOutside)
-		? ', also outside the project'
-		: '';
-	const answer =
-		(
-			await askText(`Write ${count(skills.length, 'description')}${outside}? [y/N, s asks skill by skill]`)
-		)?.toLowerCase() ?? '';
+	const isOutside = planCuts(context, skills).destinations.some((destination) => destination.isOutside);
+	const question = `Write ${count(skills.length, 'description')}${isOutside ? ', also outside the project' : ''}?`;
+	const answer = (await askText(`${question} [y/N, s asks skill by skill]`))?.toLowerCase() ?? '';
 	const accepted = /^y(?:es)?$/.test(answer) ? [...skills] : [];
 	for (const one of answer === 's' ? skills : []) {
 		show(settings, (width) => [[], cutTitle(one), ...cutLines(one, width)]);
@@ -60,7 +54,7 @@ async function accept(context: ProjectContext, fitting: Fitting, host: Host): Pr
 
 export function fitAction(flags: Flags, host: Host): Promise<Outcome<FitReport>> {
 	const {maxChars} = parseFlags(fitOptions, flags);
-	return withProject(flags, host, {cases: 'any'}, async (context, endDryRun) => {
+	return withProject(flags, host, 'any', async (context, endDryRun) => {
 		const {measurer} = context;
 		const {settings} = measurer;
 		const fitting = await fitListing(context, maxChars, () => tell(host, fitOutline(context), 'status'));
@@ -75,19 +69,14 @@ export function fitAction(flags: Flags, host: Host): Promise<Outcome<FitReport>>
 		if (asks) show(settings, toText);
 		const accepted = await accept(context, fitting, host);
 		planCuts(context, accepted).apply();
-		if (accepted.length > 0) {
-			const isPart = accepted.length < fitting.skills.length;
+		const written = accepted.map(({name}) => name);
+		const doubt = ' They were tested only with the others: "skillwatch check" says whether all are sent.';
+		if (written.length > 0)
 			tell(
 				host,
-				`Wrote ${count(accepted.length, 'description')}.${isPart ? ' They were tested only with the others: "skillwatch check" says whether all are sent.' : ''}`,
+				`Wrote ${count(written.length, 'description')}.${written.length < fitting.skills.length ? doubt : ''}`,
 			);
-		}
-		const facts = {
-			model: observed.model,
-			offline: isOffline(observed.arm),
-			costUsd: measurer.spentUsd(),
-			written: accepted.map(({name}) => name),
-		};
+		const facts = {model: observed.model, offline: isOffline(observed.arm), costUsd: measurer.spentUsd(), written};
 		return {
 			settings,
 			toJson: () => ({schemaVersion, ...facts, ...fitting}),

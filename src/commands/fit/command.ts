@@ -1,7 +1,7 @@
 import {flag} from '../../core/parse-flags.ts';
 import {whole} from '../../core/settings.ts';
 import {writerOptions} from '../authoring/command.ts';
-import {defineCommand, sharedExcept} from '../definition.ts';
+import {sharedExcept, type Definition} from '../definition.ts';
 
 export const fitOptions = writerOptions.extend({
 	maxChars: flag(
@@ -11,11 +11,11 @@ export const fitOptions = writerOptions.extend({
 	),
 });
 
-export const fitCommand = defineCommand({
+export const fitCommand = {
 	name: 'fit',
 	summary: 'Shorten descriptions until every one is sent, and show that no case is lost.',
 	example: 'fit --writer-model none',
 	options: fitOptions,
 	shared: sharedExcept('shots'),
 	load: async () => (await import('./action.ts')).fitAction,
-});
+} satisfies Definition;

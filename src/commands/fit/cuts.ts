@@ -1,7 +1,9 @@
-import {unique, sum, tally} from '../../core/lists.ts';
+import {sum, tally, unique} from '../../core/lists.ts';
 import {contentWords, stem} from '../../core/relevance.ts';
+import {writtenText, type Skill} from '../../core/snapshot.ts';
 import {oneLine} from '../../core/text.ts';
-import {sentenceEnd, clausesOf} from '../authoring/clauses.ts';
+import {longestEntry} from '../../diagnose/listing-budget.ts';
+import {clausesOf, joinClauses, sentenceEnd} from '../authoring/clauses.ts';
 
 // Which parts of the descriptions to remove. It needs no model.
 
@@ -15,6 +17,17 @@ export type Cuttable = {
 	readonly needed: readonly string[];
 	readonly hasCases: boolean;
 };
+
+/** Descriptions, by the name of their skill. */
+export type Texts = ReadonlyMap<string, string>;
+
+/** The characters of the listing that these skills' descriptions ask for. */
+export function listedLength(skills: readonly Skill[], texts: Texts = new Map()): number {
+	const written = skills.map((skill) =>
+		writtenText({...skill, description: texts.get(skill.name) ?? skill.description}),
+	);
+	return sum(written.map(({length}) => Math.min(longestEntry, length)));
+}
 
 /** A sentence is a list of clauses. Its first clause can go only with all the others. */
 type Sentences = readonly (readonly string[])[];
@@ -48,10 +61,6 @@ function sentencesOf(description: string): Sentences {
 	return balanced(oneLine(description).split(sentenceEnd)).map((sentence) => balanced(clausesOf(sentence)));
 }
 
-function textOf(sentences: Sentences): string {
-	return oneLine(sentences.flat().join('')).replace(/[,;:]$/, '.');
-}
-
 /** The clause before takes over the punctuation at the end of the one that goes. */
 function withoutClause(clauses: readonly string[], place: number): string[] {
 	const ending = /[,.!?;:、，。！？；\s]*$/;
@@ -67,7 +76,8 @@ function withoutClause(clauses: readonly string[], place: number): string[] {
 /** `worth` of a word falls with the number of descriptions that have it, so that what many repeat goes first. */
 function cheapestCut(skill: Cuttable, sentences: Sentences, worth: (word: string) => number): Cut | undefined {
 	const [asked, needed] = [skill.prompts, skill.needed].map((prompts) => new Set(prompts.flatMap(stemsOf)));
-	const [whole, words] = [textOf(sentences), unique(stemsOf(textOf(sentences)))];
+	const whole = joinClauses(sentences.flat());
+	const words = unique(stemsOf(whole));
 	const options = sentences.flatMap((clauses, index) => [
 		...(sentences.length > 1 ? [{index, rest: sentences.toSpliced(index, 1)}] : []),
 		// A clause after a colon is what the one before it announces.
@@ -78,15 +88,14 @@ function cheapestCut(skill: Cuttable, sentences: Sentences, worth: (word: string
 		),
 	]);
 	const cuts = options.flatMap(({index, rest}): Cut[] => {
-		const text = textOf(rest);
+		const text = joinClauses(rest.flat());
 		const kept = new Set(stemsOf(text));
 		const gone = words.filter((word) => !kept.has(word));
 		const saved = whole.length - text.length;
 		if (saved <= 0 || kept.size === 0 || gone.some((word) => needed?.has(word))) return [];
 		const value = 0.1 + sum(gone.map((word) => worth(word) * (asked?.has(word) ? promptWeight : 1)));
-		return [
-			{rest, saved, price: (value * (index === 0 ? openingWeight : 1)) / saved + (skill.hasCases ? 0 : uncheckedPrice)},
-		];
+		const price = (value * (index === 0 ? openingWeight : 1)) / saved + (skill.hasCases ? 0 : uncheckedPrice);
+		return [{rest, saved, price}];
 	});
 	return cuts.sort((a, b) => a.price - b.price)[0];
 }
@@ -95,11 +104,7 @@ function cheapestCut(skill: Cuttable, sentences: Sentences, worth: (word: string
 export const repeatedPrice = 0.015;
 
 /** The shorter descriptions, by skill. They save at least `excess` characters, if cuts up to `mostPrice` can. */
-export function removeClauses(
-	skills: readonly Cuttable[],
-	excess: number,
-	mostPrice = Number.POSITIVE_INFINITY,
-): Map<string, string> {
+export function removeClauses(skills: readonly Cuttable[], excess: number, mostPrice = Infinity): Map<string, string> {
 	const spread = new Map(tally(skills.flatMap(({description}) => unique(stemsOf(description)))));
 	const worth = (word: string): number => 1 / (spread.get(word) ?? 1);
 	const states = skills.map((skill) => ({skill, next: cheapestCut(skill, sentencesOf(skill.description), worth)}));
@@ -108,7 +113,7 @@ export function removeClauses(
 		const [state] = states.filter(({next}) => next).sort((a, b) => (a.next?.price ?? 0) - (b.next?.price ?? 0));
 		if (!state?.next || state.next.price > mostPrice) break;
 		const {rest, saved} = state.next;
-		shorter.set(state.skill.name, textOf(rest));
+		shorter.set(state.skill.name, joinClauses(rest.flat()));
 		left -= saved;
 		state.next = cheapestCut(state.skill, rest, worth);
 	}

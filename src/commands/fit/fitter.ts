@@ -1,26 +1,23 @@
 import type {Arm} from '../../core/arm.ts';
-import {type Case, isHoldout, wantedSkills} from '../../core/case.ts';
-import {sum, unique, groupBy} from '../../core/lists.ts';
-import {isFromParent, type Skill, writtenText} from '../../core/snapshot.ts';
-import {oneLine} from '../../core/text.ts';
-import {type ListingBudget, budgetOf, longestEntry, excessOf} from '../../diagnose/listing-budget.ts';
-import {listingStatusOf, isSetToNameOnly} from '../../diagnose/listing-status.ts';
+import {isHoldout, wantedSkills, type Case} from '../../core/case.ts';
+import {groupBy, unique} from '../../core/lists.ts';
+import {isFromParent} from '../../core/snapshot.ts';
+import {budgetOf, excessOf} from '../../diagnose/listing-budget.ts';
+import {isSetToNameOnly, listingStatusOf} from '../../diagnose/listing-status.ts';
 import {diffsFor} from '../../engine/drift.ts';
 import type {LaterStep} from '../../engine/forecast.ts';
 import {targetsOf} from '../../engine/plan.ts';
 import {forbidsByName} from '../../engine/scope.ts';
 import {selectSkills} from '../../project/cases/select-cases.ts';
-import {snapshotWith, descriptionEdit} from '../../project/edit/write-description.ts';
+import {descriptionEdit, snapshotWith} from '../../project/edit/write-description.ts';
 import {present} from '../../report/text/words.ts';
-import {type CaseDiff, takerOf, mainTakerOf} from '../../stats/compare.ts';
+import {takerOf, type CaseDiff} from '../../stats/compare.ts';
 import {bySkill} from '../../stats/rates.ts';
-import {retestOf, likely} from '../../stats/retest.ts';
-import {type ProjectContext, probe, hasWriter} from '../authoring/context.ts';
-import {sampleAll} from '../authoring/settle.ts';
-import {Workflow} from '../authoring/workflow.ts';
-import {type Cuttable, removeClauses, repeatedPrice} from './cuts.ts';
-import type {Fitting} from './fit.ts';
-import {shorten, draftedPerSkill, draftUnseen, writingStep} from './writer.ts';
+import {likely, retestOf} from '../../stats/retest.ts';
+import {hasWriter, probe, runnableIn, type ProjectContext} from '../authoring/context.ts';
+import {sampleAll, Workflow} from '../authoring/workflow.ts';
+import {listedLength, removeClauses, repeatedPrice, type Cuttable, type Texts} from './cuts.ts';
+import {draftedPerSkill, draftUnseen, shorten, writingStep} from './writer.ts';
 
 // Of the budget. It is an estimate, and Claude Code's own skills change between versions.
 export const margin = 0.005;
@@ -29,7 +26,21 @@ const mostWidenings = 5;
 const casesForWins = 6;
 
 /** The descriptions as cut, in their arm. */
-type Draft = {readonly texts: ReadonlyMap<string, string>; readonly arm: Arm};
+type Draft = {readonly texts: Texts; readonly arm: Arm};
+
+/** The last cuts, with the cases that were run with them, and those that they lose against `current`. */
+export type TestedCuts = Draft & {
+	readonly current: Arm;
+	readonly whole: Arm;
+	readonly run: readonly Case[];
+	readonly lost: readonly CaseDiff[];
+	/** Whether a case has had no part in choosing the cuts. */
+	readonly isUnseen: (item: Case) => boolean;
+};
+
+export function casesFor(cases: readonly Case[], skills: readonly string[]): Case[] {
+	return cases.filter((item) => wantedSkills(item).some((name) => skills.includes(name)));
+}
 
 function isUnseenIn(cases: readonly Case[]): (item: Case) => boolean {
 	const unseen = bySkill(cases.map((item) => ({item}))).flatMap(([, rows]) => {
@@ -46,7 +57,7 @@ export class Fitter {
 	private readonly workflow: Workflow;
 	private readonly isUnseen: (item: Case) => boolean;
 	private cases: readonly Case[];
-	private worded = new Map<string, string>();
+	private worded: Texts = new Map();
 	/** By skill: the prompts that its cuts have lost, and how many tests have lost one. */
 	private readonly needed = new Map<string, {prompts: string[]; tests: number}>();
 
@@ -59,51 +70,36 @@ export class Fitter {
 	) {
 		this.workflow = new Workflow(given.measurer);
 		this.context = {...given, measurer: this.workflow.measurer};
-		const {results} = given.measurer;
-		this.cases = given.cases.filter((item) => !results.skipOf(current, item) && !results.notLoaded(current, item));
+		this.cases = runnableIn(given.measurer, current, given.cases);
 		this.isUnseen = isUnseenIn(this.cases);
 	}
 
-	private budgetIn(arm: Arm): ListingBudget | undefined {
-		return budgetOf(this.context.project, this.context.measurer.results.observe(arm));
-	}
-
 	/** A skill that has lost cases in two tests keeps its whole text. */
-	private cuttable(texts: ReadonlyMap<string, string> = new Map()): Cuttable[] {
-		const {project, measurer} = this.context;
+	private cuttable(texts: Texts = new Map()): Cuttable[] {
+		const {project, measurer, cases} = this.context;
 		const listing = measurer.results.observe(this.whole).probe?.listing;
 		return selectSkills(project.snapshot.skills, measurer.settings.skill).flatMap((skill) => {
 			const {name, description, file, staged} = skill;
 			const {prompts: needed = [], tests = 0} = this.needed.get(name) ?? {};
-			const status = listing && listingStatusOf(skill, listing).status;
+			const isShown = !listing || !['hidden', 'missing', 'altered'].includes(listingStatusOf(skill, listing).status);
 			const isOwn = !isFromParent(staged) && !file.includes('skills/synced/');
-			if (
-				!isOwn ||
-				tests > 1 ||
-				['hidden', 'missing', 'altered'].includes(status ?? '') ||
-				isSetToNameOnly(project.snapshot, name)
-			)
-				return [];
+			if (!isOwn || !isShown || tests > 1 || isSetToNameOnly(project.snapshot, name)) return [];
 			const own = this.cases.filter(
 				(item) => wantedSkills(item).includes(name) || (forbidsByName(item) && item.forbid.includes(name)),
 			);
 			const prompts = own.filter((item) => !this.isUnseen(item)).map(({prompt}) => prompt);
-			const hasCases = this.context.cases.some((item) => wantedSkills(item).includes(name));
+			const hasCases = casesFor(cases, [name]).length > 0;
 			return [{name, description: texts.get(name) ?? description, prompts, needed, hasCases}];
 		});
 	}
 
-	private savedBy(texts: ReadonlyMap<string, string>): number {
-		const lengthOf = (skill: Skill): number => Math.min(longestEntry, writtenText(skill).length);
-		return sum(
-			this.context.project.snapshot.skills.map(
-				(skill) => lengthOf(skill) - lengthOf({...skill, description: texts.get(skill.name) ?? skill.description}),
-			),
-		);
+	private savedBy(texts: Texts): number {
+		const {skills} = this.context.project.snapshot;
+		return listedLength(skills) - listedLength(skills, texts);
 	}
 
 	/** What many repeat goes first, then the writer's wordings are used, and then other clauses go. */
-	private plan(): Map<string, string> {
+	private plan(): Texts {
 		const texts = removeClauses(this.cuttable(), this.excess, repeatedPrice);
 		for (const [name, text] of this.worded)
 			if (this.savedBy(texts) < this.excess && !this.needed.has(name)) texts.set(name, text);
@@ -118,13 +114,15 @@ export class Fitter {
 		const {project, measurer, choice} = this.context;
 		for (let tries = 1; ; tries++) {
 			const texts = this.plan();
-			const snapshot = snapshotWith(
-				project,
-				[...texts].map(([name, text]) => descriptionEdit(project, name, text)),
-			);
-			const arm = measurer.arm({...choice, poolKey: 'trial 1', snapshot, variant: 'shorter'});
+			const edits = [...texts].map(([name, text]) => descriptionEdit(project, name, text));
+			const arm = measurer.arm({
+				...choice,
+				poolKey: 'trial 1',
+				snapshot: snapshotWith(project, edits),
+				variant: 'shorter',
+			});
 			await probe(measurer, [arm]);
-			const budget = this.budgetIn(arm);
+			const budget = budgetOf(project, measurer.results.observe(arm));
 			if (!budget?.unsent.length || tries === mostWidenings || this.savedBy(texts) < this.excess) return {texts, arm};
 			this.excess = this.savedBy(texts) + Math.max(excessOf(budget), Math.ceil(margin * budget.used * 2 ** tries));
 		}
@@ -135,120 +133,89 @@ export class Fitter {
 		await sampleAll(this.context, [{...pairing, focus: [], deeper: [], neighbours, mostWins: 0}], 1);
 		const diffs = diffsFor(this.context.measurer, pairing).filter((diff) => diff.after.measured > 0);
 		const {lost, open} = retestOf(diffs, 1);
-		return [
-			...lost,
-			...open.flatMap(({diff, direction, evidence}) => (direction === 'lost' && evidence > likely ? [diff] : [])),
-		];
+		const likelyLost = open.filter(({direction, evidence}) => direction === 'lost' && evidence > likely);
+		return [...lost, ...likelyLost.map(({diff}) => diff)];
 	}
 
-	/** Returns the skills that were cut and have a part in these losses. */
-	private putBack({texts}: Draft, lost: readonly CaseDiff[]): string[] {
-		const blamed = groupBy(lost, ({item, after}) => {
-			const wanted = wantedSkills(item).filter((name) => texts.has(name));
-			return unique([...wanted, ...present(takerOf(after)).filter((name) => texts.has(name))]);
-		});
+	/** Returns whether a skill among those that were `cut` has a part in these losses. */
+	private putBack(cut: readonly string[], lost: readonly CaseDiff[]): boolean {
+		const blamed = groupBy(lost, ({item, after}) =>
+			unique(present(...wantedSkills(item), takerOf(after))).filter((name) => cut.includes(name)),
+		);
 		for (const [name, own] of blamed) {
 			const {prompts = [], tests = 0} = this.needed.get(name) ?? {};
 			this.needed.set(name, {prompts: [...prompts, ...own.map(({item}) => item.prompt)], tests: tests + 1});
 		}
-		return [...blamed.keys()];
+		return blamed.size > 0;
 	}
 
 	private async write(steps: readonly LaterStep[]): Promise<void> {
 		const repeated = removeClauses(this.cuttable(), this.excess, repeatedPrice);
 		this.workflow.begin('writing shorter descriptions', steps);
 		this.worded = await shorten(this.context, this.cuttable(repeated), this.excess - this.savedBy(repeated));
-		const texts = this.plan();
-		const unseenOf = (name: string): Case[] =>
-			this.cases.filter((item) => this.isUnseen(item) && wantedSkills(item).includes(name));
+		const [texts, unseen] = [this.plan(), this.cases.filter(this.isUnseen)];
 		const lacking = this.context.project.snapshot.skills.filter(
-			({name}) => texts.has(name) && unseenOf(name).length < draftedPerSkill,
+			({name}) => texts.has(name) && casesFor(unseen, [name]).length < draftedPerSkill,
 		);
 		this.workflow.begin('drafting unseen prompts', steps);
 		this.cases = [...this.cases, ...(await draftUnseen(this.context, lacking))];
 	}
 
-	async run(unsent: readonly string[]): Promise<Omit<Fitting, 'fits' | 'excess'>> {
-		const {measurer, project} = this.context;
-		const {results} = measurer;
+	/** Cuts and tests until the cuts lose no case. */
+	private async settle(): Promise<Draft> {
 		let draft = await this.cut();
 		const writes = hasWriter(this.context);
 		const size = this.cases.length + (writes ? draftedPerSkill * draft.texts.size : 0);
-		const steps = [
-			{name: 'retests and a second test', arm: draft.arm, shots: Math.ceil(0.8 * size), mostShots: 3 * size},
-		];
+		const retests = {
+			name: 'retests and a second test',
+			arm: draft.arm,
+			shots: Math.ceil(0.8 * size),
+			mostShots: 3 * size,
+		};
 		if (writes) {
-			await this.write([
-				writingStep(this.context, draft.texts.size),
-				{name: 'the test', arm: draft.arm, shots: size},
-				...steps,
-			]);
+			const test = {name: 'the test', arm: draft.arm, shots: size};
+			await this.write([writingStep(this.context, draft.texts.size), test, retests]);
 			draft = await this.cut();
 		}
 		let suspects: Case[] = [];
 		// Today's listing lacks some descriptions, so only `whole` can show what the cuts themselves lose.
 		for (let test = 1; test < mostTests; test++) {
-			this.workflow.begin(`test ${test} of the cuts`, steps);
+			this.workflow.begin(`test ${test} of the cuts`, [retests]);
 			// What has just been put back is tried first, since all cases are run again after any change.
 			let lost = suspects.length > 0 ? await this.lostIn(this.whole, draft, suspects) : [];
 			if (lost.length === 0) lost = await this.lostIn(this.whole, draft);
-			if (this.putBack(draft, lost).length === 0) break;
-			const before = draft;
+			const before = draft.texts;
+			if (!this.putBack([...before.keys()], lost)) break;
+			const isSame = (name: string): boolean => before.get(name) === draft.texts.get(name);
 			draft = await this.cut();
 			// Where that has put nothing back, the case needed other words than its own.
-			const same = new Map([...draft.texts].filter(([name, text]) => before.texts.get(name) === text));
-			if (this.putBack({...draft, texts: same}, lost).length > 0) draft = await this.cut();
-			const changed = [...draft.texts].flatMap(([name, text]) => (before.texts.get(name) === text ? [] : [name]));
-			suspects = unique([
-				...lost.map(({item}) => item),
-				...this.cases.filter((item) => changed.some((name) => wantedSkills(item).includes(name))),
-			]);
+			if (this.putBack([...draft.texts.keys()].filter(isSame), lost)) draft = await this.cut();
+			const changed = [...draft.texts.keys()].filter((name) => !isSame(name));
+			suspects = unique([...lost.map(({item}) => item), ...casesFor(this.cases, changed)]);
 		}
-		this.workflow.begin('comparing with the listing of today');
-		const lost = await this.lostIn(this.current, draft);
+		return draft;
+	}
+
+	/** `unsent` are the skills whose cases may be won. */
+	async run(unsent: readonly string[]): Promise<TestedCuts> {
+		const {current, whole, workflow} = this;
+		const {measurer, cases: given} = this.context;
+		const draft = await this.settle();
+		workflow.begin('comparing with the listing of today');
+		const lost = await this.lostIn(current, draft);
 		const lostCases = lost.map(({item}) => item);
-		await measurer.measure(targetsOf([this.whole], lostCases, 1));
-		const {arm, texts} = draft;
-		const run = this.cases.filter((item) => results.of(arm, item).measured > 0);
-		const passing = unsent.flatMap((name) =>
-			run
-				.filter((item) => wantedSkills(item).includes(name) && results.of(arm, item).rate === 1)
-				.slice(0, casesForWins),
-		);
-		this.workflow.begin('counting what is won');
-		await measurer.measure(targetsOf([this.current], passing, 1));
-		this.workflow.end();
+		await measurer.measure(targetsOf([whole], lostCases, 1));
+		const run = this.cases.filter((item) => measurer.results.of(draft.arm, item).measured > 0);
+		const passing = run.filter((item) => measurer.results.of(draft.arm, item).rate === 1);
+		const mayBeWon = unsent.flatMap((name) => casesFor(passing, [name]).slice(0, casesForWins));
+		workflow.begin('counting what is won');
+		await measurer.measure(targetsOf([current], mayBeWon, 1));
+		workflow.end();
 		// These shots chose the cuts, so they may not speak for them in a later verdict.
-		measurer.log.markSeen(arm);
-		const entryOf = (item: Case, takenBy?: string): Fitting['won'][number] => ({
-			id: item.id,
-			skill: wantedSkills(item)[0] ?? null,
-			takenBy,
-		});
-		const lossOf = ({item, after}: CaseDiff): Fitting['lost'][number] => entryOf(item, mainTakerOf(after));
-		const isDisplaced = ({item}: CaseDiff): boolean => results.of(this.whole, item).rate === 0;
-		const isDrafted = (item: Case): boolean => !this.context.cases.includes(item);
-		return {
-			saved: this.savedBy(texts),
-			unsent: [...unsent],
-			stillUnsent: [...(this.budgetIn(arm)?.unsent ?? [])],
-			skills: project.snapshot.skills.flatMap(({name, description: before}) => {
-				const description = texts.get(name);
-				const checked = run.filter((item) => wantedSkills(item).includes(name)).length;
-				return description === undefined ? [] : [{name, before: oneLine(before), description, checked}];
-			}),
-			won: run
-				.filter((item) => results.of(arm, item).rate === 1 && results.of(this.current, item).rate === 0)
-				.map((item) => entryOf(item)),
-			lost: lost.filter((diff) => !isDisplaced(diff)).map(lossOf),
-			displaced: lost.filter(isDisplaced).map(lossOf),
-			cases: {
-				checked: run.length,
-				unseen: run
-					.filter((item) => isDrafted(item) || this.isUnseen(item))
-					.filter(({prompt}) => ![...this.needed.values()].some(({prompts}) => prompts.includes(prompt))).length,
-				drafted: run.filter(isDrafted).length,
-			},
-		};
+		measurer.log.markSeen(draft.arm);
+		const needed = [...this.needed.values()].flatMap(({prompts}) => prompts);
+		const isUnseen = (item: Case): boolean =>
+			(!given.includes(item) || this.isUnseen(item)) && !needed.includes(item.prompt);
+		return {...draft, current, whole, run, lost, isUnseen};
 	}
 }

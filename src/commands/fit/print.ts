@@ -4,8 +4,7 @@ import {figure} from '../../diagnose/listing-budget.ts';
 import {nameShortener} from '../../project/cases/skill-names.ts';
 import {noteLines} from '../../report/notes.ts';
 import {changeLines, wordChange} from '../../report/terminal/variant-diff.ts';
-import {type Line, styled, wrap, cut} from '../../report/text/line.ts';
-import {present} from '../../report/text/words.ts';
+import {cut, styled, wrap, type Line} from '../../report/text/line.ts';
 import type {ProjectContext} from '../authoring/context.ts';
 import type {Fitting} from './fit.ts';
 
@@ -27,24 +26,18 @@ export function fitSummary(fitting: Fitting, {cases, project}: ProjectContext, w
 		? `It fits: cut ${cuts}.${unsent.length > 0 ? ` ${count(unsent.length, 'more description is', 'more descriptions are')} sent.` : ''}`
 		: `It does not fit: after a cut of ${cuts}, ${rest}. Hide or remove skills, or raise skillListingBudgetFraction.`;
 	const unchecked = skills.filter(({checked}) => checked === 0).map(({name}) => nameOf(name));
-	const facts = present(
-		counts.checked > 0 && `Won ${won.length}, lost ${lost.length}${displaced.length > 0 ? ' by the cuts' : ''}.`,
-		counts.checked > 0 &&
-			`Checked ${count(counts.checked, 'case')}; ${counts.unseen} did not guide the cuts${counts.drafted > 0 ? ` (${counts.drafted} model-labelled)` : ''}.`,
-	);
+	const drafted = counts.drafted > 0 ? ` (${counts.drafted} model-labelled)` : '';
+	const facts = `Won ${won.length}, lost ${lost.length}${displaced.length > 0 ? ' by the cuts' : ''}. Checked ${count(counts.checked, 'case')}; ${counts.unseen} did not guide the cuts${drafted}.`;
 	const lossLine = ({id, takenBy}: Fitting['lost'][number]): Line => {
 		const prompt = cases.find((item) => item.id === id)?.prompt ?? id;
 		return cut(['  ', styled('bad', `lost${takenBy ? ` to ${nameOf(takenBy)}` : ''}`), ' ', oneLine(prompt)], width);
 	};
-	const also = `${count(displaced.length, 'case is', 'cases are')} lost`;
+	const uncut = `With every description sent, even uncut, ${count(displaced.length, 'case is', 'cases are')} lost. No cut causes that:`;
 	return [
-		...wrap([styled(isSafe(fitting) ? 'good' : 'warn', headline), ' ', facts.join(' ')], width),
-		...noteLines(unchecked.length > 0 ? [`Unchecked, for want of cases: ${nameList(unchecked)}.`] : [], width),
+		...wrap([styled(isSafe(fitting) ? 'good' : 'warn', headline), ' ', counts.checked > 0 ? facts : ''], width),
+		...noteLines([unchecked.length > 0 && `Unchecked, for want of cases: ${nameList(unchecked)}.`], width),
 		...lost.map(lossLine),
-		...noteLines(
-			displaced.length > 0 ? [`With every description sent, even uncut, ${also}. No cut causes that:`] : [],
-			width,
-		),
+		...noteLines([displaced.length > 0 && uncut], width),
 		...displaced.map(lossLine),
 	];
 }

@@ -1,14 +1,13 @@
 import * as z from 'zod';
-import {type Case, explicitReason, bareCase, deriveId} from '../../core/case.ts';
+import {bareCase, deriveId, explicitReason, type Case} from '../../core/case.ts';
 import {groupBy} from '../../core/lists.ts';
 import {bareName} from '../../core/names.ts';
 import {longestDescription, type Skill} from '../../core/snapshot.ts';
 import {oneLine} from '../../core/text.ts';
-import {roleArm, type Inquiry, askWriter, Unfinished} from '../../engine/consult.ts';
+import {askWriter, roleArm, Unfinished, type Inquiry} from '../../engine/consult.ts';
 import type {LaterStep} from '../../engine/forecast.ts';
-import type {ProjectContext} from '../authoring/context.ts';
-import {listReply, descriptionText} from '../authoring/replies.ts';
-import type {Cuttable} from './cuts.ts';
+import {descriptionText, listReply, type ProjectContext} from '../authoring/context.ts';
+import type {Cuttable, Texts} from './cuts.ts';
 
 // What `fit` asks of the writer model: shorter wordings, and prompts that have not guided the cuts.
 
@@ -45,56 +44,43 @@ export function writingStep(context: ProjectContext, skills: number): LaterStep 
 /** A request that fails twice gives nothing, and `fit` goes on without it. */
 async function ask<Item>(
 	context: ProjectContext,
-	inquiry: Omit<Inquiry<Item[]>, 'text'>,
-	rows: readonly string[],
+	role: Omit<Inquiry<Item[]>, 'text'>,
+	rows: string[],
 ): Promise<Item[]> {
 	const groups = groupBy(rows.entries(), ([index]) => [String(Math.floor(index / skillsPerRequest))]);
-	const texts = [...groups.values()].map((group) => group.map(([, row]) => row).join('\n\n'));
-	const replies = await askWriter(
-		context,
-		texts.map((text) => ({...inquiry, text})),
-	);
+	const inquiries = [...groups.values()].map((group) => ({...role, text: group.map(([, row]) => row).join('\n\n')}));
+	const replies = await askWriter(context, inquiries);
 	return replies.flatMap((reply) => (reply instanceof Unfinished ? [] : reply));
 }
 
 /** Shorter wordings of the longest descriptions, of as many as should save `excess` characters. */
-export async function shorten(
-	context: ProjectContext,
-	skills: readonly Cuttable[],
-	excess: number,
-): Promise<Map<string, string>> {
+export async function shorten(context: ProjectContext, skills: Cuttable[], excess: number): Promise<Texts> {
 	let left = excess;
 	const chosen = skills
 		.toSorted((a, b) => Number(b.hasCases) - Number(a.hasCases) || b.description.length - a.description.length)
 		.filter(({description}) => left > 0 && ((left -= (1 - keptShare) * description.length), true));
-	const rows = chosen.map(
-		({name, description}) =>
-			`${name}, in at most ${Math.min(longestDescription, Math.round(keptShare * description.length))} characters:\n${oneLine(description)}`,
-	);
+	const rows = chosen.map(({name, description}) => {
+		const most = Math.min(longestDescription, Math.round(keptShare * description.length));
+		return `${name}, in at most ${most} characters:\n${oneLine(description)}`;
+	});
 	const replies = await ask(context, shortening, rows);
-	return new Map(
-		chosen.flatMap(({name, description}) => {
-			const shorter = replies.find((reply) => reply.name === name || reply.name === bareName(name))?.description;
-			return shorter && shorter.length < oneLine(description).length ? [[name, shorter]] : [];
-		}),
-	);
+	const shorter = new Map<string, string>();
+	for (const {name, description} of chosen) {
+		const text = replies.find((reply) => reply.name === name || reply.name === bareName(name))?.description;
+		if (text && text.length < oneLine(description).length) shorter.set(name, text);
+	}
+	return shorter;
 }
 
 /** Model-labelled cases for what these descriptions say before any cut. */
 export async function draftUnseen(context: ProjectContext, skills: readonly Skill[]): Promise<Case[]> {
-	const replies = await ask(
-		context,
-		prompting,
-		skills.map(({name, description}) => `${name}:\n${oneLine(description)}`),
-	);
+	const rows = skills.map(({name, description}) => `${name}:\n${oneLine(description)}`);
+	const replies = await ask(context, prompting, rows);
+	const tags = ['model-written', 'holdout'];
 	return skills.flatMap(({name}) =>
 		replies
 			.filter(({skill, prompt}) => (skill === name || skill === bareName(name)) && !explicitReason(prompt))
 			.slice(0, draftedPerSkill)
-			.map(({prompt}) => ({
-				...bareCase(deriveId(prompt, name), oneLine(prompt)),
-				expect: [name],
-				tags: ['model-written', 'holdout'],
-			})),
+			.map(({prompt}) => ({...bareCase(deriveId(prompt, name), oneLine(prompt)), expect: [name], tags})),
 	);
 }

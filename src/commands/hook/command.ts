@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import {flag, names} from '../../core/parse-flags.ts';
-import {defineCommand, noOptions} from '../definition.ts';
+import {noOptions, type Definition} from '../definition.ts';
 
 const reading = ['C', 'user', 'plugin', 'json'] as const;
 // --trust lets the "yes" of skillwatch.yaml count.
@@ -11,8 +11,8 @@ export const explainOptions = z.object({
 	file: flag('--file <path>', 'treat this file as recently edited; repeatable', names),
 });
 
-export const hookCommands = [
-	defineCommand({
+export const hookCommands: readonly Definition[] = [
+	{
 		name: 'hook list',
 		summary: 'List the hooks that --hook can name.',
 		example: 'hook list',
@@ -20,8 +20,8 @@ export const hookCommands = [
 		shared: reading,
 		alsoReads: ['hook'],
 		load: async () => (await import('./actions.ts')).listAction,
-	}),
-	defineCommand({
+	},
+	{
 		name: 'hook install',
 		summary:
 			"Copy a hook into the project's .claude, your own (--user) or a plugin (--plugin), and add it to the settings.",
@@ -30,8 +30,8 @@ export const hookCommands = [
 		options: installOptions,
 		...writing,
 		load: async () => (await import('./actions.ts')).installAction,
-	}),
-	defineCommand({
+	},
+	{
 		name: 'hook remove',
 		summary: 'Remove an installed hook from the settings, and delete its copy.',
 		example: 'hook remove forced-eval',
@@ -39,8 +39,8 @@ export const hookCommands = [
 		options: noOptions,
 		...writing,
 		load: async () => (await import('./actions.ts')).removeAction,
-	}),
-	defineCommand({
+	},
+	{
 		name: 'hook init-rules',
 		summary: "Draft a first skill-rules.json from the skills' names and descriptions. It is free.",
 		example: 'hook init-rules --plugin my-plugin',
@@ -49,8 +49,8 @@ export const hookCommands = [
 		// It may probe the listing.
 		alsoReads: ['trust', 'context', 'session', 'agent', 'model', 'claude'],
 		load: async () => (await import('./rules.ts')).initRulesAction,
-	}),
-	defineCommand({
+	},
+	{
 		name: 'hook explain',
 		summary: 'Score a prompt against skill-rules.json, part by part.',
 		example: 'hook explain "Add a login form" --file src/routes/+page.server.ts',
@@ -58,5 +58,5 @@ export const hookCommands = [
 		options: explainOptions,
 		shared: reading,
 		load: async () => (await import('./rules.ts')).explainAction,
-	}),
+	},
 ];

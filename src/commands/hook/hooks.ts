@@ -1,7 +1,8 @@
 import * as z from 'zod';
+import type {WiredHook} from '../../core/hook-config.ts';
 import {parseFlags} from '../../core/parse-flags.ts';
 import {UserError} from '../../core/problem.ts';
-import type {Snapshot} from '../../core/snapshot.ts';
+import {allHookConfigs, type Snapshot} from '../../core/snapshot.ts';
 import {parseJson} from '../../core/text.ts';
 import {noRulesIn} from '../../diagnose/rule-scores.ts';
 import {pluginSource, type HookChange, type InstallTarget} from '../../project/edit/hook-target.ts';
@@ -13,7 +14,6 @@ import {present} from '../../report/text/words.ts';
 import type {Flags} from '../../session/host.ts';
 import {openProject, type Opened} from '../../session/open-project.ts';
 import {installOptions} from './command.ts';
-import {handlerText, type ListedHook} from './print.ts';
 
 export type HookRequest = Opened & {readonly target: InstallTarget};
 
@@ -59,11 +59,16 @@ export function targetNotes({project: {snapshot}, target: {root, user, plugin}}:
 	];
 }
 
+export function handlerText({command, type}: WiredHook['handler']): string {
+	return command ?? `a "${type}" hook`;
+}
+
+/** `plugins` are those that the hook is installed in. */
+export type ListedHook = {name: string; description: string; installed: boolean; plugins: readonly string[]};
+
 function describeHook(snapshot: Snapshot, name: string): string {
 	if (name === 'project') {
-		const wired = [...snapshot.wirings, ...snapshot.plugins.flatMap(({wirings}) => wirings)]
-			.flatMap(({hooks}) => hooks)
-			.map(({handler}) => handlerText(handler));
+		const wired = allHookConfigs(snapshot).flatMap(({hooks}) => hooks.map(({handler}) => handlerText(handler)));
 		return `The project's own hooks: ${wired.join('; ') || 'none'}`;
 	}
 	const {wiring, files} = findHook(snapshot, name);

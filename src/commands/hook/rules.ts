@@ -6,18 +6,17 @@ import {noRulesIn} from '../../diagnose/rule-scores.ts';
 import {planRules, type RulesDraft} from '../../project/edit/init-rules.ts';
 import {rulesOf} from '../../project/hooks/rules-file.ts';
 import {noSkillsMessage} from '../../project/project.ts';
+import {styled, type Line} from '../../report/text/line.ts';
+import {show} from '../../report/text/print.ts';
 import {tidyPath} from '../../rules/paths.ts';
 import type {Scored} from '../../rules/score.ts';
 import {isAgreed, requireYes, tell, type Flags, type Host} from '../../session/host.ts';
-import {schemaVersion} from '../../session/json/schemas.ts';
 import {withSession} from '../../session/with-session.ts';
 import {withoutUntrusted} from '../check/restricted.ts';
 import type {Outcome} from '../definition.ts';
-import {show} from '../show.ts';
 import {explainOptions} from './command.ts';
 import {openTarget, targetNotes, type HookRequest} from './hooks.ts';
 import {explainLines} from './print-rules.ts';
-import {rulesDraftText} from './print.ts';
 
 // Rules can be drafted without Claude Code, and the files then predict what it lists.
 async function probeListing({project, settings}: HookRequest, host: Host): Promise<Listing | undefined> {
@@ -32,6 +31,12 @@ async function probeListing({project, settings}: HookRequest, host: Host): Promi
 	).catch(() => undefined);
 }
 
+/** The whole file, since the user is asked about all of it. */
+export function rulesDraftText({destination, text}: RulesDraft): Line[] {
+	const rows = text.trimEnd().split('\n');
+	return [[styled('good', 'add '), destination.label], ...rows.map((row) => [row])];
+}
+
 function write(draft: RulesDraft, host: Host): void {
 	draft.apply();
 	tell(host, `Wrote ${draft.destination.label}. Try it with: skillwatch hook explain "<prompt>"`);
@@ -41,18 +46,17 @@ export async function initRulesAction(flags: Flags, host: Host): Promise<Outcome
 	const request = openTarget(flags);
 	const {project, settings} = request;
 	const draft = planRules(project.snapshot, request.target, await probeListing(request, host));
-	if (!draft) {
-		const message =
-			project.snapshot.skills.length === 0
-				? noSkillsMessage(project.options)
-				: 'There is no skill here that the model can call, so there is nothing to draft rules from. "skillwatch check" says why.';
-		throw new UserError(message, {code: 'NO_SKILLS'});
-	}
+	const noneListed =
+		'There is no skill here that the model can call, so there is nothing to draft rules from. "skillwatch check" says why.';
+	if (!draft)
+		throw new UserError(project.snapshot.skills.length > 0 ? noneListed : noSkillsMessage(project.options), {
+			code: 'NO_SKILLS',
+		});
 	show(settings, () => rulesDraftText(draft));
 	for (const note of targetNotes(request)) tell(host, note, 'warning');
 	await requireYes(host, settings.yes, `Write ${draft.destination.label}?`, 'Nothing was written.');
 	write(draft, host);
-	return {settings, toJson: () => ({schemaVersion, file: draft.destination.path, rules: draft.rules})};
+	return {settings, toJson: () => ({file: draft.destination.path, rules: draft.rules})};
 }
 
 /** Asks about a draft that the command did not name. A no is no failure. */
@@ -75,18 +79,10 @@ export async function explainAction(flags: Flags, host: Host, prompt = ''): Prom
 	const edited = parseFlags(explainOptions, flags).file.map((path) => tidyPath(resolve(root, path), root));
 	const evaluation = rules.score(prompt, edited);
 	const {matches, dropped, related, paths, skipped} = evaluation;
+	const scores = {matches: matches.map(withReasons), dropped: dropped.map(withReasons)};
 	return {
 		settings,
-		toJson: () => ({
-			schemaVersion,
-			matches: matches.map(withReasons),
-			dropped: dropped.map(withReasons),
-			related,
-			paths,
-			skipped,
-			file: rules.file,
-			threshold: rules.set.threshold,
-		}),
+		toJson: () => ({...scores, related, paths, skipped, file: rules.file, threshold: rules.set.threshold}),
 		toText: (width) => explainLines(evaluation, width),
 	};
 }

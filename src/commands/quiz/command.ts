@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import {flag, names} from '../../core/parse-flags.ts';
 import {modelName} from '../../core/settings.ts';
-import {defineCommand, namesIn, sharedExcept} from '../definition.ts';
+import {namesIn, sharedExcept, type Definition} from '../definition.ts';
 
 export const quizOptions = z.object({
 	source: flag('--source <file or URL>', 'what the skill was made from; repeatable', names),
@@ -13,7 +13,7 @@ export const quizOptions = z.object({
 	),
 });
 
-export const quizCommand = defineCommand({
+export const quizCommand = {
 	name: 'quiz',
 	summary: 'Check a knowledge skill against its source.',
 	example: 'quiz brewing --source talk.vtt --fix',
@@ -22,4 +22,4 @@ export const quizCommand = defineCommand({
 	shared: sharedExcept('session', 'user', ...namesIn('Cases'), 'hook', 'shots', 'turns', 'decideAfter'),
 	alsoReads: ['user'],
 	load: async () => (await import('./quiz.ts')).quizAction,
-});
+} satisfies Definition;

@@ -7,10 +7,11 @@ import type {LaterStep} from '../../engine/forecast.ts';
 import {isInside, realPath} from '../../platform/folders.ts';
 import {readIfThere, replaceFile} from '../../project/edit/write-file.ts';
 import {statOf} from '../../project/files/disk.ts';
-import {changeLines, lineChange} from '../../report/terminal/variant-diff.ts';
-import {sections, styled, type Line} from '../../report/text/line.ts';
+import {blockLines} from '../../report/terminal/render.ts';
+import {lineChange} from '../../report/terminal/variant-diff.ts';
+import {sections, type Line} from '../../report/text/line.ts';
 import {filesText} from './locate-facts.ts';
-import {causeTexts, type Graded} from './quiz-result.ts';
+import {causeTexts, type QuizFailure} from './run-quiz.ts';
 import type {QuizContext, QuizSkill} from './subject.ts';
 
 export type Fix = {readonly file: string; readonly before: string | undefined; readonly after: string};
@@ -63,23 +64,13 @@ export function fixingStep(context: QuizContext): LaterStep {
 	return {name: 'a fix', arm, shots: 1, promptCharacters: filesText(context.subject, [], '').length};
 }
 
-export async function proposeFixes(
-	context: QuizContext,
-	failed: readonly Graded[],
-	after: readonly LaterStep[],
-): Promise<Fix[]> {
+export async function proposeFixes(context: QuizContext, failed: QuizFailure[], after: LaterStep[]): Promise<Fix[]> {
 	const {subject} = context;
-	const marks = failed.flatMap(({question, marks: own}) =>
-		own.flatMap(({cause, file = 'SKILL.md', expectation}) => (cause ? [{question, cause, file, expectation}] : [])),
-	);
-	const failures = marks
-		.map(
-			({question, cause, file, expectation}) =>
-				`- Asked: ${question.prompt}\n  The source says: ${expectation}\n  File: ${file}\n  Cause: ${causeTexts[cause]}`,
-		)
-		.join('\n');
+	const describe = ({question, cause, file, expectation}: QuizFailure): string =>
+		`- Asked: ${question.prompt}\n  The source says: ${expectation}\n  File: ${file}\n  Cause: ${causeTexts[cause]}`;
+	const failures = failed.map(describe).join('\n');
 	const schema = editsSchema.transform((reply) => applyEdits(subject, reply)).refine((fixes) => fixes !== undefined);
-	const named = marks.map(({file}) => file);
+	const named = failed.map(({file}) => file);
 	const text = `${filesText(subject, named, failures)}\n\n=== FAILURES ===\n${failures}`;
 	const [fixes] = await consult(context, [{role: 'fixer', instruction, schema, text}], {later: () => after});
 	return fixes ?? [];
@@ -87,20 +78,16 @@ export async function proposeFixes(
 
 /** Writes all, or nothing if a file has changed since it was read. */
 export function writeFixes({folder}: QuizSkill, fixes: readonly Fix[]): void {
-	const moved = fixes.find(({file, before}) => readIfThere(join(folder, file))?.toString() !== before);
-	if (moved)
-		throw new UserError(
-			`${join(folder, moved.file)} has changed meanwhile, so nothing was changed. Run the quiz again.`,
-		);
+	const changed = fixes.find(({file, before}) => readIfThere(join(folder, file))?.toString() !== before);
+	const path = changed && join(folder, changed.file);
+	if (path) throw new UserError(`${path} has changed meanwhile, so nothing was changed. Run the quiz again.`);
 	for (const {file, before, after} of fixes)
 		replaceFile(join(folder, file), before === undefined ? undefined : Buffer.from(before), after);
 }
 
 export function fixText(fixes: readonly Fix[], width: number): Line[] {
-	return sections(
-		...fixes.map(({file, before, after}) => [
-			[styled('strong', before === undefined ? `${file} (new)` : file)],
-			...changeLines(lineChange(file, before ?? '', after), width),
-		]),
+	const changes = fixes.map(({file, before, after}) =>
+		lineChange(before === undefined ? `${file} (new)` : file, before ?? '', after),
 	);
+	return sections(...changes.map((change) => blockLines({kind: 'diff', change}, width)));
 }

@@ -14,23 +14,16 @@ const slackSeconds = 60;
 /** A path as the answerer wrote it, as a path inside the skill. A bare name stands for the only file that has it. */
 export function inSkill(written: string, files: readonly string[]): string | undefined {
 	const path = posix.normalize(written);
-	const [longest] = files
-		.filter(
-			(file) =>
-				path === file ||
-				(path.endsWith(`/${file}`) && /(?:^|\/)skills\/[^/]+\/$|^[^/]+\/$/.test(path.slice(0, -file.length))),
-		)
-		.sort((a, b) => b.length - a.length);
+	const isInFolder = (file: string): boolean =>
+		path.endsWith(`/${file}`) && /(?:^|\/)skills\/[^/]+\/$|^[^/]+\/$/.test(path.slice(0, -file.length));
+	const [longest] = files.filter((file) => path === file || isInFolder(file)).sort((a, b) => b.length - a.length);
 	const named = files.filter((file) => file.endsWith(`/${path}`));
 	return longest ?? (named.length === 1 ? named[0] : undefined);
 }
 
 export function citedFiles(answer: string): string[] {
-	return unique(
-		answer
-			.replaceAll(/\b\w+:\/\/\S+/g, ' ')
-			.match(/(?<![\p{L}\p{N}_./-])[\p{L}\p{N}_./-]*[\p{L}\p{N}_]\.(?:md|txt)\b/gu) ?? [],
-	);
+	const withoutLinks = answer.replaceAll(/\b\w+:\/\/\S+/g, ' ');
+	return unique(withoutLinks.match(/(?<![\p{L}\p{N}_./-])[\p{L}\p{N}_./-]*[\p{L}\p{N}_]\.(?:md|txt)\b/gu) ?? []);
 }
 
 function secondsOf(clock: string): number {
@@ -42,20 +35,16 @@ export function citedTimes(answer: string): number[] {
 	const linked = [...answer.matchAll(/[?&#[]t=(?:(\d+)h)?(?:(\d+)m)?(\d+)?/g)].flatMap(([, hours, minutes, seconds]) =>
 		(hours ?? minutes ?? seconds) ? [secondsOf(`${hours ?? 0}:${minutes ?? 0}:${seconds ?? 0}`)] : [],
 	);
-	return linked.length > 0
-		? linked
-		: (answer.match(/(?<![\d:])\d{1,2}(?::[0-5]\d){1,2}(?![\d:])/g) ?? []).map(secondsOf);
+	if (linked.length > 0) return linked;
+	return (answer.match(/(?<![\d:])\d{1,2}(?::[0-5]\d){1,2}(?![\d:])/g) ?? []).map(secondsOf);
 }
 
 /** From the brackets that end an expectation: "(Title ~113s)", or a range. */
 export function expectedSpan(expectation: string): readonly [from: number, to: number] | undefined {
-	const [, from, to] =
-		/(?<!\d)(\d+)s?(?: ?[-–] ?~?(\d+))?s[)\]]\.?$/.exec(
-			/[([][^([]*$/.exec(expectation)?.[0].match(/[~\s(=[]\d.*/)?.[0] ?? '',
-		) ?? [];
-	return from === undefined || !/~|t=|[-–] ?\d+s/.test(expectation.slice(-30))
-		? undefined
-		: [Number(from), Number(to ?? from)];
+	const inBrackets = /[([][^([]*$/.exec(expectation)?.[0].match(/[~\s(=[]\d.*/)?.[0] ?? '';
+	const [, from, to = from] = /(?<!\d)(\d+)s?(?: ?[-–] ?~?(\d+))?s[)\]]\.?$/.exec(inBrackets) ?? [];
+	const isTime = from !== undefined && /~|t=|[-–] ?\d+s/.test(expectation.slice(-30));
+	return isTime ? [Number(from), Number(to)] : undefined;
 }
 
 /** The cited time that comes nearest, if even that is too far off. */
@@ -96,14 +85,14 @@ const instruction = [
 export function filesText({texts}: QuizSkill, first: readonly string[], about: string): string {
 	const names = [...texts.keys()];
 	const nearest = indexTexts([...texts.values()])(about).flatMap(({index}) => names[index] ?? []);
+	const fitting = new Set<string>();
 	let left = room;
-	const fitting = unique(['SKILL.md', ...first, ...nearest, ...names]).filter(
-		(name) => texts.has(name) && (left -= texts.get(name)?.length ?? 0) + (texts.get(name)?.length ?? 0) > 0,
-	);
-	return fitting
-		.sort((a, b) => names.indexOf(a) - names.indexOf(b))
-		.map((name) => `=== FILE ${name} ===\n${texts.get(name)?.slice(0, room)}`)
-		.join('\n\n');
+	for (const name of unique(['SKILL.md', ...first, ...nearest, ...names])) {
+		if (left > 0) fitting.add(name);
+		left -= texts.get(name)?.length ?? 0;
+	}
+	const shown = [...texts].filter(([name]) => fitting.has(name));
+	return shown.map(([name, text]) => `=== FILE ${name} ===\n${text.slice(0, room)}`).join('\n\n');
 }
 
 // A skill too large for one request sends other files for each fact.

@@ -41,12 +41,8 @@ export function readQuestions(folder: string): QuizQuestion[] | undefined {
 			throw new UserError(
 				`${path}:${line}: this question has no expectations. Give it one to three sentences under "expectations".`,
 			);
-		return {
-			id: id === undefined ? index + 1 : /^\d{1,9}$/.test(id) ? Number(id) : id,
-			prompt,
-			expected_output: grading?.reference ?? '',
-			expectations,
-		};
+		const own = /^\d{1,9}$/.test(id ?? '') ? Number(id) : id;
+		return {id: own ?? index + 1, prompt, expected_output: grading?.reference ?? '', expectations};
 	});
 }
 
@@ -74,7 +70,7 @@ const questionSchema = z.object({
 	answer: filled,
 	expectations: z.array(factSchema).min(1).max(3),
 });
-const draftSchema = z.object({questions: z.array(questionSchema).length(8)}).transform(({questions}): QuizQuestion[] =>
+const draftSchema = z.object({questions: z.array(questionSchema).length(8)}).transform(({questions}) =>
 	questions.map(({prompt, answer, expectations}, index) => ({
 		id: index + 1,
 		prompt,
@@ -97,11 +93,6 @@ export function draftInquiry(segments: readonly Segment[]): Inquiry<QuizQuestion
 		'Reply with JSON alone: {"questions": [{"prompt": "…", "answer": "…", "expectations": [{"fact": "…", "segment": "…", "second": 0}]}]}',
 	].join('\n');
 	const text = shown.map((segment) => `=== ${segment.title} ===\n${segment.text}`).join('\n\n');
-	return {
-		role: 'drafter',
-		instruction,
-		schema: draftSchema,
-		text: `The source:\n\n${text}`,
-		sampled: shown.length !== segments.length || shown.some((piece, index) => piece.text !== segments[index]?.text),
-	};
+	const sampled = shown.length !== segments.length || shown.some((piece, index) => piece !== segments[index]);
+	return {role: 'drafter', instruction, schema: draftSchema, text: `The source:\n\n${text}`, sampled};
 }

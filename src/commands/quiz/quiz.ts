@@ -12,13 +12,12 @@ import {pathFrom} from '../../platform/folders.ts';
 import {quizRecord} from '../../project/cases/formats/quiz-questions.ts';
 import {findDestination, readIfThere, replaceFile, requireUnmoved} from '../../project/edit/write-file.ts';
 import {parseSkillFile} from '../../project/skills/skill-file.ts';
+import {show} from '../../report/text/print.ts';
 import {isAgreed, mayWrite, tell, type Flags, type Host} from '../../session/host.ts';
-import {schemaVersion} from '../../session/json/schemas.ts';
 import {openProject, type Opened} from '../../session/open-project.ts';
 import {endIfDryRun, withSession} from '../../session/with-session.ts';
 import {validateSkill} from '../check/validate-skill.ts';
 import {exitCodes, type Outcome} from '../definition.ts';
-import {show} from '../show.ts';
 import {quizOptions} from './command.ts';
 import {fixingStep, fixText, proposeFixes, writeFixes, type Fix} from './fix.ts';
 import {
@@ -29,8 +28,7 @@ import {
 	typicalQuestions,
 	type QuizQuestion,
 } from './questions.ts';
-import {failuresOf, isFailed, quizText, runRecord, type QuizResult} from './quiz-result.ts';
-import {quizSteps, runQuiz} from './run-quiz.ts';
+import {failedQuestions, failuresOf, quizSteps, quizText, runQuiz, runRecord, type QuizResult} from './run-quiz.ts';
 import {
 	findSkillFolder,
 	findSources,
@@ -97,13 +95,11 @@ async function draftQuestions(context: Quiz): Promise<QuizQuestion[]> {
 	return (await consult(context, [inquiry], {consent, later: () => later})).flat();
 }
 
-function askForFixes(context: Quiz, {results}: QuizResult): Promise<Fix[]> {
-	const failed = results.filter(isFailed);
-	const questions = failed.map(({question}) => question);
-	const later = quizSteps(context, questions).map((step) => ({...step, name: 'asking again'}));
+function askForFixes(context: Quiz, result: QuizResult): Promise<Fix[]> {
+	const later = quizSteps(context, failedQuestions(result)).map((step) => ({...step, name: 'asking again'}));
 	const onStoredReply = (): void =>
 		tell(context.host, 'These are the stored fixes from an earlier run. --fresh pays for a new quiz and new fixes.');
-	return proposeFixes({...context, onStoredReply}, failed, later);
+	return proposeFixes({...context, onStoredReply}, failuresOf(result), later);
 }
 
 /** Returns the fixes that were written. */
@@ -123,7 +119,7 @@ async function offerFixes(context: Quiz, fixes: Fix[]): Promise<Fix[]> {
 	return fixes;
 }
 
-async function askFailedAgain(context: Quiz, {results}: QuizResult): Promise<QuizResult> {
+async function askFailedAgain(context: Quiz, first: QuizResult): Promise<QuizResult> {
 	const {subject, sources} = context.request;
 	const changed = readSubject(subject.folder, sources);
 	const {skill, snapshot, folder, texts} = changed;
@@ -133,12 +129,12 @@ async function askFailedAgain(context: Quiz, {results}: QuizResult): Promise<Qui
 	];
 	for (const problem of problems) tell(context.host, describeProblem(problem), 'warning');
 	if (problems.some(isError)) throw new Unfinished('The fixed skill is not valid, so it was not quizzed again');
-	const failed = results.filter(isFailed).map(({question}) => question);
-	const again = await runQuiz({...context, subject: changed}, failed);
-	return {
-		models: again.models,
-		results: results.map((old) => again.results.find(({question}) => question === old.question) ?? old),
-	};
+	const {models, results} = await runQuiz({...context, subject: changed}, failedQuestions(first));
+	return {models, results: first.results.map((old) => results.find(({question}) => question === old.question) ?? old)};
+}
+
+function failuresJson(result: QuizResult): object[] {
+	return failuresOf(result).map(({question, ...failure}) => ({id: question.id, ...failure}));
 }
 
 /** Checks a knowledge skill against its source, and offers fixes if they were asked for. */
@@ -151,9 +147,8 @@ export function quizAction(flags: Flags, host: Host, wanted = ''): Promise<Outco
 		requireWriter(measurer, judgeModel);
 		const context = {measurer, writer: judgeModel, subject, request, host};
 		const runPath = join(folder, 'evals', quizRecord);
-		const records = [...(written ? [] : [questionsPath(folder)]), runPath].map((path) =>
-			findDestination(session.root, path),
-		);
+		const paths = written ? [runPath] : [questionsPath(folder), runPath];
+		const records = paths.map((path) => findDestination(session.root, path));
 		const keepsRecords = !settings.dryRun && (await mayWrite(host, settings.yes, records));
 		const save = (path: string, seen: Buffer | undefined, content: string): void => {
 			if (!keepsRecords) return;
@@ -171,7 +166,7 @@ export function quizAction(flags: Flags, host: Host, wanted = ''): Promise<Outco
 		if (!written) save(questionsPath(folder), undefined, questionsJson(skill.name, questions));
 		report(first);
 
-		const proposed = request.fix && first.results.some(isFailed) ? await askForFixes(context, first) : undefined;
+		const proposed = request.fix && failuresOf(first).length > 0 ? await askForFixes(context, first) : undefined;
 		const planNotes = proposed?.length ? ['If the stored fixes are made, the failed questions are asked again.'] : [];
 		endIfDryRun(session, planNotes);
 		const fixes = proposed ? await offerFixes(context, proposed) : [];
@@ -181,13 +176,12 @@ export function quizAction(flags: Flags, host: Host, wanted = ''): Promise<Outco
 		return {
 			settings,
 			toJson: () => ({
-				schemaVersion,
 				skill: skill.name,
 				costUsd: session.budget.spentUsd,
 				...record,
-				failures: failuresOf(last),
+				failures: failuresJson(last),
 				mended: fixes.map(({file}) => file),
-				before: fixes.length > 0 ? {score: runRecord(first).score, failures: failuresOf(first)} : undefined,
+				before: fixes.length > 0 ? {score: runRecord(first).score, failures: failuresJson(first)} : undefined,
 			}),
 			omitsCost: true,
 			exitCode: record.score < request.threshold ? exitCodes.failed : exitCodes.passed,

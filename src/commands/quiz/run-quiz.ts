@@ -3,6 +3,7 @@ import * as z from 'zod';
 import {stagedPath} from '../../agents/claude-code/staging/mounts.ts';
 import type {Arm} from '../../core/arm.ts';
 import type {Case} from '../../core/case.ts';
+import {unique} from '../../core/lists.ts';
 import type {Transcript} from '../../core/shot.ts';
 import {workFolder} from '../../core/snapshot.ts';
 import {readingTools} from '../../core/task.ts';
@@ -10,6 +11,8 @@ import {parseJson} from '../../core/text.ts';
 import {latestShot, Unfinished} from '../../engine/consult.ts';
 import type {LaterStep} from '../../engine/forecast.ts';
 import type {Results} from '../../engine/results.ts';
+import {percent, rateTone} from '../../report/text/figures.ts';
+import {sections, styled, wrap, type Line} from '../../report/text/line.ts';
 import {originalOf} from '../../store/originals.ts';
 import {
 	asCase,
@@ -23,8 +26,80 @@ import {questionFor, readVote} from '../eval/judge.ts';
 import {occursIn} from '../eval/quotation.ts';
 import {citedFiles, inSkill, locateFacts, locatingStep, strayTime, type Location} from './locate-facts.ts';
 import type {QuizQuestion} from './questions.ts';
-import type {Mark, QuizResult} from './quiz-result.ts';
 import type {QuizContext, QuizSkill} from './subject.ts';
+
+export const causeTexts = {
+	missing: 'the fact is missing from the skill',
+	unindexed: "the fact is there, but SKILL.md's index did not lead to it",
+	'wrong-time': 'the fact is there, with a wrong time',
+	misanswered: 'the answerer read the fact, and still got it wrong',
+};
+
+type Cause = keyof typeof causeTexts;
+
+type Mark = {
+	readonly expectation: string;
+	readonly passed: boolean;
+	readonly evidence: string;
+	/** For a failure: why, and the file that should have carried the fact. */
+	readonly cause?: Cause;
+	readonly file?: string;
+};
+
+export type QuizResult = {
+	readonly results: readonly {readonly question: QuizQuestion; readonly marks: readonly Mark[]}[];
+	readonly models: {readonly answer: string; readonly judge: string};
+};
+
+export type QuizFailure = Required<Omit<Mark, 'passed'>> & {readonly question: QuizQuestion};
+
+export function failuresOf({results}: QuizResult): QuizFailure[] {
+	return results.flatMap(({question, marks}) =>
+		marks.flatMap(({expectation, file, cause, evidence}) =>
+			cause && file ? {question, expectation, file, cause, evidence} : [],
+		),
+	);
+}
+
+export function failedQuestions(result: QuizResult): QuizQuestion[] {
+	return unique(failuresOf(result).map(({question}) => question));
+}
+
+/** The form of evals/last-run.json. */
+type RunRecord = Pick<QuizResult, 'models'> & {
+	date: string;
+	score: number;
+	passed: number;
+	total: number;
+	results: object[];
+};
+
+export function runRecord({results, models}: QuizResult): RunRecord {
+	const marks = results.flatMap((result) => result.marks);
+	const passed = marks.filter((mark) => mark.passed).length;
+	const each = results.map(({question, marks: own}) => ({
+		id: question.id,
+		passed: own.map((mark) => mark.passed),
+		evidence: own.map(({evidence}) => evidence),
+	}));
+	const date = new Date().toISOString().slice(0, 10);
+	return {date, score: passed / marks.length, passed, total: marks.length, models, results: each};
+}
+
+export function quizText(name: string, result: QuizResult, width: number): Line[] {
+	const {score, passed, total, models} = runRecord(result);
+	const title = [
+		styled('strong', `${name}: `),
+		styled(rateTone(score), percent(score)),
+		`, ${passed} of ${total} expectations`,
+		styled('dim', `  answered once each by ${models.answer}, judged by ${models.judge}`),
+	];
+	const failures = failuresOf(result).flatMap(({question: {id}, expectation, file, cause, evidence}) => {
+		const place = [styled('accent', file), `: ${causeTexts[cause]}`, styled('dim', ` (${evidence})`)];
+		return wrap([styled('bad', `✗ ${id}. `), expectation, ' → ', ...place], width, '  ');
+	});
+	return sections(wrap(title, width), failures);
+}
 
 type Draft = {
 	readonly expectation: string;
@@ -67,9 +142,7 @@ function draftMarks(context: QuizContext, one: EvalCase, expectations: readonly 
 		const grader = one.graders[index];
 		const question = grader && questionFor(grader, one.item.prompt, transcript);
 		const reply = question && judge && latestShot(results.of(judge, asCase(question.text, one.item)));
-		const vote = question
-			? readVote((reply && originalOf(reply.shot))?.lastMessage ?? '')
-			: {passed: false, quotation: ''};
+		const vote = readVote((reply && originalOf(reply.shot))?.lastMessage ?? '');
 		if (!vote)
 			throw new Unfinished(`The judge failed on question ${one.item.id}: ${reply?.reason ?? 'it was not run'}`);
 		const draft = {expectation, cited, transcript};
@@ -79,9 +152,8 @@ function draftMarks(context: QuizContext, one: EvalCase, expectations: readonly 
 			return {...draft, fault: 'time', evidence: `it cites the time ${stray}s, more than 60 s off`};
 		if (!vote.passed) return {...draft, fault: 'judged', evidence: isQuoted ? quotation : 'the answer does not say it'};
 		if (!isQuoted) return {...draft, fault: 'judged', evidence: "the judge's evidence is not in the answer"};
-		return absent === undefined
-			? {...draft, evidence: quotation}
-			: {...draft, fault: 'file', evidence: `it cites ${absent}, which does not exist`};
+		if (absent !== undefined) return {...draft, fault: 'file', evidence: `it cites ${absent}, which does not exist`};
+		return {...draft, evidence: quotation};
 	});
 }
 

@@ -51,13 +51,11 @@ async function fromSubtitles(text: string): Promise<Segment[]> {
 
 async function fromHtml(html: string): Promise<Segment[]> {
 	const {convert} = await import('html-to-text');
-	const headings = ['h1', 'h2', 'h3'].map((selector) => ({selector, format: 'blockTitle'}));
-	const skipped = ['img', 'nav', 'footer'].map((selector) => ({selector, format: 'skip'}));
 	const options: HtmlToTextOptions = {
 		wordwrap: false,
 		selectors: [
-			...headings,
-			...skipped,
+			...['h1', 'h2', 'h3'].map((selector) => ({selector, format: 'blockTitle'})),
+			...['img', 'nav', 'footer'].map((selector) => ({selector, format: 'skip'})),
 			{selector: 'a', options: {ignoreHref: true}},
 			{selector: 'table', format: 'dataTable'},
 		],
@@ -89,17 +87,15 @@ async function readAny(bytes: Buffer, name: string): Promise<Segment[]> {
 		throw new UserError(`${name} is not text, Markdown, HTML, PDF or subtitles. ${transcriptAdvice}`);
 	if (!isUtf8(bytes) && garbledLine(text)) throw new UserError(`${name}:${garbledLine(text)} ${notUnicode}`);
 	if (/^WEBVTT|^\s*\d+ *\n[\d:,.]+ --> /.test(text)) return fromSubtitles(text);
-	return /^\s*<(?:!doctype|html|\?xml)/i.test(text) || /^\.x?html?$/i.test(extname(name))
-		? fromHtml(text)
-		: fromText(text);
+	const isHtml = /^\s*<(?:!doctype|html|\?xml)/i.test(text) || /^\.x?html?$/i.test(extname(name));
+	return isHtml ? fromHtml(text) : fromText(text);
 }
 
 /** The content decides the format. */
 export async function segmentsOf(bytes: Buffer, name: string): Promise<Segment[]> {
 	const all = await readAny(bytes, name).catch((error: unknown) => {
-		throw error instanceof UserError
-			? error
-			: new UserError(`${name} could not be read: ${messageOf(error)}. Save it as text.`, {cause: error});
+		if (error instanceof UserError) throw error;
+		throw new UserError(`${name} could not be read: ${messageOf(error)}. Save it as text.`, {cause: error});
 	});
 	const segments = all.map(({title, text}) => ({title, text: text.trim()})).filter(({text}) => text !== '');
 	if (segments.length === 0) throw new UserError(`${name} has no text. If it is a scan, run OCR on it first.`);

@@ -89,12 +89,10 @@ export type QuizContext = ModelCallContext & {readonly subject: QuizSkill};
 /** By path, or by name: in the project's folders for skills, among its `listed` skills, and then in the user's folders. */
 export function findSkillFolder(wanted: string, root: string, listed: readonly Skill[] = []): string {
 	const own = ['.claude', '.agents', '.github', '.'].map((name) => join(root, name, 'skills'));
-	const personal = [claudeFolder(), ...['.agents', '.copilot'].map((name) => join(homeFolder(), name))].map((home) =>
-		join(home, 'skills'),
-	);
-	const paths = [fromWorkingFolder(wanted), resolve(root, wanted)].map((path) =>
-		basename(path) === 'SKILL.md' ? dirname(path) : path,
-	);
+	const homes = [claudeFolder(), join(homeFolder(), '.agents'), join(homeFolder(), '.copilot')];
+	const personal = homes.map((home) => join(home, 'skills'));
+	const given = basename(wanted) === 'SKILL.md' ? dirname(wanted) : wanted;
+	const paths = [fromWorkingFolder(given), resolve(root, given)];
 	const isSkill = (folder: string): boolean => isFile(join(folder, 'SKILL.md'));
 	const placed = [...paths, ...own.map((home) => join(home, wanted))].find(isSkill);
 	if (placed) return realPath(placed);

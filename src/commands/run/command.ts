@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import {flag, names, optionalText} from '../../core/parse-flags.ts';
-import {defineCommand, namesIn, reportFiles, sharedExcept, variant} from '../definition.ts';
+import {namesIn, reportFiles, sharedExcept, variant, type Definition} from '../definition.ts';
 
 const after = flag(
 	'--after <history file>',
@@ -8,14 +8,14 @@ const after = flag(
 	optionalText,
 );
 
-export const runCommand = defineCommand({
+export const runCommand = {
 	name: 'run',
 	summary: 'Measure every selected case once, for scripts and CI.',
 	example: 'run --tag smoke --json',
 	options: z.object({variant, after, ...reportFiles}),
 	shared: sharedExcept(),
 	load: async () => (await import('./run.ts')).runAction,
-});
+} satisfies Definition;
 
 export const tryOptions = z.object({
 	prompt: z.string('must be text'),
@@ -26,7 +26,7 @@ export const tryOptions = z.object({
 	after,
 });
 
-export const tryCommand = defineCommand({
+export const tryCommand = {
 	name: 'try',
 	summary: 'Take new shots of one prompt, and show how often each skill loads.',
 	example: 'try "My counter is stuck" --expect svelte-runes',
@@ -37,4 +37,4 @@ export const tryCommand = defineCommand({
 	options: tryOptions,
 	shared: sharedExcept(...namesIn('Cases')),
 	load: async () => (await import('./run.ts')).tryAction,
-});
+} satisfies Definition;

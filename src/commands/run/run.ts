@@ -1,23 +1,23 @@
-import type {Session} from '../../session/session.ts';
-import type * as z from 'zod';
 import {buffer} from 'node:stream/consumers';
+import type * as z from 'zod';
 import type {Arm} from '../../core/arm.ts';
 import type {Case} from '../../core/case.ts';
 import {parseFlags} from '../../core/parse-flags.ts';
 import {UserError} from '../../core/problem.ts';
-import type {Skill} from '../../core/snapshot.ts';
 import {decodeText} from '../../core/text.ts';
 import {nameResolver} from '../../project/cases/skill-names.ts';
 import {typedCase} from '../../project/cases/written-case.ts';
 import {saveCase, triedFile} from '../../project/edit/save-case.ts';
 import {findDestination} from '../../project/edit/write-file.ts';
-import {runText, tryText} from '../../report/terminal/run.ts';
+import {runText} from '../../report/measurement-document.ts';
+import {tryText} from '../../report/terminal/run.ts';
 import {chosenVariant} from '../../session/find-variant.ts';
 import {mayWrite, tell, type Flags, type Host} from '../../session/host.ts';
 import {measurementJson} from '../../session/json/measurement.ts';
 import type {RunReport} from '../../session/json/schemas.ts';
 import {measureCases, type Measurement} from '../../session/measurement.ts';
 import {openWithAfter, requireCases, requireSkills, type Opened} from '../../session/open-project.ts';
+import type {Session} from '../../session/session.ts';
 import {withSession} from '../../session/with-session.ts';
 import {isFailing} from '../../stats/rates.ts';
 import {exitCodeOf, type Outcome} from '../definition.ts';
@@ -27,8 +27,8 @@ import {tryOptions} from './command.ts';
 export type RunRequest = Opened & {readonly cases: readonly Case[]};
 
 /** Reads the project and checks the options. It starts nothing. */
-export function readRun(flags: Flags, host: Host, hooks?: readonly string[]): RunRequest {
-	const opened = openWithAfter(flags, host, hooks);
+export function readRun(flags: Flags, host: Host): RunRequest {
+	const opened = openWithAfter(flags, host);
 	requireSkills(opened, host);
 	return {...opened, cases: requireCases(opened, host)};
 }
@@ -81,18 +81,11 @@ async function triedCase({probes, results}: Session, arm: Arm, request: TryReque
 	const isOwn = [...expect, ...forbid].every((name) => name === 'none' || !nameResolver(skills)(name).fault);
 	if (isOwn || save) return typedCase(prompt, expect, skills, forbid);
 	await probes.run(arm);
-	const listed = (results.observe(arm).probe?.listing ?? []).filter(
-		({name}) => !skills.some((skill) => skill.name === name),
-	);
-	const others = listed.map(({name, aliases}): Skill => ({
-		name,
-		aliases,
-		kind: 'command',
-		file: '',
-		staged: '',
-		description: '',
-		surface: '',
-	}));
+	const listed = results.observe(arm).probe?.listing ?? [];
+	const unwritten = {kind: 'command', file: '', staged: '', description: '', surface: ''} as const;
+	const others = listed
+		.filter(({name}) => !skills.some((skill) => skill.name === name))
+		.map(({name, aliases}) => ({...unwritten, name, aliases}));
 	return typedCase(prompt, expect, [...skills, ...others], forbid);
 }
 
@@ -100,13 +93,8 @@ async function triedCase({probes, results}: Session, arm: Arm, request: TryReque
 export function tryPrompt(request: TryRequest, host: Host): Promise<Measurement> {
 	const {project, settings, expect, save, after} = request;
 	return withSession(request, host, async (session, measurer) => {
-		const arm = session.arm({
-			poolKey: 'try',
-			after,
-			...chosenVariant(session, request),
-			view: 'added',
-			readsWholeAnswers: true,
-		});
+		const variant = chosenVariant(session, request);
+		const arm = session.arm({poolKey: 'try', after, ...variant, view: 'added', readsWholeAnswers: true});
 		const item = await triedCase(session, arm, request);
 		session.requireUsable(settings.model);
 		if (!after) session.keepTried(item);

@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import {flag} from '../../core/parse-flags.ts';
-import {defineCommand} from '../definition.ts';
+import type {Definition} from '../definition.ts';
 
-export const skillsInstallCommand = defineCommand({
+export const skillsInstallCommand = {
 	name: 'skills install',
 	summary: "Copy skill-tune and skill-eval into the project's .claude/skills, or your own (--user).",
 	example: 'skills install --user',
@@ -11,4 +11,4 @@ export const skillsInstallCommand = defineCommand({
 	// --plugin is refused.
 	alsoReads: ['trust', 'plugin'],
 	load: async () => (await import('./install.ts')).installAction,
-});
+} satisfies Definition;

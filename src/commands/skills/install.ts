@@ -1,12 +1,11 @@
 import {UserError} from '../../core/problem.ts';
 import {planSkills} from '../../project/edit/install-skills.ts';
 import {styled} from '../../report/text/line.ts';
+import {show} from '../../report/text/print.ts';
 import {tell, type Flags, type Host} from '../../session/host.ts';
-import {schemaVersion} from '../../session/json/schemas.ts';
 import {readOptions} from '../../session/open-project.ts';
 import {applyChange} from '../apply-change.ts';
 import type {Outcome} from '../definition.ts';
-import {show} from '../show.ts';
 
 const tones = {add: 'good', update: 'good', overwrite: 'warn', keep: 'warn', unchanged: 'dim'} as const;
 
@@ -30,5 +29,5 @@ export async function installAction(flags: Flags, host: Host): Promise<Outcome> 
 	const done = 'Installed. In a new Claude Code session, type /skill-tune or /skill-eval.';
 	tell(host, changed ? done : 'Nothing was changed.');
 	const skills = change.copies.map(({name, destination, action}) => ({name, file: destination.path, action}));
-	return {settings, toJson: () => ({schemaVersion, changed, skills})};
+	return {settings, toJson: () => ({changed, skills})};
 }

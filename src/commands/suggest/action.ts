@@ -1,34 +1,34 @@
-import type {Outcome} from '../definition.ts';
 import {ownModel} from '../../core/arm.ts';
+import type {Case} from '../../core/case.ts';
 import {nameList} from '../../core/names.ts';
 import {parseFlags} from '../../core/parse-flags.ts';
-import {oneLine, count, quoteForShell} from '../../core/text.ts';
+import {count, oneLine, quoteForShell} from '../../core/text.ts';
 import {modelInSettings} from '../../diagnose/unchosen-model.ts';
 import {diffsFor} from '../../engine/drift.ts';
-import {type PlannedWrite, requireUnmoved} from '../../project/edit/write-file.ts';
+import {requireUnmoved, type PlannedWrite} from '../../project/edit/write-file.ts';
+import {show} from '../../report/text/print.ts';
 import {resultSentence} from '../../report/text/result-sentence.ts';
 import {present} from '../../report/text/words.ts';
-import {type Host, tell, type Flags} from '../../session/host.ts';
+import {tell, type Flags, type Host} from '../../session/host.ts';
 import {retestOf} from '../../stats/retest.ts';
-import {withSkill, offerCases} from '../authoring/commands.ts';
-import {type AuthoringContext, currentArm} from '../authoring/context.ts';
-import {sampleAll} from '../authoring/settle.ts';
-import {show} from '../show.ts';
+import {offerCases, withSkill} from '../authoring/commands.ts';
+import {currentArm, type AuthoringContext} from '../authoring/context.ts';
+import {sampleAll} from '../authoring/workflow.ts';
+import type {Outcome} from '../definition.ts';
 import {differenceFor, planWrite} from './candidates.ts';
 import {suggestOptions} from './command.ts';
 import {candidateLines, suggestionText} from './print.ts';
-import {movedBy, suggestOutline, suggest} from './suggest.ts';
-import {type Suggestion, type Standing, fixOf, suggestionJson} from './suggestion.ts';
+import {movedBy, suggest, suggestOutline} from './suggest.ts';
+import {fixOf, suggestionJson, type Standing, type Suggestion} from './suggestion.ts';
+
+function filesOf({destinations}: PlannedWrite): string {
+	const labels = destinations.map(({label}) => label);
+	return nameList(labels, 3);
+}
 
 /** The cases that a candidate has moved, in the current files and with it, on another model. */
-async function repeatOn(
-	context: AuthoringContext,
-	suggestion: Suggestion,
-	standing: Standing,
-	model: string,
-): Promise<string> {
+async function repeatOn(context: AuthoringContext, standing: Standing, cases: Case[], model: string): Promise<string> {
 	const {measurer, project, choice} = context;
-	const cases = movedBy(context, suggestion, standing);
 	measurer.requireUsable(model);
 	const before = await currentArm({...context, choice: {...choice, model}});
 	const after = measurer.arm({...choice, model, poolKey: 'trial 1', ...differenceFor(project, standing)});
@@ -56,14 +56,13 @@ async function choose(
 		const [own, ...others] = chosen?.descriptions ?? [];
 		const mayRepeat = Boolean(chosen?.trial?.moved.length) && model !== settings.model;
 		const planned = chosen && planWrite(context, chosen);
-		const files = planned?.destinations.map(({label}) => label);
 		const keys = present(
-			files && 'y/N',
+			planned && 'y/N',
 			own && 'e edits it',
 			mayRepeat && 'm repeats it on your own model',
 			'a number shows that candidate',
 		);
-		const question = files ? `Write it to ${nameList(files, 3)}?` : 'Press Enter to end.';
+		const question = planned ? `Write it to ${filesOf(planned)}?` : 'Press Enter to end.';
 		const answer = (await askText(`${question} [${keys.join(', ')}]`))?.toLowerCase() ?? '';
 		const next = suggestion.candidates[Number(answer) - 1];
 		if (next) {
@@ -74,7 +73,8 @@ async function choose(
 			if (description === own.description) continue;
 			chosen = {...chosen, descriptions: [{...own, description}, ...others], trial: undefined};
 			tell(host, 'This text is not tested. --candidate races a text of your own.', 'warning');
-		} else if (chosen && mayRepeat && answer === 'm') tell(host, await repeatOn(context, suggestion, chosen, model));
+		} else if (chosen && mayRepeat && answer === 'm')
+			tell(host, await repeatOn(context, chosen, movedBy(context, suggestion, chosen), model));
 		else if (planned && /^y(?:es)?$/.test(answer)) return planned;
 		else break;
 	}
@@ -89,12 +89,9 @@ export function suggestAction(flags: Flags, host: Host, name = ''): Promise<Outc
 		const {settings} = measurer;
 		let said: string | undefined;
 		const onUpdate = ({current, candidates: [leader]}: Suggestion): void => {
-			const standing =
-				leader &&
-				current &&
-				leader.right > current.right &&
-				`${leader.name} leads, with ${leader.right} of ${count(current.cases, 'case')} right. The current text has ${current.right}.`;
-			if (standing && standing !== said) tell(host, (said = standing), 'status');
+			if (!leader || !current || leader.right <= current.right) return;
+			const standing = `${leader.name} leads, with ${leader.right} of ${count(current.cases, 'case')} right. The current text has ${current.right}.`;
+			if (standing !== said) tell(host, (said = standing), 'status');
 		};
 		const onStart = (): void => tell(host, suggestOutline(context), 'status');
 		const found = await suggest(context, {rounds, candidates}, {onStart, onUpdate});
@@ -104,23 +101,12 @@ export function suggestAction(flags: Flags, host: Host, name = ''): Promise<Outc
 		show(settings, (width) => suggestionText(context, found, {width, room: 8, grading}));
 		const chosen = host.signal?.aborted ? undefined : await choose(context, suggestion, host);
 		if (chosen) {
-			const {destinations, apply, undo} = chosen;
-			requireUnmoved(destinations);
-			apply();
-			tell(
-				host,
-				`Wrote ${nameList(
-					destinations.map(({label}) => label),
-					3,
-				)}. ${undo}`.trim(),
-			);
+			requireUnmoved(chosen.destinations);
+			chosen.apply();
+			tell(host, `Wrote ${filesOf(chosen)}. ${chosen.undo}`.trim());
 		}
 		const casesWritten = await offerCases(context, host, suggestion.drafted);
-		const facts = {observed, applied: chosen !== undefined, casesWritten};
-		return {
-			settings,
-			toJson: () => suggestionJson(suggestion, {...facts, costUsd: measurer.spentUsd()}),
-			omitsCost: true,
-		};
+		const facts = {applied: chosen !== undefined, casesWritten, costUsd: measurer.spentUsd()};
+		return {settings, toJson: () => ({...suggestionJson(suggestion, observed), ...facts}), omitsCost: true};
 	});
 }

@@ -1,17 +1,17 @@
 import {posix} from 'node:path';
 import * as z from 'zod';
 import {supports} from '../../core/agent-names.ts';
-import type {Arm, Variant, ArmSpec} from '../../core/arm.ts';
+import type {Arm, ArmSpec, Variant} from '../../core/arm.ts';
 import {bareName} from '../../core/names.ts';
-import {type Skill, longestDescription} from '../../core/snapshot.ts';
-import {oneLine, clip, garbledLine, lineEndOf} from '../../core/text.ts';
+import {longestDescription, type Skill} from '../../core/snapshot.ts';
+import {clip, garbledLine, lineEndOf, oneLine} from '../../core/text.ts';
 import {installedIn, installTargetOf, planHook} from '../../project/edit/install-hook.ts';
-import {type FileEdit, descriptionEdit, snapshotWith, applyEdits} from '../../project/edit/write-description.ts';
-import {type PlannedWrite, findDestination} from '../../project/edit/write-file.ts';
+import {descriptionEdit, snapshotWith, type FileEdit} from '../../project/edit/write-description.ts';
+import type {PlannedWrite} from '../../project/edit/write-file.ts';
 import {rulesOf} from '../../project/hooks/rules-file.ts';
 import type {Project} from '../../project/project.ts';
 import {sentenceEnd} from '../authoring/clauses.ts';
-import type {AuthoringContext} from '../authoring/context.ts';
+import {planEdits, type AuthoringContext} from '../authoring/context.ts';
 
 // The fixes that can be raced, and how each is staged and written.
 
@@ -102,10 +102,5 @@ export function planWrite(context: AuthoringContext, candidate: FixCandidate): P
 	const {project} = context;
 	if (candidate.hook !== undefined)
 		return planHook(project, candidate.hook, installTargetOf(project, context.skill.name));
-	const edits = editsOf(project, candidate);
-	return {
-		destinations: edits.map(({file}) => findDestination(project.options.root, file)),
-		apply: () => applyEdits(project, edits),
-		undo: candidate.routing ? 'To remove it, delete its last line.' : '',
-	};
+	return planEdits(project, editsOf(project, candidate), candidate.routing && 'To remove it, delete its last line.');
 }

@@ -1,7 +1,7 @@
 import {flag, names, onOrOff} from '../../core/parse-flags.ts';
 import {whole} from '../../core/settings.ts';
 import {writerOptions} from '../authoring/command.ts';
-import {defineCommand, sharedExcept} from '../definition.ts';
+import {sharedExcept, type Definition} from '../definition.ts';
 
 export const suggestOptions = writerOptions.extend({
 	candidate: flag('--candidate <text>', 'a description of your own, raced with the others; repeatable', names),
@@ -9,7 +9,7 @@ export const suggestOptions = writerOptions.extend({
 	retest: flag('--no-retest', 'give every case of the last test all its --shots, and retest none', onOrOff.optional()),
 });
 
-export const suggestCommand = defineCommand({
+export const suggestCommand = {
 	name: 'suggest',
 	summary: 'Find a fix for a skill that does not fire, and show that it works. It needs no cases.',
 	example: 'suggest svelte-runes',
@@ -17,4 +17,4 @@ export const suggestCommand = defineCommand({
 	options: suggestOptions,
 	shared: sharedExcept(),
 	load: async () => (await import('./action.ts')).suggestAction,
-});
+} satisfies Definition;

@@ -2,17 +2,18 @@ import type {Case} from '../../core/case.ts';
 import {windowAround} from '../../core/lists.ts';
 import {bareName} from '../../core/names.ts';
 import type {Snapshot} from '../../core/snapshot.ts';
-import {oneLine, count} from '../../core/text.ts';
+import {count, oneLine} from '../../core/text.ts';
 import {modelLabel} from '../../report/terminal/heading.ts';
+import {blockLines} from '../../report/terminal/render.ts';
 import {changeLines, wordChange} from '../../report/terminal/variant-diff.ts';
 import {percent} from '../../report/text/figures.ts';
-import {type Line, styled, wrap, cut, sections} from '../../report/text/line.ts';
-import {type Column, table} from '../../report/text/table.ts';
+import {cut, sections, styled, wrap, type Line, type Span} from '../../report/text/line.ts';
+import {table, type Column} from '../../report/text/table.ts';
 import {present} from '../../report/text/words.ts';
-import {type AuthoringContext, isOwn} from '../authoring/context.ts';
+import {isOwn, type AuthoringContext} from '../authoring/context.ts';
 import type {FixCandidate} from './candidates.ts';
 import {allCasesOf, type Suggested} from './suggest.ts';
-import {type Suggestion, fixOf, type Standing} from './suggestion.ts';
+import {fixOf, type Standing, type Suggestion} from './suggestion.ts';
 import type {Trial} from './trial.ts';
 
 const mostMoved = 6;
@@ -41,13 +42,10 @@ function headline(suggestion: Suggestion): Line {
 function changeOf({skills}: Snapshot, {descriptions, routing, hook}: FixCandidate, width: number): Line[] {
 	if (routing) return wrap([styled('dim', `${routing.file}  `), styled('good', `{+${routing.line}+}`)], width);
 	if (hook !== undefined) return wrap([`The ${hook} hook runs on every prompt, beside your own hooks.`], width);
-	return descriptions.flatMap(({skill, description}) => [
-		...(descriptions.length > 1 ? [[styled('strong', skill)]] : []),
-		...changeLines(
-			wordChange(skill, oneLine(skills.find(({name}) => name === skill)?.description ?? ''), description),
-			width,
-		),
-	]);
+	return descriptions.flatMap(({skill, description}) => {
+		const change = wordChange(skill, oneLine(skills.find(({name}) => name === skill)?.description ?? ''), description);
+		return descriptions.length > 1 ? blockLines({kind: 'diff', change}, width) : changeLines(change, width);
+	});
 }
 
 function trialLines({moved, own, holdout, others, adds}: Trial, cases: readonly Case[], width: number): Line[] {
@@ -74,44 +72,29 @@ function trialLines({moved, own, holdout, others, adds}: Trial, cases: readonly 
 }
 
 /** One row a candidate, numbered from 1. */
-export function standingLines(
-	{current, candidates}: Suggestion,
-	cursor: number | undefined,
-	width: number,
-	room: number,
-): Line[] {
+export function standingLines(suggestion: Suggestion, cursor: number | undefined, width: number, room: number): Line[] {
+	const {current, candidates} = suggestion;
 	if (!current || candidates.length === 0) return [];
-	const right = (one: {right: number; cases: number}): Line => [one.cases > 0 ? `${one.right}/${one.cases}` : ''];
-	const shown = windowAround(candidates, cursor ?? 0, room);
-	const rows = shown.map(([index, one]): Line[] => [
+	const right = (one: typeof current): Line => [one.cases > 0 ? `${one.right}/${one.cases}` : ''];
+	const noteOf = ({trial, dropped, cases}: Standing): Span =>
+		trial?.confidence
+			? styled('good', trial.confidence)
+			: styled('dim', dropped ?? (cases < current.cases ? 'stopped early' : ''));
+	const rows = windowAround(candidates, cursor ?? 0, room).map(([index, one]): Line[] => [
 		[styled('accent', index === cursor ? '▸' : ' '), `${String(index + 1).padStart(2)} ${one.name}`],
 		right(one),
+		[noteOf(one)],
 	]);
-	// They follow the table, where one long note would pad every row past the edge.
-	const notes = shown.map(([, {trial, dropped, cases}]) =>
-		styled(
-			trial?.confidence ? 'good' : 'dim',
-			`  ${trial?.confidence ?? dropped ?? (cases < current.cases ? 'stopped early' : '')}`,
-		),
-	);
-	const columns: Column[] = [{title: '    Candidate'}, {title: 'Right', align: 'right'}];
-	const more =
-		candidates.length > rows.length ? [[styled('dim', `    and ${candidates.length - rows.length} more`)]] : [];
-	const lines = table(columns, [[['    current text'], right(current)], ...rows], Number.POSITIVE_INFINITY);
-	return [...lines.map((line, at) => cut([...line, notes[at - 2] ?? ''], width)), ...more];
+	const columns: Column[] = [{title: '    Candidate'}, {title: 'Right', align: 'right'}, {title: ''}];
+	const lines = table(columns, [[['    current text'], right(current)], ...rows], Infinity);
+	if (candidates.length > rows.length) lines.push([styled('dim', `    and ${candidates.length - rows.length} more`)]);
+	return lines.map((line) => cut(line, width));
 }
 
 /** What a candidate changes, and how its test went if it had one. */
-export function candidateLines(
-	context: AuthoringContext,
-	suggestion: Suggestion,
-	standing: Standing,
-	width: number,
-): Line[] {
-	return sections(
-		changeOf(context.project.snapshot, standing, width),
-		standing.trial ? trialLines(standing.trial, allCasesOf(context, suggestion), width) : [],
-	);
+export function candidateLines(context: AuthoringContext, all: Suggestion, standing: Standing, width: number): Line[] {
+	const trial = standing.trial && trialLines(standing.trial, allCasesOf(context, all), width);
+	return sections(changeOf(context.project.snapshot, standing, width), trial);
 }
 
 /** The result, with the candidate at `cursor` in full. `grading` says how to grade answers. */

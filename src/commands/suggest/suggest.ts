@@ -1,25 +1,30 @@
 import type {Arm} from '../../core/arm.ts';
-import {type Case, isPositive} from '../../core/case.ts';
+import type {Case} from '../../core/case.ts';
 import {hashOf} from '../../core/hash.ts';
 import {unique} from '../../core/lists.ts';
 import {describeProblem, UserError} from '../../core/problem.ts';
-import {type Skill, longestDescription} from '../../core/snapshot.ts';
+import {longestDescription, type Skill} from '../../core/snapshot.ts';
 import {clip, oneLine} from '../../core/text.ts';
-import {listingStatusOf, explainStatus} from '../../diagnose/listing-status.ts';
+import {explainStatus, listingStatusOf} from '../../diagnose/listing-status.ts';
 import {Unfinished} from '../../engine/consult.ts';
 import type {LaterStep} from '../../engine/forecast.ts';
 import {installErrorOf} from '../../engine/halt.ts';
 import type {Observed} from '../../engine/results.ts';
-import {type AuthoringContext, hasWriter, isOwn, currentArm, inOwnPlugin} from '../authoring/context.ts';
-import {type Proposal, draftCases, casesOf, withoutDuplicates} from '../authoring/draft.ts';
-import {labelsOf, recall, keepResult, Workflow} from '../authoring/workflow.ts';
-import {descriptionText} from '../authoring/replies.ts';
-import {triedProposals, lacksCases, scopeFor, raceCases} from './cases.ts';
-import {Race, type Entrant} from './race.ts';
-import {rewritingStep} from './rewrite.ts';
-import {type SearchOptions, type Search, raceWordings, raceFurther, chooseFinalist} from './search.ts';
-import {type Suggestion, type Standing, standingsOf, suggestionSchema, fixOf} from './suggestion.ts';
-import {type Trial, testFinalist} from './trial.ts';
+import {
+	currentArm,
+	descriptionText,
+	hasWriter,
+	inOwnPlugin,
+	isOwn,
+	runnableIn,
+	type AuthoringContext,
+} from '../authoring/context.ts';
+import {casesOf, draftCases, withoutDuplicates, type Proposal} from '../authoring/draft.ts';
+import {labelsOf, storedOr, Workflow} from '../authoring/workflow.ts';
+import {isOfNeighbour, lacksCases, Race, raceCases, scopeFor, triedProposals, type Entrant} from './race.ts';
+import {chooseFinalist, raceFurther, raceWordings, rewritingStep, type Search, type SearchOptions} from './search.ts';
+import {fixOf, standingsOf, suggestionSchema, type Standing, type Suggestion} from './suggestion.ts';
+import {testFinalist, type Trial} from './trial.ts';
 
 // For the plan, as the benchmark finds them.
 const raceShots = {eachCase: 1, eachRound: 8};
@@ -52,13 +57,8 @@ function cureOf({arm, probe: probed, installProblems}: Observed, skill: Skill): 
 }
 
 /** The race, and then the test. `raced` and `all` are numbers of cases. */
-function stepsOf(
-	context: AuthoringContext,
-	arm: Arm,
-	{rounds, candidates}: SearchOptions,
-	raced: number,
-	all: number,
-): LaterStep[] {
+function stepsOf(context: AuthoringContext, arm: Arm, options: SearchOptions, raced: number, all: number): LaterStep[] {
+	const {rounds, candidates} = options;
 	const written = hasWriter(context) ? Math.min(rounds, 3) : 0;
 	const race = (candidates.length + 1 + written * raceShots.eachCase) * raced + written * raceShots.eachRound;
 	const test = Math.round(testShots.eachCase * (all - raced + (written > 0 ? freshCases : 0)) + testShots.retests);
@@ -69,7 +69,7 @@ function stepsOf(
 	];
 }
 
-/** A hash of all that the result depends on. Without a fingerprint no shot is stored, and so no result. */
+/** A hash of all that the result depends on. */
 function keyOf(context: AuthoringContext, {fingerprint}: Observed, options: SearchOptions): string | undefined {
 	const {project, skill, cases, writer, measurer} = context;
 	const {shots, threshold, retest} = measurer.settings;
@@ -77,23 +77,10 @@ function keyOf(context: AuthoringContext, {fingerprint}: Observed, options: Sear
 	return fingerprint && hashOf('fix', fingerprint, project.snapshot.id, skill.name, labelsOf(cases), settings);
 }
 
-async function draft(context: AuthoringContext, notes: string[], request?: string): Promise<Proposal[]> {
-	const drafted = await draftCases(context, request);
-	if (!(drafted instanceof Unfinished)) return drafted;
-	notes.push(drafted.message);
-	return [];
-}
-
-function freshCasesOf(skill: Skill, fresh: readonly Proposal[]): Case[] {
-	return casesOf(skill, fresh).map((item) => ({...item, tags: ['holdout']}));
-}
-
 /** The user's cases, and those that the suggestion has drafted. */
-export function allCasesOf(
-	{skill, cases}: AuthoringContext,
-	{drafted, fresh}: Pick<Suggestion, 'drafted' | 'fresh'>,
-): Case[] {
-	return [...cases, ...casesOf(skill, drafted), ...freshCasesOf(skill, fresh)];
+export function allCasesOf({skill, cases}: AuthoringContext, found: Pick<Suggestion, 'drafted' | 'fresh'>): Case[] {
+	const fresh = casesOf(skill, found.fresh).map((item) => ({...item, tags: ['holdout']}));
+	return [...cases, ...casesOf(skill, found.drafted), ...fresh];
 }
 
 export function movedBy(context: AuthoringContext, suggestion: Suggestion, {trial}: Standing): Case[] {
@@ -110,23 +97,21 @@ async function findFix(
 	const context = {...given, measurer: workflow.measurer};
 	const {skill, measurer} = context;
 	const found = {drafted: triedProposals(context), fresh: [] as Proposal[], notes: [] as string[]};
-	const runnable = (): Case[] =>
-		allCasesOf(context, found).filter(
-			(item) => !measurer.results.skipOf(current, item) && !measurer.results.notLoaded(current, item),
-		);
-	const drafts = hasWriter(context) && lacksCases(context, runnable());
+	const runnable = (): Case[] => runnableIn(measurer, current, allCasesOf(context, found));
+	const draft = async (request?: string): Promise<Proposal[]> => {
+		const drafted = await draftCases(context, request);
+		if (drafted instanceof Unfinished) found.notes.push(drafted.message);
+		return drafted instanceof Unfinished ? [] : drafted;
+	};
 	const inScope = (): number => scopeFor(context, runnable(), {arm: current}).size;
-	if (drafts) {
+	if (hasWriter(context) && lacksCases(context, runnable())) {
 		const raced = raceCases(context, runnable(), current).length + draftedCases.training;
-		const first = {name: 'the current text', arm: current, shots: raced};
-		workflow.begin('drafting cases', [
-			first,
-			...stepsOf(context, current, options, raced, inScope() + draftedCases.all),
-		]);
-		found.drafted = withoutDuplicates([], [...found.drafted, ...(await draft(context, found.notes))]);
+		const later = stepsOf(context, current, options, raced, inScope() + draftedCases.all);
+		workflow.begin('drafting cases', [{name: 'the current text', arm: current, shots: raced}, ...later]);
+		found.drafted = withoutDuplicates([], [...found.drafted, ...(await draft())]);
 	}
 	const race = new Race(context, current, raceCases(context, runnable(), current));
-	if (!race.cases.some((item) => isOwn(item, skill))) {
+	if (race.ownCases.length === 0) {
 		if (found.notes[0]) throw new Unfinished(found.notes[0]);
 		const advice = 'Write some, try a prompt with "skillwatch try", or name a --writer-model to draft them.';
 		throw new UserError(`${skill.name} has no cases outside the holdout. ${advice}`, {code: 'NO_CASES'});
@@ -148,29 +133,22 @@ async function findFix(
 	const draftFresh = async (): Promise<void> => {
 		begin('drafting prompts for the test', steps.slice(-1));
 		mayDraft = false;
-		found.fresh = withoutDuplicates(runnable(), await draft(context, found.notes, freshRequest));
+		found.fresh = withoutDuplicates(runnable(), await draft(freshRequest));
 	};
-	for (
-		let finalist = chooseFinalist(search);
-		finalist?.candidate && trials.size < mostFinalists;
-		finalist = chooseFinalist(search)
-	) {
+	const test = (finalist: Entrant): Promise<Trial> => {
+		begin(`testing ${finalist.candidate?.name} on new shots`, steps.slice(-1));
+		const cases = runnable().map((item) => race.cases.find(({id}) => id === item.id) ?? item);
+		return testFinalist(search, finalist, cases);
+	};
+	for (let tested = 0; tested < mostFinalists; tested++) {
+		const finalist = chooseFinalist(search);
+		if (!finalist) break;
 		// The shots that chose it may not speak for it in any verdict.
 		measurer.log.markSeen(finalist.arm);
-		const cases = runnable();
-		const own = cases.filter((item) => isOwn(item, skill) && !race.cases.some(({id}) => id === item.id));
-		const neighbours = cases.filter((item) => isPositive(item) && !isOwn(item, skill));
-		const isAlone = current.snapshot.skills.length === 1;
-		if (mayDraft && (own.length < fewestUnseen.own || (!isAlone && neighbours.length < fewestUnseen.neighbours)))
-			await draftFresh();
-		const test = (one: Entrant): Promise<Trial> => {
-			begin(`testing ${one.candidate?.name} on new shots`, steps.slice(-1));
-			return testFinalist(
-				search,
-				one,
-				runnable().map((item) => race.cases.find(({id}) => id === item.id) ?? item),
-			);
-		};
+		const own = runnable().filter((item) => isOwn(item, skill) && !race.cases.some(({id}) => id === item.id));
+		const neighbours = runnable().filter((item) => isOfNeighbour(item, skill));
+		const lacksNeighbours = current.snapshot.skills.length !== 1 && neighbours.length < fewestUnseen.neighbours;
+		if (mayDraft && (own.length < fewestUnseen.own || lacksNeighbours)) await draftFresh();
 		let trial = await test(finalist);
 		if (mayDraft && !trial.harm && !trial.moved.some(({unseen}) => unseen)) {
 			await draftFresh();
@@ -204,13 +182,12 @@ export async function suggest(
 	const observed = measurer.results.observe(current);
 	const cure = cureOf(observed, skill);
 	if (cure) return {observed, suggestion: {cure, candidates: [], drafted: [], fresh: [], notes: []}};
-	const key = keyOf(context, observed, options);
-	const stored = recall(measurer, key, suggestionSchema);
-	if (stored) return {observed, suggestion: {...stored, stored: true}};
-	onStart?.();
-	const suggestion = await findFix(context, current, options, onUpdate);
 	// A writer that has failed may do better next time.
-	const isLasting = fixOf(suggestion) !== undefined || suggestion.notes.length === 0;
-	if (isLasting) keepResult(measurer, key, suggestion);
-	return {observed: measurer.results.observe(current), suggestion};
+	const isLasting = (found: Suggestion): boolean => fixOf(found) !== undefined || found.notes.length === 0;
+	const saved = {key: keyOf(context, observed, options), schema: suggestionSchema, isLasting};
+	const {result, stored} = await storedOr(measurer, saved, () => {
+		onStart?.();
+		return findFix(context, current, options, onUpdate);
+	});
+	return {observed: measurer.results.observe(current), suggestion: {...result, stored}};
 }

@@ -3,10 +3,9 @@ import {isOffline} from '../../core/arm.ts';
 import {unique} from '../../core/lists.ts';
 import {diffsFor} from '../../engine/drift.ts';
 import type {Observed} from '../../engine/results.ts';
-import {schemaVersion} from '../../session/json/schemas.ts';
 import {compareDiffs} from '../../stats/compare.ts';
+import {effectJson, effectSchema} from '../authoring/ablate.ts';
 import {proposalSchema} from '../authoring/draft.ts';
-import {effectSchema, effectJson} from '../authoring/json.ts';
 import {candidateSchema} from './candidates.ts';
 import type {Entrant} from './race.ts';
 import type {Search} from './search.ts';
@@ -42,7 +41,7 @@ export function fixOf({candidates}: Suggestion): Standing | undefined {
 
 export function standingsOf(
 	{race, measurer}: Search,
-	trials: ReadonlyMap<Entrant, Trial>,
+	trials: Map<Entrant, Trial>,
 ): Pick<Suggestion, 'current' | 'candidates'> {
 	const countsOf = (entrant: Entrant): {right: number; cases: number} => {
 		const rates = race.cases.flatMap((item) => race.rateOf(entrant, item) ?? []);
@@ -51,49 +50,33 @@ export function standingsOf(
 	const tested = [...trials].sort(([, a], [, b]) => Number(!a.confidence) - Number(!b.confidence)).map(([one]) => one);
 	const candidates = unique([...tested, ...race.ranked(race.entrants)]).flatMap((entrant) => {
 		const {candidate, arm, dropped} = entrant;
-		const training = effectJson(
-			compareDiffs(diffsFor(measurer, {before: race.current.arm, after: arm, cases: race.cases})),
-		);
+		const diffs = diffsFor(measurer, {before: race.current.arm, after: arm, cases: race.cases});
+		const training = effectJson(compareDiffs(diffs));
 		return candidate ? [{...candidate, ...countsOf(entrant), dropped, training, trial: trials.get(entrant)}] : [];
 	});
 	return {current: countsOf(race.current), candidates};
 }
 
-type Facts = {
-	readonly observed: Observed;
-	readonly applied: boolean;
-	readonly costUsd: number;
-	readonly casesWritten: number;
-};
-
 /** It names no holdout, so that no edit can be fitted to one. */
-export function suggestionJson(suggestion: Suggestion, {observed: {arm, model}, ...facts}: Facts): object {
+export function suggestionJson(suggestion: Suggestion, {arm, model}: Observed): object {
 	const {candidates, cure, stored = false, drafted, notes} = suggestion;
 	const fix = fixOf(suggestion);
 	const trial = (fix ?? candidates[0])?.trial;
 	const {kind, descriptions, routing, hook} = fix ?? {};
-	const countOf = (change: string): number | undefined => trial?.moved.filter((one) => one.change === change).length;
-	const details = {
-		descriptions,
-		routing,
-		hook,
-		won: countOf('won'),
-		lost: countOf('lost'),
-		addedCharacters: trial?.adds,
-	};
+	const [won, lost] = ['won', 'lost'].map((change) => trial?.moved.filter((one) => one.change === change).length);
+	const details = {descriptions, routing, hook, won, lost, addedCharacters: trial?.adds};
+	const rewrites = candidates.flatMap(({name, descriptions: [own], dropped, training}) =>
+		own ? [{name, description: own.description, dropped, training}] : [],
+	);
 	return {
-		schemaVersion,
 		model,
 		offline: isOffline(arm),
 		fix: fix ? {kind, confidence: trial?.confidence, ...details} : null,
 		recommended: descriptions?.[0]?.description ?? null,
 		cure,
 		stored,
-		...facts,
 		holdout: trial?.holdout ?? null,
-		rewrites: candidates.flatMap(({name, descriptions: [own], dropped, training}) =>
-			own ? [{name, description: own.description, dropped, training}] : [],
-		),
+		rewrites,
 		drafted,
 		notes,
 	};

@@ -1,38 +1,36 @@
 import * as z from 'zod';
 import type {Arm} from '../../core/arm.ts';
-import {isPositive, wantedSkills, type Case} from '../../core/case.ts';
+import {wantedSkills, type Case} from '../../core/case.ts';
 import {listingLength} from '../../core/listing.ts';
-import {sum, unique, mean} from '../../core/lists.ts';
+import {mean, sum, unique} from '../../core/lists.ts';
 import {nameList} from '../../core/names.ts';
 import type {Skill} from '../../core/snapshot.ts';
 import {diffsFor} from '../../engine/drift.ts';
-import {type CaseDiff, mainTakerOf, compareDiffs} from '../../stats/compare.ts';
-import {type CaseResult, isPass} from '../../stats/rates.ts';
-import {movesOf, retestOf, type OpenCase, likely} from '../../stats/retest.ts';
+import {compareDiffs, mainTakerOf, type CaseDiff} from '../../stats/compare.ts';
+import {isPass, type CaseResult} from '../../stats/rates.ts';
+import {likely, movesOf, retestOf, type OpenCase} from '../../stats/retest.ts';
+import {effectSchema} from '../authoring/ablate.ts';
 import {isOwn} from '../authoring/context.ts';
-import {effectSchema} from '../authoring/json.ts';
-import {sampleAll, usesRetests} from '../authoring/settle.ts';
-import {scopeFor} from './cases.ts';
-import type {Entrant} from './race.ts';
+import {sampleAll} from '../authoring/workflow.ts';
+import {isOfNeighbour, scopeFor, type Entrant} from './race.ts';
 import type {Search} from './search.ts';
 
 // The test of a finalist against the current text, on new shots and on prompts that did not choose it.
 
 const counts = z.object({won: z.number(), lost: z.number()});
+const moveSchema = z.object({
+	id: z.string(),
+	change: z.enum(['won', 'lost']),
+	confirmed: z.boolean(),
+	unseen: z.boolean(),
+	takenBy: z.string().optional(),
+});
 
 export const trialSchema = z.object({
 	confidence: z.enum(['confirmed', 'likely']).nullable(),
 	/** Why it must not be used, whatever it wins. */
 	harm: z.string().optional(),
-	moved: z.array(
-		z.object({
-			id: z.string(),
-			change: z.enum(['won', 'lost']),
-			confirmed: z.boolean(),
-			unseen: z.boolean(),
-			takenBy: z.string().optional(),
-		}),
-	),
+	moved: z.array(moveSchema),
 	/** Over the skill's own cases. */
 	own: effectSchema.pick({baselineRate: true, rate: true}),
 	holdout: effectSchema.omit({won: true, lost: true}).extend({cases: z.number(), confirmed: counts}),
@@ -50,7 +48,7 @@ const mostWins = 2;
 // In cases, summed over the other skills. One shot may be chance, so it takes two.
 const leastTaken = {cases: 0.3, shots: 2};
 
-export function netWins(moved: Trial['moved']): number {
+function netWins(moved: Trial['moved']): number {
 	return sum(moved.map(({change}) => (change === 'won' ? 1 : -1)));
 }
 
@@ -65,7 +63,7 @@ function gainedBy(skill: Skill, {before, after}: CaseDiff): number {
 
 /** A skill that takes a prompt only now and then loses no single case, so its share of all their shots counts too. */
 function harmOf({skill}: Search, diffs: readonly CaseDiff[], moves: ReturnType<typeof movesOf>): string | undefined {
-	const others = diffs.filter(({item}) => isPositive(item) && !isOwn(item, skill));
+	const others = diffs.filter(({item}) => isOfNeighbour(item, skill));
 	const gained = (diff: CaseDiff): number => gainedBy(skill, diff);
 	const rising = others.filter((diff) => gained(diff) > 0);
 	const takes =
@@ -115,11 +113,11 @@ export async function testFinalist(search: Search, finalist: Entrant, cases: rea
 	const reasons = scopeFor(search, cases, finalist);
 	for (const item of race.cases) reasons.set(item, 'written');
 	const isUnseen = (item: Case): boolean => !race.cases.includes(item);
-	const isNeighbour = (item: Case): boolean => isPositive(item) && !isOwn(item, skill);
+	const isNeighbour = (item: Case): boolean => isOfNeighbour(item, skill);
 	const selected = [...reasons.keys()].sort((a, b) => Number(isUnseen(b)) - Number(isUnseen(a)));
 	const pairing = {before: race.current.arm, after: finalist.arm, cases: unique([...selected, ...cases])};
 	const [focus, neighbours] = [selected.filter((item) => !isNeighbour(item)), selected.filter(isNeighbour)];
-	const scope = {...pairing, focus, neighbours, deeper: usesRetests(settings) ? [] : selected, mostWins};
+	const scope = {...pairing, focus, neighbours, deeper: settings.retest === false ? selected : [], mostWins};
 	await sampleAll(search, [scope], settings.shots);
 	const near = neighbours.filter((item) => reasons.get(item) !== 'sample');
 	const {least, most} = neighbourLooks;
@@ -145,13 +143,8 @@ export async function testFinalist(search: Search, finalist: Entrant, cases: rea
 	const countOf = (change: string): number =>
 		moved.filter((one) => one.unseen && one.confirmed && one.change === change).length;
 	const {verdict, before, after, shared} = compareDiffs(diffs.filter(({item}) => isUnseen(item) && !isNeighbour(item)));
-	const holdout = {
-		verdict,
-		baselineRate: before,
-		rate: after,
-		cases: shared,
-		confirmed: {won: countOf('won'), lost: countOf('lost')},
-	};
+	const confirmed = {won: countOf('won'), lost: countOf('lost')};
+	const holdout = {verdict, baselineRate: before, rate: after, cases: shared, confirmed};
 	const own = compareDiffs(diffs.filter(({item}) => isOwn(item, skill)));
 	const harm = harmOf(search, diffs, moves);
 	const others = (some: readonly Case[]): number => some.filter((item) => !isOwn(item, skill)).length;

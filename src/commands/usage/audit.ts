@@ -2,20 +2,20 @@ import * as z from 'zod';
 import {listingLength} from '../../core/listing.ts';
 import {groupBy, sum} from '../../core/lists.ts';
 import {bareName} from '../../core/names.ts';
-import {UserError, didYouMean} from '../../core/problem.ts';
+import {didYouMean, UserError} from '../../core/problem.ts';
 import {indexTexts} from '../../core/relevance.ts';
 import {writtenText, type Skill} from '../../core/snapshot.ts';
-import {quoteForShell, clip, count} from '../../core/text.ts';
-import {type ListingBudget, figure, longestEntry, budgetOf, tokenLength} from '../../diagnose/listing-budget.ts';
+import {clip, count, quoteForShell} from '../../core/text.ts';
+import {budgetOf, figure, longestEntry, tokenLength, type ListingBudget} from '../../diagnose/listing-budget.ts';
 import type {Observed} from '../../engine/results.ts';
 import type {Project} from '../../project/project.ts';
 import {readInstalled} from '../../project/skills/installed.ts';
-import {type Line, styled, wrap, sections} from '../../report/text/line.ts';
-import {type Column, table} from '../../report/text/table.ts';
+import {sections, styled, wrap, type Line} from '../../report/text/line.ts';
+import {table, type Column} from '../../report/text/table.ts';
 import {present} from '../../report/text/words.ts';
 import type {Flags} from '../../session/host.ts';
-import {type Opened, readOptions, openProject} from '../../session/open-project.ts';
-import {type Totals, totalUses, isSlashOnly} from './counts.ts';
+import {openProject, readOptions, type Opened} from '../../session/open-project.ts';
+import {isSlashOnly, totalUses, type Totals} from './counts.ts';
 
 // What the user has installed, what it adds to each prompt, and how much it is used.
 
@@ -128,26 +128,21 @@ export function auditOf(project: Project, usage: Totals, only: readonly string[]
 			return {name, id: plugins.find((plugin) => plugin.name === name)?.id, tokens, skills: rows};
 		})
 		.sort((a, b) => b.tokens - a.tokens);
-	return {
-		sessions: usage.sessions,
-		groups,
-		actions: actionsOf(groups, usage.sessions, observed && budgetOf(project, observed)),
-	};
+	const {sessions} = usage;
+	return {sessions, groups, actions: actionsOf(groups, sessions, observed && budgetOf(project, observed))};
+}
+
+function isUnsent({sent, characters}: Row): boolean {
+	return sent === false && characters > 0;
 }
 
 function groupCells({name, tokens, skills}: Group): Line[] {
-	const total = (pick: (row: Row) => number): number => sum(skills.map(pick));
-	const sent = total((row) => Number(row.sent === true));
+	const sent = `${skills.filter((row) => row.sent).length}/${skills.length}`;
 	return [
 		[styled('strong', name)],
-		[figure(total(({characters}) => characters))],
-		[
-			styled(
-				skills.some((row) => row.sent === false && row.characters > 0) ? 'warn' : undefined,
-				`${sent}/${skills.length}`,
-			),
-		],
-		[String(total(({uses}) => uses))],
+		[figure(sum(skills.map(({characters}) => characters)))],
+		[styled(skills.some(isUnsent) ? 'warn' : undefined, sent)],
+		[String(sum(skills.map(({uses}) => uses)))],
 		[styled('dim', `${figure(tokens)} tokens a prompt`)],
 	];
 }
@@ -167,33 +162,20 @@ export function auditText({sessions, groups, actions}: Audit, width: number, inF
 	const isWhole = inFull || groups.length === 1 || all.length <= mostRows;
 	const hasRow = ({uses}: Row): boolean => isWhole || uses > 0;
 	const keeps = (_cell: unknown, index: number): boolean => index !== 2 || all.some(({sent}) => sent !== undefined);
-	const right = (title: string): Column => ({title, align: 'right'});
-	const columns = [
-		{title: 'Installed'},
-		right('chars'),
-		right('sent'),
-		right('uses'),
-		{title: 'nearest rival', spare: 1},
-	];
-	const cells = groups.flatMap((group) => [groupCells(group), ...group.skills.filter(hasRow).map(rowCells)]);
-	const lines = table(
-		columns.filter(keeps),
-		cells.map((row) => row.filter(keeps)),
-		width,
-	);
-	const body = [
-		...lines.splice(0, 1),
-		...groups.flatMap(({skills}) => {
-			const idle = skills
-				.filter((row) => !hasRow(row))
-				.map(({name, sent, characters}) => bareName(name) + (sent === false && characters > 0 ? ' (not sent)' : ''));
-			const own = lines.splice(0, 1 + skills.length - idle.length);
-			return idle.length > 0
-				? [...own, ...wrap(['  ', styled('warn', sessions > 0 ? 'unused: ' : ''), idle.join(', ')], width, '    ')]
-				: own;
-		}),
-	];
-	const unsent = all.filter(({sent, characters}) => sent === false && characters > 0).length;
+	const figures = ['chars', 'sent', 'uses'].map((title): Column => ({title, align: 'right'}));
+	const columns = [{title: 'Installed'}, ...figures, {title: 'nearest rival', spare: 1}];
+	const idleUnder = new Map<number, Line[]>();
+	const rows: Line[][] = [];
+	for (const group of groups) {
+		rows.push(...[groupCells(group), ...group.skills.filter(hasRow).map(rowCells)].map((row) => row.filter(keeps)));
+		const idle = group.skills.flatMap((row) =>
+			hasRow(row) ? [] : bareName(row.name) + (isUnsent(row) ? ' (not sent)' : ''),
+		);
+		const line = ['  ', styled('warn', sessions > 0 ? 'unused: ' : ''), idle.join(', ')];
+		if (idle.length > 0) idleUnder.set(rows.length - 1, wrap(line, width, '    '));
+	}
+	const body = table(columns.filter(keeps), rows, width, (row) => idleUnder.get(row) ?? []);
+	const unsent = all.filter(isUnsent).length;
 	const facts = present(
 		sessions > 0
 			? `${all.filter(({uses}) => uses === 0).length} of ${count(all.length, 'skill')} had no use in ${count(sessions, 'session')}. A skill may be rightly idle.`

@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import {flag, onOrOff} from '../../core/parse-flags.ts';
-import {defineCommand} from '../definition.ts';
+import type {Definition} from '../definition.ts';
 
-export const usageCommand = defineCommand({
+export const usageCommand = {
 	name: 'usage',
 	summary: 'Count how your own Claude Code sessions used each skill. It is free, and sends nothing.',
 	example: 'usage --no-headless',
@@ -13,4 +13,4 @@ export const usageCommand = defineCommand({
 	shared: ['C', 'user', 'plugin', 'skill', 'json'],
 	alsoReads: ['agent'],
 	load: async () => (await import('./usage.ts')).usageAction,
-});
+} satisfies Definition;

@@ -1,7 +1,7 @@
 import {isBefore} from '../../agents/claude-code/find-binary.ts';
+import {memo} from '../../core/memo.ts';
 import {idKey, type Origin} from './events.ts';
-import {slashSkillOf, type OwnName} from './skill-names.ts';
-import type {Call, Turn} from './turns.ts';
+import {slashSkillOf, type Call, type OwnName, type Turn} from './turns.ts';
 
 export const statuses = ['used', 'never-used', 'never-offered', 'unknown'] as const;
 
@@ -18,7 +18,6 @@ export type SkillUsage = Readonly<Uses> & {
 	readonly name: string;
 	/** The sessions in which it was listed. Null if none is known, and some do not record their listing. */
 	readonly offeredIn: number | null;
-
 	readonly status: (typeof statuses)[number];
 	readonly inProject: boolean;
 };
@@ -32,9 +31,8 @@ export type Totals = {
 	readonly skills: SkillUsage[];
 };
 
-/** The sessions that listed a skill, as a bit each, since a set would take a hundred times the memory. */
-type Offer = {readonly bits: number[]; count: number};
-type Session = {isListed: boolean; hasReply: boolean; readonly number: number};
+/** `listings` have the project's names. It is empty for a session that had no skill on offer, and unset if that is unknown. */
+type Session = {listings?: Set<readonly string[]>; hasReply: boolean};
 
 const firstKnownToRecordListing = '2.1.193';
 const noUses: Readonly<Uses> = {byModel: 0, bySlash: 0, bySubagent: 0, rejected: 0, lastUsed: null};
@@ -58,8 +56,9 @@ export class Counts {
 	private readonly sessions = new Map<string, Session>();
 	private readonly uses = new Map<string, Uses>();
 	private readonly counted = new Set<number>();
-	private readonly offers = new Map<string, Offer>();
-	private latest: {session?: Session; listed?: ReadonlySet<string>; offers?: Offer[]} = {};
+	// Sessions share their listings, since a copy for each would take a hundred times the memory.
+	private readonly listings = new Map<string, readonly string[]>();
+	private readonly seenListings = new WeakMap<ReadonlySet<string>, readonly string[]>();
 	private first = '';
 	private last = '';
 
@@ -70,16 +69,17 @@ export class Counts {
 		const slash = slashSkillOf(turn, this.ownName);
 		// A session in which the user only typed /model or /exit is none.
 		if (input.kind !== 'prompt' && slash === undefined && !saw.has('reply')) return;
-		const id = origin.session ?? file;
-		const session = this.sessions.get(id) ?? {isListed: false, hasReply: false, number: this.sessions.size};
-		this.sessions.set(id, session);
+		const session = memo(this.sessions, origin.session ?? file, () => ({hasReply: false}));
 		session.hasReply ||= saw.has('reply');
 		if (origin.at !== '' && (this.first === '' || origin.at < this.first)) this.first = origin.at;
 		if (origin.at > this.last) this.last = origin.at;
 		const {listed} = context;
-		if (listed) this.addListing(session, listed);
-		else if (saw.has('reply') && recordsListing(origin)) session.isListed = true;
 		const named = (name: string): string => this.ownName(name, listed) ?? name;
+		if (listed || (saw.has('reply') && recordsListing(origin))) session.listings ??= new Set();
+		if (listed) {
+			const share = (): readonly string[] => memo(this.listings, [...listed].join('\n'), () => [...listed].map(named));
+			session.listings?.add(memo(this.seenListings, listed, share));
+		}
 		if (slash !== undefined) this.addUse(origin.id, named(slash), 'bySlash', origin);
 		for (const call of calls)
 			this.addUse(idOf(call), named(call.name), call.isRejected ? 'rejected' : 'byModel', call.origin);
@@ -92,13 +92,16 @@ export class Counts {
 
 	/** The project's skills, and then the others that were used. The most used come first. */
 	totals(own: readonly string[]): Totals {
-		const sessions = this.sessions.size;
-		const silent = [...this.sessions.values()].filter(({isListed, hasReply}) => hasReply && !isListed).length;
-		const isKnown = silent === 0 && [...this.sessions.values()].some(({isListed}) => isListed);
+		const sessions = [...this.sessions.values()];
+		const silent = sessions.filter(({listings, hasReply}) => hasReply && !listings).length;
+		const isKnown = silent === 0 && sessions.some(({listings}) => listings);
+		const offers = new Map<string, number>();
+		for (const {listings = []} of sessions)
+			for (const name of new Set([...listings].flat())) offers.set(name, (offers.get(name) ?? 0) + 1);
 		const used = [...this.uses].flatMap(([name, uses]) => (totalUses(uses) > 0 ? [name] : []));
 		const skills = [...new Set([...own, ...used])].map((name): SkillUsage => {
 			const uses = this.uses.get(name) ?? noUses;
-			const offeredIn = this.offers.get(name)?.count ?? (isKnown ? 0 : null);
+			const offeredIn = offers.get(name) ?? (isKnown ? 0 : null);
 			const unused = offeredIn === null ? 'unknown' : offeredIn > 0 ? 'never-used' : 'never-offered';
 			return {name, ...uses, offeredIn, status: totalUses(uses) > 0 ? 'used' : unused, inProject: own.includes(name)};
 		});
@@ -109,36 +112,15 @@ export class Counts {
 				statuses.indexOf(a.status) - statuses.indexOf(b.status) ||
 				(a.name < b.name ? -1 : 1),
 		);
-		return {sessions, sessionsWithoutListing: silent, from: this.first || null, to: this.last || null, skills};
-	}
-
-	private addListing(session: Session, listed: ReadonlySet<string>): void {
-		if (this.latest.session === session && this.latest.listed === listed) return;
-		const offers =
-			(this.latest.listed === listed && this.latest.offers) || [...listed].map((name) => this.offerOf(name, listed));
-		this.latest = {session, listed, offers};
-		session.isListed = true;
-		const [word, bit] = [Math.floor(session.number / 30), 1 << (session.number % 30)];
-		for (const offer of offers) {
-			const bits = offer.bits[word] ?? 0;
-			if ((bits & bit) === 0) offer.count++;
-			offer.bits[word] = bits | bit;
-		}
-	}
-
-	private offerOf(recorded: string, listed: ReadonlySet<string>): Offer {
-		const name = this.ownName(recorded, listed) ?? recorded;
-		const offer = this.offers.get(name) ?? {bits: [], count: 0};
-		this.offers.set(name, offer);
-		return offer;
+		const [from, to] = [this.first || null, this.last || null];
+		return {sessions: sessions.length, sessionsWithoutListing: silent, from, to, skills};
 	}
 
 	private addUse(id: string, name: string, how: Exclude<keyof Uses, 'lastUsed'>, {at}: Origin): void {
 		const key = idKey(id);
 		if (id !== '' && this.counted.has(key)) return;
 		this.counted.add(key);
-		const uses = this.uses.get(name) ?? {...noUses};
-		this.uses.set(name, uses);
+		const uses = memo(this.uses, name, () => ({...noUses}));
 		uses[how]++;
 		if (how !== 'rejected' && at > (uses.lastUsed ?? '')) uses.lastUsed = at;
 	}

@@ -5,8 +5,7 @@ import {writtenText, type Skill} from '../../core/snapshot.ts';
 import {mentionAt} from '../../project/cases/labels/skill-mentions.ts';
 import {isListed} from '../../project/skills/skill-file.ts';
 import type {Candidate, Reason} from './candidate.ts';
-import {slashSkillOf, type OwnName} from './skill-names.ts';
-import type {Turn} from './turns.ts';
+import {slashSkillOf, type OwnName, type Turn} from './turns.ts';
 
 // "Why didn't you use…" asks for a skill, and "don't use…" does not. "Edit the pdf skill" has none of these verbs.
 const request = /\b(?:us(?:e|ed|ing)|load(?:ed)?|invoked?|run|call|try|apply|follow|activate) (?:my |your )?/g;

@@ -62,15 +62,10 @@ function skillTable({skills, root}: Usage, width: number): Line[] {
 		...figures.map(({key}): Line => [styled(skill[key] ? undefined : 'dim', String(skill[key] ?? '?'))]),
 		[skill.lastUsed === null ? unused[skill.status] : day(skill.lastUsed)],
 	]);
-	const lines = table(columns, rows, width);
 	const more = others.length - shownOthers;
-	const othersTitle = root === null ? 'Not your personal skills' : 'Not in this project';
-	return [
-		...lines.slice(0, own.length + 1),
-		...(own.length > 0 && others.length > 0 ? [[], [styled('dim', othersTitle)]] : []),
-		...lines.slice(own.length + 1),
-		...(more > 0 ? [[styled('dim', `and ${more} more, which --json lists`)]] : []),
-	];
+	const title: Line = [styled('dim', root === null ? 'Not your personal skills' : 'Not in this project')];
+	const lines = table(columns, rows, width, (row) => (row === own.length - 1 && others.length > 0 ? [[], title] : []));
+	return more > 0 ? [...lines, [styled('dim', `and ${more} more, which --json lists`)]] : lines;
 }
 
 function candidateLines({candidates, redact}: Usage, width: number): Line[] {

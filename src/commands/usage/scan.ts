@@ -1,5 +1,6 @@
 import {isAbsolute} from 'node:path';
 import {sum} from '../../core/lists.ts';
+import {memo} from '../../core/memo.ts';
 import {codeOf, isSystemError, messageOf} from '../../core/problem.ts';
 import {Pacer} from '../../platform/abort.ts';
 import {isInside} from '../../platform/folders.ts';
@@ -25,8 +26,7 @@ function projectTest(root: string, reader: LineReader, onError: OnError): (file:
 		try {
 			const folder = startFolderOf(path, reader);
 			if (folder === undefined) return undefined;
-			if (!byFolder.has(folder)) byFolder.set(folder, isAbsolute(folder) && isInside(realFolder(folder), root));
-			return byFolder.get(folder);
+			return memo(byFolder, folder, () => isAbsolute(folder) && isInside(realFolder(folder), root));
 		} catch (error) {
 			onError(path, error);
 			return undefined;
@@ -39,15 +39,10 @@ function projectTest(root: string, reader: LineReader, onError: OnError): (file:
 	};
 }
 
-export type Skipped = {
-	unknownRecords: number;
-	tornLines: number;
-	longLines: number;
-	otherProjectFiles: number;
-	/** No record in them says in which folder the session ran. */
-	filesWithoutFolder: number;
-	unreadable: {readonly file: string; readonly reason: string}[];
-};
+const noneSkipped = {unknownRecords: 0, tornLines: 0, longLines: 0, otherProjectFiles: 0, filesWithoutFolder: 0};
+
+/** In a file without a folder, no record says in which folder the session ran. */
+export type Skipped = typeof noneSkipped & {unreadable: {readonly file: string; readonly reason: string}[]};
 
 export type ScanOptions = {
 	/** The project whose sessions are read, or null for all. */
@@ -63,14 +58,7 @@ export async function scanSessions(
 	{root, signal, onProgress}: ScanOptions,
 	listenerFor: (file: string) => TurnListener & {readonly onEnd: () => void},
 ): Promise<Skipped> {
-	const skipped: Skipped = {
-		unknownRecords: 0,
-		tornLines: 0,
-		longLines: 0,
-		otherProjectFiles: 0,
-		filesWithoutFolder: 0,
-		unreadable: [],
-	};
+	const skipped: Skipped = {...noneSkipped, unreadable: []};
 	const onError = (file: string, error: unknown): void => {
 		if (signal?.aborted || !isSystemError(error)) throw error;
 		// Claude Code deletes old sessions whenever it starts.

@@ -1,11 +1,13 @@
 import QuickLRU from 'quick-lru';
+import type {Skill} from '../../core/snapshot.ts';
+import {forRecordedNames, looseIndex} from '../../project/cases/skill-names.ts';
 import type {SkimmedLine} from '../../project/sessions/lines.ts';
 import {eventsOf, idKey, originOf, type Input, type Origin, type SessionEvent} from './events.ts';
 
 export type Call = {readonly id: string; readonly origin: Origin; name: string; isRejected: boolean};
 
 /** What the model has in its conversation. Names are as recorded. */
-export type Context = {
+type Context = {
 	prompts: number;
 	loaded: ReadonlySet<string>;
 	/** Undefined until a listing is recorded, which old versions never do. */
@@ -63,7 +65,10 @@ export class TurnReader {
 			if (event.kind === 'call') this.addCall(event, originOf(line.record), line.isSidechain);
 			else if (event.kind === 'result') this.addResult(event);
 			else if (!line.isSidechain) this.apply(event, () => originOf(line.record));
-			else if (event.kind === 'preload') this.addPreload(event.name, originOf(line.record));
+			else if (event.kind === 'preload' && event.name !== '') {
+				const origin = originOf(line.record);
+				this.listener.onSubagentCall({id: origin.id, name: event.name, origin, isRejected: false});
+			}
 		}
 	}
 
@@ -128,10 +133,8 @@ export class TurnReader {
 	}
 
 	private apply(event: SessionEvent, origin: () => Origin): void {
-		if (event.kind === 'prompt' || event.kind === 'command' || event.kind === 'automatic') {
-			this.begin(event, origin());
-			return;
-		}
+		if (event.kind === 'prompt' || event.kind === 'command' || event.kind === 'automatic')
+			return this.begin(event, origin());
 		if (event.kind === 'summary') {
 			// The listing is not always sent again, and the skills are still on offer.
 			this.context = {...noContext, prompts: 1, listed: this.turn?.context.listed};
@@ -157,10 +160,6 @@ export class TurnReader {
 		this.open.set(id, {call, isSidechain});
 	}
 
-	private addPreload(name: string, origin: Origin): void {
-		if (name !== '') this.listener.onSubagentCall({id: origin.id, name, origin, isRejected: false});
-	}
-
 	private addResult({id, isError, name}: Extract<SessionEvent, {kind: 'result'}>): void {
 		const {call, isSidechain} = this.open.get(id) ?? {};
 		if (!call) return;
@@ -170,4 +169,35 @@ export class TurnReader {
 		if (isSidechain) this.listener.onSubagentCall(call);
 		else if (!isError) this.context.loaded = withNames(this.context.loaded, [call.name]);
 	}
+}
+
+/** The project's name for a recorded one, if the skill is the project's. `listed` is what that session had on offer. */
+export type OwnName = (recorded: string, listed?: ReadonlySet<string>) => string | undefined;
+
+export function ownNames(skills: readonly Skill[]): OwnName {
+	const lookUp = forRecordedNames(looseIndex(skills), skills);
+	const known = new Map<string, readonly string[]>();
+	return (recorded, listed) => {
+		const names = known.get(recorded) ?? lookUp(recorded);
+		if (names.length > 0) known.set(recorded, names);
+		const [name] = names;
+		if (name === undefined || names.length > 1) return undefined;
+		// Where "pdf" and "office:pdf" are both listed, they are two skills.
+		return name !== recorded && listed?.has(name) && listed.has(recorded) ? undefined : name;
+	};
+}
+
+/** The skill that a turn's slash command ran, as recorded. Built-in commands, such as /clear, are recorded alike. */
+export function slashSkillOf({input, saw, context: {listed}}: Turn, ownName: OwnName): string | undefined {
+	if (input.kind !== 'command' || saw.has('unknown-command')) return undefined;
+	const {name, isBare} = input;
+	if (saw.has('skill-start') || listed?.has(name)) return name;
+	// A forked skill's answer is recorded as the output of a command.
+	if (isBare && saw.has('command-output') && !saw.has('reply')) return name;
+	const own = ownName(name, listed);
+	if (own === undefined) return undefined;
+	// An unknown name goes to the model as a prompt, and a forked skill answers without it.
+	if (isBare) return saw.has('reply') ? undefined : name;
+	// The built-in /help is not the project's "tools:help".
+	return own === name || saw.has('reply') ? name : undefined;
 }

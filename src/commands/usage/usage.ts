@@ -3,16 +3,15 @@ import type {Project} from '../../project/project.ts';
 import {sessionsFolder} from '../../project/sessions/find-files.ts';
 import {readInstalled} from '../../project/skills/installed.ts';
 import type {Flags} from '../../session/host.ts';
-import {schemaVersion} from '../../session/json/schemas.ts';
 import {knownSecrets, redactSecrets} from '../../session/secrets.ts';
 import type {Outcome} from '../definition.ts';
-import {openForAudit, withInstalled, auditOf, auditText} from './audit.ts';
+import {auditOf, auditText, openForAudit, withInstalled} from './audit.ts';
 import {Shortlist, type Candidate} from './candidate.ts';
-import {Counts, type Totals, isSlashOnly} from './counts.ts';
+import {Counts, isSlashOnly, type Totals} from './counts.ts';
 import {CandidateFinder} from './find-candidates.ts';
 import {usageText} from './print.ts';
 import {scanSessions, type ScanOptions, type Skipped} from './scan.ts';
-import {ownNames} from './skill-names.ts';
+import {ownNames} from './turns.ts';
 
 export type UsageOptions = Omit<ScanOptions, 'root'> & {
 	/** Read the sessions of all projects. */
@@ -72,16 +71,6 @@ export async function readUsage(project: Project, options: UsageOptions): Promis
 	};
 }
 
-function usageJson(usage: Usage): object {
-	const {sessions, skills, sessionsWithoutListing, from, to, skipped, redact} = usage;
-	const candidates = usage.candidates.map((one) => ({
-		...one,
-		prompt: redact(one.prompt),
-		next: one.next && redact(one.next),
-	}));
-	return {schemaVersion, sessions, skills, sessionsWithoutListing, from, to, candidates, skipped};
-}
-
 export async function usageAction(flags: Flags): Promise<Outcome> {
 	const {project, settings, only} = openForAudit(flags);
 	const usage = await readUsage(withInstalled(project), {user: settings.user, headless: flags.headless !== false});
@@ -91,9 +80,15 @@ export async function usageAction(flags: Flags): Promise<Outcome> {
 		...one,
 		inProject: project.snapshot.skills.some(({name}) => name === one.name),
 	}));
+	const {folder: _folder, root: _root, redact, ...found} = usage;
+	const candidates = usage.candidates.map((one) => ({
+		...one,
+		prompt: redact(one.prompt),
+		next: one.next && redact(one.next),
+	}));
 	return {
 		settings,
-		toJson: () => ({...usageJson({...usage, skills}), installed: audit?.groups, actions: audit?.actions}),
+		toJson: () => ({...found, skills, candidates, installed: audit?.groups, actions: audit?.actions}),
 		toText: (width) => usageText(usage, width, audit && auditText(audit, width, false)),
 	};
 }

@@ -7,14 +7,14 @@ import {compareBySkill, compareDiffs, mainTakerOf, type CaseDiff} from '../../st
 import type {CaseResult} from '../../stats/rates.ts';
 import type {Retest} from '../../stats/retest.ts';
 import {pairsText, verdictLine} from '../comparison-words.ts';
-import {movedCases, movedTitle, type MovedCase} from '../moved-cases.ts';
+import {movedCases, type MovedCase} from '../moved-cases.ts';
 import {changeNotes, noteLines} from '../notes.ts';
 import {verdictTable, type Side} from '../tables.ts';
 import {marks, percent} from '../text/figures.ts';
 import {cut, sections, styled, wrap, type Line, type Tone} from '../text/line.ts';
 import {resultSentence, resultTone, takingTexts, type Outcome} from '../text/result-sentence.ts';
 import {table} from '../text/table.ts';
-import {causesText, outcomeWords, promptLine} from '../text/words.ts';
+import {causesText, outcomeWords, present, promptLine} from '../text/words.ts';
 import {blockLines} from './render.ts';
 import {changesBetween} from './variant-diff.ts';
 
@@ -31,15 +31,23 @@ const groupTones: Readonly<Record<string, Tone>> = {
 const mostNew = 8;
 const columnsPerMark = 8;
 
+/** A case that was ruled out is in no group. */
+function movedTitle({direction, certainty}: MovedCase): string[] {
+	if (certainty === 'ruled-out') return [];
+	if (certainty === 'unlisted') return ['Lost, no longer listed'];
+	return [
+		`${direction === 'won' ? 'Won' : 'Lost'}, ${certainty === 'confirmed' ? 'confirmed by a retest' : 'not confirmed'}`,
+	];
+}
+
 /** Each case is in one group at most. */
 function groupsOf(diffs: readonly CaseDiff[], moved: readonly MovedCase[], retest?: Retest): Map<string, CaseDiff[]> {
 	const titles = new Map(moved.map((one) => [one.item, movedTitle(one)]));
 	const open = new Set(retest?.open.map(({diff}) => diff.item.id));
 	const listsNew = diffs.filter(({change}) => change === 'new').length <= mostNew;
 	return groupBy(diffs, ({item, before, change}) => {
-		if (titles.has(item)) return [titles.get(item) ?? []].flat();
-		if (open.has(item.id) && before.measured > 0) return ['Needs more shots'];
-		return change === 'new' && listsNew ? ['New'] : [];
+		if (open.has(item.id) && before.measured > 0) return titles.get(item) ?? ['Needs more shots'];
+		return titles.get(item) ?? present(change === 'new' && listsNew && 'New');
 	});
 }
 
@@ -68,11 +76,8 @@ function groupLines(old: Observed, now: Observed, title: Line, diffs: readonly C
 		[title, ...[old, now].map(({arm}) => cut([styled('dim', arm.variant)], room))],
 		...diffs.map(({item, before, after}) => [['  ', ...promptLine(item)], marks(before, room), marks(after, room)]),
 	];
-	const [header = [], ...rows] = table([{title: ''}, {title: ''}, {title: ''}], cells, width);
-	return [
-		header,
-		...diffs.flatMap((diff, index) => [rows[index] ?? [], ...wrap(factsLine(old, now, diff), width, '    ')]),
-	];
+	const facts = [[], ...diffs.map((diff) => wrap(factsLine(old, now, diff), width, '    '))];
+	return table([{title: ''}, {title: ''}, {title: ''}], cells, width, (row) => facts[row] ?? []);
 }
 
 /** The skills that have shots in both variants. Those that did not move are only counted. */
@@ -97,30 +102,23 @@ export function diffText(
 	width: number,
 	retest?: Outcome,
 ): Line[] {
-	const changes = changesBetween(old.arm.snapshot, now.arm.snapshot).map((change) =>
-		blockLines({kind: 'diff', change}, width),
-	);
+	const changes = changesBetween(old.arm.snapshot, now.arm.snapshot);
 	const grouped = groupsOf(diffs, movedCases(old, now, diffs, retest), retest);
 	const groups = Object.entries(groupTones).map(([title, tone]) => {
 		const own = grouped.get(title);
-		return own ? groupLines(old, now, [styled(tone, `${title} (${own.length})`)], own, width) : [];
+		return own && groupLines(old, now, [styled(tone, `${title} (${own.length})`)], own, width);
 	});
 	const ruledOut = retest?.ruledOut.length ?? 0;
 	const overall = compareDiffs(diffs);
-	const sentence: Line = retest
-		? [
-				styled(
-					resultTone(retest),
-					[resultSentence(retest), ...takingTexts(retest.lost, nameShortener(now.arm.snapshot.skills))].join(' '),
-				),
-			]
-		: verdictLine(overall);
+	const takings = takingTexts(retest?.lost ?? [], nameShortener(now.arm.snapshot.skills));
+	const result = retest && [styled(resultTone(retest), [resultSentence(retest), ...takings].join(' '))];
 	return sections(
-		[...wrap(sentence, width), ...noteLines(changeNotes(old, now, diffs), width)],
+		[...wrap(result ?? verdictLine(overall), width), ...noteLines(changeNotes(old, now, diffs), width)],
 		...groups,
-		ruledOut > 0 ? wrap([styled('dim', `${count(ruledOut, 'case')} moved at first, but not in a retest.`)], width) : [],
-		...(changes.length > 0 ? changes : [[['The two variants have the same files.']]]),
+		ruledOut > 0 && wrap([styled('dim', `${count(ruledOut, 'case')} moved at first, but not in a retest.`)], width),
+		...changes.map((change) => blockLines({kind: 'diff', change}, width)),
+		changes.length === 0 && [['The two variants have the same files.']],
 		movedSkillLines(old, now, diffs, width),
-		overall.shared > 0 ? wrap([styled('dim', pairsText(now.arm.variant, diffs))], width) : [],
+		overall.shared > 0 && wrap([styled('dim', pairsText(now.arm.variant, diffs))], width),
 	);
 }

@@ -6,14 +6,7 @@ import {cut, paragraph, styled, wrap, type Line, type Tone} from '../text/line.t
 import {historySummary} from '../text/words.ts';
 
 const labelWidth = 8;
-const labels = {
-	user: 'you',
-	summary: 'added',
-	assistant: 'model',
-	call: 'tool',
-	result: 'result',
-	note: 'added',
-} as const;
+const labels = {user: 'you', summary: 'added', assistant: 'model', call: 'tool', result: 'result', note: 'added'};
 
 function besideLabel(label: string, tone: Tone, columns: number, lines: readonly Line[]): Line[] {
 	return lines.map((line, row) => [styled(tone, (row === 0 ? label : '').padEnd(columns)), ...line]);

@@ -10,24 +10,19 @@ function tableLines({columns, rows, foot = [], tightBelow = Infinity}: Table, wi
 	const shown = columns
 		.map((column, index) => ({...column, index, spare: isTight ? column.spare : undefined}))
 		.filter(({place}) => place !== 'filesOnly');
-	const draw = (own: typeof shown, room: number): Line[] => {
-		const kept = rows.map(({cells}) => own.map(({index}) => cells[index] ?? []));
-		return table(own, kept, room);
-	};
-	const second = shown.filter(({place}) => isTight && place === 'second');
-	const first = shown.filter((column) => !second.includes(column));
-	const isShort =
-		first.some(({short}) => short) &&
-		(width < narrowestForLongTitles || widthOf(draw(first, Infinity)[0] ?? []) > width);
+	const cellsOf = (own: typeof shown): Line[][] => rows.map(({cells}) => own.map(({index}) => cells[index] ?? []));
+	const first = shown.filter(({place}) => !isTight || place !== 'second');
+	const second = shown.filter((column, index) => index === 0 || !first.includes(column));
+	const isShort = width < narrowestForLongTitles || widthOf(table(first, cellsOf(first), Infinity)[0] ?? []) > width;
 	const titled = first.map((column) => ({...column, title: (isShort && column.short) || column.title}));
-	const [header = [], ...lines] = draw(titled, width);
-	const body = rows.flatMap(({notes = []}, index) => [
-		lines[index] ?? [],
-		...notes.flatMap((note) => wrap([styled('warn', `  ${note}`)], width, '    ')),
-	]);
+	const notesUnder = (row: number): Line[] =>
+		(rows[row]?.notes ?? []).flatMap((note) => wrap([styled('warn', `  ${note}`)], width, '    '));
 	return sections(
-		[header, ...body, ...foot.flatMap((text) => wrap([styled('dim', text)], width))],
-		second.length > 0 ? draw([...first.slice(0, 1), ...second], width) : [],
+		[
+			...table(titled, cellsOf(first), width, notesUnder),
+			...foot.flatMap((text) => wrap([styled('dim', text)], width)),
+		],
+		second.length > 1 && table(second, cellsOf(second), width),
 	);
 }
 
@@ -39,12 +34,11 @@ function itemLines({label = [], text, indent, end = []}: ItemLine, width: number
 
 function listLines({title, items, more}: List, width: number): Line[] {
 	const shown = items.filter(({isSpare}) => !isSpare);
+	const left = items.length - shown.length;
 	return [
 		...(title ? [[styled('strong', title)]] : []),
 		...shown.flatMap(({lines}) => lines.flatMap((line) => itemLines(line, width))),
-		...(more && shown.length < items.length
-			? wrap([styled('dim', more(items.length - shown.length))], width, '  ')
-			: []),
+		...(more && left > 0 ? wrap([styled('dim', `  and ${left} more; ${more}`)], width, '  ') : []),
 	];
 }
 

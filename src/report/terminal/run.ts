@@ -4,7 +4,7 @@ import {tally} from '../../core/lists.ts';
 import {nameList} from '../../core/names.ts';
 import {quoteForShell} from '../../core/text.ts';
 import type {Finding} from '../../diagnose/explain-shots.ts';
-import {type NotShown, notShownIn, notShownLabels} from '../../diagnose/not-shown.ts';
+import {notShownIn, notShownLabels, type NotShown} from '../../diagnose/not-shown.ts';
 import {asLikelyCase, triage} from '../../diagnose/triage.ts';
 import {modelNotes} from '../../diagnose/unchosen-model.ts';
 import type {Observed} from '../../engine/results.ts';
@@ -12,18 +12,12 @@ import {likelySkills} from '../../engine/scope.ts';
 import {nameShortener} from '../../project/cases/skill-names.ts';
 import type {Measurement} from '../../session/measurement.ts';
 import {isMeasured, summarize, type CaseResult} from '../../stats/rates.ts';
-import {documentOf} from '../compare-document.ts';
 import {closingLine} from '../digest.ts';
 import {alsoFiredNotes, exploredNotes, manySkillsNotes, noteLines} from '../notes.ts';
 import {caveats, markOf, path, percent, range, seconds} from '../text/figures.ts';
-import {cut, sections, styled, wrap, type Line, joined} from '../text/line.ts';
-import {causesText, present} from '../text/words.ts';
+import {cut, joined, sections, styled, wrap, type Line} from '../text/line.ts';
+import {causesText} from '../text/words.ts';
 import {armHeading} from './heading.ts';
-import {terminalLines} from './render.ts';
-
-export function runText(measurement: Measurement, width: number): Line[] {
-	return terminalLines(documentOf(measurement).sections, width);
-}
 
 export function findingLines({cause, evidence, next}: Finding, width: number, hint: string): Line[] {
 	return [
@@ -44,24 +38,21 @@ export function whyLines(
 	const result = asLikelyCase(observed, tried);
 	if (result.measured === 0) return [];
 	const nameOf = nameShortener(arm.snapshot.skills);
-	const notShown = (name: string): NotShown | undefined =>
-		notShownIn(arm.snapshot, result.listing ?? probe?.listing, name);
-	const likely = likelySkills(arm.snapshot, result.item.prompt)
-		.slice(0, 3)
-		.map(({name}) => {
-			const found = notShown(name);
-			return [nameOf(name), found ? styled('warn', ` (${notShownLabels[found.status]})`) : styled('dim', ' (sent)')];
-		});
+	const statusOf = (name: string): NotShown['status'] | undefined =>
+		notShownIn(arm.snapshot, result.listing ?? probe?.listing, name)?.status;
+	const likely = likelySkills(arm.snapshot, result.item.prompt).slice(0, 3);
+	const named = likely.map(({name}) => {
+		const status = statusOf(name);
+		return [nameOf(name), status ? styled('warn', ` (${notShownLabels[status]})`) : styled('dim', ' (sent)')];
+	});
 	const lead =
-		likely.length > 0
-			? ['Likely skills, by their words: ', ...joined(likely, ', ')]
+		named.length > 0
+			? ['Likely skills, by their words: ', ...joined(named, ', ')]
 			: ['No description shares a word with this prompt.'];
 	const [finding] = triage({...observed, result}, []).filter(({cause}) => !cause.startsWith('Run error'));
 	const skill = concernedSkills(result.item).find((name) => arm.snapshot.skills.some((one) => one.name === name));
-	const hint =
-		finding?.actions?.includes('fix') && skill && !result.item.expectsNone
-			? ` ${fix(nameOf(skill), notShown(skill)?.status === 'name-only')}`
-			: '';
+	const isFixable = finding?.actions?.includes('fix') && skill && !result.item.expectsNone;
+	const hint = isFixable ? ` ${fix(nameOf(skill), statusOf(skill) === 'name-only')}` : '';
 	const isLabelled = isPositive(tried.item) || tried.item.forbid.length > 0;
 	return [...(isLabelled ? [] : wrap(lead, width, '  ')), ...(finding ? findingLines(finding, width, hint) : [])];
 }
@@ -82,37 +73,31 @@ export function triedLines(observed: Observed, result: CaseResult, hasExpectatio
 	const fired = tally(measured.flatMap(({skills}) => (skills.length > 0 ? skills : ['no skill'])));
 	const summary = summarize([result]);
 	const rate = `Correct: ${percent(summary.rate)}, ${summary.passed}/${summary.measured} (95% CI ${range(summary.interval)})`;
+	const isRated = hasExpectation && measured.length > 0;
 	const totals = [
 		...fired.map(([name, times]): Line => [styled('strong', `${times}/${measured.length}`), `  ${name}`]),
-		...(hasExpectation && measured.length > 0
-			? wrap([rate, styled('warn', causes && `; ${causes}`)], width, '  ')
-			: []),
-		...noteLines(present(caveats(summary)), width),
+		...(isRated ? wrap([rate, styled('warn', causes && `; ${causes}`)], width, '  ') : []),
+		...noteLines([caveats(summary)], width),
 	];
-	const notes = present(
+	const notes = [
 		...(hasExpectation ? alsoFiredNotes : manySkillsNotes)([result]),
 		...exploredNotes({...observed, results: [result]}),
 		loaded.length > 0 && `The history has already loaded ${nameList(loaded)}. A loaded skill needs no second call.`,
-	);
+	];
 	return sections(shots, totals, noteLines(notes, width));
 }
 
 export function tryText(measurement: Measurement, hasExpectation: boolean, width: number): Line[] {
-	return measurement.arms.flatMap((one) =>
-		sections(
-			wrap(armHeading(one), width),
-			...one.results.flatMap((result) => [
-				triedLines(one, result, hasExpectation, width),
-				whyLines(
-					one,
-					result,
-					width,
-					(skill, isUnsent) =>
-						`"skillwatch ${isUnsent ? 'fit' : `suggest ${quoteForShell(skill)}`}" does that for you.`,
-				),
-			]),
-			noteLines(one.results.some(({measured}) => measured > 0) ? modelNotes([one], measurement) : [], width),
-			[closingLine(measurement, 'Took')],
-		),
+	const [one] = measurement.arms;
+	const [result] = one?.results ?? [];
+	if (!one || !result) return [];
+	const fix = (skill: string, isUnsent: boolean): string =>
+		`"skillwatch ${isUnsent ? 'fit' : `suggest ${quoteForShell(skill)}`}" does that for you.`;
+	return sections(
+		wrap(armHeading(one), width),
+		triedLines(one, result, hasExpectation, width),
+		whyLines(one, result, width, fix),
+		result.measured > 0 && noteLines(modelNotes([one], measurement), width),
+		[closingLine(measurement, 'Took')],
 	);
 }

@@ -40,24 +40,30 @@ function changedFilesWithMoves(before: Snapshot, after: Snapshot): FileChange[] 
 	);
 }
 
+type Word = {readonly text: string; readonly mark: '' | '+' | '-'};
+
 /** A change between two variants, ready to be drawn in any medium. */
 export type Change =
-	| {readonly kind: 'words'; readonly title: string; readonly parts: readonly {text: string; mark: '' | '+' | '-'}[]}
+	| {readonly kind: 'words'; readonly title: string; readonly parts: readonly Word[]}
 	| {readonly kind: 'lines'; readonly title: string; readonly rows: readonly string[]};
 
 const longestPatch = 200;
 const diffLimit = {timeout: 200};
 
-export function wordChange(title: string, before: string, after: string): Change {
-	const parts = diffWords(before, after, diffLimit) ?? [
-		{value: before, removed: true, added: false},
-		{value: after, removed: false, added: true},
+function replaced(before: string, after: string): Word[] {
+	return [
+		{text: before, mark: '-'},
+		{text: ' ', mark: ''},
+		{text: after, mark: '+'},
 	];
-	return {
-		kind: 'words',
-		title,
-		parts: parts.map(({value, added, removed}) => ({text: value, mark: added ? '+' : removed ? '-' : ''})),
-	};
+}
+
+export function wordChange(title: string, before: string, after: string): Change {
+	const parts = diffWords(before, after, diffLimit)?.map(({value, added, removed}): Word => ({
+		text: value,
+		mark: added ? '+' : removed ? '-' : '',
+	}));
+	return {kind: 'words', title, parts: parts ?? replaced(before, after)};
 }
 
 export function lineChange(title: string, before: string, after: string): Change {
@@ -67,11 +73,9 @@ export function lineChange(title: string, before: string, after: string): Change
 		...(index > 0 ? [' …'] : []),
 		...lines.filter((row) => !row.startsWith('\\')),
 	]) ?? [' (too different to show)'];
-	const shown =
-		rows.length > longestPatch
-			? [...rows.slice(0, longestPatch), ` … and ${rows.length - longestPatch} more lines`]
-			: rows;
-	return {kind: 'lines', title, rows: shown.length === 0 ? [' (its executable bit or link changed)'] : shown};
+	if (rows.length > longestPatch)
+		rows.splice(longestPatch, Infinity, ` … and ${rows.length - longestPatch} more lines`);
+	return {kind: 'lines', title, rows: rows.length === 0 ? [' (its executable bit or link changed)'] : rows};
 }
 
 function settingsText(snapshot: Snapshot, withMode: boolean): string {
@@ -81,12 +85,8 @@ function settingsText(snapshot: Snapshot, withMode: boolean): string {
 }
 
 function renameChanges(before: Snapshot, after: Snapshot): Change[] {
-	const parts = renamePairs(findRenames(before, after)).flatMap(([old, now], index) => [
-		...(index > 0 ? [{text: ', ', mark: '' as const}] : []),
-		{text: old, mark: '-' as const},
-		{text: ' ', mark: '' as const},
-		{text: now, mark: '+' as const},
-	]);
+	const pairs = renamePairs(findRenames(before, after));
+	const parts = pairs.flatMap(([old, now]): Word[] => [{text: ', ', mark: ''}, ...replaced(old, now)]).slice(1);
 	return parts.length > 0 ? [{kind: 'words', title: 'renamed', parts}] : [];
 }
 
@@ -144,11 +144,9 @@ export function changeLines(change: Change, width: number, context = Number.POSI
 	const spans = change.parts.flatMap(({text, mark}, index): Line => {
 		const words = text.trim();
 		const [lead, trail] = [text.slice(0, text.length - text.trimStart().length), text.slice(text.trimEnd().length)];
-		if (mark !== '')
-			return words === ''
-				? [text]
-				: [lead, mark === '+' ? styled('good', `{+${words}+}`) : styled('bad', `[-${words}-]`), trail];
-		if (text.length <= 2 * context) return [text];
+		if (mark === '+' && words) return [lead, styled('good', `{+${words}+}`), trail];
+		if (mark === '-' && words) return [lead, styled('bad', `[-${words}-]`), trail];
+		if (mark !== '' || text.length <= 2 * context) return [text];
 		const start = index === 0 ? '' : text.slice(0, context).replace(/(?<!\S)\S*$/, '');
 		const end = index === change.parts.length - 1 ? '' : text.slice(-context).replace(/^\S*/, '');
 		return [`${start}…${end}`];
@@ -164,14 +162,13 @@ function editedWords(change: Change): Line {
 		change.kind === 'words' &&
 		parts[index]?.mark === '' &&
 		[parts.slice(0, index), parts.slice(index)].every((side) => side.some((part) => part.mark === mark));
-	const marked = (mark: string): string =>
-		oneLine(
-			parts
-				.flatMap(({mark: own, text}, index) =>
-					own === mark ? [text] : isInside(mark, index) ? [text.length > 24 ? ' … ' : text] : [],
-				)
-				.join(change.kind === 'words' ? '' : ' '),
-		);
+	const marked = (wanted: string): string => {
+		const texts = parts.flatMap(({mark, text}, index) => {
+			if (isInside(wanted, index)) return text.length > 24 ? ' … ' : text;
+			return mark === wanted ? text : [];
+		});
+		return oneLine(texts.join(change.kind === 'words' ? '' : ' '));
+	};
 	const [added, removed] = [marked('+'), marked('-')];
 	return [styled('good', added && ` {+${added}+}`), styled('bad', removed && ` [-${removed}-]`)];
 }

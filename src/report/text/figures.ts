@@ -4,7 +4,7 @@ import {tokensOf, type Outcome, type Step} from '../../core/shot.ts';
 import {count, oneLine} from '../../core/text.ts';
 import {skillFilesIn, type CaseResult, type ClassifiedShot, type Interval, type Summary} from '../../stats/rates.ts';
 import {joined, styled, type Line, type Span, type Tone} from './line.ts';
-import {directReadText} from './words.ts';
+import {directReadText, present} from './words.ts';
 
 /** Rounding never turns a failure into 100%, or a success into 0%. */
 export function percent(rate: number | null): string {
@@ -88,16 +88,14 @@ export function marks({shots, passed, measured, rate}: CaseResult, room: number,
 
 export function shotFacts(classified: ClassifiedShot): string {
 	const {shot, cached, verified, outcome} = classified;
-	return [
+	return present(
 		directReadText(classified),
 		seconds(shot.latencyMs),
-		shot.costUsd > 0 ? dollars(shot.costUsd) : shot.outputTokens && tokenText(tokensOf(shot)),
+		shot.costUsd > 0 ? dollars(shot.costUsd) : Boolean(shot.outputTokens) && tokenText(tokensOf(shot)),
 		shot.end === 'cut' && 'long answer, stopped early',
 		cached && 'stored',
 		!verified && outcome !== 'error' && 'request not checked',
-	]
-		.filter(Boolean)
-		.join(' · ');
+	).join(' · ');
 }
 
 export function inSubagent({subagent}: {readonly subagent?: string}): string {

@@ -163,7 +163,7 @@ export function sideBySide(columns: readonly (readonly Line[])[], width: number)
 	);
 }
 
-/** Blocks with an empty row between them; empty blocks are left out. */
-export function sections(...blocks: readonly (readonly Line[])[]): Line[] {
-	return blocks.filter((block) => block.length > 0).flatMap((block, index) => (index === 0 ? block : [[], ...block]));
+/** Blocks with an empty row between them. Those that are empty or do not apply are left out. */
+export function sections(...blocks: readonly (readonly Line[] | false | undefined)[]): Line[] {
+	return blocks.flatMap((block) => (block && block.length > 0 ? [[], ...block] : [])).slice(1);
 }

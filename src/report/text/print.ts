@@ -1,3 +1,4 @@
+import type {Settings} from '../../core/settings.ts';
 import {textOf, toneOf, type Line, type Span, type Tone} from './line.ts';
 
 // CI runners execute some lines of a job's output. The escape is a visible backslash, because they are .NET programs,
@@ -90,6 +91,12 @@ export function print(stream: NodeJS.WriteStream, lines: readonly Line[]): void 
 export function say(message: string, tone?: Tone): void {
 	const lines = message.split('\n').map((text) => [{text, tone}]);
 	print(process.stderr, lines);
+}
+
+/** Prints what a person needs in order to answer the next question. With `--json`, stdout is kept for the result. */
+export function show({json}: Pick<Settings, 'json'>, toText: (width: number) => readonly Line[]): void {
+	const stream = json ? process.stderr : process.stdout;
+	print(stream, toText(widthFor(stream)));
 }
 
 let printedJson = false;

@@ -47,9 +47,7 @@ export function resultSentence(outcome: Outcome, followsCases = false): string {
 export function takingTexts(lost: readonly CaseDiff[], nameOf = (name: string): string => name): string[] {
 	const takings = lost.flatMap(({item, after}) => {
 		const [taker, owner] = [mainTakerOf(after), wantedSkills(item)[0]];
-		return taker === undefined
-			? []
-			: [`${nameOf(taker)}\n${owner === undefined ? 'that it should not' : `from ${nameOf(owner)}`}`];
+		return taker ? `${nameOf(taker)}\n${owner ? `from ${nameOf(owner)}` : 'that it should not'}` : [];
 	});
 	return tally(takings)
 		.slice(0, 3)

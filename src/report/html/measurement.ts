@@ -1,15 +1,63 @@
 import type {HookRun, Step} from '../../core/shot.ts';
 import {clip, oneLine} from '../../core/text.ts';
-import {summarize, type CaseResult, type ClassifiedShot} from '../../stats/rates.ts';
+import {confusionOf} from '../../diagnose/confusion.ts';
+import {summarize, type CaseResult, type ClassifiedShot, type Summary} from '../../stats/rates.ts';
 import {changeLabel} from '../comparison-words.ts';
-import {rateText, caseStatusOf, type ArmDigest, type Digest, type CaseStatus} from '../digest.ts';
+import {caseStatusOf, rateText, type ArmDigest, type CaseStatus, type Digest} from '../digest.ts';
 import {isNotable, movedLine, placeOf} from '../moved-cases.ts';
+import {correct, groupNote, type Group} from '../tables.ts';
 import {hookRunLines} from '../terminal/hooks.ts';
-import {markOf, marks, seconds, shotFacts} from '../text/figures.ts';
+import {markOf, marks, rateTone, seconds, shotFacts} from '../text/figures.ts';
 import {joined, styled, type Line, type Tone} from '../text/line.ts';
 import {markup, type Markup} from '../text/markup.ts';
 import {causesText, expectationText, guessedMark, historyMark} from '../text/words.ts';
-import {lineHtml} from './charts.ts';
+import {lineHtml} from './report.ts';
+
+// Places are percentages rather than a viewBox, so that a chart stretches and its dots stay round.
+const at = (rate: number): string => `${(rate * 100).toFixed(1)}%`;
+const ticks = [0, 0.25, 0.5, 0.75, 1];
+
+function intervalSvg(summary: Summary): Markup {
+	const {rate, interval} = summary;
+	const grid = ticks.map((tick) => markup`<line class="tick" x1="${at(tick)}" x2="${at(tick)}" y1="0" y2="28"/>`);
+	const marks =
+		rate !== null &&
+		markup`<line class="interval" x1="${at(interval[0])}" x2="${at(interval[1])}" y1="14" y2="14"/><circle cx="${at(rate)}" cy="14" r="5.5"/>`;
+	return markup`<svg class="${rateTone(rate)}" height="28" role="img" aria-label="${rateText(summary)}">${grid}${marks}</svg>`;
+}
+
+function chartRow(label: string, group: Group): Markup {
+	const figures = correct.map(({cell}) => markup`<span>${lineHtml([cell(group)].flat())}</span>`);
+	const caveat = groupNote(group);
+	return markup`<div class="rate"><span class="label">${label}</span>${intervalSvg(group.summary)}<span class="figures">${figures}</span>${caveat !== '' && markup`<small class="warn">${caveat}</small>`}</div>\n`;
+}
+
+/** A dot for each rate on a band for its interval, with the arms of one group together. */
+export function ratesChart(arms: readonly ArmDigest[], groupsOf: (arm: ArmDigest) => Group[]): Markup[] {
+	const groups = arms.map(groupsOf);
+	const blocks = (groups[0] ?? []).map(({name}, row) => {
+		const rows = arms.map(({label}, index) =>
+			chartRow(arms.length > 1 ? label : name, groups[index]?.[row] ?? {name, summary: summarize([])}),
+		);
+		return markup`<div class="group">${arms.length > 1 && markup`<h3>${name}</h3>`}${rows}</div>`;
+	});
+	const scale = ticks.map((tick) => markup`<text x="${at(tick)}" y="14">${tick * 100}%</text>`);
+	const axis = markup`<div class="rate axis"><span class="label"></span><svg height="20" aria-hidden="true">${scale}</svg><span class="figures"><span>Correct</span><span>Shots</span><span>95% CI</span></span></div>`;
+	return blocks.length > 0 ? [markup`<div class="card padded">${axis}${blocks}</div>`] : [];
+}
+
+export function confusionHtml({label, results}: ArmDigest): Markup {
+	const {fired, rows} = confusionOf(results);
+	const body = rows.map(({expected, counts, hit}) => {
+		const cells = counts.map((times, index) => {
+			if (times === 0) return markup`<td class="dim">·</td>`;
+			return index === hit ? markup`<td class="hit">✓ ${times}</td>` : markup`<td class="miss">${times}</td>`;
+		});
+		return markup`<tr><th scope="row">${expected}</th>${cells}</tr>\n`;
+	});
+	const head = fired.map((name) => markup`<th scope="col">${name}</th>`);
+	return markup`<div class="card padded scroll"><h3>${label} <small class="dim">✓ is as expected</small></h3><table class="matrix"><thead><tr><th>Expected ↓<br>Called →</th>${head}</tr></thead><tbody>${body}</tbody></table></div>`;
+}
 
 const order: readonly string[] = ['lost', 'won', 'new', 'failed', 'error', 'not measured', 'passed', 'not run'];
 const tones: Partial<Record<CaseStatus, Tone>> = {failed: 'bad', error: 'warn', passed: 'good'};
