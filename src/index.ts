@@ -1,7 +1,7 @@
 // The library. docs/library.md is its manual.
 import {checkCommand} from './commands/check/command.ts';
 import type {CheckReport} from './commands/check/json.ts';
-import type {LiveReport} from './commands/check/live-report.ts';
+import type {LiveReport} from './commands/check/live.ts';
 import {compareCommand} from './commands/compare/command.ts';
 import {evalCommand} from './commands/eval/command.ts';
 import type {FitReport} from './commands/fit/action.ts';

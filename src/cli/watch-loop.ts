@@ -15,7 +15,7 @@ import type {WatchLoop} from '../watch/loop.ts';
 import {openWatch, type OpenWatch, type WatchOptions} from '../watch/open.ts';
 import {viewOf} from '../watch/selectors.ts';
 import type {Question} from '../watch/state.ts';
-import {terminalQuestions} from './questions.ts';
+import {terminalQuestions} from './terminal-host.ts';
 
 /** Asks what must be asked before the loop starts. `ask` runs a question while the workbench's screen is closed. */
 export async function prepareWatch(

@@ -5,7 +5,7 @@ import {print, say, widthFor} from '../report/text/print.ts';
 import type {Flags} from '../session/host.ts';
 import type {Screen} from '../ui/screen.tsx';
 import type {OpenWatch, WatchOptions} from '../watch/open.ts';
-import {onInterrupt} from './questions.ts';
+import {onInterrupt} from './terminal-host.ts';
 
 function isTerminal(): boolean {
 	return process.stdin.isTTY && process.stdout.isTTY;

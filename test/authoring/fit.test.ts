@@ -1,3 +1,5 @@
+import {renameSync, symlinkSync} from 'node:fs';
+import {join} from 'node:path';
 import fc from 'fast-check';
 import {expect, test} from 'vitest';
 import {fitAction} from '../../src/commands/fit/action.ts';
@@ -114,4 +116,18 @@ test("a writer's wording that loses a drafted prompt is not used", async () => {
 
 	expect(result).toMatchObject({fits: true, lost: [], cases: {drafted: 1}, written: []});
 	expect(result.skills).toMatchObject([{name: 'milk', description: expect.stringContaining('famous cows')}]);
+});
+
+test('a skill that becomes a link while the user is asked is not written', async () => {
+	const {flags, project: root} = await startProject(project);
+	const [folder, outside] = [join(root, '.claude/skills/milk'), join(root, '../milk')];
+	const askText = async () => {
+		renameSync(folder, outside);
+		symlinkSync(outside, folder);
+		return 'y';
+	};
+	const fitting = fitOn({...flags, maxChars: 90, writerModel: 'none'}, {onEvent() {}, askText, agent: agentWith()});
+
+	await expect(fitting).rejects.toThrow(/now leads to/);
+	expect(readFiles(outside)['SKILL.md']).toBe(project[fileOf('milk')]);
 });

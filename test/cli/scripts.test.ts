@@ -60,3 +60,9 @@ test('without a terminal, the bare command first says that it keeps watching', a
 	await until(() => output.stderr.includes('Watching'));
 	expect(output.stderr.split('\n')[0]).toMatch(/keep watching.*"skillwatch run"/);
 });
+
+test('without a terminal, the watch loop prints the report of each run', async () => {
+	const {output} = startCli(makeScratch(pdfProject), await startModel(), ['--model', 'offline', '--shots', '1']);
+	await until(() => output.stdout.includes('new shot'));
+	expect(output.stdout).toMatch(/\npdf +100%[^]*\n1 of 1 case passed/);
+});

@@ -1,6 +1,5 @@
 import {expect, test} from 'vitest';
-import {mostCandidates} from '../../src/commands/usage/candidate.ts';
-import {askedSkill} from '../../src/commands/usage/find-candidates.ts';
+import {askedSkill, mostCandidates} from '../../src/commands/usage/candidate.ts';
 import {contentWords, indexTexts, rememberWords} from '../../src/core/relevance.ts';
 import {makeScratch} from '../support/scratch.ts';
 import {sessionSkills} from '../support/sessions.ts';

@@ -1,10 +1,7 @@
-import {parse} from 'jsonc-parser';
-import * as z from 'zod';
 import type {Arm, ArmSpec} from '../../core/arm.ts';
 import {bareCase, concernedSkills, wantedSkills, type Case} from '../../core/case.ts';
 import {unique} from '../../core/lists.ts';
-import {fileTextOf, longestDescription, writtenText, type Skill} from '../../core/snapshot.ts';
-import {oneLine} from '../../core/text.ts';
+import {fileTextOf, writtenText, type Skill} from '../../core/snapshot.ts';
 import type {ModelCallContext} from '../../engine/consult.ts';
 import type {Measurer} from '../../engine/measurer.ts';
 import {targetsOf} from '../../engine/plan.ts';
@@ -12,7 +9,6 @@ import {onlyPlugins} from '../../engine/plugin-arms.ts';
 import {likelySkills} from '../../engine/scope.ts';
 import {applyEdits, type FileEdit} from '../../project/edit/write-description.ts';
 import {findDestination, type PlannedWrite} from '../../project/edit/write-file.ts';
-import {asObject} from '../../project/files/json-file.ts';
 import type {Project} from '../../project/project.ts';
 import {readFrontmatter} from '../../project/skills/frontmatter.ts';
 
@@ -25,10 +21,6 @@ export type ProjectContext = ModelCallContext & {
 
 /** A skill whose description is being worked on. */
 export type AuthoringContext = ProjectContext & {readonly skill: Skill};
-
-export function hasWriter({writer}: ModelCallContext): boolean {
-	return writer !== 'none';
-}
 
 /** The arm of the files as they are, once its listing is known. It takes no shot. */
 export async function currentArm({measurer, project, choice}: ProjectContext): Promise<Arm> {
@@ -77,24 +69,3 @@ export function runnableIn({results}: Measurer, arm: Arm, cases: readonly Case[]
 export function isOwn(item: Case, {name}: Skill): boolean {
 	return wantedSkills(item).includes(name);
 }
-
-/**
- * The items of a writer's list under `key`, without those of another shape. There must be at least one. A small model
- * writes a bare list, leaves its JSON unfinished, or gets single items wrong.
- */
-export function listReply<Item>(key: string, item: z.ZodType<Item>): z.ZodType<Item[]> {
-	const itemsOf = (reply: unknown): Item[] => {
-		const value: unknown = typeof reply === 'string' ? parse(reply.slice(Math.max(0, reply.search(/[[{]/)))) : reply;
-		return [asObject(value)?.[key] ?? value].flat().flatMap((one) => item.safeParse(one).data ?? []);
-	};
-	return z
-		.unknown()
-		.transform(itemsOf)
-		.refine(({length}) => length > 0);
-}
-
-/** One line that the skill format allows. A placeholder from the instruction has no word. */
-export const descriptionText = z
-	.string()
-	.transform(oneLine)
-	.refine((text) => /\p{L}/u.test(text) && text.length <= longestDescription);

@@ -11,7 +11,8 @@ import {appendCases} from '../../project/edit/save-case.ts';
 import type {Project} from '../../project/project.ts';
 import {isListed} from '../../project/skills/skill-file.ts';
 import {present} from '../../report/text/words.ts';
-import {bodyOf, hasWriter, listReply, neighboursOf, type AuthoringContext} from './context.ts';
+import {bodyOf, neighboursOf, type AuthoringContext} from './context.ts';
+import {hasWriter, listReply} from './writer.ts';
 
 const kinds = ['keyword', 'generic', 'indirect', 'near-miss', 'sibling'] as const;
 

@@ -22,8 +22,7 @@ import {agentReport, agentsText} from './agents.ts';
 import {checkArm, setupError, type CheckResult} from './checkup.ts';
 import {checkOptions} from './command.ts';
 import {checkJson, type CheckReport} from './json.ts';
-import type {LiveReport} from './live-report.ts';
-import {checkLive} from './live.ts';
+import {checkLive, type LiveReport} from './live.ts';
 import {checkText} from './print.ts';
 import {withoutUntrusted} from './restricted.ts';
 

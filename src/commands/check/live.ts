@@ -1,32 +1,136 @@
 import {mkdirSync, mkdtempSync, rmSync, writeFileSync} from 'node:fs';
 import {tmpdir} from 'node:os';
 import {join} from 'node:path';
+import * as z from 'zod';
 import manifest from '../../../package.json' with {type: 'json'};
 import {agentNameOf} from '../../core/agent-names.ts';
-import {offlineModel, type Arm} from '../../core/arm.ts';
+import {offlineModel, placeLabel, type Arm} from '../../core/arm.ts';
 import {bareCase, type Case} from '../../core/case.ts';
 import {dollars} from '../../core/figures.ts';
+import {tally} from '../../core/lists.ts';
 import {UserError} from '../../core/problem.ts';
 import type {Settings} from '../../core/settings.ts';
-import {addTokens, noTokens} from '../../core/shot.ts';
+import {addTokens, noTokens, outcomes} from '../../core/shot.ts';
 import {count} from '../../core/text.ts';
 import {otherModelNotes} from '../../diagnose/unchosen-model.ts';
 import type {ShotStatus} from '../../engine/batch.ts';
 import {targetsOf} from '../../engine/plan.ts';
 import {cleanUpOnExit} from '../../platform/process-tree.ts';
 import {readProject} from '../../project/project.ts';
+import {noteLines} from '../../report/notes.ts';
+import {percent, seconds} from '../../report/text/figures.ts';
+import {sections, styled, wrap, type Line} from '../../report/text/line.ts';
 import {present} from '../../report/text/words.ts';
 import {DryRunEnd} from '../../session/approval.ts';
 import type {Flags, Host, RunEvent} from '../../session/host.ts';
-import {schemaVersion} from '../../session/json/schemas.ts';
+import {billing, inputTokens, schemaVersion, strings} from '../../session/json/schemas.ts';
 import {openProject, type Opened} from '../../session/open-project.ts';
 import {Session} from '../../session/session.ts';
 import {requireTrust} from '../../session/trust.ts';
 import {withSession} from '../../session/with-session.ts';
 import {cacheReadShare} from '../../stats/rates.ts';
 import {exitCodeOf, type Outcome} from '../definition.ts';
-import {liveText, type LiveReport} from './live-report.ts';
+import {factLines, type Facts} from './print.ts';
 import {privacyFilter} from './privacy-filter.ts';
+
+// The schema is the contract of `check --live --json`. Fields may be added, and never renamed or removed.
+const liveReportSchema = z.object({
+	schemaVersion: z.literal(schemaVersion),
+	live: z.literal(true),
+	/** Every shot was measured, and its request was verified. Whether the model loaded the skill is no part of it. */
+	passed: z.boolean(),
+	complete: z.boolean(),
+	skillwatchVersion: z.string(),
+	nodeVersion: z.string(),
+	platform: z.string(),
+	agent: z.string(),
+	agentVersion: z.string(),
+	billing,
+	/** The kind of credential, such as "API key". */
+	account: z.string(),
+	viaGateway: z.boolean(),
+	managedSettings: z.boolean(),
+	sandbox: z.string(),
+	model: z.string(),
+	/** How the agent's processes are used, in a few words. */
+	processes: z.string(),
+	cacheReadShare: z.number().nullable(),
+	costUsd: z.number(),
+	/** Some of the cost is an estimate, because a shot reported none. */
+	costEstimated: z.boolean(),
+	capUsd: z.number(),
+	shots: z.array(
+		z.object({
+			outcome: z.enum(outcomes),
+			reason: z.string().optional(),
+			verified: z.boolean(),
+			/** Whether its process had taken a shot before. Null where the agent does not say. */
+			reused: z.boolean().nullable(),
+			latencyMs: z.number(),
+			costUsd: z.number(),
+			inputTokens,
+		}),
+	),
+	stopped: z.string().optional(),
+	notes: strings,
+});
+
+export type LiveReport = z.infer<typeof liveReportSchema>;
+
+const pasteAdvice = 'You can paste this into a bug report: credentials, addresses and paths are left out.';
+
+function reuseText(processes: string, measured: LiveReport['shots']): string {
+	const reusing = measured.filter(({reused}) => reused).length;
+	if (measured.every(({reused}) => reused === null)) return processes;
+	if (reusing > 0) return `reused by ${reusing} of ${count(measured.length, 'shot')}`;
+	if (measured.length === 1) return 'reuse was not tested, because only one shot ran';
+	return `not reused; ${processes.replace(/^single-use, because /, '')}`;
+}
+
+function shotFacts({processes, cacheReadShare: share}: LiveReport, measured: LiveReport['shots']): Facts {
+	const ofAll = `of ${count(measured.length, 'shot')}`;
+	const verified = measured.filter((shot) => shot.verified).length;
+	const reads = measured.filter(({inputTokens}) => inputTokens?.cacheRead).length;
+	const cache = `read by ${reads} ${ofAll}; ${percent(share)} of all input`;
+	return {
+		request: styled(verified < measured.length ? 'bad' : undefined, `verified in ${verified} ${ofAll}`),
+		skill: `loaded in ${measured.filter(({outcome}) => outcome === 'pass').length} ${ofAll}`,
+		process: reuseText(processes, measured),
+		cache:
+			share === null
+				? styled('warn', 'the provider reported no token counts')
+				: styled(reads === 0 && measured.length > 1 ? 'warn' : undefined, cache),
+		latency: measured.map(({latencyMs}) => seconds(latencyMs)).join(', '),
+	};
+}
+
+function liveText(report: LiveReport, width: number): Line[] {
+	const {shots, costUsd, capUsd, billing, stopped, passed, complete} = report;
+	const measured = shots.filter(({outcome}) => outcome !== 'error');
+	const sent = shots.filter(({reason}) => !reason?.startsWith('not run'));
+	const {account, viaGateway, managedSettings} = report;
+	const route = present(account, viaGateway && 'through a gateway', managedSettings && 'with managed settings');
+	const accepted = measured.length > 0 ? 'accepted' : sent.length > 0 ? 'no shot succeeded' : 'not tested';
+	const facts = {
+		version: `skillwatch ${report.skillwatchVersion}, Node ${report.nodeVersion}, ${report.platform}`,
+		agent: `${report.agent} ${report.agentVersion}; ${placeLabel(report.sandbox)}`,
+		login: styled(measured.length > 0 ? undefined : 'bad', `${route.join(', ')}: ${accepted}`),
+		model: report.model,
+		...(measured.length > 0 && shotFacts(report, measured)),
+		cost: `${report.costEstimated ? `~${dollars(costUsd)} (estimated)` : dollars(costUsd)}${billing === 'login' ? ' at list prices' : ''}, of a cap of ${dollars(capUsd)}`,
+	};
+	const errors = tally(sent.flatMap(({reason}) => reason ?? [])).map(([reason, times]) => ({
+		error: styled('bad', `${times} × ${reason}`),
+	}));
+	const failure = complete ? 'The shots ran, but their requests could not be verified.' : 'The check did not finish.';
+	const caution = errors.length > 0 ? ' Read the errors first: a gateway can put names in them.' : '';
+	return sections(
+		wrap([passed ? styled('good', 'skillwatch works with this account.') : styled('bad', failure)], width),
+		[facts, ...errors].flatMap((some) => factLines(some, width)),
+		noteLines([stopped, ...report.notes], width),
+		wrap([styled('dim', pasteAdvice + caution)], width),
+	);
+}
 
 // `check --live`: a few paid shots that show whether skillwatch works with the user's account.
 const skillName = 'lighthouse-log';
@@ -43,7 +147,7 @@ const item: Case = {
 };
 
 // The first shot writes the prompt cache and starts a process, and the others show whether both are used again.
-const shots = 4;
+const liveShots = 4;
 // Enough for Haiku 4.5, whose first request costs about three cents.
 const capUsd = 0.08;
 
@@ -63,7 +167,7 @@ function settingsFor({settings}: Opened, flags: Flags): Settings {
 		concurrency: 1,
 		maxCost: flags.maxCost === undefined ? Math.min(capUsd, settings.maxCost) : settings.maxCost,
 		// A shot that must be taken again counts too.
-		maxShots: Math.min(2 * shots, settings.maxShots ?? Number.POSITIVE_INFINITY),
+		maxShots: Math.min(2 * liveShots, settings.maxShots ?? Number.POSITIVE_INFINITY),
 	};
 }
 
@@ -81,7 +185,7 @@ function liveJson(session: Session, arm: Arm, taken: ShotStatus[], complete: boo
 	const {spending, stopped, notes} = session.status;
 	const [agent, observed] = [session.agents.get(arm.agent), session.results.observe(arm)];
 	const {unsandboxed, managed} = agent.facts;
-	const ended = taken.flatMap(({classified, reused = null}) => {
+	const shots = taken.flatMap(({classified, reused = null}) => {
 		if (!classified) return [];
 		const {outcome, reason, verified, shot} = classified;
 		const {latencyMs, costUsd, inputTokens} = shot;
@@ -91,7 +195,7 @@ function liveJson(session: Session, arm: Arm, taken: ShotStatus[], complete: boo
 	return {
 		schemaVersion,
 		live: true,
-		passed: complete && ended.every(({verified}) => verified),
+		passed: complete && shots.every(({verified}) => verified),
 		complete,
 		skillwatchVersion: manifest.version,
 		nodeVersion: process.versions.node,
@@ -105,11 +209,11 @@ function liveJson(session: Session, arm: Arm, taken: ShotStatus[], complete: boo
 		sandbox: arm.provider.place,
 		model: hide(observed.model),
 		processes: hide(agent.describeProcesses(arm)),
-		cacheReadShare: cacheReadShare(ended.reduce((all, shot) => addTokens(all, shot.inputTokens), noTokens)),
+		cacheReadShare: cacheReadShare(shots.reduce((all, shot) => addTokens(all, shot.inputTokens), noTokens)),
 		costUsd: spending.spentUsd,
 		costEstimated: spending.estimatedUsd > 0,
 		capUsd: spending.capUsd,
-		shots: ended,
+		shots,
 		stopped: stopped && hide(stopped),
 		notes: [...problems, ...otherModelNotes([observed]), ...notes].map(hide),
 	};
@@ -123,8 +227,8 @@ function measureLive(opened: Opened, host: Host, hide: Hide): Promise<LiveReport
 		const arm = session.arm(choice);
 		const taken: ShotStatus[] = [];
 		session.scheduler.on('shot', (shot) => taken.push(shot));
-		const consent = `This sends ${count(shots, 'shot')} of a built-in skill and prompt to a real model, and stops at ${dollars(settings.maxCost)}. Nothing of your project is sent.`;
-		const {complete} = await measurer.measure(targetsOf([arm], [item], shots), {consent});
+		const consent = `This sends ${count(liveShots, 'shot')} of a built-in skill and prompt to a real model, and stops at ${dollars(settings.maxCost)}. Nothing of your project is sent.`;
+		const {complete} = await measurer.measure(targetsOf([arm], [item], liveShots), {consent});
 		return liveJson(session, arm, taken, complete, hide);
 	});
 }

@@ -1,9 +1,11 @@
 import {caveatOf, isLocal, placeLabel} from '../../core/arm.ts';
 import {isHoldout} from '../../core/case.ts';
 import {tally, unique} from '../../core/lists.ts';
+import {Results} from '../../engine/results.ts';
 import {present} from '../../report/text/words.ts';
 import {schemaVersion, type AnswerReport, type EvalReport} from '../../session/json/schemas.ts';
 import type {Session, SessionStatus} from '../../session/session.ts';
+import type {Evaluation} from './evaluation.ts';
 import {isBelow, type CaseScore, type GroupScore, type Run, type Scores} from './scores.ts';
 
 /** A graded eval, as plain data. */
@@ -11,6 +13,7 @@ export type EvalResult = SessionStatus & {
 	readonly scores: Scores;
 	readonly threshold: number;
 	readonly local: boolean;
+	readonly judgeModel: string | null;
 	/** What was measured, by whom and where. */
 	readonly heading: string;
 	/** The cases whose answers may be shown. */
@@ -18,14 +21,15 @@ export type EvalResult = SessionStatus & {
 	readonly redact: Session['redact'];
 };
 
-function headingOf({evaluation, answerers, judgeModel}: Scores): string {
+function headingOf(results: Results, {cases, options}: Evaluation, judgeModel: string | null): string {
+	const answerers = cases.flatMap(({arms}) => arms.map(({arm}) => results.observe(arm)));
 	const models = answerers.map(({arm, model}) =>
 		isLocal(arm) ? `${caveatOf(arm)}: ${model}` : (caveatOf(arm) ?? model),
 	);
 	return present(
-		evaluation.options.current.variant,
+		options.current.variant,
 		models.length > 0 && `answers by ${unique(models).join(', ')}`,
-		judgeModel && `judged by ${judgeModel}`,
+		judgeModel !== null && `judged by ${judgeModel}`,
 		...unique(answerers.map(({arm}) => placeLabel(arm.provider.place))),
 	).join(' · ');
 }
@@ -47,13 +51,16 @@ function notesOf({evaluation: {skipped, options}, cases, main, complete, mismatc
 
 type View = {readonly threshold: number; readonly showHoldout: boolean};
 
-export function evalResultOf({status, settings, redact}: Session, scores: Scores, view: View): EvalResult {
+export function evalResultOf({status, settings, redact, results}: Session, scores: Scores, view: View): EvalResult {
+	const {evaluation} = scores;
+	const judgeModel = evaluation.judge ? results.observe(evaluation.judge).model : null;
 	return {
 		...status,
+		judgeModel,
 		scores,
 		threshold: view.threshold,
 		local: settings.endpoint !== undefined,
-		heading: headingOf(scores),
+		heading: headingOf(results, evaluation, judgeModel),
 		notes: [...status.notes, ...notesOf(scores)],
 		open: scores.cases.filter(({item}) => view.showHoldout || !isHoldout(item)),
 		redact,
@@ -86,7 +93,7 @@ export function evalJson(result: EvalResult): EvalReport {
 		inputTokens: promptCache?.tokens,
 		heading,
 		local,
-		judgeModel: scores.judgeModel ?? null,
+		judgeModel: result.judgeModel,
 		threshold,
 		summary: groupJson(main),
 		holdout: holdout.cases.length > 0 ? {...groupJson(holdout), graders: undefined} : undefined,

@@ -2,7 +2,7 @@ import type {Arm} from '../../core/arm.ts';
 import {isHoldout, type Case} from '../../core/case.ts';
 import {groupBy, mean, unique} from '../../core/lists.ts';
 import type {Shot} from '../../core/shot.ts';
-import type {Observed, Results} from '../../engine/results.ts';
+import type {Results} from '../../engine/results.ts';
 import type {EvalReport} from '../../session/json/schemas.ts';
 import {addScores, verdictOf, type Score} from '../../stats/compare.ts';
 import {isMeasured, type ClassifiedShot} from '../../stats/rates.ts';
@@ -37,8 +37,6 @@ export type GroupScore = Omit<EvalReport['summary'], 'arms' | 'graders'> & {
 
 export type Scores = {
 	readonly evaluation: Evaluation;
-	readonly answerers: readonly Observed[];
-	readonly judgeModel: string | undefined;
 	/** Those of `main`, and then those of `holdout`. */
 	readonly cases: readonly CaseScore[];
 	readonly main: GroupScore;
@@ -153,8 +151,6 @@ export function scoreEvaluation(results: Results, evaluation: Evaluation): Score
 	const [main, holdout] = [cases.filter(({item}) => !isHoldout(item)), cases.filter(({item}) => isHoldout(item))];
 	return {
 		evaluation,
-		answerers: evaluation.cases.flatMap(({arms}) => arms.map(({arm}) => results.observe(arm))),
-		judgeModel: evaluation.judge && results.observe(evaluation.judge).model,
 		cases: [...main, ...holdout],
 		main: scoreGroup(main, complete),
 		holdout: scoreGroup(holdout, complete),

@@ -2,7 +2,7 @@ import {isOffline} from '../../core/arm.ts';
 import {parseFlags} from '../../core/parse-flags.ts';
 import {count} from '../../core/text.ts';
 import {descriptionEdit} from '../../project/edit/write-description.ts';
-import type {PlannedWrite} from '../../project/edit/write-file.ts';
+import {requireUnmoved, type PlannedWrite} from '../../project/edit/write-file.ts';
 import {modelLabel} from '../../report/terminal/heading.ts';
 import {sections, type Line} from '../../report/text/line.ts';
 import {show} from '../../report/text/print.ts';
@@ -40,7 +40,8 @@ async function accept(context: ProjectContext, fitting: Fitting, host: Host): Pr
 		tell(host, `Nothing was changed.${settings.yes ? '' : ' There is no terminal to ask on, so add --yes.'}`);
 		return [];
 	}
-	const isOutside = planCuts(context, skills).destinations.some((destination) => destination.isOutside);
+	const {destinations} = planCuts(context, skills);
+	const isOutside = destinations.some((destination) => destination.isOutside);
 	const question = `Write ${count(skills.length, 'description')}${isOutside ? ', also outside the project' : ''}?`;
 	const answer = (await askText(`${question} [y/N, s asks skill by skill]`))?.toLowerCase() ?? '';
 	const accepted = /^y(?:es)?$/.test(answer) ? [...skills] : [];
@@ -49,6 +50,7 @@ async function accept(context: ProjectContext, fitting: Fitting, host: Host): Pr
 		if (await host.confirm?.('Write it?')) accepted.push(one);
 	}
 	if (accepted.length === 0) tell(host, 'Nothing was changed.');
+	else requireUnmoved(destinations);
 	return accepted;
 }
 

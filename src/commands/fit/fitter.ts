@@ -14,8 +14,9 @@ import {present} from '../../report/text/words.ts';
 import {takerOf, type CaseDiff} from '../../stats/compare.ts';
 import {bySkill} from '../../stats/rates.ts';
 import {likely, retestOf} from '../../stats/retest.ts';
-import {hasWriter, probe, runnableIn, type ProjectContext} from '../authoring/context.ts';
+import {probe, runnableIn, type ProjectContext} from '../authoring/context.ts';
 import {sampleAll, Workflow} from '../authoring/workflow.ts';
+import {hasWriter} from '../authoring/writer.ts';
 import {listedLength, removeClauses, repeatedPrice, type Cuttable, type Texts} from './cuts.ts';
 import {draftedPerSkill, draftUnseen, shorten, writingStep} from './writer.ts';
 

@@ -6,7 +6,8 @@ import {longestDescription, type Skill} from '../../core/snapshot.ts';
 import {oneLine} from '../../core/text.ts';
 import {askWriter, roleArm, Unfinished, type Inquiry} from '../../engine/consult.ts';
 import type {LaterStep} from '../../engine/forecast.ts';
-import {descriptionText, listReply, type ProjectContext} from '../authoring/context.ts';
+import type {ProjectContext} from '../authoring/context.ts';
+import {descriptionText, listReply} from '../authoring/writer.ts';
 import type {Cuttable, Texts} from './cuts.ts';
 
 // What `fit` asks of the writer model: shorter wordings, and prompts that have not guided the cuts.

@@ -13,8 +13,7 @@ import {present} from '../../report/text/words.ts';
 import {isOwn, type AuthoringContext} from '../authoring/context.ts';
 import type {FixCandidate} from './candidates.ts';
 import {allCasesOf, type Suggested} from './suggest.ts';
-import {fixOf, type Standing, type Suggestion} from './suggestion.ts';
-import type {Trial} from './trial.ts';
+import {fixOf, type Standing, type Suggestion, type Trial} from './suggestion.ts';
 
 const mostMoved = 6;
 

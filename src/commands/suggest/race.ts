@@ -193,10 +193,8 @@ export class Race {
 		const fresh = candidates.filter((candidate) => !known.has(keyOf(candidate)) && known.add(keyOf(candidate)));
 		const added = fresh.map((candidate, index): Entrant => {
 			// Each round uses the processes of the one before.
-			return {
-				candidate,
-				arm: measurer.arm({...choice, poolKey: `trial ${index + 1}`, ...differenceFor(project, candidate)}),
-			};
+			const arm = measurer.arm({...choice, poolKey: `trial ${index + 1}`, ...differenceFor(project, candidate)});
+			return {candidate, arm};
 		});
 		this.entrants.push(...added);
 		const arms = added.map(({arm}) => arm);

@@ -7,16 +7,9 @@ import {askWriter, roleArm, Unfinished} from '../../engine/consult.ts';
 import type {LaterStep} from '../../engine/forecast.ts';
 import {present} from '../../report/text/words.ts';
 import {takerOf} from '../../stats/compare.ts';
-import {
-	bodyOf,
-	descriptionText,
-	hasWriter,
-	isOwn,
-	listReply,
-	neighboursOf,
-	type AuthoringContext,
-} from '../authoring/context.ts';
+import {bodyOf, isOwn, neighboursOf, type AuthoringContext} from '../authoring/context.ts';
 import {Workflow} from '../authoring/workflow.ts';
+import {descriptionText, hasWriter, listReply} from '../authoring/writer.ts';
 import {directiveOf, hooksOf, pairOf, routingOf, wording, type FixCandidate} from './candidates.ts';
 import {Race, type Entrant} from './race.ts';
 
@@ -67,14 +60,11 @@ function list(title: string, lines: readonly string[]): string {
 	return `${title}:\n${rows.join('\n') || 'none'}`;
 }
 
+type Brief = Record<'missed' | 'fired' | 'passing', readonly Case[]> & {description: string; rivals: string[]};
+
 /** What the writer is shown of a skill. Only the cases of the race reach it. */
-function briefOf(
-	context: AuthoringContext,
-	description: string,
-	[missed, fired, passing]: Case[][],
-	rivals: string[],
-): string {
-	const promptsOf = (cases: readonly Case[] = []): string[] => cases.map(({prompt}) => prompt);
+function briefText(context: AuthoringContext, {description, missed, fired, passing, rivals}: Brief): string {
+	const promptsOf = (cases: readonly Case[]): string[] => cases.map(({prompt}) => prompt);
 	return [
 		`The description of ${context.skill.name}:\n${oneLine(description)}`,
 		`The start of its body:\n${clip(bodyOf(context), 6000)}`,
@@ -87,8 +77,8 @@ function briefOf(
 
 function requestFor(search: Search, parent: Entrant): string {
 	const {skill, measurer, race} = search;
-	const misses = race.misses(parent);
-	const winners = misses.flatMap((item) => measurer.results.of(parent.arm, item).shots).flatMap(({fired}) => fired);
+	const missed = race.misses(parent);
+	const winners = missed.flatMap((item) => measurer.results.of(parent.arm, item).shots).flatMap(({fired}) => fired);
 	const listing = measurer.results.observe(parent.arm).probe?.listing ?? [];
 	const rivals = unique([
 		...listing.filter(({name}) => winners.includes(name)).map(({name, description}) => `${name}: ${description}`),
@@ -100,10 +90,9 @@ function requestFor(search: Search, parent: Entrant): string {
 			const tried = race.cases.filter((item) => race.rateOf(one, item) !== null).length;
 			return `(${one.dropped ?? `failed ${race.failing(one).length} of ${count(tried, 'prompt')}`}) ${race.wordingOf(one)}`;
 		});
-	const [fired = [], passing = []] = [race.failing(parent), race.ownCases].map((all) =>
-		all.filter((item) => !misses.includes(item)),
-	);
-	const brief = briefOf(search, race.wordingOf(parent), [misses, fired, passing], rivals);
+	const fired = race.failing(parent).filter((item) => !missed.includes(item));
+	const passing = race.ownCases.filter((item) => !missed.includes(item));
+	const brief = briefText(search, {description: race.wordingOf(parent), missed, fired, passing, rivals});
 	return `${brief}\n\n${list('Earlier attempts', attempts.reverse().slice(0, 12))}`;
 }
 
@@ -179,9 +168,9 @@ async function pairsOf(search: Search): Promise<FixCandidate[]> {
 	if (!rival || 2 * taken.length < race.misses(leader).length) return [];
 	const text = race.wordingOf(leader);
 	// The rewrite is to leave the rival its own prompts, and not those that it has taken.
-	const own = race.cases.filter((item) => isOwn(item, rival));
-	const request = briefOf({...search, skill: rival}, rival.description, [[], taken, own], [`${skill.name}: ${text}`]);
-	const [rewritten] = (await rewrite(search, [request])).flat();
+	const passing = race.cases.filter((item) => isOwn(item, rival));
+	const brief = {description: rival.description, missed: [], fired: taken, passing, rivals: [`${skill.name}: ${text}`]};
+	const [rewritten] = (await rewrite(search, [briefText({...search, skill: rival}, brief)])).flat();
 	const pointing = pairOf(skill, text, rival).map((one) => ({...one, name: `${one.name}, pointer`}));
 	return [...(rewritten ? pairOf(skill, text, rival, rewritten) : []), ...pointing];
 }

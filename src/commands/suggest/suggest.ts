@@ -10,21 +10,21 @@ import {Unfinished} from '../../engine/consult.ts';
 import type {LaterStep} from '../../engine/forecast.ts';
 import {installErrorOf} from '../../engine/halt.ts';
 import type {Observed} from '../../engine/results.ts';
-import {
-	currentArm,
-	descriptionText,
-	hasWriter,
-	inOwnPlugin,
-	isOwn,
-	runnableIn,
-	type AuthoringContext,
-} from '../authoring/context.ts';
+import {currentArm, inOwnPlugin, isOwn, runnableIn, type AuthoringContext} from '../authoring/context.ts';
 import {casesOf, draftCases, withoutDuplicates, type Proposal} from '../authoring/draft.ts';
 import {labelsOf, storedOr, Workflow} from '../authoring/workflow.ts';
+import {descriptionText, hasWriter} from '../authoring/writer.ts';
 import {isOfNeighbour, lacksCases, Race, raceCases, scopeFor, triedProposals, type Entrant} from './race.ts';
 import {chooseFinalist, raceFurther, raceWordings, rewritingStep, type Search, type SearchOptions} from './search.ts';
-import {fixOf, standingsOf, suggestionSchema, type Standing, type Suggestion} from './suggestion.ts';
-import {testFinalist, type Trial} from './trial.ts';
+import {
+	fixOf,
+	standingsOf,
+	suggestionSchema,
+	testFinalist,
+	type Standing,
+	type Suggestion,
+	type Trial,
+} from './suggestion.ts';
 
 // For the plan, as the benchmark finds them.
 const raceShots = {eachCase: 1, eachRound: 8};
