@@ -1,10 +1,6 @@
 import {Argument, Command, Help, Option} from 'commander';
 import * as z from 'zod';
 import manifest from '../../package.json' with {type: 'json'};
-import {ablateCommand, draftCommand} from '../commands/authoring/command.ts';
-import {checkCommand} from '../commands/check/command.ts';
-import {cleanCommand} from '../commands/clean/command.ts';
-import {compareCommand} from '../commands/compare/command.ts';
 import {
 	exitCodes,
 	idleFlagWarnings,
@@ -14,14 +10,7 @@ import {
 	type ExitCode,
 	type Usage,
 } from '../commands/definition.ts';
-import {evalCommand} from '../commands/eval/command.ts';
-import {fitCommand} from '../commands/fit/command.ts';
-import {hookCommands} from '../commands/hook/command.ts';
-import {quizCommand} from '../commands/quiz/command.ts';
-import {runCommand, tryCommand} from '../commands/run/command.ts';
-import {skillsInstallCommand} from '../commands/skills/command.ts';
-import {suggestCommand} from '../commands/suggest/command.ts';
-import {usageCommand} from '../commands/usage/command.ts';
+import {commands} from '../commands/table.ts';
 import {flag, onOrOff} from '../core/parse-flags.ts';
 import {didYouMean} from '../core/problem.ts';
 import {paragraph} from '../report/text/line.ts';
@@ -30,24 +19,6 @@ import {withDryRun} from '../session/approval.ts';
 import type {Flags} from '../session/host.ts';
 import {withTrustInCi} from '../session/trust.ts';
 import {addFlags} from './options.ts';
-
-/** In the order of the help. */
-const definitions: readonly Definition[] = [
-	tryCommand,
-	runCommand,
-	compareCommand,
-	evalCommand,
-	checkCommand,
-	quizCommand,
-	draftCommand,
-	ablateCommand,
-	suggestCommand,
-	fitCommand,
-	usageCommand,
-	...hookCommands,
-	cleanCommand,
-	skillsInstallCommand,
-];
 
 /** The first words of the commands that have two. */
 const parents: Readonly<Record<string, Pick<Usage, 'summary' | 'example'>>> = {
@@ -89,10 +60,10 @@ ${workbench.summary}
   skillwatch
       Watch the skills here. A save shows which prompts it won and lost.
 
-  skillwatch ${tryCommand.example}
+  skillwatch ${commands.try.example}
       See which skill loads for one prompt, and why.
 
-  skillwatch ${suggestCommand.example}
+  skillwatch ${commands.suggest.example}
       Find a fix for a skill that does not fire. It needs no cases.
 
   skillwatch check
@@ -143,9 +114,9 @@ function flagsOf(command: Command, usage: Usage): Flags {
 }
 
 async function watch(flags: Flags): Promise<ExitCode> {
-	if (flags.dryRun) return run(runCommand, flags);
+	if (flags.dryRun) return run(commands.run, flags);
 	const ended = await (await import('./watch.ts')).watch(flags);
-	return ended === 'audit' ? run(checkCommand, {...flags, user: true}) : ended;
+	return ended === 'audit' ? run(commands.check, {...flags, user: true}) : ended;
 }
 
 async function run(definition: Definition, flags: Flags, operand?: string): Promise<ExitCode> {
@@ -184,7 +155,7 @@ export function makeProgram(): Command {
 		return watch(flags);
 	});
 	define(program.command('watch'), workbench, watch);
-	for (const definition of definitions)
+	for (const definition of Object.values<Definition>(commands))
 		define(addCommand(program, definition.name), definition, (flags, operand) => run(definition, flags, operand));
 	define(program.command(completion.name), completion, async (flags, shell) => {
 		process.stdout.write((await import('./completion/shells.ts')).completionText(program, {...flags, shell}));

@@ -68,11 +68,6 @@ export function sharedExcept(...left: SharedName[]): SharedName[] {
 }
 
 export const noOptions = z.object({});
-export const variant = flag(
-	'--variant <what>',
-	'measure a variant, a git ref or a folder in place of the files',
-	optionalText,
-);
 export const reportFiles = {
 	junit: flag('--junit <file>', 'write JUnit XML', optionalText),
 	markdown: flag('--markdown <file>', 'write Markdown for a pull request', optionalText),

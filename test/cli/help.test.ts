@@ -1,10 +1,8 @@
 import type {Command} from 'commander';
 import {expect, test} from 'vitest';
 import {makeProgram} from '../../src/cli/program.ts';
-import {draftCommand} from '../../src/commands/authoring/command.ts';
-import {checkCommand} from '../../src/commands/check/command.ts';
 import {idleFlagWarnings} from '../../src/commands/definition.ts';
-import {runCommand} from '../../src/commands/run/command.ts';
+import {commands} from '../../src/commands/table.ts';
 
 const withOffspring = (command: Command): Command[] => [command, ...command.commands.flatMap(withOffspring)];
 
@@ -30,10 +28,10 @@ test('the main help fits 45 lines and names every command, and a command lists o
 });
 
 test.each([
-	[draftCommand, {model: 'opus'}, ['--model has no effect on "draft". Use --writer-model.']],
-	[draftCommand, {skipTag: ['slow'], maxCost: 1, writerModel: 'opus'}, ['--skip-tag has no effect on "draft".']],
-	[runCommand, {retest: false, reuse: false, shots: 1}, ['--no-retest has no effect on "run".']],
-	[checkCommand, {fresh: false, maxShots: 4, shots: undefined}, []],
+	[commands.draft, {model: 'opus'}, ['--model has no effect on "draft". Use --writer-model.']],
+	[commands.draft, {skipTag: ['slow'], maxCost: 1, writerModel: 'opus'}, ['--skip-tag has no effect on "draft".']],
+	[commands.run, {retest: false, reuse: false, shots: 1}, ['--no-retest has no effect on "run".']],
+	[commands.check, {fresh: false, maxShots: 4, shots: undefined}, []],
 ])('a flag that has no effect is named: %#', (command, flags, warnings) => {
 	expect(idleFlagWarnings(command, flags)).toEqual(warnings);
 });

@@ -11,8 +11,8 @@ import {isAgreed, requireYes, tell, type Flags, type Host} from '../../session/h
 import {openProject, requireCases, requireSkills} from '../../session/open-project.ts';
 import {endIfDryRun, withSession} from '../../session/with-session.ts';
 import type {Outcome} from '../definition.ts';
+import {commands} from '../table.ts';
 import {ablate, ablationJson} from './ablate.ts';
-import {writerOptions} from './command.ts';
 import {currentArm, inOwnPlugin, type AuthoringContext, type ProjectContext} from './context.ts';
 import {draftFile, requireDraft, saveProposals, type Proposal} from './draft.ts';
 import {outlines} from './outline.ts';
@@ -32,7 +32,7 @@ export function withProject<Result>(
 	job: Job<ProjectContext, Result>,
 	opened = openProject(flags),
 ): Promise<Result> {
-	const writer = parseFlags(writerOptions, flags).writerModel ?? defaultWriter;
+	const writer = parseFlags(commands.draft.options, flags).writerModel ?? defaultWriter;
 	const {project, settings} = opened;
 	requireSkills(opened, host);
 	const hasCases = project.cases.length > 0 || project.caseProblems.some(isError);

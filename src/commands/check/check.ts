@@ -16,11 +16,11 @@ import {tell, type Flags, type Host} from '../../session/host.ts';
 import type {Session} from '../../session/session.ts';
 import {endIfDryRun, withSession} from '../../session/with-session.ts';
 import {exitCodes, type ExitCode, type Outcome} from '../definition.ts';
+import {commands} from '../table.ts';
 import {auditOf, openForAudit, withInstalled} from '../usage/audit.ts';
 import {findSlashOnly, readUsage} from '../usage/usage.ts';
 import {agentReport, agentsText} from './agents.ts';
 import {checkArm, setupError, type CheckResult} from './checkup.ts';
-import {checkOptions} from './command.ts';
 import {checkJson, type CheckReport} from './json.ts';
 import {checkLive, type LiveReport} from './live.ts';
 import {checkText} from './print.ts';
@@ -28,12 +28,12 @@ import {withoutUntrusted} from './restricted.ts';
 
 /** `agents` are those of `--agents`, each with its model. */
 type CheckRequest = ReturnType<typeof openForAudit> &
-	Omit<z.infer<typeof checkOptions>, 'agents'> & {readonly agents: ReadonlyMap<AgentName, string>};
+	Omit<z.infer<typeof commands.check.options>, 'agents'> & {readonly agents: ReadonlyMap<AgentName, string>};
 
 function readCheck(flags: Flags): CheckRequest {
 	const opened = openForAudit(flags);
 	const {project, settings} = opened;
-	const {agents: named, ...own} = parseFlags(checkOptions, flags);
+	const {agents: named, ...own} = parseFlags(commands.check.options, flags);
 	if (own.hooks && settings.sandbox === 'daytona')
 		throw new UserError(
 			'check --hooks runs the hooks on this machine. Add --sandbox local to allow that, or see their text in Daytona with "skillwatch try --json".',

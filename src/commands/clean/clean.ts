@@ -14,7 +14,7 @@ import {readOptions} from '../../session/open-project.ts';
 import {protectStores} from '../../store/purge.ts';
 import {checkFormat, storeFolder} from '../../store/store-folder.ts';
 import type {Outcome} from '../definition.ts';
-import {cleanOptions} from './command.ts';
+import {commands} from '../table.ts';
 
 const dayMs = 86_400_000;
 
@@ -46,7 +46,7 @@ async function cleanResults(root: string, days: number, yes: boolean, host: Host
 
 /** Removes what earlier runs have left. */
 export async function cleanAction(flags: Flags, host: Host): Promise<Outcome> {
-	const {results: days} = parseFlags(cleanOptions, flags);
+	const {results: days} = parseFlags(commands.clean.options, flags);
 	const {options, settings} = readOptions(flags);
 	const results = days === undefined ? [] : await cleanResults(options.root, days, settings.yes, host);
 	const {access, snapshot} = readProject(options);

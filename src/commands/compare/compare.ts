@@ -28,8 +28,8 @@ import type {Session} from '../../session/session.ts';
 import {withSession} from '../../session/with-session.ts';
 import {exitCodeOf, exitCodes, type Outcome} from '../definition.ts';
 import {prepareReports} from '../report-files.ts';
+import {commands} from '../table.ts';
 import {annotationsOf} from './annotations.ts';
-import {compareOptions} from './command.ts';
 import {comparisonJson} from './json.ts';
 import {sameVersionNotes} from './plugin-versions.ts';
 
@@ -49,7 +49,7 @@ type CompareRequest = Opened & {
 type Arms = readonly [Arm, ...Arm[]];
 
 export function readCompare(flags: Flags, host: Host): CompareRequest {
-	const {against, changed, ...named} = parseFlags(compareOptions, flags);
+	const {against, changed, ...named} = parseFlags(commands.compare.options, flags);
 	if (changed && against === undefined)
 		throw new UserError('--changed needs a baseline to find the changes. Add --against, as in --against main...HEAD.');
 	const opened = openWithAfter(flags, host, named.hooks);

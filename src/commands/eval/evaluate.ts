@@ -16,7 +16,7 @@ import {withSession} from '../../session/with-session.ts';
 import {exitCodeOf, type Outcome} from '../definition.ts';
 import {prepareReports} from '../report-files.ts';
 import {readRun, type RunRequest} from '../run/run.ts';
-import {evalOptions} from './command.ts';
+import {commands} from '../table.ts';
 import {digestEval} from './digest.ts';
 import {evalJson, evalResultOf, type EvalResult} from './eval-result.ts';
 import {
@@ -31,14 +31,14 @@ import {evalDocument} from './print.ts';
 import {failingCases, isWorse, scoreEvaluation} from './scores.ts';
 
 type EvalRequest = RunRequest &
-	z.infer<typeof evalOptions> & {
+	z.infer<typeof commands.eval.options> & {
 		readonly overrides: Pick<EvaluationSetup, 'model' | 'shots' | 'turns'>;
 		readonly threshold: number;
 	};
 
 export function readEval(given: Flags, host: Host): EvalRequest {
 	const flags: Flags = {...given, shots: given.shots ?? given.runs};
-	const own = parseFlags(evalOptions, flags);
+	const own = parseFlags(commands.eval.options, flags);
 	if (own.against !== undefined && own.ablation === 'with-without')
 		throw new UserError('--against and --ablation with-without each name a baseline. Choose one.');
 	const {agent} = readOptions(flags).settings;

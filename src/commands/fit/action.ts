@@ -11,7 +11,7 @@ import {schemaVersion} from '../../session/json/schemas.ts';
 import {withProject} from '../authoring/commands.ts';
 import {currentArm, planEdits, type ProjectContext} from '../authoring/context.ts';
 import {exitCodes, type Outcome} from '../definition.ts';
-import {fitOptions} from './command.ts';
+import {commands} from '../table.ts';
 import {fitListing, fitOutline, type Fitting} from './fit.ts';
 import {cutLines, cutTitle, fitSummary, isSafe} from './print.ts';
 
@@ -55,7 +55,7 @@ async function accept(context: ProjectContext, fitting: Fitting, host: Host): Pr
 }
 
 export function fitAction(flags: Flags, host: Host): Promise<Outcome<FitReport>> {
-	const {maxChars} = parseFlags(fitOptions, flags);
+	const {maxChars} = parseFlags(commands.fit.options, flags);
 	return withProject(flags, host, 'any', async (context, endDryRun) => {
 		const {measurer} = context;
 		const {settings} = measurer;

@@ -13,7 +13,7 @@ import {rulesOf} from '../../project/hooks/rules-file.ts';
 import {present} from '../../report/text/words.ts';
 import type {Flags} from '../../session/host.ts';
 import {openProject, type Opened} from '../../session/open-project.ts';
-import {installOptions} from './command.ts';
+import {commands} from '../table.ts';
 
 export type HookRequest = Opened & {readonly target: InstallTarget};
 
@@ -97,7 +97,7 @@ export function readInstall(flags: Flags, name: string): ChangeRequest {
 	const request = openTarget(flags, [name]);
 	const {target} = request;
 	const {snapshot} = request.project;
-	const change = planInstall(snapshot, name, target, parseFlags(installOptions, flags).replace);
+	const change = planInstall(snapshot, name, target, parseFlags(commands.hookInstall.options, flags).replace);
 	const planned = {...request, change, notes: targetNotes(request)};
 	if (name !== 'rules' || rulesOf(snapshot, target.root, target.plugin)) return planned;
 

@@ -14,7 +14,7 @@ import {isAgreed, requireYes, tell, type Flags, type Host} from '../../session/h
 import {withSession} from '../../session/with-session.ts';
 import {withoutUntrusted} from '../check/restricted.ts';
 import type {Outcome} from '../definition.ts';
-import {explainOptions} from './command.ts';
+import {commands} from '../table.ts';
 import {openTarget, targetNotes, type HookRequest} from './hooks.ts';
 import {explainLines} from './print-rules.ts';
 
@@ -76,7 +76,9 @@ export async function explainAction(flags: Flags, host: Host, prompt = ''): Prom
 	const problems = project.problems.filter(({file}) => file.endsWith('skill-rules.json'));
 	if (!rules) throw problems.length > 0 ? refuse(problems) : new UserError(noRulesIn(plugin));
 	for (const problem of problems) tell(host, describeProblem(problem), 'warning');
-	const edited = parseFlags(explainOptions, flags).file.map((path) => tidyPath(resolve(root, path), root));
+	const edited = parseFlags(commands.hookExplain.options, flags).file.map((path) =>
+		tidyPath(resolve(root, path), root),
+	);
 	const evaluation = rules.score(prompt, edited);
 	const {matches, dropped, related, paths, skipped} = evaluation;
 	const scores = {matches: matches.map(withReasons), dropped: dropped.map(withReasons)};

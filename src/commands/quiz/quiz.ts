@@ -18,7 +18,7 @@ import {openProject, type Opened} from '../../session/open-project.ts';
 import {endIfDryRun, withSession} from '../../session/with-session.ts';
 import {validateSkill} from '../check/validate-skill.ts';
 import {exitCodes, type Outcome} from '../definition.ts';
-import {quizOptions} from './command.ts';
+import {commands} from '../table.ts';
 import {fixingStep, fixText, proposeFixes, writeFixes, type Fix} from './fix.ts';
 import {
 	draftInquiry,
@@ -52,7 +52,7 @@ type QuizRequest = Opened & {
 type Quiz = QuizContext & {readonly request: QuizRequest; readonly host: Host};
 
 function readQuiz(flags: Flags, wanted: string, host: Host): QuizRequest {
-	const {source, judgeModel = defaultWriter, ...own} = parseFlags(quizOptions, flags);
+	const {source, judgeModel = defaultWriter, ...own} = parseFlags(commands.quiz.options, flags);
 	const opened = openProject(flags);
 	if (!supports(opened.settings.agent, 'tasks')) throw unsupported('Quizzes', opened.settings.agent);
 	const folder = findSkillFolder(wanted, opened.project.options.root, opened.project.snapshot.skills);

@@ -22,7 +22,7 @@ import {withSession} from '../../session/with-session.ts';
 import {isFailing} from '../../stats/rates.ts';
 import {exitCodeOf, type Outcome} from '../definition.ts';
 import {prepareReports} from '../report-files.ts';
-import {tryOptions} from './command.ts';
+import {commands} from '../table.ts';
 
 export type RunRequest = Opened & {readonly cases: readonly Case[]};
 
@@ -59,10 +59,10 @@ export async function runAction(flags: Flags, host: Host): Promise<Outcome<RunRe
 }
 
 /** Without an expectation, a prompt has nothing to pass or fail. */
-type TryRequest = Opened & Omit<z.infer<typeof tryOptions>, 'after'> & {readonly hasExpectation: boolean};
+type TryRequest = Opened & Omit<z.infer<typeof commands.try.options>, 'after'> & {readonly hasExpectation: boolean};
 
 export function readTry(flags: Flags, host: Host): TryRequest {
-	const options = parseFlags(tryOptions, flags);
+	const options = parseFlags(commands.try.options, flags);
 	const hasExpectation = options.expect.length + options.forbid.length > 0;
 	if (options.save && !hasExpectation)
 		throw new UserError('--save needs --expect <skill>, --expect none or --forbid <skill>.');

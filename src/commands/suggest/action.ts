@@ -15,8 +15,8 @@ import {offerCases, withSkill} from '../authoring/commands.ts';
 import {currentArm, type AuthoringContext} from '../authoring/context.ts';
 import {sampleAll} from '../authoring/workflow.ts';
 import type {Outcome} from '../definition.ts';
+import {commands} from '../table.ts';
 import {differenceFor, planWrite} from './candidates.ts';
-import {suggestOptions} from './command.ts';
 import {candidateLines, suggestionText} from './print.ts';
 import {movedBy, suggest, suggestOutline} from './suggest.ts';
 import {fixOf, suggestionJson, type Standing, type Suggestion} from './suggestion.ts';
@@ -83,7 +83,7 @@ async function choose(
 }
 
 export function suggestAction(flags: Flags, host: Host, name = ''): Promise<Outcome> {
-	const {rounds, candidate: candidates} = parseFlags(suggestOptions, flags);
+	const {rounds, candidate: candidates} = parseFlags(commands.suggest.options, flags);
 	return withSkill(flags, host, {name, cases: 'any'}, async (context, endDryRun) => {
 		const {measurer} = context;
 		const {settings} = measurer;
