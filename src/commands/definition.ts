@@ -52,10 +52,14 @@ export type Outcome<Report extends object = object> = {
 	readonly exitCode?: ExitCode;
 };
 
-export type Definition<Report extends object = object> = Usage & {
-	/** A command's code is loaded only when it runs. */
-	readonly load: () => Promise<(flags: Flags, host: Host, operand?: string) => Promise<Outcome<Report>>>;
-};
+export type Action<Report extends object = object> = (
+	flags: Flags,
+	host: Host,
+	operand?: string,
+) => Promise<Outcome<Report>>;
+
+/** A command's code is loaded only when it runs. */
+export type Definition<Report extends object = object> = Usage & {readonly load: () => Promise<Action<Report>>};
 
 export function namesIn(...titles: (keyof Groups)[]): SharedName[] {
 	return titles.flatMap((title) => Object.keys(sharedGroups[title]) as SharedName[]);

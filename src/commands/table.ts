@@ -4,7 +4,15 @@ import {commaList} from '../core/lists.ts';
 import {flag, names, onOrOff, optionalText} from '../core/parse-flags.ts';
 import {modelName, whole} from '../core/settings.ts';
 import {agentList} from '../session/agents.ts';
-import {namesIn, noOptions, reportFiles, sharedExcept, type Definition, type SharedName} from './definition.ts';
+import {
+	namesIn,
+	noOptions,
+	reportFiles,
+	sharedExcept,
+	type Action,
+	type Definition,
+	type SharedName,
+} from './definition.ts';
 
 const variant = flag(
 	'--variant <what>',
@@ -41,7 +49,10 @@ const reading = ['C', 'user', 'plugin', 'json'] as const;
 // --trust lets the "yes" of skillwatch.yaml count.
 const writing = {shared: [...reading, 'yes'], alsoReads: ['trust']} as const;
 
-/** In the order of the help. */
+/**
+ * In the order of the help. A command that the library lacks is loaded as a plain `Action`, which keeps its modules out
+ * of the library's types.
+ */
 export const commands = {
 	try: {
 		name: 'try',
@@ -157,7 +168,7 @@ export const commands = {
 		}),
 		shared: sharedExcept('session', 'user', ...namesIn('Cases'), 'hook', 'shots', 'turns', 'decideAfter'),
 		alsoReads: ['user'],
-		load: async () => (await import('./quiz/quiz.ts')).quizAction,
+		load: async (): Promise<Action> => (await import('./quiz/quiz.ts')).quizAction,
 	},
 	draft: {
 		name: 'draft',
@@ -168,7 +179,7 @@ export const commands = {
 		shared: ['C', 'user', 'plugin', 'trust', 'timeout', 'fresh', ...namesIn('Where', 'Spending'), 'json'],
 		// They change which skills and cases the project has.
 		alsoReads: ['agent', 'cases'],
-		load: async () => (await import('./authoring/commands.ts')).draftAction,
+		load: async (): Promise<Action> => (await import('./authoring/commands.ts')).draftAction,
 	},
 	ablate: {
 		name: 'ablate',
@@ -179,7 +190,7 @@ export const commands = {
 			retest: flag('--no-retest', 'give every case all its --shots, and retest none', onOrOff.optional()),
 		}),
 		shared: sharedExcept(),
-		load: async () => (await import('./authoring/commands.ts')).ablateAction,
+		load: async (): Promise<Action> => (await import('./authoring/commands.ts')).ablateAction,
 	},
 	suggest: {
 		name: 'suggest',
@@ -196,7 +207,7 @@ export const commands = {
 			),
 		}),
 		shared: sharedExcept(),
-		load: async () => (await import('./suggest/action.ts')).suggestAction,
+		load: async (): Promise<Action> => (await import('./suggest/action.ts')).suggestAction,
 	},
 	fit: {
 		name: 'fit',
@@ -222,7 +233,7 @@ export const commands = {
 		}),
 		shared: ['C', 'user', 'plugin', 'skill', 'json'],
 		alsoReads: ['agent'],
-		load: async () => (await import('./usage/usage.ts')).usageAction,
+		load: async (): Promise<Action> => (await import('./usage/usage.ts')).usageAction,
 	},
 	hookList: {
 		name: 'hook list',
@@ -231,7 +242,7 @@ export const commands = {
 		options: noOptions,
 		shared: reading,
 		alsoReads: ['hook'],
-		load: async () => (await import('./hook/actions.ts')).listAction,
+		load: async (): Promise<Action> => (await import('./hook/actions.ts')).listAction,
 	},
 	hookInstall: {
 		name: 'hook install',
@@ -241,7 +252,7 @@ export const commands = {
 		operand: {usage: '<name>', help: 'a preset, a hook folder or a script'},
 		options: z.object({replace: flag('--replace', 'remove the other UserPromptSubmit hooks')}),
 		...writing,
-		load: async () => (await import('./hook/actions.ts')).installAction,
+		load: async (): Promise<Action> => (await import('./hook/actions.ts')).installAction,
 	},
 	hookRemove: {
 		name: 'hook remove',
@@ -250,7 +261,7 @@ export const commands = {
 		operand: {usage: '<name>'},
 		options: noOptions,
 		...writing,
-		load: async () => (await import('./hook/actions.ts')).removeAction,
+		load: async (): Promise<Action> => (await import('./hook/actions.ts')).removeAction,
 	},
 	hookInitRules: {
 		name: 'hook init-rules',
@@ -260,7 +271,7 @@ export const commands = {
 		shared: writing.shared,
 		// It may probe the listing.
 		alsoReads: ['trust', 'context', 'session', 'agent', 'model', 'claude'],
-		load: async () => (await import('./hook/rules.ts')).initRulesAction,
+		load: async (): Promise<Action> => (await import('./hook/rules.ts')).initRulesAction,
 	},
 	hookExplain: {
 		name: 'hook explain',
@@ -271,7 +282,7 @@ export const commands = {
 			file: flag('--file <path>', 'treat this file as recently edited; repeatable', names),
 		}),
 		shared: reading,
-		load: async () => (await import('./hook/rules.ts')).explainAction,
+		load: async (): Promise<Action> => (await import('./hook/rules.ts')).explainAction,
 	},
 	clean: {
 		name: 'clean',
@@ -286,7 +297,7 @@ export const commands = {
 		}),
 		shared: ['C', 'user', 'sandbox', 'yes', 'json'],
 		alsoReads: ['trust'],
-		load: async () => (await import('./clean/clean.ts')).cleanAction,
+		load: async (): Promise<Action> => (await import('./clean/clean.ts')).cleanAction,
 	},
 	skillsInstall: {
 		name: 'skills install',
@@ -296,6 +307,6 @@ export const commands = {
 		shared: ['C', 'user', 'yes', 'json'],
 		// --plugin is refused.
 		alsoReads: ['trust', 'plugin'],
-		load: async () => (await import('./skills/install.ts')).installAction,
+		load: async (): Promise<Action> => (await import('./skills/install.ts')).installAction,
 	},
 } satisfies Record<string, Definition>;
