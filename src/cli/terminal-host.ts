@@ -1,12 +1,56 @@
+import {createInterface} from 'node:readline/promises';
 import {exitCodes, type Definition, type ExitCode, type Outcome} from '../commands/definition.ts';
 import {UserError} from '../core/problem.ts';
 import {hasSpent, spendingText, spentLine} from '../report/terminal/heading.ts';
 import {bar, countdown} from '../report/text/figures.ts';
-import {cut, wrap} from '../report/text/line.ts';
+import {cut, paragraph} from '../report/text/line.ts';
 import {plainText, print, printJson, say, widthFor} from '../report/text/print.ts';
 import {DryRunEnd} from '../session/approval.ts';
 import type {Flags, Host, ProgressEvent, RunEvent, Spending} from '../session/host.ts';
-import {onInterrupt, terminalQuestions} from './questions.ts';
+import {schemaVersion} from '../session/json/schemas.ts';
+
+const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+// One Ctrl-C can arrive twice, because npm passes it on.
+const echoMs = 1000;
+
+/** Calls back on the first signal, so that work can wind down; a second one exits at once. Returns how to stop listening. */
+export function onInterrupt(callback: () => void): () => void {
+	let firstAt: number | undefined;
+	const listener = (): void => {
+		if (firstAt === undefined) {
+			callback();
+			firstAt = Date.now();
+		} else if (Date.now() - firstAt > echoMs) process.exit(exitCodes.interrupted);
+	};
+	for (const signal of signals) process.on(signal, listener);
+	return () => {
+		for (const signal of signals) process.off(signal, listener);
+	};
+}
+
+/** A line from the terminal, starting from `text`. Undefined on Ctrl-C or Ctrl-D. */
+async function askText(question: string, text = ''): Promise<string | undefined> {
+	const terminal = createInterface({input: process.stdin, output: process.stderr});
+	try {
+		const answer = terminal.question(`${question} `);
+		terminal.write(text);
+		const closed = new Promise<undefined>((resolve) => terminal.once('close', () => resolve(undefined)));
+		return (await Promise.race([answer, closed]))?.trim();
+	} catch {
+		return undefined;
+	} finally {
+		terminal.close();
+	}
+}
+
+/** The ways to ask, if there is a terminal to ask on. Anything but a yes is a no. */
+export function terminalQuestions(beforeConfirm?: () => void): Pick<Host, 'confirm' | 'askText'> {
+	const confirm = async (question: string): Promise<boolean> => {
+		beforeConfirm?.();
+		return /^y(?:es)?$/i.test((await askText(`${question} [y/N]`)) ?? '');
+	};
+	return process.stdin.isTTY && process.stderr.isTTY ? {confirm, askText} : {};
+}
 
 const redrawMs = 100;
 const logEveryMs = 5000;
@@ -57,15 +101,8 @@ class ProgressLine {
 
 const tones = {status: 'dim', info: undefined, warning: 'warn', error: 'bad'} as const;
 
-function printPlan({report, json}: DryRunEnd): void {
-	if (json) return printJson(report);
-	const texts = [report.text, ...report.notes, 'This was a dry run: nothing was sent.'];
-	const lines = texts.flatMap((text) => wrap([text], widthFor(process.stdout)));
-	print(process.stdout, lines);
-}
-
 function printOutcome({settings: {json}, toJson, toText, annotations = [], writeReports}: Outcome): void {
-	if (json) printJson(toJson());
+	if (json) printJson({schemaVersion, ...toJson()});
 	else if (toText) print(process.stdout, toText(widthFor(process.stdout)));
 	// The runner reads commands on both streams.
 	for (const command of annotations) (json ? process.stderr : process.stdout).write(`${command}\n`);
@@ -92,24 +129,18 @@ export async function runInTerminal({load}: Definition, flags: Flags, operand?: 
 	const onEvent = (event: RunEvent): void => {
 		if (event.type === 'progress' || event.type === 'end') spending = event.spending;
 		if (event.type === 'plan') owesCost = true;
-		if (event.type === 'progress') sentAny = true;
 		if (event.type === 'start') started = true;
-		else if (event.type === 'progress') progress.update(event);
-		else if (event.type === 'plan' || event.type === 'message') {
+		if (event.type === 'progress') {
+			sentAny = true;
+			progress.update(event);
+		} else if (event.type === 'plan' || event.type === 'message') {
 			progress.clear();
 			say(event.text, event.type === 'plan' ? 'dim' : tones[event.level]);
 		}
 	};
 	try {
-		const {confirm: ask, askText} = terminalQuestions();
 		// A question may come in the middle of a run, and the progress line would draw over it.
-		const confirm: Host['confirm'] =
-			ask &&
-			((question) => {
-				progress.stop();
-				return ask(question);
-			});
-		const outcome = await action(flags, {onEvent, signal, confirm, askText}, operand);
+		const outcome = await action(flags, {onEvent, signal, ...terminalQuestions(() => progress.stop())}, operand);
 		printOutcome(outcome);
 		owesCost = outcome.omitsCost === true && !outcome.settings.json;
 		return signal.aborted ? exitCodes.interrupted : (outcome.exitCode ?? exitCodes.passed);
@@ -118,7 +149,9 @@ export async function runInTerminal({load}: Definition, flags: Flags, operand?: 
 		// A setup that fails before any shot ends with its own message.
 		if (!sentAny && !(error instanceof UserError && error.code === 'DECLINED')) owesCost = false;
 		if (!(error instanceof DryRunEnd)) throw error;
-		printPlan(error);
+		const {report, json} = error;
+		const text = [report.text, ...report.notes, 'This was a dry run: nothing was sent.'].join('\n');
+		printOutcome({settings: {json}, toJson: () => report, toText: (width) => paragraph(text, width)});
 		return exitCodes.passed;
 	} finally {
 		progress.stop();

@@ -1,13 +1,14 @@
 import type {Arm, ArmSpec} from '../../core/arm.ts';
-import {concernedSkills, wantedSkills, type Case, bareCase} from '../../core/case.ts';
+import {bareCase, concernedSkills, wantedSkills, type Case} from '../../core/case.ts';
 import {unique} from '../../core/lists.ts';
 import {fileTextOf, writtenText, type Skill} from '../../core/snapshot.ts';
 import type {ModelCallContext} from '../../engine/consult.ts';
 import type {Measurer} from '../../engine/measurer.ts';
 import {targetsOf} from '../../engine/plan.ts';
 import {onlyPlugins} from '../../engine/plugin-arms.ts';
-import {likelySkills, scopeOf} from '../../engine/scope.ts';
-import {concerns} from '../../project/cases/select-cases.ts';
+import {likelySkills} from '../../engine/scope.ts';
+import {applyEdits, type FileEdit} from '../../project/edit/write-description.ts';
+import {findDestination, type PlannedWrite} from '../../project/edit/write-file.ts';
 import type {Project} from '../../project/project.ts';
 import {readFrontmatter} from '../../project/skills/frontmatter.ts';
 
@@ -20,10 +21,6 @@ export type ProjectContext = ModelCallContext & {
 
 /** A skill whose description is being worked on. */
 export type AuthoringContext = ProjectContext & {readonly skill: Skill};
-
-export function hasWriter({writer}: ModelCallContext): boolean {
-	return writer !== 'none';
-}
 
 /** The arm of the files as they are, once its listing is known. It takes no shot. */
 export async function currentArm({measurer, project, choice}: ProjectContext): Promise<Arm> {
@@ -55,18 +52,20 @@ export async function probe(measurer: Measurer, arms: readonly Arm[]): Promise<v
 	await measurer.measure(targetsOf(arms, [bareCase('', '')], 0));
 }
 
+export function planEdits(project: Project, edits: readonly FileEdit[], undo = ''): PlannedWrite {
+	const destinations = edits.map(({file}) => findDestination(project.options.root, file));
+	return {destinations, apply: () => applyEdits(project, edits), undo};
+}
+
 export function bodyOf({project, skill}: AuthoringContext): string {
 	return readFrontmatter(fileTextOf(project.snapshot, skill)).body;
 }
 
-export function isOwn(item: Case, {name}: Skill): boolean {
-	return wantedSkills(item).includes(name);
+/** The cases that this arm can run, and whose skills it can load. */
+export function runnableIn({results}: Measurer, arm: Arm, cases: readonly Case[]): Case[] {
+	return cases.filter((item) => !results.skipOf(arm, item) && !results.notLoaded(arm, item));
 }
 
-/** Of these cases, the skill's own, those that forbid it, and the neighbours' that it is likeliest to take. */
-export function casesAround({project, skill}: AuthoringContext, among: readonly Case[]): Case[] {
-	const runnable = among.filter(({skip}) => !skip);
-	const {reasons} = scopeOf(runnable, project.snapshot, project.snapshot, [{names: [skill.name], confusedWith: []}]);
-	const isNear = (item: Case): boolean => (reasons.get(item) ?? 'sample') !== 'sample';
-	return runnable.filter((item) => isNear(item) || concerns(item, skill.name) || item.forbid.includes(skill.name));
+export function isOwn(item: Case, {name}: Skill): boolean {
+	return wantedSkills(item).includes(name);
 }

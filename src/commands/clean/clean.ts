@@ -10,12 +10,11 @@ import {readProject} from '../../project/project.ts';
 import {explain, findByLabels, openService, ownLabels, remove} from '../../sandbox/daytona/service.ts';
 import {slotsFolder, sweepSlots} from '../../sandbox/slots.ts';
 import {requireYes, tell, type Flags, type Host} from '../../session/host.ts';
-import {schemaVersion} from '../../session/json/schemas.ts';
 import {readOptions} from '../../session/open-project.ts';
 import {protectStores} from '../../store/purge.ts';
 import {checkFormat, storeFolder} from '../../store/store-folder.ts';
 import type {Outcome} from '../definition.ts';
-import {cleanOptions} from './command.ts';
+import {commands} from '../table.ts';
 
 const dayMs = 86_400_000;
 
@@ -47,7 +46,7 @@ async function cleanResults(root: string, days: number, yes: boolean, host: Host
 
 /** Removes what earlier runs have left. */
 export async function cleanAction(flags: Flags, host: Host): Promise<Outcome> {
-	const {results: days} = parseFlags(cleanOptions, flags);
+	const {results: days} = parseFlags(commands.clean.options, flags);
 	const {options, settings} = readOptions(flags);
 	const results = days === undefined ? [] : await cleanResults(options.root, days, settings.yes, host);
 	const {access, snapshot} = readProject(options);
@@ -62,7 +61,7 @@ export async function cleanAction(flags: Flags, host: Host): Promise<Outcome> {
 	if (removed.length === 0) tell(host, 'Nothing to remove.');
 	return {
 		settings,
-		toJson: () => ({schemaVersion, sandboxes, folders, results}),
+		toJson: () => ({sandboxes, folders, results}),
 		toText: () => removed.map((what) => [`Removed ${what}`]),
 	};
 }

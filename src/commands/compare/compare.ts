@@ -7,10 +7,8 @@ import {UserError} from '../../core/problem.ts';
 import {noLongerListed} from '../../diagnose/listing-status.ts';
 import {targetsOf} from '../../engine/plan.ts';
 import {mostDeeper} from '../../engine/scope.ts';
-import {documentOf} from '../../report/compare-document.ts';
+import {runText} from '../../report/measurement-document.ts';
 import {againstFirst, isSureLoss} from '../../report/moved-cases.ts';
-import {terminalLines} from '../../report/terminal/render.ts';
-import type {Line} from '../../report/text/line.ts';
 import {modelFor} from '../../session/agents.ts';
 import {findCaseChanges, type CaseChanges} from '../../session/case-changes.ts';
 import {aheadNote, findSource, revisionsOf} from '../../session/find-variant.ts';
@@ -30,14 +28,12 @@ import type {Session} from '../../session/session.ts';
 import {withSession} from '../../session/with-session.ts';
 import {exitCodeOf, exitCodes, type Outcome} from '../definition.ts';
 import {prepareReports} from '../report-files.ts';
+import {commands} from '../table.ts';
 import {annotationsOf} from './annotations.ts';
-import {compareOptions} from './command.ts';
 import {comparisonJson} from './json.ts';
 import {sameVersionNotes} from './plugin-versions.ts';
 
-export function compareText(measurement: Measurement, width: number): Line[] {
-	return terminalLines(documentOf(measurement).sections, width);
-}
+export const compareText = runText;
 
 type CompareRequest = Opened & {
 	/** Undefined for a gate, whose cases may name a skill that only the baseline has. They are read once that is found. */
@@ -53,7 +49,7 @@ type CompareRequest = Opened & {
 type Arms = readonly [Arm, ...Arm[]];
 
 export function readCompare(flags: Flags, host: Host): CompareRequest {
-	const {against, changed, ...named} = parseFlags(compareOptions, flags);
+	const {against, changed, ...named} = parseFlags(commands.compare.options, flags);
 	if (changed && against === undefined)
 		throw new UserError('--changed needs a baseline to find the changes. Add --against, as in --against main...HEAD.');
 	const opened = openWithAfter(flags, host, named.hooks);
@@ -76,21 +72,17 @@ export function readCompare(flags: Flags, host: Host): CompareRequest {
 }
 
 function armsOf(session: Session, {hooks, takers, after}: CompareRequest, variants: readonly Variant[]): Arms {
-	const differences = variants
+	const setups = variants
 		.flatMap(({snapshot, variant}) =>
 			takers.flatMap((taker) => hooks.map((hook) => ({snapshot, variant, ...taker, hook}))),
 		)
-		.flatMap((difference) => (after ? [difference, {...difference, after}] : [difference]))
-		.flatMap((difference, _index, all) =>
-			all.length > 1
-				? [difference]
-				: [
-						{...difference, variant: 'alone', others: undefined},
-						{...difference, variant: 'together'},
-					],
-		)
-		.map((difference, index) => ({...difference, poolKey: `arm ${index}`}));
-	const [first, ...later] = differences.map((difference) => session.arm(difference));
+		.flatMap((setup) => (after ? [setup, {...setup, after}] : [setup]));
+	const withOthers = setups.flatMap((setup) => [
+		{...setup, variant: 'alone', others: undefined},
+		{...setup, variant: 'together'},
+	]);
+	const all = setups.length > 1 ? setups : withOthers;
+	const [first, ...later] = all.map((setup, index) => session.arm({...setup, poolKey: `arm ${index}`}));
 	if (!first) throw new Error('A comparison needs an arm.');
 	return [first, ...later];
 }
