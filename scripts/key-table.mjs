@@ -40,7 +40,7 @@ writeTable(
 );
 
 const {makeProgram} = await importSource('src/cli/program.ts');
-const program = makeProgram(() => {});
+const program = makeProgram();
 const isOwn = ({helpGroupHeading}) => ['Options:', 'Reports:'].includes(helpGroupHeading);
 const listed = ({options}) => options.filter(({hidden, helpGroupHeading}) => !hidden && helpGroupHeading);
 const asMarkdown = (text) => text.replace(/\S*<\w+>/g, '`$&`');

@@ -13,8 +13,8 @@ import {
 import {commands} from '../commands/table.ts';
 import {flag, onOrOff} from '../core/parse-flags.ts';
 import {didYouMean} from '../core/problem.ts';
-import {paragraph} from '../report/text/line.ts';
-import {plainText, say, writeText} from '../report/text/print.ts';
+import {paragraph, plainText} from '../report/text/line.ts';
+import {say, writeText} from '../report/text/print.ts';
 import {withDryRun} from '../session/approval.ts';
 import type {Flags} from '../session/host.ts';
 import {withTrustInCi} from '../session/trust.ts';

@@ -3,8 +3,8 @@ import {exitCodes, type Definition, type ExitCode, type Outcome} from '../comman
 import {UserError} from '../core/problem.ts';
 import {hasSpent, spendingText, spentLine} from '../report/terminal/heading.ts';
 import {bar, countdown} from '../report/text/figures.ts';
-import {cut, paragraph} from '../report/text/line.ts';
-import {plainText, print, printJson, say, widthFor} from '../report/text/print.ts';
+import {cut, paragraph, plainText} from '../report/text/line.ts';
+import {print, printJson, say, widthFor} from '../report/text/print.ts';
 import {DryRunEnd} from '../session/approval.ts';
 import type {Flags, Host, ProgressEvent, RunEvent, Spending} from '../session/host.ts';
 import {schemaVersion} from '../session/json/schemas.ts';

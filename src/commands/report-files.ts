@@ -12,7 +12,6 @@ import {markdownReport} from '../report/markdown.ts';
 import {documentOf} from '../report/measurement-document.ts';
 import {tell, type Flags, type Host} from '../session/host.ts';
 import type {Measurement} from '../session/measurement.ts';
-import {digestEval} from './eval/digest.ts';
 import type {EvalResult} from './eval/eval-result.ts';
 import {evalDocument} from './eval/print.ts';
 
@@ -53,7 +52,7 @@ export function prepareReports(flags: Flags, host: Host): (result: Measurement |
 		const imported = cases.filter(({item}) => item.file.startsWith(`${importedFolder}/`)).length;
 		const warning = `The reports can show ${count(imported, 'private prompt')} from your sessions, in ${importedFolder}. To leave them out, add --skip-tag mined.`;
 		if (imported > 0) tell(host, warning, 'warning');
-		const document = 'arms' in result ? documentOf(result) : evalDocument(digestEval(result));
+		const document = 'arms' in result ? documentOf(result) : evalDocument(result);
 		for (const {given, render, path} of files) {
 			// Shots are redacted as they arrive, but a prompt or a changed hook script may hold a key too.
 			replaceFile(path, readIfThere(path), result.redact(render(document)));

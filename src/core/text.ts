@@ -94,3 +94,8 @@ export const joiner = '\u2060';
 export function searchWords(text: string): string[] {
 	return text.toLowerCase().split(/\s+/).filter(Boolean);
 }
+
+/** The texts that apply, of a list in which each is written as `condition && text`. */
+export function present(...texts: readonly (string | false | undefined)[]): string[] {
+	return texts.flatMap((text) => text || []);
+}

@@ -3,7 +3,7 @@ import {isPositive, wantedSkills, type Case} from '../core/case.ts';
 import {dollars} from '../core/figures.ts';
 import {groupBy, mean, unique} from '../core/lists.ts';
 import {nameList} from '../core/names.ts';
-import {clip, count, oneLine} from '../core/text.ts';
+import {clip, count, oneLine, present} from '../core/text.ts';
 import type {SkillChange} from '../engine/arm-difference.ts';
 import type {ScopeReason} from '../engine/scope.ts';
 import {diffsAgainstFirst, retestsOf, type Measurement} from '../session/measurement.ts';
@@ -32,7 +32,7 @@ import {armNames} from './terminal/heading.ts';
 import {percent} from './text/figures.ts';
 import {joined, styled, type Line, type Span} from './text/line.ts';
 import {resultSentence, resultTone, takingTexts, type Outcome} from './text/result-sentence.ts';
-import {expectationText, present} from './text/words.ts';
+import {expectationText} from './text/words.ts';
 
 const mostNamed = 5;
 

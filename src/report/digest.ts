@@ -1,7 +1,7 @@
 import {agentTitles} from '../core/agent-names.ts';
 import {caveatOf, isFree, isLocal, isOffline} from '../core/arm.ts';
 import {unique} from '../core/lists.ts';
-import {count} from '../core/text.ts';
+import {count, present} from '../core/text.ts';
 import type {CacheUse} from '../engine/cache-state.ts';
 import type {ArmResults} from '../engine/results.ts';
 import type {Measurement} from '../session/measurement.ts';
@@ -12,9 +12,7 @@ import {againstFirst, type AgainstFirst} from './moved-cases.ts';
 import {armChangeNotes, resultNotes, setupNotes} from './notes.ts';
 import {armHeading, armNames, measurementTitle, spendingText, withBranchNames} from './terminal/heading.ts';
 import {caveats, percent, range} from './text/figures.ts';
-import {styled, type Line} from './text/line.ts';
-import {plainText} from './text/print.ts';
-import {present} from './text/words.ts';
+import {plainText, styled, type Line} from './text/line.ts';
 
 /** For the closing line. Undefined when the command took no paid shot with a count of its tokens. */
 export function cacheText(use: CacheUse | undefined): string | undefined {

@@ -10,8 +10,8 @@ import type {Document} from './document.ts';
 import {isSureLoss, movedLine, placeOf, type SkillComparison} from './moved-cases.ts';
 import {alsoFiredNotes} from './notes.ts';
 import {markOf, path} from './text/figures.ts';
+import {plainText} from './text/line.ts';
 import {markup, type Markup} from './text/markup.ts';
-import {plainText} from './text/print.ts';
 import {causesText, expectationText, faultText, guessedMark, promptLine} from './text/words.ts';
 
 type Fault = {readonly kind: 'failure' | 'error' | 'skipped'; readonly message: string};

@@ -1,8 +1,7 @@
 import {clip, count, joiner} from '../core/text.ts';
 import {sectionsFor, withNotesColumn, type Block, type Document, type ItemLine, type Table} from './document.ts';
 import type {Change} from './terminal/variant-diff.ts';
-import {printable} from './text/line.ts';
-import {plainText} from './text/print.ts';
+import {plainText, printable} from './text/line.ts';
 
 // GitHub finds mentions, references and links after it has read backslashes and entities, so only code is inert.
 // A word stays outside code only if it is plainly a word or a figure.

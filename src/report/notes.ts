@@ -4,7 +4,7 @@ import {caveatsOf, isLocal, isOffline, localLabel} from '../core/arm.ts';
 import {groupBy, tally, unique} from '../core/lists.ts';
 import {bareName, nameList} from '../core/names.ts';
 import {subagentCalls} from '../core/shot.ts';
-import {count} from '../core/text.ts';
+import {count, present} from '../core/text.ts';
 import {describeListingChanges, listingChangesBetween} from '../diagnose/listing-changes.ts';
 import {notShownBySkill, notShownText} from '../diagnose/not-shown.ts';
 import {modelNotes, type ModelChoice} from '../diagnose/unchosen-model.ts';
@@ -16,7 +16,6 @@ import {findRenames, type Renames} from '../stats/renames.ts';
 import {armNames} from './terminal/heading.ts';
 import {reachText} from './text/figures.ts';
 import {styled, wrap, type Line} from './text/line.ts';
-import {present} from './text/words.ts';
 
 const mostCauses = 6;
 

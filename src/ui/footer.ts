@@ -1,11 +1,10 @@
 import {isFree} from '../core/arm.ts';
 import {dollars} from '../core/figures.ts';
 import {describeProblem, isError} from '../core/problem.ts';
-import {count} from '../core/text.ts';
+import {count, present} from '../core/text.ts';
 import {isResumable} from '../engine/halt.ts';
 import {cut, styled, widthOf, wrap, type Line} from '../report/text/line.ts';
 import {table} from '../report/text/table.ts';
-import {present} from '../report/text/words.ts';
 import {duration} from '../session/describe-plan.ts';
 import type {PlanFigures} from '../session/json/plan.ts';
 import type {WatchView} from '../watch/selectors.ts';

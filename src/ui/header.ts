@@ -1,13 +1,12 @@
 import {basename} from 'node:path';
 import {isOtherAgent} from '../core/agent-names.ts';
 import {isFree} from '../core/arm.ts';
-import {count} from '../core/text.ts';
+import {count, present} from '../core/text.ts';
 import {modelInSettings} from '../diagnose/unchosen-model.ts';
 import {isResumable} from '../engine/halt.ts';
 import {armHeading, hasSpent, spendingText} from '../report/terminal/heading.ts';
 import {countdown, percent, rateTone} from '../report/text/figures.ts';
 import {cut, joined, spread, styled, widthOf, type Line} from '../report/text/line.ts';
-import {present} from '../report/text/words.ts';
 import {duration} from '../session/describe-plan.ts';
 import type {WatchView} from '../watch/selectors.ts';
 import {showsControl} from '../watch/variants.ts';

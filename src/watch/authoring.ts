@@ -1,20 +1,19 @@
 import {ablate} from '../commands/authoring/ablate.ts';
+import {outlines} from '../commands/authoring/commands.ts';
 import type {AuthoringContext} from '../commands/authoring/context.ts';
 import {draftFile, requireDraft, saveProposals, type Proposal} from '../commands/authoring/draft.ts';
-import {outlines} from '../commands/authoring/outline.ts';
 import {planCuts} from '../commands/fit/action.ts';
 import {fitListing, fitOutline} from '../commands/fit/fit.ts';
 import {planWrite} from '../commands/suggest/candidates.ts';
-import {suggestOptions} from '../commands/suggest/command.ts';
 import {suggest, suggestOutline, type Suggested} from '../commands/suggest/suggest.ts';
 import type {Suggestion} from '../commands/suggest/suggestion.ts';
+import {commands} from '../commands/table.ts';
 import {UserError} from '../core/problem.ts';
 import type {Skill} from '../core/snapshot.ts';
-import {count} from '../core/text.ts';
+import {count, present} from '../core/text.ts';
 import {defaultWriter, requireWriter} from '../engine/consult.ts';
 import type {Measurer} from '../engine/measurer.ts';
 import {findDestination, type PlannedWrite} from '../project/edit/write-file.ts';
-import {present} from '../report/text/words.ts';
 import {measurerOf} from '../session/measure.ts';
 import {askToApply} from './labels.ts';
 import type {WatchLoop} from './loop.ts';
@@ -37,7 +36,7 @@ function workOf(job: AuthoringJob, base: Authoring['context']): Work {
 		};
 	const context = {...base, skill};
 	if (job === 'suggest') {
-		const options = {rounds: suggestOptions.parse({}).rounds, candidates: []};
+		const options = {rounds: commands.suggest.options.parse({}).rounds, candidates: []};
 		return {
 			outline: suggestOutline(context),
 			run: (measurer, onUpdate) => suggest({...context, measurer}, options, {onUpdate}),

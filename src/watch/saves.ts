@@ -126,5 +126,3 @@ export function rereadOwnWrite(loop: WatchLoop): void {
 	reread(loop, [], false);
 	loop.emit('wrote');
 }
-
-export {gradeAnswers} from './answers.ts';

@@ -1,8 +1,7 @@
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
 import {usageText} from '../../src/commands/usage/print.ts';
-import {widthOf} from '../../src/report/text/line.ts';
-import {plainText} from '../../src/report/text/print.ts';
+import {plainText, widthOf} from '../../src/report/text/line.ts';
 import {runCli} from '../support/cli.ts';
 import {usageSchema} from '../support/report-schemas.ts';
 import {makeScratch, readFiles, skill, writeFiles} from '../support/scratch.ts';

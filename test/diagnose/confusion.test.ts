@@ -2,7 +2,7 @@ import {expect, test} from 'vitest';
 import {bareCase, type Expectation} from '../../src/core/case.ts';
 import {failedTrace, type Shot} from '../../src/core/shot.ts';
 import {confusionPairs} from '../../src/diagnose/confusion.ts';
-import {plainText} from '../../src/report/text/print.ts';
+import {plainText} from '../../src/report/text/line.ts';
 import {classify} from '../../src/stats/classify.ts';
 import {negatives, toResult, type CaseResult} from '../../src/stats/rates.ts';
 import {confusionTable} from '../../src/ui/pages/confusion.ts';

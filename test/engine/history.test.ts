@@ -1,9 +1,10 @@
 import {expect, test} from 'vitest';
-import {compare, compareText, readCompare} from '../../src/commands/compare/compare.ts';
+import {compare, readCompare} from '../../src/commands/compare/compare.ts';
 import {readRun, readTry, run, tryPrompt} from '../../src/commands/run/run.ts';
 import {shortMessagesOf} from '../../src/project/sessions/records.ts';
+import {runText} from '../../src/report/measurement-document.ts';
 import {tryText} from '../../src/report/terminal/run.ts';
-import {plainText} from '../../src/report/text/print.ts';
+import {plainText} from '../../src/report/text/line.ts';
 import type {Flags, Host} from '../../src/session/host.ts';
 import {measurementJson} from '../../src/session/json/measurement.ts';
 import {hasWorseArm} from '../../src/session/measurement.ts';
@@ -78,7 +79,7 @@ test("--after goes before a case's own history, and compare gives the rates with
 	]);
 	expect([...seen].sort()).toEqual(['Help me with this|Skill(documents:pdf)|Done|Mine|Yes', 'Mine|Yes']);
 	expect(hasWorseArm(result)).toBe(true);
-	expect(compareText(result, 100).map(plainText).join('\n')).toMatch(
+	expect(runText(result, 100).map(plainText).join('\n')).toMatch(
 		/no history +100%.*\nafter history +17%[^]*cover different cases[^]*already loaded/,
 	);
 

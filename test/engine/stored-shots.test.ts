@@ -1,10 +1,9 @@
 import {expect, onTestFinished, test, vi} from 'vitest';
 import type {Agent} from '../../src/agents/agent.ts';
-import {compare, hasConfirmedLoss, readCompare} from '../../src/commands/compare/compare.ts';
-import {comparisonJson} from '../../src/commands/compare/json.ts';
+import {compare, comparisonJson, hasConfirmedLoss, readCompare} from '../../src/commands/compare/compare.ts';
 import {readRun, run} from '../../src/commands/run/run.ts';
 import {dayMs} from '../../src/core/figures.ts';
-import {plainText} from '../../src/report/text/print.ts';
+import {plainText} from '../../src/report/text/line.ts';
 import type {Flags, Host} from '../../src/session/host.ts';
 import {hasWorseArm, type Measurement} from '../../src/session/measurement.ts';
 import {resultLine} from '../../src/ui/panes/result.ts';

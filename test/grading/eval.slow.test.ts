@@ -2,7 +2,7 @@ import {existsSync} from 'node:fs';
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
 import {scoreEvaluation} from '../../src/commands/eval/scores.ts';
-import {gradeAnswers} from '../../src/watch/saves.ts';
+import {gradeAnswers} from '../../src/watch/answers.ts';
 import {runCli} from '../support/cli.ts';
 import {bubblewrapWorks} from '../support/environment.ts';
 import {makeScratch, readFiles, writeFiles} from '../support/scratch.ts';

@@ -3,7 +3,7 @@ import {createServer} from 'node:http';
 import type {AddressInfo} from 'node:net';
 import {expect, onTestFinished, test} from 'vitest';
 import {validateSkill} from '../../src/commands/check/validate-skill.ts';
-import {occursIn} from '../../src/commands/eval/quotation.ts';
+import {occursIn} from '../../src/commands/eval/judge.ts';
 import {citedFiles, expectedSpan, inSkill, strayTime} from '../../src/commands/quiz/locate-facts.ts';
 import {sample, segmentsOf} from '../../src/commands/quiz/segments.ts';
 import {findSources, readSource, readSubject} from '../../src/commands/quiz/subject.ts';

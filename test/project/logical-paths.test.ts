@@ -83,7 +83,7 @@ test('moving a skill keeps the id and changes the origins key, and editing it do
 
 test("plugins that share the root as their source hold its other files, and not each other's skills", () => {
 	const plugins = ['pdf', 'zip'].map((name) => ({name, source: './', skills: [`./${name}`], strict: false}));
-	const {snapshot} = readFiles({
+	const {snapshot} = readFrom({
 		'.claude-plugin/marketplace.json': JSON.stringify({name: 'tools', plugins}),
 		'pdf/SKILL.md': skill('Can merge'),
 		'zip/SKILL.md': skill('Can pack'),

@@ -1,11 +1,10 @@
 import {expect, test} from 'vitest';
-import {compare, compareText, hasConfirmedLoss, readCompare} from '../../src/commands/compare/compare.ts';
-import {comparisonJson} from '../../src/commands/compare/json.ts';
+import {compare, comparisonJson, hasConfirmedLoss, readCompare} from '../../src/commands/compare/compare.ts';
 import {htmlReport} from '../../src/report/html/report.ts';
 import {junitReport} from '../../src/report/junit.ts';
 import {markdownReport} from '../../src/report/markdown.ts';
-import {documentOf} from '../../src/report/measurement-document.ts';
-import {plainText} from '../../src/report/text/print.ts';
+import {documentOf, runText} from '../../src/report/measurement-document.ts';
+import {plainText} from '../../src/report/text/line.ts';
 import type {Flags, Host} from '../../src/session/host.ts';
 import type {Measurement} from '../../src/session/measurement.ts';
 import {askingModel, fakeAgent} from '../support/fake-agent.ts';
@@ -73,7 +72,7 @@ test('relabelled cases are never won, and every format says so first', async () 
 	expect(markdownReport(document)).toContain(`## ${sentence}`);
 	expect(htmlReport(document)).toContain(`<title>${sentence}`);
 	expect(junitReport(document)).toContain(`<system-out>${sentence}`);
-	expect(compareText(measurement, 300).map(plainText).join('\n')).toMatch(/^2 cases were[^]*plan ads" \(ads → /);
+	expect(runText(measurement, 300).map(plainText).join('\n')).toMatch(/^2 cases were[^]*plan ads" \(ads → /);
 });
 
 test('a new label does not hide a loss', async () => {

@@ -1,12 +1,11 @@
 import {join} from 'node:path';
 import {expect, test, vi} from 'vitest';
 import {annotationsOf} from '../../src/commands/compare/annotations.ts';
-import {compare, compareText, hasConfirmedLoss, readCompare} from '../../src/commands/compare/compare.ts';
-import {comparisonJson} from '../../src/commands/compare/json.ts';
+import {compare, comparisonJson, hasConfirmedLoss, readCompare} from '../../src/commands/compare/compare.ts';
 import {readRun, run} from '../../src/commands/run/run.ts';
 import {junitReport} from '../../src/report/junit.ts';
 import {documentOf, runText} from '../../src/report/measurement-document.ts';
-import {plainText} from '../../src/report/text/print.ts';
+import {plainText} from '../../src/report/text/line.ts';
 import type {Flags, Host} from '../../src/session/host.ts';
 import type {Measurement} from '../../src/session/measurement.ts';
 import {askingModel, fakeAgent} from '../support/fake-agent.ts';
@@ -34,7 +33,7 @@ async function openGate(files: Files, script?: Script, folder = '.'): Promise<Ga
 }
 
 const some = ['ads', 'blogs', 'carts', 'demos', 'gifts', 'refunds', 'videos'];
-const textOf = (measurement: Measurement): string => compareText(measurement, 200).map(plainText).join('\n');
+const textOf = (measurement: Measurement): string => runText(measurement, 200).map(plainText).join('\n');
 const idsOf = ({selection}: Measurement): string[] => selection?.selected.map(({item}) => item.id) ?? [];
 
 test('a stored confusion puts a rival first, and replaces none of those by wording', async () => {

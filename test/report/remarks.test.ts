@@ -6,7 +6,7 @@ import {htmlReport} from '../../src/report/html/report.ts';
 import {junitReport} from '../../src/report/junit.ts';
 import {markdownReport} from '../../src/report/markdown.ts';
 import {documentOf, runText} from '../../src/report/measurement-document.ts';
-import {plainText} from '../../src/report/text/print.ts';
+import {plainText} from '../../src/report/text/line.ts';
 import {measurementJson} from '../../src/session/json/measurement.ts';
 import {runReportSchema} from '../../src/session/json/schemas.ts';
 import {measure} from '../../src/session/measure.ts';

@@ -3,9 +3,7 @@ import {readFileSync} from 'node:fs';
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
 import type {Agent} from '../../src/agents/agent.ts';
-import {compare, compareText, readCompare} from '../../src/commands/compare/compare.ts';
-import {comparisonJson} from '../../src/commands/compare/json.ts';
-import {digestEval} from '../../src/commands/eval/digest.ts';
+import {compare, comparisonJson, readCompare} from '../../src/commands/compare/compare.ts';
 import {evalJson} from '../../src/commands/eval/eval-result.ts';
 import {evaluate, readEval} from '../../src/commands/eval/evaluate.ts';
 import {evalDocument} from '../../src/commands/eval/print.ts';
@@ -14,15 +12,14 @@ import {readRun, run} from '../../src/commands/run/run.ts';
 import {failedTrace} from '../../src/core/shot.ts';
 import {runText} from '../../src/report/measurement-document.ts';
 import {terminalLines} from '../../src/report/terminal/render.ts';
-import type {Line} from '../../src/report/text/line.ts';
-import {plainText} from '../../src/report/text/print.ts';
+import {plainText, type Line} from '../../src/report/text/line.ts';
 import type {Flags, Host} from '../../src/session/host.ts';
 import {measurementJson} from '../../src/session/json/measurement.ts';
 import type {PageName} from '../../src/ui/input/focus.ts';
 import {pages} from '../../src/ui/pages/pages.ts';
+import {gradeAnswers} from '../../src/watch/answers.ts';
 import {startAuthoring} from '../../src/watch/authoring.ts';
 import {runCases} from '../../src/watch/run-menu.ts';
-import {gradeAnswers} from '../../src/watch/saves.ts';
 import {runGrid, scoreHoldouts, tryPrompt} from '../../src/watch/side-runs.ts';
 import {attemptOf, fakeAgent} from '../support/fake-agent.ts';
 import {makeScratch, skill, writeFiles, type Files, type Scratch} from '../support/scratch.ts';
@@ -113,16 +110,14 @@ test.for([
 	const {scratch, host, flags} = await open();
 	const result = await compare(readCompare({...flags, ...own}, host), host);
 	prepareReports(flags, host)(result);
-	await expectAll(name, scratch, comparisonJson(result), (width) => compareText(result, width));
+	await expectAll(name, scratch, comparisonJson(result), (width) => runText(result, width));
 });
 
 test('eval, with the skills and without', async () => {
 	const {scratch, host, flags} = await open();
 	const result = await evaluate(readEval(flags, host), host);
 	prepareReports(flags, host)(result);
-	await expectAll('eval', scratch, evalJson(result), (width) =>
-		terminalLines(evalDocument(digestEval(result)).sections, width),
-	);
+	await expectAll('eval', scratch, evalJson(result), (width) => terminalLines(evalDocument(result).sections, width));
 });
 
 test('each page of the workbench', async () => {

@@ -3,7 +3,6 @@ import {join} from 'node:path';
 import {execa} from 'execa';
 import {expect, test} from 'vitest';
 import {runCases} from '../../src/watch/run-menu.ts';
-import {agree, startWatch} from '../support/watch.ts';
 import {runCli, startCli} from '../support/cli.ts';
 import {environmentFor} from '../support/environment.ts';
 import {descendantsOf, survivors} from '../support/processes.ts';
@@ -11,6 +10,7 @@ import {makeScratch, skill, writeFiles} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
 import {storedShots} from '../support/stored-shots.ts';
 import {until} from '../support/until.ts';
+import {agree, startWatch} from '../support/watch.ts';
 import {callByLastWord, describePdf, merge, split, wordProject} from '../support/word-project.ts';
 
 test('a git checkout that changes 50 skills waits for a key, ends on the right rates, and going back sends nothing', async () => {
@@ -88,7 +88,7 @@ test('two workbenches on one project agree on the variants and the rates, and lo
 	const both = [0, 1].map(() => startCli(scratch, model, ['--shots', '1', '-j', '1']));
 	await until(() => both.every(({output}) => output.stderr.includes('Nothing is spent')));
 	writeFiles(scratch.project, describePdf('Can split'));
-	await until(() => both.every(({output}) => /v1 → v2: 50% → 50% {2}won 1, lost 1/.test(output.stdout)));
+	await until(() => both.every(({output}) => /Won 1, lost 1.*v1 → v2.*\nall +50% +50%/s.test(output.stdout)));
 	const family = both.flatMap(({pid}) => descendantsOf(pid));
 	for (const one of both) one.signal('SIGINT');
 	await Promise.all(both.map(({finished}) => finished));

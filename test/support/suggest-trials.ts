@@ -2,9 +2,9 @@ import {mkdirSync, mkdtempSync, rmSync, writeFileSync} from 'node:fs';
 import {tmpdir} from 'node:os';
 import {dirname, join} from 'node:path';
 import {withSkill} from '../../src/commands/authoring/commands.ts';
-import {suggestOptions} from '../../src/commands/suggest/command.ts';
 import {suggest} from '../../src/commands/suggest/suggest.ts';
 import {fixOf} from '../../src/commands/suggest/suggestion.ts';
+import {commands} from '../../src/commands/table.ts';
 import {withEnvironment} from '../../src/platform/environment.ts';
 import type {RunEvent} from '../../src/session/host.ts';
 import {attemptOf, fakeAgent} from './fake-agent.ts';
@@ -62,7 +62,7 @@ export async function trySuggest(world: World): Promise<SuggestTrial> {
 	const onEvent = (event: RunEvent): void => {
 		if (event.type === 'plan') planned += event.expectedShots;
 	};
-	const options = {rounds: suggestOptions.parse({}).rounds, candidates: []};
+	const options = {rounds: commands.suggest.options.parse({}).rounds, candidates: []};
 	try {
 		const {suggestion} = await withEnvironment({cwd, env: {HOME: top}}, () =>
 			withSkill({}, {agent, onEvent}, {name: 'target', cases: 'any'}, (context) => suggest(context, options)),

@@ -1,7 +1,6 @@
 import {splitClauses} from '../../src/commands/authoring/clauses.ts';
 import {validateSkill} from '../../src/commands/check/validate-skill.ts';
-import {readVote} from '../../src/commands/eval/judge.ts';
-import {occursIn} from '../../src/commands/eval/quotation.ts';
+import {occursIn, readVote} from '../../src/commands/eval/judge.ts';
 import {toolsOf} from '../../src/commands/eval/task-of.ts';
 import {citedFiles, citedTimes, expectedSpan} from '../../src/commands/quiz/locate-facts.ts';
 import {bareCase} from '../../src/core/case.ts';

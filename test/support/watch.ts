@@ -1,20 +1,20 @@
 import {onTestFinished} from 'vitest';
 import type {Agent} from '../../src/agents/agent.ts';
 import type {Settings} from '../../src/core/settings.ts';
-import {plainText} from '../../src/report/text/print.ts';
-import {frameOf} from '../../src/ui/frame.ts';
-import {initialFocus, type PageName} from '../../src/ui/input/focus.ts';
 import {readSettings} from '../../src/project/config.ts';
 import {readProject} from '../../src/project/project.ts';
+import {plainText} from '../../src/report/text/line.ts';
+import {frameOf} from '../../src/ui/frame.ts';
+import {initialFocus, type PageName} from '../../src/ui/input/focus.ts';
 import type {WatchLoop} from '../../src/watch/loop.ts';
+import {openWatch} from '../../src/watch/open.ts';
 import {askRun} from '../../src/watch/run-menu.ts';
 import {viewOf, type CaseRow} from '../../src/watch/selectors.ts';
-import {openWatch} from '../../src/watch/open.ts';
 import type {EnvironmentOptions} from './environment.ts';
 import {askingModel, fakeAgent} from './fake-agent.ts';
-import {enterEnvironment} from './session.ts';
 import {writeFiles, type Files, type Scratch} from './scratch.ts';
 import type {ScriptedModel} from './scripted-model.ts';
+import {enterEnvironment} from './session.ts';
 import {until} from './until.ts';
 
 export type Watching = {

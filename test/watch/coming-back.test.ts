@@ -1,7 +1,6 @@
 // The timeline and the summary on quitting.
 import {expect, test} from 'vitest';
-import {widthOf} from '../../src/report/text/line.ts';
-import {plainText} from '../../src/report/text/print.ts';
+import {plainText, widthOf} from '../../src/report/text/line.ts';
 import {timelinePage} from '../../src/ui/pages/timeline.ts';
 import {quitSummary} from '../../src/ui/quit-summary.ts';
 import {cancelRun} from '../../src/watch/runs.ts';

@@ -1,6 +1,6 @@
 import {expect, test} from 'vitest';
 import {diffText} from '../../src/report/terminal/diff.ts';
-import {plainText} from '../../src/report/text/print.ts';
+import {plainText} from '../../src/report/text/line.ts';
 import {runCases} from '../../src/watch/run-menu.ts';
 import {diffsOf, viewOf} from '../../src/watch/selectors.ts';
 import {makeScratch, skill} from '../support/scratch.ts';

@@ -11,11 +11,11 @@ test('without a terminal, the same loop prints plain lines', async () => {
 	await until(() => running.output.stderr.includes('Nothing is spent'));
 
 	writeFiles(scratch.project, describePdf('Can split'));
-	await until(() => running.output.stdout.includes('won: '));
+	await until(() => running.output.stdout.includes('Compared on'));
 	running.signal('SIGINT');
 	const {exitCode, stdout, stderr} = await running.finished;
 
-	expect(stdout).toMatch(/v1 → v2: 50% → 50% {2}won 1, lost 1.*lost: Please merge.*won: Please split/s);
+	expect(stdout).toMatch(/Won 1, lost 1.*v1 → v2.*\nlost .*Please merge.*\nwon .*Please split.*\nall +50% +50%/s);
 	expect(stdout + stderr).not.toContain('\u001B');
 	expect(stderr).not.toMatch(/press|start a run/i);
 	expect(exitCode).toBe(130);

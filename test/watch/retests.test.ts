@@ -1,6 +1,6 @@
 import {expect, test} from 'vitest';
 import {sentenceOf} from '../../src/report/comparison-words.ts';
-import {plainText} from '../../src/report/text/print.ts';
+import {plainText} from '../../src/report/text/line.ts';
 import {resultSentence} from '../../src/report/text/result-sentence.ts';
 import {checkedText, resultLine} from '../../src/ui/panes/result.ts';
 import {sideRunOf} from '../../src/watch/page-data.ts';

@@ -1,6 +1,6 @@
 import {expect, test} from 'vitest';
 import {catchAll} from '../../src/diagnose/explain-shots.ts';
-import {plainText} from '../../src/report/text/print.ts';
+import {plainText} from '../../src/report/text/line.ts';
 import {labelOptions} from '../../src/ui/actions/edit.ts';
 import {reproduceCommand} from '../../src/ui/pages/triage-parts.ts';
 import {triageText} from '../../src/ui/pages/triage.ts';

@@ -4,13 +4,13 @@ import {offlineModel, ownModel} from '../../core/arm.ts';
 import {bareName} from '../../core/names.ts';
 import {orUndefined} from '../../core/or-undefined.ts';
 import {defaultModel} from '../../core/settings.ts';
+import {present} from '../../core/text.ts';
 import {fromWorkingFolder, homeFolder} from '../../platform/environment.ts';
 import {realPath} from '../../platform/folders.ts';
 import {readSettings} from '../../project/config.ts';
 import {isFolder} from '../../project/files/disk.ts';
 import {hookNames} from '../../project/hooks/find-hook.ts';
 import {readNames} from '../../project/read-snapshot.ts';
-import {present} from '../../report/text/words.ts';
 import {FlagOption} from '../options.ts';
 
 /** What the words before the cursor say about the word under it. */

@@ -5,17 +5,16 @@ import {ablationWarning, notShownIn} from '../../diagnose/not-shown.ts';
 import {defaultWriter} from '../../engine/consult.ts';
 import {nameResolver} from '../../project/cases/skill-names.ts';
 import {findDestination} from '../../project/edit/write-file.ts';
-import {wrap} from '../../report/text/line.ts';
-import {plainText, say, show} from '../../report/text/print.ts';
+import {plainText, wrap} from '../../report/text/line.ts';
+import {say, show} from '../../report/text/print.ts';
 import {isAgreed, requireYes, tell, type Flags, type Host} from '../../session/host.ts';
 import {openProject, requireCases, requireSkills} from '../../session/open-project.ts';
 import {endIfDryRun, withSession} from '../../session/with-session.ts';
 import type {Outcome} from '../definition.ts';
 import {commands} from '../table.ts';
-import {ablate, ablationJson} from './ablate.ts';
+import {ablate, ablationJson, planAblation} from './ablate.ts';
 import {currentArm, inOwnPlugin, type AuthoringContext, type ProjectContext} from './context.ts';
 import {draftFile, requireDraft, saveProposals, type Proposal} from './draft.ts';
-import {outlines} from './outline.ts';
 import {ablationText, proposalLine} from './print.ts';
 
 /** Whether a job takes shots of the selected cases, and whether it can do without any. */
@@ -60,6 +59,16 @@ export function withSkill<Result>(
 	if (!skill || found.fault) throw new UserError(`You named ${found.fault}`, {code: 'NOT_FOUND'});
 	return withProject(flags, host, cases, (context, endDryRun) => job({...context, skill}, endDryRun), opened);
 }
+
+/** The whole of each job in a sentence, before any of it is sent. Each refuses here what it cannot do. */
+export const outlines = {
+	draft: ({skill, writer}: AuthoringContext): string =>
+		`Draft about 20 cases for ${skill.name}: one request to ${writer}.`,
+	ablate(context: AuthoringContext): string {
+		const {clauses, cases} = planAblation(context);
+		return `Drop each of ${count(clauses.length, 'clause')} in turn, on ${count(cases.length, 'case')}.`;
+	},
+};
 
 /** Offers to add cases to the skill's file, and returns how many were written. */
 export async function offerCases(context: AuthoringContext, host: Host, kept: readonly Proposal[]): Promise<number> {

@@ -4,13 +4,12 @@ import {groupBy} from '../../core/lists.ts';
 import {bareName} from '../../core/names.ts';
 import {UserError} from '../../core/problem.ts';
 import {writtenText, type Skill} from '../../core/snapshot.ts';
-import {clip, oneLine} from '../../core/text.ts';
+import {clip, oneLine, present} from '../../core/text.ts';
 import {askWriter, Unfinished} from '../../engine/consult.ts';
 import {limits} from '../../project/cases/tree.ts';
 import {appendCases} from '../../project/edit/save-case.ts';
 import type {Project} from '../../project/project.ts';
 import {isListed} from '../../project/skills/skill-file.ts';
-import {present} from '../../report/text/words.ts';
 import {bodyOf, neighboursOf, type AuthoringContext} from './context.ts';
 import {hasWriter, listReply} from './writer.ts';
 

@@ -7,14 +7,13 @@ import {problemKinds} from '../../core/problem-kinds.ts';
 import {canChangeResult, describeProblem, isRoutine, type Problem} from '../../core/problem.ts';
 import {workFolder, writtenText} from '../../core/snapshot.ts';
 import type {StagedServers} from '../../core/staging.ts';
-import {count} from '../../core/text.ts';
+import {count, present} from '../../core/text.ts';
 import {figure, overflowAdvice, overflowText} from '../../diagnose/listing-budget.ts';
 import type {ListingStatus} from '../../diagnose/listing-status.ts';
 import {installErrorOf} from '../../engine/halt.ts';
 import type {Project} from '../../project/project.ts';
-import {hookRunLines} from '../../report/terminal/hooks.ts';
+import {hookRunLines} from '../../report/terminal/messages.ts';
 import {sections, styled, wrap, type Line, type Span} from '../../report/text/line.ts';
-import {present} from '../../report/text/words.ts';
 import {auditText} from '../usage/audit.ts';
 import type {CheckResult} from './checkup.ts';
 

@@ -11,14 +11,13 @@ import {
 	type Snapshot,
 	type SnapshotFile,
 } from '../../core/snapshot.ts';
-import {lineAt, parseJson} from '../../core/text.ts';
+import {lineAt, parseJson, present} from '../../core/text.ts';
 import {answerIn} from '../../project/cases/labels/words.ts';
 import {spellingsOf, squash} from '../../project/cases/spellings.ts';
 import {readIfThere} from '../../project/edit/write-file.ts';
 import {statOf} from '../../project/files/disk.ts';
 import {asObject} from '../../project/files/json-file.ts';
 import {findEntry, readFrontmatter} from '../../project/skills/frontmatter.ts';
-import {present} from '../../report/text/words.ts';
 
 const evalsSchema = z.object({skill_name: z.string().optional(), evals: z.array(z.record(z.string(), z.unknown()))});
 const checkKeys = spellingsOf('expectations', 'graders', 'reference', 'shouldTrigger', 'expect');

@@ -4,7 +4,8 @@ import {currentEnv} from '../../platform/environment.ts';
 import {projectPrefix} from '../../project/git/refs.ts';
 import {againstFirst, isNotable, isSure, movedLine, type MovedCase} from '../../report/moved-cases.ts';
 import {armNames} from '../../report/terminal/heading.ts';
-import {plainText, workflowCommand} from '../../report/text/print.ts';
+import {plainText} from '../../report/text/line.ts';
+import {workflowCommand} from '../../report/text/print.ts';
 import {hasWorseArm, type Measurement} from '../../session/measurement.ts';
 
 function messageOf(moved: MovedCase): string {

@@ -7,12 +7,16 @@ import {UserError} from '../../core/problem.ts';
 import {noLongerListed} from '../../diagnose/listing-status.ts';
 import {targetsOf} from '../../engine/plan.ts';
 import {mostDeeper} from '../../engine/scope.ts';
+import {failingNewCases, sentenceOf} from '../../report/comparison-words.ts';
 import {runText} from '../../report/measurement-document.ts';
 import {againstFirst, isSureLoss} from '../../report/moved-cases.ts';
+import {withBranchNames} from '../../report/terminal/heading.ts';
+import {plainText} from '../../report/text/line.ts';
 import {modelFor} from '../../session/agents.ts';
 import {findCaseChanges, type CaseChanges} from '../../session/case-changes.ts';
 import {aheadNote, findSource, revisionsOf} from '../../session/find-variant.ts';
 import type {Flags, Host} from '../../session/host.ts';
+import {measurementJson} from '../../session/json/measurement.ts';
 import type {RunReport} from '../../session/json/schemas.ts';
 import {hasWorseArm, measureCases, measurementOf, type Measurement, type Tools} from '../../session/measurement.ts';
 import {
@@ -30,10 +34,7 @@ import {exitCodeOf, exitCodes, type Outcome} from '../definition.ts';
 import {prepareReports} from '../report-files.ts';
 import {commands} from '../table.ts';
 import {annotationsOf} from './annotations.ts';
-import {comparisonJson} from './json.ts';
 import {sameVersionNotes} from './plugin-versions.ts';
-
-export const compareText = runText;
 
 type CompareRequest = Opened & {
 	/** Undefined for a gate, whose cases may name a skill that only the baseline has. They are read once that is found. */
@@ -159,6 +160,28 @@ export function hasConfirmedLoss(measurement: Measurement): boolean {
 	return measurement.retested === true && againstFirst(measurement).some(({moved}) => moved.some(isSureLoss));
 }
 
+function caseChangesJson(measurement: Measurement): RunReport['caseChanges'] {
+	if (!measurement.caseChanges) return undefined;
+	const {removed, excluded, relabelled, added} = measurement.caseChanges;
+	const idsOf = (cases: readonly Case[]): string[] => cases.map(({id}) => id);
+	return {
+		removed: idsOf(removed),
+		excluded: idsOf(excluded),
+		relabelled: relabelled.map(({item}) => item.id),
+		added: idsOf(added),
+		failingNew: idsOf(failingNewCases(measurement)),
+	};
+}
+
+/** The JSON of `compare`, with the sentence that its reports lead with. */
+export function comparisonJson(measurement: Measurement): RunReport {
+	return {
+		...measurementJson(measurement),
+		sentence: plainText(sentenceOf(withBranchNames(measurement))),
+		caseChanges: caseChangesJson(measurement),
+	};
+}
+
 export async function compareAction(flags: Flags, host: Host): Promise<Outcome<RunReport>> {
 	const request = readCompare(flags, host);
 	const writeReports = prepareReports(flags, host);
@@ -166,7 +189,7 @@ export async function compareAction(flags: Flags, host: Host): Promise<Outcome<R
 	return {
 		settings: request.settings,
 		toJson: () => comparisonJson(measurement),
-		toText: (width) => compareText(measurement, width),
+		toText: (width) => runText(measurement, width),
 		annotations: annotationsOf(measurement, request.project.options.root),
 		writeReports: () => writeReports(measurement),
 		exitCode: hasConfirmedLoss(measurement) ? exitCodes.failed : exitCodeOf(measurement, hasWorseArm(measurement)),

@@ -1,8 +1,8 @@
 import {caveatOf, isLocal, placeLabel} from '../../core/arm.ts';
 import {isHoldout} from '../../core/case.ts';
 import {tally, unique} from '../../core/lists.ts';
+import {count, present} from '../../core/text.ts';
 import {Results} from '../../engine/results.ts';
-import {present} from '../../report/text/words.ts';
 import {schemaVersion, type AnswerReport, type EvalReport} from '../../session/json/schemas.ts';
 import type {Session, SessionStatus} from '../../session/session.ts';
 import type {Evaluation} from './evaluation.ts';
@@ -16,10 +16,31 @@ export type EvalResult = SessionStatus & {
 	readonly judgeModel: string | null;
 	/** What was measured, by whom and where. */
 	readonly heading: string;
+	readonly outcome: string;
 	/** The cases whose answers may be shown. */
 	readonly open: readonly CaseScore[];
 	readonly redact: Session['redact'];
 };
+
+export function scoreText(score: number | null): string {
+	return score === null ? '–' : score.toFixed(2);
+}
+
+export function deltaText(delta: number | null): string {
+	return delta === null ? '–' : `${delta > 0 ? '+' : ''}${delta.toFixed(2)}`;
+}
+
+export function armTitle({evaluation: {options}}: Scores, name: string): string {
+	if (typeof options.baseline !== 'object') return name;
+	return name === 'with' ? options.current.variant : options.baseline.variant;
+}
+
+function groupOutcome(scores: Scores, {arms, delta, verdict, pairs}: GroupScore): string {
+	const means = arms.map(({name, score}) => `${armTitle(scores, name)} ${scoreText(score)}`).join(', ');
+	return verdict === undefined || delta === null
+		? means
+		: `${means}: ${deltaText(delta)}, ${verdict} (better in ${count(pairs.wins, 'run')}, worse in ${pairs.losses})`;
+}
 
 function headingOf(results: Results, {cases, options}: Evaluation, judgeModel: string | null): string {
 	const answerers = cases.flatMap(({arms}) => arms.map(({arm}) => results.observe(arm)));
@@ -54,8 +75,13 @@ type View = {readonly threshold: number; readonly showHoldout: boolean};
 export function evalResultOf({status, settings, redact, results}: Session, scores: Scores, view: View): EvalResult {
 	const {evaluation} = scores;
 	const judgeModel = evaluation.judge ? results.observe(evaluation.judge).model : null;
+	const outcomes = present(
+		scores.main.cases.length > 0 && groupOutcome(scores, scores.main),
+		scores.holdout.cases.length > 0 && `Holdout: ${groupOutcome(scores, scores.holdout)}`,
+	);
 	return {
 		...status,
+		outcome: outcomes.join('. ') || 'No case could be run',
 		judgeModel,
 		scores,
 		threshold: view.threshold,

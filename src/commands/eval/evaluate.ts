@@ -17,7 +17,6 @@ import {exitCodeOf, type Outcome} from '../definition.ts';
 import {prepareReports} from '../report-files.ts';
 import {readRun, type RunRequest} from '../run/run.ts';
 import {commands} from '../table.ts';
-import {digestEval} from './digest.ts';
 import {evalJson, evalResultOf, type EvalResult} from './eval-result.ts';
 import {
 	defaultJudge,
@@ -97,7 +96,7 @@ export async function evalAction(flags: Flags, host: Host): Promise<Outcome<Eval
 	return {
 		settings: request.settings,
 		toJson: () => evalJson(result),
-		toText: (width) => terminalLines(evalDocument(digestEval(result)).sections, width),
+		toText: (width) => terminalLines(evalDocument(result).sections, width),
 		omitsCost: true,
 		writeReports: () => writeReports(result),
 		exitCode: exitCodeOf(scores, isWorse(scores) || failingCases(scores, threshold).length > 0),

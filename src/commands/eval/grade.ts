@@ -14,8 +14,7 @@ import {
 	type MechanicalGrader,
 	type Written,
 } from './graders.ts';
-import {materialFor, questionFor, readVote} from './judge.ts';
-import {occursIn} from './quotation.ts';
+import {materialFor, occursIn, questionFor, readVote} from './judge.ts';
 
 /** An undecided grader is an error, except where there is no judge. */
 type Decision = {readonly passed: boolean | null; readonly evidence: string; readonly isError?: boolean};

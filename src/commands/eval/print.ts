@@ -1,3 +1,5 @@
+import {sum} from '../../core/lists.ts';
+import {present} from '../../core/text.ts';
 import {
 	inFiles,
 	inTerminal,
@@ -7,14 +9,61 @@ import {
 	type Document,
 	type Section,
 } from '../../report/document.ts';
+import type {Suite, Test} from '../../report/junit.ts';
 import {tableOf, type Field} from '../../report/tables.ts';
 import {terminalLines} from '../../report/terminal/render.ts';
 import {paragraph, sideBySide, styled, wrap, type Line} from '../../report/text/line.ts';
 import {markup, type Markup} from '../../report/text/markup.ts';
-import {present} from '../../report/text/words.ts';
-import {armTitle, deltaText, evalSuite, gradeLines, markText, scoreText, type EvalDigest} from './digest.ts';
-import type {EvalResult} from './eval-result.ts';
-import {isBelow, type ArmScore, type CaseScore, type GroupScore, type Scores} from './scores.ts';
+import {armTitle, deltaText, scoreText, type EvalResult} from './eval-result.ts';
+import {
+	failingCases,
+	isBelow,
+	isWorse,
+	type ArmScore,
+	type CaseScore,
+	type GroupScore,
+	type Run,
+	type Scores,
+} from './scores.ts';
+
+function markText({passed, scored}: Run['graders'][number]): string {
+	return `${passed === null ? '·' : passed ? '✓' : '✗'}${scored ? '' : ' (not scored)'}`;
+}
+
+function gradeLines({graders, error}: Run): string[] {
+	return present(...graders.map((grader) => `${markText(grader)} ${grader.name}: ${grader.evidence}`), error);
+}
+
+function caseTest(one: CaseScore, {scores, threshold, open}: EvalResult): Test {
+	const runs = one.arms.flatMap((arm) => arm.runs);
+	const detail = one.arms.flatMap(({name, score, runs: own}) => [
+		`${armTitle(scores, name)}: ${scoreText(score)}`,
+		...(open.includes(one) ? own.flatMap(gradeLines) : []),
+	]);
+	const test = {name: one.item.id, file: one.item.file, ms: sum(runs.map(({shot}) => shot.latencyMs)), detail};
+	const error = runs.find((run) => run.error)?.error ?? 'the run stopped first';
+	if (!one.complete) return {...test, fault: {kind: 'error', message: error}};
+	const fails = failingCases(scores, threshold).includes(one);
+	return fails ? {...test, fault: {kind: 'failure', message: `${detail[0]}, below ${threshold}`}} : test;
+}
+
+function evalSuite(result: EvalResult): Suite {
+	const {scores, heading, outcome, notes} = result;
+	const {cases, evaluation, complete} = scores;
+	const failure = isWorse(scores) ? ({kind: 'failure', message: outcome} as const) : undefined;
+	const fault = complete ? failure : ({kind: 'error', message: notes[0] ?? outcome} as const);
+	const skipped = evaluation.skipped.map(({item, reason: message}): Test => ({
+		name: item.id,
+		file: item.file,
+		fault: {kind: 'skipped', message},
+	}));
+	const tests = [
+		{name: 'the whole evaluation', fault, detail: [outcome]},
+		...cases.map((one) => caseTest(one, result)),
+		...skipped,
+	];
+	return {name: heading, tests, properties: {complete: String(complete)}, notes};
+}
 
 function answerColumn(scores: Scores, {name, runs, score}: ArmScore, width: number, longest: number): Line[] {
 	// The worst answer is the one with something to teach.
@@ -95,7 +144,7 @@ function answersHtml({item, arms}: CaseScore, {scores}: EvalResult): Markup {
 const shownRows = 12;
 
 /** In a terminal, the answers of the cases that need a look come first. */
-export function evalDocument(result: EvalDigest): Document {
+export function evalDocument(result: EvalResult): Document {
 	const {scores, heading, outcome, notes, open, threshold} = result;
 	const answers = open
 		.filter((one) => isBelow(one, threshold) || (one.delta ?? 0) < 0)
@@ -119,6 +168,6 @@ export function evalDocument(result: EvalDigest): Document {
 }
 
 /** Without the first section, for a page that shows the answers of every case. */
-export function evalSummary(result: EvalDigest, width: number): Line[] {
+export function evalSummary(result: EvalResult, width: number): Line[] {
 	return terminalLines(evalDocument(result).sections.slice(1), width);
 }

@@ -2,21 +2,23 @@ import {resolve} from 'node:path';
 import type {Listing} from '../../core/listing.ts';
 import {parseFlags} from '../../core/parse-flags.ts';
 import {describeProblem, refuse, UserError} from '../../core/problem.ts';
-import {noRulesIn} from '../../diagnose/rule-scores.ts';
+import {count} from '../../core/text.ts';
+import {noRulesIn, type RuleScore} from '../../diagnose/rule-scores.ts';
 import {planRules, type RulesDraft} from '../../project/edit/init-rules.ts';
 import {rulesOf} from '../../project/hooks/rules-file.ts';
 import {noSkillsMessage} from '../../project/project.ts';
-import {styled, type Line} from '../../report/text/line.ts';
+import {sections, styled, wrap, type Line} from '../../report/text/line.ts';
 import {show} from '../../report/text/print.ts';
+import {table} from '../../report/text/table.ts';
+import {promptLine} from '../../report/text/words.ts';
 import {tidyPath} from '../../rules/paths.ts';
-import type {Scored} from '../../rules/score.ts';
+import type {Evaluation, Scored} from '../../rules/score.ts';
 import {isAgreed, requireYes, tell, type Flags, type Host} from '../../session/host.ts';
 import {withSession} from '../../session/with-session.ts';
 import {withoutUntrusted} from '../check/restricted.ts';
 import type {Outcome} from '../definition.ts';
 import {commands} from '../table.ts';
 import {openTarget, targetNotes, type HookRequest} from './hooks.ts';
-import {explainLines} from './print-rules.ts';
 
 // Rules can be drafted without Claude Code, and the files then predict what it lists.
 async function probeListing({project, settings}: HookRequest, host: Host): Promise<Listing | undefined> {
@@ -63,6 +65,55 @@ export async function initRulesAction(flags: Flags, host: Host): Promise<Outcome
 export async function offerRules(draft: RulesDraft, host: Host): Promise<void> {
 	const {destination} = draft;
 	if (await isAgreed(host, false, `Write this draft to ${destination.label}?`, [destination])) write(draft, host);
+}
+
+function scoredLines({skill, score, priority, parts, dropped}: Scored, width: number): Line[] {
+	const mark = dropped ? styled('dim', '· ') : styled('good', '✓ ');
+	const title = [mark, styled('accent', skill), `  ${score}`, styled('dim', `  priority ${priority}`)];
+	return [
+		...wrap([...title, styled('warn', dropped ? `  ${dropped}` : '')], width, '  '),
+		...parts.flatMap(({points, reason}) => wrap([`    +${points} `, reason], width, '       ')),
+	];
+}
+
+/** Each score with its parts, and why a rule that scored is not suggested. */
+export function explainLines({matches, dropped, related, paths, skipped}: Evaluation, width: number): Line[] {
+	return sections(
+		matches.length > 0
+			? matches.flatMap((match) => scoredLines(match, width))
+			: [['No rule matches, so the hook says nothing.']],
+		dropped.flatMap((match) => scoredLines(match, width)),
+		[
+			...(related.length > 0 ? wrap([styled('dim', 'Related: '), related.join(', ')], width) : []),
+			...(paths.length > 0 ? wrap([styled('dim', 'Paths: '), paths.join(', ')], width) : []),
+			...skipped.flatMap((note) => wrap([styled('warn', note)], width)),
+		],
+	);
+}
+
+/** What the rules suggest for each case, the wrong ones first. */
+export function ruleScoresText(
+	scores: readonly RuleScore[],
+	before: ReadonlyMap<string, boolean>,
+	width: number,
+): Line[] {
+	const rows = scores
+		.toSorted((a, b) => Number(a.right) - Number(b.right))
+		.map(({item, evaluation, right}): Line[] => {
+			const tone = right ? 'good' : 'bad';
+			const moved = before.get(item.id) === !right ? [styled(tone, right ? 'won' : 'lost')] : [];
+			const suggested = evaluation.matches.slice(0, 2).map(({skill, score}) => `${skill} ${score}`);
+			return [
+				[styled(tone, right ? '✓ ' : '✗ '), ...promptLine(item)],
+				moved,
+				[suggested.join(', ') || styled('dim', 'nothing')],
+			];
+		});
+	const heading = `The rules alone are right on ${scores.filter(({right}) => right).length} of ${count(scores.length, 'case')}. Shots show whether the model follows them.`;
+	return sections(
+		wrap([heading], width),
+		table([{title: 'Case'}, {title: ''}, {title: 'Suggested, with scores'}], rows, width),
+	);
 }
 
 function withReasons(scored: Scored): object {

@@ -6,7 +6,7 @@ import {oneLine} from '../../core/text.ts';
 import {consult, roleArm} from '../../engine/consult.ts';
 import type {LaterStep} from '../../engine/forecast.ts';
 import type {Evaluation} from '../eval/evaluation.ts';
-import {occursIn} from '../eval/quotation.ts';
+import {occursIn} from '../eval/judge.ts';
 import type {QuizContext, QuizSkill} from './subject.ts';
 
 const slackSeconds = 60;

@@ -22,8 +22,7 @@ import {
 	type EvalCase,
 	type Evaluation,
 } from '../eval/evaluation.ts';
-import {questionFor, readVote} from '../eval/judge.ts';
-import {occursIn} from '../eval/quotation.ts';
+import {occursIn, questionFor, readVote} from '../eval/judge.ts';
 import {citedFiles, inSkill, locateFacts, locatingStep, strayTime, type Location} from './locate-facts.ts';
 import type {QuizQuestion} from './questions.ts';
 import type {QuizContext, QuizSkill} from './subject.ts';

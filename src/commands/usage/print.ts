@@ -1,10 +1,9 @@
 import {groupBy} from '../../core/lists.ts';
 import {firstProblems} from '../../core/problem.ts';
-import {count, oneLine} from '../../core/text.ts';
+import {count, oneLine, present} from '../../core/text.ts';
 import {longestLine} from '../../project/sessions/lines.ts';
 import {cut, fit, sections, styled, widthOf, wrap, type Line, type Span} from '../../report/text/line.ts';
 import {table, type Column} from '../../report/text/table.ts';
-import {present} from '../../report/text/words.ts';
 import type {Candidate, Reason} from './candidate.ts';
 import type {SkillUsage} from './counts.ts';
 import type {Usage} from './usage.ts';

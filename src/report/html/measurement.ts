@@ -6,7 +6,7 @@ import {changeLabel} from '../comparison-words.ts';
 import {caseStatusOf, rateText, type ArmDigest, type CaseStatus, type Digest} from '../digest.ts';
 import {isNotable, movedLine, placeOf} from '../moved-cases.ts';
 import {correct, groupNote, type Group} from '../tables.ts';
-import {hookRunLines} from '../terminal/hooks.ts';
+import {hookRunLines} from '../terminal/messages.ts';
 import {markOf, marks, rateTone, seconds, shotFacts} from '../text/figures.ts';
 import {joined, styled, type Line, type Tone} from '../text/line.ts';
 import {markup, type Markup} from '../text/markup.ts';

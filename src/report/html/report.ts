@@ -9,9 +9,8 @@ import {
 	type Table,
 } from '../document.ts';
 import type {Change} from '../terminal/variant-diff.ts';
-import {textOf, toneOf, type Line} from '../text/line.ts';
+import {plainText, textOf, toneOf, type Line} from '../text/line.ts';
 import {markup, type Markup} from '../text/markup.ts';
-import {plainText} from '../text/print.ts';
 import {stylesheet} from './style.ts';
 
 export function lineHtml(line: Line): Markup {

@@ -1,5 +1,5 @@
 import {groupBy, tally} from '../../core/lists.ts';
-import {count} from '../../core/text.ts';
+import {count, present} from '../../core/text.ts';
 import type {Observed} from '../../engine/results.ts';
 import {labelText} from '../../project/cases/labels/words.ts';
 import {nameShortener} from '../../project/cases/skill-names.ts';
@@ -14,7 +14,7 @@ import {marks, percent} from '../text/figures.ts';
 import {cut, sections, styled, wrap, type Line, type Tone} from '../text/line.ts';
 import {resultSentence, resultTone, takingTexts, type Outcome} from '../text/result-sentence.ts';
 import {table} from '../text/table.ts';
-import {causesText, outcomeWords, present, promptLine} from '../text/words.ts';
+import {causesText, outcomeWords, promptLine} from '../text/words.ts';
 import {blockLines} from './render.ts';
 import {changesBetween} from './variant-diff.ts';
 

@@ -4,15 +4,14 @@ import {dollars} from '../../core/figures.ts';
 import type {History} from '../../core/history.ts';
 import {groupBy, unique} from '../../core/lists.ts';
 import {nameList} from '../../core/names.ts';
-import {count} from '../../core/text.ts';
+import {count, present} from '../../core/text.ts';
 import type {ArmResults, Observed} from '../../engine/results.ts';
 import type {Revision} from '../../project/git/refs.ts';
 import type {Spending} from '../../session/host.ts';
 import type {Measurement} from '../../session/measurement.ts';
 import {tokenText} from '../text/figures.ts';
-import {joined, styled, type Line} from '../text/line.ts';
-import {plainText} from '../text/print.ts';
-import {historySummary, present} from '../text/words.ts';
+import {joined, plainText, styled, type Line} from '../text/line.ts';
+import {historySummary} from '../text/words.ts';
 
 export function modelLabel({arm, model}: Observed): Line {
 	// The label leads, since a server's id may be a long path and a narrow screen cuts the end.

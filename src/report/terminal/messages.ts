@@ -1,5 +1,6 @@
 import type {History} from '../../core/history.ts';
 import {nameList} from '../../core/names.ts';
+import type {HookRun} from '../../core/shot.ts';
 import {oneLine} from '../../core/text.ts';
 import {shortMessagesOf, type Message} from '../../project/sessions/records.ts';
 import {cut, paragraph, styled, wrap, type Line, type Tone} from '../text/line.ts';
@@ -43,4 +44,26 @@ export function historyLines(history: History, width: number): Line[] {
 			besideLabel(`  ${from}`, from === 'assistant' ? 'dim' : 'accent', senderWidth, wrap([text], width - senderWidth)),
 		),
 	];
+}
+
+const tones: Readonly<Record<HookRun['delivery'], Tone>> = {
+	delivered: 'good',
+	silent: 'dim',
+	cut: 'warn',
+	ignored: 'warn',
+	gate: 'warn',
+	failed: 'bad',
+	blocked: 'bad',
+};
+
+/** What became of one hook's text, and the text. */
+export function hookRunLines(run: HookRun, width: number, indent: string, longest = Infinity): Line[] {
+	const {event, delivery, detail, text, stderr} = run;
+	const body = [
+		...(text ? paragraph(text, width, `${indent}│ `, 'dim') : []),
+		...(stderr ? paragraph(`stderr: ${stderr}`, width, `${indent}│ `, 'warn') : []),
+	];
+	const title = [indent, `${event} hook: `, styled(tones[delivery], delivery), detail ? ` (${detail})` : ''];
+	const heading = wrap(title, width, `${indent}  `);
+	return [...heading, ...body.slice(0, longest), ...(body.length > longest ? [[styled('dim', `${indent}│ …`)]] : [])];
 }

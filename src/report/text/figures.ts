@@ -1,10 +1,10 @@
 import {dollars} from '../../core/figures.ts';
 import type {Wait} from '../../core/runner.ts';
 import {tokensOf, type Outcome, type Step} from '../../core/shot.ts';
-import {count, oneLine} from '../../core/text.ts';
+import {count, oneLine, present} from '../../core/text.ts';
 import {skillFilesIn, type CaseResult, type ClassifiedShot, type Interval, type Summary} from '../../stats/rates.ts';
 import {joined, styled, type Line, type Span, type Tone} from './line.ts';
-import {directReadText, present} from './words.ts';
+import {directReadText} from './words.ts';
 
 /** Rounding never turns a failure into 100%, or a success into 0%. */
 export function percent(rate: number | null): string {

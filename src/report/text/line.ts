@@ -167,3 +167,7 @@ export function sideBySide(columns: readonly (readonly Line[])[], width: number)
 export function sections(...blocks: readonly (readonly Line[] | false | undefined)[]): Line[] {
 	return blocks.flatMap((block) => (block && block.length > 0 ? [[], ...block] : [])).slice(1);
 }
+
+export function plainText(line: Line): string {
+	return line.map(textOf).join('').trimEnd();
+}

@@ -1,5 +1,5 @@
 import type {Settings} from '../../core/settings.ts';
-import {textOf, toneOf, type Line, type Span, type Tone} from './line.ts';
+import {plainText, textOf, toneOf, type Line, type Span, type Tone} from './line.ts';
 
 // CI runners execute some lines of a job's output. The escape is a visible backslash, because they are .NET programs,
 // whose default string comparison skips invisible characters.
@@ -46,10 +46,6 @@ const styles: Readonly<Record<Tone, readonly [number, number]>> = {
 
 export function widthFor(stream: NodeJS.WriteStream): number {
 	return stream.isTTY && stream.columns > 0 ? Math.max(40, stream.columns) : 120;
-}
-
-export function plainText(line: Line): string {
-	return line.map(textOf).join('').trimEnd();
 }
 
 const asciiSigns = new Map(

@@ -12,11 +12,6 @@ import {styled, type Line} from './line.ts';
 
 // How a case is named and explained, in every report and page.
 
-/** The texts that apply, of a list in which each is written as `condition && text`. */
-export function present(...texts: readonly (string | false | undefined)[]): string[] {
-	return texts.flatMap((text) => text || []);
-}
-
 /** What a shot did, for a reader who does not know the outcomes' names. */
 export const outcomeWords: Readonly<Record<Outcome, string>> = {
 	pass: 'passed',

@@ -1,8 +1,8 @@
 import type {ProjectContext} from '../../commands/authoring/context.ts';
 import type {Proposal} from '../../commands/authoring/draft.ts';
 import {ablationText, proposalLine} from '../../commands/authoring/print.ts';
+import {cutLines, cutTitle, fitSummary} from '../../commands/fit/action.ts';
 import type {Fitting} from '../../commands/fit/fit.ts';
-import {cutLines, cutTitle, fitSummary} from '../../commands/fit/print.ts';
 import {standingLines, suggestionText} from '../../commands/suggest/print.ts';
 import {count} from '../../core/text.ts';
 import {cut, sections, styled, wrap, type Line} from '../../report/text/line.ts';

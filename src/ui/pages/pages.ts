@@ -1,7 +1,6 @@
 import {checkText} from '../../commands/check/print.ts';
-import {digestEval} from '../../commands/eval/digest.ts';
 import {answersText, evalSummary} from '../../commands/eval/print.ts';
-import {ruleScoresText} from '../../commands/hook/print-rules.ts';
+import {ruleScoresText} from '../../commands/hook/rules.ts';
 import {problemKinds} from '../../core/problem-kinds.ts';
 import {describeProblem} from '../../core/problem.ts';
 import {writtenText} from '../../core/snapshot.ts';
@@ -11,9 +10,9 @@ import {asLikelyCase, triage} from '../../diagnose/triage.ts';
 import {errorsSection} from '../../report/case-lists.ts';
 import {sentenceOf} from '../../report/comparison-words.ts';
 import {digestArms} from '../../report/digest.ts';
+import {gridText} from '../../report/measurement-document.ts';
 import {setupBlocks} from '../../report/tables.ts';
 import {diffText} from '../../report/terminal/diff.ts';
-import {gridText} from '../../report/terminal/grid.ts';
 import {terminalLines} from '../../report/terminal/render.ts';
 import {triedLines, whyLines} from '../../report/terminal/run.ts';
 import {paragraph, sections, styled, wrap} from '../../report/text/line.ts';
@@ -101,7 +100,7 @@ export const pages: Readonly<Record<Exclude<PageName, 'main'>, (input: PageInput
 		const pairs = result.open.map((one) => answersText(result.scores, one, width, answerRows));
 		return {
 			title: `Answers${progressText(view.progress.answers)}`,
-			lines: sections(evalSummary(digestEval(result), width), ...pairs),
+			lines: sections(evalSummary(result, width), ...pairs),
 		};
 	},
 	rules({view, width}) {

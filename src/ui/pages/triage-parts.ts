@@ -3,7 +3,7 @@ import type {Case} from '../../core/case.ts';
 import {sum} from '../../core/lists.ts';
 import type {Shot, Step} from '../../core/shot.ts';
 import {oneLine, quoteForShell} from '../../core/text.ts';
-import {hookRunLines} from '../../report/terminal/hooks.ts';
+import {hookRunLines} from '../../report/terminal/messages.ts';
 import {inSubagent, markOf, seconds, shotFacts} from '../../report/text/figures.ts';
 import {styled, wrap, type Line} from '../../report/text/line.ts';
 import {outcomeWords} from '../../report/text/words.ts';

@@ -1,4 +1,4 @@
-import {explainLines} from '../../commands/hook/print-rules.ts';
+import {explainLines} from '../../commands/hook/rules.ts';
 import {wantedSkills} from '../../core/case.ts';
 import {ageText} from '../../core/figures.ts';
 import {unique} from '../../core/lists.ts';

@@ -1,10 +1,10 @@
 import {isPositive, wantedSkills} from '../../core/case.ts';
 import {ageText} from '../../core/figures.ts';
-import {count, oneLine} from '../../core/text.ts';
+import {count, oneLine, present} from '../../core/text.ts';
 import {notShownLabels} from '../../diagnose/not-shown.ts';
 import {marks} from '../../report/text/figures.ts';
 import {fit, joined, styled, widthOf, wrap, type Line} from '../../report/text/line.ts';
-import {historyMark, present} from '../../report/text/words.ts';
+import {historyMark} from '../../report/text/words.ts';
 import {mainTakerOf} from '../../stats/compare.ts';
 import type {CaseResult} from '../../stats/rates.ts';
 import type {CaseRow, WatchView} from '../../watch/selectors.ts';

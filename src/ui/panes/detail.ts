@@ -1,3 +1,4 @@
+import {ageText} from '../../core/figures.ts';
 import {memo} from '../../core/memo.ts';
 import {nameList} from '../../core/names.ts';
 import {writtenText, type Skill} from '../../core/snapshot.ts';
@@ -10,10 +11,8 @@ import {modelNotes} from '../../diagnose/unchosen-model.ts';
 import {installErrorOf} from '../../engine/halt.ts';
 import {changeLines, changesBetween, type Change} from '../../report/terminal/variant-diff.ts';
 import {caveats, percent, range} from '../../report/text/figures.ts';
-import {styled, wrap, type Line} from '../../report/text/line.ts';
-import {plainText} from '../../report/text/print.ts';
+import {plainText, styled, wrap, type Line} from '../../report/text/line.ts';
 import {negatives, type Summary} from '../../stats/rates.ts';
-import {earlierLines} from '../../watch/earlier-words.ts';
 import {latestResult, type CaseRow, type SkillRow, type WatchView} from '../../watch/selectors.ts';
 import {clipped, type Pane, type Size} from './pane.ts';
 import {checkedText, overallLine, resultLine} from './result.ts';
@@ -57,10 +56,17 @@ function checkedLine(view: WatchView): Line {
 function rateFacts(summary: Summary, rows: readonly CaseRow[], {shown}: WatchView): Line[] {
 	const stale = rows.filter((row) => row.stale && row.stale.at === undefined).length;
 	const {rate, measured, interval, guessed} = summary;
+	const times = rows.flatMap((row) => row.stale?.at ?? []);
+	const earlier = count(times.length, 'case shows an earlier result', 'cases show earlier results');
 	const remarks = caveats(summary);
 	return [
 		[styled('dim', stale > 0 ? `* ${count(stale, 'case was', 'cases were')} last run before ${shown.variant}.` : '')],
-		...earlierLines(rows),
+		[
+			styled(
+				'dim',
+				times.length > 0 ? `* ${earlier}, from ${ageText(Math.min(...times))}. No verdict counts these.` : '',
+			),
+		],
 		[styled('warn', remarks && `Shots: ${remarks}.`)],
 		[styled('warn', guessed > 0 ? `${count(guessed, 'label is', 'labels are')} guessed.` : '')],
 		[styled('dim', rate === null ? '' : `${percent(rate)} of ${count(measured, 'shot')}, 95% CI ${range(interval)}.`)],

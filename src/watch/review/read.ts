@@ -1,6 +1,5 @@
-import type {HistoryCopy} from '../../commands/usage/review/history-copy.ts';
 import {reviewItemOf, settledTest, type ReviewItem} from '../../commands/usage/review/review-items.ts';
-import {SessionReader, type Surroundings} from '../../commands/usage/review/session-reader.ts';
+import {SessionReader, type HistoryCopy, type Surroundings} from '../../commands/usage/review/session-reader.ts';
 import {readUsage} from '../../commands/usage/usage.ts';
 import {isSystemError, messageOf, UserError} from '../../core/problem.ts';
 import type {ImportedPlan} from '../../project/edit/imported-case.ts';

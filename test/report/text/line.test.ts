@@ -1,7 +1,6 @@
 import {expect, test} from 'vitest';
 import {dollars} from '../../../src/core/figures.ts';
-import {widthOf, wrap} from '../../../src/report/text/line.ts';
-import {plainText} from '../../../src/report/text/print.ts';
+import {plainText, widthOf, wrap} from '../../../src/report/text/line.ts';
 import {table} from '../../../src/report/text/table.ts';
 
 test('Japanese wraps between characters, never before a full stop or inside a Latin word', () => {

@@ -1,3 +1,0 @@
-import {commands} from '../table.ts';
-
-export const suggestOptions = commands.suggest.options;
