@@ -1,5 +1,7 @@
-import {setMaxListeners} from 'node:events';
-import {setImmediate} from 'node:timers/promises';
+import {addAbortListener, setMaxListeners} from 'node:events';
+import {setImmediate, setTimeout as sleep} from 'node:timers/promises';
+
+export const pollMs = 30;
 
 /** A controller that any number of tasks may listen to. */
 export function sharedController(): AbortController {
@@ -8,17 +10,21 @@ export function sharedController(): AbortController {
 	return controller;
 }
 
-/** The result of the work, or undefined as soon as the signal aborts. */
-export async function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
-	let onAbort = (): void => {};
-	const aborted = new Promise<undefined>((resolve) => (onAbort = () => resolve(undefined)));
-	signal.addEventListener('abort', onAbort);
-	if (signal.aborted) onAbort();
-	try {
-		return await Promise.race([work, aborted]);
-	} finally {
-		signal.removeEventListener('abort', onAbort);
+/** The result of the work. It rejects with the signal's reason as soon as that aborts. */
+export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+	return new Promise((resolve, reject) => {
+		const listener = addAbortListener(signal, () => reject(signal.reason));
+		void work.then(resolve, reject).then(() => listener[Symbol.dispose]());
+	});
+}
+
+/** Asks again and again, until the answer is yes or the time is up. Returns the last answer. */
+export async function waitUntil(isDone: () => boolean | Promise<boolean>, timeoutMs: number): Promise<boolean> {
+	for (let waitedMs = 0; waitedMs < timeoutMs; waitedMs += pollMs) {
+		if (await isDone()) return true;
+		await sleep(pollMs);
 	}
+	return isDone();
 }
 
 const sliceMs = 10;

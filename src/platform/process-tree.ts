@@ -75,7 +75,9 @@ export function startProcess({program, args, env, folder, onLine, ...ending}: Pr
 	let isRunning = true;
 	let pipeTimer: NodeJS.Timeout | undefined;
 	const watchdog =
-		pid === undefined ? undefined : startWatchdog({pid, mark, input: child.stdin, isRunning: () => isRunning}, ending);
+		pid === undefined
+			? undefined
+			: startWatchdog({...ending, pid, mark, input: child.stdin, isRunning: () => isRunning});
 	if (watchdog) running.add(watchdog);
 	const cancelCleanup = cleanUpOnExit(endAll);
 	const lines = splitLines(onLine);

@@ -3,13 +3,12 @@ import {once} from 'node:events';
 import {statSync} from 'node:fs';
 import {delimiter} from 'node:path';
 import type {Writable} from 'node:stream';
-import {setTimeout as sleep} from 'node:timers/promises';
+import {pollMs, waitUntil} from './abort.ts';
 import {runSync, type Ending} from './child.ts';
 import {currentEnv} from './environment.ts';
 
 /** Claude Code gives up a refresh after 30 s. */
 const longestLockMs = 35_000;
-const pollMs = 50;
 
 // A lock is renewed while it is held, so an older one was left by a process that died.
 function isLocked(locks: readonly string[]): boolean {
@@ -18,7 +17,7 @@ function isLocked(locks: readonly string[]): boolean {
 
 /** Settles when none of these lock files is held. */
 export async function whileLocked(locks: readonly string[]): Promise<void> {
-	for (let waitedMs = 0; waitedMs < longestLockMs && isLocked(locks); waitedMs += pollMs) await sleep(pollMs);
+	await waitUntil(() => !isLocked(locks), longestLockMs);
 }
 
 function whileLockedSync(locks: readonly string[]): void {
@@ -39,7 +38,7 @@ export type Watchdog = {
 	waitSync(): void;
 };
 
-type Watched = {
+type Watched = Ending & {
 	readonly pid: number;
 	readonly mark: string;
 	readonly input: Writable;
@@ -88,7 +87,7 @@ done`;
  * A shell script beside the process, which does its job even if skillwatch is killed. It keeps the process's input open,
  * because Claude Code exits at the end of its input, also in the middle of a refresh.
  */
-function startScript({pid, mark, input}: Watched, {locks = [], scope = '', depth = 0, isRefreshing}: Ending): Watchdog {
+function startScript({pid, mark, input, locks = [], scope = '', depth = 0, isRefreshing}: Watched): Watchdog {
 	const script = scriptFor(process.platform === 'linux' ? listByProc : listByPs);
 	const values = [String(pid), mark, scope, String(depth), isRefreshing ? 'KILL' : 'TERM', ...locks];
 	const env = {PATH: ['/usr/bin', '/bin', '/usr/sbin', currentEnv().PATH ?? '/sbin'].join(delimiter)};
@@ -120,7 +119,7 @@ function startScript({pid, mark, input}: Watched, {locks = [], scope = '', depth
 }
 
 // Windows has no signal that asks a console program to end, and itself ends the children of a process that is killed.
-function startTaskkill({pid, isRunning}: Watched, {locks = []}: Ending): Watchdog {
+function startTaskkill({pid, isRunning, locks = []}: Watched): Watchdog {
 	const kill = (): void => {
 		if (isRunning()) runSync('taskkill', ['/pid', String(pid), '/T', '/F']);
 	};
@@ -134,6 +133,6 @@ function startTaskkill({pid, isRunning}: Watched, {locks = []}: Ending): Watchdo
 	};
 }
 
-export function startWatchdog(watched: Watched, ending: Ending): Watchdog {
-	return process.platform === 'win32' ? startTaskkill(watched, ending) : startScript(watched, ending);
+export function startWatchdog(watched: Watched): Watchdog {
+	return process.platform === 'win32' ? startTaskkill(watched) : startScript(watched);
 }

@@ -1,21 +1,12 @@
-import {
-	chmodSync,
-	existsSync,
-	mkdirSync,
-	readdirSync,
-	readFileSync,
-	rm,
-	rmdirSync,
-	rmSync,
-	watch,
-	writeFileSync,
-} from 'node:fs';
+import {chmodSync, mkdirSync, readdirSync, readFileSync, rm, rmdirSync, rmSync, watch, writeFileSync} from 'node:fs';
 import {dirname, join} from 'node:path';
+import {orUndefined} from '../core/or-undefined.ts';
 import type {StagedFile} from '../core/staging.ts';
+import {pollMs} from '../platform/abort.ts';
 import type {Child} from '../platform/child.ts';
 import {isInside} from '../platform/folders.ts';
 import {createLink} from '../platform/write-files.ts';
-import type {Command, Log} from './sandbox.ts';
+import type {Command} from './sandbox.ts';
 
 /** The contents of a staged folder, as a stamp for each path. */
 export type Contents = ReadonlyMap<string, string>;
@@ -45,7 +36,7 @@ function resolveInside(top: string, path: string): string {
 
 export function applyChanges(top: string, {remove, write}: Changes): void {
 	const isLeftEmpty = (folder: string): boolean =>
-		folder !== top && dirname(folder) !== top && existsSync(folder) && readdirSync(folder).length === 0;
+		folder !== top && dirname(folder) !== top && orUndefined(() => readdirSync(folder))?.length === 0;
 	for (const path of remove.map((name) => resolveInside(top, name))) {
 		rmSync(path, {force: true, recursive: true});
 		for (let folder = dirname(path); isLeftEmpty(folder); folder = dirname(folder)) rmdirSync(folder);
@@ -64,27 +55,12 @@ export function applyChanges(top: string, {remove, write}: Changes): void {
 	}
 }
 
-// Only for a machine that has run out of file watchers, or whose file system has none.
-const pollMs = 20;
-
-// Files are deleted in the background, since a slow disk would otherwise delay every shot. `deleting` holds their names.
-function collect(path: string, {summarize}: Log, root: string, deleting: Set<string>): string[] {
-	const names = readdirSync(path).filter((name) => !deleting.has(name));
-	return names.flatMap((name) => {
-		const line = name.endsWith('.json') ? summarize({name, text: readFileSync(join(path, name), 'utf8')}, root) : '';
-		if (line === undefined) return [];
-		deleting.add(name);
-		// A file that could not be deleted is not read again, and goes with its folder.
-		rm(join(path, name), {force: true, recursive: true}, (error) => error ?? deleting.delete(name));
-		return line || [];
-	});
-}
-
 function onChange(path: string, callback: () => void): () => void {
 	try {
 		const watcher = watch(path, {persistent: false}, callback).on('error', () => {});
 		return () => watcher.close();
 	} catch {
+		// The machine has run out of file watchers, or its file system has none.
 		const timer = setInterval(callback, pollMs).unref();
 		return () => clearInterval(timer);
 	}
@@ -104,23 +80,28 @@ export function withLog(
 	const path = join(folder, log.folder);
 	mkdirSync(path, {recursive: true, mode: 0o700});
 	const deleting = new Set<string>();
-	const read = (): void => {
-		try {
-			for (const line of collect(path, log, root, deleting)) onLine(line);
-		} catch {
-			// The workspace is being removed. A shot whose log is missing is reported as unverified.
-		}
+	const summarize = (name: string): void => {
+		const line = name.endsWith('.json') ? log.summarize(name, readFileSync(join(path, name), 'utf8'), root) : '';
+		if (line === undefined) return;
+		deleting.add(name);
+		// In the background, since a slow disk would delay every shot. A file that cannot be deleted is not read again.
+		rm(join(path, name), {force: true, recursive: true}, (error) => error ?? deleting.delete(name));
+		if (line) onLine(line);
 	};
+	// It fails when the workspace is being removed. A shot whose log is missing is reported as unverified.
+	const read = (): void =>
+		orUndefined(() =>
+			readdirSync(path)
+				.filter((name) => !deleting.has(name))
+				.forEach(summarize),
+		);
 	const stop = onChange(path, read);
 	const child = start(command);
 	const exited = child.exited.then((exit) => {
 		stop();
 		read();
-		try {
-			rmSync(path, {force: true, recursive: true});
-		} catch {
-			// It is removed with the workspace.
-		}
+		// If this fails, it is removed with the workspace.
+		orUndefined(() => rmSync(path, {force: true, recursive: true}));
 		return exit;
 	});
 	return {...child, exited};

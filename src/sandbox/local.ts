@@ -1,7 +1,7 @@
 import {randomUUID} from 'node:crypto';
 import {existsSync, mkdirSync, rmSync} from 'node:fs';
 import {join} from 'node:path';
-import {codeOf, messageOf, UserError} from '../core/problem.ts';
+import {codeOf, messageOf} from '../core/problem.ts';
 import {workFolder} from '../core/snapshot.ts';
 import {clip, oneLine} from '../core/text.ts';
 import type {Child} from '../platform/child.ts';
@@ -10,18 +10,17 @@ import {cacheFolder} from '../platform/folders.ts';
 import {startProcess} from '../platform/process-tree.ts';
 import {applyChanges, diffFiles, markUnknown, withLog, type Contents} from './folder.ts';
 import {inBubblewrap, inSandboxExec, sandboxedRoot} from './operating-systems.ts';
-import {runOnce, type Command, type Finished, type Sandbox, type Workspace} from './sandbox.ts';
+import {runOnce, sandboxFailed, type Command, type Finished, type Sandbox, type Workspace} from './sandbox.ts';
 import {releaseSlot, takeSlot} from './slots.ts';
 
-function explainDiskErrors<T>(work: () => T): T {
+function changeDisk<T>(isOpen: boolean, work: () => T): T {
+	if (!isOpen) throw new Error('cancelled');
 	try {
 		return work();
 	} catch (error) {
 		if (codeOf(error) === undefined) throw error;
-		throw new UserError(
-			`The temporary folder cannot store the sandbox (${messageOf(error)}). Free some space there, or set TMPDIR to another folder.`,
-			{code: 'SANDBOX_FAILED', cause: error},
-		);
+		const advice = 'Free some space there, or set TMPDIR to another folder.';
+		throw sandboxFailed(`The temporary folder cannot store the sandbox (${messageOf(error)}). ${advice}`, error);
 	}
 }
 
@@ -39,10 +38,11 @@ function isMounted(sandboxed: boolean): boolean {
 	return sandboxed && process.platform !== 'darwin';
 }
 
-function openWorkspace(project: string, sandboxed: boolean, isPaid: boolean): Workspace {
+function openWorkspace(project: string, sandboxed: boolean, isPaid: boolean, opened: Set<Workspace>): Workspace {
 	const folder = takeSlot(project, isPaid);
 	mkdirSync(join(folder, workFolder));
 	let present: Contents = new Map();
+	let removing: Promise<void> | undefined;
 	const running = new Set<Child>();
 	const root = isMounted(sandboxed) ? sandboxedRoot : folder;
 	const start = (command: Command): Child => {
@@ -50,38 +50,60 @@ function openWorkspace(project: string, sandboxed: boolean, isPaid: boolean): Wo
 		const placed = inPlace(command, folder);
 		return startProcess(sandboxed ? inSandboxExec(placed, folder, project) : placed);
 	};
-	return {
+	const remove = async (): Promise<void> => {
+		// A process that is still running could create the folder again.
+		for (const child of running) child.kill();
+		if (running.size > 0) await Promise.all([...running].map(({exited}) => exited));
+		releaseSlot(folder, present.size > 5000);
+		opened.delete(workspace);
+	};
+	const workspace: Workspace = {
 		root,
 		folder,
 		async put(files) {
 			const changes = diffFiles(present, files);
 			present = markUnknown(present, changes);
-			explainDiskErrors(() => applyChanges(folder, changes));
+			changeDisk(!removing, () => applyChanges(folder, changes));
 			present = changes.contents;
 		},
 		start(command) {
-			const child = explainDiskErrors(() => withLog(command, {folder, root}, start));
+			const child = changeDisk(!removing, () => withLog(command, {folder, root}, start));
 			running.add(child);
 			void child.exited.then(() => running.delete(child));
 			return child;
 		},
-		async dispose() {
-			// A process that is still running could create the folder again.
-			for (const child of running) child.kill();
-			if (running.size > 0) await Promise.all([...running].map(({exited}) => exited));
-			releaseSlot(folder, present.size > 5000);
-		},
+		dispose: () => (removing ??= remove()),
 	};
+	opened.add(workspace);
+	return workspace;
 }
 
-/** Stages copies in the temporary folder. `unsandboxed` is the reason for not sandboxing processes, if there is one. */
-export function localSandbox(project: string, unsandboxed?: string): Sandbox {
-	return {
-		label: unsandboxed ? 'local, unconfined' : 'local, confined',
-		isSandboxed: !unsandboxed,
-		hasOneRoot: isMounted(!unsandboxed),
-		open: async (isPaid = false) => explainDiskErrors(() => openWorkspace(project, !unsandboxed, isPaid)),
-	};
+/** Stages copies in the temporary folder. */
+export class LocalSandbox implements Sandbox {
+	readonly label: string;
+	/** Whether processes see every workspace at the same path. */
+	readonly hasOneRoot: boolean;
+	isClosed = false;
+	private readonly opened = new Set<Workspace>();
+
+	/** `isSandboxed` is whether processes are confined, and so whether a command's `mounts` apply. */
+	constructor(
+		private readonly project: string,
+		readonly isSandboxed: boolean,
+	) {
+		this.label = isSandboxed ? 'local, confined' : 'local, unconfined';
+		this.hasOneRoot = isMounted(isSandboxed);
+	}
+
+	async open(isPaid = false): Promise<Workspace> {
+		return changeDisk(!this.isClosed, () => openWorkspace(this.project, this.isSandboxed, isPaid, this.opened));
+	}
+
+	/** Disposes of every workspace, which cancels the work in it. */
+	async close(): Promise<void> {
+		this.isClosed = true;
+		await Promise.all([...this.opened].map((workspace) => workspace.dispose()));
+	}
 }
 
 /** The program that sandboxes a process on this system, if there is one. */

@@ -1,12 +1,10 @@
+import {UserError} from '../core/problem.ts';
 import {workFolder} from '../core/snapshot.ts';
 import type {StagedFile} from '../core/staging.ts';
 import type {Child, Exit, ProcessSpec} from '../platform/child.ts';
 
 /** Turns a finished file into one line of output. It returns undefined for a file that is still being written. */
-export type Summarize = (
-	file: {readonly name: string; readonly text: string},
-	workspaceRoot: string,
-) => string | undefined;
+export type Summarize = (name: string, text: string, workspaceRoot: string) => string | undefined;
 
 /** A private folder in which a process writes JSON files. Each is summarized in the sandbox, and then deleted. */
 export type Log = {
@@ -17,9 +15,9 @@ export type Log = {
 
 export type Mounts = {
 	/** Such as the place of a login that it refreshes. */
-	readonly writable: readonly string[];
+	readonly writable?: readonly string[];
 	/** These can be read, and no more, even inside a writable or a temporary folder. */
-	readonly readOnly: readonly string[];
+	readonly readOnly?: readonly string[];
 	/** Makes those of macOS writable. */
 	readonly keychains?: boolean;
 };
@@ -36,7 +34,7 @@ export type Command = ProcessSpec & {
 	readonly log?: Log;
 };
 
-/** A staged folder that belongs to one worker pool. */
+/** A staged folder, with the processes that run in it. */
 export type Workspace = {
 	/** The path that processes see. */
 	readonly root: string;
@@ -45,19 +43,20 @@ export type Workspace = {
 	/** Makes the folder contain exactly these files, writing only what changed. */
 	put(files: readonly StagedFile[]): Promise<void>;
 	start(command: Command): Child;
+	/** Ends its processes too. It may be called again. */
 	dispose(): Promise<void>;
 };
 
 export type Sandbox = {
 	/** For the header, such as "local, confined". */
 	readonly label: string;
-	/** Whether a command's `mounts` apply. */
-	readonly isSandboxed?: boolean;
-	/** Whether processes see every workspace at the same path. */
-	readonly hasOneRoot?: boolean;
 	/** The path is in each request, so those for paid shots repeat whatever free work is open, and the prompt cache hits. */
 	open(isPaid?: boolean): Promise<Workspace>;
 };
+
+export function sandboxFailed(message: string, cause?: unknown): UserError {
+	return new UserError(message, {code: 'SANDBOX_FAILED', cause});
+}
 
 export type Finished = Exit & {readonly stdout: string};
 
@@ -73,7 +72,7 @@ export async function runIn(workspace: Workspace, command: ShortCommand, timeout
 	return {...exit, stdout: lines.join('\n')};
 }
 
-/** Lends a new, empty workspace. Its end is also that of the processes in it. */
+/** Lends a new, empty workspace. */
 export async function withWorkspace<T>(sandbox: Sandbox, work: (workspace: Workspace) => Promise<T>): Promise<T> {
 	const workspace = await sandbox.open();
 	try {

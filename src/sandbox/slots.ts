@@ -3,10 +3,12 @@ import {randomUUID} from 'node:crypto';
 import {lstatSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, writeFileSync} from 'node:fs';
 import {dirname, join} from 'node:path';
 import {hashOf} from '../core/hash.ts';
-import {codeOf, UserError} from '../core/problem.ts';
+import {orUndefined} from '../core/or-undefined.ts';
+import {codeOf} from '../core/problem.ts';
 import {homeFolder, temporaryFolder} from '../platform/environment.ts';
 import {isInside, realPath} from '../platform/folders.ts';
 import {cleanUpOnExit} from '../platform/process-tree.ts';
+import {sandboxFailed} from './sandbox.ts';
 
 /** The slots that this process holds, each with the function that cancels its cleanup on exit. */
 const held = new Map<string, () => void>();
@@ -27,17 +29,12 @@ export function slotsFolder(root: string): string {
 function requireOwnFolder(folder: string): void {
 	const stats = lstatSync(folder);
 	if (!stats.isDirectory() || (process.getuid && stats.uid !== process.getuid()))
-		throw new UserError(`${folder} belongs to someone else. Remove it, or set TMPDIR to another folder.`, {
-			code: 'SANDBOX_FAILED',
-		});
+		throw sandboxFailed(`${folder} belongs to someone else. Remove it, or set TMPDIR to another folder.`);
 }
 
+// It fails if another slot is in use, or the folder is already gone.
 function removeIfEmpty(folder: string): void {
-	try {
-		rmdirSync(folder);
-	} catch {
-		// Another slot is in use, or the folder is already gone.
-	}
+	orUndefined(() => rmdirSync(folder));
 }
 
 function isAlive(pid: number): boolean {

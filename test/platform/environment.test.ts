@@ -9,7 +9,7 @@ import {claudeFolder, dataFolder} from '../../src/platform/folders.ts';
 import {readSettings} from '../../src/project/config.ts';
 import {checkOut} from '../../src/project/git/snapshot.ts';
 import {findRoot} from '../../src/project/project.ts';
-import {localSandbox} from '../../src/sandbox/local.ts';
+import {LocalSandbox} from '../../src/sandbox/local.ts';
 import {makeScratch} from '../support/scratch.ts';
 import {until} from '../support/until.ts';
 
@@ -52,7 +52,7 @@ test('a workspace leaves no process, file or signal listener after it is dispose
 	const {project, home, tmp} = makeScratch();
 	const listeners = process.listenerCount('SIGTERM');
 	await withEnvironment({cwd: project, env: {HOME: home, TMPDIR: tmp}}, async () => {
-		const workspace = await localSandbox(project, 'a test').open();
+		const workspace = await new LocalSandbox(project, false).open();
 		const lines: string[] = [];
 		const child = workspace.start({
 			program: 'sh',

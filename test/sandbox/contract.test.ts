@@ -2,7 +2,7 @@ import {describe, expect, onTestFinished, test} from 'vitest';
 import {hashBytes} from '../../src/core/hash.ts';
 import type {StagedFile} from '../../src/core/staging.ts';
 import {Fleet} from '../../src/sandbox/daytona/fleet.ts';
-import {localSandbox} from '../../src/sandbox/local.ts';
+import {LocalSandbox} from '../../src/sandbox/local.ts';
 import type {Sandbox, Workspace} from '../../src/sandbox/sandbox.ts';
 import manifest from '../../package.json' with {type: 'json'};
 import {daytonaProject} from '../support/daytona/project.ts';
@@ -17,7 +17,7 @@ const version = manifest.optionalDependencies['@anthropic-ai/claude-code'];
 async function openSandbox(kind: string): Promise<Sandbox> {
 	const {scratch, options} = await daytonaProject({});
 	enterEnvironment(scratch, await startModel(), options);
-	if (kind !== 'daytona') return localSandbox(scratch.project, kind === 'sandboxed' ? undefined : 'a test');
+	if (kind !== 'daytona') return new LocalSandbox(scratch.project, kind === 'sandboxed');
 	const fleet = new Fleet({
 		project: scratch.project,
 		size: 1,

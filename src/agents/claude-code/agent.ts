@@ -2,6 +2,7 @@ import {offlineModel, ownModel, type Arm, type ArmSpec, type Provider} from '../
 import {mentionsFile, type Case} from '../../core/case.ts';
 import {hashOf} from '../../core/hash.ts';
 import type {InstallProblem} from '../../core/install.ts';
+import {describedIn} from '../../core/listing.ts';
 import {memo} from '../../core/memo.ts';
 import {UserError, type Problem} from '../../core/problem.ts';
 import type {Attempt, Probe, ProviderSettings, RunConfig, SessionConfig, ShotRequest} from '../../core/runner.ts';
@@ -14,19 +15,19 @@ import type {Project} from '../../project/project.ts';
 import type {Agent, AgentFacts, DefaultListing, OpenOptions, Staged} from '../agent.ts';
 import {LoopbackServer} from '../shared/loopback-server.ts';
 import {filesKey} from '../shared/staged-files.ts';
-import {gatewayHost, offlineRefusal, statedBilling} from './auth/billing.ts';
-import {withPolicy} from './auth/policy.ts';
+import {TestCache} from '../shared/test-cache.ts';
+import {gatewayHost, offlineRefusal} from './auth/billing.ts';
 import {connect, type Connection} from './connect.ts';
 import {oldShotsProblem} from './find-binary.ts';
 import {freeTestProblems} from './free-tests.ts';
-import {InstallTester} from './install/observe.ts';
+import {observationSchema} from './install/observation.ts';
+import {testInstall} from './install/observe.ts';
 import {ServerRecorder} from './mcp/recorder.ts';
-import {chosenModel, probeDefaultModel} from './model-defaults.ts';
 import {barToReuse} from './pool/reuse.ts';
 import {ClaudeRunner} from './runner.ts';
+import {chosenModel, sessionOf} from './staging/arguments.ts';
 import {inContext, readContextFiles, type ContextFiles} from './staging/context.ts';
 import {repositoryFiles} from './staging/repository.ts';
-import {sessionOf} from './staging/session.ts';
 import {stageArm} from './staging/stage-variant.ts';
 
 const loginAdvice =
@@ -36,16 +37,15 @@ const loginAdvice =
 export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 	readonly id = 'claude-code';
 	readonly facts: AgentFacts;
-	private readonly installs: InstallTester;
+	private readonly installs = new TestCache(observationSchema);
 	private readonly contexts = new WeakMap<Project, Map<string, ContextFiles>>();
 	private readonly recorder = new ServerRecorder();
 
 	private constructor(connection: Connection) {
 		super(connection);
-		const {binary, sandbox, unsandboxed, policy, billing} = connection;
+		const {binary, local, fleet, unsandboxed, policy, billing} = connection;
 		const managed = Object.keys(policy).filter((key) => key !== '$schema');
-		this.facts = {...binary, billing: billing.kind, sandbox: sandbox.label, unsandboxed, managed};
-		this.installs = new InstallTester(connection);
+		this.facts = {...binary, billing: billing.kind, sandbox: (fleet ?? local).label, unsandboxed, managed};
 	}
 
 	static async open(project: Project, settings: Settings, options: OpenOptions): Promise<ClaudeCodeAgent> {
@@ -132,9 +132,8 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 	}
 
 	private providerOf(model: string, {hooks, stateless}: Staging, access: ProviderSettings): Provider {
-		const {binary, fleet, policy, sandbox, billing: atLaunch} = this.connection;
-		const {provider, shapingKey, hookKey} = this.launchers.launcherFor(access).environment;
-		const billing = statedBilling(provider, withPolicy(access, policy)) ?? atLaunch;
+		const {binary, fleet, billing: atLaunch} = this.connection;
+		const {provider, shapingKey, hookKey, stated: billing = atLaunch} = this.launcher.accountOf(access);
 		const endpoints = Object.entries(provider).filter(([name]) => /_BASE_URL$|_USE_/.test(name));
 		const offline = model === offlineModel;
 		// The offline model's second version reads the text of a project's own hooks differently.
@@ -147,7 +146,7 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 			agentVersion: binary.version,
 			billing: offline ? 'offline' : billing.kind,
 			account: billing.label,
-			place: sandbox.label,
+			place: this.facts.sandbox,
 			gateway: offline ? undefined : gatewayHost(provider),
 			takesHistory: !fleet,
 			oldShotsProblem: oldShotsProblem(binary.version),
@@ -155,7 +154,7 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 	}
 
 	secretsOf(access: ProviderSettings): readonly string[] {
-		return this.launchers.launcherFor(access).environment.secrets;
+		return this.launcher.accountOf(access).secrets;
 	}
 
 	whyUnusable(model: string): Error | undefined {
@@ -175,30 +174,32 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 	}
 
 	testInstall(_config: RunConfig, snapshot: Snapshot): Promise<InstallProblem[]> {
-		return this.installs.test(snapshot);
+		return testInstall(this.connection, this.installs, snapshot);
 	}
 
 	inspect(arm: Arm, cases: readonly Case[]): Promise<Problem[]> {
 		return freeTestProblems(this, arm, cases);
 	}
 
-	probeDefault(arm: Arm, against: string, measured: Promise<Probe | undefined>): Promise<DefaultListing | undefined> {
-		return probeDefaultModel(this.connection.binary, arm, (own) => this.probe(own), {against, measured});
+	async probeDefault(arm: Arm): Promise<DefaultListing> {
+		const {model, listing} = await this.probe(arm);
+		return {model, described: describedIn(listing)};
 	}
 
 	async runHooks(arm: Arm, prompt: string): Promise<Trace> {
-		return (await this.prober.record(arm, prompt, true)).attempt.trace;
+		return (await this.prober.record(arm, prompt, 'hooks')).trace;
 	}
 
 	async close(): Promise<void> {
+		const {local, fleet, loopback} = this.connection;
 		// A pool that is still waiting for its sandbox is freed by the fleet's close.
 		await Promise.all([
 			this.pool.close(),
-			this.installs.close(),
+			local.close(),
+			fleet?.close(),
 			this.recorder.close(),
-			this.connection.fleet?.close(),
-			this.launchers.refresher.close(),
+			this.launcher.refresher.close(),
 		]);
-		this.connection.loopback.close();
+		loopback.close();
 	}
 }

@@ -7,9 +7,10 @@ import {clip, oneLine} from '../../core/text.ts';
 import {runIn, type Workspace} from '../../sandbox/sandbox.ts';
 import {failed, unsent, type Limits} from '../shared/shot.ts';
 import type {Variables} from '../shared/variables.ts';
-import type {LaunchSpec, ResumeSource, WorkerPool} from './pool/worker-pool.ts';
+import type {ProcessTarget} from './pool/process-pool.ts';
 import type {ClaudeProcess} from './protocol/claude-process.ts';
 import {conclude, type Exchange} from './protocol/conclude.ts';
+import {blocksOf, parentOf} from './protocol/records.ts';
 import {grantsMoreThanReading} from './staging/arguments.ts';
 
 type Files = Readonly<Record<string, string>>;
@@ -19,9 +20,7 @@ const longestTrace = 1_000_000;
 /** The main model's messages and calls. `before` and `after` are the working folder's files around the run. */
 function transcriptOf({records, result}: Exchange, before: Files = {}, after: Files = {}): Transcript {
 	const messages = records.filter((record) => record.type === 'assistant' || record.type === 'user');
-	const blocks = messages.flatMap((record) =>
-		record.type === 'assistant' && !record.parent_tool_use_id ? record.message.content : [],
-	);
+	const blocks = messages.filter((record) => record.type === 'assistant' && !parentOf(record)).flatMap(blocksOf);
 	const lines = messages.map(({type, message: {model, content}}) => JSON.stringify({type, message: {model, content}}));
 	return {
 		// A run that ends at its turn limit has no result text.
@@ -60,10 +59,9 @@ async function readWorkspace(stage: Workspace, node: string, env: Variables): Pr
 }
 
 type Tools = {
-	readonly resumeFrom: ResumeSource | undefined;
 	readonly node: string;
 	readonly env: Variables;
-	readonly talk: (claude: ClaudeProcess, limits: Limits) => Promise<Exchange | undefined>;
+	readonly talk: (claude: ClaudeProcess, limits: Limits) => Promise<Exchange>;
 };
 
 function asFailed(attempt: Attempt, reason: string): Attempt {
@@ -72,29 +70,23 @@ function asFailed(attempt: Attempt, reason: string): Attempt {
 
 /** Runs a prompt to its final answer, in a folder that nothing else uses. */
 export async function takeAnswer(
-	workers: WorkerPool,
-	spec: LaunchSpec,
+	{workers, spec, resumeFrom}: ProcessTarget,
 	request: ShotRequest,
 	task: Extract<Task, {kind: 'answer'}>,
-	{resumeFrom, node, env, talk}: Tools,
-): Promise<Attempt | undefined> {
-	const stage = await workers.open(spec);
-	if (!stage) return undefined;
+	{node, env, talk}: Tools,
+): Promise<Attempt> {
+	const stage = await workers.withSpec(spec, (staged) => staged);
 	if (task.scaffold !== undefined) {
 		// The script gets no credential.
 		const script = {program: 'bash', args: [posix.join(stage.root, task.scaffold)], env: {...env, ...task.env}};
 		const {ok, how, stderr} = await runIn(stage, {...script, hidesProject: true}, task.timeoutMs);
 		if (!ok) return unsent(failed(`the scaffold script ${how}: ${clip(oneLine(stderr), 300)}`));
 	}
-	const writes = grantsMoreThanReading(task);
 	const before = await readWorkspace(stage, node, env);
 	const worker = await workers.acquire(spec, request.signal, {resumeFrom});
-	if (!worker) return undefined;
 	// A tool may work in silence for as long as the case allows.
-	const seen = await talk(worker.claude, {timeoutMs: task.timeoutMs, longestMs: task.timeoutMs}).finally(() =>
-		workers.release(worker, false),
-	);
-	if (!seen) return undefined;
+	const limits = {timeoutMs: task.timeoutMs, longestMs: task.timeoutMs};
+	const seen = await talk(worker.claude, limits).finally(() => workers.release(worker, false));
 
 	const attempt = conclude(seen, request.config.staging, task);
 	if (attempt.trace.end === 'failed') return attempt;
@@ -105,7 +97,7 @@ export async function takeAnswer(
 			`a ${denied.tool_name} call was denied: your managed settings set allowManagedPermissionRulesOnly, so the tools that the case grants are not allowed`,
 		);
 	try {
-		const after = writes ? await readWorkspace(stage, node, env) : before;
+		const after = grantsMoreThanReading(task) ? await readWorkspace(stage, node, env) : before;
 		return {...attempt, trace: {...attempt.trace, transcript: transcriptOf(seen, before, after)}};
 	} catch (error) {
 		return asFailed(attempt, messageOf(error));

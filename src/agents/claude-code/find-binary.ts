@@ -1,12 +1,9 @@
 import {createRequire} from 'node:module';
 import {dirname, join} from 'node:path';
 import {execa} from 'execa';
-import * as z from 'zod';
 import {UserError} from '../../core/problem.ts';
 import {fromWorkingFolder} from '../../platform/environment.ts';
 import {executableAt, findTools} from '../../platform/find-executable.ts';
-import {statOf} from '../../project/files/disk.ts';
-import {loadResult, saveResult} from '../shared/test-cache.ts';
 import type {Variables} from '../shared/variables.ts';
 
 export type Binary = {
@@ -16,9 +13,6 @@ export type Binary = {
 };
 
 const packageName = '@anthropic-ai/claude-code';
-
-// Version managers' shims are programs too, but far smaller than Claude Code.
-const smallestNative = 100_000_000;
 
 // The platform's package holds the binary whether or not the wrapper's install script ran.
 function packaged(): string[] {
@@ -36,11 +30,6 @@ function packaged(): string[] {
 }
 
 async function versionOf(path: string, env: Variables, timeout: number): Promise<string | undefined> {
-	// A native program's version changes only with its file. A wrapper script's may change at any time.
-	const isNative = (statOf(path)?.size ?? 0) > smallestNative;
-	const name = {kind: 'version', binary: {path, version: ''}, inputs: []};
-	const known = isNative ? loadResult(name, z.string()) : undefined;
-	if (known) return known;
 	const {stdout} = await execa(path, ['--version'], {
 		cwd: fromWorkingFolder(),
 		env,
@@ -50,9 +39,7 @@ async function versionOf(path: string, env: Variables, timeout: number): Promise
 		killSignal: 'SIGKILL',
 		reject: false,
 	});
-	const version = /^\d+\.\d+\.\d+\S*/.exec(stdout ?? '')?.[0];
-	if (isNative && version) saveResult(name, version);
-	return version;
+	return /^\d+\.\d+\.\d+\S*/.exec(stdout ?? '')?.[0];
 }
 
 /** `--claude`, else the one on PATH, else the packaged one. */
@@ -81,8 +68,7 @@ export const oldestSupported = '2.1.193';
 
 /** False for a version that is not known. */
 export function isBefore(version: string, other: string): boolean {
-	const [a = [], b = []] = [version, other].map((text) => text.split('.', 3).map((part) => Number.parseInt(part, 10)));
-	return (a.map((part, index) => part - (b[index] ?? 0)).find((difference) => difference !== 0) ?? 0) < 0;
+	return /^\d/.test(version) && version.localeCompare(other, 'en', {numeric: true}) < 0;
 }
 
 export function requireSupported({version, path}: Binary): void {

@@ -6,71 +6,58 @@ import type {Problem} from '../../core/problem.ts';
 import type {RunConfig} from '../../core/runner.ts';
 import {limitsOf} from '../shared/shot.ts';
 import {generatedJson, plainStaging} from '../shared/staged-files.ts';
-import {cachedResult} from '../shared/test-cache.ts';
+import {TestCache} from '../shared/test-cache.ts';
 import {hookBan} from './auth/policy.ts';
-import type {Responder} from './loopback.ts';
+import {Launcher} from './launcher.ts';
+import {say, type Responder} from './loopback.ts';
 import {nameProblems} from './name-problems.ts';
 import type {ClaudeProcess} from './protocol/claude-process.ts';
 import {exchange} from './protocol/exchange.ts';
 import {hasTools, readRequest, type ModelRequest} from './protocol/model-request.ts';
 import type {ClaudeRunner} from './runner.ts';
 import {projectSettings} from './staging/mounts.ts';
-import {describeGuardFailure} from './verify/guard-proof.ts';
 
 // What this version of Claude Code does by itself, asked in an empty project and cached.
 const named = z.array(z.object({name: z.string()})).catch([]);
 const builtInsSchema = z.object({commands: named, agents: named});
 const firstPrompt = 'Before the compaction';
 
-type Question<T> = {
-	readonly kind: string;
-	readonly schema: z.ZodType<T>;
-	/** `prepare` makes the process ready for prompts. */
-	readonly ask: (claude: ClaudeProcess, prepare: () => Promise<void>) => Promise<unknown>;
-};
-
 function askOnce<T>(
-	{launchers, pool, connection}: ClaudeRunner,
+	launcher: Launcher,
 	config: RunConfig,
-	{kind, schema, ask}: Question<T>,
+	{kind, schema}: {readonly kind: string; readonly schema: z.ZodType<T>},
+	ask: (claude: ClaudeProcess) => Promise<T>,
 ): Promise<T> {
-	const {binary, policy} = connection;
-	return cachedResult({kind, binary, inputs: [policy, launchers.environmentOf(config).shapingKey]}, schema, () => {
-		const {withMemory, stateless, isRepository} = config.staging;
-		const empty = plainStaging(kind, [generatedJson(projectSettings, {})]);
-		const spec = launchers.recorderSpec({...config, staging: {...empty, withMemory, stateless, isRepository}});
-		return pool.withOwnProcess({...spec, async prepare() {}}, async (claude) =>
-			schema.parse(await ask(claude, () => spec.prepare(claude, pool.timeoutMs))),
-		);
-	});
+	const {binary, policy} = launcher.connection;
+	const {withMemory, stateless, isRepository} = config.staging;
+	const staging = {...plainStaging(kind, [generatedJson(projectSettings, {})]), withMemory, stateless, isRepository};
+	const name = {kind, binary, inputs: [policy, launcher.accountOf(config.providerConfig).shapingKey]};
+	return new TestCache(schema).get(name, () =>
+		launcher.withProcess(launcher.specOf({...config, staging}, 'probe'), ask),
+	);
 }
 
 /** The built-in commands, skills included, and the built-in subagents. */
-function builtInsOf(runner: ClaudeRunner, config: RunConfig): Promise<z.infer<typeof builtInsSchema>> {
-	const ask = (claude: ClaudeProcess): Promise<unknown> => claude.control('initialize', runner.pool.timeoutMs);
-	return askOnce(runner, config, {kind: 'built-ins', schema: builtInsSchema, ask});
+function builtInsOf(launcher: Launcher, config: RunConfig): Promise<z.infer<typeof builtInsSchema>> {
+	const question = {kind: 'built-ins', schema: builtInsSchema};
+	return askOnce(launcher, config, question, async ({introduction}) => builtInsSchema.parse(introduction));
 }
 
 /** Whether a live session sends no listing once it has been compacted. */
-function dropsListingOnCompaction(runner: ClaudeRunner, config: RunConfig): Promise<boolean> {
-	return askOnce(runner, config, {
-		kind: 'compaction',
-		schema: z.boolean(),
-		async ask(claude, prepare) {
-			await prepare();
-			const requests: ModelRequest[] = [];
-			const respond: Responder = (request) => {
-				if (hasTools(request)) requests.push(request);
-				return [{type: 'text', text: '<summary>Nothing has happened.</summary>'}];
-			};
-			// Older versions do not compact a single turn.
-			for (const prompt of [firstPrompt, 'Hello', '/compact', 'Hello'])
-				await exchange(claude, {prompt, respond}, limitsOf(runner.connection.settings, config));
-			const [before, after] = [requests[0], requests.at(-1)];
-			if (!before || !after || JSON.stringify(after.messages).includes(firstPrompt)) return false;
-			const {listing, laterListing} = readRequest(after);
-			return readRequest(before).listing.length > 0 && listing.length + laterListing.length === 0;
-		},
+function dropsListingOnCompaction(launcher: Launcher, config: RunConfig): Promise<boolean> {
+	return askOnce(launcher, config, {kind: 'compaction', schema: z.boolean()}, async (claude) => {
+		const requests: ModelRequest[] = [];
+		const respond: Responder = (request) => {
+			if (hasTools(request)) requests.push(request);
+			return say('<summary>Nothing has happened.</summary>');
+		};
+		// Older versions do not compact a single turn.
+		for (const prompt of [firstPrompt, 'Hello', '/compact', 'Hello'])
+			await exchange(claude, {prompt, respond}, limitsOf(launcher.connection.settings, config));
+		const [before, after] = [requests[0], requests.at(-1)];
+		if (!before || !after || JSON.stringify(after.messages).includes(firstPrompt)) return false;
+		const {listing, laterListing} = readRequest(after);
+		return readRequest(before).listing.length > 0 && listing.length + laterListing.length === 0;
 	});
 }
 
@@ -79,40 +66,35 @@ function warnAbout(cases: readonly Case[], id: Problem['id'], message: string): 
 }
 
 // One prompt stands for all that start with its sign, so that 800 cases take a few requests.
-async function promptProblems(runner: ClaudeRunner, arm: Arm, cases: readonly Case[]): Promise<Problem[]> {
+async function promptProblems({prober}: ClaudeRunner, arm: Arm, cases: readonly Case[]): Promise<Problem[]> {
 	const problems: Problem[] = [];
 	for (const [sign, group] of groupBy(cases, ({prompt, skip}) => (skip ? [] : [leadingSign(prompt) ?? []].flat()))) {
-		if (!(await runner.prober.dropsListing(arm, group[0]?.prompt ?? ''))) continue;
+		if (!(await prober.dropsListing(arm, group[0]?.prompt ?? ''))) continue;
 		const message = `Claude Code sends a prompt that starts with "${sign}" without the skill listing, so no skill can fire and its shots are errors. Put a word first.`;
 		problems.push(...warnAbout(group, 'prompt-without-listing', message));
 	}
 	return problems;
 }
 
-async function compactionProblems(runner: ClaudeRunner, arm: Arm, cases: readonly Case[]): Promise<Problem[]> {
+async function compactionProblems({launcher}: ClaudeRunner, arm: Arm, cases: readonly Case[]): Promise<Problem[]> {
 	const compacted = cases.filter(({history, skip}) => !skip && history?.entries.some(({kind}) => kind === 'summary'));
-	if (compacted.length === 0 || !(await dropsListingOnCompaction(runner, arm))) return [];
+	if (compacted.length === 0 || !(await dropsListingOnCompaction(launcher, arm))) return [];
 	const message = `its history was compacted, and Claude Code ${arm.provider.agentVersion} sends no skill listing after a compaction. Its shots have one, so a real session does worse. Run: claude update`;
 	return warnAbout(compacted, 'no-listing-after-compaction', message);
 }
 
 /** What would keep shots from counting, found by asking `claude` against the recorder. */
 export async function freeTestProblems(runner: ClaudeRunner, arm: Arm, cases: readonly Case[]): Promise<Problem[]> {
-	const [guard, prompts, compactions, {commands, agents}] = await Promise.all([
-		isOffline(arm) ? undefined : runner.proveGuard(arm.turns),
+	const [unsafe, prompts, compactions, {commands, agents}] = await Promise.all([
+		isOffline(arm) ? undefined : runner.guard.whyUnsafe({turns: arm.turns}),
 		promptProblems(runner, arm, cases),
 		compactionProblems(runner, arm, cases),
-		builtInsOf(runner, arm),
+		builtInsOf(runner.launcher, arm),
 		runner.pool.prove(),
 	]);
-	const errors = [
-		guard?.holds === false ? describeGuardFailure(guard, arm.turns) : undefined,
-		hookBan(runner.connection.policy, arm.staging),
-	];
+	const errors = [unsafe, hookBan(runner.connection.policy, arm.staging)].filter((message) => message !== undefined);
 	return [
-		...errors.flatMap((message): Problem[] =>
-			message ? [{id: 'setup', severity: 'error', file: '.', message: `${message}.`}] : [],
-		),
+		...errors.map((message): Problem => ({id: 'setup', severity: 'error', file: '.', message: `${message}.`})),
 		...prompts,
 		...compactions,
 		...nameProblems(arm.snapshot, {skill: commands.map(({name}) => name), agent: agents.map(({name}) => name)}),

@@ -3,7 +3,7 @@ import type {Listing} from '../../core/listing.ts';
 import type {ClassifierQuestion} from '../../core/llm-eval-prompt.ts';
 import {escapeRegExp, parseJson} from '../../core/text.ts';
 import {noPickText, pickSkills} from '../shared/offline-picks.ts';
-import type {ReplyBlock} from './loopback.ts';
+import {callOf, say, type ReplyBlock} from './loopback.ts';
 import {hasTools, readRequest, type HookText, type ModelRequest} from './protocol/model-request.ts';
 
 const classifierSchema: z.ZodType<ClassifierQuestion> = z.object({
@@ -46,7 +46,7 @@ export function answerHook(
 	if (hasTools(request)) return undefined;
 	const asked = classifierSchema.safeParse(parseJson(readRequest(request).prompt)).data;
 	// A "prompt" hook's gate is let through.
-	return [{type: 'text', text: JSON.stringify(asked ? pick(asked) : {ok: true})}];
+	return say(JSON.stringify(asked ? pick(asked) : {ok: true}));
 }
 
 /** The offline model. It sees the listing, the last prompt and its hooks' text: no case, history or expected answer. */
@@ -55,10 +55,9 @@ export function answerOffline(request: ModelRequest, sampleIndex: number): Reply
 	if (forHook) return forHook;
 	// It chooses once, and does not follow what a skill says.
 	const last = request.messages.findLast(({role}) => role === 'user')?.content;
-	if (Array.isArray(last) && last.some(({type}) => type === 'tool_result')) return [{type: 'text', text: 'Done.'}];
+	if (Array.isArray(last) && last.some(({type}) => type === 'tool_result')) return say('Done.');
 	const {prompt, listing, hookTexts} = readRequest(request);
 	const suggested = suggestedSkills(listing, hookTexts);
 	const skills = suggested.length > 0 ? suggested : pickSkills(listing, prompt, sampleIndex);
-	if (skills.length === 0) return [{type: 'text', text: noPickText}];
-	return skills.map((skill) => ({type: 'tool_use', name: 'Skill', input: {skill}}));
+	return skills.length === 0 ? say(noPickText) : skills.map((skill) => callOf('Skill', {skill}));
 }

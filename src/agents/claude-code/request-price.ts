@@ -1,6 +1,9 @@
 import * as z from 'zod';
 import {charactersPerToken} from '../../core/history.ts';
 import type {RequestPrice} from '../../core/request.ts';
+import type {Limits} from '../shared/shot.ts';
+import {ClaudeProcess} from './protocol/claude-process.ts';
+import {exchange} from './protocol/exchange.ts';
 import type {ModelRequest} from './protocol/model-request.ts';
 import type {Usage} from './protocol/records.ts';
 
@@ -20,10 +23,19 @@ export const pricedTokens = 1000;
 const tokenStep = 250;
 const cacheLifeMs = {short: 300_000, hour: 3_600_000};
 
-/** `costOf` has `claude` price one free reply that reports this usage. */
-export async function readPrices(output: number, costOf: (usage: Usage) => Promise<number>): Promise<TokenPrices> {
-	// A reply's cost is the difference of two totals, and so has rounding noise.
-	const price = async (usage: Usage): Promise<number> => Number(((await costOf(usage)) / pricedTokens).toPrecision(9));
+/** A reply's cost is the difference of two totals, and so has rounding noise. */
+export function perToken(costUsd: number): number {
+	return Number((costUsd / pricedTokens).toPrecision(9));
+}
+
+/** Has a process of the recorder price free replies that report each kind of usage. */
+export async function readPrices(claude: ClaudeProcess, output: number, limits: Limits): Promise<TokenPrices> {
+	const price = async (usage: Usage): Promise<number> => {
+		if (claude.route) claude.route.usage = usage;
+		const {ended, costUsd} = await exchange(claude, {prompt: 'Hello'}, limits);
+		if (ended) throw new Error('claude did not price a free reply');
+		return perToken(costUsd);
+	};
 	const written = {cache_creation_input_tokens: pricedTokens};
 	return {
 		plain: await price({input_tokens: pricedTokens}),

@@ -2,12 +2,38 @@ import {join} from 'node:path';
 import * as z from 'zod';
 import {workFolder} from '../../core/snapshot.ts';
 import type {StagedFile} from '../../core/staging.ts';
-import type {Command, Mounts, Workspace} from '../../sandbox/sandbox.ts';
+import type {Mounts, Workspace} from '../../sandbox/sandbox.ts';
 import type {Binary} from '../driver/driver.ts';
-import {JsonRpc} from '../driver/json-rpc.ts';
+import {JsonRpc, type Incoming} from '../driver/json-rpc.ts';
+import type {AgentCommand} from '../shared/agent-process.ts';
 import {generatedFile} from '../shared/staged-files.ts';
 import type {Variables} from '../shared/variables.ts';
-import {toToml, toTomlValue, type Table} from './toml.ts';
+
+export type Table = Readonly<Record<string, unknown>>;
+
+// JSON's escapes are TOML's too, but TOML also forbids a bare DEL.
+function quote(text: string): string {
+	return JSON.stringify(text).replaceAll('\u007F', String.raw`\u007F`);
+}
+
+// TOML has no null. The order is fixed because Codex reports settings in one that changes, and the text is hashed.
+function assignments(table: object): string[] {
+	return Object.entries(table)
+		.filter(([, value]) => value !== null && value !== undefined)
+		.map(([key, value]) => `${quote(key)} = ${toTomlValue(value)}`)
+		.sort();
+}
+
+/** JSON data as a TOML value on one line. */
+export function toTomlValue(value: unknown): string {
+	if (typeof value === 'string') return quote(value);
+	if (Array.isArray(value)) return `[${value.map(toTomlValue).join(', ')}]`;
+	return typeof value === 'object' && value !== null ? `{${assignments(value).join(', ')}}` : JSON.stringify(value);
+}
+
+export function toToml(table: Table): string {
+	return `${assignments(table).join('\n')}\n`;
+}
 
 // Starting `codex app-server`. It gets a home inside the workspace, because it writes databases, logs and skills there.
 /** Stands in for CODEX_HOME, relative to the workspace's root. */
@@ -26,16 +52,15 @@ export function configFile(config: Table): StagedFile {
 
 /** A link in the scratch home to an entry of the user's own. */
 export function linkTo(userHome: string, name: string): StagedFile {
-	const link = join(userHome, name);
-	return {path: `${scratchHome}/${name}`, hash: 'link', executable: false, link, read: () => Buffer.alloc(0)};
+	return {...generatedFile(`${scratchHome}/${name}`, ''), hash: 'link', link: join(userHome, name)};
 }
 
 export function commandOf(
 	{path, folders}: Binary,
 	{root}: Workspace,
 	args: readonly string[],
-	{env, mounts, overrides = {}}: Start,
-): Omit<Command, 'onLine'> {
+	{env, mounts: {writable, readOnly = []}, overrides = {}}: Start,
+): AgentCommand {
 	// Another HOME hides ~/.agents/skills, and the shell's profile.
 	const home = join(root, 'home');
 	const settings = Object.entries(overrides).filter(([, value]) => value !== undefined);
@@ -44,14 +69,8 @@ export function commandOf(
 		args: [...args, ...settings.flatMap(([key, value]) => ['-c', `${key}=${toTomlValue(value)}`])],
 		env: {HOME: home, ...env, CODEX_HOME: join(root, scratchHome), NO_COLOR: '1'},
 		folder: workFolder,
-		mounts: {writable: mounts.writable, readOnly: [...folders, ...mounts.readOnly]},
+		mounts: {writable, readOnly: [...folders, ...readOnly]},
 	};
-}
-
-export async function initialize(rpc: JsonRpc): Promise<void> {
-	const clientInfo = {name: 'skillwatch', version: '1'};
-	await rpc.request('initialize', {clientInfo, capabilities: {experimentalApi: true}});
-	rpc.notify('initialized');
 }
 
 // What a running Codex says that it has loaded.
@@ -70,22 +89,41 @@ const hookSchema = z.object({
 	isManaged: z.boolean(),
 });
 
+const featuresSchema = z.object({data: z.array(z.object({name: z.string(), enabled: z.boolean()}))});
+
 export type LoadedSkills = z.infer<typeof skillsSchema>;
 export type Hook = z.infer<typeof hookSchema>;
 
-/** It also makes Codex read the files again. Without that, new threads keep the old descriptions. */
-export async function listSkills(rpc: JsonRpc, cwd: string): Promise<LoadedSkills> {
-	const result = await rpc.request('skills/list', {cwds: [cwd], forceReload: true});
-	return z.object({data: z.tuple([skillsSchema])}).parse(result).data[0];
-}
+/** A `codex app-server` that runs in `cwd`. */
+export class AppServer extends JsonRpc {
+	readonly cwd: string;
 
-export async function listHooks(rpc: JsonRpc, cwd: string): Promise<Hook[]> {
-	const result = await rpc.request('hooks/list', {cwds: [cwd]});
-	return z.object({data: z.tuple([z.object({hooks: z.array(hookSchema)})])}).parse(result).data[0].hooks;
-}
+	constructor(workspace: Workspace, command: AgentCommand, onMessage: (message: Incoming) => void = () => {}) {
+		super(workspace, command, onMessage);
+		this.cwd = join(workspace.root, workFolder);
+	}
 
-export async function isFeatureOn(rpc: JsonRpc, feature: string): Promise<boolean> {
-	const result = await rpc.request('experimentalFeature/list', {limit: 1000});
-	const {data} = z.object({data: z.array(z.object({name: z.string(), enabled: z.boolean()}))}).parse(result);
-	return data.some(({name, enabled}) => name === feature && enabled);
+	async initialize(): Promise<void> {
+		await this.request('initialize', {
+			clientInfo: {name: 'skillwatch', version: '1'},
+			capabilities: {experimentalApi: true},
+		});
+		this.notify('initialized');
+	}
+
+	/** It also makes Codex read the files again. Without that, new threads keep the old descriptions. */
+	async listSkills(): Promise<LoadedSkills> {
+		const result = await this.request('skills/list', {cwds: [this.cwd], forceReload: true});
+		return z.object({data: z.tuple([skillsSchema])}).parse(result).data[0];
+	}
+
+	async listHooks(): Promise<Hook[]> {
+		const result = await this.request('hooks/list', {cwds: [this.cwd]});
+		return z.object({data: z.tuple([z.object({hooks: z.array(hookSchema)})])}).parse(result).data[0].hooks;
+	}
+
+	async isFeatureOn(feature: string): Promise<boolean> {
+		const {data} = featuresSchema.parse(await this.request('experimentalFeature/list', {limit: 1000}));
+		return data.some(({name, enabled}) => name === feature && enabled);
+	}
 }

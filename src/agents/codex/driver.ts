@@ -5,12 +5,11 @@ import {currentEnv, fromWorkingFolder, homeFolder} from '../../platform/environm
 import type {Driver, Setup, SetupContext} from '../driver/driver.ts';
 import {baseVariables, dueTimesIn, loginMounts} from '../driver/stage.ts';
 import {pickVariables} from '../shared/variables.ts';
-import {commandOf, configFile, linkTo, type Start} from './app-server.ts';
-import {serve} from './loopback.ts';
+import {commandOf, configFile, linkTo, toToml, type Start} from './app-server.ts';
 import {loopbackOverrides, providerOf} from './provider.ts';
+import {serve} from './request.ts';
 import {CodexServer} from './server.ts';
 import {quietConfig, quietFeatures, shotConfig} from './shot-config.ts';
-import {toToml} from './toml.ts';
 import {dueTimesSchema, findLogin, loginFile, readUserConfig, type Found} from './user-config.ts';
 
 function describeManaged({managedSkills, managedHooks}: Found): string[] {
@@ -39,10 +38,8 @@ async function setUp(context: SetupContext): Promise<Setup> {
 	const catalog = config.model_catalog_json === undefined ? [] : [config.model_catalog_json];
 
 	const startOf = (loopbackUrl: string | undefined): Start => {
-		if (loopbackUrl !== undefined) {
-			const overrides = loopbackOverrides(provider, loopbackUrl);
-			return {env: baseVariables(), mounts: {writable: [], readOnly: catalog}, overrides};
-		}
+		if (loopbackUrl !== undefined)
+			return {env: baseVariables(), mounts: {readOnly: catalog}, overrides: loopbackOverrides(provider, loopbackUrl)};
 		const {writable, readOnly} = loginMounts(login && join(userHome, loginFile));
 		const certificate = pickVariables((name) => name === 'CODEX_CA_CERTIFICATE');
 		return {

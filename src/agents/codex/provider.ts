@@ -4,8 +4,8 @@ import {unique} from '../../core/lists.ts';
 import {hostOf} from '../../core/text.ts';
 import type {EnvironmentVariables} from '../../platform/environment.ts';
 import {pickVariables, type Variables} from '../shared/variables.ts';
+import type {Table} from './app-server.ts';
 import type {ProviderTable, UserConfig} from './shot-config.ts';
-import type {Table} from './toml.ts';
 import {apiKey, noAccount, type Account} from './user-config.ts';
 
 export type Provider = {

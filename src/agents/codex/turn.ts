@@ -2,7 +2,7 @@ import * as z from 'zod';
 import {parseJson} from '../../core/text.ts';
 import type {Question, Reply, ReplyStep, Usage} from '../driver/driver.ts';
 import {stepsOfCall} from './calls.ts';
-import {itemSchema, readInput, textOf, type Input, type Item} from './items.ts';
+import {itemSchema, readInput, textOf, type Item} from './request.ts';
 
 const turnErrorSchema = z.object({
 	message: z.string(),
@@ -74,7 +74,6 @@ function toUsage(usage: z.infer<typeof usageSchema>): Usage {
 export class TurnReader {
 	private readonly inputItems: Item[] = [];
 	private readonly steps: ReplyStep[] = [];
-	private parsedInput: Input | undefined;
 	private arriving = '';
 	private hasBegun = false;
 	private isWhole = false;
@@ -94,7 +93,7 @@ export class TurnReader {
 
 	get reply(): Reply {
 		const ending = this.ending ?? {end: 'failed', message: 'the turn did not end'};
-		return {...ending, model: this.model, usage: this.usage, sent: this.input.sent};
+		return {...ending, model: this.model, usage: this.usage, sent: readInput(this.inputItems).sent};
 	}
 
 	read(method: string, params: unknown): void {
@@ -105,10 +104,6 @@ export class TurnReader {
 			if (!(error instanceof z.ZodError)) throw error;
 			this.ending = {end: 'failed', message: `Codex sent a "${method}" event in a form that skillwatch does not know`};
 		}
-	}
-
-	private get input(): Input {
-		return (this.parsedInput ??= readInput(this.inputItems));
 	}
 
 	private follow(method: string, params: unknown): void {
@@ -144,7 +139,7 @@ export class TurnReader {
 			this.arriving = '';
 			this.report();
 		} else if (item.type.endsWith('_call')) {
-			this.steps.push(...stepsOfCall(item, this.input.catalog, this.cwd));
+			this.steps.push(...stepsOfCall(item, readInput(this.inputItems).catalog, this.cwd));
 			this.report();
 		} else if (item.type === 'reasoning') {
 			this.hasBegun = true;
@@ -155,13 +150,9 @@ export class TurnReader {
 	private readInputItem(item: Item): void {
 		const text = item.role === 'user' ? textOf(item) : '';
 		const name = text === this.question.prompt ? undefined : /^<skill>\s*<name>(.*?)<\/name>/.exec(text)?.[1];
-		if (name === undefined) {
-			this.inputItems.push(item);
-			this.parsedInput = undefined;
-			return;
-		}
 		const message = `Codex loads "${name}" by itself for a prompt that mentions it with "$", so the model decides nothing. Remove the "$"`;
-		this.ending = {end: 'refused', message};
+		if (name === undefined) this.inputItems.push(item);
+		else this.ending = {end: 'refused', message};
 	}
 
 	private report(): void {

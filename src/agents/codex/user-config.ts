@@ -2,26 +2,16 @@ import {existsSync, readdirSync, readFileSync} from 'node:fs';
 import {dirname, join} from 'node:path';
 import * as z from 'zod';
 import {messageOf, UserError} from '../../core/problem.ts';
-import {workFolder} from '../../core/snapshot.ts';
 import type {StagedFile} from '../../core/staging.ts';
 import {oneLine, parseJson} from '../../core/text.ts';
 import {homeFolder} from '../../platform/environment.ts';
 import {realPath} from '../../platform/folders.ts';
 import {runIn, withWorkspace, type Workspace} from '../../sandbox/sandbox.ts';
 import {startMs, type Setup, type SetupContext} from '../driver/driver.ts';
-import {JsonRpc, refusalIn} from '../driver/json-rpc.ts';
+import {refusalIn} from '../driver/json-rpc.ts';
 import {baseVariables} from '../driver/stage.ts';
 import {within} from '../shared/agent-process.ts';
-import {
-	commandOf,
-	configFile,
-	initialize,
-	linkTo,
-	listHooks,
-	listSkills,
-	scratchHome,
-	type Hook,
-} from './app-server.ts';
+import {AppServer, commandOf, configFile, linkTo, scratchHome, type Hook} from './app-server.ts';
 import {configSchema, quietConfig, quietFeatures, type UserConfig} from './shot-config.ts';
 
 // The login stays where it is. Codex reaches it through a link, which it follows when it refreshes the tokens too.
@@ -45,7 +35,7 @@ export async function findLogin(context: SetupContext, userHome: string): Promis
 	if (!existsSync(file)) return undefined;
 	return withWorkspace(context.sandbox, async (workspace) => {
 		await workspace.put([linkTo(userHome, loginFile)]);
-		const start = {env: baseVariables(), mounts: {writable: [], readOnly: [userHome, dirname(realPath(file))]}};
+		const start = {env: baseVariables(), mounts: {readOnly: [userHome, dirname(realPath(file))]}};
 		const command = commandOf(context.binary, workspace, ['login', 'status'], start);
 		const {ok, stdout, stderr} = await runIn(workspace, command, startMs);
 		if (!ok) return undefined;
@@ -87,14 +77,13 @@ async function ask({binary, root}: SetupContext, workspace: Workspace, userHome:
 	const command = commandOf(binary, workspace, ['app-server'], {
 		// A path in the settings may start with "~".
 		env: {...baseVariables(), HOME: homeFolder()},
-		mounts: {writable: [], readOnly: [userHome, ...links.map(({link = ''}) => link)].map(realPath)},
+		mounts: {readOnly: [userHome, ...links.map(({link = ''}) => link)].map(realPath)},
 	});
-	const rpc = new JsonRpc(workspace, command, () => {});
-	await initialize(rpc);
-	const cwd = join(workspace.root, workFolder);
+	const rpc = new AppServer(workspace, command);
+	await rpc.initialize();
 	const [{skills}, hooks, machine] = await Promise.all([
-		listSkills(rpc, cwd),
-		listHooks(rpc, cwd),
+		rpc.listSkills(),
+		rpc.listHooks(),
 		rpc.request('config/read', {}),
 	]);
 

@@ -11,9 +11,8 @@ import type {Snapshot} from '../../core/snapshot.ts';
 import type {Project} from '../../project/project.ts';
 import type {Agent, AgentFacts, Staged} from '../agent.ts';
 import {LoopbackServer} from '../shared/loopback-server.ts';
-import {ReuseProof} from '../shared/reuse-proof.ts';
 import {cancelled, failed, unsent} from '../shared/shot.ts';
-import type {Proof} from '../shared/test-cache.ts';
+import {ReuseProof, type Proof} from '../shared/test-cache.ts';
 import {DriverShot} from './driver-shot.ts';
 import type {Driver} from './driver.ts';
 import {locate} from './locate.ts';
@@ -31,7 +30,6 @@ export class DriverAgent implements Agent {
 	private readonly recordings = new QuickLru<string, Promise<Recording>>({maxSize: 64});
 	private readonly reuse: ReuseProof;
 	private readonly gate: RefreshGate;
-	private isClosed = false;
 
 	private constructor(private readonly installed: Installed) {
 		const {driver, binary, setup, sandbox, unsandboxed, settings} = installed;
@@ -114,7 +112,7 @@ export class DriverAgent implements Agent {
 
 	warm(config: RunConfig): void {
 		// A process may refresh the login as it starts.
-		if (this.isClosed || (config.model !== offlineModel && this.gate.isDue(config.model))) return;
+		if (config.model !== offlineModel && this.gate.isDue(config.model)) return;
 		this.poolFor(config).warm(config.staging, this.reuse.known?.holds === false);
 	}
 
@@ -148,8 +146,7 @@ export class DriverAgent implements Agent {
 	}
 
 	async close(): Promise<void> {
-		this.isClosed = true;
-		await Promise.all([...this.pools.values()].map((pool) => pool.close()));
+		await this.installed.sandbox.close();
 		this.installed.loopback.close();
 	}
 
@@ -161,7 +158,6 @@ export class DriverAgent implements Agent {
 
 	/** Probes and the offline model share the pool that goes to the loopback model. */
 	private poolFor(config: RunConfig, isFree = config.model === offlineModel, name = 'free'): ServerPool {
-		if (this.isClosed) throw new Error('cancelled');
 		const model = config.model === ownModel || config.model === offlineModel ? undefined : config.model;
 		const key = JSON.stringify([model, isFree ? name : `arm ${config.poolKey}`]);
 		const pool = memo(this.pools, key, () => new ServerPool(this.installed, {model, isFree, lock: this.gate.lock}));

@@ -8,10 +8,9 @@ import type {Settings} from '../../core/settings.ts';
 import {longestText, type Step, type Trace} from '../../core/shot.ts';
 import {clip, oneLine} from '../../core/text.ts';
 import {untilAborted} from '../../platform/abort.ts';
-import {failureOf} from '../shared/failure.ts';
 import {noPickText, pickSkills} from '../shared/offline-picks.ts';
-import {broken, cancelled, emptyReply, failed, limitsOf, ShotClock, type Ending} from '../shared/shot.ts';
-import type {ListedSkill, LoopbackRequest, Reply, ReplyStep, SentParts} from './driver.ts';
+import {broken, cancelled, emptyReply, failed, failureOf, limitsOf, ShotClock, type Ending} from '../shared/shot.ts';
+import type {ListedSkill, LoopbackAnswer, LoopbackRequest, Reply, ReplyStep, SentParts} from './driver.ts';
 import {nameOf, rootMark, toListing, type Recording} from './recorder.ts';
 import type {Lease} from './server-pool.ts';
 
@@ -54,7 +53,7 @@ export class DriverShot {
 	}
 
 	async take(): Promise<Attempt> {
-		if (this.isOffline) this.answerOffline();
+		if (this.isOffline) this.lease.answerWith((request) => this.answerOffline(request));
 		const reply = await this.ask().catch((error: unknown): undefined => {
 			const title = agentTitles[this.request.config.agent];
 			this.clock.ending ??= failed(`${title} failed: ${messageOf(error)}`, {kind: 'noResponse'});
@@ -64,15 +63,13 @@ export class DriverShot {
 		return this.attemptOf(reply);
 	}
 
-	private answerOffline(): void {
+	private answerOffline(request: LoopbackRequest): LoopbackAnswer {
 		const {config, sampleIndex} = this.request;
-		this.lease.answerWith((request) => {
-			this.offlineRequest ??= request;
-			const listing = request.listing.map((entry) => ({...entry, name: nameOf(config.staging, entry)}));
-			const picked = pickSkills(listing, request.prompt, sampleIndex);
-			const skills = picked.flatMap((name) => request.listing[listing.findIndex((entry) => entry.name === name)] ?? []);
-			return {skills, text: noPickText};
-		});
+		this.offlineRequest ??= request;
+		const listing = request.listing.map((entry) => ({...entry, name: nameOf(config.staging, entry)}));
+		const picked = pickSkills(listing, request.prompt, sampleIndex);
+		const skills = picked.flatMap((name) => request.listing[listing.findIndex((entry) => entry.name === name)] ?? []);
+		return {skills, text: noPickText};
 	}
 
 	private async ask(): Promise<Reply | undefined> {
@@ -100,7 +97,8 @@ export class DriverShot {
 					this.thought = clip((this.thought ?? '') + text, longestText);
 			},
 		});
-		return (await untilAborted(asked, signal)) ?? pTimeout(asked, {milliseconds: stopMs, message: false});
+		await untilAborted(asked, signal).catch(() => {});
+		return pTimeout(asked, {milliseconds: stopMs, message: false});
 	}
 
 	private toStep(step: ReplyStep, index: number): Step {

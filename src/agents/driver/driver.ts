@@ -4,7 +4,7 @@ import type {Traits} from '../../core/request.ts';
 import type {InputTokens} from '../../core/shot.ts';
 import type {StagedFile} from '../../core/staging.ts';
 import type {Sandbox, Workspace} from '../../sandbox/sandbox.ts';
-import {LoopbackServer, type Incoming} from '../shared/loopback-server.ts';
+import type {Answer, LoopbackServer} from '../shared/loopback-server.ts';
 
 /** These programs need seconds of CPU to start. */
 export const startMs = 120_000;
@@ -38,6 +38,8 @@ export type LoopbackRequest = SentParts & {
 
 /** The loopback model loads these skills, in the agent's own way. With none it says the text. */
 export type LoopbackAnswer = {readonly skills: readonly ListedSkill[]; readonly text: string};
+
+export type Decide = (request: LoopbackRequest) => LoopbackAnswer;
 
 /** `name` is a skill's name as listed, or else as the model wrote it. `file` tells apart listed skills of one name. */
 export type ReplyStep =
@@ -76,7 +78,8 @@ export type Reply = {
 	| {readonly end: 'failed'; readonly message: string; readonly status?: number; readonly retryAfterMs?: number}
 );
 
-export type ListingFault = 'dropped' | 'cut' | 'name-only';
+/** A skill that is not listed in full, with the path and the text of its SKILL.md. */
+export type Unlisted = {readonly fault: 'dropped' | 'cut' | 'name-only'; readonly file: string; readonly text: string};
 
 /** One process of the agent, which takes many shots. */
 export type Server = {
@@ -85,7 +88,7 @@ export type Server = {
 	/** The staged skills have changed. No shot is running. */
 	reload(): Promise<void>;
 	/** Why a skill is not listed in full, and the fix, as a clause such as "it has a byte order mark: remove it". */
-	explain(skill: {readonly file: string; readonly text: string}, fault: ListingFault): Promise<string>;
+	explain(skill: Unlisted): Promise<string>;
 	/** False once it has exited, or should take no more shots. */
 	readonly isUsable: boolean;
 };
@@ -144,5 +147,5 @@ export type Driver = {
 	/** It must contact nobody. */
 	setUp(context: SetupContext): Promise<Setup>;
 	/** Answers one HTTP request in the API's own form. `decide` is called for a shot's request, and for no other. */
-	serve(exchange: Incoming, decide: (request: LoopbackRequest) => LoopbackAnswer): void;
+	serve(path: string, body: unknown, decide: Decide): Answer | undefined;
 };

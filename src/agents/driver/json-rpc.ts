@@ -2,8 +2,8 @@ import {JSONRPCClient, JSONRPCErrorException} from 'json-rpc-2.0';
 import * as z from 'zod';
 import {clip, oneLine, parseJson} from '../../core/text.ts';
 import type {Exit} from '../../platform/child.ts';
-import type {Command, Workspace} from '../../sandbox/sandbox.ts';
-import {AgentProcess} from '../shared/agent-process.ts';
+import type {Workspace} from '../../sandbox/sandbox.ts';
+import {AgentProcess, type AgentCommand} from '../shared/agent-process.ts';
 
 const messageSchema = z.object({
 	id: z.union([z.string(), z.number()]).nullable().default(null),
@@ -32,7 +32,7 @@ export class JsonRpc extends AgentProcess {
 
 	constructor(
 		workspace: Workspace,
-		command: Omit<Command, 'onLine'>,
+		command: AgentCommand,
 		private readonly onMessage: (message: Incoming) => void,
 		private readonly onText: (line: string) => void = () => {},
 	) {

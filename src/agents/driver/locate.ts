@@ -5,13 +5,17 @@ import {workFolder} from '../../core/snapshot.ts';
 import {clip, oneLine} from '../../core/text.ts';
 import {findOnPath} from '../../platform/find-executable.ts';
 import {realPath} from '../../platform/folders.ts';
-import {localSandbox, whyUnsandboxed} from '../../sandbox/local.ts';
+import {LocalSandbox, whyUnsandboxed} from '../../sandbox/local.ts';
 import {runIn, withWorkspace, type Finished, type Sandbox} from '../../sandbox/sandbox.ts';
 import {pickVariables} from '../shared/variables.ts';
 import {startMs, type Binary, type Driver} from './driver.ts';
 import {baseVariables} from './stage.ts';
 
-export type Located = {readonly binary: Binary; readonly sandbox: Sandbox; readonly unsandboxed: string | undefined};
+export type Located = {
+	readonly binary: Binary;
+	readonly sandbox: LocalSandbox;
+	readonly unsandboxed: string | undefined;
+};
 
 // A version manager's shim finds its programs through these. The scratch home would hide them.
 const shimVariables = /^(?:VOLTA_HOME|ASDF_\w+|MISE_\w+|NVM_DIR|FNM_\w+)$/;
@@ -21,7 +25,7 @@ function askVersion(sandbox: Sandbox, program: string, folders: readonly string[
 	return withWorkspace(sandbox, (workspace) => {
 		const shims = pickVariables((name) => shimVariables.test(name));
 		const env = {...baseVariables(), ...shims, HOME: `${workspace.root}/${workFolder}`};
-		return runIn(workspace, {program, args: ['--version'], env, mounts: {readOnly: folders, writable: []}}, startMs);
+		return runIn(workspace, {program, args: ['--version'], env, mounts: {readOnly: folders}}, startMs);
 	});
 }
 
@@ -34,10 +38,10 @@ export async function locate({id, packageName, oldestVersion}: Driver, root: str
 	// A package's program may be in another package beside it.
 	const folders = [/^.*?[/\\]node_modules(?=[/\\])/.exec(realPath(path))?.[0] ?? dirname(realPath(path))];
 
-	const sandboxed = localSandbox(root);
+	const sandboxed = new LocalSandbox(root, true);
 	const inside = process.platform === 'linux' ? await askVersion(sandboxed, path, folders) : undefined;
 	const unsandboxed = await whyUnsandboxed(sandboxed, id, inside, startMs);
-	const sandbox = localSandbox(root, unsandboxed);
+	const sandbox = new LocalSandbox(root, !unsandboxed);
 	const trial = inside?.ok ? inside : await askVersion(sandbox, path, folders);
 	const version = /\d+\.\d+\.\d+\S*/.exec(trial.stdout)?.[0];
 	if (!trial.ok || version === undefined)

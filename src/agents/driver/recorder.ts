@@ -8,7 +8,7 @@ import type {StagedFile, Staging} from '../../core/staging.ts';
 import {oneLine, withSlashes} from '../../core/text.ts';
 import {generatedFile} from '../shared/staged-files.ts';
 import type {Proof} from '../shared/test-cache.ts';
-import {startMs, type ListedSkill, type ListingFault, type LoopbackRequest} from './driver.ts';
+import {startMs, type ListedSkill, type LoopbackRequest, type Unlisted} from './driver.ts';
 import type {Lease, ServerPool} from './server-pool.ts';
 import {skillsFolder, stageSkills} from './stage.ts';
 
@@ -24,7 +24,7 @@ export function nameOf(staging: Staging, entry: ListedSkill): string {
 	return skillOf(staging, entry)?.name ?? (clashes ? `${entry.name} (built in)` : entry.name);
 }
 
-function faultOf(skill: Skill, entry: ListedSkill | undefined): ListingFault | undefined {
+function faultOf(skill: Skill, entry: ListedSkill | undefined): Unlisted['fault'] | undefined {
 	if (!entry) return 'dropped';
 	if (entry.description === null) return 'name-only';
 	const [shown, written] = [oneLine(entry.description), oneLine(skill.description)];
@@ -32,11 +32,7 @@ function faultOf(skill: Skill, entry: ListedSkill | undefined): ListingFault | u
 }
 
 /** `causes` say, by skill, why a description is cut or missing. */
-export function toListing(
-	staging: Staging,
-	listed: readonly ListedSkill[],
-	causes: ReadonlyMap<string, string>,
-): Listing {
+export function toListing(staging: Staging, listed: readonly ListedSkill[], causes: Recording['causes']): Listing {
 	return listed.map((entry) => {
 		const name = nameOf(staging, entry);
 		return {name, aliases: [], description: entry.description, ...(causes.has(name) && {cause: causes.get(name)})};
@@ -88,7 +84,7 @@ export async function record(pool: ServerPool, staging: Staging, alone: boolean,
 			const fault = faultOf(skill, entries.get(skill));
 			if (!fault) continue;
 			const text = String(staging.files.find(({path}) => path === skill.staged)?.read() ?? '');
-			causes.set(skill.name, await server.explain({file: `${root}/${skill.staged}`, text}, fault));
+			causes.set(skill.name, await server.explain({fault, file: `${root}/${skill.staged}`, text}));
 		}
 		isSound = true;
 		return {

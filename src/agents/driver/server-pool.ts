@@ -1,11 +1,11 @@
 import {EventEmitter, once} from 'node:events';
-import pTimeout from 'p-timeout';
 import type {Settings} from '../../core/settings.ts';
 import type {Staging} from '../../core/staging.ts';
+import {untilAborted} from '../../platform/abort.ts';
 import type {Workspace} from '../../sandbox/sandbox.ts';
 import {within} from '../shared/agent-process.ts';
 import type {LoopbackRoute, LoopbackServer} from '../shared/loopback-server.ts';
-import {startMs, type Driver, type LoopbackAnswer, type LoopbackRequest, type Server, type Setup} from './driver.ts';
+import {startMs, type Decide, type Driver, type Server, type Setup} from './driver.ts';
 import type {Located} from './locate.ts';
 
 /** An agent as it was found at launch. */
@@ -28,7 +28,7 @@ export type Lease = {
 	/** Whether it has taken a shot before. */
 	readonly isReused: boolean;
 	/** Sets how the loopback model answers. */
-	answerWith(decide: (request: LoopbackRequest) => LoopbackAnswer): void;
+	answerWith(decide: Decide): void;
 	/** `retire` ends the process, once its other shots are over. */
 	release(retire: boolean): void;
 };
@@ -41,7 +41,7 @@ type Host = {
 	active: number;
 	shots: number;
 	isRetired: boolean;
-	decide?: (request: LoopbackRequest) => LoopbackAnswer;
+	decide?: Decide;
 	readonly workspace: Promise<Workspace>;
 	readonly route?: LoopbackRoute;
 };
@@ -52,10 +52,8 @@ const idleMs = 120_000;
 /** The processes of one model, for variants that take turns. Another variant's skills are staged only between shots. */
 export class ServerPool {
 	private readonly hosts = new Set<Host>();
-	private readonly ending = new Set<Promise<void>>();
 	private readonly events = new EventEmitter().setMaxListeners(0);
 	private idleTimer: NodeJS.Timeout | undefined;
-	private isClosed = false;
 
 	constructor(
 		private readonly installed: Installed,
@@ -74,7 +72,7 @@ export class ServerPool {
 	/** Starts a process for this variant, unless one is waiting. With `unused`, it must not have taken a shot. */
 	warm(staging: Staging, unused = false): void {
 		const isWaiting = ({isRetired, active, shots}: Host): boolean => !isRetired && (!unused || active + shots === 0);
-		if (!this.isClosed && ![...this.hosts].some(isWaiting)) this.start(staging);
+		if (![...this.hosts].some(isWaiting)) this.start(staging);
 	}
 
 	/** With `alone`, the process has taken no shot and takes no other. */
@@ -83,11 +81,10 @@ export class ServerPool {
 		const isReused = host.shots++ > 0;
 		const release = (retire: boolean): void => {
 			host.active--;
-			host.isRetired ||= retire;
-			this.tidy();
+			this.update(host, retire);
 		};
 		try {
-			const server = await pTimeout(host.ready, {milliseconds: Number.POSITIVE_INFINITY, signal});
+			const server = await untilAborted(host.ready, signal);
 			const {root} = await host.workspace;
 			return {server, root, isReused, release, answerWith: (decide) => (host.decide = decide)};
 		} catch (error) {
@@ -101,14 +98,6 @@ export class ServerPool {
 		for (const host of [...this.hosts].filter(({active}) => active === 0).slice(kept)) this.end(host);
 	}
 
-	async close(): Promise<void> {
-		this.isClosed = true;
-		clearTimeout(this.idleTimer);
-		for (const host of this.hosts) this.end(host);
-		this.events.emit('change');
-		await Promise.all(this.ending);
-	}
-
 	private async reserve(staging: Staging, signal: AbortSignal, alone: boolean): Promise<Host> {
 		const {driver, settings} = this.installed;
 		// The loopback model tells shots apart by their process.
@@ -116,8 +105,7 @@ export class ServerPool {
 		const most = this.use.isFree ? Math.min(2, settings.concurrency) : Math.ceil(settings.concurrency / capacity);
 		for (;;) {
 			signal.throwIfAborted();
-			if (this.isClosed) throw new Error('cancelled');
-			this.tidy(false);
+			this.endRetired();
 			const usable = [...this.hosts].filter(({isRetired, shots}) => !isRetired && (!alone || shots === 0));
 			const host =
 				usable.find((one) => one.staging.id === staging.id && one.active < capacity) ??
@@ -136,13 +124,12 @@ export class ServerPool {
 	private start(staging: Staging): Host {
 		const {driver, setup, sandbox, loopback} = this.installed;
 		const {model, isFree, lock} = this.use;
-		const decide = (request: LoopbackRequest): LoopbackAnswer => host.decide?.(request) ?? {skills: [], text: 'OK'};
-		const route = isFree ? loopback.route((exchange) => driver.serve(exchange, decide)) : undefined;
+		const decide: Decide = (request) => host.decide?.(request) ?? {skills: [], text: 'OK'};
+		const route = isFree ? loopback.route((path, body) => driver.serve(path, body, decide)) : undefined;
 		const workspace = sandbox.open();
 		const launch = async (): Promise<Server> => {
 			const opened = await workspace;
 			await opened.put(staging.files);
-			if (!this.hosts.has(host)) throw new Error('cancelled');
 			const start: Workspace['start'] = (command) => opened.start({...command, locks: isFree ? undefined : [lock]});
 			host.server = await setup.start({workspace: {...opened, start}, model, loopback, loopbackUrl: route?.url});
 			return host.server;
@@ -150,7 +137,7 @@ export class ServerPool {
 		const ready = within(launch(), startMs, 'start');
 		const host: Host = {staging, workspace, route, ready, active: 0, shots: 0, isRetired: false};
 		this.hosts.add(host);
-		this.retireOnFailure(host);
+		host.ready.catch(() => this.update(host, true));
 		return host;
 	}
 
@@ -161,29 +148,25 @@ export class ServerPool {
 			await within(server.reload(), startMs, 'read the skills again');
 			return server;
 		});
-		this.retireOnFailure(host);
+		host.ready.catch(() => this.update(host, true));
 	}
 
-	private retireOnFailure(host: Host): void {
-		host.ready.catch(() => {
-			host.isRetired = true;
-			this.tidy();
-		});
+	private update(host: Host, retire: boolean): void {
+		host.isRetired ||= retire;
+		this.endRetired();
+		this.events.emit('change');
 	}
 
-	private tidy(announce = true): void {
+	private endRetired(): void {
 		for (const host of this.hosts) {
 			host.isRetired ||= host.server?.isUsable === false;
 			if (host.isRetired && host.active === 0) this.end(host);
 		}
-		if (announce) this.events.emit('change');
 	}
 
 	private end(host: Host): void {
 		this.hosts.delete(host);
 		host.route?.close();
-		const ended = host.workspace.then((workspace) => workspace.dispose()).catch(() => {});
-		this.ending.add(ended);
-		void ended.then(() => this.ending.delete(ended));
+		host.workspace.then((workspace) => workspace.dispose()).catch(() => {});
 	}
 }

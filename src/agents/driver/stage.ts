@@ -7,8 +7,7 @@ import {workFolder, type Skill, type Snapshot} from '../../core/snapshot.ts';
 import {toStaged, type StagedFile, type Staging} from '../../core/staging.ts';
 import {parseJson} from '../../core/text.ts';
 import {realPath} from '../../platform/folders.ts';
-import {readIfThere} from '../../project/edit/write-file.ts';
-import type {Mounts} from '../../sandbox/sandbox.ts';
+import {textIfReadable} from '../../project/files/disk.ts';
 import {filesKey, plainStaging} from '../shared/staged-files.ts';
 import {pathWithNode, pickVariables, type Variables} from '../shared/variables.ts';
 
@@ -25,18 +24,12 @@ export function baseVariables(passEnv: readonly string[] = []): Variables {
 // A login stays in the user's home. The agent reaches it through a link, and skillwatch looks only at when it expires.
 /** Makes a setup's `dueTimes` from a schema that finds them in the file. */
 export function dueTimesIn(file: string, schema: z.ZodType<readonly number[]>): () => readonly number[] {
-	return () => {
-		try {
-			return schema.safeParse(parseJson(readIfThere(file)?.toString() ?? '')).data ?? [];
-		} catch {
-			// The agent reports a login that it cannot read.
-			return [];
-		}
-	};
+	// The agent reports a login that it cannot read.
+	return () => schema.safeParse(parseJson(textIfReadable(file))).data ?? [];
 }
 
 /** A refresh makes a lock or a temporary file beside the login, so its folder is writable. All else in there is not. */
-export function loginMounts(path: string | undefined): Mounts {
+export function loginMounts(path: string | undefined): Record<'writable' | 'readOnly', string[]> {
 	if (path === undefined) return {writable: [], readOnly: []};
 	const file = realPath(path);
 	const folder = dirname(file);

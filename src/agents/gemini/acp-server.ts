@@ -1,99 +1,151 @@
-import pTimeout from 'p-timeout';
-import {parseDocument} from 'yaml';
+import {addAbortListener} from 'node:events';
 import * as z from 'zod';
 import {workFolder} from '../../core/snapshot.ts';
-import type {Command} from '../../sandbox/sandbox.ts';
-import type {Launch, ListingFault, Question, Reply, Server} from '../driver/driver.ts';
+import {untilAborted, waitUntil} from '../../platform/abort.ts';
+import type {Launch, Question, Reply, ReplyStep, Server, Unlisted} from '../driver/driver.ts';
 import {JsonRpc, refusalIn, type Incoming} from '../driver/json-rpc.ts';
-import {sendJson, type Incoming as HttpRequest} from '../shared/loopback-server.ts';
-import {AcpShot} from './acp-shot.ts';
-import {exportMs, noTelemetry, readRecords, telemetryVariables} from './request-log.ts';
-import type {SettingsFile} from './settings.ts';
+import type {AgentCommand} from '../shared/agent-process.ts';
+import type {Answer, LoopbackRoute} from '../shared/loopback-server.ts';
+import {exportMs, noTelemetry, readRecords, RequestLog, telemetryVariables, type LogRecord} from './request-log.ts';
+import {skillTool} from './request.ts';
+import {explainFault, type SettingsFile} from './settings.ts';
 
-// Gemini CLI reports no skill that it leaves out, so the reason comes from the file and the settings.
-const frontmatterPattern = /^\uFEFF?---[ \t]*\r?\n(.*?)\r?\n---[ \t]*(?:\r?\n|$)/s;
-
-function valueOf(key: string, frontmatter: string): string | undefined {
-	const value = new RegExp(String.raw`^[ \t]*["']?${key}["']?[ \t]*:(.*)`, 'im').exec(frontmatter)?.[1];
-	return value?.trim().replace(/^(["'])(.*)\1$/, '$2');
-}
-
-function whyDropped(frontmatter: string | undefined, files: readonly SettingsFile[]): string {
-	const deciding = files.findLast(({settings}) => settings.skills?.enabled !== undefined);
-	if (deciding?.settings.skills?.enabled === false) return `"skills.enabled" is false in ${deciding.path}: remove that`;
-	if (frontmatter === undefined)
-		return 'it does not start with frontmatter between two "---" lines: put that at the very top';
-	const name = valueOf('name', frontmatter)?.replaceAll(/[:\\/<>*?"|]/g, '-');
-	if (name === undefined) return 'its frontmatter has no "name": add one';
-	if (valueOf('description', frontmatter) === undefined) return 'its frontmatter has no "description": add one';
-	const disabling = files.find(({settings}) =>
-		settings.skills?.disabled?.some((other) => other.toLowerCase() === name.toLowerCase()),
-	);
-	if (disabling) return `it is in "skills.disabled" in ${disabling.path}: remove it there`;
-	return `it gives no reason, but keeps only one skill of a name: check that no other is named "${name}"`;
-}
-
-export function explainFault(text: string, fault: ListingFault, files: readonly SettingsFile[]): string {
-	const frontmatter = frontmatterPattern.exec(text)?.[1];
-	if (fault === 'dropped') return whyDropped(frontmatter, files);
-	if (fault === 'name-only') return 'its "description" is empty: write one';
-	return parseDocument(frontmatter ?? '').errors.length > 0
-		? 'its frontmatter is not valid YAML, so the description ends at the first blank line or comment: fix the YAML'
-		: 'it reads a shorter description than the file has: put the text in quotes';
-}
-
+const textSchema = z.object({text: z.string()});
+const updateSchema = z.discriminatedUnion('sessionUpdate', [
+	z.object({sessionUpdate: z.literal('agent_message_chunk'), content: textSchema}),
+	z.object({sessionUpdate: z.literal('agent_thought_chunk'), content: textSchema}),
+	z.object({sessionUpdate: z.literal('tool_call'), toolCallId: z.string(), title: z.string()}),
+	z.object({
+		sessionUpdate: z.literal('available_commands_update'),
+		availableCommands: z.array(z.object({name: z.string()})),
+	}),
+]);
+const notificationSchema = z.object({sessionId: z.string(), update: updateSchema});
 const sessionSchema = z.object({sessionId: z.string(), models: z.object({currentModelId: z.string()})});
-const updateSchema = z.object({sessionId: z.string(), update: z.unknown()});
+const resultSchema = z.object({stopReason: z.string()});
 
+// Gemini CLI reports its own retries as thoughts.
+const retryNotice = /^(?:\[Retry \d+\/\d+\]|_\[Stream interrupted)/;
+// One export of telemetry, and well within the time that a shot has to stop.
+const stoppedExportMs = 2000;
 // A session cannot be closed, and with 50 skills each adds about 10 MB to the 260 MB of a new process.
 const mostSessions = 40;
+
+/** One prompt in a new session. ACP shows the reply as it arrives, and telemetry then says what it was. */
+class AcpShot {
+	private readonly log = new RequestLog();
+	private text = '';
+	private calls: readonly ReplyStep[] = [];
+	private hasBegun = false;
+	private isPrompting = true;
+
+	constructor(
+		private readonly rpc: JsonRpc,
+		private readonly sessionId: string,
+		private readonly question: Question,
+	) {}
+
+	/** Returns how ACP says that the reply ended. */
+	async prompt(): Promise<Reply> {
+		const {rpc, sessionId, question} = this;
+		addAbortListener(question.signal, () => this.cancel());
+		try {
+			const prompt = [{type: 'text', text: question.prompt}];
+			const {stopReason} = resultSchema.parse(await rpc.request('session/prompt', {sessionId, prompt}));
+			if (stopReason !== 'max_tokens') return {end: 'whole'};
+			return {end: 'broken', message: "the prompt does not fit the model's context window"};
+		} catch (error) {
+			// Its code says nothing here: an error with no HTTP status has 500.
+			return {end: 'failed', message: refusalIn(error)};
+		} finally {
+			this.isPrompting = false;
+		}
+	}
+
+	/** Completes what ACP has `reported` with the telemetry. */
+	async conclude(reported: Reply): Promise<Reply> {
+		const {log} = this;
+		if (reported.end === 'broken') return reported;
+		if (this.question.signal.aborted) {
+			await waitUntil(() => !this.hasBegun || log.hasRequest, stoppedExportMs);
+			return {end: 'failed', message: 'cancelled', sent: log.sent};
+		}
+		await waitUntil(() => log.hasEnded, exportMs);
+		if (reported.end === 'failed' && !log.hasFailed) return reported;
+		const {calls} = log;
+		if (calls.length > 0) this.report(calls);
+		return log.conclude(this.hasBegun);
+	}
+
+	addRecord(record: LogRecord): void {
+		this.log.add(record);
+		if (this.log.hasFailed) this.cancel();
+	}
+
+	receive(update: z.infer<typeof updateSchema>): void {
+		if (update.sessionUpdate === 'agent_thought_chunk') {
+			if (retryNotice.test(update.content.text)) return this.cancel();
+			this.hasBegun = true;
+			this.question.onThinking(update.content.text);
+		} else if (update.sessionUpdate === 'agent_message_chunk') {
+			this.text += update.content.text;
+			this.report(this.calls);
+		} else if (update.sessionUpdate === 'tool_call' && update.toolCallId.startsWith(skillTool)) {
+			const name = /^"([^"]*)"/.exec(update.title)?.[1];
+			if (name !== undefined) this.report([...this.calls, {kind: 'skill', name}]);
+		}
+	}
+
+	private report(calls: readonly ReplyStep[]): void {
+		this.calls = calls;
+		this.hasBegun = true;
+		this.question.onSteps(this.text === '' ? calls : [{kind: 'text', text: this.text}, ...calls]);
+	}
+
+	private cancel(): void {
+		if (this.isPrompting) this.rpc.notify('session/cancel', {sessionId: this.sessionId});
+		this.isPrompting = false;
+	}
+}
 
 /** One `gemini --acp`, with a session for each shot. */
 export class AcpServer implements Server {
 	private readonly rpc: JsonRpc;
+	/** A loopback model has none: its request is seen there, and it loads only listed skills, which ACP names. */
+	private readonly telemetry: LoopbackRoute | undefined;
 	private readonly shots = new Map<string, AcpShot>();
-	/** Updates that were read together with the answer that names their session. */
-	private readonly early = new Map<string, unknown[]>();
+	/** Gemini CLI's own commands, by session. They may be read together with the answer that names the session. */
+	private readonly commands = new Map<string, readonly string[]>();
+	private readonly signedOut = new AbortController();
 	private sessions = 0;
-	private onSignIn: (error: Error) => void = () => {};
-	private onRecord = (): void => {};
-	private readonly firstRecord = new Promise<void>((resolve) => (this.onRecord = resolve));
+	private hasRecords = false;
 
-	private constructor(
+	constructor(
 		private readonly launch: Launch,
-		command: Omit<Command, 'onLine'>,
+		command: AgentCommand,
 		private readonly settingsFiles: readonly SettingsFile[],
 	) {
-		const telemetry = this.hasTelemetry ? launch.loopback.route((sent) => this.receiveTelemetry(sent)) : undefined;
-		const env = {...command.env, ...(telemetry ? telemetryVariables(telemetry.url) : noTelemetry)};
+		if (launch.loopbackUrl === undefined)
+			this.telemetry = launch.loopback.route((_path, body) => this.receiveTelemetry(body));
+		const env = {...command.env, ...(this.telemetry ? telemetryVariables(this.telemetry.url) : noTelemetry)};
 		const onText = (line: string): void => {
 			// It would take our messages for the code of a new login, and never answer.
 			if (line.includes('URL to authorize'))
-				this.onSignIn(new Error('its login is no longer valid. Run "gemini" and sign in again'));
+				this.signedOut.abort(new Error('its login is no longer valid. Run "gemini" and sign in again'));
 		};
 		this.rpc = new JsonRpc(launch.workspace, {...command, env}, (message) => this.receive(message), onText);
-		void this.rpc.gone.then(() => telemetry?.close());
+		void this.rpc.gone.then(() => this.telemetry?.close());
 	}
 
-	static async start(
-		launch: Launch,
-		command: Omit<Command, 'onLine'>,
-		files: readonly SettingsFile[],
-	): Promise<Server> {
-		const server = new AcpServer(launch, command, files);
-		await new Promise((resolve, reject) => {
-			server.onSignIn = reject;
-			server.rpc.request('initialize', {protocolVersion: 1, clientCapabilities: {}}).then(resolve, reject);
-		});
+	async initialize(): Promise<Server> {
+		const {rpc} = this;
+		await untilAborted(rpc.request('initialize', {protocolVersion: 1, clientCapabilities: {}}), this.signedOut.signal);
 		// The records of its start are waited for, so that nothing is spent on a reply that could not be read.
-		const message = 'it sent no local telemetry, which skillwatch needs in order to see replies';
-		if (server.hasTelemetry)
-			await pTimeout(server.rpc.whileAlive(server.firstRecord), {milliseconds: exportMs, message});
-		return server;
-	}
-
-	private get hasTelemetry(): boolean {
-		return this.launch.loopbackUrl === undefined;
+		await waitUntil(() => !this.telemetry || this.hasRecords || !rpc.isAlive, exportMs);
+		if (!rpc.isAlive) throw await rpc.gone;
+		if (this.telemetry && !this.hasRecords)
+			throw new Error('it sent no local telemetry, which skillwatch needs in order to see replies');
+		return this;
 	}
 
 	get isUsable(): boolean {
@@ -102,48 +154,56 @@ export class AcpServer implements Server {
 
 	async ask(question: Question): Promise<Reply> {
 		this.sessions++;
-		let answer: unknown;
-		try {
-			answer = await this.rpc.request('session/new', {
-				cwd: `${this.launch.workspace.root}/${workFolder}`,
-				mcpServers: [],
-			});
-		} catch (error) {
-			return {end: 'failed', message: refusalIn(error)};
-		}
-		const {sessionId: id, models} = sessionSchema.parse(answer);
-		const shot = new AcpShot({rpc: this.rpc, id, hasTelemetry: this.hasTelemetry}, question);
-		this.shots.set(id, shot);
-		for (const update of this.early.get(id) ?? []) shot.receive(update);
-		this.early.delete(id);
-		const reply = await shot.take().finally(() => this.shots.delete(id));
+		const options = {cwd: `${this.launch.workspace.root}/${workFolder}`, mcpServers: []};
+		const session = await this.rpc
+			.request('session/new', options)
+			.then((answer) => sessionSchema.parse(answer), refusalIn);
+		if (typeof session === 'string') return {end: 'failed', message: session};
+		const reply = await this.askIn(session.sessionId, question).finally(() => this.shots.delete(session.sessionId));
+		const model = session.models.currentModelId;
 		// "auto" picks a model for each prompt. That choice is part of what is measured, and no change of model.
-		return /^auto\b/.test(models.currentModelId) ? {...reply, model: models.currentModelId} : reply;
+		return /^auto\b/.test(model) ? {...reply, model} : reply;
 	}
 
 	// Each session reads the skills again.
 	async reload(): Promise<void> {}
 
-	async explain({text}: {readonly text: string}, fault: ListingFault): Promise<string> {
-		return explainFault(text, fault, this.settingsFiles);
+	async explain(skill: Unlisted): Promise<string> {
+		return explainFault(skill, this.settingsFiles);
+	}
+
+	private async askIn(id: string, question: Question): Promise<Reply> {
+		const [, sign, word] = /^\s*([/$])\s*(\S+)/.exec(question.prompt) ?? [];
+		if (word !== undefined) {
+			await waitUntil(() => this.commands.has(id), exportMs);
+			// ACP has no way to escape a command.
+			const message = `Gemini CLI would run "${sign}${word}" as its own command, and ask no model: put a word first`;
+			if (this.commands.get(id)?.includes(word) !== false) return {end: 'refused', message};
+		}
+		if (question.signal.aborted) return {end: 'failed', message: 'cancelled'};
+		const shot = new AcpShot(this.rpc, id, question);
+		this.shots.set(id, shot);
+		const reported = await shot.prompt();
+		return this.telemetry ? shot.conclude(reported) : reported;
 	}
 
 	// Nothing is stored or passed on.
-	private receiveTelemetry({body, response}: HttpRequest): void {
+	private receiveTelemetry(body: unknown): Answer {
 		for (const record of readRecords(body)) {
-			this.onRecord();
+			this.hasRecords = true;
 			this.shots.get(String(record['session.id']))?.addRecord(record);
 		}
-		sendJson(response, {});
+		return {json: {}};
 	}
 
 	private receive({method, params, respond}: Incoming): void {
 		// It may ask only for permission, since no capability was offered.
 		if (respond) return respond({outcome: {outcome: 'cancelled'}});
-		const {data} = updateSchema.safeParse(params);
+		const {data} = notificationSchema.safeParse(params);
 		if (method !== 'session/update' || !data) return;
-		const shot = this.shots.get(data.sessionId);
-		if (shot) shot.receive(data.update);
-		else this.early.set(data.sessionId, [...(this.early.get(data.sessionId) ?? []), data.update]);
+		const {sessionId, update} = data;
+		if (update.sessionUpdate !== 'available_commands_update') return this.shots.get(sessionId)?.receive(update);
+		const names = update.availableCommands.map(({name}) => name);
+		this.commands.set(sessionId, names);
 	}
 }

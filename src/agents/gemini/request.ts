@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import {hashOf} from '../../core/hash.ts';
-import type {ListedSkill, LoopbackAnswer, LoopbackRequest, SentParts} from '../driver/driver.ts';
-import {sendJson, sendNotFound, type Incoming} from '../shared/loopback-server.ts';
+import type {Decide, SentParts} from '../driver/driver.ts';
+import type {Answer, StreamedEvent} from '../shared/loopback-server.ts';
 
 // Reads a request to the Gemini API. A probe's and a real shot's go through the same code, so that they can be compared.
 export const skillTool = 'activate_skill';
@@ -11,7 +11,7 @@ export const contentSchema = z.object({
 	parts: z.array(z.object({text: z.string().optional()})),
 });
 
-export type Content = z.infer<typeof contentSchema>;
+type Content = z.infer<typeof contentSchema>;
 
 // Nothing is escaped, so only the exact layout tells a tag from a description's text.
 const entry =
@@ -22,10 +22,6 @@ function textsOf(contents: readonly Content[]): string[] {
 	return contents.flatMap(({parts}) => parts.map(({text = ''}) => text));
 }
 
-function readListing(system: string): ListedSkill[] {
-	return [...system.matchAll(entry)].map(([, name = '', text, file]) => ({name, description: text || null, file}));
-}
-
 /** A shot's messages are the session's context, and then the prompt. */
 export function readRequest(system: string, contents: readonly Content[]): SentParts & {readonly prompt: string} {
 	const texts = textsOf(contents);
@@ -34,7 +30,7 @@ export function readRequest(system: string, contents: readonly Content[]): SentP
 	const hash = (text: string): string => hashOf(root ? text.replaceAll(root, '') : text);
 	return {
 		prompt: texts.at(-1) ?? '',
-		listing: readListing(system),
+		listing: [...system.matchAll(entry)].map(([, name = '', text, file]) => ({name, description: text || null, file})),
 		traits: {
 			'system prompt': hash(system.replace(entry, '')),
 			'session context': hash(context.replace(/^Today's date is .*$/m, '')),
@@ -49,20 +45,18 @@ const bodySchema = z.looseObject({contents: z.array(contentSchema), systemInstru
 // The model "auto" first asks a small model how hard the prompt is, in one of two forms. Most prompts are easy.
 const routing = {complexity_reasoning: 'Offline', complexity_score: 1, reasoning: 'Offline', model_choice: 'flash'};
 
-function replyWith(parts: readonly object[]): object {
+function replyWith(parts: readonly object[]): StreamedEvent {
 	return {candidates: [{content: {role: 'model', parts}, finishReason: 'STOP'}]};
 }
 
-export function serve({path, body, response}: Incoming, decide: (request: LoopbackRequest) => LoopbackAnswer): void {
+export function serve(path: string, body: unknown, decide: Decide): Answer | undefined {
 	const [, model, method] = /\/models\/(.+):(generateContent|streamGenerateContent)\b/.exec(path) ?? [];
 	const {data} = bodySchema.safeParse(body);
-	if (model === undefined || !data) return sendNotFound(response);
-	if (method === 'generateContent') return sendJson(response, replyWith([{text: JSON.stringify(routing)}]));
+	if (model === undefined || !data) return undefined;
+	if (method === 'generateContent') return {json: replyWith([{text: JSON.stringify(routing)}])};
 	const {contents, systemInstruction, ...others} = data;
 	const request = readRequest(textsOf([systemInstruction]).join('\n'), contents);
 	const {skills, text} = decide({...request, model, rest: [request.traits, others]});
 	const calls = skills.map(({name}) => ({functionCall: {name: skillTool, args: {name}}}));
-	response
-		.writeHead(200, {'content-type': 'text/event-stream'})
-		.end(`data: ${JSON.stringify(replyWith(calls.length > 0 ? calls : [{text}]))}\n\n`);
+	return {events: [replyWith(calls.length > 0 ? calls : [{text}])]};
 }

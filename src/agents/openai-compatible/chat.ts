@@ -2,8 +2,7 @@ import type {ChatCompletionCreateParamsStreaming} from 'openai/resources/chat/co
 import * as z from 'zod';
 import {codeOf, messageOf} from '../../core/problem.ts';
 import {clip, oneLine} from '../../core/text.ts';
-import {failureOf, retryAfterMsOf} from '../shared/failure.ts';
-import {broken, failed, type Ending} from '../shared/shot.ts';
+import {broken, failed, failureOf, retryAfterMsOf, type Ending} from '../shared/shot.ts';
 
 export type Call = {readonly id: string; readonly name: string; readonly input: string};
 

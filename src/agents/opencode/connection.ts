@@ -1,16 +1,16 @@
 import {randomBytes} from 'node:crypto';
 import {EventEmitter, once} from 'node:events';
-import {request, type IncomingMessage} from 'node:http';
-import {createServer} from 'node:net';
+import {createServer, request, type IncomingMessage} from 'node:http';
 import {text} from 'node:stream/consumers';
-import {setTimeout as sleep} from 'node:timers/promises';
 import * as z from 'zod';
 import {workFolder} from '../../core/snapshot.ts';
 import {clip, oneLine, parseJson} from '../../core/text.ts';
+import {waitUntil} from '../../platform/abort.ts';
 import type {Exit} from '../../platform/child.ts';
 import type {Command, Workspace} from '../../sandbox/sandbox.ts';
 import {AgentProcess} from '../shared/agent-process.ts';
-import {lineMark} from './scripts.ts';
+import {listenOnFreePort} from '../shared/loopback-server.ts';
+import {lineMark} from './loopback.ts';
 
 // The lines that `pluginScript` prints: OpenCode's own events, and a few of the plugin's.
 const ids = {id: z.string(), sessionID: z.string(), messageID: z.string()};
@@ -98,20 +98,21 @@ export type Program = Pick<Command, 'program' | 'env' | 'mounts'>;
 export class ConfigError extends Error {}
 
 const host = '127.0.0.1';
-const pluginWaits = {tries: 200, ms: 50};
+const pluginWaitMs = 10_000;
 
 // With --port 0 OpenCode takes 4096 if it can, which is where the user's own clients look.
 async function freePort(): Promise<number> {
 	const server = createServer();
-	await once(server.listen(0, host), 'listening');
-	const address = server.address();
+	const port = await listenOnFreePort(server);
 	await once(server.close(), 'close');
-	return typeof address === 'object' && address ? address.port : 0;
+	return port;
 }
 
 /** One `opencode serve`. Requests go to it over HTTP, and events come back on its output, in order. */
 export class Connection extends AgentProcess {
 	readonly events = new EventEmitter<{event: [AgentEvent]; listening: []}>().setMaxListeners(0);
+	/** The errors that belong to no session, such as a skill that does not parse. */
+	errors: string[] = [];
 	private hasPlugin = false;
 
 	private constructor(
@@ -131,6 +132,7 @@ export class Connection extends AgentProcess {
 	static async open(workspace: Workspace, program: Program): Promise<Connection> {
 		const connection = new Connection(workspace, program, await freePort());
 		await connection.whileAlive(once(connection.events, 'listening'));
+		await connection.load();
 		return connection;
 	}
 
@@ -151,17 +153,15 @@ export class Connection extends AgentProcess {
 	}
 
 	/** Has OpenCode read the project. No prompt is safe until the plugin has reported. */
-	async load(): Promise<void> {
-		for (let tries = 0; tries < pluginWaits.tries; tries++) {
-			await this.call('GET', '/config');
-			if (this.hasPlugin) return;
-			await sleep(pluginWaits.ms);
-		}
-		throw new Error('it did not load the plugin that keeps tools from running');
+	private async load(): Promise<void> {
+		const hasLoaded = (): Promise<boolean> => this.call('GET', '/config').then(() => this.hasPlugin);
+		if (!(await waitUntil(hasLoaded, pluginWaitMs)))
+			throw new Error('it did not load the plugin that keeps tools from running');
 	}
 
 	/** OpenCode answers before it has dropped the old state, so only the plugin's next report shows that it has. */
 	async reload(): Promise<void> {
+		this.errors = [];
 		this.hasPlugin = false;
 		await this.call('POST', '/instance/dispose');
 		await this.load();
@@ -169,9 +169,21 @@ export class Connection extends AgentProcess {
 
 	protected receive(line: string): void {
 		const event = readEvent(line);
-		if (event?.type === 'ready') this.hasPlugin = true;
-		if (event) this.events.emit('event', event);
+		if (event) this.follow(event);
 		else if (line.includes(`listening on http://${host}:${this.port}`)) this.events.emit('listening');
+	}
+
+	private follow(event: AgentEvent): void {
+		const {type, properties} = event;
+		if (type === 'ready') this.hasPlugin = true;
+		if (type === 'session.error' && properties.sessionID === undefined)
+			this.errors.push(describeError(properties.error));
+		if (type === 'permission.asked') {
+			// No tool gets as far as asking. The question after three equal calls would hold up the reply.
+			const reply = properties.permission === 'doom_loop' ? 'once' : 'reject';
+			this.call('POST', `/permission/${properties.id}/reply`, {reply}).catch(() => {});
+		}
+		this.events.emit('event', event);
 	}
 
 	protected errorOf({how, stderr}: Exit): Error {

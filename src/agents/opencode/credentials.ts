@@ -5,7 +5,7 @@ import * as z from 'zod';
 import {unique} from '../../core/lists.ts';
 import {hostOf, parseJson} from '../../core/text.ts';
 import {currentEnv, fromWorkingFolder} from '../../platform/environment.ts';
-import {readIfThere} from '../../project/edit/write-file.ts';
+import {textIfReadable} from '../../project/files/disk.ts';
 import {asObject} from '../../project/files/json-file.ts';
 import type {Setup} from '../driver/driver.ts';
 import {pickVariables, type Variables} from '../shared/variables.ts';
@@ -63,7 +63,7 @@ export class Credentials {
 	constructor(private readonly config: Config) {
 		const named = currentEnv().OPENCODE_MODELS_PATH;
 		const file = named ? fromWorkingFolder(named) : join(userFolder('XDG_CACHE_HOME', '.cache'), 'models.json');
-		const catalogue = catalogueSchema.safeParse(parseJson(readIfThere(file)?.toString() ?? '')).data;
+		const catalogue = catalogueSchema.safeParse(parseJson(textIfReadable(file))).data;
 		this.catalogue = catalogue ?? {};
 		this.catalogueFile = catalogue && file;
 	}

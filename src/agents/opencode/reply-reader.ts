@@ -1,5 +1,5 @@
 import type {Question, Reply, ReplyStep, Usage} from '../driver/driver.ts';
-import {retryAfterMsOf} from '../shared/failure.ts';
+import {retryAfterMsOf} from '../shared/shot.ts';
 import {describeError, type AgentEvent, type Part} from './connection.ts';
 import {readSystemPrompt} from './loopback.ts';
 

@@ -2,8 +2,9 @@ import * as z from 'zod';
 import {clip, withSlashes} from '../../core/text.ts';
 import {YamlError} from '../../project/yaml/compose.ts';
 import {readYamlMap, type YamlEntry} from '../../project/yaml/read-map.ts';
-import type {ListingFault, Question, Reply, Server} from '../driver/driver.ts';
-import {describeError, type AgentEvent, type Connection} from './connection.ts';
+import type {Workspace} from '../../sandbox/sandbox.ts';
+import type {Question, Reply, Server, Unlisted} from '../driver/driver.ts';
+import {Connection, type AgentEvent, type Program} from './connection.ts';
 import {ReplyReader} from './reply-reader.ts';
 
 const loadedSkillsSchema = z.array(
@@ -60,29 +61,19 @@ async function openSession(connection: Connection): Promise<string> {
 }
 
 /** The model that OpenCode picks for a message that names none. No request is sent. */
-export async function askDefaultModel(connection: Connection): Promise<ModelId> {
+export async function askDefaultModel(workspace: Workspace, program: Program): Promise<ModelId> {
+	const connection = await Connection.open(workspace, program);
 	const message = {noReply: true, parts: [{type: 'text', text: 'Which model?'}]};
 	const answer = await connection.call('POST', `/session/${await openSession(connection)}/message`, message);
+	await connection.close();
 	return messageSchema.parse(answer).info.model;
 }
 
 export class OpenCodeServer implements Server {
-	/** The errors that belong to no session, such as a skill that does not parse. */
-	private reported: string[] = [];
-
 	constructor(
 		private readonly connection: Connection,
 		private readonly model: ModelId,
-	) {
-		connection.events.on('event', ({type, properties}) => {
-			if (type === 'session.error' && properties.sessionID === undefined)
-				this.reported.push(describeError(properties.error));
-			if (type !== 'permission.asked') return;
-			// No tool gets as far as asking. The question after three equal calls would hold up the reply.
-			const reply = properties.permission === 'doom_loop' ? 'once' : 'reject';
-			connection.call('POST', `/permission/${properties.id}/reply`, {reply}).catch(() => {});
-		});
-	}
+	) {}
 
 	get isUsable(): boolean {
 		return this.connection.isAlive;
@@ -97,12 +88,11 @@ export class OpenCodeServer implements Server {
 		return reply;
 	}
 
-	async reload(): Promise<void> {
-		this.reported = [];
-		await this.connection.reload();
+	reload(): Promise<void> {
+		return this.connection.reload();
 	}
 
-	async explain({file, text}: {readonly file: string; readonly text: string}, fault: ListingFault): Promise<string> {
+	async explain({fault, file, text}: Unlisted): Promise<string> {
 		if (fault === 'name-only') return 'its description is empty: write one';
 		if (fault === 'cut') return 'OpenCode reads only a part of its description as YAML: put it in quotes';
 		const loaded = loadedSkillsSchema.parse(await this.connection.call('GET', '/skill'));
@@ -111,7 +101,7 @@ export class OpenCodeServer implements Server {
 			return typeof own.description === 'string'
 				? 'the "permission" or "tools" of your OpenCode config deny it: allow it there'
 				: 'it has no description: add one to the frontmatter';
-		const report = this.reported.find((message) => withSlashes(message).includes(withSlashes(file)));
+		const report = this.connection.errors.find((message) => withSlashes(message).includes(withSlashes(file)));
 		const detail = /frontmatter: (.*?):?$/m.exec(report ?? '')?.[1];
 		if (detail !== undefined) return invalidYaml(detail);
 		return faultInText(text, loaded) ?? 'it could not read the frontmatter: check that this is valid YAML';
@@ -123,29 +113,28 @@ export class OpenCodeServer implements Server {
 		const reader = new ReplyReader(question);
 		if (signal.aborted) return reader.fail('cancelled');
 
-		let end: (reply: Reply) => void = () => {};
-		const ended = new Promise<Reply>((resolve) => (end = resolve));
 		let isBusy = false;
-		// OpenCode ignores an abort that comes before the session is busy, and would then send the request.
-		const cancel = (): void => {
-			if (isBusy && signal.aborted) stop(reader.fail('cancelled'));
-		};
-		const follow = (event: AgentEvent): void => {
-			if (event.properties.sessionID !== id) return;
-			const status = event.type === 'session.status' ? event.properties.status.type : undefined;
-			isBusy ||= status === 'busy';
-			const reply = reader.read(event);
-			if (reply) stop(reply);
-			else if (status === 'idle') stop(reader.fail('the session ended without a reply'));
-			else cancel();
-		};
-		const stop = (reply: Reply): void => {
-			connection.events.off('event', follow);
-			signal.removeEventListener('abort', cancel);
-			end(reply);
-		};
-		connection.events.on('event', follow);
-		signal.addEventListener('abort', cancel);
+		const ended = new Promise<Reply>((resolve) => {
+			const stop = (reply: Reply): void => {
+				connection.events.off('event', follow);
+				resolve(reply);
+			};
+			// OpenCode ignores an abort that comes before the session is busy, and would then send the request.
+			const cancel = (): void => {
+				if (isBusy && signal.aborted) stop(reader.fail('cancelled'));
+			};
+			const follow = (event: AgentEvent): void => {
+				if (event.properties.sessionID !== id) return;
+				const status = event.type === 'session.status' ? event.properties.status.type : undefined;
+				isBusy ||= status === 'busy';
+				const reply = reader.read(event);
+				if (reply) stop(reply);
+				else if (status === 'idle') stop(reader.fail('the session ended without a reply'));
+				else cancel();
+			};
+			connection.events.on('event', follow);
+			signal.addEventListener('abort', cancel);
+		});
 		// A text part is sent as it is: only OpenCode's clients expand commands and mentions.
 		await connection.call('POST', `/session/${id}/prompt_async`, {model, parts: [{type: 'text', text: prompt}]});
 		return connection.whileAlive(ended);

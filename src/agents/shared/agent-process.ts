@@ -6,6 +6,9 @@ export function within<T>(work: Promise<T>, milliseconds: number, what: string):
 	return pTimeout(work, {milliseconds, message: `it did not ${what} within ${milliseconds / 1000} s`});
 }
 
+/** A command whose output goes to the class that starts it. */
+export type AgentCommand = Omit<Command, 'onLine'>;
+
 /** A process of an agent, which takes requests until it ends. */
 export abstract class AgentProcess {
 	/** Resolves, with an error that says how, once the process has gone. */
@@ -14,7 +17,7 @@ export abstract class AgentProcess {
 	private readonly child: Child;
 	private readonly waiting = new Set<(error: Error) => void>();
 
-	constructor(workspace: Workspace, command: Omit<Command, 'onLine'>) {
+	constructor(workspace: Workspace, command: AgentCommand) {
 		this.child = workspace.start({...command, onLine: (line) => this.receive(line)});
 		this.gone = this.child.exited.then((exit) => {
 			const error = this.errorOf(exit);

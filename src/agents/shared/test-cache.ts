@@ -1,12 +1,14 @@
 import {mkdirSync} from 'node:fs';
 import {join} from 'node:path';
+import QuickLru from 'quick-lru';
 import * as z from 'zod';
 import {hashOf} from '../../core/hash.ts';
+import {memo} from '../../core/memo.ts';
+import {messageOf} from '../../core/problem.ts';
 import {parseJson} from '../../core/text.ts';
 import {cacheFolder, realPath} from '../../platform/folders.ts';
 import {replaceAtomically} from '../../platform/write-files.ts';
-import {readIfThere} from '../../project/edit/write-file.ts';
-import {statOf} from '../../project/files/disk.ts';
+import {statOf, textIfReadable} from '../../project/files/disk.ts';
 
 export const proofSchema = z.object({holds: z.boolean(), reason: z.string().optional()});
 
@@ -14,7 +16,7 @@ export const proofSchema = z.object({holds: z.boolean(), reason: z.string().opti
 export type Proof = z.infer<typeof proofSchema>;
 
 /** `inputs` is all else that the result depends on, such as a number that changes with the test itself. */
-export type TestName = {
+type TestName = {
 	readonly kind: string;
 	readonly binary: {readonly path: string; readonly version: string};
 	readonly inputs: unknown;
@@ -27,24 +29,77 @@ function resultPath({kind, binary: {path, version}, inputs}: TestName): string {
 	return join(cacheFolder(), `${kind}-${version.replaceAll(/[^\w.]/g, '')}-${hash}.json`);
 }
 
-export function loadResult<T>(name: TestName, schema: z.ZodType<T>): T | undefined {
-	return schema.safeParse(parseJson(readIfThere(resultPath(name))?.toString() ?? '')).data;
-}
+/** The results of one kind of free test, on disk for later launches. */
+export class TestCache<T> {
+	private readonly running = new QuickLru<string, Promise<T>>({maxSize: 32});
 
-export function saveResult(name: TestName, result: unknown): void {
-	try {
-		mkdirSync(cacheFolder(), {recursive: true});
-		replaceAtomically(resultPath(name), JSON.stringify(result));
-	} catch {
-		// Without a cache folder the test runs again next time.
+	constructor(private readonly schema: z.ZodType<T>) {}
+
+	load(name: TestName): T | undefined {
+		return this.schema.safeParse(parseJson(textIfReadable(resultPath(name)))).data;
+	}
+
+	save(name: TestName, result: T): void {
+		try {
+			mkdirSync(cacheFolder(), {recursive: true});
+			replaceAtomically(resultPath(name), JSON.stringify(result));
+		} catch {
+			// Without a cache folder the test runs again next time.
+		}
+	}
+
+	/** The saved result, or else that of running the test now. Callers at the same time share one run. */
+	get(name: TestName, test: () => Promise<T>, isKept = (_result: T): boolean => true): Promise<T> {
+		return memo(this.running, hashOf(name.kind, name.inputs), async () => {
+			const known = this.load(name);
+			if (known !== undefined) return known;
+			const result = await test();
+			if (isKept(result)) this.save(name, result);
+			return result;
+		});
 	}
 }
 
-/** The saved result of a test, or else that of running it now. */
-export async function cachedResult<T>(name: TestName, schema: z.ZodType<T>, test: () => Promise<T>): Promise<T> {
-	const known = loadResult(name, schema);
-	if (known !== undefined) return known;
-	const result = await test();
-	saveResult(name, result);
-	return result;
+/** Whether a process that has taken a shot sends what a new one would. Each program is tested once, for free. */
+export class ReuseProof {
+	known: Proof | undefined;
+	private readonly cache = new TestCache(proofSchema);
+	private proving: Promise<Proof> | undefined;
+
+	constructor(
+		private readonly name: TestName,
+		isAllowed: boolean,
+	) {
+		this.known = isAllowed ? this.cache.load(name) : {holds: false, reason: '--no-reuse is set'};
+	}
+
+	/** A test that is under way counts: a process that has been used waits for it. */
+	get mayHold(): boolean {
+		return this.known?.holds ?? this.proving !== undefined;
+	}
+
+	/** Starts the test, unless its result is known or it is under way. One that throws says nothing about the next launch. */
+	async prove(test: () => Promise<Proof>): Promise<Proof> {
+		if (this.known) return this.known;
+		this.proving ??= this.cache
+			.get(this.name, test)
+			.catch((error: unknown) => ({holds: false, reason: messageOf(error)}))
+			.then((proof) => (this.known ??= proof));
+		return this.proving;
+	}
+
+	/** From now on each process takes one shot. Returns whether that is a change. `remember` keeps it so for this program. */
+	stop(reason: string, remember = false): boolean {
+		if (this.known?.holds === false) return false;
+		this.known = {holds: false, reason};
+		if (remember) this.cache.save(this.name, this.known);
+		return true;
+	}
+
+	/** How an arm gets its processes, in a few words. `bar` is why this arm cannot reuse any. */
+	describe(bar?: string): string {
+		const reason = this.known?.holds === false ? this.known.reason : bar;
+		if (reason !== undefined) return `single-use, because ${reason}`;
+		return this.known ? 'reused' : 'reused, once a free test has proved that safe';
+	}
 }

@@ -1,10 +1,11 @@
 import {readFileSync} from 'node:fs';
 import {join} from 'node:path';
 import {setTimeout as sleep} from 'node:timers/promises';
+import type {Daytona, Sandbox as Handle} from '@daytonaio/sdk';
 import {hashBytes} from '../../core/hash.ts';
 import {clip, oneLine, quoteForShell} from '../../core/text.ts';
 import {packageFolder} from '../../platform/folders.ts';
-import {lookUp, withRetry, type Handle, type Service} from './service.ts';
+import {lookUp, withRetry} from './service.ts';
 
 const startSeconds = 120;
 const settleMs = 500;
@@ -12,7 +13,7 @@ const stoppedStates = new Set(['stopped', 'archived', 'paused']);
 const broken = new Set(['error', 'build_failed']);
 
 /** Starts a sandbox that has stopped. Undefined if it no longer exists or is broken. */
-export async function wake(service: Service, id: string, onStart: () => void): Promise<Handle | undefined> {
+export async function wake(service: Daytona, id: string, onStart: () => void): Promise<Handle | undefined> {
 	for (const deadline = Date.now() + startSeconds * 1000; Date.now() < deadline; await sleep(settleMs)) {
 		const handle = await lookUp(service, id);
 		if (!handle || broken.has(handle.state ?? '')) return undefined;
@@ -33,18 +34,19 @@ export class Box {
 	recovering: Promise<void> | undefined;
 	/** For each running process, a callback that marks it as lost. */
 	readonly processes = new Set<(why: string) => void>();
-	private readonly endings = new Set<Promise<unknown>>();
+	/** Deleting a session can take five seconds, so only the fleet's close waits for these. */
+	readonly endings = new Set<Promise<unknown>>();
 
 	private constructor(
 		readonly handle: Handle,
 		readonly home: string,
 		/** The shell text that starts the agent. */
 		readonly agent: string,
-		private readonly service: Service,
+		private readonly service: Daytona,
 		private readonly tell: (message: string) => void,
 	) {}
 
-	static async setUp(service: Service, handle: Handle, tell: (message: string) => void): Promise<Box> {
+	static async setUp(service: Daytona, handle: Handle, tell: (message: string) => void): Promise<Box> {
 		const [home = '', node] = await Promise.all([
 			withRetry(() => handle.getUserHomeDir()),
 			withRetry(() => handle.process.executeCommand('command -v node')),
@@ -65,15 +67,10 @@ export class Box {
 		return exitCode === 0 ? undefined : clip(oneLine(result), 400) || `exit code ${exitCode}`;
 	}
 
-	/** Deleting a session can take five seconds, so only `settle` waits for it. */
 	endSession(id: string): void {
 		const ending = withRetry(() => this.handle.process.deleteSession(id)).catch(() => {});
 		this.endings.add(ending);
 		void ending.then(() => this.endings.delete(ending));
-	}
-
-	async settle(): Promise<void> {
-		await Promise.all(this.endings);
 	}
 
 	/** After a request has failed: finds out whether the sandbox has stopped or died, and starts it if it can. */

@@ -1,23 +1,13 @@
 import {randomUUID} from 'node:crypto';
+import type {Daytona, Sandbox as Handle} from '@daytonaio/sdk';
 import {hashOf} from '../../core/hash.ts';
 import {messageOf, UserError} from '../../core/problem.ts';
 import {sharedController, untilAborted} from '../../platform/abort.ts';
-import type {Sandbox, Workspace} from '../sandbox.ts';
+import {sandboxFailed, type Sandbox, type Workspace} from '../sandbox.ts';
 import {Box, wake} from './box.ts';
 import {programFor} from './protocol.ts';
-import {RemoteWorkspace} from './remote-workspace.ts';
-import {
-	explain,
-	findByLabels,
-	lookUp,
-	openService,
-	ownLabels,
-	remove,
-	statusOf,
-	withRetry,
-	type Handle,
-	type Service,
-} from './service.ts';
+import {RemoteProcess, RemoteWorkspace} from './remote-workspace.ts';
+import {explain, findByLabels, lookUp, openService, ownLabels, remove, statusOf, withRetry} from './service.ts';
 
 export type FleetOptions = {
 	readonly project: string;
@@ -45,11 +35,10 @@ export class Fleet implements Sandbox {
 	/** The `claude` to run there. */
 	readonly program: string;
 	private boxes: Box[] = [];
-	/** Names are added before the request, because a create request that times out leaves its sandbox behind. */
+	/** Those to delete at the end. A name is added before its request, since one that times out leaves a sandbox behind. */
 	private readonly created = new Set<string>();
 	private readonly creating = new Set<Promise<unknown>>();
-	private readonly ready = new Set<string>();
-	private service: Service | undefined;
+	private service: Daytona | undefined;
 	private preparing: Promise<void> | undefined;
 	private closing: Promise<void> | undefined;
 	private replacements = 0;
@@ -60,21 +49,17 @@ export class Fleet implements Sandbox {
 		this.program = programFor(options.version);
 	}
 
-	private get labels(): Record<string, string> {
-		return {...ownLabels(), 'skillwatch-project': hashOf(this.options.project)};
+	private labels(isWarm: boolean): Record<string, string> {
+		return {...ownLabels(), 'skillwatch-project': hashOf(this.options.project), 'skillwatch-warm': String(isWarm)};
 	}
 
-	private checkOpen(): void {
-		if (this.closing) throw new UserError('Daytona was closed.', {code: 'ABORTED'});
-	}
-
-	private async create(service: Service): Promise<Handle> {
+	private async create(service: Daytona): Promise<Handle> {
 		const {keepWarm, createSeconds} = this.options;
 		const name = `skillwatch-${randomUUID().slice(0, 13)}`;
 		// The SDK mutates the labels. No environment variable is set here, because the whole organisation could read it.
 		const request = async (): Promise<Handle> => {
-			this.checkOpen();
-			const labels = {...this.labels, 'skillwatch-warm': String(keepWarm)};
+			this.interrupted.signal.throwIfAborted();
+			const labels = this.labels(keepWarm);
 			const lifetime = lifetimes[keepWarm ? 'warm' : 'batch'];
 			return service.create({name, labels, snapshot: 'daytona-medium', ...lifetime}, {timeout: createSeconds});
 		};
@@ -89,10 +74,10 @@ export class Fleet implements Sandbox {
 		return creation.finally(() => this.creating.delete(creation));
 	}
 
-	private async provision(service: Service, index: number, warm: Handle | undefined): Promise<Box> {
+	private async provision(service: Daytona, index: number, warm: Handle | undefined): Promise<Box> {
 		const {size, version, origin, tell} = this.options;
 		const step = (message: string): void => {
-			this.checkOpen();
+			this.interrupted.signal.throwIfAborted();
 			tell(`Daytona${size > 1 ? ` ${index + 1}/${size}` : ''}: ${message}`);
 		};
 		step(warm ? `reattaching to ${warm.name}…` : 'creating a sandbox…');
@@ -103,16 +88,14 @@ export class Fleet implements Sandbox {
 		const box = await Box.setUp(service, handle, tell);
 		const broken = await box.runAgent('install', version, installSeconds);
 		if (broken !== undefined)
-			throw new UserError(
+			throw sandboxFailed(
 				`Claude Code ${version} could not be installed in the Daytona sandbox: ${broken}. Try again, or use --sandbox local.`,
-				{code: 'SANDBOX_FAILED'},
 			);
 		if (origin) step(`checking that ${origin} can be reached…`);
 		const blocked = origin && (await box.runAgent('reach', origin, 30));
 		if (blocked)
-			throw new UserError(
+			throw sandboxFailed(
 				`The Daytona sandbox cannot reach ${origin} (${blocked}). It cannot reach a private gateway, and Daytona's lower tiers allow only some hosts. Use --sandbox local.`,
-				{code: 'SANDBOX_FAILED'},
 			);
 		step('ready.');
 		return box;
@@ -120,17 +103,17 @@ export class Fleet implements Sandbox {
 
 	private async provisionAll(): Promise<void> {
 		const service = (this.service ??= await openService());
-		const warm = await findByLabels(service, {...this.labels, 'skillwatch-warm': 'true'});
+		const warm = await findByLabels(service, this.labels(true));
 		const results = await Promise.allSettled(
 			Array.from({length: this.options.size}, (_, index) => this.provision(service, index, warm[index])),
 		);
 		const failure = results.find((result) => result.status === 'rejected');
 		if (failure) {
-			await this.removeCreated((name) => !this.ready.has(name));
+			await this.removeCreated();
 			throw failure.reason;
 		}
 		this.boxes = results.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []));
-		for (const {handle} of this.boxes) this.ready.add(handle.name);
+		if (this.options.keepWarm) for (const {handle} of this.boxes) this.created.delete(handle.name);
 	}
 
 	/** Creates or reattaches to the sandboxes, once. After a failure nothing is left behind, and it may be called again. */
@@ -140,23 +123,18 @@ export class Fleet implements Sandbox {
 			throw explain(error);
 		});
 		await untilAborted(this.preparing, this.interrupted.signal);
-		this.checkOpen();
 	}
 
 	// Picks the least busy running sandbox. If all have died, new ones are created.
-	private async choose(onChosen: (box: Box) => void): Promise<Box> {
+	private async place(process: RemoteProcess): Promise<Box> {
 		for (;;) {
 			await this.prepare();
 			const living = this.boxes.filter(({dead}) => !dead);
 			const [box] = living.filter(({recovering}) => !recovering).sort((a, b) => a.processes.size - b.processes.size);
-			if (box) {
-				onChosen(box);
-				return box;
-			}
+			if (box) return process.assign(box);
 			if (living.length > 0) await Promise.race(living.map(async ({recovering}) => recovering));
 			else if (this.boxes.length > 0) {
-				if (this.replacements === maxReplacements)
-					throw new UserError('the Daytona sandboxes keep dying', {code: 'SANDBOX_FAILED'});
+				if (this.replacements === maxReplacements) throw sandboxFailed('the Daytona sandboxes keep dying');
 				this.replacements++;
 				[this.boxes, this.preparing] = [[], undefined];
 			}
@@ -165,10 +143,10 @@ export class Fleet implements Sandbox {
 
 	async open(): Promise<Workspace> {
 		await this.prepare();
-		return new RemoteWorkspace(this.options.project, (onChosen) => this.choose(onChosen));
+		return new RemoteWorkspace(this.options.project, (process) => this.place(process));
 	}
 
-	private async removeCreated(which: (name: string) => boolean): Promise<void> {
+	private async removeCreated(): Promise<void> {
 		const {service, options} = this;
 		const removeOne = async (name: string): Promise<void> => {
 			try {
@@ -181,19 +159,18 @@ export class Fleet implements Sandbox {
 				options.tell(`Daytona: ${name} could not be deleted (${messageOf(error)}). ${advice}`);
 			}
 		};
-		await Promise.all([...this.created].filter(which).map(removeOne));
+		await Promise.all([...this.created].map(removeOne));
 	}
 
 	private async shutDown(): Promise<void> {
-		this.interrupted.abort();
-		const shouldDelete = (name: string): boolean => !this.options.keepWarm || !this.ready.has(name);
-		const kept = this.boxes.filter(({handle}) => !(this.created.has(handle.name) && shouldDelete(handle.name)));
-		await Promise.all(kept.map((box) => box.settle()));
+		this.interrupted.abort(new UserError('Daytona was closed.', {code: 'ABORTED'}));
+		const kept = this.boxes.filter(({handle}) => !this.created.has(handle.name));
+		await Promise.all(kept.flatMap(({endings}) => [...endings]));
 		// Deleting a sandbox also ends the wait for its creation. One whose request is still in flight appears later.
-		await this.removeCreated(shouldDelete);
+		await this.removeCreated();
 		if (this.creating.size === 0) return;
 		await Promise.allSettled(this.creating);
-		await this.removeCreated(shouldDelete);
+		await this.removeCreated();
 	}
 
 	/** Deletes the sandboxes that this launch created, unless they are kept warm. Reattached sandboxes stay. */

@@ -1,11 +1,12 @@
 import {hostname, userInfo} from 'node:os';
 import {setTimeout as sleep} from 'node:timers/promises';
-import type {Daytona, Sandbox} from '@daytonaio/sdk';
+import type {Daytona, Sandbox as Handle} from '@daytonaio/sdk';
 import * as z from 'zod';
 import {hashOf} from '../../core/hash.ts';
 import {messageOf, UserError} from '../../core/problem.ts';
 import {clip, oneLine} from '../../core/text.ts';
 import {currentEnv} from '../../platform/environment.ts';
+import {sandboxFailed} from '../sandbox.ts';
 
 const maxAttempts = 6;
 const firstWaitMs = 200;
@@ -64,12 +65,8 @@ export function explain(error: unknown): UserError {
 		status === 400
 			? `Daytona rejected the request (${detail}). If its quota is used up, lower --sandboxes, or free some with "skillwatch clean". Otherwise use --sandbox local.`
 			: `Daytona failed: ${detail}. Try again, or use --sandbox local.`;
-	return new UserError(message, {code: 'SANDBOX_FAILED', cause: error});
+	return sandboxFailed(message, error);
 }
-
-// The only file that imports the Daytona SDK, which takes a third of a second to load and cannot be bundled.
-export type Service = Daytona;
-export type Handle = Sandbox;
 
 const publicUrl = 'https://app.daytona.io/api';
 const requestTimeoutMs = 60_000;
@@ -87,31 +84,31 @@ export function requireKey(): string {
 }
 
 /** Every option is explicit, or the SDK would read .env files. Polling opens no socket that could keep the process alive. */
-export async function openService(): Promise<Service> {
+export async function openService(): Promise<Daytona> {
 	const apiKey = requireKey();
+	// The SDK takes a third of a second to load, and cannot be bundled.
 	const {Daytona} = await import('@daytonaio/sdk');
 	const {DAYTONA_API_URL: url, DAYTONA_TARGET: target} = currentEnv();
 	return new Daytona({apiKey, apiUrl: url || publicUrl, target, requestTimeoutMs, useDeprecatedPolling: true});
 }
 
 /** Undefined if it does not exist or is being deleted. */
-export async function lookUp(service: Service, idOrName: string): Promise<Handle | undefined> {
+export async function lookUp(service: Daytona, idOrName: string): Promise<Handle | undefined> {
 	const handle = await withRetry(() => service.get(idOrName)).catch(ignoreStatus(404));
 	return handle?.state === 'destroyed' || handle?.state === 'destroying' ? undefined : handle;
 }
 
 /** The list can be out of date, so each entry is fetched again and its labels are checked. */
-export async function findByLabels(service: Service, labels: Readonly<Record<string, string>>): Promise<Handle[]> {
+export async function findByLabels(service: Daytona, labels: Readonly<Record<string, string>>): Promise<Handle[]> {
 	const ids = await withRetry(async () => {
 		const listed: string[] = [];
 		for await (const {id} of service.list({labels})) listed.push(id);
 		return listed;
 	});
 	const handles = await Promise.all(ids.map((id) => lookUp(service, id)));
-	return handles.filter(
-		(handle): handle is Handle =>
-			handle !== undefined && Object.entries(labels).every(([name, value]) => handle.labels[name] === value),
-	);
+	const hasLabels = (handle: Handle): boolean =>
+		Object.entries(labels).every(([name, value]) => handle.labels[name] === value);
+	return handles.filter((handle) => handle !== undefined).filter(hasLabels);
 }
 
 export async function remove(handle: Handle): Promise<void> {

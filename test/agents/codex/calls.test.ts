@@ -1,6 +1,6 @@
 import {expect, test} from 'vitest';
 import {stepsOfCall} from '../../../src/agents/codex/calls.ts';
-import {readCatalog, type Item} from '../../../src/agents/codex/items.ts';
+import {readCatalog, type Item} from '../../../src/agents/codex/request.ts';
 
 const cwd = '/my work/project';
 const root = `${cwd}/.agents/skills`;

@@ -1,5 +1,5 @@
 import {expect, test} from 'vitest';
-import {readCatalog} from '../../../src/agents/codex/items.ts';
+import {readCatalog} from '../../../src/agents/codex/request.ts';
 
 test.for([
 	['- pdf: Can merge (file: r1/pdf/SKILL.md)', 'pdf', 'Can merge', '/skills/pdf/SKILL.md'],

@@ -1,7 +1,6 @@
 import {expect, test} from 'vitest';
-import {findAccount} from '../../../src/agents/gemini/account.ts';
-import {explainFault} from '../../../src/agents/gemini/acp-server.ts';
-import {readSettingsFiles, shotSettings} from '../../../src/agents/gemini/settings.ts';
+import {findAccount} from '../../../src/agents/gemini/driver.ts';
+import {explainFault, readSettingsFiles, shotSettings} from '../../../src/agents/gemini/settings.ts';
 import {makeScratch} from '../../support/scratch.ts';
 
 const file = '.gemini/settings.json';
@@ -40,5 +39,5 @@ test.for([
 	['---\r\nname: a\r\n---\r\n', 'has no "description"'],
 	['\uFEFF---\nname: "a:b"\ndescription: c\n---\n', 'no other is named "a-b"'],
 ] as const)('%j is dropped: %s', ([text, reason]) => {
-	expect(explainFault(text, 'dropped', [])).toContain(reason);
+	expect(explainFault({text, fault: 'dropped'}, [])).toContain(reason);
 });

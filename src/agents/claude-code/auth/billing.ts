@@ -1,9 +1,12 @@
 import * as z from 'zod';
 import {UserError} from '../../../core/problem.ts';
 import type {ProviderSettings} from '../../../core/runner.ts';
-import {hostOf} from '../../../core/text.ts';
+import {hostOf, quoteForShell} from '../../../core/text.ts';
+import type {JsonObject} from '../../../project/files/json-file.ts';
 import type {Variables} from '../../shared/variables.ts';
-import {cloudOf} from './environment.ts';
+import type {Connection} from '../connect.ts';
+import {cloudOf, readEnvironment, type Environment} from './environment.ts';
+import {withPolicy, type Policy} from './policy.ts';
 
 export type Billing = {
 	readonly kind: 'key' | 'cloud' | 'login' | 'none';
@@ -33,13 +36,38 @@ function billed(kind: Billing['kind'], name: string, env: Variables): Billing {
 }
 
 // In Claude Code's own order of precedence.
-export function statedBilling(env: Variables, access: ProviderSettings): Billing | undefined {
+function statedBilling(env: Variables, access: ProviderSettings): Billing | undefined {
 	const cloud = cloudOf(env);
 	if (cloud) return billed('cloud', cloud.name, env);
 	if (env.ANTHROPIC_AUTH_TOKEN) return billed('key', 'API token', env);
 	if (env.ANTHROPIC_API_KEY) return billed('key', 'API key', env);
 	if (access.helpers.apiKeyHelper) return {...billed('key', 'apiKeyHelper', env), byHelper: true};
 	return env.CLAUDE_CODE_OAUTH_TOKEN ? billed('login', 'login token', env) : undefined;
+}
+
+/** Credential helpers are written for the project's folder, not for the staged copy. */
+function helperSettings({helpers}: ProviderSettings, root: string): JsonObject {
+	const moved = (value: unknown): unknown =>
+		typeof value === 'string' && process.platform !== 'win32' ? `cd ${quoteForShell(root)} && ${value}` : value;
+	return Object.fromEntries(Object.entries(helpers).map(([key, value]) => [key, moved(value)]));
+}
+
+/** How a process reaches the model under one reading of the user's settings. */
+export type Account = Environment & {
+	readonly helpers: JsonObject;
+	/** Undefined where nothing but a stored login can pay. */
+	readonly stated: Billing | undefined;
+};
+
+/** `own` is without the managed settings. */
+export function readAccount(
+	{root, settings}: Pick<Connection, 'root' | 'settings'>,
+	own: ProviderSettings,
+	policy: Policy,
+): Account {
+	const access = withPolicy(own, policy);
+	const environment = readEnvironment(access, settings.passEnv);
+	return {...environment, helpers: helperSettings(access, root), stated: statedBilling(environment.provider, access)};
 }
 
 /** From the answer to `initialize`. */

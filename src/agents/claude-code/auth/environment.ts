@@ -42,10 +42,8 @@ export type Environment = {
 
 // Windows spells it "Path", and a child that is given both spellings keeps only one.
 function withOnePath(env: EnvironmentVariables): Variables {
-	const entries = Object.entries(env).flatMap(([name, value]): [string, string][] =>
-		value === undefined ? [] : [[name.toUpperCase() === 'PATH' ? 'PATH' : name, value]],
-	);
-	return {...Object.fromEntries(entries), ...(env.PATH !== undefined && {PATH: env.PATH})};
+	const [path] = Object.values(pickVariables((name) => name.toUpperCase() === 'PATH', env)).reverse();
+	return pickVariables((name) => name === 'PATH' || name.toUpperCase() !== 'PATH', {...env, PATH: env.PATH ?? path});
 }
 
 /** The allow-listed environment. As in Claude Code, the settings files' `env` wins over the process's. */
@@ -96,10 +94,8 @@ export function loopbackVariables(url: string, overManaged: boolean): Variables 
 }
 
 /** For another machine, which has paths, proxies and a home of its own. */
-export function withoutThisMachine(environment: Environment): Environment {
-	const portable = (variables: Variables): Variables =>
-		pickVariables((name) => !system.test(name) && !/_PROXY$/i.test(name), variables);
-	return {...environment, base: portable(environment.base), provider: portable(environment.provider)};
+export function withoutThisMachine(variables: Variables): Variables {
+	return pickVariables((name) => !system.test(name) && !/_PROXY$/i.test(name), variables);
 }
 
 /** The credentials in use: those that `claude` and its hooks get, and skillwatch's own key for Daytona. */

@@ -2,9 +2,8 @@ import {join} from 'node:path';
 import {currentEnv, fromWorkingFolder, homeFolder} from '../../../platform/environment.ts';
 import {whileLocked} from '../../../platform/watchdog.ts';
 import type {Sandbox} from '../../../sandbox/sandbox.ts';
-import {LoopbackServer} from '../../shared/loopback-server.ts';
+import type {LoopbackServer} from '../../shared/loopback-server.ts';
 import type {Variables} from '../../shared/variables.ts';
-import {openRoute} from '../loopback.ts';
 import {withIdleClaude, type IdleCommand} from '../protocol/claude-process.ts';
 
 /** How a process reaches the user's stored login, which skillwatch itself never reads. */
@@ -34,10 +33,7 @@ function storedLogin(): LoginAccess {
 }
 
 /** For a process that only answers questions. Its proxy is our loopback API, which forwards nothing, so it cannot refresh. */
-export function loginWithoutNetwork(loopback: LoopbackServer): LoginAccess {
-	const route = openRoute(loopback);
-	route.close();
-	const {origin} = new URL(route.url);
+export function loginWithoutNetwork({origin}: LoopbackServer): LoginAccess {
 	const {env, locks} = storedLogin();
 	const proxy = {HTTPS_PROXY: origin, https_proxy: origin, NO_PROXY: '127.0.0.1', no_proxy: '127.0.0.1'};
 	// Without a base URL, a team's process would try for 20 s to fetch its managed settings.
@@ -51,10 +47,7 @@ export class LoginRefresher {
 	private closed = false;
 
 	/** `sandbox` need not hide anything: the process runs nothing of the project's. */
-	constructor(
-		private readonly sandbox: Sandbox,
-		private readonly timeoutMs: number,
-	) {}
+	constructor(private readonly sandbox: Sandbox) {}
 
 	accessFor(command: IdleCommand): LoginAccess {
 		const login = storedLogin();
@@ -69,7 +62,7 @@ export class LoginRefresher {
 		const own = {...command, env: {...command.env, ...env}, locks, isRefreshing: true};
 		// Its lock is taken before its first answer. If it fails, the shots say why.
 		await withIdleClaude(this.sandbox, own, async (claude) => {
-			await claude.initialize(this.timeoutMs);
+			await claude.initialize();
 			await whileLocked(locks);
 		}).catch(() => {});
 		this.checkedAt = Date.now();

@@ -77,10 +77,7 @@ export function valuesOf(evidence: Evidence, file: string): JsonObject {
 /** The line of a JSON value such as `plugins[0].skills`, or else of the nearest value around it. */
 export function lineOf(evidence: Evidence, file: string, path = ''): number {
 	if (Object.keys(valuesOf(evidence, file)).length === 0) return 1;
-	const text =
-		contentOf(evidence, file)
-			?.toString()
-			.replace(/^\uFEFF/, '') ?? '';
+	const text = String(contentOf(evidence, file)).replace(/^\uFEFF/, '');
 	const tree = parseTree(text);
 	const keys = (path.match(/[^.[\]]+/g) ?? []).map((key) => (/^\d+$/.test(key) ? Number(key) : key));
 	const nodes = keys.map((_key, index) => tree && findNodeAtLocation(tree, keys.slice(0, index + 1)));

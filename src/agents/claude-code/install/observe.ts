@@ -1,30 +1,18 @@
 import {posix} from 'node:path';
-import pTimeout from 'p-timeout';
-import QuickLru from 'quick-lru';
 import * as z from 'zod';
 import {promptEvents} from '../../../core/hook-config.ts';
 import type {InstallProblem} from '../../../core/install.ts';
-import {memo} from '../../../core/memo.ts';
 import {messageOf} from '../../../core/problem.ts';
 import {workFolder, type Snapshot} from '../../../core/snapshot.ts';
 import {clip, oneLine} from '../../../core/text.ts';
-import {sharedController} from '../../../platform/abort.ts';
 import {withWorkspace, type Workspace} from '../../../sandbox/sandbox.ts';
-import {cachedResult} from '../../shared/test-cache.ts';
+import {TestCache} from '../../shared/test-cache.ts';
 import type {Connection} from '../connect.ts';
 import {untested} from './explain-plugins.ts';
 import {explainInstall} from './explain.ts';
-import {
-	complaintsSchema,
-	observationSchema,
-	type Call,
-	type Complaint,
-	type Observation,
-	type Scope,
-} from './observation.ts';
-import {addMarketplace, findReasons} from './plugin-command.ts';
+import {complaintsSchema, type Call, type Complaint, type Observation, type Scope} from './observation.ts';
 import {copyProject, markedFile, markOf, marksIn} from './project-copy.ts';
-import {callSkills, startSession, type TestRun, type Turn} from './test-session.ts';
+import {addMarketplace, callSkills, findReasons, startSession, type TestRun} from './test-session.ts';
 
 const list = <T>(item: z.ZodType<T>): z.ZodType<T[]> => z.array(item).catch([]);
 const settingsSchema = z.object({
@@ -44,7 +32,6 @@ const hooksSchema = z.object({hooks: z.array(z.object({event: z.string(), plugin
 const scopes: Readonly<Record<string, Scope>> = {projectSettings: 'shared', localSettings: 'local'};
 const canary = 'skillwatch-test';
 const canaryOutput = 'the-command-ran';
-const manySkills = 60;
 const withReasons = new Set(['marketplace-rejected', 'plugin-not-loaded', 'hook-not-loaded']);
 
 /** Claude Code's words on one line, with paths that start at the project. */
@@ -59,28 +46,14 @@ function tidyCalls(run: TestRun, calls: readonly Call[]): Call[] {
 
 // The project is not trusted, so its allow rules are passed on. Our own skill first shows that no command really runs.
 async function callWithCommands(run: TestRun, enabled: readonly string[], allow: readonly string[]): Promise<Call[]> {
-	const {workspace, copy, timeoutMs} = run;
+	const {workspace, copy} = run;
 	const content = Buffer.from(`---\ndescription: A test\n---\n!\`echo ${canaryOutput}\``);
 	const file = markedFile(`config/skills/${canary}/SKILL.md`, {origin: canary, hash: canary, content});
 	await workspace.put([...copy.files, file]);
 	const claude = await startSession(run, enabled, {permissions: {allow}});
-	const {text} = await callSkills(claude, [canary], timeoutMs);
+	const {text} = await callSkills(claude, [canary]);
 	if (!marksIn(text).includes(markOf(canary)) || text.includes(canaryOutput)) return [];
-	const names = copy.withCommands.map(({name}) => name);
-	return tidyCalls(run, (await callSkills(claude, names, timeoutMs)).calls);
-}
-
-// A call takes Claude Code about 10 ms, so many are shared between two sessions. Each locks its own configuration.
-async function callAll(run: TestRun, enabled: readonly string[]): Promise<Turn> {
-	const names = run.copy.skills.map(({name}) => name);
-	const callIn = async (some: readonly string[], config?: string): Promise<Turn> =>
-		callSkills(await startSession(run, enabled, {disableSkillShellExecution: true}, config), some, run.timeoutMs);
-	if (names.length <= manySkills) return callIn(names);
-	const half = Math.ceil(names.length / 2);
-	const [first, second] = await Promise.all([callIn(names.slice(0, half)), callIn(names.slice(half), 'second-config')]);
-	second.claude.kill();
-	if (second.listed.join() !== first.listed.join()) throw new Error('two sessions listed different skills');
-	return {...first, calls: [...first.calls, ...second.calls], text: `${first.text}\n${second.text}`};
+	return tidyCalls(run, (await callSkills(claude, copy.withCommands)).calls);
 }
 
 /**
@@ -88,17 +61,16 @@ async function callAll(run: TestRun, enabled: readonly string[]): Promise<Turn> 
  * failed, so that reasons are asked for only then.
  */
 async function observe(run: TestRun, explain: (seen: Observation) => InstallProblem[]): Promise<Observation> {
-	const {workspace, copy, distribution, timeoutMs} = run;
+	const {workspace, copy, distribution} = run;
 	const {marketplace} = distribution;
 	await workspace.put(copy.files);
 	const refusal = marketplace && (await addMarketplace(run));
 	const entries = refusal === undefined ? (marketplace?.entries ?? []) : [];
 	const enabled = entries.filter(({isLocal}) => isLocal).map(({name}) => `${name}@${marketplace?.name}`);
-	const {claude, init, listed, calls, text} = await callAll(run, enabled);
-	const [settings, hooks] = await Promise.all([
-		claude.ask('get_settings', timeoutMs).then((answer) => settingsSchema.safeParse(answer).data),
-		claude.ask('get_hooks_listing', timeoutMs).then((answer) => hooksSchema.safeParse(answer).data?.hooks),
-	]);
+	const claude = await startSession(run, enabled, {disableSkillShellExecution: true});
+	const {init, listed, calls, text} = await callSkills(claude, copy.names);
+	const settings = settingsSchema.safeParse(await claude.ask('get_settings')).data;
+	const hooks = hooksSchema.safeParse(await claude.ask('get_hooks_listing')).data?.hooks;
 	claude.kill();
 
 	const own = settings?.sources.flatMap(({source, settings: values}) => {
@@ -134,42 +106,23 @@ async function observe(run: TestRun, explain: (seen: Observation) => InstallProb
 // Raise it when the test changes, so that cached results are not used.
 const revision = 1;
 
-/** Tests a project as its users get it, once for each state of the files that the result depends on. */
-export class InstallTester {
-	private readonly observations = new QuickLru<string, Promise<Observation>>({maxSize: 32});
-	private readonly closing = sharedController();
-
-	constructor(private readonly connection: Connection) {}
-
-	/** It never rejects: a test that could not be made is a warning. */
-	async test(snapshot: Snapshot): Promise<InstallProblem[]> {
-		const {distribution} = snapshot;
-		if (!distribution || snapshot.skills.length + distribution.files.length === 0) return [];
-		const {connection} = this;
-		const {binary, local, policy, settings} = connection;
-		const {signal} = this.closing;
-		const copy = copyProject(snapshot, distribution);
-		const explain = (seen: Observation): InstallProblem[] => explainInstall({seen, snapshot, distribution, policy});
-		const observeIn = async (opened: Workspace): Promise<Observation> => {
-			signal.throwIfAborted();
-			const start: Workspace['start'] = (command) => {
-				signal.throwIfAborted();
-				return opened.start(command);
-			};
-			const project = posix.join(opened.root, workFolder);
-			const timeoutMs = Math.max(settings.timeout * 1000, 10_000);
-			const run = {connection, workspace: {...opened, start}, copy, distribution, project, timeoutMs};
-			return pTimeout(observe(run, explain), {milliseconds: Number.POSITIVE_INFINITY, signal});
-		};
-		const name = {kind: 'install', binary, inputs: [revision, copy.key, policy]};
-		const observation = memo(this.observations, copy.key, () =>
-			cachedResult(name, observationSchema, () => withWorkspace(local, observeIn)),
-		);
-		return observation.then(explain, (error: unknown) => (signal.aborted ? [] : [untested('.', messageOf(error))]));
-	}
-
-	async close(): Promise<void> {
-		this.closing.abort();
-		await Promise.allSettled(this.observations.values());
-	}
+/**
+ * Tests a project as its users get it, once for each state of the files that the result depends on. It never rejects: a
+ * test that could not be made is a warning.
+ */
+export async function testInstall(
+	connection: Connection,
+	cache: TestCache<Observation>,
+	snapshot: Snapshot,
+): Promise<InstallProblem[]> {
+	const {distribution} = snapshot;
+	if (!distribution || snapshot.skills.length + distribution.files.length === 0) return [];
+	const {binary, local, policy} = connection;
+	const copy = copyProject(snapshot, distribution);
+	const explain = (seen: Observation): InstallProblem[] => explainInstall({seen, snapshot, distribution, policy});
+	const observeIn = (workspace: Workspace): Promise<Observation> =>
+		observe({connection, workspace, copy, distribution, project: posix.join(workspace.root, workFolder)}, explain);
+	const name = {kind: 'install', binary, inputs: [revision, copy.key, policy]};
+	const observation = cache.get(name, () => withWorkspace(local, observeIn));
+	return observation.then(explain, (error: unknown) => (local.isClosed ? [] : [untested('.', messageOf(error))]));
 }

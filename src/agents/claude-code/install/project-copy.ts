@@ -1,6 +1,7 @@
 import {posix} from 'node:path';
 import {hashOf} from '../../../core/hash.ts';
 import type {Distribution, WrittenFile} from '../../../core/install.ts';
+import {memo} from '../../../core/memo.ts';
 import {workFolder, type Skill, type Snapshot, type SnapshotFile} from '../../../core/snapshot.ts';
 import type {StagedFile} from '../../../core/staging.ts';
 import {projectSettings, stagedPath} from '../staging/mounts.ts';
@@ -10,9 +11,9 @@ export type ProjectCopy = {
 	/** Changes with all that can change the test's result, and so not with a description or the text of a body. */
 	readonly key: string;
 	readonly files: readonly StagedFile[];
-	readonly skills: readonly Skill[];
-	/** Those whose body has an inline command. */
-	readonly withCommands: readonly Skill[];
+	readonly names: readonly string[];
+	/** The names of the skills whose body has an inline command. */
+	readonly withCommands: readonly string[];
 };
 
 export const settingsPaths = {shared: projectSettings, local: `${workFolder}/.claude/settings.local.json`};
@@ -43,19 +44,17 @@ function plainFile(path: string, {hash, content}: Omit<WrittenFile, 'origin'>): 
 	return {path, hash, executable: false, read: () => content};
 }
 
-const shapes = new WeakMap<Buffer, ReturnType<typeof shapeOf>>();
+const shapes = new WeakMap<Buffer, {readonly key: string; readonly hasCommand: boolean}>();
 
 function shapeOf(content: Buffer): {readonly key: string; readonly hasCommand: boolean} {
-	const known = shapes.get(content);
-	if (known) return known;
-	const text = content.includes('!') ? content.toString() : content.toString('utf8', 0, largeFile);
-	const fields = frontmatter.exec(text)?.[0].replaceAll(listedFields, '') ?? '';
-	const commands = text.match(inlineCommand) ?? [];
-	// Another shell may not obey the prefix that keeps commands from running.
-	const hasCommand = commands.length > 0 && !/^shell:(?! *["']?bash)/m.test(fields);
-	const shape = {key: hashOf(fields, commands, Math.floor(content.length / largeFile)), hasCommand};
-	shapes.set(content, shape);
-	return shape;
+	return memo(shapes, content, () => {
+		const text = content.includes('!') ? content.toString() : content.toString('utf8', 0, largeFile);
+		const fields = frontmatter.exec(text)?.[0].replaceAll(listedFields, '') ?? '';
+		const commands = text.match(inlineCommand) ?? [];
+		// Another shell may not obey the prefix that keeps commands from running.
+		const hasCommand = commands.length > 0 && !/^shell:(?! *["']?bash)/m.test(fields);
+		return {key: hashOf(fields, commands, Math.floor(content.length / largeFile)), hasCommand};
+	});
 }
 
 // Long bodies make the test slow. A very large file stays whole, since Claude Code may refuse it for its size.
@@ -109,6 +108,7 @@ export function copyProject(snapshot: Snapshot, distribution: Distribution): Pro
 	]);
 	const files = new Map([...copied.map(copyOf), ...written].map(([file, key]) => [file.path, {file, key}]));
 	const contents = new Map(copied.map(({path, content}) => [path, content]));
+	const hasCommand = ({staged}: Skill): boolean => shapeOf(contents.get(staged) ?? Buffer.alloc(0)).hasCommand;
 	const {skills} = snapshot;
 	const {marketplace, plugins} = distribution;
 	return {
@@ -119,7 +119,7 @@ export function copyProject(snapshot: Snapshot, distribution: Distribution): Pro
 			plugins,
 		),
 		files: [...files.values()].map(({file}) => file),
-		skills,
-		withCommands: skills.filter(({staged}) => shapeOf(contents.get(staged) ?? Buffer.alloc(0)).hasCommand),
+		names: skills.map(({name}) => name),
+		withCommands: skills.filter(hasCommand).map(({name}) => name),
 	};
 }

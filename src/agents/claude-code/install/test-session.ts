@@ -1,21 +1,25 @@
 import {posix} from 'node:path';
-import type {Distribution} from '../../../core/install.ts';
+import * as z from 'zod';
+import type {Distribution, InstallProblem} from '../../../core/install.ts';
+import {unique} from '../../../core/lists.ts';
 import {defaultModel} from '../../../core/settings.ts';
 import {workFolder} from '../../../core/snapshot.ts';
+import {parseJson} from '../../../core/text.ts';
 import {commandSetting} from '../../../project/claude-settings.ts';
-import {asObject, type JsonObject} from '../../../project/files/json-file.ts';
+import {asObject, parseClaudeJson, type JsonObject} from '../../../project/files/json-file.ts';
+import {manifestPath} from '../../../project/skills/plugin.ts';
 import {valuesOf} from '../../../project/trust/config-items.ts';
-import type {Workspace} from '../../../sandbox/sandbox.ts';
+import {runIn, type Finished, type Workspace} from '../../../sandbox/sandbox.ts';
+import {generatedJson} from '../../shared/staged-files.ts';
 import type {Variables} from '../../shared/variables.ts';
 import {loopbackVariables, readEnvironment} from '../auth/environment.ts';
 import {setsProvider} from '../auth/policy.ts';
 import type {Connection} from '../connect.ts';
-import {openRoute, type ReplyBlock} from '../loopback.ts';
+import {callOf, openRoute, requireLoopback, say} from '../loopback.ts';
 import {ClaudeProcess, streamFlags} from '../protocol/claude-process.ts';
 import {hasTools, readRequest, textsOf, type ModelRequest} from '../protocol/model-request.ts';
-import type {StreamRecord} from '../protocol/records.ts';
-import {requireLoopback} from '../verify/loopback-check.ts';
-import type {Call} from './observation.ts';
+import {blocksOf, parentOf, type RecordOf, type StreamRecord} from '../protocol/records.ts';
+import {complaintsSchema, type Call, type Complaint} from './observation.ts';
 import {marksIn, type ProjectCopy} from './project-copy.ts';
 
 /** One install test. */
@@ -26,12 +30,10 @@ export type TestRun = {
 	readonly distribution: Distribution;
 	/** The copy's folder, as processes see it. */
 	readonly project: string;
-	readonly timeoutMs: number;
 };
 
 export type Turn = {
-	readonly claude: ClaudeProcess;
-	readonly init: Extract<StreamRecord, {subtype: 'init'}>;
+	readonly init: RecordOf<'init'>;
 	readonly listed: string[];
 	readonly calls: Call[];
 	/** All the text that the calls loaded. */
@@ -42,11 +44,11 @@ export type Turn = {
 const keptVariable = /^(?:CLAUDE_CODE_(?:SIMPLE|SAFE_MODE|DISABLE_\w+)|DISABLE_\w+)$/;
 
 /** Claude Code hands each shell command to the prefix, so after its permission check the command does not run. */
-export function testVariables({workspace: {root}}: TestRun, config = 'config'): Variables {
+function testVariables({workspace: {root}}: TestRun): Variables {
 	return {
 		// Nothing that the project sets is in it.
 		...readEnvironment({env: {}, projectNames: [], helpers: {}}, []).base,
-		CLAUDE_CONFIG_DIR: posix.join(root, config),
+		CLAUDE_CONFIG_DIR: posix.join(root, 'config'),
 		CLAUDE_CODE_PLUGIN_CACHE_DIR: posix.join(root, 'plugin-data'),
 		CLAUDE_CODE_SHELL_PREFIX: 'true',
 	};
@@ -85,16 +87,14 @@ function readCalls(records: readonly StreamRecord[]): Pick<Turn, 'calls' | 'text
 	const texts: string[] = [];
 	let last: Call | undefined;
 	for (const record of records) {
-		if (record.type !== 'assistant' && record.type !== 'user') continue;
-		for (const {type, id, input, tool_use_id: answered, is_error: failed, content, text = ''} of record.message
-			.content) {
+		for (const {type, id, input, tool_use_id: answered, is_error: failed, content, text = ''} of blocksOf(record)) {
 			if (type === 'tool_use') calls.set(id, {name: String(asObject(input)?.skill)});
 			if (type === 'tool_result') last = calls.get(answered);
 			if (last && failed) last.error = textOf(content).replaceAll(/<\/?tool_use_error>/g, '');
 			if (type !== 'text' || record.type !== 'user') continue;
 			texts.push(text);
 			// A skill that runs in a subagent has its text before its result.
-			const call = calls.get(record.parent_tool_use_id ?? undefined) ?? last;
+			const call = calls.get(parentOf(record)) ?? last;
 			if (call) call.loaded ??= marksIn(text).at(-1);
 		}
 	}
@@ -109,16 +109,14 @@ export async function startSession(
 	run: TestRun,
 	enabled: readonly string[],
 	settings: JsonObject,
-	config?: string,
 ): Promise<ClaudeProcess> {
-	const {connection, workspace, distribution, project, timeoutMs} = run;
-	const {binary, policy, loopback} = connection;
+	const {connection, workspace, distribution, project} = run;
+	const {binary, policy, loopback, startMs} = connection;
 	const route = openRoute(loopback);
 	// The recorder serves no other host, so a marketplace that the project declares is not downloaded.
 	// It must not be the route's own URL, by which `requireLoopback` tells where requests go.
-	const {origin} = new URL(route.url);
-	const proxies = {HTTPS_PROXY: origin, https_proxy: origin, GIT_ALLOW_PROTOCOL: 'none'};
-	const env = {...testVariables(run, config), ...proxies, ...loopbackVariables(route.url, setsProvider(policy))};
+	const proxies = {HTTPS_PROXY: loopback.origin, https_proxy: loopback.origin, GIT_ALLOW_PROTOCOL: 'none'};
+	const env = {...testVariables(run), ...proxies, ...loopbackVariables(route.url, setsProvider(policy))};
 	const plugins = Object.fromEntries(enabled.map((id) => [id, true]));
 	const unlisted = distribution.plugins.filter(({entry}) => entry === undefined);
 	const args = [
@@ -132,17 +130,17 @@ export async function startSession(
 	];
 	// A request with every skill's text in it must not make Claude Code summarize the conversation.
 	const command = {program: binary.path, args, env: {...env, DISABLE_COMPACT: '1'}, folder: workFolder};
-	const claude = new ClaudeProcess(workspace, command, {route, policy});
-	await claude.initialize(timeoutMs);
-	await requireLoopback(claude, connection, timeoutMs);
+	const claude = new ClaudeProcess(workspace, command, {route, policy, timeoutMs: startMs});
+	await claude.initialize();
+	await requireLoopback(claude, connection);
 	return claude;
 }
 
-function sendPrompt(claude: ClaudeProcess, timeoutMs: number): Promise<StreamRecord[]> {
+function sendPrompt(claude: ClaudeProcess): Promise<StreamRecord[]> {
 	const records: StreamRecord[] = [];
 	let timer: NodeJS.Timeout | undefined;
 	const ended = new Promise<StreamRecord[]>((resolve, reject) => {
-		timer = setTimeout(() => reject(new Error('timed out: claude did not finish')), timeoutMs);
+		timer = setTimeout(() => reject(new Error('timed out: claude did not finish')), claude.timeoutMs);
 		claude.send('Hello', (record) => {
 			records.push(record);
 			timer?.refresh();
@@ -153,8 +151,8 @@ function sendPrompt(claude: ClaudeProcess, timeoutMs: number): Promise<StreamRec
 }
 
 /** Has the loopback model call each of these skills in one reply. */
-export async function callSkills(claude: ClaudeProcess, names: readonly string[], timeoutMs: number): Promise<Turn> {
-	const uses = names.map((skill): ReplyBlock => ({type: 'tool_use', name: 'Skill', input: {skill}}));
+export async function callSkills(claude: ClaudeProcess, names: readonly string[]): Promise<Turn> {
+	const uses = names.map((skill) => callOf('Skill', {skill}));
 	let first: ModelRequest | undefined;
 	// Older versions do not stream the text of a skill that runs in a subagent, but the subagent's request has it.
 	const sent: string[] = [];
@@ -163,14 +161,83 @@ export async function callSkills(claude: ClaudeProcess, names: readonly string[]
 			const isFirst = !first && hasTools(request);
 			if (isFirst) first = request;
 			else sent.push(...request.messages.flatMap(({content}) => textsOf(content)));
-			return isFirst && uses.length > 0 ? uses : [{type: 'text', text: 'OK'}];
+			return isFirst && uses.length > 0 ? uses : say('OK');
 		};
-	const records = await sendPrompt(claude, timeoutMs);
-	const init = records.find((record) => record.type === 'system' && record.subtype === 'init');
+	const records = await sendPrompt(claude);
+	const init = records.find((record) => record.type === 'init');
 	const result = records.find((record) => record.type === 'result');
 	if (!first || !init) throw new Error(result?.result || 'claude sent no request');
 	const {calls, text} = readCalls(records);
 	if (calls.length < names.length) throw new Error('claude did not make every call');
 	const listed = readRequest(first).listing.map(({name}) => name);
-	return {claude, init, listed, calls, text: [text, ...sent].join('\n')};
+	return {init, listed, calls, text: [text, ...sent].join('\n')};
+}
+
+const validatedSchema = z.object({
+	file: z.string(),
+	type: z.string().catch(''),
+	errors: complaintsSchema,
+	warnings: complaintsSchema,
+});
+const validationSchema = z.object({
+	manifest: validatedSchema.nullish().catch(undefined),
+	contents: z.array(validatedSchema).catch([]),
+});
+
+const mostValidations = 5;
+
+// It starts outside the project, so that it does not read the project's settings.
+async function runPlugin(run: TestRun, ...args: string[]): Promise<Finished> {
+	const {binary, loopback, startMs} = run.connection;
+	const env = {...testVariables(run), ...loopbackVariables(loopback.origin, false)};
+	const command = {program: binary.path, args: ['plugin', ...args], env, folder: '.'};
+	const done = await runIn(run.workspace, command, startMs);
+	return done.ok || done.stdout + done.stderr !== '' ? done : Promise.reject(new Error(`claude ${done.how}`));
+}
+
+/** Returns why that failed, if it did. A crash is no fault of the marketplace, and throws. */
+export async function addMarketplace(run: TestRun): Promise<string | undefined> {
+	const {ok, stdout, stderr} = await runPlugin(run, 'marketplace', 'add', run.project);
+	const [, reason] =
+		/(?:Failed to add marketplace:|✘)(?!.*Failed to add marketplace:)([^]*)/.exec(stdout + stderr) ?? [];
+	if (!ok && reason === undefined) throw new Error(stderr || stdout);
+	return ok ? undefined : reason;
+}
+
+async function validate(run: TestRun, folder: string): Promise<Complaint[]> {
+	const {stdout} = await runPlugin(run, 'validate', '--json', folder);
+	const {manifest, contents = []} = validationSchema.safeParse(parseJson(stdout)).data ?? {};
+	// A hook that is ignored is only a warning there.
+	return [...(manifest ? [manifest] : []), ...contents].flatMap(({file, type, errors, warnings}) =>
+		type === 'hooks'
+			? [...errors, ...warnings].map(({message}) => ({file, message}))
+			: errors.map((error) => ({...error, file})),
+	);
+}
+
+/** Asks `plugin validate` about the files with these errors. */
+export async function findReasons(run: TestRun, errors: readonly InstallProblem[]): Promise<Complaint[]> {
+	const {plugins, marketplace, settings, files} = run.distribution;
+	const failed = plugins.filter(({name, folder}) =>
+		errors.some(
+			({file, skills = []}) => file.startsWith(`${folder}/`) || folder === '' || skills[0]?.startsWith(`${name}:`),
+		),
+	);
+	const folders = unique([...(marketplace ? [''] : []), ...failed.map(({folder}) => folder)]);
+	// A settings file cannot be validated, but its hooks can, as those of a plugin.
+	const hooked = files.filter(
+		({origin}) => Object.values(settings).includes(origin) && errors.some(({file}) => file === origin),
+	);
+	const wrappers = hooked.flatMap(({origin, content}, index) => [
+		generatedJson(`hooks-${index}/${manifestPath}`, {name: `hooks-${index}`}),
+		generatedJson(`hooks-${index}/hooks/hooks.json`, {hooks: parseClaudeJson(content, origin).value.hooks}),
+	]);
+	await run.workspace.put([...run.copy.files, ...wrappers]);
+	const asked = [
+		...folders.slice(0, mostValidations).map((folder) => validate(run, posix.join(run.project, folder))),
+		...hooked.map(async ({origin}, index) =>
+			(await validate(run, `${run.workspace.root}/hooks-${index}`)).map(({message}) => ({message, file: origin})),
+		),
+	];
+	return (await Promise.all(asked)).flat();
 }

@@ -37,7 +37,7 @@ const configSchema = z.union([
 // A tool keeps the fields that the SDK does not know, since Claude Code may read them.
 const pageSchema = z.object({tools: z.array(z.looseObject({name: z.string()})), nextCursor: z.string().optional()});
 
-export type Place = {readonly cwd: string; readonly env: Variables; readonly signal: AbortSignal};
+type Place = {readonly cwd: string; readonly env: Variables; readonly signal: AbortSignal};
 
 /** A reason that quotes nothing of the configuration. The errors of the SDK and of a server may hold its secrets. */
 class Unusable extends Error {}

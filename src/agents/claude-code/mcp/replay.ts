@@ -1,6 +1,5 @@
 import * as z from 'zod';
 import type {Recording} from '../../../core/staging.ts';
-import type {Servers} from '../protocol/claude-process.ts';
 
 const messageSchema = z
 	.object({
@@ -21,15 +20,10 @@ function resultOf({instructions, tools, hasResources}: Recording, {id, method, p
 	return {...params, capabilities, instructions, serverInfo: {name: 'recording', version: '1'}};
 }
 
-/** Answers Claude Code in the servers' place. No server is behind it, so no tool can run. */
-export function replay(recordings: ReadonlyMap<string, Recording>): Servers {
-	return {
-		names: [...recordings.keys()],
-		answer(name, sent) {
-			const [message, recording] = [messageSchema.parse(sent), recordings.get(name)];
-			const result = recording && resultOf(recording, message);
-			const error = {code: -32_601, message: 'No MCP tool runs here.'};
-			return {jsonrpc: '2.0', id: message.id ?? 0, ...(result ? {result} : {error})};
-		},
-	};
+/** Answers Claude Code in a server's place. No server is behind it, so no tool can run. */
+export function replay(recording: Recording | undefined, sent: unknown): object {
+	const message = messageSchema.parse(sent);
+	const result = recording && resultOf(recording, message);
+	const error = {code: -32_601, message: 'No MCP tool runs here.'};
+	return {jsonrpc: '2.0', id: message.id ?? 0, ...(result ? {result} : {error})};
 }

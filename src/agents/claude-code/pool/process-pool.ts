@@ -1,19 +1,19 @@
+import {randomUUID} from 'node:crypto';
+import {offlineModel} from '../../../core/arm.ts';
 import {mentionsFile} from '../../../core/case.ts';
 import {sum} from '../../../core/lists.ts';
 import {memo} from '../../../core/memo.ts';
-import type {ShotRequest} from '../../../core/runner.ts';
-import {firstConcurrency} from '../../../core/settings.ts';
+import type {RunConfig, ShotRequest} from '../../../core/runner.ts';
+import {firstConcurrency, type Settings} from '../../../core/settings.ts';
 import type {Staging} from '../../../core/staging.ts';
-import type {Workspace} from '../../../sandbox/sandbox.ts';
-import {ReuseProof} from '../../shared/reuse-proof.ts';
-import type {Proof} from '../../shared/test-cache.ts';
-import type {Connection} from '../connect.ts';
+import {pollMs} from '../../../platform/abort.ts';
+import {within} from '../../shared/agent-process.ts';
+import {ReuseProof, type Proof} from '../../shared/test-cache.ts';
+import type {Launcher, LaunchSpec, Use} from '../launcher.ts';
 import type {ClaudeProcess} from '../protocol/claude-process.ts';
 import type {Exchange} from '../protocol/conclude.ts';
-import type {Launcher} from '../staging/launch-spec.ts';
-import {proveReuse, reuseTestVersion} from './reuse-proof.ts';
-import {barToReuse, hasSessionStart, leftNoTrace} from './reuse.ts';
-import {pollMs, WorkerPool, type LaunchSpec, type ResumeSource} from './worker-pool.ts';
+import {barToReuse, hasSessionStart, leftNoTrace, proveReuse, reuseTestVersion} from './reuse.ts';
+import {WorkerPool, type ResumeSource} from './worker-pool.ts';
 
 /** Where a prompt is sent. `hooked` is the staging whose hooks run there; a probe has none. */
 export type ProcessTarget = {
@@ -27,95 +27,86 @@ export type ProcessTarget = {
 const idleMs = 300_000;
 // A process that fails at its start would be started again for ever.
 const longestWarmingMs = 20_000;
-const leastStartMs = 10_000;
-// A remote process may first have to wait for its sandbox to be started again, or created again.
-const remoteStartMs = 300_000;
 
 /** All pools and their processes: started ahead, reused where that is proved exact, and ended when idle. */
 export class ProcessPool {
 	readonly reuse: ReuseProof;
-	readonly timeoutMs: number;
+	private readonly settings: Settings;
 	private readonly pools = new Map<string, WorkerPool>();
 	private readonly sweeper = setInterval(() => this.endIdle(), idleMs / 10).unref();
-	private readonly warming = new WeakMap<WorkerPool, NodeJS.Timeout>();
-	private ownPools = 0;
+	/** When each pool was last asked to be warm. */
+	private readonly warmedAt = new WeakMap<WorkerPool, number>();
 	private closed = false;
 
-	constructor(
-		private readonly connection: Connection,
-		private readonly recorder: () => Launcher,
-	) {
-		const {settings, binary} = connection;
-		this.timeoutMs = settings.timeout * 1000;
+	constructor(private readonly launcher: Launcher) {
+		const {settings, binary} = launcher.connection;
+		this.settings = settings;
 		this.reuse = new ReuseProof({kind: 'reuse', binary, inputs: reuseTestVersion}, settings.reuse);
 	}
 
-	/** `here` is for pools that talk to our loopback API, which only this machine can reach. */
-	workers(name: string, here: boolean, keepsWarm = false): WorkerPool {
-		const {local, fleet} = this.connection;
-		const remote = here ? undefined : fleet;
-		const startMs = Math.max(this.timeoutMs, remote ? remoteStartMs : leastStartMs);
-		const open = (): Promise<Workspace> => (remote ?? local).open(!here);
-		const workers = memo(this.pools, name, () => new WorkerPool(open, startMs, remote !== undefined));
-		workers.keepsWarm ||= keepsWarm && !remote;
+	/** Only paid shots may leave this machine, since no other can reach our loopback API. */
+	workers(name: string, isPaid: boolean): WorkerPool {
+		const {local, fleet} = this.launcher.connection;
+		const remote = isPaid ? fleet : undefined;
+		const workers = memo(
+			this.pools,
+			name,
+			() => new WorkerPool(() => (remote ?? local).open(isPaid), remote !== undefined),
+		);
 		if (this.closed) void workers.close();
 		return workers;
 	}
 
+	/** Each use has pools of its own, so that a hook that hangs does not hold up the probe of the next save. */
+	targetOf(config: RunConfig, use: Exclude<Use, 'account'>): ProcessTarget {
+		const workers = this.workers(`${use} ${config.poolKey}`, use === 'shot' && config.model !== offlineModel);
+		if (use === 'shot' && config.keepsWarm && !workers.isRemote) workers.keepsWarm = true;
+		return {workers, spec: this.launcher.specOf(config, use), hooked: use === 'probe' ? undefined : config.staging};
+	}
+
 	prove(): Promise<Proof> {
-		return this.reuse.prove(() =>
-			this.withOwnPool((used) => this.withOwnPool((fresh) => proveReuse(used, fresh, this.recorder()), true), true),
-		);
+		return this.reuse.prove(() => proveReuse(this.launcher));
 	}
 
-	private reuses({hooked}: ProcessTarget): boolean {
-		return this.reuse.mayHold && (hooked === undefined || barToReuse(hooked) === undefined);
-	}
-
-	/** Lends a process to `talk`. Undefined when the shot was cancelled before it was sent. */
+	/** Lends a process to `talk`. It rejects if the shot is cancelled before that. */
 	async send(
 		target: ProcessTarget,
-		request: Pick<ShotRequest, 'signal' | 'waiting' | 'prompt' | 'newProcess'>,
-		talk: (claude: ClaudeProcess) => Promise<Exchange | undefined>,
-	): Promise<Exchange | undefined> {
+		{signal, waiting, prompt, newProcess}: Pick<ShotRequest, 'signal' | 'waiting' | 'prompt' | 'newProcess'>,
+		talk: (claude: ClaudeProcess) => Promise<Exchange>,
+	): Promise<Exchange> {
 		const {workers, spec, hooked, resumeFrom} = target;
-		const {signal, waiting, prompt} = request;
-		const {concurrency} = this.connection.settings;
+		const {concurrency, timeout} = this.settings;
+		const isBarred = hooked !== undefined && barToReuse(hooked) !== undefined;
+		const reuses = (): boolean => this.reuse.mayHold && !isBarred;
 		// The proof costs two starts, which only a history or a queue longer than the pool earns back.
-		if (hooked && waiting >= (resumeFrom ? 1 : Math.min(concurrency, firstConcurrency)) && !barToReuse(hooked))
-			void this.prove();
+		if (hooked && !isBarred && waiting >= (resumeFrom ? 1 : Math.min(concurrency, firstConcurrency))) void this.prove();
 		this.makeRoom(workers);
 		// A mentioned file changes the request, which could not be told from something left by an earlier shot.
-		const unused = !this.reuses(target) || mentionsFile(prompt);
-		const worker = await workers.acquire(spec, signal, {
-			preferReuse: !workers.isRemote && this.reuses(target),
-			only: request.newProcess ? 'new' : unused ? 'unused' : undefined,
-			resumeFrom,
-		});
-		if (!worker) return undefined;
+		const unused = !reuses() || mentionsFile(prompt);
+		const only = newProcess ? 'new' : unused ? 'unused' : undefined;
+		const worker = await workers.acquire(spec, signal, {preferReuse: !workers.isRemote && reuses(), only, resumeFrom});
 		const {claude} = worker;
-		if (!this.reuses(target) && !resumeFrom)
-			this.startAhead(target, () => workers.idleCount < Math.min(waiting, concurrency));
+		if (!reuses() && !resumeFrom) this.startAhead(target, () => workers.idle.length < Math.min(waiting, concurrency));
 		const seen = await talk(claude).catch((error: unknown) => {
 			workers.release(worker, false);
 			throw error;
 		});
 
-		const keep = seen !== undefined && this.reuses(target) && leftNoTrace(seen, prompt) && !claude.gate?.hasLoaded;
+		const keep = reuses() && leftNoTrace(seen, prompt) && !claude.gate?.hasLoaded;
 		if (keep) {
 			worker.ready = this.prove().then(async ({holds}) => {
 				if (!holds) throw new Error('the reset is not proved');
-				await claude.rewind(this.timeoutMs);
+				await within(claude.rewind(), timeout * 1000, 'reset');
 			});
 		}
 		workers.release(worker, keep);
 		return seen;
 	}
 
-	/** Work that changes its folder gets a pool of its own, which is thrown away after it. */
-	async withOwnPool<T>(work: (workers: WorkerPool) => Promise<T>, here = false): Promise<T> {
-		const name = `own ${this.ownPools++}`;
-		const workers = this.workers(name, here);
+	/** Paid work that changes its folder gets a pool of its own, which is thrown away after it. */
+	async withOwnPool<T>(work: (workers: WorkerPool) => Promise<T>): Promise<T> {
+		const name = randomUUID();
+		const workers = this.workers(name, true);
 		try {
 			return await work(workers);
 		} finally {
@@ -124,53 +115,41 @@ export class ProcessPool {
 		}
 	}
 
-	/** Lends a process for a free test, in a folder of its own. `root` is that folder as the process sees it. */
-	withOwnProcess<T>(spec: LaunchSpec, work: (claude: ClaudeProcess, root: string) => Promise<T>): Promise<T> {
-		return this.withOwnPool(async (workers) => {
-			const worker = await workers.acquire(spec, new AbortController().signal);
-			if (!worker) throw new Error('cancelled');
-			return work(worker.claude, workers.root);
-		}, true);
-	}
-
 	warm(target: ProcessTarget, processes: number): void {
-		void this.prove();
-		this.makeRoom(target.workers);
 		const {workers} = target;
+		const startedAt = performance.now();
+		void this.prove();
+		this.makeRoom(workers);
+		this.warmedAt.set(workers, startedAt);
 		// A few at a time, or they would take the cores from a save's probe and from the screen.
-		const wanted = (): boolean => workers.size < processes && workers.scaleUp.wouldHelpAt(workers.size, true);
-		const [startedAt, grow] = [Date.now(), (): void => this.startAhead(target, wanted)];
-		clearInterval(this.warming.get(workers));
-		const timer = setInterval(() => {
-			const isOver =
-				this.closed ||
-				workers.size >= processes ||
-				workers.scaleUp.inUse > 0 ||
-				Date.now() - startedAt > longestWarmingMs;
-			if (isOver) clearInterval(timer);
-			else if (wanted()) grow();
-		}, pollMs).unref();
-		this.warming.set(workers, timer);
-		grow();
+		const wanted = (): boolean => workers.size < processes && workers.wouldHelp(workers.size, true);
+		const isNeeded = (): boolean =>
+			this.warmedAt.get(workers) === startedAt && workers.size < processes && workers.taken.size === 0;
+		this.startAhead(target, wanted);
+		this.keepGrowing(target, wanted, () => isNeeded() && performance.now() - startedAt < longestWarmingMs);
 	}
 
 	/** Grows a pool for shots that are held back, at the pace that it would have if they had been sent. */
 	growFor(target: ProcessTarget, processes: number, signal: AbortSignal): void {
 		const {workers} = target;
-		const anyWaits = (): boolean => [...this.pools.values()].some(({scaleUp}) => scaleUp.waitsOnModel);
+		const anyWaits = (): boolean => [...this.pools.values()].some(({waitsOnModel}) => waitsOnModel);
 		const wanted = (): boolean =>
-			!signal.aborted &&
-			workers.size < processes &&
-			(workers.isRemote || workers.scaleUp.wouldHelpAt(workers.size, anyWaits()));
+			!signal.aborted && workers.size < processes && (workers.isRemote || workers.wouldHelp(workers.size, anyWaits()));
 		// The first try comes after the shot in flight has taken its own process.
-		const timer = setInterval(() => wanted() && this.startAhead(target, wanted), pollMs).unref();
-		signal.addEventListener('abort', () => clearInterval(timer));
+		this.keepGrowing(target, wanted, () => !signal.aborted);
+	}
+
+	private keepGrowing(target: ProcessTarget, wanted: () => boolean, goesOn: () => boolean): void {
+		const timer = setInterval(() => {
+			if (this.closed || !goesOn()) clearInterval(timer);
+			else if (wanted()) this.startAhead(target, wanted);
+		}, pollMs).unref();
 	}
 
 	private startAhead({workers, spec, hooked}: ProcessTarget, wanted: () => boolean): void {
 		// A SessionStart hook would run, and perhaps spend, for a shot that may never be asked for.
 		if (hooked && hasSessionStart(hooked)) return;
-		workers.warm(spec, () => wanted() && this.size <= 2 * this.connection.settings.concurrency).catch(() => {});
+		workers.warm(spec, () => wanted() && this.size <= 2 * this.settings.concurrency).catch(() => {});
 	}
 
 	private get size(): number {
@@ -178,12 +157,12 @@ export class ProcessPool {
 	}
 
 	private makeRoom(needy: WorkerPool): void {
-		while (this.size > 2 * this.connection.settings.concurrency + 1) {
+		while (this.size > 2 * this.settings.concurrency + 1) {
 			const [workers] = [...this.pools.values()]
-				.filter((other) => other !== needy && other.idleCount > 0)
+				.filter((other) => other !== needy && other.idle.length > 0)
 				.sort((a, b) => a.oldestIdle - b.oldestIdle);
 			if (!workers) return;
-			workers.shrink(workers.idleCount - 1);
+			workers.shrink(workers.idle.length - 1);
 		}
 	}
 

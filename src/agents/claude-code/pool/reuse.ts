@@ -1,7 +1,18 @@
-import {availableParallelism} from 'node:os';
+import {offlineModel} from '../../../core/arm.ts';
 import {mentionsFile} from '../../../core/case.ts';
+import {hashOf} from '../../../core/hash.ts';
+import {workFolder} from '../../../core/snapshot.ts';
 import type {Staging} from '../../../core/staging.ts';
+import type {Workspace} from '../../../sandbox/sandbox.ts';
+import {generatedFile, plainStaging} from '../../shared/staged-files.ts';
+import type {Proof} from '../../shared/test-cache.ts';
+import type {Launcher, LaunchSpec} from '../launcher.ts';
+import {callOf, say, type ReplyBlock, type Responder} from '../loopback.ts';
+import {ClaudeProcess, RequestRefused} from '../protocol/claude-process.ts';
 import type {Exchange} from '../protocol/conclude.ts';
+import {exchange} from '../protocol/exchange.ts';
+import {sessionOf, type LaunchConfig} from '../staging/arguments.ts';
+import {requestKey} from '../verify/request-summary.ts';
 
 export function hasSessionStart({hooks}: Staging): boolean {
 	return hooks.some(({event}) => event === 'SessionStart');
@@ -20,9 +31,7 @@ export function barToReuse(staging: Staging): string | undefined {
 export function leftNoTrace({result, steps, records, ended, request}: Exchange, prompt: string): boolean {
 	const unsound = request && (!('traits' in request) || request.fellBack || request.problem !== undefined);
 	const troubled = records.some(
-		(record) =>
-			(record.type === 'assistant' && record.error !== undefined) ||
-			(record.type === 'system' && record.subtype === 'api_retry'),
+		(record) => record.type === 'api_retry' || (record.type === 'assistant' && record.error !== undefined),
 	);
 	return (
 		result !== undefined &&
@@ -35,50 +44,63 @@ export function leftNoTrace({result, steps, records, ended, request}: Exchange, 
 	);
 }
 
-type Process = {readonly idleSince: number};
+/** A project of our own for the free tests, with one skill for each description. */
+export function proofProject(
+	launcher: Launcher,
+	descriptions: Record<string, string>,
+	config: Pick<LaunchConfig, 'model' | 'turns' | 'session'>,
+): LaunchSpec {
+	const files = Object.entries(descriptions).map(([name, description]) =>
+		generatedFile(`${workFolder}/.claude/skills/${name}/SKILL.md`, `---\ndescription: ${description}\n---\n`),
+	);
+	const staging = plainStaging(hashOf(descriptions), files);
+	return launcher.specOf({...config, staging, providerConfig: launcher.connection.access}, 'hooks');
+}
 
-// A start keeps a core busy for about a third of a second. One that takes much longer is waiting for something else.
-const startMs = 1000;
-// A shot that is back within this was work for the CPU, which more processes would only share. A first one takes longer.
-const quickMs = {first: 700, later: 250};
+const limits = {timeoutMs: 30_000, decideAfterMs: 30_000};
+// Raise this when the test changes, so that earlier results are not trusted.
+export const reuseTestVersion = 3;
+const skillCall = [callOf('Skill', {skill: 'changed'})];
 
-/** Whether another process would help a pool: it grows a few at a time, and only while shots really wait on the model. */
-export class ScaleUpPolicy {
-	readonly starting = new Set<Process>();
-	/** For each process in use, the moment from which its shot counts as waiting on the model. */
-	private readonly taken = new Map<Process, number>();
-	private readonly used = new WeakSet<Process>();
+// Takes one shot, resets the process, and names the request. Without an `answer`, the shot is cancelled once that has arrived.
+async function shoot(claude: ClaudeProcess, {root}: Workspace, answer?: readonly ReplyBlock[]): Promise<string> {
+	const controller = new AbortController();
+	let key: string | undefined;
+	const respond: Responder = (request) => {
+		key = requestKey(request, root);
+		return answer ?? new Promise(() => controller.abort());
+	};
+	await exchange(claude, {prompt: 'A prompt', signal: controller.signal, respond}, limits);
+	await claude.rewind();
+	if (key === undefined) throw new Error('claude sent no request');
+	return key;
+}
 
-	get inUse(): number {
-		return this.taken.size;
-	}
-
-	get waitsOnModel(): boolean {
-		return [...this.taken.values()].some((slowAt) => Date.now() > slowAt);
-	}
-
-	get wouldHelp(): boolean {
-		return this.wouldHelpAt(this.taken.size, this.waitsOnModel);
-	}
-
-	/** The same for a pool of this size. While its shots are held back, the one that waits may be another pool's. */
-	wouldHelpAt(size: number, waitsOnModel: boolean): boolean {
-		// The three shots of a `try` must not wait for each other.
-		const cores = Math.max(availableParallelism(), 3);
-		if (size >= cores && !waitsOnModel) return false;
-		return [...this.starting].filter(({idleSince}) => Date.now() - idleSince < startMs).length < cores;
-	}
-
-	noteTaken(process: Process): void {
-		this.taken.set(process, Date.now() + startMs);
-	}
-
-	noteSent(process: Process): void {
-		this.taken.set(process, Date.now() + quickMs[this.used.has(process) ? 'later' : 'first']);
-		this.used.add(process);
-	}
-
-	noteReleased(process: Process): void {
-		this.taken.delete(process);
+/**
+ * The reset is undocumented, so each `claude` is tried once, for free, against the recorder. After a Skill call, an
+ * interrupt, an answer and a change of skills, each request must equal a new process's.
+ */
+export async function proveReuse(launcher: Launcher): Promise<Proof> {
+	const {binary, policy} = launcher.connection;
+	const session = sessionOf({kind: 'interactive', version: binary.version, policy});
+	const config = {model: offlineModel, turns: 1, session};
+	const before = proofProject(launcher, {changed: 'The old text', removed: 'Soon gone'}, config);
+	const after = proofProject(launcher, {changed: 'The new text', added: 'Just made'}, config);
+	const fresh = launcher.withProcess(after, (claude, stage) => shoot(claude, stage, skillCall));
+	const used = launcher.withProcess(before, async (claude, stage) => {
+		const first = await shoot(claude, stage, skillCall);
+		const repeated = [await shoot(claude, stage), await shoot(claude, stage, say('An answer'))];
+		await stage.put(after.files);
+		await claude.control('reload_skills');
+		return {first, repeated, changed: [await shoot(claude, stage, skillCall), await shoot(claude, stage, skillCall)]};
+	});
+	try {
+		const [reference, {first, repeated, changed}] = await Promise.all([fresh, used]);
+		const holds = repeated.every((key) => key === first) && changed.every((key) => key === reference);
+		return holds ? {holds} : {holds, reason: "after a reset its request differs from a new process's"};
+	} catch (error) {
+		if (error instanceof RequestRefused) return {holds: false, reason: error.message};
+		// A timeout or a kill may be caused by the machine, and is worth another try next time.
+		throw error;
 	}
 }

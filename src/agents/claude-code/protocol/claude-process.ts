@@ -2,22 +2,24 @@ import {randomUUID} from 'node:crypto';
 import {posix} from 'node:path';
 import pTimeout from 'p-timeout';
 import * as z from 'zod';
+import type {Trace} from '../../../core/shot.ts';
 import {workFolder} from '../../../core/snapshot.ts';
-import type {StagedFile} from '../../../core/staging.ts';
+import type {Recording, StagedFile} from '../../../core/staging.ts';
 import {clip, oneLine} from '../../../core/text.ts';
 import type {Exit} from '../../../platform/child.ts';
 import type {JsonObject} from '../../../project/files/json-file.ts';
-import {withWorkspace, type Command, type Sandbox, type Workspace} from '../../../sandbox/sandbox.ts';
-import {AgentProcess} from '../../shared/agent-process.ts';
-import {LoopbackServer} from '../../shared/loopback-server.ts';
+import {withWorkspace, type Sandbox, type Workspace} from '../../../sandbox/sandbox.ts';
+import {AgentProcess, type AgentCommand} from '../../shared/agent-process.ts';
+import type {LoopbackServer} from '../../shared/loopback-server.ts';
 import {generatedJson} from '../../shared/staged-files.ts';
 import {loopbackVariables} from '../auth/environment.ts';
 import {policyIn, type Policy} from '../auth/policy.ts';
-import {openRoute, type ModelRoute} from '../loopback.ts';
+import type {ModelRoute} from '../loopback.ts';
+import {replay} from '../mcp/replay.ts';
 import {refuseMessages, type ToolGate} from '../staging/guard.ts';
 import {userConfigFolder} from '../staging/user-config.ts';
 import {RequestLog} from '../verify/request-log.ts';
-import {parseRecord, type StreamRecord, type ToolCall} from './records.ts';
+import {parseRecord, type RecordOf, type StreamRecord} from './records.ts';
 
 const appliedSchema = z.object({applied: z.object({model: z.string()})});
 const modeChangeMs = 10_000;
@@ -26,6 +28,16 @@ const rewoundSchema = z.object({rewound: z.literal(true)});
 /** The sandbox failed under a process. */
 export class SandboxLost extends Error {}
 
+/** Something that had to come first did not work, such as a hook or a prompt of the history, so the prompt was never sent. */
+export class NotSent extends Error {
+	constructor(
+		reason: string,
+		readonly hookFault?: Trace['hookFault'],
+	) {
+		super(reason);
+	}
+}
+
 /** `claude` answered a control request with an error. */
 export class RequestRefused extends Error {
 	constructor(why: string) {
@@ -33,10 +45,9 @@ export class RequestRefused extends Error {
 	}
 }
 
-/** MCP servers that skillwatch answers for, over the process's own input and output. */
-export type Servers = {readonly names: readonly string[]; readonly answer: (name: string, message: unknown) => object};
-
-export type ProcessOptions = {
+type ProcessOptions = {
+	/** For each answer to a control request. */
+	readonly timeoutMs: number;
 	/** Set when the process talks to our loopback API. */
 	readonly route?: ModelRoute;
 	readonly gate?: ToolGate;
@@ -51,25 +62,28 @@ export class ClaudeProcess extends AgentProcess {
 	readonly route: ModelRoute | undefined;
 	readonly gate: ToolGate | undefined;
 	readonly log: RequestLog;
+	readonly timeoutMs: number;
 	/** The managed settings that it runs under, once it is initialized. */
 	policy: Policy;
 	/** The id of the model that it will ask for, once it is initialized. */
 	model: string | undefined;
+	/** Its answer to `initialize`, which names its commands and subagents. */
+	introduction: unknown;
 	promptsSent = 0;
 	/** `total_cost_usd` runs on over the life of a process. */
 	costSoFar = 0;
 	private readonly answers = new Map<string, {resolve(value: unknown): void; reject(error: Error): void}>();
 	private readonly backlog: StreamRecord[] = [];
 	private listener: ((record: StreamRecord) => void) | undefined;
-	private servers: Servers | undefined;
+	private servers: ReadonlyMap<string, Recording> | undefined;
 	private lastPrompt = '';
 	private garbage = '';
 
-	constructor(stage: Workspace, command: Omit<Command, 'onLine'>, options: ProcessOptions = {}) {
-		const {route, gate, policy = {}, isLogged = true} = options;
+	constructor(stage: Workspace, command: AgentCommand, options: ProcessOptions) {
+		const {timeoutMs, route, gate, policy = {}, isLogged = true} = options;
 		const log = new RequestLog();
 		super(stage, isLogged ? log.attach(command, stage.root) : command);
-		[this.route, this.gate, this.policy, this.log] = [route, gate, policy, log];
+		[this.timeoutMs, this.route, this.gate, this.policy, this.log] = [timeoutMs, route, gate, policy, log];
 		void this.gone.then(() => route?.close());
 	}
 
@@ -85,37 +99,30 @@ export class ClaudeProcess extends AgentProcess {
 			const {request_id: id, subtype, response, error = ''} = record.response;
 			if (subtype === 'success') this.answers.get(id)?.resolve(response);
 			else this.answers.get(id)?.reject(new RequestRefused(error));
-		} else if (record?.type === 'control_request') {
-			const {request_id: id, request} = record;
-			// A person would be asked here.
-			if (request.subtype === 'can_use_tool')
-				this.respond(id, {behavior: 'deny', message: 'Only reads are allowed here.'});
-			else if (request.subtype === 'mcp_message')
-				this.respond(id, {mcp_response: this.servers?.answer(request.server_name, request.message)});
-			else this.answerGate(id, request.input);
-		} else if (record?.type === 'logged_request' || record?.type === 'logged_reply') this.log.take(record);
+		} else if (record?.type === 'control_request') void this.answer(record);
+		else if (record?.type === 'logged_request' || record?.type === 'logged_reply') this.log.take(record);
 		else if (record && this.listener) this.listener(record);
 		else if (record) this.backlog.push(record);
 		else if (line.trim() !== '' && !line.startsWith('{')) this.garbage = line;
 	}
 
-	private answerGate(id: string, call: ToolCall): void {
-		const {gate} = this;
-		if (!gate?.needsDefaultMode(call)) return this.respond(id, gate?.answer(call) ?? {});
-		// If the change fails, the gate still sees auto mode, and lets no command run.
-		void this.control('set_permission_mode', modeChangeMs, {mode: 'default'})
-			.then(
-				() => ({...call, permission_mode: 'default'}),
-				() => call,
-			)
-			.then((current) => this.respond(id, gate.answer(current)));
+	private async answer({request_id: id, request}: RecordOf<'control_request'>): Promise<void> {
+		const respond = (response: object): void =>
+			this.write({type: 'control_response', response: {subtype: 'success', request_id: id, response}});
+		// A person would be asked here.
+		if (request.subtype === 'can_use_tool') return respond({behavior: 'deny', message: 'Only reads are allowed here.'});
+		if (request.subtype === 'mcp_message')
+			return respond({mcp_response: replay(this.servers?.get(request.server_name), request.message)});
+		let call = request.input;
+		if (this.gate?.needsDefaultMode(call)) {
+			const change = this.control('set_permission_mode', {mode: 'default'}, modeChangeMs);
+			// If the change fails, the gate still sees auto mode, and lets no command run.
+			call = await change.then(() => ({...call, permission_mode: 'default'})).catch(() => call);
+		}
+		respond(this.gate?.answer(call) ?? {});
 	}
 
-	private respond(id: string, response: object): void {
-		this.write({type: 'control_response', response: {subtype: 'success', request_id: id, response}});
-	}
-
-	async control(subtype: string, timeoutMs: number, fields: Record<string, unknown> = {}): Promise<unknown> {
+	async control(subtype: string, fields: object = {}, timeoutMs = this.timeoutMs): Promise<unknown> {
 		if (!this.isAlive) throw await this.gone;
 		const id = randomUUID();
 		const answer = new Promise((resolve, reject) => this.answers.set(id, {resolve, reject}));
@@ -130,20 +137,19 @@ export class ClaudeProcess extends AgentProcess {
 	}
 
 	/** Undefined when this version of `claude` does not know the request. */
-	async ask(subtype: string, timeoutMs: number): Promise<unknown> {
-		return this.control(subtype, timeoutMs).catch((error: unknown) => {
+	async ask(subtype: string): Promise<unknown> {
+		return this.control(subtype).catch((error: unknown) => {
 			if (!(error instanceof RequestRefused)) throw error;
 		});
 	}
 
-	/** Settles when the process can take a prompt. It connects to `servers` before its first request. */
-	async initialize(timeoutMs: number, servers?: Servers): Promise<void> {
+	/** Settles when the process can take a prompt. It connects to these MCP servers, for which skillwatch answers. */
+	async initialize(servers?: ReadonlyMap<string, Recording>): Promise<void> {
 		this.servers = servers;
 		const hooks = this.gate && {hooks: {PreToolUse: [{hookCallbackIds: ['guard']}]}};
-		const [, settings] = await Promise.all([
-			this.control('initialize', timeoutMs, {...hooks, sdkMcpServers: servers?.names}),
-			this.ask('get_settings', timeoutMs),
-		]);
+		const introduced = this.control('initialize', {...hooks, sdkMcpServers: servers && [...servers.keys()]});
+		const [introduction, settings] = await Promise.all([introduced, this.ask('get_settings')]);
+		this.introduction = introduction;
 		this.policy = policyIn(settings) ?? this.policy;
 		this.model = appliedSchema.safeParse(settings).data?.applied.model;
 	}
@@ -158,9 +164,9 @@ export class ClaudeProcess extends AgentProcess {
 		this.write({type: 'user', uuid: this.lastPrompt, message: {role: 'user', content: prompt}});
 	}
 
-	/** Takes the conversation back to before a prompt, by default the last. The request is undocumented; see reuse-proof.ts. */
-	async rewind(timeoutMs: number, prompt = this.lastPrompt): Promise<void> {
-		const answer = await this.control('rewind_conversation', timeoutMs, {target_message_uuid: prompt});
+	/** Takes the conversation back to before a prompt, by default the last. The request is undocumented; see reuse.ts. */
+	async rewind(prompt = this.lastPrompt): Promise<void> {
+		const answer = await this.control('rewind_conversation', {target_message_uuid: prompt});
 		if (!rewoundSchema.safeParse(answer).success) throw new RequestRefused('it did not rewind');
 		this.listener = undefined;
 	}
@@ -171,7 +177,8 @@ export class ClaudeProcess extends AgentProcess {
 	}
 }
 
-export type IdleCommand = Omit<Command, 'args' | 'folder' | 'onLine'> & {
+export type IdleCommand = Omit<AgentCommand, 'args' | 'folder'> & {
+	readonly timeoutMs: number;
 	/** From `readUserConfig`. */
 	readonly files: readonly StagedFile[];
 	readonly settings?: JsonObject;
@@ -184,7 +191,7 @@ export const streamFlags = '-p --input-format stream-json --output-format stream
 /** Starts a `claude` in an empty folder, to ask it about its setup. It is given no prompt. */
 export function withIdleClaude<T>(
 	sandbox: Sandbox,
-	{files, settings, sources = 'project', env, ...command}: IdleCommand,
+	{files, settings, sources = 'project', env, timeoutMs, ...command}: IdleCommand,
 	ask: (claude: ClaudeProcess) => Promise<T>,
 ): Promise<T> {
 	return withWorkspace(sandbox, async (stage) => {
@@ -192,19 +199,14 @@ export function withIdleClaude<T>(
 		const flags = [...streamFlags, '--strict-mcp-config', '--no-session-persistence'];
 		const args = [...flags, '--settings', posix.join(stage.root, 'idle.json'), '--setting-sources', sources];
 		const own = {...env, CLAUDE_CONFIG_DIR: posix.join(stage.root, userConfigFolder)};
-		return ask(new ClaudeProcess(stage, {...command, args, env: own, folder: workFolder}, {isLogged: false}));
+		return ask(
+			new ClaudeProcess(stage, {...command, args, env: own, folder: workFolder}, {timeoutMs, isLogged: false}),
+		);
 	});
 }
 
 /** The settings that an idle `claude` reports. It has no credential, and no way to a model. */
-export function askSettings(
-	sandbox: Sandbox,
-	loopback: LoopbackServer,
-	command: IdleCommand,
-	timeoutMs: number,
-): Promise<unknown> {
-	const route = openRoute(loopback);
-	const env = {...command.env, ...loopbackVariables(route.url, true)};
-	const answer = withIdleClaude(sandbox, {...command, env}, (claude) => claude.control('get_settings', timeoutMs));
-	return answer.finally(() => route.close());
+export function askSettings(sandbox: Sandbox, {origin}: LoopbackServer, command: IdleCommand): Promise<unknown> {
+	const env = {...command.env, ...loopbackVariables(origin, true)};
+	return withIdleClaude(sandbox, {...command, env}, (claude) => claude.control('get_settings'));
 }

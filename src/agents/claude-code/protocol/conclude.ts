@@ -4,10 +4,9 @@ import type {Step, Trace} from '../../../core/shot.ts';
 import {hooksWithout, type StagedHooks} from '../../../core/staging.ts';
 import type {Task} from '../../../core/task.ts';
 import {clip, oneLine} from '../../../core/text.ts';
-import {failureOf} from '../../shared/failure.ts';
-import {emptyReply, failed, type Ending} from '../../shared/shot.ts';
+import {emptyReply, failed, failureOf, type Ending} from '../../shared/shot.ts';
 import {inferDeliveries, type Deliveries} from './delivery.ts';
-import type {Result, StreamRecord} from './records.ts';
+import type {RecordOf, StreamRecord} from './records.ts';
 
 /** All that was seen of one prompt. */
 export type Exchange = Pick<Trace, 'thinking' | 'model' | 'laterModel' | 'latencyMs' | 'costUsd' | 'inputTokens'> & {
@@ -15,14 +14,12 @@ export type Exchange = Pick<Trace, 'thinking' | 'model' | 'laterModel' | 'latenc
 	readonly steps: readonly Step[];
 	/** The id of the first reply, if that was whole. */
 	readonly replyId?: string;
-	readonly result: Result | undefined;
+	readonly result: RecordOf<'result'> | undefined;
 	/** Why we ended it ourselves, or how the process did. */
 	readonly ended: Ending | undefined;
 	/** It ended while Claude Code waited to retry, with no request open. */
 	readonly waiting?: boolean;
 	readonly request?: Attempt['request'];
-	/** It was ended while a subagent worked, whose cost `claude` has not reported. */
-	readonly lacksCost?: boolean;
 };
 
 const faultsByError: Readonly<Record<string, Fault>> = {
@@ -37,34 +34,27 @@ const faultsByError: Readonly<Record<string, Fault>> = {
 
 const noHooks: StagedHooks = {hooks: [], invalidHooks: []};
 
-function isRetry(record: StreamRecord): record is Extract<StreamRecord, {subtype: 'api_retry'}> {
-	return record.type === 'system' && record.subtype === 'api_retry';
-}
-
 function faultIn(error: string, status: number | null | undefined): Fault | undefined {
 	return faultsByError[error] ?? (status === 429 || status === 529 ? 'busy' : undefined);
 }
 
 function apiFailure({records, model}: Exchange): Ending | undefined {
-	const last = records.findLast((record) => record.type === 'assistant' && record.error !== undefined);
-	if (last?.type !== 'assistant') return undefined;
+	const last = records.filter((record) => record.type === 'assistant').findLast(({error}) => error !== undefined);
+	if (!last) return undefined;
 	const {error = '', api_error_status: status} = last;
 	const reason = clip(oneLine(last.message.content.map(({text}) => text ?? '').join(' ')), 400) || error;
 	const fault = faultIn(error, status) ?? (/overloaded|\b529\b/i.test(reason) ? 'busy' : undefined);
 	// Claude Code does not retry a 429 whose wait is long, which is how a usage limit looks.
 	const limited =
-		error === 'rate_limit' && (!records.some(isRetry) || /usage limit|hit your|limit reached|resets/i.test(reason));
+		error === 'rate_limit' &&
+		(!records.some(({type}) => type === 'api_retry') || /usage limit|hit your|limit reached|resets/i.test(reason));
 	const failure = failureOf({status}, limited ? 'limit' : fault);
 	return failed(reason, failure.kind === 'fault' ? failure : {kind: model === undefined ? 'rejected' : 'broken'});
 }
 
-function initOf(records: readonly StreamRecord[]): Extract<StreamRecord, {subtype: 'init'}> | undefined {
-	return records.find((record) => record.type === 'system' && record.subtype === 'init');
-}
-
 /** The staged plugins that `claude` went on without, as it does in a real session, each with its complaint. */
 export function leftOutPlugins(records: readonly StreamRecord[], folders: readonly string[]): Map<string, string> {
-	const {plugins = [], plugin_errors: errors = []} = initOf(records) ?? {};
+	const {plugins = [], plugin_errors: errors = []} = records.find((record) => record.type === 'init') ?? {};
 	const hasFolder = (text: string, folder: string): boolean => `${text.replaceAll('\\', '/')}/`.includes(`/${folder}/`);
 	const absent = errors.length === 0 ? [] : folders.filter((one) => !plugins.some(({path}) => hasFolder(path, one)));
 	return new Map(
@@ -74,16 +64,6 @@ export function leftOutPlugins(records: readonly StreamRecord[], folders: readon
 			return error ? [[folder, error.message || error.type]] : [];
 		}),
 	);
-}
-
-function loadedHooks(records: readonly StreamRecord[], staging: StagedHooks): StagedHooks {
-	const folders = (staging.pluginHookConfigs ?? []).map(({folder}) => folder);
-	return hooksWithout(staging, [...leftOutPlugins(records, folders).keys()]);
-}
-
-function setUpFailure(records: readonly StreamRecord[], needsSkills: boolean): Ending | undefined {
-	const lacksTool = needsSkills && initOf(records)?.tools?.includes('Skill') === false;
-	return lacksTool ? failed('this claude offers the model no Skill tool') : undefined;
 }
 
 // A hook that asks a model has begun to spend before the request goes out.
@@ -97,12 +77,12 @@ function wasCancelledInTime({ended, result, model, records}: Exchange, {hooks}: 
 function resultFailure({records, result, steps}: Exchange): Ending | undefined {
 	if (!result) return failed('claude gave no result');
 	if (result.num_turns === 0) {
-		const notice = records.find(
-			(record) => record.type === 'system' && record.subtype === 'informational' && record.prevent_continuation,
-		);
-		const said = notice && 'content' in notice ? notice.content : result.result;
+		const notice = records.filter((record) => record.type === 'informational').find((one) => one.prevent_continuation);
 		const what = notice ? 'hook blocked the prompt' : 'the prompt never reached the model';
-		return {...failed(`${what}: ${clip(oneLine(said), 300)}`), hookFault: notice && 'blocked'};
+		return {
+			...failed(`${what}: ${clip(oneLine(notice?.content ?? result.result), 300)}`),
+			hookFault: notice && 'blocked',
+		};
 	}
 	const normal = result.subtype === 'error_max_turns' || (result.subtype === 'success' && !result.is_error);
 	if (!normal || /^(?:api_error|aborted)/.test(result.terminal_reason ?? '')) {
@@ -117,12 +97,13 @@ function endingOf(exchange: Exchange, api: Ending | undefined, hooks: Deliveries
 	const {records, steps, model, result, ended} = exchange;
 	const stopped = ended?.end === 'failed' && ended.failure?.kind !== 'broken' ? ended : undefined;
 	const hookFault = hooks.runs.some(({delivery}) => delivery === 'blocked') ? 'blocked' : 'failed';
+	const lacksTool = records.find((record) => record.type === 'init')?.tools?.includes('Skill') === false;
 	const isAnswer = result?.terminal_reason === 'completed' || steps.every(({kind}) => kind === 'text');
 	return (
 		[stopped, api].find((ending) => ending?.failure?.kind === 'fault') ??
 		(hooks.broken ? {...failed(hooks.broken, stopped?.failure), hookFault} : undefined) ??
 		stopped ??
-		setUpFailure(records, task?.kind !== 'reply') ??
+		(lacksTool && task?.kind !== 'reply' ? failed('this claude offers the model no Skill tool') : undefined) ??
 		(hooks.missing && model !== undefined ? {...failed(hooks.missing), hookFault: 'failed'} : undefined) ??
 		api ??
 		ended ??
@@ -132,29 +113,32 @@ function endingOf(exchange: Exchange, api: Ending | undefined, hooks: Deliveries
 
 /** An activation under a one-turn limit exits 1 and a failed login reports "success", so only the records decide. */
 export function conclude(exchange: Exchange, staging = noHooks, task?: Task): Attempt {
-	const {records, steps, model, result, latencyMs, request} = exchange;
-	const hooks = inferDeliveries(records, loadedHooks(records, staging));
+	const {records, steps, thinking, model, laterModel, result, latencyMs, inputTokens, request} = exchange;
+	const pluginFolders = (staging.pluginHookConfigs ?? []).map(({folder}) => folder);
+	const hooks = inferDeliveries(records, hooksWithout(staging, [...leftOutPlugins(records, pluginFolders).keys()]));
 	const api = apiFailure(exchange);
 	const {failure, ...ending} = endingOf(exchange, api, hooks, task);
 	const costUsd = exchange.costUsd + sum(hooks.runs.map((run) => run.costUsd ?? 0));
-	const limits = records.flatMap((record) => (record.type === 'rate_limit_event' ? [record.rate_limit_info] : []));
+	const limits = records.filter((record) => record.type === 'rate_limit_event');
 	const refused = (api !== undefined || failure?.kind === 'fault' || exchange.waiting === true) && model === undefined;
 	return {
 		trace: {
 			...ending,
 			steps: [...steps],
-			thinking: exchange.thinking,
+			thinking,
 			hooks: hooks.runs,
 			model,
-			laterModel: exchange.laterModel,
+			laterModel,
 			latencyMs,
 			costUsd,
-			inputTokens: exchange.inputTokens,
+			inputTokens,
 		},
 		billable: !refused && result?.num_turns !== 0 && !wasCancelledInTime(exchange, staging),
-		overage: limits.some(({isUsingOverage, overageInUse}) => isUsingOverage || overageInUse),
+		overage: limits.some(({rate_limit_info: info}) => info.isUsingOverage || info.overageInUse),
 		failure,
 		request,
-		throttled: records.filter(isRetry).some(({error, error_status: status}) => faultIn(error, status) === 'busy'),
+		throttled: records.some(
+			(record) => record.type === 'api_retry' && faultIn(record.error, record.error_status) === 'busy',
+		),
 	};
 }

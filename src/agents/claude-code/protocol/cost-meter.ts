@@ -36,14 +36,15 @@ function withUsage(known: InputTokens, usage: Usage): InputTokens {
 	};
 }
 
+// `hourWrites` is the part of the cache writes that went to the one-hour cache.
+const newReply = {input: noTokens, hourWrites: 0, reported: 0, isExact: false, shown: 0, thought: 0, thinkingMs: 0};
+
 /** Counts what a shot has used while its replies arrive. Times are in milliseconds, on any one clock. */
 export class CostMeter {
 	private earlierInput = noTokens;
-	private input = noTokens;
-	/** The part of the cache writes that went to the one-hour cache. */
-	private hourWrites = {earlier: 0, current: 0};
+	private earlierHourWrites = 0;
 	private earlierOutput = 0;
-	private reply = {reported: 0, isExact: false, shown: 0, thought: 0, thinkingMs: 0};
+	private reply = {...newReply};
 	/** Set while a reply is open and is writing neither text nor a call. */
 	private thinkingSince: number | undefined;
 
@@ -58,8 +59,8 @@ export class CostMeter {
 	}
 
 	usdAt(now: number, prices: TokenPrices): number {
-		const {plain, cacheWrite, cacheRead} = addTokens(this.earlierInput, this.input);
-		const hour = this.hourWrites.earlier + this.hourWrites.current;
+		const {plain, cacheWrite, cacheRead} = addTokens(this.earlierInput, this.reply.input);
+		const hour = this.earlierHourWrites + this.reply.hourWrites;
 		const writeUsd = (cacheWrite - hour) * prices.cacheWrite + hour * prices.hourWrite;
 		const outputUsd = (this.earlierOutput + this.outputAt(now)) * prices.output;
 		return plain * prices.plain + writeUsd + cacheRead * prices.cacheRead + outputUsd;
@@ -67,7 +68,7 @@ export class CostMeter {
 
 	/** The result's count lacks a reply that was interrupted, and the events lack one that was not streamed. */
 	inputTokens(ofResult: Usage): InputTokens | undefined {
-		const [streamed, counted] = [addTokens(this.earlierInput, this.input), withUsage(noTokens, ofResult)];
+		const [streamed, counted] = [addTokens(this.earlierInput, this.reply.input), withUsage(noTokens, ofResult)];
 		const fuller = totalTokens(counted) > totalTokens(streamed) ? counted : streamed;
 		return totalTokens(fuller) > 0 ? fuller : undefined;
 	}
@@ -86,8 +87,8 @@ export class CostMeter {
 		reply.shown += (delta?.text ?? delta?.partial_json ?? '').length;
 		reply.thought += delta?.thinking?.length ?? 0;
 		if (!usage) return;
-		this.input = withUsage(this.input, usage);
-		this.hourWrites.current = usage.cache_creation?.ephemeral_1h_input_tokens || this.hourWrites.current;
+		reply.input = withUsage(reply.input, usage);
+		reply.hourWrites = usage.cache_creation?.ephemeral_1h_input_tokens || reply.hourWrites;
 		reply.reported = usage.output_tokens ?? reply.reported;
 		if (!delta?.stop_reason || !usage.output_tokens) return;
 		reply.isExact = true;
@@ -103,9 +104,8 @@ export class CostMeter {
 	private startReply(now: number): void {
 		this.stopThinking(now);
 		this.earlierOutput += this.outputAt(now);
-		this.earlierInput = addTokens(this.earlierInput, this.input);
-		this.hourWrites = {earlier: this.hourWrites.earlier + this.hourWrites.current, current: 0};
-		this.input = noTokens;
-		this.reply = {reported: 0, isExact: false, shown: 0, thought: 0, thinkingMs: 0};
+		this.earlierInput = addTokens(this.earlierInput, this.reply.input);
+		this.earlierHourWrites += this.reply.hourWrites;
+		this.reply = {...newReply};
 	}
 }

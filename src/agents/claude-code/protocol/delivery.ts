@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import {promptEvents} from '../../../core/hook-config.ts';
+import {promptEvents, type WiredHook} from '../../../core/hook-config.ts';
 import {costPrefix} from '../../../core/llm-eval-prompt.ts';
 import type {HookRun} from '../../../core/shot.ts';
-import type {Staging} from '../../../core/staging.ts';
+import type {StagedHooks} from '../../../core/staging.ts';
 import {clip, count, oneLine, parseJson} from '../../../core/text.ts';
-import type {HookResponse, StreamRecord} from './records.ts';
+import type {RecordOf, StreamRecord} from './records.ts';
 
 // Past this, the model gets a file's path and a short preview.
 const longestText = 10_000;
@@ -19,9 +19,9 @@ const outputSchema = z.looseObject({
 });
 
 type Finding = Pick<HookRun, 'delivery' | 'text' | 'detail'> & {readonly broken?: boolean};
-type Run = Finding & Pick<HookRun, 'event' | 'stderr' | 'costUsd'>;
+type Run = HookRun & Pick<Finding, 'broken'>;
 
-function failure({exit_code: code, outcome, stderr}: HookResponse): string {
+function failure({exit_code: code, outcome, stderr}: RecordOf<'hook_response'>): string {
 	if (outcome === 'cancelled') return 'it timed out';
 	if (code === 126) return 'it has no run bit; chmod +x the script';
 	if (code === 127)
@@ -36,7 +36,7 @@ function offered(text: string): Finding {
 		: {delivery: 'delivered', text};
 }
 
-function infer(response: HookResponse | undefined, async: boolean): Finding {
+function infer(response: RecordOf<'hook_response'> | undefined, async: boolean): Finding {
 	const stdout = response?.stdout.trim() ?? '';
 	const late = 'an async hook does not hold up the prompt, so its text comes too late';
 	if (async) return {delivery: 'ignored', text: stdout, detail: late};
@@ -66,41 +66,40 @@ export type Deliveries = {
 	readonly missing?: string;
 };
 
+function runOf(event: string, response: RecordOf<'hook_response'> | undefined, handler?: WiredHook['handler']): Run {
+	const stderr = response?.stderr ?? '';
+	const cost = costLine.exec(stderr)?.[1];
+	const finding = infer(response, handler?.async === true || handler?.asyncRewake === true);
+	return {...finding, event, stderr: stderr.replace(costLine, '').trim(), costUsd: cost ? Number(cost) : undefined};
+}
+
+function runsAtStartup({matcher}: WiredHook): boolean {
+	return !matcher || matcher === '*' || matcher === '.*' || matcher.includes('startup');
+}
+
 /**
  * What became of each hook's text. Events do not name their hook, but hooks start in the order in which they are
  * wired, with duplicates dropped. `type: "prompt"` hooks and invalid ones give no event at all.
  */
-export function inferDeliveries(
-	records: readonly StreamRecord[],
-	{hooks, invalidHooks}: Pick<Staging, 'hooks' | 'invalidHooks'>,
-): Deliveries {
-	const system = records.filter((record) => record.type === 'system');
+export function inferDeliveries(records: readonly StreamRecord[], {hooks, invalidHooks}: StagedHooks): Deliveries {
+	const responses = new Map(
+		records.filter((record) => record.type === 'hook_response').map((one) => [one.hook_id, one]),
+	);
 	let missing: string | undefined;
 	const found = promptEvents.flatMap((event): Run[] => {
 		const wired = hooks.filter((hook) => hook.event === event);
 		const gates = wired.filter(({handler}) => handler.type === 'prompt' || handler.type === 'agent');
-		const commands = wired.filter(
-			(hook) => !gates.includes(hook) && (event !== 'SessionStart' || matchesStartup(hook.matcher)),
-		);
+		const commands = wired.filter((hook) => !gates.includes(hook) && (event !== 'SessionStart' || runsAtStartup(hook)));
 		const all = commands.map(({handler}) => handler);
 		const distinct = [...new Map(all.map((one) => [JSON.stringify([one.command, one.args, one.url]), one])).values()];
-		const started = system.flatMap((record) =>
-			record.subtype === 'hook_started' && record.hook_event === event ? [record.hook_id] : [],
-		);
+		const started = records
+			.filter((record) => record.type === 'hook_started')
+			.filter((one) => one.hook_event === event);
 		if (started.length < distinct.filter((handler) => handler.type === 'command' && handler.if === undefined).length)
 			missing ??= `hook did not run: Claude Code started ${started.length} of ${count(distinct.length, `${event} hook`)}. Check the hook settings with "claude doctor", and whether managed settings allow hooks`;
 		// A plugin's hook runs even when the settings hold the same command.
 		const handlers = started.length === all.length ? all : distinct;
-		const ran = started.map((id, index): Run => {
-			const async = handlers[index]?.async === true || handlers[index]?.asyncRewake === true;
-			const response = system.find(
-				(record): record is HookResponse => record.subtype === 'hook_response' && record.hook_id === id,
-			);
-			const stderr = response?.stderr ?? '';
-			const cost = costLine.exec(stderr)?.[1];
-			const costUsd = cost === undefined ? undefined : Number(cost);
-			return {...infer(response, async), event, stderr: stderr.replace(costLine, '').trim(), costUsd};
-		});
+		const ran = started.map(({hook_id: id}, index) => runOf(event, responses.get(id), handlers[index]));
 		const detail = 'a "prompt" hook only lets the prompt through or stops it; its text never reaches the model';
 		return [...ran, ...gates.map((): Run => ({event, delivery: 'gate', text: '', stderr: '', detail}))];
 	});
@@ -118,8 +117,4 @@ export function inferDeliveries(
 			bad &&
 			`hook ${bad.delivery === 'blocked' ? 'blocked the prompt' : bad.delivery}: ${bad.detail}${bad.stderr && `: ${clip(oneLine(bad.stderr), 400)}`}`,
 	};
-}
-
-function matchesStartup(matcher: string | undefined): boolean {
-	return !matcher || matcher === '*' || matcher === '.*' || matcher.includes('startup');
 }

@@ -1,3 +1,4 @@
+import {addAbortListener} from 'node:events';
 import {messageOf} from '../../../core/problem.ts';
 import {splitThinking} from '../../../core/request.ts';
 import type {ShotRequest} from '../../../core/runner.ts';
@@ -7,40 +8,37 @@ import type {TokenPrices} from '../request-price.ts';
 import {SandboxLost, type ClaudeProcess} from './claude-process.ts';
 import type {Exchange} from './conclude.ts';
 import {CostMeter, type ThinkingSpeed} from './cost-meter.ts';
-import type {Result, StreamEvent, StreamRecord} from './records.ts';
+import {blocksOf, parentOf, type RecordOf, type StreamEvent, type StreamRecord} from './records.ts';
 import {ReplyCheck} from './reply-check.ts';
 import {StepReader, Subagents} from './steps.ts';
 
-type Listeners = Partial<Pick<ShotRequest, 'signal' | 'onSteps' | 'onWait' | 'onSent' | 'onReply'>>;
+type Listeners = Pick<ShotRequest, 'signal' | 'onSteps' | 'onCost' | 'onWait' | 'onSent' | 'onReply'>;
 
-export type Prompting = Pick<ShotRequest, 'prompt' | 'goal'> &
-	Listeners & {
+type Prompting = Pick<ShotRequest, 'prompt' | 'goal'> &
+	Partial<Listeners> & {
 		/** How the loopback API answers, for a process that talks to it. */
 		readonly respond?: Responder;
 		readonly speed?: ThinkingSpeed;
-		/** Called with the function that prices what has been used so far, while a reply arrives. */
-		readonly onUsage?: (usdAt: (prices: TokenPrices) => number) => void;
+		/** The model's prices, which a probe may find only while the reply arrives. */
+		readonly prices?: () => TokenPrices | undefined;
 	};
-
-type Retry = Extract<StreamRecord, {subtype: 'api_retry'}>;
 
 // An interrupted process reports its cost within milliseconds, or not at all.
 const interruptMs = 1000;
 // Hidden thinking sends no events, so its cost is also read on a timer.
 const meterMs = 100;
 
-function isWhole(result: Result | undefined): boolean {
+function isWhole(result: RecordOf<'result'> | undefined): boolean {
 	return result?.terminal_reason === 'completed' || result?.terminal_reason === 'max_turns';
 }
 
 /** One prompt, followed to its result. */
 class Exchanger {
 	private resolve: (exchange: Exchange) => void = () => {};
-	readonly seen = new Promise<Exchange>((resolve) => (this.resolve = resolve));
 	private readonly reader: StepReader;
 	private readonly subagents: Subagents | undefined;
 	/** The main model's result, while it waits for a subagent. */
-	private held: Result | undefined;
+	private held: RecordOf<'result'> | undefined;
 	/** The number of steps before the current reply. */
 	private replyStart = 0;
 	private readonly check = new ReplyCheck();
@@ -49,6 +47,7 @@ class Exchanger {
 	private readonly records: StreamRecord[] = [];
 	private meterTimer: NodeJS.Timeout | undefined;
 	private interruptTimer: NodeJS.Timeout | undefined;
+	private meteredUsd = 0;
 	private blockText = '';
 	private done = false;
 
@@ -57,21 +56,22 @@ class Exchanger {
 		private readonly prompting: Prompting,
 		limits: Limits,
 	) {
-		const subagents = limits.turns === undefined ? undefined : new Subagents(limits.turns);
-		this.subagents = subagents;
-		this.reader = new StepReader(subagents && ((call) => subagents.nameOf(call)));
+		this.subagents = limits.turns === undefined ? undefined : new Subagents(limits.turns);
+		this.reader = new StepReader(this.subagents);
 		this.meter = new CostMeter(prompting.speed);
 		this.clock = new ShotClock(limits, prompting.signal);
 	}
 
-	run(): void {
-		const {signal} = this.clock;
-		if (this.claude.route && this.prompting.respond) this.claude.route.respond = this.prompting.respond;
-		this.claude.gate?.begin(this.prompting.goal);
-		this.claude.send(this.prompting.prompt, (record) => this.take(record));
-		this.prompting.onSent?.();
-		if (signal.aborted) this.interrupt();
-		else signal.addEventListener('abort', () => this.interrupt());
+	run(): Promise<Exchange> {
+		const {claude, prompting} = this;
+		const seen = new Promise<Exchange>((resolve) => (this.resolve = resolve));
+		claude.whileAlive(seen).catch((error: unknown) => this.lose(error));
+		if (claude.route && prompting.respond) claude.route.respond = prompting.respond;
+		claude.gate?.begin(prompting.goal);
+		claude.send(prompting.prompt, (record) => this.take(record));
+		prompting.onSent?.();
+		addAbortListener(this.clock.signal, () => this.interrupt());
+		return seen;
 	}
 
 	private take(record: StreamRecord): void {
@@ -83,10 +83,10 @@ class Exchanger {
 		if (this.subagents) this.followSubagents(this.subagents, record);
 		if (record.type === 'result') this.takeResult(record);
 		else if (this.check.problem) this.clock.stop(broken(this.check.problem));
-		else if (record.type === 'system' && record.subtype === 'api_retry') this.wait(record);
+		else if (record.type === 'api_retry') this.wait(record);
 	}
 
-	private takeResult(result: Result): void {
+	private takeResult(result: RecordOf<'result'>): void {
 		if (!this.subagents?.anyRuns || !isWhole(result) || this.clock.ending || this.claude.gate?.isOver)
 			return this.finish(result);
 		this.held = result;
@@ -95,18 +95,15 @@ class Exchanger {
 
 	private followSubagents(subagents: Subagents, record: StreamRecord): void {
 		const beginsReply = subagents.take(record);
-		const call = 'parent_tool_use_id' in record ? record.parent_tool_use_id : undefined;
+		const call = parentOf(record);
 		if (call) this.clock.heard();
 		if (call && record.type === 'assistant') {
-			this.meter.addReply(
-				beginsReply ? record.message.usage : undefined,
-				JSON.stringify(record.message.content).length,
-			);
+			const {usage, content} = record.message;
+			this.meter.addReply(beginsReply ? usage : undefined, JSON.stringify(content).length);
 			this.reportUsage();
 		}
 		const {gate} = this.claude;
-		const has = (type: string): boolean =>
-			'message' in record && record.message.content.some((block) => block.type === type);
+		const has = (type: string): boolean => blocksOf(record).some((block) => block.type === type);
 		const isLimited = call || (subagents.anyRan && !subagents.anyRuns);
 		if (gate && isLimited && has('tool_use') && !subagents.hasTurnsLeft(call ?? '')) gate.isOver = true;
 		// The gate stops only the subagent, whose end would wake the main model.
@@ -115,7 +112,7 @@ class Exchanger {
 	}
 
 	// Claude Code retries by itself, and refreshes a login or a helper's key before it does.
-	private wait({retry_delay_ms: delayMs, error, error_status: status}: Retry): void {
+	private wait({retry_delay_ms: delayMs, error, error_status: status}: RecordOf<'api_retry'>): void {
 		this.meter.stopThinking(performance.now());
 		this.clock.wait(delayMs);
 		this.prompting.onWait?.({
@@ -147,10 +144,13 @@ class Exchanger {
 		if (this.clock.ending) return;
 		clearTimeout(this.meterTimer);
 		this.meterTimer = setTimeout(() => this.reportUsage(), meterMs);
-		this.prompting.onUsage?.((prices) => this.meter.usdAt(performance.now(), prices));
+		const prices = this.prompting.prices?.();
+		if (!prices) return;
+		this.meteredUsd = this.meter.usdAt(performance.now(), prices);
+		this.prompting.onCost?.(this.meteredUsd);
 	}
 
-	lose(error: unknown): void {
+	private lose(error: unknown): void {
 		const isLost = error instanceof SandboxLost;
 		this.clock.ending ??= failed(messageOf(error), isLost ? {kind: 'fault', fault: 'lost'} : {kind: 'noResponse'});
 		this.finish();
@@ -159,11 +159,11 @@ class Exchanger {
 	private interrupt(): void {
 		if (this.done) return;
 		if (this.held) return this.finish(this.held);
-		this.claude.control('interrupt', interruptMs).catch(() => this.finish());
+		this.claude.control('interrupt', {}, interruptMs).catch(() => this.finish());
 		this.interruptTimer = setTimeout(() => this.finish(), interruptMs);
 	}
 
-	private finish(result?: Result): void {
+	private finish(result?: RecordOf<'result'>): void {
 		if (this.done) return;
 		const {claude, reader, check, clock} = this;
 		this.done = true;
@@ -187,8 +187,8 @@ class Exchanger {
 			ended,
 			waiting: clock.isWaiting,
 			latencyMs: clock.elapsed,
-			costUsd,
-			lacksCost: this.subagents?.anyRan && ended !== undefined,
+			// If it was ended while a subagent worked, `claude` has not reported the subagent's cost.
+			costUsd: ended && this.subagents?.anyRan ? Math.max(costUsd, this.meteredUsd) : costUsd,
 			inputTokens: this.meter.inputTokens(result?.usage),
 		});
 	}
@@ -196,8 +196,5 @@ class Exchanger {
 
 /** Sends one prompt and follows the stream to its result, or ends the shot on silence, a long answer, a broken reply or a cancel. */
 export function exchange(claude: ClaudeProcess, prompting: Prompting, limits: Limits): Promise<Exchange> {
-	const exchanger = new Exchanger(claude, prompting, limits);
-	claude.whileAlive(exchanger.seen).catch((error: unknown) => exchanger.lose(error));
-	exchanger.run();
-	return exchanger.seen;
+	return new Exchanger(claude, prompting, limits).run();
 }

@@ -4,7 +4,6 @@ import {replySummarySchema, requestSummarySchema} from '../verify/request-summar
 
 const text = z.string().catch('');
 const optionalText = z.string().optional().catch(undefined);
-const system = z.object({type: z.literal('system')});
 const blockSchema = z.looseObject({
 	type: z.string(),
 	id: z.string().optional(),
@@ -34,32 +33,7 @@ const messageSchema = z.object({
 	usage: usageSchema,
 });
 const parent = z.string().nullish();
-
-const hookResponseSchema = system.extend({
-	subtype: z.literal('hook_response'),
-	hook_id: text,
-	hook_event: text,
-	stdout: text,
-	stderr: text,
-	exit_code: z.number().nullish(),
-	outcome: text,
-});
-
-const resultSchema = z.object({
-	type: z.literal('result'),
-	subtype: text,
-	is_error: z.boolean().catch(false),
-	terminal_reason: z.string().nullish(),
-	num_turns: z.number().catch(1),
-	total_cost_usd: z.number().catch(0),
-	usage: usageSchema,
-	result: text,
-	errors: z.array(z.string()).catch([]),
-	permission_denials: z.array(z.object({tool_name: text})).catch([]),
-	modelUsage: z
-		.record(z.string(), z.object({contextWindow: z.number().optional(), costBasis: z.string().optional()}))
-		.catch({}),
-});
+const messageFields = {parent_tool_use_id: parent, message: messageSchema};
 
 const toolCallSchema = z.object({
 	tool_name: text,
@@ -70,27 +44,33 @@ const toolCallSchema = z.object({
 });
 
 const recordSchema = z.discriminatedUnion('type', [
-	z.discriminatedUnion('subtype', [
-		system.extend({
-			subtype: z.literal('init'),
-			model: text,
-			tools: z.array(z.string()).optional(),
-			plugins: z.array(z.object({name: text, source: text, path: text})).catch([]),
-			plugin_errors: z.array(z.object({message: text, type: text, plugin: text})).catch([]),
-		}),
-		system.extend({subtype: z.literal('hook_started'), hook_id: text, hook_event: text}),
-		hookResponseSchema,
-		system.extend({
-			subtype: z.literal('api_retry'),
-			error: text,
-			error_status: z.number().nullish(),
-			retry_delay_ms: z.number().catch(0),
-		}),
-		system.extend({subtype: z.literal('task_started'), task_id: text, tool_use_id: text, subagent_type: text}),
-		system.extend({subtype: z.literal('task_notification'), task_id: text}),
-		system.extend({subtype: z.literal('status'), status: z.string().nullish()}),
-		system.extend({subtype: z.literal('informational'), content: text, prevent_continuation: z.boolean().optional()}),
-	]),
+	z.object({
+		type: z.literal('init'),
+		model: text,
+		tools: z.array(z.string()).optional(),
+		plugins: z.array(z.object({name: text, source: text, path: text})).catch([]),
+		plugin_errors: z.array(z.object({message: text, type: text, plugin: text})).catch([]),
+	}),
+	z.object({type: z.literal('hook_started'), hook_id: text, hook_event: text}),
+	z.object({
+		type: z.literal('hook_response'),
+		hook_id: text,
+		hook_event: text,
+		stdout: text,
+		stderr: text,
+		exit_code: z.number().nullish(),
+		outcome: text,
+	}),
+	z.object({
+		type: z.literal('api_retry'),
+		error: text,
+		error_status: z.number().nullish(),
+		retry_delay_ms: z.number().catch(0),
+	}),
+	z.object({type: z.literal('task_started'), task_id: text, tool_use_id: text, subagent_type: text}),
+	z.object({type: z.literal('task_notification'), task_id: text}),
+	z.object({type: z.literal('status'), status: z.string().nullish()}),
+	z.object({type: z.literal('informational'), content: text, prevent_continuation: z.boolean().optional()}),
 	z.object({
 		type: z.literal('stream_event'),
 		parent_tool_use_id: parent,
@@ -111,22 +91,30 @@ const recordSchema = z.discriminatedUnion('type', [
 	}),
 	z.object({
 		type: z.literal('assistant'),
-		parent_tool_use_id: parent,
-		message: messageSchema,
+		...messageFields,
 		error: z.string().optional(),
 		api_error_status: z.number().nullish(),
 	}),
-	z.object({
-		type: z.literal('user'),
-		parent_tool_use_id: parent,
-		message: messageSchema,
-		isSynthetic: z.boolean().optional(),
-	}),
+	z.object({type: z.literal('user'), ...messageFields, isSynthetic: z.boolean().optional()}),
 	z.object({
 		type: z.literal('rate_limit_event'),
 		rate_limit_info: z.object({isUsingOverage: z.boolean().optional(), overageInUse: z.boolean().optional()}),
 	}),
-	resultSchema,
+	z.object({
+		type: z.literal('result'),
+		subtype: text,
+		is_error: z.boolean().catch(false),
+		terminal_reason: z.string().nullish(),
+		num_turns: z.number().catch(1),
+		total_cost_usd: z.number().catch(0),
+		usage: usageSchema,
+		result: text,
+		errors: z.array(z.string()).catch([]),
+		permission_denials: z.array(z.object({tool_name: text})).catch([]),
+		modelUsage: z
+			.record(z.string(), z.object({contextWindow: z.number().optional(), costBasis: z.string().optional()}))
+			.catch({}),
+	}),
 	requestSummarySchema,
 	replySummarySchema,
 	z.object({
@@ -150,14 +138,26 @@ const recordSchema = z.discriminatedUnion('type', [
 ]);
 
 export type StreamRecord = z.infer<typeof recordSchema>;
-export type HookResponse = z.infer<typeof hookResponseSchema>;
-export type LogRecord = Extract<StreamRecord, {type: 'logged_request' | 'logged_reply'}>;
-export type StreamEvent = Extract<StreamRecord, {type: 'stream_event'}>['event'];
+export type RecordOf<Type extends StreamRecord['type']> = Extract<StreamRecord, {type: Type}>;
+export type StreamEvent = RecordOf<'stream_event'>['event'];
+export type Block = z.infer<typeof blockSchema>;
 export type ToolCall = z.infer<typeof toolCallSchema>;
 export type Usage = z.infer<typeof usageSchema>;
-export type Result = z.infer<typeof resultSchema>;
 
-/** A line of `claude`'s output. Records of other kinds, and lines that are no JSON, give undefined. */
+/**
+ * A line of `claude`'s output. A system record gets its subtype for a type. Records of other kinds, and lines that are no
+ * JSON, give undefined.
+ */
 export function parseRecord(line: string): StreamRecord | undefined {
-	return recordSchema.safeParse(parseJson(line)).data;
+	const value = Object(parseJson(line)) as {type?: unknown; subtype?: unknown};
+	return recordSchema.safeParse(value.type === 'system' ? {...value, type: value.subtype} : value).data;
+}
+
+/** For a record of a subagent, the id of the call that started it. */
+export function parentOf(record: StreamRecord): string | undefined {
+	return ('parent_tool_use_id' in record && record.parent_tool_use_id) || undefined;
+}
+
+export function blocksOf(record: StreamRecord): Block[] {
+	return 'message' in record ? record.message.content : [];
 }

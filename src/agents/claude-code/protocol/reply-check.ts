@@ -1,4 +1,4 @@
-import type {StreamRecord} from './records.ts';
+import {parentOf, type StreamRecord} from './records.ts';
 
 type Message = {readonly id?: string; stop?: string; hasBlocks: boolean; hasCall: boolean};
 
@@ -36,7 +36,7 @@ export class ReplyCheck {
 	}
 
 	take(record: StreamRecord): void {
-		if ('parent_tool_use_id' in record && record.parent_tool_use_id) return;
+		if (parentOf(record)) return;
 		if (record.type === 'stream_event') {
 			const {type, message, delta} = record.event;
 			if (type === 'message_start') this.begin(message?.id);

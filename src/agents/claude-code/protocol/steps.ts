@@ -2,7 +2,7 @@ import * as z from 'zod';
 import {addThinking} from '../../../core/request.ts';
 import {longestText, type Step} from '../../../core/shot.ts';
 import {clip} from '../../../core/text.ts';
-import type {StreamRecord} from './records.ts';
+import {blocksOf, parentOf, type Block, type StreamRecord} from './records.ts';
 
 const skillInput = z.object({skill: z.string()});
 const thought = z.string().catch('');
@@ -18,17 +18,16 @@ export class StepReader {
 	private readonly places = new Map<string, number>();
 	private streaming = false;
 
-	/** Without `subagentOf`, subagents are ignored. */
-	constructor(private readonly subagentOf?: (call: string) => string) {}
+	/** Without `subagents`, they are ignored. */
+	constructor(private readonly subagents?: Subagents) {}
 
 	/** Returns whether the steps changed. */
 	take(record: StreamRecord, atMs: number): boolean {
 		const before = this.steps;
-		const parent = 'parent_tool_use_id' in record ? record.parent_tool_use_id : undefined;
+		const parent = parentOf(record);
 		if (parent && record.type !== 'user') {
-			const calls = record.type === 'assistant' && this.subagentOf ? record.message.content : [];
-			for (const {name, id = '', input} of calls)
-				if (name === 'Skill') this.addCall(id, name, input, atMs, this.subagentOf?.(parent));
+			const subagent = this.subagents?.nameOf(parent);
+			for (const block of blocksOf(record)) if (subagent && block.name === 'Skill') this.addCall(block, atMs, subagent);
 		} else if (record.type === 'stream_event') {
 			const {type, message, delta} = record.event;
 			this.model ??= message?.model;
@@ -41,11 +40,10 @@ export class StepReader {
 				if (block.type === 'thinking' || block.type === 'redacted_thinking')
 					this.thinking = addThinking(this.thinking, thought.parse(block.thinking), this.steps);
 				if (block.type === 'text' && block.text) this.addText(block.text, atMs, true);
-				if (block.type === 'tool_use') this.addCall(block.id ?? '', block.name ?? '', block.input, atMs);
+				if (block.type === 'tool_use') this.addCall(block, atMs);
 			}
 		} else if (record.type === 'user') {
-			for (const {tool_use_id: id, content} of record.message.content)
-				this.settle(id ?? '', JSON.stringify(content ?? ''));
+			for (const block of record.message.content) this.settle(block);
 		}
 		return this.steps !== before;
 	}
@@ -65,7 +63,7 @@ export class StepReader {
 		this.streaming = !whole;
 	}
 
-	private addCall(id: string, name: string, input: unknown, atMs: number, subagent?: string): void {
+	private addCall({id = '', name = '', input}: Block, atMs: number, subagent?: string): void {
 		if (id !== '' && this.places.has(id)) return;
 		this.streaming = false;
 		this.places.set(id, this.steps.length);
@@ -78,7 +76,8 @@ export class StepReader {
 	}
 
 	// Names are checked before permissions, so under the guard a real skill is merely denied.
-	private settle(id: string, result: string): void {
+	private settle({tool_use_id: id = '', content}: Block): void {
+		const result = JSON.stringify(content ?? '');
 		const place = this.places.get(id);
 		const step = place === undefined ? undefined : this.steps[place];
 		if (place === undefined || step?.kind !== 'skill' || !result.includes('<tool_use_error>')) return;
@@ -115,9 +114,9 @@ export class Subagents {
 
 	/** Returns whether the record begins a reply. */
 	take(record: StreamRecord): boolean {
-		if (record.type === 'system' && record.subtype === 'task_notification') this.running.delete(record.task_id);
+		if (record.type === 'task_notification') this.running.delete(record.task_id);
 		// A command in the background is a task too.
-		if (record.type === 'system' && record.subtype === 'task_started' && record.subagent_type !== '') {
+		if (record.type === 'task_started' && record.subagent_type !== '') {
 			this.running.add(record.task_id);
 			this.names.set(record.tool_use_id, record.subagent_type);
 		}

@@ -1,13 +1,66 @@
 import {posix} from 'node:path';
-import {offlineModel} from '../../../core/arm.ts';
+import * as z from 'zod';
+import {offlineModel, ownModel} from '../../../core/arm.ts';
 import {unique} from '../../../core/lists.ts';
-import type {ProviderSettings, RunConfig} from '../../../core/runner.ts';
+import type {ProviderSettings, RunConfig, SessionConfig} from '../../../core/runner.ts';
+import type {Settings} from '../../../core/settings.ts';
 import {workFolder} from '../../../core/snapshot.ts';
 import {onlyReads, toolName, type Task} from '../../../core/task.ts';
-import {quoteForShell, withSlashes} from '../../../core/text.ts';
+import {withSlashes} from '../../../core/text.ts';
+import {currentEnv} from '../../../platform/environment.ts';
+import {pickKeys} from '../../../project/claude-settings.ts';
 import type {JsonObject} from '../../../project/files/json-file.ts';
-import {streamFlags} from '../protocol/claude-process.ts';
-import {sessionFlags} from './session.ts';
+import {withPolicy, type Policy} from '../auth/policy.ts';
+import {isBefore} from '../find-binary.ts';
+import {ClaudeProcess, streamFlags} from '../protocol/claude-process.ts';
+
+export const effortKeys = ['effortLevel', 'modelSettings', 'maxEffortLevel'];
+// From this version on, a person's session starts in auto mode, and can fork a subagent.
+const firstWithAuto = '2.1.283';
+
+const text = z.string().optional().catch(undefined);
+const permissionsSchema = z.object({defaultMode: text, disableAutoMode: text}).catch({});
+
+type Inputs = {
+	readonly kind: Settings['session'];
+	readonly version: string;
+	readonly policy: Policy;
+	readonly preferences?: ProviderSettings['preferences'];
+	/** The project's own `defaultMode`. */
+	readonly projectMode?: string;
+};
+
+/** The session that this user would have in this project. */
+export function sessionOf({kind, version, policy, preferences = {}, projectMode}: Inputs): SessionConfig {
+	const managed = permissionsSchema.parse(policy.permissions);
+	const user = permissionsSchema.parse(preferences.permissions);
+	const isRecent = kind === 'interactive' && !isBefore(version, firstWithAuto);
+	// Claude Code does not let a project choose these two.
+	const own = projectMode === 'auto' || projectMode === 'bypassPermissions' ? undefined : projectMode;
+	const mode = managed.defaultMode ?? own ?? user.defaultMode ?? (isRecent ? 'auto' : 'default');
+	const lacksAuto = [user.disableAutoMode, preferences.disableAutoMode].includes('disable');
+	return {
+		kind,
+		// The other modes add no text to a request, except bypassPermissions, in which no shot is run.
+		mode: mode === 'plan' || (mode === 'auto' && !lacksAuto) ? mode : 'default',
+		canFork: isRecent,
+		settings: pickKeys(preferences, [...effortKeys, 'alwaysThinkingEnabled']),
+	};
+}
+
+/** Without a session, these are the flags of `claude -p` in a clean context, whose stored shots must still be found. */
+export function sessionFlags(session: SessionConfig | undefined): string[] {
+	const mode = session?.mode ?? 'default';
+	if (session?.kind !== 'interactive') return ['--permission-mode', mode === 'default' ? 'dontAsk' : mode];
+	// With someone to ask, the model is offered AskUserQuestion and the tools of plan mode.
+	return ['--permission-mode', mode, '--permission-prompt-tool', 'stdio'];
+}
+
+/** What the user's own sessions ask for. A shot does not read their settings, so it must be told. */
+export function chosenModel(access: ProviderSettings, policy: Policy): string {
+	const variable = withPolicy(access, policy).env.ANTHROPIC_MODEL ?? currentEnv().ANTHROPIC_MODEL;
+	return variable || text.parse(policy.model) || access.model || ownModel;
+}
 
 const writingTools = new Set(['Write', 'Edit', 'NotebookEdit']);
 
@@ -48,18 +101,16 @@ export function taskArguments(task: Task, root: string): string[] {
 /** The offline model stands behind this alias, which sets the listing budget and the shape of the request. */
 const offlineAlias = 'haiku';
 
-/** Credential helpers are written for the project's folder, not for the staged copy. */
-export function helperSettings({helpers}: ProviderSettings, root: string): JsonObject {
-	const moved = (value: unknown): unknown =>
-		typeof value === 'string' && process.platform !== 'win32' ? `cd ${quoteForShell(root)} && ${value}` : value;
-	return Object.fromEntries(Object.entries(helpers).map(([key, value]) => [key, moved(value)]));
-}
+/** An earlier conversation that a process starts from. It holds the listing, so it is good for one staging only. */
+export type Resume = {
+	readonly kind: 'resume';
+	readonly lastUuid: string;
+	readonly folder: string;
+	readonly prepare: (claude: ClaudeProcess) => Promise<void>;
+};
 
 /** The session that a process writes or continues. `folder` holds its files, and is relative to the stage's root. */
-export type Conversation = {readonly folder: string} & (
-	| {readonly kind: 'record'; readonly id: string}
-	| {readonly kind: 'resume'; readonly lastUuid: string}
-);
+export type Conversation = Resume | {readonly kind: 'record'; readonly id: string; readonly folder: string};
 
 export const resumeFile = 'graft.jsonl';
 
@@ -71,7 +122,7 @@ function conversationArguments(root: string, conversation: Conversation | undefi
 	return ['--no-session-persistence', '--resume', file, '--resume-session-at', conversation.lastUuid];
 }
 
-export type LaunchConfig = Pick<RunConfig, 'staging' | 'model' | 'turns' | 'task' | 'session'>;
+export type LaunchConfig = Pick<RunConfig, 'staging' | 'model' | 'turns' | 'task' | 'session' | 'providerConfig'>;
 
 /** `settings` is JSON, or the path of a file when it may hold a secret. */
 export function claudeArguments(
@@ -82,10 +133,9 @@ export function claudeArguments(
 ): string[] {
 	return [
 		...streamFlags,
-		...'--include-hook-events --include-partial-messages --strict-mcp-config'.split(' '),
+		...'--include-hook-events --include-partial-messages --strict-mcp-config --setting-sources project'.split(' '),
 		...conversationArguments(root, conversation),
 		...sessionFlags(session),
-		...'--setting-sources project'.split(' '),
 		'--max-turns',
 		String(turns),
 		'--model',

@@ -8,7 +8,7 @@ import {nameList} from '../../../core/names.ts';
 import type {Attempt} from '../../../core/runner.ts';
 import type {Command} from '../../../sandbox/sandbox.ts';
 import {requestSchema} from '../protocol/model-request.ts';
-import type {LogRecord} from '../protocol/records.ts';
+import type {RecordOf} from '../protocol/records.ts';
 import {promptHash, repliesHash, summarizeLogFile, type RequestSummary} from './request-summary.ts';
 
 type Shot = {
@@ -53,7 +53,7 @@ export class RequestLog {
 		return {...command, env, log: {folder: this.folder, summarize: summarizeLogFile}};
 	}
 
-	take(record: LogRecord): void {
+	take(record: RecordOf<'logged_request' | 'logged_reply'>): void {
 		if (record.type === 'logged_request') this.requests.push(record);
 		else this.replies.push(record.id);
 		this.onRecord();

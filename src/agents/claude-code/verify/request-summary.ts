@@ -132,7 +132,7 @@ export function summarizeRequest(request: ModelRequest, stageRoot: string): Requ
 }
 
 /** Reads one file of the folder that `OTEL_LOG_RAW_API_BODIES` names. */
-export const summarizeLogFile: Summarize = ({name, text}, stageRoot) => {
+export const summarizeLogFile: Summarize = (name, text, stageRoot) => {
 	const body = text.endsWith('}') ? parseJson(text) : undefined;
 	if (body === undefined) return undefined;
 	if (name.endsWith('.response.json')) return JSON.stringify({type: 'logged_reply', ...replySchema.parse(body)});

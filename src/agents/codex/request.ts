@@ -1,6 +1,8 @@
 import * as z from 'zod';
 import {hashOf} from '../../core/hash.ts';
-import type {ListedSkill, SentParts} from '../driver/driver.ts';
+import {quoteForShell} from '../../core/text.ts';
+import type {Decide, ListedSkill, LoopbackAnswer, SentParts} from '../driver/driver.ts';
+import type {Answer} from '../shared/loopback-server.ts';
 
 // The `<skills_instructions>` block: a table of roots, and a line for each skill.
 export type Catalog = {
@@ -8,10 +10,6 @@ export type Catalog = {
 	/** Folders by their alias, such as "r1". */
 	readonly roots: ReadonlyMap<string, string>;
 };
-
-function isListing(text: string): boolean {
-	return text.startsWith('<skills_instructions>');
-}
 
 export function expandAlias(path: string, roots: Catalog['roots']): string {
 	return path.replace(/^r\d+(?=\/|$)/, (alias) => roots.get(alias) ?? alias);
@@ -72,7 +70,7 @@ export function readInput(items: readonly Item[]): Input {
 	const parts = items
 		.slice(0, Math.max(at, 0))
 		.flatMap(({role, content}) => (content ?? []).map(({text}) => ({role, text})));
-	const listing = parts.find(({role, text}) => role === 'developer' && isListing(text));
+	const listing = parts.find(({role, text}) => role === 'developer' && text.startsWith('<skills_instructions>'));
 	const catalog = readCatalog(listing?.text ?? '');
 	const others = parts.filter((part) => part !== listing);
 	const context = others.map(withoutDate);
@@ -86,4 +84,44 @@ export function readInput(items: readonly Item[]): Input {
 	const traits = {'set of instructions': hashOf(instructions)};
 	const prompt = items[at];
 	return {prompt: prompt ? textOf(prompt) : '', catalog, context, tools, sent: {listing: catalog.skills, traits}};
+}
+
+// The Responses API, as far as probes and the offline model need it.
+
+const bodySchema = z.looseObject({
+	model: z.string(),
+	input: z.array(itemSchema),
+	tools: z.array(z.unknown()).default([]),
+});
+const toolSchema = z.object({name: z.string(), tools: z.array(z.unknown()).default([])});
+
+function hasTool(tools: readonly unknown[], name: string): boolean {
+	return tools.some((given) => {
+		const tool = toolSchema.safeParse(given).data;
+		return tool !== undefined && (tool.name === name || hasTool(tool.tools, name));
+	});
+}
+
+// Some models have no shell tool of their own, and call it from JavaScript.
+function outputOf({skills, text}: LoopbackAnswer, usesScripts: boolean): object[] {
+	if (skills.length === 0) return [{type: 'message', role: 'assistant', content: [{type: 'output_text', text}]}];
+	return skills.map(({file = ''}, index) => {
+		const command = JSON.stringify({cmd: `cat ${quoteForShell(file)}`});
+		const call = usesScripts
+			? {type: 'custom_tool_call', name: 'exec', input: `text(await tools.exec_command(${command}));`}
+			: {type: 'function_call', name: 'exec_command', arguments: command};
+		return {...call, call_id: `call_${index}`};
+	});
+}
+
+export function serve(path: string, body: unknown, decide: Decide): Answer | undefined {
+	const request = path === '/responses' ? bodySchema.safeParse(body).data : undefined;
+	if (!request) return undefined;
+	const {prompt, context, tools, sent} = readInput(request.input);
+	const rest = {...request, input: [context, tools], prompt_cache_key: undefined, client_metadata: undefined};
+	const answer = decide({...sent, prompt, model: request.model, rest});
+	const items = outputOf(answer, hasTool([...tools, ...request.tools], 'exec'));
+	const response = {id: 'loopback'};
+	const output = items.map((item) => ({type: 'response.output_item.done', item}));
+	return {events: [{type: 'response.created', response}, ...output, {type: 'response.completed', response}]};
 }
