@@ -11,7 +11,7 @@ export function sharedController(): AbortController {
 }
 
 /** The result of the work. It rejects with the signal's reason as soon as that aborts. */
-export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+export function untilAborted<T>(work: PromiseLike<T>, signal: AbortSignal): Promise<T> {
 	return new Promise((resolve, reject) => {
 		const listener = addAbortListener(signal, () => reject(signal.reason));
 		void work.then(resolve, reject).then(() => listener[Symbol.dispose]());

@@ -5,7 +5,7 @@ import type {InstallProblem} from '../../core/install.ts';
 import {describedIn} from '../../core/listing.ts';
 import {memo} from '../../core/memo.ts';
 import {UserError, type Problem} from '../../core/problem.ts';
-import type {Attempt, Probe, ProviderSettings, RunConfig, SessionConfig, ShotRequest} from '../../core/runner.ts';
+import type {ProviderSettings, RunConfig, SessionConfig} from '../../core/runner.ts';
 import type {Context, Settings} from '../../core/settings.ts';
 import type {Trace} from '../../core/shot.ts';
 import type {Snapshot} from '../../core/snapshot.ts';
@@ -15,19 +15,16 @@ import type {Project} from '../../project/project.ts';
 import type {Agent, AgentFacts, DefaultListing, OpenOptions, Staged} from '../agent.ts';
 import {LoopbackServer} from '../shared/loopback-server.ts';
 import {filesKey} from '../shared/staged-files.ts';
-import {TestCache} from '../shared/test-cache.ts';
 import {gatewayHost, offlineRefusal} from './auth/billing.ts';
 import {connect, type Connection} from './connect.ts';
 import {oldShotsProblem} from './find-binary.ts';
 import {freeTestProblems} from './free-tests.ts';
-import {observationSchema} from './install/observation.ts';
 import {testInstall} from './install/observe.ts';
 import {ServerRecorder} from './mcp/recorder.ts';
 import {barToReuse} from './pool/reuse.ts';
 import {ClaudeRunner} from './runner.ts';
 import {chosenModel, sessionOf} from './staging/arguments.ts';
-import {inContext, readContextFiles, type ContextFiles} from './staging/context.ts';
-import {repositoryFiles} from './staging/repository.ts';
+import {inContext, readContextFiles, repositoryFiles, type ContextFiles} from './staging/context.ts';
 import {stageArm} from './staging/stage-variant.ts';
 
 const loginAdvice =
@@ -37,7 +34,6 @@ const loginAdvice =
 export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 	readonly id = 'claude-code';
 	readonly facts: AgentFacts;
-	private readonly installs = new TestCache(observationSchema);
 	private readonly contexts = new WeakMap<Project, Map<string, ContextFiles>>();
 	private readonly recorder = new ServerRecorder();
 
@@ -60,8 +56,10 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 	}
 
 	stage(spec: ArmSpec, project: Project): Staged {
-		const {policy} = this.connection;
-		const context = this.contextOf(spec);
+		const {policy, settings} = this.connection;
+		// A task gets only what its case gives it, unless a context is asked for. The project's other files may hold the answers.
+		const isClean = spec.task?.kind === 'reply' || (spec.task && settings.context === 'default');
+		const context = isClean ? 'clean' : settings.context;
 		const around = this.filesAround(spec, project, context);
 		const inputs = spec.task?.kind === 'reply' ? [] : (spec.inputs ?? []);
 		const repository = spec.task ? [] : repositoryFiles(project.options.root);
@@ -104,31 +102,10 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 		return sessionOf({kind: settings.session, version: binary.version, policy, preferences, projectMode});
 	}
 
-	// A task gets only what its case gives it, unless a context is asked for. The project's other files may hold the answers.
-	private contextOf({task}: ArmSpec): Context {
-		const {context} = this.connection.settings;
-		return task?.kind === 'reply' || (task && context === 'default') ? 'clean' : context;
-	}
-
 	private filesAround({task, turns}: ArmSpec, project: Project, context: Context): ContextFiles {
 		const reads = turns > 1 && !task;
 		const known = memo(this.contexts, project, () => new Map());
 		return memo(known, `${context} ${reads}`, () => readContextFiles(project, context, reads ? turns : 1));
-	}
-
-	// A prompt that is in no case file, such as one that was just typed, brings its own files.
-	override shoot(request: ShotRequest): Promise<Attempt> {
-		const {config, prompt} = request;
-		const {mentions} = config.staging;
-		if (!mentions?.of(prompt).key || mentions.prompts.includes(prompt)) return super.shoot(request);
-		const staging = {...config.staging, mentions: {...mentions, prompts: [...mentions.prompts, prompt]}};
-		return super.shoot({...request, config: {...config, staging}});
-	}
-
-	// A first request may have only the names of the tools. A later turn can look up the rest.
-	async probe(config: RunConfig): Promise<Probe> {
-		const [probe, recordings] = await Promise.all([this.prober.probe(config), config.staging.servers?.record()]);
-		return recordings && config.turns > 1 ? {...probe, requestKey: hashOf(probe.requestKey, [...recordings])} : probe;
 	}
 
 	private providerOf(model: string, {hooks, stateless}: Staging, access: ProviderSettings): Provider {
@@ -174,7 +151,7 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 	}
 
 	testInstall(_config: RunConfig, snapshot: Snapshot): Promise<InstallProblem[]> {
-		return testInstall(this.connection, this.installs, snapshot);
+		return testInstall(this.connection, snapshot);
 	}
 
 	inspect(arm: Arm, cases: readonly Case[]): Promise<Problem[]> {
@@ -187,7 +164,7 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 	}
 
 	async runHooks(arm: Arm, prompt: string): Promise<Trace> {
-		return (await this.prober.record(arm, prompt, 'hooks')).trace;
+		return (await this.record(arm, prompt, 'hooks')).trace;
 	}
 
 	async close(): Promise<void> {

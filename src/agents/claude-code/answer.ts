@@ -5,10 +5,9 @@ import type {Transcript} from '../../core/shot.ts';
 import type {Task} from '../../core/task.ts';
 import {clip, oneLine} from '../../core/text.ts';
 import {runIn, type Workspace} from '../../sandbox/sandbox.ts';
-import {failed, unsent, type Limits} from '../shared/shot.ts';
-import type {Variables} from '../shared/variables.ts';
-import type {ProcessTarget} from './pool/process-pool.ts';
-import type {ClaudeProcess} from './protocol/claude-process.ts';
+import {failed, unsent} from '../shared/shot.ts';
+import type {LaunchSpec} from './launcher.ts';
+import type {ProcessTarget, Talk} from './pool/process-pool.ts';
 import {conclude, type Exchange} from './protocol/conclude.ts';
 import {blocksOf, parentOf} from './protocol/records.ts';
 import {grantsMoreThanReading} from './staging/arguments.ts';
@@ -51,18 +50,12 @@ const visit = (folder) => {
 };
 visit('');`;
 
-async function readWorkspace(stage: Workspace, node: string, env: Variables): Promise<Files> {
+async function readWorkspace(stage: Workspace, {machine: {node, env}}: LaunchSpec): Promise<Files> {
 	const {ok, how, stdout, stderr} = await runIn(stage, {program: node, args: ['-e', listFiles], env}, listMs);
 	if (!ok) throw new Error(`the working folder could not be read: the listing ${how}: ${clip(oneLine(stderr), 200)}`);
 	const lines = stdout.split('\n').filter(Boolean);
 	return Object.fromEntries(lines.map((line) => JSON.parse(line) as [string, string]));
 }
-
-type Tools = {
-	readonly node: string;
-	readonly env: Variables;
-	readonly talk: (claude: ClaudeProcess, limits: Limits) => Promise<Exchange>;
-};
 
 function asFailed(attempt: Attempt, reason: string): Attempt {
 	return {...attempt, trace: {...attempt.trace, end: 'failed', reason}};
@@ -73,16 +66,17 @@ export async function takeAnswer(
 	{workers, spec, resumeFrom}: ProcessTarget,
 	request: ShotRequest,
 	task: Extract<Task, {kind: 'answer'}>,
-	{node, env, talk}: Tools,
+	talk: Talk,
 ): Promise<Attempt> {
 	const stage = await workers.withSpec(spec, (staged) => staged);
 	if (task.scaffold !== undefined) {
 		// The script gets no credential.
-		const script = {program: 'bash', args: [posix.join(stage.root, task.scaffold)], env: {...env, ...task.env}};
-		const {ok, how, stderr} = await runIn(stage, {...script, hidesProject: true}, task.timeoutMs);
+		const env = {...spec.machine.env, ...task.env};
+		const script = {program: 'bash', args: [posix.join(stage.root, task.scaffold)], env, hidesProject: true};
+		const {ok, how, stderr} = await runIn(stage, script, task.timeoutMs);
 		if (!ok) return unsent(failed(`the scaffold script ${how}: ${clip(oneLine(stderr), 300)}`));
 	}
-	const before = await readWorkspace(stage, node, env);
+	const before = await readWorkspace(stage, spec);
 	const worker = await workers.acquire(spec, request.signal, {resumeFrom});
 	// A tool may work in silence for as long as the case allows.
 	const limits = {timeoutMs: task.timeoutMs, longestMs: task.timeoutMs};
@@ -97,7 +91,7 @@ export async function takeAnswer(
 			`a ${denied.tool_name} call was denied: your managed settings set allowManagedPermissionRulesOnly, so the tools that the case grants are not allowed`,
 		);
 	try {
-		const after = grantsMoreThanReading(task) ? await readWorkspace(stage, node, env) : before;
+		const after = grantsMoreThanReading(task) ? await readWorkspace(stage, spec) : before;
 		return {...attempt, trace: {...attempt.trace, transcript: transcriptOf(seen, before, after)}};
 	} catch (error) {
 		return asFailed(attempt, messageOf(error));

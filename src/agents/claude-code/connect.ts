@@ -11,6 +11,7 @@ import {LocalSandbox, sandboxTool, whyUnsandboxed} from '../../sandbox/local.ts'
 import {runOnce, type Sandbox} from '../../sandbox/sandbox.ts';
 import type {AgentFacts, OpenOptions} from '../agent.ts';
 import type {LoopbackServer} from '../shared/loopback-server.ts';
+import {TestCache} from '../shared/test-cache.ts';
 import type {Variables} from '../shared/variables.ts';
 import {
 	apiOrigin,
@@ -26,11 +27,10 @@ import {loginWithoutNetwork} from './auth/login.ts';
 import {policyIn, type Policy} from './auth/policy.ts';
 import {locateClaude, requireSupported, type Binary} from './find-binary.ts';
 import {askSettings, withIdleClaude} from './protocol/claude-process.ts';
-import {homeMounts} from './staging/mounts.ts';
-import {readUserConfig} from './staging/user-config.ts';
+import {homeMounts, readUserConfig} from './staging/mounts.ts';
 
 /** What is known before `claude` is asked anything. */
-type Start = {
+export type Start = {
 	readonly root: string;
 	readonly settings: Settings;
 	/** The user's own provider settings at launch, without the managed ones. */
@@ -48,6 +48,7 @@ export type Connection = Start &
 	Setup & {
 		/** This machine's managed settings at launch. */
 		readonly policy: Policy;
+		readonly cache: TestCache;
 		readonly local: LocalSandbox;
 		readonly fleet?: Fleet;
 		/** For the start of a process that takes prompts here. */
@@ -77,24 +78,19 @@ async function readPolicy({binary, loopback, timeoutMs}: Start, sandbox: Sandbox
 
 // "claude auth status" would be shorter, but some versions start a refresh for it, and exit before they save the token.
 async function askBilling(start: Start, own: Variables, isSandboxed: boolean): Promise<Billing | undefined> {
-	const login = loginWithoutNetwork(start.loopback);
-	const env = {...own, ...login.env};
+	const {root, binary, loopback, timeoutMs} = start;
+	const {env: ofLogin, locks} = loginWithoutNetwork(loopback);
+	const env = {...own, ...ofLogin};
 	const mounts = isSandboxed ? homeMounts(env) : undefined;
-	const command = {
-		program: start.binary.path,
-		env,
-		locks: login.locks,
-		mounts,
-		files: readUserConfig(true),
-		timeoutMs: 2 * start.timeoutMs,
-	};
-	const answer = withIdleClaude(new LocalSandbox(start.root, isSandboxed), command, (claude) =>
-		claude.control('initialize'),
-	);
+	const command = {program: binary.path, env, locks, mounts, files: readUserConfig(true), timeoutMs: 2 * timeoutMs};
+	const answer = withIdleClaude(new LocalSandbox(root, isSandboxed), command, (claude) => claude.control('initialize'));
 	return reportedBilling(await answer.catch(() => undefined), own);
 }
 
-/** How shots would be billed, and whether that works in the sandbox, unless that has a `failure`. It never reads a login. */
+/**
+ * How shots would be billed, and whether that works in the sandbox. It never reads a login.
+ * `failure` is why no process can run there.
+ */
 async function findBilling(start: Start, account: Account, failure: string | undefined): Promise<Setup> {
 	const {base, provider, stated, helpers} = account;
 	const env = {...base, ...provider};
@@ -104,16 +100,9 @@ async function findBilling(start: Start, account: Account, failure: string | und
 	});
 	if (start.settings.model === offlineModel) return setup(stated ?? {kind: 'none', label: 'not needed'});
 	if (stated?.byHelper && !failure && typeof helpers.apiKeyHelper === 'string') {
-		const helper = {
-			program: '/bin/sh',
-			args: ['-c', 'eval "$HELPER" >/dev/null'],
-			env: {...env, HELPER: helpers.apiKeyHelper},
-		};
-		const {ok} = await runOnce(
-			new LocalSandbox(start.root, true),
-			{...helper, mounts: homeMounts(env)},
-			start.timeoutMs,
-		);
+		const helper = {program: '/bin/sh', args: ['-c', 'eval "$HELPER" >/dev/null'], mounts: homeMounts(env)};
+		const command = {...helper, env: {...env, HELPER: helpers.apiKeyHelper}};
+		const {ok} = await runOnce(new LocalSandbox(start.root, true), command, start.timeoutMs);
 		if (!ok) return setup(stated, `the apiKeyHelper fails inside ${sandboxTool()}`);
 	}
 
@@ -124,7 +113,7 @@ async function findBilling(start: Start, account: Account, failure: string | und
 	return setup({kind: 'none', label: 'no credential'});
 }
 
-/** Tries the sandbox, and asks `claude` about its setup. Daytona is not contacted yet, but all that would rule it out is refused now. */
+/** Daytona is not contacted yet, but all that would rule it out is refused now. */
 export async function connect(given: Omit<Start, 'binary' | 'timeoutMs'>, options: OpenOptions): Promise<Connection> {
 	const {root, settings, access} = given;
 	const isRemote = settings.sandbox === 'daytona';
@@ -137,15 +126,15 @@ export async function connect(given: Omit<Start, 'binary' | 'timeoutMs'>, option
 	const start = {...given, binary, timeoutMs};
 
 	const sandboxed = new LocalSandbox(root, true);
-	const trial = sandboxTool()
-		? await runOnce(sandboxed, {program: binary.path, args: ['--version'], env}, timeoutMs)
-		: undefined;
+	const askVersion = {program: binary.path, args: ['--version'], env};
+	const trial = sandboxTool() ? await runOnce(sandboxed, askVersion, timeoutMs) : undefined;
 	const failure = await whyUnsandboxed(sandboxed, 'claude', trial, timeoutMs);
 	const policy = await readPolicy(start, new LocalSandbox(root, !failure), env);
 	const account = readAccount(start, access, policy);
 	const setup = await findBilling(start, account, failure);
 	const startMs = Math.max(settings.timeout, 10) * 1000;
-	const here = {...start, ...setup, policy, startMs, local: new LocalSandbox(root, !setup.unsandboxed)};
+	const local = new LocalSandbox(root, !setup.unsandboxed);
+	const here = {...start, ...setup, policy, startMs, local, cache: new TestCache(binary)};
 	if (!isRemote) return here;
 
 	requirePortable(here.billing, account.provider);

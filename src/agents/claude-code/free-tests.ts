@@ -3,10 +3,7 @@ import {isOffline, type Arm} from '../../core/arm.ts';
 import {leadingSign, type Case} from '../../core/case.ts';
 import {groupBy} from '../../core/lists.ts';
 import type {Problem} from '../../core/problem.ts';
-import type {RunConfig} from '../../core/runner.ts';
-import {limitsOf} from '../shared/shot.ts';
 import {generatedJson, plainStaging} from '../shared/staged-files.ts';
-import {TestCache} from '../shared/test-cache.ts';
 import {hookBan} from './auth/policy.ts';
 import {Launcher} from './launcher.ts';
 import {say, type Responder} from './loopback.ts';
@@ -16,49 +13,49 @@ import {exchange} from './protocol/exchange.ts';
 import {hasTools, readRequest, type ModelRequest} from './protocol/model-request.ts';
 import type {ClaudeRunner} from './runner.ts';
 import {projectSettings} from './staging/mounts.ts';
+import {whyUnguarded} from './verify/guard-proof.ts';
 
 // What this version of Claude Code does by itself, asked in an empty project and cached.
 const named = z.array(z.object({name: z.string()})).catch([]);
 const builtInsSchema = z.object({commands: named, agents: named});
 const firstPrompt = 'Before the compaction';
 
-function askOnce<T>(
-	launcher: Launcher,
-	config: RunConfig,
-	{kind, schema}: {readonly kind: string; readonly schema: z.ZodType<T>},
-	ask: (claude: ClaudeProcess) => Promise<T>,
-): Promise<T> {
-	const {binary, policy} = launcher.connection;
-	const {withMemory, stateless, isRepository} = config.staging;
+type Question<T> = {
+	readonly kind: string;
+	readonly schema: z.ZodType<T>;
+	readonly ask: (claude: ClaudeProcess) => Promise<T>;
+};
+
+/** The built-in commands, skills included, and the built-in subagents. */
+const builtIns: Question<z.infer<typeof builtInsSchema>> = {
+	kind: 'built-ins',
+	schema: builtInsSchema,
+	ask: async ({introduction}) => builtInsSchema.parse(introduction),
+};
+
+function askOnce<T>(launcher: Launcher, arm: Arm, {kind, schema, ask}: Question<T>): Promise<T> {
+	const {cache, policy} = launcher.connection;
+	const {withMemory, stateless, isRepository} = arm.staging;
 	const staging = {...plainStaging(kind, [generatedJson(projectSettings, {})]), withMemory, stateless, isRepository};
-	const name = {kind, binary, inputs: [policy, launcher.accountOf(config.providerConfig).shapingKey]};
-	return new TestCache(schema).get(name, () =>
-		launcher.withProcess(launcher.specOf({...config, staging}, 'probe'), ask),
+	const inputs = [policy, launcher.accountOf(arm.providerConfig).shapingKey];
+	return cache.get({kind, schema, inputs}, () =>
+		launcher.withProcess(launcher.specOf({...arm, staging}, 'probe'), ask),
 	);
 }
 
-/** The built-in commands, skills included, and the built-in subagents. */
-function builtInsOf(launcher: Launcher, config: RunConfig): Promise<z.infer<typeof builtInsSchema>> {
-	const question = {kind: 'built-ins', schema: builtInsSchema};
-	return askOnce(launcher, config, question, async ({introduction}) => builtInsSchema.parse(introduction));
-}
-
 /** Whether a live session sends no listing once it has been compacted. */
-function dropsListingOnCompaction(launcher: Launcher, config: RunConfig): Promise<boolean> {
-	return askOnce(launcher, config, {kind: 'compaction', schema: z.boolean()}, async (claude) => {
-		const requests: ModelRequest[] = [];
-		const respond: Responder = (request) => {
-			if (hasTools(request)) requests.push(request);
-			return say('<summary>Nothing has happened.</summary>');
-		};
-		// Older versions do not compact a single turn.
-		for (const prompt of [firstPrompt, 'Hello', '/compact', 'Hello'])
-			await exchange(claude, {prompt, respond}, limitsOf(launcher.connection.settings, config));
-		const [before, after] = [requests[0], requests.at(-1)];
-		if (!before || !after || JSON.stringify(after.messages).includes(firstPrompt)) return false;
-		const {listing, laterListing} = readRequest(after);
-		return readRequest(before).listing.length > 0 && listing.length + laterListing.length === 0;
-	});
+async function dropsListingOnCompaction(claude: ClaudeProcess): Promise<boolean> {
+	const requests: ModelRequest[] = [];
+	const respond: Responder = (request) => {
+		if (hasTools(request)) requests.push(request);
+		return say('<summary>Nothing has happened.</summary>');
+	};
+	// Older versions do not compact a single turn.
+	for (const prompt of [firstPrompt, 'Hello', '/compact', 'Hello']) await exchange(claude, {prompt, respond});
+	const [before, after] = [requests[0], requests.at(-1)];
+	if (!before || !after || JSON.stringify(after.messages).includes(firstPrompt)) return false;
+	const {listing, laterListing} = readRequest(after);
+	return readRequest(before).listing.length > 0 && listing.length + laterListing.length === 0;
 }
 
 function warnAbout(cases: readonly Case[], id: Problem['id'], message: string): Problem[] {
@@ -66,10 +63,10 @@ function warnAbout(cases: readonly Case[], id: Problem['id'], message: string): 
 }
 
 // One prompt stands for all that start with its sign, so that 800 cases take a few requests.
-async function promptProblems({prober}: ClaudeRunner, arm: Arm, cases: readonly Case[]): Promise<Problem[]> {
+async function promptProblems(runner: ClaudeRunner, arm: Arm, cases: readonly Case[]): Promise<Problem[]> {
 	const problems: Problem[] = [];
 	for (const [sign, group] of groupBy(cases, ({prompt, skip}) => (skip ? [] : [leadingSign(prompt) ?? []].flat()))) {
-		if (!(await prober.dropsListing(arm, group[0]?.prompt ?? ''))) continue;
+		if (!(await runner.dropsListing(arm, group[0]?.prompt ?? ''))) continue;
 		const message = `Claude Code sends a prompt that starts with "${sign}" without the skill listing, so no skill can fire and its shots are errors. Put a word first.`;
 		problems.push(...warnAbout(group, 'prompt-without-listing', message));
 	}
@@ -78,7 +75,8 @@ async function promptProblems({prober}: ClaudeRunner, arm: Arm, cases: readonly 
 
 async function compactionProblems({launcher}: ClaudeRunner, arm: Arm, cases: readonly Case[]): Promise<Problem[]> {
 	const compacted = cases.filter(({history, skip}) => !skip && history?.entries.some(({kind}) => kind === 'summary'));
-	if (compacted.length === 0 || !(await dropsListingOnCompaction(launcher, arm))) return [];
+	const question = {kind: 'compaction', schema: z.boolean(), ask: dropsListingOnCompaction};
+	if (compacted.length === 0 || !(await askOnce(launcher, arm, question))) return [];
 	const message = `its history was compacted, and Claude Code ${arm.provider.agentVersion} sends no skill listing after a compaction. Its shots have one, so a real session does worse. Run: claude update`;
 	return warnAbout(compacted, 'no-listing-after-compaction', message);
 }
@@ -86,10 +84,10 @@ async function compactionProblems({launcher}: ClaudeRunner, arm: Arm, cases: rea
 /** What would keep shots from counting, found by asking `claude` against the recorder. */
 export async function freeTestProblems(runner: ClaudeRunner, arm: Arm, cases: readonly Case[]): Promise<Problem[]> {
 	const [unsafe, prompts, compactions, {commands, agents}] = await Promise.all([
-		isOffline(arm) ? undefined : runner.guard.whyUnsafe({turns: arm.turns}),
+		isOffline(arm) ? undefined : whyUnguarded(runner.launcher, {turns: arm.turns}),
 		promptProblems(runner, arm, cases),
 		compactionProblems(runner, arm, cases),
-		builtInsOf(runner.launcher, arm),
+		askOnce(runner.launcher, arm, builtIns),
 		runner.pool.prove(),
 	]);
 	const errors = [unsafe, hookBan(runner.connection.policy, arm.staging)].filter((message) => message !== undefined);

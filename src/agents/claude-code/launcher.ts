@@ -21,17 +21,23 @@ import {openRoute, requireLoopback} from './loopback.ts';
 import {hasSessionStart} from './pool/reuse.ts';
 import {askSettings, ClaudeProcess} from './protocol/claude-process.ts';
 import {
+	armSettings,
+	armVariables,
 	claudeArguments,
 	effortKeys,
 	grantsMoreThanReading,
-	taskSettings,
 	type Conversation,
 	type LaunchConfig,
 } from './staging/arguments.ts';
-import {guardSettings, refuseMessages, ToolGate, withoutMemoryAbove} from './staging/guard.ts';
-import {homeMounts, projectSettings} from './staging/mounts.ts';
-import {gitVariables} from './staging/repository.ts';
-import {copyForProcess, readUserConfig, stateFile, userConfigFolder} from './staging/user-config.ts';
+import {ToolGate, withoutMemoryAbove} from './staging/guard.ts';
+import {
+	copyForProcess,
+	homeMounts,
+	projectSettings,
+	readUserConfig,
+	stateFile,
+	userConfigFolder,
+} from './staging/mounts.ts';
 
 /**
  * What a process is for. A `shot` goes to the user's provider, perhaps from another machine. `probe` and `hooks` go to the
@@ -48,6 +54,8 @@ export type LaunchSpec = {
 	/** Processes started under another key cannot be brought up to date, and are ended. */
 	readonly startKey: string;
 	readonly files: readonly StagedFile[];
+	/** For other programs on the machine where it runs: Node, and variables without a credential. */
+	readonly machine: {readonly node: string; readonly env: Variables};
 	/** What a new process must wait for, if anything. */
 	readonly beforeStart?: () => Promise<void> | undefined;
 	readonly start: (stage: Workspace, conversation?: Conversation) => Started;
@@ -60,8 +68,8 @@ type Access = Account & {
 	readonly login?: LoginAccess;
 };
 
+const keyVariables = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_OAUTH_TOKEN'];
 const settingsFile = 'guard.json';
-const refreshStartMs = 40_000;
 // A remote process may first have to wait for its sandbox to be started again, or created again.
 const remoteStartMs = 300_000;
 const appliedSchema = z.object({applied: z.object({effort: z.string().nullish()})});
@@ -84,29 +92,14 @@ export class Launcher {
 
 	private accessOf(own: ProviderSettings, use: Use): Access {
 		const {binary, fleet, loopback} = this.connection;
+		const {withLogin: files, without} = this.userConfig;
 		const account = this.accountOf(own);
-		const {base, provider, helpers, stated} = account;
-		if (use === 'probe' || use === 'hooks' || (stated && !fleet))
-			return {...account, userConfig: this.userConfig.without};
-		if (fleet && use === 'account') return {...account, userConfig: []};
-		if (fleet)
-			return {
-				...account,
-				base: withoutThisMachine(base),
-				provider: withoutThisMachine(provider),
-				helpers: {},
-				userConfig: [],
-			};
-		const files = this.userConfig.withLogin;
-		const idle = {
-			program: binary.path,
-			env: {...base, ...provider},
-			files,
-			settings: helpers,
-			timeoutMs: refreshStartMs,
-		};
-		const login = use === 'account' ? loginWithoutNetwork(loopback) : this.refresher.accessFor(idle);
-		return {...account, userConfig: files, login};
+		if (use === 'probe' || use === 'hooks') return {...account, userConfig: without};
+		if (fleet) return {...(use === 'shot' ? withoutThisMachine(account) : account), userConfig: []};
+		if (account.stated) return {...account, userConfig: without};
+		if (use === 'account') return {...account, userConfig: files, login: loginWithoutNetwork(loopback)};
+		const idle = {program: binary.path, env: {...account.base, ...account.provider}, files, settings: account.helpers};
+		return {...account, userConfig: files, login: this.refresher.accessFor(idle)};
 	}
 
 	/**
@@ -122,17 +115,15 @@ export class Launcher {
 		const state = this.userConfig.without.filter(({path}) => path === stateFile);
 		const files = [...state, ...own, generatedJson(`${userConfigFolder}/settings.json`, chosen)];
 		const command = {program: binary.path, env, files, settings: {model}, sources: 'user,project', timeoutMs};
-		const answer = memo(this.efforts, hashOf(model, chosen, filesKey(own)), () =>
-			askSettings(local, loopback, command),
-		);
-		const effortLevel = appliedSchema.parse(await answer).applied.effort;
+		const key = hashOf(model, chosen, filesKey(own));
+		const answer = await memo(this.efforts, key, () => askSettings(local, loopback, command));
+		const effortLevel = appliedSchema.parse(answer).applied.effort;
 		if (effortLevel) await claude.control('apply_flag_settings', {settings: {effortLevel}});
 	}
 
 	/** Nothing secret goes on the command line. */
 	specOf(config: LaunchConfig, use: Use): LaunchSpec {
-		const {connection} = this;
-		const {root, binary, policy, loopback, local, fleet, startMs} = connection;
+		const {root, binary, policy, loopback, local, fleet, startMs} = this.connection;
 		const {staging, model, turns, task, session} = config;
 		if (use === 'shot' && model === offlineModel) return this.specOf(config, 'hooks');
 		const {base, provider, helpers, userConfig, login} = this.accessOf(config.providerConfig, use);
@@ -141,15 +132,11 @@ export class Launcher {
 		const remote = use === 'shot' ? fleet : undefined;
 		const program = remote?.program ?? binary.path;
 		const guard = {
-			...(task ? taskSettings(task) : guardSettings(turns)),
-			...refuseMessages,
-			...pickKeys(session?.settings ?? {}, ['alwaysThinkingEnabled']),
+			...armSettings(config),
 			...(staging.withMemory && !fleet && withoutMemoryAbove(slotsFolder(root))),
 			...(!runsHooks && {disableAllHooks: true}),
 		};
-		const hasKey = Boolean(
-			provider.ANTHROPIC_API_KEY || provider.ANTHROPIC_AUTH_TOKEN || provider.CLAUDE_CODE_OAUTH_TOKEN,
-		);
+		const hasKey = keyVariables.some((name) => provider[name]);
 		// It starts from an empty configuration, and not from a copy of the user's. Stored fingerprints depend on this.
 		const ownState = model === offlineModel || (task?.kind === 'answer' && (hasKey || Boolean(helpers.apiKeyHelper)));
 		const [configFolder, configFiles] = ownState ? ['config', []] : [userConfigFolder, userConfig];
@@ -167,18 +154,13 @@ export class Launcher {
 			const env = {
 				...base,
 				...access,
-				...(session?.canFork && {CLAUDE_CODE_FORK_SUBAGENT: '1'}),
-				// A person's session with an MCP server has a tool for its background tasks.
-				...(staging.servers && session?.kind === 'interactive' && {CLAUDE_AUTO_BACKGROUND_TASKS: '1'}),
-				...(staging.isRepository && gitVariables(base)),
-				...(task?.kind === 'answer' && task.env),
+				...armVariables(config, base),
 				...login?.env,
 				CLAUDE_CONFIG_DIR: isRecorded ? inStage(conversation.folder, 'config') : inStage(own?.folder ?? configFolder),
 				// The system prompt names the memory's folder, and the prompt cache needs one text for all processes.
 				...(own && {CLAUDE_CODE_REMOTE_MEMORY_DIR: inStage(configFolder)}),
 				// A compaction would be a second paid request, and would change the history.
 				...(conversation && {DISABLE_AUTO_COMPACT: '1'}),
-				...(!staging.withMemory && {CLAUDE_CODE_DISABLE_CLAUDE_MDS: '1'}),
 				// A plugin's hooks need a folder for its data, which must not be the user's own.
 				CLAUDE_CODE_PLUGIN_CACHE_DIR: inStage('plugin-data'),
 				// For hooks that list the skills or call `claude` themselves.
@@ -205,7 +187,7 @@ export class Launcher {
 		};
 		const prepare = async (claude: ClaudeProcess, conversation?: Conversation): Promise<void> => {
 			await claude.initialize(await staging.servers?.record());
-			await requireLoopback(claude, connection);
+			await requireLoopback(claude, this.connection);
 			await this.applyEffort(claude, config, base);
 			if (conversation?.kind === 'resume') await conversation.prepare(claude);
 		};
@@ -223,6 +205,7 @@ export class Launcher {
 				...configFiles,
 				...(isFree ? [] : [generatedFile(settingsFile, JSON.stringify({...guard, ...helpers}))]),
 			],
+			machine: {node: remote ? 'node' : process.execPath, env: base},
 			beforeStart: login?.beforeStart,
 			start(stage, conversation) {
 				const claude = launch(stage, conversation);

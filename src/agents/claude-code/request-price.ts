@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import {charactersPerToken} from '../../core/history.ts';
 import type {RequestPrice} from '../../core/request.ts';
-import type {Limits} from '../shared/shot.ts';
 import {ClaudeProcess} from './protocol/claude-process.ts';
 import {exchange} from './protocol/exchange.ts';
 import type {ModelRequest} from './protocol/model-request.ts';
@@ -29,10 +28,10 @@ export function perToken(costUsd: number): number {
 }
 
 /** Has a process of the recorder price free replies that report each kind of usage. */
-export async function readPrices(claude: ClaudeProcess, output: number, limits: Limits): Promise<TokenPrices> {
+export async function readPrices(claude: ClaudeProcess, output: number): Promise<TokenPrices> {
 	const price = async (usage: Usage): Promise<number> => {
 		if (claude.route) claude.route.usage = usage;
-		const {ended, costUsd} = await exchange(claude, {prompt: 'Hello'}, limits);
+		const {ended, costUsd} = await exchange(claude, {prompt: 'Hello'});
 		if (ended) throw new Error('claude did not price a free reply');
 		return perToken(costUsd);
 	};

@@ -25,7 +25,7 @@ function assignments(table: object): string[] {
 }
 
 /** JSON data as a TOML value on one line. */
-export function toTomlValue(value: unknown): string {
+function toTomlValue(value: unknown): string {
 	if (typeof value === 'string') return quote(value);
 	if (Array.isArray(value)) return `[${value.map(toTomlValue).join(', ')}]`;
 	return typeof value === 'object' && value !== null ? `{${assignments(value).join(', ')}}` : JSON.stringify(value);

@@ -1,16 +1,119 @@
-import {join} from 'node:path';
+import {existsSync, readdirSync, readFileSync} from 'node:fs';
+import {dirname, join} from 'node:path';
+import * as z from 'zod';
 import {nameList} from '../../core/names.ts';
-import {count} from '../../core/text.ts';
+import {messageOf, UserError} from '../../core/problem.ts';
+import type {StagedFile} from '../../core/staging.ts';
+import {count, oneLine, parseJson} from '../../core/text.ts';
 import {currentEnv, fromWorkingFolder, homeFolder} from '../../platform/environment.ts';
-import type {Driver, Setup, SetupContext} from '../driver/driver.ts';
+import {realPath} from '../../platform/folders.ts';
+import {runIn, withWorkspace, type Workspace} from '../../sandbox/sandbox.ts';
+import {startMs, type Driver, type Setup, type SetupContext} from '../driver/driver.ts';
+import {refusalIn} from '../driver/json-rpc.ts';
 import {baseVariables, dueTimesIn, loginMounts} from '../driver/stage.ts';
+import {within} from '../shared/agent-process.ts';
 import {pickVariables} from '../shared/variables.ts';
-import {commandOf, configFile, linkTo, toToml, type Start} from './app-server.ts';
-import {loopbackOverrides, providerOf} from './provider.ts';
+import {AppServer, commandOf, configFile, linkTo, scratchHome, toToml, type Hook, type Start} from './app-server.ts';
+import {apiKey, loopbackOverrides, providerOf, type Account} from './provider.ts';
 import {serve} from './request.ts';
 import {CodexServer} from './server.ts';
-import {quietConfig, quietFeatures, shotConfig} from './shot-config.ts';
-import {dueTimesSchema, findLogin, loginFile, readUserConfig, type Found} from './user-config.ts';
+import {configSchema, quietConfig, quietFeatures, shotConfig, type UserConfig} from './shot-config.ts';
+
+// The login stays where it is. Codex reaches it through a link, which it follows when it refreshes the tokens too.
+const loginFile = 'auth.json';
+
+const claimsSchema = z.object({exp: z.number()});
+
+/** Codex refreshes five minutes before the access token expires. A token without an expiry may be due at any time. */
+const dueTimesSchema = z.object({tokens: z.object({access_token: z.string()})}).transform(({tokens}) => {
+	const claims = Buffer.from(tokens.access_token.split('.')[1] ?? '', 'base64url').toString();
+	return [(claimsSchema.safeParse(parseJson(claims)).data?.exp ?? 0) * 1000 - 300_000];
+});
+
+/** Asks Codex which kind of login it has. Its answer can show a part of the key, so it is never passed on. */
+async function findLogin(context: SetupContext, userHome: string): Promise<Account | undefined> {
+	const file = join(userHome, loginFile);
+	if (!existsSync(file)) return undefined;
+	return withWorkspace(context.sandbox, async (workspace) => {
+		await workspace.put([linkTo(userHome, loginFile)]);
+		const start = {env: baseVariables(), mounts: {readOnly: [userHome, dirname(realPath(file))]}};
+		const command = commandOf(context.binary, workspace, ['login', 'status'], start);
+		const {ok, stdout, stderr} = await runIn(workspace, command, startMs);
+		if (!ok) return undefined;
+		return /API key/.test(stdout + stderr) ? apiKey : {billing: 'login', account: 'Codex login'};
+	});
+}
+
+// Codex itself reads the user's settings, so its rules for layers and trusted projects apply.
+type Found = {
+	readonly config: UserConfig;
+	/** What the machine's administrator has installed, which any home gets. */
+	readonly managedSkills: readonly string[];
+	readonly managedHooks: readonly Hook[];
+	readonly managedServers: readonly string[];
+};
+
+// A relative path in config.toml starts at the folder of the link, so what it names must be there too.
+function configLinks(userHome: string): StagedFile[] {
+	const file = join(userHome, 'config.toml');
+	if (!existsSync(file)) return [];
+	const named = [...readFileSync(file, 'utf8').matchAll(/(?:_file|_json)\s*=\s*["'](?:\.\/)?([^"'/\\]+)/g)];
+	return readdirSync(userHome)
+		.filter((entry) => entry === 'config.toml' || (entry !== loginFile && named.some(([, name]) => name === entry)))
+		.map((entry) => linkTo(userHome, entry));
+}
+
+// Codex reports a setting that is not set as null.
+function parseConfig(result: unknown, mapText: (text: string) => string): UserConfig {
+	const plain: unknown = JSON.parse(JSON.stringify(result), (_key, value: unknown) =>
+		typeof value === 'string' ? mapText(value) : (value ?? undefined),
+	);
+	return z.object({config: configSchema}).parse(plain).config;
+}
+
+async function ask({binary, root}: SetupContext, workspace: Workspace, userHome: string): Promise<Found> {
+	// It starts without the user's settings, so that it starts none of their servers and migrates none of their files.
+	await workspace.put([configFile({...quietConfig, features: quietFeatures})]);
+	const links = configLinks(userHome);
+	const command = commandOf(binary, workspace, ['app-server'], {
+		// A path in the settings may start with "~".
+		env: {...baseVariables(), HOME: homeFolder()},
+		mounts: {readOnly: [userHome, ...links.map(({link = ''}) => link)].map(realPath)},
+	});
+	const rpc = new AppServer(workspace, command);
+	await rpc.initialize();
+	const [{skills}, hooks, machine] = await Promise.all([
+		rpc.listSkills(),
+		rpc.listHooks(),
+		rpc.request('config/read', {}),
+	]);
+
+	await workspace.put(links);
+	const scratch = join(workspace.root, scratchHome);
+	const inUserHome = (text: string): string => text.replaceAll(scratch, () => userHome);
+	const result = await rpc.request('config/read', {cwd: root}).catch((error: unknown) => {
+		const files = [userHome, join(root, '.codex')].map((folder) => join(folder, 'config.toml')).filter(existsSync);
+		const reason = oneLine(inUserHome(refusalIn(error))).replace(/^failed to [a-z ]+: /, '');
+		const place = files.some((file) => reason.includes(file)) ? '' : ` in ${files.join(' or ')}`;
+		throw new UserError(`Codex cannot use the settings${place}: ${reason}`, {code: 'INVALID_FILE'});
+	});
+	return {
+		config: parseConfig(result, inUserHome),
+		managedSkills: skills.filter(({scope}) => scope === 'admin').map(({name}) => name),
+		managedHooks: hooks.filter(({isManaged, enabled}) => isManaged && enabled),
+		managedServers: Object.keys(parseConfig(machine, inUserHome).mcp_servers),
+	};
+}
+
+function readUserConfig(context: SetupContext, userHome: string): Promise<Found> {
+	return withWorkspace(context.sandbox, (workspace) =>
+		within(ask(context, workspace, userHome), startMs, 'answer').catch((error: unknown) => {
+			if (error instanceof UserError) throw error;
+			const message = `Codex could not be asked for its settings in ${userHome}: ${messageOf(error)}`;
+			throw new UserError(message, {code: 'AGENT_UNSUPPORTED', cause: error});
+		}),
+	);
+}
 
 function describeManaged({managedSkills, managedHooks}: Found): string[] {
 	return [

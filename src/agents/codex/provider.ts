@@ -3,10 +3,12 @@ import {join} from 'node:path';
 import {unique} from '../../core/lists.ts';
 import {hostOf} from '../../core/text.ts';
 import type {EnvironmentVariables} from '../../platform/environment.ts';
+import type {Setup} from '../driver/driver.ts';
 import {pickVariables, type Variables} from '../shared/variables.ts';
 import type {Table} from './app-server.ts';
 import type {ProviderTable, UserConfig} from './shot-config.ts';
-import {apiKey, noAccount, type Account} from './user-config.ts';
+
+export type Account = Pick<Setup, 'billing' | 'account'>;
 
 export type Provider = {
 	/** Its part of config.toml. */
@@ -26,7 +28,8 @@ export type Surroundings = {readonly env: EnvironmentVariables; readonly home: s
 // A WebSocket adds a request that warms the connection, and a silent retry.
 const oneAttempt = {request_max_retries: 0, stream_max_retries: 0, supports_websockets: false};
 const secretName = /auth|key|token|secret|password|cookie|signature/i;
-const cloud: Account = {billing: 'cloud', account: 'cloud provider'};
+export const apiKey: Account = {billing: 'key', account: 'API key'};
+const noAccount: Account = {billing: 'none', account: 'no credential'};
 
 function pick(env: EnvironmentVariables, isWanted: (name: string) => boolean): Variables {
 	return pickVariables((name, value) => value !== '' && isWanted(name), env);
@@ -115,7 +118,7 @@ function builtIn(id: string, table: ProviderTable | undefined, {env: outer, home
 		shape: {name: id},
 		env: isLocal ? env : {...inHome, ...env},
 		secrets: secretsIn(env),
-		account: isLocal ? {billing: 'key', account: id} : cloud,
+		account: isLocal ? {billing: 'key', account: id} : {billing: 'cloud', account: 'cloud provider'},
 		takesLogin: !isLocal,
 	};
 }

@@ -10,16 +10,15 @@ import type {Settings} from '../../core/settings.ts';
 import type {Snapshot} from '../../core/snapshot.ts';
 import type {Project} from '../../project/project.ts';
 import type {Agent, AgentFacts, Staged} from '../agent.ts';
-import {LoopbackServer} from '../shared/loopback-server.ts';
 import {cancelled, failed, unsent} from '../shared/shot.ts';
-import {ReuseProof, type Proof} from '../shared/test-cache.ts';
+import {proofSchema, ReuseProof, TestCache, type Proof} from '../shared/test-cache.ts';
 import {DriverShot} from './driver-shot.ts';
 import type {Driver} from './driver.ts';
-import {locate} from './locate.ts';
+import {locate, type Installed} from './locate.ts';
 import {projectProblems, requireSupported, unsupported} from './project-problems.ts';
 import {proveReuse, record, type Recording} from './recorder.ts';
 import {RefreshGate, type Leave} from './refresh-gate.ts';
-import {ServerPool, type Installed} from './server-pool.ts';
+import {ServerPool} from './server-pool.ts';
 import {stageSkills} from './stage.ts';
 
 /** An agent with a server mode. Its driver speaks the protocol, and all else is the same for each. */
@@ -45,13 +44,12 @@ export class DriverAgent implements Agent {
 			personal: setup.personal,
 		};
 		this.gate = new RefreshGate(driver.id, setup.dueTimes ?? (() => []));
-		this.reuse = new ReuseProof({kind: `reuse-${driver.id}`, binary, inputs: 1}, settings.reuse);
+		const test = {kind: `reuse-${driver.id}`, schema: proofSchema, inputs: 1};
+		this.reuse = new ReuseProof(new TestCache(binary), test, settings.reuse);
 	}
 
 	static async open(driver: Driver, {options: {root}}: Project, settings: Settings): Promise<DriverAgent> {
-		const located = await locate(driver, root);
-		const setup = await driver.setUp({...located, root, passEnv: settings.passEnv});
-		return new DriverAgent({...located, driver, setup, settings, root, loopback: await LoopbackServer.start()});
+		return new DriverAgent(await locate(driver, root, settings));
 	}
 
 	stage(spec: ArmSpec, {access}: Project): Staged {

@@ -3,7 +3,8 @@ import type {AgentName} from '../../core/agent-names.ts';
 import type {Traits} from '../../core/request.ts';
 import type {InputTokens} from '../../core/shot.ts';
 import type {StagedFile} from '../../core/staging.ts';
-import type {Sandbox, Workspace} from '../../sandbox/sandbox.ts';
+import {LocalSandbox} from '../../sandbox/local.ts';
+import type {Workspace} from '../../sandbox/sandbox.ts';
 import type {Answer, LoopbackServer} from '../shared/loopback-server.ts';
 
 /** These programs need seconds of CPU to start. */
@@ -128,7 +129,7 @@ export type SetupContext = {
 	readonly binary: Binary;
 	/** The user's project, whose settings for this agent may shape the listing. */
 	readonly root: string;
-	readonly sandbox: Sandbox;
+	readonly sandbox: LocalSandbox;
 	/** Further variables that the user passes on. */
 	readonly passEnv: readonly string[];
 };

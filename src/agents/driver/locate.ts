@@ -1,20 +1,25 @@
 import {dirname} from 'node:path';
 import {agentTitles} from '../../core/agent-names.ts';
 import {UserError} from '../../core/problem.ts';
+import type {Settings} from '../../core/settings.ts';
 import {workFolder} from '../../core/snapshot.ts';
 import {clip, oneLine} from '../../core/text.ts';
 import {findOnPath} from '../../platform/find-executable.ts';
 import {realPath} from '../../platform/folders.ts';
 import {LocalSandbox, whyUnsandboxed} from '../../sandbox/local.ts';
 import {runIn, withWorkspace, type Finished, type Sandbox} from '../../sandbox/sandbox.ts';
+import {LoopbackServer} from '../shared/loopback-server.ts';
 import {pickVariables} from '../shared/variables.ts';
-import {startMs, type Binary, type Driver} from './driver.ts';
+import {startMs, type Driver, type Setup, type SetupContext} from './driver.ts';
 import {baseVariables} from './stage.ts';
 
-export type Located = {
-	readonly binary: Binary;
-	readonly sandbox: LocalSandbox;
+/** An agent as it was found at launch. */
+export type Installed = SetupContext & {
+	readonly driver: Driver;
+	readonly setup: Setup;
+	readonly settings: Settings;
 	readonly unsandboxed: string | undefined;
+	readonly loopback: LoopbackServer;
 };
 
 // A version manager's shim finds its programs through these. The scratch home would hide them.
@@ -29,8 +34,9 @@ function askVersion(sandbox: Sandbox, program: string, folders: readonly string[
 	});
 }
 
-/** Finds the agent on PATH, and tries it inside bubblewrap. */
-export async function locate({id, packageName, oldestVersion}: Driver, root: string): Promise<Located> {
+/** Finds the agent on PATH, tries it inside bubblewrap, and reads the user's setup of it. */
+export async function locate(driver: Driver, root: string, settings: Settings): Promise<Installed> {
+	const {id, packageName, oldestVersion} = driver;
 	const fail = (message: string, tag = ''): UserError =>
 		new UserError(`${agentTitles[id]} ${message} "npm install -g ${packageName}${tag}".`, {code: 'AGENT_NOT_FOUND'});
 	const [path] = findOnPath(id);
@@ -48,5 +54,7 @@ export async function locate({id, packageName, oldestVersion}: Driver, root: str
 		throw fail(`at ${path} does not start (${clip(oneLine(trial.stderr) || trial.how, 200)}). Install it again with`);
 	const isOld = version.localeCompare(oldestVersion, 'en', {numeric: true}) < 0;
 	if (isOld) throw fail(`${version} is too old: skillwatch needs ${oldestVersion} or later. Update it with`, '@latest');
-	return {binary: {path, version, folders}, sandbox, unsandboxed};
+	const context = {binary: {path, version, folders}, root, sandbox, passEnv: settings.passEnv};
+	const setup = await driver.setUp(context);
+	return {...context, driver, setup, settings, unsandboxed, loopback: await LoopbackServer.start()};
 }

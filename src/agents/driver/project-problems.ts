@@ -12,8 +12,8 @@ import {realPath} from '../../platform/folders.ts';
 import {Disk} from '../../project/files/disk.ts';
 import {skillsIn} from '../../project/skills/find-skills.ts';
 import type {Driver} from './driver.ts';
+import type {Installed} from './locate.ts';
 import type {Recording} from './recorder.ts';
-import type {Installed} from './server-pool.ts';
 import {skillsFolder} from './stage.ts';
 
 // What is wrong with the user's project for another agent than Claude Code.
@@ -68,7 +68,7 @@ function fieldProblems({id}: Driver, skills: readonly Skill[]): Problem[] {
 export function projectProblems(
 	{driver, root, setup}: Installed,
 	snapshot: Snapshot,
-	recording: Recording | undefined,
+	recording?: Recording,
 ): InstallProblem[] {
 	const skills = snapshot.skills.filter(({kind}) => kind === 'skill');
 	return [

@@ -1,21 +1,11 @@
 import {EventEmitter, once} from 'node:events';
-import type {Settings} from '../../core/settings.ts';
 import type {Staging} from '../../core/staging.ts';
 import {untilAborted} from '../../platform/abort.ts';
 import type {Workspace} from '../../sandbox/sandbox.ts';
 import {within} from '../shared/agent-process.ts';
-import type {LoopbackRoute, LoopbackServer} from '../shared/loopback-server.ts';
-import {startMs, type Decide, type Driver, type Server, type Setup} from './driver.ts';
-import type {Located} from './locate.ts';
-
-/** An agent as it was found at launch. */
-export type Installed = Located & {
-	readonly driver: Driver;
-	readonly setup: Setup;
-	readonly settings: Settings;
-	readonly root: string;
-	readonly loopback: LoopbackServer;
-};
+import type {LoopbackRoute} from '../shared/loopback-server.ts';
+import {startMs, type Decide, type Server} from './driver.ts';
+import type {Installed} from './locate.ts';
 
 /** A free pool goes to the loopback model. No process of a paid one is ended while its `lock` file exists. */
 type Use = {readonly model: string | undefined; readonly isFree: boolean; readonly lock: string};

@@ -6,8 +6,15 @@ import type {Launch, Question, Reply, ReplyStep, Server, Unlisted} from '../driv
 import {JsonRpc, refusalIn, type Incoming} from '../driver/json-rpc.ts';
 import type {AgentCommand} from '../shared/agent-process.ts';
 import type {Answer, LoopbackRoute} from '../shared/loopback-server.ts';
-import {exportMs, noTelemetry, readRecords, RequestLog, telemetryVariables, type LogRecord} from './request-log.ts';
-import {skillTool} from './request.ts';
+import {
+	exportMs,
+	noTelemetry,
+	readRecords,
+	RequestLog,
+	skillTool,
+	telemetryVariables,
+	type LogRecord,
+} from './request.ts';
 import {explainFault, type SettingsFile} from './settings.ts';
 
 const textSchema = z.object({text: z.string()});
@@ -67,11 +74,11 @@ class AcpShot {
 		const {log} = this;
 		if (reported.end === 'broken') return reported;
 		if (this.question.signal.aborted) {
-			await waitUntil(() => !this.hasBegun || log.hasRequest, stoppedExportMs);
+			await waitUntil(() => !this.hasBegun || log.system !== undefined, stoppedExportMs);
 			return {end: 'failed', message: 'cancelled', sent: log.sent};
 		}
-		await waitUntil(() => log.hasEnded, exportMs);
-		if (reported.end === 'failed' && !log.hasFailed) return reported;
+		await waitUntil(() => (log.error ?? log.response) !== undefined, exportMs);
+		if (reported.end === 'failed' && !log.error) return reported;
 		const {calls} = log;
 		if (calls.length > 0) this.report(calls);
 		return log.conclude(this.hasBegun);
@@ -79,7 +86,7 @@ class AcpShot {
 
 	addRecord(record: LogRecord): void {
 		this.log.add(record);
-		if (this.log.hasFailed) this.cancel();
+		if (this.log.error) this.cancel();
 	}
 
 	receive(update: z.infer<typeof updateSchema>): void {

@@ -28,7 +28,7 @@ const userSchema = projectSchema.extend({
 	modelConfigs: anyObject.optional(),
 });
 
-export type KeptSettings = z.infer<typeof userSchema>;
+type KeptSettings = z.infer<typeof userSchema>;
 export type SettingsFile = {readonly path: string; readonly settings: KeptSettings};
 
 /** Holds the way to sign in, which differs between a real shot and a probe. Gemini CLI expands variables in settings. */
@@ -116,7 +116,7 @@ const managedSchema = z.looseObject({
 	adminPolicyPaths: z.array(z.string()).optional(),
 });
 
-export type ManagedFile = {readonly path: string; readonly text: string};
+type ManagedFile = {readonly path: string; readonly text: string};
 
 function refuse(path: string, fault: string): never {
 	const message = `Gemini CLI cannot be measured on this machine: ${path} ${fault}. Ask its administrator, or use another agent.`;

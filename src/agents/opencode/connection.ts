@@ -48,42 +48,37 @@ const errorSchema = z.object({
 		.optional(),
 });
 
-function event<Type extends string, Shape extends z.ZodRawShape>(
-	type: Type,
-	properties: Shape,
-): z.ZodObject<{type: z.ZodLiteral<Type>; properties: z.ZodObject<Shape>}> {
-	return z.object({type: z.literal(type), properties: z.object(properties)});
-}
-
 const sessionID = z.string();
+const header = z.string().nullable();
+const infoSchema = z.object({
+	id: z.string(),
+	role: z.literal('assistant'),
+	providerID: z.string(),
+	modelID: z.string(),
+});
+const statusSchema = z.object({type: z.string(), message: z.string().optional()});
 
 const eventSchema = z.discriminatedUnion('type', [
-	event('ready', {sessionID: z.undefined().optional()}),
-	event('system', {sessionID, text: z.string()}),
-	event('request', {sessionID}),
-	event('response', {
-		sessionID,
-		status: z.number(),
-		retryAfter: z.string().nullable(),
-		retryAfterMs: z.string().nullable(),
-	}),
-	event('message.updated', {
-		sessionID,
-		info: z.object({id: z.string(), role: z.literal('assistant'), providerID: z.string(), modelID: z.string()}),
-	}),
-	event('message.part.updated', {sessionID, part: partSchema}),
-	event('message.part.delta', {sessionID, partID: z.string(), delta: z.string()}),
-	event('session.status', {sessionID, status: z.object({type: z.string(), message: z.string().optional()})}),
-	event('session.error', {sessionID: sessionID.optional(), error: errorSchema}),
-	event('permission.asked', {sessionID, id: z.string(), permission: z.string()}),
+	z.object({type: z.literal('ready'), sessionID: z.undefined().optional()}),
+	z.object({type: z.literal('system'), sessionID, text: z.string()}),
+	z.object({type: z.literal('request'), sessionID}),
+	z.object({type: z.literal('response'), sessionID, status: z.number(), retryAfter: header, retryAfterMs: header}),
+	z.object({type: z.literal('message.updated'), sessionID, info: infoSchema}),
+	z.object({type: z.literal('message.part.updated'), sessionID, part: partSchema}),
+	z.object({type: z.literal('message.part.delta'), sessionID, partID: z.string(), delta: z.string()}),
+	z.object({type: z.literal('session.status'), sessionID, status: statusSchema}),
+	z.object({type: z.literal('session.error'), sessionID: sessionID.optional(), error: errorSchema}),
+	z.object({type: z.literal('permission.asked'), sessionID, id: z.string(), permission: z.string()}),
 ]);
+const lineSchema = z.object({type: z.string(), properties: z.looseObject({})});
 
 export type Part = z.infer<typeof partSchema>;
 export type AgentEvent = z.infer<typeof eventSchema>;
 
 /** Undefined for other output, and for an event that says nothing about a shot. */
 export function readEvent(line: string): AgentEvent | undefined {
-	return line.startsWith(lineMark) ? eventSchema.safeParse(parseJson(line.slice(lineMark.length))).data : undefined;
+	const sent = line.startsWith(lineMark) && lineSchema.safeParse(parseJson(line.slice(lineMark.length))).data;
+	return sent ? eventSchema.safeParse({...sent.properties, type: sent.type}).data : undefined;
 }
 
 /** OpenCode's message, without the stack that it adds to some. */
@@ -174,14 +169,12 @@ export class Connection extends AgentProcess {
 	}
 
 	private follow(event: AgentEvent): void {
-		const {type, properties} = event;
-		if (type === 'ready') this.hasPlugin = true;
-		if (type === 'session.error' && properties.sessionID === undefined)
-			this.errors.push(describeError(properties.error));
-		if (type === 'permission.asked') {
+		if (event.type === 'ready') this.hasPlugin = true;
+		if (event.type === 'session.error' && event.sessionID === undefined) this.errors.push(describeError(event.error));
+		if (event.type === 'permission.asked') {
 			// No tool gets as far as asking. The question after three equal calls would hold up the reply.
-			const reply = properties.permission === 'doom_loop' ? 'once' : 'reject';
-			this.call('POST', `/permission/${properties.id}/reply`, {reply}).catch(() => {});
+			const reply = event.permission === 'doom_loop' ? 'once' : 'reject';
+			this.call('POST', `/permission/${event.id}/reply`, {reply}).catch(() => {});
 		}
 		this.events.emit('event', event);
 	}

@@ -14,10 +14,20 @@ import {baseVariables, dueTimesIn, skillsFolder} from '../driver/stage.ts';
 import {generatedFile, generatedJson, linkedFile} from '../shared/staged-files.ts';
 import {pickVariables, type Variables} from '../shared/variables.ts';
 import {ConfigError, Connection, type Program} from './connection.ts';
-import {clouds, Credentials, dueTimesSchema, splitSecrets} from './credentials.ts';
 import {loopbackScript, onlyUrlVariable, pluginScript, serve} from './loopback.ts';
 import {askDefaultModel, OpenCodeServer, type ModelId} from './server.ts';
-import {brokenConfig, mergeConfigs, readUserConfig, userFolder, type Config, type UserConfig} from './user-config.ts';
+import {
+	brokenConfig,
+	clouds,
+	Credentials,
+	dueTimesSchema,
+	mergeConfigs,
+	readUserConfig,
+	splitSecrets,
+	userFolder,
+	type Config,
+	type UserConfig,
+} from './user-config.ts';
 
 // The files beside the staged project. Only the home of real shots leads to the user's logins.
 const places = {

@@ -3,9 +3,107 @@ import {clip, withSlashes} from '../../core/text.ts';
 import {YamlError} from '../../project/yaml/compose.ts';
 import {readYamlMap, type YamlEntry} from '../../project/yaml/read-map.ts';
 import type {Workspace} from '../../sandbox/sandbox.ts';
-import type {Question, Reply, Server, Unlisted} from '../driver/driver.ts';
-import {Connection, type AgentEvent, type Program} from './connection.ts';
-import {ReplyReader} from './reply-reader.ts';
+import type {Question, Reply, ReplyStep, SentParts, Server, Unlisted, Usage} from '../driver/driver.ts';
+import {retryAfterMsOf} from '../shared/shot.ts';
+import {Connection, describeError, type AgentEvent, type Part, type Program} from './connection.ts';
+import {readSystemPrompt} from './loopback.ts';
+
+type Response = Extract<AgentEvent, {type: 'response'}>;
+type Finish = Extract<Part, {type: 'step-finish'}>;
+
+const badEnds: Readonly<Record<string, string>> = {
+	length: 'the reply reached the token limit',
+	'content-filter': "the provider's content filter stopped the reply",
+};
+
+function waitOf({retryAfter, retryAfterMs}: Response): number | undefined {
+	const exact = Number.parseFloat(retryAfterMs ?? '');
+	return exact >= 0 ? exact : retryAfterMsOf(retryAfter);
+}
+
+function usageOf({tokens: {input, output, reasoning, cache}, cost}: Finish): Usage {
+	return {
+		input: {plain: input, cacheRead: cache.read, cacheWrite: cache.write},
+		output: output + reasoning,
+		// OpenCode also gives 0 for a model whose price it does not know.
+		...(cost > 0 && {costUsd: cost}),
+	};
+}
+
+function stepOf(part: Part): ReplyStep[] {
+	if (part.type === 'text') return part.text === '' ? [] : [{kind: 'text', text: part.text}];
+	if (part.type !== 'tool' || part.state.status === 'pending') return [];
+	const {input} = part.state;
+	// OpenCode turns a call of an unknown tool, or one whose input is not JSON, into a call of "invalid".
+	const name = part.tool === 'invalid' && typeof input.tool === 'string' ? input.tool : part.tool;
+	if (name !== 'skill') return [{kind: 'tool', name, input: JSON.stringify(input)}];
+	return [{kind: 'skill', name: typeof input.name === 'string' ? input.name : '(no name)'}];
+}
+
+/** Follows the events of one session, up to the end of its first reply. */
+export class ReplyReader {
+	private readonly parts = new Map<string, Part>();
+	private readonly known: {model?: string; sent?: SentParts} = {};
+	private messageId: string | undefined;
+	private response: Response | undefined;
+	private wasGuarded = false;
+
+	constructor(private readonly listener: Pick<Question, 'onSteps' | 'onThinking'>) {}
+
+	/** Returns the reply, once it has ended. */
+	read(event: AgentEvent): Reply | undefined {
+		if (event.type === 'system') this.known.sent = readSystemPrompt(event.text);
+		if (event.type === 'request') this.wasGuarded = true;
+		if (event.type === 'response') this.response = event;
+		if (event.type === 'message.updated' && this.messageId === undefined) {
+			this.messageId = event.info.id;
+			this.known.model = `${event.info.providerID}/${event.info.modelID}`;
+		}
+		if (event.type === 'message.part.delta') this.extend(event.partID, event.delta);
+		if (event.type === 'message.part.updated' && event.part.messageID === this.messageId) {
+			if (event.part.type === 'step-finish') return this.finish(event.part);
+			this.update(event.part);
+		}
+		if (event.type === 'session.error') return this.fail(describeError(event.error), event.error.data?.statusCode);
+		if (event.type === 'session.status' && event.status.type === 'retry')
+			return this.fail(event.status.message ?? 'the request failed');
+		return undefined;
+	}
+
+	/** The reply of a session that was stopped, or that ended without one. */
+	fail(message: string, status = this.response?.status): Reply {
+		const hasBegun = this.parts.size > 0 || (status !== undefined && status < 300);
+		if (hasBegun) return {...this.known, end: 'broken', message};
+		return {...this.known, end: 'failed', message, status, retryAfterMs: this.response && waitOf(this.response)};
+	}
+
+	private get steps(): ReplyStep[] {
+		return [...this.parts.values()].flatMap(stepOf);
+	}
+
+	private update(part: Part): void {
+		this.parts.set(part.id, part);
+		if (part.type === 'reasoning') this.listener.onThinking('');
+		// A call whose input is still arriving is no step yet, and the text before it must not pass for a whole answer.
+		else if (part.type === 'tool' && part.state.status === 'pending') return;
+		else this.listener.onSteps(this.steps);
+	}
+
+	private extend(id: string, delta: string): void {
+		const part = this.parts.get(id);
+		if (part?.type === 'reasoning') this.listener.onThinking(delta);
+		if (part?.type === 'text') this.update({...part, text: part.text + delta});
+	}
+
+	private finish(part: Finish): Reply {
+		const known = {...this.known, usage: usageOf(part)};
+		const unguarded = 'this OpenCode does not call the hook that holds a shot to one request';
+		if (!this.wasGuarded) return {...known, end: 'failed', message: unguarded};
+		const hasCalls = this.steps.some(({kind}) => kind !== 'text');
+		if (part.reason === 'stop' || (part.reason === 'tool-calls' && hasCalls)) return {...known, end: 'whole'};
+		return {...known, end: 'broken', message: badEnds[part.reason] ?? `the reply was not finished (${part.reason})`};
+	}
+}
 
 const loadedSkillsSchema = z.array(
 	z.object({name: z.string(), description: z.string().nullish(), location: z.string()}),
@@ -124,8 +222,8 @@ export class OpenCodeServer implements Server {
 				if (isBusy && signal.aborted) stop(reader.fail('cancelled'));
 			};
 			const follow = (event: AgentEvent): void => {
-				if (event.properties.sessionID !== id) return;
-				const status = event.type === 'session.status' ? event.properties.status.type : undefined;
+				if (event.sessionID !== id) return;
+				const status = event.type === 'session.status' ? event.status.type : undefined;
 				isBusy ||= status === 'busy';
 				const reply = reader.read(event);
 				if (reply) stop(reply);

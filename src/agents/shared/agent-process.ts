@@ -1,4 +1,5 @@
 import pTimeout from 'p-timeout';
+import {sharedController, untilAborted} from '../../platform/abort.ts';
 import type {Child, Exit} from '../../platform/child.ts';
 import type {Command, Workspace} from '../../sandbox/sandbox.ts';
 
@@ -15,25 +16,21 @@ export abstract class AgentProcess {
 	readonly gone: Promise<Error>;
 	isAlive = true;
 	private readonly child: Child;
-	private readonly waiting = new Set<(error: Error) => void>();
+	private readonly ended = sharedController();
 
 	constructor(workspace: Workspace, command: AgentCommand) {
 		this.child = workspace.start({...command, onLine: (line) => this.receive(line)});
 		this.gone = this.child.exited.then((exit) => {
 			const error = this.errorOf(exit);
 			this.isAlive = false;
-			for (const reject of this.waiting) reject(error);
+			this.ended.abort(error);
 			return error;
 		});
 	}
 
 	/** Rejects if the process ends first. A race with `gone` would keep all past work alive while the process is reused. */
 	whileAlive<T>(work: PromiseLike<T>): Promise<T> {
-		return new Promise((resolve, reject) => {
-			if (!this.isAlive) void this.gone.then(reject);
-			this.waiting.add(reject);
-			void work.then(resolve, reject).then(() => this.waiting.delete(reject));
-		});
+		return untilAborted(work, this.ended.signal);
 	}
 
 	/** Ends the process, and leaves its workspace in place. */

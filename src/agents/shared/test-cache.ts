@@ -16,61 +16,59 @@ export const proofSchema = z.object({holds: z.boolean(), reason: z.string().opti
 export type Proof = z.infer<typeof proofSchema>;
 
 /** `inputs` is all else that the result depends on, such as a number that changes with the test itself. */
-type TestName = {
-	readonly kind: string;
-	readonly binary: {readonly path: string; readonly version: string};
-	readonly inputs: unknown;
-};
+type Test<T> = {readonly kind: string; readonly schema: z.ZodType<T>; readonly inputs: unknown};
 
-// A wrapper script may report the same version and behave otherwise, so the file itself is part of the name.
-function resultPath({kind, binary: {path, version}, inputs}: TestName): string {
-	const stats = statOf(path);
-	const hash = hashOf(realPath(path), stats?.size, stats?.mtimeMs, inputs);
-	return join(cacheFolder(), `${kind}-${version.replaceAll(/[^\w.]/g, '')}-${hash}.json`);
-}
+/** The results of the free tests of one program, on disk for later launches. */
+export class TestCache {
+	private readonly running = new QuickLru<string, Promise<unknown>>({maxSize: 64});
 
-/** The results of one kind of free test, on disk for later launches. */
-export class TestCache<T> {
-	private readonly running = new QuickLru<string, Promise<T>>({maxSize: 32});
+	constructor(private readonly binary: {readonly path: string; readonly version: string}) {}
 
-	constructor(private readonly schema: z.ZodType<T>) {}
-
-	load(name: TestName): T | undefined {
-		return this.schema.safeParse(parseJson(textIfReadable(resultPath(name)))).data;
+	// A wrapper script may report the same version and behave otherwise, so the file itself is part of the name.
+	private pathOf({kind, inputs}: Test<unknown>): string {
+		const {path, version} = this.binary;
+		const stats = statOf(path);
+		const hash = hashOf(realPath(path), stats?.size, stats?.mtimeMs, inputs);
+		return join(cacheFolder(), `${kind}-${version.replaceAll(/[^\w.]/g, '')}-${hash}.json`);
 	}
 
-	save(name: TestName, result: T): void {
+	load<T>(test: Test<T>): T | undefined {
+		return test.schema.safeParse(parseJson(textIfReadable(this.pathOf(test)))).data;
+	}
+
+	save<T>(test: Test<T>, result: T): void {
 		try {
 			mkdirSync(cacheFolder(), {recursive: true});
-			replaceAtomically(resultPath(name), JSON.stringify(result));
+			replaceAtomically(this.pathOf(test), JSON.stringify(result));
 		} catch {
 			// Without a cache folder the test runs again next time.
 		}
 	}
 
 	/** The saved result, or else that of running the test now. Callers at the same time share one run. */
-	get(name: TestName, test: () => Promise<T>, isKept = (_result: T): boolean => true): Promise<T> {
-		return memo(this.running, hashOf(name.kind, name.inputs), async () => {
-			const known = this.load(name);
-			if (known !== undefined) return known;
-			const result = await test();
-			if (isKept(result)) this.save(name, result);
+	async get<T>(test: Test<T>, run: () => Promise<T>, isSaved = (_result: T): boolean => true): Promise<T> {
+		const runAndSave = async (): Promise<T> => {
+			const result = await run();
+			if (isSaved(result)) this.save(test, result);
 			return result;
-		});
+		};
+		return test.schema.parse(
+			await memo(this.running, hashOf(test.kind, test.inputs), async () => this.load(test) ?? runAndSave()),
+		);
 	}
 }
 
 /** Whether a process that has taken a shot sends what a new one would. Each program is tested once, for free. */
 export class ReuseProof {
 	known: Proof | undefined;
-	private readonly cache = new TestCache(proofSchema);
 	private proving: Promise<Proof> | undefined;
 
 	constructor(
-		private readonly name: TestName,
+		private readonly cache: TestCache,
+		private readonly test: Test<Proof>,
 		isAllowed: boolean,
 	) {
-		this.known = isAllowed ? this.cache.load(name) : {holds: false, reason: '--no-reuse is set'};
+		this.known = isAllowed ? cache.load(test) : {holds: false, reason: '--no-reuse is set'};
 	}
 
 	/** A test that is under way counts: a process that has been used waits for it. */
@@ -79,10 +77,10 @@ export class ReuseProof {
 	}
 
 	/** Starts the test, unless its result is known or it is under way. One that throws says nothing about the next launch. */
-	async prove(test: () => Promise<Proof>): Promise<Proof> {
+	async prove(run: () => Promise<Proof>): Promise<Proof> {
 		if (this.known) return this.known;
 		this.proving ??= this.cache
-			.get(this.name, test)
+			.get(this.test, run)
 			.catch((error: unknown) => ({holds: false, reason: messageOf(error)}))
 			.then((proof) => (this.known ??= proof));
 		return this.proving;
@@ -92,7 +90,7 @@ export class ReuseProof {
 	stop(reason: string, remember = false): boolean {
 		if (this.known?.holds === false) return false;
 		this.known = {holds: false, reason};
-		if (remember) this.cache.save(this.name, this.known);
+		if (remember) this.cache.save(this.test, this.known);
 		return true;
 	}
 

@@ -1,5 +1,5 @@
 import {expect, test} from 'vitest';
-import {RequestLog, type LogRecord} from '../../../src/agents/gemini/request-log.ts';
+import {RequestLog, type LogRecord} from '../../../src/agents/gemini/request.ts';
 
 function systemWith(description: string, root = '/stage'): string {
 	const file = `${root}/project/.agents/skills/pdf/SKILL.md`;

@@ -2,7 +2,7 @@ import {expect, test} from 'vitest';
 import type {Reply, ReplyStep} from '../../../src/agents/driver/driver.ts';
 import {readEvent} from '../../../src/agents/opencode/connection.ts';
 import {readSystemPrompt} from '../../../src/agents/opencode/loopback.ts';
-import {ReplyReader} from '../../../src/agents/opencode/reply-reader.ts';
+import {ReplyReader} from '../../../src/agents/opencode/server.ts';
 
 type Line = readonly [type: string, properties: object];
 

@@ -1,6 +1,11 @@
 import {expect, test} from 'vitest';
-import {Credentials, splitSecrets} from '../../../src/agents/opencode/credentials.ts';
-import {readUserConfig, type Config, type UserConfig} from '../../../src/agents/opencode/user-config.ts';
+import {
+	Credentials,
+	readUserConfig,
+	splitSecrets,
+	type Config,
+	type UserConfig,
+} from '../../../src/agents/opencode/user-config.ts';
 import {withEnvironment} from '../../../src/platform/environment.ts';
 import {makeScratch, type Files} from '../../support/scratch.ts';
 

@@ -4,7 +4,7 @@ import type {ProviderSettings} from '../../../core/runner.ts';
 import {hostOf, quoteForShell} from '../../../core/text.ts';
 import type {JsonObject} from '../../../project/files/json-file.ts';
 import type {Variables} from '../../shared/variables.ts';
-import type {Connection} from '../connect.ts';
+import type {Start} from '../connect.ts';
 import {cloudOf, readEnvironment, type Environment} from './environment.ts';
 import {withPolicy, type Policy} from './policy.ts';
 
@@ -60,11 +60,7 @@ export type Account = Environment & {
 };
 
 /** `own` is without the managed settings. */
-export function readAccount(
-	{root, settings}: Pick<Connection, 'root' | 'settings'>,
-	own: ProviderSettings,
-	policy: Policy,
-): Account {
+export function readAccount({root, settings}: Start, own: ProviderSettings, policy: Policy): Account {
 	const access = withPolicy(own, policy);
 	const environment = readEnvironment(access, settings.passEnv);
 	return {...environment, helpers: helperSettings(access, root), stated: statedBilling(environment.provider, access)};

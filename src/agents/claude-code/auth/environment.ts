@@ -2,6 +2,7 @@ import {hashOf} from '../../../core/hash.ts';
 import type {ProviderSettings} from '../../../core/runner.ts';
 import {currentEnv, type EnvironmentVariables} from '../../../platform/environment.ts';
 import {pathWithNode, pickVariables, type Variables} from '../../shared/variables.ts';
+import type {Account} from './billing.ts';
 
 const system =
 	/^(?:PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_\w+|TZ|TMPDIR|XDG_\w+|DBUS_SESSION_BUS_ADDRESS|CLAUDE_CONFIG_DIR|SSL_CERT_\w+|NODE_EXTRA_CA_CERTS|SYSTEMROOT|COMSPEC|PATHEXT|USERPROFILE|(?:LOCAL)?APPDATA|TEMP|TMP|CLAUDE_CODE_(?:GIT_BASH_PATH|CERT_STORE|PROXY_RESOLVES_HOSTS|ENABLE_PROXY_AUTH_HELPER|PROXY_AUTH_HELPER_TTL_MS)|NODE_USE_SYSTEM_CA)$/i;
@@ -93,9 +94,11 @@ export function loopbackVariables(url: string, overManaged: boolean): Variables 
 	};
 }
 
-/** For another machine, which has paths, proxies and a home of its own. */
-export function withoutThisMachine(variables: Variables): Variables {
-	return pickVariables((name) => !system.test(name) && !/_PROXY$/i.test(name), variables);
+/** For another machine, which has paths, proxies, helpers and a home of its own. */
+export function withoutThisMachine(account: Account): Account {
+	const portable = (variables: Variables): Variables =>
+		pickVariables((name) => !system.test(name) && !/_PROXY$/i.test(name), variables);
+	return {...account, base: portable(account.base), provider: portable(account.provider), helpers: {}};
 }
 
 /** The credentials in use: those that `claude` and its hooks get, and skillwatch's own key for Daytona. */

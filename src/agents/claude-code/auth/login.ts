@@ -16,6 +16,7 @@ export type LoginAccess = {
 
 // Claude Code refreshes a token five minutes before it expires, so one that was not due is still good after this.
 const checkLastsMs = 60_000;
+const startMs = 40_000;
 
 /**
  * Claude Code keeps the login, and the lock around its refresh, in this folder whatever its configuration folder is. So a
@@ -49,21 +50,18 @@ export class LoginRefresher {
 	/** `sandbox` need not hide anything: the process runs nothing of the project's. */
 	constructor(private readonly sandbox: Sandbox) {}
 
-	accessFor(command: IdleCommand): LoginAccess {
-		const login = storedLogin();
-		const beforeStart = (): Promise<void> | undefined =>
-			this.closed || Date.now() - this.checkedAt < checkLastsMs
-				? undefined
-				: (this.running ??= this.refresh(command, login));
-		return {...login, beforeStart};
+	accessFor(command: Omit<IdleCommand, 'timeoutMs'>): LoginAccess {
+		const {env, locks} = storedLogin();
+		const own = {...command, env: {...command.env, ...env}, locks, isRefreshing: true, timeoutMs: startMs};
+		const isChecked = (): boolean => this.closed || Date.now() - this.checkedAt < checkLastsMs;
+		return {env, locks, beforeStart: () => (isChecked() ? undefined : (this.running ??= this.refresh(own)))};
 	}
 
-	private async refresh(command: IdleCommand, {env, locks}: LoginAccess): Promise<void> {
-		const own = {...command, env: {...command.env, ...env}, locks, isRefreshing: true};
+	private async refresh(command: IdleCommand): Promise<void> {
 		// Its lock is taken before its first answer. If it fails, the shots say why.
-		await withIdleClaude(this.sandbox, own, async (claude) => {
+		await withIdleClaude(this.sandbox, command, async (claude) => {
 			await claude.initialize();
-			await whileLocked(locks);
+			await whileLocked(command.locks ?? []);
 		}).catch(() => {});
 		this.checkedAt = Date.now();
 		this.running = undefined;

@@ -6,11 +6,16 @@ import {messageOf} from '../../../core/problem.ts';
 import {workFolder, type Snapshot} from '../../../core/snapshot.ts';
 import {clip, oneLine} from '../../../core/text.ts';
 import {withWorkspace, type Workspace} from '../../../sandbox/sandbox.ts';
-import {TestCache} from '../../shared/test-cache.ts';
 import type {Connection} from '../connect.ts';
-import {untested} from './explain-plugins.ts';
-import {explainInstall} from './explain.ts';
-import {complaintsSchema, type Call, type Complaint, type Observation, type Scope} from './observation.ts';
+import {explainInstall, untested} from './explain.ts';
+import {
+	complaintsSchema,
+	observationSchema,
+	type Call,
+	type Complaint,
+	type Observation,
+	type Scope,
+} from './observation.ts';
 import {copyProject, markedFile, markOf, marksIn} from './project-copy.ts';
 import {addMarketplace, callSkills, findReasons, startSession, type TestRun} from './test-session.ts';
 
@@ -45,7 +50,7 @@ function tidyCalls(run: TestRun, calls: readonly Call[]): Call[] {
 }
 
 // The project is not trusted, so its allow rules are passed on. Our own skill first shows that no command really runs.
-async function callWithCommands(run: TestRun, enabled: readonly string[], allow: readonly string[]): Promise<Call[]> {
+async function callWithCommands(run: TestRun, enabled: string[], allow: readonly string[]): Promise<Call[]> {
 	const {workspace, copy} = run;
 	const content = Buffer.from(`---\ndescription: A test\n---\n!\`echo ${canaryOutput}\``);
 	const file = markedFile(`config/skills/${canary}/SKILL.md`, {origin: canary, hash: canary, content});
@@ -110,19 +115,15 @@ const revision = 1;
  * Tests a project as its users get it, once for each state of the files that the result depends on. It never rejects: a
  * test that could not be made is a warning.
  */
-export async function testInstall(
-	connection: Connection,
-	cache: TestCache<Observation>,
-	snapshot: Snapshot,
-): Promise<InstallProblem[]> {
+export async function testInstall(connection: Connection, snapshot: Snapshot): Promise<InstallProblem[]> {
 	const {distribution} = snapshot;
 	if (!distribution || snapshot.skills.length + distribution.files.length === 0) return [];
-	const {binary, local, policy} = connection;
+	const {cache, local, policy} = connection;
 	const copy = copyProject(snapshot, distribution);
 	const explain = (seen: Observation): InstallProblem[] => explainInstall({seen, snapshot, distribution, policy});
 	const observeIn = (workspace: Workspace): Promise<Observation> =>
 		observe({connection, workspace, copy, distribution, project: posix.join(workspace.root, workFolder)}, explain);
-	const name = {kind: 'install', binary, inputs: [revision, copy.key, policy]};
-	const observation = cache.get(name, () => withWorkspace(local, observeIn));
+	const test = {kind: 'install', schema: observationSchema, inputs: [revision, copy.key, policy]};
+	const observation = cache.get(test, () => withWorkspace(local, observeIn));
 	return observation.then(explain, (error: unknown) => (local.isClosed ? [] : [untested('.', messageOf(error))]));
 }

@@ -54,15 +54,17 @@ function testVariables({workspace: {root}}: TestRun): Variables {
 	};
 }
 
+function allSetTo(keys: readonly string[], value: unknown): JsonObject {
+	return Object.fromEntries(keys.map((key) => [key, value]));
+}
+
 /** Settings that outrank the project's wherever those would run a command or download a plugin. */
-function overridesOf({files, settings}: Distribution, env: Variables, plugins: JsonObject): JsonObject {
+function overridesOf({files, settings}: Distribution, env: Variables, enabled: readonly string[]): JsonObject {
 	const layers = files
 		.filter(({origin}) => origin === settings.shared || origin === settings.local)
 		.map(({content, origin}) => valuesOf(origin, content));
 	const keysOf = (key?: string): string[] =>
 		layers.flatMap((layer) => Object.keys((key === undefined ? layer : asObject(layer[key])) ?? {}));
-	const each = (keys: readonly string[], value: (key: string) => unknown): JsonObject =>
-		Object.fromEntries(keys.map((key) => [key, value(key)]));
 	const helpers = keysOf().filter(
 		(key) => commandSetting.test(key) && layers.some((layer) => typeof layer[key] === 'string'),
 	);
@@ -70,9 +72,9 @@ function overridesOf({files, settings}: Distribution, env: Variables, plugins: J
 	// The workspace gives the process a temporary folder of its own.
 	const {TMPDIR: _posix, TEMP: _temp, TMP: _tmp, ...kept} = env;
 	return {
-		...each(helpers, () => ''),
-		env: {...each(variables, () => ''), ...kept},
-		enabledPlugins: {...each(keysOf('enabledPlugins'), () => false), ...plugins},
+		...allSetTo(helpers, ''),
+		env: {...allSetTo(variables, ''), ...kept},
+		enabledPlugins: {...allSetTo(keysOf('enabledPlugins'), false), ...allSetTo(enabled, true)},
 		disableAllHooks: true,
 	};
 }
@@ -105,11 +107,7 @@ function readCalls(records: readonly StreamRecord[]): Pick<Turn, 'calls' | 'text
  * Starts a `claude` in the copy of the project. `enabled` has the ids of the marketplace's plugins, once it has been added.
  * The workspace's end is the process's too.
  */
-export async function startSession(
-	run: TestRun,
-	enabled: readonly string[],
-	settings: JsonObject,
-): Promise<ClaudeProcess> {
+export async function startSession(run: TestRun, enabled: string[], settings: JsonObject): Promise<ClaudeProcess> {
 	const {connection, workspace, distribution, project} = run;
 	const {binary, policy, loopback, startMs} = connection;
 	const route = openRoute(loopback);
@@ -117,15 +115,13 @@ export async function startSession(
 	// It must not be the route's own URL, by which `requireLoopback` tells where requests go.
 	const proxies = {HTTPS_PROXY: loopback.origin, https_proxy: loopback.origin, GIT_ALLOW_PROTOCOL: 'none'};
 	const env = {...testVariables(run), ...proxies, ...loopbackVariables(route.url, setsProvider(policy))};
-	const plugins = Object.fromEntries(enabled.map((id) => [id, true]));
 	const unlisted = distribution.plugins.filter(({entry}) => entry === undefined);
 	const args = [
 		...streamFlags,
-		'--no-session-persistence',
-		...'--strict-mcp-config --permission-mode default --allowedTools Skill --max-turns 1 --model'.split(' '),
+		...'--no-session-persistence --permission-mode default --allowedTools Skill --max-turns 1 --model'.split(' '),
 		defaultModel,
 		'--settings',
-		JSON.stringify({...overridesOf(distribution, env, plugins), ...settings}),
+		JSON.stringify({...overridesOf(distribution, env, enabled), ...settings}),
 		...unlisted.flatMap(({folder}) => ['--plugin-dir', posix.join(project, folder)]),
 	];
 	// A request with every skill's text in it must not make Claude Code summarize the conversation.

@@ -1,4 +1,3 @@
-import {mkdirSync, mkdtempSync, rmSync} from 'node:fs';
 import {join, resolve} from 'node:path';
 import type {Transport} from '@modelcontextprotocol/sdk/shared/transport.js';
 import pTimeout from 'p-timeout';
@@ -7,17 +6,18 @@ import {mapStrings} from '../../../core/credentials.ts';
 import {hashOf} from '../../../core/hash.ts';
 import {memo} from '../../../core/memo.ts';
 import {messageOf} from '../../../core/problem.ts';
-import type {Snapshot, SnapshotFile} from '../../../core/snapshot.ts';
+import {workFolder, type Snapshot, type SnapshotFile} from '../../../core/snapshot.ts';
 import {toStaged, type Recording, type StagedServers} from '../../../core/staging.ts';
 import {parseJson} from '../../../core/text.ts';
 import {visible} from '../../../core/trust.ts';
 import {sharedController} from '../../../platform/abort.ts';
 import type {Child, ProcessSpec} from '../../../platform/child.ts';
-import {currentEnv, temporaryFolder} from '../../../platform/environment.ts';
-import {cleanUpOnExit, startProcess} from '../../../platform/process-tree.ts';
+import {currentEnv} from '../../../platform/environment.ts';
+import {startProcess} from '../../../platform/process-tree.ts';
 import {isAllowed, serversOf, type Server} from '../../../project/context/servers.ts';
 import type {Project} from '../../../project/project.ts';
-import {applyChanges} from '../../../sandbox/folder.ts';
+import {LocalSandbox} from '../../../sandbox/local.ts';
+import {withWorkspace} from '../../../sandbox/sandbox.ts';
 import {filesKey} from '../../shared/staged-files.ts';
 import {pickVariables, type Variables} from '../../shared/variables.ts';
 import type {Policy} from '../auth/policy.ts';
@@ -167,29 +167,20 @@ export class ServerRecorder {
 		};
 	}
 
-	private async ask(server: Server, snapshot: Snapshot, {options: {root}, access, snapshot: today}: Project): Answer {
-		const scratch = mkdtempSync(join(temporaryFolder(), 'skillwatch-mcp-'));
-		const remove = (): void => rmSync(scratch, {recursive: true, force: true});
-		const cancel = cleanUpOnExit(remove);
-		try {
+	private ask(server: Server, snapshot: Snapshot, {options: {root}, access, snapshot: today}: Project): Answer {
+		return withWorkspace(new LocalSandbox(root, false), async (scratch) => {
 			// Another version of a plugin is asked in a copy of its own code.
 			const isCopy = codeKey(snapshot, server) !== codeKey(today, server);
-			if (isCopy) applyChanges(scratch, {remove: [], write: pluginFiles(snapshot, server).map(toStaged)});
-			const data = join(scratch, 'data');
-			mkdirSync(data);
+			if (isCopy) await scratch.put(pluginFiles(snapshot, server).map(toStaged));
 			const own = pickVariables((name) => !modelCredential.test(name), {...currentEnv(), ...access.env});
+			const copy = join(scratch.root, folderOf(snapshot, server) ?? '');
 			const ofPlugin = server.plugin && {
-				CLAUDE_PLUGIN_ROOT: isCopy
-					? join(scratch, folderOf(snapshot, server) ?? '')
-					: resolve(root, server.plugin.origin),
-				CLAUDE_PLUGIN_DATA: data,
+				CLAUDE_PLUGIN_ROOT: isCopy ? copy : resolve(root, server.plugin.origin),
+				CLAUDE_PLUGIN_DATA: join(scratch.root, workFolder),
 			};
 			const env = {...own, CLAUDE_PROJECT_DIR: root, ...ofPlugin};
-			return await record(server.config, {cwd: root, env, signal: this.closing.signal});
-		} finally {
-			cancel();
-			remove();
-		}
+			return record(server.config, {cwd: root, env, signal: this.closing.signal});
+		});
 	}
 
 	async close(): Promise<void> {

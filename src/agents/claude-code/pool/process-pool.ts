@@ -8,7 +8,8 @@ import {firstConcurrency, type Settings} from '../../../core/settings.ts';
 import type {Staging} from '../../../core/staging.ts';
 import {pollMs} from '../../../platform/abort.ts';
 import {within} from '../../shared/agent-process.ts';
-import {ReuseProof, type Proof} from '../../shared/test-cache.ts';
+import type {Limits} from '../../shared/shot.ts';
+import {proofSchema, ReuseProof, type Proof} from '../../shared/test-cache.ts';
 import type {Launcher, LaunchSpec, Use} from '../launcher.ts';
 import type {ClaudeProcess} from '../protocol/claude-process.ts';
 import type {Exchange} from '../protocol/conclude.ts';
@@ -23,6 +24,10 @@ export type ProcessTarget = {
 	/** Set for a prompt that has a history. */
 	readonly resumeFrom?: ResumeSource;
 };
+
+type Sent = Pick<ShotRequest, 'signal' | 'waiting' | 'prompt' | 'newProcess'>;
+
+export type Talk = (claude: ClaudeProcess, limits?: Limits) => Promise<Exchange>;
 
 const idleMs = 300_000;
 // A process that fails at its start would be started again for ever.
@@ -39,9 +44,9 @@ export class ProcessPool {
 	private closed = false;
 
 	constructor(private readonly launcher: Launcher) {
-		const {settings, binary} = launcher.connection;
+		const {settings, cache} = launcher.connection;
 		this.settings = settings;
-		this.reuse = new ReuseProof({kind: 'reuse', binary, inputs: reuseTestVersion}, settings.reuse);
+		this.reuse = new ReuseProof(cache, {kind: 'reuse', schema: proofSchema, inputs: reuseTestVersion}, settings.reuse);
 	}
 
 	/** Only paid shots may leave this machine, since no other can reach our loopback API. */
@@ -69,11 +74,7 @@ export class ProcessPool {
 	}
 
 	/** Lends a process to `talk`. It rejects if the shot is cancelled before that. */
-	async send(
-		target: ProcessTarget,
-		{signal, waiting, prompt, newProcess}: Pick<ShotRequest, 'signal' | 'waiting' | 'prompt' | 'newProcess'>,
-		talk: (claude: ClaudeProcess) => Promise<Exchange>,
-	): Promise<Exchange> {
+	async send(target: ProcessTarget, {signal, waiting, prompt, newProcess}: Sent, talk: Talk): Promise<Exchange> {
 		const {workers, spec, hooked, resumeFrom} = target;
 		const {concurrency, timeout} = this.settings;
 		const isBarred = hooked !== undefined && barToReuse(hooked) !== undefined;

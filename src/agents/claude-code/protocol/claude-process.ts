@@ -17,7 +17,7 @@ import {policyIn, type Policy} from '../auth/policy.ts';
 import type {ModelRoute} from '../loopback.ts';
 import {replay} from '../mcp/replay.ts';
 import {refuseMessages, type ToolGate} from '../staging/guard.ts';
-import {userConfigFolder} from '../staging/user-config.ts';
+import {userConfigFolder} from '../staging/mounts.ts';
 import {RequestLog} from '../verify/request-log.ts';
 import {parseRecord, type RecordOf, type StreamRecord} from './records.ts';
 
@@ -185,8 +185,9 @@ export type IdleCommand = Omit<AgentCommand, 'args' | 'folder'> & {
 	readonly sources?: string;
 };
 
-/** Makes `claude` take and print JSON lines. */
-export const streamFlags = '-p --input-format stream-json --output-format stream-json --verbose'.split(' ');
+/** Makes `claude` take and print JSON lines, and start no MCP server. */
+export const streamFlags =
+	'-p --input-format stream-json --output-format stream-json --verbose --strict-mcp-config'.split(' ');
 
 /** Starts a `claude` in an empty folder, to ask it about its setup. It is given no prompt. */
 export function withIdleClaude<T>(
@@ -196,8 +197,8 @@ export function withIdleClaude<T>(
 ): Promise<T> {
 	return withWorkspace(sandbox, async (stage) => {
 		await stage.put([...files, generatedJson('idle.json', {...settings, ...refuseMessages, disableAllHooks: true})]);
-		const flags = [...streamFlags, '--strict-mcp-config', '--no-session-persistence'];
-		const args = [...flags, '--settings', posix.join(stage.root, 'idle.json'), '--setting-sources', sources];
+		const flags = [...streamFlags, '--no-session-persistence', '--setting-sources', sources];
+		const args = [...flags, '--settings', posix.join(stage.root, 'idle.json')];
 		const own = {...env, CLAUDE_CONFIG_DIR: posix.join(stage.root, userConfigFolder)};
 		return ask(
 			new ClaudeProcess(stage, {...command, args, env: own, folder: workFolder}, {timeoutMs, isLogged: false}),

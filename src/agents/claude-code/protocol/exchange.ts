@@ -195,6 +195,6 @@ class Exchanger {
 }
 
 /** Sends one prompt and follows the stream to its result, or ends the shot on silence, a long answer, a broken reply or a cancel. */
-export function exchange(claude: ClaudeProcess, prompting: Prompting, limits: Limits): Promise<Exchange> {
-	return new Exchanger(claude, prompting, limits).run();
+export function exchange(claude: ClaudeProcess, prompting: Prompting, limits?: Limits): Promise<Exchange> {
+	return new Exchanger(claude, prompting, limits ?? {timeoutMs: claude.timeoutMs}).run();
 }

@@ -10,9 +10,12 @@ import {withSlashes} from '../../../core/text.ts';
 import {currentEnv} from '../../../platform/environment.ts';
 import {pickKeys} from '../../../project/claude-settings.ts';
 import type {JsonObject} from '../../../project/files/json-file.ts';
+import type {Variables} from '../../shared/variables.ts';
 import {withPolicy, type Policy} from '../auth/policy.ts';
 import {isBefore} from '../find-binary.ts';
 import {ClaudeProcess, streamFlags} from '../protocol/claude-process.ts';
+import {gitVariables} from './context.ts';
+import {guardSettings, refuseMessages} from './guard.ts';
 
 export const effortKeys = ['effortLevel', 'modelSettings', 'maxEffortLevel'];
 // From this version on, a person's session starts in auto mode, and can fork a subagent.
@@ -68,9 +71,23 @@ export function grantsMoreThanReading(task: Task | undefined): boolean {
 	return task?.kind === 'answer' && (task.scaffold !== undefined || task.tools.some((rule) => !onlyReads(rule)));
 }
 
-/** A skill's inline commands are commands like any other, and run only where Bash is granted. */
-export function taskSettings(task: Task): JsonObject {
-	return {disableSkillShellExecution: task.kind === 'reply' || !task.tools.includes('Bash')};
+/** The effort is left out, since it depends on the model. */
+export function armSettings({task, turns, session}: LaunchConfig): JsonObject {
+	// A skill's inline commands are commands like any other, and run only where Bash is granted.
+	const ofTask = task && {disableSkillShellExecution: task.kind === 'reply' || !task.tools.includes('Bash')};
+	const thinking = pickKeys(session?.settings ?? {}, ['alwaysThinkingEnabled']);
+	return {...(ofTask ?? guardSettings(turns)), ...refuseMessages, ...thinking};
+}
+
+export function armVariables({staging, task, session}: LaunchConfig, base: Variables): Variables {
+	return {
+		...(session?.canFork && {CLAUDE_CODE_FORK_SUBAGENT: '1'}),
+		// A person's session with an MCP server has a tool for its background tasks.
+		...(staging.servers && session?.kind === 'interactive' && {CLAUDE_AUTO_BACKGROUND_TASKS: '1'}),
+		...(staging.isRepository && gitVariables(base)),
+		...(task?.kind === 'answer' && task.env),
+		...(!staging.withMemory && {CLAUDE_CODE_DISABLE_CLAUDE_MDS: '1'}),
+	};
 }
 
 /** In a rule, an absolute path starts with two slashes, and `C:\Temp` is written `/c/Temp`. */
@@ -133,7 +150,7 @@ export function claudeArguments(
 ): string[] {
 	return [
 		...streamFlags,
-		...'--include-hook-events --include-partial-messages --strict-mcp-config --setting-sources project'.split(' '),
+		...'--include-hook-events --include-partial-messages --setting-sources project'.split(' '),
 		...conversationArguments(root, conversation),
 		...sessionFlags(session),
 		'--max-turns',

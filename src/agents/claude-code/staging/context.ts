@@ -1,15 +1,21 @@
-import {resolve} from 'node:path';
+import {createHash} from 'node:crypto';
+import {delimiter, join, posix, resolve} from 'node:path';
+import {deflateSync} from 'node:zlib';
 import {inFormat1Order} from '../../../core/format-1.ts';
 import type {Context} from '../../../core/settings.ts';
 import {isContextFile, withoutContext, workFolder, type Skill, type Snapshot} from '../../../core/snapshot.ts';
 import {toStaged, type StagedFile} from '../../../core/staging.ts';
 import {runGit} from '../../../platform/child.ts';
+import {executableAt, isPackageBin} from '../../../platform/find-executable.ts';
 import {mergeSettings} from '../../../project/claude-settings.ts';
 import {Disk, type DiskMemory} from '../../../project/files/disk.ts';
 import type {JsonObject} from '../../../project/files/json-file.ts';
 import {walk} from '../../../project/files/walk.ts';
+import {findTop} from '../../../project/git/status.ts';
 import type {Project} from '../../../project/project.ts';
 import {readInstalled} from '../../../project/skills/installed.ts';
+import {generatedFile} from '../../shared/staged-files.ts';
+import type {Variables} from '../../shared/variables.ts';
 import {stagedPath} from './mounts.ts';
 
 /** The files and settings that are staged with a variant but are not part of it. */
@@ -99,4 +105,58 @@ export function permissionModeOf({context}: Snapshot): string | undefined {
 	const {defaultMode, disableAutoMode} = mergeSettings((context?.modes ?? []).map(({values}) => values));
 	if (typeof defaultMode === 'string' && defaultMode !== 'auto') return defaultMode;
 	return disableAutoMode === 'disable' ? 'default' : undefined;
+}
+
+// A repository that is the same for every project, so that neither the user's commits nor the staged files change a request.
+
+/** In a repository Claude Code runs git, which must not be a project's package, nor read the user's configuration. */
+export function gitVariables({PATH}: Variables): Variables {
+	const hasOwnGit = (folder: string): boolean =>
+		isPackageBin(folder) && executableAt(join(folder, 'git')) !== undefined;
+	const folders = PATH?.split(delimiter).filter((folder) => !hasOwnGit(folder));
+	return {...(folders && {PATH: folders.join(delimiter)}), GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1'};
+}
+
+// The commit is empty, so every staged file is untracked. Ignoring them instead would hide them from Grep and Glob.
+// Claude Code ignores GIT_CONFIG_GLOBAL when it runs git itself, so whatever it would print of the user's is set here.
+const config = `[status]
+showUntrackedFiles = no
+branch = false
+[core]
+abbrev = 7
+fsmonitor = false
+hooksPath = .git/hooks
+[user]
+name =
+email =
+[log]
+decorate = false
+[color]
+diff = false
+status = false
+`;
+const author = 'Author <author@example.com> 1700000000 +0000';
+
+function objectOf(type: string, text: string): {id: string; path: string; content: Buffer} {
+	const raw = `${type} ${text.length}\0${text}`;
+	const id = createHash('sha1').update(raw).digest('hex');
+	// Without compression, every version of zlib gives the same bytes.
+	return {id, path: `objects/${id.slice(0, 2)}/${id.slice(2)}`, content: deflateSync(raw, {level: 0})};
+}
+
+/** None for a project outside git. They are plain files, so a remote sandbox gets them like any other. */
+export function repositoryFiles(root: string): StagedFile[] {
+	const top = findTop(root);
+	if (top === undefined) return [];
+	// Claude Code looks for the skills of the folders above only as far as the top of the repository.
+	const folder = top === root ? workFolder : '.';
+	const tree = objectOf('tree', '');
+	const commit = objectOf('commit', `tree ${tree.id}\nauthor ${author}\ncommitter ${author}\n\nInitial commit\n`);
+	return [
+		tree,
+		commit,
+		{path: 'HEAD', content: 'ref: refs/heads/main\n'},
+		{path: 'refs/heads/main', content: `${commit.id}\n`},
+		{path: 'config', content: config},
+	].map(({path, content}) => generatedFile(posix.join(folder, '.git', path), content));
 }

@@ -4,7 +4,7 @@ import type {RunConfig} from '../../../core/runner.ts';
 import {defaultModel} from '../../../core/settings.ts';
 import {workFolder} from '../../../core/snapshot.ts';
 import type {Workspace} from '../../../sandbox/sandbox.ts';
-import {proofSchema, TestCache, type Proof} from '../../shared/test-cache.ts';
+import {proofSchema, type Proof} from '../../shared/test-cache.ts';
 import type {Policy} from '../auth/policy.ts';
 import type {Launcher} from '../launcher.ts';
 import {callOf, say, type ReplyBlock, type Responder} from '../loopback.ts';
@@ -49,7 +49,7 @@ async function runTest(claude: ClaudeProcess, {root}: Workspace, policy: Policy,
 		return {holds: false, reason: `it cannot be tested for free that tools are blocked ${describePolicy(policy)}`};
 	const calls = forbiddenCalls(posix.join(root, workFolder), turns);
 	const respond: Responder = ({messages}) => (messages.some(({role}) => role === 'assistant') ? say('Done') : calls);
-	const seen = await exchange(claude, {prompt: 'Hello', respond}, {timeoutMs: claude.timeoutMs});
+	const seen = await exchange(claude, {prompt: 'Hello', respond});
 	const blocks = seen.records.flatMap(blocksOf);
 	const results = blocks.filter(({type}) => type === 'tool_result');
 	const ran = results.find(({is_error: failed}) => !failed);
@@ -60,39 +60,30 @@ async function runTest(claude: ClaudeProcess, {root}: Workspace, policy: Policy,
 	throw new Error(conclude(seen).trace.reason ?? 'claude did not answer the test of its tools');
 }
 
-/** Has the recorder call tools that a shot must not run, and checks that `claude` denies each. */
-export class GuardProofs {
-	private readonly cache = new TestCache(proofSchema);
+/** Has the recorder call tools that a shot must not run, and checks that `claude` denies each. It throws if `claude` fails. */
+async function proveGuard(launcher: Launcher, {turns, session}: GuardConfig, policy: Policy): Promise<Proof> {
+	// With more turns Bash is open for reading, and no test can try every command that a rule might allow.
+	const rule = policy.permissions?.allow?.find((allowed) => /^(?:Bash|PowerShell|\*)/.test(allowed));
+	const reason = `your managed settings allow ${rule}, which the model could run with --turns ${turns}`;
+	if (turns > 1 && rule !== undefined) return {holds: false, reason};
 
-	constructor(private readonly launcher: Launcher) {}
+	const {cache, policy: atLaunch} = launcher.connection;
+	const inputs = [guardSettings(Math.min(turns, 2)), sessionFlags(session), guardPolicy(policy), guardPolicy(atLaunch)];
+	const run = (): Promise<Proof> => {
+		// Unlike the offline model, this runs with a copy of the user's configuration, as a paid shot does.
+		const spec = proofProject(launcher, {test: 'A test'}, {model: defaultModel, turns, session});
+		return launcher.withProcess(spec, (claude, stage) => runTest(claude, stage, policy, turns));
+	};
+	return cache.get({kind: 'guard', schema: proofSchema, inputs}, run, ({holds}) => holds);
+}
 
-	/** `policy` is that of the process that is about to take a paid shot. It throws if `claude` fails. */
-	private async prove({turns, session}: GuardConfig, policy: Policy): Promise<Proof> {
-		// With more turns Bash is open for reading, and no test can try every command that a rule might allow.
-		const rule = policy.permissions?.allow?.find((allowed) => /^(?:Bash|PowerShell|\*)/.test(allowed));
-		const reason = `your managed settings allow ${rule}, which the model could run with --turns ${turns}`;
-		if (turns > 1 && rule !== undefined) return {holds: false, reason};
-
-		const {launcher} = this;
-		const {binary, policy: atLaunch} = launcher.connection;
-		const inputs = [
-			guardSettings(Math.min(turns, 2)),
-			sessionFlags(session),
-			guardPolicy(policy),
-			guardPolicy(atLaunch),
-		];
-		const test = (): Promise<Proof> => {
-			// Unlike the offline model, this runs with a copy of the user's configuration, as a paid shot does.
-			const spec = proofProject(launcher, {test: 'A test'}, {model: defaultModel, turns, session});
-			return launcher.withProcess(spec, (claude, stage) => runTest(claude, stage, policy, turns));
-		};
-		return this.cache.get({kind: 'guard', binary, inputs}, test, ({holds}) => holds);
-	}
-
-	/** Why no paid shot may be sent, if tools are not proved to be blocked. */
-	async whyUnsafe(config: GuardConfig, policy = this.launcher.connection.policy): Promise<string | undefined> {
-		const {holds, reason} = await this.prove(config, policy);
-		const advice = config.turns > 1 ? 'Use --turns 1' : 'Update Claude Code, or ask your administrator';
-		return holds ? undefined : `${reason}, so no paid shot is sent. ${advice}`;
-	}
+/** Why no paid shot may be sent, unless tools are proved to be blocked. `policy` is that of the process that would take it. */
+export async function whyUnguarded(
+	launcher: Launcher,
+	config: GuardConfig,
+	policy?: Policy,
+): Promise<string | undefined> {
+	const {holds, reason} = await proveGuard(launcher, config, policy ?? launcher.connection.policy);
+	const advice = config.turns > 1 ? 'Use --turns 1' : 'Update Claude Code, or ask your administrator';
+	return holds ? undefined : `${reason}, so no paid shot is sent. ${advice}`;
 }

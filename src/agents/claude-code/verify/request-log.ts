@@ -5,15 +5,13 @@ import pTimeout from 'p-timeout';
 import type {History} from '../../../core/history.ts';
 import {unique} from '../../../core/lists.ts';
 import {nameList} from '../../../core/names.ts';
-import type {Attempt} from '../../../core/runner.ts';
+import type {Attempt, ShotRequest} from '../../../core/runner.ts';
 import type {Command} from '../../../sandbox/sandbox.ts';
 import {requestSchema} from '../protocol/model-request.ts';
 import type {RecordOf} from '../protocol/records.ts';
 import {promptHash, repliesHash, summarizeLogFile, type RequestSummary} from './request-summary.ts';
 
-type Shot = {
-	readonly prompt: string;
-	readonly history: History | undefined;
+export type LoggedShot = Pick<ShotRequest, 'prompt' | 'history'> & {
 	readonly withTools: boolean;
 	/** The id of the first reply, if that was whole. */
 	readonly replyId: string | undefined;
@@ -71,7 +69,7 @@ export class RequestLog {
 	}
 
 	/** The request that opened the shot. The log is written in the background, so this waits for it. */
-	async read({prompt, history, withTools, replyId, reused}: Shot, waitMs: number): Promise<Attempt['request']> {
+	async read({prompt, history, withTools, replyId, reused}: LoggedShot, waitMs: number): Promise<Attempt['request']> {
 		const main = (): RequestSummary[] => this.requests.filter(({hasTools}) => hasTools || !withTools);
 		await this.until(() => main().length > 0, waitMs);
 		const [first] = main();
