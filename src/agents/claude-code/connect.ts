@@ -27,7 +27,7 @@ import {loginWithoutNetwork} from './auth/login.ts';
 import {policyIn, type Policy} from './auth/policy.ts';
 import {locateClaude, requireSupported, type Binary} from './find-binary.ts';
 import {askSettings, withIdleClaude} from './protocol/claude-process.ts';
-import {homeMounts, readUserConfig} from './staging/mounts.ts';
+import {homeMounts, readUserConfig} from './staging/user-config.ts';
 
 /** What is known before `claude` is asked anything. */
 export type Start = {

@@ -25,7 +25,7 @@ import {conclude} from './protocol/conclude.ts';
 import {exchange} from './protocol/exchange.ts';
 import type {StreamRecord} from './protocol/records.ts';
 import {resumeFile, type Resume} from './staging/arguments.ts';
-import {stateFile} from './staging/mounts.ts';
+import {stateFile} from './staging/user-config.ts';
 
 /** A message of the user, with all that follows it up to the next. */
 type Turn = {

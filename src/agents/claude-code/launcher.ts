@@ -30,14 +30,8 @@ import {
 	type LaunchConfig,
 } from './staging/arguments.ts';
 import {ToolGate, withoutMemoryAbove} from './staging/guard.ts';
-import {
-	copyForProcess,
-	homeMounts,
-	projectSettings,
-	readUserConfig,
-	stateFile,
-	userConfigFolder,
-} from './staging/mounts.ts';
+import {projectSettings} from './staging/mounts.ts';
+import {copyForProcess, homeMounts, readUserConfig, stateFile, userConfigFolder} from './staging/user-config.ts';
 
 /**
  * What a process is for. A `shot` goes to the user's provider, perhaps from another machine. `probe` and `hooks` go to the

@@ -13,11 +13,12 @@ import {refusalIn} from '../driver/json-rpc.ts';
 import {baseVariables, dueTimesIn, loginMounts} from '../driver/stage.ts';
 import {within} from '../shared/agent-process.ts';
 import {pickVariables} from '../shared/variables.ts';
-import {AppServer, commandOf, configFile, linkTo, scratchHome, toToml, type Hook, type Start} from './app-server.ts';
+import {AppServer, commandOf, configFile, linkTo, scratchHome, type Hook, type Start} from './app-server.ts';
 import {apiKey, loopbackOverrides, providerOf, type Account} from './provider.ts';
 import {serve} from './request.ts';
 import {CodexServer} from './server.ts';
 import {configSchema, quietConfig, quietFeatures, shotConfig, type UserConfig} from './shot-config.ts';
+import {toToml} from './toml.ts';
 
 // The login stays where it is. Codex reaches it through a link, which it follows when it refreshes the tokens too.
 const loginFile = 'auth.json';

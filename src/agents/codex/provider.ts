@@ -5,8 +5,8 @@ import {hostOf} from '../../core/text.ts';
 import type {EnvironmentVariables} from '../../platform/environment.ts';
 import type {Setup} from '../driver/driver.ts';
 import {pickVariables, type Variables} from '../shared/variables.ts';
-import type {Table} from './app-server.ts';
 import type {ProviderTable, UserConfig} from './shot-config.ts';
+import type {Table} from './toml.ts';
 
 export type Account = Pick<Setup, 'billing' | 'account'>;
 

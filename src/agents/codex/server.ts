@@ -5,8 +5,9 @@ import type {Launch, Question, Reply, Server, Unlisted} from '../driver/driver.t
 import {refusalIn, type Incoming} from '../driver/json-rpc.ts';
 import {skillsFolder} from '../driver/stage.ts';
 import type {AgentCommand} from '../shared/agent-process.ts';
-import {AppServer, type LoadedSkills, type Table} from './app-server.ts';
+import {AppServer, type LoadedSkills} from './app-server.ts';
 import {oneReplyThread, trustOwnHooks} from './shot-config.ts';
+import type {Table} from './toml.ts';
 import {TurnReader} from './turn.ts';
 
 const longestDescription = 1024;

@@ -10,7 +10,7 @@ import type {Exit} from '../../platform/child.ts';
 import type {Command, Workspace} from '../../sandbox/sandbox.ts';
 import {AgentProcess} from '../shared/agent-process.ts';
 import {listenOnFreePort} from '../shared/loopback-server.ts';
-import {lineMark} from './loopback.ts';
+import {lineMark} from './scripts.ts';
 
 // The lines that `pluginScript` prints: OpenCode's own events, and a few of the plugin's.
 const ids = {id: z.string(), sessionID: z.string(), messageID: z.string()};

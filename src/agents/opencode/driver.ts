@@ -14,7 +14,8 @@ import {baseVariables, dueTimesIn, skillsFolder} from '../driver/stage.ts';
 import {generatedFile, generatedJson, linkedFile} from '../shared/staged-files.ts';
 import {pickVariables, type Variables} from '../shared/variables.ts';
 import {ConfigError, Connection, type Program} from './connection.ts';
-import {loopbackScript, onlyUrlVariable, pluginScript, serve} from './loopback.ts';
+import {serve} from './loopback.ts';
+import {loopbackScript, onlyUrlVariable, pluginScript} from './scripts.ts';
 import {askDefaultModel, OpenCodeServer, type ModelId} from './server.ts';
 import {
 	brokenConfig,

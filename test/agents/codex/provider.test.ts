@@ -1,7 +1,7 @@
 import {expect, test} from 'vitest';
-import {toToml} from '../../../src/agents/codex/app-server.ts';
 import {loopbackOverrides, providerOf, type Provider} from '../../../src/agents/codex/provider.ts';
 import {configSchema} from '../../../src/agents/codex/shot-config.ts';
+import {toToml} from '../../../src/agents/codex/toml.ts';
 
 function providerWith(table: object, env: Record<string, string> = {}): Provider {
 	const config = configSchema.parse({model_provider: 'own', model_providers: {own: {name: 'Own', ...table}}});

@@ -76,11 +76,9 @@ export class WorkerPool {
 	wouldHelp(size: number, waitsOnModel: boolean): boolean {
 		// The three shots of a `try` must not wait for each other.
 		const cores = Math.max(availableParallelism(), 3);
-		const starting = [...this.idle, ...this.taken.keys()].filter(({isStarting}) => isStarting);
-		return (
-			(size < cores || waitsOnModel) &&
-			starting.filter(({idleSince}) => Date.now() - idleSince < startMs).length < cores
-		);
+		const workers = [...this.idle, ...this.taken.keys()];
+		const starting = workers.filter(({isStarting, idleSince}) => isStarting && Date.now() - idleSince < startMs);
+		return (size < cores || waitsOnModel) && starting.length < cores;
 	}
 
 	/** Stages the spec, unless `check` throws. Callers go in order, so that shots of an older spec cannot starve a newer one. */
@@ -155,11 +153,10 @@ export class WorkerPool {
 
 	// After a save the first process goes alone, or its request would wait for a core behind all the others.
 	private reload(worker: Worker): void {
+		const reloaded = Promise.all([worker.ready, this.headStart]).then(() => worker.claude.control('reload_skills'));
+		this.headStart ??= Promise.race([reloaded.then(() => sleep(headStartMs)), sleep(4 * headStartMs)]).catch(() => {});
+		worker.ready = reloaded;
 		worker.generation = this.generation;
-		worker.ready = Promise.all([worker.ready, this.headStart]).then(() => worker.claude.control('reload_skills'));
-		this.headStart ??= Promise.race([worker.ready.then(() => sleep(headStartMs)), sleep(4 * headStartMs)]).catch(
-			() => {},
-		);
 	}
 
 	/** A process that has loaded exactly this spec. It rejects if the shot is cancelled first. */

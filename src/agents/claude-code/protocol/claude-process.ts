@@ -17,7 +17,7 @@ import {policyIn, type Policy} from '../auth/policy.ts';
 import type {ModelRoute} from '../loopback.ts';
 import {replay} from '../mcp/replay.ts';
 import {refuseMessages, type ToolGate} from '../staging/guard.ts';
-import {userConfigFolder} from '../staging/mounts.ts';
+import {userConfigFolder} from '../staging/user-config.ts';
 import {RequestLog} from '../verify/request-log.ts';
 import {parseRecord, type RecordOf, type StreamRecord} from './records.ts';
 

@@ -7,7 +7,7 @@ import {homeFolder} from '../../../platform/environment.ts';
 import {claudeFolder} from '../../../platform/folders.ts';
 import type {Summarize} from '../../../sandbox/sandbox.ts';
 import {hasTools, readRequest, requestSchema, textsOf, type ModelRequest} from '../protocol/model-request.ts';
-import {userConfigFolder} from '../staging/mounts.ts';
+import {userConfigFolder} from '../staging/user-config.ts';
 
 /** A value as JSON, without the date, the kernel's version and our own paths. */
 function portableJson(value: unknown, stageRoot: string): string {
