@@ -1,3 +1,4 @@
+import {existsSync} from 'node:fs';
 import {describe, expect, onTestFinished, test} from 'vitest';
 import {hashBytes} from '../../src/core/hash.ts';
 import type {StagedFile} from '../../src/core/staging.ts';
@@ -87,4 +88,33 @@ describe.for(['unsandboxed', ...(bubblewrapWorks ? ['sandboxed'] : []), 'daytona
 		await until(() => survivors([sleeping]).length === 0);
 		await stage.dispose();
 	});
+
+	test('ends the processes of a workspace that is disposed of, and a second call spares the next one', async () => {
+		const sandbox = await openSandbox(kind);
+		const stage = await sandbox.open();
+		await stage.put([]);
+		const sleeper = startShell(stage, 'echo started; sleep 4322');
+		await until(() => sleeper.lines.length > 0);
+		await stage.dispose();
+		expect((await sleeper.child.exited).ok).toBe(false);
+
+		const next = await sandbox.open();
+		await next.put([file('project/next.txt', '')]);
+		await stage.dispose();
+		expect(await outputOf(next, 'ls')).toEqual(['next.txt']);
+		await next.dispose();
+	});
+});
+
+test('closing a local sandbox removes its workspaces, and nothing can start in it again', async () => {
+	const sandbox = (await openSandbox('unsandboxed')) as LocalSandbox;
+	const stage = await sandbox.open();
+	const sleeper = startShell(stage, 'sleep 4323');
+	await sandbox.close();
+
+	expect((await sleeper.child.exited).ok).toBe(false);
+	expect(() => startShell(stage, 'true')).toThrow('cancelled');
+	await expect(stage.put([file('project/late.txt', '')])).rejects.toThrow('cancelled');
+	await expect(sandbox.open()).rejects.toThrow('cancelled');
+	expect(existsSync(stage.root)).toBe(false);
 });

@@ -3,22 +3,61 @@ import {dirname, join} from 'node:path';
 import * as z from 'zod';
 import {nameList} from '../../core/names.ts';
 import {messageOf, UserError} from '../../core/problem.ts';
+import {workFolder} from '../../core/snapshot.ts';
 import type {StagedFile} from '../../core/staging.ts';
 import {count, oneLine, parseJson} from '../../core/text.ts';
 import {currentEnv, fromWorkingFolder, homeFolder} from '../../platform/environment.ts';
 import {realPath} from '../../platform/folders.ts';
-import {runIn, withWorkspace, type Workspace} from '../../sandbox/sandbox.ts';
-import {startMs, type Driver, type Setup, type SetupContext} from '../driver/driver.ts';
+import {runIn, withWorkspace, type Mounts, type Workspace} from '../../sandbox/sandbox.ts';
+import {startMs, type Binary, type Driver, type Setup, type SetupContext} from '../driver/driver.ts';
 import {refusalIn} from '../driver/json-rpc.ts';
 import {baseVariables, dueTimesIn, loginMounts} from '../driver/stage.ts';
-import {within} from '../shared/agent-process.ts';
-import {pickVariables} from '../shared/variables.ts';
-import {AppServer, commandOf, configFile, linkTo, scratchHome, type Hook, type Start} from './app-server.ts';
+import {within, type AgentCommand} from '../shared/agent-process.ts';
+import {generatedFile} from '../shared/staged-files.ts';
+import {pickVariables, type Variables} from '../shared/variables.ts';
 import {apiKey, loopbackOverrides, providerOf, type Account} from './provider.ts';
 import {serve} from './request.ts';
-import {CodexServer} from './server.ts';
+import {CodexServer, type Hook} from './server.ts';
 import {configSchema, quietConfig, quietFeatures, shotConfig, type UserConfig} from './shot-config.ts';
-import {toToml} from './toml.ts';
+import {toToml, toTomlValue, type Table} from './toml.ts';
+
+// Starting `codex app-server`. It gets a home inside the workspace, because it writes databases, logs and skills there.
+/** Stands in for CODEX_HOME, relative to the workspace's root. */
+const scratchHome = 'codex';
+
+type Start = {
+	readonly env: Variables;
+	readonly mounts: Mounts;
+	/** Settings that outrank config.toml, by dotted key. Other users can see them, so they hold no credential. */
+	readonly overrides?: Table;
+};
+
+function configFile(config: Table): StagedFile {
+	return generatedFile(`${scratchHome}/config.toml`, toToml(config));
+}
+
+/** A link in the scratch home to an entry of the user's own. */
+function linkTo(userHome: string, name: string): StagedFile {
+	return {...generatedFile(`${scratchHome}/${name}`, ''), hash: 'link', link: join(userHome, name)};
+}
+
+function commandOf(
+	{path, folders}: Binary,
+	{root}: Workspace,
+	args: readonly string[],
+	{env, mounts: {writable, readOnly = []}, overrides = {}}: Start,
+): AgentCommand {
+	// Another HOME hides ~/.agents/skills, and the shell's profile.
+	const home = join(root, 'home');
+	const settings = Object.entries(overrides).filter(([, value]) => value !== undefined);
+	return {
+		program: path,
+		args: [...args, ...settings.flatMap(([key, value]) => ['-c', `${key}=${toTomlValue(value)}`])],
+		env: {HOME: home, ...env, CODEX_HOME: join(root, scratchHome), NO_COLOR: '1'},
+		folder: workFolder,
+		mounts: {writable, readOnly: [...folders, ...readOnly]},
+	};
+}
 
 // The login stays where it is. Codex reaches it through a link, which it follows when it refreshes the tokens too.
 const loginFile = 'auth.json';
@@ -81,18 +120,18 @@ async function ask({binary, root}: SetupContext, workspace: Workspace, userHome:
 		env: {...baseVariables(), HOME: homeFolder()},
 		mounts: {readOnly: [userHome, ...links.map(({link = ''}) => link)].map(realPath)},
 	});
-	const rpc = new AppServer(workspace, command);
-	await rpc.initialize();
+	const server = new CodexServer({workspace, model: undefined}, command, userHome);
+	await server.initialize();
 	const [{skills}, hooks, machine] = await Promise.all([
-		rpc.listSkills(),
-		rpc.listHooks(),
-		rpc.request('config/read', {}),
+		server.listSkills(),
+		server.listHooks(),
+		server.request('config/read', {}),
 	]);
 
 	await workspace.put(links);
 	const scratch = join(workspace.root, scratchHome);
 	const inUserHome = (text: string): string => text.replaceAll(scratch, () => userHome);
-	const result = await rpc.request('config/read', {cwd: root}).catch((error: unknown) => {
+	const result = await server.request('config/read', {cwd: root}).catch((error: unknown) => {
 		const files = [userHome, join(root, '.codex')].map((folder) => join(folder, 'config.toml')).filter(existsSync);
 		const reason = oneLine(inUserHome(refusalIn(error))).replace(/^failed to [a-z ]+: /, '');
 		const place = files.some((file) => reason.includes(file)) ? '' : ` in ${files.join(' or ')}`;
@@ -163,7 +202,7 @@ async function setUp(context: SetupContext): Promise<Setup> {
 		files: [configFile(settings), ...(login ? [linkTo(userHome, loginFile)] : [])],
 		start(launch) {
 			const command = commandOf(binary, launch.workspace, ['app-server'], startOf(launch.loopbackUrl));
-			return CodexServer.start(launch, command, join(userHome, 'config.toml'));
+			return CodexServer.start(launch, command, userHome);
 		},
 	};
 }

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import {workFolder} from '../../core/snapshot.ts';
 import {isInside, pathFrom} from '../../platform/folders.ts';
 import {skillsFolder} from '../driver/stage.ts';
-import type {Hook} from './app-server.ts';
+import type {Hook} from './server.ts';
 import type {Table} from './toml.ts';
 
 // Codex has no limit on turns, and it starts tools while a reply still streams, so an interrupt can come too late.

@@ -1,6 +1,7 @@
 // What Codex, Gemini CLI and OpenCode each provide. `DriverAgent` makes an `Agent` of it.
 import type {AgentName} from '../../core/agent-names.ts';
 import type {Traits} from '../../core/request.ts';
+import type {Settings} from '../../core/settings.ts';
 import type {InputTokens} from '../../core/shot.ts';
 import type {StagedFile} from '../../core/staging.ts';
 import {LocalSandbox} from '../../sandbox/local.ts';
@@ -90,8 +91,7 @@ export type Server = {
 	reload(): Promise<void>;
 	/** Why a skill is not listed in full, and the fix, as a clause such as "it has a byte order mark: remove it". */
 	explain(skill: Unlisted): Promise<string>;
-	/** False once it has exited, or should take no more shots. */
-	readonly isUsable: boolean;
+	readonly isAlive: boolean;
 };
 
 export type Launch = {
@@ -141,12 +141,22 @@ export type Driver = {
 	/** The folders of a project in which it finds skills, and whether it looks in category folders there. */
 	readonly skillFolders: readonly string[];
 	readonly findsNested: boolean;
-	/** How many shots one process can take at once. */
+	/** How many shots one process can take at once, and in all. */
 	readonly shotsPerProcess: number;
+	readonly mostShots?: number;
 	/** How to get a credential, as a sentence. */
 	readonly loginAdvice: string;
 	/** It must contact nobody. */
 	setUp(context: SetupContext): Promise<Setup>;
 	/** Answers one HTTP request in the API's own form. `decide` is called for a shot's request, and for no other. */
 	serve(path: string, body: unknown, decide: Decide): Answer | undefined;
+};
+
+/** An agent as it was found at launch. */
+export type Installed = SetupContext & {
+	readonly driver: Driver;
+	readonly setup: Setup;
+	readonly settings: Settings;
+	readonly unsandboxed: string | undefined;
+	readonly loopback: LoopbackServer;
 };

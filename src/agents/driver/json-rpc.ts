@@ -2,8 +2,7 @@ import {JSONRPCClient, JSONRPCErrorException} from 'json-rpc-2.0';
 import * as z from 'zod';
 import {clip, oneLine, parseJson} from '../../core/text.ts';
 import type {Exit} from '../../platform/child.ts';
-import type {Workspace} from '../../sandbox/sandbox.ts';
-import {AgentProcess, type AgentCommand} from '../shared/agent-process.ts';
+import {AgentProcess} from '../shared/agent-process.ts';
 
 const messageSchema = z.object({
 	id: z.union([z.string(), z.number()]).nullable().default(null),
@@ -27,17 +26,8 @@ export function refusalIn(error: unknown): string {
 }
 
 /** JSON-RPC with a process, one message a line. */
-export class JsonRpc extends AgentProcess {
+export abstract class JsonRpc extends AgentProcess {
 	private readonly client = new JSONRPCClient((message: object) => this.write(message));
-
-	constructor(
-		workspace: Workspace,
-		command: AgentCommand,
-		private readonly onMessage: (message: Incoming) => void,
-		private readonly onText: (line: string) => void = () => {},
-	) {
-		super(workspace, command);
-	}
 
 	request(method: string, params: unknown): Promise<unknown> {
 		return this.whileAlive(this.client.request(method, params));
@@ -46,6 +36,11 @@ export class JsonRpc extends AgentProcess {
 	notify(method: string, params?: unknown): void {
 		this.client.notify(method, params);
 	}
+
+	protected abstract onMessage(message: Incoming): void;
+
+	/** For a line that is no message. */
+	protected onText(_line: string): void {}
 
 	protected errorOf({how, stderr}: Exit): Error {
 		return new Error(`it ${how}${stderr ? `: ${clip(oneLine(stderr.slice(-300)), 300)}` : ''}`);

@@ -11,8 +11,7 @@ import {count, quoteForShell} from '../../core/text.ts';
 import {realPath} from '../../platform/folders.ts';
 import {Disk} from '../../project/files/disk.ts';
 import {skillsIn} from '../../project/skills/find-skills.ts';
-import type {Driver} from './driver.ts';
-import type {Installed} from './locate.ts';
+import type {Driver, Installed} from './driver.ts';
 import type {Recording} from './recorder.ts';
 import {skillsFolder} from './stage.ts';
 

@@ -4,8 +4,7 @@ import {untilAborted} from '../../platform/abort.ts';
 import type {Workspace} from '../../sandbox/sandbox.ts';
 import {within} from '../shared/agent-process.ts';
 import type {LoopbackRoute} from '../shared/loopback-server.ts';
-import {startMs, type Decide, type Server} from './driver.ts';
-import type {Installed} from './locate.ts';
+import {startMs, type Decide, type Installed, type Server} from './driver.ts';
 
 /** A free pool goes to the loopback model. No process of a paid one is ended while its `lock` file exists. */
 type Use = {readonly model: string | undefined; readonly isFree: boolean; readonly lock: string};
@@ -148,8 +147,9 @@ export class ServerPool {
 	}
 
 	private endRetired(): void {
+		const {mostShots = Infinity} = this.installed.driver;
 		for (const host of this.hosts) {
-			host.isRetired ||= host.server?.isUsable === false;
+			host.isRetired ||= host.server?.isAlive === false || host.shots >= mostShots;
 			if (host.isRetired && host.active === 0) this.end(host);
 		}
 	}

@@ -35,8 +35,6 @@ const resultSchema = z.object({stopReason: z.string()});
 const retryNotice = /^(?:\[Retry \d+\/\d+\]|_\[Stream interrupted)/;
 // One export of telemetry, and well within the time that a shot has to stop.
 const stoppedExportMs = 2000;
-// A session cannot be closed, and with 50 skills each adds about 10 MB to the 260 MB of a new process.
-const mostSessions = 40;
 
 /** One prompt in a new session. ACP shows the reply as it arrives, and telemetry then says what it was. */
 class AcpShot {
@@ -116,15 +114,13 @@ class AcpShot {
 }
 
 /** One `gemini --acp`, with a session for each shot. */
-export class AcpServer implements Server {
-	private readonly rpc: JsonRpc;
+export class AcpServer extends JsonRpc implements Server {
 	/** A loopback model has none: its request is seen there, and it loads only listed skills, which ACP names. */
 	private readonly telemetry: LoopbackRoute | undefined;
 	private readonly shots = new Map<string, AcpShot>();
 	/** Gemini CLI's own commands, by session. They may be read together with the answer that names the session. */
 	private readonly commands = new Map<string, readonly string[]>();
 	private readonly signedOut = new AbortController();
-	private sessions = 0;
 	private hasRecords = false;
 
 	constructor(
@@ -132,39 +128,27 @@ export class AcpServer implements Server {
 		command: AgentCommand,
 		private readonly settingsFiles: readonly SettingsFile[],
 	) {
-		if (launch.loopbackUrl === undefined)
-			this.telemetry = launch.loopback.route((_path, body) => this.receiveTelemetry(body));
-		const env = {...command.env, ...(this.telemetry ? telemetryVariables(this.telemetry.url) : noTelemetry)};
-		const onText = (line: string): void => {
-			// It would take our messages for the code of a new login, and never answer.
-			if (line.includes('URL to authorize'))
-				this.signedOut.abort(new Error('its login is no longer valid. Run "gemini" and sign in again'));
-		};
-		this.rpc = new JsonRpc(launch.workspace, {...command, env}, (message) => this.receive(message), onText);
-		void this.rpc.gone.then(() => this.telemetry?.close());
+		const isPaid = launch.loopbackUrl === undefined;
+		const telemetry = isPaid ? launch.loopback.route((_path, body) => this.receiveTelemetry(body)) : undefined;
+		const env = {...command.env, ...(telemetry ? telemetryVariables(telemetry.url) : noTelemetry)};
+		super(launch.workspace, {...command, env});
+		this.telemetry = telemetry;
+		void this.gone.then(() => telemetry?.close());
 	}
 
 	async initialize(): Promise<Server> {
-		const {rpc} = this;
-		await untilAborted(rpc.request('initialize', {protocolVersion: 1, clientCapabilities: {}}), this.signedOut.signal);
+		await untilAborted(this.request('initialize', {protocolVersion: 1, clientCapabilities: {}}), this.signedOut.signal);
 		// The records of its start are waited for, so that nothing is spent on a reply that could not be read.
-		await waitUntil(() => !this.telemetry || this.hasRecords || !rpc.isAlive, exportMs);
-		if (!rpc.isAlive) throw await rpc.gone;
-		if (this.telemetry && !this.hasRecords)
+		const isSettled = (): boolean => !this.telemetry || this.hasRecords || !this.isAlive;
+		if (!(await this.whileAlive(waitUntil(isSettled, exportMs))))
 			throw new Error('it sent no local telemetry, which skillwatch needs in order to see replies');
 		return this;
 	}
 
-	get isUsable(): boolean {
-		return this.rpc.isAlive && this.sessions < mostSessions;
-	}
-
 	async ask(question: Question): Promise<Reply> {
-		this.sessions++;
 		const options = {cwd: `${this.launch.workspace.root}/${workFolder}`, mcpServers: []};
-		const session = await this.rpc
-			.request('session/new', options)
-			.then((answer) => sessionSchema.parse(answer), refusalIn);
+		const opened = this.request('session/new', options);
+		const session = await opened.then((answer) => sessionSchema.parse(answer), refusalIn);
 		if (typeof session === 'string') return {end: 'failed', message: session};
 		const reply = await this.askIn(session.sessionId, question).finally(() => this.shots.delete(session.sessionId));
 		const model = session.models.currentModelId;
@@ -188,7 +172,7 @@ export class AcpServer implements Server {
 			if (this.commands.get(id)?.includes(word) !== false) return {end: 'refused', message};
 		}
 		if (question.signal.aborted) return {end: 'failed', message: 'cancelled'};
-		const shot = new AcpShot(this.rpc, id, question);
+		const shot = new AcpShot(this, id, question);
 		this.shots.set(id, shot);
 		const reported = await shot.prompt();
 		return this.telemetry ? shot.conclude(reported) : reported;
@@ -203,7 +187,13 @@ export class AcpServer implements Server {
 		return {json: {}};
 	}
 
-	private receive({method, params, respond}: Incoming): void {
+	protected override onText(line: string): void {
+		// It would take our messages for the code of a new login, and never answer.
+		if (line.includes('URL to authorize'))
+			this.signedOut.abort(new Error('its login is no longer valid. Run "gemini" and sign in again'));
+	}
+
+	protected onMessage({method, params, respond}: Incoming): void {
 		// It may ask only for permission, since no capability was offered.
 		if (respond) return respond({outcome: {outcome: 'cancelled'}});
 		const {data} = notificationSchema.safeParse(params);

@@ -205,6 +205,8 @@ export const driver: Driver = {
 	findsNested: false,
 	// A process has one thread, and a shot needs a quarter of a second of it.
 	shotsPerProcess: 4,
+	// A session cannot be closed, and with 50 skills each adds about 10 MB to the 260 MB of a new process.
+	mostShots: 40,
 	loginAdvice: 'Set GEMINI_API_KEY, or run "gemini" once and sign in.',
 	setUp,
 	serve,

@@ -87,7 +87,10 @@ export function describeError({name, data}: z.infer<typeof errorSchema>): string
 	return (data?.message ?? issues ?? name).replace(/\n\s+at [^]*/, '');
 }
 
-export type Program = Pick<Command, 'program' | 'env' | 'mounts'>;
+export type ModelId = {readonly providerID: string; readonly modelID: string};
+
+/** `model` is the one that its shots ask for. */
+export type Program = Pick<Command, 'program' | 'env' | 'mounts'> & {readonly model?: ModelId};
 
 /** OpenCode found the config that it was given invalid. */
 export class ConfigError extends Error {}
@@ -96,7 +99,7 @@ const host = '127.0.0.1';
 const pluginWaitMs = 10_000;
 
 // With --port 0 OpenCode takes 4096 if it can, which is where the user's own clients look.
-async function freePort(): Promise<number> {
+export async function freePort(): Promise<number> {
 	const server = createServer();
 	const port = await listenOnFreePort(server);
 	await once(server.close(), 'close');
@@ -104,15 +107,15 @@ async function freePort(): Promise<number> {
 }
 
 /** One `opencode serve`. Requests go to it over HTTP, and events come back on its output, in order. */
-export class Connection extends AgentProcess {
-	readonly events = new EventEmitter<{event: [AgentEvent]; listening: []}>().setMaxListeners(0);
+export abstract class Connection extends AgentProcess {
+	protected readonly events = new EventEmitter<{event: [AgentEvent]; listening: []}>().setMaxListeners(0);
 	/** The errors that belong to no session, such as a skill that does not parse. */
-	errors: string[] = [];
+	protected errors: string[] = [];
 	private hasPlugin = false;
 
-	private constructor(
+	constructor(
 		workspace: Workspace,
-		program: Program,
+		protected readonly program: Program,
 		private readonly port: number,
 		private readonly password = randomBytes(24).toString('hex'),
 	) {
@@ -124,14 +127,7 @@ export class Connection extends AgentProcess {
 		});
 	}
 
-	static async open(workspace: Workspace, program: Program): Promise<Connection> {
-		const connection = new Connection(workspace, program, await freePort());
-		await connection.whileAlive(once(connection.events, 'listening'));
-		await connection.load();
-		return connection;
-	}
-
-	async call(method: 'GET' | 'POST' | 'DELETE', path: string, body?: object): Promise<unknown> {
+	protected async call(method: 'GET' | 'POST' | 'DELETE', path: string, body?: object): Promise<unknown> {
 		const headers = body && {'content-type': 'application/json'};
 		// Without an agent, no proxy gets the password, and no idle socket is closed under a request.
 		const options = {host, port: this.port, method, path, headers, auth: `opencode:${this.password}`, agent: false};
@@ -148,7 +144,7 @@ export class Connection extends AgentProcess {
 	}
 
 	/** Has OpenCode read the project. No prompt is safe until the plugin has reported. */
-	private async load(): Promise<void> {
+	protected async load(): Promise<void> {
 		const hasLoaded = (): Promise<boolean> => this.call('GET', '/config').then(() => this.hasPlugin);
 		if (!(await waitUntil(hasLoaded, pluginWaitMs)))
 			throw new Error('it did not load the plugin that keeps tools from running');

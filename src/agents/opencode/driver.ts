@@ -13,10 +13,10 @@ import type {Driver, Launch, Server, Setup, SetupContext} from '../driver/driver
 import {baseVariables, dueTimesIn, skillsFolder} from '../driver/stage.ts';
 import {generatedFile, generatedJson, linkedFile} from '../shared/staged-files.ts';
 import {pickVariables, type Variables} from '../shared/variables.ts';
-import {ConfigError, Connection, type Program} from './connection.ts';
+import {ConfigError, type ModelId, type Program} from './connection.ts';
 import {serve} from './loopback.ts';
 import {loopbackScript, onlyUrlVariable, pluginScript} from './scripts.ts';
-import {askDefaultModel, OpenCodeServer, type ModelId} from './server.ts';
+import {OpenCodeServer} from './server.ts';
 import {
 	brokenConfig,
 	clouds,
@@ -220,10 +220,14 @@ async function setUp({binary, root, passEnv}: SetupContext): Promise<Setup> {
 	const start = async ({workspace, model: given, loopbackUrl}: Launch): Promise<Server> => {
 		const sources = {binary, passEnv, config, credentials, root: workspace.root};
 		const known = given === undefined ? configured : parseModel(given);
+		const ask = async (): Promise<ModelId> => {
+			const server = await OpenCodeServer.start(workspace, defaultModelProgram(sources));
+			return server.askDefaultModel().finally(() => server.close());
+		};
 		// Asking takes a process of its own, so it is done once, and only if the config does not say.
-		const model = known ?? (await memo(asked, 'model', () => askDefaultModel(workspace, defaultModelProgram(sources))));
+		const model = known ?? (await memo(asked, 'model', ask));
 		const program = loopbackUrl ? loopbackProgram(sources, model, loopbackUrl) : realProgram(sources, model);
-		return new OpenCodeServer(await Connection.open(workspace, program), model);
+		return OpenCodeServer.start(workspace, {...program, model});
 	};
 
 	return {

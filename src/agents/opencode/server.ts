@@ -1,3 +1,4 @@
+import {once} from 'node:events';
 import * as z from 'zod';
 import {clip, withSlashes} from '../../core/text.ts';
 import {YamlError} from '../../project/yaml/compose.ts';
@@ -5,7 +6,15 @@ import {readYamlMap, type YamlEntry} from '../../project/yaml/read-map.ts';
 import type {Workspace} from '../../sandbox/sandbox.ts';
 import type {Question, Reply, ReplyStep, SentParts, Server, Unlisted, Usage} from '../driver/driver.ts';
 import {retryAfterMsOf} from '../shared/shot.ts';
-import {Connection, describeError, type AgentEvent, type Part, type Program} from './connection.ts';
+import {
+	Connection,
+	describeError,
+	freePort,
+	type AgentEvent,
+	type ModelId,
+	type Part,
+	type Program,
+} from './connection.ts';
 import {readSystemPrompt} from './loopback.ts';
 
 type Response = Extract<AgentEvent, {type: 'response'}>;
@@ -141,8 +150,6 @@ function faultInText(text: string, loaded: readonly {readonly name: string}[]): 
 	return loaded.some((other) => other.name === name) ? `another skill is also named "${name}": rename one` : undefined;
 }
 
-export type ModelId = {readonly providerID: string; readonly modelID: string};
-
 const sessionSchema = z.object({id: z.string()});
 const messageSchema = z.object({info: z.object({model: z.object({providerID: z.string(), modelID: z.string()})})});
 
@@ -153,60 +160,52 @@ const permission = ['question', 'plan_enter', 'plan_exit'].map((name) => ({
 	action: 'deny',
 }));
 
-// A session that has a title sends no request for one.
-async function openSession(connection: Connection): Promise<string> {
-	return sessionSchema.parse(await connection.call('POST', '/session', {title: 'skillwatch', permission})).id;
-}
+/** Each shot is a session of its own. */
+export class OpenCodeServer extends Connection implements Server {
+	static async start(workspace: Workspace, program: Program): Promise<OpenCodeServer> {
+		const server = new OpenCodeServer(workspace, program, await freePort());
+		await server.whileAlive(once(server.events, 'listening'));
+		await server.load();
+		return server;
+	}
 
-/** The model that OpenCode picks for a message that names none. No request is sent. */
-export async function askDefaultModel(workspace: Workspace, program: Program): Promise<ModelId> {
-	const connection = await Connection.open(workspace, program);
-	const message = {noReply: true, parts: [{type: 'text', text: 'Which model?'}]};
-	const answer = await connection.call('POST', `/session/${await openSession(connection)}/message`, message);
-	await connection.close();
-	return messageSchema.parse(answer).info.model;
-}
+	// A session that has a title sends no request for one.
+	private async openSession(): Promise<string> {
+		return sessionSchema.parse(await this.call('POST', '/session', {title: 'skillwatch', permission})).id;
+	}
 
-export class OpenCodeServer implements Server {
-	constructor(
-		private readonly connection: Connection,
-		private readonly model: ModelId,
-	) {}
-
-	get isUsable(): boolean {
-		return this.connection.isAlive;
+	/** The model that OpenCode picks for a message that names none. No request is sent. */
+	async askDefaultModel(): Promise<ModelId> {
+		const message = {noReply: true, parts: [{type: 'text', text: 'Which model?'}]};
+		const answer = await this.call('POST', `/session/${await this.openSession()}/message`, message);
+		return messageSchema.parse(answer).info.model;
 	}
 
 	async ask(question: Question): Promise<Reply> {
-		const {connection} = this;
-		const id = await openSession(connection);
+		const id = await this.openSession();
 		const reply = await this.firstReply(id, question);
-		await connection.call('POST', `/session/${id}/abort`);
-		await connection.call('DELETE', `/session/${id}`);
+		await this.call('POST', `/session/${id}/abort`);
+		await this.call('DELETE', `/session/${id}`);
 		return reply;
-	}
-
-	reload(): Promise<void> {
-		return this.connection.reload();
 	}
 
 	async explain({fault, file, text}: Unlisted): Promise<string> {
 		if (fault === 'name-only') return 'its description is empty: write one';
 		if (fault === 'cut') return 'OpenCode reads only a part of its description as YAML: put it in quotes';
-		const loaded = loadedSkillsSchema.parse(await this.connection.call('GET', '/skill'));
+		const loaded = loadedSkillsSchema.parse(await this.call('GET', '/skill'));
 		const own = loaded.find(({location}) => withSlashes(location) === withSlashes(file));
 		if (own)
 			return typeof own.description === 'string'
 				? 'the "permission" or "tools" of your OpenCode config deny it: allow it there'
 				: 'it has no description: add one to the frontmatter';
-		const report = this.connection.errors.find((message) => withSlashes(message).includes(withSlashes(file)));
+		const report = this.errors.find((message) => withSlashes(message).includes(withSlashes(file)));
 		const detail = /frontmatter: (.*?):?$/m.exec(report ?? '')?.[1];
 		if (detail !== undefined) return invalidYaml(detail);
 		return faultInText(text, loaded) ?? 'it could not read the frontmatter: check that this is valid YAML';
 	}
 
 	private async firstReply(id: string, question: Question): Promise<Reply> {
-		const {connection, model} = this;
+		const {model} = this.program;
 		const {prompt, signal} = question;
 		const reader = new ReplyReader(question);
 		if (signal.aborted) return reader.fail('cancelled');
@@ -214,7 +213,7 @@ export class OpenCodeServer implements Server {
 		let isBusy = false;
 		const ended = new Promise<Reply>((resolve) => {
 			const stop = (reply: Reply): void => {
-				connection.events.off('event', follow);
+				this.events.off('event', follow);
 				resolve(reply);
 			};
 			// OpenCode ignores an abort that comes before the session is busy, and would then send the request.
@@ -230,11 +229,11 @@ export class OpenCodeServer implements Server {
 				else if (status === 'idle') stop(reader.fail('the session ended without a reply'));
 				else cancel();
 			};
-			connection.events.on('event', follow);
+			this.events.on('event', follow);
 			signal.addEventListener('abort', cancel);
 		});
 		// A text part is sent as it is: only OpenCode's clients expand commands and mentions.
-		await connection.call('POST', `/session/${id}/prompt_async`, {model, parts: [{type: 'text', text: prompt}]});
-		return connection.whileAlive(ended);
+		await this.call('POST', `/session/${id}/prompt_async`, {model, parts: [{type: 'text', text: prompt}]});
+		return this.whileAlive(ended);
 	}
 }

@@ -62,7 +62,7 @@ const limits = {timeoutMs: 30_000, decideAfterMs: 30_000};
 export const reuseTestVersion = 3;
 const skillCall = [callOf('Skill', {skill: 'changed'})];
 
-// Takes one shot, resets the process, and names the request. Without an `answer`, the shot is cancelled once that has arrived.
+// Takes one shot and resets the process. Without an `answer`, the shot is cancelled once its request has arrived.
 async function shoot(claude: ClaudeProcess, {root}: Workspace, answer?: readonly ReplyBlock[]): Promise<string> {
 	const controller = new AbortController();
 	let key: string | undefined;

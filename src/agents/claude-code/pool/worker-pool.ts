@@ -81,7 +81,7 @@ export class WorkerPool {
 		return (size < cores || waitsOnModel) && starting.length < cores;
 	}
 
-	/** Stages the spec, unless `check` throws. Callers go in order, so that shots of an older spec cannot starve a newer one. */
+	/** Stages the spec, unless `check` throws. Callers go in order, so that an older spec cannot starve a newer one. */
 	withSpec<T>(spec: LaunchSpec, action: (stage: Workspace) => T, check = (): void => {}): Promise<T> {
 		const requireWanted = (): void => {
 			if (this.closed) throw new Error('cancelled');

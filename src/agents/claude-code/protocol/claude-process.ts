@@ -28,7 +28,7 @@ const rewoundSchema = z.object({rewound: z.literal(true)});
 /** The sandbox failed under a process. */
 export class SandboxLost extends Error {}
 
-/** Something that had to come first did not work, such as a hook or a prompt of the history, so the prompt was never sent. */
+/** The prompt was never sent, because the arm's hooks may not run or its history did not get through. */
 export class NotSent extends Error {
 	constructor(
 		reason: string,

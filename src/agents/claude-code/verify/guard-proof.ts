@@ -77,7 +77,7 @@ async function proveGuard(launcher: Launcher, {turns, session}: GuardConfig, pol
 	return cache.get({kind: 'guard', schema: proofSchema, inputs}, run, ({holds}) => holds);
 }
 
-/** Why no paid shot may be sent, unless tools are proved to be blocked. `policy` is that of the process that would take it. */
+/** Why no paid shot may be sent, unless tools are proved to be blocked. `policy` is that of the shot's process. */
 export async function whyUnguarded(
 	launcher: Launcher,
 	config: GuardConfig,
