@@ -52,6 +52,8 @@ async function dropsListingOnCompaction(claude: ClaudeProcess): Promise<boolean>
 	};
 	// Older versions do not compact a single turn.
 	for (const prompt of [firstPrompt, 'Hello', '/compact', 'Hello']) await exchange(claude, {prompt, respond});
+	// The answer is kept for this program, so a process that has ended must give none.
+	if (!claude.isAlive) throw await claude.gone;
 	const [before, after] = [requests[0], requests.at(-1)];
 	if (!before || !after || JSON.stringify(after.messages).includes(firstPrompt)) return false;
 	const {listing, laterListing} = readRequest(after);

@@ -2,6 +2,7 @@ import {join} from 'node:path';
 import {expect, test} from 'vitest';
 import {realClaude, stubClaude} from '../../../support/claude.ts';
 import {runCli} from '../../../support/cli.ts';
+import {replied, said, sessionText} from '../../../support/conversation.ts';
 import {bubblewrapWorks} from '../../../support/environment.ts';
 import {callPdf, negative, pdfProject, positive, runOnce} from '../../../support/pdf-project.ts';
 import {firstShots} from '../../../support/report.ts';
@@ -57,4 +58,19 @@ test('check reports a claude that exits at once as a setup error', async () => {
 
 	expect([exitCode, stdout]).toEqual([2, expect.stringContaining('Cannot find module')]);
 	expect(stderr).not.toContain('has a bug');
+});
+
+test('a claude that ends during the test of a compaction gives an error, and no answer that is kept', async () => {
+	const scratch = makeScratch({
+		...pdfProject,
+		'cases/long.jsonl': sessionText(said('We have talked.', {isCompactSummary: true}), replied('Yes.')),
+		'cases/all.yaml': [{...positive, history: 'long.jsonl'}],
+	});
+	const untilCompact = String.raw`while IFS= read -r line; do case $line in *'"/compact"'*) exit;; esac; printf '%s\n' "$line"; done`;
+	const claude = stubClaude(scratch, {session: `${untilCompact} | ${realClaude}`});
+	const {stdout} = await runCli(scratch, await startModel(), ['check', '--json', '--claude', claude], {
+		unsandboxed: true,
+	});
+
+	expect(stdout).toContain('A free test of the agent failed');
 });
