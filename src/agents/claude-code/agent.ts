@@ -12,7 +12,7 @@ import type {Snapshot} from '../../core/snapshot.ts';
 import type {Staging} from '../../core/staging.ts';
 import {leftUnstaged} from '../../project/context/mentions.ts';
 import type {Project} from '../../project/project.ts';
-import type {Agent, AgentFacts, DefaultListing, OpenOptions, Staged} from '../agent.ts';
+import type {Agent, AgentFacts, OpenOptions, Staged} from '../agent.ts';
 import {LoopbackServer} from '../shared/loopback-server.ts';
 import {filesKey} from '../shared/staged-files.ts';
 import {gatewayHost, offlineRefusal} from './auth/billing.ts';
@@ -158,10 +158,10 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 		return freeTestProblems(this, arm, cases);
 	}
 
-	async probeDefault(arm: Arm): Promise<DefaultListing> {
-		const {model, listing} = await this.probe(arm);
-		return {model, described: describedIn(listing)};
-	}
+	readonly probeDefault: Agent['probeDefault'] = async (arm, _against, measured) => {
+		const [own, {model, listing}] = await Promise.all([measured, this.probe(arm)]);
+		return own && {model, described: describedIn(listing)};
+	};
 
 	async runHooks(arm: Arm, prompt: string): Promise<Trace> {
 		return (await this.record(arm, prompt, 'hooks')).trace;
