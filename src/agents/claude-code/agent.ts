@@ -2,31 +2,29 @@ import {offlineModel, ownModel, type Arm, type ArmSpec, type Provider} from '../
 import {mentionsFile, type Case} from '../../core/case.ts';
 import {hashOf} from '../../core/hash.ts';
 import type {InstallProblem} from '../../core/install.ts';
+import {describedIn} from '../../core/listing.ts';
 import {memo} from '../../core/memo.ts';
 import {UserError, type Problem} from '../../core/problem.ts';
-import type {Attempt, Probe, ProviderSettings, RunConfig, SessionConfig, ShotRequest} from '../../core/runner.ts';
+import type {ProviderSettings, RunConfig, SessionConfig} from '../../core/runner.ts';
 import type {Context, Settings} from '../../core/settings.ts';
 import type {Trace} from '../../core/shot.ts';
 import type {Snapshot} from '../../core/snapshot.ts';
 import type {Staging} from '../../core/staging.ts';
 import {leftUnstaged} from '../../project/context/mentions.ts';
 import type {Project} from '../../project/project.ts';
-import type {Agent, AgentFacts, DefaultListing, OpenOptions, Staged} from '../agent.ts';
+import type {Agent, AgentFacts, OpenOptions, Staged} from '../agent.ts';
 import {LoopbackServer} from '../shared/loopback-server.ts';
 import {filesKey} from '../shared/staged-files.ts';
-import {gatewayHost, offlineRefusal, statedBilling} from './auth/billing.ts';
-import {withPolicy} from './auth/policy.ts';
+import {gatewayHost, offlineRefusal} from './auth/billing.ts';
 import {connect, type Connection} from './connect.ts';
 import {oldShotsProblem} from './find-binary.ts';
 import {freeTestProblems} from './free-tests.ts';
-import {InstallTester} from './install/observe.ts';
+import {testInstall} from './install/observe.ts';
 import {ServerRecorder} from './mcp/recorder.ts';
-import {chosenModel, probeDefaultModel} from './model-defaults.ts';
 import {barToReuse} from './pool/reuse.ts';
 import {ClaudeRunner} from './runner.ts';
-import {inContext, readContextFiles, type ContextFiles} from './staging/context.ts';
-import {repositoryFiles} from './staging/repository.ts';
-import {sessionOf} from './staging/session.ts';
+import {chosenModel, sessionOf} from './staging/arguments.ts';
+import {inContext, readContextFiles, repositoryFiles, type ContextFiles} from './staging/context.ts';
 import {stageArm} from './staging/stage-variant.ts';
 
 const loginAdvice =
@@ -36,16 +34,14 @@ const loginAdvice =
 export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 	readonly id = 'claude-code';
 	readonly facts: AgentFacts;
-	private readonly installs: InstallTester;
 	private readonly contexts = new WeakMap<Project, Map<string, ContextFiles>>();
 	private readonly recorder = new ServerRecorder();
 
 	private constructor(connection: Connection) {
 		super(connection);
-		const {binary, sandbox, unsandboxed, policy, billing} = connection;
+		const {binary, local, fleet, unsandboxed, policy, billing} = connection;
 		const managed = Object.keys(policy).filter((key) => key !== '$schema');
-		this.facts = {...binary, billing: billing.kind, sandbox: sandbox.label, unsandboxed, managed};
-		this.installs = new InstallTester(connection);
+		this.facts = {...binary, billing: billing.kind, sandbox: (fleet ?? local).label, unsandboxed, managed};
 	}
 
 	static async open(project: Project, settings: Settings, options: OpenOptions): Promise<ClaudeCodeAgent> {
@@ -60,8 +56,10 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 	}
 
 	stage(spec: ArmSpec, project: Project): Staged {
-		const {policy} = this.connection;
-		const context = this.contextOf(spec);
+		const {policy, settings} = this.connection;
+		// A task gets only what its case gives it, unless a context is asked for. The project's other files may hold the answers.
+		const isClean = spec.task?.kind === 'reply' || (spec.task && settings.context === 'default');
+		const context = isClean ? 'clean' : settings.context;
 		const around = this.filesAround(spec, project, context);
 		const inputs = spec.task?.kind === 'reply' ? [] : (spec.inputs ?? []);
 		const repository = spec.task ? [] : repositoryFiles(project.options.root);
@@ -104,37 +102,15 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 		return sessionOf({kind: settings.session, version: binary.version, policy, preferences, projectMode});
 	}
 
-	// A task gets only what its case gives it, unless a context is asked for. The project's other files may hold the answers.
-	private contextOf({task}: ArmSpec): Context {
-		const {context} = this.connection.settings;
-		return task?.kind === 'reply' || (task && context === 'default') ? 'clean' : context;
-	}
-
 	private filesAround({task, turns}: ArmSpec, project: Project, context: Context): ContextFiles {
 		const reads = turns > 1 && !task;
 		const known = memo(this.contexts, project, () => new Map());
 		return memo(known, `${context} ${reads}`, () => readContextFiles(project, context, reads ? turns : 1));
 	}
 
-	// A prompt that is in no case file, such as one that was just typed, brings its own files.
-	override shoot(request: ShotRequest): Promise<Attempt> {
-		const {config, prompt} = request;
-		const {mentions} = config.staging;
-		if (!mentions?.of(prompt).key || mentions.prompts.includes(prompt)) return super.shoot(request);
-		const staging = {...config.staging, mentions: {...mentions, prompts: [...mentions.prompts, prompt]}};
-		return super.shoot({...request, config: {...config, staging}});
-	}
-
-	// A first request may have only the names of the tools. A later turn can look up the rest.
-	async probe(config: RunConfig): Promise<Probe> {
-		const [probe, recordings] = await Promise.all([this.prober.probe(config), config.staging.servers?.record()]);
-		return recordings && config.turns > 1 ? {...probe, requestKey: hashOf(probe.requestKey, [...recordings])} : probe;
-	}
-
 	private providerOf(model: string, {hooks, stateless}: Staging, access: ProviderSettings): Provider {
-		const {binary, fleet, policy, sandbox, billing: atLaunch} = this.connection;
-		const {provider, shapingKey, hookKey} = this.launchers.launcherFor(access).environment;
-		const billing = statedBilling(provider, withPolicy(access, policy)) ?? atLaunch;
+		const {binary, fleet, billing: atLaunch} = this.connection;
+		const {provider, shapingKey, hookKey, stated: billing = atLaunch} = this.launcher.accountOf(access);
 		const endpoints = Object.entries(provider).filter(([name]) => /_BASE_URL$|_USE_/.test(name));
 		const offline = model === offlineModel;
 		// The offline model's second version reads the text of a project's own hooks differently.
@@ -147,7 +123,7 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 			agentVersion: binary.version,
 			billing: offline ? 'offline' : billing.kind,
 			account: billing.label,
-			place: sandbox.label,
+			place: this.facts.sandbox,
 			gateway: offline ? undefined : gatewayHost(provider),
 			takesHistory: !fleet,
 			oldShotsProblem: oldShotsProblem(binary.version),
@@ -155,7 +131,7 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 	}
 
 	secretsOf(access: ProviderSettings): readonly string[] {
-		return this.launchers.launcherFor(access).environment.secrets;
+		return this.launcher.accountOf(access).secrets;
 	}
 
 	whyUnusable(model: string): Error | undefined {
@@ -175,30 +151,32 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 	}
 
 	testInstall(_config: RunConfig, snapshot: Snapshot): Promise<InstallProblem[]> {
-		return this.installs.test(snapshot);
+		return testInstall(this.connection, snapshot);
 	}
 
 	inspect(arm: Arm, cases: readonly Case[]): Promise<Problem[]> {
 		return freeTestProblems(this, arm, cases);
 	}
 
-	probeDefault(arm: Arm, against: string, measured: Promise<Probe | undefined>): Promise<DefaultListing | undefined> {
-		return probeDefaultModel(this.connection.binary, arm, (own) => this.probe(own), {against, measured});
-	}
+	readonly probeDefault: Agent['probeDefault'] = async (arm, _against, measured) => {
+		const [own, {model, listing}] = await Promise.all([measured, this.probe(arm)]);
+		return own && {model, described: describedIn(listing)};
+	};
 
 	async runHooks(arm: Arm, prompt: string): Promise<Trace> {
-		return (await this.prober.record(arm, prompt, true)).attempt.trace;
+		return (await this.record(arm, prompt, 'hooks')).trace;
 	}
 
 	async close(): Promise<void> {
+		const {local, fleet, loopback} = this.connection;
 		// A pool that is still waiting for its sandbox is freed by the fleet's close.
 		await Promise.all([
 			this.pool.close(),
-			this.installs.close(),
+			local.close(),
+			fleet?.close(),
 			this.recorder.close(),
-			this.connection.fleet?.close(),
-			this.launchers.refresher.close(),
+			this.launcher.refresher.close(),
 		]);
-		this.connection.loopback.close();
+		loopback.close();
 	}
 }

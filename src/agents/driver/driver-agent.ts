@@ -1,3 +1,4 @@
+import {dirname} from 'node:path';
 import QuickLru from 'quick-lru';
 import {agentTitles} from '../../core/agent-names.ts';
 import {offlineModel, ownModel, type ArmSpec} from '../../core/arm.ts';
@@ -7,21 +8,62 @@ import {memo} from '../../core/memo.ts';
 import {messageOf, UserError, type Problem} from '../../core/problem.ts';
 import type {Attempt, Probe, RunConfig, ShotRequest} from '../../core/runner.ts';
 import type {Settings} from '../../core/settings.ts';
-import type {Snapshot} from '../../core/snapshot.ts';
+import {workFolder, type Snapshot} from '../../core/snapshot.ts';
+import {clip, oneLine} from '../../core/text.ts';
+import {findOnPath} from '../../platform/find-executable.ts';
+import {realPath} from '../../platform/folders.ts';
 import type {Project} from '../../project/project.ts';
+import {LocalSandbox, whyUnsandboxed} from '../../sandbox/local.ts';
+import {runIn, withWorkspace, type Finished, type Sandbox} from '../../sandbox/sandbox.ts';
 import type {Agent, AgentFacts, Staged} from '../agent.ts';
 import {LoopbackServer} from '../shared/loopback-server.ts';
-import {ReuseProof} from '../shared/reuse-proof.ts';
 import {cancelled, failed, unsent} from '../shared/shot.ts';
-import type {Proof} from '../shared/test-cache.ts';
+import {proofSchema, ReuseProof, TestCache, type Proof} from '../shared/test-cache.ts';
+import {pickVariables} from '../shared/variables.ts';
 import {DriverShot} from './driver-shot.ts';
-import type {Driver} from './driver.ts';
-import {locate} from './locate.ts';
+import {startMs, type Driver, type Installed} from './driver.ts';
 import {projectProblems, requireSupported, unsupported} from './project-problems.ts';
 import {proveReuse, record, type Recording} from './recorder.ts';
 import {RefreshGate, type Leave} from './refresh-gate.ts';
-import {ServerPool, type Installed} from './server-pool.ts';
-import {stageSkills} from './stage.ts';
+import {ServerPool} from './server-pool.ts';
+import {baseVariables, stageSkills} from './stage.ts';
+
+// A version manager's shim finds its programs through these. The scratch home would hide them.
+const shimVariables = /^(?:VOLTA_HOME|ASDF_\w+|MISE_\w+|NVM_DIR|FNM_\w+)$/;
+
+/** Asks for the version with a scratch home, in which these programs make their folders. */
+function askVersion(sandbox: Sandbox, program: string, folders: readonly string[]): Promise<Finished> {
+	return withWorkspace(sandbox, (workspace) => {
+		const shims = pickVariables((name) => shimVariables.test(name));
+		const env = {...baseVariables(), ...shims, HOME: `${workspace.root}/${workFolder}`};
+		return runIn(workspace, {program, args: ['--version'], env, mounts: {readOnly: folders}}, startMs);
+	});
+}
+
+/** Finds the agent on PATH, tries it inside bubblewrap, and reads the user's setup of it. */
+async function locate(driver: Driver, root: string, settings: Settings): Promise<Installed> {
+	const {id, packageName, oldestVersion} = driver;
+	const fail = (message: string, tag = ''): UserError =>
+		new UserError(`${agentTitles[id]} ${message} "npm install -g ${packageName}${tag}".`, {code: 'AGENT_NOT_FOUND'});
+	const [path] = findOnPath(id);
+	if (path === undefined) throw fail(`was not found: there is no "${id}" on PATH. Install it with`);
+	// A package's program may be in another package beside it.
+	const folders = [/^.*?[/\\]node_modules(?=[/\\])/.exec(realPath(path))?.[0] ?? dirname(realPath(path))];
+
+	const sandboxed = new LocalSandbox(root, true);
+	const inside = process.platform === 'linux' ? await askVersion(sandboxed, path, folders) : undefined;
+	const unsandboxed = await whyUnsandboxed(sandboxed, id, inside, startMs);
+	const sandbox = new LocalSandbox(root, !unsandboxed);
+	const trial = inside?.ok ? inside : await askVersion(sandbox, path, folders);
+	const version = /\d+\.\d+\.\d+\S*/.exec(trial.stdout)?.[0];
+	if (!trial.ok || version === undefined)
+		throw fail(`at ${path} does not start (${clip(oneLine(trial.stderr) || trial.how, 200)}). Install it again with`);
+	const isOld = version.localeCompare(oldestVersion, 'en', {numeric: true}) < 0;
+	if (isOld) throw fail(`${version} is too old: skillwatch needs ${oldestVersion} or later. Update it with`, '@latest');
+	const context = {binary: {path, version, folders}, root, sandbox, passEnv: settings.passEnv};
+	const setup = await driver.setUp(context);
+	return {...context, driver, setup, settings, unsandboxed, loopback: await LoopbackServer.start()};
+}
 
 /** An agent with a server mode. Its driver speaks the protocol, and all else is the same for each. */
 export class DriverAgent implements Agent {
@@ -31,7 +73,6 @@ export class DriverAgent implements Agent {
 	private readonly recordings = new QuickLru<string, Promise<Recording>>({maxSize: 64});
 	private readonly reuse: ReuseProof;
 	private readonly gate: RefreshGate;
-	private isClosed = false;
 
 	private constructor(private readonly installed: Installed) {
 		const {driver, binary, setup, sandbox, unsandboxed, settings} = installed;
@@ -47,13 +88,12 @@ export class DriverAgent implements Agent {
 			personal: setup.personal,
 		};
 		this.gate = new RefreshGate(driver.id, setup.dueTimes ?? (() => []));
-		this.reuse = new ReuseProof({kind: `reuse-${driver.id}`, binary, inputs: 1}, settings.reuse);
+		const test = {kind: `reuse-${driver.id}`, schema: proofSchema, inputs: 1};
+		this.reuse = new ReuseProof(new TestCache(binary), test, settings.reuse);
 	}
 
 	static async open(driver: Driver, {options: {root}}: Project, settings: Settings): Promise<DriverAgent> {
-		const located = await locate(driver, root);
-		const setup = await driver.setUp({...located, root, passEnv: settings.passEnv});
-		return new DriverAgent({...located, driver, setup, settings, root, loopback: await LoopbackServer.start()});
+		return new DriverAgent(await locate(driver, root, settings));
 	}
 
 	stage(spec: ArmSpec, {access}: Project): Staged {
@@ -114,7 +154,7 @@ export class DriverAgent implements Agent {
 
 	warm(config: RunConfig): void {
 		// A process may refresh the login as it starts.
-		if (this.isClosed || (config.model !== offlineModel && this.gate.isDue(config.model))) return;
+		if (config.model !== offlineModel && this.gate.isDue(config.model)) return;
 		this.poolFor(config).warm(config.staging, this.reuse.known?.holds === false);
 	}
 
@@ -148,8 +188,7 @@ export class DriverAgent implements Agent {
 	}
 
 	async close(): Promise<void> {
-		this.isClosed = true;
-		await Promise.all([...this.pools.values()].map((pool) => pool.close()));
+		await this.installed.sandbox.close();
 		this.installed.loopback.close();
 	}
 
@@ -161,7 +200,6 @@ export class DriverAgent implements Agent {
 
 	/** Probes and the offline model share the pool that goes to the loopback model. */
 	private poolFor(config: RunConfig, isFree = config.model === offlineModel, name = 'free'): ServerPool {
-		if (this.isClosed) throw new Error('cancelled');
 		const model = config.model === ownModel || config.model === offlineModel ? undefined : config.model;
 		const key = JSON.stringify([model, isFree ? name : `arm ${config.poolKey}`]);
 		const pool = memo(this.pools, key, () => new ServerPool(this.installed, {model, isFree, lock: this.gate.lock}));

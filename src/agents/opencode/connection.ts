@@ -1,15 +1,15 @@
 import {randomBytes} from 'node:crypto';
 import {EventEmitter, once} from 'node:events';
-import {request, type IncomingMessage} from 'node:http';
-import {createServer} from 'node:net';
+import {createServer, request, type IncomingMessage} from 'node:http';
 import {text} from 'node:stream/consumers';
-import {setTimeout as sleep} from 'node:timers/promises';
 import * as z from 'zod';
 import {workFolder} from '../../core/snapshot.ts';
 import {clip, oneLine, parseJson} from '../../core/text.ts';
+import {waitUntil} from '../../platform/abort.ts';
 import type {Exit} from '../../platform/child.ts';
 import type {Command, Workspace} from '../../sandbox/sandbox.ts';
 import {AgentProcess} from '../shared/agent-process.ts';
+import {listenOnFreePort} from '../shared/loopback-server.ts';
 import {lineMark} from './scripts.ts';
 
 // The lines that `pluginScript` prints: OpenCode's own events, and a few of the plugin's.
@@ -48,42 +48,37 @@ const errorSchema = z.object({
 		.optional(),
 });
 
-function event<Type extends string, Shape extends z.ZodRawShape>(
-	type: Type,
-	properties: Shape,
-): z.ZodObject<{type: z.ZodLiteral<Type>; properties: z.ZodObject<Shape>}> {
-	return z.object({type: z.literal(type), properties: z.object(properties)});
-}
-
 const sessionID = z.string();
+const header = z.string().nullable();
+const infoSchema = z.object({
+	id: z.string(),
+	role: z.literal('assistant'),
+	providerID: z.string(),
+	modelID: z.string(),
+});
+const statusSchema = z.object({type: z.string(), message: z.string().optional()});
 
 const eventSchema = z.discriminatedUnion('type', [
-	event('ready', {sessionID: z.undefined().optional()}),
-	event('system', {sessionID, text: z.string()}),
-	event('request', {sessionID}),
-	event('response', {
-		sessionID,
-		status: z.number(),
-		retryAfter: z.string().nullable(),
-		retryAfterMs: z.string().nullable(),
-	}),
-	event('message.updated', {
-		sessionID,
-		info: z.object({id: z.string(), role: z.literal('assistant'), providerID: z.string(), modelID: z.string()}),
-	}),
-	event('message.part.updated', {sessionID, part: partSchema}),
-	event('message.part.delta', {sessionID, partID: z.string(), delta: z.string()}),
-	event('session.status', {sessionID, status: z.object({type: z.string(), message: z.string().optional()})}),
-	event('session.error', {sessionID: sessionID.optional(), error: errorSchema}),
-	event('permission.asked', {sessionID, id: z.string(), permission: z.string()}),
+	z.object({type: z.literal('ready'), sessionID: z.undefined().optional()}),
+	z.object({type: z.literal('system'), sessionID, text: z.string()}),
+	z.object({type: z.literal('request'), sessionID}),
+	z.object({type: z.literal('response'), sessionID, status: z.number(), retryAfter: header, retryAfterMs: header}),
+	z.object({type: z.literal('message.updated'), sessionID, info: infoSchema}),
+	z.object({type: z.literal('message.part.updated'), sessionID, part: partSchema}),
+	z.object({type: z.literal('message.part.delta'), sessionID, partID: z.string(), delta: z.string()}),
+	z.object({type: z.literal('session.status'), sessionID, status: statusSchema}),
+	z.object({type: z.literal('session.error'), sessionID: sessionID.optional(), error: errorSchema}),
+	z.object({type: z.literal('permission.asked'), sessionID, id: z.string(), permission: z.string()}),
 ]);
+const lineSchema = z.object({type: z.string(), properties: z.looseObject({})});
 
 export type Part = z.infer<typeof partSchema>;
 export type AgentEvent = z.infer<typeof eventSchema>;
 
 /** Undefined for other output, and for an event that says nothing about a shot. */
 export function readEvent(line: string): AgentEvent | undefined {
-	return line.startsWith(lineMark) ? eventSchema.safeParse(parseJson(line.slice(lineMark.length))).data : undefined;
+	const sent = line.startsWith(lineMark) && lineSchema.safeParse(parseJson(line.slice(lineMark.length))).data;
+	return sent ? eventSchema.safeParse({...sent.properties, type: sent.type}).data : undefined;
 }
 
 /** OpenCode's message, without the stack that it adds to some. */
@@ -92,31 +87,35 @@ export function describeError({name, data}: z.infer<typeof errorSchema>): string
 	return (data?.message ?? issues ?? name).replace(/\n\s+at [^]*/, '');
 }
 
-export type Program = Pick<Command, 'program' | 'env' | 'mounts'>;
+export type ModelId = {readonly providerID: string; readonly modelID: string};
+
+/** `model` is the one that its shots ask for. */
+export type Program = Pick<Command, 'program' | 'env' | 'mounts'> & {readonly model?: ModelId};
 
 /** OpenCode found the config that it was given invalid. */
 export class ConfigError extends Error {}
 
 const host = '127.0.0.1';
-const pluginWaits = {tries: 200, ms: 50};
+const pluginWaitMs = 10_000;
 
 // With --port 0 OpenCode takes 4096 if it can, which is where the user's own clients look.
-async function freePort(): Promise<number> {
+export async function freePort(): Promise<number> {
 	const server = createServer();
-	await once(server.listen(0, host), 'listening');
-	const address = server.address();
+	const port = await listenOnFreePort(server);
 	await once(server.close(), 'close');
-	return typeof address === 'object' && address ? address.port : 0;
+	return port;
 }
 
 /** One `opencode serve`. Requests go to it over HTTP, and events come back on its output, in order. */
-export class Connection extends AgentProcess {
-	readonly events = new EventEmitter<{event: [AgentEvent]; listening: []}>().setMaxListeners(0);
+export abstract class Connection extends AgentProcess {
+	protected readonly events = new EventEmitter<{event: [AgentEvent]; listening: []}>().setMaxListeners(0);
+	/** The errors that belong to no session, such as a skill that does not parse. */
+	protected errors: string[] = [];
 	private hasPlugin = false;
 
-	private constructor(
+	constructor(
 		workspace: Workspace,
-		program: Program,
+		protected readonly program: Program,
 		private readonly port: number,
 		private readonly password = randomBytes(24).toString('hex'),
 	) {
@@ -128,13 +127,7 @@ export class Connection extends AgentProcess {
 		});
 	}
 
-	static async open(workspace: Workspace, program: Program): Promise<Connection> {
-		const connection = new Connection(workspace, program, await freePort());
-		await connection.whileAlive(once(connection.events, 'listening'));
-		return connection;
-	}
-
-	async call(method: 'GET' | 'POST' | 'DELETE', path: string, body?: object): Promise<unknown> {
+	protected async call(method: 'GET' | 'POST' | 'DELETE', path: string, body?: object): Promise<unknown> {
 		const headers = body && {'content-type': 'application/json'};
 		// Without an agent, no proxy gets the password, and no idle socket is closed under a request.
 		const options = {host, port: this.port, method, path, headers, auth: `opencode:${this.password}`, agent: false};
@@ -151,17 +144,15 @@ export class Connection extends AgentProcess {
 	}
 
 	/** Has OpenCode read the project. No prompt is safe until the plugin has reported. */
-	async load(): Promise<void> {
-		for (let tries = 0; tries < pluginWaits.tries; tries++) {
-			await this.call('GET', '/config');
-			if (this.hasPlugin) return;
-			await sleep(pluginWaits.ms);
-		}
-		throw new Error('it did not load the plugin that keeps tools from running');
+	protected async load(): Promise<void> {
+		const hasLoaded = (): Promise<boolean> => this.call('GET', '/config').then(() => this.hasPlugin);
+		if (!(await waitUntil(hasLoaded, pluginWaitMs)))
+			throw new Error('it did not load the plugin that keeps tools from running');
 	}
 
 	/** OpenCode answers before it has dropped the old state, so only the plugin's next report shows that it has. */
 	async reload(): Promise<void> {
+		this.errors = [];
 		this.hasPlugin = false;
 		await this.call('POST', '/instance/dispose');
 		await this.load();
@@ -169,9 +160,19 @@ export class Connection extends AgentProcess {
 
 	protected receive(line: string): void {
 		const event = readEvent(line);
-		if (event?.type === 'ready') this.hasPlugin = true;
-		if (event) this.events.emit('event', event);
+		if (event) this.follow(event);
 		else if (line.includes(`listening on http://${host}:${this.port}`)) this.events.emit('listening');
+	}
+
+	private follow(event: AgentEvent): void {
+		if (event.type === 'ready') this.hasPlugin = true;
+		if (event.type === 'session.error' && event.sessionID === undefined) this.errors.push(describeError(event.error));
+		if (event.type === 'permission.asked') {
+			// No tool gets as far as asking. The question after three equal calls would hold up the reply.
+			const reply = event.permission === 'doom_loop' ? 'once' : 'reject';
+			this.call('POST', `/permission/${event.id}/reply`, {reply}).catch(() => {});
+		}
+		this.events.emit('event', event);
 	}
 
 	protected errorOf({how, stderr}: Exit): Error {

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import {hashOf} from '../../core/hash.ts';
-import type {ListedSkill, LoopbackAnswer, LoopbackRequest, SentParts} from '../driver/driver.ts';
-import {sendJson, sendNotFound, type Incoming} from '../shared/loopback-server.ts';
+import type {Decide, ListedSkill, LoopbackAnswer, LoopbackRequest, SentParts} from '../driver/driver.ts';
+import type {Answer} from '../shared/loopback-server.ts';
 
 const listingBlock = /^<available_skills>$[^]*^<\/available_skills>$/m;
 const entry =
@@ -67,8 +67,7 @@ function partsOf({skills, text}: LoopbackAnswer): object[] {
 	return [{type: 'stream-start', warnings: []}, ...(calls.length > 0 ? calls : words), finish];
 }
 
-export function serve({path, body, response}: Incoming, decide: (request: LoopbackRequest) => LoopbackAnswer): void {
-	const call = callSchema.safeParse(body).data;
-	if (path !== '/call' || !call) return sendNotFound(response);
-	sendJson(response, partsOf(decide(readCall(call))));
+export function serve(path: string, body: unknown, decide: Decide): Answer | undefined {
+	const call = path === '/call' ? callSchema.safeParse(body).data : undefined;
+	return call && {json: partsOf(decide(readCall(call)))};
 }

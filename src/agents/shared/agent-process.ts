@@ -1,4 +1,5 @@
 import pTimeout from 'p-timeout';
+import {sharedController, untilAborted} from '../../platform/abort.ts';
 import type {Child, Exit} from '../../platform/child.ts';
 import type {Command, Workspace} from '../../sandbox/sandbox.ts';
 
@@ -6,31 +7,30 @@ export function within<T>(work: Promise<T>, milliseconds: number, what: string):
 	return pTimeout(work, {milliseconds, message: `it did not ${what} within ${milliseconds / 1000} s`});
 }
 
+/** A command whose output goes to the class that starts it. */
+export type AgentCommand = Omit<Command, 'onLine'>;
+
 /** A process of an agent, which takes requests until it ends. */
 export abstract class AgentProcess {
 	/** Resolves, with an error that says how, once the process has gone. */
 	readonly gone: Promise<Error>;
 	isAlive = true;
 	private readonly child: Child;
-	private readonly waiting = new Set<(error: Error) => void>();
+	private readonly ended = sharedController();
 
-	constructor(workspace: Workspace, command: Omit<Command, 'onLine'>) {
+	constructor(workspace: Workspace, command: AgentCommand) {
 		this.child = workspace.start({...command, onLine: (line) => this.receive(line)});
 		this.gone = this.child.exited.then((exit) => {
 			const error = this.errorOf(exit);
 			this.isAlive = false;
-			for (const reject of this.waiting) reject(error);
+			this.ended.abort(error);
 			return error;
 		});
 	}
 
 	/** Rejects if the process ends first. A race with `gone` would keep all past work alive while the process is reused. */
 	whileAlive<T>(work: PromiseLike<T>): Promise<T> {
-		return new Promise((resolve, reject) => {
-			if (!this.isAlive) void this.gone.then(reject);
-			this.waiting.add(reject);
-			void work.then(resolve, reject).then(() => this.waiting.delete(reject));
-		});
+		return untilAborted(work, this.ended.signal);
 	}
 
 	/** Ends the process, and leaves its workspace in place. */

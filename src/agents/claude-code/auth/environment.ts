@@ -2,6 +2,7 @@ import {hashOf} from '../../../core/hash.ts';
 import type {ProviderSettings} from '../../../core/runner.ts';
 import {currentEnv, type EnvironmentVariables} from '../../../platform/environment.ts';
 import {pathWithNode, pickVariables, type Variables} from '../../shared/variables.ts';
+import type {Account} from './billing.ts';
 
 const system =
 	/^(?:PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_\w+|TZ|TMPDIR|XDG_\w+|DBUS_SESSION_BUS_ADDRESS|CLAUDE_CONFIG_DIR|SSL_CERT_\w+|NODE_EXTRA_CA_CERTS|SYSTEMROOT|COMSPEC|PATHEXT|USERPROFILE|(?:LOCAL)?APPDATA|TEMP|TMP|CLAUDE_CODE_(?:GIT_BASH_PATH|CERT_STORE|PROXY_RESOLVES_HOSTS|ENABLE_PROXY_AUTH_HELPER|PROXY_AUTH_HELPER_TTL_MS)|NODE_USE_SYSTEM_CA)$/i;
@@ -42,10 +43,8 @@ export type Environment = {
 
 // Windows spells it "Path", and a child that is given both spellings keeps only one.
 function withOnePath(env: EnvironmentVariables): Variables {
-	const entries = Object.entries(env).flatMap(([name, value]): [string, string][] =>
-		value === undefined ? [] : [[name.toUpperCase() === 'PATH' ? 'PATH' : name, value]],
-	);
-	return {...Object.fromEntries(entries), ...(env.PATH !== undefined && {PATH: env.PATH})};
+	const [path] = Object.values(pickVariables((name) => name.toUpperCase() === 'PATH', env)).reverse();
+	return pickVariables((name) => name === 'PATH' || name.toUpperCase() !== 'PATH', {...env, PATH: env.PATH ?? path});
 }
 
 /** The allow-listed environment. As in Claude Code, the settings files' `env` wins over the process's. */
@@ -95,11 +94,11 @@ export function loopbackVariables(url: string, overManaged: boolean): Variables 
 	};
 }
 
-/** For another machine, which has paths, proxies and a home of its own. */
-export function withoutThisMachine(environment: Environment): Environment {
+/** For another machine, which has paths, proxies, helpers and a home of its own. */
+export function withoutThisMachine(account: Account): Account {
 	const portable = (variables: Variables): Variables =>
 		pickVariables((name) => !system.test(name) && !/_PROXY$/i.test(name), variables);
-	return {...environment, base: portable(environment.base), provider: portable(environment.provider)};
+	return {...account, base: portable(account.base), provider: portable(account.provider), helpers: {}};
 }
 
 /** The credentials in use: those that `claude` and its hooks get, and skillwatch's own key for Daytona. */

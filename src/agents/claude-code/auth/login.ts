@@ -2,9 +2,8 @@ import {join} from 'node:path';
 import {currentEnv, fromWorkingFolder, homeFolder} from '../../../platform/environment.ts';
 import {whileLocked} from '../../../platform/watchdog.ts';
 import type {Sandbox} from '../../../sandbox/sandbox.ts';
-import {LoopbackServer} from '../../shared/loopback-server.ts';
+import type {LoopbackServer} from '../../shared/loopback-server.ts';
 import type {Variables} from '../../shared/variables.ts';
-import {openRoute} from '../loopback.ts';
 import {withIdleClaude, type IdleCommand} from '../protocol/claude-process.ts';
 
 /** How a process reaches the user's stored login, which skillwatch itself never reads. */
@@ -17,6 +16,7 @@ export type LoginAccess = {
 
 // Claude Code refreshes a token five minutes before it expires, so one that was not due is still good after this.
 const checkLastsMs = 60_000;
+const startMs = 40_000;
 
 /**
  * Claude Code keeps the login, and the lock around its refresh, in this folder whatever its configuration folder is. So a
@@ -34,10 +34,7 @@ function storedLogin(): LoginAccess {
 }
 
 /** For a process that only answers questions. Its proxy is our loopback API, which forwards nothing, so it cannot refresh. */
-export function loginWithoutNetwork(loopback: LoopbackServer): LoginAccess {
-	const route = openRoute(loopback);
-	route.close();
-	const {origin} = new URL(route.url);
+export function loginWithoutNetwork({origin}: LoopbackServer): LoginAccess {
 	const {env, locks} = storedLogin();
 	const proxy = {HTTPS_PROXY: origin, https_proxy: origin, NO_PROXY: '127.0.0.1', no_proxy: '127.0.0.1'};
 	// Without a base URL, a team's process would try for 20 s to fetch its managed settings.
@@ -51,26 +48,20 @@ export class LoginRefresher {
 	private closed = false;
 
 	/** `sandbox` need not hide anything: the process runs nothing of the project's. */
-	constructor(
-		private readonly sandbox: Sandbox,
-		private readonly timeoutMs: number,
-	) {}
+	constructor(private readonly sandbox: Sandbox) {}
 
-	accessFor(command: IdleCommand): LoginAccess {
-		const login = storedLogin();
-		const beforeStart = (): Promise<void> | undefined =>
-			this.closed || Date.now() - this.checkedAt < checkLastsMs
-				? undefined
-				: (this.running ??= this.refresh(command, login));
-		return {...login, beforeStart};
+	accessFor(command: Omit<IdleCommand, 'timeoutMs'>): LoginAccess {
+		const {env, locks} = storedLogin();
+		const own = {...command, env: {...command.env, ...env}, locks, isRefreshing: true, timeoutMs: startMs};
+		const isChecked = (): boolean => this.closed || Date.now() - this.checkedAt < checkLastsMs;
+		return {env, locks, beforeStart: () => (isChecked() ? undefined : (this.running ??= this.refresh(own)))};
 	}
 
-	private async refresh(command: IdleCommand, {env, locks}: LoginAccess): Promise<void> {
-		const own = {...command, env: {...command.env, ...env}, locks, isRefreshing: true};
+	private async refresh(command: IdleCommand): Promise<void> {
 		// Its lock is taken before its first answer. If it fails, the shots say why.
-		await withIdleClaude(this.sandbox, own, async (claude) => {
-			await claude.initialize(this.timeoutMs);
-			await whileLocked(locks);
+		await withIdleClaude(this.sandbox, command, async (claude) => {
+			await claude.initialize();
+			await whileLocked(command.locks ?? []);
 		}).catch(() => {});
 		this.checkedAt = Date.now();
 		this.running = undefined;
