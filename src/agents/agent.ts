@@ -55,8 +55,8 @@ export type Agent = Runner & {
 	describeProcesses(arm: Arm): string;
 	/** Free tests for what would keep the arm's shots from counting. */
 	inspect(arm: Arm, cases: readonly Case[]): Promise<Problem[]>;
-	/** For an arm whose model is `default`. `measured` is the probe of the model `against`, which it is compared with. */
-	probeDefault?(arm: Arm, against: string, measured: Promise<Probe | undefined>): Promise<DefaultListing | undefined>;
+	/** For an arm whose model is `default`. `measured` is the probe of the model that it is compared with. */
+	probeDefault?(arm: Arm, measured: Promise<Probe | undefined>): Promise<DefaultListing | undefined>;
 	/** Runs the arm's hooks on a prompt, with no model behind them. */
 	runHooks(arm: Arm, prompt: string): Promise<Trace>;
 	close(): Promise<void>;

@@ -1,10 +1,11 @@
 import {basename, join, resolve} from 'node:path';
 import type {Distribution} from '../core/install.ts';
-import {unique} from '../core/lists.ts';
+import {tally, unique} from '../core/lists.ts';
 import {UserError} from '../core/problem.ts';
+import {count} from '../core/text.ts';
 import {claudeFolder, isInside, pathFrom, realPath} from '../platform/folders.ts';
 import {limits} from './cases/tree.ts';
-import type {Disk, Survey} from './files/disk.ts';
+import {isFolder, type Disk, type Survey} from './files/disk.ts';
 import type {ProjectOptions} from './project.ts';
 import {surveyProject} from './scan.ts';
 import {isSkillFolder, skillsIn, subfolders} from './skills/find-skills.ts';
@@ -91,8 +92,11 @@ function findSources(disk: Disk, survey: Survey, marketplace?: Marketplace): Ski
 	const {root} = disk;
 	const usual = findPlugins(disk, marketplace);
 	const placed = findStandalone(disk, usual);
-	const nothingFound = usual.length + placed.length === 0;
-	const plugins = nothingFound ? survey.plugins.map((source) => openPlugin(disk, source)) : usual;
+	// A plugin may bring only a server or hooks.
+	const isEmpty = ({skills, manifest, source}: Plugin): boolean =>
+		skills.length === 0 && manifest.commands === undefined && !isFolder(join(source, 'commands'));
+	const nothingFound = placed.length === 0 && usual.every(isEmpty);
+	const plugins = usual.length + placed.length === 0 ? survey.plugins.map((source) => openPlugin(disk, source)) : usual;
 
 	// Elsewhere a SKILL.md may be a sample or a translation. It counts when there is nothing else, or it has evals of its own.
 	const hasCases = (folder: string): boolean =>
@@ -170,8 +174,9 @@ export function discoverProject(disk: Disk, options: DiscoveryOptions): Discover
 	);
 	const found = {...sources, survey, ownerFolders, unreadFolders, misplaced: findMisplaced(disk, sources)};
 	if (only.length === 0) {
-		for (const folder of unreadFolders.filter((one) => survey.skills.includes(one)))
-			disk.leaveOut(folder, 'a skill outside the usual places; point -C at it');
+		const strays = unreadFolders.filter((one) => survey.skills.includes(one)).map((one) => disk.name(one));
+		for (const [folder, skills] of tally(strays.map((name) => name.replace(/\/(?:\.claude\/)?skills\/.*/, ''))))
+			disk.leaveOut(join(root, folder), `${count(skills, 'skill')} outside the usual places; point -C at it`);
 		for (const folder of survey.packages) if (!sampleData.test(`${disk.name(folder)}/`)) reportPackage(disk, folder);
 		// Skills that are published from a folder are not used in a session that starts there.
 		const isSessionFolder =

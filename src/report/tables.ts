@@ -120,9 +120,9 @@ export function across(arms: readonly ArmDigest[], tableFor: (arm: ArmDigest) =>
 export function setupBlocks(arms: readonly ArmDigest[]): Block[] {
 	const verdict: Field<ArmDigest> = {title: 'Verdict', align: 'left', cell: (arm) => arm.verdict};
 	const details: Field<Rated>[] = [
-		{title: 'True negatives', cell: ({summary}) => percent(summary.trueNegatives)},
+		{title: 'True negatives', spare: 2, cell: ({summary}) => percent(summary.trueNegatives)},
 		falseFires,
-		{title: 'Invented', cell: ({summary}) => String(summary.invented)},
+		{title: 'Invented', spare: 3, cell: ({summary}) => String(summary.invented)},
 		latency,
 		{title: 'Cost a shot', cell: ({summary}) => costText(summary, summary.measured + summary.errors)},
 	];

@@ -95,3 +95,18 @@ test("plugins that share the root as their source hold its other files, and not 
 	expect(paths).toContain('plugins/pdf/scripts/shared.sh');
 	expect(paths.filter((path) => path.includes('/zip/'))).toEqual([]);
 });
+
+const catalog = {
+	'packages/catalog/skills/web/forms/SKILL.md': skill('Can fill'),
+	'packages/catalog/skills/data/sums/SKILL.md': skill('Can sum'),
+};
+
+test('a plugin with no skills does not hide those that are deeper down', () => {
+	const {snapshot} = readFrom({...catalog, 'plugins/server/.claude-plugin/plugin.json': '{"name": "server"}'});
+	expect(snapshot.skills.map(({name}) => name).sort()).toEqual(['forms', 'sums']);
+});
+
+test('skills that are left out are named by the folder that -C would take', () => {
+	const {leftOut} = readFrom({...catalog, 'skills/pdf/SKILL.md': skill('Can merge')});
+	expect(leftOut).toEqual([{path: 'packages/catalog', why: '2 skills outside the usual places; point -C at it'}]);
+});

@@ -158,7 +158,7 @@ export class ClaudeCodeAgent extends ClaudeRunner implements Agent {
 		return freeTestProblems(this, arm, cases);
 	}
 
-	readonly probeDefault: Agent['probeDefault'] = async (arm, _against, measured) => {
+	readonly probeDefault: Agent['probeDefault'] = async (arm, measured) => {
 		const [own, {model, listing}] = await Promise.all([measured, this.probe(arm)]);
 		return own && {model, described: describedIn(listing)};
 	};

@@ -63,7 +63,7 @@ async function probeDefault(session: Session, arm: Arm, probed: Promise<void>): 
 	const measured = probed.then(() => session.results.observe(arm).probe);
 	// The measured model's own probe reports whatever makes this one fail.
 	const agent = session.agents.get(arm.agent);
-	return agent.probeDefault?.(usual, arm.model, measured).catch(() => undefined);
+	return agent.probeDefault?.(usual, measured).catch(() => undefined);
 }
 
 async function inspect(session: Session, arm: Arm, {cases}: Project, probed: Promise<void>): Promise<Problem[]> {

@@ -46,7 +46,7 @@ export function fitSummary(fitting: Fitting, {cases, project}: ProjectContext, w
 	const uncut = `With every description sent, even uncut, ${count(displaced.length, 'case is', 'cases are')} lost. No cut causes that:`;
 	return [
 		...wrap([styled(isSafe(fitting) ? 'good' : 'warn', headline), ' ', counts.checked > 0 ? facts : ''], width),
-		...noteLines([unchecked.length > 0 && `Unchecked, for want of cases: ${nameList(unchecked)}.`], width),
+		...noteLines([unchecked.length > 0 && `Not checked, since they have no cases: ${nameList(unchecked, 3)}.`], width),
 		...lost.map(lossLine),
 		...noteLines([displaced.length > 0 && uncut], width),
 		...displaced.map(lossLine),

@@ -107,7 +107,8 @@ export function suggestionText(
 	const modelWritten = [...drafted, ...fresh].filter(({kind}) => kind !== 'tried').length;
 	const remarks = present(
 		...notes,
-		modelWritten > 0 && `${count(modelWritten, 'case was', 'cases were')} drafted for this, and model-labelled.`,
+		modelWritten > 0 &&
+			`${count(modelWritten, 'case was', 'cases were')} drafted for this, and model-labelled.${fresh.length > 0 ? ` ${fresh.length} of them were only for the test.` : ''}`,
 		isGraded && `A skill that fires need not help. ${grading}`,
 		stored && 'This is the stored result of an earlier run, so no shot was taken. --fresh pays for a new one.',
 	);
