@@ -1,4 +1,4 @@
-import {Box, Text, useInput, usePaste, useWindowSize} from 'ink';
+import {Box, Text, Transform, useInput, usePaste, useWindowSize} from 'ink';
 import {useSyncExternalStore} from 'react';
 import {cut, fit, styled, widthOf, type Line} from '../report/text/line.ts';
 import {paint} from '../report/text/print.ts';
@@ -10,9 +10,17 @@ import {ScreenStore} from './screen-store.ts';
 import type {OnQuit} from './screen.tsx';
 import {useRedrawOnResize, useTerminalModes} from './use-terminal-modes.ts';
 
-/** Lines that have already been cut to their width. */
+/**
+ * Lines that have already been cut to their width. Ink parses the styles of a text twice, and those of a transform's
+ * result once, which is most of the cost of a key press. So the text is only a placeholder for each row.
+ */
 function Rows({lines}: {readonly lines: readonly Line[]}): React.JSX.Element | null {
-	return lines.length === 0 ? null : <Text>{lines.map((line) => paint(line) || ' ').join('\n')}</Text>;
+	const rows = lines.map(paint);
+	return rows.length === 0 ? null : (
+		<Transform accessibilityLabel={rows.join('\n')} transform={(_placeholder, row) => rows[row] ?? ''}>
+			{rows.map(() => '.').join('\n')}
+		</Transform>
+	);
 }
 
 function PaneBox({pane}: {readonly pane: PlacedPane}): React.JSX.Element {
