@@ -194,7 +194,7 @@ export function summarize(results: readonly CaseResult[]): Summary {
 		asked: howMany(({outcome}) => outcome === 'asked'),
 		reach: shots.some(({explored}) => explored) ? reachOf(results) : null,
 		readDirectly: howMany(({shot}) => skillFilesRead(shot.steps).length > 0),
-		guessed: results.filter(({item}) => item.guessed !== undefined && !item.skip).length,
+		guessed: results.filter(({item}) => item.guessed !== undefined).length,
 		cut: howMany(({shot}) => shot.end === 'cut'),
 		unverified: howMany(({verified}) => !verified),
 		costUsd: sum(paid.map(({costUsd}) => costUsd)),

@@ -55,7 +55,8 @@ function checkedLine(view: WatchView): Line {
 
 function rateFacts(summary: Summary, rows: readonly CaseRow[], {shown}: WatchView): Line[] {
 	const stale = rows.filter((row) => row.stale && row.stale.at === undefined).length;
-	const {rate, measured, interval, guessed} = summary;
+	const {rate, measured, interval} = summary;
+	const guessed = rows.filter(({item}) => item.guessed !== undefined && !item.skip).length;
 	const times = rows.flatMap((row) => row.stale?.at ?? []);
 	const earlier = count(times.length, 'case shows an earlier result', 'cases show earlier results');
 	const remarks = caveats(summary);
