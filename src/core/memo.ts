@@ -13,3 +13,9 @@ export function memo<Key, Value>(cache: Cache<Key, Value>, key: Key, make: () =>
 	if (value instanceof Promise) value.catch(() => cache.delete(key));
 	return value;
 }
+
+/** The function with each of its results kept, for as long as the returned one is in use. */
+export function memoize<Value>(make: (key: string) => Value): (key: string) => Value {
+	const known = new Map<string, Value>();
+	return (key) => memo(known, key, () => make(key));
+}

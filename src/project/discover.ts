@@ -133,7 +133,8 @@ function withAgentsFolder(disk: Disk, sources: SkillSources): SkillSources {
 }
 
 function isInPlugin(folder: string, plugins: readonly Plugin[]): boolean {
-	return plugins.some(({source}) => folder === source || isInside(folder, join(source, 'skills')));
+	const sources = unique(plugins.map(({source}) => source));
+	return sources.some((source) => folder === source || isInside(folder, join(source, 'skills')));
 }
 
 /** Makes the test of whether a file belongs only to what `--plugin` leaves out. */

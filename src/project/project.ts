@@ -1,7 +1,8 @@
 import {mkdirSync} from 'node:fs';
 import {dirname, join} from 'node:path';
 import type {Case} from '../core/case.ts';
-import {memo} from '../core/memo.ts';
+import {uniqueBy} from '../core/lists.ts';
+import {memoize} from '../core/memo.ts';
 import {notFound, type Problem} from '../core/problem.ts';
 import type {ProviderSettings} from '../core/runner.ts';
 import type {Skill, Snapshot} from '../core/snapshot.ts';
@@ -108,15 +109,10 @@ export function readProject(
 	const staged = new Set(
 		snapshot.files.flatMap(({path, role}) => (role === 'memory' || role === 'hook' ? [] : (toProjectPath(path) ?? []))),
 	);
-	const mentions = new Map<string, Mentioned>();
-	const mentioned = (prompt: string): Mentioned =>
-		memo(mentions, prompt, () => readMentioned(disk, prompt, {caseFiles, staged}));
+	const mentioned = memoize((prompt) => readMentioned(disk, prompt, {caseFiles, staged}));
 	for (const {prompt} of cases) mentioned(prompt);
 	const isUnselected = unselectedTest(disk, discovery);
 	const isSelected = ({file}: Problem): boolean => !isUnselected(file);
-	const distinct = new Map(
-		[...disk.problems, ...problems].filter(isSelected).map((problem) => [JSON.stringify(problem), problem]),
-	);
 	return {
 		options,
 		snapshot,
@@ -125,9 +121,9 @@ export function readProject(
 		mentioned,
 		disabledServers: () => disabledServers(options.root, [...personal, ...own]),
 		trustItems: options.user ? [] : projectItems(disk, own, snapshot, cases),
-		problems: [...distinct.values()],
+		problems: uniqueBy([...disk.problems, ...problems].filter(isSelected), JSON.stringify),
 		caseProblems: [...unread, ...problems].filter(isSelected),
-		leftOut: disk.leftOut,
+		leftOut: uniqueBy(disk.leftOut, JSON.stringify),
 		held: disk.held,
 		touched: disk.touched,
 		memory: disk.memory,

@@ -190,7 +190,8 @@ export function readSnapshot(
 		hooks,
 	});
 	const distribution = readDistribution(disk, discovery, sources);
-	const paths = [...disk.touched, ...snapshot.files.map(({origin}) => resolve(disk.root, origin))];
+	const origins = unique(snapshot.files.map(({origin}) => origin));
+	const paths = [...disk.touched, ...origins.map((origin) => resolve(disk.root, origin))];
 	const marked = markPrivateFiles(disk.root, snapshot);
 	return {...snapshot, distribution, files: marked, symlinks: findSymlinks({root: disk.root, user}, paths)};
 }

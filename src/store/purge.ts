@@ -83,7 +83,7 @@ function inspect(scope: Scope, blobs: readonly string[], manifests: Manifests, i
 	for (const [name, manifest] of manifests) {
 		if (!manifest) continue;
 		const files = markPrivateFiles(root, manifest, ignored);
-		const leakedContent = ({hash}: FileEntry): Buffer | undefined => (leaking.has(hash) ? read(hash) : undefined);
+		const leakedContent = (hash: string): Buffer | undefined => (leaking.has(hash) ? read(hash) : undefined);
 		const clean = withoutCredentials({...manifest, files}, leakedContent, secrets);
 		cleaned.set(name, clean);
 		if (JSON.stringify(clean) !== JSON.stringify(manifest)) rewrites.set(name, serializeManifest(clean));

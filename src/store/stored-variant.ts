@@ -3,6 +3,7 @@ import {holdsCredential, holdsPlaceholder, maskCredentials, unmaskCredentials} f
 import {fromFormat1Path, toFormat1Path} from '../core/format-1.ts';
 import {hashBytes} from '../core/hash.ts';
 import {unique} from '../core/lists.ts';
+import {memoize} from '../core/memo.ts';
 import {
 	manifestSchema,
 	mapPaths,
@@ -13,7 +14,7 @@ import {
 	type Snapshot,
 	type SnapshotFile,
 } from '../core/snapshot.ts';
-import {parseJson} from '../core/text.ts';
+import {parseJson, present} from '../core/text.ts';
 import {Disk} from '../project/files/disk.ts';
 import {manifestPath} from '../project/skills/plugin.ts';
 import {StoreFolder} from './store-folder.ts';
@@ -38,14 +39,13 @@ function excerptOf({role, path}: FileEntry, content: Buffer): string | undefined
 /** A manifest as it may be stored: files that hold a credential are marked private, and other mentions are masked. */
 export function withoutCredentials(
 	manifest: Manifest,
-	contentOf: (file: FileEntry) => Buffer | undefined,
+	contentOf: (hash: string) => Buffer | undefined,
 	secrets: readonly string[],
 ): Manifest {
+	const leaks = memoize((hash) => holdsCredential(contentOf(hash) ?? '', secrets));
 	const files = manifest.files.map((file): FileEntry => {
-		const content = file.link || file.private ? undefined : contentOf(file);
-		return content && holdsCredential(content, secrets)
-			? {...file, private: 'credential', excerpt: excerptOf(file, content)}
-			: file;
+		const content = !file.link && !file.private && leaks(file.hash) && contentOf(file.hash);
+		return content ? {...file, private: 'credential', excerpt: excerptOf(file, content)} : file;
 	});
 	return maskCredentials({...manifest, files}, secrets);
 }
@@ -66,8 +66,7 @@ export function describeDrift(label: string, snapshot: Snapshot): string | undef
 	const names = unique(snapshot.drifted ?? []);
 	const drift = `${label} uses ${names.join(', ')} as on disk today, because private files are not stored.`;
 	const masked = `${label} has a placeholder for a credential that is no longer set. Set it again to measure ${label} exactly.`;
-	const warnings = [names.length > 0 && drift, holdsPlaceholder(toManifest(snapshot)) && masked];
-	return warnings.filter(Boolean).join(' ') || undefined;
+	return present(names.length > 0 && drift, holdsPlaceholder(toManifest(snapshot)) && masked).join(' ') || undefined;
 }
 
 /** The manifests and files of variants. Private files and credentials are never written. */
@@ -82,8 +81,8 @@ export class VariantFiles {
 
 	write(snapshot: Snapshot, secrets: readonly string[]): void {
 		const name = `${snapshot.id}.json`;
-		const contents = new Map(snapshot.files.map((file) => [file.hash, file.content]));
-		const current = withoutCredentials(toManifest(snapshot), (file) => contents.get(file.hash), secrets);
+		const contents = new Map(snapshot.files.filter(({link}) => !link).map((file) => [file.hash, file.content]));
+		const current = withoutCredentials(toManifest(snapshot), (hash) => contents.get(hash), secrets);
 		const stored = parseManifest(this.folder.readBlob(name));
 
 		const addsLinks = stored && !stored.symlinks && current.symlinks && originsKey(stored) === originsKey(current);
@@ -96,9 +95,9 @@ export class VariantFiles {
 		const storable = [manifest, current].map(
 			({files}) => new Set(files.filter((file) => !file.private).map((file) => file.hash)),
 		);
-		for (const file of snapshot.files.filter(({link}) => !link)) {
-			if (!storable.every((hashes) => hashes.has(file.hash))) this.privateContents.set(file.hash, file.content);
-			else if (!this.folder.hasBlob(file.hash)) this.folder.writeBlob(file.hash, file.content);
+		for (const [hash, content] of contents) {
+			if (!storable.every((hashes) => hashes.has(hash))) this.privateContents.set(hash, content);
+			else if (!this.folder.hasBlob(hash)) this.folder.writeBlob(hash, content);
 		}
 	}
 
@@ -107,10 +106,11 @@ export class VariantFiles {
 		const stored = parseManifest(this.folder.readBlob(`${id}.json`));
 		if (!stored) return undefined;
 		const manifest = unmaskCredentials(stored, secrets);
+		const contentOf = memoize((hash) => this.contentOf(hash));
 		const files: SnapshotFile[] = [];
 		const drifted: string[] = [];
 		for (const file of manifest.files) {
-			const content = file.link ? Buffer.alloc(0) : this.contentOf(file.hash);
+			const content = file.link ? Buffer.alloc(0) : contentOf(file.hash);
 			if (!content && !file.private) return undefined;
 			const today = content ? {...file, content} : readPrivateFile(file, this.root);
 			if (today?.hash !== file.hash) drifted.push(file.origin);

@@ -1,5 +1,5 @@
 import {isSameExpectation, type Expectation} from '../../core/case.ts';
-import {memo} from '../../core/memo.ts';
+import {memoize} from '../../core/memo.ts';
 import {bareName, indexNames, type NameIndex} from '../../core/names.ts';
 import {didYouMean} from '../../core/problem.ts';
 import type {Skill} from '../../core/snapshot.ts';
@@ -52,16 +52,14 @@ export function nameShortener(skills: readonly Skill[]): (name: string) => strin
 export function nameResolver(skills: readonly Skill[]): Resolve {
 	const lookUp = looseIndex(skills);
 	const names = skills.map((skill) => skill.name);
-	const resolve: Resolve = (name) => {
+	return memoize((name) => {
 		const [first, ...others] = lookUp(name);
 		if (first === undefined)
 			return {name, fault: `"${clip(name, 200)}", but there is no such skill.${didYouMean(name, names)}`};
 		if (others.length === 0) return {name: first};
 		const choices = [first, ...others].map((full) => `"${full}"`).join(' or ');
 		return {name, fault: `"${name}", which is ambiguous. Write ${choices}.`};
-	};
-	const known = new Map<string, ReturnType<Resolve>>();
-	return (name) => memo(known, name, () => resolve(name));
+	});
 }
 
 // A suite names its skill only by a pattern over the Skill tool's input.
@@ -72,7 +70,7 @@ export function patternMatcher(skills: readonly Skill[]): Match {
 	}));
 	const matching = (fits: (input: string) => boolean): string[] =>
 		calls.filter(({inputs}) => inputs.some(fits)).map(({name}) => name);
-	const match: Match = (pattern) => {
+	return memoize((pattern) => {
 		// A bare "pdf" would also match "pdf-forms", and means the one.
 		const bare = JSON.stringify({skill: pattern});
 		let names = matching((input) => input === bare);
@@ -85,7 +83,5 @@ export function patternMatcher(skills: readonly Skill[]): Match {
 			},
 		]);
 		return result === 'slow' ? result : names;
-	};
-	const known = new Map<string, ReturnType<Match>>();
-	return (pattern) => memo(known, pattern, () => match(pattern));
+	});
 }

@@ -45,7 +45,7 @@ export function readServerFiles(
 	if (withProject) add(join(disk.root, '.mcp.json'));
 	for (const {source, listedAs, manifest} of plugins) {
 		const plugin = {name: manifest.name, origin: disk.name(source)};
-		if (listedAs) add(join(disk.root, marketplacePath), plugin, listedAs.name);
+		if (listedAs?.values.mcpServers) add(join(disk.root, marketplacePath), plugin, listedAs.name);
 		const named = ['.mcp.json', manifest.mcpServers, listedAs?.values.mcpServers, manifestPath].flat();
 		for (const path of listedPaths(source, named)) if (path.endsWith('.json')) add(path, plugin);
 	}

@@ -1,14 +1,14 @@
 import {posix} from 'node:path';
 import {inFormat1Order} from '../../core/format-1.ts';
 import {hashOf} from '../../core/hash.ts';
+import {memoize} from '../../core/memo.ts';
 import type {FileEntry, SnapshotFile} from '../../core/snapshot.ts';
 import {pathFrom} from '../../platform/folders.ts';
 import {toLogicalPath} from '../claude-settings.ts';
 import {isFolder, statOf, type Disk, type Loaded} from './disk.ts';
-import {walk} from './walk.ts';
+import {makeWalker, type Skip} from './walk.ts';
 
 type Role = FileEntry['role'];
-type Skip = (path: string) => boolean;
 
 // Test files are excluded, or a model that reads files could find the answers.
 const testFiles = /^(?:cases|evals|skillwatch\.ya?ml)$/;
@@ -16,6 +16,9 @@ const testFiles = /^(?:cases|evals|skillwatch\.ya?ml)$/;
 /** Collects the files of a snapshot. The first file added at a path keeps it. */
 export class Collection {
 	private readonly files = new Map<string, SnapshotFile>();
+	// Many plugins may share one folder, and each gets its files.
+	private readonly walkerOf = memoize((folder) => makeWalker(this.disk, folder));
+	private readonly load = memoize((source) => this.disk.load(source));
 
 	constructor(
 		readonly disk: Disk,
@@ -24,7 +27,7 @@ export class Collection {
 		private readonly withTrees = true,
 	) {}
 
-	add(source: string, path: string, role: Role, loaded: Loaded | undefined = this.disk.load(source)): string[] {
+	add(source: string, path: string, role: Role, loaded: Loaded | undefined = this.load(source)): string[] {
 		if (!loaded) return [];
 		const {content, hash, executable} = loaded;
 		if (!this.files.has(path))
@@ -46,7 +49,7 @@ export class Collection {
 		if (!isFolder(source)) return this.add(source, pathOf(''), role);
 		const isExcluded = (found: string): boolean =>
 			skip?.(found) || this.caseFiles.has(found) || testFiles.test(pathFrom(source, found));
-		return walk(this.disk, source, isExcluded).flatMap((found) => {
+		return this.walkerOf(source)(isExcluded).flatMap((found) => {
 			const path = pathOf(pathFrom(source, found.path));
 			return found.linked ? this.link(found.path, path, role) : this.add(found.path, path, role);
 		});

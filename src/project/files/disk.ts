@@ -15,7 +15,7 @@ export type Survey = Readonly<
 export type Loaded = {readonly content: Buffer; readonly hash: string; readonly executable: boolean};
 export type Parsed<T> = {readonly value: T; readonly problems: readonly Problem[]};
 export type Parser<T> = (content: Buffer, file: string) => Parsed<T>;
-type Accepted = {readonly file: Loaded; readonly parsed: Parsed<unknown>};
+type Accepted<T = unknown> = {readonly file: Loaded; readonly parsed: Parsed<T>};
 
 /** The cache that one read of a project passes to the next. */
 export type DiskMemory = {
@@ -150,15 +150,16 @@ export class Disk {
 	parse<T>(path: string, parser: Parser<T>): (Loaded & {value: T}) | undefined {
 		const file = this.load(path);
 		if (!file) return undefined;
-		const last = this.before?.accepted.get(parser)?.get(path);
-		// It was stored under this parser, so it has this parser's type.
-		const lastParsed = last?.parsed as Parsed<T> | undefined;
-		const parsed = lastParsed && last?.file.hash === file.hash ? lastParsed : parser(file.content, this.name(path));
+		// They were stored under this parser, so they have this parser's type.
+		const known = [this.before, this.memory].map((memory) => memory?.accepted.get(parser)?.get(path));
+		const [last, current] = known as (Accepted<T> | undefined)[];
+		const same = [last, current].find((one) => one?.file.hash === file.hash);
+		const parsed = same?.parsed ?? parser(file.content, this.name(path));
 		this.problems.push(...parsed.problems);
 
-		const newlyBroken = this.before && parsed.problems.some(isError) && !lastParsed?.problems.some(isError);
+		const newlyBroken = this.before && parsed.problems.some(isError) && !last?.parsed.problems.some(isError);
 		if (newlyBroken) this.held.push(this.name(path));
-		const chosen = newlyBroken ? last && lastParsed && {file: last.file, parsed: lastParsed} : {file, parsed};
+		const chosen = newlyBroken ? last : {file, parsed};
 		if (!chosen) return undefined;
 		memo(this.memory.accepted, parser, () => new Map()).set(path, chosen);
 		return {...chosen.file, value: chosen.parsed.value};

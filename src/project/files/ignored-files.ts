@@ -2,7 +2,7 @@ import {dirname, join} from 'node:path';
 import ignore, {type Ignore} from 'ignore';
 import QuickLru from 'quick-lru';
 import {groupBy, unique} from '../../core/lists.ts';
-import {memo} from '../../core/memo.ts';
+import {memo, memoize} from '../../core/memo.ts';
 import {runGit} from '../../platform/child.ts';
 import {currentEnv, fromWorkingFolder, homeFolder} from '../../platform/environment.ts';
 import {pathFrom} from '../../platform/folders.ts';
@@ -23,11 +23,6 @@ export function parseGitignore(text: string): Ignore {
 
 // Inside a git hook these name the repository that runs the hook, which may not be the one asked about.
 const withoutRepository = {GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined};
-
-function memoize<T>(compute: (key: string) => T): (key: string) => T {
-	const known = new Map<string, T>();
-	return (key) => memo(known, key, () => compute(key));
-}
 
 /** Undefined when git is missing, or refuses the repository. */
 function askGit(top: string, paths: readonly string[]): string[] | undefined {

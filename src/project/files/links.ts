@@ -1,6 +1,6 @@
 import {lstatSync, readlinkSync, type Stats} from 'node:fs';
 import {basename, dirname, isAbsolute, join, parse, resolve, sep} from 'node:path';
-import {memo} from '../../core/memo.ts';
+import {memoize} from '../../core/memo.ts';
 import {orUndefined} from '../../core/or-undefined.ts';
 import type {Symlink} from '../../core/snapshot.ts';
 import {fromWorkingFolder, homeFolder} from '../../platform/environment.ts';
@@ -31,7 +31,6 @@ export function readLink(path: string): string | undefined {
 
 /** Returns a function that resolves absolute paths through the links that `read` reports. It asks once for each place. */
 export function makeResolver(read = readLink): (path: string) => Route {
-	const known = new Map<string, Route>();
 	const step = (route: Route, name: string): Route => {
 		const path = join(route.real, name);
 		const visited = [...route.visited, path];
@@ -41,10 +40,9 @@ export function makeResolver(read = readLink): (path: string) => Route {
 		const start: Route = {real: isAbsolute(target) ? root : route.real, visited, links: [...route.links, path]};
 		return target.slice(root.length).split(sep).filter(Boolean).reduce(step, start);
 	};
-	const follow = (path: string): Route => {
-		if (dirname(path) === path) return {real: path, visited: [], links: []};
-		return memo(known, path, () => step(follow(dirname(path)), basename(path)));
-	};
+	const follow = memoize((path): Route =>
+		dirname(path) === path ? {real: path, visited: [], links: []} : step(follow(dirname(path)), basename(path)),
+	);
 	return follow;
 }
 

@@ -1,4 +1,6 @@
 import {basename, dirname, join, resolve} from 'node:path';
+import {unique} from '../../core/lists.ts';
+import {memoize} from '../../core/memo.ts';
 import {allHookConfigs, type FileEntry, type Manifest} from '../../core/snapshot.ts';
 import {escapeRegExp} from '../../core/text.ts';
 import {isInside} from '../../platform/folders.ts';
@@ -48,8 +50,8 @@ function anyFileBeside(path: string): string {
 
 /** The paths whose git status decides which of these files are private. */
 export function pathsToCheck(root: string, files: readonly FileEntry[]): string[] {
-	const paths = files.filter(({link}) => !link).map(({origin}) => resolve(root, origin));
-	return [...new Set([...paths, ...paths.map(anyFileBeside)])];
+	const paths = unique(files.flatMap(({link, origin}) => (link ? [] : origin))).map((origin) => resolve(root, origin));
+	return unique([...paths, ...paths.map(anyFileBeside)]);
 }
 
 /**
@@ -62,24 +64,25 @@ export function markPrivateFiles<File extends FileEntry>(
 	ignored: ReadonlySet<string> = findIgnored(root, pathsToCheck(root, contents.files)),
 ): File[] {
 	const commands = commandsOf(contents);
-	const pathOf = ({origin}: FileEntry): string => resolve(root, origin);
-	const candidates = contents.files.filter((file) => !file.link && ignored.has(pathOf(file)));
+	const pathOf = memoize((origin) => resolve(root, origin));
+	const candidates = contents.files.filter((file) => !file.link && ignored.has(pathOf(file.origin)));
 	const isEssential = (file: FileEntry): boolean =>
 		file.role === 'skill' ||
-		(file.role === 'agent' && file.origin.endsWith('.md') && ignored.has(anyFileBeside(pathOf(file)))) ||
+		(file.role === 'agent' && file.origin.endsWith('.md') && ignored.has(anyFileBeside(pathOf(file.origin)))) ||
 		file.origin.endsWith(manifestPath) ||
 		settingsName.test(basename(file.origin)) ||
 		isHookScript(file, commands);
-	const essential = new Set(candidates.filter(isEssential).map(pathOf));
+	const essential = new Set(candidates.filter(isEssential).map(({origin}) => pathOf(origin)));
 	const inIgnoredFolders = [...essential].filter((path) => ignored.has(anyFileBeside(path)));
 	const isPartOfOne = (path: string): boolean =>
 		(path.endsWith('.md') || scriptName.test(path)) &&
 		![secretName, environmentName].some((pattern) => pattern.test(basename(path))) &&
 		inIgnoredFolders.some((main) => isInside(path, dirname(main)) && (isOwnerOnly(main) || !isOwnerOnly(path)));
-	const isPrivate = (file: FileEntry): boolean =>
-		alwaysPrivateName.test(basename(file.origin)) ||
-		(ignored.has(pathOf(file)) && !essential.has(pathOf(file)) && !isPartOfOne(pathOf(file)));
+	const isPrivate = memoize(
+		(path) =>
+			alwaysPrivateName.test(basename(path)) || (ignored.has(path) && !essential.has(path) && !isPartOfOne(path)),
+	);
 	return contents.files.map((file) =>
-		!file.link && isPrivate(file) ? {...file, private: file.private ?? 'ignored'} : file,
+		!file.link && isPrivate(pathOf(file.origin)) ? {...file, private: file.private ?? 'ignored'} : file,
 	);
 }

@@ -2,7 +2,7 @@
 import {basename, dirname, join, resolve} from 'node:path';
 import {parse as parseJsonc} from 'jsonc-parser';
 import {parseAllDocuments} from 'yaml';
-import {unique} from '../../core/lists.ts';
+import {unique, uniqueBy} from '../../core/lists.ts';
 import {orUndefined} from '../../core/or-undefined.ts';
 import {generatedSecretsIn, namesSecret, secretParts} from '../../core/redact.ts';
 import type {Snapshot} from '../../core/snapshot.ts';
@@ -111,10 +111,10 @@ function withoutSkillNames(values: readonly string[], {skills}: Snapshot): strin
 
 /** From the private files that are staged with a variant, which may be an older one or another folder's. */
 export function stagedPrivateValues(snapshot: Snapshot): string[] {
-	const values = snapshot.files.flatMap((file) => {
-		if (file.link) return valuesAt(file.link);
-		const isRead = file.private === 'ignored' && file.content.length <= largestFile;
-		return isRead ? privateValuesIn(basename(file.origin), file.content) : [];
+	const files = snapshot.files.filter((file) => file.link ?? file.private === 'ignored');
+	const values = uniqueBy(files, ({origin, hash}) => origin + hash).flatMap(({link, origin, content}) => {
+		if (link) return valuesAt(link);
+		return content.length <= largestFile ? privateValuesIn(basename(origin), content) : [];
 	});
 	return withoutSkillNames(values, snapshot);
 }

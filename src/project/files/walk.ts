@@ -1,5 +1,6 @@
 import {basename, dirname, join} from 'node:path';
 import type {Ignore} from 'ignore';
+import {memoize} from '../../core/memo.ts';
 import {isInside, pathFrom, realPath} from '../../platform/folders.ts';
 import {statOf, type Disk} from './disk.ts';
 import {parseGitignore} from './ignored-files.ts';
@@ -46,30 +47,41 @@ function isLarge(disk: Disk, folder: string, room = {...largestIgnoredFolder}): 
 	});
 }
 
+function kindOf(disk: Disk, path: string, rules: Rules): 'file' | 'folder' | 'linked' | 'none' {
+	const [name, stats] = [basename(path), statOf(path)];
+	if (stats?.isDirectory())
+		return neverCopied.test(name) || (isIgnored(path, '/', rules) && isLarge(disk, path)) ? 'linked' : 'folder';
+	const isLog = /\.(?:log|jsonl|pid|lock)$/.test(name) && isIgnored(path, '', rules);
+	if (!stats?.isFile() || isLog) return 'none';
+	return neverCopied.test(name) || stats.size > largestFile ? 'linked' : 'file';
+}
+
+export type Skip = (path: string) => boolean;
+type Walker = (skip: Skip) => Found[];
+
+/** A walk that can be repeated with another `skip`. It reads each folder once, and none that is always skipped. */
+export function makeWalker(
+	disk: Disk,
+	folder: string,
+	outer = inheritedRules(disk, folder),
+	above: readonly string[] = [],
+): Walker {
+	const real = realPath(folder);
+	const names = above.includes(real) ? [] : disk.list(folder);
+	const rules = names.includes('.gitignore') ? addRules(disk, folder, outer) : outer;
+	const paths = names.filter((name) => !isNoise(name)).map((name) => join(folder, name));
+	const walkerAt = memoize((path): Walker => {
+		const kind = kindOf(disk, path, rules);
+		if (kind === 'folder') return makeWalker(disk, path, rules, [...above, real]);
+		return () => (kind === 'none' ? [] : [{path, linked: kind === 'linked'}]);
+	});
+	return (skip) => paths.flatMap((path) => (skip(path) ? [] : walkerAt(path)(skip)));
+}
+
 /**
  * The files under a folder, through symlinks. Large files, large git-ignored folders, packages and files that usually contain
  * secrets come back as `linked`: a hook can still reach them, but they are neither copied nor stored.
  */
-export function walk(disk: Disk, top: string, skip: (path: string) => boolean = () => false): Found[] {
-	const found: Found[] = [];
-	const visit = (folder: string, outer: Rules, above: readonly string[]): void => {
-		const real = realPath(folder);
-		if (above.includes(real)) return;
-		const names = disk.list(folder);
-		const rules = names.includes('.gitignore') ? addRules(disk, folder, outer) : outer;
-		for (const name of names) {
-			const path = join(folder, name);
-			const stats = isNoise(path) || skip(path) ? undefined : statOf(path);
-			if (stats?.isFile()) {
-				const isLog = /\.(?:log|jsonl|pid|lock)$/.test(name) && isIgnored(path, '', rules);
-				if (!isLog) found.push({path, linked: neverCopied.test(name) || stats.size > largestFile});
-			} else if (stats?.isDirectory()) {
-				if (neverCopied.test(name) || (isIgnored(path, '/', rules) && isLarge(disk, path)))
-					found.push({path, linked: true});
-				else visit(path, rules, [...above, real]);
-			}
-		}
-	};
-	visit(top, inheritedRules(disk, top), []);
-	return found;
+export function walk(disk: Disk, top: string, skip: Skip = () => false): Found[] {
+	return makeWalker(disk, top)(skip);
 }

@@ -2,7 +2,7 @@ import {mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync} from 'node:
 import {basename, dirname, join, resolve, sep} from 'node:path';
 import picomatch from 'picomatch';
 import {groupBy, unique} from '../../core/lists.ts';
-import {memo} from '../../core/memo.ts';
+import {memoize} from '../../core/memo.ts';
 import {notFound} from '../../core/problem.ts';
 import {escapeRegExp, withSlashes} from '../../core/text.ts';
 import {runGit} from '../../platform/child.ts';
@@ -53,9 +53,9 @@ class CommitFiles {
 		if (this.left.length <= mostWrittenWhole) return void this.write(() => true);
 		const inside = folder + sep;
 		const owners = new Set(this.left.flatMap(({path}) => ownerFile.exec(path)?.[1] ?? []));
-		const known = new Map<string, boolean>();
-		const isOwned = (path: string): boolean =>
-			path.length >= folder.length && memo(known, path, () => owners.has(path) || isOwned(dirname(path)));
+		const isOwned = memoize(
+			(path): boolean => path.length >= folder.length && (owners.has(path) || isOwned(dirname(path))),
+		);
 		const isHookFile = picomatch([...hookFiles], {dot: true});
 		this.write(({path}) => {
 			if (projectFile.test(withSlashes(path.slice(this.copy.length)))) return true;

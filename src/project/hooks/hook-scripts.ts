@@ -1,7 +1,7 @@
 import nativePaths, {basename, dirname, join, posix, resolve, type PlatformPath} from 'node:path';
 import {hashOf} from '../../core/hash.ts';
 import type {HookHandler, HookConfig} from '../../core/hook-config.ts';
-import {memo} from '../../core/memo.ts';
+import {memoize} from '../../core/memo.ts';
 import {quoteForShell, withSlashes} from '../../core/text.ts';
 import {homeFolder, temporaryFolder} from '../../platform/environment.ts';
 import {claudeFolder, isInside, pathFrom} from '../../platform/folders.ts';
@@ -97,8 +97,7 @@ export function mapCommand(handler: HookHandler, change: (text: string) => strin
  */
 export function stageHookConfig(files: Collection, config: HookConfig, paths: string[]): HookConfig {
 	// Staging a script reads its whole folder, so each word is staged once.
-	const places = new Map<string, string | false>();
-	const placeOf = (word: string): string | false => memo(places, word, () => restageWord(files, word, paths) ?? false);
+	const placeOf = memoize((word) => restageWord(files, word, paths) ?? false);
 	const inShell = (command: string): string =>
 		command.replaceAll(shellWord, (whole, redirection: string | undefined, word: string) => {
 			const place = !redirection && placeOf(word);

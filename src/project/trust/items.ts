@@ -4,6 +4,7 @@ import {join, posix} from 'node:path';
 import type {ArmSpec} from '../../core/arm.ts';
 import type {Case} from '../../core/case.ts';
 import {promptEvents} from '../../core/hook-config.ts';
+import {memo} from '../../core/memo.ts';
 import type {Snapshot, SnapshotFile} from '../../core/snapshot.ts';
 import {trustItem, type TrustItem} from '../../core/trust.ts';
 import {pickKeys, type SettingsFile} from '../claude-settings.ts';
@@ -20,17 +21,27 @@ const pluginFile = /\/(?:\.claude-plugin\/plugin|hooks\/hooks|monitors\/monitors
 const pluginProgram = /^plugins\/[^/]+\/bin\/[^/]+$/i;
 const activeFolder =
 	/(?:^|\/)(?:agents|commands)(?:\/|$)|\/(?:hooks|monitors|bin|\.claude(?:-plugin)?)$|^(?:parent\/)?(?:plugins|skills)(?:\/[^/]+)?$/i;
-const activeFields = ['hooks', 'mcpServers'];
 const inlineCommand = /(?<!\S)!`[^`]+`|```![^]*?```/g;
 
-function frontmatterItems(root: string, origin: string, content: Buffer): TrustItem[] {
+/** The frontmatter's hooks and servers. `isUnread` says that it may have more. */
+type ActiveFields = {readonly fields: JsonObject; readonly isUnread: boolean};
+
+function readActiveFields(content: Buffer): ActiveFields {
 	const block = /^\s*---[^]*?\n---/.exec(content.toString())?.[0] ?? '';
 	// A key can also be spelled with escapes.
-	if (!/hooks|mcpServers|\\/.test(block)) return [];
+	if (!/hooks|mcpServers|\\/.test(block)) return {fields: {}, isUnread: false};
 	const {fields, error, found} = readFrontmatter(block);
-	const items = keyItems(root, origin, pickKeys(fields, activeFields));
 	// Claude Code may read what we cannot.
 	const isUnread = (error !== undefined || !found || '<<' in fields) && /(?:hooks|mcpServers)["']?\s*:/.test(block);
+	return {fields: pickKeys(fields, ['hooks', 'mcpServers']), isUnread};
+}
+
+// Plugins that share a folder have the same content, and so has a file that a save leaves unchanged.
+const activeFields = new WeakMap<Buffer, ActiveFields>();
+
+function frontmatterItems(root: string, origin: string, content: Buffer): TrustItem[] {
+	const {fields, isUnread} = memo(activeFields, content, () => readActiveFields(content));
+	const items = keyItems(root, origin, fields);
 	return isUnread ? [...items, trustItem('hook', origin, 'its frontmatter may hold hooks or servers')] : items;
 }
 

@@ -13,3 +13,11 @@ test('two parsers with the same function name do not share cached results', () =
 		['one', 'two'],
 	]);
 });
+
+test('a file that one read parses twice is parsed once', () => {
+	const {project} = makeScratch({file: 'text'});
+	const disk = new Disk(project);
+	const parser = () => ({value: {}, problems: []});
+
+	expect(disk.parse(`${project}/file`, parser)?.value).toBe(disk.parse(`${project}/file`, parser)?.value);
+});
