@@ -81,6 +81,8 @@ export class StoreFolder {
 	private readonly backlog: (() => void)[] = [];
 	private readonly unwrittenBlobs = new Map<string, Buffer>();
 	private isFailing = false;
+	/** Stays set until `onCreated` has succeeded, which it may not on a full disk. */
+	private isNew = false;
 
 	/** `warn` is called once for each series of failures, and `onCreated` whenever the folder had to be made. */
 	constructor(
@@ -120,11 +122,12 @@ export class StoreFolder {
 	private prepare(): void {
 		const {path} = this;
 		if (path.endsWith('.skillwatch') && !existsSync(dirname(path))) throw new Error(`${dirname(path)} is gone`);
-		const isNew = mkdirSync(path, {recursive: true, mode: folderMode}) !== undefined;
+		if (mkdirSync(path, {recursive: true, mode: folderMode}) !== undefined) this.isNew = true;
 		const files = {'.gitignore': '*\n', 'format.json': `${JSON.stringify({version: formatVersion})}\n`};
 		for (const [name, text] of Object.entries(files))
 			if (!existsSync(join(path, name))) writeAtomically(join(path, name), text);
-		if (isNew) this.onCreated?.();
+		if (this.isNew) this.onCreated?.();
+		this.isNew = false;
 	}
 
 	/** A blob is a file whose name is made from its content. */

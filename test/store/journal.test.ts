@@ -19,3 +19,20 @@ test('an entry still applies, with one warning, when its journal cannot even be 
 
 	expect([entries, troubles]).toEqual([['one', 'two'], [expect.stringContaining('EISDIR')]]);
 });
+
+test('what a new folder must get first is written again if that failed', () => {
+	const path = join(makeScratch().project, 'store');
+	const written: string[] = [];
+	let isFull = true;
+	const onCreated = (): void => {
+		if (isFull) throw new Error('no space left');
+		written.push('earlier variants');
+	};
+	const folder = new StoreFolder(path, () => {}, onCreated);
+	folder.write('journal', () => written.push('new variant'));
+	isFull = false;
+	folder.close();
+	folder.flush();
+
+	expect(written).toEqual(['earlier variants', 'new variant']);
+});
