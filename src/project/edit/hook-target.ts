@@ -14,7 +14,7 @@ import {claudeHome, type Place} from '../files/links.ts';
 import {readHookConfig} from '../hooks/hook-config-file.ts';
 import {listedPaths, manifestPath, marketplacePath} from '../skills/plugin.ts';
 import {appendToList, removeAt, valueAt} from './splice-json.ts';
-import {planWrite, readIfThere, type Destination, type Write} from './write-file.ts';
+import {findDestination, readIfThere, type Destination, type Write} from './write-file.ts';
 
 /** The project, the user's own Claude Code folder, or one of the project's plugins. */
 export type InstallTarget = Place & {readonly plugin?: string};
@@ -105,8 +105,7 @@ export type HookChange = {
 };
 
 /** The text of a file whose hooks can be edited safely, or a new file's. */
-function textToEdit({path, keys}: HookConfigPlace, file: string): string {
-	const seen = readIfThere(path);
+function textToEdit(seen: Buffer | undefined, keys: JSONPath, file: string): string {
 	const text = seen?.toString() ?? '';
 	if (!seen || text.trim() === '') return '{}\n';
 	const [problem] = parseClaudeJson(seen, file).problems;
@@ -127,9 +126,13 @@ export function editPlaces(
 ): HookConfigEdit[] {
 	const edits = new Map<string, HookConfigEdit>();
 	for (const place of places) {
-		const before = textToEdit(place, pathFrom(root, place.path));
-		const after = edit(edits.get(place.path)?.after ?? before, place);
-		edits.set(place.path, {...planWrite(root, place.path, after), before, after});
+		const {path, keys} = place;
+		// Each file is read once, so that the bytes that a write expects are those that were edited.
+		const earlier = edits.get(path);
+		const seen = earlier ? earlier.seen : readIfThere(path);
+		const before = textToEdit(seen, keys, pathFrom(root, path));
+		const after = edit(earlier?.after ?? before, place);
+		edits.set(path, {...findDestination(root, path), seen, content: Buffer.from(after), before, after});
 	}
 	return [...edits.values()].filter(({before, after}) => before !== after);
 }
