@@ -185,7 +185,9 @@ export function readCaseFiles(disk: Disk, found: readonly string[], named: reado
 	const paths = uniqueBy(listed, keyOf)
 		.filter((path) => !corrections.some(({file}) => file === disk.name(path)))
 		.filter((path) => named.includes(path) || !isSessionFile(path));
-	const notEmpty = new Set(corrections.flatMap((one) => (one.corrections?.length ? join(disk.root, one.file) : [])));
+	const faulty = new Set(disk.problems.filter(isError).map(({file}) => file));
+	const written = corrections.filter((one) => one.corrections?.length || faulty.has(one.file));
+	const notEmpty = new Set(written.map(({file}) => join(disk.root, file)));
 	const files = paths.map((path) => {
 		const origin = named.includes(path) ? 'named' : isInside(path, join(disk.root, 'cases')) ? 'placed' : 'found';
 		const before = disk.problems.length;

@@ -12,6 +12,7 @@ test.each<[string, string, string, string]>([
 	['20,001 rows', 'csv', `prompt,expect\n${'A,pdf\n'.repeat(20_001)}`, 'more than 20000 cases'],
 	['an alias bomb', 'yaml', bomb.join('\n'), 'aliases'],
 	['deep JSON', 'json', '['.repeat(100_000), 'nested more than 32'],
+	['deep JSON with an error further in', 'json', `${'['.repeat(200)}x`, 'nested more than 32'],
 	['deep YAML', 'yaml', `a: ${'[a, '.repeat(20_000)}`, 'nested more than 32'],
 	['a long prompt', 'yaml', `- prompt: ${'a'.repeat(100_001)}\n  expect: pdf`, 'over 100000 characters'],
 ])('%s is rejected, and the limit is named', (_excess, type, content, message) => {

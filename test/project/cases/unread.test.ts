@@ -168,3 +168,8 @@ test('a file outside the usual places is not called unread when --cases names it
 	const project = readFrom({...twoSkills, 'mine.csv': 'query,expect\nGo,pdf\n'}, ['mine.csv']);
 	expect([outline(project), project.caseProblems]).toEqual([['Go +pdf'], []]);
 });
+
+test('a faulty cases/labels.yaml that --cases names is not called empty', () => {
+	const project = readFrom({...twoSkills, 'cases/labels.yaml': '- pdf\n'}, ['cases/labels.yaml']);
+	expect(project.caseProblems.map(({id}) => id)).toEqual(['invalid-correction']);
+});

@@ -1,7 +1,6 @@
-import {parseTree as parseJsonNodes, type Node, type ParseError as JsonError} from 'jsonc-parser';
-import {orUndefined} from '../../../core/or-undefined.ts';
+import {parseTree as parseJsonNodes, type Node} from 'jsonc-parser';
 import {decodeData, notUnicode} from '../../../core/text.ts';
-import {describeJsonError} from '../../../rules/json-error.ts';
+import {findJsonError} from '../../../rules/json-error.ts';
 import {spellingsOf} from '../spellings.ts';
 import {limits, lineFinder, ParseError, tooManyCases, type Entry, type Tree} from '../tree.ts';
 import {findHeader, parseTableCases} from './table.ts';
@@ -29,15 +28,11 @@ function parseJsonValue(text: string, firstLine: number): Tree {
 		const entryOf = ({children: [key, value] = []}: Node): Entry => [String(key?.value), convert(value, depth + 1)];
 		return {kind: 'map', line, entries: children.map(entryOf)};
 	};
-	const errors: JsonError[] = [];
-	// Very deep nesting overflows the parser's stack.
-	const root = orUndefined(() => parseJsonNodes(text, errors, {allowTrailingComma: true}));
-	if (errors[0]) {
-		const message = `is not valid JSON (${describeJsonError(errors[0].error)}). Fix this line: keys and text need straight double quotes, and commas between them.`;
-		throw new ParseError(firstLine - 1 + lineOf(errors[0].offset), message);
-	}
-	if (!root) throw new ParseError(firstLine, tooDeep);
-	return convert(root, 1);
+	// The parser itself goes on after an error, and overflows its stack on deep nesting.
+	const error = findJsonError(text, {allowTrailingComma: true});
+	if (!error) return convert(parseJsonNodes(text, [], {allowTrailingComma: true}), 1);
+	const advice = 'Fix this line: keys and text need straight double quotes, and commas between them.';
+	throw new ParseError(firstLine - 1 + error.line, error.isSyntax ? `${error.fault}. ${advice}` : tooDeep);
 }
 
 /** JSON with comments and trailing commas, or JSON Lines. */
