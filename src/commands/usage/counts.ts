@@ -31,9 +31,12 @@ export type Totals = {
 	readonly skills: SkillUsage[];
 };
 
-/** `listings` have the project's names. It is empty for a session that had no skill on offer, and unset if that is unknown. */
-type Session = {listings?: Set<readonly string[]>; hasReply: boolean};
+/** The sessions that listed a skill, as a bit each, since sets of them would take a hundred times the memory. */
+type Offer = {readonly bits: number[]; count: number};
+type Session = {readonly number: number; isListed: boolean; hasReply: boolean};
 
+// So many bits still make a small integer, which takes no memory of its own.
+const bitsPerWord = 30;
 const firstKnownToRecordListing = '2.1.193';
 const noUses: Readonly<Uses> = {byModel: 0, bySlash: 0, bySubagent: 0, rejected: 0, lastUsed: null};
 
@@ -56,9 +59,9 @@ export class Counts {
 	private readonly sessions = new Map<string, Session>();
 	private readonly uses = new Map<string, Uses>();
 	private readonly counted = new Set<number>();
-	// Sessions share their listings, since a copy for each would take a hundred times the memory.
-	private readonly listings = new Map<string, readonly string[]>();
-	private readonly seenListings = new WeakMap<ReadonlySet<string>, readonly string[]>();
+	private readonly offers = new Map<string, Offer>();
+	/** The last turn's listing, which most turns share. */
+	private latest: {session?: Session; listed?: ReadonlySet<string>; offers: Offer[]} = {offers: []};
 	private first = '';
 	private last = '';
 
@@ -69,17 +72,15 @@ export class Counts {
 		const slash = slashSkillOf(turn, this.ownName);
 		// A session in which the user only typed /model or /exit is none.
 		if (input.kind !== 'prompt' && slash === undefined && !saw.has('reply')) return;
-		const session = memo(this.sessions, origin.session ?? file, () => ({hasReply: false}));
+		const number = this.sessions.size;
+		const session = memo(this.sessions, origin.session ?? file, () => ({number, isListed: false, hasReply: false}));
 		session.hasReply ||= saw.has('reply');
 		if (origin.at !== '' && (this.first === '' || origin.at < this.first)) this.first = origin.at;
 		if (origin.at > this.last) this.last = origin.at;
 		const {listed} = context;
 		const named = (name: string): string => this.ownName(name, listed) ?? name;
-		if (listed || (saw.has('reply') && recordsListing(origin))) session.listings ??= new Set();
-		if (listed) {
-			const share = (): readonly string[] => memo(this.listings, [...listed].join('\n'), () => [...listed].map(named));
-			session.listings?.add(memo(this.seenListings, listed, share));
-		}
+		session.isListed ||= listed !== undefined || (saw.has('reply') && recordsListing(origin));
+		if (listed) this.addListing(session, listed, named);
 		if (slash !== undefined) this.addUse(origin.id, named(slash), 'bySlash', origin);
 		for (const call of calls)
 			this.addUse(idOf(call), named(call.name), call.isRejected ? 'rejected' : 'byModel', call.origin);
@@ -93,15 +94,12 @@ export class Counts {
 	/** The project's skills, and then the others that were used. The most used come first. */
 	totals(own: readonly string[]): Totals {
 		const sessions = [...this.sessions.values()];
-		const silent = sessions.filter(({listings, hasReply}) => hasReply && !listings).length;
-		const isKnown = silent === 0 && sessions.some(({listings}) => listings);
-		const offers = new Map<string, number>();
-		for (const {listings = []} of sessions)
-			for (const name of new Set([...listings].flat())) offers.set(name, (offers.get(name) ?? 0) + 1);
+		const silent = sessions.filter(({isListed, hasReply}) => hasReply && !isListed).length;
+		const isKnown = silent === 0 && sessions.some(({isListed}) => isListed);
 		const used = [...this.uses].flatMap(([name, uses]) => (totalUses(uses) > 0 ? [name] : []));
 		const skills = [...new Set([...own, ...used])].map((name): SkillUsage => {
 			const uses = this.uses.get(name) ?? noUses;
-			const offeredIn = offers.get(name) ?? (isKnown ? 0 : null);
+			const offeredIn = this.offers.get(name)?.count ?? (isKnown ? 0 : null);
 			const unused = offeredIn === null ? 'unknown' : offeredIn > 0 ? 'never-used' : 'never-offered';
 			return {name, ...uses, offeredIn, status: totalUses(uses) > 0 ? 'used' : unused, inProject: own.includes(name)};
 		});
@@ -114,6 +112,19 @@ export class Counts {
 		);
 		const [from, to] = [this.first || null, this.last || null];
 		return {sessions: sessions.length, sessionsWithoutListing: silent, from, to, skills};
+	}
+
+	private addListing(session: Session, listed: ReadonlySet<string>, named: (name: string) => string): void {
+		const isSame = this.latest.listed === listed;
+		if (isSame && this.latest.session === session) return;
+		const offerOf = (name: string): Offer => memo(this.offers, named(name), () => ({bits: [], count: 0}));
+		this.latest = {session, listed, offers: isSame ? this.latest.offers : [...listed].map(offerOf)};
+		const [word, bit] = [Math.floor(session.number / bitsPerWord), 1 << (session.number % bitsPerWord)];
+		for (const offer of this.latest.offers) {
+			const bits = offer.bits[word] ?? 0;
+			if ((bits & bit) === 0) offer.count++;
+			offer.bits[word] = bits | bit;
+		}
 	}
 
 	private addUse(id: string, name: string, how: Exclude<keyof Uses, 'lastUsed'>, {at}: Origin): void {
