@@ -124,3 +124,25 @@ test('a record of the source is read as people save it, and a broken one is refu
 	expect(() => sourcesOf('{\n"source" "a.txt"}')).toThrow(/source\.json:2: is not valid JSON/);
 	expect(() => sourcesOf('{"title": "A"}')).toThrow('has no "source"');
 });
+
+test('validating every skill of a project looks at each of its files a few times, however many skills it has', () => {
+	const names = Array.from({length: 100}, (_, index) => `skill-${index}`);
+	let looks = 0;
+	const files = names.flatMap((name) =>
+		['SKILL.md', 'references/empty.md'].map((page) => ({
+			get path() {
+				looks++;
+				return `skills/${name}/${page}`;
+			},
+			origin: `${name}/${page}`,
+			content: Buffer.from(page === 'SKILL.md' ? `---\nname: ${name}\n---\n` : ''),
+		})),
+	);
+	const {project} = makeScratch({});
+	const problems = names.flatMap((name) =>
+		validateSkill({name, description: '', file: `${name}/SKILL.md`, staged: `skills/${name}/SKILL.md`}, files, project),
+	);
+
+	expect(problems.map(({file}) => file)).toEqual(names.map((name) => `${name}/references/empty.md`));
+	expect(looks).toBeLessThan(10 * files.length);
+});

@@ -1,3 +1,4 @@
+import {posix} from 'node:path';
 import {wantedSkills} from '../../core/case.ts';
 import type {Listing} from '../../core/listing.ts';
 import {groupBy} from '../../core/lists.ts';
@@ -12,6 +13,7 @@ import {hasMark} from '../../project/skills/find-skills.ts';
 import {isListed} from '../../project/skills/skill-file.ts';
 import {gradersOf} from '../eval/evaluation.ts';
 import {toolsOf} from '../eval/task-of.ts';
+import {filesIn} from './validate-skill.ts';
 
 // The format of evals.json has no key for a model. Suites and our own cases have one.
 function canPinModel(file: string): boolean {
@@ -23,8 +25,8 @@ function canPinModel(file: string): boolean {
 export function gradedCaseProblems({cases, snapshot, options}: Project, {modelIsSet = false} = {}): Problem[] {
 	const graded = cases.filter(({grading}) => grading);
 	const hasReferences = (name: string): boolean => {
-		const folder = snapshot.skills.find((skill) => skill.name === name)?.staged.replace(/SKILL\.md$/, 'references/');
-		return folder !== undefined && snapshot.files.some(({path}) => path.startsWith(folder));
+		const skill = snapshot.skills.find((one) => one.name === name);
+		return skill?.kind === 'skill' && filesIn(`${posix.dirname(skill.staged)}/references`, snapshot.files).length > 0;
 	};
 	const ofEach = graded.flatMap((item) => {
 		const mayRead = toolsOf(item).some((rule) => toolName(rule) === 'Read');

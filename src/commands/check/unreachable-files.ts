@@ -27,21 +27,22 @@ function reportDanglingLinks(disk: Disk, homes: readonly string[]): void {
 	}
 }
 
+const pluginScript = /CLAUDE_PLUGIN_ROOT\}?(?:\\")?\/([\w./@-]+)/g;
+
 function reportIgnored(disk: Disk, {snapshot: {files, distribution}}: Project): void {
 	const at = (...names: readonly string[]): string => resolve(disk.root, ...names);
 	const plugins = distribution?.plugins ?? [];
 	if (!distribution || plugins.length === 0) return;
-	// Hook files and server lists name their scripts through the variable.
-	const ofPlugins = plugins.flatMap(({folder}) =>
-		distribution.files
-			.filter(({origin}) => at(origin).startsWith(join(at(folder), '/')) && !origin.startsWith('.claude/'))
-			.flatMap(({origin, content}) => [
-				at(origin),
-				...Array.from(content.toString().matchAll(/CLAUDE_PLUGIN_ROOT\}?(?:\\")?\/([\w./@-]+)/g), ([, name = '']) =>
-					at(folder, name),
-				),
-			]),
-	);
+	const shipped = distribution.files
+		.filter(({origin}) => !origin.startsWith('.claude/'))
+		.map(({origin, content}) => ({path: at(origin), content}));
+	const ofPlugins = plugins.flatMap(({folder}) => {
+		const top = join(at(folder), '/');
+		// Hook files and server lists name their scripts through the variable.
+		const scriptsIn = (content: Buffer): string[] =>
+			Array.from(content.toString().matchAll(pluginScript), ([, name = '']) => at(folder, name));
+		return shipped.flatMap(({path, content}) => (path.startsWith(top) ? [path, ...scriptsIn(content)] : []));
+	});
 	const loaded = files.filter(
 		({path, role}) => path.startsWith('plugins/') && path.endsWith('.md') && (role === 'skill' || role === 'agent'),
 	);

@@ -1,7 +1,8 @@
 import {basename, dirname, posix, resolve} from 'node:path';
 import {distance} from 'fastest-levenshtein';
 import * as z from 'zod';
-import {unique} from '../../core/lists.ts';
+import {groupBy, unique} from '../../core/lists.ts';
+import {memo} from '../../core/memo.ts';
 import type {Problem} from '../../core/problem.ts';
 import {
 	fileTextOf,
@@ -21,6 +22,15 @@ import {findEntry, readFrontmatter} from '../../project/skills/frontmatter.ts';
 
 const evalsSchema = z.object({skill_name: z.string().optional(), evals: z.array(z.record(z.string(), z.unknown()))});
 const checkKeys = spellingsOf('expectations', 'graders', 'reference', 'shouldTrigger', 'expect');
+
+const byFolder = new WeakMap<readonly SnapshotFile[], Map<string, SnapshotFile[]>>();
+
+/** The files in a folder and below it. A project may have hundreds of skills, so its files are sorted out once for all. */
+export function filesIn(folder: string, files: readonly SnapshotFile[]): SnapshotFile[] {
+	const foldersOf = ({path}: SnapshotFile): string[] =>
+		Array.from(path.matchAll(/\//g), ({index}) => path.slice(0, index));
+	return memo(byFolder, files, () => groupBy(files, foldersOf)).get(folder) ?? [];
+}
 
 function brokenLinks({origin, content}: SnapshotFile, root: string): Problem[] {
 	if (!content.includes('.md')) return [];
@@ -70,8 +80,7 @@ function evalsProblems(skill: Skill, root: string, names: readonly string[]): Pr
 
 /** What the skill format asks for, beyond the frontmatter that Claude Code must be able to read. */
 export function validateSkill(skill: Skill, staged: readonly SnapshotFile[], root: string): Problem[] {
-	const top = `${posix.dirname(skill.staged)}/`;
-	const pages = staged.filter(({path, link}) => !link && path.startsWith(top) && path.endsWith('.md'));
+	const pages = filesIn(posix.dirname(skill.staged), staged).filter(({path, link}) => !link && path.endsWith('.md'));
 	const main = pages.find(({path}) => path === skill.staged)?.content.toString() ?? '';
 	const [name, folder] = [findEntry(main, 'name'), basename(dirname(resolve(root, skill.file)))];
 	const note = (line: number | undefined, message: string | false | undefined): Problem[] =>
