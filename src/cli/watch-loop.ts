@@ -4,17 +4,20 @@ import type {Halt} from '../engine/halt.ts';
 import {checkFilters} from '../project/cases/select-cases.ts';
 import {readInstalled} from '../project/skills/installed.ts';
 import {runText} from '../report/measurement-document.ts';
+import {noteLines} from '../report/notes.ts';
 import {armHeading} from '../report/terminal/heading.ts';
-import {countdown} from '../report/text/figures.ts';
-import {plainText} from '../report/text/line.ts';
+import {countdown, percent} from '../report/text/figures.ts';
+import {plainText, type Line} from '../report/text/line.ts';
 import {print, printJson, say, widthFor} from '../report/text/print.ts';
 import type {Flags, RunEvent} from '../session/host.ts';
 import {measurementJson} from '../session/json/measurement.ts';
+import type {Measurement} from '../session/measurement.ts';
 import {openProject} from '../session/open-project.ts';
 import {askForTrust, Trust} from '../session/trust.ts';
+import type {CaseResult} from '../stats/rates.ts';
 import type {WatchLoop} from '../watch/loop.ts';
 import {openWatch, type OpenWatch, type WatchOptions} from '../watch/open.ts';
-import {viewOf} from '../watch/selectors.ts';
+import {latestResult, viewOf, type WatchView} from '../watch/selectors.ts';
 import type {Question} from '../watch/state.ts';
 import {terminalQuestions} from './terminal-host.ts';
 
@@ -37,17 +40,43 @@ export async function prepareWatch(
 	return (options) => openWatch(project, settings, {...options, trust});
 }
 
+/**
+ * A save reruns only some cases, and a rate over those alone would seem to be the project's. So the report of one variant
+ * has every case, each with its latest result, and a comparison ends with the rate of all.
+ */
+function reportLines({all, overall}: WatchView, measurement: Measurement, shown: Set<string>): Line[] {
+	const isComparison = measurement.arms.length > 1;
+	// The shots of an earlier report are not new.
+	const marked = (result: CaseResult): CaseResult => ({
+		...result,
+		shots: result.shots.map((one) => ({...one, cached: one.cached || shown.has(one.shot.id)})),
+	});
+	const arms = measurement.arms.map((one) => ({
+		...one,
+		results: (isComparison ? one.results : all.map(latestResult)).map(marked),
+	}));
+	const shots = arms.flatMap(({results}) => results.flatMap((result) => result.shots));
+	if (shots.length === 0) return [];
+	for (const {shot} of shots) shown.add(shot.id);
+	const stale = all.filter((row) => row.stale).length;
+	const notes = [
+		isComparison && `The rate of all ${count(overall.cases, 'case')} is ${percent(overall.rate)}.`,
+		stale > 0 && `${count(stale, 'case was', 'cases were')} not run again, and counted with earlier results.`,
+	];
+	const width = widthFor(process.stdout);
+	return [...runText({...measurement, arms}, width), ...noteLines(notes, width), []];
+}
+
 /** The watch loop without a terminal: messages to stderr, and a report to stdout each time that a run ends. */
 export function logWatch(loop: WatchLoop): void {
 	const {project, observed, settings} = viewOf(loop);
 	say(`Watching ${project.options.root}: ${plainText(armHeading(observed))}`);
 	for (const problem of project.problems.filter(isError)) say(describeProblem(problem), 'warn');
 	loop.on('notice', ({text}) => say(text));
+	const shown = new Set<string>();
 	loop.on('settled', (measure) => {
-		const measurement = measure();
-		if (settings.json) return printJson(measurementJson(measurement), 0);
-		const hasShots = measurement.arms.some(({results}) => results.some(({shots}) => shots.length > 0));
-		if (hasShots) print(process.stdout, [...runText(measurement, widthFor(process.stdout)), []]);
+		if (settings.json) printJson(measurementJson(measure()), 0);
+		else print(process.stdout, reportLines(viewOf(loop), measure(), shown));
 	});
 
 	let said: {question?: Question; halt?: Halt} = {};

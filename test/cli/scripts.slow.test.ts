@@ -2,7 +2,7 @@
 import {expect, test} from 'vitest';
 import {runCli, startCli} from '../support/cli.ts';
 import {pdfProject} from '../support/pdf-project.ts';
-import {makeScratch, skill} from '../support/scratch.ts';
+import {makeScratch, skill, writeFiles} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
 import {until} from '../support/until.ts';
 
@@ -65,4 +65,29 @@ test('without a terminal, the watch loop prints the report of each run', async (
 	const {output} = startCli(makeScratch(pdfProject), await startModel(), ['--model', 'offline', '--shots', '1']);
 	await until(() => output.stdout.includes('new shot'));
 	expect(output.stdout).toMatch(/\npdf +100%[^]*\n1 of 1 case passed/);
+});
+
+test('without a terminal, a run of some cases is not shown as the rate of the project', async () => {
+	const described = (name: string, text: string) => ({[`.claude/skills/${name}/SKILL.md`]: skill(text, {name})});
+	const pdf = described('pdf', 'Fill in PDF forms and merge documents');
+	const scratch = makeScratch({
+		...pdf,
+		...described('tea', 'Brew green tea and oolong'),
+		'cases/all.yaml': [
+			...['Fill in this PDF form', 'Merge these documents'].map((prompt) => ({prompt, expect: 'pdf'})),
+			...['Brew green tea', 'Brew oolong please', 'Steep sencha'].map((prompt) => ({prompt, expect: 'tea'})),
+		],
+	});
+	const {output} = startCli(scratch, await startModel(), ['--model', 'offline', '--shots', '1']);
+	const reportAfter = async (files: Record<string, string>): Promise<string> => {
+		const {length} = output.stdout;
+		writeFiles(scratch.project, files);
+		await until(() => output.stdout.includes('new shot', length));
+		return output.stdout.slice(length);
+	};
+
+	expect(await reportAfter({})).toContain('4 of 5 cases passed. 5 new shots');
+	const edited = await reportAfter(described('pdf', 'Fill in PDF forms'));
+	expect(edited).toMatch(/^Won 0, lost 1[^]*The rate of all 5 cases is 60%.\n\d cases? w\w+ not run again/);
+	expect(await reportAfter(pdf)).toContain('4 of 5 cases passed. 0 new shots');
 });
