@@ -31,12 +31,15 @@ type OwnOptions<Input> = {readonly [Name in keyof Input]: Readonly<Input[Name]>}
 
 export type OptionsOf<Command extends Usage> = SharedOptions & OwnOptions<z.input<Command['options']>>;
 
+/** The options can be left out if none of them is required. */
+type Given<Options> = object extends Options ? [options?: Options] : [options: Options];
+
 /** With `dryRun`, a call resolves to the plan, and sends nothing. */
 export type LibraryCall<Options, Report> = {
 	(options: Options & {readonly dryRun: true}): Promise<PlanReport>;
-	(options: Options & {readonly dryRun?: false}): Promise<Report>;
-	(options: Options & {readonly dryRun?: boolean}): Promise<Report | PlanReport>;
-} & (object extends Options ? () => Promise<Report> : unknown);
+	(...given: Given<Options & {readonly dryRun?: false}>): Promise<Report>;
+	(...given: Given<Options & {readonly dryRun?: boolean}>): Promise<Report | PlanReport>;
+};
 
 const envRule = 'must be an object of strings';
 

@@ -52,7 +52,7 @@ test('importing the package starts nothing, changes nothing, and loads neither I
 
 const consumer = `
 import {check, compare, evaluate, run, SkillwatchError, tryPrompt} from 'skillwatch';
-import type {ErrorCode, RunEvent, RunReport} from 'skillwatch';
+import type {ErrorCode, RunEvent, RunOptions, RunReport} from 'skillwatch';
 
 const events: RunEvent[] = [];
 const tags: readonly string[] = ['smoke'];
@@ -62,6 +62,9 @@ export const won: readonly string[] | undefined = (await compare({against: 'main
 export const names: string[] = (await check()).skills.map(({name}) => name);
 export const delta: number | null = (await evaluate({runs: 1})).summary.delta;
 export const planned: number = (await run({dryRun: true})).expectedUsd;
+export const passOn = (options?: RunOptions): Promise<RunReport> => run(options);
+export const options: Parameters<typeof run>[0] = {shots: 1};
+export const live: boolean = (await check({live: true, yes: true})).costEstimated;
 export const codeOf = (error: unknown): ErrorCode | undefined => (error instanceof SkillwatchError ? error.code : undefined);
 
 // @ts-expect-error There is no such option.
@@ -70,6 +73,8 @@ await run({maxCots: 1});
 await run({shots: 'three'});
 // @ts-expect-error The prompt is required.
 await tryPrompt({expect: 'pdf'});
+// @ts-expect-error So are the options that hold it.
+await tryPrompt();
 // @ts-expect-error A plan has no results.
 export const arms = (await compare({against: 'main', dryRun: true})).arms;
 // @ts-expect-error A rate may be null.
