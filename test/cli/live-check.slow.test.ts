@@ -2,6 +2,7 @@ import {expect, test} from 'vitest';
 import {runCli} from '../support/cli.ts';
 import {dummyKey} from '../support/environment.ts';
 import {pdfProject} from '../support/pdf-project.ts';
+import {liveReportSchema} from '../support/report-schemas.ts';
 import {makeScratch, readFiles, wiring} from '../support/scratch.ts';
 import {startModel, type Script} from '../support/scripted-model.ts';
 import {startInTerminal} from '../support/terminal.ts';
@@ -55,6 +56,7 @@ test('the cap stops it, and a model that ignores the skill or has no cache is no
 	const dear = await startModel(() => ({calls: ['lighthouse-log'], usage: {input: 10, output: 100_000}}));
 	const capped = await runCli(makeScratch(), dear, [...live, '--json']);
 	expect(capped.json).toMatchObject({passed: false, stopped: expect.stringContaining('--max-cost')});
+	expect(liveReportSchema.parse(capped.json)).toStrictEqual(capped.json);
 	expect([capped.exitCode, dear.requests.length, capped.json.costUsd < 0.08]).toEqual([3, 1, true]);
 
 	const plain = await runCli(makeScratch(), await startModel(), [...live, '--no-reuse']);

@@ -1,7 +1,7 @@
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
-import {runReportSchema} from '../../src/session/json/schemas.ts';
 import {runCli} from '../support/cli.ts';
+import {runReportSchema} from '../support/report-schemas.ts';
 import {makeScratch, readFiles, skill, writeFiles, type Files} from '../support/scratch.ts';
 import {startModel, type Script} from '../support/scripted-model.ts';
 

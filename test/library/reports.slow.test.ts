@@ -1,13 +1,12 @@
 import {readFileSync} from 'node:fs';
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
-import {checkReportSchema} from '../../src/commands/check/json.ts';
 import type {CheckReport, EvalReport, RunEvent, RunReport} from '../../src/index.ts';
-import {evalReportSchema, runReportSchema} from '../../src/session/json/schemas.ts';
 import {load, startChatServer} from '../support/chat-server.ts';
 import {runCli} from '../support/cli.ts';
 import {environmentFor} from '../support/environment.ts';
 import {callPdf, negative, pdfProject, positive} from '../support/pdf-project.ts';
+import {checkReportSchema, evalReportSchema, runReportSchema} from '../support/report-schemas.ts';
 import {makeScratch, skill, wiring, writeFiles} from '../support/scratch.ts';
 import {startModel} from '../support/scripted-model.ts';
 import {installPackage, runScript, startNode} from './consumer.ts';

@@ -1,100 +1,51 @@
-import * as z from 'zod';
-import {agentNameOf, agentNames, isOtherAgent} from '../../core/agent-names.ts';
-import type {Case} from '../../core/case.ts';
+import {agentNameOf, isOtherAgent, type AgentName} from '../../core/agent-names.ts';
+import type {Provider} from '../../core/arm.ts';
+import type {Case, Expectation} from '../../core/case.ts';
+import type {Problem} from '../../core/problem.ts';
+import type {HookRun} from '../../core/shot.ts';
+import type {Skill} from '../../core/snapshot.ts';
+import type {ListingStatus} from '../../diagnose/listing-status.ts';
 import {installErrorOf} from '../../engine/halt.ts';
 import {concerns} from '../../project/cases/select-cases.ts';
-import {
-	billing,
-	caseFields,
-	expectationFields,
-	head,
-	hookRuns,
-	schemaVersion,
-	strings,
-} from '../../session/json/schemas.ts';
-import {groupSchema} from '../usage/audit.ts';
+import type {Project} from '../../project/project.ts';
+import {schemaVersion, type CaseHead, type ReportHead} from '../../session/json/schemas.ts';
+import type {Audit} from '../usage/audit.ts';
 import type {CheckResult} from './checkup.ts';
 
-const problemSchema = z.object({
-	severity: z.enum(['error', 'warning', 'note']),
-	file: z.string(),
-	line: z.number().optional(),
-	message: z.string(),
-	id: z.string().optional(),
-	skills: z.array(z.string()).optional(),
-});
-const problems = z.array(problemSchema).readonly();
+/** How one agent lists each skill, or why it could not be checked. */
+export type AgentReport = {
+	agent: AgentName;
+	agentVersion?: string;
+	model?: string;
+	error?: string;
+	skills: {name: string; status: 'full' | 'cut' | 'name-only' | 'dropped'; why?: string}[];
+	problems: readonly Problem[];
+};
 
-const agentSchema = z.object({
-	agent: z.enum(agentNames),
-	agentVersion: z.string().optional(),
-	model: z.string().optional(),
-	error: z.string().optional(),
-	skills: z.array(
-		z.object({name: z.string(), status: z.enum(['full', 'cut', 'name-only', 'dropped']), why: z.string().optional()}),
-	),
-	problems,
-});
+type SkillReport = Pick<Skill, 'name' | 'description' | 'kind'> &
+	Pick<ListingStatus, 'shown'> & {path: string; status?: ListingStatus['status']; usable: boolean};
 
-export const checkReportSchema = z.object({
-	...head,
-	agent: z.string(),
-	agentVersion: z.string(),
-	agentPath: z.string(),
-	claudePath: z.string(),
-	model: z.string(),
-	endpoint: z.string().optional(),
-	billing,
-	gateway: z.string().optional(),
-	sandbox: z.string(),
-	processes: z.string(),
-	passed: z.boolean().optional(),
-	muted: z.number().optional(),
-	defaultModel: z.string().optional(),
-	budget: z
-		.object({
-			used: z.number(),
-			own: z.number(),
-			asked: z.number().optional(),
-			limit: z.number().optional(),
-			unsent: strings.optional(),
-			fraction: z.number().optional(),
-		})
-		.optional(),
-	/** With `--user`. */
-	installed: z.array(groupSchema).readonly().optional(),
-	actions: strings.optional(),
-	skills: z.array(
-		z.object({
-			name: z.string(),
-			path: z.string(),
-			description: z.string(),
-			shown: z.string().nullable(),
-			status: z.enum(['full', 'escaped', 'altered', 'cut', 'name-only', 'hidden', 'missing']).optional(),
-			kind: z.enum(['skill', 'command']),
-			usable: z.boolean().optional(),
-		}),
-	),
-	cases: z.array(
-		z.object({
-			...caseFields,
-			...expectationFields,
-			file: z.string(),
-			line: z.number().optional(),
-			skipped: z.string().optional(),
-			grading: z.record(z.string(), z.unknown()).optional(),
-		}),
-	),
-	staged: strings,
-	leftOut: z.array(z.object({path: z.string(), why: z.string()})).readonly(),
-	problems,
-	/** With `--agents`. The other fields are then of the first that could be checked. */
-	agents: z.array(agentSchema).optional(),
-	hooks: hookRuns.optional(),
-});
-
-export type AgentReport = z.infer<typeof agentSchema>;
-export type CheckReport = z.infer<typeof checkReportSchema>;
+export type CheckReport = ReportHead &
+	Pick<CheckResult, 'processes' | 'defaultModel' | 'budget' | 'problems' | 'muted'> &
+	Pick<Provider, 'agentVersion' | 'billing' | 'gateway'> & {
+		passed: boolean;
+		agent: string;
+		agentPath: string;
+		claudePath: string;
+		model: string;
+		endpoint?: string;
+		sandbox: string;
+		/** With `--user`. */
+		installed?: Audit['groups'];
+		actions?: Audit['actions'];
+		skills: SkillReport[];
+		cases: (CaseHead & Expectation & Pick<Case, 'file' | 'line' | 'grading'> & {skipped?: string})[];
+		staged: readonly string[];
+		leftOut: Project['leftOut'];
+		/** With `--agents`. The other fields are then of the first that could be checked. */
+		agents?: AgentReport[];
+		hooks?: readonly HookRun[];
+	};
 
 function caseJson(item: Case): CheckReport['cases'][number] {
 	const {id, prompt, expect, any, forbid, file, line, tags, skip, guessed, grading} = item;

@@ -1,16 +1,15 @@
 import {mkdirSync, mkdtempSync, rmSync, writeFileSync} from 'node:fs';
 import {tmpdir} from 'node:os';
 import {join} from 'node:path';
-import * as z from 'zod';
 import manifest from '../../../package.json' with {type: 'json'};
 import {agentNameOf} from '../../core/agent-names.ts';
-import {offlineModel, placeLabel, type Arm} from '../../core/arm.ts';
+import {offlineModel, placeLabel, type Arm, type Provider} from '../../core/arm.ts';
 import {bareCase, type Case} from '../../core/case.ts';
 import {dollars} from '../../core/figures.ts';
 import {tally} from '../../core/lists.ts';
 import {UserError} from '../../core/problem.ts';
 import type {Settings} from '../../core/settings.ts';
-import {addTokens, noTokens, outcomes} from '../../core/shot.ts';
+import {addTokens, noTokens, type Shot} from '../../core/shot.ts';
 import {count, present} from '../../core/text.ts';
 import {otherModelNotes} from '../../diagnose/unchosen-model.ts';
 import type {ShotStatus} from '../../engine/batch.ts';
@@ -22,63 +21,52 @@ import {percent, seconds} from '../../report/text/figures.ts';
 import {sections, styled, wrap, type Line} from '../../report/text/line.ts';
 import {DryRunEnd} from '../../session/approval.ts';
 import type {Flags, Host, RunEvent} from '../../session/host.ts';
-import {billing, inputTokens, schemaVersion, strings} from '../../session/json/schemas.ts';
+import {schemaVersion} from '../../session/json/schemas.ts';
 import {openProject, type Opened} from '../../session/open-project.ts';
 import {Session} from '../../session/session.ts';
 import {requireTrust} from '../../session/trust.ts';
 import {withSession} from '../../session/with-session.ts';
-import {cacheReadShare} from '../../stats/rates.ts';
+import {cacheReadShare, type ClassifiedShot} from '../../stats/rates.ts';
 import {exitCodeOf, type Outcome} from '../definition.ts';
 import {factLines, type Facts} from './print.ts';
 import {privacyFilter} from './privacy-filter.ts';
 
-// The schema is the contract of `check --live --json`. Fields may be added, and never renamed or removed.
-const liveReportSchema = z.object({
-	schemaVersion: z.literal(schemaVersion),
-	live: z.literal(true),
-	/** Every shot was measured, and its request was verified. Whether the model loaded the skill is no part of it. */
-	passed: z.boolean(),
-	complete: z.boolean(),
-	skillwatchVersion: z.string(),
-	nodeVersion: z.string(),
-	platform: z.string(),
-	agent: z.string(),
-	agentVersion: z.string(),
-	billing,
-	/** The kind of credential, such as "API key". */
-	account: z.string(),
-	viaGateway: z.boolean(),
-	managedSettings: z.boolean(),
-	sandbox: z.string(),
-	model: z.string(),
-	/** How the agent's processes are used, in a few words. */
-	processes: z.string(),
-	cacheReadShare: z.number().nullable(),
-	costUsd: z.number(),
-	/** Some of the cost is an estimate, because a shot reported none. */
-	costEstimated: z.boolean(),
-	capUsd: z.number(),
-	shots: z.array(
-		z.object({
-			outcome: z.enum(outcomes),
-			reason: z.string().optional(),
-			verified: z.boolean(),
-			/** Whether its process had taken a shot before. Null where the agent does not say. */
-			reused: z.boolean().nullable(),
-			latencyMs: z.number(),
-			costUsd: z.number(),
-			inputTokens,
-		}),
-	),
-	stopped: z.string().optional(),
-	notes: strings,
-});
+type LiveShot = Pick<ClassifiedShot, 'outcome' | 'reason' | 'verified'> &
+	Pick<Shot, 'latencyMs' | 'costUsd' | 'inputTokens'> & {
+		/** Whether its process had taken a shot before. Null where the agent does not say. */
+		reused: boolean | null;
+	};
 
-export type LiveReport = z.infer<typeof liveReportSchema>;
+/** The contract of `check --live --json`. Fields may be added, and never renamed or removed. */
+export type LiveReport = Pick<Provider, 'agentVersion' | 'billing' | 'account'> & {
+	schemaVersion: typeof schemaVersion;
+	live: true;
+	/** Every shot was measured, and its request was verified. Whether the model loaded the skill is no part of it. */
+	passed: boolean;
+	complete: boolean;
+	skillwatchVersion: string;
+	nodeVersion: string;
+	platform: string;
+	agent: string;
+	viaGateway: boolean;
+	managedSettings: boolean;
+	sandbox: string;
+	model: string;
+	/** How the agent's processes are used, in a few words. */
+	processes: string;
+	cacheReadShare: number | null;
+	costUsd: number;
+	/** Some of the cost is an estimate, because a shot reported none. */
+	costEstimated: boolean;
+	capUsd: number;
+	shots: LiveShot[];
+	stopped?: string;
+	notes: readonly string[];
+};
 
 const pasteAdvice = 'You can paste this into a bug report: credentials, addresses and paths are left out.';
 
-function reuseText(processes: string, measured: LiveReport['shots']): string {
+function reuseText(processes: string, measured: LiveShot[]): string {
 	const reusing = measured.filter(({reused}) => reused).length;
 	if (measured.every(({reused}) => reused === null)) return processes;
 	if (reusing > 0) return `reused by ${reusing} of ${count(measured.length, 'shot')}`;
@@ -86,7 +74,7 @@ function reuseText(processes: string, measured: LiveReport['shots']): string {
 	return `not reused; ${processes.replace(/^single-use, because /, '')}`;
 }
 
-function shotFacts({processes, cacheReadShare: share}: LiveReport, measured: LiveReport['shots']): Facts {
+function shotFacts({processes, cacheReadShare: share}: LiveReport, measured: LiveShot[]): Facts {
 	const ofAll = `of ${count(measured.length, 'shot')}`;
 	const verified = measured.filter((shot) => shot.verified).length;
 	const reads = measured.filter(({inputTokens}) => inputTokens?.cacheRead).length;

@@ -3,7 +3,7 @@ import {isHoldout} from '../../core/case.ts';
 import {tally, unique} from '../../core/lists.ts';
 import {count, present} from '../../core/text.ts';
 import {Results} from '../../engine/results.ts';
-import {schemaVersion, type AnswerReport, type EvalReport} from '../../session/json/schemas.ts';
+import {schemaVersion, type AnswerReport, type EvalReport, type GroupReport} from '../../session/json/schemas.ts';
 import type {Session, SessionStatus} from '../../session/session.ts';
 import type {Evaluation} from './evaluation.ts';
 import {isBelow, type CaseScore, type GroupScore, type Run, type Scores} from './scores.ts';
@@ -93,7 +93,7 @@ export function evalResultOf({status, settings, redact, results}: Session, score
 	};
 }
 
-function groupJson({cases: _cases, arms, ...rest}: GroupScore): EvalReport['summary'] {
+function groupJson({cases: _cases, arms, ...rest}: GroupScore): GroupReport {
 	return {...rest, arms: Object.fromEntries(arms.map(({name, ...figures}) => [name, figures]))};
 }
 

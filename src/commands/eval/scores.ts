@@ -3,7 +3,7 @@ import {isHoldout, type Case} from '../../core/case.ts';
 import {groupBy, mean, unique} from '../../core/lists.ts';
 import type {Shot} from '../../core/shot.ts';
 import type {Results} from '../../engine/results.ts';
-import type {EvalReport} from '../../session/json/schemas.ts';
+import type {GroupReport} from '../../session/json/schemas.ts';
 import {addScores, verdictOf, type Score} from '../../stats/compare.ts';
 import {isMeasured, type ClassifiedShot} from '../../stats/rates.ts';
 import {originalOf} from '../../store/originals.ts';
@@ -29,10 +29,10 @@ export type CaseScore = {
 };
 
 /** As in the JSON, with the arms in their order. It is `saturated` if the baseline scores so high that no gain could show. */
-export type GroupScore = Omit<EvalReport['summary'], 'arms' | 'graders'> & {
+export type GroupScore = Omit<GroupReport, 'arms' | 'graders'> & {
 	readonly cases: readonly CaseScore[];
-	readonly arms: readonly (EvalReport['summary']['arms'][string] & {readonly name: ArmName})[];
-	readonly graders: NonNullable<EvalReport['summary']['graders']>;
+	readonly arms: readonly (GroupReport['arms'][string] & {readonly name: ArmName})[];
+	readonly graders: NonNullable<GroupReport['graders']>;
 };
 
 export type Scores = {

@@ -19,7 +19,7 @@ import {exitCodes, type Outcome} from '../definition.ts';
 import {commands} from '../table.ts';
 import {fitListing, fitOutline, type Fitting} from './fit.ts';
 
-export function isSafe({fits, lost}: Fitting): boolean {
+function isSafe({fits, lost}: Fitting): boolean {
 	return fits && lost.length === 0;
 }
 

@@ -1,4 +1,3 @@
-import * as z from 'zod';
 import {listingLength} from '../../core/listing.ts';
 import {groupBy, sum} from '../../core/lists.ts';
 import {bareName} from '../../core/names.ts';
@@ -18,27 +17,19 @@ import {isSlashOnly, totalUses, type Totals} from './counts.ts';
 
 // What the user has installed, what it adds to each prompt, and how much it is used.
 
-const rowSchema = z.object({
-	name: z.string(),
-	characters: z.number(),
+type Row = {
+	name: string;
+	characters: number;
 	/** Unknown to `usage`, which starts no process. */
-	sent: z.boolean().optional(),
-	uses: z.number(),
-	slashOnly: z.boolean(),
-	rival: z.string().optional(),
-});
+	sent?: boolean;
+	uses: number;
+	slashOnly: boolean;
+	rival?: string;
+};
 
-export const groupSchema = z.object({
-	/** A plugin, `personal` or `synced`. */
-	name: z.string(),
-	id: z.string().optional(),
-	/** What its skills add to each prompt. */
-	tokens: z.number(),
-	skills: z.array(rowSchema),
-});
+/** `name` is a plugin's, `personal` or `synced`. `tokens` are what its skills add to each prompt. */
+type Group = {name: string; id?: string; tokens: number; skills: Row[]};
 
-type Row = z.infer<typeof rowSchema>;
-type Group = z.infer<typeof groupSchema>;
 export type Audit = {readonly sessions: number; readonly groups: readonly Group[]; readonly actions: readonly string[]};
 
 const mostActions = 3;

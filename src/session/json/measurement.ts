@@ -13,9 +13,7 @@ import {alsoFiredIn, isFailing, skillFilesRead, summarize, type CaseResult} from
 import {findRenames} from '../../stats/renames.ts';
 import type {Outcome} from '../../stats/retest.ts';
 import {diffsAgainstFirst, retestsOf, type Measurement} from '../measurement.ts';
-import {schemaVersion, type RunReport} from './schemas.ts';
-
-type CaseReport = RunReport['arms'][number]['cases'][number];
+import {schemaVersion, type CaseReport, type RetestReport, type RunReport, type SummaryReport} from './schemas.ts';
 
 // `try` without an expectation has nothing to pass or fail.
 const noExpectation = {passed: null, rate: null};
@@ -28,7 +26,7 @@ function historyJson(history: History | undefined): CaseReport['history'] {
 	return history && {turns: turnsOf(history), tokens: history.tokens, loaded: history.loaded, file: history.file};
 }
 
-function summaryJson(results: readonly CaseResult[], hasExpectation: boolean): RunReport['arms'][number]['summary'] {
+function summaryJson(results: readonly CaseResult[], hasExpectation: boolean): SummaryReport {
 	const {bySkill, manyAtOnce, mostAtOnce} = alsoFiredIn(results);
 	return {
 		...summarize(results),
@@ -80,10 +78,7 @@ function caseJson(observed: Observed, result: CaseResult, threshold: number, has
 	};
 }
 
-function retestJson(
-	{won, lost, open, unlisted}: Outcome,
-	skill: string | null,
-): Pick<NonNullable<RunReport['comparisons']>[number], 'confirmed' | 'unclear' | 'unlisted'> {
+function retestJson({won, lost, open, unlisted}: Outcome, skill: string | null): RetestReport {
 	const isOwn = (item: Case): boolean =>
 		skill === null || (isPositive(item) ? wantedSkills(item).includes(skill) : skill === 'none');
 	const idsOf = (diffs: readonly CaseDiff[]): string[] => diffs.flatMap(({item}) => (isOwn(item) ? item.id : []));

@@ -1,45 +1,26 @@
 // The contract of a plan, in `--dry-run --json` and in the `plan` event. Fields may be added, and never renamed or removed.
-import * as z from 'zod';
-import {schemaVersion} from './schemas.ts';
+import type {Forecast} from '../../engine/forecast.ts';
+import type {schemaVersion} from './schemas.ts';
 
-const stepSchema = z.object({
-	name: z.string(),
-	shots: z.number(),
-	mostShots: z.number(),
-	expectedUsd: z.number(),
-	mostUsd: z.number(),
-});
-
-const figuresSchema = z.object({
-	/** The shots that are known now, and would be sent first. */
-	shots: z.number(),
-	/** The estimated tokens of the histories that those shots send, in all. */
-	historyTokens: z.number(),
-	/** These and all below include the later steps. */
-	expectedShots: z.number(),
-	mostShots: z.number(),
-	expectedUsd: z.number(),
-	mostUsd: z.number(),
-	seconds: z.number(),
-	/** `history` is the cost of stored shots. The others are first estimates, from the request's size or from nothing. */
-	basis: z.enum(['history', 'price', 'guess']),
+/** `shots` are those that are known now, and would be sent first. The other figures include the later steps. */
+export type PlanFigures = Forecast & {
+	/** The estimated tokens of the histories that the first shots send, in all. */
+	historyTokens: number;
+	expectedShots: number;
 	/** False when the dollars leave out shots of an agent that reports only tokens. */
-	costKnown: z.boolean(),
-	capUsd: z.number(),
+	costKnown: boolean;
+	capUsd: number;
 	/** `stops` if the expected figures pass a cap, and `may-stop` if only the upper bounds do. */
-	cap: z.enum(['fits', 'may-stop', 'stops']),
-	later: z.array(stepSchema),
-});
+	cap: 'fits' | 'may-stop' | 'stops';
+	later: (Omit<Forecast, 'seconds' | 'basis'> & {name: string})[];
+};
 
-export const planSchema = figuresSchema.extend({
-	schemaVersion: z.literal(schemaVersion),
-	dryRun: z.literal(true),
+export type PlanReport = PlanFigures & {
+	schemaVersion: typeof schemaVersion;
+	dryRun: true;
 	/** What the dry run itself has spent. */
-	costUsd: z.number(),
-	text: z.string(),
+	costUsd: number;
+	text: string;
 	/** What the figures leave out. */
-	notes: z.array(z.string()),
-});
-
-export type PlanFigures = z.infer<typeof figuresSchema>;
-export type PlanReport = z.infer<typeof planSchema>;
+	notes: string[];
+};

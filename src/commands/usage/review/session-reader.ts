@@ -147,10 +147,7 @@ function replayed(record: SessionRecord, parentUuid: string | null, counts: Coun
 }
 
 /** Keeps what a replay needs, links each record to the one before, and redacts every string. */
-export async function copyHistory(
-	source: AsyncIterable<SessionRecord>,
-	known: readonly string[],
-): Promise<HistoryCopy> {
+async function copyHistory(source: AsyncIterable<SessionRecord>, known: readonly string[]): Promise<HistoryCopy> {
 	const counts = {credentials: 0, attachments: 0};
 	const records: SessionRecord[] = [];
 	for await (const record of source) {
