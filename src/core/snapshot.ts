@@ -3,6 +3,7 @@ import {toFormat1Path} from './format-1.ts';
 import {hashOf} from './hash.ts';
 import {hookConfigSchema, type HookConfig} from './hook-config.ts';
 import type {Distribution} from './install.ts';
+import {memo} from './memo.ts';
 import {oneLine} from './text.ts';
 
 /** The fields of a manifest or a snapshot that hold logical paths. */
@@ -174,9 +175,13 @@ export function writtenText({description, whenToUse}: Skill): string {
 	return oneLine(whenToUse ? `${description} - ${whenToUse}` : description);
 }
 
+// A project may have hundreds of skills, and tens of thousands of files.
+const fileIndexes = new WeakMap<readonly SnapshotFile[], Map<string, SnapshotFile>>();
+
 /** The text of a skill's Markdown file. */
 export function fileTextOf({files}: Snapshot, {staged}: Skill): string {
-	return files.find(({path}) => path === staged)?.content.toString() ?? '';
+	const byPath = memo(fileIndexes, files, () => new Map(files.map((file) => [file.path, file])));
+	return byPath.get(staged)?.content.toString() ?? '';
 }
 
 /** The project's own hook settings, and then those of its plugins. */

@@ -19,7 +19,7 @@ export const maxJsonDepth = 100;
 export const nestingAdvice = 'Use fewer levels.';
 
 /** In plain words, such as "comma expected". */
-export function describeJsonError(code: ParseErrorCode): string {
+function describeJsonError(code: ParseErrorCode): string {
 	return printParseErrorCode(code)
 		.replaceAll(/(?<=[a-z])(?=[A-Z])/g, ' ')
 		.toLowerCase();

@@ -1,8 +1,7 @@
 import {readFileSync} from 'node:fs';
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
-import {checkReportSchema} from '../../src/commands/check/json.ts';
-import {runReportSchema} from '../../src/session/json/schemas.ts';
+import {checkReportSchema, runReportSchema} from '../support/report-schemas.ts';
 import {claude} from './claude/subject.ts';
 import {codex} from './codex/subject.ts';
 import {gemini} from './gemini/subject.ts';

@@ -1,8 +1,9 @@
 // A git repository of 40 skills with two cases each, and a model that goes by their words.
 import {execaSync} from 'execa';
-import {runReportSchema, type RunReport} from '../../src/session/json/schemas.ts';
+import type {RunReport} from '../../src/session/json/schemas.ts';
 import {runCli, type CliOptions, type Finished} from './cli.ts';
 import {environmentFor} from './environment.ts';
+import {runReportSchema} from './report-schemas.ts';
 import {makeScratch, skill, writeFiles, type Files, type Scratch} from './scratch.ts';
 import {startModel, type Script, type ScriptedModel} from './scripted-model.ts';
 

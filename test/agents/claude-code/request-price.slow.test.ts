@@ -1,7 +1,7 @@
 import {expect, test} from 'vitest';
-import {planSchema} from '../../../src/session/json/plan.ts';
 import {runCli} from '../../support/cli.ts';
 import {pdfProject} from '../../support/pdf-project.ts';
+import {planSchema} from '../../support/report-schemas.ts';
 import {makeScratch} from '../../support/scratch.ts';
 import {startModel} from '../../support/scripted-model.ts';
 

@@ -2,7 +2,7 @@ import {existsSync} from 'node:fs';
 import type {IncomingMessage, ServerResponse} from 'node:http';
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
-import {checkReportSchema} from '../../../src/commands/check/json.ts';
+import {checkReportSchema} from '../../support/report-schemas.ts';
 import {firstShots, outcomes} from '../../support/report.ts';
 import {readFiles, writeFiles, type Files} from '../../support/scratch.ts';
 import {openWorld, skillFile, type Subject} from '../subject.ts';
