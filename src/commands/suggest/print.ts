@@ -89,10 +89,10 @@ export function standingLines(suggestion: Suggestion, cursor: number | undefined
 	return lines.map((line) => cut(line, width));
 }
 
-/** What a candidate changes, and how its test went if it had one. */
+/** How a candidate's test went if it had one, and what it changes. A long text must not push a loss out of sight. */
 export function candidateLines(context: AuthoringContext, all: Suggestion, standing: Standing, width: number): Line[] {
 	const trial = standing.trial && trialLines(standing.trial, allCasesOf(context, all), width);
-	return sections(changeOf(context.project.snapshot, standing, width), trial);
+	return sections(trial, changeOf(context.project.snapshot, standing, width));
 }
 
 /** The result, with the candidate at `cursor` in full. `grading` says how to grade answers. */

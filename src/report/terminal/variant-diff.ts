@@ -48,6 +48,8 @@ export type Change =
 	| {readonly kind: 'lines'; readonly title: string; readonly rows: readonly string[]};
 
 const longestPatch = 200;
+// With more insertions and removals than this, the two whole texts are easier to read.
+const mostEdits = 6;
 const diffLimit = {timeout: 200};
 
 function replaced(before: string, after: string): Word[] {
@@ -63,7 +65,8 @@ export function wordChange(title: string, before: string, after: string): Change
 		text: value,
 		mark: added ? '+' : removed ? '-' : '',
 	}));
-	return {kind: 'words', title, parts: parts ?? replaced(before, after)};
+	const isRewritten = ['+', '-'].every((kind) => (parts ?? []).filter(({mark}) => mark === kind).length > mostEdits);
+	return {kind: 'words', title, parts: parts && !isRewritten ? parts : replaced(before, after)};
 }
 
 export function lineChange(title: string, before: string, after: string): Change {
