@@ -134,7 +134,7 @@ export async function connect(given: Omit<Start, 'binary' | 'timeoutMs'>, option
 	const setup = await findBilling(start, account, failure);
 	const startMs = Math.max(settings.timeout, 10) * 1000;
 	const local = new LocalSandbox(root, !setup.unsandboxed);
-	const here = {...start, ...setup, policy, startMs, local, cache: new TestCache(binary)};
+	const here = {...start, ...setup, policy, startMs, local, cache: new TestCache(binary, local)};
 	if (!isRemote) return here;
 
 	requirePortable(here.billing, account.provider);

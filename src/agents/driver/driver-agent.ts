@@ -89,7 +89,7 @@ export class DriverAgent implements Agent {
 		};
 		this.gate = new RefreshGate(driver.id, setup.dueTimes ?? (() => []));
 		const test = {kind: `reuse-${driver.id}`, schema: proofSchema, inputs: 1};
-		this.reuse = new ReuseProof(new TestCache(binary), test, settings.reuse);
+		this.reuse = new ReuseProof(new TestCache(binary, sandbox), test, settings.reuse);
 	}
 
 	static async open(driver: Driver, {options: {root}}: Project, settings: Settings): Promise<DriverAgent> {

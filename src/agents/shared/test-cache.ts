@@ -9,6 +9,7 @@ import {parseJson} from '../../core/text.ts';
 import {cacheFolder, realPath} from '../../platform/folders.ts';
 import {replaceAtomically} from '../../platform/write-files.ts';
 import {statOf, textIfReadable} from '../../project/files/disk.ts';
+import type {LocalSandbox} from '../../sandbox/local.ts';
 
 export const proofSchema = z.object({holds: z.boolean(), reason: z.string().optional()});
 
@@ -22,7 +23,11 @@ type Test<T> = {readonly kind: string; readonly schema: z.ZodType<T>; readonly i
 export class TestCache {
 	private readonly running = new QuickLru<string, Promise<unknown>>({maxSize: 64});
 
-	constructor(private readonly binary: {readonly path: string; readonly version: string}) {}
+	/** `sandbox` is where the tests run. */
+	constructor(
+		private readonly binary: {readonly path: string; readonly version: string},
+		private readonly sandbox: LocalSandbox,
+	) {}
 
 	// A wrapper script may report the same version and behave otherwise, so the file itself is part of the name.
 	private pathOf({kind, inputs}: Test<unknown>): string {
@@ -49,7 +54,8 @@ export class TestCache {
 	async get<T>(test: Test<T>, run: () => Promise<T>, isSaved = (_result: T): boolean => true): Promise<T> {
 		const runAndSave = async (): Promise<T> => {
 			const result = await run();
-			if (isSaved(result)) this.save(test, result);
+			// A test whose processes were ended may still give a result, but a wrong one.
+			if (isSaved(result) && !this.sandbox.isClosed) this.save(test, result);
 			return result;
 		};
 		return test.schema.parse(

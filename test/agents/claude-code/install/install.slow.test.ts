@@ -1,11 +1,11 @@
-import {existsSync, readdirSync, readFileSync, writeFileSync} from 'node:fs';
+import {existsSync, readdirSync, readFileSync, rmSync, writeFileSync} from 'node:fs';
 import {join} from 'node:path';
 import {expect, test} from 'vitest';
 import {runCases} from '../../../../src/watch/run-menu.ts';
 import {viewOf} from '../../../../src/watch/selectors.ts';
 import {checkReport, problemsOf} from '../../../support/check-report.ts';
 import {realClaude, stubClaude} from '../../../support/claude.ts';
-import {runCli} from '../../../support/cli.ts';
+import {runCli, startCli} from '../../../support/cli.ts';
 import {bubblewrapWorks} from '../../../support/environment.ts';
 import {callInvoices, goodHooks, marketplaceProject, settingsProject} from '../../../support/invoices-project.ts';
 import {underManagedSettings} from '../../../support/managed.ts';
@@ -266,4 +266,23 @@ test('the workbench says when a save makes a skill unusable, and when the next o
 	await runCases(loop);
 	await until(() => row('Write an invoice').result.rate === 1);
 	expect(viewOf(loop).skills[0]?.cannotLoad).toBe(false);
+});
+
+test('a test that Ctrl-C cuts short is not kept', async () => {
+	const scratch = makeScratch(marketplaceProject({manifest: {skills: 'skills/'}}));
+	const [hangs, reached] = [join(scratch.top, 'hangs'), join(scratch.top, 'reached')];
+	const hang = `echo A warning >&2; touch '${reached}'; exec sleep 600`;
+	writeFiles(scratch.top, {
+		hangs: '',
+		'wrapper/claude': `#!/bin/sh\nif [ "$2" = validate ] && [ -e '${hangs}' ]; then ${hang}; fi\n${realClaude}\n`,
+	});
+	const args = [...check, '--claude', join(scratch.top, 'wrapper/claude')];
+	const interrupted = startCli(scratch, await startModel(), args, {unsandboxed: true});
+	await until(() => existsSync(reached));
+	interrupted.signal('SIGINT');
+	await interrupted.finished;
+
+	rmSync(hangs);
+	const checked = await runCli(scratch, await startModel(), args, {unsandboxed: true});
+	expect(problemsOf(checkReport(checked)).join('\n')).toContain('must start with "./"');
 });
