@@ -45,7 +45,7 @@ class AcpShot {
 	private isPrompting = true;
 
 	constructor(
-		private readonly rpc: JsonRpc,
+		private readonly rpc: AcpServer,
 		private readonly sessionId: string,
 		private readonly question: Question,
 	) {}
@@ -69,13 +69,13 @@ class AcpShot {
 
 	/** Completes what ACP has `reported` with the telemetry. */
 	async conclude(reported: Reply): Promise<Reply> {
-		const {log} = this;
+		const {log, rpc} = this;
 		if (reported.end === 'broken') return reported;
 		if (this.question.signal.aborted) {
-			await waitUntil(() => !this.hasBegun || log.system !== undefined, stoppedExportMs);
+			await rpc.until(() => !this.hasBegun || log.system !== undefined, stoppedExportMs);
 			return {end: 'failed', message: 'cancelled', sent: log.sent};
 		}
-		await waitUntil(() => (log.error ?? log.response) !== undefined, exportMs);
+		await rpc.until(() => (log.error ?? log.response) !== undefined);
 		if (reported.end === 'failed' && !log.error) return reported;
 		const {calls} = log;
 		if (calls.length > 0) this.report(calls);
@@ -139,10 +139,14 @@ export class AcpServer extends JsonRpc implements Server {
 	async initialize(): Promise<Server> {
 		await untilAborted(this.request('initialize', {protocolVersion: 1, clientCapabilities: {}}), this.signedOut.signal);
 		// The records of its start are waited for, so that nothing is spent on a reply that could not be read.
-		const isSettled = (): boolean => !this.telemetry || this.hasRecords || !this.isAlive;
-		if (!(await this.whileAlive(waitUntil(isSettled, exportMs))))
+		if (this.telemetry && !(await this.until(() => this.hasRecords)))
 			throw new Error('it sent no local telemetry, which skillwatch needs in order to see replies');
 		return this;
+	}
+
+	/** Whether it came true in time. It rejects if the process ends first. */
+	until(isDone: () => boolean, timeoutMs = exportMs): Promise<boolean> {
+		return this.whileAlive(waitUntil(() => isDone() || !this.isAlive, timeoutMs));
 	}
 
 	async ask(question: Question): Promise<Reply> {
@@ -166,7 +170,7 @@ export class AcpServer extends JsonRpc implements Server {
 	private async askIn(id: string, question: Question): Promise<Reply> {
 		const [, sign, word] = /^\s*([/$])\s*(\S+)/.exec(question.prompt) ?? [];
 		if (word !== undefined) {
-			await waitUntil(() => this.commands.has(id), exportMs);
+			await this.until(() => this.commands.has(id));
 			// ACP has no way to escape a command.
 			const message = `Gemini CLI would run "${sign}${word}" as its own command, and ask no model: put a word first`;
 			if (this.commands.get(id)?.includes(word) !== false) return {end: 'refused', message};
