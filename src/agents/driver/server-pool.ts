@@ -60,8 +60,7 @@ export class ServerPool {
 
 	/** Starts a process for this variant, unless one is waiting. With `unused`, it must not have taken a shot. */
 	warm(staging: Staging, unused = false): void {
-		const isWaiting = ({isRetired, active, shots}: Host): boolean => !isRetired && (!unused || active + shots === 0);
-		if (![...this.hosts].some(isWaiting)) this.start(staging);
+		if (this.usable(unused).length === 0) this.start(staging);
 	}
 
 	/** With `alone`, the process has taken no shot and takes no other. */
@@ -87,6 +86,10 @@ export class ServerPool {
 		for (const host of [...this.hosts].filter(({active}) => active === 0).slice(kept)) this.end(host);
 	}
 
+	private usable(unused: boolean): Host[] {
+		return [...this.hosts].filter(({isRetired, active, shots}) => !isRetired && (!unused || active + shots === 0));
+	}
+
 	private async reserve(staging: Staging, signal: AbortSignal, alone: boolean): Promise<Host> {
 		const {driver, settings} = this.installed;
 		// The loopback model tells shots apart by their process.
@@ -95,7 +98,7 @@ export class ServerPool {
 		for (;;) {
 			signal.throwIfAborted();
 			this.endRetired();
-			const usable = [...this.hosts].filter(({isRetired, shots}) => !isRetired && (!alone || shots === 0));
+			const usable = this.usable(alone);
 			const host =
 				usable.find((one) => one.staging.id === staging.id && one.active < capacity) ??
 				usable.find(({active}) => active === 0) ??
