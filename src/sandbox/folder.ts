@@ -1,5 +1,5 @@
-import {chmodSync, mkdirSync, readdirSync, readFileSync, rm, rmdirSync, rmSync, watch, writeFileSync} from 'node:fs';
-import {dirname, join} from 'node:path';
+import {lstatSync, mkdirSync, readdirSync, readFileSync, rm, rmdirSync, rmSync, watch, writeFileSync} from 'node:fs';
+import {dirname, join, posix} from 'node:path';
 import {orUndefined} from '../core/or-undefined.ts';
 import type {StagedFile} from '../core/staging.ts';
 import {pollMs} from '../platform/abort.ts';
@@ -10,12 +10,16 @@ import type {Command} from './sandbox.ts';
 
 /** The contents of a staged folder, as a stamp for each path. */
 export type Contents = ReadonlyMap<string, string>;
-export type Changes = {readonly remove: readonly string[]; readonly write: readonly StagedFile[]};
+type Changes = {readonly remove: readonly string[]; readonly write: readonly StagedFile[]};
 
 /** The changes that make a folder contain exactly these files. */
 export function diffFiles(present: Contents, files: readonly StagedFile[]): Changes & {readonly contents: Contents} {
-	const links = files.filter(({link}) => link).map(({path}) => `${path}/`);
-	const wanted = files.filter(({path}) => !links.some((link) => path.startsWith(link)));
+	const links = new Set(files.filter(({link}) => link).map(({path}) => path));
+	const isBelowLink = (path: string): boolean => {
+		const folder = posix.dirname(path);
+		return folder !== path && (links.has(folder) || isBelowLink(folder));
+	};
+	const wanted = files.filter(({path}) => !isBelowLink(path));
 	const contents = new Map(wanted.map(({path, hash, executable, link}) => [path, `${hash} ${executable} ${link}`]));
 	return {
 		contents,
@@ -29,29 +33,31 @@ export function markUnknown(present: Contents, {remove, write}: Changes): Conten
 	return new Map([...present, ...[...remove, ...write.map(({path}) => path)].map((path) => [path, ''] as const)]);
 }
 
-function resolveInside(top: string, path: string): string {
-	if (!isInside(join(top, path), top)) throw new Error(`${path} would be staged outside the sandbox`);
-	return join(top, path);
+function resolveInside(top: string, name: string): string {
+	const path = join(top, name);
+	if (!isInside(path, top)) throw new Error(`${name} would be staged outside the sandbox`);
+	return path;
 }
 
-export function applyChanges(top: string, {remove, write}: Changes): void {
+/** Removes the folders that this leaves empty too. */
+export function removeFiles(top: string, names: readonly string[]): void {
 	const isLeftEmpty = (folder: string): boolean =>
 		folder !== top && dirname(folder) !== top && orUndefined(() => readdirSync(folder))?.length === 0;
-	for (const path of remove.map((name) => resolveInside(top, name))) {
+	for (const path of names.map((name) => resolveInside(top, name))) {
 		rmSync(path, {force: true, recursive: true});
 		for (let folder = dirname(path); isLeftEmpty(folder); folder = dirname(folder)) rmdirSync(folder);
 	}
-	for (const file of write) {
-		const path = resolveInside(top, file.path);
-		mkdirSync(dirname(path), {recursive: true});
-		// Never write through a link: it leads to the user's own file.
-		rmSync(path, {force: true, recursive: true});
-		if (file.link) {
-			createLink(file.link, path, {mayCopy: true});
-			continue;
-		}
-		writeFileSync(path, file.read());
-		chmodSync(path, file.executable ? 0o755 : 0o644);
+}
+
+/** Equal files are not made hard links of each other, or a hook that writes to one would change them all. */
+export function writeFiles(top: string, files: readonly StagedFile[]): void {
+	const paths = new Map(files.map((file) => [resolveInside(top, file.path), file]));
+	for (const folder of new Set([...paths.keys()].map(dirname))) mkdirSync(folder, {recursive: true});
+	for (const [path, {link, read, executable}] of paths) {
+		// Never write through a link: it leads to the user's own file. `rmSync` is slow when there is nothing to remove.
+		if (lstatSync(path, {throwIfNoEntry: false})) rmSync(path, {force: true, recursive: true});
+		if (link) createLink(link, path, {mayCopy: true});
+		else writeFileSync(path, read(), {flag: 'wx', mode: executable ? 0o755 : 0o644});
 	}
 }
 

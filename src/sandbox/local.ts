@@ -1,6 +1,7 @@
 import {randomUUID} from 'node:crypto';
 import {existsSync, mkdirSync, rmSync} from 'node:fs';
 import {join} from 'node:path';
+import {setImmediate} from 'node:timers/promises';
 import {codeOf, messageOf} from '../core/problem.ts';
 import {workFolder} from '../core/snapshot.ts';
 import {clip, oneLine} from '../core/text.ts';
@@ -8,10 +9,13 @@ import type {Child} from '../platform/child.ts';
 import {currentEnv} from '../platform/environment.ts';
 import {cacheFolder} from '../platform/folders.ts';
 import {startProcess} from '../platform/process-tree.ts';
-import {applyChanges, diffFiles, markUnknown, withLog, type Contents} from './folder.ts';
+import {diffFiles, markUnknown, removeFiles, withLog, writeFiles, type Contents} from './folder.ts';
 import {inBubblewrap, inSandboxExec, sandboxedRoot} from './operating-systems.ts';
 import {runOnce, sandboxFailed, type Command, type Finished, type Sandbox, type Workspace} from './sandbox.ts';
 import {releaseSlot, takeSlot} from './slots.ts';
+
+// A marketplace can stage tens of thousands of files, and the screen must be drawn meanwhile.
+const filesAtOnce = 500;
 
 function changeDisk<T>(isOpen: boolean, work: () => T): T {
 	if (!isOpen) throw new Error('cancelled');
@@ -63,7 +67,11 @@ function openWorkspace(project: string, sandboxed: boolean, isPaid: boolean, ope
 		async put(files) {
 			const changes = diffFiles(present, files);
 			present = markUnknown(present, changes);
-			changeDisk(!removing, () => applyChanges(folder, changes));
+			changeDisk(!removing, () => removeFiles(folder, changes.remove));
+			for (let from = 0; from < changes.write.length; from += filesAtOnce) {
+				if (from > 0) await setImmediate();
+				changeDisk(!removing, () => writeFiles(folder, changes.write.slice(from, from + filesAtOnce)));
+			}
 			present = changes.contents;
 		},
 		start(command) {

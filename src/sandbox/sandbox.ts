@@ -40,7 +40,7 @@ export type Workspace = {
 	readonly root: string;
 	/** Where it is on this machine, unless it is on another. */
 	readonly folder?: string;
-	/** Makes the folder contain exactly these files, writing only what changed. */
+	/** Makes the folder contain exactly these files, writing only what changed. One call must end before the next. */
 	put(files: readonly StagedFile[]): Promise<void>;
 	start(command: Command): Child;
 	/** Ends its processes too. It may be called again. */

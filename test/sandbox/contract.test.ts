@@ -1,4 +1,5 @@
 import {existsSync} from 'node:fs';
+import {dirname, join} from 'node:path';
 import {describe, expect, onTestFinished, test} from 'vitest';
 import {hashBytes} from '../../src/core/hash.ts';
 import type {StagedFile} from '../../src/core/staging.ts';
@@ -9,6 +10,7 @@ import manifest from '../../package.json' with {type: 'json'};
 import {daytonaProject} from '../support/daytona/project.ts';
 import {bubblewrapWorks} from '../support/environment.ts';
 import {descendantsOf, survivors} from '../support/processes.ts';
+import {makeScratch, readFiles} from '../support/scratch.ts';
 import {enterEnvironment} from '../support/session.ts';
 import {startModel} from '../support/scripted-model.ts';
 import {until} from '../support/until.ts';
@@ -117,4 +119,30 @@ test('closing a local sandbox removes its workspaces, and nothing can start in i
 	await expect(stage.put([file('project/late.txt', '')])).rejects.toThrow('cancelled');
 	await expect(sandbox.open()).rejects.toThrow('cancelled');
 	expect(existsSync(stage.root)).toBe(false);
+});
+
+test('many files are written between other work, and closing stops that and leaves no folder', async () => {
+	const sandbox = (await openSandbox('unsandboxed')) as LocalSandbox;
+	const stage = await sandbox.open();
+	const files = Array.from({length: 50_000}, (_, index) => file(`project/${index}.txt`, ''));
+	const written = stage.put(files).catch(String);
+	await until(() => existsSync(join(stage.root, 'project/0.txt')));
+	await sandbox.close();
+
+	expect(await written).toContain('cancelled');
+	expect(existsSync(stage.root)).toBe(false);
+	await until(() => !existsSync(dirname(stage.root)));
+});
+
+test("nothing is written through a link to the user's file or folder", async () => {
+	const stage = await (await openSandbox('unsandboxed')).open();
+	onTestFinished(() => stage.dispose());
+	const {project} = makeScratch({'own.txt': 'mine', 'folder/own.txt': 'mine'});
+	const before = readFiles(project);
+	const link = (name: string): StagedFile => ({...file(`project/${name}`, ''), link: join(project, name)});
+
+	await stage.put([link('own.txt'), link('folder'), file('project/folder/deep/new.txt', 'staged')]);
+	await stage.put([file('project/own.txt', 'staged'), file('project/folder/own.txt', 'staged')]);
+	expect(await outputOf(stage, 'cat own.txt folder/own.txt')).toEqual(['stagedstaged']);
+	expect(readFiles(project)).toEqual(before);
 });

@@ -7,7 +7,7 @@ import {messageOf} from '../../core/problem.ts';
 import {workFolder} from '../../core/snapshot.ts';
 import type {Child} from '../../platform/child.ts';
 import {splitLines, startProcess} from '../../platform/process-tree.ts';
-import {applyChanges, withLog} from '../folder.ts';
+import {removeFiles, withLog, writeFiles} from '../folder.ts';
 import type {Summarize} from '../sandbox.ts';
 import {
 	exitMark,
@@ -65,10 +65,10 @@ function sync(path: string): void {
 	const incoming = dirname(path);
 	if (wipe) rmSync(atHome(root), {recursive: true, force: true});
 	mkdirSync(join(atHome(root), workFolder), {recursive: true});
-	applyChanges(atHome(root), {
-		remove,
-		write: write.map((file) => ({...file, read: () => readFileSync(join(incoming, file.hash))})),
-	});
+	removeFiles(atHome(root), remove);
+	const files = write.map((file) => ({...file, read: () => readFileSync(join(incoming, file.hash))}));
+	writeFiles(atHome(root), files);
+
 	// This plan's files stay, in case its response is lost and it is retried.
 	const needed = new Set([path, ...write.map(({hash}) => join(incoming, hash))]);
 	for (const name of readdirSync(incoming))

@@ -9,7 +9,7 @@ import {claudeFolder, realPath} from '../../../platform/folders.ts';
 import {readIfThere} from '../../../project/edit/write-file.ts';
 import {isFile, isFolder, statOf} from '../../../project/files/disk.ts';
 import {asObject} from '../../../project/files/json-file.ts';
-import {applyChanges} from '../../../sandbox/folder.ts';
+import {writeFiles} from '../../../sandbox/folder.ts';
 import type {Mounts, Workspace} from '../../../sandbox/sandbox.ts';
 import {generatedFile, generatedJson, linkedFile} from '../../shared/staged-files.ts';
 import type {Variables} from '../../shared/variables.ts';
@@ -59,7 +59,7 @@ export function copyForProcess({folder: top}: Workspace, shared: string, files: 
 	const folder = `${shared}/processes/${randomUUID()}`;
 	if (top === undefined) return {folder, remove() {}};
 	const write = files.map((file) => ({...file, path: posix.join(folder, posix.relative(userConfigFolder, file.path))}));
-	applyChanges(top, {remove: [], write});
+	writeFiles(top, write);
 	return {folder, remove: () => rm(join(top, folder), {recursive: true, force: true}, () => {})};
 }
 
