@@ -5,7 +5,6 @@ import {groupBy} from '../../core/lists.ts';
 import type {Problem} from '../../core/problem.ts';
 import {generatedJson, plainStaging} from '../shared/staged-files.ts';
 import {hookBan} from './auth/policy.ts';
-import {Launcher} from './launcher.ts';
 import {say, type Responder} from './loopback.ts';
 import {nameProblems} from './name-problems.ts';
 import type {ClaudeProcess} from './protocol/claude-process.ts';
@@ -17,23 +16,13 @@ import {whyUnguarded} from './verify/guard-proof.ts';
 
 // What this version of Claude Code does by itself, asked in an empty project and cached.
 const named = z.array(z.object({name: z.string()})).catch([]);
+/** The built-in commands, skills included, and the built-in subagents. */
 const builtInsSchema = z.object({commands: named, agents: named});
 const firstPrompt = 'Before the compaction';
 
-type Question<T> = {
-	readonly kind: string;
-	readonly schema: z.ZodType<T>;
-	readonly ask: (claude: ClaudeProcess) => Promise<T>;
-};
+type Ask<T> = (claude: ClaudeProcess) => Promise<T>;
 
-/** The built-in commands, skills included, and the built-in subagents. */
-const builtIns: Question<z.infer<typeof builtInsSchema>> = {
-	kind: 'built-ins',
-	schema: builtInsSchema,
-	ask: async ({introduction}) => builtInsSchema.parse(introduction),
-};
-
-function askOnce<T>(launcher: Launcher, arm: Arm, {kind, schema, ask}: Question<T>): Promise<T> {
+function askOnce<T>({launcher}: ClaudeRunner, arm: Arm, kind: string, schema: z.ZodType<T>, ask: Ask<T>): Promise<T> {
 	const {cache, policy} = launcher.connection;
 	const {withMemory, stateless, isRepository} = arm.staging;
 	const staging = {...plainStaging(kind, [generatedJson(projectSettings, {})]), withMemory, stateless, isRepository};
@@ -75,10 +64,10 @@ async function promptProblems(runner: ClaudeRunner, arm: Arm, cases: readonly Ca
 	return problems;
 }
 
-async function compactionProblems({launcher}: ClaudeRunner, arm: Arm, cases: readonly Case[]): Promise<Problem[]> {
+async function compactionProblems(runner: ClaudeRunner, arm: Arm, cases: readonly Case[]): Promise<Problem[]> {
 	const compacted = cases.filter(({history, skip}) => !skip && history?.entries.some(({kind}) => kind === 'summary'));
-	const question = {kind: 'compaction', schema: z.boolean(), ask: dropsListingOnCompaction};
-	if (compacted.length === 0 || !(await askOnce(launcher, arm, question))) return [];
+	if (compacted.length === 0) return [];
+	if (!(await askOnce(runner, arm, 'compaction', z.boolean(), dropsListingOnCompaction))) return [];
 	const message = `its history was compacted, and Claude Code ${arm.provider.agentVersion} sends no skill listing after a compaction. Its shots have one, so a real session does worse. Run: claude update`;
 	return warnAbout(compacted, 'no-listing-after-compaction', message);
 }
@@ -89,7 +78,7 @@ export async function freeTestProblems(runner: ClaudeRunner, arm: Arm, cases: re
 		isOffline(arm) ? undefined : whyUnguarded(runner.launcher, {turns: arm.turns}),
 		promptProblems(runner, arm, cases),
 		compactionProblems(runner, arm, cases),
-		askOnce(runner.launcher, arm, builtIns),
+		askOnce(runner, arm, 'built-ins', builtInsSchema, async ({introduction}) => builtInsSchema.parse(introduction)),
 		runner.pool.prove(),
 	]);
 	const errors = [unsafe, hookBan(runner.connection.policy, arm.staging)].filter((message) => message !== undefined);

@@ -85,7 +85,6 @@ export class DriverShot {
 		const asked = this.lease.server.ask({
 			prompt,
 			signal,
-			listing: this.listing,
 			onSteps: (steps) => {
 				heard();
 				if (!signal.aborted) this.follow(steps);

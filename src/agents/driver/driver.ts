@@ -51,8 +51,6 @@ export type ReplyStep =
 
 export type Question = {
 	readonly prompt: string;
-	/** The listing that the probe found. It is empty for the probe itself. */
-	readonly listing: readonly ListedSkill[];
 	/** The shot must be stopped, with no further request, and `ask` must then settle. */
 	readonly signal: AbortSignal;
 	/** Call it with all steps so far, each time that they grow. A text that is still arriving is the last step. */

@@ -65,7 +65,7 @@ async function recordOn(lease: Lease, loaded: string | undefined): Promise<Loopb
 		return {skills: request.listing.filter(({name}) => name === loaded), text: 'OK'};
 	});
 	const signal = AbortSignal.timeout(startMs);
-	const reply = await lease.server.ask({prompt: 'Say OK', listing: [], signal, onSteps() {}, onThinking() {}});
+	const reply = await lease.server.ask({prompt: 'Say OK', signal, onSteps() {}, onThinking() {}});
 	if (requests[0]) return requests[0];
 	if (signal.aborted) throw new Error('it sent no request in time');
 	throw new Error(reply.end === 'whole' ? 'its request did not reach the recorder' : reply.message);

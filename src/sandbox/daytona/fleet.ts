@@ -9,7 +9,7 @@ import {programFor} from './protocol.ts';
 import {RemoteProcess, RemoteWorkspace} from './remote-workspace.ts';
 import {explain, findByLabels, lookUp, openService, ownLabels, remove, statusOf, withRetry} from './service.ts';
 
-export type FleetOptions = {
+type FleetOptions = {
 	readonly project: string;
 	readonly size: number;
 	readonly version: string;

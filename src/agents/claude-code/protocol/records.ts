@@ -46,7 +46,6 @@ const toolCallSchema = z.object({
 const recordSchema = z.discriminatedUnion('type', [
 	z.object({
 		type: z.literal('init'),
-		model: text,
 		tools: z.array(z.string()).optional(),
 		plugins: z.array(z.object({name: text, source: text, path: text})).catch([]),
 		plugin_errors: z.array(z.object({message: text, type: text, plugin: text})).catch([]),
