@@ -1,7 +1,8 @@
 // A resume file is a session file that joins a history's messages with what Claude Code adds to each prompt today.
 import {randomUUID} from 'node:crypto';
-import {mkdirSync, readdirSync, rmSync, writeFileSync} from 'node:fs';
+import {mkdirSync, rmSync, writeFileSync} from 'node:fs';
 import {join} from 'node:path';
+import {globSync} from 'tinyglobby';
 import {defuseMentions} from '../../core/case.ts';
 import type {History, HistoryEntry} from '../../core/history.ts';
 import {unique} from '../../core/lists.ts';
@@ -143,9 +144,9 @@ type Recording = {readonly records: readonly SessionRecord[]; readonly startEven
 const longestFlushMs = 5000;
 
 function readSession(configFolder: string, id: string): SessionRecord[] {
-	const names = readdirSync(configFolder, {recursive: true, encoding: 'utf8'});
-	const file = names.find((name) => name.endsWith(`${id}.jsonl`));
-	const text = file === undefined ? '' : textIfReadable(join(configFolder, file));
+	// A recursive `readdirSync` would fail when one of Claude Code's lock folders disappears under it.
+	const [file] = globSync(`projects/*/${id}.jsonl`, {cwd: configFolder, absolute: true});
+	const text = file === undefined ? '' : textIfReadable(file);
 	return text.split('\n').flatMap((line) => parseSessionRecord(line) ?? []);
 }
 

@@ -74,3 +74,15 @@ test('a claude that ends during the test of a compaction gives an error, and no 
 
 	expect(stdout).toContain('A free test of the agent failed');
 });
+
+test('a history is prepared while lock folders come and go beside its session file', async () => {
+	const history = [{user: 'Hello'}, {assistant: 'Hi'}];
+	const scratch = makeScratch({...pdfProject, 'cases/all.yaml': [{...positive, history}]});
+	const churn =
+		'for (;;) for (const change of [fs.mkdirSync, fs.rmdirSync]) for (let n = 0; n < 200; n++) change(path.join(process.env.CLAUDE_CONFIG_DIR, n + ".lock"))';
+	const session = `case "$*" in *--session-id*) node -e '${churn}' & ;; esac; ${realClaude}`;
+	const args = [...runOnce, '--claude', stubClaude(scratch, {session})];
+	const {json} = await runCli(scratch, await startModel(() => ({calls: ['pdf']})), args, {unsandboxed: true});
+
+	expect(firstShots(json)[positive.prompt]).toMatchObject({outcome: 'pass'});
+});
