@@ -13,7 +13,7 @@ export type Screen = {
 	readonly shows: (pattern: RegExp, side?: 'left' | 'right') => Promise<void>;
 	/** Each text arrives as one chunk. */
 	readonly type: (...keys: string[]) => void;
-	/** Presses Esc, and waits for what follows. A key sent with it would be read as Alt and that key. */
+	/** Presses Esc, and waits for what follows. In a field, a key sent with it would be read as Alt and that key. */
 	readonly escape: (pattern: RegExp) => Promise<void>;
 };
 

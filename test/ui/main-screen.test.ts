@@ -164,3 +164,12 @@ test('at 60×20 the names keep their room, without the start that they share', a
 	await screen.shows(/…error-handling +0%.*…error-wrapping +0%/s, 'left');
 	expect(screen.side('right')).toMatch(/expects …error-handling.*taken by …testing/s);
 });
+
+test('Esc and a key that arrive together are two keys', async () => {
+	const {screen} = await measured();
+	screen.type('u');
+	await screen.shows(/╭ Confusion/);
+	screen.type('\u001Bj');
+	await screen.shows(/▸ +coupons/);
+	expect(screen.text()).not.toContain('╭ Confusion');
+});

@@ -94,7 +94,11 @@ export function handleInput(context: KeyContext, input: string, key: Key): void 
 	const mouse = parseMouse(input);
 	const characters = mouse ? [] : Array.from(input);
 	if (mouse) handleMouse(context, mouse);
-	else if (characters.length <= 1) press(context, input, {...key, ...raw[input]});
+	// On a busy machine, Esc and the next key arrive together, as Alt and that key would. Only a field has a use for Alt.
+	else if (key.meta && characters.length === 1 && !context.screen.focus.input) {
+		press(context, '', {escape: true});
+		press(context, input, {...key, ...raw[input], meta: false});
+	} else if (characters.length <= 1) press(context, input, {...key, ...raw[input]});
 	for (const character of characters.length > 1 ? characters : []) {
 		const isControl = character < ' ' && !raw[character];
 		press(
