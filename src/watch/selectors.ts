@@ -140,7 +140,7 @@ function caseRows(loop: WatchLoop, comparing: boolean): CaseRow[] {
 			result,
 			pending,
 			pendingInBaseline,
-			stale: result.item.skip || result.shots.length > 0 ? undefined : staleOf(loop, item),
+			stale: item.skip || result.shots.length > 0 ? undefined : staleOf(loop, item),
 			diff: diffs[index],
 			notShown: notShownFor(after, result),
 		};

@@ -12,7 +12,7 @@ import {forbidsByName} from '../../engine/scope.ts';
 import {selectSkills} from '../../project/cases/select-cases.ts';
 import {descriptionEdit, snapshotWith} from '../../project/edit/write-description.ts';
 import {takerOf, type CaseDiff} from '../../stats/compare.ts';
-import {bySkill} from '../../stats/rates.ts';
+import {casesBySkill} from '../../stats/rates.ts';
 import {likely, retestOf} from '../../stats/retest.ts';
 import {probe, runnableIn, type ProjectContext} from '../authoring/context.ts';
 import {sampleAll, Workflow} from '../authoring/workflow.ts';
@@ -44,10 +44,9 @@ export function casesFor(cases: readonly Case[], skills: readonly string[]): Cas
 }
 
 function isUnseenIn(cases: readonly Case[]): (item: Case) => boolean {
-	const unseen = bySkill(cases.map((item) => ({item}))).flatMap(([, rows]) => {
-		const own = rows.map(({item}) => item);
-		return own.some(isHoldout) ? own.filter(isHoldout) : own.filter((_item, index) => index % 3 === 2);
-	});
+	const unseen = casesBySkill(cases).flatMap((own) =>
+		own.some(isHoldout) ? own.filter(isHoldout) : own.filter((_item, index) => index % 3 === 2),
+	);
 	const prompts = new Set(unseen.map(({prompt}) => prompt));
 	return ({prompt}) => prompts.has(prompt);
 }

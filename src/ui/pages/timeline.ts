@@ -45,10 +45,10 @@ function parentOf(loop: WatchLoop, id: string): Arm | undefined {
 }
 
 function comparedCells(diffs: readonly CaseDiff[], looks: number): Line[] {
-	const moves = movesOf(retestOf(diffs, looks));
 	const {before, after, shared} = compareDiffs(diffs);
-	const [won = 0, lost = 0] = ['won', 'lost'].map((kind) => moves.filter(({change}) => change === kind).length);
 	if (shared === 0) return uncomparedCells(styled('dim', 'not in both'), '0');
+	const moves = movesOf(retestOf(diffs, looks));
+	const [won = 0, lost = 0] = ['won', 'lost'].map((kind) => moves.filter(({change}) => change === kind).length);
 	return [
 		[`${percent(before)} → `, styled(rateTone(after), percent(after).padStart(4))],
 		[styled(won > 0 ? 'good' : 'dim', String(won))],
@@ -76,12 +76,13 @@ function resultCells({session: {results, settings, scheduler}, state}: WatchLoop
 		const age = ageText(Math.min(...earlier.map(({at}) => at)));
 		return uncomparedCells(styled('dim', `${percent(rate)} earlier, ${age}`), String(earlier.length));
 	}
-	const {rate} = summarize(measured);
-	if (arm.snapshot.id === baseline.snapshot.id)
+	if (arm.snapshot.id === baseline.snapshot.id) {
+		const {rate} = summarize(measured);
 		return uncomparedCells(
 			rate !== null && measured.length === all.length ? percent(rate) : '',
 			String(measured.length),
 		);
+	}
 	if (results.sharePool(arm, baseline)) return uncomparedCells(styled('dim', 'no effect'));
 	if (isUnrun) return uncomparedCells(styled('dim', 'not run'));
 

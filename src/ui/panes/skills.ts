@@ -44,7 +44,8 @@ export function skillsWidth(view: WatchView, screenWidth: number): number {
 /** Names matter more than the number of cases, which the detail pane has too. */
 function columnsOf(view: WatchView, width: number): Columns {
 	const longest = longestName(view);
-	const cases = width - fixedWidth - casesWidth(view) < Math.min(longest, leastName) ? 0 : casesWidth(view) + 1;
+	const needed = casesWidth(view);
+	const cases = width - fixedWidth - needed < Math.min(longest, leastName) ? 0 : needed + 1;
 	const room = width - fixedWidth - cases + 1;
 	const bars = [barWidth, barWidth / 2].find((size) => size < room - longest) ?? 0;
 	return {name: room - (bars && bars + 1), bar: bars, cases};
@@ -52,7 +53,8 @@ function columnsOf(view: WatchView, width: number): Columns {
 
 function figures(row: Pick<SkillRow, 'summary' | 'rows'>, columns: Columns): Line {
 	const {rate} = row.summary;
-	const cases = casesText(row).length < columns.cases ? casesText(row) : String(row.summary.cases);
+	const full = casesText(row);
+	const cases = full.length < columns.cases ? full : String(row.summary.cases);
 	return [
 		...(columns.bar > 0 ? [...bar(rate, columns.bar), ' '] : []),
 		styled(rateTone(rate), percent(rate).padStart(rateWidth)),

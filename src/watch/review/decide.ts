@@ -10,7 +10,7 @@ import {
 } from '../../project/edit/imported-case.ts';
 import type {WatchLoop} from '../loop.ts';
 import {rereadOwnWrite} from '../saves.ts';
-import {changeReview, decisionOn, failureOf, type Decision, type KeepChoice} from './read.ts';
+import {changeReview, decisionOn, failureOf, type Decision, type KeepChoice, type Preview} from './read.ts';
 
 /** The case that a kept candidate became, unless the command line's filters leave it out. */
 export function caseOf({state}: WatchLoop, {prompt}: ReviewItem): Case | undefined {
@@ -51,6 +51,10 @@ function save(loop: WatchLoop, {item, expect}: KeepChoice, plan: ImportedPlan): 
 	else loop.tell(`${kept} --cases, --skill or --tag leaves it out of this workbench.`, 'warning');
 }
 
+async function readHistory(loop: WatchLoop, {item, withHistory}: KeepChoice): Promise<Partial<Preview>> {
+	return withHistory ? {history: await loop.state.review?.reader.historyOf(item.candidate)} : {};
+}
+
 /** Shows all that keeping the candidate would write, and writes it on a yes. */
 export async function previewCase(loop: WatchLoop, choice: KeepChoice, onKept: () => void): Promise<void> {
 	const {item, expect, withHistory, isTracked} = choice;
@@ -61,13 +65,17 @@ export async function previewCase(loop: WatchLoop, choice: KeepChoice, onKept: (
 	const signal = loop.restart('preview');
 	const close = (): void => changeReview(loop, {preview: undefined});
 	changeReview(loop, {preview: {item, expect, withHistory, isTracked}});
-	const reading = withHistory ? loop.state.review?.reader.historyOf(item.candidate) : undefined;
-	let failure: string | undefined;
-	const history = await reading?.catch((error: unknown) => void (failure = signal.aborted ? '' : failureOf(error)));
+	const {history, failure} = await readHistory(loop, choice).catch((error: unknown): Partial<Preview> =>
+		signal.aborted ? {} : {failure: failureOf(error)},
+	);
 	if (signal.aborted) return;
 	close();
-	const {prompt} = item;
-	const plan = planImportedCase(loop.state.project, {prompt, expect, history: history?.records, isTracked});
+	const plan = planImportedCase(loop.state.project, {
+		prompt: item.prompt,
+		expect,
+		history: history?.records,
+		isTracked,
+	});
 	const text = `Add this case${history ? ' and its history' : ''} to ${plan.cases.label}?`;
 	const onYes = (): void => {
 		close();
