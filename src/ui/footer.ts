@@ -10,7 +10,7 @@ import type {PlanFigures} from '../session/json/plan.ts';
 import type {WatchView} from '../watch/selectors.ts';
 import type {Question} from '../watch/state.ts';
 import {skillCursor, type Focus} from './input/focus.ts';
-import {hintsFor, previewHints, type Hint} from './input/keys.ts';
+import {hintsFor, previewHints, type Hint} from './input/hints.ts';
 import {typedText, type Input} from './input/text-input.ts';
 import {showsResult} from './panes/detail.ts';
 import {clipped, type Size} from './panes/pane.ts';

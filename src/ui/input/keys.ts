@@ -1,11 +1,7 @@
 // The one table behind dispatch, the footer, the command list, the help page and docs/workbench.md.
-import {authoredRows, isAuthoring, proposalsOf, suggestedOf} from '../../watch/authoring.ts';
 import {togglePin} from '../../watch/baseline.ts';
 import {cancelAll} from '../../watch/cancel.ts';
-import type {Preview} from '../../watch/review/read.ts';
 import {togglePause} from '../../watch/runs.ts';
-import type {WatchView} from '../../watch/selectors.ts';
-import {isNarrowed} from '../../watch/state.ts';
 import {stepVariant} from '../../watch/variants.ts';
 import type {KeyContext} from '../actions/context.ts';
 import * as edit from '../actions/edit.ts';
@@ -15,7 +11,7 @@ import * as pick from '../actions/pick.ts';
 import * as review from '../actions/review.ts';
 import * as runs from '../actions/run.ts';
 import * as setup from '../actions/setup.ts';
-import type {Focus, PageName} from './focus.ts';
+import type {PageName} from './focus.ts';
 
 type Action = (context: KeyContext) => unknown;
 
@@ -143,22 +139,7 @@ const byTask = {
 	},
 };
 
-type Command = {[Task in keyof typeof byTask]: keyof (typeof byTask)[Task]}[keyof typeof byTask];
-
-/** The keys in the footer. The most useful come first, since a narrow screen leaves out the last. */
-const offeredIn: Readonly<Partial<Record<PageName, readonly Command[]>>> = {
-	main: ['why', 'fix', 'run', 'edit', 'try', 'search', 'confusion'],
-	triage: ['fix', 'nextCase', 'run', 'edit', 'label'],
-	diff: ['run', 'repeat', 'timeline'],
-	timeline: ['why', 'write', 'pin', 'pickBaseline', 'name'],
-	breakdown: ['why'],
-	listing: ['search', 'edit'],
-	tried: ['why', 'fix', 'keep', 'try'],
-	grid: ['setup'],
-	review: ['asHinted', 'asNegative', 'asPicked', 'drop', 'undo', 'more', 'runKept', 'history'],
-	answers: ['answers'],
-	help: ['down', 'quit'],
-};
+export type Command = {[Task in keyof typeof byTask]: keyof (typeof byTask)[Task]}[keyof typeof byTask];
 
 export const keyGroups = Object.entries(byTask).map(([task, group]) => ({
 	task,
@@ -172,7 +153,7 @@ export function bindingFor(key: string, on: PageName): (typeof bindings)[number]
 	return bound.find((binding) => binding.page === on) ?? bound.find((binding) => binding.page === undefined);
 }
 
-function bindingOf(command: Command): Binding {
+export function bindingOf(command: Command): Binding {
 	const binding = bindings.find((one) => one.command === command);
 	if (!binding) throw new Error(`No key is bound to ${command}.`);
 	return binding;
@@ -230,45 +211,4 @@ function askCommand(context: KeyContext): void {
 			if (chosen) runBinding(context, chosen);
 		},
 	});
-}
-
-export type Hint = readonly [key: string, word: string];
-
-/** The keys of the page of a fix, a fit or a draft, once it has a result. */
-function authoringCommands(view: WatchView): Command[] {
-	if (isAuthoring(view)) return ['cancel'];
-	if (authoredRows(view) === 0) return [];
-	if (suggestedOf(view)) return ['write', 'editHere', 'repeat'];
-	return proposalsOf(view).length > 0 ? ['write', 'select', 'editHere'] : ['write', 'select'];
-}
-
-/** A few keys for the page in focus, and before them those that the moment calls for. */
-export function hintsFor(view: WatchView, focus: Focus): Hint[] {
-	const {page: name, skillSearch} = focus;
-	if (name === 'review' && (!view.review?.items?.length || view.review.preview)) return [[shownKey('back'), 'back']];
-	const isMain = name === 'main';
-	const fits = edit.needsFit(view, focus);
-	const now: (Command | false)[] = [
-		(!isMain || isNarrowed(view) || skillSearch !== '') && 'back',
-		isMain && view.shown.snapshot.id !== view.live.snapshot.id && 'write',
-		isMain && view.comparing && 'diff',
-		name === 'listing' && fits && 'fix',
-		...(name === 'authoring' ? authoringCommands(view) : []),
-	];
-	const usual = (offeredIn[name] ?? []).filter((command) => !(command === 'why' && focus.isExpanded));
-	return [...now.filter((command) => command !== false), ...usual].map((command) => {
-		const {word = command, wordIn} = bindingOf(command);
-		return [shownKey(command), command === 'fix' && fits ? 'fit' : (wordIn?.[name] ?? word)];
-	});
-}
-
-/** The keys that change a case while its preview waits for an answer. */
-export function previewHints({item, withHistory, isTracked}: Preview, {isExpanded}: Focus): Hint[] {
-	const history: Hint = [shownKey('history'), withHistory ? 'no history' : 'add history'];
-	return [
-		...(item.candidate.earlierPrompts > 0 ? [history] : []),
-		[shownKey('tracked'), isTracked ? 'keep out of git' : 'save for git'],
-		[shownKey('why'), isExpanded ? 'less' : 'all text'],
-		['j k', 'scroll'],
-	];
 }

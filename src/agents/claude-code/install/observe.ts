@@ -7,7 +7,8 @@ import {workFolder, type Snapshot} from '../../../core/snapshot.ts';
 import {clip, oneLine} from '../../../core/text.ts';
 import {withWorkspace, type Workspace} from '../../../sandbox/sandbox.ts';
 import type {Connection} from '../connect.ts';
-import {explainInstall, untested} from './explain.ts';
+import {untested} from './explain-plugins.ts';
+import {explainInstall} from './explain.ts';
 import {
 	complaintsSchema,
 	observationSchema,
